@@ -1,0 +1,48 @@
+/* Memory with one owner and one lifetime. An arena is not safe to share between threads. */
+#ifndef WF_BASE_ARENA_H
+#define WF_BASE_ARENA_H
+
+#include <stdarg.h>
+#include <stddef.h>
+
+#define WF_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define WF_PRINTF(string, first) __attribute__((format(printf, string, first)))
+#define WF_NONNULL_RESULT __attribute__((returns_nonnull))
+
+struct wf_arena_chunk;
+
+/* Ready for use when zeroed. */
+struct wf_arena {
+    struct wf_arena_chunk *chunks;
+};
+
+/* Zeroed memory for `count` objects. Like every allocator here, it aborts when memory runs out:
+ * the journal makes a dead process resumable. */
+WF_NONNULL_RESULT void *wf_arena_alloc(struct wf_arena *arena, size_t count, size_t size);
+#define WF_NEW(arena, type) ((type *)wf_arena_alloc(arena, 1, sizeof(type)))
+#define WF_NEW_ARRAY(arena, type, count) ((type *)wf_arena_alloc(arena, count, sizeof(type)))
+
+/* Returns `items`, or a larger copy of it, with room for one more than `count`. The array must
+ * have been grown by this function alone, from NULL. */
+WF_NONNULL_RESULT void *wf_arena_grow(struct wf_arena *arena, const void *items, size_t count,
+                                      size_t size);
+#define WF_APPEND(arena, items, count, item)                                                       \
+    ((items) = wf_arena_grow(arena, items, count, sizeof *(items)), (items)[(count)++] = (item))
+
+char *wf_strdup(struct wf_arena *arena, const char *text); /* NULL gives NULL */
+WF_NONNULL_RESULT char *wf_strndup(struct wf_arena *arena, const char *bytes, size_t length);
+WF_NONNULL_RESULT WF_PRINTF(2, 3) char *wf_format(struct wf_arena *arena, const char *format, ...);
+WF_NONNULL_RESULT WF_PRINTF(2, 0) char *wf_vformat(struct wf_arena *arena, const char *format,
+                                                   va_list args);
+
+/* Runs `cleanup(object)` when the arena is released, newest first. */
+void wf_arena_defer(struct wf_arena *arena, void (*cleanup)(void *object), void *object);
+
+/* Frees everything. The arena can be used again. */
+void wf_arena_release(struct wf_arena *arena);
+
+/* calloc and realloc that abort when memory runs out. */
+WF_NONNULL_RESULT void *wf_calloc(size_t count, size_t size);
+WF_NONNULL_RESULT void *wf_realloc(void *memory, size_t count, size_t size);
+
+#endif

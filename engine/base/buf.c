@@ -1,0 +1,64 @@
+#include "base/buf.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *wf_buf_reserve(struct wf_buf *buf, size_t extra) {
+    if (!buf->data || buf->capacity - buf->length <= extra) {
+        const size_t needed = buf->length + extra + 1;
+        const size_t doubled = buf->capacity ? buf->capacity * 2 : 128;
+        buf->capacity = needed > doubled ? needed : doubled;
+        buf->data = wf_realloc(buf->data, buf->capacity, 1);
+        buf->data[buf->length] = '\0';
+    }
+    return buf->data + buf->length;
+}
+
+void wf_buf_add(struct wf_buf *buf, const void *bytes, size_t length) {
+    char *end = wf_buf_reserve(buf, length);
+    if (length)
+        memcpy(end, bytes, length);
+    end[length] = '\0';
+    buf->length += length;
+}
+
+void wf_buf_puts(struct wf_buf *buf, const char *text) { wf_buf_add(buf, text, strlen(text)); }
+
+void wf_buf_putc(struct wf_buf *buf, char byte) { wf_buf_add(buf, &byte, 1); }
+
+void wf_buf_printf(struct wf_buf *buf, const char *format, ...) {
+    va_list args, again;
+    va_start(args, format);
+    va_copy(again, args);
+    char *end = wf_buf_reserve(buf, 64);
+    const size_t room = buf->capacity - buf->length;
+    const int length = vsnprintf(end, room, format, args);
+    if (length > 0) {
+        if ((size_t)length >= room)
+            vsnprintf(wf_buf_reserve(buf, (size_t)length), (size_t)length + 1, format, again);
+        buf->length += (size_t)length;
+    }
+    va_end(again);
+    va_end(args);
+}
+
+void wf_buf_truncate(struct wf_buf *buf, size_t length) {
+    if (length < buf->length) {
+        buf->length = length;
+        buf->data[length] = '\0';
+    }
+}
+
+const char *wf_buf_text(const struct wf_buf *buf) { return buf->data ? buf->data : ""; }
+
+char *wf_buf_finish(struct wf_buf *buf, struct wf_arena *arena) {
+    char *text = wf_strndup(arena, buf->data, buf->length);
+    wf_buf_free(buf);
+    return text;
+}
+
+void wf_buf_free(struct wf_buf *buf) {
+    free(buf->data);
+    *buf = (struct wf_buf){0};
+}

@@ -1,0 +1,30 @@
+/* Strict JSON. Integers stay exact to 64 bits, and strings keep their NULs. */
+#ifndef WF_BASE_JSON_H
+#define WF_BASE_JSON_H
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/value.h"
+
+/* NULL, with a line and column in the message, for anything that is not exactly one JSON value:
+ * also for a repeated key, a lone surrogate, bytes that are not UTF-8, a number out of range and
+ * nesting past WF_MAX_DEPTH. A leading BOM is skipped. */
+const struct wf_value *wf_json_parse(struct wf_arena *arena, struct wf_str text,
+                                     struct wf_error *err);
+/* For JSON that wfrun wrote, which may hold a value of the full depth inside a record. */
+const struct wf_value *wf_json_parse_record(struct wf_arena *arena, struct wf_str text,
+                                            struct wf_error *err);
+
+/* What these write parses back to an identical value. NULL is written as null. */
+void wf_json_write(struct wf_buf *out, const struct wf_value *value);
+void wf_json_write_pretty(struct wf_buf *out, const struct wf_value *value);
+void wf_json_write_string(struct wf_buf *out, struct wf_str text);
+const char *wf_json(struct wf_arena *arena, const struct wf_value *value);
+const char *wf_json_pretty(struct wf_arena *arena, const struct wf_value *value);
+
+/* A value inside text: a string as it is, anything else as JSON. */
+struct wf_str wf_value_text(struct wf_arena *arena, const struct wf_value *value);
+/* Its JSON for a message, cut to `max_bytes`. */
+const char *wf_json_brief(struct wf_arena *arena, const struct wf_value *value, size_t max_bytes);
+
+#endif

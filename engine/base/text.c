@@ -1,0 +1,272 @@
+#include "base/text.h"
+
+#include "base/buf.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+bool wf_starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool wf_ends_with(const char *text, const char *suffix) {
+    const size_t length = strlen(text), tail = strlen(suffix);
+    return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}
+
+struct wf_str wf_str_trim(struct wf_str text) {
+    while (text.len && isspace((unsigned char)text.ptr[0]))
+        text = (struct wf_str){text.ptr + 1, text.len - 1};
+    while (text.len && isspace((unsigned char)text.ptr[text.len - 1]))
+        text.len--;
+    return text;
+}
+
+static bool is_continuation(char byte) { return ((unsigned char)byte & 0xC0) == 0x80; }
+
+size_t wf_utf8_decode(struct wf_str text, uint32_t *code_point) {
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    if (text.len == 0)
+        return 0;
+    const unsigned char lead = (unsigned char)text.ptr[0];
+    *code_point = lead;
+    if (lead < 0x80)
+        return 1;
+    const size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+    if (lead < 0xC2 || lead > 0xF4 || length > text.len)
+        return 0;
+    uint32_t code = lead & (0xFFU >> (length + 1));
+    for (size_t i = 1; i < length; i++) {
+        if (!is_continuation(text.ptr[i]))
+            return 0;
+        code = code << 6 | ((unsigned char)text.ptr[i] & 0x3F);
+    }
+    if (code < smallest[length] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
+        return 0;
+    *code_point = code;
+    return length;
+}
+
+size_t wf_utf8_valid_length(struct wf_str text) {
+    size_t at = 0;
+    while (at < text.len) {
+        uint64_t word;
+        if (text.len - at >= sizeof word) {
+            memcpy(&word, text.ptr + at, sizeof word);
+            if ((word & 0x8080808080808080U) == 0) {
+                at += sizeof word;
+                continue;
+            }
+        }
+        uint32_t code;
+        const size_t length = wf_utf8_decode((struct wf_str){text.ptr + at, text.len - at}, &code);
+        if (length == 0)
+            break;
+        at += length;
+    }
+    return at;
+}
+
+size_t wf_utf8_count(struct wf_str text) {
+    size_t count = 0;
+    for (size_t i = 0; i < text.len; i++)
+        count += !is_continuation(text.ptr[i]);
+    return count;
+}
+
+size_t wf_utf8_cut(struct wf_str text, size_t max_bytes) {
+    if (text.len <= max_bytes)
+        return text.len;
+    while (max_bytes && is_continuation(text.ptr[max_bytes]))
+        max_bytes--;
+    return max_bytes;
+}
+
+struct wf_str wf_utf8_repair(struct wf_arena *arena, struct wf_str text) {
+    size_t valid = wf_utf8_valid_length(text);
+    if (valid == text.len)
+        return text;
+    struct wf_buf out = {0};
+    while (valid < text.len) {
+        wf_buf_add(&out, text.ptr, valid);
+        wf_buf_puts(&out, "\xEF\xBF\xBD");
+        text = (struct wf_str){text.ptr + valid + 1, text.len - valid - 1};
+        valid = wf_utf8_valid_length(text);
+    }
+    wf_buf_add(&out, text.ptr, text.len);
+    const size_t length = out.length;
+    return (struct wf_str){wf_buf_finish(&out, arena), length};
+}
+
+const char *wf_text_clip(struct wf_arena *arena, const char *text, size_t max_bytes) {
+    const struct wf_str head = {text, strnlen(text, max_bytes + 1)};
+    if (head.len <= max_bytes)
+        return text;
+    return wf_format(arena, "%.*s...", (int)wf_utf8_cut(head, max_bytes > 3 ? max_bytes - 3 : 0),
+                     text);
+}
+
+static bool is_control(uint32_t code) {
+    return code < 0x20 || (code >= 0x7F && code <= 0x9F) || (code >= 0x202A && code <= 0x202E) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+const char *wf_text_printable(struct wf_arena *arena, const char *text, bool keep_newlines) {
+    struct wf_buf out = {0};
+    for (struct wf_str rest = wf_str_of(text); rest.len;) {
+        uint32_t code;
+        size_t length = wf_utf8_decode(rest, &code);
+        if (length == 0) {
+            wf_buf_printf(&out, "\\x%02x", (unsigned char)rest.ptr[0]);
+            length = 1;
+        } else if (code == '\n' || code == '\t') {
+            wf_buf_puts(&out, code == '\t' ? " " : keep_newlines ? "\n" : "\\n");
+        } else if (is_control(code)) {
+            wf_buf_printf(&out, "\\u%04x", code);
+        } else {
+            wf_buf_add(&out, rest.ptr, length);
+        }
+        rest = (struct wf_str){rest.ptr + length, rest.len - length};
+    }
+    return wf_buf_finish(&out, arena);
+}
+
+const char *wf_shell_quote(struct wf_arena *arena, const char *word) {
+    bool plain = word[0] != '\0';
+    for (const char *at = word; *at && plain; at++)
+        plain = isalnum((unsigned char)*at) || strchr("_-+=./:,@%", *at);
+    if (plain)
+        return word;
+    struct wf_buf out = {0};
+    wf_buf_putc(&out, '\'');
+    for (const char *at = word; *at; at++) {
+        if (*at == '\'')
+            wf_buf_puts(&out, "'\\''");
+        else
+            wf_buf_putc(&out, *at);
+    }
+    wf_buf_putc(&out, '\'');
+    return wf_buf_finish(&out, arena);
+}
+
+int wf_name_index(const char *name, const char *const *names, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (wf_text_equal(name, names[i]))
+            return (int)i;
+    return -1;
+}
+
+enum { LONGEST_SUGGESTION = 64 };
+
+static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+static bool same_letter(char a, char b) {
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/* Edits, where swapping two neighbours is one and letter case is free. */
+static size_t edit_distance(struct wf_str a, struct wf_str b) {
+    size_t rows[3][LONGEST_SUGGESTION + 1] = {0};
+    for (size_t j = 0; j <= b.len; j++)
+        rows[0][j] = j;
+    for (size_t i = 1; i <= a.len; i++) {
+        size_t *row = rows[i % 3];
+        const size_t *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
+        row[0] = i;
+        for (size_t j = 1; j <= b.len; j++) {
+            row[j] = smaller(smaller(above[j], row[j - 1]) + 1,
+                             above[j - 1] + !same_letter(a.ptr[i - 1], b.ptr[j - 1]));
+            if (i > 1 && j > 1 && same_letter(a.ptr[i - 1], b.ptr[j - 2]) &&
+                same_letter(a.ptr[i - 2], b.ptr[j - 1]))
+                row[j] = smaller(row[j], two_above[j - 2] + 1);
+        }
+    }
+    return rows[a.len % 3][b.len];
+}
+
+void wf_nearest_offer(struct wf_nearest *nearest, const char *candidate) {
+    const struct wf_str a = wf_str_of(nearest->word), b = wf_str_of(candidate);
+    if (a.len > LONGEST_SUGGESTION || b.len > LONGEST_SUGGESTION)
+        return;
+    const size_t distance = edit_distance(a, b), longer = a.len > b.len ? a.len : b.len;
+    if (distance <= (longer + 1) / 3 && (!nearest->best || distance < nearest->distance)) {
+        nearest->best = candidate;
+        nearest->distance = distance;
+    }
+}
+
+struct unit {
+    const char *name;
+    double scale;
+};
+
+/* Reads a number and its unit, and moves `*text` past them. */
+static bool read_quantity(const char **text, const struct unit *units, size_t count, double *sum) {
+    const size_t digits = strspn(*text, "0123456789.");
+    char *end;
+    const double amount = strtod(*text, &end);
+    if (digits == 0 || end != *text + digits)
+        return false;
+    end += strspn(end, " ");
+    size_t letters = 0;
+    while (isalpha((unsigned char)end[letters]))
+        letters++;
+    for (size_t i = 0; i < count; i++) {
+        if (strlen(units[i].name) == letters && strncasecmp(end, units[i].name, letters) == 0) {
+            *sum += amount * units[i].scale;
+            *text = end + letters + strspn(end + letters, " ");
+            return *sum < 1e15;
+        }
+    }
+    return false;
+}
+
+bool wf_parse_duration(const char *text, int64_t *milliseconds) {
+    static const struct unit units[] = {{"ms", 1},     {"s", 1e3},     {"m", 60e3}, {"min", 60e3},
+                                        {"h", 3600e3}, {"d", 86400e3}, {"", 1e3}};
+    double sum = 0;
+    /* Only a lone number may lack its unit: "1h30" could mean minutes or seconds. */
+    size_t unit_count = WF_COUNT(units);
+    do {
+        if (!read_quantity(&text, units, unit_count, &sum))
+            return false;
+        unit_count = WF_COUNT(units) - 1;
+    } while (*text);
+    *milliseconds = (int64_t)(sum + 0.5);
+    return true;
+}
+
+const char *wf_format_duration(struct wf_arena *arena, int64_t milliseconds) {
+    const long long seconds = milliseconds / 1000;
+    if (milliseconds < 1000)
+        return wf_format(arena, "%dms", (int)milliseconds);
+    if (seconds < 60)
+        return wf_format(arena, "%gs", (double)(int)(milliseconds / 100) / 10);
+    const bool hours = seconds >= 3600;
+    const long long large = seconds / (hours ? 3600 : 60),
+                    small = (hours ? seconds / 60 : seconds) % 60;
+    if (small == 0)
+        return wf_format(arena, "%lld%c", large, hours ? 'h' : 'm');
+    return wf_format(arena, "%lld%c%lld%c", large, hours ? 'h' : 'm', small, hours ? 'm' : 's');
+}
+
+bool wf_parse_size(const char *text, int64_t *bytes) {
+    static const struct unit units[] = {{"", 1},          {"B", 1},        {"KB", 1e3},
+                                        {"KiB", 1 << 10}, {"MB", 1e6},     {"MiB", 1 << 20},
+                                        {"GB", 1e9},      {"GiB", 1 << 30}};
+    double sum = 0;
+    if (!read_quantity(&text, units, WF_COUNT(units), &sum) || *text)
+        return false;
+    *bytes = (int64_t)sum;
+    return true;
+}
+
+const char *wf_format_size(struct wf_arena *arena, int64_t bytes) {
+    static const char *const names[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    double amount = (double)bytes;
+    size_t unit = 0;
+    for (; amount >= 1024 && unit + 1 < WF_COUNT(names); unit++)
+        amount /= 1024;
+    return wf_format(arena, "%g %s", (double)(int64_t)(amount * 10 + 0.5) / 10, names[unit]);
+}

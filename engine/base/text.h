@@ -1,0 +1,66 @@
+/* UTF-8 text, and the small spellings that people type. */
+#ifndef WF_BASE_TEXT_H
+#define WF_BASE_TEXT_H
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Borrowed, counted bytes. */
+struct wf_str {
+    const char *ptr;
+    size_t len;
+};
+
+static inline struct wf_str wf_str_of(const char *text) {
+    return (struct wf_str){text, strlen(text)};
+}
+static inline bool wf_str_equal(struct wf_str a, struct wf_str b) {
+    return a.len == b.len && (a.len == 0 || memcmp(a.ptr, b.ptr, a.len) == 0);
+}
+/* False when either is NULL. */
+static inline bool wf_text_equal(const char *a, const char *b) {
+    return a && b && strcmp(a, b) == 0;
+}
+bool wf_starts_with(const char *text, const char *prefix);
+bool wf_ends_with(const char *text, const char *suffix);
+struct wf_str wf_str_trim(struct wf_str text); /* ASCII white space */
+
+/* Reads one character and returns its length in bytes; 0 when the bytes are not UTF-8. */
+size_t wf_utf8_decode(struct wf_str text, uint32_t *code_point);
+/* The length of the longest prefix that is UTF-8. */
+size_t wf_utf8_valid_length(struct wf_str text);
+size_t wf_utf8_count(struct wf_str text);
+/* The largest length up to `max_bytes` that splits no character. */
+size_t wf_utf8_cut(struct wf_str text, size_t max_bytes);
+/* `text` itself, or a NUL-terminated copy with U+FFFD for each byte that is not UTF-8. */
+struct wf_str wf_utf8_repair(struct wf_arena *arena, struct wf_str text);
+
+/* `text` itself, or a copy of at most `max_bytes` that ends in "...". */
+const char *wf_text_clip(struct wf_arena *arena, const char *text, size_t max_bytes);
+/* Safe to show on a terminal: control and direction characters become escapes. */
+const char *wf_text_printable(struct wf_arena *arena, const char *text, bool keep_newlines);
+/* One word of a POSIX shell command, quoted only where it has to be. */
+const char *wf_shell_quote(struct wf_arena *arena, const char *word);
+
+/* The position of `name` in `names`, or -1. Both accept NULL. */
+int wf_name_index(const char *name, const char *const *names, size_t count);
+
+/* Finds the "did you mean" for `word`: set it, offer each candidate, then read `best`. */
+struct wf_nearest {
+    const char *word;
+    const char *best; /* NULL when nothing is close */
+    size_t distance;
+};
+void wf_nearest_offer(struct wf_nearest *nearest, const char *candidate);
+
+/* "250ms", "10s", "1.5m", "1h30m", "7d". A bare number is seconds. */
+bool wf_parse_duration(const char *text, int64_t *milliseconds);
+const char *wf_format_duration(struct wf_arena *arena, int64_t milliseconds);
+/* "512", "64KiB", "16 MiB", "1GB". */
+bool wf_parse_size(const char *text, int64_t *bytes);
+const char *wf_format_size(struct wf_arena *arena, int64_t bytes);
+
+#endif

@@ -1,0 +1,370 @@
+#include "base/value.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { SMALL_OBJECT = 12 };
+
+const struct wf_value *wf_null(void) {
+    static const struct wf_value null = {.type = WF_NULL};
+    return &null;
+}
+
+const struct wf_value *wf_bool(bool boolean) {
+    static const struct wf_value both[] = {{.type = WF_BOOL}, {.type = WF_BOOL, .boolean = true}};
+    return &both[boolean];
+}
+
+const struct wf_value *wf_empty_list(void) {
+    static const struct wf_value list = {.type = WF_LIST, .depth = 1};
+    return &list;
+}
+
+const struct wf_value *wf_empty_object(void) {
+    static const struct wf_value object = {.type = WF_OBJECT, .depth = 1};
+    return &object;
+}
+
+static struct wf_value *new_value(struct wf_arena *arena, struct wf_value contents) {
+    struct wf_value *value = WF_NEW(arena, struct wf_value);
+    *value = contents;
+    return value;
+}
+
+const struct wf_value *wf_int(struct wf_arena *arena, int64_t integer) {
+    return new_value(arena, (struct wf_value){.type = WF_INT, .integer = integer});
+}
+
+const struct wf_value *wf_float(struct wf_arena *arena, double number) {
+    if (!isfinite(number))
+        return wf_null();
+    return new_value(arena, (struct wf_value){.type = WF_FLOAT, .number = number});
+}
+
+static struct wf_str own_text(struct wf_arena *arena, struct wf_str text) {
+    const struct wf_str repaired = wf_utf8_repair(arena, text);
+    if (repaired.ptr != text.ptr)
+        return repaired;
+    return (struct wf_str){wf_strndup(arena, text.ptr, text.len), text.len};
+}
+
+const struct wf_value *wf_string_n(struct wf_arena *arena, struct wf_str text) {
+    return new_value(arena, (struct wf_value){.type = WF_STRING, .string = own_text(arena, text)});
+}
+
+const struct wf_value *wf_string(struct wf_arena *arena, const char *text) {
+    return text ? wf_string_n(arena, wf_str_of(text)) : NULL;
+}
+
+const struct wf_value *wf_stringf(struct wf_arena *arena, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    const struct wf_str text = wf_utf8_repair(arena, wf_str_of(wf_vformat(arena, format, args)));
+    va_end(args);
+    return new_value(arena, (struct wf_value){.type = WF_STRING, .string = text});
+}
+
+static void enclose(struct wf_value *parent, const struct wf_value *child) {
+    if (child->depth >= parent->depth)
+        parent->depth = child->depth + 1;
+}
+
+const struct wf_value *wf_list(struct wf_arena *arena, const struct wf_value *const *items,
+                               size_t count) {
+    struct wf_value *list = new_value(arena, *wf_empty_list());
+    list->items = items;
+    list->count = count;
+    for (size_t i = 0; i < count; i++)
+        enclose(list, items[i]);
+    return list;
+}
+
+void wf_list_add(struct wf_list_builder *list, const struct wf_value *item) {
+    if (item)
+        WF_APPEND(list->arena, list->items, list->count, item);
+}
+
+const struct wf_value *wf_list_done(struct wf_list_builder *list) {
+    return wf_list(list->arena, list->items, list->count);
+}
+
+const struct wf_value *wf_list_of(struct wf_arena *arena, const struct wf_value *const *items,
+                                  size_t count) {
+    struct wf_list_builder list = {.arena = arena};
+    for (size_t i = 0; i < count; i++)
+        wf_list_add(&list, items[i]);
+    return wf_list_done(&list);
+}
+
+void wf_object_put_n(struct wf_object_builder *object, struct wf_str key,
+                     const struct wf_value *value) {
+    if (!value)
+        return;
+    const struct wf_member member = {own_text(object->arena, key), value};
+    WF_APPEND(object->arena, object->members, object->count, member);
+}
+
+void wf_object_put(struct wf_object_builder *object, const char *key,
+                   const struct wf_value *value) {
+    wf_object_put_n(object, wf_str_of(key), value);
+}
+
+void wf_object_put_all(struct wf_object_builder *object, const struct wf_value *source) {
+    for (size_t i = 0; wf_is(source, WF_OBJECT) && i < source->count; i++)
+        wf_object_put_n(object, source->members[i].key, source->members[i].value);
+}
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare_text(struct wf_str a, struct wf_str b) {
+    const int order = memcmp(a.ptr, b.ptr, a.len < b.len ? a.len : b.len);
+    return order ? order : ORDER(a.len, b.len);
+}
+
+static int compare_positions(const void *left, const void *right, void *context) {
+    const struct wf_member *members = context;
+    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    const int order = compare_text(members[a].key, members[b].key);
+    return order ? order : ORDER(a, b);
+}
+
+static void sort_positions(uint32_t *positions, const struct wf_member *members, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        positions[i] = (uint32_t)i;
+    qsort_r(positions, count, sizeof *positions, compare_positions, (void *)members);
+}
+
+/* Moves a repeated key's value to its first place, and leaves the later member without one. */
+static bool merge_if_same(struct wf_member *first, struct wf_member *later) {
+    if (!wf_str_equal(first->key, later->key))
+        return false;
+    first->value = later->value;
+    later->value = NULL;
+    return true;
+}
+
+static size_t drop_merged(struct wf_member *members, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (members[i].value)
+            members[kept++] = members[i];
+    return kept;
+}
+
+const struct wf_value *wf_object_done(struct wf_object_builder *builder) {
+    struct wf_member *members = builder->members;
+    struct wf_value *object = new_value(builder->arena, *wf_empty_object());
+    object->members = members;
+    if (builder->count <= SMALL_OBJECT) {
+        for (size_t later = 1; later < builder->count; later++)
+            for (size_t first = 0; first < later; first++)
+                if (merge_if_same(&members[first], &members[later]))
+                    break;
+        object->count = drop_merged(members, builder->count);
+    } else {
+        uint32_t *sorted = WF_NEW_ARRAY(builder->arena, uint32_t, builder->count);
+        sort_positions(sorted, members, builder->count);
+        for (size_t first = 0, later = 1; later < builder->count; later++)
+            if (!merge_if_same(&members[sorted[first]], &members[sorted[later]]))
+                first = later;
+        object->count = drop_merged(members, builder->count);
+        if (object->count != builder->count)
+            sort_positions(sorted, members, object->count);
+        object->sorted = sorted;
+    }
+    for (size_t i = 0; i < object->count; i++)
+        enclose(object, members[i].value);
+    return object;
+}
+
+const struct wf_value *wf_object_of(struct wf_arena *arena, const struct wf_pair *pairs,
+                                    size_t count) {
+    struct wf_object_builder object = {.arena = arena};
+    for (size_t i = 0; i < count; i++)
+        wf_object_put(&object, pairs[i].key, pairs[i].value);
+    return wf_object_done(&object);
+}
+
+const struct wf_value *wf_with(struct wf_arena *arena, const struct wf_value *object,
+                               const char *key, const struct wf_value *value) {
+    struct wf_object_builder copy = {.arena = arena};
+    for (size_t i = 0; wf_is(object, WF_OBJECT) && i < object->count; i++)
+        if (value || !wf_str_equal(object->members[i].key, wf_str_of(key)))
+            wf_object_put_n(&copy, object->members[i].key, object->members[i].value);
+    wf_object_put(&copy, key, value);
+    return wf_object_done(&copy);
+}
+
+double wf_number(const struct wf_value *value, double otherwise) {
+    if (wf_is(value, WF_INT))
+        return (double)value->integer;
+    return wf_is(value, WF_FLOAT) ? value->number : otherwise;
+}
+
+const struct wf_value *wf_get_n(const struct wf_value *object, struct wf_str key) {
+    if (!wf_is(object, WF_OBJECT))
+        return NULL;
+    if (!object->sorted) {
+        for (size_t i = 0; i < object->count; i++)
+            if (wf_str_equal(object->members[i].key, key))
+                return object->members[i].value;
+        return NULL;
+    }
+    for (size_t low = 0, high = object->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        const struct wf_member *member = &object->members[object->sorted[middle]];
+        const int order = compare_text(key, member->key);
+        if (order == 0)
+            return member->value;
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return NULL;
+}
+
+const struct wf_value *wf_get(const struct wf_value *object, const char *key) {
+    return wf_get_n(object, wf_str_of(key));
+}
+
+const char *wf_get_text(const struct wf_value *object, const char *key) {
+    return wf_text(wf_get(object, key));
+}
+
+int64_t wf_get_int(const struct wf_value *object, const char *key, int64_t otherwise) {
+    const struct wf_value *value = wf_get(object, key);
+    if (wf_is(value, WF_FLOAT) && fabs(value->number) < 0x1p63)
+        return (int64_t)value->number;
+    return wf_is(value, WF_INT) ? value->integer : otherwise;
+}
+
+bool wf_get_bool(const struct wf_value *object, const char *key, bool otherwise) {
+    const struct wf_value *value = wf_get(object, key);
+    return wf_is(value, WF_BOOL) ? value->boolean : otherwise;
+}
+
+/* A long double holds every int64 and every double exactly, on x86-64 and on aarch64. */
+static long double exact_number(const struct wf_value *value) {
+    return value->type == WF_INT ? (long double)value->integer : (long double)value->number;
+}
+
+static const uint32_t *key_order(const struct wf_value *object, uint32_t room[SMALL_OBJECT]) {
+    if (object->sorted)
+        return object->sorted;
+    sort_positions(room, object->members, object->count);
+    return room;
+}
+
+static int compare_objects(const struct wf_value *a, const struct wf_value *b) {
+    if (a->count != b->count)
+        return ORDER(a->count, b->count);
+    uint32_t room_a[SMALL_OBJECT], room_b[SMALL_OBJECT];
+    const uint32_t *order_a = key_order(a, room_a), *order_b = key_order(b, room_b);
+    int order = 0;
+    for (size_t i = 0; i < a->count && order == 0; i++) {
+        const struct wf_member *left = &a->members[order_a[i]], *right = &b->members[order_b[i]];
+        order = compare_text(left->key, right->key);
+        if (order == 0)
+            order = wf_value_compare(left->value, right->value);
+    }
+    return order;
+}
+
+int wf_value_compare(const struct wf_value *a, const struct wf_value *b) {
+    if (a == b || !a || !b)
+        return ORDER(a != NULL, b != NULL);
+    if (wf_is_number(a) && wf_is_number(b))
+        return ORDER(exact_number(a), exact_number(b));
+    if (a->type != b->type)
+        return ORDER(a->type, b->type);
+    switch (a->type) {
+    case WF_BOOL:
+        return ORDER(a->boolean, b->boolean);
+    case WF_STRING:
+        return compare_text(a->string, b->string);
+    case WF_LIST:
+        for (size_t i = 0; i < a->count && i < b->count; i++) {
+            const int order = wf_value_compare(a->items[i], b->items[i]);
+            if (order)
+                return order;
+        }
+        return ORDER(a->count, b->count);
+    case WF_OBJECT:
+        return compare_objects(a, b);
+    default:
+        return 0;
+    }
+}
+
+bool wf_value_equal(const struct wf_value *a, const struct wf_value *b) {
+    return wf_value_compare(a, b) == 0;
+}
+
+bool wf_list_has(const struct wf_value *list, const struct wf_value *item) {
+    for (size_t i = 0; wf_is(list, WF_LIST) && i < list->count; i++)
+        if (wf_value_equal(list->items[i], item))
+            return true;
+    return false;
+}
+
+bool wf_list_has_text(const struct wf_value *list, const char *text) {
+    return wf_list_has(list, &(struct wf_value){.type = WF_STRING, .string = wf_str_of(text)});
+}
+
+const struct wf_value *wf_value_copy(struct wf_arena *arena, const struct wf_value *value) {
+    if (!value)
+        return NULL;
+    if (value->type == WF_NULL || value->type == WF_BOOL)
+        return value->type == WF_NULL ? wf_null() : wf_bool(value->boolean);
+    struct wf_value *copy = new_value(arena, *value);
+    if (value->type == WF_STRING) {
+        copy->string.ptr = wf_strndup(arena, value->string.ptr, value->string.len);
+    } else if (value->type == WF_LIST) {
+        const struct wf_value **items = WF_NEW_ARRAY(arena, const struct wf_value *, value->count);
+        for (size_t i = 0; i < value->count; i++)
+            items[i] = wf_value_copy(arena, value->items[i]);
+        copy->items = items;
+    } else if (value->type == WF_OBJECT) {
+        struct wf_member *members = WF_NEW_ARRAY(arena, struct wf_member, value->count);
+        for (size_t i = 0; i < value->count; i++) {
+            const struct wf_str key = value->members[i].key;
+            members[i].key = (struct wf_str){wf_strndup(arena, key.ptr, key.len), key.len};
+            members[i].value = wf_value_copy(arena, value->members[i].value);
+        }
+        copy->members = members;
+        if (value->sorted)
+            copy->sorted = memcpy(WF_NEW_ARRAY(arena, uint32_t, value->count), value->sorted,
+                                  value->count * sizeof *value->sorted);
+    }
+    return copy;
+}
+
+static bool spend(size_t *room, size_t bytes) {
+    if (bytes > *room)
+        return false;
+    *room -= bytes;
+    return true;
+}
+
+static bool spend_on(size_t *room, const struct wf_value *value) {
+    if (!spend(room, wf_is(value, WF_STRING) ? value->string.len + 3 : 4))
+        return false;
+    for (size_t i = 0; i < wf_count(value); i++) {
+        if (value->type == WF_OBJECT && !spend(room, value->members[i].key.len + 3))
+            return false;
+        if (!spend_on(room, value->type == WF_LIST ? value->items[i] : value->members[i].value))
+            return false;
+    }
+    return true;
+}
+
+bool wf_value_fits(const struct wf_value *value, size_t max_bytes) {
+    return spend_on(&max_bytes, value);
+}
+
+const char *wf_type_name(const struct wf_value *value) {
+    static const char *const names[] = {"null",   "boolean", "integer", "number",
+                                        "string", "array",   "object"};
+    return names[value ? value->type : WF_NULL];
+}

@@ -1,0 +1,143 @@
+/* Immutable JSON values. Each lives in an arena and may borrow its children from arenas that
+ * outlive it. A NULL pointer means "absent", and every reader here accepts it. */
+#ifndef WF_BASE_VALUE_H
+#define WF_BASE_VALUE_H
+
+#include "base/arena.h"
+#include "base/text.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum wf_type { WF_NULL, WF_BOOL, WF_INT, WF_FLOAT, WF_STRING, WF_LIST, WF_OBJECT };
+
+struct wf_member {
+    struct wf_str key; /* NUL-terminated */
+    const struct wf_value *value;
+};
+
+struct wf_value {
+    enum wf_type type;
+    uint32_t depth; /* levels of lists and objects, itself included */
+    union {
+        bool boolean;
+        int64_t integer;
+        double number;        /* finite */
+        struct wf_str string; /* UTF-8 and NUL-terminated; may hold NULs too */
+        struct {
+            size_t count;
+            union {
+                const struct wf_value *const *items;
+                const struct wf_member *members; /* in written order, with unique keys */
+            };
+            const uint32_t *sorted; /* positions in `members` by key; only in large objects */
+        };
+    };
+};
+
+/* Parsers and the engine refuse deeper values, so recursion over a value is safe. */
+enum { WF_MAX_DEPTH = 128 };
+
+WF_NONNULL_RESULT const struct wf_value *wf_null(void);
+WF_NONNULL_RESULT const struct wf_value *wf_bool(bool boolean);
+WF_NONNULL_RESULT const struct wf_value *wf_empty_list(void);
+WF_NONNULL_RESULT const struct wf_value *wf_empty_object(void);
+WF_NONNULL_RESULT const struct wf_value *wf_int(struct wf_arena *arena, int64_t integer);
+/* Null for NaN and infinities, which JSON lacks. */
+WF_NONNULL_RESULT const struct wf_value *wf_float(struct wf_arena *arena, double number);
+/* These copy the text, with U+FFFD for bytes that are not UTF-8. wf_string(NULL) is NULL. */
+const struct wf_value *wf_string(struct wf_arena *arena, const char *text);
+WF_NONNULL_RESULT const struct wf_value *wf_string_n(struct wf_arena *arena, struct wf_str text);
+WF_NONNULL_RESULT WF_PRINTF(2, 3) const
+    struct wf_value *wf_stringf(struct wf_arena *arena, const char *format, ...);
+
+/* Builders start as {.arena = arena}. Adding NULL adds nothing. */
+struct wf_list_builder {
+    struct wf_arena *arena;
+    const struct wf_value **items;
+    size_t count;
+};
+void wf_list_add(struct wf_list_builder *list, const struct wf_value *item);
+WF_NONNULL_RESULT const struct wf_value *wf_list_done(struct wf_list_builder *list);
+/* Borrows `items`, none of which is NULL. */
+WF_NONNULL_RESULT const struct wf_value *wf_list(struct wf_arena *arena,
+                                                 const struct wf_value *const *items, size_t count);
+
+/* Keys are copied. A repeated key keeps its first place and its last value. */
+struct wf_object_builder {
+    struct wf_arena *arena;
+    struct wf_member *members;
+    size_t count;
+};
+void wf_object_put(struct wf_object_builder *object, const char *key, const struct wf_value *value);
+void wf_object_put_n(struct wf_object_builder *object, struct wf_str key,
+                     const struct wf_value *value);
+void wf_object_put_all(struct wf_object_builder *object, const struct wf_value *source);
+WF_NONNULL_RESULT const struct wf_value *wf_object_done(struct wf_object_builder *object);
+
+/* WF_OBJECT_OF(arena, {"a", x}, {"b", y}) and WF_LIST_OF(arena, x, y) leave NULL values out. */
+struct wf_pair {
+    const char *key;
+    const struct wf_value *value;
+};
+WF_NONNULL_RESULT const struct wf_value *wf_object_of(struct wf_arena *arena,
+                                                      const struct wf_pair *pairs, size_t count);
+WF_NONNULL_RESULT const struct wf_value *
+wf_list_of(struct wf_arena *arena, const struct wf_value *const *items, size_t count);
+#define WF_OBJECT_OF(arena, ...)                                                                   \
+    wf_object_of(arena, (const struct wf_pair[]){__VA_ARGS__},                                     \
+                 WF_COUNT(((const struct wf_pair[]){__VA_ARGS__})))
+#define WF_LIST_OF(arena, ...)                                                                     \
+    wf_list_of(arena, (const struct wf_value *const[]){__VA_ARGS__},                               \
+               WF_COUNT(((const struct wf_value *const[]){__VA_ARGS__})))
+
+/* A shallow copy of `object` with `key` set, or removed when `value` is NULL. */
+WF_NONNULL_RESULT const struct wf_value *wf_with(struct wf_arena *arena,
+                                                 const struct wf_value *object, const char *key,
+                                                 const struct wf_value *value);
+
+static inline bool wf_is(const struct wf_value *value, enum wf_type type) {
+    return value && value->type == type;
+}
+static inline bool wf_is_nothing(const struct wf_value *value) {
+    return !value || value->type == WF_NULL;
+}
+static inline bool wf_is_number(const struct wf_value *value) {
+    return wf_is(value, WF_INT) || wf_is(value, WF_FLOAT);
+}
+/* Items of a list or members of an object; 0 for anything else. */
+static inline size_t wf_count(const struct wf_value *value) {
+    return wf_is(value, WF_LIST) || wf_is(value, WF_OBJECT) ? value->count : 0;
+}
+static inline const struct wf_value *wf_at(const struct wf_value *list, size_t index) {
+    return wf_is(list, WF_LIST) && index < list->count ? list->items[index] : NULL;
+}
+static inline const char *wf_text(const struct wf_value *value) {
+    return wf_is(value, WF_STRING) ? value->string.ptr : NULL;
+}
+static inline const struct wf_value *wf_or_null(const struct wf_value *value) {
+    return value ? value : wf_null();
+}
+double wf_number(const struct wf_value *value, double otherwise);
+
+const struct wf_value *wf_get(const struct wf_value *object, const char *key);
+const struct wf_value *wf_get_n(const struct wf_value *object, struct wf_str key);
+const char *wf_get_text(const struct wf_value *object, const char *key);
+int64_t wf_get_int(const struct wf_value *object, const char *key, int64_t otherwise);
+bool wf_get_bool(const struct wf_value *object, const char *key, bool otherwise);
+
+/* A total order in which 1 equals 1.0, numbers compare exactly and key order does not count. */
+int wf_value_compare(const struct wf_value *a, const struct wf_value *b);
+bool wf_value_equal(const struct wf_value *a, const struct wf_value *b);
+bool wf_list_has(const struct wf_value *list, const struct wf_value *item);
+bool wf_list_has_text(const struct wf_value *list, const char *text);
+
+/* A deep copy that borrows nothing. */
+const struct wf_value *wf_value_copy(struct wf_arena *arena, const struct wf_value *value);
+/* Whether its JSON would be roughly within `max_bytes`. Costs no more than that to answer. */
+bool wf_value_fits(const struct wf_value *value, size_t max_bytes);
+
+/* In JSON Schema's words: "null", "boolean", "integer", "number", "string", "array", "object". */
+const char *wf_type_name(const struct wf_value *value);
+
+#endif

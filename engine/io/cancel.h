@@ -1,0 +1,31 @@
+/* Cancellation is cooperative: everything that blocks takes a wf_wait. */
+#ifndef WF_IO_CANCEL_H
+#define WF_IO_CANCEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A flag that is raised once. Safe to use from any thread. */
+struct wf_cancel;
+
+struct wf_cancel *wf_cancel_new(void);                 /* NULL when no descriptor is left */
+void wf_cancel_free(struct wf_cancel *cancel);         /* accepts NULL */
+void wf_cancel_raise(struct wf_cancel *cancel);        /* also safe in a signal handler */
+bool wf_cancel_raised(const struct wf_cancel *cancel); /* accepts NULL */
+/* For poll(): readable from the moment that it is raised. -1 for NULL. */
+int wf_cancel_fd(const struct wf_cancel *cancel);
+
+struct wf_wait {
+    const struct wf_cancel *cancel; /* or NULL */
+    int64_t deadline_ms;            /* on the monotonic clock; 0 for none */
+};
+
+/* `wait`, ending no later than `timeout_ms` from now. 0 changes nothing. */
+struct wf_wait wf_wait_within(struct wf_wait wait, int64_t timeout_ms);
+bool wf_wait_expired(struct wf_wait wait);
+/* For poll(): the milliseconds that are left, or -1. */
+int wf_wait_left_ms(struct wf_wait wait);
+/* False when `wait` was cancelled or ran out first. */
+bool wf_sleep(struct wf_wait wait, int64_t milliseconds);
+
+#endif

@@ -1,0 +1,59 @@
+/* Blocking HTTP calls, all served by one thread so that they share connections. */
+#ifndef WF_IO_HTTP_H
+#define WF_IO_HTTP_H
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/value.h"
+#include "io/cancel.h"
+
+/* Safe to use from any thread. It loads libcurl and starts its thread at the first call. */
+struct wf_http;
+
+struct wf_http *wf_http_new(void);
+void wf_http_free(struct wf_http *http); /* accepts NULL */
+
+/* Only http and https. Redirects are not followed, and loopback never goes through a proxy. */
+struct wf_http_request {
+    const char *method, *url;
+    const struct wf_value *headers; /* name -> string; a control character is refused */
+    struct wf_str body;             /* `ptr` is NULL for none */
+    size_t max_bytes;               /* of the reply's body, once decompressed */
+    bool not_repeatable; /* it must reach the server at most once, even if a connection drops */
+};
+
+enum wf_http_end {
+    WF_HTTP_ANSWERED, /* with any status */
+    WF_HTTP_NOT_SENT, /* the server cannot have acted on it */
+    WF_HTTP_LOST,     /* it was sent, at least in part, and no whole answer came */
+    WF_HTTP_OVERFLOWED,
+};
+
+struct wf_http_reply {
+    enum wf_http_end end;
+    int status;
+    const struct wf_value *headers; /* lower-case name -> string */
+    struct wf_str body;             /* raw bytes, NUL-terminated */
+    const char *redirect;           /* the absolute URL that a 3xx points to, or NULL */
+    int64_t retry_after_ms;         /* from retry-after-ms or Retry-After; -1 without them */
+};
+
+/* True when it was answered. Else `err` names the host, never the rest of the URL, and the cause:
+ * WF_ERR_TIMEOUT, WF_ERR_CANCELLED, WF_ERR_OUTPUT or WF_ERR_HTTP. */
+bool wf_http_call(struct wf_http *http, struct wf_arena *arena,
+                  const struct wf_http_request *request, struct wf_wait wait,
+                  struct wf_http_reply *reply, struct wf_error *err);
+
+/* As libcurl reads the URL, so that what is checked is what is called. */
+struct wf_url {
+    const char *scheme, *host; /* lower case */
+    int port;                  /* the scheme's own when none is written */
+};
+bool wf_url_parse(struct wf_http *http, struct wf_arena *arena, const char *text,
+                  struct wf_url *url, struct wf_error *err);
+/* Whether one of `hosts` (a list) names it: "host" (any port), "host:port" or "*.domain". */
+bool wf_url_matches(const struct wf_url *url, const struct wf_value *hosts);
+/* Percent-encodes all but letters, digits and "-._~". */
+void wf_url_encode(struct wf_buf *out, struct wf_str text);
+
+#endif

@@ -1,0 +1,53 @@
+/* The one place where child processes start. The engine never forks: each command goes to a reused
+ * `wfkeeper`, which ends the command's whole tree when it exits, when it is told to, or when the
+ * engine dies. */
+#ifndef WF_IO_PROCESS_H
+#define WF_IO_PROCESS_H
+
+#include "base/error.h"
+#include "base/text.h"
+#include "io/cancel.h"
+
+/* The idle keepers. Safe to use from any thread. None starts before it is needed. */
+struct wf_keepers;
+
+struct wf_keepers *wf_keepers_new(const char *keeper_path);
+void wf_keepers_free(struct wf_keepers *keepers); /* accepts NULL */
+
+/* Lists end with NULL, and their paths are absolute. */
+struct wf_confinement {
+    const char *const *read, *const *write;
+    bool network;
+};
+
+struct wf_command {
+    const char *const *argv; /* argv[0] without a slash is looked up in the PATH of `env` */
+    const char *const *env;  /* the whole environment, as NAME=value */
+    const char *cwd;
+    int lock_fd; /* the keeper holds a copy until the whole tree is dead; -1 for none */
+    const struct wf_confinement *confinement; /* or NULL */
+};
+
+enum wf_process_end {
+    WF_PROCESS_NOT_STARTED, /* nothing ran; `err` says why */
+    WF_PROCESS_EXITED,
+    WF_PROCESS_SIGNALLED,
+    WF_PROCESS_TIMED_OUT,
+    WF_PROCESS_CANCELLED,
+    WF_PROCESS_OVERFLOWED, /* stdout passed `max_output` */
+    WF_PROCESS_LOST,       /* its keeper died */
+};
+
+struct wf_process_result {
+    enum wf_process_end end;
+    int code;             /* the exit code, or the signal */
+    struct wf_str output; /* raw bytes, NUL-terminated */
+    struct wf_str errors; /* the last 64 KiB of stderr, likewise */
+};
+
+/* Returns once the command and everything that it started are dead. */
+void wf_process_run(struct wf_keepers *keepers, struct wf_arena *arena,
+                    const struct wf_command *command, struct wf_str input, size_t max_output,
+                    struct wf_wait wait, struct wf_process_result *result, struct wf_error *err);
+
+#endif

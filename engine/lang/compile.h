@@ -1,0 +1,44 @@
+/* YAML to a checked program. The compiler reads nothing but through its catalog. */
+#ifndef WF_LANG_COMPILE_H
+#define WF_LANG_COMPILE_H
+
+#include "lang/diag.h"
+#include "lang/workflow.h"
+
+/* Built-in files have paths too: "builtin:toolspecs/log.analyze.yaml" for a tool, and
+ * "builtin:workflows/log-report.yaml" for a skill. Other paths are relative to `folder`, or
+ * absolute, and are shown in messages as they are. */
+#define WF_BUILTIN_PREFIX "builtin:"
+
+struct wf_catalog {
+    void *context;
+    const char *folder; /* absolute */
+    /* The bytes outlive the program. A missing file is WF_ERR_NOT_FOUND. */
+    bool (*read)(void *context, const char *path, struct wf_str *bytes, struct wf_error *err);
+    /* The sorted list of the paths of a folder's .yaml and .yml files, tests (*.test.yaml) aside.
+     * NULL when `path` is not a folder. "builtin:toolspecs" and "builtin:workflows" are folders. */
+    const struct wf_value *(*list)(void *context, const char *path);
+};
+
+enum { WF_MAX_SOURCE_BYTES = 16 << 20 };
+
+/* The program lives in `arena`, as do the diagnostics. NULL when any of them is an error. */
+const struct wf_program *wf_compile(struct wf_arena *arena, const struct wf_catalog *catalog,
+                                    const char *path, struct wf_diags *diags);
+
+/* A program whose one step, `call`, passes its inputs to the tool or skill `name`: its inputs are
+ * that tool's parameters, and its one output, `output`, is the tool's. `imports` are files or
+ * folders of toolspecs and skills; a workflow among them lends its inline tools too. */
+const struct wf_program *wf_compile_call(struct wf_arena *arena, const struct wf_catalog *catalog,
+                                         const char *name, const struct wf_names *imports,
+                                         struct wf_diags *diags);
+
+/* Checks a file of either kind, a workflow or toolspecs, and even the tools that nothing calls. */
+bool wf_check_file(struct wf_arena *arena, const struct wf_catalog *catalog, const char *path,
+                   struct wf_diags *diags);
+
+/* Plain data, such as an inputs file: JSON or YAML, with no expressions. NULL on an error. */
+const struct wf_value *wf_read_data(struct wf_arena *arena, const char *path, struct wf_str bytes,
+                                    struct wf_diags *diags);
+
+#endif

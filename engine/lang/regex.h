@@ -1,0 +1,21 @@
+/* Regular expressions in JSON Schema's dialect, with bounded work. */
+#ifndef WF_LANG_REGEX_H
+#define WF_LANG_REGEX_H
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* Lives as long as its arena. Safe to search from any thread. */
+struct wf_regex;
+
+const struct wf_regex *wf_regex_compile(struct wf_arena *arena, struct wf_str pattern,
+                                        struct wf_error *err);
+
+enum wf_match {
+    WF_MATCH_NO,
+    WF_MATCH_YES,
+    WF_MATCH_TOO_COSTLY, /* past the limit of work: a guard must refuse */
+};
+enum wf_match wf_regex_search(const struct wf_regex *regex, struct wf_str subject);
+
+#endif

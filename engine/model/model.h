@@ -1,0 +1,79 @@
+/* One question to a language model, whatever its provider's wire format. */
+#ifndef WF_MODEL_MODEL_H
+#define WF_MODEL_MODEL_H
+
+#include "io/http.h"
+
+struct wf_provider;
+
+enum wf_structured { WF_STRUCTURED_SCHEMA, WF_STRUCTURED_JSON, WF_STRUCTURED_PROMPT };
+
+struct wf_model {
+    const char *id; /* PROVIDER/NAME */
+    const struct wf_provider *provider;
+    const char *name;
+    const char *base_url;
+    const char *api_key_env; /* the variable that holds the key */
+    const char *api_key;     /* NULL when it is not set */
+    int64_t context_tokens, max_tokens, timeout_ms, max_retries;
+    const struct wf_value *temperature; /* or NULL */
+    enum wf_structured structured;
+    bool native_tools;
+    const char *max_tokens_field;
+    double input_price, output_price;  /* for a million tokens */
+    const struct wf_value *extra_body; /* merged into each request; or NULL */
+};
+
+/* `settings` is an entry of a workflow's `models`: {model: PROVIDER/NAME, base_url, api_key_env,
+ * context_tokens, max_tokens, max_tokens_field, temperature, timeout, max_retries,
+ * structured_output: json_schema | json_object | prompt, tool_calls: native | prompt,
+ * price: {input, output}, extra_body}. Only `model` is required; the environment gives the rest.
+ * NULL, with a WF_ERR_INPUT and a hint, when it cannot work. It makes no call. */
+const struct wf_model *wf_model_configure(struct wf_arena *arena, const struct wf_value *settings,
+                                          struct wf_error *err);
+
+/* Messages are values, so that the journal can store them:
+ *   {role: "user", content: TEXT}
+ *   {role: "assistant", content: TEXT, tool_calls?: [CALL], native?: {model: ID, message: ANY}}
+ *   {role: "tool", call_id: ID, content: TEXT, is_error?: true}
+ * CALL is {id, name, arguments: OBJECT}, or {id, name, invalid: WHY} when they could not be read.
+ * `native` is the provider's own form, which is sent back unchanged to the model that wrote it. */
+struct wf_model_request {
+    const char *system;              /* or NULL */
+    const struct wf_value *messages; /* a list */
+    const struct wf_value *schema;   /* the source of the answer's schema; NULL for free text */
+    const struct wf_value *tools;    /* [{name, description, parameters}], or NULL */
+};
+
+enum wf_finish { WF_FINISH_DONE, WF_FINISH_CUT_OFF, WF_FINISH_REFUSED };
+
+struct wf_model_reply {
+    const struct wf_value *message; /* the assistant's; a cut-off reply has no tool calls */
+    enum wf_finish finish;
+    /* With a schema: the answer, unwrapped but not validated. NULL when it could not be read, and
+     * then `unreadable` says why, in words for the model. */
+    const struct wf_value *value;
+    const char *unreadable;
+    int64_t input_tokens, output_tokens;
+};
+
+/* Told of each wait before another try. */
+struct wf_model_listener {
+    void (*retrying)(void *context, const char *reason, int64_t wait_ms);
+    void *context;
+};
+
+/* Adapts the schema and describes it in the prompt, gives tools through the prompt to a model
+ * without native calls, and retries what is worth it. On failure `err` is WF_ERR_MODEL,
+ * WF_ERR_CONTEXT, WF_ERR_TIMEOUT or WF_ERR_CANCELLED, with a hint. `listener` may be NULL. */
+bool wf_model_ask(struct wf_http *http, struct wf_arena *arena, const struct wf_model *model,
+                  const struct wf_model_request *request, struct wf_wait wait,
+                  const struct wf_model_listener *listener, struct wf_model_reply *reply,
+                  struct wf_error *err);
+
+/* `*vectors` is a list of lists of numbers, in the order of `texts`. */
+bool wf_model_embed(struct wf_http *http, struct wf_arena *arena, const struct wf_model *model,
+                    const struct wf_value *texts, struct wf_wait wait,
+                    const struct wf_value **vectors, struct wf_error *err);
+
+#endif

@@ -1,0 +1,59 @@
+#include "kernel.h"
+
+#include "base/json.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MAX_ARGUMENT_BYTES = 256 << 20, EXIT_IN_DOUBT = 75 };
+
+static const struct {
+    const char *name;
+    wf_kernel *run;
+} kernels[] = {
+    /* Files, logs and services */
+
+    /* Tables */
+
+    /* Text, charts and reports */
+
+    {0},
+};
+
+static const struct wf_value *run(const char *name, struct wf_kernel_call *call,
+                                  struct wf_error *err) {
+    size_t row = 0;
+    while (kernels[row].name && strcmp(kernels[row].name, name) != 0)
+        row++;
+    if (!kernels[row].name) {
+        wf_error_set(err, WF_ERR_INPUT, "there is no built-in tool '%s'", name);
+        wf_error_hint(err, "wfkernel is a helper of wfrun; use `wfrun call TOOL name=value ...`");
+        return NULL;
+    }
+    struct wf_str text;
+    if (!wf_fd_read(call->arena, STDIN_FILENO, "the arguments", MAX_ARGUMENT_BYTES, &text, err))
+        return NULL;
+    call->args = wf_json_parse_record(call->arena, text, err);
+    return call->args ? kernels[row].run(call, err) : NULL;
+}
+
+int main(int argc, char **argv) {
+    struct wf_arena arena = {0};
+    struct wf_error err = {0};
+    const char *artifacts = getenv("WFRUN_ARTIFACTS");
+    struct wf_kernel_call call = {.arena = &arena, .artifacts = artifacts ? artifacts : "."};
+    const struct wf_value *output = run(argc > 1 ? argv[1] : "", &call, &err);
+    int status = EXIT_SUCCESS;
+    if (output) {
+        if (puts(wf_json(&arena, output)) < 0 || fflush(stdout) != 0)
+            status = EXIT_IN_DOUBT;
+    } else {
+        fprintf(stderr, "%s\n", err.message);
+        if (err.hint[0])
+            fprintf(stderr, "hint: %s\n", err.hint);
+        status = call.in_doubt ? EXIT_IN_DOUBT : EXIT_FAILURE;
+    }
+    wf_arena_release(&arena);
+    return status;
+}

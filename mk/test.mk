@@ -1,0 +1,40 @@
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
+UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+
+.PHONY: test test-setup test-programs test-unit test-e2e
+test: test-setup
+	@$(MAKE) --no-print-directory -j$(JOBS) test-programs
+	@$(MAKE) --no-print-directory test-unit test-e2e
+
+test-setup:
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@$(MAKE) --no-print-directory $(VENV)/installed
+
+$(VENV)/installed: tests/requirements.txt
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet -r $<
+	@touch $@
+
+test-programs: all $(UNIT_TESTS)
+
+$(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(call objects,$(UNIT_SUPPORT)) \
+		$(BUILD)/libengine.a
+	@mkdir -p $(@D)
+	@$(LINK) -o $@ $^ -lcmocka $(ENGINE_LIBS)
+
+$(BUILD)/tests/test_kernel_%: $(BUILD)/obj/tests/unit/test_kernel_%.o \
+		$(call objects,$(UNIT_SUPPORT)) $(BUILD)/libkernels.a
+	@mkdir -p $(@D)
+	@$(LINK) -o $@ $^ -lcmocka $(KERNEL_LIBS)
+
+# A passing program prints only its totals.
+test-unit: test-programs
+	@failed=0; for program in $(UNIT_TESTS); do \
+		if WFRUN_BUILD=$(abspath $(BUILD)) $$program >$$program.log 2>&1; then \
+			grep -E '^\[  (PASSED|SKIPPED) +\]' $$program.log | sed "s|$$| $${program##*/}|"; \
+		else grep -vE '^\[ +(RUN|OK) +\]' $$program.log; failed=1; fi; \
+	done; exit $$failed
+
+test-e2e: test-programs
+	WFRUN_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest -q -rs -n 4 tests/e2e $(PYTEST_FLAGS)

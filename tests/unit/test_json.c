@@ -1,0 +1,91 @@
+#include "unit.h"
+
+#include "base/digest.h"
+
+static const struct json_case {
+    const char *name, *text, *written, *refusal;
+} cases[] = {
+    {"big_integer", "3544790567247868102", "3544790567247868102", NULL},
+    {"smallest_integer", "[-9223372036854775808]", "[-9223372036854775808]", NULL},
+    {"floats", "[0.30000000000000004,1.0,1e2,-0.5]", "[0.30000000000000004,1.0,100.0,-0.5]", NULL},
+    {"nul", "{\"a\\u0000b\":\"c\\u0000\"}", "{\"a\\u0000b\":\"c\\u0000\"}", NULL},
+    {"escaped_backslash_before_u", "\"\\\\u0000\"", "\"\\\\u0000\"", NULL},
+    {"surrogate_pair", "\"\\ud83d\\ude00\"", "\"\xF0\x9F\x98\x80\"", NULL},
+    {"bom_and_space", "\xEF\xBB\xBF {\"a\" : [true, null]}\r\n", "{\"a\":[true,null]}", NULL},
+    {"integer_too_big", "9223372036854775808", NULL, "beyond 64 bits"},
+    {"float_too_big", "1e999", NULL, "out of range"},
+    {"repeated_key", "{\"a\":1,\"b\":2,\"b\":3,\"c\":4}", NULL, "\"b\" stands twice"},
+    {"trailing_text", "{} {}", NULL, "more text"},
+    {"leading_zero", "[01]", NULL, "malformed number"},
+    {"bare_point", "1.", NULL, "malformed number"},
+    {"lone_surrogate", "\"\\ud800\"", NULL, "lone surrogate"},
+    {"bad_escape", "\"\\uZZZZ\"", NULL, "unknown escape"},
+    {"raw_newline", "\"a\nb\"", NULL, "control character"},
+    {"not_utf8", "\n \"\xFF\"", NULL, "not UTF-8 at line 2, column 3"},
+    {"unfinished", "[1,", NULL, "unfinished"},
+    {"empty", " ", NULL, "empty"},
+};
+
+static void test_case(void **state) {
+    const struct json_case *row = *state;
+    struct wf_arena arena = {0};
+    struct wf_error err = {0};
+    const struct wf_value *value = wf_json_parse(&arena, wf_str_of(row->text), &err);
+    assert_int_equal(value != NULL, row->written != NULL);
+    if (value)
+        assert_string_equal(wf_json(&arena, value), row->written);
+    else
+        assert_contains(err.message, row->refusal);
+    wf_arena_release(&arena);
+}
+
+static void test_depth_limit(void **state) {
+    (void)state;
+    for (size_t depth = WF_MAX_DEPTH; depth <= WF_MAX_DEPTH + 1; depth++) {
+        struct wf_arena arena = {0};
+        struct wf_error err;
+        char *text = WF_NEW_ARRAY(&arena, char, depth * 2 + 1);
+        memset((char *)memset(text, '[', depth) + depth, ']', depth);
+        assert_int_equal(wf_json_parse(&arena, wf_str_of(text), &err) != NULL,
+                         depth == WF_MAX_DEPTH);
+        wf_arena_release(&arena);
+    }
+}
+
+static void test_large_object_keeps_first_place_and_last_value(void **state) {
+    (void)state;
+    struct wf_arena arena = {0};
+    struct wf_object_builder builder = {.arena = &arena};
+    for (int i = 0; i < 300; i++)
+        wf_object_put(&builder, wf_format(&arena, "k%d", i % 100), wf_int(&arena, i));
+    const struct wf_value *object = wf_value_copy(&arena, wf_object_done(&builder));
+    assert_int_equal(object->count, 100);
+    for (int i = 0; i < 100; i++) {
+        assert_string_equal(object->members[i].key.ptr, wf_format(&arena, "k%d", i));
+        assert_int_equal(wf_get_int(object, object->members[i].key.ptr, -1), 200 + i);
+    }
+    wf_arena_release(&arena);
+}
+
+static void test_equality_and_digest(void **state) {
+    (void)state;
+    struct wf_arena arena = {0};
+    const struct wf_value *a = json_of(&arena, "{\"a\":1,\"b\":[2]}");
+    assert_true(wf_value_equal(a, json_of(&arena, "{\"b\":[2.0],\"a\":1}")));
+    assert_false(
+        wf_value_equal(json_of(&arena, "9007199254740993"), json_of(&arena, "9007199254740992.0")));
+    const struct wf_digest reordered = wf_digest_value(json_of(&arena, "{\"b\":[2],\"a\":1}"));
+    const struct wf_digest spelled = wf_digest_bytes(wf_str_of("{\"a\":1,\"b\":[2]}"));
+    assert_string_equal(reordered.hex, spelled.hex);
+    wf_arena_release(&arena);
+}
+
+int main(void) {
+    ROW_TESTS(rows, cases, test_case);
+    const struct CMUnitTest others[] = {
+        cmocka_unit_test(test_depth_limit),
+        cmocka_unit_test(test_large_object_keeps_first_place_and_last_value),
+        cmocka_unit_test(test_equality_and_digest),
+    };
+    return cmocka_run_group_tests(rows, NULL, NULL) + cmocka_run_group_tests(others, NULL, NULL);
+}
