@@ -1,0 +1,164 @@
+/* Everything that the command line and the server do to runs. Safe to call from any thread.
+ * Another tenant's run or request is WF_ERR_NOT_FOUND. */
+#ifndef WF_APP_APP_H
+#define WF_APP_APP_H
+
+#include "harness/event.h"
+#include "journal/status.h"
+#include "lang/diag.h"
+
+#define WF_DEFAULT_TENANT "default"
+
+/* One to a process. The state folder is opened by the first call that needs it, and created only
+ * by a run that has passed its checks. */
+struct wf_app;
+
+struct wf_app *wf_app_new(const char *state_folder);
+void wf_app_free(struct wf_app *app); /* accepts NULL; close its runs first */
+
+/* Starting and continuing */
+
+/* A run that this process owns. */
+struct wf_live;
+
+/* What a person sets for a run. Each field may be NULL or 0. */
+struct wf_run_options {
+    const struct wf_value *allow, *deny; /* lists of tool names and risks; a resume adds to them */
+    const char *model;                   /* from --model; else the run's own, else WFRUN_MODEL */
+    int64_t jobs;
+    const char *out; /* absolute: where files among the outputs are copied */
+};
+
+struct wf_start {
+    const char *tenant;
+    const char *id;                /* NULL for a new one */
+    const struct wf_value *target; /* see load.h */
+    const char *folder;            /* absolute: where the target's paths start */
+    const char *workdir;           /* absolute: where data paths start */
+    const struct wf_value *inputs; /* name -> value; or NULL */
+    const struct wf_value *texts;  /* name -> text to read by its schema, which wins; or NULL */
+    bool inputs_trusted;
+    struct wf_run_options options;
+};
+
+/* Checks everything, then records the run. NULL, and nothing has run, with errors in `diags` or
+ * else in `err`. `diags` may hold warnings either way. An `id` that exists gives that run if the
+ * request is the same (executing it goes on with it, unless it has ended), else WF_ERR_CONFLICT. */
+struct wf_live *wf_app_start(struct wf_app *app, const struct wf_start *start,
+                             struct wf_diags *diags, struct wf_error *err);
+
+struct wf_resume {
+    const char *tenant;
+    const char *id; /* NULL for the newest run that can go on */
+    bool edited, dry_run;
+    const char *from; /* a step's id, or NULL */
+    bool rollback;    /* undo the run's finished effects instead of going on */
+    struct wf_run_options options;
+};
+
+/* Fails as wf_app_start does; WF_ERR_CONFLICT names the process that owns the run. */
+struct wf_live *wf_app_resume(struct wf_app *app, const struct wf_resume *resume,
+                              struct wf_diags *diags, struct wf_error *err);
+
+const char *wf_live_id(const struct wf_live *live);
+
+/* Runs until the run ends, must wait for a person, or is interrupted; call it again once a request
+ * is decided. False only when the state cannot be written: the run is then resumable. A finished
+ * rollback leaves the run cancelled, with `rollback: "succeeded"` in its report. */
+bool wf_live_execute(struct wf_live *live, const struct wf_observer *observer,
+                     enum wf_run_status *status, struct wf_error *err);
+
+/* Safe in a signal handler. Nothing new starts and reads are cut short. An effect in flight has
+ * WF_GRACE_MS to finish, or until a second call. */
+enum { WF_GRACE_MS = 2000 };
+void wf_live_interrupt(struct wf_live *live);
+
+void wf_live_close(struct wf_live *live); /* accepts NULL */
+
+/* Ends a run for good and runs its `finally`. A run with another owner is told to stop, and this
+ * returns at once with `*status` WF_RUN_RUNNING. WF_ERR_CONFLICT when it has succeeded. */
+bool wf_app_cancel(struct wf_app *app, const char *tenant, const char *run,
+                   const struct wf_observer *observer, enum wf_run_status *status,
+                   struct wf_error *err);
+
+/* Deciding */
+
+struct wf_decision {
+    const char *tenant, *request;
+    /* An approval takes approve or reject; a question answer or reject; an in_doubt done, retry or
+     * fail; a budget approve (as much again), answer (new limits) or reject. */
+    const char *decision;
+    const struct wf_value *value; /* of an answer, or the output of `done`; or NULL */
+    const char *text;             /* instead of `value`: to be read by the request's schema */
+    const char *reason;           /* of a rejection; or NULL */
+    const char *by;
+};
+
+/* Returns the request as decided. WF_ERR_INPUT or WF_ERR_GUARD leave it pending; WF_ERR_CONFLICT
+ * says who decided it first. */
+const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
+                                     const struct wf_decision *decision, struct wf_error *err);
+
+/* Looking. Each returns NULL on failure. Times are ISO text. */
+
+/* {run, workflow, status, outputs, error, steps, pending, usage, inputs, created, updated,
+ * artifacts, owner?, rollback?}.
+ *   error: null, or {kind, message, hint, step?, file?, line?, col?}
+ *   steps: [{id (its path), kind, tool?, status, attempts, decided_by, summary?, error?, started,
+ *           ms, items?: {done, failed, waiting, total}}], in the order in which they started.
+ *           status: running, succeeded, partial, failed, skipped, waiting or interrupted
+ *   usage: {model_calls, input_tokens, output_tokens, cost, tool_calls}
+ *   artifacts: [{path, step, bytes}]
+ * With `detail`, each step has its `output` too, unless that is large. */
+const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                                     const char *run, bool detail, struct wf_error *err);
+
+struct wf_run_filter {
+    const char *tenant;
+    const char *status; /* or NULL */
+    const char *before; /* a run's id: only older ones; or NULL */
+    int64_t limit;
+};
+/* Newest first: [{run, workflow, status, created, updated, pending (a count)}]. */
+const struct wf_value *wf_app_runs(struct wf_app *app, struct wf_arena *arena,
+                                   const struct wf_run_filter *filter, struct wf_error *err);
+
+struct wf_request_filter {
+    const char *tenant;
+    const char *run, *tool; /* or NULL */
+};
+/* The pending ones, oldest first: [{id, run, kind, step, tool, args, created, ...}]. `tool` and
+ * `args` may be null. Each has a `message`: the question, or why a person is needed. An approval
+ * may add risk, description, action (the command or HTTP request that would run, secrets as their
+ * templates) and files ([{path, bytes, sha256}]); a question adds schema; a budget adds used and
+ * limits. */
+const struct wf_value *wf_app_requests(struct wf_app *app, struct wf_arena *arena,
+                                       const struct wf_request_filter *filter,
+                                       struct wf_error *err);
+
+/* [{seq, time, type, step?, ...its data}]: at most `limit`, after `after_seq`. */
+const struct wf_value *wf_app_events(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                                     const char *run, int64_t after_seq, int64_t limit,
+                                     struct wf_error *err);
+
+/* Every attempt of the calls of `step` and the steps inside it (NULL: of all), oldest first:
+ *   {step, kind: "tool", tool, status, started, ms, args, summary?, output?, error?}
+ *   {step, kind: "model", model, status, started, ms, request: {system?, messages, schema?,
+ *    tools?}, reply?: {message, value?}, error?, input_tokens, output_tokens}
+ * status: started (no answer yet), succeeded, failed or in_doubt. */
+const struct wf_value *wf_app_calls(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                                    const char *run, const char *step, struct wf_error *err);
+
+/* Tidying */
+
+struct wf_gc {
+    const char *tenant;
+    int64_t older_than_ms; /* since their last change */
+    bool unfinished;       /* also runs that could still go on; never one with an owner */
+    bool dry_run;
+};
+/* Removes runs with their artifacts, and gives the space back: {runs: [ID...], freed_bytes}. */
+const struct wf_value *wf_app_gc(struct wf_app *app, struct wf_arena *arena, const struct wf_gc *gc,
+                                 struct wf_error *err);
+
+#endif

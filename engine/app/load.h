@@ -1,0 +1,32 @@
+/* Finds and compiles what a user names, and remembers each file that it took. */
+#ifndef WF_APP_LOAD_H
+#define WF_APP_LOAD_H
+
+#include "lang/compile.h"
+
+/* What a run executes. It is stored with the run, so it is a value:
+ *   {workflow: FILE or the name of a shipped skill}
+ *   {call: TOOL, imports: [FILE or FOLDER, ...]} */
+
+struct wf_loaded {
+    const struct wf_program *program;
+    const struct wf_value *sources; /* all that the compiler read, to compile it again later */
+};
+
+/* Relative paths start at `folder`, which is absolute. With `pinned` (the `sources` of an earlier
+ * load) nothing else is read. False with errors in `diags`, or else in `err`. */
+bool wf_load(struct wf_arena *arena, const struct wf_value *target, const char *folder,
+             const struct wf_value *pinned, struct wf_loaded *loaded, struct wf_diags *diags,
+             struct wf_error *err);
+
+/* `wfrun check`: a workflow, a file of toolspecs, or a shipped skill. Fails as wf_load does. */
+bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,
+                   struct wf_diags *diags, struct wf_error *err);
+
+/* Reads the disk and the built-in files. It lives in `arena`. */
+struct wf_catalog wf_disk_catalog(struct wf_arena *arena, const char *folder);
+
+/* The sorted list of the names of the shipped skills. */
+const struct wf_value *wf_shipped_skills(struct wf_arena *arena);
+
+#endif
