@@ -1,6 +1,7 @@
 #include "kernel.h"
 
 #include "base/json.h"
+#include "file/file_tools.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,12 @@ static const struct {
     wf_kernel *run;
 } kernels[] = {
     /* Files, logs and services */
+    {"file.read", wf_kernel_file_read},
+    {"file.list", wf_kernel_file_list},
+    {"file.write", wf_kernel_file_write},
+    {"file.write.probe", wf_kernel_file_write_probe},
+    {"file.edit", wf_kernel_file_edit},
+    {"file.delete", wf_kernel_file_delete},
 
     /* Tables */
 

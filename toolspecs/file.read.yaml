@@ -1,0 +1,39 @@
+name: file.read
+description: Read a text file, whole or a range of its lines. A gzip file is unpacked.
+use_when: You need the text of a document, a source file or a part of a log.
+avoid_when: You want counts or totals from a log or a table; log.analyze and the data tools read files of any size.
+examples:
+  - {path: notes.md}
+  - {path: app.log, offset: 200, limit: 50}
+risk: read
+timeout: 2m
+max_output: 64MiB
+params:
+  path: {type: string, format: path, description: The file to read.}
+  offset: {type: integer, minimum: 0, maximum: 1000000000000, default: 0, description: How many lines to skip.}
+  limit: {type: integer, minimum: 1, optional: true, description: The most lines to return.}
+  max_bytes:
+    type: integer
+    minimum: 1
+    maximum: 16777216
+    default: 1048576
+    description: The most text to return, in bytes.
+  encoding:
+    type: string
+    pattern: '^[A-Za-z0-9_.:-]{1,40}$'
+    optional: true
+    description: The file's encoding when it is not UTF-8, such as windows-1252 or gb18030.
+returns:
+  type: object
+  required: [path, content, bytes, lines, truncated, next_offset, summary]
+  additionalProperties: false
+  properties:
+    path: {type: string}
+    content: {type: string}
+    bytes: {type: integer, description: The size of the whole file.}
+    lines: {type: integer, description: The lines in content.}
+    truncated: {type: boolean, description: Whether more text follows content.}
+    next_offset: {type: [integer, "null"], description: The offset that reads on.}
+    summary: {type: string}
+summary: ${{ output.summary }}
+command: [wfkernel, file.read]
