@@ -52,6 +52,12 @@ struct wf_wait wf_wait_within(struct wf_wait wait, int64_t timeout_ms) {
 
 bool wf_wait_expired(struct wf_wait wait) { return wf_wait_left_ms(wait) == 0; }
 
+bool wf_wait_open(struct wf_wait wait, struct wf_error *err) {
+    if (wf_cancel_raised(wait.cancel))
+        return WF_FAIL(err, WF_ERR_CANCELLED, "cancelled");
+    return !wf_wait_expired(wait) || WF_FAIL(err, WF_ERR_TIMEOUT, "timed out");
+}
+
 int wf_wait_left_ms(struct wf_wait wait) {
     if (!wait.deadline_ms)
         return -1;

@@ -2,6 +2,8 @@
 #ifndef WF_IO_CANCEL_H
 #define WF_IO_CANCEL_H
 
+#include "base/error.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -23,6 +25,8 @@ struct wf_wait {
 /* `wait`, ending no later than `timeout_ms` from now. 0 changes nothing. */
 struct wf_wait wf_wait_within(struct wf_wait wait, int64_t timeout_ms);
 bool wf_wait_expired(struct wf_wait wait);
+/* False, with WF_ERR_CANCELLED or WF_ERR_TIMEOUT, when nothing more should start. */
+bool wf_wait_open(struct wf_wait wait, struct wf_error *err);
 /* For poll(): the milliseconds that are left, or -1. */
 int wf_wait_left_ms(struct wf_wait wait);
 /* False when `wait` was cancelled or ran out first. */

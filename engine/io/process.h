@@ -35,7 +35,7 @@ enum wf_process_end {
     WF_PROCESS_TIMED_OUT,
     WF_PROCESS_CANCELLED,
     WF_PROCESS_OVERFLOWED, /* stdout passed `max_output` */
-    WF_PROCESS_LOST,       /* its keeper died */
+    WF_PROCESS_LOST,       /* its keeper died, or could not kill it; `err` says which */
 };
 
 struct wf_process_result {
@@ -45,7 +45,9 @@ struct wf_process_result {
     struct wf_str errors; /* the last 64 KiB of stderr, likewise */
 };
 
-/* Returns once the command and everything that it started are dead. */
+/* Returns once the command and everything that it started are dead. One that is stopped gets
+ * SIGTERM, and SIGKILL 250 ms later. When `wait` is over already, it is NOT_STARTED, with
+ * WF_ERR_CANCELLED or WF_ERR_TIMEOUT. */
 void wf_process_run(struct wf_keepers *keepers, struct wf_arena *arena,
                     const struct wf_command *command, struct wf_str input, size_t max_output,
                     struct wf_wait wait, struct wf_process_result *result, struct wf_error *err);

@@ -1,0 +1,147 @@
+#include "keeper/keeper.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum event { EVENT_CHILD, EVENT_ORDER, EVENT_QUIT };
+
+static enum event next_event(int signals) {
+    struct pollfd watched[] = {{.fd = signals, .events = POLLIN},
+                               {.fd = WF_KEEPER_SOCKET, .events = POLLIN}};
+    while (poll(watched, 2, -1) < 0)
+        if (errno != EINTR)
+            return EVENT_QUIT;
+    if (!watched[0].revents)
+        return EVENT_ORDER;
+    struct signalfd_siginfo received;
+    return read(signals, &received, sizeof received) > 0 && received.ssi_signo == SIGCHLD
+               ? EVENT_CHILD
+               : EVENT_QUIT;
+}
+
+static bool receive_all(void *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t got = read(WF_KEEPER_SOCKET, (char *)bytes + done, size - done);
+        if (got <= 0)
+            return false;
+        done += (size_t)got;
+    }
+    return true;
+}
+
+/* False when the engine is gone. */
+static bool receive_order(struct wf_keeper_order *order, int fds[WF_KEEPER_FD_COUNT]) {
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(WF_KEEPER_FD_COUNT * sizeof(int))];
+    struct iovec part = {order, sizeof *order};
+    struct msghdr message = {.msg_iov = &part,
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    const ssize_t got = recvmsg(WF_KEEPER_SOCKET, &message, MSG_CMSG_CLOEXEC);
+    if (got <= 0 || message.msg_flags & MSG_CTRUNC)
+        return false;
+    for (int i = 0; i < WF_KEEPER_FD_COUNT; i++)
+        fds[i] = -1;
+    const struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+    if (rights)
+        memcpy(fds, CMSG_DATA(rights), rights->cmsg_len - CMSG_LEN(0));
+    return receive_all((char *)order + got, sizeof *order - (size_t)got);
+}
+
+/* Returns the one block that holds the job's lists and their strings, or NULL. */
+static void *receive_job(const struct wf_keeper_order *order, struct wf_job *job) {
+    size_t slots = WF_KEEPER_LIST_COUNT;
+    for (int list = 0; list < WF_KEEPER_LIST_COUNT; list++)
+        slots += order->counts[list];
+    char **block = malloc(slots * sizeof *block + order->size);
+    if (!block || !receive_all(block + slots, order->size)) {
+        free(block);
+        return NULL;
+    }
+    char **slot = block, *text = (char *)(block + slots);
+    for (int list = 0; list < WF_KEEPER_LIST_COUNT; list++) {
+        job->lists[list] = slot;
+        for (uint32_t i = 0; i < order->counts[list]; i++, text += strlen(text) + 1)
+            *slot++ = text;
+        *slot++ = NULL;
+    }
+    job->confined = order->confined;
+    job->offline = order->offline;
+    return block;
+}
+
+/* False when the keeper itself must end. */
+static bool supervise(pid_t leader, int signals, struct wf_keeper_report *report) {
+    enum event event;
+    while ((event = next_event(signals)) == EVENT_CHILD)
+        if (wf_tree_leader_ended(leader, report))
+            return true;
+    struct wf_keeper_order stop;
+    if (event == EVENT_QUIT || !receive_all(&stop, sizeof stop))
+        return false;
+    if (!wf_tree_leader_ended(leader, report)) {
+        report->outcome = WF_KEEPER_STOPPED;
+        wf_tree_warn(leader);
+    }
+    return true;
+}
+
+static bool serve_order(int signals) {
+    struct wf_keeper_order order;
+    struct wf_job job;
+    if (!receive_order(&order, job.fds))
+        return false;
+    if (order.verb == WF_KEEPER_STOP)
+        return true;
+    void *strings = receive_job(&order, &job);
+    if (!strings)
+        return false;
+    struct wf_keeper_report report;
+    const pid_t leader = wf_job_start(&job, &report);
+    free(strings);
+    bool goes_on = true;
+    if (leader > 0) {
+        goes_on = supervise(leader, signals, &report);
+        wf_tree_end(leader);
+    }
+    if (job.fds[WF_KEEPER_LOCK] >= 0)
+        close(job.fds[WF_KEEPER_LOCK]);
+    goes_on = goes_on && send(WF_KEEPER_SOCKET, &report, sizeof report, MSG_NOSIGNAL) > 0;
+    /* Closed only now, so that the engine wakes once: for the report, not for each end of file. */
+    for (int fd = WF_KEEPER_STDIN; fd <= WF_KEEPER_STDERR; fd++)
+        close(job.fds[fd]);
+    return goes_on;
+}
+
+int main(void) {
+    if (fcntl(WF_KEEPER_SOCKET, F_SETFD, FD_CLOEXEC) != 0) {
+        fputs("wfkeeper runs tools for wfrun, which starts it when it is needed\n", stderr);
+        return 2;
+    }
+    closefrom(WF_KEEPER_SOCKET + 1);
+    sigset_t caught;
+    sigemptyset(&caught);
+    sigaddset(&caught, SIGCHLD);
+    sigaddset(&caught, SIGHUP);
+    sigaddset(&caught, SIGINT);
+    sigaddset(&caught, SIGQUIT);
+    sigaddset(&caught, SIGTERM);
+    sigprocmask(SIG_SETMASK, &caught, NULL);
+    const int signals = signalfd(-1, &caught, SFD_CLOEXEC);
+    if (signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
+        return 1;
+    for (;;) {
+        const enum event event = next_event(signals);
+        if (event == EVENT_QUIT || (event == EVENT_ORDER && !serve_order(signals)))
+            return 0;
+    }
+}
