@@ -20,6 +20,8 @@ BASE_LIBS := -lcjson -lnettle -lm -ldl
 ENGINE_LIBS := -lyaml -lsqlite3 -lpcre2-8 $(BASE_LIBS)
 KERNEL_LIBS := -lz -lpcre2-8
 KERNEL_LIBS += -lsqlite3
+# Static, because loading two more libraries would slow the start of every tool.
+KERNEL_LIBS += -l:libcmark-gfm-extensions.a -l:libcmark-gfm.a
 KERNEL_LIBS += $(BASE_LIBS)
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))

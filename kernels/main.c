@@ -1,7 +1,9 @@
 #include "kernel.h"
 
 #include "base/json.h"
+#include "chart/chart.h"
 #include "file/file_tools.h"
+#include "report/report.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,6 +26,8 @@ static const struct {
     /* Tables */
 
     /* Text, charts and reports */
+    {"chart.render", wf_chart_render},
+    {"report.generate", wf_report_generate},
 
     {0},
 };

@@ -137,8 +137,8 @@ static double draw_flat(struct wf_canvas *canvas, struct range range) {
         for (size_t series = 0; series < chart->series_count; series++) {
             const double value = chart->points[i].values[series];
             if (!isnan(value))
-                widest = fmax(widest,
-                              wf_label_width(wf_canvas_value_text(chart, value), WF_CHART_FONT));
+                widest =
+                    fmax(widest, wf_label_width(wf_canvas_value_text(chart, value), WF_CHART_FONT));
         }
     canvas->left = WF_CHART_MARGIN + names + 10;
     canvas->right = canvas->width - WF_CHART_MARGIN - fmin(widest + 6, canvas->width / 4);
@@ -182,9 +182,9 @@ void wf_chart_draw(struct wf_buf *out, const struct wf_chart *chart, int width) 
                   "viewBox=\"0 0 %d %.0f\" role=\"img\">\n<title>",
                   width, height, width, height);
     wf_markup_escape(out, wf_str_of(chart->title ? chart->title : "Chart"));
-    wf_buf_printf(out, "</title>\n<style>\n%s</style>\n<path class=\"paper\" d=\"M0 0H%dV%.0fH0z\"/>\n",
-                  wf_embedded_find(wf_kernel_files, "kernels/chart/assets/chart.css").ptr, width,
-                  height);
+    wf_buf_printf(
+        out, "</title>\n<style>\n%s</style>\n<path class=\"paper\" d=\"M0 0H%dV%.0fH0z\"/>\n",
+        wf_embedded_find(wf_kernel_files, "kernels/chart/assets/chart.css").ptr, width, height);
     wf_buf_add(out, body.data, body.length);
     wf_buf_free(&body);
 }

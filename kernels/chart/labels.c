@@ -45,8 +45,8 @@ static void draw_numbers(const struct wf_canvas *canvas) {
 /* The smallest round number of seconds whose labels lie `width` apart, or 1 when too few points
  * fall on it. */
 static double round_step(const struct wf_canvas *canvas, double width) {
-    static const double steps[] = {1,    5,    10,   15,    30,    60,    120, 300,    600,
-                                   900,  1800, 3600, 7200,  10800, 21600, 43200, DAY};
+    static const double steps[] = {1,   5,    10,   15,   30,    60,    120,   300, 600,
+                                   900, 1800, 3600, 7200, 10800, 21600, 43200, DAY};
     const struct wf_chart *chart = canvas->chart;
     const double span =
         fabs(chart->points[chart->point_count - 1].position - chart->points[0].position);

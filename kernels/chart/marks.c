@@ -131,11 +131,10 @@ static void draw_bar(const struct wf_canvas *canvas, const struct bar *bar) {
     const double length = bar->from == bar->to ? 0 : fmax(fabs(a - b), 1);
     const double start = b < a ? a - length : a, side = bar->centre - bar->thickness / 2;
     const bool flat = canvas->horizontal;
-    wf_buf_printf(canvas->out,
-                  "<rect class=\"%s\" x=\"%.2f\" y=\"%.2f\" width=\"%.2f\" height=\"%.2f\"%s",
-                  color, flat ? start : side, flat ? side : start, flat ? length : bar->thickness,
-                  flat ? bar->thickness : length,
-                  bar->thickness > 8 && !chart->stacked ? " rx=\"2\"" : "");
+    wf_buf_printf(
+        canvas->out, "<rect class=\"%s\" x=\"%.2f\" y=\"%.2f\" width=\"%.2f\" height=\"%.2f\"%s",
+        color, flat ? start : side, flat ? side : start, flat ? length : bar->thickness,
+        flat ? bar->thickness : length, bar->thickness > 8 && !chart->stacked ? " rx=\"2\"" : "");
     close_shape(canvas, "rect", bar->point, bar->series);
 }
 

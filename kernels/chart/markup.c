@@ -98,9 +98,8 @@ const char *wf_artifact_write(const struct wf_kernel_call *call, const char *nam
         wf_error_hint(err, "give `name` without a folder; `--out DIR` chooses where files go");
         return NULL;
     }
-    const char *path =
-        wf_format(call->arena, "%s/%s%s", call->artifacts, name,
-                  wf_ends_with(name, extension) ? "" : extension);
+    const char *path = wf_format(call->arena, "%s/%s%s", call->artifacts, name,
+                                 wf_ends_with(name, extension) ? "" : extension);
     const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     const bool written = fd >= 0 && wf_fd_write(fd, contents);
     if (fd >= 0 && close(fd) == 0 && written)

@@ -19,7 +19,8 @@ static bool is_svg(struct wf_str bytes) {
 }
 
 static const struct image_format *format_of(struct wf_str bytes) {
-    for (const struct image_format *format = formats; format < formats + WF_COUNT(formats); format++)
+    for (const struct image_format *format = formats; format < formats + WF_COUNT(formats);
+         format++)
         if (format->signature ? bytes.len > format->offset &&
                                     wf_starts_with(bytes.ptr + format->offset, format->signature)
                               : is_svg(bytes))
@@ -49,7 +50,8 @@ static struct wf_str title_of(struct wf_str svg) {
     if (!title)
         return wf_str_of("Image");
     title += strlen("<title>");
-    return (struct wf_str){title, wf_utf8_valid_length((struct wf_str){title, strcspn(title, "<>\"")})};
+    return (struct wf_str){title,
+                           wf_utf8_valid_length((struct wf_str){title, strcspn(title, "<>\"")})};
 }
 
 static void write_link(struct wf_buf *out, const char *name) {
@@ -77,7 +79,8 @@ bool wf_report_image(struct wf_report *report, const struct wf_value *image, str
         wf_error_hint(err, "chart.render draws rows as an SVG; pass data as `tables`");
         return false;
     }
-    const char *name = wf_format(report->arena, "%s-%zu", report->name, report->image_paths.count + 1);
+    const char *name =
+        wf_format(report->arena, "%s-%zu", report->name, report->image_paths.count + 1);
     const char *copy = wf_artifact_write(report->call, name, format->extension, bytes, err);
     if (!copy)
         return false;
@@ -95,7 +98,8 @@ bool wf_report_image(struct wf_report *report, const struct wf_value *image, str
         wf_buf_add(&report->html, title.ptr, title.len);
         wf_buf_puts(&report->markdown, "Chart");
     }
-    wf_report_markup(report, wf_format(report->arena, "\" src=\"data:%s;base64,", format->type), "](");
+    wf_report_markup(report, wf_format(report->arena, "\" src=\"data:%s;base64,", format->type),
+                     "](");
     wf_markup_base64(&report->html, bytes);
     write_link(&report->markdown, wf_path_name(copy));
     wf_report_markup(report, "\"></picture>\n", ")\n\n");

@@ -79,7 +79,8 @@ static void make_inert(const struct wf_report *report, const struct survey *surv
                    (type == CMARK_NODE_LINK && !is_safe_link(cmark_node_get_url(node)))) {
             keep_only_text(node);
         } else if (type == CMARK_NODE_HEADING) {
-            const int level = cmark_node_get_heading_level(node) - survey->top_level + report->level;
+            const int level =
+                cmark_node_get_heading_level(node) - survey->top_level + report->level;
             cmark_node_set_heading_level(node, level < 6 ? level : 6);
         }
     }
@@ -120,9 +121,9 @@ bool wf_report_prose(struct wf_report *report, const struct wf_value *markdown,
     cmark_node *document = cmark_parser_finish(parser);
     drop_repeated_title(report, document);
     const struct survey survey = survey_of(report->arena, document);
-    const bool ok = survey.nesting <= MAX_NESTING ||
-                    WF_FAIL(err, WF_ERR_INPUT, "the Markdown is nested more than %d levels deep",
-                            MAX_NESTING);
+    const bool ok =
+        survey.nesting <= MAX_NESTING ||
+        WF_FAIL(err, WF_ERR_INPUT, "the Markdown is nested more than %d levels deep", MAX_NESTING);
     if (ok) {
         make_inert(report, &survey);
         write_document(report, parser, document);

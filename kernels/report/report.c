@@ -15,8 +15,9 @@ static void write_figure(struct wf_report *report, const struct wf_value *figure
     const char *label = wf_get_text(figure, "label"), *note = wf_get_text(figure, "note");
     const char *tone = wf_get_text(figure, "tone"), *text = "–";
     if (wf_is_number(value))
-        text = wf_number_text(report->arena, value,
-                              wf_report_number_style(figure, wf_number_decimals(wf_number(value, 0))));
+        text =
+            wf_number_text(report->arena, value,
+                           wf_report_number_style(figure, wf_number_decimals(wf_number(value, 0))));
     else if (!wf_is_nothing(value))
         text = wf_value_text(report->arena, value).ptr;
     wf_buf_printf(&report->html, "<div class=\"figure%s%s\">",
@@ -70,7 +71,8 @@ static void write_head(struct wf_report *report, const struct wf_value *args) {
     wf_markup_escape(&report->html, wf_str_of(language ? language : "en"));
     wf_buf_printf(&report->html, "\">\n<head>\n%s<title>", PAGE_START);
     wf_markup_escape(&report->html, wf_str_of(report->title));
-    wf_buf_printf(&report->html, "</title>\n<style>\n%s</style>\n</head>\n<body>\n<main>\n<header>\n",
+    wf_buf_printf(&report->html,
+                  "</title>\n<style>\n%s</style>\n</head>\n<body>\n<main>\n<header>\n",
                   wf_embedded_find(wf_kernel_files, "kernels/report/assets/report.css").ptr);
     wf_report_heading(report, 1, report->title);
     wf_report_note(report, "subtitle", wf_get_text(args, "subtitle"));
@@ -79,7 +81,8 @@ static void write_head(struct wf_report *report, const struct wf_value *args) {
 
 static bool write_body(struct wf_report *report, const struct wf_value *args,
                        struct wf_error *err) {
-    const struct wf_value *sections = wf_get(args, "sections"), *footnote = wf_get(args, "footnote");
+    const struct wf_value *sections = wf_get(args, "sections"),
+                          *footnote = wf_get(args, "footnote");
     report->level = 2;
     if (!write_parts(report, args, err))
         return false;

@@ -23,7 +23,8 @@ static bool names_things(const char *field) {
     const size_t length = strlen(field);
     for (size_t i = 0; i < WF_COUNT(words); i++) {
         const size_t size = strlen(words[i]);
-        const unsigned char *tail = (const unsigned char *)field + (length > size ? length - size : 0);
+        const unsigned char *tail =
+            (const unsigned char *)field + (length > size ? length - size : 0);
         if (strcasecmp((const char *)tail, words[i]) == 0 &&
             (length == size || !isalpha(tail[-1]) || (islower(tail[-1]) && isupper(*tail))))
             return true;
@@ -33,7 +34,8 @@ static bool names_things(const char *field) {
 
 static struct column column_of(const struct wf_value *spec, const struct wf_value *rows,
                                size_t shown) {
-    struct column column = {.field = wf_is(spec, WF_STRING) ? wf_text(spec) : wf_get_text(spec, "field"),
+    struct column column = {.field =
+                                wf_is(spec, WF_STRING) ? wf_text(spec) : wf_get_text(spec, "field"),
                             .label = wf_get_text(spec, "label"),
                             .code = wf_get_bool(spec, "code", false)};
     column.label = column.label ? column.label : column.field;
@@ -97,7 +99,9 @@ static void write_cell(struct wf_report *report, const struct column *column,
                                     !column->style.plus || number == 0 ? ""
                                     : number > 0                       ? " up"
                                                                        : " down");
-    wf_report_markup(report, *classes ? wf_format(report->arena, "<td class=\"%s\">", classes + 1) : "<td>", " ");
+    wf_report_markup(report,
+                     *classes ? wf_format(report->arena, "<td class=\"%s\">", classes + 1) : "<td>",
+                     " ");
     write_value(report, column, cell);
     wf_report_markup(report, "</td>", " |");
     if (column->bar_size > 0)
@@ -110,7 +114,8 @@ static void write_header(struct wf_report *report, const struct column *columns,
     for (size_t i = 0; i < count; i++) {
         wf_report_markup(report, columns[i].numeric ? "<th class=\"number\">" : "<th>", " ");
         wf_report_text(report, wf_str_of(columns[i].label));
-        wf_report_markup(report, columns[i].bar_size > 0 ? "</th><th class=\"bar\"></th>" : "</th>", " |");
+        wf_report_markup(report, columns[i].bar_size > 0 ? "</th><th class=\"bar\"></th>" : "</th>",
+                         " |");
     }
     wf_report_markup(report, "</tr></thead>\n<tbody>\n", "\n|");
     for (size_t i = 0; i < count; i++)
