@@ -1,0 +1,104 @@
+#include "journal/arguments.h"
+
+enum { LARGE_ARGUMENT_BYTES = 512 };
+
+static bool is_messages(struct wf_str name, bool has_messages) {
+    return has_messages && wf_str_equal(name, wf_str_of("messages"));
+}
+
+/* Returns the hash of the last link. */
+static const char *pack_chain(struct wf_arena *arena, const struct wf_value *messages,
+                              struct wf_packed_args *packed) {
+    struct wf_stored *chain = WF_NEW_ARRAY(arena, struct wf_stored, wf_count(messages));
+    const char *last = NULL;
+    for (size_t i = 0; i < wf_count(messages); i++) {
+        chain[i] = wf_db_pack_blob(arena, WF_OBJECT_OF(arena, {"after", wf_string(arena, last)},
+                                                       {"message", wf_at(messages, i)}));
+        last = chain[i].column;
+    }
+    packed->chain = chain;
+    packed->chain_length = wf_count(messages);
+    return last;
+}
+
+struct wf_packed_args wf_args_pack(struct wf_arena *arena, const struct wf_value *args,
+                                   bool has_messages) {
+    struct wf_packed_args packed = {0};
+    struct wf_stored *blobs = WF_NEW_ARRAY(arena, struct wf_stored, wf_count(args));
+    struct wf_object_builder small = {.arena = arena}, large = {.arena = arena};
+    for (size_t i = 0; i < wf_count(args); i++) {
+        const struct wf_member *arg = &args->members[i];
+        const char *hash = NULL;
+        if (is_messages(arg->key, has_messages)) {
+            hash = pack_chain(arena, arg->value, &packed);
+        } else if (!wf_value_fits(arg->value, LARGE_ARGUMENT_BYTES)) {
+            blobs[packed.blob_count] = wf_db_pack_blob(arena, arg->value);
+            hash = blobs[packed.blob_count++].column;
+        }
+        wf_object_put_n(&small, arg->key, hash ? wf_null() : arg->value);
+        wf_object_put_n(&large, arg->key, wf_string(arena, hash));
+    }
+    packed.blobs = blobs;
+    packed.small = wf_db_json(arena, wf_object_done(&small));
+    packed.large = large.count ? wf_db_json(arena, wf_object_done(&large)) : NULL;
+    return packed;
+}
+
+void wf_args_store(struct wf_tx *tx, int64_t run, const struct wf_packed_args *packed) {
+    for (size_t i = 0; i < packed->blob_count; i++)
+        wf_tx_store(tx, run, packed->blobs[i]);
+    /* From the end: a link that is there already has all those before it. */
+    for (size_t i = packed->chain_length; i-- > 0;)
+        if (!wf_tx_run(tx, SQL("INSERT OR IGNORE INTO blobs(run, hash, data) VALUES (?, ?, ?)",
+                               SQL_INT(run), SQL_TEXT(packed->chain[i].column),
+                               SQL_TEXT(packed->chain[i].blob))))
+            break;
+}
+
+static const struct wf_value *read_blob(const struct wf_args_source *source, struct wf_arena *arena,
+                                        const char *hash, struct wf_error *err) {
+    const struct wf_value *blob = wf_map_get(source->blobs, hash);
+    if (blob)
+        return blob;
+    const struct wf_value *rows =
+        wf_db_rows(source->journal, arena,
+                   SQL("SELECT data AS 'data:json' FROM blobs WHERE run = ? AND hash = ?",
+                       SQL_INT(source->run), SQL_TEXT(hash)),
+                   err);
+    blob = rows ? wf_or_null(wf_get(wf_at(rows, 0), "data")) : NULL;
+    wf_map_put(source->blobs, hash, blob);
+    return blob;
+}
+
+static const struct wf_value *read_chain(const struct wf_args_source *source,
+                                         struct wf_arena *arena, const char *hash,
+                                         struct wf_error *err) {
+    struct wf_list_builder newest_first = {.arena = arena}, messages = {.arena = arena};
+    while (hash) {
+        const struct wf_value *link = read_blob(source, arena, hash, err);
+        if (!link)
+            return NULL;
+        wf_list_add(&newest_first, wf_get(link, "message"));
+        hash = wf_get_text(link, "after");
+    }
+    for (size_t i = newest_first.count; i-- > 0;)
+        wf_list_add(&messages, newest_first.items[i]);
+    return wf_list_done(&messages);
+}
+
+const struct wf_value *wf_args_unpack(const struct wf_args_source *source, struct wf_arena *arena,
+                                      const struct wf_value *small, const struct wf_value *large,
+                                      bool has_messages, struct wf_error *err) {
+    struct wf_object_builder args = {.arena = arena};
+    wf_object_put_all(&args, small);
+    for (size_t i = 0; i < wf_count(large); i++) {
+        const struct wf_member *arg = &large->members[i];
+        const struct wf_value *value = is_messages(arg->key, has_messages)
+                                           ? read_chain(source, arena, wf_text(arg->value), err)
+                                           : read_blob(source, arena, wf_text(arg->value), err);
+        if (!value)
+            return NULL;
+        wf_object_put_n(&args, arg->key, value);
+    }
+    return wf_object_done(&args);
+}

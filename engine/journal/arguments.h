@@ -1,0 +1,28 @@
+/* A call's arguments in the journal. Each large one is a blob, and a conversation is a chain of
+ * blobs, so that what many calls share is stored once. */
+#ifndef WF_JOURNAL_ARGUMENTS_H
+#define WF_JOURNAL_ARGUMENTS_H
+
+#include "base/map.h"
+#include "journal/db.h"
+
+struct wf_packed_args {
+    const char *small, *large; /* the columns `args` and `large_args` */
+    const struct wf_stored *blobs, *chain;
+    size_t blob_count, chain_length;
+};
+
+struct wf_packed_args wf_args_pack(struct wf_arena *arena, const struct wf_value *args,
+                                   bool has_messages);
+void wf_args_store(struct wf_tx *tx, int64_t run, const struct wf_packed_args *packed);
+
+struct wf_args_source {
+    struct wf_journal *journal;
+    int64_t run;
+    struct wf_map *blobs; /* those already read */
+};
+const struct wf_value *wf_args_unpack(const struct wf_args_source *source, struct wf_arena *arena,
+                                      const struct wf_value *small, const struct wf_value *large,
+                                      bool has_messages, struct wf_error *err);
+
+#endif

@@ -1,0 +1,261 @@
+#include "journal/calls.h"
+
+#include "base/clock.h"
+#include "journal/arguments.h"
+
+static const char *const status_names[WF_CALL_STATUS_COUNT] = {
+    [WF_CALL_STARTED] = "started",   [WF_CALL_SUCCEEDED] = "succeeded",
+    [WF_CALL_FAILED] = "failed",     [WF_CALL_INTERRUPTED] = "interrupted",
+    [WF_CALL_IN_DOUBT] = "in_doubt", [WF_CALL_ABANDONED] = "abandoned",
+};
+
+static enum wf_durability durability(bool durable) {
+    return durable ? WF_SURVIVE_POWER_CUT : WF_SURVIVE_KILL;
+}
+
+bool wf_journal_begin_call(struct wf_journal *journal, const struct wf_intent *intent, int64_t *id,
+                           struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    const struct wf_packed_args packed = wf_args_pack(&scratch, intent->args, intent->is_model);
+    const char *files = wf_count(intent->files) ? wf_db_json(&scratch, intent->files) : NULL;
+    struct wf_tx tx = wf_tx_begin(journal, err);
+    wf_args_store(&tx, intent->run, &packed);
+    *id = wf_tx_insert(
+        &tx,
+        SQL("INSERT INTO calls(run, key, step, kind, name, fingerprint, epoch, attempt, effect,"
+            " idempotent, idempotency_key, allowed_by, args, large_args, files, status,"
+            " started) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'started', ?)",
+            SQL_INT(intent->run), SQL_TEXT(intent->key), SQL_TEXT(intent->step),
+            SQL_TEXT(intent->is_model ? "model" : "tool"), SQL_TEXT(intent->name),
+            SQL_TEXT(intent->fingerprint), SQL_INT(intent->epoch), SQL_TEXT(intent->attempt),
+            SQL_TEXT(intent->effect), SQL_INT(intent->idempotent),
+            SQL_TEXT(intent->idempotency_key), SQL_TEXT(intent->allowed_by), SQL_TEXT(packed.small),
+            SQL_TEXT(packed.large), SQL_TEXT(files), SQL_INT(wf_wall_ms())));
+    const bool ok = wf_tx_commit(&tx, durability(intent->durable));
+    wf_arena_release(&scratch);
+    return ok;
+}
+
+static void record_files(struct wf_tx *tx, const struct wf_call_end *end) {
+    for (size_t i = 0; i < wf_count(end->files); i++) {
+        const struct wf_value *file = wf_at(end->files, i);
+        wf_tx_run(tx, SQL("INSERT OR REPLACE INTO files(run, path, version, call, is_data)"
+                          " VALUES (?, ?, ?, ?, ?)",
+                          SQL_INT(end->run), SQL_TEXT(wf_get_text(file, "path")),
+                          SQL_TEXT(wf_get_text(file, "version")), SQL_INT(end->id),
+                          SQL_INT(wf_get_bool(file, "is_data", false))));
+    }
+    for (size_t i = 0; i < wf_count(end->artifacts); i++) {
+        const struct wf_value *artifact = wf_at(end->artifacts, i);
+        wf_tx_run(tx, SQL("INSERT OR REPLACE INTO artifacts(tenant, run, path, step, bytes)"
+                          " SELECT tenant, run, ?, step, ? FROM calls JOIN runs ON runs.id = run"
+                          " WHERE calls.id = ?",
+                          SQL_TEXT(wf_get_text(artifact, "path")),
+                          SQL_INT(wf_get_int(artifact, "bytes", 0)), SQL_INT(end->id)));
+    }
+}
+
+bool wf_journal_end_call(struct wf_journal *journal, const struct wf_call_end *end,
+                         struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    const struct wf_stored output = wf_db_pack(&scratch, end->output);
+    const char *error = wf_db_json(&scratch, end->error);
+    struct wf_tx tx = wf_tx_begin(journal, err);
+    wf_tx_store(&tx, end->run, output);
+    wf_tx_run(&tx, SQL("UPDATE calls SET status = ?, epoch = ?, summary = ?,"
+                       " output = coalesce(?, output), error = ?, input_tokens = ?,"
+                       " output_tokens = ?, cost = ?, ended = coalesce(ended, ?) WHERE id = ?",
+                       SQL_TEXT(status_names[end->status]), SQL_INT(end->epoch),
+                       SQL_TEXT(end->summary), SQL_TEXT(output.column), SQL_TEXT(error),
+                       SQL_INT(end->input_tokens), SQL_INT(end->output_tokens), SQL_REAL(end->cost),
+                       SQL_INT(wf_wall_ms()), SQL_INT(end->id)));
+    record_files(&tx, end);
+    const bool ok = wf_tx_commit(&tx, durability(end->durable));
+    wf_arena_release(&scratch);
+    return ok;
+}
+
+#define SELECT_ATTEMPTS                                                                            \
+    "SELECT id, status, fingerprint, attempt, idempotency_key, allowed_by, epoch, idempotent,"     \
+    " effect, error AS 'error:json', files AS 'files:json' FROM calls "
+
+static bool read_attempts(struct wf_arena *arena, const struct wf_value *rows,
+                          struct wf_attempts *attempts) {
+    struct wf_attempt *items = WF_NEW_ARRAY(arena, struct wf_attempt, wf_count(rows));
+    for (size_t i = 0; i < wf_count(rows); i++) {
+        const struct wf_value *row = wf_at(rows, i);
+        const int status =
+            wf_name_index(wf_get_text(row, "status"), status_names, WF_CALL_STATUS_COUNT);
+        items[i] = (struct wf_attempt){
+            .id = wf_get_int(row, "id", 0),
+            .status = status < 0 ? WF_CALL_STARTED : (enum wf_call_status)status,
+            .fingerprint = wf_get_text(row, "fingerprint"),
+            .attempt = wf_get_text(row, "attempt"),
+            .idempotency_key = wf_get_text(row, "idempotency_key"),
+            .allowed_by = wf_get_text(row, "allowed_by"),
+            .epoch = wf_get_int(row, "epoch", 0),
+            .is_effect = wf_get(row, "effect") != NULL,
+            .idempotent = wf_get_int(row, "idempotent", 0) != 0,
+            .error = wf_get(row, "error"),
+            .files = wf_get(row, "files"),
+        };
+    }
+    *attempts = (struct wf_attempts){items, wf_count(rows)};
+    return rows != NULL;
+}
+
+bool wf_journal_attempts(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
+                         const char *key, struct wf_attempts *attempts, struct wf_error *err) {
+    const struct wf_sql sql =
+        SQL(SELECT_ATTEMPTS "WHERE run = ? AND key = ? ORDER BY id", SQL_INT(run), SQL_TEXT(key));
+    return read_attempts(arena, wf_db_rows(journal, arena, sql, err), attempts);
+}
+
+bool wf_journal_same_effect(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
+                            const char *effect, int64_t last, struct wf_attempts *attempts,
+                            struct wf_error *err) {
+    const struct wf_sql sql =
+        SQL(SELECT_ATTEMPTS "WHERE run = ? AND effect = ? AND id <= ? AND (status = 'succeeded' OR"
+                            " NOT idempotent AND status NOT IN ('failed', 'interrupted'))"
+                            " ORDER BY id DESC LIMIT 1",
+            SQL_INT(run), SQL_TEXT(effect), SQL_INT(last));
+    return read_attempts(arena, wf_db_rows(journal, arena, sql, err), attempts);
+}
+
+const struct wf_value *wf_journal_call_output(struct wf_journal *journal, struct wf_arena *arena,
+                                              int64_t id, struct wf_error *err) {
+    const struct wf_value *rows = wf_db_rows(
+        journal, arena,
+        SQL("SELECT " STORED("calls.run", "output") " AS 'output:json' FROM calls WHERE id = ?",
+            SQL_INT(id)),
+        err);
+    return rows ? wf_or_null(wf_get(wf_at(rows, 0), "output")) : NULL;
+}
+
+#define ARGUMENT_COLUMNS "run, kind, args AS 'args:json', large_args AS 'large_args:json'"
+
+static const struct wf_value *unpack(struct wf_journal *journal, struct wf_arena *arena,
+                                     struct wf_map *blobs, const struct wf_value *row,
+                                     struct wf_error *err) {
+    const struct wf_args_source source = {journal, wf_get_int(row, "run", 0), blobs};
+    return wf_args_unpack(&source, arena, wf_get(row, "args"), wf_get(row, "large_args"),
+                          wf_text_equal(wf_get_text(row, "kind"), "model"), err);
+}
+
+const struct wf_value *wf_journal_call_args(struct wf_journal *journal, struct wf_arena *arena,
+                                            int64_t id, struct wf_error *err) {
+    const struct wf_value *rows =
+        wf_db_rows(journal, arena,
+                   SQL("SELECT " ARGUMENT_COLUMNS " FROM calls WHERE id = ?", SQL_INT(id)), err);
+    struct wf_map blobs = {.arena = arena};
+    return rows ? unpack(journal, arena, &blobs, wf_at(rows, 0), err) : NULL;
+}
+
+static bool read_number(struct wf_journal *journal, struct wf_sql sql, int64_t *number,
+                        struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    const struct wf_value *rows = wf_db_rows(journal, &scratch, sql, err);
+    *number = wf_get_int(wf_at(rows, 0), "n", 0);
+    wf_arena_release(&scratch);
+    return rows != NULL;
+}
+
+bool wf_journal_last_call(struct wf_journal *journal, int64_t run, const char *prefix,
+                          const char *except, int64_t *id, struct wf_error *err) {
+    return read_number(journal,
+                       SQL("SELECT max(id) AS n FROM calls WHERE run = ?1 AND key >= ?2 AND"
+                           " key < ?2 || char(1114111) AND (?3 IS NULL OR instr(key, ?3) <> 1)",
+                           SQL_INT(run), SQL_TEXT(prefix), SQL_TEXT(except)),
+                       id, err);
+}
+
+bool wf_journal_count_allowed(struct wf_journal *journal, int64_t run, const char *tool,
+                              const char *allowed_by, int64_t *count, struct wf_error *err) {
+    return read_number(journal,
+                       SQL("SELECT count(DISTINCT key || fingerprint) AS n FROM calls"
+                           " WHERE run = ? AND name = ? AND allowed_by = ?",
+                           SQL_INT(run), SQL_TEXT(tool), SQL_TEXT(allowed_by)),
+                       count, err);
+}
+
+const struct wf_value *wf_journal_usage(struct wf_journal *journal, struct wf_arena *arena,
+                                        int64_t run, struct wf_error *err) {
+    return wf_at(
+        wf_db_rows(journal, arena,
+                   SQL("SELECT count(*) FILTER (WHERE kind = 'model' AND status = 'succeeded')"
+                       " AS model_calls, coalesce(sum(input_tokens), 0) AS input_tokens,"
+                       " coalesce(sum(output_tokens), 0) AS output_tokens,"
+                       " round(total(cost), 9) AS cost,"
+                       " count(*) FILTER (WHERE kind = 'tool') AS tool_calls"
+                       " FROM calls WHERE run = ?",
+                       SQL_INT(run)),
+                   err),
+        0);
+}
+
+const struct wf_value *wf_journal_recent_starts(struct wf_journal *journal, struct wf_arena *arena,
+                                                int64_t run, const char *tool, int64_t since_ms,
+                                                struct wf_error *err) {
+    return wf_db_rows(
+        journal, arena,
+        SQL("SELECT started FROM calls WHERE run = ? AND name = ? AND started > ? ORDER BY started",
+            SQL_INT(run), SQL_TEXT(tool), SQL_INT(since_ms)),
+        err);
+}
+
+const struct wf_value *wf_journal_files(struct wf_journal *journal, struct wf_arena *arena,
+                                        int64_t run, struct wf_error *err) {
+    return wf_db_rows(journal, arena,
+                      SQL("SELECT path, version, call, is_data, call < (SELECT max(id) FROM calls"
+                          " WHERE run = ?1 AND effect IS NOT NULL AND status <> 'failed')"
+                          " AS before_effect FROM files WHERE run = ?1",
+                          SQL_INT(run)),
+                      err);
+}
+
+const struct wf_value *wf_journal_effects(struct wf_journal *journal, struct wf_arena *arena,
+                                          int64_t run, bool only_doubts, struct wf_error *err) {
+    return wf_db_rows(
+        journal, arena,
+        SQL("SELECT id, key, step, name AS tool, status = 'succeeded' AS certain FROM calls"
+            " WHERE run = ? AND effect IS NOT NULL AND (status = 'succeeded' AND NOT ? OR"
+            " NOT idempotent AND status IN ('started', 'in_doubt', 'abandoned')) ORDER BY id DESC",
+            SQL_INT(run), SQL_INT(only_doubts)),
+        err);
+}
+
+static const struct wf_value *present_call(struct wf_arena *arena, const struct wf_value *row,
+                                           const struct wf_value *args) {
+    const bool model = wf_text_equal(wf_get_text(row, "kind"), "model");
+    return WF_OBJECT_OF(
+        arena, {"step", wf_get(row, "step")}, {"kind", wf_get(row, "kind")},
+        {model ? "model" : "tool", wf_get(row, "name")}, {"status", wf_get(row, "shown")},
+        {"started", wf_get(row, "started")}, {"ms", wf_or_null(wf_get(row, "ms"))},
+        {model ? "request" : "args", args}, {"summary", wf_get(row, "summary")},
+        {model ? "reply" : "output", wf_get(row, "output")}, {"error", wf_get(row, "error")},
+        {"allowed_by", wf_get(row, "allowed_by")},
+        {"input_tokens", model ? wf_int(arena, wf_get_int(row, "input_tokens", 0)) : NULL},
+        {"output_tokens", model ? wf_int(arena, wf_get_int(row, "output_tokens", 0)) : NULL});
+}
+
+const struct wf_value *wf_journal_list_calls(struct wf_journal *journal, struct wf_arena *arena,
+                                             int64_t run, const char *step, struct wf_error *err) {
+    /* clang-format off */
+    const struct wf_value *rows = wf_db_rows(journal, arena, SQL(
+        "SELECT " ARGUMENT_COLUMNS ", step, name, started AS 'started:time', ended - started AS ms,"
+        " iif(status IN ('interrupted', 'abandoned'), 'failed', status) AS shown, summary,"
+        STORED("calls.run", "output") " AS 'output:json', error AS 'error:json', allowed_by,"
+        " input_tokens, output_tokens FROM calls WHERE run = ?1 AND (?2 IS NULL OR"
+        " instr(step, ?2) = 1 AND substr(step, length(?2) + 1, 1) IN ('', '/', '[', '#'))"
+        " ORDER BY id", SQL_INT(run), SQL_TEXT(step)), err);
+    /* clang-format on */
+    struct wf_list_builder calls = {.arena = arena};
+    struct wf_map blobs = {.arena = arena};
+    for (size_t i = 0; i < wf_count(rows); i++) {
+        const struct wf_value *args = unpack(journal, arena, &blobs, wf_at(rows, i), err);
+        if (!args)
+            return NULL;
+        wf_list_add(&calls, present_call(arena, wf_at(rows, i), args));
+    }
+    return rows ? wf_list_done(&calls) : NULL;
+}

@@ -1,0 +1,84 @@
+/* The one connection, for the files of this folder alone. */
+#ifndef WF_JOURNAL_DB_H
+#define WF_JOURNAL_DB_H
+
+#include "journal/journal.h"
+
+#include <sqlite3.h>
+
+enum wf_sql_type { WF_SQL_INT, WF_SQL_REAL, WF_SQL_TEXT, WF_SQL_BYTES };
+
+struct wf_sql_arg {
+    enum wf_sql_type type;
+    union {
+        int64_t integer;
+        double real;
+        const char *text; /* NULL is SQL's null */
+        struct wf_str bytes;
+    };
+};
+#define SQL_INT(value) ((struct wf_sql_arg){WF_SQL_INT, .integer = (value)})
+#define SQL_REAL(value) ((struct wf_sql_arg){WF_SQL_REAL, .real = (value)})
+#define SQL_TEXT(value) ((struct wf_sql_arg){WF_SQL_TEXT, .text = (value)})
+#define SQL_BYTES(value) ((struct wf_sql_arg){WF_SQL_BYTES, .bytes = (value)})
+
+/* `text` is a literal: its address names the prepared statement. */
+struct wf_sql {
+    const char *text;
+    const struct wf_sql_arg *args;
+    size_t count;
+};
+#define SQL(text, ...)                                                                             \
+    ((struct wf_sql){text, (const struct wf_sql_arg[]){__VA_ARGS__},                               \
+                     WF_COUNT(((const struct wf_sql_arg[]){__VA_ARGS__}))})
+
+/* A list with an object for each row; null columns are left out. A column whose name ends in
+ * ":json" is parsed, one in ":time" is spelt as ISO text, and the ending is dropped. */
+const struct wf_value *wf_db_rows(struct wf_journal *journal, struct wf_arena *arena,
+                                  struct wf_sql sql, struct wf_error *err);
+
+/* A write transaction. After a failure each function does nothing, and the commit reports it. */
+struct wf_tx {
+    struct wf_journal *journal;
+    struct wf_error *err;
+    bool ok;
+};
+struct wf_tx wf_tx_begin(struct wf_journal *journal, struct wf_error *err);
+/* Returns the number of rows changed. */
+int64_t wf_tx_run(struct wf_tx *tx, struct wf_sql sql);
+/* Returns the new row's id. */
+int64_t wf_tx_insert(struct wf_tx *tx, struct wf_sql sql);
+const struct wf_value *wf_tx_rows(struct wf_tx *tx, struct wf_arena *arena, struct wf_sql sql);
+
+enum wf_durability { WF_SURVIVE_KILL, WF_SURVIVE_POWER_CUT };
+/* Rolls back instead when `tx->ok` is false. */
+bool wf_tx_commit(struct wf_tx *tx, enum wf_durability durability);
+
+/* One statement as a transaction of its own. */
+bool wf_db_write(struct wf_journal *journal, struct wf_sql sql, enum wf_durability durability,
+                 struct wf_error *err);
+/* Runs it at the start of the next transaction. */
+void wf_db_defer(struct wf_journal *journal, struct wf_sql sql);
+
+/* Rewrites the file without its free pages. */
+bool wf_db_compact(struct wf_journal *journal, struct wf_error *err);
+
+/* A value ready for a column. A large one goes into `blobs`, once for each run, and the column
+ * holds its hash. Read such a column through STORED(). */
+struct wf_stored {
+    const char *column; /* NULL for an absent value */
+    const char *blob;   /* NULL for a small one */
+};
+struct wf_stored wf_db_pack(struct wf_arena *arena, const struct wf_value *value);
+/* Into `blobs` whatever its size. */
+struct wf_stored wf_db_pack_blob(struct wf_arena *arena, const struct wf_value *value);
+/* Both return the column's text. */
+const char *wf_tx_store(struct wf_tx *tx, int64_t run, struct wf_stored stored);
+const char *wf_db_defer_store(struct wf_journal *journal, int64_t run, struct wf_stored stored);
+#define STORED(run, column)                                                                        \
+    "coalesce((SELECT data FROM blobs WHERE blobs.run = " run " AND hash = " column "), " column ")"
+
+/* JSON for a column that is always small; NULL for an absent value. */
+const char *wf_db_json(struct wf_arena *arena, const struct wf_value *value);
+
+#endif

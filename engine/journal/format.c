@@ -1,0 +1,119 @@
+#include "journal/format.h"
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+enum { APPLICATION_ID = 0x77667275 }; /* "wfru" */
+
+/* Times are milliseconds since 1970. A column marked "stored" holds JSON, or the hash of a blob. */
+static const char version_1[] =
+    "CREATE TABLE runs("
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT, tenant TEXT NOT NULL, name TEXT NOT NULL,"
+    "  uuid TEXT NOT NULL, workflow TEXT NOT NULL, status TEXT NOT NULL,"
+    "  request TEXT NOT NULL,"                       /* digest of what was asked for */
+    "  definition TEXT, inputs TEXT, settings TEXT," /* stored */
+    "  outputs TEXT, error TEXT,"                    /* stored */
+    "  cancelling INTEGER NOT NULL DEFAULT 0, rollback TEXT,"
+    "  created INTEGER NOT NULL, updated INTEGER NOT NULL, UNIQUE(tenant, name));"
+    "CREATE INDEX runs_by_tenant ON runs(tenant, id);"
+
+    "CREATE TABLE blobs(run INTEGER NOT NULL, hash TEXT NOT NULL, data TEXT NOT NULL,"
+    "  UNIQUE(run, hash));"
+
+    /* One row for each attempt. */
+    "CREATE TABLE calls("
+    "  id INTEGER PRIMARY KEY, run INTEGER NOT NULL, key TEXT NOT NULL, step TEXT NOT NULL,"
+    "  kind TEXT NOT NULL, name TEXT NOT NULL, fingerprint TEXT NOT NULL,"
+    "  epoch INTEGER NOT NULL, attempt TEXT NOT NULL,"
+    "  effect TEXT," /* digest of the tool's name and arguments; null for a read */
+    "  idempotent INTEGER NOT NULL, idempotency_key TEXT, allowed_by TEXT,"
+    "  args TEXT, large_args TEXT," /* name -> blob, for the arguments that `args` leaves null */
+    "  files TEXT, status TEXT NOT NULL, summary TEXT,"
+    "  output TEXT," /* stored */
+    "  error TEXT, input_tokens INTEGER, output_tokens INTEGER, cost REAL,"
+    "  started INTEGER NOT NULL, ended INTEGER);"
+    "CREATE INDEX calls_by_key ON calls(run, key);"
+    "CREATE INDEX calls_by_effect ON calls(run, effect) WHERE effect IS NOT NULL;"
+
+    "CREATE TABLE steps("
+    "  id INTEGER PRIMARY KEY, run INTEGER NOT NULL, path TEXT NOT NULL, kind TEXT NOT NULL,"
+    "  tool TEXT, status TEXT NOT NULL, attempts INTEGER, decided_by TEXT, summary TEXT,"
+    "  error TEXT, items TEXT,"
+    "  output TEXT," /* stored */
+    "  started INTEGER NOT NULL, ms INTEGER, UNIQUE(run, path));"
+
+    "CREATE TABLE requests("
+    "  id INTEGER PRIMARY KEY, tenant TEXT NOT NULL, name TEXT NOT NULL, run INTEGER NOT NULL,"
+    "  kind TEXT NOT NULL, key TEXT NOT NULL, fingerprint TEXT NOT NULL, step TEXT, tool TEXT,"
+    "  args TEXT, detail TEXT," /* stored */
+    "  status TEXT NOT NULL, decision TEXT, value TEXT, reason TEXT, decided_by TEXT,"
+    "  created INTEGER NOT NULL, decided INTEGER, UNIQUE(tenant, name));"
+    "CREATE INDEX requests_by_key ON requests(run, key);"
+    "CREATE INDEX requests_by_run ON requests(run, id);"
+    "CREATE INDEX requests_pending ON requests(tenant, id) WHERE status = 'pending';"
+
+    "CREATE TABLE events("
+    "  id INTEGER PRIMARY KEY, run INTEGER NOT NULL, time INTEGER NOT NULL, type TEXT NOT NULL,"
+    "  step TEXT, data TEXT NOT NULL);"
+    "CREATE INDEX events_by_run ON events(run, id);"
+
+    /* Whatever else a replay must find as it was. */
+    "CREATE TABLE notes(run INTEGER NOT NULL, key TEXT NOT NULL,"
+    "  value TEXT NOT NULL," /* stored */
+    "  PRIMARY KEY(run, key)) WITHOUT ROWID;"
+
+    /* Each file that calls have named, as the last of them left it. */
+    "CREATE TABLE files(run INTEGER NOT NULL, path TEXT NOT NULL, version TEXT NOT NULL,"
+    "  call INTEGER NOT NULL, is_data INTEGER NOT NULL, PRIMARY KEY(run, path)) WITHOUT ROWID;"
+
+    "CREATE TABLE artifacts(tenant TEXT NOT NULL, run INTEGER NOT NULL, path TEXT NOT NULL,"
+    "  step TEXT NOT NULL, bytes INTEGER NOT NULL, PRIMARY KEY(run, path)) WITHOUT ROWID;"
+
+    "CREATE TABLE undos(run INTEGER NOT NULL, call INTEGER NOT NULL, key TEXT NOT NULL,"
+    "  step TEXT NOT NULL,"
+    "  plan TEXT NOT NULL," /* stored */
+    "  PRIMARY KEY(run, call, key)) WITHOUT ROWID;";
+
+static const char *const migrations[] = {version_1};
+const struct wf_format wf_state_format = {migrations, WF_COUNT(migrations)};
+
+static bool run(sqlite3 *db, const char *sql) {
+    return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK;
+}
+
+static bool read_number(sqlite3 *db, const char *sql, sqlite3_int64 *number) {
+    sqlite3_stmt *statement;
+    if (sqlite3_prepare_v2(db, sql, -1, &statement, NULL) != SQLITE_OK)
+        return false;
+    *number = sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
+    return sqlite3_finalize(statement) == SQLITE_OK;
+}
+
+static bool migrate(sqlite3 *db, const struct wf_format *format, size_t from) {
+    char stamp[96];
+    snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %zu; COMMIT",
+             APPLICATION_ID, format->version);
+    bool ok = run(db, "BEGIN IMMEDIATE");
+    for (size_t version = from; ok && version < format->version; version++)
+        ok = run(db, format->migrations[version]);
+    return ok && run(db, stamp);
+}
+
+enum wf_format_result wf_format_upgrade(sqlite3 *db, const struct wf_format *format) {
+    sqlite3_int64 application, version, tables = 0;
+    if (!read_number(db, "PRAGMA application_id", &application) ||
+        !read_number(db, "PRAGMA user_version", &version) ||
+        (application == 0 && !read_number(db, "SELECT count(*) FROM sqlite_master", &tables)))
+        return WF_FORMAT_FAILED;
+    if (application != APPLICATION_ID && (application != 0 || version != 0 || tables != 0))
+        return WF_FORMAT_FOREIGN;
+    if ((size_t)version > format->version)
+        return WF_FORMAT_NEWER;
+    /* The last read makes the log exist, even just after the switch to it. */
+    const bool ok = run(db, "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL") &&
+                    ((size_t)version == format->version || migrate(db, format, (size_t)version)) &&
+                    read_number(db, "PRAGMA user_version", &version);
+    return ok ? WF_FORMAT_READY : WF_FORMAT_FAILED;
+}

@@ -1,0 +1,87 @@
+#include "journal/history.h"
+
+#include "base/clock.h"
+#include "journal/db.h"
+
+enum { LARGEST_SHOWN_OUTPUT = 64 * 1024 };
+
+void wf_journal_step_started(struct wf_journal *journal, const struct wf_step_row *row) {
+    wf_db_defer(journal,
+                SQL("INSERT INTO steps(run, path, kind, tool, status, started) VALUES"
+                    " (?, ?, ?, ?, 'running', ?) ON CONFLICT DO UPDATE SET status = 'running',"
+                    " error = NULL WHERE status <> 'succeeded'",
+                    SQL_INT(row->run), SQL_TEXT(row->path), SQL_TEXT(row->kind),
+                    SQL_TEXT(row->tool), SQL_INT(row->started_ms)));
+}
+
+void wf_journal_step_finished(struct wf_journal *journal, const struct wf_step_row *row) {
+    struct wf_arena scratch = {0};
+    const struct wf_value *shown =
+        wf_value_fits(row->output, LARGEST_SHOWN_OUTPUT) ? row->output : NULL;
+    const char *output = wf_db_defer_store(journal, row->run, wf_db_pack(&scratch, shown));
+    wf_db_defer(
+        journal,
+        SQL("INSERT INTO steps(run, path, kind, tool, status, attempts, decided_by, summary, error,"
+            " items, output, started, ms) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11,"
+            " ?12, ?13) ON CONFLICT DO UPDATE SET status = ?5, attempts = ?6, decided_by = ?7,"
+            " summary = ?8, error = ?9, items = ?10, output = ?11, started = iif(?14, started, "
+            "?12),"
+            " ms = iif(?14, coalesce(ms, ?13), ?13)",
+            SQL_INT(row->run), SQL_TEXT(row->path), SQL_TEXT(row->kind), SQL_TEXT(row->tool),
+            SQL_TEXT(row->status), SQL_INT(row->attempts), SQL_TEXT(row->decided_by),
+            SQL_TEXT(row->summary), SQL_TEXT(wf_db_json(&scratch, row->error)),
+            SQL_TEXT(wf_db_json(&scratch, row->items)), SQL_TEXT(output), SQL_INT(row->started_ms),
+            SQL_INT(row->duration_ms), SQL_INT(row->kept)));
+    wf_arena_release(&scratch);
+}
+
+void wf_journal_add_event(struct wf_journal *journal, int64_t run, const char *type,
+                          const char *step, const struct wf_value *data) {
+    struct wf_arena scratch = {0};
+    wf_db_defer(journal,
+                SQL("INSERT INTO events(run, time, type, step, data) VALUES (?, ?, ?, ?, ?)",
+                    SQL_INT(run), SQL_INT(wf_wall_ms()), SQL_TEXT(type), SQL_TEXT(step),
+                    SQL_TEXT(wf_db_json(&scratch, data))));
+    wf_arena_release(&scratch);
+}
+
+const struct wf_value *wf_journal_steps(struct wf_journal *journal, struct wf_arena *arena,
+                                        int64_t run, const char *unfinished, bool with_outputs,
+                                        struct wf_error *err) {
+    /* clang-format off */
+    return wf_db_rows(journal, arena, SQL(
+        "SELECT path AS id, kind, tool, iif(status = 'running', ?2, status) AS status,"
+        " coalesce(attempts, 1) AS attempts, coalesce(decided_by, 'author') AS decided_by, summary,"
+        " error AS 'error:json', started AS 'started:time', coalesce(ms, 0) AS ms,"
+        " items AS 'items:json', iif(?3, " STORED("?1", "output") ", NULL) AS 'output:json'"
+        " FROM steps WHERE run = ?1 ORDER BY steps.id",
+        SQL_INT(run), SQL_TEXT(unfinished), SQL_INT(with_outputs)), err);
+    /* clang-format on */
+}
+
+const struct wf_value *wf_journal_events(struct wf_journal *journal, struct wf_arena *arena,
+                                         int64_t run, int64_t after, int64_t limit,
+                                         struct wf_error *err) {
+    const struct wf_value *rows =
+        wf_db_rows(journal, arena,
+                   SQL("SELECT id AS seq, time AS 'time:time', type, step, data AS 'data:json'"
+                       " FROM events WHERE run = ? AND id > ? ORDER BY id LIMIT ?",
+                       SQL_INT(run), SQL_INT(after), SQL_INT(limit > 0 ? limit : -1)),
+                   err);
+    struct wf_list_builder events = {.arena = arena};
+    for (size_t i = 0; i < wf_count(rows); i++) {
+        struct wf_object_builder event = {.arena = arena};
+        wf_object_put_all(&event, wf_with(arena, wf_at(rows, i), "data", NULL));
+        wf_object_put_all(&event, wf_get(wf_at(rows, i), "data"));
+        wf_list_add(&events, wf_object_done(&event));
+    }
+    return rows ? wf_list_done(&events) : NULL;
+}
+
+const struct wf_value *wf_journal_artifacts(struct wf_journal *journal, struct wf_arena *arena,
+                                            int64_t run, struct wf_error *err) {
+    return wf_db_rows(
+        journal, arena,
+        SQL("SELECT path, step, bytes FROM artifacts WHERE run = ? ORDER BY path", SQL_INT(run)),
+        err);
+}

@@ -1,0 +1,32 @@
+/* What people read about a run: its steps, events and artifacts. No replay depends on these, so
+ * their rows ride the next commit. */
+#ifndef WF_JOURNAL_HISTORY_H
+#define WF_JOURNAL_HISTORY_H
+
+#include "journal/journal.h"
+
+struct wf_step_row {
+    int64_t run;
+    const char *path, *kind, *tool, *status, *decided_by, *summary;
+    int64_t attempts, started_ms, duration_ms;
+    const struct wf_value *error, *items, *output;
+    bool kept; /* it was only replayed: its earlier times stand */
+};
+/* Only `run`, `path`, `kind`, `tool` and `started_ms` count. */
+void wf_journal_step_started(struct wf_journal *journal, const struct wf_step_row *row);
+void wf_journal_step_finished(struct wf_journal *journal, const struct wf_step_row *row);
+
+void wf_journal_add_event(struct wf_journal *journal, int64_t run, const char *type,
+                          const char *step, const struct wf_value *data);
+
+/* These three give what app.h describes. Steps that were running show as `unfinished`. */
+const struct wf_value *wf_journal_steps(struct wf_journal *journal, struct wf_arena *arena,
+                                        int64_t run, const char *unfinished, bool with_outputs,
+                                        struct wf_error *err);
+const struct wf_value *wf_journal_events(struct wf_journal *journal, struct wf_arena *arena,
+                                         int64_t run, int64_t after, int64_t limit,
+                                         struct wf_error *err);
+const struct wf_value *wf_journal_artifacts(struct wf_journal *journal, struct wf_arena *arena,
+                                            int64_t run, struct wf_error *err);
+
+#endif

@@ -1,0 +1,50 @@
+#include "journal/notes.h"
+
+#include "journal/db.h"
+
+bool wf_journal_note(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
+                     const char *key, const struct wf_value **value, struct wf_error *err) {
+    const struct wf_value *rows =
+        wf_db_rows(journal, arena,
+                   SQL("SELECT " STORED(
+                           "?1", "value") " AS 'value:json' FROM notes WHERE run = ?1 AND key = ?2",
+                       SQL_INT(run), SQL_TEXT(key)),
+                   err);
+    *value = wf_get(wf_at(rows, 0), "value");
+    return rows != NULL;
+}
+
+bool wf_journal_put_note(struct wf_journal *journal, int64_t run, const char *key,
+                         const struct wf_value *value, struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    const struct wf_stored stored = wf_db_pack(&scratch, value);
+    struct wf_tx tx = wf_tx_begin(journal, err);
+    wf_tx_store(&tx, run, stored);
+    wf_tx_run(&tx, SQL("INSERT OR REPLACE INTO notes(run, key, value) VALUES (?, ?, ?)",
+                       SQL_INT(run), SQL_TEXT(key), SQL_TEXT(stored.column)));
+    const bool ok = wf_tx_commit(&tx, WF_SURVIVE_KILL);
+    wf_arena_release(&scratch);
+    return ok;
+}
+
+void wf_journal_put_undo(struct wf_journal *journal, int64_t run, int64_t call, const char *key,
+                         const char *step, const struct wf_value *plan) {
+    struct wf_arena scratch = {0};
+    const char *column = wf_db_defer_store(journal, run, wf_db_pack(&scratch, plan));
+    wf_db_defer(
+        journal,
+        SQL("INSERT OR REPLACE INTO undos(run, call, key, step, plan) VALUES (?, ?, ?, ?, ?)",
+            SQL_INT(run), SQL_INT(call), SQL_TEXT(key), SQL_TEXT(step), SQL_TEXT(column)));
+    wf_arena_release(&scratch);
+}
+
+const struct wf_value *wf_journal_undos(struct wf_journal *journal, struct wf_arena *arena,
+                                        int64_t run, struct wf_error *err) {
+    if (!wf_journal_flush(journal, err))
+        return NULL;
+    /* clang-format off */
+    return wf_db_rows(journal, arena, SQL(
+        "SELECT call, key, step, " STORED("?1", "plan") " AS 'plan:json' FROM undos WHERE run = ?1"
+        " ORDER BY call DESC, length(key)", SQL_INT(run)), err);
+    /* clang-format on */
+}

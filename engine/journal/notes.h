@@ -1,0 +1,20 @@
+/* Facts other than calls that a replay must find as they were. */
+#ifndef WF_JOURNAL_NOTES_H
+#define WF_JOURNAL_NOTES_H
+
+#include "journal/journal.h"
+
+/* `*value` is NULL when there is no such note. */
+bool wf_journal_note(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
+                     const char *key, const struct wf_value **value, struct wf_error *err);
+bool wf_journal_put_note(struct wf_journal *journal, int64_t run, const char *key,
+                         const struct wf_value *value, struct wf_error *err);
+
+/* How to undo the effect that ended with the call `call`. It rides the next commit. */
+void wf_journal_put_undo(struct wf_journal *journal, int64_t run, int64_t call, const char *key,
+                         const char *step, const struct wf_value *plan);
+/* [{call, key, step, plan}], newest first. */
+const struct wf_value *wf_journal_undos(struct wf_journal *journal, struct wf_arena *arena,
+                                        int64_t run, struct wf_error *err);
+
+#endif

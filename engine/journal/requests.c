@@ -1,0 +1,144 @@
+#include "journal/requests.h"
+
+#include "base/clock.h"
+#include "journal/db.h"
+
+const char *const wf_request_kind_names[WF_REQUEST_KIND_COUNT] = {
+    [WF_REQUEST_APPROVAL] = "approval",
+    [WF_REQUEST_QUESTION] = "question",
+    [WF_REQUEST_IN_DOUBT] = "in_doubt",
+    [WF_REQUEST_BUDGET] = "budget",
+};
+
+const char *const wf_verdict_names[WF_VERDICT_COUNT] = {
+    [WF_VERDICT_APPROVE] = "approve", [WF_VERDICT_REJECT] = "reject",
+    [WF_VERDICT_ANSWER] = "answer",   [WF_VERDICT_DONE] = "done",
+    [WF_VERDICT_RETRY] = "retry",     [WF_VERDICT_FAIL] = "fail",
+};
+
+#define FIND_RULING(request)                                                                       \
+    SQL("SELECT id, name, status, decision, value AS 'value:json', reason, decided_by FROM"        \
+        " requests WHERE run = ? AND key = ? AND kind = ? AND fingerprint = ?",                    \
+        SQL_INT((request)->run), SQL_TEXT((request)->key),                                         \
+        SQL_TEXT(wf_request_kind_names[(request)->kind]), SQL_TEXT((request)->fingerprint))
+
+static bool read_ruling(const struct wf_value *rows, struct wf_ruling *ruling) {
+    const struct wf_value *row = wf_at(rows, 0);
+    const int verdict =
+        wf_name_index(wf_get_text(row, "decision"), wf_verdict_names, WF_VERDICT_COUNT);
+    *ruling = (struct wf_ruling){
+        .id = wf_get_int(row, "id", 0),
+        .name = wf_get_text(row, "name"),
+        .pending = wf_text_equal(wf_get_text(row, "status"), "pending"),
+        .verdict = verdict < 0 ? WF_VERDICT_NONE : (enum wf_verdict)verdict,
+        .value = wf_get(row, "value"),
+        .reason = wf_get_text(row, "reason"),
+        .by = wf_get_text(row, "decided_by"),
+    };
+    return rows != NULL;
+}
+
+bool wf_journal_find_ruling(struct wf_journal *journal, struct wf_arena *arena,
+                            const struct wf_request *request, struct wf_ruling *ruling,
+                            struct wf_error *err) {
+    return read_ruling(wf_db_rows(journal, arena, FIND_RULING(request), err), ruling);
+}
+
+static void insert_request(struct wf_tx *tx, struct wf_arena *arena,
+                           const struct wf_request *request) {
+    const char *args = wf_tx_store(tx, request->run, wf_db_pack(arena, request->args));
+    const char *detail = wf_tx_store(tx, request->run, wf_db_pack(arena, request->detail));
+    /* Its name is the run's, a dot, and one more than the number of the run's last request. */
+    wf_tx_run(tx, SQL("INSERT INTO requests(tenant, name, run, kind, key, fingerprint, step, tool,"
+                      " args, detail, status, created) SELECT tenant, name || '.' || (1 +"
+                      " coalesce((SELECT substr(last.name, length(runs.name) + 2) FROM requests AS"
+                      " last WHERE last.run = ?1 ORDER BY last.id DESC LIMIT 1), 0)),"
+                      " id, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 'pending', ?9 FROM runs WHERE id = ?1",
+                      SQL_INT(request->run), SQL_TEXT(wf_request_kind_names[request->kind]),
+                      SQL_TEXT(request->key), SQL_TEXT(request->fingerprint),
+                      SQL_TEXT(request->step), SQL_TEXT(request->tool), SQL_TEXT(args),
+                      SQL_TEXT(detail), SQL_INT(wf_wall_ms())));
+}
+
+bool wf_journal_open_request(struct wf_journal *journal, struct wf_arena *arena,
+                             const struct wf_request *request, struct wf_ruling *ruling,
+                             struct wf_error *err) {
+    struct wf_tx tx = wf_tx_begin(journal, err);
+    wf_tx_run(&tx, SQL("UPDATE requests SET status = iif(fingerprint = ?, 'pending', 'withdrawn')"
+                       " WHERE run = ? AND key = ? AND kind = ? AND status <> 'decided'",
+                       SQL_TEXT(request->fingerprint), SQL_INT(request->run),
+                       SQL_TEXT(request->key), SQL_TEXT(wf_request_kind_names[request->kind])));
+    if (wf_count(wf_tx_rows(&tx, arena, FIND_RULING(request))) == 0)
+        insert_request(&tx, arena, request);
+    read_ruling(wf_tx_rows(&tx, arena, FIND_RULING(request)), ruling);
+    return wf_tx_commit(&tx, WF_SURVIVE_KILL);
+}
+
+bool wf_journal_decide(struct wf_journal *journal, const char *tenant,
+                       const struct wf_ruling *ruling, bool *recorded, struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    struct wf_tx tx = wf_tx_begin(journal, err);
+    *recorded = wf_tx_run(
+        &tx,
+        SQL("UPDATE requests SET status = 'decided', decision = ?, value = ?, reason = ?,"
+            " decided_by = ?, decided = ? WHERE tenant = ? AND name = ? AND status = 'pending'",
+            SQL_TEXT(wf_verdict_names[ruling->verdict]),
+            SQL_TEXT(wf_db_json(&scratch, ruling->value)), SQL_TEXT(ruling->reason),
+            SQL_TEXT(ruling->by), SQL_INT(wf_wall_ms()), SQL_TEXT(tenant), SQL_TEXT(ruling->name)));
+    if (*recorded)
+        wf_tx_run(&tx, SQL("INSERT INTO events(run, time, type, step, data) SELECT run, decided,"
+                           " 'decision', step, json_object('id', name, 'decision', decision, 'by',"
+                           " decided_by) FROM requests WHERE tenant = ? AND name = ?",
+                           SQL_TEXT(tenant), SQL_TEXT(ruling->name)));
+    const bool ok = wf_tx_commit(&tx, WF_SURVIVE_POWER_CUT);
+    wf_arena_release(&scratch);
+    return ok;
+}
+
+/* clang-format off */
+#define SELECT_REQUESTS                                                                            \
+    "SELECT r.name AS id, runs.name AS run, kind, step, tool, r.created AS 'created:time',"        \
+    STORED("r.run", "args") " AS 'args:json'," STORED("r.run", "detail") " AS 'detail:json',"      \
+    " nullif(r.status, 'pending') AS status, decision, value AS 'value:json', reason,"             \
+    " decided_by AS by, decided AS 'decided:time'"                                                 \
+    " FROM requests AS r JOIN runs ON runs.id = r.run "
+/* clang-format on */
+
+static const struct wf_value *present(struct wf_arena *arena, const struct wf_value *row) {
+    static const char *const always[] = {"id", "run", "kind", "step", "tool", "args"};
+    struct wf_object_builder request = {.arena = arena};
+    for (size_t i = 0; i < WF_COUNT(always); i++)
+        wf_object_put(&request, always[i], wf_null());
+    wf_object_put_all(&request, wf_get(row, "detail"));
+    wf_object_put_all(&request, wf_with(arena, row, "detail", NULL));
+    return wf_object_done(&request);
+}
+
+const struct wf_value *wf_journal_request(struct wf_journal *journal, struct wf_arena *arena,
+                                          const char *tenant, const char *name,
+                                          struct wf_error *err) {
+    const struct wf_value *rows = wf_db_rows(
+        journal, arena,
+        SQL(SELECT_REQUESTS "WHERE r.tenant = ? AND r.name = ?", SQL_TEXT(tenant), SQL_TEXT(name)),
+        err);
+    if (wf_count(rows))
+        return present(arena, wf_at(rows, 0));
+    if (rows)
+        wf_error_set(err, WF_ERR_NOT_FOUND, "there is no request '%s'", name);
+    return NULL;
+}
+
+const struct wf_value *wf_journal_pending(struct wf_journal *journal, struct wf_arena *arena,
+                                          const char *tenant, int64_t run, const char *tool,
+                                          struct wf_error *err) {
+#define PENDING " AND r.status = 'pending' AND (?2 IS NULL OR tool = ?2) ORDER BY r.id"
+    const struct wf_sql sql =
+        run ? SQL(SELECT_REQUESTS "WHERE r.run = ?1" PENDING, SQL_INT(run), SQL_TEXT(tool))
+            : SQL(SELECT_REQUESTS "WHERE r.tenant = ?1" PENDING, SQL_TEXT(tenant), SQL_TEXT(tool));
+#undef PENDING
+    const struct wf_value *rows = wf_db_rows(journal, arena, sql, err);
+    struct wf_list_builder requests = {.arena = arena};
+    for (size_t i = 0; i < wf_count(rows); i++)
+        wf_list_add(&requests, present(arena, wf_at(rows, i)));
+    return rows ? wf_list_done(&requests) : NULL;
+}

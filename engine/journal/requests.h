@@ -1,0 +1,68 @@
+/* What runs ask of people, and what people decide. */
+#ifndef WF_JOURNAL_REQUESTS_H
+#define WF_JOURNAL_REQUESTS_H
+
+#include "journal/journal.h"
+
+enum wf_request_kind {
+    WF_REQUEST_APPROVAL,
+    WF_REQUEST_QUESTION,
+    WF_REQUEST_IN_DOUBT,
+    WF_REQUEST_BUDGET,
+    WF_REQUEST_KIND_COUNT
+};
+extern const char *const wf_request_kind_names[WF_REQUEST_KIND_COUNT];
+
+enum wf_verdict {
+    WF_VERDICT_NONE,
+    WF_VERDICT_APPROVE,
+    WF_VERDICT_REJECT,
+    WF_VERDICT_ANSWER,
+    WF_VERDICT_DONE,
+    WF_VERDICT_RETRY,
+    WF_VERDICT_FAIL,
+    WF_VERDICT_COUNT
+};
+extern const char *const wf_verdict_names[WF_VERDICT_COUNT];
+
+/* A decision holds for the one request with this run, key, kind and fingerprint. */
+struct wf_request {
+    int64_t run;
+    enum wf_request_kind kind;
+    const char *key, *fingerprint;
+    const char *step, *tool;              /* or NULL */
+    const struct wf_value *args, *detail; /* the first may be NULL; the second is an object */
+};
+
+struct wf_ruling {
+    int64_t id; /* 0 when it was never asked */
+    const char *name;
+    bool pending;
+    enum wf_verdict verdict;
+    const struct wf_value *value; /* or NULL */
+    const char *reason, *by;      /* or NULL */
+};
+
+bool wf_journal_find_ruling(struct wf_journal *journal, struct wf_arena *arena,
+                            const struct wf_request *request, struct wf_ruling *ruling,
+                            struct wf_error *err);
+/* Makes it pending, unless it was decided, and withdraws what was pending in its place. */
+bool wf_journal_open_request(struct wf_journal *journal, struct wf_arena *arena,
+                             const struct wf_request *request, struct wf_ruling *ruling,
+                             struct wf_error *err);
+
+/* Durably, and only if it is still pending: else `*recorded` is false. */
+bool wf_journal_decide(struct wf_journal *journal, const char *tenant,
+                       const struct wf_ruling *ruling, bool *recorded, struct wf_error *err);
+
+/* {id, run, kind, step, tool, args, created, ...its detail}, with {status, decision, value, reason,
+ * by, decided} once it is no longer pending. WF_ERR_NOT_FOUND when there is none. */
+const struct wf_value *wf_journal_request(struct wf_journal *journal, struct wf_arena *arena,
+                                          const char *tenant, const char *name,
+                                          struct wf_error *err);
+/* A list of the same, oldest first. `run` may be 0 and `tool` NULL. */
+const struct wf_value *wf_journal_pending(struct wf_journal *journal, struct wf_arena *arena,
+                                          const char *tenant, int64_t run, const char *tool,
+                                          struct wf_error *err);
+
+#endif

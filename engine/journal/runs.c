@@ -1,0 +1,193 @@
+#include "journal/runs.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "journal/db.h"
+
+#include <inttypes.h>
+
+const char *const wf_run_status_names[WF_RUN_STATUS_COUNT] = {
+    [WF_RUN_RUNNING] = "running",     [WF_RUN_SUCCEEDED] = "succeeded",
+    [WF_RUN_FAILED] = "failed",       [WF_RUN_PARTIAL] = "partial",
+    [WF_RUN_WAITING] = "waiting",     [WF_RUN_INTERRUPTED] = "interrupted",
+    [WF_RUN_CANCELLED] = "cancelled",
+};
+
+static void store_pins(struct wf_tx *tx, struct wf_arena *arena, const struct wf_run_record *run) {
+    const char *definition = wf_tx_store(tx, run->id, wf_db_pack(arena, run->definition));
+    const char *inputs = wf_tx_store(tx, run->id, wf_db_pack(arena, run->inputs));
+    const char *settings = wf_tx_store(tx, run->id, wf_db_pack(arena, run->settings));
+    wf_tx_run(tx, SQL("UPDATE runs SET status = 'running', workflow = ?, definition = ?,"
+                      " inputs = ?, settings = ?, rollback = ?, error = NULL, updated = ?"
+                      " WHERE id = ?",
+                      SQL_TEXT(run->workflow), SQL_TEXT(definition), SQL_TEXT(inputs),
+                      SQL_TEXT(settings), SQL_TEXT(run->rollback), SQL_INT(wf_wall_ms()),
+                      SQL_INT(run->id)));
+}
+
+bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
+                           struct wf_run_record *run, struct wf_run_lock *lock,
+                           struct wf_error *err) {
+    run->created_ms = run->updated_ms = wf_wall_ms();
+    struct wf_tx tx = wf_tx_begin(journal, err);
+    const struct wf_value *last = wf_tx_rows(
+        &tx, arena, (struct wf_sql){.text = "SELECT seq FROM sqlite_sequence WHERE name = 'runs'"});
+    const char *given = run->name;
+    /* A person may have chosen the name that would come next. */
+    for (int64_t id = wf_get_int(wf_at(last, 0), "seq", 0) + 1; tx.ok && !run->id; id++) {
+        run->name = given ? given : wf_format(arena, "r%" PRId64, id);
+        run->id = wf_tx_insert(
+            &tx, SQL("INSERT OR IGNORE INTO runs(id, tenant, name, uuid, workflow, status, request,"
+                     " created, updated) VALUES (?, ?, ?, ?, '', '', ?, ?, 0)",
+                     SQL_INT(id), SQL_TEXT(run->tenant), SQL_TEXT(run->name), SQL_TEXT(run->uuid),
+                     SQL_TEXT(run->request), SQL_INT(run->created_ms)));
+        if (given)
+            break;
+    }
+    if (run->id) {
+        store_pins(&tx, arena, run);
+        tx.ok = tx.ok && wf_run_lock_take(journal, run->id, lock, err);
+    }
+    return wf_tx_commit(&tx, WF_SURVIVE_KILL);
+}
+
+bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, const char *tenant,
+                         const char *name, struct wf_run_record *run, struct wf_error *err) {
+    /* clang-format off */
+    const struct wf_value *rows = wf_db_rows(journal, arena, SQL(
+        "SELECT id, tenant, name, uuid, workflow, request, status, cancelling, rollback, created,"
+        " updated,"
+        STORED("runs.id", "definition") " AS 'definition:json',"
+        STORED("runs.id", "inputs") " AS 'inputs:json',"
+        STORED("runs.id", "settings") " AS 'settings:json',"
+        STORED("runs.id", "outputs") " AS 'outputs:json',"
+        STORED("runs.id", "error") " AS 'error:json'"
+        " FROM runs WHERE tenant = ? AND name = ?", SQL_TEXT(tenant), SQL_TEXT(name)), err);
+    /* clang-format on */
+    const struct wf_value *row = wf_at(rows, 0);
+    if (!row)
+        return rows && WF_FAIL(err, WF_ERR_NOT_FOUND, "there is no run '%s'", name);
+    const int status =
+        wf_name_index(wf_get_text(row, "status"), wf_run_status_names, WF_RUN_STATUS_COUNT);
+    *run = (struct wf_run_record){
+        .id = wf_get_int(row, "id", 0),
+        .tenant = wf_get_text(row, "tenant"),
+        .name = wf_get_text(row, "name"),
+        .uuid = wf_get_text(row, "uuid"),
+        .workflow = wf_get_text(row, "workflow"),
+        .request = wf_get_text(row, "request"),
+        .status = status < 0 ? WF_RUN_INTERRUPTED : (enum wf_run_status)status,
+        .definition = wf_get(row, "definition"),
+        .inputs = wf_get(row, "inputs"),
+        .settings = wf_get(row, "settings"),
+        .outputs = wf_get(row, "outputs"),
+        .error = wf_get(row, "error"),
+        .cancelling = wf_get_int(row, "cancelling", 0) != 0,
+        .rollback = wf_get_text(row, "rollback"),
+        .created_ms = wf_get_int(row, "created", 0),
+        .updated_ms = wf_get_int(row, "updated", 0),
+    };
+    return true;
+}
+
+bool wf_journal_reopen_run(struct wf_journal *journal, const struct wf_run_record *run, bool edited,
+                           struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    struct wf_tx tx = wf_tx_begin(journal, err);
+    store_pins(&tx, &scratch, run);
+    if (edited)
+        wf_tx_run(&tx, SQL("DELETE FROM steps WHERE run = ?", SQL_INT(run->id)));
+    const bool ok = wf_tx_commit(&tx, WF_SURVIVE_KILL);
+    wf_arena_release(&scratch);
+    return ok;
+}
+
+static bool settle_requests(struct wf_tx *tx, struct wf_arena *arena, int64_t run,
+                            const struct wf_value *awaited) {
+    const char *ids = wf_db_json(arena, awaited);
+    wf_tx_run(tx, SQL("UPDATE requests SET status = 'withdrawn' WHERE run = ? AND"
+                      " status = 'pending' AND id NOT IN (SELECT value FROM json_each(?))",
+                      SQL_INT(run), SQL_TEXT(ids)));
+    return wf_count(awaited) &&
+           wf_count(wf_tx_rows(tx, arena,
+                               SQL("SELECT 1 FROM requests WHERE status = 'decided' AND"
+                                   " id IN (SELECT value FROM json_each(?)) LIMIT 1",
+                                   SQL_TEXT(ids))));
+}
+
+bool wf_journal_end_run(struct wf_journal *journal, const struct wf_run_record *run,
+                        const struct wf_value *awaited, bool *decided, struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    const struct wf_stored outputs = wf_db_pack(&scratch, run->outputs);
+    const struct wf_stored error = wf_db_pack(&scratch, run->error);
+    struct wf_tx tx = wf_tx_begin(journal, err);
+    *decided = awaited && settle_requests(&tx, &scratch, run->id, awaited) &&
+               run->status == WF_RUN_WAITING;
+    wf_tx_store(&tx, run->id, outputs);
+    wf_tx_store(&tx, run->id, error);
+    if (!*decided)
+        wf_tx_run(&tx, SQL("UPDATE runs SET status = ?, outputs = ?, error = ?, rollback = ?,"
+                           " updated = ? WHERE id = ?",
+                           SQL_TEXT(wf_run_status_names[run->status]), SQL_TEXT(outputs.column),
+                           SQL_TEXT(error.column), SQL_TEXT(run->rollback), SQL_INT(wf_wall_ms()),
+                           SQL_INT(run->id)));
+    const bool ok = wf_tx_commit(&tx, WF_SURVIVE_POWER_CUT);
+    wf_arena_release(&scratch);
+    return ok;
+}
+
+bool wf_journal_request_cancel(struct wf_journal *journal, int64_t run, struct wf_error *err) {
+    return wf_db_write(
+        journal,
+        SQL("UPDATE runs SET cancelling = 1 WHERE id = ? AND status <> 'succeeded'", SQL_INT(run)),
+        WF_SURVIVE_POWER_CUT, err);
+}
+
+bool wf_journal_is_cancelling(struct wf_journal *journal, int64_t run) {
+    struct wf_arena scratch = {0};
+    struct wf_error ignored;
+    const bool cancelling = wf_count(
+        wf_db_rows(journal, &scratch,
+                   SQL("SELECT 1 FROM runs WHERE id = ? AND cancelling", SQL_INT(run)), &ignored));
+    wf_arena_release(&scratch);
+    return cancelling;
+}
+
+const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct wf_arena *arena,
+                                            const struct wf_run_query *query,
+                                            struct wf_error *err) {
+    return wf_db_rows(
+        journal, arena,
+        SQL("SELECT id, name AS run, workflow, status, created AS 'created:time',"
+            " updated AS 'updated:time', (SELECT count(*) FROM requests WHERE"
+            " requests.run = runs.id AND requests.status = 'pending') AS pending FROM runs"
+            " WHERE tenant = ?1 AND id < ?2 AND updated < ?3"
+            " AND (?4 IS NULL OR status IN (SELECT value FROM json_each(?4)))"
+            " ORDER BY id DESC LIMIT ?5",
+            SQL_TEXT(query->tenant), SQL_INT(query->before_id ? query->before_id : INT64_MAX),
+            SQL_INT(query->updated_before_ms ? query->updated_before_ms : INT64_MAX),
+            SQL_TEXT(wf_db_json(arena, query->statuses)), SQL_INT(query->limit)),
+        err);
+}
+
+bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, struct wf_error *err) {
+    static const char *const deletions[] = {
+        "DELETE FROM blobs WHERE run = ?",     "DELETE FROM calls WHERE run = ?",
+        "DELETE FROM steps WHERE run = ?",     "DELETE FROM requests WHERE run = ?",
+        "DELETE FROM events WHERE run = ?",    "DELETE FROM notes WHERE run = ?",
+        "DELETE FROM files WHERE run = ?",     "DELETE FROM undos WHERE run = ?",
+        "DELETE FROM artifacts WHERE run = ?", "DELETE FROM runs WHERE id = ?",
+    };
+    struct wf_tx tx = wf_tx_begin(journal, err);
+    for (size_t i = 0; i < WF_COUNT(deletions); i++)
+        wf_tx_run(&tx, SQL(deletions[i], SQL_INT(run)));
+    struct wf_arena scratch = {0};
+    const bool ok = wf_tx_commit(&tx, WF_SURVIVE_KILL) &&
+                    wf_remove_tree(wf_run_folder(journal, &scratch, run), err);
+    wf_arena_release(&scratch);
+    return ok;
+}
+
+bool wf_journal_compact(struct wf_journal *journal, struct wf_error *err) {
+    return wf_db_compact(journal, err);
+}

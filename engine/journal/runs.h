@@ -1,0 +1,60 @@
+/* The runs themselves. */
+#ifndef WF_JOURNAL_RUNS_H
+#define WF_JOURNAL_RUNS_H
+
+#include "journal/lock.h"
+#include "journal/status.h"
+
+struct wf_run_record {
+    int64_t id;
+    const char *tenant, *name, *uuid, *workflow;
+    const char *request; /* a digest of what was asked for */
+    enum wf_run_status status;
+    const struct wf_value *definition, *inputs, *settings; /* all that the run pins */
+    const struct wf_value *outputs, *error;                /* or NULL */
+    bool cancelling;
+    const char *rollback; /* NULL, or how the rollback stands */
+    int64_t created_ms, updated_ms;
+};
+
+/* Records a run and takes its lock. Sets `id`, and `name` when it is NULL. `id` stays 0, with no
+ * error, when the tenant already has a run of that name. */
+bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
+                           struct wf_run_record *run, struct wf_run_lock *lock,
+                           struct wf_error *err);
+
+/* WF_ERR_NOT_FOUND when there is none. */
+bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, const char *tenant,
+                         const char *name, struct wf_run_record *run, struct wf_error *err);
+
+/* Marks it running, with the record's workflow, definition, inputs, settings and rollback. After
+ * an edit its step rows are dropped; the replay writes those that still exist. */
+bool wf_journal_reopen_run(struct wf_journal *journal, const struct wf_run_record *run, bool edited,
+                           struct wf_error *err);
+
+/* Stores the record's status, outputs, error and rollback, durably. Unless `awaited` is NULL, the
+ * pending requests whose ids it does not list are withdrawn, and `*decided` tells whether one that
+ * it lists was decided meanwhile; the run then stays running, to go on. */
+bool wf_journal_end_run(struct wf_journal *journal, const struct wf_run_record *run,
+                        const struct wf_value *awaited, bool *decided, struct wf_error *err);
+
+bool wf_journal_request_cancel(struct wf_journal *journal, int64_t run, struct wf_error *err);
+/* False too when it cannot be read. */
+bool wf_journal_is_cancelling(struct wf_journal *journal, int64_t run);
+
+struct wf_run_query {
+    const char *tenant;
+    const struct wf_value *statuses;      /* a list of names, as stored; or NULL */
+    int64_t before_id, updated_before_ms; /* 0 for no bound */
+    int64_t limit;                        /* -1 for none */
+};
+/* Newest first: [{id, run, workflow, status, created, updated, pending}]. */
+const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct wf_arena *arena,
+                                            const struct wf_run_query *query, struct wf_error *err);
+
+/* Its rows and its folder. The caller owns the run. */
+bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, struct wf_error *err);
+/* Gives the space of deleted runs back to the disk. */
+bool wf_journal_compact(struct wf_journal *journal, struct wf_error *err);
+
+#endif
