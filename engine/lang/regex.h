@@ -17,5 +17,14 @@ enum wf_match {
     WF_MATCH_TOO_COSTLY, /* past the limit of work: a guard must refuse */
 };
 enum wf_match wf_regex_search(const struct wf_regex *regex, struct wf_str subject);
+/* The same, and adds the steps that it took to `*steps`. */
+enum wf_match wf_regex_search_counted(const struct wf_regex *regex, struct wf_str subject,
+                                      int64_t *steps);
+
+/* Whether each alternative runs from `^` to `$`, so that a search is a match of the whole text. */
+bool wf_regex_is_anchored(const struct wf_regex *regex);
+
+/* Matches exactly `text`, in any letter case. NULL when it is too long. */
+const struct wf_regex *wf_regex_caseless(struct wf_arena *arena, struct wf_str text);
 
 #endif

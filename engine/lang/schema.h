@@ -47,6 +47,8 @@ const struct wf_schema *wf_schema_items(const struct wf_schema *schema);
 /* A list of the names under `properties`. */
 const struct wf_value *wf_schema_property_names(struct wf_arena *arena,
                                                 const struct wf_schema *schema);
+/* Whether it refuses every field that `properties` does not name. */
+bool wf_schema_is_closed(const struct wf_schema *schema);
 /* The list of all the values that it admits, where `enum`, `const`, a boolean type or a short
  * range of integers bounds them. It may be empty. */
 const struct wf_value *wf_schema_choices(struct wf_arena *arena, const struct wf_schema *schema);
@@ -60,6 +62,8 @@ const struct wf_value *wf_schema_intersect(struct wf_arena *arena, const struct 
 const struct wf_value *wf_schema_of_object(struct wf_arena *arena,
                                            const struct wf_value *properties,
                                            const struct wf_value *required);
+/* The source of a schema, or of a part of one, with the definitions that it refers to. */
+const struct wf_value *wf_schema_standalone(struct wf_arena *arena, const struct wf_schema *schema);
 
 /* Reads `name=TEXT` from a command line as the type that the schema asks for. It does not check. */
 const struct wf_value *wf_schema_read_text(struct wf_arena *arena, const struct wf_schema *schema,
