@@ -33,13 +33,15 @@
     X(multi_poll)                                                                                  \
     X(multi_remove_handle)                                                                         \
     X(multi_setopt)                                                                                \
+    X(multi_socket_action)                                                                         \
     X(multi_wakeup)                                                                                \
     X(slist_append)                                                                                \
     X(slist_free_all)                                                                              \
     X(url)                                                                                         \
     X(url_cleanup)                                                                                 \
     X(url_get)                                                                                     \
-    X(url_set)
+    X(url_set)                                                                                     \
+    X(url_strerror)
 
 struct wf_curl {
 #define WF_CURL_FIELD(name) __typeof__(curl_##name) *(name);

@@ -53,6 +53,9 @@ bool wf_url_parse(struct wf_http *http, struct wf_arena *arena, const char *text
                   struct wf_url *url, struct wf_error *err);
 /* Whether one of `hosts` (a list) names it: "host" (any port), "host:port" or "*.domain". */
 bool wf_url_matches(const struct wf_url *url, const struct wf_value *hosts);
+bool wf_url_is_loopback(const struct wf_url *url);
+/* For messages: the host, with its port unless that is the scheme's own. */
+const char *wf_url_authority(struct wf_arena *arena, const struct wf_url *url);
 /* Percent-encodes all but letters, digits and "-._~". */
 void wf_url_encode(struct wf_buf *out, struct wf_str text);
 

@@ -1,0 +1,288 @@
+#include "io/http.h"
+
+#include "base/clock.h"
+#include "base/map.h"
+#include "base/version.h"
+#include "io/http_loop.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { CONNECT_TIMEOUT_MS = 10000, MAX_HEADER_BYTES = 256 * 1024 };
+
+struct exchange {
+    const struct wf_curl *curl;
+    const struct wf_http_request *request;
+    struct wf_url url;
+    CURL *easy;
+    struct curl_slist *header_lines;
+    struct wf_buf headers, body;
+    bool sent, overflowed;
+    char detail[CURL_ERROR_SIZE];
+};
+
+#define SET(exchange, option, value)                                                               \
+    (exchange)->curl->easy_setopt((exchange)->easy, CURLOPT_##option, value)
+
+static size_t take_body(char *bytes, size_t unit, size_t count, void *context) {
+    struct exchange *exchange = context;
+    const size_t length = unit * count;
+    exchange->overflowed = length > exchange->request->max_bytes - exchange->body.length;
+    if (exchange->overflowed)
+        return 0;
+    wf_buf_add(&exchange->body, bytes, length);
+    return length;
+}
+
+static size_t take_header(char *bytes, size_t unit, size_t count, void *context) {
+    struct exchange *exchange = context;
+    const size_t length = unit * count;
+    if (length > 5 && memcmp(bytes, "HTTP/", 5) == 0)
+        wf_buf_truncate(&exchange->headers, 0); /* those were of a 1xx, or of a proxy */
+    else
+        wf_buf_add(&exchange->headers, bytes, length);
+    return exchange->headers.length > MAX_HEADER_BYTES ? 0 : length;
+}
+
+static int note_sending(void *context, char *remote, char *local, int remote_port, int local_port) {
+    (void)remote, (void)local, (void)remote_port, (void)local_port;
+    ((struct exchange *)context)->sent = true;
+    return CURL_PREREQFUNC_OK;
+}
+
+static bool is_token(struct wf_str text) {
+    for (size_t i = 0; i < text.len; i++) {
+        const unsigned char byte = (unsigned char)text.ptr[i];
+        if (!byte || !(isalnum(byte) || strchr("!#$%&'*+-.^_`|~", byte)))
+            return false;
+    }
+    return text.len > 0;
+}
+
+static bool has_control(struct wf_str text) {
+    for (size_t i = 0; i < text.len; i++)
+        if ((unsigned char)text.ptr[i] < ' ' || text.ptr[i] == 0x7F)
+            return true;
+    return false;
+}
+
+static void add_line(struct exchange *exchange, const char *line) {
+    exchange->header_lines = exchange->curl->slist_append(exchange->header_lines, line);
+}
+
+static bool set_headers(struct exchange *exchange, struct wf_arena *scratch, struct wf_error *err) {
+    const struct wf_value *headers = exchange->request->headers;
+    for (size_t i = 0; i < wf_count(headers); i++) {
+        const struct wf_member *header = &headers->members[i];
+        if (!is_token(header->key))
+            return WF_FAIL(err, WF_ERR_HTTP, "'%s' cannot be the name of a header",
+                           wf_text_printable(scratch, header->key.ptr, false));
+        if (!wf_is(header->value, WF_STRING) || has_control(header->value->string))
+            return WF_FAIL(err, WF_ERR_HTTP,
+                           "the header '%s' must be text with no line break or control character",
+                           header->key.ptr);
+        /* To libcurl, "Name:" removes a header and "Name;" sends it empty. */
+        const struct wf_str value = header->value->string;
+        add_line(exchange, wf_str_trim(value).len
+                               ? wf_format(scratch, "%s: %s", header->key.ptr, value.ptr)
+                               : wf_format(scratch, "%s;", header->key.ptr));
+    }
+    add_line(exchange, "Expect:");
+    add_line(exchange, "Content-Type:"); /* unless it was given above; never "form data" */
+    SET(exchange, HTTPHEADER, exchange->header_lines);
+    return true;
+}
+
+static bool set_method(struct exchange *exchange, struct wf_error *err) {
+    static const char *const with_body[] = {"POST", "PUT", "PATCH"};
+    const struct wf_http_request *request = exchange->request;
+    if (!is_token(wf_str_of(request->method)))
+        return WF_FAIL(err, WF_ERR_HTTP, "the HTTP method must be one word, such as GET");
+    if (request->body.ptr || wf_name_index(request->method, with_body, WF_COUNT(with_body)) >= 0) {
+        SET(exchange, POSTFIELDSIZE_LARGE, (curl_off_t)request->body.len);
+        SET(exchange, POSTFIELDS, request->body.ptr ? request->body.ptr : "");
+    }
+    if (wf_text_equal(request->method, "HEAD"))
+        SET(exchange, NOBODY, 1L);
+    SET(exchange, CUSTOMREQUEST, request->method);
+    return true;
+}
+
+static void set_certificates(struct exchange *exchange) {
+    char *bundle = getenv("CURL_CA_BUNDLE");
+    if (!bundle || !*bundle)
+        bundle = getenv("SSL_CERT_FILE");
+    if (bundle && *bundle)
+        SET(exchange, CAINFO, bundle);
+    else
+        exchange->curl->easy_getinfo(exchange->easy, CURLINFO_CAINFO, &bundle);
+    /* With a folder of certificates too, libcurl parses the bundle anew for each connection. */
+    if (bundle && *bundle)
+        SET(exchange, CAPATH, NULL);
+}
+
+static void set_transport(struct exchange *exchange) {
+    SET(exchange, URL, exchange->request->url);
+    SET(exchange, PROTOCOLS_STR, "http,https");
+    SET(exchange, USERAGENT, "wfrun/" WF_VERSION);
+    SET(exchange, ACCEPT_ENCODING, "");
+    SET(exchange, NOSIGNAL, 1L);
+    SET(exchange, QUICK_EXIT, 1L); /* so that cancelling does not wait for a name lookup */
+    SET(exchange, TCP_KEEPALIVE, 1L);
+    SET(exchange, CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    SET(exchange, ERRORBUFFER, exchange->detail);
+    SET(exchange, WRITEFUNCTION, take_body);
+    SET(exchange, WRITEDATA, exchange);
+    SET(exchange, HEADERFUNCTION, take_header);
+    SET(exchange, HEADERDATA, exchange);
+    SET(exchange, PREREQFUNCTION, note_sending);
+    SET(exchange, PREREQDATA, exchange);
+    if (wf_url_is_loopback(&exchange->url))
+        SET(exchange, PROXY, "");
+    if (wf_text_equal(exchange->url.scheme, "https"))
+        set_certificates(exchange);
+    /* When a reused connection closes without an answer, libcurl silently sends again. */
+    if (exchange->request->not_repeatable) {
+        SET(exchange, FRESH_CONNECT, 1L);
+        SET(exchange, FORBID_REUSE, 1L);
+    }
+}
+
+static void free_buf(void *buf) { wf_buf_free(buf); }
+
+/* The values of a repeated header are joined with commas. */
+static const struct wf_value *read_headers(struct wf_arena *arena, struct wf_arena *scratch,
+                                           char *lines) {
+    struct wf_map values = {.arena = scratch};
+    const char **names = NULL;
+    size_t count = 0;
+    for (char *line; (line = strsep(&lines, "\n"));) {
+        char *colon = strchr(line, ':');
+        if (!colon || !is_token((struct wf_str){line, (size_t)(colon - line)}))
+            continue;
+        *colon = '\0';
+        for (char *c = line; *c; c++)
+            *c = (char)tolower((unsigned char)*c);
+        struct wf_buf *joined = wf_map_get(&values, line);
+        if (joined) {
+            wf_buf_puts(joined, ", ");
+        } else {
+            joined = WF_NEW(scratch, struct wf_buf);
+            wf_arena_defer(scratch, free_buf, joined);
+            wf_map_put(&values, line, joined);
+            WF_APPEND(scratch, names, count, line);
+        }
+        const struct wf_str value = wf_str_trim(wf_str_of(colon + 1));
+        wf_buf_add(joined, value.ptr, value.len);
+    }
+    struct wf_object_builder headers = {.arena = arena};
+    for (size_t i = 0; i < count; i++)
+        wf_object_put(&headers, names[i],
+                      wf_string(arena, wf_buf_text(wf_map_get(&values, names[i]))));
+    return wf_object_done(&headers);
+}
+
+/* -1 unless `text` is a number, which is then taken in units of `unit_ms`. */
+static int64_t read_delay(const char *text, double unit_ms) {
+    if (!text || !isdigit((unsigned char)*text))
+        return -1;
+    char *end;
+    const double milliseconds = strtod(text, &end) * unit_ms;
+    return *end ? -1 : milliseconds < INT32_MAX ? (int64_t)milliseconds : INT32_MAX;
+}
+
+static int64_t read_retry_after(const struct wf_curl *curl, const struct wf_value *headers) {
+    const char *after = wf_get_text(headers, "retry-after");
+    int64_t delay = read_delay(wf_get_text(headers, "retry-after-ms"), 1);
+    if (delay < 0)
+        delay = read_delay(after, 1000);
+    if (delay >= 0 || !after)
+        return delay;
+    const int64_t date = curl->getdate(after, NULL), now = wf_wall_ms();
+    return date < 0 ? -1 : date * 1000 > now ? date * 1000 - now : 0;
+}
+
+static void read_reply(struct exchange *exchange, struct wf_arena *arena, struct wf_arena *scratch,
+                       struct wf_http_reply *reply) {
+    long status = 0;
+    char *redirect = NULL;
+    exchange->curl->easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &status);
+    exchange->curl->easy_getinfo(exchange->easy, CURLINFO_REDIRECT_URL, &redirect);
+    reply->end = WF_HTTP_ANSWERED;
+    reply->status = (int)status;
+    reply->redirect = wf_strdup(arena, redirect);
+    reply->headers = read_headers(arena, scratch, exchange->headers.data);
+    reply->retry_after_ms = read_retry_after(exchange->curl, reply->headers);
+    reply->body.len = exchange->body.length;
+    reply->body.ptr = wf_buf_finish(&exchange->body, arena);
+}
+
+static void explain_unsent(const struct exchange *exchange, CURLcode code, const char *host,
+                           const char *detail, struct wf_error *err) {
+    long fault = 0;
+    exchange->curl->easy_getinfo(exchange->easy, CURLINFO_OS_ERRNO, &fault);
+    /* libcurl's words name the proxy where there is one, and then they are the better ones. */
+    if (code == CURLE_COULDNT_CONNECT && fault && strcasestr(detail, exchange->url.host))
+        detail = strerror((int)fault);
+    else if (code == CURLE_COULDNT_RESOLVE_HOST)
+        detail = "its name was not found";
+    wf_error_set(err, WF_ERR_HTTP, "cannot connect to %s: %s", host, detail);
+    if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE)
+        wf_error_hint(err, "to trust a private authority, name its certificate in SSL_CERT_FILE");
+    else if (code == CURLE_SSL_CONNECT_ERROR)
+        wf_error_hint(err, "if the server does not use TLS, write http:// for https://");
+}
+
+static enum wf_http_end explain(const struct exchange *exchange, struct wf_arena *scratch,
+                                CURLcode code, struct wf_wait wait, struct wf_error *err) {
+    const char *host = wf_url_authority(scratch, &exchange->url);
+    const char *detail =
+        exchange->detail[0] ? exchange->detail : exchange->curl->easy_strerror(code);
+    if (exchange->overflowed) {
+        wf_error_set(err, WF_ERR_OUTPUT, "the reply of %s is larger than %s", host,
+                     wf_format_size(scratch, (int64_t)exchange->request->max_bytes));
+        return WF_HTTP_OVERFLOWED;
+    }
+    if (code == CURLE_ABORTED_BY_CALLBACK && wf_cancel_raised(wait.cancel))
+        wf_error_set(err, WF_ERR_CANCELLED, "the request to %s was cancelled", host);
+    else if (code == CURLE_ABORTED_BY_CALLBACK)
+        wf_error_set(err, WF_ERR_TIMEOUT, "%s did not answer in time", host);
+    else if (exchange->sent)
+        wf_error_set(err, WF_ERR_HTTP, "no whole answer came from %s: %s", host, detail);
+    else
+        explain_unsent(exchange, code, host, detail, err);
+    return exchange->sent ? WF_HTTP_LOST : WF_HTTP_NOT_SENT;
+}
+
+bool wf_http_call(struct wf_http *http, struct wf_arena *arena,
+                  const struct wf_http_request *request, struct wf_wait wait,
+                  struct wf_http_reply *reply, struct wf_error *err) {
+    *reply = (struct wf_http_reply){.end = WF_HTTP_NOT_SENT,
+                                    .headers = wf_empty_object(),
+                                    .body = {"", 0},
+                                    .retry_after_ms = -1};
+    struct exchange exchange = {.request = request};
+    struct wf_arena scratch = {0};
+    if (!wf_wait_open(wait, err) || !wf_url_parse(http, &scratch, request->url, &exchange.url, err))
+        goto out;
+    exchange.curl = wf_http_curl(http, err);
+    exchange.easy = exchange.curl->easy_init();
+    set_transport(&exchange);
+    CURLcode code;
+    if (set_method(&exchange, err) && set_headers(&exchange, &scratch, err) &&
+        wf_http_transfer(http, exchange.easy, wait, &code, err)) {
+        if (code == CURLE_OK)
+            read_reply(&exchange, arena, &scratch, reply);
+        else
+            reply->end = explain(&exchange, &scratch, code, wait, err);
+    }
+    exchange.curl->easy_cleanup(exchange.easy);
+    exchange.curl->slist_free_all(exchange.header_lines);
+out:
+    wf_buf_free(&exchange.headers);
+    wf_buf_free(&exchange.body);
+    wf_arena_release(&scratch);
+    return reply->end == WF_HTTP_ANSWERED;
+}

@@ -1,0 +1,16 @@
+/* The thread that drives every transfer. For io/ alone. */
+#ifndef WF_IO_HTTP_LOOP_H
+#define WF_IO_HTTP_LOOP_H
+
+#include "base/curl.h"
+#include "io/http.h"
+
+/* Loads libcurl the first time. NULL when that fails. */
+const struct wf_curl *wf_http_curl(struct wf_http *http, struct wf_error *err);
+
+/* Blocks until the transfer ends; its callbacks run on the loop's thread. `*code` is
+ * CURLE_ABORTED_BY_CALLBACK when `wait` ended first. False when it could not begin. */
+bool wf_http_transfer(struct wf_http *http, CURL *easy, struct wf_wait wait, CURLcode *code,
+                      struct wf_error *err);
+
+#endif
