@@ -136,6 +136,8 @@ static void lint_applicability(struct wf_schema_compiler *compiler, const struct
         const struct wf_keyword *keyword = wf_keyword_find(schema->source->members[i].key);
         if (!keyword || !keyword->applies_to)
             continue;
+        if (wf_text_equal(keyword->name, "required") && !schema->required)
+            continue; /* `required: true` has its own error */
         if (!(keyword->applies_to & schema->declared)) {
             refuse_misplaced(compiler, schema, keyword);
         } else if (!warned) {

@@ -100,7 +100,7 @@ struct wf_schema {
     struct wf_schema *negated, *condition, *then, *otherwise;
 };
 
-/* Compiling: schema_compile.c, schema_refs.c and schema_lint.c. */
+/* Compiling: schema_compile.c, schema_keywords.c, schema_refs.c and schema_lint.c. */
 
 struct wf_schema_compiler {
     struct wf_arena *arena, *scratch;
@@ -123,6 +123,8 @@ struct wf_keyword {
 };
 const struct wf_keyword *wf_keyword_find(struct wf_str name);
 const char *wf_keyword_nearest(const char *word);
+void wf_keyword_read(struct wf_schema_compiler *compiler, struct wf_schema *schema,
+                     const struct wf_member *member);
 
 const struct wf_trail *wf_trail_to(struct wf_arena *arena, const struct wf_trail *up,
                                    const char *key, size_t index);
@@ -223,7 +225,7 @@ bool wf_schema_judge(struct wf_checker *checker, const struct wf_schema *schema,
                      const struct wf_value *value, struct wf_fault *fault);
 bool wf_schema_admits(struct wf_checker *checker, const struct wf_schema *schema,
                       const struct wf_value *value);
-/* Each schema of the field `name` in turn, then NULL. `*cursor` starts at 0. */
+/* Each schema of the field `name` in turn, then NULL. The cursor starts zeroed. */
 struct wf_field_cursor {
     size_t next;
     bool matched;

@@ -1,8 +1,7 @@
 /* The JSON Schema Test Suite, and real tool schemas, from the public test data. */
-#include "unit.h"
+#include "schema_rows.h"
 
 #include "base/file.h"
-#include "lang/schema.h"
 
 #include <glob.h>
 
@@ -98,20 +97,6 @@ static void test_suite_as_authored(void **state) {
     assert_int_equal(tally.wrong, 0);
     assert_true(tally.passed > 700);
     wf_arena_release(&arena);
-}
-
-static bool admits(const struct wf_schema *schema, const struct wf_value *value) {
-    struct wf_error err;
-    return wf_schema_check(schema, value, "v", &err);
-}
-
-static const struct wf_schema *must_load(struct wf_arena *arena, const struct wf_value *source,
-                                         enum wf_schema_origin origin) {
-    struct wf_error err;
-    const struct wf_schema *schema = wf_schema_load(arena, source, origin, &err);
-    if (!schema)
-        fail_msg("%s: %s", wf_json(arena, source), err.message);
-    return schema;
 }
 
 /* Merges two groups' schemas, and tries the values of both on the result. */
