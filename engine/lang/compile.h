@@ -20,8 +20,6 @@ struct wf_catalog {
     const struct wf_value *(*list)(void *context, const char *path);
 };
 
-enum { WF_MAX_SOURCE_BYTES = 16 << 20 };
-
 /* The program lives in `arena`, as do the diagnostics. NULL when any of them is an error. */
 const struct wf_program *wf_compile(struct wf_arena *arena, const struct wf_catalog *catalog,
                                     const char *path, struct wf_diags *diags);

@@ -24,6 +24,9 @@ struct wf_params {
     size_t count;
 };
 const struct wf_param *wf_params_find(const struct wf_params *params, const char *name);
+/* What to say of a name that is not among them: the nearest one, or else all. */
+const char *wf_params_hint(struct wf_arena *arena, const struct wf_params *params,
+                           const char *unknown, const char *noun);
 
 /* Checks `args` (an object) and returns them in declared order, with defaults filled in and null
  * optional ones left out. NULL, with a WF_ERR_GUARD and a hint, for an unknown, missing or invalid

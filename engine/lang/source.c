@@ -1,0 +1,126 @@
+#include "lang/source.h"
+
+#include "lang/diag.h"
+
+#include <iconv.h>
+
+enum { INDEX_STRIDE = 64 };
+
+static bool begins(struct wf_str bytes, const char *prefix) {
+    return bytes.len >= strlen(prefix) && memcmp(bytes.ptr, prefix, strlen(prefix)) == 0;
+}
+
+/* On failure `*text` holds what came before the fault. */
+static bool convert_utf16(struct wf_arena *arena, struct wf_str *text) {
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    size_t room = text->len / 2 * 3, left = text->len;
+    char *from = (char *)text->ptr, *start = WF_NEW_ARRAY(arena, char, room), *to = start;
+    const bool opened = (intptr_t)converter != -1;
+    const bool converted = opened && iconv(converter, &from, &left, &to, &room) != (size_t)-1;
+    if (opened)
+        iconv_close(converter);
+    *text = (struct wf_str){start, (size_t)(to - start)};
+    return converted;
+}
+
+static struct wf_str with_plain_newlines(struct wf_arena *arena, struct wf_str text) {
+    char *copy = WF_NEW_ARRAY(arena, char, text.len + 1);
+    size_t length = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        if (text.ptr[i] != '\r')
+            copy[length++] = text.ptr[i];
+        else if (i + 1 == text.len || text.ptr[i + 1] != '\n')
+            copy[length++] = '\n';
+    }
+    return (struct wf_str){copy, length};
+}
+
+static void index_text(struct wf_arena *arena, struct wf_source *source) {
+    const struct wf_str text = source->text;
+    uint32_t *before = WF_NEW_ARRAY(arena, uint32_t, text.len / INDEX_STRIDE + 1), *starts = NULL;
+    uint32_t characters = 0;
+    for (uint32_t i = 0; i <= text.len; i++) {
+        if (i % INDEX_STRIDE == 0)
+            before[i / INDEX_STRIDE] = characters;
+        if (i == 0 || text.ptr[i - 1] == '\n')
+            WF_APPEND(arena, starts, source->line_count, i);
+        characters += !wf_continues_character(text.ptr[i]);
+    }
+    source->characters_before = before;
+    source->line_starts = starts;
+}
+
+const struct wf_source *wf_source_decode(struct wf_arena *arena, const char *path,
+                                         struct wf_str bytes, struct wf_diags *diags) {
+    struct wf_source *source = WF_NEW(arena, struct wf_source);
+    source->path = wf_strdup(arena, path);
+    if (bytes.len > WF_MAX_SOURCE_BYTES) {
+        wf_diags_error(diags, (struct wf_span){source, 0, 0}, "the file is larger than %s",
+                       wf_format_size(arena, WF_MAX_SOURCE_BYTES));
+        wf_diags_hint(diags, "keep bulk data in a file of its own, and pass its path");
+        return NULL;
+    }
+    bool whole = true;
+    if (begins(bytes, "\xFF\xFE") || begins(bytes, "\xFE\xFF"))
+        whole = convert_utf16(arena, &bytes);
+    else if (begins(bytes, "\xEF\xBB\xBF"))
+        bytes = (struct wf_str){bytes.ptr + 3, bytes.len - 3};
+    source->text = with_plain_newlines(arena, bytes);
+    index_text(arena, source);
+
+    const uint32_t valid =
+        (uint32_t)strnlen(source->text.ptr, wf_utf8_valid_length(source->text));
+    if (whole && valid == source->text.len)
+        return source;
+    wf_diags_error(diags, (struct wf_span){source, valid, valid}, "the file is not %s text",
+                   whole ? "UTF-8" : "valid UTF-16");
+    wf_diags_hint(diags, "save it as UTF-8");
+    return NULL;
+}
+
+static size_t line_index(struct wf_span span) {
+    size_t low = 0, high = span.source->line_count;
+    while (high - low > 1) {
+        const size_t middle = low + (high - low) / 2;
+        *(span.source->line_starts[middle] <= span.start ? &low : &high) = middle;
+    }
+    return low;
+}
+
+static size_t line_end(const struct wf_source *source, size_t index) {
+    return index + 1 < source->line_count ? source->line_starts[index + 1] - 1 : source->text.len;
+}
+
+static int characters_before(const struct wf_source *source, size_t offset) {
+    uint32_t count = source->characters_before[offset / INDEX_STRIDE];
+    for (size_t i = offset - offset % INDEX_STRIDE; i < offset; i++)
+        count += !wf_continues_character(source->text.ptr[i]);
+    return (int)count;
+}
+
+struct wf_loc wf_span_loc(struct wf_span span) {
+    const struct wf_source *source = span.source;
+    if (!source || !source->line_count)
+        return (struct wf_loc){.file = source ? source->path : NULL};
+    const size_t index = line_index(span), last = line_end(source, index);
+    const int start = characters_before(source, span.start);
+    return (struct wf_loc){
+        .file = source->path,
+        .line = (int)index + 1,
+        .col = start - characters_before(source, source->line_starts[index]) + 1,
+        .width = characters_before(source, span.end < last ? span.end : last) - start,
+    };
+}
+
+struct wf_str wf_span_line(struct wf_span span) {
+    const size_t index = line_index(span), start = span.source->line_starts[index];
+    return (struct wf_str){span.source->text.ptr + start, line_end(span.source, index) - start};
+}
+
+struct wf_span wf_source_at(const struct wf_source *source, size_t line, size_t col) {
+    const size_t index = line >= 1 && line <= source->line_count ? line - 1 : 0;
+    uint32_t at = source->line_starts[index];
+    for (const size_t end = line_end(source, index); at < end && col > 1;)
+        col -= !wf_continues_character(source->text.ptr[++at]);
+    return (struct wf_span){source, at, at};
+}
