@@ -20,6 +20,13 @@ struct wf_catalog {
     const struct wf_value *(*list)(void *context, const char *path);
 };
 
+enum {
+    WF_MAX_SOURCE_FILES = 1000,
+    WF_MAX_PROGRAM_BYTES = 64 << 20, /* of all its files */
+    WF_MAX_SKILL_DEPTH = 16,         /* of skills that call skills */
+    WF_MAX_PARAMS = 1000,            /* of a tool; inputs of a workflow */
+};
+
 /* The program lives in `arena`, as do the diagnostics. NULL when any of them is an error. */
 const struct wf_program *wf_compile(struct wf_arena *arena, const struct wf_catalog *catalog,
                                     const char *path, struct wf_diags *diags);

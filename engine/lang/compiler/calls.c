@@ -1,0 +1,237 @@
+/* A tool with the author's part of its arguments: `with`, `guards`, `fill` and `fallback`. */
+#include "base/json.h"
+#include "lang/compiler/compiler.h"
+
+static const struct wf_tool *tool_of(const struct wf_tool_use *use) {
+    return (const struct wf_tool *)use->tool;
+}
+
+/* The names under `with`, `guards` or `fill`, whether they are keys or items. */
+static struct wf_yaml_items names_under(const struct wf_record *record, const char *key) {
+    const struct wf_yaml *node = wf_record_get(record, key);
+    if (wf_yaml_is(node, WF_OBJECT) || wf_yaml_is(node, WF_NULL))
+        return (struct wf_yaml_items){node->keys, node->count};
+    return wf_record_items(record, key);
+}
+
+static const struct wf_yaml *find_name(struct wf_yaml_items names, const char *name) {
+    for (size_t i = 0; i < names.count; i++)
+        if (strcmp(names.items[i]->text.ptr, name) == 0)
+            return names.items[i];
+    return NULL;
+}
+
+static const struct wf_template *find_binding(struct wf_bindings bindings, const char *name) {
+    for (size_t i = 0; i < bindings.count; i++)
+        if (strcmp(bindings.items[i].name, name) == 0)
+            return bindings.items[i].value;
+    return NULL;
+}
+
+static const char *noun_of(const struct wf_toolspec *tool) {
+    return tool->backend == WF_BACKEND_SKILL ? "input" : "parameter";
+}
+
+static void check_names(struct wf_compiler *c, const struct wf_record *record, const char *key,
+                        const struct wf_toolspec *tool) {
+    const struct wf_yaml_items names = names_under(record, key);
+    for (size_t i = 0; i < names.count; i++) {
+        const struct wf_yaml *node = names.items[i];
+        const char *name = node->text.ptr;
+        if (!wf_params_find(&tool->params, name)) {
+            wf_diags_error(c->diags, node->span, "'%s' has no %s '%s'", tool->name, noun_of(tool),
+                           name);
+            if (strchr(name, ':'))
+                wf_diags_hint(c->diags, "put a space after the colon");
+            if (wf_diags_wants_hint(c->diags))
+                wf_diags_hint(c->diags, "%s",
+                              wf_params_hint(c->arena, &tool->params, name, noun_of(tool)));
+        } else if (strcmp(key, "fill") != 0) {
+            continue;
+        } else if (find_name(names, name) != node) {
+            wf_diags_error(c->diags, node->span, "'%s' is under 'fill' twice", name);
+        } else if (wf_get(wf_yaml_value(wf_record_get(record, "with")), name)) {
+            wf_diags_error(c->diags, node->span, "'%s' is under both 'with' and 'fill'", name);
+            wf_diags_hint(c->diags, "either you set it or the model does");
+        }
+    }
+}
+
+/* A narrowing under `fill` joins the guards. An empty one narrows nothing. */
+static struct wf_bindings build_guards(struct wf_compiler *c, const struct wf_sight *sight,
+                                       const struct wf_record *record) {
+    const struct wf_yaml *fill = wf_record_get(record, "fill");
+    const struct wf_yaml *written = wf_record_get(record, "guards");
+    const struct wf_bindings guards = wf_build_bindings(c, sight, written, wf_build_schema_source);
+    if (!wf_yaml_is(fill, WF_OBJECT))
+        return guards;
+    struct wf_binding *all = WF_NEW_ARRAY(c->arena, struct wf_binding, guards.count + fill->count);
+    size_t count = 0;
+    for (; count < guards.count; count++)
+        all[count] = guards.items[count];
+    for (size_t i = 0; i < fill->count; i++) {
+        const struct wf_yaml *narrowing = fill->items[i];
+        const char *name = fill->keys[i]->text.ptr;
+        if (wf_yaml_is(narrowing, WF_NULL) || (wf_yaml_is(narrowing, WF_OBJECT) && !narrowing->count))
+            continue;
+        if (wf_get(wf_yaml_value(written), name))
+            wf_diags_error(c->diags, fill->keys[i]->span,
+                           "'%s' is narrowed under both 'fill' and 'guards'", name);
+        all[count++] = (struct wf_binding){name, wf_build_schema_source(c, sight, narrowing)};
+    }
+    return (struct wf_bindings){all, count};
+}
+
+void wf_build_call(struct wf_compiler *c, const struct wf_sight *sight,
+                   const struct wf_record *record, const char *tool_key, struct wf_tool_use *use) {
+    const struct wf_yaml *name = wf_record_get(record, tool_key);
+    const struct wf_tool *tool =
+        name ? wf_reach_tool(c, sight->unit, name->text.ptr, name->span) : NULL;
+    use->with = wf_build_bindings(c, sight, wf_record_get(record, "with"), wf_build_template);
+    use->guards = build_guards(c, sight, record);
+    if (!tool)
+        return;
+    use->tool = &tool->spec;
+    use->loc = wf_span_loc(name->span);
+    if (tool->lost_params)
+        return;
+    check_names(c, record, "with", use->tool);
+    check_names(c, record, "guards", use->tool);
+    check_names(c, record, "fill", use->tool);
+}
+
+/* Whether some unknown name, which was reported, is a misspelling of this one. */
+static bool is_misspelt(struct wf_yaml_items names, const struct wf_params *params,
+                        const char *name) {
+    struct wf_nearest nearest = {.word = name};
+    for (size_t i = 0; i < names.count; i++) {
+        const char *written = names.items[i]->text.ptr;
+        if (wf_params_find(params, written))
+            continue;
+        if (wf_starts_with(written, name) && written[strlen(name)] == ':')
+            return true;
+        wf_nearest_offer(&nearest, written);
+    }
+    return nearest.best != NULL;
+}
+
+void wf_require_arguments(struct wf_compiler *c, const struct wf_record *record,
+                          const char *tool_key, const struct wf_tool_use *use) {
+    if (!use->tool || wf_record_lost(record, "with") || wf_record_lost(record, "fill"))
+        return;
+    const struct wf_params *params = &use->tool->params;
+    const struct wf_yaml_items with = names_under(record, "with"),
+                               fill = names_under(record, "fill");
+    for (size_t i = 0; i < params->count && c->diags->error_count <= WF_MAX_DIAGS; i++) {
+        const char *name = params->items[i].name;
+        if (!params->items[i].required || find_name(with, name) || find_name(fill, name) ||
+            is_misspelt(with, params, name) || is_misspelt(fill, params, name))
+            continue;
+        wf_diags_error(c->diags, wf_record_get(record, tool_key)->span, "'%s' needs the %s '%s'",
+                       use->tool->name, noun_of(use->tool), name);
+        wf_diags_hint(c->diags, record->syntax == &wf_step_syntax
+                                    ? "give it under 'with', or have a model set it with 'fill'"
+                                    : "give it under 'with'");
+    }
+}
+
+static void warn_of_dead_choices(struct wf_compiler *c, const struct wf_template *guard,
+                                 const struct wf_param *param) {
+    const struct wf_yaml *choices = wf_yaml_get(wf_site_of(guard)->node, "enum");
+    for (size_t i = 0; wf_yaml_is(choices, WF_LIST) && i < choices->count; i++) {
+        struct wf_error err;
+        if (wf_schema_check(param->schema, choices->items[i]->value, param->name, &err))
+            continue;
+        wf_diags_warn(c->diags, choices->items[i]->span, "the tool never takes this value");
+        wf_diags_hint(c->diags, "%s", err.message);
+    }
+}
+
+/* The parameter's schema with its guard applied, as far as that is known; or NULL. */
+static const struct wf_schema *narrow(struct wf_compiler *c, const struct wf_unit *unit,
+                                      const struct wf_template *guard,
+                                      const struct wf_param *param) {
+    const struct wf_schema *narrower = wf_check_schema(c, unit, guard);
+    if (!param || !param->schema || !narrower)
+        return param ? param->schema : NULL;
+    struct wf_error err;
+    const struct wf_value *source = wf_schema_intersect(c->arena, wf_schema_source(param->schema),
+                                                        wf_schema_source(narrower));
+    const struct wf_schema *both = wf_schema_load(c->arena, source, WF_SCHEMA_FOREIGN, &err);
+    const struct wf_value *choices = wf_schema_choices(c->arena, both);
+    if (wf_schema_types(both) && (!choices || choices->count)) {
+        warn_of_dead_choices(c, guard, param);
+        return both;
+    }
+    wf_diags_error(c->diags, wf_site_of(guard)->node->span, "this leaves no value for '%s'",
+                   param->name);
+    wf_diags_hint(c->diags, "it can only narrow what the tool admits: %s",
+                  wf_json_brief(c->arena, wf_schema_source(param->schema), 200));
+    return NULL;
+}
+
+static void check_argument(struct wf_compiler *c, const struct wf_template *value,
+                           const struct wf_param *param, const struct wf_schema *schema) {
+    const struct wf_shape *shape = value && !param->required ? wf_check_template(c, value) : NULL;
+    if (!shape || shape->types != 1 << WF_NULL)
+        wf_check_against(c, value, schema, param->name);
+}
+
+static const struct wf_template *member(const struct wf_template *object, const char *name) {
+    for (size_t i = 0; object && i < object->part_count; i++)
+        if (strcmp(object->keys[i].ptr, name) == 0)
+            return object->parts[i];
+    return NULL;
+}
+
+/* The fallback, if it is a mapping whose members can be checked one by one. */
+static const struct wf_template *check_fallback_names(struct wf_compiler *c,
+                                                      const struct wf_step *step) {
+    const struct wf_names fill = step->fill;
+    const struct wf_yaml *node = wf_site_of(step->fallback)->node;
+    if (!wf_shape_may_be(wf_check_template(c, step->fallback), 1 << WF_OBJECT)) {
+        wf_diags_error(c->diags, node->span, "with 'fill', 'fallback' must be a mapping");
+        wf_diags_hint(c->diags, "give each filled parameter: {%s: ...}", fill.items[0]);
+    }
+    if (!wf_yaml_is(node, WF_OBJECT))
+        return NULL;
+    bool all_known = true;
+    for (size_t i = 0; i < fill.count; i++)
+        if (!wf_params_find(&step->call.tool->params, fill.items[i]))
+            return step->fallback;
+    for (size_t i = 0; i < node->count; i++) {
+        struct wf_nearest nearest = {.word = node->keys[i]->text.ptr};
+        if (wf_name_index(nearest.word, fill.items, fill.count) >= 0)
+            continue;
+        all_known = false;
+        wf_diags_error(c->diags, node->keys[i]->span, "'%s' is not under 'fill'", nearest.word);
+        for (size_t k = 0; k < fill.count && wf_diags_wants_hint(c->diags); k++)
+            wf_nearest_offer(&nearest, fill.items[k]);
+        wf_diags_suggest(c->diags, nearest.best);
+        wf_diags_hint(c->diags, "a fallback gives only what the model would have given");
+    }
+    for (size_t i = 0; all_known && i < fill.count; i++)
+        if (wf_params_find(&step->call.tool->params, fill.items[i])->required &&
+            !wf_get(node->value, fill.items[i]))
+            wf_diags_error(c->diags, node->span, "'fallback' lacks '%s', which is under 'fill'",
+                           fill.items[i]);
+    return step->fallback;
+}
+
+void wf_check_call(struct wf_compiler *c, const struct wf_unit *unit, const struct wf_tool_use *use,
+                   const struct wf_step *filler) {
+    if (!use->tool || tool_of(use)->lost_params) {
+        for (size_t i = 0; i < use->guards.count; i++)
+            wf_check_schema(c, unit, use->guards.items[i].value);
+        return;
+    }
+    const struct wf_template *fallback =
+        filler && filler->fallback && filler->fill.count ? check_fallback_names(c, filler) : NULL;
+    for (size_t i = 0; i < use->tool->params.count; i++) {
+        const struct wf_param *param = &use->tool->params.items[i];
+        const struct wf_schema *schema =
+            narrow(c, unit, find_binding(use->guards, param->name), param);
+        check_argument(c, find_binding(use->with, param->name), param, schema);
+        check_argument(c, member(fallback, param->name), param, schema);
+    }
+}

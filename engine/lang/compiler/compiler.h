@@ -1,0 +1,276 @@
+/* What the parts of the compiler share. Nothing outside this folder includes it.
+ *
+ * A workflow goes through three passes. Declaring finds each step's kind and id. Building compiles
+ * its keys, and turns references into edges. Checking then visits the steps in the graph's order,
+ * so that the shape of every output is known before its uses, with no recursion along a chain.
+ * A part that cannot be compiled is reported once and becomes "unknown", which fits everything. */
+#ifndef WF_LANG_COMPILER_COMPILER_H
+#define WF_LANG_COMPILER_COMPILER_H
+
+#include "base/map.h"
+#include "lang/compile.h"
+#include "lang/syntax.h"
+
+#define WF_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+#define WF_WORD_CHARACTERS WF_LETTERS "0123456789"
+
+enum wf_unit_kind { WF_UNIT_BROKEN, WF_UNIT_MISSING, WF_UNIT_TOOLS, WF_UNIT_WORKFLOW };
+
+/* A file. */
+struct wf_unit {
+    const char *path;
+    const char *folder; /* absolute; NULL for a built-in file */
+    enum wf_unit_kind kind;
+    const struct wf_yaml *root;
+    struct wf_tool *skill; /* the workflow, as a tool */
+
+    bool is_open;
+    struct wf_record record; /* the top-level keys; empty for bare toolspecs */
+    struct wf_tool **own;    /* the toolspecs written here */
+    size_t own_count;
+    struct wf_unit **imports;
+    size_t import_count;
+    bool lost_tools; /* some could not be read, so an unknown name may be one of them */
+
+    bool has_variables, lost_variables;
+    struct wf_map env, secrets; /* name -> its node */
+
+    /* Of a workflow. */
+    struct wf_workflow workflow;
+    struct wf_map tools;   /* name -> wf_tool, inline and imported */
+    struct wf_map all_ids; /* id -> wf_draft, at any depth */
+    const struct wf_shape *inputs_shape;
+    bool lost_inputs;
+};
+
+enum wf_progress { WF_UNTOUCHED, WF_UNDER_WAY, WF_COMPILED };
+
+/* A toolspec or skill, which is compiled when it is first named. */
+struct wf_tool {
+    struct wf_toolspec spec; /* first, so that a pointer to it leads back here */
+    struct wf_unit *unit;
+    const struct wf_yaml *name;
+    struct wf_record record; /* of a toolspec */
+    const struct wf_yaml *node;
+    enum wf_progress progress;
+    const struct wf_shape *output;
+    bool lost_params;
+    bool is_reached;
+    size_t height;          /* of a skill: the levels of skills in it, itself included */
+    struct wf_tool *caller; /* of a skill that is under way */
+};
+
+struct wf_compiler {
+    struct wf_arena *arena;
+    const struct wf_catalog *catalog;
+    struct wf_diags *diags;
+    struct wf_map units; /* absolute path -> wf_unit */
+    size_t file_count, file_bytes;
+    struct wf_tool *current_skill;
+    size_t suggestions_tried;
+    struct wf_map known_shapes;    /* JSON of a schema -> wf_shape */
+    struct wf_map variable_places; /* name -> its position in `variables`, from 1 */
+    struct wf_variable *variables;
+    size_t variable_count;
+    const struct wf_toolspec **tools;
+    size_t tool_count;
+    struct wf_model_step *model_steps;
+    size_t model_step_count;
+};
+
+/* A bare name in an expression. Its shape may be set after the references to it are bound. */
+struct wf_local {
+    const char *name;
+    const struct wf_shape *shape;
+    const struct wf_local *outer;
+};
+
+/* What the expressions at some place may refer to. */
+struct wf_sight {
+    struct wf_unit *unit;
+    const struct wf_local *locals;
+    struct wf_draft_block *block; /* the innermost block whose steps are in sight; or NULL */
+    struct wf_draft *step;        /* whose key this is; or NULL */
+    bool in_toolspec, in_finally, secrets;
+    /* Where no expression may stand: what to call the place, and what to do instead. */
+    const char *constant_place, *constant_hint;
+};
+
+/* Every template that the compiler makes is one of these. */
+struct wf_site {
+    struct wf_template template;
+    const struct wf_yaml *node;
+    struct wf_yaml_cursor cursor; /* of an expression: at its text */
+    struct wf_str text;           /* of an expression, without its markers */
+    struct wf_unit *unit;
+    const struct wf_local *locals;
+    bool is_checked;
+    bool is_unbound; /* some reference of its own expression was reported */
+    const struct wf_shape *shape;
+};
+static inline struct wf_site *wf_site_of(const struct wf_template *template) {
+    return (struct wf_site *)template;
+}
+
+struct wf_wait_edge {
+    size_t from; /* the node that is waited for */
+    struct wf_span span;
+};
+
+/* What is known of a step while it is compiled. */
+struct wf_draft {
+    struct wf_step *step;
+    struct wf_record record;
+    struct wf_draft_block *block, *body;
+    struct wf_wait_edge *waits;
+    size_t wait_count;
+    const struct wf_step **uses;
+    size_t use_count;
+    const struct wf_draft *last_user;
+    const struct wf_template **templates; /* all of its own */
+    size_t template_count;
+    struct wf_local item, index, round, previous, output, undo_args, undo_output;
+    const struct wf_shape *shape, *round_shape; /* of its whole output, and of one round's */
+    bool may_be_absent;
+};
+
+struct wf_draft_block {
+    struct wf_block block; /* first, so that a step leads back here */
+    struct wf_draft *drafts;
+    struct wf_draft_block *outer;
+    struct wf_draft *group; /* whose body it is; or NULL */
+    struct wf_map ids;      /* id -> wf_draft */
+    struct wf_map *numbers; /* the stem of a generated id -> how many have it */
+    const size_t *order;    /* of the steps: each comes after those that it waits for */
+    bool lost_ids;
+    enum wf_risk risk;
+};
+static inline struct wf_draft *wf_draft_of(const struct wf_step *step) {
+    return &((const struct wf_draft_block *)step->block)->drafts[step->index];
+}
+
+/* files.c */
+/* Reads and parses a file once. It is never NULL; a missing file is not reported. */
+struct wf_unit *wf_unit_load(struct wf_compiler *c, const char *path, struct wf_span wanted_at);
+struct wf_unit *wf_unit_require(struct wf_compiler *c, const char *path, struct wf_span wanted_at);
+struct wf_unit *wf_unit_of_text(struct wf_compiler *c, const char *path, struct wf_str bytes);
+/* Reads the top-level keys, the toolspecs' names and the imported files. */
+void wf_unit_open(struct wf_compiler *c, struct wf_unit *unit);
+void wf_unit_import(struct wf_compiler *c, struct wf_unit *unit, const char *path,
+                    struct wf_span wanted_at);
+void wf_unit_declare_variables(struct wf_compiler *c, struct wf_unit *unit);
+const char *wf_unit_path(struct wf_compiler *c, const struct wf_unit *unit, const char *relative);
+
+/* lookup.c */
+/* Fills `unit->tools` with its own and its imports'. */
+void wf_gather_tools(struct wf_compiler *c, struct wf_unit *unit);
+void wf_lend_tools(struct wf_compiler *c, struct wf_unit *unit, struct wf_unit *lender);
+/* NULL, with no report, when there is none. */
+struct wf_tool *wf_find_tool(struct wf_compiler *c, struct wf_unit *unit, const char *name);
+void wf_report_unknown_tool(struct wf_compiler *c, struct wf_unit *unit, const char *name,
+                            struct wf_span span);
+/* Compiles it, if that is still to do. False, after a report, when it cannot be called. */
+bool wf_complete_tool(struct wf_compiler *c, struct wf_tool *tool, struct wf_span wanted_at);
+/* The compiled tool that a name or a skill's file stands for, now part of the program; or NULL. */
+struct wf_tool *wf_reach_tool(struct wf_compiler *c, struct wf_unit *unit, const char *name,
+                              struct wf_span span);
+bool wf_is_tool_name(const char *name);
+/* Offers the keys of `names`, while the compiler's budget for such searches lasts. */
+void wf_offer_names(struct wf_compiler *c, struct wf_nearest *nearest, const struct wf_map *names);
+
+/* templates.c. Each gives NULL for a NULL node. */
+const struct wf_template *wf_build_template(struct wf_compiler *c, const struct wf_sight *sight,
+                                            const struct wf_yaml *node);
+/* Where text would make no sense: white space around a lone expression does not count. */
+const struct wf_template *wf_build_value(struct wf_compiler *c, const struct wf_sight *sight,
+                                         const struct wf_yaml *node);
+/* For a word of a command: a number or a boolean stays as it was spelt. */
+const struct wf_template *wf_build_word(struct wf_compiler *c, const struct wf_sight *sight,
+                                        const struct wf_yaml *node);
+typedef const struct wf_template *wf_builder(struct wf_compiler *c, const struct wf_sight *sight,
+                                             const struct wf_yaml *node);
+struct wf_bindings wf_build_bindings(struct wf_compiler *c, const struct wf_sight *sight,
+                                     const struct wf_yaml *mapping, wf_builder *build);
+const struct wf_template *wf_constant_template(struct wf_compiler *c, const struct wf_yaml *node,
+                                               const struct wf_value *value);
+/* The value of a node that may hold no expression. NULL after an error. */
+const struct wf_value *wf_build_constant(struct wf_compiler *c, const struct wf_yaml *node,
+                                         const char *place, const char *hint);
+struct wf_names wf_build_names(struct wf_compiler *c, struct wf_yaml_items names);
+struct wf_span wf_site_span(const struct wf_site *site, size_t offset, size_t length);
+void wf_report_expr_problems(struct wf_compiler *c, const struct wf_site *site,
+                             const struct wf_expr_problems *problems);
+
+/* references.c */
+void wf_bind_references(struct wf_compiler *c, const struct wf_sight *sight, struct wf_site *site);
+void wf_bind_need(struct wf_compiler *c, struct wf_draft *draft, struct wf_unit *unit,
+                  const struct wf_yaml *id);
+const struct wf_local *wf_find_local(const struct wf_local *locals, const char *name);
+struct wf_draft *wf_find_step(const struct wf_draft_block *block, const char *id);
+
+/* shapes.c */
+/* Checks the template's expressions, once. It accepts NULL. */
+const struct wf_shape *wf_check_template(struct wf_compiler *c, const struct wf_template *template);
+void wf_check_condition(struct wf_compiler *c, const struct wf_template *template, const char *key);
+/* False, after a report, when it can never be one of `types`. */
+bool wf_check_types(struct wf_compiler *c, const struct wf_template *template, unsigned types,
+                    const char *name);
+/* Holds constants to the schema, and expressions to its types. */
+bool wf_check_against(struct wf_compiler *c, const struct wf_template *template,
+                      const struct wf_schema *schema, const char *name);
+bool wf_shape_may_be(const struct wf_shape *shape, unsigned types);
+const struct wf_shape *wf_plain_shape(struct wf_compiler *c, unsigned types);
+const struct wf_shape *wf_nullable_shape(struct wf_compiler *c, const struct wf_shape *shape);
+const struct wf_shape *wf_list_shape(struct wf_compiler *c, const struct wf_shape *item);
+const struct wf_shape *wf_object_shape(struct wf_compiler *c, const struct wf_shape_field *fields,
+                                       size_t count);
+const struct wf_shape *wf_params_shape(struct wf_compiler *c, const struct wf_params *params);
+
+/* schemas.c */
+/* A template that gives a schema's source, in which a bare type name is short for {type: NAME}. */
+const struct wf_template *wf_build_schema_source(struct wf_compiler *c,
+                                                 const struct wf_sight *sight,
+                                                 const struct wf_yaml *node);
+/* Checks as much of it as is constant. NULL when it is computed, or wrong. */
+const struct wf_schema *wf_check_schema(struct wf_compiler *c, const struct wf_unit *unit,
+                                        const struct wf_template *source);
+const struct wf_schema *wf_build_constant_schema(struct wf_compiler *c, struct wf_unit *unit,
+                                                 const struct wf_yaml *node);
+/* False when some names were lost. A parameter whose schema is wrong has a NULL one. */
+bool wf_build_params(struct wf_compiler *c, struct wf_unit *unit, const struct wf_record *record,
+                     const char *key, struct wf_params *params);
+
+/* toolspecs.c and safety.c */
+void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool);
+void wf_check_argv_safety(struct wf_compiler *c, struct wf_argv argv,
+                          const struct wf_template *stdin_value);
+void wf_check_script_params(struct wf_compiler *c, const struct wf_tool *tool,
+                            const struct wf_yaml *script);
+/* Returns the name of the parameter that is the whole URL, or NULL. */
+const char *wf_check_url_safety(struct wf_compiler *c, const struct wf_template *url);
+
+/* calls.c */
+/* Reads the keys `with`, `guards` and `fill`, of those that `record` has. */
+void wf_build_call(struct wf_compiler *c, const struct wf_sight *sight,
+                   const struct wf_record *record, const char *tool_key, struct wf_tool_use *use);
+void wf_require_arguments(struct wf_compiler *c, const struct wf_record *record,
+                          const char *tool_key, const struct wf_tool_use *use);
+/* `filler` is the step whose model fills some of the parameters, or NULL. */
+void wf_check_call(struct wf_compiler *c, const struct wf_unit *unit, const struct wf_tool_use *use,
+                   const struct wf_step *filler);
+
+/* blocks.c, steps.c, step_checks.c and graph.c */
+struct wf_draft_block *wf_declare_block(struct wf_compiler *c, struct wf_unit *unit,
+                                        const struct wf_yaml *list, struct wf_draft_block *outer,
+                                        struct wf_draft *group);
+void wf_build_block(struct wf_compiler *c, struct wf_sight sight, struct wf_draft_block *block);
+void wf_build_step(struct wf_compiler *c, struct wf_sight sight, struct wf_draft *draft);
+void wf_build_graph(struct wf_compiler *c, struct wf_draft_block *block);
+void wf_check_block(struct wf_compiler *c, struct wf_unit *unit, struct wf_draft_block *block);
+
+/* workflows.c */
+void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit);
+/* `allow` and `budget`, which count only in the top workflow. */
+void wf_build_policy(struct wf_compiler *c, struct wf_unit *unit);
+
+#endif

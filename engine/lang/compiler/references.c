@@ -1,0 +1,273 @@
+/* What each name in an expression stands for, and the edges that follow. */
+#include "lang/compiler/compiler.h"
+
+struct binder {
+    struct wf_compiler *c;
+    const struct wf_sight *sight;
+    struct wf_ref *ref;
+    struct wf_span span, name_span; /* of the whole reference, and of its name */
+};
+
+const struct wf_local *wf_find_local(const struct wf_local *locals, const char *name) {
+    while (locals && !wf_text_equal(locals->name, name))
+        locals = locals->outer;
+    return locals;
+}
+
+struct wf_draft *wf_find_step(const struct wf_draft_block *block, const char *id) {
+    struct wf_draft *found = NULL;
+    for (; block && !found; block = block->outer)
+        found = wf_map_get(&block->ids, id);
+    return found;
+}
+
+static struct wf_draft *require_step(struct wf_compiler *c, const struct wf_unit *unit,
+                                     const struct wf_draft_block *block, const char *id,
+                                     struct wf_span span) {
+    struct wf_draft *found = wf_find_step(block, id);
+    for (const struct wf_draft_block *at = block; at && !found; at = at->outer)
+        if (at->lost_ids)
+            return NULL;
+    if (found)
+        return found;
+    const struct wf_draft *hidden = wf_map_get(&unit->all_ids, id);
+    if (hidden && hidden->block->group) {
+        wf_diags_error(c->diags, span, "step '%s' is private to the group on line %d", id,
+                       hidden->block->group->step->loc.line);
+        wf_diags_hint(c->diags, "pass its value out through that group's 'output'");
+    } else if (hidden) {
+        wf_diags_error(c->diags, span, "step '%s' is under 'finally'", id);
+        wf_diags_hint(c->diags, "only other steps under 'finally' can refer to it");
+    } else {
+        wf_diags_error(c->diags, span, "unknown step '%s'", id);
+        struct wf_nearest nearest = {.word = id};
+        for (; block; block = block->outer)
+            wf_offer_names(c, &nearest, &block->ids);
+        wf_diags_suggest(c->diags, nearest.best);
+        wf_diags_hint(c->diags, "a step can be referred to only by its 'id'");
+    }
+    return NULL;
+}
+
+/* Makes `draft`, or the group around it that stands beside `target`, wait for `target`. False when
+ * that is `target` itself. */
+static bool add_wait(struct wf_compiler *c, struct wf_draft *draft, const struct wf_draft *target,
+                     struct wf_span span) {
+    while (draft && draft->block != target->block)
+        draft = draft->block->group;
+    if (draft && draft != target) {
+        const struct wf_wait_edge edge = {target->step->index, span};
+        WF_APPEND(c->arena, draft->waits, draft->wait_count, edge);
+    }
+    return draft != target;
+}
+
+void wf_bind_need(struct wf_compiler *c, struct wf_draft *draft, struct wf_unit *unit,
+                  const struct wf_yaml *id) {
+    const struct wf_draft *target = require_step(c, unit, draft->block, id->text.ptr, id->span);
+    if (target && !add_wait(c, draft, target, id->span))
+        wf_diags_error(c->diags, id->span,
+                       target == draft ? "step '%s' cannot wait for itself"
+                                       : "a step cannot wait for '%s', the group that holds it",
+                       id->text.ptr);
+}
+
+static void report_self_reference(const struct binder *b, const struct wf_draft *target) {
+    struct wf_diags *diags = b->c->diags;
+    const bool is_own = target == b->sight->step;
+    wf_diags_error(diags, b->span,
+                   is_own ? "step '%s' cannot refer to itself"
+                          : "a step cannot refer to '%s', the group that holds it",
+                   b->ref->name);
+    if (is_own && wf_find_local(b->sight->locals, "output"))
+        wf_diags_hint(diags, "here its own output is just 'output'");
+    else if (wf_record_key(&target->record, "repeat"))
+        wf_diags_hint(diags, "the output of the round before is 'previous'");
+}
+
+static bool bind_step(const struct binder *b) {
+    struct wf_compiler *c = b->c;
+    struct wf_draft *user = b->sight->step;
+    const enum wf_step_field field = b->ref->field;
+    if (!b->sight->block) {
+        wf_diags_error(c->diags, b->span, "steps cannot be read here");
+        wf_diags_hint(c->diags, b->sight->in_toolspec
+                                    ? "declare a parameter, and pass the value under 'with'"
+                                    : "'allow' sees the call's arguments as 'args', and 'inputs'");
+        return false;
+    }
+    struct wf_draft *target =
+        require_step(c, b->sight->unit, b->sight->block, b->ref->name, b->name_span);
+    if (!target)
+        return false;
+    if (!add_wait(c, user, target, b->span)) {
+        report_self_reference(b, target);
+        return false;
+    }
+    const char *needed = field == WF_FIELD_ERRORS   ? "for_each"
+                         : field == WF_FIELD_ROUNDS ? "repeat"
+                                                    : NULL;
+    if (needed && !wf_record_key(&target->record, needed)) {
+        wf_diags_error(c->diags, b->span, "step '%s' has no '%s', since it has no '%s'",
+                       b->ref->name, field == WF_FIELD_ERRORS ? "errors" : "rounds", needed);
+        wf_diags_suggest(c->diags, field == WF_FIELD_ERRORS ? "error" : "output");
+        return false;
+    }
+    b->ref->step = target->step;
+    const bool reads_result =
+        field == WF_FIELD_OUTPUT || field == WF_FIELD_SUMMARY || field == WF_FIELD_ROUNDS;
+    if (user && user->block == b->sight->block && reads_result && !b->ref->guarded)
+        WF_APPEND(c->arena, user->uses, user->use_count, target->step);
+    return true;
+}
+
+static bool bind_input(const struct binder *b) {
+    struct wf_compiler *c = b->c;
+    const struct wf_params *inputs = &b->sight->unit->workflow.inputs;
+    if (b->sight->in_toolspec) {
+        wf_diags_error(c->diags, b->span, "a toolspec cannot read the workflow's inputs");
+        wf_diags_hint(c->diags, "declare a parameter, and pass the input under 'with'");
+        return false;
+    }
+    if (!b->ref->name || wf_params_find(inputs, b->ref->name))
+        return true;
+    if (b->sight->unit->lost_inputs)
+        return false;
+    wf_diags_error(c->diags, b->name_span, "unknown input '%s'", b->ref->name);
+    if (wf_diags_wants_hint(c->diags))
+        wf_diags_hint(c->diags, "%s",
+                      inputs->count ? wf_params_hint(c->arena, inputs, b->ref->name, "input")
+                                    : "declare it under 'inputs'");
+    return false;
+}
+
+static bool bind_variable(const struct binder *b) {
+    struct wf_compiler *c = b->c;
+    const struct wf_unit *unit = b->sight->unit;
+    const char *name = b->ref->name;
+    const bool is_secret = b->ref->kind == WF_REF_SECRET;
+    const struct wf_map *declared = is_secret ? &unit->secrets : &unit->env;
+    if (is_secret && !b->sight->secrets) {
+        wf_diags_error(c->diags, b->span, "a secret cannot be used here");
+        wf_diags_hint(c->diags, "it may stand only in a toolspec's 'env', 'stdin' and 'http', "
+                                "which keeps it from the journal, models and other processes");
+        return false;
+    }
+    if (wf_map_get(declared, name)) {
+        c->variables[wf_map_entry(&c->variable_places, wf_str_of(name))->number - 1].required |=
+            !b->ref->guarded;
+        return true;
+    }
+    if (unit->lost_variables)
+        return false;
+    const char *key = is_secret ? "secrets" : "env";
+    wf_diags_error(c->diags, b->name_span, "'%s' is not declared under '%s'", name, key);
+    if (wf_map_get(is_secret ? &unit->env : &unit->secrets, name))
+        wf_diags_hint(c->diags, "it is declared under '%s'", is_secret ? "env" : "secrets");
+    struct wf_nearest nearest = {.word = name};
+    wf_offer_names(c, &nearest, declared);
+    wf_diags_suggest(c->diags, nearest.best);
+    wf_diags_hint(c->diags,
+                  unit->record.node ? "add %s: [%s] at the top of this file"
+                                    : "write this file as {%s: [%s], tools: [...]}",
+                  key, name);
+    return false;
+}
+
+static bool bind_run(const struct binder *b) {
+    static const char *const fields[] = {"id", "started", "date", "status", "error"};
+    const size_t visible = b->sight->in_toolspec ? 1 : b->sight->in_finally ? 5 : 3;
+    const int index = wf_name_index(b->ref->name, fields, WF_COUNT(fields));
+    struct wf_diags *diags = b->c->diags;
+    if (index >= 0 && (size_t)index < visible)
+        return true;
+    if (index >= 0) {
+        wf_diags_error(diags, b->span, "'run.%s' cannot be read here", b->ref->name);
+        wf_diags_hint(diags, b->sight->in_toolspec
+                                 ? "a toolspec sees only run.id; pass the rest as parameters"
+                                 : "it is known only to the steps under 'finally'");
+        return false;
+    }
+    wf_diags_error(diags, b->name_span, "'run' has no field '%s'", b->ref->name);
+    struct wf_nearest nearest = {.word = b->ref->name};
+    for (size_t i = 0; i < visible; i++)
+        wf_nearest_offer(&nearest, fields[i]);
+    wf_diags_suggest(diags, nearest.best);
+    wf_diags_hint(diags, "it has id, started and date; under 'finally', status and error too");
+    return false;
+}
+
+static void hint_at_local(const struct binder *b) {
+    static const struct {
+        const char *name, *hint;
+    } homes[] = {
+        {"item", "'item' is known inside a step with 'for_each', unless 'as' renames it"},
+        {"index", "'index' is known inside a step with 'for_each'"},
+        {"previous", "'previous' is known inside the rounds of a step with 'repeat'"},
+        {"round", "'round' is known inside the rounds of a step with 'repeat'"},
+        {"output", "'output' is known in 'check', 'until', 'undo' and a toolspec's 'summary'"},
+        {"params", "'params' is known in a toolspec; a workflow reads 'inputs'"},
+    };
+    static const char *const roots[] = {"inputs", "steps", "env", "secrets", "run"};
+    struct wf_diags *diags = b->c->diags;
+    const struct wf_sight *sight = b->sight;
+    const char *name = b->ref->name;
+    const struct wf_local *params = wf_find_local(sight->locals, "params");
+    for (size_t i = 0; params && params->shape && i < params->shape->field_count; i++)
+        if (strcmp(params->shape->fields[i].name, name) == 0)
+            wf_diags_hint(diags, "did you mean 'params.%s'?", name);
+    if (wf_find_step(sight->block, name))
+        wf_diags_hint(diags, "did you mean 'steps.%s.output'?", name);
+    if (!sight->in_toolspec && wf_params_find(&sight->unit->workflow.inputs, name))
+        wf_diags_hint(diags, "did you mean 'inputs.%s'?", name);
+    for (size_t i = 0; i < WF_COUNT(homes); i++)
+        if (strcmp(homes[i].name, name) == 0)
+            wf_diags_hint(diags, "%s", homes[i].hint);
+    struct wf_nearest nearest = {.word = name};
+    for (const struct wf_local *local = sight->locals; local; local = local->outer)
+        wf_nearest_offer(&nearest, local->name);
+    for (size_t i = 0; i < WF_COUNT(roots); i++)
+        wf_nearest_offer(&nearest, roots[i]);
+    wf_diags_suggest(diags, nearest.best);
+    wf_diags_hint(diags, "if it is text, put it in quotes: '%s'", name);
+}
+
+static bool bind_local(const struct binder *b) {
+    if (wf_find_local(b->sight->locals, b->ref->name))
+        return true;
+    wf_diags_error(b->c->diags, b->name_span, "unknown name '%s'", b->ref->name);
+    if (wf_diags_wants_hint(b->c->diags))
+        hint_at_local(b);
+    return false;
+}
+
+static void locate(struct binder *b, const struct wf_site *site, struct wf_yaml_cursor *cursor) {
+    const struct wf_ref *ref = b->ref;
+    const char *text = site->text.ptr + ref->offset, *scalar = site->node->text.ptr;
+    if ((size_t)(text - scalar) < cursor->text_at)
+        *cursor = site->cursor;
+    b->span = b->name_span = wf_yaml_locate(cursor, (size_t)(text - scalar), ref->length);
+    const size_t root = ref->kind == WF_REF_LOCAL ? 0 : strspn(text, WF_LETTERS);
+    const char *name = ref->name && root <= ref->length
+                           ? memmem(text + root, ref->length - root, ref->name, strlen(ref->name))
+                           : NULL;
+    if (name) {
+        struct wf_yaml_cursor ahead = *cursor;
+        b->name_span = wf_yaml_locate(&ahead, (size_t)(name - scalar), strlen(ref->name));
+    }
+}
+
+void wf_bind_references(struct wf_compiler *c, const struct wf_sight *sight, struct wf_site *site) {
+    static bool (*const binders[])(const struct binder *) = {
+        [WF_REF_INPUT] = bind_input, [WF_REF_ENV] = bind_variable, [WF_REF_SECRET] = bind_variable,
+        [WF_REF_RUN] = bind_run,     [WF_REF_STEP] = bind_step,    [WF_REF_LOCAL] = bind_local,
+    };
+    struct wf_yaml_cursor cursor = site->cursor;
+    site->unit = sight->unit;
+    site->locals = sight->locals;
+    for (size_t i = 0; i < site->template.ref_count; i++) {
+        struct binder binder = {.c = c, .sight = sight, .ref = site->template.refs[i]};
+        locate(&binder, site, &cursor);
+        site->is_unbound |= !binders[binder.ref->kind](&binder);
+    }
+}

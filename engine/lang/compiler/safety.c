@@ -1,0 +1,263 @@
+/* The places in a backend where a value would become code, or choose who is spoken to. */
+#include "base/file.h"
+#include "lang/compiler/compiler.h"
+
+#include <strings.h>
+
+static const struct interpreter {
+    const char *names;       /* each between spaces, without a version */
+    const char *script;      /* the letters of the options that give the script */
+    const char *valued;      /* the letters of other options that take a value */
+    const char *long_script; /* long options that give the script, each between spaces */
+    bool script_is_operand;  /* its option only says that the first operand is the script */
+} interpreters[] = {
+    {" sh bash dash zsh ksh mksh ash csh tcsh yash posh rbash ", "c", "oO", "", true},
+    {" fish su runuser flock ", "c", "", " --command ", false},
+    {" python pypy ", "c", "WX", "", false},
+    {" node nodejs bun ", "ep", "r", " --eval --print ", false},
+    {" perl ", "eE", "IMmFx", "", false},
+    {" ruby ", "e", "rICE", "", false},
+    {" php ", "rBRE", "dc", "", false},
+    {" lua luajit Rscript osascript julia ", "e", "l", " --eval ", false},
+    {" pwsh powershell ", "c", "", " -Command -command ", false},
+    {" env ", "S", "uC", " --split-string ", false},
+    {" awk gawk mawk nawk ", "e", "vF", " --source ", false},
+};
+
+/* Programs whose first operand is the program to run. */
+static const char launchers[] = " env nohup setsid sudo doas exec nice time xargs busybox ";
+
+static bool is_listed(const char *words, const char *word, size_t length) {
+    for (const char *at = words; at[0] && at[1]; at = strchr(at + 1, ' '))
+        if (strncmp(at + 1, word, length) == 0 && at[1 + length] == ' ')
+            return true;
+    return false;
+}
+
+static bool is_computed(const struct wf_template *word) {
+    return word->kind != WF_TEMPLATE_CONSTANT && !(word->kind == WF_TEMPLATE_EXPR && !word->expr);
+}
+
+/* The text that a word is sure to start with. */
+static const char *fixed_start(const struct wf_template *word) {
+    if (word->kind == WF_TEMPLATE_TEXT)
+        word = word->parts[0];
+    return word->kind == WF_TEMPLATE_CONSTANT ? wf_text(word->source) : "";
+}
+
+static bool names_one_of(const struct wf_template *word, const char *names) {
+    if (word->kind != WF_TEMPLATE_CONSTANT)
+        return false;
+    const char *name = wf_path_name(wf_text(word->source));
+    size_t length = strlen(name);
+    while (length && strchr("0123456789.", name[length - 1]))
+        length--;
+    return length && is_listed(names, name, length);
+}
+
+static struct wf_span first_expression(const struct wf_template *template) {
+    for (size_t i = 0; i < template->part_count; i++)
+        if (is_computed(template->parts[i]))
+            return first_expression(template->parts[i]);
+    const struct wf_site *site = wf_site_of(template);
+    struct wf_yaml_cursor cursor = site->cursor;
+    return template->expr ? wf_yaml_locate(&cursor, cursor.text_at, site->text.len + 5)
+                          : site->node->span;
+}
+
+static void refuse_script(struct wf_compiler *c, const struct wf_template *script,
+                          const struct wf_template *program) {
+    if (!script || !is_computed(script))
+        return;
+    const char *name = wf_path_name(wf_text(program->source));
+    wf_diags_error(c->diags, first_expression(script),
+                   "an expression in the script of '%s' would be run as code", name);
+    wf_diags_hint(c->diags, names_one_of(program, interpreters[0].names)
+                                ? "use 'shell' in place of 'command': there a parameter arrives "
+                                  "as \"$PARAM_name\""
+                                : "pass the value as a later argument, under 'env' or on stdin");
+}
+
+struct option {
+    bool gives_script;
+    bool takes_next; /* its value is the next word */
+};
+
+static struct option read_option(const struct interpreter *interpreter,
+                                 const struct wf_template *word) {
+    const char *text = fixed_start(word);
+    const size_t length = strcspn(text, "=");
+    if (is_listed(interpreter->long_script, text, length))
+        return (struct option){true, !text[length]};
+    struct option option = {0};
+    for (const char *letter = text + 1; text[1] != '-' && *letter; letter++) {
+        const bool is_last = !letter[1] && !is_computed(word);
+        if (strchr(interpreter->valued, *letter))
+            return (struct option){option.gives_script, is_last};
+        if (!strchr(interpreter->script, *letter))
+            continue;
+        option.gives_script = true;
+        /* In "node -pe" the script still follows. */
+        if (!interpreter->script_is_operand && (!letter[1] || !strchr(interpreter->script, letter[1])))
+            return (struct option){true, is_last};
+    }
+    return option;
+}
+
+/* `argv` starts at the interpreter. Returns whether the words say where its script comes from. */
+static bool check_interpreter(struct wf_compiler *c, const struct interpreter *interpreter,
+                              struct wf_argv argv) {
+    const bool is_awk = wf_starts_with(interpreter->names, " awk");
+    bool operand_is_script = is_awk, has_script = false;
+    for (size_t i = 1; i < argv.count; i++) {
+        const struct wf_template *word = argv.items[i];
+        const char *text = fixed_start(word);
+        if (strcmp(text, "--") == 0 && !operand_is_script)
+            return has_script || i + 1 < argv.count;
+        if (text[0] != '-' && !(text[0] == '+' && interpreter->script_is_operand)) {
+            if (operand_is_script)
+                refuse_script(c, word, argv.items[0]);
+            /* An option with a value that we do not know, or su's user, may come first. */
+            if (operand_is_script || has_script || i == 1 || is_computed(word) ||
+                !wf_starts_with(fixed_start(argv.items[i - 1]), "--")) {
+                if (!wf_starts_with(interpreter->names, " fish"))
+                    return true;
+            }
+            continue;
+        }
+        if (strcmp(text, "-") == 0 && !is_computed(word))
+            return has_script;
+        if ((is_awk && text[1] == 'f') || (interpreter->script[0] == 'c' && text[1] == 'm' &&
+                                           !interpreter->script_is_operand))
+            return true;
+        const struct option option = read_option(interpreter, word);
+        const struct wf_template *value =
+            !option.takes_next ? word : i + 1 < argv.count ? argv.items[++i] : NULL;
+        if (option.gives_script && interpreter->script_is_operand) {
+            operand_is_script = true;
+        } else if (option.gives_script) {
+            refuse_script(c, value, argv.items[0]);
+            has_script = true;
+            operand_is_script = false;
+        }
+    }
+    return has_script;
+}
+
+static void check_program(struct wf_compiler *c, struct wf_argv argv) {
+    size_t at = 0;
+    while (at < argv.count && (names_one_of(argv.items[at], launchers) ||
+                               (at > 0 && strchr(fixed_start(argv.items[at]), '='))))
+        at++;
+    if (at < argv.count && is_computed(argv.items[at])) {
+        wf_diags_error(c->diags, first_expression(argv.items[at]),
+                       "an expression cannot choose the program to run");
+        wf_diags_hint(c->diags, "name the program, and declare a tool for each one that is needed");
+    }
+}
+
+void wf_check_argv_safety(struct wf_compiler *c, struct wf_argv argv,
+                          const struct wf_template *stdin_value) {
+    check_program(c, argv);
+    /* Any word may start one: after env, sudo, timeout, xargs, docker exec ... */
+    for (size_t at = 0; at < argv.count; at++) {
+        for (size_t i = 0; i < WF_COUNT(interpreters); i++) {
+            if (!names_one_of(argv.items[at], interpreters[i].names))
+                continue;
+            const struct wf_argv rest = {argv.items + at, argv.count - at};
+            const bool runs = at == 0 || names_one_of(argv.items[0], launchers);
+            if (!check_interpreter(c, &interpreters[i], rest) && runs &&
+                !names_one_of(argv.items[at], launchers))
+                refuse_script(c, stdin_value, argv.items[at]);
+        }
+    }
+}
+
+void wf_check_script_params(struct wf_compiler *c, const struct wf_tool *tool,
+                            const struct wf_yaml *script) {
+    static const char prefix[] = "PARAM_";
+    const struct wf_params *params = &tool->spec.params;
+    for (size_t i = 0; i < params->count; i++) {
+        const char *name = params->items[i].name;
+        if (!name[strspn(name, WF_WORD_CHARACTERS)])
+            continue;
+        wf_diags_error(c->diags, wf_record_get(&tool->record, "params")->keys[i]->span,
+                       "a shell script cannot read '$PARAM_%s'", name);
+        wf_diags_hint(c->diags, "name the parameter with letters, digits and '_' alone");
+        return;
+    }
+    struct wf_yaml_cursor cursor = {.scalar = script};
+    for (const char *at = script->text.ptr; !tool->lost_params && (at = strchr(at, '$'));) {
+        at += 1 + (at[1] == '{');
+        if (strncmp(at, prefix, strlen(prefix)) != 0)
+            continue;
+        const size_t length = strspn(at, WF_WORD_CHARACTERS);
+        const char *variable = wf_strndup(c->arena, at, length), *name = variable + strlen(prefix);
+        if (wf_params_find(params, name) ||
+            wf_get(wf_yaml_value(wf_record_get(&tool->record, "env")), variable))
+            continue;
+        wf_diags_warn(c->diags, wf_yaml_locate(&cursor, (size_t)(at - script->text.ptr), length),
+                      "there is no parameter '%s', so this is empty", name);
+        if (wf_diags_wants_hint(c->diags))
+            wf_diags_hint(c->diags, "%s", wf_params_hint(c->arena, params, name, "parameter"));
+    }
+}
+
+static const char *lone_parameter(const struct wf_template *url) {
+    if (!url->expr || url->ref_count != 1)
+        return NULL;
+    const struct wf_ref *ref = url->refs[0];
+    const struct wf_str words = wf_str_trim(wf_site_of(url)->text);
+    const size_t root = strlen("params.");
+    return ref->kind == WF_REF_LOCAL && ref->member && wf_starts_with(words.ptr, "params.") &&
+                   wf_str_equal((struct wf_str){words.ptr + root, words.len - root},
+                                wf_str_of(ref->member))
+               ? ref->member
+               : NULL;
+}
+
+static bool is_authors_own(const struct wf_template *part) {
+    for (size_t i = 0; i < part->ref_count; i++)
+        if (part->refs[i]->kind != WF_REF_ENV && part->refs[i]->kind != WF_REF_SECRET)
+            return wf_site_of(part)->is_unbound;
+    return true;
+}
+
+/* Whether nothing that follows the start of a URL can change its scheme, host or port. */
+static bool is_past_host(const char *start) {
+    const size_t scheme = strcspn(start, ":/?#");
+    if (start[scheme] == ':' && start[scheme + 1] == '/') {
+        if (start[scheme + 2] != '/')
+            return false;
+        start += scheme + 3;
+    }
+    const size_t host = strcspn(start, "/?#");
+    return host > 0 && start[host];
+}
+
+const char *wf_check_url_safety(struct wf_compiler *c, const struct wf_template *url) {
+    const char *parameter = lone_parameter(url), *fixed = fixed_start(url);
+    if (parameter || !fixed)
+        return parameter;
+    const bool is_text = url->kind == WF_TEMPLATE_TEXT;
+    struct wf_buf start = {0};
+    size_t at = 0;
+    for (; at < (is_text ? url->part_count : 1); at++) {
+        const struct wf_template *part = is_text ? url->parts[at] : url;
+        if (!is_authors_own(part))
+            break;
+        wf_buf_puts(&start, part->kind == WF_TEMPLATE_CONSTANT ? wf_text(part->source) : "x");
+    }
+    if (at < (is_text ? url->part_count : 1) && !is_past_host(wf_buf_text(&start))) {
+        wf_diags_error(c->diags, first_expression(is_text ? url->parts[at] : url),
+                       "this expression could change the scheme, host or port of the URL");
+        wf_diags_hint(c->diags, "put a '/' between the host and it, take the host from 'env', or "
+                                "make the whole URL one parameter with a 'hosts' guard");
+    } else if ((fixed[0] || url->kind == WF_TEMPLATE_CONSTANT) &&
+               strncasecmp(fixed, "http://", 7) != 0 && strncasecmp(fixed, "https://", 8) != 0) {
+        wf_diags_error(c->diags, wf_site_of(url)->node->span,
+                       "'url' must start with http:// or https://");
+    }
+    wf_buf_free(&start);
+    return NULL;
+}

@@ -1,0 +1,171 @@
+/* Schemas as authors write them, and the `params` and `inputs` that they describe. */
+#include "lang/compiler/compiler.h"
+
+static const char *const type_names[] = {"string", "integer", "number", "boolean",
+                                         "array",  "object",  "null"};
+
+static const struct wf_sight constant_sight = {
+    .constant_place = "this schema",
+    .constant_hint = "it must be known before the run; a step's 'guards' and 'fill' may be computed",
+};
+
+const struct wf_template *wf_build_schema_source(struct wf_compiler *c,
+                                                 const struct wf_sight *sight,
+                                                 const struct wf_yaml *node) {
+    const struct wf_template *template = wf_build_value(c, sight, node);
+    if (template && template->kind == WF_TEMPLATE_CONSTANT &&
+        wf_name_index(wf_text(template->source), type_names, WF_COUNT(type_names)) >= 0)
+        return wf_constant_template(c, node, WF_OBJECT_OF(c->arena, {"type", template->source}));
+    return template;
+}
+
+/* The schema with null for each part that is computed. */
+static const struct wf_value *skeleton(struct wf_compiler *c, const struct wf_template *template) {
+    if (template->kind == WF_TEMPLATE_CONSTANT)
+        return template->source;
+    struct wf_object_builder object = {.arena = c->arena};
+    struct wf_list_builder list = {.arena = c->arena};
+    if (template->kind == WF_TEMPLATE_OBJECT) {
+        for (size_t i = 0; i < template->part_count; i++)
+            wf_object_put_n(&object, template->keys[i], skeleton(c, template->parts[i]));
+        return wf_object_done(&object);
+    }
+    if (template->kind != WF_TEMPLATE_LIST)
+        return wf_null();
+    for (size_t i = 0; i < template->part_count; i++)
+        wf_list_add(&list, skeleton(c, template->parts[i]));
+    return wf_list_done(&list);
+}
+
+static size_t child_index(const struct wf_yaml *node, const struct wf_value *step) {
+    if (wf_is(step, WF_INT))
+        return (size_t)step->integer;
+    size_t index = 0;
+    while (index < node->count &&
+           !(node->keys && wf_str_equal(node->keys[index]->text, step->string)))
+        index++;
+    return index;
+}
+
+static void report_problem(struct wf_compiler *c, const struct wf_template *at,
+                           const struct wf_schema_problem *problem) {
+    const struct wf_yaml *place = wf_site_of(at)->node;
+    bool at_key = false;
+    for (size_t i = 0; i < wf_count(problem->path); i++) {
+        const struct wf_yaml *node = wf_site_of(at)->node;
+        const size_t index = child_index(node, wf_at(problem->path, i));
+        if (index >= node->count)
+            break;
+        at = at->parts[index];
+        at_key = problem->at_key && node->keys && i + 1 == wf_count(problem->path);
+        place = at_key ? node->keys[index] : node->items[index];
+    }
+    if (!at_key && at->kind != WF_TEMPLATE_CONSTANT)
+        return;
+    (problem->is_warning ? wf_diags_warn : wf_diags_error)(c->diags, place->span, "%s",
+                                                           problem->message);
+    if (problem->hint)
+        wf_diags_hint(c->diags, "%s", problem->hint);
+}
+
+static bool has_schema_form(struct wf_compiler *c, const struct wf_template *source) {
+    const struct wf_yaml *node = wf_site_of(source)->node;
+    if (wf_shape_may_be(wf_check_template(c, source), 1 << WF_OBJECT | 1 << WF_BOOL))
+        return true;
+    if (source->kind == WF_TEMPLATE_CONSTANT && wf_yaml_is(node, WF_STRING)) {
+        wf_diags_error(c->diags, node->span, "unknown type '%s'", node->text.ptr);
+        struct wf_nearest nearest = {.word = node->text.ptr};
+        for (size_t i = 0; i < WF_COUNT(type_names); i++)
+            wf_nearest_offer(&nearest, type_names[i]);
+        wf_diags_suggest(c->diags, nearest.best);
+        wf_diags_hint(c->diags, "the types are string, integer, number, boolean, array and object");
+        return false;
+    }
+    wf_diags_error(c->diags, node->span, "expected a schema, such as {type: string}");
+    if (wf_shape_may_be(wf_check_template(c, source), 1 << WF_LIST))
+        wf_diags_hint(c->diags, "for a choice among values, write {enum: ...}");
+    else if (wf_yaml_is(node, WF_NULL))
+        wf_diags_hint(c->diags, "{} admits any value");
+    else if (node->text.ptr && !source->expr)
+        wf_diags_hint(c->diags, "for a default, write {default: %s}", node->text.ptr);
+    return false;
+}
+
+const struct wf_schema *wf_check_schema(struct wf_compiler *c, const struct wf_unit *unit,
+                                        const struct wf_template *source) {
+    const bool is_constant = source && source->kind == WF_TEMPLATE_CONSTANT;
+    if (!source || (!(is_constant && wf_is(source->source, WF_OBJECT)) && !has_schema_form(c, source)))
+        return NULL;
+    struct wf_schema_problems problems = {0};
+    const struct wf_schema *schema =
+        wf_schema_compile(c->arena, skeleton(c, source), WF_SCHEMA_AUTHORED, &problems);
+    for (size_t i = 0; i < problems.count; i++)
+        if (unit->folder || !problems.items[i].is_warning)
+            report_problem(c, source, &problems.items[i]);
+    for (size_t i = 0; source->kind == WF_TEMPLATE_OBJECT && i < source->part_count; i++)
+        if (strcmp(source->keys[i].ptr, "enum") == 0 &&
+            source->parts[i]->kind != WF_TEMPLATE_CONSTANT)
+            wf_check_types(c, source->parts[i], 1 << WF_LIST, "enum");
+    return is_constant ? schema : NULL;
+}
+
+const struct wf_schema *wf_build_constant_schema(struct wf_compiler *c, struct wf_unit *unit,
+                                                 const struct wf_yaml *node) {
+    return wf_check_schema(c, unit, wf_build_schema_source(c, &constant_sight, node));
+}
+
+static struct wf_param build_param(struct wf_compiler *c, struct wf_unit *unit,
+                                   const struct wf_yaml *name, const struct wf_yaml *node) {
+    struct wf_param param = {.name = name->text.ptr, .loc = wf_span_loc(name->span)};
+    if (!name->text.len || strchr(param.name, '=') || strstr(param.name, "${{")) {
+        wf_diags_error(c->diags, name->span, "'%s' cannot be a name here", param.name);
+        wf_diags_hint(c->diags, "it must be fit for name=value on a command line");
+    }
+    if (wf_yaml_is(wf_yaml_get(node, "required"), WF_BOOL)) {
+        wf_diags_error(c->diags, wf_yaml_key(node, "required")->span,
+                       "'required' cannot be true or false");
+        wf_diags_hint(c->diags, "'%s' is required unless it has a 'default' or 'optional: true'",
+                      param.name);
+        return param;
+    }
+    param.schema = wf_build_constant_schema(c, unit, node);
+    if (!param.schema)
+        return param;
+    const struct wf_value *source = wf_schema_source(param.schema);
+    const bool is_optional = wf_get_bool(source, "optional", false);
+    param.default_value = wf_get(source, "default");
+    param.required = !param.default_value && !is_optional;
+    if (!wf_is_nothing(param.default_value))
+        wf_check_against(c,
+                         wf_constant_template(c, wf_yaml_get(node, "default"), param.default_value),
+                         param.schema, "default");
+    return param;
+}
+
+static bool refuse_params(struct wf_compiler *c, const struct wf_yaml *mapping, const char *key) {
+    if (wf_yaml_count(mapping) > WF_MAX_PARAMS) {
+        wf_diags_error(c->diags, mapping->keys[WF_MAX_PARAMS]->span,
+                       "'%s' may have at most %d names", key, WF_MAX_PARAMS);
+        return true;
+    }
+    if (!wf_text_equal(wf_get_text(wf_yaml_value(mapping), "type"), "object") ||
+        !wf_yaml_is(wf_yaml_get(mapping, "properties"), WF_OBJECT))
+        return false;
+    wf_diags_error(c->diags, wf_yaml_key(mapping, "type")->span,
+                   "'%s' maps each name to its schema, and is not a schema itself", key);
+    wf_diags_hint(c->diags, "put what is under 'properties' directly under '%s'", key);
+    return true;
+}
+
+bool wf_build_params(struct wf_compiler *c, struct wf_unit *unit, const struct wf_record *record,
+                     const char *key, struct wf_params *params) {
+    const struct wf_yaml *mapping = wf_record_get(record, key);
+    if (wf_record_lost(record, key) || refuse_params(c, mapping, key))
+        return false;
+    const size_t count = wf_yaml_count(mapping);
+    struct wf_param *items = WF_NEW_ARRAY(c->arena, struct wf_param, count);
+    for (size_t i = 0; i < count; i++)
+        items[i] = build_param(c, unit, mapping->keys[i], mapping->items[i]);
+    *params = (struct wf_params){items, count};
+    return true;
+}

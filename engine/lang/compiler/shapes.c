@@ -1,0 +1,284 @@
+/* What is known of a template's value before the run, and whether it fits its place. */
+#include "base/json.h"
+#include "lang/compiler/compiler.h"
+
+enum { NULL_TYPE = 1 << WF_NULL, NUMBER_TYPES = 1 << WF_INT | 1 << WF_FLOAT };
+
+#define ERROR_SCHEMA(types)                                                                        \
+    "{\"type\":" types ",\"additionalProperties\":false,\"properties\":{"                          \
+    "\"kind\":{\"type\":\"string\"},\"message\":{\"type\":\"string\"},"                            \
+    "\"hint\":{\"type\":[\"string\",\"null\"]}}}"
+
+static const char error_schema[] = ERROR_SCHEMA("[\"object\",\"null\"]");
+static const char errors_schema[] =
+    "{\"type\":\"array\",\"items\":{\"type\":\"object\",\"additionalProperties\":false,"
+    "\"properties\":{\"index\":{\"type\":\"integer\"},\"item\":{},\"error\":" ERROR_SCHEMA(
+        "\"object\"") "}}}";
+static const char step_status_schema[] =
+    "{\"enum\":[\"succeeded\",\"failed\",\"skipped\",\"partial\"]}";
+static const char run_status_schema[] =
+    "{\"enum\":[\"succeeded\",\"failed\",\"partial\",\"cancelled\"]}";
+
+static const struct wf_shape *known_shape(struct wf_compiler *c, const char *json) {
+    const struct wf_shape *shape = wf_map_get(&c->known_shapes, json);
+    if (!shape) {
+        struct wf_error unused;
+        const struct wf_value *source = wf_json_parse(c->arena, wf_str_of(json), &unused);
+        shape = wf_shape_of_schema(c->arena,
+                                   wf_schema_load(c->arena, source, WF_SCHEMA_AUTHORED, &unused));
+        wf_map_put(&c->known_shapes, json, shape);
+    }
+    return shape;
+}
+
+static const struct wf_shape *new_shape(struct wf_compiler *c, struct wf_shape shape) {
+    return memcpy(WF_NEW(c->arena, struct wf_shape), &shape, sizeof shape);
+}
+
+const struct wf_shape *wf_plain_shape(struct wf_compiler *c, unsigned types) {
+    return new_shape(c, (struct wf_shape){.types = types});
+}
+
+const struct wf_shape *wf_nullable_shape(struct wf_compiler *c, const struct wf_shape *shape) {
+    if (!shape || (shape->types & NULL_TYPE))
+        return shape;
+    struct wf_shape nullable = *shape;
+    nullable.types |= NULL_TYPE;
+    return new_shape(c, nullable);
+}
+
+const struct wf_shape *wf_list_shape(struct wf_compiler *c, const struct wf_shape *item) {
+    return new_shape(c, (struct wf_shape){.types = 1 << WF_LIST, .item = item});
+}
+
+const struct wf_shape *wf_object_shape(struct wf_compiler *c, const struct wf_shape_field *fields,
+                                       size_t count) {
+    struct wf_shape_field *copy = WF_NEW_ARRAY(c->arena, struct wf_shape_field, count);
+    for (size_t i = 0; i < count; i++)
+        copy[i] = fields[i];
+    return new_shape(
+        c, (struct wf_shape){.types = 1 << WF_OBJECT, .fields = copy, .field_count = count});
+}
+
+const struct wf_shape *wf_params_shape(struct wf_compiler *c, const struct wf_params *params) {
+    struct wf_shape_field *fields = WF_NEW_ARRAY(c->arena, struct wf_shape_field, params->count);
+    for (size_t i = 0; i < params->count; i++) {
+        const struct wf_param *param = &params->items[i];
+        const struct wf_shape *shape =
+            param->schema ? wf_shape_of_schema(c->arena, param->schema) : NULL;
+        const bool is_there = param->required || !wf_is_nothing(param->default_value);
+        fields[i] = (struct wf_shape_field){param->name,
+                                            is_there ? shape : wf_nullable_shape(c, shape)};
+    }
+    return wf_object_shape(c, fields, params->count);
+}
+
+static const struct wf_shape *step_shape(struct wf_compiler *c, const struct wf_ref *ref) {
+    const struct wf_draft *draft = wf_draft_of(ref->step);
+    const struct wf_shape *shape = draft->shape;
+    switch (ref->field) {
+    case WF_FIELD_STATUS:
+        return known_shape(c, step_status_schema);
+    case WF_FIELD_ERROR:
+        return known_shape(c, error_schema);
+    case WF_FIELD_ERRORS:
+        return known_shape(c, errors_schema);
+    case WF_FIELD_SUMMARY:
+        shape = wf_plain_shape(c, 1 << WF_STRING);
+        break;
+    case WF_FIELD_ROUNDS:
+        shape = wf_list_shape(c, ref->step->for_each ? NULL : draft->round_shape);
+        break;
+    default:
+        break;
+    }
+    return ref->guarded || draft->may_be_absent ? wf_nullable_shape(c, shape) : shape;
+}
+
+static const struct wf_shape *input_shape(const struct wf_unit *unit, const char *name) {
+    const struct wf_params *inputs = &unit->workflow.inputs;
+    if (!name || !unit->inputs_shape)
+        return unit->inputs_shape;
+    const struct wf_param *input = wf_params_find(inputs, name);
+    return input ? unit->inputs_shape->fields[input - inputs->items].shape : NULL;
+}
+
+struct shaper {
+    struct wf_compiler *c;
+    const struct wf_site *site;
+};
+
+static const struct wf_shape *shape_of_reference(void *context, const struct wf_ref *ref) {
+    const struct shaper *shaper = context;
+    struct wf_compiler *c = shaper->c;
+    if (ref->kind == WF_REF_STEP)
+        return ref->step ? step_shape(c, ref) : NULL;
+    if (ref->kind == WF_REF_INPUT)
+        return input_shape(shaper->site->unit, ref->name);
+    if (ref->kind == WF_REF_LOCAL) {
+        const struct wf_local *local = wf_find_local(shaper->site->locals, ref->name);
+        return local ? local->shape : NULL;
+    }
+    if (shaper->site->is_unbound)
+        return NULL;
+    if (ref->kind == WF_REF_RUN && strcmp(ref->name, "status") == 0)
+        return known_shape(c, run_status_schema);
+    if (ref->kind == WF_REF_RUN && strcmp(ref->name, "error") == 0)
+        return known_shape(c, error_schema);
+    return wf_plain_shape(c, 1 << WF_STRING | (ref->guarded ? NULL_TYPE : 0));
+}
+
+static const struct wf_shape *check_expression(struct wf_compiler *c, const struct wf_site *site) {
+    struct wf_expr_problems problems = {0};
+    struct shaper shaper = {c, site};
+    const size_t errors_before = c->diags->error_count;
+    const struct wf_shape *shape =
+        wf_expr_check(c->arena, site->template.expr, shape_of_reference, &shaper, &problems);
+    wf_report_expr_problems(c, site, &problems);
+    return c->diags->error_count == errors_before ? shape : NULL;
+}
+
+static const struct wf_shape *item_shape(struct wf_compiler *c, const struct wf_template *list) {
+    unsigned types = 0;
+    for (size_t i = 0; i < list->part_count; i++) {
+        const struct wf_shape *shape = wf_check_template(c, list->parts[i]);
+        if (!shape || list->part_count == 1)
+            return shape;
+        types |= shape->types;
+    }
+    return wf_plain_shape(c, types);
+}
+
+static const struct wf_shape *fields_shape(struct wf_compiler *c,
+                                           const struct wf_template *object) {
+    struct wf_shape_field *fields =
+        WF_NEW_ARRAY(c->arena, struct wf_shape_field, object->part_count);
+    for (size_t i = 0; i < object->part_count; i++)
+        fields[i] =
+            (struct wf_shape_field){object->keys[i].ptr, wf_check_template(c, object->parts[i])};
+    return wf_object_shape(c, fields, object->part_count);
+}
+
+const struct wf_shape *wf_check_template(struct wf_compiler *c,
+                                         const struct wf_template *template) {
+    struct wf_site *site = wf_site_of(template);
+    if (!site || site->is_checked)
+        return site ? site->shape : NULL;
+    site->is_checked = true;
+    if (template->kind == WF_TEMPLATE_CONSTANT)
+        return site->shape = wf_shape_of_value(c->arena, template->source);
+    for (size_t i = 0; i < template->part_count; i++)
+        if (template->parts[i]->kind != WF_TEMPLATE_CONSTANT)
+            wf_check_template(c, template->parts[i]);
+    if (template->kind == WF_TEMPLATE_TEXT)
+        site->shape = wf_plain_shape(c, 1 << WF_STRING);
+    else if (template->kind == WF_TEMPLATE_LIST)
+        site->shape = wf_list_shape(c, item_shape(c, template));
+    else if (template->kind == WF_TEMPLATE_OBJECT)
+        site->shape = fields_shape(c, template);
+    else if (template->expr)
+        site->shape = check_expression(c, site);
+    return site->shape;
+}
+
+/* Null that comes beside another type only says that the value may be absent. */
+static unsigned own_types(const struct wf_shape *shape) {
+    return shape->types == NULL_TYPE ? NULL_TYPE : shape->types & ~(unsigned)NULL_TYPE;
+}
+
+bool wf_shape_may_be(const struct wf_shape *shape, unsigned types) {
+    if (types & NUMBER_TYPES)
+        types |= NUMBER_TYPES;
+    return !shape || !shape->types || (own_types(shape) & types);
+}
+
+static struct wf_span span_of(const struct wf_template *template) {
+    const struct wf_site *site = wf_site_of(template);
+    if (!template->expr)
+        return site->node->span;
+    const struct wf_str words = wf_str_trim(site->text);
+    return wf_site_span(site, (size_t)(words.ptr - site->text.ptr), words.len);
+}
+
+static void hint_at_types(struct wf_compiler *c, const struct wf_template *template,
+                          unsigned wanted) {
+    const struct wf_site *site = wf_site_of(template);
+    const char *text = template->kind == WF_TEMPLATE_CONSTANT ? wf_text(template->source) : NULL;
+    if (text && (wf_starts_with(text, "steps.") || wf_starts_with(text, "inputs.")))
+        wf_diags_hint(c->diags, "an expression stands in ${{ }}: ${{ %s }}", text);
+    else if (template->kind == WF_TEMPLATE_TEXT)
+        wf_diags_hint(c->diags, site->node->style == WF_YAML_BLOCK
+                                    ? "only a lone expression keeps its type, and a block ends in "
+                                      "a newline unless it starts with '>-'"
+                                    : "only a lone expression keeps its type; with anything "
+                                      "around it, it is text");
+    else if (template->kind == WF_TEMPLATE_CONSTANT && !text && site->node->text.len &&
+             (wanted & 1 << WF_STRING))
+        wf_diags_hint(c->diags, "put it in quotes to keep it as text");
+    else if (template->expr && (wanted & 1 << WF_STRING))
+        wf_diags_hint(c->diags, "json(...) turns any value into text");
+}
+
+bool wf_check_types(struct wf_compiler *c, const struct wf_template *template, unsigned types,
+                    const char *name) {
+    const struct wf_shape *shape = wf_check_template(c, template);
+    if (wf_shape_may_be(shape, types))
+        return true;
+    wf_diags_error(c->diags, span_of(template), "'%s' must be %s, but this is %s", name,
+                   wf_types_phrase(c->arena, types), wf_types_phrase(c->arena, own_types(shape)));
+    hint_at_types(c, template, types);
+    return false;
+}
+
+void wf_check_condition(struct wf_compiler *c, const struct wf_template *template,
+                        const char *key) {
+    const struct wf_shape *shape = wf_check_template(c, template);
+    if (wf_shape_may_be(shape, 1 << WF_BOOL))
+        return;
+    if (template->expr) {
+        wf_diags_error(c->diags, span_of(template), "'%s' must be true or false, but this is %s",
+                       key, wf_types_phrase(c->arena, own_types(shape)));
+        wf_diags_hint(c->diags, "compare it with something, as in x != '', x > 0 or len(x) > 0");
+        return;
+    }
+    wf_diags_error(c->diags, span_of(template), "'%s' must be a condition, but this is text", key);
+    const struct wf_str words = wf_str_trim(wf_site_of(template)->node->text);
+    if (template->kind == WF_TEMPLATE_CONSTANT)
+        wf_diags_hint(c->diags, "wrap it: ${{ %.*s }}", (int)words.len, words.ptr);
+    else
+        wf_diags_hint(c->diags, "put the whole condition inside one ${{ }}");
+}
+
+static bool check_constant(struct wf_compiler *c, const struct wf_template *template,
+                           const struct wf_schema *schema, const char *name) {
+    struct wf_error err;
+    if (wf_schema_check(schema, template->source, name, &err))
+        return true;
+    wf_diags_error(c->diags, span_of(template), "%s", err.message);
+    if (!wf_shape_may_be(wf_check_template(c, template), wf_schema_types(schema)))
+        hint_at_types(c, template, wf_schema_types(schema));
+    if (err.hint[0])
+        wf_diags_hint(c->diags, "%s", err.hint);
+    return false;
+}
+
+bool wf_check_against(struct wf_compiler *c, const struct wf_template *template,
+                      const struct wf_schema *schema, const char *name) {
+    if (!template || !schema)
+        return true;
+    if (template->kind == WF_TEMPLATE_CONSTANT)
+        return check_constant(c, template, schema, name);
+    if (!wf_check_types(c, template, wf_schema_types(schema), name))
+        return false;
+    bool ok = true;
+    for (size_t i = 0; i < template->part_count; i++) {
+        const char *key = template->keys ? template->keys[i].ptr : NULL;
+        if (key)
+            ok &= wf_check_against(c, template->parts[i], wf_schema_property(schema, key),
+                                   wf_format(c->arena, "%s.%s", name, key));
+        else if (template->kind == WF_TEMPLATE_LIST)
+            ok &= wf_check_against(c, template->parts[i], wf_schema_items(schema),
+                                   wf_format(c->arena, "%s[%zu]", name, i));
+    }
+    return ok;
+}

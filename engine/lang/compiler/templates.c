@@ -1,0 +1,303 @@
+/* From YAML to templates: finding the expressions, and where each one stands. */
+#include "lang/compiler/compiler.h"
+
+static struct wf_site *new_site(struct wf_compiler *c, const struct wf_yaml *node,
+                                enum wf_template_kind kind) {
+    struct wf_site *site = WF_NEW(c->arena, struct wf_site);
+    site->template =
+        (struct wf_template){.kind = kind, .loc = wf_span_loc(node->span), .source = node->value};
+    site->node = node;
+    return site;
+}
+
+/* Stands for what could not be compiled. */
+static const struct wf_template *unknown(struct wf_compiler *c, const struct wf_yaml *node) {
+    struct wf_site *site = new_site(c, node, WF_TEMPLATE_EXPR);
+    site->is_checked = site->is_unbound = true;
+    return &site->template;
+}
+
+const struct wf_template *wf_constant_template(struct wf_compiler *c, const struct wf_yaml *node,
+                                               const struct wf_value *value) {
+    struct wf_site *site = new_site(c, node, WF_TEMPLATE_CONSTANT);
+    site->template.source = value;
+    return &site->template;
+}
+
+struct wf_span wf_site_span(const struct wf_site *site, size_t offset, size_t length) {
+    struct wf_yaml_cursor cursor = site->cursor;
+    return wf_yaml_locate(&cursor, (size_t)(site->text.ptr - site->node->text.ptr) + offset, length);
+}
+
+void wf_report_expr_problems(struct wf_compiler *c, const struct wf_site *site,
+                             const struct wf_expr_problems *problems) {
+    for (size_t i = 0; i < problems->count; i++) {
+        const struct wf_expr_problem *problem = &problems->items[i];
+        (problem->is_warning ? wf_diags_warn : wf_diags_error)(
+            c->diags, wf_site_span(site, problem->offset, problem->length), "%s", problem->message);
+        if (problem->hint)
+            wf_diags_hint(c->diags, "%s", problem->hint);
+    }
+}
+
+static void set_parts(struct wf_compiler *c, struct wf_template *template,
+                      const struct wf_template *const *parts, size_t count) {
+    struct wf_ref **refs = NULL;
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k < parts[i]->ref_count; k++)
+            WF_APPEND(c->arena, refs, template->ref_count, parts[i]->refs[k]);
+    template->refs = refs;
+    template->parts = parts;
+    template->part_count = count;
+}
+
+struct scanner {
+    struct wf_compiler *c;
+    const struct wf_sight *sight;
+    const struct wf_yaml *node;
+    struct wf_yaml_cursor cursor;
+    size_t at;
+    struct wf_buf literal;
+    const struct wf_template **parts;
+    size_t part_count, expression_count;
+    bool has_words; /* some literal text is more than white space */
+    bool failed;
+};
+
+static void end_literal(struct scanner *scanner) {
+    if (!scanner->literal.length)
+        return;
+    struct wf_compiler *c = scanner->c;
+    const struct wf_str text = {scanner->literal.data, scanner->literal.length};
+    const struct wf_template *part =
+        wf_constant_template(c, scanner->node, wf_string_n(c->arena, text));
+    scanner->has_words |= wf_str_trim(text).len > 0;
+    WF_APPEND(c->arena, scanner->parts, scanner->part_count, part);
+    wf_buf_truncate(&scanner->literal, 0);
+}
+
+/* The comment that ends a plain scalar's line, or NULL. */
+static const char *comment_after(const struct wf_yaml *node) {
+    const char *after = node->span.source->text.ptr + node->span.end;
+    after += strspn(after, " \t");
+    return node->style == WF_YAML_PLAIN && *after == '#' ? after : NULL;
+}
+
+static void report_cut(struct wf_compiler *c, const struct wf_yaml *node, const char *what) {
+    const uint32_t at = (uint32_t)(comment_after(node) - node->span.source->text.ptr);
+    wf_diags_error(c->diags, (struct wf_span){node->span.source, at, at + 1},
+                   "this '#' starts a YAML comment, which cuts the %s short", what);
+    wf_diags_hint(c->diags, "put the whole value in quotes");
+}
+
+static void scan_expression(struct scanner *scanner) {
+    struct wf_compiler *c = scanner->c;
+    const struct wf_yaml *node = scanner->node;
+    const size_t start = scanner->at + 3;
+    const struct wf_span marker = wf_yaml_locate(&scanner->cursor, scanner->at, 3);
+    const struct wf_str rest = {node->text.ptr + start, node->text.len - start};
+    const char *close = memmem(rest.ptr, rest.len, "}}", 2), *comment = comment_after(node);
+    struct wf_site *site = new_site(c, node, WF_TEMPLATE_EXPR);
+    struct wf_expr_problems problems = {0};
+    size_t length = 0;
+    site->cursor = scanner->cursor;
+    site->text = rest;
+
+    if (scanner->sight->constant_place) {
+        const size_t width = close ? (size_t)(close - rest.ptr) + 5 : 3;
+        wf_diags_error(c->diags, wf_yaml_locate(&scanner->cursor, scanner->at, width),
+                       "%s cannot hold an expression", scanner->sight->constant_place);
+        wf_diags_hint(c->diags, "%s", scanner->sight->constant_hint);
+    } else if (!close && comment && memmem(comment, strcspn(comment, "\n"), "}}", 2)) {
+        report_cut(c, node, "expression");
+    } else if (!close) {
+        wf_diags_error(c->diags, marker, "this '${{' is never closed");
+        wf_diags_hint(c->diags, "end the expression with '}}', or write '$${{' for the text '${{'");
+    } else {
+        site->template.expr = wf_expr_parse(c->arena, rest, &length, &problems);
+        wf_report_expr_problems(c, site, &problems);
+    }
+    if (!site->template.expr) {
+        scanner->failed = true;
+        scanner->at = close ? (size_t)(close + 2 - node->text.ptr) : node->text.len;
+        return;
+    }
+    site->text.len = length - 2;
+    site->template.loc = wf_span_loc(wf_yaml_locate(&scanner->cursor, scanner->at, length + 3));
+    site->template.refs = wf_expr_refs(site->template.expr, &site->template.ref_count);
+    wf_bind_references(c, scanner->sight, site);
+    end_literal(scanner);
+    WF_APPEND(c->arena, scanner->parts, scanner->part_count, &site->template);
+    scanner->expression_count++;
+    scanner->at = start + length;
+}
+
+/* Whether `text` starts as one of our references does, and not as another language's might. */
+static bool looks_like_reference(const struct scanner *scanner, const char *text) {
+    static const char *const roots[] = {"inputs", "steps", "env", "secrets", "run"};
+    char word[64] = {0};
+    text += strspn(text, " ");
+    const size_t length = strspn(text, WF_WORD_CHARACTERS);
+    if (length >= sizeof word)
+        return false;
+    memcpy(word, text, length);
+    return (text[length] == '.' && wf_name_index(word, roots, WF_COUNT(roots)) >= 0) ||
+           wf_find_local(scanner->sight->locals, word);
+}
+
+static void check_lookalike(struct scanner *scanner, const char *here) {
+    struct wf_diags *diags = scanner->c->diags;
+    if (scanner->sight->constant_place || !here[0] || here[1] != '{' ||
+        !looks_like_reference(scanner, here + 2))
+        return;
+    if (here[0] == '{') {
+        wf_diags_error(diags, wf_yaml_locate(&scanner->cursor, scanner->at, 2),
+                       "'{{ }}' is not an expression");
+        wf_diags_hint(diags, "write ${{ ... }}; for the braces themselves, write ${{ '{{' }}");
+        scanner->failed = true;
+    } else if (here[0] == '$' && here[2 + strcspn(here + 2, ".}")] == '.') {
+        wf_diags_warn(diags, wf_yaml_locate(&scanner->cursor, scanner->at, 2),
+                      "'${ }' is not an expression, and stays as it is");
+        wf_diags_hint(diags, "an expression has two braces: ${{ ... }}");
+    }
+}
+
+static void scan(struct scanner *scanner) {
+    const struct wf_str text = scanner->node->text;
+    while (scanner->at < text.len) {
+        const char *here = text.ptr + scanner->at;
+        if (here[0] == '$' && strncmp(here, "$${{", 4) == 0) {
+            wf_buf_puts(&scanner->literal, "${{");
+            scanner->at += 4;
+        } else if (here[0] == '$' && strncmp(here, "${{", 3) == 0) {
+            scan_expression(scanner);
+        } else {
+            check_lookalike(scanner, here);
+            const size_t length = 1 + strcspn(here + 1, "${");
+            wf_buf_add(&scanner->literal, here, here[0] ? length : 1);
+            scanner->at += here[0] ? length : 1;
+        }
+    }
+    end_literal(scanner);
+    wf_buf_free(&scanner->literal);
+}
+
+static const struct wf_template *build_text(struct wf_compiler *c, const struct wf_sight *sight,
+                                            const struct wf_yaml *node, bool trims) {
+    struct scanner scanner = {.c = c, .sight = sight, .node = node, .cursor = {.scalar = node}};
+    scan(&scanner);
+    const char *comment = comment_after(node);
+    if (!scanner.failed && comment && wf_starts_with(comment, "#${{")) {
+        report_cut(c, node, "text");
+        scanner.failed = true;
+    }
+    if (scanner.failed) {
+        /* It stays text, so that the expressions that did parse are still checked. */
+        const struct wf_template *lost = unknown(c, node);
+        set_parts(c, &wf_site_of(lost)->template, scanner.parts, scanner.part_count);
+        wf_site_of(lost)->is_checked = false;
+        return lost;
+    }
+    if (scanner.part_count <= 1)
+        return scanner.part_count ? scanner.parts[0] : wf_constant_template(c, node, node->value);
+    if (trims && scanner.expression_count == 1 && !scanner.has_words)
+        return scanner.parts[scanner.parts[0]->kind == WF_TEMPLATE_CONSTANT];
+    struct wf_site *site = new_site(c, node, WF_TEMPLATE_TEXT);
+    set_parts(c, &site->template, scanner.parts, scanner.part_count);
+    return &site->template;
+}
+
+static void check_key(struct wf_compiler *c, const struct wf_yaml *key) {
+    if (!strstr(key->text.ptr, "${{"))
+        return;
+    wf_diags_error(c->diags, key->span, "a key cannot hold an expression");
+    wf_diags_hint(c->diags, "only values are computed");
+}
+
+static const struct wf_value *constant_of(struct wf_compiler *c, const struct wf_template *whole) {
+    struct wf_error unused;
+    return wf_template_eval(c->arena, whole, NULL, &unused);
+}
+
+static const struct wf_template *build(struct wf_compiler *c, const struct wf_sight *sight,
+                                       const struct wf_yaml *node, bool trims) {
+    if (node->broken)
+        return unknown(c, node);
+    if (wf_yaml_is(node, WF_STRING))
+        return build_text(c, sight, node, trims);
+    if (!node->count)
+        return wf_constant_template(c, node, node->value);
+
+    const struct wf_template **parts =
+        WF_NEW_ARRAY(c->arena, const struct wf_template *, node->count);
+    struct wf_str *keys = node->keys ? WF_NEW_ARRAY(c->arena, struct wf_str, node->count) : NULL;
+    bool is_constant = true;
+    for (size_t i = 0; i < node->count; i++) {
+        if (keys) {
+            check_key(c, node->keys[i]);
+            keys[i] = node->keys[i]->text;
+        }
+        parts[i] = build(c, sight, node->items[i], false);
+        is_constant &= parts[i]->kind == WF_TEMPLATE_CONSTANT;
+    }
+    struct wf_template *whole =
+        &new_site(c, node, keys ? WF_TEMPLATE_OBJECT : WF_TEMPLATE_LIST)->template;
+    whole->keys = keys;
+    set_parts(c, whole, parts, node->count);
+    if (is_constant) {
+        whole->source = constant_of(c, whole);
+        whole->kind = WF_TEMPLATE_CONSTANT;
+    }
+    return whole;
+}
+
+static const struct wf_template *enlist(struct wf_compiler *c, const struct wf_sight *sight,
+                                        const struct wf_template *template) {
+    if (sight->step && template->kind != WF_TEMPLATE_CONSTANT)
+        WF_APPEND(c->arena, sight->step->templates, sight->step->template_count, template);
+    return template;
+}
+
+const struct wf_template *wf_build_template(struct wf_compiler *c, const struct wf_sight *sight,
+                                            const struct wf_yaml *node) {
+    return node ? enlist(c, sight, build(c, sight, node, false)) : NULL;
+}
+
+const struct wf_template *wf_build_value(struct wf_compiler *c, const struct wf_sight *sight,
+                                         const struct wf_yaml *node) {
+    return node ? enlist(c, sight, build(c, sight, node, true)) : NULL;
+}
+
+const struct wf_template *wf_build_word(struct wf_compiler *c, const struct wf_sight *sight,
+                                        const struct wf_yaml *node) {
+    if (node && !node->broken && node->text.ptr && !wf_yaml_is(node, WF_STRING))
+        return wf_constant_template(c, node, wf_string_n(c->arena, node->text));
+    return wf_build_template(c, sight, node);
+}
+
+struct wf_bindings wf_build_bindings(struct wf_compiler *c, const struct wf_sight *sight,
+                                     const struct wf_yaml *mapping, wf_builder *build_one) {
+    if (!wf_yaml_is(mapping, WF_OBJECT))
+        return (struct wf_bindings){0};
+    struct wf_binding *items = WF_NEW_ARRAY(c->arena, struct wf_binding, mapping->count);
+    for (size_t i = 0; i < mapping->count; i++) {
+        check_key(c, mapping->keys[i]);
+        items[i] =
+            (struct wf_binding){mapping->keys[i]->text.ptr, build_one(c, sight, mapping->items[i])};
+    }
+    return (struct wf_bindings){items, mapping->count};
+}
+
+const struct wf_value *wf_build_constant(struct wf_compiler *c, const struct wf_yaml *node,
+                                         const char *place, const char *hint) {
+    const struct wf_sight sight = {.constant_place = place, .constant_hint = hint};
+    const struct wf_template *template = wf_build_template(c, &sight, node);
+    return template && template->kind == WF_TEMPLATE_CONSTANT ? template->source : NULL;
+}
+
+struct wf_names wf_build_names(struct wf_compiler *c, struct wf_yaml_items names) {
+    const char **items = WF_NEW_ARRAY(c->arena, const char *, names.count);
+    for (size_t i = 0; i < names.count; i++)
+        items[i] = names.items[i]->text.ptr;
+    return (struct wf_names){items, names.count};
+}

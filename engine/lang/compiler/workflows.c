@@ -1,0 +1,155 @@
+/* The top-level keys of a workflow. */
+#include "lang/compiler/compiler.h"
+
+enum { SKILL_MAX_OUTPUT = 16 << 20 };
+
+static const struct wf_value *build_model(struct wf_compiler *c, const struct wf_record *workflow,
+                                          const struct wf_yaml *node) {
+    const struct wf_record record = wf_record_item(c->diags, workflow, "models", node);
+    const struct wf_yaml *id = wf_record_get(&record, "model");
+    const char *slash = id ? strchr(id->text.ptr, '/') : NULL;
+    if (id && (!slash || slash == id->text.ptr || !slash[1])) {
+        wf_diags_error(c->diags, id->span, "a model is named PROVIDER/NAME, not '%s'", id->text.ptr);
+        wf_diags_hint(c->diags, "the providers are openai (any compatible server), anthropic "
+                                "and ollama");
+    }
+    wf_record_inner(c->diags, &record, "price");
+    wf_build_constant(c, wf_record_get(&record, "extra_body"), "'extra_body'",
+                      "it must be known before the run starts");
+    return wf_yaml_is(node, WF_STRING) ? WF_OBJECT_OF(c->arena, {"model", node->value})
+                                       : node->value;
+}
+
+static const struct wf_value *build_models(struct wf_compiler *c, const struct wf_record *record) {
+    const struct wf_yaml *mapping = wf_record_get(record, "models");
+    struct wf_object_builder models = {.arena = c->arena};
+    for (size_t i = 0; i < wf_yaml_count(mapping); i++)
+        wf_object_put_n(&models, mapping->keys[i]->text, build_model(c, record, mapping->items[i]));
+    return mapping ? wf_object_done(&models) : NULL;
+}
+
+static const struct wf_shape *check_outputs(struct wf_compiler *c, struct wf_bindings outputs) {
+    struct wf_shape_field *fields = WF_NEW_ARRAY(c->arena, struct wf_shape_field, outputs.count);
+    for (size_t i = 0; i < outputs.count; i++)
+        fields[i] = (struct wf_shape_field){outputs.items[i].name,
+                                            wf_check_template(c, outputs.items[i].value)};
+    return wf_object_shape(c, fields, outputs.count);
+}
+
+static enum wf_risk build_steps(struct wf_compiler *c, struct wf_unit *unit) {
+    struct wf_workflow *workflow = &unit->workflow;
+    const struct wf_yaml *last = wf_record_get(&unit->record, "finally");
+    struct wf_draft_block *body =
+        wf_declare_block(c, unit, wf_record_get(&unit->record, "steps"), NULL, NULL);
+    struct wf_draft_block *finally =
+        wf_yaml_count(last) ? wf_declare_block(c, unit, last, body, NULL) : NULL;
+    const struct wf_sight sight = {.unit = unit, .block = body};
+    wf_build_block(c, sight, body);
+    wf_check_block(c, unit, body);
+    workflow->body = &body->block;
+    workflow->outputs =
+        wf_build_bindings(c, &sight, wf_record_get(&unit->record, "outputs"), wf_build_template);
+    const struct wf_shape *outputs = check_outputs(c, workflow->outputs);
+    unit->skill->output = wf_record_lost(&unit->record, "outputs") ? NULL : outputs;
+    if (!finally)
+        return body->risk;
+
+    /* The run may have ended before any of them. */
+    for (size_t i = 0; i < body->block.step_count; i++)
+        body->drafts[i].may_be_absent = true;
+    wf_build_block(c, (struct wf_sight){.unit = unit, .in_finally = true}, finally);
+    wf_check_block(c, unit, finally);
+    workflow->finally = &finally->block;
+    return finally->risk > body->risk ? finally->risk : body->risk;
+}
+
+void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit) {
+    struct wf_workflow *workflow = &unit->workflow;
+    struct wf_toolspec *spec = &unit->skill->spec;
+    wf_gather_tools(c, unit);
+    wf_unit_declare_variables(c, unit);
+    for (size_t i = 0; i < unit->own_count; i++)
+        wf_complete_tool(c, unit->own[i], (struct wf_span){0});
+
+    workflow->name = spec->name;
+    workflow->loc = spec->loc;
+    workflow->description = spec->description = wf_record_text(&unit->record, "description");
+    workflow->models = build_models(c, &unit->record);
+    if (wf_record_key(&unit->record, "inputs"))
+        unit->lost_inputs = !wf_build_params(c, unit, &unit->record, "inputs", &workflow->inputs);
+    unit->inputs_shape = unit->lost_inputs ? NULL : wf_params_shape(c, &workflow->inputs);
+
+    spec->risk = build_steps(c, unit);
+    spec->idempotent = spec->risk == WF_RISK_READ;
+    spec->params = workflow->inputs;
+    spec->max_output = SKILL_MAX_OUTPUT;
+    spec->skill = workflow;
+    if (unit->skill->caller)
+        spec->backend_digest = wf_digest_value(spec->source);
+    unit->skill->lost_params = unit->lost_inputs;
+}
+
+/* The tool that `allow` means: one in sight, or one inside a skill. NULL after a report. */
+static const struct wf_tool *find_allowed(struct wf_compiler *c, struct wf_unit *unit,
+                                          const struct wf_map *reached, const struct wf_yaml *node) {
+    const char *name = node->text.ptr;
+    struct wf_tool *tool = wf_map_get(reached, name);
+    if (!tool)
+        tool = wf_find_tool(c, unit, name);
+    if (!tool && wf_name_index(name, wf_risk_names, WF_RISK_COUNT) >= 0) {
+        wf_diags_error(c->diags, node->span, "'allow' names tools, not a level of risk");
+        wf_diags_hint(c->diags, "only the person who runs it can allow all, with --allow write");
+    } else if (!tool) {
+        wf_report_unknown_tool(c, unit, name, node->span);
+    } else if (tool == tool->unit->skill) {
+        wf_diags_error(c->diags, node->span, "'%s' is a skill, which needs no approval", name);
+        wf_diags_hint(c->diags, "allow the tools that it calls");
+    } else if (wf_complete_tool(c, tool, node->span) && tool->spec.risk == WF_RISK_DESTRUCTIVE) {
+        wf_diags_error(c->diags, node->span, "a workflow cannot allow the destructive tool '%s'",
+                       name);
+        wf_diags_hint(c->diags, "only the person who runs it can, with --allow %s", name);
+    } else {
+        return tool;
+    }
+    return NULL;
+}
+
+static struct wf_allow build_allow(struct wf_compiler *c, struct wf_unit *unit,
+                                   const struct wf_map *reached, const struct wf_yaml *node) {
+    const struct wf_record record = wf_record_item(c->diags, &unit->record, "allow", node);
+    const struct wf_yaml *name = wf_record_get(&record, "tool");
+    const struct wf_tool *tool = name ? find_allowed(c, unit, reached, name) : NULL;
+    const struct wf_shape *shape =
+        tool && !tool->lost_params ? wf_params_shape(c, &tool->spec.params) : NULL;
+    const struct wf_local args = {"args", shape, NULL}, params = {"params", shape, &args};
+    const struct wf_sight sight = {.unit = unit, .locals = &params};
+    const struct wf_allow allow = {wf_record_text(&record, "tool"),
+                                   wf_build_value(c, &sight, wf_record_get(&record, "when")),
+                                   wf_record_int(&record, "max_calls", -1)};
+    wf_check_condition(c, allow.when, "when");
+    return allow;
+}
+
+void wf_build_policy(struct wf_compiler *c, struct wf_unit *unit) {
+    struct wf_workflow *workflow = &unit->workflow;
+    /* Skills may each have a tool of one name; the riskiest one decides. */
+    struct wf_map reached = {.arena = c->arena};
+    for (size_t i = 0; i < c->tool_count; i++) {
+        const struct wf_toolspec *tool = c->tools[i], *rival = wf_map_get(&reached, tool->name);
+        if (!tool->skill && (!rival || rival->risk < tool->risk))
+            wf_map_put(&reached, tool->name, tool);
+    }
+    const struct wf_yaml_items entries = wf_record_items(&unit->record, "allow");
+    struct wf_allow *allow = WF_NEW_ARRAY(c->arena, struct wf_allow, entries.count);
+    for (size_t i = 0; i < entries.count; i++)
+        allow[i] = build_allow(c, unit, &reached, entries.items[i]);
+    workflow->allow = allow;
+    workflow->allow_count = entries.count;
+
+    const struct wf_record budget = wf_record_inner(c->diags, &unit->record, "budget");
+    workflow->budget = (struct wf_budget){
+        .model_calls = wf_record_int(&budget, "model_calls", 0),
+        .tokens = wf_record_int(&budget, "tokens", 0),
+        .cost = wf_number(wf_yaml_value(wf_record_get(&budget, "cost")), 0),
+    };
+}
