@@ -136,8 +136,8 @@ static int pass_characters(struct wf_arena *scratch, const char **text, int coun
 static void render_line(struct wf_buf *out, struct wf_arena *scratch, const struct wf_diag *diag,
                         const struct palette *colors) {
     const char *rest = diag->source_line, *lead = diag->cut_before ? "..." : "";
-    const int indent = (int)strlen(lead) +
-                       pass_characters(scratch, &rest, diag->loc.col - 1 - diag->cut_before);
+    const int indent =
+        (int)strlen(lead) + pass_characters(scratch, &rest, diag->loc.col - 1 - diag->cut_before);
     const int width = pass_characters(scratch, &rest, diag->loc.width);
     const char *number = wf_format(scratch, "%4d", diag->loc.line);
     wf_buf_printf(out, "%s%s |%s %s%s%s\n", colors->gutter, number, colors->plain, lead,

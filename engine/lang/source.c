@@ -68,8 +68,7 @@ const struct wf_source *wf_source_decode(struct wf_arena *arena, const char *pat
     source->text = with_plain_newlines(arena, bytes);
     index_text(arena, source);
 
-    const uint32_t valid =
-        (uint32_t)strnlen(source->text.ptr, wf_utf8_valid_length(source->text));
+    const uint32_t valid = (uint32_t)strnlen(source->text.ptr, wf_utf8_valid_length(source->text));
     if (whole && valid == source->text.len)
         return source;
     wf_diags_error(diags, (struct wf_span){source, valid, valid}, "the file is not %s text",

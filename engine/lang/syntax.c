@@ -44,7 +44,8 @@ static const struct wf_key *meant_key(const struct wf_record *record, const char
     return nearest.best ? find_key(record->syntax, nearest.best) : NULL;
 }
 
-/* The names of the keys that select one of `variants`; with none, of those that the record takes. */
+/* The names of the keys that select one of `variants`; with none, of those that the record takes.
+ */
 static const char *list_keys(struct wf_arena *arena, const struct wf_record *record,
                              unsigned variants) {
     struct wf_buf names = {0};
@@ -58,7 +59,10 @@ static const char *list_keys(struct wf_arena *arena, const struct wf_record *rec
         held = key->name;
     }
     wf_buf_printf(&names, variants ? "%s'%s'" : "%s%s",
-                  !names.length ? "" : variants ? " or " : ", ", held);
+                  !names.length ? ""
+                  : variants    ? " or "
+                                : ", ",
+                  held);
     return wf_buf_finish(&names, arena);
 }
 

@@ -7,11 +7,11 @@
 /* What a key's value looks like. A record is a mapping whose keys are in the key's `table`. */
 enum wf_form {
     WF_FORM_TEXT,
-    WF_FORM_NAME, /* one line of text, not empty */
+    WF_FORM_NAME,  /* one line of text, not empty */
     WF_FORM_NAMES, /* one, or a list */
     WF_FORM_FLAG,
     WF_FORM_FLAG_OR_NAMES,
-    WF_FORM_COUNT,         /* an integer from 0 */
+    WF_FORM_COUNT, /* an integer from 0 */
     WF_FORM_POSITIVE_COUNT,
     WF_FORM_NUMBER, /* from 0 */
     WF_FORM_POSITIVE_NUMBER,

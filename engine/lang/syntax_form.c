@@ -58,8 +58,8 @@ static const struct form {
 
 const char *wf_yaml_phrase(const struct wf_yaml *node) {
     static const char *const phrases[] = {
-        [WF_NULL] = "empty",   [WF_BOOL] = "a boolean", [WF_INT] = "a number",
-        [WF_FLOAT] = "a number", [WF_STRING] = "text",    [WF_LIST] = "a list",
+        [WF_NULL] = "empty",      [WF_BOOL] = "a boolean", [WF_INT] = "a number",
+        [WF_FLOAT] = "a number",  [WF_STRING] = "text",    [WF_LIST] = "a list",
         [WF_OBJECT] = "a mapping"};
     return phrases[node->value->type];
 }
@@ -193,7 +193,8 @@ static bool check_value(struct wf_diags *diags, const struct wf_key *key,
     const char *found = is_scalar && value->text.len
                             ? wf_format(diags->arena, wf_text(value->value) ? "'%s'" : "%s",
                                         wf_text_clip(diags->arena, value->text.ptr, 60))
-                            : is_scalar ? "empty" : wf_yaml_phrase(value);
+                        : is_scalar ? "empty"
+                                    : wf_yaml_phrase(value);
     wf_diags_error(diags, value->span, "'%s' must be %s, %s %s", key->name, phrase,
                    wanted == forms[key->form].types ? "not" : "but this item is", found);
     hint_at_form(diags, key, value, wanted);

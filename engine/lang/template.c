@@ -52,8 +52,8 @@ const struct wf_value *wf_template_eval(struct wf_arena *arena, const struct wf_
             return NULL;
     }
     /* Steps that each use the last one's text twice would double it without end. */
-    if (template->kind == WF_TEMPLATE_TEXT && !wf_value_fits(wf_list(arena, parts, template->part_count),
-                                       MAX_TEXT_BYTES)) {
+    if (template->kind == WF_TEMPLATE_TEXT &&
+        !wf_value_fits(wf_list(arena, parts, template->part_count), MAX_TEXT_BYTES)) {
         wf_error_set(err, WF_ERR_EXPRESSION, "this text is larger than %s",
                      wf_format_size(arena, MAX_TEXT_BYTES));
         wf_error_hint(err, "keep bulk data in a file, and pass its path");

@@ -13,7 +13,8 @@ static void declare_id(struct wf_compiler *c, struct wf_unit *unit, struct wf_dr
     if (!strchr(WF_LETTERS, id[0]) || id[strspn(id, WF_WORD_CHARACTERS "-")] ||
         node->text.len > MAX_ID_BYTES) {
         wf_diags_error(c->diags, node->span, "'%s' cannot be an id", id);
-        wf_diags_hint(c->diags, "use up to %d letters, digits, '_' and '-', and start with a letter",
+        wf_diags_hint(c->diags,
+                      "use up to %d letters, digits, '_' and '-', and start with a letter",
                       MAX_ID_BYTES);
     }
     const struct wf_draft *other = wf_find_step(draft->block, id);
@@ -75,8 +76,8 @@ struct wf_draft_block *wf_declare_block(struct wf_compiler *c, struct wf_unit *u
 /* "file.write:2". No written id holds a colon. */
 static const char *generate_id(struct wf_compiler *c, const struct wf_draft *draft) {
     const struct wf_step *step = draft->step;
-    char *stem = wf_strdup(c->arena,
-                           step->call.tool ? step->call.tool->name : wf_step_kind_names[step->kind]);
+    char *stem = wf_strdup(c->arena, step->call.tool ? step->call.tool->name
+                                                     : wf_step_kind_names[step->kind]);
     for (char *at = stem; (at = strpbrk(at, "/[]#@: "));)
         *at = '_';
     const int64_t number = ++wf_map_entry(draft->block->numbers, wf_str_of(stem))->number;

@@ -72,7 +72,8 @@ static struct wf_bindings build_guards(struct wf_compiler *c, const struct wf_si
     for (size_t i = 0; i < fill->count; i++) {
         const struct wf_yaml *narrowing = fill->items[i];
         const char *name = fill->keys[i]->text.ptr;
-        if (wf_yaml_is(narrowing, WF_NULL) || (wf_yaml_is(narrowing, WF_OBJECT) && !narrowing->count))
+        if (wf_yaml_is(narrowing, WF_NULL) ||
+            (wf_yaml_is(narrowing, WF_OBJECT) && !narrowing->count))
             continue;
         if (wf_get(wf_yaml_value(written), name))
             wf_diags_error(c->diags, fill->keys[i]->span,
@@ -155,8 +156,8 @@ static const struct wf_schema *narrow(struct wf_compiler *c, const struct wf_uni
     if (!param || !param->schema || !narrower)
         return param ? param->schema : NULL;
     struct wf_error err;
-    const struct wf_value *source = wf_schema_intersect(c->arena, wf_schema_source(param->schema),
-                                                        wf_schema_source(narrower));
+    const struct wf_value *source =
+        wf_schema_intersect(c->arena, wf_schema_source(param->schema), wf_schema_source(narrower));
     const struct wf_schema *both = wf_schema_load(c->arena, source, WF_SCHEMA_FOREIGN, &err);
     const struct wf_value *choices = wf_schema_choices(c->arena, both);
     if (wf_schema_types(both) && (!choices || choices->count)) {

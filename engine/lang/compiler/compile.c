@@ -52,7 +52,8 @@ static const char *call_text(struct wf_arena *arena, const char *name,
     struct wf_object_builder with = {.arena = arena};
     for (size_t i = 0; i < tool->params.count; i++) {
         const char *param = tool->params.items[i].name;
-        const bool is_word = strchr(WF_LETTERS, param[0]) && !param[strspn(param, WF_WORD_CHARACTERS)];
+        const bool is_word =
+            strchr(WF_LETTERS, param[0]) && !param[strspn(param, WF_WORD_CHARACTERS)];
         wf_object_put(&with, param,
                       is_word ? wf_stringf(arena, "${{ inputs.%s }}", param)
                               : wf_stringf(arena, "${{ inputs[%s] }}",
@@ -63,9 +64,9 @@ static const char *call_text(struct wf_arena *arena, const char *name,
                      {"with", wf_object_done(&with)});
     const struct wf_value *outputs =
         WF_OBJECT_OF(arena, {"output", wf_string(arena, "${{ steps.call.output }}")});
-    return wf_json_pretty(arena, WF_OBJECT_OF(arena, {"name", wf_string(arena, tool->name)},
-                                              {"steps", WF_LIST_OF(arena, step)},
-                                              {"outputs", outputs}));
+    return wf_json_pretty(arena,
+                          WF_OBJECT_OF(arena, {"name", wf_string(arena, tool->name)},
+                                       {"steps", WF_LIST_OF(arena, step)}, {"outputs", outputs}));
 }
 
 const struct wf_program *wf_compile_call(struct wf_arena *arena, const struct wf_catalog *catalog,

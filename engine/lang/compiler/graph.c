@@ -1,4 +1,5 @@
-/* A block's graph: the edges of references and `needs`, the written order of effects, and cycles. */
+/* A block's graph: the edges of references and `needs`, the written order of effects, and cycles.
+ */
 #include "lang/compiler/compiler.h"
 
 enum { MAX_CYCLES_REPORTED = 10, MAX_CYCLE_STEPS_SHOWN = 12 };
@@ -114,7 +115,8 @@ static void report_cycle(const struct graph *graph, const size_t *unmet, const s
     size_t length = 0;
     do {
         if (edge->to < graph->step_count && ++length <= MAX_CYCLE_STEPS_SHOWN + 1)
-            wf_buf_printf(&chain, "%s -> ", length > MAX_CYCLE_STEPS_SHOWN ? "..." : steps[edge->to].id);
+            wf_buf_printf(&chain, "%s -> ",
+                          length > MAX_CYCLE_STEPS_SHOWN ? "..." : steps[edge->to].id);
         if (!edge->span.source && !ordered)
             ordered = edge;
         edge = blocker(graph, unmet, edge->from);
@@ -134,8 +136,8 @@ static void report_cycle(const struct graph *graph, const size_t *unmet, const s
     wf_diags_hint(diags,
                   "effects keep their written order, so '%s' waits for '%s' above it; move '%s' "
                   "above '%s', or give '%s' its own 'needs'",
-                  steps[waiter].id, steps[edge->from].id, steps[start->from].id, steps[start->to].id,
-                  steps[waiter].id);
+                  steps[waiter].id, steps[edge->from].id, steps[start->from].id,
+                  steps[start->to].id, steps[waiter].id);
 }
 
 static const size_t *order_steps(struct graph *graph) {

@@ -96,7 +96,8 @@ void wf_report_unknown_tool(struct wf_compiler *c, struct wf_unit *unit, const c
         const struct wf_value *paths = c->catalog->list(c->catalog->context, builtin_folders[i]);
         for (size_t k = 0; k < wf_count(paths); k++) {
             const char *file = wf_path_name(wf_text(wf_at(paths, k))), *dot = strrchr(file, '.');
-            wf_nearest_offer(&nearest, dot ? wf_strndup(c->arena, file, (size_t)(dot - file)) : file);
+            wf_nearest_offer(&nearest,
+                             dot ? wf_strndup(c->arena, file, (size_t)(dot - file)) : file);
         }
     }
     wf_diags_suggest(c->diags, nearest.best);

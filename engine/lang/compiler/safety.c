@@ -98,7 +98,8 @@ static struct option read_option(const struct interpreter *interpreter,
             continue;
         option.gives_script = true;
         /* In "node -pe" the script still follows. */
-        if (!interpreter->script_is_operand && (!letter[1] || !strchr(interpreter->script, letter[1])))
+        if (!interpreter->script_is_operand &&
+            (!letter[1] || !strchr(interpreter->script, letter[1])))
             return (struct option){true, is_last};
     }
     return option;
@@ -127,12 +128,13 @@ static bool check_interpreter(struct wf_compiler *c, const struct interpreter *i
         }
         if (strcmp(text, "-") == 0 && !is_computed(word))
             return has_script;
-        if ((is_awk && text[1] == 'f') || (interpreter->script[0] == 'c' && text[1] == 'm' &&
-                                           !interpreter->script_is_operand))
+        if ((is_awk && text[1] == 'f') ||
+            (interpreter->script[0] == 'c' && text[1] == 'm' && !interpreter->script_is_operand))
             return true;
         const struct option option = read_option(interpreter, word);
-        const struct wf_template *value =
-            !option.takes_next ? word : i + 1 < argv.count ? argv.items[++i] : NULL;
+        const struct wf_template *value = !option.takes_next   ? word
+                                          : i + 1 < argv.count ? argv.items[++i]
+                                                               : NULL;
         if (option.gives_script && interpreter->script_is_operand) {
             operand_is_script = true;
         } else if (option.gives_script) {

@@ -6,7 +6,8 @@ static const char *const type_names[] = {"string", "integer", "number", "boolean
 
 static const struct wf_sight constant_sight = {
     .constant_place = "this schema",
-    .constant_hint = "it must be known before the run; a step's 'guards' and 'fill' may be computed",
+    .constant_hint =
+        "it must be known before the run; a step's 'guards' and 'fill' may be computed",
 };
 
 const struct wf_template *wf_build_schema_source(struct wf_compiler *c,
@@ -94,7 +95,8 @@ static bool has_schema_form(struct wf_compiler *c, const struct wf_template *sou
 const struct wf_schema *wf_check_schema(struct wf_compiler *c, const struct wf_unit *unit,
                                         const struct wf_template *source) {
     const bool is_constant = source && source->kind == WF_TEMPLATE_CONSTANT;
-    if (!source || (!(is_constant && wf_is(source->source, WF_OBJECT)) && !has_schema_form(c, source)))
+    if (!source ||
+        (!(is_constant && wf_is(source->source, WF_OBJECT)) && !has_schema_form(c, source)))
         return NULL;
     struct wf_schema_problems problems = {0};
     const struct wf_schema *schema =

@@ -67,8 +67,8 @@ const struct wf_shape *wf_params_shape(struct wf_compiler *c, const struct wf_pa
         const struct wf_shape *shape =
             param->schema ? wf_shape_of_schema(c->arena, param->schema) : NULL;
         const bool is_there = param->required || !wf_is_nothing(param->default_value);
-        fields[i] = (struct wf_shape_field){param->name,
-                                            is_there ? shape : wf_nullable_shape(c, shape)};
+        fields[i] =
+            (struct wf_shape_field){param->name, is_there ? shape : wf_nullable_shape(c, shape)};
     }
     return wf_object_shape(c, fields, params->count);
 }

@@ -100,7 +100,8 @@ static void check_route_fallback(const struct checker *k) {
     const struct wf_step *step = k->step;
     if (!step->fallback || !wf_check_types(k->c, step->fallback, 1 << WF_OBJECT, "fallback"))
         return;
-    const struct wf_yaml *node = wf_site_of(step->fallback)->node, *name = wf_yaml_get(node, "tool");
+    const struct wf_yaml *node = wf_site_of(step->fallback)->node,
+                         *name = wf_yaml_get(node, "tool");
     if (!wf_yaml_is(node, WF_OBJECT))
         return;
     if (!name || node->count > 1U + (wf_yaml_get(node, "args") != NULL)) {

@@ -64,7 +64,8 @@ static void build_loops(struct builder *b, struct wf_sight outer) {
         step->for_each = wf_build_value(b->c, &outer, wf_record_get(b->record, "for_each"));
         step->item_name = item_name(b);
         step->max_parallel = wf_record_int(b->record, "max_parallel", 0);
-        b->item = with_local(with_local(outer, &draft->item, step->item_name), &draft->index, "index");
+        b->item =
+            with_local(with_local(outer, &draft->item, step->item_name), &draft->index, "index");
     } else {
         refuse_key(b, "as", "with 'for_each'", NULL);
         refuse_key(b, "max_parallel", "with 'for_each'", NULL);
@@ -167,7 +168,8 @@ static void build_tool(const struct builder *b) {
     if (wf_record_key(b->record, "fill"))
         step->prompt = round_template(b, "prompt");
     else
-        refuse_key(b, "prompt", "with 'fill'", "list under 'fill' the parameters that a model sets");
+        refuse_key(b, "prompt", "with 'fill'",
+                   "list under 'fill' the parameters that a model sets");
     build_undo(b);
 }
 
@@ -204,7 +206,8 @@ static const struct wf_map *build_offers(const struct builder *b) {
     if (list && !count)
         wf_diags_error(c->diags, list->span, "'tools' must name at least one tool");
     for (size_t i = 0; i < count; i++) {
-        const struct wf_record record = wf_record_item(c->diags, b->record, "tools", list->items[i]);
+        const struct wf_record record =
+            wf_record_item(c->diags, b->record, "tools", list->items[i]);
         wf_build_call(c, &b->round, &record, "tool", &offers[i]);
         offers[i].when = wf_build_value(c, &b->round, wf_record_get(&record, "when"));
         const struct wf_toolspec *tool = offers[i].tool;
@@ -251,8 +254,9 @@ static void build_delegate(const struct builder *b) {
         wf_diags_suggest(c->diags, nearest.best);
     }
     step->must_call = wf_build_names(c, musts);
-    step->max_steps = wf_record_int(
-        b->record, "max_steps", step->kind == WF_STEP_PLAN ? DEFAULT_PLAN_STEPS : DEFAULT_AGENT_STEPS);
+    step->max_steps =
+        wf_record_int(b->record, "max_steps",
+                      step->kind == WF_STEP_PLAN ? DEFAULT_PLAN_STEPS : DEFAULT_AGENT_STEPS);
     step->max_replans = wf_record_int(b->record, "max_replans", DEFAULT_REPLANS);
     step->review = wf_record_flag(b->record, "review", false);
     step->memory = build_memory(b);
@@ -288,5 +292,6 @@ void wf_build_step(struct wf_compiler *c, struct wf_sight sight, struct wf_draft
 
     kinds[step->kind].build(&b);
     const bool is_judged = build_checks(&b);
-    build_model_keys(&b, kinds[step->kind].asks_model || is_judged || wf_record_key(record, "fill"));
+    build_model_keys(&b,
+                     kinds[step->kind].asks_model || is_judged || wf_record_key(record, "fill"));
 }

@@ -26,7 +26,8 @@ const struct wf_template *wf_constant_template(struct wf_compiler *c, const stru
 
 struct wf_span wf_site_span(const struct wf_site *site, size_t offset, size_t length) {
     struct wf_yaml_cursor cursor = site->cursor;
-    return wf_yaml_locate(&cursor, (size_t)(site->text.ptr - site->node->text.ptr) + offset, length);
+    return wf_yaml_locate(&cursor, (size_t)(site->text.ptr - site->node->text.ptr) + offset,
+                          length);
 }
 
 void wf_report_expr_problems(struct wf_compiler *c, const struct wf_site *site,

@@ -53,7 +53,8 @@ static struct wf_argv build_argv(const struct builder *b, const char *key,
 
 static struct wf_bindings build_environment(const struct builder *b) {
     const struct wf_yaml *mapping = wf_record_get(b->record, "env");
-    const struct wf_bindings env = wf_build_bindings(b->c, &b->secret_sight, mapping, wf_build_word);
+    const struct wf_bindings env =
+        wf_build_bindings(b->c, &b->secret_sight, mapping, wf_build_word);
     for (size_t i = 0; i < env.count; i++) {
         const char *name = env.items[i].name;
         wf_check_template(b->c, env.items[i].value);
@@ -123,7 +124,8 @@ static void check_header_names(const struct builder *b, const struct wf_yaml *he
         const char *name = headers->keys[i]->text.ptr;
         if (!strstr(name, "${{") &&
             (!name[0] || name[strspn(name, WF_WORD_CHARACTERS "!#$%&'*+-.^`|~")]))
-            wf_diags_error(b->c->diags, headers->keys[i]->span, "'%s' is not a header's name", name);
+            wf_diags_error(b->c->diags, headers->keys[i]->span, "'%s' is not a header's name",
+                           name);
     }
 }
 

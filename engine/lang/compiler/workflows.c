@@ -9,7 +9,8 @@ static const struct wf_value *build_model(struct wf_compiler *c, const struct wf
     const struct wf_yaml *id = wf_record_get(&record, "model");
     const char *slash = id ? strchr(id->text.ptr, '/') : NULL;
     if (id && (!slash || slash == id->text.ptr || !slash[1])) {
-        wf_diags_error(c->diags, id->span, "a model is named PROVIDER/NAME, not '%s'", id->text.ptr);
+        wf_diags_error(c->diags, id->span, "a model is named PROVIDER/NAME, not '%s'",
+                       id->text.ptr);
         wf_diags_hint(c->diags, "the providers are openai (any compatible server), anthropic "
                                 "and ollama");
     }
@@ -91,7 +92,8 @@ void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit) {
 
 /* The tool that `allow` means: one in sight, or one inside a skill. NULL after a report. */
 static const struct wf_tool *find_allowed(struct wf_compiler *c, struct wf_unit *unit,
-                                          const struct wf_map *reached, const struct wf_yaml *node) {
+                                          const struct wf_map *reached,
+                                          const struct wf_yaml *node) {
     const char *name = node->text.ptr;
     struct wf_tool *tool = wf_map_get(reached, name);
     if (!tool)
