@@ -179,8 +179,11 @@ static bool is_uri(struct wf_str text) {
     const struct wf_str scheme = take_run(&text, ALPHANUMERIC "+-.");
     if (!scheme.len || !isalpha((unsigned char)*scheme.ptr) || !take_one(&text, ":"))
         return false;
-    if (take_one(&text, "/") && take_one(&text, "/") && !take_authority(&text))
-        return false;
+    if (text.len >= 2 && memcmp(text.ptr, "//", 2) == 0) {
+        skip(&text, 2);
+        if (!take_authority(&text))
+            return false;
+    }
     take_encoded(&text, URI_PLAIN ":@/?");
     if (take_one(&text, "#"))
         take_encoded(&text, URI_PLAIN ":@/?");

@@ -184,7 +184,7 @@ static unsigned types_of_branches(struct visit *visit, const struct wf_subschema
 
 static unsigned types_of_values(const struct wf_schema *schema) {
     unsigned types = schema->options ? 0 : WF_ANY_TYPE;
-    for (size_t i = 0; i < wf_count(schema->options); i++)
+    for (size_t i = 0; schema->options && i < schema->options->count; i++)
         types |= wf_type_bit(schema->options->items[i]);
     return schema->constant ? types & wf_type_bit(schema->constant) : types;
 }
