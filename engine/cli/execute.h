@@ -1,0 +1,30 @@
+/* What every verb that runs something shares. */
+#ifndef WF_CLI_EXECUTE_H
+#define WF_CLI_EXECUTE_H
+
+#include "cli/cli.h"
+#include "cli/progress.h"
+
+extern const struct wf_flag wf_start_flags[];   /* --inputs, --id */
+extern const struct wf_flag wf_running_flags[]; /* --out, --jobs, --allow, --deny, --model ... */
+
+bool wf_cli_run_options(struct wf_cli *cli, struct wf_run_options *options, struct wf_error *err);
+
+/* Fills in all of `start` but its target: from the flags, and from the name=value words that
+ * begin at `first_word`. False with errors in `diags`, or else in `err`. */
+bool wf_cli_read_start(struct wf_cli *cli, size_t first_word, struct wf_start *start,
+                       struct wf_diags *diags, struct wf_error *err);
+
+/* Takes a run to its end, asking on the terminal where it can, reports it and closes it. `diags`
+ * holds the warnings of its start. --quiet overrides `verbosity`. */
+enum wf_exit wf_cli_execute(struct wf_cli *cli, struct wf_live *live, const struct wf_diags *diags,
+                            enum wf_verbosity verbosity);
+
+/* All of the above, for a target (see app/load.h) with its inputs after the first word. */
+enum wf_exit wf_cli_start(struct wf_cli *cli, const struct wf_value *target,
+                          enum wf_verbosity verbosity);
+
+/* The run that the first word names, or else the newest. NULL on failure. */
+const char *wf_cli_run_or_newest(struct wf_cli *cli, struct wf_error *err);
+
+#endif

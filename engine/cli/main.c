@@ -1,0 +1,124 @@
+#include "base/file.h"
+#include "base/version.h"
+#include "cli/cli.h"
+#include "cli/signals.h"
+#include "cli/verbs/verbs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Help lists each group's verbs in this order. */
+static const struct wf_verb *const verbs[] = {
+    /* Run */
+    &wf_verb_run,
+    &wf_verb_resume,
+    &wf_verb_call,
+    /* Write workflows */
+    &wf_verb_check,
+    /* Look at runs */
+    &wf_verb_runs,
+    &wf_verb_show,
+    &wf_verb_logs,
+    /* Decide */
+    &wf_verb_pending,
+    &wf_verb_approve,
+    &wf_verb_reject,
+    &wf_verb_answer,
+    &wf_verb_resolve,
+    /* Manage */
+    &wf_verb_cancel,
+    &wf_verb_rollback,
+    &wf_verb_gc,
+    &wf_verb_help,
+};
+
+/* Else the journal could be opened as stderr. A closed stdout still refuses each write. */
+static bool fill_standard_fds(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != fd)
+            return false;
+    return true;
+}
+
+/* Each call in flight holds a few. Tools inherit the limit, and some walk all the way up to it. */
+static void raise_open_file_limit(void) {
+    const rlim_t wanted = 65536;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted)
+        return;
+    limit.rlim_cur = limit.rlim_max < wanted ? limit.rlim_max : wanted;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static bool find_places(struct wf_cli *cli, struct wf_error *err) {
+    char *workdir = getcwd(NULL, 0);
+    if (!workdir)
+        return wf_file_error(err, "find the current folder", ".");
+    cli->workdir = wf_strdup(cli->arena, workdir);
+    free(workdir);
+    const char *state =
+        wf_cli_has(cli, "state") ? wf_cli_text(cli, "state") : getenv("WFRUN_STATE");
+    cli->state = state && state[0] ? state : NULL;
+    cli->tenant = wf_cli_has(cli, "tenant") ? wf_cli_text(cli, "tenant") : WF_DEFAULT_TENANT;
+    cli->app =
+        wf_app_new(wf_path_join(cli->arena, cli->workdir, cli->state ? cli->state : ".wfrun"));
+    return true;
+}
+
+static void print_version(struct wf_cli *cli) {
+    if (cli->json)
+        wf_cli_print_json(cli,
+                          WF_OBJECT_OF(cli->arena, {"version", wf_string(cli->arena, WF_VERSION)}));
+    else
+        wf_stream_write(&cli->out, wf_str_of("wfrun " WF_VERSION "\n"));
+}
+
+static enum wf_exit dispatch(struct wf_cli *cli, int argc, char **argv) {
+    struct wf_error err;
+    if (!wf_cli_parse(cli, argc, argv, &err) || !find_places(cli, &err))
+        return wf_cli_refuse(cli, &err);
+    if (wf_cli_has(cli, "version"))
+        print_version(cli);
+    else if (!cli->verb)
+        wf_help_overview(cli);
+    else if (!wf_cli_has(cli, "help"))
+        return wf_cli_count_words(cli, &err) ? cli->verb->run(cli) : wf_cli_refuse(cli, &err);
+    else if (cli->word_count && cli->verb->describe)
+        return cli->verb->describe(cli);
+    else
+        wf_help_verb(cli, cli->verb);
+    return WF_EXIT_OK;
+}
+
+int main(int argc, char **argv) {
+    if (!fill_standard_fds())
+        return WF_EXIT_REFUSED;
+    raise_open_file_limit();
+    wf_signals_install();
+
+    struct wf_arena arena = {0};
+    struct wf_cli cli = {
+        .arena = &arena,
+        .program = argc ? argv[0] : "wfrun",
+        .verbs = verbs,
+        .verb_count = WF_COUNT(verbs),
+        .out = wf_stream_open(STDOUT_FILENO),
+        .err = wf_stream_open(STDERR_FILENO),
+    };
+    enum wf_exit code = dispatch(&cli, argc, argv);
+    if (cli.out.write_errno) {
+        struct wf_error err;
+        wf_error_set(&err, WF_ERR_OUTPUT, "cannot write to stdout: %s",
+                     strerror(cli.out.write_errno));
+        /* A reader that has had enough, as `head` does, is no news. */
+        if (cli.out.write_errno != EPIPE)
+            wf_cli_print_error(&cli, &err);
+        code = code == WF_EXIT_OK ? WF_EXIT_FAILED : code;
+    }
+    wf_app_free(cli.app);
+    wf_arena_release(&arena);
+    return (int)code;
+}

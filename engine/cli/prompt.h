@@ -1,0 +1,18 @@
+/* Asks the person at the terminal for what a run waits for. */
+#ifndef WF_CLI_PROMPT_H
+#define WF_CLI_PROMPT_H
+
+#include "base/map.h"
+#include "cli/cli.h"
+
+struct wf_prompt {
+    struct wf_cli *cli;
+    const char *run;
+    struct wf_map asked; /* the ids of requests, none of which is asked twice */
+    bool left;           /* the person wants no more questions */
+};
+
+/* Whether anything was decided, so that the run can go further. False without a terminal. */
+bool wf_prompt_requests(struct wf_prompt *prompt);
+
+#endif

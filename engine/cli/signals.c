@@ -1,0 +1,48 @@
+#include "cli/signals.h"
+
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+/* A handler takes no context, so these have to be globals. */
+static _Atomic(struct wf_live *) watched;
+static atomic_int handlers_running;
+static atomic_bool interrupted;
+
+static void on_signal(int number) {
+    (void)number;
+    const int saved_errno = errno;
+    handlers_running++;
+    struct wf_live *live = watched;
+    if (!live)
+        _exit(WF_EXIT_INTERRUPTED);
+    interrupted = true;
+    wf_live_interrupt(live);
+    handlers_running--;
+    errno = saved_errno;
+}
+
+void wf_signals_install(void) {
+    const struct sigaction ignore = {.sa_handler = SIG_IGN};
+    const struct sigaction interrupt = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGPIPE, &ignore, NULL);
+    sigaction(SIGXFSZ, &ignore, NULL);
+    sigaction(SIGINT, &interrupt, NULL);
+    sigaction(SIGTERM, &interrupt, NULL);
+    /* Under nohup a hang-up is ignored on purpose. */
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaction(SIGHUP, &interrupt, NULL);
+}
+
+void wf_signals_watch(struct wf_live *live) {
+    watched = live;
+    while (handlers_running)
+        sched_yield();
+}
+
+bool wf_signals_interrupted(void) { return interrupted; }

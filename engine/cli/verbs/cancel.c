@@ -1,0 +1,40 @@
+#include "cli/progress.h"
+#include "cli/verbs/verbs.h"
+
+static enum wf_exit cancel(struct wf_cli *cli) {
+    const char *run = cli->words[0];
+    struct wf_progress *progress = wf_progress_new(&cli->err, run, WF_SHOW_STEPS);
+    const struct wf_observer observer = wf_progress_begin(progress);
+    enum wf_run_status status;
+    struct wf_error err;
+    const bool done = wf_app_cancel(cli->app, cli->tenant, run, &observer, &status, &err);
+    wf_progress_end(progress);
+    wf_progress_free(progress);
+    if (!done)
+        return wf_cli_refuse(cli, &err);
+
+    const bool has_owner = status == WF_RUN_RUNNING;
+    struct wf_page page = {.stream = &cli->err};
+    wf_page_label(&page, WF_NOTICE, has_owner ? "Cancelling" : "Cancelled");
+    WF_PAGE_LINE(&page, WF_PLAIN, "run %s%s", run,
+                 has_owner ? ": the process that runs it was told to stop" : "");
+    wf_page_flush(&page);
+    if (cli->json)
+        wf_cli_print_json(
+            cli, WF_OBJECT_OF(cli->arena, {"run", wf_string(cli->arena, run)},
+                              {"status", wf_string(cli->arena, wf_run_status_names[status])}));
+    return WF_EXIT_OK;
+}
+
+const struct wf_verb wf_verb_cancel = {
+    .name = "cancel",
+    .group = WF_VERBS_MANAGE,
+    .usage = "RUN",
+    .summary = "End a run for good",
+    .details = "Its 'finally' steps run, its pending requests are withdrawn, and it cannot be\n"
+               "resumed. Its effects stay: 'wfrun rollback' undoes them.",
+    .examples = "wfrun cancel r7",
+    .min_words = 1,
+    .max_words = 1,
+    .run = cancel,
+};

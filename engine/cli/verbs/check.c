@@ -1,0 +1,65 @@
+#include "app/load.h"
+#include "cli/verbs/verbs.h"
+
+struct findings {
+    struct wf_list_builder diagnostics;
+    const struct wf_value *first_error;
+    int64_t errors, warnings;
+};
+
+static void check_file(struct wf_cli *cli, const char *name, struct findings *findings) {
+    struct wf_arena *arena = cli->arena;
+    struct wf_diags diags = {.arena = arena};
+    struct wf_error err;
+    const bool ok = wf_load_check(arena, name, cli->workdir, &diags, &err);
+    const struct wf_value *list = wf_diags_to_value(arena, &diags);
+    const struct wf_value *error = wf_cli_diags_error(arena, &diags);
+    for (size_t i = 0; i < wf_count(list); i++)
+        wf_list_add(&findings->diagnostics, wf_at(list, i));
+    findings->errors += (int64_t)diags.error_count;
+    findings->warnings += (int64_t)(diags.count - diags.error_count);
+    wf_cli_print_diags(cli, &diags);
+    if (!ok && !error) {
+        wf_cli_print_error(cli, &err);
+        error = wf_with(arena, wf_error_to_value(arena, &err), "file", wf_string(arena, name));
+        wf_list_add(&findings->diagnostics,
+                    wf_with(arena, error, "severity", wf_string(arena, "error")));
+        findings->errors++;
+    }
+    if (!findings->first_error)
+        findings->first_error = error;
+}
+
+static enum wf_exit check(struct wf_cli *cli) {
+    struct wf_arena *arena = cli->arena;
+    struct findings findings = {.diagnostics = {.arena = arena}};
+    for (size_t i = 0; i < cli->word_count; i++)
+        check_file(cli, cli->words[i], &findings);
+
+    struct wf_page page = {.stream = &cli->err};
+    wf_page_label(&page, findings.errors ? WF_BAD : WF_GOOD, "Checked");
+    wf_page_put(&page, WF_PLAIN, "%s: %s",
+                cli->word_count == 1 ? cli->words[0]
+                                     : wf_counted(arena, (int64_t)cli->word_count, "file"),
+                findings.errors ? wf_counted(arena, findings.errors, "error") : "no errors");
+    if (findings.warnings)
+        wf_page_put(&page, WF_PLAIN, ", %s", wf_counted(arena, findings.warnings, "warning"));
+    wf_page_newline(&page);
+    wf_page_flush(&page);
+    if (cli->json)
+        wf_cli_print_json(cli, WF_OBJECT_OF(arena, {"error", wf_or_null(findings.first_error)},
+                                            {"diagnostics", wf_list_done(&findings.diagnostics)}));
+    return findings.errors ? WF_EXIT_REFUSED : WF_EXIT_OK;
+}
+
+const struct wf_verb wf_verb_check = {
+    .name = "check",
+    .group = WF_VERBS_WRITE,
+    .usage = "FILE...",
+    .summary = "Find every error in workflows and toolspecs, without running them",
+    .details = "Exits with 2 when there is an error. Warnings alone do not fail.",
+    .examples = "wfrun check triage.yaml\nwfrun check workflows/*.yaml --json",
+    .min_words = 1,
+    .max_words = WF_ANY_WORDS,
+    .run = check,
+};

@@ -1,0 +1,60 @@
+#include "cli/verbs/verbs.h"
+
+enum { MAX_RUNS_NAMED = 20 };
+
+static const struct wf_flag flags[] = {
+    {.name = "older-than", .value = "AGE", .help = "Only runs unchanged for this long [30d]"},
+    {.name = "all", .help = "Also runs that could still go on"},
+    {.name = "dry-run", .help = "Only list what would be removed"},
+    {0},
+};
+
+static bool read_age(const char *text, int64_t *age_ms, struct wf_error *err) {
+    /* A bare 30 would be seconds, where whoever typed it meant days. */
+    const bool has_unit = text[strspn(text, "0123456789. ")] != '\0';
+    if (wf_parse_duration(text, age_ms) && (has_unit || *age_ms == 0))
+        return true;
+    wf_error_set(err, WF_ERR_INPUT, "--older-than takes an age with its unit, not '%s'", text);
+    wf_error_hint(err, "write 30d, 12h or 10m");
+    return false;
+}
+
+static enum wf_exit collect(struct wf_cli *cli) {
+    const char *age = wf_cli_has(cli, "older-than") ? wf_cli_text(cli, "older-than") : "30d";
+    struct wf_gc gc = {.tenant = cli->tenant,
+                       .unfinished = wf_cli_has(cli, "all"),
+                       .dry_run = wf_cli_has(cli, "dry-run")};
+    struct wf_error err;
+    const struct wf_value *result =
+        read_age(age, &gc.older_than_ms, &err) ? wf_app_gc(cli->app, cli->arena, &gc, &err) : NULL;
+    if (!result)
+        return wf_cli_refuse(cli, &err);
+    if (cli->json) {
+        wf_cli_print_json(cli, result);
+        return WF_EXIT_OK;
+    }
+    const struct wf_value *runs = wf_get(result, "runs");
+    const int64_t freed = wf_get_int(result, "freed_bytes", 0);
+    struct wf_page page = {.stream = &cli->out};
+    wf_page_label(&page, WF_GOOD, gc.dry_run ? "Would remove" : "Removed");
+    wf_page_put(&page, WF_PLAIN, "%s older than %s",
+                wf_counted(cli->arena, (int64_t)wf_count(runs), "run"), age);
+    if (freed > 0)
+        wf_page_put(&page, WF_DIM, " (%s)", wf_format_size(cli->arena, freed));
+    for (size_t i = 0; i < wf_count(runs) && (gc.dry_run || runs->count <= MAX_RUNS_NAMED); i++)
+        wf_page_put(&page, WF_PLAIN, "%s %s", i ? "," : ":", wf_text(wf_at(runs, i)));
+    wf_page_newline(&page);
+    wf_page_flush(&page);
+    return WF_EXIT_OK;
+}
+
+const struct wf_verb wf_verb_gc = {
+    .name = "gc",
+    .group = WF_VERBS_MANAGE,
+    .usage = "",
+    .summary = "Remove old runs with their files, and give the space back",
+    .details = "A run that some process is executing is never removed.",
+    .examples = "wfrun gc\nwfrun gc --older-than 7d --all --dry-run",
+    .flags = {flags},
+    .run = collect,
+};

@@ -1,0 +1,24 @@
+#include "cli/verbs/verbs.h"
+
+static enum wf_exit help(struct wf_cli *cli) {
+    if (!cli->word_count) {
+        wf_help_overview(cli);
+        return WF_EXIT_OK;
+    }
+    struct wf_error err;
+    const struct wf_verb *verb = wf_cli_find_verb(cli, cli->words[0], &err);
+    if (!verb)
+        return wf_cli_refuse(cli, &err);
+    wf_help_verb(cli, verb);
+    return WF_EXIT_OK;
+}
+
+const struct wf_verb wf_verb_help = {
+    .name = "help",
+    .group = WF_VERBS_MANAGE,
+    .usage = "[COMMAND]",
+    .summary = "Show the commands, or the flags of one",
+    .examples = "wfrun help resume",
+    .max_words = 1,
+    .run = help,
+};

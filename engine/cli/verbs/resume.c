@@ -1,0 +1,106 @@
+#include "cli/execute.h"
+#include "cli/verbs/verbs.h"
+
+#include <pthread.h>
+
+static const struct wf_flag flags[] = {
+    {.name = "edited", .help = "Take the changed files; keep each result that holds"},
+    {.name = "from", .value = "STEP", .help = "Do this step, and what follows from it, again"},
+    {.name = "dry-run", .help = "Only show what would be kept and what would run"},
+    {0},
+};
+
+struct forecast {
+    pthread_mutex_t lock;
+    struct wf_arena arena;
+    struct wf_list_builder steps;
+};
+
+static void note_step(void *context, const struct wf_event *event) {
+    struct forecast *forecast = context;
+    if (event->type != WF_EVENT_STEP_FINISHED)
+        return;
+    const char *status = wf_field(event->data, "status");
+    if (wf_text_equal(status, "succeeded") && wf_get_bool(event->data, "kept", false))
+        status = "kept";
+    struct wf_arena *arena = &forecast->arena;
+    pthread_mutex_lock(&forecast->lock);
+    wf_list_add(&forecast->steps,
+                WF_OBJECT_OF(arena, {"id", wf_string(arena, event->step)},
+                             {"kind", wf_string(arena, wf_get_text(event->data, "kind"))},
+                             {"tool", wf_string(arena, wf_get_text(event->data, "tool"))},
+                             {"status", wf_string(arena, status)}));
+    pthread_mutex_unlock(&forecast->lock);
+}
+
+static void print_forecast(struct wf_cli *cli, const struct wf_value *steps) {
+    static const char *const labels[][2] = {
+        {"kept", "Keep"},    {"would_run", "Would run"}, {"may_run", "May run"},
+        {"skipped", "Skip"}, {"succeeded", "Compute"},   {"waiting", "Would wait"},
+    };
+    struct wf_page page = {.stream = &cli->out};
+    for (size_t i = 0; i < wf_count(steps); i++) {
+        const struct wf_value *step = wf_at(steps, i);
+        const char *status = wf_field(step, "status"), *label = "Would fail";
+        for (size_t j = 0; j < WF_COUNT(labels); j++)
+            if (wf_text_equal(status, labels[j][0]))
+                label = labels[j][1];
+        wf_page_label(&page, wf_status_style(status), label);
+        wf_page_put(&page, WF_PLAIN, "%s  ", wf_field(step, "id"));
+        WF_PAGE_LINE(&page, WF_DIM, "%s", wf_field(step, wf_get(step, "tool") ? "tool" : "kind"));
+    }
+    wf_page_flush(&page);
+}
+
+static enum wf_exit dry_run(struct wf_cli *cli, struct wf_live *live) {
+    struct forecast forecast = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    forecast.steps.arena = &forecast.arena;
+    const struct wf_observer observer = {note_step, &forecast};
+    enum wf_run_status status;
+    struct wf_error err;
+    const bool done = wf_live_execute(live, &observer, &status, &err);
+    const struct wf_value *steps = wf_list_done(&forecast.steps);
+    if (done && cli->json)
+        wf_cli_print_json(cli,
+                          WF_OBJECT_OF(cli->arena, {"run", wf_string(cli->arena, wf_live_id(live))},
+                                       {"dry_run", wf_bool(true)}, {"steps", steps}));
+    else if (done)
+        print_forecast(cli, steps);
+    wf_live_close(live);
+    wf_arena_release(&forecast.arena);
+    return done ? WF_EXIT_OK : wf_cli_refuse(cli, &err);
+}
+
+static enum wf_exit resume(struct wf_cli *cli) {
+    struct wf_resume request = {
+        .tenant = cli->tenant,
+        .id = wf_cli_word(cli, 0),
+        .edited = wf_cli_has(cli, "edited"),
+        .dry_run = wf_cli_has(cli, "dry-run"),
+        .from = wf_cli_text(cli, "from"),
+    };
+    struct wf_diags diags = {.arena = cli->arena};
+    struct wf_error err;
+    if (!wf_cli_run_options(cli, &request.options, &err))
+        return wf_cli_refuse(cli, &err);
+    struct wf_live *live = wf_app_resume(cli->app, &request, &diags, &err);
+    if (!live)
+        return wf_cli_refuse_diags(cli, &diags, &err);
+    return request.dry_run ? dry_run(cli, live) : wf_cli_execute(cli, live, &diags, WF_SHOW_STEPS);
+}
+
+const struct wf_verb wf_verb_resume = {
+    .name = "resume",
+    .group = WF_VERBS_RUN,
+    .usage = "[RUN]",
+    .summary = "Go on with a run that failed, waits or was interrupted",
+    .details = "No finished tool or model call is made again. Without RUN, this takes the newest\n"
+               "run that can go on. A run keeps the files that it started with, unless you pass\n"
+               "--edited. An effect that has succeeded is repeated only with your approval.",
+    .examples = "wfrun resume\n"
+                "wfrun resume r7 --edited --dry-run\n"
+                "wfrun resume r7 --from summary --model ollama/qwen2.5",
+    .max_words = 1,
+    .flags = {flags, wf_running_flags},
+    .run = resume,
+};

@@ -1,0 +1,37 @@
+#include "cli/execute.h"
+#include "cli/verbs/verbs.h"
+
+static const struct wf_flag flags[] = {
+    {.name = "allow",
+     .value = "NAMES",
+     .repeats = true,
+     .help = "Run these tools, or all 'write' ones, without asking"},
+    {.name = "deny", .value = "NAMES", .repeats = true, .help = "Never run these tools or risks"},
+    {.name = "quiet", .letter = 'q', .help = "Show no progress"},
+    {0},
+};
+
+static enum wf_exit rollback(struct wf_cli *cli) {
+    struct wf_resume request = {.tenant = cli->tenant, .id = cli->words[0], .rollback = true};
+    struct wf_diags diags = {.arena = cli->arena};
+    struct wf_error err;
+    if (!wf_cli_run_options(cli, &request.options, &err))
+        return wf_cli_refuse(cli, &err);
+    struct wf_live *live = wf_app_resume(cli->app, &request, &diags, &err);
+    return live ? wf_cli_execute(cli, live, &diags, WF_SHOW_STEPS)
+                : wf_cli_refuse_diags(cli, &diags, &err);
+}
+
+const struct wf_verb wf_verb_rollback = {
+    .name = "rollback",
+    .group = WF_VERBS_MANAGE,
+    .usage = "RUN",
+    .summary = "Undo a run's effects, newest first",
+    .details = "Calls the 'undo' of each step that took effect, under the usual guards and\n"
+               "approvals. If a rollback stops, the same command goes on with it.",
+    .examples = "wfrun rollback r7 --allow ticket.close",
+    .min_words = 1,
+    .max_words = 1,
+    .flags = {flags},
+    .run = rollback,
+};

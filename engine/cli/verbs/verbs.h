@@ -1,0 +1,24 @@
+/* Each verb has a file here, a line below and a row in the table of main.c. */
+#ifndef WF_CLI_VERBS_VERBS_H
+#define WF_CLI_VERBS_VERBS_H
+
+#include "cli/cli.h"
+
+extern const struct wf_verb wf_verb_answer;
+extern const struct wf_verb wf_verb_approve;
+extern const struct wf_verb wf_verb_call;
+extern const struct wf_verb wf_verb_cancel;
+extern const struct wf_verb wf_verb_check;
+extern const struct wf_verb wf_verb_gc;
+extern const struct wf_verb wf_verb_help;
+extern const struct wf_verb wf_verb_logs;
+extern const struct wf_verb wf_verb_pending;
+extern const struct wf_verb wf_verb_reject;
+extern const struct wf_verb wf_verb_resolve;
+extern const struct wf_verb wf_verb_resume;
+extern const struct wf_verb wf_verb_rollback;
+extern const struct wf_verb wf_verb_run;
+extern const struct wf_verb wf_verb_runs;
+extern const struct wf_verb wf_verb_show;
+
+#endif
