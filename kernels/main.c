@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "chart/chart.h"
 #include "file/file_tools.h"
+#include "log/analysis.h"
 #include "report/report.h"
 
 #include <stdio.h>
@@ -22,6 +23,7 @@ static const struct {
     {"file.write.probe", wf_kernel_file_write_probe},
     {"file.edit", wf_kernel_file_edit},
     {"file.delete", wf_kernel_file_delete},
+    {"log.analyze", wf_kernel_log_analyze},
 
     /* Tables */
 

@@ -120,7 +120,7 @@ returns:
           until: {type: string, description: The last bucket.}
           kind: {type: string, enum: [errors, warnings, volume, quiet]}
           count: {type: integer, description: In the most extreme bucket.}
-          typical: {type: number, description: The median bucket.}
+          typical: {type: integer, description: The median bucket.}
           score: {type: number, description: Robust standard deviations from the median.}
           description: {type: string}
     notes: {type: array, items: {type: string}, description: What was assumed or left out.}

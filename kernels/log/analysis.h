@@ -1,0 +1,43 @@
+/* One call of log.analyze. */
+#ifndef WF_LOG_ANALYSIS_H
+#define WF_LOG_ANALYSIS_H
+
+#include "kernel.h"
+#include "log/census.h"
+
+wf_kernel wf_kernel_log_analyze;
+
+struct wf_log_request {
+    const char *path, *encoding;
+    const struct wf_log_pattern *pattern; /* or NULL */
+    enum wf_log_unit unit;
+    enum wf_log_date_order order;
+    size_t top;
+};
+
+/* The result of one pass over all the files. */
+struct wf_log_analysis {
+    struct wf_arena *arena;
+    struct wf_log_request request;
+    struct wf_log_census census;
+    struct wf_list_builder files, skipped;
+    const char *format; /* NULL until a file has lines */
+    bool zoned;
+    int zone_seconds;
+    bool order_guessed;
+};
+
+/* Finds how to read a file from its first lines. `*empty` is set when it has none. */
+bool wf_log_sample(struct wf_log_analysis *analysis, const char *path,
+                   struct wf_log_reading *reading, bool *empty, struct wf_error *err);
+/* The error for a file in which too few lines start an entry. Returns false. */
+bool wf_log_unknown_layout(const struct wf_log_request *request, const char *path,
+                           struct wf_str example, struct wf_error *err);
+
+const struct wf_value *wf_log_output(struct wf_log_analysis *analysis);
+/* What was assumed or left out, as a list of sentences. */
+const struct wf_value *wf_log_notes(const struct wf_log_analysis *analysis);
+/* Of the rest of the output. */
+const struct wf_value *wf_log_summary(struct wf_arena *arena, const struct wf_value *output);
+
+#endif

@@ -1,0 +1,134 @@
+#include "log/analysis.h"
+
+#include <fts.h>
+
+enum { DEFAULT_TOP = 10 };
+
+static bool count_file(struct wf_log_analysis *analysis, const char *path,
+                       const struct wf_log_reading *reading, struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    struct wf_source *source = wf_source_open(&scratch, path, analysis->request.encoding, err);
+    const bool ok = source && wf_log_count_file(&analysis->census, source, reading, err);
+    wf_arena_release(&scratch);
+    const char *format = reading->layout.name;
+    analysis->format =
+        !analysis->format || strcmp(analysis->format, format) == 0 ? format : "mixed";
+    wf_list_add(&analysis->files, wf_string(analysis->arena, path));
+    return ok;
+}
+
+static int compare_names(const FTSENT **a, const FTSENT **b) {
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+/* Tables and documents can look like logs, and are often made from the logs beside them. */
+static bool may_be_log(const FTSENT *entry) {
+    static const char *const others[] = {".csv", ".tsv", ".md", ".html"};
+    return entry->fts_info == FTS_F &&
+           wf_name_index(strrchr(entry->fts_name, '.'), others, WF_COUNT(others)) < 0;
+}
+
+static bool count_folder(struct wf_log_analysis *analysis, struct wf_error *err) {
+    const char *folder = analysis->request.path;
+    char *const roots[] = {wf_strdup(analysis->arena, folder), NULL};
+    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names);
+    if (!walk)
+        return wf_file_error(err, "list", folder);
+    bool ok = true;
+    struct wf_error refusal = {0};
+    for (FTSENT *entry; ok && (entry = fts_read(walk));) {
+        struct wf_log_reading reading;
+        bool empty = false;
+        if (entry->fts_level > 0 && entry->fts_name[0] == '.')
+            fts_set(walk, entry, FTS_SKIP);
+        else if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP)
+            continue;
+        else if (!may_be_log(entry) ||
+                 !wf_log_sample(analysis, entry->fts_path, &reading, &empty, &refusal))
+            wf_list_add(&analysis->skipped, wf_string(analysis->arena, entry->fts_path));
+        else if (!empty)
+            ok = count_file(analysis, entry->fts_path, &reading, err);
+    }
+    fts_close(walk);
+    if (!ok || analysis->files.count)
+        return ok;
+    wf_error_set(err, WF_ERR_INPUT, "the folder '%s' holds no log that can be read%s%s", folder,
+                 refusal.message[0] ? ": " : "", refusal.message);
+    wf_error_hint(err, "%s", refusal.hint[0] ? refusal.hint : "file.list shows what it holds");
+    return false;
+}
+
+static bool count_all(struct wf_log_analysis *analysis, struct wf_error *err) {
+    const struct wf_log_request *request = &analysis->request;
+    struct stat status;
+    struct wf_log_reading reading;
+    bool empty = false;
+    if (stat(request->path, &status) == 0 && S_ISDIR(status.st_mode)
+            ? !count_folder(analysis, err)
+            : !wf_log_sample(analysis, request->path, &reading, &empty, err) ||
+                  (!empty && !count_file(analysis, request->path, &reading, err)))
+        return false;
+    const struct wf_log_counts *counts = &analysis->census.counts;
+    if (counts->counters[WF_COUNT_ENTRIES] || !counts->counters[WF_COUNT_LINES])
+        return true;
+    const struct wf_log_tally *unparsed = &counts->lists[WF_LIST_UNPARSED];
+    return wf_log_unknown_layout(
+        request, request->path,
+        unparsed->count ? wf_log_tally_example(unparsed, unparsed->items[0]) : wf_str_of(""), err);
+}
+
+static void free_counts(void *counts) { wf_log_counts_free(counts); }
+
+static struct wf_log_analysis *analyze(struct wf_arena *arena, struct wf_log_request request,
+                                       struct wf_error *err) {
+    struct wf_log_analysis *analysis = WF_NEW(arena, struct wf_log_analysis);
+    analysis->arena = analysis->files.arena = analysis->skipped.arena = arena;
+    analysis->request = request;
+    analysis->census.timeline = (struct wf_log_timeline){.arena = arena, .unit = request.unit};
+    wf_arena_defer(arena, free_counts, &analysis->census.counts);
+    return count_all(analysis, err) ? analysis : NULL;
+}
+
+/* Dates such as 03/04/2026 are read in each order. The right one has the fewest impossible dates
+ * and, as a log runs on from day to day, the shortest span. */
+static struct wf_log_analysis *settle_date_order(struct wf_log_analysis *best) {
+    const unsigned traits = best->census.counts.stamp_traits;
+    struct wf_log_request request = best->request;
+    request.order = traits & WF_STAMP_SHORT_YEAR ? WF_LOG_MDY : WF_LOG_DMY;
+    for (; (traits & WF_STAMP_USES_ORDER) && request.order < WF_LOG_DATE_ORDERS; request.order++) {
+        struct wf_error ignored;
+        struct wf_log_analysis *other = analyze(best->arena, request, &ignored);
+        if (!other)
+            continue;
+        const struct wf_log_counts *a = &best->census.counts, *b = &other->census.counts;
+        const int64_t worse = b->counters[WF_COUNT_BAD_DATES] - a->counters[WF_COUNT_BAD_DATES];
+        const bool guessed =
+            best->order_guessed || a->span.first != b->span.first || a->span.last != b->span.last;
+        if (worse < 0 ||
+            (worse == 0 && b->span.last - b->span.first < a->span.last - a->span.first))
+            best = other;
+        if (worse == 0)
+            best->order_guessed = guessed;
+    }
+    return best;
+}
+
+const struct wf_value *wf_kernel_log_analyze(struct wf_kernel_call *call, struct wf_error *err) {
+    static const char *const orders[WF_LOG_DATE_ORDERS] = {"ymd", "mdy", "dmy"};
+    const int order =
+        wf_name_index(wf_get_text(call->args, "date_order"), orders, WF_COUNT(orders));
+    const int unit =
+        wf_name_index(wf_get_text(call->args, "bucket"), wf_log_unit_names, WF_LOG_AUTO);
+    struct wf_log_request request = {
+        .path = wf_get_text(call->args, "path"),
+        .encoding = wf_get_text(call->args, "encoding"),
+        .unit = unit < 0 ? WF_LOG_AUTO : (enum wf_log_unit)unit,
+        .order = order < 0 ? WF_LOG_YMD : (enum wf_log_date_order)order,
+        .top = (size_t)wf_get_int(call->args, "top", DEFAULT_TOP),
+    };
+    const char *pattern = wf_get_text(call->args, "pattern");
+    if (pattern && !(request.pattern = wf_log_pattern_compile(call->arena, pattern, err)))
+        return NULL;
+    struct wf_log_analysis *analysis = analyze(call->arena, request, err);
+    return analysis ? wf_log_output(order < 0 ? settle_date_order(analysis) : analysis) : NULL;
+}

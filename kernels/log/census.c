@@ -1,0 +1,265 @@
+#include "log/census.h"
+
+#include "base/json.h"
+#include "common/chunks.h"
+#include "common/cpu.h"
+#include "log/ascii.h"
+#include "log/message.h"
+
+/* Line ends are found a block at a time, so that their offsets stay in the nearest cache. */
+enum { BLOCK_BYTES = 8192, MAX_LEVEL_BYTES = 24, MAX_ESCAPED_BYTES = 4096 };
+
+struct job {
+    struct wf_log_census *census;
+    const struct wf_log_reading *reading;
+    wf_byte_finder *find_bytes;
+};
+
+/* What one chunk yields. */
+struct part {
+    struct wf_log_counts counts;
+    struct wf_buf minutes; /* of struct wf_log_bucket: a run of entries in one minute each */
+    struct wf_log_bucket minute;
+    struct wf_arena arena;
+    struct wf_log_parser parser;
+    struct wf_buf clean_line;
+};
+
+static struct wf_str without_colors(struct wf_str line, struct wf_buf *out) {
+    out->length = 0;
+    const char *at = line.ptr, *end = end_of(line);
+    for (const char *escape; (escape = find_byte(at, end, '\x1B'));) {
+        wf_buf_add(out, at, (size_t)(escape - at));
+        for (at = escape + 1; at < end && !is_letter(*at++);)
+            continue;
+    }
+    wf_buf_add(out, at, (size_t)(end - at));
+    memset(wf_buf_reserve(out, WF_CHUNK_PADDING), '\n', WF_CHUNK_PADDING);
+    return (struct wf_str){out->data, out->length};
+}
+
+struct wf_str wf_log_clean_line(struct wf_str line, bool colored, struct wf_buf *scratch) {
+    while (line.len && line.ptr[line.len - 1] == '\r')
+        line.len--;
+    if (colored)
+        line = without_colors(line, scratch);
+    if (line.len && line.ptr[0] > ' ' && line.ptr[0] <= '~')
+        return line;
+    /* Rotating a log in place leaves NULs, and joining files leaves their byte order marks. */
+    const char *at = line.ptr, *end = end_of(line);
+    while (at < end && (*at == '\0' || *at == '\r'))
+        at++;
+    at += has_prefix(between(at, end), "\xEF\xBB\xBF") ? 3 : 0;
+    return between(past_blanks(at) < end ? at : end, end);
+}
+
+static void close_minute(struct part *part) {
+    if (part->minute.counts[WF_LOG_ENTRIES])
+        wf_buf_add(&part->minutes, &part->minute, sizeof part->minute);
+    part->minute = (struct wf_log_bucket){0};
+}
+
+static struct wf_log_span count_time(const struct job *job, struct part *part,
+                                     struct wf_log_stamp stamp, enum wf_log_severity severity) {
+    struct wf_log_counts *counts = &part->counts;
+    if (job->reading->keeps_date && (stamp.traits & WF_STAMP_NO_DATE))
+        stamp.traits = 0;
+    counts->stamp_traits |= stamp.traits;
+    if (!stamp.traits || (stamp.traits & WF_STAMP_INVALID)) {
+        counts->counters[stamp.traits ? WF_COUNT_BAD_DATES : WF_COUNT_UNTIMED]++;
+        return (struct wf_log_span){0};
+    }
+    if ((uint64_t)(stamp.seconds - part->minute.start) >= 60) {
+        close_minute(part);
+        part->minute.start = wf_log_round_down(stamp.seconds, 60);
+    }
+    part->minute.counts[WF_LOG_ENTRIES]++;
+    part->minute.counts[WF_LOG_ERRORS] += severity == WF_LOG_ERROR;
+    part->minute.counts[WF_LOG_WARNINGS] += severity == WF_LOG_WARNING;
+    const struct wf_log_span when = {stamp.seconds, stamp.seconds, true};
+    wf_log_span_add(&counts->span, when);
+    return when;
+}
+
+/* The first line of the text of a JSON string; as it is written, if that cannot be read. */
+static struct wf_str unescaped(struct wf_arena *arena, struct wf_str text) {
+    const char *escape = find_byte(text.ptr, end_of(text), '\\');
+    if (!escape)
+        return text;
+    while (escape && escape[1] != 'n' && escape[1] != 'r')
+        escape = find_byte(escape + 2, end_of(text), '\\');
+    text = escape && escape > text.ptr ? between(text.ptr, escape) : text;
+    if (text.len > MAX_ESCAPED_BYTES)
+        return text;
+    struct wf_error ignored;
+    const char *quoted = wf_format(arena, "\"%.*s\"", (int)text.len, text.ptr);
+    const struct wf_value *value = wf_json_parse(arena, wf_str_of(quoted), &ignored);
+    return wf_is(value, WF_STRING) ? value->string : text;
+}
+
+/* Writes the name of the entry's level, in upper case. Returns its length. */
+static size_t level_name(const struct wf_log_entry *entry, char name[MAX_LEVEL_BYTES]) {
+    if (entry->level) {
+        memcpy(name, entry->level->name, sizeof entry->level->name);
+        return entry->level->length;
+    }
+    const size_t length = wf_utf8_cut(entry->other_level, MAX_LEVEL_BYTES);
+    for (size_t i = 0; i < length; i++) {
+        const char c = entry->other_level.ptr[i];
+        name[i] = is_lower(c) ? (char)(c - 'a' + 'A') : c == '\t' ? ' ' : c;
+    }
+    return length;
+}
+
+static void count_code(struct wf_log_tally *codes, struct wf_str code, struct wf_str example) {
+    code.len = wf_utf8_cut(code, WF_LOG_MAX_CODE_BYTES);
+    if (code.len)
+        wf_log_tally_add(codes, code, example, (struct wf_log_span){0});
+}
+
+static void count_problem(struct wf_log_counts *counts, const struct wf_log_entry *entry,
+                          enum wf_log_severity severity, struct wf_log_span when) {
+    struct wf_arena scratch = {0};
+    struct wf_str message = entry->message.len ? entry->message : wf_str_of(""), code = entry->code;
+    if (entry->message_form == WF_MESSAGE_AFTER_SOURCE)
+        message = wf_log_strip_source(message);
+    else if (entry->message_form == WF_MESSAGE_ESCAPED)
+        message = unescaped(&scratch, message);
+    message = wf_str_trim(message);
+
+    char key[MAX_LEVEL_BYTES + 1 + WF_LOG_MAX_PATTERN_BYTES];
+    size_t length = level_name(entry, key);
+    if (!entry->level && length)
+        wf_log_tally_add(&counts->lists[WF_LIST_OTHER_LEVELS], (struct wf_str){key, length},
+                         message, when);
+    key[length++] = '\t';
+    if (entry->message_form == WF_MESSAGE_REQUEST) {
+        length += wf_log_mask_request(code, message, key + length);
+    } else {
+        const struct wf_log_gist gist = wf_log_mask(message, key + length);
+        length += gist.length;
+        code = code.len || entry->code_is_field ? code : gist.code;
+    }
+    const enum wf_log_list list = severity == WF_LOG_ERROR     ? WF_LIST_ERROR_PATTERNS
+                                  : severity == WF_LOG_WARNING ? WF_LIST_WARNING_PATTERNS
+                                                               : WF_LIST_UNRATED_PATTERNS;
+    wf_log_tally_add(&counts->lists[list], (struct wf_str){key, length}, message, when);
+    if (!code.len && entry->detail.len)
+        code = wf_log_mask(entry->detail, key).code;
+    count_code(&counts->lists[WF_LIST_CODES], code, message);
+    wf_arena_release(&scratch);
+}
+
+static void count_entry(const struct job *job, struct part *part,
+                        const struct wf_log_entry *entry) {
+    struct wf_log_counts *counts = &part->counts;
+    const enum wf_log_severity severity = entry->level ? entry->level->severity : WF_LOG_UNRATED;
+    counts->counters[WF_COUNT_ENTRIES]++;
+    if (entry->level)
+        counts->levels[entry->level - wf_log_levels]++;
+    else
+        counts->counters[WF_COUNT_UNLEVELED] += !entry->other_level.len;
+    const struct wf_log_span when = count_time(job, part, entry->stamp, severity);
+    if (severity != WF_LOG_ROUTINE)
+        count_problem(counts, entry, severity, when);
+    else if (entry->code_is_field)
+        count_code(&counts->lists[WF_LIST_ROUTINE_CODES], entry->code, entry->code);
+}
+
+static void count_line(const struct job *job, struct part *part, struct wf_str line) {
+    const struct wf_log_layout *layout = &job->reading->layout;
+    struct wf_log_counts *counts = &part->counts;
+    line = wf_log_clean_line(line, job->reading->colored, &part->clean_line);
+    if (!line.len)
+        return;
+    counts->counters[WF_COUNT_LINES]++;
+    static const struct wf_log_entry blank; /* copying this is much faster than gcc's `rep stos` */
+    struct wf_log_entry entry = blank;
+    if (layout->read(&part->parser, line, &entry)) {
+        count_entry(job, part, &entry);
+    } else if (wf_log_continues_entry(line)) {
+        count_code(&counts->lists[WF_LIST_EXCEPTIONS], wf_log_exception_named(line), line);
+    } else if (!layout->pattern && wf_log_read_stray(&part->parser, line, &entry)) {
+        counts->counters[WF_COUNT_STRAYS]++;
+        count_entry(job, part, &entry);
+    } else {
+        counts->counters[WF_COUNT_UNPARSED]++;
+        count_code(&counts->lists[WF_LIST_UNPARSED], wf_str_of("line"), line);
+    }
+}
+
+static void scan_chunk(const void *context, void *object, struct wf_str lines) {
+    const struct job *job = context;
+    struct part *part = object;
+    if (!part->parser.layout)
+        part->parser = wf_log_parser_start(&part->arena, &job->reading->layout);
+    uint32_t ends[BLOCK_BYTES + WF_FIND_SLACK];
+    const char *start = lines.ptr;
+    for (size_t done = 0; done < lines.len; done += BLOCK_BYTES) {
+        const char *block = lines.ptr + done;
+        const size_t length = lines.len - done < BLOCK_BYTES ? lines.len - done : BLOCK_BYTES;
+        const size_t count = job->find_bytes(block, length, job->reading->newline, ends);
+        for (size_t i = 0; i < count; i++) {
+            count_line(job, part, between(start, block + ends[i]));
+            start = block + ends[i] + 1;
+        }
+    }
+    close_minute(part);
+}
+
+static bool merge_chunk(void *context, void *object, struct wf_error *err) {
+    const struct job *job = context;
+    struct part *part = object;
+    struct wf_log_counts *total = &job->census->counts, *counts = &part->counts;
+    if (part->parser.gave_up) {
+        wf_error_set(err, WF_ERR_INPUT, "`pattern` takes too many steps on a line");
+        wf_error_hint(err, "start it with ^, and avoid a repeat inside a repeat, such as (a+)+");
+        return false;
+    }
+    for (int i = 0; i < WF_LOG_COUNTERS; i++)
+        total->counters[i] += counts->counters[i];
+    for (int i = 0; i < WF_LOG_MAX_LEVELS; i++)
+        total->levels[i] += counts->levels[i];
+    memset(counts->counters, 0, sizeof counts->counters);
+    memset(counts->levels, 0, sizeof counts->levels);
+    for (int i = 0; i < WF_LOG_LISTS; i++)
+        wf_log_tally_drain(&total->lists[i], &counts->lists[i]);
+    total->stamp_traits |= counts->stamp_traits;
+    wf_log_span_add(&total->span, counts->span);
+
+    const struct wf_log_bucket *minutes = (const void *)part->minutes.data;
+    const size_t count = part->minutes.length / sizeof *minutes;
+    part->minutes.length = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!wf_log_timeline_add(&job->census->timeline, &minutes[i], err))
+            return false;
+    return true;
+}
+
+void wf_log_counts_free(struct wf_log_counts *counts) {
+    for (int i = 0; i < WF_LOG_LISTS; i++)
+        wf_log_tally_free(&counts->lists[i]);
+}
+
+static void release_part(void *object) {
+    struct part *part = object;
+    wf_log_counts_free(&part->counts);
+    wf_buf_free(&part->minutes);
+    wf_buf_free(&part->clean_line);
+    wf_arena_release(&part->arena);
+}
+
+bool wf_log_count_file(struct wf_log_census *census, struct wf_source *source,
+                       const struct wf_log_reading *reading, struct wf_error *err) {
+    struct job job = {census, reading, wf_best_byte_finder()};
+    const struct wf_chunk_job chunks = {
+        .context = &job,
+        .newline = reading->newline,
+        .threads = wf_cpu_threads(),
+        .part_size = sizeof(struct part),
+        .scan = scan_chunk,
+        .merge = merge_chunk,
+        .release = release_part,
+    };
+    return wf_chunks_run(source, &chunks, err);
+}

@@ -1,0 +1,61 @@
+/* Everything that is counted in a log, and the pass over a file that counts it. */
+#ifndef WF_LOG_CENSUS_H
+#define WF_LOG_CENSUS_H
+
+#include "common/source.h"
+#include "log/layout.h"
+#include "log/tally.h"
+#include "log/timeline.h"
+
+enum wf_log_counter {
+    WF_COUNT_LINES,
+    WF_COUNT_ENTRIES,
+    WF_COUNT_UNPARSED,
+    WF_COUNT_STRAYS, /* entries in another layout than their file's */
+    WF_COUNT_UNLEVELED,
+    WF_COUNT_UNTIMED,
+    WF_COUNT_BAD_DATES,
+    WF_LOG_COUNTERS
+};
+
+enum wf_log_list {
+    WF_LIST_ERROR_PATTERNS, /* a pattern's key is its level, a tab, and its text */
+    WF_LIST_WARNING_PATTERNS,
+    WF_LIST_UNRATED_PATTERNS,
+    WF_LIST_CODES,
+    WF_LIST_ROUTINE_CODES,
+    WF_LIST_EXCEPTIONS,
+    WF_LIST_OTHER_LEVELS,
+    WF_LIST_UNPARSED, /* one key, for its example */
+    WF_LOG_LISTS
+};
+
+struct wf_log_counts {
+    int64_t counters[WF_LOG_COUNTERS], levels[WF_LOG_MAX_LEVELS];
+    unsigned stamp_traits;
+    struct wf_log_span span;
+    struct wf_log_tally lists[WF_LOG_LISTS];
+};
+void wf_log_counts_free(struct wf_log_counts *counts);
+
+struct wf_log_census {
+    struct wf_log_counts counts;
+    struct wf_log_timeline timeline;
+};
+
+/* How the lines of one file are to be read. */
+struct wf_log_reading {
+    struct wf_log_layout layout;
+    char newline;
+    bool colored;    /* it holds a terminal's escape sequences */
+    bool keeps_date; /* times of day alone cannot be placed among its dates, and are dropped */
+};
+
+/* `line` without its carriage return and the debris before it; empty when it is blank. `scratch`
+ * holds the result when `colored` is set. */
+struct wf_str wf_log_clean_line(struct wf_str line, bool colored, struct wf_buf *scratch);
+
+bool wf_log_count_file(struct wf_log_census *census, struct wf_source *source,
+                       const struct wf_log_reading *reading, struct wf_error *err);
+
+#endif

@@ -1,0 +1,252 @@
+/* Layouts that name their fields: JSON lines and logfmt. Only a few fields are wanted of each line,
+ * so it is skimmed, not parsed. */
+#include "log/layout.h"
+
+#include "log/ascii.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+enum role { LEVEL, TIME, MESSAGE, CODE, DETAIL, STATUS, ROLES };
+
+/* An earlier row wins over a later one of its role. A dotted name may also be nested. */
+static const struct key {
+    struct wf_str name;
+    enum role role;
+} keys[] = {
+    {WORD("level"), LEVEL},
+    {WORD("time"), TIME},
+    {WORD("msg"), MESSAGE},
+    {WORD("timestamp"), TIME},
+    {WORD("@timestamp"), TIME},
+    {WORD("ts"), TIME},
+    {WORD("message"), MESSAGE},
+    {WORD("severity"), LEVEL},
+    {WORD("levelname"), LEVEL},
+    {WORD("level_name"), LEVEL},
+    {WORD("log.level"), LEVEL},
+    {WORD("loglevel"), LEVEL},
+    {WORD("log_level"), LEVEL},
+    {WORD("severitytext"), LEVEL},
+    {WORD("lvl"), LEVEL},
+    {WORD("@level"), LEVEL},
+    {WORD("@l"), LEVEL},
+    {WORD("priority"), LEVEL},
+    {WORD("at"), LEVEL},
+    {WORD("s"), LEVEL},
+    {WORD("asctime"), TIME},
+    {WORD("datetime"), TIME},
+    {WORD("date"), TIME},
+    {WORD("time_local"), TIME},
+    {WORD("time_iso8601"), TIME},
+    {WORD("timemillis"), TIME},
+    {WORD("instant.epochsecond"), TIME},
+    {WORD("__realtime_timestamp"), TIME},
+    {WORD("@t"), TIME},
+    {WORD("t.$date"), TIME},
+    {WORD("t"), TIME},
+    {WORD("@message"), MESSAGE},
+    {WORD("fields.message"), MESSAGE},
+    {WORD("short_message"), MESSAGE},
+    {WORD("@m"), MESSAGE},
+    {WORD("@mt"), MESSAGE},
+    {WORD("event"), MESSAGE},
+    {WORD("log"), MESSAGE},
+    {WORD("request"), MESSAGE},
+    {WORD("error_code"), CODE},
+    {WORD("errorcode"), CODE},
+    {WORD("error.code"), CODE},
+    {WORD("err.code"), CODE},
+    {WORD("code"), CODE},
+    {WORD("errno"), CODE},
+    {WORD("error"), DETAIL},
+    {WORD("err"), DETAIL},
+    {WORD("error.message"), DETAIL},
+    {WORD("err.message"), DETAIL},
+    {WORD("status"), STATUS},
+    {WORD("status_code"), STATUS},
+    {WORD("statuscode"), STATUS},
+};
+
+struct fields {
+    struct wf_log_parser *parser;
+    struct wf_log_entry *entry;
+    const struct key *keys[ROLES];
+    struct wf_str values[ROLES];
+    bool message_quoted;
+};
+
+static const struct key *find_key(struct wf_str name) {
+    for (const struct key *key = keys; key < keys + WF_COUNT(keys); key++)
+        if (key->name.len == name.len && (key->name.ptr[0] | 0x20) == (name.ptr[0] | 0x20) &&
+            strncasecmp(key->name.ptr, name.ptr, name.len) == 0)
+            return key;
+    return NULL;
+}
+
+static bool is_number(struct wf_str text) {
+    return text.len && text.len < 9 && past_digits(text.ptr) == end_of(text);
+}
+
+/* A name that we know wins over a number, and over a name that we do not. */
+static void offer_level(struct fields *fields, const struct key *key, struct wf_str value) {
+    const struct wf_log_level *level =
+        value.len == 1 ? wf_log_level_of_letter(*value.ptr) : wf_log_level_find(value);
+    struct wf_log_entry *entry = fields->entry;
+    if (level ? !entry->level || key < fields->keys[LEVEL]
+              : !fields->keys[LEVEL] && key->name.len > 2) {
+        entry->level = level;
+        fields->keys[LEVEL] = key;
+        fields->values[LEVEL] = value;
+    }
+}
+
+static void offer(struct fields *fields, struct wf_str name, struct wf_str value, bool quoted) {
+    const struct key *key = find_key(name);
+    if (!key || !value.len || (!quoted && wf_str_equal(value, wf_str_of("null"))))
+        return;
+    if (key->role == LEVEL) {
+        offer_level(fields, key, value);
+        return;
+    }
+    if (fields->keys[key->role] && fields->keys[key->role] <= key)
+        return;
+    if (key->role == TIME &&
+        !wf_log_read_time_field(&fields->parser->clock, value.ptr, &fields->entry->stamp))
+        return;
+    fields->keys[key->role] = key;
+    fields->values[key->role] = value;
+    fields->message_quoted = key->role == MESSAGE ? quoted : fields->message_quoted;
+}
+
+/* The rest of a routine entry is of no interest. */
+static bool has_enough(const struct fields *fields) {
+    const struct wf_log_level *level = fields->entry->level;
+    return level && level->severity == WF_LOG_ROUTINE && fields->keys[LEVEL] == keys &&
+           fields->keys[TIME];
+}
+
+static bool finish(struct fields *fields) {
+    struct wf_log_entry *entry = fields->entry;
+    const struct wf_str *values = fields->values, status = values[STATUS];
+    const bool timed = entry->stamp.traits, http = status.len == 3 && is_number(status);
+    entry->message = values[MESSAGE].len ? values[MESSAGE] : values[DETAIL];
+    entry->message_form = fields->message_quoted ? WF_MESSAGE_ESCAPED : WF_MESSAGE_BARE;
+    entry->detail = values[DETAIL];
+    entry->code = values[CODE].len || !http ? values[CODE] : status;
+    if (entry->level)
+        return true;
+    if (values[LEVEL].len) {
+        if (is_number(values[LEVEL]))
+            entry->level = wf_log_level_of_number(strtol(values[LEVEL].ptr, NULL, 10));
+        entry->other_level = values[LEVEL];
+        return timed || entry->message.len;
+    }
+    if (!timed || !(http || entry->message.len))
+        return false;
+    if (fields->keys[MESSAGE] && strcmp(fields->keys[MESSAGE]->name.ptr, "@mt") == 0)
+        entry->level = wf_log_level_of_letter('I'); /* Serilog leaves this level out */
+    else if (status.len)
+        entry->level = http ? wf_log_level_of_status(status.ptr) : wf_log_level_find(status);
+    return true;
+}
+
+/* The closing quote of the string whose text starts at `at`, or `end`. */
+static const char *string_end(const char *at, const char *end) {
+    for (const char *quote; (quote = find_byte(at, end, '"')); at = quote + 1) {
+        const char *escapes = quote;
+        while (escapes[-1] == '\\')
+            escapes--;
+        if ((quote - escapes) % 2 == 0)
+            return quote;
+    }
+    return end;
+}
+
+static const char *past_nested(const char *at, const char *end) {
+    for (int depth = 0; at < end; at++) {
+        if (*at == '"')
+            at = string_end(at + 1, end);
+        else if (*at == '{' || *at == '[')
+            depth++;
+        else if ((*at == '}' || *at == ']') && --depth == 0)
+            return at + 1;
+    }
+    return end;
+}
+
+/* `at` is at a brace. Members of an object inside the line's own are offered as "parent.name". */
+static void skim_object(struct fields *fields, const char *at, const char *end,
+                        struct wf_str parent) {
+    char path[64];
+    while (at < end && !has_enough(fields) && *(at = past_blanks(at + 1)) == '"') {
+        struct wf_str name = between(at + 1, string_end(at + 1, end));
+        if (end_of(name) >= end || *(at = past_blanks(end_of(name) + 1)) != ':')
+            return;
+        if (parent.len && parent.len + 1 + name.len <= sizeof path) {
+            memcpy(path, parent.ptr, parent.len);
+            path[parent.len] = '.';
+            memcpy(path + parent.len + 1, name.ptr, name.len);
+            name = (struct wf_str){path, parent.len + 1 + name.len};
+        }
+        const char *value = past_blanks(at + 1);
+        if (value >= end)
+            return;
+        if (*value == '{' || *value == '[') {
+            at = past_nested(value, end);
+            if (*value == '{' && !parent.len && name.len && name.len <= strlen("instant"))
+                skim_object(fields, value, at, name);
+        } else if (*value == '"') {
+            at = string_end(value + 1, end);
+            offer(fields, name, between(value + 1, at), true);
+            at += at < end;
+        } else {
+            for (at = value; at < end && *at != ',' && *at != '}' && *at != ' ';)
+                at++;
+            offer(fields, name, between(value, at), false);
+        }
+        if (*(at = past_blanks(at)) != ',')
+            return;
+    }
+}
+
+bool wf_log_read_json(struct wf_log_parser *parser, struct wf_str line,
+                      struct wf_log_entry *entry) {
+    if (line.ptr[0] != '{')
+        return false;
+    struct fields fields = {.parser = parser, .entry = entry};
+    skim_object(&fields, line.ptr, end_of(line), (struct wf_str){0});
+    if (!finish(&fields))
+        return false;
+    if (!entry->level && !entry->other_level.len && fields.message_quoted)
+        wf_log_unwrap(parser, entry);
+    return true;
+}
+
+/* time=... level=warn msg="disk is nearly full", perhaps after a bare timestamp. */
+bool wf_log_read_logfmt(struct wf_log_parser *parser, struct wf_str line,
+                        struct wf_log_entry *entry) {
+    struct fields fields = {.parser = parser, .entry = entry};
+    const char *at = line.ptr, *end = end_of(line);
+    if (is_digit(*at) && !(at = wf_log_read_stamp(&parser->clock, at, &entry->stamp)))
+        return false;
+    if (is_blank(*line.ptr))
+        return false;
+    for (bool first = true; !has_enough(&fields) && (at = past_blanks(at)) < end; first = false) {
+        const char *name = at;
+        while (at < end && *at != '=' && !is_blank(*at))
+            at++;
+        if (at == end || *at != '=') {
+            if (first)
+                return false;
+            continue;
+        }
+        const bool quoted = at + 1 < end && at[1] == '"';
+        const char *value = at + 1 + quoted, *name_end = at;
+        for (at = quoted ? string_end(value, end) : value; !quoted && at < end && !is_blank(*at);)
+            at++;
+        offer(&fields, between(name, name_end), between(value, at), quoted);
+        at += at < end;
+    }
+    return finish(&fields);
+}

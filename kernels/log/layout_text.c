@@ -1,0 +1,254 @@
+/* Plain text logs (log4j, Python, Apache and nginx errors, and their many cousins): a header of
+ * fields, then the message. Which fields hold the time and the level is learned from a sample. */
+#include "log/layout.h"
+
+#include "log/ascii.h"
+
+enum { MAX_FIELDS = 12, MAX_TIME_FIELD = 5, MAX_BRACKET_BYTES = 200, NOWHERE = -1 };
+
+static const bool ends_word[256] = {
+    [' '] = true, ['\t'] = true, ['|'] = true, [':'] = true,  [','] = true,  [';'] = true,
+    ['['] = true, [']'] = true,  ['"'] = true, ['\r'] = true, ['\n'] = true,
+};
+
+struct field {
+    struct wf_str text; /* without its brackets */
+    const char *end;
+    bool bracketed;
+};
+
+static inline const char *past_separators(const char *at, const char *end) {
+    while (at < end && ((ends_word[(unsigned char)*at] && *at != '[') ||
+                        (*at == '-' && (at[1] == ' ' || at[1] == '-'))))
+        at++;
+    return at;
+}
+
+static const char *closing_bracket(const char *open, const char *end) {
+    const char close = *open == '[' ? ']' : *open == '(' ? ')' : '>';
+    end = end - open > MAX_BRACKET_BYTES ? open + MAX_BRACKET_BYTES : end;
+    int depth = 0;
+    for (const char *at = open; at < end; at++) {
+        depth += (*at == *open) - (*at == close);
+        if (depth == 0)
+            return at;
+    }
+    return NULL;
+}
+
+static inline struct field read_field(const char *start, const char *end) {
+    const char *close =
+        *start == '[' || *start == '(' || *start == '<' ? closing_bracket(start, end) : NULL;
+    if (close)
+        return (struct field){wf_str_trim(between(start + 1, close)), close + 1, true};
+    const char *at = start + 1;
+    while (at < end && !ends_word[(unsigned char)*at])
+        at++;
+    return (struct field){between(start, at), at, false};
+}
+
+/* The part of "core:error", "production.ERROR" or "ERROR/MainProcess" that may be a level. */
+static struct wf_str level_part(const struct field *field) {
+    const char *start = field->text.ptr, *end = end_of(field->text), *at = start;
+    while (at < end && is_upper(*at))
+        at++;
+    if (at < end && *at == '/')
+        return between(start, at);
+    if (field->bracketed && field->text.len > 6 && is_digit(end[-1]) && end[-7] == ':')
+        end--; /* Apache's trace1 to trace8 */
+    for (at = end; at > start && is_letter(at[-1]);)
+        at--;
+    const struct wf_str last = between(at, end);
+    if (at > start && (at[-1] == ':' || ((at[-1] == '.' || at[-1] == '/') && is_all_upper(last)) ||
+                       (at - start == 6 && has_prefix(field->text, "level="))))
+        return last;
+    return (struct wf_str){start, 0};
+}
+
+static inline const struct wf_log_level *level_in(const struct field *field) {
+    const struct wf_log_level *level = wf_log_level_find(field->text);
+    if (!level && field->bracketed && field->text.len == 1)
+        return wf_log_level_of_letter(*field->text.ptr);
+    return level ? level : wf_log_level_find(level_part(field));
+}
+
+static bool is_loud(const struct field *field) {
+    return field->bracketed || is_all_upper(field->text) || is_all_upper(level_part(field));
+}
+
+/* Whether the field could be a word of a sentence, rather than a process, a thread or a logger. */
+static bool is_prose(const struct field *field) {
+    const char *next = past_blanks(field->end);
+    if (field->bracketed || *field->end == '\t' || *next == '|' ||
+        (next[0] == '-' && next[1] == ' ') || (field->text.len <= 4 && is_all_upper(field->text)))
+        return false;
+    for (size_t i = 0; i < field->text.len; i++) {
+        const char c = field->text.ptr[i];
+        if (is_digit(c) || ((c == '.' || c == '_' || c == '-') && i + 1 < field->text.len))
+            return false;
+    }
+    return true;
+}
+
+static inline const char *read_time(struct wf_log_parser *parser, const char *at, const char *end,
+                                    struct wf_log_stamp *stamp) {
+    const char *after = wf_log_read_stamp(&parser->clock, at + (*at == '[' || *at == '('), stamp);
+    if (!after)
+        return NULL;
+    after += *after == ')';
+    return after < end ? after : end;
+}
+
+static bool is_indented(struct wf_str line) {
+    return line.ptr[0] == '\t' || past_blanks(line.ptr) - line.ptr > 2;
+}
+
+/* The first time and the first level among a line's fields. */
+struct survey {
+    int time, level;
+    bool loud, after_prose, blank_after_time;
+};
+
+static struct survey survey_line(struct wf_log_parser *parser, struct wf_str line, bool past_prose,
+                                 struct wf_log_entry *entry) {
+    struct survey found = {.time = NOWHERE, .level = NOWHERE};
+    const char *at = line.ptr, *end = end_of(line), *header_end = at;
+    bool prose = false;
+    for (int index = 0; index < MAX_FIELDS && (at = past_separators(at, end)) < end; index++) {
+        const char *after_time = found.time == NOWHERE && index <= MAX_TIME_FIELD
+                                     ? read_time(parser, at, end, &entry->stamp)
+                                     : NULL;
+        if (after_time) {
+            found.time = index;
+            found.blank_after_time = *after_time != ',' && *after_time != ';' && *after_time != '"';
+            header_end = at = after_time;
+        } else {
+            const struct field field = read_field(at, end);
+            at = field.end;
+            if (!entry->level && (entry->level = level_in(&field))) {
+                found.level = index;
+                found.loud = is_loud(&field);
+                found.after_prose = prose;
+                header_end = at;
+            } else if (is_prose(&field) && field.text.len > 1) {
+                prose = true;
+            }
+        }
+        if ((entry->level && (prose || found.time != NOWHERE)) || (prose && !past_prose))
+            break;
+    }
+    entry->message = between(header_end, end);
+    entry->message_form = WF_MESSAGE_AFTER_SOURCE;
+    return found;
+}
+
+bool wf_log_read_any_text(struct wf_log_parser *parser, struct wf_str line,
+                          struct wf_log_entry *entry) {
+    if (is_indented(line))
+        return false;
+    const struct survey found = survey_line(parser, line, false, entry);
+    const bool labelled = found.level == 0 && *entry->message.ptr == ':';
+    return entry->level && (found.loud || labelled);
+}
+
+/* The level is not where it usually is: the line may come from another part of the program. */
+static void read_odd_level(struct wf_log_parser *parser, struct wf_str line,
+                           const struct field *usual, struct wf_log_entry *entry) {
+    struct wf_log_entry odd = {0};
+    if (wf_log_read_any_text(parser, line, &odd)) {
+        entry->level = odd.level;
+        entry->message = odd.message;
+    } else if (usual->text.len >= 3 && usual->text.len <= 12 && is_all_upper(usual->text)) {
+        entry->other_level = usual->text;
+        entry->message = between(usual->end, end_of(line));
+    }
+}
+
+bool wf_log_read_text(struct wf_log_parser *parser, struct wf_str line,
+                      struct wf_log_entry *entry) {
+    const struct wf_log_columns columns = parser->layout->columns;
+    const int last = columns.time > columns.level ? columns.time : columns.level;
+    if (last == NOWHERE || is_indented(line))
+        return false;
+    const char *at = line.ptr, *end = end_of(line), *after_time = NULL;
+    struct field level_field = {0};
+    for (int index = 0; index <= last && (at = past_separators(at, end)) < end; index++) {
+        if (index == columns.time) {
+            at = after_time = read_time(parser, at, end, &entry->stamp);
+            if (!at)
+                return false;
+            continue;
+        }
+        const struct field field = read_field(at, end);
+        at = field.end;
+        if (index == columns.level) {
+            level_field = field;
+            entry->level = level_in(&field);
+        }
+    }
+    entry->message = between(entry->level || !after_time ? at : after_time, end);
+    entry->message_form = WF_MESSAGE_AFTER_SOURCE;
+    if (columns.time == NOWHERE)
+        return entry->level && (!columns.loud_levels || is_loud(&level_field));
+    if (after_time && !entry->level)
+        read_odd_level(parser, line, &level_field, entry);
+    return after_time != NULL;
+}
+
+static int most_voted(const size_t votes[MAX_FIELDS]) {
+    int best = 0;
+    for (int index = 1; index < MAX_FIELDS; index++)
+        best = votes[index] > votes[best] ? index : best;
+    return best;
+}
+
+struct votes {
+    size_t lines, spaced; /* with the time in one column; and with a blank or the like after it */
+    size_t level[MAX_FIELDS], clear_level[MAX_FIELDS], loud_level[MAX_FIELDS];
+};
+
+/* A level that follows plain words is believed only when nearly every line has it there. */
+static int level_column(const struct votes *votes, bool timed) {
+    const int clear = most_voted(votes->clear_level), any = most_voted(votes->level);
+    if (votes->clear_level[clear] * 2 >= votes->lines && votes->clear_level[clear])
+        return clear;
+    if (timed && votes->level[any] * 5 >= votes->lines * 4 && votes->level[any] &&
+        (votes->loud_level[any] == votes->level[any] || votes->lines >= 20))
+        return any;
+    return votes->loud_level[clear] * 10 > votes->lines && votes->clear_level[clear] ? clear
+                                                                                     : NOWHERE;
+}
+
+struct wf_log_columns wf_log_learn_columns(struct wf_log_parser *parser, const struct wf_str *lines,
+                                           size_t count) {
+    struct votes by_time[1 + MAX_TIME_FIELD + 1] = {0}; /* the first is for lines without one */
+    for (size_t i = 0; i < count; i++) {
+        struct wf_log_entry entry = {0};
+        if (is_indented(lines[i]))
+            continue;
+        const struct survey found = survey_line(parser, lines[i], true, &entry);
+        struct votes *votes = &by_time[1 + found.time];
+        votes->lines += found.time != NOWHERE;
+        votes->spaced += found.blank_after_time;
+        if (entry.level) {
+            votes->level[found.level]++;
+            votes->clear_level[found.level] += !found.after_prose;
+            votes->loud_level[found.level] += found.loud;
+        }
+    }
+    struct wf_log_columns best = {NOWHERE, NOWHERE, false};
+    size_t best_fit = 0;
+    for (int time = NOWHERE; time <= MAX_TIME_FIELD; time++) {
+        const struct votes *votes = &by_time[1 + time];
+        const int level = level_column(votes, time != NOWHERE);
+        const size_t leveled = level == NOWHERE ? 0 : votes->level[level];
+        /* Times without levels make a log only at the start of a line that is no table's row. */
+        const size_t fit = leveled ? votes->lines + 2 * leveled : time == 0 ? votes->spaced : 0;
+        if (fit > best_fit) {
+            best_fit = fit;
+            best = (struct wf_log_columns){time, level,
+                                           leveled && votes->loud_level[level] * 2 > leveled};
+        }
+    }
+    return best;
+}

@@ -1,0 +1,66 @@
+#include "log/level.h"
+
+#include "log/ascii.h"
+
+#include <endian.h>
+#include <strings.h>
+
+/* The first rows of the table, which is searched in order. */
+enum { INFO, DEBUG, WARN, ERROR, WARNING, TRACE, NOTICE, FATAL, VERBOSE, CRIT, ALERT, EMERG };
+
+#define LEVEL(name, severity)                                                                      \
+    { name, sizeof(name) - 1, WF_LOG_##severity }
+const struct wf_log_level wf_log_levels[WF_LOG_MAX_LEVELS] = {
+    LEVEL("INFO", ROUTINE),   LEVEL("DEBUG", ROUTINE),       LEVEL("WARN", WARNING),
+    LEVEL("ERROR", ERROR),    LEVEL("WARNING", WARNING),     LEVEL("TRACE", ROUTINE),
+    LEVEL("NOTICE", ROUTINE), LEVEL("FATAL", ERROR),         LEVEL("VERBOSE", ROUTINE),
+    LEVEL("CRIT", ERROR),     LEVEL("ALERT", ERROR),         LEVEL("EMERG", ERROR),
+    LEVEL("CRITICAL", ERROR), LEVEL("SEVERE", ERROR),        LEVEL("ERR", ERROR),
+    LEVEL("PANIC", ERROR),    LEVEL("DPANIC", ERROR),        LEVEL("EMERGENCY", ERROR),
+    LEVEL("FTL", ERROR),      LEVEL("CRT", ERROR),           LEVEL("ERRO", ERROR),
+    LEVEL("FATA", ERROR),     LEVEL("FAIL", ERROR),          LEVEL("错误", ERROR),
+    LEVEL("严重", ERROR),     LEVEL("WRN", WARNING),         LEVEL("警告", WARNING),
+    LEVEL("INF", ROUTINE),    LEVEL("DBG", ROUTINE),         LEVEL("VRB", ROUTINE),
+    LEVEL("TRC", ROUTINE),    LEVEL("DEBU", ROUTINE),        LEVEL("DBUG", ROUTINE),
+    LEVEL("TRCE", ROUTINE),   LEVEL("INFORMATION", ROUTINE), LEVEL("INFORMATIONAL", ROUTINE),
+    LEVEL("LOG", ROUTINE),    LEVEL("NOTE", ROUTINE),        LEVEL("SYSTEM", ROUTINE),
+    LEVEL("CONFIG", ROUTINE), LEVEL("FINE", ROUTINE),        LEVEL("FINER", ROUTINE),
+    LEVEL("FINEST", ROUTINE), LEVEL("SUCCESS", ROUTINE),     LEVEL("信息", ROUTINE),
+    LEVEL("调试", ROUTINE),
+};
+
+static uint64_t folded(const char *text) {
+    uint64_t bytes;
+    memcpy(&bytes, text, sizeof bytes);
+    return le64toh(bytes) & 0xDFDFDFDFDFDFDFDFU;
+}
+
+const struct wf_log_level *wf_log_level_find(struct wf_str word) {
+    if (word.len < 3 || word.len >= sizeof wf_log_levels->name)
+        return NULL;
+    const uint64_t key = folded(word.ptr) & (word.len < 8 ? ~(~0ULL << 8 * word.len) : ~0ULL);
+    for (const struct wf_log_level *level = wf_log_levels; level->length; level++)
+        if (folded(level->name) == key && level->length == word.len &&
+            (word.len <= 8 || strncasecmp(level->name, word.ptr, word.len) == 0))
+            return level;
+    return NULL;
+}
+
+const struct wf_log_level *wf_log_level_of_letter(char letter) {
+    static const char letters[] = "IDWEVTFAC";
+    static const int rows[] = {INFO, DEBUG, WARN, ERROR, VERBOSE, TRACE, FATAL, FATAL, CRIT};
+    const char *found = is_upper(letter) ? strchr(letters, letter) : NULL;
+    return found ? &wf_log_levels[rows[found - letters]] : NULL;
+}
+
+const struct wf_log_level *wf_log_level_of_number(long number) {
+    static const int syslog[] = {EMERG, ALERT, CRIT, ERROR, WARNING, NOTICE, INFO, DEBUG};
+    static const int pino[] = {TRACE, DEBUG, INFO, WARN, ERROR, FATAL};
+    if (number >= 0 && number < 8)
+        return &wf_log_levels[syslog[number]];
+    return number >= 10 && number <= 60 ? &wf_log_levels[pino[number / 10 - 1]] : NULL;
+}
+
+const struct wf_log_level *wf_log_level_of_status(const char status[3]) {
+    return &wf_log_levels[status[0] == '5' ? ERROR : status[0] == '4' ? WARN : INFO];
+}

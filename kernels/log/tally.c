@@ -1,0 +1,92 @@
+#include "log/tally.h"
+
+#include <stdlib.h>
+
+enum { MAX_PART_ITEMS = 2048, MAX_TOTAL_ITEMS = 10000, MAX_EXAMPLE_BYTES = 300 };
+
+static void add_uses(struct wf_log_tally *tally, const struct wf_log_item *uses,
+                     struct wf_str example) {
+    tally->map.arena = &tally->arena;
+    struct wf_map_entry *entry = wf_map_entry(&tally->map, uses->key);
+    if (!entry->pointer)
+        entry->pointer = WF_NEW(&tally->arena, struct wf_log_item);
+    struct wf_log_item *item = entry->pointer;
+    if (!item->count) {
+        if (tally->count == tally->capacity) {
+            tally->capacity = tally->capacity * 2 + 16;
+            tally->items = wf_realloc(tally->items, tally->capacity, sizeof *tally->items);
+        }
+        tally->items[tally->count++] = item;
+        *item = (struct wf_log_item){.key = entry->key, .example_offset = tally->examples.length};
+        const bool fits = example.len <= MAX_EXAMPLE_BYTES;
+        wf_buf_add(&tally->examples, example.ptr,
+                   fits ? example.len : wf_utf8_cut(example, MAX_EXAMPLE_BYTES - 3));
+        if (!fits)
+            wf_buf_puts(&tally->examples, "...");
+        item->example_length = tally->examples.length - item->example_offset;
+    }
+    item->count += uses->count;
+    wf_log_span_add(&item->span, uses->span);
+}
+
+void wf_log_tally_add(struct wf_log_tally *tally, struct wf_str key, struct wf_str example,
+                      struct wf_log_span when) {
+    if (tally->count == MAX_PART_ITEMS) {
+        const struct wf_map_entry *entry = wf_map_find(&tally->map, key);
+        if (!entry || !((const struct wf_log_item *)entry->pointer)->count) {
+            tally->lossy = true;
+            return;
+        }
+    }
+    add_uses(tally, &(struct wf_log_item){.key = key, .count = 1, .span = when}, example);
+}
+
+static void forget_rarer_half(struct wf_log_tally *tally) {
+    wf_log_tally_sort(tally);
+    struct wf_log_tally old = *tally;
+    *tally = (struct wf_log_tally){.lossy = true};
+    for (size_t i = 0; i < MAX_TOTAL_ITEMS / 2; i++)
+        add_uses(tally, old.items[i], wf_log_tally_example(&old, old.items[i]));
+    wf_log_tally_free(&old);
+}
+
+/* A part keeps its keys for the next chunk, which mostly has the same ones. */
+void wf_log_tally_drain(struct wf_log_tally *total, struct wf_log_tally *part) {
+    for (size_t i = 0; i < part->count; i++) {
+        add_uses(total, part->items[i], wf_log_tally_example(part, part->items[i]));
+        part->items[i]->count = 0;
+    }
+    total->lossy |= part->lossy;
+    part->count = 0;
+    part->examples.length = 0;
+    if (part->map.count > MAX_PART_ITEMS / 2)
+        wf_log_tally_free(part);
+    if (total->count > MAX_TOTAL_ITEMS)
+        forget_rarer_half(total);
+}
+
+static int compare_items(const void *left, const void *right) {
+    const struct wf_log_item *a = *(struct wf_log_item *const *)left;
+    const struct wf_log_item *b = *(struct wf_log_item *const *)right;
+    if (a->count != b->count)
+        return a->count > b->count ? -1 : 1;
+    return strcmp(a->key.ptr, b->key.ptr);
+}
+
+void wf_log_tally_sort(struct wf_log_tally *tally) {
+    if (tally->count)
+        qsort(tally->items, tally->count, sizeof *tally->items, compare_items);
+}
+
+struct wf_str wf_log_tally_example(const struct wf_log_tally *tally,
+                                   const struct wf_log_item *item) {
+    return (struct wf_str){wf_buf_text(&tally->examples) + item->example_offset,
+                           item->example_length};
+}
+
+void wf_log_tally_free(struct wf_log_tally *tally) {
+    wf_arena_release(&tally->arena);
+    wf_buf_free(&tally->examples);
+    free(tally->items);
+    *tally = (struct wf_log_tally){0};
+}

@@ -1,0 +1,51 @@
+/* Counts of distinct texts in bounded memory. They are exact until there are thousands of
+ * different texts; then the rarest are forgotten, and `lossy` is set. */
+#ifndef WF_LOG_TALLY_H
+#define WF_LOG_TALLY_H
+
+#include "base/buf.h"
+#include "base/map.h"
+
+/* The earliest and latest of some times. Ready for use when zeroed. */
+struct wf_log_span {
+    int64_t first, last;
+    bool known;
+};
+
+static inline void wf_log_span_add(struct wf_log_span *span, struct wf_log_span more) {
+    if (!more.known)
+        return;
+    span->first = span->known && span->first < more.first ? span->first : more.first;
+    span->last = span->known && span->last > more.last ? span->last : more.last;
+    span->known = true;
+}
+
+struct wf_log_item {
+    struct wf_str key;
+    int64_t count;
+    struct wf_log_span span;
+    size_t example_offset, example_length;
+};
+
+/* Ready for use when zeroed. It must not be moved. */
+struct wf_log_tally {
+    struct wf_arena arena;
+    struct wf_map map;
+    struct wf_log_item **items; /* those with a count, in the order of their first use */
+    size_t count, capacity;
+    struct wf_buf examples;
+    bool lossy;
+};
+
+/* Counts one use in a chunk's tally. The first example of a key is the one kept. */
+void wf_log_tally_add(struct wf_log_tally *tally, struct wf_str key, struct wf_str example,
+                      struct wf_log_span when);
+/* Adds `part` to `total`, and empties it. */
+void wf_log_tally_drain(struct wf_log_tally *total, struct wf_log_tally *part);
+/* Puts the commonest items first, and equals in the order of their keys. */
+void wf_log_tally_sort(struct wf_log_tally *tally);
+struct wf_str wf_log_tally_example(const struct wf_log_tally *tally,
+                                   const struct wf_log_item *item);
+void wf_log_tally_free(struct wf_log_tally *tally);
+
+#endif
