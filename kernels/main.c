@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "chart/chart.h"
+#include "db/query.h"
 #include "file/file_tools.h"
 #include "log/analysis.h"
 #include "report/report.h"
@@ -24,6 +25,7 @@ static const struct {
     {"file.edit", wf_kernel_file_edit},
     {"file.delete", wf_kernel_file_delete},
     {"log.analyze", wf_kernel_log_analyze},
+    {"db.query", wf_kernel_db_query},
 
     /* Tables */
 

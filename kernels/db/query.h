@@ -1,0 +1,23 @@
+/* One SQL statement that can only read, run within limits of time and size. */
+#ifndef WF_DB_QUERY_H
+#define WF_DB_QUERY_H
+
+#include "kernel.h"
+
+#include <sqlite3.h>
+
+wf_kernel wf_kernel_db_query;
+
+struct wf_query {
+    struct wf_str sql;
+    const struct wf_value *params; /* a list for ?, an object for :name; or NULL */
+    int64_t limit;                 /* of rows */
+    int64_t timeout_ms;
+};
+
+/* {columns, rows, count, truncated, summary}; a row is an object, and all the rows together stay
+ * under 8 MiB. An error's hint names the tables and their columns. `db` stays read-only after. */
+const struct wf_value *wf_query_run(struct wf_arena *arena, sqlite3 *db,
+                                    const struct wf_query *query, struct wf_error *err);
+
+#endif
