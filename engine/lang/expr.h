@@ -36,6 +36,7 @@ struct wf_ref {
     bool guarded;               /* it stands to the left of a `??` */
     size_t offset, length;      /* its bytes in the expression's text */
     const struct wf_step *step; /* set by the compiler */
+    const char *unknown_hint;   /* what to advise if nothing has this name, or NULL */
 };
 
 /* Lives in its arena. Safe to evaluate from any thread. */
@@ -70,10 +71,14 @@ struct wf_shape {
         const struct wf_shape *shape;
     } * fields; /* of an object: all of them, or NULL */
     size_t field_count;
+    const struct wf_value *choices; /* with no schema: a list of all its values but null, or NULL */
 };
 const struct wf_shape *wf_shape_of_schema(struct wf_arena *arena, const struct wf_schema *schema);
 const struct wf_shape *wf_shape_of_value(struct wf_arena *arena, const struct wf_value *value);
 const struct wf_shape *wf_shape_item(struct wf_arena *arena, const struct wf_shape *list);
+/* The shape of a value that is one or the other. */
+const struct wf_shape *wf_shape_union(struct wf_arena *arena, const struct wf_shape *a,
+                                      const struct wf_shape *b);
 /* "a string", "a number or null" ... for a set of type bits. */
 const char *wf_types_phrase(struct wf_arena *arena, unsigned types);
 
@@ -96,5 +101,11 @@ struct wf_env {
  * WF_ERR_EXPRESSION, on failure. A missing field or index is a failure, except inside `??`. */
 const struct wf_value *wf_expr_eval(struct wf_arena *arena, const struct wf_expr *expr,
                                     const struct wf_env *env, struct wf_error *err);
+
+/* The functions, for documentation and editors. NULL past the last one. */
+struct wf_function_doc {
+    const char *name, *signature, *summary;
+};
+const struct wf_function_doc *wf_expr_function(size_t index);
 
 #endif
