@@ -159,8 +159,8 @@ static bool check_comparable(const struct checker *c, const char *name,
         const char *message =
             wf_format(c->arena, "%s is %s, so it never equals %s", name,
                       wf_types_phrase(c->arena, types), wf_types_phrase(c->arena, other_types));
-        const bool needs_conversion = (types | other_types) & WF_T_STRING &&
-                                      (types | other_types) & WF_T_NUMBER;
+        const bool needs_conversion =
+            (types | other_types) & WF_T_STRING && (types | other_types) & WF_T_NUMBER;
         return report(c, other.node,
                       (struct wf_fault){message, needs_conversion
                                                      ? "convert one side with number() or string()"

@@ -122,13 +122,16 @@ const struct wf_function *wf_function_find(const char *name) {
 
 const char *wf_function_hint(struct wf_arena *arena, const char *name) {
     static const char *const known_elsewhere[][2] = {
-        {"length", "len"},        {"size", "len"},          {"count", "len"},
-        {"str", "string"},        {"toString", "string"},   {"int", "number"},
-        {"float", "number"},      {"toJSON", "json"},       {"toJson", "json"},
-        {"fromJSON", "parse_json"}, {"fromJson", "parse_json"}, {"map", "pluck"},
-        {"filter", "where"},      {"strip", "trim"},        {"includes", "contains"},
-        {"toLowerCase", "lower"}, {"toUpperCase", "upper"}, {"toFixed", "fixed"},
-        {"substring", "slice"},   {"distinct", "unique"},
+        {"length", "len"},          {"size", "len"},
+        {"count", "len"},           {"str", "string"},
+        {"toString", "string"},     {"int", "number"},
+        {"float", "number"},        {"toJSON", "json"},
+        {"toJson", "json"},         {"fromJSON", "parse_json"},
+        {"fromJson", "parse_json"}, {"map", "pluck"},
+        {"filter", "where"},        {"strip", "trim"},
+        {"includes", "contains"},   {"toLowerCase", "lower"},
+        {"toUpperCase", "upper"},   {"toFixed", "fixed"},
+        {"substring", "slice"},     {"distinct", "unique"},
     };
     struct wf_nearest nearest = {.word = name};
     struct wf_buf all = {0};

@@ -17,6 +17,7 @@
 /* Each alternative but the last consumes digits that are no figure. The last captures one. */
 /* clang-format off */
 static const char figure_pattern[] =
+    "(?=[0-9A-Za-z. 第−-])(?:"
     /* dates, ISO weeks and times */
     "(?:" YEAR "[-/][0-9]{1,2}[-/][0-9]{1,2}(?:T" TIME ")?"
     "|" YEAR "-?W[0-9]{1,2}(?:-[1-7])?"
@@ -38,7 +39,7 @@ static const char figure_pattern[] =
     "|[A-Za-z][A-Za-z0-9_]*+(?:-[0-9][A-Za-z0-9_]*+|(?<=[0-9])\\.[0-9]++)*+"
     "|((?:(?<![A-Za-z0-9%)-])[-−][$€£¥]?)?"
     "(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9])|[0-9]++|(?<![^ (\\n$-])(?=\\.[0-9]))"
-    "(?:\\.[0-9]++)?(?:[eE][-+][0-9]{1,3}(?![0-9]))?)";
+    "(?:\\.[0-9]++)?(?:[eE][-+][0-9]{1,3}(?![0-9]))?))";
 /* clang-format on */
 
 struct figure {

@@ -81,9 +81,9 @@ const struct wf_value *wf_fn_round(const struct wf_call *call) {
     if (decimals == 0 || call->args[0]->type == WF_INT)
         return to_integer(call, round);
     const struct rounded rounded = round_decimal(call->args[0], decimals);
-    return wf_read_decimal(call->arena, wf_format(call->arena, "%s%se-%d",
-                                                  rounded.negative ? "-" : "", rounded.digits,
-                                                  decimals));
+    return wf_read_decimal(
+        call->arena,
+        wf_format(call->arena, "%s%se-%d", rounded.negative ? "-" : "", rounded.digits, decimals));
 }
 
 const struct wf_value *wf_fn_fixed(const struct wf_call *call) {

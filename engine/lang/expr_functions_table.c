@@ -76,7 +76,8 @@ static const struct wf_value *chosen_columns(const struct wf_call *call,
         const struct wf_str field = is_list ? heading->string : given->members[i].key;
         if (call->args[0]->count && !wf_get_n(known, field) && !call->lenient &&
             !is_declared(call, field))
-            return wf_call_fault(call, wf_fault_missing(call->arena, "the table", field.ptr, known));
+            return wf_call_fault(call,
+                                 wf_fault_missing(call->arena, "the table", field.ptr, known));
         wf_object_put_n(&columns, field, heading);
     }
     return wf_object_done(&columns);

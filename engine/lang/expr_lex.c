@@ -91,8 +91,8 @@ static size_t read_unicode_escapes(struct wf_lexer *lexer, size_t start, struct 
     while (wf_lex_has(lexer, end, "\\u") && end + 6 <= lexer->text.len)
         end += 6;
     struct wf_error ignored;
-    const char *json = wf_format(lexer->arena, "\"%.*s\"", (int)(end - start),
-                                 lexer->text.ptr + start);
+    const char *json =
+        wf_format(lexer->arena, "\"%.*s\"", (int)(end - start), lexer->text.ptr + start);
     const struct wf_value *decoded = wf_json_parse(lexer->arena, wf_str_of(json), &ignored);
     if (!decoded || end == start) {
         wf_lex_fail(lexer, start, start + 2, "'\\u' needs the four hex digits of a character",

@@ -44,7 +44,8 @@ unsigned wf_op_types(enum wf_op op, unsigned left, unsigned right) {
     if (op == WF_OP_EQUAL || op == WF_OP_UNEQUAL)
         return WF_T_BOOL;
     if (op == WF_OP_IN)
-        return (right & WF_T_LIST) || ((left & WF_T_STRING) && (right & (WF_T_STRING | WF_T_OBJECT)))
+        return (right & WF_T_LIST) ||
+                       ((left & WF_T_STRING) && (right & (WF_T_STRING | WF_T_OBJECT)))
                    ? WF_T_BOOL
                    : 0;
     if (op < WF_OP_ADD)

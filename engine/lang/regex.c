@@ -19,6 +19,7 @@ struct wf_regex {
     pcre2_code *code;
     size_t largest_repeat;
     bool anchored, has_backreference;
+    const struct wf_regex *unabridged; /* with the leading ".*" that `code` lacks, or NULL */
 };
 
 /* ECMA-262's white space, and everything else, as the insides of a class. */
@@ -57,6 +58,7 @@ struct translator {
     struct wf_buf out;
     struct wf_regex *regex;
     bool in_class, dot_is_all, multiline;
+    bool may_abridge, abridged;
     bool branch_is_empty, branch_ends_anchored; /* of the current top-level alternative */
     int depth;
     const char *refusal;
@@ -182,8 +184,10 @@ static void follow_anchors(struct translator *t) {
 static void translate(struct translator *t) {
     t->regex->anchored = t->branch_is_empty = true;
     /* A leading ".*" changes no search's answer, and would make each one quadratic. */
-    if (wf_starts_with(t->at, ".*") && !strchr("+*{", t->at[2 + (t->at[2] == '?')])) {
+    if (t->may_abridge && wf_starts_with(t->at, ".*") &&
+        !strchr("+*{", t->at[2 + (t->at[2] == '?')])) {
         t->at += 2 + (t->at[2] == '?');
+        t->abridged = true;
         t->regex->anchored = false;
     }
     while (t->at < t->end) {
@@ -206,8 +210,8 @@ static void translate(struct translator *t) {
 
 static void free_code(void *code) { pcre2_code_free(code); }
 
-const struct wf_regex *wf_regex_compile(struct wf_arena *arena, struct wf_str pattern,
-                                        struct wf_error *err) {
+static const struct wf_regex *compile(struct wf_arena *arena, struct wf_str pattern,
+                                      bool may_abridge, struct wf_error *err) {
     if (pattern.len > LONGEST_PATTERN) {
         wf_error_set(err, WF_ERR_COMPILE, "the regular expression is longer than %d bytes",
                      LONGEST_PATTERN);
@@ -215,7 +219,8 @@ const struct wf_regex *wf_regex_compile(struct wf_arena *arena, struct wf_str pa
     }
     struct wf_regex *regex = WF_NEW(arena, struct wf_regex);
     const char *text = wf_strndup(arena, pattern.ptr, pattern.len);
-    struct translator t = {.at = text, .end = text + pattern.len, .regex = regex};
+    struct translator t = {
+        .at = text, .end = text + pattern.len, .regex = regex, .may_abridge = may_abridge};
     translate(&t);
 
     PCRE2_UCHAR reason[160];
@@ -248,7 +253,14 @@ const struct wf_regex *wf_regex_compile(struct wf_arena *arena, struct wf_str pa
     uint32_t highest_backreference = 0;
     pcre2_pattern_info(regex->code, PCRE2_INFO_BACKREFMAX, &highest_backreference);
     regex->has_backreference = highest_backreference > 0;
-    return regex;
+    if (t.abridged)
+        regex->unabridged = compile(arena, pattern, false, err);
+    return t.abridged && !regex->unabridged ? NULL : regex;
+}
+
+const struct wf_regex *wf_regex_compile(struct wf_arena *arena, struct wf_str pattern,
+                                        struct wf_error *err) {
+    return compile(arena, pattern, true, err);
 }
 
 const struct wf_regex *wf_regex_caseless(struct wf_arena *arena, struct wf_str text) {
@@ -287,16 +299,25 @@ static int count_step(pcre2_callout_block *block, void *data) {
     return meter->steps > meter->limit ? PCRE2_ERROR_CALLOUT : 0;
 }
 
-enum wf_match wf_regex_search_counted(const struct wf_regex *regex, struct wf_str subject,
-                                      int64_t *steps) {
-    struct meter meter = {.regex = regex, .limit = BASE_STEPS + STEPS_PER_BYTE * subject.len};
-    pcre2_match_data *data = pcre2_match_data_create(1, NULL);
+static pcre2_match_context *metered_context(struct meter *meter, const struct wf_regex *regex,
+                                            struct wf_str subject) {
+    *meter = (struct meter){.regex = regex, .limit = BASE_STEPS + STEPS_PER_BYTE * subject.len};
     pcre2_match_context *context = pcre2_match_context_create(NULL);
-    int result = PCRE2_ERROR_NOMEMORY;
-    if (data && context) {
-        pcre2_set_callout(context, count_step, &meter);
+    if (context) {
+        pcre2_set_callout(context, count_step, meter);
         pcre2_set_match_limit(context, UINT32_MAX);
         pcre2_set_heap_limit(context, HEAP_KIB);
+    }
+    return context;
+}
+
+enum wf_match wf_regex_search_counted(const struct wf_regex *regex, struct wf_str subject,
+                                      int64_t *steps) {
+    struct meter meter;
+    pcre2_match_data *data = pcre2_match_data_create(1, NULL);
+    pcre2_match_context *context = metered_context(&meter, regex, subject);
+    int result = PCRE2_ERROR_NOMEMORY;
+    if (data && context) {
         result = pcre2_match(regex->code, (PCRE2_SPTR)(subject.len ? subject.ptr : ""), subject.len,
                              0, 0, data, context);
     }
@@ -311,4 +332,31 @@ enum wf_match wf_regex_search_counted(const struct wf_regex *regex, struct wf_st
 enum wf_match wf_regex_search(const struct wf_regex *regex, struct wf_str subject) {
     int64_t steps = 0;
     return wf_regex_search_counted(regex, subject, &steps);
+}
+
+bool wf_regex_each(const struct wf_regex *regex, struct wf_str subject, wf_match_visitor *visit,
+                   void *context) {
+    if (regex->unabridged)
+        regex = regex->unabridged;
+    struct meter meter;
+    pcre2_match_data *data = pcre2_match_data_create(2, NULL);
+    pcre2_match_context *limits = metered_context(&meter, regex, subject);
+    int result = PCRE2_ERROR_NOMEMORY;
+    for (size_t from = 0; data && limits;) {
+        /* Checking the UTF-8 again at each match would be quadratic. */
+        result = pcre2_match(regex->code, (PCRE2_SPTR)subject.ptr, subject.len, from,
+                             PCRE2_NO_UTF_CHECK | PCRE2_NOTEMPTY, data, limits);
+        if (result < 0)
+            break;
+        const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(data);
+        struct wf_str group = {0};
+        if (result != 1 && ends[2] != PCRE2_UNSET)
+            group = (struct wf_str){subject.ptr + ends[2], ends[3] - ends[2]};
+        if (!visit(context, (struct wf_str){subject.ptr + ends[0], ends[1] - ends[0]}, group))
+            break;
+        from = ends[1];
+    }
+    pcre2_match_context_free(limits);
+    pcre2_match_data_free(data);
+    return result >= 0 || result == PCRE2_ERROR_NOMATCH;
 }

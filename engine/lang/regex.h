@@ -27,4 +27,11 @@ bool wf_regex_is_anchored(const struct wf_regex *regex);
 /* Matches exactly `text`, in any letter case. NULL when it is too long. */
 const struct wf_regex *wf_regex_caseless(struct wf_arena *arena, struct wf_str text);
 
+/* Calls `visit` with each match that is not empty, until it returns false. `group` is the first
+ * group, with a NULL `ptr` where that took no part. `subject` is UTF-8. False when past the limit
+ * of work. */
+typedef bool wf_match_visitor(void *context, struct wf_str whole, struct wf_str group);
+bool wf_regex_each(const struct wf_regex *regex, struct wf_str subject, wf_match_visitor *visit,
+                   void *context);
+
 #endif

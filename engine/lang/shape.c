@@ -96,8 +96,8 @@ static const struct wf_shape_field *field_named(const struct wf_shape *object, c
 static enum wf_field_status find_property(struct wf_arena *arena, const struct wf_schema *schema,
                                           const char *name, const struct wf_shape **field) {
     static const char *const more_fields[] = {
-        "patternProperties", "allOf", "anyOf", "oneOf", "then", "else", "$ref", "dependentSchemas",
-        "dependencies"};
+        "patternProperties", "allOf",       "anyOf", "oneOf", "then", "else", "$ref",
+        "dependentSchemas",  "dependencies"};
     const struct wf_value *source = wf_schema_source(schema),
                           *names = wf_schema_property_names(arena, schema),
                           *others = wf_get(source, "additionalProperties");
