@@ -5,6 +5,7 @@
 #include "io/http.h"
 
 struct wf_provider;
+struct wf_model_quirks;
 
 enum wf_structured { WF_STRUCTURED_SCHEMA, WF_STRUCTURED_JSON, WF_STRUCTURED_PROMPT };
 
@@ -22,6 +23,8 @@ struct wf_model {
     const char *max_tokens_field;
     double input_price, output_price;  /* for a million tokens */
     const struct wf_value *extra_body; /* merged into each request; or NULL */
+    bool is_hosted;                    /* at its provider's own URL */
+    struct wf_model_quirks *quirks;    /* what its server has shown so far; shared by threads */
 };
 
 /* `settings` is an entry of a workflow's `models`: {model: PROVIDER/NAME, base_url, api_key_env,
@@ -37,7 +40,8 @@ const struct wf_model *wf_model_configure(struct wf_arena *arena, const struct w
  *   {role: "assistant", content: TEXT, tool_calls?: [CALL], native?: {model: ID, message: ANY}}
  *   {role: "tool", call_id: ID, content: TEXT, is_error?: true}
  * CALL is {id, name, arguments: OBJECT}, or {id, name, invalid: WHY} when they could not be read.
- * `native` is the provider's own form, which is sent back unchanged to the model that wrote it. */
+ * `native` is the provider's own form, which is sent back unchanged to the model that wrote it.
+ * With `tools`, `schema` is that of the final answer: a reply without calls. */
 struct wf_model_request {
     const char *system;              /* or NULL */
     const struct wf_value *messages; /* a list */

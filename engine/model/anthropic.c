@@ -1,0 +1,134 @@
+/* Anthropic's POST /v1/messages. */
+#include "model/provider.h"
+
+static const char *read_url(struct wf_arena *arena, const char *written) {
+    return wf_url_without(arena, wf_url_without(arena, written, "/messages"), "/v1");
+}
+
+static void add_headers(struct wf_object_builder *headers, const char *key) {
+    wf_object_put(headers, "x-api-key", wf_string(headers->arena, key));
+    wf_object_put(headers, "anthropic-version", wf_string(headers->arena, "2023-06-01"));
+}
+
+static bool is_block(const struct wf_value *block, const char *type) {
+    return wf_text_equal(wf_get_text(block, "type"), type);
+}
+
+static void add_blocks(struct wf_list_builder *blocks, const struct wf_value *message) {
+    struct wf_arena *arena = blocks->arena;
+    const struct wf_value *content = wf_get(message, "content");
+    const struct wf_value *native = wf_get(message, "native");
+    const struct wf_value *calls = wf_get(message, "tool_calls");
+    if (wf_get(message, "call_id")) {
+        wf_list_add(blocks,
+                    WF_OBJECT_OF(arena, {"type", wf_string(arena, "tool_result")},
+                                 {"tool_use_id", wf_get(message, "call_id")}, {"content", content},
+                                 {"is_error", wf_get(message, "is_error")}));
+        return;
+    }
+    /* Signed thoughts are valid only unchanged and in their order. */
+    for (size_t i = 0, call = 0; wf_at(native, i); i++) {
+        const struct wf_value *block = native->items[i];
+        if (is_block(block, "tool_use"))
+            block = wf_with(arena, block, "id", wf_get(wf_at(calls, call++), "id"));
+        wf_list_add(blocks, block);
+    }
+    if (native)
+        return;
+    const bool is_blank = wf_str_trim(content->string).len == 0; /* which the API refuses */
+    if (!is_blank || !calls)
+        wf_list_add(blocks,
+                    WF_OBJECT_OF(arena, {"type", wf_string(arena, "text")},
+                                 {"text", is_blank ? wf_string(arena, "(empty)") : content}));
+    for (size_t i = 0; i < wf_count(calls); i++)
+        wf_list_add(blocks, WF_OBJECT_OF(arena, {"type", wf_string(arena, "tool_use")},
+                                         {"id", wf_get(calls->items[i], "id")},
+                                         {"name", wf_get(calls->items[i], "name")},
+                                         {"input", wf_get(calls->items[i], "arguments")}));
+}
+
+static const char *speaker(const struct wf_value *message) {
+    return wf_text_equal(wf_get_text(message, "role"), "assistant") ? "assistant" : "user";
+}
+
+/* All the results of a turn go in one user message. */
+static const struct wf_value *write_messages(struct wf_arena *arena,
+                                             const struct wf_value *messages) {
+    struct wf_list_builder turns = {.arena = arena};
+    for (size_t i = 0; i < messages->count;) {
+        const char *role = speaker(messages->items[i]);
+        struct wf_list_builder blocks = {.arena = arena};
+        while (i < messages->count && wf_text_equal(speaker(messages->items[i]), role))
+            add_blocks(&blocks, messages->items[i++]);
+        const bool is_text = blocks.count == 1 && is_block(blocks.items[0], "text");
+        wf_list_add(&turns, WF_OBJECT_OF(arena, {"role", wf_string(arena, role)},
+                                         {"content", is_text ? wf_get(blocks.items[0], "text")
+                                                             : wf_list_done(&blocks)}));
+    }
+    return wf_list_done(&turns);
+}
+
+static const struct wf_value *write_request(struct wf_arena *arena, const struct wf_model *model,
+                                            const struct wf_wire_request *request) {
+    struct wf_list_builder tools = {.arena = arena};
+    for (size_t i = 0; i < wf_count(request->tools); i++) {
+        const struct wf_value *tool = request->tools->items[i];
+        wf_list_add(&tools, WF_OBJECT_OF(arena, {"name", wf_get(tool, "name")},
+                                         {"description", wf_get(tool, "description")},
+                                         {"input_schema", wf_get(tool, "parameters")}));
+    }
+    const struct wf_value *format = WF_OBJECT_OF(arena, {"type", wf_string(arena, "json_schema")},
+                                                 {"schema", request->schema.schema});
+    return WF_OBJECT_OF(
+        arena, {"model", wf_string(arena, model->name)},
+        {"max_tokens", wf_int(arena, model->max_tokens)},
+        {"system", wf_string(arena, request->system)},
+        {"messages", write_messages(arena, request->messages)}, {"temperature", model->temperature},
+        {"tools", tools.count ? wf_list_done(&tools) : NULL},
+        {"output_config",
+         request->format == WF_STRUCTURED_SCHEMA ? WF_OBJECT_OF(arena, {"format", format}) : NULL});
+}
+
+static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
+                       struct wf_wire_reply *reply) {
+    const struct wf_value *blocks = wf_get(body, "content");
+    if (!wf_is(blocks, WF_LIST))
+        return false;
+    struct wf_list_builder calls = {.arena = arena};
+    for (size_t i = 0; i < blocks->count; i++) {
+        const struct wf_value *block = blocks->items[i];
+        if (is_block(block, "tool_use"))
+            wf_list_add(&calls, wf_with(arena, block, "arguments", wf_get(block, "input")));
+        else if (!is_block(block, "text"))
+            reply->native = blocks;
+    }
+    reply->text = wf_content_text(arena, blocks);
+    reply->calls = wf_list_done(&calls);
+    const char *stop = wf_get_text(body, "stop_reason");
+    if (wf_text_equal(stop, "refusal"))
+        reply->finish = WF_FINISH_REFUSED;
+    else if (wf_text_equal(stop, "max_tokens") || wf_text_equal(stop, "pause_turn") ||
+             wf_text_equal(stop, "model_context_window_exceeded"))
+        reply->finish = WF_FINISH_CUT_OFF;
+    const struct wf_value *usage = wf_get(body, "usage");
+    reply->input_tokens = wf_token_count(usage, "input_tokens") +
+                          wf_token_count(usage, "cache_creation_input_tokens") +
+                          wf_token_count(usage, "cache_read_input_tokens");
+    reply->output_tokens = wf_token_count(usage, "output_tokens");
+    return true;
+}
+
+const struct wf_provider wf_anthropic = {
+    .name = "anthropic",
+    .hosted_url = "https://api.anthropic.com",
+    .default_url = "https://api.anthropic.com",
+    .url_env = "ANTHROPIC_BASE_URL",
+    .key_env = "ANTHROPIC_API_KEY",
+    .chat_path = "/v1/messages",
+    .hosted_context_tokens = 200000,
+    .dialect = {.strict_only = true, .max_repeats = 100},
+    .read_url = read_url,
+    .add_headers = add_headers,
+    .write = write_request,
+    .read = read_reply,
+};

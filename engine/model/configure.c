@@ -1,0 +1,227 @@
+#include "base/json.h"
+#include "model/provider.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+enum {
+    LOCAL_CONTEXT_TOKENS = 8192,
+    REMOTE_CONTEXT_TOKENS = 32768,
+    LARGEST_DEFAULT_REPLY = 16384,
+    DEFAULT_TIMEOUT_MS = 600000,
+    DEFAULT_RETRIES = 3,
+};
+
+static const struct wf_provider *const providers[] = {&wf_openai, &wf_anthropic, &wf_ollama};
+
+static bool refuse(struct wf_arena *arena, const char *key, const struct wf_value *value,
+                   const char *expected, struct wf_error *err) {
+    return WF_FAIL(err, WF_ERR_INPUT, "`%s` must be %s, not %s", key, expected,
+                   wf_json_brief(arena, value, 60));
+}
+
+static bool check_keys(const struct wf_value *settings, struct wf_error *err) {
+    static const char *const known[] = {
+        "model",       "base_url", "api_key_env", "context_tokens",    "max_tokens",
+        "temperature", "timeout",  "max_retries", "structured_output", "max_tokens_field",
+        "tool_calls",  "price",    "extra_body"};
+    for (size_t i = 0; wf_is(settings, WF_OBJECT) && i < settings->count; i++) {
+        struct wf_nearest nearest = {.word = settings->members[i].key.ptr};
+        if (wf_name_index(nearest.word, known, WF_COUNT(known)) >= 0)
+            continue;
+        for (size_t k = 0; k < WF_COUNT(known); k++)
+            wf_nearest_offer(&nearest, known[k]);
+        wf_error_set(err, WF_ERR_INPUT, "unknown model setting '%s'", nearest.word);
+        if (nearest.best)
+            wf_error_hint(err, "did you mean '%s'?", nearest.best);
+        return false;
+    }
+    return true;
+}
+
+/* NULL for a blank one. A file of variables that was saved on Windows leaves a CR on each. */
+static const char *trimmed(struct wf_arena *arena, const char *text) {
+    const struct wf_str rest = wf_str_trim(wf_str_of(text ? text : ""));
+    return rest.len ? wf_strndup(arena, rest.ptr, rest.len) : NULL;
+}
+
+static bool read_id(struct wf_arena *arena, const struct wf_value *settings, struct wf_model *model,
+                    struct wf_error *err) {
+    const char *id = trimmed(arena, wf_get_text(settings, "model"));
+    const char *slash = id ? strchr(id, '/') : NULL;
+    if (!slash || !slash[1]) {
+        wf_error_set(err, WF_ERR_INPUT, "the model '%s' is not of the form PROVIDER/NAME",
+                     id ? id : "");
+        wf_error_hint(err, "write openai/NAME (for any compatible server too), anthropic/NAME "
+                           "or ollama/NAME");
+        return false;
+    }
+    struct wf_nearest nearest = {.word = wf_strndup(arena, id, (size_t)(slash - id))};
+    for (size_t i = 0; i < WF_COUNT(providers); i++) {
+        wf_nearest_offer(&nearest, providers[i]->name);
+        if (strcasecmp(nearest.word, providers[i]->name) == 0) {
+            model->provider = providers[i];
+            model->name = slash + 1;
+            model->id = wf_format(arena, "%s/%s", providers[i]->name, model->name);
+            return true;
+        }
+    }
+    wf_error_set(err, WF_ERR_INPUT, "unknown model provider '%s' in '%s'", nearest.word, id);
+    if (nearest.best)
+        wf_error_hint(err, "did you mean '%s%s'?", nearest.best, slash);
+    else
+        wf_error_hint(err,
+                      "the providers are openai, anthropic and ollama; for a server that is "
+                      "compatible with OpenAI's, write openai/%s and set OPENAI_BASE_URL",
+                      id);
+    return false;
+}
+
+/* These leave `*out` as it is when the key is absent. */
+static bool read_text(struct wf_arena *arena, const struct wf_value *settings, const char *key,
+                      const char **out, struct wf_error *err) {
+    const struct wf_value *value = wf_get(settings, key);
+    if (wf_is_nothing(value))
+        return true;
+    const char *text = trimmed(arena, wf_text(value));
+    if (text)
+        *out = text;
+    return text || refuse(arena, key, value, "text", err);
+}
+
+static bool read_count(struct wf_arena *arena, const struct wf_value *settings, const char *key,
+                       int least, int64_t *out, struct wf_error *err) {
+    const struct wf_value *value = wf_get(settings, key);
+    if (wf_is_nothing(value))
+        return true;
+    if (!wf_is(value, WF_INT) || value->integer < least || value->integer > INT32_MAX)
+        return refuse(arena, key, value, wf_format(arena, "a whole number from %d", least), err);
+    *out = value->integer;
+    return true;
+}
+
+static bool read_word(struct wf_arena *arena, const struct wf_value *settings, const char *key,
+                      const char *const *words, size_t count, int *out, struct wf_error *err) {
+    const struct wf_value *value = wf_get(settings, key);
+    if (wf_is_nothing(value))
+        return true;
+    *out = wf_name_index(wf_text(value), words, count);
+    const char *expected = words[0];
+    for (size_t i = 1; i < count; i++)
+        expected = wf_format(arena, "%s%s%s", expected, i + 1 < count ? ", " : " or ", words[i]);
+    return *out >= 0 || refuse(arena, key, value, expected, err);
+}
+
+const char *wf_url_without(struct wf_arena *arena, const char *url, const char *suffix) {
+    return wf_ends_with(url, suffix) ? wf_strndup(arena, url, strlen(url) - strlen(suffix)) : url;
+}
+
+static bool read_url(struct wf_arena *arena, const struct wf_value *settings,
+                     struct wf_model *model, struct wf_error *err) {
+    const struct wf_provider *provider = model->provider;
+    const char *url = trimmed(arena, getenv(provider->url_env));
+    if (!read_text(arena, settings, "base_url", &url, err))
+        return false;
+    url = provider->read_url(arena, wf_url_without(arena, url ? url : provider->default_url, "/"));
+    if (strncasecmp(url, "http://", 7) != 0 && strncasecmp(url, "https://", 8) != 0) {
+        wf_error_set(err, WF_ERR_INPUT, "%s does not start with http:// or https://",
+                     wf_get_text(settings, "base_url") ? "`base_url`" : provider->url_env);
+        wf_error_hint(err, "write the whole URL, like %s", provider->default_url);
+        return false;
+    }
+    const size_t length = strlen(provider->hosted_url);
+    model->base_url = url;
+    model->is_hosted =
+        strncasecmp(url, provider->hosted_url, length) == 0 && strchr("/:", url[length]);
+    return true;
+}
+
+static bool read_key(struct wf_arena *arena, const struct wf_value *settings,
+                     struct wf_model *model, struct wf_error *err) {
+    static const char *const name_letters =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
+    model->api_key_env = model->provider->key_env;
+    if (!read_text(arena, settings, "api_key_env", &model->api_key_env, err))
+        return false;
+    if (model->api_key_env[strspn(model->api_key_env, name_letters)])
+        return WF_FAIL(err, WF_ERR_INPUT,
+                       "`api_key_env` must be the name of an environment variable, not the key");
+    model->api_key = trimmed(arena, getenv(model->api_key_env));
+    if (model->api_key || !model->is_hosted)
+        return true;
+    wf_error_set(err, WF_ERR_INPUT, "%s needs a key, and %s is not set", model->id,
+                 model->api_key_env);
+    wf_error_hint(err, "export %s; or, for a server of your own, set %s", model->api_key_env,
+                  model->provider->url_env);
+    return false;
+}
+
+static bool read_limits(struct wf_arena *arena, const struct wf_value *settings,
+                        struct wf_model *model, struct wf_error *err) {
+    const bool is_local = strncasecmp(model->base_url, "http://", 7) == 0;
+    model->context_tokens = model->is_hosted ? model->provider->hosted_context_tokens
+                            : is_local       ? LOCAL_CONTEXT_TOKENS
+                                             : REMOTE_CONTEXT_TOKENS;
+    if (!read_count(arena, settings, "context_tokens", 1, &model->context_tokens, err))
+        return false;
+    const int64_t quarter = (model->context_tokens + 3) / 4;
+    model->max_tokens = quarter < LARGEST_DEFAULT_REPLY ? quarter : LARGEST_DEFAULT_REPLY;
+    model->max_retries = DEFAULT_RETRIES;
+    model->timeout_ms = DEFAULT_TIMEOUT_MS;
+    const struct wf_value *timeout = wf_get(settings, "timeout");
+    if (!wf_is_nothing(timeout) &&
+        (!wf_parse_duration(wf_value_text(arena, timeout).ptr, &model->timeout_ms) ||
+         model->timeout_ms <= 0))
+        return refuse(arena, "timeout", timeout, "a duration such as 90s", err);
+    return read_count(arena, settings, "max_tokens", 1, &model->max_tokens, err) &&
+           read_count(arena, settings, "max_retries", 0, &model->max_retries, err);
+}
+
+static bool read_style(struct wf_arena *arena, const struct wf_value *settings,
+                       struct wf_model *model, struct wf_error *err) {
+    static const char *const formats[] = {"json_schema", "json_object", "prompt"};
+    static const char *const calls[] = {"native", "prompt"};
+    int format = WF_STRUCTURED_SCHEMA, prompted = 0;
+    model->max_tokens_field = model->is_hosted ? "max_completion_tokens" : "max_tokens";
+    if (!read_word(arena, settings, "structured_output", formats, WF_COUNT(formats), &format,
+                   err) ||
+        !read_word(arena, settings, "tool_calls", calls, WF_COUNT(calls), &prompted, err) ||
+        !read_text(arena, settings, "max_tokens_field", &model->max_tokens_field, err))
+        return false;
+    model->structured = (enum wf_structured)format;
+    model->native_tools = !prompted;
+    const struct wf_value *temperature = wf_get(settings, "temperature");
+    const struct wf_value *extra = wf_get(settings, "extra_body");
+    if (!wf_is_nothing(temperature) && wf_number(temperature, -1) < 0)
+        return refuse(arena, "temperature", temperature, "a number from 0", err);
+    if (!wf_is_nothing(extra) && !wf_is(extra, WF_OBJECT))
+        return refuse(arena, "extra_body", extra, "a mapping", err);
+    model->temperature = wf_is_nothing(temperature) ? NULL : wf_value_copy(arena, temperature);
+    model->extra_body = wf_is_nothing(extra) ? NULL : wf_value_copy(arena, extra);
+    return true;
+}
+
+static bool read_price(struct wf_arena *arena, const struct wf_value *settings,
+                       struct wf_model *model, struct wf_error *err) {
+    const struct wf_value *price = wf_get(settings, "price");
+    if (wf_is_nothing(price))
+        return true;
+    const struct wf_value *input = wf_get(price, "input"), *output = wf_get(price, "output");
+    model->input_price = input ? wf_number(input, -1) : 0;
+    model->output_price = output ? wf_number(output, -1) : 0;
+    return (wf_is(price, WF_OBJECT) && price->count == (size_t)(!!input + !!output) &&
+            model->input_price >= 0 && model->output_price >= 0) ||
+           refuse(arena, "price", price, "{input: NUMBER, output: NUMBER}", err);
+}
+
+const struct wf_model *wf_model_configure(struct wf_arena *arena, const struct wf_value *settings,
+                                          struct wf_error *err) {
+    struct wf_model *model = WF_NEW(arena, struct wf_model);
+    model->quirks = WF_NEW(arena, struct wf_model_quirks);
+    const bool works =
+        check_keys(settings, err) && read_id(arena, settings, model, err) &&
+        read_url(arena, settings, model, err) && read_limits(arena, settings, model, err) &&
+        read_style(arena, settings, model, err) && read_price(arena, settings, model, err) &&
+        read_key(arena, settings, model, err);
+    return works ? model : NULL;
+}

@@ -1,0 +1,180 @@
+/* POST /chat/completions, as OpenAI and the many servers that follow it speak it. */
+#include "base/json.h"
+#include "model/provider.h"
+
+static const char *read_url(struct wf_arena *arena, const char *written) {
+    return wf_url_without(arena, written, "/chat/completions");
+}
+
+void wf_openai_add_headers(struct wf_object_builder *headers, const char *key) {
+    if (key)
+        wf_object_put(headers, "Authorization", wf_stringf(headers->arena, "Bearer %s", key));
+}
+
+const struct wf_value *wf_openai_tools(struct wf_arena *arena, const struct wf_value *tools) {
+    struct wf_list_builder list = {.arena = arena};
+    for (size_t i = 0; i < wf_count(tools); i++)
+        wf_list_add(&list, WF_OBJECT_OF(arena, {"type", wf_string(arena, "function")},
+                                        {"function", tools->items[i]}));
+    return list.count ? wf_list_done(&list) : NULL;
+}
+
+/* Fields that we do not know, such as thoughts and their signatures, go back as they came. */
+static const struct wf_value *write_assistant(struct wf_arena *arena,
+                                              const struct wf_value *message) {
+    const struct wf_value *native = wf_get(message, "native");
+    const struct wf_value *calls = wf_get(message, "tool_calls");
+    struct wf_list_builder written = {.arena = arena};
+    for (size_t i = 0; i < wf_count(calls); i++) {
+        const struct wf_value *call = calls->items[i];
+        const char *arguments = wf_json(arena, wf_get(call, "arguments"));
+        struct wf_object_builder wire = {.arena = arena};
+        wf_object_put_all(&wire, wf_at(wf_get(native, "tool_calls"), i));
+        wf_object_put(&wire, "id", wf_get(call, "id"));
+        wf_object_put(&wire, "type", wf_string(arena, "function"));
+        wf_object_put(&wire, "function",
+                      WF_OBJECT_OF(arena, {"name", wf_get(call, "name")},
+                                   {"arguments", wf_string(arena, arguments)}));
+        wf_list_add(&written, wf_object_done(&wire));
+    }
+    const struct wf_value *content = wf_get(message, "content");
+    struct wf_object_builder wire = {.arena = arena};
+    wf_object_put_all(&wire, native);
+    wf_object_put(&wire, "role", wf_get(message, "role"));
+    wf_object_put(&wire, "content", written.count && !content->string.len ? wf_null() : content);
+    return wf_with(arena, wf_object_done(&wire), "tool_calls",
+                   written.count ? wf_list_done(&written) : NULL);
+}
+
+static const struct wf_value *write_format(struct wf_arena *arena,
+                                           const struct wf_wire_request *request) {
+    if (request->format == WF_STRUCTURED_PROMPT)
+        return NULL;
+    if (request->format == WF_STRUCTURED_JSON)
+        return WF_OBJECT_OF(arena, {"type", wf_string(arena, "json_object")});
+    const struct wf_value *format = WF_OBJECT_OF(arena, {"name", wf_string(arena, "answer")},
+                                                 {"strict", wf_bool(request->schema.is_strict)},
+                                                 {"schema", request->schema.schema});
+    return WF_OBJECT_OF(arena, {"type", wf_string(arena, "json_schema")}, {"json_schema", format});
+}
+
+static const struct wf_value *write_request(struct wf_arena *arena, const struct wf_model *model,
+                                            const struct wf_wire_request *request) {
+    struct wf_list_builder messages = {.arena = arena};
+    if (request->system)
+        wf_list_add(&messages, WF_OBJECT_OF(arena, {"role", wf_string(arena, "system")},
+                                            {"content", wf_string(arena, request->system)}));
+    for (size_t i = 0; i < request->messages->count; i++) {
+        const struct wf_value *message = request->messages->items[i];
+        wf_list_add(&messages, wf_text_equal(wf_get_text(message, "role"), "assistant")
+                                   ? write_assistant(arena, message)
+                                   : WF_OBJECT_OF(arena, {"role", wf_get(message, "role")},
+                                                  {"tool_call_id", wf_get(message, "call_id")},
+                                                  {"content", wf_get(message, "content")}));
+    }
+    return WF_OBJECT_OF(
+        arena, {"model", wf_string(arena, model->name)}, {"messages", wf_list_done(&messages)},
+        {request->max_tokens_field, wf_int(arena, model->max_tokens)},
+        {"temperature", model->temperature}, {"tools", wf_openai_tools(arena, request->tools)},
+        {"response_format", write_format(arena, request)});
+}
+
+struct wf_str wf_content_text(struct wf_arena *arena, const struct wf_value *content) {
+    if (wf_is(content, WF_STRING))
+        return content->string;
+    struct wf_buf text = {0};
+    for (size_t i = 0; wf_at(content, i); i++) {
+        const struct wf_value *part = wf_get(content->items[i], "text");
+        if (wf_text_equal(wf_get_text(content->items[i], "type"), "text") && wf_text(part))
+            wf_buf_add(&text, part->string.ptr, part->string.len);
+    }
+    const size_t length = text.length;
+    return (struct wf_str){wf_buf_finish(&text, arena), length};
+}
+
+static bool has_unknown_fields(const struct wf_value *object) {
+    static const char *const known[] = {"role", "content", "tool_calls", "refusal", "annotations",
+                                        "id",   "type",    "function",   "index"};
+    for (size_t i = 0; wf_is(object, WF_OBJECT) && i < object->count; i++)
+        if (!wf_is_nothing(object->members[i].value) &&
+            wf_name_index(object->members[i].key.ptr, known, WF_COUNT(known)) < 0)
+            return true;
+    return false;
+}
+
+void wf_openai_read_message(struct wf_arena *arena, const struct wf_value *message,
+                            struct wf_wire_reply *reply) {
+    const struct wf_value *calls = wf_get(message, "tool_calls");
+    bool says_more = has_unknown_fields(message);
+    struct wf_list_builder found = {.arena = arena};
+    for (size_t i = 0; wf_at(calls, i); i++) {
+        const struct wf_value *function = wf_get(calls->items[i], "function");
+        says_more |= has_unknown_fields(calls->items[i]);
+        wf_list_add(&found, WF_OBJECT_OF(arena, {"id", wf_get(calls->items[i], "id")},
+                                         {"name", wf_get(function, "name")},
+                                         {"arguments", wf_get(function, "arguments")}));
+    }
+    reply->text = wf_content_text(arena, wf_get(message, "content"));
+    reply->calls = wf_list_done(&found);
+    reply->native = says_more ? message : NULL;
+}
+
+static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
+                       struct wf_wire_reply *reply) {
+    const struct wf_value *choice = wf_at(wf_get(body, "choices"), 0);
+    const struct wf_value *message = wf_get(choice, "message");
+    if (!wf_is(message, WF_OBJECT))
+        return false;
+    wf_openai_read_message(arena, message, reply);
+    const char *finish = wf_get_text(choice, "finish_reason");
+    const char *refusal = wf_get_text(message, "refusal");
+    if (refusal && *refusal)
+        reply->text = wf_str_of(refusal);
+    if ((refusal && *refusal) || wf_text_equal(finish, "content_filter"))
+        reply->finish = WF_FINISH_REFUSED;
+    else if (wf_text_equal(finish, "length") ||
+             wf_text_equal(finish, "insufficient_system_resource"))
+        reply->finish = WF_FINISH_CUT_OFF;
+    reply->input_tokens = wf_token_count(wf_get(body, "usage"), "prompt_tokens");
+    reply->output_tokens = wf_token_count(wf_get(body, "usage"), "completion_tokens");
+    reply->from_llama_cpp = wf_get(wf_get(body, "timings"), "predicted_n") != NULL;
+    return true;
+}
+
+static const struct wf_value *write_embed(struct wf_arena *arena, const struct wf_model *model,
+                                          const struct wf_value *texts) {
+    return WF_OBJECT_OF(arena, {"model", wf_string(arena, model->name)}, {"input", texts},
+                        {"encoding_format", wf_string(arena, "float")});
+}
+
+static const struct wf_value *read_embed(struct wf_arena *arena, const struct wf_value *body) {
+    const struct wf_value *data = wf_get(body, "data");
+    const size_t count = wf_count(data);
+    const struct wf_value **vectors = WF_NEW_ARRAY(arena, const struct wf_value *, count);
+    for (size_t i = 0; i < count; i++) {
+        const size_t index = (size_t)wf_get_int(wf_at(data, i), "index", (int64_t)i);
+        if (index >= count || vectors[index])
+            return NULL;
+        vectors[index] = wf_or_null(wf_get(wf_at(data, i), "embedding"));
+    }
+    return wf_list(arena, vectors, count);
+}
+
+const struct wf_provider wf_openai = {
+    .name = "openai",
+    .hosted_url = "https://api.openai.com",
+    .default_url = "https://api.openai.com/v1",
+    .url_env = "OPENAI_BASE_URL",
+    .key_env = "OPENAI_API_KEY",
+    .chat_path = "/chat/completions",
+    .embed_path = "/embeddings",
+    .hosted_context_tokens = 128000,
+    .has_json_mode = true,
+    .dialect = {.all_required = true, .has_bounds = true, .has_lengths = true, .max_repeats = 1000},
+    .read_url = read_url,
+    .add_headers = wf_openai_add_headers,
+    .write = write_request,
+    .read = read_reply,
+    .write_embed = write_embed,
+    .read_embed = read_embed,
+};

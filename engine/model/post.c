@@ -1,0 +1,304 @@
+#include "model/post.h"
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/json.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_REPLY_BYTES = 64 << 20,
+    MAX_QUOTED_BYTES = 400,
+    SHORTEST_MASKED_KEY = 4,
+    FIRST_BACKOFF_MS = 500,
+    LONGEST_BACKOFF_MS = 8000,
+    LONGEST_WAIT_MS = 120000,
+    UNREACHABLE_PATIENCE_MS = 1000, /* enough for a blip, and a wrong URL still fails fast */
+    PEEK_TIMEOUT_MS = 10000,
+};
+
+#define MENTIONS(text, ...) mentions(text, (const char *const[]){__VA_ARGS__, NULL})
+
+static bool mentions(const char *text, const char *const *fragments) {
+    for (; *fragments; fragments++)
+        if (strcasestr(text, *fragments))
+            return true;
+    return false;
+}
+
+int64_t wf_token_count(const struct wf_value *usage, const char *key) {
+    const double count = wf_number(wf_get(usage, key), 0);
+    return count > 0 && count < INT32_MAX ? (int64_t)count : 0;
+}
+
+static const char *host_of(const struct wf_line *line, struct wf_arena *arena) {
+    struct wf_url url;
+    struct wf_error unused;
+    return wf_url_parse(line->http, arena, line->model->base_url, &url, &unused)
+               ? wf_url_authority(arena, &url)
+               : "its server";
+}
+
+/* A server's words on one line, without the key, which some servers echo. */
+static const char *quote(const struct wf_line *line, struct wf_arena *arena, const char *text) {
+    const char *key = line->model->api_key;
+    const size_t key_length = key ? strlen(key) : 0;
+    struct wf_buf shown = {0};
+    while (*text && shown.length <= MAX_QUOTED_BYTES) {
+        const size_t spaces = strspn(text, " \t\r\n");
+        if (key_length >= SHORTEST_MASKED_KEY && wf_starts_with(text, key)) {
+            wf_buf_puts(&shown, "***");
+            text += key_length;
+        } else if (spaces) {
+            text += spaces;
+            wf_buf_puts(&shown, *text && shown.length ? " " : "");
+        } else {
+            wf_buf_putc(&shown, *text++);
+        }
+    }
+    text = wf_utf8_repair(arena, wf_str_of(wf_buf_finish(&shown, arena))).ptr;
+    return wf_text_printable(arena, wf_text_clip(arena, text, MAX_QUOTED_BYTES), false);
+}
+
+static void hint_at_url(const struct wf_line *line, const char *advice, struct wf_error *err) {
+    wf_error_hint(err, "%s %s (or the model's `base_url`)", advice, line->model->provider->url_env);
+}
+
+static void misunderstood(const struct wf_line *line, struct wf_arena *arena, const char *text,
+                          struct wf_error *err) {
+    wf_error_set(err, WF_ERR_MODEL, "%s: the answer of %s is not in the format of the %s API: %s",
+                 line->model->id, host_of(line, arena), line->model->provider->name,
+                 *text ? quote(line, arena, text) : "it is empty");
+    hint_at_url(line, "check", err);
+}
+
+bool wf_line_misunderstood(const struct wf_line *line, struct wf_arena *arena,
+                           const struct wf_value *reply, struct wf_error *err) {
+    misunderstood(line, arena, wf_json(arena, reply), err);
+    return false;
+}
+
+/* Some servers report a failure with status 200, or inside a list. */
+static const struct wf_value *find_error(const struct wf_value *body) {
+    if (wf_is(body, WF_LIST))
+        body = wf_at(body, 0);
+    const struct wf_value *choice = wf_at(wf_get(body, "choices"), 0);
+    const struct wf_value *error = wf_get(body, "error");
+    if (!wf_count(error) && !wf_text(error))
+        error = wf_get(choice, "error");
+    if (wf_count(error) || wf_text(error))
+        return error;
+    return wf_text_equal(wf_get_text(choice, "finish_reason"), "error") ? choice : NULL;
+}
+
+static const char *error_words(struct wf_arena *arena, const struct wf_value *error,
+                               const char *raw) {
+    const char *words = wf_text(error) ? wf_text(error) : wf_get_text(error, "message");
+    const char *upstream = wf_get_text(wf_get(error, "metadata"), "raw");
+    if (words && upstream)
+        return wf_format(arena, "%s: %s", words, upstream);
+    return words ? words : wf_get_text(error, "detail") ? wf_get_text(error, "detail") : raw;
+}
+
+static bool is_overflow(int status, const char *text) {
+    return status == 413 ||
+           (status != 429 &&
+            MENTIONS(text, "context_length_exceeded", "maximum context length",
+                     "exceeds the context", "prompt is too long", "input token count",
+                     "range of input length", "exceeds the available context size",
+                     "exceed_context_size", "exceed context limit", "too large to process"));
+}
+
+static bool is_out_of_money(int status, const char *text) {
+    /* DashScope calls its limit of tokens a minute an insufficient quota too. */
+    return status == 402 ||
+           (MENTIONS(text, "insufficient_quota", "credit_balance_exhausted", "credit balance",
+                     "spend_limit", "usage_limit_exceeded", "arrearage") &&
+            !MENTIONS(text, "allocated quota", "token-limit"));
+}
+
+static struct wf_objection read_objection(int status, const char *text) {
+    const bool is_ours = status == 400 || status == 404 || status == 422 || status == 501;
+    const bool is_general = MENTIONS(text, "unavailable", "not support", "unsupported", "unknown",
+                                     "not permitted", "not implemented");
+    return (struct wf_objection){
+        .to_format = (is_ours && MENTIONS(text, "response_format", "schema", "json_object",
+                                          "output_config", "output format", "structured output",
+                                          "grammar", "invalid format")) ||
+                     MENTIONS(text, "failed to parse input", "schema conversion failed"),
+        .to_tools = MENTIONS(text, "not support tools", "tools is not supported",
+                             "tools are not supported", "support tool use", "auto-tool-choice",
+                             "tools param requires", "function tools with reasoning_effort"),
+        .to_max_tokens = is_ours && MENTIONS(text, "max_completion_tokens"),
+        .is_general = is_general && !MENTIONS(text, "invalid schema", ".schema")};
+}
+
+static void hint_at_status(const struct wf_line *line, int status, struct wf_error *err) {
+    const struct wf_model *model = line->model;
+    if (status == 401 || status == 403) {
+        wf_error_hint(err, model->api_key ? "check the key in %s" : "it wants a key: set %s",
+                      model->api_key_env);
+    } else if (status == 404 && model->provider == &wf_ollama) {
+        wf_error_hint(err, "run `ollama pull %s`, or check OLLAMA_HOST", model->name);
+    } else if (status == 404 || status == 405) {
+        wf_error_hint(err, "check the model's name, and %s (or `base_url`)%s",
+                      model->provider->url_env,
+                      model->provider == &wf_openai ? ", which usually ends in /v1" : "");
+    } else if (status >= 300 && status < 400) {
+        hint_at_url(line, "redirects are not followed; put the final address in", err);
+    } else if (status == 429) {
+        wf_error_hint(err, "resume later, lower --jobs, or raise the model's `max_retries`");
+    } else if (status >= 500 && status != 501) {
+        wf_error_hint(err, "the fault is the server's; resume once it is well again");
+    } else {
+        wf_error_hint(err, "check the settings of this model; docs/models.md lists them");
+    }
+}
+
+/* Whether the same request may succeed later. */
+static bool explain_refusal(const struct wf_line *line, struct wf_arena *arena,
+                            const struct wf_http_reply *reply, const struct wf_value *error,
+                            struct wf_objection *objection, struct wf_error *err) {
+    int status = reply->status;
+    if (status < 300) {
+        const int64_t code = wf_get_int(error, "code", 0);
+        status = code >= 400 && code < 600 ? (int)code : 502;
+    }
+    const char *text = error ? wf_json(arena, error) : reply->body.ptr;
+    const char *words = quote(line, arena, error_words(arena, error, reply->body.ptr));
+    const bool is_auth = status == 401 || status == 403;
+    wf_error_set(err, WF_ERR_MODEL, "%s: %s %s (HTTP %d)%s%s", line->model->id,
+                 host_of(line, arena), is_auth ? "refused access" : "answered with an error",
+                 status, *words ? ": " : "", words);
+    hint_at_status(line, status, err);
+    if (is_auth)
+        return false;
+    if (is_overflow(status, text)) {
+        err->kind = WF_ERR_CONTEXT;
+        wf_error_hint(err, "the prompt is too long: pass less (a summary, not the data), and set "
+                           "`context_tokens` to what the server allows");
+        return false;
+    }
+    if (is_out_of_money(status, text)) {
+        wf_error_hint(err, "the account of %s has no credit left", line->model->api_key_env);
+        return false;
+    }
+    *objection = read_objection(status, text);
+    if (objection->to_format || objection->to_tools)
+        return false;
+    const char *advice = wf_get_text(reply->headers, "x-should-retry");
+    return advice ? wf_text_equal(advice, "true")
+                  : status == 408 || status == 409 || status == 429 ||
+                        (status >= 500 && status != 501);
+}
+
+static bool explain_silence(const struct wf_line *line, struct wf_arena *arena,
+                            const struct wf_http_reply *reply, struct wf_error *err) {
+    const bool was_stopped = err->kind == WF_ERR_TIMEOUT || err->kind == WF_ERR_CANCELLED;
+    wf_error_prefix(err, "%s: ", line->model->id);
+    if (err->kind == WF_ERR_TIMEOUT && !wf_wait_expired(line->wait))
+        wf_error_hint(err, "raise the model's `timeout`, now %s",
+                      wf_format_duration(arena, line->model->timeout_ms));
+    if (was_stopped)
+        return false;
+    err->kind = WF_ERR_MODEL;
+    if (!err->hint[0])
+        hint_at_url(line, "check that the server is running, and the address in", err);
+    return reply->end != WF_HTTP_OVERFLOWED;
+}
+
+/* Mappings merge at every level, and a null removes its key. */
+static const struct wf_value *overlay(struct wf_arena *arena, const struct wf_value *body,
+                                      const struct wf_value *extra) {
+    if (!wf_is(body, WF_OBJECT) || !wf_is(extra, WF_OBJECT))
+        return wf_is_nothing(extra) ? NULL : extra;
+    for (size_t i = 0; i < extra->count; i++) {
+        const char *key = extra->members[i].key.ptr;
+        body =
+            wf_with(arena, body, key, overlay(arena, wf_get(body, key), extra->members[i].value));
+    }
+    return body;
+}
+
+static struct wf_http_request request_for(struct wf_arena *arena, const struct wf_model *model,
+                                          const char *base, const char *path) {
+    struct wf_object_builder headers = {.arena = arena};
+    wf_object_put(&headers, "Content-Type", wf_string(arena, "application/json"));
+    model->provider->add_headers(&headers, model->api_key);
+    const int query = (int)strcspn(base, "?");
+    return (struct wf_http_request){
+        .method = "GET",
+        .url = wf_format(arena, "%.*s%s%s", query, base, path, base + query),
+        .headers = wf_object_done(&headers),
+        .max_bytes = MAX_REPLY_BYTES};
+}
+
+/* Up to a quarter less, so that calls that failed together do not return together. */
+static int64_t backoff_ms(struct wf_arena *arena, int64_t retries) {
+    const int64_t full = retries < 4 ? FIRST_BACKOFF_MS << retries : LONGEST_BACKOFF_MS;
+    return full - full * strtol(wf_random_hex(arena, 2), NULL, 16) / 1024;
+}
+
+/* False, leaving the last failure in `err`, when another try would come too late. */
+static bool pause_for(const struct wf_line *line, struct wf_arena *arena, int64_t pause_ms,
+                      struct wf_error *err) {
+    const int left_ms = wf_wait_left_ms(line->wait);
+    if (pause_ms > LONGEST_WAIT_MS)
+        wf_error_hint(err, "it asks for a pause of %s; resume after that",
+                      wf_format_duration(arena, pause_ms));
+    if (pause_ms > LONGEST_WAIT_MS || (left_ms >= 0 && pause_ms >= left_ms))
+        return false;
+    if (line->listener && line->listener->retrying)
+        line->listener->retrying(line->listener->context, err->message, pause_ms);
+    wf_sleep(line->wait, pause_ms);
+    return wf_wait_open(line->wait, err);
+}
+
+const struct wf_value *wf_line_post(const struct wf_line *line, struct wf_arena *arena,
+                                    const char *path, const struct wf_value *body,
+                                    struct wf_objection *objection, struct wf_error *err) {
+    const struct wf_model *model = line->model;
+    struct wf_http_request request = request_for(arena, model, model->base_url, path);
+    request.method = "POST";
+    request.body = wf_str_of(
+        wf_json(arena, model->extra_body ? overlay(arena, body, model->extra_body) : body));
+    const int64_t started_ms = wf_monotonic_ms();
+    bool was_reached = false;
+    for (int64_t retries = 0;; retries++) {
+        *objection = (struct wf_objection){0};
+        struct wf_http_reply reply;
+        bool may_pass;
+        if (wf_http_call(line->http, arena, &request, wf_wait_within(line->wait, model->timeout_ms),
+                         &reply, err)) {
+            const struct wf_value *json =
+                wf_json_parse(arena, wf_utf8_repair(arena, reply.body), err);
+            const struct wf_value *error = find_error(json);
+            if (reply.status < 300 && !error) {
+                if (!json)
+                    misunderstood(line, arena, reply.body.ptr, err);
+                return json;
+            }
+            may_pass = explain_refusal(line, arena, &reply, error ? error : json, objection, err);
+        } else {
+            may_pass = explain_silence(line, arena, &reply, err);
+        }
+        was_reached |= reply.end != WF_HTTP_NOT_SENT;
+        const int64_t pause_ms =
+            reply.retry_after_ms >= 0 ? reply.retry_after_ms : backoff_ms(arena, retries);
+        if (!was_reached && wf_monotonic_ms() + pause_ms - started_ms > UNREACHABLE_PATIENCE_MS)
+            return NULL;
+        if (!may_pass || retries >= model->max_retries || !pause_for(line, arena, pause_ms, err))
+            return NULL;
+    }
+}
+
+const struct wf_value *wf_line_peek(const struct wf_line *line, struct wf_arena *arena,
+                                    const char *path) {
+    const struct wf_http_request request =
+        request_for(arena, line->model, wf_url_without(arena, line->model->base_url, "/v1"), path);
+    struct wf_http_reply reply;
+    struct wf_error unused;
+    const bool answered = wf_http_call(
+        line->http, arena, &request, wf_wait_within(line->wait, PEEK_TIMEOUT_MS), &reply, &unused);
+    return answered && reply.status == 200 ? wf_json_parse(arena, reply.body, &unused) : NULL;
+}

@@ -1,0 +1,31 @@
+/* One request to a model's server, tried again while that is worth it. For model/ alone. */
+#ifndef WF_MODEL_POST_H
+#define WF_MODEL_POST_H
+
+#include "model/provider.h"
+
+struct wf_line {
+    struct wf_http *http;
+    const struct wf_model *model;
+    struct wf_wait wait;
+    const struct wf_model_listener *listener; /* or NULL */
+};
+
+/* What the server objected to, where a request in another form could succeed. */
+struct wf_objection {
+    bool to_format, to_tools, to_max_tokens;
+    bool is_general; /* it lacks the feature, rather than disliking this one request */
+};
+
+/* The JSON of a successful reply, or NULL. `extra_body` is merged in here. */
+const struct wf_value *wf_line_post(const struct wf_line *line, struct wf_arena *arena,
+                                    const char *path, const struct wf_value *body,
+                                    struct wf_objection *objection, struct wf_error *err);
+/* One GET, beside the API's "/v1". NULL for any failure. */
+const struct wf_value *wf_line_peek(const struct wf_line *line, struct wf_arena *arena,
+                                    const char *path);
+/* For JSON that is not what was asked for. Returns false. */
+bool wf_line_misunderstood(const struct wf_line *line, struct wf_arena *arena,
+                           const struct wf_value *reply, struct wf_error *err);
+
+#endif

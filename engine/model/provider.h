@@ -1,0 +1,71 @@
+/* What differs between providers. For model/ alone. */
+#ifndef WF_MODEL_PROVIDER_H
+#define WF_MODEL_PROVIDER_H
+
+#include "model/model.h"
+#include "model/wire_schema.h"
+
+#include <stdatomic.h>
+
+/* Learnt from refusals, so that only the first request pays for them. */
+struct wf_model_quirks {
+    atomic_int structured; /* an enum wf_structured: the strongest that may still work */
+    atomic_bool lacks_tools, tools_confirmed, wants_completion_tokens;
+};
+
+/* A request with nothing left to decide. Tools have their wire names throughout, a tool message has
+ * its tool's `name` too, every call has `arguments`, and `native` is this model's own message. */
+struct wf_wire_request {
+    const char *system; /* or NULL */
+    const struct wf_value *messages, *tools;
+    enum wf_structured format; /* WF_STRUCTURED_PROMPT sends none */
+    struct wf_wire_schema schema;
+    const char *max_tokens_field;
+};
+
+struct wf_wire_reply {
+    struct wf_str text;
+    const struct wf_value *calls;  /* [{id?, name?, arguments?}], as they came; or NULL */
+    const struct wf_value *native; /* NULL when text and calls say it all */
+    enum wf_finish finish;
+    int64_t input_tokens, output_tokens;
+    bool from_llama_cpp;
+};
+
+struct wf_provider {
+    const char *name;
+    const char *hosted_url, *default_url;
+    const char *url_env, *key_env;
+    const char *chat_path, *embed_path; /* `embed_path` is NULL when it has no embeddings */
+    int64_t hosted_context_tokens;
+    bool has_json_mode;
+    struct wf_dialect dialect;
+    /* The base URL, from what people write for it. */
+    const char *(*read_url)(struct wf_arena *arena, const char *written);
+    void (*add_headers)(struct wf_object_builder *headers, const char *key /* or NULL */);
+    const struct wf_value *(*write)(struct wf_arena *arena, const struct wf_model *model,
+                                    const struct wf_wire_request *request);
+    /* False when `body` is not a reply in this format. */
+    bool (*read)(struct wf_arena *arena, const struct wf_value *body, struct wf_wire_reply *reply);
+    const struct wf_value *(*write_embed)(struct wf_arena *arena, const struct wf_model *model,
+                                          const struct wf_value *texts);
+    /* The vectors in order, unchecked; or NULL. */
+    const struct wf_value *(*read_embed)(struct wf_arena *arena, const struct wf_value *body);
+};
+
+extern const struct wf_provider wf_openai, wf_anthropic, wf_ollama;
+
+/* The parts of OpenAI's format that others have taken over. */
+void wf_openai_add_headers(struct wf_object_builder *headers, const char *key);
+const struct wf_value *wf_openai_tools(struct wf_arena *arena, const struct wf_value *tools);
+void wf_openai_read_message(struct wf_arena *arena, const struct wf_value *message,
+                            struct wf_wire_reply *reply);
+/* A string, or the text of a list of typed blocks. */
+struct wf_str wf_content_text(struct wf_arena *arena, const struct wf_value *content);
+
+/* A count from a reply's usage; 0 for what cannot be one. */
+int64_t wf_token_count(const struct wf_value *usage, const char *key);
+/* `url` without `suffix`, where it ends so. */
+const char *wf_url_without(struct wf_arena *arena, const char *url, const char *suffix);
+
+#endif

@@ -1,0 +1,318 @@
+#include "model/question.h"
+
+#include "base/digest.h"
+#include "base/json.h"
+#include "base/map.h"
+
+#include <ctype.h>
+
+enum { MAX_WIRE_NAME = 64, NAME_HASH_DIGITS = 8 };
+
+static const char *wire_name(struct wf_arena *arena, const char *name, bool with_hash) {
+    char *safe = wf_strdup(arena, name);
+    for (char *c = safe; *c; c++)
+        if (!isalnum((unsigned char)*c) && *c != '-')
+            *c = '_';
+    if (!with_hash && *safe && strlen(safe) <= MAX_WIRE_NAME)
+        return safe;
+    return wf_format(arena, "%.*s_%.*s", MAX_WIRE_NAME - NAME_HASH_DIGITS - 1, safe,
+                     NAME_HASH_DIGITS, wf_digest_bytes(wf_str_of(name)).hex);
+}
+
+static void name_tools(struct wf_question *question) {
+    struct wf_map uses = {.arena = question->arena};
+    struct wf_offered_tool *const end = question->tools + question->tool_count;
+    for (struct wf_offered_tool *tool = question->tools; tool < end; tool++) {
+        tool->wire_name = wire_name(question->arena, tool->name, false);
+        wf_map_entry(&uses, wf_str_of(tool->wire_name))->number++;
+    }
+    for (struct wf_offered_tool *tool = question->tools; tool < end; tool++)
+        if (wf_map_entry(&uses, wf_str_of(tool->wire_name))->number > 1 &&
+            !wf_text_equal(tool->name, tool->wire_name))
+            tool->wire_name = wire_name(question->arena, tool->name, true);
+}
+
+/* In plain form: exactly these properties, all required. */
+static const struct wf_value *record_of(struct wf_arena *arena, const struct wf_value *properties) {
+    struct wf_list_builder names = {.arena = arena};
+    for (size_t i = 0; i < properties->count; i++)
+        wf_list_add(&names, wf_string_n(arena, properties->members[i].key));
+    return WF_OBJECT_OF(arena, {"type", wf_string(arena, "object")}, {"properties", properties},
+                        {"required", wf_list_done(&names)});
+}
+
+static bool is_record(const struct wf_value *plain) {
+    return wf_text_equal(wf_get_text(plain, "type"), "object") && !wf_get(plain, "enum");
+}
+
+bool wf_question_prepare(struct wf_question *question, struct wf_error *err) {
+    struct wf_arena *arena = question->arena;
+    const struct wf_value *tools = question->request->tools;
+    question->tools = WF_NEW_ARRAY(arena, struct wf_offered_tool, wf_count(tools));
+    for (size_t i = 0; i < wf_count(tools); i++) {
+        const struct wf_value *parameters = wf_get(tools->items[i], "parameters");
+        struct wf_offered_tool tool = {.name = wf_get_text(tools->items[i], "name"),
+                                       .description = wf_get_text(tools->items[i], "description")};
+        tool.shown = parameters ? wf_shown_schema(arena, parameters) : wf_empty_object();
+        tool.plain = parameters ? wf_plain_schema(arena, tool.shown) : record_of(arena, tool.shown);
+        if (tool.plain) /* else its guards leave no way to call it */
+            question->tools[question->tool_count++] = tool;
+    }
+    name_tools(question);
+    if (!question->request->schema)
+        return true;
+    question->shown = wf_shown_schema(arena, question->request->schema);
+    question->plain = wf_plain_schema(arena, question->shown);
+    question->is_wrapped = !is_record(question->plain);
+    if (question->plain)
+        return true;
+    wf_error_set(err, WF_ERR_MODEL, "no answer can match %s",
+                 wf_json_brief(arena, question->shown, 200));
+    wf_error_hint(err, "an `enum` is empty, so the model has nothing to choose from");
+    return false;
+}
+
+static const struct wf_value *content_of(struct wf_arena *arena, const struct wf_value *message) {
+    const struct wf_value *content = wf_get(message, "content");
+    if (wf_is(content, WF_STRING))
+        return content;
+    return wf_string(arena, wf_is_nothing(content) ? "" : wf_json(arena, content));
+}
+
+static const struct wf_value *arguments_of(const struct wf_value *call) {
+    return wf_get(call, "arguments") ? wf_get(call, "arguments") : wf_empty_object();
+}
+
+static const char *name_of(const struct wf_value *call) {
+    return wf_get_text(call, "name") ? wf_get_text(call, "name") : "";
+}
+
+static const char *wire_name_of(const struct wf_question *question, const struct wf_value *call) {
+    for (size_t i = 0; i < question->tool_count; i++)
+        if (wf_text_equal(question->tools[i].name, name_of(call)))
+            return question->tools[i].wire_name;
+    return wire_name(question->arena, name_of(call), false);
+}
+
+/* The call that the message at `position` answers, or NULL. */
+static const struct wf_value *call_answered(const struct wf_value *messages, size_t position) {
+    const char *id = wf_get_text(messages->items[position], "call_id");
+    while (id && position--) {
+        const struct wf_value *calls = wf_get(messages->items[position], "tool_calls");
+        for (size_t i = 0; i < wf_count(calls); i++)
+            if (wf_text_equal(wf_get_text(calls->items[i], "id"), id))
+                return calls->items[i];
+    }
+    return NULL;
+}
+
+static const struct wf_value *own_native(const struct wf_question *question,
+                                         const struct wf_value *message) {
+    const struct wf_value *native = wf_get(message, "native");
+    return wf_text_equal(wf_get_text(native, "model"), question->model->id)
+               ? wf_get(native, "message")
+               : NULL;
+}
+
+static const struct wf_value *native_history(const struct wf_question *question) {
+    struct wf_arena *arena = question->arena;
+    const struct wf_value *messages = question->request->messages;
+    struct wf_list_builder history = {.arena = arena};
+    for (size_t i = 0; i < wf_count(messages); i++) {
+        const struct wf_value *message = messages->items[i], *calls = wf_get(message, "tool_calls");
+        const struct wf_value *answered = call_answered(messages, i);
+        struct wf_list_builder renamed = {.arena = arena};
+        for (size_t c = 0; c < wf_count(calls); c++)
+            wf_list_add(
+                &renamed,
+                WF_OBJECT_OF(arena, {"id", wf_get(calls->items[c], "id")},
+                             {"name", wf_string(arena, wire_name_of(question, calls->items[c]))},
+                             {"arguments", arguments_of(calls->items[c])}));
+        wf_list_add(
+            &history,
+            WF_OBJECT_OF(
+                arena, {"role", wf_get(message, "role")}, {"content", content_of(arena, message)},
+                {"tool_calls", renamed.count ? wf_list_done(&renamed) : NULL},
+                {"native", own_native(question, message)}, {"call_id", wf_get(message, "call_id")},
+                {"is_error", wf_get(message, "is_error")},
+                {"name", answered ? wf_string(arena, wire_name_of(question, answered)) : NULL}));
+    }
+    return wf_list_done(&history);
+}
+
+static void say_action(struct wf_buf *text, struct wf_arena *arena, const struct wf_value *action) {
+    wf_json_write(text, WF_OBJECT_OF(arena, {"action", action}));
+}
+
+/* Earlier turns are shown in the form that the next one must have. */
+static void retell(const struct wf_question *question, size_t position, struct wf_buf *text) {
+    struct wf_arena *arena = question->arena;
+    const struct wf_value *message = question->request->messages->items[position];
+    const struct wf_value *content = content_of(arena, message);
+    const struct wf_value *calls = wf_get(message, "tool_calls");
+    const char *role = wf_get_text(message, "role");
+    for (size_t i = 0; i < wf_count(calls); i++) {
+        wf_buf_puts(text, i ? "\n" : "");
+        say_action(text, arena,
+                   WF_OBJECT_OF(arena, {"tool", wf_get(calls->items[i], "name")},
+                                {"arguments", arguments_of(calls->items[i])}));
+    }
+    if (wf_count(calls))
+        return;
+    if (wf_text_equal(role, "assistant") && question->tool_count) {
+        struct wf_error unused;
+        const struct wf_value *value =
+            question->plain ? wf_json_parse(arena, content->string, &unused) : NULL;
+        say_action(text, arena, WF_OBJECT_OF(arena, {"answer", value ? value : content}));
+        return;
+    }
+    if (wf_text_equal(role, "tool"))
+        wf_buf_printf(text, "%s of %s:\n",
+                      wf_get_bool(message, "is_error", false) ? "Error" : "Result",
+                      name_of(call_answered(question->request->messages, position)));
+    wf_buf_add(text, content->string.ptr, content->string.len);
+}
+
+static bool is_assistant(const struct wf_value *message) {
+    return wf_text_equal(wf_get_text(message, "role"), "assistant");
+}
+
+/* Text alone, in turns that alternate, as every chat template accepts. */
+static const struct wf_value *spoken_history(const struct wf_question *question) {
+    struct wf_arena *arena = question->arena;
+    const struct wf_value *messages = question->request->messages;
+    struct wf_list_builder history = {.arena = arena};
+    for (size_t i = 0; i < wf_count(messages);) {
+        const bool assistant = is_assistant(messages->items[i]);
+        struct wf_buf text = {0};
+        for (; i < messages->count && is_assistant(messages->items[i]) == assistant; i++) {
+            wf_buf_puts(&text, text.length ? "\n\n" : "");
+            retell(question, i, &text);
+        }
+        const struct wf_value *content =
+            wf_string_n(arena, (struct wf_str){wf_buf_text(&text), text.length});
+        wf_buf_free(&text);
+        wf_list_add(&history,
+                    WF_OBJECT_OF(arena,
+                                 {"role", wf_string(arena, assistant ? "assistant" : "user")},
+                                 {"content", content}));
+    }
+    return wf_list_done(&history);
+}
+
+static void describe_actions(const struct wf_question *question, struct wf_buf *text) {
+    wf_buf_puts(text, "You have these tools, each with the JSON Schema of its arguments.\n");
+    for (size_t i = 0; i < question->tool_count; i++) {
+        const struct wf_offered_tool *tool = &question->tools[i];
+        wf_buf_printf(text, "- %s: %s\n  %s\n", tool->name,
+                      tool->description ? tool->description : "",
+                      wf_json(question->arena, tool->shown));
+    }
+    wf_buf_puts(text, "\nReply with one JSON object and nothing else.\n"
+                      "To call a tool: {\"action\":{\"tool\":NAME,\"arguments\":{...}}}\n"
+                      "Its result comes in the next message. To finish, once you have what you "
+                      "need: {\"action\":{\"answer\":ANSWER}}\n");
+    if (question->shown)
+        wf_buf_printf(text, "ANSWER must match this JSON Schema:\n%s",
+                      wf_json(question->arena, question->shown));
+    else
+        wf_buf_puts(text, "ANSWER is a string.");
+}
+
+static void describe_answer(const struct wf_question *question, struct wf_buf *text) {
+    wf_buf_printf(text, "%s with one JSON object and nothing else%s match this JSON Schema:\n%s",
+                  question->tool_count ? "Once you need no more tools, reply" : "Reply",
+                  question->is_wrapped ? ": {\"value\":ANSWER}. ANSWER must" : ". It must",
+                  wf_json(question->arena, question->shown));
+}
+
+/* A server that enforces a schema need not show it to the model, so the prompt always does. */
+static const char *write_system(const struct wf_question *question) {
+    const char *system = question->request->system;
+    if (system && !*system)
+        system = NULL;
+    if (!question->prompts_tools && !question->shown)
+        return system;
+    struct wf_buf text = {0};
+    if (system)
+        wf_buf_printf(&text, "%s\n\n", system);
+    if (question->prompts_tools)
+        describe_actions(question, &text);
+    else
+        describe_answer(question, &text);
+    return wf_buf_finish(&text, question->arena);
+}
+
+static const struct wf_value *action_schema(const struct wf_question *question) {
+    struct wf_arena *arena = question->arena;
+    const struct wf_value *text = WF_OBJECT_OF(arena, {"type", wf_string(arena, "string")});
+    struct wf_list_builder actions = {.arena = arena};
+    for (size_t i = 0; i < question->tool_count; i++) {
+        const struct wf_value *name = wf_with(
+            arena, text, "enum", WF_LIST_OF(arena, wf_string(arena, question->tools[i].name)));
+        wf_list_add(&actions,
+                    record_of(arena, WF_OBJECT_OF(arena, {"tool", name},
+                                                  {"arguments", question->tools[i].plain})));
+    }
+    wf_list_add(&actions,
+                record_of(arena, WF_OBJECT_OF(
+                                     arena, {"answer", question->plain ? question->plain : text})));
+    const struct wf_value *action = WF_OBJECT_OF(arena, {"anyOf", wf_list_done(&actions)});
+    return record_of(arena, WF_OBJECT_OF(arena, {"action", action}));
+}
+
+/* NULL when the reply must stay free: a format would keep a server from calling native tools. */
+static const struct wf_value *reply_schema(const struct wf_question *question) {
+    if (question->prompts_tools)
+        return action_schema(question);
+    if (question->tool_count || !question->plain)
+        return NULL;
+    return question->is_wrapped
+               ? record_of(question->arena,
+                           WF_OBJECT_OF(question->arena, {"value", question->plain}))
+               : question->plain;
+}
+
+static const struct wf_value *native_tools(const struct wf_question *question) {
+    /* No server is asked to enforce these, but llama.cpp builds grammars from them all the same. */
+    static const struct wf_dialect loose = {
+        .has_bounds = true, .has_lengths = true, .max_repeats = 1000};
+    struct wf_arena *arena = question->arena;
+    struct wf_list_builder tools = {.arena = arena};
+    for (size_t i = 0; i < question->tool_count; i++) {
+        const struct wf_offered_tool *tool = &question->tools[i];
+        const struct wf_value *plain = tool->plain;
+        if (!is_record(plain)) /* servers want an object at the root, and no alternatives */
+            plain = WF_OBJECT_OF(arena, {"type", wf_string(arena, "object")},
+                                 {"description", wf_string(arena, wf_json(arena, tool->shown))},
+                                 {"additionalProperties", wf_empty_object()});
+        wf_list_add(&tools,
+                    WF_OBJECT_OF(arena, {"name", wf_string(arena, tool->wire_name)},
+                                 {"description", wf_string(arena, tool->description)},
+                                 {"parameters", wf_wire_schema(arena, plain, loose).schema}));
+    }
+    return wf_list_done(&tools);
+}
+
+struct wf_wire_request wf_question_write(const struct wf_question *question) {
+    const struct wf_provider *provider = question->model->provider;
+    const bool is_native = question->tool_count && !question->prompts_tools;
+    const struct wf_value *schema = reply_schema(question);
+    struct wf_wire_request wire = {.system = write_system(question),
+                                   .messages = is_native ? native_history(question)
+                                                         : spoken_history(question),
+                                   .tools = is_native ? native_tools(question) : NULL,
+                                   .format = schema ? question->format : WF_STRUCTURED_PROMPT,
+                                   .max_tokens_field = question->max_tokens_field};
+    if (wire.format == WF_STRUCTURED_SCHEMA) {
+        struct wf_dialect dialect = provider->dialect;
+        dialect.has_lengths &=
+            !question->model->is_hosted; /* OpenAI's strict mode may refuse them */
+        wire.schema = wf_wire_schema(question->arena, schema, dialect);
+        if (dialect.strict_only && !wire.schema.is_strict)
+            wire.format = WF_STRUCTURED_JSON;
+    }
+    if (wire.format == WF_STRUCTURED_JSON && !provider->has_json_mode)
+        wire.format = WF_STRUCTURED_PROMPT;
+    return wire;
+}

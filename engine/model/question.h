@@ -1,0 +1,33 @@
+/* A request put into words and schemas, and its reply read back. For model/ alone. */
+#ifndef WF_MODEL_QUESTION_H
+#define WF_MODEL_QUESTION_H
+
+#include "model/provider.h"
+
+struct wf_offered_tool {
+    const char *name, *wire_name, *description;
+    const struct wf_value *shown, *plain; /* the schema of its parameters */
+};
+
+struct wf_question {
+    struct wf_arena *arena;
+    const struct wf_model *model;
+    const struct wf_model_request *request;
+    const struct wf_value *shown, *plain; /* the answer's schema; NULL for free text */
+    bool is_wrapped; /* the answer is no object, so it comes as {"value": ...} */
+    struct wf_offered_tool *tools;
+    size_t tool_count;
+
+    /* These change when the server refuses a request. */
+    enum wf_structured format;
+    bool prompts_tools;
+    const char *max_tokens_field;
+};
+
+/* Fills the schemas and tools. False when no answer could match the schema. */
+bool wf_question_prepare(struct wf_question *question, struct wf_error *err);
+struct wf_wire_request wf_question_write(const struct wf_question *question);
+void wf_question_read(const struct wf_question *question, const struct wf_wire_reply *wire,
+                      struct wf_model_reply *reply);
+
+#endif

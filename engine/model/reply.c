@@ -1,0 +1,197 @@
+/* Reads what models really write: thoughts in front, fences and chatter around the JSON, arguments
+ * as text or as objects, and calls without ids. */
+#include "base/json.h"
+#include "base/map.h"
+#include "model/question.h"
+
+#include <strings.h>
+
+static struct wf_str between(const char *start, const char *end) {
+    return (struct wf_str){start, (size_t)(end - start)};
+}
+
+static bool opens_with(struct wf_str text, const char *prefix) {
+    return text.len >= strlen(prefix) && memcmp(text.ptr, prefix, strlen(prefix)) == 0;
+}
+
+static struct wf_str without_thoughts(struct wf_str text) {
+    static const char closer[] = "</think>";
+    const struct wf_str trimmed = wf_str_trim(text);
+    if (!opens_with(trimmed, "<think>"))
+        return text;
+    const char *end = trimmed.ptr + trimmed.len;
+    const char *found = memmem(trimmed.ptr, trimmed.len, closer, strlen(closer));
+    return wf_str_trim(between(found ? found + strlen(closer) : end, end));
+}
+
+static struct wf_str without_fence(struct wf_str text) {
+    text = wf_str_trim(text);
+    if (text.len < 6 || !opens_with(text, "```") || memcmp(text.ptr + text.len - 3, "```", 3) != 0)
+        return text;
+    text = between(text.ptr + 3, text.ptr + text.len - 3);
+    if (text.len >= 4 && strncasecmp(text.ptr, "json", 4) == 0)
+        text = between(text.ptr + 4, text.ptr + text.len);
+    return wf_str_trim(text);
+}
+
+/* The whole text, or the one object in it. With two there is no telling which was meant. */
+static const struct wf_value *find_json(struct wf_arena *arena, struct wf_str text,
+                                        const char **why_not) {
+    struct wf_error err;
+    text = without_fence(text);
+    const struct wf_value *value = wf_json_parse(arena, text, &err);
+    const char *open = memchr(text.ptr, '{', text.len), *close = memrchr(text.ptr, '}', text.len);
+    if (!value && open && close > open && *text.ptr != '[')
+        value = wf_json_parse(arena, between(open, close + 1), &err);
+    if (!value)
+        *why_not =
+            text.len ? wf_format(arena, "it is not valid JSON: %s", err.message) : "it is empty";
+    return value;
+}
+
+static const struct wf_offered_tool *tool_called(const struct wf_question *question,
+                                                 const char *name) {
+    for (size_t i = 0; i < question->tool_count; i++)
+        if (wf_text_equal(question->tools[i].wire_name, name) ||
+            wf_text_equal(question->tools[i].name, name))
+            return &question->tools[i];
+    return NULL;
+}
+
+static const struct wf_value *read_arguments(struct wf_arena *arena, const struct wf_value *given,
+                                             const char **why_not) {
+    struct wf_error err;
+    /* Twice, for a model that encodes its arguments once too often. */
+    for (int layer = 0; layer < 2 && wf_is(given, WF_STRING); layer++) {
+        const struct wf_str text = without_fence(given->string);
+        given = text.len ? wf_json_parse(arena, text, &err) : wf_empty_object();
+        if (!given) {
+            *why_not = wf_format(arena, "the arguments are not valid JSON: %s", err.message);
+            return NULL;
+        }
+    }
+    if (wf_is_nothing(given))
+        return wf_empty_object();
+    if (wf_is(given, WF_OBJECT))
+        return given;
+    *why_not = "the arguments must be a JSON object";
+    return NULL;
+}
+
+static const char *unique_id(struct wf_map *used, const char *given) {
+    const char *id = given && *given ? given : NULL;
+    for (size_t number = used->count + 1; !id || wf_map_get(used, id); number++)
+        id = wf_format(used->arena, "call_%zu", number);
+    wf_map_put(used, id, id);
+    return id;
+}
+
+static const struct wf_value *read_calls(const struct wf_question *question,
+                                         const struct wf_value *given) {
+    struct wf_arena *arena = question->arena;
+    const struct wf_value *messages = question->request->messages;
+    struct wf_map used = {.arena = arena};
+    for (size_t i = 0; i < wf_count(messages); i++) {
+        const struct wf_value *earlier = wf_get(messages->items[i], "tool_calls");
+        for (size_t c = 0; c < wf_count(earlier); c++)
+            unique_id(&used, wf_get_text(earlier->items[c], "id"));
+    }
+    struct wf_list_builder calls = {.arena = arena};
+    for (size_t i = 0; i < given->count; i++) {
+        const struct wf_value *call = given->items[i];
+        const char *name = wf_get_text(call, "name"), *invalid = NULL;
+        const struct wf_offered_tool *tool = tool_called(question, name);
+        const struct wf_value *arguments =
+            read_arguments(arena, wf_get(call, "arguments"), &invalid);
+        if (tool) {
+            name = tool->name;
+            arguments = wf_drop_placeholders(arena, tool->plain, arguments);
+        }
+        wf_list_add(
+            &calls,
+            WF_OBJECT_OF(arena, {"id", wf_string(arena, unique_id(&used, wf_get_text(call, "id")))},
+                         {"name", wf_string(arena, name && *name ? name : "(unnamed)")},
+                         {"arguments", arguments}, {"invalid", wf_string(arena, invalid)}));
+    }
+    return wf_list_done(&calls);
+}
+
+static const struct wf_value *read_answer(const struct wf_question *question, struct wf_str text,
+                                          const char **why_not) {
+    const struct wf_value *value = find_json(question->arena, text, why_not);
+    if (!value) {
+        const struct wf_value *word = wf_string_n(question->arena, wf_str_trim(text));
+        return wf_list_has(wf_get(question->plain, "enum"), word) ? word : NULL;
+    }
+    const struct wf_value *inner = question->is_wrapped ? wf_get(value, "value") : NULL;
+    return inner && (value->count == 1 || !wf_plain_admits(question->plain, "object")) ? inner
+                                                                                       : value;
+}
+
+/* Turns a prompted action into what a model with native calls would have sent. Returns its answer,
+ * if it has one. */
+static const struct wf_value *read_action(const struct wf_question *question,
+                                          struct wf_wire_reply *wire) {
+    struct wf_arena *arena = question->arena;
+    const char *why_not;
+    const struct wf_value *whole = find_json(arena, wire->text, &why_not);
+    const struct wf_value *action = wf_get(whole, "action");
+    action = wf_is(action, WF_OBJECT) ? action : whole;
+    const struct wf_value *name = wf_get(action, "tool"), *answer = wf_get(action, "answer");
+    const struct wf_value *arguments = wf_get(action, "arguments");
+    const struct wf_str text = without_fence(wire->text);
+    if (!name && arguments)
+        name = wf_get(action, "name");
+    /* A broken call must not pass for a final answer. */
+    const bool is_broken =
+        !whole && (opens_with(text, "{") || memmem(text.ptr, text.len, "\"action\"", 8));
+    if (is_broken || (wf_text(name) && (arguments || action != whole || wf_count(action) == 1))) {
+        wire->calls = WF_LIST_OF(
+            arena, WF_OBJECT_OF(arena, {"name", name},
+                                {"arguments", is_broken ? wf_string_n(arena, text) : arguments}));
+        wire->text = wf_str_of("");
+        return NULL;
+    }
+    /* Without its wrapper, an object of the answer's own schema may have an `answer` too. */
+    if (!answer || (action == whole && wf_get(wf_get(question->plain, "properties"), "answer")))
+        return NULL;
+    wire->text = question->plain ? wf_str_of(wf_json(arena, answer)) : wf_value_text(arena, answer);
+    return answer;
+}
+
+void wf_question_read(const struct wf_question *question, const struct wf_wire_reply *given,
+                      struct wf_model_reply *reply) {
+    struct wf_arena *arena = question->arena;
+    const bool is_whole = given->finish == WF_FINISH_DONE;
+    struct wf_wire_reply wire = *given;
+    wire.text = without_thoughts(wire.text);
+    if (!is_whole || !question->tool_count)
+        wire.calls = NULL;
+    /* Only a conversation with native calls needs its thoughts back. */
+    if (!is_whole || !question->tool_count || question->prompts_tools)
+        wire.native = NULL;
+    const struct wf_value *answer = is_whole && question->prompts_tools && !wf_count(wire.calls)
+                                        ? read_action(question, &wire)
+                                        : NULL;
+    *reply = (struct wf_model_reply){.finish = wire.finish,
+                                     .input_tokens = wire.input_tokens,
+                                     .output_tokens = wire.output_tokens};
+    reply->message = WF_OBJECT_OF(
+        arena, {"role", wf_string(arena, "assistant")}, {"content", wf_string_n(arena, wire.text)},
+        {"tool_calls", wf_count(wire.calls) ? read_calls(question, wire.calls) : NULL},
+        {"native", wire.native
+                       ? WF_OBJECT_OF(arena, {"model", wf_string(arena, question->model->id)},
+                                      {"message", wire.native})
+                       : NULL});
+    if (!question->plain)
+        return;
+    const char *why_not = wire.finish == WF_FINISH_CUT_OFF
+                              ? "it was cut off at the limit of tokens, so it must be shorter"
+                          : wire.finish == WF_FINISH_REFUSED ? "it is a refusal"
+                                                             : "it calls a tool";
+    if (!answer && is_whole && !wf_count(wire.calls))
+        answer = read_answer(question, wire.text, &why_not);
+    reply->value = wf_drop_placeholders(arena, question->plain, answer);
+    if (!answer)
+        reply->unreadable = wf_format(arena, "the reply could not be read: %s", why_not);
+}

@@ -1,0 +1,176 @@
+#include "model/wire_schema.h"
+
+#include "base/json.h"
+
+/* Strict mode's limits; past them a server refuses the request. */
+enum { MAX_STRICT_LEVELS = 10, MAX_STRICT_VALUES = 1000 };
+
+struct writer {
+    struct wf_arena *arena;
+    struct wf_dialect dialect;
+    bool is_strict;
+    size_t values;
+};
+
+enum rule { PATTERN, FORMAT, LENGTH, BOUND, COUNT, DESCRIBED };
+
+/* Any other keyword is structure, which is written apart, or says nothing about the answer. */
+static const struct keyword {
+    const char *name, *type; /* the type that it applies to; NULL for all */
+    enum rule rule;
+} keywords[] = {
+    {"pattern", "string", PATTERN},
+    {"format", "string", FORMAT},
+    {"minLength", "string", LENGTH},
+    {"maxLength", "string", LENGTH},
+    {"minimum", "number", BOUND},
+    {"maximum", "number", BOUND},
+    {"exclusiveMinimum", "number", BOUND},
+    {"exclusiveMaximum", "number", BOUND},
+    {"multipleOf", "number", DESCRIBED},
+    {"minItems", "array", COUNT},
+    {"maxItems", "array", COUNT},
+    {"uniqueItems", "array", DESCRIBED},
+    {"prefixItems", "array", DESCRIBED},
+    {"contains", "array", DESCRIBED},
+    {"patternProperties", "object", DESCRIBED},
+    {"propertyNames", "object", DESCRIBED},
+    {"minProperties", "object", DESCRIBED},
+    {"maxProperties", "object", DESCRIBED},
+    {"dependentRequired", "object", DESCRIBED},
+    {"dependentSchemas", "object", DESCRIBED},
+    {"not", NULL, DESCRIBED},
+    {"if", NULL, DESCRIBED},
+    {"then", NULL, DESCRIBED},
+    {"else", NULL, DESCRIBED},
+    {"default", NULL, DESCRIBED},
+};
+
+static const struct wf_value *write_node(struct writer *writer, const struct wf_value *plain,
+                                         size_t level);
+
+/* The keyword's value on the wire, or NULL when it cannot go there. */
+static const struct wf_value *enforced(const struct writer *writer, enum rule rule,
+                                       const struct wf_value *value, const char *type) {
+    static const char *const formats[] = {"date-time", "time", "date", "duration", "email",
+                                          "hostname",  "ipv4", "ipv6", "uuid"};
+    const struct wf_dialect *dialect = &writer->dialect;
+    const bool is_small = wf_is(value, WF_INT) && (size_t)value->integer <= dialect->max_repeats;
+    switch (rule) {
+    case PATTERN:
+        return wf_is(value, WF_STRING)
+                   ? wf_string(writer->arena,
+                               wf_wire_pattern(writer->arena, value->string, dialect->max_repeats))
+                   : NULL;
+    case FORMAT:
+        return wf_name_index(wf_text(value), formats, WF_COUNT(formats)) >= 0 ? value : NULL;
+    case LENGTH:
+        return dialect->has_lengths && is_small ? value : NULL;
+    case COUNT:
+        return dialect->has_bounds && is_small ? value : NULL;
+    case BOUND: /* llama.cpp would round a fraction that bounds an integer */
+        return dialect->has_bounds && (wf_is(value, WF_INT) ||
+                                       (wf_is(value, WF_FLOAT) && wf_text_equal(type, "number")))
+                   ? value
+                   : NULL;
+    default:
+        return NULL;
+    }
+}
+
+static void write_keywords(struct writer *writer, const struct wf_value *plain,
+                           struct wf_object_builder *wire) {
+    const char *type = wf_get_text(plain, "type");
+    const char *family = wf_text_equal(type, "integer") ? "number" : type;
+    struct wf_object_builder described = {.arena = writer->arena};
+    for (const struct keyword *keyword = keywords; keyword < keywords + WF_COUNT(keywords);
+         keyword++) {
+        const struct wf_value *value = wf_get(plain, keyword->name);
+        if (!value || (keyword->type && !wf_text_equal(keyword->type, family)))
+            continue;
+        const struct wf_value *kept = enforced(writer, keyword->rule, value, type);
+        wf_object_put(kept ? wire : &described, keyword->name, kept ? kept : value);
+    }
+    const char *description = wf_get_text(plain, "description");
+    if (described.count)
+        description =
+            wf_format(writer->arena, "%s%s%s", description ? description : "",
+                      description ? " " : "", wf_json(writer->arena, wf_object_done(&described)));
+    wf_object_put(wire, "description", wf_string(writer->arena, description));
+}
+
+static void write_object(struct writer *writer, const struct wf_value *plain, size_t level,
+                         struct wf_object_builder *wire) {
+    struct wf_arena *arena = writer->arena;
+    const struct wf_value *declared = wf_get(plain, "properties");
+    struct wf_object_builder properties = {.arena = arena};
+    struct wf_list_builder required = {.arena = arena};
+    for (size_t i = 0; i < wf_count(declared); i++) {
+        const struct wf_member *property = &declared->members[i];
+        const struct wf_value *schema = write_node(writer, property->value, level + 1);
+        const bool is_required = wf_list_has_text(wf_get(plain, "required"), property->key.ptr);
+        if (!is_required && writer->dialect.all_required &&
+            !wf_plain_admits(property->value, "null")) {
+            const struct wf_value *null = WF_OBJECT_OF(arena, {"type", wf_string(arena, "null")});
+            schema = WF_OBJECT_OF(arena, {"anyOf", WF_LIST_OF(arena, schema, null)});
+        }
+        if (is_required || writer->dialect.all_required)
+            wf_list_add(&required, wf_string_n(arena, property->key));
+        wf_object_put_n(&properties, property->key, schema);
+    }
+    const struct wf_value *others = wf_get(plain, "additionalProperties");
+    writer->is_strict &= !others;
+    wf_object_put(wire, "properties", wf_object_done(&properties));
+    wf_object_put(wire, "required", wf_list_done(&required));
+    wf_object_put(wire, "additionalProperties",
+                  wf_count(others) ? write_node(writer, others, level + 1)
+                                   : wf_bool(others != NULL));
+}
+
+/* Spelt out, because to llama.cpp an empty schema means an object. */
+static const struct wf_value *every_type(struct wf_arena *arena) {
+    static const char *const types[] = {"string", "number", "boolean", "null", "object", "array"};
+    struct wf_list_builder list = {.arena = arena};
+    for (size_t i = 0; i < WF_COUNT(types); i++)
+        wf_list_add(&list, wf_string(arena, types[i]));
+    return wf_list_done(&list);
+}
+
+static const struct wf_value *write_node(struct writer *writer, const struct wf_value *plain,
+                                         size_t level) {
+    struct wf_object_builder wire = {.arena = writer->arena};
+    const struct wf_value *branches = wf_get(plain, "anyOf"), *values = wf_get(plain, "enum");
+    const char *type = wf_get_text(plain, "type");
+    wf_object_put(&wire, "type", wf_get(plain, "type"));
+    if (branches) {
+        struct wf_list_builder list = {.arena = writer->arena};
+        for (size_t i = 0; i < branches->count; i++)
+            wf_list_add(&list, write_node(writer, branches->items[i], level));
+        wf_object_put(&wire, "anyOf", wf_list_done(&list));
+    } else if (values) {
+        wf_object_put(&wire, "enum", values);
+        writer->values += values->count;
+        writer->is_strict &= values->depth == 1 && writer->values <= MAX_STRICT_VALUES;
+    } else if (wf_text_equal(type, "object")) {
+        write_object(writer, plain, level, &wire);
+    } else if (wf_text_equal(type, "array")) {
+        wf_object_put(&wire, "items", write_node(writer, wf_get(plain, "items"), level + 1));
+    } else if (!type) {
+        wf_object_put(&wire, "type", every_type(writer->arena));
+        writer->is_strict = false;
+    }
+    writer->is_strict &= level <= MAX_STRICT_LEVELS;
+    write_keywords(writer, plain, &wire);
+    return wf_object_done(&wire);
+}
+
+struct wf_wire_schema wf_wire_schema(struct wf_arena *arena, const struct wf_value *plain,
+                                     struct wf_dialect dialect) {
+    struct writer writer = {.arena = arena, .dialect = dialect, .is_strict = true};
+    const struct wf_value *schema = write_node(&writer, plain, 1);
+    if (!writer.is_strict && dialect.all_required) {
+        writer.dialect.all_required = false;
+        schema = write_node(&writer, plain, 1);
+    }
+    return (struct wf_wire_schema){schema, writer.is_strict};
+}
