@@ -268,6 +268,38 @@ static void test_engine_killed(void **state) {
     }
 }
 
+static void confine(struct fixture *f, const char *script, const char *output) {
+    if (shell(f, script) == WF_PROCESS_NOT_STARTED && strstr(f->err.message, "this system")) {
+        print_message("skipped: %s\n", f->err.message);
+        skip();
+    }
+    assert_int_equal(f->result.end, WF_PROCESS_EXITED);
+    assert_string_equal(f->result.output.ptr, output);
+}
+
+static void test_confinement(void **state) {
+    struct fixture *f = *state;
+    shell(f, "mkdir in out; echo a >in/a; echo b >private; ln -s ../private in/link");
+    const char *readable[] = {path_of(f, "in"), NULL}, *writable[] = {path_of(f, "out"), NULL};
+    struct wf_confinement confinement = {readable, writable, .network = true};
+    f->command.confinement = &confinement;
+    confine(f, "cp in/a out/a && mkdir out/d && mv out/a out/d && cat out/d/a 2>/dev/null", "a\n");
+    confine(f, "cat private in/link; ls .; cat /proc/$PPID/environ || echo closed", "closed\n");
+    confine(f, "(echo >in/a) || rm in/a || touch new || ln private out/p || cat in/a", "a\n");
+    shell(f, "readlink /proc/self/ns/net");
+    const char *shared_network = f->result.output.ptr;
+    confinement.network = false;
+    confine(f, "cat in/a", "a\n");
+    shell(f, "readlink /proc/self/ns/net");
+    assert_contains(f->result.output.ptr, "net:");
+    assert_string_not_equal(f->result.output.ptr, shared_network);
+    readable[0] = path_of(f, "gone");
+    assert_int_equal(shell(f, ":"), WF_PROCESS_NOT_STARTED);
+    assert_contains(f->err.message, "/gone' of `sandbox.read`: No such file");
+    f->command.confinement = NULL;
+    confine(f, "cat private", "b\n");
+}
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
 static int run_rows(struct CMUnitTest *tests, size_t count) {
@@ -283,10 +315,15 @@ int main(void) {
     ROW_TESTS(ending_tests, endings, test_ending);
     ROW_TESTS(refusal_tests, refusals, test_refusal);
     const struct CMUnitTest tests[] = {
-        TEST(test_other_refusals),          TEST(test_large_streams),
-        TEST(test_exit_ends_the_tree),      TEST(test_timeout),
-        TEST(test_cancel_ends_the_tree),    TEST(test_keeper_is_reused_or_replaced),
-        TEST(test_keeper_killed_in_a_call), TEST(test_engine_killed),
+        TEST(test_other_refusals),
+        TEST(test_large_streams),
+        TEST(test_exit_ends_the_tree),
+        TEST(test_timeout),
+        TEST(test_cancel_ends_the_tree),
+        TEST(test_keeper_is_reused_or_replaced),
+        TEST(test_keeper_killed_in_a_call),
+        TEST(test_engine_killed),
+        TEST(test_confinement),
     };
     return run_rows(ending_tests, WF_COUNT(endings)) + run_rows(refusal_tests, WF_COUNT(refusals)) +
            cmocka_run_group_tests(tests, NULL, NULL);

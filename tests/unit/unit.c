@@ -12,6 +12,17 @@ const struct wf_value *json_of(struct wf_arena *arena, const char *text) {
     return wf_or_null(value);
 }
 
+const char *double_quoted(struct wf_arena *arena, const char *text) {
+    char *copy = wf_strdup(arena, text);
+    for (char *quote = copy; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return copy;
+}
+
+const struct wf_value *json_quoted(struct wf_arena *arena, const char *text) {
+    return json_of(arena, double_quoted(arena, text));
+}
+
 void assert_contains(const char *text, const char *part) {
     if (!text || !strstr(text, part))
         fail_msg("\"%s\" does not contain \"%s\"", text ? text : "(null)", part);

@@ -23,6 +23,10 @@
 /* Parses JSON that the test knows to be good. */
 const struct wf_value *json_of(struct wf_arena *arena, const char *text);
 
+/* These read single quotes as double ones, which spares a test its backslashes. */
+const char *double_quoted(struct wf_arena *arena, const char *text);
+const struct wf_value *json_quoted(struct wf_arena *arena, const char *text);
+
 void assert_contains(const char *text, const char *part);
 
 /* The path of a file of the public test data, which lies in $WFRUN_TEST_DATA or ../shared/data.
