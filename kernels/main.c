@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "chart/chart.h"
 #include "db/query.h"
+#include "email/email.h"
 #include "file/file_tools.h"
 #include "log/analysis.h"
 #include "report/report.h"
@@ -26,6 +27,7 @@ static const struct {
     {"file.delete", wf_kernel_file_delete},
     {"log.analyze", wf_kernel_log_analyze},
     {"db.query", wf_kernel_db_query},
+    {"email.send", wf_kernel_email_send},
 
     /* Tables */
 
