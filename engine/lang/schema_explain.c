@@ -83,7 +83,7 @@ static void say_type(struct refusal *r, unsigned types) {
         say(r, "no value is allowed here");
         return;
     }
-    say(r, "%s is not %s", brief(r, r->value), wf_types_phrase(r->arena, types));
+    say(r, "%s is not %s", brief(r, r->value), wf_schema_types_phrase(r->arena, types));
     const struct wf_value *other = requoted(r);
     if (other && wf_type_bit(other) & types)
         hint_at_quotes(r, other);

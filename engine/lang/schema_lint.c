@@ -117,8 +117,8 @@ static void refuse_misplaced(struct wf_schema_compiler *compiler, const struct w
                              const struct wf_keyword *keyword) {
     struct wf_schema_problem *problem = wf_schema_report(
         compiler, trail_of(compiler, schema, keyword->name), "'%s' applies to %s, but this is %s",
-        keyword->name, wf_types_phrase(compiler->scratch, keyword->applies_to),
-        wf_types_phrase(compiler->scratch, schema->declared));
+        keyword->name, wf_schema_types_phrase(compiler->scratch, keyword->applies_to),
+        wf_schema_types_phrase(compiler->scratch, schema->declared));
     problem->at_key = true;
     const bool upper = wf_starts_with(keyword->name, "max");
     const char *bound = bound_keyword(schema, upper);
@@ -145,7 +145,7 @@ static void lint_applicability(struct wf_schema_compiler *compiler, const struct
             struct wf_schema_problem *problem = wf_schema_warn(
                 compiler, trail_of(compiler, schema, keyword->name),
                 "without a 'type', anything that is not %s gets past '%s'",
-                wf_types_phrase(compiler->scratch, keyword->applies_to), keyword->name);
+                wf_schema_types_phrase(compiler->scratch, keyword->applies_to), keyword->name);
             problem->at_key = true;
             problem->hint =
                 wf_format(compiler->arena, "add 'type: %s'",
@@ -226,7 +226,7 @@ static void lint_enum(struct wf_schema_compiler *compiler, const struct wf_schem
         wf_schema_warn(compiler, wf_trail_to(compiler->arena, trail, NULL, i),
                        "%s can never pass, since it is not %s",
                        wf_json_brief(compiler->scratch, option, 60),
-                       wf_types_phrase(compiler->scratch, schema->declared))
+                       wf_schema_types_phrase(compiler->scratch, schema->declared))
             ->hint = schema->declared & WF_T_STRING ? "put it in quotes" : NULL;
         break;
     }

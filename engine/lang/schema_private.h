@@ -158,7 +158,7 @@ unsigned wf_type_bit(const struct wf_value *value);
 unsigned wf_type_mask(const char *name);
 const struct wf_value *wf_type_names(struct wf_arena *arena, unsigned types);
 /* "a string or null". */
-const char *wf_types_phrase(struct wf_arena *arena, unsigned types);
+const char *wf_schema_types_phrase(struct wf_arena *arena, unsigned types);
 
 /* Schemas that every value of `types` has to pass, `schema` first. A very long run is cut short. */
 struct wf_conjuncts {

@@ -49,7 +49,7 @@ const struct wf_value *wf_type_names(struct wf_arena *arena, unsigned types) {
     return wf_list_done(&names);
 }
 
-const char *wf_types_phrase(struct wf_arena *arena, unsigned types) {
+const char *wf_schema_types_phrase(struct wf_arena *arena, unsigned types) {
     struct wf_buf out = {0};
     while (types) {
         const char *phrase = type_rows[take_type(&types)].phrase;

@@ -63,7 +63,8 @@ static const struct wf_value *read_choice(struct wf_arena *arena, const struct w
 static const struct wf_value *refuse_text(struct wf_arena *arena, const char *text, unsigned types,
                                           struct wf_error *err) {
     wf_error_set(err, WF_ERR_INPUT, "%s is not %s",
-                 wf_json_brief(arena, wf_string(arena, text), 80), wf_types_phrase(arena, types));
+                 wf_json_brief(arena, wf_string(arena, text), 80),
+                 wf_schema_types_phrase(arena, types));
     if (types & WF_T_OBJECT)
         wf_error_hint(err, "write JSON in single quotes, as in '{\"name\": \"value\"}'");
     else if (types & WF_T_LIST)
