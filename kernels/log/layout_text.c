@@ -18,6 +18,8 @@ struct field {
 };
 
 static inline const char *past_separators(const char *at, const char *end) {
+    if (at[0] == ' ' && is_letter(at[1]))
+        return at + 1;
     while (at < end && ((ends_word[(unsigned char)*at] && *at != '[') ||
                         (*at == '-' && (at[1] == ' ' || at[1] == '-'))))
         at++;
@@ -152,15 +154,15 @@ bool wf_log_read_any_text(struct wf_log_parser *parser, struct wf_str line,
 }
 
 /* The level is not where it usually is: the line may come from another part of the program. */
-static void read_odd_level(struct wf_log_parser *parser, struct wf_str line,
-                           const struct field *usual, struct wf_log_entry *entry) {
+static void read_odd_level(struct wf_log_parser *parser, struct wf_str line, struct wf_str usual,
+                           struct wf_log_entry *entry) {
     struct wf_log_entry odd = {0};
     if (wf_log_read_any_text(parser, line, &odd)) {
         entry->level = odd.level;
         entry->message = odd.message;
-    } else if (usual->text.len >= 3 && usual->text.len <= 12 && is_all_upper(usual->text)) {
-        entry->other_level = usual->text;
-        entry->message = between(usual->end, end_of(line));
+    } else if (usual.len >= 3 && usual.len <= 12 && is_all_upper(usual)) {
+        entry->other_level = usual;
+        entry->message = between(end_of(usual), end_of(line));
     }
 }
 
@@ -171,7 +173,8 @@ bool wf_log_read_text(struct wf_log_parser *parser, struct wf_str line,
     if (last == NOWHERE || is_indented(line))
         return false;
     const char *at = line.ptr, *end = end_of(line), *after_time = NULL;
-    struct field level_field = {0};
+    struct wf_str level_text = {0};
+    bool loud = false;
     for (int index = 0; index <= last && (at = past_separators(at, end)) < end; index++) {
         if (index == columns.time) {
             at = after_time = read_time(parser, at, end, &entry->stamp);
@@ -179,19 +182,25 @@ bool wf_log_read_text(struct wf_log_parser *parser, struct wf_str line,
                 return false;
             continue;
         }
+        if (index == columns.level && (entry->level = wf_log_common_level_at(at))) {
+            at += entry->level->length;
+            loud = true;
+            continue;
+        }
         const struct field field = read_field(at, end);
         at = field.end;
         if (index == columns.level) {
-            level_field = field;
+            level_text = field.text;
             entry->level = level_in(&field);
+            loud = columns.time == NOWHERE && is_loud(&field);
         }
     }
     entry->message = between(entry->level || !after_time ? at : after_time, end);
     entry->message_form = WF_MESSAGE_AFTER_SOURCE;
     if (columns.time == NOWHERE)
-        return entry->level && (!columns.loud_levels || is_loud(&level_field));
+        return entry->level && (!columns.loud_levels || loud);
     if (after_time && !entry->level)
-        read_odd_level(parser, line, &level_field, entry);
+        read_odd_level(parser, line, level_text, entry);
     return after_time != NULL;
 }
 

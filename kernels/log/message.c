@@ -36,7 +36,7 @@ static bool is_among(struct wf_str word, const struct wf_str *words, size_t coun
     return false;
 }
 
-static bool is_exception(struct wf_str word) {
+static inline bool is_exception(struct wf_str word) {
     const size_t suffix = has_suffix(word, "Exception") ? 9 : has_suffix(word, "Error") ? 5 : 0;
     return suffix && word.len > suffix && word.len <= WF_LOG_MAX_CODE_BYTES;
 }
@@ -110,15 +110,12 @@ static inline void put(struct writer *out, const char *text, size_t length) {
 }
 
 /* One mask stands for all of "10.0.0.7:8080" or "3, 5, 8". */
-static void put_mask(struct writer *out) {
-    char *last = out->at;
-    while (last > out->start && out->at - last < 2 &&
+static char *put_mask(const char *start, char *out) {
+    char *last = out;
+    while (last > start && out - last < 2 &&
            (last[-1] == ':' || last[-1] == ',' || last[-1] == ' '))
         last--;
-    if (has_suffix(between(out->start, last), "<*>"))
-        out->at = last;
-    else
-        put(out, "<*>", 3);
+    return has_suffix(between(start, last), "<*>") ? last : mempcpy(out, "<*>", 3);
 }
 
 static bool is_quoted(struct wf_str message, struct wf_str word) {
@@ -136,42 +133,41 @@ static size_t finish(const struct writer *out) {
     return kept + 3;
 }
 
+/* Text is copied as it is read, and a word that turns out to be variable is taken back. */
 struct wf_log_gist wf_log_mask(struct wf_str message, char pattern[WF_LOG_MAX_PATTERN_BYTES]) {
     message.len = wf_utf8_cut(message, MAX_SEARCHED_BYTES);
-    struct writer out = {pattern, pattern, pattern + WF_LOG_MAX_PATTERN_BYTES};
+    char masked[3 * MAX_SEARCHED_BYTES], *out = masked;
     struct wf_str previous = {0}, code = {0}, exception = {0};
     for (const char *at = message.ptr, *end = end_of(message); at < end;) {
         const char *start = at;
         unsigned classes = 0;
-        for (unsigned next; at < end && (next = class_of(*at)); at++)
-            classes |= next;
-        while (at - start > 1 && at[-1] == '.')
-            at--;
-        if (!classes) {
-            const char c = is_blank(*at) ? ' ' : *at;
-            if (c == ',' && has_prefix(between(at, end), ", client: "))
-                break; /* nginx goes on about the request */
-            if (out.at < out.end && (c != ' ' || (out.at > pattern && out.at[-1] != ' ')))
-                *out.at++ = c;
-            at++;
-            continue;
+        for (unsigned next; at < end && (next = class_of(*at)); classes |= next)
+            *out++ = *at++;
+        if (classes) {
+            for (; at - start > 1 && at[-1] == '.'; at--)
+                out--;
+            const struct wf_str word = between(start, at);
+            if (!code.len && is_code(previous, word, classes))
+                code = word;
+            else if (is_exception(word))
+                exception = exception.len ? exception : word;
+            else if ((classes & (DIGIT | AT_SIGN)) || (*start == '/' && word.len > 1) ||
+                     is_quoted(message, word))
+                out = put_mask(masked, out - word.len);
+            previous = word;
         }
-        const struct wf_str word = between(start, at);
-        if (!code.len && is_code(previous, word, classes)) {
-            code = word;
-            put(&out, word.ptr, word.len);
-        } else if (!exception.len && is_exception(word)) {
-            exception = word;
-            put(&out, word.ptr, word.len);
-        } else if ((classes & (DIGIT | AT_SIGN)) || (*start == '/' && word.len > 1) ||
-                   is_quoted(message, word)) {
-            put_mask(&out);
-        } else {
-            put(&out, word.ptr, word.len);
+        for (; at < end && (*at == '.' || !class_of(*at)); at++) {
+            if (*at == ',' && has_prefix(between(at, end), ", client: "))
+                end = at; /* nginx goes on about the request */
+            else if (!is_blank(*at))
+                *out++ = *at;
+            else if (at > message.ptr && !is_blank(at[-1]))
+                *out++ = ' ';
         }
-        previous = word;
     }
-    return (struct wf_log_gist){finish(&out), code.len ? code : exception};
+    struct writer clipped = {pattern, pattern, pattern + WF_LOG_MAX_PATTERN_BYTES};
+    put(&clipped, masked, (size_t)(out - masked));
+    return (struct wf_log_gist){finish(&clipped), code.len ? code : exception};
 }
 
 static bool is_id(struct wf_str segment) {
@@ -239,7 +235,7 @@ static const char *past_logger(const char *start, const char *end) {
     bool capital = false;
     for (; at < end && class_of(*at); at++) {
         dots += *at == '.';
-        capital |= dots && is_upper(*at);
+        capital |= (dots > 0) & is_upper(*at);
     }
     if (!dots || is_exception(between(start, at)))
         return NULL;

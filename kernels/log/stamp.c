@@ -235,16 +235,29 @@ static const char *read_epoch(const struct wf_log_calendar *calendar, const char
     return *at == '.' ? past_digits(at + 1) : at;
 }
 
+static bool shares_last_minute(const struct wf_log_clock *clock, const char *at) {
+    uint64_t differences = 0;
+#pragma GCC unroll 3
+    for (size_t i = 0; i < WF_COUNT(clock->text); i++) {
+        uint64_t word;
+        memcpy(&word, at + i * sizeof word, sizeof word);
+        differences |= (word ^ clock->text[i]) & clock->mask[i];
+    }
+    return clock->length && !differences;
+}
+
 const char *wf_log_read_stamp(struct wf_log_clock *clock, const char *start,
                               struct wf_log_stamp *stamp) {
     const char *at = start + clock->length;
     struct wf_log_minute minute = clock->last;
-    if (!clock->length || memcmp(start, clock->text, clock->length) != 0) {
+    if (!shares_last_minute(clock, start)) {
         at = read_minute(clock->calendar, start, &minute);
         if (!at)
             return read_epoch(clock->calendar, start, stamp);
         clock->length = (size_t)(at - start) <= sizeof clock->text ? (size_t)(at - start) : 0;
         memcpy(clock->text, start, clock->length);
+        memset(clock->mask, 0, sizeof clock->mask);
+        memset(clock->mask, 0xFF, clock->length);
         clock->last = minute;
     }
     int second = 0;

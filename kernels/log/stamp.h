@@ -42,7 +42,7 @@ struct wf_log_minute {
 /* One thread's reader. It remembers the last minute, which most lines share with the one above. */
 struct wf_log_clock {
     const struct wf_log_calendar *calendar;
-    char text[32];
+    uint64_t text[3], mask[3];
     size_t length;
     struct wf_log_minute last;
 };
