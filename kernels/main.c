@@ -7,6 +7,7 @@
 #include "file/file_tools.h"
 #include "log/analysis.h"
 #include "report/report.h"
+#include "text/text_tools.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,9 @@ static const struct {
     /* Text, charts and reports */
     {"chart.render", wf_chart_render},
     {"report.generate", wf_report_generate},
+    {"text.columns", wf_text_columns},
+    {"text.keywords", wf_text_keywords},
+    {"text.sentiment", wf_text_sentiment},
 
     {0},
 };

@@ -1,0 +1,154 @@
+#include "text/batches.h"
+
+#include "common/cpu.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { BATCH_BYTES = 128 << 10, SLOTS = WF_MAX_THREADS + 2 };
+/* A batch with a very long text is not queued, so that few large buffers exist at once. */
+enum { LARGE_BATCH_BYTES = 2 * BATCH_BYTES };
+
+struct slot {
+    struct wf_batch batch;
+    bool done, ok;
+    struct wf_error err;
+};
+
+/* Batch number n lies in slot n % SLOTS, and merged <= claimed <= filled. */
+struct line {
+    const struct wf_texts *texts;
+    const struct wf_batch_job *job;
+    struct wf_words words; /* the calling thread's */
+    pthread_t helpers[WF_MAX_THREADS];
+    int helper_count;
+    size_t merged;
+
+    pthread_mutex_t lock; /* guards what follows, and each slot's `done` */
+    pthread_cond_t changed;
+    size_t claimed, filled;
+    bool closed;
+    struct slot slots[SLOTS];
+};
+
+/* Called and returns with the lock held. */
+static void work_on_next(struct line *line, struct wf_words *words) {
+    struct slot *slot = &line->slots[line->claimed++ % SLOTS];
+    pthread_mutex_unlock(&line->lock);
+    slot->ok = line->job->work(line->job->context, &slot->batch, words, &slot->err);
+    pthread_mutex_lock(&line->lock);
+    slot->done = true;
+    pthread_cond_broadcast(&line->changed);
+}
+
+static void *help(void *context) {
+    struct line *line = context;
+    struct wf_words words = {.by_character = line->job->by_character};
+    pthread_mutex_lock(&line->lock);
+    while (!line->closed)
+        if (line->claimed < line->filled)
+            work_on_next(line, &words);
+        else
+            pthread_cond_wait(&line->changed, &line->lock);
+    pthread_mutex_unlock(&line->lock);
+    wf_words_free(&words);
+    return NULL;
+}
+
+static void empty(struct wf_batch *batch, bool keep_memory) {
+    wf_arena_release(&batch->arena);
+    batch->rows = batch->bytes.length = batch->ends.length = 0;
+    if (!keep_memory) {
+        wf_buf_free(&batch->bytes);
+        wf_buf_free(&batch->ends);
+    }
+}
+
+/* Until at most `pending` batches are left. The calling thread works rather than waits. */
+static bool merge_down_to(struct line *line, size_t pending, struct wf_error *err) {
+    for (; line->filled - line->merged > pending; line->merged++) {
+        struct slot *slot = &line->slots[line->merged % SLOTS];
+        pthread_mutex_lock(&line->lock);
+        while (!slot->done)
+            if (line->claimed < line->filled)
+                work_on_next(line, &line->words);
+            else
+                pthread_cond_wait(&line->changed, &line->lock);
+        slot->done = false;
+        pthread_mutex_unlock(&line->lock);
+        if (!slot->ok) {
+            *err = slot->err;
+            return false;
+        }
+        line->job->merge(line->job->context, &slot->batch);
+        empty(&slot->batch, slot->batch.bytes.length < LARGE_BATCH_BYTES);
+    }
+    return true;
+}
+
+static bool hand_over(struct line *line, bool alone, struct wf_error *err) {
+    if (alone && !merge_down_to(line, 0, err))
+        return false;
+    if (!alone && line->helper_count == 0)
+        for (int wanted = wf_cpu_threads() - 1; wanted > 0; wanted--)
+            line->helper_count +=
+                pthread_create(&line->helpers[line->helper_count], NULL, help, line) == 0;
+    pthread_mutex_lock(&line->lock);
+    line->filled++;
+    if (alone)
+        work_on_next(line, &line->words);
+    pthread_cond_broadcast(&line->changed);
+    pthread_mutex_unlock(&line->lock);
+    return merge_down_to(line, alone ? 0 : SLOTS - 1, err);
+}
+
+static bool add_row(void *context, const struct wf_row *row, struct wf_error *err) {
+    struct line *line = context;
+    const struct wf_batch_job *job = line->job;
+    const size_t column = line->texts->column;
+    if (job->keep && !job->keep(job->context, row))
+        return true;
+    if (row->cells[column].len > WF_MAX_TEXT_BYTES)
+        return WF_FAIL(err, WF_ERR_INPUT, "line %lld: the text is longer than the limit of 1 MiB",
+                       (long long)row->line);
+    struct wf_batch *batch = &line->slots[line->filled % SLOTS].batch;
+    if (batch->rows++ == 0) {
+        batch->width = job->whole_rows ? line->texts->width : 1;
+        batch->column = job->whole_rows ? column : 0;
+        wf_buf_add(&batch->ends, &(uint32_t){0}, sizeof(uint32_t));
+        wf_buf_reserve(&batch->bytes, BATCH_BYTES);
+    }
+    const struct wf_str *cells = job->whole_rows ? row->cells : row->cells + column;
+    uint32_t *ends = (uint32_t *)wf_buf_reserve(&batch->ends, batch->width * sizeof *ends);
+    batch->ends.length += batch->width * sizeof *ends;
+    for (size_t i = 0; i < batch->width; i++) {
+        wf_buf_add(&batch->bytes, cells[i].ptr, cells[i].len);
+        ends[i] = (uint32_t)batch->bytes.length;
+    }
+    return batch->bytes.length + batch->ends.length < BATCH_BYTES ||
+           hand_over(line, batch->bytes.length >= LARGE_BATCH_BYTES, err);
+}
+
+bool wf_batches_run(const struct wf_texts *texts, const struct wf_batch_job *job,
+                    struct wf_error *err) {
+    struct line line = {.texts = texts,
+                        .job = job,
+                        .words = {.by_character = job->by_character},
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .changed = PTHREAD_COND_INITIALIZER};
+    bool ok = wf_texts_each(texts, add_row, &line, err);
+    if (ok && line.slots[line.filled % SLOTS].batch.rows)
+        ok = hand_over(&line, line.filled == 0, err);
+    ok = ok && merge_down_to(&line, 0, err);
+
+    pthread_mutex_lock(&line.lock);
+    line.closed = true;
+    pthread_cond_broadcast(&line.changed);
+    pthread_mutex_unlock(&line.lock);
+    for (int i = 0; i < line.helper_count; i++)
+        pthread_join(line.helpers[i], NULL);
+    for (size_t i = 0; i < SLOTS; i++)
+        empty(&line.slots[i].batch, false);
+    wf_words_free(&line.words);
+    return ok;
+}

@@ -1,0 +1,260 @@
+#include "base/json.h"
+#include "base/map.h"
+#include "common/wording.h"
+#include "text/batches.h"
+#include "text/text_tools.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+/* Past MAX_WORDS the rarer half is forgotten, and a second reading recounts those that remain. */
+enum { MAX_WORDS = 90000, MAX_WORD_BYTES = 48, DEFAULT_TOP = 20, SUMMARY_WORDS = 10 };
+enum { MAX_COMPOUND_BYTES = 4 * WF_HAN_BYTES };
+
+struct uses {
+    struct wf_str word;
+    int64_t count, texts;
+    size_t last_row; /* within a batch, from 1 */
+};
+
+struct condition {
+    size_t column;
+    struct wf_str value;
+};
+
+struct census {
+    struct wf_map stop_words, compounds;
+    struct condition *conditions;
+    size_t condition_count;
+
+    struct wf_arena arena; /* of `words` */
+    struct wf_map words;
+    int64_t rows;
+    bool forgot, recounting;
+};
+
+struct batch_count {
+    struct wf_map words;
+    int64_t rows;
+};
+
+static struct uses *uses_of(struct wf_map *words, struct wf_str word) {
+    struct wf_map_entry *entry = wf_map_entry(words, word);
+    if (!entry->pointer) {
+        struct uses *uses = entry->pointer = WF_NEW(words->arena, struct uses);
+        uses->word = entry->key;
+    }
+    return entry->pointer;
+}
+
+/* ICU's dictionary cuts some everyday Chinese words in pieces. Returns the tokens in the word. */
+static size_t read_word(const struct census *census, const struct wf_token *tokens,
+                        size_t available, struct wf_str *word) {
+    struct wf_str joined = *word = wf_token_text(tokens);
+    size_t count = 1;
+    for (size_t i = 1; tokens->kind == WF_TOKEN_HAN && i < available; i++) {
+        if (tokens[i].ptr != joined.ptr + joined.len ||
+            (joined.len += tokens[i].len) > MAX_COMPOUND_BYTES)
+            break;
+        if (wf_map_find(&census->compounds, joined)) {
+            *word = joined;
+            count = i + 1;
+        }
+    }
+    if (word->len > 2 && memcmp(word->ptr + word->len - 2, "'s", 2) == 0)
+        word->len -= 2;
+    return count;
+}
+
+static bool count_batch(const void *context, struct wf_batch *batch, struct wf_words *words,
+                        struct wf_error *err) {
+    struct batch_count *counted = batch->result = WF_NEW(&batch->arena, struct batch_count);
+    counted->words.arena = &batch->arena;
+    for (size_t row = 0; row < batch->rows; row++) {
+        const struct wf_str text = wf_str_trim(wf_batch_cell(batch, row, batch->column));
+        if (!wf_words_split(words, text, err))
+            return false;
+        counted->rows += text.len > 0;
+        for (size_t at = 0; at < words->count;) {
+            const struct wf_token *token = &words->tokens[at];
+            struct wf_str word;
+            at += read_word(context, token, words->count - at, &word);
+            if (token->kind > WF_TOKEN_HAN || word.len < 2 || word.len > MAX_WORD_BYTES)
+                continue;
+            struct uses *uses = uses_of(&counted->words, word);
+            uses->count++;
+            uses->texts += uses->last_row != row + 1;
+            uses->last_row = row + 1;
+        }
+    }
+    return true;
+}
+
+/* Not a number, a single character, a stop word, or Chinese made only of stop characters. */
+static bool is_keyword(const struct census *census, struct wf_str word) {
+    if (wf_utf8_count(word) < 2 || strspn(word.ptr, "0123456789'") == word.len ||
+        wf_map_find(&census->stop_words, word))
+        return false;
+    for (size_t at = 0; at < word.len; at += WF_HAN_BYTES)
+        if (!(word.ptr[at] & 0x80) || at + WF_HAN_BYTES > word.len ||
+            !wf_map_find(&census->stop_words, (struct wf_str){word.ptr + at, WF_HAN_BYTES}))
+            return true;
+    return false;
+}
+
+static int commonest_first(const void *left, const void *right) {
+    const struct uses *a = *(const struct uses *const *)left,
+                      *b = *(const struct uses *const *)right;
+    if (a->count != b->count)
+        return a->count > b->count ? -1 : 1;
+    return strcmp(a->word.ptr, b->word.ptr);
+}
+
+static struct uses **ranked(struct census *census) {
+    struct uses **all = WF_NEW_ARRAY(&census->arena, struct uses *, census->words.count + 1);
+    size_t count = 0;
+    for (size_t i = 0; i < census->words.capacity; i++)
+        if (census->words.entries[i].key.ptr)
+            all[count++] = census->words.entries[i].pointer;
+    qsort((void *)all, count, sizeof *all, commonest_first);
+    return all;
+}
+
+static void forget_rare_words(struct census *census) {
+    struct uses **all = ranked(census);
+    struct wf_arena old = census->arena;
+    census->arena = (struct wf_arena){0};
+    census->words = (struct wf_map){.arena = &census->arena};
+    for (size_t i = 0; i < MAX_WORDS / 2; i++)
+        uses_of(&census->words, all[i]->word)->count = all[i]->count;
+    wf_arena_release(&old);
+    census->forgot = true;
+}
+
+static void merge_batch(void *context, const struct wf_batch *batch) {
+    struct census *census = context;
+    const struct batch_count *counted = batch->result;
+    census->rows += counted->rows;
+    for (size_t i = 0; i < counted->words.capacity; i++) {
+        const struct uses *part = counted->words.entries[i].pointer;
+        if (!part)
+            continue;
+        const struct wf_map_entry *known = wf_map_find(&census->words, part->word);
+        if (!known && (census->recounting || !is_keyword(census, part->word)))
+            continue;
+        struct uses *uses = known ? known->pointer : uses_of(&census->words, part->word);
+        uses->count += part->count;
+        uses->texts += part->texts;
+        if (census->words.count > MAX_WORDS)
+            forget_rare_words(census);
+    }
+}
+
+static bool meets_conditions(const void *context, const struct wf_row *row) {
+    const struct census *census = context;
+    for (size_t i = 0; i < census->condition_count; i++) {
+        const struct wf_str wanted = census->conditions[i].value;
+        const struct wf_str cell = wf_str_trim(row->cells[census->conditions[i].column]);
+        if (cell.len != wanted.len ||
+            (cell.len && strncasecmp(cell.ptr, wanted.ptr, cell.len) != 0))
+            return false;
+    }
+    return true;
+}
+
+static bool read_conditions(struct census *census, const struct wf_texts *texts,
+                            struct wf_error *err) {
+    struct wf_arena *arena = texts->call->arena;
+    const struct wf_value *where = wf_get(texts->call->args, "where");
+    for (size_t i = 0; wf_is(where, WF_OBJECT) && i < where->count; i++) {
+        struct condition condition = {
+            .value = wf_str_trim(wf_value_text(arena, where->members[i].value))};
+        if (!wf_texts_find(texts, where->members[i].key.ptr, &condition.column, err))
+            return false;
+        WF_APPEND(arena, census->conditions, census->condition_count, condition);
+    }
+    return true;
+}
+
+/* Words with spaces between them; a line that starts with '#' is a comment. */
+static struct wf_map read_word_list(struct wf_arena *arena, const char *path) {
+    struct wf_map list = {.arena = arena};
+    const char *at = wf_embedded_find(wf_kernel_files, path).ptr;
+    for (size_t length; *(at += strspn(at, " \n")); at += length) {
+        length = strcspn(at, *at == '#' ? "\n" : " \n");
+        if (*at != '#')
+            wf_map_entry(&list, (struct wf_str){at, length});
+    }
+    return list;
+}
+
+static bool add_ignored(struct census *census, const struct wf_value *ignore,
+                        struct wf_error *err) {
+    struct wf_words words = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < wf_count(ignore); i++) {
+        ok = wf_words_split(&words, wf_value_text(census->stop_words.arena, wf_at(ignore, i)), err);
+        for (size_t at = 0; ok && at < words.count;) {
+            struct wf_str word;
+            at += read_word(census, &words.tokens[at], words.count - at, &word);
+            wf_map_entry(&census->stop_words, word);
+        }
+    }
+    wf_words_free(&words);
+    return ok;
+}
+
+static bool count_words(struct census *census, const struct wf_texts *texts, struct wf_error *err) {
+    const struct wf_batch_job job = {
+        .context = census, .keep = meets_conditions, .work = count_batch, .merge = merge_batch};
+    if (!wf_batches_run(texts, &job, err))
+        return false;
+    if (!census->forgot)
+        return true;
+    census->recounting = true;
+    census->rows = 0;
+    for (struct uses **uses = ranked(census); *uses; uses++)
+        (*uses)->count = (*uses)->texts = 0;
+    return wf_batches_run(texts, &job, err);
+}
+
+static const struct wf_value *output_of(struct census *census, const struct wf_texts *texts) {
+    struct wf_arena *arena = texts->call->arena;
+    struct wf_list_builder keywords = {.arena = arena};
+    struct wf_buf summary = {0};
+    wf_buf_printf(&summary, "%s in %s", census->words.count ? "Keywords" : "No keywords",
+                  wf_counted(arena, census->rows, "text"));
+    const size_t top = (size_t)wf_get_int(texts->call->args, "top", DEFAULT_TOP);
+    for (struct uses **uses = ranked(census); *uses && keywords.count < top; uses++) {
+        if (keywords.count < SUMMARY_WORDS)
+            wf_buf_printf(&summary, "%s %s (%s)", keywords.count ? "," : ":", (*uses)->word.ptr,
+                          wf_grouped(arena, (*uses)->count));
+        wf_list_add(&keywords, WF_OBJECT_OF(arena, {"word", wf_string_n(arena, (*uses)->word)},
+                                            {"count", wf_int(arena, (*uses)->count)},
+                                            {"texts", wf_int(arena, (*uses)->texts)}));
+    }
+    wf_buf_printf(&summary, ".%s", wf_texts_caveat(texts));
+    struct wf_object_builder output = {.arena = arena};
+    wf_object_put(&output, "keywords", wf_list_done(&keywords));
+    wf_object_put(&output, "rows", wf_int(arena, census->rows));
+    wf_object_put(&output, "column", wf_string(arena, wf_texts_name(texts, texts->column)));
+    wf_object_put(&output, "complete", wf_bool(!census->forgot));
+    wf_texts_report(texts, &output);
+    wf_object_put(&output, "summary", wf_string(arena, wf_buf_finish(&summary, arena)));
+    return wf_object_done(&output);
+}
+
+const struct wf_value *wf_text_keywords(struct wf_kernel_call *call, struct wf_error *err) {
+    struct census census = {
+        .stop_words = read_word_list(call->arena, "kernels/text/assets/stop-words.txt"),
+        .compounds = read_word_list(call->arena, "kernels/text/assets/compounds.txt"),
+        .words = {.arena = &census.arena}};
+    struct wf_texts texts;
+    const bool ok = wf_texts_open(&texts, call, err) && wf_texts_choose(&texts, err) &&
+                    read_conditions(&census, &texts, err) &&
+                    add_ignored(&census, wf_get(call->args, "ignore"), err) &&
+                    count_words(&census, &texts, err);
+    const struct wf_value *output = ok ? output_of(&census, &texts) : NULL;
+    wf_arena_release(&census.arena);
+    return output;
+}

@@ -1,0 +1,45 @@
+/* Words and phrases with their scores and roles, and the score of a text. */
+#ifndef WF_TEXT_LEXICON_H
+#define WF_TEXT_LEXICON_H
+
+#include "base/map.h"
+#include "kernel.h"
+#include "text/words.h"
+
+enum wf_role {
+    WF_ROLE_NONE,     /* only the start of longer phrases */
+    WF_ROLE_SCORE,    /* "good"; a score of 0 keeps a phrase's words from counting */
+    WF_ROLE_NEGATE,   /* "not": the weight is how far it reaches */
+    WF_ROLE_BOOST,    /* "very": scales the next score */
+    WF_ROLE_EXCESS,   /* "too": the same, and a complaint before a word that has no score */
+    WF_ROLE_NEEDED,   /* "fit": nothing alone, a complaint when negated */
+    WF_ROLE_CLAUSE,   /* "although": scales the rest of the clause */
+    WF_ROLE_CONTRAST, /* "but": what follows counts for more than what came before */
+};
+
+struct wf_term {
+    enum wf_role role;
+    bool continues; /* a longer phrase starts with it */
+    double weight;
+};
+
+enum { WF_MAX_PHRASE_BYTES = 128 };
+
+/* Safe to read from many threads. */
+struct wf_lexicon {
+    struct wf_map terms;      /* by their tokens, joined with spaces */
+    struct wf_map simplified; /* traditional Chinese characters to the forms in `terms` */
+    double bare_negation;     /* the score of a negation that reaches no term */
+};
+
+/* The built-in lexicon when `path` is NULL. A file's words replace the built-in scores, or with
+ * `extend` are added to them. Negations and the other roles stay either way. */
+bool wf_lexicon_load(struct wf_lexicon *lexicon, struct wf_arena *arena, const char *path,
+                     bool extend, struct wf_error *err);
+/* Rewrites the tokens in `words`, which were split by character, as `terms` spells them. */
+void wf_lexicon_simplify(const struct wf_lexicon *lexicon, struct wf_words *words);
+
+/* In hundredths; above zero is positive. */
+int64_t wf_lexicon_score(const struct wf_lexicon *lexicon, struct wf_words *words);
+
+#endif

@@ -1,0 +1,120 @@
+/* Adds up a text's terms, longest phrase first, under negation, boosts and contrast. */
+#include "text/lexicon.h"
+
+#include <math.h>
+
+/* Reach is counted in Chinese characters; a word counts as two. */
+enum { BOOST_REACH = 3 };
+static const double NEGATED_PRAISE = -0.8; /* "not good" is nearly "bad" */
+static const double NEGATED_BLAME = -0.5;  /* "not bad" is faint praise */
+static const double BEFORE_CONTRAST = 0.5, EXCESS = -1.2, SHORTFALL = -1.2;
+
+struct reading {
+    double total, sentence, clause, boost;
+    int negation_left, boost_left;
+};
+
+/* The longest term that starts at `tokens`; `*count` becomes its length. */
+static const struct wf_term *match(const struct wf_lexicon *lexicon, const struct wf_token *tokens,
+                                   size_t *count) {
+    const size_t available = *count;
+    const struct wf_term *found = NULL;
+    char phrase[WF_MAX_PHRASE_BYTES];
+    struct wf_str key = wf_token_text(tokens);
+    *count = 1;
+    for (size_t used = 1;; used++) {
+        const struct wf_map_entry *entry = wf_map_find(&lexicon->terms, key);
+        const struct wf_term *term = entry ? entry->pointer : NULL;
+        if (term && term->role != WF_ROLE_NONE) {
+            found = term;
+            *count = used;
+        }
+        if (!term || !term->continues || used == available ||
+            key.len + 1 + tokens[used].len > sizeof phrase)
+            return found;
+        if (used == 1)
+            memcpy(phrase, key.ptr, key.len);
+        phrase[key.len] = ' ';
+        memcpy(phrase + key.len + 1, tokens[used].ptr, tokens[used].len);
+        key = (struct wf_str){phrase, key.len + 1 + tokens[used].len};
+    }
+}
+
+static void count_in(struct reading *reading, double score) {
+    reading->total += score * reading->sentence * reading->clause;
+    reading->negation_left = reading->boost_left = 0;
+}
+
+static void end_clause(const struct wf_lexicon *lexicon, struct reading *reading) {
+    count_in(reading, reading->negation_left > 0 ? lexicon->bare_negation : 0);
+    reading->clause = 1;
+}
+
+static void pass_over(const struct wf_lexicon *lexicon, struct reading *reading, int distance) {
+    if (reading->negation_left > 0 && reading->negation_left <= distance)
+        count_in(reading, lexicon->bare_negation);
+    reading->negation_left -= reading->negation_left > 0 ? distance : 0;
+    reading->boost_left -= reading->boost_left > 0 ? distance : 0;
+}
+
+static void apply(const struct wf_lexicon *lexicon, struct reading *reading,
+                  const struct wf_term *term) {
+    const bool negated = reading->negation_left > 0;
+    const double boost = reading->boost_left > 0 ? reading->boost : 1;
+    switch (term->role) {
+    case WF_ROLE_SCORE:
+        if (!negated)
+            count_in(reading, term->weight * boost);
+        else if (term->weight > 0)
+            count_in(reading, fmin(term->weight * NEGATED_PRAISE, SHORTFALL));
+        else
+            count_in(reading, term->weight * NEGATED_BLAME);
+        break;
+    case WF_ROLE_NEGATE:
+        reading->negation_left = (int)term->weight;
+        break;
+    case WF_ROLE_BOOST:
+    case WF_ROLE_EXCESS:
+        reading->boost = term->weight;
+        reading->boost_left = BOOST_REACH;
+        break;
+    case WF_ROLE_NEEDED:
+        count_in(reading, negated ? term->weight : 0);
+        break;
+    case WF_ROLE_CLAUSE:
+        reading->clause = term->weight;
+        break;
+    case WF_ROLE_CONTRAST:
+        end_clause(lexicon, reading);
+        reading->total *= BEFORE_CONTRAST;
+        reading->sentence = term->weight;
+        break;
+    case WF_ROLE_NONE:
+        break;
+    }
+}
+
+int64_t wf_lexicon_score(const struct wf_lexicon *lexicon, struct wf_words *words) {
+    wf_lexicon_simplify(lexicon, words);
+    struct reading reading = {.sentence = 1, .clause = 1};
+    bool after_excess = false;
+    for (size_t at = 0, count; at < words->count; at += count) {
+        const struct wf_token *token = &words->tokens[at];
+        const bool ends = token->kind >= WF_TOKEN_PAUSE;
+        count = ends ? 1 : words->count - at;
+        const struct wf_term *term = ends ? NULL : match(lexicon, token, &count);
+        if (ends) {
+            end_clause(lexicon, &reading);
+            reading.sentence = token->kind == WF_TOKEN_STOP ? 1 : reading.sentence;
+        } else if (term && (term->role != WF_ROLE_SCORE || term->weight != 0)) {
+            apply(lexicon, &reading, term);
+        } else if (after_excess && lexicon->bare_negation != 0) {
+            count_in(&reading, reading.negation_left > 0 ? 0 : EXCESS);
+        } else {
+            pass_over(lexicon, &reading, token->kind == WF_TOKEN_HAN ? (int)count : 2);
+        }
+        after_excess = term && term->role == WF_ROLE_EXCESS;
+    }
+    end_clause(lexicon, &reading);
+    return (int64_t)floor(reading.total * 100 + 0.5);
+}

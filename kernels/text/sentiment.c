@@ -1,0 +1,185 @@
+#include "common/wording.h"
+#include "table/csv_write.h"
+#include "text/batches.h"
+#include "text/lexicon.h"
+#include "text/text_tools.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { MAX_EXAMPLES = 20, DEFAULT_EXAMPLES = 3, EXAMPLE_BYTES = 400 };
+enum mood { POSITIVE, NEGATIVE, NEUTRAL, MOOD_COUNT };
+static const char *const mood_names[MOOD_COUNT] = {"positive", "negative", "neutral"};
+static const int64_t BLANK = INT64_MIN;
+
+struct example {
+    int64_t score;
+    char text[EXAMPLE_BYTES + sizeof "…"];
+};
+
+struct examples {
+    struct example items[MAX_EXAMPLES + 1]; /* strongest first */
+    size_t count;
+};
+
+struct tally {
+    struct wf_lexicon lexicon;
+    struct wf_csv_writer *csv;
+    int64_t counts[MOOD_COUNT], blank;
+    size_t wanted_examples;
+    struct examples examples[NEUTRAL];
+};
+
+static bool score_batch(const void *context, struct wf_batch *batch, struct wf_words *words,
+                        struct wf_error *err) {
+    const struct tally *tally = context;
+    int64_t *scores = batch->result = WF_NEW_ARRAY(&batch->arena, int64_t, batch->rows);
+    for (size_t row = 0; row < batch->rows; row++) {
+        const struct wf_str text = wf_str_trim(wf_batch_cell(batch, row, batch->column));
+        if (!wf_words_split(words, text, err))
+            return false;
+        scores[row] = text.len ? wf_lexicon_score(&tally->lexicon, words) : BLANK;
+    }
+    return true;
+}
+
+static void offer_example(struct examples *best, size_t wanted, int64_t score, struct wf_str text) {
+    size_t place = best->count;
+    while (place > 0 && llabs(best->items[place - 1].score) < llabs(score))
+        place--;
+    if (place >= wanted)
+        return;
+    struct example example = {.score = score};
+    text = wf_str_trim(text);
+    const size_t length = wf_utf8_cut(text, EXAMPLE_BYTES);
+    memcpy(example.text, text.ptr, length);
+    if (length < text.len)
+        memcpy(example.text + length, "…", sizeof "…");
+    for (size_t i = 0; i < best->count; i++)
+        if (strcmp(best->items[i].text, example.text) == 0)
+            return;
+    memmove(&best->items[place + 1], &best->items[place], (best->count - place) * sizeof example);
+    best->items[place] = example;
+    best->count += best->count < wanted;
+}
+
+/* Written from the end of `room`; printf would take longer than scoring the text did. */
+static struct wf_str hundredths(char room[32], int64_t score) {
+    char *end = room + 32, *at = end;
+    int digits = 0;
+    for (int64_t rest = llabs(score); rest || digits < 3; rest /= 10) {
+        *--at = (char)('0' + rest % 10);
+        if (++digits == 2)
+            *--at = '.';
+    }
+    if (score < 0)
+        *--at = '-';
+    return (struct wf_str){at, (size_t)(end - at)};
+}
+
+static void write_batch(void *context, const struct wf_batch *batch) {
+    struct tally *tally = context;
+    const int64_t *scores = batch->result;
+    for (size_t row = 0; row < batch->rows; row++) {
+        for (size_t column = 0; column < batch->width; column++)
+            wf_csv_cell(tally->csv, wf_batch_cell(batch, row, column));
+        const int64_t score = scores[row];
+        const enum mood mood = score > 0 ? POSITIVE : score < 0 ? NEGATIVE : NEUTRAL;
+        char room[32];
+        wf_csv_cell(tally->csv, wf_str_of(score == BLANK ? "" : mood_names[mood]));
+        wf_csv_cell(tally->csv, score == BLANK ? wf_str_of("") : hundredths(room, score));
+        wf_csv_end_row(tally->csv);
+        ++*(score == BLANK ? &tally->blank : &tally->counts[mood]);
+        if (score != BLANK && mood != NEUTRAL)
+            offer_example(&tally->examples[mood], tally->wanted_examples, score,
+                          wf_batch_cell(batch, row, batch->column));
+    }
+}
+
+static bool has_column(const struct wf_texts *texts, const char *name) {
+    for (size_t i = 0; i < texts->width; i++)
+        if (strcasecmp(wf_texts_name(texts, i), name) == 0)
+            return true;
+    return false;
+}
+
+/* A column of the file that has one of our names keeps its cells under another. */
+static const char *name_in_csv(const struct wf_texts *texts, size_t column) {
+    const char *name = wf_texts_name(texts, column);
+    if (strcasecmp(name, "sentiment") == 0 || strcasecmp(name, "sentiment_score") == 0)
+        while (has_column(texts, name))
+            name = wf_format(texts->call->arena, "original_%s", name);
+    return name;
+}
+
+static void write_header(struct wf_csv_writer *csv, const struct wf_texts *texts) {
+    for (size_t i = 0; i < texts->width; i++)
+        wf_csv_cell(csv, wf_str_of(name_in_csv(texts, i)));
+    wf_csv_cell(csv, wf_str_of("sentiment"));
+    wf_csv_cell(csv, wf_str_of("sentiment_score"));
+    wf_csv_end_row(csv);
+}
+
+static const struct wf_value *examples_value(struct wf_arena *arena, const struct examples *best) {
+    struct wf_list_builder list = {.arena = arena};
+    for (size_t i = 0; i < best->count; i++)
+        wf_list_add(&list,
+                    WF_OBJECT_OF(arena, {"text", wf_string(arena, best->items[i].text)},
+                                 {"score", wf_float(arena, (double)best->items[i].score / 100)}));
+    return wf_list_done(&list);
+}
+
+static const struct wf_value *output_of(const struct tally *tally, const struct wf_texts *texts,
+                                        const char *path) {
+    struct wf_arena *arena = texts->call->arena;
+    struct wf_object_builder output = {.arena = arena};
+    const int64_t rows = tally->counts[POSITIVE] + tally->counts[NEGATIVE] + tally->counts[NEUTRAL];
+    struct wf_buf summary = {0};
+    wf_buf_printf(&summary, "%s:", wf_counted(arena, rows, "text"));
+    wf_object_put(&output, "rows", wf_int(arena, rows));
+    for (int mood = 0; mood < MOOD_COUNT; mood++) {
+        const int64_t count = tally->counts[mood];
+        const double share = rows ? round(1000.0 * (double)count / (double)rows) / 10 : 0;
+        wf_object_put(&output, mood_names[mood], wf_int(arena, count));
+        wf_object_put(&output, wf_format(arena, "%s_pct", mood_names[mood]),
+                      wf_float(arena, share));
+        wf_buf_printf(&summary, " %s %s (%g%%)%c", wf_grouped(arena, count), mood_names[mood],
+                      share, mood == NEUTRAL ? '.' : ',');
+    }
+    if (tally->blank)
+        wf_buf_printf(&summary, " %s had no text.", wf_counted(arena, tally->blank, "row"));
+    wf_buf_puts(&summary, wf_texts_caveat(texts));
+    wf_object_put(&output, "blank", wf_int(arena, tally->blank));
+    wf_object_put(&output, "column", wf_string(arena, name_in_csv(texts, texts->column)));
+    wf_object_put(&output, "most_positive", examples_value(arena, &tally->examples[POSITIVE]));
+    wf_object_put(&output, "most_negative", examples_value(arena, &tally->examples[NEGATIVE]));
+    wf_object_put(&output, "path", wf_string(arena, path));
+    wf_texts_report(texts, &output);
+    wf_object_put(&output, "summary", wf_string(arena, wf_buf_finish(&summary, arena)));
+    return wf_object_done(&output);
+}
+
+const struct wf_value *wf_text_sentiment(struct wf_kernel_call *call, struct wf_error *err) {
+    struct tally *tally = WF_NEW(call->arena, struct tally);
+    const size_t examples = (size_t)wf_get_int(call->args, "examples", DEFAULT_EXAMPLES);
+    tally->wanted_examples = examples < MAX_EXAMPLES ? examples : MAX_EXAMPLES;
+    struct wf_texts texts;
+    if (!wf_texts_open(&texts, call, err) || !wf_texts_choose(&texts, err) ||
+        !wf_lexicon_load(&tally->lexicon, call->arena, wf_get_text(call->args, "lexicon"),
+                         wf_get_bool(call->args, "extend", false), err))
+        return NULL;
+    const char *path = wf_path_join(call->arena, call->artifacts, "sentiment.csv");
+    tally->csv = wf_csv_create(call->arena, path, err);
+    if (!tally->csv)
+        return NULL;
+    write_header(tally->csv, &texts);
+    const struct wf_batch_job job = {.context = tally,
+                                     .whole_rows = true,
+                                     .by_character = true,
+                                     .work = score_batch,
+                                     .merge = write_batch};
+    if (!wf_batches_run(&texts, &job, err) || !wf_csv_finish(tally->csv, err))
+        return NULL;
+    return output_of(tally, &texts, path);
+}

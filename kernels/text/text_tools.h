@@ -1,0 +1,8 @@
+#ifndef WF_TEXT_TEXT_TOOLS_H
+#define WF_TEXT_TEXT_TOOLS_H
+
+#include "kernel.h"
+
+wf_kernel wf_text_columns, wf_text_keywords, wf_text_sentiment;
+
+#endif

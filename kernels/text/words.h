@@ -1,0 +1,44 @@
+/* Splits a text into lower-case words, emoji and punctuation. Links are left out. */
+#ifndef WF_TEXT_WORDS_H
+#define WF_TEXT_WORDS_H
+
+#include "text/icu.h"
+
+enum wf_token_kind {
+    WF_TOKEN_WORD,
+    WF_TOKEN_HAN, /* a Chinese word, or one character of it */
+    WF_TOKEN_EMOJI,
+    WF_TOKEN_PAUSE, /* ends a clause */
+    WF_TOKEN_STOP,  /* ends a sentence */
+};
+
+struct wf_token {
+    const char *ptr;
+    uint32_t len;
+    enum wf_token_kind kind;
+};
+
+/* Ready for use when zeroed, by one thread at a time. */
+struct wf_words {
+    bool by_character; /* Chinese comes a character at a time, for matching against a lexicon */
+    bool icu_only;     /* no fast paths; tests hold the two ways equal */
+
+    struct wf_token *tokens; /* of the last text */
+    size_t count, capacity;
+    struct wf_buf folded, normal;
+    struct wf_icu *icu;
+};
+
+/* Longer texts are refused: they are documents, or a file that lost its line ends. */
+enum { WF_MAX_TEXT_BYTES = 1 << 20 };
+
+bool wf_words_split(struct wf_words *words, struct wf_str text, struct wf_error *err);
+void wf_words_free(struct wf_words *words);
+
+static inline struct wf_str wf_token_text(const struct wf_token *token) {
+    return (struct wf_str){token->ptr, token->len};
+}
+static inline bool wf_is_han(uint32_t code) { return code >= 0x4E00 && code <= 0x9FFF; }
+enum { WF_HAN_BYTES = 3 };
+
+#endif

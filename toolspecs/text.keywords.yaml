@@ -1,0 +1,92 @@
+name: text.keywords
+description: Count the most frequent words in a file of texts, leaving out stop words.
+use_when: >-
+  You need to know what reviews, comments or tickets are about, in English or Chinese. With `where`
+  on the CSV from text.sentiment, it shows what the negative ones are about.
+avoid_when: >-
+  The file is a log (use log.analyze), or the column holds categories to count (use data.aggregate).
+examples:
+  - {path: reviews.csv, column: comment, top: 10}
+  - {path: sentiment.csv, column: comment, where: {sentiment: negative}}
+risk: read
+timeout: 10m
+params:
+  path:
+    description: A table (CSV, TSV, JSON, JSON Lines, .xlsx), or a .txt file with one text a line.
+    type: string
+    format: path
+  column:
+    description: The column with the texts. Leave it out where only one column holds text.
+    type: string
+    optional: true
+  top:
+    description: How many words to return.
+    type: integer
+    minimum: 1
+    maximum: 10000
+    default: 20
+  where:
+    description: Count only the rows in which each of these columns has this value.
+    type: object
+    additionalProperties: {type: [string, number, boolean]}
+    optional: true
+  ignore:
+    description: More words to leave out, such as the product's name.
+    type: array
+    items: {type: string}
+    optional: true
+  delimiter:
+    description: The character between cells, where the file does not tell.
+    type: string
+    optional: true
+  encoding:
+    description: The file's encoding, such as gb18030 or cp1252, when it is not UTF-8.
+    type: string
+    pattern: '^[A-Za-z0-9_.:-]{1,40}$'
+    optional: true
+  sheet:
+    description: The sheet of a workbook.
+    type: string
+    optional: true
+  header_row:
+    description: The line with the columns' names, where the file does not tell; 0 for none.
+    type: integer
+    minimum: 0
+    optional: true
+  date_order:
+    description: Accepted as by every tool that reads a table; this one reads no dates.
+    enum: [ymd, dmy, mdy]
+    optional: true
+returns:
+  type: object
+  required: [keywords, rows, column, complete, unreadable, problems, notes, summary]
+  properties:
+    keywords:
+      description: The most frequent first.
+      type: array
+      items:
+        type: object
+        required: [word, count, texts]
+        properties:
+          word: {type: string}
+          count: {type: integer, description: Times that it is used.}
+          texts: {type: integer, description: Texts that use it.}
+    rows: {type: integer, description: Texts that were counted.}
+    column: {type: string}
+    complete:
+      description: False past 90,000 different words, when a rare word may be missing from the list.
+      type: boolean
+    unreadable: {type: integer, description: Rows that could not be read.}
+    problems:
+      description: The first few of those rows.
+      type: array
+      items:
+        type: object
+        required: [line, reason]
+        properties:
+          line: {type: integer}
+          reason: {type: string}
+    notes: {type: array, items: {type: string}}
+    summary: {type: string}
+summary: ${{ output.summary }}
+command: [wfkernel, text.keywords]

@@ -1,0 +1,99 @@
+name: text.sentiment
+description: Label each text in a file as positive, negative or neutral, and count them.
+use_when: >-
+  A file holds reviews, comments or other opinions in English or Chinese, and you need their shares,
+  the strongest examples, or each row's label.
+avoid_when: >-
+  One text must be judged with care, or the texts are in another language and you have no lexicon
+  for it: this scores words, and misses irony. For what the texts are about, use text.keywords.
+examples:
+  - {path: reviews.csv, column: comment}
+risk: read
+timeout: 10m
+params:
+  path:
+    description: A table (CSV, TSV, JSON, JSON Lines, .xlsx), or a .txt file with one text a line.
+    type: string
+    format: path
+  column:
+    description: The column with the texts. Leave it out where only one column holds text.
+    type: string
+    optional: true
+  lexicon:
+    description: A file of words and scores, one a line ("superb,3"), to use instead of our own.
+    type: string
+    format: path
+    optional: true
+  extend:
+    description: Add the words of `lexicon` to the built-in ones rather than replace them.
+    type: boolean
+    default: false
+  examples:
+    description: How many of the most positive and of the most negative texts to return.
+    type: integer
+    minimum: 0
+    maximum: 20
+    default: 3
+  delimiter:
+    description: The character between cells, where the file does not tell.
+    type: string
+    optional: true
+  encoding:
+    description: The file's encoding, such as gb18030 or cp1252, when it is not UTF-8.
+    type: string
+    pattern: '^[A-Za-z0-9_.:-]{1,40}$'
+    optional: true
+  sheet:
+    description: The sheet of a workbook.
+    type: string
+    optional: true
+  header_row:
+    description: The line with the columns' names, where the file does not tell; 0 for none.
+    type: integer
+    minimum: 0
+    optional: true
+  date_order:
+    description: Accepted as by every tool that reads a table; this one reads no dates.
+    enum: [ymd, dmy, mdy]
+    optional: true
+returns:
+  type: object
+  required: [rows, positive, negative, neutral, positive_pct, negative_pct, neutral_pct, blank,
+             column, most_positive, most_negative, path, unreadable, problems, notes, summary]
+  properties:
+    rows: {type: integer, description: Rows that have a text.}
+    positive: {type: integer}
+    negative: {type: integer}
+    neutral: {type: integer}
+    positive_pct: {type: number}
+    negative_pct: {type: number}
+    neutral_pct: {type: number}
+    blank: {type: integer, description: Rows with no text. They get no label.}
+    column: {type: string, description: "The column that was read, as the CSV names it."}
+    most_positive: &examples
+      type: array
+      items:
+        type: object
+        required: [text, score]
+        properties:
+          text: {type: string}
+          score: {type: number}
+    most_negative: *examples
+    path:
+      description: A CSV of the rows, with the columns `sentiment` and `sentiment_score` added.
+      type: string
+      format: path
+    unreadable: {type: integer, description: Rows that could not be read.}
+    problems:
+      description: The first few of those rows.
+      type: array
+      items:
+        type: object
+        required: [line, reason]
+        properties:
+          line: {type: integer}
+          reason: {type: string}
+    notes: {type: array, items: {type: string}}
+    summary: {type: string}
+summary: ${{ output.summary }}
+command: [wfkernel, text.sentiment]
