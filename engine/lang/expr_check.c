@@ -186,7 +186,7 @@ static void check_membership(const struct checker *c, struct typed part, struct 
         for (size_t i = 0; i < whole.node->count; i++) {
             struct wf_node *item = whole.node->operands[i].node;
             if (wf_node_literal(item) &&
-                overlap(present_types(part.shape), wf_type_bit(item->value)))
+                overlap(present_types(part.shape), wf_types_of(item->value)))
                 check_comparable(c, text_of(c, part.node), part.shape, (struct typed){item, NULL});
         }
     }

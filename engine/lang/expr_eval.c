@@ -90,7 +90,7 @@ static const struct wf_value *read_key(const struct evaluator *e, const struct w
         return fail(e, wf_fault_missing(e->arena, name, key->string.ptr, owner));
     if (is_item)
         return fail(e, no_item(e->arena, name, index, owner->count));
-    return fail(e, wf_fault_access(e->arena, name, wf_type_bit(owner), key, wf_type_bit(key)));
+    return fail(e, wf_fault_access(e->arena, name, wf_types_of(owner), key, wf_types_of(key)));
 }
 
 static const struct wf_value *eval_path(const struct evaluator *e, const struct wf_node *path,
@@ -109,7 +109,7 @@ static const struct wf_value *eval_condition(const struct evaluator *e, const st
         return value;
     if (value->type == WF_NULL)
         return wf_bool(false);
-    return fail_in(e, node, wf_fault_type(e->arena, "a condition", WF_T_BOOL, wf_type_bit(value)));
+    return fail_in(e, node, wf_fault_type(e->arena, "a condition", WF_T_BOOL, wf_types_of(value)));
 }
 
 static const struct wf_value *eval_logic(const struct evaluator *e, const struct wf_node *node,
@@ -138,7 +138,7 @@ static const struct wf_value *eval_negate(const struct evaluator *e, const struc
         return value;
     if (!wf_is_number(value))
         return fail_in(
-            e, node, wf_fault_type(e->arena, "what follows '-'", WF_T_NUMBER, wf_type_bit(value)));
+            e, node, wf_fault_type(e->arena, "what follows '-'", WF_T_NUMBER, wf_types_of(value)));
     struct wf_fault fault;
     value = wf_op_apply(e->arena, WF_OP_SUBTRACT, wf_int(e->arena, 0), value, &fault);
     return value ? value : fail_in(e, node, fault);
@@ -152,7 +152,7 @@ static const struct wf_value *eval_binary(const struct evaluator *e, const struc
     const struct wf_value *left = values[0];
     for (size_t i = 1; i < node->count; i++) {
         const enum wf_op op = node->operands[i].op;
-        const unsigned left_type = wf_type_bit(left), right_type = wf_type_bit(values[i]);
+        const unsigned left_type = wf_types_of(left), right_type = wf_types_of(values[i]);
         const unsigned type = wf_op_types(op, left_type, right_type);
         struct wf_fault fault;
         if (type == WF_T_STRING || type == WF_T_LIST) {

@@ -206,7 +206,7 @@ const struct wf_value *wf_function_apply(struct wf_call *call, const struct wf_v
     const struct wf_function *function = call->node->function;
     bool lacks_argument = false;
     for (size_t i = 0; i < call->count; i++) {
-        const unsigned wanted = wf_function_param(function, i), found = wf_type_bit(args[i]);
+        const unsigned wanted = wf_function_param(function, i), found = wf_types_of(args[i]);
         int64_t integer;
         if (found == WF_T_NULL && call->lenient && (i == 0 || !(wanted & found)))
             lacks_argument = true;
@@ -218,7 +218,7 @@ const struct wf_value *wf_function_apply(struct wf_call *call, const struct wf_v
     if (lacks_argument)
         return wf_null();
     for (size_t i = 0; function->items && wf_at(args[0], i); i++) {
-        const unsigned found = wf_type_bit(args[0]->items[i]);
+        const unsigned found = wf_types_of(args[0]->items[i]);
         if (!(function->items & found))
             return wf_call_fault(call, wf_fault_item(call->arena, function,
                                                      wf_format(call->arena, "item %zu", i), found));

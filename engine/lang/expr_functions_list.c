@@ -32,12 +32,12 @@ const struct wf_value *wf_fn_merge(const struct wf_call *call) {
 
 const struct wf_value *wf_fn_contains(const struct wf_call *call) {
     const struct wf_value *whole = call->args[0], *part = call->args[1];
-    if (wf_op_types(WF_OP_IN, wf_type_bit(part), wf_type_bit(whole)))
+    if (wf_op_types(WF_OP_IN, wf_types_of(part), wf_types_of(whole)))
         return wf_op_apply(call->arena, WF_OP_IN, part, whole, NULL);
     if (part->type == WF_NULL && call->lenient)
         return part;
     return wf_call_fault(
-        call, wf_fault_type(call->arena, "argument 2 of contains", WF_T_STRING, wf_type_bit(part)));
+        call, wf_fault_type(call->arena, "argument 2 of contains", WF_T_STRING, wf_types_of(part)));
 }
 
 const struct wf_value *wf_fn_pluck(const struct wf_call *call) {
@@ -53,7 +53,7 @@ const struct wf_value *wf_fn_pluck(const struct wf_call *call) {
         return wf_call_fault(
             call, item->type == WF_OBJECT
                       ? wf_fault_missing(call->arena, name, key->string.ptr, item)
-                      : wf_fault_type(call->arena, name, WF_T_OBJECT, wf_type_bit(item)));
+                      : wf_fault_type(call->arena, name, WF_T_OBJECT, wf_types_of(item)));
     }
     return wf_list(call->arena, fields, list->count);
 }
@@ -157,7 +157,7 @@ static bool expect_ordered(const struct wf_call *call, const struct wf_value *co
                            size_t count, const char *object_hint) {
     unsigned types = 0;
     for (size_t i = 0; i < count; i++)
-        types |= wf_type_bit(values[i]) & WF_T_PRESENT;
+        types |= wf_types_of(values[i]) & WF_T_PRESENT;
     if (types == WF_T_STRING || !(types & ~(unsigned)WF_T_NUMBER))
         return true;
     const char *message =
@@ -191,7 +191,7 @@ static const struct wf_value *extreme(const struct wf_call *call, bool greatest)
     const bool of_list = call->count == 1;
     if (of_list && call->args[0]->type != WF_LIST)
         return wf_call_fault(call, wf_fault_type(call->arena, "a lone argument", WF_T_LIST,
-                                                 wf_type_bit(call->args[0])));
+                                                 wf_types_of(call->args[0])));
     const struct wf_value *const *values = of_list ? call->args[0]->items : call->args;
     const size_t count = of_list ? call->args[0]->count : call->count;
     if (!expect_ordered(call, values, count, NULL))

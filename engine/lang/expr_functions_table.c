@@ -72,7 +72,7 @@ static const struct wf_value *chosen_columns(const struct wf_call *call,
         const struct wf_value *heading = is_list ? given->items[i] : given->members[i].value;
         if (heading->type != WF_STRING)
             return wf_call_fault(call, wf_fault_type(call->arena, "the name of a column",
-                                                     WF_T_STRING, wf_type_bit(heading)));
+                                                     WF_T_STRING, wf_types_of(heading)));
         const struct wf_str field = is_list ? heading->string : given->members[i].key;
         if (call->args[0]->count && !wf_get_n(known, field) && !call->lenient &&
             !is_declared(call, field))
@@ -86,7 +86,7 @@ static const struct wf_value *chosen_columns(const struct wf_call *call,
 static bool holds_numbers(const struct wf_value *rows, struct wf_str field) {
     unsigned types = 0;
     for (size_t r = 0; r < rows->count; r++)
-        types |= wf_type_bit(wf_or_null(wf_get_n(rows->items[r], field))) & WF_T_PRESENT;
+        types |= wf_types_of(wf_or_null(wf_get_n(rows->items[r], field))) & WF_T_PRESENT;
     return types && !(types & ~(unsigned)WF_T_NUMBER);
 }
 

@@ -23,7 +23,7 @@ enum {
     WF_T_ANY = WF_ANY_TYPE,
     WF_T_PRESENT = WF_T_ANY & ~WF_T_NULL,
 };
-static inline unsigned wf_type_bit(const struct wf_value *value) { return 1U << value->type; }
+static inline unsigned wf_types_of(const struct wf_value *value) { return 1U << value->type; }
 
 enum wf_op {
     WF_OP_OR,

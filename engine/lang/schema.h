@@ -49,6 +49,8 @@ const struct wf_value *wf_schema_property_names(struct wf_arena *arena,
                                                 const struct wf_schema *schema);
 /* Whether it refuses every field that `properties` does not name. */
 bool wf_schema_is_closed(const struct wf_schema *schema);
+/* Whether its `properties` read as the whole list: nothing else in it speaks of other fields. */
+bool wf_schema_names_all_fields(const struct wf_schema *schema);
 /* The list of all the values that it admits, where `enum`, `const`, a boolean type or a short
  * range of integers bounds them. It may be empty. */
 const struct wf_value *wf_schema_choices(struct wf_arena *arena, const struct wf_schema *schema);

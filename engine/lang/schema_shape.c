@@ -158,6 +158,26 @@ bool wf_schema_is_closed(const struct wf_schema *schema) {
     return false;
 }
 
+static bool speaks_of_other_fields(const struct wf_schema *part) {
+    return part->pattern_properties.count || (part->additional && part->additional->types) ||
+           (part->any_of.count && !only_branch(&part->any_of, WF_T_OBJECT)) ||
+           (part->one_of.count && !only_branch(&part->one_of, WF_T_OBJECT)) ||
+           wf_get(part->source, "if") || wf_get(part->source, "dependentSchemas") ||
+           wf_get(part->source, "dependencies");
+}
+
+bool wf_schema_names_all_fields(const struct wf_schema *schema) {
+    struct wf_conjuncts parts;
+    wf_schema_conjuncts(schema, WF_T_OBJECT, &parts);
+    bool names_some = false;
+    for (size_t i = 0; i < parts.count; i++) {
+        if (speaks_of_other_fields(parts.items[i]))
+            return false;
+        names_some |= parts.items[i]->properties.count || parts.items[i]->additional;
+    }
+    return names_some && parts.count < WF_COUNT(parts.items);
+}
+
 static long double exact(const struct wf_value *number) {
     return number->type == WF_INT ? (long double)number->integer : number->number;
 }

@@ -1,5 +1,5 @@
 /* What is known of a value before the run. */
-#include "base/json.h"
+#include "base/buf.h"
 #include "lang/expr_tree.h"
 
 /* Past these a union keeps only the types, which bounds its cost. */
@@ -44,7 +44,7 @@ const struct wf_shape *wf_shape_of_schema(struct wf_arena *arena, const struct w
 const struct wf_shape *wf_shape_of_value(struct wf_arena *arena, const struct wf_value *value) {
     if (!value)
         return NULL;
-    struct wf_shape shape = {.types = wf_type_bit(value)};
+    struct wf_shape shape = {.types = wf_types_of(value)};
     if (value->type == WF_LIST) {
         for (size_t i = 0; i < value->count; i++) {
             const struct wf_shape *item = wf_shape_of_value(arena, value->items[i]);
@@ -95,32 +95,13 @@ static const struct wf_shape_field *field_named(const struct wf_shape *object, c
 
 static enum wf_field_status find_property(struct wf_arena *arena, const struct wf_schema *schema,
                                           const char *name, const struct wf_shape **field) {
-    static const char *const more_fields[] = {
-        "patternProperties", "allOf",       "anyOf", "oneOf", "then", "else", "$ref",
-        "dependentSchemas",  "dependencies"};
-    const struct wf_value *source = wf_schema_source(schema),
-                          *names = wf_schema_property_names(arena, schema),
-                          *others = wf_get(source, "additionalProperties");
-    const bool required = wf_list_has_text(wf_get(source, "required"), name);
-    if (required || wf_list_has_text(names, name)) {
-        *field = wf_shape_of_schema(arena, wf_schema_property(schema, name));
-        if (!required)
-            *field = wf_shape_or_null(arena, *field);
+    *field = wf_shape_of_schema(arena, wf_schema_property(schema, name));
+    if (wf_list_has_text(wf_get(wf_schema_source(schema), "required"), name))
         return WF_FIELD_IS_DECLARED;
-    }
-    for (size_t i = 0; i < WF_COUNT(more_fields); i++)
-        if (wf_get(source, more_fields[i]))
-            return WF_FIELD_IS_POSSIBLE;
-    if (wf_is(others, WF_BOOL))
-        return others->boolean ? WF_FIELD_IS_POSSIBLE : WF_FIELD_IS_ABSENT;
-    if (!others)
-        return wf_count(names) ? WF_FIELD_IS_ABSENT : WF_FIELD_IS_POSSIBLE;
-    /* A reference would lose its root in a schema that is compiled apart. */
-    struct wf_error ignored;
-    if (!strstr(wf_json(arena, others), "\"$ref\""))
-        *field =
-            wf_shape_of_schema(arena, wf_schema_load(arena, others, WF_SCHEMA_FOREIGN, &ignored));
-    return WF_FIELD_IS_POSSIBLE;
+    if (!wf_list_has_text(wf_schema_property_names(arena, schema), name))
+        return wf_schema_names_all_fields(schema) ? WF_FIELD_IS_ABSENT : WF_FIELD_IS_POSSIBLE;
+    *field = wf_shape_or_null(arena, *field);
+    return WF_FIELD_IS_DECLARED;
 }
 
 enum wf_field_status wf_shape_find_field(struct wf_arena *arena, const struct wf_shape *object,
