@@ -36,7 +36,7 @@ struct wf_ref {
     bool guarded;               /* it stands to the left of a `??` */
     size_t offset, length;      /* its bytes in the expression's text */
     const struct wf_step *step; /* set by the compiler */
-    const char *unknown_hint;   /* what to advise if nothing has this name, or NULL */
+    const char *unknown_hint;   /* of a local: what to advise if it is unknown, or NULL */
 };
 
 /* Lives in its arena. Safe to evaluate from any thread. */

@@ -148,21 +148,15 @@ static struct wf_node *parse_call(struct parser *p, const char *name, size_t off
 }
 
 /* After "a.b": if "-c" follows with no space, the author may have meant one name. */
-static const char *note_hyphen(struct parser *p, size_t name_offset) {
+static void note_hyphen(struct parser *p, size_t name_offset) {
     if (!wf_lex_is(&p->lex, "-") || p->lex.token.offset != p->lex.previous_end)
-        return NULL;
+        return;
     struct wf_lexer ahead = p->lex;
     ahead.token = (struct wf_token){WF_TOKEN_NAME, name_offset, .end = p->lex.previous_end};
-    const size_t after_hyphen = p->lex.token.end;
-    if (after_hyphen == p->hyphen_hint_offset || name_offset + 1 == after_hyphen)
-        return NULL;
     wf_lex_take_hyphens(&ahead);
-    if (ahead.token.end == after_hyphen)
-        return NULL;
-    p->hyphen_hint_offset = after_hyphen;
+    p->hyphen_hint_offset = p->lex.token.end;
     p->hyphen_hint = wf_format(p->arena, "'-' subtracts; for a name that holds one, write ['%s']",
                                excerpt(p, name_offset, ahead.token.end));
-    return p->hyphen_hint;
 }
 
 /* The name after a '.', as a string literal. */
@@ -256,7 +250,7 @@ static struct wf_node *parse_ref(struct parser *p, const char *root, size_t offs
         if (kind == WF_REF_STEP && !parse_step_field(p, ref))
             return NULL;
         if (key && kind != WF_REF_STEP)
-            ref->unknown_hint = note_hyphen(p, key->offset);
+            note_hyphen(p, key->offset);
     }
     ref->length = p->lex.previous_end - offset;
     WF_APPEND(p->arena, p->expr->refs, p->expr->ref_count, ref);

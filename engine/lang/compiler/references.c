@@ -212,6 +212,8 @@ static void hint_at_local(const struct binder *b) {
     struct wf_diags *diags = b->c->diags;
     const struct wf_sight *sight = b->sight;
     const char *name = b->ref->name;
+    if (b->ref->unknown_hint)
+        wf_diags_hint(diags, "%s", b->ref->unknown_hint);
     const struct wf_local *params = wf_find_local(sight->locals, "params");
     for (size_t i = 0; params && params->shape && i < params->shape->field_count; i++)
         if (strcmp(params->shape->fields[i].name, name) == 0)
