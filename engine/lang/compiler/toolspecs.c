@@ -187,12 +187,21 @@ static const struct wf_value *build_examples(const struct builder *b) {
     return examples;
 }
 
+/* 1.10 and 1.1 are one number, and two words. */
+static const struct wf_value *as_spelt(struct wf_arena *arena, const struct wf_yaml *node) {
+    struct wf_list_builder words = {.arena = arena};
+    for (size_t i = 0; i < wf_yaml_count(node); i++)
+        if (node->items[i]->text.ptr && !wf_yaml_is(node->items[i], WF_STRING))
+            wf_list_add(&words, wf_string_n(arena, node->items[i]->text));
+    return words.count ? WF_LIST_OF(arena, node->value, wf_list_done(&words)) : wf_yaml_value(node);
+}
+
 static struct wf_digest digest_backend(const struct builder *b) {
     struct wf_object_builder keys = {.arena = b->c->arena};
     for (size_t i = 0; i < b->record->count; i++)
         if (b->record->fields[i].key->variants)
             wf_object_put(&keys, b->record->fields[i].key->name,
-                          wf_yaml_value(b->record->fields[i].value));
+                          as_spelt(b->c->arena, b->record->fields[i].value));
     wf_object_put(&keys, "returns", wf_bool(wf_record_key(b->record, "returns") != NULL));
     return wf_digest_value(wf_object_done(&keys));
 }
