@@ -1,6 +1,8 @@
 /* Reads a mapping by its table of keys. */
 #include "lang/syntax.h"
 
+#include <ctype.h>
+
 static const struct wf_key *find_key(const struct wf_syntax *syntax, const char *name) {
     for (size_t i = 0; i < syntax->key_count; i++)
         if (syntax->keys[i].name[0] == name[0] && strcmp(syntax->keys[i].name, name) == 0)
@@ -21,10 +23,9 @@ static bool takes(const struct wf_record *record, const struct wf_key *key) {
            (!key->selects && (key->variants & record->selector->variants));
 }
 
-static bool is_mistaken_for(const struct wf_key *key, const char *word) {
-    const size_t length = strlen(word);
-    for (const char *at = key->mistaken; at && at[1]; at = strchr(at + 1, ' '))
-        if (strncmp(at + 1, word, length) == 0 && at[1 + length] == ' ')
+bool wf_is_listed(const char *words, struct wf_str word) {
+    for (const char *at = words; at && at[0] && at[1]; at = strchr(at + 1, ' '))
+        if (strcspn(at + 1, " ") == word.len && memcmp(at + 1, word.ptr, word.len) == 0)
             return true;
     return false;
 }
@@ -37,7 +38,7 @@ static const struct wf_key *meant_key(const struct wf_record *record, const char
         if (!takes(record, key) || find_field(record, key->name) ||
             wf_yaml_key(record->node, key->name))
             continue;
-        if (is_mistaken_for(key, word))
+        if (wf_is_listed(key->mistaken, wf_str_of(word)))
             return key;
         wf_nearest_offer(&nearest, key->name);
     }
@@ -80,24 +81,33 @@ static void select_variant(struct wf_record *record, const struct wf_key *key) {
     record->variant = __builtin_ctz(key->variants);
 }
 
+/* Advice for a key that exists, but in another kind of mapping; or NULL. */
+static const char *home_of(const struct wf_record *record, const char *word) {
+    const struct wf_key *backend_key = find_key(&wf_toolspec_syntax, word);
+    if (record->syntax == &wf_step_syntax && backend_key && backend_key->variants)
+        return "it belongs in a toolspec under 'tools', which a step then calls";
+    if (record->syntax == &wf_toolspec_syntax && strcmp(word, "secrets") == 0)
+        return "it belongs at the top of a file, beside 'tools'";
+    return NULL;
+}
+
 static void read_unknown(struct wf_diags *diags, struct wf_record *record, size_t index) {
     const struct wf_yaml *name = record->node->keys[index];
     wf_diags_error(diags, name->span, "unknown key '%s' in %s", name->text.ptr,
                    record->syntax->noun);
-    if (diags->error_count > WF_MAX_DIAGS)
-        return;
-    const struct wf_key *meant = meant_key(record, name->text.ptr);
+    const char *home = home_of(record, name->text.ptr);
+    const struct wf_key *meant =
+        home || diags->error_count > WF_MAX_DIAGS ? NULL : meant_key(record, name->text.ptr);
+    record->lost_keys |= !meant;
     if (meant) {
         wf_diags_suggest(diags, meant->name);
         if (meant->selects)
             select_variant(record, meant);
         add_field(diags, record, meant, index, true);
+    } else if (home) {
+        wf_diags_hint(diags, "%s", home);
     } else if (strchr(name->text.ptr, ':')) {
         wf_diags_hint(diags, "put a space after the colon");
-    } else if (record->syntax == &wf_step_syntax && find_key(&wf_toolspec_syntax, name->text.ptr) &&
-               find_key(&wf_toolspec_syntax, name->text.ptr)->variants) {
-        wf_diags_hint(diags, "'%s' belongs in a toolspec under 'tools', which a step then calls",
-                      name->text.ptr);
     } else if (wf_diags_wants_hint(diags)) {
         wf_diags_hint(diags, "the keys are: %s", list_keys(diags->arena, record, 0));
     }
@@ -124,8 +134,7 @@ static void read_known(struct wf_diags *diags, struct wf_record *record, const s
     }
 }
 
-static void report_missing(struct wf_diags *diags, const struct wf_record *record,
-                           bool had_unknown) {
+static void report_missing(struct wf_diags *diags, const struct wf_record *record) {
     const struct wf_yaml *node = record->node;
     const struct wf_span span = node->count ? node->keys[0]->span : node->span;
     bool selects = false;
@@ -135,13 +144,16 @@ static void report_missing(struct wf_diags *diags, const struct wf_record *recor
         if (!key->required || find_field(record, key->name) ||
             (key->variants && (!record->selector || !takes(record, key))))
             continue;
-        wf_diags_error(diags, span, "%s needs '%s'", record->syntax->noun, key->name);
+        if (key->variants)
+            wf_diags_error(diags, span, "%s with '%s' needs '%s'", record->syntax->noun, record->selector->name, key->name);
+        else
+            wf_diags_error(diags, span, "%s needs '%s'", record->syntax->noun, key->name);
         if (key->choices)
             wf_diags_hint(diags, "add %s: %s, %s or %s", key->name, key->choices[0],
                           key->choices[1], key->choices[2]);
-        wf_diags_hint(diags, "%s: %s", key->name, key->doc);
+        wf_diags_hint(diags, "it gives %c%.*s", tolower(key->doc[0]), (int)strlen(key->doc) - 2, key->doc + 1);
     }
-    if (selects && !record->selector && !had_unknown)
+    if (selects && !record->selector && !record->lost_keys)
         wf_diags_error(diags, span, "%s needs one of %s", record->syntax->noun,
                        list_keys(diags->arena, record, ~0U));
 }
@@ -165,17 +177,13 @@ struct wf_record wf_record_read(struct wf_diags *diags, const struct wf_syntax *
         if (keys[i] && keys[i]->selects && !record.selector)
             select_variant(&record, keys[i]);
     }
-    bool had_unknown = false;
-    for (size_t i = 0; i < node->count; i++) {
-        if (!keys[i]) {
+    for (size_t i = 0; i < node->count; i++)
+        if (!keys[i])
             read_unknown(diags, &record, i);
-            had_unknown = true;
-        }
-    }
     for (size_t i = 0; i < node->count; i++)
         if (keys[i])
             read_known(diags, &record, keys[i], i);
-    report_missing(diags, &record, had_unknown);
+    report_missing(diags, &record);
     return record;
 }
 

@@ -73,6 +73,7 @@ struct wf_record {
     const struct wf_yaml *node;
     const struct wf_key *selector; /* or NULL */
     int variant;                   /* -1 without a selector */
+    bool lost_keys; /* some key is unknown, and could have been meant as any */
     size_t count;
     struct wf_field {
         const struct wf_key *key;
@@ -112,6 +113,8 @@ bool wf_form_check(struct wf_diags *diags, const struct wf_key *key, const struc
 /* The integer that wf_record_int gives. False when the value does not spell one. */
 bool wf_form_integer(const struct wf_key *key, const struct wf_value *value, int64_t *integer);
 bool wf_parse_rate(const char *text, int64_t *calls, int64_t *period_ms);
+/* Whether `words`, such as " one two ", has `word`. It accepts NULL. */
+bool wf_is_listed(const char *words, struct wf_str word);
 /* "a list", "a number", "empty" ... */
 const char *wf_yaml_phrase(const struct wf_yaml *node);
 

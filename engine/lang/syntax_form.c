@@ -151,6 +151,8 @@ static const char *choices_phrase(struct wf_arena *arena, const char *const *cho
 static void hint_at_form(struct wf_diags *diags, const struct wf_key *key,
                          const struct wf_yaml *value, unsigned wanted) {
     const char *text = wf_text(value->value);
+    const bool takes_any_text = key->form == WF_FORM_TEXT || key->form == WF_FORM_NAME ||
+                                key->form == WF_FORM_NAMES || key->form == WF_FORM_TEMPLATE;
     if (key->choices && text) {
         struct wf_nearest nearest = {.word = text};
         for (size_t i = 0; key->choices[i]; i++)
@@ -158,6 +160,8 @@ static void hint_at_form(struct wf_diags *diags, const struct wf_key *key,
         wf_diags_suggest(diags, nearest.best);
     } else if (key->form == WF_FORM_ARGV && text && wanted == LIST) {
         wf_diags_hint(diags, "write [program, argument, ...]; for a script, use 'shell'");
+    } else if (key->form == WF_FORM_BINDINGS && strcmp(key->name, "env") == 0) {
+        wf_diags_hint(diags, "to pass variables on by name, use 'inherit_env'");
     } else if (key->form == WF_FORM_RECORD) {
         wf_diags_hint(diags, "write %s: {%s: ...}", key->name, key->table->keys[0].name);
     } else if (key->table && wanted == LIST) {
@@ -165,9 +169,7 @@ static void hint_at_form(struct wf_diags *diags, const struct wf_key *key,
     } else if (key->form == WF_FORM_NAMES && wf_yaml_is(value, WF_OBJECT)) {
         wf_diags_hint(diags, "give only the names: %s: [%s]", key->name,
                       value->count ? value->keys[0]->text.ptr : "");
-    } else if ((wanted & TEXT) && !text && value->text.len && key->form != WF_FORM_CONDITION &&
-               !(wanted & (NUMBER | MAPPING)) && key->form != WF_FORM_LIST && !key->choices &&
-               key->form != WF_FORM_RATE) {
+    } else if (takes_any_text && !text && value->text.len) {
         wf_diags_hint(diags, "put it in quotes to keep it as text");
     } else if (wanted == TEXT && wf_yaml_is(value, WF_OBJECT)) {
         wf_diags_hint(diags, "put text that holds ': ' or starts with '{' in quotes");

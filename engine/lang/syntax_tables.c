@@ -224,7 +224,7 @@ static const struct wf_key price_keys[] = {
 static const struct wf_syntax price = SYNTAX("'price'", price_keys);
 
 static const struct wf_key model_keys[] = {
-    {KEY("model", NAME, "PROVIDER/NAME."), .required = true, .mistaken = " name "},
+    {KEY("model", NAME, "The model, as PROVIDER/NAME."), .required = true, .mistaken = " name "},
     {KEY("base_url", NAME, "The address of the server."), .mistaken = " url endpoint "},
     {KEY("api_key_env", NAME, "The environment variable that holds the key."),
      .mistaken = " api_key "},

@@ -83,9 +83,12 @@ static bool explain_trailing_text(struct wf_diags *diags, struct wf_span at) {
         wf_str_trim((struct wf_str){start, (size_t)(at.source->text.ptr + at.start - start)});
     if (!before.len || !strchr("'\"]}", before.ptr[before.len - 1]))
         return false;
+    /* "{{ x }} y" was reported at its braces. */
+    const struct wf_loc loc = wf_span_loc(at);
+    const struct wf_diag *last = diags->count ? &diags->items[diags->count - 1] : NULL;
+    if (last && !last->is_warning && last->loc.file == loc.file && last->loc.line == loc.line)
+        return true;
     wf_diags_error(diags, at, "unexpected text after the end of a value");
-    if (before.len > 1 && memcmp(before.ptr + before.len - 2, "}}", 2) == 0)
-        wf_diags_hint(diags, "an expression starts with a dollar sign: ${{ ... }}");
     wf_diags_hint(diags, "quote the whole value, with a kind of quote that it does not hold");
     return true;
 }

@@ -35,7 +35,7 @@ static const char *noun_of(const struct wf_toolspec *tool) {
 static void check_names(struct wf_compiler *c, const struct wf_record *record, const char *key,
                         const struct wf_toolspec *tool) {
     const struct wf_yaml_items names = names_under(record, key);
-    for (size_t i = 0; i < names.count; i++) {
+    for (size_t i = 0; i < names.count && c->diags->error_count <= WF_MAX_DIAGS; i++) {
         const struct wf_yaml *node = names.items[i];
         const char *name = node->text.ptr;
         if (!wf_params_find(&tool->params, name)) {
@@ -118,7 +118,7 @@ static bool is_misspelt(struct wf_yaml_items names, const struct wf_params *para
 
 void wf_require_arguments(struct wf_compiler *c, const struct wf_record *record,
                           const char *tool_key, const struct wf_tool_use *use) {
-    if (!use->tool || wf_record_lost(record, "with") || wf_record_lost(record, "fill"))
+    if (!use->tool || record->lost_keys || wf_record_lost(record, "with") || wf_record_lost(record, "fill"))
         return;
     const struct wf_params *params = &use->tool->params;
     const struct wf_yaml_items with = names_under(record, "with"),
@@ -152,9 +152,11 @@ static void warn_of_dead_choices(struct wf_compiler *c, const struct wf_template
 static const struct wf_schema *narrow(struct wf_compiler *c, const struct wf_unit *unit,
                                       const struct wf_template *guard,
                                       const struct wf_param *param) {
-    const struct wf_schema *narrower = wf_check_schema(c, unit, guard);
-    if (!param || !param->schema || !narrower)
-        return param ? param->schema : NULL;
+    if (!guard)
+        return param->schema;
+    const struct wf_schema *narrower = wf_check_schema(c, unit, guard, param->schema ? wf_schema_types(param->schema) : 0);
+    if (!param->schema || !narrower)
+        return param->schema;
     struct wf_error err;
     const struct wf_value *source =
         wf_schema_intersect(c->arena, wf_schema_source(param->schema), wf_schema_source(narrower));
@@ -223,7 +225,7 @@ void wf_check_call(struct wf_compiler *c, const struct wf_unit *unit, const stru
                    const struct wf_step *filler) {
     if (!use->tool || tool_of(use)->lost_params) {
         for (size_t i = 0; i < use->guards.count; i++)
-            wf_check_schema(c, unit, use->guards.items[i].value);
+            wf_check_schema(c, unit, use->guards.items[i].value, 0);
         return;
     }
     const struct wf_template *fallback =

@@ -231,9 +231,10 @@ const struct wf_shape *wf_params_shape(struct wf_compiler *c, const struct wf_pa
 const struct wf_template *wf_build_schema_source(struct wf_compiler *c,
                                                  const struct wf_sight *sight,
                                                  const struct wf_yaml *node);
-/* Checks as much of it as is constant. NULL when it is computed, or wrong. */
+/* Checks as much of it as is constant. NULL when it is computed, or wrong. A guard needs no `type`
+ * of its own: `types` are those that the value is held to anyway, or 0 if that is not known. */
 const struct wf_schema *wf_check_schema(struct wf_compiler *c, const struct wf_unit *unit,
-                                        const struct wf_template *source);
+                                        const struct wf_template *source, unsigned types);
 const struct wf_schema *wf_build_constant_schema(struct wf_compiler *c, struct wf_unit *unit,
                                                  const struct wf_yaml *node);
 /* False when some names were lost. A parameter whose schema is wrong has a NULL one. */

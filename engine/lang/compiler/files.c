@@ -185,6 +185,7 @@ static void add_toolspec(struct wf_compiler *c, struct wf_unit *unit, const stru
 
 static void read_top_level(struct wf_compiler *c, struct wf_unit *unit) {
     if (wf_yaml_is(unit->root, WF_NULL)) {
+        unit->record.syntax = &wf_workflow_syntax;
         wf_diags_error(c->diags, unit->root->span, "the file is empty");
         wf_diags_hint(c->diags, "a workflow has a 'name' and a list of 'steps'");
         return;

@@ -121,6 +121,12 @@ static bool bind_step(const struct binder *b) {
     return true;
 }
 
+/* The parser's own advice, as when "a-b" may have been meant as a subtraction. */
+static void pass_on_hint(const struct binder *b) {
+    if (b->ref->unknown_hint)
+        wf_diags_hint(b->c->diags, "%s", b->ref->unknown_hint);
+}
+
 static bool bind_input(const struct binder *b) {
     struct wf_compiler *c = b->c;
     const struct wf_params *inputs = &b->sight->unit->workflow.inputs;
@@ -134,6 +140,7 @@ static bool bind_input(const struct binder *b) {
     if (b->sight->unit->lost_inputs)
         return false;
     wf_diags_error(c->diags, b->name_span, "unknown input '%s'", b->ref->name);
+    pass_on_hint(b);
     if (wf_diags_wants_hint(c->diags))
         wf_diags_hint(c->diags, "%s",
                       inputs->count ? wf_params_hint(c->arena, inputs, b->ref->name, "input")
@@ -238,6 +245,7 @@ static bool bind_local(const struct binder *b) {
     if (wf_find_local(b->sight->locals, b->ref->name))
         return true;
     wf_diags_error(b->c->diags, b->name_span, "unknown name '%s'", b->ref->name);
+    pass_on_hint(b);
     if (wf_diags_wants_hint(b->c->diags))
         hint_at_local(b);
     return false;

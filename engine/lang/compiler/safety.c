@@ -4,35 +4,38 @@
 
 #include <strings.h>
 
+enum script_place {
+    IN_OPTION,         /* the value of an option */
+    IN_MARKED_OPERAND, /* the first operand, once an option has said so */
+    IN_FIRST_OPERAND,  /* the first operand, unless an option gives it */
+    IN_ANY_OPTION,     /* the value of an option, which may follow operands */
+};
+
+/* Lists of words have a space on each side of each. */
 static const struct interpreter {
-    const char *names;       /* each between spaces, without a version */
-    const char *script;      /* the letters of the options that give the script */
-    const char *valued;      /* the letters of other options that take a value */
-    const char *long_script; /* long options that give the script, each between spaces */
-    bool script_is_operand;  /* its option only says that the first operand is the script */
+    const char *names; /* without a version */
+    enum script_place place;
+    const char *script, *long_script; /* the options that give the script: letters, and words */
+    const char *file;                 /* the letters of those that name a file or module instead */
+    const char *valued;               /* the letters of other options that take a value */
 } interpreters[] = {
-    {" sh bash dash zsh ksh mksh ash csh tcsh yash posh rbash ", "c", "oO", "", true},
-    {" fish su runuser flock ", "c", "", " --command ", false},
-    {" python pypy ", "c", "WX", "", false},
-    {" node nodejs bun ", "ep", "r", " --eval --print ", false},
-    {" perl ", "eE", "IMmFx", "", false},
-    {" ruby ", "e", "rICE", "", false},
-    {" php ", "rBRE", "dc", "", false},
-    {" lua luajit Rscript osascript julia ", "e", "l", " --eval ", false},
-    {" pwsh powershell ", "c", "", " -Command -command ", false},
-    {" env ", "S", "uC", " --split-string ", false},
-    {" awk gawk mawk nawk ", "e", "vF", " --source ", false},
+    {" sh bash dash zsh ksh mksh ash csh tcsh yash posh rbash ", IN_MARKED_OPERAND, "c", "", "", "oO"},
+    {" fish su runuser flock ", IN_ANY_OPTION, "c", " --command ", "", ""},
+    {" python pypy ", IN_OPTION, "c", "", "m", "WX"},
+    {" node nodejs bun ", IN_OPTION, "ep", " --eval --print ", "", "r"},
+    {" perl ", IN_OPTION, "eE", "", "", "IMmFx"},
+    {" ruby ", IN_OPTION, "e", "", "", "rICE"},
+    {" php ", IN_OPTION, "rBRE", "", "f", "dc"},
+    {" lua luajit Rscript osascript julia ", IN_OPTION, "e", " --eval ", "", "l"},
+    {" pwsh powershell ", IN_ANY_OPTION, "c", " -Command -command ", "", ""},
+    {" env ", IN_OPTION, "S", " --split-string ", "", "uC"},
+    {" awk gawk mawk nawk ", IN_FIRST_OPERAND, "e", " --source ", "f", "vF"},
 };
 
 /* Programs whose first operand is the program to run. */
 static const char launchers[] = " env nohup setsid sudo doas exec nice time xargs busybox ";
 
-static bool is_listed(const char *words, const char *word, size_t length) {
-    for (const char *at = words; at[0] && at[1]; at = strchr(at + 1, ' '))
-        if (strncmp(at + 1, word, length) == 0 && at[1 + length] == ' ')
-            return true;
-    return false;
-}
+
 
 static bool is_computed(const struct wf_template *word) {
     return word->kind != WF_TEMPLATE_CONSTANT && !(word->kind == WF_TEMPLATE_EXPR && !word->expr);
@@ -52,7 +55,7 @@ static bool names_one_of(const struct wf_template *word, const char *names) {
     size_t length = strlen(name);
     while (length && strchr("0123456789.", name[length - 1]))
         length--;
-    return length && is_listed(names, name, length);
+    return length && wf_is_listed(names, (struct wf_str){name, length});
 }
 
 static struct wf_span first_expression(const struct wf_template *template) {
@@ -79,7 +82,7 @@ static void refuse_script(struct wf_compiler *c, const struct wf_template *scrip
 }
 
 struct option {
-    bool gives_script;
+    bool gives_script, gives_file;
     bool takes_next; /* its value is the next word */
 };
 
@@ -87,61 +90,54 @@ static struct option read_option(const struct interpreter *interpreter,
                                  const struct wf_template *word) {
     const char *text = fixed_start(word);
     const size_t length = strcspn(text, "=");
-    if (is_listed(interpreter->long_script, text, length))
-        return (struct option){true, !text[length]};
+    if (wf_is_listed(interpreter->long_script, (struct wf_str){text, length}))
+        return (struct option){.gives_script = true, .takes_next = !text[length]};
     struct option option = {0};
     for (const char *letter = text + 1; text[1] != '-' && *letter; letter++) {
-        const bool is_last = !letter[1] && !is_computed(word);
-        if (strchr(interpreter->valued, *letter))
-            return (struct option){option.gives_script, is_last};
-        if (!strchr(interpreter->script, *letter))
-            continue;
-        option.gives_script = true;
-        /* In "node -pe" the script still follows. */
-        if (!interpreter->script_is_operand &&
-            (!letter[1] || !strchr(interpreter->script, letter[1])))
-            return (struct option){true, is_last};
+        const bool is_script = strchr(interpreter->script, *letter) != NULL;
+        option.gives_script |= is_script;
+        option.gives_file = strchr(interpreter->file, *letter) != NULL;
+        /* In "sh -ce" and "node -pe" the script still follows. */
+        const bool is_deferred = interpreter->place == IN_MARKED_OPERAND ||
+                                 (letter[1] && strchr(interpreter->script, letter[1]));
+        if (option.gives_file || strchr(interpreter->valued, *letter) || (is_script && !is_deferred)) {
+            option.takes_next = !letter[1] && !is_computed(word);
+            break;
+        }
     }
     return option;
 }
 
-/* `argv` starts at the interpreter. Returns whether the words say where its script comes from. */
+/* `argv` starts at the interpreter. Returns false when it will read its script from stdin. */
 static bool check_interpreter(struct wf_compiler *c, const struct interpreter *interpreter,
                               struct wf_argv argv) {
-    const bool is_awk = wf_starts_with(interpreter->names, " awk");
-    bool operand_is_script = is_awk, has_script = false;
+    const bool marks_operand = interpreter->place == IN_MARKED_OPERAND;
+    bool operand_is_script = interpreter->place == IN_FIRST_OPERAND, has_script = false;
     for (size_t i = 1; i < argv.count; i++) {
         const struct wf_template *word = argv.items[i];
-        const char *text = fixed_start(word);
-        if (strcmp(text, "--") == 0 && !operand_is_script)
-            return has_script || i + 1 < argv.count;
-        if (text[0] != '-' && !(text[0] == '+' && interpreter->script_is_operand)) {
+        const char *text = fixed_start(word), *before = fixed_start(argv.items[i - 1]);
+        const bool options_ended = strcmp(before, "--") == 0;
+        if (options_ended || (text[0] != '-' && !(text[0] == '+' && marks_operand))) {
             if (operand_is_script)
                 refuse_script(c, word, argv.items[0]);
-            /* An option with a value that we do not know, or su's user, may come first. */
-            if (operand_is_script || has_script || i == 1 || is_computed(word) ||
-                !wf_starts_with(fixed_start(argv.items[i - 1]), "--")) {
-                if (!wf_starts_with(interpreter->names, " fish"))
-                    return true;
-            }
+            /* It may be the value of a long option that we do not know. */
+            const bool may_be_value = !options_ended && !operand_is_script && !is_computed(word) &&
+                                      wf_starts_with(before, "--");
+            if (!may_be_value && interpreter->place != IN_ANY_OPTION)
+                return true;
+            has_script = true;
             continue;
         }
-        if (strcmp(text, "-") == 0 && !is_computed(word))
-            return has_script;
-        if ((is_awk && text[1] == 'f') ||
-            (interpreter->script[0] == 'c' && text[1] == 'm' && !interpreter->script_is_operand))
-            return true;
         const struct option option = read_option(interpreter, word);
-        const struct wf_template *value = !option.takes_next   ? word
-                                          : i + 1 < argv.count ? argv.items[++i]
-                                                               : NULL;
-        if (option.gives_script && interpreter->script_is_operand) {
-            operand_is_script = true;
-        } else if (option.gives_script) {
+        const struct wf_template *value =
+            !option.takes_next ? word : i + 1 < argv.count ? argv.items[++i] : NULL;
+        if (option.gives_file)
+            return true;
+        if (option.gives_script && !marks_operand)
             refuse_script(c, value, argv.items[0]);
-            has_script = true;
-            operand_is_script = false;
-        }
+        if (option.gives_script)
+            operand_is_script = marks_operand;
+        has_script |= option.gives_script;
     }
     return has_script;
 }
@@ -160,6 +156,11 @@ static void check_program(struct wf_compiler *c, struct wf_argv argv) {
 
 void wf_check_argv_safety(struct wf_compiler *c, struct wf_argv argv,
                           const struct wf_template *stdin_value) {
+    if (argv.count > WF_MAX_COMMAND_WORDS) {
+        wf_diags_error(c->diags, wf_site_of(argv.items[WF_MAX_COMMAND_WORDS])->node->span,
+                       "a command may have at most %d words", WF_MAX_COMMAND_WORDS);
+        return;
+    }
     check_program(c, argv);
     /* Any word may start one: after env, sudo, timeout, xargs, docker exec ... */
     for (size_t at = 0; at < argv.count; at++) {
@@ -241,24 +242,24 @@ const char *wf_check_url_safety(struct wf_compiler *c, const struct wf_template 
     const char *parameter = lone_parameter(url), *fixed = fixed_start(url);
     if (parameter || !fixed)
         return parameter;
+    if ((fixed[0] || url->kind == WF_TEMPLATE_CONSTANT) && strncasecmp(fixed, "http://", 7) != 0 &&
+        strncasecmp(fixed, "https://", 8) != 0) {
+        wf_diags_error(c->diags, wf_site_of(url)->node->span,
+                       "'url' must start with http:// or https://");
+        return NULL;
+    }
     const bool is_text = url->kind == WF_TEMPLATE_TEXT;
+    const struct wf_template *const *parts = is_text ? url->parts : &url;
+    const size_t count = is_text ? url->part_count : 1;
     struct wf_buf start = {0};
     size_t at = 0;
-    for (; at < (is_text ? url->part_count : 1); at++) {
-        const struct wf_template *part = is_text ? url->parts[at] : url;
-        if (!is_authors_own(part))
-            break;
-        wf_buf_puts(&start, part->kind == WF_TEMPLATE_CONSTANT ? wf_text(part->source) : "x");
-    }
-    if (at < (is_text ? url->part_count : 1) && !is_past_host(wf_buf_text(&start))) {
-        wf_diags_error(c->diags, first_expression(is_text ? url->parts[at] : url),
+    for (; at < count && is_authors_own(parts[at]); at++)
+        wf_buf_puts(&start, parts[at]->kind == WF_TEMPLATE_CONSTANT ? wf_text(parts[at]->source) : "x");
+    if (at < count && !is_past_host(wf_buf_text(&start))) {
+        wf_diags_error(c->diags, first_expression(parts[at]),
                        "this expression could change the scheme, host or port of the URL");
         wf_diags_hint(c->diags, "put a '/' between the host and it, take the host from 'env', or "
                                 "make the whole URL one parameter with a 'hosts' guard");
-    } else if ((fixed[0] || url->kind == WF_TEMPLATE_CONSTANT) &&
-               strncasecmp(fixed, "http://", 7) != 0 && strncasecmp(fixed, "https://", 8) != 0) {
-        wf_diags_error(c->diags, wf_site_of(url)->node->span,
-                       "'url' must start with http:// or https://");
     }
     wf_buf_free(&start);
     return NULL;

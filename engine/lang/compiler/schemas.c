@@ -1,8 +1,9 @@
 /* Schemas as authors write them, and the `params` and `inputs` that they describe. */
 #include "lang/compiler/compiler.h"
 
-static const char *const type_names[] = {"string", "integer", "number", "boolean",
-                                         "array",  "object",  "null"};
+static const char *const type_names[] = {
+    [WF_NULL] = "null", [WF_BOOL] = "boolean", [WF_INT] = "integer", [WF_FLOAT] = "number",
+    [WF_STRING] = "string", [WF_LIST] = "array", [WF_OBJECT] = "object"};
 
 static const struct wf_sight constant_sight = {
     .constant_place = "this schema",
@@ -92,18 +93,39 @@ static bool has_schema_form(struct wf_compiler *c, const struct wf_template *sou
     return false;
 }
 
+static void report_problems(struct wf_compiler *c, const struct wf_template *source,
+                            const struct wf_schema_problems *problems, bool warnings) {
+    const size_t *reported = warnings ? &c->diags->warning_count : &c->diags->error_count;
+    for (size_t i = 0; i < problems->count && *reported <= WF_MAX_DIAGS; i++)
+        if (problems->items[i].is_warning == warnings)
+            report_problem(c, source, &problems->items[i]);
+}
+
+static const struct wf_value *with_types(struct wf_arena *arena, const struct wf_value *source,
+                                         unsigned types) {
+    struct wf_list_builder names = {.arena = arena};
+    for (size_t type = 0; type < WF_COUNT(type_names); type++)
+        if (types & 1U << type)
+            wf_list_add(&names, wf_string(arena, type_names[type]));
+    return wf_with(arena, source, "type", wf_list_done(&names));
+}
+
 const struct wf_schema *wf_check_schema(struct wf_compiler *c, const struct wf_unit *unit,
-                                        const struct wf_template *source) {
+                                        const struct wf_template *source, unsigned types) {
     const bool is_constant = source && source->kind == WF_TEMPLATE_CONSTANT;
     if (!source ||
         (!(is_constant && wf_is(source->source, WF_OBJECT)) && !has_schema_form(c, source)))
         return NULL;
     struct wf_schema_problems problems = {0};
-    const struct wf_schema *schema =
-        wf_schema_compile(c->arena, skeleton(c, source), WF_SCHEMA_AUTHORED, &problems);
-    for (size_t i = 0; i < problems.count; i++)
-        if (unit->folder || !problems.items[i].is_warning)
-            report_problem(c, source, &problems.items[i]);
+    const struct wf_value *known = skeleton(c, source);
+    const struct wf_schema *schema = wf_schema_compile(c->arena, known, WF_SCHEMA_AUTHORED, &problems);
+    report_problems(c, source, &problems, false);
+    if (problems.count && types != WF_ANY_TYPE && wf_is(known, WF_OBJECT) && !wf_get(known, "type")) {
+        problems = (struct wf_schema_problems){0};
+        wf_schema_compile(c->arena, with_types(c->arena, known, types), WF_SCHEMA_AUTHORED, &problems);
+    }
+    if (unit->folder && types)
+        report_problems(c, source, &problems, true);
     for (size_t i = 0; source->kind == WF_TEMPLATE_OBJECT && i < source->part_count; i++)
         if (strcmp(source->keys[i].ptr, "enum") == 0 &&
             source->parts[i]->kind != WF_TEMPLATE_CONSTANT)
@@ -113,7 +135,7 @@ const struct wf_schema *wf_check_schema(struct wf_compiler *c, const struct wf_u
 
 const struct wf_schema *wf_build_constant_schema(struct wf_compiler *c, struct wf_unit *unit,
                                                  const struct wf_yaml *node) {
-    return wf_check_schema(c, unit, wf_build_schema_source(c, &constant_sight, node));
+    return wf_check_schema(c, unit, wf_build_schema_source(c, &constant_sight, node), WF_ANY_TYPE);
 }
 
 static struct wf_param build_param(struct wf_compiler *c, struct wf_unit *unit,

@@ -139,14 +139,10 @@ static const struct wf_shape *check_expression(struct wf_compiler *c, const stru
 }
 
 static const struct wf_shape *item_shape(struct wf_compiler *c, const struct wf_template *list) {
-    unsigned types = 0;
-    for (size_t i = 0; i < list->part_count; i++) {
-        const struct wf_shape *shape = wf_check_template(c, list->parts[i]);
-        if (!shape || list->part_count == 1)
-            return shape;
-        types |= shape->types;
-    }
-    return wf_plain_shape(c, types);
+    const struct wf_shape *item = wf_check_template(c, list->parts[0]);
+    for (size_t i = 1; i < list->part_count; i++)
+        item = wf_shape_union(c->arena, item, wf_check_template(c, list->parts[i]));
+    return item;
 }
 
 static const struct wf_shape *fields_shape(struct wf_compiler *c,

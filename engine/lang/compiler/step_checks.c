@@ -155,7 +155,7 @@ static void check_step(const struct checker *k) {
         draft->item.shape = wf_shape_item(c->arena, wf_check_template(c, step->for_each));
     draft->index.shape = draft->round.shape = wf_plain_shape(c, 1 << WF_INT);
     wf_check_condition(c, step->when, "when");
-    step->returns_schema = wf_check_schema(c, k->unit, step->returns);
+    step->returns_schema = wf_check_schema(c, k->unit, step->returns, WF_ANY_TYPE);
     draft->round_shape = declared_shape(k);
     draft->previous.shape = wf_nullable_shape(c, draft->round_shape);
 

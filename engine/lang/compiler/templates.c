@@ -84,9 +84,9 @@ static const char *comment_after(const struct wf_yaml *node) {
     return node->style == WF_YAML_PLAIN && *after == '#' ? after : NULL;
 }
 
-static void report_cut(struct wf_compiler *c, const struct wf_yaml *node, const char *what) {
+static void report_cut(struct wf_compiler *c, const struct wf_yaml *node, const char *what, bool is_warning) {
     const uint32_t at = (uint32_t)(comment_after(node) - node->span.source->text.ptr);
-    wf_diags_error(c->diags, (struct wf_span){node->span.source, at, at + 1},
+    (is_warning ? wf_diags_warn : wf_diags_error)(c->diags, (struct wf_span){node->span.source, at, at + 1},
                    "this '#' starts a YAML comment, which cuts the %s short", what);
     wf_diags_hint(c->diags, "put the whole value in quotes");
 }
@@ -110,7 +110,7 @@ static void scan_expression(struct scanner *scanner) {
                        "%s cannot hold an expression", scanner->sight->constant_place);
         wf_diags_hint(c->diags, "%s", scanner->sight->constant_hint);
     } else if (!close && comment && memmem(comment, strcspn(comment, "\n"), "}}", 2)) {
-        report_cut(c, node, "expression");
+        report_cut(c, node, "expression", false);
     } else if (!close) {
         wf_diags_error(c->diags, marker, "this '${{' is never closed");
         wf_diags_hint(c->diags, "end the expression with '}}', or write '$${{' for the text '${{'");
@@ -156,7 +156,7 @@ static void check_lookalike(struct scanner *scanner, const char *here) {
                        "'{{ }}' is not an expression");
         wf_diags_hint(diags, "write ${{ ... }}; for the braces themselves, write ${{ '{{' }}");
         scanner->failed = true;
-    } else if (here[0] == '$' && here[2 + strcspn(here + 2, ".}")] == '.') {
+    } else if (here[0] == '$' && here[2 + strspn(here + 2, WF_LETTERS " ")] == '.') {
         wf_diags_warn(diags, wf_yaml_locate(&scanner->cursor, scanner->at, 2),
                       "'${ }' is not an expression, and stays as it is");
         wf_diags_hint(diags, "an expression has two braces: ${{ ... }}");
@@ -189,8 +189,10 @@ static const struct wf_template *build_text(struct wf_compiler *c, const struct 
     scan(&scanner);
     const char *comment = comment_after(node);
     if (!scanner.failed && comment && wf_starts_with(comment, "#${{")) {
-        report_cut(c, node, "text");
+        report_cut(c, node, "text", false);
         scanner.failed = true;
+    } else if (!scanner.failed && comment && comment[1] >= '0' && comment[1] <= '9') {
+        report_cut(c, node, "text", true);
     }
     if (scanner.failed) {
         /* It stays text, so that the expressions that did parse are still checked. */
