@@ -145,13 +145,15 @@ static void report_missing(struct wf_diags *diags, const struct wf_record *recor
             (key->variants && (!record->selector || !takes(record, key))))
             continue;
         if (key->variants)
-            wf_diags_error(diags, span, "%s with '%s' needs '%s'", record->syntax->noun, record->selector->name, key->name);
+            wf_diags_error(diags, span, "%s with '%s' needs '%s'", record->syntax->noun,
+                           record->selector->name, key->name);
         else
             wf_diags_error(diags, span, "%s needs '%s'", record->syntax->noun, key->name);
         if (key->choices)
             wf_diags_hint(diags, "add %s: %s, %s or %s", key->name, key->choices[0],
                           key->choices[1], key->choices[2]);
-        wf_diags_hint(diags, "it gives %c%.*s", tolower(key->doc[0]), (int)strlen(key->doc) - 2, key->doc + 1);
+        wf_diags_hint(diags, "it gives %c%.*s", tolower(key->doc[0]), (int)strlen(key->doc) - 2,
+                      key->doc + 1);
     }
     if (selects && !record->selector && !record->lost_keys)
         wf_diags_error(diags, span, "%s needs one of %s", record->syntax->noun,

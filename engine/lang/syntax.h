@@ -73,7 +73,7 @@ struct wf_record {
     const struct wf_yaml *node;
     const struct wf_key *selector; /* or NULL */
     int variant;                   /* -1 without a selector */
-    bool lost_keys; /* some key is unknown, and could have been meant as any */
+    bool lost_keys;                /* some key is unknown, and could have been meant as any */
     size_t count;
     struct wf_field {
         const struct wf_key *key;

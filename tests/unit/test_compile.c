@@ -53,7 +53,8 @@ static const char *bound(struct fixture *f, const struct wf_params *params, cons
     struct wf_error err;
     const struct wf_value *value =
         wf_params_bind(&f->arena, params, json_of(&f->arena, args), "input", &err);
-    return value ? wf_json(&f->arena, value) : wf_format(&f->arena, "%s; %s", err.message, err.hint);
+    return value ? wf_json(&f->arena, value)
+                 : wf_format(&f->arena, "%s; %s", err.message, err.hint);
 }
 
 static void test_binding_inputs(void **state) {
@@ -90,7 +91,8 @@ static void test_step_keys(void **state) {
            "  repeat: {max: 4, until: '${{ output > round }}', on_max: continue}\n");
     const struct wf_workflow *workflow = program->workflow;
     const struct wf_step *steps = workflow->body->steps;
-    assert_string_equal(wf_json(&f->arena, workflow->models), "{\"fast\":{\"model\":\"openai/x\"}}");
+    assert_string_equal(wf_json(&f->arena, workflow->models),
+                        "{\"fast\":{\"model\":\"openai/x\"}}");
     assert_true(workflow->budget.tokens == 9 && workflow->budget.cost == 0.5);
     assert_true(workflow->allow[0].max_calls == -1 && workflow->allow[1].max_calls == 2);
     assert_true(steps[0].timeout_ms == 1500 && steps[0].max_attempts == 3);

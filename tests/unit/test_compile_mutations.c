@@ -50,16 +50,21 @@ static size_t below(uint64_t *seed, size_t bound) {
 /* Replaces one word, or a flat list or mapping, so that the result is mostly still YAML. */
 static const char *damage(struct wf_arena *arena, const char *text, uint64_t *seed) {
     static const char *const pieces[] = {
-        "",     "[]",   "{}",      "null",  "1",     "''",   "true",    "[[1]]", "{a: 1}", "!t x",
-        "*word", "*no", "steps",   "tool",  "with",  "fill", "a",       "g",     "t.yaml", "-1.5",
-        "\"\\0\"", "'${{ x }}'", "'${{'", "{{ x }}", "\"é\\n${{ steps.g.output }}\"", "'", "\n"};
+        "",        "[]",         "{}",    "null",    "1",
+        "''",      "true",       "[[1]]", "{a: 1}",  "!t x",
+        "*word",   "*no",        "steps", "tool",    "with",
+        "fill",    "a",          "g",     "t.yaml",  "-1.5",
+        "\"\\0\"", "'${{ x }}'", "'${{'", "{{ x }}", "\"é\\n${{ steps.g.output }}\"",
+        "'",       "\n"};
     size_t start = below(seed, (size_t)(strstr(text, "\n=== ") - text) - 1);
     while (start && !strchr(" \n[{,", text[start - 1]))
         start--;
     const bool is_flow = text[start] == '[' || text[start] == '{';
-    const size_t length = is_flow ? strcspn(text + start, "]}\n") + 1 : strcspn(text + start, " \n]},:");
+    const size_t length =
+        is_flow ? strcspn(text + start, "]}\n") + 1 : strcspn(text + start, " \n]},:");
     const char *rest = text + start + length - (is_flow && text[start + length - 1] == '\n');
-    return wf_format(arena, "%.*s%s%s", (int)start, text, pieces[below(seed, WF_COUNT(pieces))], rest);
+    return wf_format(arena, "%.*s%s%s", (int)start, text, pieces[below(seed, WF_COUNT(pieces))],
+                     rest);
 }
 
 static void test_damaged_workflows(void **state) {

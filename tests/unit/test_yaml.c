@@ -81,12 +81,13 @@ static void test_as_editors_save_it(void **state) {
     for (unsigned spelling = 0; spelling < SPELLINGS; spelling++) {
         assert_string_equal(outcome(&arena, "d.yaml", respell(&arena, "é: |\n a\n b\n", spelling)),
                             "{\"é\":\"a\\nb\\n\"}");
-        assert_string_equal(outcome(&arena, "d.JSON",
-                                    respell(&arena, "{\n\"é\": \"\\ud83d\\ude00\"}\n", spelling)),
-                            "{\"é\":\"😀\"}");
+        assert_string_equal(
+            outcome(&arena, "d.JSON", respell(&arena, "{\n\"é\": \"\\ud83d\\ude00\"}\n", spelling)),
+            "{\"é\":\"😀\"}");
         struct wf_diags diags = {.arena = &arena};
         struct wf_buf text = {0};
-        wf_read_data(&arena, "d.yaml", respell(&arena, "a: 1\né: {b: 1, b: 2}\n", spelling), &diags);
+        wf_read_data(&arena, "d.yaml", respell(&arena, "a: 1\né: {b: 1, b: 2}\n", spelling),
+                     &diags);
         wf_diags_render(&text, &diags, false);
         assert_string_equal(wf_buf_finish(&text, &arena), "d.yaml:2:11: error: duplicate key 'b'\n"
                                                           "   2 | é: {b: 1, b: 2}\n"
@@ -125,7 +126,8 @@ static void test_limits(void **state) {
     } rows[] = {
         {nested(a, WF_MAX_YAML_DEPTH, "1"), "[[1]]"},
         {nested(a, 100000, ""), "d.yaml:1:65: error: lists and mappings nest more than 64 deep"},
-        {wf_format(a, "- &a %s\n- %s", nested(a, 40, ""), nested(a, 40, "*a")), "more than 64 deep"},
+        {wf_format(a, "- &a %s\n- %s", nested(a, 40, ""), nested(a, 40, "*a")),
+         "more than 64 deep"},
         {alias_bomb(a, "x", 40), "aliases expand to more than 1000000 values or 16 MiB"},
         {alias_bomb(a, times(a, 'x', 100000), 9), "aliases expand to more than"},
         {times(a, ' ', WF_MAX_SOURCE_BYTES + 1), "d.yaml: error: the file is larger than 16 MiB"},
@@ -144,8 +146,9 @@ static void test_long_line_is_windowed(void **state) {
     assert_null(wf_read_data(a, "d.yaml", wf_str_of(line), &diags));
     wf_diags_render(&text, &diags, false);
     assert_contains(wf_buf_finish(&text, a),
-                    wf_format(a, "d.yaml:1:5004: error: a number must be finite\n"
-                                 "   1 | ...%s, .nan, %s...\n     | %63s^^^^\n",
+                    wf_format(a,
+                              "d.yaml:1:5004: error: a number must be finite\n"
+                              "   1 | ...%s, .nan, %s...\n     | %63s^^^^\n",
                               times(a, 'a', 58), times(a, 'b', 94), ""));
     assert_string_equal(wf_json(a, wf_diags_to_value(a, &diags)),
                         "[{\"severity\":\"error\",\"file\":\"d.yaml\",\"line\":1,\"col\":5004,"

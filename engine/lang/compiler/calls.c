@@ -118,7 +118,8 @@ static bool is_misspelt(struct wf_yaml_items names, const struct wf_params *para
 
 void wf_require_arguments(struct wf_compiler *c, const struct wf_record *record,
                           const char *tool_key, const struct wf_tool_use *use) {
-    if (!use->tool || record->lost_keys || wf_record_lost(record, "with") || wf_record_lost(record, "fill"))
+    if (!use->tool || record->lost_keys || wf_record_lost(record, "with") ||
+        wf_record_lost(record, "fill"))
         return;
     const struct wf_params *params = &use->tool->params;
     const struct wf_yaml_items with = names_under(record, "with"),
@@ -154,7 +155,8 @@ static const struct wf_schema *narrow(struct wf_compiler *c, const struct wf_uni
                                       const struct wf_param *param) {
     if (!guard)
         return param->schema;
-    const struct wf_schema *narrower = wf_check_schema(c, unit, guard, param->schema ? wf_schema_types(param->schema) : 0);
+    const struct wf_schema *narrower =
+        wf_check_schema(c, unit, guard, param->schema ? wf_schema_types(param->schema) : 0);
     if (!param->schema || !narrower)
         return param->schema;
     struct wf_error err;

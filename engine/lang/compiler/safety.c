@@ -19,7 +19,8 @@ static const struct interpreter {
     const char *file;                 /* the letters of those that name a file or module instead */
     const char *valued;               /* the letters of other options that take a value */
 } interpreters[] = {
-    {" sh bash dash zsh ksh mksh ash csh tcsh yash posh rbash ", IN_MARKED_OPERAND, "c", "", "", "oO"},
+    {" sh bash dash zsh ksh mksh ash csh tcsh yash posh rbash ", IN_MARKED_OPERAND, "c", "", "",
+     "oO"},
     {" fish su runuser flock ", IN_ANY_OPTION, "c", " --command ", "", ""},
     {" python pypy ", IN_OPTION, "c", "", "m", "WX"},
     {" node nodejs bun ", IN_OPTION, "ep", " --eval --print ", "", "r"},
@@ -34,8 +35,6 @@ static const struct interpreter {
 
 /* Programs whose first operand is the program to run. */
 static const char launchers[] = " env nohup setsid sudo doas exec nice time xargs busybox ";
-
-
 
 static bool is_computed(const struct wf_template *word) {
     return word->kind != WF_TEMPLATE_CONSTANT && !(word->kind == WF_TEMPLATE_EXPR && !word->expr);
@@ -100,7 +99,8 @@ static struct option read_option(const struct interpreter *interpreter,
         /* In "sh -ce" and "node -pe" the script still follows. */
         const bool is_deferred = interpreter->place == IN_MARKED_OPERAND ||
                                  (letter[1] && strchr(interpreter->script, letter[1]));
-        if (option.gives_file || strchr(interpreter->valued, *letter) || (is_script && !is_deferred)) {
+        if (option.gives_file || strchr(interpreter->valued, *letter) ||
+            (is_script && !is_deferred)) {
             option.takes_next = !letter[1] && !is_computed(word);
             break;
         }
@@ -129,8 +129,9 @@ static bool check_interpreter(struct wf_compiler *c, const struct interpreter *i
             continue;
         }
         const struct option option = read_option(interpreter, word);
-        const struct wf_template *value =
-            !option.takes_next ? word : i + 1 < argv.count ? argv.items[++i] : NULL;
+        const struct wf_template *value = !option.takes_next   ? word
+                                          : i + 1 < argv.count ? argv.items[++i]
+                                                               : NULL;
         if (option.gives_file)
             return true;
         if (option.gives_script && !marks_operand)
@@ -254,7 +255,8 @@ const char *wf_check_url_safety(struct wf_compiler *c, const struct wf_template 
     struct wf_buf start = {0};
     size_t at = 0;
     for (; at < count && is_authors_own(parts[at]); at++)
-        wf_buf_puts(&start, parts[at]->kind == WF_TEMPLATE_CONSTANT ? wf_text(parts[at]->source) : "x");
+        wf_buf_puts(&start,
+                    parts[at]->kind == WF_TEMPLATE_CONSTANT ? wf_text(parts[at]->source) : "x");
     if (at < count && !is_past_host(wf_buf_text(&start))) {
         wf_diags_error(c->diags, first_expression(parts[at]),
                        "this expression could change the scheme, host or port of the URL");

@@ -2,8 +2,8 @@
 #include "lang/compiler/compiler.h"
 
 static const char *const type_names[] = {
-    [WF_NULL] = "null", [WF_BOOL] = "boolean", [WF_INT] = "integer", [WF_FLOAT] = "number",
-    [WF_STRING] = "string", [WF_LIST] = "array", [WF_OBJECT] = "object"};
+    [WF_NULL] = "null",     [WF_BOOL] = "boolean", [WF_INT] = "integer",  [WF_FLOAT] = "number",
+    [WF_STRING] = "string", [WF_LIST] = "array",   [WF_OBJECT] = "object"};
 
 static const struct wf_sight constant_sight = {
     .constant_place = "this schema",
@@ -118,11 +118,14 @@ const struct wf_schema *wf_check_schema(struct wf_compiler *c, const struct wf_u
         return NULL;
     struct wf_schema_problems problems = {0};
     const struct wf_value *known = skeleton(c, source);
-    const struct wf_schema *schema = wf_schema_compile(c->arena, known, WF_SCHEMA_AUTHORED, &problems);
+    const struct wf_schema *schema =
+        wf_schema_compile(c->arena, known, WF_SCHEMA_AUTHORED, &problems);
     report_problems(c, source, &problems, false);
-    if (problems.count && types != WF_ANY_TYPE && wf_is(known, WF_OBJECT) && !wf_get(known, "type")) {
+    if (problems.count && types != WF_ANY_TYPE && wf_is(known, WF_OBJECT) &&
+        !wf_get(known, "type")) {
         problems = (struct wf_schema_problems){0};
-        wf_schema_compile(c->arena, with_types(c->arena, known, types), WF_SCHEMA_AUTHORED, &problems);
+        wf_schema_compile(c->arena, with_types(c->arena, known, types), WF_SCHEMA_AUTHORED,
+                          &problems);
     }
     if (unit->folder && types)
         report_problems(c, source, &problems, true);

@@ -84,10 +84,12 @@ static const char *comment_after(const struct wf_yaml *node) {
     return node->style == WF_YAML_PLAIN && *after == '#' ? after : NULL;
 }
 
-static void report_cut(struct wf_compiler *c, const struct wf_yaml *node, const char *what, bool is_warning) {
+static void report_cut(struct wf_compiler *c, const struct wf_yaml *node, const char *what,
+                       bool is_warning) {
     const uint32_t at = (uint32_t)(comment_after(node) - node->span.source->text.ptr);
-    (is_warning ? wf_diags_warn : wf_diags_error)(c->diags, (struct wf_span){node->span.source, at, at + 1},
-                   "this '#' starts a YAML comment, which cuts the %s short", what);
+    (is_warning ? wf_diags_warn
+                : wf_diags_error)(c->diags, (struct wf_span){node->span.source, at, at + 1},
+                                  "this '#' starts a YAML comment, which cuts the %s short", what);
     wf_diags_hint(c->diags, "put the whole value in quotes");
 }
 
