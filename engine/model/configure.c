@@ -209,7 +209,7 @@ static bool read_price(struct wf_arena *arena, const struct wf_value *settings,
     const struct wf_value *input = wf_get(price, "input"), *output = wf_get(price, "output");
     model->input_price = input ? wf_number(input, -1) : 0;
     model->output_price = output ? wf_number(output, -1) : 0;
-    return (wf_is(price, WF_OBJECT) && price->count == (size_t)(!!input + !!output) &&
+    return (wf_is(price, WF_OBJECT) && price->count == (size_t) !!input + !!output &&
             model->input_price >= 0 && model->output_price >= 0) ||
            refuse(arena, "price", price, "{input: NUMBER, output: NUMBER}", err);
 }

@@ -174,12 +174,12 @@ static const struct wf_value *flatten_object(struct flattener *state,
         if (!wf_get_n(declared, required->items[i]->string))
             wf_object_put_n(&properties, required->items[i]->string, wf_empty_object());
     /* An object that names its properties gets no others, unless something else can bring them. */
-    if (wf_get(schema, "patternProperties"))
+    const bool is_open =
+        !wf_count(declared) || wf_get(schema, "if") || wf_get(schema, "dependentSchemas");
+    if (wf_get(schema, "patternProperties") || (!others && is_open))
         others = wf_empty_object();
     else if (others)
         others = flatten(state, others);
-    else if (!wf_count(declared) || wf_get(schema, "if") || wf_get(schema, "dependentSchemas"))
-        others = wf_empty_object();
     schema = wf_with(arena, schema, "properties", wf_object_done(&properties));
     return wf_with(arena, schema, "additionalProperties", others);
 }
@@ -234,9 +234,10 @@ static const struct wf_value *flatten_node(struct flattener *state, const struct
         return NULL;
     static const char *const choices[] = {"anyOf", "oneOf", "type"};
     for (size_t i = 0; i < WF_COUNT(choices); i++) {
-        if (values || (i < 2 && !wf_is(wf_get(schema, choices[i]), WF_LIST)))
+        const struct wf_value *choice = wf_get(schema, choices[i]);
+        if (choice && values)
             schema = wf_with(arena, schema, choices[i], NULL);
-        else if (wf_is(wf_get(schema, choices[i]), WF_LIST))
+        else if (wf_is(choice, WF_LIST))
             return flatten_choice(state, schema, choices[i]);
     }
     const char *type = wf_get_text(schema, "type");

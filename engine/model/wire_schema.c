@@ -123,8 +123,8 @@ static void write_object(struct writer *writer, const struct wf_value *plain, si
     wf_object_put(wire, "properties", wf_object_done(&properties));
     wf_object_put(wire, "required", wf_list_done(&required));
     wf_object_put(wire, "additionalProperties",
-                  wf_count(others) ? write_node(writer, others, level + 1)
-                                   : wf_bool(others != NULL));
+                  others && others->count ? write_node(writer, others, level + 1)
+                                          : wf_bool(others != NULL));
 }
 
 /* Spelt out, because to llama.cpp an empty schema means an object. */
