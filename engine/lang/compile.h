@@ -26,6 +26,7 @@ enum {
     WF_MAX_SKILL_DEPTH = 16,         /* of skills that call skills */
     WF_MAX_PARAMS = 1000,            /* of a tool; inputs of a workflow */
     WF_MAX_COMMAND_WORDS = 1000,
+    WF_MAX_STEPS = 100000, /* as written, in all its files */
 };
 
 /* The program lives in `arena`, as do the diagnostics. NULL when any of them is an error. */

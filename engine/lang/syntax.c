@@ -3,6 +3,8 @@
 
 #include <ctype.h>
 
+enum { MAX_SLIPS = 8 };
+
 static const struct wf_key *find_key(const struct wf_syntax *syntax, const char *name) {
     for (size_t i = 0; i < syntax->key_count; i++)
         if (syntax->keys[i].name[0] == name[0] && strcmp(syntax->keys[i].name, name) == 0)
@@ -32,6 +34,9 @@ bool wf_is_listed(const char *words, struct wf_str word) {
 
 /* The key, of those that the record could still take, that `word` was meant to be. */
 static const struct wf_key *meant_key(const struct wf_record *record, const char *word) {
+    /* With so many keys the fault is no slip, and each search would cost their number. */
+    if (record->node->count > record->syntax->key_count + MAX_SLIPS)
+        return NULL;
     struct wf_nearest nearest = {.word = word};
     for (size_t i = 0; i < record->syntax->key_count; i++) {
         const struct wf_key *key = &record->syntax->keys[i];
@@ -96,8 +101,7 @@ static void read_unknown(struct wf_diags *diags, struct wf_record *record, size_
     wf_diags_error(diags, name->span, "unknown key '%s' in %s", name->text.ptr,
                    record->syntax->noun);
     const char *home = home_of(record, name->text.ptr);
-    const struct wf_key *meant =
-        home || diags->error_count > WF_MAX_DIAGS ? NULL : meant_key(record, name->text.ptr);
+    const struct wf_key *meant = home ? NULL : meant_key(record, name->text.ptr);
     record->lost_keys |= !meant;
     if (meant) {
         wf_diags_suggest(diags, meant->name);

@@ -258,7 +258,12 @@ static const struct wf_yaml *read_node(struct reader *reader, size_t depth, bool
     const struct extent before = reader->read;
     struct wf_yaml *node = WF_NEW(reader->arena, struct wf_yaml);
     node->span = event_span(reader);
-    reader->read.nodes++;
+    if (++reader->read.nodes > WF_MAX_YAML_NODES) {
+        wf_diags_error(reader->diags, node->span, "the file holds more than %d keys and values",
+                       WF_MAX_YAML_NODES);
+        wf_diags_hint(reader->diags, "keep bulk data in a file of its own, and pass its path");
+        return NULL;
+    }
     if (tagged)
         refuse_tag(reader, node->span);
     else if (name)

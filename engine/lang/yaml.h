@@ -6,6 +6,7 @@
 
 enum {
     WF_MAX_YAML_DEPTH = 64,
+    WF_MAX_YAML_NODES = 2000000, /* keys and values, with aliases expanded */
     /* What all the aliases of a file may add to it. */
     WF_MAX_ALIAS_NODES = 1000000,
     WF_MAX_ALIAS_BYTES = 16 << 20,

@@ -246,6 +246,14 @@ static void test_limits(void **state) {
     assert_null(try_rows(f, "name: t\nsteps: [{set: 1}]\ninputs:\n", "  i%d: {default: %d}\n",
                          WF_MAX_PARAMS + 1, ""));
     assert_contains(fixture_messages(f), "'inputs' may have at most 1000 names");
+
+    assert_null(try_rows(f, "name: t\nsteps:\n- &a {set: 1}\n", "- *a\n", WF_MAX_STEPS, ""));
+    assert_contains(fixture_messages(f), "may have at most 100000 steps");
+    assert_int_equal(f->diags.error_count, 1);
+
+    assert_null(try_rows(f, "name: t\nsteps: [{set: 1}]\ntools: [{name: a, risk: read, command: [",
+                         "w, ", WF_MAX_COMMAND_WORDS, "w]}]\n"));
+    assert_contains(fixture_messages(f), "may have at most 1000 words");
 }
 
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)

@@ -31,9 +31,24 @@ static void declare_id(struct wf_compiler *c, struct wf_unit *unit, struct wf_dr
     wf_map_put(&unit->all_ids, id, draft);
 }
 
+/* `list`, or NULL when the program has no room for its steps. */
+static const struct wf_yaml *admit(struct wf_compiler *c, const struct wf_yaml *list) {
+    const size_t before = c->step_count;
+    c->step_count += wf_yaml_count(list);
+    if (!list || c->step_count <= WF_MAX_STEPS)
+        return list;
+    if (before <= WF_MAX_STEPS) {
+        wf_diags_error(c->diags, list->items[WF_MAX_STEPS - before]->span,
+                       "a workflow and its skills may have at most %d steps", WF_MAX_STEPS);
+        wf_diags_hint(c->diags, "one step with 'for_each' can do the work of many");
+    }
+    return NULL;
+}
+
 struct wf_draft_block *wf_declare_block(struct wf_compiler *c, struct wf_unit *unit,
                                         const struct wf_yaml *list, struct wf_draft_block *outer,
                                         struct wf_draft *group) {
+    list = admit(c, list);
     const size_t count = wf_yaml_count(list);
     struct wf_draft_block *block = WF_NEW(c->arena, struct wf_draft_block);
     struct wf_step *steps = WF_NEW_ARRAY(c->arena, struct wf_step, count);

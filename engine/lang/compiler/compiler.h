@@ -65,7 +65,7 @@ struct wf_compiler {
     const struct wf_catalog *catalog;
     struct wf_diags *diags;
     struct wf_map units; /* absolute path -> wf_unit */
-    size_t file_count, file_bytes;
+    size_t file_count, file_bytes, step_count;
     struct wf_tool *current_skill;
     size_t suggestions_tried;
     struct wf_map known_shapes;    /* JSON of a schema -> wf_shape */
