@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { BATCH_BYTES = 128 << 10, SLOTS = WF_MAX_THREADS + 2 };
+enum { BATCH_BYTES = 256 << 10, SLOTS = WF_MAX_THREADS + 2 };
 /* A batch with a very long text is not queued, so that few large buffers exist at once. */
 enum { LARGE_BATCH_BYTES = 2 * BATCH_BYTES };
 

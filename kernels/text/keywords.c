@@ -3,13 +3,14 @@
 #include "common/wording.h"
 #include "text/batches.h"
 #include "text/text_tools.h"
+#include "text/token_map.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
 /* Past MAX_WORDS the rarer half is forgotten, and a second reading recounts those that remain. */
 enum { MAX_WORDS = 90000, MAX_WORD_BYTES = 48, DEFAULT_TOP = 20, SUMMARY_WORDS = 10 };
-enum { MAX_COMPOUND_BYTES = 4 * WF_HAN_BYTES };
+enum { MAX_COMPOUND_BYTES = 4 * WF_HAN_BYTES, BATCH_SLOTS = 16384 };
 
 struct uses {
     struct wf_str word;
@@ -34,7 +35,7 @@ struct census {
 };
 
 struct batch_count {
-    struct wf_map words;
+    struct wf_token_map words;
     int64_t rows;
 };
 
@@ -48,8 +49,8 @@ static struct uses *uses_of(struct wf_map *words, struct wf_str word) {
 }
 
 /* ICU's dictionary cuts some everyday Chinese words in pieces. Returns the tokens in the word. */
-static size_t read_word(const struct census *census, const struct wf_token *tokens,
-                        size_t available, struct wf_str *word) {
+static inline size_t read_word(const struct census *census, const struct wf_token *tokens,
+                               size_t available, struct wf_str *word) {
     struct wf_str joined = *word = wf_token_text(tokens);
     size_t count = 1;
     for (size_t i = 1; tokens->kind == WF_TOKEN_HAN && i < available; i++) {
@@ -61,7 +62,7 @@ static size_t read_word(const struct census *census, const struct wf_token *toke
             count = i + 1;
         }
     }
-    if (word->len > 2 && memcmp(word->ptr + word->len - 2, "'s", 2) == 0)
+    if (word->len > 2 && word->ptr[word->len - 2] == '\'' && word->ptr[word->len - 1] == 's')
         word->len -= 2;
     return count;
 }
@@ -69,7 +70,7 @@ static size_t read_word(const struct census *census, const struct wf_token *toke
 static bool count_batch(const void *context, struct wf_batch *batch, struct wf_words *words,
                         struct wf_error *err) {
     struct batch_count *counted = batch->result = WF_NEW(&batch->arena, struct batch_count);
-    counted->words.arena = &batch->arena;
+    counted->words = wf_token_map_new(&batch->arena, BATCH_SLOTS);
     for (size_t row = 0; row < batch->rows; row++) {
         const struct wf_str text = wf_str_trim(wf_batch_cell(batch, row, batch->column));
         if (!wf_words_split(words, text, err))
@@ -81,7 +82,13 @@ static bool count_batch(const void *context, struct wf_batch *batch, struct wf_w
             at += read_word(context, token, words->count - at, &word);
             if (token->kind > WF_TOKEN_HAN || word.len < 2 || word.len > MAX_WORD_BYTES)
                 continue;
-            struct uses *uses = uses_of(&counted->words, word);
+            const struct wf_token key = wf_token_of(word.ptr, word.len, token->kind);
+            struct uses *uses = wf_token_map_find(&counted->words, 0, &key)->value;
+            if (!uses) {
+                uses = WF_NEW(&batch->arena, struct uses);
+                uses->word = (struct wf_str){wf_token_map_add(&counted->words, 0, &key, uses)->text,
+                                             word.len};
+            }
             uses->count++;
             uses->texts += uses->last_row != row + 1;
             uses->last_row = row + 1;
@@ -136,7 +143,7 @@ static void merge_batch(void *context, const struct wf_batch *batch) {
     const struct batch_count *counted = batch->result;
     census->rows += counted->rows;
     for (size_t i = 0; i < counted->words.capacity; i++) {
-        const struct uses *part = counted->words.entries[i].pointer;
+        const struct uses *part = counted->words.entries[i].value;
         if (!part)
             continue;
         const struct wf_map_entry *known = wf_map_find(&census->words, part->word);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { MAX_FILE_BYTES = 4 << 20, MAX_TERMS = 190000, MAX_WEIGHT = 1000 };
+enum { MAX_FILE_BYTES = 4 << 20, MAX_TERMS = 250000, MAX_PHRASE_TOKENS = 32, MAX_WEIGHT = 1000 };
 static const double BARE_NEGATION = -0.5;
 
 struct reader {
@@ -16,54 +16,52 @@ struct reader {
     struct wf_arena *arena;
     struct wf_words words;
     size_t added;
+    uint32_t last_id;
 };
 
 void wf_lexicon_simplify(const struct wf_lexicon *lexicon, struct wf_words *words) {
-    for (size_t i = 0; i < words->count; i++) {
-        struct wf_token *token = &words->tokens[i];
-        const struct wf_map_entry *entry =
-            token->kind == WF_TOKEN_HAN ? wf_map_find(&lexicon->simplified, wf_token_text(token))
-                                        : NULL;
-        if (entry)
-            token->ptr = entry->pointer;
+    for (size_t i = 0; !words->is_ascii && i < words->count; i++) {
+        const struct wf_token *simple =
+            wf_token_map_find(&lexicon->simplified, 0, &words->tokens[i])->value;
+        if (simple)
+            words->tokens[i] = *simple;
     }
+}
+
+/* An emoticon such as "d:" or "8)" must not give its score to "d" or "8". */
+static bool can_match(const struct wf_words *words, struct wf_str phrase) {
+    for (size_t i = 0; i < words->count; i++)
+        if (words->tokens[i].kind >= WF_TOKEN_PAUSE)
+            return false;
+    if (words->count != 1)
+        return words->count > 1 && words->count <= MAX_PHRASE_TOKENS;
+    const struct wf_token *only = words->tokens;
+    return only->kind != WF_TOKEN_WORD || only->len > 2 || only->len >= wf_utf8_count(phrase);
 }
 
 static bool add_phrase(struct reader *reader, struct wf_str phrase, struct wf_term meaning,
                        struct wf_error *err) {
     struct wf_words *words = &reader->words;
+    struct wf_token_map *terms = &reader->lexicon->terms;
     if (!wf_words_split(words, phrase, err))
         return false;
+    if (!can_match(words, phrase))
+        return true;
     wf_lexicon_simplify(reader->lexicon, words);
-    size_t length = 0;
-    for (size_t i = 0; i < words->count; i++)
-        length +=
-            words->tokens[i].kind < WF_TOKEN_PAUSE ? words->tokens[i].len + 1 : WF_MAX_PHRASE_BYTES;
-    /* An emoticon such as "d:" or "8)" must not give its score to "d" or "8". */
-    const bool emoticon = words->count == 1 && words->tokens[0].kind == WF_TOKEN_WORD &&
-                          words->tokens[0].len <= 2 && words->tokens[0].len < phrase.len &&
-                          wf_utf8_count(phrase) == phrase.len;
-    if (!length || length > WF_MAX_PHRASE_BYTES || emoticon)
-        return true; /* no text could match it */
-    char key[WF_MAX_PHRASE_BYTES];
-    length = 0;
-    for (size_t i = 0; i < words->count; i++) {
-        memcpy(key + length, words->tokens[i].ptr, words->tokens[i].len);
-        length += words->tokens[i].len;
-        struct wf_map_entry *entry =
-            wf_map_entry(&reader->lexicon->terms, (struct wf_str){key, length});
-        if (!entry->pointer)
-            entry->pointer = WF_NEW(reader->arena, struct wf_term);
-        struct wf_term *term = entry->pointer;
-        meaning.continues = term->continues;
-        if (i + 1 < words->count)
-            term->continues = true;
-        else
-            *term = meaning;
-        key[length++] = ' ';
+    struct wf_term root = {0}, *term = &root;
+    for (const struct wf_token *token = words->tokens; token < words->tokens + words->count;
+         token++) {
+        if (term != &root && !term->id)
+            term->id = ++reader->last_id;
+        const uint32_t parent = term->id;
+        term = wf_token_map_find(terms, parent, token)->value;
+        if (!term)
+            wf_token_map_add(terms, parent, token, term = WF_NEW(reader->arena, struct wf_term));
     }
+    term->role = meaning.role;
+    term->weight = meaning.weight;
     reader->added++;
-    return reader->lexicon->terms.count <= MAX_TERMS ||
+    return terms->count <= MAX_TERMS ||
            WF_FAIL(err, WF_ERR_INPUT, "a lexicon holds at most %d words", MAX_TERMS);
 }
 
@@ -192,24 +190,34 @@ static bool read_file(struct reader *reader, const char *path, struct wf_error *
 
 static const char *asset(const char *path) { return wf_embedded_find(wf_kernel_files, path).ptr; }
 
-static void read_traditional(struct wf_map *simplified) {
+static struct wf_token han_token(struct wf_arena *arena, const char *character) {
+    char *padded = wf_arena_alloc(arena, 1, sizeof(uint64_t));
+    memcpy(padded, character, WF_HAN_BYTES);
+    return wf_token_of(padded, WF_HAN_BYTES, WF_TOKEN_HAN);
+}
+
+static struct wf_token_map read_traditional(struct wf_arena *arena) {
+    struct wf_token_map simplified = wf_token_map_new(arena, 4096);
     const char *at = strchr(asset("kernels/text/assets/traditional.txt"), '\n');
-    for (; *(at += strspn(at, " \n")); at += 2 * WF_HAN_BYTES)
-        wf_map_entry(simplified, (struct wf_str){at, WF_HAN_BYTES})->pointer =
-            (void *)(at + WF_HAN_BYTES);
+    for (; *(at += strspn(at, " \n")); at += 2 * WF_HAN_BYTES) {
+        struct wf_token *pair = WF_NEW_ARRAY(arena, struct wf_token, 2);
+        pair[0] = han_token(arena, at);
+        pair[1] = han_token(arena, at + WF_HAN_BYTES);
+        wf_token_map_add(&simplified, 0, &pair[0], &pair[1]);
+    }
+    return simplified;
 }
 
 bool wf_lexicon_load(struct wf_lexicon *lexicon, struct wf_arena *arena, const char *path,
                      bool extend, struct wf_error *err) {
     const bool built_in = !path || extend;
-    *lexicon = (struct wf_lexicon){.terms = {.arena = arena},
-                                   .simplified = {.arena = arena},
+    *lexicon = (struct wf_lexicon){.terms = wf_token_map_new(arena, 32768),
+                                   .simplified = read_traditional(arena),
                                    .bare_negation = built_in ? BARE_NEGATION : 0};
     struct reader reader = {.lexicon = lexicon, .arena = arena, .words = {.by_character = true}};
     bool ok = !built_in || (read_lines(&reader, asset("kernels/text/assets/english.tsv"), err) &&
                             read_lines(&reader, asset("kernels/text/assets/chinese.tsv"), err));
     ok = ok && read_lines(&reader, asset("kernels/text/assets/grammar.tsv"), err);
-    read_traditional(&lexicon->simplified);
     ok = ok && (!path || read_file(&reader, path, err));
     wf_words_free(&reader.words);
     return ok;

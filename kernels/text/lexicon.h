@@ -2,9 +2,8 @@
 #ifndef WF_TEXT_LEXICON_H
 #define WF_TEXT_LEXICON_H
 
-#include "base/map.h"
 #include "kernel.h"
-#include "text/words.h"
+#include "text/token_map.h"
 
 enum wf_role {
     WF_ROLE_NONE,     /* only the start of longer phrases */
@@ -19,17 +18,15 @@ enum wf_role {
 
 struct wf_term {
     enum wf_role role;
-    bool continues; /* a longer phrase starts with it */
+    uint32_t id; /* the parent of the next token of longer phrases; 0 when there are none */
     double weight;
 };
 
-enum { WF_MAX_PHRASE_BYTES = 128 };
-
 /* Safe to read from many threads. */
 struct wf_lexicon {
-    struct wf_map terms;      /* by their tokens, joined with spaces */
-    struct wf_map simplified; /* traditional Chinese characters to the forms in `terms` */
-    double bare_negation;     /* the score of a negation that reaches no term */
+    struct wf_token_map terms;      /* a tree of phrases, whose root is the parent 0 */
+    struct wf_token_map simplified; /* traditional Chinese characters to the tokens in `terms` */
+    double bare_negation;           /* the score of a negation that reaches no term */
 };
 
 /* The built-in lexicon when `path` is NULL. A file's words replace the built-in scores, or with

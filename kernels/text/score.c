@@ -19,25 +19,20 @@ static const struct wf_term *match(const struct wf_lexicon *lexicon, const struc
                                    size_t *count) {
     const size_t available = *count;
     const struct wf_term *found = NULL;
-    char phrase[WF_MAX_PHRASE_BYTES];
-    struct wf_str key = wf_token_text(tokens);
+    uint32_t parent = 0;
     *count = 1;
-    for (size_t used = 1;; used++) {
-        const struct wf_map_entry *entry = wf_map_find(&lexicon->terms, key);
-        const struct wf_term *term = entry ? entry->pointer : NULL;
+    for (size_t used = 0; used < available;) {
+        const struct wf_term *term =
+            wf_token_map_find(&lexicon->terms, parent, &tokens[used++])->value;
         if (term && term->role != WF_ROLE_NONE) {
             found = term;
             *count = used;
         }
-        if (!term || !term->continues || used == available ||
-            key.len + 1 + tokens[used].len > sizeof phrase)
-            return found;
-        if (used == 1)
-            memcpy(phrase, key.ptr, key.len);
-        phrase[key.len] = ' ';
-        memcpy(phrase + key.len + 1, tokens[used].ptr, tokens[used].len);
-        key = (struct wf_str){phrase, key.len + 1 + tokens[used].len};
+        if (!term || !term->id)
+            break;
+        parent = term->id;
     }
+    return found;
 }
 
 static void count_in(struct reading *reading, double score) {

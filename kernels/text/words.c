@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+enum { PADDING = 8 };
+static const uint64_t ONES = 0x0101010101010101U, HIGH_BITS = 0x8080808080808080U;
+
 static bool is_letter(char byte) { return byte >= 'a' && byte <= 'z'; }
 static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 static bool is_alnum(char byte) { return is_letter(byte) | is_digit(byte); }
@@ -28,15 +31,19 @@ static char plain_form(uint32_t code) {
     return bracket || quote || code == 0x3000 || code == 0xA0 ? ' ' : 0;
 }
 
+/* The high bit of each of the eight ASCII bytes that lies from `first` to `last`. */
+static uint64_t bytes_between(uint64_t word, int first, int last) {
+    return (word + ONES * (0x80 - first)) & ~(word + ONES * (0x7F - last)) & HIGH_BITS;
+}
+
 /* Lowers eight bytes at a time, up to the first eight that are not all ASCII. */
 static size_t lower_ascii(char *out, const char *text, size_t length) {
-    const uint64_t ones = 0x0101010101010101U, high = ones * 0x80;
     size_t at = 0;
     for (uint64_t word; at + sizeof word <= length; at += sizeof word) {
         memcpy(&word, text + at, sizeof word);
-        if (word & high)
+        if (word & HIGH_BITS)
             break;
-        word |= ((word + ones * (0x80 - 'A')) & ~(word + ones * (0x7F - 'Z')) & high) >> 2;
+        word |= bytes_between(word, 'A', 'Z') >> 2;
         memcpy(out + at, &word, sizeof word);
     }
     return at;
@@ -45,10 +52,10 @@ static size_t lower_ascii(char *out, const char *text, size_t length) {
 /* Fills `words->folded`. False when the text has characters that only ICU can fold. */
 static bool fold(struct wf_words *words, struct wf_str text) {
     wf_buf_truncate(&words->folded, 0);
-    char *start = wf_buf_reserve(&words->folded, text.len);
+    char *start = wf_buf_reserve(&words->folded, text.len + PADDING);
     size_t at = lower_ascii(start, text.ptr, text.len);
     char *out = start + at;
-    bool complete = true;
+    bool complete = words->is_ascii = true;
     while (at < text.len) {
         uint32_t code = (unsigned char)text.ptr[at];
         const size_t length =
@@ -57,13 +64,14 @@ static bool fold(struct wf_words *words, struct wf_str text) {
         if (plain) {
             *out++ = plain >= 'A' && plain <= 'Z' ? (char)(plain | 0x20) : plain;
         } else {
+            words->is_ascii = false;
             complete &= wf_is_han(code) || is_emoji(code);
             for (size_t i = 0; i < length; i++)
                 *out++ = text.ptr[at + i];
         }
         at += length ? length : 1;
     }
-    *out = '\0';
+    memset(out, 0, PADDING + 1);
     words->folded.length = (size_t)(out - start);
     return complete;
 }
@@ -74,7 +82,7 @@ static inline void add(struct wf_words *words, const char *ptr, size_t len,
         words->capacity = words->capacity * 2 + 64;
         words->tokens = wf_realloc(words->tokens, words->capacity, sizeof *words->tokens);
     }
-    words->tokens[words->count++] = (struct wf_token){ptr, (uint32_t)len, kind};
+    words->tokens[words->count++] = wf_token_of(ptr, len, kind);
 }
 
 static uint32_t code_at(const char *at, const char *end, size_t *length) {
@@ -110,11 +118,21 @@ static const char *stretch_end(const struct wf_words *words, const char *at, con
     return at;
 }
 
+/* Eight bytes at a time: a loop over bytes would mispredict once for every word. */
+static const char *skip_alnum(const char *at) {
+    for (;; at += sizeof(uint64_t)) {
+        const uint64_t word = wf_load_eight(at), low = word & ~HIGH_BITS;
+        const uint64_t alnum =
+            (bytes_between(low, 'a', 'z') | bytes_between(low, '0', '9')) & ~word;
+        if (alnum != HIGH_BITS)
+            return at + __builtin_ctzll(alnum ^ HIGH_BITS) / 8;
+    }
+}
+
 /* An apostrophe joins two letters, or two digits. */
 static const char *ascii_word_end(const char *at) {
     for (;; at++) {
-        while (is_alnum(*at))
-            at++;
+        at = skip_alnum(at);
         if (*at != '\'' || !is_alnum(at[1]) || is_digit(at[1]) != is_digit(at[-1]))
             return at;
     }
@@ -129,11 +147,11 @@ static bool is_link(const char *at, const char *word_end) {
 
 /* Returns how many bytes the mark takes. */
 static size_t add_mark(struct wf_words *words, const char *at) {
-    static const char smile[] = "🙂", frown[] = "🙁";
+    static const char smile[PADDING] = "🙂", frown[PADDING] = "🙁";
     if (*at == ':' || *at == ';') {
         const char *mouth = at + 1 + (at[1] == '-');
         if ((*mouth == ')' || *mouth == '(') && !is_alnum(mouth[1]) && !(mouth[1] & 0x80)) {
-            add(words, *mouth == ')' ? smile : frown, sizeof smile - 1, WF_TOKEN_EMOJI);
+            add(words, *mouth == ')' ? smile : frown, strlen(smile), WF_TOKEN_EMOJI);
             return (size_t)(mouth + 1 - at);
         }
     }

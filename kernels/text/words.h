@@ -4,6 +4,8 @@
 
 #include "text/icu.h"
 
+#include <endian.h>
+
 enum wf_token_kind {
     WF_TOKEN_WORD,
     WF_TOKEN_HAN, /* a Chinese word, or one character of it */
@@ -14,6 +16,7 @@ enum wf_token_kind {
 
 struct wf_token {
     const char *ptr;
+    uint64_t head; /* its first eight bytes, with zeros after its end */
     uint32_t len;
     enum wf_token_kind kind;
 };
@@ -25,6 +28,7 @@ struct wf_words {
 
     struct wf_token *tokens; /* of the last text */
     size_t count, capacity;
+    bool is_ascii;
     struct wf_buf folded, normal;
     struct wf_icu *icu;
 };
@@ -34,6 +38,19 @@ enum { WF_MAX_TEXT_BYTES = 1 << 20 };
 
 bool wf_words_split(struct wf_words *words, struct wf_str text, struct wf_error *err);
 void wf_words_free(struct wf_words *words);
+
+static inline uint64_t wf_load_eight(const char *bytes) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return le64toh(word);
+}
+
+/* `len` is not 0, and eight bytes can be read at `ptr`. */
+static inline struct wf_token wf_token_of(const char *ptr, size_t len, enum wf_token_kind kind) {
+    const size_t spare = len < sizeof(uint64_t) ? sizeof(uint64_t) - len : 0;
+    return (struct wf_token){ptr, wf_load_eight(ptr) & UINT64_MAX >> 8 * spare, (uint32_t)len,
+                             kind};
+}
 
 static inline struct wf_str wf_token_text(const struct wf_token *token) {
     return (struct wf_str){token->ptr, token->len};
