@@ -66,7 +66,7 @@ struct wf_draft_block *wf_declare_block(struct wf_compiler *c, struct wf_unit *u
     if (list && !count)
         wf_diags_error(c->diags, list->span, "there must be at least one step");
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; list && i < count; i++) {
         struct wf_draft *draft = &block->drafts[i];
         draft->step = &steps[i];
         draft->block = block;
