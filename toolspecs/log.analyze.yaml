@@ -127,3 +127,4 @@ returns:
     summary: {type: string}
 summary: ${{ output.summary }}
 command: [wfkernel, log.analyze]
+inherit_env: [WFKERNEL_THREADS, WFKERNEL_PORTABLE]

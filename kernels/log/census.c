@@ -25,24 +25,29 @@ struct part {
     struct wf_buf clean_line;
 };
 
-static struct wf_str without_colors(struct wf_str line, struct wf_buf *out) {
+static struct wf_str undecorated(struct wf_str line, struct wf_buf *out) {
     out->length = 0;
-    const char *at = line.ptr, *end = end_of(line);
-    for (const char *escape; (escape = find_byte(at, end, '\x1B'));) {
-        wf_buf_add(out, at, (size_t)(escape - at));
-        for (at = escape + 1; at < end && !is_letter(*at++);)
-            continue;
+    char *start = wf_buf_reserve(out, line.len + WF_CHUNK_PADDING), *next = start;
+    for (const char *at = line.ptr, *end = end_of(line); at < end;) {
+        if (*at == '\x1B') {
+            while (at < end && !is_letter(*at++))
+                continue;
+        } else if (at[0] == '\xC2' && at[1] == '\xA0') {
+            *next++ = ' ';
+            at += 2;
+        } else {
+            *next++ = *at++;
+        }
     }
-    wf_buf_add(out, at, (size_t)(end - at));
-    memset(wf_buf_reserve(out, WF_CHUNK_PADDING), '\n', WF_CHUNK_PADDING);
-    return (struct wf_str){out->data, out->length};
+    memset(next, '\n', WF_CHUNK_PADDING);
+    return between(start, next);
 }
 
-struct wf_str wf_log_clean_line(struct wf_str line, bool colored, struct wf_buf *scratch) {
+struct wf_str wf_log_clean_line(struct wf_str line, bool decorated, struct wf_buf *scratch) {
     while (line.len && line.ptr[line.len - 1] == '\r')
         line.len--;
-    if (colored)
-        line = without_colors(line, scratch);
+    if (decorated)
+        line = undecorated(line, scratch);
     if (line.len && line.ptr[0] > ' ' && line.ptr[0] <= '~')
         return line;
     /* Rotating a log in place leaves NULs, and joining files leaves their byte order marks. */
@@ -166,16 +171,25 @@ static void count_entry(const struct job *job, struct part *part,
         count_code(&counts->lists[WF_LIST_ROUTINE_CODES], entry->code, entry->code);
 }
 
+/* One stray space does not make a line a part of the entry above it. */
+static bool read_past_space(struct wf_log_parser *parser, struct wf_str line,
+                            struct wf_log_entry *entry) {
+    if (line.ptr[0] != ' ' || is_blank(line.ptr[1]))
+        return false;
+    *entry = (struct wf_log_entry){0};
+    return parser->layout->read(parser, between(line.ptr + 1, end_of(line)), entry);
+}
+
 static void count_line(const struct job *job, struct part *part, struct wf_str line) {
     const struct wf_log_layout *layout = &job->reading->layout;
     struct wf_log_counts *counts = &part->counts;
-    line = wf_log_clean_line(line, job->reading->colored, &part->clean_line);
+    line = wf_log_clean_line(line, job->reading->decorated, &part->clean_line);
     if (!line.len)
         return;
     counts->counters[WF_COUNT_LINES]++;
     static const struct wf_log_entry blank; /* copying this is much faster than gcc's `rep stos` */
     struct wf_log_entry entry = blank;
-    if (layout->read(&part->parser, line, &entry)) {
+    if (layout->read(&part->parser, line, &entry) || read_past_space(&part->parser, line, &entry)) {
         count_entry(job, part, &entry);
     } else if (wf_log_continues_entry(line)) {
         count_code(&counts->lists[WF_LIST_EXCEPTIONS], wf_log_exception_named(line), line);

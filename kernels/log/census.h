@@ -47,13 +47,13 @@ struct wf_log_census {
 struct wf_log_reading {
     struct wf_log_layout layout;
     char newline;
-    bool colored;    /* it holds a terminal's escape sequences */
+    bool decorated;  /* it holds a terminal's colors, or no-break spaces from being pasted */
     bool keeps_date; /* times of day alone cannot be placed among its dates, and are dropped */
 };
 
 /* `line` without its carriage return and the debris before it; empty when it is blank. `scratch`
- * holds the result when `colored` is set. */
-struct wf_str wf_log_clean_line(struct wf_str line, bool colored, struct wf_buf *scratch);
+ * holds the result when `decorated` is set. */
+struct wf_str wf_log_clean_line(struct wf_str line, bool decorated, struct wf_buf *scratch);
 
 bool wf_log_count_file(struct wf_log_census *census, struct wf_source *source,
                        const struct wf_log_reading *reading, struct wf_error *err);

@@ -106,7 +106,7 @@ static void offer(struct fields *fields, struct wf_str name, struct wf_str value
     if (!key || !value.len || (!quoted && wf_str_equal(value, wf_str_of("null"))))
         return;
     if (key->role == LEVEL) {
-        offer_level(fields, key, value);
+        offer_level(fields, key, wf_str_trim(value));
         return;
     }
     if (fields->keys[key->role] && fields->keys[key->role] <= key)

@@ -4,7 +4,13 @@
 
 #include "log/ascii.h"
 
-enum { MAX_FIELDS = 12, MAX_TIME_FIELD = 5, MAX_BRACKET_BYTES = 200, NOWHERE = -1 };
+enum {
+    MAX_FIELDS = 12,
+    MAX_TIME_FIELD = 5,
+    MAX_BRACKET_BYTES = 200,
+    PADDED_FIELD_BYTES = 8,
+    NOWHERE = -1
+};
 
 static const bool ends_word[256] = {
     [' '] = true, ['\t'] = true, ['|'] = true, [':'] = true,  [','] = true,  [';'] = true,
@@ -101,8 +107,15 @@ static inline const char *read_time(struct wf_log_parser *parser, const char *at
     return after < end ? after : end;
 }
 
-static bool is_indented(struct wf_str line) {
-    return line.ptr[0] == '\t' || past_blanks(line.ptr) - line.ptr > 2;
+/* A level or a number that is padded to the right of a narrow column is no indentation. */
+static inline bool is_indented(struct wf_str line) {
+    if (!is_blank(line.ptr[0]))
+        return false;
+    const char *start = past_blanks(line.ptr), *at = start;
+    while (is_upper(*at) || is_digit(*at))
+        at++;
+    return line.ptr[0] == '\t' ||
+           (start - line.ptr > 2 && (at == start || at - line.ptr > PADDED_FIELD_BYTES));
 }
 
 /* The first time and the first level among a line's fields. */
@@ -122,7 +135,7 @@ static struct survey survey_line(struct wf_log_parser *parser, struct wf_str lin
                                      : NULL;
         if (after_time) {
             found.time = index;
-            found.blank_after_time = *after_time != ',' && *after_time != ';' && *after_time != '"';
+            found.blank_after_time = after_time < end && strchr(" \t]:|", *after_time);
             header_end = at = after_time;
         } else {
             const struct field field = read_field(at, end);

@@ -239,8 +239,10 @@ static const char *past_logger(const char *start, const char *end) {
     }
     if (!dots || is_exception(between(start, at)))
         return NULL;
-    if (*at == ':' && is_digit(at[1]))
-        return capital || *past_digits(at + 1) == '\t' ? past_digits(at + 1) : NULL;
+    if (*at == ':' && is_digit(at[1])) { /* a source file and a line, or else a host and a port */
+        at = past_digits(at + 1);
+        return capital || *at == '\t' || has_prefix(between(at, end), " - ") ? at : NULL;
+    }
     const char *next = past_blanks(at);
     return (*next == ':' && (capital || dots > 1)) || (*next == '-' && next[1] == ' ') ? at : NULL;
 }

@@ -34,16 +34,29 @@ bool wf_log_unknown_layout(const struct wf_log_request *request, const char *pat
     return false;
 }
 
+static bool is_json_document(const struct sample *sample) {
+    const struct wf_str first = sample->count ? sample->lines[0] : wf_str_of("");
+    return has_prefix(first, "[{") || (first.len == 1 && (*first.ptr == '[' || *first.ptr == '{'));
+}
+
+static bool refuse_json_document(const char *path, struct wf_error *err) {
+    wf_error_set(err, WF_ERR_INPUT, "'%s' is a JSON document, not a log with an entry on each line",
+                 path);
+    wf_error_hint(err, "data.query reads it as a table; or put each entry on a line of its own, as "
+                       "jq -c '.[]' does");
+    return false;
+}
+
 static void split_lines(struct wf_arena *arena, struct wf_str text,
                         const struct wf_log_reading *reading, struct sample *sample) {
     struct wf_buf scratch = {0};
     for (const char *at = text.ptr, *end; at < end_of(text) && sample->count < MAX_LINES;
          at = end + 1) {
         end = memchr(at, reading->newline, (size_t)(end_of(text) - at) + 1);
-        struct wf_str line = wf_log_clean_line(between(at, end), reading->colored, &scratch);
+        struct wf_str line = wf_log_clean_line(between(at, end), reading->decorated, &scratch);
         if (!line.len)
             continue;
-        if (reading->colored) {
+        if (reading->decorated) {
             char *copy = wf_arena_alloc(arena, line.len + WF_CHUNK_PADDING, 1);
             line.ptr = memcpy(copy, line.ptr, line.len + 1);
         }
@@ -63,7 +76,7 @@ static bool take_sample(struct wf_arena *arena, struct wf_source *source, size_t
     *sample = (struct sample){.whole = length < bytes,
                               .modified = wf_source_status(source)->st_mtim.tv_sec};
     reading->newline = !memchr(text, '\n', length) && memchr(text, '\r', length) ? '\r' : '\n';
-    reading->colored = memmem(text, length, "\x1B[", 2) != NULL;
+    reading->decorated = memmem(text, length, "\x1B[", 2) || memmem(text, length, "\xC2\xA0", 2);
     text[length] = reading->newline;
     split_lines(arena, (struct wf_str){text, length}, reading, sample);
     return true;
@@ -129,6 +142,8 @@ static bool sample_file(struct wf_arena *arena, struct wf_log_analysis *analysis
             set_calendar(arena, analysis, &sample, reading);
             return true;
         }
+        if (is_json_document(&sample))
+            return refuse_json_document(path, err);
         if (sample.binary)
             return wf_source_undecodable(source, 0, err);
         if (sample.whole || bytes == LONG_SAMPLE_BYTES)

@@ -113,6 +113,8 @@ static void write_totals(struct wf_arena *arena, struct wf_buf *out,
     if (wf_get_text(output, "first_time"))
         wf_buf_printf(out, " from %s to %s", wf_get_text(output, "first_time"),
                       wf_get_text(output, "last_time"));
+    if (wf_get_text(output, "time_zone"))
+        wf_buf_printf(out, " %s", wf_get_text(output, "time_zone"));
     if (wf_count(wf_get(output, "levels"))) {
         wf_buf_printf(out, ": %s", wf_counted(arena, errors, "error"));
         if (errors)

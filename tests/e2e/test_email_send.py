@@ -1,0 +1,140 @@
+import asyncio
+import email
+import email.policy
+import ssl
+import subprocess
+import threading
+
+import pytest
+from aiosmtpd.smtp import SMTP, AuthResult
+from tool_calls import attempt, call, failure
+
+NOTE = {"to": "ana@example.com", "subject": "Report", "body": "Hello"}
+
+
+class MailServer:
+    """A real SMTP server on a free port of the loopback."""
+
+    def __init__(self):
+        self.envelopes, self.options, self.hang_up, self.verdict = [], {}, None, "250 OK"
+        self.loop = asyncio.new_event_loop()
+        listening = self.loop.create_server(
+            lambda: SMTP(self, hostname="test", loop=self.loop, **self.options), "127.0.0.1", 0
+        )
+        self.server = self.loop.run_until_complete(listening)
+        self.port = self.server.sockets[0].getsockname()[1]
+        self.thread = threading.Thread(target=self.loop.run_forever)
+        self.thread.start()
+
+    def close(self):
+        self.loop.call_soon_threadsafe(self.loop.stop)
+        self.thread.join()
+        self.server.close()
+        self.loop.close()
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if self.hang_up == "before":
+            server.transport.abort()
+        if address.startswith("nobody@"):
+            return "550 no such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        self.envelopes.append(envelope)
+        if self.hang_up == "after":
+            server.transport.abort()
+        return self.verdict
+
+    def message(self):
+        (envelope,) = self.envelopes
+        return email.message_from_bytes(envelope.content, policy=email.policy.default)
+
+
+@pytest.fixture(autouse=True)
+def smtp(wf):
+    server = MailServer()
+    wf.env |= {"SMTP_URL": f"smtp://127.0.0.1:{server.port}", "SMTP_FROM": "Bot <bot@example.com>"}
+    yield server
+    server.close()
+
+
+def test_text_and_files_arrive_unchanged(wf, smtp):
+    data = bytes(range(256)) * 500
+    wf.write('报告 "1".bin', data)
+    wf.write("sums.csv", "é,1\n")
+    subject, body = "Résumé 周报 " * 12 + "=?x?=", "héllo\n.\n--=_part\nBcc: x@example.com\n"
+    out = call(
+        wf,
+        "email.send",
+        to=["Ruiz, Ana <ana@example.com>", "李雷 <li@example.com>"],
+        cc="ANA@example.com",
+        subject=subject,
+        body=body,
+        attachments=['报告 "1".bin', "sums.csv"],
+    )
+    message, envelope = smtp.message(), smtp.envelopes[0]
+    assert envelope.mail_from == "bot@example.com"
+    assert envelope.rcpt_tos == out["recipients"] == ["ana@example.com", "li@example.com"]
+    assert [to.display_name for to in message["To"].addresses] == ["Ruiz, Ana", "李雷"]
+    assert (message["Subject"], message["Message-ID"]) == (subject, out["message_id"])
+    assert message.get_body().get_content() == body.replace("\n", "\r\n")
+    files = [(part.get_filename(), part.get_content()) for part in message.iter_attachments()]
+    assert files == [('报告 "1".bin', data), ("sums.csv", "é,1\n")]
+    assert envelope.content.isascii() and not message.defects
+
+
+def test_no_value_becomes_a_header_or_a_recipient(wf, smtp):
+    for change, expected in (
+        ({"subject": "Hi\r\nBcc: x@example.com"}, "line break"),
+        ({"to": "ana@example.com\r\nRCPT TO:<x@example.com>"}, "not one e-mail address"),
+        ({"to": "x@example.org, ana@example.com"}, "go in a list"),
+        ({"cc": "ana@example.com <x@example.org>"}, "not one e-mail address"),
+        ({"from": "A\nB <a@example.com>"}, "not one e-mail address"),
+    ):
+        assert expected in failure(wf, "email.send", **NOTE | change)
+    assert smtp.envelopes == []
+
+
+def test_a_refusal_is_a_plain_failure(wf, smtp):
+    assert "refused a recipient: 550" in failure(wf, "email.send", cc="nobody@example.com", **NOTE)
+    assert "no mail server" in failure(wf, "email.send", env={"SMTP_URL": None}, **NOTE)
+    assert "SMTP_FROM" in failure(wf, "email.send", env={"SMTP_FROM": None}, **NOTE)
+    smtp.hang_up = "before"
+    assert "nothing was sent" in failure(wf, "email.send", **NOTE)
+    assert smtp.envelopes == []
+    smtp.hang_up, smtp.verdict = None, "554 looks like spam"
+    assert "refused the message: 554" in failure(wf, "email.send", **NOTE)
+
+
+def test_a_lost_answer_is_in_doubt_and_is_not_sent_again(wf, smtp):
+    smtp.hang_up = "after"
+    attempt(wf, "email.send", NOTE, 3)
+    (request,) = wf.pending()
+    assert request["kind"] == "in_doubt"
+    wf("resume", code=3)
+    assert len(smtp.envelopes) == 1
+
+
+def test_tls_and_login(wf, smtp):
+    wf.env |= {"SMTP_TLS": "required", "SMTP_USER": "bot", "SMTP_PASSWORD": "s3cret-word"}
+    assert "offers no TLS" in failure(wf, "email.send", **NOTE)
+    key, certificate = wf.outside / "key.pem", wf.outside / "certificate.pem"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    files = ["-keyout", key, "-out", certificate, "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*request.split(), *files], check=True, capture_output=True)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(certificate, key)
+    smtp.options = {
+        "tls_context": context,
+        "require_starttls": True,
+        "auth_required": True,
+        "authenticator": lambda *args: AuthResult(
+            success=args[-1] == (b"bot", b"s3cret-word"), handled=False
+        ),
+    }
+    assert "SMTP_CA_FILE" in failure(wf, "email.send", **NOTE)
+    wf.env["SMTP_CA_FILE"] = certificate
+    assert "SMTP_PASSWORD" in failure(wf, "email.send", env={"SMTP_PASSWORD": "wrong"}, **NOTE)
+    call(wf, "email.send", **NOTE)
+    assert smtp.message().get_content() == "Hello"

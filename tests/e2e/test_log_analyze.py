@@ -1,0 +1,204 @@
+import gzip
+import json
+import os
+import random
+from collections import Counter
+from datetime import datetime, timedelta
+
+import pytest
+from log_samples import SAMPLES
+from places import public_data
+from tool_calls import call, failure
+
+CLEAN = "2026-03-01 09:30:00 INFO café is open\n2026-03-01 09:32:00 ERROR E42 café 7 is shut\n"
+
+
+def analyze(wf, content, **args):
+    wf.write("app.log", content.encode() if isinstance(content, str) else content)
+    return call(wf, "log.analyze", path="app.log", **args)
+
+
+def refusal(wf, content, **args):
+    wf.write("app.log", content.encode() if isinstance(content, str) else content)
+    return failure(wf, "log.analyze", path="app.log", **args)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_layout(wf, name):
+    sample = SAMPLES[name]
+    out = analyze(wf, sample.text)
+    assert (out["format"], out["levels"], out["unparsed"]) == (sample.format, sample.levels, 0)
+    assert out["lines"] == sample.text.count("\n")
+    assert out["patterns"][0]["pattern"] == sample.pattern
+    assert out["codes"] == sample.codes
+    assert {row["name"]: row["count"] for row in out["exceptions"]} == sample.exceptions
+    if sample.first_time:
+        assert out["first_time"].endswith(sample.first_time)
+        assert sum(row["lines"] for row in out["trend"]) == out["entries"]
+    else:
+        assert (out["first_time"], out["trend"]) == (None, [])
+
+
+def test_public_logs(wf):
+    for name, expected in json.loads(public_data("logs/expected.json").read_text()).items():
+        out = call(wf, "log.analyze", path=public_data(f"logs/{name}"), bucket="day")
+        assert (out["lines"], out["unparsed"]) == (expected["lines"], 0), name
+        if "levels" in expected:
+            assert out["levels"] == {k.upper(): v for k, v in expected["levels"].items()}, name
+        else:
+            assert out["codes"] == expected["status"]
+            assert {row["time"]: row["lines"] for row in out["trend"]} == expected["lines_per_day"]
+
+
+def test_every_way_of_saving_gives_the_clean_result(wf):
+    clean = analyze(wf, CLEAN)
+    assert [(row["time"][-5:], row["lines"], row["errors"]) for row in clean["trend"]] == [
+        ("09:30", 1, 0),
+        ("09:31", 0, 0),
+        ("09:32", 1, 1),
+    ]
+    first, second = CLEAN.encode().splitlines(keepends=True)
+    for content in (
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\n\n  \n"),
+        CLEAN.rstrip(),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
+        CLEAN.replace("INFO", "info").replace("ERROR", "Error"),
+        b"\0" * 500 + first + b"\xef\xbb\xbf" + second,
+        gzip.compress(first) + gzip.compress(second),
+        gzip.compress(CLEAN.encode("utf-16")),
+    ):
+        assert analyze(wf, content) == clean, content
+    assert analyze(wf, CLEAN.encode("cp1252"), encoding="windows-1252") == clean
+
+
+def test_bytes_that_do_not_decode_name_encoding(wf):
+    out = analyze(wf, CLEAN.encode("cp1252"))
+    assert out["errors"] == 1 and "`encoding`" in out["summary"]
+    assert "`encoding`" in refusal(wf, CLEAN.encode("utf-16-le"))
+    assert "cut short" in refusal(wf, gzip.compress(CLEAN.encode())[:-12])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Dear team,\nError handling is on the agenda.\nInfo follows.\nBest,\nAna\n",
+        "date,amount\n2026-03-01 09:30:00,12\n2026-03-01 09:31:00,14\n",
+        '{"id": 1, "level": 3}\n{"id": 2, "level": 4}\n',
+        "[db]\nlevel=high\nname=shop\n",
+    ],
+)
+def test_what_is_no_log_is_refused(wf, text):
+    message = refusal(wf, text)
+    assert "not a log in a known layout" in message and "`pattern`" in message
+
+
+def test_a_json_document_is_named_as_one(wf):
+    entry = {"time": "2026-03-01 09:30:00", "level": " error ", "msg": "x"}
+    assert "is a JSON document" in refusal(wf, json.dumps([entry] * 3))
+    assert "is a JSON document" in refusal(wf, json.dumps([entry] * 3, indent=2))
+    assert analyze(wf, f"{json.dumps(entry)}\n {json.dumps(entry)}\n")["levels"] == {"ERROR": 2}
+
+
+def test_words_of_a_message_are_no_levels(wf):
+    out = analyze(
+        wf,
+        "2026-03-01 09:30:00 connection error from a peer\n2026-03-01 09:30:01 saw ERROR page\n"
+        "2026-03-01 09:30:02 error budget is fine\n2026-03-01 09:30:03 started\n",
+    )
+    assert (out["levels"], out["entries"]) == ({}, 4)
+    assert "No level was found in 4 entries" in out["summary"] and "0 errors" not in out["summary"]
+
+
+def test_lines_that_fit_no_layout_are_reported(wf):
+    out = analyze(wf, "Shop server, build 7\n" + CLEAN)
+    assert (out["lines"], out["entries"], out["unparsed"]) == (3, 2, 1)
+    assert "Shop server, build 7" in out["summary"]
+    assert analyze(wf, "")["summary"] == "The log is empty."
+
+
+def test_pattern(wf):
+    text = "job=a#B#2026-03-01#X1#ran out\njob=b#warn#2026-03-02##slow by 4s\nnoise\n"
+    pattern = r"^\S+?#(?<level>\w+)#(?<time>[^#]+)#(?P<code>\w*)#(?<message>.*)$"
+    out = analyze(wf, text, pattern=pattern, bucket="day")
+    assert (out["levels"], out["codes"], out["unparsed"]) == ({"WARN": 1, "B": 1}, {"X1": 1}, 1)
+    assert [row["time"] for row in out["trend"]] == ["2026-03-01", "2026-03-02"]
+    assert "no group named" in refusal(wf, text, pattern="ERROR")
+    assert "not a regular expression" in refusal(wf, text, pattern="(?<level>")
+    assert "matches no line" in refusal(wf, text, pattern="^(?<level>NEVER)")
+    assert "too many steps" in refusal(wf, "a" * 60 + "!\n", pattern=r"^(?<level>(a|aa)+)+$")
+
+
+def test_dates_that_can_be_read_two_ways(wf):
+    def span(first, last, **args):
+        out = analyze(wf, f"{first} 10:00:00 INFO a\n{last} 10:00:00 INFO b\n", **args)
+        return out["first_time"][:10], out["last_time"][:10], "`date_order`" in out["summary"]
+
+    assert span("12/03/2026", "13/03/2026") == ("2026-03-12", "2026-03-13", False)
+    assert span("03/12/2026", "03/13/2026") == ("2026-03-12", "2026-03-13", False)
+    assert span("04/03/2026", "05/03/2026") == ("2026-03-04", "2026-03-05", True)
+    assert span("04/03/2026", "05/03/2026", date_order="mdy") == ("2026-04-03", "2026-05-03", False)
+    assert span("04.03.2026", "05.03.2026") == ("2026-03-04", "2026-03-05", False)
+    assert span("30/03/26", "31/03/26") == ("2026-03-30", "2026-03-31", True)
+
+
+def test_times_are_in_the_first_zone(wf):
+    out = analyze(wf, "2026-03-29T01:59:00+01:00 INFO a\n2026-03-29T03:00:00+02:00 INFO b\n")
+    assert (out["time_zone"], out["last_time"]) == ("UTC+01:00", "2026-03-29 02:00:00")
+
+
+def test_a_log_without_years_crosses_new_year(wf):
+    path = wf.write("app.log", "Dec 31 23:59:00 h a[1]: x\nJan  1 00:01:00 h a[1]: y\n")
+    os.utime(path, (0, datetime(2024, 1, 5).timestamp()))
+    out = call(wf, "log.analyze", path="app.log")
+    assert (out["first_time"], out["last_time"]) == ("2023-12-31 23:59:00", "2024-01-01 00:01:00")
+
+
+def test_folder(wf):
+    wf.write("logs/app.log", CLEAN)
+    wf.write("logs/old/app.log.1.gz", gzip.compress(CLEAN.encode()))
+    wf.write("logs/empty.log")
+    wf.write("logs/README", "These are the logs.\n")
+    (wf.outside / "other.log").write_text(CLEAN)
+    (wf.dir / "logs/link.log").symlink_to(wf.outside / "other.log")
+    out = call(wf, "log.analyze", path="logs")
+    assert (out["files"], out["errors"]) == (["logs/app.log", "logs/old/app.log.1.gz"], 2)
+    assert "README, link.log" in out["summary"]
+    wf.write("notes/README", "Nothing here.\n")
+    assert "holds no log" in failure(wf, "log.analyze", path="notes")
+
+
+def test_anomalies(wf):
+    rng, lines = random.Random(1), []
+    for minute in range(60):
+        errors = 60 if minute in (20, 21) else rng.randint(0, 4)
+        routine = {40: 0, 50: 400}.get(minute, rng.randint(90, 110))
+        for level, count in (("ERROR", errors if routine else 0), ("INFO", routine)):
+            lines += [f"2026-03-01 09:{minute:02}:00 {level} x\n"] * count
+    out = analyze(wf, "".join(lines))
+    found = [(row["kind"], row["time"][-2:], row["until"][-2:]) for row in out["anomalies"]]
+    assert found == [("errors", "20", "21"), ("volume", "50", "50"), ("quiet", "40", "40")]
+    assert out["peak"] == {"time": "2026-03-01 09:20", "errors": 60}
+
+
+def test_a_large_log_counts_the_same_on_any_path(wf):
+    """Many chunks, more distinct messages than are kept, and a line longer than a chunk."""
+    rng, lines, levels, hours = random.Random(2), [], Counter(), Counter()
+    for i in range(60_000):
+        time = str(datetime(2026, 3, 1) + timedelta(seconds=i))
+        level = rng.choice(["INFO", "WARN", "ERROR"])
+        word = "".join(rng.choices("ghijklmnop", k=8)) if i % 3 else "E100 common"
+        lines.append(f"{time} {level} {word} {'x' * (2_000_000 if i == 999 else i % 150)}\n")
+        levels[level] += 1
+        hours[time[:13] + ":00"] += 1
+    text = "".join(lines).encode()
+    out = analyze(wf, text, env={"WFKERNEL_THREADS": 1, "WFKERNEL_PORTABLE": 1})
+    assert (out["lines"], out["levels"]) == (60_000, levels)
+    assert {row["time"]: row["lines"] for row in out["trend"]} == hours
+    assert out["codes"] == {"E100": text.count(b"WARN E100") + text.count(b"ERROR E100")}
+    assert "lower bounds" in out["summary"]
+    assert analyze(wf, text, env={"WFKERNEL_THREADS": 5}) == out
+    assert analyze(wf, gzip.compress(text, 1), env={"WFKERNEL_THREADS": 3}) == out
