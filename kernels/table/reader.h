@@ -4,6 +4,7 @@
 #define WF_TABLE_READER_H
 
 #include "common/source.h"
+#include "table/number.h"
 #include "table/scratch.h"
 #include "table/table.h"
 
@@ -46,11 +47,17 @@ struct wf_table {
     bool pads;     /* a short row is filled up with empty cells */
     bool is_sheet; /* laid out by a person, so it may hold totals and repeat its header */
 
+    enum wf_mark mark; /* that its number columns agree on */
+    bool mark_is_known;
+
     struct wf_problems unspooled;  /* rows that never reached the spool */
     struct wf_problems unreadable; /* of the last reading, those included */
     struct wf_problems asides;     /* totals and repeated headers */
     struct wf_list_builder notes;
 };
+
+/* `wanted` in order and without repeats; all of them when it has no `items`. */
+struct wf_columns wf_columns_once(struct wf_arena *arena, size_t width, struct wf_columns wanted);
 
 /* Gives the columns their names, made unique. */
 void wf_table_set_names(struct wf_table *table, const struct wf_str *names, size_t count);

@@ -254,8 +254,7 @@ static void *help(void *worker) {
     return NULL;
 }
 
-/* Decoding works in place, so no column may be listed twice. */
-static struct wf_columns each_once(struct wf_arena *arena, size_t width, struct wf_columns wanted) {
+struct wf_columns wf_columns_once(struct wf_arena *arena, size_t width, struct wf_columns wanted) {
     bool *chosen = WF_NEW_ARRAY(arena, bool, width + 1);
     for (size_t i = 0; i < wanted.count; i++)
         chosen[wanted.items[i]] = true;
@@ -340,7 +339,8 @@ static bool run_workers(struct wf_table *table, struct reading *reading, struct 
 bool wf_table_scan(struct wf_table *table, const struct wf_scan *asked, struct wf_error *err) {
     struct wf_arena arena = {0};
     struct wf_scan scan = *asked;
-    scan.columns = each_once(&arena, table->width, asked->columns);
+    /* Decoding works in place, so no column may be listed twice. */
+    scan.columns = wf_columns_once(&arena, table->width, asked->columns);
     struct reading reading = {
         .table = table, .scan = &scan, .next_line = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
     mark_suspects(&reading);
