@@ -7,6 +7,7 @@
 #include "file/file_tools.h"
 #include "log/analysis.h"
 #include "report/report.h"
+#include "table/tools.h"
 #include "text/text_tools.h"
 
 #include <stdio.h>
@@ -31,6 +32,12 @@ static const struct {
     {"email.send", wf_kernel_email_send},
 
     /* Tables */
+    {"data.inspect", wf_data_inspect},
+    {"data.clean", wf_data_clean},
+    {"data.aggregate", wf_data_aggregate},
+    {"data.analyze", wf_data_analyze},
+    {"data.outliers", wf_data_outliers},
+    {"data.query", wf_data_query},
 
     /* Text, charts and reports */
     {"chart.render", wf_chart_render},

@@ -34,19 +34,25 @@ struct aggregation {
     size_t entry_count;
 };
 
-static bool find_factors(struct aggregation *job, const struct wf_value *value, struct wf_error *err) {
+static bool find_factors(struct aggregation *job, const struct wf_value *value,
+                         struct wf_error *err) {
     struct wf_columns *factors = &job->grouping.factors;
     if (wf_table_find_all(job->table, value, factors, err))
-        return factors->count <= 2 || WF_FAIL(err, WF_ERR_INPUT, "`value` takes one column, or two to multiply");
+        return factors->count <= 2 ||
+               WF_FAIL(err, WF_ERR_INPUT, "`value` takes one column, or two to multiply");
     const char *text = wf_text(value), *star = text ? strchr(text, '*') : NULL;
     if (!star)
         return false;
     const struct wf_str left = wf_str_trim((struct wf_str){text, (size_t)(star - text)});
     const struct wf_str right = wf_str_trim(wf_str_of(star + 1));
-    return wf_table_find_all(job->table, WF_LIST_OF(job->arena, wf_string_n(job->arena, left), wf_string_n(job->arena, right)), factors, err);
+    return wf_table_find_all(
+        job->table,
+        WF_LIST_OF(job->arena, wf_string_n(job->arena, left), wf_string_n(job->arena, right)),
+        factors, err);
 }
 
-static bool read_grouping(struct aggregation *job, const struct wf_value *args, struct wf_error *err) {
+static bool read_grouping(struct aggregation *job, const struct wf_value *args,
+                          struct wf_error *err) {
     struct wf_grouping *grouping = &job->grouping;
     const int period = wf_name_index(wf_get_text(args, "period"), wf_period_names, WF_PERIOD_COUNT);
     grouping->period = period < 0 ? WF_MONTH : (enum wf_period)period;
@@ -75,13 +81,15 @@ static int by_group_then_time(const void *left, const void *right) {
 }
 
 static int by_time_then_group(const void *left, const void *right) {
-    const struct wf_bucket *a = ((const struct entry *)left)->bucket, *b = ((const struct entry *)right)->bucket;
+    const struct wf_bucket *a = ((const struct entry *)left)->bucket,
+                           *b = ((const struct entry *)right)->bucket;
     return a->period != b->period ? a->period - b->period : compare_text(a->group, b->group);
 }
 
 static int largest_first(const void *left, const void *right) {
     const struct group *a = left, *b = right;
-    return a->size != b->size ? (a->size < b->size) - (a->size > b->size) : compare_text(a->first->group, b->first->group);
+    return a->size != b->size ? (a->size < b->size) - (a->size > b->size)
+                              : compare_text(a->first->group, b->first->group);
 }
 
 /* The figure that rows are ranked and compared by. */
@@ -114,11 +122,15 @@ static void note_lookalikes(const struct aggregation *job) {
             continue;
         size_t length = 0;
         for (; plain[length]; length++)
-            plain[length] = (char)(wf_is_letter(plain[length]) ? plain[length] | 32 : plain[length]);
-        struct wf_map_entry *entry = wf_map_entry(&seen, (struct wf_str){plain, length - (length > 1 && plain[length - 1] == '.')});
+            plain[length] =
+                (char)(wf_is_letter(plain[length]) ? plain[length] | 32 : plain[length]);
+        struct wf_map_entry *entry = wf_map_entry(
+            &seen, (struct wf_str){plain, length - (length > 1 && plain[length - 1] == '.')});
         if (entry->pointer) {
-            wf_table_note(job->table, "the groups '%s' and '%s' differ only in letter case, width or a "
-                          "full stop, and were kept apart", (const char *)entry->pointer, name.ptr);
+            wf_table_note(job->table,
+                          "the groups '%s' and '%s' differ only in letter case, width or a "
+                          "full stop, and were kept apart",
+                          (const char *)entry->pointer, name.ptr);
             break;
         }
         entry->pointer = (void *)name.ptr;
@@ -126,7 +138,8 @@ static void note_lookalikes(const struct aggregation *job) {
     wf_arena_release(&arena);
 }
 
-static bool add_entry(struct aggregation *job, const struct wf_bucket *bucket, bool starts_group, struct wf_error *err) {
+static bool add_entry(struct aggregation *job, const struct wf_bucket *bucket, bool starts_group,
+                      struct wf_error *err) {
     if (job->entry_count == MAX_ROWS) {
         wf_error_set(err, WF_ERR_INPUT, "the result has more than %d rows", MAX_ROWS);
         wf_error_hint(err, "set `top` to keep the largest groups, or use a longer `period`");
@@ -138,16 +151,19 @@ static bool add_entry(struct aggregation *job, const struct wf_bucket *bucket, b
     return true;
 }
 
-static bool list_entries(struct aggregation *job, size_t top, bool fill_gaps, struct wf_error *err) {
+static bool list_entries(struct aggregation *job, size_t top, bool fill_gaps,
+                         struct wf_error *err) {
     const int32_t first = wf_period_of(job->grouping.period, job->buckets.coverage.first);
     const int32_t last = wf_period_of(job->grouping.period, job->buckets.coverage.last);
-    for (const struct group *group = job->groups; group < job->groups + job->group_count && top--; group++) {
+    for (const struct group *group = job->groups; group < job->groups + job->group_count && top--;
+         group++) {
         const size_t count = fill_gaps ? (size_t)(last - first) + 1 : group->count;
         for (size_t i = 0, taken = 0; i < count; i++) {
             const struct wf_bucket *bucket = group->first + taken;
             if (fill_gaps && (taken == group->count || bucket->period != first + (int32_t)i)) {
                 struct wf_bucket *gap = WF_NEW(job->arena, struct wf_bucket);
-                *gap = (struct wf_bucket){.group = group->first->group, .period = first + (int32_t)i};
+                *gap =
+                    (struct wf_bucket){.group = group->first->group, .period = first + (int32_t)i};
                 bucket = gap;
             } else {
                 taken++;
@@ -165,7 +181,8 @@ static const struct wf_value *percent(struct wf_arena *arena, double part, doubl
     return whole == 0 ? wf_null() : wf_float(arena, round(part / fabs(whole) * 10000) / 100 + 0.0);
 }
 
-static const struct wf_value *average(const struct aggregation *job, struct wf_decimal sum, int64_t count) {
+static const struct wf_value *average(const struct aggregation *job, struct wf_decimal sum,
+                                      int64_t count) {
     if (!count || !job->grouping.factors.count)
         return wf_null();
     /* Every row gets the same number of decimals, whatever its own values had. */
@@ -173,18 +190,23 @@ static const struct wf_value *average(const struct aggregation *job, struct wf_d
     return wf_decimal_value(job->arena, wf_decimal_divide(sum, count, extra));
 }
 
-static void put_figures(const struct aggregation *job, const struct wf_bucket *bucket, struct wf_object_builder *out) {
+static void put_figures(const struct aggregation *job, const struct wf_bucket *bucket,
+                        struct wf_object_builder *out) {
     struct wf_arena *arena = job->arena;
     const struct wf_tally *tally = &bucket->tally;
     wf_object_put(out, "count", wf_int(arena, tally->count));
-    wf_object_put(out, "distinct", job->grouping.distinct.count ? wf_int(arena, bucket->distinct) : wf_null());
-    wf_object_put(out, "sum", job->grouping.factors.count ? wf_decimal_value(arena, tally->sum) : wf_null());
+    wf_object_put(out, "distinct",
+                  job->grouping.distinct.count ? wf_int(arena, bucket->distinct) : wf_null());
+    wf_object_put(out, "sum",
+                  job->grouping.factors.count ? wf_decimal_value(arena, tally->sum) : wf_null());
     wf_object_put(out, "mean", average(job, tally->sum, tally->count - tally->missing));
     wf_object_put(out, "per_distinct", average(job, tally->sum, bucket->distinct));
 }
 
 static const struct wf_value *day_value(const struct aggregation *job, int32_t days) {
-    return job->grouping.date.count && job->buckets.count ? wf_string(job->arena, wf_day_text(job->arena, days)) : wf_null();
+    return job->grouping.date.count && job->buckets.count
+               ? wf_string(job->arena, wf_day_text(job->arena, days))
+               : wf_null();
 }
 
 static const struct wf_value *row_of(const struct aggregation *job, const struct entry *entry) {
@@ -192,18 +214,25 @@ static const struct wf_value *row_of(const struct aggregation *job, const struct
     const struct wf_bucket *bucket = entry->bucket, *previous = entry->previous;
     const enum wf_period period = job->grouping.period;
     const bool dated = job->grouping.date.count;
-    const bool partial = dated && wf_period_is_partial(&job->buckets.coverage, period, bucket->period);
-    const double size = size_of(job, &bucket->tally), before = previous ? size_of(job, &previous->tally) : 0;
+    const bool partial =
+        dated && wf_period_is_partial(&job->buckets.coverage, period, bucket->period);
+    const double size = size_of(job, &bucket->tally),
+                 before = previous ? size_of(job, &previous->tally) : 0;
     struct wf_object_builder row = {.arena = arena};
-    wf_object_put(&row, "period", dated ? wf_string(arena, wf_period_label(&scratch, period, bucket->period)) : wf_null());
-    wf_object_put(&row, "start", dated ? day_value(job, wf_period_start(period, bucket->period)) : wf_null());
-    wf_object_put(&row, "group", job->grouping.by.count ? wf_string_n(arena, bucket->group) : wf_null());
+    wf_object_put(&row, "period",
+                  dated ? wf_string(arena, wf_period_label(&scratch, period, bucket->period))
+                        : wf_null());
+    wf_object_put(&row, "start",
+                  dated ? day_value(job, wf_period_start(period, bucket->period)) : wf_null());
+    wf_object_put(&row, "group",
+                  job->grouping.by.count ? wf_string_n(arena, bucket->group) : wf_null());
     put_figures(job, bucket, &row);
     wf_object_put(&row, "share_pct", percent(arena, size, size_of(job, &job->buckets.total.tally)));
     wf_object_put(&row, "change_pct", percent(arena, size - before, before));
     wf_object_put(&row, "partial", wf_bool(partial));
-    wf_object_put(&row, "comparable", wf_bool(previous && before != 0 && !partial &&
-                                               !wf_period_is_partial(&job->buckets.coverage, period, previous->period)));
+    wf_object_put(&row, "comparable",
+                  wf_bool(previous && before != 0 && !partial &&
+                          !wf_period_is_partial(&job->buckets.coverage, period, previous->period)));
     wf_arena_release(&scratch);
     return wf_object_done(&row);
 }
@@ -215,29 +244,35 @@ static const struct wf_value *totals_of(const struct aggregation *job) {
     char digits[WF_DECIMAL_TEXT];
     struct wf_object_builder totals = {.arena = arena};
     put_figures(job, total, &totals);
-    wf_object_put(&totals, "sum_text", summed ? wf_string_n(arena, wf_decimal_text(total->tally.sum, digits)) : wf_null());
+    wf_object_put(&totals, "sum_text",
+                  summed ? wf_string_n(arena, wf_decimal_text(total->tally.sum, digits))
+                         : wf_null());
     wf_object_put(&totals, "missing", wf_int(arena, summed ? total->tally.missing : 0));
-    wf_object_put(&totals, "groups", wf_int(arena, job->grouping.by.count ? (int64_t)job->group_count : 0));
+    wf_object_put(&totals, "groups",
+                  wf_int(arena, job->grouping.by.count ? (int64_t)job->group_count : 0));
     wf_object_put(&totals, "first", day_value(job, job->buckets.coverage.first));
     wf_object_put(&totals, "last", day_value(job, job->buckets.coverage.last));
     return wf_object_done(&totals);
 }
 
-static const struct wf_value *summarize(const struct aggregation *job, const struct entry *highest) {
+static const struct wf_value *summarize(const struct aggregation *job,
+                                        const struct entry *highest) {
     struct wf_arena *arena = job->arena;
     const struct wf_grouping *grouping = &job->grouping;
     const struct wf_bucket *total = &job->buckets.total;
     struct wf_buf text = {0};
     wf_buf_puts(&text, wf_counted(arena, total->tally.count, "row"));
     if (grouping->date.count && total->tally.count)
-        wf_buf_printf(&text, " from %s to %s, by %s", wf_day_text(arena, job->buckets.coverage.first),
-                      wf_day_text(arena, job->buckets.coverage.last), wf_period_names[grouping->period]);
+        wf_buf_printf(
+            &text, " from %s to %s, by %s", wf_day_text(arena, job->buckets.coverage.first),
+            wf_day_text(arena, job->buckets.coverage.last), wf_period_names[grouping->period]);
     if (grouping->by.count)
         wf_buf_printf(&text, ", in %s", wf_counted(arena, (int64_t)job->group_count, "group"));
     if (grouping->factors.count)
         wf_buf_printf(&text, "; the sum is %s", wf_decimal_pretty(arena, total->tally.sum));
     if (grouping->distinct.count)
-        wf_buf_printf(&text, "; %s distinct %s", wf_grouped(arena, total->distinct), wf_table_name(job->table, grouping->distinct.items[0]));
+        wf_buf_printf(&text, "; %s distinct %s", wf_grouped(arena, total->distinct),
+                      wf_table_name(job->table, grouping->distinct.items[0]));
     if (highest && job->entry_count > 1) {
         const struct wf_bucket *bucket = highest->bucket;
         wf_buf_puts(&text, ". Highest:");
@@ -245,8 +280,9 @@ static const struct wf_value *summarize(const struct aggregation *job, const str
             wf_buf_printf(&text, " %s", wf_period_label(arena, grouping->period, bucket->period));
         if (grouping->by.count)
             wf_buf_printf(&text, " '%s'", wf_text_clip(arena, bucket->group.ptr, 60));
-        wf_buf_printf(&text, " with %s", grouping->factors.count ? wf_decimal_pretty(arena, bucket->tally.sum)
-                                                                 : wf_counted(arena, bucket->tally.count, "row"));
+        wf_buf_printf(&text, " with %s",
+                      grouping->factors.count ? wf_decimal_pretty(arena, bucket->tally.sum)
+                                              : wf_counted(arena, bucket->tally.count, "row"));
     }
     wf_buf_printf(&text, ".%s", wf_table_warning(job->table));
     return wf_string(arena, wf_buf_finish(&text, arena));
@@ -275,10 +311,13 @@ const struct wf_value *wf_data_aggregate(struct wf_kernel_call *call, struct wf_
         !wf_table_mostly_read(job.table, job.buckets.total.tally.count, err))
         return NULL;
     if (job.grouping.factors.count && job.buckets.total.tally.missing)
-        wf_table_note(job.table, "the value is missing in %s, which the count includes and the mean does not",
+        wf_table_note(job.table,
+                      "the value is missing in %s, which the count includes and the mean does not",
                       wf_counted(call->arena, job.buckets.total.tally.missing, "row"));
     find_groups(&job);
     note_lookalikes(&job);
     const bool fill_gaps = job.grouping.date.count && wf_get_bool(call->args, "fill_gaps", false);
-    return list_entries(&job, (size_t)wf_get_int(call->args, "top", INT64_MAX), fill_gaps, err) ? describe(&job) : NULL;
+    return list_entries(&job, (size_t)wf_get_int(call->args, "top", INT64_MAX), fill_gaps, err)
+               ? describe(&job)
+               : NULL;
 }

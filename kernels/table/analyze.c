@@ -71,9 +71,12 @@ static bool visit(void *context, const struct wf_row *row, struct wf_error *err)
             continue;
         if (survey->type == WF_COLUMN_TEXT)
             add_text(job, i, text);
-        else if (survey->type == WF_COLUMN_NUMBER && wf_read_number(&survey->number, row, &number) == WF_CELL_READ)
+        else if (survey->type == WF_COLUMN_NUMBER &&
+                 wf_read_number(&survey->number, row, &number) == WF_CELL_READ)
             add_number(job, i, &number);
-        else if (survey->type == WF_COLUMN_DATE && (wf_date_quick(text, &date.days) || wf_read_date(&survey->date, row, &date) == WF_CELL_READ))
+        else if (survey->type == WF_COLUMN_DATE &&
+                 (wf_date_quick(text, &date.days) ||
+                  wf_read_date(&survey->date, row, &date) == WF_CELL_READ))
             wf_spreads_add(&job->spreads, i, date.days);
     }
     return true;
@@ -83,30 +86,36 @@ static bool ranks_higher(const struct wf_map_entry *a, const struct wf_map_entry
     return a->number != b->number ? a->number > b->number : strcmp(a->key.ptr, b->key.ptr) < 0;
 }
 
-static const struct wf_value *commonest(struct wf_arena *arena, const struct wf_map *tally, size_t wanted) {
+static const struct wf_value *commonest(struct wf_arena *arena, const struct wf_map *tally,
+                                        size_t wanted) {
     struct wf_list_builder top = {.arena = arena};
     for (const struct wf_map_entry *last = NULL; top.count < wanted;) {
         const struct wf_map_entry *best = NULL;
         for (size_t i = 0; i < tally->capacity; i++) {
             const struct wf_map_entry *entry = &tally->entries[i];
-            if (entry->key.ptr && (!last || ranks_higher(last, entry)) && (!best || ranks_higher(entry, best)))
+            if (entry->key.ptr && (!last || ranks_higher(last, entry)) &&
+                (!best || ranks_higher(entry, best)))
                 best = entry;
         }
         if (!best)
             break;
-        wf_list_add(&top, WF_OBJECT_OF(arena, {"value", wf_string(arena, wf_text_clip(arena, best->key.ptr, 200))},
-                                       {"count", wf_int(arena, best->number)}));
+        wf_list_add(
+            &top, WF_OBJECT_OF(arena,
+                               {"value", wf_string(arena, wf_text_clip(arena, best->key.ptr, 200))},
+                               {"count", wf_int(arena, best->number)}));
         last = best;
     }
     return wf_list_done(&top);
 }
 
 static const struct wf_value *describe(const struct analysis *job, size_t index, size_t top) {
-    static const char *const quartile_names[WF_QUARTILE_COUNT] = {"min", "q1", "median", "q3", "max"};
+    static const char *const quartile_names[WF_QUARTILE_COUNT] = {"min", "q1", "median", "q3",
+                                                                  "max"};
     struct wf_arena *arena = job->arena;
     const struct column *column = &job->columns[index];
     const struct wf_spread *spread = &job->spreads.series[index];
-    const int64_t missing = wf_survey_missing(column->survey), invalid = wf_survey_invalid(column->survey, job->rows);
+    const int64_t missing = wf_survey_missing(column->survey),
+                  invalid = wf_survey_invalid(column->survey, job->rows);
     const bool numbers = spread->count && column->survey->type == WF_COLUMN_NUMBER;
     const bool dates = spread->count && !numbers, summed = numbers && !column->overflowed;
     struct wf_object_builder out = {.arena = arena};
@@ -116,18 +125,24 @@ static const struct wf_value *describe(const struct analysis *job, size_t index,
     wf_object_put(&out, "missing", wf_int(arena, missing));
     wf_object_put(&out, "invalid", wf_int(arena, invalid));
     if (!column->unsettled)
-        wf_object_put(&out, "distinct", wf_int(arena, spread->distinct + (int64_t)column->tally.count + column->untallied));
+        wf_object_put(
+            &out, "distinct",
+            wf_int(arena, spread->distinct + (int64_t)column->tally.count + column->untallied));
     if (summed) {
         wf_object_put(&out, "sum", wf_decimal_value(arena, column->sum));
-        wf_object_put(&out, "mean", wf_figure(arena, wf_decimal_double(column->sum) / (double)spread->count, 12));
+        wf_object_put(&out, "mean",
+                      wf_figure(arena, wf_decimal_double(column->sum) / (double)spread->count, 12));
     }
     if (numbers && spread->count > 1)
-        wf_object_put(&out, "stddev", wf_figure(arena, sqrt(column->squares / (double)(spread->count - 1)), 10));
+        wf_object_put(&out, "stddev",
+                      wf_figure(arena, sqrt(column->squares / (double)(spread->count - 1)), 10));
     for (size_t i = 0; numbers && i < WF_QUARTILE_COUNT; i++)
         wf_object_put(&out, quartile_names[i], wf_figure(arena, spread->quartiles[i], 15));
     if (dates) {
-        wf_object_put(&out, "first", wf_string(arena, wf_day_text(arena, (int32_t)spread->quartiles[WF_MIN])));
-        wf_object_put(&out, "last", wf_string(arena, wf_day_text(arena, (int32_t)spread->quartiles[WF_MAX])));
+        wf_object_put(&out, "first",
+                      wf_string(arena, wf_day_text(arena, (int32_t)spread->quartiles[WF_MIN])));
+        wf_object_put(&out, "last",
+                      wf_string(arena, wf_day_text(arena, (int32_t)spread->quartiles[WF_MAX])));
     }
     if (column->survey->type == WF_COLUMN_TEXT && !column->untallied)
         wf_object_put(&out, "top", commonest(arena, &column->tally, top));
@@ -137,13 +152,15 @@ static const struct wf_value *describe(const struct analysis *job, size_t index,
 static const struct wf_value *summarize(const struct analysis *job) {
     struct wf_arena *arena = job->arena;
     struct wf_buf text = {0};
-    wf_buf_printf(&text, "%s and %s", wf_counted(arena, job->rows, "row"), wf_counted(arena, (int64_t)job->count, "column"));
+    wf_buf_printf(&text, "%s and %s", wf_counted(arena, job->rows, "row"),
+                  wf_counted(arena, (int64_t)job->count, "column"));
     for (size_t i = 0, told = 0; i < job->count && told < SUMMARIZED_COLUMNS; i++) {
         const struct column *column = &job->columns[i];
         const double *quartiles = job->spreads.series[i].quartiles;
         if (column->survey->type == WF_COLUMN_NUMBER && !column->unsettled)
-            wf_buf_printf(&text, "%s %s runs from %.15g to %.15g (median %.15g)", told++ ? ";" : ":",
-                          column->survey->number.name, quartiles[WF_MIN], quartiles[WF_MAX], quartiles[WF_MEDIAN]);
+            wf_buf_printf(&text, "%s %s runs from %.15g to %.15g (median %.15g)",
+                          told++ ? ";" : ":", column->survey->number.name, quartiles[WF_MIN],
+                          quartiles[WF_MAX], quartiles[WF_MEDIAN]);
     }
     return wf_stringf(arena, "%s.%s", wf_buf_finish(&text, arena), wf_table_warning(job->table));
 }
@@ -177,7 +194,9 @@ const struct wf_value *wf_data_analyze(struct wf_kernel_call *call, struct wf_er
     const struct wf_value *names = wf_get(call->args, "columns");
     if (!job.table || (names && !wf_table_find_all(job.table, names, &survey.only, err)) ||
         !wf_survey_run(job.table, &survey, err) || !prepare(&job, &survey, err) ||
-        !wf_table_scan(job.table, &(struct wf_scan){.visit = visit, .contexts = &job, .columns = survey.only}, err) ||
+        !wf_table_scan(job.table,
+                       &(struct wf_scan){.visit = visit, .contexts = &job, .columns = survey.only},
+                       err) ||
         !wf_spreads_finish(&job.spreads, err))
         return NULL;
     wf_sorter_rewind(job.untallied);

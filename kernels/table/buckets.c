@@ -13,7 +13,13 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { SLOTS = 4096, CACHED_DAYS = 4096, BATCH = 256, MAX_BUCKETS = 100000, MAX_KEY_BYTES = 8 << 20 };
+enum {
+    SLOTS = 4096,
+    CACHED_DAYS = 4096,
+    BATCH = 256,
+    MAX_BUCKETS = 100000,
+    MAX_KEY_BYTES = 8 << 20
+};
 
 /* How the columns are read. Each thread has a copy, which gathers its own clues. */
 struct readers {
@@ -100,24 +106,29 @@ static bool join_bucket(struct shared *shared, int32_t period, struct wf_str gro
     if (!place->number) {
         shared->key_bytes += name.len;
         if (shared->count == MAX_BUCKETS || shared->key_bytes > MAX_KEY_BYTES) {
-            wf_error_set(err, WF_ERR_INPUT, "there are too many groups: the limit is %d, with %d MiB of names",
+            wf_error_set(err, WF_ERR_INPUT,
+                         "there are too many groups: the limit is %d, with %d MiB of names",
                          MAX_BUCKETS, MAX_KEY_BYTES >> 20);
-            wf_error_hint(err, "use a longer `period` or a coarser `by`, or GROUP BY in data.query");
+            wf_error_hint(err,
+                          "use a longer `period` or a coarser `by`, or GROUP BY in data.query");
             return false;
         }
-        shared->items[shared->count++] = (struct wf_bucket){.group = {place->key.ptr + sizeof period, name.len}, .period = period};
+        shared->items[shared->count++] = (struct wf_bucket){
+            .group = {place->key.ptr + sizeof period, name.len}, .period = period};
         place->number = (int64_t)shared->count;
     }
     const uint32_t bucket = (uint32_t)place->number - 1;
     if (name.ptr != group.ptr) /* the slot must match the text as it is written */
         place = place_of(shared, period, group);
-    *slot = (struct slot){.group = place->key.ptr + sizeof period, .group_length = (uint32_t)group.len,
-                          .bucket = bucket, .period = period};
+    *slot = (struct slot){.group = place->key.ptr + sizeof period,
+                          .group_length = (uint32_t)group.len,
+                          .bucket = bucket,
+                          .period = period};
     return true;
 }
 
-static struct slot *open_slot(struct counter *counter, size_t home, size_t free_slot, int32_t period,
-                              struct wf_str group, struct wf_error *err) {
+static struct slot *open_slot(struct counter *counter, size_t home, size_t free_slot,
+                              int32_t period, struct wf_str group, struct wf_error *err) {
     const bool full = counter->used_count == WF_COUNT(counter->used);
     const size_t at = full ? home : free_slot;
     pthread_mutex_lock(&counter->shared->lock);
@@ -143,14 +154,18 @@ static struct wf_str group_of(struct counter *counter, const struct wf_row *row)
     return (struct wf_str){wf_buf_text(&counter->group), counter->group.length};
 }
 
-static inline struct slot *find_slot(struct counter *counter, const struct wf_row *row, int32_t period, struct wf_error *err) {
-    const struct wf_str group = counter->grouping.by.count ? group_of(counter, row) : (struct wf_str){"", 0};
-    const uint64_t hash = group.len ? wf_quick_hash(group) + (uint32_t)period * 2531U : (uint32_t)period;
+static inline struct slot *find_slot(struct counter *counter, const struct wf_row *row,
+                                     int32_t period, struct wf_error *err) {
+    const struct wf_str group =
+        counter->grouping.by.count ? group_of(counter, row) : (struct wf_str){"", 0};
+    const uint64_t hash =
+        group.len ? wf_quick_hash(group) + (uint32_t)period * 2531U : (uint32_t)period;
     for (size_t at = hash % SLOTS;; at = (at + 1) % SLOTS) {
         struct slot *slot = &counter->slots[at];
         if (!slot->group)
             return open_slot(counter, hash % SLOTS, at, period, group, err);
-        if (slot->period == period && wf_str_equal((struct wf_str){slot->group, slot->group_length}, group))
+        if (slot->period == period &&
+            wf_str_equal((struct wf_str){slot->group, slot->group_length}, group))
             return slot;
     }
 }
@@ -173,7 +188,8 @@ static void note_distinct(struct counter *counter, const struct wf_row *row, uin
     char buffer[WF_COMPOSED_BYTES];
     struct wf_record record = {.tag = bucket};
     wf_record_hash(&record, wf_composed(text, buffer));
-    if (counter->batch_count && memcmp(&counter->batch[counter->batch_count - 1], &record, sizeof record) == 0)
+    if (counter->batch_count &&
+        memcmp(&counter->batch[counter->batch_count - 1], &record, sizeof record) == 0)
         return; /* the lines of one order tend to stand together */
     counter->batch[counter->batch_count++] = record;
     if (counter->batch_count == BATCH) {
@@ -183,7 +199,8 @@ static void note_distinct(struct counter *counter, const struct wf_row *row, uin
     }
 }
 
-static __attribute__((noinline)) bool read_other_date(struct counter *counter, const struct wf_row *row, int32_t *days) {
+static __attribute__((noinline)) bool read_other_date(struct counter *counter,
+                                                      const struct wf_row *row, int32_t *days) {
     struct wf_date date;
     char reason[WF_REASON_BYTES];
     const bool found = wf_read_date(&counter->readers.date, row, &date) == WF_CELL_READ;
@@ -193,7 +210,8 @@ static __attribute__((noinline)) bool read_other_date(struct counter *counter, c
     return found;
 }
 
-static inline enum wf_cell read_factor(struct wf_number_column *column, const struct wf_row *row, struct wf_decimal *value) {
+static inline enum wf_cell read_factor(struct wf_number_column *column, const struct wf_row *row,
+                                       struct wf_decimal *value) {
     const enum wf_cell cell = wf_read_number(column, row, value);
     char reason[WF_REASON_BYTES];
     if (cell == WF_CELL_INVALID)
@@ -201,8 +219,9 @@ static inline enum wf_cell read_factor(struct wf_number_column *column, const st
     return cell;
 }
 
-static __attribute__((noinline)) enum wf_cell multiply(struct counter *counter, const struct wf_row *row,
-                                                       enum wf_cell first, struct wf_decimal *value) {
+static __attribute__((noinline)) enum wf_cell multiply(struct counter *counter,
+                                                       const struct wf_row *row, enum wf_cell first,
+                                                       struct wf_decimal *value) {
     struct wf_decimal factor;
     const enum wf_cell second = read_factor(&counter->readers.factors[1], row, &factor);
     if (second != WF_CELL_READ || first != WF_CELL_READ)
@@ -221,12 +240,14 @@ static bool count_row(void *context, const struct wf_row *row, struct wf_error *
         !read_other_date(counter, row, &days))
         return true;
     struct wf_decimal value;
-    enum wf_cell cell = grouping->factors.count ? read_factor(counter->readers.factors, row, &value) : WF_CELL_MISSING;
+    enum wf_cell cell = grouping->factors.count ? read_factor(counter->readers.factors, row, &value)
+                                                : WF_CELL_MISSING;
     if (grouping->factors.count == 2 && cell != WF_CELL_INVALID)
         cell = multiply(counter, row, cell, &value);
     if (cell == WF_CELL_INVALID)
         return true;
-    struct slot *slot = find_slot(counter, row, grouping->date.count ? period_of(counter, days) : 0, err);
+    struct slot *slot =
+        find_slot(counter, row, grouping->date.count ? period_of(counter, days) : 0, err);
     if (!slot)
         return false;
     slot->tally.count++;
@@ -240,7 +261,8 @@ static bool count_row(void *context, const struct wf_row *row, struct wf_error *
 }
 
 static struct wf_columns all_used(struct wf_arena *arena, const struct wf_grouping *grouping) {
-    const struct wf_columns parts[] = {grouping->factors, grouping->date, grouping->distinct, grouping->by};
+    const struct wf_columns parts[] = {grouping->factors, grouping->date, grouping->distinct,
+                                       grouping->by};
     size_t *items = WF_NEW_ARRAY(arena, size_t, grouping->by.count + 4), count = 0;
     for (size_t part = 0; part < WF_COUNT(parts); part++)
         for (size_t i = 0; i < parts[part].count; i++)
@@ -260,8 +282,11 @@ static bool count_rows(struct wf_table *table, struct shared *shared, struct rea
     }
     shared->places = (struct wf_map){.arena = shared->arena};
     shared->count = shared->key_bytes = 0;
-    shared->values = wf_sorter_new(shared->arena, shared->grouping.distinct.count ? WF_SORTER_RECORDS : 1);
-    const struct wf_scan scan = {count_row, counters, sizeof *counters, threads, all_used(shared->arena, &shared->grouping), false};
+    shared->values =
+        wf_sorter_new(shared->arena, shared->grouping.distinct.count ? WF_SORTER_RECORDS : 1);
+    const struct wf_scan scan = {
+        count_row, counters, sizeof *counters, threads, all_used(shared->arena, &shared->grouping),
+        false};
     bool done = wf_table_scan(table, &scan, err);
     *coverage = (struct wf_coverage){0};
     for (struct counter *counter = counters; counter < counters + threads; counter++) {
@@ -278,9 +303,11 @@ static bool count_rows(struct wf_table *table, struct shared *shared, struct rea
 }
 
 /* The first rows nearly always show how to read the rest, which saves reading it twice. */
-static bool guess_readers(struct wf_table *table, struct shared *shared, struct readers *readers, struct wf_error *err) {
+static bool guess_readers(struct wf_table *table, struct shared *shared, struct readers *readers,
+                          struct wf_error *err) {
     const struct wf_grouping *grouping = &shared->grouping;
-    struct wf_survey survey = {.only = all_used(shared->arena, grouping), .dates = grouping->date, .sample = true};
+    struct wf_survey survey = {
+        .only = all_used(shared->arena, grouping), .dates = grouping->date, .sample = true};
     if (!wf_survey_run(table, &survey, err))
         return false;
     struct wf_error doubt;
@@ -294,7 +321,8 @@ static bool guess_readers(struct wf_table *table, struct shared *shared, struct 
     }
     if (grouping->distinct.count) {
         const struct wf_column_survey *column = &survey.columns[grouping->distinct.items[0]];
-        shared->markers_are_values = column->type == WF_COLUMN_TEXT && column->numbers * 2 < survey.rows;
+        shared->markers_are_values =
+            column->type == WF_COLUMN_TEXT && column->numbers * 2 < survey.rows;
     }
     return true;
 }
@@ -315,7 +343,8 @@ static bool settle_readers(struct wf_table *table, const struct wf_grouping *gro
 
 static bool add_up(const struct shared *shared, struct wf_buckets *buckets, struct wf_error *err) {
     wf_sorter_rewind(shared->values);
-    for (struct wf_record record, last = {0}; wf_sorter_next(shared->values, &record); last = record) {
+    for (struct wf_record record, last = {0}; wf_sorter_next(shared->values, &record);
+         last = record) {
         const bool is_new = !buckets->total.distinct || !wf_record_same_key(&record, &last);
         buckets->total.distinct += is_new;
         buckets->items[record.tag].distinct += is_new || record.tag != last.tag;
@@ -326,9 +355,12 @@ static bool add_up(const struct shared *shared, struct wf_buckets *buckets, stru
     return wf_sorter_check(shared->values, err);
 }
 
-bool wf_buckets_fill(struct wf_arena *arena, struct wf_table *table, const struct wf_grouping *grouping,
-                     struct wf_buckets *buckets, struct wf_error *err) {
-    struct shared shared = {.grouping = *grouping, .lock = PTHREAD_MUTEX_INITIALIZER, .arena = arena,
+bool wf_buckets_fill(struct wf_arena *arena, struct wf_table *table,
+                     const struct wf_grouping *grouping, struct wf_buckets *buckets,
+                     struct wf_error *err) {
+    struct shared shared = {.grouping = *grouping,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .arena = arena,
                             .items = wf_realloc(NULL, MAX_BUCKETS, sizeof *shared.items)};
     wf_arena_defer(arena, free, shared.items);
     struct readers readers = {0};

@@ -39,10 +39,12 @@ struct cleaning {
     int64_t counts[VERDICT_COUNT];
 };
 
-static enum wf_cell read_date(const struct wf_column_plan *column, const struct wf_row *row, struct cell *cell) {
+static enum wf_cell read_date(const struct wf_column_plan *column, const struct wf_row *row,
+                              struct cell *cell) {
     struct wf_date date;
     const bool with_time = column->survey->has_times;
-    if (cell->text.len == (with_time ? 19 : 10) && wf_date_quick(cell->text, &date.days) && (!with_time || cell->text.ptr[10] == ' '))
+    if (cell->text.len == (with_time ? 19 : 10) && wf_date_quick(cell->text, &date.days) &&
+        (!with_time || cell->text.ptr[10] == ' '))
         return WF_CELL_READ;
     const enum wf_cell state = wf_read_date(&column->survey->date, row, &date);
     if (state == WF_CELL_READ)
@@ -50,7 +52,8 @@ static enum wf_cell read_date(const struct wf_column_plan *column, const struct 
     return state;
 }
 
-static enum wf_cell read_cell(const struct wf_column_plan *column, const struct wf_row *row, struct cell *cell) {
+static enum wf_cell read_cell(const struct wf_column_plan *column, const struct wf_row *row,
+                              struct cell *cell) {
     cell->text = wf_str_trim(row->cells[column->survey->number.index]);
     cell->has_number = false;
     if (column->rewritten && column->type == WF_COLUMN_DATE)
@@ -63,7 +66,8 @@ static enum wf_cell read_cell(const struct wf_column_plan *column, const struct 
         return state == WF_CELL_INVALID && !column->rewritten ? WF_CELL_READ : state;
     }
     const bool takes_markers = column->type != WF_COLUMN_TEXT && column->rule != WF_KEEP;
-    return (takes_markers ? wf_is_missing(cell->text) : !cell->text.len) ? WF_CELL_MISSING : WF_CELL_READ;
+    return (takes_markers ? wf_is_missing(cell->text) : !cell->text.len) ? WF_CELL_MISSING
+                                                                         : WF_CELL_READ;
 }
 
 /* Fills `cells`, or `reason`. */
@@ -83,12 +87,14 @@ static enum verdict read_row(struct cleaning *job, const struct wf_row *row) {
             job->cells[i].text.len = 0;
         if (state == WF_CELL_MISSING && column->rule == WF_DROP && verdict == KEPT) {
             const char *name = wf_table_name(job->table, i);
-            snprintf(job->reason, sizeof job->reason, "column '%.*s' has no value", (int)wf_utf8_cut(wf_str_of(name), 100), name);
+            snprintf(job->reason, sizeof job->reason, "column '%.*s' has no value",
+                     (int)wf_utf8_cut(wf_str_of(name), 100), name);
             verdict = INCOMPLETE;
         }
     }
     if (verdict == KEPT && job->next_duplicate.high == (uint64_t)row->line) {
-        snprintf(job->reason, sizeof job->reason, "it repeats line %llu", (unsigned long long)job->next_duplicate.low);
+        snprintf(job->reason, sizeof job->reason, "it repeats line %llu",
+                 (unsigned long long)job->next_duplicate.low);
         wf_sorter_next(job->duplicates, &job->next_duplicate);
         return DUPLICATE;
     }
@@ -100,7 +106,8 @@ static bool read_all(struct cleaning *job, wf_row_visitor *visit, struct wf_erro
         wf_sorter_rewind(job->duplicates);
         wf_sorter_next(job->duplicates, &job->next_duplicate);
     }
-    return wf_table_each(job->table, visit, job, err) && (!job->duplicates || wf_sorter_check(job->duplicates, err));
+    return wf_table_each(job->table, visit, job, err) &&
+           (!job->duplicates || wf_sorter_check(job->duplicates, err));
 }
 
 /* Rows with no key at all are not duplicates of each other. */
@@ -122,7 +129,8 @@ static bool hash_row(void *context, const struct wf_row *row, struct wf_error *e
         }
         char buffer[WF_COMPOSED_BYTES];
         wf_record_hash(&key, wf_composed(text, buffer));
-        has_key |= job->plan.columns[i].type == WF_COLUMN_TEXT ? text.len > 0 : !wf_is_missing(text);
+        has_key |=
+            job->plan.columns[i].type == WF_COLUMN_TEXT ? text.len > 0 : !wf_is_missing(text);
     }
     if (has_key)
         wf_sorter_add(job->keys, key);
@@ -156,7 +164,8 @@ static bool gather_numbers(void *context, const struct wf_row *row, struct wf_er
         if (rule == WF_FILL_MEDIAN)
             wf_spreads_add(&job->spreads, i, wf_decimal_double(cell->number));
         if (rule == WF_FILL_MEAN && !wf_decimal_add(&cell->sum, &cell->number))
-            return WF_FAIL(err, WF_ERR_INPUT, "the numbers of column '%s' are too large to add up", wf_table_name(job->table, i));
+            return WF_FAIL(err, WF_ERR_INPUT, "the numbers of column '%s' are too large to add up",
+                           wf_table_name(job->table, i));
         cell->summed += rule == WF_FILL_MEAN;
     }
     return true;
@@ -226,25 +235,33 @@ static bool write_row(void *context, const struct wf_row *row, struct wf_error *
 static const struct wf_value *describe(const struct cleaning *job, const char *path) {
     struct wf_arena *arena = job->arena;
     const int64_t *counts = job->counts;
-    const int64_t dropped = wf_table_unreadable(job->table) + counts[INCOMPLETE] + counts[DUPLICATE];
+    const int64_t dropped =
+        wf_table_unreadable(job->table) + counts[INCOMPLETE] + counts[DUPLICATE];
     const int64_t rows_in = counts[KEPT] + dropped;
     int64_t filled = 0;
     struct wf_object_builder fillings = {.arena = arena}, output = {.arena = arena};
     for (size_t i = 0; i < job->plan.width; i++) {
         filled += job->cells[i].filled;
         if (job->cells[i].filled)
-            wf_object_put(&fillings, wf_table_name(job->table, i),
-                          WF_OBJECT_OF(arena, {"count", wf_int(arena, job->cells[i].filled)},
-                                       {"value", wf_string_n(arena, job->plan.columns[i].filling)}));
+            wf_object_put(
+                &fillings, wf_table_name(job->table, i),
+                WF_OBJECT_OF(arena, {"count", wf_int(arena, job->cells[i].filled)},
+                             {"value", wf_string_n(arena, job->plan.columns[i].filling)}));
     }
-    wf_object_put(&output, "summary", wf_stringf(arena, "Kept %s of %s: removed %s and %s, and filled %s.%s",
-        wf_grouped(arena, counts[KEPT]), wf_counted(arena, rows_in, "row"), wf_counted(arena, counts[DUPLICATE], "duplicate"),
-        wf_counted(arena, counts[INCOMPLETE], "incomplete row"), wf_counted(arena, filled, "cell"), wf_table_warning(job->table)));
+    wf_object_put(&output, "summary",
+                  wf_stringf(arena, "Kept %s of %s: removed %s and %s, and filled %s.%s",
+                             wf_grouped(arena, counts[KEPT]), wf_counted(arena, rows_in, "row"),
+                             wf_counted(arena, counts[DUPLICATE], "duplicate"),
+                             wf_counted(arena, counts[INCOMPLETE], "incomplete row"),
+                             wf_counted(arena, filled, "cell"), wf_table_warning(job->table)));
     wf_object_put(&output, "path", wf_string(arena, path));
     wf_object_put(&output, "rows_in", wf_int(arena, rows_in));
     wf_object_put(&output, "rows_out", wf_int(arena, counts[KEPT]));
-    wf_object_put(&output, "dropped_pct", wf_float(arena, rows_in ? round((double)dropped * 10000 / (double)rows_in) / 100 : 0));
-    wf_object_put(&output, "dropped_path", job->dropped_writer ? wf_string(arena, job->dropped_path) : wf_null());
+    wf_object_put(
+        &output, "dropped_pct",
+        wf_float(arena, rows_in ? round((double)dropped * 10000 / (double)rows_in) / 100 : 0));
+    wf_object_put(&output, "dropped_path",
+                  job->dropped_writer ? wf_string(arena, job->dropped_path) : wf_null());
     wf_object_put(&output, "duplicates", wf_int(arena, counts[DUPLICATE]));
     wf_object_put(&output, "incomplete", wf_int(arena, counts[INCOMPLETE]));
     wf_object_put(&output, "filled", wf_int(arena, filled));
@@ -258,7 +275,8 @@ const struct wf_value *wf_data_clean(struct wf_kernel_call *call, struct wf_erro
     if (!job.table || !wf_clean_plan_make(call, job.table, &job.plan, err))
         return NULL;
     job.cells = WF_NEW_ARRAY(call->arena, struct cell, job.plan.width + 1);
-    if ((job.plan.dedupes && !find_duplicates(&job, err)) || (job.plan.averages && !find_averages(&job, err)))
+    if ((job.plan.dedupes && !find_duplicates(&job, err)) ||
+        (job.plan.averages && !find_averages(&job, err)))
         return NULL;
     const char *path = wf_table_output_path(job.table, call->artifacts, "clean");
     job.dropped_path = wf_table_output_path(job.table, call->artifacts, "dropped");
@@ -270,5 +288,7 @@ const struct wf_value *wf_data_clean(struct wf_kernel_call *call, struct wf_erro
         (job.dropped_writer && !wf_csv_finish(job.dropped_writer, err)))
         return NULL;
     /* How much loss is too much is for the caller to say, but nothing left is a mistake. */
-    return job.counts[KEPT] || wf_table_mostly_read(job.table, job.counts[INCOMPLETE], err) ? describe(&job, path) : NULL;
+    return job.counts[KEPT] || wf_table_mostly_read(job.table, job.counts[INCOMPLETE], err)
+               ? describe(&job, path)
+               : NULL;
 }

@@ -24,13 +24,19 @@ static void merge_clues(struct wf_clue *into, const struct wf_clue *from, size_t
 struct wf_number_column wf_number_column(const struct wf_table *table, size_t index) {
     const char *given = wf_get_text(table->args, "decimal");
     const bool comma = wf_text_equal(given, "comma") || wf_text_equal(given, ",");
-    return (struct wf_number_column){.index = index, .name = table->names[index],
-        .mark = comma ? WF_MARK_COMMA : WF_MARK_POINT, .given = given != NULL, .quick_scales = 1};
+    return (struct wf_number_column){.index = index,
+                                     .name = table->names[index],
+                                     .mark = comma ? WF_MARK_COMMA : WF_MARK_POINT,
+                                     .given = given != NULL,
+                                     .quick_scales = 1};
 }
 
 struct wf_date_column wf_date_column(const struct wf_table *table, size_t index, bool numbers) {
-    const int given = wf_name_index(wf_get_text(table->args, "date_order"), wf_date_order_names, WF_ORDER_EITHER);
-    return (struct wf_date_column){.index = index, .name = table->names[index],
+    const int given =
+        wf_name_index(wf_get_text(table->args, "date_order"), wf_date_order_names, WF_ORDER_EITHER);
+    return (struct wf_date_column){
+        .index = index,
+        .name = table->names[index],
         .rules = {given < 0 ? WF_DMY : (enum wf_date_order)given, given >= 0, numbers}};
 }
 
@@ -62,7 +68,8 @@ enum wf_cell wf_read_any_number(struct wf_number_column *column, const struct wf
     return WF_CELL_READ;
 }
 
-enum wf_cell wf_read_date(struct wf_date_column *column, const struct wf_row *row, struct wf_date *date) {
+enum wf_cell wf_read_date(struct wf_date_column *column, const struct wf_row *row,
+                          struct wf_date *date) {
     const struct wf_str text = row->cells[column->index];
     if (!wf_date_parse(text, column->rules, date))
         return wf_is_missing(text) ? WF_CELL_MISSING : WF_CELL_INVALID;
@@ -82,10 +89,12 @@ static const char *fault(struct wf_str text, const char *kind, const char *order
     const size_t shown = wf_utf8_cut(text, SHOWN_BYTES);
     const int name_length = (int)wf_utf8_cut(wf_str_of(name), 2 * SHOWN_BYTES);
     if (text.len == 0)
-        snprintf(reason, WF_REASON_BYTES, "there is no %s in column '%.*s'", kind, name_length, name);
+        snprintf(reason, WF_REASON_BYTES, "there is no %s in column '%.*s'", kind, name_length,
+                 name);
     else
-        snprintf(reason, WF_REASON_BYTES, "'%.*s%s' is not a %s%s%s in column '%.*s'", (int)shown, text.ptr,
-                 shown < text.len ? "..." : "", order, *order ? " " : "", kind, name_length, name);
+        snprintf(reason, WF_REASON_BYTES, "'%.*s%s' is not a %s%s%s in column '%.*s'", (int)shown,
+                 text.ptr, shown < text.len ? "..." : "", order, *order ? " " : "", kind,
+                 name_length, name);
     return reason;
 }
 
@@ -115,23 +124,27 @@ void wf_date_column_merge(struct wf_date_column *into, const struct wf_date_colu
 }
 
 static void describe_doubt(const char *name, const struct wf_clue *doubtful, const char *readings,
-                           const struct wf_clue *one, const struct wf_clue *other, struct wf_error *err) {
+                           const struct wf_clue *one, const struct wf_clue *other,
+                           struct wf_error *err) {
     char conflict[160] = "nothing else in the column tells which";
     if (one && other)
-        snprintf(conflict, sizeof conflict, "the column has both '%s' (line %lld) and '%s' (line %lld)",
-                 one->text, (long long)one->line, other->text, (long long)other->line);
+        snprintf(conflict, sizeof conflict,
+                 "the column has both '%s' (line %lld) and '%s' (line %lld)", one->text,
+                 (long long)one->line, other->text, (long long)other->line);
     wf_error_set(err, WF_ERR_INPUT, "line %lld: '%s' in column '%s' %s, and %s",
                  (long long)doubtful->line, doubtful->text, name, readings, conflict);
 }
 
 bool wf_number_column_is_silent(const struct wf_number_column *column) {
     const struct wf_clue *clues = column->clues;
-    return !column->given && clues[WF_MARK_EITHER].line && !clues[WF_MARK_POINT].line && !clues[WF_MARK_COMMA].line;
+    return !column->given && clues[WF_MARK_EITHER].line && !clues[WF_MARK_POINT].line &&
+           !clues[WF_MARK_COMMA].line;
 }
 
 bool wf_number_column_settle(struct wf_number_column *column, const struct wf_table *table,
                              enum wf_mark elsewhere, struct wf_error *err) {
-    const struct wf_clue *point = &column->clues[WF_MARK_POINT], *comma = &column->clues[WF_MARK_COMMA];
+    const struct wf_clue *point = &column->clues[WF_MARK_POINT],
+                         *comma = &column->clues[WF_MARK_COMMA];
     if (column->given)
         return true;
     column->quick_scales = 1;
@@ -146,8 +159,9 @@ bool wf_number_column_settle(struct wf_number_column *column, const struct wf_ta
         column->mark = elsewhere != WF_MARK_NONE ? elsewhere : WF_MARK_POINT;
         return true;
     }
-    describe_doubt(column->name, &column->clues[WF_MARK_EITHER], "may have a decimal mark or a thousands separator",
-                   point->line ? point : NULL, comma, err);
+    describe_doubt(column->name, &column->clues[WF_MARK_EITHER],
+                   "may have a decimal mark or a thousands separator", point->line ? point : NULL,
+                   comma, err);
     wf_error_hint(err, "set `decimal` to point (as in 1,234.5) or comma (as in 1.234,5)");
     return false;
 }
@@ -164,15 +178,19 @@ bool wf_date_column_settle(struct wf_date_column *column, struct wf_error *err) 
         }
     }
     /* Days vary more than years do. */
-    const bool maybe_year_first = column->short_year.line && !column->not_year_first &&
+    const bool maybe_year_first =
+        column->short_year.line && !column->not_year_first &&
         __builtin_popcountll(column->short_lasts) > __builtin_popcountll(column->short_firsts);
     if (maybe_year_first && !(count == 1 && column->rules.order == WF_YMD))
-        describe_doubt(column->name, &column->short_year, "may start or end with its year", NULL, NULL, err);
+        describe_doubt(column->name, &column->short_year, "may start or end with its year", NULL,
+                       NULL, err);
     else if (either->line && count != 1)
-        describe_doubt(column->name, either, "may be day first or month first", shown[0], shown[1], err);
+        describe_doubt(column->name, either, "may be day first or month first", shown[0], shown[1],
+                       err);
     else
         return true;
-    wf_error_hint(err, "set `date_order` to dmy (day first), mdy (month first) or ymd (year first)");
+    wf_error_hint(err,
+                  "set `date_order` to dmy (day first), mdy (month first) or ymd (year first)");
     return false;
 }
 

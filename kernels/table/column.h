@@ -46,7 +46,8 @@ enum wf_cell wf_read_date(struct wf_date_column *column, const struct wf_row *ro
 
 static inline enum wf_cell wf_read_number(struct wf_number_column *column, const struct wf_row *row,
                                           struct wf_decimal *value) {
-    if (wf_number_quick(row->cells[column->index], value) && column->quick_scales >> value->scale & 1)
+    if (wf_number_quick(row->cells[column->index], value) &&
+        column->quick_scales >> value->scale & 1)
         return WF_CELL_READ;
     return wf_read_any_number(column, row, value);
 }

@@ -14,20 +14,23 @@ struct icu {
 
 /* ICU's headers add its version to each name. */
 #define QUOTED(name) #name
-#define SYMBOL(name, field) {QUOTED(name), offsetof(struct icu, field)}
+#define SYMBOL(name, field)                                                                        \
+    { QUOTED(name), offsetof(struct icu, field) }
 
 /* Combining accents, kana voicing marks and Hangul vowels. ICU is loaded for nothing else. */
 static bool has_loose_marks(struct wf_str text) {
     const unsigned char *bytes = (const unsigned char *)text.ptr;
     for (size_t i = 0; i + 1 < text.len; i++)
         if (bytes[i] >= 0xCC && (bytes[i] <= 0xCD || (bytes[i] == 0xE1 && bytes[i + 1] == 0x85) ||
-             (bytes[i] == 0xE3 && bytes[i + 1] == 0x82 && i + 2 < text.len && (bytes[i + 2] == 0x99 || bytes[i + 2] == 0x9A))))
+                                 (bytes[i] == 0xE3 && bytes[i + 1] == 0x82 && i + 2 < text.len &&
+                                  (bytes[i + 2] == 0x99 || bytes[i + 2] == 0x9A))))
             return true;
     return false;
 }
 
 struct wf_str wf_composed(struct wf_str text, char buffer[WF_COMPOSED_BYTES]) {
-    static const struct wf_symbol symbols[] = {SYMBOL(unorm2_getNFCInstance, nfc), SYMBOL(unorm2_normalize, normalize),
+    static const struct wf_symbol symbols[] = {
+        SYMBOL(unorm2_getNFCInstance, nfc), SYMBOL(unorm2_normalize, normalize),
         SYMBOL(u_strFromUTF8, from_utf8), SYMBOL(u_strToUTF8, to_utf8)};
     struct icu icu;
     struct wf_error err;

@@ -14,7 +14,7 @@ struct sampler {
     struct samples {
         const struct wf_value *items[SAMPLES];
         size_t count;
-    } *columns;
+    } * columns;
 };
 
 static bool take_samples(void *context, const struct wf_row *row, struct wf_error *err) {
@@ -35,7 +35,8 @@ static bool take_samples(void *context, const struct wf_row *row, struct wf_erro
 }
 
 static bool is_measure(const struct wf_column_survey *column) {
-    return column->type == WF_COLUMN_NUMBER && wf_role_score(column->number.name, WF_ROLE_IDENTIFIER) <= 0;
+    return column->type == WF_COLUMN_NUMBER &&
+           wf_role_score(column->number.name, WF_ROLE_IDENTIFIER) <= 0;
 }
 
 static bool can_serve(const struct wf_column_survey *column, enum wf_role role) {
@@ -53,7 +54,8 @@ static const char *best_for(const struct wf_table *table, const struct wf_survey
     for (size_t i = 0; i < table->width; i++) {
         const struct wf_column_survey *column = &survey->columns[i];
         /* Among unknown names, money is the one with cents. */
-        const int score = 2 * wf_role_score(table->names[i], role) + (role == WF_ROLE_AMOUNT && column->has_fractions);
+        const int score = 2 * wf_role_score(table->names[i], role) +
+                          (role == WF_ROLE_AMOUNT && column->has_fractions);
         if (score >= least && can_serve(column, role)) {
             best = table->names[i];
             least = score + 1;
@@ -62,14 +64,16 @@ static const char *best_for(const struct wf_table *table, const struct wf_survey
     return best;
 }
 
-static const struct wf_value *suggest(const struct wf_table *table, const struct wf_survey *survey) {
+static const struct wf_value *suggest(const struct wf_table *table,
+                                      const struct wf_survey *survey) {
     enum { NAMED = 2, ANY = -2 };
     struct wf_arena *arena = table->arena;
     const char *quantity = best_for(table, survey, WF_ROLE_QUANTITY, NAMED);
     const char *price = best_for(table, survey, WF_ROLE_PRICE, NAMED);
     const char *amount = best_for(table, survey, WF_ROLE_AMOUNT, NAMED);
     if (!amount && price)
-        amount = quantity && quantity != price ? wf_format(arena, "%s * %s", quantity, price) : price;
+        amount =
+            quantity && quantity != price ? wf_format(arena, "%s * %s", quantity, price) : price;
     amount = amount ? amount : best_for(table, survey, WF_ROLE_AMOUNT, ANY);
     const char *const pairs[][2] = {{"date", best_for(table, survey, WF_ROLE_DATE, ANY)},
                                     {"amount", amount},
@@ -84,10 +88,12 @@ static const struct wf_value *suggest(const struct wf_table *table, const struct
 }
 
 /* Every measure, and the products that could be quantity times price. */
-static const struct wf_value *list_amounts(const struct wf_table *table, const struct wf_survey *survey,
+static const struct wf_value *list_amounts(const struct wf_table *table,
+                                           const struct wf_survey *survey,
                                            const struct wf_value *suggested) {
     struct wf_list_builder amounts = {.arena = table->arena};
-    const char *quantity = wf_get_text(suggested, "quantity"), *price = wf_get_text(suggested, "price");
+    const char *quantity = wf_get_text(suggested, "quantity"),
+               *price = wf_get_text(suggested, "price");
     for (size_t i = 0; i < table->width; i++)
         if (is_measure(&survey->columns[i]))
             wf_list_add(&amounts, wf_string(table->arena, table->names[i]));
@@ -97,20 +103,25 @@ static const struct wf_value *list_amounts(const struct wf_table *table, const s
     else
         for (size_t i = 0; i < measures && i < MAX_FACTORS; i++)
             for (size_t j = i + 1; j < measures && j < MAX_FACTORS; j++)
-                wf_list_add(&amounts, wf_stringf(table->arena, "%s * %s", wf_text(amounts.items[i]), wf_text(amounts.items[j])));
+                wf_list_add(&amounts, wf_stringf(table->arena, "%s * %s", wf_text(amounts.items[i]),
+                                                 wf_text(amounts.items[j])));
     return wf_list_done(&amounts);
 }
 
-static const struct wf_value *order_of(struct wf_arena *arena, const struct wf_column_survey *column) {
+static const struct wf_value *order_of(struct wf_arena *arena,
+                                       const struct wf_column_survey *column) {
     const struct wf_date_column *date = &column->date;
     const bool matters = date->clues[date->rules.order].line || date->clues[WF_ORDER_EITHER].line;
-    return column->type == WF_COLUMN_DATE && matters ? wf_string(arena, wf_date_order_names[date->rules.order]) : wf_null();
+    return column->type == WF_COLUMN_DATE && matters
+               ? wf_string(arena, wf_date_order_names[date->rules.order])
+               : wf_null();
 }
 
 static void describe_columns(struct wf_table *table, const struct wf_survey *survey,
                              const struct sampler *sampler, struct wf_object_builder *output) {
     struct wf_arena *arena = table->arena;
-    struct wf_list_builder columns = {.arena = arena}, by_type[WF_COLUMN_DATE + 1], doubtful[WF_COLUMN_DATE + 1];
+    struct wf_list_builder columns = {.arena = arena}, by_type[WF_COLUMN_DATE + 1],
+                           doubtful[WF_COLUMN_DATE + 1];
     for (size_t type = 0; type < WF_COUNT(by_type); type++)
         by_type[type] = doubtful[type] = columns;
     for (size_t i = 0; i < table->width; i++) {
@@ -123,14 +134,19 @@ static void describe_columns(struct wf_table *table, const struct wf_survey *sur
             wf_list_add(&doubtful[column->type], name);
             wf_table_note(table, "%s; %s", doubt.message, doubt.hint);
         }
-        wf_list_add(&columns, WF_OBJECT_OF(arena, {"name", name},
-            {"type", wf_string(arena, wf_column_type_names[column->type])},
-            {"missing", wf_int(arena, wf_survey_missing(column))},
-            {"invalid", wf_int(arena, wf_survey_invalid(column, survey->rows))},
-            {"samples", wf_list(arena, sampler->columns[i].items, sampler->columns[i].count)},
-            {"date_order", settled ? order_of(arena, column) : wf_null()},
-            {"currency", wf_or_null(column->type == WF_COLUMN_NUMBER && !column->number.currencies[1]
-                                        ? wf_string(arena, column->number.currencies[0]) : NULL)}));
+        wf_list_add(
+            &columns,
+            WF_OBJECT_OF(
+                arena, {"name", name},
+                {"type", wf_string(arena, wf_column_type_names[column->type])},
+                {"missing", wf_int(arena, wf_survey_missing(column))},
+                {"invalid", wf_int(arena, wf_survey_invalid(column, survey->rows))},
+                {"samples", wf_list(arena, sampler->columns[i].items, sampler->columns[i].count)},
+                {"date_order", settled ? order_of(arena, column) : wf_null()},
+                {"currency",
+                 wf_or_null(column->type == WF_COLUMN_NUMBER && !column->number.currencies[1]
+                                ? wf_string(arena, column->number.currencies[0])
+                                : NULL)}));
     }
     wf_object_put(output, "columns", wf_list_done(&columns));
     wf_object_put(output, "date_columns", wf_list_done(&by_type[WF_COLUMN_DATE]));
@@ -140,14 +156,17 @@ static void describe_columns(struct wf_table *table, const struct wf_survey *sur
     wf_object_put(output, "ambiguous_numbers", wf_list_done(&doubtful[WF_COLUMN_NUMBER]));
 }
 
-static const struct wf_value *summarize(const struct wf_table *table, const struct wf_survey *survey) {
+static const struct wf_value *summarize(const struct wf_table *table,
+                                        const struct wf_survey *survey) {
     struct wf_arena *arena = table->arena;
     struct wf_buf listed = {0};
     for (size_t i = 0; i < table->width; i++)
-        wf_buf_printf(&listed, "%s %s (%s)", i ? "," : ":", table->names[i], wf_column_type_names[survey->columns[i].type]);
+        wf_buf_printf(&listed, "%s %s (%s)", i ? "," : ":", table->names[i],
+                      wf_column_type_names[survey->columns[i].type]);
     return wf_stringf(arena, "%s and %s%s.%s", wf_counted(arena, survey->rows, "row"),
                       wf_counted(arena, (int64_t)table->width, "column"),
-                      wf_text_clip(arena, wf_buf_finish(&listed, arena), SUMMARY_BYTES), wf_table_warning(table));
+                      wf_text_clip(arena, wf_buf_finish(&listed, arena), SUMMARY_BYTES),
+                      wf_table_warning(table));
 }
 
 const struct wf_value *wf_data_inspect(struct wf_kernel_call *call, struct wf_error *err) {
@@ -155,9 +174,12 @@ const struct wf_value *wf_data_inspect(struct wf_kernel_call *call, struct wf_er
     struct wf_table *table = wf_table_open(call, err);
     if (!table)
         return NULL;
-    struct sampler sampler = {arena, table->width, WF_NEW_ARRAY(arena, struct samples, table->width + 1)};
+    struct sampler sampler = {arena, table->width,
+                              WF_NEW_ARRAY(arena, struct samples, table->width + 1)};
     struct wf_survey survey = {0};
-    if (!wf_table_scan(table, &(struct wf_scan){.visit = take_samples, .contexts = &sampler, .sample = true}, err) ||
+    if (!wf_table_scan(
+            table, &(struct wf_scan){.visit = take_samples, .contexts = &sampler, .sample = true},
+            err) ||
         !wf_survey_run(table, &survey, err))
         return NULL;
     const bool delimited = !table->spooled && table->delimiter != (char)WF_NO_DELIMITER;
@@ -170,7 +192,8 @@ const struct wf_value *wf_data_inspect(struct wf_kernel_call *call, struct wf_er
     wf_object_put(&output, "amounts", list_amounts(table, &survey, suggested));
     wf_object_put(&output, "suggested", suggested);
     wf_object_put(&output, "format", wf_string(arena, table->format));
-    wf_object_put(&output, "delimiter", delimited ? wf_stringf(arena, "%c", table->delimiter) : wf_null());
+    wf_object_put(&output, "delimiter",
+                  delimited ? wf_stringf(arena, "%c", table->delimiter) : wf_null());
     wf_object_put(&output, "sheet", wf_or_null(wf_string(arena, table->sheet)));
     wf_object_put(&output, "sheets", table->sheets ? table->sheets : wf_empty_list());
     wf_table_report(table, &output);

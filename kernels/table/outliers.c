@@ -75,25 +75,35 @@ static const struct wf_value *row_value(const struct search *search, const struc
     struct wf_object_builder cells = {.arena = search->arena};
     for (size_t i = 0; i < wf_table_width(search->table); i++)
         wf_object_put(&cells, wf_table_name(search->table, i),
-                      wf_string_n(search->arena, (struct wf_str){row->cells[i].ptr, wf_utf8_cut(row->cells[i], MAX_CELL_BYTES)}));
+                      wf_string_n(search->arena,
+                                  (struct wf_str){row->cells[i].ptr,
+                                                  wf_utf8_cut(row->cells[i], MAX_CELL_BYTES)}));
     return wf_object_done(&cells);
 }
 
 static void describe_kept(struct search *search, const struct wf_row *row, double value) {
     struct wf_arena *arena = search->arena;
-    if (fabs((value - search->median) / search->scale) < fabs(search->kept[search->kept_count - 1].score))
+    if (fabs((value - search->median) / search->scale) <
+        fabs(search->kept[search->kept_count - 1].score))
         return;
     for (size_t i = 0; i < search->kept_count; i++) {
         const struct outlier *outlier = &search->kept[i];
         if (outlier->line == row->line)
-            search->described[i] = WF_OBJECT_OF(arena, {"line", wf_int(arena, row->line)},
-                {"label", search->label.count ? wf_string_n(arena, row->cells[search->label.items[0]]) : wf_null()},
-                {"value", wf_figure(arena, value, 15)}, {"score", wf_float(arena, round(outlier->score * 100) / 100)},
-                {"direction", wf_string(arena, outlier->score > 0 ? "high" : "low")}, {"row", row_value(search, row)});
+            search->described[i] =
+                WF_OBJECT_OF(arena, {"line", wf_int(arena, row->line)},
+                             {"label", search->label.count
+                                           ? wf_string_n(arena, row->cells[search->label.items[0]])
+                                           : wf_null()},
+                             {"value", wf_figure(arena, value, 15)},
+                             {"score", wf_float(arena, round(outlier->score * 100) / 100)},
+                             {"direction", wf_string(arena, outlier->score > 0 ? "high" : "low")},
+                             {"row", row_value(search, row)});
     }
 }
 
-static bool read_with(struct search *search, void (*take)(struct search *, const struct wf_row *, double), struct wf_error *err) {
+static bool read_with(struct search *search,
+                      void (*take)(struct search *, const struct wf_row *, double),
+                      struct wf_error *err) {
     search->take = take;
     return wf_table_each(search->table, visit, search, err);
 }
@@ -111,13 +121,15 @@ static bool find_scale(struct search *search, struct wf_error *err) {
     if (!wf_sorter_check(search->values.sorter, err) || !wf_spreads_finish(&deviations, err))
         return false;
     const double middle = deviations.series->quartiles[WF_MEDIAN];
-    search->scale = middle > 0 ? middle * PER_MEDIAN_DEVIATION : sum / (double)deviations.series->count * PER_MEAN_DEVIATION;
+    search->scale = middle > 0 ? middle * PER_MEDIAN_DEVIATION
+                               : sum / (double)deviations.series->count * PER_MEAN_DEVIATION;
     return true;
 }
 
 static bool find_outliers(struct search *search, struct wf_error *err) {
     search->values = wf_spreads_new(search->arena, 1);
-    if (!read_with(search, take_value, err) || !wf_table_mostly_read(search->table, search->values.series->count, err) ||
+    if (!read_with(search, take_value, err) ||
+        !wf_table_mostly_read(search->table, search->values.series->count, err) ||
         !wf_spreads_finish(&search->values, err))
         return false;
     search->median = search->values.series->quartiles[WF_MEDIAN];
@@ -125,10 +137,12 @@ static bool find_outliers(struct search *search, struct wf_error *err) {
         return true;
     if (!find_scale(search, err))
         return false;
-    return search->scale == 0 || (read_with(search, take_outlier, err) && (!search->kept_count || read_with(search, describe_kept, err)));
+    return search->scale == 0 || (read_with(search, take_outlier, err) &&
+                                  (!search->kept_count || read_with(search, describe_kept, err)));
 }
 
-static bool read_arguments(struct search *search, const struct wf_value *args, struct wf_error *err) {
+static bool read_arguments(struct search *search, const struct wf_value *args,
+                           struct wf_error *err) {
     struct wf_arena *arena = search->arena;
     const struct wf_value *where = wf_get(args, "where");
     struct wf_list_builder names = {.arena = arena};
@@ -149,21 +163,31 @@ static bool read_arguments(struct search *search, const struct wf_value *args, s
 
 static const struct wf_value *summarize(const struct search *search, int64_t checked) {
     struct wf_arena *arena = search->arena;
-    const char *values = wf_counted(arena, checked, "value"), *warning = wf_table_warning(search->table);
+    const char *values = wf_counted(arena, checked, "value"),
+               *warning = wf_table_warning(search->table);
     if (checked < FEWEST_VALUES)
-        return wf_stringf(arena, "Only %s: it takes %d to tell what is unusual.%s", values, FEWEST_VALUES, warning);
+        return wf_stringf(arena, "Only %s: it takes %d to tell what is unusual.%s", values,
+                          FEWEST_VALUES, warning);
     if (!search->kept_count)
-        return wf_stringf(arena, "Nothing unusual among %s of %s (median %.15g).%s", values, search->column.name, search->median, warning);
+        return wf_stringf(arena, "Nothing unusual among %s of %s (median %.15g).%s", values,
+                          search->column.name, search->median, warning);
     const char *label = wf_get_text(search->described[0], "label");
-    return wf_stringf(arena, "%s unusual among %s of %s (median %.15g); the furthest out is %.15g (%s).%s",
-                      wf_grouped(arena, search->count), values, search->column.name, search->median, search->kept->value,
-                      label ? wf_text_clip(arena, label, 60) : wf_format(arena, "line %lld", (long long)search->kept->line), warning);
+    return wf_stringf(arena,
+                      "%s unusual among %s of %s (median %.15g); the furthest out is %.15g (%s).%s",
+                      wf_grouped(arena, search->count), values, search->column.name, search->median,
+                      search->kept->value,
+                      label ? wf_text_clip(arena, label, 60)
+                            : wf_format(arena, "line %lld", (long long)search->kept->line),
+                      warning);
 }
 
 const struct wf_value *wf_data_outliers(struct wf_kernel_call *call, struct wf_error *err) {
     struct wf_arena *arena = call->arena;
-    struct search search = {.arena = arena, .table = wf_table_open(call, err), .given_rows = wf_get(call->args, "rows"),
-        .threshold = wf_number(wf_get(call->args, "threshold"), 3.5), .limit = (size_t)wf_get_int(call->args, "limit", 20)};
+    struct search search = {.arena = arena,
+                            .table = wf_table_open(call, err),
+                            .given_rows = wf_get(call->args, "rows"),
+                            .threshold = wf_number(wf_get(call->args, "threshold"), 3.5),
+                            .limit = (size_t)wf_get_int(call->args, "limit", 20)};
     if (!search.table)
         return NULL;
     search.kept = WF_NEW_ARRAY(arena, struct outlier, search.limit + 1);
@@ -179,8 +203,12 @@ const struct wf_value *wf_data_outliers(struct wf_kernel_call *call, struct wf_e
     wf_object_put(&output, "outliers", wf_list(arena, search.described, search.kept_count));
     wf_object_put(&output, "checked", wf_int(arena, checked));
     wf_object_put(&output, "median", checked ? wf_figure(arena, search.median, 15) : wf_null());
-    wf_object_put(&output, "low", checked >= FEWEST_VALUES ? wf_figure(arena, search.median - reach, 8) : wf_null());
-    wf_object_put(&output, "high", checked >= FEWEST_VALUES ? wf_figure(arena, search.median + reach, 8) : wf_null());
+    wf_object_put(&output, "low",
+                  checked >= FEWEST_VALUES ? wf_figure(arena, search.median - reach, 8)
+                                           : wf_null());
+    wf_object_put(&output, "high",
+                  checked >= FEWEST_VALUES ? wf_figure(arena, search.median + reach, 8)
+                                           : wf_null());
     wf_table_report(search.table, &output);
     return wf_object_done(&output);
 }

@@ -56,11 +56,14 @@ void wf_coverage_merge(struct wf_coverage *into, const struct wf_coverage *from)
     into->mid_month |= from->mid_month;
 }
 
-bool wf_period_is_partial(const struct wf_coverage *coverage, enum wf_period period, int32_t number) {
-    const int32_t start = wf_period_start(period, number), next = wf_period_start(period, number + 1);
+bool wf_period_is_partial(const struct wf_coverage *coverage, enum wf_period period,
+                          int32_t number) {
+    const int32_t start = wf_period_start(period, number),
+                  next = wf_period_start(period, number + 1);
     const bool long_enough = coverage->last - coverage->first >= 14;
     if (long_enough && !coverage->mid_month && period >= WF_MONTH) /* one date stands for a month */
-        return coverage->first > start || wf_period_of(WF_MONTH, coverage->last) < wf_period_of(WF_MONTH, next - 1);
+        return coverage->first > start ||
+               wf_period_of(WF_MONTH, coverage->last) < wf_period_of(WF_MONTH, next - 1);
     const unsigned open = long_enough ? coverage->weekdays : ALL_WEEKDAYS;
     for (int32_t day = start; day < coverage->first && day < next; day++)
         if (open & weekday_bit(day))

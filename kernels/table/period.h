@@ -1,4 +1,5 @@
-/* Calendar periods, numbered so that each is one more than the last. Weeks are those of ISO 8601. */
+/* Calendar periods, numbered so that each is one more than the last. Weeks are those of ISO 8601.
+ */
 #ifndef WF_TABLE_PERIOD_H
 #define WF_TABLE_PERIOD_H
 
@@ -22,6 +23,7 @@ void wf_coverage_add(struct wf_coverage *coverage, int32_t days);
 void wf_coverage_merge(struct wf_coverage *into, const struct wf_coverage *from);
 /* Whether the rows start late or end early in this period. A shop that never opens on Sundays has
  * a whole week without one. */
-bool wf_period_is_partial(const struct wf_coverage *coverage, enum wf_period period, int32_t number);
+bool wf_period_is_partial(const struct wf_coverage *coverage, enum wf_period period,
+                          int32_t number);
 
 #endif

@@ -9,7 +9,8 @@ enum wf_quartile { WF_MIN, WF_Q1, WF_MEDIAN, WF_Q3, WF_MAX, WF_QUARTILE_COUNT };
 
 struct wf_spread {
     int64_t count, distinct;
-    double quartiles[WF_QUARTILE_COUNT]; /* between two values, in proportion, as in a spreadsheet */
+    double
+        quartiles[WF_QUARTILE_COUNT]; /* between two values, in proportion, as in a spreadsheet */
     int64_t seen;
     double last;
 };

@@ -38,10 +38,13 @@ static void look_at(struct wf_column_survey *column, const struct wf_row *row, s
         if (is_number) {
             column->numbers++;
             column->has_fractions |= number.scale && number.units % wf_powers_of_ten[number.scale];
-            column->has_codes |= !number.scale && ((text.len > 1 && text.ptr[0] == '0' && wf_is_digit(text.ptr[1])) ||
-                                                   number.units >= wf_powers_of_ten[EXACT_DIGITS]);
+            column->has_codes |=
+                !number.scale &&
+                ((text.len > 1 && text.ptr[0] == '0' && wf_is_digit(text.ptr[1])) ||
+                 number.units >= wf_powers_of_ten[EXACT_DIGITS]);
         }
-        if ((!is_number || column->date.rules.numbers) && wf_read_date(&column->date, row, &date) == WF_CELL_READ) {
+        if ((!is_number || column->date.rules.numbers) &&
+            wf_read_date(&column->date, row, &date) == WF_CELL_READ) {
             column->dates++;
             column->has_times |= date.seconds || date.rest[0];
         }
@@ -78,16 +81,20 @@ static enum wf_column_type type_of(const struct wf_column_survey *column, int64_
     if (column->dates * 3 >= values * 2)
         return WF_COLUMN_DATE;
     /* An invoice number such as C536379 is no mistake among 536365 and 536366. */
-    const bool has_other_codes = column->numbers < values && wf_role_score(column->number.name, WF_ROLE_IDENTIFIER) > 0;
+    const bool has_other_codes =
+        column->numbers < values && wf_role_score(column->number.name, WF_ROLE_IDENTIFIER) > 0;
     const bool is_code = (column->has_codes && !column->has_fractions) || has_other_codes;
     return column->numbers * 3 >= values * 2 && !is_code ? WF_COLUMN_NUMBER : WF_COLUMN_TEXT;
 }
 
-static struct wf_column_survey *blank_columns(const struct wf_table *table, const struct wf_survey *survey) {
-    struct wf_column_survey *columns = WF_NEW_ARRAY(table->arena, struct wf_column_survey, table->width + 1);
+static struct wf_column_survey *blank_columns(const struct wf_table *table,
+                                              const struct wf_survey *survey) {
+    struct wf_column_survey *columns =
+        WF_NEW_ARRAY(table->arena, struct wf_column_survey, table->width + 1);
     for (size_t i = 0; i < table->width; i++) {
         columns[i].number = wf_number_column(table, i);
-        columns[i].date = wf_date_column(table, i, wf_role_score(table->names[i], WF_ROLE_DATE) > 0);
+        columns[i].date =
+            wf_date_column(table, i, wf_role_score(table->names[i], WF_ROLE_DATE) > 0);
     }
     for (size_t i = 0; i < survey->dates.count; i++)
         columns[survey->dates.items[i]].date.rules.numbers = true;
@@ -103,7 +110,8 @@ bool wf_survey_run(struct wf_table *table, struct wf_survey *survey, struct wf_e
         surveyors[i].columns = columns;
         surveyors[i].seen = i ? blank_columns(table, survey) : survey->columns;
     }
-    const struct wf_scan scan = {visit, surveyors, sizeof *surveyors, threads, columns, survey->sample};
+    const struct wf_scan scan = {visit,   surveyors, sizeof *surveyors,
+                                 threads, columns,   survey->sample};
     if (!wf_table_scan(table, &scan, err))
         return false;
     survey->rows = 0;
@@ -139,19 +147,22 @@ static enum wf_mark mark_of_table(struct wf_table *table) {
     return table->mark = point == comma ? WF_MARK_NONE : point ? WF_MARK_POINT : WF_MARK_COMMA;
 }
 
-bool wf_settle_numbers(struct wf_table *table, struct wf_number_column *column, struct wf_error *err) {
+bool wf_settle_numbers(struct wf_table *table, struct wf_number_column *column,
+                       struct wf_error *err) {
     const bool silent = wf_number_column_is_silent(column);
     if (!wf_number_column_settle(column, table, silent ? mark_of_table(table) : WF_MARK_NONE, err))
         return false;
     if (silent)
-        wf_table_note(table, "'%s' in column '%s' was read with a decimal %s; `decimal` changes that",
+        wf_table_note(table,
+                      "'%s' in column '%s' was read with a decimal %s; `decimal` changes that",
                       column->clues[WF_MARK_EITHER].text, column->name,
                       column->mark == WF_MARK_POINT ? "point" : "comma");
     wf_note_currencies(table, column);
     return true;
 }
 
-bool wf_settle_column(struct wf_table *table, struct wf_column_survey *column, struct wf_error *err) {
+bool wf_settle_column(struct wf_table *table, struct wf_column_survey *column,
+                      struct wf_error *err) {
     if (column->type == WF_COLUMN_DATE)
         return wf_date_column_settle(&column->date, err);
     return column->type != WF_COLUMN_NUMBER || wf_settle_numbers(table, &column->number, err);
@@ -164,5 +175,6 @@ int64_t wf_survey_missing(const struct wf_column_survey *column) {
 int64_t wf_survey_invalid(const struct wf_column_survey *column, int64_t rows) {
     if (column->type < WF_COLUMN_NUMBER)
         return 0;
-    return rows - wf_survey_missing(column) - (column->type == WF_COLUMN_DATE ? column->dates : column->numbers);
+    return rows - wf_survey_missing(column) -
+           (column->type == WF_COLUMN_DATE ? column->dates : column->numbers);
 }

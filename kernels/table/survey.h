@@ -30,9 +30,11 @@ struct wf_survey {
 bool wf_survey_run(struct wf_table *table, struct wf_survey *survey, struct wf_error *err);
 
 /* wf_number_column_settle, with a look at the other columns where one is needed. */
-bool wf_settle_numbers(struct wf_table *table, struct wf_number_column *column, struct wf_error *err);
+bool wf_settle_numbers(struct wf_table *table, struct wf_number_column *column,
+                       struct wf_error *err);
 /* Settles a column as its type says. */
-bool wf_settle_column(struct wf_table *table, struct wf_column_survey *column, struct wf_error *err);
+bool wf_settle_column(struct wf_table *table, struct wf_column_survey *column,
+                      struct wf_error *err);
 
 int64_t wf_survey_missing(const struct wf_column_survey *column);
 /* Cells of a number or date column that are neither missing nor of its type. */

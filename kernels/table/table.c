@@ -245,9 +245,10 @@ bool wf_table_find_all(const struct wf_table *table, const struct wf_value *name
     return true;
 }
 
-const char *wf_table_output_path(const struct wf_table *table, const char *folder, const char *suffix) {
+const char *wf_table_output_path(const struct wf_table *table, const char *folder,
+                                 const char *suffix) {
     const char *name = table->path ? wf_path_name(table->path) : "rows";
     const struct wf_str stem = {name, strcspn(name, ".")};
-    return wf_format(table->arena, "%s/%.*s-%s.csv", folder, stem.len ? (int)wf_utf8_cut(stem, 100) : 5,
-                     stem.len ? name : "table", suffix);
+    return wf_format(table->arena, "%s/%.*s-%s.csv", folder,
+                     stem.len ? (int)wf_utf8_cut(stem, 100) : 5, stem.len ? name : "table", suffix);
 }

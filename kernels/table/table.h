@@ -65,7 +65,8 @@ bool wf_table_mostly_read(const struct wf_table *table, int64_t usable, struct w
 const char *wf_table_warning(const struct wf_table *table);
 
 /* "FOLDER/sales-SUFFIX.csv" for a table read from sales.xlsx. */
-const char *wf_table_output_path(const struct wf_table *table, const char *folder, const char *suffix);
+const char *wf_table_output_path(const struct wf_table *table, const char *folder,
+                                 const char *suffix);
 
 WF_PRINTF(2, 3) void wf_table_note(struct wf_table *table, const char *format, ...);
 /* Adds what the last reading left out to a tool's output:

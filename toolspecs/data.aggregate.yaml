@@ -1,0 +1,78 @@
+name: data.aggregate
+description: Count, sum and average a table's rows by period, by group or in all. Sums are exact.
+use_when: You want totals or a trend, such as weekly revenue, orders by region or the ten best products.
+avoid_when: You need a filter or a join (use data.query), or medians (use data.analyze).
+examples:
+  - {path: sales.csv, value: amount, date: date, period: week}
+  - {path: orders.xlsx, value: Quantity * UnitPrice, by: Country, distinct: InvoiceNo, top: 10}
+risk: read
+timeout: 30m
+params:
+  path: {type: string, format: path, description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."}
+  value:
+    description: The column to sum, or two to multiply, as a list or as 'Quantity * Price'. Without it, rows are only counted.
+    type: [string, array]
+    items: {type: string}
+    minItems: 1
+    maxItems: 2
+    optional: true
+  date: {type: string, optional: true, description: The column that puts a row in a period.}
+  period: {enum: [day, week, month, quarter, year], optional: true, description: Needs `date`. Month by default.}
+  by: {type: [string, array], items: {type: string}, optional: true, description: The column or columns to group by.}
+  distinct: {type: string, optional: true, description: "A column whose different values are counted, such as an order number."}
+  top: {type: integer, minimum: 1, optional: true, description: Keep only this many of the largest groups.}
+  fill_gaps: {type: boolean, default: false, description: Add a row of zeros for each period with no data.}
+  delimiter: {type: string, optional: true, description: "One character, or tab. Found from the file by default."}
+  encoding: {type: string, optional: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
+  date_order: {enum: [ymd, dmy, mdy], optional: true, description: Only where the column does not show how to read 01/02/2024.}
+  decimal: {enum: [point, comma], optional: true, description: Only where the column does not show how to read 1.234.}
+  sheet: {type: [string, integer], optional: true, description: "A workbook's sheet, by name or from 1. The first by default."}
+  header_row: {type: integer, minimum: 0, optional: true, description: "The header's line, or 0 for none. Found by default."}
+returns:
+  type: object
+  required: [rows, totals, summary, unreadable, problems, notes]
+  additionalProperties: false
+  properties:
+    rows:
+      description: In time order; without `date`, the largest first. A field that was not asked for is null.
+      type: array
+      items:
+        type: object
+        required: [period, start, group, count, distinct, sum, mean, per_distinct, share_pct,
+          change_pct, partial, comparable]
+        properties:
+          period: {type: [string, "null"], description: "2026-03-01, 2026-W09, 2026-03, 2026-Q1 or 2026."}
+          start: {type: [string, "null"], description: The period's first day.}
+          group: {type: [string, "null"]}
+          <<: &figures
+            count: {type: integer}
+            distinct: {type: [integer, "null"]}
+            sum: {type: [number, "null"]}
+            mean: {type: [number, "null"]}
+            per_distinct: {type: [number, "null"], description: "sum / distinct, such as the average order value."}
+          share_pct: {type: [number, "null"], description: "Of the total sum, or count."}
+          change_pct: {type: [number, "null"], description: Against the group's previous calendar period.}
+          partial: {type: boolean, description: The data starts late or ends early in this period.}
+          comparable: {type: boolean, description: "`change_pct` compares two whole periods."}
+    totals:
+      type: object
+      required: [count, distinct, sum, mean, per_distinct, sum_text, missing, groups, first, last]
+      properties:
+        <<: *figures
+        sum_text: {type: [string, "null"], description: The sum with every digit.}
+        missing: {type: integer, description: Rows with no value.}
+        groups: {type: integer}
+        first: {type: [string, "null"], description: The earliest date.}
+        last: {type: [string, "null"]}
+    summary: {type: string}
+    unreadable: {type: integer, description: Rows that could not be read and were left out.}
+    problems:
+      description: The first few of those.
+      type: array
+      items:
+        type: object
+        required: [line, reason]
+        properties: {line: {type: integer}, reason: {type: string}}
+    notes: {type: array, items: {type: string}, description: What else to know about the reading.}
+summary: ${{ output.summary }}
+command: [wfkernel, data.aggregate]

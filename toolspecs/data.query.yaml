@@ -1,0 +1,63 @@
+name: data.query
+description: Run one SQLite SELECT on a table file. The table is called `data`.
+use_when: You need to filter, sort, join or look at rows. Dates are ISO text, and a name with spaces goes in double quotes.
+avoid_when: Sums by period or group are enough (data.aggregate is far faster), or the file is a SQLite database (use db.query).
+examples:
+  - {path: sales.csv, sql: "SELECT * FROM data WHERE amount > ? ORDER BY amount DESC", params: [1000], limit: 10}
+  - path: orders.csv
+    tables: {customers: customers.xlsx}
+    sql: SELECT country, sum(amount) AS total FROM data JOIN customers USING (customer_id) GROUP BY 1
+risk: read
+timeout: 30m
+max_output: 64MiB
+params:
+  path: {type: string, format: path, description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."}
+  sql: {type: string, minLength: 1, maxLength: 100000, description: "One SELECT, with ? or :name where a value goes."}
+  params: {type: [array, object], optional: true, description: "The values: a list for ?, or an object for :name."}
+  tables:
+    description: More tables by name, each a path, or a path with its own reading options.
+    type: object
+    maxProperties: 16
+    optional: true
+    additionalProperties:
+      type: [string, object]
+      format: path
+      required: [path]
+      additionalProperties: false
+      properties:
+        path: {type: string, format: path}
+        delimiter: {type: string}
+        encoding: {type: string}
+        date_order: {enum: [ymd, dmy, mdy]}
+        decimal: {enum: [point, comma]}
+        sheet: {type: [string, integer]}
+        header_row: {type: integer, minimum: 0}
+  limit: {type: integer, minimum: 1, maximum: 100000, default: 1000, description: The most rows to return.}
+  max_seconds: {type: number, exclusiveMinimum: 0, maximum: 600, default: 60, description: "How long the query may run, once loaded."}
+  delimiter: {type: string, optional: true, description: "One character, or tab. Found from the file by default."}
+  encoding: {type: string, optional: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
+  date_order: {enum: [ymd, dmy, mdy], optional: true, description: Only where the column does not show how to read 01/02/2024.}
+  decimal: {enum: [point, comma], optional: true, description: Only where the column does not show how to read 1.234.}
+  sheet: {type: [string, integer], optional: true, description: "A workbook's sheet, by name or from 1. The first by default."}
+  header_row: {type: integer, minimum: 0, optional: true, description: "The header's line, or 0 for none. Found by default."}
+returns:
+  type: object
+  required: [columns, rows, count, truncated, summary, unreadable, problems, notes]
+  additionalProperties: false
+  properties:
+    columns: {type: array, items: {type: string}}
+    rows: {type: array, items: {type: object}, description: An object for each row.}
+    count: {type: integer}
+    truncated: {type: boolean, description: Whether the query has more rows.}
+    summary: {type: string}
+    unreadable: {type: integer, description: Rows that could not be read and were left out.}
+    problems:
+      description: The first few of those.
+      type: array
+      items:
+        type: object
+        required: [line, reason]
+        properties: {line: {type: integer}, reason: {type: string}}
+    notes: {type: array, items: {type: string}, description: What else to know about the reading.}
+summary: ${{ output.summary }}
+command: [wfkernel, data.query]
