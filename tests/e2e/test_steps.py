@@ -114,7 +114,9 @@ def test_retry_makes_at_most_its_attempts(wf, attempts, code):
     result = wf.flow(
         f"""
         tools:
-          - {{name: flaky, risk: read, shell: 'echo x >> ledger.txt; [ $(wc -l < ledger.txt) = 3 ]'}}
+          - name: flaky
+            risk: read
+            shell: echo x >> ledger.txt; [ $(wc -l < ledger.txt) = 3 ]
         steps: [{{id: a, tool: flaky, retry: {{max_attempts: {attempts}, backoff: 1ms}}}}]
         """,
         "--json",

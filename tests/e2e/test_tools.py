@@ -151,7 +151,8 @@ def test_http_values_are_encoded_for_where_they_land(wf, api):
     api.script({"id": 7})
     tool = (
         "params: {text: {type: string}, part: {type: string}}, returns: {type: object}, http: {"
-        f'url: "{api.url}/notes/${{{{ params.part }}}}/add", query: {{q: "${{{{ params.text }}}}"}},'
+        f'url: "{api.url}'
+        '/notes/${{ params.part }}/add", query: {q: "${{ params.text }}"},'
         'headers: {X-Part: "${{ params.part }}"}, json: {text: "${{ params.text }}"}}'
     )
     assert call(wf, tool, f"text={AWKWARD}", "part=../a?b#c").json == {"id": 7}
