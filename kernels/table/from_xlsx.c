@@ -14,7 +14,7 @@
 struct sheet {
     struct wf_table *table;
     const struct wf_workbook *book;
-    int64_t line, uncomputed;
+    int64_t line, rows, uncomputed;
     size_t written, row_bytes; /* of this row */
     size_t leftmost, width;
     size_t next_column; /* one past the cell in hand */
@@ -126,6 +126,7 @@ static bool close_tag(void *context, const char *tag, struct wf_str text) {
         return close_cell(sheet);
     } else if (strcmp(tag, "row") == 0 && sheet->written) {
         sheet->written = sheet->row_bytes = 0;
+        sheet->rows++;
         return wf_spool_end_row(sheet->table, sheet->err);
     }
     sheet->in_phonetics &= strcmp(tag, "rPh") != 0;
@@ -133,11 +134,13 @@ static bool close_tag(void *context, const char *tag, struct wf_str text) {
 }
 
 static bool spool_sheet(struct wf_table *table, const struct wf_workbook *book,
-                        const struct wf_sheet *chosen, struct wf_error *err) {
+                        const struct wf_sheet *chosen, int64_t *rows, struct wf_error *err) {
+    wf_scratch_free(&table->spool);
     struct sheet sheet = {.table = table, .book = book, .leftmost = SIZE_MAX, .err = err};
     const bool done = wf_package_read(book->package, chosen->part,
                                       (struct wf_xml_handler){open_tag, close_tag, &sheet}, err);
     wf_buf_free(&sheet.text);
+    *rows = sheet.rows;
     table->sheet = wf_strdup(table->arena, chosen->name);
     table->skipped_fields = sheet.width ? sheet.leftmost : 0;
     table->width = sheet.width - table->skipped_fields;
@@ -159,6 +162,25 @@ static const struct wf_sheet *find_sheet(const struct wf_workbook *book, const c
     return !*end && place >= 1 && place <= book->sheet_count ? &book->sheets[place - 1] : NULL;
 }
 
+/* Passes over hidden sheets, and over a cover of a few lines if a table comes after it. */
+static bool spool_first_table(struct wf_table *table, const struct wf_workbook *book,
+                              struct wf_error *err) {
+    enum { COVER_LINES = 10 };
+    const struct wf_sheet *cover = NULL;
+    int64_t rows = 0;
+    for (const struct wf_sheet *sheet = book->sheets; sheet < book->sheets + book->sheet_count;
+         sheet++) {
+        if (sheet->hidden)
+            continue;
+        if (!spool_sheet(table, book, sheet, &rows, err))
+            return false;
+        if (rows > (table->width > 1 ? 1 : COVER_LINES))
+            return true;
+        cover = cover || !rows ? cover : sheet;
+    }
+    return !cover || spool_sheet(table, book, cover, &rows, err);
+}
+
 static bool spool_chosen(struct wf_table *table, const struct wf_workbook *book,
                          struct wf_error *err) {
     struct wf_arena *arena = table->arena;
@@ -172,14 +194,13 @@ static bool spool_chosen(struct wf_table *table, const struct wf_workbook *book,
         const char *name = wf_value_text(arena, asked).ptr;
         const struct wf_sheet *sheet = find_sheet(book, name);
         if (sheet)
-            return spool_sheet(table, book, sheet, err);
+            return spool_sheet(table, book, sheet, &(int64_t){0}, err);
         wf_error_set(err, WF_ERR_INPUT, "'%s' has no sheet '%s'", table->path, name);
         wf_error_hint(err, "its sheets are %s", listed);
         return false;
     }
-    for (size_t i = 0; i < book->sheet_count && !table->width; i++)
-        if (!book->sheets[i].hidden && !spool_sheet(table, book, &book->sheets[i], err))
-            return false;
+    if (!spool_first_table(table, book, err))
+        return false;
     if (book->sheet_count > 1 && table->width)
         wf_table_note(table, "read the sheet '%s'; `sheet` chooses among %s", table->sheet, listed);
     return true;

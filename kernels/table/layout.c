@@ -5,6 +5,8 @@
 #include "table/csv_chunk.h"
 #include "table/date.h"
 #include "table/number.h"
+#include "table/roles.h"
+#include "table/spelling.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -185,6 +187,17 @@ static bool looks_like_data(const struct sample_row *row, const struct sample_ro
     return alike > years && (alike > steps || alike == 1);
 }
 
+static size_t familiar_names(const struct sample_row *row) {
+    size_t count = 0;
+    for (size_t i = 0; i < row->count; i++) {
+        char name[WF_LONGEST_SPELLING];
+        if (wf_spelling_fold(row->cells[i], name))
+            count +=
+                wf_role_score(name, WF_ROLE_DATE) > 0 || wf_role_score(name, WF_ROLE_AMOUNT) > 0;
+    }
+    return count;
+}
+
 static bool is_preamble(const struct sample *sample, size_t index, size_t full) {
     const struct sample_row *row = &sample->rows[index], *next = row + 1;
     if (index + 1 == sample->count)
@@ -194,8 +207,10 @@ static bool is_preamble(const struct sample *sample, size_t index, size_t full) 
         (first.len && first.ptr[first.len - 1] == ':' && !is_all_text(row)))
         return true;
     /* Names of groups of columns. */
-    return (has_twin_neighbours(row) || row->filled < next->filled) && index + 2 < sample->count &&
-           is_all_text(next) && !has_twin_neighbours(next) && !is_all_text(next + 1);
+    const bool names_less = has_twin_neighbours(row) || row->filled < next->filled ||
+                            (next->filled >= full && familiar_names(row) < familiar_names(next));
+    return names_less && index + 2 < sample->count && is_all_text(next) &&
+           !has_twin_neighbours(next) && !is_all_text(next + 1);
 }
 
 static size_t find_header(const struct sample *sample) {

@@ -155,7 +155,7 @@ static bool examine_row(struct worker *worker, const struct wf_csv_cursor *raw, 
     const struct wf_csv_chunk *chunk = &worker->chunk;
     if (table->spooled)
         row->line = strtoll(chunk->text + raw->start, NULL, 10);
-    if (row->line < table->first_line)
+    if (row->line < table->first_line || raw->start == raw->end)
         return false;
     if ((inner_lines || chunk->unclosed) && has_runaway_quote(chunk, raw)) {
         reject_runaway(worker, raw, row, inner_lines);

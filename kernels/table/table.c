@@ -201,7 +201,10 @@ static void hint_at_names(const struct wf_table *table, const char *name, struct
     }
     const char *names =
         wf_text_clip(table->arena, wf_buf_finish(&listed, table->arena), LISTED_BYTES);
-    if (nearest.best)
+    if (!nearest.best && wf_count(table->sheets) > 1)
+        wf_error_hint(err, "`sheet` chooses another than '%s', whose columns are %s", table->sheet,
+                      names);
+    else if (nearest.best)
         wf_error_hint(err, "did you mean '%s'? The columns are %s", nearest.best, names);
     else if (table->width == 1 && !table->spooled)
         wf_error_hint(err,
