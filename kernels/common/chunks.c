@@ -14,7 +14,8 @@ enum {
     OWN_END = 1 + WF_CHUNK_BYTES,
     WINDOW_BYTES = OWN_END + WF_CHUNK_OVERHANG,
     FIRST_OVERHANG = 4096,
-    PARTS_PER_THREAD = 3,
+    SPARE_PARTS = 3, /* how far the other threads may run ahead of a slow one */
+    PAGE_BYTES = 4096,
     CACHE_LINE = 128,
 };
 
@@ -32,7 +33,7 @@ struct reader {
     pthread_cond_t merged_one;
     size_t claimed, merged, part_count, part_stride;
     char *parts;
-    bool scanned[WF_MAX_THREADS * PARTS_PER_THREAD];
+    bool scanned[WF_MAX_THREADS + SPARE_PARTS];
     bool ended, failed;
     struct wf_error *err;
 };
@@ -143,7 +144,11 @@ static void finish(struct reader *reader, const struct window *window,
 
 static void *work(void *argument) {
     struct reader *reader = argument;
-    struct window window = {.bytes = wf_calloc(WINDOW_BYTES + 1 + WF_CHUNK_PADDING, 1)};
+    /* Each byte lands at the same place in a page as it has in the file. On AMD processors, Linux
+     * copies four times slower to an address that is aligned otherwise. */
+    char *memory = wf_calloc(PAGE_BYTES + WINDOW_BYTES + 1 + WF_CHUNK_PADDING, 1);
+    struct window window = {.bytes = memory + ((uintptr_t)reader->start - 1 - (uintptr_t)memory) %
+                                                  PAGE_BYTES};
     struct wf_error err;
     for (;;) {
         if (reader->fd < 0)
@@ -159,7 +164,7 @@ static void *work(void *argument) {
                               own_lines(reader, &window));
         finish(reader, &window, filled ? NULL : &err);
     }
-    free(window.bytes);
+    free(memory);
     return NULL;
 }
 
@@ -180,7 +185,7 @@ bool wf_chunks_run(struct wf_source *source, const struct wf_chunk_job *job, str
     const int threads = small || job->threads < 1       ? 1
                         : job->threads < WF_MAX_THREADS ? job->threads
                                                         : WF_MAX_THREADS;
-    reader.part_count = threads == 1 ? 1 : (size_t)threads * PARTS_PER_THREAD;
+    reader.part_count = threads == 1 ? 1 : (size_t)threads + SPARE_PARTS;
     reader.parts = wf_calloc(reader.part_count, reader.part_stride);
 
     pthread_t helpers[WF_MAX_THREADS];

@@ -13,6 +13,8 @@ int wf_cpu_threads(void) {
     return count < WF_MAX_THREADS ? (int)count : WF_MAX_THREADS;
 }
 
+bool wf_cpu_portable_only(void) { return getenv("WFKERNEL_PORTABLE") != NULL; }
+
 size_t wf_find_bytes_portable(const char *text, size_t length, char byte, uint32_t *offsets) {
     size_t count = 0;
     for (const char *at = text; (at = memchr(at, byte, length - (size_t)(at - text))); at++)
@@ -25,7 +27,7 @@ size_t wf_find_bytes_portable(const char *text, size_t length, char byte, uint32
 
 bool wf_cpu_has_avx2(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-           __builtin_cpu_supports("popcnt") && !getenv("WFKERNEL_PORTABLE");
+           __builtin_cpu_supports("popcnt") && !wf_cpu_portable_only();
 }
 
 /* Two offsets are written for every 64 bytes whether or not they exist, so that lines of ordinary

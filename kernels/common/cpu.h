@@ -10,7 +10,9 @@ enum { WF_MAX_THREADS = 8 };
 
 /* The cores that this process may use, or $WFKERNEL_THREADS; from 1 to WF_MAX_THREADS. */
 int wf_cpu_threads(void);
-/* False too when $WFKERNEL_PORTABLE is set. */
+/* Whether $WFKERNEL_PORTABLE is set, which turns vector code off to check it. */
+bool wf_cpu_portable_only(void);
+/* False too when only portable code may run. */
 bool wf_cpu_has_avx2(void);
 
 /* Writes the offset of each `byte` in `text` and returns how many there are. `offsets` has room

@@ -5,14 +5,19 @@
 #include "common/cpu.h"
 #include "log/ascii.h"
 #include "log/message.h"
+#include "log/shortcut.h"
 
 /* Line ends are found a block at a time, so that their offsets stay in the nearest cache. */
 enum { BLOCK_BYTES = 8192, MAX_LEVEL_BYTES = 24, MAX_ESCAPED_BYTES = 4096 };
+
+/* Copying this is much faster than the `rep stos` with which gcc would clear one. */
+static const struct wf_log_entry blank_entry;
 
 struct job {
     struct wf_log_census *census;
     const struct wf_log_reading *reading;
     wf_byte_finder *find_bytes;
+    bool takes_shortcuts;
 };
 
 /* What one chunk yields. */
@@ -22,6 +27,7 @@ struct part {
     struct wf_log_bucket minute;
     struct wf_arena arena;
     struct wf_log_parser parser;
+    struct wf_log_shortcut shortcut;
     struct wf_buf clean_line;
 };
 
@@ -43,9 +49,14 @@ static struct wf_str undecorated(struct wf_str line, struct wf_buf *out) {
     return between(start, next);
 }
 
-struct wf_str wf_log_clean_line(struct wf_str line, bool decorated, struct wf_buf *scratch) {
+static struct wf_str without_return(struct wf_str line) {
     while (line.len && line.ptr[line.len - 1] == '\r')
         line.len--;
+    return line;
+}
+
+struct wf_str wf_log_clean_line(struct wf_str line, bool decorated, struct wf_buf *scratch) {
+    line = without_return(line);
     if (decorated)
         line = undecorated(line, scratch);
     if (line.len && line.ptr[0] > ' ' && line.ptr[0] <= '~')
@@ -64,26 +75,30 @@ static void close_minute(struct part *part) {
     part->minute = (struct wf_log_bucket){0};
 }
 
-static struct wf_log_span count_time(const struct job *job, struct part *part,
-                                     struct wf_log_stamp stamp, enum wf_log_severity severity) {
-    struct wf_log_counts *counts = &part->counts;
-    if (job->reading->keeps_date && (stamp.traits & WF_STAMP_NO_DATE))
-        stamp.traits = 0;
-    counts->stamp_traits |= stamp.traits;
-    if (!stamp.traits || (stamp.traits & WF_STAMP_INVALID)) {
-        counts->counters[stamp.traits ? WF_COUNT_BAD_DATES : WF_COUNT_UNTIMED]++;
-        return (struct wf_log_span){0};
-    }
-    if ((uint64_t)(stamp.seconds - part->minute.start) >= 60) {
+static inline struct wf_log_span count_moment(struct part *part, int64_t seconds,
+                                              enum wf_log_severity severity) {
+    if ((uint64_t)(seconds - part->minute.start) >= 60) {
         close_minute(part);
-        part->minute.start = wf_log_round_down(stamp.seconds, 60);
+        part->minute.start = wf_log_round_down(seconds, 60);
     }
     part->minute.counts[WF_LOG_ENTRIES]++;
     part->minute.counts[WF_LOG_ERRORS] += severity == WF_LOG_ERROR;
     part->minute.counts[WF_LOG_WARNINGS] += severity == WF_LOG_WARNING;
-    const struct wf_log_span when = {stamp.seconds, stamp.seconds, true};
-    wf_log_span_add(&counts->span, when);
+    const struct wf_log_span when = {seconds, seconds, true};
+    wf_log_span_add(&part->counts.span, when);
     return when;
+}
+
+static struct wf_log_span count_time(const struct job *job, struct part *part,
+                                     const struct wf_log_stamp *stamp,
+                                     enum wf_log_severity severity) {
+    const unsigned traits =
+        job->reading->keeps_date && (stamp->traits & WF_STAMP_NO_DATE) ? 0 : stamp->traits;
+    part->counts.stamp_traits |= traits;
+    if (traits && !(traits & WF_STAMP_INVALID))
+        return count_moment(part, stamp->seconds, severity);
+    part->counts.counters[traits ? WF_COUNT_BAD_DATES : WF_COUNT_UNTIMED]++;
+    return (struct wf_log_span){0};
 }
 
 /* The first line of the text of a JSON string; as it is written, if that cannot be read. */
@@ -164,7 +179,7 @@ static void count_entry(const struct job *job, struct part *part,
         counts->levels[entry->level - wf_log_levels]++;
     else
         counts->counters[WF_COUNT_UNLEVELED] += !entry->other_level.len;
-    const struct wf_log_span when = count_time(job, part, entry->stamp, severity);
+    const struct wf_log_span when = count_time(job, part, &entry->stamp, severity);
     if (severity != WF_LOG_ROUTINE)
         count_problem(counts, entry, severity, when);
     else if (entry->code_is_field)
@@ -187,9 +202,12 @@ static void count_line(const struct job *job, struct part *part, struct wf_str l
     if (!line.len)
         return;
     counts->counters[WF_COUNT_LINES]++;
-    static const struct wf_log_entry blank; /* copying this is much faster than gcc's `rep stos` */
-    struct wf_log_entry entry = blank;
-    if (layout->read(&part->parser, line, &entry) || read_past_space(&part->parser, line, &entry)) {
+    struct wf_log_entry entry = blank_entry;
+    if (layout->read(&part->parser, line, &entry)) {
+        if (entry.level_field.len && job->takes_shortcuts)
+            wf_log_shortcut_learn(&part->shortcut, line, &entry);
+        count_entry(job, part, &entry);
+    } else if (read_past_space(&part->parser, line, &entry)) {
         count_entry(job, part, &entry);
     } else if (wf_log_continues_entry(line)) {
         count_code(&counts->lists[WF_LIST_EXCEPTIONS], wf_log_exception_named(line), line);
@@ -200,6 +218,27 @@ static void count_line(const struct job *job, struct part *part, struct wf_str l
         counts->counters[WF_COUNT_UNPARSED]++;
         count_code(&counts->lists[WF_LIST_UNPARSED], wf_str_of("line"), line);
     }
+}
+
+static inline bool count_by_shortcut(struct part *part, struct wf_str line) {
+    const struct wf_log_spelling *spelling = wf_log_shortcut_match(&part->shortcut, line.ptr);
+    if (!spelling)
+        return false;
+    const struct wf_log_level *level = spelling->level;
+    part->counts.counters[WF_COUNT_LINES]++;
+    part->counts.counters[WF_COUNT_ENTRIES]++;
+    part->counts.levels[level - wf_log_levels]++;
+    const struct wf_log_span when =
+        count_moment(part, wf_log_shortcut_seconds(&part->shortcut, line.ptr), level->severity);
+    if (level->severity != WF_LOG_ROUTINE) {
+        struct wf_log_entry entry = blank_entry;
+        entry.level = level;
+        entry.message = between(line.ptr + part->shortcut.level_at + spelling->length,
+                                end_of(without_return(line)));
+        entry.message_form = WF_MESSAGE_AFTER_SOURCE;
+        count_problem(&part->counts, &entry, level->severity, when);
+    }
+    return true;
 }
 
 static void scan_chunk(const void *context, void *object, struct wf_str lines) {
@@ -214,7 +253,9 @@ static void scan_chunk(const void *context, void *object, struct wf_str lines) {
         const size_t length = lines.len - done < BLOCK_BYTES ? lines.len - done : BLOCK_BYTES;
         const size_t count = job->find_bytes(block, length, job->reading->newline, ends);
         for (size_t i = 0; i < count; i++) {
-            count_line(job, part, between(start, block + ends[i]));
+            const struct wf_str line = between(start, block + ends[i]);
+            if (!count_by_shortcut(part, line))
+                count_line(job, part, line);
             start = block + ends[i] + 1;
         }
     }
@@ -265,7 +306,8 @@ static void release_part(void *object) {
 
 bool wf_log_count_file(struct wf_log_census *census, struct wf_source *source,
                        const struct wf_log_reading *reading, struct wf_error *err) {
-    struct job job = {census, reading, wf_best_byte_finder()};
+    struct job job = {census, reading, wf_best_byte_finder(),
+                      !reading->decorated && !wf_cpu_portable_only()};
     const struct wf_chunk_job chunks = {
         .context = &job,
         .newline = reading->newline,

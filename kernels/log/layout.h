@@ -11,6 +11,8 @@ struct wf_log_entry {
     struct wf_log_stamp stamp;
     const struct wf_log_level *level; /* or NULL */
     struct wf_str other_level;        /* a level field that holds no name we know */
+    struct wf_str
+        level_field; /* as written, in a text header where it comes right after the time */
     struct wf_str message, code;
     struct wf_str detail; /* an error field beside the message */
     enum {

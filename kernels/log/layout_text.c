@@ -195,16 +195,14 @@ bool wf_log_read_text(struct wf_log_parser *parser, struct wf_str line,
                 return false;
             continue;
         }
-        if (index == columns.level && (entry->level = wf_log_common_level_at(at))) {
-            at += entry->level->length;
-            loud = true;
-            continue;
-        }
+        const char *start = at;
         const struct field field = read_field(at, end);
         at = field.end;
         if (index == columns.level) {
             level_text = field.text;
             entry->level = level_in(&field);
+            if (entry->level && index == columns.time + 1 && after_time)
+                entry->level_field = between(start, at);
             loud = columns.time == NOWHERE && is_loud(&field);
         }
     }

@@ -46,21 +46,6 @@ const struct wf_log_level *wf_log_level_find(struct wf_str word) {
     return NULL;
 }
 
-/* Which level comes next cannot be predicted, so this decides without a branch. */
-const struct wf_log_level *wf_log_common_level_at(const char *at) {
-    uint64_t bytes;
-    memcpy(&bytes, at, sizeof bytes);
-    bytes = le64toh(bytes);
-    size_t found = 0;
-#pragma GCC unroll 5
-    for (size_t row = INFO; row <= WARNING; row++) {
-        const unsigned bits = 8 * wf_log_levels[row].length;
-        const uint64_t wanted = folded(wf_log_levels[row].name) | (uint64_t)' ' << bits;
-        found |= (size_t)((bytes ^ wanted) << (56 - bits) == 0) << row;
-    }
-    return found ? &wf_log_levels[__builtin_ctzl(found)] : NULL;
-}
-
 const struct wf_log_level *wf_log_level_of_letter(char letter) {
     static const char letters[] = "IDWEVTFAC";
     static const int rows[] = {INFO, DEBUG, WARN, ERROR, VERBOSE, TRACE, FATAL, FATAL, CRIT};

@@ -17,8 +17,6 @@ extern const struct wf_log_level wf_log_levels[WF_LOG_MAX_LEVELS]; /* unused row
 
 /* In any case; NULL for another word. The 8 bytes from `word.ptr` on must be readable. */
 const struct wf_log_level *wf_log_level_find(struct wf_str word);
-/* One of the commonest, in capitals and with a space after it; else NULL. */
-const struct wf_log_level *wf_log_common_level_at(const char *at);
 /* V, D, I, W, E, F and the like, as Android and MongoDB write them; or NULL. */
 const struct wf_log_level *wf_log_level_of_letter(char letter);
 /* 0 to 7 as in syslog, or 10 to 60 as in pino and bunyan; or NULL. */

@@ -2,6 +2,7 @@
 
 #include "log/ascii.h"
 
+#include <endian.h>
 #include <strings.h>
 
 /* A code is looked for this far into a message. */
@@ -133,13 +134,45 @@ static size_t finish(const struct writer *out) {
     return kept + 3;
 }
 
+/* The end of the words in lower case, each with one space after it, that start at `at`. Most of a
+ * message is such words, and none of them is masked. `*last` becomes the last of them. */
+static const char *past_prose(const char *at, const char *end, struct wf_str *last) {
+    const uint64_t ones = UINT64_MAX / 255, tops = ones * 0x80;
+    const char *stop = at;
+    for (uint64_t after_space = 0x80; end - stop >= 8; stop += 8) {
+        uint64_t bytes;
+        memcpy(&bytes, stop, sizeof bytes);
+        bytes = le64toh(bytes);
+        const uint64_t low = bytes & ~tops;
+        const uint64_t letters = (low + ones * (0x80 - 'a')) & ~(low + ones * (0x7F - 'z'));
+        const uint64_t spaces = ~((low ^ ones * ' ') + ones * 0x7F) & tops;
+        const uint64_t others =
+            (~(letters | spaces) | bytes | (spaces & (spaces << 8 | after_space))) & tops;
+        if (others) {
+            stop += __builtin_ctzll(others) / 8;
+            break;
+        }
+        after_space = spaces >> 56;
+    }
+    while (stop > at && stop[-1] != ' ')
+        stop--;
+    if (stop > at) {
+        const char *space = memrchr(at, ' ', (size_t)(stop - 1 - at));
+        *last = between(space ? space + 1 : at, stop - 1);
+    }
+    return stop;
+}
+
 /* Text is copied as it is read, and a word that turns out to be variable is taken back. */
 struct wf_log_gist wf_log_mask(struct wf_str message, char pattern[WF_LOG_MAX_PATTERN_BYTES]) {
     message.len = wf_utf8_cut(message, MAX_SEARCHED_BYTES);
     char masked[3 * MAX_SEARCHED_BYTES], *out = masked;
     struct wf_str previous = {0}, code = {0}, exception = {0};
     for (const char *at = message.ptr, *end = end_of(message); at < end;) {
-        const char *start = at;
+        const char *start = is_lower(*at) ? past_prose(at, end, &previous) : at;
+        if (start > at)
+            out = mempcpy(out, at, (size_t)(start - at));
+        at = start;
         unsigned classes = 0;
         for (unsigned next; at < end && (next = class_of(*at)); classes |= next)
             *out++ = *at++;

@@ -260,9 +260,11 @@ const char *wf_log_read_stamp(struct wf_log_clock *clock, const char *start,
         memset(clock->mask, 0xFF, clock->length);
         clock->last = minute;
     }
+    *stamp = (struct wf_log_stamp){0};
     int second = 0;
     if (two_digits(at + (*at == ':'))) {
         at += (*at == ':') + 2;
+        stamp->seconds_text = at - 2;
         second = value_of(at - 2, 2);
         second = second < 60 ? second : 59;
         if ((*at == '.' || *at == ',' || *at == ':') && is_digit(at[1]))
@@ -274,7 +276,6 @@ const char *wf_log_read_stamp(struct wf_log_clock *clock, const char *start,
         minute.hour = minute.hour % 12 + ((*half | 0x20) == 'p' ? 12 : 0);
         at = half + 2;
     }
-    *stamp = (struct wf_log_stamp){0};
     at = read_zone(at, stamp);
     if ((minute.traits & WF_STAMP_NO_YEAR) && past_weekday(start) != start)
         at = read_late_year(clock->calendar, at, &minute);

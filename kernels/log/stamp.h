@@ -27,6 +27,7 @@ enum wf_log_stamp_trait {
 
 struct wf_log_stamp {
     int64_t seconds;
+    const char *seconds_text; /* its two digits; or NULL */
     unsigned traits;
     int zone_seconds; /* as written */
 };

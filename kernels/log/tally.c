@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_PART_ITEMS = 2048, MAX_TOTAL_ITEMS = 10000, MAX_EXAMPLE_BYTES = 300 };
+enum { MAX_PART_ITEMS = 1024, MAX_TOTAL_ITEMS = 10000, MAX_EXAMPLE_BYTES = 300 };
 
 static void add_uses(struct wf_log_tally *tally, const struct wf_log_item *uses,
                      struct wf_str example) {
@@ -59,7 +59,7 @@ void wf_log_tally_drain(struct wf_log_tally *total, struct wf_log_tally *part) {
     total->lossy |= part->lossy;
     part->count = 0;
     part->examples.length = 0;
-    if (part->map.count > MAX_PART_ITEMS / 2)
+    if (part->map.count > MAX_PART_ITEMS * 3 / 4)
         wf_log_tally_free(part);
     if (total->count > MAX_TOTAL_ITEMS)
         forget_rarer_half(total);

@@ -184,6 +184,30 @@ def test_anomalies(wf):
     assert out["peak"] == {"time": "2026-03-01 09:20", "errors": 60}
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "%Y-%m-%d %H:%M:%S,%f {} ",
+        "[%a %b %d %H:%M:%S %Y] [{}] ",
+        "%Y-%m-%dT%H:%M:%S+01:00 - {}:",
+        "%m/%d/%Y %I:%M:%S %p|{}|",
+        "%y%m%d %H%M%S {}\t",
+    ],
+)
+def test_the_vector_path_reads_damaged_lines_as_the_portable_one_does(wf, header):
+    rng, lines = random.Random(3), []
+    for i in range(4000):
+        time = datetime(2026, 3, 14, 11, 50) + timedelta(seconds=i / 3)
+        level = rng.choice(["INFO", "WARN", "WARNING", "error", "ERROR", "ERRORS", "INF"])
+        line = list(time.strftime(header).format(level) + f"job {i % 7} of  the day")
+        if i > 500 and rng.random() < 0.3:
+            line[rng.randrange(len(line))] = rng.choice(["", *"069:x ]\n"])
+        lines.append("".join(line) + rng.choice(["\n", "\r\n"]))
+    out = analyze(wf, "".join(lines), top=1000)
+    assert out["errors"] > 900
+    assert analyze(wf, "".join(lines), top=1000, env={"WFKERNEL_PORTABLE": 1}) == out
+
+
 def test_a_large_log_counts_the_same_on_any_path(wf):
     """Many chunks, more distinct messages than are kept, and a line longer than a chunk."""
     rng, lines, levels, hours = random.Random(2), [], Counter(), Counter()
