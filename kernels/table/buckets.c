@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "common/cpu.h"
 #include "table/compose.h"
+#include "table/date_cache.h"
 #include "table/sorter.h"
 #include "table/spelling.h"
 #include "table/survey.h"
@@ -58,6 +59,7 @@ struct counter {
     struct {
         int32_t days, period; /* `days` is inverted, so that zero is no day of this slot */
     } periods[CACHED_DAYS];
+    struct wf_date_cache spellings; /* each gives its period */
     uint16_t used[SLOTS / 2];
     struct slot slots[SLOTS];
 };
@@ -232,12 +234,17 @@ static __attribute__((noinline)) enum wf_cell multiply(struct counter *counter,
     return WF_CELL_INVALID;
 }
 
-static bool count_row(void *context, const struct wf_row *row, struct wf_error *err) {
+static __attribute__((noinline)) bool count_row(void *context, const struct wf_row *row,
+                                                struct wf_error *err) {
     struct counter *counter = context;
     const struct wf_grouping *grouping = &counter->grouping;
-    int32_t days = 0;
-    if (grouping->date.count && !wf_date_quick(row->cells[counter->readers.date.index], &days) &&
-        !read_other_date(counter, row, &days))
+    const struct wf_str date = row->cells[counter->readers.date.index];
+    const struct wf_cached_date *known = grouping->date.count && wf_date_is_cacheable(date)
+                                             ? wf_date_cache_find(&counter->spellings, date)
+                                             : NULL;
+    const bool is_new = grouping->date.count && (!known || !known->length);
+    int32_t days = 0, period = known ? known->number : 0;
+    if (is_new && !wf_date_quick(date, &days) && !read_other_date(counter, row, &days))
         return true;
     struct wf_decimal value;
     enum wf_cell cell = grouping->factors.count ? read_factor(counter->readers.factors, row, &value)
@@ -246,8 +253,11 @@ static bool count_row(void *context, const struct wf_row *row, struct wf_error *
         cell = multiply(counter, row, cell, &value);
     if (cell == WF_CELL_INVALID)
         return true;
-    struct slot *slot =
-        find_slot(counter, row, grouping->date.count ? period_of(counter, days) : 0, err);
+    if (is_new) { /* only now, so that a rejected row leaves no trace in the coverage */
+        period = period_of(counter, days);
+        wf_date_cache_put(&counter->spellings, date, period);
+    }
+    struct slot *slot = find_slot(counter, row, period, err);
     if (!slot)
         return false;
     slot->tally.count++;
@@ -258,6 +268,30 @@ static bool count_row(void *context, const struct wf_row *row, struct wf_error *
         return true;
     }
     return wf_decimal_add(&slot->tally.sum, &value) || too_large(err);
+}
+
+/* For one value by period: count_row, cut short where the date is known and the number plain. */
+static bool count_row_of_trend(void *context, const struct wf_row *row, struct wf_error *err) {
+    struct counter *counter = context;
+    const struct wf_number_column *column = counter->readers.factors;
+    const struct wf_str date = row->cells[counter->readers.date.index];
+    struct wf_decimal value;
+    if (!wf_date_is_cacheable(date) || !wf_number_quick(row->cells[column->index], &value) ||
+        !(column->quick_scales >> value.scale & 1))
+        return count_row(context, row, err);
+    const struct wf_cached_date *known = wf_date_cache_find(&counter->spellings, date);
+    struct slot *slot = &counter->slots[(uint32_t)known->number % SLOTS];
+    if (!known->length || !slot->group || slot->period != known->number ||
+        value.scale > slot->tally.sum.scale)
+        return count_row(context, row, err);
+    slot->tally.count++;
+    return wf_decimal_add(&slot->tally.sum, &value) || too_large(err);
+}
+
+static wf_row_visitor *visitor_for(const struct wf_grouping *grouping) {
+    const bool is_trend = grouping->date.count && grouping->factors.count == 1 &&
+                          !grouping->by.count && !grouping->distinct.count;
+    return is_trend ? count_row_of_trend : count_row;
 }
 
 static struct wf_columns all_used(struct wf_arena *arena, const struct wf_grouping *grouping) {
@@ -284,9 +318,12 @@ static bool count_rows(struct wf_table *table, struct shared *shared, struct rea
     shared->count = shared->key_bytes = 0;
     shared->values =
         wf_sorter_new(shared->arena, shared->grouping.distinct.count ? WF_SORTER_RECORDS : 1);
-    const struct wf_scan scan = {
-        count_row, counters, sizeof *counters, threads, all_used(shared->arena, &shared->grouping),
-        false};
+    const struct wf_scan scan = {visitor_for(&shared->grouping),
+                                 counters,
+                                 sizeof *counters,
+                                 threads,
+                                 all_used(shared->arena, &shared->grouping),
+                                 false};
     bool done = wf_table_scan(table, &scan, err);
     *coverage = (struct wf_coverage){0};
     for (struct counter *counter = counters; counter < counters + threads; counter++) {

@@ -16,8 +16,7 @@ enum { BLOCK_BYTES = 64 << 10, MAX_TOKEN_BYTES = 1 << 20, MAX_NESTING = 64, MAX_
     X(XML_ParserFree)                                                                              \
     X(XML_SetUserData)                                                                             \
     X(XML_SetElementHandler)                                                                       \
-    X(XML_SetCharacterDataHandler) X(XML_SetStartDoctypeDeclHandler) X(XML_Parse)                  \
-        X(XML_StopParser)
+    X(XML_SetCharacterDataHandler) X(XML_SetStartDoctypeDeclHandler) X(XML_Parse) X(XML_StopParser)
 #define POINTER(name) __typeof__(name) *(name);
 #define SYMBOL(name) {#name, offsetof(struct wf_package, name)},
 
