@@ -1,6 +1,7 @@
 #include "log/analysis.h"
 
 #include <fts.h>
+#include <malloc.h>
 
 enum { DEFAULT_TOP = 10 };
 
@@ -126,6 +127,9 @@ const struct wf_value *wf_kernel_log_analyze(struct wf_kernel_call *call, struct
         .order = order < 0 ? WF_LOG_YMD : (enum wf_log_date_order)order,
         .top = (size_t)wf_get_int(call->args, "top", DEFAULT_TOP),
     };
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, 1); /* else each thread that merges keeps a heap as large as the totals */
+#endif
     const char *pattern = wf_get_text(call->args, "pattern");
     if (pattern && !(request.pattern = wf_log_pattern_compile(call->arena, pattern, err)))
         return NULL;

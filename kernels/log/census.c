@@ -8,7 +8,7 @@
 #include "log/shortcut.h"
 
 /* Line ends are found a block at a time, so that their offsets stay in the nearest cache. */
-enum { BLOCK_BYTES = 8192, MAX_LEVEL_BYTES = 24, MAX_ESCAPED_BYTES = 4096 };
+enum { BLOCK_BYTES = 8192, MAX_QUEUED = 256, MAX_LEVEL_BYTES = 24, MAX_ESCAPED_BYTES = 4096 };
 
 /* Copying this is much faster than the `rep stos` with which gcc would clear one. */
 static const struct wf_log_entry blank_entry;
@@ -220,25 +220,51 @@ static void count_line(const struct job *job, struct part *part, struct wf_str l
     }
 }
 
-static inline bool count_by_shortcut(struct part *part, struct wf_str line) {
-    const struct wf_log_spelling *spelling = wf_log_shortcut_match(&part->shortcut, line.ptr);
-    if (!spelling)
-        return false;
-    const struct wf_log_level *level = spelling->level;
-    part->counts.counters[WF_COUNT_LINES]++;
-    part->counts.counters[WF_COUNT_ENTRIES]++;
-    part->counts.levels[level - wf_log_levels]++;
-    const struct wf_log_span when =
-        count_moment(part, wf_log_shortcut_seconds(&part->shortcut, line.ptr), level->severity);
-    if (level->severity != WF_LOG_ROUTINE) {
-        struct wf_log_entry entry = blank_entry;
-        entry.level = level;
-        entry.message = between(line.ptr + part->shortcut.level_at + spelling->length,
-                                end_of(without_return(line)));
-        entry.message_form = WF_MESSAGE_AFTER_SOURCE;
-        count_problem(&part->counts, &entry, level->severity, when);
+/* A line that the shortcut took, whose message is still to be read. */
+struct problem {
+    const struct wf_log_level *level;
+    const char *message, *end;
+    int64_t seconds;
+};
+
+static void count_problems(struct wf_log_counts *counts, const struct problem *problems,
+                           size_t count) {
+    struct wf_log_entry entry = blank_entry;
+    entry.message_form = WF_MESSAGE_AFTER_SOURCE;
+    for (const struct problem *problem = problems; problem < problems + count; problem++) {
+        entry.level = problem->level;
+        entry.message = without_return(between(problem->message, problem->end));
+        count_problem(counts, &entry, entry.level->severity,
+                      (struct wf_log_span){problem->seconds, problem->seconds, true});
     }
-    return true;
+}
+
+/* Counts lines from `*start` on, for as long as the shortcut takes them; returns how many. Which
+ * are problems cannot be predicted, so those are queued without a branch and read afterwards. */
+static size_t count_by_shortcut(struct part *part, const char **start, const char *block,
+                                const uint32_t *ends, size_t count) {
+    struct problem problems[MAX_QUEUED];
+    const struct wf_log_shortcut *shortcut = &part->shortcut;
+    const char *line = *start;
+    size_t taken = 0, queued = 0;
+    for (const struct wf_log_spelling *spelling;
+         taken < count && queued < MAX_QUEUED && (spelling = wf_log_shortcut_match(shortcut, line));
+         line = block + ends[taken++] + 1) {
+        const struct wf_log_level *level = spelling->level;
+        const enum wf_log_severity severity = level->severity;
+        const int64_t seconds = wf_log_shortcut_seconds(shortcut, line);
+        problems[queued] = (struct problem){level, line + shortcut->level_at + spelling->length,
+                                            block + ends[taken], seconds};
+        queued += severity != WF_LOG_ROUTINE;
+        part->counts.levels[level - wf_log_levels]++;
+        count_moment(part, seconds, severity);
+    }
+    part->counts.counters[WF_COUNT_LINES] += (int64_t)taken;
+    part->counts.counters[WF_COUNT_ENTRIES] += (int64_t)taken;
+    if (queued)
+        count_problems(&part->counts, problems, queued);
+    *start = line;
+    return taken;
 }
 
 static void scan_chunk(const void *context, void *object, struct wf_str lines) {
@@ -253,9 +279,11 @@ static void scan_chunk(const void *context, void *object, struct wf_str lines) {
         const size_t length = lines.len - done < BLOCK_BYTES ? lines.len - done : BLOCK_BYTES;
         const size_t count = job->find_bytes(block, length, job->reading->newline, ends);
         for (size_t i = 0; i < count; i++) {
-            const struct wf_str line = between(start, block + ends[i]);
-            if (!count_by_shortcut(part, line))
-                count_line(job, part, line);
+            if (part->shortcut.level_at)
+                i += count_by_shortcut(part, &start, block, ends + i, count - i);
+            if (i == count)
+                break;
+            count_line(job, part, between(start, block + ends[i]));
             start = block + ends[i] + 1;
         }
     }

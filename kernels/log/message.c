@@ -134,14 +134,16 @@ static size_t finish(const struct writer *out) {
     return kept + 3;
 }
 
-/* The end of the words in lower case, each with one space after it, that start at `at`. Most of a
- * message is such words, and none of them is masked. `*last` becomes the last of them. */
-static const char *past_prose(const char *at, const char *end, struct wf_str *last) {
+/* Copies the lower-case words at `at` that have one space after each, eight bytes at a time, and
+ * returns their end. Most of a message is such words, and none is masked. Sets `*last` to the last.
+ */
+static const char *copy_prose(const char *at, const char *end, char *out, struct wf_str *last) {
     const uint64_t ones = UINT64_MAX / 255, tops = ones * 0x80;
     const char *stop = at;
     for (uint64_t after_space = 0x80; end - stop >= 8; stop += 8) {
         uint64_t bytes;
         memcpy(&bytes, stop, sizeof bytes);
+        memcpy(out + (stop - at), &bytes, sizeof bytes);
         bytes = le64toh(bytes);
         const uint64_t low = bytes & ~tops;
         const uint64_t letters = (low + ones * (0x80 - 'a')) & ~(low + ones * (0x7F - 'z'));
@@ -169,9 +171,8 @@ struct wf_log_gist wf_log_mask(struct wf_str message, char pattern[WF_LOG_MAX_PA
     char masked[3 * MAX_SEARCHED_BYTES], *out = masked;
     struct wf_str previous = {0}, code = {0}, exception = {0};
     for (const char *at = message.ptr, *end = end_of(message); at < end;) {
-        const char *start = is_lower(*at) ? past_prose(at, end, &previous) : at;
-        if (start > at)
-            out = mempcpy(out, at, (size_t)(start - at));
+        const char *start = is_lower(*at) ? copy_prose(at, end, out, &previous) : at;
+        out += start - at;
         at = start;
         unsigned classes = 0;
         for (unsigned next; at < end && (next = class_of(*at)); classes |= next)
@@ -264,13 +265,17 @@ static const char *past_logger(const char *start, const char *end) {
                : *start == '*' && is_digit(start[1])  ? at
                : has_prefix(between(at, end), " ---") ? at
                                                       : NULL;
+    while (at < end && class_of(*at) && *at != '.')
+        at++;
+    if (*at != '.')
+        return NULL;
     int dots = 0;
     bool capital = false;
     for (; at < end && class_of(*at); at++) {
         dots += *at == '.';
-        capital |= (dots > 0) & is_upper(*at);
+        capital |= is_upper(*at);
     }
-    if (!dots || is_exception(between(start, at)))
+    if (is_exception(between(start, at)))
         return NULL;
     if (*at == ':' && is_digit(at[1])) { /* a source file and a line, or else a host and a port */
         at = past_digits(at + 1);
