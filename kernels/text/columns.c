@@ -1,4 +1,5 @@
 /* Which column holds the texts, judged by its header and by the first rows. */
+#include "base/map.h"
 #include "text/text_tools.h"
 #include "text/texts.h"
 #include "text/words.h"
@@ -6,7 +7,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { SAMPLE_ROWS = 2000, EXAMPLE_BYTES = 160, MEASURED_BYTES = 2000, PROSE_WORDS = 3 };
+enum { SAMPLE_ROWS = 2000, EXAMPLE_BYTES = 160, MEASURED_BYTES = 2000, PROSE_WORDS = 3, RECENT_CELLS = 64 };
 
 bool wf_is_text_header(struct wf_str name) {
     static const char *const names[] = {
@@ -24,6 +25,8 @@ struct profile {
     size_t column;
     const char *example;
     double words, han_words, filled; /* a Chinese character is half a word */
+    double fresh_words;              /* outside repeated cells, such as a product's long name */
+    uint64_t recent[RECENT_CELLS];   /* hashes */
     bool named;
 };
 
@@ -40,6 +43,7 @@ static void measure(struct wf_arena *arena, struct profile *profile, struct wf_s
     profile->filled++;
     if (!profile->example)
         profile->example = wf_strndup(arena, cell.ptr, wf_utf8_cut(cell, EXAMPLE_BYTES));
+    const double words_before = profile->words;
     bool in_word = false;
     for (size_t at = 0, length = 1; at < cell.len && at < MEASURED_BYTES && length; at += length) {
         uint32_t code = 0;
@@ -49,6 +53,10 @@ static void measure(struct wf_arena *arena, struct profile *profile, struct wf_s
         profile->han_words += wf_is_han(code) ? 0.5 : 0;
         in_word = code > ' ' && (in_word || letter);
     }
+    const uint64_t hash = wf_quick_hash(cell);
+    if (profile->recent[hash % RECENT_CELLS] != hash)
+        profile->fresh_words += profile->words - words_before;
+    profile->recent[hash % RECENT_CELLS] = hash;
 }
 
 static bool sample_row(void *context, const struct wf_row *row, struct wf_error *err) {
@@ -62,8 +70,8 @@ static int likeliest_first(const void *left, const void *right) {
     const struct profile *a = left, *b = right;
     if (a->named != b->named)
         return a->named ? -1 : 1;
-    if (a->words != b->words)
-        return a->words > b->words ? -1 : 1;
+    if (a->fresh_words != b->fresh_words)
+        return a->fresh_words > b->fresh_words ? -1 : 1;
     return a->column < b->column ? -1 : 1;
 }
 
@@ -107,7 +115,7 @@ static bool find_candidates(struct wf_texts *texts, struct survey *survey, struc
     /* The header settles it, unless it stands over labels ("Review": "good") beside real prose. */
     bool settled = named == 1;
     for (size_t i = 1; i < kept && settled; i++)
-        settled = survey->profiles[i].words < 2 * survey->profiles[0].words;
+        settled = survey->profiles[i].fresh_words < 2 * survey->profiles[0].fresh_words;
     survey->count = settled ? 1 : kept;
     if (survey->count)
         return true;

@@ -1,0 +1,60 @@
+"""The shipped skill opinion-report."""
+
+import pytest
+from places import public_data
+
+SURVEY = """
+id,question,answer
+1,How was your stay with us this time?,The breakfast was lovely and fresh
+2,How was your stay with us this time?,The shower was broken again
+3,How was your stay with us this time?,A great breakfast every day
+4,How was your stay with us this time?,We came by train
+"""
+
+
+def report(wf, *args):
+    output = wf("opinion-report", *args).json
+    return output, wf.read(output["report"])
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "keyword", "label"),
+    [("en_amazon", 1000, "phone", "without a language model"), ("zh_reviews", 2000, "酒店", "未使用")],
+)
+def test_real_reviews_without_a_model(wf, name, rows, keyword, label):
+    output, page = report(wf, f"file={public_data(f'sentiment/{name}.csv')}")
+    assert output["positive"] + output["negative"] + output["neutral"] == output["rows"] == rows
+    assert output["keywords"][0] == keyword
+    assert f"{output['negative_pct']:.1f}%" in output["summary"]
+    assert output["summary"] in page and label in page
+    assert page.count("<img") == 4
+
+
+def test_the_model_picks_a_column_and_may_cite_only_the_figures(wf, model):
+    wf.write("survey.csv", SURVEY)
+    summary = "Guests like the breakfast: 50% are positive and 25% negative."
+    model.script({"column": "answer"}, "A full 90% of the guests are happy.", summary)
+    output, page = report(wf, "file=survey.csv")
+    assert model.requests[0].schema["properties"]["column"]["enum"] == ["question", "answer"]
+    assert "not among the facts - 90" in model.requests[2].text
+    assert (output["column"], output["summary"]) == ("answer", summary)
+    assert summary in page and "Written by a language model" in page
+
+
+def test_without_a_model_a_repeated_question_is_not_taken_for_the_texts(wf):
+    wf.write("survey.csv", SURVEY)
+    output, page = report(wf, "file=survey.csv", "language=zh")
+    assert (output["column"], output["positive"]) == ("answer", 2)
+    assert "评论分析报告" in page
+
+
+def test_one_sided_lines_in_another_encoding(wf):
+    wf.write("a.txt", "质量很好 <b>\n非常满意\n".encode("gb18030"))
+    output, page = report(wf, "file=a.txt", "encoding=gb18030")
+    assert output["positive_pct"] == 100
+    assert "质量很好 &lt;b&gt;" in page and "差评要点" not in page
+
+
+def test_a_file_with_no_texts_fails(wf):
+    wf.write("a.txt", "\n\n")
+    assert "no texts" in wf("opinion-report", "file=a.txt", code=1).stderr
