@@ -24,7 +24,7 @@ $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(call objects,$(UNIT_SU
 	@$(LINK) -o $@ $^ -lcmocka $(ENGINE_LIBS)
 
 $(BUILD)/tests/test_kernel_%: $(BUILD)/obj/tests/unit/test_kernel_%.o \
-		$(call objects,$(UNIT_SUPPORT)) $(BUILD)/libkernels.a
+		$(BUILD)/obj/tests/unit/unit.o $(BUILD)/libkernels.a
 	@mkdir -p $(@D)
 	@$(LINK) -o $@ $^ -lcmocka $(KERNEL_LIBS)
 

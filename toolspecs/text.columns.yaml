@@ -25,8 +25,8 @@ params:
     pattern: '^[A-Za-z0-9_.:-]{1,40}$'
     optional: true
   sheet:
-    description: The sheet of a workbook.
-    type: string
+    description: A workbook's sheet, by name or from 1.
+    type: [string, integer]
     optional: true
   header_row:
     description: The line with the columns' names, where the file does not tell; 0 for none.

@@ -18,8 +18,8 @@ inputs:
     pattern: '^[A-Za-z0-9_.:-]{1,40}$'
     optional: true
   sheet:
-    description: The sheet of a workbook.
-    type: string
+    description: A workbook's sheet, by name or from 1.
+    type: [string, integer]
     optional: true
   language:
     description: The language of the report. Without it, that of the texts.

@@ -5,7 +5,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { BATCH_BYTES = 256 << 10, SLOTS = WF_MAX_THREADS + 2 };
+/* More threads would pass 64 MB when every word of a file is new. */
+enum { BATCH_BYTES = 128 << 10, MAX_HELPERS = 3, SLOTS = MAX_HELPERS + 3 };
 /* A batch with a very long text is not queued, so that few large buffers exist at once. */
 enum { LARGE_BATCH_BYTES = 2 * BATCH_BYTES };
 
@@ -20,7 +21,7 @@ struct line {
     const struct wf_texts *texts;
     const struct wf_batch_job *job;
     struct wf_words words; /* the calling thread's */
-    pthread_t helpers[WF_MAX_THREADS];
+    pthread_t helpers[MAX_HELPERS];
     int helper_count;
     size_t merged;
 
@@ -90,7 +91,8 @@ static bool hand_over(struct line *line, bool alone, struct wf_error *err) {
     if (alone && !merge_down_to(line, 0, err))
         return false;
     if (!alone && line->helper_count == 0)
-        for (int wanted = wf_cpu_threads() - 1; wanted > 0; wanted--)
+        for (int wanted = wf_cpu_threads() - 1; wanted > 0 && line->helper_count < MAX_HELPERS;
+             wanted--)
             line->helper_count +=
                 pthread_create(&line->helpers[line->helper_count], NULL, help, line) == 0;
     pthread_mutex_lock(&line->lock);
@@ -99,7 +101,7 @@ static bool hand_over(struct line *line, bool alone, struct wf_error *err) {
         work_on_next(line, &line->words);
     pthread_cond_broadcast(&line->changed);
     pthread_mutex_unlock(&line->lock);
-    return merge_down_to(line, alone ? 0 : SLOTS - 1, err);
+    return merge_down_to(line, alone ? 0 : (size_t)line->helper_count + 2, err);
 }
 
 static bool add_row(void *context, const struct wf_row *row, struct wf_error *err) {

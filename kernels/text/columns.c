@@ -7,7 +7,13 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { SAMPLE_ROWS = 2000, EXAMPLE_BYTES = 160, MEASURED_BYTES = 2000, PROSE_WORDS = 3, RECENT_CELLS = 64 };
+enum {
+    SAMPLE_ROWS = 2000,
+    EXAMPLE_BYTES = 160,
+    MEASURED_BYTES = 2000,
+    PROSE_WORDS = 3,
+    RECENT_CELLS = 64
+};
 
 bool wf_is_text_header(struct wf_str name) {
     static const char *const names[] = {

@@ -10,7 +10,7 @@
 
 /* Past MAX_WORDS the rarer half is forgotten, and a second reading recounts those that remain. */
 enum { MAX_WORDS = 90000, MAX_WORD_BYTES = 48, DEFAULT_TOP = 20, SUMMARY_WORDS = 10 };
-enum { MAX_COMPOUND_BYTES = 4 * WF_HAN_BYTES, BATCH_SLOTS = 16384 };
+enum { MAX_COMPOUND_BYTES = 4 * WF_HAN_BYTES, BATCH_WORDS = 8192 };
 
 struct uses {
     struct wf_str word;
@@ -62,7 +62,8 @@ static inline size_t read_word(const struct census *census, const struct wf_toke
             count = i + 1;
         }
     }
-    if (word->len > 2 && word->ptr[word->len - 2] == '\'' && word->ptr[word->len - 1] == 's')
+    const char *ending = word->ptr + word->len - (word->len > 1 ? 2 : 1);
+    if (memcmp(ending, "'s", 2) == 0)
         word->len -= 2;
     return count;
 }
@@ -70,7 +71,7 @@ static inline size_t read_word(const struct census *census, const struct wf_toke
 static bool count_batch(const void *context, struct wf_batch *batch, struct wf_words *words,
                         struct wf_error *err) {
     struct batch_count *counted = batch->result = WF_NEW(&batch->arena, struct batch_count);
-    counted->words = wf_token_map_new(&batch->arena, BATCH_SLOTS);
+    counted->words = wf_token_map_new(&batch->arena, BATCH_WORDS);
     for (size_t row = 0; row < batch->rows; row++) {
         const struct wf_str text = wf_str_trim(wf_batch_cell(batch, row, batch->column));
         if (!wf_words_split(words, text, err))
@@ -80,15 +81,13 @@ static bool count_batch(const void *context, struct wf_batch *batch, struct wf_w
             const struct wf_token *token = &words->tokens[at];
             struct wf_str word;
             at += read_word(context, token, words->count - at, &word);
-            if (token->kind > WF_TOKEN_HAN || word.len < 2 || word.len > MAX_WORD_BYTES)
+            if (word.len > MAX_WORD_BYTES)
                 continue;
             const struct wf_token key = wf_token_of(word.ptr, word.len, token->kind);
-            struct uses *uses = wf_token_map_find(&counted->words, 0, &key)->value;
-            if (!uses) {
-                uses = WF_NEW(&batch->arena, struct uses);
-                uses->word = (struct wf_str){wf_token_map_add(&counted->words, 0, &key, uses)->text,
-                                             word.len};
-            }
+            struct uses *uses = wf_token_map_get(&counted->words, 0, &key);
+            if (!uses)
+                wf_token_map_add(&counted->words, 0, &key,
+                                 uses = WF_NEW(&batch->arena, struct uses));
             uses->count++;
             uses->texts += uses->last_row != row + 1;
             uses->last_row = row + 1;
@@ -97,7 +96,8 @@ static bool count_batch(const void *context, struct wf_batch *batch, struct wf_w
     return true;
 }
 
-/* Not a number, a single character, a stop word, or Chinese made only of stop characters. */
+/* Not a number, a single character or mark, a stop word, or Chinese made only of stop characters.
+ */
 static bool is_keyword(const struct census *census, struct wf_str word) {
     if (wf_utf8_count(word) < 2 || strspn(word.ptr, "0123456789'") == word.len ||
         wf_map_find(&census->stop_words, word))
@@ -142,14 +142,14 @@ static void merge_batch(void *context, const struct wf_batch *batch) {
     struct census *census = context;
     const struct batch_count *counted = batch->result;
     census->rows += counted->rows;
-    for (size_t i = 0; i < counted->words.capacity; i++) {
-        const struct uses *part = counted->words.entries[i].value;
-        if (!part)
+    for (size_t i = 0; i < counted->words.count; i++) {
+        const struct wf_token_entry *entry = &counted->words.entries[i];
+        const struct wf_str word = {entry->text, entry->len};
+        const struct uses *part = entry->value;
+        const struct wf_map_entry *known = wf_map_find(&census->words, word);
+        if (!known && (census->recounting || !is_keyword(census, word)))
             continue;
-        const struct wf_map_entry *known = wf_map_find(&census->words, part->word);
-        if (!known && (census->recounting || !is_keyword(census, part->word)))
-            continue;
-        struct uses *uses = known ? known->pointer : uses_of(&census->words, part->word);
+        struct uses *uses = known ? known->pointer : uses_of(&census->words, word);
         uses->count += part->count;
         uses->texts += part->texts;
         if (census->words.count > MAX_WORDS)

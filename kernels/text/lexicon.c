@@ -22,7 +22,7 @@ struct reader {
 void wf_lexicon_simplify(const struct wf_lexicon *lexicon, struct wf_words *words) {
     for (size_t i = 0; !words->is_ascii && i < words->count; i++) {
         const struct wf_token *simple =
-            wf_token_map_find(&lexicon->simplified, 0, &words->tokens[i])->value;
+            wf_token_map_get(&lexicon->simplified, 0, &words->tokens[i]);
         if (simple)
             words->tokens[i] = *simple;
     }
@@ -54,7 +54,7 @@ static bool add_phrase(struct reader *reader, struct wf_str phrase, struct wf_te
         if (term != &root && !term->id)
             term->id = ++reader->last_id;
         const uint32_t parent = term->id;
-        term = wf_token_map_find(terms, parent, token)->value;
+        term = wf_token_map_get(terms, parent, token);
         if (!term)
             wf_token_map_add(terms, parent, token, term = WF_NEW(reader->arena, struct wf_term));
     }
@@ -191,13 +191,13 @@ static bool read_file(struct reader *reader, const char *path, struct wf_error *
 static const char *asset(const char *path) { return wf_embedded_find(wf_kernel_files, path).ptr; }
 
 static struct wf_token han_token(struct wf_arena *arena, const char *character) {
-    char *padded = wf_arena_alloc(arena, 1, sizeof(uint64_t));
+    char *padded = wf_arena_alloc(arena, 1, WF_TOKEN_PADDING);
     memcpy(padded, character, WF_HAN_BYTES);
     return wf_token_of(padded, WF_HAN_BYTES, WF_TOKEN_HAN);
 }
 
 static struct wf_token_map read_traditional(struct wf_arena *arena) {
-    struct wf_token_map simplified = wf_token_map_new(arena, 4096);
+    struct wf_token_map simplified = wf_token_map_new(arena, 2048);
     const char *at = strchr(asset("kernels/text/assets/traditional.txt"), '\n');
     for (; *(at += strspn(at, " \n")); at += 2 * WF_HAN_BYTES) {
         struct wf_token *pair = WF_NEW_ARRAY(arena, struct wf_token, 2);
@@ -211,7 +211,7 @@ static struct wf_token_map read_traditional(struct wf_arena *arena) {
 bool wf_lexicon_load(struct wf_lexicon *lexicon, struct wf_arena *arena, const char *path,
                      bool extend, struct wf_error *err) {
     const bool built_in = !path || extend;
-    *lexicon = (struct wf_lexicon){.terms = wf_token_map_new(arena, 32768),
+    *lexicon = (struct wf_lexicon){.terms = wf_token_map_new(arena, 16384),
                                    .simplified = read_traditional(arena),
                                    .bare_negation = built_in ? BARE_NEGATION : 0};
     struct reader reader = {.lexicon = lexicon, .arena = arena, .words = {.by_character = true}};

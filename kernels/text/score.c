@@ -22,8 +22,7 @@ static const struct wf_term *match(const struct wf_lexicon *lexicon, const struc
     uint32_t parent = 0;
     *count = 1;
     for (size_t used = 0; used < available;) {
-        const struct wf_term *term =
-            wf_token_map_find(&lexicon->terms, parent, &tokens[used++])->value;
+        const struct wf_term *term = wf_token_map_get(&lexicon->terms, parent, &tokens[used++]);
         if (term && term->role != WF_ROLE_NONE) {
             found = term;
             *count = used;

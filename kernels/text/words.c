@@ -3,8 +3,10 @@
 #include "text/words.h"
 
 #include <stdlib.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
-enum { PADDING = 8 };
 static const uint64_t ONES = 0x0101010101010101U, HIGH_BITS = 0x8080808080808080U;
 
 static bool is_letter(char byte) { return byte >= 'a' && byte <= 'z'; }
@@ -52,7 +54,7 @@ static size_t lower_ascii(char *out, const char *text, size_t length) {
 /* Fills `words->folded`. False when the text has characters that only ICU can fold. */
 static bool fold(struct wf_words *words, struct wf_str text) {
     wf_buf_truncate(&words->folded, 0);
-    char *start = wf_buf_reserve(&words->folded, text.len + PADDING);
+    char *start = wf_buf_reserve(&words->folded, text.len + WF_TOKEN_PADDING);
     size_t at = lower_ascii(start, text.ptr, text.len);
     char *out = start + at;
     bool complete = words->is_ascii = true;
@@ -71,7 +73,7 @@ static bool fold(struct wf_words *words, struct wf_str text) {
         }
         at += length ? length : 1;
     }
-    memset(out, 0, PADDING + 1);
+    memset(out, 0, WF_TOKEN_PADDING + 1);
     words->folded.length = (size_t)(out - start);
     return complete;
 }
@@ -118,15 +120,24 @@ static const char *stretch_end(const struct wf_words *words, const char *at, con
     return at;
 }
 
-/* Eight bytes at a time: a loop over bytes would mispredict once for every word. */
-static const char *skip_alnum(const char *at) {
-    for (;; at += sizeof(uint64_t)) {
-        const uint64_t word = wf_load_eight(at), low = word & ~HIGH_BITS;
-        const uint64_t alnum =
-            (bytes_between(low, 'a', 'z') | bytes_between(low, '0', '9')) & ~word;
-        if (alnum != HIGH_BITS)
-            return at + __builtin_ctzll(alnum ^ HIGH_BITS) / 8;
+/* Many bytes at a time: a loop over bytes would mispredict once for every word. */
+static inline const char *skip_alnum(const char *at) {
+#ifdef __SSE2__
+    for (;; at += sizeof(__m128i)) {
+        const __m128i bytes = _mm_loadu_si128((const __m128i *)at);
+        const __m128i letters = _mm_and_si128(_mm_cmpgt_epi8(bytes, _mm_set1_epi8('a' - 1)),
+                                              _mm_cmplt_epi8(bytes, _mm_set1_epi8('z' + 1)));
+        const __m128i digits = _mm_and_si128(_mm_cmpgt_epi8(bytes, _mm_set1_epi8('0' - 1)),
+                                             _mm_cmplt_epi8(bytes, _mm_set1_epi8('9' + 1)));
+        const unsigned others = _mm_movemask_epi8(_mm_or_si128(letters, digits)) ^ 0xFFFFU;
+        if (others)
+            return at + __builtin_ctz(others);
     }
+#else
+    while (is_alnum(*at))
+        at++;
+    return at;
+#endif
 }
 
 /* An apostrophe joins two letters, or two digits. */
@@ -147,7 +158,7 @@ static bool is_link(const char *at, const char *word_end) {
 
 /* Returns how many bytes the mark takes. */
 static size_t add_mark(struct wf_words *words, const char *at) {
-    static const char smile[PADDING] = "🙂", frown[PADDING] = "🙁";
+    static const char smile[WF_TOKEN_PADDING] = "🙂", frown[WF_TOKEN_PADDING] = "🙁";
     if (*at == ':' || *at == ';') {
         const char *mouth = at + 1 + (at[1] == '-');
         if ((*mouth == ')' || *mouth == '(') && !is_alnum(mouth[1]) && !(mouth[1] & 0x80)) {
@@ -170,6 +181,11 @@ static bool split_folded(struct wf_words *words, struct wf_error *err) {
         size_t length;
         if (is_alnum(*at)) {
             const char *word_end = ascii_word_end(at);
+            if (*word_end == ' ' && !words->icu_only) {
+                add(words, at, (size_t)(word_end - at), WF_TOKEN_WORD);
+                at = word_end + 1;
+                continue;
+            }
             if (is_link(at, word_end)) {
                 while (*at > ' ' && !(*at & 0x80))
                     at++;
@@ -179,7 +195,7 @@ static bool split_folded(struct wf_words *words, struct wf_error *err) {
             if (!words->icu_only &&
                 (!(*next & 0x80) || stands_alone(words, code_at(next, end, &length)))) {
                 add(words, at, (size_t)(word_end - at), WF_TOKEN_WORD);
-                at = word_end + (*word_end == ' ');
+                at = word_end;
                 continue;
             }
         } else if (!(*at & 0x80)) {

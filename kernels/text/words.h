@@ -4,8 +4,6 @@
 
 #include "text/icu.h"
 
-#include <endian.h>
-
 enum wf_token_kind {
     WF_TOKEN_WORD,
     WF_TOKEN_HAN, /* a Chinese word, or one character of it */
@@ -16,7 +14,7 @@ enum wf_token_kind {
 
 struct wf_token {
     const char *ptr;
-    uint64_t head; /* its first eight bytes, with zeros after its end */
+    uint64_t head, tail; /* its first sixteen bytes, with zeros after its end */
     uint32_t len;
     enum wf_token_kind kind;
 };
@@ -42,14 +40,18 @@ void wf_words_free(struct wf_words *words);
 static inline uint64_t wf_load_eight(const char *bytes) {
     uint64_t word;
     memcpy(&word, bytes, sizeof word);
-    return le64toh(word);
+    return word;
 }
 
-/* `len` is not 0, and eight bytes can be read at `ptr`. */
+enum { WF_TOKEN_PADDING = 16 };
+
+/* WF_TOKEN_PADDING bytes can be read at `ptr`. */
 static inline struct wf_token wf_token_of(const char *ptr, size_t len, enum wf_token_kind kind) {
-    const size_t spare = len < sizeof(uint64_t) ? sizeof(uint64_t) - len : 0;
-    return (struct wf_token){ptr, wf_load_eight(ptr) & UINT64_MAX >> 8 * spare, (uint32_t)len,
-                             kind};
+    static const char ones_then_zeros[2 * WF_TOKEN_PADDING] =
+        "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF";
+    const char *mask = ones_then_zeros + (len < WF_TOKEN_PADDING ? WF_TOKEN_PADDING - len : 0);
+    return (struct wf_token){ptr, wf_load_eight(ptr) & wf_load_eight(mask),
+                             wf_load_eight(ptr + 8) & wf_load_eight(mask + 8), (uint32_t)len, kind};
 }
 
 static inline struct wf_str wf_token_text(const struct wf_token *token) {

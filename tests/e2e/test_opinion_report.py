@@ -19,7 +19,10 @@ def report(wf, *args):
 
 @pytest.mark.parametrize(
     ("name", "rows", "keyword", "label"),
-    [("en_amazon", 1000, "phone", "without a language model"), ("zh_reviews", 2000, "酒店", "未使用")],
+    [
+        ("en_amazon", 1000, "phone", "without a language model"),
+        ("zh_reviews", 2000, "酒店", "未使用"),
+    ],
 )
 def test_real_reviews_without_a_model(wf, name, rows, keyword, label):
     output, page = report(wf, f"file={public_data(f'sentiment/{name}.csv')}")

@@ -160,7 +160,9 @@ def test_a_bad_lexicon_names_its_line(wf):
 
 
 def test_keywords_leave_out_stop_words_numbers_and_links(wf):
-    wf.write("a.txt", "The Battery's battery 2026 https://a.example/page\n这个房间的性价比，房间 phone")
+    wf.write(
+        "a.txt", "The Battery's battery 2026 https://a.example/page\n这个房间的性价比，房间 phone"
+    )
     assert keywords(wf, "a.txt", 'ignore=["Phone"]') == [("battery", 2), ("房间", 2), ("性价比", 1)]
 
 
@@ -182,12 +184,16 @@ def test_many_batches_keep_order_and_exact_counts(wf, threads):
     def run(tool):
         options = {"cwd": wf.dir, "env": {**wf.env, "WFKERNEL_THREADS": threads}}
         args = b'{"path": "a.txt", "top": 10}'
-        return json.loads(subprocess.check_output([BUILD / "wfkernel", tool], input=args, **options))
+        return json.loads(
+            subprocess.check_output([BUILD / "wfkernel", tool], input=args, **options)
+        )
 
     rows = wf.lines(run("text.sentiment")["path"])[1:]
     ends = (",positive,2.00", ",negative,-2.00", ",neutral,0.00")
     assert rows == [text + ends[i % 3] for i, text in enumerate(texts)]
     counted = run("text.keywords")
     counts = Counter(word for text in texts for word in text.split() if word != "the")
-    assert {row["word"]: row["count"] for row in counted["keywords"]} == dict(counts.most_common(10))
+    assert {row["word"]: row["count"] for row in counted["keywords"]} == dict(
+        counts.most_common(10)
+    )
     assert not counted["complete"]

@@ -7,7 +7,8 @@ static const char *split(struct wf_arena *arena, struct wf_words *words, const c
     assert_true(wf_words_split(words, wf_str_of(text), &err));
     struct wf_buf out = {0};
     for (size_t i = 0; i < words->count; i++)
-        wf_buf_printf(&out, "%s%.*s", i ? "|" : "", (int)words->tokens[i].len, words->tokens[i].ptr);
+        wf_buf_printf(&out, "%s%.*s", i ? "|" : "", (int)words->tokens[i].len,
+                      words->tokens[i].ptr);
     return wf_buf_finish(&out, arena);
 }
 
@@ -35,8 +36,8 @@ static void test_splits(void **state) {
 
 static void test_fast_paths_agree_with_icu(void **state) {
     (void)state;
-    static const char *const pieces[] = {"a", "Z", "Word", "7",  "'",  "'",  " ", "’", "é",
-                                         "好", "酒店", "，", "Ａ", "👍", "…", "—", "\u00A0"};
+    static const char *const pieces[] = {"a",  "Z",    "Word", "7",  "'", "'", " ", "’",     "é",
+                                         "好", "酒店", "，",   "Ａ", "👍", "…", "—", "\u00A0"};
     struct wf_words fast = {0}, slow = {.icu_only = true};
     uint64_t seed = 1;
     for (int round = 0; round < 20000; round++) {
