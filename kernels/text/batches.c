@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* More threads would pass 64 MB when every word of a file is new. */
-enum { BATCH_BYTES = 128 << 10, MAX_HELPERS = 3, SLOTS = MAX_HELPERS + 3 };
+enum { BATCH_BYTES = 128 << 10, MAX_HELPERS = 3, SLOTS = MAX_HELPERS + 2 };
 /* A batch with a very long text is not queued, so that few large buffers exist at once. */
 enum { LARGE_BATCH_BYTES = 2 * BATCH_BYTES };
 
@@ -101,7 +101,7 @@ static bool hand_over(struct line *line, bool alone, struct wf_error *err) {
         work_on_next(line, &line->words);
     pthread_cond_broadcast(&line->changed);
     pthread_mutex_unlock(&line->lock);
-    return merge_down_to(line, alone ? 0 : (size_t)line->helper_count + 2, err);
+    return merge_down_to(line, alone ? 0 : (size_t)line->helper_count + 1, err);
 }
 
 static bool add_row(void *context, const struct wf_row *row, struct wf_error *err) {

@@ -15,7 +15,10 @@ enum { MAX_COMPOUND_BYTES = 4 * WF_HAN_BYTES, BATCH_WORDS = 8192 };
 struct uses {
     struct wf_str word;
     int64_t count, texts;
-    size_t last_row; /* within a batch, from 1 */
+};
+
+struct batch_uses {
+    uint32_t count, texts, last_row; /* rows count from 1 */
 };
 
 struct condition {
@@ -84,13 +87,13 @@ static bool count_batch(const void *context, struct wf_batch *batch, struct wf_w
             if (word.len > MAX_WORD_BYTES)
                 continue;
             const struct wf_token key = wf_token_of(word.ptr, word.len, token->kind);
-            struct uses *uses = wf_token_map_get(&counted->words, 0, &key);
+            struct batch_uses *uses = wf_token_map_get(&counted->words, 0, &key);
             if (!uses)
                 wf_token_map_add(&counted->words, 0, &key,
-                                 uses = WF_NEW(&batch->arena, struct uses));
+                                 uses = WF_NEW(&batch->arena, struct batch_uses));
             uses->count++;
             uses->texts += uses->last_row != row + 1;
-            uses->last_row = row + 1;
+            uses->last_row = (uint32_t)row + 1;
         }
     }
     return true;
@@ -145,7 +148,7 @@ static void merge_batch(void *context, const struct wf_batch *batch) {
     for (size_t i = 0; i < counted->words.count; i++) {
         const struct wf_token_entry *entry = &counted->words.entries[i];
         const struct wf_str word = {entry->text, entry->len};
-        const struct uses *part = entry->value;
+        const struct batch_uses *part = entry->value;
         const struct wf_map_entry *known = wf_map_find(&census->words, word);
         if (!known && (census->recounting || !is_keyword(census, word)))
             continue;

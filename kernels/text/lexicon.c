@@ -77,12 +77,11 @@ static bool read_meaning(struct wf_str text, struct wf_term *term) {
         {"needed", WF_ROLE_NEEDED, -2},      {"clause", WF_ROLE_CLAUSE, 0.5},
         {"contrast", WF_ROLE_CONTRAST, 1.5},
     };
-    char field[40];
+    char field[40] = {0};
     if (text.len == 0 || text.len >= sizeof field)
         return false;
     for (size_t i = 0; i < text.len; i++)
         field[i] = text.ptr[i] == ',' ? '.' : text.ptr[i];
-    field[text.len] = '\0';
     *term = (struct wf_term){.role = WF_ROLE_SCORE};
     char *rest = field;
     for (size_t i = 0; i < WF_COUNT(names) && rest == field; i++)
