@@ -7,7 +7,7 @@ port=${PORT:-8089}
 hub=${HF_ENDPOINT:-https://huggingface.co}
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/wfrun
 name=$(basename "$model" .gguf)
-smallest=HuggingFaceTB/SmolLM2-135M-Instruct
+small_model=HuggingFaceTB/SmolLM2-360M-Instruct
 
 say() { printf '%s\n' "$@" >&2; }
 fail() {
@@ -35,7 +35,7 @@ download() {
     say "Downloading $2 from $1"
     curl -fL --progress-bar -o "$3" "$hub/$1/resolve/main/$2" ||
         fail "$hub did not give $2 of $1" \
-            "check the name and your network, or try another: make local-model MODEL=$smallest"
+            "check the name and your network, or try another: make local-model MODEL=$small_model"
 }
 
 convert() {
@@ -73,7 +73,7 @@ elif [ ! -f "$weights" ]; then
     */*/*.gguf) download "$(echo "$model" | cut -d/ -f1-2)" "${model#*/*/}" "$weights.part" ;;
     *.gguf) fail "there is no file $model" "on Hugging Face, it is OWNER/REPOSITORY/FILE.gguf" ;;
     */*) convert "$weights.part" ;;
-    *) fail "'$model' does not name a model" "write OWNER/REPOSITORY, as in MODEL=$smallest" ;;
+    *) fail "'$model' does not name a model" "write OWNER/REPOSITORY, as in MODEL=$small_model" ;;
     esac
     mv "$weights.part" "$weights"
 fi
