@@ -62,7 +62,11 @@ def test_list(wf):
         ("out", "link", 0),
         ("x", "folder", 0),
     ]
-    assert paths(pattern="*.log", recursive=True, hidden=True) == [".hidden.log", "b.log", "x/c.log"]
+    assert paths(pattern="*.log", recursive=True, hidden=True) == [
+        ".hidden.log",
+        "b.log",
+        "x/c.log",
+    ]
     assert paths(pattern="x/**/*.{log,gz}") == ["x/c.log", "x/y/d (1).gz"]
     assert paths(path="x/y", pattern="*(1).gz") == ["x/y/d (1).gz"]
     assert paths(pattern="out/*") == []
@@ -90,7 +94,11 @@ def test_the_probe_of_a_write_never_guesses(wf):
 
     assert probe(content="one") == 1
     wf.write("a.txt", "one")
-    assert [probe(content="one"), probe(content="on"), probe(content="one", append=True)] == [0, 1, 1]
+    assert [probe(content="one"), probe(content="on"), probe(content="one", append=True)] == [
+        0,
+        1,
+        1,
+    ]
 
 
 def test_edit_keeps_line_ends_and_the_mark(wf):
