@@ -10,7 +10,7 @@ enum { WF_MAX_THREADS = 8 };
 
 /* The cores that this process may use, or $WFKERNEL_THREADS; from 1 to WF_MAX_THREADS. */
 int wf_cpu_threads(void);
-/* Whether $WFKERNEL_PORTABLE is set, which turns vector code off to check it. */
+/* Whether $WFKERNEL_PORTABLE is set, which turns fast paths off, to check them. */
 bool wf_cpu_portable_only(void);
 /* False too when only portable code may run. */
 bool wf_cpu_has_avx2(void);

@@ -4,7 +4,7 @@
 #include "common/chunks.h"
 #include "common/cpu.h"
 #include "log/ascii.h"
-#include "log/message.h"
+#include "log/memo.h"
 #include "log/shortcut.h"
 
 /* Line ends are found a block at a time, so that their offsets stay in the nearest cache. */
@@ -28,6 +28,7 @@ struct part {
     struct wf_arena arena;
     struct wf_log_parser parser;
     struct wf_log_shortcut shortcut;
+    struct wf_log_memo *memo;
     struct wf_buf clean_line;
 };
 
@@ -137,26 +138,26 @@ static void count_code(struct wf_log_tally *codes, struct wf_str code, struct wf
         wf_log_tally_add(codes, code, example, (struct wf_log_span){0});
 }
 
-static void count_problem(struct wf_log_counts *counts, const struct wf_log_entry *entry,
+static void count_problem(struct part *part, const struct wf_log_entry *entry,
                           enum wf_log_severity severity, struct wf_log_span when) {
+    struct wf_log_counts *counts = &part->counts;
     struct wf_arena scratch = {0};
     struct wf_str message = entry->message.len ? entry->message : wf_str_of(""), code = entry->code;
-    if (entry->message_form == WF_MESSAGE_AFTER_SOURCE)
-        message = wf_log_strip_source(message);
-    else if (entry->message_form == WF_MESSAGE_ESCAPED)
+    if (entry->message_form == WF_MESSAGE_ESCAPED)
         message = unescaped(&scratch, message);
-    message = wf_str_trim(message);
+    struct wf_log_memo *memo = message.ptr == entry->message.ptr ? part->memo : NULL;
 
     char key[MAX_LEVEL_BYTES + 1 + WF_LOG_MAX_PATTERN_BYTES];
     size_t length = level_name(entry, key);
     if (!entry->level && length)
         wf_log_tally_add(&counts->lists[WF_LIST_OTHER_LEVELS], (struct wf_str){key, length},
-                         message, when);
+                         wf_str_of(""), when);
     key[length++] = '\t';
     if (entry->message_form == WF_MESSAGE_REQUEST) {
         length += wf_log_mask_request(code, message, key + length);
     } else {
-        const struct wf_log_gist gist = wf_log_mask(message, key + length);
+        const struct wf_log_gist gist = wf_log_memo_mask(
+            memo, &message, entry->message_form == WF_MESSAGE_AFTER_SOURCE, key + length);
         length += gist.length;
         code = code.len || entry->code_is_field ? code : gist.code;
     }
@@ -181,7 +182,7 @@ static void count_entry(const struct job *job, struct part *part,
         counts->counters[WF_COUNT_UNLEVELED] += !entry->other_level.len;
     const struct wf_log_span when = count_time(job, part, &entry->stamp, severity);
     if (severity != WF_LOG_ROUTINE)
-        count_problem(counts, entry, severity, when);
+        count_problem(part, entry, severity, when);
     else if (entry->code_is_field)
         count_code(&counts->lists[WF_LIST_ROUTINE_CODES], entry->code, entry->code);
 }
@@ -227,14 +228,13 @@ struct problem {
     int64_t seconds;
 };
 
-static void count_problems(struct wf_log_counts *counts, const struct problem *problems,
-                           size_t count) {
+static void count_problems(struct part *part, const struct problem *problems, size_t count) {
     struct wf_log_entry entry = blank_entry;
     entry.message_form = WF_MESSAGE_AFTER_SOURCE;
     for (const struct problem *problem = problems; problem < problems + count; problem++) {
         entry.level = problem->level;
         entry.message = without_return(between(problem->message, problem->end));
-        count_problem(counts, &entry, entry.level->severity,
+        count_problem(part, &entry, entry.level->severity,
                       (struct wf_log_span){problem->seconds, problem->seconds, true});
     }
 }
@@ -262,7 +262,7 @@ static size_t count_by_shortcut(struct part *part, const char **start, const cha
     part->counts.counters[WF_COUNT_LINES] += (int64_t)taken;
     part->counts.counters[WF_COUNT_ENTRIES] += (int64_t)taken;
     if (queued)
-        count_problems(&part->counts, problems, queued);
+        count_problems(part, problems, queued);
     *start = line;
     return taken;
 }
@@ -272,6 +272,8 @@ static void scan_chunk(const void *context, void *object, struct wf_str lines) {
     struct part *part = object;
     if (!part->parser.layout)
         part->parser = wf_log_parser_start(&part->arena, &job->reading->layout);
+    if (!part->memo && job->takes_shortcuts)
+        part->memo = wf_log_memo_new(&part->arena);
     uint32_t ends[BLOCK_BYTES + WF_FIND_SLACK];
     const char *start = lines.ptr;
     for (size_t done = 0; done < lines.len; done += BLOCK_BYTES) {

@@ -199,7 +199,8 @@ def test_the_vector_path_reads_damaged_lines_as_the_portable_one_does(wf, header
     for i in range(4000):
         time = datetime(2026, 3, 14, 11, 50) + timedelta(seconds=i / 3)
         level = rng.choice(["INFO", "WARN", "WARNING", "error", "ERROR", "ERRORS", "INF"])
-        line = list(time.strftime(header).format(level) + f"job {i % 7} of  the day")
+        text = rng.choice(["job {} of  the day", "[a] E10{} at 9", "code {}x1", "Http{}Error: x"])
+        line = list(time.strftime(header).format(level) + text.format(i % 7))
         if i > 500 and rng.random() < 0.3:
             line[rng.randrange(len(line))] = rng.choice(["", *"069:x ]\n"])
         lines.append("".join(line) + rng.choice(["\n", "\r\n"]))
