@@ -23,6 +23,13 @@ bool wf_load(struct wf_arena *arena, const struct wf_value *target, const char *
 bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,
                    struct wf_diags *diags, struct wf_error *err);
 
+/* The list of the resolved paths of the user's files among `sources`. */
+const struct wf_value *wf_source_files(struct wf_arena *arena, const struct wf_value *sources,
+                                       const char *folder);
+/* The first of them that now holds something else, or NULL. */
+const char *wf_changed_source(struct wf_arena *arena, const struct wf_value *sources,
+                              const char *folder);
+
 /* Reads the disk and the built-in files. It lives in `arena`. */
 struct wf_catalog wf_disk_catalog(struct wf_arena *arena, const char *folder);
 

@@ -55,7 +55,7 @@ struct wf_attempt {
 };
 /* Oldest first. */
 struct wf_attempts {
-    const struct wf_attempt *items;
+    struct wf_attempt *items;
     size_t count;
 };
 bool wf_journal_attempts(struct wf_journal *journal, struct wf_arena *arena, int64_t run,

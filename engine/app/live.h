@@ -1,0 +1,64 @@
+/* A run that this process owns, for the files of this folder alone.
+ *
+ * Its record pins two objects:
+ *   definition: {target, folder, sources}
+ *   settings:   {workdir, trusted, env, allow, deny, model, default_model, jobs, out, epoch,
+ *                edited_at, redos, stale_files}; harness.h explains the last four */
+#ifndef WF_APP_LIVE_H
+#define WF_APP_LIVE_H
+
+#include "app/load.h"
+#include "app/state.h"
+
+#include <stdatomic.h>
+
+/* What ends one execution early. */
+struct wf_brakes {
+    struct wf_cancel *stop, *abort;
+};
+
+struct wf_live {
+    struct wf_app *app;
+    struct wf_journal *journal;
+    struct wf_arena arena;
+    struct wf_run_record record;
+    struct wf_run_lock lock;
+    const struct wf_program *program;
+    const struct wf_value *inputs;        /* bound, with defaults */
+    const struct wf_value *changed_files; /* as in harness.h */
+    struct wf_list_builder warnings;      /* [{message, hint}], for the next execution */
+    bool resumed, edited, dry_run;
+    bool ended; /* executing it does nothing */
+
+    /* A cancel pulls the first pair, and its `finally` runs under the second. */
+    struct wf_brakes brakes[2];
+    atomic_int interrupts;
+};
+
+/* NULL when no descriptor is left. */
+struct wf_live *wf_live_new(struct wf_app *app, struct wf_error *err);
+
+/* Compiles the record's definition, from its pinned sources unless `from_disk`, and pins those. */
+bool wf_live_load(struct wf_live *live, bool from_disk, struct wf_diags *diags,
+                  struct wf_error *err);
+
+const struct wf_value *wf_live_setting(const struct wf_live *live, const char *name);
+void wf_live_set(struct wf_live *live, const char *name, const struct wf_value *value);
+/* The run's own model, or NULL. */
+const char *wf_live_model(const struct wf_live *live);
+WF_PRINTF(3, 4) void wf_live_warn(struct wf_live *live, const char *hint, const char *format, ...);
+
+/* The checks before anything runs. Each fails with what to do. */
+bool wf_preflight_inputs(struct wf_live *live, struct wf_error *err);
+/* Also stores them among the settings. */
+bool wf_preflight_options(struct wf_live *live, const struct wf_run_options *options,
+                          struct wf_error *err);
+/* With `pin`, takes the values of `env` from this process. */
+bool wf_preflight_environment(struct wf_live *live, bool pin, struct wf_error *err);
+bool wf_preflight_models(struct wf_live *live, struct wf_error *err);
+
+/* Copies the artifacts among `outputs` to `folder`, and returns the outputs with the new paths. */
+const struct wf_value *wf_deliver(struct wf_arena *arena, const struct wf_value *outputs,
+                                  const char *artifacts, const char *folder, struct wf_error *err);
+
+#endif

@@ -1,0 +1,227 @@
+#include "app/load.h"
+
+#include "base/file.h"
+
+#include <dirent.h>
+#include <nettle/base64.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+extern const struct wf_embedded wf_engine_files[];
+
+struct disk {
+    struct wf_arena *arena;
+    const char *folder;
+};
+
+static const char *builtin_path(const char *path) {
+    return wf_starts_with(path, WF_BUILTIN_PREFIX) ? path + strlen(WF_BUILTIN_PREFIX) : NULL;
+}
+
+static bool read_disk(void *context, const char *path, struct wf_str *bytes, struct wf_error *err) {
+    const struct disk *disk = context;
+    if (builtin_path(path)) {
+        *bytes = wf_embedded_find(wf_engine_files, builtin_path(path));
+        return bytes->ptr || WF_FAIL(err, WF_ERR_NOT_FOUND, "there is no '%s'", path);
+    }
+    return wf_file_read(disk->arena, wf_path_join(disk->arena, disk->folder, path),
+                        WF_MAX_SOURCE_BYTES, bytes, err);
+}
+
+static int is_source(const struct dirent *entry) {
+    const char *name = entry->d_name;
+    return name[0] != '.' && (wf_ends_with(name, ".yaml") || wf_ends_with(name, ".yml")) &&
+           !strstr(name, ".test.");
+}
+
+static const struct wf_value *list_disk(void *context, const char *path) {
+    const struct disk *disk = context;
+    struct wf_list_builder paths = {.arena = disk->arena};
+    if (builtin_path(path)) {
+        const char *prefix = wf_format(disk->arena, "%s/", builtin_path(path));
+        for (const struct wf_embedded *file = wf_engine_files; file->path; file++)
+            if (wf_starts_with(file->path, prefix) && !strstr(file->path, ".test."))
+                wf_list_add(&paths, wf_stringf(disk->arena, WF_BUILTIN_PREFIX "%s", file->path));
+        return paths.count ? wf_list_done(&paths) : NULL;
+    }
+    struct dirent **entries;
+    const int count =
+        scandir(wf_path_join(disk->arena, disk->folder, path), &entries, is_source, alphasort);
+    if (count < 0)
+        return NULL;
+    for (int i = 0; i < count; i++) {
+        wf_list_add(&paths,
+                    wf_string(disk->arena, wf_path_join(disk->arena, path, entries[i]->d_name)));
+        free(entries[i]);
+    }
+    free(entries);
+    return wf_list_done(&paths);
+}
+
+struct wf_catalog wf_disk_catalog(struct wf_arena *arena, const char *folder) {
+    struct disk *disk = WF_NEW(arena, struct disk);
+    *disk = (struct disk){arena, folder};
+    return (struct wf_catalog){disk, folder, read_disk, list_disk};
+}
+
+const struct wf_value *wf_shipped_skills(struct wf_arena *arena) {
+    const struct wf_value *paths =
+        list_disk(&(struct disk){arena, "/"}, WF_BUILTIN_PREFIX "workflows");
+    struct wf_list_builder names = {.arena = arena};
+    for (size_t i = 0; i < wf_count(paths); i++) {
+        const char *name = wf_path_name(wf_text(wf_at(paths, i)));
+        wf_list_add(&names,
+                    wf_string_n(arena, (struct wf_str){name, strlen(name) - strlen(".yaml")}));
+    }
+    return wf_list_done(&names);
+}
+
+/* Records what the compiler reads, or answers from such a record:
+ * {root: PATH, files: {PATH: TEXT or {base64}}, folders: {PATH: [PATH...]}}. */
+struct recorder {
+    struct wf_arena *arena;
+    struct wf_catalog disk;
+    const struct wf_value *pinned; /* or NULL */
+    struct wf_object_builder files, folders;
+};
+
+static const struct wf_value *pack_bytes(struct wf_arena *arena, struct wf_str bytes) {
+    if (wf_utf8_valid_length(bytes) == bytes.len)
+        return wf_string_n(arena, bytes);
+    char *text = WF_NEW_ARRAY(arena, char, BASE64_ENCODE_RAW_LENGTH(bytes.len) + 1);
+    base64_encode_raw(text, bytes.len, (const uint8_t *)bytes.ptr);
+    return WF_OBJECT_OF(arena, {"base64", wf_string(arena, text)});
+}
+
+static struct wf_str unpack_bytes(struct wf_arena *arena, const struct wf_value *packed) {
+    const struct wf_value *text = wf_get(packed, "base64");
+    if (!text)
+        return packed->string;
+    size_t length = BASE64_DECODE_LENGTH(text->string.len);
+    uint8_t *bytes = WF_NEW_ARRAY(arena, uint8_t, length + 1);
+    struct base64_decode_ctx decoder;
+    base64_decode_init(&decoder);
+    base64_decode_update(&decoder, &length, bytes, text->string.len, text->string.ptr);
+    return (struct wf_str){(const char *)bytes, length};
+}
+
+static bool read_recorded(void *context, const char *path, struct wf_str *bytes,
+                          struct wf_error *err) {
+    struct recorder *recorder = context;
+    const struct wf_value *packed = wf_get(wf_get(recorder->pinned, "files"), path);
+    if (packed) {
+        *bytes = unpack_bytes(recorder->arena, packed);
+        return true;
+    }
+    if (recorder->pinned)
+        return WF_FAIL(err, WF_ERR_NOT_FOUND, "'%s' is not among the run's files", path);
+    if (!recorder->disk.read(recorder->disk.context, path, bytes, err))
+        return false;
+    wf_object_put(&recorder->files, path, pack_bytes(recorder->arena, *bytes));
+    return true;
+}
+
+static const struct wf_value *list_recorded(void *context, const char *path) {
+    struct recorder *recorder = context;
+    if (recorder->pinned)
+        return wf_get(wf_get(recorder->pinned, "folders"), path);
+    const struct wf_value *paths = recorder->disk.list(recorder->disk.context, path);
+    wf_object_put(&recorder->folders, path, paths);
+    return paths;
+}
+
+/* A file wins over a shipped skill of its name. */
+static const char *find_root(struct wf_arena *arena, const char *name, const char *folder,
+                             struct wf_error *err) {
+    struct stat status;
+    const bool exists = stat(wf_path_join(arena, folder, name), &status) == 0;
+    if (exists && !S_ISDIR(status.st_mode))
+        return name;
+    const struct wf_value *skills = wf_shipped_skills(arena);
+    if (wf_list_has_text(skills, name))
+        return wf_format(arena, WF_BUILTIN_PREFIX "workflows/%s.yaml", name);
+    wf_error_set(err, WF_ERR_NOT_FOUND,
+                 exists ? "'%s' is a folder, not a workflow file"
+                        : "there is no workflow file or shipped skill '%s'",
+                 name);
+    struct wf_nearest nearest = {.word = name};
+    const struct wf_value *files =
+        list_disk(&(struct disk){arena, folder}, wf_path_folder(arena, name));
+    for (size_t i = 0; i < skills->count; i++)
+        wf_nearest_offer(&nearest, wf_text(skills->items[i]));
+    for (size_t i = 0; i < wf_count(files); i++)
+        wf_nearest_offer(&nearest, wf_text(wf_at(files, i)));
+    const char *with_ending = wf_format(arena, "%s.yaml", name);
+    if (wf_list_has_text(files, with_ending))
+        nearest.best = with_ending;
+    if (nearest.best)
+        wf_error_hint(err, "did you mean '%s'?", nearest.best);
+    return NULL;
+}
+
+static bool compile_error(const struct wf_diags *diags, struct wf_error *err) {
+    return WF_FAIL(err, WF_ERR_COMPILE, "the workflow has %zu error%s", diags->error_count,
+                   diags->error_count == 1 ? "" : "s");
+}
+
+bool wf_load(struct wf_arena *arena, const struct wf_value *target, const char *folder,
+             const struct wf_value *pinned, struct wf_loaded *loaded, struct wf_diags *diags,
+             struct wf_error *err) {
+    struct recorder recorder = {
+        arena, wf_disk_catalog(arena, folder), pinned, {.arena = arena}, {.arena = arena}};
+    const struct wf_catalog catalog = {&recorder, folder, read_recorded, list_recorded};
+    const char *root = wf_get_text(pinned, "root"), *tool = wf_get_text(target, "call");
+    if (tool) {
+        const struct wf_value *imports = wf_get(target, "imports");
+        const char **paths = WF_NEW_ARRAY(arena, const char *, wf_count(imports));
+        for (size_t i = 0; i < wf_count(imports); i++)
+            paths[i] = wf_text(wf_at(imports, i));
+        loaded->program = wf_compile_call(arena, &catalog, tool,
+                                          &(struct wf_names){paths, wf_count(imports)}, diags);
+    } else {
+        root = root ? root : find_root(arena, wf_get_text(target, "workflow"), folder, err);
+        if (!root)
+            return false;
+        loaded->program = wf_compile(arena, &catalog, root, diags);
+    }
+    loaded->sources = pinned ? pinned
+                             : WF_OBJECT_OF(arena, {"root", wf_string(arena, root)},
+                                            {"files", wf_object_done(&recorder.files)},
+                                            {"folders", wf_object_done(&recorder.folders)});
+    return loaded->program || compile_error(diags, err);
+}
+
+bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,
+                   struct wf_diags *diags, struct wf_error *err) {
+    const struct wf_catalog catalog = wf_disk_catalog(arena, folder);
+    const char *root = find_root(arena, name, folder, err);
+    return root && (wf_check_file(arena, &catalog, root, diags) || compile_error(diags, err));
+}
+
+const struct wf_value *wf_source_files(struct wf_arena *arena, const struct wf_value *sources,
+                                       const char *folder) {
+    const struct wf_value *files = wf_get(sources, "files");
+    struct wf_list_builder paths = {.arena = arena};
+    for (size_t i = 0; i < wf_count(files); i++) {
+        const char *path = files->members[i].key.ptr;
+        if (!builtin_path(path))
+            wf_list_add(&paths, wf_string(arena, wf_path_resolve(
+                                                     arena, wf_path_join(arena, folder, path))));
+    }
+    return wf_list_done(&paths);
+}
+
+const char *wf_changed_source(struct wf_arena *arena, const struct wf_value *sources,
+                              const char *folder) {
+    const struct wf_value *files = wf_get(sources, "files");
+    for (size_t i = 0; i < wf_count(files); i++) {
+        const char *path = files->members[i].key.ptr;
+        struct wf_str bytes;
+        struct wf_error ignored;
+        if (!builtin_path(path) &&
+            read_disk(&(struct disk){arena, folder}, path, &bytes, &ignored) &&
+            !wf_str_equal(bytes, unpack_bytes(arena, files->members[i].value)))
+            return path;
+    }
+    return NULL;
+}

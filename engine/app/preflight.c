@@ -1,0 +1,179 @@
+/* Nothing runs before these checks pass. */
+#include "app/live.h"
+#include "harness/model_gate.h"
+#include "harness/places.h"
+#include "run/fill.h"
+
+#include <stdlib.h>
+
+enum { MOST_JOBS = 4096 };
+
+bool wf_preflight_inputs(struct wf_live *live, struct wf_error *err) {
+    struct wf_arena *arena = &live->arena;
+    const struct wf_params *inputs = &live->program->workflow->inputs;
+    const bool is_call = wf_get(wf_get(live->record.definition, "target"), "call") != NULL;
+    live->inputs =
+        wf_params_bind(arena, inputs, live->record.inputs, is_call ? "parameter" : "input", err);
+    /* Later the run itself may have changed what the paths lead to. */
+    for (size_t i = 0; live->inputs && !live->resumed && i < inputs->count; i++) {
+        const struct wf_param *input = &inputs->items[i];
+        const struct wf_value *value = wf_get(live->inputs, input->name);
+        struct wf_places places = {0};
+        if (value)
+            wf_schema_places(arena, input->schema, value, &places);
+        for (size_t p = 0; p < places.count; p++)
+            if (!wf_place_within(arena, wf_text(wf_live_setting(live, "workdir")), &places.items[p],
+                                 input->name, err))
+                return false;
+    }
+    return live->inputs != NULL;
+}
+
+/* A misspelt --deny would deny nothing, so a near miss is refused. */
+static bool check_policy_name(struct wf_live *live, const char *flag, const char *name,
+                              struct wf_error *err) {
+    const bool allows = strcmp(flag, "allow") == 0;
+    const int risk = wf_name_index(name, wf_risk_names, WF_RISK_COUNT);
+    if (allows && risk == WF_RISK_DESTRUCTIVE) {
+        wf_error_set(err, WF_ERR_INPUT, "destructive tools cannot be allowed all at once");
+        wf_error_hint(err, "name each one: --allow TOOL");
+        return false;
+    }
+    if (risk >= 0)
+        return true;
+    struct wf_nearest nearest = {.word = name};
+    for (size_t i = 0; i < WF_RISK_COUNT; i++)
+        wf_nearest_offer(&nearest, wf_risk_names[i]);
+    for (size_t i = 0; i < live->program->tool_count; i++) {
+        const struct wf_toolspec *tool = live->program->tools[i];
+        if (strcmp(tool->name, name) == 0 && allows && tool->skill)
+            wf_live_warn(live, "allow the tools that it calls",
+                         "--allow %s names a skill, and allows nothing", name);
+        if (strcmp(tool->name, name) == 0)
+            return true;
+        wf_nearest_offer(&nearest, tool->name);
+    }
+    const struct wf_catalog catalog = wf_disk_catalog(&live->arena, "/");
+    const bool is_builtin =
+        wf_list_has_text(catalog.list(catalog.context, WF_BUILTIN_PREFIX "toolspecs"),
+                         wf_format(&live->arena, WF_BUILTIN_PREFIX "toolspecs/%s.yaml", name));
+    if (nearest.best && !is_builtin) {
+        wf_error_set(err, WF_ERR_INPUT, "--%s %s names no tool of this workflow, and no risk", flag,
+                     name);
+        wf_error_hint(err, "did you mean '%s'?", nearest.best);
+        return false;
+    }
+    if (!is_builtin)
+        wf_live_warn(live, NULL, "--%s %s names no tool of this workflow, and no risk", flag, name);
+    return true;
+}
+
+static bool add_policy(struct wf_live *live, const char *flag, const struct wf_value *names,
+                       struct wf_error *err) {
+    const struct wf_value *before = wf_live_setting(live, flag);
+    struct wf_list_builder all = {.arena = &live->arena};
+    for (size_t i = 0; i < wf_count(before); i++)
+        wf_list_add(&all, wf_at(before, i));
+    for (size_t i = 0; i < wf_count(names); i++) {
+        if (!check_policy_name(live, flag, wf_text(wf_at(names, i)), err))
+            return false;
+        if (!wf_list_has(before, wf_at(names, i)))
+            wf_list_add(&all, wf_value_copy(&live->arena, wf_at(names, i)));
+    }
+    wf_live_set(live, flag, wf_list_done(&all));
+    return true;
+}
+
+bool wf_preflight_options(struct wf_live *live, const struct wf_run_options *options,
+                          struct wf_error *err) {
+    struct wf_arena *arena = &live->arena;
+    if (options->jobs < 0 || options->jobs > MOST_JOBS)
+        return WF_FAIL(err, WF_ERR_INPUT, "--jobs takes a number from 1 to %d", MOST_JOBS);
+    const char *from_environment = getenv("WFRUN_MODEL");
+    if (from_environment && from_environment[0])
+        wf_live_set(live, "default_model", wf_string(arena, from_environment));
+    if (options->model)
+        wf_live_set(live, "model", wf_string(arena, options->model));
+    if (options->jobs)
+        wf_live_set(live, "jobs", wf_int(arena, options->jobs));
+    if (options->out)
+        wf_live_set(live, "out", wf_string(arena, options->out));
+    return add_policy(live, "allow", options->allow, err) &&
+           add_policy(live, "deny", options->deny, err);
+}
+
+bool wf_preflight_environment(struct wf_live *live, bool pin, struct wf_error *err) {
+    struct wf_object_builder values = {.arena = &live->arena};
+    for (size_t i = 0; i < live->program->variable_count; i++) {
+        const struct wf_variable *variable = &live->program->variables[i];
+        const char *value = getenv(variable->name);
+        const bool is_read_now = variable->is_secret ? !live->dry_run : pin;
+        if (!value && variable->required && is_read_now) {
+            wf_error_set(err, WF_ERR_INPUT, "the workflow needs the %s %s, which is not set",
+                         variable->is_secret ? "secret" : "environment variable", variable->name);
+            wf_error_hint(err, "set it first: export %s=...", variable->name);
+            return false;
+        }
+        if (variable->is_secret)
+            continue;
+        wf_object_put(&values, variable->name, wf_string(&live->arena, value));
+        if (!pin && value &&
+            !wf_text_equal(value, wf_get_text(wf_live_setting(live, "env"), variable->name)))
+            wf_live_warn(live, "resume with --edited to take the new value",
+                         "%s has changed; the run keeps the value that it started with",
+                         variable->name);
+    }
+    if (pin)
+        wf_live_set(live, "env", wf_object_done(&values));
+    return true;
+}
+
+static bool has_one_value(struct wf_arena *arena, const struct wf_value *source) {
+    struct wf_error ignored;
+    return wf_count(wf_schema_choices(
+               arena, wf_schema_load(arena, source, WF_SCHEMA_AUTHORED, &ignored))) == 1;
+}
+
+static bool is_settled(struct wf_arena *arena, const struct wf_step *step, const char *name) {
+    const struct wf_value *guard = NULL;
+    for (size_t i = 0; i < step->call.guards.count; i++) {
+        const struct wf_binding *binding = &step->call.guards.items[i];
+        if (strcmp(binding->name, name) == 0 && binding->value->kind == WF_TEMPLATE_CONSTANT)
+            guard = binding->value->source;
+    }
+    return has_one_value(
+        arena, wf_hole_schema(arena, wf_params_find(&step->call.tool->params, name), guard));
+}
+
+static bool must_have_model(struct wf_arena *arena, const struct wf_step *step) {
+    if (step->fallback)
+        return false;
+    for (size_t i = 0; i < step->check_count; i++)
+        if (step->checks[i].judge)
+            return true;
+    if (step->kind == WF_STEP_LLM && step->returns_schema)
+        return !has_one_value(arena, wf_schema_source(step->returns_schema));
+    for (size_t i = 0; i < step->fill.count; i++)
+        if (!is_settled(arena, step, step->fill.items[i]))
+            return true;
+    return step->kind != WF_STEP_TOOL;
+}
+
+bool wf_preflight_models(struct wf_live *live, struct wf_error *err) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < live->program->model_step_count; i++) {
+        const struct wf_model_step *asker = &live->program->model_steps[i];
+        struct wf_arena scratch = {0};
+        const struct wf_value *settings = wf_model_settings(
+            &scratch, live->program, asker->workflow, asker->step->model, wf_live_model(live));
+        if (settings) {
+            ok = wf_model_configure(&scratch, settings, err) != NULL;
+        } else if (must_have_model(&scratch, asker->step)) {
+            ok = wf_no_model_error(err);
+            wf_error_prefix(err, "step '%s' (%s:%d): ", asker->step->id, asker->step->loc.file,
+                            asker->step->loc.line);
+        }
+        wf_arena_release(&scratch);
+    }
+    return ok;
+}

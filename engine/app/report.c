@@ -1,0 +1,111 @@
+/* Looking at runs. */
+#include "app/state.h"
+#include "base/clock.h"
+#include "journal/calls.h"
+#include "journal/history.h"
+#include "journal/requests.h"
+
+/* No state yet is no runs. */
+static const struct wf_value *none_if_absent(const struct wf_error *err) {
+    return err->kind == WF_ERR_NOT_FOUND ? wf_empty_list() : NULL;
+}
+
+const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                                     const char *name, bool detail, struct wf_error *err) {
+    struct wf_run_record run;
+    struct wf_journal *journal = wf_app_find_run(app, arena, tenant, name, &run, err);
+    const int64_t owner =
+        journal && run.status == WF_RUN_RUNNING ? wf_run_owner(journal, run.id) : 0;
+    /* Its owner may have ended it and left between those two looks. */
+    if (journal && run.status == WF_RUN_RUNNING && !owner) {
+        journal = wf_app_find_run(app, arena, tenant, name, &run, err);
+        run.status = run.status == WF_RUN_RUNNING ? WF_RUN_INTERRUPTED : run.status;
+    }
+    if (!journal)
+        return NULL;
+    const struct wf_value *steps =
+        wf_journal_steps(journal, arena, run.id, owner ? "running" : "interrupted", detail, err);
+    const struct wf_value *pending = wf_journal_pending(journal, arena, tenant, run.id, NULL, err);
+    const struct wf_value *usage = wf_journal_usage(journal, arena, run.id, err);
+    const struct wf_value *artifacts = wf_journal_artifacts(journal, arena, run.id, err);
+    if (!steps || !pending || !usage || !artifacts)
+        return NULL;
+    return WF_OBJECT_OF(arena, {"run", wf_string(arena, run.name)},
+                        {"workflow", wf_string(arena, run.workflow)},
+                        {"status", wf_string(arena, wf_run_status_names[run.status])},
+                        {"outputs", run.outputs ? run.outputs : wf_empty_object()},
+                        {"error", wf_or_null(run.error)}, {"steps", steps}, {"pending", pending},
+                        {"usage", usage}, {"inputs", run.inputs},
+                        {"created", wf_string(arena, wf_format_time(arena, run.created_ms))},
+                        {"updated", wf_string(arena, wf_format_time(arena, run.updated_ms))},
+                        {"artifacts", artifacts}, {"owner", owner ? wf_int(arena, owner) : NULL},
+                        {"rollback", wf_string(arena, run.rollback)});
+}
+
+const struct wf_value *wf_app_runs(struct wf_app *app, struct wf_arena *arena,
+                                   const struct wf_run_filter *filter, struct wf_error *err) {
+    const int wanted = wf_name_index(filter->status, wf_run_status_names, WF_RUN_STATUS_COUNT);
+    if (filter->status && wanted < 0) {
+        wf_error_set(err, WF_ERR_INPUT, "'%s' is not the status of a run", filter->status);
+        wf_error_hint(err, "use running, succeeded, failed, partial, waiting, interrupted or "
+                           "cancelled");
+        return NULL;
+    }
+    struct wf_journal *journal = wf_app_journal(app, false, err);
+    if (!journal)
+        return none_if_absent(err);
+    struct wf_run_record before = {0};
+    if (filter->before &&
+        !wf_app_find_run(app, arena, filter->tenant, filter->before, &before, err))
+        return NULL;
+    /* Only its lock tells a running run from one whose process died. */
+    const bool by_lock = wanted == WF_RUN_RUNNING || wanted == WF_RUN_INTERRUPTED;
+    const struct wf_value *running = wf_string(arena, wf_run_status_names[WF_RUN_RUNNING]);
+    const struct wf_run_query query = {
+        .tenant = filter->tenant,
+        .statuses = filter->status ? WF_LIST_OF(arena, wf_string(arena, filter->status),
+                                                by_lock ? running : NULL)
+                                   : NULL,
+        .before_id = before.id,
+        .limit = filter->limit > 0 && !by_lock ? filter->limit : -1};
+    const struct wf_value *rows = wf_journal_list_runs(journal, arena, &query, err);
+    struct wf_list_builder runs = {.arena = arena};
+    for (size_t i = 0; i < wf_count(rows); i++) {
+        const struct wf_value *row = wf_at(rows, i);
+        if (wf_value_equal(wf_get(row, "status"), running) &&
+            !wf_run_owner(journal, wf_get_int(row, "id", 0)))
+            row = wf_with(arena, row, "status",
+                          wf_string(arena, wf_run_status_names[WF_RUN_INTERRUPTED]));
+        if ((!filter->status || wf_text_equal(wf_get_text(row, "status"), filter->status)) &&
+            (filter->limit <= 0 || runs.count < (size_t)filter->limit))
+            wf_list_add(&runs, wf_with(arena, row, "id", NULL));
+    }
+    return rows ? wf_list_done(&runs) : NULL;
+}
+
+const struct wf_value *wf_app_requests(struct wf_app *app, struct wf_arena *arena,
+                                       const struct wf_request_filter *filter,
+                                       struct wf_error *err) {
+    struct wf_run_record run = {0};
+    struct wf_journal *journal =
+        filter->run ? wf_app_find_run(app, arena, filter->tenant, filter->run, &run, err)
+                    : wf_app_journal(app, false, err);
+    if (!journal)
+        return filter->run ? NULL : none_if_absent(err);
+    return wf_journal_pending(journal, arena, filter->tenant, run.id, filter->tool, err);
+}
+
+const struct wf_value *wf_app_events(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                                     const char *name, int64_t after_seq, int64_t limit,
+                                     struct wf_error *err) {
+    struct wf_run_record run;
+    struct wf_journal *journal = wf_app_find_run(app, arena, tenant, name, &run, err);
+    return journal ? wf_journal_events(journal, arena, run.id, after_seq, limit, err) : NULL;
+}
+
+const struct wf_value *wf_app_calls(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                                    const char *name, const char *step, struct wf_error *err) {
+    struct wf_run_record run;
+    struct wf_journal *journal = wf_app_find_run(app, arena, tenant, name, &run, err);
+    return journal ? wf_journal_list_calls(journal, arena, run.id, step, err) : NULL;
+}

@@ -1,0 +1,107 @@
+#include "app/live.h"
+#include "base/file.h"
+
+#include <ctype.h>
+
+enum { LONGEST_ID = 128 };
+
+static bool check_id(const char *id, struct wf_error *err) {
+    bool ok = isalnum((unsigned char)id[0]) && strlen(id) <= LONGEST_ID;
+    for (const char *at = id; ok && *at; at++)
+        ok = isalnum((unsigned char)*at) || strchr("_-.:", *at);
+    if (ok)
+        return true;
+    wf_error_set(err, WF_ERR_INPUT, "'%s' cannot be the id of a run", id);
+    wf_error_hint(err, "use up to %d letters, digits and _ - . : with a letter or digit first",
+                  LONGEST_ID);
+    return false;
+}
+
+static bool read_inputs(struct wf_live *live, const struct wf_start *start, struct wf_error *err) {
+    struct wf_arena *arena = &live->arena;
+    if (!wf_is_nothing(start->inputs) && !wf_is(start->inputs, WF_OBJECT))
+        return WF_FAIL(err, WF_ERR_INPUT, "the inputs must be a mapping from names to values");
+    struct wf_object_builder given = {.arena = arena};
+    wf_object_put_all(&given, wf_value_copy(arena, start->inputs));
+    for (size_t i = 0; i < wf_count(start->texts); i++) {
+        const struct wf_member *text = &start->texts->members[i];
+        const struct wf_param *input =
+            wf_params_find(&live->program->workflow->inputs, text->key.ptr);
+        /* Binding reports an unknown name, with the ones that there are. */
+        const struct wf_value *value =
+            input ? wf_schema_read_text(arena, input->schema, wf_text(text->value), err)
+                  : wf_null();
+        if (!value) {
+            wf_error_prefix(err, "%s: ", text->key.ptr);
+            return false;
+        }
+        wf_object_put_n(&given, text->key, input ? value : wf_value_copy(arena, text->value));
+    }
+    live->record.inputs = wf_object_done(&given);
+    return wf_preflight_inputs(live, err);
+}
+
+static bool prepare(struct wf_live *live, const struct wf_start *start, struct wf_diags *diags,
+                    struct wf_error *err) {
+    struct wf_arena *arena = &live->arena;
+    struct wf_run_record *record = &live->record;
+    const char *workdir = wf_path_resolve(arena, start->workdir);
+    if (!workdir)
+        return wf_file_error(err, "work in", start->workdir);
+    *record = (struct wf_run_record){
+        .tenant = wf_strdup(arena, start->tenant),
+        .name = wf_strdup(arena, start->id),
+        .uuid = wf_random_hex(arena, 32),
+        .definition = WF_OBJECT_OF(arena, {"target", wf_value_copy(arena, start->target)},
+                                   {"folder", wf_string(arena, start->folder)}),
+        .settings = WF_OBJECT_OF(arena, {"workdir", wf_string(arena, workdir)},
+                                 {"trusted", wf_bool(start->inputs_trusted)}),
+    };
+    if ((start->id && !check_id(start->id, err)) || !wf_live_load(live, true, diags, err) ||
+        !read_inputs(live, start, err) || !wf_preflight_options(live, &start->options, err) ||
+        !wf_preflight_environment(live, true, err) || !wf_preflight_models(live, err))
+        return false;
+    const struct wf_value *files =
+        wf_source_files(arena, wf_get(record->definition, "sources"), start->folder);
+    record->request =
+        wf_strdup(arena, wf_digest_value(WF_LIST_OF(arena, wf_string(arena, record->workflow),
+                                                    wf_at(files, 0), record->inputs))
+                             .hex);
+    return true;
+}
+
+static struct wf_live *join_existing(struct wf_live *live, const struct wf_start *start,
+                                     struct wf_diags *diags, struct wf_error *err) {
+    struct wf_run_record first;
+    if (!wf_journal_find_run(live->journal, &live->arena, start->tenant, start->id, &first, err))
+        return NULL;
+    if (strcmp(first.request, live->record.request) != 0) {
+        wf_error_set(err, WF_ERR_CONFLICT,
+                     "the run '%s' exists already, with another workflow or other inputs",
+                     start->id);
+        wf_error_hint(err, "choose another id, or go on with that run: wfrun resume %s", start->id);
+        return NULL;
+    }
+    if (first.status == WF_RUN_RUNNING || first.status == WF_RUN_WAITING ||
+        first.status == WF_RUN_INTERRUPTED) {
+        const struct wf_resume resume = {
+            .tenant = start->tenant, .id = start->id, .options = start->options};
+        return wf_app_resume(live->app, &resume, diags, err);
+    }
+    live->record = first;
+    live->ended = true;
+    return live;
+}
+
+struct wf_live *wf_app_start(struct wf_app *app, const struct wf_start *start,
+                             struct wf_diags *diags, struct wf_error *err) {
+    struct wf_live *live = wf_live_new(app, err), *result = NULL;
+    if (live && prepare(live, start, diags, err))
+        live->journal = wf_app_journal(app, true, err);
+    if (live && live->journal &&
+        wf_journal_create_run(live->journal, &live->arena, &live->record, &live->lock, err))
+        result = live->record.id ? live : join_existing(live, start, diags, err);
+    if (result != live)
+        wf_live_close(live);
+    return result;
+}

@@ -1,0 +1,30 @@
+/* The app's own parts, for the files of this folder alone. */
+#ifndef WF_APP_STATE_H
+#define WF_APP_STATE_H
+
+#include "app/app.h"
+#include "io/http.h"
+#include "io/process.h"
+#include "journal/runs.h"
+
+#include <pthread.h>
+
+struct wf_app {
+    struct wf_arena arena;
+    const char *state_folder;
+    const char *helpers; /* the folder of wfkeeper and wfkernel */
+    struct wf_keepers *keepers;
+    struct wf_http *http;
+    pthread_mutex_t mutex;      /* of `journal` */
+    struct wf_journal *journal; /* NULL until it is needed */
+};
+
+/* Without `create`, WF_ERR_NOT_FOUND when there is no state yet. */
+struct wf_journal *wf_app_journal(struct wf_app *app, bool create, struct wf_error *err);
+
+/* Returns the journal that holds it, or NULL. */
+struct wf_journal *wf_app_find_run(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                                   const char *name, struct wf_run_record *run,
+                                   struct wf_error *err);
+
+#endif

@@ -1,0 +1,342 @@
+#include "harness/attempt.h"
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "harness/backend.h"
+#include "harness/files.h"
+#include "harness/secrets.h"
+
+enum { LONGEST_SUMMARY = 4000 };
+
+static bool needs_fsync(const struct wf_toolspec *tool) {
+    return tool->risk != WF_RISK_READ || !tool->idempotent;
+}
+
+static bool admit_output(const struct wf_toolspec *tool, const struct wf_value *output,
+                         struct wf_error *err) {
+    if (!tool->returns || wf_schema_check(tool->returns, output, "output", err))
+        return true;
+    err->kind = WF_ERR_OUTPUT;
+    wf_error_prefix(err, "%s gave what its `returns` does not allow: ", tool->name);
+    return false;
+}
+
+static void fill_result(const struct wf_passage *passage, int64_t call,
+                        const struct wf_value *output, struct wf_result *result) {
+    struct wf_arena *arena = passage->site->arena;
+    result->call = call;
+    result->output = output;
+    /* A summary that cannot be worked out is not worth failing a finished call for. */
+    struct wf_error ignored;
+    const struct wf_backend_env env = {.passage = passage, .output = output};
+    const struct wf_value *summary =
+        passage->tool->summary ? wf_backend_eval(&env, passage->tool->summary, &ignored) : NULL;
+    if (!wf_is_nothing(summary))
+        result->summary = wf_text_clip(arena, wf_value_text(arena, summary).ptr, LONGEST_SUMMARY);
+    result->summary = wf_result_summary(arena, result);
+}
+
+bool wf_attempt_replay(const struct wf_passage *passage, const struct wf_attempt *attempt,
+                       struct wf_result *result, struct wf_error *err) {
+    const struct wf_site *site = passage->site;
+    const struct wf_value *output =
+        wf_journal_call_output(site->harness->journal, site->arena, attempt->id, err);
+    /* A person may have vouched for an effect without knowing its output. */
+    const bool vouched = attempt->is_effect && wf_is_nothing(output);
+    if (!output || (!vouched && !admit_output(passage->tool, output, err)))
+        return false;
+    fill_result(passage, attempt->id, output, result);
+    return true;
+}
+
+static struct wf_dispatch plan_dispatch(const struct wf_passage *passage,
+                                        const struct wf_attempt *attempt) {
+    const struct wf_site *site = passage->site;
+    const struct wf_toolspec *tool = passage->tool;
+    const bool declared = tool->folder && wf_get(tool->source, "timeout");
+    const int64_t timeout_ms =
+        passage->call->timeout_ms && !declared ? passage->call->timeout_ms : tool->timeout_ms;
+    struct wf_wait wait = wf_wait_within(wf_site_wait(site), timeout_ms);
+    if (needs_fsync(tool))
+        wait.cancel = site->harness->abort;
+    return (struct wf_dispatch){passage, attempt->idempotency_key,
+                                wf_artifacts_folder(site, attempt->id), wait, timeout_ms};
+}
+
+/* Hides secrets, holds the output to `returns`, and applies the toolspec's `hints`. */
+static void vet_reply(const struct wf_passage *passage, struct wf_reply *reply) {
+    const struct wf_toolspec *tool = passage->tool;
+    if (reply->answer == WF_ANSWER_SUCCESS) {
+        reply->output = wf_mask_value(passage->site, reply->output);
+        if (admit_output(tool, reply->output, &reply->err))
+            return;
+        reply->answer = WF_ANSWER_UNREADABLE;
+    }
+    wf_mask_error(passage->site, &reply->err);
+    for (size_t i = 0; i < tool->hint_count; i++) {
+        const struct wf_regex *pattern = tool->hints[i].pattern;
+        if (wf_regex_search(pattern, wf_str_of(reply->err.message)) == WF_MATCH_YES ||
+            (reply->log && wf_regex_search(pattern, wf_str_of(reply->log)) == WF_MATCH_YES)) {
+            wf_error_hint(&reply->err, "%s", tool->hints[i].text);
+            return;
+        }
+    }
+}
+
+/* Journals the attempt's status and error. `files` are the versions that a read saw. */
+static bool record(const struct wf_passage *passage, const struct wf_attempt *attempt,
+                   const struct wf_result *result, const struct wf_value *files,
+                   struct wf_error *err) {
+    const struct wf_site *site = passage->site;
+    struct wf_call_end end = {.run = site->harness->run,
+                              .id = attempt->id,
+                              .status = attempt->status,
+                              .epoch = site->harness->epoch,
+                              .summary = result->summary,
+                              .output = result->output,
+                              .error = attempt->error,
+                              .durable = needs_fsync(passage->tool)};
+    if (wf_backend_of(passage->tool)->makes_artifacts) {
+        end.artifacts =
+            wf_artifacts_collect(site->arena, wf_artifacts_folder(site, attempt->id), err);
+        if (!end.artifacts)
+            return false;
+    }
+    if (attempt->status == WF_CALL_SUCCEEDED)
+        end.files = attempt->is_effect ? wf_files_named(passage) : files;
+    else
+        end.artifacts = NULL;
+    return wf_journal_end_call(site->harness->journal, &end, err);
+}
+
+bool wf_attempt_in_doubt(const struct wf_attempt *attempt) {
+    return !attempt->idempotent &&
+           (attempt->status == WF_CALL_STARTED || attempt->status == WF_CALL_IN_DOUBT ||
+            attempt->status == WF_CALL_ABANDONED);
+}
+
+/* Leaves the status as it was unless the probe knows. `*doubt` then says why it does not. */
+static void probe(const struct wf_passage *passage, struct wf_attempt *attempt,
+                  struct wf_result *found, const char **doubt) {
+    const struct wf_site *site = passage->site;
+    struct wf_dispatch dispatch = plan_dispatch(passage, attempt);
+    /* The step's own time may be what ran out. */
+    dispatch.wait = wf_wait_within((struct wf_wait){site->harness->stop, 0}, dispatch.timeout_ms);
+    struct wf_reply reply = {0};
+    wf_run_probe(&dispatch, &reply);
+    vet_reply(passage, &reply);
+    if (reply.answer == WF_ANSWER_SUCCESS) {
+        attempt->status = WF_CALL_SUCCEEDED;
+        fill_result(passage, attempt->id, reply.output, found);
+    } else if (reply.answer == WF_ANSWER_FAILURE) {
+        attempt->status = WF_CALL_INTERRUPTED;
+    } else {
+        *doubt = wf_format(site->arena, "; its probe could not tell (%s)", reply.err.message);
+    }
+}
+
+static bool build_doubt(const struct wf_passage *passage, const struct wf_attempt *attempt,
+                        const char *doubt, struct wf_request *request, struct wf_error *err) {
+    const struct wf_site *site = passage->site;
+    struct wf_arena *arena = site->arena;
+    const struct wf_toolspec *tool = passage->tool;
+    const char *cause = wf_get_text(attempt->error, "message");
+    /* One that was given up on is asked about again in each later epoch. */
+    const int64_t round = attempt->status == WF_CALL_ABANDONED ? attempt->epoch + 1 : 0;
+    *request = (struct wf_request){
+        .run = site->harness->run,
+        .kind = WF_REQUEST_IN_DOUBT,
+        .key = site->key,
+        .fingerprint = wf_format(arena, "%lld.%lld", (long long)attempt->id, (long long)round),
+        .tool = tool->name,
+        .args = wf_journal_call_args(site->harness->journal, arena, attempt->id, err),
+        .detail = WF_OBJECT_OF(
+            arena,
+            {"message", wf_stringf(arena, "%s may or may not have had its effect: %s%s", tool->name,
+                                   cause ? cause : "the run was killed while it ran", doubt)},
+            {"idempotency_key", wf_string(arena, attempt->idempotency_key)},
+            {"schema", tool->returns ? wf_schema_source(tool->returns) : NULL}),
+    };
+    return request->args != NULL;
+}
+
+static void apply_ruling(const struct wf_passage *passage, const struct wf_ruling *ruling,
+                         struct wf_attempt *attempt, struct wf_result *found) {
+    if (ruling->verdict == WF_VERDICT_DONE) {
+        attempt->status = WF_CALL_SUCCEEDED;
+        fill_result(passage, attempt->id, wf_or_null(ruling->value), found);
+    } else if (ruling->verdict == WF_VERDICT_RETRY) {
+        attempt->status = WF_CALL_INTERRUPTED;
+    } else {
+        struct wf_error err;
+        wf_error_set(&err, WF_ERR_REJECTED, "%s was in doubt, and %s resolved it as failed",
+                     passage->tool->name, ruling->by ? ruling->by : "a person");
+        attempt->status = WF_CALL_ABANDONED;
+        attempt->error = wf_error_to_value(passage->site->arena, &err);
+    }
+}
+
+static enum wf_outcome fail_for_good(const struct wf_site *site, const struct wf_attempt *attempt,
+                                     struct wf_result *result) {
+    const enum wf_outcome outcome = wf_site_fail_again(site, attempt->error, result);
+    result->final = true;
+    return outcome;
+}
+
+enum wf_outcome wf_attempt_settle(const struct wf_passage *passage, struct wf_attempt *attempt,
+                                  struct wf_result *result) {
+    const struct wf_site *site = passage->site;
+    const struct wf_harness *harness = site->harness;
+    if (attempt->status == WF_CALL_ABANDONED && !harness->rolling_back &&
+        (attempt->epoch == harness->epoch || site->keep_failures))
+        return fail_for_good(site, attempt, result);
+    if (site->replay_only && !site->settle_doubts)
+        return WF_UNKNOWN;
+    struct wf_error err;
+    struct wf_request request;
+    struct wf_ruling ruling;
+    struct wf_result found = {0};
+    const char *doubt = "";
+    if (!build_doubt(passage, attempt, doubt, &request, &err) ||
+        !wf_journal_find_ruling(harness->journal, site->arena, &request, &ruling, &err))
+        return wf_site_fail(site, &err, result);
+    if (!ruling.verdict && passage->tool->probe.count &&
+        wf_value_equal(request.args, passage->args))
+        probe(passage, attempt, &found, &doubt);
+    if (wf_attempt_in_doubt(attempt)) {
+        if (wf_harness_stopping(harness))
+            return WF_STOPPED;
+        if (!build_doubt(passage, attempt, doubt, &request, &err))
+            return wf_site_fail(site, &err, result);
+        const enum wf_outcome outcome = wf_site_ask(site, request, &ruling, result);
+        if (outcome != WF_DONE)
+            return outcome;
+        apply_ruling(passage, &ruling, attempt, &found);
+    }
+    atomic_store(site->worked, true);
+    if (attempt->status == WF_CALL_SUCCEEDED)
+        attempt->error = NULL;
+    if (!record(passage, attempt, &found, NULL, &err))
+        return wf_site_fail(site, &err, result);
+    return attempt->status == WF_CALL_ABANDONED ? fail_for_good(site, attempt, result) : WF_DONE;
+}
+
+static enum wf_call_status status_of(const struct wf_toolspec *tool, const struct wf_reply *reply) {
+    if (reply->answer == WF_ANSWER_SUCCESS)
+        return WF_CALL_SUCCEEDED;
+    if (reply->answer == WF_ANSWER_NONE && !tool->idempotent)
+        return WF_CALL_IN_DOUBT;
+    if (reply->answer == WF_ANSWER_UNREADABLE && !tool->idempotent)
+        return WF_CALL_ABANDONED;
+    const bool cut_short = reply->answer == WF_ANSWER_HELD || reply->err.kind == WF_ERR_CANCELLED ||
+                           reply->err.kind == WF_ERR_STATE;
+    return cut_short ? WF_CALL_INTERRUPTED : WF_CALL_FAILED;
+}
+
+static bool begin(const struct wf_passage *passage, const char *allowed_by,
+                  const struct wf_value *files, struct wf_attempt *attempt, struct wf_error *err) {
+    const struct wf_site *site = passage->site;
+    const struct wf_toolspec *tool = passage->tool;
+    struct wf_arena *arena = site->arena;
+    const struct wf_digest key = wf_digest_value(
+        WF_LIST_OF(arena, wf_string(arena, site->harness->uuid), wf_string(arena, site->key),
+                   wf_string(arena, passage->fingerprint),
+                   wf_int(arena, passage->earlier_effect ? passage->earlier_effect->id : 0)));
+    struct wf_list_builder paths = {.arena = arena};
+    for (size_t i = 0; i < files->count; i++)
+        wf_list_add(&paths, wf_get(files->items[i], "path"));
+    *attempt = (struct wf_attempt){.idempotency_key = wf_strndup(arena, key.hex, 32),
+                                   .epoch = site->harness->epoch,
+                                   .is_effect = passage->effect != NULL,
+                                   .idempotent = tool->idempotent};
+    const struct wf_intent intent = {.run = site->harness->run,
+                                     .key = site->key,
+                                     .step = site->step,
+                                     .name = tool->name,
+                                     .fingerprint = passage->fingerprint,
+                                     .epoch = attempt->epoch,
+                                     .attempt = site->attempt,
+                                     .effect = passage->effect,
+                                     .idempotent = tool->idempotent,
+                                     .idempotency_key = attempt->idempotency_key,
+                                     .allowed_by = allowed_by,
+                                     .args = passage->args,
+                                     .files = wf_list_done(&paths),
+                                     .durable = needs_fsync(tool)};
+    return wf_journal_begin_call(site->harness->journal, &intent, &attempt->id, err);
+}
+
+static void announce(const struct wf_passage *passage, const struct wf_attempt *attempt,
+                     const struct wf_reply *reply, int64_t duration_ms) {
+    struct wf_arena *arena = passage->site->arena;
+    const char *status = attempt->status == WF_CALL_SUCCEEDED  ? "succeeded"
+                         : attempt->status == WF_CALL_IN_DOUBT ? "in_doubt"
+                                                               : "failed";
+    wf_site_emit(passage->site, WF_EVENT_CALL,
+                 WF_OBJECT_OF(arena, {"tool", wf_string(arena, passage->tool->name)},
+                              {"status", wf_string(arena, status)},
+                              {"ms", wf_int(arena, duration_ms)}, {"error", attempt->error},
+                              {"stderr", wf_string(arena, reply->log)}));
+}
+
+/* A call that has just ended without an answer. If it did not happen, it simply failed. */
+static enum wf_outcome resolve_silence(const struct wf_passage *passage, struct wf_attempt *attempt,
+                                       struct wf_result *result) {
+    const struct wf_site *site = passage->site;
+    struct wf_error err;
+    const enum wf_outcome outcome = wf_attempt_settle(passage, attempt, result);
+    if (outcome != WF_DONE)
+        return outcome;
+    if (attempt->status == WF_CALL_SUCCEEDED)
+        return wf_attempt_replay(passage, attempt, result, &err) ? WF_DONE
+                                                                 : wf_site_fail(site, &err, result);
+    attempt->status = WF_CALL_FAILED;
+    if (!record(passage, attempt, result, NULL, &err))
+        return wf_site_fail(site, &err, result);
+    return wf_site_fail_again(site, attempt->error, result);
+}
+
+enum wf_outcome wf_attempt_make(const struct wf_passage *passage, const char *allowed_by,
+                                struct wf_result *result) {
+    const struct wf_site *site = passage->site;
+    const struct wf_backend *backend = wf_backend_of(passage->tool);
+    const struct wf_value *files = wf_files_named(passage);
+    struct wf_attempt attempt;
+    struct wf_error err;
+    if (!begin(passage, allowed_by, files, &attempt, &err))
+        return wf_site_fail(site, &err, result);
+    atomic_store(site->worked, true);
+    result->attempts++;
+
+    const int64_t started_ms = wf_monotonic_ms();
+    const struct wf_dispatch dispatch = plan_dispatch(passage, &attempt);
+    struct wf_reply reply = {.answer = WF_ANSWER_FAILURE};
+    if (!backend->makes_artifacts || wf_artifacts_prepare(dispatch.artifacts, &reply.err))
+        backend->run(&dispatch, &reply);
+    vet_reply(passage, &reply);
+
+    attempt.status = status_of(passage->tool, &reply);
+    if (attempt.status == WF_CALL_SUCCEEDED)
+        fill_result(passage, attempt.id, reply.output, result);
+    else if (reply.answer != WF_ANSWER_HELD)
+        attempt.error = wf_error_to_value(site->arena, &reply.err);
+    if (reply.answer != WF_ANSWER_HELD)
+        announce(passage, &attempt, &reply, wf_monotonic_ms() - started_ms);
+    if (!record(passage, &attempt, result, files, &err))
+        return wf_site_fail(site, &err, result);
+
+    if (attempt.status == WF_CALL_SUCCEEDED)
+        return WF_DONE;
+    if (attempt.status == WF_CALL_IN_DOUBT)
+        return wf_harness_stopping(site->harness) ? WF_STOPPED
+                                                  : resolve_silence(passage, &attempt, result);
+    if (attempt.status == WF_CALL_ABANDONED)
+        return fail_for_good(site, &attempt, result);
+    if (reply.answer == WF_ANSWER_HELD) {
+        result->error = reply.held_result.error;
+        result->final = true;
+        return reply.held;
+    }
+    result->retry_after_ms = reply.retry_after_ms;
+    return wf_site_fail(site, &reply.err, result);
+}

@@ -1,0 +1,23 @@
+/* Making a call that the gate has let through, and finding out what became of one. */
+#ifndef WF_HARNESS_ATTEMPT_H
+#define WF_HARNESS_ATTEMPT_H
+
+#include "harness/passage.h"
+
+/* Intent, call, result. */
+enum wf_outcome wf_attempt_make(const struct wf_passage *passage, const char *allowed_by,
+                                struct wf_result *result);
+
+/* Whether its effect may have happened with nobody the wiser. */
+bool wf_attempt_in_doubt(const struct wf_attempt *attempt);
+
+/* Asks the probe, else a person. WF_DONE once `attempt->status` tells: succeeded, or interrupted
+ * when it did not happen. */
+enum wf_outcome wf_attempt_settle(const struct wf_passage *passage, struct wf_attempt *attempt,
+                                  struct wf_result *result);
+
+/* The result of an attempt that succeeded. False when its output no longer passes `returns`. */
+bool wf_attempt_replay(const struct wf_passage *passage, const struct wf_attempt *attempt,
+                       struct wf_result *result, struct wf_error *err);
+
+#endif

@@ -1,0 +1,28 @@
+/* The versions of the files that calls name, and the files that calls make. */
+#ifndef WF_HARNESS_FILES_H
+#define WF_HARNESS_FILES_H
+
+#include "harness/passage.h"
+
+/* Changes when the file does: a digest of a small one, else its size and time. NULL for anything
+ * that is neither an ordinary file nor absent. */
+const char *wf_file_version(struct wf_arena *arena, const char *path);
+
+/* [{path, version, is_data}]: its path arguments as they are now, and its program. */
+const struct wf_value *wf_files_named(const struct wf_passage *passage);
+/* [{path, bytes, sha256}], or {path} alone for what is no readable file: what an approval is of. */
+const struct wf_value *wf_files_contents(const struct wf_passage *passage);
+
+/* Whether `resume --edited` has taken a newer version of a file that the attempt named. */
+bool wf_files_stale(const struct wf_harness *harness, const struct wf_attempt *attempt);
+/* WF_ERR_CONFLICT when the call would read another version than finished calls did. */
+bool wf_files_consistent(const struct wf_passage *passage, struct wf_error *err);
+
+const char *wf_artifacts_folder(const struct wf_site *site, int64_t call);
+/* Makes it, empty. */
+bool wf_artifacts_prepare(const char *folder, struct wf_error *err);
+/* Syncs what it holds and lists it as [{path, bytes}], or removes it when it is empty. */
+const struct wf_value *wf_artifacts_collect(struct wf_arena *arena, const char *folder,
+                                            struct wf_error *err);
+
+#endif

@@ -1,0 +1,229 @@
+#include "harness/harness.h"
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "harness/budget.h"
+#include "harness/secrets.h"
+#include "harness/shared.h"
+#include "journal/history.h"
+#include "journal/notes.h"
+
+#include <stdlib.h>
+
+enum { SUMMARY_BYTES = 600 };
+
+const char *const wf_decider_names[WF_DECIDER_COUNT] = {"author", "model", "fallback", "person"};
+
+const char *const wf_event_names[WF_EVENT_TYPE_COUNT] = {
+    [WF_EVENT_RUN_STARTED] = "run_started",
+    [WF_EVENT_RUN_FINISHED] = "run_finished",
+    [WF_EVENT_STEP_STARTED] = "step_started",
+    [WF_EVENT_STEP_FINISHED] = "step_finished",
+    [WF_EVENT_ITEMS] = "items",
+    [WF_EVENT_CALL] = "call",
+    [WF_EVENT_RETRY] = "retry",
+    [WF_EVENT_REPAIR] = "repair",
+    [WF_EVENT_FALLBACK] = "fallback",
+    [WF_EVENT_WARNING] = "warning",
+    [WF_EVENT_REQUEST] = "request",
+    [WF_EVENT_DECISION] = "decision",
+};
+
+bool wf_harness_open(struct wf_harness *harness, struct wf_error *err) {
+    struct wf_shared *shared = harness->shared = wf_calloc(1, sizeof *shared);
+    pthread_mutex_init(&shared->mutex, NULL);
+    shared->awaited.arena = shared->trusted_paths.arena = shared->rate_windows.arena =
+        shared->allowed_calls.arena = &shared->arena;
+    shared->masks = wf_secret_masks(&shared->arena, harness->program);
+    return wf_budget_open(harness, err);
+}
+
+void wf_harness_close(struct wf_harness *harness) {
+    pthread_mutex_destroy(&harness->shared->mutex);
+    wf_arena_release(&harness->shared->arena);
+    free(harness->shared);
+    harness->shared = NULL;
+}
+
+bool wf_harness_stopping(const struct wf_harness *harness) {
+    return wf_cancel_raised(harness->stop) || atomic_load(&harness->shared->faulted);
+}
+
+const struct wf_error *wf_harness_fault(const struct wf_harness *harness) {
+    return atomic_load(&harness->shared->faulted) ? &harness->shared->fault : NULL;
+}
+
+const struct wf_value *wf_harness_awaited(const struct wf_harness *harness,
+                                          struct wf_arena *arena) {
+    const struct wf_list_builder *awaited = &harness->shared->awaited;
+    return wf_value_copy(arena, wf_list(arena, awaited->items, awaited->count));
+}
+
+struct wf_site wf_site_under(const struct wf_site *site, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    struct wf_site inner = *site;
+    inner.key = wf_format(site->arena, "%s%s", site->key, wf_vformat(site->arena, format, args));
+    va_end(args);
+    return inner;
+}
+
+struct wf_wait wf_site_wait(const struct wf_site *site) {
+    return (struct wf_wait){site->harness->stop, site->deadline_ms};
+}
+
+static void record_fault(struct wf_shared *shared, const struct wf_error *err) {
+    pthread_mutex_lock(&shared->mutex);
+    if (!atomic_exchange(&shared->faulted, true))
+        shared->fault = *err;
+    pthread_mutex_unlock(&shared->mutex);
+}
+
+static bool is_worth_retrying(enum wf_error_kind kind) {
+    return kind != WF_ERR_DENIED && kind != WF_ERR_REJECTED && kind != WF_ERR_BUDGET &&
+           kind != WF_ERR_GUARD && kind != WF_ERR_EXPRESSION && kind != WF_ERR_CONFLICT &&
+           kind != WF_ERR_CONTEXT;
+}
+
+enum wf_outcome wf_site_fail(const struct wf_site *site, const struct wf_error *err,
+                             struct wf_result *result) {
+    if (err->kind == WF_ERR_STATE)
+        record_fault(site->harness->shared, err);
+    if (err->kind == WF_ERR_STATE || err->kind == WF_ERR_CANCELLED)
+        return WF_STOPPED;
+    struct wf_arena *arena = site->arena;
+    struct wf_object_builder error = {.arena = arena};
+    wf_object_put_all(&error, wf_error_to_value(arena, err));
+    wf_object_put(&error, "step", site->step[0] ? wf_string(arena, site->step) : NULL);
+    if (err->loc.file && err->loc.line) {
+        wf_object_put(&error, "file", wf_string(arena, err->loc.file));
+        wf_object_put(&error, "line", wf_int(arena, err->loc.line));
+        wf_object_put(&error, "col", wf_int(arena, err->loc.col));
+    }
+    result->error = wf_object_done(&error);
+    result->final = !is_worth_retrying(err->kind);
+    return WF_FAILED;
+}
+
+enum wf_outcome wf_site_fail_again(const struct wf_site *site, const struct wf_value *error,
+                                   struct wf_result *result) {
+    struct wf_error err;
+    wf_error_from_value(&err, error);
+    const enum wf_outcome outcome = wf_site_fail(site, &err, result);
+    if (wf_get(error, "step"))
+        result->error = error;
+    return outcome;
+}
+
+void wf_site_show(const struct wf_site *site, enum wf_event_type type,
+                  const struct wf_value *data) {
+    const struct wf_observer *observer = &site->harness->observer;
+    if (observer->notify)
+        observer->notify(observer->context,
+                         &(struct wf_event){type, site->step[0] ? site->step : NULL, data});
+}
+
+void wf_site_emit(const struct wf_site *site, enum wf_event_type type,
+                  const struct wf_value *data) {
+    const struct wf_harness *harness = site->harness;
+    if (!harness->dry_run)
+        wf_journal_add_event(harness->journal, harness->run, wf_event_names[type],
+                             site->step[0] ? site->step : NULL, data);
+    wf_site_show(site, type, data);
+}
+
+void wf_site_say(const struct wf_site *site, enum wf_event_type type, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    const char *message = wf_vformat(site->arena, format, args);
+    va_end(args);
+    wf_site_emit(site, type,
+                 WF_OBJECT_OF(site->arena, {"message", wf_string(site->arena, message)}));
+}
+
+enum wf_outcome wf_site_ask(const struct wf_site *site, struct wf_request request,
+                            struct wf_ruling *ruling, struct wf_result *result) {
+    const struct wf_harness *harness = site->harness;
+    struct wf_arena *arena = site->arena;
+    struct wf_error err;
+    request.run = harness->run;
+    request.step = site->step;
+    request.key = request.key ? request.key : site->key;
+    if (!wf_journal_find_ruling(harness->journal, arena, &request, ruling, &err))
+        return wf_site_fail(site, &err, result);
+    if (ruling->verdict)
+        return WF_DONE;
+    if (site->replay_only && !(site->settle_doubts && request.kind == WF_REQUEST_IN_DOUBT))
+        return WF_UNKNOWN;
+    if (!ruling->pending) {
+        if (!wf_journal_open_request(harness->journal, arena, &request, ruling, &err))
+            return wf_site_fail(site, &err, result);
+        atomic_store(site->worked, true);
+        wf_site_emit(site, WF_EVENT_REQUEST,
+                     WF_OBJECT_OF(arena, {"id", wf_string(arena, ruling->name)},
+                                  {"kind", wf_string(arena, wf_request_kind_names[request.kind])},
+                                  {"tool", wf_string(arena, request.tool)}));
+    }
+    struct wf_shared *shared = harness->shared;
+    pthread_mutex_lock(&shared->mutex);
+    wf_list_add(&shared->awaited, wf_int(&shared->arena, ruling->id));
+    pthread_mutex_unlock(&shared->mutex);
+    result->in_doubt = request.kind == WF_REQUEST_IN_DOUBT;
+    return WF_WAITING;
+}
+
+enum wf_outcome wf_site_rejected(const struct wf_site *site, const char *what,
+                                 const struct wf_ruling *ruling, struct wf_result *result) {
+    struct wf_error err;
+    wf_error_set(&err, WF_ERR_REJECTED, "%s was rejected by %s%s%s", what,
+                 ruling->by ? ruling->by : "a person", ruling->reason ? ": " : "",
+                 ruling->reason ? ruling->reason : "");
+    if (!wf_starts_with(site->key, "/@"))
+        wf_error_hint(&err, "a decision stands; to be asked again, resume with --from %.*s",
+                      (int)strcspn(site->step, "/[#"), site->step);
+    return wf_site_fail(site, &err, result);
+}
+
+enum wf_outcome wf_site_note(const struct wf_site *site, const struct wf_value **value,
+                             struct wf_result *result) {
+    struct wf_error err;
+    if (!wf_journal_note(site->harness->journal, site->arena, site->harness->run, site->key, value,
+                         &err))
+        return wf_site_fail(site, &err, result);
+    return WF_DONE;
+}
+
+enum wf_outcome wf_site_put_note(const struct wf_site *site, const struct wf_value *value,
+                                 struct wf_result *result) {
+    struct wf_error err;
+    if (!site->replay_only &&
+        !wf_journal_put_note(site->harness->journal, site->harness->run, site->key, value, &err))
+        return wf_site_fail(site, &err, result);
+    return WF_DONE;
+}
+
+const char *wf_site_fingerprint(const struct wf_site *site, const struct wf_value *parts,
+                                bool salted) {
+    struct wf_arena *arena = site->arena;
+    const struct wf_digest digest = wf_digest_value(WF_LIST_OF(
+        arena, parts, wf_int(arena, site->redo), wf_string(arena, salted ? site->salt : "")));
+    return wf_strndup(arena, digest.hex, 32);
+}
+
+const struct wf_value *wf_run_field(const struct wf_harness *harness, struct wf_arena *arena,
+                                    const char *name) {
+    if (strcmp(name, "id") == 0)
+        return wf_string(arena, harness->name);
+    const char *started = wf_format_time(arena, harness->created_ms);
+    if (strcmp(name, "date") == 0)
+        return wf_stringf(arena, "%.10s", started);
+    return strcmp(name, "started") == 0 ? wf_string(arena, started) : NULL;
+}
+
+const char *wf_result_summary(struct wf_arena *arena, const struct wf_result *result) {
+    if (result->summary || !result->output)
+        return result->summary;
+    if (wf_is(result->output, WF_STRING))
+        return wf_text_clip(arena, result->output->string.ptr, SUMMARY_BYTES);
+    return wf_json_brief(arena, result->output, SUMMARY_BYTES);
+}

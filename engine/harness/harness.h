@@ -1,0 +1,155 @@
+/* What every call of one execution of a run shares, and how a call ends. */
+#ifndef WF_HARNESS_HARNESS_H
+#define WF_HARNESS_HARNESS_H
+
+#include "harness/event.h"
+#include "io/http.h"
+#include "io/process.h"
+#include "journal/requests.h"
+#include "lang/workflow.h"
+
+#include <stdatomic.h>
+
+enum wf_outcome {
+    WF_DONE,
+    WF_FAILED,
+    WF_SKIPPED,
+    WF_WAITING, /* for a person: the request is recorded, and a replay comes back to it */
+    WF_STOPPED, /* by an interrupt, a fault of the state, or a failure elsewhere */
+    WF_UNKNOWN, /* in a replay alone: the journal does not hold it */
+};
+
+enum wf_decider { WF_BY_AUTHOR, WF_BY_MODEL, WF_BY_FALLBACK, WF_BY_PERSON, WF_DECIDER_COUNT };
+extern const char *const wf_decider_names[WF_DECIDER_COUNT];
+
+/* The envelope of a call or a step. It starts zeroed, and lives in the site's arena. */
+struct wf_result {
+    const struct wf_value *output;
+    const char *summary; /* NULL: the output, cut short */
+    const struct wf_value
+        *error; /* with WF_FAILED: {kind, message, hint, step, file?, line?, col?} */
+    const struct wf_value *errors, *rounds, *items; /* of `for_each` and `repeat` */
+    const struct wf_value *args;                    /* of a tool call, as bound */
+    enum wf_decider decided_by;
+    int64_t attempts;
+    int64_t call;           /* the journal's id of a tool call */
+    int64_t retry_after_ms; /* the least wait that the other side asked for */
+    bool trusted;           /* built only from what the author and the command line gave */
+    bool partial;           /* done, but past a failure or with work left undone */
+    bool final;             /* a failure that `retry` must not try again */
+    bool discard;  /* the answers were the fault: trying again must ask anew, not replay them */
+    bool checked;  /* the step's runner has applied `returns` and `check` itself */
+    bool in_doubt; /* it waits on an effect in doubt, which no failure beside it may hide */
+    bool depends;  /* it is unknown only because a step that it reads is */
+};
+
+struct wf_site;
+struct wf_tool_call;
+
+/* `call->args` are bound and guarded. */
+typedef enum wf_outcome wf_skill_runner(const struct wf_site *site, const struct wf_tool_call *call,
+                                        struct wf_result *result);
+
+struct wf_harness {
+    /* Set by the app before wf_harness_open, and constant from then on. */
+    struct wf_journal *journal;
+    struct wf_keepers *keepers;
+    struct wf_http *http;
+    struct wf_observer observer; /* `notify` may be NULL */
+    wf_skill_runner *run_skill;
+    const struct wf_program *program;
+    int64_t run;
+    const char *name, *uuid, *tenant;
+    int64_t created_ms;
+    const char *workdir, *artifacts, *helpers; /* absolute, through links */
+    const struct wf_value *own_files;          /* the list of the files that define the run */
+    int calls_lock;
+    const struct wf_value *allow, *deny; /* lists from the command line */
+    const char *model;                   /* or NULL */
+    const struct wf_value *env;          /* name -> text, as pinned */
+    const struct wf_value *inputs;       /* of the top workflow */
+    /* Counts the times that a failed run was resumed. A failure replays within its epoch. */
+    int64_t epoch;
+    bool resumed, dry_run;
+    bool rolling_back;
+    int64_t edited_at;                    /* the newest call before the last edit; 0 without one */
+    const struct wf_value *redos;         /* a top-level step's id -> times redone on purpose */
+    const struct wf_value *stale_files;   /* path -> the newest call that saw an older version */
+    const struct wf_value *changed_files; /* path -> true, for those that no new call may read */
+    const struct wf_cancel *stop;         /* nothing new starts, and reads end */
+    const struct wf_cancel *abort;        /* effects end too */
+
+    struct wf_shared *shared; /* what changes while it runs */
+};
+
+/* Where a call stands in its run. Steps pass changed copies down. */
+struct wf_site {
+    const struct wf_harness *harness;
+    struct wf_arena *arena; /* of this thread */
+    const struct wf_workflow *workflow;
+    const char *key;     /* the same in every replay, and unique to this call */
+    const char *step;    /* the path that people see */
+    const char *attempt; /* which try of each enclosing `retry` this is */
+    int64_t redo;        /* deliberate redos, which make every call new */
+    const char *salt;    /* discarded tries, which make reads and model calls new */
+    const char *queue;   /* or NULL */
+    int64_t deadline_ms; /* monotonic; 0 for none */
+    bool replay_only;    /* make no new call */
+    bool settle_doubts;  /* even in a replay, ask the probe or a person about a call in doubt */
+    bool keep_failures;  /* a failed tool call or an overflow was observed: it replays for good */
+    atomic_bool *worked; /* raised when anything new is done */
+};
+
+bool wf_harness_open(struct wf_harness *harness, struct wf_error *err);
+void wf_harness_close(struct wf_harness *harness);
+
+/* True once it is interrupted, or its state has failed. */
+bool wf_harness_stopping(const struct wf_harness *harness);
+/* The fault of the state that stopped it, or NULL. Read it once no step runs. */
+const struct wf_error *wf_harness_fault(const struct wf_harness *harness);
+/* The list of the ids of the requests that it has waited on. */
+const struct wf_value *wf_harness_awaited(const struct wf_harness *harness, struct wf_arena *arena);
+
+/* A copy whose key ends in the formatted text. */
+WF_PRINTF(2, 3) struct wf_site wf_site_under(const struct wf_site *site, const char *format, ...);
+struct wf_wait wf_site_wait(const struct wf_site *site);
+
+/* Puts `err` into the result and returns WF_FAILED; but a WF_ERR_STATE stops the whole run, and
+ * that and WF_ERR_CANCELLED return WF_STOPPED. */
+enum wf_outcome wf_site_fail(const struct wf_site *site, const struct wf_error *err,
+                             struct wf_result *result);
+/* The same for an error that the journal holds. */
+enum wf_outcome wf_site_fail_again(const struct wf_site *site, const struct wf_value *error,
+                                   struct wf_result *result);
+
+void wf_site_emit(const struct wf_site *site, enum wf_event_type type, const struct wf_value *data);
+/* To the observer alone. */
+void wf_site_show(const struct wf_site *site, enum wf_event_type type, const struct wf_value *data);
+/* An event with just a `message`. */
+WF_PRINTF(3, 4)
+void wf_site_say(const struct wf_site *site, enum wf_event_type type, const char *format, ...);
+
+/* WF_DONE with the ruling, or WF_WAITING once the request is recorded. The site gives the request
+ * its run, its step and, unless it has one, its key. */
+enum wf_outcome wf_site_ask(const struct wf_site *site, struct wf_request request,
+                            struct wf_ruling *ruling, struct wf_result *result);
+/* Fails with who rejected `what`, and why. */
+enum wf_outcome wf_site_rejected(const struct wf_site *site, const char *what,
+                                 const struct wf_ruling *ruling, struct wf_result *result);
+
+/* Journals something nondeterministic under the site's key. `*value` is NULL until it is put. */
+enum wf_outcome wf_site_note(const struct wf_site *site, const struct wf_value **value,
+                             struct wf_result *result);
+enum wf_outcome wf_site_put_note(const struct wf_site *site, const struct wf_value *value,
+                                 struct wf_result *result);
+
+/* A digest of `parts` and of the site's redos. With `salted`, of its discarded tries too. */
+const char *wf_site_fingerprint(const struct wf_site *site, const struct wf_value *parts,
+                                bool salted);
+
+/* What `run.NAME` is, wherever it stands; NULL for another name. */
+const struct wf_value *wf_run_field(const struct wf_harness *harness, struct wf_arena *arena,
+                                    const char *name);
+const char *wf_result_summary(struct wf_arena *arena, const struct wf_result *result);
+
+#endif

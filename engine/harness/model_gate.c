@@ -1,0 +1,171 @@
+#include "harness/model_gate.h"
+
+#include "base/clock.h"
+#include "harness/budget.h"
+#include "harness/secrets.h"
+#include "journal/calls.h"
+
+static const char *const finish_names[] = {
+    [WF_FINISH_DONE] = "done", [WF_FINISH_CUT_OFF] = "cut_off", [WF_FINISH_REFUSED] = "refused"};
+
+const struct wf_value *wf_model_settings(struct wf_arena *arena, const struct wf_program *program,
+                                         const struct wf_workflow *workflow, const char *name,
+                                         const char *run_model) {
+    const char *chosen = name ? name : run_model;
+    const char *alias = chosen ? chosen : "default";
+    const struct wf_value *entry = wf_get(workflow->models, alias);
+    if (!entry)
+        entry = wf_get(program->workflow->models, alias);
+    if (!entry)
+        entry = wf_string(arena, chosen);
+    return wf_is(entry, WF_STRING) ? WF_OBJECT_OF(arena, {"model", entry}) : entry;
+}
+
+bool wf_no_model_error(struct wf_error *err) {
+    wf_error_set(err, WF_ERR_MODEL, "it needs a model, and none is configured");
+    wf_error_hint(err, "pass --model PROVIDER/NAME or set WFRUN_MODEL (openai/..., anthropic/... "
+                       "or ollama/...), or give the step a `fallback`");
+    return false;
+}
+
+static const struct wf_value *reply_to_value(struct wf_arena *arena,
+                                             const struct wf_model_reply *reply) {
+    return WF_OBJECT_OF(arena, {"message", reply->message}, {"value", reply->value},
+                        {"finish", wf_string(arena, finish_names[reply->finish])},
+                        {"unreadable", wf_string(arena, reply->unreadable)},
+                        {"input_tokens", wf_int(arena, reply->input_tokens)},
+                        {"output_tokens", wf_int(arena, reply->output_tokens)});
+}
+
+static struct wf_model_reply reply_from_value(const struct wf_value *value) {
+    const int finish =
+        wf_name_index(wf_get_text(value, "finish"), finish_names, WF_COUNT(finish_names));
+    return (struct wf_model_reply){.message = wf_get(value, "message"),
+                                   .finish = finish < 0 ? WF_FINISH_DONE : (enum wf_finish)finish,
+                                   .value = wf_get(value, "value"),
+                                   .unreadable = wf_get_text(value, "unreadable"),
+                                   .input_tokens = wf_get_int(value, "input_tokens", 0),
+                                   .output_tokens = wf_get_int(value, "output_tokens", 0)};
+}
+
+static bool failure_replays(const struct wf_site *site, const struct wf_attempt *attempt) {
+    const bool overflowed =
+        wf_text_equal(wf_get_text(attempt->error, "kind"), wf_error_kind_name(WF_ERR_CONTEXT));
+    return attempt->status == WF_CALL_FAILED && wf_text_equal(attempt->attempt, site->attempt) &&
+           (attempt->epoch == site->harness->epoch || (site->keep_failures && overflowed));
+}
+
+/* WF_UNKNOWN when the journal does not hold it. */
+static enum wf_outcome replay(const struct wf_site *site, const char *fingerprint,
+                              struct wf_model_reply *reply, struct wf_result *result) {
+    struct wf_journal *journal = site->harness->journal;
+    struct wf_attempts attempts;
+    struct wf_error err;
+    if (!wf_journal_attempts(journal, site->arena, site->harness->run, site->key, &attempts, &err))
+        return wf_site_fail(site, &err, result);
+    for (size_t i = 0; i < attempts.count; i++) {
+        const struct wf_attempt *attempt = &attempts.items[i];
+        if (!wf_text_equal(attempt->fingerprint, fingerprint))
+            continue;
+        if (failure_replays(site, attempt))
+            return wf_site_fail_again(site, attempt->error, result);
+        if (attempt->status == WF_CALL_SUCCEEDED) {
+            const struct wf_value *stored =
+                wf_journal_call_output(journal, site->arena, attempt->id, &err);
+            *reply = reply_from_value(stored);
+            return stored ? WF_DONE : wf_site_fail(site, &err, result);
+        }
+    }
+    return WF_UNKNOWN;
+}
+
+static void tell_of_retry(void *context, const char *reason, int64_t wait_ms) {
+    const struct wf_site *site = context;
+    const struct wf_str message = wf_mask_text(site, wf_str_of(reason));
+    wf_site_emit(site, WF_EVENT_RETRY,
+                 WF_OBJECT_OF(site->arena, {"message", wf_string_n(site->arena, message)},
+                              {"wait_ms", wf_int(site->arena, wait_ms)}));
+}
+
+static enum wf_outcome ask(const struct wf_site *site, const struct wf_model *model,
+                           const struct wf_model_request *request, struct wf_call_end *end,
+                           struct wf_model_reply *reply, struct wf_result *result) {
+    const struct wf_harness *harness = site->harness;
+    struct wf_arena *arena = site->arena;
+    const struct wf_model_listener listener = {tell_of_retry, (void *)site};
+    const int64_t started_ms = wf_monotonic_ms();
+    struct wf_error err, fault;
+    const bool answered = wf_model_ask(harness->http, arena, model, request, wf_site_wait(site),
+                                       &listener, reply, &err);
+    if (answered) {
+        end->status = WF_CALL_SUCCEEDED;
+        end->output = reply_to_value(arena, reply);
+        end->input_tokens = reply->input_tokens;
+        end->output_tokens = reply->output_tokens;
+        end->cost = ((double)reply->input_tokens * model->input_price +
+                     (double)reply->output_tokens * model->output_price) /
+                    1e6;
+        end->durable = true;
+    } else {
+        wf_mask_error(site, &err);
+        end->status = err.kind == WF_ERR_CANCELLED ? WF_CALL_INTERRUPTED : WF_CALL_FAILED;
+        end->error = wf_error_to_value(arena, &err);
+    }
+    wf_budget_spend(harness, answered ? 0 : -1, end->input_tokens + end->output_tokens, end->cost);
+    wf_site_emit(site, WF_EVENT_CALL,
+                 WF_OBJECT_OF(arena, {"model", wf_string(arena, model->id)},
+                              {"status", wf_string(arena, answered ? "succeeded" : "failed")},
+                              {"ms", wf_int(arena, wf_monotonic_ms() - started_ms)},
+                              {"error", end->error},
+                              {"input_tokens", wf_int(arena, end->input_tokens)},
+                              {"output_tokens", wf_int(arena, end->output_tokens)}));
+    if (!wf_journal_end_call(harness->journal, end, &fault))
+        return wf_site_fail(site, &fault, result);
+    return answered ? WF_DONE : wf_site_fail(site, &err, result);
+}
+
+enum wf_outcome wf_model_call(const struct wf_site *site, const char *name,
+                              const struct wf_model_request *request, struct wf_model_reply *reply,
+                              struct wf_result *result) {
+    const struct wf_harness *harness = site->harness;
+    struct wf_arena *arena = site->arena;
+    const struct wf_value *asked = WF_OBJECT_OF(
+        arena, {"system", wf_string(arena, request->system)}, {"messages", request->messages},
+        {"schema", request->schema}, {"tools", request->tools});
+    const struct wf_value *settings =
+        wf_model_settings(arena, harness->program, site->workflow, name, harness->model);
+    const char *fingerprint = wf_site_fingerprint(
+        site, WF_LIST_OF(arena, asked, name ? wf_get(settings, "model") : NULL), true);
+    enum wf_outcome outcome = replay(site, fingerprint, reply, result);
+    if (outcome != WF_UNKNOWN)
+        return outcome;
+    if (!settings)
+        return WF_SKIPPED;
+    if (site->replay_only)
+        return WF_UNKNOWN;
+    if (wf_harness_stopping(harness))
+        return WF_STOPPED;
+
+    struct wf_error err;
+    const struct wf_model *model = wf_model_configure(arena, settings, &err);
+    if (!model)
+        return wf_site_fail(site, &err, result);
+    outcome = wf_budget_reserve(site, result);
+    if (outcome != WF_DONE)
+        return outcome;
+    const struct wf_intent intent = {.run = harness->run,
+                                     .key = site->key,
+                                     .step = site->step,
+                                     .name = model->id,
+                                     .fingerprint = fingerprint,
+                                     .epoch = harness->epoch,
+                                     .attempt = site->attempt,
+                                     .idempotent = true,
+                                     .is_model = true,
+                                     .args = asked};
+    struct wf_call_end end = {.run = harness->run, .epoch = harness->epoch};
+    if (!wf_journal_begin_call(harness->journal, &intent, &end.id, &err))
+        return wf_site_fail(site, &err, result);
+    atomic_store(site->worked, true);
+    return ask(site, model, request, &end, reply, result);
+}

@@ -1,0 +1,23 @@
+/* The one way to ask a model: replay, budget and journal. */
+#ifndef WF_HARNESS_MODEL_GATE_H
+#define WF_HARNESS_MODEL_GATE_H
+
+#include "harness/harness.h"
+#include "model/model.h"
+
+/* The settings of the model that a step of `workflow` asks, or NULL when none is configured.
+ * `name` is the step's `model`, and `run_model` the run's; either may be NULL. */
+const struct wf_value *wf_model_settings(struct wf_arena *arena, const struct wf_program *program,
+                                         const struct wf_workflow *workflow, const char *name,
+                                         const char *run_model);
+/* WF_ERR_MODEL, with the way to configure one. Returns false. */
+bool wf_no_model_error(struct wf_error *err);
+
+/* The site's key names the call. `name` is the step's `model`, or NULL. The run's own model is no
+ * part of the call's identity, so a resume with another --model keeps the finished answers.
+ * WF_SKIPPED when the journal has no answer and no model is configured. */
+enum wf_outcome wf_model_call(const struct wf_site *site, const char *name,
+                              const struct wf_model_request *request, struct wf_model_reply *reply,
+                              struct wf_result *result);
+
+#endif

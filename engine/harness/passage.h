@@ -1,0 +1,35 @@
+/* One call on its way through the gate, for the files of this folder alone. */
+#ifndef WF_HARNESS_PASSAGE_H
+#define WF_HARNESS_PASSAGE_H
+
+#include "harness/gate.h"
+#include "journal/calls.h"
+
+/* A string of an argument that names a file or a URL. */
+struct wf_named_place {
+    struct wf_place place;
+    const char *param;
+    bool trusted;
+    const char *resolved; /* of a path; NULL when it cannot be resolved */
+};
+
+struct wf_passage {
+    const struct wf_site *site;
+    const struct wf_tool_call *call;
+    const struct wf_toolspec *tool;
+    const struct wf_value *args; /* bound */
+    struct wf_named_place *places;
+    size_t place_count;
+    const struct wf_value *action; /* what would run, in words for a person */
+    struct wf_object_builder env_used;
+    const char *fingerprint;
+    const char *effect; /* names what it does, wherever it stands; NULL for a read */
+    struct wf_attempts attempts;
+    const struct wf_attempt *earlier_effect; /* that this call would repeat, or NULL */
+};
+
+static inline bool wf_passage_trusts(const struct wf_passage *passage, const char *param) {
+    return !wf_list_has_text(passage->call->untrusted, param);
+}
+
+#endif

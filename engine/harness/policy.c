@@ -1,0 +1,191 @@
+#include "harness/policy.h"
+
+#include "harness/backend.h"
+#include "harness/files.h"
+#include "harness/places.h"
+#include "harness/shared.h"
+
+bool wf_policy_denies(const struct wf_value *deny, const struct wf_toolspec *tool) {
+    for (int risk = 0; risk <= (int)tool->risk && !tool->skill; risk++)
+        if (wf_list_has_text(deny, wf_risk_names[risk]))
+            return true;
+    return wf_list_has_text(deny, tool->name);
+}
+
+/* `--allow NAME` opens the network only to a `read` tool whose author named no hosts. */
+static bool may_reach(const struct wf_passage *passage, const char *param, const char *url) {
+    const enum wf_reach reach = wf_places_reach(passage, param, url);
+    return reach == WF_REACH_ALLOWED ||
+           (reach == WF_REACH_UNGUARDED && passage->tool->risk == WF_RISK_READ &&
+            wf_list_has_text(passage->site->harness->allow, passage->tool->name));
+}
+
+/* The first URL among the arguments that needs a person's word, or NULL. */
+static const char *foreign_url(const struct wf_passage *passage) {
+    const struct wf_toolspec *tool = passage->tool;
+    for (size_t i = 0; i < passage->place_count; i++) {
+        const struct wf_named_place *named = &passage->places[i];
+        if (named->place.hosts && !may_reach(passage, named->param, named->place.text.ptr))
+            return named->place.text.ptr;
+    }
+    for (size_t i = 0; i < tool->params.count; i++) {
+        const struct wf_param *param = &tool->params.items[i];
+        const char *url = wf_get_text(passage->args, param->name);
+        const char *format = wf_get_text(wf_schema_source(param->schema), "format");
+        if (url &&
+            (wf_text_equal(format, "uri") || wf_text_equal(param->name, tool->http.url_param)) &&
+            !may_reach(passage, param->name, url))
+            return url;
+    }
+    return NULL;
+}
+
+/* Uses up one of the rule's `max_calls`, unless an earlier attempt of this call did. */
+static bool take_allowance(const struct wf_passage *passage, const struct wf_allow *rule,
+                           const char *label, bool *taken, struct wf_error *err) {
+    *taken = rule->max_calls < 0;
+    for (size_t i = 0; i < passage->attempts.count; i++)
+        *taken |= wf_text_equal(passage->attempts.items[i].allowed_by, label) &&
+                  wf_text_equal(passage->attempts.items[i].fingerprint, passage->fingerprint);
+    if (*taken)
+        return true;
+    const struct wf_harness *harness = passage->site->harness;
+    struct wf_shared *shared = harness->shared;
+    const struct wf_str key = {(const char *)&rule, sizeof rule};
+    pthread_mutex_lock(&shared->mutex);
+    const bool counted = wf_map_find(&shared->allowed_calls, key) != NULL;
+    int64_t *used = &wf_map_entry(&shared->allowed_calls, key)->number;
+    const bool ok = counted || wf_journal_count_allowed(harness->journal, harness->run, rule->tool,
+                                                        label, used, err);
+    *taken = ok && *used < rule->max_calls;
+    *used = ok ? *used + *taken : rule->max_calls;
+    pthread_mutex_unlock(&shared->mutex);
+    return ok;
+}
+
+/* Sets `*allowed_by` when a rule of the top workflow covers the call, else maybe `*shortfall`. */
+static bool consult_workflow(const struct wf_passage *passage, const char **allowed_by,
+                             const char **shortfall, struct wf_error *err) {
+    const struct wf_workflow *top = passage->site->harness->program->workflow;
+    size_t ordinal = 0;
+    for (size_t i = 0; i < top->allow_count && !*allowed_by; i++) {
+        const struct wf_allow *rule = &top->allow[i];
+        if (strcmp(rule->tool, passage->tool->name) != 0)
+            continue;
+        const char *label = wf_format(passage->site->arena, "workflow:%zu", ++ordinal);
+        /* A condition that cannot be worked out allows nothing. */
+        const struct wf_value *holds =
+            rule->when
+                ? wf_backend_eval(&(struct wf_backend_env){.passage = passage}, rule->when, err)
+                : wf_bool(true);
+        bool taken = false;
+        if (!wf_is(holds, WF_BOOL) || !holds->boolean)
+            *shortfall = "its arguments are outside what the workflow allows";
+        else if (!take_allowance(passage, rule, label, &taken, err))
+            return false;
+        else if (!taken)
+            *shortfall = "the calls that the workflow allows are used up";
+        if (taken)
+            *allowed_by = label;
+    }
+    return true;
+}
+
+/* Sets either `*allowed_by` or `*reason`, why a person must decide. */
+static bool consult(const struct wf_passage *passage, const char **allowed_by, const char **reason,
+                    struct wf_error *err) {
+    struct wf_arena *arena = passage->site->arena;
+    const struct wf_toolspec *tool = passage->tool;
+    const struct wf_value *flags = passage->site->harness->allow;
+    const char *url = foreign_url(passage), *shortfall = NULL;
+    if (passage->earlier_effect)
+        *reason = wf_format(arena,
+                            "%s has already had its effect here: approve to run it again, or "
+                            "reject to keep the earlier result",
+                            tool->name);
+    else if (url)
+        *reason = wf_format(arena, "%s would reach %s, which no `hosts` guard names", tool->name,
+                            wf_text_clip(arena, url, 500));
+    else if (tool->risk == WF_RISK_READ)
+        *allowed_by = "risk";
+    else if (wf_list_has_text(flags, tool->name) ||
+             (tool->risk == WF_RISK_WRITE && wf_list_has_text(flags, "write")))
+        *allowed_by = "flag";
+    else if (tool->risk == WF_RISK_WRITE && !consult_workflow(passage, allowed_by, &shortfall, err))
+        return false;
+    if (!*allowed_by && !*reason)
+        *reason = wf_format(arena, "%s is a %s tool%s%s", tool->name, wf_risk_names[tool->risk],
+                            shortfall ? ", and " : "", shortfall ? shortfall : "");
+    return true;
+}
+
+static struct wf_request approval(const struct wf_passage *passage, const char *reason,
+                                  const char *origin) {
+    const struct wf_site *site = passage->site;
+    struct wf_arena *arena = site->arena;
+    const struct wf_toolspec *tool = passage->tool;
+    const struct wf_value *files = wf_files_contents(passage);
+    const struct wf_value *subject =
+        WF_LIST_OF(arena, wf_string(arena, tool->name), wf_string(arena, passage->fingerprint),
+                   files, wf_int(arena, passage->earlier_effect ? passage->earlier_effect->id : 0),
+                   wf_string(arena, origin));
+    return (struct wf_request){
+        .run = site->harness->run,
+        .kind = WF_REQUEST_APPROVAL,
+        .key = origin ? wf_site_under(site, "!redirect").key : site->key,
+        .fingerprint = wf_site_fingerprint(site, subject, false),
+        .tool = tool->name,
+        .args = passage->args,
+        .detail = WF_OBJECT_OF(arena, {"message", wf_string(arena, reason)},
+                               {"risk", wf_string(arena, wf_risk_names[tool->risk])},
+                               {"description", wf_string(arena, tool->description)},
+                               {"action", passage->action}, {"files", files->count ? files : NULL}),
+    };
+}
+
+enum wf_outcome wf_policy_authorize(const struct wf_passage *passage, const char **allowed_by,
+                                    struct wf_result *result) {
+    const struct wf_site *site = passage->site;
+    struct wf_error err;
+    struct wf_ruling ruling = {0};
+    const char *reason = NULL;
+    *allowed_by = NULL;
+    if (!consult(passage, allowed_by, &reason, &err))
+        return wf_site_fail(site, &err, result);
+    if (reason) {
+        const enum wf_outcome outcome =
+            wf_site_ask(site, approval(passage, reason, NULL), &ruling, result);
+        if (outcome != WF_DONE)
+            return outcome;
+        *allowed_by = wf_format(site->arena, "request:%s", ruling.name);
+    } else if (site->harness->resumed && strcmp(*allowed_by, "risk") != 0) {
+        /* An allowance that came later does not undo a person's no. */
+        const struct wf_request request = approval(passage, NULL, NULL);
+        if (!wf_journal_find_ruling(site->harness->journal, site->arena, &request, &ruling, &err))
+            return wf_site_fail(site, &err, result);
+    }
+    if (ruling.verdict != WF_VERDICT_REJECT)
+        return WF_DONE;
+    if (passage->earlier_effect)
+        return WF_SKIPPED;
+    return wf_site_rejected(site, wf_format(site->arena, "the call of %s", passage->tool->name),
+                            &ruling, result);
+}
+
+enum wf_outcome wf_policy_redirect(const struct wf_passage *passage, const char *url,
+                                   const char *origin, struct wf_result *result) {
+    const struct wf_site *site = passage->site;
+    const char *param = passage->tool->http.url_param;
+    if (!param || may_reach(passage, param, url))
+        return WF_DONE;
+    const char *reason =
+        wf_format(site->arena, "%s is redirected to %s, which no `hosts` guard names",
+                  passage->tool->name, wf_text_clip(site->arena, url, 500));
+    struct wf_ruling ruling;
+    const enum wf_outcome outcome =
+        wf_site_ask(site, approval(passage, reason, origin), &ruling, result);
+    if (outcome != WF_DONE || ruling.verdict == WF_VERDICT_APPROVE)
+        return outcome;
+    return wf_site_rejected(site, wf_format(site->arena, "the redirect to %s", origin), &ruling,
+                            result);
+}

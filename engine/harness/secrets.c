@@ -1,0 +1,115 @@
+#include "harness/secrets.h"
+
+#include "base/json.h"
+#include "harness/shared.h"
+
+#include <stdlib.h>
+
+#define MASK "[secret]"
+
+/* A key this short is a placeholder for a local server, and would match ordinary text. */
+enum { SHORTEST_KEY = 8 };
+
+static void add_spelling(struct wf_list_builder *masks, struct wf_str text) {
+    /* Not through wf_string, which would change a secret that is not UTF-8. */
+    struct wf_value *mask = WF_NEW(masks->arena, struct wf_value);
+    *mask = (struct wf_value){.type = WF_STRING,
+                              .string = {wf_strndup(masks->arena, text.ptr, text.len), text.len}};
+    if (text.len && !wf_list_has(wf_list_done(masks), mask))
+        wf_list_add(masks, mask);
+}
+
+static void add_variable(struct wf_list_builder *masks, const char *name, size_t shortest) {
+    const char *value = name ? getenv(name) : NULL;
+    const struct wf_str secret = wf_str_trim(wf_str_of(value ? value : ""));
+    if (secret.len < shortest)
+        return;
+    add_spelling(masks, secret);
+    struct wf_buf spelled = {0};
+    wf_json_write_string(&spelled, secret);
+    add_spelling(masks, (struct wf_str){spelled.data + 1, spelled.length - 2});
+    wf_buf_truncate(&spelled, 0);
+    wf_url_encode(&spelled, secret);
+    add_spelling(masks, (struct wf_str){spelled.data, spelled.length});
+    wf_buf_free(&spelled);
+}
+
+static void add_model_keys(struct wf_list_builder *masks, const struct wf_value *models) {
+    for (size_t i = 0; i < wf_count(models); i++)
+        add_variable(masks, wf_get_text(models->members[i].value, "api_key_env"), SHORTEST_KEY);
+}
+
+const struct wf_value *wf_secret_masks(struct wf_arena *arena, const struct wf_program *program) {
+    static const char *const keys[] = {"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "OLLAMA_API_KEY",
+                                       "TEMPORAL_API_KEY", "SMTP_PASSWORD"};
+    struct wf_list_builder masks = {.arena = arena};
+    for (size_t i = 0; i < WF_COUNT(keys); i++)
+        add_variable(&masks, keys[i], SHORTEST_KEY);
+    for (size_t i = 0; i < program->variable_count; i++)
+        if (program->variables[i].is_secret)
+            add_variable(&masks, program->variables[i].name, 1);
+    add_model_keys(&masks, program->workflow->models);
+    for (size_t i = 0; i < program->tool_count; i++)
+        if (program->tools[i]->skill)
+            add_model_keys(&masks, program->tools[i]->skill->models);
+    return wf_list_done(&masks);
+}
+
+/* A flag for each byte that some secret covers, so that overlapping ones leave no remnant; NULL
+ * when there is none. The caller frees it. */
+static char *find_secrets(const struct wf_value *masks, struct wf_str text) {
+    char *covered = NULL;
+    for (size_t i = 0; i < masks->count; i++) {
+        const struct wf_str secret = masks->items[i]->string;
+        const char *end = text.ptr + text.len;
+        for (const char *at = text.ptr;
+             (at = memmem(at, (size_t)(end - at), secret.ptr, secret.len)); at++) {
+            covered = covered ? covered : wf_calloc(text.len, 1);
+            memset(covered + (at - text.ptr), 1, secret.len);
+        }
+    }
+    return covered;
+}
+
+struct wf_str wf_mask_text(const struct wf_site *site, struct wf_str text) {
+    char *covered = text.len ? find_secrets(site->harness->shared->masks, text) : NULL;
+    if (!covered)
+        return text;
+    struct wf_buf masked = {0};
+    for (size_t i = 0; i < text.len; i++) {
+        if (!covered[i])
+            wf_buf_putc(&masked, text.ptr[i]);
+        else if (i == 0 || !covered[i - 1])
+            wf_buf_puts(&masked, MASK);
+    }
+    free(covered);
+    const size_t length = masked.length;
+    return (struct wf_str){wf_buf_finish(&masked, site->arena), length};
+}
+
+const struct wf_value *wf_mask_value(const struct wf_site *site, const struct wf_value *value) {
+    if (site->harness->shared->masks->count == 0 || wf_is_nothing(value) || value->type == WF_BOOL)
+        return value;
+    if (value->type == WF_LIST) {
+        struct wf_list_builder list = {.arena = site->arena};
+        for (size_t i = 0; i < value->count; i++)
+            wf_list_add(&list, wf_mask_value(site, value->items[i]));
+        return wf_list_done(&list);
+    }
+    if (value->type == WF_OBJECT) {
+        struct wf_object_builder object = {.arena = site->arena};
+        for (size_t i = 0; i < value->count; i++)
+            wf_object_put_n(&object, wf_mask_text(site, value->members[i].key),
+                            wf_mask_value(site, value->members[i].value));
+        return wf_object_done(&object);
+    }
+    const struct wf_str text = wf_value_text(site->arena, value), masked = wf_mask_text(site, text);
+    return masked.ptr == text.ptr ? value : wf_string_n(site->arena, masked);
+}
+
+void wf_mask_error(const struct wf_site *site, struct wf_error *err) {
+    const struct wf_error plain = *err;
+    wf_error_set(err, plain.kind, "%s", wf_mask_text(site, wf_str_of(plain.message)).ptr);
+    wf_error_hint(err, "%s", wf_mask_text(site, wf_str_of(plain.hint)).ptr);
+    err->loc = plain.loc;
+}

@@ -1,0 +1,15 @@
+/* Keeps secrets and providers' keys out of whatever a tool prints. */
+#ifndef WF_HARNESS_SECRETS_H
+#define WF_HARNESS_SECRETS_H
+
+#include "harness/harness.h"
+
+/* The list of the texts to hide: each secret in the spellings that tools echo it in. */
+const struct wf_value *wf_secret_masks(struct wf_arena *arena, const struct wf_program *program);
+
+/* Each gives its input back when there is nothing to hide. */
+struct wf_str wf_mask_text(const struct wf_site *site, struct wf_str text);
+const struct wf_value *wf_mask_value(const struct wf_site *site, const struct wf_value *value);
+void wf_mask_error(const struct wf_site *site, struct wf_error *err);
+
+#endif

@@ -1,0 +1,25 @@
+/* The part of a harness that changes while it runs, for the files of this folder alone. */
+#ifndef WF_HARNESS_SHARED_H
+#define WF_HARNESS_SHARED_H
+
+#include "base/map.h"
+#include "harness/harness.h"
+
+#include <pthread.h>
+
+struct wf_shared {
+    const struct wf_value *masks; /* a list of texts; constant once open */
+    atomic_bool faulted;
+
+    pthread_mutex_t mutex; /* of all that follows; never held over a call */
+    struct wf_arena arena;
+    struct wf_error fault;
+    struct wf_list_builder awaited;
+    struct wf_map trusted_paths;
+    struct wf_map rate_windows;  /* by tool */
+    struct wf_map allowed_calls; /* by rule of `allow` */
+    struct wf_budget used, limits;
+    int64_t budget_raises;
+};
+
+#endif

@@ -1,0 +1,127 @@
+#include "run/block.h"
+
+#include "run/step.h"
+#include "run/tally.h"
+
+struct queue {
+    size_t *nodes;
+    size_t head, tail;
+};
+
+struct schedule {
+    struct wf_scope scope; /* of its steps */
+    struct wf_frame *frame;
+    struct wf_halt halt;
+    pthread_mutex_t keep_mutex; /* of the frame's arena */
+
+    /* Under the crew's lock. */
+    size_t *waits_for;
+    struct queue quick, slow; /* ready steps: those not worth a thread, and the others */
+    struct queue passed;      /* nodes whose edges are still to be followed */
+    struct wf_tally tally;
+};
+
+static void push(struct queue *queue, size_t node) { queue->nodes[queue->tail++] = node; }
+
+static bool is_empty(const struct queue *queue) { return queue->head == queue->tail; }
+
+static void make_ready(struct schedule *schedule, size_t node) {
+    const struct wf_block *block = schedule->frame->block;
+    if (node >= block->step_count)
+        push(&schedule->passed, node);
+    else
+        push(wf_step_is_pure(&block->steps[node]) ? &schedule->quick : &schedule->slow, node);
+}
+
+static void follow_edges(struct schedule *schedule) {
+    while (!is_empty(&schedule->passed)) {
+        const struct wf_node *node =
+            &schedule->frame->block->nodes[schedule->passed.nodes[schedule->passed.head++]];
+        for (size_t i = 0; i < node->next_count; i++)
+            if (--schedule->waits_for[node->next[i]] == 0)
+                make_ready(schedule, node->next[i]);
+    }
+}
+
+static bool wants_help(const void *context) {
+    const struct schedule *schedule = context;
+    return !is_empty(&schedule->slow) && wf_may_start_more(&schedule->scope);
+}
+
+static bool take(void *context, size_t *job) {
+    struct schedule *schedule = context;
+    struct queue *queue = is_empty(&schedule->quick) ? &schedule->slow : &schedule->quick;
+    if (is_empty(queue) || !wf_may_start_more(&schedule->scope))
+        return false;
+    *job = queue->nodes[queue->head++];
+    return true;
+}
+
+static void run(void *context, size_t job) {
+    struct schedule *schedule = context;
+    struct wf_frame *frame = schedule->frame;
+    struct wf_arena scratch = {0};
+    struct wf_scope scope = schedule->scope;
+    scope.site.arena = &scratch;
+    if (wf_scope_halted(&scope))
+        wf_scope_wind_down(&scope);
+    struct wf_result result = {0};
+    const enum wf_outcome outcome = wf_run_step(&scope, &frame->block->steps[job], &result);
+    pthread_mutex_lock(&schedule->keep_mutex);
+    frame->slots[job] = (struct wf_slot){true, outcome, wf_result_copy(&frame->arena, &result)};
+    pthread_mutex_unlock(&schedule->keep_mutex);
+    wf_arena_release(&scratch);
+}
+
+static void finish(void *context, size_t job) {
+    struct schedule *schedule = context;
+    const struct wf_slot *slot = &schedule->frame->slots[job];
+    const bool fatal = wf_tally_add(&schedule->tally, slot->outcome, &slot->result,
+                                    schedule->frame->block->steps[job].continue_on_error);
+    if (fatal)
+        atomic_store(&schedule->halt.raised, true);
+    /* A replay looks past what it cannot know, for the later steps that the journal holds. */
+    const bool passes = fatal || slot->outcome == WF_UNKNOWN
+                            ? schedule->scope.site.replay_only && !schedule->scope.winding_down
+                            : slot->outcome != WF_WAITING && slot->outcome != WF_STOPPED;
+    if (passes) {
+        push(&schedule->passed, job);
+        follow_edges(schedule);
+    }
+}
+
+static void release_frame(void *frame) { wf_arena_release(&((struct wf_frame *)frame)->arena); }
+
+enum wf_outcome wf_run_block(const struct wf_scope *scope, const struct wf_block *block,
+                             struct wf_scope *inner, struct wf_result *result) {
+    struct wf_arena *arena = scope->site.arena;
+    struct wf_frame *frame = WF_NEW(arena, struct wf_frame);
+    *frame = (struct wf_frame){.block = block, .outer = scope->frame};
+    frame->slots = WF_NEW_ARRAY(&frame->arena, struct wf_slot, block->step_count);
+    wf_arena_defer(arena, release_frame, frame);
+
+    struct schedule schedule = {
+        .scope = *scope,
+        .frame = frame,
+        .halt.outer = scope->halt,
+        .keep_mutex = PTHREAD_MUTEX_INITIALIZER,
+        .waits_for = WF_NEW_ARRAY(arena, size_t, block->node_count),
+        .quick.nodes = WF_NEW_ARRAY(arena, size_t, block->step_count),
+        .slow.nodes = WF_NEW_ARRAY(arena, size_t, block->step_count),
+        .passed.nodes = WF_NEW_ARRAY(arena, size_t, block->node_count),
+    };
+    schedule.scope.frame = frame;
+    *inner = schedule.scope;
+    schedule.scope.halt = &schedule.halt;
+    for (size_t node = 0; node < block->node_count; node++) {
+        schedule.waits_for[node] = block->nodes[node].waits_for;
+        if (schedule.waits_for[node] == 0)
+            make_ready(&schedule, node);
+    }
+    follow_edges(&schedule);
+
+    wf_crew_run(scope->crew, &(struct wf_batch){&schedule, wants_help, take, run, finish});
+    pthread_mutex_destroy(&schedule.keep_mutex);
+    schedule.tally.stopped |= !is_empty(&schedule.quick) || !is_empty(&schedule.slow);
+    return wf_tally_outcome(&schedule.tally, &inner->site, result);
+}

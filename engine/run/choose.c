@@ -1,0 +1,172 @@
+#include "run/choose.h"
+
+#include "harness/model_gate.h"
+
+#include <inttypes.h>
+
+const struct wf_value *wf_user_message(struct wf_arena *arena, const char *text) {
+    return WF_OBJECT_OF(arena, {"role", wf_string(arena, "user")},
+                        {"content", wf_string(arena, text)});
+}
+
+const struct wf_value *wf_read_answer(struct wf_arena *arena, const struct wf_schema *schema,
+                                      const struct wf_model_reply *reply, struct wf_error *err) {
+    const struct wf_value *text = wf_get(reply->message, "content");
+    if (reply->finish == WF_FINISH_REFUSED) {
+        wf_error_set(err, WF_ERR_GUARD, "it was a refusal");
+    } else if (reply->finish == WF_FINISH_CUT_OFF && !reply->value) {
+        wf_error_set(err, WF_ERR_GUARD, "it was cut off at the token limit");
+        wf_error_hint(err, "answer more briefly");
+    } else if (!schema) {
+        if (wf_is(text, WF_STRING) && wf_str_trim(text->string).len)
+            return text;
+        wf_error_set(err, WF_ERR_GUARD, "it was empty");
+    } else if (!reply->value) {
+        wf_error_set(err, WF_ERR_GUARD, "%s",
+                     reply->unreadable ? reply->unreadable : "it was empty");
+    } else {
+        const struct wf_value *value = wf_schema_respell(arena, schema, reply->value);
+        if (wf_schema_check(schema, value, "answer", err))
+            return value;
+    }
+    return NULL;
+}
+
+static enum wf_outcome admit(const struct wf_scope *scope, const struct wf_choice *choice,
+                             const struct wf_value *value, enum wf_decider decider,
+                             struct wf_result *result) {
+    result->decided_by = decider;
+    const enum wf_outcome outcome =
+        choice->test ? choice->test(scope, choice->context, value, result) : WF_DONE;
+    result->output = value;
+    return outcome;
+}
+
+static enum wf_outcome use_fallback(const struct wf_scope *scope, const struct wf_choice *choice,
+                                    struct wf_result *result) {
+    const struct wf_value *value = NULL;
+    struct wf_error err;
+    enum wf_outcome outcome = wf_eval(scope, choice->fallback, &value, result);
+    if (outcome != WF_DONE)
+        return outcome;
+    if (choice->schema && !choice->test_covers_schema &&
+        !wf_schema_check(choice->schema, value, "fallback", &err)) {
+        err.loc = choice->fallback->loc;
+        outcome = wf_site_fail(&scope->site, &err, result);
+    } else {
+        outcome = admit(scope, choice, value, WF_BY_FALLBACK, result);
+    }
+    if (outcome != WF_FAILED)
+        return outcome;
+    const struct wf_value *message =
+        wf_stringf(scope->site.arena, "the fallback is not accepted: %s",
+                   wf_get_text(result->error, "message"));
+    result->error = wf_with(scope->site.arena, result->error, "message", message);
+    result->discard = true;
+    return WF_FAILED;
+}
+
+static bool is_mendable(const struct wf_value *error) {
+    const char *kind = wf_get_text(error, "kind");
+    return wf_text_equal(kind, wf_error_kind_name(WF_ERR_GUARD)) ||
+           wf_text_equal(kind, wf_error_kind_name(WF_ERR_CHECK));
+}
+
+/* WF_SKIPPED when no answer was accepted, and `*why` then says why. */
+static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct wf_choice *choice,
+                                      struct wf_error *why, struct wf_result *result) {
+    struct wf_arena *arena = scope->site.arena;
+    struct wf_list_builder messages = {.arena = arena};
+    wf_list_add(&messages, wf_user_message(arena, choice->prompt));
+    for (int64_t turn = 0;; turn++) {
+        atomic_bool worked = false;
+        struct wf_scope inner = wf_scope_under(scope, "@%" PRId64, turn + 1);
+        inner.site.worked = &worked;
+        const struct wf_model_request request = {
+            .system = choice->system,
+            .messages = wf_list_done(&messages),
+            .schema = choice->schema ? wf_schema_source(choice->schema) : NULL};
+        struct wf_model_reply reply;
+        enum wf_outcome outcome =
+            wf_model_call(&inner.site, choice->step->model, &request, &reply, result);
+        if (outcome == WF_SKIPPED)
+            wf_no_model_error(why);
+        const struct wf_value *value =
+            outcome == WF_DONE ? wf_read_answer(arena, choice->schema, &reply, why) : NULL;
+        if (value)
+            outcome = admit(&inner, choice, value, WF_BY_MODEL, result);
+        if (atomic_load(&worked))
+            atomic_store(scope->site.worked, true);
+        if (value && outcome == WF_FAILED && is_mendable(result->error))
+            wf_error_from_value(why, result->error);
+        else if (value || outcome != WF_DONE)
+            return outcome;
+
+        *result = (struct wf_result){0};
+        if (turn >= choice->step->max_repairs) {
+            wf_error_set(why, why->kind == WF_ERR_CHECK ? WF_ERR_CHECK : WF_ERR_MODEL,
+                         "the model gave no acceptable answer in %" PRId64 " tr%s; the last: %s",
+                         turn + 1, turn ? "ies" : "y", why->message);
+            wf_error_hint(why, "resume to ask again; or sharpen the prompt, raise `max_repairs`, "
+                               "add a `fallback`, or use a stronger model");
+            result->discard = true;
+            return WF_SKIPPED;
+        }
+        if (atomic_load(&worked))
+            wf_site_say(&scope->site, WF_EVENT_REPAIR, "%s", why->message);
+        wf_list_add(&messages, reply.message);
+        wf_list_add(
+            &messages,
+            wf_user_message(arena,
+                            wf_format(arena, "That answer was not accepted: %s%s%s\nAnswer again.",
+                                      why->message, why->hint[0] ? "\n" : "", why->hint)));
+    }
+}
+
+/* Once the fallback has stood in, it stands: a later resume may have a model, and must not use it
+ * to change what other steps have built on. */
+static enum wf_outcome ask_or_fall_back(const struct wf_scope *scope,
+                                        const struct wf_choice *choice, struct wf_result *result) {
+    const struct wf_site *site = &scope->site;
+    struct wf_arena *arena = site->arena;
+    const struct wf_value *question =
+        WF_LIST_OF(arena, wf_string(arena, choice->system), wf_string(arena, choice->prompt),
+                   choice->schema ? wf_schema_source(choice->schema) : NULL);
+    const struct wf_site noted =
+        wf_site_under(site, "!fallback.%s", wf_site_fingerprint(site, question, true));
+    const struct wf_value *note = NULL;
+    enum wf_outcome outcome = choice->fallback ? wf_site_note(&noted, &note, result) : WF_DONE;
+    if (outcome != WF_DONE || note)
+        return note ? use_fallback(scope, choice, result) : outcome;
+
+    struct wf_error why;
+    outcome = ask_and_repair(scope, choice, &why, result);
+    if (outcome != WF_SKIPPED)
+        return outcome;
+    if (!choice->fallback)
+        return wf_site_fail(site, &why, result);
+    const char *reason = result->discard ? why.message : "no model is configured";
+    *result = (struct wf_result){0};
+    if (site->replay_only)
+        return WF_UNKNOWN;
+    outcome = wf_site_put_note(&noted, wf_string(arena, reason), result);
+    if (outcome != WF_DONE)
+        return outcome;
+    atomic_store(site->worked, true);
+    wf_site_say(site, WF_EVENT_FALLBACK, "%s", reason);
+    return use_fallback(scope, choice, result);
+}
+
+enum wf_outcome wf_choose(const struct wf_scope *scope, const struct wf_choice *choice,
+                          struct wf_result *result) {
+    const struct wf_value *values = wf_schema_choices(scope->site.arena, choice->schema);
+    if (!values || values->count > 1)
+        return ask_or_fall_back(scope, choice, result);
+    if (values->count == 1)
+        return admit(scope, choice, values->items[0], WF_BY_AUTHOR, result);
+    struct wf_error err;
+    wf_error_set(&err, WF_ERR_GUARD, "no value is left for the model to choose");
+    wf_error_hint(&err, "a computed `enum` is empty; skip the step with `when` in that case");
+    err.loc = choice->step->loc;
+    return wf_site_fail(&scope->site, &err, result);
+}

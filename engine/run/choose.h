@@ -1,0 +1,34 @@
+/* A hole that a model fills: ask, validate, send back for repair, fall back. */
+#ifndef WF_RUN_CHOOSE_H
+#define WF_RUN_CHOOSE_H
+
+#include "model/model.h"
+#include "run/scope.h"
+
+/* More than a schema can say. A failure of the kind `guard` or `check` goes back to the model. */
+typedef enum wf_outcome wf_choice_test(const struct wf_scope *scope, const void *context,
+                                       const struct wf_value *value, struct wf_result *result);
+
+struct wf_choice {
+    const struct wf_step *step; /* for its `model` and `max_repairs` */
+    const char *system, *prompt;
+    const struct wf_schema *schema; /* NULL for free text */
+    wf_choice_test *test;           /* or NULL */
+    const void *context;
+    const struct wf_template *fallback; /* or NULL */
+    bool
+        test_covers_schema; /* the fallback has another shape than an answer: only `test` sees it */
+};
+
+/* The result gets the value as its output, and who decided it. Where the schema leaves one value,
+ * no model is called. The scope's key names the choice. */
+enum wf_outcome wf_choose(const struct wf_scope *scope, const struct wf_choice *choice,
+                          struct wf_result *result);
+
+/* The reply's answer, respelt and valid; else NULL, and `err` says why in words for the model. */
+const struct wf_value *wf_read_answer(struct wf_arena *arena, const struct wf_schema *schema,
+                                      const struct wf_model_reply *reply, struct wf_error *err);
+
+const struct wf_value *wf_user_message(struct wf_arena *arena, const char *text);
+
+#endif

@@ -1,0 +1,190 @@
+/* `for_each`: items start lazily, each in memory of its own. */
+#include "base/clock.h"
+#include "base/json.h"
+#include "base/map.h"
+#include "run/step.h"
+#include "run/tally.h"
+
+enum { PROGRESS_INTERVAL_MS = 100, HASH_DIGITS = 16 };
+
+/* An item is known by its value, so an edit that reorders the list keeps its results. */
+struct item_key {
+    char hash[HASH_DIGITS];
+    uint32_t occurrence;
+};
+
+struct loop {
+    struct wf_scope scope; /* of its items */
+    const struct wf_step *step;
+    const struct wf_value *list;
+    const struct item_key *keys; /* NULL for a pure step */
+    bool list_trusted, reports;
+    struct wf_halt halt;
+    size_t next, running; /* under the crew's lock */
+
+    pthread_mutex_t mutex; /* of the step's arena and all that follows */
+    const struct wf_value **outputs, **errors;
+    struct wf_tally tally;
+    size_t done, failed, waiting;
+    bool trusted;
+    enum wf_decider decided_by;
+    int64_t attempts, reported_ms;
+};
+
+static const struct item_key *make_keys(struct wf_arena *arena, const struct wf_value *list) {
+    struct item_key *keys = WF_NEW_ARRAY(arena, struct item_key, list->count);
+    struct wf_arena scratch = {0};
+    struct wf_map seen = {.arena = &scratch};
+    for (size_t i = 0; i < list->count; i++) {
+        memcpy(keys[i].hash, wf_digest_value(list->items[i]).hex, HASH_DIGITS);
+        keys[i].occurrence =
+            (uint32_t)wf_map_entry(&seen, (struct wf_str){keys[i].hash, HASH_DIGITS})->number++;
+    }
+    wf_arena_release(&scratch);
+    return keys;
+}
+
+static bool can_take(const struct loop *loop) {
+    return loop->next < loop->list->count &&
+           (!loop->step->max_parallel || loop->running < (size_t)loop->step->max_parallel) &&
+           wf_may_start_more(&loop->scope);
+}
+
+static bool wants_help(const void *context) {
+    const struct loop *loop = context;
+    return loop->keys && can_take(loop);
+}
+
+static bool take(void *context, size_t *job) {
+    struct loop *loop = context;
+    if (!can_take(loop))
+        return false;
+    *job = loop->next++;
+    loop->running++;
+    return true;
+}
+
+static const struct wf_value *counts(const struct loop *loop, struct wf_arena *arena) {
+    return WF_OBJECT_OF(arena, {"done", wf_int(arena, (int64_t)loop->done)},
+                        {"failed", wf_int(arena, (int64_t)loop->failed)},
+                        {"waiting", wf_int(arena, (int64_t)loop->waiting)},
+                        {"total", wf_int(arena, (int64_t)loop->list->count)});
+}
+
+/* The caller holds the mutex. */
+static void keep(struct loop *loop, size_t index, enum wf_outcome outcome,
+                 struct wf_result *result) {
+    struct wf_arena *arena = loop->scope.site.arena;
+    result->error = wf_value_copy(arena, result->error);
+    if (wf_tally_add(&loop->tally, outcome, result, loop->step->continue_on_error))
+        atomic_store(&loop->halt.raised, true);
+    if (outcome == WF_DONE) {
+        loop->outputs[index] = wf_value_copy(arena, result->output);
+        loop->trusted &= result->trusted;
+    } else if (outcome == WF_FAILED) {
+        loop->errors[index] = result->error;
+    }
+    loop->done += outcome == WF_DONE || outcome == WF_SKIPPED;
+    loop->failed += outcome == WF_FAILED;
+    loop->waiting += outcome == WF_WAITING;
+    if (result->decided_by > loop->decided_by)
+        loop->decided_by = result->decided_by;
+    if (result->attempts > loop->attempts)
+        loop->attempts = result->attempts;
+}
+
+static void run(void *context, size_t index) {
+    struct loop *loop = context;
+    struct wf_arena scratch = {0};
+    struct wf_scope scope = loop->scope;
+    scope.site.arena = &scratch;
+    const struct wf_site step_site = scope.site;
+    if (loop->keys)
+        scope.site = wf_site_under(&step_site, "[%.16s.%u]", loop->keys[index].hash,
+                                   loop->keys[index].occurrence);
+    scope.site.step = wf_format(&scratch, "%s[%zu]", step_site.step, index);
+    if (wf_scope_halted(&scope))
+        wf_scope_wind_down(&scope);
+    wf_scope_bind(&scope, "index", wf_int(&scratch, (int64_t)index), true);
+    wf_scope_bind(&scope, loop->step->item_name, loop->list->items[index], loop->list_trusted);
+
+    struct wf_result result = {0};
+    const enum wf_outcome outcome = wf_run_once(&scope, loop->step, &result);
+
+    pthread_mutex_lock(&loop->mutex);
+    keep(loop, index, outcome, &result);
+    const int64_t now = wf_monotonic_ms();
+    if (loop->reports && now - loop->reported_ms >= PROGRESS_INTERVAL_MS) {
+        loop->reported_ms = now;
+        wf_site_show(&step_site, WF_EVENT_ITEMS, counts(loop, &scratch));
+    }
+    pthread_mutex_unlock(&loop->mutex);
+    wf_arena_release(&scratch);
+}
+
+static void finish(void *context, size_t index) {
+    (void)index;
+    ((struct loop *)context)->running--;
+}
+
+static void gather(const struct loop *loop, struct wf_arena *arena, struct wf_result *result) {
+    struct wf_list_builder errors = {.arena = arena};
+    const size_t count = loop->list->count;
+    for (size_t i = 0; i < count; i++) {
+        loop->outputs[i] = wf_or_null(loop->outputs[i]);
+        if (loop->errors[i])
+            wf_list_add(&errors,
+                        WF_OBJECT_OF(arena, {"index", wf_int(arena, (int64_t)i)},
+                                     {"item", loop->list->items[i]}, {"error", loop->errors[i]}));
+    }
+    result->output = wf_list(arena, loop->outputs, count);
+    result->errors = wf_list_done(&errors);
+    result->items = counts(loop, arena);
+    result->trusted = loop->trusted;
+    result->decided_by = loop->decided_by;
+    result->attempts = loop->attempts;
+    result->summary = wf_format(arena, "%zu item%s", count, count == 1 ? "" : "s");
+    if (loop->failed)
+        result->summary = wf_format(arena, "%s, %zu failed", result->summary, loop->failed);
+}
+
+enum wf_outcome wf_run_items(const struct wf_scope *scope, const struct wf_step *step,
+                             struct wf_result *result) {
+    struct wf_arena *arena = scope->site.arena;
+    const struct wf_value *list = NULL;
+    const enum wf_outcome outcome = wf_eval(scope, step->for_each, &list, result);
+    if (outcome != WF_DONE)
+        return outcome;
+    if (!wf_is(list, WF_LIST)) {
+        struct wf_error err;
+        wf_error_set(&err, WF_ERR_EXPRESSION, "`for_each` needs a list, not %s",
+                     wf_json_brief(arena, list, 80));
+        if (wf_is_nothing(list))
+            wf_error_hint(&err, "write `... ?? []` to have no items then");
+        err.loc = step->for_each->loc;
+        return wf_site_fail(&scope->site, &err, result);
+    }
+    struct loop loop = {
+        .scope = *scope,
+        .step = step,
+        .list = list,
+        .keys = wf_step_is_pure(step) ? NULL : make_keys(arena, list),
+        .list_trusted = wf_trusts(scope, step->for_each),
+        .reports = !scope->in_items,
+        .halt.outer = scope->halt,
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .outputs = WF_NEW_ARRAY(arena, const struct wf_value *, list->count),
+        .errors = WF_NEW_ARRAY(arena, const struct wf_value *, list->count),
+        .trusted = true,
+        .attempts = 1,
+    };
+    loop.scope.halt = &loop.halt;
+    loop.scope.in_items = true;
+    wf_crew_run(scope->crew, &(struct wf_batch){&loop, wants_help, take, run, finish});
+    pthread_mutex_destroy(&loop.mutex);
+    loop.tally.stopped |= loop.next < list->count;
+    gather(&loop, arena, result);
+    if (loop.reports)
+        wf_site_show(&scope->site, WF_EVENT_ITEMS, result->items);
+    return wf_tally_outcome(&loop.tally, &scope->site, result);
+}

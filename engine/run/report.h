@@ -1,0 +1,21 @@
+/* Tells the journal and the observer of a step's start and end. */
+#ifndef WF_RUN_REPORT_H
+#define WF_RUN_REPORT_H
+
+#include "harness/harness.h"
+#include "journal/history.h"
+
+struct wf_step_report {
+    const struct wf_site *site;
+    struct wf_step_row row;
+    int64_t began_ms;
+};
+
+/* Starts its clock, and tells nobody. `tool` may be NULL. */
+struct wf_step_report wf_report_begin(const struct wf_site *site, const char *kind,
+                                      const char *tool);
+void wf_report_start(const struct wf_step_report *report);
+void wf_report_end(struct wf_step_report *report, enum wf_outcome outcome,
+                   const struct wf_result *result);
+
+#endif

@@ -1,0 +1,243 @@
+#include "run/scope.h"
+
+#include "base/json.h"
+
+struct wf_scope wf_scope_under(const struct wf_scope *scope, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    struct wf_scope inner = *scope;
+    inner.site = wf_site_under(&scope->site, "%s", wf_vformat(scope->site.arena, format, args));
+    va_end(args);
+    return inner;
+}
+
+void wf_scope_bind(struct wf_scope *scope, const char *name, const struct wf_value *value,
+                   bool trusted) {
+    struct wf_local *local = WF_NEW(scope->site.arena, struct wf_local);
+    *local = (struct wf_local){scope->locals, name, value, trusted};
+    scope->locals = local;
+}
+
+bool wf_scope_halted(const struct wf_scope *scope) {
+    for (const struct wf_halt *halt = scope->halt; halt; halt = halt->outer)
+        if (atomic_load(&halt->raised))
+            return true;
+    return false;
+}
+
+void wf_scope_wind_down(struct wf_scope *scope) {
+    if (!scope->site.replay_only)
+        scope->site.replay_only = scope->site.settle_doubts = scope->winding_down = true;
+}
+
+const struct wf_slot *wf_scope_slot(const struct wf_scope *scope, const struct wf_step *step) {
+    for (const struct wf_frame *frame = scope->frame; frame; frame = frame->outer)
+        if (frame->block == step->block)
+            return &frame->slots[step->index];
+    return NULL;
+}
+
+const char *wf_status_name(enum wf_outcome outcome, const struct wf_result *result) {
+    static const char *const names[] = {
+        [WF_DONE] = "succeeded",  [WF_FAILED] = "failed",       [WF_SKIPPED] = "skipped",
+        [WF_WAITING] = "waiting", [WF_STOPPED] = "interrupted", [WF_UNKNOWN] = "would_run",
+    };
+    if (outcome == WF_UNKNOWN && result->depends)
+        return "may_run";
+    return outcome == WF_DONE && result->partial ? "partial" : names[outcome];
+}
+
+static const struct wf_local *find_local(const struct wf_scope *scope, const char *name) {
+    const struct wf_local *local = scope->locals;
+    while (local && strcmp(local->name, name) != 0)
+        local = local->outer;
+    return local;
+}
+
+/* To `finally`, a step that never ended was skipped. */
+static const struct wf_value *read_step(struct wf_arena *arena, const struct wf_slot *slot,
+                                        enum wf_step_field field) {
+    const bool ran =
+        slot && slot->ended && (slot->outcome == WF_DONE || slot->outcome == WF_FAILED);
+    if (field == WF_FIELD_STATUS)
+        return wf_string(arena, ran ? wf_status_name(slot->outcome, &slot->result) : "skipped");
+    if (field == WF_FIELD_ERRORS)
+        return ran && slot->result.errors ? slot->result.errors : wf_empty_list();
+    if (field == WF_FIELD_ERROR)
+        return ran ? slot->result.error : NULL;
+    if (!ran || slot->outcome != WF_DONE)
+        return NULL;
+    if (field == WF_FIELD_SUMMARY)
+        return wf_string(arena, slot->result.summary);
+    return field == WF_FIELD_ROUNDS ? slot->result.rounds : slot->result.output;
+}
+
+static const struct wf_value *read_ref(const void *context, struct wf_arena *arena,
+                                       const struct wf_ref *ref) {
+    const struct wf_scope *scope = context;
+    switch (ref->kind) {
+    case WF_REF_INPUT:
+        return ref->name ? wf_get(scope->inputs, ref->name) : scope->inputs;
+    case WF_REF_ENV:
+        return wf_get(scope->site.harness->env, ref->name);
+    case WF_REF_RUN: {
+        const struct wf_value *field = wf_get(scope->ending, ref->name);
+        return field ? field : wf_run_field(scope->site.harness, arena, ref->name);
+    }
+    case WF_REF_STEP:
+        return read_step(arena, wf_scope_slot(scope, ref->step), ref->field);
+    case WF_REF_LOCAL: {
+        const struct wf_local *local = find_local(scope, ref->name);
+        return local ? local->value : NULL;
+    }
+    default:
+        return NULL;
+    }
+}
+
+static bool trusts_ref(const struct wf_scope *scope, const struct wf_ref *ref) {
+    switch (ref->kind) {
+    case WF_REF_INPUT:
+        return ref->name ? !wf_list_has_text(scope->untrusted_inputs, ref->name)
+                         : wf_count(scope->untrusted_inputs) == 0;
+    case WF_REF_RUN:
+        return strcmp(ref->name, "error") != 0;
+    case WF_REF_STEP: {
+        const struct wf_slot *slot = wf_scope_slot(scope, ref->step);
+        return ref->field == WF_FIELD_STATUS ||
+               (ref->field == WF_FIELD_OUTPUT && slot &&
+                (slot->outcome != WF_DONE || slot->result.trusted));
+    }
+    case WF_REF_LOCAL: {
+        const struct wf_local *local = find_local(scope, ref->name);
+        return local && local->trusted;
+    }
+    default:
+        return true;
+    }
+}
+
+bool wf_trusts(const struct wf_scope *scope, const struct wf_template *template) {
+    for (size_t i = 0; i < template->ref_count; i++)
+        if (!trusts_ref(scope, template->refs[i]))
+            return false;
+    return true;
+}
+
+static bool reads_unknown_step(const struct wf_scope *scope, const struct wf_template *template) {
+    for (size_t i = 0; scope->site.replay_only && i < template->ref_count; i++) {
+        const struct wf_ref *ref = template->refs[i];
+        const struct wf_slot *slot =
+            ref->kind == WF_REF_STEP ? wf_scope_slot(scope, ref->step) : NULL;
+        if (slot && slot->outcome == WF_UNKNOWN)
+            return true;
+    }
+    return false;
+}
+
+enum wf_outcome wf_eval(const struct wf_scope *scope, const struct wf_template *template,
+                        const struct wf_value **value, struct wf_result *result) {
+    if (!template)
+        return WF_DONE;
+    if (reads_unknown_step(scope, template)) {
+        result->depends = true;
+        return WF_UNKNOWN;
+    }
+    struct wf_error err;
+    *value = wf_template_eval(scope->site.arena, template, &(struct wf_env){read_ref, scope}, &err);
+    return *value ? WF_DONE : wf_site_fail(&scope->site, &err, result);
+}
+
+enum wf_outcome wf_eval_text(const struct wf_scope *scope, const struct wf_template *template,
+                             const char **text, struct wf_result *result) {
+    const struct wf_value *value = NULL;
+    const enum wf_outcome outcome = wf_eval(scope, template, &value, result);
+    if (!value)
+        return outcome;
+    /* A NUL would end the text early, so it shows as U+2400 instead. */
+    const struct wf_str whole = wf_value_text(scope->site.arena, value);
+    *text = whole.ptr;
+    if (strlen(whole.ptr) < whole.len) {
+        struct wf_buf shown = {0};
+        for (const char *at = whole.ptr; at <= whole.ptr + whole.len; at += strlen(at) + 1)
+            wf_buf_printf(&shown, "%s%s", at == whole.ptr ? "" : "\xE2\x90\x80", at);
+        *text = wf_buf_finish(&shown, scope->site.arena);
+    }
+    return outcome;
+}
+
+enum wf_outcome wf_eval_condition(const struct wf_scope *scope, const struct wf_template *template,
+                                  bool *holds, struct wf_result *result) {
+    const struct wf_value *value = NULL;
+    const enum wf_outcome outcome = wf_eval(scope, template, &value, result);
+    if (!value)
+        return outcome;
+    *holds = value->type == WF_BOOL && value->boolean;
+    if (value->type == WF_BOOL || value->type == WF_NULL)
+        return WF_DONE;
+    struct wf_error err;
+    wf_error_set(&err, WF_ERR_EXPRESSION, "a condition must be true or false, not %s",
+                 wf_json_brief(scope->site.arena, value, 80));
+    wf_error_hint(&err, "compare it with something, as in `... == 'yes'` or `len(...) > 0`");
+    err.loc = template->loc;
+    return wf_site_fail(&scope->site, &err, result);
+}
+
+enum wf_outcome wf_eval_bindings(const struct wf_scope *scope, const struct wf_bindings *bindings,
+                                 const struct wf_value **object, struct wf_result *result) {
+    struct wf_object_builder values = {.arena = scope->site.arena};
+    for (size_t i = 0; i < bindings->count; i++) {
+        const struct wf_value *value = NULL;
+        const enum wf_outcome outcome = wf_eval(scope, bindings->items[i].value, &value, result);
+        if (outcome != WF_DONE)
+            return outcome;
+        wf_object_put(&values, bindings->items[i].name, value);
+    }
+    *object = wf_object_done(&values);
+    return WF_DONE;
+}
+
+enum wf_outcome wf_eval_use(const struct wf_scope *scope, const struct wf_tool_use *use,
+                            struct wf_tool_call *call, struct wf_result *result) {
+    *call = (struct wf_tool_call){.tool = use->tool, .caller = scope};
+    enum wf_outcome outcome = wf_eval_bindings(scope, &use->with, &call->args, result);
+    if (outcome == WF_DONE)
+        outcome = wf_eval_bindings(scope, &use->guards, &call->guards, result);
+    struct wf_list_builder untrusted = {.arena = scope->site.arena};
+    for (size_t i = 0; i < use->with.count; i++) {
+        const struct wf_binding *arg = &use->with.items[i];
+        if (!wf_is_nothing(wf_get(call->args, arg->name)) && !wf_trusts(scope, arg->value))
+            wf_list_add(&untrusted, wf_string(untrusted.arena, arg->name));
+    }
+    call->untrusted = wf_list_done(&untrusted);
+    return outcome;
+}
+
+enum wf_outcome wf_eval_returns(const struct wf_scope *scope, const struct wf_step *step,
+                                const struct wf_schema **schema, struct wf_result *result) {
+    *schema = step->returns_schema;
+    const struct wf_value *source = NULL;
+    const enum wf_outcome outcome =
+        *schema ? WF_DONE : wf_eval(scope, step->returns, &source, result);
+    if (!source)
+        return outcome;
+    struct wf_error err;
+    *schema = wf_schema_load(scope->site.arena, source, WF_SCHEMA_AUTHORED, &err);
+    if (*schema)
+        return WF_DONE;
+    err.kind = WF_ERR_EXPRESSION;
+    wf_error_prefix(&err, "the computed `returns` is not a usable schema: ");
+    err.loc = step->returns->loc;
+    return wf_site_fail(&scope->site, &err, result);
+}
+
+struct wf_result wf_result_copy(struct wf_arena *arena, const struct wf_result *result) {
+    struct wf_result copy = *result;
+    copy.output = wf_value_copy(arena, result->output);
+    copy.summary = wf_strdup(arena, result->summary);
+    copy.error = wf_value_copy(arena, result->error);
+    copy.errors = wf_value_copy(arena, result->errors);
+    copy.rounds = wf_value_copy(arena, result->rounds);
+    copy.items = copy.args = NULL;
+    return copy;
+}

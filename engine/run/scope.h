@@ -1,0 +1,94 @@
+/* What a running step can see, and how it evaluates its templates. */
+#ifndef WF_RUN_SCOPE_H
+#define WF_RUN_SCOPE_H
+
+#include "harness/gate.h"
+#include "io/crew.h"
+
+struct wf_scope;
+
+/* Runs one attempt of a step to its end, or until it must wait for a person. `when`, `for_each`,
+ * `repeat`, `retry`, `returns` and `check` are applied around it. */
+typedef enum wf_outcome wf_step_runner(const struct wf_scope *scope, const struct wf_step *step,
+                                       struct wf_result *result);
+
+/* One running block, with the results of its steps. */
+struct wf_frame {
+    const struct wf_block *block;
+    const struct wf_frame *outer; /* the block around it in the same workflow, or NULL */
+    struct wf_slot {
+        bool ended;
+        enum wf_outcome outcome;
+        struct wf_result result;
+    } * slots;
+    struct wf_arena arena; /* holds the slots and their values */
+};
+
+struct wf_local {
+    const struct wf_local *outer;
+    const char *name;
+    const struct wf_value *value;
+    bool trusted;
+};
+
+/* Raised by a failure: no new step starts here, or anywhere inside. */
+struct wf_halt {
+    const struct wf_halt *outer;
+    atomic_bool raised;
+};
+
+/* A step that runs others gives each a changed copy. */
+struct wf_scope {
+    struct wf_site site;
+    wf_step_runner *const *runners; /* by kind of step */
+    struct wf_crew *crew;
+    const struct wf_value *inputs;
+    const struct wf_value *untrusted_inputs; /* a list of names, or NULL */
+    const struct wf_frame *frame;
+    const struct wf_local *locals;
+    const struct wf_halt *halt;
+    const struct wf_value *ending; /* in `finally`: {status, error} */
+    bool in_items;                 /* inside a `for_each`, whose steps get no row of their own */
+    bool winding_down;             /* a replay that runs the `finally` of what had begun */
+};
+
+/* A copy whose key ends in the formatted text. */
+WF_PRINTF(2, 3)
+struct wf_scope wf_scope_under(const struct wf_scope *scope, const char *format, ...);
+/* Makes `name` visible in `scope`, from the scope's arena. */
+void wf_scope_bind(struct wf_scope *scope, const char *name, const struct wf_value *value,
+                   bool trusted);
+bool wf_scope_halted(const struct wf_scope *scope);
+/* After a failure nothing new starts, but what an earlier execution began is still looked up: a
+ * call in doubt must be asked about, and a skill's `finally` must run. */
+void wf_scope_wind_down(struct wf_scope *scope);
+
+/* NULL when the step is in no enclosing block. */
+const struct wf_slot *wf_scope_slot(const struct wf_scope *scope, const struct wf_step *step);
+const char *wf_status_name(enum wf_outcome outcome, const struct wf_result *result);
+
+/* Each returns WF_DONE, or the outcome that the step must end with. A NULL template leaves the
+ * destination as it is. */
+enum wf_outcome wf_eval(const struct wf_scope *scope, const struct wf_template *template,
+                        const struct wf_value **value, struct wf_result *result);
+enum wf_outcome wf_eval_text(const struct wf_scope *scope, const struct wf_template *template,
+                             const char **text, struct wf_result *result);
+enum wf_outcome wf_eval_condition(const struct wf_scope *scope, const struct wf_template *template,
+                                  bool *holds, struct wf_result *result);
+/* Gives an object. */
+enum wf_outcome wf_eval_bindings(const struct wf_scope *scope, const struct wf_bindings *bindings,
+                                 const struct wf_value **object, struct wf_result *result);
+/* The author's part of a call: its pinned arguments, their trust, and its guards. */
+enum wf_outcome wf_eval_use(const struct wf_scope *scope, const struct wf_tool_use *use,
+                            struct wf_tool_call *call, struct wf_result *result);
+/* The step's `returns`; `*schema` is NULL without one. */
+enum wf_outcome wf_eval_returns(const struct wf_scope *scope, const struct wf_step *step,
+                                const struct wf_schema **schema, struct wf_result *result);
+
+/* Whether it is built only from the author's literals, `env` and trusted inputs. */
+bool wf_trusts(const struct wf_scope *scope, const struct wf_template *template);
+
+/* A deep copy, for a result that must outlive its scope. */
+struct wf_result wf_result_copy(struct wf_arena *arena, const struct wf_result *result);
+
+#endif

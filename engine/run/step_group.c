@@ -1,0 +1,21 @@
+#include "run/block.h"
+#include "run/step.h"
+
+enum wf_outcome wf_run_group(const struct wf_scope *scope, const struct wf_step *step,
+                             struct wf_result *result) {
+    struct wf_scope inner;
+    const enum wf_outcome outcome = wf_run_block(scope, step->body, &inner, result);
+    if (outcome != WF_DONE)
+        return outcome;
+    if (step->value) {
+        result->trusted = wf_trusts(&inner, step->value);
+        return wf_eval(&inner, step->value, &result->output, result);
+    }
+    const struct wf_slot *last = &inner.frame->slots[step->body->step_count - 1];
+    if (last->outcome == WF_DONE) {
+        result->output = last->result.output;
+        result->summary = last->result.summary;
+        result->trusted = last->result.trusted;
+    }
+    return WF_DONE;
+}

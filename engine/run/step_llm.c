@@ -1,0 +1,25 @@
+#include "run/checks.h"
+#include "run/choose.h"
+#include "run/step.h"
+
+static enum wf_outcome test_answer(const struct wf_scope *scope, const void *step,
+                                   const struct wf_value *value, struct wf_result *result) {
+    return wf_apply_checks(scope, step, WF_CHECKS_THAT_FAIL, value, result);
+}
+
+enum wf_outcome wf_run_llm(const struct wf_scope *scope, const struct wf_step *step,
+                           struct wf_result *result) {
+    struct wf_choice choice = {
+        .step = step, .test = test_answer, .context = step, .fallback = step->fallback};
+    enum wf_outcome outcome = wf_eval_text(scope, step->prompt, &choice.prompt, result);
+    if (outcome == WF_DONE)
+        outcome = wf_eval_text(scope, step->system, &choice.system, result);
+    if (outcome == WF_DONE)
+        outcome = wf_eval_returns(scope, step, &choice.schema, result);
+    if (outcome == WF_DONE)
+        outcome = wf_choose(scope, &choice, result);
+    if (outcome == WF_DONE)
+        outcome = wf_apply_checks(scope, step, WF_CHECKS_THAT_WARN_OR_ASK, result->output, result);
+    result->checked = true;
+    return outcome;
+}

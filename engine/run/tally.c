@@ -1,0 +1,41 @@
+#include "run/tally.h"
+
+bool wf_tally_add(struct wf_tally *tally, enum wf_outcome outcome, const struct wf_result *result,
+                  bool continue_on_error) {
+    const bool fatal = outcome == WF_FAILED && !continue_on_error;
+    if (fatal && !tally->failure) {
+        tally->failure = result->error;
+        tally->final = result->final;
+    }
+    if ((outcome == WF_FAILED && !fatal) || (outcome == WF_DONE && result->partial)) {
+        tally->partial = true;
+        tally->continued = tally->continued ? tally->continued : result->error;
+    }
+    tally->waiting |= outcome == WF_WAITING;
+    tally->in_doubt |= outcome == WF_WAITING && result->in_doubt;
+    tally->stopped |= outcome == WF_STOPPED;
+    tally->would_run |= outcome == WF_UNKNOWN && !result->depends;
+    tally->may_run |= outcome == WF_UNKNOWN && result->depends;
+    return fatal;
+}
+
+enum wf_outcome wf_tally_outcome(const struct wf_tally *tally, const struct wf_site *site,
+                                 struct wf_result *result) {
+    const bool unknown = tally->would_run || tally->may_run;
+    if (tally->stopped && wf_harness_stopping(site->harness))
+        return WF_STOPPED;
+    result->in_doubt = tally->in_doubt;
+    if (tally->failure && !tally->in_doubt) {
+        result->error = wf_value_copy(site->arena, tally->failure);
+        result->final = tally->final;
+        return WF_FAILED;
+    }
+    if (tally->waiting)
+        return WF_WAITING;
+    if (tally->stopped || (unknown && !site->replay_only))
+        return WF_STOPPED;
+    result->depends = unknown && !tally->would_run;
+    result->partial = tally->partial;
+    result->error = wf_value_copy(site->arena, tally->continued);
+    return unknown ? WF_UNKNOWN : WF_DONE;
+}

@@ -1,0 +1,22 @@
+/* How many outcomes, of a block's steps or of a step's items, add up to one. */
+#ifndef WF_RUN_TALLY_H
+#define WF_RUN_TALLY_H
+
+#include "harness/harness.h"
+
+/* Starts zeroed. It borrows the errors that it is given. */
+struct wf_tally {
+    const struct wf_value *failure;   /* the first that was not continued past */
+    const struct wf_value *continued; /* the first that was */
+    bool final, in_doubt, partial, waiting, stopped, would_run, may_run;
+};
+
+/* True when it is a failure that stops the rest. */
+bool wf_tally_add(struct wf_tally *tally, enum wf_outcome outcome, const struct wf_result *result,
+                  bool continue_on_error);
+
+/* Sets the result's error, copied into the site's arena, and its flags. */
+enum wf_outcome wf_tally_outcome(const struct wf_tally *tally, const struct wf_site *site,
+                                 struct wf_result *result);
+
+#endif

@@ -1,0 +1,135 @@
+#include "run/undo.h"
+
+#include "base/map.h"
+#include "journal/calls.h"
+#include "journal/notes.h"
+#include "run/report.h"
+
+#include <inttypes.h>
+
+#define UNDO_KEY "/@rollback"
+
+enum wf_outcome wf_plan_undo(const struct wf_scope *scope, const struct wf_step *step,
+                             const struct wf_tool_call *call, struct wf_result *result) {
+    const struct wf_site *site = &scope->site;
+    const struct wf_harness *harness = site->harness;
+    struct wf_arena *arena = site->arena;
+    struct wf_error err;
+    int64_t last_call = result->call;
+    if (harness->dry_run)
+        return WF_DONE;
+    if (!last_call && !wf_journal_last_call(harness->journal, harness->run,
+                                            wf_site_under(site, "/").key, NULL, &last_call, &err))
+        return wf_site_fail(site, &err, result);
+
+    struct wf_scope inner = *scope;
+    wf_scope_bind(&inner, "output", result->output, false);
+    wf_scope_bind(&inner, "args", result->args, wf_count(call->untrusted) == 0);
+    struct wf_tool_call undo;
+    struct wf_result failure = {0};
+    /* The effect has happened, so a faulty `undo` fails the rollback, not the step. */
+    if (wf_eval_use(&inner, step->undo, &undo, &failure) == WF_UNKNOWN)
+        return WF_DONE;
+    wf_journal_put_undo(harness->journal, harness->run, last_call, site->key, site->step,
+                        WF_OBJECT_OF(arena, {"tool", wf_string(arena, undo.tool->name)},
+                                     {"file", wf_string(arena, undo.tool->loc.file)},
+                                     {"args", undo.args}, {"untrusted", undo.untrusted},
+                                     {"guards", undo.guards}, {"error", failure.error}));
+    return WF_DONE;
+}
+
+static const struct wf_toolspec *find_tool(const struct wf_program *program,
+                                           const struct wf_value *plan) {
+    const struct wf_toolspec *found = NULL;
+    for (size_t i = 0; i < program->tool_count; i++) {
+        const struct wf_toolspec *tool = program->tools[i];
+        if (wf_text_equal(tool->name, wf_get_text(plan, "tool")) &&
+            (!found || wf_text_equal(tool->loc.file, wf_get_text(plan, "file"))))
+            found = tool;
+    }
+    return found;
+}
+
+static enum wf_outcome call_undo(const struct wf_scope *scope, const struct wf_value *plan,
+                                 struct wf_result *result) {
+    const struct wf_tool_call call = {.tool = find_tool(scope->site.harness->program, plan),
+                                      .args = wf_get(plan, "args"),
+                                      .untrusted = wf_get(plan, "untrusted"),
+                                      .guards = wf_get(plan, "guards"),
+                                      .caller = scope};
+    if (wf_get(plan, "error"))
+        return wf_site_fail_again(&scope->site, wf_get(plan, "error"), result);
+    if (call.tool)
+        return wf_gate_call(&scope->site, &call, result);
+    struct wf_error err;
+    wf_error_set(&err, WF_ERR_NOT_FOUND, "an edit has removed %s, which would undo this step",
+                 wf_get_text(plan, "tool"));
+    return wf_site_fail(&scope->site, &err, result);
+}
+
+static enum wf_outcome run_undo(const struct wf_scope *outer, const struct wf_value *record,
+                                struct wf_result *result) {
+    struct wf_arena scratch = {0};
+    atomic_bool worked = false;
+    struct wf_scope scope = *outer;
+    scope.site.arena = &scratch;
+    scope.site.worked = &worked;
+    scope.site.key = wf_format(&scratch, UNDO_KEY "%s@%" PRId64, wf_get_text(record, "key"),
+                               wf_get_int(record, "call", 0));
+    scope.site.step = wf_format(&scratch, "rollback/%s", wf_get_text(record, "step"));
+    const struct wf_value *plan = wf_get(record, "plan");
+    struct wf_step_report report = wf_report_begin(&scope.site, "tool", wf_get_text(plan, "tool"));
+    wf_report_start(&report);
+    struct wf_result undone = {0};
+    const enum wf_outcome outcome = call_undo(&scope, plan, &undone);
+    wf_report_end(&report, outcome, &undone);
+    if (outcome != WF_DONE)
+        *result = wf_result_copy(outer->site.arena, &undone);
+    wf_arena_release(&scratch);
+    return outcome;
+}
+
+/* Whether an `undo` of a skill around `key` stands in for whatever is inside it. */
+static bool is_inside_undone(const struct wf_map *keys, const char *key) {
+    for (const char *slash = key; (slash = strchr(slash + 1, '/'));)
+        if (wf_map_find(keys, (struct wf_str){key, (size_t)(slash - key)}))
+            return true;
+    return false;
+}
+
+static void warn_of_lasting_effects(const struct wf_site *site, const struct wf_value *effects,
+                                    const struct wf_map *keys) {
+    for (size_t i = 0; i < effects->count; i++) {
+        const struct wf_value *effect = effects->items[i];
+        const char *key = wf_get_text(effect, "key");
+        if (!strstr(key, "/@") && !wf_map_find(keys, wf_str_of(key)) &&
+            !is_inside_undone(keys, key))
+            wf_site_say(site, WF_EVENT_WARNING, "step %s has no `undo`: the effect of %s stays",
+                        wf_get_text(effect, "step"), wf_get_text(effect, "tool"));
+    }
+}
+
+enum wf_outcome wf_run_undos(const struct wf_scope *scope, struct wf_result *result) {
+    const struct wf_site *site = &scope->site;
+    const struct wf_harness *harness = site->harness;
+    struct wf_error err;
+    const struct wf_value *undos =
+        wf_journal_undos(harness->journal, site->arena, harness->run, &err);
+    const struct wf_value *effects =
+        undos ? wf_journal_effects(harness->journal, site->arena, harness->run, false, &err) : NULL;
+    if (!effects)
+        return wf_site_fail(site, &err, result);
+    struct wf_map keys = {.arena = site->arena};
+    for (size_t i = 0; i < undos->count; i++)
+        wf_map_put(&keys, wf_get_text(undos->items[i], "key"), NULL);
+    for (size_t i = 0; i < undos->count; i++) {
+        const char *key = wf_get_text(undos->items[i], "key");
+        if (wf_starts_with(key, UNDO_KEY) || is_inside_undone(&keys, key))
+            continue;
+        const enum wf_outcome outcome = run_undo(scope, undos->items[i], result);
+        if (outcome != WF_DONE)
+            return outcome;
+    }
+    warn_of_lasting_effects(site, effects, &keys);
+    return WF_DONE;
+}

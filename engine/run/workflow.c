@@ -1,0 +1,121 @@
+#include "run/workflow.h"
+
+#include "journal/calls.h"
+#include "run/block.h"
+
+#include <inttypes.h>
+
+static enum wf_outcome run_body(const struct wf_scope *scope, const struct wf_workflow *workflow,
+                                struct wf_scope *inner, struct wf_result *result) {
+    const enum wf_outcome outcome = wf_run_block(scope, workflow->body, inner, result);
+    if (outcome != WF_DONE)
+        return outcome;
+    result->trusted = true;
+    for (size_t i = 0; i < workflow->outputs.count; i++)
+        result->trusted &= wf_trusts(inner, workflow->outputs.items[i].value);
+    return wf_eval_bindings(inner, &workflow->outputs, &result->output, result);
+}
+
+/* How the body ended, for `finally`: {status, error, mark, epoch}. The mark is its newest call, so
+ * `finally` runs again after a resume only if the body has done something since. */
+static enum wf_outcome describe_ending(const struct wf_site *site, enum wf_outcome outcome,
+                                       struct wf_result *result, const struct wf_value **ending) {
+    const struct wf_harness *harness = site->harness;
+    struct wf_arena *arena = site->arena;
+    struct wf_error err;
+    int64_t mark;
+    if (!wf_journal_last_call(harness->journal, harness->run, wf_site_under(site, "/").key,
+                              wf_site_under(site, "/@").key, &mark, &err))
+        return wf_site_fail(site, &err, result);
+    const bool ended = outcome == WF_DONE || outcome == WF_FAILED;
+    *ending = WF_OBJECT_OF(
+        arena, {"status", wf_string(arena, ended ? wf_status_name(outcome, result) : "cancelled")},
+        {"error", wf_or_null(ended ? result->error : NULL)}, {"mark", wf_int(arena, mark)},
+        {"epoch", wf_int(arena, harness->epoch)});
+    return WF_DONE;
+}
+
+/* The body's own failure stays the workflow's, whatever `finally` does. */
+static enum wf_outcome run_finally(const struct wf_scope *body, const struct wf_workflow *workflow,
+                                   const struct wf_value *ending, enum wf_outcome outcome,
+                                   struct wf_result *result) {
+    struct wf_scope scope =
+        wf_scope_under(body, "/@finally.%" PRId64 ".%s", wf_get_int(ending, "mark", 0),
+                       wf_get_text(ending, "status"));
+    const char *path = body->site.step;
+    scope.site.step = wf_format(scope.site.arena, "%s%sfinally", path, path[0] ? "/" : "");
+    scope.site.deadline_ms = 0;
+    scope.halt = NULL;
+    scope.ending = ending;
+    struct wf_scope inner;
+    struct wf_result tidied = {0};
+    const enum wf_outcome tidy = wf_run_block(&scope, workflow->finally, &inner, &tidied);
+    if (tidy == WF_DONE && outcome == WF_DONE && tidied.partial && !result->partial) {
+        result->partial = true;
+        result->error = tidied.error;
+    }
+    if (tidy == WF_DONE || (tidy == WF_FAILED && outcome == WF_FAILED))
+        return outcome;
+    *result = tidied;
+    return tidy;
+}
+
+/* A note says that the workflow has begun, and then how its body ended. From that moment the body
+ * is only replayed, so that a kill inside `finally` starts nothing new. */
+static enum wf_outcome run_with_finally(const struct wf_scope *scope,
+                                        const struct wf_workflow *workflow,
+                                        struct wf_result *result) {
+    const struct wf_harness *harness = scope->site.harness;
+    struct wf_scope live = *scope;
+    if (scope->winding_down)
+        live.site.replay_only = live.site.settle_doubts = live.winding_down = false;
+    const struct wf_site noted = wf_site_under(&live.site, "!ending%s", scope->site.attempt);
+    const struct wf_value *note, *ending = NULL;
+    enum wf_outcome outcome = wf_site_note(&noted, &note, result);
+    if (outcome == WF_DONE && !note && !scope->site.replay_only)
+        outcome = wf_site_put_note(&noted, wf_empty_object(), result);
+    if (outcome != WF_DONE)
+        return outcome;
+    if (!note && scope->winding_down && scope->site.key[0])
+        return WF_UNKNOWN;
+
+    struct wf_scope body = *scope, inner;
+    if (wf_get_int(note, "epoch", -1) == harness->epoch) {
+        ending = note;
+        body.site.replay_only = true;
+    }
+    outcome = run_body(&body, workflow, &inner, result);
+    if (outcome == WF_WAITING || (outcome == WF_STOPPED && wf_harness_stopping(harness)))
+        return outcome;
+    if (!ending) {
+        enum wf_outcome noting = describe_ending(&scope->site, outcome, result, &ending);
+        if (noting == WF_DONE)
+            noting = wf_site_put_note(&noted, ending, result);
+        if (noting != WF_DONE)
+            return noting;
+    } else if (outcome != WF_FAILED && wf_text_equal(wf_get_text(ending, "status"), "failed")) {
+        outcome = wf_site_fail_again(&scope->site, wf_get(ending, "error"), result);
+    }
+    live.frame = inner.frame;
+    return run_finally(&live, workflow, ending, outcome, result);
+}
+
+enum wf_outcome wf_run_workflow(const struct wf_scope *scope, const struct wf_workflow *workflow,
+                                struct wf_result *result) {
+    struct wf_scope own = *scope, inner;
+    own.site.workflow = workflow;
+    own.frame = NULL;
+    own.locals = NULL;
+    own.ending = NULL;
+    return workflow->finally ? run_with_finally(&own, workflow, result)
+                             : run_body(&own, workflow, &inner, result);
+}
+
+enum wf_outcome wf_run_skill(const struct wf_site *site, const struct wf_tool_call *call,
+                             struct wf_result *result) {
+    struct wf_scope scope = *(const struct wf_scope *)call->caller;
+    scope.site = *site;
+    scope.inputs = call->args;
+    scope.untrusted_inputs = call->untrusted;
+    return wf_run_workflow(&scope, call->tool->skill, result);
+}
