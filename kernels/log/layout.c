@@ -10,7 +10,7 @@ static const struct {
 } layouts[] = {
     {"json", wf_log_read_json},     {"access", wf_log_read_access}, {"glog", wf_log_read_glog},
     {"logcat", wf_log_read_logcat}, {"logfmt", wf_log_read_logfmt}, {"syslog", wf_log_read_syslog},
-    {"text", wf_log_read_text},
+    {"cri", wf_log_read_cri},       {"text", wf_log_read_text},
 };
 
 struct wf_log_parser wf_log_parser_start(struct wf_arena *arena,

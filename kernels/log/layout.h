@@ -58,7 +58,7 @@ struct wf_log_parser wf_log_parser_start(struct wf_arena *arena,
                                          const struct wf_log_layout *layout);
 
 wf_log_line_reader wf_log_read_text, wf_log_read_json, wf_log_read_logfmt, wf_log_read_access,
-    wf_log_read_glog, wf_log_read_logcat, wf_log_read_syslog, wf_log_read_pattern;
+    wf_log_read_glog, wf_log_read_logcat, wf_log_read_syslog, wf_log_read_cri, wf_log_read_pattern;
 
 /* A line in any layout, provided that it has both a time and a level. */
 wf_log_line_reader wf_log_read_stray;

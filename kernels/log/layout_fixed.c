@@ -140,3 +140,14 @@ bool wf_log_read_syslog(struct wf_log_parser *parser, struct wf_str line,
         entry->message = between(program, end);
     return true;
 }
+
+/* 2026-03-01T09:30:00.1Z stderr F message, as Kubernetes keeps what a container prints. */
+bool wf_log_read_cri(struct wf_log_parser *parser, struct wf_str line, struct wf_log_entry *entry) {
+    const char *at = wf_log_read_stamp(&parser->clock, line.ptr, &entry->stamp);
+    const struct wf_str rest = rest_from(at ? at : end_of(line), end_of(line));
+    if (!has_prefix(rest, " stdout ") && !has_prefix(rest, " stderr "))
+        return false;
+    entry->message = rest_from(rest.ptr + strlen(" stdout F "), end_of(line));
+    wf_log_unwrap(parser, entry);
+    return true;
+}

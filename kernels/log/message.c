@@ -122,6 +122,9 @@ static char *put_mask(const char *start, char *out) {
 static bool is_quoted(struct wf_str message, struct wf_str word) {
     if (word.ptr == message.ptr || end_of(word) == end_of(message))
         return false;
+    if (word.ptr - message.ptr >= 2 && (word.ptr[-2] == '{' || word.ptr[-2] == ',') &&
+        has_prefix(between(end_of(word), end_of(message)), "\":"))
+        return false; /* a key in JSON */
     return (word.ptr[-1] == '\'' || word.ptr[-1] == '"') && *end_of(word) == word.ptr[-1];
 }
 

@@ -8,9 +8,9 @@ void wf_log_shortcut_learn(struct wf_log_shortcut *shortcut, struct wf_str line,
     const char *seconds = entry->stamp.seconds_text;
     /* A stamp without a year looks past its end for one. */
     const unsigned unfit = WF_STAMP_INVALID | WF_STAMP_NO_YEAR | WF_STAMP_NO_DATE;
-    if (!field.len || field.len >= sizeof(uint64_t) || !seconds || seconds > field.ptr ||
-        *seconds > '5' || field.ptr - line.ptr > (ptrdiff_t)sizeof shortcut->text ||
-        (entry->stamp.traits & unfit))
+    if (!(is_letter(*field.ptr) || *field.ptr == '[') || field.len >= sizeof(uint64_t) ||
+        !seconds || seconds > field.ptr || *seconds > '5' ||
+        field.ptr - line.ptr > (ptrdiff_t)sizeof shortcut->text || (entry->stamp.traits & unfit))
         return;
     shortcut->seconds_at = (size_t)(seconds - line.ptr);
     shortcut->level_at = (size_t)(field.ptr - line.ptr);

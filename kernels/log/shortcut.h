@@ -23,7 +23,7 @@ struct wf_log_shortcut {
     } spellings[WF_SHORTCUT_SLOTS];
 };
 
-/* `entry` is what the text layout made of `line`. */
+/* `entry` is what the text layout made of `line`, and has a `level_field`. */
 void wf_log_shortcut_learn(struct wf_log_shortcut *shortcut, struct wf_str line,
                            const struct wf_log_entry *entry);
 

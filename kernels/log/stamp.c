@@ -254,10 +254,12 @@ const char *wf_log_read_stamp(struct wf_log_clock *clock, const char *start,
         at = read_minute(clock->calendar, start, &minute);
         if (!at)
             return read_epoch(clock->calendar, start, stamp);
-        clock->length = (size_t)(at - start) <= sizeof clock->text ? (size_t)(at - start) : 0;
-        memcpy(clock->text, start, clock->length);
+        /* The colon after the minute has a say in how it is read, so it is remembered too. */
+        const size_t length = (size_t)(at - start);
+        clock->length = *at == ':' && length < sizeof clock->text ? length : 0;
+        memcpy(clock->text, start, clock->length + 1);
         memset(clock->mask, 0, sizeof clock->mask);
-        memset(clock->mask, 0xFF, clock->length);
+        memset(clock->mask, 0xFF, clock->length + 1);
         clock->last = minute;
     }
     *stamp = (struct wf_log_stamp){0};

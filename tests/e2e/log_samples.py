@@ -242,6 +242,13 @@ SAMPLES = {
         USUAL,
         "ERROR job <*> lost",
     ),
+    "kubernetes": Sample(
+        "cri",
+        "2026-03-01T09:30:00.1Z stderr F I0301 09:30:00.1 1 a.go:1] error drill\n"
+        '2026-03-01T09:30:01.1Z stdout F {"level":"error","msg":"job 4 lost"}\n',
+        USUAL,
+        "job <*> lost",
+    ),
     "text_with_json_lines": Sample(
         "text",
         "2026-03-01 09:30:00 INFO error drill\n2026-03-01 09:30:01 INFO done\n"

@@ -120,6 +120,11 @@ def test_lines_that_fit_no_layout_are_reported(wf):
     assert analyze(wf, "")["summary"] == "The log is empty."
 
 
+def test_a_line_is_read_the_same_whatever_comes_above_it(wf):
+    out = analyze(wf, "09:30:00 INFO a\n09:30:01 INFO b\n09:30 ERROR c\n")
+    assert (out["errors"], out["unparsed"]) == (0, 1)
+
+
 def test_pattern(wf):
     text = "job=a#B#2026-03-01#X1#ran out\njob=b#warn#2026-03-02##slow by 4s\nnoise\n"
     pattern = r"^\S+?#(?<level>\w+)#(?<time>[^#]+)#(?P<code>\w*)#(?<message>.*)$"
