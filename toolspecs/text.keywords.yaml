@@ -30,6 +30,10 @@ params:
     type: object
     additionalProperties: {type: [string, number, boolean]}
     optional: true
+  topics_only:
+    description: Also leave out words of plain praise or blame, such as great and awful.
+    type: boolean
+    default: false
   ignore:
     description: More words to leave out, such as the product's name.
     type: array

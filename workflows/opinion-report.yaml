@@ -35,20 +35,21 @@ steps:
       encoding: ${{ inputs.encoding }}
       sheet: ${{ inputs.sheet }}
 
-  # Where only one column can be meant, no model is asked.
+  - id: choice
+    when: ${{ len(steps.columns.output.names) > 1 }}
+    llm: |
+      Which column holds people's own opinions? Here is one cell of each:
+      ${{ table(steps.columns.output.columns) }}
+    returns: {enum: "${{ steps.columns.output.names }}"}
+    fallback: ${{ steps.columns.output.names[0] }}
+
   - id: sentiment
     tool: text.sentiment
     with:
       path: ${{ inputs.file }}
+      column: ${{ steps.choice.output ?? steps.columns.output.names[0] }}
       encoding: ${{ inputs.encoding }}
       sheet: ${{ inputs.sheet }}
-    fill:
-      column: {enum: "${{ steps.columns.output.names }}"}
-    prompt: |
-      Which column holds people's own opinions? Here is one cell of each:
-      ${{ table(steps.columns.output.columns) }}
-    fallback:
-      column: ${{ steps.columns.output.names[0] }}
     check:
       - that: ${{ output.rows > 0 }}
         message: The file has no texts to report on.
@@ -61,7 +62,7 @@ steps:
       top: 15
   - id: praise
     tool: text.keywords
-    with: {<<: *labelled, top: 10, where: {sentiment: positive}}
+    with: {<<: *labelled, top: 10, where: {sentiment: positive}, topics_only: true}
   - id: complaints
     tool: text.keywords
     with: {<<: *labelled, top: 10, where: {sentiment: negative}}
@@ -97,7 +98,7 @@ steps:
       shares: Share of texts
       keywords: Most frequent words
       praise: What people like
-      praise_words: Most frequent words in positive texts
+      praise_words: Most frequent topics in positive texts
       most_positive: The most positive texts
       complaints: What people complain about
       complaint_words: Most frequent words in negative texts
@@ -108,15 +109,15 @@ steps:
       line: Line
       reason: Reason
       by_model: Written by a language model. Each number in it appears among the computed figures.
-      by_rule: Computed from the figures, without a language model.
+      by_rule: Computed from the figures, not written by a language model.
       computed: |-
         ${{ {positive: 'Opinion is mostly positive.', negative: 'Opinion is mostly negative.',
              neutral: 'Most texts show no clear opinion.', mixed: 'Opinion is divided.'}[steps.lean.output]
         }} Of ${{ steps.facts.output.texts }} texts, ${{ steps.facts.output.positive }} are positive, ${{
         steps.facts.output.negative }} negative and ${{ steps.facts.output.neutral }} neutral.${{
-        if(steps.facts.output.praise == [], '', ' The most frequent words in positive texts are “'
+        if(steps.facts.output.praise == [], '', ' Positive texts most often mention “'
            + join(steps.facts.output.praise, '”, “') + '”.') }}${{
-        if(steps.facts.output.complaints == [], '', ' In negative texts they are “'
+        if(steps.facts.output.complaints == [], '', ' Negative texts most often mention “'
            + join(steps.facts.output.complaints, '”, “') + '”.') }}
       method: >-
         Each text is scored with a general lexicon of English and Chinese, which allows for negation
@@ -138,7 +139,7 @@ steps:
       shares: 各类评论占比
       keywords: 高频词
       praise: 好评要点
-      praise_words: 正面评论中的高频词
+      praise_words: 正面评论中的高频话题
       most_positive: 最正面的评论
       complaints: 差评要点
       complaint_words: 负面评论中的高频词
@@ -149,7 +150,7 @@ steps:
       line: 行号
       reason: 原因
       by_model: 由语言模型撰写，文中每个数字均出自统计结果。
-      by_rule: 根据统计结果直接生成，未使用语言模型。
+      by_rule: 根据统计结果直接生成，并非由语言模型撰写。
       computed: |-
         ${{ {positive: '评价以正面为主。', negative: '评价以负面为主。',
              neutral: '多数评论没有明显倾向。', mixed: '评价褒贬不一。'}[steps.lean.output]

@@ -2,6 +2,7 @@
 #include "base/map.h"
 #include "common/wording.h"
 #include "text/batches.h"
+#include "text/lexicon.h"
 #include "text/text_tools.h"
 #include "text/token_map.h"
 
@@ -10,6 +11,7 @@
 
 /* Past MAX_WORDS the rarer half is forgotten, and a second reading recounts those that remain. */
 enum { MAX_WORDS = 90000, MAX_WORD_BYTES = 48, DEFAULT_TOP = 20, SUMMARY_WORDS = 10 };
+enum { OPINION_SCORE = 200 };
 enum { MAX_COMPOUND_BYTES = 4 * WF_HAN_BYTES, BATCH_WORDS = 8192 };
 
 struct uses {
@@ -228,14 +230,34 @@ static bool count_words(struct census *census, const struct wf_texts *texts, str
     return wf_batches_run(texts, &job, err);
 }
 
-static const struct wf_value *output_of(struct census *census, const struct wf_texts *texts) {
+/* Closes up `all`, which ends in NULL, over the words of praise or blame. */
+static bool keep_topics(struct wf_arena *arena, struct uses **all, struct wf_error *err) {
+    struct wf_lexicon lexicon;
+    struct wf_words words = {.by_character = true};
+    struct uses **kept = all;
+    bool ok = wf_lexicon_load(&lexicon, arena, NULL, false, err);
+    for (; ok && *all; all++) {
+        ok = wf_words_split(&words, (*all)->word, err);
+        if (llabs(wf_lexicon_score(&lexicon, &words)) < OPINION_SCORE)
+            *kept++ = *all;
+    }
+    *kept = NULL;
+    wf_words_free(&words);
+    return ok;
+}
+
+static const struct wf_value *output_of(struct census *census, const struct wf_texts *texts,
+                                        struct wf_error *err) {
     struct wf_arena *arena = texts->call->arena;
+    struct uses **all = ranked(census);
+    if (wf_get_bool(texts->call->args, "topics_only", false) && !keep_topics(arena, all, err))
+        return NULL;
     struct wf_list_builder keywords = {.arena = arena};
     struct wf_buf summary = {0};
-    wf_buf_printf(&summary, "%s in %s", census->words.count ? "Keywords" : "No keywords",
+    wf_buf_printf(&summary, "%s in %s", *all ? "Keywords" : "No keywords",
                   wf_counted(arena, census->rows, "text"));
     const size_t top = (size_t)wf_get_int(texts->call->args, "top", DEFAULT_TOP);
-    for (struct uses **uses = ranked(census); *uses && keywords.count < top; uses++) {
+    for (struct uses **uses = all; *uses && keywords.count < top; uses++) {
         if (keywords.count < SUMMARY_WORDS)
             wf_buf_printf(&summary, "%s %s (%s)", keywords.count ? "," : ":", (*uses)->word.ptr,
                           wf_grouped(arena, (*uses)->count));
@@ -264,7 +286,7 @@ const struct wf_value *wf_text_keywords(struct wf_kernel_call *call, struct wf_e
                     read_conditions(&census, &texts, err) &&
                     add_ignored(&census, wf_get(call->args, "ignore"), err) &&
                     count_words(&census, &texts, err);
-    const struct wf_value *output = ok ? output_of(&census, &texts) : NULL;
+    const struct wf_value *output = ok ? output_of(&census, &texts, err) : NULL;
     wf_arena_release(&census.arena);
     return output;
 }

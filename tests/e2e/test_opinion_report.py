@@ -20,8 +20,8 @@ def report(wf, *args):
 @pytest.mark.parametrize(
     ("name", "rows", "keyword", "label"),
     [
-        ("en_amazon", 1000, "phone", "without a language model"),
-        ("zh_reviews", 2000, "酒店", "未使用"),
+        ("en_amazon", 1000, "phone", "not written by a language model"),
+        ("zh_reviews", 2000, "酒店", "并非由语言模型"),
     ],
 )
 def test_real_reviews_without_a_model(wf, name, rows, keyword, label):
@@ -36,9 +36,9 @@ def test_real_reviews_without_a_model(wf, name, rows, keyword, label):
 def test_the_model_picks_a_column_and_may_cite_only_the_figures(wf, model):
     wf.write("survey.csv", SURVEY)
     summary = "Guests like the breakfast: 50% are positive and 25% negative."
-    model.script({"column": "answer"}, "A full 90% of the guests are happy.", summary)
+    model.script("answer", "A full 90% of the guests are happy.", summary)
     output, page = report(wf, "file=survey.csv")
-    assert model.requests[0].schema["properties"]["column"]["enum"] == ["question", "answer"]
+    assert model.requests[0].schema["properties"]["value"]["enum"] == ["answer", "question"]
     assert "not among the facts - 90" in model.requests[2].text
     assert (output["column"], output["summary"]) == ("answer", summary)
     assert summary in page and "Written by a language model" in page

@@ -166,6 +166,11 @@ def test_keywords_leave_out_stop_words_numbers_and_links(wf):
     assert keywords(wf, "a.txt", 'ignore=["Phone"]') == [("battery", 2), ("房间", 2), ("性价比", 1)]
 
 
+def test_topics_only(wf):
+    wf.write("a.txt", "great great screen\n不错的早餐")
+    assert keywords(wf, "a.txt", "topics_only=true") == [("screen", 1), ("早餐", 1)]
+
+
 def test_keywords_of_the_negative_rows(wf):
     wf.write("a.txt", "great screen\nawful battery\nbad battery battery\n")
     output, _ = sentiment(wf, "a.txt")
