@@ -2,7 +2,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
-.PHONY: test test-setup test-programs test-unit test-e2e
+.PHONY: test test-setup test-programs test-unit test-e2e test-crashes
 test: test-setup
 	@$(MAKE) --no-print-directory -j$(JOBS) test-programs
 	@$(MAKE) --no-print-directory test-unit test-e2e
@@ -16,7 +16,12 @@ $(VENV)/installed: tests/requirements.txt
 	$(VENV)/bin/pip install --quiet -r $<
 	@touch $@
 
-test-programs: all $(UNIT_TESTS)
+test-programs: all $(UNIT_TESTS) $(BUILD)/tests/write_faults.so
+
+# Never under sanitizers: it is loaded before their runtime.
+$(BUILD)/tests/write_faults.so: tests/e2e/write_faults.c
+	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) $(WARNINGS) -O1 -shared -fPIC -o $@ $<
 
 $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(call objects,$(UNIT_SUPPORT)) \
 		$(BUILD)/libengine.a
@@ -38,3 +43,8 @@ test-unit: test-programs
 
 test-e2e: test-programs
 	WFRUN_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest -q -rs -n 4 tests/e2e $(PYTEST_FLAGS)
+
+# The long form of the crash tests.
+test-crashes: test-setup test-programs
+	WFRUN_CRASH_EVERYWHERE=1 WFRUN_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest -q -rsP -n 4 \
+		tests/e2e/test_crashes.py $(PYTEST_FLAGS)
