@@ -136,6 +136,7 @@ void wf_page_request(struct wf_page *page, const struct wf_value *request) {
     put_section(page, "arguments", wf_get(request, "args"));
     put_section(page, "action", wf_get(request, "action"));
     put_section(page, "output", wf_get(request, "output"));
+    put_section(page, "key", wf_get(request, "idempotency_key"));
     const struct wf_value *files = wf_get(request, "files");
     for (size_t i = 0; i < wf_count(files); i++) {
         const struct wf_value *file = wf_at(files, i);
@@ -150,7 +151,7 @@ void wf_page_request(struct wf_page *page, const struct wf_value *request) {
     if (wf_is(wf_get(request, "schema"), WF_OBJECT)) {
         const struct wf_value *schema = wf_get(request, "schema");
         const struct wf_value *fields = wf_get(schema, "properties");
-        wf_page_label(page, WF_DIM, "answer");
+        wf_page_label(page, WF_DIM, tool ? "returns" : "answer");
         WF_PAGE_LINE(page, WF_PLAIN, "%s", wf_describe_schema(&page->scratch, schema));
         for (size_t i = 0; wf_is(fields, WF_OBJECT) && i < fields->count; i++) {
             wf_page_pad(page, WF_LABEL_COLUMNS + 2);
