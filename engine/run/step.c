@@ -1,5 +1,6 @@
 #include "run/step.h"
 
+#include "lang/compile.h"
 #include "run/checks.h"
 #include "run/report.h"
 
@@ -216,6 +217,17 @@ static enum wf_outcome check_uses(const struct wf_scope *scope, const struct wf_
     return WF_DONE;
 }
 
+/* An error with no place of its own points at the innermost step that a user wrote. */
+static const struct wf_value *located(struct wf_arena *arena, const struct wf_value *error,
+                                      struct wf_loc loc) {
+    if (!error || wf_get(error, "line") || !loc.file || !loc.line ||
+        wf_starts_with(loc.file, WF_BUILTIN_PREFIX))
+        return error;
+    error = wf_with(arena, error, "file", wf_string(arena, loc.file));
+    error = wf_with(arena, error, "line", wf_int(arena, loc.line));
+    return wf_with(arena, error, "col", wf_int(arena, loc.col));
+}
+
 enum wf_outcome wf_run_step(const struct wf_scope *scope, const struct wf_step *step,
                             struct wf_result *result) {
     const struct wf_harness *harness = scope->site.harness;
@@ -245,6 +257,7 @@ enum wf_outcome wf_run_step(const struct wf_scope *scope, const struct wf_step *
         result->summary = outcome == WF_SKIPPED ? result->summary : NULL;
     }
     result->summary = wf_result_summary(site->arena, result);
+    result->error = located(site->arena, result->error, step->loc);
     if (!own.in_items && (outcome != WF_UNKNOWN || harness->dry_run))
         wf_report_end(&report, outcome, result);
     if (atomic_load(&worked))
