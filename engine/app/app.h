@@ -102,7 +102,7 @@ const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
 /* Looking. Each returns NULL on failure. Times are ISO text. */
 
 /* {run, workflow, status, outputs, error, steps, pending, usage, inputs, created, updated,
- * artifacts, owner?, rollback?}.
+ * artifacts, owner?, rollback?, call? (the tool, of a run that is one call)}.
  *   error: null, or {kind, message, hint, step?, file?, line?, col?}
  *   steps: [{id (its path), kind, tool?, status, attempts, decided_by, summary?, error?, started,
  *           ms, items?: {done, failed, waiting, total}}], in the order in which they started.

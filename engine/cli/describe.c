@@ -243,7 +243,7 @@ void wf_page_next_steps(struct wf_page *page, const struct wf_cli *cli,
     }
     wf_page_label(page, WF_ACCENT, failed ? "Try again" : "Continue");
     wf_page_command(page, wf_continue_command(cli, report), NULL);
-    if (failed && !wf_get_text(report, "rollback")) {
+    if (failed && !wf_get(report, "rollback") && !wf_get(report, "call")) {
         wf_page_label(page, WF_DIM, "or");
         wf_page_command(page, wf_cli_command(cli, "resume", wf_field(report, "run"), "--edited"),
                         "after you change the workflow");

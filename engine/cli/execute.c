@@ -173,8 +173,7 @@ static enum wf_exit report_ending(struct wf_cli *cli, const struct ending *endin
     if (cli->json)
         wf_cli_print_json(cli, report);
     else if (ending->status == WF_RUN_SUCCEEDED || ending->status == WF_RUN_PARTIAL)
-        wf_cli_print_json(cli, wf_text_equal(cli->verb->name, "call") ? wf_get(outputs, "output")
-                                                                      : outputs);
+        wf_cli_print_json(cli, wf_get(report, "call") ? wf_get(outputs, "output") : outputs);
     return code == WF_EXIT_WAITING && wf_signals_interrupted() ? WF_EXIT_INTERRUPTED : code;
 }
 

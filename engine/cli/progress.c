@@ -14,7 +14,7 @@ enum {
     MAX_LIVE_ROWS = 8,
     PLAIN_ITEMS_EVERY_MS = 5000,
     MAX_NOTES_PER_LOOP = 5,
-    DETAIL_COLUMN = WF_LABEL_COLUMNS + 14,
+    DETAIL_COLUMN = WF_LABEL_COLUMNS + 17,
 };
 
 /* A step that has started and not ended. */
@@ -69,12 +69,17 @@ static void start_line(struct wf_page *page, enum wf_style style, const char *la
     wf_page_put(page, WF_PLAIN, "%s", step);
 }
 
+static size_t next_column(const struct wf_page *page) {
+    return page->column + 2 > DETAIL_COLUMN ? page->column + 2 : DETAIL_COLUMN;
+}
+
 static void put_detail(struct wf_progress *progress, enum wf_style style, const char *text) {
     struct wf_page *page = &progress->page;
     if (!text || !text[0])
         return;
-    if (page->column > WF_LABEL_COLUMNS)
-        wf_page_pad(page, page->column + 2 > DETAIL_COLUMN ? page->column + 2 : DETAIL_COLUMN);
+    if (next_column(page) + sizeof "..." > progress->columns)
+        return;
+    wf_page_pad(page, next_column(page));
     wf_page_clipped(page, style, text, progress->columns);
 }
 
@@ -166,7 +171,7 @@ static void on_step_finished(struct wf_progress *progress, const char *step,
     status = kept ? "kept" : status;
     start_line(page, wf_status_style(status), label_of(status), step);
     put_detail(progress, WF_DIM, facts);
-    if (succeeded && !items)
+    if ((succeeded && !items) || wf_text_equal(status, "skipped"))
         put_detail(progress, WF_PLAIN, wf_get_text(data, "summary"));
     else
         put_detail(progress, WF_PLAIN, wf_get_text(wf_get(data, "error"), "message"));
@@ -212,7 +217,7 @@ static void put_note(struct wf_progress *progress, const char *label, const char
         return;
     start_line(page, wf_text_equal(label, "Failed") ? WF_BAD : WF_NOTICE, label, step);
     if (step[0])
-        wf_page_pad(page, page->column + 2 > DETAIL_COLUMN ? page->column + 2 : DETAIL_COLUMN);
+        wf_page_pad(page, next_column(page));
     wf_page_block(page, WF_PLAIN, message);
     if (hint) {
         wf_page_pad(page, WF_LABEL_COLUMNS);

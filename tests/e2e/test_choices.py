@@ -1,5 +1,6 @@
 """What a model is asked, what it may answer, and what happens when it does not."""
 
+import json
 import socket
 
 import pytest
@@ -14,7 +15,7 @@ FILL = """
           count: {type: integer, minimum: 0, maximum: 100}
           note: {type: string, default: none}
         returns: {type: object}
-        shell: tee -a ledger.txt; echo >> ledger.txt
+        shell: cat; echo called >> ledger.txt
     steps:
       - {id: teams, tool: echo, with: {value: [db, web, sales]}}
       - {id: pick, tool: assign, prompt: Pick., KEYS}
@@ -122,6 +123,10 @@ def test_a_run_that_needs_a_model_and_has_none_does_not_start(wf):
     assert "WFRUN_MODEL" in result.stderr and wf.ledger == []
 
 
+def test_an_unknown_provider_does_not_start(wf):
+    assert "nowhere" in pick(wf, "fallback: db", "--model=nowhere/x", code=2).stderr
+
+
 def test_a_failed_check_goes_back_to_the_model(wf, model):
     model.script("db", "web")
     result = pick(wf, """check: {that: "${{ output != 'db' }}", message: db is on holiday}""")
@@ -205,7 +210,7 @@ def test_a_budget_counts_across_resumes_and_a_person_raises_it(wf, model, limit)
     wf("approve", request["id"])
     [request] = wf("resume", "--json", code=3).json["pending"]
     assert len(model.requests) == 4
-    wf("answer", request["id"], '{"model_calls": 50, "tokens": 5000}')
+    wf("answer", request["id"], json.dumps({limit.partition(":")[0]: 5000}))
     wf("resume")
     assert len(model.requests) == 5
 

@@ -88,7 +88,6 @@ def test_flags_stand_anywhere(wf, args):
         ("flow.yaml who=a times=0", "times"),
         ("flow.yaml who=a tone=hot", "warm"),
         ("flow.yaml who=a --inputs none.json", "none.json"),
-        ("flow.yaml who=a --model nowhere/x", "nowhere"),
         ("missing.yaml", "missing.yaml"),
         ("answer r1.1", "usage: wfrun answer ID VALUE"),
         ("cancel r1 r2", "unexpected argument 'r2'"),

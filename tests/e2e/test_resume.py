@@ -278,6 +278,15 @@ def test_cancel_ends_a_waiting_run_for_good(wf):
     assert wf.ledger == ["a", "tidy cancelled"]
 
 
+def test_cancel_says_so_when_finally_needs_a_person(wf):
+    wf.flow(CANCELLABLE.replace("finally: [{tool: ledger.read", "finally: [{tool: ledger"), code=3)
+    stderr = wf("cancel", "r1").stderr
+    assert "Cancelling run r1" in stderr and "wfrun approve r1.2" in stderr
+    wf("approve", "r1.2")
+    assert wf("resume", "r1", "--json", code=1).json["status"] == "cancelled"
+    assert wf.ledger == ["a", "tidy cancelled"]
+
+
 def test_cancel_stops_a_run_in_another_process(wf):
     owner = wf.start_held("a", wf.workflow(CANCELLABLE), *ALLOW, "--json")
     wf("cancel", "r1")

@@ -1,5 +1,27 @@
+#include "cli/describe.h"
 #include "cli/progress.h"
 #include "cli/verbs/verbs.h"
+
+static void put_outcome(struct wf_page *page, struct wf_cli *cli, const char *run,
+                        enum wf_run_status status) {
+    wf_page_label(page, WF_NOTICE, status == WF_RUN_CANCELLED ? "Cancelled" : "Cancelling");
+    wf_page_put(page, WF_BOLD, "run %s", run);
+    if (status == WF_RUN_RUNNING)
+        wf_page_put(page, WF_PLAIN, ": the process that runs it was told to stop");
+    if (status == WF_RUN_WAITING)
+        wf_page_put(page, WF_PLAIN, ": it ends once a person has decided this");
+    wf_page_newline(page);
+    if (status != WF_RUN_WAITING)
+        return;
+    struct wf_error err;
+    const struct wf_value *report =
+        wf_app_report(cli->app, cli->arena, cli->tenant, run, false, &err);
+    wf_page_newline(page);
+    if (report)
+        wf_page_next_steps(page, cli, report, true);
+    else
+        wf_page_error(page, wf_cli_error_value(cli->arena, &err));
+}
 
 static enum wf_exit cancel(struct wf_cli *cli) {
     const char *run = cli->words[0];
@@ -13,11 +35,8 @@ static enum wf_exit cancel(struct wf_cli *cli) {
     if (!done)
         return wf_cli_refuse(cli, &err);
 
-    const bool has_owner = status == WF_RUN_RUNNING;
     struct wf_page page = {.stream = &cli->err};
-    wf_page_label(&page, WF_NOTICE, has_owner ? "Cancelling" : "Cancelled");
-    WF_PAGE_LINE(&page, WF_PLAIN, "run %s%s", run,
-                 has_owner ? ": the process that runs it was told to stop" : "");
+    put_outcome(&page, cli, run, status);
     wf_page_flush(&page);
     if (cli->json)
         wf_cli_print_json(
