@@ -16,8 +16,16 @@ static const char version_1[] =
     "  definition TEXT, inputs TEXT, settings TEXT," /* stored */
     "  outputs TEXT, error TEXT,"                    /* stored */
     "  cancelling INTEGER NOT NULL DEFAULT 0, rollback TEXT,"
+    "  served INTEGER NOT NULL DEFAULT 0," /* a server carries it on; see queue.h */
     "  created INTEGER NOT NULL, updated INTEGER NOT NULL, UNIQUE(tenant, name));"
     "CREATE INDEX runs_by_tenant ON runs(tenant, id);"
+    "CREATE INDEX runs_by_status ON runs(tenant, status);"
+    "CREATE INDEX runs_queued ON runs(tenant, id) WHERE served AND status = 'running';"
+
+    "CREATE TABLE tokens("
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT, tenant TEXT NOT NULL, name TEXT,"
+    "  hash TEXT NOT NULL UNIQUE, scopes TEXT NOT NULL,"
+    "  created INTEGER NOT NULL, expires INTEGER, revoked INTEGER);"
 
     "CREATE TABLE blobs(run INTEGER NOT NULL, hash TEXT NOT NULL, data TEXT NOT NULL,"
     "  UNIQUE(run, hash));"
