@@ -18,7 +18,7 @@ params:
 returns:
   type: object
   required: [rows, names, columns, date_columns, number_columns, text_columns, ambiguous_dates,
-    ambiguous_numbers, amounts, suggested, format, delimiter, sheet, sheets, summary, unreadable, problems, notes]
+    ambiguous_numbers, amounts, orders, suggested, format, delimiter, sheet, sheets, summary, unreadable, problems, notes]
   additionalProperties: false
   properties:
     rows: {type: integer}
@@ -41,7 +41,8 @@ returns:
     text_columns: *names
     ambiguous_dates: {<<: *names, description: Columns that cannot be read without `date_order`.}
     ambiguous_numbers: {<<: *names, description: Columns that cannot be read without `decimal`.}
-    amounts: {<<: *names, description: What could be the `value` of data.aggregate.}
+    amounts: {<<: *names, description: "Columns, and products of two, that could be a sale's amount."}
+    orders: {<<: *names, description: Columns that could be an order's number.}
     suggested:
       description: A guess, from names and types, at the columns of a sales export.
       type: object

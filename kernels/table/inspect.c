@@ -43,7 +43,8 @@ static bool can_serve(const struct wf_column_survey *column, enum wf_role role) 
     if (role == WF_ROLE_DATE)
         return column->type == WF_COLUMN_DATE;
     if (role == WF_ROLE_ORDER)
-        return column->type == WF_COLUMN_TEXT || column->type == WF_COLUMN_NUMBER;
+        return column->type == WF_COLUMN_TEXT ||
+               (column->type == WF_COLUMN_NUMBER && !column->has_fractions);
     return role == WF_ROLE_CATEGORY ? column->type == WF_COLUMN_TEXT : is_measure(column);
 }
 
@@ -87,25 +88,65 @@ static const struct wf_value *suggest(const struct wf_table *table,
     return wf_object_done(&suggested);
 }
 
-/* Every measure, and the products that could be quantity times price. */
+/* The measures, and products of two. A quantity, and a price that has one, count only as factors.
+ */
 static const struct wf_value *list_amounts(const struct wf_table *table,
                                            const struct wf_survey *survey,
                                            const struct wf_value *suggested) {
-    struct wf_list_builder amounts = {.arena = table->arena};
+    struct wf_arena *arena = table->arena;
+    struct wf_list_builder amounts = {.arena = arena};
     const char *quantity = wf_get_text(suggested, "quantity"),
                *price = wf_get_text(suggested, "price");
-    for (size_t i = 0; i < table->width; i++)
-        if (is_measure(&survey->columns[i]))
-            wf_list_add(&amounts, wf_string(table->arena, table->names[i]));
-    const size_t measures = amounts.count;
-    if (quantity && price && strcmp(quantity, price) != 0)
-        wf_list_add(&amounts, wf_stringf(table->arena, "%s * %s", quantity, price));
-    else
-        for (size_t i = 0; i < measures && i < MAX_FACTORS; i++)
-            for (size_t j = i + 1; j < measures && j < MAX_FACTORS; j++)
-                wf_list_add(&amounts, wf_stringf(table->arena, "%s * %s", wf_text(amounts.items[i]),
-                                                 wf_text(amounts.items[j])));
+    const char *guess = wf_get_text(suggested, "amount"), *factors[MAX_FACTORS];
+    const bool has_factors = quantity && price && strcmp(quantity, price) != 0;
+    size_t count = 0;
+    wf_list_add(&amounts, wf_string(arena, guess));
+    for (size_t i = 0; i < table->width; i++) {
+        const char *name = table->names[i];
+        if (!is_measure(&survey->columns[i]))
+            continue;
+        if (count < MAX_FACTORS)
+            factors[count++] = name;
+        if (!wf_text_equal(name, guess) && !wf_text_equal(name, quantity) &&
+            !(has_factors && wf_text_equal(name, price)))
+            wf_list_add(&amounts, wf_string(arena, name));
+    }
+    if (has_factors) {
+        factors[0] = quantity;
+        factors[1] = price;
+        count = 2;
+    }
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = i + 1; j < count; j++) {
+            const char *product = wf_format(arena, "%s * %s", factors[i], factors[j]);
+            if (!wf_text_equal(product, guess))
+                wf_list_add(&amounts, wf_string(arena, product));
+        }
+    }
     return wf_list_done(&amounts);
+}
+
+static bool is_named_otherwise(const char *name) {
+    static const enum wf_role roles[] = {WF_ROLE_AMOUNT, WF_ROLE_QUANTITY, WF_ROLE_PRICE,
+                                         WF_ROLE_CATEGORY};
+    for (size_t i = 0; i < WF_COUNT(roles); i++)
+        if (wf_role_score(name, roles[i]) > 0)
+            return true;
+    return false;
+}
+
+/* The columns named like an order's number; with none of those, all that could hold one. */
+static const struct wf_value *list_orders(const struct wf_table *table,
+                                          const struct wf_survey *survey,
+                                          const struct wf_value *suggested) {
+    struct wf_list_builder orders = {.arena = table->arena};
+    const int least = wf_get_text(suggested, "order") ? 1 : 0;
+    for (size_t i = 0; i < table->width; i++)
+        if (can_serve(&survey->columns[i], WF_ROLE_ORDER) &&
+            wf_role_score(table->names[i], WF_ROLE_ORDER) >= least &&
+            (least || !is_named_otherwise(table->names[i])))
+            wf_list_add(&orders, wf_string(table->arena, table->names[i]));
+    return wf_list_done(&orders);
 }
 
 static const struct wf_value *order_of(struct wf_arena *arena,
@@ -190,6 +231,7 @@ const struct wf_value *wf_data_inspect(struct wf_kernel_call *call, struct wf_er
     wf_object_put(&output, "names", wf_table_names(table));
     describe_columns(table, &survey, &sampler, &output);
     wf_object_put(&output, "amounts", list_amounts(table, &survey, suggested));
+    wf_object_put(&output, "orders", list_orders(table, &survey, suggested));
     wf_object_put(&output, "suggested", suggested);
     wf_object_put(&output, "format", wf_string(arena, table->format));
     wf_object_put(&output, "delimiter",
