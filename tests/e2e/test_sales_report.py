@@ -1,0 +1,80 @@
+"""The shipped sales-report skill."""
+
+import csv
+import json
+from decimal import Decimal
+
+import pytest
+from places import ROOT, public_data
+
+SAMPLE = ROOT / "examples" / "data" / "sales.csv"
+SMALL = "booked,shipped,net,gross\n2024-01-08,2024-02-05,10.5,20\n2024-01-16,2024-02-06,30,40\n"
+
+
+def report_of(wf, outputs):
+    return wf.read(outputs["report"])
+
+
+def test_the_sample_with_no_model(wf):
+    with open(SAMPLE, newline="") as file:
+        rows = {tuple(row) for row in list(csv.reader(file))[1:] if row[1] != "2/30/2026"}
+    outputs = wf("sales-report", f"file={SAMPLE}").json
+    revenue = sum(int(row[5]) * Decimal(row[6][1:] or 0) for row in rows)
+    assert Decimal(str(outputs["revenue"])) == revenue
+    assert (outputs["orders"], outputs["rows_out"]) == (len({row[0] for row in rows}), len(rows))
+    assert "2026-W12" in outputs["unusual_weeks"]
+    report = report_of(wf, outputs)
+    assert (
+        f"${revenue:,}" in report and "without a language model" in report and "2/30/2026" in report
+    )
+    assert len(wf.lines(outputs["cleaned"])) == len(rows) + 1
+
+
+@pytest.mark.parametrize("name", ["online_retail_sample.csv", "sales_data_sample.csv"])
+def test_real_exports(wf, name):
+    want = json.loads(public_data("sales/expected.json").read_text())[name]
+    file = public_data(f"sales/{name}")
+    outputs = wf(
+        "sales-report", f"file={file}", f"encoding={want['encoding']}", "dedupe=false"
+    ).json
+    assert (Decimal(str(outputs["revenue"])), outputs["rows_out"]) == (
+        Decimal(want["sum"]),
+        want["rows"],
+    )
+    report = report_of(wf, outputs)
+    assert all(f"{Decimal(week['sum']):,.2f}" in report for week in want["weeks"].values())
+
+
+def test_the_model_picks_columns_and_may_not_invent_figures(wf, model):
+    wf.write("t.csv", SMALL)
+    text = "Revenue came to 60.00 across the period, from 2 orders."
+    model.script(
+        {"date": "shipped", "amount": "gross", "order": "none"},
+        "Revenue came to 60.00 across the period, up 17% on last year.",
+        text,
+    )
+    outputs = wf("sales-report", "file=t.csv").json
+    assert model.requests[0].schema["properties"]["date"]["enum"] == ["booked", "shipped"]
+    assert "17" in model.requests[2].messages[-1]["content"]
+    assert (outputs["revenue"], outputs["weeks"], outputs["summary"]) == (60, 1, text)
+    assert "Written by a language model" in report_of(wf, outputs)
+
+
+def test_it_asks_for_an_ambiguous_date_order(wf):
+    wf.write("t.csv", "date,amount\n01/02/2024,5\n02/02/2024,7\n")
+    [question] = wf("sales-report", "file=t.csv", "--json", code=3).json["pending"]
+    wf("answer", question["id"], "mdy")
+    assert wf("resume").json["weeks"] == 5
+
+
+def test_it_asks_when_cleaning_drops_too_much(wf):
+    wf.write("t.csv", "date,amount\n" + "2024-01-08,5\n" * 3 + "2024-01-09,7\n")
+    waiting = wf("sales-report", "file=t.csv", "--json", code=3)
+    assert "Kept 2 of 4 rows" in waiting.stdout
+    wf("approve", waiting.json["pending"][0]["id"])
+    assert wf("resume").json["revenue"] == 12
+
+
+def test_a_table_without_dates_is_told_so(wf):
+    wf.write("t.csv", "item,amount\ntea,5\n")
+    assert "date=COLUMN" in wf("sales-report", "file=t.csv", code=1).stderr
