@@ -314,6 +314,7 @@ static bool count_rows(struct wf_table *table, struct shared *shared, struct rea
         counters[i].grouping = shared->grouping;
         counters[i].readers = *readers;
     }
+    wf_arena_release(shared->arena);
     shared->places = (struct wf_map){.arena = shared->arena};
     shared->count = shared->key_bytes = 0;
     shared->values =
@@ -395,9 +396,10 @@ static bool add_up(const struct shared *shared, struct wf_buckets *buckets, stru
 bool wf_buckets_fill(struct wf_arena *arena, struct wf_table *table,
                      const struct wf_grouping *grouping, struct wf_buckets *buckets,
                      struct wf_error *err) {
+    struct wf_arena working = {0};
     struct shared shared = {.grouping = *grouping,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .arena = arena,
+                            .arena = &working,
                             .items = wf_realloc(NULL, MAX_BUCKETS, sizeof *shared.items)};
     wf_arena_defer(arena, free, shared.items);
     struct readers readers = {0};
@@ -409,5 +411,9 @@ bool wf_buckets_fill(struct wf_arena *arena, struct wf_table *table,
                       (!changed || count_rows(table, &shared, &readers, &buckets->coverage, err));
     wf_buf_free(&shared.key);
     buckets->count = shared.count;
-    return done && add_up(&shared, buckets, err);
+    const bool added = done && add_up(&shared, buckets, err);
+    for (struct wf_bucket *bucket = shared.items; bucket < shared.items + shared.count; bucket++)
+        bucket->group.ptr = wf_strndup(arena, bucket->group.ptr, bucket->group.len);
+    wf_arena_release(&working);
+    return added;
 }

@@ -316,7 +316,8 @@ def test_query_joins_files_and_adds_exactly(wf):
         "Shop Id,day,qty,price\n" + "1,31/01/2024,3,$0.10\n" * 10 + "2,01/02/2024,1,5\n",
     )
     wf.write("shops.json", [{"Shop Id": 1, "city": "Oslo"}, {"Shop Id": 2, "city": "Rome"}, 7])
-    sql = 'SELECT city, sum(qty * price) AS total FROM data JOIN shops USING ("Shop Id") WHERE day < ?'
+    sql = """SELECT city, sum(qty * price) AS total
+             FROM data JOIN shops USING ("Shop Id") WHERE day < ?"""
     output = call(
         wf,
         "data.query",

@@ -191,7 +191,8 @@ def test_names_are_made_unique(wf):
 
 
 def test_unreadable_rows_are_counted_with_their_lines(wf):
-    bad = '2024/13/1,"a\nb",1\n2024-02-01,x,lots\n2024-02-01,x,1,2\n2024-02-01,"open,1\n2024-02-01,x,1\n'
+    bad = '2024/13/1,"a\nb",1\n2024-02-01,x,lots\n2024-02-01,x,1,2\n'
+    bad += '2024-02-01,"open,1\n2024-02-01,x,1\n'
     output = by_month(wf, PLAIN + "2024-02-01,x,0\n" * 2 + bad)
     assert (sums(output), output["unreadable"]) == (MONTHS, 5)
     assert [f"{p['line']}: {p['reason']}" for p in output["problems"]] == [

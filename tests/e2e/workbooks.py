@@ -6,7 +6,8 @@ import zipfile
 from xml.sax.saxutils import escape
 
 RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-STYLES = """<styleSheet><numFmts><numFmt numFmtId="164" formatCode="yyyy&quot;年&quot;m&quot;月&quot;d"/>
+STYLES = """<styleSheet><numFmts>
+<numFmt numFmtId="164" formatCode="yyyy&quot;年&quot;m&quot;月&quot;d"/>
 <numFmt numFmtId="165" formatCode="0.00&quot; days&quot;;[Red]0.00"/></numFmts>
 <cellStyleXfs><xf numFmtId="14"/></cellStyleXfs>
 <cellXfs><xf numFmtId="165"/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>"""
