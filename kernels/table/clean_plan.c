@@ -87,7 +87,7 @@ static bool settle(struct wf_table *table, struct wf_clean_plan *plan, struct wf
     for (struct wf_column_plan *column = plan->columns; column < plan->columns + plan->width;
          column++) {
         const bool averaged = column->rule == WF_FILL_MEAN || column->rule == WF_FILL_MEDIAN;
-        plan->averages |= averaged;
+        plan->averages |= averaged && column->survey->empty + column->survey->markers > 0;
         if (column->rewritten && column->type == WF_COLUMN_DATE) {
             if (!wf_date_column_settle(&column->survey->date, err))
                 return false;

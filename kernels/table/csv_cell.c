@@ -16,7 +16,8 @@ static bool needs_guard(struct wf_str text) {
     size_t at = 0;
     while (at < text.len && (text.ptr[at] == '\'' || text.ptr[at] == ' '))
         at++;
-    return at < text.len && memchr("=+-@\t\r\n", text.ptr[at], 7) && !is_negative_number(text);
+    return at < text.len && text.ptr[at] && strchr("=+-@\t\r\n", text.ptr[at]) &&
+           !is_negative_number(text);
 }
 
 static bool needs_quotes(struct wf_str text) {
