@@ -132,6 +132,16 @@ const struct wf_value *wf_journal_call_output(struct wf_journal *journal, struct
     return rows ? wf_or_null(wf_get(wf_at(rows, 0), "output")) : NULL;
 }
 
+const struct wf_value *wf_journal_artifacts_in(struct wf_journal *journal, struct wf_arena *arena,
+                                               int64_t run, const char *folder,
+                                               struct wf_error *err) {
+    return wf_db_rows(journal, arena,
+                      SQL("SELECT path FROM artifacts WHERE run = ?1 AND path > ?2 || '/'"
+                          " AND path < ?2 || '0' ORDER BY path",
+                          SQL_INT(run), SQL_TEXT(folder)),
+                      err);
+}
+
 #define ARGUMENT_COLUMNS "run, kind, args AS 'args:json', large_args AS 'large_args:json'"
 
 static const struct wf_value *unpack(struct wf_journal *journal, struct wf_arena *arena,

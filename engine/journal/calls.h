@@ -92,6 +92,11 @@ const struct wf_value *wf_journal_files(struct wf_journal *journal, struct wf_ar
 const struct wf_value *wf_journal_effects(struct wf_journal *journal, struct wf_arena *arena,
                                           int64_t run, bool only_doubts, struct wf_error *err);
 
+/* [{path}] of the artifacts under `folder`, by name. */
+const struct wf_value *wf_journal_artifacts_in(struct wf_journal *journal, struct wf_arena *arena,
+                                               int64_t run, const char *folder,
+                                               struct wf_error *err);
+
 /* As wf_app_calls describes them. */
 const struct wf_value *wf_journal_list_calls(struct wf_journal *journal, struct wf_arena *arena,
                                              int64_t run, const char *step, struct wf_error *err);
