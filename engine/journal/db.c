@@ -134,6 +134,20 @@ const struct wf_value *wf_db_rows(struct wf_journal *journal, struct wf_arena *a
     return ok ? wf_list_done(&rows) : NULL;
 }
 
+bool wf_db_scan(struct wf_journal *journal, struct wf_sql sql,
+                void (*visit)(void *context, sqlite3_stmt *row), void *context,
+                struct wf_error *err) {
+    pthread_mutex_lock(&journal->mutex);
+    sqlite3_stmt *statement = prepare(journal, sql);
+    int code = SQLITE_ERROR;
+    while (statement && (code = sqlite3_step(statement)) == SQLITE_ROW)
+        visit(context, statement);
+    const bool ok = code == SQLITE_DONE || sql_error(journal, err);
+    sqlite3_reset(statement);
+    pthread_mutex_unlock(&journal->mutex);
+    return ok;
+}
+
 static void lock_writer(struct wf_journal *journal) {
     pthread_mutex_lock(&journal->mutex);
     while (flock(journal->writer_lock, LOCK_EX) != 0 && errno == EINTR)

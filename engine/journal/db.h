@@ -37,6 +37,11 @@ struct wf_sql {
 const struct wf_value *wf_db_rows(struct wf_journal *journal, struct wf_arena *arena,
                                   struct wf_sql sql, struct wf_error *err);
 
+/* For more rows than are worth making values of. `visit` must not use the journal. */
+bool wf_db_scan(struct wf_journal *journal, struct wf_sql sql,
+                void (*visit)(void *context, sqlite3_stmt *row), void *context,
+                struct wf_error *err);
+
 /* A write transaction. After a failure each function does nothing, and the commit reports it. */
 struct wf_tx {
     struct wf_journal *journal;

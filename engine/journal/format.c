@@ -82,7 +82,18 @@ static const char version_1[] =
     "CREATE TABLE undos(run INTEGER NOT NULL, call INTEGER NOT NULL, key TEXT NOT NULL,"
     "  step TEXT NOT NULL,"
     "  plan TEXT NOT NULL," /* stored */
-    "  PRIMARY KEY(run, call, key)) WITHOUT ROWID;";
+    "  PRIMARY KEY(run, call, key)) WITHOUT ROWID;"
+
+    /* Memories belong to no run. A shelf holds those with the same tags and embedding model. */
+    "CREATE TABLE shelves(id INTEGER PRIMARY KEY, tenant TEXT NOT NULL, tags TEXT NOT NULL,"
+    "  model TEXT NOT NULL, UNIQUE(tenant, tags, model));"
+    "CREATE TABLE memories(id INTEGER PRIMARY KEY AUTOINCREMENT, shelf INTEGER NOT NULL,"
+    "  digest TEXT NOT NULL UNIQUE, text TEXT NOT NULL, words TEXT NOT NULL,"
+    "  importance INTEGER NOT NULL, run TEXT, created INTEGER NOT NULL);"
+    /* The rowid of these two is shelf << 32 | memory, so that a shelf is read in one sweep. */
+    "CREATE TABLE memory_vectors(place INTEGER PRIMARY KEY, norm REAL NOT NULL,"
+    "  vector BLOB NOT NULL);"
+    "CREATE VIRTUAL TABLE memory_words USING fts5(words, content = '', tokenize = ascii);";
 
 static const char *const migrations[] = {version_1};
 const struct wf_format wf_state_format = {migrations, WF_COUNT(migrations)};
