@@ -76,7 +76,8 @@ static const struct wf_value *add(struct wf_cli *cli, struct wf_memory_request *
     WF_PAGE_LINE(&page, WF_PLAIN, "memory %" PRId64 ": %s", wf_get_int(memory, "id", 0),
                  wf_field(memory, "text"));
     if (!added && !wf_text_equal(wf_field(memory, "text"), request->text))
-        WF_PAGE_LINE(&page, WF_DIM, "Nothing was added. Forget that one, or add yours with --force.");
+        WF_PAGE_LINE(&page, WF_DIM,
+                     "Nothing was added. Forget that one, or add yours with --force.");
     wf_page_flush(&page);
     return memory;
 }
