@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "harness/artifacts.h"
 #include "harness/backend.h"
 #include "harness/files.h"
 #include "harness/secrets.h"
@@ -96,9 +97,9 @@ static bool record(const struct wf_passage *passage, const struct wf_attempt *at
                               .output = result->output,
                               .error = attempt->error,
                               .durable = needs_fsync(passage->tool)};
-    if (wf_backend_of(passage->tool)->makes_artifacts) {
-        end.artifacts =
-            wf_artifacts_collect(site->arena, wf_artifacts_folder(site, attempt->id), err);
+    /* A probe may yet need the folder of a call in doubt. */
+    if (wf_backend_of(passage->tool)->makes_artifacts && attempt->status != WF_CALL_IN_DOUBT) {
+        end.artifacts = wf_artifacts_collect(site, attempt->id, err);
         if (!end.artifacts)
             return false;
     }
@@ -311,7 +312,7 @@ enum wf_outcome wf_attempt_make(const struct wf_passage *passage, const char *al
     const int64_t started_ms = wf_monotonic_ms();
     const struct wf_dispatch dispatch = plan_dispatch(passage, &attempt);
     struct wf_reply reply = {.answer = WF_ANSWER_FAILURE};
-    if (!backend->makes_artifacts || wf_artifacts_prepare(dispatch.artifacts, &reply.err))
+    if (!backend->makes_artifacts || wf_artifacts_prepare(site, attempt.id, &reply.err))
         backend->run(&dispatch, &reply);
     vet_reply(passage, &reply);
 

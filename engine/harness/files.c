@@ -3,9 +3,7 @@
 #include "base/file.h"
 #include "harness/backend.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -110,42 +108,4 @@ bool wf_files_consistent(const struct wf_passage *passage, struct wf_error *err)
         }
     }
     return true;
-}
-
-const char *wf_artifacts_folder(const struct wf_site *site, int64_t call) {
-    return wf_format(site->arena, "%s/%" PRId64, site->harness->artifacts, call);
-}
-
-static bool as_state_fault(struct wf_error *err) {
-    err->kind = WF_ERR_STATE;
-    wf_error_hint(err, "check that the state folder is writable and that its disk has room");
-    return false;
-}
-
-bool wf_artifacts_prepare(const char *folder, struct wf_error *err) {
-    /* What a power cut took from the journal may have left its folder behind. */
-    return mkdir(folder, 0777) == 0 ||
-           (wf_remove_tree(folder, err) && wf_make_folders(folder, 0777, err)) ||
-           as_state_fault(err);
-}
-
-const struct wf_value *wf_artifacts_collect(struct wf_arena *arena, const char *folder,
-                                            struct wf_error *err) {
-    if (rmdir(folder) == 0 || errno == ENOENT)
-        return wf_empty_list();
-    struct wf_list_builder files = {.arena = arena};
-    FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    bool ok = walk != NULL;
-    for (const FTSENT *entry; ok && (entry = fts_read(walk));) {
-        if (entry->fts_info == FTS_F || entry->fts_info == FTS_DP)
-            ok = wf_path_sync(entry->fts_path) || errno == EACCES;
-        if (entry->fts_info == FTS_F)
-            wf_list_add(&files, WF_OBJECT_OF(arena, {"path", wf_string(arena, entry->fts_path)},
-                                             {"bytes", wf_int(arena, entry->fts_statp->st_size)}));
-    }
-    ok = (ok && wf_path_sync(wf_path_folder(arena, folder))) ||
-         wf_file_error(err, "keep the artifacts in", folder) || as_state_fault(err);
-    if (walk)
-        fts_close(walk);
-    return ok ? wf_list_done(&files) : NULL;
 }

@@ -1,4 +1,4 @@
-/* The versions of the files that calls name, and the files that calls make. */
+/* The versions of the files that calls name. */
 #ifndef WF_HARNESS_FILES_H
 #define WF_HARNESS_FILES_H
 
@@ -17,12 +17,5 @@ const struct wf_value *wf_files_contents(const struct wf_passage *passage);
 bool wf_files_stale(const struct wf_harness *harness, const struct wf_attempt *attempt);
 /* WF_ERR_CONFLICT when the call would read another version than finished calls did. */
 bool wf_files_consistent(const struct wf_passage *passage, struct wf_error *err);
-
-const char *wf_artifacts_folder(const struct wf_site *site, int64_t call);
-/* Makes it, empty. */
-bool wf_artifacts_prepare(const char *folder, struct wf_error *err);
-/* Syncs what it holds and lists it as [{path, bytes}], or removes it when it is empty. */
-const struct wf_value *wf_artifacts_collect(struct wf_arena *arena, const char *folder,
-                                            struct wf_error *err);
 
 #endif

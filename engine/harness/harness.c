@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "harness/artifacts.h"
 #include "harness/budget.h"
 #include "harness/secrets.h"
 #include "harness/shared.h"
@@ -33,12 +34,13 @@ bool wf_harness_open(struct wf_harness *harness, struct wf_error *err) {
     struct wf_shared *shared = harness->shared = wf_calloc(1, sizeof *shared);
     pthread_mutex_init(&shared->mutex, NULL);
     shared->awaited.arena = shared->trusted_paths.arena = shared->rate_windows.arena =
-        shared->allowed_calls.arena = &shared->arena;
+        shared->allowed_calls.arena = shared->models.arena = &shared->arena;
     shared->masks = wf_secret_masks(&shared->arena, harness->program);
     return wf_budget_open(harness, err);
 }
 
 void wf_harness_close(struct wf_harness *harness) {
+    wf_artifacts_close(harness);
     pthread_mutex_destroy(&harness->shared->mutex);
     wf_arena_release(&harness->shared->arena);
     free(harness->shared);

@@ -1,8 +1,10 @@
 #include "harness/model_gate.h"
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "harness/budget.h"
 #include "harness/secrets.h"
+#include "harness/shared.h"
 #include "journal/calls.h"
 
 static const char *const finish_names[] = {
@@ -26,6 +28,20 @@ bool wf_no_model_error(struct wf_error *err) {
     wf_error_hint(err, "pass --model PROVIDER/NAME or set WFRUN_MODEL (openai/..., anthropic/... "
                        "or ollama/...), or give the step a `fallback`");
     return false;
+}
+
+const struct wf_model *wf_site_model(const struct wf_site *site, const struct wf_value *settings,
+                                     struct wf_error *err) {
+    struct wf_shared *shared = site->harness->shared;
+    const char *key = wf_json(site->arena, settings);
+    pthread_mutex_lock(&shared->mutex);
+    const struct wf_model *model = wf_map_get(&shared->models, key);
+    if (!model) {
+        model = wf_model_configure(&shared->arena, wf_value_copy(&shared->arena, settings), err);
+        wf_map_put(&shared->models, key, model);
+    }
+    pthread_mutex_unlock(&shared->mutex);
+    return model;
 }
 
 static const struct wf_value *reply_to_value(struct wf_arena *arena,
@@ -147,7 +163,7 @@ enum wf_outcome wf_model_call(const struct wf_site *site, const char *name,
         return WF_STOPPED;
 
     struct wf_error err;
-    const struct wf_model *model = wf_model_configure(arena, settings, &err);
+    const struct wf_model *model = wf_site_model(site, settings, &err);
     if (!model)
         return wf_site_fail(site, &err, result);
     outcome = wf_budget_reserve(site, result);

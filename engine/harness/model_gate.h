@@ -10,6 +10,9 @@
 const struct wf_value *wf_model_settings(struct wf_arena *arena, const struct wf_program *program,
                                          const struct wf_workflow *workflow, const char *name,
                                          const char *run_model);
+/* The model of these settings, configured once for the whole execution. */
+const struct wf_model *wf_site_model(const struct wf_site *site, const struct wf_value *settings,
+                                     struct wf_error *err);
 /* WF_ERR_MODEL, with the way to configure one. Returns false. */
 bool wf_no_model_error(struct wf_error *err);
 

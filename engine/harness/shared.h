@@ -18,6 +18,9 @@ struct wf_shared {
     struct wf_map trusted_paths;
     struct wf_map rate_windows;  /* by tool */
     struct wf_map allowed_calls; /* by rule of `allow` */
+    struct wf_map models;        /* by their settings: each remembers what its server refused */
+    int64_t spare_folders[64];   /* calls whose artifacts folders are empty */
+    size_t spare_count;
     struct wf_budget used, limits;
     int64_t budget_raises;
 };

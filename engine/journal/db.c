@@ -322,13 +322,26 @@ static bool open_database(struct wf_journal *journal, struct wf_error *err) {
     return open_descriptor(journal, "state.db-wal", O_RDONLY, &journal->log_fd, err);
 }
 
+/* The state holds prompts and data, and usually lies in a project's checkout. */
+static void hide_from_git(struct wf_journal *journal) {
+    struct wf_error ignored;
+    int fd;
+    if (open_descriptor(journal, ".gitignore", O_WRONLY | O_CREAT | O_EXCL, &fd, &ignored)) {
+        wf_fd_write(fd, wf_str_of("*\n"));
+        close(fd);
+    }
+}
+
 static bool prepare_folder(struct wf_journal *journal, bool create, struct wf_error *err) {
     struct wf_arena *arena = &journal->arena;
     if (access(wf_path_join(arena, journal->folder, "state.db"), F_OK) != 0) {
         if (!create && errno == ENOENT)
             return WF_FAIL(err, WF_ERR_NOT_FOUND, "there are no runs in '%s'", journal->folder);
+        const bool is_new = access(journal->folder, F_OK) != 0;
         if (!wf_make_folders(journal->folder, 0700, err))
             return state_error(journal, strerror(errno), err);
+        if (is_new)
+            hide_from_git(journal);
     }
     const char *resolved = wf_path_resolve(arena, journal->folder);
     if (!resolved)
