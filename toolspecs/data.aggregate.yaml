@@ -39,7 +39,7 @@ returns:
       items:
         type: object
         required: [period, start, group, count, distinct, sum, mean, per_distinct, share_pct,
-          change_pct, partial, comparable]
+          change_pct, typical, swing, swing_pct, partial, comparable]
         properties:
           period: {type: [string, "null"], description: "2026-03-01, 2026-W09, 2026-03, 2026-Q1 or 2026."}
           start: {type: [string, "null"], description: The period's first day.}
@@ -52,6 +52,9 @@ returns:
             per_distinct: {type: [number, "null"], description: "sum / distinct, such as the average order value."}
           share_pct: {type: [number, "null"], description: "Of the total sum, or count."}
           change_pct: {type: [number, "null"], description: Against the group's previous calendar period.}
+          typical: {type: [number, "null"], description: The median of up to four whole periods on each side.}
+          swing: {type: [number, "null"], description: "The sum, or count, minus `typical`. Give this to data.outliers."}
+          swing_pct: {type: [number, "null"]}
           partial: {type: boolean, description: The data starts late or ends early in this period.}
           comparable: {type: boolean, description: "`change_pct` compares two whole periods."}
     totals:

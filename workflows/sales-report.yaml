@@ -159,11 +159,10 @@ steps:
     tool: data.outliers
     with:
       rows: ${{ steps.weekly.output.rows }}
-      column: change_pct
+      column: swing
       label: period
-      where: {comparable: true}
       threshold: 2.5
-      limit: 10
+      limit: 6
 
   - id: facts
     set:
@@ -199,12 +198,12 @@ steps:
                + fixed(abs(steps.facts.output.latest.change_pct), 1) + '% '
                + if(steps.facts.output.latest.change_pct < 0, 'below', 'above') + ' the week before.', null) }}
       - >-
-        ${{ steps.facts.output.leader.group + ' brought in the most, '
+        ${{ if(steps.facts.output.leader.group == '', null, steps.facts.output.leader.group) + ' brought in the most, '
             + fixed(steps.facts.output.leader.share_pct, 1) + '% of revenue.' ?? null }}
       - >-
-        ${{ 'The sharpest swing was a ' + if(steps.swings.output.outliers[0].value < 0, 'fall', 'rise') + ' of '
-            + fixed(abs(steps.swings.output.outliers[0].value), 1) + '% in '
-            + steps.swings.output.outliers[0].label + '.' ?? null }}
+        ${{ 'The most unusual week was ' + steps.swings.output.outliers[0].label + ', '
+            + fixed(abs(steps.swings.output.outliers[0].row.swing_pct), 1) + '% '
+            + if((steps.swings.output.outliers[0].value ?? 0) < 0, 'below', 'above') + ' the weeks around it.' ?? null }}
   - id: computed
     set: ${{ join(compact(steps.sentences.output), ' ') }}
 
@@ -239,11 +238,12 @@ steps:
       highlight: ${{ pluck(steps.facts.output.swings, 'period') }}
       highlight_label: Unusual swing
   - id: orders_chart
+    when: ${{ len(where(steps.weekly.output.rows, 'partial', false)) > 1 }}
     tool: chart.render
     with:
       name: weekly-orders
-      title: Orders by week
-      rows: ${{ steps.weekly.output.rows }}
+      title: Orders by full week
+      rows: ${{ where(steps.weekly.output.rows, 'partial', false) }}
       x: period
       y: ${{ steps.facts.output.orders_field }}
       colors: [teal]
@@ -267,7 +267,7 @@ steps:
           note: >-
             ${{ if(steps.facts.output.latest.comparable,
                    if(steps.facts.output.latest.change_pct < 0, '▼ ', '▲ ')
-                   + fixed(abs(steps.facts.output.latest.change_pct), 1) + '% on the week before',
+                   + fixed(abs(steps.facts.output.latest.change_pct), 1) + '% week on week',
                    steps.facts.output.latest.period) }}
           tone: >-
             ${{ if(!steps.facts.output.latest.comparable, 'neutral',
@@ -284,27 +284,27 @@ steps:
               caption: >-
                 ${{ if(steps.facts.output.partial == [], null,
                        'The data covers only part of ' + join(steps.facts.output.partial, ' and ') + '.') }}
-            - ${{ steps.orders_chart.output.path }}
+            - ${{ steps.orders_chart.output.path ?? null }}
         - title: Unusual swings
           markdown: >-
             ${{ if(steps.swings.output.low == null, 'There are too few full weeks to tell what is unusual.',
-                   'From one full week to the next, revenue usually changes by between '
-                   + fixed(max(steps.swings.output.low, -100), 0) + '% and ' + fixed(steps.swings.output.high, 0) + '%. '
-                   + if(steps.swings.output.count == 0, 'No week was outside that range.',
-                     if(steps.swings.output.count == 1, 'One week was outside that range.',
-                        string(steps.swings.output.count) + ' weeks were outside that range'
-                        + if(steps.swings.output.count > 10, '; these are the ten furthest.', '.')))) }}
+                   'Each full week is compared with a typical one, the median of the four before and the four after it. '
+                   + if(steps.swings.output.count == 0, 'None stands out from the usual ups and downs.',
+                     if(steps.swings.output.count == 1, 'One week stands',
+                        string(steps.swings.output.count) + ' weeks stand') + ' out from the usual ups and downs'
+                     + if(steps.swings.output.count > 6, '; these are the six furthest out.', '.'))) }}
             ${{ if(steps.facts.output.empty == [], '',
                    'There were no sales in ' + join(slice(steps.facts.output.empty, 0, 8))
                    + if(len(steps.facts.output.empty) > 8, ' and ' + string(len(steps.facts.output.empty) - 8) + ' more.', '.')) }}
           tables:
             - rows: ${{ steps.facts.output.swings }}
               empty: ""
-              columns: &week_columns
+              columns:
                 - {field: period, label: Week}
                 - {field: start, label: From}
-                - &revenue {field: sum, label: Revenue, decimals: 2, prefix: *sign, bar: true}
-                - {field: change_pct, label: Change, decimals: 1, suffix: "%", signed: true}
+                - {field: sum, label: Revenue, decimals: 2, prefix: *sign}
+                - {field: typical, label: Typical, decimals: 2, prefix: *sign}
+                - {field: swing_pct, label: Swing, decimals: 1, suffix: "%", signed: true}
                 - &orders {field: "${{ steps.facts.output.orders_field }}", label: Orders}
                 - &average {field: "${{ steps.facts.output.average_field }}", label: Average order, decimals: 2, prefix: *sign}
         - title: Revenue by ${{ lower(replace(steps.columns.output.by ?? 'group', '_', ' ')) }}
@@ -316,14 +316,20 @@ steps:
                        'The 8 largest of ' + fixed(steps.breakdown.output.totals.groups ?? 0, 0) + '.', null) }}
               columns:
                 - {field: group, label: "${{ steps.columns.output.by ?? 'Group' }}"}
-                - *revenue
+                - &revenue {field: sum, label: Revenue, decimals: 2, prefix: *sign, bar: true}
                 - {field: share_pct, label: Share, decimals: 1, suffix: "%"}
                 - *orders
                 - *average
         - title: Week by week
           tables:
             - rows: ${{ reverse(steps.weekly.output.rows) }}
-              columns: *week_columns
+              columns:
+                - {field: period, label: Week}
+                - {field: start, label: From}
+                - *revenue
+                - {field: change_pct, label: Change, decimals: 1, suffix: "%", signed: true}
+                - *orders
+                - *average
               note: >-
                 Weeks run from Monday to Sunday.
                 ${{ if(steps.facts.output.partial == [], '',

@@ -11,10 +11,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_ROWS = 20000, MEAN_DECIMALS = 4 };
+enum { MAX_ROWS = 20000, MEAN_DECIMALS = 4, NEIGHBOURS = 4, FEWEST_NEIGHBOURS = 3 };
 
 struct entry {
     const struct wf_bucket *bucket, *previous; /* the same group's, one period earlier */
+    bool partial;
+    double typical; /* NaN when there is none */
 };
 
 struct group {
@@ -146,9 +148,35 @@ static bool add_entry(struct aggregation *job, const struct wf_bucket *bucket, b
         return false;
     }
     const struct wf_bucket *last = starts_group ? NULL : job->entries[job->entry_count - 1].bucket;
-    const struct entry entry = {bucket, last && last->period + 1 == bucket->period ? last : NULL};
+    const bool partial =
+        job->grouping.date.count &&
+        wf_period_is_partial(&job->buckets.coverage, job->grouping.period, bucket->period);
+    const struct entry entry = {bucket, last && last->period + 1 == bucket->period ? last : NULL,
+                                partial, NAN};
     WF_APPEND(job->arena, job->entries, job->entry_count, entry);
     return true;
+}
+
+/* The median of the whole periods on both sides. Against the previous period alone, the return to
+ * normal after a slump would look more unusual than the slump. `entries` are one group's. */
+static void find_typical(const struct aggregation *job, struct entry *entries, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        double sizes[2 * NEIGHBOURS];
+        size_t found = 0;
+        for (size_t j = i > NEIGHBOURS ? i - NEIGHBOURS : 0; j < count && j <= i + NEIGHBOURS;
+             j++) {
+            if (j == i || entries[j].partial ||
+                abs(entries[j].bucket->period - entries[i].bucket->period) > NEIGHBOURS)
+                continue;
+            const double size = size_of(job, &entries[j].bucket->tally);
+            size_t at = found++;
+            for (; at && sizes[at - 1] > size; at--)
+                sizes[at] = sizes[at - 1];
+            sizes[at] = size;
+        }
+        if (found >= FEWEST_NEIGHBOURS && !entries[i].partial)
+            entries[i].typical = (sizes[(found - 1) / 2] + sizes[found / 2]) / 2;
+    }
 }
 
 static bool list_entries(struct aggregation *job, size_t top, bool fill_gaps,
@@ -171,6 +199,7 @@ static bool list_entries(struct aggregation *job, size_t top, bool fill_gaps,
             if (!add_entry(job, bucket, i == 0, err))
                 return false;
         }
+        find_typical(job, job->entries + job->entry_count - count, count);
     }
     if (job->grouping.date.count && job->entry_count)
         qsort(job->entries, job->entry_count, sizeof *job->entries, by_time_then_group);
@@ -179,6 +208,15 @@ static bool list_entries(struct aggregation *job, size_t top, bool fill_gaps,
 
 static const struct wf_value *percent(struct wf_arena *arena, double part, double whole) {
     return whole == 0 ? wf_null() : wf_float(arena, round(part / fabs(whole) * 10000) / 100 + 0.0);
+}
+
+/* To the decimals that a midpoint of two sums can have; null for NaN. */
+static const struct wf_value *rounded(const struct aggregation *job, double number) {
+    struct wf_decimal decimal;
+    if (!wf_decimal_of_double(number, &decimal))
+        return wf_null();
+    return wf_decimal_value(job->arena,
+                            wf_decimal_round(decimal, job->buckets.total.tally.sum.scale + 1));
 }
 
 static const struct wf_value *average(const struct aggregation *job, struct wf_decimal sum,
@@ -214,8 +252,7 @@ static const struct wf_value *row_of(const struct aggregation *job, const struct
     const struct wf_bucket *bucket = entry->bucket, *previous = entry->previous;
     const enum wf_period period = job->grouping.period;
     const bool dated = job->grouping.date.count;
-    const bool partial =
-        dated && wf_period_is_partial(&job->buckets.coverage, period, bucket->period);
+    const bool partial = entry->partial;
     const double size = size_of(job, &bucket->tally),
                  before = previous ? size_of(job, &previous->tally) : 0;
     struct wf_object_builder row = {.arena = arena};
@@ -229,6 +266,9 @@ static const struct wf_value *row_of(const struct aggregation *job, const struct
     put_figures(job, bucket, &row);
     wf_object_put(&row, "share_pct", percent(arena, size, size_of(job, &job->buckets.total.tally)));
     wf_object_put(&row, "change_pct", percent(arena, size - before, before));
+    wf_object_put(&row, "typical", rounded(job, entry->typical));
+    wf_object_put(&row, "swing", rounded(job, size - entry->typical));
+    wf_object_put(&row, "swing_pct", percent(arena, size - entry->typical, entry->typical));
     wf_object_put(&row, "partial", wf_bool(partial));
     wf_object_put(&row, "comparable",
                   wf_bool(previous && before != 0 && !partial &&

@@ -4,12 +4,13 @@ import csv
 import json
 import random
 import statistics
+import subprocess
 from collections import defaultdict
 from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
-from places import SANITIZED, public_data
+from places import BUILD, SANITIZED, public_data
 from tool_calls import call, failure
 
 
@@ -122,6 +123,15 @@ def test_monthly_figures_cover_their_months(wf, period, labels, partial):
     assert (column(rows, "period"), column(rows, "partial")) == (labels, partial)
 
 
+def test_a_swing_marks_the_slump_and_not_the_recovery(wf):
+    amounts = [100, 104, 98, 20, 102, 99, 101]
+    wf.write("t.csv", "day,n\n" + "".join(f"2026-03-0{i},{n}\n" for i, n in enumerate(amounts, 1)))
+    rows = call(wf, "data.aggregate", path="t.csv", value="n", date="day", period="day")["rows"]
+    assert [rows[3][field] for field in ("typical", "swing", "swing_pct")] == [100.5, -80.5, -80.1]
+    found = call(wf, "data.outliers", rows=rows, column="swing", label="period")["outliers"]
+    assert column(found, "label") == ["2026-03-04"]
+
+
 def test_sums_are_exact_past_what_a_double_holds(wf):
     wf.write("t.csv", "amount\n9007199254740993.01\n" + "0.1\n" * 10)
     totals = call(wf, "data.aggregate", path="t.csv", value="amount")["totals"]
@@ -180,13 +190,16 @@ def test_results_do_not_depend_on_threads_or_simd(wf):
 @pytest.mark.skipif(SANITIZED, reason="sanitizers reserve more memory than the limit")
 def test_duplicates_and_distinct_values_spill_to_disk(wf):
     wf.write("t.csv", ("id\n" + "".join(f"{i % 1_500_000}\n" for i in range(2_000_000))).encode())
-    limited = {"prefix": ["prlimit", f"--data={128 << 20}"], "env": {"WFKERNEL_THREADS": 2}}
-    counted = wf("call", "data.aggregate", "path=t.csv", "distinct=id", **limited).json
-    assert counted["totals"]["distinct"] == 1_500_000
-    assert (
-        wf("call", "data.clean", "path=t.csv", "dedupe=true", **limited).json["rows_out"]
-        == 1_500_000
-    )
+
+    def limited(tool, **args):
+        """The kernel alone, with less memory than a hash of each row would take."""
+        argv = ["prlimit", f"--data={40 << 20}", BUILD / "wfkernel", tool]
+        env = {**wf.env, "WFKERNEL_THREADS": "2"}
+        text = json.dumps({"path": "t.csv", **args})
+        return json.loads(subprocess.check_output(argv, input=text.encode(), cwd=wf.dir, env=env))
+
+    assert limited("data.aggregate", distinct="id")["totals"]["distinct"] == 1_500_000
+    assert limited("data.clean", dedupe=True)["rows_out"] == 1_500_000
 
 
 UNTIDY = """
