@@ -36,7 +36,7 @@ tools:
               order: {type: string}
               cents: {type: integer}
               reason: {type: string}
-    summary: ${{ len(output.claims) }} claims on page ${{ params.page }}
+    summary: page ${{ params.page }} has ${{ len(output.claims) }} of the claims
 
   - name: shop.refund
     description: Pay money back for an order.

@@ -222,8 +222,8 @@ class Wfrun:
         self.processes.append(kind(argv, env=env, cwd=cwd or self.dir, **options))
         return self.processes[-1]
 
-    def start(self, *args, **options):
-        return self._spawn(Process, args, **options)
+    def start(self, *args, kind=Process, **options):
+        return self._spawn(kind, args, **options)
 
     def terminal(self, *args, **options):
         return self._spawn(Terminal, args, **options)

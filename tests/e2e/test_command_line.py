@@ -8,6 +8,7 @@ import signal
 import subprocess
 
 import pytest
+from driver import Terminal
 
 GREET = """
     description: Greets someone.
@@ -302,10 +303,12 @@ def test_a_signal_leaves_a_resumable_run(wf, number):
 
 def test_an_effect_in_flight_may_finish_after_ctrl_c(wf):
     flow = wf.workflow("steps: [{tool: ledger, with: {line: a}}, {tool: ledger, with: {line: b}}]")
-    run = wf.start_held("a", flow, "--allow", "ledger")
-    run.signal(signal.SIGINT)
+    run = wf.start_held("a", flow, "--allow", "ledger", kind=Terminal)
+    run.type("\x03")
+    run.expect("Stopping")
     wf.remove("a.hold")
     run.wait(130)
+    assert wf.ledger == ["a"]
     wf("resume")
     assert wf.ledger == ["a", "b"]
 

@@ -85,7 +85,7 @@ def test_a_timed_out_effect_is_in_doubt_whatever_retry_and_on_error_say(wf):
         tools:
           - name: pay
             risk: write
-            timeout: 200ms
+            timeout: 1s
             returns: {type: integer}
             command: [sleep, "600"]
         steps: [{id: pay, tool: pay, retry: {backoff: 1ms}, on_error: continue}]
