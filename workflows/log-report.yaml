@@ -34,11 +34,11 @@ steps:
       pattern: ${{ inputs.pattern }}
       date_order: ${{ inputs.date_order }}
       encoding: ${{ inputs.encoding }}
-      top: 12
 
   - id: facts
     set:
       leveled: ${{ len(steps.analysis.output.levels) > 0 }}
+      unrated: ${{ steps.analysis.output.entries + steps.analysis.output.unparsed - sum(values(steps.analysis.output.levels)) }}
       charted: ${{ len(steps.analysis.output.trend) > 1 }}
       troubled: ${{ steps.analysis.output.errors + steps.analysis.output.warnings > 0 }}
       entries: ${{ fixed(steps.analysis.output.entries, 0) }} ${{ if(steps.analysis.output.entries == 1, 'entry', 'entries') }}
@@ -63,16 +63,21 @@ steps:
                + if(steps.analysis.output.errors > 0, ' (' + string(steps.analysis.output.error_pct) + '%)', '')
                + ' and ' + steps.facts.output.warnings + ' in ' + steps.facts.output.entries + '.'))) }}
       - >-
-        ${{ 'The commonest ' + steps.facts.output.kind + ' is `` '
-            + replace(steps.facts.output.top.pattern, '`', "'") + ' ``, seen '
+        ${{ 'The commonest ' + steps.facts.output.kind + ' is `'
+            + replace(steps.facts.output.top.pattern, '`', "'") + '`, seen '
             + if(steps.facts.output.top.count == 1, 'once', fixed(steps.facts.output.top.count, 0) + ' times')
             + (if(steps.facts.output.top.count == 1, ' at ', ' since ') + steps.facts.output.top.first_time ?? '')
             + '.' ?? null }}
       - >-
         ${{ first(steps.analysis.output.anomalies).description
-            ?? if(steps.facts.output.charted, 'Errors peaked at ' + fixed(steps.analysis.output.peak.errors, 0)
+            ?? if(steps.facts.output.charted && steps.analysis.output.peak.errors > 1,
+               'Errors peaked at ' + fixed(steps.analysis.output.peak.errors, 0)
                + ' per ' + steps.analysis.output.bucket + ' (' + steps.analysis.output.peak.time + ').', null)
             ?? null }}
+      - >-
+        ${{ if(steps.facts.output.leveled && steps.facts.output.unrated > 0,
+               'Errors cannot be counted in ' + fixed(steps.facts.output.unrated, 0) + ' of the '
+               + fixed(steps.analysis.output.lines, 0) + ' lines, where no level was found.', null) }}
   - id: computed
     set: ${{ join(compact(steps.sentences.output), ' ') }}
 
@@ -84,9 +89,10 @@ steps:
     llm: |
       Facts: ${{ steps.computed.output }}
 
-      In three sentences, say how many errors and warnings there were, what the main problem is, and when it was worst.
-    returns: {type: string, minLength: 20, maxLength: 900}
+      Rewrite these facts as one paragraph of three sentences. Start with the number of ${{ steps.facts.output.kind }}s.
     check:
+      - that: ${{ len(output) >= 60 && len(output) <= 900 }}
+        message: Write three full sentences, and no more.
       - that: ${{ uncited(output, steps.computed.output) == [] }}
         message: These numbers are not among the facts - ${{ join(uncited(output, steps.computed.output)) }}.
       - that: ${{ if(steps.analysis.output.errors > 0, steps.analysis.output.errors, steps.analysis.output.warnings) in numbers(output) }}
@@ -152,6 +158,9 @@ steps:
             ${{ if(steps.text.output == steps.computed.output,
                    'Computed from the figures, without a language model.',
                    'Written by a language model. Each number in it appears among the computed figures.') }}
+        - title: The computed facts
+          show: ${{ steps.text.output != steps.computed.output }}
+          markdown: ${{ steps.computed.output }}
         - title: Over time
           show: ${{ steps.facts.output.charted }}
           images:
@@ -160,7 +169,10 @@ steps:
           tables:
             - title: Unusual periods
               rows: ${{ steps.analysis.output.anomalies }}
-              empty: No ${{ steps.analysis.output.bucket }} stands far apart from the typical one.
+              empty: >-
+                ${{ if(len(steps.analysis.output.trend) - len(where(steps.analysis.output.trend, 'lines', 0)) < 5,
+                       'The log is too short to tell what is unusual.',
+                       'No ' + steps.analysis.output.bucket + ' stands far apart from the typical one.') }}
               columns:
                 - {field: description, label: What happened}
         - title: ${{ if(steps.facts.output.leveled, 'What went wrong', 'What was logged') }}
@@ -172,7 +184,7 @@ steps:
               columns:
                 - {field: level, label: Level}
                 - {field: pattern, label: Message, code: true}
-                - {field: count, label: Count, bar: true}
+                - {field: count, label: Count}
                 - {field: first_time, label: First seen}
             - title: Commonest error codes
               rows: ${{ steps.analysis.output.top_codes }}
@@ -193,7 +205,7 @@ steps:
       footnote: >-
         An error is an entry whose level is ERROR or worse; in an access log, a 5xx status is an error
         and a 4xx a warning. A period is unusual when its count is at least twice or at most half the
-        median, and five robust standard deviations from it.
+        typical one, and five robust standard deviations from it.
 
 outputs:
   report: ${{ steps.report.output.path }}

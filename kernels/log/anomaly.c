@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MIN_BUCKETS = 5 };
+enum { MIN_BUCKETS = 5, MIN_EDGE_BUCKETS = 3 };
 static const double min_score = 5, min_ratio = 2, deviations_per_mad = 1.4826;
 
 struct baseline {
@@ -23,14 +23,14 @@ static double median(double *values, size_t count) {
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-/* Of the buckets in which anything was logged. Counts vary by their square root by chance alone,
- * so the spread is never less than that. */
+/* Of `count` of the buckets in which anything was logged, after `skipped` of them. Counts vary by
+ * their square root by chance alone, so the spread is never less than that. */
 static struct baseline baseline_of(const struct wf_log_trend *trend, enum wf_log_measure measure,
-                                   double *scratch) {
-    size_t count = 0;
-    for (size_t i = 0; i < trend->count; i++)
+                                   size_t skipped, size_t count, double *scratch) {
+    for (size_t i = 0, active = 0; i < trend->count; i++)
         if (trend->buckets[i].counts[WF_LOG_ENTRIES])
-            scratch[count++] = (double)trend->buckets[i].counts[measure];
+            scratch[active++] = (double)trend->buckets[i].counts[measure];
+    scratch += skipped;
     const double middle = median(scratch, count);
     for (size_t i = 0; i < count; i++)
         scratch[i] = fabs(scratch[i] - middle);
@@ -83,6 +83,23 @@ static void find_runs(struct search *search, struct wf_log_anomaly kind, struct 
     }
 }
 
+/* A fault that lasts for half of the log moves the median too, and shows only against the quarter
+ * of the log that came before it, or after it. */
+static void find_lasting_runs(struct search *search, enum wf_log_measure measure, size_t active,
+                              struct baseline usual, double *scratch) {
+    const size_t edge = active / 4 > MIN_EDGE_BUCKETS ? active / 4 : MIN_EDGE_BUCKETS;
+    for (enum wf_log_reference against = WF_LOG_START; against <= WF_LOG_END; against++) {
+        const struct baseline calm = baseline_of(
+            search->trend, measure, against == WF_LOG_START ? 0 : active - edge, edge, scratch);
+        if (usual.median >= calm.median * min_ratio &&
+            usual.median - calm.median >= min_score * calm.spread) {
+            find_runs(search, (struct wf_log_anomaly){.measure = measure, .against = against},
+                      calm);
+            return;
+        }
+    }
+}
+
 /* Errors come before all else: they are what a reader is looking for. */
 static int compare_anomalies(const void *left, const void *right) {
     const struct wf_log_anomaly *a = left, *b = right;
@@ -101,8 +118,12 @@ size_t wf_log_find_anomalies(struct wf_arena *arena, const struct wf_log_trend *
     for (size_t i = 0; i < trend->count; i++)
         active += trend->buckets[i].counts[WF_LOG_ENTRIES] > 0;
     for (int measure = 0; active >= MIN_BUCKETS && measure < WF_LOG_MEASURES; measure++) {
-        const struct baseline usual = baseline_of(trend, measure, scratch);
-        find_runs(&search, (struct wf_log_anomaly){.measure = measure}, usual);
+        const struct baseline usual = baseline_of(trend, measure, 0, active, scratch);
+        const size_t found_before = search.count;
+        if (measure != WF_LOG_ENTRIES)
+            find_lasting_runs(&search, measure, active, usual, scratch);
+        if (search.count == found_before)
+            find_runs(&search, (struct wf_log_anomaly){.measure = measure}, usual);
         /* Silence is news only in a log that is seldom silent. */
         if (measure == WF_LOG_ENTRIES && active * 4 >= trend->count * 3)
             find_runs(&search, (struct wf_log_anomaly){.measure = measure, .drop = true}, usual);

@@ -154,6 +154,8 @@ static void count_problem(struct part *part, const struct wf_log_entry *entry,
                          wf_str_of(""), when);
     key[length++] = '\t';
     if (entry->message_form == WF_MESSAGE_REQUEST) {
+        const char *query = find_byte(message.ptr, end_of(message), '?'); /* it may hold a token */
+        message = query ? between(message.ptr, query) : message;
         length += wf_log_mask_request(code, message, key + length);
     } else {
         const struct wf_log_gist gist = wf_log_memo_mask(

@@ -222,8 +222,7 @@ size_t wf_log_mask_request(struct wf_str status, struct wf_str request,
                            char pattern[WF_LOG_MAX_PATTERN_BYTES]) {
     struct writer out = {pattern, pattern, pattern + WF_LOG_MAX_PATTERN_BYTES};
     const char *at = request.ptr, *end = memmem(at, request.len, " HTTP/", 6);
-    const char *query = find_byte(at, end_of(request), '?');
-    end = query ? query : end ? end : end_of(request);
+    end = end ? end : end_of(request);
     put(&out, status.ptr, status.len);
     put(&out, " ", 1);
     for (const char *slash; at < end; at = slash + 1) {

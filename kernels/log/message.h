@@ -13,7 +13,7 @@ struct wf_log_gist {
 
 /* Writes `message` to `pattern` with <*> for numbers, ids, paths, addresses and quoted names. */
 struct wf_log_gist wf_log_mask(struct wf_str message, char pattern[WF_LOG_MAX_PATTERN_BYTES]);
-/* "404 GET /orders/<*>": the path is kept, but for its ids and its query. Returns the length. */
+/* "404 GET /orders/<*>": the path is kept, but for its ids. Returns the length. */
 size_t wf_log_mask_request(struct wf_str status, struct wf_str request,
                            char pattern[WF_LOG_MAX_PATTERN_BYTES]);
 

@@ -152,6 +152,7 @@ static const struct wf_value *anomaly_value(const struct wf_log_analysis *analys
                                             const struct wf_log_trend *trend,
                                             const struct wf_log_anomaly *anomaly) {
     static const char *const kinds[] = {"errors", "warnings", "volume"};
+    static const char *const references[] = {"", " early in the log", " late in the log"};
     static const char *const subjects[] = {"Errors", "Warnings", "Entries"};
     struct wf_arena *arena = analysis->arena;
     const struct wf_value *first = bucket_time(analysis, trend, anomaly->first);
@@ -167,10 +168,11 @@ static const struct wf_value *anomaly_value(const struct wf_log_analysis *analys
         {"kind", wf_string(arena, anomaly->drop ? "quiet" : kinds[anomaly->measure])},
         {"count", wf_int(arena, count)}, {"typical", wf_int(arena, typical)},
         {"score", wf_float(arena, round(anomaly->score * 10) / 10)},
-        {"description", wf_stringf(arena, "%s %s to %s per %s %s, against a typical %s.",
-                                   subjects[anomaly->measure], anomaly->drop ? "fell" : "rose",
-                                   wf_grouped(arena, count), wf_log_unit_names[trend->unit], when,
-                                   wf_grouped(arena, typical))});
+        {"description",
+         wf_stringf(arena, "%s %s %s per %s %s, against a typical %s%s.",
+                    subjects[anomaly->measure], anomaly->drop ? "fell to" : "reached",
+                    wf_grouped(arena, count), wf_log_unit_names[trend->unit], when,
+                    wf_grouped(arena, typical), references[anomaly->against])});
 }
 
 static const struct wf_value *anomalies_value(const struct wf_log_analysis *analysis,

@@ -39,7 +39,10 @@ struct wf_log_trend {
 };
 struct wf_log_trend wf_log_timeline_trend(const struct wf_log_timeline *timeline);
 
+enum wf_log_reference { WF_LOG_WHOLE, WF_LOG_START, WF_LOG_END };
+
 struct wf_log_anomaly {
+    enum wf_log_reference against; /* the part of the log that `typical` comes from */
     enum wf_log_measure measure;
     bool drop;
     size_t first, last, extreme; /* positions in the trend */

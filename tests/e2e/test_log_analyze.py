@@ -189,6 +189,12 @@ def test_anomalies(wf):
     assert out["peak"] == {"time": "2026-03-01 09:20", "errors": 60}
 
 
+def test_a_fault_that_lasts_is_an_anomaly(wf):
+    minutes = [f"2026-03-01 09:{m:02}:00 {'INFO' if m < 6 else 'ERROR'} x\n" for m in range(20)]
+    (anomaly,) = analyze(wf, "".join(line * 30 for line in minutes))["anomalies"]
+    assert (anomaly["time"][-2:], anomaly["until"][-2:], anomaly["typical"]) == ("06", "19", 0)
+
+
 @pytest.mark.parametrize(
     "header",
     [
