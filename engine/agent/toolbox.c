@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "harness/files.h"
+#include "harness/artifacts.h"
 #include "journal/calls.h"
 #include "run/fill.h"
 
@@ -211,9 +211,8 @@ bool wf_is_observation(const struct wf_scope *scope, const struct wf_value *erro
 static bool may_have_acted(const struct wf_site *site, const struct wf_toolspec *tool,
                            const struct wf_result *failure, bool *acted, struct wf_error *err) {
     struct wf_attempts attempts = {0};
-    if (!tool->skill &&
-        !wf_journal_attempts(site->harness->journal, site->arena, site->harness->run, site->key,
-                             &attempts, err))
+    if (!tool->skill && !wf_journal_attempts(site->harness->journal, site->arena,
+                                             site->harness->run, site->key, &attempts, err))
         return false;
     *acted = tool->skill && tool->risk != WF_RISK_READ && failure->args;
     for (size_t i = 0; i < attempts.count; i++)
@@ -230,7 +229,8 @@ enum wf_outcome wf_toolbox_call(const struct wf_scope *scope, const struct wf_to
     if (!scope->site.keep_failures)
         return wf_gate_call(&own.site, &made, result);
 
-    /* The gate journals no refusal, and a refusal may depend on the files or the flags of its day. */
+    /* The gate journals no refusal, and a refusal may depend on the files or the flags of its day.
+     */
     own.site.attempt = "";
     const struct wf_value *subject = WF_LIST_OF(
         arena, wf_string(arena, call->tool->backend_digest.hex), call->args, call->guards);
