@@ -214,7 +214,7 @@ steps:
     llm: |
       Facts: ${{ steps.computed.output }}
 
-      Sum up these sales in three sentences. Start with the total revenue.
+      In two or three full sentences, tell a manager the total revenue and what stands out. Begin with "Revenue was".
     returns: {type: string, minLength: 40, maxLength: 900}
     check:
       - that: ${{ uncited(output, steps.computed.output) == [] }}
@@ -274,11 +274,13 @@ steps:
                    if(steps.facts.output.latest.change_pct < 0, 'bad', 'good')) }}
       sections:
         - title: Overview
-          markdown: ${{ steps.conclusions.output }}
+          markdown: >-
+            ${{ steps.conclusions.output + if(steps.conclusions.output == steps.computed.output, '',
+                                              '\n\n- ' + join(compact(steps.sentences.output), '\n- ')) }}
           note: >-
             ${{ if(steps.conclusions.output == steps.computed.output,
                    'Computed from the figures, without a language model.',
-                   'Written by a language model. Each number in it appears among the computed figures.') }}
+                   'A language model wrote the opening. Each number in it appears in the list, which is computed.') }}
           images:
             - path: ${{ steps.revenue_chart.output.path }}
               caption: >-

@@ -310,6 +310,8 @@ static const struct wf_value *summarize(const struct aggregation *job,
         wf_buf_printf(&text, ", in %s", wf_counted(arena, (int64_t)job->group_count, "group"));
     if (grouping->factors.count)
         wf_buf_printf(&text, "; the sum is %s", wf_decimal_pretty(arena, total->tally.sum));
+    if (grouping->factors.count && total->tally.missing)
+        wf_buf_printf(&text, " (no value in %s)", wf_counted(arena, total->tally.missing, "row"));
     if (grouping->distinct.count)
         wf_buf_printf(&text, "; %s distinct %s", wf_grouped(arena, total->distinct),
                       wf_table_name(job->table, grouping->distinct.items[0]));

@@ -57,7 +57,7 @@ def test_the_model_picks_columns_and_may_not_invent_figures(wf, model):
     assert model.requests[0].schema["properties"]["date"]["enum"] == ["booked", "shipped"]
     assert "17" in model.requests[2].messages[-1]["content"]
     assert (outputs["revenue"], outputs["weeks"], outputs["summary"]) == (60, 1, text)
-    assert "Written by a language model" in report_of(wf, outputs)
+    assert "A language model wrote" in report_of(wf, outputs)
 
 
 def test_it_asks_for_an_ambiguous_date_order(wf):
