@@ -1,0 +1,12 @@
+/* Values as YAML that a person can read and edit. */
+#ifndef WF_LANG_YAML_WRITE_H
+#define WF_LANG_YAML_WRITE_H
+
+#include "base/buf.h"
+#include "base/value.h"
+
+/* Whole lines, which wf_yaml_parse reads back to an equal value if it is within that parser's
+ * limits. Text is quoted where YAML 1.1 or 1.2 would misread it; "${{" is written as it is. */
+void wf_yaml_write(struct wf_buf *out, const struct wf_value *value);
+
+#endif
