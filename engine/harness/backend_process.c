@@ -41,7 +41,7 @@ static const char *const *end_words(struct wf_arena *arena, struct words *words)
 
 static const char *beside_toolspec(struct wf_arena *arena, const struct wf_toolspec *tool,
                                    const char *program) {
-    return tool->folder && strchr(program, '/')
+    return tool->folder && program && strchr(program, '/')
                ? wf_path_join(arena, tool->folder,
                               program + (wf_starts_with(program, "./") ? 2 : 0))
                : program;

@@ -158,7 +158,7 @@ enum wf_outcome wf_policy_authorize(const struct wf_passage *passage, const char
         if (outcome != WF_DONE)
             return outcome;
         *allowed_by = wf_format(site->arena, "request:%s", ruling.name);
-    } else if (site->harness->resumed && strcmp(*allowed_by, "risk") != 0) {
+    } else if (site->harness->resumed && !wf_text_equal(*allowed_by, "risk")) {
         /* An allowance that came later does not undo a person's no. */
         const struct wf_request request = approval(passage, NULL, NULL);
         if (!wf_journal_find_ruling(site->harness->journal, site->arena, &request, &ruling, &err))

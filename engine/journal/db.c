@@ -13,9 +13,15 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUSY_TIMEOUT_MS = 30000, MOST_DEFERRED = 2000, LARGEST_INLINE_BYTES = 512 };
+enum {
+    BUSY_TIMEOUT_MS = 30000,
+    MOST_DEFERRED = 2000,
+    LARGEST_INLINE_BYTES = 512,
+    SHORT_LOG_BYTES = 512 * 1024
+};
 
 struct wf_journal {
     struct wf_arena arena;
@@ -376,7 +382,12 @@ void wf_journal_close(struct wf_journal *journal) {
         return;
     struct wf_error ignored;
     wf_journal_flush(journal, &ignored);
-    lock_writer(journal); /* the last connection to close checkpoints */
+    /* The last connection to close checkpoints, at the price of four more fsyncs for each command.
+     * A short log is quicker for the next one to read again. */
+    struct stat log;
+    if (journal->log_fd >= 0 && fstat(journal->log_fd, &log) == 0 && log.st_size < SHORT_LOG_BYTES)
+        sqlite3_db_config(journal->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    lock_writer(journal);
     for (size_t i = 0; i < journal->statements.capacity; i++)
         sqlite3_finalize(journal->statements.entries[i].pointer);
     sqlite3_close(journal->db);
