@@ -221,6 +221,10 @@ steps:
         message: These numbers are not among the facts - ${{ join(uncited(output, steps.computed.output)) }}.
       - that: ${{ uncited(fixed(steps.facts.output.revenue, 2), numbers(output)) == [] }}
         message: Give the total revenue, ${{ fixed(steps.facts.output.revenue, 2) }}.
+      - that: >-
+          ${{ !matches(output, '\d\s*([Tt]housand|[MmBb]illion|[kKMB]\b)') &&
+              (steps.facts.output.sign != '' || !matches(output, '[$€£¥]|\b(USD|EUR|GBP|dollars|euros|pounds)\b')) }}
+        message: Add no unit or currency that the facts lack.
     fallback: ${{ steps.computed.output }}
 
   - id: revenue_chart

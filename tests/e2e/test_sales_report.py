@@ -60,6 +60,15 @@ def test_the_model_picks_columns_and_may_not_invent_figures(wf, model):
     assert "A language model wrote" in report_of(wf, outputs)
 
 
+def test_an_overview_with_made_up_units_gives_way_to_the_computed_one(wf, model):
+    wf.write("t.csv", "date,amount\n2024-01-08,60\n")
+    wrong = ["60.00 million", "$60.00", "60.00 USD"]
+    model.script(*(f"Revenue was {amount} over the whole of the period." for amount in wrong))
+    outputs = wf("sales-report", "file=t.csv").json
+    assert len(model.requests) == 3 and outputs["summary"].startswith("From 2024-01-08")
+    assert "without a language model" in report_of(wf, outputs)
+
+
 def test_it_asks_for_an_ambiguous_date_order(wf):
     wf.write("t.csv", "date,amount\n01/02/2024,5\n02/02/2024,7\n")
     [question] = wf("sales-report", "file=t.csv", "--json", code=3).json["pending"]
