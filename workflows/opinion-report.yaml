@@ -181,9 +181,11 @@ steps:
     returns: {type: string, minLength: 20, maxLength: 900}
     check:
       - that: ${{ uncited(output, steps.words.output.computed) == [] }}
-        message: These numbers are not among the facts - ${{ join(uncited(output, steps.words.output.computed)) }}.
+        message: These numbers are not among the facts - ${{ join(unique(uncited(output, steps.words.output.computed))) }}.
       - that: ${{ len(numbers(output)) > 0 }}
         message: Give the positive and negative shares as numbers.
+      - that: ${{ len(output) * 3 >= len(steps.words.output.computed) }}
+        message: That is too short. Also say what people like and what they complain about.
     fallback: ${{ steps.words.output.computed }}
 
   - id: share_chart

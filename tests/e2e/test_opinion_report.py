@@ -35,7 +35,7 @@ def test_real_reviews_without_a_model(wf, name, rows, keyword, label):
 
 def test_the_model_picks_a_column_and_may_cite_only_the_figures(wf, model):
     wf.write("survey.csv", SURVEY)
-    summary = "Guests like the breakfast: 50% are positive and 25% negative."
+    summary = "Guests like the breakfast but not the shower: 50% are positive, 25% negative."
     model.script("answer", "A full 90% of the guests are happy.", summary)
     output, page = report(wf, "file=survey.csv")
     assert model.requests[0].schema["properties"]["value"]["enum"] == ["answer", "question"]
