@@ -3,6 +3,7 @@
 import argparse
 import os
 import platform
+import resource
 import shutil
 import statistics
 import subprocess
@@ -53,6 +54,7 @@ class Contender:
     answer: Callable[..., object]  # from each command's stdout to a value that all must agree on
     env: dict[str, str] = field(default_factory=dict)
     seconds: list[float] = field(default_factory=list)
+    cpu_seconds: list[float] = field(default_factory=list)
     peak_kib: int = 0
 
     @property
@@ -114,6 +116,11 @@ def _first_run(contender: Contender, folder: Path) -> object:
     return contender.answer(*outputs)
 
 
+def _cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def run_race(race: Race, options: Options) -> None:
     """Stops unless the answers agree; then times everyone in turn, round after round."""
     progress(race.work)
@@ -131,15 +138,16 @@ def run_race(race: Race, options: Options) -> None:
     for _ in range(options.rounds):
         for contender in (race.ours, *race.peers):
             _empty(options.scratch)
-            began = time.perf_counter()
+            began, cpu_before = time.perf_counter(), _cpu_seconds()
             for command in contender.commands:
                 _run(contender, command, options.scratch)
             contender.seconds.append(time.perf_counter() - began)
+            contender.cpu_seconds.append(_cpu_seconds() - cpu_before)
 
 
 def print_table(races: Sequence[Race], options: Options) -> None:
-    print("| Work | Program | Median | Range | Peak memory | wfrun is faster by |")
-    print("|---|---|--:|--:|--:|--:|")
+    print("| Work | Program | Median | Range | CPU time | Peak memory | wfrun is faster by |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     for race in races:
         for one in (race.ours, *sorted(race.peers, key=lambda peer: peer.median)):
             work = race.work if one is race.ours else ""
@@ -147,6 +155,7 @@ def print_table(races: Sequence[Race], options: Options) -> None:
             print(
                 f"| {work} | {one.name} | {one.median:.3f} s "
                 f"| {min(one.seconds):.3f}-{max(one.seconds):.3f} s "
+                f"| {statistics.median(one.cpu_seconds):.3f} s "
                 f"| {one.peak_kib / 1024:.0f} MiB | {ratio} |"
             )
     lines = Path("/proc/cpuinfo").read_text().splitlines()
