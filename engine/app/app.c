@@ -20,6 +20,7 @@ struct wf_app *wf_app_new(const char *state_folder) {
     app->helpers = find_helpers(&app->arena);
     app->keepers = wf_keepers_new(wf_path_join(&app->arena, app->helpers, "wfkeeper"));
     app->http = wf_http_new();
+    app->server_lock = -1;
     return app;
 }
 
@@ -29,6 +30,8 @@ void wf_app_free(struct wf_app *app) {
     wf_http_free(app->http);
     wf_keepers_free(app->keepers);
     wf_journal_close(app->journal);
+    if (app->server_lock >= 0)
+        close(app->server_lock);
     pthread_mutex_destroy(&app->mutex);
     wf_arena_release(&app->arena);
     free(app);

@@ -26,7 +26,8 @@ struct wf_run_options {
     const struct wf_value *allow, *deny; /* lists of tool names and risks; a resume adds to them */
     const char *model;                   /* from --model; else the run's own, else WFRUN_MODEL */
     int64_t jobs;
-    const char *out; /* absolute: where files among the outputs are copied */
+    const char *out;    /* absolute: where files among the outputs are copied */
+    bool shared_policy; /* `allow` and `deny` serve many workflows, and may name others' tools */
 };
 
 struct wf_start {
@@ -38,6 +39,9 @@ struct wf_start {
     const struct wf_value *inputs; /* name -> value; or NULL */
     const struct wf_value *texts;  /* name -> text to read by its schema, which wins; or NULL */
     bool inputs_trusted;
+    /* Above 0, the run goes into a server's queue (service.h), unless its tenant has that many
+     * there (WF_ERR_LIMIT). The caller closes it without executing it. */
+    int64_t queue_limit;
     struct wf_run_options options;
 };
 
@@ -72,6 +76,8 @@ bool wf_live_execute(struct wf_live *live, const struct wf_observer *observer,
  * WF_GRACE_MS to finish, or until a second call. */
 enum { WF_GRACE_MS = 2000 };
 void wf_live_interrupt(struct wf_live *live);
+/* Another grace for interrupts. Call it before executing. */
+void wf_live_set_grace(struct wf_live *live, int64_t milliseconds);
 
 void wf_live_close(struct wf_live *live); /* accepts NULL */
 
@@ -92,6 +98,7 @@ struct wf_decision {
     const char *text;             /* instead of `value`: to be read by the request's schema */
     const char *reason;           /* of a rejection; or NULL */
     const char *by;
+    bool through_server; /* a server then carries the run on, whoever started it */
 };
 
 /* Returns the request as decided. WF_ERR_INPUT or WF_ERR_GUARD leave it pending; WF_ERR_CONFLICT
@@ -103,6 +110,7 @@ const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
 
 /* {run, workflow, status, outputs, error, steps, pending, usage, inputs, created, updated,
  * artifacts, owner?, rollback?, call? (the tool, of a run that is one call)}.
+ *   queued: there, and true, for a running run that waits for its turn in a server
  *   error: null, or {kind, message, hint, step?, file?, line?, col?}
  *   steps: [{id (its path), kind, tool?, status, attempts, decided_by, summary?, error?, started,
  *           ms, items?: {done, failed, waiting, total}}], in the order in which they started.
@@ -113,19 +121,25 @@ const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
 const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena, const char *tenant,
                                      const char *run, bool detail, struct wf_error *err);
 
+/* The status of that report alone. */
+bool wf_app_status(struct wf_app *app, const char *tenant, const char *run,
+                   enum wf_run_status *status, struct wf_error *err);
+
 struct wf_run_filter {
     const char *tenant;
     const char *status; /* or NULL */
     const char *before; /* a run's id: only older ones; or NULL */
     int64_t limit;
 };
-/* Newest first: [{run, workflow, status, created, updated, pending (a count)}]. */
+/* Newest first: [{run, workflow, status, created, updated, pending (a count), queued?}]. */
 const struct wf_value *wf_app_runs(struct wf_app *app, struct wf_arena *arena,
                                    const struct wf_run_filter *filter, struct wf_error *err);
 
 struct wf_request_filter {
     const char *tenant;
     const char *run, *tool; /* or NULL */
+    const char *after;      /* a request's id: only newer ones; or NULL */
+    int64_t limit;          /* 0 for none */
 };
 /* The pending ones, oldest first: [{id, run, kind, step, tool, args, created, ...}]. `tool` and
  * `args` may be null. Each has a `message`: the question, or why a person is needed. An approval

@@ -60,7 +60,8 @@ static bool make_ruling(struct wf_arena *arena, const struct wf_decision *decisi
     *ruling = (struct wf_ruling){.name = decision->request,
                                  .verdict = (enum wf_verdict)verdict,
                                  .reason = decision->reason,
-                                 .by = decision->by};
+                                 .by = decision->by,
+                                 .through_server = decision->through_server};
     const bool given = decision->text || decision->value;
     if (verdict == WF_VERDICT_ANSWER && !given)
         return WF_FAIL(err, WF_ERR_INPUT, "an answer needs a value");

@@ -40,7 +40,7 @@ static void *watch(void *argument) {
             wf_journal_is_cancelling(live->journal, execution->harness.run))
             wf_cancel_raise(execution->brakes->stop);
     }
-    if (wf_sleep(until_finished, WF_GRACE_MS))
+    if (wf_sleep(until_finished, atomic_load(&live->interrupts) ? live->grace_ms : WF_GRACE_MS))
         wf_cancel_raise(execution->brakes->abort);
     return NULL;
 }

@@ -7,6 +7,7 @@ struct wf_live *wf_live_new(struct wf_app *app, struct wf_error *err) {
     struct wf_live *live = wf_calloc(1, sizeof *live);
     live->app = app;
     live->lock = WF_NO_RUN_LOCK;
+    live->grace_ms = WF_GRACE_MS;
     live->warnings.arena = &live->arena;
     for (size_t i = 0; i < WF_COUNT(live->brakes); i++) {
         live->brakes[i] = (struct wf_brakes){wf_cancel_new(), wf_cancel_new()};
@@ -37,6 +38,10 @@ void wf_live_interrupt(struct wf_live *live) {
     const bool again = atomic_fetch_add(&live->interrupts, 1) > 0;
     for (size_t i = 0; i < WF_COUNT(live->brakes); i++)
         wf_cancel_raise(again ? live->brakes[i].abort : live->brakes[i].stop);
+}
+
+void wf_live_set_grace(struct wf_live *live, int64_t milliseconds) {
+    live->grace_ms = milliseconds;
 }
 
 /* The caller's diagnostics outlive a run that is refused. */

@@ -33,6 +33,7 @@ struct wf_live {
     /* A cancel pulls the first pair, and its `finally` runs under the second. */
     struct wf_brakes brakes[2];
     atomic_int interrupts;
+    int64_t grace_ms; /* after an interrupt */
 };
 
 /* NULL when no descriptor is left. */
@@ -41,6 +42,13 @@ struct wf_live *wf_live_new(struct wf_app *app, struct wf_error *err);
 /* Compiles the record's definition, from its pinned sources unless `from_disk`, and pins those. */
 bool wf_live_load(struct wf_live *live, bool from_disk, struct wf_diags *diags,
                   struct wf_error *err);
+
+/* Takes the run's lock and reads its record. One of the other two follows. */
+bool wf_live_take_over(struct wf_live *live, const char *tenant, const char *name,
+                       struct wf_error *err);
+bool wf_live_prepare_resume(struct wf_live *live, const struct wf_resume *resume,
+                            struct wf_diags *diags, struct wf_error *err);
+bool wf_live_prepare_cancel(struct wf_live *live, struct wf_error *err);
 
 const struct wf_value *wf_live_setting(const struct wf_live *live, const char *name);
 void wf_live_set(struct wf_live *live, const char *name, const struct wf_value *value);

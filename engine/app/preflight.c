@@ -69,13 +69,13 @@ static bool check_policy_name(struct wf_live *live, const char *flag, const char
 }
 
 static bool add_policy(struct wf_live *live, const char *flag, const struct wf_value *names,
-                       struct wf_error *err) {
+                       bool is_shared, struct wf_error *err) {
     const struct wf_value *before = wf_live_setting(live, flag);
     struct wf_list_builder all = {.arena = &live->arena};
     for (size_t i = 0; i < wf_count(before); i++)
         wf_list_add(&all, wf_at(before, i));
     for (size_t i = 0; i < wf_count(names); i++) {
-        if (!check_policy_name(live, flag, wf_text(wf_at(names, i)), err))
+        if (!is_shared && !check_policy_name(live, flag, wf_text(wf_at(names, i)), err))
             return false;
         if (!wf_list_has(before, wf_at(names, i)))
             wf_list_add(&all, wf_value_copy(&live->arena, wf_at(names, i)));
@@ -98,8 +98,8 @@ bool wf_preflight_options(struct wf_live *live, const struct wf_run_options *opt
         wf_live_set(live, "jobs", wf_int(arena, options->jobs));
     if (options->out)
         wf_live_set(live, "out", wf_string(arena, options->out));
-    return add_policy(live, "allow", options->allow, err) &&
-           add_policy(live, "deny", options->deny, err);
+    return add_policy(live, "allow", options->allow, options->shared_policy, err) &&
+           add_policy(live, "deny", options->deny, options->shared_policy, err);
 }
 
 bool wf_preflight_environment(struct wf_live *live, bool pin, struct wf_error *err) {

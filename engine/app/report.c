@@ -10,37 +10,62 @@ static const struct wf_value *none_if_absent(const struct wf_error *err) {
     return err->kind == WF_ERR_NOT_FOUND ? wf_empty_list() : NULL;
 }
 
+/* Finds the run, with the status that people see: one that is stored as running, and that no
+ * process owns, is either queued or interrupted. */
+static struct wf_journal *look_at(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                                  const char *name, struct wf_run_record *run, int64_t *owner,
+                                  struct wf_error *err) {
+    struct wf_journal *journal = wf_app_find_run(app, arena, tenant, name, run, err);
+    *owner = journal && run->status == WF_RUN_RUNNING ? wf_run_owner(journal, run->id) : 0;
+    if (!journal || run->status != WF_RUN_RUNNING || *owner ||
+        (run->served && wf_server_is_present(journal)))
+        return journal;
+    /* Its owner may have ended it and left between those two looks. */
+    journal = wf_app_find_run(app, arena, tenant, name, run, err);
+    if (run->status == WF_RUN_RUNNING && !(journal && run->served && wf_server_is_present(journal)))
+        run->status = WF_RUN_INTERRUPTED;
+    return journal;
+}
+
+bool wf_app_status(struct wf_app *app, const char *tenant, const char *name,
+                   enum wf_run_status *status, struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    struct wf_run_record run = {0};
+    int64_t owner;
+    const bool found = look_at(app, &scratch, tenant, name, &run, &owner, err) != NULL;
+    *status = run.status;
+    wf_arena_release(&scratch);
+    return found;
+}
+
 const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena, const char *tenant,
                                      const char *name, bool detail, struct wf_error *err) {
     struct wf_run_record run;
-    struct wf_journal *journal = wf_app_find_run(app, arena, tenant, name, &run, err);
-    const int64_t owner =
-        journal && run.status == WF_RUN_RUNNING ? wf_run_owner(journal, run.id) : 0;
-    /* Its owner may have ended it and left between those two looks. */
-    if (journal && run.status == WF_RUN_RUNNING && !owner) {
-        journal = wf_app_find_run(app, arena, tenant, name, &run, err);
-        run.status = run.status == WF_RUN_RUNNING ? WF_RUN_INTERRUPTED : run.status;
-    }
+    int64_t owner;
+    struct wf_journal *journal = look_at(app, arena, tenant, name, &run, &owner, err);
     if (!journal)
         return NULL;
+    const bool running = run.status == WF_RUN_RUNNING;
     const struct wf_value *steps =
-        wf_journal_steps(journal, arena, run.id, owner ? "running" : "interrupted", detail, err);
-    const struct wf_value *pending = wf_journal_pending(journal, arena, tenant, run.id, NULL, err);
+        wf_journal_steps(journal, arena, run.id, running ? "running" : "interrupted", detail, err);
+    const struct wf_value *pending = wf_journal_pending(
+        journal, arena, (struct wf_pending_query){.tenant = tenant, .run = run.id}, err);
     const struct wf_value *usage = wf_journal_usage(journal, arena, run.id, err);
     const struct wf_value *artifacts = wf_journal_artifacts(journal, arena, run.id, err);
     if (!steps || !pending || !usage || !artifacts)
         return NULL;
-    return WF_OBJECT_OF(arena, {"run", wf_string(arena, run.name)},
-                        {"workflow", wf_string(arena, run.workflow)},
-                        {"status", wf_string(arena, wf_run_status_names[run.status])},
-                        {"outputs", run.outputs ? run.outputs : wf_empty_object()},
-                        {"error", wf_or_null(run.error)}, {"steps", steps}, {"pending", pending},
-                        {"usage", usage}, {"inputs", run.inputs},
-                        {"created", wf_string(arena, wf_format_time(arena, run.created_ms))},
-                        {"updated", wf_string(arena, wf_format_time(arena, run.updated_ms))},
-                        {"artifacts", artifacts}, {"owner", owner ? wf_int(arena, owner) : NULL},
-                        {"rollback", wf_string(arena, run.rollback)},
-                        {"call", wf_get(wf_get(run.definition, "target"), "call")});
+    return WF_OBJECT_OF(
+        arena, {"run", wf_string(arena, run.name)}, {"workflow", wf_string(arena, run.workflow)},
+        {"status", wf_string(arena, wf_run_status_names[run.status])},
+        {"outputs", run.outputs ? run.outputs : wf_empty_object()},
+        {"error", wf_or_null(run.error)}, {"steps", steps}, {"pending", pending}, {"usage", usage},
+        {"inputs", run.inputs},
+        {"created", wf_string(arena, wf_format_time(arena, run.created_ms))},
+        {"updated", wf_string(arena, wf_format_time(arena, run.updated_ms))},
+        {"artifacts", artifacts}, {"queued", running && !owner ? wf_bool(true) : NULL},
+        {"owner", owner ? wf_int(arena, owner) : NULL},
+        {"rollback", wf_string(arena, run.rollback)},
+        {"call", wf_get(wf_get(run.definition, "target"), "call")});
 }
 
 const struct wf_value *wf_app_runs(struct wf_app *app, struct wf_arena *arena,
@@ -70,16 +95,19 @@ const struct wf_value *wf_app_runs(struct wf_app *app, struct wf_arena *arena,
         .before_id = before.id,
         .limit = filter->limit > 0 && !by_lock ? filter->limit : -1};
     const struct wf_value *rows = wf_journal_list_runs(journal, arena, &query, err);
+    const bool has_server = wf_server_is_present(journal);
     struct wf_list_builder runs = {.arena = arena};
-    for (size_t i = 0; i < wf_count(rows); i++) {
+    for (size_t i = 0;
+         i < wf_count(rows) && (filter->limit <= 0 || runs.count < (size_t)filter->limit); i++) {
         const struct wf_value *row = wf_at(rows, i);
         if (wf_value_equal(wf_get(row, "status"), running) &&
             !wf_run_owner(journal, wf_get_int(row, "id", 0)))
-            row = wf_with(arena, row, "status",
-                          wf_string(arena, wf_run_status_names[WF_RUN_INTERRUPTED]));
-        if ((!filter->status || wf_text_equal(wf_get_text(row, "status"), filter->status)) &&
-            (filter->limit <= 0 || runs.count < (size_t)filter->limit))
-            wf_list_add(&runs, wf_with(arena, row, "id", NULL));
+            row = has_server && wf_get_int(row, "served", 0)
+                      ? wf_with(arena, row, "queued", wf_bool(true))
+                      : wf_with(arena, row, "status",
+                                wf_string(arena, wf_run_status_names[WF_RUN_INTERRUPTED]));
+        if (!filter->status || wf_text_equal(wf_get_text(row, "status"), filter->status))
+            wf_list_add(&runs, wf_with(arena, wf_with(arena, row, "id", NULL), "served", NULL));
     }
     return rows ? wf_list_done(&runs) : NULL;
 }
@@ -93,7 +121,9 @@ const struct wf_value *wf_app_requests(struct wf_app *app, struct wf_arena *aren
                     : wf_app_journal(app, false, err);
     if (!journal)
         return filter->run ? NULL : none_if_absent(err);
-    return wf_journal_pending(journal, arena, filter->tenant, run.id, filter->tool, err);
+    const struct wf_pending_query query = {filter->tenant, run.id, filter->tool, filter->after,
+                                           filter->limit};
+    return wf_journal_pending(journal, arena, query, err);
 }
 
 const struct wf_value *wf_app_events(struct wf_app *app, struct wf_arena *arena, const char *tenant,

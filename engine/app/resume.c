@@ -29,8 +29,8 @@ static const char *newest_unfinished(struct wf_live *live, const struct wf_resum
 }
 
 /* The record is read again under the lock: its last owner may just have changed it. */
-static bool take_over(struct wf_live *live, const char *tenant, const char *name,
-                      struct wf_error *err) {
+bool wf_live_take_over(struct wf_live *live, const char *tenant, const char *name,
+                       struct wf_error *err) {
     live->resumed = true;
     live->journal = wf_app_find_run(live->app, &live->arena, tenant, name, &live->record, err);
     if (!live->journal)
@@ -154,8 +154,8 @@ static bool check_request(struct wf_live *live, const struct wf_resume *resume,
     return true;
 }
 
-static bool prepare(struct wf_live *live, const struct wf_resume *resume, struct wf_diags *diags,
-                    struct wf_error *err) {
+bool wf_live_prepare_resume(struct wf_live *live, const struct wf_resume *resume,
+                            struct wf_diags *diags, struct wf_error *err) {
     struct wf_run_record *record = &live->record;
     live->edited = resume->edited || resume->from;
     live->dry_run = resume->dry_run;
@@ -187,11 +187,16 @@ struct wf_live *wf_app_resume(struct wf_app *app, const struct wf_resume *resume
                               struct wf_diags *diags, struct wf_error *err) {
     struct wf_live *live = wf_live_new(app, err);
     const char *name = !live || resume->id ? resume->id : newest_unfinished(live, resume, err);
-    if (live && name && take_over(live, resume->tenant, name, err) &&
-        prepare(live, resume, diags, err))
+    if (live && name && wf_live_take_over(live, resume->tenant, name, err) &&
+        wf_live_prepare_resume(live, resume, diags, err))
         return live;
     wf_live_close(live);
     return NULL;
+}
+
+bool wf_live_prepare_cancel(struct wf_live *live, struct wf_error *err) {
+    live->record.rollback = NULL;
+    return wf_live_load(live, false, NULL, err) && wf_preflight_inputs(live, err);
 }
 
 static bool cancel(struct wf_live *live, const char *tenant, const char *name,
@@ -203,7 +208,7 @@ static bool cancel(struct wf_live *live, const char *tenant, const char *name,
     if (!journal || !wf_journal_request_cancel(journal, record->id, err))
         return false;
     *status = WF_RUN_RUNNING;
-    if (!take_over(live, tenant, name, err))
+    if (!wf_live_take_over(live, tenant, name, err))
         return err->kind == WF_ERR_CONFLICT;
     if (record->status == WF_RUN_SUCCEEDED) {
         wf_error_set(err, WF_ERR_CONFLICT, "run %s has succeeded already", name);
@@ -211,9 +216,7 @@ static bool cancel(struct wf_live *live, const char *tenant, const char *name,
         return false;
     }
     live->ended = record->status == WF_RUN_CANCELLED;
-    record->rollback = live->ended ? record->rollback : NULL;
-    return (live->ended ||
-            (wf_live_load(live, false, NULL, err) && wf_preflight_inputs(live, err))) &&
+    return (live->ended || wf_live_prepare_cancel(live, err)) &&
            wf_live_execute(live, observer, status, err);
 }
 

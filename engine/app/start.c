@@ -51,6 +51,7 @@ static bool prepare(struct wf_live *live, const struct wf_start *start, struct w
     *record = (struct wf_run_record){
         .tenant = wf_strdup(arena, start->tenant),
         .name = wf_strdup(arena, start->id),
+        .served = start->queue_limit > 0,
         .uuid = wf_random_hex(arena, 32),
         .definition = WF_OBJECT_OF(arena, {"target", wf_value_copy(arena, start->target)},
                                    {"folder", wf_string(arena, start->folder)}),
@@ -82,8 +83,8 @@ static struct wf_live *join_existing(struct wf_live *live, const struct wf_start
         wf_error_hint(err, "choose another id, or go on with that run: wfrun resume %s", start->id);
         return NULL;
     }
-    if (first.status == WF_RUN_RUNNING || first.status == WF_RUN_WAITING ||
-        first.status == WF_RUN_INTERRUPTED) {
+    if (!start->queue_limit && (first.status == WF_RUN_RUNNING || first.status == WF_RUN_WAITING ||
+                                first.status == WF_RUN_INTERRUPTED)) {
         const struct wf_resume resume = {
             .tenant = start->tenant, .id = start->id, .options = start->options};
         return wf_app_resume(live->app, &resume, diags, err);
@@ -99,7 +100,8 @@ struct wf_live *wf_app_start(struct wf_app *app, const struct wf_start *start,
     if (live && prepare(live, start, diags, err))
         live->journal = wf_app_journal(app, true, err);
     if (live && live->journal &&
-        wf_journal_create_run(live->journal, &live->arena, &live->record, &live->lock, err))
+        wf_journal_create_run(live->journal, &live->arena, &live->record, start->queue_limit,
+                              &live->lock, err))
         result = live->record.id ? live : join_existing(live, start, diags, err);
     if (result != live)
         wf_live_close(live);

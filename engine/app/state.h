@@ -17,6 +17,7 @@ struct wf_app {
     struct wf_http *http;
     pthread_mutex_t mutex;      /* of `journal` */
     struct wf_journal *journal; /* NULL until it is needed */
+    int server_lock;            /* -1 unless this process is a server */
 };
 
 /* Without `create`, WF_ERR_NOT_FOUND when there is no state yet. */

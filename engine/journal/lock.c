@@ -80,3 +80,28 @@ int64_t wf_run_owner(const struct wf_journal *journal, int64_t run) {
     close(fd);
     return owner;
 }
+
+static int open_server_lock(const struct wf_journal *journal, int flags) {
+    struct wf_arena scratch = {0};
+    const int fd = open(wf_path_join(&scratch, wf_journal_folder(journal), "server.lock"),
+                        flags | O_RDONLY | O_CLOEXEC, 0600);
+    wf_arena_release(&scratch);
+    return fd;
+}
+
+bool wf_server_lock_take(const struct wf_journal *journal, int *fd, struct wf_error *err) {
+    struct flock range = {.l_type = F_RDLCK, .l_start = OWNER_BYTE, .l_len = 1};
+    *fd = open_server_lock(journal, O_CREAT);
+    return (*fd >= 0 && fcntl(*fd, F_OFD_SETLK, &range) == 0) ||
+           WF_FAIL(err, WF_ERR_STATE, "cannot lock the state in '%s': %s",
+                   wf_journal_folder(journal), strerror(errno));
+}
+
+bool wf_server_is_present(const struct wf_journal *journal) {
+    const int fd = open_server_lock(journal, 0);
+    if (fd < 0)
+        return false;
+    const bool present = owner_of(fd) != 0;
+    close(fd);
+    return present;
+}

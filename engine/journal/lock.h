@@ -20,4 +20,8 @@ void wf_run_lock_release(struct wf_run_lock *lock);
 /* The id of the process that owns the run, or 0. */
 int64_t wf_run_owner(const struct wf_journal *journal, int64_t run);
 
+/* Each server of the state holds this, shared, until it closes `*fd`. */
+bool wf_server_lock_take(const struct wf_journal *journal, int *fd, struct wf_error *err);
+bool wf_server_is_present(const struct wf_journal *journal);
+
 #endif

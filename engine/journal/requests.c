@@ -85,11 +85,17 @@ bool wf_journal_decide(struct wf_journal *journal, const char *tenant,
             SQL_TEXT(wf_verdict_names[ruling->verdict]),
             SQL_TEXT(wf_db_json(&scratch, ruling->value)), SQL_TEXT(ruling->reason),
             SQL_TEXT(ruling->by), SQL_INT(wf_wall_ms()), SQL_TEXT(tenant), SQL_TEXT(ruling->name)));
-    if (*recorded)
+    if (*recorded) {
+        wf_tx_run(&tx,
+                  SQL("UPDATE runs SET served = 1, status = iif(status = 'waiting' OR ?1 AND"
+                      " status = 'interrupted', 'running', status) WHERE (served OR ?1) AND"
+                      " id = (SELECT run FROM requests WHERE tenant = ?2 AND name = ?3)",
+                      SQL_INT(ruling->through_server), SQL_TEXT(tenant), SQL_TEXT(ruling->name)));
         wf_tx_run(&tx, SQL("INSERT INTO events(run, time, type, step, data) SELECT run, decided,"
                            " 'decision', step, json_object('id', name, 'decision', decision, 'by',"
                            " decided_by) FROM requests WHERE tenant = ? AND name = ?",
                            SQL_TEXT(tenant), SQL_TEXT(ruling->name)));
+    }
     const bool ok = wf_tx_commit(&tx, WF_SURVIVE_POWER_CUT);
     wf_arena_release(&scratch);
     return ok;
@@ -129,12 +135,15 @@ const struct wf_value *wf_journal_request(struct wf_journal *journal, struct wf_
 }
 
 const struct wf_value *wf_journal_pending(struct wf_journal *journal, struct wf_arena *arena,
-                                          const char *tenant, int64_t run, const char *tool,
-                                          struct wf_error *err) {
-#define PENDING " AND r.status = 'pending' AND (?2 IS NULL OR tool = ?2) ORDER BY r.id"
-    const struct wf_sql sql =
-        run ? SQL(SELECT_REQUESTS "WHERE r.run = ?1" PENDING, SQL_INT(run), SQL_TEXT(tool))
-            : SQL(SELECT_REQUESTS "WHERE r.tenant = ?1" PENDING, SQL_TEXT(tenant), SQL_TEXT(tool));
+                                          struct wf_pending_query query, struct wf_error *err) {
+#define PENDING(owner)                                                                             \
+    SQL(SELECT_REQUESTS                                                                            \
+        "WHERE " owner " AND r.status = 'pending' AND (?3 IS NULL OR tool = ?3)"                   \
+        " AND r.id > coalesce((SELECT id FROM requests WHERE tenant = ?1 AND name = ?4), 0)"       \
+        " ORDER BY r.id LIMIT ?5",                                                                 \
+        SQL_TEXT(query.tenant), SQL_INT(query.run), SQL_TEXT(query.tool), SQL_TEXT(query.after),   \
+        SQL_INT(query.limit ? query.limit : -1))
+    const struct wf_sql sql = query.run ? PENDING("r.run = ?2") : PENDING("r.tenant = ?1");
 #undef PENDING
     const struct wf_value *rows = wf_db_rows(journal, arena, sql, err);
     struct wf_list_builder requests = {.arena = arena};

@@ -41,6 +41,7 @@ struct wf_ruling {
     enum wf_verdict verdict;
     const struct wf_value *value; /* or NULL */
     const char *reason, *by;      /* or NULL */
+    bool through_server;          /* of a new one: its run becomes a served one */
 };
 
 bool wf_journal_find_ruling(struct wf_journal *journal, struct wf_arena *arena,
@@ -51,7 +52,8 @@ bool wf_journal_open_request(struct wf_journal *journal, struct wf_arena *arena,
                              const struct wf_request *request, struct wf_ruling *ruling,
                              struct wf_error *err);
 
-/* Durably, and only if it is still pending: else `*recorded` is false. */
+/* Durably, and only if it is still pending: else `*recorded` is false. A served run that waits is
+ * queued. */
 bool wf_journal_decide(struct wf_journal *journal, const char *tenant,
                        const struct wf_ruling *ruling, bool *recorded, struct wf_error *err);
 
@@ -60,9 +62,15 @@ bool wf_journal_decide(struct wf_journal *journal, const char *tenant,
 const struct wf_value *wf_journal_request(struct wf_journal *journal, struct wf_arena *arena,
                                           const char *tenant, const char *name,
                                           struct wf_error *err);
-/* A list of the same, oldest first. `run` may be 0 and `tool` NULL. */
+
+struct wf_pending_query {
+    const char *tenant;
+    int64_t run;              /* or 0 */
+    const char *tool, *after; /* or NULL; `after` is a request's name: only newer ones */
+    int64_t limit;            /* 0 for none */
+};
+/* A list of the same, oldest first. */
 const struct wf_value *wf_journal_pending(struct wf_journal *journal, struct wf_arena *arena,
-                                          const char *tenant, int64_t run, const char *tool,
-                                          struct wf_error *err);
+                                          struct wf_pending_query query, struct wf_error *err);
 
 #endif

@@ -18,15 +18,29 @@ static void store_pins(struct wf_tx *tx, struct wf_arena *arena, const struct wf
     const char *inputs = wf_tx_store(tx, run->id, wf_db_pack(arena, run->inputs));
     const char *settings = wf_tx_store(tx, run->id, wf_db_pack(arena, run->settings));
     wf_tx_run(tx, SQL("UPDATE runs SET status = 'running', workflow = ?, definition = ?,"
-                      " inputs = ?, settings = ?, rollback = ?, error = NULL, updated = ?"
-                      " WHERE id = ?",
+                      " inputs = ?, settings = ?, rollback = ?, error = NULL, updated = ?,"
+                      " served = served OR ? WHERE id = ?",
                       SQL_TEXT(run->workflow), SQL_TEXT(definition), SQL_TEXT(inputs),
                       SQL_TEXT(settings), SQL_TEXT(run->rollback), SQL_INT(wf_wall_ms()),
-                      SQL_INT(run->id)));
+                      SQL_INT(run->served), SQL_INT(run->id)));
+}
+
+static void check_queue_room(struct wf_tx *tx, struct wf_arena *arena, const char *tenant,
+                             int64_t limit) {
+    const struct wf_value *rows =
+        wf_tx_rows(tx, arena,
+                   SQL("SELECT count(*) AS queued FROM runs INDEXED BY runs_queued WHERE"
+                       " tenant = ? AND served AND status = 'running'",
+                       SQL_TEXT(tenant)));
+    if (!rows || wf_get_int(wf_at(rows, 0), "queued", 0) < limit)
+        return;
+    tx->ok = WF_FAIL(tx->err, WF_ERR_LIMIT,
+                     "the queue is full: %" PRId64 " runs are active or queued", limit);
+    wf_error_hint(tx->err, "try again later; the server's --max-queued sets the limit");
 }
 
 bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
-                           struct wf_run_record *run, struct wf_run_lock *lock,
+                           struct wf_run_record *run, int64_t queue_limit, struct wf_run_lock *lock,
                            struct wf_error *err) {
     run->created_ms = run->updated_ms = wf_wall_ms();
     struct wf_tx tx = wf_tx_begin(journal, err);
@@ -45,10 +59,12 @@ bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
             break;
     }
     if (run->id) {
+        if (run->served)
+            check_queue_room(&tx, arena, run->tenant, queue_limit);
         store_pins(&tx, arena, run);
         tx.ok = tx.ok && wf_run_lock_take(journal, run->id, lock, err);
     }
-    return wf_tx_commit(&tx, WF_SURVIVE_KILL);
+    return wf_tx_commit(&tx, run->served ? WF_SURVIVE_POWER_CUT : WF_SURVIVE_KILL);
 }
 
 bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, const char *tenant,
@@ -56,7 +72,7 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
     /* clang-format off */
     const struct wf_value *rows = wf_db_rows(journal, arena, SQL(
         "SELECT id, tenant, name, uuid, workflow, request, status, cancelling, rollback, created,"
-        " updated,"
+        " updated, served,"
         STORED("runs.id", "definition") " AS 'definition:json',"
         STORED("runs.id", "inputs") " AS 'inputs:json',"
         STORED("runs.id", "settings") " AS 'settings:json',"
@@ -83,6 +99,7 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
         .outputs = wf_get(row, "outputs"),
         .error = wf_get(row, "error"),
         .cancelling = wf_get_int(row, "cancelling", 0) != 0,
+        .served = wf_get_int(row, "served", 0) != 0,
         .rollback = wf_get_text(row, "rollback"),
         .created_ms = wf_get_int(row, "created", 0),
         .updated_ms = wf_get_int(row, "updated", 0),
@@ -131,6 +148,11 @@ bool wf_journal_end_run(struct wf_journal *journal, const struct wf_run_record *
                            SQL_TEXT(wf_run_status_names[run->status]), SQL_TEXT(outputs.column),
                            SQL_TEXT(error.column), SQL_TEXT(run->rollback), SQL_INT(wf_wall_ms()),
                            SQL_INT(run->id)));
+    /* A cancel that came too late for this owner to see is left to the queue. */
+    if (!run->cancelling)
+        wf_tx_run(&tx, SQL("UPDATE runs SET status = 'running' WHERE id = ? AND served AND"
+                           " cancelling AND status NOT IN ('succeeded', 'cancelled')",
+                           SQL_INT(run->id)));
     const bool ok = wf_tx_commit(&tx, WF_SURVIVE_POWER_CUT);
     wf_arena_release(&scratch);
     return ok;
@@ -158,7 +180,7 @@ const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct w
                                             struct wf_error *err) {
     return wf_db_rows(
         journal, arena,
-        SQL("SELECT id, name AS run, workflow, status, created AS 'created:time',"
+        SQL("SELECT id, name AS run, workflow, status, served, created AS 'created:time',"
             " updated AS 'updated:time', (SELECT count(*) FROM requests WHERE"
             " requests.run = runs.id AND requests.status = 'pending') AS pending FROM runs"
             " WHERE tenant = ?1 AND id < ?2 AND updated < ?3"

@@ -13,14 +13,16 @@ struct wf_run_record {
     const struct wf_value *definition, *inputs, *settings; /* all that the run pins */
     const struct wf_value *outputs, *error;                /* or NULL */
     bool cancelling;
+    bool served;          /* see queue.h */
     const char *rollback; /* NULL, or how the rollback stands */
     int64_t created_ms, updated_ms;
 };
 
 /* Records a run and takes its lock. Sets `id`, and `name` when it is NULL. `id` stays 0, with no
- * error, when the tenant already has a run of that name. */
+ * error, when the tenant already has a run of that name. A served run is recorded durably, or
+ * refused with WF_ERR_LIMIT when its tenant has `queue_limit` in the queue. */
 bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
-                           struct wf_run_record *run, struct wf_run_lock *lock,
+                           struct wf_run_record *run, int64_t queue_limit, struct wf_run_lock *lock,
                            struct wf_error *err);
 
 /* WF_ERR_NOT_FOUND when there is none. */
@@ -48,7 +50,7 @@ struct wf_run_query {
     int64_t before_id, updated_before_ms; /* 0 for no bound */
     int64_t limit;                        /* -1 for none */
 };
-/* Newest first: [{id, run, workflow, status, created, updated, pending}]. */
+/* Newest first: [{id, run, workflow, status, served, created, updated, pending}]. */
 const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct wf_arena *arena,
                                             const struct wf_run_query *query, struct wf_error *err);
 

@@ -1,0 +1,109 @@
+#include "app/service.h"
+
+#include "app/live.h"
+#include "journal/history.h"
+#include "journal/queue.h"
+
+const char *wf_app_serve(struct wf_app *app, struct wf_error *err) {
+    struct wf_journal *journal = wf_app_journal(app, true, err);
+    if (!journal || !wf_server_lock_take(journal, &app->server_lock, err) ||
+        !wf_journal_enqueue_interrupted(journal, err))
+        return NULL;
+    return wf_journal_folder(journal);
+}
+
+const struct wf_value *wf_app_queue(struct wf_app *app, struct wf_arena *arena, int64_t limit,
+                                    struct wf_error *err) {
+    return wf_journal_queue(app->journal, arena, limit, err);
+}
+
+bool wf_app_has_owner(struct wf_app *app, const struct wf_value *queued) {
+    return wf_run_owner(app->journal, wf_get_int(queued, "id", 0)) != 0;
+}
+
+static bool prepare_claimed(struct wf_live *live, const struct wf_resume *resume,
+                            struct wf_error *err) {
+    if (live->record.cancelling && !wf_text_equal(live->record.rollback, "running") &&
+        !wf_text_equal(live->record.rollback, "waiting"))
+        return wf_live_prepare_cancel(live, err);
+    /* Events ride the commit before any call's, so a run without them has not begun. */
+    const struct wf_value *events =
+        wf_journal_events(live->journal, &live->arena, live->record.id, 0, 1, err);
+    if (!events || !wf_live_prepare_resume(live, resume, NULL, err))
+        return false;
+    live->resumed = events->count > 0;
+    return true;
+}
+
+struct wf_live *wf_app_claim(struct wf_app *app, const char *tenant, const char *run,
+                             const struct wf_run_options *options, struct wf_error *err) {
+    const struct wf_resume resume = {.tenant = tenant, .id = run, .options = *options};
+    struct wf_live *live = wf_live_new(app, err);
+    if (live && wf_live_take_over(live, tenant, run, err)) {
+        struct wf_error ignored; /* the run then stays in the queue */
+        if (!live->record.served || live->record.status != WF_RUN_RUNNING)
+            wf_error_set(err, WF_ERR_CONFLICT, "run %s has left the queue", run);
+        else if (prepare_claimed(live, &resume, err))
+            return live;
+        else if (err->kind != WF_ERR_STATE)
+            wf_journal_set_aside(live->journal, live->record.id,
+                                 wf_error_to_value(&live->arena, err), &ignored);
+    }
+    wf_live_close(live);
+    return NULL;
+}
+
+bool wf_app_queue_resume(struct wf_app *app, const struct wf_resume *resume, struct wf_diags *diags,
+                         struct wf_error *err) {
+    struct wf_live *live = wf_app_resume(app, resume, diags, err);
+    if (!live)
+        return false;
+    live->record.served = true;
+    const bool ok =
+        live->ended || (wf_journal_reopen_run(live->journal, &live->record, live->edited, err) &&
+                        wf_journal_enqueue(live->journal, live->record.id, false, err));
+    wf_live_close(live);
+    return ok;
+}
+
+bool wf_app_queue_cancel(struct wf_app *app, const char *tenant, const char *run,
+                         struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    struct wf_run_record record;
+    struct wf_journal *journal = wf_app_find_run(app, &scratch, tenant, run, &record, err);
+    bool ok = journal && wf_journal_enqueue(journal, record.id, true, err) &&
+              wf_journal_find_run(journal, &scratch, tenant, run, &record, err);
+    if (ok && record.status == WF_RUN_SUCCEEDED)
+        ok = WF_FAIL(err, WF_ERR_CONFLICT, "run %s has succeeded already", run);
+    wf_arena_release(&scratch);
+    return ok;
+}
+
+bool wf_app_flush(struct wf_app *app, struct wf_error *err) {
+    return wf_journal_flush(app->journal, err);
+}
+
+const struct wf_value *wf_app_census(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                                     struct wf_error *err) {
+    return wf_journal_census(app->journal, arena, tenant, err);
+}
+
+const struct wf_value *wf_app_artifacts(struct wf_app *app, struct wf_arena *arena,
+                                        const char *tenant, const char *run, struct wf_error *err) {
+    struct wf_run_record record;
+    struct wf_journal *journal = wf_app_find_run(app, arena, tenant, run, &record, err);
+    const struct wf_value *files =
+        journal ? wf_journal_artifacts(journal, arena, record.id, err) : NULL;
+    if (!files)
+        return NULL;
+    const char *folder =
+        wf_format(arena, "%s/artifacts/", wf_run_folder(journal, arena, record.id));
+    struct wf_list_builder named = {.arena = arena};
+    for (size_t i = 0; i < files->count; i++) {
+        const char *path = wf_get_text(files->items[i], "path");
+        if (wf_starts_with(path, folder))
+            wf_list_add(&named, wf_with(arena, files->items[i], "name",
+                                        wf_string(arena, path + strlen(folder))));
+    }
+    return wf_list_done(&named);
+}

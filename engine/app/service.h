@@ -1,0 +1,44 @@
+/* What a server needs beyond app.h. journal/queue.h explains the queue. */
+#ifndef WF_APP_SERVICE_H
+#define WF_APP_SERVICE_H
+
+#include "app/app.h"
+
+/* Creates the state if need be, and queues the served runs that were interrupted. From now until
+ * wf_app_free, each process reads a queued run as running. Returns the state's folder, or NULL. */
+const char *wf_app_serve(struct wf_app *app, struct wf_error *err);
+
+/* As wf_journal_queue gives it. */
+const struct wf_value *wf_app_queue(struct wf_app *app, struct wf_arena *arena, int64_t limit,
+                                    struct wf_error *err);
+bool wf_app_has_owner(struct wf_app *app, const struct wf_value *queued);
+
+/* Takes over a run of the queue, to execute it. WF_ERR_CONFLICT when another process was first.
+ * One that cannot go on here, for want of a secret say, is left interrupted with the reason. */
+struct wf_live *wf_app_claim(struct wf_app *app, const char *tenant, const char *run,
+                             const struct wf_run_options *options, struct wf_error *err);
+
+/* These leave the work to the queue. They fail as wf_app_resume and wf_app_cancel do. */
+bool wf_app_queue_resume(struct wf_app *app, const struct wf_resume *resume, struct wf_diags *diags,
+                         struct wf_error *err);
+bool wf_app_queue_cancel(struct wf_app *app, const char *tenant, const char *run,
+                         struct wf_error *err);
+
+/* Makes the newest steps and events of this process's runs readable. */
+bool wf_app_flush(struct wf_app *app, struct wf_error *err);
+
+/* As wf_journal_census gives it. */
+const struct wf_value *wf_app_census(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                                     struct wf_error *err);
+
+/* The top-level steps of the run's pinned workflow, `finally` included:
+ * {description?, nodes: [{id?, kind, tool?, risk?, when?, for_each?, repeat?, after: [INDEX...]}]}.
+ * A node of the kind `join` does no work. */
+const struct wf_value *wf_app_graph(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                                    const char *run, struct wf_error *err);
+
+/* [{name, path, step, bytes}], where `name` is the path within the run's artifacts. */
+const struct wf_value *wf_app_artifacts(struct wf_app *app, struct wf_arena *arena,
+                                        const char *tenant, const char *run, struct wf_error *err);
+
+#endif

@@ -1,0 +1,57 @@
+#include "journal/queue.h"
+
+#include "base/clock.h"
+#include "journal/db.h"
+
+const struct wf_value *wf_journal_queue(struct wf_journal *journal, struct wf_arena *arena,
+                                        int64_t limit, struct wf_error *err) {
+    return wf_db_rows(journal, arena,
+                      SQL("SELECT id, tenant, name AS run, cancelling FROM runs INDEXED BY"
+                          " runs_queued WHERE served AND status = 'running' ORDER BY cancelling"
+                          " DESC, row_number() OVER (PARTITION BY tenant ORDER BY id), id LIMIT ?",
+                          SQL_INT(limit)),
+                      err);
+}
+
+bool wf_journal_enqueue(struct wf_journal *journal, int64_t run, bool cancel,
+                        struct wf_error *err) {
+    return wf_db_write(journal,
+                       SQL("UPDATE runs SET served = 1, status = 'running', updated = ?,"
+                           " cancelling = cancelling OR ? WHERE id = ? AND"
+                           " status NOT IN ('succeeded', 'cancelled')",
+                           SQL_INT(wf_wall_ms()), SQL_INT(cancel), SQL_INT(run)),
+                       WF_SURVIVE_POWER_CUT, err);
+}
+
+bool wf_journal_enqueue_interrupted(struct wf_journal *journal, struct wf_error *err) {
+    return wf_db_write(journal,
+                       (struct wf_sql){.text = "UPDATE runs SET status = 'running'"
+                                               " WHERE served AND status = 'interrupted'"},
+                       WF_SURVIVE_KILL, err);
+}
+
+bool wf_journal_set_aside(struct wf_journal *journal, int64_t run, const struct wf_value *error,
+                          struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    const bool ok =
+        wf_db_write(journal,
+                    SQL("UPDATE runs SET status = 'interrupted', error = ?, updated = ?"
+                        " WHERE id = ?",
+                        SQL_TEXT(wf_db_json(&scratch, error)), SQL_INT(wf_wall_ms()), SQL_INT(run)),
+                    WF_SURVIVE_KILL, err);
+    wf_arena_release(&scratch);
+    return ok;
+}
+
+const struct wf_value *wf_journal_census(struct wf_journal *journal, struct wf_arena *arena,
+                                         const char *tenant, struct wf_error *err) {
+    return wf_at(
+        wf_db_rows(journal, arena,
+                   SQL("SELECT (SELECT json_group_object(status, runs) FROM (SELECT status,"
+                       " count(*) AS runs FROM runs WHERE tenant = ?1 GROUP BY status))"
+                       " AS 'runs:json', (SELECT count(*) FROM requests WHERE tenant = ?1 AND"
+                       " status = 'pending') AS pending",
+                       SQL_TEXT(tenant)),
+                   err),
+        0);
+}

@@ -1,0 +1,25 @@
+/* The runs that servers carry on. A served run whose stored status is `running` is in the queue:
+ * either some process owns it, or the next server with room takes it. So a crash queues a run
+ * again with no write at all, and a decision does in the transaction that records it. */
+#ifndef WF_JOURNAL_QUEUE_H
+#define WF_JOURNAL_QUEUE_H
+
+#include "journal/journal.h"
+
+/* [{id, tenant, run, cancelling}], owned ones too. Cancels come first, then tenants take turns. */
+const struct wf_value *wf_journal_queue(struct wf_journal *journal, struct wf_arena *arena,
+                                        int64_t limit, struct wf_error *err);
+
+/* Durably, unless it has succeeded or was cancelled. With `cancel`, it is queued to be ended. */
+bool wf_journal_enqueue(struct wf_journal *journal, int64_t run, bool cancel, struct wf_error *err);
+bool wf_journal_enqueue_interrupted(struct wf_journal *journal, struct wf_error *err);
+
+/* Takes a run out of the queue as interrupted, with the reason. The caller owns it. */
+bool wf_journal_set_aside(struct wf_journal *journal, int64_t run, const struct wf_value *error,
+                          struct wf_error *err);
+
+/* {runs: {STORED STATUS: count}, pending: a count of requests}. */
+const struct wf_value *wf_journal_census(struct wf_journal *journal, struct wf_arena *arena,
+                                         const char *tenant, struct wf_error *err);
+
+#endif
