@@ -89,10 +89,10 @@ steps:
     llm: |
       Facts: ${{ steps.computed.output }}
 
-      Rewrite these facts as one paragraph of three sentences. Start with the number of ${{ steps.facts.output.kind }}s.
+      Tell a manager what happened, in one paragraph of three sentences that gives the number of ${{ steps.facts.output.kind }}s.
     check:
-      - that: ${{ len(output) >= 60 && len(output) <= 900 }}
-        message: Write three full sentences, and no more.
+      - that: ${{ len(output) >= 60 && len(output) <= 900 && !('\n' in trim(output)) }}
+        message: Write one paragraph of three full sentences, and nothing else.
       - that: ${{ uncited(output, steps.computed.output) == [] }}
         message: These numbers are not among the facts - ${{ join(uncited(output, steps.computed.output)) }}.
       - that: ${{ if(steps.analysis.output.errors > 0, steps.analysis.output.errors, steps.analysis.output.warnings) in numbers(output) }}
