@@ -143,11 +143,12 @@ bool wf_journal_end_run(struct wf_journal *journal, const struct wf_run_record *
     wf_tx_store(&tx, run->id, outputs);
     wf_tx_store(&tx, run->id, error);
     if (!*decided)
-        wf_tx_run(&tx, SQL("UPDATE runs SET status = ?, outputs = ?, error = ?, rollback = ?,"
-                           " updated = ? WHERE id = ?",
-                           SQL_TEXT(wf_run_status_names[run->status]), SQL_TEXT(outputs.column),
-                           SQL_TEXT(error.column), SQL_TEXT(run->rollback), SQL_INT(wf_wall_ms()),
-                           SQL_INT(run->id)));
+        wf_tx_run(&tx,
+                  SQL("UPDATE runs SET status = ?, outputs = ?, error = ?, rollback = ?,"
+                      " updated = ?, cancelling = cancelling AND ?1 <> 'succeeded' WHERE id = ?",
+                      SQL_TEXT(wf_run_status_names[run->status]), SQL_TEXT(outputs.column),
+                      SQL_TEXT(error.column), SQL_TEXT(run->rollback), SQL_INT(wf_wall_ms()),
+                      SQL_INT(run->id)));
     /* A cancel that came too late for this owner to see is left to the queue. */
     if (!run->cancelling)
         wf_tx_run(&tx, SQL("UPDATE runs SET status = 'running' WHERE id = ? AND served AND"
