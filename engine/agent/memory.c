@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "harness/model_gate.h"
 #include "harness/secrets.h"
+#include "harness/stand_in.h"
 #include "run/choose.h"
 
 enum { LEAST_IMPORTANCE = 6, GOAL_BYTES = 2000, STORY_BYTES = 6000 };
@@ -56,8 +57,8 @@ static enum wf_outcome begin(struct visit *visit, const struct wf_scope *scope,
         wf_scope_under(scope, "!%s.%s", purpose, wf_site_fingerprint(site, subject, true));
     if (visit->tags && wf_site_note(&visit->scope.site, &visit->note, result) != WF_DONE)
         return WF_STOPPED;
-    if (visit->tags &&
-        (visit->note || site->replay_only || wf_bank_configure(&visit->bank, settings, &err)))
+    if (visit->tags && (visit->note || site->replay_only || harness->stand_in ||
+                        wf_bank_configure(&visit->bank, settings, &err)))
         return WF_DONE;
     err.loc = step->memory->loc;
     return wf_site_fail(site, &err, result);
@@ -90,7 +91,10 @@ enum wf_outcome wf_memory_recall(const struct wf_scope *scope, const struct wf_s
             return WF_UNKNOWN;
         struct wf_cue cue;
         struct wf_error err;
-        if (make_cue(&visit, goal, &cue, &err))
+        const struct wf_stand_in *stand_in = scope->site.harness->stand_in;
+        if (stand_in)
+            visit.note = stand_in->recall(stand_in->context, &scope->site);
+        else if (make_cue(&visit, goal, &cue, &err))
             visit.note = wf_bank_search(&visit.bank, &cue, WF_RECALLED_MEMORIES, &err);
         outcome = visit.note ? wf_site_put_note(&visit.scope.site, visit.note, result)
                              : wf_site_fail(&scope->site, &err, result);

@@ -20,6 +20,7 @@ void wf_app_free(struct wf_app *app); /* accepts NULL; close its runs first */
 
 /* A run that this process owns. */
 struct wf_live;
+struct wf_stand_in;
 
 /* What a person sets for a run. Each field may be NULL or 0. */
 struct wf_run_options {
@@ -39,6 +40,7 @@ struct wf_start {
     const struct wf_value *inputs; /* name -> value; or NULL */
     const struct wf_value *texts;  /* name -> text to read by its schema, which wins; or NULL */
     bool inputs_trusted;
+    const struct wf_stand_in *stand_in; /* of a test, and outlives its run; else NULL */
     /* Above 0, the run goes into a server's queue (service.h), unless its tenant has that many
      * there (WF_ERR_LIMIT). The caller closes it without executing it. */
     int64_t queue_limit;

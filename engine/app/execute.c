@@ -1,6 +1,7 @@
 /* Wires the layers together for one execution of a run, and records how it ended. */
 #include "app/live.h"
 #include "base/file.h"
+#include "harness/stand_in.h"
 #include "journal/calls.h"
 #include "run/step.h"
 #include "run/undo.h"
@@ -84,12 +85,13 @@ static void wire(struct execution *execution, const struct wf_observer *observer
         .http = live->app->http,
         .observer = observer ? *observer : (struct wf_observer){0},
         .run_skill = wf_run_skill,
+        .stand_in = live->stand_in,
         .program = live->program,
         .run = record->id,
         .name = record->name,
         .uuid = record->uuid,
         .tenant = record->tenant,
-        .created_ms = record->created_ms,
+        .created_ms = live->stand_in ? live->stand_in->started_ms : record->created_ms,
         .workdir = workdir,
         .artifacts =
             wf_path_join(arena, wf_run_folder(live->journal, arena, record->id), "artifacts"),

@@ -2,6 +2,7 @@
 #include "app/live.h"
 #include "harness/model_gate.h"
 #include "harness/places.h"
+#include "harness/stand_in.h"
 #include "run/fill.h"
 
 #include <stdlib.h>
@@ -106,12 +107,16 @@ bool wf_preflight_environment(struct wf_live *live, bool pin, struct wf_error *e
     struct wf_object_builder values = {.arena = &live->arena};
     for (size_t i = 0; i < live->program->variable_count; i++) {
         const struct wf_variable *variable = &live->program->variables[i];
-        const char *value = getenv(variable->name);
-        const bool is_read_now = variable->is_secret ? !live->dry_run : pin;
+        const char *value = live->stand_in ? wf_get_text(live->stand_in->env, variable->name)
+                                           : getenv(variable->name);
+        const bool is_read_now = variable->is_secret ? !live->dry_run && !live->stand_in : pin;
         if (!value && variable->required && is_read_now) {
             wf_error_set(err, WF_ERR_INPUT, "the workflow needs the %s %s, which is not set",
                          variable->is_secret ? "secret" : "environment variable", variable->name);
-            wf_error_hint(err, "set it first: export %s=...", variable->name);
+            wf_error_hint(err,
+                          live->stand_in ? "give it in the test: env: {%s: ...}"
+                                         : "set it first: export %s=...",
+                          variable->name);
             return false;
         }
         if (variable->is_secret)
@@ -161,7 +166,7 @@ static bool must_have_model(struct wf_arena *arena, const struct wf_step *step) 
 
 bool wf_preflight_models(struct wf_live *live, struct wf_error *err) {
     bool ok = true;
-    for (size_t i = 0; ok && i < live->program->model_step_count; i++) {
+    for (size_t i = 0; ok && !live->stand_in && i < live->program->model_step_count; i++) {
         const struct wf_model_step *asker = &live->program->model_steps[i];
         struct wf_arena scratch = {0};
         const struct wf_value *settings = wf_model_settings(

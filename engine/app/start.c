@@ -1,5 +1,6 @@
 #include "app/live.h"
 #include "base/file.h"
+#include "harness/stand_in.h"
 
 #include <ctype.h>
 
@@ -48,17 +49,20 @@ static bool prepare(struct wf_live *live, const struct wf_start *start, struct w
     const char *workdir = wf_path_resolve(arena, start->workdir);
     if (!workdir)
         return wf_file_error(err, "work in", start->workdir);
+    live->stand_in = start->stand_in;
+    const struct wf_value *sources = live->stand_in ? live->stand_in->sources : NULL;
     *record = (struct wf_run_record){
         .tenant = wf_strdup(arena, start->tenant),
         .name = wf_strdup(arena, start->id),
         .served = start->queue_limit > 0,
         .uuid = wf_random_hex(arena, 32),
-        .definition = WF_OBJECT_OF(arena, {"target", wf_value_copy(arena, start->target)},
-                                   {"folder", wf_string(arena, start->folder)}),
+        .definition =
+            WF_OBJECT_OF(arena, {"target", wf_value_copy(arena, start->target)},
+                         {"folder", wf_string(arena, start->folder)}, {"sources", sources}),
         .settings = WF_OBJECT_OF(arena, {"workdir", wf_string(arena, workdir)},
                                  {"trusted", wf_bool(start->inputs_trusted)}),
     };
-    if ((start->id && !check_id(start->id, err)) || !wf_live_load(live, true, diags, err) ||
+    if ((start->id && !check_id(start->id, err)) || !wf_live_load(live, !sources, diags, err) ||
         !read_inputs(live, start, err) || !wf_preflight_options(live, &start->options, err) ||
         !wf_preflight_environment(live, true, err) || !wf_preflight_models(live, err))
         return false;

@@ -18,6 +18,8 @@ static const struct wf_verb *const verbs[] = {
     &wf_verb_call,
     /* Write workflows */
     &wf_verb_check,
+    &wf_verb_record,
+    &wf_verb_test,
     /* Look at runs */
     &wf_verb_runs,
     &wf_verb_show,

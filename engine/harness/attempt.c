@@ -6,6 +6,7 @@
 #include "harness/backend.h"
 #include "harness/files.h"
 #include "harness/secrets.h"
+#include "harness/stand_in.h"
 
 enum { LONGEST_SUMMARY = 4000 };
 
@@ -201,7 +202,7 @@ enum wf_outcome wf_attempt_settle(const struct wf_passage *passage, struct wf_at
     if (!build_doubt(passage, attempt, doubt, &request, &err) ||
         !wf_journal_find_ruling(harness->journal, site->arena, &request, &ruling, &err))
         return wf_site_fail(site, &err, result);
-    if (!ruling.verdict && passage->tool->probe.count &&
+    if (!ruling.verdict && passage->tool->probe.count && !harness->stand_in &&
         wf_value_equal(request.args, passage->args))
         probe(passage, attempt, &found, &doubt);
     if (wf_attempt_in_doubt(attempt)) {
@@ -312,8 +313,13 @@ enum wf_outcome wf_attempt_make(const struct wf_passage *passage, const char *al
     const int64_t started_ms = wf_monotonic_ms();
     const struct wf_dispatch dispatch = plan_dispatch(passage, &attempt);
     struct wf_reply reply = {.answer = WF_ANSWER_FAILURE};
-    if (!backend->makes_artifacts || wf_artifacts_prepare(site, attempt.id, &reply.err))
-        backend->run(&dispatch, &reply);
+    const struct wf_stand_in *stand_in = site->harness->stand_in;
+    if (!backend->makes_artifacts || wf_artifacts_prepare(site, attempt.id, &reply.err)) {
+        if (stand_in)
+            stand_in->run_tool(stand_in->context, &dispatch, &reply);
+        else
+            backend->run(&dispatch, &reply);
+    }
     vet_reply(passage, &reply);
 
     attempt.status = status_of(passage->tool, &reply);

@@ -35,7 +35,8 @@ bool wf_harness_open(struct wf_harness *harness, struct wf_error *err) {
     pthread_mutex_init(&shared->mutex, NULL);
     shared->awaited.arena = shared->trusted_paths.arena = shared->rate_windows.arena =
         shared->allowed_calls.arena = shared->models.arena = &shared->arena;
-    shared->masks = wf_secret_masks(&shared->arena, harness->program);
+    shared->masks =
+        harness->stand_in ? wf_empty_list() : wf_secret_masks(&shared->arena, harness->program);
     return wf_budget_open(harness, err);
 }
 

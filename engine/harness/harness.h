@@ -44,6 +44,7 @@ struct wf_result {
 };
 
 struct wf_site;
+struct wf_stand_in;
 struct wf_tool_call;
 
 /* `call->args` are bound and guarded. */
@@ -57,6 +58,7 @@ struct wf_harness {
     struct wf_http *http;
     struct wf_observer observer; /* `notify` may be NULL */
     wf_skill_runner *run_skill;
+    const struct wf_stand_in *stand_in; /* NULL outside a test */
     const struct wf_program *program;
     int64_t run;
     const char *name, *uuid, *tenant;

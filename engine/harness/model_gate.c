@@ -5,6 +5,7 @@
 #include "harness/budget.h"
 #include "harness/secrets.h"
 #include "harness/shared.h"
+#include "harness/stand_in.h"
 #include "journal/calls.h"
 
 static const char *const finish_names[] = {
@@ -33,6 +34,10 @@ bool wf_no_model_error(struct wf_error *err) {
 const struct wf_model *wf_site_model(const struct wf_site *site, const struct wf_value *settings,
                                      struct wf_error *err) {
     struct wf_shared *shared = site->harness->shared;
+    /* Nothing is sent to it, and a server of one's own needs no key. */
+    if (site->harness->stand_in)
+        settings = wf_with(site->arena, settings, "base_url",
+                           wf_string(site->arena, "https://stand-in.invalid"));
     const char *key = wf_json(site->arena, settings);
     pthread_mutex_lock(&shared->mutex);
     const struct wf_model *model = wf_map_get(&shared->models, key);
@@ -111,8 +116,11 @@ static enum wf_outcome ask(const struct wf_site *site, const struct wf_model *mo
     const struct wf_model_listener listener = {tell_of_retry, (void *)site};
     const int64_t started_ms = wf_monotonic_ms();
     struct wf_error err, fault;
-    const bool answered = wf_model_ask(harness->http, arena, model, request, wf_site_wait(site),
-                                       &listener, reply, &err);
+    const struct wf_stand_in *stand_in = harness->stand_in;
+    const bool answered = stand_in
+                              ? stand_in->ask_model(stand_in->context, site, request, reply, &err)
+                              : wf_model_ask(harness->http, arena, model, request,
+                                             wf_site_wait(site), &listener, reply, &err);
     if (answered) {
         end->status = WF_CALL_SUCCEEDED;
         end->output = reply_to_value(arena, reply);
@@ -155,7 +163,8 @@ enum wf_outcome wf_model_call(const struct wf_site *site, const char *name,
     enum wf_outcome outcome = replay(site, fingerprint, reply, result);
     if (outcome != WF_UNKNOWN)
         return outcome;
-    if (!settings)
+    const struct wf_stand_in *stand_in = harness->stand_in;
+    if (!settings || (stand_in && !stand_in->has_model(stand_in->context, site)))
         return WF_SKIPPED;
     if (site->replay_only)
         return WF_UNKNOWN;

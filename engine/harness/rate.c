@@ -32,7 +32,7 @@ static struct window *find_window(const struct wf_site *site, const struct wf_to
 
 bool wf_rate_wait(const struct wf_site *site, const struct wf_toolspec *tool,
                   struct wf_error *err) {
-    if (!tool->rate_calls)
+    if (!tool->rate_calls || site->harness->stand_in)
         return true;
     struct wf_shared *shared = site->harness->shared;
     const size_t calls = (size_t)tool->rate_calls;

@@ -71,8 +71,9 @@ static char *find_secrets(const struct wf_value *masks, struct wf_str text) {
     return covered;
 }
 
-struct wf_str wf_mask_text(const struct wf_site *site, struct wf_str text) {
-    char *covered = text.len ? find_secrets(site->harness->shared->masks, text) : NULL;
+static struct wf_str hide_text(struct wf_arena *arena, const struct wf_value *masks,
+                               struct wf_str text) {
+    char *covered = text.len ? find_secrets(masks, text) : NULL;
     if (!covered)
         return text;
     struct wf_buf masked = {0};
@@ -84,27 +85,36 @@ struct wf_str wf_mask_text(const struct wf_site *site, struct wf_str text) {
     }
     free(covered);
     const size_t length = masked.length;
-    return (struct wf_str){wf_buf_finish(&masked, site->arena), length};
+    return (struct wf_str){wf_buf_finish(&masked, arena), length};
 }
 
-const struct wf_value *wf_mask_value(const struct wf_site *site, const struct wf_value *value) {
-    if (site->harness->shared->masks->count == 0 || wf_is_nothing(value) || value->type == WF_BOOL)
+const struct wf_value *wf_hide_secrets(struct wf_arena *arena, const struct wf_value *masks,
+                                       const struct wf_value *value) {
+    if (masks->count == 0 || wf_is_nothing(value) || value->type == WF_BOOL)
         return value;
     if (value->type == WF_LIST) {
-        struct wf_list_builder list = {.arena = site->arena};
+        struct wf_list_builder list = {.arena = arena};
         for (size_t i = 0; i < value->count; i++)
-            wf_list_add(&list, wf_mask_value(site, value->items[i]));
+            wf_list_add(&list, wf_hide_secrets(arena, masks, value->items[i]));
         return wf_list_done(&list);
     }
     if (value->type == WF_OBJECT) {
-        struct wf_object_builder object = {.arena = site->arena};
+        struct wf_object_builder object = {.arena = arena};
         for (size_t i = 0; i < value->count; i++)
-            wf_object_put_n(&object, wf_mask_text(site, value->members[i].key),
-                            wf_mask_value(site, value->members[i].value));
+            wf_object_put_n(&object, hide_text(arena, masks, value->members[i].key),
+                            wf_hide_secrets(arena, masks, value->members[i].value));
         return wf_object_done(&object);
     }
-    const struct wf_str text = wf_value_text(site->arena, value), masked = wf_mask_text(site, text);
-    return masked.ptr == text.ptr ? value : wf_string_n(site->arena, masked);
+    const struct wf_str text = wf_value_text(arena, value), masked = hide_text(arena, masks, text);
+    return masked.ptr == text.ptr ? value : wf_string_n(arena, masked);
+}
+
+struct wf_str wf_mask_text(const struct wf_site *site, struct wf_str text) {
+    return hide_text(site->arena, site->harness->shared->masks, text);
+}
+
+const struct wf_value *wf_mask_value(const struct wf_site *site, const struct wf_value *value) {
+    return wf_hide_secrets(site->arena, site->harness->shared->masks, value);
 }
 
 void wf_mask_error(const struct wf_site *site, struct wf_error *err) {

@@ -12,4 +12,8 @@ struct wf_str wf_mask_text(const struct wf_site *site, struct wf_str text);
 const struct wf_value *wf_mask_value(const struct wf_site *site, const struct wf_value *value);
 void wf_mask_error(const struct wf_site *site, struct wf_error *err);
 
+/* Hides each of `masks`, a list of texts, outside any run. */
+const struct wf_value *wf_hide_secrets(struct wf_arena *arena, const struct wf_value *masks,
+                                       const struct wf_value *value);
+
 #endif

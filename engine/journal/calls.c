@@ -269,3 +269,12 @@ const struct wf_value *wf_journal_list_calls(struct wf_journal *journal, struct 
     }
     return rows ? wf_list_done(&calls) : NULL;
 }
+
+const struct wf_value *wf_journal_call_keys(struct wf_journal *journal, struct wf_arena *arena,
+                                            int64_t run, struct wf_error *err) {
+    return wf_db_rows(journal, arena,
+                      SQL("SELECT id, key, epoch, attempt, status, idempotent FROM calls"
+                          " WHERE run = ? ORDER BY id",
+                          SQL_INT(run)),
+                      err);
+}

@@ -101,4 +101,8 @@ const struct wf_value *wf_journal_artifacts_in(struct wf_journal *journal, struc
 const struct wf_value *wf_journal_list_calls(struct wf_journal *journal, struct wf_arena *arena,
                                              int64_t run, const char *step, struct wf_error *err);
 
+/* In the same order: [{id, key, epoch, attempt, status, idempotent}], with the status as stored. */
+const struct wf_value *wf_journal_call_keys(struct wf_journal *journal, struct wf_arena *arena,
+                                            int64_t run, struct wf_error *err);
+
 #endif

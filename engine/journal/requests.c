@@ -151,3 +151,13 @@ const struct wf_value *wf_journal_pending(struct wf_journal *journal, struct wf_
         wf_list_add(&requests, present(arena, wf_at(rows, i)));
     return rows ? wf_list_done(&requests) : NULL;
 }
+
+const struct wf_value *wf_journal_decisions(struct wf_journal *journal, struct wf_arena *arena,
+                                            int64_t run, struct wf_error *err) {
+    /* clang-format off */
+    return wf_db_rows(journal, arena, SQL(
+        "SELECT kind, step, fingerprint," STORED("r.run", "args") " AS 'args:json', decision,"
+        " value AS 'value:json', reason, decided_by AS by FROM requests AS r"
+        " WHERE run = ? AND status = 'decided' ORDER BY id", SQL_INT(run)), err);
+    /* clang-format on */
+}

@@ -73,4 +73,8 @@ struct wf_pending_query {
 const struct wf_value *wf_journal_pending(struct wf_journal *journal, struct wf_arena *arena,
                                           struct wf_pending_query query, struct wf_error *err);
 
+/* [{kind, step, fingerprint, args, decision, value, reason, by}] of a run's decided requests. */
+const struct wf_value *wf_journal_decisions(struct wf_journal *journal, struct wf_arena *arena,
+                                            int64_t run, struct wf_error *err);
+
 #endif

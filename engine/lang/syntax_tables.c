@@ -1,11 +1,5 @@
-#include "lang/syntax.h"
+#include "lang/syntax_rows.h"
 #include "lang/workflow.h"
-
-#define SYNTAX(noun, keys)                                                                         \
-    { noun, keys, WF_COUNT(keys) }
-#define CHOICES(...)                                                                               \
-    .choices = (const char *const[]) { __VA_ARGS__, NULL }
-#define KEY(key, shape, text) .name = (key), .form = WF_FORM_##shape, .doc = (text)
 
 enum {
     TOOL = 1 << WF_STEP_TOOL,

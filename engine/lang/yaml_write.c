@@ -29,9 +29,10 @@ static bool is_printable(struct wf_str text, bool with_newlines) {
 
 static bool can_be_plain(struct wf_str text, bool in_flow) {
     static const char *const words[] = {"null", "true", "false", "yes", "no", "on", "off"};
+    const bool is_path = wf_starts_with(text.ptr, "./") || wf_starts_with(text.ptr, "../");
     if (!text.len || !is_printable(text, false) ||
-        strchr("-?:,[]{}#&*!|>'\"%@`~<=+. ", *text.ptr) || strchr(": ", text.ptr[text.len - 1]) ||
-        strstr(text.ptr, ": ") || strstr(text.ptr, " #") ||
+        (!is_path && strchr("-?:,[]{}#&*!|>'\"%@`~<=+. ", *text.ptr)) ||
+        strchr(": ", text.ptr[text.len - 1]) || strstr(text.ptr, ": ") || strstr(text.ptr, " #") ||
         (in_flow && strpbrk(text.ptr, ",[]{}:?")))
         return false;
     for (size_t i = 0; i < WF_COUNT(words); i++)

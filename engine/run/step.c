@@ -1,5 +1,6 @@
 #include "run/step.h"
 
+#include "harness/stand_in.h"
 #include "lang/compile.h"
 #include "run/checks.h"
 #include "run/report.h"
@@ -54,6 +55,17 @@ static enum wf_outcome with_discards(const struct wf_scope *scope, const char *n
     return outcome == WF_DONE ? WF_FAILED : outcome;
 }
 
+static enum wf_outcome run_or_stub(const struct wf_scope *scope, const struct wf_step *step,
+                                   struct wf_result *result) {
+    const struct wf_stand_in *stand_in = scope->site.harness->stand_in;
+    result->output = stand_in ? stand_in->stub(stand_in->context, &scope->site) : NULL;
+    if (!result->output)
+        return scope->runners[step->kind](scope, step, result);
+    /* Their `returns` is not about the whole output. */
+    result->checked = step->kind == WF_STEP_AGENT || step->kind == WF_STEP_PLAN;
+    return WF_DONE;
+}
+
 static enum wf_outcome run_and_check(const struct wf_scope *scope, const struct wf_step *step,
                                      struct wf_result *result) {
     struct wf_error err;
@@ -62,7 +74,7 @@ static enum wf_outcome run_and_check(const struct wf_scope *scope, const struct 
                      wf_step_kind_names[step->kind]);
         return wf_site_fail(&scope->site, &err, result);
     }
-    enum wf_outcome outcome = scope->runners[step->kind](scope, step, result);
+    enum wf_outcome outcome = run_or_stub(scope, step, result);
     if (outcome != WF_DONE)
         return outcome;
     result->output = wf_or_null(result->output);
@@ -102,7 +114,7 @@ static enum wf_outcome back_off(const struct wf_scope *scope, const struct wf_st
     wf_site_emit(site, WF_EVENT_RETRY,
                  WF_OBJECT_OF(site->arena, {"message", wf_get(result->error, "message")},
                               {"wait_ms", wf_int(site->arena, wait_ms)}));
-    if (wf_sleep(wf_site_wait(site), wait_ms))
+    if (site->harness->stand_in || wf_sleep(wf_site_wait(site), wait_ms))
         return WF_DONE;
     return wf_harness_stopping(site->harness) ? WF_STOPPED : WF_FAILED;
 }

@@ -14,6 +14,7 @@ extern const struct wf_verb wf_verb_help;
 extern const struct wf_verb wf_verb_logs;
 extern const struct wf_verb wf_verb_memory;
 extern const struct wf_verb wf_verb_pending;
+extern const struct wf_verb wf_verb_record;
 extern const struct wf_verb wf_verb_reject;
 extern const struct wf_verb wf_verb_resolve;
 extern const struct wf_verb wf_verb_resume;
@@ -21,5 +22,6 @@ extern const struct wf_verb wf_verb_rollback;
 extern const struct wf_verb wf_verb_run;
 extern const struct wf_verb wf_verb_runs;
 extern const struct wf_verb wf_verb_show;
+extern const struct wf_verb wf_verb_test;
 
 #endif

@@ -1,0 +1,21 @@
+/* Turns a run into a test. */
+#ifndef WF_APP_TESTING_RECORD_H
+#define WF_APP_TESTING_RECORD_H
+
+#include "app/app.h"
+
+struct wf_recording {
+    const char *yaml;
+    const char *path; /* where it belongs */
+    size_t call_count;
+    /* NULL, or where a replay against the run's own files does not go as the run did. */
+    const struct wf_value *difference;
+};
+
+/* `path` is where the test will be, absolute; NULL for NAME.test.yaml beside the workflow, or
+ * for a shipped skill in `folder`. */
+bool wf_app_record(struct wf_app *app, struct wf_arena *arena, const char *tenant, const char *run,
+                   const char *path, const char *folder, struct wf_recording *recording,
+                   struct wf_error *err);
+
+#endif

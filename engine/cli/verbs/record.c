@@ -1,0 +1,76 @@
+#include "app/testing/record.h"
+#include "base/file.h"
+#include "cli/difference.h"
+#include "cli/verbs/verbs.h"
+
+#include <unistd.h>
+
+static const struct wf_flag flags[] = {
+    {.name = "to", .value = "FILE", .help = "Write it there, or to stdout for - [NAME.test.yaml]"},
+    {0},
+};
+
+static bool save(const char *path, bool may_replace, const char *yaml, struct wf_arena *arena,
+                 struct wf_error *err) {
+    if (!may_replace && access(path, F_OK) == 0) {
+        wf_error_set(err, WF_ERR_CONFLICT, "'%s' exists already", path);
+        wf_error_hint(err, "--to NAME.test.yaml names another file, or replaces this one");
+        return false;
+    }
+    return wf_make_folders(wf_path_folder(arena, path), 0777, err) &&
+           wf_file_replace(path, wf_str_of(yaml), err);
+}
+
+static void tell(struct wf_cli *cli, const char *path, const struct wf_recording *recording) {
+    struct wf_page page = {.stream = &cli->err};
+    wf_page_label(&page, WF_GOOD, "Recorded");
+    WF_PAGE_LINE(&page, WF_PLAIN, "%s, with %s", path,
+                 wf_counted(cli->arena, (int64_t)recording->call_count, "call"));
+    if (recording->difference) {
+        wf_page_label(&page, WF_BAD, "Warning");
+        WF_PAGE_LINE(&page, WF_PLAIN, "its replay does not go as the run did; mend it by hand:");
+        wf_page_difference(&page, recording->difference);
+    }
+    wf_page_flush(&page);
+}
+
+static enum wf_exit record(struct wf_cli *cli) {
+    struct wf_arena *arena = cli->arena;
+    const char *to = wf_cli_text(cli, "to");
+    const bool prints = wf_text_equal(to, "-");
+    struct wf_recording recording;
+    struct wf_error err;
+    if (!wf_app_record(cli->app, arena, cli->tenant, cli->words[0],
+                       to ? wf_path_join(arena, cli->workdir, to) : NULL, cli->workdir, &recording,
+                       &err))
+        return wf_cli_refuse(cli, &err);
+    const char *path = to ? to : recording.path;
+    if (!to && wf_path_within(path, cli->workdir) && cli->workdir[1])
+        path += strlen(cli->workdir) + 1;
+    /* A slip such as --to flow.yaml must not cost the workflow. */
+    const bool may_replace = to && strstr(wf_path_name(to), ".test.");
+    if (!prints && !save(path, may_replace, recording.yaml, arena, &err))
+        return wf_cli_refuse(cli, &err);
+    tell(cli, prints ? cli->words[0] : path, &recording);
+    if (prints)
+        wf_stream_write(&cli->out, wf_str_of(recording.yaml));
+    else if (cli->json)
+        wf_cli_print_json(cli, WF_OBJECT_OF(arena, {"file", wf_string(arena, path)},
+                                            {"calls", wf_int(arena, (int64_t)recording.call_count)},
+                                            {"difference", wf_or_null(recording.difference)}));
+    return recording.difference ? WF_EXIT_FAILED : WF_EXIT_OK;
+}
+
+const struct wf_verb wf_verb_record = {
+    .name = "record",
+    .group = WF_VERBS_WRITE,
+    .usage = "RUN",
+    .summary = "Turn a run into a test",
+    .details = "The test holds the run's inputs, each call with its answer, and how it ended.\n"
+               "Secrets are left out, but the data is not: read it before you commit it.",
+    .examples = "wfrun record r1\nwfrun record r1 --to tests/refund-rejected.test.yaml",
+    .min_words = 1,
+    .max_words = 1,
+    .flags = {flags},
+    .run = record,
+};

@@ -1,0 +1,28 @@
+/* What answers for the world in a test. With one, a run starts no process, sends no request and
+ * waits for no rate limit or backoff; its guards, policy and journal are the real ones. */
+#ifndef WF_HARNESS_STAND_IN_H
+#define WF_HARNESS_STAND_IN_H
+
+#include "harness/backend.h"
+#include "model/model.h"
+
+/* The functions may be called from several threads. What they give lives in the site's arena. */
+struct wf_stand_in {
+    void *context;
+    void (*run_tool)(void *context, const struct wf_dispatch *dispatch, struct wf_reply *reply);
+    /* False where the step is to act as if no model were configured. */
+    bool (*has_model)(void *context, const struct wf_site *site);
+    bool (*ask_model)(void *context, const struct wf_site *site,
+                      const struct wf_model_request *request, struct wf_model_reply *reply,
+                      struct wf_error *err);
+    /* The memories that the step recalls: [{text}]. */
+    const struct wf_value *(*recall)(void *context, const struct wf_site *site);
+    /* An output that replaces the step's own work, or NULL. */
+    const struct wf_value *(*stub)(void *context, const struct wf_site *site);
+
+    const struct wf_value *env;     /* name -> text, in place of the process's */
+    const struct wf_value *sources; /* to compile in place of the files on disk; or NULL */
+    int64_t started_ms;
+};
+
+#endif
