@@ -252,3 +252,13 @@ bool wf_cli_number(const struct wf_cli *cli, const char *flag, int64_t max, int6
     *number = value;
     return true;
 }
+
+bool wf_cli_duration(const struct wf_cli *cli, const char *flag, int64_t *milliseconds,
+                     struct wf_error *err) {
+    const char *text = wf_cli_text(cli, flag);
+    return !text ||
+           (text[strspn(text, "0123456789. ")] && wf_parse_duration(text, milliseconds) &&
+            *milliseconds > 0) ||
+           WF_FAIL(err, WF_ERR_INPUT,
+                   "--%s takes a time with its unit, such as 30s or 7d, not '%s'", flag, text);
+}

@@ -34,6 +34,8 @@ static const struct wf_verb *const verbs[] = {
     &wf_verb_cancel,
     &wf_verb_rollback,
     &wf_verb_gc,
+    &wf_verb_serve,
+    &wf_verb_token,
     &wf_verb_memory,
     &wf_verb_help,
 };

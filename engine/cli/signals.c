@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -46,3 +45,14 @@ void wf_signals_watch(struct wf_live *live) {
 }
 
 bool wf_signals_interrupted(void) { return interrupted; }
+
+void wf_signals_block(sigset_t *signals) {
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    sigemptyset(signals);
+    for (size_t i = 0; i < WF_COUNT(numbers); i++) {
+        struct sigaction action;
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(signals, numbers[i]);
+    }
+    pthread_sigmask(SIG_BLOCK, signals, NULL);
+}

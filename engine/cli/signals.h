@@ -4,9 +4,14 @@
 
 #include "app/app.h"
 
+#include <signal.h>
+
 void wf_signals_install(void);
 /* NULL stops watching; after that no handler holds the run. */
 void wf_signals_watch(struct wf_live *live);
 bool wf_signals_interrupted(void);
+
+/* For a verb that waits for them itself: blocks them, in later threads too, and gives their set. */
+void wf_signals_block(sigset_t *signals);
 
 #endif

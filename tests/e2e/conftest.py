@@ -9,15 +9,16 @@
         assert result.json == {"said": "hello"}
         assert wf.ledger == ["hello"]
 
-`wf` is described in driver.py; `model` and `api` in servers.py.
+`wf` is described in driver.py; `model` and `api` in servers.py; `service` in service.py.
 """
 
 import pytest
 
-pytest.register_assert_rewrite("driver")
+pytest.register_assert_rewrite("driver", "service")
 
 from driver import Wfrun  # noqa: E402
 from servers import ModelServer, RecordingServer  # noqa: E402
+from service import Service  # noqa: E402
 
 
 @pytest.fixture
@@ -41,3 +42,12 @@ def api():
     """An HTTP server that records what it is sent."""
     with RecordingServer() as server:
         yield server
+
+
+@pytest.fixture
+def service(wf):
+    """`wfrun serve`, not yet started. One that a test leaves running must stop cleanly."""
+    served = Service(wf)
+    yield served
+    if hasattr(served, "process") and served.process.popen.poll() is None:
+        served.stop()

@@ -21,7 +21,9 @@ extern const struct wf_verb wf_verb_resume;
 extern const struct wf_verb wf_verb_rollback;
 extern const struct wf_verb wf_verb_run;
 extern const struct wf_verb wf_verb_runs;
+extern const struct wf_verb wf_verb_serve;
 extern const struct wf_verb wf_verb_show;
 extern const struct wf_verb wf_verb_test;
+extern const struct wf_verb wf_verb_token;
 
 #endif

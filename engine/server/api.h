@@ -1,0 +1,61 @@
+/* The routes and their handlers. web/openapi.yaml describes them to callers. */
+#ifndef WF_SERVER_API_H
+#define WF_SERVER_API_H
+
+#include "app/tokens.h"
+#include "server/exchange.h"
+
+/* Either sets the reply, or fails, and the error becomes the reply. */
+typedef bool wf_handler(struct wf_exchange *exchange, struct wf_error *err);
+
+struct wf_route {
+    const char *method;
+    const char *pattern; /* {} matches one part of the path, and * the rest */
+    wf_handler *handle;
+    enum wf_access needs;
+    bool is_open;      /* it needs no token */
+    bool takes_link;   /* a signed link can stand for the token */
+    wf_handler *begin; /* before the body, and only fails; or NULL */
+};
+
+/* routes.c. Finds the route and checks the caller; else sets the reply and returns false. */
+bool wf_route_admit(struct wf_exchange *exchange);
+
+/* auth.c */
+/* Sets the token and the tenant. WF_ERR_NOT_FOUND for a missing or bad token. */
+bool wf_authenticate(struct wf_exchange *exchange, struct wf_error *err);
+bool wf_authorize(const struct wf_exchange *exchange, struct wf_error *err);
+/* The URL of `path` that opens without a header, for an hour, while the caller's token is good. */
+const char *wf_signed_link(struct wf_exchange *exchange, const char *path);
+
+/* api_runs.c */
+wf_handler wf_api_start, wf_api_runs, wf_api_run, wf_api_graph, wf_api_calls, wf_api_cancel,
+    wf_api_resume, wf_api_workflows;
+enum { WF_DEFAULT_PAGE = 100, WF_LARGEST_PAGE = 1000 };
+bool wf_read_page_size(const struct wf_exchange *exchange, int64_t *size, struct wf_error *err);
+/* Takes up to `size` + 1 items, and replies {NAME: [...], next}: null, or the last one's `key`. */
+bool wf_reply_page(struct wf_exchange *exchange, const char *name, const struct wf_value *items,
+                   const char *key, int64_t size);
+
+/* api_requests.c */
+wf_handler wf_api_requests, wf_api_decide;
+
+/* api_watch.c */
+wf_handler wf_api_events;
+/* Returns once the run is no longer running, or the time is up. */
+bool wf_await_run(struct wf_exchange *exchange, int64_t milliseconds, struct wf_error *err);
+
+/* api_artifacts.c */
+wf_handler wf_api_artifacts, wf_api_artifact;
+
+/* api_uploads.c */
+wf_handler wf_api_begin_upload, wf_api_upload;
+bool wf_upload_add(struct wf_upload *upload, struct wf_str bytes, struct wf_error *err);
+
+/* api_about.c */
+wf_handler wf_api_health, wf_api_me, wf_api_openapi, wf_api_page;
+
+/* metrics.c */
+wf_handler wf_api_metrics;
+
+#endif

@@ -1,0 +1,154 @@
+/* Starting, listing, reading, cancelling and resuming runs. */
+#include "app/service.h"
+#include "base/digest.h"
+#include "server/api.h"
+#include "server/offers.h"
+
+enum { LONGEST_WAIT_SECONDS = 300 };
+
+bool wf_read_page_size(const struct wf_exchange *exchange, int64_t *size, struct wf_error *err) {
+    *size = 0;
+    if (!wf_read_number("limit", wf_exchange_query(exchange, "limit"), WF_LARGEST_PAGE, size, err))
+        return false;
+    *size = *size ? *size : WF_DEFAULT_PAGE;
+    return true;
+}
+
+bool wf_reply_page(struct wf_exchange *exchange, const char *name, const struct wf_value *items,
+                   const char *key, int64_t size) {
+    if (!items)
+        return false;
+    struct wf_arena *arena = &exchange->arena;
+    const bool has_more = items->count > (size_t)size;
+    return wf_reply_json(
+        exchange, MHD_HTTP_OK,
+        WF_OBJECT_OF(arena, {name, has_more ? wf_list(arena, items->items, (size_t)size) : items},
+                     {"next", has_more ? wf_get(items->items[size - 1], key) : wf_null()}));
+}
+
+static bool reply_accepted(struct wf_exchange *exchange, const char *run) {
+    struct wf_arena *arena = &exchange->arena;
+    wf_dispatcher_nudge(exchange->server->dispatcher);
+    wf_reply_json(exchange, MHD_HTTP_ACCEPTED, WF_OBJECT_OF(arena, {"run", wf_string(arena, run)}));
+    wf_reply_header(exchange, "Location", wf_format(arena, "/v1/runs/%s", run));
+    return true;
+}
+
+static bool choose_target(struct wf_exchange *exchange, const struct wf_value *body,
+                          struct wf_start *start, struct wf_error *err) {
+    const struct wf_server_config *config = &exchange->server->config;
+    const char *workflow = wf_get_text(body, "workflow"), *goal = wf_get_text(body, "goal");
+    if (!workflow == !goal)
+        return WF_FAIL(err, WF_ERR_INPUT, "the body needs either 'workflow' or 'goal'");
+    if (workflow) {
+        start->target = wf_offer_target(&exchange->arena, config, workflow, err);
+        return start->target != NULL;
+    }
+    wf_error_set(err, WF_ERR_DENIED, "this server takes no goals");
+    wf_error_hint(err, "its operator can enable them with --goals");
+    return false;
+}
+
+/* The key names the run, so it is remembered for as long as the run is. */
+static const char *choose_id(struct wf_exchange *exchange, const struct wf_value *body) {
+    const char *id = wf_get_text(body, "id"),
+               *key = wf_exchange_header(exchange, "Idempotency-Key");
+    if (id || !key || !key[0])
+        return id;
+    return wf_format(&exchange->arena, "k%.24s", wf_digest_bytes(wf_str_of(key)).hex);
+}
+
+bool wf_api_start(struct wf_exchange *exchange, struct wf_error *err) {
+    static const struct wf_body_field fields[] = {{"workflow", WF_STRING},
+                                                  {"inputs", WF_OBJECT},
+                                                  {"goal", WF_STRING},
+                                                  {"id", WF_STRING},
+                                                  {0}};
+    const struct wf_server_config *config = &exchange->server->config;
+    const struct wf_value *body = wf_exchange_json(exchange, fields, err);
+    struct wf_start start = {
+        .tenant = exchange->tenant,
+        .id = choose_id(exchange, body),
+        .folder = config->folder,
+        .workdir = body ? wf_exchange_workdir(exchange, err) : NULL,
+        .inputs = wf_get(body, "inputs"),
+        .queue_limit = config->max_active + config->max_queued,
+        .options = config->options,
+    };
+    if (!start.workdir || !choose_target(exchange, body, &start, err))
+        return false;
+    struct wf_diags diags = {.arena = &exchange->arena};
+    struct wf_live *live = wf_app_start(exchange->server->app, &start, &diags, err);
+    if (!live)
+        return wf_reply_error(exchange, 0, err, &diags);
+    const char *run = wf_strdup(&exchange->arena, wf_live_id(live));
+    wf_live_close(live);
+    return reply_accepted(exchange, run);
+}
+
+bool wf_api_cancel(struct wf_exchange *exchange, struct wf_error *err) {
+    static const struct wf_body_field fields[] = {{0}};
+    return wf_exchange_json(exchange, fields, err) &&
+           wf_app_queue_cancel(exchange->server->app, exchange->tenant, exchange->id, err) &&
+           reply_accepted(exchange, exchange->id);
+}
+
+bool wf_api_resume(struct wf_exchange *exchange, struct wf_error *err) {
+    static const struct wf_body_field fields[] = {{0}};
+    const struct wf_resume resume = {.tenant = exchange->tenant, .id = exchange->id};
+    struct wf_diags diags = {.arena = &exchange->arena};
+    if (!wf_exchange_json(exchange, fields, err))
+        return false;
+    return wf_app_queue_resume(exchange->server->app, &resume, &diags, err)
+               ? reply_accepted(exchange, exchange->id)
+               : wf_reply_error(exchange, 0, err, &diags);
+}
+
+bool wf_api_runs(struct wf_exchange *exchange, struct wf_error *err) {
+    int64_t size;
+    if (!wf_read_page_size(exchange, &size, err))
+        return false;
+    const struct wf_run_filter filter = {.tenant = exchange->tenant,
+                                         .status = wf_exchange_query(exchange, "status"),
+                                         .before = wf_exchange_query(exchange, "cursor"),
+                                         .limit = size + 1};
+    return wf_reply_page(exchange, "runs",
+                         wf_app_runs(exchange->server->app, &exchange->arena, &filter, err), "run",
+                         size);
+}
+
+bool wf_api_run(struct wf_exchange *exchange, struct wf_error *err) {
+    const char *detail = wf_exchange_query(exchange, "detail");
+    int64_t seconds = 0;
+    if (detail && !wf_text_equal(detail, "true") && !wf_text_equal(detail, "false"))
+        return WF_FAIL(err, WF_ERR_INPUT, "detail takes true or false, not '%s'", detail);
+    return wf_read_number("wait", wf_exchange_query(exchange, "wait"), LONGEST_WAIT_SECONDS,
+                          &seconds, err) &&
+           (!seconds || wf_await_run(exchange, seconds * 1000, err)) &&
+           wf_reply_json(exchange, MHD_HTTP_OK,
+                         wf_app_report(exchange->server->app, &exchange->arena, exchange->tenant,
+                                       exchange->id, wf_text_equal(detail, "true"), err));
+}
+
+bool wf_api_graph(struct wf_exchange *exchange, struct wf_error *err) {
+    return wf_reply_json(
+        exchange, MHD_HTTP_OK,
+        wf_app_graph(exchange->server->app, &exchange->arena, exchange->tenant, exchange->id, err));
+}
+
+bool wf_api_calls(struct wf_exchange *exchange, struct wf_error *err) {
+    struct wf_arena *arena = &exchange->arena;
+    const struct wf_value *calls =
+        wf_app_calls(exchange->server->app, arena, exchange->tenant, exchange->id,
+                     wf_exchange_query(exchange, "step"), err);
+    return calls && wf_reply_json(exchange, MHD_HTTP_OK, WF_OBJECT_OF(arena, {"calls", calls}));
+}
+
+bool wf_api_workflows(struct wf_exchange *exchange, struct wf_error *err) {
+    (void)err;
+    struct wf_arena *arena = &exchange->arena;
+    struct wf_diags diags = {.arena = arena};
+    return wf_reply_json(
+        exchange, MHD_HTTP_OK,
+        WF_OBJECT_OF(arena, {"workflows", wf_offers(arena, &exchange->server->config, &diags)}));
+}

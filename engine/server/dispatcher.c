@@ -1,0 +1,281 @@
+#include "server/dispatcher.h"
+
+#include "app/service.h"
+#include "base/clock.h"
+#include "base/map.h"
+#include "io/crew.h"
+#include "server/log.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+enum {
+    TICK_MS = 100,
+    FAULT_PAUSE_MS = 5000, /* before a run that could not write its state is tried again */
+    CANCEL_SLOTS = 2,      /* beyond the limit, so that a full server can still cancel */
+    LOOK_AHEAD = 256,      /* rows of the queue that one read takes beyond the active ones */
+    BELLS = 64,
+};
+
+enum slot_state { SLOT_FREE, SLOT_BUSY, SLOT_DONE };
+
+struct slot {
+    struct wf_dispatcher *dispatcher;
+    enum slot_state state;
+    pthread_t thread;
+    struct wf_arena arena;
+    int64_t id;
+    const char *tenant, *run;
+    struct wf_live *live; /* while it can be interrupted */
+};
+
+/* Rung when an execution ends. Runs share them by the hash of their names. */
+struct bell {
+    pthread_cond_t rung;
+    uint64_t count;
+};
+
+struct wf_dispatcher {
+    struct wf_app *app;
+    const struct wf_server_config *config;
+    struct wf_metrics *metrics;
+    pthread_t thread;
+
+    /* The dispatching thread's own. Stale rows do no harm: a claim checks again under the lock. */
+    struct wf_arena batch_arena;
+    const struct wf_value *batch;
+    size_t batch_position;
+    int64_t batch_ms;
+
+    pthread_mutex_t mutex; /* of all that follows */
+    pthread_cond_t changed, stopped;
+    bool nudged, stopping;
+    int64_t busy;
+    struct bell bells[BELLS];
+    size_t slot_count;
+    struct slot slots[];
+};
+
+static bool wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_ms) {
+    const struct timespec deadline = {deadline_ms / 1000, deadline_ms % 1000 * 1000000};
+    return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+static struct bell *bell_of(struct wf_dispatcher *dispatcher, const char *run) {
+    return &dispatcher->bells[wf_quick_hash(wf_str_of(run)) % BELLS];
+}
+
+static void count_event(void *context, const struct wf_event *event) {
+    const struct slot *slot = context;
+    wf_metrics_count_event(slot->dispatcher->metrics, slot->tenant, event);
+}
+
+static void set_live(struct slot *slot, struct wf_live *live) {
+    pthread_mutex_lock(&slot->dispatcher->mutex);
+    slot->live = live;
+    if (live && slot->dispatcher->stopping)
+        wf_live_interrupt(live);
+    pthread_mutex_unlock(&slot->dispatcher->mutex);
+}
+
+static bool execute(struct slot *slot, struct wf_error *err) {
+    const struct wf_server_config *config = slot->dispatcher->config;
+    /* A run keeps the policy that it started with, but a newer --deny holds for it too. */
+    const struct wf_run_options options = {.deny = config->options.deny, .shared_policy = true};
+    struct wf_live *live =
+        wf_app_claim(slot->dispatcher->app, slot->tenant, slot->run, &options, err);
+    if (!live)
+        return err->kind == WF_ERR_CONFLICT || err->kind == WF_ERR_NOT_FOUND;
+    enum wf_run_status status;
+    wf_live_set_grace(live, config->grace_ms);
+    set_live(slot, live);
+    const bool ok = wf_live_execute(live, &(struct wf_observer){count_event, slot}, &status, err);
+    set_live(slot, NULL);
+    wf_live_close(live);
+    return ok;
+}
+
+static void *work(void *argument) {
+    struct slot *slot = argument;
+    struct wf_dispatcher *dispatcher = slot->dispatcher;
+    struct wf_error err;
+    const bool ok = execute(slot, &err);
+    if (!ok)
+        wf_server_log(&err, "run %s of %s cannot go on", slot->run, slot->tenant);
+    pthread_mutex_lock(&dispatcher->mutex);
+    const int64_t pause_end_ms = wf_monotonic_ms() + FAULT_PAUSE_MS;
+    while (!ok && err.kind == WF_ERR_STATE && !dispatcher->stopping &&
+           wait_until(&dispatcher->stopped, &dispatcher->mutex, pause_end_ms))
+        continue;
+    struct bell *bell = bell_of(dispatcher, slot->run);
+    bell->count++;
+    pthread_cond_broadcast(&bell->rung);
+    slot->state = SLOT_DONE;
+    dispatcher->busy--;
+    dispatcher->nudged = true;
+    pthread_cond_signal(&dispatcher->changed);
+    pthread_mutex_unlock(&dispatcher->mutex);
+    return NULL;
+}
+
+static void reap(struct slot *slot) {
+    pthread_join(slot->thread, NULL);
+    wf_arena_release(&slot->arena);
+    slot->state = SLOT_FREE;
+}
+
+/* A free slot, unless the run has one. The caller holds the mutex. */
+static struct slot *find_slot(struct wf_dispatcher *dispatcher, int64_t id) {
+    struct slot *found = NULL;
+    for (size_t i = 0; i < dispatcher->slot_count; i++) {
+        struct slot *slot = &dispatcher->slots[i];
+        if (slot->state == SLOT_DONE)
+            reap(slot);
+        if (slot->state == SLOT_FREE)
+            found = slot;
+        else if (slot->id == id)
+            return NULL;
+    }
+    return found;
+}
+
+/* False when there is no room for it now. */
+static bool offer(struct wf_dispatcher *dispatcher, const struct wf_value *queued) {
+    const int64_t id = wf_get_int(queued, "id", 0);
+    const int64_t limit =
+        dispatcher->config->max_active + (wf_get_int(queued, "cancelling", 0) ? CANCEL_SLOTS : 0);
+    pthread_mutex_lock(&dispatcher->mutex);
+    bool has_room = dispatcher->busy < limit && !dispatcher->stopping;
+    struct slot *slot = has_room ? find_slot(dispatcher, id) : NULL;
+    if (slot && !wf_app_has_owner(dispatcher->app, queued)) {
+        *slot = (struct slot){.dispatcher = dispatcher, .id = id};
+        slot->tenant = wf_strdup(&slot->arena, wf_get_text(queued, "tenant"));
+        slot->run = wf_strdup(&slot->arena, wf_get_text(queued, "run"));
+        has_room = wf_thread_start(&slot->thread, work, slot);
+        slot->state = has_room ? SLOT_BUSY : SLOT_FREE;
+        dispatcher->busy += has_room;
+        if (!has_room)
+            wf_arena_release(&slot->arena);
+    }
+    pthread_mutex_unlock(&dispatcher->mutex);
+    return has_room;
+}
+
+/* Whether it got to the batch's end. */
+static bool offer_batch(struct wf_dispatcher *dispatcher) {
+    for (; dispatcher->batch_position < wf_count(dispatcher->batch); dispatcher->batch_position++)
+        if (!offer(dispatcher, wf_at(dispatcher->batch, dispatcher->batch_position)))
+            return false;
+    return true;
+}
+
+static void dispatch(struct wf_dispatcher *dispatcher) {
+    if (wf_monotonic_ms() - dispatcher->batch_ms < TICK_MS && !offer_batch(dispatcher))
+        return;
+    struct wf_error ignored; /* requests and runs report a fault of the state */
+    wf_arena_release(&dispatcher->batch_arena);
+    dispatcher->batch = wf_app_queue(dispatcher->app, &dispatcher->batch_arena,
+                                     (int64_t)dispatcher->slot_count + LOOK_AHEAD, &ignored);
+    dispatcher->batch_position = 0;
+    dispatcher->batch_ms = wf_monotonic_ms();
+    offer_batch(dispatcher);
+}
+
+static void *watch_queue(void *argument) {
+    struct wf_dispatcher *dispatcher = argument;
+    int64_t tick_ms = 0;
+    for (bool stopping = false, has_worked = false; !stopping;) {
+        dispatch(dispatcher);
+        if (wf_monotonic_ms() >= tick_ms) {
+            struct wf_error ignored;
+            wf_app_flush(dispatcher->app, &ignored);
+            tick_ms = wf_monotonic_ms() + TICK_MS;
+        }
+        pthread_mutex_lock(&dispatcher->mutex);
+        if (!dispatcher->nudged)
+            wait_until(&dispatcher->changed, &dispatcher->mutex, wf_monotonic_ms() + TICK_MS);
+        const bool is_idle = !dispatcher->nudged && !dispatcher->busy;
+        dispatcher->nudged = false;
+        stopping = dispatcher->stopping;
+        pthread_mutex_unlock(&dispatcher->mutex);
+        /* The allocator would keep the memory of the largest run for good. */
+        if (is_idle && has_worked)
+            malloc_trim(0);
+        has_worked = !is_idle;
+    }
+    wf_arena_release(&dispatcher->batch_arena);
+    return NULL;
+}
+
+struct wf_dispatcher *wf_dispatcher_start(struct wf_app *app, const struct wf_server_config *config,
+                                          struct wf_metrics *metrics, struct wf_error *err) {
+    const size_t slot_count = (size_t)config->max_active + CANCEL_SLOTS;
+    struct wf_dispatcher *dispatcher =
+        wf_calloc(1, sizeof *dispatcher + slot_count * sizeof(struct slot));
+    dispatcher->app = app;
+    dispatcher->config = config;
+    dispatcher->metrics = metrics;
+    dispatcher->slot_count = slot_count;
+    pthread_mutex_init(&dispatcher->mutex, NULL);
+    pthread_cond_init(&dispatcher->changed, NULL);
+    pthread_cond_init(&dispatcher->stopped, NULL);
+    for (size_t i = 0; i < BELLS; i++)
+        pthread_cond_init(&dispatcher->bells[i].rung, NULL);
+    if (wf_thread_start(&dispatcher->thread, watch_queue, dispatcher))
+        return dispatcher;
+    free(dispatcher);
+    wf_error_set(err, WF_ERR_LIMIT, "cannot start a thread");
+    return NULL;
+}
+
+void wf_dispatcher_interrupt(struct wf_dispatcher *dispatcher) {
+    pthread_mutex_lock(&dispatcher->mutex);
+    dispatcher->stopping = dispatcher->nudged = true;
+    for (size_t i = 0; i < dispatcher->slot_count; i++)
+        if (dispatcher->slots[i].live)
+            wf_live_interrupt(dispatcher->slots[i].live);
+    pthread_cond_signal(&dispatcher->changed);
+    pthread_cond_broadcast(&dispatcher->stopped);
+    pthread_mutex_unlock(&dispatcher->mutex);
+}
+
+void wf_dispatcher_free(struct wf_dispatcher *dispatcher) {
+    if (!dispatcher)
+        return;
+    pthread_join(dispatcher->thread, NULL);
+    for (size_t i = 0; i < dispatcher->slot_count; i++) {
+        pthread_mutex_lock(&dispatcher->mutex);
+        const bool has_thread = dispatcher->slots[i].state != SLOT_FREE;
+        pthread_mutex_unlock(&dispatcher->mutex);
+        if (has_thread)
+            reap(&dispatcher->slots[i]);
+    }
+    free(dispatcher);
+}
+
+void wf_dispatcher_nudge(struct wf_dispatcher *dispatcher) {
+    pthread_mutex_lock(&dispatcher->mutex);
+    dispatcher->nudged = true;
+    pthread_cond_signal(&dispatcher->changed);
+    pthread_mutex_unlock(&dispatcher->mutex);
+}
+
+int64_t wf_dispatcher_active(struct wf_dispatcher *dispatcher, const char *tenant) {
+    int64_t count = 0;
+    pthread_mutex_lock(&dispatcher->mutex);
+    for (size_t i = 0; i < dispatcher->slot_count; i++)
+        count += dispatcher->slots[i].state == SLOT_BUSY &&
+                 (!tenant || wf_text_equal(tenant, dispatcher->slots[i].tenant));
+    pthread_mutex_unlock(&dispatcher->mutex);
+    return count;
+}
+
+void wf_dispatcher_await(struct wf_dispatcher *dispatcher, const char *run, uint64_t *seen,
+                         int64_t milliseconds) {
+    struct bell *bell = bell_of(dispatcher, run);
+    pthread_mutex_lock(&dispatcher->mutex);
+    if (bell->count == *seen)
+        wait_until(&bell->rung, &dispatcher->mutex, wf_monotonic_ms() + milliseconds);
+    *seen = bell->count;
+    pthread_mutex_unlock(&dispatcher->mutex);
+}

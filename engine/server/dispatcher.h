@@ -1,0 +1,28 @@
+/* Executes the runs of the queue, a bounded number at once, each on a thread that ends when the run
+ * ends or waits. It keeps nothing that matters: the queue is in the journal. */
+#ifndef WF_SERVER_DISPATCHER_H
+#define WF_SERVER_DISPATCHER_H
+
+#include "server/metrics.h"
+#include "server/server.h"
+
+struct wf_dispatcher;
+
+struct wf_dispatcher *wf_dispatcher_start(struct wf_app *app, const struct wf_server_config *config,
+                                          struct wf_metrics *metrics, struct wf_error *err);
+/* Starts nothing more, and interrupts each active run. */
+void wf_dispatcher_interrupt(struct wf_dispatcher *dispatcher);
+void wf_dispatcher_free(struct wf_dispatcher *dispatcher); /* after an interrupt; accepts NULL */
+
+/* The queue has changed. What other processes queue is noticed a moment later. */
+void wf_dispatcher_nudge(struct wf_dispatcher *dispatcher);
+
+/* How many runs it is executing, of one tenant or (NULL) of all. */
+int64_t wf_dispatcher_active(struct wf_dispatcher *dispatcher, const char *tenant);
+
+/* Returns when an execution of `run` may have ended since `*seen` was set, or after
+ * `milliseconds`, and sets `*seen`. */
+void wf_dispatcher_await(struct wf_dispatcher *dispatcher, const char *run, uint64_t *seen,
+                         int64_t milliseconds);
+
+#endif

@@ -1,0 +1,112 @@
+/* Joins libmicrohttpd to the routes. Each connection has a thread, so a handler may block. */
+#include "server/api.h"
+
+#include <stdlib.h>
+
+enum {
+    STACK_BYTES = 4 << 20,
+    /* Most clients read no reply until they have sent their body, so a refused one is read and
+     * dropped, up to this size. */
+    MOST_DROPPED_BYTES = 64 << 20,
+};
+
+static void refuse_if_too_large(struct wf_exchange *exchange, int64_t bytes) {
+    const struct wf_server_config *config = &exchange->server->config;
+    const int64_t limit = exchange->upload ? config->max_upload : config->max_body;
+    if (exchange->response || bytes <= limit)
+        return;
+    struct wf_error err;
+    wf_error_set(&err, WF_ERR_LIMIT, "the body is larger than %s",
+                 wf_format_size(&exchange->arena, limit));
+    wf_error_hint(&err, exchange->upload ? "the server's --max-upload sets the limit"
+                                         : "send large inputs as files, through POST /v1/files");
+    wf_reply_error(exchange, MHD_HTTP_CONTENT_TOO_LARGE, &err, NULL);
+}
+
+static enum MHD_Result send_reply(struct wf_exchange *exchange) {
+    struct wf_server *server = exchange->server;
+    if (exchange->tenant)
+        wf_metrics_count_reply(server->metrics, exchange->tenant, exchange->status);
+    return server->mhd.queue_response(exchange->connection, exchange->status, exchange->response);
+}
+
+static enum MHD_Result on_headers(struct wf_exchange *exchange) {
+    const char *length = wf_exchange_header(exchange, "Content-Length");
+    const int64_t bytes = length ? strtoll(length, NULL, 10) : 0;
+    if (wf_route_admit(exchange))
+        refuse_if_too_large(exchange, bytes);
+    const bool reply_now = bytes > MOST_DROPPED_BYTES || wf_exchange_header(exchange, "Expect");
+    return exchange->response && reply_now ? send_reply(exchange) : MHD_YES;
+}
+
+static enum MHD_Result on_chunk(struct wf_exchange *exchange, struct wf_str chunk) {
+    struct wf_error err;
+    exchange->received += (int64_t)chunk.len;
+    refuse_if_too_large(exchange, exchange->received);
+    if (exchange->response) {
+        exchange->dropped += (int64_t)chunk.len;
+        return exchange->dropped > MOST_DROPPED_BYTES ? MHD_NO : MHD_YES;
+    }
+    if (!exchange->upload)
+        wf_buf_add(&exchange->body, chunk.ptr, chunk.len);
+    else if (!wf_upload_add(exchange->upload, chunk, &err))
+        wf_reply_error(exchange, 0, &err, NULL);
+    return MHD_YES;
+}
+
+/* Called for the headers, then for each chunk of the body, then with none for the reply. */
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *version,
+                                  const char *chunk, size_t *chunk_size, void **state) {
+    (void)version;
+    struct wf_exchange *exchange = *state;
+    if (!exchange) {
+        exchange = *state = wf_calloc(1, sizeof *exchange);
+        *exchange = (struct wf_exchange){
+            .server = context, .connection = connection, .method = method, .path = path};
+        atomic_fetch_add(&exchange->server->requests, 1);
+        return on_headers(exchange);
+    }
+    if (*chunk_size) {
+        const struct wf_str bytes = {chunk, *chunk_size};
+        *chunk_size = 0;
+        return on_chunk(exchange, bytes);
+    }
+    struct wf_error err;
+    if (!exchange->response && !exchange->route->handle(exchange, &err))
+        wf_reply_error(exchange, 0, &err, NULL);
+    return send_reply(exchange);
+}
+
+static void on_completed(void *context, struct MHD_Connection *connection, void **state,
+                         enum MHD_RequestTerminationCode reason) {
+    (void)connection;
+    (void)reason;
+    struct wf_server *server = context;
+    struct wf_exchange *exchange = *state;
+    if (!exchange)
+        return;
+    if (exchange->response)
+        server->mhd.destroy_response(exchange->response);
+    wf_buf_free(&exchange->body);
+    wf_arena_release(&exchange->arena);
+    free(exchange);
+    *state = NULL;
+    atomic_fetch_sub(&server->requests, 1);
+}
+
+bool wf_http_serve(struct wf_server *server, int socket, struct wf_error *err) {
+    const struct wf_server_config *config = &server->config;
+    /* clang-format off */
+    server->daemon = server->mhd.start_daemon(
+        MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
+        0, NULL, NULL, on_request, server,
+        MHD_OPTION_LISTEN_SOCKET, socket,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, server,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)config->max_connections,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)((config->idle_ms + 999) / 1000),
+        MHD_OPTION_THREAD_STACK_SIZE, (size_t)STACK_BYTES,
+        MHD_OPTION_END);
+    /* clang-format on */
+    return server->daemon || WF_FAIL(err, WF_ERR_HTTP, "cannot start serving on %s", server->url);
+}

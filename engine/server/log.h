@@ -1,0 +1,9 @@
+/* Faults that only the operator can mend go to stderr, a line each. */
+#ifndef WF_SERVER_LOG_H
+#define WF_SERVER_LOG_H
+
+#include "base/error.h"
+
+WF_PRINTF(2, 3) void wf_server_log(const struct wf_error *err, const char *format, ...);
+
+#endif

@@ -1,0 +1,33 @@
+/* The HTTP service: the API, the page, and the threads that execute queued runs. */
+#ifndef WF_SERVER_SERVER_H
+#define WF_SERVER_SERVER_H
+
+#include "app/app.h"
+
+/* What it points to must outlive the server. */
+struct wf_server_config {
+    const char *listen;  /* HOST:PORT, or a port of the loopback address */
+    const char *folder;  /* absolute: of the workflows */
+    const char *workdir; /* absolute: holds a folder for each tenant; NULL for one in the state */
+    bool skills, goals;  /* whether callers may start the shipped skills, and give goals */
+    struct wf_run_options options;
+    int64_t max_active, max_queued; /* of the server, and of each tenant */
+    int64_t max_body, max_upload, max_connections;
+    int64_t idle_ms, grace_ms;
+};
+
+struct wf_server;
+
+/* Returns once it is listening. */
+struct wf_server *wf_server_start(struct wf_app *app, const struct wf_server_config *config,
+                                  struct wf_error *err);
+const char *wf_server_url(const struct wf_server *server);
+bool wf_server_is_local(const struct wf_server *server); /* it listens on a loopback address */
+
+/* Takes no more work, and interrupts the active runs as wf_live_interrupt does. */
+void wf_server_interrupt(struct wf_server *server);
+bool wf_server_is_busy(struct wf_server *server);
+/* Interrupts it if need be, and waits for its runs and requests. */
+void wf_server_free(struct wf_server *server);
+
+#endif

@@ -1,0 +1,32 @@
+/* The server's own parts, for the files of this folder alone. */
+#ifndef WF_SERVER_STATE_H
+#define WF_SERVER_STATE_H
+
+#include "server/dispatcher.h"
+#include "server/metrics.h"
+#include "server/mhd.h"
+
+#include <stdatomic.h>
+
+struct wf_server {
+    struct wf_arena arena;
+    struct wf_app *app;
+    struct wf_server_config config;
+    const char *url;
+    bool is_local;
+    const char *link_key; /* signs the links to artifacts, which end with the process */
+
+    struct wf_mhd mhd;
+    struct MHD_Daemon *daemon;
+    struct wf_dispatcher *dispatcher;
+    struct wf_metrics *metrics;
+
+    atomic_bool stopping;
+    atomic_int_fast64_t requests; /* in progress */
+    atomic_int_fast64_t watchers; /* those among them that wait for a run */
+};
+
+/* http.c. Takes the listening socket. */
+bool wf_http_serve(struct wf_server *server, int socket, struct wf_error *err);
+
+#endif

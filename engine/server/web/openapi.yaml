@@ -1,0 +1,438 @@
+# Served as JSON at /openapi.json. A test holds it to the table in routes.c, and replies to it.
+openapi: 3.1.0
+info:
+  title: wfrun
+  version: "1"
+  description: >-
+    Start workflows, follow their runs, and decide what waits for a person. A token belongs to one
+    tenant, and another tenant's id is 404. Any scope may read. Later releases may add fields.
+security: [{token: []}]
+
+paths:
+  /v1/runs:
+    post:
+      operationId: startRun
+      summary: Check a run, and queue it durably
+      security: &run [{token: [run]}]
+      parameters:
+        - name: Idempotency-Key
+          in: header
+          description: The same key and request give the first run again. An `id` takes its place.
+          schema: &text {type: string}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              oneOf: [{required: [workflow]}, {required: [goal]}]
+              properties:
+                workflow: {type: string, description: A name from /v1/workflows.}
+                inputs: {type: object}
+                goal: {type: string, description: "A task for an agent, where the operator allows it."}
+                paths: {type: array, items: *text, description: The files that the goal is about.}
+                id: {type: string, pattern: '^[A-Za-z0-9][A-Za-z0-9_.:-]{0,127}$'}
+      responses:
+        "202": &accepted
+          description: It is in the queue, or has been through it.
+          headers: {Location: {schema: *text}}
+          content:
+            application/json:
+              schema: {type: object, required: [run], properties: {run: *text}}
+        "409": {$ref: "#/components/responses/Error", description: The key or id names another request.}
+        "429": {$ref: "#/components/responses/Error", description: The tenant's queue is full.}
+        default: &error {$ref: "#/components/responses/Error"}
+    get:
+      operationId: listRuns
+      summary: The runs, newest first
+      parameters:
+        - {name: status, in: query, schema: &status {$ref: "#/components/schemas/Status"}}
+        - &limit {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+        - &cursor {name: cursor, in: query, description: The `next` of the page before., schema: *text}
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [runs, next]
+                properties:
+                  next: &maybe_text {type: [string, "null"]}
+                  runs:
+                    type: array
+                    items:
+                      type: object
+                      required: [run, workflow, status, created, updated, pending]
+                      properties:
+                        run: *text
+                        workflow: *text
+                        status: *status
+                        queued: &queued {type: boolean, description: "It is running, but waits for its turn."}
+                        created: &time {type: string, format: date-time}
+                        updated: *time
+                        pending: &count {type: integer}
+        default: *error
+
+  /v1/runs/{run}:
+    parameters: &in_run [&run_id {name: run, in: path, required: true, schema: *text}]
+    get:
+      operationId: getRun
+      summary: A run, as `wfrun show --json` gives it
+      parameters:
+        - name: wait
+          in: query
+          description: Hold the reply for up to this many seconds while the run is running.
+          schema: {type: integer, minimum: 0, maximum: 300}
+        - {name: detail, in: query, description: Add each step's output., schema: {type: boolean}}
+      responses:
+        "200":
+          description: The run.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
+        default: *error
+
+  /v1/runs/{run}/events:
+    parameters: *in_run
+    get:
+      operationId: followRun
+      summary: The run's events from its start, as server-sent events
+      description: >-
+        Each has its `seq` as id, its `type` as event, and its JSON as data. The stream stays open
+        while the run is running or waiting, and then closes after an `end` event with the status.
+      parameters:
+        - {name: after, in: query, schema: *count}
+        - {name: Last-Event-ID, in: header, schema: *count}
+      responses:
+        "200": {description: The stream., content: {text/event-stream: {schema: *text}}}
+        default: *error
+
+  /v1/runs/{run}/graph:
+    parameters: *in_run
+    get:
+      operationId: getGraph
+      summary: The top-level steps of the run's own version of its workflow
+      responses:
+        "200":
+          description: Each node waits for those at the positions in `after`. A `join` does no work.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [nodes]
+                properties:
+                  description: *text
+                  nodes:
+                    type: array
+                    items:
+                      type: object
+                      required: [kind, after]
+                      properties:
+                        id: *text
+                        kind: *text
+                        tool: *text
+                        risk: &risk {enum: [read, write, destructive]}
+                        after: {type: array, items: *count}
+        default: *error
+
+  /v1/runs/{run}/calls:
+    parameters: *in_run
+    get:
+      operationId: listCalls
+      summary: Each attempt of each tool and model call, oldest first
+      parameters:
+        - {name: step, in: query, description: Only of this step and those inside it., schema: *text}
+      responses:
+        "200":
+          description: A tool call has `args` and `output`; a model call has `request` and `reply`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [calls]
+                properties:
+                  calls:
+                    type: array
+                    items:
+                      type: object
+                      required: [step, kind, status, started]
+                      properties:
+                        step: *text
+                        kind: {enum: [tool, model]}
+                        status: {enum: [started, succeeded, failed, in_doubt]}
+                        started: *time
+                        ms: *count
+        default: *error
+
+  /v1/runs/{run}/artifacts:
+    parameters: *in_run
+    get:
+      operationId: listArtifacts
+      summary: The files that the run made
+      responses:
+        "200":
+          description: All of them.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [artifacts]
+                properties:
+                  artifacts:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, path, step, bytes, type, url, link]
+                      properties:
+                        name: *text
+                        path: {type: string, description: As it stands in the run's outputs.}
+                        step: *text
+                        bytes: *count
+                        type: *text
+                        url: {type: string, description: Needs the token.}
+                        link: {type: string, description: "Opens without a token, for an hour."}
+        default: *error
+
+  /v1/runs/{run}/artifacts/{name}:
+    parameters:
+      - *run_id
+      - {name: name, in: path, required: true, description: It may hold slashes., schema: *text}
+    get:
+      operationId: getArtifact
+      summary: One file
+      responses:
+        "200": {description: Its bytes., content: {"*/*": {}}}
+        default: *error
+
+  /v1/runs/{run}/cancel:
+    parameters: *in_run
+    post:
+      operationId: cancelRun
+      summary: End the run for good, and run its `finally` steps
+      security: *run
+      responses:
+        "202": *accepted
+        "409": {$ref: "#/components/responses/Error", description: It has succeeded.}
+        default: *error
+
+  /v1/runs/{run}/resume:
+    parameters: *in_run
+    post:
+      operationId: resumeRun
+      summary: Try a failed, partial or interrupted run again, keeping its finished work
+      security: *run
+      responses:
+        "202": *accepted
+        "409": {$ref: "#/components/responses/Error", description: It is active or was cancelled.}
+        default: *error
+
+  /v1/requests:
+    get:
+      operationId: listRequests
+      summary: What waits for a person, oldest first
+      parameters:
+        - {name: run, in: query, schema: *text}
+        - {name: tool, in: query, schema: *text}
+        - *limit
+        - *cursor
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [requests, next]
+                properties:
+                  next: *maybe_text
+                  requests: &requests {type: array, items: &request {$ref: "#/components/schemas/Request"}}
+        default: *error
+
+  /v1/requests/{request}:
+    parameters: [{name: request, in: path, required: true, schema: *text}]
+    post:
+      operationId: decide
+      summary: Decide a request; its run then goes on by itself
+      description: >-
+        An approval takes approve or reject; a question answer or reject; an in_doubt done, retry or
+        fail; a budget approve, answer (new limits) or reject.
+      security: [{token: [approve]}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [decision]
+              additionalProperties: false
+              properties:
+                decision: {enum: [approve, reject, answer, done, retry, fail]}
+                value: {description: "The answer, or the output of `done`."}
+                reason: {type: string, description: Of a rejection.}
+      responses:
+        "200": {description: The request as decided., content: {application/json: {schema: *request}}}
+        "409": {$ref: "#/components/responses/Error", description: It was decided or withdrawn.}
+        default: *error
+
+  /v1/files:
+    post:
+      operationId: uploadFile
+      summary: Store a file in the tenant's working folder, to name in an input
+      security: *run
+      parameters: [{name: name, in: query, required: true, schema: *text}]
+      requestBody: {required: true, content: {application/octet-stream: {}}}
+      responses:
+        "201":
+          description: It is stored.
+          content:
+            application/json:
+              schema: {type: object, required: [path, bytes], properties: {path: *text, bytes: *count}}
+        "413": {$ref: "#/components/responses/Error", description: It is too large.}
+        default: *error
+
+  /v1/workflows:
+    get:
+      operationId: listWorkflows
+      summary: What can be started
+      responses:
+        "200":
+          description: One that does not compile has only `name` and `error`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [workflows]
+                properties:
+                  workflows:
+                    type: array
+                    items:
+                      type: object
+                      required: [name]
+                      properties:
+                        name: *text
+                        description: *maybe_text
+                        inputs: {type: object, description: A JSON Schema.}
+                        tools: {type: array, items: {type: object, properties: {name: *text, risk: *risk}}}
+                        error: &fault {$ref: "#/components/schemas/Fault"}
+        default: *error
+
+  /v1/me:
+    get:
+      operationId: getCaller
+      summary: The caller's tenant and scopes
+      responses:
+        "200":
+          description: "`pending` counts the requests that wait."
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tenant, scopes, pending, goals, version]
+                properties:
+                  tenant: *text
+                  name: *text
+                  scopes: {type: array, items: {enum: [read, run, approve]}}
+                  pending: *count
+                  goals: {type: boolean}
+                  version: *text
+        default: *error
+
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: The tenant's figures, for Prometheus
+      responses:
+        "200": {description: The text format., content: {text/plain: {schema: *text}}}
+        default: *error
+
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether the server takes work
+      security: []
+      responses:
+        "200":
+          description: It does.
+          content: {application/json: {schema: {type: object, properties: {status: {const: ok}}}}}
+        "503": {$ref: "#/components/responses/Error", description: It is stopping.}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: From `wfrun token create`.}
+  responses:
+    Error:
+      description: >-
+        400 a malformed request or a bad input, 401 no good token, 403 a missing scope, 404 no such
+        thing, 409 a conflict, 413 too large, 429 past a limit, 500 a broken workflow file or state,
+        503 stopping.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties: {error: *fault, diagnostics: {type: array, items: {type: object}}}
+  schemas:
+    Status: {enum: [running, waiting, succeeded, partial, failed, interrupted, cancelled]}
+    Fault:
+      type: object
+      required: [kind, message]
+      properties: {kind: *text, message: *text, hint: *maybe_text, step: *text}
+    Request:
+      type: object
+      required: [id, run, kind, step, tool, args, created]
+      properties:
+        id: *text
+        run: *text
+        kind: {enum: [approval, question, in_doubt, budget]}
+        step: *maybe_text
+        tool: *maybe_text
+        args: {type: [object, "null"]}
+        message: {type: string, description: "The question, or why a person is needed."}
+        risk: *risk
+        action: {description: The command or HTTP request that would run.}
+        files: {type: array, description: The files that the arguments name., items: {type: object}}
+        schema: {description: The JSON Schema of `value`.}
+        created: *time
+        decision: *text
+        by: *text
+    Run:
+      type: object
+      required: [run, workflow, status, outputs, error, steps, pending, usage]
+      properties:
+        run: *text
+        workflow: *text
+        status: *status
+        queued: *queued
+        inputs: {type: object}
+        outputs: {type: object}
+        error: {oneOf: [{type: "null"}, *fault]}
+        pending: *requests
+        created: *time
+        updated: *time
+        steps:
+          type: array
+          items:
+            type: object
+            required: [id, kind, status, attempts, decided_by]
+            properties:
+              id: *text
+              kind: *text
+              tool: *text
+              status: *text
+              attempts: *count
+              decided_by: {enum: [author, model, fallback, person]}
+              summary: *text
+              output: {}
+              error: *fault
+              started: *time
+              ms: *count
+        usage:
+          type: object
+          properties:
+            model_calls: *count
+            input_tokens: *count
+            output_tokens: *count
+            tool_calls: *count
+        artifacts:
+          type: array
+          items: {type: object, properties: {path: *text, step: *text, bytes: *count}}
