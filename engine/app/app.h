@@ -112,7 +112,8 @@ const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
 
 /* {run, workflow, status, outputs, error, steps, pending, usage, inputs, created, updated,
  * artifacts, owner?, rollback?, call? (the tool, of a run that is one call)}.
- *   queued: there, and true, for a running run that waits for its turn in a server
+ *   served: there, and true, when a live server carries the run on; and queued, likewise, when it
+ *           is running but waits for its turn
  *   error: null, or {kind, message, hint, step?, file?, line?, col?}
  *   steps: [{id (its path), kind, tool?, status, attempts, decided_by, summary?, error?, started,
  *           ms, items?: {done, failed, waiting, total}}], in the order in which they started.

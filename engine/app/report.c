@@ -63,6 +63,7 @@ const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena,
         {"created", wf_string(arena, wf_format_time(arena, run.created_ms))},
         {"updated", wf_string(arena, wf_format_time(arena, run.updated_ms))},
         {"artifacts", artifacts}, {"queued", running && !owner ? wf_bool(true) : NULL},
+        {"served", run.served && wf_server_is_present(journal) ? wf_bool(true) : NULL},
         {"owner", owner ? wf_int(arena, owner) : NULL},
         {"rollback", wf_string(arena, run.rollback)},
         {"call", wf_get(wf_get(run.definition, "target"), "call")});

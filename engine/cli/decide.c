@@ -47,8 +47,11 @@ static void put_continuations(struct wf_page *page, struct wf_cli *cli,
         if (!report)
             continue;
         const size_t left = wf_count(wf_get(report, "pending"));
-        wf_page_label(page, WF_ACCENT, "Continue");
-        wf_page_command(page, wf_continue_command(cli, report),
+        const bool goes_on = wf_get(report, "served") != NULL;
+        wf_page_label(page, WF_ACCENT, goes_on ? "Follow" : "Continue");
+        wf_page_command(page,
+                        goes_on ? wf_cli_command(cli, "logs", wf_field(report, "run"), "--follow")
+                                : wf_continue_command(cli, report),
                         left ? wf_format(cli->arena, "%zu still pending", left) : NULL);
     }
 }

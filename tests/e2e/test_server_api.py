@@ -23,7 +23,7 @@ FILES = """
           ln -s /etc/hostname link.txt
     steps:
       - {id: read, tool: file.read, with: {path: "${{ inputs.path }}"}}
-      - {id: publish, tool: publish, with: {text: "${{ steps.read.output.text }}"}}
+      - {id: publish, tool: publish, with: {text: "${{ steps.read.output.content }}"}}
 """
 
 
@@ -53,7 +53,8 @@ def test_a_run_is_posted_approved_and_read_as_the_command_line_shows_it(wf, serv
     assert client.decide(request, "approve").json["by"] == "owner (token t1)"
     report = client.settled("r1")
     assert report["outputs"] == {"said": 'a "b"; c'}
-    assert client.get("/v1/runs/r1?detail=true").json == wf.show("r1")
+    assert report == wf.show("r1")
+    assert client.get("/v1/runs/r1?detail=true").json["steps"][0]["output"] == 'a "b"; c'
     assert service.ledger() == ['a "b"; c']
     assert "already" in client.decide(request, "reject", 409).message
     assert [e["resumed"] for e in wf.events() if e["type"] == "run_started"] == [False, True]
@@ -178,7 +179,9 @@ def test_events_stream_across_a_wait_and_resume_from_an_id(wf, service):
         events += read_events(stream)
         assert stream.read() == b"\n"
     assert events == [*wf.events(), {"type": "end", "status": "succeeded"}]
-    with client.open("GET", "/v1/runs/r1/events", None, {"Last-Event-ID": events[2]["seq"]}) as rest:
+    with client.open(
+        "GET", "/v1/runs/r1/events", None, {"Last-Event-ID": events[2]["seq"]}
+    ) as rest:
         assert read_events(rest) == events[3:]
 
 

@@ -90,7 +90,9 @@ def test_tokens_are_stored_as_hashes_and_end_when_revoked_or_expired(wf, service
     wf("token", "revoke", leaked.token)
     assert "revoked" in ana.get("/v1/runs", 401).message
     assert "expired" in brief.get("/v1/runs", 401).message
-    assert [(token["name"], token["status"]) for token in wf("token", "list", "--json").json[:2]] == [
+    assert [
+        (token["name"], token["status"]) for token in wf("token", "list", "--json").json[:2]
+    ] == [
         ("owner", "active"),
         ("ana", "revoked"),
     ]
