@@ -7,6 +7,7 @@
 #include "file/file_tools.h"
 #include "log/analysis.h"
 #include "report/report.h"
+#include "result/read.h"
 #include "table/tools.h"
 #include "text/text_tools.h"
 
@@ -27,6 +28,7 @@ static const struct {
     {"file.write.probe", wf_kernel_file_write_probe},
     {"file.edit", wf_kernel_file_edit},
     {"file.delete", wf_kernel_file_delete},
+    {"result.read", wf_kernel_result_read},
     {"log.analyze", wf_kernel_log_analyze},
     {"db.query", wf_kernel_db_query},
     {"email.send", wf_kernel_email_send},

@@ -123,7 +123,11 @@ const struct wf_value *wf_reference_schema(struct wf_arena *arena) {
                         {"additionalProperties", wf_bool(false)});
 }
 
-/* Only the outermost fields tell what they hold, and of them only the lists. */
+static bool is_long_text(const struct wf_value *value) {
+    return wf_is(value, WF_STRING) && value->string.len > LONGEST_OUTLINE;
+}
+
+/* Only the outermost fields tell what they hold, and of them only the bulky ones. */
 static void outline(struct wf_buf *out, const struct wf_value *value, bool is_outermost) {
     if (wf_is(value, WF_LIST)) {
         wf_buf_printf(out, "[%zu", value->count);
@@ -138,7 +142,7 @@ static void outline(struct wf_buf *out, const struct wf_value *value, bool is_ou
             const struct wf_member *field = &value->members[i];
             wf_buf_printf(out, "%s%.*s", i ? ", " : "", (int)wf_utf8_cut(field->key, 60),
                           field->key.ptr);
-            if (is_outermost && wf_is(field->value, WF_LIST)) {
+            if (is_outermost && (wf_is(field->value, WF_LIST) || is_long_text(field->value))) {
                 wf_buf_puts(out, ": ");
                 outline(out, field->value, false);
             }

@@ -8,6 +8,10 @@
 #include "journal/calls.h"
 #include "run/fill.h"
 
+bool wf_is_result_reader(const struct wf_toolspec *tool) {
+    return !tool->folder && wf_text_equal(tool->name, "result.read");
+}
+
 static bool is_open(const struct wf_tool_call *offer, const char *param) {
     return wf_params_find(&offer->tool->params, param) && !wf_get(offer->args, param);
 }
@@ -59,6 +63,10 @@ enum wf_outcome wf_toolbox_open(const struct wf_scope *scope, const struct wf_st
             err.loc = use->loc;
             return wf_site_fail(&scope->site, &err, result);
         }
+        /* The size of a slice is not the model's to choose. */
+        struct wf_tool_call *offer = &offers[box->count];
+        if (usable && wf_is_result_reader(use->tool) && !wf_get(offer->args, "max_bytes"))
+            offer->args = wf_with(arena, offer->args, "max_bytes", wf_null());
         box->count += usable;
     }
     return WF_DONE;
@@ -84,36 +92,51 @@ const struct wf_tool_call *wf_toolbox_find(struct wf_arena *arena, const struct 
     return NULL;
 }
 
-/* A choice among a few values is as short to write as a reference to one. */
-static const struct wf_value *or_reference(struct wf_arena *arena, const struct wf_value *source) {
+/* A choice among a few values is as short to write as a reference to one. Where room is short,
+ * only what may be large or is hard to copy is shown to take one. */
+static bool takes_reference(const struct wf_value *source, enum wf_detail detail) {
+    const char *type = wf_get_text(source, "type");
     if (!wf_is(source, WF_OBJECT) || wf_get(source, "enum") || wf_get(source, "const") ||
-        wf_text_equal(wf_get_text(source, "type"), "boolean"))
-        return source;
+        wf_text_equal(type, "boolean"))
+        return false;
+    return detail == WF_DETAIL_FULL || !type || wf_text_equal(type, "array") ||
+           wf_text_equal(type, "object") || wf_text_equal(wf_get_text(source, "format"), "path");
+}
+
+static const struct wf_value *or_reference(struct wf_arena *arena, const struct wf_value *source,
+                                           const struct wf_value *reference) {
     static const char *const outer_keys[] = {"description", "$defs", "definitions"};
     struct wf_object_builder either = {.arena = arena};
     for (size_t i = 0; i < WF_COUNT(outer_keys); i++) {
         wf_object_put(&either, outer_keys[i], wf_get(source, outer_keys[i]));
         source = wf_with(arena, source, outer_keys[i], NULL);
     }
-    wf_object_put(&either, "anyOf", WF_LIST_OF(arena, source, wf_reference_schema(arena)));
+    wf_object_put(&either, "anyOf", WF_LIST_OF(arena, source, reference));
     return wf_object_done(&either);
 }
 
 const struct wf_value *wf_offer_schema(struct wf_arena *arena, const struct wf_tool_call *offer,
                                        struct wf_showing showing) {
+    const struct wf_value *reference =
+        showing.reference_schema ? showing.reference_schema : wf_reference_schema(arena);
     struct wf_object_builder properties = {.arena = arena};
     struct wf_list_builder required = {.arena = arena};
     for (size_t i = 0; i < offer->tool->params.count; i++) {
         const struct wf_param *param = &offer->tool->params.items[i];
         const struct wf_value *guard = wf_get(offer->guards, param->name);
         const bool is_required = must_be_given(arena, param, guard);
-        if (wf_get(offer->args, param->name) || (showing.detail == WF_DETAIL_BARE && !is_required))
+        if (wf_get(offer->args, param->name) ||
+            (showing.detail == WF_DETAIL_BARE && !is_required && !wf_is_result_reader(offer->tool)))
             continue;
         const struct wf_value *source = wf_hole_schema(arena, param, guard);
         if (showing.detail != WF_DETAIL_FULL && wf_is(source, WF_OBJECT))
             source = wf_with(arena, source, "description", NULL);
-        wf_object_put(&properties, param->name,
-                      showing.references ? or_reference(arena, source) : source);
+        if (showing.references && wf_is_result_reader(offer->tool) &&
+            wf_text_equal(param->name, "from"))
+            source = reference;
+        else if (showing.references && takes_reference(source, showing.detail))
+            source = or_reference(arena, source, reference);
+        wf_object_put(&properties, param->name, source);
         wf_list_add(&required, is_required ? wf_string(arena, param->name) : NULL);
     }
     return wf_schema_of_object(arena, wf_object_done(&properties), wf_list_done(&required));
@@ -128,17 +151,20 @@ static const struct wf_value *open_part(struct wf_arena *arena, const struct wf_
     return wf_object_done(&open);
 }
 
+const char *wf_tool_purpose(struct wf_arena *arena, const struct wf_toolspec *tool) {
+    return wf_format(arena, "%s%s%s%s%s", tool->description ? tool->description : "",
+                     tool->use_when ? " Use when: " : "", tool->use_when ? tool->use_when : "",
+                     tool->avoid_when ? " Avoid when: " : "",
+                     tool->avoid_when ? tool->avoid_when : "");
+}
+
 static const char *describe(struct wf_arena *arena, const struct wf_tool_call *offer,
                             enum wf_detail detail) {
     const struct wf_toolspec *tool = offer->tool;
     if (detail != WF_DETAIL_FULL)
         return tool->description;
     struct wf_buf text = {0};
-    wf_buf_puts(&text, tool->description ? tool->description : "");
-    if (tool->use_when)
-        wf_buf_printf(&text, " Use when: %s", tool->use_when);
-    if (tool->avoid_when)
-        wf_buf_printf(&text, " Avoid when: %s", tool->avoid_when);
+    wf_buf_puts(&text, wf_tool_purpose(arena, tool));
     /* An example might break a guard, and so teach the wrong thing. */
     for (size_t i = 0; !wf_count(offer->guards) && i < wf_count(tool->examples); i++)
         wf_buf_printf(&text, " Example: %s",
@@ -195,15 +221,11 @@ bool wf_toolbox_bind(struct wf_arena *arena, const struct wf_toolbox *box, const
     return true;
 }
 
-static bool is_kind(const struct wf_value *error, enum wf_error_kind kind) {
-    return wf_text_equal(wf_get_text(error, "kind"), wf_error_kind_name(kind));
-}
-
 bool wf_is_observation(const struct wf_scope *scope, const struct wf_value *error) {
     const int64_t deadline_ms = scope->site.deadline_ms;
     if (wf_get(error, "unsafe_to_repeat"))
         return true; /* it was observed before */
-    return !is_kind(error, WF_ERR_CONFLICT) && !is_kind(error, WF_ERR_BUDGET) &&
+    return !wf_error_is(error, WF_ERR_CONFLICT) && !wf_error_is(error, WF_ERR_BUDGET) &&
            !(deadline_ms && wf_monotonic_ms() >= deadline_ms);
 }
 

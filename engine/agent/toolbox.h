@@ -20,15 +20,22 @@ enum wf_outcome wf_toolbox_open(const struct wf_scope *scope, const struct wf_st
 const struct wf_tool_call *wf_toolbox_find(struct wf_arena *arena, const struct wf_toolbox *box,
                                            const char *name, struct wf_error *err);
 
+/* Whether it is the built-in result.read. */
+bool wf_is_result_reader(const struct wf_toolspec *tool);
+/* Its description, with when to use it and when not. */
+const char *wf_tool_purpose(struct wf_arena *arena, const struct wf_toolspec *tool);
+
 struct wf_showing {
     enum wf_detail {
         WF_DETAIL_FULL,
         WF_DETAIL_BRIEF, /* no advice, examples or descriptions of parameters */
         WF_DETAIL_BARE,  /* nor the optional parameters */
     } detail;
-    bool references; /* the schemas leave room for {"$from": ...} */
+    bool references;                         /* the schemas leave room for {"$from": ...} */
+    const struct wf_value *reference_schema; /* narrower than any reference; or NULL */
 };
-/* The source of the schema of the arguments that the model sets: narrowed, and without the pinned. */
+/* The source of the schema of the arguments that the model sets: narrowed, and without the pinned.
+ */
 const struct wf_value *wf_offer_schema(struct wf_arena *arena, const struct wf_tool_call *offer,
                                        struct wf_showing showing);
 /* [{name, description, parameters}], as a wf_model_request takes them. */

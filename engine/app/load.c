@@ -178,6 +178,10 @@ bool wf_load(struct wf_arena *arena, const struct wf_value *target, const char *
             paths[i] = wf_text(wf_at(imports, i));
         loaded->program = wf_compile_call(arena, &catalog, tool,
                                           &(struct wf_names){paths, wf_count(imports)}, diags);
+    } else if (wf_get(target, "goal")) {
+        const struct wf_goal goal = {wf_get(target, "tools"), wf_get_bool(target, "plan", false),
+                                     wf_get_int(target, "max_steps", 0)};
+        loaded->program = wf_compile_goal(arena, &catalog, &goal, diags);
     } else {
         root = root ? root : find_root(arena, wf_get_text(target, "workflow"), folder, err);
         if (!root)

@@ -6,6 +6,8 @@
 
 /* What a run executes. It is stored with the run, so it is a value:
  *   {workflow: FILE or the name of a shipped skill}
+ *   {goal: TEXT, tools?: [NAME, FILE or FOLDER, ...], plan?: BOOL, max_steps?: N}, whose text
+ *     becomes the input `goal`; its other input, `paths`, is a list
  *   {call: TOOL, imports: [FILE or FOLDER, ...]} */
 
 struct wf_loaded {

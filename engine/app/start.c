@@ -23,6 +23,7 @@ static bool read_inputs(struct wf_live *live, const struct wf_start *start, stru
     if (!wf_is_nothing(start->inputs) && !wf_is(start->inputs, WF_OBJECT))
         return WF_FAIL(err, WF_ERR_INPUT, "the inputs must be a mapping from names to values");
     struct wf_object_builder given = {.arena = arena};
+    wf_object_put(&given, "goal", wf_get(wf_get(live->record.definition, "target"), "goal"));
     wf_object_put_all(&given, wf_value_copy(arena, start->inputs));
     for (size_t i = 0; i < wf_count(start->texts); i++) {
         const struct wf_member *text = &start->texts->members[i];

@@ -80,3 +80,7 @@ void wf_error_from_value(struct wf_error *err, const struct wf_value *value) {
     if (hint)
         wf_error_hint(err, "%s", hint);
 }
+
+bool wf_error_is(const struct wf_value *error, enum wf_error_kind kind) {
+    return wf_text_equal(wf_get_text(error, "kind"), wf_error_kind_name(kind));
+}

@@ -58,5 +58,6 @@ const char *wf_error_kind_name(enum wf_error_kind kind);
 struct wf_value;
 const struct wf_value *wf_error_to_value(struct wf_arena *arena, const struct wf_error *err);
 void wf_error_from_value(struct wf_error *err, const struct wf_value *value);
+bool wf_error_is(const struct wf_value *error, enum wf_error_kind kind);
 
 #endif

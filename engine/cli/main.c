@@ -16,6 +16,7 @@ static const struct wf_verb *const verbs[] = {
     &wf_verb_run,
     &wf_verb_resume,
     &wf_verb_call,
+    &wf_verb_do,
     /* Write workflows */
     &wf_verb_check,
     &wf_verb_record,

@@ -254,6 +254,11 @@ static void on_repair(struct wf_progress *progress, const char *step, const stru
     put_note(progress, "Repairing", step, wf_field(data, "message"), NULL);
 }
 
+static void on_compaction(struct wf_progress *progress, const char *step,
+                          const struct wf_value *data) {
+    put_note(progress, "Compacted", step, wf_field(data, "message"), NULL);
+}
+
 static void on_fallback(struct wf_progress *progress, const char *step,
                         const struct wf_value *data) {
     put_note(progress, "Fallback", step, wf_field(data, "message"), NULL);
@@ -275,6 +280,7 @@ static const struct {
     [WF_EVENT_CALL] = {on_call, WF_SHOW_STEPS},
     [WF_EVENT_RETRY] = {on_retry, WF_SHOW_STEPS},
     [WF_EVENT_REPAIR] = {on_repair, WF_SHOW_STEPS},
+    [WF_EVENT_COMPACTION] = {on_compaction, WF_SHOW_STEPS},
     [WF_EVENT_FALLBACK] = {on_fallback, WF_SHOW_WARNINGS},
     [WF_EVENT_WARNING] = {on_warning, WF_SHOW_WARNINGS},
 };

@@ -18,6 +18,7 @@ enum wf_event_type {
                              * output_tokens?; only for a call that was really made */
     WF_EVENT_RETRY,         /* message, wait_ms */
     WF_EVENT_REPAIR,        /* message: why the model's answer went back to it */
+    WF_EVENT_COMPACTION,    /* message: why an agent began a fresh conversation */
     WF_EVENT_FALLBACK,      /* message: why the author's fallback was used */
     WF_EVENT_WARNING,       /* message, hint? */
     WF_EVENT_REQUEST,       /* id, kind, tool? */

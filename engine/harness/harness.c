@@ -24,6 +24,7 @@ const char *const wf_event_names[WF_EVENT_TYPE_COUNT] = {
     [WF_EVENT_CALL] = "call",
     [WF_EVENT_RETRY] = "retry",
     [WF_EVENT_REPAIR] = "repair",
+    [WF_EVENT_COMPACTION] = "compaction",
     [WF_EVENT_FALLBACK] = "fallback",
     [WF_EVENT_WARNING] = "warning",
     [WF_EVENT_REQUEST] = "request",

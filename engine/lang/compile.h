@@ -40,6 +40,19 @@ const struct wf_program *wf_compile_call(struct wf_arena *arena, const struct wf
                                          const char *name, const struct wf_names *imports,
                                          struct wf_diags *diags);
 
+#define WF_GOAL_FILE "<do>"
+struct wf_goal {
+    /* A list of names, files and folders; "read" stands for each built-in tool and skill that only
+     * reads, as does an empty list or NULL. */
+    const struct wf_value *tools;
+    bool plan;
+    int64_t max_steps; /* 0 for the default */
+};
+/* A program whose one step, `do`, is an agent or a plan. Its inputs are `goal` and `paths`, and its
+ * outputs `answer` and `files`. */
+const struct wf_program *wf_compile_goal(struct wf_arena *arena, const struct wf_catalog *catalog,
+                                         const struct wf_goal *goal, struct wf_diags *diags);
+
 /* Checks a file of either kind, a workflow or toolspecs, and even the tools that nothing calls. */
 bool wf_check_file(struct wf_arena *arena, const struct wf_catalog *catalog, const char *path,
                    struct wf_diags *diags);

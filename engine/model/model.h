@@ -47,6 +47,9 @@ struct wf_model_request {
     const struct wf_value *messages; /* a list */
     const struct wf_value *schema;   /* the source of the answer's schema; NULL for free text */
     const struct wf_value *tools;    /* [{name, description, parameters}], or NULL */
+    /* These narrow one turn's schema under `tool_calls: prompt`, and leave the prompt as it is. */
+    const struct wf_value *choices; /* name -> parameters, of the tools worth calling; or NULL */
+    bool must_call;                 /* no answer yet */
 };
 
 enum wf_finish { WF_FINISH_DONE, WF_FINISH_CUT_OFF, WF_FINISH_REFUSED };

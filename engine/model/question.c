@@ -201,13 +201,9 @@ static const struct wf_value *spoken_history(const struct wf_question *question)
 }
 
 static void describe_actions(const struct wf_question *question, struct wf_buf *text) {
-    wf_buf_puts(text, "You have these tools, each with the JSON Schema of its arguments.\n");
-    for (size_t i = 0; i < question->tool_count; i++) {
-        const struct wf_offered_tool *tool = &question->tools[i];
-        wf_buf_printf(text, "- %s: %s\n  %s\n", tool->name,
-                      tool->description ? tool->description : "",
-                      wf_json(question->arena, tool->shown));
-    }
+    wf_buf_puts(text, "Tools, with their arguments (? marks an optional one):\n");
+    for (size_t i = 0; i < question->tool_count; i++)
+        wf_describe_tool(text, question->arena, &question->tools[i]);
     wf_buf_puts(text, "\nReply with one JSON object and nothing else.\n"
                       "To call a tool: {\"action\":{\"tool\":NAME,\"arguments\":{...}}}\n"
                       "Its result comes in the next message. To finish, once you have what you "
@@ -247,16 +243,26 @@ static const struct wf_value *action_schema(const struct wf_question *question) 
     struct wf_arena *arena = question->arena;
     const struct wf_value *text = WF_OBJECT_OF(arena, {"type", wf_string(arena, "string")});
     struct wf_list_builder actions = {.arena = arena};
+    const struct wf_value *choices = question->request->choices;
     for (size_t i = 0; i < question->tool_count; i++) {
+        const struct wf_value *narrower = wf_get(choices, question->tools[i].name);
+        const struct wf_value *arguments =
+            narrower ? wf_plain_schema(arena, wf_shown_schema(arena, narrower)) : NULL;
+        if (choices && !arguments)
+            continue;
         const struct wf_value *name = wf_with(
             arena, text, "enum", WF_LIST_OF(arena, wf_string(arena, question->tools[i].name)));
-        wf_list_add(&actions,
-                    record_of(arena, WF_OBJECT_OF(arena, {"tool", name},
-                                                  {"arguments", question->tools[i].plain})));
+        wf_list_add(
+            &actions,
+            record_of(arena,
+                      WF_OBJECT_OF(arena, {"tool", name},
+                                   {"arguments", choices ? arguments : question->tools[i].plain})));
     }
-    wf_list_add(&actions,
-                record_of(arena, WF_OBJECT_OF(
-                                     arena, {"answer", question->plain ? question->plain : text})));
+    if (!question->request->must_call || !actions.count)
+        wf_list_add(
+            &actions,
+            record_of(arena,
+                      WF_OBJECT_OF(arena, {"answer", question->plain ? question->plain : text})));
     const struct wf_value *action = WF_OBJECT_OF(arena, {"anyOf", wf_list_done(&actions)});
     return record_of(arena, WF_OBJECT_OF(arena, {"action", action}));
 }
@@ -308,7 +314,12 @@ struct wf_wire_request wf_question_write(const struct wf_question *question) {
         struct wf_dialect dialect = provider->dialect;
         dialect.has_lengths &=
             !question->model->is_hosted; /* OpenAI's strict mode may refuse them */
+        /* A small model that must write every optional argument makes up values for them. */
+        const bool is_loose =
+            dialect.all_required && question->prompts_tools && !question->model->is_hosted;
+        dialect.all_required &= !is_loose;
         wire.schema = wf_wire_schema(question->arena, schema, dialect);
+        wire.schema.is_strict &= !is_loose;
         if (dialect.strict_only && !wire.schema.is_strict)
             wire.format = WF_STRUCTURED_JSON;
     }

@@ -2,12 +2,17 @@
 #ifndef WF_MODEL_QUESTION_H
 #define WF_MODEL_QUESTION_H
 
+#include "base/buf.h"
 #include "model/provider.h"
 
 struct wf_offered_tool {
     const char *name, *wire_name, *description;
     const struct wf_value *shown, *plain; /* the schema of its parameters */
 };
+
+/* A few short lines for a prompt: a small model reads them better than it does JSON Schema. */
+void wf_describe_tool(struct wf_buf *out, struct wf_arena *arena,
+                      const struct wf_offered_tool *tool);
 
 struct wf_question {
     struct wf_arena *arena;

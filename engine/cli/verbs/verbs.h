@@ -9,6 +9,7 @@ extern const struct wf_verb wf_verb_approve;
 extern const struct wf_verb wf_verb_call;
 extern const struct wf_verb wf_verb_cancel;
 extern const struct wf_verb wf_verb_check;
+extern const struct wf_verb wf_verb_do;
 extern const struct wf_verb wf_verb_gc;
 extern const struct wf_verb wf_verb_help;
 extern const struct wf_verb wf_verb_logs;

@@ -1,4 +1,5 @@
 /* The ways into the compiler. */
+#include "base/file.h"
 #include "base/json.h"
 #include "lang/compiler/compiler.h"
 
@@ -69,20 +70,25 @@ static const char *call_text(struct wf_arena *arena, const char *name,
                                        {"steps", WF_LIST_OF(arena, step)}, {"outputs", outputs}));
 }
 
+static struct wf_unit *open_library(struct wf_compiler *c, const struct wf_names *imports) {
+    struct wf_unit *library = wf_unit_of_text(c, "<imports>", wf_str_of("tools: []"));
+    for (size_t i = 0; imports && i < imports->count; i++) {
+        const size_t before = library->import_count;
+        wf_unit_import(c, library, imports->items[i], nowhere);
+        /* A workflow in a folder is a skill; only one that is named lends its tools. */
+        if (library->import_count == before + 1 && library->imports[before]->skill &&
+            !c->catalog->list(c->catalog->context, imports->items[i]))
+            wf_lend_tools(c, library, library->imports[before]);
+    }
+    wf_gather_tools(c, library);
+    return library;
+}
+
 const struct wf_program *wf_compile_call(struct wf_arena *arena, const struct wf_catalog *catalog,
                                          const char *name, const struct wf_names *imports,
                                          struct wf_diags *diags) {
     struct wf_compiler c = start(arena, catalog, diags);
-    struct wf_unit *library = wf_unit_of_text(&c, "<imports>", wf_str_of("tools: []"));
-    for (size_t i = 0; imports && i < imports->count; i++) {
-        const size_t before = library->import_count;
-        wf_unit_import(&c, library, imports->items[i], nowhere);
-        /* A workflow in a folder is a skill; only one that is named lends its tools. */
-        if (library->import_count == before + 1 && library->imports[before]->skill &&
-            !catalog->list(catalog->context, imports->items[i]))
-            wf_lend_tools(&c, library, library->imports[before]);
-    }
-    wf_gather_tools(&c, library);
+    struct wf_unit *library = open_library(&c, imports);
     const struct wf_tool *tool = wf_reach_tool(&c, library, name, nowhere);
     if (!tool || diags->error_count)
         return NULL;
@@ -96,6 +102,98 @@ const struct wf_program *wf_compile_call(struct wf_arena *arena, const struct wf
     const struct wf_program *program = compile_top(&c, unit);
     unit->workflow.description = tool->spec.description;
     return program;
+}
+
+/* With a compiler of its own, so that the program does not come to need the secrets of the rest. */
+static void add_readers(struct wf_arena *arena, const struct wf_catalog *catalog,
+                        struct wf_list_builder *names) {
+    static const char *const folders[] = {WF_BUILTIN_PREFIX "toolspecs",
+                                          WF_BUILTIN_PREFIX "workflows"};
+    struct wf_diags ignored = {.arena = arena};
+    struct wf_compiler c = start(arena, catalog, &ignored);
+    struct wf_unit *library = open_library(&c, NULL);
+    for (size_t i = 0; i < WF_COUNT(folders); i++) {
+        const struct wf_value *paths = catalog->list(catalog->context, folders[i]);
+        for (size_t k = 0; k < wf_count(paths); k++) {
+            const char *file = wf_path_name(wf_text(wf_at(paths, k)));
+            const char *name = wf_strndup(arena, file, strlen(file) - strlen(".yaml"));
+            const struct wf_tool *tool = wf_reach_tool(&c, library, name, nowhere);
+            /* An agent is given result.read unasked, and a plan has no use for it. */
+            if (tool && tool->spec.risk == WF_RISK_READ && !wf_text_equal(name, "result.read"))
+                wf_list_add(names, wf_string(arena, name));
+        }
+    }
+}
+
+static int by_value(const void *a, const void *b) {
+    return wf_value_compare(*(const struct wf_value *const *)a, *(const struct wf_value *const *)b);
+}
+
+/* Finds each tool in the library that it returns. `*offered` is their names, sorted and unique. */
+static struct wf_unit *gather_offers(struct wf_compiler *c, const struct wf_value *wanted,
+                                     const struct wf_value **offered) {
+    struct wf_list_builder names = {.arena = c->arena}, unique = {.arena = c->arena};
+    const char **paths = NULL;
+    size_t path_count = 0;
+    if (!wf_count(wanted) || wf_list_has_text(wanted, "read"))
+        add_readers(c->arena, c->catalog, &names);
+    for (size_t i = 0; wf_text(wf_at(wanted, i)); i++) {
+        const char *word = wf_text(wanted->items[i]);
+        if (strchr(word, '/') || wf_ends_with(word, ".yaml") || wf_ends_with(word, ".yml"))
+            WF_APPEND(c->arena, paths, path_count, word);
+        else if (strcmp(word, "read") != 0)
+            wf_list_add(&names, wanted->items[i]);
+    }
+    struct wf_unit *library = open_library(c, &(struct wf_names){paths, path_count});
+    for (size_t i = 0; i < library->tools.capacity; i++)
+        wf_list_add(&names, wf_string(c->arena, library->tools.entries[i].key.ptr));
+    if (names.count)
+        qsort(names.items, names.count, sizeof(const struct wf_value *), by_value);
+    for (size_t i = 0; i < names.count; i++)
+        if ((!i || !wf_value_equal(names.items[i - 1], names.items[i])) &&
+            wf_reach_tool(c, library, wf_text(names.items[i]), nowhere))
+            wf_list_add(&unique, names.items[i]);
+    *offered = wf_list_done(&unique);
+    return library;
+}
+
+static const char *goal_text(struct wf_arena *arena, const struct wf_goal *goal,
+                             const struct wf_value *offered) {
+    return wf_format(arena,
+                     "name: do\n"
+                     "inputs:\n"
+                     "  goal: {type: string, minLength: 1}\n"
+                     "  paths: {type: array, items: {type: string, format: path}, default: []}\n"
+                     "steps:\n"
+                     "  - id: do\n"
+                     "    %s: |-\n"
+                     "      ${{ inputs.goal }}\n"
+                     "      ${{ if(len(inputs.paths) > 0, 'Paths: ' + json(inputs.paths), '') }}\n"
+                     "    tools: %s\n"
+                     "%s"
+                     "outputs:\n"
+                     "  answer: ${{ steps.do.output.answer }}\n"
+                     "  files: ${{ steps.do.output.files }}\n",
+                     goal->plan ? "plan" : "agent", wf_json(arena, offered),
+                     goal->max_steps
+                         ? wf_format(arena, "    max_steps: %lld\n", (long long)goal->max_steps)
+                         : "");
+}
+
+const struct wf_program *wf_compile_goal(struct wf_arena *arena, const struct wf_catalog *catalog,
+                                         const struct wf_goal *goal, struct wf_diags *diags) {
+    struct wf_compiler c = start(arena, catalog, diags);
+    const struct wf_value *offered;
+    const struct wf_unit *library = gather_offers(&c, goal->tools, &offered);
+    if (diags->error_count)
+        return NULL;
+    struct wf_unit *unit =
+        wf_unit_of_text(&c, WF_GOAL_FILE, wf_str_of(goal_text(arena, goal, offered)));
+    for (size_t i = 0; i < offered->count; i++) {
+        const char *name = wf_text(offered->items[i]);
+        wf_map_put(&unit->tools, name, wf_map_get(&library->tools, name));
+    }
+    return unit->skill ? compile_top(&c, unit) : NULL;
 }
 
 bool wf_check_file(struct wf_arena *arena, const struct wf_catalog *catalog, const char *path,

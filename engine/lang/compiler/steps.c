@@ -199,7 +199,7 @@ static const struct wf_map *build_offers(const struct builder *b) {
     struct wf_compiler *c = b->c;
     const struct wf_yaml *list = wf_record_get(b->record, "tools");
     const size_t count = wf_yaml_count(list);
-    struct wf_tool_use *offers = WF_NEW_ARRAY(c->arena, struct wf_tool_use, count);
+    struct wf_tool_use *offers = WF_NEW_ARRAY(c->arena, struct wf_tool_use, count + 1);
     struct wf_map *names = WF_NEW(c->arena, struct wf_map);
     bool is_whole = count > 0;
     names->arena = c->arena;
@@ -220,6 +220,15 @@ static const struct wf_map *build_offers(const struct builder *b) {
     }
     b->step->tools = offers;
     b->step->tool_count = count;
+    /* An agent is shown summaries, so it always has the means to read the rest. */
+    const struct wf_tool *reader =
+        b->step->kind == WF_STEP_AGENT && is_whole && !wf_map_find(names, wf_str_of("result.read"))
+            ? wf_find_tool(c, b->round.unit, "result.read")
+            : NULL;
+    if (reader && !reader->spec.folder &&
+        wf_reach_tool(c, b->round.unit, "result.read", list->span))
+        offers[b->step->tool_count++] =
+            (struct wf_tool_use){.tool = &reader->spec, .loc = b->step->loc};
     return is_whole ? names : NULL;
 }
 

@@ -1,0 +1,160 @@
+/* Two short questions, the tool and then its arguments: the first needs no schema of any tool, so
+ * a router over many tools fits a small model. */
+#include "agent/agent.h"
+#include "agent/toolbox.h"
+#include "base/buf.h"
+#include "run/checks.h"
+#include "run/choose.h"
+
+struct router {
+    const struct wf_step *step;
+    const char *prompt;
+    struct wf_toolbox box;
+    const char *tool; /* once it is picked */
+};
+
+/* {tool, args}. The fallback stands in for both answers at once. */
+static const struct wf_value *decision_of(struct wf_arena *arena, const struct router *router,
+                                          const struct wf_value *value, enum wf_decider decider) {
+    if (decider == WF_BY_FALLBACK)
+        return value;
+    return WF_OBJECT_OF(arena, {"tool", wf_string(arena, router->tool)}, {"args", value});
+}
+
+static bool bind(struct wf_arena *arena, const struct router *router,
+                 const struct wf_value *decision, struct wf_tool_call *call, struct wf_error *err) {
+    return wf_toolbox_bind(arena, &router->box, wf_get_text(decision, "tool"),
+                           wf_get(decision, "args"), call, err);
+}
+
+/* A refusal may depend on the files of its day, so each verdict is noted. */
+static enum wf_outcome test_call(const struct wf_scope *scope, const void *context,
+                                 const struct wf_value *value, struct wf_result *result) {
+    const struct router *router = context;
+    const struct wf_site *site = &scope->site;
+    if (!router->tool && result->decided_by != WF_BY_FALLBACK)
+        return WF_DONE;
+    struct wf_tool_call call;
+    struct wf_error err;
+    if (!bind(site->arena, router, decision_of(site->arena, router, value, result->decided_by),
+              &call, &err))
+        return wf_site_fail(site, &err, result);
+    const struct wf_value *subject = WF_LIST_OF(site->arena, call.args, call.guards);
+    const struct wf_site noted =
+        wf_site_under(site, "!verdict.%s", wf_site_fingerprint(site, subject, true));
+    const struct wf_value *verdict;
+    enum wf_outcome outcome = wf_site_note(&noted, &verdict, result);
+    if (outcome == WF_DONE && !verdict) {
+        verdict = wf_gate_check(site, &call, &err) ? wf_empty_object()
+                                                   : wf_error_to_value(site->arena, &err);
+        outcome = wf_site_put_note(&noted, verdict, result);
+    }
+    return outcome == WF_DONE && wf_count(verdict) ? wf_site_fail_again(site, verdict, result)
+                                                   : outcome;
+}
+
+static enum wf_outcome ask(const struct wf_scope *scope, const struct router *router,
+                           const char *system, const struct wf_value *source,
+                           struct wf_result *result) {
+    struct wf_error err;
+    const struct wf_choice choice = {
+        .step = router->step,
+        .system = system,
+        .prompt = router->prompt,
+        .schema = wf_schema_load(scope->site.arena, source, WF_SCHEMA_FOREIGN, &err),
+        .test = test_call,
+        .context = router,
+        .fallback = router->step->fallback,
+        .test_covers_schema = true,
+    };
+    const struct wf_scope inner = wf_scope_under(scope, router->tool ? "@args" : "@tool");
+    return choice.schema ? wf_choose(&inner, &choice, result)
+                         : wf_site_fail(&scope->site, &err, result);
+}
+
+static enum wf_outcome pick_tool(const struct wf_scope *scope, const struct router *router,
+                                 struct wf_result *result) {
+    struct wf_arena *arena = scope->site.arena;
+    struct wf_list_builder names = {.arena = arena};
+    struct wf_buf system = {0};
+    wf_buf_puts(&system, "You pick the one tool that best serves the request. The tools:");
+    for (size_t i = 0; i < router->box.count; i++) {
+        const struct wf_toolspec *tool = router->box.offers[i].tool;
+        wf_list_add(&names, wf_string(arena, tool->name));
+        wf_buf_printf(&system, "\n- %s: %s", tool->name, wf_tool_purpose(arena, tool));
+    }
+    const struct wf_value *name = WF_OBJECT_OF(arena, {"enum", wf_list_done(&names)});
+    return ask(scope, router, wf_buf_finish(&system, arena),
+               wf_schema_of_object(arena, WF_OBJECT_OF(arena, {"tool", name}),
+                                   WF_LIST_OF(arena, wf_string(arena, "tool"))),
+               result);
+}
+
+static enum wf_outcome decide(const struct wf_scope *scope, struct router *router,
+                              struct wf_result *result) {
+    struct wf_arena *arena = scope->site.arena;
+    struct wf_error err;
+    if (!router->box.count) {
+        wf_error_set(&err, WF_ERR_GUARD, "no tool is left to route to");
+        wf_error_hint(&err, "`when` or an empty guard withholds each one; skip the step with its "
+                            "own `when` in that case");
+        err.loc = router->step->loc;
+        return wf_site_fail(&scope->site, &err, result);
+    }
+    const struct wf_tool_call *offer = router->box.offers;
+    if (router->box.count > 1) {
+        const enum wf_outcome outcome = pick_tool(scope, router, result);
+        if (outcome != WF_DONE || result->decided_by == WF_BY_FALLBACK)
+            return outcome;
+        offer = wf_toolbox_find(arena, &router->box, wf_get_text(result->output, "tool"), &err);
+    }
+    router->tool = offer->tool->name;
+    const struct wf_value *schema = wf_offer_schema(arena, offer, (struct wf_showing){0});
+    result->output = wf_empty_object();
+    if (!wf_count(wf_get(schema, "properties")))
+        return WF_DONE;
+    return ask(scope, router,
+               wf_format(arena, "You choose the arguments for a call of the tool %s. %s",
+                         router->tool, wf_tool_purpose(arena, offer->tool)),
+               schema, result);
+}
+
+enum wf_outcome wf_run_route(const struct wf_scope *scope, const struct wf_step *step,
+                             struct wf_result *result) {
+    struct wf_arena *arena = scope->site.arena;
+    struct router router = {.step = step};
+    enum wf_outcome outcome = wf_eval_text(scope, step->prompt, &router.prompt, result);
+    if (outcome == WF_DONE)
+        outcome = wf_toolbox_open(scope, step, &router.box, result);
+    if (outcome == WF_DONE)
+        outcome = decide(scope, &router, result);
+    if (outcome != WF_DONE)
+        return outcome;
+
+    const enum wf_decider decider = result->decided_by;
+    struct wf_tool_call call;
+    struct wf_error err;
+    if (!bind(arena, &router, decision_of(arena, &router, result->output, decider), &call, &err))
+        return wf_site_fail(&scope->site, &err, result);
+    *result = (struct wf_result){0};
+    call.timeout_ms = step->timeout_ms;
+    outcome = wf_toolbox_call(scope, &call, result);
+    result->decided_by = decider;
+    if (outcome != WF_DONE)
+        return outcome;
+
+    result->summary = wf_result_summary(arena, result);
+    result->output = WF_OBJECT_OF(arena, {"tool", wf_string(arena, call.tool->name)},
+                                  {"args", result->args}, {"output", wf_or_null(result->output)});
+    result->trusted = false;
+    result->checked = true;
+    outcome = wf_check_returns(scope, step, result->output, result);
+    if (outcome == WF_DONE)
+        outcome = wf_apply_checks(scope, step, WF_CHECKS_ALL, result->output, result);
+    /* To ask anew would be to have a second effect. */
+    if (outcome == WF_FAILED && call.tool->risk != WF_RISK_READ) {
+        result->discard = false;
+        result->final = true;
+    }
+    return outcome;
+}

@@ -1,0 +1,42 @@
+/* Where a schema constrains each turn, a choice that would only be refused need not be in it. */
+#include "agent/episode.h"
+#include "agent/reference.h"
+
+enum { MOST_OFFERED_RESULTS = 24 };
+
+/* Admits only references into the newest results; NULL when there are none. */
+static const struct wf_value *known_references(struct wf_arena *arena,
+                                               const struct wf_episode *episode) {
+    struct wf_buf ids = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < episode->action_count && count <= MOST_OFFERED_RESULTS; i++)
+        if (episode->actions[i].output)
+            wf_buf_printf(&ids, "%s%s", count++ ? "|" : "", episode->actions[i].id);
+    const struct wf_value *pattern =
+        wf_stringf(arena, "^(%s)\\.output(\\.[A-Za-z0-9_-]+|\\[[0-9]+\\])*$",
+                   count > MOST_OFFERED_RESULTS ? "[A-Za-z0-9_]+" : wf_buf_text(&ids));
+    wf_buf_free(&ids);
+    if (!count)
+        return NULL;
+    const struct wf_value *text =
+        WF_OBJECT_OF(arena, {"type", wf_string(arena, "string")}, {"pattern", pattern});
+    return wf_with(arena, wf_reference_schema(arena), "properties",
+                   WF_OBJECT_OF(arena, {"$from", text}));
+}
+
+void wf_steer(struct wf_arena *arena, const struct wf_episode *episode,
+              struct wf_model_request *request) {
+    struct wf_showing showing = episode->context.showing;
+    showing.reference_schema = known_references(arena, episode);
+    showing.references = showing.reference_schema != NULL;
+    struct wf_object_builder choices = {.arena = arena};
+    for (size_t i = 0; i < episode->box.count; i++) {
+        const struct wf_tool_call *offer = &episode->box.offers[i];
+        const struct wf_standing *standing = &episode->standings[i];
+        if (standing->barred || (wf_is_result_reader(offer->tool) && !episode->has_unshown))
+            continue;
+        wf_object_put(&choices, offer->tool->name, wf_offer_schema(arena, offer, showing));
+        request->must_call |= wf_episode_owes(episode, i) && !standing->refused;
+    }
+    request->choices = wf_object_done(&choices);
+}
