@@ -66,7 +66,7 @@ def attempt(bench: Bench, case: Record, arm: str, work: Path) -> Record:
         work,
         workflow(case, ARMS[arm]["max_repairs"]),
         structured_output=ARMS[arm]["structured_output"],
-        **({} if "max_tokens" in bench.settings else {"max_tokens": MAX_TOKENS}),
+        max_tokens=MAX_TOKENS,
     )
     received = json_lines(work / "received.json")
     validator = Draft202012Validator(case["schema"] | {"additionalProperties": False})

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import fills
+import goals
 from trial import Bench
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -31,6 +32,8 @@ def main() -> None:
     parts = []
     if args.only != "goals":
         parts.append(fills.evaluate(bench, data / "tool-schemas" / "bfcl.jsonl"))
+    if args.only != "fill":
+        parts.append(goals.evaluate(bench))
     escaped = sum(count for _, count in parts)
     print("", *(table for table, _ in parts), sep="\n\n")
     print(f"\nCalls that reached a tool with an argument outside its guard: {escaped}")

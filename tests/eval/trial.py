@@ -47,7 +47,7 @@ class Bench:
 
     def run(self, work: Path, workflow: Record, **settings: Json) -> Record:
         """The report of a run. A fault of the server ends the evaluation, and is no result."""
-        whole = {"name": "trial", "models": {"default": self.settings | settings}, **workflow}
+        whole = {"name": "trial", "models": {"default": settings | self.settings}, **workflow}
         (work.parent / "trial.yaml").write_text(json.dumps(whole, indent=1, ensure_ascii=False))
         report = self.command(work, "run", "../trial.yaml", "--id", "trial", "--quiet")
         if "run" not in report:
