@@ -2,6 +2,9 @@
 FILES ?= $(sort $(shell find engine kernels tests -name '*.[ch]'))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
+# A quarter of the default paths for each function keeps the whole tree within a few minutes.
+ANALYZER_BUDGET ?= -Xclang -analyzer-config -Xclang max-nodes=50000
+
 .PHONY: format lint lint-setup test-sanitized
 format:
 	@clang-format -i $(FILES)
@@ -14,7 +17,7 @@ lint:
 	@printf '%s\n' $(filter %.c,$(FILES)) | xargs -r -P$(JOBS) -n8 \
 		$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only
 	@printf '%s\n' $(filter %.c,$(FILES)) | xargs -r -P$(JOBS) -I{} \
-		clang-tidy --quiet {} -- $(LANGUAGE) -fno-caret-diagnostics
+		clang-tidy --quiet {} -- $(LANGUAGE) -fno-caret-diagnostics $(ANALYZER_BUDGET)
 	@$(VENV)/bin/ruff check --quiet .
 	@$(VENV)/bin/ruff format --quiet --check .
 

@@ -75,7 +75,10 @@ static bool find_holes(struct wf_arena *arena, struct holes *holes, struct wf_er
             continue;
         }
         wf_object_put(&open, name, source);
-        if (param->required || param->default_value)
+        /* An author who narrows a parameter expects a value for it. */
+        const struct wf_value *guard = wf_get(holes->call.guards, name);
+        if (param->required || param->default_value ||
+            (guard && !wf_get_bool(guard, "optional", false)))
             wf_list_add(&required, wf_string(arena, name));
     }
     holes->call = wf_call_with(arena, &holes->call, wf_object_done(&settled));

@@ -222,3 +222,22 @@ def test_calls_at_once_do_not_overrun_a_budget_and_a_refusal_fails(wf, model):
     wf("reject", "r1.1")
     assert wf("resume", "--json", code=1).json["error"]["kind"] == "budget"
     assert len(model.requests) == 2
+
+
+@pytest.mark.parametrize("optional", [False, True])
+def test_a_narrowed_optional_parameter_needs_a_value_unless_the_narrowing_says_otherwise(
+    wf, model, optional
+):
+    model.script({}, {"column": "a"})
+    result = wf.flow(f"""
+        tools:
+          - name: pick
+            risk: read
+            params: {{column: {{type: string, optional: true}}}}
+            returns: {{}}
+            command: [cat]
+        steps:
+          - {{id: p, tool: pick, fill: {{column: {{enum: [a, b], optional: {optional}}}}}}}
+        outputs: {{args: "${{{{ steps.p.output }}}}"}}
+    """)
+    assert result.json == {"args": {} if optional else {"column": "a"}}

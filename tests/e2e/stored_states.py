@@ -1,0 +1,88 @@
+"""States that released versions wrote. Run this file to store one of today's format."""
+
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from driver import Wfrun
+from servers import ModelServer
+
+STATES = Path(__file__).with_name("states")
+FOLDER = "{working folder}"
+
+FLOW = """
+allow: [ledger]
+inputs: {id: integer}
+steps:
+  - {id: read, for_each: [a, a, b], tool: ledger.read, with: {line: "read ${{ item }}"}}
+  - {id: mood, llm: "Mood of ${{ steps.read.output }}?", returns: {enum: [calm, wild]}}
+  - id: sent
+    tool: ledger
+    fill: [line]
+    prompt: Write a line.
+    undo: {tool: ledger, with: {line: "unsend ${{ output }}"}}
+  - {id: name, ask: "Your name?"}
+  - {id: put, tool: ledger.put, with: {line: "${{ steps.name.output }} ${{ inputs.id }}"}}
+finally:
+  - {tool: ledger, with: {line: bye}}
+outputs:
+  all: ${{ [steps.read.output, steps.mood.output, steps.sent.output, steps.put.output] }}
+"""
+ID = 3544790567247868102
+
+
+def restore(wf, dump):
+    (wf.dir / ".wfrun").mkdir()
+    with closing(sqlite3.connect(wf.dir / ".wfrun/state.db")) as db:
+        db.executescript(dump.read_text().replace(FOLDER, str(wf.dir)))
+
+
+def make_runs(wf, model):
+    flow = (wf.workflow(FLOW), f"id={ID}")
+    for name in ("succeeded", "waiting"):
+        model.script("calm", {"line": "hello"})
+        wf(*flow, "--id", name, code=3)
+        wf("answer", f"{name}.1", "Ann")
+        wf("resume", name, code=3)
+    wf("approve", "succeeded.2")
+    wf("resume", "succeeded")
+    model.script("calm", {"line": "hello"})
+    wf.crash_at("hello", *flow, "--id", "killed")
+    wf("memory", "add", "Refunds need an order number", "--tag", "shop")
+
+
+def store():
+    with tempfile.TemporaryDirectory() as root, ModelServer() as model:
+        wf = Wfrun(Path(root))
+        wf.env.update(model.env)
+        make_runs(wf, model)
+        wf.close()
+        with closing(sqlite3.connect(wf.dir / ".wfrun/state.db")) as db:
+            names = ("application_id", "user_version")
+            stamps = {name: db.execute(f"PRAGMA {name}").fetchone()[0] for name in names}
+            lines = [f"PRAGMA {name} = {value};" for name, value in stamps.items()]
+            lines += dump(db)
+    with open(STATES / f"{stamps['user_version']}.sql", "x") as file:
+        file.write("\n".join(lines).replace(str(wf.dir), FOLDER) + "\n")
+
+
+def dump(db):
+    """A virtual table makes the tables behind it, so those only get their rows replaced."""
+    kinds = {row[1]: row[2] for row in db.execute("PRAGMA table_list")}
+    entries = db.execute("SELECT name, type, sql FROM sqlite_master WHERE sql NOT NULL").fetchall()
+    made = [entry for entry in entries if kinds.get(entry[0]) != "shadow"]
+    for name, kind, sql in made:
+        if kind != "trigger" and name != "sqlite_sequence":
+            yield f"{sql};"
+    for name, kind, _ in entries:
+        if kind == "table" and kinds[name] != "virtual":
+            columns = [f'quote("{row[1]}")' for row in db.execute(f"PRAGMA table_info({name})")]
+            yield f"DELETE FROM {name};"
+            for row in db.execute(f"SELECT {', '.join(columns)} FROM {name}"):
+                yield f"INSERT INTO {name} VALUES ({', '.join(row)});"
+    yield from (f"{sql};" for _, kind, sql in made if kind == "trigger")
+
+
+if __name__ == "__main__":
+    store()
