@@ -130,6 +130,9 @@ enum wf_format_result wf_format_upgrade(sqlite3 *db, const struct wf_format *for
         return WF_FORMAT_FOREIGN;
     if ((size_t)version > format->version)
         return WF_FORMAT_NEWER;
+    /* An empty file has nothing to roll back to, so its switch to the log needs no journal. */
+    if (application == 0 && !run(db, "PRAGMA journal_mode = MEMORY"))
+        return WF_FORMAT_FAILED;
     /* The last read makes the log exist, even just after the switch to it. */
     const bool ok = run(db, "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL") &&
                     ((size_t)version == format->version || migrate(db, format, (size_t)version)) &&
