@@ -146,7 +146,8 @@ static enum wf_outcome make(const struct turn *turn, struct attempt *attempt,
         wf_format(episode->arena, "%s@call.%s.%" PRId64, episode->scope->site.key, action->subject,
                   ++wf_map_entry(&episode->occurrences, wf_str_of(action->subject))->number);
     if (tool->skill)
-        scope.site.step = wf_format(scope.site.arena, "%s/%s", scope.site.step, action->id);
+        scope.site.step = wf_format(scope.site.arena, "%s/%s#%zu", scope.site.step, tool->name,
+                                    episode->action_count + 1);
     if (wf_is_result_reader(tool) && wf_is_nothing(wf_get(attempt->call.args, "max_bytes"))) {
         const size_t room = wf_context_observation_bytes(episode);
         attempt->call.args =

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from servers import Call
+
 # Each effect appends a line to ledger.txt and leaves a process behind for the keeper to end.
 TOOLS = """
 - name: send
@@ -104,6 +106,45 @@ def play_steps(request):
     return {"line": "open shop" if "not accepted" in request.text else "OPEN!"}
 
 
+AGENT = """
+name: job
+import: [tools.yaml, notify.yaml]
+allow: [send, send.probed]
+steps:
+  - {id: pick, route: greet the shop, tools: [look, send]}
+  - id: work
+    agent: close the shop
+    tools: [look, draw, broken, file.read, send, pay, notify]
+    must_call: [pay]
+outputs:
+  all:
+    - ${{ steps.pick.output }}
+    - ${{ steps.work.output.answer }}
+    - ${{ len(steps.work.output.files) }}
+"""
+
+
+def play_agent(request):
+    """A route; then an agent that meets failures, a refusal, an empty reply and an approval."""
+    text = request.text
+    if "tone for" in text:
+        return "warm"
+    if "greet the shop" in text:
+        return {"tool": "send"} if "tool" in request.schema["properties"] else {"line": "hello"}
+    if "sent pay 5" in text:
+        return "closed"
+    if "must succeed first" in text:
+        return [Call("notify", {"who": "ann"}), Call("pay", {"line": "pay 5"})]
+    if "reply was empty" in text:
+        return "closed too soon"
+    if "sent saw till" in text:
+        return ""
+    if seen := re.search(r"\[(\w+)\] saw till", text):
+        return Call("send", {"line": {"$from": f"{seen[1]}.output"}})
+    outside = Call("file.read", {"path": "../outside/x"})
+    return [Call("look", {"what": "till"}), Call("broken"), outside, Call("draw")]
+
+
 @dataclass
 class Job:
     workflow: str
@@ -112,4 +153,7 @@ class Job:
     effects: int
 
 
-JOBS = {"steps": Job(STEPS, play_steps, "partial", 11)}
+JOBS = {
+    "agent": Job(AGENT, play_agent, "succeeded", 5),
+    "steps": Job(STEPS, play_steps, "partial", 11),
+}

@@ -8,6 +8,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from places import ROOT
+from servers import Call
 
 
 @pytest.fixture(autouse=True)
@@ -102,3 +103,21 @@ def test_nightly_writes_its_digest_once_and_always_cleans_up(wf):
     assert "no logs" in wf(*command, "--id", "tuesday", "logs=nightly", code=1).stderr
     assert wf.lines("nightly/history.txt") == ["monday succeeded", "tuesday failed"]
     assert not wf.exists("nightly/in-progress")
+
+
+def test_route_runs_the_tool_that_the_model_picks_or_else_its_fallback(wf, model):
+    model.script({"tool": "sales.count"}, {"channel": "Web"})
+    sales = sum(",Web," in line for line in wf.lines("examples/data/sales.csv"))
+    assert wf("examples/route.yaml").json == {"tool": "sales.count", "count": sales}
+    alone = wf("examples/route.yaml", env={"WFRUN_MODEL": None})
+    assert alone.json == {"tool": "log.count", "count": errors_in(wf, "shop.log")}
+
+
+def test_agent_charts_the_log_and_waits_before_it_files(wf, model):
+    ticket = {"title": "Timeouts", "team": "db", "errors": {"$from": "c1_0.output.errors"}}
+    chart = Call("chart.render", {"rows": {"$from": "c1_0.output.trend"}})
+    model.script(Call("log.analyze"), [chart, Call("ticket.create", ticket)], "Filed T-1.")
+    wf("examples/agent.yaml", "--out", "out", code=3)
+    wf("approve", "r1.1")
+    assert wf("resume").json == {"answer": "Filed T-1.", "files": [str(wf.dir / "out/chart.svg")]}
+    assert tickets(wf) == [["T-1", "db", str(errors_in(wf, "shop.log")), "Timeouts"]]
