@@ -106,6 +106,15 @@ static bool takes_reference(const struct wf_value *source, enum wf_detail detail
 static const struct wf_value *or_reference(struct wf_arena *arena, const struct wf_value *source,
                                            const struct wf_value *reference) {
     static const char *const outer_keys[] = {"description", "$defs", "definitions"};
+    const struct wf_value *items = wf_get(source, "items"), *fields = wf_get(source, "properties");
+    if (items)
+        source = wf_with(arena, source, "items", or_reference(arena, items));
+    struct wf_object_builder widened = {.arena = arena};
+    for (size_t i = 0; wf_is(fields, WF_OBJECT) && i < fields->count; i++)
+        wf_object_put_n(&widened, fields->members[i].key,
+                        or_reference(arena, fields->members[i].value));
+    if (widened.count)
+        source = wf_with(arena, source, "properties", wf_object_done(&widened));
     struct wf_object_builder either = {.arena = arena};
     for (size_t i = 0; i < WF_COUNT(outer_keys); i++) {
         wf_object_put(&either, outer_keys[i], wf_get(source, outer_keys[i]));
