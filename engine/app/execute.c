@@ -1,5 +1,6 @@
 /* Wires the layers together for one execution of a run, and records how it ended. */
 #include "agent/agent.h"
+#include "agent/plan.h"
 #include "app/live.h"
 #include "base/file.h"
 #include "harness/stand_in.h"
@@ -15,7 +16,7 @@ enum { DEFAULT_JOBS = 8, WATCH_INTERVAL_MS = 100 };
 static wf_step_runner *const step_runners[WF_STEP_KIND_COUNT] = {
     [WF_STEP_TOOL] = wf_run_tool,   [WF_STEP_SET] = wf_run_set, [WF_STEP_GROUP] = wf_run_group,
     [WF_STEP_LLM] = wf_run_llm,     [WF_STEP_ASK] = wf_run_ask, [WF_STEP_ROUTE] = wf_run_route,
-    [WF_STEP_AGENT] = wf_run_agent,
+    [WF_STEP_AGENT] = wf_run_agent, [WF_STEP_PLAN] = wf_run_plan,
 };
 
 enum purpose { GO_ON, CANCEL, ROLL_BACK };

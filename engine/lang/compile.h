@@ -53,6 +53,18 @@ struct wf_goal {
 const struct wf_program *wf_compile_goal(struct wf_arena *arena, const struct wf_catalog *catalog,
                                          const struct wf_goal *goal, struct wf_diags *diags);
 
+/* A tool of a compiled program, with the parameters that some other steps may give it. One without
+ * a `source` stands for something that is no tool, and nothing is known of its output. */
+struct wf_lent_tool {
+    const struct wf_toolspec *tool;
+    struct wf_params params;
+};
+/* The steps of a workflow that was written while a program runs. It reads no file, and sees only
+ * `tools`. The steps' `call.tool` are copies, good for their names and risks alone. */
+const struct wf_block *wf_compile_steps(struct wf_arena *arena, struct wf_str yaml,
+                                        const struct wf_lent_tool *tools, size_t tool_count,
+                                        struct wf_diags *diags);
+
 /* Checks a file of either kind, a workflow or toolspecs, and even the tools that nothing calls. */
 bool wf_check_file(struct wf_arena *arena, const struct wf_catalog *catalog, const char *path,
                    struct wf_diags *diags);

@@ -196,6 +196,40 @@ const struct wf_program *wf_compile_goal(struct wf_arena *arena, const struct wf
     return unit->skill ? compile_top(&c, unit) : NULL;
 }
 
+static bool read_nothing(void *context, const char *path, struct wf_str *bytes,
+                         struct wf_error *err) {
+    (void)context, (void)bytes;
+    return WF_FAIL(err, WF_ERR_NOT_FOUND, "there is no '%s'", path);
+}
+
+static const struct wf_value *list_nothing(void *context, const char *path) {
+    (void)context, (void)path;
+    return NULL;
+}
+
+const struct wf_block *wf_compile_steps(struct wf_arena *arena, struct wf_str yaml,
+                                        const struct wf_lent_tool *tools, size_t tool_count,
+                                        struct wf_diags *diags) {
+    const struct wf_catalog catalog = {NULL, "/", read_nothing, list_nothing};
+    struct wf_compiler c = start(arena, &catalog, diags);
+    struct wf_unit *unit = wf_unit_of_text(&c, "<plan>", yaml);
+    if (!unit->skill)
+        return NULL;
+    for (size_t i = 0; i < tool_count; i++) {
+        const struct wf_toolspec *spec = tools[i].tool;
+        struct wf_tool *copy = WF_NEW(arena, struct wf_tool);
+        *copy = (struct wf_tool){.spec = *spec,
+                                 .unit = unit,
+                                 .progress = WF_COMPILED,
+                                 .output =
+                                     spec->source ? ((const struct wf_tool *)spec)->output : NULL};
+        copy->spec.params = tools[i].params;
+        wf_map_put(&unit->tools, spec->name, copy);
+    }
+    const struct wf_program *program = compile_top(&c, unit);
+    return program ? program->workflow->body : NULL;
+}
+
 bool wf_check_file(struct wf_arena *arena, const struct wf_catalog *catalog, const char *path,
                    struct wf_diags *diags) {
     struct wf_compiler c = start(arena, catalog, diags);

@@ -1,0 +1,90 @@
+/* Gets a plan from the model, once. */
+#include "agent/planner.h"
+
+enum wf_outcome wf_ask_to_fit(const struct wf_scope *scope, wf_detailed_asker *ask, void *context,
+                              struct wf_result *result) {
+    for (enum wf_detail detail = WF_DETAIL_FULL;; detail++) {
+        struct wf_scope own = wf_scope_under(scope, "~%d", (int)detail);
+        own.site.keep_failures |= detail != WF_DETAIL_BARE;
+        *result = (struct wf_result){0};
+        const enum wf_outcome outcome = ask(&own, detail, context, result);
+        if (outcome != WF_FAILED || detail == WF_DETAIL_BARE ||
+            !wf_text_equal(wf_get_text(result->error, "kind"), wf_error_kind_name(WF_ERR_CONTEXT)))
+            return outcome;
+    }
+}
+
+struct drafting {
+    const struct wf_planner *planner;
+    struct wf_brief brief;
+    struct wf_plan *plan;
+};
+
+static enum wf_outcome test_plan(const struct wf_scope *scope, const void *context,
+                                 const struct wf_value *value, struct wf_result *result) {
+    const struct drafting *drafting = context;
+    struct wf_error err;
+    if (result->decided_by == WF_BY_FALLBACK ||
+        (wf_plan_compile(drafting->planner, scope->site.arena, wf_get(value, "steps"),
+                         drafting->plan, &err) &&
+         wf_plan_try_guards(drafting->planner, &scope->site, drafting->plan, &err)))
+        return WF_DONE;
+    return wf_site_fail(&scope->site, &err, result);
+}
+
+static enum wf_outcome ask_for_plan(const struct wf_scope *scope, enum wf_detail detail,
+                                    void *context, struct wf_result *result) {
+    const struct drafting *drafting = context;
+    const struct wf_brief brief = drafting->brief;
+    struct wf_error err;
+    struct wf_choice choice =
+        wf_plan_question(drafting->planner, scope->site.arena, brief, detail, &err);
+    if (!choice.schema)
+        return wf_site_fail(&scope->site, &err, result);
+    choice.test = test_plan;
+    choice.context = drafting;
+    /* Once calls were made, an answer that knows nothing of them would hide the work left undone. */
+    choice.fallback = brief.stage || brief.setback ? NULL : choice.step->fallback;
+    choice.test_covers_schema = true;
+    return wf_choose(scope, &choice, result);
+}
+
+enum wf_outcome wf_plan_obtain(struct wf_planner *planner, const struct wf_scope *scope,
+                               struct wf_brief brief, struct wf_plan *plan,
+                               struct wf_result *result) {
+    const struct wf_site *site = &scope->site;
+    struct wf_arena *arena = site->arena;
+    const struct wf_value *goal =
+        WF_LIST_OF(arena, wf_string(arena, planner->goal), wf_string(arena, brief.stage));
+    const struct wf_site noted =
+        wf_site_under(site, "!plan.%s", wf_site_fingerprint(site, goal, true));
+    const struct wf_value *note;
+    enum wf_outcome outcome = wf_site_note(&noted, &note, result);
+    if (outcome != WF_DONE)
+        return outcome;
+
+    /* Only an edit unseats a plan: by changing its tools, or the results that it was built on. */
+    const char *basis = wf_site_fingerprint(
+        site, wf_string(arena, wf_planner_story(planner, arena, WF_DETAIL_FULL)), false);
+    const int64_t edited_at = site->harness->edited_at;
+    struct wf_error ignored;
+    if (note &&
+        (wf_text_equal(wf_get_text(note, "basis"), basis) ||
+         wf_get_int(note, "edited_at", 0) == edited_at) &&
+        wf_plan_compile(planner, arena, wf_get(note, "steps"), plan, &ignored))
+        return WF_DONE;
+
+    struct wf_scope asking = *scope;
+    asking.site.salt = planner->scope->site.salt;
+    outcome = wf_ask_to_fit(&asking, ask_for_plan, &(struct drafting){planner, brief, plan}, result);
+    if (outcome != WF_DONE)
+        return outcome;
+    if (result->decided_by == WF_BY_FALLBACK) {
+        planner->fallback = result->output;
+        *plan = (struct wf_plan){wf_empty_list(), NULL};
+        return WF_DONE;
+    }
+    note = WF_OBJECT_OF(arena, {"steps", plan->steps}, {"basis", wf_string(arena, basis)},
+                        {"edited_at", wf_int(arena, edited_at)});
+    return wf_site_put_note(&noted, note, result);
+}
