@@ -76,10 +76,13 @@ static const char *quote_plan(struct translation *t) {
     for (t->at = 0; t->at < t->steps->count; t->at++) {
         const struct wf_value *step = t->steps->items[t->at], *args = wf_get(step, "args");
         const struct wf_value *tool = wf_get(step, "tool");
+        /* As the call will have them: every name known and open, and each enum respelt. */
+        struct wf_tool_call call = {0};
+        t->ok = !tool || wf_toolbox_bind(arena, &t->planner->box, wf_text(tool), args, &call, t->err);
         struct wf_object_builder with = {.arena = arena};
-        for (size_t i = 0; i < wf_count(args); i++)
+        for (size_t i = 0; t->ok && i < wf_count(args); i++)
             wf_object_put_n(&with, args->members[i].key,
-                            wf_quote_template(arena, args->members[i].value,
+                            wf_quote_template(arena, wf_get_n(call.args, args->members[i].key),
                                               (struct wf_lifter){lift_reference, t}));
         if (!t->ok) {
             wf_error_prefix(t->err, "step %s: ", wf_get_text(step, "id"));

@@ -32,36 +32,44 @@ static const struct wf_value *record_of(struct wf_arena *arena, const struct wf_
                         {"additionalProperties", wf_bool(false)});
 }
 
-/* One alternative for each tool, so that a server that enforces schemas enforces the guards too. */
+/* `tools` maps each name to the schema of its arguments; without any, a step may call anything. */
 static const struct wf_value *plan_schema(const struct wf_planner *planner, struct wf_arena *arena,
-                                          const struct wf_value *tools, bool with_stages,
-                                          bool may_be_empty) {
+                                          struct wf_brief brief, const struct wf_value *tools) {
+    const struct wf_value *id =
+        typed(arena, "string", "pattern", wf_string(arena, "^[a-zA-Z][a-zA-Z0-9_-]{0,39}$"));
+    const struct wf_value *text = typed(arena, "string", "minLength", wf_int(arena, 1));
+    struct wf_list_builder kinds = {.arena = arena};
+    for (size_t i = 0; i < (tools ? tools->count : 1); i++) {
+        const struct wf_value *name = text, *args = typed(arena, "object", "properties", NULL);
+        if (tools) {
+            name = typed(arena, "string", "enum",
+                         WF_LIST_OF(arena, wf_string_n(arena, tools->members[i].key)));
+            args = tools->members[i].value;
+        }
+        wf_list_add(&kinds, record_of(arena, WF_OBJECT_OF(arena, {"id", id}, {"tool", name},
+                                                          {"args", args})));
+    }
+    if (!brief.stage)
+        wf_list_add(&kinds, record_of(arena, WF_OBJECT_OF(arena, {"id", id}, {"stage", text})));
+    const struct wf_value *steps =
+        WF_OBJECT_OF(arena, {"type", wf_string(arena, "array")},
+                     {"minItems", brief.stage || brief.setback ? NULL : wf_int(arena, 1)},
+                     {"maxItems", wf_int(arena, planner->step->max_steps)},
+                     {"items", WF_OBJECT_OF(arena, {"anyOf", wf_list_done(&kinds)})});
+    return record_of(arena, WF_OBJECT_OF(arena, {"steps", steps}));
+}
+
+/* One alternative for each tool, so that a server that enforces schemas enforces the guards too.
+ * The reply is held only to the outline: the compiler has better words for the rest. */
+static const struct wf_value *shown_schema(const struct wf_planner *planner, struct wf_arena *arena,
+                                           struct wf_brief brief, const struct wf_value *tools) {
     struct wf_object_builder by_name = {.arena = arena};
     for (size_t i = 0; i < tools->count; i++)
         wf_object_put(&by_name, wf_get_text(tools->items[i], "name"),
                       wf_get(tools->items[i], "parameters"));
     /* This gathers the definitions of them all in one place. */
     const struct wf_value *all = wf_schema_of_object(arena, wf_object_done(&by_name), NULL);
-    const struct wf_value *args = wf_get(all, "properties");
-    const struct wf_value *id =
-        typed(arena, "string", "pattern", wf_string(arena, "^[a-zA-Z][a-zA-Z0-9_-]{0,39}$"));
-    struct wf_list_builder kinds = {.arena = arena};
-    for (size_t i = 0; i < args->count; i++) {
-        const struct wf_value *name = WF_LIST_OF(arena, wf_string_n(arena, args->members[i].key));
-        wf_list_add(&kinds,
-                    record_of(arena, WF_OBJECT_OF(arena, {"id", id},
-                                                  {"tool", typed(arena, "string", "enum", name)},
-                                                  {"args", args->members[i].value})));
-    }
-    const struct wf_value *goal = typed(arena, "string", "minLength", wf_int(arena, 1));
-    if (with_stages)
-        wf_list_add(&kinds, record_of(arena, WF_OBJECT_OF(arena, {"id", id}, {"stage", goal})));
-    const struct wf_value *steps = WF_OBJECT_OF(
-        arena, {"type", wf_string(arena, "array")},
-        {"minItems", may_be_empty ? NULL : wf_int(arena, 1)},
-        {"maxItems", wf_int(arena, planner->step->max_steps)},
-        {"items", WF_OBJECT_OF(arena, {"anyOf", wf_list_done(&kinds)})});
-    return wf_with(arena, record_of(arena, WF_OBJECT_OF(arena, {"steps", steps})), "$defs",
+    return wf_with(arena, plan_schema(planner, arena, brief, wf_get(all, "properties")), "$defs",
                    wf_get(all, "$defs"));
 }
 
@@ -146,8 +154,7 @@ static void put_situation(struct wf_buf *out, const struct wf_planner *planner,
 }
 
 struct wf_choice wf_plan_question(const struct wf_planner *planner, struct wf_arena *arena,
-                                  struct wf_brief brief, enum wf_detail detail,
-                                  struct wf_error *err) {
+                                  struct wf_brief brief, enum wf_detail detail) {
     const struct wf_value *tools =
         wf_toolbox_describe(arena, &planner->box, (struct wf_showing){detail, true});
     struct wf_buf out = {0};
@@ -167,14 +174,14 @@ struct wf_choice wf_plan_question(const struct wf_planner *planner, struct wf_ar
                       "%s\nPlan what is left in another way. Finished steps stand, and $from can "
                       "name them. Give no steps if there is no other way.\n",
                       brief.setback);
-    const struct wf_value *schema =
-        plan_schema(planner, arena, tools, !brief.stage, brief.stage || brief.setback);
+    struct wf_error unused;
     return (struct wf_choice){
         .step = planner->step,
         .system = wf_format(arena, planning_rules, planner->step->max_steps,
                             brief.stage ? "" : stage_rule),
         .prompt = wf_buf_finish(&out, arena),
-        .schema = wf_schema_load(arena, schema, WF_SCHEMA_FOREIGN, err),
+        .schema = wf_schema_load(arena, plan_schema(planner, arena, brief, NULL), WF_SCHEMA_FOREIGN, &unused),
+        .shown = shown_schema(planner, arena, brief, tools),
     };
 }
 

@@ -36,11 +36,8 @@ static enum wf_outcome ask_for_plan(const struct wf_scope *scope, enum wf_detail
                                     void *context, struct wf_result *result) {
     const struct drafting *drafting = context;
     const struct wf_brief brief = drafting->brief;
-    struct wf_error err;
     struct wf_choice choice =
-        wf_plan_question(drafting->planner, scope->site.arena, brief, detail, &err);
-    if (!choice.schema)
-        return wf_site_fail(&scope->site, &err, result);
+        wf_plan_question(drafting->planner, scope->site.arena, brief, detail);
     choice.test = test_plan;
     choice.context = drafting;
     /* Once calls were made, an answer that knows nothing of them would hide the work left undone. */

@@ -58,10 +58,9 @@ bool wf_plan_try_guards(const struct wf_planner *planner, const struct wf_site *
 
 /* plan_prompt.c */
 
-/* The choice of a plan, without its test. NULL `schema`, with `err`, if a tool's is unusable. */
+/* The choice of a plan, without its test. */
 struct wf_choice wf_plan_question(const struct wf_planner *planner, struct wf_arena *arena,
-                                  struct wf_brief brief, enum wf_detail detail,
-                                  struct wf_error *err);
+                                  struct wf_brief brief, enum wf_detail detail);
 /* The choice of the answer, without its schema and its test. */
 struct wf_choice wf_answer_question(const struct wf_planner *planner, struct wf_arena *arena,
                                     enum wf_detail detail);

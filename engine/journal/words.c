@@ -8,7 +8,8 @@
 
 static const char common_words[] =
     " a about after all also an and any are as at be been before but by can could did do does each"
-    " for from had has have how i if in into is it its me my of on or our s should so t than that"
+    " for from had has have how i if in into is it its me my of on or our out s should so t than"
+    " that up"
     " the their them then there these they this those to was we were what when where which while"
     " who why will with would you your ";
 

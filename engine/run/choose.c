@@ -32,6 +32,10 @@ const struct wf_value *wf_read_answer(struct wf_arena *arena, const struct wf_sc
     return NULL;
 }
 
+static const struct wf_value *shown_schema(const struct wf_choice *choice) {
+    return choice->shown || !choice->schema ? choice->shown : wf_schema_source(choice->schema);
+}
+
 static enum wf_outcome admit(const struct wf_scope *scope, const struct wf_choice *choice,
                              const struct wf_value *value, enum wf_decider decider,
                              struct wf_result *result) {
@@ -85,7 +89,7 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
         const struct wf_model_request request = {
             .system = choice->system,
             .messages = wf_list_done(&messages),
-            .schema = choice->schema ? wf_schema_source(choice->schema) : NULL};
+            .schema = shown_schema(choice)};
         struct wf_model_reply reply;
         enum wf_outcome outcome =
             wf_model_call(&inner.site, choice->step->model, &request, &reply, result);
@@ -131,7 +135,7 @@ static enum wf_outcome ask_or_fall_back(const struct wf_scope *scope,
     struct wf_arena *arena = site->arena;
     const struct wf_value *question =
         WF_LIST_OF(arena, wf_string(arena, choice->system), wf_string(arena, choice->prompt),
-                   choice->schema ? wf_schema_source(choice->schema) : NULL);
+                   shown_schema(choice));
     const struct wf_site noted =
         wf_site_under(site, "!fallback.%s", wf_site_fingerprint(site, question, true));
     const struct wf_value *note = NULL;

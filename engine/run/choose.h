@@ -13,6 +13,7 @@ struct wf_choice {
     const struct wf_step *step; /* for its `model` and `max_repairs` */
     const char *system, *prompt;
     const struct wf_schema *schema; /* NULL for free text */
+    const struct wf_value *shown;   /* a narrower source, which `test` enforces; or NULL */
     wf_choice_test *test;           /* or NULL */
     const void *context;
     const struct wf_template *fallback; /* or NULL */
