@@ -60,6 +60,7 @@ static enum wf_outcome note_calls(const struct wf_planner *planner, struct wf_re
                                          {"args", wf_get(made->written, "args")},
                                          {"succeeded", wf_bool(made->result.output != NULL)},
                                          {"key", wf_string(arena, made->key)},
+                                         {"output", made->result.call || made->same_as ? NULL : made->result.output},
                                          {"informed", wf_bool(made->informed)},
                                          {"same_as", wf_string(arena, made->same_as)}));
     }

@@ -4,6 +4,8 @@
 
 #include "lang/toolspec.h"
 
+struct wf_yaml;
+
 enum wf_step_kind {
     WF_STEP_TOOL, /* `tool` and `skill` */
     WF_STEP_SET,
@@ -125,6 +127,7 @@ struct wf_budget {
 struct wf_workflow {
     const char *name, *description; /* the latter may be NULL */
     struct wf_loc loc;
+    const struct wf_yaml *source; /* its whole file */
     struct wf_params inputs;
     const struct wf_block *body;
     const struct wf_block *finally; /* or NULL; sees the body's steps, `run.status`, `run.error` */

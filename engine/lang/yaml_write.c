@@ -27,6 +27,8 @@ static bool is_printable(struct wf_str text, bool with_newlines) {
     return true;
 }
 
+bool wf_yaml_is_printable(struct wf_str text) { return is_printable(text, false); }
+
 static bool can_be_plain(struct wf_str text, bool in_flow) {
     static const char *const words[] = {"null", "true", "false", "yes", "no", "on", "off"};
     const bool is_path = wf_starts_with(text.ptr, "./") || wf_starts_with(text.ptr, "../");

@@ -9,4 +9,7 @@
  * limits. Text is quoted where YAML 1.1 or 1.2 would misread it; "${{" is written as it is. */
 void wf_yaml_write(struct wf_buf *out, const struct wf_value *value);
 
+/* Whether it can stand as it is on one line, as in a comment. */
+bool wf_yaml_is_printable(struct wf_str text);
+
 #endif

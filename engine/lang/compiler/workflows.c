@@ -74,6 +74,7 @@ void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit) {
 
     workflow->name = spec->name;
     workflow->loc = spec->loc;
+    workflow->source = unit->root;
     workflow->description = spec->description = wf_record_text(&unit->record, "description");
     workflow->models = build_models(c, &unit->record);
     if (wf_record_key(&unit->record, "inputs"))
