@@ -3,30 +3,10 @@
 import json
 
 import pytest
+from plans import ODD_VALUES, call, plan, ref
 from servers import error
 
 TOOLS = "[ledger, ledger.read, echo]"
-ODD_TEXTS = [
-    "${{ env.HOME }}",
-    "$${{ 1 }} $$${{",
-    "{{ inputs.any }} ${inputs.any} $${steps.a} {{{ run.id }}}",
-    "- a: [b] # c\n\n  'd' \"e\" \\ \x7f\x85\u2028 \0 \n",
-    "null",
-    "",
-    {"${{ key }}": ["it's }} \\n", 1.5, None], "<<": {"$from": 1}},
-]
-
-
-def call(name, tool, **args):
-    return {"id": name, "tool": tool, "args": args}
-
-
-def ref(text):
-    return {"$from": text}
-
-
-def plan(*steps):
-    return {"steps": list(steps)}
 
 
 def planning(wf, *args, keys="", tools=TOOLS, **options):
@@ -103,9 +83,9 @@ def test_pinned_arguments_are_hidden_and_guards_hold_for_references(wf, model):
 
 
 def test_what_a_model_writes_is_never_an_expression(wf, model):
-    model.script(plan(call("a", "echo", value=ODD_TEXTS)), "${{ run.id }}")
+    model.script(plan(call("a", "echo", value=ODD_VALUES)), "${{ run.id }}")
     assert planning(wf).json["result"]["answer"] == "${{ run.id }}"
-    assert wf.show("r1", "job/a")["calls"][0]["output"] == {"value": ODD_TEXTS}
+    assert wf.show("r1", "job/a")["calls"][0]["output"] == {"value": ODD_VALUES}
 
 
 def test_a_replan_keeps_finished_calls_and_repeats_no_effect(wf, model):

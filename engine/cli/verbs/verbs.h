@@ -12,6 +12,7 @@ extern const struct wf_verb wf_verb_check;
 extern const struct wf_verb wf_verb_do;
 extern const struct wf_verb wf_verb_gc;
 extern const struct wf_verb wf_verb_help;
+extern const struct wf_verb wf_verb_learn;
 extern const struct wf_verb wf_verb_logs;
 extern const struct wf_verb wf_verb_memory;
 extern const struct wf_verb wf_verb_pending;

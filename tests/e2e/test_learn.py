@@ -1,0 +1,179 @@
+"""`wfrun learn`: the skill passes `check`, and does the job on other data with no planning."""
+
+import random
+from pathlib import Path
+
+import pytest
+from plans import ODD_VALUES, call, plan, ref
+from servers import Call
+
+NO_MODEL = {"WFRUN_MODEL": None}
+
+
+def write_log(wf, name, errors):
+    lines = [f"2026-03-01 10:{i:02}:00 ERROR disk full" for i in range(errors)]
+    wf.write(name, "\n".join([*lines, "2026-03-01 11:00:00 INFO started", ""]))
+
+
+def learn(wf, *args, file="skill.yaml"):
+    notes = wf("learn", "r1", "--out", file, "--json", *args).json["notes"]
+    assert wf("check", "--json", file).json["diagnostics"] == []
+    return wf.read(file), notes
+
+
+def tools_of(result):
+    return [step["tool"] for step in result.json["steps"] if "tool" in step]
+
+
+def test_a_goal_becomes_a_skill_without_its_dead_ends(wf, model):
+    write_log(wf, "old.log", 12)
+    write_log(wf, "new.log", 31)
+    model.script(
+        Call("file.list", {"path": "."}),
+        Call("log.analyze", {"path": "missing.log"}),
+        Call("log.analyze", {"path": "./old.log"}),
+        Call("chart.render", {"rows": ref("c3.output.trend"), "x": "time", "y": "errors"}),
+        "There are 12 errors.",
+    )
+    wf("do", "Count the errors and draw them.", "old.log")
+    text, notes = learn(wf)
+    assert "${{ steps.log_analyze.output.trend }}" in text
+    assert ["file.list" in note for note in notes] == [True]
+
+    result = wf("skill.yaml", "path=new.log", "--json", env=NO_MODEL)
+    assert tools_of(result) == ["log.analyze", "chart.render"]
+    assert "31" in result.json["outputs"]["answer"]
+    assert Path(result.json["outputs"]["files"][0]).read_text().count("<svg") == 1
+    assert "file.list" in wf("learn", "r1", "--keep-all").stdout.partition("steps:")[2]
+
+
+def test_a_workflow_keeps_its_inputs_pins_guards_and_other_steps(wf, model):
+    wf.write("flows/count", "#!/bin/sh\nprintf '%s:' \"$1\"; wc -l < \"$2\"", mode=0o755)
+    flow = """
+        inputs: {log: {type: string, format: path}, tag: {type: string}}
+        tools:
+          - name: count
+            risk: read
+            params: {file: {type: string, format: path}}
+            command: [./count, 007, "${{ params.file }}"]
+        allow: [ledger]
+        steps:
+          - id: answer
+            plan: Count the lines of ${{ inputs.log }} and book them.
+            tools:
+              - count
+              - {tool: echo, with: {value: "${{ inputs.tag }}"}}
+              - {tool: ledger, guards: {line: {maxLength: 5}}}
+          - {id: after, tool: ledger, with: {line: end}}
+        outputs: {said: "${{ steps.answer.output.answer }}"}
+    """
+    for name, errors in (("a.log", 1), ("b.log", 2), ("long.log", 20)):
+        write_log(wf, name, errors)
+    steps = call("n", "count", file="a.log"), call("after", "ledger", line=ref("n"))
+    model.script(plan(call("t", "echo"), *steps), "Two.")
+    wf(wf.workflow(flow, "flows/flow.yaml"), "log=a.log", "tag=first")
+    (wf.dir / "skills").mkdir()
+    learn(wf, file="skills/booked.yaml")
+
+    model.script("Three.")
+    assert wf("skills/booked.yaml", "log=b.log", "tag=second").json == {"said": "Three."}
+    assert wf.ledger == ["007:2", "end", "007:3", "end"]
+    assert len(model.requests) == 3 and "second" in model.requests[2].text
+    result = wf("skills/booked.yaml", "log=long.log", "tag=x", "--json", code=1)
+    assert result.json["error"]["kind"] == "guard"
+
+
+def test_copied_values_become_references_and_findings_are_left_to_a_model(wf, model):
+    write_log(wf, "old.log", 12)
+    write_log(wf, "new.log", 31)
+
+    def report(request):
+        [chart] = wf.dir.glob(".wfrun/**/*.svg")
+        args = {"title": "Errors", "markdown": "It has 12 errors.", "images": [str(chart)]}
+        return Call("report.generate", args)
+
+    model.script(
+        Call("log.analyze", {"path": "old.log"}),
+        Call("echo", {"value": {"errors": 12, "top": 12345}}),
+        Call("chart.render", {"rows": ref("c1.trend"), "x": "time", "y": "errors"}),
+        report,
+        "Done.",
+    )
+    wf.flow("""
+        steps:
+          - {id: job, agent: Report., tools: [log.analyze, echo, chart.render, report.generate]}
+        outputs: {files: "${{ steps.job.output.files }}"}
+    """)
+    text, notes = learn(wf)
+    assert ".wfrun" not in text
+    assert any("`markdown`" in note for note in notes)
+
+    model.script({"markdown": "It has 31 errors."}, "Done again.")
+    files = wf("skill.yaml", "path=new.log").json["files"]
+    assert list(model.requests[-2].schema["properties"]) == ["markdown"]
+    assert '"errors":31' in model.requests[-2].text
+    [page] = [Path(name).read_text() for name in files if name.endswith(".html")]
+    assert "It has 31 errors." in page and len(set(files)) == 3
+
+
+def test_a_replan_and_a_stage_leave_only_the_calls_that_worked(wf, model):
+    wf.write("bad.fail")
+    model.script(
+        plan(call("pay", "ledger", line="paid"), call("b", "ledger", line="bad")),
+        plan({"id": "rest", "stage": "Go on."}, call("show", "echo", value=[ref("rest")])),
+        plan(call("twice", "ledger", line="paid")),
+        "ok",
+    )
+    wf.flow("steps: [{plan: Go., tools: [ledger, echo]}]", "--allow", "ledger")
+    text, _ = learn(wf)
+    assert "${{ steps.pay.output }}" in text
+    wf.remove("ledger.txt")
+    wf("skill.yaml", "--allow", "ledger", env=NO_MODEL)
+    assert wf.ledger == ["paid"]
+
+
+def test_the_files_of_a_skill_are_kept(wf, model):
+    write_log(wf, "old.log", 3)
+    chart = "{id: c, tool: chart.render, with: {rows: [{x: a, y: 1}], x: x, y: y}}"
+    wf.workflow(f'steps: [{chart}]\noutputs: {{svg: "${{{{ steps.c.output.path }}}}"}}', "draw.yaml")
+    model.script(Call("draw"), "Drawn.")
+    wf("do", "Draw.", "--tools", "./draw.yaml")
+    learn(wf)
+    assert wf("skill.yaml", env=NO_MODEL).json["files"][0].endswith(".svg")
+
+
+def test_any_text_stays_text(wf, model):
+    rng = random.Random(1)
+    bits = ["$", "{", "}", "${{", "{{", " ", "run.id", "\n", "'", '"', "\\", "#", ": ", "é", "\t"]
+    values = ODD_VALUES + ["".join(rng.choices(bits, k=rng.randrange(9))) for _ in range(500)]
+    wf.workflow("steps: [{set: 1}]")
+    model.script(plan(call("a", "echo", value=values)), "ok")
+    goal = "Say ${{ env.HOME }} and {{ run.id }}\u2028x: $"
+    wf("do", goal, "--plan", "--tools", "test-tools.yaml")
+    learn(wf)
+    model.script("ok")
+    wf("skill.yaml")
+    assert wf.show("r2", "a")["calls"][0]["output"] == {"value": values}
+    assert goal in model.requests[-1].text
+
+
+@pytest.mark.parametrize(
+    ("step", "code", "complaint"),
+    [
+        ("{set: 1}", 0, "no agent or plan"),
+        ("{plan: Go., tools: [echo], fallback: none}", 0, "no model finished it"),
+        ("{tool: ledger, with: {line: x}}", 3, "has not succeeded"),
+    ],
+)
+def test_a_run_with_nothing_to_learn_is_refused(wf, step, code, complaint):
+    wf.flow(f"steps: [{step}]", code=code)
+    assert complaint in wf("learn", "r1", code=2).stderr
+
+
+def test_a_file_is_replaced_only_by_force(wf, model):
+    model.script(plan(call("a", "echo", value=1)), "ok")
+    wf.flow("steps: [{plan: Go., tools: [echo]}]")
+    wf.write("skill.yaml", "mine")
+    wf("learn", "r1", "-o", "skill.yaml", code=2)
+    assert wf.read("skill.yaml") == "mine"
+    assert "name: skill\n" in learn(wf, "--force")[0]
