@@ -365,7 +365,7 @@ static enum wf_outcome note_calls(const struct agent *agent, struct wf_result *r
                     WF_OBJECT_OF(arena, {"id", wf_string(arena, action->id)},
                                  {"alias", wf_string(arena, alias)},
                                  {"tool", wf_string(arena, action->tool)}, {"args", action->args},
-                                 {"pinned", offer ? offer->args : wf_empty_object()},
+                                 {"output", offer && offer->tool->skill ? action->output : NULL},
                                  {"succeeded", wf_bool(action->output != NULL)},
                                  {"key", wf_string(arena, action->key)}));
     }

@@ -5,9 +5,9 @@
 #include "run/scope.h"
 
 /* An agent that finishes leaves a note, for `wfrun learn`, whose key is its step's and this ending:
- *   {step, goal, answer, calls: [{id, alias?, tool, args, pinned, succeeded, key?}]}
+ *   {step, goal, answer, calls: [{id, alias?, tool, args, succeeded, key?, output?}]}
  * `args` are as the model wrote them. A `$from` names the first call with that `id` or `alias`.
- * `pinned` are the author's, and `key` is the journal's, for a call that came to the gate. */
+ * `key` is the journal's, for a call that came to the gate. Only a skill's `output` is here. */
 #define WF_AGENT_NOTE "!calls"
 
 wf_step_runner wf_run_route, wf_run_agent;

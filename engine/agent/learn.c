@@ -171,7 +171,8 @@ const struct wf_value *wf_learn(struct wf_arena *arena, const struct wf_learning
         learn_block(&learner, workflow->body, wf_get(source, "steps"), "", err);
     if (!steps || !learner.learned)
         return steps ? refuse(&learner, err) : NULL;
-    source = wf_with(arena, source, "steps", learning->goal ? wf_get(steps->items[0], "steps") : steps);
+    source =
+        wf_with(arena, source, "steps", learning->goal ? wf_get(steps->items[0], "steps") : steps);
     if (learning->goal)
         source = wf_with(arena, source, "outputs", wf_get(steps->items[0], "output"));
     source = wf_with(arena, source, "name", wf_string(arena, learning->name));

@@ -53,9 +53,10 @@ static const char *follow_reference(struct lifting *l, const char *text) {
         const struct wf_value *part = parts->items[i];
         if (wf_is(value, WF_LIST) && wf_text(part))
             part = wf_int(l->arena, strtoll(part->string.ptr, NULL, 10));
-        value = wf_text(part) ? wf_get_n(value, part->string)
-                              : wf_at(value, (size_t)part->integer +
-                                                 (part->integer < 0 ? wf_count(value) : 0));
+        value =
+            wf_text(part)
+                ? wf_get_n(value, part->string)
+                : wf_at(value, (size_t)part->integer + (part->integer < 0 ? wf_count(value) : 0));
         expression = wf_quote_access(l->arena, expression, part);
     }
     return depend(l, source, expression);
@@ -106,9 +107,9 @@ static const char *from_earlier_call(struct lifting *l, const struct wf_value *v
                      (wf_text(value) && strstr(l->lesson->goal, value->string.ptr))))
         return NULL;
     /* A read's numbers are mostly settings, such as `top: 10`. */
-    const bool needs_name =
-        !is_telling(value) || (wf_is_number(value) && l->call->tool->risk == WF_RISK_READ) ||
-        wf_schema_choices(l->arena, l->param->schema);
+    const bool needs_name = !is_telling(value) ||
+                            (wf_is_number(value) && l->call->tool->risk == WF_RISK_READ) ||
+                            wf_schema_choices(l->arena, l->param->schema);
     const struct search search = {l->arena, value, needs_name ? l->param->name : NULL, is_file};
     for (struct wf_learned_call *source = l->call; source-- != l->lesson->calls;) {
         /* An output that only repeats the call's own argument is not where the value began. */
@@ -251,7 +252,8 @@ void wf_lift_arguments(const struct wf_lesson *lesson, struct wf_learned_call *c
     call->need_count = 0;
     call->givens = (struct wf_list_builder){.arena = arena};
     for (size_t i = 0; i < wf_count(args); i++) {
-        const struct wf_param *param = wf_params_find(&call->tool->params, args->members[i].key.ptr);
+        const struct wf_param *param =
+            wf_params_find(&call->tool->params, args->members[i].key.ptr);
         if (!param || wf_is_nothing(args->members[i].value))
             continue;
         const struct wf_value *value =

@@ -11,9 +11,9 @@ struct wf_learner {
     const struct wf_learning *learning;
     const char *workdir, *artifacts;
     const struct wf_value *input_values, *step_rows;
-    const struct wf_value *inputs;  /* name -> schema, with those that were lifted */
-    struct wf_map lifted;           /* a resolved path -> the name of its new input */
-    struct wf_map ids;              /* that are taken */
+    const struct wf_value *inputs; /* name -> schema, with those that were lifted */
+    struct wf_map lifted;          /* a resolved path -> the name of its new input */
+    struct wf_map ids;             /* that are taken */
     struct wf_list_builder notes;
     size_t learned;
 };

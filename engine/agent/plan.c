@@ -55,14 +55,16 @@ static enum wf_outcome note_calls(const struct wf_planner *planner, struct wf_re
     struct wf_list_builder calls = {.arena = arena};
     for (size_t i = 0; i < planner->history_count; i++) {
         const struct wf_planned *made = planner->history[i];
-        wf_list_add(&calls, WF_OBJECT_OF(arena, {"id", wf_string(arena, made->id)},
-                                         {"tool", wf_get(made->written, "tool")},
-                                         {"args", wf_get(made->written, "args")},
-                                         {"succeeded", wf_bool(made->result.output != NULL)},
-                                         {"key", wf_string(arena, made->key)},
-                                         {"output", made->result.call || made->same_as ? NULL : made->result.output},
-                                         {"informed", wf_bool(made->informed)},
-                                         {"same_as", wf_string(arena, made->same_as)}));
+        wf_list_add(&calls,
+                    WF_OBJECT_OF(
+                        arena, {"id", wf_string(arena, made->id)},
+                        {"tool", wf_get(made->written, "tool")},
+                        {"args", wf_get(made->written, "args")},
+                        {"succeeded", wf_bool(made->result.output != NULL)},
+                        {"key", wf_string(arena, made->key)},
+                        {"output", made->result.call || made->same_as ? NULL : made->result.output},
+                        {"informed", wf_bool(made->informed)},
+                        {"same_as", wf_string(arena, made->same_as)}));
     }
     return wf_site_put_note(&site,
                             WF_OBJECT_OF(arena, {"step", wf_string(arena, site.step)},
@@ -109,13 +111,13 @@ static enum wf_outcome reflect(const struct wf_planner *planner, enum wf_outcome
     if ((outcome != WF_DONE && outcome != WF_FAILED) || !planner->history_count)
         return outcome;
     struct wf_arena *arena = planner->scope->site.arena;
-    const char *story = wf_format(
-        arena, "%s%s: %s", wf_planner_story(planner, arena, WF_DETAIL_BARE),
-        outcome == WF_DONE ? "The answer" : "It failed",
-        wf_json_brief(arena,
-                      outcome == WF_DONE ? wf_get(result->output, "answer")
-                                         : wf_get(result->error, "message"),
-                      ANSWER_BYTES));
+    const char *story =
+        wf_format(arena, "%s%s: %s", wf_planner_story(planner, arena, WF_DETAIL_BARE),
+                  outcome == WF_DONE ? "The answer" : "It failed",
+                  wf_json_brief(arena,
+                                outcome == WF_DONE ? wf_get(result->output, "answer")
+                                                   : wf_get(result->error, "message"),
+                                ANSWER_BYTES));
     const enum wf_outcome reflected =
         wf_memory_reflect(planner->scope, planner->step, planner->goal, story, result);
     return reflected == WF_DONE ? outcome : reflected;

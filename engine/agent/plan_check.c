@@ -78,7 +78,8 @@ static const char *quote_plan(struct translation *t) {
         const struct wf_value *tool = wf_get(step, "tool");
         /* As the call will have them: every name known and open, and each enum respelt. */
         struct wf_tool_call call = {0};
-        t->ok = !tool || wf_toolbox_bind(arena, &t->planner->box, wf_text(tool), args, &call, t->err);
+        t->ok =
+            !tool || wf_toolbox_bind(arena, &t->planner->box, wf_text(tool), args, &call, t->err);
         struct wf_object_builder with = {.arena = arena};
         for (size_t i = 0; t->ok && i < wf_count(args); i++)
             wf_object_put_n(&with, args->members[i].key,
@@ -165,8 +166,7 @@ bool wf_plan_compile(const struct wf_planner *planner, struct wf_arena *arena,
     *plan = (struct wf_plan){drop_finished(planner, arena, steps, err), NULL};
     if (wf_count(plan->steps) == 0)
         return plan->steps != NULL;
-    const char *yaml =
-        quote_plan(&(struct translation){planner, arena, plan->steps, 0, err, true});
+    const char *yaml = quote_plan(&(struct translation){planner, arena, plan->steps, 0, err, true});
     if (!yaml)
         return false;
     const struct wf_toolbox *box = &planner->box;

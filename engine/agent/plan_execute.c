@@ -41,7 +41,7 @@ static const struct wf_value *find_output(const void *context, const char *id) {
 }
 
 static bool is_rejection(const struct wf_value *error) {
-    return wf_text_equal(wf_get_text(error, "kind"), wf_error_kind_name(WF_ERR_REJECTED));
+    return wf_error_is(error, WF_ERR_REJECTED);
 }
 
 /* A call of an earlier plan that had this effect, or that a person refused. */
@@ -190,7 +190,8 @@ static enum wf_outcome execute(struct wf_planner *planner, const struct wf_scope
     enum wf_outcome outcome = wf_site_note(&noted, &execution.given_up, result);
     if (outcome != WF_DONE)
         return outcome;
-    /* The block is this plan's own. Its old failure must not keep a finished step from replaying. */
+    /* The block is this plan's own. Its old failure must not keep a finished step from replaying.
+     */
     for (size_t i = 0; i < count; i++)
         ((struct wf_step *)plan->block->steps)[i].continue_on_error = execution.given_up != NULL;
 
@@ -248,9 +249,9 @@ enum wf_outcome wf_planner_pursue(struct wf_planner *planner, const struct wf_sc
             outcome = execute(planner, &own, &plan, result);
             brief.setback = "The last plan failed.";
         } else if (outcome == WF_SKIPPED) {
-            brief.setback = wf_format(arena, "The last plan was %s\nBut %s",
-                                      wf_json(arena, plan.steps),
-                                      wf_get_text(result->error, "message"));
+            brief.setback =
+                wf_format(arena, "The last plan was %s\nBut %s", wf_json(arena, plan.steps),
+                          wf_get_text(result->error, "message"));
         }
         if (outcome != WF_SKIPPED)
             return outcome;

@@ -9,7 +9,7 @@ enum wf_outcome wf_ask_to_fit(const struct wf_scope *scope, wf_detailed_asker *a
         *result = (struct wf_result){0};
         const enum wf_outcome outcome = ask(&own, detail, context, result);
         if (outcome != WF_FAILED || detail == WF_DETAIL_BARE ||
-            !wf_text_equal(wf_get_text(result->error, "kind"), wf_error_kind_name(WF_ERR_CONTEXT)))
+            !wf_error_is(result->error, WF_ERR_CONTEXT))
             return outcome;
     }
 }
@@ -36,11 +36,11 @@ static enum wf_outcome ask_for_plan(const struct wf_scope *scope, enum wf_detail
                                     void *context, struct wf_result *result) {
     const struct drafting *drafting = context;
     const struct wf_brief brief = drafting->brief;
-    struct wf_choice choice =
-        wf_plan_question(drafting->planner, scope->site.arena, brief, detail);
+    struct wf_choice choice = wf_plan_question(drafting->planner, scope->site.arena, brief, detail);
     choice.test = test_plan;
     choice.context = drafting;
-    /* Once calls were made, an answer that knows nothing of them would hide the work left undone. */
+    /* Once calls were made, an answer that knows nothing of them would hide the work left undone.
+     */
     choice.fallback = brief.stage || brief.setback ? NULL : choice.step->fallback;
     choice.test_covers_schema = true;
     return wf_choose(scope, &choice, result);
@@ -73,7 +73,8 @@ enum wf_outcome wf_plan_obtain(struct wf_planner *planner, const struct wf_scope
 
     struct wf_scope asking = *scope;
     asking.site.salt = planner->scope->site.salt;
-    outcome = wf_ask_to_fit(&asking, ask_for_plan, &(struct drafting){planner, brief, plan}, result);
+    outcome =
+        wf_ask_to_fit(&asking, ask_for_plan, &(struct drafting){planner, brief, plan}, result);
     if (outcome != WF_DONE)
         return outcome;
     if (result->decided_by == WF_BY_FALLBACK) {

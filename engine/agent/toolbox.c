@@ -104,15 +104,18 @@ static bool takes_reference(const struct wf_value *source, enum wf_detail detail
 }
 
 static const struct wf_value *or_reference(struct wf_arena *arena, const struct wf_value *source,
-                                           const struct wf_value *reference) {
+                                           const struct wf_value *reference,
+                                           enum wf_detail detail) {
+    if (!takes_reference(source, detail))
+        return source;
     static const char *const outer_keys[] = {"description", "$defs", "definitions"};
     const struct wf_value *items = wf_get(source, "items"), *fields = wf_get(source, "properties");
     if (items)
-        source = wf_with(arena, source, "items", or_reference(arena, items));
+        source = wf_with(arena, source, "items", or_reference(arena, items, reference, detail));
     struct wf_object_builder widened = {.arena = arena};
     for (size_t i = 0; wf_is(fields, WF_OBJECT) && i < fields->count; i++)
         wf_object_put_n(&widened, fields->members[i].key,
-                        or_reference(arena, fields->members[i].value));
+                        or_reference(arena, fields->members[i].value, reference, detail));
     if (widened.count)
         source = wf_with(arena, source, "properties", wf_object_done(&widened));
     struct wf_object_builder either = {.arena = arena};
@@ -143,8 +146,8 @@ const struct wf_value *wf_offer_schema(struct wf_arena *arena, const struct wf_t
         if (showing.references && wf_is_result_reader(offer->tool) &&
             wf_text_equal(param->name, "from"))
             source = reference;
-        else if (showing.references && takes_reference(source, showing.detail))
-            source = or_reference(arena, source, reference);
+        else if (showing.references)
+            source = or_reference(arena, source, reference, showing.detail);
         wf_object_put(&properties, param->name, source);
         wf_list_add(&required, is_required ? wf_string(arena, param->name) : NULL);
     }

@@ -14,8 +14,8 @@
 enum { DEFAULT_JOBS = 8, WATCH_INTERVAL_MS = 100 };
 
 static wf_step_runner *const step_runners[WF_STEP_KIND_COUNT] = {
-    [WF_STEP_TOOL] = wf_run_tool,   [WF_STEP_SET] = wf_run_set, [WF_STEP_GROUP] = wf_run_group,
-    [WF_STEP_LLM] = wf_run_llm,     [WF_STEP_ASK] = wf_run_ask, [WF_STEP_ROUTE] = wf_run_route,
+    [WF_STEP_TOOL] = wf_run_tool,   [WF_STEP_SET] = wf_run_set,   [WF_STEP_GROUP] = wf_run_group,
+    [WF_STEP_LLM] = wf_run_llm,     [WF_STEP_ASK] = wf_run_ask,   [WF_STEP_ROUTE] = wf_run_route,
     [WF_STEP_AGENT] = wf_run_agent, [WF_STEP_PLAN] = wf_run_plan,
 };
 

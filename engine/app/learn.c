@@ -54,7 +54,8 @@ const struct wf_value *wf_app_learn(struct wf_app *app, struct wf_arena *arena,
     }
     const struct wf_value *target = wf_get(run.definition, "target");
     const struct wf_value *sources = wf_get(run.definition, "sources");
-    const char *folder = wf_get_text(run.definition, "folder"), *root = wf_get_text(sources, "root");
+    const char *folder = wf_get_text(run.definition, "folder"),
+               *root = wf_get_text(sources, "root");
     struct wf_loaded loaded;
     struct wf_diags old = {.arena = arena};
     if (!wf_load(arena, target, folder, sources, &loaded, &old, err))

@@ -86,10 +86,9 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
         atomic_bool worked = false;
         struct wf_scope inner = wf_scope_under(scope, "@%" PRId64, turn + 1);
         inner.site.worked = &worked;
-        const struct wf_model_request request = {
-            .system = choice->system,
-            .messages = wf_list_done(&messages),
-            .schema = shown_schema(choice)};
+        const struct wf_model_request request = {.system = choice->system,
+                                                 .messages = wf_list_done(&messages),
+                                                 .schema = shown_schema(choice)};
         struct wf_model_reply reply;
         enum wf_outcome outcome =
             wf_model_call(&inner.site, choice->step->model, &request, &reply, result);

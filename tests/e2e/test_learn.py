@@ -32,7 +32,7 @@ def test_a_goal_becomes_a_skill_without_its_dead_ends(wf, model):
         Call("file.list", {"path": "."}),
         Call("log.analyze", {"path": "missing.log"}),
         Call("log.analyze", {"path": "./old.log"}),
-        Call("chart.render", {"rows": ref("c3.output.trend"), "x": "time", "y": "errors"}),
+        Call("chart.render", {"rows": ref("call_3.output.trend"), "x": "time", "y": "errors"}),
         "There are 12 errors.",
     )
     wf("do", "Count the errors and draw them.", "old.log")
@@ -95,7 +95,7 @@ def test_copied_values_become_references_and_findings_are_left_to_a_model(wf, mo
     model.script(
         Call("log.analyze", {"path": "old.log"}),
         Call("echo", {"value": {"errors": 12, "top": 12345}}),
-        Call("chart.render", {"rows": ref("c1.trend"), "x": "time", "y": "errors"}),
+        Call("chart.render", {"rows": ref("call_1.trend"), "x": "time", "y": "errors"}),
         report,
         "Done.",
     )

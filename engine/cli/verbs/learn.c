@@ -42,8 +42,8 @@ static enum wf_exit learn(struct wf_cli *cli) {
     const struct wf_learn_request request = {
         .tenant = cli->tenant,
         .run = cli->words[0],
-        .folder = file ? wf_path_folder(arena, wf_path_join(arena, cli->workdir, file))
-                       : cli->workdir,
+        .folder =
+            file ? wf_path_folder(arena, wf_path_join(arena, cli->workdir, file)) : cli->workdir,
         .name = name || !file ? name : name_of_file(arena, file),
         .keep_all = wf_cli_has(cli, "keep-all"),
     };
