@@ -19,7 +19,8 @@ struct lifting {
     struct wf_learned_call *call;
     const struct wf_param *param;
     struct wf_places places;
-    size_t count; /* of the parts that were lifted */
+    size_t count;                   /* of the parts that were lifted */
+    const struct wf_value *finding; /* the first of the others that tells of results; or NULL */
 };
 
 struct wf_learned_call *wf_lesson_find(const struct wf_lesson *lesson, const char *id) {
@@ -182,23 +183,6 @@ const char *wf_declare_path(struct wf_learner *learner, const char *stem, const 
     return wf_quote_access(arena, "inputs", wf_string(arena, entry->pointer));
 }
 
-static const char *lift(void *context, const struct wf_value *value) {
-    struct lifting *l = context;
-    const char *expression = wf_reference_text(value)
-                                 ? follow_reference(l, wf_reference_text(value))
-                                 : from_goal(l, value, false);
-    if (!expression)
-        expression = from_earlier_call(l, value);
-    if (!expression && is_path(l, value) && !is_artifact(l->lesson, value))
-        expression = from_goal(l, value, true);
-    if (!expression && is_path(l, value) && !is_artifact(l->lesson, value))
-        expression = l->call->kept
-                         ? wf_declare_path(l->lesson->learner, l->param->name, value->string.ptr)
-                         : "inputs.path";
-    l->count += expression != NULL;
-    return expression;
-}
-
 static bool has_number(const char *text, struct wf_str number) {
     for (const char *at = text; (at = memmem(at, strlen(at), number.ptr, number.len)); at++)
         if ((at == text || !isdigit((unsigned char)at[-1])) &&
@@ -244,6 +228,25 @@ static bool is_about_results(const struct lifting *l, const struct wf_value *val
     return found;
 }
 
+static const char *lift(void *context, const struct wf_value *value) {
+    struct lifting *l = context;
+    const char *expression = wf_reference_text(value)
+                                 ? follow_reference(l, wf_reference_text(value))
+                                 : from_goal(l, value, false);
+    if (!expression)
+        expression = from_earlier_call(l, value);
+    if (!expression && is_path(l, value) && !is_artifact(l->lesson, value))
+        expression = from_goal(l, value, true);
+    if (!expression && is_path(l, value) && !is_artifact(l->lesson, value))
+        expression = l->call->id
+                         ? wf_declare_path(l->lesson->learner, l->param->name, value->string.ptr)
+                         : "inputs.path";
+    l->count += expression != NULL;
+    if (!expression && !l->finding && !wf_count(value) && is_about_results(l, value))
+        l->finding = value;
+    return expression;
+}
+
 void wf_lift_arguments(const struct wf_lesson *lesson, struct wf_learned_call *call) {
     struct wf_arena *arena = lesson->learner->arena;
     const struct wf_value *args = wf_get(call->noted, "args");
@@ -258,10 +261,14 @@ void wf_lift_arguments(const struct wf_lesson *lesson, struct wf_learned_call *c
             continue;
         const struct wf_value *value =
             wf_schema_respell(arena, param->schema, args->members[i].value);
-        struct lifting l = {lesson, arena, call, param, {0}, 0};
+        struct lifting l = {lesson, arena, call, param, {0}, 0, NULL};
         wf_schema_places(arena, param->schema, value, &l.places);
         const struct wf_value *source =
             wf_quote_template(arena, value, (struct wf_lifter){lift, &l});
+        if (l.count && l.finding && call->id)
+            wf_learner_note(lesson->learner,
+                            "%s: check %s in `%s`, which may hold for this run alone.", call->id,
+                            wf_json_brief(arena, l.finding, 60), param->name);
         if (!l.count && is_about_results(&l, value))
             wf_object_put(&open, param->name, value);
         else

@@ -63,7 +63,7 @@ const struct wf_value *wf_learn_step(struct wf_learner *learner, const struct wf
 /* learn_lift.c */
 
 /* Turns arguments into inputs and references wherever it can tell what they came from. New inputs
- * are declared only for a call that is `kept`. */
+ * are declared only for a call that has its `id`. */
 void wf_lift_arguments(const struct wf_lesson *lesson, struct wf_learned_call *call);
 /* Adds the expression of each artifact in the call's output. */
 void wf_list_artifacts(const struct wf_lesson *lesson, const struct wf_learned_call *call,

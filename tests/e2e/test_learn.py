@@ -1,9 +1,11 @@
 """`wfrun learn`: the skill passes `check`, and does the job on other data with no planning."""
 
 import random
+import shutil
 from pathlib import Path
 
 import pytest
+from places import ROOT
 from plans import ODD_VALUES, call, plan, ref
 from servers import Call
 
@@ -32,7 +34,7 @@ def test_a_goal_becomes_a_skill_without_its_dead_ends(wf, model):
         Call("file.list", {"path": "."}),
         Call("log.analyze", {"path": "missing.log"}),
         Call("log.analyze", {"path": "./old.log"}),
-        Call("chart.render", {"rows": ref("call_3.output.trend"), "x": "time", "y": "errors"}),
+        Call("chart.render", {"rows": ref("c3_0.output.trend"), "x": "time", "y": "errors"}),
         "There are 12 errors.",
     )
     wf("do", "Count the errors and draw them.", "old.log")
@@ -94,8 +96,8 @@ def test_copied_values_become_references_and_findings_are_left_to_a_model(wf, mo
 
     model.script(
         Call("log.analyze", {"path": "old.log"}),
-        Call("echo", {"value": {"errors": 12, "top": 12345}}),
-        Call("chart.render", {"rows": ref("call_1.trend"), "x": "time", "y": "errors"}),
+        Call("echo", {"value": ["12 errors", ref("c1_0.lines")]}),
+        Call("chart.render", {"rows": ref("c1_0.trend"), "x": "time", "y": "errors"}),
         report,
         "Done.",
     )
@@ -104,9 +106,9 @@ def test_copied_values_become_references_and_findings_are_left_to_a_model(wf, mo
           - {id: job, agent: Report., tools: [log.analyze, echo, chart.render, report.generate]}
         outputs: {files: "${{ steps.job.output.files }}"}
     """)
-    text, notes = learn(wf)
+    text, notes = learn(wf, "--keep-all")
     assert ".wfrun" not in text
-    assert any("`markdown`" in note for note in notes)
+    assert '"12 errors"' in notes[0] and "`markdown`" in notes[1]
 
     model.script({"markdown": "It has 31 errors."}, "Done again.")
     files = wf("skill.yaml", "path=new.log").json["files"]
@@ -177,3 +179,15 @@ def test_a_file_is_replaced_only_by_force(wf, model):
     wf("learn", "r1", "-o", "skill.yaml", code=2)
     assert wf.read("skill.yaml") == "mine"
     assert "name: skill\n" in learn(wf, "--force")[0]
+
+
+def test_the_example_is_planned_reviewed_and_learned(wf, model):
+    shutil.copytree(ROOT / "examples", wf.dir / "examples")
+    stats = call("stats", "log.analyze", path="examples/data/shop.log")
+    model.script(plan(stats, call("draw", "chart.render", rows=ref("stats.trend"))), "Drawn.")
+    wf("examples/log-chart.yaml", code=3)
+    wf("approve", "r1.1")
+    first = Path(wf("resume").json["files"][0]).read_text()
+    learn(wf)
+    wf("skill.yaml", "log=examples/data/mailer.log", "--out", "charts", env=NO_MODEL)
+    assert "Errors over time" in wf.read("charts/chart.svg") != first
