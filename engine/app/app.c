@@ -20,13 +20,21 @@ struct wf_app *wf_app_new(const char *state_folder) {
     app->helpers = find_helpers(&app->arena);
     app->keepers = wf_keepers_new(wf_path_join(&app->arena, app->helpers, "wfkeeper"));
     app->http = wf_http_new();
+    app->exporter = wf_exporter_new(app->http);
     app->server_lock = -1;
     return app;
+}
+
+bool wf_app_finish_traces(struct wf_app *app, struct wf_error *err) {
+    struct wf_exporter *exporter = app->exporter;
+    app->exporter = NULL;
+    return wf_exporter_close(exporter, err);
 }
 
 void wf_app_free(struct wf_app *app) {
     if (!app)
         return;
+    wf_app_finish_traces(app, &(struct wf_error){0});
     wf_http_free(app->http);
     wf_keepers_free(app->keepers);
     wf_journal_close(app->journal);

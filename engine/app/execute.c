@@ -2,6 +2,7 @@
 #include "agent/agent.h"
 #include "agent/plan.h"
 #include "app/live.h"
+#include "app/trace.h"
 #include "base/file.h"
 #include "harness/stand_in.h"
 #include "journal/calls.h"
@@ -87,6 +88,7 @@ static void wire(struct execution *execution, const struct wf_observer *observer
         .keepers = live->app->keepers,
         .http = live->app->http,
         .observer = observer ? *observer : (struct wf_observer){0},
+        .tracer = &wf_otel_tracer,
         .run_skill = wf_run_skill,
         .stand_in = live->stand_in,
         .program = live->program,
@@ -274,6 +276,8 @@ static bool execute(struct wf_live *live, const struct wf_observer *observer, bo
                                                                   : GO_ON};
     execution.brakes = &live->brakes[execution.purpose == CANCEL];
     wire(&execution, observer);
+    struct wf_open_span *span = wf_trace_begin(live->dry_run ? NULL : live->app->exporter, record);
+    execution.scope.site.span = span;
     bool ok = wf_harness_open(&execution.harness, err);
     if (ok) {
         announce(live, &execution.scope.site);
@@ -284,6 +288,7 @@ static bool execute(struct wf_live *live, const struct wf_observer *observer, bo
             *err = *fault;
         ok = !fault && conclude(&execution, outcome, &result, again, err);
     }
+    wf_trace_end(span, live->resumed, ok ? NULL : err);
     record->outputs = record->error = NULL;
     wf_harness_close(&execution.harness);
     wf_arena_release(&execution.arena);

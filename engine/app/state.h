@@ -3,6 +3,7 @@
 #define WF_APP_STATE_H
 
 #include "app/app.h"
+#include "app/exporter.h"
 #include "io/http.h"
 #include "io/process.h"
 #include "journal/runs.h"
@@ -15,9 +16,10 @@ struct wf_app {
     const char *helpers; /* the folder of wfkeeper and wfkernel */
     struct wf_keepers *keepers;
     struct wf_http *http;
-    pthread_mutex_t mutex;      /* of `journal` */
-    struct wf_journal *journal; /* NULL until it is needed */
-    int server_lock;            /* -1 unless this process is a server */
+    struct wf_exporter *exporter; /* NULL unless runs are traced */
+    pthread_mutex_t mutex;        /* of `journal` */
+    struct wf_journal *journal;   /* NULL until it is needed */
+    int server_lock;              /* -1 unless this process is a server */
 };
 
 /* Without `create`, WF_ERR_NOT_FOUND when there is no state yet. */

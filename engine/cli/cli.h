@@ -101,10 +101,15 @@ bool wf_cli_duration(const struct wf_cli *cli, const char *flag, int64_t *millis
 
 /* help.c */
 
+extern const char *const wf_verb_group_titles[WF_VERB_GROUP_COUNT];
 void wf_help_overview(struct wf_cli *cli);
 void wf_help_verb(struct wf_cli *cli, const struct wf_verb *verb);
 /* The description and the inputs of a target (see app/load.h), which `command` runs. */
 enum wf_exit wf_help_target(struct wf_cli *cli, const struct wf_value *target, const char *command);
+
+/* manual.c */
+
+void wf_help_manual(struct wf_cli *cli);
 
 /* output.c */
 

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "cli/describe.h"
 
-static const char *const group_titles[WF_VERB_GROUP_COUNT] = {
+const char *const wf_verb_group_titles[WF_VERB_GROUP_COUNT] = {
     [WF_VERBS_RUN] = "Run",
     [WF_VERBS_WRITE] = "Write workflows",
     [WF_VERBS_INSPECT] = "Look at runs",
@@ -53,7 +53,7 @@ void wf_help_overview(struct wf_cli *cli) {
                  "Run workflows in which a model makes only the choices that you allow.");
     put_usage(&page, "wfrun FILE|SKILL [name=value ...] [flags]\nwfrun COMMAND [...] [flags]");
     for (enum wf_verb_group group = 0; group < WF_VERB_GROUP_COUNT; group++) {
-        put_heading(&page, group_titles[group]);
+        put_heading(&page, wf_verb_group_titles[group]);
         for (size_t i = 0; i < cli->verb_count; i++) {
             if (cli->verbs[i]->group != group)
                 continue;

@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/version.h"
 #include "cli/cli.h"
+#include "cli/complete.h"
 #include "cli/signals.h"
 #include "cli/verbs/verbs.h"
 
@@ -83,7 +84,18 @@ static void print_version(struct wf_cli *cli) {
         wf_stream_write(&cli->out, wf_str_of("wfrun " WF_VERSION "\n"));
 }
 
+/* A line that is wrong so far simply has no candidates. */
+static enum wf_exit complete(struct wf_cli *cli, int argc, char **argv) {
+    struct wf_completion completion;
+    struct wf_error ignored;
+    if (wf_complete_parse(cli, argc, argv, &completion) && find_places(cli, &ignored))
+        wf_complete(cli, &completion);
+    return WF_EXIT_OK;
+}
+
 static enum wf_exit dispatch(struct wf_cli *cli, int argc, char **argv) {
+    if (argc > 1 && wf_text_equal(argv[1], "__complete"))
+        return complete(cli, argc - 1, argv + 1);
     struct wf_error err;
     if (!wf_cli_parse(cli, argc, argv, &err) || !find_places(cli, &err))
         return wf_cli_refuse(cli, &err);
@@ -98,6 +110,16 @@ static enum wf_exit dispatch(struct wf_cli *cli, int argc, char **argv) {
     else
         wf_help_verb(cli, cli->verb);
     return WF_EXIT_OK;
+}
+
+static void finish_traces(struct wf_cli *cli) {
+    struct wf_error err;
+    if (!cli->app || wf_app_finish_traces(cli->app, &err) || wf_cli_has(cli, "quiet"))
+        return;
+    struct wf_page page = {.stream = &cli->err};
+    wf_page_put(&page, WF_NOTICE, "warning: ");
+    WF_PAGE_LINE(&page, WF_PLAIN, "%s", err.message);
+    wf_page_flush(&page);
 }
 
 int main(int argc, char **argv) {
@@ -125,6 +147,7 @@ int main(int argc, char **argv) {
             wf_cli_print_error(&cli, &err);
         code = code == WF_EXIT_OK ? WF_EXIT_FAILED : code;
     }
+    finish_traces(&cli);
     wf_app_free(cli.app);
     wf_arena_release(&arena);
     return (int)code;

@@ -133,6 +133,8 @@ void wf_site_emit(const struct wf_site *site, enum wf_event_type type,
     if (!harness->dry_run)
         wf_journal_add_event(harness->journal, harness->run, wf_event_names[type],
                              site->step[0] ? site->step : NULL, data);
+    if (site->span)
+        harness->tracer->note(site->span, type, site->step[0] ? site->step : NULL, data);
     wf_site_show(site, type, data);
 }
 

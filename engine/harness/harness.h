@@ -2,7 +2,7 @@
 #ifndef WF_HARNESS_HARNESS_H
 #define WF_HARNESS_HARNESS_H
 
-#include "harness/event.h"
+#include "harness/span.h"
 #include "io/http.h"
 #include "io/process.h"
 #include "journal/requests.h"
@@ -56,6 +56,7 @@ struct wf_harness {
     struct wf_journal *journal;
     struct wf_keepers *keepers;
     struct wf_http *http;
+    const struct wf_tracer *tracer;
     struct wf_observer observer; /* `notify` may be NULL */
     wf_skill_runner *run_skill;
     const struct wf_stand_in *stand_in; /* NULL outside a test */
@@ -99,7 +100,8 @@ struct wf_site {
     bool replay_only;    /* make no new call */
     bool settle_doubts;  /* even in a replay, ask the probe or a person about a call in doubt */
     bool keep_failures;  /* a failed tool call or an overflow was observed: it replays for good */
-    atomic_bool *worked; /* raised when anything new is done */
+    struct wf_open_span *span; /* NULL unless the run is traced */
+    atomic_bool *worked;       /* raised when anything new is done */
 };
 
 bool wf_harness_open(struct wf_harness *harness, struct wf_error *err);

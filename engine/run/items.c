@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/map.h"
+#include "run/report.h"
 #include "run/step.h"
 #include "run/tally.h"
 
@@ -109,7 +110,11 @@ static void run(void *context, size_t index) {
     wf_scope_bind(&scope, loop->step->item_name, loop->list->items[index], loop->list_trusted);
 
     struct wf_result result = {0};
+    if (!loop->keys)
+        scope.site.span = NULL; /* a pure item takes less time than its span would */
+    wf_report_open_span(&scope.site);
     const enum wf_outcome outcome = wf_run_once(&scope, loop->step, &result);
+    wf_report_close_span(&scope.site, loop->step, true, outcome, &result);
 
     pthread_mutex_lock(&loop->mutex);
     keep(loop, index, outcome, &result);

@@ -48,3 +48,30 @@ void wf_report_end(struct wf_step_report *report, enum wf_outcome outcome,
         {"kept", wf_bool(row->kept)});
     (row->kept ? wf_site_show : wf_site_emit)(site, WF_EVENT_STEP_FINISHED, data);
 }
+
+void wf_report_open_span(struct wf_site *site) {
+    if (site->span)
+        site->span = site->harness->tracer->open(site->span);
+}
+
+void wf_report_close_span(const struct wf_site *site, const struct wf_step *step, bool is_item,
+                          enum wf_outcome outcome, const struct wf_result *result) {
+    if (!site->span)
+        return;
+    const struct wf_toolspec *tool = step->kind == WF_STEP_TOOL ? step->call.tool : NULL;
+    const struct wf_span_end end = {
+        .path = site->step,
+        .id = step->id,
+        .kind = tool && tool->skill ? "skill" : wf_step_kind_names[step->kind],
+        .tool = tool ? tool->name : NULL,
+        .status = wf_status_name(outcome, result),
+        .decided_by = wf_decider_names[result->decided_by],
+        .error = result->error,
+        .attempts = result->attempts,
+        .is_item = is_item,
+        .is_loop = step->for_each && !is_item,
+        /* Items share one `worked`, so only a call or an event tells that one did anything. */
+        .replayed = site->harness->resumed && (is_item || !atomic_load(site->worked)),
+    };
+    site->harness->tracer->close(site->span, &end);
+}

@@ -18,4 +18,9 @@ void wf_report_start(const struct wf_step_report *report);
 void wf_report_end(struct wf_step_report *report, enum wf_outcome outcome,
                    const struct wf_result *result);
 
+/* Puts what follows at `site` in a span of its own, if the run is traced. */
+void wf_report_open_span(struct wf_site *site);
+void wf_report_close_span(const struct wf_site *site, const struct wf_step *step, bool is_item,
+                          enum wf_outcome outcome, const struct wf_result *result);
+
 #endif

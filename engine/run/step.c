@@ -257,6 +257,9 @@ enum wf_outcome wf_run_step(const struct wf_scope *scope, const struct wf_step *
     struct wf_step_report report =
         wf_report_begin(site, tool && tool->skill ? "skill" : wf_step_kind_names[step->kind],
                         tool ? tool->name : NULL);
+    if (own.in_items && wf_step_is_pure(step))
+        site->span = NULL;
+    wf_report_open_span(site);
     enum wf_outcome outcome = check_uses(&own, step, result);
     if (outcome == WF_DONE) {
         if (!own.in_items && !site->replay_only && !wf_step_is_pure(step))
@@ -272,6 +275,7 @@ enum wf_outcome wf_run_step(const struct wf_scope *scope, const struct wf_step *
     result->error = located(site->arena, result->error, step->loc);
     if (!own.in_items && (outcome != WF_UNKNOWN || harness->dry_run))
         wf_report_end(&report, outcome, result);
+    wf_report_close_span(site, step, false, outcome, result);
     if (atomic_load(&worked))
         atomic_store(scope->site.worked, true);
     return outcome;

@@ -1,6 +1,15 @@
 #include "cli/verbs/verbs.h"
 
+static const struct wf_flag flags[] = {
+    {.name = "man", .help = "Print the source of the man page"},
+    {0},
+};
+
 static enum wf_exit help(struct wf_cli *cli) {
+    if (wf_cli_has(cli, "man")) {
+        wf_help_manual(cli);
+        return WF_EXIT_OK;
+    }
     if (!cli->word_count) {
         wf_help_overview(cli);
         return WF_EXIT_OK;
@@ -20,5 +29,6 @@ const struct wf_verb wf_verb_help = {
     .summary = "Show the commands, or the flags of one",
     .examples = "wfrun help resume",
     .max_words = 1,
+    .flags = {flags},
     .run = help,
 };
