@@ -40,7 +40,7 @@ deb:
 	@rm -rf $(BUILD)/deb
 	@$(MAKE) --no-print-directory -s -j$(JOBS) install DESTDIR=$(abspath $(BUILD))/deb/debian/wfrun \
 		PREFIX=/usr ZSH_FUNCTIONS=/usr/share/zsh/vendor-completions >/dev/null
-	@CC='$(CC)' packaging/deb.sh $(BUILD)/deb $(BUILD)
+	@CC='$(CC)' CPPFLAGS='$(LANGUAGE) $(CPPFLAGS)' packaging/deb.sh $(BUILD)/deb $(BUILD)
 
 # Installs the package on this machine for a moment, so it needs root.
 test-install:

@@ -3,6 +3,10 @@
 set -eu
 umask 022
 out=$(cd "$2" && pwd)
+# The libraries that are loaded on demand. The compiler spells out those whose version is a macro.
+# shellcheck disable=SC2046,SC2086
+sonames=$($CC $CPPFLAGS -E -P $(grep -rl --include='*.c' wf_dynlib_load engine kernels) |
+    sed 's/" "//g' | grep -oE '"lib[A-Za-z0-9_+-]+\.so\.[0-9]+"' | tr -d '"' | sort -u)
 cd "$1"
 root=debian/wfrun
 set -- $root/usr/bin/wfrun $root/usr/libexec/wfrun/*
@@ -19,8 +23,7 @@ gzip -9n $root/usr/share/man/man1/wfrun.1
 rm $root/usr/share/doc/wfrun/LICENSE
 
 # dpkg-shlibdeps cannot see what is loaded on demand, so it is also shown a library that links
-# each one that the programs name. Of two versions of a library, this system needs to have one.
-sonames=$(strings "$@" | grep -xE 'lib[A-Za-z0-9_+-]+\.so\.[0-9]+' | sort -u)
+# each of those. Of two versions of a library, this system needs to have one.
 links=
 for soname in $sonames; do
     [ "$($CC -print-file-name="$soname")" = "$soname" ] || links="$links -l:$soname"
@@ -32,10 +35,11 @@ for soname in $sonames; do
     esac
 done
 # shellcheck disable=SC2086
-$CC -shared -o loaded.so -x c /dev/null -x none -Wl,--no-as-needed $links
+$CC -shared -o $root/loaded.so -x c /dev/null -x none -Wl,--no-as-needed $links
 echo 'Source: wfrun' >debian/control
 mkdir $root/DEBIAN
-depends=$(dpkg-shlibdeps --warnings=0 -O "$@" loaded.so)
+depends=$(dpkg-shlibdeps --warnings=0 -O "$@" $root/loaded.so)
+rm $root/loaded.so
 
 version=$($root/usr/bin/wfrun --version | cut -d' ' -f2)
 architecture=$(dpkg --print-architecture)

@@ -15,7 +15,7 @@ struct wf_app;
 
 struct wf_app *wf_app_new(const char *state_folder);
 void wf_app_free(struct wf_app *app); /* accepts NULL; close its runs first */
-/* Sends the last spans, once no run is executing. False when any span was lost. */
+/* Sends the last spans and traces no more. No run may be executing. False if any span was lost. */
 bool wf_app_finish_traces(struct wf_app *app, struct wf_error *err);
 
 /* Starting and continuing */

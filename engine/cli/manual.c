@@ -8,7 +8,7 @@
 
 static const char opening[] =
     ".TH WFRUN 1 \"\" \"wfrun " WF_VERSION "\" \"User Commands\"\n"
-    ".nh\n.ad l\n"
+    ".nr HY 0\n.nh\n.ad l\n"
     ".SH NAME\n"
     "wfrun \\- run workflows in which a model makes only the choices that you allow\n"
     ".SH SYNOPSIS\n"
@@ -105,7 +105,7 @@ static void put_verb(struct wf_buf *out, const struct wf_verb *verb) {
         put_between(out, ".PP\n", verb->details, "\n");
     for (size_t i = 0; i < WF_MAX_FLAG_TABLES; i++)
         put_flags(out, verb->flags[i]);
-    put_between(out, ".PP\n.RS 4\n.EX\n", verb->examples, "\n.EE\n.RE\n");
+    put_between(out, ".PP\nFor example:\n.RS 4\n.EX\n", verb->examples, "\n.EE\n.RE\n");
 }
 
 void wf_help_manual(struct wf_cli *cli) {

@@ -137,6 +137,8 @@ def test_a_resume_adds_only_its_new_work_to_the_same_trace(wf, collector):
     wf("resume", "--dry-run")
     assert not collector.requests
     wf("resume")
+    wf("record", "r1")
+    wf("test")
     names = ["execute_tool ledger", "step second", "invoke_workflow flow"]
     assert [span.raw.name for span in collector.spans()] == names
     assert {span.trace_id for span in collector.raw_spans()} == {waiting.raw.trace_id}
@@ -144,6 +146,18 @@ def test_a_resume_adds_only_its_new_work_to_the_same_trace(wf, collector):
     collector.requests.clear()
     wf.flow(flow, code=3)
     assert collector.raw_spans()[0].trace_id != waiting.raw.trace_id
+
+
+def test_a_server_traces_each_run(collector, service):
+    client = service.start()
+    runs = [client.start("look", line=line) for line in "abc"]
+    for run in runs:
+        client.settled(run)
+    service.stop()
+    spans = collector.spans()
+    traces = {(span["wfrun.run.id"], span.raw.trace_id) for span in spans}
+    assert sorted(run for run, _ in traces) == runs and len({trace for _, trace in traces}) == 3
+    assert len(spans) == 9
 
 
 @pytest.mark.parametrize("opted_in", [False, True])

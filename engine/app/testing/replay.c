@@ -203,6 +203,7 @@ bool wf_test_replay(struct wf_arena *arena, const struct wf_test_case *test,
     struct wf_script script;
     wf_script_open(&script, arena, test, wf_path_join(arena, root, "work"));
     struct wf_app *app = wf_app_new(wf_path_join(arena, root, "state"));
+    wf_app_finish_traces(app, &(struct wf_error){0}); /* a replay is not traced */
     const bool ran = wf_make_folders(script.paths.workdir, 0777, err) &&
                      replay_in(app, &script, replay, diags, err);
     wf_app_free(app);
