@@ -4,7 +4,7 @@ BENCH_VENV ?= $(BUILD)/bench/venv
 BENCH_PACKAGES := mawk sqlite3 time python3 python3-venv
 BENCH = $(BENCH_VENV)/bin/python tests/bench/$(1).py --build $(BUILD) --peers $(PEERS) $(BENCH_FLAGS)
 # Each is a program in tests/bench/. They run one after another, even under -j.
-BENCHMARKS := kernels engine
+BENCHMARKS := kernels engine memory
 
 .PHONY: bench bench-setup
 bench: bench-setup

@@ -115,7 +115,8 @@ def test_copied_values_become_references_and_findings_are_left_to_a_model(wf, mo
     assert list(model.requests[-2].schema["properties"]) == ["markdown"]
     assert '"errors":31' in model.requests[-2].text
     [page] = [Path(name).read_text() for name in files if name.endswith(".html")]
-    assert "It has 31 errors." in page and len(set(files)) == 3
+    assert "It has 31 errors." in page
+    assert len(files) == len(wf.show()["outputs"]["files"])
 
 
 def test_a_replan_and_a_stage_leave_only_the_calls_that_worked(wf, model):
