@@ -8,7 +8,7 @@
 
 /* Small embedding models read 256 to 512 tokens, and their servers refuse more. */
 enum { EMBEDDED_BYTES = 1000, SEARCHED_BYTES = 16 << 10, MOST_TAGS = 32, LONGEST_TAG = 200 };
-static const double similar_cosine = 0.3, similar_share = 0.2, twin_cosine = 0.9, twin_share = 0.8;
+static const double similar_cosine = 0.25, similar_share = 0.2, twin_cosine = 0.9, twin_share = 0.8;
 
 static const char *variable(const char *name) {
     const char *text = getenv(name);
@@ -64,6 +64,16 @@ const struct wf_value *wf_memory_tags(struct wf_arena *arena, const struct wf_va
     return wf_list_done(&tags);
 }
 
+static const struct wf_value *embed(const struct wf_memory_bank *bank, const char *text,
+                                    size_t max_bytes, struct wf_error *err) {
+    struct wf_arena *arena = bank->arena;
+    const struct wf_value *start = wf_string(arena, wf_text_clip(arena, text, max_bytes)), *vectors;
+    return wf_model_embed(bank->http, arena, bank->embedder, WF_LIST_OF(arena, start), bank->wait,
+                          &vectors, err)
+               ? wf_at(vectors, 0)
+               : NULL;
+}
+
 bool wf_bank_cue(const struct wf_memory_bank *bank, const char *text, const struct wf_value *tags,
                  struct wf_cue *cue, struct wf_error *err) {
     struct wf_arena *arena = bank->arena;
@@ -71,14 +81,14 @@ bool wf_bank_cue(const struct wf_memory_bank *bank, const char *text, const stru
     cue->words = wf_search_words(arena, wf_text_clip(arena, text, SEARCHED_BYTES), err);
     if (!cue->words || !bank->embedder)
         return cue->words != NULL;
-    const struct wf_value *start = wf_string(arena, wf_text_clip(arena, text, EMBEDDED_BYTES));
-    const struct wf_value *vectors;
-    if (!wf_model_embed(bank->http, arena, bank->embedder, WF_LIST_OF(arena, start), bank->wait,
-                        &vectors, err))
+    const struct wf_value *vector = embed(bank, text, EMBEDDED_BYTES, err);
+    if (!vector && err->kind == WF_ERR_CONTEXT) /* at worst, each byte is a token */
+        vector = embed(bank, text, EMBEDDED_BYTES / 4, err);
+    if (!vector)
         return false;
     /* A server may put another model behind the same name; its length then tells them apart. */
-    cue->model = wf_format(arena, "%s (%zu)", bank->embedder->id, wf_count(wf_at(vectors, 0)));
-    cue->vector = wf_vector_pack(arena, wf_at(vectors, 0));
+    cue->model = wf_format(arena, "%s (%zu)", bank->embedder->id, wf_count(vector));
+    cue->vector = wf_vector_pack(arena, vector);
     return true;
 }
 

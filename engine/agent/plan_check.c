@@ -34,9 +34,9 @@ struct translation {
     bool ok;
 };
 
-static bool is_above(const struct translation *t, const char *id) {
-    for (size_t i = 0; i < t->at; i++)
-        if (wf_text_equal(wf_get_text(wf_at(t->steps, i), "id"), id))
+static bool has_id(const struct wf_value *steps, size_t count, const char *id) {
+    for (size_t i = 0; i < count; i++)
+        if (wf_text_equal(wf_get_text(wf_at(steps, i), "id"), id))
             return true;
     return false;
 }
@@ -53,7 +53,7 @@ static const char *lift_reference(void *context, const struct wf_value *value) {
         t->ok = wf_resolve_references(t->arena, value, outputs, t->err) != NULL;
         return anything;
     }
-    t->ok = parts && is_above(t, id);
+    t->ok = parts && has_id(t->steps, t->at, id);
     if (parts && !t->ok) {
         wf_error_set(t->err, WF_ERR_GUARD, "the reference '%s' names no step above it",
                      wf_text_clip(t->arena, text, 100));
@@ -150,9 +150,11 @@ static const struct wf_value *drop_finished(const struct wf_planner *planner,
     struct wf_list_builder left = {.arena = arena};
     for (size_t i = 0; i < wf_count(steps); i++) {
         const struct wf_value *step = wf_at(steps, i);
-        const struct wf_planned *done = wf_planner_find(planner, wf_get_text(step, "id"));
-        if (done && !wf_value_equal(done->written, step)) {
-            wf_error_set(err, WF_ERR_GUARD, "the id '%s' belongs to a finished step", done->id);
+        const char *id = wf_get_text(step, "id");
+        const struct wf_planned *done = wf_planner_find(planner, id);
+        if (done ? !wf_value_equal(done->written, step)
+                 : has_id(planner->enclosing, wf_count(planner->enclosing), id)) {
+            wf_error_set(err, WF_ERR_GUARD, "the id '%s' belongs to a step of an earlier plan", id);
             wf_error_hint(err, "give a new step a new id");
             return NULL;
         }

@@ -80,6 +80,27 @@ static enum wf_outcome make_call(const struct execution *execution, const struct
     return result->output ? WF_DONE : WF_FAILED;
 }
 
+static enum wf_outcome run_stage(struct execution *execution, const struct wf_scope *scope,
+                                 size_t position, struct wf_planned *made,
+                                 struct wf_result *result) {
+    struct wf_planner *planner = execution->planner;
+    /* A replay looks past the steps that it cannot know, and a stage is built on them all. */
+    for (size_t i = 0; i < position; i++)
+        result->depends |= !execution->ended[i];
+    if (result->depends)
+        return WF_UNKNOWN;
+    tell_history(execution, position);
+    const size_t known = planner->history_count;
+    planner->enclosing = execution->plan->steps;
+    const enum wf_outcome outcome =
+        wf_planner_pursue(planner, scope, wf_get_text(made->written, "stage"), result);
+    planner->enclosing = NULL;
+    execution->stage_failed |= outcome == WF_FAILED;
+    if (planner->history_count > known)
+        made->same_as = planner->history[planner->history_count - 1]->id;
+    return outcome;
+}
+
 static enum wf_outcome run_planned(const struct wf_scope *scope, const struct wf_step *step,
                                    struct wf_result *result) {
     struct execution *execution = (struct execution *)scope->runners;
@@ -93,17 +114,9 @@ static enum wf_outcome run_planned(const struct wf_scope *scope, const struct wf
     struct wf_planned made = {.written = wf_at(execution->plan->steps, step->index),
                               .informed = execution->informed};
     made.id = wf_get_text(made.written, "id");
-    const char *stage = wf_get_text(made.written, "stage");
-    /* A replay looks past the steps that it cannot know, and a stage is built on them all. */
-    for (size_t i = 0; stage && i < step->index; i++)
-        result->depends |= !execution->ended[i];
-    if (result->depends)
-        return WF_UNKNOWN;
-    if (stage)
-        tell_history(execution, step->index);
-    const size_t known = planner->history_count;
-    const enum wf_outcome outcome = stage ? wf_planner_pursue(planner, &own, stage, result)
-                                          : make_call(execution, &own, &made, result);
+    const enum wf_outcome outcome = wf_get(made.written, "stage")
+                                        ? run_stage(execution, &own, step->index, &made, result)
+                                        : make_call(execution, &own, &made, result);
     result->decided_by = WF_BY_MODEL;
     result->trusted = false;
     if (outcome != WF_DONE && outcome != WF_FAILED)
@@ -115,12 +128,9 @@ static enum wf_outcome run_planned(const struct wf_scope *scope, const struct wf
     kept->written = wf_value_copy(&planner->arena, made.written);
     kept->id = wf_get_text(kept->written, "id");
     kept->key = wf_strdup(&planner->arena, scope->site.key);
-    if (stage && planner->history_count > known)
-        kept->same_as = planner->history[planner->history_count - 1]->id;
     kept->effect = wf_value_copy(&planner->arena, made.effect);
     kept->result = wf_result_copy(&planner->arena, result);
     execution->ended[step->index] = kept;
-    execution->stage_failed |= stage && outcome == WF_FAILED;
     pthread_mutex_unlock(&execution->mutex);
     return outcome;
 }

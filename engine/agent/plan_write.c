@@ -1,5 +1,9 @@
 /* Gets a plan from the model, once. */
 #include "agent/planner.h"
+#include "base/json.h"
+#include "harness/model_gate.h"
+
+enum { BYTES_PER_TOKEN = 3 };
 
 enum wf_outcome wf_ask_to_fit(const struct wf_scope *scope, wf_detailed_asker *ask, void *context,
                               struct wf_result *result) {
@@ -32,11 +36,28 @@ static enum wf_outcome test_plan(const struct wf_scope *scope, const void *conte
     return wf_site_fail(&scope->site, &err, result);
 }
 
+/* A plan needs room for itself and its repairs, and some servers cut a long prompt silently. */
+static bool crowds_window(const struct wf_site *site, const struct wf_choice *choice) {
+    const struct wf_value *settings =
+        wf_model_settings(site->arena, site->harness->program, site->workflow, choice->step->model,
+                          site->harness->model);
+    struct wf_error ignored; /* the call reports it */
+    const struct wf_model *model =
+        settings ? wf_model_configure(site->arena, settings, &ignored) : NULL;
+    const size_t bytes = strlen(choice->prompt) + strlen(wf_json(site->arena, choice->shown));
+    return model && (int64_t)bytes / BYTES_PER_TOKEN > model->context_tokens / 2;
+}
+
 static enum wf_outcome ask_for_plan(const struct wf_scope *scope, enum wf_detail detail,
                                     void *context, struct wf_result *result) {
     const struct drafting *drafting = context;
     const struct wf_brief brief = drafting->brief;
     struct wf_choice choice = wf_plan_question(drafting->planner, scope->site.arena, brief, detail);
+    struct wf_error err;
+    if (detail != WF_DETAIL_BARE && crowds_window(&scope->site, &choice)) {
+        wf_error_set(&err, WF_ERR_CONTEXT, "the prompt is too long");
+        return wf_site_fail(&scope->site, &err, result);
+    }
     choice.test = test_plan;
     choice.context = drafting;
     /* Once calls were made, an answer that knows nothing of them would hide the work left undone.

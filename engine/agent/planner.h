@@ -31,7 +31,8 @@ struct wf_planner {
     const struct wf_planned **history;
     size_t history_count;
     int64_t replans_left;
-    const struct wf_value *fallback; /* the answer, when there was no plan */
+    const struct wf_value *enclosing; /* the steps of the plan whose stage is running; or NULL */
+    const struct wf_value *fallback;  /* the answer, when there was no plan */
 };
 
 /* What one plan is written for. */

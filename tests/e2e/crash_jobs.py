@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from plans import call, plan, ref
 from servers import Call
 
 # Each effect appends a line to ledger.txt and leaves a process behind for the keeper to end.
@@ -145,6 +146,40 @@ def play_agent(request):
     return [Call("look", {"what": "till"}), Call("broken"), outside, Call("draw")]
 
 
+PLAN = """
+name: job
+import: [tools.yaml, notify.yaml]
+allow: [send, send.probed]
+steps:
+  - id: work
+    plan: close the shop
+    tools: [look, draw, broken, send, pay, notify]
+    max_steps: 6
+    review: true
+    memory: true
+outputs:
+  all: ["${{ steps.work.output.answer }}", "${{ len(steps.work.output.files) }}"]
+"""
+
+
+def play_plan(request):
+    """A wrong plan, one that fails, one that would repeat an effect, a stage, and a lesson."""
+    text = request.text
+    start = [call("till", "look", what="till"), call("picture", "draw")]
+    if "tone for" in text:
+        return "warm"
+    if "What happened" in text:
+        return {"lessons": [{"text": "To close the shop, avoid broken.", "importance": 9}]}
+    if "Give the answer" in text:
+        return "closed"
+    if "this stage" in text:
+        return plan(call("tell", "notify", who="ann"), call("paid", "pay", line="pay 5"))
+    if "last plan failed" in text:
+        return plan(*start, call("again", "send", line="saw till"), {"id": "end", "stage": "pay"})
+    sent = call("sent", "send", line=ref("till" if "not accepted" in text else "nothing"))
+    return plan(*start, sent, call("oops", "broken"), call("never", "send", line="never"))
+
+
 @dataclass
 class Job:
     workflow: str
@@ -155,5 +190,6 @@ class Job:
 
 JOBS = {
     "agent": Job(AGENT, play_agent, "succeeded", 5),
+    "plan": Job(PLAN, play_plan, "succeeded", 4),
     "steps": Job(STEPS, play_steps, "partial", 11),
 }

@@ -50,7 +50,7 @@ def test_a_goal_becomes_a_skill_without_its_dead_ends(wf, model):
 
 
 def test_a_workflow_keeps_its_inputs_pins_guards_and_other_steps(wf, model):
-    wf.write("flows/count", "#!/bin/sh\nprintf '%s:' \"$1\"; wc -l < \"$2\"", mode=0o755)
+    wf.write("flows/count", '#!/bin/sh\nprintf \'%s:\' "$1"; wc -l < "$2"', mode=0o755)
     flow = """
         inputs: {log: {type: string, format: path}, tag: {type: string}}
         tools:
@@ -138,7 +138,9 @@ def test_a_replan_and_a_stage_leave_only_the_calls_that_worked(wf, model):
 def test_the_files_of_a_skill_are_kept(wf, model):
     write_log(wf, "old.log", 3)
     chart = "{id: c, tool: chart.render, with: {rows: [{x: a, y: 1}], x: x, y: y}}"
-    wf.workflow(f'steps: [{chart}]\noutputs: {{svg: "${{{{ steps.c.output.path }}}}"}}', "draw.yaml")
+    wf.workflow(
+        f'steps: [{chart}]\noutputs: {{svg: "${{{{ steps.c.output.path }}}}"}}', "draw.yaml"
+    )
     model.script(Call("draw"), "Drawn.")
     wf("do", "Draw.", "--tools", "./draw.yaml")
     learn(wf)

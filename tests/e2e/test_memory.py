@@ -120,8 +120,16 @@ def test_embeddings_find_by_meaning_and_older_memories_by_words(wf, embedder):
     assert texts(wf, "search", "money") == []
 
 
+def test_a_text_that_is_too_long_to_embed_is_cut(wf, embedder):
+    embedder.script(error(400, "maximum context length is 256 tokens", "context_length_exceeded"))
+    assert add(wf, "mailer " + "1," * 900)["model"]
+    assert [len(request.json["input"][0]) for request in embedder.requests] == [1000, 250]
+
+
 def test_a_run_keeps_the_important_new_lessons_and_they_outlive_it(wf, model):
-    drawn = lessons((MAILER, 8), ("Be careful.", 3), ("A timeout in the mailer belongs to infra", 9))
+    drawn = lessons(
+        (MAILER, 8), ("Be careful.", 3), ("A timeout in the mailer belongs to infra", 9)
+    )
     model.script(ONE_CALL, "ok", drawn)
     wf.flow(FLOW)
     wf("gc", "--older-than", "0")

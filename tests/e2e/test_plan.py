@@ -164,6 +164,7 @@ def test_a_stage_is_planned_when_it_is_reached(wf, model):
     stage = {"id": "then", "stage": "Book what was found."}
     model.script(
         plan(call("a", "echo", value="found"), stage, call("c", "ledger", line=ref("then.output"))),
+        plan(call("c", "ledger.put", line="the id is taken")),
         plan(call("b", "ledger.put", line=ref("a.output.value"))),
         "ok",
     )
@@ -173,7 +174,7 @@ def test_a_stage_is_planned_when_it_is_reached(wf, model):
     assert "Book what was found." in model.requests[1].text
     assert '{"value":"found"}' in model.requests[1].text
     assert "stage" not in json.dumps(model.requests[1].schema)
-    assert len(model.requests) == 3
+    assert len(model.requests) == 4
 
 
 def test_review_shows_each_plan_first_and_a_reason_shapes_the_next(wf, model):
@@ -213,6 +214,16 @@ def test_a_prompt_that_is_too_long_is_asked_in_less_detail(wf, model):
     sizes = [len(request.body) for request in model.requests[:3]]
     assert sizes[0] > sizes[1] > sizes[2]
     assert wf("resume").json["result"]["answer"] == "ok"
+
+
+def test_a_small_window_gets_less_detail_at_once(wf, model):
+    model.script(*[plan(call("a", "file.list")), "ok"] * 2)
+    for tokens in (100_000, 1000):
+        wf.flow(f"""
+            models: {{own: {{model: openai/scripted, context_tokens: {tokens}}}}}
+            steps: [{{plan: Go., model: own, tools: [file.list, chart.render]}}]
+        """)
+    assert ["Use when" in request.text for request in model.requests[::2]] == [True, False]
 
 
 def test_the_fallback_is_the_answer_when_there_is_no_model(wf):
