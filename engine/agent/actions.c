@@ -23,6 +23,7 @@ struct turn {
     size_t first_action;
     struct wf_map subjects;
     struct wf_standing *standings; /* as the model knew them when it chose these calls */
+    bool is_held;                  /* an earlier effect of this turn has not ended */
 };
 
 bool wf_episode_owes(const struct wf_episode *episode, size_t offer) {
@@ -204,6 +205,9 @@ static enum wf_outcome try_call(const struct turn *turn, struct attempt *attempt
                                 struct wf_result *made) {
     const struct wf_site *site = &turn->scope->site;
     made->error = objection(turn, attempt);
+    /* A read must see the effects written before it, and a reference may be to one of them. */
+    if (turn->is_held && (made->error || attempt->call.tool->risk == WF_RISK_READ))
+        return WF_SKIPPED;
     const enum wf_outcome outcome = made->error ? WF_FAILED : make(turn, attempt, made);
     if (outcome == WF_DONE) {
         keep_success(turn, attempt, made);
@@ -239,7 +243,8 @@ enum wf_outcome wf_episode_act(struct wf_episode *episode, const struct wf_scope
                         scope,
                         episode->action_count,
                         {.arena = scratch},
-                        WF_NEW_ARRAY(scratch, struct wf_standing, episode->box.count)};
+                        WF_NEW_ARRAY(scratch, struct wf_standing, episode->box.count),
+                        false};
     memcpy(turn.standings, episode->standings, episode->box.count * sizeof *turn.standings);
     struct wf_tally tally = {0};
     const bool is_same_turn = repeats_last_turn(episode, calls);
@@ -248,9 +253,12 @@ enum wf_outcome wf_episode_act(struct wf_episode *episode, const struct wf_scope
         struct attempt *attempt = read_call(&turn, calls->items[i]);
         attempt->is_repeat = is_repeat(&turn, attempt->action.subject) || is_same_turn;
         repeats += attempt->is_repeat;
-        /* A call that waits does not hold up the rest, so that a person sees all the requests. */
+        /* An effect that waits holds up no other, so that a person sees all the requests. */
         struct wf_result made = {0};
-        wf_tally_add(&tally, try_call(&turn, attempt, &made), &made, false);
+        const enum wf_outcome tried = try_call(&turn, attempt, &made);
+        turn.is_held |=
+            tried != WF_DONE && attempt->is_bound && attempt->call.tool->risk != WF_RISK_READ;
+        wf_tally_add(&tally, tried, &made, false);
         WF_APPEND(episode->arena, episode->actions, episode->action_count, attempt->action);
     }
     const enum wf_outcome outcome = wf_tally_outcome(&tally, &scope->site, result);

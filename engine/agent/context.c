@@ -58,6 +58,7 @@ void wf_context_compact(struct wf_episode *episode, const char *remark) {
     struct wf_context *context = &episode->context;
     struct wf_arena scratch = {0};
     describe_tools(episode);
+    episode->has_unshown |= episode->action_count > 0;
     context->messages = (struct wf_list_builder){.arena = episode->arena};
     const char *text =
         wf_briefing(&scratch, episode, clamp(free_bytes(episode) / 2, SHORTEST_BRIEFING, 32768));

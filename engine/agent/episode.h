@@ -56,7 +56,7 @@ struct wf_episode {
     struct wf_map rejections;       /* the error, by subject */
     struct wf_file_list files;
     bool nudged;      /* the newest turn held a repeat */
-    bool has_unshown; /* some output was too large to show whole */
+    bool has_unshown; /* some output is not in the conversation whole */
     bool had_effects; /* or may have */
 
     struct wf_context context;

@@ -24,16 +24,26 @@ static const struct wf_value *known_references(struct wf_arena *arena,
                    WF_OBJECT_OF(arena, {"$from", text}));
 }
 
+/* A small model that has its result, and nothing else to do, tends to ask for it again. */
+static bool repeated_a_success(const struct wf_episode *episode) {
+    if (!episode->nudged || episode->action_count < 2)
+        return false;
+    const struct wf_action *last = &episode->actions[episode->action_count - 1];
+    return last[-1].output && wf_text_equal(last[-1].subject, last->subject);
+}
+
 void wf_steer(struct wf_arena *arena, const struct wf_episode *episode,
               struct wf_model_request *request) {
     struct wf_showing showing = episode->context.showing;
     showing.reference_schema = known_references(arena, episode);
     showing.references = showing.reference_schema != NULL;
+    const bool is_spent = repeated_a_success(episode);
     struct wf_object_builder choices = {.arena = arena};
     for (size_t i = 0; i < episode->box.count; i++) {
         const struct wf_tool_call *offer = &episode->box.offers[i];
         const struct wf_standing *standing = &episode->standings[i];
-        if (standing->barred || (wf_is_result_reader(offer->tool) && !episode->has_unshown))
+        if (standing->barred || (is_spent && !wf_episode_owes(episode, i)) ||
+            (wf_is_result_reader(offer->tool) && !episode->has_unshown))
             continue;
         wf_object_put(&choices, offer->tool->name, wf_offer_schema(arena, offer, showing));
         request->must_call |= wf_episode_owes(episode, i) && !standing->refused;

@@ -8,6 +8,8 @@
 #include "journal/calls.h"
 #include "run/fill.h"
 
+enum { FIRST_FEW_PARAMS = 5 };
+
 bool wf_is_result_reader(const struct wf_toolspec *tool) {
     return !tool->folder && wf_text_equal(tool->name, "result.read");
 }
@@ -131,14 +133,17 @@ const struct wf_value *wf_offer_schema(struct wf_arena *arena, const struct wf_t
                                        struct wf_showing showing) {
     const struct wf_value *reference =
         showing.reference_schema ? showing.reference_schema : wf_reference_schema(arena);
+    const size_t most = showing.detail <= WF_DETAIL_BRIEF || wf_is_result_reader(offer->tool)
+                            ? SIZE_MAX
+                        : showing.detail == WF_DETAIL_SHORT ? FIRST_FEW_PARAMS
+                                                            : 0;
     struct wf_object_builder properties = {.arena = arena};
     struct wf_list_builder required = {.arena = arena};
     for (size_t i = 0; i < offer->tool->params.count; i++) {
         const struct wf_param *param = &offer->tool->params.items[i];
         const struct wf_value *guard = wf_get(offer->guards, param->name);
         const bool is_required = must_be_given(arena, param, guard);
-        if (wf_get(offer->args, param->name) ||
-            (showing.detail == WF_DETAIL_BARE && !is_required && !wf_is_result_reader(offer->tool)))
+        if (wf_get(offer->args, param->name) || (!is_required && properties.count >= most))
             continue;
         const struct wf_value *source = wf_hole_schema(arena, param, guard);
         if (showing.detail != WF_DETAIL_FULL && wf_is(source, WF_OBJECT))

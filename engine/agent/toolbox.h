@@ -29,7 +29,8 @@ struct wf_showing {
     enum wf_detail {
         WF_DETAIL_FULL,
         WF_DETAIL_BRIEF, /* no advice, examples or descriptions of parameters */
-        WF_DETAIL_BARE,  /* nor the optional parameters */
+        WF_DETAIL_SHORT, /* nor optional parameters past the first few, which matter most */
+        WF_DETAIL_BARE,  /* nor any optional one */
     } detail;
     bool references;                         /* the schemas leave room for {"$from": ...} */
     const struct wf_value *reference_schema; /* narrower than any reference; or NULL */

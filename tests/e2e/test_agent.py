@@ -175,6 +175,15 @@ def test_a_call_may_wait_for_the_result_of_a_gated_one(wf, model):
     assert observations(model.requests[1])[1] == '[c1_1] {"value":"A"}'
 
 
+def test_a_read_waits_for_the_gated_effect_before_it(wf, model):
+    write = Call("file.write", {"path": "note.txt", "content": "fresh"})
+    model.script([write, Call("file.read", {"path": "note.txt"})], "done")
+    (request,) = agent(wf, tools="[file.write, file.read]", code=3)["pending"]
+    wf("approve", request["id"])
+    wf("resume", "r1")
+    assert '"content":"fresh"' in observations(model.requests[1])[1]
+
+
 def test_an_effect_in_doubt_is_never_tried_again_by_the_model(wf, model):
     model.script(line("pay"), line("x", "ledger.read"), line("pay"), line("pay again"), "unsure")
     flow = wf.workflow("steps: [{agent: work, tools: [ledger, ledger.read]}]")
@@ -336,6 +345,7 @@ def test_a_model_without_native_calls_chooses_from_a_schema(wf, model):
     model.script(
         action("rows"),
         action("count", items={"$from": "call_1.output.rows"}),
+        action("count", items={"$from": "call_1.output.rows"}),
         {"action": {"answer": "5001"}},
     )
     top = "models: {small: {model: openai/small, tool_calls: prompt}}"
@@ -345,8 +355,9 @@ def test_a_model_without_native_calls_chooses_from_a_schema(wf, model):
         ["rows", "count"],
         ["rows", "count", "result.read"],
         ["rows", "count", "result.read", "answer"],
+        ["answer"],
     ]
-    assert ["$from" in json.dumps(r.schema) for r in model.requests] == [False, True, True]
+    assert ["$from" in json.dumps(r.schema) for r in model.requests] == [False, True, True, False]
     assert '- count {"items": [any] (maxItems 6000)}' in model.requests[0].text
     assert "[call_2] 5001" in model.requests[2].text
 

@@ -88,6 +88,9 @@ def test_do_analyzes_logs_outside_the_folder_and_draws_a_chart(wf, model):
     assert "<svg" in wf.read("out/chart.svg")
     assert model.requests[0].messages[1]["content"] == f'{goal}\nPaths: ["../outside/logs"]'
     assert "outside the working folder" in model.requests[1].text
+    assert {"path", "value", "by"} <= set(
+        model.requests[0].tools["data_aggregate"]["parameters"]["properties"]
+    )
     offered = set(model.requests[0].tools)
     assert {"log-report", "data_query", "result_read"} <= offered
     assert not offered & {"file_write", "file_edit", "file_delete", "email_send"}
