@@ -1,0 +1,111 @@
+// Signs in, chooses the view from the address, and keeps it fresh.
+// A view is {title, element, update}; `update()` may return the milliseconds until its next call.
+import { ApiError, forgetToken, get, hasToken, setToken } from "./api.js";
+import { fault, fill, h, refreshMoments, region } from "./dom.js";
+import { inboxView } from "./requests.js";
+import { runView } from "./run.js";
+import { runsView } from "./runs.js";
+import { startView } from "./start.js";
+
+const POLL_MS = 2000;
+const ROUTES = [
+  [/^#\/runs\/(.+)$/, "runs", runView],
+  [/^#\/status\/(\w+)$/, "runs", runsView],
+  [/^#\/inbox$/, "inbox", inboxView],
+  [/^#\/start(?:\/(.+))?$/, "start", startView],
+  [/^/, "runs", runsView],
+];
+
+const main = document.getElementById("view");
+const offline = document.getElementById("offline");
+const session = { me: null, may: (scope) => session.me.scopes.includes(scope), refresh: null };
+const logo = () => h("img", { src: "/assets/icon.svg", alt: "", width: 26, height: 26 });
+let leaveView = () => {};
+
+const bar = region("div.bar", ({ me, tab }) => {
+  const link = (name, href, ...label) => h("a", { href, "aria-current": name === tab && "page" }, label);
+  return [
+    h("a.brand", { href: "#/", "aria-label": "wfrun" }, logo(), h("span", "wfrun")),
+    me && [
+      h(
+        "nav",
+        link("runs", "#/", "Runs"),
+        link("inbox", "#/inbox", "Inbox", me.pending > 0 && h("span.count", me.pending)),
+        link("start", "#/start", "Start"),
+      ),
+      h("span.who", { title: `Scopes: ${me.scopes.join(", ")}` }, me.name && `${me.name} · `, me.tenant),
+      h("button.link", { onclick: () => signOut() }, "Sign out"),
+    ],
+  ];
+});
+
+function signOut(error) {
+  leaveView();
+  forgetToken();
+  bar.show({});
+  document.title = "wfrun";
+  const input = h("input", { id: "token", type: "password", required: true, pattern: "\\s*\\w+\\s*", placeholder: "wfrun_…", autocomplete: "current-password" });
+  function onsubmit(event) {
+    event.preventDefault();
+    setToken(input.value.trim());
+    navigate();
+  }
+  const help = h("span.help", "The server's operator makes one with ", h("code", "wfrun token create --scope run,approve"));
+  const token = h("div.field", h("label", { for: "token" }, "Token"), input, help);
+  fill(main, h("form.card.sign-in", { onsubmit }, h("h1", "Sign in"), token, error && fault({ message: error.message }), h("button.primary", "Sign in")));
+}
+
+// One update runs at a time. A refresh cuts the pause before the next one short.
+async function follow(tab, makeView) {
+  let view, isStale, isCurrent = true, wake = () => {};
+  session.refresh = () => {
+    isStale = true;
+    wake();
+  };
+  leaveView = () => (isCurrent = false);
+  while (isCurrent) {
+    let pause = POLL_MS;
+    isStale = false;
+    try {
+      const me = await get("/v1/me");
+      if (!isCurrent) return;
+      session.me = me;
+      view ??= makeView();
+      bar.show({ me, tab });
+      document.title = `${me.pending ? `(${me.pending}) ` : ""}${view.title} · wfrun`;
+      pause = (await view.update()) ?? POLL_MS;
+      if (isCurrent && !view.element.isConnected) fill(main, view.element);
+      offline.hidden = true;
+      refreshMoments();
+    } catch (error) {
+      if (!isCurrent) return;
+      if (!(error instanceof ApiError)) throw error;
+      if (error.status === 401) return signOut(error);
+      offline.hidden = error.status > 0 && error.status <= 500;
+      if (offline.hidden) fill(main, fault(error));
+    }
+    await new Promise((resolve) => {
+      wake = resolve;
+      setTimeout(resolve, isStale ? 0 : document.hidden ? POLL_MS * 10 : pause);
+    });
+  }
+}
+
+function navigate() {
+  leaveView();
+  const token = location.hash.match(/^#token=(\w+)$/)?.[1];
+  if (token) {
+    setToken(token);
+    history.replaceState(null, "", "#/");
+  }
+  if (!hasToken()) return signOut();
+  const [pattern, tab, makeView] = ROUTES.find(([route]) => route.test(location.hash));
+  const part = location.hash.match(pattern)[1];
+  fill(main);
+  follow(tab, () => makeView(session, part && decodeURIComponent(part)));
+}
+
+fill(document.getElementById("top"), bar);
+addEventListener("hashchange", navigate);
+document.addEventListener("visibilitychange", () => document.hidden || session.refresh?.());
+navigate();

@@ -1,0 +1,114 @@
+// Builds the page. Text only ever becomes a text node, and the page's policy forbids the rest.
+
+// Characters that would hide or reorder what a person is about to approve. Joiners and variation
+// selectors are left alone, because emoji and several scripts are written with them.
+const HIDDEN = /([^\P{Cc}\n\t]|[^\P{Cf}\u200c\u200d]|[\u2028\u2029])/u;
+
+function textNodes(text) {
+  return text.split(HIDDEN).map((part, index) => {
+    if (index % 2 === 0) return part;
+    const code = part.codePointAt(0).toString(16).toUpperCase().padStart(4, "0");
+    return h("span.unseen", { title: "An invisible character" }, `U+${code}`);
+  });
+}
+
+export function fill(element, ...children) {
+  const nodes = document.createDocumentFragment();
+  for (const child of children.flat(Infinity)) {
+    if (child instanceof Node) nodes.append(child);
+    else if (child || child === 0) textNodes(String(child)).forEach((node) => nodes.append(node));
+  }
+  element.replaceChildren(nodes);
+  return element;
+}
+
+function build(element, classes, children) {
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  element.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value === true) element.setAttribute(name, "");
+    else if (value !== false && value != null) element.setAttribute(name, value);
+  }
+  return fill(element, children);
+}
+
+// h("a.button", {href}, "text", child, [more]); empty and false children are left out.
+export function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  return build(document.createElement(tag), classes, children);
+}
+
+export function svg(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, children);
+}
+
+// An element that is drawn again only when its data changes, so a poll disturbs no selection.
+export function region(selector, draw) {
+  const element = h(selector);
+  let shown;
+  element.show = (data) => {
+    const signature = JSON.stringify(data);
+    if (signature !== shown) fill(element, draw(data));
+    shown = signature;
+  };
+  return element;
+}
+
+// A <details> whose content is built when it is first opened.
+export function folded(title, content) {
+  const details = h("details", h("summary", title));
+  details.addEventListener("toggle", () => details.append(content()), { once: true });
+  return details;
+}
+
+export const section = (title, ...content) => h("div.part", h("h4", title), content);
+export const blank = (title, ...text) => h("div.blank", h("h3", title), h("p", text));
+export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const runLink = (run) => `#/runs/${encodeURIComponent(run)}`;
+
+export const mark = (status) => h("span.mark", { "data-status": status, "aria-hidden": "true" });
+export const pill = (status) => h("span.pill", { "data-status": status }, mark(status), words(status));
+export const runPill = (run) => pill(run.queued ? "queued" : run.status);
+export const tag = (text, tone) => h("span.tag", { "data-tone": tone }, text);
+
+export function fault({ message, hint, step }) {
+  return h(
+    "div.fault",
+    { role: "alert" },
+    h("p", step && h("strong", `${step}: `), message),
+    hint && h("p.muted", hint),
+  );
+}
+
+export function duration(ms) {
+  if (ms < 1000) return `${ms} ms`;
+  if (ms < 60e3) return `${(ms / 1000).toFixed(1)} s`;
+  const seconds = Math.floor(ms / 1000);
+  const minutes = Math.floor(seconds / 60);
+  if (minutes < 60) return `${minutes} min ${seconds % 60} s`;
+  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export function size(bytes) {
+  const power = Math.min(3, Math.floor(Math.log2(bytes || 1) / 10));
+  return `${(bytes / 1024 ** power).toFixed(power ? 1 : 0)} ${["B", "KiB", "MiB", "GiB"][power]}`;
+}
+
+function ago(time) {
+  const minutes = Math.floor((Date.now() - Date.parse(time)) / 60e3);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 24 * 60) return `${Math.floor(minutes / 60)} h ago`;
+  return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+}
+
+export const moment = (time) =>
+  h("time", { datetime: time, title: new Date(time).toLocaleString() }, ago(time));
+
+export function refreshMoments() {
+  for (const time of document.querySelectorAll("time")) time.textContent = ago(time.dateTime);
+}

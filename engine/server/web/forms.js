@@ -1,0 +1,136 @@
+// Forms from JSON Schemas. A control is {element, json}: `json()` gives its value as JSON text, so
+// that no number is rounded, or undefined when it is empty. The server does the checking.
+import { toJson, upload } from "./api.js";
+import { fill, h, size, words } from "./dom.js";
+import { isObject } from "./values.js";
+
+const NUMBER = "-?(0|[1-9][0-9]*)([.][0-9]+)?([eE][+\\-]?[0-9]+)?";
+const INTEGER = "-?(0|[1-9][0-9]*)";
+const plain = (value) => (typeof value === "string" ? value : toJson(value));
+let lastId = 0;
+
+const placeholder = (schema) => (schema.default === undefined ? null : plain(schema.default));
+const textOf = (input) => () => (input.value ? JSON.stringify(input.value) : undefined);
+
+function choice(options, label, schema, attributes) {
+  const none = schema.default === undefined ? "Choose…" : `Default (${label(schema.default)})`;
+  const element = h(
+    "select",
+    attributes,
+    h("option", { value: "" }, none),
+    options.map((option) => h("option", { value: toJson(option) }, label(option))),
+  );
+  return { element, json: () => element.value || undefined };
+}
+
+function number(schema, attributes) {
+  const pattern = schema.type === "integer" ? INTEGER : NUMBER;
+  const title = schema.type === "integer" ? "A whole number" : "A number, such as 12.5";
+  const element = h("input", { ...attributes, pattern, title, placeholder: placeholder(schema) });
+  return { element, json: () => element.value || undefined };
+}
+
+function path(schema, attributes) {
+  const hint = placeholder(schema) ?? "Upload a file, or name one in the working folder";
+  const input = h("input", { ...attributes, placeholder: hint });
+  const note = h("span.help", { role: "status" });
+  const picker = h("input", { type: "file", hidden: true, onchange: () => send(picker.files[0]) });
+  const button = h("button", { type: "button", onclick: () => picker.click() }, "Upload…");
+  async function send(file) {
+    if (!file) return;
+    input.setCustomValidity("The file is still being uploaded.");
+    fill(note, `Uploading ${file.name}…`);
+    try {
+      input.value = await upload(file);
+      fill(note, `Uploaded ${file.name} (${size(file.size)})`);
+    } catch (error) {
+      fill(note, h("span.bad", error.message));
+    }
+    input.setCustomValidity("");
+    picker.value = "";
+  }
+  return { element: h("div", h("div.row", input, button, picker), note), json: textOf(input) };
+}
+
+function string(schema, attributes) {
+  const isShort = schema.pattern || schema.format || schema.maxLength <= 200;
+  const element = h(isShort ? "input" : "textarea", {
+    ...attributes,
+    type: schema.format === "date" ? "date" : null,
+    rows: isShort ? null : 2,
+    placeholder: placeholder(schema),
+  });
+  return { element, json: textOf(element) };
+}
+
+// For what has no control of its own. With `orText`, what is not JSON is text.
+function anything(schema, attributes, orText) {
+  const example = schema.type === "array" ? 'A list in JSON: ["a", "b"]' : "JSON";
+  const hint = placeholder(schema) ?? (orText ? "Text, or JSON" : example);
+  const element = h("textarea.code", { ...attributes, rows: 3, placeholder: hint });
+  function problem() {
+    try {
+      JSON.parse(element.value);
+      return "";
+    } catch (error) {
+      return error.message;
+    }
+  }
+  element.addEventListener("input", () =>
+    element.setCustomValidity(element.value && !orText ? problem() : ""),
+  );
+  const json = () => (problem() ? textOf(element)() : element.value);
+  return { element, json };
+}
+
+function control(schema, attributes) {
+  if (schema.enum) return choice(schema.enum, plain, schema, attributes);
+  if (schema.type === "boolean")
+    return choice([true, false], (yes) => (yes ? "Yes" : "No"), schema, attributes);
+  if (schema.type === "integer" || schema.type === "number") return number(schema, attributes);
+  if (schema.format === "path" || schema.within) return path(schema, attributes);
+  if (schema.type === "string") return string(schema, attributes);
+  if (isObject(schema.properties)) return group(schema, attributes.required);
+  return anything(schema, attributes, !schema.type && !schema.$ref);
+}
+
+export function limitsOf(schema) {
+  const parts = [
+    ["minimum", "at least"],
+    ["exclusiveMinimum", "above"],
+    ["maximum", "at most"],
+    ["exclusiveMaximum", "below"],
+    ["minLength", "at least", " characters"],
+    ["maxLength", "at most", " characters"],
+    ["pattern", "matching"],
+  ];
+  return parts
+    .filter(([key]) => schema[key] !== undefined)
+    .map(([key, before, after = ""]) => `${before} ${schema[key]}${after}`)
+    .join(", ");
+}
+
+export function field(name, schema, required) {
+  const id = `field-${++lastId}`;
+  const { element, json } = control(schema, { id, name, required });
+  const limits = limitsOf(schema);
+  const help = [schema.description, limits && limits[0].toUpperCase() + limits.slice(1)];
+  const label = h("label", { for: id }, schema.title ?? words(name || " "));
+  const note = !required && h("span.optional", "optional");
+  const notes = help.map((text) => text && h("span.help", text));
+  return { element: h("div.field", h("div", label, note), element, notes), json };
+}
+
+// The fields of an object. One that is not `required` may be left empty as a whole.
+export function group(schema, required = true) {
+  const fields = Object.entries(schema.properties).map(([name, property]) => ({
+    name,
+    ...field(name, property, required && Boolean(schema.required?.includes(name))),
+  }));
+  function json() {
+    const given = fields.filter((one) => one.json() !== undefined);
+    const members = given.map((one) => `${JSON.stringify(one.name)}:${one.json()}`);
+    return members.length || required ? `{${members.join(",")}}` : undefined;
+  }
+  return { element: h("div.group", fields.map((one) => one.element)), json };
+}

@@ -1,0 +1,149 @@
+// One run: what it waits for, its graph, and what it made.
+import { get, post, runPath } from "./api.js";
+import { duration, fault, fill, folded, h, moment, region, runPill, size } from "./dom.js";
+import { graphView } from "./graph.js";
+import { requestList } from "./requests.js";
+import { facts, stepView, tokens } from "./step.js";
+import { valueView } from "./values.js";
+
+const RUNNING_POLL_MS = 500;
+const MOST_PREVIEWS = 12;
+const MOST_REQUESTS = 50;
+const LINK_RENEWAL_MS = 30 * 60e3;
+const fileName = (artifact) => artifact.name.split("/").at(-1);
+
+function actions(report, act) {
+  const { status } = report;
+  const cancel = () => confirm(`Cancel run ${report.run} for good?`) && act("cancel");
+  return [
+    ["failed", "partial", "interrupted"].includes(status) && h("button.primary", { onclick: () => act("resume") }, "Resume"),
+    ["running", "waiting", "interrupted"].includes(status) && h("button", { onclick: cancel }, "Cancel run"),
+  ];
+}
+
+function summary({ status, created, updated, usage }) {
+  const hasEnded = status !== "running" && status !== "waiting";
+  return facts([
+    ["Started", moment(created)],
+    ["Took", hasEnded && duration(Date.parse(updated) - Date.parse(created))],
+    ["Tool calls", usage.tool_calls || null],
+    ["Model calls", usage.model_calls || null],
+    ["Tokens", tokens(usage)],
+    ["Cost", usage.cost > 0 && usage.cost.toPrecision(3)],
+  ]);
+}
+
+function fileLinks(artifact) {
+  const { link, bytes, step } = artifact;
+  return h(
+    "header",
+    h("a", { href: link, target: "_blank", rel: "noopener" }, h("strong", fileName(artifact))),
+    h("span.muted", `${size(bytes)} · ${step}`),
+    h("a.where", { href: link, download: fileName(artifact) }, "Download"),
+  );
+}
+
+// Reports come first and in place. They hold their charts already, so those are then folded.
+function artifactsView(artifacts) {
+  const of = (type) => artifacts.filter((artifact) => artifact.type.startsWith(type));
+  const reports = of("text/html").slice(-MOST_PREVIEWS);
+  const charts = reports.length ? [] : of("image/").slice(-MOST_PREVIEWS);
+  const others = artifacts.filter((one) => !reports.includes(one) && !charts.includes(one));
+  const image = (one) => h("img", { src: one.link, alt: fileName(one) });
+  const frame = (one) => h("iframe", { src: one.link, sandbox: "", title: fileName(one) });
+  const other = (one) =>
+    h("div.other", fileLinks(one), one.type.startsWith("image/") && folded("Show", () => image(one)));
+  return [
+    reports.map((one) => h("section.card.flush.artifact", fileLinks(one), frame(one))),
+    charts.map((one) => h("section.card.flush.artifact", fileLinks(one), image(one))),
+    others.length > 0 && h("section.card", h("h2", "Files"), others.map(other)),
+  ];
+}
+
+function valueCard(title, value) {
+  return Object.keys(value ?? {}).length > 0 && h("section.card", h("h2", title), valueView(value));
+}
+
+// The step that a person most likely wants to see.
+function mostTelling(steps, nodes) {
+  const ids = new Set(nodes.map((node) => node.id));
+  const top = steps.filter((step) => ids.has(step.id));
+  const urgent = (status) => top.find((step) => step.status === status);
+  const chosen = top.findLast((step) => step.decided_by === "model");
+  const step = urgent("failed") ?? urgent("waiting") ?? urgent("running") ?? chosen ?? top[0];
+  return (step ?? nodes[0]).id;
+}
+
+export function runView(session, run) {
+  const path = runPath(run);
+  const problem = h("div");
+  async function act(action) {
+    try {
+      await post(`${path}/${action}`);
+      fill(problem);
+    } catch (error) {
+      fill(problem, fault(error));
+    }
+    session.refresh();
+  }
+
+  const heading = region("div.heading", (report) => [
+    h("div", h("a.back", { href: "#/" }, "Runs"), h("div.title", h("h1", report.workflow), h("code", report.run), runPill(report))),
+    session.may("run") && h("div.row", actions(report, act)),
+  ]);
+  const overview = region("div", summary);
+  const failure = region("div", (error) => error && fault(error));
+  const requests = requestList(session, false);
+  const values = region("div.pair", ({ inputs, outputs }) => [valueCard("Outputs", outputs), valueCard("Inputs", inputs)]);
+  const files = h("div.stack");
+  const graphCard = h("div.card.flush");
+  const panel = region("section.card.step", (data) => stepView(data, select));
+  const element = h("div", heading, h("div.stack", overview, problem, failure, requests, files, h("div.split", graphCard, panel), values));
+
+  let nodes, graph, picked, panelKey, filesKey;
+  function select(id) {
+    picked = id;
+    session.refresh();
+    if (matchMedia("(max-width: 860px)").matches)
+      panel.scrollIntoView({ behavior: "smooth" });
+  }
+
+  async function showStep(report, id) {
+    const isInside = (step) => step.id.startsWith(id) && /^[/[#]/.test(step.id.slice(id.length));
+    const inner = report.steps.filter(isInside);
+    const key = JSON.stringify([id, report.steps.find((step) => step.id === id), inner, report.usage]);
+    if (key === panelKey) return;
+    const [{ steps }, { calls }] = await Promise.all([
+      get(`${path}?detail=true`),
+      get(`${path}/calls?step=${encodeURIComponent(id)}`),
+    ]);
+    panel.show({ id, step: steps.find((step) => step.id === id) ?? null, inner, calls });
+    panelKey = key;
+  }
+
+  async function showFiles(report) {
+    const key = JSON.stringify([report.artifacts, Math.floor(performance.now() / LINK_RENEWAL_MS)]);
+    if (key === filesKey || !report.artifacts.length) return;
+    fill(files, artifactsView((await get(`${path}/artifacts`)).artifacts));
+    filesKey = key;
+  }
+
+  async function update() {
+    const report = await get(path);
+    const { workflow, status, queued, created, updated, usage, inputs, outputs } = report;
+    heading.show({ run, workflow, status, queued });
+    overview.show({ status, created, updated, usage });
+    failure.show(report.error);
+    requests.show(report.pending.slice(0, MOST_REQUESTS));
+    values.show({ inputs, outputs });
+    if (!graph) {
+      ({ nodes } = await get(`${path}/graph`));
+      graph = graphCard.appendChild(graphView(nodes, select));
+    }
+    const selected = picked ?? mostTelling(report.steps, nodes);
+    graph.show(new Map(report.steps.map((step) => [step.id, step])), selected);
+    await Promise.all([showStep(report, selected), showFiles(report)]);
+    return status === "running" ? RUNNING_POLL_MS : undefined;
+  }
+  return { title: `Run ${run}`, element, update };
+}

@@ -1,0 +1,118 @@
+// One step in full: its calls, and what a model was offered and chose.
+import { toJson } from "./api.js";
+import { counted, duration, fault, fill, folded, h, mark, pill, section, tag } from "./dom.js";
+import { limitsOf } from "./forms.js";
+import { isObject, jsonView, valueView } from "./values.js";
+
+const CALLS_AT_ONCE = 20;
+const OPEN_CALLS = 3;
+const DECIDERS = { model: "The model", fallback: "The author's fallback", person: "A person" };
+
+export const facts = (entries) =>
+  h("dl.facts", entries.map(([name, value]) => value && h("div", h("dt", name), h("dd", value))));
+
+export const tokens = ({ input_tokens: sent, output_tokens: given }) =>
+  sent + given > 0 && `${sent.toLocaleString("en")} in, ${given.toLocaleString("en")} out`;
+
+const option = (label, isChosen) => h(isChosen ? "span.option.chosen" : "span.option", label);
+
+// The room that a schema left, with the choice that was made in it.
+function room(schema, chosen) {
+  const options = schema.enum ?? (schema.type === "boolean" ? [true, false] : null);
+  if (options) {
+    const label = (value) => (typeof value === "string" ? value : toJson(value));
+    const isChosen = (value) => chosen !== undefined && toJson(value) === toJson(chosen);
+    return h("div.tags", options.map((value) => option(label(value), isChosen(value))));
+  }
+  if (isObject(schema.properties)) {
+    const row = ([name, property]) => h("div", h("dt", name), h("dd", room(property, chosen?.[name])));
+    return h("dl.fields", Object.entries(schema.properties).map(row));
+  }
+  if (!schema.type) return folded("A value of this schema", () => jsonView(schema));
+  return h("span.muted", `any ${[schema.type].flat().join(" or ")} ${limitsOf(schema)}`);
+}
+
+function messageView({ role, content, tool_calls: calls = [] }) {
+  const made = calls.map((call) => `\n${call.name} ${toJson(call.arguments ?? call.invalid)}`);
+  return h("div.message", h("h5", role), h("pre", `${content ?? ""}${made.join("")}`.trim()));
+}
+
+function modelCall({ request, reply }) {
+  const calls = reply?.message?.tool_calls ?? [];
+  const system = request.system ? [{ role: "system", content: request.system }] : [];
+  const messages = [...system, ...request.messages];
+  const isCalled = (tool) => calls.some((call) => call.name === tool.name);
+  const tools = request.tools?.map((tool) => option(tool.name, isCalled(tool)));
+  const offered = [
+    tools && h("div.tags", tools),
+    request.schema && !calls.length && room(request.schema, reply?.value),
+    !tools && !request.schema && h("span.muted", "free text"),
+  ];
+  const chosen = calls.length
+    ? calls.map((call) => h("div", h("code", call.name), valueView(call.arguments ?? call.invalid)))
+    : valueView(reply?.value ?? reply?.message?.content);
+  return [
+    section("The model was offered", offered),
+    reply && section("It chose", chosen),
+    folded(`Prompt (${counted(messages.length, "message")})`, () => h("div", messages.map(messageView))),
+  ];
+}
+
+function toolCall({ args, output, allowed_by: allowance }) {
+  const [source, detail] = allowance?.split(/:(.*)/) ?? [];
+  const why = { flag: "the operator's --allow", workflow: "the workflow's allow", request: `approval ${detail}` }[source];
+  return [
+    section("Arguments", valueView(args)),
+    output !== undefined && section("Output", valueView(output)),
+    why && h("p.help", `Allowed by ${why}`),
+  ];
+}
+
+function callView(call, stepId, isOpen) {
+  const notes = [call.step !== stepId && call.step, call.kind === "model" && tokens(call), call.ms !== null && duration(call.ms)];
+  const title = [
+    mark(call.status === "started" ? "running" : call.status),
+    h("code", call.tool ?? call.model),
+    h("span.where", notes.filter(Boolean).join(" · ")),
+  ];
+  const body = () => h("div.body", call.kind === "model" ? modelCall(call) : toolCall(call), call.error && fault(call.error));
+  const details = isOpen ? h("details", { open: true }, h("summary", title), body()) : folded(title, body);
+  details.classList.add("call");
+  return details;
+}
+
+function callList(calls, stepId, start = 0) {
+  const end = start + CALLS_AT_ONCE;
+  const rest = h("div");
+  const onclick = () => fill(rest, callList(calls, stepId, end));
+  if (calls.length > end) fill(rest, h("button.link", { onclick }, `Show more of ${counted(calls.length, "call")}`));
+  return [calls.slice(start, end).map((call) => callView(call, stepId, calls.length <= OPEN_CALLS)), rest];
+}
+
+function innerStep(step, onSelect) {
+  const note = [step.tool ?? step.kind, duration(step.ms)].join(" · ");
+  return h("button.inner", { onclick: () => onSelect(step.id) }, mark(step.status), h("span", step.id), h("span.where", note));
+}
+
+// `step` has its output, or is null when it has not started. `inner` are the steps within it.
+export function stepView({ id, step, inner, calls }, onSelect) {
+  if (!step) return h("header", h("h3", id), pill("not_started"));
+  const total = (name) => calls.reduce((sum, call) => sum + (call[name] ?? 0), 0);
+  const last = calls.at(-1);
+  const isShownAbove =
+    calls.length <= OPEN_CALLS && last && toJson(step.output ?? null) === toJson(last.output ?? last.reply?.value ?? null);
+  return [
+    h("header", h("h3", id), tag(step.tool ?? step.kind), pill(step.status)),
+    facts([
+      ["Took", step.status !== "running" && step.status !== "waiting" && duration(step.ms)],
+      ["Attempts", step.attempts > 1 && step.attempts],
+      ["Decided by", DECIDERS[step.decided_by]],
+      ["Tokens", tokens({ input_tokens: total("input_tokens"), output_tokens: total("output_tokens") })],
+      ["Items", step.items && `${step.items.done} of ${step.items.total} done`],
+    ]),
+    step.error && fault({ ...step.error, step: null }),
+    inner.length > 0 && section("Steps inside", inner.map((one) => innerStep(one, onSelect))),
+    callList(calls, id),
+    "output" in step && !isShownAbove && section("Output of the step", valueView(step.output)),
+  ];
+}
