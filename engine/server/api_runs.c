@@ -40,10 +40,21 @@ static bool choose_target(struct wf_exchange *exchange, const struct wf_value *b
     const char *workflow = wf_get_text(body, "workflow"), *goal = wf_get_text(body, "goal");
     if (!workflow == !goal)
         return WF_FAIL(err, WF_ERR_INPUT, "the body needs either 'workflow' or 'goal'");
+    const char *misplaced = workflow ? "paths" : "inputs";
+    if (!wf_is_nothing(wf_get(body, misplaced)))
+        return WF_FAIL(err, WF_ERR_INPUT, "'%s' does not go with '%s'", misplaced,
+                       workflow ? "workflow" : "goal");
     if (workflow) {
         start->target = wf_offer_target(&exchange->arena, config, workflow, err);
+        start->inputs = wf_get(body, "inputs");
         return start->target != NULL;
     }
+    const struct wf_value *paths = wf_get(body, "paths");
+    start->target = WF_OBJECT_OF(&exchange->arena, {"goal", wf_get(body, "goal")});
+    start->inputs =
+        WF_OBJECT_OF(&exchange->arena, {"paths", wf_count(paths) ? paths : wf_empty_list()});
+    if (config->goals)
+        return true;
     wf_error_set(err, WF_ERR_DENIED, "this server takes no goals");
     wf_error_hint(err, "its operator can enable them with --goals");
     return false;
@@ -59,11 +70,9 @@ static const char *choose_id(struct wf_exchange *exchange, const struct wf_value
 }
 
 bool wf_api_start(struct wf_exchange *exchange, struct wf_error *err) {
-    static const struct wf_body_field fields[] = {{"workflow", WF_STRING},
-                                                  {"inputs", WF_OBJECT},
-                                                  {"goal", WF_STRING},
-                                                  {"id", WF_STRING},
-                                                  {0}};
+    static const struct wf_body_field fields[] = {{"workflow", WF_STRING}, {"inputs", WF_OBJECT},
+                                                  {"goal", WF_STRING},     {"paths", WF_LIST},
+                                                  {"id", WF_STRING},       {0}};
     const struct wf_server_config *config = &exchange->server->config;
     const struct wf_value *body = wf_exchange_json(exchange, fields, err);
     struct wf_start start = {
@@ -71,7 +80,6 @@ bool wf_api_start(struct wf_exchange *exchange, struct wf_error *err) {
         .id = choose_id(exchange, body),
         .folder = config->folder,
         .workdir = body ? wf_exchange_workdir(exchange, err) : NULL,
-        .inputs = wf_get(body, "inputs"),
         .queue_limit = config->max_active + config->max_queued,
         .options = config->options,
     };

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from driver import TIMEOUT
 from jsonschema import Draft202012Validator
 from places import ROOT
+from servers import Call
 from service import Client
 
 FILES = """
@@ -300,3 +301,21 @@ def test_the_openapi_document_has_each_route_and_fits_its_replies(service):
                 check("get", path, client.get(path.replace("{run}", run), None))
     check("post", "/v1/requests/{request}", client.decide(request, "approve"))
     check("post", "/v1/runs", client.post("/v1/runs", {"workflow": "look", "inputs": {"line": ""}}))
+
+
+def test_a_goal_reaches_only_the_tenants_own_files(wf, service, model):
+    client = service.start("--goals")
+    path = client.post("/v1/files?name=a.txt", b"forty-two", 201).json["path"]
+    outside = str(wf.write("private.txt", "not for tenants"))
+    model.script([Call("file.read", {"path": name}) for name in (path, outside)], "It is 42.")
+    goal = "What is ${{ env.HOME }} in it?"
+    client.post("/v1/runs", {"goal": goal, "paths": [path]})
+    assert client.settled("r1")["outputs"]["answer"] == "It is 42."
+    seen = model.requests[-1].text
+    assert goal in seen and "forty-two" in seen and "not for tenants" not in seen
+    assert client.get("/v1/runs/r1/graph").json["nodes"][0]["kind"] == "agent"
+
+    client.post("/v1/runs", {"goal": goal, "paths": [outside]})
+    assert client.settled("r2", "failed")["error"]["kind"] == "guard"
+    client.post("/v1/runs", {"goal": goal, "inputs": {"paths": [outside]}}, 400)
+    client.post("/v1/runs", {"goal": " "}, 400)

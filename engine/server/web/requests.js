@@ -30,15 +30,6 @@ const PLACED = new Set(
   "id run kind step tool args created message risk description action files schema spent".split(" "),
 );
 
-const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-
-function actionView(action) {
-  if (!isObject(action)) return h("pre", action);
-  const { command, shell, method, url, ...rest } = action;
-  const line = command?.map(quoted).join(" ") ?? shell ?? (url && `${method} ${url}`);
-  return [line && h("pre", line), Object.keys(rest).length > 0 && valueView(rest, true)];
-}
-
 function fileView({ path, bytes, sha256 }) {
   const state = sha256 ? `${size(bytes)}, SHA-256 ${sha256.slice(0, 12)}` : "no file there now";
   return h("p.file", h("code", path), " ", h("span.muted", state));
@@ -109,7 +100,7 @@ function card(request, session) {
     ),
     h(kind === "approval" && tool ? "p.muted" : "p.question", request.description && `${request.description} `, request.message),
     args && section("Arguments", valueView(args, true)),
-    action && section("What would run", actionView(action)),
+    action && section("What would run", h("pre", action)),
     files && section("Files, as they are now", files.map(fileView)),
     others.map(([name, value]) => section(words(name), valueView(value, true))),
     foot,

@@ -1,0 +1,117 @@
+"""The web page, in Chromium."""
+
+import pytest
+from browser import Browser
+from places import ROOT, SANITIZED
+
+pytestmark = pytest.mark.skipif(SANITIZED, reason="the browser adds nothing to the sanitizers")
+
+MARKUP = "<img src=x onerror=\"document.title='taken'\">"
+
+TRIAGE = """
+    description: Report on a log, and tell its team.
+    inputs:
+      log: {type: string, format: path}
+      remark: {type: string}
+    steps:
+      - {id: report, skill: log-report, with: {log: "${{ inputs.log }}"}}
+      - {id: team, llm: Whose is it?, returns: {enum: [db, web]}}
+      - {id: tell, tool: ledger, with: {line: "${{ steps.team.output }} ${{ inputs.remark }}"}}
+"""
+SURVEY = """
+    tools:
+      - name: page
+        risk: read
+        shell: |
+          echo '<p>inert</p><script>document.body.textContent = "script " + "ran"</script>' \\
+            > "$WFRUN_ARTIFACTS/page.html"
+    steps:
+      - id: order
+        ask: Which order?
+        returns:
+          type: object
+          required: [number, urgent]
+          properties:
+            number: {type: integer, minimum: 1}
+            urgent: {type: boolean}
+            tags: {type: array}
+      - {id: page, tool: page}
+      - {id: pay, tool: ledger, with: {line: "pay \\u202e${{ steps.order.output }}"}}
+"""
+
+
+@pytest.fixture
+def browser(tmp_path):
+    chromium = Browser(tmp_path / "profile")
+    try:
+        chromium.open_tab()
+        yield chromium
+    finally:
+        chromium.close()
+
+
+def test_a_person_starts_a_run_approves_it_and_reads_its_report(wf, service, model, browser):
+    service.add("triage", TRIAGE)
+    model.respond = lambda _: "db"  # too short for the report's summary, which falls back
+    service.start()
+    browser.visit(service.link)
+    browser.click("a", "New run")
+    assert "token" not in browser.evaluate("location.href")
+    browser.click(".offer", "triage")
+    browser.upload(ROOT / "examples/data/shop.log")
+    browser.see(".help", "Uploaded shop.log")
+    browser.type("[name=remark]", MARKUP)
+    browser.click("button", "Start run")
+    browser.see(".node[data-status=waiting]", "tell")
+
+    browser.click(".node", "team")
+    assert browser.see(".option.chosen") == "db"
+    browser.see(".option:not(.chosen)", "web")
+    browser.see(".step .facts", "10 in, 5 out")
+
+    browser.click("nav a", "Inbox")
+    browser.see("h1", "Inbox")
+    browser.see(".request dd", f"db {MARKUP}")
+    assert service.ledger() == []
+    browser.click("button", "Approve")
+    browser.see(".outcome", "Approved")
+    browser.click(".request a", "r1")
+    browser.see(".heading .pill", "Succeeded")
+    assert service.ledger() == [f"db {MARKUP}"]
+    wf.wait_until(lambda: any("Log report</h1>" in frame for frame in browser.frames()))
+
+    assert browser.evaluate("document.querySelector('img[src=x]')") is None
+    assert browser.problems == []
+    assert all(url.startswith((service.url, "data:")) for url in browser.requested)
+
+
+def test_a_phone_signs_in_answers_and_rejects_and_an_artifact_runs_no_script(wf, service, browser):
+    service.add("survey", SURVEY)
+    client = service.start()
+    client.waiting("survey")
+    browser.resize(375, 700)
+    browser.visit(f"{service.url}/#/runs/r1")
+    browser.type("#token", "wfrun_wrong")
+    browser.click("button", "Sign in")
+    browser.see(".fault", "not known")
+    browser.type("#token", client.token)
+    browser.click("button", "Sign in")
+
+    browser.type("[name=number]", "0")
+    browser.choose("[name=urgent]", "Yes")
+    browser.click("button", "Answer")
+    browser.see(".request .fault", "number")
+    browser.type("[name=number]", "3544790567247868102")
+    browser.click("button", "Answer")
+    browser.see(".request dd", 'pay U+202E{"number":3544790567247868102,"urgent":true}')
+    browser.click(".node", "order")
+    browser.see(".step dd", "3544790567247868102")
+    assert browser.evaluate("document.documentElement.scrollWidth") <= 375
+    browser.type("[aria-label=Reason]", "wrong order")
+    browser.click("button", "Reject")
+    browser.see(".fault", "wrong order")
+
+    wf.wait_until(lambda: any("<p>inert</p>" in frame for frame in browser.frames()))
+    browser.visit(service.url + client.get("/v1/runs/r1/artifacts").json["artifacts"][0]["link"])
+    browser.see("p", "inert")
+    assert browser.evaluate("origin") == "null"
