@@ -35,7 +35,8 @@ struct wf_run_options {
 
 struct wf_start {
     const char *tenant;
-    const char *id;                /* NULL for a new one */
+    const char *id;  /* NULL for a new one */
+    const char *key; /* or NULL; one that is used again counts as the id of its first run */
     const struct wf_value *target; /* see load.h */
     const char *folder;            /* absolute: where the target's paths start */
     const char *workdir;           /* absolute: where data paths start */

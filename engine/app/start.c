@@ -55,6 +55,8 @@ static bool prepare(struct wf_live *live, const struct wf_start *start, struct w
     *record = (struct wf_run_record){
         .tenant = wf_strdup(arena, start->tenant),
         .name = wf_strdup(arena, start->id),
+        .start_key =
+            start->key ? wf_strdup(arena, wf_digest_bytes(wf_str_of(start->key)).hex) : NULL,
         .served = start->queue_limit > 0,
         .uuid = wf_random_hex(arena, 32),
         .definition =
@@ -78,20 +80,21 @@ static bool prepare(struct wf_live *live, const struct wf_start *start, struct w
 
 static struct wf_live *join_existing(struct wf_live *live, const struct wf_start *start,
                                      struct wf_diags *diags, struct wf_error *err) {
+    const char *name = live->record.name;
     struct wf_run_record first;
-    if (!wf_journal_find_run(live->journal, &live->arena, start->tenant, start->id, &first, err))
+    if (!wf_journal_find_run(live->journal, &live->arena, start->tenant, name, &first, err))
         return NULL;
-    if (strcmp(first.request, live->record.request) != 0) {
+    if (strcmp(first.request, live->record.request) != 0 ||
+        (start->id && !wf_text_equal(start->id, name))) {
         wf_error_set(err, WF_ERR_CONFLICT,
-                     "the run '%s' exists already, with another workflow or other inputs",
-                     start->id);
-        wf_error_hint(err, "choose another id, or go on with that run: wfrun resume %s", start->id);
+                     "the run '%s' exists already, with another workflow or other inputs", name);
+        wf_error_hint(err, "choose another id, or go on with that run: wfrun resume %s", name);
         return NULL;
     }
     if (!start->queue_limit && (first.status == WF_RUN_RUNNING || first.status == WF_RUN_WAITING ||
                                 first.status == WF_RUN_INTERRUPTED)) {
         const struct wf_resume resume = {
-            .tenant = start->tenant, .id = start->id, .options = start->options};
+            .tenant = start->tenant, .id = name, .options = start->options};
         return wf_app_resume(live->app, &resume, diags, err);
     }
     live->record = first;

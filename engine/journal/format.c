@@ -17,8 +17,10 @@ static const char version_1[] =
     "  outputs TEXT, error TEXT,"                    /* stored */
     "  cancelling INTEGER NOT NULL DEFAULT 0, rollback TEXT,"
     "  served INTEGER NOT NULL DEFAULT 0," /* a server carries it on; see queue.h */
+    "  start_key TEXT," /* digest of the key under which a caller may repeat its request */
     "  created INTEGER NOT NULL, updated INTEGER NOT NULL, UNIQUE(tenant, name));"
     "CREATE INDEX runs_by_tenant ON runs(tenant, id);"
+    "CREATE UNIQUE INDEX runs_by_key ON runs(tenant, start_key) WHERE start_key IS NOT NULL;"
     "CREATE INDEX runs_by_status ON runs(tenant, status);"
     "CREATE INDEX runs_queued ON runs(tenant, id) WHERE served AND status = 'running';"
 

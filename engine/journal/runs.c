@@ -46,15 +46,22 @@ bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
     struct wf_tx tx = wf_tx_begin(journal, err);
     const struct wf_value *last = wf_tx_rows(
         &tx, arena, (struct wf_sql){.text = "SELECT seq FROM sqlite_sequence WHERE name = 'runs'"});
+    const struct wf_value *keyed =
+        run->start_key ? wf_tx_rows(&tx, arena,
+                                    SQL("SELECT name FROM runs WHERE tenant = ? AND start_key = ?",
+                                        SQL_TEXT(run->tenant), SQL_TEXT(run->start_key)))
+                       : NULL;
+    if (wf_count(keyed))
+        run->name = wf_get_text(wf_at(keyed, 0), "name");
     const char *given = run->name;
     /* A person may have chosen the name that would come next. */
     for (int64_t id = wf_get_int(wf_at(last, 0), "seq", 0) + 1; tx.ok && !run->id; id++) {
         run->name = given ? given : wf_format(arena, "r%" PRId64, id);
         run->id = wf_tx_insert(
             &tx, SQL("INSERT OR IGNORE INTO runs(id, tenant, name, uuid, workflow, status, request,"
-                     " created, updated) VALUES (?, ?, ?, ?, '', '', ?, ?, 0)",
+                     " start_key, created, updated) VALUES (?, ?, ?, ?, '', '', ?, ?, ?, 0)",
                      SQL_INT(id), SQL_TEXT(run->tenant), SQL_TEXT(run->name), SQL_TEXT(run->uuid),
-                     SQL_TEXT(run->request), SQL_INT(run->created_ms)));
+                     SQL_TEXT(run->request), SQL_TEXT(run->start_key), SQL_INT(run->created_ms)));
         if (given)
             break;
     }

@@ -8,7 +8,8 @@
 struct wf_run_record {
     int64_t id;
     const char *tenant, *name, *uuid, *workflow;
-    const char *request; /* a digest of what was asked for */
+    const char *request;   /* a digest of what was asked for */
+    const char *start_key; /* of a new one, or NULL; unique within the tenant */
     enum wf_run_status status;
     const struct wf_value *definition, *inputs, *settings; /* all that the run pins */
     const struct wf_value *outputs, *error;                /* or NULL */
@@ -18,9 +19,10 @@ struct wf_run_record {
     int64_t created_ms, updated_ms;
 };
 
-/* Records a run and takes its lock. Sets `id`, and `name` when it is NULL. `id` stays 0, with no
- * error, when the tenant already has a run of that name. A served run is recorded durably, or
- * refused with WF_ERR_LIMIT when its tenant has `queue_limit` in the queue. */
+/* Records a run and takes its lock. Sets `id`, and `name` when it is NULL. When the tenant already
+ * has a run of that key or name, `id` stays 0, with no error, and `name` is that run's. A served
+ * run is recorded durably, or refused with WF_ERR_LIMIT when its tenant has `queue_limit` in the
+ * queue. */
 bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
                            struct wf_run_record *run, int64_t queue_limit, struct wf_run_lock *lock,
                            struct wf_error *err);

@@ -1,6 +1,5 @@
 /* Starting, listing, reading, cancelling and resuming runs. */
 #include "app/service.h"
-#include "base/digest.h"
 #include "server/api.h"
 #include "server/offers.h"
 
@@ -40,6 +39,8 @@ static bool choose_target(struct wf_exchange *exchange, const struct wf_value *b
     const char *workflow = wf_get_text(body, "workflow"), *goal = wf_get_text(body, "goal");
     if (!workflow == !goal)
         return WF_FAIL(err, WF_ERR_INPUT, "the body needs either 'workflow' or 'goal'");
+    if (goal && !wf_str_trim(wf_str_of(goal)).len)
+        return WF_FAIL(err, WF_ERR_INPUT, "the goal is empty");
     const char *misplaced = workflow ? "paths" : "inputs";
     if (!wf_is_nothing(wf_get(body, misplaced)))
         return WF_FAIL(err, WF_ERR_INPUT, "'%s' does not go with '%s'", misplaced,
@@ -60,24 +61,17 @@ static bool choose_target(struct wf_exchange *exchange, const struct wf_value *b
     return false;
 }
 
-/* The key names the run, so it is remembered for as long as the run is. */
-static const char *choose_id(struct wf_exchange *exchange, const struct wf_value *body) {
-    const char *id = wf_get_text(body, "id"),
-               *key = wf_exchange_header(exchange, "Idempotency-Key");
-    if (id || !key || !key[0])
-        return id;
-    return wf_format(&exchange->arena, "k%.24s", wf_digest_bytes(wf_str_of(key)).hex);
-}
-
 bool wf_api_start(struct wf_exchange *exchange, struct wf_error *err) {
     static const struct wf_body_field fields[] = {{"workflow", WF_STRING}, {"inputs", WF_OBJECT},
                                                   {"goal", WF_STRING},     {"paths", WF_LIST},
                                                   {"id", WF_STRING},       {0}};
     const struct wf_server_config *config = &exchange->server->config;
     const struct wf_value *body = wf_exchange_json(exchange, fields, err);
+    const char *key = wf_exchange_header(exchange, "Idempotency-Key");
     struct wf_start start = {
         .tenant = exchange->tenant,
-        .id = choose_id(exchange, body),
+        .id = wf_get_text(body, "id"),
+        .key = key && key[0] ? key : NULL,
         .folder = config->folder,
         .workdir = body ? wf_exchange_workdir(exchange, err) : NULL,
         .queue_limit = config->max_active + config->max_queued,

@@ -103,6 +103,8 @@ def test_a_key_or_an_id_that_is_used_again_starts_no_second_run(service):
             (run,) = {reply["run"] for reply in pool.map(post, range(8))}
         post(status=409, inputs={"line": "other"})
         post(status=409, workflow="look")
+        if headers:
+            post(status=409, id="another")
         client.decide(client.settled(run, "waiting")["pending"][0], "approve")
         client.settled(run)
         assert post() == {"run": run}

@@ -57,7 +57,7 @@ function string(schema, attributes) {
   const element = h(isShort ? "input" : "textarea", {
     ...attributes,
     type: schema.format === "date" ? "date" : null,
-    rows: isShort ? null : 2,
+    rows: isShort ? null : 1,
     placeholder: placeholder(schema),
   });
   return { element, json: textOf(element) };

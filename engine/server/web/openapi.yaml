@@ -17,7 +17,7 @@ paths:
       parameters:
         - name: Idempotency-Key
           in: header
-          description: The same key and request give the first run again. An `id` takes its place.
+          description: The same key and request give the first run again.
           schema: &text {type: string}
       requestBody:
         required: true
@@ -403,6 +403,7 @@ components:
         workflow: *text
         status: *status
         queued: *queued
+        served: {type: boolean, description: A live server carries it on.}
         inputs: {type: object}
         outputs: {type: object}
         error: {oneOf: [{type: "null"}, *fault]}

@@ -98,7 +98,9 @@ function card(request, session) {
       risk && tag(risk, risk === "destructive" ? "bad" : null),
       h("span.where", h("a", { href: runLink(request.run) }, request.run), ` · ${request.step} · `, moment(request.created)),
     ),
-    h(kind === "approval" && tool ? "p.muted" : "p.question", request.description && `${request.description} `, request.message),
+    kind === "approval" && tool
+      ? h("div", h("p", request.description), h("p.help", `It waits because ${request.message}`))
+      : h("p.question", request.message),
     args && section("Arguments", valueView(args, true)),
     action && section("What would run", h("pre", action)),
     files && section("Files, as they are now", files.map(fileView)),

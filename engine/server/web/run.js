@@ -43,7 +43,7 @@ function fileLinks(artifact) {
   );
 }
 
-// Reports come first and in place. They hold their charts already, so those are then folded.
+// A report holds its charts already, so those are shown in place only when there is none.
 function artifactsView(artifacts) {
   const of = (type) => artifacts.filter((artifact) => artifact.type.startsWith(type));
   const reports = of("text/html").slice(-MOST_PREVIEWS);
@@ -53,11 +53,11 @@ function artifactsView(artifacts) {
   const frame = (one) => h("iframe", { src: one.link, sandbox: "", title: fileName(one) });
   const other = (one) =>
     h("div.other", fileLinks(one), one.type.startsWith("image/") && folded("Show", () => image(one)));
-  return [
-    reports.map((one) => h("section.card.flush.artifact", fileLinks(one), frame(one))),
-    charts.map((one) => h("section.card.flush.artifact", fileLinks(one), image(one))),
-    others.length > 0 && h("section.card", h("h2", "Files"), others.map(other)),
-  ];
+  const preview = (show) => (one) => h("section.card.flush.artifact", fileLinks(one), show(one));
+  return {
+    shown: [reports.map(preview(frame)), charts.map(preview(image))],
+    listed: others.length > 0 && h("section.card", h("h2", "Files"), others.map(other)),
+  };
 }
 
 function valueCard(title, value) {
@@ -95,10 +95,11 @@ export function runView(session, run) {
   const failure = region("div", (error) => error && fault(error));
   const requests = requestList(session, false);
   const values = region("div.pair", ({ inputs, outputs }) => [valueCard("Outputs", outputs), valueCard("Inputs", inputs)]);
-  const files = h("div.stack");
+  const previews = h("div.stack");
+  const files = h("div");
   const graphCard = h("div.card.flush");
   const panel = region("section.card.step", (data) => stepView(data, select));
-  const element = h("div", heading, h("div.stack", overview, problem, failure, requests, files, h("div.split", graphCard, panel), values));
+  const element = h("div", heading, h("div.stack", overview, problem, failure, requests, previews, h("div.split", graphCard, panel), values, files));
 
   let nodes, graph, picked, panelKey, filesKey;
   function select(id) {
@@ -124,7 +125,9 @@ export function runView(session, run) {
   async function showFiles(report) {
     const key = JSON.stringify([report.artifacts, Math.floor(performance.now() / LINK_RENEWAL_MS)]);
     if (key === filesKey || !report.artifacts.length) return;
-    fill(files, artifactsView((await get(`${path}/artifacts`)).artifacts));
+    const { shown, listed } = artifactsView((await get(`${path}/artifacts`)).artifacts);
+    fill(previews, shown);
+    fill(files, listed);
     filesKey = key;
   }
 
