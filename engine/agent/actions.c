@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-enum { MOST_CALLS_IN_A_TURN = 64, LONGEST_KEPT_ID = 12, LARGEST_SLICE = 3500 };
+enum { LONGEST_KEPT_ID = 12, LARGEST_SLICE = 3500 };
 
 /* A call on its way, in the turn's own memory. */
 struct attempt {
@@ -121,8 +121,9 @@ static bool repeats_last_turn(const struct wf_episode *episode, const struct wf_
 static const struct wf_value *objection(const struct turn *turn, struct attempt *attempt) {
     const struct wf_episode *episode = turn->episode;
     struct wf_error *err = &attempt->refusal;
-    if (episode->action_count - turn->first_action >= MOST_CALLS_IN_A_TURN) {
-        wf_error_set(err, WF_ERR_LIMIT, "not made: a turn may hold %d calls", MOST_CALLS_IN_A_TURN);
+    if (episode->action_count - turn->first_action >= WF_MAX_CALLS_IN_A_TURN) {
+        wf_error_set(err, WF_ERR_LIMIT, "not made: a turn may hold %d calls",
+                     WF_MAX_CALLS_IN_A_TURN);
     } else if (attempt->is_repeat) {
         wf_error_set(err, WF_ERR_LIMIT, "not made: you have just made this same call");
         wf_error_hint(err, "use the result that you have; to repeat it once more ends the work");

@@ -272,8 +272,7 @@ static enum wf_outcome find_limit(const struct wf_scope *scope, const struct wf_
     const struct wf_value *settings = wf_model_settings(
         site->arena, site->harness->program, site->workflow, step->model, site->harness->model);
     struct wf_error err;
-    const struct wf_model *model =
-        settings ? wf_model_configure(site->arena, settings, &err) : NULL;
+    const struct wf_model *model = settings ? wf_site_model(site, settings, &err) : NULL;
     if (settings && !model)
         return wf_site_fail(site, &err, result);
     if (model) {

@@ -12,4 +12,7 @@
 
 wf_step_runner wf_run_route, wf_run_agent;
 
+/* Ends the key of the model call in which an agent sums up its context. */
+#define WF_NOTES_KEY ".notes"
+
 #endif

@@ -1,5 +1,6 @@
 /* Keeps the conversation inside the model's window. A compaction starts a fresh one, whose single
  * message retells the old: so no server meets a result without its call, or a changed history. */
+#include "agent/agent.h"
 #include "agent/episode.h"
 #include "base/json.h"
 #include "harness/model_gate.h"
@@ -139,7 +140,8 @@ enum wf_outcome wf_context_take_notes(struct wf_episode *episode, const struct w
                                       struct wf_result *result) {
     struct wf_context *context = &episode->context;
     struct wf_arena *arena = scope->site.arena;
-    if (context->noted_actions == episode->action_count)
+    /* When notes are due depends on the model, which a test does not have. */
+    if (context->noted_actions == episode->action_count || scope->site.harness->stand_in)
         return WF_DONE;
     const struct wf_schema *schema = notes_schema(arena);
     const size_t story_bytes = clamp(context->limit * BYTES_PER_TOKEN / 8, 200, LONGEST_STORY);
@@ -152,7 +154,7 @@ enum wf_outcome wf_context_take_notes(struct wf_episode *episode, const struct w
         .messages =
             WF_LIST_OF(arena, wf_user_message(arena, notes_prompt(arena, episode, story_bytes))),
         .schema = wf_schema_source(schema)};
-    const struct wf_site site = wf_site_under(&scope->site, ".notes");
+    const struct wf_site site = wf_site_under(&scope->site, WF_NOTES_KEY);
     struct wf_model_reply reply;
     const enum wf_outcome outcome =
         wf_model_call(&site, episode->step->model, &request, &reply, result);

@@ -130,6 +130,10 @@ enum wf_exit wf_cli_refuse(struct wf_cli *cli, const struct wf_error *err);
 enum wf_exit wf_cli_refuse_diags(struct wf_cli *cli, const struct wf_diags *diags,
                                  const struct wf_error *err);
 
+/* Compiles a workflow file or a shipped skill. NULL once it has refused, as above. */
+struct wf_program;
+const struct wf_program *wf_cli_load(struct wf_cli *cli, const char *name);
+
 /* A command to paste into a shell: this program, `verb`, the quoted `word` (or NULL), `rest` as
  * it is (or NULL), and the state and tenant that this command was given. */
 const char *wf_cli_command(const struct wf_cli *cli, const char *verb, const char *word,

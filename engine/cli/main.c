@@ -20,6 +20,8 @@ static const struct wf_verb *const verbs[] = {
     &wf_verb_do,
     /* Write workflows */
     &wf_verb_check,
+    &wf_verb_explain,
+    &wf_verb_graph,
     &wf_verb_learn,
     &wf_verb_record,
     &wf_verb_test,

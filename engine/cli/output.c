@@ -1,6 +1,7 @@
 /* Results on stdout, and errors on stderr. */
 #include "cli/cli.h"
 
+#include "app/load.h"
 #include "base/json.h"
 
 void wf_cli_print_json(struct wf_cli *cli, const struct wf_value *value) {
@@ -107,4 +108,17 @@ const char *wf_cli_command(const struct wf_cli *cli, const char *verb, const cha
     if (wf_cli_has(cli, "tenant"))
         wf_buf_printf(&command, " --tenant %s", wf_shell_quote(cli->arena, cli->tenant));
     return wf_buf_finish(&command, cli->arena);
+}
+
+const struct wf_program *wf_cli_load(struct wf_cli *cli, const char *name) {
+    struct wf_diags diags = {.arena = cli->arena};
+    struct wf_loaded loaded;
+    struct wf_error err;
+    if (!wf_load(cli->arena, WF_OBJECT_OF(cli->arena, {"workflow", wf_string(cli->arena, name)}),
+                 cli->workdir, NULL, &loaded, &diags, &err)) {
+        wf_cli_refuse_diags(cli, &diags, &err);
+        return NULL;
+    }
+    wf_cli_print_diags(cli, &diags);
+    return loaded.program;
 }

@@ -251,3 +251,14 @@ const char *wf_field(const struct wf_value *object, const char *key) {
     const char *text = wf_get_text(object, key);
     return text ? text : "";
 }
+
+enum wf_style wf_risk_style(const char *risk) {
+    return wf_text_equal(risk, "read") ? WF_DIM : wf_text_equal(risk, "write") ? WF_NOTICE : WF_BAD;
+}
+
+const char *wf_joined(struct wf_arena *arena, const struct wf_value *list, const char *separator) {
+    struct wf_buf text = {0};
+    for (size_t i = 0; wf_at(list, i); i++)
+        wf_buf_printf(&text, "%s%s", i ? separator : "", wf_value_text(arena, list->items[i]).ptr);
+    return wf_buf_finish(&text, arena);
+}

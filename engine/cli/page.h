@@ -34,6 +34,7 @@ enum wf_style {
 };
 /* For the status of a run, a step or a call. */
 enum wf_style wf_status_style(const char *status);
+enum wf_style wf_risk_style(const char *risk);
 
 /* Starts as {.stream = stream}, and is empty again after a flush. */
 struct wf_page {
@@ -78,6 +79,8 @@ void wf_grid_finish(struct wf_grid *grid);
 
 /* "1 step", "2 steps" */
 const char *wf_counted(struct wf_arena *arena, int64_t count, const char *noun);
+/* The items of a list as text, with `separator` between them. */
+const char *wf_joined(struct wf_arena *arena, const struct wf_value *list, const char *separator);
 /* "5m ago", of an ISO time. */
 const char *wf_time_ago(struct wf_arena *arena, const char *time);
 /* The text under `key`, or "". */

@@ -5,13 +5,6 @@
 #include "harness/places.h"
 #include "harness/shared.h"
 
-bool wf_policy_denies(const struct wf_value *deny, const struct wf_toolspec *tool) {
-    for (int risk = 0; risk <= (int)tool->risk && !tool->skill; risk++)
-        if (wf_list_has_text(deny, wf_risk_names[risk]))
-            return true;
-    return wf_list_has_text(deny, tool->name);
-}
-
 /* `--allow NAME` opens the network only to a `read` tool whose author named no hosts. */
 static bool may_reach(const struct wf_passage *passage, const char *param, const char *url) {
     const enum wf_reach reach = wf_places_reach(passage, param, url);

@@ -4,9 +4,6 @@
 
 #include "harness/passage.h"
 
-/* `deny` is a list of tool names and risks. A risk covers those above it. */
-bool wf_policy_denies(const struct wf_value *deny, const struct wf_toolspec *tool);
-
 /* WF_DONE with `*allowed_by` set when the call may be made. WF_SKIPPED when a person would rather
  * keep the earlier effect than repeat it. */
 enum wf_outcome wf_policy_authorize(const struct wf_passage *passage, const char **allowed_by,

@@ -123,4 +123,7 @@ struct wf_toolspec {
     const struct wf_workflow *skill;
 };
 
+/* `deny` is a list of tool names and risks. A risk covers those above it. */
+bool wf_policy_denies(const struct wf_value *deny, const struct wf_toolspec *tool);
+
 #endif

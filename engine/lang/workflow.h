@@ -36,6 +36,11 @@ struct wf_block {
     size_t node_count;
 };
 
+/* Its nodes, each after those that it waits for, and else as they were written. */
+const size_t *wf_block_order(struct wf_arena *arena, const struct wf_block *block);
+
+enum { WF_MAX_CALLS_IN_A_TURN = 64 }; /* of an agent */
+
 /* A tool with the author's part of its arguments: of a step, an `undo`, or an entry of `tools`. */
 struct wf_tool_use {
     const struct wf_toolspec *tool;

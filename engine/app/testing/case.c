@@ -15,7 +15,7 @@ enum {
 static const struct wf_key tool_call_keys[] = {
     {KEY("tool", NAME, "The tool that the model calls."), .required = true, .mistaken = " name "},
     {KEY("args", ANY, "Its arguments."), .mistaken = " with arguments "},
-    {KEY("id", NAME, "The provider's id of the call.")},
+    {KEY("id", NAME, "Names the call, in its step's path and for $from (call_N).")},
     {KEY("invalid", TEXT, "Why its arguments could not be read.")},
 };
 static const struct wf_syntax tool_call = SYNTAX("a model's call", tool_call_keys);

@@ -1,5 +1,6 @@
 #include "app/testing/entries.h"
 
+#include "agent/agent.h"
 #include "app/testing/match.h"
 #include "app/testing/script.h"
 #include "base/file.h"
@@ -97,6 +98,7 @@ static const struct wf_value *calls_of_model(struct wf_arena *arena,
     for (size_t i = 0; wf_at(made, i); i++)
         wf_list_add(&calls, WF_OBJECT_OF(arena, {"tool", wf_get(made->items[i], "name")},
                                          {"args", wf_get(made->items[i], "arguments")},
+                                         {"id", wf_get(made->items[i], "id")},
                                          {"invalid", wf_get(made->items[i], "invalid")}));
     return calls.count ? wf_list_done(&calls) : NULL;
 }
@@ -185,7 +187,8 @@ static void add_calls(struct history *history, struct wf_list_builder *entries) 
         const bool was_resolved = wf_map_get(&history->doubted, id_of(history, i)) != NULL;
         if (was_resolved || (is_open && !wf_get_int(key, "idempotent", 0)))
             wf_list_add(entries, tool_entry(history, i, true));
-        else if (!replaced[i] && !is_open && !wf_text_equal(status, "interrupted"))
+        else if (!replaced[i] && !is_open && !wf_ends_with(wf_get_text(key, "key"), WF_NOTES_KEY) &&
+                 !wf_text_equal(status, "interrupted"))
             wf_list_add(entries, is_model(history, i) ? model_entry(history, call)
                                                       : tool_entry(history, i, false));
     }

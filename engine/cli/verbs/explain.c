@@ -1,0 +1,246 @@
+#include "lang/explain/explain.h"
+#include "base/json.h"
+#include "cli/verbs/verbs.h"
+
+static const struct wf_flag flags[] = {
+    {.name = "allow", .value = "NAMES", .repeats = true, .help = "As if the run had this --allow"},
+    {.name = "deny", .value = "NAMES", .repeats = true, .help = "As if the run had this --deny"},
+    {.name = "strict", .help = "Exit with 1 if a warning is about a call that nobody approves"},
+    {0},
+};
+
+static void put_heading(struct wf_page *page, const char *title) {
+    wf_page_newline(page);
+    WF_PAGE_LINE(page, WF_BOLD, "%s", title);
+}
+
+static enum wf_style freedom_style(const struct wf_value *item) {
+    const char *freedom = wf_field(item, "freedom");
+    return strcmp(freedom, "free_text") == 0 || strcmp(freedom, "any_number") == 0 ? WF_NOTICE
+                                                                                   : WF_PLAIN;
+}
+
+static void put_holes(struct wf_page *page, const struct wf_value *holes) {
+    struct wf_arena *arena = &page->scratch;
+    put_heading(page, "What a model decides");
+    if (!holes->count)
+        WF_PAGE_LINE(page, WF_PLAIN, "  Nothing: no step asks a model.");
+    for (size_t i = 0; i < holes->count;) {
+        const struct wf_value *first = holes->items[i], *reads = wf_get(first, "reads");
+        wf_page_put(page, WF_COMMAND, "  %s", wf_field(first, "step"));
+        WF_PAGE_LINE(page, WF_DIM, "  %s%s%s%s",
+                     strcmp(wf_field(first, "step_kind"), "tool") == 0
+                         ? wf_field(first, "tool")
+                         : wf_field(first, "step_kind"),
+                     reads->count ? "; its prompt quotes " : "", wf_joined(arena, reads, ", "),
+                     wf_get_bool(first, "fallback", false) ? "; has a fallback" : "");
+        struct wf_grid grid = {.page = page, .columns = 2, .indent = 4};
+        for (; i < holes->count &&
+               wf_value_equal(wf_get(holes->items[i], "step"), wf_get(first, "step"));
+             i++) {
+            const struct wf_value *hole = holes->items[i];
+            const char *name = wf_field(hole, "id") + strlen(wf_field(hole, "step"));
+            wf_grid_add(&grid, WF_PLAIN, name[0] ? name + 1 : "answer");
+            wf_grid_add(&grid, freedom_style(hole), wf_field(hole, "allowed"));
+        }
+        wf_grid_finish(&grid);
+    }
+}
+
+/* "3", "len(a)", "len(a), and at most 20" */
+static const char *bound_phrase(struct wf_arena *arena, const struct wf_value *bound,
+                                const char *cap) {
+    const char *formula = wf_field(bound, "formula");
+    const struct wf_value *most = wf_get(bound, "max");
+    return wf_is(most, WF_INT) && strcmp(wf_json(arena, most), formula) != 0
+               ? wf_format(arena, "%s, %s %s", formula, cap, wf_json(arena, most))
+               : formula;
+}
+
+static const char *approval_phrase(struct wf_arena *arena, const struct wf_value *tool) {
+    static const char *const kinds[] = {"denied", "nobody", "flag", "workflow", "person"};
+    static const char *const phrases[] = {
+        "never runs (--deny)", "needs no approval", "nobody approves (--allow)",
+        "nobody approves (the workflow's `allow`)", "a person approves each call"};
+    const int kind = wf_name_index(wf_field(tool, "approval"), kinds, WF_COUNT(kinds));
+    if (kind >= 0)
+        return phrases[kind];
+    const char *text = "a person approves, except";
+    const struct wf_value *rules = wf_get(tool, "rules");
+    for (size_t i = 0; i < wf_count(rules); i++) {
+        const struct wf_value *when = wf_get(wf_at(rules, i), "when"),
+                              *most = wf_get(wf_at(rules, i), "max_calls");
+        text = wf_format(arena, "%s%s %s%s%s", text, i ? " and" : "",
+                         most ? wf_counted(arena, most->integer, "call") : "any call",
+                         when ? " where " : "", when ? wf_value_text(arena, when).ptr : "");
+    }
+    return text;
+}
+
+static void put_use(struct wf_page *page, const struct wf_value *use) {
+    struct wf_arena *arena = &page->scratch;
+    const struct wf_value *steering = wf_get(use, "steered_by"), *args = wf_get(use, "args");
+    const char *count = wf_field(wf_get(use, "calls"), "formula");
+    wf_page_put(page, WF_PLAIN, "    from %s", wf_field(use, "step"));
+    WF_PAGE_LINE(page, WF_DIM, ", at most %s%s%s%s", strcmp(count, "1") == 0 ? "once" : count,
+                 strcmp(count, "1") == 0 ? "" : " times",
+                 steering->count ? "; depends on the model's " : "",
+                 wf_joined(arena, steering, ", "));
+    struct wf_grid grid = {.page = page, .columns = 3, .indent = 6};
+    for (size_t i = 0; i < args->count; i++) {
+        static const char *const freedoms[] = {"choice", "guarded", "any_number"};
+        static const char *const phrases[] = {"free text", "a choice", "guarded", "any number"};
+        const struct wf_value *arg = args->items[i];
+        wf_grid_add(&grid, WF_PLAIN, wf_field(arg, "param"));
+        wf_grid_add(
+            &grid, freedom_style(arg),
+            phrases[1 + wf_name_index(wf_field(arg, "freedom"), freedoms, WF_COUNT(freedoms))]);
+        wf_grid_add(&grid, WF_DIM,
+                    wf_format(arena, "from %s", wf_joined(arena, wf_get(arg, "from"), ", ")));
+    }
+    wf_grid_finish(&grid);
+}
+
+static void put_tools(struct wf_page *page, const struct wf_value *tools) {
+    put_heading(page, "Tools that it can reach");
+    if (!tools->count)
+        WF_PAGE_LINE(page, WF_PLAIN, "  None.");
+    for (size_t i = 0; i < tools->count; i++) {
+        const struct wf_value *tool = tools->items[i], *uses = wf_get(tool, "uses");
+        wf_page_put(page, WF_COMMAND, "  %s", wf_field(tool, "name"));
+        wf_page_put(page, wf_risk_style(wf_field(tool, "risk")), "  %s", wf_field(tool, "risk"));
+        WF_PAGE_LINE(page, WF_PLAIN, "  %s%s", approval_phrase(&page->scratch, tool),
+                     wf_get_bool(tool, "takes_url", false)
+                         ? "; an untrusted URL needs `hosts` or a person"
+                         : "");
+        if (wf_get(tool, "runs")) {
+            wf_page_put(page, WF_DIM, "    runs%s ",
+                        wf_get_bool(tool, "sandboxed", false) ? ", in a sandbox," : "");
+            wf_page_block(page, WF_DIM, wf_field(tool, "runs"));
+        }
+        for (size_t k = 0; k < uses->count; k++)
+            put_use(page, uses->items[k]);
+    }
+}
+
+static void put_limits(struct wf_page *page, const struct wf_value *report) {
+    struct wf_arena *arena = &page->scratch;
+    const struct wf_value *tools = wf_get(report, "tools"), *lengths = wf_get(report, "lengths");
+    const struct wf_value *budget = wf_get(report, "budget");
+    put_heading(page, "At most");
+    struct wf_grid grid = {.page = page, .columns = 2, .indent = 2};
+    wf_grid_add(&grid, WF_PLAIN, "model calls");
+    wf_grid_add(
+        &grid, WF_PLAIN,
+        bound_phrase(arena, wf_get(report, "model_calls"), "but `budget` asks a person after"));
+    for (size_t i = 0; i < budget->count; i++) {
+        if (strcmp(budget->members[i].key.ptr, "model_calls") == 0)
+            continue;
+        wf_grid_add(&grid, WF_PLAIN, budget->members[i].key.ptr);
+        wf_grid_add(&grid, WF_PLAIN,
+                    wf_format(arena, "`budget` asks a person after %s",
+                              wf_json(arena, budget->members[i].value)));
+    }
+    wf_grid_add(&grid, WF_PLAIN, "tool calls");
+    wf_grid_add(&grid, WF_PLAIN, wf_field(wf_get(report, "tool_calls"), "formula"));
+    for (size_t i = 0; i < tools->count; i++) {
+        const struct wf_value *unattended = wf_get(tools->items[i], "unattended_calls");
+        if (strcmp(wf_field(tools->items[i], "risk"), "read") == 0 ||
+            wf_get_int(unattended, "max", 1) == 0)
+            continue;
+        wf_grid_add(&grid, WF_NOTICE,
+                    wf_format(arena, "%s, unapproved", wf_field(tools->items[i], "name")));
+        wf_grid_add(&grid, WF_PLAIN,
+                    bound_phrase(arena, unattended, "but `max_calls` asks a person after"));
+    }
+    wf_grid_finish(&grid);
+    for (size_t i = 0; i < lengths->count; i++)
+        WF_PAGE_LINE(page, WF_DIM, "  %s counts the items of %s%s",
+                     wf_field(lengths->items[i], "name"), wf_field(lengths->items[i], "list"),
+                     wf_get_bool(lengths->items[i], "by_model", false) ? ", which a model sways"
+                                                                       : "");
+}
+
+static void put_surroundings(struct wf_page *page, const struct wf_value *report) {
+    const struct wf_value *questions = wf_get(report, "questions");
+    if (questions->count)
+        put_heading(page, "Where else a person decides");
+    for (size_t i = 0; i < questions->count; i++) {
+        wf_page_put(page, WF_COMMAND, "  %s", wf_field(questions->items[i], "step"));
+        WF_PAGE_LINE(page, WF_PLAIN, "  a person %s", wf_field(questions->items[i], "about"));
+    }
+    const struct wf_value *env = wf_get(report, "env"), *secrets = wf_get(report, "secrets");
+    if (env->count || secrets->count)
+        put_heading(page, "Environment");
+    if (env->count)
+        WF_PAGE_LINE(page, WF_PLAIN, "  variables  %s", wf_joined(&page->scratch, env, ", "));
+    if (secrets->count)
+        WF_PAGE_LINE(page, WF_PLAIN, "  secrets    %s", wf_joined(&page->scratch, secrets, ", "));
+}
+
+static void put_warnings(struct wf_page *page, const struct wf_value *warnings) {
+    put_heading(page, "Warnings");
+    if (!warnings->count)
+        WF_PAGE_LINE(
+            page, WF_GOOD,
+            "  None: nothing that a model writes freely reaches a tool that changes things.");
+    for (size_t i = 0; i < warnings->count; i++) {
+        const struct wf_value *warning = warnings->items[i];
+        const bool unattended = wf_get_bool(warning, "unattended", false);
+        wf_page_put(page, WF_DIM, "  %s:%lld: ", wf_field(warning, "file"),
+                    (long long)wf_get_int(warning, "line", 0));
+        WF_PAGE_LINE(page, unattended ? WF_BAD : WF_NOTICE, "warning: %s",
+                     wf_field(warning, "message"));
+        WF_PAGE_LINE(page, WF_PLAIN, "    %s -> %s; %s",
+                     wf_joined(&page->scratch, wf_get(warning, "trail"), " -> "),
+                     wf_field(warning, "step"),
+                     unattended ? "it can run with no approval" : "a person sees it first");
+        WF_PAGE_LINE(page, WF_DIM, "    hint: %s", wf_field(warning, "hint"));
+    }
+}
+
+static enum wf_exit explain(struct wf_cli *cli) {
+    struct wf_arena *arena = cli->arena;
+    const struct wf_program *program = wf_cli_load(cli, cli->words[0]);
+    if (!program)
+        return WF_EXIT_REFUSED;
+    struct wf_error err;
+    const struct wf_value *report = wf_explain(arena, program, wf_cli_list(cli, "allow", true),
+                                               wf_cli_list(cli, "deny", true), &err);
+    if (!report)
+        return wf_cli_refuse(cli, &err);
+    const struct wf_value *warnings = wf_get(report, "warnings");
+    if (cli->json) {
+        wf_cli_print_json(cli, report);
+    } else {
+        struct wf_page page = {.stream = &cli->out};
+        WF_PAGE_LINE(&page, WF_BOLD, "%s", wf_field(report, "workflow"));
+        if (wf_get_text(report, "description"))
+            wf_page_block(&page, WF_PLAIN, wf_field(report, "description"));
+        put_holes(&page, wf_get(report, "holes"));
+        put_tools(&page, wf_get(report, "tools"));
+        put_surroundings(&page, report);
+        put_limits(&page, report);
+        put_warnings(&page, warnings);
+        wf_page_flush(&page);
+    }
+    for (size_t i = 0; wf_cli_has(cli, "strict") && i < warnings->count; i++)
+        if (wf_get_bool(warnings->items[i], "unattended", false))
+            return WF_EXIT_FAILED;
+    return WF_EXIT_OK;
+}
+
+const struct wf_verb wf_verb_explain = {
+    .name = "explain",
+    .group = WF_VERBS_WRITE,
+    .usage = "FILE|SKILL",
+    .summary = "Show what a model can make a workflow do, without running it",
+    .details = "Lists each choice that is left to a model, each tool with who approves it, the\n"
+               "most calls possible, and where unguarded model text reaches an effect.",
+    .examples =
+        "wfrun explain triage.yaml\nwfrun explain nightly.yaml --allow write --strict --json",
+    .min_words = 1,
+    .max_words = 1,
+    .flags = {flags},
+    .run = explain,
+};
