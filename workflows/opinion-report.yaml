@@ -177,9 +177,10 @@ steps:
       A positive comment: ${{ json(slice(first(steps.sentiment.output.most_positive).text, 0, 160) ?? '') }}
       A negative comment: ${{ json(slice(first(steps.sentiment.output.most_negative).text, 0, 160) ?? '') }}
 
-      In three sentences of ${{ if(steps.facts.output.chinese, 'Chinese', 'English') }}, give the positive and negative shares, what people like, and what they complain about.
-    returns: {type: string, minLength: 20, maxLength: 900}
+      In one paragraph of three sentences in ${{ if(steps.facts.output.chinese, 'Chinese', 'English') }}, give the positive and negative shares, what people like, and what they complain about.
     check:
+      - that: ${{ len(output) <= 900 && !('\n' in trim(output)) }}
+        message: Write one paragraph of three full sentences, and nothing else.
       - that: ${{ uncited(output, steps.words.output.computed) == [] }}
         message: These numbers are not among the facts - ${{ join(unique(uncited(output, steps.words.output.computed))) }}.
       - that: ${{ len(numbers(output)) > 0 }}

@@ -50,7 +50,7 @@ static void *watch(void *argument) {
     return NULL;
 }
 
-/* Its YAML, and the files that its commands name, as in [python3, job.py]. */
+/* Its YAML, its imported folders, and the files that its commands name, as in [python3, job.py]. */
 static const struct wf_value *own_files(struct wf_arena *arena, const struct wf_live *live,
                                         const char *workdir) {
     const struct wf_value *definition = live->record.definition;
@@ -59,8 +59,17 @@ static const struct wf_value *own_files(struct wf_arena *arena, const struct wf_
     struct wf_list_builder files = {.arena = arena};
     for (size_t i = 0; i < sources->count; i++)
         wf_list_add(&files, sources->items[i]);
+    const struct wf_value *folders = wf_get(wf_get(definition, "sources"), "folders");
+    for (size_t i = 0; i < wf_count(folders); i++) {
+        const char *folder =
+            wf_path_resolve(arena, wf_path_join(arena, wf_get_text(definition, "folder"),
+                                                folders->members[i].key.ptr));
+        wf_list_add(&files, folder ? wf_stringf(arena, "%s/", folder) : NULL);
+    }
     for (size_t i = 0; i < live->program->tool_count; i++) {
         const struct wf_toolspec *tool = live->program->tools[i];
+        const char *cwd = tool->process.cwd ? wf_text(tool->process.cwd->source) : NULL;
+        const char *start = cwd ? wf_path_join(arena, workdir, cwd) : workdir;
         const struct wf_argv *const commands[] = {&tool->process.argv, &tool->probe};
         for (size_t c = 0; tool->folder && c < WF_COUNT(commands); c++) {
             for (size_t w = 0; w < commands[c]->count; w++) {
@@ -68,7 +77,7 @@ static const struct wf_value *own_files(struct wf_arena *arena, const struct wf_
                 if (word->kind != WF_TEMPLATE_CONSTANT || !wf_text(word->source))
                     continue;
                 const char *path =
-                    wf_path_join(arena, w ? workdir : tool->folder, wf_text(word->source));
+                    wf_path_join(arena, w ? start : tool->folder, wf_text(word->source));
                 if (access(path, F_OK) == 0)
                     wf_list_add(&files, wf_string(arena, wf_path_resolve(arena, path)));
             }
@@ -258,7 +267,9 @@ static void announce(struct wf_live *live, const struct wf_site *site) {
     wf_site_emit(site, WF_EVENT_RUN_STARTED,
                  WF_OBJECT_OF(site->arena,
                               {"workflow", wf_string(site->arena, live->record.workflow)},
-                              {"resumed", wf_bool(live->resumed)}));
+                              {"resumed", wf_bool(live->resumed)},
+                              {"rollback", live->record.rollback ? wf_bool(true) : NULL},
+                              {"cancelling", live->record.cancelling ? wf_bool(true) : NULL}));
     for (size_t i = 0; i < live->warnings.count; i++)
         wf_site_emit(site, WF_EVENT_WARNING, live->warnings.items[i]);
     live->warnings = (struct wf_list_builder){.arena = &live->arena};

@@ -194,9 +194,18 @@ struct wf_live *wf_app_resume(struct wf_app *app, const struct wf_resume *resume
     return NULL;
 }
 
+static bool has_finally(const struct wf_program *program) {
+    for (size_t i = 0; i < program->tool_count; i++)
+        if (program->tools[i]->skill && program->tools[i]->skill->finally)
+            return true;
+    return program->workflow->finally != NULL;
+}
+
+/* A cancel is for good, so a `finally` that lacked its secrets would get no second try. */
 bool wf_live_prepare_cancel(struct wf_live *live, struct wf_error *err) {
     live->record.rollback = NULL;
-    return wf_live_load(live, false, NULL, err) && wf_preflight_inputs(live, err);
+    return wf_live_load(live, false, NULL, err) && wf_preflight_inputs(live, err) &&
+           (!has_finally(live->program) || wf_preflight_environment(live, false, err));
 }
 
 static bool cancel(struct wf_live *live, const char *tenant, const char *name,

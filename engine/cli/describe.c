@@ -229,6 +229,72 @@ static void put_requests(struct wf_page *page, const struct wf_cli *cli,
     }
 }
 
+static bool is_kind(const struct wf_value *error, enum wf_error_kind kind) {
+    return wf_text_equal(wf_get_text(error, "kind"), wf_error_kind_name(kind));
+}
+
+/* A rejection says that it stands; a doubt that was resolved as failed is asked about again. */
+static bool is_rejection(const struct wf_value *error) {
+    return is_kind(error, WF_ERR_REJECTED) && wf_field(error, "hint")[0];
+}
+
+/* Whether a plain resume would replay its way to the same error. */
+static bool is_lasting(const struct wf_value *error) {
+    return is_rejection(error) || is_kind(error, WF_ERR_DENIED) || is_kind(error, WF_ERR_GUARD) ||
+           is_kind(error, WF_ERR_EXPRESSION) || is_kind(error, WF_ERR_BUDGET) ||
+           is_kind(error, WF_ERR_CONFLICT);
+}
+
+static bool resume_may_help(const struct wf_value *report) {
+    const struct wf_value *steps = wf_get(report, "steps"), *first = wf_get(report, "error");
+    bool first_lasts = is_lasting(first);
+    for (size_t i = 0; i < wf_count(steps); i++) {
+        const struct wf_value *step = wf_at(steps, i), *error = wf_get(step, "error");
+        if (wf_is_nothing(error))
+            continue;
+        const bool is_first = wf_value_equal(error, first);
+        const bool computed = wf_text_equal(wf_get_text(step, "kind"), "set");
+        first_lasts |= is_first && computed;
+        if (wf_get_int(wf_get(step, "items"), "failed", 0) > 1 ||
+            (!is_first && !computed && !is_lasting(error)))
+            return true;
+    }
+    return !first_lasts;
+}
+
+static void put_cures(struct wf_page *page, const struct wf_cli *cli,
+                      const struct wf_value *report) {
+    const struct wf_value *error = wf_get(report, "error");
+    const char *run = wf_field(report, "run"), *step = wf_field(error, "step");
+    const bool may_help = resume_may_help(report);
+    if (may_help) {
+        wf_page_label(page, WF_ACCENT, "Try again");
+        wf_page_command(page, wf_continue_command(cli, report), NULL);
+    }
+    if (wf_get(report, "rollback") || wf_get(report, "call") ||
+        (!may_help && is_kind(error, WF_ERR_DENIED)))
+        return;
+    if (is_rejection(error) && !wf_starts_with(step, "finally/")) {
+        const char *top = wf_strndup(cli->arena, step, strcspn(step, "/[#"));
+        wf_page_label(page, WF_ACCENT, "Ask again");
+        wf_page_command(
+            page,
+            wf_cli_command(cli, "resume", run,
+                           wf_format(cli->arena, "--from %s", wf_shell_quote(cli->arena, top))),
+            NULL);
+        return;
+    }
+    const bool files_changed = is_kind(error, WF_ERR_CONFLICT);
+    wf_page_label(page, may_help ? WF_DIM : WF_ACCENT, may_help ? "or" : "Go on");
+    wf_page_command(page, wf_cli_command(cli, "resume", run, "--edited"),
+                    files_changed ? "with the files as they are now"
+                                  : "after you change the workflow");
+    if (wf_count(wf_get(report, "inputs")) && !files_changed) {
+        wf_page_label(page, WF_DIM, "or");
+        WF_PAGE_LINE(page, WF_DIM, "start a new run with other inputs");
+    }
+}
+
 void wf_page_next_steps(struct wf_page *page, const struct wf_cli *cli,
                         const struct wf_value *report, bool show_requests) {
     const char *status = wf_field(report, "status");
@@ -238,14 +304,10 @@ void wf_page_next_steps(struct wf_page *page, const struct wf_cli *cli,
     if (failed) {
         put_failures(page, report);
         wf_page_newline(page);
-    } else {
-        put_requests(page, cli, report, show_requests);
+        put_cures(page, cli, report);
+        return;
     }
-    wf_page_label(page, WF_ACCENT, failed ? "Try again" : "Continue");
+    put_requests(page, cli, report, show_requests);
+    wf_page_label(page, WF_ACCENT, "Continue");
     wf_page_command(page, wf_continue_command(cli, report), NULL);
-    if (failed && !wf_get(report, "rollback") && !wf_get(report, "call")) {
-        wf_page_label(page, WF_DIM, "or");
-        wf_page_command(page, wf_cli_command(cli, "resume", wf_field(report, "run"), "--edited"),
-                        "after you change the workflow");
-    }
 }

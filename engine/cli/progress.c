@@ -107,9 +107,11 @@ static void on_run_started(struct wf_progress *progress, const char *step,
     (void)step;
     if (progress->pass > 1)
         return;
-    start_line(&progress->page, WF_GOOD,
-               wf_get_bool(data, "resumed", false) ? "Resuming" : "Running",
-               wf_field(data, "workflow"));
+    const char *label = wf_get_bool(data, "rollback", false)     ? "Undoing"
+                        : wf_get_bool(data, "cancelling", false) ? "Cancelling"
+                        : wf_get_bool(data, "resumed", false)    ? "Resuming"
+                                                                 : "Running";
+    start_line(&progress->page, WF_GOOD, label, wf_field(data, "workflow"));
     WF_PAGE_LINE(&progress->page, WF_DIM, " (run %s)", progress->run);
 }
 

@@ -43,6 +43,20 @@ const struct wf_value *wf_backend_eval(const struct wf_backend_env *env,
                             err);
 }
 
+const char *wf_untrusted_source(const struct wf_passage *passage,
+                                const struct wf_template *template) {
+    for (size_t i = 0; i < template->ref_count; i++) {
+        const struct wf_ref *ref = template->refs[i];
+        if (ref->kind != WF_REF_LOCAL)
+            continue;
+        if (ref->member && !wf_passage_trusts(passage, ref->member))
+            return ref->member;
+        if (!ref->member && wf_count(passage->call->untrusted))
+            return wf_text(wf_at(passage->call->untrusted, 0));
+    }
+    return NULL;
+}
+
 void wf_reply_read(const struct wf_passage *passage, struct wf_str bytes, bool as_json,
                    struct wf_reply *reply) {
     const struct wf_site *site = passage->site;

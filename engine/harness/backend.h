@@ -56,6 +56,10 @@ struct wf_backend_env {
 const struct wf_value *wf_backend_eval(const struct wf_backend_env *env,
                                        const struct wf_template *template, struct wf_error *err);
 
+/* The first parameter that `template` reads and the call does not trust, or NULL. */
+const char *wf_untrusted_source(const struct wf_passage *passage,
+                                const struct wf_template *template);
+
 /* Sets the reply from a successful tool's bytes: JSON when `as_json`, else text. */
 void wf_reply_read(const struct wf_passage *passage, struct wf_str bytes, bool as_json,
                    struct wf_reply *reply);

@@ -55,21 +55,6 @@ const char *wf_tool_script(struct wf_arena *arena, const struct wf_toolspec *too
     return path == program || program[0] == '/' ? NULL : wf_path_resolve(arena, path);
 }
 
-/* The first parameter that `template` reads and the call does not trust, or NULL. */
-static const char *untrusted_source(const struct wf_passage *passage,
-                                    const struct wf_template *template) {
-    for (size_t i = 0; i < template->ref_count; i++) {
-        const struct wf_ref *ref = template->refs[i];
-        if (ref->kind != WF_REF_LOCAL)
-            continue;
-        if (ref->member && !wf_passage_trusts(passage, ref->member))
-            return ref->member;
-        if (!ref->member && wf_count(passage->call->untrusted))
-            return wf_text(wf_at(passage->call->untrusted, 0));
-    }
-    return NULL;
-}
-
 static bool fits_a_command(const struct plan *plan, struct wf_str text, const char *what) {
     if (text.len > LARGEST_ARGUMENT_BYTES)
         wf_error_set(plan->err, WF_ERR_GUARD, "%s of %s is %s; the system's limit is 128 KiB", what,
@@ -94,7 +79,7 @@ static const struct wf_value *eval_word(const struct plan *plan, const struct wf
             return part;
         if (!started && wf_value_text(plan->arena, part).len) {
             started = true;
-            *own_start = !untrusted_source(plan->env.passage, template->parts[i]);
+            *own_start = !wf_untrusted_source(plan->env.passage, template->parts[i]);
         }
     }
     return wf_backend_eval(&plan->env, template, plan->err);
@@ -108,7 +93,7 @@ static bool build_argv(struct plan *plan, const struct wf_argv *argv) {
         const struct wf_value *value = eval_word(plan, template, &own_start);
         if (!value)
             return false;
-        const char *source = own_start ? NULL : untrusted_source(plan->env.passage, template);
+        const char *source = own_start ? NULL : wf_untrusted_source(plan->env.passage, template);
         const struct wf_value *words =
             wf_is(value, WF_LIST) ? value : WF_LIST_OF(plan->arena, value);
         for (size_t w = 0; w < words->count; w++) {
@@ -176,14 +161,13 @@ static bool build_plan(struct plan *plan, struct wf_backend_env env, const struc
     } else if (!build_argv(plan, argv ? argv : &spec->argv)) {
         return false;
     }
-    const struct wf_value *cwd = spec->cwd ? wf_backend_eval(&env, spec->cwd, err) : wf_null();
     const struct wf_value *input =
         spec->stdin_value ? wf_backend_eval(&env, spec->stdin_value, err) : passage->args;
-    if (!cwd || !input || !build_variables(plan))
+    if (!input || !build_variables(plan))
         return false;
     plan->cwd = passage->site->harness->workdir;
-    if (!wf_is_nothing(cwd))
-        plan->cwd = wf_path_join(arena, plan->cwd, wf_value_text(arena, cwd).ptr);
+    if (passage->cwd)
+        plan->cwd = wf_path_join(arena, plan->cwd, passage->cwd);
     if (input == passage->args && env.reveal_secrets)
         plan->input = wf_str_of(wf_format(arena, "%s\n", wf_json(arena, input)));
     else if (input != passage->args && !wf_is_nothing(input))
@@ -216,6 +200,9 @@ static const char *const *environment(struct plan *plan, const struct wf_dispatc
     wf_object_put(&plan->variables, "WFRUN_IDEMPOTENCY_KEY",
                   wf_string(arena, dispatch->idempotency_key));
     wf_object_put(&plan->variables, "WFRUN_ARTIFACTS", wf_string(arena, dispatch->artifacts));
+    /* The one place where a sandboxed tool can always write. */
+    if (plan->tool->process.sandbox && !wf_get(wf_object_done(&plan->variables), "TMPDIR"))
+        wf_object_put(&plan->variables, "TMPDIR", wf_string(arena, dispatch->artifacts));
     const struct wf_value *own = wf_object_done(&plan->variables);
     struct words entries = {0};
     for (char **entry = environ; *entry; entry++) {

@@ -21,7 +21,8 @@ static bool apply_guard(struct wf_passage *passage, const char *name, const stru
     }
     if (!wf_schema_check(guard, value, name, err))
         return false;
-    wf_places_add(passage, name, guard, value);
+    wf_places_add(passage, name, guard, !wf_list_has_text(passage->call->untrusted_guards, name),
+                  value);
     return true;
 }
 
@@ -30,27 +31,26 @@ static bool bind_arguments(struct wf_passage *passage, const struct wf_params *p
     struct wf_arena *arena = passage->site->arena;
     passage->env_used.arena = arena;
     passage->args = wf_params_bind(arena, params, passage->call->args, "parameter", err);
-    for (size_t i = 0; passage->args && i < params->count; i++) {
+    if (!passage->args || !wf_places_set_cwd(passage, err))
+        return false;
+    for (size_t i = 0; i < params->count; i++) {
         const struct wf_param *param = &params->items[i];
         const struct wf_value *value = wf_get(passage->args, param->name);
         if (!value)
             continue;
-        wf_places_add(passage, param->name, param->schema, value);
+        wf_places_add(passage, param->name, param->schema, true, value);
         if (!apply_guard(passage, param->name, value, err))
             return false;
     }
-    return passage->args != NULL;
+    return true;
 }
 
 /* A skill makes no call itself, so there is nothing for a person to approve: its guards refuse. */
 static bool admit_to_skill(const struct wf_passage *passage, struct wf_error *err) {
-    for (size_t i = 0; i < passage->place_count; i++) {
-        const struct wf_named_place *named = &passage->places[i];
-        if (named->place.hosts &&
-            wf_places_reach(passage, named->param, named->place.text.ptr) != WF_REACH_ALLOWED)
-            return WF_FAIL(err, WF_ERR_GUARD, "%s: '%s' is not on one of its `hosts`", named->param,
-                           named->place.text.ptr);
-    }
+    const struct wf_named_place *named = wf_places_off_hosts(passage);
+    if (named)
+        return WF_FAIL(err, WF_ERR_GUARD, "%s: '%s' is not on one of its `hosts`", named->param,
+                       named->place.text.ptr);
     return wf_places_confine(passage, false, err);
 }
 
@@ -145,16 +145,19 @@ static enum wf_outcome replay(struct wf_passage *passage, struct wf_result *resu
     return outcome;
 }
 
-/* An edit can rename or move a step, and its effect is then found under another key. */
+/* An edit can rename or move a step, and new answers can change its item or its turn. Its effect
+ * is then found under another key. */
 static enum wf_outcome find_moved_effect(struct wf_passage *passage, struct wf_result *result) {
     const struct wf_site *site = passage->site;
     const struct wf_harness *harness = site->harness;
+    const struct wf_shift shifts[] = {{"", harness->edited_at}, site->shift};
     struct wf_attempts same = {0};
     struct wf_error err;
-    if (passage->effect && !passage->earlier_effect && harness->edited_at &&
-        !wf_journal_same_effect(harness->journal, site->arena, harness->run, passage->effect,
-                                harness->edited_at, &same, &err))
-        return wf_site_fail(site, &err, result);
+    for (size_t i = 0; i < WF_COUNT(shifts) && !same.count; i++)
+        if (passage->effect && !passage->earlier_effect && shifts[i].last_call &&
+            !wf_journal_same_effect(harness->journal, site->arena, harness->run, passage->effect,
+                                    shifts[i].key, shifts[i].last_call, &same, &err))
+            return wf_site_fail(site, &err, result);
     if (same.count == 0)
         return WF_DONE;
     const enum wf_outcome outcome =
@@ -170,6 +173,31 @@ static enum wf_outcome deny(const struct wf_passage *passage, struct wf_result *
     return wf_site_fail(passage->site, &err, result);
 }
 
+/* Holds it to its paths and to the policy, as its files are now. An allowance in `*allowed_by`
+ * stays; an approval is looked up anew. */
+static enum wf_outcome clear(const struct wf_passage *passage, const char **allowed_by,
+                             struct wf_result *result) {
+    struct wf_error err;
+    if (!wf_places_confine(passage, passage->effect != NULL, &err) ||
+        !wf_files_consistent(passage, &err))
+        return wf_site_fail(passage->site, &err, result);
+    return *allowed_by && !wf_starts_with(*allowed_by, "request:")
+               ? WF_DONE
+               : wf_policy_authorize(passage, allowed_by, result);
+}
+
+static enum wf_outcome keep_earlier_effect(const struct wf_passage *passage,
+                                           struct wf_result *result) {
+    const struct wf_site *site = passage->site;
+    struct wf_error err;
+    result->decided_by = WF_BY_PERSON;
+    result->args = wf_journal_call_args(site->harness->journal, site->arena,
+                                        passage->earlier_effect->id, &err);
+    return result->args && wf_attempt_replay(passage, passage->earlier_effect, result, &err)
+               ? WF_DONE
+               : wf_site_fail(site, &err, result);
+}
+
 static enum wf_outcome proceed(struct wf_passage *passage, struct wf_result *result) {
     const struct wf_site *site = passage->site;
     struct wf_error err;
@@ -183,18 +211,19 @@ static enum wf_outcome proceed(struct wf_passage *passage, struct wf_result *res
         return WF_STOPPED;
     if (wf_policy_denies(site->harness->deny, passage->tool))
         return deny(passage, result);
-    if (!wf_places_confine(passage, passage->effect != NULL, &err) ||
-        !wf_files_consistent(passage, &err))
-        return wf_site_fail(site, &err, result);
-    const char *allowed_by;
-    outcome = wf_policy_authorize(passage, &allowed_by, result);
+    const char *allowed_by = NULL;
+    outcome = clear(passage, &allowed_by, result);
+    if (outcome == WF_DONE && passage->tool->rate_calls && !site->replay_only) {
+        if (!wf_rate_wait(site, passage->tool, &err))
+            return wf_site_fail(site, &err, result);
+        wf_places_resolve(passage);
+        outcome = clear(passage, &allowed_by, result);
+    }
     if (outcome == WF_SKIPPED)
-        return wf_attempt_replay(passage, passage->earlier_effect, result, &err)
-                   ? WF_DONE
-                   : wf_site_fail(site, &err, result);
+        return keep_earlier_effect(passage, result);
     if (outcome != WF_DONE || site->replay_only)
         return outcome == WF_DONE ? WF_UNKNOWN : outcome;
-    if (!wf_rate_wait(site, passage->tool, &err) || !wf_wait_open(wf_site_wait(site), &err))
+    if (!wf_wait_open(wf_site_wait(site), &err))
         return wf_site_fail(site, &err, result);
     return wf_attempt_make(passage, allowed_by, result);
 }

@@ -9,6 +9,8 @@ struct wf_tool_call {
     const struct wf_value *args;      /* an object */
     const struct wf_value *untrusted; /* the list of the names of the untrusted ones, or NULL */
     const struct wf_value *guards;    /* name -> the source of a narrower schema; or NULL */
+    /* The names of the guards whose `within` or `hosts` is untrusted: they open nothing. */
+    const struct wf_value *untrusted_guards;
     int64_t timeout_ms; /* replaces the timeout of a built-in tool, or the default one; or 0 */
     const void *caller; /* for the harness's `run_skill` */
 };

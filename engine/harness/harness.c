@@ -72,6 +72,13 @@ struct wf_site wf_site_under(const struct wf_site *site, const char *format, ...
     return inner;
 }
 
+void wf_site_shift(struct wf_site *site, int64_t last_call) {
+    if (!site->shift.last_call)
+        site->shift.key = site->key;
+    if (last_call > site->shift.last_call)
+        site->shift.last_call = last_call;
+}
+
 struct wf_wait wf_site_wait(const struct wf_site *site) {
     return (struct wf_wait){site->harness->stop, site->deadline_ms};
 }
@@ -184,7 +191,9 @@ enum wf_outcome wf_site_rejected(const struct wf_site *site, const char *what,
     wf_error_set(&err, WF_ERR_REJECTED, "%s was rejected by %s%s%s", what,
                  ruling->by ? ruling->by : "a person", ruling->reason ? ": " : "",
                  ruling->reason ? ruling->reason : "");
-    if (!wf_starts_with(site->key, "/@"))
+    if (wf_starts_with(site->key, "/@"))
+        wf_error_hint(&err, "a decision stands");
+    else
         wf_error_hint(&err, "a decision stands; to be asked again, resume with --from %.*s",
                       (int)strcspn(site->step, "/[#"), site->step);
     return wf_site_fail(site, &err, result);

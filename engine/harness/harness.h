@@ -85,6 +85,12 @@ struct wf_harness {
     struct wf_shared *shared; /* what changes while it runs */
 };
 
+/* Calls under `key`, up to `last_call`, may come again under other keys. */
+struct wf_shift {
+    const char *key;
+    int64_t last_call; /* 0 for none */
+};
+
 /* Where a call stands in its run. Steps pass changed copies down. */
 struct wf_site {
     const struct wf_harness *harness;
@@ -95,7 +101,7 @@ struct wf_site {
     const char *attempt; /* which try of each enclosing `retry` this is */
     int64_t redo;        /* deliberate redos, which make every call new */
     const char *salt;    /* discarded tries, which make reads and model calls new */
-    const char *queue;   /* or NULL */
+    struct wf_shift shift;
     int64_t deadline_ms; /* monotonic; 0 for none */
     bool replay_only;    /* make no new call */
     bool settle_doubts;  /* even in a replay, ask the probe or a person about a call in doubt */
@@ -116,6 +122,8 @@ const struct wf_value *wf_harness_awaited(const struct wf_harness *harness, stru
 
 /* A copy whose key ends in the formatted text. */
 WF_PRINTF(2, 3) struct wf_site wf_site_under(const struct wf_site *site, const char *format, ...);
+/* From here on, an effect that was had under its key up to `last_call` is not had again unasked. */
+void wf_site_shift(struct wf_site *site, int64_t last_call);
 struct wf_wait wf_site_wait(const struct wf_site *site);
 
 /* Puts `err` into the result and returns WF_FAILED; but a WF_ERR_STATE stops the whole run, and

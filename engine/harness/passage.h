@@ -9,7 +9,7 @@
 struct wf_named_place {
     struct wf_place place;
     const char *param;
-    bool trusted;
+    bool trusted, guard_trusted;
     const char *resolved; /* of a path; NULL when it cannot be resolved */
 };
 
@@ -17,7 +17,8 @@ struct wf_passage {
     const struct wf_site *site;
     const struct wf_tool_call *call;
     const struct wf_toolspec *tool;
-    const struct wf_value *args; /* bound */
+    const struct wf_value *args;    /* bound */
+    const char *cwd, *resolved_cwd; /* where the tool opens relative paths; NULL without `cwd` */
     struct wf_named_place *places;
     size_t place_count;
     const struct wf_value *action; /* what would run, in words for a person */

@@ -1,6 +1,8 @@
 #include "harness/places.h"
 
 #include "base/file.h"
+#include "base/json.h"
+#include "harness/backend.h"
 #include "harness/shared.h"
 
 static const char *resolve(struct wf_arena *arena, const char *workdir, const char *path) {
@@ -15,20 +17,59 @@ static void trust(const struct wf_harness *harness, const char *resolved) {
     pthread_mutex_unlock(&harness->shared->mutex);
 }
 
+bool wf_places_set_cwd(struct wf_passage *passage, struct wf_error *err) {
+    const struct wf_template *template = passage->tool ? passage->tool->process.cwd : NULL;
+    const struct wf_backend_env env = {.passage = passage, .env_used = &passage->env_used};
+    const struct wf_value *cwd = template ? wf_backend_eval(&env, template, err) : wf_null();
+    if (!wf_is_nothing(cwd))
+        passage->cwd = wf_value_text(passage->site->arena, cwd).ptr;
+    wf_places_resolve(passage);
+    return cwd != NULL;
+}
+
+static bool reads_param(const struct wf_template *template, const char *param) {
+    for (size_t i = 0; i < template->ref_count; i++)
+        if (template->refs[i]->kind == WF_REF_LOCAL &&
+            wf_text_equal(template->refs[i]->member, param))
+            return true;
+    return false;
+}
+
+/* The file that the tool would open. A path that makes up `cwd` does not also start from it. */
+static const char *resolve_place(const struct wf_passage *passage,
+                                 const struct wf_named_place *named) {
+    const char *base = passage->cwd && !reads_param(passage->tool->process.cwd, named->param)
+                           ? passage->resolved_cwd
+                           : passage->site->harness->workdir;
+    return base && named->place.is_path ? resolve(passage->site->arena, base, named->place.text.ptr)
+                                        : NULL;
+}
+
+void wf_places_resolve(struct wf_passage *passage) {
+    const struct wf_site *site = passage->site;
+    if (passage->cwd)
+        passage->resolved_cwd = resolve(site->arena, site->harness->workdir, passage->cwd);
+    for (size_t i = 0; i < passage->place_count; i++)
+        passage->places[i].resolved = resolve_place(passage, &passage->places[i]);
+}
+
 void wf_places_add(struct wf_passage *passage, const char *param, const struct wf_schema *schema,
-                   const struct wf_value *value) {
+                   bool guard_trusted, const struct wf_value *value) {
     const struct wf_harness *harness = passage->site->harness;
     struct wf_arena *arena = passage->site->arena;
     struct wf_places found = {0};
     wf_schema_places(arena, schema, value, &found);
     for (size_t i = 0; i < found.count; i++) {
         struct wf_named_place named = {found.items[i], param, wf_passage_trusts(passage, param),
-                                       NULL};
-        if (named.place.is_path)
-            named.resolved = resolve(arena, harness->workdir, named.place.text.ptr);
+                                       guard_trusted, NULL};
+        /* Even the author's own relative path leads wherever an untrusted `cwd` does. */
+        if (named.place.is_path && passage->cwd && named.place.text.ptr[0] != '/' &&
+            wf_untrusted_source(passage, passage->tool->process.cwd))
+            named.trusted = false;
+        named.resolved = resolve_place(passage, &named);
         if (named.trusted)
             trust(harness, named.resolved);
-        if (named.place.within)
+        if (named.place.within && guard_trusted)
             trust(harness, resolve(arena, harness->workdir, named.place.within));
         WF_APPEND(arena, passage->places, passage->place_count, named);
     }
@@ -46,19 +87,33 @@ static bool in_trusted_path(const struct wf_harness *harness, const char *resolv
     return found;
 }
 
-bool wf_place_within(struct wf_arena *arena, const char *workdir, const struct wf_place *place,
-                     const char *name, struct wf_error *err) {
-    if (!place->within)
-        return true;
-    const char *path = resolve(arena, workdir, place->text.ptr);
+static bool lies_within(struct wf_arena *arena, const char *workdir, const struct wf_place *place,
+                        const char *path, const char *name, struct wf_error *err) {
     const char *folder = resolve(arena, workdir, place->within);
     return (path && folder && wf_path_within(path, folder)) ||
            WF_FAIL(err, WF_ERR_GUARD, "%s: '%s' does not lie within '%s'", name, place->text.ptr,
                    place->within);
 }
 
-/* Why an untrusted path may not be used, or NULL. */
-static const char *objection(const struct wf_harness *harness, const char *resolved, bool writes) {
+bool wf_place_within(struct wf_arena *arena, const char *workdir, const struct wf_place *place,
+                     const char *name, struct wf_error *err) {
+    return !place->within ||
+           lies_within(arena, workdir, place, resolve(arena, workdir, place->text.ptr), name, err);
+}
+
+/* An imported folder is listed as FOLDER/ : the next run would load any YAML file put there. */
+static bool defines_the_run(const struct wf_site *site, const char *resolved) {
+    const struct wf_value *own = site->harness->own_files;
+    return wf_list_has_text(own, resolved) ||
+           ((wf_ends_with(resolved, ".yaml") || wf_ends_with(resolved, ".yml")) &&
+            wf_list_has_text(own,
+                             wf_format(site->arena, "%s/", wf_path_folder(site->arena, resolved))));
+}
+
+/* Why an untrusted path may not be used, or NULL. `cwd` is a further folder that it may lie in. */
+static const char *objection(const struct wf_site *site, const char *resolved, const char *cwd,
+                             bool writes) {
+    const struct wf_harness *harness = site->harness;
     if (!resolved)
         return "cannot be resolved";
     if (wf_path_within(resolved, harness->artifacts))
@@ -70,52 +125,85 @@ static const char *objection(const struct wf_harness *harness, const char *resol
                             strcmp(harness->workdir, state) != 0;
     if (wf_path_within(resolved, state) && !own_corner)
         return "lies in the state folder";
-    if (writes && wf_list_has_text(harness->own_files, resolved))
+    if (writes && defines_the_run(site, resolved))
         return "is a file of this run's own definition";
-    if (wf_path_within(resolved, harness->workdir) || in_trusted_path(harness, resolved))
+    if (wf_path_within(resolved, harness->workdir) || (cwd && wf_path_within(resolved, cwd)) ||
+        in_trusted_path(harness, resolved))
         return NULL;
     return "lies outside the working folder";
 }
 
+static bool accept_path(const char *param, const char *path, const char *reason,
+                        struct wf_error *err) {
+    if (!reason)
+        return true;
+    wf_error_set(err, WF_ERR_GUARD, "%s: the untrusted path '%s' %s", param, path, reason);
+    wf_error_hint(err, "a path from a model, a tool or an API caller must lie in the working "
+                       "folder, in a path that the author or the command line gave, or among this "
+                       "run's artifacts");
+    return false;
+}
+
 bool wf_places_confine(const struct wf_passage *passage, bool writes, struct wf_error *err) {
     const struct wf_site *site = passage->site;
+    const char *source =
+        passage->cwd ? wf_untrusted_source(passage, passage->tool->process.cwd) : NULL;
+    if (source && !accept_path(source, passage->cwd,
+                               objection(site, passage->resolved_cwd, NULL, false), err))
+        return false;
     for (size_t i = 0; i < passage->place_count; i++) {
         const struct wf_named_place *named = &passage->places[i];
-        if (!named->place.is_path)
-            continue;
-        if (!wf_place_within(site->arena, site->harness->workdir, &named->place, named->param, err))
+        if (named->place.within && !lies_within(site->arena, site->harness->workdir, &named->place,
+                                                named->resolved, named->param, err))
             return false;
-        const char *reason =
-            named->trusted ? NULL : objection(site->harness, named->resolved, writes);
-        if (reason) {
-            wf_error_set(err, WF_ERR_GUARD, "%s: the untrusted path '%s' %s", named->param,
-                         named->place.text.ptr, reason);
-            wf_error_hint(err, "a path from a model, a tool or an API caller must lie in the "
-                               "working folder, in a path that the author or the command line "
-                               "gave, or among this run's artifacts");
+        if (named->place.is_path && !named->trusted &&
+            !accept_path(named->param, named->place.text.ptr,
+                         objection(site, named->resolved, passage->resolved_cwd, writes), err))
             return false;
-        }
     }
     return true;
 }
 
-enum wf_reach wf_places_reach(const struct wf_passage *passage, const char *param,
-                              const char *url) {
-    const struct wf_site *site = passage->site;
-    enum wf_reach reach = wf_passage_trusts(passage, param) ? WF_REACH_ALLOWED : WF_REACH_UNGUARDED;
+static bool is_on(const struct wf_site *site, const struct wf_value *hosts, const char *url) {
     struct wf_url parsed = {0};
-    const struct wf_value *checked = NULL;
+    struct wf_error ignored;
+    return wf_url_parse(site->harness->http, site->arena, url, &parsed, &ignored) &&
+           wf_url_matches(&parsed, hosts);
+}
+
+const struct wf_named_place *wf_places_off_hosts(const struct wf_passage *passage) {
     for (size_t i = 0; i < passage->place_count; i++) {
         const struct wf_named_place *named = &passage->places[i];
-        if (!named->place.hosts || named->place.hosts == checked ||
-            strcmp(named->param, param) != 0)
+        if (named->place.hosts && !is_on(passage->site, named->place.hosts, named->place.text.ptr))
+            return named;
+    }
+    return NULL;
+}
+
+const char *wf_places_unguarded_url(const struct wf_passage *passage) {
+    struct wf_map guarded = {.arena = passage->site->arena};
+    for (size_t i = 0; i < passage->place_count; i++)
+        if (passage->places[i].place.hosts && passage->places[i].guard_trusted)
+            wf_map_entry(&guarded, passage->places[i].place.text);
+    for (size_t i = 0; i < passage->place_count; i++) {
+        const struct wf_named_place *named = &passage->places[i];
+        if ((named->place.is_uri || named->place.hosts) && !named->trusted &&
+            !wf_map_find(&guarded, named->place.text))
+            return named->place.text.ptr;
+    }
+    return NULL;
+}
+
+enum wf_reach wf_places_reach(const struct wf_passage *passage, const char *param,
+                              const char *url) {
+    enum wf_reach reach = wf_passage_trusts(passage, param) ? WF_REACH_ALLOWED : WF_REACH_UNGUARDED;
+    for (size_t i = 0; i < passage->place_count; i++) {
+        const struct wf_named_place *named = &passage->places[i];
+        if (!named->place.hosts || strcmp(named->param, param) != 0)
             continue;
-        checked = named->place.hosts;
-        struct wf_error ignored;
-        if (!wf_url_parse(site->harness->http, site->arena, url, &parsed, &ignored) ||
-            !wf_url_matches(&parsed, checked))
+        if (!is_on(passage->site, named->place.hosts, url))
             return WF_REACH_OUTSIDE;
-        reach = WF_REACH_ALLOWED;
+        reach = named->guard_trusted ? WF_REACH_ALLOWED : reach;
     }
     return reach;
 }

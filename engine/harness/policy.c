@@ -6,31 +6,26 @@
 #include "harness/shared.h"
 
 /* `--allow NAME` opens the network only to a `read` tool whose author named no hosts. */
+static bool opens_network(const struct wf_passage *passage) {
+    return passage->tool->risk == WF_RISK_READ &&
+           wf_list_has_text(passage->site->harness->allow, passage->tool->name);
+}
+
 static bool may_reach(const struct wf_passage *passage, const char *param, const char *url) {
     const enum wf_reach reach = wf_places_reach(passage, param, url);
-    return reach == WF_REACH_ALLOWED ||
-           (reach == WF_REACH_UNGUARDED && passage->tool->risk == WF_RISK_READ &&
-            wf_list_has_text(passage->site->harness->allow, passage->tool->name));
+    return reach == WF_REACH_ALLOWED || (reach == WF_REACH_UNGUARDED && opens_network(passage));
 }
 
 /* The first URL among the arguments that needs a person's word, or NULL. */
 static const char *foreign_url(const struct wf_passage *passage) {
-    const struct wf_toolspec *tool = passage->tool;
-    for (size_t i = 0; i < passage->place_count; i++) {
-        const struct wf_named_place *named = &passage->places[i];
-        if (named->place.hosts && !may_reach(passage, named->param, named->place.text.ptr))
-            return named->place.text.ptr;
-    }
-    for (size_t i = 0; i < tool->params.count; i++) {
-        const struct wf_param *param = &tool->params.items[i];
-        const char *url = wf_get_text(passage->args, param->name);
-        const char *format = wf_get_text(wf_schema_source(param->schema), "format");
-        if (url &&
-            (wf_text_equal(format, "uri") || wf_text_equal(param->name, tool->http.url_param)) &&
-            !may_reach(passage, param->name, url))
-            return url;
-    }
-    return NULL;
+    const struct wf_named_place *outside = wf_places_off_hosts(passage);
+    if (outside)
+        return outside->place.text.ptr;
+    const char *param = passage->tool->http.url_param;
+    const char *url = param ? wf_get_text(passage->args, param) : NULL;
+    if (url && !may_reach(passage, param, url))
+        return url;
+    return opens_network(passage) ? NULL : wf_places_unguarded_url(passage);
 }
 
 /* Uses up one of the rule's `max_calls`, unless an earlier attempt of this call did. */

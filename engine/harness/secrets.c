@@ -3,35 +3,24 @@
 #include "base/json.h"
 #include "harness/shared.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #define MASK "[secret]"
 
 /* A key this short is a placeholder for a local server, and would match ordinary text. */
 enum { SHORTEST_KEY = 8 };
 
-static void add_spelling(struct wf_list_builder *masks, struct wf_str text) {
+static void add_variable(struct wf_list_builder *masks, const char *name, size_t shortest) {
+    const char *value = name ? getenv(name) : NULL;
+    const struct wf_str text = wf_str_trim(wf_str_of(value ? value : ""));
     /* Not through wf_string, which would change a secret that is not UTF-8. */
     struct wf_value *mask = WF_NEW(masks->arena, struct wf_value);
     *mask = (struct wf_value){.type = WF_STRING,
                               .string = {wf_strndup(masks->arena, text.ptr, text.len), text.len}};
-    if (text.len && !wf_list_has(wf_list_done(masks), mask))
+    if (text.len >= shortest && !wf_list_has(wf_list_done(masks), mask))
         wf_list_add(masks, mask);
-}
-
-static void add_variable(struct wf_list_builder *masks, const char *name, size_t shortest) {
-    const char *value = name ? getenv(name) : NULL;
-    const struct wf_str secret = wf_str_trim(wf_str_of(value ? value : ""));
-    if (secret.len < shortest)
-        return;
-    add_spelling(masks, secret);
-    struct wf_buf spelled = {0};
-    wf_json_write_string(&spelled, secret);
-    add_spelling(masks, (struct wf_str){spelled.data + 1, spelled.length - 2});
-    wf_buf_truncate(&spelled, 0);
-    wf_url_encode(&spelled, secret);
-    add_spelling(masks, (struct wf_str){spelled.data, spelled.length});
-    wf_buf_free(&spelled);
 }
 
 static void add_model_keys(struct wf_list_builder *masks, const struct wf_value *models) {
@@ -41,7 +30,7 @@ static void add_model_keys(struct wf_list_builder *masks, const struct wf_value 
 
 const struct wf_value *wf_secret_masks(struct wf_arena *arena, const struct wf_program *program) {
     static const char *const keys[] = {"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "OLLAMA_API_KEY",
-                                       "TEMPORAL_API_KEY", "SMTP_PASSWORD"};
+                                       "SMTP_PASSWORD"};
     struct wf_list_builder masks = {.arena = arena};
     for (size_t i = 0; i < WF_COUNT(keys); i++)
         add_variable(&masks, keys[i], SHORTEST_KEY);
@@ -55,17 +44,72 @@ const struct wf_value *wf_secret_masks(struct wf_arena *arena, const struct wf_p
     return wf_list_done(&masks);
 }
 
+/* How many bytes at the start of `text` are a URL's or JSON's escape for the start of `secret`, or
+ * 0. `*spelled` is how many bytes of the secret that is. */
+static size_t escape_length(struct wf_str text, struct wf_str secret, size_t *spelled) {
+    static const char plain[] = "\"\\/\b\f\n\r\t", lettered[] = "\"\\/bfnrt";
+    const char *special = strchr(plain, secret.ptr[0]);
+    char escape[16] = "";
+    uint32_t code;
+    *spelled = 1;
+    if (text.ptr[0] == '+')
+        return secret.ptr[0] == ' ';
+    if (text.ptr[0] == '%') {
+        /* The secret's own "%25", left as it was. */
+        if (wf_starts_with(secret.ptr, "%25") &&
+            (text.len < 5 || memcmp(text.ptr, "%2525", 5) != 0))
+            return 0;
+        snprintf(escape, sizeof escape, "%%%02X", (unsigned char)secret.ptr[0]);
+    } else if (text.ptr[0] != '\\' || text.len < 2) {
+        return 0;
+    } else if (text.ptr[1] != 'u') {
+        return special && text.ptr[1] == lettered[special - plain] ? 2 : 0;
+    } else if ((*spelled = wf_utf8_decode(secret, &code)) == 4) {
+        snprintf(escape, sizeof escape, "\\u%04X\\u%04X", 0xD7C0 + (code >> 10 & 0x7FF),
+                 0xDC00 + (code & 0x3FF));
+    } else if (*spelled) {
+        snprintf(escape, sizeof escape, "\\u%04X", code & 0xFFFF);
+    }
+    const size_t length = strlen(escape);
+    return length <= text.len && strncasecmp(text.ptr, escape, length) == 0 ? length : 0;
+}
+
+/* How many bytes at the start of `text` spell the secret, or 0. Encoders differ in which characters
+ * they escape, so each may be either way. */
+static size_t spelling_length(struct wf_str text, struct wf_str secret) {
+    if (secret.len <= text.len && memcmp(text.ptr, secret.ptr, secret.len) == 0)
+        return secret.len;
+    size_t at = 0;
+    for (size_t done = 0, spelled; done < secret.len; done += spelled) {
+        if (at == text.len)
+            return 0;
+        const size_t length =
+            escape_length((struct wf_str){text.ptr + at, text.len - at},
+                          (struct wf_str){secret.ptr + done, secret.len - done}, &spelled);
+        if (!length && text.ptr[at] != secret.ptr[done])
+            return 0;
+        at += length ? length : 1;
+        spelled = length ? spelled : 1;
+    }
+    return at;
+}
+
 /* A flag for each byte that some secret covers, so that overlapping ones leave no remnant; NULL
  * when there is none. The caller frees it. */
 static char *find_secrets(const struct wf_value *masks, struct wf_str text) {
     char *covered = NULL;
     for (size_t i = 0; i < masks->count; i++) {
         const struct wf_str secret = masks->items[i]->string;
-        const char *end = text.ptr + text.len;
-        for (const char *at = text.ptr;
-             (at = memmem(at, (size_t)(end - at), secret.ptr, secret.len)); at++) {
-            covered = covered ? covered : wf_calloc(text.len, 1);
-            memset(covered + (at - text.ptr), 1, secret.len);
+        for (size_t at = 0; at < text.len; at++) {
+            const char byte = text.ptr[at];
+            if (byte != secret.ptr[0] && byte != '%' && byte != '\\')
+                continue;
+            const size_t length =
+                spelling_length((struct wf_str){text.ptr + at, text.len - at}, secret);
+            if (length) {
+                covered = covered ? covered : wf_calloc(text.len, 1);
+                memset(covered + at, 1, length);
+            }
         }
     }
     return covered;

@@ -112,13 +112,13 @@ bool wf_journal_attempts(struct wf_journal *journal, struct wf_arena *arena, int
 }
 
 bool wf_journal_same_effect(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
-                            const char *effect, int64_t last, struct wf_attempts *attempts,
-                            struct wf_error *err) {
+                            const char *effect, const char *prefix, int64_t last,
+                            struct wf_attempts *attempts, struct wf_error *err) {
     const struct wf_sql sql =
         SQL(SELECT_ATTEMPTS "WHERE run = ? AND effect = ? AND id <= ? AND (status = 'succeeded' OR"
                             " NOT idempotent AND status NOT IN ('failed', 'interrupted'))"
-                            " ORDER BY id DESC LIMIT 1",
-            SQL_INT(run), SQL_TEXT(effect), SQL_INT(last));
+                            " AND instr(key, ?) = 1 ORDER BY id DESC LIMIT 1",
+            SQL_INT(run), SQL_TEXT(effect), SQL_INT(last), SQL_TEXT(prefix));
     return read_attempts(arena, wf_db_rows(journal, arena, sql, err), attempts);
 }
 
@@ -179,6 +179,16 @@ bool wf_journal_last_call(struct wf_journal *journal, int64_t run, const char *p
                        id, err);
 }
 
+bool wf_journal_last_effect(struct wf_journal *journal, int64_t run, const char *prefix,
+                            int64_t *id, struct wf_error *err) {
+    return read_number(journal,
+                       SQL("SELECT max(id) AS n FROM calls INDEXED BY calls_by_key WHERE run = ?1"
+                           " AND key >= ?2 AND key < ?2 || char(1114111) AND effect IS NOT NULL"
+                           " AND status = 'succeeded'",
+                           SQL_INT(run), SQL_TEXT(prefix)),
+                       id, err);
+}
+
 bool wf_journal_count_allowed(struct wf_journal *journal, int64_t run, const char *tool,
                               const char *allowed_by, int64_t *count, struct wf_error *err) {
     return read_number(journal,
@@ -229,7 +239,10 @@ const struct wf_value *wf_journal_effects(struct wf_journal *journal, struct wf_
         journal, arena,
         SQL("SELECT id, key, step, name AS tool, status = 'succeeded' AS certain FROM calls"
             " WHERE run = ? AND effect IS NOT NULL AND (status = 'succeeded' AND NOT ? OR"
-            " NOT idempotent AND status IN ('started', 'in_doubt', 'abandoned')) ORDER BY id DESC",
+            " NOT idempotent AND status IN ('started', 'in_doubt', 'abandoned') OR"
+            " (status = 'started' OR json_extract(error, '$.kind') IN ('timeout', 'cancelled'))"
+            " AND idempotent AND id = (SELECT max(id) FROM calls AS later WHERE"
+            " later.run = calls.run AND later.key = calls.key)) ORDER BY id DESC",
             SQL_INT(run), SQL_INT(only_doubts)),
         err);
 }

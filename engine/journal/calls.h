@@ -60,10 +60,11 @@ struct wf_attempts {
 };
 bool wf_journal_attempts(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
                          const char *key, struct wf_attempts *attempts, struct wf_error *err);
-/* The attempts, up to the id `last`, that had or may have had this effect under any key. */
+/* The attempts, up to the id `last`, that had or may have had this effect under a key that starts
+ * with `prefix`. */
 bool wf_journal_same_effect(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
-                            const char *effect, int64_t last, struct wf_attempts *attempts,
-                            struct wf_error *err);
+                            const char *effect, const char *prefix, int64_t last,
+                            struct wf_attempts *attempts, struct wf_error *err);
 
 /* Null when it has none. */
 const struct wf_value *wf_journal_call_output(struct wf_journal *journal, struct wf_arena *arena,
@@ -74,6 +75,10 @@ const struct wf_value *wf_journal_call_args(struct wf_journal *journal, struct w
 /* The newest id, or 0, among the calls whose key starts with `prefix` and not with `except`. */
 bool wf_journal_last_call(struct wf_journal *journal, int64_t run, const char *prefix,
                           const char *except, int64_t *id, struct wf_error *err);
+
+/* The same among the effects that succeeded. */
+bool wf_journal_last_effect(struct wf_journal *journal, int64_t run, const char *prefix,
+                            int64_t *id, struct wf_error *err);
 
 /* {model_calls, input_tokens, output_tokens, cost, tool_calls} */
 const struct wf_value *wf_journal_usage(struct wf_journal *journal, struct wf_arena *arena,

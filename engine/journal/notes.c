@@ -31,10 +31,14 @@ void wf_journal_put_undo(struct wf_journal *journal, int64_t run, int64_t call, 
                          const char *step, const struct wf_value *plan) {
     struct wf_arena scratch = {0};
     const char *column = wf_db_defer_store(journal, run, wf_db_pack(&scratch, plan));
-    wf_db_defer(
-        journal,
-        SQL("INSERT OR REPLACE INTO undos(run, call, key, step, plan) VALUES (?, ?, ?, ?, ?)",
-            SQL_INT(run), SQL_INT(call), SQL_TEXT(key), SQL_TEXT(step), SQL_TEXT(column)));
+    /* clang-format off */
+    wf_db_defer(journal, SQL(
+        "INSERT INTO undos(run, call, key, step, plan) VALUES (?1, ?2, ?3, ?4, ?5)"
+        " ON CONFLICT DO UPDATE SET step = ?4, plan = ?5"
+        " WHERE json_extract(" STORED("?1", "undos.plan") ", '$.for') = ?6",
+        SQL_INT(run), SQL_INT(call), SQL_TEXT(key), SQL_TEXT(step), SQL_TEXT(column),
+        SQL_TEXT(wf_get_text(plan, "for"))));
+    /* clang-format on */
     wf_arena_release(&scratch);
 }
 
@@ -45,6 +49,6 @@ const struct wf_value *wf_journal_undos(struct wf_journal *journal, struct wf_ar
     /* clang-format off */
     return wf_db_rows(journal, arena, SQL(
         "SELECT call, key, step, " STORED("?1", "plan") " AS 'plan:json' FROM undos WHERE run = ?1"
-        " ORDER BY call DESC, length(key)", SQL_INT(run)), err);
+        " ORDER BY call DESC, length(key), key", SQL_INT(run)), err);
     /* clang-format on */
 }

@@ -10,7 +10,8 @@ bool wf_journal_note(struct wf_journal *journal, struct wf_arena *arena, int64_t
 bool wf_journal_put_note(struct wf_journal *journal, int64_t run, const char *key,
                          const struct wf_value *value, struct wf_error *err);
 
-/* How to undo the effect that ended with the call `call`. It rides the next commit. */
+/* How to undo the effect that ended with the call `call`. It rides the next commit. It replaces a
+ * plan only if their field `for` is the same. */
 void wf_journal_put_undo(struct wf_journal *journal, int64_t run, int64_t call, const char *key,
                          const char *step, const struct wf_value *plan);
 /* [{call, key, step, plan}], newest first. */

@@ -80,13 +80,14 @@ struct wf_place {
     bool is_path;                 /* `format: path`, or it has `within` */
     const char *within;           /* or NULL */
     const struct wf_value *hosts; /* a list, or NULL */
+    bool is_uri;
 };
 struct wf_places {
     struct wf_place *items;
     size_t count;
 };
-/* Appends a place for each subschema with `format: path`, `within` or `hosts` that applies to a
- * string anywhere in `value`, which has passed the schema. */
+/* Appends a place for each subschema with `format: path` or `uri`, `within` or `hosts` that
+ * applies to a string anywhere in `value`, which has passed the schema. */
 void wf_schema_places(struct wf_arena *arena, const struct wf_schema *schema,
                       const struct wf_value *value, struct wf_places *places);
 

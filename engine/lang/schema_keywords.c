@@ -175,10 +175,10 @@ static void mark_place(const struct wf_keyword_use *use) {
 
 static void read_format(const struct wf_keyword_use *use) {
     const char *name = wf_text(use->value);
-    if (wf_text_equal(name, "path")) {
-        use->schema->is_path = true;
+    use->schema->is_path |= wf_text_equal(name, "path");
+    use->schema->is_uri = wf_text_equal(name, "uri");
+    if (use->schema->is_path || use->schema->is_uri)
         mark_place(use);
-    }
     if (!use->compiler->authored || !expect(use, name != NULL, "text"))
         return;
     use->schema->format = wf_string_format_find(name);

@@ -96,9 +96,10 @@ void wf_schema_places(struct wf_arena *arena, const struct wf_schema *schema,
     enqueue(&walk, schema, value);
     for (size_t next = 0; next < walk.count; next++) {
         const struct pair at = walk.queue[next];
-        if (at.value->type == WF_STRING && (at.schema->is_path || at.schema->hosts)) {
+        if (at.value->type == WF_STRING &&
+            (at.schema->is_path || at.schema->is_uri || at.schema->hosts)) {
             const struct wf_place place = {at.value->string, at.schema->is_path, at.schema->within,
-                                           at.schema->hosts};
+                                           at.schema->hosts, at.schema->is_uri};
             WF_APPEND(arena, places->items, places->count, place);
         }
         visit_parts(&walk, at.schema, at.value);

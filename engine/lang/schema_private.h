@@ -80,7 +80,7 @@ struct wf_schema {
     struct wf_size_range length;
     const struct wf_regex *pattern;
     const struct wf_string_format *format; /* NULL where it is an annotation */
-    bool is_path;
+    bool is_path, is_uri;
     const char *within;
     const struct wf_value *hosts;
 

@@ -86,11 +86,13 @@ static void select_variant(struct wf_record *record, const struct wf_key *key) {
     record->variant = __builtin_ctz(key->variants);
 }
 
-/* Advice for a key that exists, but in another kind of mapping; or NULL. */
+/* Advice for a key that is no misspelling, but has no place here; or NULL. */
 static const char *home_of(const struct wf_record *record, const char *word) {
     const struct wf_key *backend_key = find_key(&wf_toolspec_syntax, word);
     if (record->syntax == &wf_step_syntax && backend_key && backend_key->variants)
         return "it belongs in a toolspec under 'tools', which a step then calls";
+    if (record->syntax == &wf_step_syntax && strcmp(word, "queue") == 0)
+        return "wfrun has no remote workers: remove it, and the step runs on this machine";
     if (record->syntax == &wf_toolspec_syntax && strcmp(word, "secrets") == 0)
         return "it belongs at the top of a file, beside 'tools'";
     return NULL;

@@ -93,7 +93,6 @@ struct wf_step {
     const struct wf_schema *returns_schema; /* that schema, when it is not computed */
     const struct wf_check *checks;
     size_t check_count;
-    const char *queue; /* or NULL */
 
     /* Of a step that asks a model. */
     const char *model; /* a name under `models`, or PROVIDER/NAME; NULL for the run's own */

@@ -93,6 +93,43 @@ static bool explain_trailing_text(struct wf_diags *diags, struct wf_span at) {
     return true;
 }
 
+static bool is_odd_space(uint32_t code) {
+    return code == 0xA0 || (code >= 0x2000 && code <= 0x200B) || code == 0x202F || code == 0x3000;
+}
+
+/* One that stands where YAML needs a space: in the indent, or after a key's colon or a dash. */
+static bool explain_odd_space(struct wf_diags *diags, struct wf_span at) {
+    const struct wf_str line = wf_span_line(at);
+    bool in_indent = true;
+    for (size_t i = 0, size; i < line.len; i += size ? size : 1) {
+        uint32_t code = 0;
+        size = wf_utf8_decode((struct wf_str){line.ptr + i, line.len - i}, &code);
+        if (is_odd_space(code) && (in_indent || line.ptr[i - 1] == ':')) {
+            const uint32_t start = (uint32_t)(line.ptr + i - at.source->text.ptr);
+            wf_diags_error(diags, (struct wf_span){at.source, start, start + (uint32_t)size},
+                           "this looks like a space, but is %s (U+%04X)",
+                           code == 0xA0 ? "a no-break space" : "another character", code);
+            wf_diags_hint(diags, "type a plain space; text pasted from a page often has these");
+            return true;
+        }
+        /* What follows the first key is a value, where any character is welcome. */
+        if (i && line.ptr[i - 1] == ':')
+            break;
+        in_indent &= code == ' ' || code == '-';
+    }
+    return false;
+}
+
+/* The parser may notice only on the next line that has text. */
+static struct wf_span line_above(struct wf_span at) {
+    const char *text = at.source->text.ptr;
+    uint32_t end = (uint32_t)(wf_span_line(at).ptr - text);
+    while (end && strchr(" \r\n", text[end - 1]))
+        end--;
+    end -= end > 0;
+    return (struct wf_span){at.source, end, end};
+}
+
 void wf_yaml_explain(struct wf_diags *diags, const char *problem, struct wf_span at,
                      const char *context, struct wf_span context_at) {
     if (at.source->text.ptr[at.start] == '\t') {
@@ -100,7 +137,8 @@ void wf_yaml_explain(struct wf_diags *diags, const char *problem, struct wf_span
         wf_diags_hint(diags, "indent with spaces");
         return;
     }
-    if (explain_expression(diags, at) ||
+    if (explain_odd_space(diags, at) || explain_odd_space(diags, line_above(at)) ||
+        (context && explain_odd_space(diags, context_at)) || explain_expression(diags, at) ||
         ((strstr(problem, "expected key") || strstr(problem, "expected '-'")) &&
          explain_trailing_text(diags, at)))
         return;

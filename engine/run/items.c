@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/map.h"
+#include "journal/calls.h"
 #include "run/report.h"
 #include "run/step.h"
 #include "run/tally.h"
@@ -43,6 +44,29 @@ static const struct item_key *make_keys(struct wf_arena *arena, const struct wf_
     }
     wf_arena_release(&scratch);
     return keys;
+}
+
+/* A resume or a retry can come to another list. An item that differs only in what its effect does
+ * not use has a new key, and would have that effect again. */
+static enum wf_outcome notice_new_list(struct loop *loop, struct wf_result *result) {
+    struct wf_site *site = &loop->scope.site;
+    const struct wf_site noted = wf_site_under(site, "!items");
+    const struct wf_digest digest = wf_digest_bytes(
+        (struct wf_str){(const char *)loop->keys, loop->list->count * sizeof *loop->keys});
+    const struct wf_value *note;
+    enum wf_outcome outcome = wf_site_note(&noted, &note, result);
+    int64_t last_call = wf_get_int(note, "last_call", 0);
+    if (outcome == WF_DONE && !wf_text_equal(wf_get_text(note, "list"), digest.hex)) {
+        struct wf_error err;
+        if (note && !wf_journal_last_call(site->harness->journal, site->harness->run,
+                                          wf_site_under(site, "[").key, NULL, &last_call, &err))
+            return wf_site_fail(site, &err, result);
+        note = WF_OBJECT_OF(site->arena, {"list", wf_string(site->arena, digest.hex)},
+                            {"last_call", wf_int(site->arena, last_call)});
+        outcome = wf_site_put_note(&noted, note, result);
+    }
+    wf_site_shift(site, last_call);
+    return outcome;
 }
 
 static bool can_take(const struct loop *loop) {
@@ -157,7 +181,7 @@ enum wf_outcome wf_run_items(const struct wf_scope *scope, const struct wf_step 
                              struct wf_result *result) {
     struct wf_arena *arena = scope->site.arena;
     const struct wf_value *list = NULL;
-    const enum wf_outcome outcome = wf_eval(scope, step->for_each, &list, result);
+    enum wf_outcome outcome = wf_eval(scope, step->for_each, &list, result);
     if (outcome != WF_DONE)
         return outcome;
     if (!wf_is(list, WF_LIST)) {
@@ -183,6 +207,10 @@ enum wf_outcome wf_run_items(const struct wf_scope *scope, const struct wf_step 
         .trusted = true,
         .attempts = 1,
     };
+    if (step->risk != WF_RISK_READ && list->count)
+        outcome = notice_new_list(&loop, result);
+    if (outcome != WF_DONE)
+        return outcome;
     loop.scope.halt = &loop.halt;
     loop.scope.in_items = true;
     wf_crew_run(scope->crew, &(struct wf_batch){&loop, wants_help, take, run, finish});

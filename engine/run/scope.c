@@ -197,6 +197,27 @@ enum wf_outcome wf_eval_bindings(const struct wf_scope *scope, const struct wf_b
     return WF_DONE;
 }
 
+/* Whether a `within` or `hosts` in the guard `value` may come from an untrusted value. */
+static bool has_untrusted_bounds(const struct wf_scope *scope, const struct wf_template *template,
+                                 const struct wf_value *value) {
+    const bool is_object = template->kind == WF_TEMPLATE_OBJECT;
+    if (wf_trusts(scope, template))
+        return false;
+    if (!is_object && template->kind != WF_TEMPLATE_LIST)
+        return wf_count(value) > 0;
+    for (size_t i = 0; i < template->part_count; i++) {
+        const struct wf_template *part = template->parts[i];
+        const char *key = is_object ? template->keys[i].ptr : "";
+        const bool bounds = strcmp(key, "within") == 0 || strcmp(key, "hosts") == 0;
+        if (bounds ? !wf_trusts(scope, part)
+                   : strcmp(key, "enum") != 0 &&
+                         has_untrusted_bounds(scope, part,
+                                              is_object ? wf_get(value, key) : wf_at(value, i)))
+            return true;
+    }
+    return false;
+}
+
 enum wf_outcome wf_eval_use(const struct wf_scope *scope, const struct wf_tool_use *use,
                             struct wf_tool_call *call, struct wf_result *result) {
     *call = (struct wf_tool_call){.tool = use->tool, .caller = scope};
@@ -210,6 +231,13 @@ enum wf_outcome wf_eval_use(const struct wf_scope *scope, const struct wf_tool_u
             wf_list_add(&untrusted, wf_string(untrusted.arena, arg->name));
     }
     call->untrusted = wf_list_done(&untrusted);
+    struct wf_list_builder guards = {.arena = scope->site.arena};
+    for (size_t i = 0; i < use->guards.count; i++) {
+        const struct wf_binding *guard = &use->guards.items[i];
+        if (has_untrusted_bounds(scope, guard->value, wf_get(call->guards, guard->name)))
+            wf_list_add(&guards, wf_string(guards.arena, guard->name));
+    }
+    call->untrusted_guards = wf_list_done(&guards);
     return outcome;
 }
 

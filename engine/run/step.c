@@ -1,6 +1,7 @@
 #include "run/step.h"
 
 #include "harness/stand_in.h"
+#include "journal/calls.h"
 #include "lang/compile.h"
 #include "run/checks.h"
 #include "run/report.h"
@@ -44,12 +45,19 @@ static enum wf_outcome with_discards(const struct wf_scope *scope, const char *n
     if (count)
         inner.site.salt =
             wf_format(site->arena, "%s/%zu%s%" PRId64, site->salt, strlen(site->key), name, count);
+    wf_site_shift(&inner.site, wf_get_int(note, "last_call", 0));
     outcome = body(&inner, step, result);
     if (outcome != WF_FAILED || !result->discard)
         return outcome;
     result->discard = false;
+    struct wf_error err;
+    int64_t last_call;
+    if (!wf_journal_last_call(site->harness->journal, site->harness->run, site->key, NULL,
+                              &last_call, &err))
+        return wf_site_fail(site, &err, result);
     note = WF_OBJECT_OF(site->arena, {"count", wf_int(site->arena, count + 1)},
                         {"epoch", wf_int(site->arena, epoch)},
+                        {"last_call", wf_int(site->arena, last_call)},
                         {"failures", wf_with(site->arena, failures, site->attempt, result->error)});
     outcome = wf_site_put_note(&noted, note, result);
     return outcome == WF_DONE ? WF_FAILED : outcome;
@@ -249,7 +257,6 @@ enum wf_outcome wf_run_step(const struct wf_scope *scope, const struct wf_step *
     site->worked = &worked;
     site->step = scope->site.step[0] ? wf_format(site->arena, "%s/%s", scope->site.step, step->id)
                                      : step->id;
-    site->queue = step->queue ? step->queue : site->queue;
     if (!scope->site.key[0])
         site->redo = wf_get_int(harness->redos, step->id, 0);
 

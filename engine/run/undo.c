@@ -18,23 +18,31 @@ enum wf_outcome wf_plan_undo(const struct wf_scope *scope, const struct wf_step 
     int64_t last_call = result->call;
     if (harness->dry_run)
         return WF_DONE;
-    if (!last_call && !wf_journal_last_call(harness->journal, harness->run,
-                                            wf_site_under(site, "/").key, NULL, &last_call, &err))
+    if (!last_call && !wf_journal_last_effect(harness->journal, harness->run,
+                                              wf_site_under(site, "/").key, &last_call, &err))
         return wf_site_fail(site, &err, result);
+    if (!last_call)
+        return WF_DONE;
 
     struct wf_scope inner = *scope;
     wf_scope_bind(&inner, "output", result->output, false);
-    wf_scope_bind(&inner, "args", result->args, wf_count(call->untrusted) == 0);
+    wf_scope_bind(&inner, "args", result->args,
+                  wf_count(call->untrusted) == 0 && result->decided_by != WF_BY_PERSON);
     struct wf_tool_call undo;
     struct wf_result failure = {0};
     /* The effect has happened, so a faulty `undo` fails the rollback, not the step. */
     if (wf_eval_use(&inner, step->undo, &undo, &failure) == WF_UNKNOWN)
         return WF_DONE;
-    wf_journal_put_undo(harness->journal, harness->run, last_call, site->key, site->step,
-                        WF_OBJECT_OF(arena, {"tool", wf_string(arena, undo.tool->name)},
-                                     {"file", wf_string(arena, undo.tool->loc.file)},
-                                     {"args", undo.args}, {"untrusted", undo.untrusted},
-                                     {"guards", undo.guards}, {"error", failure.error}));
+    /* An effect that a person chose to keep is undone as it was made, not as it is written now. */
+    const struct wf_digest asked_for = wf_digest_value(call->args);
+    wf_journal_put_undo(
+        harness->journal, harness->run, last_call, site->key, site->step,
+        WF_OBJECT_OF(arena, {"tool", wf_string(arena, undo.tool->name)},
+                     {"file", wf_string(arena, undo.tool->loc.file)}, {"args", undo.args},
+                     {"untrusted", undo.untrusted}, {"guards", undo.guards},
+                     {"untrusted_guards", undo.untrusted_guards},
+                     {"for", wf_string(arena, asked_for.hex)},
+                     {"partial", wf_bool(result->partial)}, {"error", failure.error}));
     return WF_DONE;
 }
 
@@ -56,6 +64,7 @@ static enum wf_outcome call_undo(const struct wf_scope *scope, const struct wf_v
                                       .args = wf_get(plan, "args"),
                                       .untrusted = wf_get(plan, "untrusted"),
                                       .guards = wf_get(plan, "guards"),
+                                      .untrusted_guards = wf_get(plan, "untrusted_guards"),
                                       .caller = scope};
     if (wf_get(plan, "error"))
         return wf_site_fail_again(&scope->site, wf_get(plan, "error"), result);
@@ -97,13 +106,25 @@ static bool is_inside_undone(const struct wf_map *keys, const char *key) {
     return false;
 }
 
+/* Whether a newer record stands for the same effect: that of a step which has moved, or of a skill
+ * which a resume has finished. */
+static bool is_superseded(struct wf_map *seen, const struct wf_value *record) {
+    const struct wf_value *plan = wf_get(record, "plan");
+    const char *call = wf_format(seen->arena, "%" PRId64, wf_get_int(record, "call", 0));
+    const char *use =
+        wf_format(seen->arena, "%s %s", wf_get_text(record, "key"), wf_get_text(plan, "for"));
+    const bool same_call = wf_map_entry(seen, wf_str_of(call))->number++ > 0;
+    const bool same_use = wf_map_entry(seen, wf_str_of(use))->number++ > 0;
+    return same_call || (same_use && wf_get_bool(plan, "partial", false));
+}
+
 static void warn_of_lasting_effects(const struct wf_site *site, const struct wf_value *effects,
                                     const struct wf_map *keys) {
     for (size_t i = 0; i < effects->count; i++) {
         const struct wf_value *effect = effects->items[i];
         const char *key = wf_get_text(effect, "key");
-        if (!strstr(key, "/@") && !wf_map_find(keys, wf_str_of(key)) &&
-            !is_inside_undone(keys, key))
+        if (wf_get_int(effect, "certain", 0) && !strstr(key, "/@") &&
+            !wf_map_find(keys, wf_str_of(key)) && !is_inside_undone(keys, key))
             wf_site_say(site, WF_EVENT_WARNING, "step %s has no `undo`: the effect of %s stays",
                         wf_get_text(effect, "step"), wf_get_text(effect, "tool"));
     }
@@ -119,12 +140,13 @@ enum wf_outcome wf_run_undos(const struct wf_scope *scope, struct wf_result *res
         undos ? wf_journal_effects(harness->journal, site->arena, harness->run, false, &err) : NULL;
     if (!effects)
         return wf_site_fail(site, &err, result);
-    struct wf_map keys = {.arena = site->arena};
+    struct wf_map keys = {.arena = site->arena}, seen = {.arena = site->arena};
     for (size_t i = 0; i < undos->count; i++)
         wf_map_put(&keys, wf_get_text(undos->items[i], "key"), NULL);
     for (size_t i = 0; i < undos->count; i++) {
         const char *key = wf_get_text(undos->items[i], "key");
-        if (wf_starts_with(key, UNDO_KEY) || is_inside_undone(&keys, key))
+        if (wf_starts_with(key, UNDO_KEY) || is_inside_undone(&keys, key) ||
+            is_superseded(&seen, undos->items[i]))
             continue;
         const enum wf_outcome outcome = run_undo(scope, undos->items[i], result);
         if (outcome != WF_DONE)

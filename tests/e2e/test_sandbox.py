@@ -42,5 +42,10 @@ def test_the_network_must_be_asked_for(confined, api, sandbox, said):
     assert confined(script, sandbox).json == {"said": said}
 
 
+def test_mktemp_works(confined):
+    script = 'f=$(mktemp) && echo hi > "$f" && cat "$f" && rm "$f"'
+    assert confined(script, {"network": True}).json == {"said": "hi"}
+
+
 def test_a_missing_path_is_named(confined):
     assert "/gone' of `sandbox.read`" in confined("true", {"read": ["gone"]}, code=1).stderr

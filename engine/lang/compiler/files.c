@@ -230,18 +230,18 @@ static void declare_variable(struct wf_compiler *c, struct wf_unit *unit,
         unit->lost_variables = true;
         return;
     }
-    if (is_secret && wf_map_get(&unit->env, name)) {
-        wf_diags_error(c->diags, node->span, "'%s' is under both 'env' and 'secrets'", name);
-        wf_diags_hint(c->diags, "a secret must not be readable as env.%s", name);
-    }
     wf_map_put(is_secret ? &unit->secrets : &unit->env, name, node);
     struct wf_map_entry *place = wf_map_entry(&c->variable_places, node->text);
     if (!place->number) {
-        const struct wf_variable variable = {.name = name, .loc = wf_span_loc(node->span)};
+        const struct wf_variable variable = {
+            .name = name, .is_secret = is_secret, .loc = wf_span_loc(node->span)};
         WF_APPEND(c->arena, c->variables, c->variable_count, variable);
         place->number = (int64_t)c->variable_count;
     }
-    c->variables[place->number - 1].is_secret |= is_secret;
+    if (c->variables[place->number - 1].is_secret != is_secret) {
+        wf_diags_error(c->diags, node->span, "'%s' is under both 'env' and 'secrets'", name);
+        wf_diags_hint(c->diags, "a secret must not be readable as env.%s", name);
+    }
 }
 
 void wf_unit_declare_variables(struct wf_compiler *c, struct wf_unit *unit) {
