@@ -257,7 +257,7 @@ def test_a_slow_collector_loses_spans_and_never_the_root(wf, collector):
         return ""
 
     collector.script(once_the_run_has_ended)
-    count, padding = 12000, "x" * 100
+    count, padding = 15000, "x" * 120  # more than a full request and a full queue
     steps = [{"id": f"s{i}{padding}", "set": 1} for i in range(count)]
     wf.write("many.yaml", {"name": "many", "steps": steps, "outputs": {"done": True}})
     process = wf.start("many.yaml")
