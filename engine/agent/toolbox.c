@@ -24,8 +24,7 @@ static bool vet_guards(struct wf_arena *arena, const struct wf_tool_call *offer,
     for (size_t i = 0; i < wf_count(offer->guards); i++) {
         const struct wf_member *guard = &offer->guards->members[i];
         const struct wf_param *param = wf_params_find(&offer->tool->params, guard->key.ptr);
-        const struct wf_schema *schema = wf_schema_load(
-            arena, wf_hole_schema(arena, param, guard->value), WF_SCHEMA_AUTHORED, err);
+        const struct wf_schema *schema = wf_hole_load(arena, offer->tool, param, guard->value, err);
         if (!schema) {
             err->kind = WF_ERR_EXPRESSION;
             wf_error_prefix(err, "the guard of %s is not a usable schema: ", param->name);

@@ -70,6 +70,9 @@ static bool make_ruling(struct wf_arena *arena, const struct wf_decision *decisi
     const struct wf_value *source = wf_get(request, "schema");
     const struct wf_schema *schema =
         wf_schema_load(arena, source ? source : wf_empty_object(), WF_SCHEMA_AUTHORED, err);
+    /* The output of an MCP tool has its server's schema. */
+    if (!schema && verdict == WF_VERDICT_DONE)
+        schema = wf_schema_load(arena, source, WF_SCHEMA_FOREIGN, err);
     ruling->value = schema ? read_value(arena, decision, request, schema, err) : NULL;
     return ruling->value && wf_schema_check(schema, ruling->value,
                                             verdict == WF_VERDICT_DONE ? "output" : "answer", err);

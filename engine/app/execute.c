@@ -96,6 +96,7 @@ static void wire(struct execution *execution, const struct wf_observer *observer
         .journal = live->journal,
         .keepers = live->app->keepers,
         .http = live->app->http,
+        .mcp = live->mcp,
         .observer = observer ? *observer : (struct wf_observer){0},
         .tracer = &wf_otel_tracer,
         .run_skill = wf_run_skill,
@@ -197,6 +198,7 @@ static enum wf_outcome run_watched(struct execution *execution, struct wf_result
         wf_crew_new((size_t)wf_get_int(execution->live->record.settings, "jobs", DEFAULT_JOBS));
     const enum wf_outcome outcome = run(execution, result);
     wf_crew_free(execution->scope.crew);
+    wf_mcp_hang_up(execution->live->mcp);
     if (watched) {
         wf_cancel_raise(execution->finished);
         pthread_join(watcher, NULL);

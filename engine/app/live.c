@@ -6,6 +6,7 @@
 struct wf_live *wf_live_new(struct wf_app *app, struct wf_error *err) {
     struct wf_live *live = wf_calloc(1, sizeof *live);
     live->app = app;
+    live->mcp = wf_mcp_new(app->keepers, app->http);
     live->lock = WF_NO_RUN_LOCK;
     live->grace_ms = WF_GRACE_MS;
     live->warnings.arena = &live->arena;
@@ -23,6 +24,7 @@ struct wf_live *wf_live_new(struct wf_app *app, struct wf_error *err) {
 void wf_live_close(struct wf_live *live) {
     if (!live)
         return;
+    wf_mcp_free(live->mcp);
     wf_run_lock_release(&live->lock);
     for (size_t i = 0; i < WF_COUNT(live->brakes); i++) {
         wf_cancel_free(live->brakes[i].stop);
@@ -62,9 +64,9 @@ bool wf_live_load(struct wf_live *live, bool from_disk, struct wf_diags *diags,
     const struct wf_value *definition = live->record.definition;
     struct wf_diags found = {.arena = &live->arena};
     struct wf_loaded loaded;
-    const bool ok =
-        wf_load(&live->arena, wf_get(definition, "target"), wf_get_text(definition, "folder"),
-                from_disk ? NULL : wf_get(definition, "sources"), &loaded, &found, err);
+    const bool ok = wf_load_with(
+        live->mcp, &live->arena, wf_get(definition, "target"), wf_get_text(definition, "folder"),
+        from_disk ? NULL : wf_get(definition, "sources"), &loaded, &found, err);
     if (diags && (from_disk || !ok))
         copy_diags(diags, &found);
     if (!ok)

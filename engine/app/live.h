@@ -24,6 +24,7 @@ struct wf_live {
     struct wf_run_record record;
     struct wf_run_lock lock;
     const struct wf_program *program;
+    struct wf_mcp *mcp; /* a server that listed its tools stays up for the first execution */
     const struct wf_stand_in *stand_in;   /* NULL outside a test */
     const struct wf_value *inputs;        /* bound, with defaults */
     const struct wf_value *changed_files; /* as in harness.h */

@@ -1,6 +1,8 @@
 #include "app/load.h"
 
+#include "app/state.h"
 #include "base/file.h"
+#include "harness/mcp_server.h"
 
 #include <dirent.h>
 #include <nettle/base64.h>
@@ -12,6 +14,7 @@ extern const struct wf_embedded wf_engine_files[];
 struct disk {
     struct wf_arena *arena;
     const char *folder;
+    struct wf_mcp *mcp; /* or NULL: each server is ended once it has listed its tools */
 };
 
 static const char *builtin_path(const char *path) {
@@ -58,15 +61,28 @@ static const struct wf_value *list_disk(void *context, const char *path) {
     return wf_list_done(&paths);
 }
 
+static const struct wf_value *ask_server(void *context, const struct wf_mcp_server *server,
+                                         struct wf_error *err) {
+    const struct disk *disk = context;
+    if (disk->mcp)
+        return wf_mcp_server_tools(disk->mcp, disk->arena, server, disk->folder, err);
+    struct wf_app *stateless = wf_app_new("");
+    struct wf_mcp *mcp = wf_mcp_new(stateless->keepers, stateless->http);
+    const struct wf_value *tools = wf_mcp_server_tools(mcp, disk->arena, server, disk->folder, err);
+    wf_mcp_free(mcp);
+    wf_app_free(stateless);
+    return tools;
+}
+
 struct wf_catalog wf_disk_catalog(struct wf_arena *arena, const char *folder) {
     struct disk *disk = WF_NEW(arena, struct disk);
-    *disk = (struct disk){arena, folder};
-    return (struct wf_catalog){disk, folder, read_disk, list_disk};
+    *disk = (struct disk){.arena = arena, .folder = folder};
+    return (struct wf_catalog){disk, folder, read_disk, list_disk, ask_server};
 }
 
 const struct wf_value *wf_shipped_skills(struct wf_arena *arena) {
     const struct wf_value *paths =
-        list_disk(&(struct disk){arena, "/"}, WF_BUILTIN_PREFIX "workflows");
+        list_disk(&(struct disk){.arena = arena, .folder = "/"}, WF_BUILTIN_PREFIX "workflows");
     struct wf_list_builder names = {.arena = arena};
     for (size_t i = 0; i < wf_count(paths); i++) {
         const char *name = wf_path_name(wf_text(wf_at(paths, i)));
@@ -77,12 +93,13 @@ const struct wf_value *wf_shipped_skills(struct wf_arena *arena) {
 }
 
 /* Records what the compiler reads, or answers from such a record:
- * {root: PATH, files: {PATH: TEXT or {base64}}, folders: {PATH: [PATH...]}}. */
+ * {root: PATH, files: {PATH: TEXT or {base64}}, folders: {PATH: [PATH...]},
+ * servers?: {"NAME PATH": [TOOL...]}}. */
 struct recorder {
     struct wf_arena *arena;
-    struct wf_catalog disk;
+    struct disk disk;
     const struct wf_value *pinned; /* or NULL */
-    struct wf_object_builder files, folders;
+    struct wf_object_builder files, folders, servers;
 };
 
 static const struct wf_value *pack_bytes(struct wf_arena *arena, struct wf_str bytes) {
@@ -115,7 +132,7 @@ static bool read_recorded(void *context, const char *path, struct wf_str *bytes,
     }
     if (recorder->pinned)
         return WF_FAIL(err, WF_ERR_NOT_FOUND, "'%s' is not among the run's files", path);
-    if (!recorder->disk.read(recorder->disk.context, path, bytes, err))
+    if (!read_disk(&recorder->disk, path, bytes, err))
         return false;
     wf_object_put(&recorder->files, path, pack_bytes(recorder->arena, *bytes));
     return true;
@@ -125,9 +142,23 @@ static const struct wf_value *list_recorded(void *context, const char *path) {
     struct recorder *recorder = context;
     if (recorder->pinned)
         return wf_get(wf_get(recorder->pinned, "folders"), path);
-    const struct wf_value *paths = recorder->disk.list(recorder->disk.context, path);
+    const struct wf_value *paths = list_disk(&recorder->disk, path);
     wf_object_put(&recorder->folders, path, paths);
     return paths;
+}
+
+static const struct wf_value *ask_recorded(void *context, const struct wf_mcp_server *server,
+                                           struct wf_error *err) {
+    struct recorder *recorder = context;
+    const char *key = wf_format(recorder->arena, "%s %s", server->name, server->loc.file);
+    const struct wf_value *tools = recorder->pinned
+                                       ? wf_get(wf_get(recorder->pinned, "servers"), key)
+                                       : ask_server(&recorder->disk, server, err);
+    if (!tools && recorder->pinned)
+        wf_error_set(err, WF_ERR_NOT_FOUND, "the run holds no tools of the MCP server '%s'",
+                     server->name);
+    wf_object_put(&recorder->servers, key, tools);
+    return tools;
 }
 
 /* A file wins over a shipped skill of its name. */
@@ -146,7 +177,7 @@ static const char *find_root(struct wf_arena *arena, const char *name, const cha
                  name);
     struct wf_nearest nearest = {.word = name};
     const struct wf_value *files =
-        list_disk(&(struct disk){arena, folder}, wf_path_folder(arena, name));
+        list_disk(&(struct disk){.arena = arena, .folder = folder}, wf_path_folder(arena, name));
     for (size_t i = 0; i < skills->count; i++)
         wf_nearest_offer(&nearest, wf_text(skills->items[i]));
     for (size_t i = 0; i < wf_count(files); i++)
@@ -167,9 +198,16 @@ static bool compile_error(const struct wf_diags *diags, struct wf_error *err) {
 bool wf_load(struct wf_arena *arena, const struct wf_value *target, const char *folder,
              const struct wf_value *pinned, struct wf_loaded *loaded, struct wf_diags *diags,
              struct wf_error *err) {
-    struct recorder recorder = {
-        arena, wf_disk_catalog(arena, folder), pinned, {.arena = arena}, {.arena = arena}};
-    const struct wf_catalog catalog = {&recorder, folder, read_recorded, list_recorded};
+    return wf_load_with(NULL, arena, target, folder, pinned, loaded, diags, err);
+}
+
+bool wf_load_with(struct wf_mcp *mcp, struct wf_arena *arena, const struct wf_value *target,
+                  const char *folder, const struct wf_value *pinned, struct wf_loaded *loaded,
+                  struct wf_diags *diags, struct wf_error *err) {
+    const struct wf_object_builder empty = {.arena = arena};
+    struct recorder recorder = {arena, {arena, folder, mcp}, pinned, empty, empty, empty};
+    const struct wf_catalog catalog = {&recorder, folder, read_recorded, list_recorded,
+                                       ask_recorded};
     const char *root = wf_get_text(pinned, "root"), *tool = wf_get_text(target, "call");
     if (tool) {
         const struct wf_value *imports = wf_get(target, "imports");
@@ -188,10 +226,13 @@ bool wf_load(struct wf_arena *arena, const struct wf_value *target, const char *
             return false;
         loaded->program = wf_compile(arena, &catalog, root, diags);
     }
-    loaded->sources = pinned ? pinned
-                             : WF_OBJECT_OF(arena, {"root", wf_string(arena, root)},
-                                            {"files", wf_object_done(&recorder.files)},
-                                            {"folders", wf_object_done(&recorder.folders)});
+    loaded->sources =
+        pinned ? pinned
+               : WF_OBJECT_OF(arena, {"root", wf_string(arena, root)},
+                              {"files", wf_object_done(&recorder.files)},
+                              {"folders", wf_object_done(&recorder.folders)},
+                              {"servers",
+                               recorder.servers.count ? wf_object_done(&recorder.servers) : NULL});
     return loaded->program || compile_error(diags, err);
 }
 
@@ -223,7 +264,7 @@ const char *wf_changed_source(struct wf_arena *arena, const struct wf_value *sou
         struct wf_str bytes;
         struct wf_error ignored;
         if (!builtin_path(path) &&
-            read_disk(&(struct disk){arena, folder}, path, &bytes, &ignored) &&
+            read_disk(&(struct disk){.arena = arena, .folder = folder}, path, &bytes, &ignored) &&
             !wf_str_equal(bytes, unpack_bytes(arena, files->members[i].value)))
             return path;
     }

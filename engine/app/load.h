@@ -2,6 +2,7 @@
 #ifndef WF_APP_LOAD_H
 #define WF_APP_LOAD_H
 
+#include "io/mcp.h"
 #include "lang/compile.h"
 
 /* What a run executes. It is stored with the run, so it is a value:
@@ -21,6 +22,11 @@ bool wf_load(struct wf_arena *arena, const struct wf_value *target, const char *
              const struct wf_value *pinned, struct wf_loaded *loaded, struct wf_diags *diags,
              struct wf_error *err);
 
+/* The same, and the MCP servers that it had to ask stay up in `mcp`. */
+bool wf_load_with(struct wf_mcp *mcp, struct wf_arena *arena, const struct wf_value *target,
+                  const char *folder, const struct wf_value *pinned, struct wf_loaded *loaded,
+                  struct wf_diags *diags, struct wf_error *err);
+
 /* `wfrun check`: a workflow, a file of toolspecs, or a shipped skill. Fails as wf_load does. */
 bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,
                    struct wf_diags *diags, struct wf_error *err);
@@ -32,7 +38,7 @@ const struct wf_value *wf_source_files(struct wf_arena *arena, const struct wf_v
 const char *wf_changed_source(struct wf_arena *arena, const struct wf_value *sources,
                               const char *folder);
 
-/* Reads the disk and the built-in files. It lives in `arena`. */
+/* Reads the disk and the built-in files, and asks MCP servers. It lives in `arena`. */
 struct wf_catalog wf_disk_catalog(struct wf_arena *arena, const char *folder);
 
 /* The sorted list of the names of the shipped skills. */

@@ -133,10 +133,8 @@ bool wf_preflight_environment(struct wf_live *live, bool pin, struct wf_error *e
     return true;
 }
 
-static bool has_one_value(struct wf_arena *arena, const struct wf_value *source) {
-    struct wf_error ignored;
-    return wf_count(wf_schema_choices(
-               arena, wf_schema_load(arena, source, WF_SCHEMA_AUTHORED, &ignored))) == 1;
+static bool has_one_value(struct wf_arena *arena, const struct wf_schema *schema) {
+    return wf_count(wf_schema_choices(arena, schema)) == 1;
 }
 
 static bool is_settled(struct wf_arena *arena, const struct wf_step *step, const char *name) {
@@ -146,8 +144,10 @@ static bool is_settled(struct wf_arena *arena, const struct wf_step *step, const
         if (strcmp(binding->name, name) == 0 && binding->value->kind == WF_TEMPLATE_CONSTANT)
             guard = binding->value->source;
     }
+    const struct wf_toolspec *tool = step->call.tool;
+    struct wf_error ignored;
     return has_one_value(
-        arena, wf_hole_schema(arena, wf_params_find(&step->call.tool->params, name), guard));
+        arena, wf_hole_load(arena, tool, wf_params_find(&tool->params, name), guard, &ignored));
 }
 
 static bool must_have_model(struct wf_arena *arena, const struct wf_step *step) {
@@ -157,7 +157,7 @@ static bool must_have_model(struct wf_arena *arena, const struct wf_step *step) 
         if (step->checks[i].judge)
             return true;
     if (step->kind == WF_STEP_LLM && step->returns_schema)
-        return !has_one_value(arena, wf_schema_source(step->returns_schema));
+        return !has_one_value(arena, step->returns_schema);
     for (size_t i = 0; i < step->fill.count; i++)
         if (!is_settled(arena, step, step->fill.items[i]))
             return true;

@@ -305,6 +305,12 @@ enum wf_outcome wf_attempt_make(const struct wf_passage *passage, const char *al
     const struct wf_value *files = wf_files_named(passage);
     struct wf_attempt attempt;
     struct wf_error err;
+    struct wf_reply reply = {.answer = WF_ANSWER_FAILURE};
+    const struct wf_stand_in *stand_in = site->harness->stand_in;
+    /* Before the intent, so that a kill meanwhile leaves nothing in doubt. */
+    const bool is_ready = stand_in || !backend->prepare || backend->prepare(passage, &reply);
+    if (!is_ready && reply.err.kind == WF_ERR_CANCELLED)
+        return WF_STOPPED;
     if (!begin(passage, allowed_by, files, &attempt, &err))
         return wf_site_fail(site, &err, result);
     atomic_store(site->worked, true);
@@ -312,9 +318,8 @@ enum wf_outcome wf_attempt_make(const struct wf_passage *passage, const char *al
 
     const int64_t started_ms = wf_monotonic_ms();
     const struct wf_dispatch dispatch = plan_dispatch(passage, &attempt);
-    struct wf_reply reply = {.answer = WF_ANSWER_FAILURE};
-    const struct wf_stand_in *stand_in = site->harness->stand_in;
-    if (!backend->makes_artifacts || wf_artifacts_prepare(site, attempt.id, &reply.err)) {
+    if (is_ready &&
+        (!backend->makes_artifacts || wf_artifacts_prepare(site, attempt.id, &reply.err))) {
         if (stand_in)
             stand_in->run_tool(stand_in->context, &dispatch, &reply);
         else

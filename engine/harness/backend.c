@@ -10,6 +10,7 @@ const struct wf_backend *wf_backend_of(const struct wf_toolspec *tool) {
         [WF_BACKEND_COMMAND] = &wf_process_backend,
         [WF_BACKEND_SHELL] = &wf_process_backend,
         [WF_BACKEND_HTTP] = &wf_http_backend,
+        [WF_BACKEND_MCP] = &wf_mcp_backend,
     };
     return backends[tool->backend];
 }
@@ -35,6 +36,10 @@ static const struct wf_value *read_ref(const void *context, struct wf_arena *are
     default:
         return NULL;
     }
+}
+
+struct wf_env wf_backend_references(const struct wf_backend_env *env) {
+    return (struct wf_env){read_ref, env};
 }
 
 const struct wf_value *wf_backend_eval(const struct wf_backend_env *env,

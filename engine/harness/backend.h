@@ -36,8 +36,10 @@ struct wf_backend {
     const struct wf_value *(*describe)(struct wf_passage *passage, struct wf_error *err);
     void (*run)(const struct wf_dispatch *dispatch, struct wf_reply *reply);
     bool makes_artifacts;
+    /* What has to be ready first, and is no part of the call or of its time; or NULL. */
+    bool (*prepare)(const struct wf_passage *passage, struct wf_reply *reply);
 };
-extern const struct wf_backend wf_process_backend, wf_http_backend;
+extern const struct wf_backend wf_process_backend, wf_http_backend, wf_mcp_backend;
 const struct wf_backend *wf_backend_of(const struct wf_toolspec *tool);
 
 /* Asks the tool's `probe`: WF_ANSWER_SUCCESS if it happened, WF_ANSWER_FAILURE if it did not. */
@@ -46,6 +48,13 @@ void wf_run_probe(const struct wf_dispatch *dispatch, struct wf_reply *reply);
 /* The file that a user's `command` names by a relative path, or NULL. */
 const char *wf_tool_script(struct wf_arena *arena, const struct wf_toolspec *tool);
 
+/* A program that has a slash is relative to `folder`, unless that is NULL. */
+const char *wf_program_path(struct wf_arena *arena, const char *folder, const char *program);
+/* Whether a process gets this variable of wfrun's own environment. */
+bool wf_is_inherited(const struct wf_process_spec *spec, const char *name);
+/* The trimmed end of a log, of at most about `max_bytes`. */
+const char *wf_log_tail(struct wf_arena *arena, struct wf_str text, size_t max_bytes);
+
 /* What a toolspec's templates see. */
 struct wf_backend_env {
     const struct wf_passage *passage;
@@ -53,6 +62,7 @@ struct wf_backend_env {
     const struct wf_value *output;      /* for `summary` */
     struct wf_object_builder *env_used; /* or NULL */
 };
+struct wf_env wf_backend_references(const struct wf_backend_env *env);
 const struct wf_value *wf_backend_eval(const struct wf_backend_env *env,
                                        const struct wf_template *template, struct wf_error *err);
 

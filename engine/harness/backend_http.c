@@ -246,4 +246,4 @@ static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
     }
 }
 
-const struct wf_backend wf_http_backend = {describe, run, false};
+const struct wf_backend wf_http_backend = {.describe = describe, .run = run};

@@ -39,11 +39,9 @@ static const char *const *end_words(struct wf_arena *arena, struct words *words)
     return words->items;
 }
 
-static const char *beside_toolspec(struct wf_arena *arena, const struct wf_toolspec *tool,
-                                   const char *program) {
-    return tool->folder && program && strchr(program, '/')
-               ? wf_path_join(arena, tool->folder,
-                              program + (wf_starts_with(program, "./") ? 2 : 0))
+const char *wf_program_path(struct wf_arena *arena, const char *folder, const char *program) {
+    return folder && program && strchr(program, '/')
+               ? wf_path_join(arena, folder, program + (wf_starts_with(program, "./") ? 2 : 0))
                : program;
 }
 
@@ -51,7 +49,7 @@ const char *wf_tool_script(struct wf_arena *arena, const struct wf_toolspec *too
     if (tool->backend != WF_BACKEND_COMMAND)
         return NULL;
     const char *program = wf_text(tool->process.argv.items[0]->source);
-    const char *path = beside_toolspec(arena, tool, program);
+    const char *path = wf_program_path(arena, tool->folder, program);
     return path == program || program[0] == '/' ? NULL : wf_path_resolve(arena, path);
 }
 
@@ -188,7 +186,7 @@ static const struct wf_value *describe(struct wf_passage *passage, struct wf_err
     return wf_string(plan.arena, wf_buf_finish(&line, plan.arena));
 }
 
-static bool is_inherited(const struct wf_process_spec *spec, const char *name) {
+bool wf_is_inherited(const struct wf_process_spec *spec, const char *name) {
     static const char *const always[] = {"PATH",   "HOME",     "USER", "LOGNAME", "LANG",
                                          "LC_ALL", "LC_CTYPE", "TZ",   "TMPDIR"};
     return spec->inherit_all || wf_name_index(name, always, WF_COUNT(always)) >= 0 ||
@@ -207,7 +205,7 @@ static const char *const *environment(struct plan *plan, const struct wf_dispatc
     struct words entries = {0};
     for (char **entry = environ; *entry; entry++) {
         const char *name = wf_strndup(arena, *entry, strcspn(*entry, "="));
-        if (is_inherited(&plan->tool->process, name) && !wf_get(own, name))
+        if (wf_is_inherited(&plan->tool->process, name) && !wf_get(own, name))
             add_word(arena, &entries, *entry);
     }
     for (size_t i = 0; i < own->count; i++)
@@ -246,7 +244,7 @@ static void start(const struct wf_dispatch *dispatch, const struct wf_argv *argv
     const char **program = &plan.argv.items[0];
     *program = wf_text_equal(*program, "wfkernel")
                    ? wf_path_join(plan.arena, harness->helpers, *program)
-                   : beside_toolspec(plan.arena, plan.tool, *program);
+                   : wf_program_path(plan.arena, plan.tool->folder, *program);
     struct wf_confinement confinement = {0};
     if (sandbox) {
         confinement = (struct wf_confinement){
@@ -261,7 +259,7 @@ static void start(const struct wf_dispatch *dispatch, const struct wf_argv *argv
                    dispatch->wait, process, err);
 }
 
-static const char *tail(struct wf_arena *arena, struct wf_str text, size_t max_bytes) {
+const char *wf_log_tail(struct wf_arena *arena, struct wf_str text, size_t max_bytes) {
     text = wf_str_trim(wf_utf8_repair(arena, text));
     if (text.len <= max_bytes)
         return wf_strndup(arena, text.ptr, text.len);
@@ -280,7 +278,7 @@ static void explain_exit(const struct wf_passage *passage, const struct wf_proce
     const bool hinted = last_line && wf_starts_with(last_line, "hint: ");
     if (hinted)
         said.len = (size_t)(last_line - said.ptr);
-    const char *reason = tail(arena, said, MESSAGE_BYTES);
+    const char *reason = wf_log_tail(arena, said, MESSAGE_BYTES);
     if (!passage->tool->folder && reason[0])
         wf_error_set(&reply->err, WF_ERR_TOOL, "%s: %s", passage->tool->name, reason);
     else
@@ -299,7 +297,7 @@ static void explain_silence(const struct wf_dispatch *dispatch,
     case WF_PROCESS_SIGNALLED:
         wf_error_set(&reply->err, WF_ERR_TOOL, "%s was killed by signal %d (%s)%s%s", tool->name,
                      process->code, strsignal(process->code), reply->log ? ": " : "",
-                     reply->log ? tail(arena, wf_str_of(reply->log), MESSAGE_BYTES) : "");
+                     reply->log ? wf_log_tail(arena, wf_str_of(reply->log), MESSAGE_BYTES) : "");
         break;
     case WF_PROCESS_TIMED_OUT:
         wf_reply_timed_out(dispatch, reply);
@@ -324,7 +322,7 @@ static bool run_to_exit(const struct wf_dispatch *dispatch, const struct wf_argv
     const struct wf_site *site = dispatch->passage->site;
     start(dispatch, argv, process, &reply->err);
     if (wf_str_trim(process->errors).len)
-        reply->log = tail(site->arena, wf_mask_text(site, process->errors), LOG_BYTES);
+        reply->log = wf_log_tail(site->arena, wf_mask_text(site, process->errors), LOG_BYTES);
     if (process->end != WF_PROCESS_EXITED)
         explain_silence(dispatch, process, reply);
     return process->end == WF_PROCESS_EXITED;
@@ -358,4 +356,5 @@ void wf_run_probe(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
     }
 }
 
-const struct wf_backend wf_process_backend = {describe, run, true};
+const struct wf_backend wf_process_backend = {
+    .describe = describe, .run = run, .makes_artifacts = true};

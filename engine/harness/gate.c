@@ -38,7 +38,8 @@ static bool bind_arguments(struct wf_passage *passage, const struct wf_params *p
         const struct wf_value *value = wf_get(passage->args, param->name);
         if (!value)
             continue;
-        wf_places_add(passage, param->name, param->schema, true, value);
+        wf_places_add(passage, param->name, param->authored ? param->authored : param->schema, true,
+                      value);
         if (!apply_guard(passage, param->name, value, err))
             return false;
     }

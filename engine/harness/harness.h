@@ -4,6 +4,7 @@
 
 #include "harness/span.h"
 #include "io/http.h"
+#include "io/mcp.h"
 #include "io/process.h"
 #include "journal/requests.h"
 #include "lang/workflow.h"
@@ -57,6 +58,7 @@ struct wf_harness {
     struct wf_keepers *keepers;
     struct wf_http *http;
     const struct wf_tracer *tracer;
+    struct wf_mcp *mcp;
     struct wf_observer observer; /* `notify` may be NULL */
     wf_skill_runner *run_skill;
     const struct wf_stand_in *stand_in; /* NULL outside a test */

@@ -28,12 +28,24 @@ static void add_model_keys(struct wf_list_builder *masks, const struct wf_value 
         add_variable(masks, wf_get_text(models->members[i].value, "api_key_env"), SHORTEST_KEY);
 }
 
-const struct wf_value *wf_secret_masks(struct wf_arena *arena, const struct wf_program *program) {
+static struct wf_list_builder provider_keys(struct wf_arena *arena) {
     static const char *const keys[] = {"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "OLLAMA_API_KEY",
                                        "SMTP_PASSWORD"};
     struct wf_list_builder masks = {.arena = arena};
     for (size_t i = 0; i < WF_COUNT(keys); i++)
         add_variable(&masks, keys[i], SHORTEST_KEY);
+    return masks;
+}
+
+struct wf_masker wf_masker_of(struct wf_arena *arena, const struct wf_value *secret_names) {
+    struct wf_list_builder masks = provider_keys(arena);
+    for (size_t i = 0; i < wf_count(secret_names); i++)
+        add_variable(&masks, wf_text(wf_at(secret_names, i)), 1);
+    return (struct wf_masker){arena, wf_list_done(&masks)};
+}
+
+const struct wf_value *wf_secret_masks(struct wf_arena *arena, const struct wf_program *program) {
+    struct wf_list_builder masks = provider_keys(arena);
     for (size_t i = 0; i < program->variable_count; i++)
         if (program->variables[i].is_secret)
             add_variable(&masks, program->variables[i].name, 1);
@@ -153,12 +165,27 @@ const struct wf_value *wf_hide_secrets(struct wf_arena *arena, const struct wf_v
     return masked.ptr == text.ptr ? value : wf_string_n(arena, masked);
 }
 
+struct wf_str wf_hide_in_text(const struct wf_masker *masker, struct wf_str text) {
+    return hide_text(masker->arena, masker->masks, text);
+}
+
+const struct wf_value *wf_hide_in_value(const struct wf_masker *masker,
+                                        const struct wf_value *value) {
+    return wf_hide_secrets(masker->arena, masker->masks, value);
+}
+
+struct wf_masker wf_site_masker(const struct wf_site *site) {
+    return (struct wf_masker){site->arena, site->harness->shared->masks};
+}
+
 struct wf_str wf_mask_text(const struct wf_site *site, struct wf_str text) {
-    return hide_text(site->arena, site->harness->shared->masks, text);
+    const struct wf_masker masker = wf_site_masker(site);
+    return wf_hide_in_text(&masker, text);
 }
 
 const struct wf_value *wf_mask_value(const struct wf_site *site, const struct wf_value *value) {
-    return wf_hide_secrets(site->arena, site->harness->shared->masks, value);
+    const struct wf_masker masker = wf_site_masker(site);
+    return wf_hide_in_value(&masker, value);
 }
 
 void wf_mask_error(const struct wf_site *site, struct wf_error *err) {

@@ -7,7 +7,18 @@
 /* The list of the texts to hide: each secret in the spellings that tools echo it in. */
 const struct wf_value *wf_secret_masks(struct wf_arena *arena, const struct wf_program *program);
 
+/* For where there may be no run yet. */
+struct wf_masker {
+    struct wf_arena *arena;
+    const struct wf_value *masks;
+};
+struct wf_masker wf_masker_of(struct wf_arena *arena, const struct wf_value *secret_names);
+struct wf_masker wf_site_masker(const struct wf_site *site);
+
 /* Each gives its input back when there is nothing to hide. */
+struct wf_str wf_hide_in_text(const struct wf_masker *masker, struct wf_str text);
+const struct wf_value *wf_hide_in_value(const struct wf_masker *masker,
+                                        const struct wf_value *value);
 struct wf_str wf_mask_text(const struct wf_site *site, struct wf_str text);
 const struct wf_value *wf_mask_value(const struct wf_site *site, const struct wf_value *value);
 void wf_mask_error(const struct wf_site *site, struct wf_error *err);

@@ -72,3 +72,14 @@ bool wf_sleep(struct wf_wait wait, int64_t milliseconds) {
         poll(&wake, 1, wf_wait_left_ms(nap));
     return !wf_cancel_raised(wait.cancel) && !wf_wait_expired(wait);
 }
+
+bool wf_wait_for(struct wf_wait wait, pthread_cond_t *condition, pthread_mutex_t *mutex,
+                 struct wf_error *err) {
+    enum { LOOK_AGAIN_MS = 20 };
+    if (!wf_wait_open(wait, err))
+        return false;
+    const int64_t until_ms = wf_wait_within(wait, LOOK_AGAIN_MS).deadline_ms;
+    const struct timespec until = {until_ms / 1000, until_ms % 1000 * 1000000};
+    pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until);
+    return true;
+}

@@ -19,17 +19,29 @@ struct exchange {
     CURL *easy;
     struct curl_slist *header_lines;
     struct wf_buf headers, body;
-    bool sent, overflowed;
+    bool sent, overflowed, had_enough;
     char detail[CURL_ERROR_SIZE];
 };
 
 #define SET(exchange, option, value)                                                               \
     (exchange)->curl->easy_setopt((exchange)->easy, CURLOPT_##option, value)
 
+static bool is_event_stream(const struct exchange *exchange) {
+    char *type = NULL;
+    exchange->curl->easy_getinfo(exchange->easy, CURLINFO_CONTENT_TYPE, &type);
+    return type && strcasestr(type, "text/event-stream");
+}
+
 static size_t take_body(char *bytes, size_t unit, size_t count, void *context) {
     struct exchange *exchange = context;
     const size_t length = unit * count;
-    exchange->overflowed = length > exchange->request->max_bytes - exchange->body.length;
+    const struct wf_http_request *request = exchange->request;
+    if (request->on_events && is_event_stream(exchange)) {
+        exchange->had_enough =
+            !request->on_events(request->context, (struct wf_str){bytes, length});
+        return exchange->had_enough ? 0 : length;
+    }
+    exchange->overflowed = length > request->max_bytes - exchange->body.length;
     if (exchange->overflowed)
         return 0;
     wf_buf_add(&exchange->body, bytes, length);
@@ -273,7 +285,7 @@ bool wf_http_call(struct wf_http *http, struct wf_arena *arena,
     CURLcode code;
     if (set_method(&exchange, err) && set_headers(&exchange, &scratch, err) &&
         wf_http_transfer(http, exchange.easy, wait, &code, err)) {
-        if (code == CURLE_OK)
+        if (code == CURLE_OK || exchange.had_enough)
             read_reply(&exchange, arena, &scratch, reply);
         else
             reply->end = explain(&exchange, &scratch, code, wait, err);

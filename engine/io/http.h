@@ -20,6 +20,10 @@ struct wf_http_request {
     struct wf_str body;             /* `ptr` is NULL for none */
     size_t max_bytes;               /* of the reply's body, once decompressed */
     bool not_repeatable; /* it must reach the server at most once, even if a connection drops */
+    /* If set, it takes a reply of the type text/event-stream in place of `body`, piece by piece,
+     * and ends it by returning false. It runs on the client's one thread, and must not block. */
+    bool (*on_events)(void *context, struct wf_str bytes);
+    void *context;
 };
 
 enum wf_http_end {

@@ -1,5 +1,5 @@
 /* What the engine and a `wfkeeper` say over their stream socket. Each RUN gets one report. A STOP
- * gets none, and is ignored when it comes too late. Needs nothing but libc. */
+ * or a HOLD gets none, and is ignored when it comes too late. Needs nothing but libc. */
 #ifndef WF_IO_KEEPER_WIRE_H
 #define WF_IO_KEEPER_WIRE_H
 
@@ -20,7 +20,8 @@ enum {
     WF_KEEPER_LIST_COUNT
 };
 
-enum wf_keeper_verb { WF_KEEPER_RUN, WF_KEEPER_STOP };
+/* A HOLD comes with one descriptor: the lock of a command that was started without one. */
+enum wf_keeper_verb { WF_KEEPER_RUN, WF_KEEPER_STOP, WF_KEEPER_HOLD };
 
 struct wf_keeper_order {
     uint64_t size;

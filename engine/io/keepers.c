@@ -154,6 +154,21 @@ static bool send_all(int socket, struct msghdr *message) {
     return true;
 }
 
+static bool send_with(int socket, struct iovec bytes, const int *fds, size_t fd_count) {
+    const size_t fds_size = fd_count * sizeof *fds;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(WF_KEEPER_FD_COUNT * sizeof *fds)] = {0};
+    struct msghdr message = {.msg_iov = &bytes,
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = CMSG_SPACE(fds_size)};
+    struct cmsghdr *rights = (struct cmsghdr *)control;
+    rights->cmsg_len = CMSG_LEN(fds_size);
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(rights), fds, fds_size);
+    return send_all(socket, &message);
+}
+
 bool wf_keeper_run(struct wf_keeper keeper, const struct wf_command *command,
                    const int streams[3]) {
     const struct wf_confinement *confinement = command->confinement;
@@ -176,18 +191,8 @@ bool wf_keeper_run(struct wf_keeper keeper, const struct wf_command *command,
     memcpy(bytes.data, &order, sizeof order);
 
     const int fds[WF_KEEPER_FD_COUNT] = {streams[0], streams[1], streams[2], command->lock_fd};
-    const size_t fds_size = sizeof fds - (command->lock_fd < 0 ? sizeof(int) : 0);
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fds)] = {0};
-    struct msghdr message = {.msg_iov = &(struct iovec){bytes.data, bytes.length},
-                             .msg_iovlen = 1,
-                             .msg_control = control,
-                             .msg_controllen = CMSG_SPACE(fds_size)};
-    struct cmsghdr *rights = (struct cmsghdr *)control;
-    rights->cmsg_len = CMSG_LEN(fds_size);
-    rights->cmsg_level = SOL_SOCKET;
-    rights->cmsg_type = SCM_RIGHTS;
-    memcpy(CMSG_DATA(rights), fds, fds_size);
-    const bool sent = send_all(keeper.socket, &message);
+    const bool sent = send_with(keeper.socket, (struct iovec){bytes.data, bytes.length}, fds,
+                                WF_COUNT(fds) - (command->lock_fd < 0));
     wf_buf_free(&bytes);
     return sent;
 }
@@ -196,6 +201,11 @@ void wf_keeper_stop(struct wf_keeper keeper) {
     struct wf_keeper_order order = {.verb = WF_KEEPER_STOP};
     struct msghdr message = {.msg_iov = &(struct iovec){&order, sizeof order}, .msg_iovlen = 1};
     send_all(keeper.socket, &message);
+}
+
+bool wf_keeper_hold(struct wf_keeper keeper, int lock_fd) {
+    struct wf_keeper_order order = {.verb = WF_KEEPER_HOLD};
+    return send_with(keeper.socket, (struct iovec){&order, sizeof order}, &lock_fd, 1);
 }
 
 static void explain_program(int fault, const char *program, struct wf_error *err) {

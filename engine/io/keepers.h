@@ -27,6 +27,7 @@ void wf_keeper_abandon(struct wf_keeper keeper);
  * did not get the order. */
 bool wf_keeper_run(struct wf_keeper keeper, const struct wf_command *command, const int streams[3]);
 void wf_keeper_stop(struct wf_keeper keeper);
+bool wf_keeper_hold(struct wf_keeper keeper, int lock_fd);
 
 /* Words a report that says that nothing ran. */
 void wf_keeper_explain(const struct wf_keeper_report *report, const struct wf_command *command,

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -16,7 +17,10 @@ enum { INPUT, OUTPUT, ERRORS, STREAM_COUNT };
 
 struct call {
     const struct wf_command *command;
-    struct wf_str input; /* what is still to be written */
+    struct wf_str input;                /* what is still to be written */
+    const struct wf_dialogue *dialogue; /* or NULL */
+    struct wf_buf said;                 /* of a dialogue: what `input` lies in */
+    bool more_to_come;
     size_t max_output;
     struct wf_wait wait;
     struct wf_keeper keeper;
@@ -42,7 +46,8 @@ static void feed(struct call *call) {
         call->input.len ? write(call->pipes[INPUT], call->input.ptr, call->input.len) : 0;
     if (written > 0)
         call->input = (struct wf_str){call->input.ptr + written, call->input.len - (size_t)written};
-    if (!call->input.len || (written < 0 && errno != EAGAIN && errno != EINTR)) {
+    if ((!call->input.len && !call->more_to_come) ||
+        (written < 0 && errno != EAGAIN && errno != EINTR)) {
         close(call->pipes[INPUT]);
         call->pipes[INPUT] = -1;
     }
@@ -56,7 +61,7 @@ static bool open_streams(struct call *call, int theirs[STREAM_COUNT]) {
         call->pipes[i] = ends[i == INPUT];
         theirs[i] = ends[i != INPUT];
     }
-    if (call->input.len > PIPE_BUF)
+    if (call->input.len > PIPE_BUF || call->dialogue)
         fcntl(call->pipes[INPUT], F_SETFL, O_NONBLOCK);
     feed(call);
     return true;
@@ -90,6 +95,9 @@ static void collect(struct call *call, int stream) {
     buf->data[buf->length] = '\0';
     if (stream == ERRORS) {
         keep_last(buf, ERRORS_KEPT);
+    } else if (call->dialogue) {
+        call->dialogue->hear(call->dialogue->context, (struct wf_str){buf->data, buf->length});
+        wf_buf_truncate(buf, 0);
     } else if (buf->length > call->max_output) {
         wf_buf_truncate(buf, call->max_output);
         stop(call, WF_PROCESS_OVERFLOWED);
@@ -105,17 +113,35 @@ static enum ending read_report(struct call *call) {
     if (got == sizeof call->report)
         return REPORTED;
     /* A reset means that it died with bytes unread, and without a STOP those were the command. */
-    return got < 0 && errno == ECONNRESET && !call->stopping ? NEVER_RECEIVED : KEEPER_DIED;
+    return got < 0 && errno == ECONNRESET && !call->stopping && !call->dialogue ? NEVER_RECEIVED
+                                                                                : KEEPER_DIED;
+}
+
+static void take_turn(struct call *call) {
+    eventfd_t count;
+    eventfd_read(call->dialogue->wake_fd, &count);
+    wf_buf_truncate(&call->said, 0);
+    struct wf_turn turn = {.input = &call->said, .lock_fd = -1};
+    call->dialogue->speak(call->dialogue->context, &turn);
+    if (turn.lock_fd >= 0 && !wf_keeper_hold(call->keeper, turn.lock_fd)) {
+        stop(call, WF_PROCESS_CANCELLED);
+        return;
+    }
+    call->input = (struct wf_str){call->said.data, call->said.length};
+    call->more_to_come = !turn.hang_up;
+    feed(call);
 }
 
 static enum ending attend(struct call *call) {
     for (;;) {
+        const bool listens = call->more_to_come && !call->input.len && !call->stopping;
         /* The socket comes first: once it is seen to be ready, the pipes have all their bytes. */
         struct pollfd watched[] = {
             {.fd = call->keeper.socket, .events = POLLIN},
-            {.fd = call->pipes[INPUT], .events = POLLOUT},
+            {.fd = call->input.len ? call->pipes[INPUT] : -1, .events = POLLOUT},
             {.fd = call->pipes[OUTPUT], .events = POLLIN},
             {.fd = call->pipes[ERRORS], .events = POLLIN},
+            {.fd = listens ? call->dialogue->wake_fd : -1, .events = POLLIN},
             {.fd = wf_cancel_fd(call->wait.cancel), .events = POLLIN},
         };
         const struct pollfd *streams = watched + 1;
@@ -127,6 +153,8 @@ static enum ending attend(struct call *call) {
             return read_report(call);
         if (streams[INPUT].revents)
             feed(call);
+        if (listens && streams[STREAM_COUNT].revents)
+            take_turn(call);
         if (wf_cancel_raised(call->wait.cancel)) {
             stop(call, WF_PROCESS_CANCELLED);
         } else if (wf_wait_expired(call->wait)) {
@@ -196,19 +224,33 @@ static struct wf_str move_to_arena(struct wf_buf *buf, struct wf_arena *arena) {
     return (struct wf_str){buf->data, length};
 }
 
-void wf_process_run(struct wf_keepers *keepers, struct wf_arena *arena,
-                    const struct wf_command *command, struct wf_str input, size_t max_output,
-                    struct wf_wait wait, struct wf_process_result *result, struct wf_error *err) {
+static void run(struct wf_keepers *keepers, struct wf_arena *arena, const struct call *plan,
+                struct wf_process_result *result, struct wf_error *err) {
     struct call call;
-    do
-        call = (struct call){.command = command,
-                             .input = input,
-                             .max_output = max_output,
-                             .wait = wait,
-                             .pipes = {-1, -1, -1}};
-    while (!try_keeper(keepers, &call, &result->end, err));
+    do {
+        call = *plan;
+        call.pipes[INPUT] = call.pipes[OUTPUT] = call.pipes[ERRORS] = -1;
+    } while (!try_keeper(keepers, &call, &result->end, err));
     const bool ended = result->end == WF_PROCESS_EXITED || result->end == WF_PROCESS_SIGNALLED;
     result->code = ended ? call.report.code : 0;
     result->output = move_to_arena(&call.output, arena);
     result->errors = move_to_arena(&call.errors, arena);
+    wf_buf_free(&call.said);
+}
+
+void wf_process_run(struct wf_keepers *keepers, struct wf_arena *arena,
+                    const struct wf_command *command, struct wf_str input, size_t max_output,
+                    struct wf_wait wait, struct wf_process_result *result, struct wf_error *err) {
+    const struct call plan = {
+        .command = command, .input = input, .max_output = max_output, .wait = wait};
+    run(keepers, arena, &plan, result, err);
+}
+
+void wf_process_converse(struct wf_keepers *keepers, struct wf_arena *arena,
+                         const struct wf_command *command, const struct wf_dialogue *dialogue,
+                         struct wf_wait wait, struct wf_process_result *result,
+                         struct wf_error *err) {
+    const struct call plan = {
+        .command = command, .dialogue = dialogue, .more_to_come = true, .wait = wait};
+    run(keepers, arena, &plan, result, err);
 }

@@ -4,6 +4,7 @@
 #ifndef WF_IO_PROCESS_H
 #define WF_IO_PROCESS_H
 
+#include "base/buf.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "io/cancel.h"
@@ -51,5 +52,26 @@ struct wf_process_result {
 void wf_process_run(struct wf_keepers *keepers, struct wf_arena *arena,
                     const struct wf_command *command, struct wf_str input, size_t max_output,
                     struct wf_wait wait, struct wf_process_result *result, struct wf_error *err);
+
+/* What to do next with a long-lived command. */
+struct wf_turn {
+    struct wf_buf *input; /* empty; add what is to be written to its stdin */
+    int lock_fd;          /* -1, or, once, a lock for its keeper to hold before that is written */
+    bool hang_up;         /* close its stdin after that */
+};
+
+struct wf_dialogue {
+    void *context;
+    int wake_fd; /* an eventfd: raise it when `speak` has something new */
+    void (*speak)(void *context, struct wf_turn *turn);
+    void (*hear)(void *context, struct wf_str output);
+};
+
+/* As wf_process_run, for a command that is talked to while it runs. It blocks for the command's
+ * whole life, so it wants a thread of its own. Its stdout goes to `hear` alone. */
+void wf_process_converse(struct wf_keepers *keepers, struct wf_arena *arena,
+                         const struct wf_command *command, const struct wf_dialogue *dialogue,
+                         struct wf_wait wait, struct wf_process_result *result,
+                         struct wf_error *err);
 
 #endif

@@ -80,14 +80,20 @@ static void *receive_job(const struct wf_keeper_order *order, struct wf_job *job
 }
 
 /* False when the keeper itself must end. */
-static bool supervise(pid_t leader, int signals, struct wf_keeper_report *report) {
-    enum event event;
-    while ((event = next_event(signals)) == EVENT_CHILD)
-        if (wf_tree_leader_ended(leader, report))
-            return true;
-    struct wf_keeper_order stop;
-    if (event == EVENT_QUIT || !receive_all(&stop, sizeof stop))
-        return false;
+static bool supervise(pid_t leader, int signals, int *lock, struct wf_keeper_report *report) {
+    for (;;) {
+        enum event event;
+        while ((event = next_event(signals)) == EVENT_CHILD)
+            if (wf_tree_leader_ended(leader, report))
+                return true;
+        struct wf_keeper_order order;
+        int fds[WF_KEEPER_FD_COUNT];
+        if (event == EVENT_QUIT || !receive_order(&order, fds))
+            return false;
+        if (order.verb == WF_KEEPER_STOP)
+            break;
+        *lock = fds[0];
+    }
     if (!wf_tree_leader_ended(leader, report)) {
         report->outcome = WF_KEEPER_STOPPED;
         wf_tree_warn(leader);
@@ -100,7 +106,9 @@ static bool serve_order(int signals) {
     struct wf_job job;
     if (!receive_order(&order, job.fds))
         return false;
-    if (order.verb == WF_KEEPER_STOP)
+    if (order.verb == WF_KEEPER_HOLD)
+        close(job.fds[0]);
+    if (order.verb != WF_KEEPER_RUN)
         return true;
     void *strings = receive_job(&order, &job);
     if (!strings)
@@ -110,7 +118,7 @@ static bool serve_order(int signals) {
     free(strings);
     bool goes_on = true;
     if (leader > 0) {
-        goes_on = supervise(leader, signals, &report);
+        goes_on = supervise(leader, signals, &job.fds[WF_KEEPER_LOCK], &report);
         wf_tree_end(leader);
     }
     if (job.fds[WF_KEEPER_LOCK] >= 0)

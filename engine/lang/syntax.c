@@ -5,7 +5,7 @@
 
 enum { MAX_SLIPS = 8 };
 
-static const struct wf_key *find_key(const struct wf_syntax *syntax, const char *name) {
+const struct wf_key *wf_syntax_key(const struct wf_syntax *syntax, const char *name) {
     for (size_t i = 0; i < syntax->key_count; i++)
         if (syntax->keys[i].name[0] == name[0] && strcmp(syntax->keys[i].name, name) == 0)
             return &syntax->keys[i];
@@ -47,7 +47,7 @@ static const struct wf_key *meant_key(const struct wf_record *record, const char
             return key;
         wf_nearest_offer(&nearest, key->name);
     }
-    return nearest.best ? find_key(record->syntax, nearest.best) : NULL;
+    return nearest.best ? wf_syntax_key(record->syntax, nearest.best) : NULL;
 }
 
 /* The names of the keys that select one of `variants`; with none, of those that the record takes.
@@ -88,7 +88,7 @@ static void select_variant(struct wf_record *record, const struct wf_key *key) {
 
 /* Advice for a key that is no misspelling, but has no place here; or NULL. */
 static const char *home_of(const struct wf_record *record, const char *word) {
-    const struct wf_key *backend_key = find_key(&wf_toolspec_syntax, word);
+    const struct wf_key *backend_key = wf_syntax_key(&wf_toolspec_syntax, word);
     if (record->syntax == &wf_step_syntax && backend_key && backend_key->variants)
         return "it belongs in a toolspec under 'tools', which a step then calls";
     if (record->syntax == &wf_step_syntax && strcmp(word, "queue") == 0)
@@ -181,7 +181,7 @@ struct wf_record wf_record_read(struct wf_diags *diags, const struct wf_syntax *
     record.fields = WF_NEW_ARRAY(diags->arena, struct wf_field, node->count);
     const struct wf_key **keys = WF_NEW_ARRAY(diags->arena, const struct wf_key *, node->count);
     for (size_t i = 0; i < node->count; i++) {
-        keys[i] = find_key(syntax, node->keys[i]->text.ptr);
+        keys[i] = wf_syntax_key(syntax, node->keys[i]->text.ptr);
         if (keys[i] && keys[i]->selects && !record.selector)
             select_variant(&record, keys[i]);
     }
@@ -197,14 +197,17 @@ struct wf_record wf_record_read(struct wf_diags *diags, const struct wf_syntax *
 
 struct wf_record wf_record_inner(struct wf_diags *diags, const struct wf_record *record,
                                  const char *key) {
-    return wf_record_read(diags, find_key(record->syntax, key)->table, wf_record_get(record, key));
+    return wf_record_read(diags, wf_syntax_key(record->syntax, key)->table,
+                          wf_record_get(record, key));
 }
 
 struct wf_record wf_record_item(struct wf_diags *diags, const struct wf_record *record,
                                 const char *key, const struct wf_yaml *item) {
-    const struct wf_key *outer = find_key(record->syntax, key), *first = outer->table->keys;
-    if (!wf_yaml_is(item, WF_STRING) ||
-        (outer->form != WF_FORM_NAMES_OR_RECORDS && outer->form != WF_FORM_NAMED_RECORDS))
+    const struct wf_key *outer = wf_syntax_key(record->syntax, key), *first = outer->table->keys;
+    const bool has_short_form = outer->form == WF_FORM_NAMES_OR_RECORDS ||
+                                outer->form == WF_FORM_KEYED_RECORDS ||
+                                (outer->form == WF_FORM_NAMED_RECORDS && !first->selects);
+    if (!wf_yaml_is(item, WF_STRING) || !has_short_form)
         return wf_record_read(diags, outer->table, item);
     struct wf_field *field = WF_NEW(diags->arena, struct wf_field);
     *field = (struct wf_field){first, item, wf_form_check(diags, first, item) ? item : NULL};

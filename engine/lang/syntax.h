@@ -27,8 +27,10 @@ enum wf_form {
     WF_FORM_RECORD,
     WF_FORM_RECORDS,
     WF_FORM_RECORD_OR_RECORDS,
-    WF_FORM_NAMES_OR_RECORDS, /* a list, in which a name stands for the table's first key */
-    WF_FORM_NAMED_RECORDS,    /* name -> record, or the value of its first key */
+    WF_FORM_NAMES_OR_RECORDS,  /* a list, in which a name stands for the table's first key */
+    WF_FORM_NAMED_RECORDS,     /* name -> record, or the value of its first key */
+    WF_FORM_KEYED_RECORDS,     /* the same, or a list of records that each have a `name` */
+    WF_FORM_CHOICE_OR_CHOICES, /* one of `choices`, or name -> one of them */
     /* From here on, a value may hold expressions. */
     WF_FORM_ANY,
     WF_FORM_TEMPLATE, /* text */
@@ -65,6 +67,8 @@ struct wf_syntax {
 
 extern const struct wf_syntax wf_workflow_syntax, wf_step_syntax, wf_toolspec_syntax,
     wf_toolspec_file_syntax;
+
+const struct wf_key *wf_syntax_key(const struct wf_syntax *syntax, const char *name); /* or NULL */
 
 /* A mapping after its check. A misspelt key counts as the one that was meant, and a value of the
  * wrong form as absent, so that one fault gives one error. */

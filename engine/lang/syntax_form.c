@@ -44,6 +44,8 @@ static const struct form {
     [WF_FORM_RECORD_OR_RECORDS] = {MAPPING | LIST, "a mapping or a list of them", 0},
     [WF_FORM_NAMES_OR_RECORDS] = {LIST, "a list", 0},
     [WF_FORM_NAMED_RECORDS] = {MAPPING, "a mapping", 0},
+    [WF_FORM_KEYED_RECORDS] = {MAPPING | LIST, "a mapping or a list", 0},
+    [WF_FORM_CHOICE_OR_CHOICES] = {TEXT | MAPPING, NULL, 0},
     [WF_FORM_ANY] = {ANY, "a value", 0},
     [WF_FORM_TEMPLATE] = {TEXT, "text", 0},
     [WF_FORM_CONDITION] = {FLAG | TEXT, "a condition in ${{ }}", 0},
@@ -80,7 +82,7 @@ bool wf_parse_rate(const char *text, int64_t *calls, int64_t *period_ms) {
 
 bool wf_form_integer(const struct wf_key *key, const struct wf_value *value, int64_t *integer) {
     const char *text = wf_text(value);
-    if (key->form == WF_FORM_CHOICE) {
+    if (key->choices) {
         for (*integer = 0; key->choices[*integer]; ++*integer)
             if (wf_text_equal(key->choices[*integer], text))
                 return true;
@@ -117,6 +119,7 @@ static bool is_well_spelt(const struct wf_key *key, const struct wf_value *value
     case WF_FORM_COUNT:
     case WF_FORM_DURATION:
     case WF_FORM_CHOICE:
+    case WF_FORM_CHOICE_OR_CHOICES:
         return wf_form_integer(key, value, &integer);
     case WF_FORM_POSITIVE_COUNT:
     case WF_FORM_POSITIVE_DURATION:

@@ -80,7 +80,9 @@ const struct wf_value *wf_params_bind(struct wf_arena *arena, const struct wf_pa
         } else if (!value) {
             report_missing(arena, params, args, noun, err);
             return NULL;
-        } else if (!wf_schema_check(param->schema, value, param->name, err)) {
+        } else if (!wf_schema_check(param->schema, value, param->name, err) ||
+                   (param->authored &&
+                    !wf_schema_check(param->authored, value, param->name, err))) {
             wf_error_prefix(err, "invalid %s: ", noun);
             return NULL;
         }

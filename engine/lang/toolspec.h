@@ -18,6 +18,8 @@ struct wf_param {
     const struct wf_schema *schema;
     const struct wf_value *default_value; /* or NULL */
     bool required;
+    /* Where `schema` is foreign, the author's own part of it, which alone may name places. */
+    const struct wf_schema *authored;
 };
 struct wf_params {
     const struct wf_param *items;
@@ -82,11 +84,30 @@ struct wf_http_spec {
     const struct wf_template *query, *headers, *json; /* or NULL; the first two give objects */
 };
 
+enum wf_mcp_era { WF_MCP_ERA_AUTO, WF_MCP_ERA_MODERN, WF_MCP_ERA_LEGACY };
+
+/* An entry of `mcp`. Its templates see only `env` and, where legal, `secrets`. */
+struct wf_mcp_server {
+    const char *name;
+    struct wf_loc loc;
+    const char *folder;                      /* absolute, of its file */
+    struct wf_process_spec process;          /* of one with a `command` */
+    const struct wf_template *url, *headers; /* of one without; the second may be NULL */
+    enum wf_mcp_era era;
+    int64_t start_timeout_ms;
+};
+
+struct wf_mcp_spec {
+    const struct wf_mcp_server *server;
+    const struct wf_value *listing; /* the tool, as that server lists it */
+};
+
 enum wf_backend_kind {
     WF_BACKEND_COMMAND,
     WF_BACKEND_SHELL,
     WF_BACKEND_HTTP,
     WF_BACKEND_SKILL,
+    WF_BACKEND_MCP,
     WF_BACKEND_COUNT
 };
 
@@ -107,6 +128,7 @@ struct wf_toolspec {
     int64_t timeout_ms;
     int64_t rate_calls, rate_period_ms; /* 0 without `rate_limit` */
     size_t max_output;
+    enum wf_schema_origin origin; /* of the schemas of `params` */
     struct wf_params params;
     const struct wf_schema *returns;   /* or NULL */
     const struct wf_template *summary; /* sees the locals `output` and `params`; or NULL */
@@ -120,6 +142,7 @@ struct wf_toolspec {
     struct wf_digest backend_digest;
     struct wf_process_spec process;
     struct wf_http_spec http;
+    struct wf_mcp_spec mcp;
     const struct wf_workflow *skill;
 };
 

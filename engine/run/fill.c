@@ -8,6 +8,16 @@ const struct wf_value *wf_hole_schema(struct wf_arena *arena, const struct wf_pa
     return guard ? wf_schema_intersect(arena, own, guard) : own;
 }
 
+const struct wf_schema *wf_hole_load(struct wf_arena *arena, const struct wf_toolspec *tool,
+                                     const struct wf_param *param, const struct wf_value *guard,
+                                     struct wf_error *err) {
+    /* Merged into a foreign schema, a slip in the guard would pass for an annotation. */
+    if (guard && tool->origin == WF_SCHEMA_FOREIGN &&
+        !wf_schema_load(arena, guard, WF_SCHEMA_AUTHORED, err))
+        return NULL;
+    return wf_schema_load(arena, wf_hole_schema(arena, param, guard), tool->origin, err);
+}
+
 struct wf_tool_call wf_call_with(struct wf_arena *arena, const struct wf_tool_call *call,
                                  const struct wf_value *values) {
     struct wf_object_builder args = {.arena = arena};
@@ -54,9 +64,8 @@ static bool find_holes(struct wf_arena *arena, struct holes *holes, struct wf_er
     for (size_t i = 0; i < holes->step->fill.count; i++) {
         const char *name = holes->step->fill.items[i];
         const struct wf_param *param = wf_params_find(&tool->params, name);
-        const struct wf_value *source =
-            wf_hole_schema(arena, param, wf_get(holes->call.guards, name));
-        const struct wf_schema *schema = wf_schema_load(arena, source, WF_SCHEMA_AUTHORED, err);
+        const struct wf_schema *schema =
+            wf_hole_load(arena, tool, param, wf_get(holes->call.guards, name), err);
         if (!schema) {
             err->kind = WF_ERR_GUARD;
             wf_error_prefix(err, "the narrowing of %s is not a usable schema: ", name);
@@ -74,7 +83,7 @@ static bool find_holes(struct wf_arena *arena, struct holes *holes, struct wf_er
             wf_object_put(&settled, name, wf_at(values, 0));
             continue;
         }
-        wf_object_put(&open, name, source);
+        wf_object_put(&open, name, wf_schema_source(schema));
         /* An author who narrows a parameter expects a value for it. */
         const struct wf_value *guard = wf_get(holes->call.guards, name);
         if (param->required || param->default_value ||
@@ -86,7 +95,7 @@ static bool find_holes(struct wf_arena *arena, struct holes *holes, struct wf_er
         return true;
     holes->open = wf_schema_load(
         arena, wf_schema_of_object(arena, wf_object_done(&open), wf_list_done(&required)),
-        WF_SCHEMA_AUTHORED, err);
+        tool->origin, err);
     return holes->open != NULL;
 }
 

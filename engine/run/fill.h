@@ -8,6 +8,10 @@
  * which may be NULL. */
 const struct wf_value *wf_hole_schema(struct wf_arena *arena, const struct wf_param *param,
                                       const struct wf_value *guard);
+/* The same, compiled. NULL when the guard is not a usable schema. */
+const struct wf_schema *wf_hole_load(struct wf_arena *arena, const struct wf_toolspec *tool,
+                                     const struct wf_param *param, const struct wf_value *guard,
+                                     struct wf_error *err);
 
 /* `call` with the members of `values` as further, untrusted, arguments. */
 struct wf_tool_call wf_call_with(struct wf_arena *arena, const struct wf_tool_call *call,

@@ -8,6 +8,7 @@ import select
 import signal
 import struct
 import subprocess
+import sys
 import tempfile
 import termios
 import textwrap
@@ -211,7 +212,8 @@ class Wfrun:
         self.outside = root / "outside"  # a folder that is not under the working one
         self.dir.mkdir()
         self.outside.mkdir()
-        self.env = {"PATH": os.environ["PATH"], "HOME": str(self.outside), "LANG": "C.UTF-8"}
+        path = f"{os.environ['PATH']}:{Path(sys.executable).parent}"  # for the MCP servers
+        self.env = {"PATH": path, "HOME": str(self.outside), "LANG": "C.UTF-8"}
         self.env |= {name: value for name, value in os.environ.items() if "SAN_OPTIONS" in name}
         self.processes = []
 

@@ -56,7 +56,7 @@ static inline const struct wf_value *fixture_list(void *context, const char *fol
 
 static inline void fixture_load(struct fixture *f, const char *text) {
     *f = (struct fixture){.diags = {.arena = &f->arena},
-                          .catalog = {f, "/home", fixture_read, fixture_list}};
+                          .catalog = {f, "/home", fixture_read, fixture_list, NULL}};
     struct wf_object_builder files = {.arena = &f->arena};
     for (const char *at = wf_format(&f->arena, "=== t.yaml\n%s%s", text, BUILTIN_FILES); at;) {
         const char *body = strchr(at, '\n') + 1, *next = strstr(body - 1, "\n=== ");

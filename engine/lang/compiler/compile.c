@@ -238,6 +238,7 @@ bool wf_check_file(struct wf_arena *arena, const struct wf_catalog *catalog, con
         compile_top(&c, unit);
     else if (unit->kind == WF_UNIT_TOOLS)
         wf_gather_tools(&c, unit);
+    wf_build_servers(&c, unit);
     const struct wf_map tools = unit->tools;
     for (size_t i = 0; i < unit->own_count; i++)
         wf_complete_tool(&c, unit->own[i], nowhere);

@@ -28,6 +28,8 @@ struct wf_unit {
     struct wf_record record; /* the top-level keys; empty for bare toolspecs */
     struct wf_tool **own;    /* the toolspecs written here */
     size_t own_count;
+    struct wf_server_entry **own_servers;
+    size_t own_server_count;
     struct wf_unit **imports;
     size_t import_count;
     bool lost_tools; /* some could not be read, so an unknown name may be one of them */
@@ -38,6 +40,7 @@ struct wf_unit {
     /* Of a workflow. */
     struct wf_workflow workflow;
     struct wf_map tools;   /* name -> wf_tool, inline and imported */
+    struct wf_map servers; /* name -> wf_server_entry, likewise */
     struct wf_map all_ids; /* id -> wf_draft, at any depth */
     const struct wf_shape *inputs_shape;
     bool lost_inputs;
@@ -56,8 +59,24 @@ struct wf_tool {
     const struct wf_shape *output;
     bool lost_params;
     bool is_reached;
-    size_t height;          /* of a skill: the levels of skills in it, itself included */
-    struct wf_tool *caller; /* of a skill that is under way */
+    size_t height; /* of a skill: the levels of skills in it, itself included */
+    const struct wf_server_entry *server; /* that lists it; or NULL */
+    struct wf_tool *caller;               /* of a skill that is under way */
+};
+
+/* An entry of `mcp`. It is asked for its tools when the first of them is named. */
+struct wf_server_entry {
+    struct wf_mcp_server spec;
+    struct wf_unit *unit;
+    const struct wf_yaml *name, *node;
+    struct wf_record record;
+    struct wf_server_tuning **tunings; /* what the author says of its tools */
+    size_t tuning_count;
+    struct wf_map tunings_by_name;
+    struct wf_digest digest; /* of the keys that say how it is reached */
+    bool is_built, is_broken;
+    struct wf_map tools;      /* SERVER.TOOL -> wf_tool */
+    const char *tools_phrase; /* names them, for a hint; NULL until they are listed */
 };
 
 struct wf_compiler {
@@ -91,7 +110,7 @@ struct wf_sight {
     const struct wf_local *locals;
     struct wf_draft_block *block; /* the innermost block whose steps are in sight; or NULL */
     struct wf_draft *step;        /* whose key this is; or NULL */
-    bool in_toolspec, in_finally, secrets;
+    bool in_toolspec, in_server, in_finally, secrets;
     /* Where no expression may stand: what to call the place, and what to do instead. */
     const char *constant_place, *constant_hint;
 };
@@ -243,12 +262,25 @@ bool wf_build_params(struct wf_compiler *c, struct wf_unit *unit, const struct w
 
 /* toolspecs.c and safety.c */
 void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool);
+void wf_build_server_address(struct wf_compiler *c, struct wf_server_entry *server);
 void wf_check_argv_safety(struct wf_compiler *c, struct wf_argv argv,
                           const struct wf_template *stdin_value);
 void wf_check_script_params(struct wf_compiler *c, const struct wf_tool *tool,
                             const struct wf_yaml *script);
 /* Returns the name of the parameter that is the whole URL, or NULL. */
 const char *wf_check_url_safety(struct wf_compiler *c, const struct wf_template *url);
+
+/* servers.c and server_tools.c */
+void wf_declare_servers(struct wf_compiler *c, struct wf_unit *unit);
+/* Checks what is written of each of the unit's own, and asks none. */
+void wf_build_servers(struct wf_compiler *c, const struct wf_unit *unit);
+/* The server that SERVER.TOOL names, with its tools listed if that can be done; or NULL. */
+struct wf_server_entry *wf_server_of_tool(struct wf_compiler *c, struct wf_unit *unit,
+                                          const char *name);
+/* Makes `params` of the server's schema and the author's `guards`. False after a report. */
+bool wf_build_listed_params(struct wf_compiler *c, struct wf_tool *tool);
+/* After the author's keys: takes what they leave open from the server. */
+void wf_finish_listed_tool(struct wf_compiler *c, struct wf_tool *tool);
 
 /* calls.c */
 /* Reads the keys `with`, `guards` and `fill`, of those that `record` has. */

@@ -44,7 +44,7 @@ static bool is_bare_toolspec(const struct wf_yaml *root) {
 /* A workflow whose `steps` is misspelt or missing is still told from a file of toolspecs. */
 static bool is_workflow(const struct wf_yaml *root) {
     static const char *const own[] = {"steps", "name", "inputs", "outputs", NULL};
-    static const char *const shared[] = {"tools", "import", NULL};
+    static const char *const shared[] = {"tools", "import", "mcp", NULL};
     return !wf_yaml_is(root, WF_LIST) && !is_bare_toolspec(root) &&
            (has_any_key(root, own) || !has_any_key(root, shared));
 }
@@ -54,7 +54,8 @@ static struct wf_unit *new_unit(struct wf_compiler *c, const char *path) {
     unit->path = wf_strdup(c->arena, path);
     if (!is_builtin(path))
         unit->folder = wf_path_folder(c->arena, wf_path_join(c->arena, c->catalog->folder, path));
-    unit->env = unit->secrets = unit->tools = unit->all_ids = (struct wf_map){.arena = c->arena};
+    unit->env = unit->secrets = unit->tools = unit->servers = unit->all_ids =
+        (struct wf_map){.arena = c->arena};
     return unit;
 }
 
@@ -197,8 +198,10 @@ static void read_top_level(struct wf_compiler *c, struct wf_unit *unit) {
                        "this wfrun reads only version 1 of the language");
         wf_diags_hint(c->diags, "'version' is the language's, not the workflow's own");
     }
-    unit->lost_tools |=
-        wf_record_lost(&unit->record, "tools") || wf_record_lost(&unit->record, "import");
+    unit->lost_tools |= wf_record_lost(&unit->record, "tools") ||
+                        wf_record_lost(&unit->record, "import") ||
+                        wf_record_lost(&unit->record, "mcp");
+    wf_declare_servers(c, unit);
 }
 
 void wf_unit_open(struct wf_compiler *c, struct wf_unit *unit) {

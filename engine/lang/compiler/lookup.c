@@ -35,6 +35,19 @@ static void define(struct wf_compiler *c, struct wf_unit *unit, struct wf_tool *
     }
 }
 
+static void define_server(struct wf_compiler *c, struct wf_unit *unit,
+                          struct wf_server_entry *server) {
+    const struct wf_server_entry *first = wf_map_get(&unit->servers, server->spec.name);
+    if (!first) {
+        wf_map_put(&unit->servers, server->spec.name, server);
+    } else if (first != server) {
+        wf_diags_error(c->diags, server->name->span, "the MCP server '%s' is defined twice",
+                       server->spec.name);
+        wf_diags_hint(c->diags, "the other is at %s:%d; rename one of them", first->spec.loc.file,
+                      first->spec.loc.line);
+    }
+}
+
 /* A file of toolspecs passes on what it imports. A skill keeps its own tools to itself. */
 static void gather(struct wf_compiler *c, struct wf_unit *unit, struct wf_unit *from,
                    struct wf_map *visited) {
@@ -45,6 +58,8 @@ static void gather(struct wf_compiler *c, struct wf_unit *unit, struct wf_unit *
     unit->lost_tools |= from->lost_tools;
     for (size_t i = 0; i < from->own_count; i++)
         define(c, unit, from->own[i]);
+    for (size_t i = 0; i < from->own_server_count; i++)
+        define_server(c, unit, from->own_servers[i]);
     for (size_t i = 0; i < from->import_count; i++) {
         if (from->imports[i]->skill)
             define(c, unit, from->imports[i]->skill);
@@ -76,11 +91,23 @@ struct wf_tool *wf_find_tool(struct wf_compiler *c, struct wf_unit *unit, const 
     struct wf_tool *tool = wf_map_get(&unit->tools, name);
     if (tool || !wf_is_tool_name(name))
         return tool;
+    const struct wf_server_entry *server = wf_server_of_tool(c, unit, name);
+    tool = server ? wf_map_get(&server->tools, name) : NULL;
     for (size_t i = 0; i < WF_COUNT(builtin_folders) && !tool; i++)
         tool = find_builtin(c, unit, builtin_folders[i], name);
     if (tool)
         wf_map_put(&unit->tools, name, tool);
     return tool;
+}
+
+static void hint_at_server(struct wf_compiler *c, const struct wf_server_entry *server,
+                           const char *name) {
+    struct wf_nearest nearest = {.word = name};
+    wf_offer_names(c, &nearest, &server->tools);
+    if (nearest.best)
+        wf_diags_suggest(c->diags, nearest.best);
+    else
+        wf_diags_hint(c->diags, "%s", server->tools_phrase);
 }
 
 void wf_report_unknown_tool(struct wf_compiler *c, struct wf_unit *unit, const char *name,
@@ -90,6 +117,11 @@ void wf_report_unknown_tool(struct wf_compiler *c, struct wf_unit *unit, const c
     wf_diags_error(c->diags, span, "unknown tool '%s'", name);
     if (!wf_diags_wants_hint(c->diags))
         return;
+    const struct wf_server_entry *server = wf_server_of_tool(c, unit, name);
+    if (server && server->tools_phrase) {
+        hint_at_server(c, server, name);
+        return;
+    }
     struct wf_nearest nearest = {.word = name};
     wf_offer_names(c, &nearest, &unit->tools);
     for (size_t i = 0; i < WF_COUNT(builtin_folders); i++) {

@@ -131,8 +131,11 @@ static bool bind_input(const struct binder *b) {
     struct wf_compiler *c = b->c;
     const struct wf_params *inputs = &b->sight->unit->workflow.inputs;
     if (b->sight->in_toolspec) {
-        wf_diags_error(c->diags, b->span, "a toolspec cannot read the workflow's inputs");
-        wf_diags_hint(c->diags, "declare a parameter, and pass the input under 'with'");
+        wf_diags_error(c->diags, b->span, "%s cannot read the workflow's inputs",
+                       b->sight->in_server ? "an MCP server" : "a toolspec");
+        wf_diags_hint(c->diags, b->sight->in_server
+                                    ? "it is started first, and sees only 'env' and 'secrets'"
+                                    : "declare a parameter, and pass the input under 'with'");
         return false;
     }
     if (!b->ref->name || wf_params_find(inputs, b->ref->name))
@@ -183,14 +186,18 @@ static bool bind_variable(const struct binder *b) {
 
 static bool bind_run(const struct binder *b) {
     static const char *const fields[] = {"id", "started", "date", "status", "error"};
-    const size_t visible = b->sight->in_toolspec ? 1 : b->sight->in_finally ? 5 : 3;
+    const size_t visible = b->sight->in_server     ? 0
+                           : b->sight->in_toolspec ? 1
+                           : b->sight->in_finally  ? 5
+                                                   : 3;
     const int index = wf_name_index(b->ref->name, fields, WF_COUNT(fields));
     struct wf_diags *diags = b->c->diags;
     if (index >= 0 && (size_t)index < visible)
         return true;
     if (index >= 0) {
         wf_diags_error(diags, b->span, "'run.%s' cannot be read here", b->ref->name);
-        wf_diags_hint(diags, b->sight->in_toolspec
+        wf_diags_hint(diags, b->sight->in_server ? "a server is started before the run is"
+                             : b->sight->in_toolspec
                                  ? "a toolspec sees only run.id; pass the rest as parameters"
                                  : "it is known only to the steps under 'finally'");
         return false;

@@ -216,7 +216,8 @@ static void read_settings(const struct builder *b, struct wf_toolspec *spec) {
     spec->description = wf_record_text(record, "description");
     spec->use_when = wf_record_text(record, "use_when");
     spec->avoid_when = wf_record_text(record, "avoid_when");
-    spec->risk = (enum wf_risk)wf_record_int(record, "risk", WF_RISK_READ);
+    spec->risk = (enum wf_risk)wf_record_int(record, "risk",
+                                             spec->mcp.server ? WF_RISK_WRITE : WF_RISK_READ);
     spec->idempotent = wf_record_flag(record, "idempotent", spec->risk == WF_RISK_READ);
     spec->timeout_ms = wf_record_int(record, "timeout", DEFAULT_TIMEOUT_MS);
     spec->max_output = (size_t)wf_record_int(record, "max_output", DEFAULT_MAX_OUTPUT);
@@ -242,9 +243,13 @@ static void build_output(const struct builder *b, struct wf_tool *tool) {
 
 void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool) {
     struct wf_toolspec *spec = &tool->spec;
-    tool->record = wf_record_read(c->diags, &wf_toolspec_syntax, tool->node);
+    const bool is_listed = spec->backend == WF_BACKEND_MCP;
+    if (!is_listed)
+        tool->record = wf_record_read(c->diags, &wf_toolspec_syntax, tool->node);
     wf_unit_declare_variables(c, tool->unit);
-    tool->lost_params = !wf_build_params(c, tool->unit, &tool->record, "params", &spec->params);
+    tool->lost_params =
+        is_listed ? !wf_build_listed_params(c, tool)
+                  : !wf_build_params(c, tool->unit, &tool->record, "params", &spec->params);
     const struct wf_local params = {
         "params", tool->lost_params ? NULL : wf_params_shape(c, &spec->params), NULL};
     struct builder b = {.c = c, .tool = tool, .record = &tool->record};
@@ -257,11 +262,29 @@ void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool) {
         spec->backend = (enum wf_backend_kind)tool->record.variant;
     if (spec->backend == WF_BACKEND_HTTP)
         build_http(&b, &spec->http);
-    else
+    else if (!is_listed)
         build_process(&b, &spec->process);
     build_output(&b, tool);
     build_hints(&b, spec);
     spec->probe = build_argv(&b, "probe", NULL);
     spec->examples = build_examples(&b);
     spec->backend_digest = digest_backend(&b);
+    if (is_listed)
+        wf_finish_listed_tool(c, tool);
+}
+
+void wf_build_server_address(struct wf_compiler *c, struct wf_server_entry *server) {
+    struct wf_mcp_server *spec = &server->spec;
+    wf_unit_declare_variables(c, server->unit);
+    struct builder b = {.c = c, .record = &server->record};
+    b.sight = b.secret_sight =
+        (struct wf_sight){.unit = server->unit, .in_toolspec = true, .in_server = true};
+    b.secret_sight.secrets = true;
+    build_process(&b, &spec->process);
+    spec->url = of_type(&b, &b.secret_sight, b.record, "url", WF_STRING);
+    spec->headers = of_type(&b, &b.secret_sight, b.record, "headers", WF_OBJECT);
+    if (spec->url)
+        wf_check_url_safety(c, spec->url);
+    check_header_names(&b, wf_record_get(b.record, "headers"));
+    server->digest = digest_backend(&b);
 }

@@ -69,6 +69,7 @@ void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit) {
     struct wf_toolspec *spec = &unit->skill->spec;
     wf_gather_tools(c, unit);
     wf_unit_declare_variables(c, unit);
+    wf_build_servers(c, unit);
     for (size_t i = 0; i < unit->own_count; i++)
         wf_complete_tool(c, unit->own[i], (struct wf_span){0});
 

@@ -1,0 +1,222 @@
+/* The entries of `mcp`: what the author writes of a server, joined with what the server lists. */
+#include "lang/compiler/compiler.h"
+
+enum { DEFAULT_START_TIMEOUT_MS = 30000, LONGEST_PHRASE = 400 };
+
+/* The settings of one tool, from wherever under its server they were written. */
+struct wf_server_tuning {
+    const char *tool; /* SERVER.TOOL */
+    const struct wf_yaml *name;
+    struct wf_record record;
+};
+
+static const struct wf_syntax *tool_syntax(const struct wf_server_entry *server) {
+    return wf_syntax_key(server->record.syntax, "tools")->table;
+}
+
+static void add_field(struct wf_compiler *c, struct wf_record *record, struct wf_field field) {
+    WF_APPEND(c->arena, record->fields, record->count, field);
+}
+
+static void tune(struct wf_compiler *c, struct wf_server_entry *server, const struct wf_yaml *name,
+                 const struct wf_field *fields, size_t count) {
+    const char *tool = wf_format(c->arena, "%s.%s", server->spec.name, name->text.ptr);
+    struct wf_server_tuning *tuning = wf_map_get(&server->tunings_by_name, tool);
+    if (!tuning) {
+        tuning = WF_NEW(c->arena, struct wf_server_tuning);
+        *tuning = (struct wf_server_tuning){.tool = tool, .name = name};
+        wf_map_put(&server->tunings_by_name, tool, tuning);
+        WF_APPEND(c->arena, server->tunings, server->tuning_count, tuning);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (wf_record_key(&tuning->record, fields[i].key->name))
+            wf_diags_error(c->diags, fields[i].name->span, "'%s' of '%s' is given twice",
+                           fields[i].key->name, tool);
+        add_field(c, &tuning->record, fields[i]);
+    }
+}
+
+/* `tools: {TOOL: {...}}`, `tools: {TOOL: RISK}` and `tools: [{name: TOOL, ...}]`. */
+static void read_tools(struct wf_compiler *c, struct wf_server_entry *server) {
+    const struct wf_yaml *tools = wf_record_get(&server->record, "tools");
+    for (size_t i = 0; i < wf_yaml_count(tools); i++) {
+        const struct wf_yaml *item = tools->items[i];
+        const bool is_list = wf_yaml_is(tools, WF_LIST);
+        if (is_list && !wf_yaml_key(item, "name")) {
+            wf_diags_error(c->diags, item->span, "an item of 'tools' needs a 'name'");
+            wf_diags_hint(c->diags,
+                          "write {name: TOOL, risk: read}; a tool needs no entry to be called");
+            continue;
+        }
+        const struct wf_record record = wf_record_item(c->diags, &server->record, "tools", item);
+        const struct wf_yaml *name = is_list ? wf_record_get(&record, "name") : tools->keys[i];
+        if (!is_list && wf_record_key(&record, "name"))
+            wf_diags_error(c->diags, wf_record_key(&record, "name")->span,
+                           "a server's tool cannot be given another name");
+        if (name)
+            tune(c, server, name, record.fields, record.count);
+    }
+}
+
+/* `risk: {TOOL: RISK}` and `guards: {TOOL: {...}}`. */
+static void read_by_tool(struct wf_compiler *c, struct wf_server_entry *server, const char *name) {
+    const struct wf_yaml *mapping = wf_record_get(&server->record, name);
+    const struct wf_key *key = wf_syntax_key(tool_syntax(server), name);
+    for (size_t i = 0; i < wf_yaml_count(mapping); i++) {
+        const struct wf_yaml *value = mapping->items[i];
+        const struct wf_field field = {key, mapping->keys[i],
+                                       wf_form_check(c->diags, key, value) ? value : NULL};
+        tune(c, server, mapping->keys[i], &field, 1);
+    }
+}
+
+void wf_declare_servers(struct wf_compiler *c, struct wf_unit *unit) {
+    const struct wf_yaml *mapping = wf_record_get(&unit->record, "mcp");
+    for (size_t i = 0; i < wf_yaml_count(mapping); i++) {
+        const struct wf_yaml *name = mapping->keys[i];
+        if (!wf_is_tool_name(name->text.ptr) || strchr(name->text.ptr, '.')) {
+            wf_diags_error(c->diags, name->span, "'%s' cannot be a server's name", name->text.ptr);
+            wf_diags_hint(c->diags, "use letters, digits, '_' and '-'");
+            unit->lost_tools = true;
+            continue;
+        }
+        struct wf_server_entry *server = WF_NEW(c->arena, struct wf_server_entry);
+        server->spec = (struct wf_mcp_server){
+            .name = name->text.ptr, .loc = wf_span_loc(name->span), .folder = unit->folder};
+        server->unit = unit;
+        server->name = name;
+        server->node = mapping->items[i];
+        server->tools = server->tunings_by_name = (struct wf_map){.arena = c->arena};
+        WF_APPEND(c->arena, unit->own_servers, unit->own_server_count, server);
+    }
+}
+
+static void build_server(struct wf_compiler *c, struct wf_server_entry *server) {
+    if (server->is_built)
+        return;
+    const size_t errors_before = c->diags->error_count;
+    struct wf_mcp_server *spec = &server->spec;
+    server->is_built = true;
+    server->record = wf_record_item(c->diags, &server->unit->record, "mcp", server->node);
+    wf_build_server_address(c, server);
+    spec->era = (enum wf_mcp_era)wf_record_int(&server->record, "protocol", WF_MCP_ERA_AUTO);
+    spec->start_timeout_ms =
+        wf_record_int(&server->record, "start_timeout", DEFAULT_START_TIMEOUT_MS);
+    server->is_broken = c->diags->error_count > errors_before || server->node->holds_broken ||
+                        server->unit->lost_variables || !(spec->url || spec->process.argv.count);
+    read_tools(c, server);
+    read_by_tool(c, server, "risk");
+    read_by_tool(c, server, "guards");
+}
+
+void wf_build_servers(struct wf_compiler *c, const struct wf_unit *unit) {
+    for (size_t i = 0; i < unit->own_server_count; i++)
+        build_server(c, unit->own_servers[i]);
+}
+
+/* A tool's own settings, and after them its server's. */
+static struct wf_record settings_of(struct wf_compiler *c, const struct wf_server_entry *server,
+                                    const struct wf_server_tuning *tuning) {
+    static const char *const shared[] = {"risk", "timeout", "max_output"};
+    struct wf_record record = {.syntax = tool_syntax(server), .variant = -1};
+    for (size_t i = 0; tuning && i < tuning->record.count; i++)
+        add_field(c, &record, tuning->record.fields[i]);
+    for (size_t i = 0; i < WF_COUNT(shared); i++) {
+        const struct wf_yaml *value = wf_record_get(&server->record, shared[i]);
+        if (value && !wf_yaml_is(value, WF_OBJECT) && !wf_record_key(&record, shared[i]))
+            add_field(c, &record,
+                      (struct wf_field){wf_syntax_key(record.syntax, shared[i]), value, value});
+    }
+    return record;
+}
+
+static void add_tool(struct wf_compiler *c, struct wf_server_entry *server,
+                     const struct wf_value *listing) {
+    const char *name =
+        wf_format(c->arena, "%s.%s", server->spec.name, wf_get_text(listing, "name"));
+    if (wf_map_get(&server->tools, name))
+        return;
+    struct wf_server_tuning *tuning = wf_map_get(&server->tunings_by_name, name);
+    struct wf_tool *tool = WF_NEW(c->arena, struct wf_tool);
+    tool->unit = server->unit;
+    tool->server = server;
+    tool->node = tool->name = tuning ? tuning->name : server->name;
+    tool->record = settings_of(c, server, tuning);
+    tool->spec = (struct wf_toolspec){.name = name,
+                                      .loc = wf_span_loc(tool->name->span),
+                                      .folder = server->spec.folder,
+                                      .origin = WF_SCHEMA_FOREIGN,
+                                      .backend = WF_BACKEND_MCP,
+                                      .process = server->spec.process,
+                                      .mcp = {&server->spec, listing}};
+    wf_map_put(&server->tools, name, tool);
+}
+
+static const char *name_tools(struct wf_compiler *c, const struct wf_server_entry *server,
+                              const struct wf_value *listed) {
+    struct wf_buf phrase = {0};
+    wf_buf_printf(&phrase, "the server '%s' has%s", server->spec.name,
+                  listed->count ? ": " : " no tools");
+    for (size_t i = 0; i < listed->count && phrase.length <= LONGEST_PHRASE; i++)
+        wf_buf_printf(&phrase, "%s%s", i ? ", " : "", wf_get_text(listed->items[i], "name"));
+    return wf_text_clip(c->arena, wf_buf_finish(&phrase, c->arena), LONGEST_PHRASE);
+}
+
+/* A misspelt name would leave the real tool without its guards. */
+static void check_tunings(struct wf_compiler *c, const struct wf_server_entry *server) {
+    for (size_t i = 0; i < server->tuning_count; i++) {
+        const struct wf_server_tuning *tuning = server->tunings[i];
+        struct wf_tool *tool = wf_map_get(&server->tools, tuning->tool);
+        if (tool) {
+            wf_complete_tool(c, tool, tuning->name->span);
+            continue;
+        }
+        wf_diags_error(c->diags, tuning->name->span, "the MCP server '%s' has no tool '%s'",
+                       server->spec.name, tuning->name->text.ptr);
+        struct wf_nearest nearest = {.word = tuning->tool};
+        wf_offer_names(c, &nearest, &server->tools);
+        if (nearest.best)
+            wf_diags_suggest(c->diags, nearest.best + strlen(server->spec.name) + 1);
+        else
+            wf_diags_hint(c->diags, "%s", server->tools_phrase);
+    }
+}
+
+static void ask(struct wf_compiler *c, struct wf_server_entry *server) {
+    struct wf_error err;
+    wf_error_set(&err, WF_ERR_COMPILE, "an MCP server cannot be used here");
+    const struct wf_catalog *catalog = c->catalog;
+    const struct wf_value *listed =
+        catalog->list_tools ? catalog->list_tools(catalog->context, &server->spec, &err) : NULL;
+    if (!listed) {
+        wf_diags_error(c->diags, server->name->span, "%s", err.message);
+        if (err.hint[0])
+            wf_diags_hint(c->diags, "%s", err.hint);
+        server->is_broken = true;
+        return;
+    }
+    struct wf_list_builder named = {.arena = c->arena};
+    for (size_t i = 0; i < listed->count; i++) {
+        if (!wf_get_text(listed->items[i], "name"))
+            continue;
+        add_tool(c, server, listed->items[i]);
+        wf_list_add(&named, listed->items[i]);
+    }
+    server->tools_phrase = name_tools(c, server, wf_list_done(&named));
+    check_tunings(c, server);
+}
+
+struct wf_server_entry *wf_server_of_tool(struct wf_compiler *c, struct wf_unit *unit,
+                                          const char *name) {
+    const char *dot = strchr(name, '.');
+    const struct wf_map_entry *entry =
+        dot ? wf_map_find(&unit->servers, (struct wf_str){name, (size_t)(dot - name)}) : NULL;
+    struct wf_server_entry *server = entry ? entry->pointer : NULL;
+    if (!server)
+        return NULL;
+    build_server(c, server);
+    if (!server->is_broken && !server->tools_phrase)
+        ask(c, server);
+    unit->lost_tools |= server->is_broken;
+    return server;
+}
