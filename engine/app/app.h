@@ -38,6 +38,8 @@ struct wf_start {
     const char *id;  /* NULL for a new one */
     const char *key; /* or NULL; one that is used again counts as the id of its first run */
     const struct wf_value *target; /* see load.h */
+    const struct wf_value
+        *sources;                  /* to compile in place of the disk, outliving the run; or NULL */
     const char *folder;            /* absolute: where the target's paths start */
     const char *workdir;           /* absolute: where data paths start */
     const struct wf_value *inputs; /* name -> value; or NULL */

@@ -51,7 +51,7 @@ static bool prepare(struct wf_live *live, const struct wf_start *start, struct w
     if (!workdir)
         return wf_file_error(err, "work in", start->workdir);
     live->stand_in = start->stand_in;
-    const struct wf_value *sources = live->stand_in ? live->stand_in->sources : NULL;
+    const struct wf_value *sources = live->stand_in ? live->stand_in->sources : start->sources;
     *record = (struct wf_run_record){
         .tenant = wf_strdup(arena, start->tenant),
         .name = wf_strdup(arena, start->id),

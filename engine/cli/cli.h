@@ -98,6 +98,9 @@ bool wf_cli_number(const struct wf_cli *cli, const char *flag, int64_t max, int6
 /* The same for a time above zero. It needs its unit: a bare 30 could be seconds or days. */
 bool wf_cli_duration(const struct wf_cli *cli, const char *flag, int64_t *milliseconds,
                      struct wf_error *err);
+/* Resolves a folder that must exist. `purpose` is what cannot be done without it: "serve". */
+const char *wf_cli_folder(const struct wf_cli *cli, const char *given, const char *purpose,
+                          struct wf_error *err);
 
 /* help.c */
 

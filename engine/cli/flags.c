@@ -1,9 +1,11 @@
 /* Reads a command line by the tables of its verb. */
+#include "base/file.h"
 #include "cli/cli.h"
 
 #include "app/load.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -261,4 +263,16 @@ bool wf_cli_duration(const struct wf_cli *cli, const char *flag, int64_t *millis
             *milliseconds > 0) ||
            WF_FAIL(err, WF_ERR_INPUT,
                    "--%s takes a time with its unit, such as 30s or 7d, not '%s'", flag, text);
+}
+
+const char *wf_cli_folder(const struct wf_cli *cli, const char *given, const char *purpose,
+                          struct wf_error *err) {
+    struct stat status;
+    const char *folder = stat(given, &status) == 0 ? wf_path_resolve(cli->arena, given) : NULL;
+    if (folder && S_ISDIR(status.st_mode))
+        return folder;
+    errno = folder ? ENOTDIR : errno;
+    wf_file_error(err, purpose, given);
+    wf_error_hint(err, "name a folder that exists");
+    return NULL;
 }

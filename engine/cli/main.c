@@ -40,6 +40,7 @@ static const struct wf_verb *const verbs[] = {
     &wf_verb_rollback,
     &wf_verb_gc,
     &wf_verb_serve,
+    &wf_verb_mcp,
     &wf_verb_token,
     &wf_verb_memory,
     &wf_verb_help,

@@ -146,10 +146,14 @@ const struct wf_value *wf_offers(struct wf_arena *arena, const struct wf_server_
         struct wf_error err;
         struct wf_object_builder entry = {.arena = arena};
         wf_object_put(&entry, "name", wf_string(arena, name));
-        wf_object_put_all(&entry, wf_load(arena, target_of(arena, offer), config->folder, NULL,
-                                          &loaded, &found, &err)
-                                      ? describe(arena, loaded.program)
-                                      : describe_fault(arena, &found, &err, diags));
+        const struct wf_value *target = target_of(arena, offer);
+        const bool ok = wf_load(arena, target, config->folder, NULL, &loaded, &found, &err);
+        wf_object_put_all(&entry, ok ? describe(arena, loaded.program)
+                                     : describe_fault(arena, &found, &err, diags));
+        if (ok && config->pins) {
+            wf_object_put(&entry, "target", target);
+            wf_object_put(&entry, "sources", loaded.sources);
+        }
         wf_list_add(&list, wf_object_done(&entry));
     }
     return wf_list_done(&list);

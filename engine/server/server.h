@@ -10,6 +10,7 @@ struct wf_server_config {
     const char *folder;  /* absolute: of the workflows */
     const char *workdir; /* absolute: holds a folder for each tenant; NULL for one in the state */
     bool skills, goals;  /* whether callers may start the shipped skills, and give goals */
+    bool pins;           /* each offer has its `target` and `sources` too, as in app/load.h */
     struct wf_run_options options;
     int64_t max_active, max_queued; /* of the server, and of each tenant */
     int64_t max_body, max_upload, max_connections;

@@ -5,9 +5,7 @@
 #include "cli/verbs/verbs.h"
 #include "server/offers.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <sys/stat.h>
 
 #define OWNER_NAME "owner"
 #define OWNER_LIFETIME_MS (INT64_C(30) * 24 * 60 * 60 * 1000)
@@ -47,23 +45,11 @@ static bool read_size(const struct wf_cli *cli, const char *flag, int64_t *bytes
            WF_FAIL(err, WF_ERR_INPUT, "--%s takes a size such as 10MiB, not '%s'", flag, text);
 }
 
-static const char *find_folder(const struct wf_cli *cli, struct wf_error *err) {
-    const char *given = cli->word_count ? cli->words[0] : ".";
-    struct stat status;
-    const char *folder = stat(given, &status) == 0 ? wf_path_resolve(cli->arena, given) : NULL;
-    if (folder && S_ISDIR(status.st_mode))
-        return folder;
-    errno = folder ? ENOTDIR : errno;
-    wf_file_error(err, "serve", given);
-    wf_error_hint(err, "name the folder that holds the workflow files");
-    return NULL;
-}
-
 static bool read_config(struct wf_cli *cli, struct wf_server_config *config, struct wf_error *err) {
     const char *listen = wf_cli_text(cli, "listen"), *workdir = wf_cli_text(cli, "workdir");
     *config = (struct wf_server_config){
         .listen = listen ? listen : "127.0.0.1:8080",
-        .folder = find_folder(cli, err),
+        .folder = wf_cli_folder(cli, cli->word_count ? cli->words[0] : ".", "serve", err),
         .workdir = workdir ? wf_path_join(cli->arena, cli->workdir, workdir) : NULL,
         .skills = wf_cli_has(cli, "skills"),
         .goals = wf_cli_has(cli, "goals"),

@@ -16,6 +16,7 @@ extern const struct wf_verb wf_verb_graph;
 extern const struct wf_verb wf_verb_help;
 extern const struct wf_verb wf_verb_learn;
 extern const struct wf_verb wf_verb_logs;
+extern const struct wf_verb wf_verb_mcp;
 extern const struct wf_verb wf_verb_memory;
 extern const struct wf_verb wf_verb_pending;
 extern const struct wf_verb wf_verb_record;

@@ -1,0 +1,39 @@
+/* Workflows as MCP tools: what is offered, and what a call of one gives. */
+#ifndef WF_SERVER_MCP_TOOLS_H
+#define WF_SERVER_MCP_TOOLS_H
+
+#include "app/app.h"
+
+#define WF_MCP_CONTINUE_TOOL "wfrun_continue"
+
+/* All of it is the operator's. Nothing that a caller sends can change it. */
+struct wf_mcp_service {
+    struct wf_app *app;
+    const char *tenant;
+    const char *folder, *workdir;  /* absolute: of the workflows, and of their data */
+    const struct wf_value *offers; /* as wf_offers pins them; each compiles */
+    struct wf_run_options options;
+    const char *program, *flags; /* of a command that a person can paste anywhere */
+};
+
+/* The list for `tools/list`. */
+const struct wf_value *wf_mcp_tools(struct wf_arena *arena, const struct wf_mcp_service *service);
+bool wf_mcp_has_tool(const struct wf_mcp_service *service, const char *name);
+
+/* One call. It ends with a `result`, or else begins with a `live` run to execute and close. */
+struct wf_mcp_job {
+    const struct wf_mcp_service *service;
+    struct wf_arena *arena;
+    const char *run;
+    struct wf_live *live;
+    const struct wf_value *result;
+};
+/* `params` are those of `tools/call`, and name a tool that the service has. */
+void wf_mcp_job_begin(struct wf_mcp_job *job, const struct wf_value *params);
+/* Sets the result from how the run now stands, or from `fault` unless that is NULL. */
+void wf_mcp_job_report(struct wf_mcp_job *job, const struct wf_error *fault);
+
+/* A failed call, in words for a model. */
+const struct wf_value *wf_mcp_refusal(struct wf_arena *arena, const struct wf_error *err);
+
+#endif
