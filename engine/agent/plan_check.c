@@ -109,8 +109,7 @@ static struct wf_lent_tool lend(struct wf_arena *arena, const struct wf_tool_cal
         const struct wf_value *guard = wf_get(offer->guards, param.name);
         struct wf_error ignored; /* the toolbox has loaded it before */
         if (guard)
-            param.schema = wf_schema_load(arena, wf_hole_schema(arena, &param, guard),
-                                          WF_SCHEMA_AUTHORED, &ignored);
+            param.schema = wf_hole_load(arena, offer->tool, &param, guard, &ignored);
         if (!wf_get(offer->args, param.name))
             open[count++] = param;
     }

@@ -26,10 +26,16 @@ static const struct wf_value *list_overlay(void *context, const char *path) {
     return overlay->disk.list(overlay->disk.context, path);
 }
 
+static const struct wf_value *ask_overlay(void *context, const struct wf_mcp_server *server,
+                                          struct wf_error *err) {
+    const struct overlay *overlay = context;
+    return overlay->disk.list_tools(overlay->disk.context, server, err);
+}
+
 static bool passes_check(struct wf_arena *arena, const char *folder, const struct wf_value *yaml,
                          struct wf_diags *diags) {
     struct overlay overlay = {wf_disk_catalog(arena, folder), yaml->string};
-    const struct wf_catalog catalog = {&overlay, folder, read_overlay, list_overlay};
+    const struct wf_catalog catalog = {&overlay, folder, read_overlay, list_overlay, ask_overlay};
     return wf_check_file(arena, &catalog, NEW_FILE, diags);
 }
 

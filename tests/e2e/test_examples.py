@@ -121,3 +121,12 @@ def test_agent_charts_the_log_and_waits_before_it_files(wf, model):
     wf("approve", "r1.1")
     assert wf("resume").json == {"answer": "Filed T-1.", "files": [str(wf.dir / "out/chart.svg")]}
     assert tickets(wf) == [["T-1", "db", str(errors_in(wf, "shop.log")), "Timeouts"]]
+
+
+def test_restock_holds_the_model_to_its_guard_and_waits_before_it_orders(wf, model):
+    model.script({"item": "teapot", "count": 500}, {"item": "teapot", "count": 20})
+    wf("examples/restock.yaml", code=3)
+    assert not wf.exists("orders.tsv")
+    wf("approve", "r1.1")
+    assert wf("resume").json == {"receipt": "Ordered 20 x teapot"}
+    assert wf.lines("orders.tsv") == ["teapot\t20"]

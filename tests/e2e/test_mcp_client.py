@@ -159,7 +159,7 @@ def test_a_server_that_nothing_names_is_not_started_and_a_wrong_name_is_told_the
 
 
 def test_annotations_are_not_believed_and_the_list_is_pinned(wf):
-    wf.write("server", f'#!/bin/sh\nexec {" ".join(scripted()["command"])}\n', mode=0o755)
+    wf.write("server", f"#!/bin/sh\nexec {' '.join(scripted()['command'])}\n", mode=0o755)
     flow = write(wf, {"command": ["./server"]}, act("a"), {"ask": "Well?"})
     [request] = wf(flow, "--json", code=3).json["pending"]
     assert (request["tool"], request["risk"], wf.ledger) == ("box.act", "write", [])
@@ -241,7 +241,12 @@ def test_outputs(wf):
         act("reply", {"result": {"content": [{"type": "text", "text": "é" * 400_000}]}}),
     ]
     outputs = wf(write(wf, scripted(risk="read"), *steps)).json
-    assert list(outputs.values()) == ["one\n[image: image/png]\ntwo", [1, 2], "later", "é" * 400_000]
+    assert list(outputs.values()) == [
+        "one\n[image: image/png]\ntwo",
+        [1, 2],
+        "later",
+        "é" * 400_000,
+    ]
     server = scripted(tools={"act": {"risk": "read", "returns": {"type": "object"}}})
     step = act("reply", {"result": {"content": [{"type": "text", "text": '{"a": 1}'}]}})
     assert wf(write(wf, server, step)).json == {"s0": {"a": 1}}
@@ -366,9 +371,13 @@ def events(text, **headers):
 def test_http_events_a_ping_and_a_forgotten_session(wf, remote):
     def stream(reply):
         ping = json.dumps({"jsonrpc": "2.0", "id": "p", "method": "ping"})
-        lines = "".join(f"data: {line}\r\n" for line in json.dumps(paid(reply), indent=1).split("\n"))
+        lines = "".join(
+            f"data: {line}\r\n" for line in json.dumps(paid(reply), indent=1).split("\n")
+        )
         # The stream stays open after the answer.
-        return events(f": hi\n\nid: 1\ndata:\n\ndata: {ping}\n\n{lines}\r\n", **{"Content-Length": 9999})
+        return events(
+            f": hi\n\nid: 1\ndata:\n\ndata: {ping}\n\n{lines}\r\n", **{"Content-Length": 9999}
+        )
 
     remote.answers += [lambda _: Response(status=404), stream]
     assert wf("flow.yaml").json == {"s0": "paid"}

@@ -210,7 +210,7 @@ static const struct wf_value *list_nothing(void *context, const char *path) {
 const struct wf_block *wf_compile_steps(struct wf_arena *arena, struct wf_str yaml,
                                         const struct wf_lent_tool *tools, size_t tool_count,
                                         struct wf_diags *diags) {
-    const struct wf_catalog catalog = {NULL, "/", read_nothing, list_nothing};
+    const struct wf_catalog catalog = {.folder = "/", .read = read_nothing, .list = list_nothing};
     struct wf_compiler c = start(arena, &catalog, diags);
     struct wf_unit *unit = wf_unit_of_text(&c, "<plan>", yaml);
     if (!unit->skill)
