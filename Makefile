@@ -42,7 +42,7 @@ all: $(BUILD)/wfrun $(BUILD)/wfkeeper $(BUILD)/wfkernel
 $(BUILD)/wfrun: $(call objects,engine/cli/main.c) $(BUILD)/libengine.a
 	$(LINK) -o $@ $^ $(ENGINE_LIBS)
 
-$(BUILD)/wfkeeper: $(call objects,$(KEEPER_SOURCES))
+$(BUILD)/wfkeeper: $(call objects,$(KEEPER_SOURCES) engine/base/landlock.c)
 	$(LINK) -o $@ $^
 
 $(BUILD)/wfkernel: $(call objects,kernels/main.c) $(BUILD)/libkernels.a

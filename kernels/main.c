@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "chart/chart.h"
+#include "common/confine.h"
 #include "db/query.h"
 #include "email/email.h"
 #include "file/file_tools.h"
@@ -20,33 +21,37 @@ enum { MAX_ARGUMENT_BYTES = 256 << 20, EXIT_IN_DOUBT = 75 };
 static const struct {
     const char *name;
     wf_kernel *run;
+    struct wf_kernel_needs needs;
 } kernels[] = {
     /* Files, logs and services */
-    {"file.read", wf_kernel_file_read},
-    {"file.list", wf_kernel_file_list},
-    {"file.write", wf_kernel_file_write},
-    {"file.write.probe", wf_kernel_file_write_probe},
-    {"file.edit", wf_kernel_file_edit},
-    {"file.delete", wf_kernel_file_delete},
-    {"result.read", wf_kernel_result_read},
-    {"log.analyze", wf_kernel_log_analyze},
-    {"db.query", wf_kernel_db_query},
-    {"email.send", wf_kernel_email_send},
+    {"file.read", wf_kernel_file_read, {0}},
+    {"file.list", wf_kernel_file_list, {0}},
+    {"file.write", wf_kernel_file_write, {.changes_folder = true}},
+    {"file.write.probe", wf_kernel_file_write_probe, {0}},
+    {"file.edit", wf_kernel_file_edit, {.changes_folder = true}},
+    {"file.delete", wf_kernel_file_delete, {.changes_folder = true}},
+    {"result.read", wf_kernel_result_read, {0}},
+    {"log.analyze", wf_kernel_log_analyze, {0}},
+    /* SQLite makes two files beside a database in WAL mode, even to read it. */
+    {"db.query", wf_kernel_db_query, {.changes_folder = true, .spills = true}},
+    {"email.send", wf_kernel_email_send, {.reads = "attachments.*", .sends_mail = true}},
 
     /* Tables */
-    {"data.inspect", wf_data_inspect},
-    {"data.clean", wf_data_clean},
-    {"data.aggregate", wf_data_aggregate},
-    {"data.analyze", wf_data_analyze},
-    {"data.outliers", wf_data_outliers},
-    {"data.query", wf_data_query},
+    {"data.inspect", wf_data_inspect, {.spills = true}},
+    {"data.clean", wf_data_clean, {.spills = true}},
+    {"data.aggregate", wf_data_aggregate, {.spills = true}},
+    {"data.analyze", wf_data_analyze, {.spills = true}},
+    {"data.outliers", wf_data_outliers, {.spills = true}},
+    {"data.query", wf_data_query, {.reads = "tables.* tables.*.path", .spills = true}},
 
     /* Text, charts and reports */
-    {"chart.render", wf_chart_render},
-    {"report.generate", wf_report_generate},
-    {"text.columns", wf_text_columns},
-    {"text.keywords", wf_text_keywords},
-    {"text.sentiment", wf_text_sentiment},
+    {"chart.render", wf_chart_render, {0}},
+    {"report.generate",
+     wf_report_generate,
+     {.reads = "images.* images.*.path sections.*.images.* sections.*.images.*.path"}},
+    {"text.columns", wf_text_columns, {.spills = true}},
+    {"text.keywords", wf_text_keywords, {.spills = true}},
+    {"text.sentiment", wf_text_sentiment, {.reads = "lexicon", .spills = true}},
 
     {0},
 };
@@ -65,7 +70,10 @@ static const struct wf_value *run(const char *name, struct wf_kernel_call *call,
     if (!wf_fd_read(call->arena, STDIN_FILENO, "the arguments", MAX_ARGUMENT_BYTES, &text, err))
         return NULL;
     call->args = wf_json_parse_record(call->arena, text, err);
-    return call->args ? kernels[row].run(call, err) : NULL;
+    if (!call->args)
+        return NULL;
+    wf_kernel_confine(call, &kernels[row].needs);
+    return kernels[row].run(call, err);
 }
 
 int main(int argc, char **argv) {

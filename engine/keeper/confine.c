@@ -1,44 +1,15 @@
 #include "keeper/keeper.h"
 
+#include "base/landlock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
-#include <linux/landlock.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-/* Newer than the kernel headers that we build with. Each came with the Landlock version below. */
-enum { TRUNCATE = 1 << 14, CONNECT_TO_SOCKET = 1 << 16, SCOPE_SIGNALS = 1 << 1 };
-enum { TRUNCATE_VERSION = 3, SCOPE_VERSION = 6, SOCKET_VERSION = 9 };
-struct ruleset_attributes {
-    uint64_t files, network, scopes;
-};
-
-enum {
-    READ = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR,
-    EVERYTHING = (TRUNCATE << 1) - 1,
-    MAKE_DEVICE = LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK,
-    OF_A_FILE = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE |
-                LANDLOCK_ACCESS_FS_WRITE_FILE | TRUNCATE | CONNECT_TO_SOCKET,
-};
-
-/* Not the whole of /etc, which holds keys and passwords. */
-// clang-format off
-static const char *const system_paths[] = {
-    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/proc", "/sys/devices/system/cpu",
-    "/sys/fs/cgroup", "/dev/random", "/dev/urandom",
-    "/etc/ld.so.cache", "/etc/alternatives", "/etc/localtime", "/etc/timezone", "/etc/locale.alias",
-    "/etc/os-release", "/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/mime.types",
-    "/etc/fonts", "/etc/hosts", "/etc/host.conf", "/etc/resolv.conf", "/etc/gai.conf",
-    "/etc/services", "/etc/protocols", "/etc/ssl/certs", "/etc/ssl/openssl.cnf",
-    "/etc/ca-certificates", "/etc/pki/ca-trust", "/etc/pki/tls/certs", NULL};
-// clang-format on
-static const char *const writable_devices[] = {"/dev/null", "/dev/zero", "/dev/full", NULL};
 
 static bool refuse(struct wf_keeper_report *report, enum wf_keeper_outcome outcome) {
     report->outcome = outcome;
@@ -77,58 +48,29 @@ static bool drop_privileges(void) {
     const uint32_t kept = held[0].permitted & CAP_TO_MASK(CAP_DAC_OVERRIDE);
     const struct __user_cap_data_struct wanted[_LINUX_CAPABILITY_U32S_3] = {
         {.effective = kept, .permitted = kept}};
-    return syscall(SYS_capset, &header, wanted) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
+    return syscall(SYS_capset, &header, wanted) == 0;
 }
 
-static bool grant(int ruleset, const char *path, uint64_t access) {
-    const int fd = open(path, O_PATH | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    struct stat status;
-    const bool is_folder = fstat(fd, &status) == 0 && S_ISDIR(status.st_mode);
-    const struct landlock_path_beneath_attr rule = {
-        .allowed_access = is_folder ? access : access & OF_A_FILE, .parent_fd = fd};
-    const long result =
-        syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
-    close(fd);
-    return result == 0;
-}
-
-static bool grant_each(int ruleset, char *const *paths, uint64_t access, uint32_t *position) {
+static bool grant_each(const struct wf_landlock *landlock, char *const *paths, bool writable,
+                       uint32_t *position) {
     for (*position = 0; paths[*position]; ++*position)
-        if (!grant(ruleset, paths[*position], access))
+        if (!wf_landlock_grant(landlock, paths[*position], writable))
             return false;
     return true;
 }
 
 bool wf_job_confine(const struct wf_job *job, const char *program,
                     struct wf_keeper_report *report) {
-    const long version =
-        syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-    if (version < TRUNCATE_VERSION) { /* before it, any file could still be emptied */
-        errno = version < 0 ? errno : EOPNOTSUPP;
+    struct wf_landlock landlock;
+    if (!wf_landlock_begin(&landlock, job->offline ? WF_LANDLOCK_UNIX_SOCKETS : 0))
         return refuse(report, WF_KEEPER_NO_LANDLOCK);
-    }
     if (job->offline && !leave_network())
         return refuse(report, WF_KEEPER_NO_NAMESPACE);
-
-    const struct ruleset_attributes handled = {
-        .files = EVERYTHING | (job->offline && version >= SOCKET_VERSION ? CONNECT_TO_SOCKET : 0),
-        .scopes = version >= SCOPE_VERSION ? SCOPE_SIGNALS : 0};
-    /* Closed by exec, or by exit. */
-    const int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
-    if (ruleset < 0)
-        return refuse(report, WF_KEEPER_NO_LANDLOCK);
-    const uint64_t writing = handled.files & ~(uint64_t)MAKE_DEVICE;
-    for (const char *const *path = system_paths; *path; path++)
-        grant(ruleset, *path, READ);
-    for (const char *const *path = writable_devices; *path; path++)
-        grant(ruleset, *path, writing);
-    grant(ruleset, program, READ);
-    if (!grant_each(ruleset, job->lists[WF_KEEPER_READ], READ, &report->path))
+    wf_landlock_grant(&landlock, program, false);
+    if (!grant_each(&landlock, job->lists[WF_KEEPER_READ], false, &report->path))
         return refuse(report, WF_KEEPER_NO_READ_PATH);
-    if (!grant_each(ruleset, job->lists[WF_KEEPER_WRITE], writing, &report->path))
+    if (!grant_each(&landlock, job->lists[WF_KEEPER_WRITE], true, &report->path))
         return refuse(report, WF_KEEPER_NO_WRITE_PATH);
-    return (drop_privileges() && syscall(SYS_landlock_restrict_self, ruleset, 0) == 0) ||
+    return (drop_privileges() && wf_landlock_enforce(&landlock)) ||
            refuse(report, WF_KEEPER_NO_LANDLOCK);
 }
