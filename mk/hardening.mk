@@ -1,0 +1,8 @@
+.PHONY: test-threads test-limits
+test-threads:
+	@WFRUN_SANITIZED=1 $(MAKE) --no-print-directory BUILD=$(BUILD)/threads \
+		CFLAGS='-O1 -g -fsanitize=thread' test
+
+test-limits: test-setup all
+	WFRUN_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e $(VENV)/bin/pytest -q -n 2 tests/limits \
+		$(PYTEST_FLAGS)
