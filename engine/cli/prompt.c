@@ -13,7 +13,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-enum { SIGNAL_POLL_MS = 100, MAX_MENU_CHOICES = 20 };
+enum { SIGNAL_POLL_MS = 100, POLLS_PER_LOOK = 5, MAX_MENU_CHOICES = 20 };
 
 static bool can_ask(const struct wf_cli *cli) {
     if (cli->json || !cli->err.is_terminal || !isatty(STDIN_FILENO))
@@ -23,7 +23,21 @@ static bool can_ask(const struct wf_cli *cli) {
     return foreground < 0 || foreground == getpgrp();
 }
 
-/* Without its newline. NULL at the end of input or on a signal, which ends all asking. */
+/* On a server's page, say. The run is ours, so nobody else would go on with it. */
+static bool was_decided_elsewhere(const struct wf_prompt *prompt) {
+    const struct wf_request_filter filter = {.tenant = prompt->cli->tenant, .run = prompt->run};
+    struct wf_arena scratch = {0};
+    struct wf_error ignored;
+    const struct wf_value *pending = wf_app_requests(prompt->cli->app, &scratch, &filter, &ignored);
+    bool is_gone = pending != NULL;
+    for (size_t i = 0; i < wf_count(pending); i++)
+        is_gone &= !wf_text_equal(wf_get_text(wf_at(pending, i), "id"), prompt->current);
+    wf_arena_release(&scratch);
+    return is_gone;
+}
+
+/* Without its newline. NULL when the request was decided elsewhere; and at the end of input or on
+ * a signal, which ends all asking. */
 static const char *read_line(struct wf_prompt *prompt, const char *question) {
     struct wf_cli *cli = prompt->cli;
     struct wf_page page = {.stream = &cli->err};
@@ -34,11 +48,14 @@ static const char *read_line(struct wf_prompt *prompt, const char *question) {
     wf_page_flush(&page);
 
     struct wf_buf line = {0};
-    while (!wf_signals_interrupted()) {
+    for (size_t idle_polls = 0; prompt->current && !wf_signals_interrupted();) {
         /* Another thread may be the one that takes the signal. */
         struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
-        if (poll(&input, 1, SIGNAL_POLL_MS) <= 0)
+        if (poll(&input, 1, SIGNAL_POLL_MS) <= 0) {
+            if (++idle_polls % POLLS_PER_LOOK == 0 && was_decided_elsewhere(prompt))
+                prompt->current = NULL;
             continue;
+        }
         char byte;
         const ssize_t count = read(STDIN_FILENO, &byte, 1);
         if (count == 0 || (count < 0 && errno != EINTR && errno != EAGAIN))
@@ -54,8 +71,8 @@ static const char *read_line(struct wf_prompt *prompt, const char *question) {
             wf_buf_putc(&line, byte);
     }
     wf_buf_free(&line);
-    wf_stream_write(&cli->err, wf_str_of("\n"));
-    prompt->left = true;
+    wf_stream_write(&cli->err, wf_str_of(prompt->current ? "\n" : "(decided elsewhere)\n"));
+    prompt->left |= prompt->current != NULL;
     return NULL;
 }
 
@@ -282,14 +299,15 @@ static bool ask(struct wf_prompt *prompt, const struct wf_value *request,
     wf_page_request(&page, request);
     wf_page_flush(&page);
     enum verdict verdict = LATER;
+    prompt->current = wf_field(request, "id");
     for (size_t i = 0; i < WF_COUNT(askers); i++) {
         if (!wf_text_equal(wf_get_text(request, "kind"), askers[i].kind))
             continue;
         do
             verdict = askers[i].ask(prompt, request, pending);
-        while (verdict == ASK_AGAIN && !prompt->left);
+        while (verdict == ASK_AGAIN && !prompt->left && prompt->current);
     }
-    return verdict == SETTLED;
+    return verdict == SETTLED || !prompt->current;
 }
 
 bool wf_prompt_requests(struct wf_prompt *prompt) {

@@ -10,6 +10,7 @@ struct wf_prompt {
     const char *run;
     struct wf_map asked; /* the ids of requests, none of which is asked twice */
     bool left;           /* the person wants no more questions */
+    const char *current; /* the id of the request on the screen; NULL once another decided it */
 };
 
 /* Whether anything was decided, so that the run can go further. False without a terminal. */

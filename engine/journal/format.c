@@ -22,7 +22,8 @@ static const char version_1[] =
     "CREATE INDEX runs_by_tenant ON runs(tenant, id);"
     "CREATE UNIQUE INDEX runs_by_key ON runs(tenant, start_key) WHERE start_key IS NOT NULL;"
     "CREATE INDEX runs_by_status ON runs(tenant, status);"
-    "CREATE INDEX runs_queued ON runs(tenant, id) WHERE served AND status = 'running';"
+    "CREATE INDEX runs_queued ON runs(tenant, cancelling DESC, id)"
+    "  WHERE served AND status = 'running';"
 
     "CREATE TABLE tokens("
     "  id INTEGER PRIMARY KEY AUTOINCREMENT, tenant TEXT NOT NULL, name TEXT,"

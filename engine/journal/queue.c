@@ -3,14 +3,20 @@
 #include "base/clock.h"
 #include "journal/db.h"
 
+#define QUEUE " FROM runs INDEXED BY runs_queued WHERE served AND status = 'running'"
+
+/* It hops from tenant to tenant, and reads only the head of each one's queue. */
 const struct wf_value *wf_journal_queue(struct wf_journal *journal, struct wf_arena *arena,
                                         int64_t limit, struct wf_error *err) {
-    return wf_db_rows(journal, arena,
-                      SQL("SELECT id, tenant, name AS run, cancelling FROM runs INDEXED BY"
-                          " runs_queued WHERE served AND status = 'running' ORDER BY cancelling"
-                          " DESC, row_number() OVER (PARTITION BY tenant ORDER BY id), id LIMIT ?",
-                          SQL_INT(limit)),
-                      err);
+    /* clang-format off */
+    return wf_db_rows(journal, arena, SQL(
+        "WITH RECURSIVE tenants(owner) AS (SELECT min(tenant)" QUEUE " UNION ALL"
+        " SELECT (SELECT min(tenant)" QUEUE " AND tenant > owner) FROM tenants WHERE owner NOTNULL)"
+        " SELECT id, tenant, name AS run, cancelling FROM tenants CROSS JOIN runs ON id IN"
+        " (SELECT id" QUEUE " AND tenant = owner ORDER BY cancelling DESC, id LIMIT ?1)"
+        " ORDER BY cancelling DESC, row_number() OVER (PARTITION BY tenant ORDER BY id), id"
+        " LIMIT ?1", SQL_INT(limit)), err);
+    /* clang-format on */
 }
 
 bool wf_journal_enqueue(struct wf_journal *journal, int64_t run, bool cancel,

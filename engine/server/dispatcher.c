@@ -13,7 +13,7 @@ enum {
     TICK_MS = 100,
     FAULT_PAUSE_MS = 5000, /* before a run that could not write its state is tried again */
     CANCEL_SLOTS = 2,      /* beyond the limit, so that a full server can still cancel */
-    LOOK_AHEAD = 256,      /* rows of the queue that one read takes beyond the active ones */
+    LOOK_AHEAD = 128,      /* rows of the queue that one read takes beyond the active ones */
     BELLS = 64,
 };
 

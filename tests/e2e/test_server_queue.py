@@ -188,3 +188,13 @@ def test_watchers_cannot_take_all_the_connections(wf, service):
     for stream in streams:
         stream.close()
     wf.wait_until(lambda: client.get("/v1/runs/r1?wait=1", None).status == 200)
+
+
+def test_a_run_that_asks_on_a_terminal_goes_on_there_when_the_server_decides_it(wf, service):
+    client = service.start()
+    terminal = wf.terminal("flows/note.yaml", "line=a")
+    terminal.expect("Approve?")
+    client.decide({"id": "r1.1"}, "approve")
+    assert terminal.wait().json == {"said": "a"}
+    assert "decided elsewhere" in terminal.stderr
+    assert wf.ledger == ["a"]

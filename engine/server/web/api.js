@@ -60,7 +60,11 @@ async function send(path, options = {}) {
 
 export const get = (path) => send(path);
 export const post = (path, json, headers) =>
-  send(path, { method: "POST", body: json, headers: { "Content-Type": "application/json", ...headers } });
+  send(path, {
+    method: "POST",
+    body: json,
+    headers: { "Content-Type": "application/json", ...headers },
+  });
 export const runPath = (run) => `/v1/runs/${encodeURIComponent(run)}`;
 
 export async function upload(file) {

@@ -23,7 +23,8 @@ const logo = () => h("img", { src: "/assets/icon.svg", alt: "", width: 26, heigh
 let leaveView = () => {};
 
 const bar = region("div.bar", ({ me, tab }) => {
-  const link = (name, href, ...label) => h("a", { href, "aria-current": name === tab && "page" }, label);
+  const link = (name, href, ...label) =>
+    h("a", { href, "aria-current": name === tab && "page" }, label);
   return [
     h("a.brand", { href: "#/", "aria-label": "wfrun" }, logo(), h("span", "wfrun")),
     me && [
@@ -33,7 +34,12 @@ const bar = region("div.bar", ({ me, tab }) => {
         link("inbox", "#/inbox", "Inbox", me.pending > 0 && h("span.count", me.pending)),
         link("start", "#/start", "Start"),
       ),
-      h("span.who", { title: `Scopes: ${me.scopes.join(", ")}` }, me.name && `${me.name} · `, me.tenant),
+      h(
+        "span.who",
+        { title: `Scopes: ${me.scopes.join(", ")}` },
+        me.name && `${me.name} · `,
+        me.tenant,
+      ),
       h("button.link", { onclick: () => signOut() }, "Sign out"),
     ],
   ];
@@ -44,20 +50,44 @@ function signOut(error) {
   forgetToken();
   bar.show({});
   document.title = "wfrun";
-  const input = h("input", { id: "token", type: "password", required: true, pattern: "\\s*\\w+\\s*", placeholder: "wfrun_…", autocomplete: "current-password" });
+  const input = h("input", {
+    id: "token",
+    type: "password",
+    required: true,
+    pattern: "\\s*\\w+\\s*",
+    placeholder: "wfrun_…",
+    autocomplete: "current-password",
+  });
   function onsubmit(event) {
     event.preventDefault();
     setToken(input.value.trim());
     navigate();
   }
-  const help = h("span.help", "The server's operator makes one with ", h("code", "wfrun token create --scope run,approve"));
+  const help = h(
+    "span.help",
+    "The server's operator makes one with ",
+    h("code", "wfrun token create --scope run,approve"),
+  );
   const token = h("div.field", h("label", { for: "token" }, "Token"), input, help);
-  fill(main, h("form.card.sign-in", { onsubmit }, h("h1", "Sign in"), token, error && fault({ message: error.message }), h("button.primary", "Sign in")));
+  fill(
+    main,
+    h(
+      "form.card.sign-in",
+      { onsubmit },
+      h("h1", "Sign in"),
+      token,
+      error && fault({ message: error.message }),
+      h("button.primary", "Sign in"),
+    ),
+  );
 }
 
 // One update runs at a time. A refresh cuts the pause before the next one short.
 async function follow(tab, makeView) {
-  let view, isStale, isCurrent = true, wake = () => {};
+  let view,
+    isStale,
+    isCurrent = true,
+    wake = () => {};
   session.refresh = () => {
     isStale = true;
     wake();

@@ -71,7 +71,8 @@ export const counted = (count, noun) =>
 export const runLink = (run) => `#/runs/${encodeURIComponent(run)}`;
 
 export const mark = (status) => h("span.mark", { "data-status": status, "aria-hidden": "true" });
-export const pill = (status) => h("span.pill", { "data-status": status }, mark(status), words(status));
+export const pill = (status) =>
+  h("span.pill", { "data-status": status }, mark(status), words(status));
 export const runPill = (run) => pill(run.queued ? "queued" : run.status);
 export const tag = (text, tone) => h("span.tag", { "data-tone": tone }, text);
 

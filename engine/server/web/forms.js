@@ -132,5 +132,11 @@ export function group(schema, required = true) {
     const members = given.map((one) => `${JSON.stringify(one.name)}:${one.json()}`);
     return members.length || required ? `{${members.join(",")}}` : undefined;
   }
-  return { element: h("div.group", fields.map((one) => one.element)), json };
+  return {
+    element: h(
+      "div.group",
+      fields.map((one) => one.element),
+    ),
+    json,
+  };
 }

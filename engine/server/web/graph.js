@@ -48,7 +48,8 @@ function toLayers(items) {
 
 // Each layer is packed in the order of what it hangs from, and centred.
 function place(layers) {
-  const widthOf = (layer) => layer.reduce((sum, item) => sum + item.width + GAP.across, -GAP.across);
+  const widthOf = (layer) =>
+    layer.reduce((sum, item) => sum + item.width + GAP.across, -GAP.across);
   const width = Math.max(...layers.map(widthOf));
   let y = 0;
   for (const layer of layers) {

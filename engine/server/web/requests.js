@@ -27,7 +27,9 @@ const DECIDED = {
 };
 // Whatever else a request holds is shown by its own name.
 const PLACED = new Set(
-  "id run kind step tool args created message risk description action files schema spent".split(" "),
+  "id run kind step tool args created message risk description action files schema spent".split(
+    " ",
+  ),
 );
 
 function fileView({ path, bytes, sha256 }) {
@@ -96,7 +98,12 @@ function card(request, session) {
       tag(KINDS[kind].title, "notice"),
       tool && h("h3", h("code", tool)),
       risk && tag(risk, risk === "destructive" ? "bad" : null),
-      h("span.where", h("a", { href: runLink(request.run) }, request.run), ` · ${request.step} · `, moment(request.created)),
+      h(
+        "span.where",
+        h("a", { href: runLink(request.run) }, request.run),
+        ` · ${request.step} · `,
+        moment(request.created),
+      ),
     ),
     kind === "approval" && tool
       ? h("div", h("p", request.description), h("p.help", `It waits because ${request.message}`))
@@ -117,7 +124,12 @@ function card(request, session) {
     element.close(outcome);
     session.refresh();
   };
-  fill(foot, session.may("approve") ? decisionForm(request, onDecided) : h("p.muted", "Your token lacks the scope to decide this."));
+  fill(
+    foot,
+    session.may("approve")
+      ? decisionForm(request, onDecided)
+      : h("p.muted", "Your token lacks the scope to decide this."),
+  );
   return element;
 }
 
@@ -135,7 +147,8 @@ export function requestList(session, keepsClosed) {
       cards.delete(id);
     }
     for (const request of requests)
-      if (!cards.has(request.id)) cards.set(request.id, element.appendChild(card(request, session)));
+      if (!cards.has(request.id))
+        cards.set(request.id, element.appendChild(card(request, session)));
   };
   return element;
 }
@@ -143,14 +156,29 @@ export function requestList(session, keepsClosed) {
 export function inboxView(session) {
   let pageCount = 1;
   const list = requestList(session, true);
-  const none = h("div.card", { hidden: true }, blank("Nothing is waiting", "Approvals and questions appear here."));
-  const more = h("button.more", { hidden: true, onclick: () => session.refresh(++pageCount) }, "Show more");
+  const none = h(
+    "div.card",
+    { hidden: true },
+    blank("Nothing is waiting", "Approvals and questions appear here."),
+  );
+  const more = h(
+    "button.more",
+    { hidden: true, onclick: () => session.refresh(++pageCount) },
+    "Show more",
+  );
   async function update() {
     const { items, hasMore } = await pages("requests", {}, pageCount);
     list.show(items);
     none.hidden = list.childElementCount > 0;
     more.hidden = !hasMore;
   }
-  const heading = h("div.heading", h("div", h("h1", "Inbox"), h("p.muted", "An approval holds for one call, exactly as it is shown.")));
+  const heading = h(
+    "div.heading",
+    h(
+      "div",
+      h("h1", "Inbox"),
+      h("p.muted", "An approval holds for one call, exactly as it is shown."),
+    ),
+  );
   return { title: "Inbox", element: h("div.narrow", heading, list, none, more), update };
 }

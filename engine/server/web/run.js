@@ -16,8 +16,10 @@ function actions(report, act) {
   const { status } = report;
   const cancel = () => confirm(`Cancel run ${report.run} for good?`) && act("cancel");
   return [
-    ["failed", "partial", "interrupted"].includes(status) && h("button.primary", { onclick: () => act("resume") }, "Resume"),
-    ["running", "waiting", "interrupted"].includes(status) && h("button", { onclick: cancel }, "Cancel run"),
+    ["failed", "partial", "interrupted"].includes(status) &&
+      h("button.primary", { onclick: () => act("resume") }, "Resume"),
+    ["running", "waiting", "interrupted"].includes(status) &&
+      h("button", { onclick: cancel }, "Cancel run"),
   ];
 }
 
@@ -52,7 +54,11 @@ function artifactsView(artifacts) {
   const image = (one) => h("img", { src: one.link, alt: fileName(one) });
   const frame = (one) => h("iframe", { src: one.link, sandbox: "", title: fileName(one) });
   const other = (one) =>
-    h("div.other", fileLinks(one), one.type.startsWith("image/") && folded("Show", () => image(one)));
+    h(
+      "div.other",
+      fileLinks(one),
+      one.type.startsWith("image/") && folded("Show", () => image(one)),
+    );
   const preview = (show) => (one) => h("section.card.flush.artifact", fileLinks(one), show(one));
   return {
     shown: [reports.map(preview(frame)), charts.map(preview(image))],
@@ -88,31 +94,56 @@ export function runView(session, run) {
   }
 
   const heading = region("div.heading", (report) => [
-    h("div", h("a.back", { href: "#/" }, "Runs"), h("div.title", h("h1", report.workflow), h("code", report.run), runPill(report))),
+    h(
+      "div",
+      h("a.back", { href: "#/" }, "Runs"),
+      h("div.title", h("h1", report.workflow), h("code", report.run), runPill(report)),
+    ),
     session.may("run") && h("div.row", actions(report, act)),
   ]);
   const overview = region("div", summary);
   const failure = region("div", (error) => error && fault(error));
   const requests = requestList(session, false);
-  const values = region("div.pair", ({ inputs, outputs }) => [valueCard("Outputs", outputs), valueCard("Inputs", inputs)]);
+  const values = region("div.pair", ({ inputs, outputs }) => [
+    valueCard("Outputs", outputs),
+    valueCard("Inputs", inputs),
+  ]);
   const previews = h("div.stack");
   const files = h("div");
   const graphCard = h("div.card.flush");
   const panel = region("section.card.step", (data) => stepView(data, select));
-  const element = h("div", heading, h("div.stack", overview, problem, failure, requests, previews, h("div.split", graphCard, panel), values, files));
+  const element = h(
+    "div",
+    heading,
+    h(
+      "div.stack",
+      overview,
+      problem,
+      failure,
+      requests,
+      previews,
+      h("div.split", graphCard, panel),
+      values,
+      files,
+    ),
+  );
 
   let nodes, graph, picked, panelKey, filesKey;
   function select(id) {
     picked = id;
     session.refresh();
-    if (matchMedia("(max-width: 860px)").matches)
-      panel.scrollIntoView({ behavior: "smooth" });
+    if (matchMedia("(max-width: 860px)").matches) panel.scrollIntoView({ behavior: "smooth" });
   }
 
   async function showStep(report, id) {
     const isInside = (step) => step.id.startsWith(id) && /^[/[#]/.test(step.id.slice(id.length));
     const inner = report.steps.filter(isInside);
-    const key = JSON.stringify([id, report.steps.find((step) => step.id === id), inner, report.usage]);
+    const key = JSON.stringify([
+      id,
+      report.steps.find((step) => step.id === id),
+      inner,
+      report.usage,
+    ]);
     if (key === panelKey) return;
     const [{ steps }, { calls }] = await Promise.all([
       get(`${path}?detail=true`),

@@ -45,16 +45,26 @@ function chooser(session, workflows) {
       h("div.tags", workflow.error ? tag("has an error", "bad") : effectsOf(workflow)),
     ),
   );
-  const none = h("div.card", blank("No workflows", "Put a workflow file into the folder that the server was given."));
+  const none = h(
+    "div.card",
+    blank("No workflows", "Put a workflow file into the folder that the server was given."),
+  );
   return [
     h("div.heading", h("h1", "New run")),
-    h("div.stack", cards.length ? h("div.offers", cards) : none, session.me.goals && goalForm(session)),
+    h(
+      "div.stack",
+      cards.length ? h("div.offers", cards) : none,
+      session.me.goals && goalForm(session),
+    ),
   ];
 }
 
 function starter(session, workflow) {
   const back = h("a.back", { href: "#/start" }, "All workflows");
-  const heading = h("div.heading", h("div", back, h("h1", workflow.name), h("p.muted", workflow.description)));
+  const heading = h(
+    "div.heading",
+    h("div", back, h("h1", workflow.name), h("p.muted", workflow.description)),
+  );
   if (workflow.error) return [heading, fault(workflow.error)];
   const inputs = group(workflow.inputs);
   const effects = effectsOf(workflow);

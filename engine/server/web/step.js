@@ -9,7 +9,10 @@ const OPEN_CALLS = 3;
 const DECIDERS = { model: "The model", fallback: "The author's fallback", person: "A person" };
 
 export const facts = (entries) =>
-  h("dl.facts", entries.map(([name, value]) => value && h("div", h("dt", name), h("dd", value))));
+  h(
+    "dl.facts",
+    entries.map(([name, value]) => value && h("div", h("dt", name), h("dd", value))),
+  );
 
 export const tokens = ({ input_tokens: sent, output_tokens: given }) =>
   sent + given > 0 && `${sent.toLocaleString("en")} in, ${given.toLocaleString("en")} out`;
@@ -22,10 +25,14 @@ function room(schema, chosen) {
   if (options) {
     const label = (value) => (typeof value === "string" ? value : toJson(value));
     const isChosen = (value) => chosen !== undefined && toJson(value) === toJson(chosen);
-    return h("div.tags", options.map((value) => option(label(value), isChosen(value))));
+    return h(
+      "div.tags",
+      options.map((value) => option(label(value), isChosen(value))),
+    );
   }
   if (isObject(schema.properties)) {
-    const row = ([name, property]) => h("div", h("dt", name), h("dd", room(property, chosen?.[name])));
+    const row = ([name, property]) =>
+      h("div", h("dt", name), h("dd", room(property, chosen?.[name])));
     return h("dl.fields", Object.entries(schema.properties).map(row));
   }
   if (!schema.type) return folded("A value of this schema", () => jsonView(schema));
@@ -54,13 +61,19 @@ function modelCall({ request, reply }) {
   return [
     section("The model was offered", offered),
     reply && section("It chose", chosen),
-    folded(`Prompt (${counted(messages.length, "message")})`, () => h("div", messages.map(messageView))),
+    folded(`Prompt (${counted(messages.length, "message")})`, () =>
+      h("div", messages.map(messageView)),
+    ),
   ];
 }
 
 function toolCall({ args, output, allowed_by: allowance }) {
   const [source, detail] = allowance?.split(/:(.*)/) ?? [];
-  const why = { flag: "the operator's --allow", workflow: "the workflow's allow", request: `approval ${detail}` }[source];
+  const why = {
+    flag: "the operator's --allow",
+    workflow: "the workflow's allow",
+    request: `approval ${detail}`,
+  }[source];
   return [
     section("Arguments", valueView(args)),
     output !== undefined && section("Output", valueView(output)),
@@ -69,14 +82,25 @@ function toolCall({ args, output, allowed_by: allowance }) {
 }
 
 function callView(call, stepId, isOpen) {
-  const notes = [call.step !== stepId && call.step, call.kind === "model" && tokens(call), call.ms !== null && duration(call.ms)];
+  const notes = [
+    call.step !== stepId && call.step,
+    call.kind === "model" && tokens(call),
+    call.ms !== null && duration(call.ms),
+  ];
   const title = [
     mark(call.status === "started" ? "running" : call.status),
     h("code", call.tool ?? call.model),
     h("span.where", notes.filter(Boolean).join(" · ")),
   ];
-  const body = () => h("div.body", call.kind === "model" ? modelCall(call) : toolCall(call), call.error && fault(call.error));
-  const details = isOpen ? h("details", { open: true }, h("summary", title), body()) : folded(title, body);
+  const body = () =>
+    h(
+      "div.body",
+      call.kind === "model" ? modelCall(call) : toolCall(call),
+      call.error && fault(call.error),
+    );
+  const details = isOpen
+    ? h("details", { open: true }, h("summary", title), body())
+    : folded(title, body);
   details.classList.add("call");
   return details;
 }
@@ -85,13 +109,23 @@ function callList(calls, stepId, start = 0) {
   const end = start + CALLS_AT_ONCE;
   const rest = h("div");
   const onclick = () => fill(rest, callList(calls, stepId, end));
-  if (calls.length > end) fill(rest, h("button.link", { onclick }, `Show more of ${counted(calls.length, "call")}`));
-  return [calls.slice(start, end).map((call) => callView(call, stepId, calls.length <= OPEN_CALLS)), rest];
+  if (calls.length > end)
+    fill(rest, h("button.link", { onclick }, `Show more of ${counted(calls.length, "call")}`));
+  return [
+    calls.slice(start, end).map((call) => callView(call, stepId, calls.length <= OPEN_CALLS)),
+    rest,
+  ];
 }
 
 function innerStep(step, onSelect) {
   const note = [step.tool ?? step.kind, duration(step.ms)].join(" · ");
-  return h("button.inner", { onclick: () => onSelect(step.id) }, mark(step.status), h("span", step.id), h("span.where", note));
+  return h(
+    "button.inner",
+    { onclick: () => onSelect(step.id) },
+    mark(step.status),
+    h("span", step.id),
+    h("span.where", note),
+  );
 }
 
 // `step` has its output, or is null when it has not started. `inner` are the steps within it.
@@ -100,18 +134,27 @@ export function stepView({ id, step, inner, calls }, onSelect) {
   const total = (name) => calls.reduce((sum, call) => sum + (call[name] ?? 0), 0);
   const last = calls.at(-1);
   const isShownAbove =
-    calls.length <= OPEN_CALLS && last && toJson(step.output ?? null) === toJson(last.output ?? last.reply?.value ?? null);
+    calls.length <= OPEN_CALLS &&
+    last &&
+    toJson(step.output ?? null) === toJson(last.output ?? last.reply?.value ?? null);
   return [
     h("header", h("h3", id), tag(step.tool ?? step.kind), pill(step.status)),
     facts([
       ["Took", step.status !== "running" && step.status !== "waiting" && duration(step.ms)],
       ["Attempts", step.attempts > 1 && step.attempts],
       ["Decided by", DECIDERS[step.decided_by]],
-      ["Tokens", tokens({ input_tokens: total("input_tokens"), output_tokens: total("output_tokens") })],
+      [
+        "Tokens",
+        tokens({ input_tokens: total("input_tokens"), output_tokens: total("output_tokens") }),
+      ],
       ["Items", step.items && `${step.items.done} of ${step.items.total} done`],
     ]),
     step.error && fault({ ...step.error, step: null }),
-    inner.length > 0 && section("Steps inside", inner.map((one) => innerStep(one, onSelect))),
+    inner.length > 0 &&
+      section(
+        "Steps inside",
+        inner.map((one) => innerStep(one, onSelect)),
+      ),
     callList(calls, id),
     "output" in step && !isShownAbove && section("Output of the step", valueView(step.output)),
   ];

@@ -6,11 +6,18 @@ const FIRST_ITEMS = 12;
 const FIRST_CHARACTERS = 2000;
 
 export const isObject = (value) =>
-  value !== null && typeof value === "object" && !Array.isArray(value) && !(value instanceof BigNumber);
+  value !== null &&
+  typeof value === "object" &&
+  !Array.isArray(value) &&
+  !(value instanceof BigNumber);
 const isScalar = (value) => !isObject(value) && !Array.isArray(value);
 
 function showMore(label, first, all) {
-  const box = h("div", first, h("button.link", { type: "button", onclick: () => fill(box, all()) }, label));
+  const box = h(
+    "div",
+    first,
+    h("button.link", { type: "button", onclick: () => fill(box, all()) }, label),
+  );
   return box;
 }
 
@@ -23,8 +30,16 @@ function text(value, whole) {
 }
 
 function table(rows, names) {
-  const head = h("tr", names.map((name) => h("th", name)));
-  const body = rows.map((row) => h("tr", names.map((name) => h("td", valueView(row[name])))));
+  const head = h(
+    "tr",
+    names.map((name) => h("th", name)),
+  );
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      names.map((name) => h("td", valueView(row[name]))),
+    ),
+  );
   return h("div.scroll", h("table.data", head, body));
 }
 
@@ -37,7 +52,10 @@ function list(items, whole) {
   const draw = (some) =>
     !whole && names.length && items.length > 1 && some.every(isRow)
       ? table(some, names)
-      : h("ol.items", some.map((item) => h("li", valueView(item, whole))));
+      : h(
+          "ol.items",
+          some.map((item) => h("li", valueView(item, whole))),
+        );
   if (whole || items.length <= FIRST_ITEMS) return draw(items);
   const label = `Show all ${counted(items.length, "item")}`;
   return showMore(label, draw(items.slice(0, FIRST_ITEMS)), () => draw(items));
@@ -46,10 +64,15 @@ function list(items, whole) {
 // With `whole`, nothing is held back behind a click.
 export function valueView(value, whole = false) {
   if (typeof value === "string") return text(value, whole);
-  if (isScalar(value) || !Object.keys(value).length) return h("code.literal", toJson(value ?? null));
+  if (isScalar(value) || !Object.keys(value).length)
+    return h("code.literal", toJson(value ?? null));
   if (Array.isArray(value)) return list(value, whole);
   const row = ([name, item]) =>
-    h(Object.keys(isScalar(item) ? {} : item).length > 2 ? "div.deep" : "div", h("dt", name), h("dd", valueView(item, whole)));
+    h(
+      Object.keys(isScalar(item) ? {} : item).length > 2 ? "div.deep" : "div",
+      h("dt", name),
+      h("dd", valueView(item, whole)),
+    );
   return h("dl.fields", Object.entries(value).map(row));
 }
 
