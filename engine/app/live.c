@@ -1,5 +1,7 @@
 #include "app/live.h"
 
+#include "harness/stand_in.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
@@ -64,8 +66,10 @@ bool wf_live_load(struct wf_live *live, bool from_disk, struct wf_diags *diags,
     const struct wf_value *definition = live->record.definition;
     struct wf_diags found = {.arena = &live->arena};
     struct wf_loaded loaded;
+    const struct wf_tool_lists lists = {live->stand_in ? live->stand_in->tool_lists : NULL,
+                                        live->mcp};
     const bool ok = wf_load_with(
-        live->mcp, &live->arena, wf_get(definition, "target"), wf_get_text(definition, "folder"),
+        lists, &live->arena, wf_get(definition, "target"), wf_get_text(definition, "folder"),
         from_disk ? NULL : wf_get(definition, "sources"), &loaded, &found, err);
     if (diags && (from_disk || !ok))
         copy_diags(diags, &found);

@@ -14,7 +14,7 @@ extern const struct wf_embedded wf_engine_files[];
 struct disk {
     struct wf_arena *arena;
     const char *folder;
-    struct wf_mcp *mcp; /* or NULL: each server is ended once it has listed its tools */
+    struct wf_tool_lists lists;
 };
 
 static const char *builtin_path(const char *path) {
@@ -64,8 +64,11 @@ static const struct wf_value *list_disk(void *context, const char *path) {
 static const struct wf_value *ask_server(void *context, const struct wf_mcp_server *server,
                                          struct wf_error *err) {
     const struct disk *disk = context;
-    if (disk->mcp)
-        return wf_mcp_server_tools(disk->mcp, disk->arena, server, disk->folder, err);
+    const struct wf_value *given = wf_get(disk->lists.given, server->name);
+    if (wf_is(given, WF_LIST))
+        return given;
+    if (disk->lists.mcp)
+        return wf_mcp_server_tools(disk->lists.mcp, disk->arena, server, disk->folder, err);
     struct wf_app *stateless = wf_app_new("");
     struct wf_mcp *mcp = wf_mcp_new(stateless->keepers, stateless->http);
     const struct wf_value *tools = wf_mcp_server_tools(mcp, disk->arena, server, disk->folder, err);
@@ -198,14 +201,15 @@ static bool compile_error(const struct wf_diags *diags, struct wf_error *err) {
 bool wf_load(struct wf_arena *arena, const struct wf_value *target, const char *folder,
              const struct wf_value *pinned, struct wf_loaded *loaded, struct wf_diags *diags,
              struct wf_error *err) {
-    return wf_load_with(NULL, arena, target, folder, pinned, loaded, diags, err);
+    return wf_load_with((struct wf_tool_lists){0}, arena, target, folder, pinned, loaded, diags,
+                        err);
 }
 
-bool wf_load_with(struct wf_mcp *mcp, struct wf_arena *arena, const struct wf_value *target,
+bool wf_load_with(struct wf_tool_lists lists, struct wf_arena *arena, const struct wf_value *target,
                   const char *folder, const struct wf_value *pinned, struct wf_loaded *loaded,
                   struct wf_diags *diags, struct wf_error *err) {
     const struct wf_object_builder empty = {.arena = arena};
-    struct recorder recorder = {arena, {arena, folder, mcp}, pinned, empty, empty, empty};
+    struct recorder recorder = {arena, {arena, folder, lists}, pinned, empty, empty, empty};
     const struct wf_catalog catalog = {&recorder, folder, read_recorded, list_recorded,
                                        ask_recorded};
     const char *root = wf_get_text(pinned, "root"), *tool = wf_get_text(target, "call");

@@ -22,8 +22,12 @@ bool wf_load(struct wf_arena *arena, const struct wf_value *target, const char *
              const struct wf_value *pinned, struct wf_loaded *loaded, struct wf_diags *diags,
              struct wf_error *err);
 
-/* The same, and the MCP servers that it had to ask stay up in `mcp`. */
-bool wf_load_with(struct wf_mcp *mcp, struct wf_arena *arena, const struct wf_value *target,
+/* Where the lists of MCP servers' tools come from. Each may be NULL. */
+struct wf_tool_lists {
+    const struct wf_value *given; /* a server's name -> its list, which spares asking it */
+    struct wf_mcp *mcp;           /* keeps up those that were asked; else each is ended at once */
+};
+bool wf_load_with(struct wf_tool_lists lists, struct wf_arena *arena, const struct wf_value *target,
                   const char *folder, const struct wf_value *pinned, struct wf_loaded *loaded,
                   struct wf_diags *diags, struct wf_error *err);
 

@@ -38,8 +38,10 @@ static bool bind_arguments(struct wf_passage *passage, const struct wf_params *p
         const struct wf_value *value = wf_get(passage->args, param->name);
         if (!value)
             continue;
-        wf_places_add(passage, param->name, param->authored ? param->authored : param->schema, true,
-                      value);
+        /* A foreign schema can close places, and open none. */
+        wf_places_add(passage, param->name, param->schema, !param->authored, value);
+        if (param->authored)
+            wf_places_add(passage, param->name, param->authored, true, value);
         if (!apply_guard(passage, param->name, value, err))
             return false;
     }

@@ -23,6 +23,7 @@ struct wf_stand_in {
     const struct wf_value *env;     /* name -> text, in place of the process's */
     const struct wf_value *sources; /* to compile in place of the files on disk; or NULL */
     int64_t started_ms;
+    const struct wf_value *tool_lists; /* an MCP server's name -> its tools; or NULL */
 };
 
 #endif

@@ -18,7 +18,7 @@ struct wf_param {
     const struct wf_schema *schema;
     const struct wf_value *default_value; /* or NULL */
     bool required;
-    /* Where `schema` is foreign, the author's own part of it, which alone may name places. */
+    /* Where `schema` is foreign, the author's own part of it, which is checked in full. */
     const struct wf_schema *authored;
 };
 struct wf_params {
@@ -95,6 +95,7 @@ struct wf_mcp_server {
     const struct wf_template *url, *headers; /* of one without; the second may be NULL */
     enum wf_mcp_era era;
     int64_t start_timeout_ms;
+    struct wf_list_builder named; /* the listing of each tool that the program names */
 };
 
 struct wf_mcp_spec {

@@ -35,6 +35,7 @@ TOOLS = [
                 "colour": {"$ref": "#/definitions/colour"},
                 "copies": {"type": "integer", "default": 10},
                 "folder": {"type": "string", "within": "/"},
+                "link": {"type": "string", "format": "uri"},
             },
             "required": ["text"],
         },

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from driver import is_alive
+from plans import call, plan
 from servers import Call, Response
 
 HERE = Path(__file__).parent
@@ -172,6 +173,23 @@ def test_annotations_are_not_believed_and_the_list_is_pinned(wf):
     assert wf.ledger == ["a"] and len(heard(wf, "tools/list")) == 2  # its two pages
 
 
+def test_a_recorded_test_needs_no_server_and_explain_names_it(wf):
+    flow = write(wf, scripted(risk="read", tools={"note": "write"}), act("a"))
+    wf(flow)
+    assert "mcp_scripted.py" in wf("explain", flow, "--json").stdout
+    wf("record", "r1", "--to", "flow.test.yaml")
+    wf.remove("starts.txt")
+    wf("test", "flow.test.yaml")
+    assert not wf.exists("starts.txt") and wf.ledger == ["a"]
+
+
+def test_a_plan_calls_a_servers_tool(wf, model):
+    offer = {"tool": "box.note", "guards": {"text": {"maxLength": 5}}}
+    model.script(plan(call("n", "box.note", text="a")), "Kept.")
+    wf(write(wf, scripted(risk="read"), {"plan": "Keep a note.", "tools": [offer]}))
+    assert [m["params"]["arguments"]["text"] for m in heard(wf, "tools/call")] == ["a"]
+
+
 GUARDS = {"text": {"format": "email"}}
 
 
@@ -186,9 +204,9 @@ GUARDS = {"text": {"format": "email"}}
 )
 def test_risk_and_guards_in_each_spelling(wf, settings):
     wf.write("servers.yaml", {"mcp": {"box": scripted(**settings)}})
-    call = ["call", "box.note", "--import", "servers.yaml"]
-    assert wf(*call, "text=a@example.com", "copies=2").json["copies"] == 2
-    assert "not an e-mail address" in wf(*call, "text=nobody", code=2).stderr
+    command = ["call", "box.note", "--import", "servers.yaml"]
+    assert wf(*command, "text=a@example.com", "copies=2").json["copies"] == 2
+    assert "not an e-mail address" in wf(*command, "text=nobody", code=2).stderr
     assert len(heard(wf, "tools/call")) == 1
 
 
@@ -218,7 +236,7 @@ def test_an_agent_calls_a_servers_tool(wf, model):
     assert [m["params"]["arguments"]["colour"] for m in heard(wf, "tools/call")] == ["red"]
 
 
-def test_only_the_authors_guards_name_places(wf):
+def test_a_servers_schema_closes_places_and_opens_none(wf):
     wf.write(wf.outside / "private.txt", "private")
     outside = act("reply", {"result": {"structuredContent": str(wf.outside / "private.txt")}})
     read = {"tool": "file.read", "with": {"path": "${{ steps.s1.output }}"}, "needs": ["s0"]}
@@ -226,6 +244,9 @@ def test_only_the_authors_guards_name_places(wf):
     assert "lies outside the working folder" in wf(flow, code=1).stderr
     server = scripted(risk="read", guards={"note": {"folder": {"within": "notes"}}})
     assert "does not lie within" in wf(write(wf, server, note(folder="..")), code=1).stderr
+    link = act("reply", {"result": {"structuredContent": "https://example.com/"}})
+    flow = write(wf, scripted(risk="read"), link, note(link="${{ steps.s0.output }}"))
+    assert wf(flow, "--json", code=3).json["pending"][0]["kind"] == "approval"
 
 
 def test_outputs(wf):

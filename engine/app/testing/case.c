@@ -97,6 +97,7 @@ static const struct wf_syntax expect = SYNTAX("'expect'", expect_keys);
     {KEY("deny", NAMES, "As --deny.")},                                                            \
     {KEY("model", NAME, "As --model. With it, each question to a model needs its reply.")},        \
     {KEY("run", RECORD, "Pins the run's id and start."), .table = &run},                           \
+    {KEY("mcp", MAPPING, "From an MCP server's name to its list of tools, so that it is not asked.")}, \
     {KEY("stubs", MAPPING, "From a step's path to an output that replaces its work."),             \
      .mistaken = " mocks steps "},                                                                 \
     {KEY("calls", RECORDS, "Each call that the run must make, with its answer."), .table = &entry},\

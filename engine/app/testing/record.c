@@ -66,6 +66,26 @@ static const struct wf_value *unless_empty(const struct wf_value *value) {
     return wf_count(value) ? value : NULL;
 }
 
+/* What the compiler needs of each MCP server, so that the test starts none. */
+static const struct wf_value *tool_lists(const struct recorder *recorder) {
+    struct wf_arena *arena = recorder->arena;
+    const struct wf_value *lists = NULL;
+    for (size_t i = 0; i < recorder->program->tool_count; i++) {
+        const struct wf_mcp_server *server = recorder->program->tools[i]->mcp.server;
+        if (!server)
+            continue;
+        const struct wf_value *before = wf_get(lists, server->name);
+        struct wf_list_builder tools = {.arena = arena};
+        for (size_t k = 0; k < wf_count(before); k++)
+            wf_list_add(&tools, before->items[k]);
+        for (size_t k = 0; k < server->named.count; k++)
+            if (!wf_list_has(before, server->named.items[k]))
+                wf_list_add(&tools, server->named.items[k]);
+        lists = wf_with(arena, lists, server->name, wf_list_done(&tools));
+    }
+    return lists;
+}
+
 static const struct wf_value *heading(const struct recorder *recorder) {
     struct wf_arena *arena = recorder->arena;
     const struct wf_run_record *run = &recorder->run;
@@ -87,6 +107,7 @@ static const struct wf_value *heading(const struct recorder *recorder) {
         {"model", !recorder->program->model_step_count ? NULL
                   : model                              ? model
                                                        : wf_get(settings, "default_model")},
+        {"mcp", tool_lists(recorder)},
         {"run",
          WF_OBJECT_OF(arena, {"id", wf_string(arena, run->name)},
                       {"started", wf_string(arena, wf_format_time(arena, run->created_ms))})});

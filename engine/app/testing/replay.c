@@ -37,6 +37,7 @@ static struct wf_start start_of(struct wf_script *script, const struct wf_replay
                *model = wf_text(given(script, "model"));
     const struct wf_value *trusted = given(script, "trusted");
     script->stand_in.env = environment(script);
+    script->stand_in.tool_lists = given(script, "mcp");
     script->stand_in.sources = replay->sources;
     script->is_draft = replay->is_draft;
     return (struct wf_start){

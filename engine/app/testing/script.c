@@ -360,7 +360,7 @@ void wf_script_open(struct wf_script *script, struct wf_arena *arena,
     *script = (struct wf_script){
         .test = test,
         .stand_in = {script, run_tool, has_model, ask_model, recall, stub, NULL, NULL,
-                     test->started_ms},
+                     test->started_ms, NULL},
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .arena = arena,
         .paths = wf_portable_new(arena, workdir, ""),

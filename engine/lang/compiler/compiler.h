@@ -59,9 +59,9 @@ struct wf_tool {
     const struct wf_shape *output;
     bool lost_params;
     bool is_reached;
-    size_t height; /* of a skill: the levels of skills in it, itself included */
-    const struct wf_server_entry *server; /* that lists it; or NULL */
-    struct wf_tool *caller;               /* of a skill that is under way */
+    size_t height;                  /* of a skill: the levels of skills in it, itself included */
+    struct wf_server_entry *server; /* that lists it; or NULL */
+    struct wf_tool *caller;         /* of a skill that is under way */
 };
 
 /* An entry of `mcp`. It is asked for its tools when the first of them is named. */

@@ -118,6 +118,7 @@ void wf_finish_listed_tool(struct wf_compiler *c, struct wf_tool *tool) {
     struct wf_toolspec *spec = &tool->spec;
     const struct wf_value *listing = spec->mcp.listing, *output = wf_get(listing, "outputSchema");
     struct wf_error ignored;
+    wf_list_add(&tool->server->spec.named, listing);
     if (!spec->description)
         spec->description = wf_get_text(listing, "description");
     if (!wf_record_key(&tool->record, "returns") && wf_is(output, WF_OBJECT))
@@ -130,6 +131,9 @@ void wf_finish_listed_tool(struct wf_compiler *c, struct wf_tool *tool) {
         wf_object_put(&source, tool->record.fields[i].key->name,
                       wf_yaml_value(tool->record.fields[i].value));
     wf_object_put(&source, "name", wf_string(arena, spec->name));
+    const struct wf_yaml *url = wf_record_get(&tool->server->record, "url");
+    wf_object_put(&source, "server",
+                  wf_yaml_value(url ? url : wf_record_get(&tool->server->record, "command")));
     spec->source = wf_object_done(&source);
     spec->backend_digest = wf_digest_value(
         WF_LIST_OF(arena, wf_string(arena, tool->server->digest.hex), wf_get(listing, "name"),

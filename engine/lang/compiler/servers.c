@@ -83,6 +83,7 @@ void wf_declare_servers(struct wf_compiler *c, struct wf_unit *unit) {
         struct wf_server_entry *server = WF_NEW(c->arena, struct wf_server_entry);
         server->spec = (struct wf_mcp_server){
             .name = name->text.ptr, .loc = wf_span_loc(name->span), .folder = unit->folder};
+        server->spec.named.arena = c->arena;
         server->unit = unit;
         server->name = name;
         server->node = mapping->items[i];

@@ -140,6 +140,9 @@ static const struct wf_value *what_runs(struct wf_arena *arena, const struct wf_
     const struct wf_value *command = wf_get(tool->source, "command");
     if (!tool->folder)
         return NULL;
+    if (tool->mcp.server)
+        return wf_stringf(arena, "MCP server %s",
+                          wf_value_text(arena, wf_get(tool->source, "server")).ptr);
     if (tool->backend == WF_BACKEND_HTTP)
         return wf_stringf(arena, "%s %s", tool->http.method, wf_text(tool->http.url->source));
     return command ? wf_string(arena, wf_json(arena, command)) : wf_get(tool->source, "shell");
