@@ -6,3 +6,7 @@ test-threads:
 test-limits: test-setup all
 	WFRUN_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e $(VENV)/bin/pytest -q -n 2 tests/limits \
 		$(PYTEST_FLAGS)
+
+# The keeper has one thread, and needs a true vfork, which ThreadSanitizer turns into a fork.
+$(BUILD)/wfkeeper $(call objects,$(KEEPER_SOURCES) engine/base/landlock.c): \
+	override CFLAGS := $(filter-out -fsanitize=thread,$(CFLAGS))

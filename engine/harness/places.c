@@ -19,8 +19,10 @@ static void trust(const struct wf_harness *harness, const char *resolved) {
 
 bool wf_places_set_cwd(struct wf_passage *passage, struct wf_error *err) {
     const struct wf_template *template = passage->tool ? passage->tool->process.cwd : NULL;
+    if (!template)
+        return true;
     const struct wf_backend_env env = {.passage = passage, .env_used = &passage->env_used};
-    const struct wf_value *cwd = template ? wf_backend_eval(&env, template, err) : wf_null();
+    const struct wf_value *cwd = wf_backend_eval(&env, template, err);
     if (!wf_is_nothing(cwd))
         passage->cwd = wf_value_text(passage->site->arena, cwd).ptr;
     wf_places_resolve(passage);
