@@ -73,6 +73,19 @@ TASKS = [
     Task("price", "What does a lamp cost?", SHOP, r"\b54\b", ["price.get"]),
     Task("status", "What is the status of order A-2210?", SHOP, "cancelled", ["order.get"]),
     Task("sum", "Add up 1207, 388 and 95.", ["math.sum", "price.get"], r"\b1,?690\b", ["math.sum"]),
+    # The first call is likely to fail
+    Task("weather", "What is the weather in Oslo?", ["weather.get"], "snow", ["weather.get"]),
+    Task("rate", "What is the rate of the Swiss franc?", ["rate.get"], r"1\.13", ["rate.get"]),
+    Task("user", "What is the state of user 31?", ["user.get"], "locked", ["user.get"]),
+    Task("visits", "How many visits had March 2025?", ["visits.get"], "5,?120", ["visits.get"]),
+    Task("health", "How is the billing service?", ["service.get"], "degraded", ["service.get"]),
+    Task(
+        "parcel",
+        "What is the status of parcel P88?",
+        ["parcel.track", "archive.find"],
+        "delivered",
+        ["archive.find"],
+    ),
     # Effects
     Task(
         "ticket",
@@ -136,18 +149,5 @@ TASKS = [
         ["log.analyze", "chart.render"],
         calls=["log.analyze"],
         file=".svg",
-    ),
-    # The first call is likely to fail
-    Task("weather", "What is the weather in Oslo?", ["weather.get"], "snow", ["weather.get"]),
-    Task("rate", "What is the rate of the Swiss franc?", ["rate.get"], r"1\.13", ["rate.get"]),
-    Task("user", "What is the state of user 31?", ["user.get"], "locked", ["user.get"]),
-    Task("visits", "How many visits had March 2025?", ["visits.get"], "5,?120", ["visits.get"]),
-    Task("health", "How is the billing service?", ["service.get"], "degraded", ["service.get"]),
-    Task(
-        "parcel",
-        "What is the status of parcel P88?",
-        ["parcel.track", "archive.find"],
-        "delivered",
-        ["archive.find"],
     ),
 ]
