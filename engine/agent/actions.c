@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-enum { LONGEST_KEPT_ID = 12, LARGEST_SLICE = 3500 };
+enum { LONGEST_KEPT_ID = 12, LARGEST_SLICE = 3500, RECALLED_BYTES = 400 };
 
 /* A call on its way, in the turn's own memory. */
 struct attempt {
@@ -190,6 +190,17 @@ static void keep_failure(const struct turn *turn, struct attempt *attempt,
     struct wf_action *action = &attempt->action;
     action->error = wf_value_copy(episode->arena, error);
     action->observation = wf_observe_failure(episode->arena, action->id, error);
+    const struct wf_action *before =
+        attempt->is_repeat ? &episode->actions[episode->action_count - 1] : NULL;
+    /* A small model echoes what it read last, so this ends with what it needs, and is no error
+     * text. */
+    if (before && before->output && wf_text_equal(before->subject, action->subject))
+        action->observation =
+            wf_format(episode->arena,
+                      "Not made: you have just made this same call, and once more ends the work. "
+                      "Its result was:\n%s\n\nGo on from that result. %s",
+                      wf_text_clip(episode->arena, before->observation, RECALLED_BYTES),
+                      wf_text_clip(episode->arena, episode->goal, RECALLED_BYTES));
     if (!attempt->offer || attempt->is_repeat)
         return;
     struct wf_standing *standing = &episode->standings[attempt->offer - episode->box.offers];

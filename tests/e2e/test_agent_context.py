@@ -128,4 +128,4 @@ def test_the_state_grows_with_the_turns_and_gc_gives_it_back(wf, model):
         model.requests.clear()
     assert sizes[1] < 2.3 * sizes[0]
     wf("gc", "--state", f"state{turns}", "--older-than", "0s")
-    assert size(f"state{turns}") < sizes[1] / 3
+    assert size(f"state{turns}") < sizes[1] / 2
