@@ -290,7 +290,7 @@ def test_a_definite_failure_is_not_in_doubt(wf, answer, message):
     "step, message",
     [
         (act("die"), "'box' exited with code 7 before it answered: out of luck"),
-        (act("hang", timeout="1s"), "box.act timed out"),
+        (act("hang"), "box.act timed out after 1s"),
         (act("print", "Oops {"), "not an MCP message: Oops {"),
         (act("print", '{"id": 1}'), 'not an MCP message: {"id": 1}'),
         (act("print", 20_000_000), "printed a line of more than 16"),
@@ -299,10 +299,11 @@ def test_a_definite_failure_is_not_in_doubt(wf, answer, message):
 )
 def test_a_server_that_dies_hangs_or_prints_rubbish(wf, step, message):
     twice = {**step, "retry": {"max_attempts": 2, "backoff": 0}}
-    flow = write(wf, scripted(risk="read", max_output="1KiB"), twice)
+    limits = {"max_output": "1KiB", "timeout": 1 if "timed out" in message else 60}
+    flow = write(wf, scripted(risk="read", **limits), twice)
     assert message in wf(flow, code=1).stderr and len(wf.ledger) == 2
 
-    flow = write(wf, scripted(max_output="1KiB"), twice, act("after"))
+    flow = write(wf, scripted(**limits), twice, act("after"))
     [request] = wf(flow, "--allow", "write", "--json", code=3).json["pending"]
     assert request["kind"] == "in_doubt" and message in request["message"]
     assert len(wf.ledger) == 3 and survivors(wf) == []
@@ -376,7 +377,7 @@ def remote(wf, api):
 
     api.respond, api.answers = respond, []
     server = {"url": f"{api.url}/mcp", "headers": {"Authorization": "Bearer ${{ secrets.KEY }}"}}
-    write(wf, {**server, "timeout": "1s"}, {"tool": "box.pay"}, allow=["box.pay"], secrets=["KEY"])
+    write(wf, {**server, "timeout": "60s"}, {"tool": "box.pay"}, allow=["box.pay"], secrets=["KEY"])
     wf.env["KEY"] = "s3cr3t"
     return api
 
@@ -422,6 +423,8 @@ def test_http_events_a_ping_and_a_forgotten_session(wf, remote):
 )
 def test_http_faults_follow_the_rules_of_doubt(wf, remote, answer, code, message):
     remote.answers.append(lambda _: answer)
+    if answer.delay:
+        wf.edit("flow.yaml", "60s", "1s")
     report = wf("flow.yaml", "--json", code=code).json
     assert message in (report["pending"] or [report["error"]])[0]["message"]
     assert sum(b"tools/call" in request.body for request in remote.requests) == 1

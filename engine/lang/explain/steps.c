@@ -2,6 +2,7 @@
  * mirror the runners in run/ and agent/; tests/e2e/test_explain.py holds runs against them. */
 #include "base/json.h"
 #include "lang/explain/walk.h"
+#include "lang/syntax.h"
 
 enum {
     NOTES_IN_A_TURN =
@@ -116,6 +117,10 @@ static const struct wf_template *find_binding(const struct wf_bindings *bindings
 static const struct wf_value *narrowed(struct wf_arena *arena, const struct wf_param *param,
                                        const struct wf_template *guard) {
     const struct wf_value *own = wf_schema_source(param->schema);
+    /* Of the formats that a server declares, only these two are enforced. */
+    const char *format = wf_get_text(own, "format");
+    if (format && param->authored && !wf_is_listed(" path uri ", wf_str_of(format)))
+        own = wf_with(arena, own, "format", wf_get(wf_schema_source(param->authored), "format"));
     if (!guard)
         return own;
     if (guard->kind == WF_TEMPLATE_CONSTANT)
