@@ -31,7 +31,7 @@ KEEPER_SOURCES := $(call sources,engine/keeper)
 ENGINE_SOURCES := $(filter-out $(KEEPER_SOURCES) engine/cli/main.c,$(call sources,engine))
 KERNEL_SOURCES := $(filter-out kernels/main.c,$(call sources,kernels))
 ENGINE_FILES := $(sort $(wildcard toolspecs/*.yaml workflows/*.yaml engine/server/web/*))
-ENGINE_FILES := $(filter-out %.test.yaml,$(ENGINE_FILES))
+ENGINE_FILES := $(filter-out %.test.yaml,$(ENGINE_FILES)) $(sort $(wildcard engine/cli/starter/*))
 KERNEL_FILES := $(sort $(wildcard kernels/*/assets/*))
 
 .PHONY: all clean

@@ -1,6 +1,7 @@
 #include "app/load.h"
 
 #include "app/state.h"
+#include "app/testing/case.h"
 #include "base/file.h"
 #include "harness/mcp_server.h"
 
@@ -244,6 +245,12 @@ bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,
                    struct wf_diags *diags, struct wf_error *err) {
     const struct wf_catalog catalog = wf_disk_catalog(arena, folder);
     const char *root = find_root(arena, name, folder, err);
+    struct wf_str bytes;
+    struct wf_test_cases cases;
+    if (root && strstr(wf_path_name(root), ".test."))
+        return catalog.read(catalog.context, root, &bytes, err) &&
+               (wf_test_read(arena, root, folder, bytes, &cases, diags) ||
+                compile_error(diags, err));
     return root && (wf_check_file(arena, &catalog, root, diags) || compile_error(diags, err));
 }
 

@@ -31,7 +31,7 @@ bool wf_load_with(struct wf_tool_lists lists, struct wf_arena *arena, const stru
                   const char *folder, const struct wf_value *pinned, struct wf_loaded *loaded,
                   struct wf_diags *diags, struct wf_error *err);
 
-/* `wfrun check`: a workflow, a file of toolspecs, or a shipped skill. Fails as wf_load does. */
+/* `wfrun check`: a workflow, toolspecs, a test or a shipped skill. Fails as wf_load does. */
 bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,
                    struct wf_diags *diags, struct wf_error *err);
 

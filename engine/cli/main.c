@@ -19,12 +19,15 @@ static const struct wf_verb *const verbs[] = {
     &wf_verb_call,
     &wf_verb_do,
     /* Write workflows */
+    &wf_verb_init,
     &wf_verb_check,
     &wf_verb_explain,
     &wf_verb_graph,
     &wf_verb_learn,
     &wf_verb_record,
     &wf_verb_test,
+    &wf_verb_tools,
+    &wf_verb_schema,
     /* Look at runs */
     &wf_verb_runs,
     &wf_verb_show,
@@ -39,6 +42,7 @@ static const struct wf_verb *const verbs[] = {
     &wf_verb_cancel,
     &wf_verb_rollback,
     &wf_verb_gc,
+    &wf_verb_doctor,
     &wf_verb_serve,
     &wf_verb_mcp,
     &wf_verb_token,

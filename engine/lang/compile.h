@@ -69,6 +69,12 @@ const struct wf_block *wf_compile_steps(struct wf_arena *arena, struct wf_str ya
                                         const struct wf_lent_tool *tools, size_t tool_count,
                                         struct wf_diags *diags);
 
+/* Each tool and skill that wf_compile_call could call, by name. NULL on an error. */
+const struct wf_toolspec *const *wf_compile_tools(struct wf_arena *arena,
+                                                  const struct wf_catalog *catalog,
+                                                  const struct wf_names *imports, size_t *count,
+                                                  struct wf_diags *diags);
+
 /* Checks a file of either kind, a workflow or toolspecs, and even the tools that nothing calls. */
 bool wf_check_file(struct wf_arena *arena, const struct wf_catalog *catalog, const char *path,
                    struct wf_diags *diags);

@@ -410,6 +410,13 @@ const struct wf_keyword *wf_keyword_find(struct wf_str name) {
     return NULL;
 }
 
+const struct wf_keyword *wf_enforced_keyword(size_t index) {
+    for (size_t i = 0; i < WF_COUNT(keywords); i++)
+        if (keywords[i].read != read_unsupported && index-- == 0)
+            return &keywords[i];
+    return NULL;
+}
+
 const char *wf_keyword_nearest(const char *word) {
     struct wf_nearest nearest = {.word = word};
     for (size_t i = 0; i < WF_COUNT(keywords); i++)

@@ -122,6 +122,7 @@ struct wf_keyword {
     enum wf_keyword_holds holds;
 };
 const struct wf_keyword *wf_keyword_find(struct wf_str name);
+const struct wf_keyword *wf_enforced_keyword(size_t index); /* NULL past the last */
 const char *wf_keyword_nearest(const char *word);
 void wf_keyword_read(struct wf_schema_compiler *compiler, struct wf_schema *schema,
                      const struct wf_member *member);

@@ -104,25 +104,51 @@ const struct wf_program *wf_compile_call(struct wf_arena *arena, const struct wf
     return program;
 }
 
-/* With a compiler of its own, so that the program does not come to need the secrets of the rest. */
-static void add_readers(struct wf_arena *arena, const struct wf_catalog *catalog,
-                        struct wf_list_builder *names) {
+static int by_name(const void *a, const void *b) {
+    return strcmp((*(const struct wf_toolspec *const *)a)->name,
+                  (*(const struct wf_toolspec *const *)b)->name);
+}
+
+const struct wf_toolspec *const *wf_compile_tools(struct wf_arena *arena,
+                                                  const struct wf_catalog *catalog,
+                                                  const struct wf_names *imports, size_t *count,
+                                                  struct wf_diags *diags) {
     static const char *const folders[] = {WF_BUILTIN_PREFIX "toolspecs",
                                           WF_BUILTIN_PREFIX "workflows"};
-    struct wf_diags ignored = {.arena = arena};
-    struct wf_compiler c = start(arena, catalog, &ignored);
-    struct wf_unit *library = open_library(&c, NULL);
+    struct wf_compiler c = start(arena, catalog, diags);
+    struct wf_unit *library = open_library(&c, imports);
     for (size_t i = 0; i < WF_COUNT(folders); i++) {
         const struct wf_value *paths = catalog->list(catalog->context, folders[i]);
         for (size_t k = 0; k < wf_count(paths); k++) {
             const char *file = wf_path_name(wf_text(wf_at(paths, k)));
-            const char *name = wf_strndup(arena, file, strlen(file) - strlen(".yaml"));
-            const struct wf_tool *tool = wf_reach_tool(&c, library, name, nowhere);
-            /* An agent is given result.read unasked, and a plan has no use for it. */
-            if (tool && tool->spec.risk == WF_RISK_READ && !wf_text_equal(name, "result.read"))
-                wf_list_add(names, wf_string(arena, name));
+            wf_find_tool(&c, library, wf_strndup(arena, file, strlen(file) - strlen(".yaml")));
         }
     }
+    const struct wf_map named = library->tools;
+    const struct wf_toolspec **tools = WF_NEW_ARRAY(arena, const struct wf_toolspec *, named.count);
+    *count = 0;
+    for (size_t i = 0; i < named.capacity; i++) {
+        struct wf_tool *tool = named.entries[i].key.ptr ? named.entries[i].pointer : NULL;
+        if (tool && wf_complete_tool(&c, tool, nowhere))
+            tools[(*count)++] = &tool->spec;
+    }
+    if (diags->error_count)
+        return NULL;
+    qsort((void *)tools, *count, sizeof(const struct wf_toolspec *), by_name);
+    return tools;
+}
+
+/* With a compiler of its own, so that the program does not come to need the secrets of the rest. */
+static void add_readers(struct wf_arena *arena, const struct wf_catalog *catalog,
+                        struct wf_list_builder *names) {
+    struct wf_diags ignored = {.arena = arena};
+    size_t count;
+    const struct wf_toolspec *const *tools =
+        wf_compile_tools(arena, catalog, NULL, &count, &ignored);
+    /* An agent is given result.read unasked, and a plan has no use for it. */
+    for (size_t i = 0; tools && i < count; i++)
+        if (tools[i]->risk == WF_RISK_READ && !wf_text_equal(tools[i]->name, "result.read"))
+            wf_list_add(names, wf_string(arena, tools[i]->name));
 }
 
 static int by_value(const void *a, const void *b) {

@@ -1,0 +1,132 @@
+#include "app/doctor.h"
+
+#include "app/state.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "harness/secrets.h"
+#include "model/model.h"
+#include "run/choose.h"
+
+#include <stdlib.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+enum { HELPER_MS = 10 * 1000, MODEL_MS = 60 * 1000, LOW_DISK_BYTES = 64 << 20 };
+
+static const struct wf_value *finding(struct wf_arena *arena, const char *name, const char *status,
+                                      const char *message, const char *hint) {
+    return WF_OBJECT_OF(arena, {"name", wf_string(arena, name)},
+                        {"status", wf_string(arena, status)},
+                        {"message", wf_string(arena, message)},
+                        {"hint", hint && hint[0] ? wf_string(arena, hint) : NULL});
+}
+
+static const struct wf_value *failure(struct wf_arena *arena, const char *name,
+                                      const struct wf_error *err) {
+    return finding(arena, name, "failed", err->message, err->hint);
+}
+
+/* One real call of a built-in tool, through a keeper. */
+static bool try_kernel(struct wf_app *app, struct wf_arena *arena,
+                       const struct wf_confinement *confinement, struct wf_error *err) {
+    const char *kernel = wf_path_join(arena, app->helpers, "wfkernel");
+    const struct wf_command command = {.argv = (const char *const[]){kernel, "file.list", NULL},
+                                       .env = (const char *const[]){NULL},
+                                       .cwd = app->helpers,
+                                       .lock_fd = -1,
+                                       .confinement = confinement};
+    struct wf_process_result result;
+    wf_process_run(app->keepers, arena, &command,
+                   wf_str_of("{\"path\": \".\", \"pattern\": \"wfkernel\"}"), 1 << 20,
+                   wf_wait_within((struct wf_wait){0}, HELPER_MS), &result, err);
+    if (result.end == WF_PROCESS_NOT_STARTED || result.end == WF_PROCESS_LOST)
+        return false;
+    return (result.end == WF_PROCESS_EXITED && result.code == 0 &&
+            wf_get(wf_json_parse(arena, result.output, err), "paths")) ||
+           WF_FAIL(err, WF_ERR_TOOL, "%s does not work: %s", kernel,
+                   result.errors.len ? result.errors.ptr : "it gave no answer");
+}
+
+static void check_helpers(struct wf_app *app, struct wf_list_builder *findings) {
+    struct wf_arena *arena = findings->arena;
+    struct wf_error err;
+    if (!try_kernel(app, arena, NULL, &err)) {
+        wf_error_hint(&err, "wfkeeper and wfkernel belong beside wfrun, or in ../libexec/wfrun; "
+                            "build or install it again");
+        wf_list_add(findings, failure(arena, "helpers", &err));
+        return;
+    }
+    wf_list_add(findings,
+                finding(arena, "helpers", "ok",
+                        wf_format(arena, "wfkeeper and wfkernel run, from %s", app->helpers),
+                        NULL));
+    const struct wf_confinement everything = {(const char *const[]){"/", NULL},
+                                              (const char *const[]){NULL}, false};
+    wf_list_add(findings, try_kernel(app, arena, &everything, &err)
+                              ? finding(arena, "sandbox", "ok", "a tool can be confined", NULL)
+                              : finding(arena, "sandbox", "note", err.message,
+                                        "only tools with `sandbox` need it"));
+}
+
+static const struct wf_value *check_state(struct wf_app *app, struct wf_arena *arena) {
+    const char *folder = app->state_folder, *nearest = folder;
+    struct wf_error err;
+    const bool exists = wf_app_journal(app, false, &err) != NULL;
+    if (!exists && err.kind != WF_ERR_NOT_FOUND)
+        return failure(arena, "state", &err);
+    while (access(nearest, F_OK) != 0 && strcmp(nearest, "/") != 0)
+        nearest = wf_path_folder(arena, nearest);
+    struct statvfs disk;
+    if (access(wf_format(arena, "%s/.", nearest), W_OK) != 0 || statvfs(nearest, &disk) != 0) {
+        wf_file_error(&err, "write in", nearest);
+        wf_error_hint(&err, "name another folder with --state or WFRUN_STATE");
+        return failure(arena, "state", &err);
+    }
+    const int64_t room = (int64_t)(disk.f_bavail * disk.f_frsize);
+    return finding(arena, "state", room < LOW_DISK_BYTES ? "note" : "ok",
+                   wf_format(arena, "%s %s; %s free", folder,
+                             exists ? "opens" : "will be made by the first run",
+                             wf_format_size(arena, room)),
+                   room < LOW_DISK_BYTES ? "`wfrun gc` removes old runs" : NULL);
+}
+
+static const struct wf_value *check_model(struct wf_app *app, struct wf_arena *arena,
+                                          const char *name) {
+    if (!name || !name[0])
+        return finding(arena, "model", "note", "none is configured, so steps use their `fallback`",
+                       "set WFRUN_MODEL to openai/NAME, anthropic/NAME or ollama/NAME");
+    struct wf_error err;
+    const struct wf_model *model = wf_model_configure(
+        arena,
+        WF_OBJECT_OF(arena, {"model", wf_string(arena, name)}, {"max_retries", wf_int(arena, 0)}),
+        &err);
+    const struct wf_model_request request = {
+        .messages = WF_LIST_OF(arena, wf_user_message(arena, "What colour is grass?")),
+        .schema = WF_OBJECT_OF(arena, {"enum", WF_LIST_OF(arena, wf_string(arena, "green"),
+                                                          wf_string(arena, "red"))})};
+    struct wf_model_reply reply;
+    const int64_t started_ms = wf_monotonic_ms();
+    if (!model || !wf_model_ask(app->http, arena, model, &request,
+                                wf_wait_within((struct wf_wait){0}, MODEL_MS), NULL, &reply, &err))
+        return wf_hide_secrets(arena,
+                               WF_LIST_OF(arena, model ? wf_string(arena, model->api_key) : NULL),
+                               failure(arena, "model", &err));
+    const char *took = wf_format_duration(arena, wf_monotonic_ms() - started_ms);
+    if (wf_read_answer(arena, wf_schema_load(arena, request.schema, WF_SCHEMA_AUTHORED, &err),
+                       &reply, &err))
+        return finding(arena, "model", "ok",
+                       wf_format(arena, "%s made a valid choice in %s", model->id, took), NULL);
+    return finding(arena, "model", "note",
+                   wf_format(arena, "%s answered in %s, but outside its choices", model->id, took),
+                   "such answers go back for repair; a stronger model needs fewer");
+}
+
+const struct wf_value *wf_app_doctor(struct wf_app *app, struct wf_arena *arena,
+                                     const char *model) {
+    struct wf_list_builder findings = {.arena = arena};
+    check_helpers(app, &findings);
+    wf_list_add(&findings, check_state(app, arena));
+    wf_list_add(&findings, check_model(app, arena, model ? model : getenv("WFRUN_MODEL")));
+    return wf_list_done(&findings);
+}
