@@ -289,7 +289,8 @@ static bool execute(struct wf_live *live, const struct wf_observer *observer, bo
                                                                   : GO_ON};
     execution.brakes = &live->brakes[execution.purpose == CANCEL];
     wire(&execution, observer);
-    struct wf_open_span *span = wf_trace_begin(live->dry_run ? NULL : live->app->exporter, record);
+    struct wf_open_span *span =
+        wf_trace_begin(live->dry_run || live->stand_in ? NULL : live->app->exporter, record);
     execution.scope.site.span = span;
     bool ok = wf_harness_open(&execution.harness, err);
     if (ok) {

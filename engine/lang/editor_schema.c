@@ -39,6 +39,8 @@ static const char *const forms[] = {
     [WF_FORM_NAMES_OR_RECORDS] = "{'type':'array','items':{'anyOf':[{'type':'string'},@]}}",
     [WF_FORM_NAMED_RECORDS] =
         "{'type':'object','additionalProperties':{'anyOf':[{'type':'string'},@]}}",
+    [WF_FORM_KEYED_RECORDS] = "{'type':['object','array'],'items':@,"
+                              "'additionalProperties':{'anyOf':[{'type':['string','null']},@]}}",
     [WF_FORM_TEMPLATE] = "{'type':'string'}",
     [WF_FORM_CONDITION] = "{'anyOf':[{'type':'boolean'}," COMPUTED "]}",
     [WF_FORM_LIST] = "{'anyOf':[{'type':'array'}," COMPUTED "]}",
@@ -85,7 +87,13 @@ static const struct wf_value *of_key(struct builder *builder, const struct wf_ke
     struct wf_list_builder choices = {.arena = arena};
     for (size_t i = 0; key->choices && key->choices[i]; i++)
         wf_list_add(&choices, wf_string(arena, key->choices[i]));
-    wf_object_put(&schema, "enum", choices.count ? wf_list_done(&choices) : NULL);
+    if (key->form == WF_FORM_CHOICE_OR_CHOICES)
+        wf_object_put(&schema, "anyOf",
+                      parse(arena,
+                            "[{'enum':@},{'type':'object','additionalProperties':{'enum':@}}]",
+                            wf_json(arena, wf_list_done(&choices))));
+    else
+        wf_object_put(&schema, "enum", choices.count ? wf_list_done(&choices) : NULL);
     wf_object_put(&schema, "examples", strcmp(key->name, "tool") == 0 ? builder->tool_names : NULL);
     return wf_object_done(&schema);
 }

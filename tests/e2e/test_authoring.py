@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from driver import TEST_TOOLS
 from jsonschema import Draft7Validator
+from manual import PAGES, blocks
 from places import BUILD, ROOT
 from ruamel.yaml import YAML
 from servers import error
@@ -35,6 +36,8 @@ def test_every_shipped_file_fits_its_schema(wf):
             either.validate(value)
     either.validate(load(TEST_TOOLS))
     either.validate({"tools": load(TEST_TOOLS), "env": ["A"]})
+    for block in (block for page in PAGES for block in blocks(page) if block.language == "yaml"):
+        either.validate(load(block.text))
     validator(wf, "test").validate(load((ROOT / "examples/refunds.test.yaml").read_text()))
 
 

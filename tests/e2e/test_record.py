@@ -217,5 +217,10 @@ def test_the_guards_are_real(wf):
     wf("test")
 
 
+def test_a_replay_exports_no_trace(recorded, api):
+    recorded("test", env={"OTEL_EXPORTER_OTLP_ENDPOINT": api.url})
+    assert api.requests == []
+
+
 def test_finding_no_test_is_no_pass(wf):
     assert "no NAME.test.yaml" in wf("test", code=2).stderr
