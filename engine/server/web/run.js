@@ -104,10 +104,8 @@ export function runView(session, run) {
   const overview = region("div", summary);
   const failure = region("div", (error) => error && fault(error));
   const requests = requestList(session, false);
-  const values = region("div.pair", ({ inputs, outputs }) => [
-    valueCard("Outputs", outputs),
-    valueCard("Inputs", inputs),
-  ]);
+  const results = region("div", (value) => valueCard("Outputs", value));
+  const given = region("div", (value) => valueCard("Inputs", value));
   const previews = h("div.stack");
   const files = h("div");
   const graphCard = h("div.card.flush");
@@ -122,8 +120,9 @@ export function runView(session, run) {
       failure,
       requests,
       previews,
+      results,
       h("div.split", graphCard, panel),
-      values,
+      given,
       files,
     ),
   );
@@ -169,7 +168,8 @@ export function runView(session, run) {
     overview.show({ status, created, updated, usage });
     failure.show(report.error);
     requests.show(report.pending.slice(0, MOST_REQUESTS));
-    values.show({ inputs, outputs });
+    results.show(outputs);
+    given.show(inputs);
     if (!graph) {
       ({ nodes } = await get(`${path}/graph`));
       graph = graphCard.appendChild(graphView(nodes, select));
