@@ -184,7 +184,8 @@ static const struct wf_value *of_schemas(struct wf_arena *arena) {
                         "'null']},{'type':'array'}," COMPUTED "]}",
                         ""));
     return parse(arena,
-                 "{'type':['object','boolean','string'],'pattern':'[$][{][{]',"
+                 "{'type':['object','boolean','string'],"
+                 "'pattern':'[$][{][{]|^(string|integer|number|boolean|array|object|null)$',"
                  "'additionalProperties':false,'properties':@}",
                  wf_json(arena, wf_object_done(&keywords)));
 }
