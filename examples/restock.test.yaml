@@ -10,15 +10,17 @@ mcp:
         type: object
         properties: {item: {type: string}, count: {type: integer, minimum: 1}}
         required: [item, count]
-run: {id: restock, started: "2026-12-25T21:27:37.385Z"}
+run: {id: restock, started: "2026-12-25T21:28:43.713Z"}
 
 calls:
   - step: levels
     tool: stock.levels
     args: {}
-    error:
-      kind: tool
-      message: "stock.levels: the MCP server 'stock' is not running: cannot start '${{ workdir }}/examples/stock-server': Success"
-      hint: lower --jobs, or raise the limits that `ulimit -a` shows
+    output: {items: [kettle, mug, teapot], counts: {kettle: 14, mug: 3, teapot: 0}}
+  - step: order
+    prompt: "Restock the scarcest item: {\"kettle\":14,\"mug\":3,\"teapot\":0}"
+    reply: {item: teapot, count: 12}
+  - {step: order, decision: approve}
+  - {step: order, tool: stock.order, args: {item: teapot, count: 12}, output: Ordered 12 x teapot}
 
-expect: {status: failed, error: {kind: tool, step: levels}}
+expect: {status: succeeded, outputs: {receipt: Ordered 12 x teapot}}

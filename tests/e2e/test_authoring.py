@@ -27,7 +27,7 @@ def validator(wf, *kind):
 
 
 def test_every_shipped_file_fits_its_schema(wf):
-    either = validator(wf)
+    either, test = validator(wf), validator(wf, "test")
     for kind, paths in [("workflow", WORKFLOWS), ("toolspec", ROOT.glob("toolspecs/*.yaml"))]:
         own = validator(wf, kind)
         for path in paths:
@@ -37,8 +37,9 @@ def test_every_shipped_file_fits_its_schema(wf):
     either.validate(load(TEST_TOOLS))
     either.validate({"tools": load(TEST_TOOLS), "env": ["A"]})
     for block in (block for page in PAGES for block in blocks(page) if block.language == "yaml"):
-        either.validate(load(block.text))
-    validator(wf, "test").validate(load((ROOT / "examples/refunds.test.yaml").read_text()))
+        value = load(block.text)
+        (test if "expect" in value or "cases" in value else either).validate(value)
+    test.validate(load((ROOT / "examples/refunds.test.yaml").read_text()))
 
 
 def test_the_schema_refuses_what_the_compiler_does(wf):
