@@ -14,7 +14,8 @@ struct wf_outputs {
 /* The text of a reference; NULL for any other value. */
 const char *wf_reference_text(const struct wf_value *value);
 /* Reads "ID.output.FIELD[0].FIELD" into a list: the id, then keys and indexes. `.output` may be
- * left out, and an odd key is written ["like this"]. NULL, with a WF_ERR_GUARD, if it is malformed. */
+ * left out, and an odd key is written ["like this"]. NULL, with a WF_ERR_GUARD, if it is malformed.
+ */
 const struct wf_value *wf_reference_parse(struct wf_arena *arena, const char *text,
                                           struct wf_error *err);
 /* `value` with each reference in it replaced. What is put in is not searched again. NULL, with a
