@@ -222,8 +222,8 @@ static const struct wf_value *write_group(struct wf_arena *arena, const struct w
                                           const struct wf_value *source,
                                           const struct wf_value *steps,
                                           const struct wf_value *output) {
-    static const char *const carried[] = {"id",    "needs",    "when", "timeout",
-                                          "retry", "on_error", "check"};
+    static const char *const carried[] = {"id",    "needs",    "when",  "timeout",
+                                          "retry", "on_error", "queue", "check"};
     struct wf_object_builder group = {.arena = arena};
     for (size_t i = 0; i < WF_COUNT(carried); i++)
         wf_object_put(&group, carried[i], wf_get(source, carried[i]));

@@ -4,6 +4,7 @@
 #include "app/live.h"
 #include "app/trace.h"
 #include "base/file.h"
+#include "harness/remote.h"
 #include "harness/stand_in.h"
 #include "journal/calls.h"
 #include "run/step.h"
@@ -181,6 +182,9 @@ static enum wf_outcome run(struct execution *execution, struct wf_result *result
         return roll_back(execution, result);
     if (execution->purpose == CANCEL && !scope.site.replay_only)
         scope.site.replay_only = scope.winding_down = true;
+    if (scope.site.harness->program->has_queues && !scope.site.replay_only &&
+        !scope.site.harness->stand_in && wf_remote_connect(&scope.site) != WF_DONE)
+        return WF_STOPPED;
     const enum wf_outcome outcome = wf_run_workflow(&scope, workflow, result);
     const char *out = wf_get_text(execution->live->record.settings, "out");
     if (outcome != WF_DONE || !out || scope.site.replay_only)

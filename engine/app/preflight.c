@@ -1,5 +1,6 @@
 /* Nothing runs before these checks pass. */
 #include "app/live.h"
+#include "app/placement.h"
 #include "harness/model_gate.h"
 #include "harness/places.h"
 #include "harness/stand_in.h"
@@ -104,12 +105,16 @@ bool wf_preflight_options(struct wf_live *live, const struct wf_run_options *opt
 }
 
 bool wf_preflight_environment(struct wf_live *live, bool pin, struct wf_error *err) {
+    const struct wf_placement placement = wf_place_calls(&live->arena, live->program);
     struct wf_object_builder values = {.arena = &live->arena};
     for (size_t i = 0; i < live->program->variable_count; i++) {
         const struct wf_variable *variable = &live->program->variables[i];
         const char *value = live->stand_in ? wf_get_text(live->stand_in->env, variable->name)
                                            : getenv(variable->name);
-        const bool is_read_now = variable->is_secret ? !live->dry_run && !live->stand_in : pin;
+        const bool is_read_now = variable->is_secret
+                                     ? !live->dry_run && !live->stand_in &&
+                                           wf_needs_secret_here(&placement, variable->name)
+                                     : pin;
         if (!value && variable->required && is_read_now) {
             wf_error_set(err, WF_ERR_INPUT, "the workflow needs the %s %s, which is not set",
                          variable->is_secret ? "secret" : "environment variable", variable->name);
@@ -165,6 +170,7 @@ static bool must_have_model(struct wf_arena *arena, const struct wf_step *step) 
 }
 
 bool wf_preflight_models(struct wf_live *live, struct wf_error *err) {
+    const struct wf_placement placement = wf_place_calls(&live->arena, live->program);
     bool ok = true;
     for (size_t i = 0; ok && !live->stand_in && i < live->program->model_step_count; i++) {
         const struct wf_model_step *asker = &live->program->model_steps[i];
@@ -172,7 +178,9 @@ bool wf_preflight_models(struct wf_live *live, struct wf_error *err) {
         const struct wf_value *settings = wf_model_settings(
             &scratch, live->program, asker->workflow, asker->step->model, wf_live_model(live));
         if (settings) {
-            ok = wf_model_configure(&scratch, settings, err) != NULL;
+            ok = wf_is_placed_here(&placement, asker->step)
+                     ? wf_model_configure(&scratch, settings, err) != NULL
+                     : wf_model_outline(&scratch, settings, err) != NULL;
         } else if (must_have_model(&scratch, asker->step)) {
             ok = wf_no_model_error(err);
             wf_error_prefix(err, "step '%s' (%s:%d): ", asker->step->id, asker->step->loc.file,

@@ -26,6 +26,7 @@ static const char *const kind_names[WF_ERR_KIND_COUNT] = {
     [WF_ERR_NOT_FOUND] = "not_found",
     [WF_ERR_CONFLICT] = "conflict",
     [WF_ERR_STATE] = "state",
+    [WF_ERR_CLUSTER] = "cluster",
 };
 
 static WF_PRINTF(3, 0) void fill(char *field, size_t size, const char *format, va_list args) {

@@ -27,6 +27,7 @@ enum wf_error_kind {
     WF_ERR_NOT_FOUND,
     WF_ERR_CONFLICT, /* another owner, an id in use, a decision already made */
     WF_ERR_STATE,    /* the state folder cannot be read or written */
+    WF_ERR_CLUSTER,  /* Temporal, a worker or the store */
     WF_ERR_KIND_COUNT
 };
 

@@ -46,6 +46,7 @@ static const struct wf_verb *const verbs[] = {
     &wf_verb_serve,
     &wf_verb_mcp,
     &wf_verb_token,
+    &wf_verb_worker,
     &wf_verb_memory,
     &wf_verb_help,
 };

@@ -5,6 +5,8 @@
 #include "harness/artifacts.h"
 #include "harness/backend.h"
 #include "harness/files.h"
+#include "harness/policy.h"
+#include "harness/remote.h"
 #include "harness/secrets.h"
 #include "harness/stand_in.h"
 
@@ -125,11 +127,16 @@ static void probe(const struct wf_passage *passage, struct wf_attempt *attempt,
     /* The step's own time may be what ran out. */
     dispatch.wait = wf_wait_within((struct wf_wait){site->harness->stop, 0}, dispatch.timeout_ms);
     struct wf_reply reply = {0};
-    wf_run_probe(&dispatch, &reply);
+    if (attempt->remote)
+        wf_remote_probe(&dispatch, attempt->remote, &reply);
+    else
+        wf_run_probe(&dispatch, &reply);
     vet_reply(passage, &reply);
     if (reply.answer == WF_ANSWER_SUCCESS) {
         attempt->status = WF_CALL_SUCCEEDED;
         fill_result(passage, attempt->id, reply.output, found);
+    } else if (reply.answer == WF_ANSWER_FAILURE && wf_error_is(attempt->error, WF_ERR_CLUSTER)) {
+        *doubt = "; its probe found no effect, but a worker that is only paused could yet have one";
     } else if (reply.answer == WF_ANSWER_FAILURE) {
         attempt->status = WF_CALL_INTERRUPTED;
     } else {
@@ -235,6 +242,7 @@ static enum wf_call_status status_of(const struct wf_toolspec *tool, const struc
     return cut_short ? WF_CALL_INTERRUPTED : WF_CALL_FAILED;
 }
 
+/* False with a WF_ERR_CANCELLED when the cluster is out of reach, which has stopped the run. */
 static bool begin(const struct wf_passage *passage, const char *allowed_by,
                   const struct wf_value *files, struct wf_attempt *attempt, struct wf_error *err) {
     const struct wf_site *site = passage->site;
@@ -251,6 +259,11 @@ static bool begin(const struct wf_passage *passage, const char *allowed_by,
                                    .epoch = site->harness->epoch,
                                    .is_effect = passage->effect != NULL,
                                    .idempotent = tool->idempotent};
+    if (wf_is_remote(site, tool)) {
+        attempt->remote = wf_remote_ticket(site, attempt->idempotency_key);
+        if (!attempt->remote)
+            return WF_FAIL(err, WF_ERR_CANCELLED, "the run has stopped");
+    }
     const struct wf_intent intent = {.run = site->harness->run,
                                      .key = site->key,
                                      .step = site->step,
@@ -264,6 +277,7 @@ static bool begin(const struct wf_passage *passage, const char *allowed_by,
                                      .allowed_by = allowed_by,
                                      .args = passage->args,
                                      .files = wf_list_done(&paths),
+                                     .remote = attempt->remote,
                                      .durable = needs_fsync(tool)};
     return wf_journal_begin_call(site->harness->journal, &intent, &attempt->id, err);
 }
@@ -298,45 +312,91 @@ static enum wf_outcome resolve_silence(const struct wf_passage *passage, struct 
     return wf_site_fail_again(site, attempt->error, result);
 }
 
+static enum wf_remote_end reach_tool(const struct wf_passage *passage,
+                                     const struct wf_attempt *attempt, enum wf_remote_aim aim,
+                                     struct wf_reply *reply) {
+    const struct wf_backend *backend = wf_backend_of(passage->tool);
+    const struct wf_stand_in *stand_in = passage->site->harness->stand_in;
+    const struct wf_dispatch dispatch = plan_dispatch(passage, attempt);
+    if (backend->makes_artifacts &&
+        !wf_artifacts_prepare(passage->site, attempt->id, &reply->err)) {
+        wf_site_halt(passage->site, &reply->err);
+        return aim == WF_REMOTE_START ? WF_REMOTE_ENDED : WF_REMOTE_PENDING;
+    }
+    if (attempt->remote)
+        return wf_remote_run(&dispatch, attempt->remote, aim, reply);
+    if (stand_in)
+        stand_in->run_tool(stand_in->context, &dispatch, reply);
+    else
+        backend->run(&dispatch, reply);
+    return WF_REMOTE_ENDED;
+}
+
+/* Sends it, and journals how it ended. WF_REMOTE_PENDING means that the run has stopped. */
+static enum wf_remote_end carry_out(const struct wf_passage *passage, struct wf_attempt *attempt,
+                                    enum wf_remote_aim aim, bool is_ready,
+                                    const struct wf_value *files, struct wf_reply *reply,
+                                    struct wf_result *result) {
+    const struct wf_site *site = passage->site;
+    const int64_t started_ms = wf_monotonic_ms();
+    atomic_store(site->worked, true);
+    const enum wf_remote_end end =
+        is_ready ? reach_tool(passage, attempt, aim, reply) : WF_REMOTE_ENDED;
+    if (end == WF_REMOTE_PENDING)
+        return end;
+    vet_reply(passage, reply);
+    attempt->status =
+        end == WF_REMOTE_NOT_RUN ? WF_CALL_INTERRUPTED : status_of(passage->tool, reply);
+    attempt->epoch = site->harness->epoch;
+    if (attempt->status == WF_CALL_SUCCEEDED)
+        fill_result(passage, attempt->id, reply->output, result);
+    else if (reply->answer != WF_ANSWER_HELD)
+        attempt->error = wf_error_to_value(site->arena, &reply->err);
+    if (reply->answer != WF_ANSWER_HELD && end == WF_REMOTE_ENDED)
+        announce(passage, attempt, reply, wf_monotonic_ms() - started_ms);
+    struct wf_error err;
+    if (record(passage, attempt, result, files, &err))
+        return end;
+    wf_site_halt(site, &err);
+    return WF_REMOTE_PENDING;
+}
+
+enum wf_outcome wf_attempt_rejoin(const struct wf_passage *passage, struct wf_attempt *attempt) {
+    const struct wf_site *site = passage->site;
+    const bool is_wanted = !site->replay_only &&
+                           wf_text_equal(attempt->fingerprint, passage->fingerprint) &&
+                           wf_text_equal(site->queue, wf_get_text(attempt->remote, "queue")) &&
+                           !wf_policy_denies(site->harness->deny, passage->tool);
+    struct wf_reply reply = {.answer = WF_ANSWER_FAILURE};
+    return carry_out(passage, attempt, is_wanted ? WF_REMOTE_REJOIN : WF_REMOTE_WITHDRAW, true,
+                     wf_files_named(passage), &reply, &(struct wf_result){0}) == WF_REMOTE_PENDING
+               ? WF_STOPPED
+               : WF_DONE;
+}
+
 enum wf_outcome wf_attempt_make(const struct wf_passage *passage, const char *allowed_by,
                                 struct wf_result *result) {
     const struct wf_site *site = passage->site;
-    const struct wf_backend *backend = wf_backend_of(passage->tool);
     const struct wf_value *files = wf_files_named(passage);
     struct wf_attempt attempt;
+    struct wf_reply reply;
     struct wf_error err;
-    struct wf_reply reply = {.answer = WF_ANSWER_FAILURE};
-    const struct wf_stand_in *stand_in = site->harness->stand_in;
-    /* Before the intent, so that a kill meanwhile leaves nothing in doubt. */
-    const bool is_ready = stand_in || !backend->prepare || backend->prepare(passage, &reply);
-    if (!is_ready && reply.err.kind == WF_ERR_CANCELLED)
-        return WF_STOPPED;
-    if (!begin(passage, allowed_by, files, &attempt, &err))
-        return wf_site_fail(site, &err, result);
-    atomic_store(site->worked, true);
-    result->attempts++;
-
-    const int64_t started_ms = wf_monotonic_ms();
-    const struct wf_dispatch dispatch = plan_dispatch(passage, &attempt);
-    if (is_ready &&
-        (!backend->makes_artifacts || wf_artifacts_prepare(site, attempt.id, &reply.err))) {
-        if (stand_in)
-            stand_in->run_tool(stand_in->context, &dispatch, &reply);
-        else
-            backend->run(&dispatch, &reply);
+    const struct wf_backend *backend = wf_backend_of(passage->tool);
+    for (enum wf_remote_end end = WF_REMOTE_NOT_RUN; end != WF_REMOTE_ENDED;) {
+        reply = (struct wf_reply){.answer = WF_ANSWER_FAILURE};
+        /* Before the intent, so that a kill meanwhile leaves nothing in doubt. */
+        const bool is_ready =
+            site->harness->stand_in || !backend->prepare || backend->prepare(passage, &reply);
+        if (!is_ready && reply.err.kind == WF_ERR_CANCELLED)
+            return WF_STOPPED;
+        if (!begin(passage, allowed_by, files, &attempt, &err))
+            return wf_site_fail(site, &err, result);
+        result->attempts++;
+        end = carry_out(passage, &attempt, WF_REMOTE_START, is_ready, files, &reply, result);
+        if (end == WF_REMOTE_PENDING ||
+            (end == WF_REMOTE_NOT_RUN && wf_harness_stopping(site->harness)))
+            return WF_STOPPED;
     }
-    vet_reply(passage, &reply);
-
-    attempt.status = status_of(passage->tool, &reply);
-    if (attempt.status == WF_CALL_SUCCEEDED)
-        fill_result(passage, attempt.id, reply.output, result);
-    else if (reply.answer != WF_ANSWER_HELD)
-        attempt.error = wf_error_to_value(site->arena, &reply.err);
-    if (reply.answer != WF_ANSWER_HELD)
-        announce(passage, &attempt, &reply, wf_monotonic_ms() - started_ms);
-    if (!record(passage, &attempt, result, files, &err))
-        return wf_site_fail(site, &err, result);
-
     if (attempt.status == WF_CALL_SUCCEEDED)
         return WF_DONE;
     if (attempt.status == WF_CALL_IN_DOUBT)

@@ -8,6 +8,10 @@
 enum wf_outcome wf_attempt_make(const struct wf_passage *passage, const char *allowed_by,
                                 struct wf_result *result);
 
+/* Waits for an attempt that an earlier execution sent to a worker, and records how it ended.
+ * WF_STOPPED when that is still not known. */
+enum wf_outcome wf_attempt_rejoin(const struct wf_passage *passage, struct wf_attempt *attempt);
+
 /* Whether its effect may have happened with nobody the wiser. */
 bool wf_attempt_in_doubt(const struct wf_attempt *attempt);
 

@@ -11,7 +11,7 @@
 /* Hashing a large log would cost more than analysing it. */
 enum { LARGEST_HASHED_BYTES = 256 * 1024 };
 
-static const char *digest_of(struct wf_arena *arena, const char *path) {
+const char *wf_file_digest(struct wf_arena *arena, const char *path) {
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return NULL;
@@ -28,8 +28,9 @@ const char *wf_file_version(struct wf_arena *arena, const char *path) {
     if (!S_ISREG(status.st_mode))
         return NULL;
     /* Files of /proc have no size, and never read the same twice. */
-    const char *digest =
-        status.st_size && status.st_size <= LARGEST_HASHED_BYTES ? digest_of(arena, path) : NULL;
+    const char *digest = status.st_size && status.st_size <= LARGEST_HASHED_BYTES
+                             ? wf_file_digest(arena, path)
+                             : NULL;
     if (digest || status.st_size == 0)
         return digest ? digest : "empty";
     return wf_format(arena, "%" PRId64 "@%" PRId64 ".%ld", (int64_t)status.st_size,
@@ -78,8 +79,9 @@ const struct wf_value *wf_files_contents(const struct wf_passage *passage) {
     for (size_t i = 0; i < paths->count; i++) {
         const char *path = paths->members[i].key.ptr;
         struct stat status;
-        const char *digest =
-            stat(path, &status) == 0 && S_ISREG(status.st_mode) ? digest_of(arena, path) : NULL;
+        const char *digest = stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                                 ? wf_file_digest(arena, path)
+                                 : NULL;
         wf_list_add(&files, WF_OBJECT_OF(arena, {"path", wf_string(arena, path)},
                                          {"bytes", digest ? wf_int(arena, status.st_size) : NULL},
                                          {"sha256", wf_string(arena, digest)}));

@@ -4,6 +4,9 @@
 
 #include "harness/passage.h"
 
+/* Of its contents; NULL when it cannot be read. */
+const char *wf_file_digest(struct wf_arena *arena, const char *path);
+
 /* Changes when the file does: a digest of a small one, else its size and time. NULL for anything
  * that is neither an ordinary file nor absent. */
 const char *wf_file_version(struct wf_arena *arena, const char *path);

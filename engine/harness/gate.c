@@ -65,8 +65,8 @@ bool wf_gate_admit_inputs(const struct wf_site *site, const struct wf_params *in
     return bind_arguments(&passage, inputs, err) && admit_to_skill(&passage, err);
 }
 
-static bool enter(struct wf_passage *passage, const struct wf_site *site,
-                  const struct wf_tool_call *call, struct wf_error *err) {
+bool wf_passage_enter(struct wf_passage *passage, const struct wf_site *site,
+                      const struct wf_tool_call *call, struct wf_error *err) {
     const struct wf_toolspec *tool = call->tool;
     *passage = (struct wf_passage){.site = site, .call = call, .tool = tool};
     if (!bind_arguments(passage, &tool->params, err))
@@ -80,7 +80,7 @@ static bool enter(struct wf_passage *passage, const struct wf_site *site,
 bool wf_gate_check(const struct wf_site *site, const struct wf_tool_call *call,
                    struct wf_error *err) {
     struct wf_passage passage;
-    return enter(&passage, site, call, err) &&
+    return wf_passage_enter(&passage, site, call, err) &&
            (call->tool->skill ||
             wf_places_confine(&passage, call->tool->risk != WF_RISK_READ, err));
 }
@@ -113,6 +113,9 @@ static enum wf_outcome recall(struct wf_passage *passage, struct wf_result *resu
         result->attempts += wf_text_equal(attempts->items[i].fingerprint, passage->fingerprint);
     /* Only the last can be in doubt: no attempt follows one that is. */
     struct wf_attempt *last = attempts->count ? &attempts->items[attempts->count - 1] : NULL;
+    if (last && last->remote && last->status == WF_CALL_STARTED && !site->harness->dry_run &&
+        wf_attempt_rejoin(passage, last) == WF_STOPPED)
+        return WF_STOPPED;
     return last && wf_attempt_in_doubt(last) ? wf_attempt_settle(passage, last, result) : WF_DONE;
 }
 
@@ -235,7 +238,7 @@ enum wf_outcome wf_gate_call(const struct wf_site *site, const struct wf_tool_ca
                              struct wf_result *result) {
     struct wf_passage passage;
     struct wf_error err;
-    if (!enter(&passage, site, call, &err)) {
+    if (!wf_passage_enter(&passage, site, call, &err)) {
         if (err.kind == WF_ERR_GUARD)
             wf_error_prefix(&err, "%s was not called: ", call->tool->name);
         return wf_site_fail(site, &err, result);

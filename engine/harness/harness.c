@@ -34,6 +34,8 @@ const char *const wf_event_names[WF_EVENT_TYPE_COUNT] = {
 bool wf_harness_open(struct wf_harness *harness, struct wf_error *err) {
     struct wf_shared *shared = harness->shared = wf_calloc(1, sizeof *shared);
     pthread_mutex_init(&shared->mutex, NULL);
+    pthread_mutex_init(&shared->remote_mutex, NULL);
+    pthread_mutex_init(&shared->landing_mutex, NULL);
     shared->awaited.arena = shared->trusted_paths.arena = shared->rate_windows.arena =
         shared->allowed_calls.arena = shared->models.arena = &shared->arena;
     shared->masks =
@@ -44,6 +46,9 @@ bool wf_harness_open(struct wf_harness *harness, struct wf_error *err) {
 void wf_harness_close(struct wf_harness *harness) {
     wf_artifacts_close(harness);
     pthread_mutex_destroy(&harness->shared->mutex);
+    pthread_mutex_destroy(&harness->shared->remote_mutex);
+    pthread_mutex_destroy(&harness->shared->landing_mutex);
+    wf_arena_release(&harness->shared->remote_arena);
     wf_arena_release(&harness->shared->arena);
     free(harness->shared);
     harness->shared = NULL;
@@ -83,7 +88,10 @@ struct wf_wait wf_site_wait(const struct wf_site *site) {
     return (struct wf_wait){site->harness->stop, site->deadline_ms};
 }
 
-static void record_fault(struct wf_shared *shared, const struct wf_error *err) {
+void wf_site_halt(const struct wf_site *site, const struct wf_error *err) {
+    struct wf_shared *shared = site->harness->shared;
+    if (err->kind == WF_ERR_CANCELLED)
+        return;
     pthread_mutex_lock(&shared->mutex);
     if (!atomic_exchange(&shared->faulted, true))
         shared->fault = *err;
@@ -99,7 +107,7 @@ static bool is_worth_retrying(enum wf_error_kind kind) {
 enum wf_outcome wf_site_fail(const struct wf_site *site, const struct wf_error *err,
                              struct wf_result *result) {
     if (err->kind == WF_ERR_STATE)
-        record_fault(site->harness->shared, err);
+        wf_site_halt(site, err);
     if (err->kind == WF_ERR_STATE || err->kind == WF_ERR_CANCELLED)
         return WF_STOPPED;
     struct wf_arena *arena = site->arena;

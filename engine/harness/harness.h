@@ -54,7 +54,7 @@ typedef enum wf_outcome wf_skill_runner(const struct wf_site *site, const struct
 
 struct wf_harness {
     /* Set by the app before wf_harness_open, and constant from then on. */
-    struct wf_journal *journal;
+    struct wf_journal *journal; /* NULL in a worker */
     struct wf_keepers *keepers;
     struct wf_http *http;
     const struct wf_tracer *tracer;
@@ -103,6 +103,7 @@ struct wf_site {
     const char *attempt; /* which try of each enclosing `retry` this is */
     int64_t redo;        /* deliberate redos, which make every call new */
     const char *salt;    /* discarded tries, which make reads and model calls new */
+    const char *queue;   /* or NULL */
     struct wf_shift shift;
     int64_t deadline_ms; /* monotonic; 0 for none */
     bool replay_only;    /* make no new call */
@@ -132,7 +133,9 @@ struct wf_wait wf_site_wait(const struct wf_site *site);
  * that and WF_ERR_CANCELLED return WF_STOPPED. */
 enum wf_outcome wf_site_fail(const struct wf_site *site, const struct wf_error *err,
                              struct wf_result *result);
-/* The same for an error that the journal holds. */
+/* Stops the whole run, resumable, for `err`; but not for WF_ERR_CANCELLED, which has done so. */
+void wf_site_halt(const struct wf_site *site, const struct wf_error *err);
+/* As wf_site_fail, for an error that the journal holds. */
 enum wf_outcome wf_site_fail_again(const struct wf_site *site, const struct wf_value *error,
                                    struct wf_result *result);
 

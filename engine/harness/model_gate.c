@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "harness/budget.h"
+#include "harness/remote.h"
 #include "harness/secrets.h"
 #include "harness/shared.h"
 #include "harness/stand_in.h"
@@ -38,6 +39,8 @@ const struct wf_model *wf_site_model(const struct wf_site *site, const struct wf
     if (site->harness->stand_in)
         settings = wf_with(site->arena, settings, "base_url",
                            wf_string(site->arena, "https://stand-in.invalid"));
+    if (wf_is_remote(site, NULL))
+        return wf_model_outline(site->arena, settings, err);
     const char *key = wf_json(site->arena, settings);
     pthread_mutex_lock(&shared->mutex);
     const struct wf_model *model = wf_map_get(&shared->models, key);
@@ -49,8 +52,8 @@ const struct wf_model *wf_site_model(const struct wf_site *site, const struct wf
     return model;
 }
 
-static const struct wf_value *reply_to_value(struct wf_arena *arena,
-                                             const struct wf_model_reply *reply) {
+const struct wf_value *wf_model_reply_to_value(struct wf_arena *arena,
+                                               const struct wf_model_reply *reply) {
     return WF_OBJECT_OF(arena, {"message", reply->message}, {"value", reply->value},
                         {"finish", wf_string(arena, finish_names[reply->finish])},
                         {"unreadable", wf_string(arena, reply->unreadable)},
@@ -58,7 +61,7 @@ static const struct wf_value *reply_to_value(struct wf_arena *arena,
                         {"output_tokens", wf_int(arena, reply->output_tokens)});
 }
 
-static struct wf_model_reply reply_from_value(const struct wf_value *value) {
+struct wf_model_reply wf_model_reply_from_value(const struct wf_value *value) {
     const int finish =
         wf_name_index(wf_get_text(value, "finish"), finish_names, WF_COUNT(finish_names));
     return (struct wf_model_reply){.message = wf_get(value, "message"),
@@ -76,9 +79,10 @@ static bool failure_replays(const struct wf_site *site, const struct wf_attempt 
            (attempt->epoch == site->harness->epoch || (site->keep_failures && overflowed));
 }
 
-/* WF_UNKNOWN when the journal does not hold it. */
+/* WF_UNKNOWN when the journal does not hold it; `*unheard` may then be one that a worker has. */
 static enum wf_outcome replay(const struct wf_site *site, const char *fingerprint,
-                              struct wf_model_reply *reply, struct wf_result *result) {
+                              struct wf_model_reply *reply, const struct wf_attempt **unheard,
+                              struct wf_result *result) {
     struct wf_journal *journal = site->harness->journal;
     struct wf_attempts attempts;
     struct wf_error err;
@@ -88,12 +92,13 @@ static enum wf_outcome replay(const struct wf_site *site, const char *fingerprin
         const struct wf_attempt *attempt = &attempts.items[i];
         if (!wf_text_equal(attempt->fingerprint, fingerprint))
             continue;
+        *unheard = attempt->remote && attempt->status == WF_CALL_STARTED ? attempt : NULL;
         if (failure_replays(site, attempt))
             return wf_site_fail_again(site, attempt->error, result);
         if (attempt->status == WF_CALL_SUCCEEDED) {
             const struct wf_value *stored =
                 wf_journal_call_output(journal, site->arena, attempt->id, &err);
-            *reply = reply_from_value(stored);
+            *reply = wf_model_reply_from_value(stored);
             return stored ? WF_DONE : wf_site_fail(site, &err, result);
         }
     }
@@ -108,22 +113,47 @@ static void tell_of_retry(void *context, const char *reason, int64_t wait_ms) {
                               {"wait_ms", wf_int(site->arena, wait_ms)}));
 }
 
-static enum wf_outcome ask(const struct wf_site *site, const struct wf_model *model,
-                           const struct wf_model_request *request, struct wf_call_end *end,
-                           struct wf_model_reply *reply, struct wf_result *result) {
+struct question {
+    const struct wf_model *model;
+    const struct wf_value *settings;
+    const struct wf_model_request *request; /* NULL when a worker has it already */
+    const struct wf_value *ticket;          /* NULL unless it goes to a worker */
+};
+
+static enum wf_remote_end reach_model(const struct wf_site *site, const struct question *question,
+                                      struct wf_model_reply *reply, bool *answered,
+                                      struct wf_error *err) {
+    const struct wf_stand_in *stand_in = site->harness->stand_in;
+    const struct wf_model_listener listener = {tell_of_retry, (void *)site};
+    if (question->ticket) {
+        const enum wf_remote_end end = wf_remote_ask(site, question->ticket, question->settings,
+                                                     question->request, reply, err);
+        *answered = reply->message != NULL;
+        return end;
+    }
+    *answered = stand_in
+                    ? stand_in->ask_model(stand_in->context, site, question->request, reply, err)
+                    : wf_model_ask(site->harness->http, site->arena, question->model,
+                                   question->request, wf_site_wait(site), &listener, reply, err);
+    return WF_REMOTE_ENDED;
+}
+
+/* WF_UNKNOWN when no worker asked it after all. */
+static enum wf_outcome ask(const struct wf_site *site, const struct question *question,
+                           struct wf_call_end *end, struct wf_model_reply *reply,
+                           struct wf_result *result) {
     const struct wf_harness *harness = site->harness;
     struct wf_arena *arena = site->arena;
-    const struct wf_model_listener listener = {tell_of_retry, (void *)site};
+    const struct wf_model *model = question->model;
     const int64_t started_ms = wf_monotonic_ms();
     struct wf_error err, fault;
-    const struct wf_stand_in *stand_in = harness->stand_in;
-    const bool answered = stand_in
-                              ? stand_in->ask_model(stand_in->context, site, request, reply, &err)
-                              : wf_model_ask(harness->http, arena, model, request,
-                                             wf_site_wait(site), &listener, reply, &err);
+    bool answered;
+    const enum wf_remote_end way = reach_model(site, question, reply, &answered, &err);
+    if (way == WF_REMOTE_PENDING)
+        return WF_STOPPED;
     if (answered) {
         end->status = WF_CALL_SUCCEEDED;
-        end->output = reply_to_value(arena, reply);
+        end->output = wf_model_reply_to_value(arena, reply);
         end->input_tokens = reply->input_tokens;
         end->output_tokens = reply->output_tokens;
         end->cost = ((double)reply->input_tokens * model->input_price +
@@ -132,7 +162,8 @@ static enum wf_outcome ask(const struct wf_site *site, const struct wf_model *mo
         end->durable = true;
     } else {
         wf_mask_error(site, &err);
-        end->status = err.kind == WF_ERR_CANCELLED ? WF_CALL_INTERRUPTED : WF_CALL_FAILED;
+        end->status = err.kind == WF_ERR_CANCELLED || way == WF_REMOTE_NOT_RUN ? WF_CALL_INTERRUPTED
+                                                                               : WF_CALL_FAILED;
         end->error = wf_error_to_value(arena, &err);
     }
     wf_budget_spend(harness, answered ? 0 : -1, end->input_tokens + end->output_tokens, end->cost);
@@ -145,7 +176,35 @@ static enum wf_outcome ask(const struct wf_site *site, const struct wf_model *mo
                               {"output_tokens", wf_int(arena, end->output_tokens)}));
     if (!wf_journal_end_call(harness->journal, end, &fault))
         return wf_site_fail(site, &fault, result);
+    if (way == WF_REMOTE_NOT_RUN)
+        return WF_UNKNOWN;
     return answered ? WF_DONE : wf_site_fail(site, &err, result);
+}
+
+static enum wf_outcome attempt_once(const struct wf_site *site, struct question question,
+                                    struct wf_intent intent, const struct wf_attempt *unheard,
+                                    struct wf_model_reply *reply, struct wf_result *result) {
+    const struct wf_harness *harness = site->harness;
+    if (wf_harness_stopping(harness))
+        return WF_STOPPED;
+    const enum wf_outcome outcome = wf_budget_reserve(site, result);
+    if (outcome != WF_DONE)
+        return outcome;
+    struct wf_call_end end = {.run = harness->run, .epoch = harness->epoch};
+    struct wf_error err;
+    if (unheard) {
+        end.id = unheard->id;
+        question.ticket = unheard->remote;
+        question.request = NULL;
+    } else if (wf_is_remote(site, NULL)) {
+        intent.remote = question.ticket = wf_remote_ticket(site, intent.fingerprint);
+        if (!question.ticket)
+            return WF_STOPPED;
+    }
+    if (!unheard && !wf_journal_begin_call(harness->journal, &intent, &end.id, &err))
+        return wf_site_fail(site, &err, result);
+    atomic_store(site->worked, true);
+    return ask(site, &question, &end, reply, result);
 }
 
 enum wf_outcome wf_model_call(const struct wf_site *site, const char *name,
@@ -160,7 +219,8 @@ enum wf_outcome wf_model_call(const struct wf_site *site, const char *name,
         wf_model_settings(arena, harness->program, site->workflow, name, harness->model);
     const char *fingerprint = wf_site_fingerprint(
         site, WF_LIST_OF(arena, asked, name ? wf_get(settings, "model") : NULL), true);
-    enum wf_outcome outcome = replay(site, fingerprint, reply, result);
+    const struct wf_attempt *unheard = NULL;
+    enum wf_outcome outcome = replay(site, fingerprint, reply, &unheard, result);
     if (outcome != WF_UNKNOWN)
         return outcome;
     const struct wf_stand_in *stand_in = harness->stand_in;
@@ -168,16 +228,11 @@ enum wf_outcome wf_model_call(const struct wf_site *site, const char *name,
         return WF_SKIPPED;
     if (site->replay_only)
         return WF_UNKNOWN;
-    if (wf_harness_stopping(harness))
-        return WF_STOPPED;
 
     struct wf_error err;
     const struct wf_model *model = wf_site_model(site, settings, &err);
     if (!model)
-        return wf_site_fail(site, &err, result);
-    outcome = wf_budget_reserve(site, result);
-    if (outcome != WF_DONE)
-        return outcome;
+        return wf_harness_stopping(harness) ? WF_STOPPED : wf_site_fail(site, &err, result);
     const struct wf_intent intent = {.run = harness->run,
                                      .key = site->key,
                                      .step = site->step,
@@ -188,9 +243,8 @@ enum wf_outcome wf_model_call(const struct wf_site *site, const char *name,
                                      .idempotent = true,
                                      .is_model = true,
                                      .args = asked};
-    struct wf_call_end end = {.run = harness->run, .epoch = harness->epoch};
-    if (!wf_journal_begin_call(harness->journal, &intent, &end.id, &err))
-        return wf_site_fail(site, &err, result);
-    atomic_store(site->worked, true);
-    return ask(site, model, request, &end, reply, result);
+    for (; outcome == WF_UNKNOWN; unheard = NULL)
+        outcome = attempt_once(site, (struct question){model, settings, request, NULL}, intent,
+                               unheard, reply, result);
+    return outcome;
 }

@@ -29,6 +29,10 @@ struct wf_passage {
     const struct wf_attempt *earlier_effect; /* that this call would repeat, or NULL */
 };
 
+/* Binds the arguments and applies the guards, save those that confine paths. */
+bool wf_passage_enter(struct wf_passage *passage, const struct wf_site *site,
+                      const struct wf_tool_call *call, struct wf_error *err);
+
 static inline bool wf_passage_trusts(const struct wf_passage *passage, const char *param) {
     return !wf_list_has_text(passage->call->untrusted, param);
 }

@@ -169,6 +169,12 @@ enum wf_outcome wf_policy_redirect(const struct wf_passage *passage, const char 
     const char *reason =
         wf_format(site->arena, "%s is redirected to %s, which no `hosts` guard names",
                   passage->tool->name, wf_text_clip(site->arena, url, 500));
+    if (!site->harness->journal) {
+        struct wf_error err;
+        wf_error_set(&err, WF_ERR_DENIED, "%s, and a worker cannot ask for approval", reason);
+        wf_error_hint(&err, "add that host to `hosts`");
+        return wf_site_fail(site, &err, result);
+    }
     struct wf_ruling ruling;
     const enum wf_outcome outcome =
         wf_site_ask(site, approval(passage, reason, origin), &ruling, result);

@@ -7,6 +7,9 @@
 /* The list of the texts to hide: each secret in the spellings that tools echo it in. */
 const struct wf_value *wf_secret_masks(struct wf_arena *arena, const struct wf_program *program);
 
+/* The secrets that the tool's backend reads: name -> whether it cannot do without it. */
+const struct wf_value *wf_tool_secrets(struct wf_arena *arena, const struct wf_toolspec *tool);
+
 /* For where there may be no run yet. */
 struct wf_masker {
     struct wf_arena *arena;

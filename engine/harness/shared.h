@@ -7,9 +7,16 @@
 
 #include <pthread.h>
 
+struct wf_cluster;
+
 struct wf_shared {
     const struct wf_value *masks; /* a list of texts; constant once open */
     atomic_bool faulted;
+
+    pthread_mutex_t remote_mutex; /* of the next two */
+    struct wf_arena remote_arena;
+    const struct wf_cluster *cluster; /* NULL until a call needs it */
+    pthread_mutex_t landing_mutex;    /* held while a worker's changes to files are made here */
 
     pthread_mutex_t mutex; /* of all that follows; never held over a call */
     struct wf_arena arena;

@@ -283,8 +283,10 @@ bool wf_http_call(struct wf_http *http, struct wf_arena *arena,
     exchange.easy = exchange.curl->easy_init();
     set_transport(&exchange);
     CURLcode code;
-    if (set_method(&exchange, err) && set_headers(&exchange, &scratch, err) &&
-        wf_http_transfer(http, exchange.easy, wait, &code, err)) {
+    const bool is_sound = set_method(&exchange, err) && set_headers(&exchange, &scratch, err);
+    if (request->tune)
+        request->tune(request->tune_context, exchange.curl, exchange.easy);
+    if (is_sound && wf_http_transfer(http, exchange.easy, wait, &code, err)) {
         if (code == CURLE_OK || exchange.had_enough)
             read_reply(&exchange, arena, &scratch, reply);
         else

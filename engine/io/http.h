@@ -9,6 +9,7 @@
 
 /* Safe to use from any thread. It loads libcurl and starts its thread at the first call. */
 struct wf_http;
+struct wf_curl;
 
 struct wf_http *wf_http_new(void);
 void wf_http_free(struct wf_http *http); /* accepts NULL */
@@ -24,6 +25,9 @@ struct wf_http_request {
      * and ends it by returning false. It runs on the client's one thread, and must not block. */
     bool (*on_events)(void *context, struct wf_str bytes);
     void *context;
+    /* Sets further options on libcurl's handle, after all the others; or NULL. */
+    void (*tune)(const void *context, const struct wf_curl *curl, void *easy);
+    const void *tune_context;
 };
 
 enum wf_http_end {

@@ -18,19 +18,20 @@ bool wf_journal_begin_call(struct wf_journal *journal, const struct wf_intent *i
     struct wf_arena scratch = {0};
     const struct wf_packed_args packed = wf_args_pack(&scratch, intent->args, intent->is_model);
     const char *files = wf_count(intent->files) ? wf_db_json(&scratch, intent->files) : NULL;
+    const char *remote = wf_db_json(&scratch, intent->remote);
     struct wf_tx tx = wf_tx_begin(journal, err);
     wf_args_store(&tx, intent->run, &packed);
     *id = wf_tx_insert(
         &tx,
         SQL("INSERT INTO calls(run, key, step, kind, name, fingerprint, epoch, attempt, effect,"
-            " idempotent, idempotency_key, allowed_by, args, large_args, files, status,"
-            " started) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'started', ?)",
+            " idempotent, idempotency_key, allowed_by, args, large_args, files, remote, status,"
+            " started) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'started', ?)",
             SQL_INT(intent->run), SQL_TEXT(intent->key), SQL_TEXT(intent->step),
             SQL_TEXT(intent->is_model ? "model" : "tool"), SQL_TEXT(intent->name),
             SQL_TEXT(intent->fingerprint), SQL_INT(intent->epoch), SQL_TEXT(intent->attempt),
             SQL_TEXT(intent->effect), SQL_INT(intent->idempotent),
             SQL_TEXT(intent->idempotency_key), SQL_TEXT(intent->allowed_by), SQL_TEXT(packed.small),
-            SQL_TEXT(packed.large), SQL_TEXT(files), SQL_INT(wf_wall_ms())));
+            SQL_TEXT(packed.large), SQL_TEXT(files), SQL_TEXT(remote), SQL_INT(wf_wall_ms())));
     const bool ok = wf_tx_commit(&tx, durability(intent->durable));
     wf_arena_release(&scratch);
     return ok;
@@ -77,7 +78,7 @@ bool wf_journal_end_call(struct wf_journal *journal, const struct wf_call_end *e
 
 #define SELECT_ATTEMPTS                                                                            \
     "SELECT id, status, fingerprint, attempt, idempotency_key, allowed_by, epoch, idempotent,"     \
-    " effect, error AS 'error:json', files AS 'files:json' FROM calls "
+    " effect, error AS 'error:json', files AS 'files:json', remote AS 'remote:json' FROM calls "
 
 static bool read_attempts(struct wf_arena *arena, const struct wf_value *rows,
                           struct wf_attempts *attempts) {
@@ -98,6 +99,7 @@ static bool read_attempts(struct wf_arena *arena, const struct wf_value *rows,
             .idempotent = wf_get_int(row, "idempotent", 0) != 0,
             .error = wf_get(row, "error"),
             .files = wf_get(row, "files"),
+            .remote = wf_get(row, "remote"),
         };
     }
     *attempts = (struct wf_attempts){items, wf_count(rows)};

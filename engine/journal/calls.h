@@ -24,7 +24,8 @@ struct wf_intent {
     const char *idempotency_key, *allowed_by; /* or NULL */
     /* A tool's arguments, or a model's {messages, ...}, whose messages are each stored once. */
     const struct wf_value *args;
-    const struct wf_value *files; /* the list of the paths that it names, or NULL */
+    const struct wf_value *files;  /* the list of the paths that it names, or NULL */
+    const struct wf_value *remote; /* what names it to a cluster, or NULL */
     bool durable;
 };
 bool wf_journal_begin_call(struct wf_journal *journal, const struct wf_intent *intent, int64_t *id,
@@ -51,7 +52,7 @@ struct wf_attempt {
     const char *fingerprint, *attempt, *idempotency_key, *allowed_by;
     int64_t epoch;
     bool is_effect, idempotent;
-    const struct wf_value *error, *files;
+    const struct wf_value *error, *files, *remote;
 };
 /* Oldest first. */
 struct wf_attempts {

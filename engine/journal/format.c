@@ -44,6 +44,7 @@ static const char version_1[] =
     "  files TEXT, status TEXT NOT NULL, summary TEXT,"
     "  output TEXT," /* stored */
     "  error TEXT, input_tokens INTEGER, output_tokens INTEGER, cost REAL,"
+    "  remote TEXT," /* what names it to a cluster; null for a call that the run made itself */
     "  started INTEGER NOT NULL, ended INTEGER);"
     "CREATE INDEX calls_by_key ON calls(run, key);"
     "CREATE INDEX calls_by_effect ON calls(run, effect) WHERE effect IS NOT NULL;"

@@ -44,6 +44,12 @@ const struct wf_program *wf_compile_call(struct wf_arena *arena, const struct wf
                                          const char *name, const struct wf_names *imports,
                                          struct wf_diags *diags);
 
+/* A program with no steps, for a worker: the built-in tools, and every tool that `imports` (a list
+ * of files and folders, or NULL) hold or reach. Its `models` are those of all their workflows. */
+const struct wf_program *wf_compile_library(struct wf_arena *arena,
+                                            const struct wf_catalog *catalog,
+                                            const struct wf_value *imports, struct wf_diags *diags);
+
 #define WF_GOAL_FILE "<do>"
 struct wf_goal {
     /* A list of names, files and folders; "read" stands for each built-in tool and skill that only

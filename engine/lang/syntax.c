@@ -91,8 +91,6 @@ static const char *home_of(const struct wf_record *record, const char *word) {
     const struct wf_key *backend_key = wf_syntax_key(&wf_toolspec_syntax, word);
     if (record->syntax == &wf_step_syntax && backend_key && backend_key->variants)
         return "it belongs in a toolspec under 'tools', which a step then calls";
-    if (record->syntax == &wf_step_syntax && strcmp(word, "queue") == 0)
-        return "wfrun has no remote workers: remove it, and the step runs on this machine";
     if (record->syntax == &wf_toolspec_syntax && strcmp(word, "secrets") == 0)
         return "it belongs at the top of a file, beside 'tools'";
     return NULL;

@@ -105,6 +105,7 @@ static const struct wf_key step_keys[] = {
      .mistaken = " schema "},
     {KEY("check", RECORD_OR_RECORDS, "What must hold of the output."), .table = &check,
      .mistaken = " assert "},
+    {KEY("queue", NAME, "The queue of the workers that run its calls.")},
 
     {KEY("model", NAME, "A name under `models`, or PROVIDER/NAME.")},
     {KEY("fallback", ANY, "Stands in for the model's reply when there is no good one."),

@@ -93,6 +93,7 @@ struct wf_step {
     const struct wf_schema *returns_schema; /* that schema, when it is not computed */
     const struct wf_check *checks;
     size_t check_count;
+    const char *queue; /* or NULL */
 
     /* Of a step that asks a model. */
     const char *model; /* a name under `models`, or PROVIDER/NAME; NULL for the run's own */
@@ -163,6 +164,7 @@ struct wf_program {
         const struct wf_workflow *workflow;
     } * model_steps;
     size_t model_step_count;
+    bool has_queues; /* some step sets `queue` */
 };
 
 #endif

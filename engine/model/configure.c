@@ -214,14 +214,24 @@ static bool read_price(struct wf_arena *arena, const struct wf_value *settings,
            refuse(arena, "price", price, "{input: NUMBER, output: NUMBER}", err);
 }
 
-const struct wf_model *wf_model_configure(struct wf_arena *arena, const struct wf_value *settings,
-                                          struct wf_error *err) {
+static struct wf_model *read_settings(struct wf_arena *arena, const struct wf_value *settings,
+                                      struct wf_error *err) {
     struct wf_model *model = WF_NEW(arena, struct wf_model);
     model->quirks = WF_NEW(arena, struct wf_model_quirks);
     const bool works =
         check_keys(settings, err) && read_id(arena, settings, model, err) &&
         read_url(arena, settings, model, err) && read_limits(arena, settings, model, err) &&
-        read_style(arena, settings, model, err) && read_price(arena, settings, model, err) &&
-        read_key(arena, settings, model, err);
+        read_style(arena, settings, model, err) && read_price(arena, settings, model, err);
     return works ? model : NULL;
+}
+
+const struct wf_model *wf_model_outline(struct wf_arena *arena, const struct wf_value *settings,
+                                        struct wf_error *err) {
+    return read_settings(arena, settings, err);
+}
+
+const struct wf_model *wf_model_configure(struct wf_arena *arena, const struct wf_value *settings,
+                                          struct wf_error *err) {
+    struct wf_model *model = read_settings(arena, settings, err);
+    return model && read_key(arena, settings, model, err) ? model : NULL;
 }

@@ -35,6 +35,10 @@ struct wf_model {
 const struct wf_model *wf_model_configure(struct wf_arena *arena, const struct wf_value *settings,
                                           struct wf_error *err);
 
+/* The same without its key, for a model that a worker asks. */
+const struct wf_model *wf_model_outline(struct wf_arena *arena, const struct wf_value *settings,
+                                        struct wf_error *err);
+
 /* Messages are values, so that the journal can store them:
  *   {role: "user", content: TEXT}
  *   {role: "assistant", content: TEXT, tool_calls?: [CALL], native?: {model: ID, message: ANY}}

@@ -257,6 +257,7 @@ enum wf_outcome wf_run_step(const struct wf_scope *scope, const struct wf_step *
     site->worked = &worked;
     site->step = scope->site.step[0] ? wf_format(site->arena, "%s/%s", scope->site.step, step->id)
                                      : step->id;
+    site->queue = step->queue ? step->queue : site->queue;
     if (!scope->site.key[0])
         site->redo = wf_get_int(harness->redos, step->id, 0);
 

@@ -41,6 +41,7 @@ enum wf_outcome wf_plan_undo(const struct wf_scope *scope, const struct wf_step 
                      {"file", wf_string(arena, undo.tool->loc.file)}, {"args", undo.args},
                      {"untrusted", undo.untrusted}, {"guards", undo.guards},
                      {"untrusted_guards", undo.untrusted_guards},
+                     {"queue", wf_string(arena, site->queue)},
                      {"for", wf_string(arena, asked_for.hex)},
                      {"partial", wf_bool(result->partial)}, {"error", failure.error}));
     return WF_DONE;
@@ -87,6 +88,7 @@ static enum wf_outcome run_undo(const struct wf_scope *outer, const struct wf_va
                                wf_get_int(record, "call", 0));
     scope.site.step = wf_format(&scratch, "rollback/%s", wf_get_text(record, "step"));
     const struct wf_value *plan = wf_get(record, "plan");
+    scope.site.queue = wf_get_text(plan, "queue");
     struct wf_step_report report = wf_report_begin(&scope.site, "tool", wf_get_text(plan, "tool"));
     wf_report_start(&report);
     struct wf_result undone = {0};

@@ -104,7 +104,8 @@ static void *work(void *argument) {
         wf_server_log(&err, "run %s of %s cannot go on", slot->run, slot->tenant);
     pthread_mutex_lock(&dispatcher->mutex);
     const int64_t pause_end_ms = wf_monotonic_ms() + FAULT_PAUSE_MS;
-    while (!ok && err.kind == WF_ERR_STATE && !dispatcher->stopping &&
+    while (!ok && (err.kind == WF_ERR_STATE || err.kind == WF_ERR_CLUSTER) &&
+           !dispatcher->stopping &&
            wait_until(&dispatcher->stopped, &dispatcher->mutex, pause_end_ms))
         continue;
     struct bell *bell = bell_of(dispatcher, slot->run);

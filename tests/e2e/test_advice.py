@@ -42,7 +42,3 @@ def test_a_plain_resume_is_offered_only_where_it_may_help(wf, step, retries):
 def test_a_no_break_space_is_named(wf, text):
     wf.write("flow.yaml", text.replace("_", "\u00a0"))
     assert "no-break space" in wf("check", "flow.yaml", code=2).stderr
-
-
-def test_queue_is_refused(wf):
-    assert "no remote workers" in wf.flow("steps: [{set: 1, queue: gpu}]", code=2).stderr

@@ -34,5 +34,6 @@ extern const struct wf_verb wf_verb_show;
 extern const struct wf_verb wf_verb_test;
 extern const struct wf_verb wf_verb_token;
 extern const struct wf_verb wf_verb_tools;
+extern const struct wf_verb wf_verb_worker;
 
 #endif

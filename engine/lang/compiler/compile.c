@@ -19,11 +19,8 @@ static struct wf_compiler start(struct wf_arena *arena, const struct wf_catalog 
                                 .variable_places = empty};
 }
 
-static const struct wf_program *compile_top(struct wf_compiler *c, struct wf_unit *unit) {
-    wf_complete_tool(c, unit->skill, nowhere);
-    wf_build_policy(c, unit);
-    if (c->diags->error_count)
-        return NULL;
+static const struct wf_program *program_of(const struct wf_compiler *c,
+                                           const struct wf_unit *unit) {
     struct wf_program *program = WF_NEW(c->arena, struct wf_program);
     *program = (struct wf_program){
         .workflow = &unit->workflow,
@@ -33,8 +30,15 @@ static const struct wf_program *compile_top(struct wf_compiler *c, struct wf_uni
         .variable_count = c->variable_count,
         .model_steps = c->model_steps,
         .model_step_count = c->model_step_count,
+        .has_queues = c->has_queues,
     };
     return program;
+}
+
+static const struct wf_program *compile_top(struct wf_compiler *c, struct wf_unit *unit) {
+    wf_complete_tool(c, unit->skill, nowhere);
+    wf_build_policy(c, unit);
+    return c->diags->error_count ? NULL : program_of(c, unit);
 }
 
 const struct wf_program *wf_compile(struct wf_arena *arena, const struct wf_catalog *catalog,
@@ -102,6 +106,61 @@ const struct wf_program *wf_compile_call(struct wf_arena *arena, const struct wf
     const struct wf_program *program = compile_top(&c, unit);
     unit->workflow.description = tool->spec.description;
     return program;
+}
+
+static const char *builtin_name(struct wf_arena *arena, const struct wf_value *path) {
+    const char *file = wf_path_name(wf_text(path));
+    return wf_strndup(arena, file, strlen(file) - strlen(".yaml"));
+}
+
+static void shelve(struct wf_compiler *c, struct wf_tool *tool) {
+    if (!tool || !wf_complete_tool(c, tool, nowhere) || tool->is_reached)
+        return;
+    WF_APPEND(c->arena, c->tools, c->tool_count, &tool->spec);
+    tool->is_reached = true;
+}
+
+/* Unlike a workflow's imports, these may hold several tools of one name. */
+static void shelve_imports(struct wf_compiler *c, struct wf_unit *library) {
+    struct wf_unit **units = NULL;
+    size_t count = 0;
+    struct wf_map seen = {.arena = c->arena};
+    WF_APPEND(c->arena, units, count, library);
+    for (size_t i = 0; i < count; i++) {
+        struct wf_unit *unit = units[i];
+        wf_unit_open(c, unit);
+        shelve(c, unit->skill);
+        for (size_t k = 0; k < unit->own_count; k++)
+            shelve(c, unit->own[k]);
+        for (size_t k = 0; k < unit->import_count; k++)
+            if (wf_map_entry(&seen, wf_str_of(unit->imports[k]->path))->number++ == 0)
+                WF_APPEND(c->arena, units, count, unit->imports[k]);
+    }
+}
+
+const struct wf_program *wf_compile_library(struct wf_arena *arena,
+                                            const struct wf_catalog *catalog,
+                                            const struct wf_value *imports,
+                                            struct wf_diags *diags) {
+    struct wf_compiler c = start(arena, catalog, diags);
+    struct wf_unit *library = open_library(&c, NULL);
+    const struct wf_value *builtins =
+        catalog->list(catalog->context, WF_BUILTIN_PREFIX "toolspecs");
+    for (size_t i = 0; i < wf_count(builtins); i++)
+        wf_reach_tool(&c, library, builtin_name(arena, wf_at(builtins, i)), nowhere);
+    for (size_t i = 0; i < wf_count(imports); i++)
+        wf_unit_import(&c, library, wf_text(wf_at(imports, i)), nowhere);
+    shelve_imports(&c, library);
+    if (diags->error_count)
+        return NULL;
+    struct wf_object_builder models = {.arena = arena};
+    for (size_t i = 0; i < c.tool_count; i++) {
+        const struct wf_value *own = c.tools[i]->skill ? c.tools[i]->skill->models : NULL;
+        for (size_t k = 0; k < wf_count(own); k++)
+            wf_object_put(&models, wf_format(arena, "%zu", models.count), own->members[k].value);
+    }
+    library->workflow.models = wf_object_done(&models);
+    return program_of(&c, library);
 }
 
 static int by_name(const void *a, const void *b) {

@@ -95,6 +95,7 @@ struct wf_compiler {
     size_t tool_count;
     struct wf_model_step *model_steps;
     size_t model_step_count;
+    bool has_queues;
 };
 
 /* A bare name in an expression. Its shape may be set after the references to it are bound. */

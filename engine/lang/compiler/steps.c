@@ -292,6 +292,8 @@ void wf_build_step(struct wf_compiler *c, struct wf_sight sight, struct wf_draft
     step->when = wf_build_value(c, &b.item, wf_record_get(record, "when"));
     step->timeout_ms = wf_record_int(record, "timeout", 0);
     step->continue_on_error = wf_text_equal(wf_record_text(record, "on_error"), "continue");
+    step->queue = wf_record_text(record, "queue");
+    c->has_queues |= step->queue != NULL;
     step->returns = wf_build_schema_source(c, &b.round, wf_record_get(record, "returns"));
 
     const struct wf_record retry = wf_record_inner(c->diags, record, "retry");

@@ -1,0 +1,120 @@
+#include "harness/cargo.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_ENTRIES = 10000 };
+
+/* Closing any descriptor of the database would drop this process's locks on it. */
+static bool is_state(const struct wf_cargo *cargo, const char *root, const char *path) {
+    return cargo->state &&
+           (wf_starts_with(path, wf_path_join(cargo->arena, cargo->state, "state.db")) ||
+            (wf_path_within(path, cargo->state) && wf_path_within(cargo->state, root)));
+}
+
+static bool ship_entry(const struct wf_cargo *cargo, const char *root, const FTSENT *entry,
+                       struct wf_object_builder *manifest, struct wf_error *err) {
+    struct wf_arena *arena = cargo->arena;
+    const char *name = entry->fts_path + strlen(root);
+    name += name[0] == '/';
+    if (manifest->count == MOST_ENTRIES)
+        return WF_FAIL(err, WF_ERR_LIMIT, "'%s' holds more than the %d files that can travel", root,
+                       MOST_ENTRIES);
+    if (entry->fts_info == FTS_D) {
+        wf_object_put(manifest, name, wf_empty_object());
+    } else if (entry->fts_info == FTS_F) {
+        struct wf_digest hash;
+        if (!wf_store_put_file(cargo->store, entry->fts_path, cargo->wait, &hash, err))
+            return false;
+        wf_object_put(manifest, name,
+                      WF_OBJECT_OF(arena, {"hash", wf_string(arena, hash.hex)},
+                                   {"mode", wf_int(arena, entry->fts_statp->st_mode & 0777)}));
+    } else if (entry->fts_info == FTS_DEFAULT && entry->fts_level == FTS_ROOTLEVEL) {
+        return WF_FAIL(err, WF_ERR_INPUT, "'%s' is neither a file nor a folder", root);
+    } else if (entry->fts_errno && entry->fts_errno != ENOENT) {
+        errno = entry->fts_errno;
+        return wf_file_error(err, "read", entry->fts_path);
+    }
+    return true;
+}
+
+const struct wf_value *wf_cargo_ship(const struct wf_cargo *cargo, const char *root,
+                                     struct wf_error *err) {
+    struct wf_object_builder manifest = {.arena = cargo->arena};
+    FTS *walk = fts_open((char *[]){(char *)root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    if (!walk) {
+        wf_file_error(err, "read", root);
+        return NULL;
+    }
+    bool ok = true;
+    for (FTSENT *entry; ok && (entry = fts_read(walk));) {
+        if (is_state(cargo, root, entry->fts_path))
+            fts_set(walk, entry, FTS_SKIP);
+        else
+            ok = ship_entry(cargo, root, entry, &manifest, err);
+    }
+    fts_close(walk);
+    return ok ? wf_object_done(&manifest) : NULL;
+}
+
+/* A NULL `hash` stands for no file. */
+static bool holds(const char *path, const char *hash) {
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return !hash;
+    struct wf_digest digest;
+    const bool is_file = wf_digest_file(fd, &digest);
+    close(fd);
+    return is_file ? wf_text_equal(digest.hex, hash) : !hash;
+}
+
+static bool land_entry(const struct wf_cargo *cargo, const char *root, const char *name,
+                       const struct wf_value *was, const struct wf_value *now,
+                       struct wf_error *err) {
+    if (was && now && wf_value_equal(was, now))
+        return true;
+    const char *path =
+        name[0] ? wf_path_resolve(cargo->arena, wf_path_join(cargo->arena, root, name)) : root;
+    if (!path || !wf_path_within(path, root) || is_state(cargo, root, path))
+        return WF_FAIL(err, WF_ERR_GUARD, "'%s' may not be written under '%s'", name, root);
+    const char *old_hash = wf_get_text(was, "hash"), *hash = wf_get_text(now, "hash");
+    if (now && !hash)
+        return wf_make_folders(path, 0777, err);
+    if (!now && !old_hash) {
+        rmdir(path); /* unless something that did not travel is in it */
+        return true;
+    }
+    if (holds(path, hash))
+        return true;
+    if (!holds(path, old_hash)) {
+        wf_error_set(err, WF_ERR_CONFLICT, "'%s' changed here while a worker changed its copy",
+                     path);
+        wf_error_hint(err, "let one call at a time change a file, as `max_parallel: 1` does");
+        return false;
+    }
+    return hash ? wf_store_get_file(cargo->store, hash, path,
+                                    (unsigned)wf_get_int(now, "mode", 0666), cargo->wait, err)
+                : unlink(path) == 0 || wf_file_error(err, "remove", path);
+}
+
+bool wf_cargo_land(const struct wf_cargo *cargo, const char *root, const struct wf_value *before,
+                   const struct wf_value *after, struct wf_error *err) {
+    /* Backwards, so that a folder comes after what it held. */
+    for (size_t i = wf_is(before, WF_OBJECT) ? before->count : 0; i-- > 0;) {
+        const struct wf_member *was = &before->members[i];
+        if (!wf_get_n(after, was->key) &&
+            !land_entry(cargo, root, was->key.ptr, was->value, NULL, err))
+            return false;
+    }
+    for (size_t i = 0; wf_is(after, WF_OBJECT) && i < after->count; i++) {
+        const struct wf_member *now = &after->members[i];
+        if (!land_entry(cargo, root, now->key.ptr, wf_get_n(before, now->key), now->value, err))
+            return false;
+    }
+    return true;
+}

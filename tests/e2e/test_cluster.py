@@ -1,0 +1,407 @@
+"""`queue` and `wfrun worker`, against a real Temporal server."""
+
+import os
+import signal
+import sqlite3
+import statistics
+import time
+from collections import Counter
+from contextlib import closing
+
+import pytest
+from driver import is_alive, wait_until
+from fleet import Fleet, Temporal, bucket, tls_front
+from servers import Call, ModelServer, Response
+
+pytestmark = pytest.mark.skipif(
+    "WFRUN_CLUSTER_TOOLS" not in os.environ, reason="`make test-cluster` runs the cluster's tests"
+)
+long = pytest.mark.skipif(
+    not os.environ.get("WFRUN_CLUSTER_LONG"), reason="`make test-cluster LONG=1` runs it"
+)
+QUICK_LOSS = {"WFRUN_HEARTBEAT_TIMEOUT": "5s"}
+ALLOW = ("--allow", "write")
+ONE_EFFECT = """
+    steps: [{id: a, tool: ledger, with: {line: a}, queue: QUEUE}]
+    outputs: {said: "${{ steps.a.output }}"}
+"""
+
+
+@pytest.fixture(scope="module")
+def temporal(tmp_path_factory):
+    server = Temporal(tmp_path_factory.mktemp("temporal"))
+    yield server
+    server.kill()
+
+
+@pytest.fixture
+def fleet(wf, temporal):
+    return Fleet(wf, temporal)
+
+
+def test_a_group_passes_its_queue_down_and_secrets_stay_on_the_worker(wf, fleet):
+    flow = fleet.flow("""
+        secrets: [TOKEN]
+        tools:
+          - {name: where, risk: read, shell: pwd}
+          - {name: tell, risk: read, shell: 'echo "$T ${#T}"', env: {T: "${{ secrets.TOKEN }}"}}
+        steps:
+          - {id: here, tool: where}
+          - id: group
+            queue: QUEUE
+            steps: [{id: a, tool: where}, {id: b, tool: tell}]
+            output: ["${{ steps.a.output }}", "${{ steps.b.output }}"]
+        outputs: {here: "${{ steps.here.output }}", there: "${{ steps.group.output }}"}
+    """)
+    lacking = fleet.worker()
+    assert "needs the secret TOKEN, which is not set there" in wf(flow, code=1).stderr
+    lacking.signal(signal.SIGTERM)
+    lacking.wait()
+    fleet.worker(cwd=wf.outside, env={"TOKEN": "hunter2-hunter2"})
+    assert wf(flow).json == {"here": str(wf.dir), "there": [str(wf.outside), "[secret] 15"]}
+    wf.edit(flow, "{id: here, tool: where}", "{id: here, tool: tell}")
+    assert "needs the secret TOKEN" in wf(flow, code=2).stderr
+
+
+def test_a_worker_runs_only_the_toolspecs_and_programs_that_it_has(wf, fleet):
+    spec = "name: job\nrisk: read\ncommand: [./job]\n"
+    for folder in ("mine", "theirs"):
+        wf.write(f"{folder}/job.yaml", spec)
+        wf.write(f"{folder}/job", "#!/bin/sh\necho one\n", mode=0o755)
+    flow = fleet.flow("import: [mine]\nsteps: [{tool: job, queue: QUEUE}]")
+    fleet.worker(imports="theirs")
+    wf(flow)
+    wf.edit("mine/job", "one", "two")
+    assert "another version of the program of job" in wf(flow, code=1).stderr
+    wf.write("mine/job.yaml", spec + "timeout: 5s\n")
+    assert "another version of the toolspec job" in wf(flow, code=1).stderr
+    assert "no toolspec ledger" in wf(fleet.flow(ONE_EFFECT), *ALLOW, code=1).stderr
+
+
+def test_models_are_asked_with_the_workers_key(wf, fleet):
+    flow = fleet.flow("""
+        steps:
+          - {id: pick, llm: Which, returns: {enum: [x, y]}, queue: QUEUE}
+          - {id: act, agent: Do it, tools: [ledger.read], needs: [pick], queue: QUEUE}
+        outputs: {pick: "${{ steps.pick.output }}"}
+    """)
+    with ModelServer() as model:
+        model.script("y", Call("ledger.read", {"line": "a"}), "done")
+        worker = fleet.worker(env=model.env)
+        assert wf(flow, "--model", "openai/scripted").json == {"pick": "y"}
+        assert model.requests[0].headers["authorization"].endswith(model.env["OPENAI_API_KEY"])
+        assert wf.ledger == ["a"] and "ledger.read" in worker.stderr
+        settings = f"{{model: openai/x, base_url: '{model.url}', api_key_env: HOME}}"
+        fleet.flow(f"models: {{default: {settings}}}\nsteps: [{{llm: Hi, queue: QUEUE}}]")
+        assert "no such entry of `models`" in wf(flow, code=1).stderr
+        assert len(model.requests) == 3
+
+
+def test_a_resume_rejoins_a_model_call(wf, fleet):
+    flow = fleet.flow(
+        "steps: [{id: a, llm: Hi, queue: QUEUE}]\noutputs: {a: '${{ steps.a.output }}'}"
+    )
+    with ModelServer() as model:
+        model.script(lambda _: wait_until(lambda: wf.exists("killed")) and "Hello")
+        fleet.worker(env=model.env)
+        run = wf.start(flow, "--model", "openai/scripted")
+        wait_until(lambda: model.requests)
+        run.kill()
+        wf.write("killed")
+        assert wf("resume", "r1").json == {"a": "Hello"}
+        assert len(model.requests) == 1
+
+
+FILES = """
+    tools:
+      - name: pack
+        risk: read
+        params: {folder: {type: string, format: path}, text: string}
+        shell: |
+          cat "$PARAM_folder"/sub/* > "$WFRUN_ARTIFACTS/all.txt"
+          wc -c >> "$WFRUN_ARTIFACTS/all.txt"
+          echo "$WFRUN_ARTIFACTS/all.txt"
+      - {name: large, risk: read, shell: "head -c 3000000 /dev/zero | tr '\\\\0' x"}
+    steps:
+      - id: all
+        queue: QUEUE
+        steps:
+          - {id: large, tool: large}
+          - {id: pack, tool: pack, with: {folder: data, text: "${{ steps.large.output }}"}}
+          - {id: read, tool: file.read, with: {path: "${{ steps.pack.output }}"}}
+          - {id: list, tool: file.list, with: {path: data/sub}}
+          - tool: file.write
+            with: {path: out/new.txt, content: "${{ steps.read.output.content }}"}
+          - {tool: file.delete, with: {path: old.txt}}
+        output: ["${{ steps.pack.output }}", "${{ steps.list.output.paths }}"]
+    outputs: {all: "${{ steps.all.output }}"}
+"""
+
+
+def send_files(wf, fleet):
+    wf.write("data/sub/a.txt", "alpha\n")
+    wf.write("data/sub/empty.txt")
+    wf.write("old.txt", "old")
+    flow = fleet.flow(FILES)
+    fleet.worker(cwd=wf.outside)
+    artifact, paths = wf(flow, *ALLOW, "--allow", "file.delete").json["all"]
+    assert paths == ["data/sub/a.txt", "data/sub/empty.txt"]
+    assert artifact.startswith(str(wf.dir / ".wfrun"))
+    first, size = wf.lines(artifact)
+    assert first == "alpha" and int(size) > 3_000_000
+    assert wf.read("out/new.txt") == wf.read(artifact) and not wf.exists("old.txt")
+
+
+def test_files_and_large_values_travel_through_a_folder(wf, fleet):
+    send_files(wf, fleet)
+    flow = fleet.flow("steps: [{tool: file.read, with: {path: out/new.txt}, queue: QUEUE}]")
+    assert "set WFRUN_STORE" in wf(flow, env={"WFRUN_STORE": None}, code=1).stderr
+    for path in fleet.store.iterdir():
+        path.write_text("rot")
+    assert "is damaged" in wf(flow, code=1).stderr
+
+
+def test_they_travel_through_a_bucket_and_tls(wf, fleet, temporal):
+    with bucket(wf.outside / "s3") as store, tls_front(wf.outside, temporal.port) as tls:
+        wf.env |= store | tls
+        send_files(wf, fleet)
+        assert not list(fleet.store.iterdir())
+        flow = fleet.flow("steps: [{tool: file.read, with: {path: out/new.txt}, queue: QUEUE}]")
+        assert "HTTP 403" in wf(flow, env={"AWS_SECRET_ACCESS_KEY": "wrong"}, code=1).stderr
+
+
+def test_a_file_that_changed_on_both_sides_is_not_overwritten(wf, fleet):
+    flow = fleet.flow("""
+        tools:
+          - name: add
+            risk: write
+            params: {path: {type: string, format: path}}
+            shell: echo theirs >> "$PARAM_path"; echo mine >> notes.txt
+        steps: [{tool: add, with: {path: notes.txt}, queue: QUEUE}]
+    """)
+    fleet.worker()
+    assert "changed here while a worker changed its copy" in wf(flow, *ALLOW, code=1).stderr
+    assert wf.lines("notes.txt") == ["mine"]
+
+
+def test_a_redirect_that_needs_approval_fails(wf, fleet, api):
+    api.script(Response(status=302, headers={"Location": f"http://localhost:{api.port}/"}))
+    flow = fleet.flow(f"""
+        steps:
+          - {{tool: http.get, with: {{url: "{api.url}"}}, guards: {{url: {{hosts: [127.0.0.1]}}}},
+             queue: QUEUE}}
+    """)
+    fleet.worker()
+    assert "`hosts`" in wf(flow, code=1).stderr
+    assert len(api.requests) == 1
+
+
+def test_a_killed_run_rejoins_its_effect_and_undoes_it_on_the_queue(wf, fleet):
+    undo = "undo: {tool: ledger, with: {line: back}}, queue"
+    flow = fleet.flow(ONE_EFFECT.replace("queue", undo))
+    worker = fleet.worker()
+    wf.crash_at("a", flow, *ALLOW)
+    assert wf("resume", "r1").json == {"said": "a"}
+    wf("rollback", "r1")
+    assert wf.ledger == ["a", "back"] and worker.stderr.count("Done") == 2
+
+
+def set_ticket(wf, field, value):
+    with closing(sqlite3.connect(wf.dir / ".wfrun/state.db")) as db, db:
+        db.execute("UPDATE calls SET remote = json_set(remote, ?, ?)", (f"$.{field}", value))
+
+
+@pytest.mark.parametrize("field, value", [(None, None), ("issued", 0), ("space", "another")])
+def test_an_unknown_id_is_sent_anew_unless_it_may_have_been_forgotten(wf, fleet, field, value):
+    flow = fleet.flow(ONE_EFFECT)
+    fleet.worker()
+    wf.crash_at("a", flow, *ALLOW)
+    set_ticket(wf, "id", f"never-sent-{fleet.queue}")
+    if field:
+        set_ticket(wf, field, value)
+    wf("resume", "r1", code=3 if field else 0)
+    assert wf.ledger == ["a"] * (1 if field else 2)
+
+
+def test_a_lost_worker_leaves_an_effect_in_doubt_and_the_rest_go_elsewhere(wf, fleet):
+    flow = fleet.flow("""
+        steps:
+          - {id: once, tool: ledger, with: {line: a}, queue: QUEUE}
+          - {id: again, tool: ledger.put, with: {line: b}, needs: [], queue: QUEUE}
+    """)
+    doomed = fleet.worker()
+    wf.write("b.hold")
+    run = wf.start_held("a", flow, *ALLOW, env=QUICK_LOSS)
+    wait_until(lambda: "b" in wf.ledger)
+    doomed.kill()
+    wf.remove("b.hold")
+    fleet.worker()
+    assert "was lost" in run.wait(3).stderr
+    assert Counter(wf.ledger) == {"a": 1, "b": 2} and len(set(wf.lines("keys.txt"))) == 2
+    [request] = wf.pending()
+    wf("resolve", request["id"], "done")
+    wf("resume", "r1")
+    assert wf.ledger.count("a") == 1
+
+
+def test_a_call_that_a_paused_worker_never_began_is_in_no_doubt(wf, fleet):
+    flow = fleet.flow(ONE_EFFECT)
+    paused = fleet.worker(jobs=8)
+    wf(flow, *ALLOW)
+    paused.signal(signal.SIGSTOP)
+    run = wf.start(flow, *ALLOW, env=QUICK_LOSS)
+    wait_until(lambda: len(wf("runs", "--json").json) == 2)
+    wait_until(lambda: len(calls(wf, "r2")) > 1, "a second attempt")
+    paused.signal(signal.SIGCONT)
+    run.wait()
+    assert wf.ledger == ["a", "a"]
+
+
+def calls(wf, run):
+    with closing(sqlite3.connect(wf.dir / ".wfrun/state.db")) as db:
+        query = "SELECT calls.status FROM calls JOIN runs ON runs.id = run WHERE runs.name = ?"
+        return [status for (status,) in db.execute(query, (run,))]
+
+
+SLEEPER = """
+    tools:
+      - name: sleeper
+        risk: write
+        shell: echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 100
+        %s
+    steps: [{id: a, tool: sleeper, queue: QUEUE}]
+    outputs: {a: "${{ steps.a.output }}"}
+"""
+
+
+def test_a_cancel_ends_the_tool(wf, fleet):
+    flow = fleet.flow(SLEEPER % "idempotent: true")
+    fleet.worker()
+    run = wf.start(flow, *ALLOW, env=QUICK_LOSS)
+    wait_until(lambda: wf.exists("pid"))
+    run.signal(signal.SIGINT)
+    run.wait(130)
+    wait_until(lambda: not is_alive(int(wf.read("pid"))), "the tool's end")
+
+
+def test_a_timeout_ends_the_tool_and_its_probe_runs_on_a_worker(wf, fleet):
+    flow = fleet.flow(SLEEPER % "timeout: 200ms\n        probe: [pwd]")
+    fleet.worker(cwd=wf.outside)
+    assert wf(flow, *ALLOW).json == {"a": str(wf.outside)}
+
+
+def test_a_queue_that_nobody_polls_stops_the_run(wf, fleet):
+    flow = fleet.flow(ONE_EFFECT)
+    stopped = wf(flow, *ALLOW, env={"WFRUN_CLUSTER_TIMEOUT": "1s"}, code=1)
+    assert f"no worker polls the queue '{fleet.queue}'" in stopped.stderr
+    fleet.worker()
+    assert wf("resume", "r1").json == {"said": "a"}
+    assert wf.ledger == ["a"]
+
+
+def test_a_cluster_that_is_down_stops_the_run_and_its_workers_tools(wf, tmp_path):
+    server = Temporal(tmp_path)
+    try:
+        fleet = Fleet(wf, server)
+        flow = fleet.flow(SLEEPER.replace("exec", "[ -e go ] || exec") % "idempotent: true")
+        assert "nowhere" in wf(flow, env={"TEMPORAL_NAMESPACE": "nowhere"}, code=1).stderr
+        fleet.worker()
+        run = wf.start(flow, *ALLOW, env=QUICK_LOSS | {"WFRUN_CLUSTER_TIMEOUT": "2s"})
+        wait_until(lambda: wf.exists("pid"))
+        server.kill()
+        assert f"cannot reach Temporal at {server.address}" in run.wait(1).stderr
+        wait_until(lambda: not is_alive(int(wf.read("pid"))), "the tool's end")
+        wf.write("go")
+        server.start()
+        wf("resume", "r2")
+    finally:
+        server.kill()
+
+
+@long
+def test_a_namespace_without_standalone_activities_is_named(wf, tmp_path):
+    server = Temporal(tmp_path, standalone=False)
+    try:
+        result = wf(Fleet(wf, server).flow(ONE_EFFECT), code=1)
+        assert "activity.enableStandalone" in result.stderr
+    finally:
+        server.kill()
+
+
+ITEMS = """
+    inputs: {items: {type: array}}
+    tools:
+      - name: work
+        risk: write
+        params: {n: integer}
+        shell: %s
+    steps:
+      - {id: a, for_each: "${{ inputs.items }}", tool: work, with: {n: "${{ item }}"}, queue: QUEUE}
+    outputs: {all: "${{ steps.a.output }}"}
+"""
+
+
+def items(count):
+    return f"items={list(range(count))}"
+
+
+@long
+def test_a_thousand_effects_survive_every_fault(wf, tmp_path):
+    server = Temporal(tmp_path)
+    try:
+        fleet = Fleet(wf, server)
+        flow = fleet.flow(
+            ITEMS % "sleep 0.1; echo $PARAM_n >> ledger.txt; sleep 0.1; echo $PARAM_n"
+        )
+        workers = [fleet.worker() for _ in range(4)]
+        run = wf.start(flow, items(1000), *ALLOW, "--jobs", 32)
+        wait_until(lambda: len(wf.ledger) > 100)
+        workers[0].kill()
+        fleet.worker()
+        wait_until(lambda: len(wf.ledger) > 250)
+        workers[1].signal(signal.SIGSTOP)
+        time.sleep(12)
+        workers[1].signal(signal.SIGCONT)
+        assert len(wf.ledger) < 900
+        run.kill()
+        run, before = wf.start("resume", "r1"), len(wf.ledger)
+        wait_until(lambda: len(wf.ledger) > before + 50)
+        assert len(wf.ledger) < 1000
+        server.kill()
+        server.start()
+        run.wait(None, timeout=300)
+        doubts = wf.pending()
+        for request in doubts:
+            n = str(request["args"]["n"])
+            verdict = ["done", "--output", f'"{n}"'] if n in wf.ledger else ["retry"]
+            wf("resolve", request["id"], *verdict, code=None)
+        assert wf("resume", "r1").json["all"] == [str(n) for n in range(1000)]
+        assert sorted(map(int, wf.ledger)) == list(range(1000))
+        print(f"\n1,000 effects, each once; {len(doubts)} were in doubt")
+    finally:
+        server.kill()
+
+
+@long
+def test_throughput_and_cost(wf, fleet):
+    """Prints figures, and asserts only that each run is whole."""
+
+    def seconds(flow, count, jobs):
+        start = time.monotonic()
+        assert len(wf(flow, items(count), *ALLOW, "--jobs", jobs, timeout=300).json["all"]) == count
+        return time.monotonic() - start
+
+    flow = fleet.flow(ITEMS % "sleep 1")
+    rates = []
+    for more, count in ((1, 48), (3, 192)):
+        for _ in range(more):
+            fleet.worker()
+        rates.append(count / seconds(flow, count, 32))
+    print(f"\ncalls a second: {rates[0]:.2f} with 1 worker, {rates[1]:.2f} with 4", end="")
+    print(f" ({rates[1] / rates[0]:.2f}x)")
+    fleet.queue += "-quick"
+    fleet.worker(imports=fleet.flow(ITEMS % "exit 0"))
+    for name, queue in (("remote", ", queue: QUEUE"), ("local", "")):
+        flow = fleet.flow(ITEMS.replace(", queue: QUEUE", queue) % "exit 0")
+        each = statistics.median(seconds(flow, 100, 1) * 10 for _ in range(3))
+        print(f"{name}: {each:.1f} ms a call")
