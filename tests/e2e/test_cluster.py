@@ -284,6 +284,19 @@ def test_a_cancel_ends_the_tool(wf, fleet):
     wait_until(lambda: not is_alive(int(wf.read("pid"))), "the tool's end")
 
 
+def test_a_skill_passes_its_queue_down_and_wfrun_cancel_ends_its_tool(wf, fleet):
+    tools = "[{name: hang, risk: read, shell: 'echo $$ > pid.new; mv pid.new pid; exec sleep 600'}]"
+    wf.write("skills/slow.yaml", f"name: slow\ntools: {tools}\nsteps: [{{tool: hang}}]")
+    flow = fleet.flow("import: [skills]\nsteps: [{skill: slow, queue: QUEUE}]")
+    fleet.worker(imports=wf.dir / "skills", cwd=wf.outside)
+    run = wf.start(flow, "--json", env=QUICK_LOSS)
+    wait_until((wf.outside / "pid").exists, "the worker to start the tool")
+    pid = int((wf.outside / "pid").read_text())
+    wf("cancel", "r1")
+    assert run.wait(1).json["status"] == "cancelled"
+    wait_until(lambda: not is_alive(pid), "the tool to end")
+
+
 def test_a_timeout_ends_the_tool_and_its_probe_runs_on_a_worker(wf, fleet):
     flow = fleet.flow(SLEEPER % "timeout: 200ms\n        probe: [pwd]")
     fleet.worker(cwd=wf.outside)
