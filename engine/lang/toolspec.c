@@ -92,8 +92,8 @@ const struct wf_value *wf_params_bind(struct wf_arena *arena, const struct wf_pa
 }
 
 bool wf_policy_denies(const struct wf_value *deny, const struct wf_toolspec *tool) {
-    for (int risk = 0; risk <= (int)tool->risk && !tool->skill; risk++)
-        if (wf_list_has_text(deny, wf_risk_names[risk]))
+    for (int risk = 0; risk < WF_RISK_COUNT && !tool->skill; risk++)
+        if (risk <= (int)tool->risk && wf_list_has_text(deny, wf_risk_names[risk]))
             return true;
     return wf_list_has_text(deny, tool->name);
 }
