@@ -179,12 +179,19 @@ static void *first_wrong_long_case(void *arena) {
     return "";
 }
 
+/* AddressSanitizer pads every frame. Recursing once for each of 50,000 terms would fit neither. */
+#ifdef __SANITIZE_ADDRESS__
+enum { SMALL_STACK_BYTES = 1024 * 1024 };
+#else
+enum { SMALL_STACK_BYTES = 256 * 1024 };
+#endif
+
 static void test_long_expressions_fit_a_small_stack(void **state) {
     (void)state;
     struct wf_arena arena = {0};
     pthread_attr_t small;
     pthread_attr_init(&small);
-    assert_int_equal(pthread_attr_setstacksize(&small, 256 * 1024), 0);
+    assert_int_equal(pthread_attr_setstacksize(&small, SMALL_STACK_BYTES), 0);
     pthread_t thread;
     void *wrong;
     assert_int_equal(pthread_create(&thread, &small, first_wrong_long_case, &arena), 0);
