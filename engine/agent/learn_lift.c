@@ -76,8 +76,8 @@ static const char *find(const struct search *search, const struct wf_value *in, 
         return expression;
     const bool is_list = wf_is(in, WF_LIST);
     for (size_t i = 0; i < wf_count(in) && (!is_list || search->enters_lists); i++) {
-        const char *rest = find(search, is_list ? in->items[i] : in->members[i].value,
-                                is_list ? NULL : in->members[i].key.ptr, "");
+        const char *rest =
+            find(search, wf_child(in, i), is_list ? NULL : in->members[i].key.ptr, "");
         if (rest) {
             const struct wf_value *part = is_list ? wf_int(search->arena, (int64_t)i)
                                                   : wf_string_n(search->arena, in->members[i].key);
@@ -282,9 +282,7 @@ static void list_artifacts(const struct wf_lesson *lesson, const struct wf_learn
                            const struct wf_value *value, struct wf_list_builder *templates) {
     struct wf_arena *arena = templates->arena;
     for (size_t i = 0; i < wf_count(value); i++)
-        list_artifacts(lesson, call,
-                       value->type == WF_LIST ? value->items[i] : value->members[i].value,
-                       templates);
+        list_artifacts(lesson, call, wf_child(value, i), templates);
     if (!is_artifact(lesson, value))
         return;
     for (const struct wf_learned_call *earlier = lesson->calls; earlier != call; earlier++)

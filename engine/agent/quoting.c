@@ -81,7 +81,7 @@ static void put_expression(struct wf_buf *out, struct wf_arena *arena, const str
         wf_buf_puts(out, i ? ", " : "");
         if (!is_list)
             wf_buf_printf(out, "%s: ", wf_quote_string(arena, value->members[i].key));
-        put_expression(out, arena, is_list ? value->items[i] : value->members[i].value, lifter);
+        put_expression(out, arena, wf_child(value, i), lifter);
     }
     wf_buf_puts(out, is_list ? "]" : " }");
 }
@@ -96,6 +96,16 @@ static bool has_odd_key(const struct wf_value *value) {
     return false;
 }
 
+struct quoter {
+    struct wf_arena *arena;
+    struct wf_lifter lifter;
+};
+
+static const struct wf_value *quote_child(void *context, const struct wf_value *child) {
+    const struct quoter *quoter = context;
+    return wf_quote_template(quoter->arena, child, quoter->lifter);
+}
+
 const struct wf_value *wf_quote_template(struct wf_arena *arena, const struct wf_value *value,
                                          struct wf_lifter lifter) {
     const char *whole = lifted(lifter, value);
@@ -106,16 +116,7 @@ const struct wf_value *wf_quote_template(struct wf_arena *arena, const struct wf
     }
     if (whole)
         return wf_stringf(arena, "${{ %s }}", whole);
-    if (!wf_count(value))
-        return wf_text(value) ? quote_text(arena, value->string) : value;
-    struct wf_list_builder list = {.arena = arena};
-    struct wf_object_builder object = {.arena = arena};
-    for (size_t i = 0; i < value->count; i++) {
-        if (value->type == WF_LIST)
-            wf_list_add(&list, wf_quote_template(arena, value->items[i], lifter));
-        else
-            wf_object_put_n(&object, value->members[i].key,
-                            wf_quote_template(arena, value->members[i].value, lifter));
-    }
-    return value->type == WF_LIST ? wf_list_done(&list) : wf_object_done(&object);
+    if (wf_text(value))
+        return quote_text(arena, value->string);
+    return wf_value_map(arena, value, quote_child, &(struct quoter){arena, lifter});
 }

@@ -83,31 +83,22 @@ static const struct wf_value *follow(struct wf_arena *arena, const char *text,
     return value;
 }
 
-static const struct wf_value *resolve(struct wf_arena *arena, const struct wf_value *value,
-                                      struct wf_outputs outputs, struct wf_error *err) {
-    if (wf_reference_text(value))
-        return follow(arena, wf_reference_text(value), outputs, err);
-    if (!wf_count(value))
-        return value;
-    const bool is_list = value->type == WF_LIST;
-    struct wf_list_builder list = {.arena = arena};
-    struct wf_object_builder object = {.arena = arena};
-    for (size_t i = 0; i < value->count; i++) {
-        const struct wf_value *child =
-            resolve(arena, is_list ? value->items[i] : value->members[i].value, outputs, err);
-        if (!child)
-            return NULL;
-        if (is_list)
-            wf_list_add(&list, child);
-        else
-            wf_object_put_n(&object, value->members[i].key, child);
-    }
-    return is_list ? wf_list_done(&list) : wf_object_done(&object);
+struct resolver {
+    struct wf_arena *arena;
+    struct wf_outputs outputs;
+    struct wf_error *err;
+};
+
+static const struct wf_value *resolve(void *context, const struct wf_value *value) {
+    const struct resolver *resolver = context;
+    const char *text = wf_reference_text(value);
+    return text ? follow(resolver->arena, text, resolver->outputs, resolver->err)
+                : wf_value_map(resolver->arena, value, resolve, context);
 }
 
 const struct wf_value *wf_resolve_references(struct wf_arena *arena, const struct wf_value *value,
                                              struct wf_outputs outputs, struct wf_error *err) {
-    value = resolve(arena, value, outputs, err);
+    value = resolve(&(struct resolver){arena, outputs, err}, value);
     if (!value || (value->depth <= WF_MAX_DEPTH && wf_value_fits(value, LARGEST_RESOLVED_BYTES)))
         return value;
     wf_error_set(err, WF_ERR_GUARD, "the references come to more than 256 MiB or 128 levels");

@@ -295,8 +295,7 @@ enum wf_outcome wf_toolbox_call(const struct wf_scope *scope, const struct wf_to
 static void add_files(const char *artifacts, const struct wf_value *value,
                       struct wf_file_list *files) {
     for (size_t i = 0; i < wf_count(value); i++)
-        add_files(artifacts, value->type == WF_LIST ? value->items[i] : value->members[i].value,
-                  files);
+        add_files(artifacts, wf_child(value, i), files);
     if (wf_is(value, WF_STRING) && wf_path_within(value->string.ptr, artifacts) &&
         !strchr(value->string.ptr, '\n') && !wf_map_entry(&files->seen, value->string)->number++)
         wf_list_add(&files->paths, wf_string_n(files->paths.arena, value->string));

@@ -72,25 +72,10 @@ static const struct wf_value *deliver_text(struct delivery *delivery, const stru
     return copy;
 }
 
-static const struct wf_value *deliver(struct delivery *delivery, const struct wf_value *value) {
-    if (wf_is(value, WF_STRING))
-        return deliver_text(delivery, value);
-    if (wf_count(value) == 0)
-        return value;
-    const bool is_list = value->type == WF_LIST;
-    struct wf_list_builder list = {.arena = delivery->arena};
-    struct wf_object_builder object = {.arena = delivery->arena};
-    for (size_t i = 0; i < value->count; i++) {
-        const struct wf_value *child =
-            deliver(delivery, is_list ? value->items[i] : value->members[i].value);
-        if (!child)
-            return NULL;
-        if (is_list)
-            wf_list_add(&list, child);
-        else
-            wf_object_put_n(&object, value->members[i].key, child);
-    }
-    return is_list ? wf_list_done(&list) : wf_object_done(&object);
+static const struct wf_value *deliver(void *context, const struct wf_value *value) {
+    struct delivery *delivery = context;
+    return wf_is(value, WF_STRING) ? deliver_text(delivery, value)
+                                   : wf_value_map(delivery->arena, value, deliver, delivery);
 }
 
 const struct wf_value *wf_deliver(struct wf_arena *arena, const struct wf_value *outputs,

@@ -58,7 +58,7 @@ static void write_children(struct wf_buf *out, const struct wf_value *value, int
             wf_json_write_string(out, value->members[i].key);
             wf_buf_puts(out, level == COMPACT ? ":" : ": ");
         }
-        write_value(out, is_list ? value->items[i] : value->members[i].value, inner);
+        write_value(out, wf_child(value, i), inner);
     }
     if (value->count)
         new_line(out, level);

@@ -312,6 +312,39 @@ bool wf_list_has_text(const struct wf_value *list, const char *text) {
     return wf_list_has(list, &(struct wf_value){.type = WF_STRING, .string = wf_str_of(text)});
 }
 
+static const struct wf_value *with_children(struct wf_arena *arena, const struct wf_value *parent,
+                                            const struct wf_value *const *children) {
+    if (parent->type == WF_LIST)
+        return wf_list(arena, children, parent->count);
+    struct wf_value *object = new_value(arena, *parent);
+    struct wf_member *members = WF_NEW_ARRAY(arena, struct wf_member, parent->count);
+    object->members = members;
+    object->depth = 1;
+    for (size_t i = 0; i < parent->count; i++) {
+        members[i] = (struct wf_member){parent->members[i].key, children[i]};
+        enclose(object, children[i]);
+    }
+    return object;
+}
+
+const struct wf_value *wf_value_map(struct wf_arena *arena, const struct wf_value *value,
+                                    wf_mapper *map, void *context) {
+    const struct wf_value **children = NULL; /* made at the first change */
+    for (size_t i = 0; i < wf_count(value); i++) {
+        const struct wf_value *child = map(context, wf_child(value, i));
+        if (!child)
+            return NULL;
+        if (!children && child != wf_child(value, i)) {
+            children = WF_NEW_ARRAY(arena, const struct wf_value *, value->count);
+            for (size_t same = 0; same < i; same++)
+                children[same] = wf_child(value, same);
+        }
+        if (children)
+            children[i] = child;
+    }
+    return children ? with_children(arena, value, children) : value;
+}
+
 const struct wf_value *wf_value_copy(struct wf_arena *arena, const struct wf_value *value) {
     if (!value)
         return NULL;
@@ -353,7 +386,7 @@ static bool spend_on(size_t *room, const struct wf_value *value) {
     for (size_t i = 0; i < wf_count(value); i++) {
         if (value->type == WF_OBJECT && !spend(room, value->members[i].key.len + 3))
             return false;
-        if (!spend_on(room, value->type == WF_LIST ? value->items[i] : value->members[i].value))
+        if (!spend_on(room, wf_child(value, i)))
             return false;
     }
     return true;

@@ -112,6 +112,10 @@ static inline size_t wf_count(const struct wf_value *value) {
 static inline const struct wf_value *wf_at(const struct wf_value *list, size_t index) {
     return wf_is(list, WF_LIST) && index < list->count ? list->items[index] : NULL;
 }
+/* An item of a list or a member's value, for `index` below wf_count. */
+static inline const struct wf_value *wf_child(const struct wf_value *parent, size_t index) {
+    return parent->type == WF_LIST ? parent->items[index] : parent->members[index].value;
+}
 static inline const char *wf_text(const struct wf_value *value) {
     return wf_is(value, WF_STRING) ? value->string.ptr : NULL;
 }
@@ -131,6 +135,12 @@ int wf_value_compare(const struct wf_value *a, const struct wf_value *b);
 bool wf_value_equal(const struct wf_value *a, const struct wf_value *b);
 bool wf_list_has(const struct wf_value *list, const struct wf_value *item);
 bool wf_list_has_text(const struct wf_value *list, const char *text);
+
+/* `value` with each child replaced by what `map` gives for it, in order. The result borrows from
+ * `value`, and is `value` when nothing changed. The first NULL from `map` ends it with NULL. */
+typedef const struct wf_value *wf_mapper(void *context, const struct wf_value *child);
+const struct wf_value *wf_value_map(struct wf_arena *arena, const struct wf_value *value,
+                                    wf_mapper *map, void *context);
 
 /* A deep copy that borrows nothing. */
 const struct wf_value *wf_value_copy(struct wf_arena *arena, const struct wf_value *value);

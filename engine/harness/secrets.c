@@ -168,22 +168,27 @@ static struct wf_str hide_text(struct wf_arena *arena, const struct wf_value *ma
     return (struct wf_str){wf_buf_finish(&masked, arena), length};
 }
 
+static const struct wf_value *hide_in_child(void *masker, const struct wf_value *child) {
+    return wf_hide_in_value(masker, child);
+}
+
+static const struct wf_value *hide_in_keys(const struct wf_masker *masker,
+                                           const struct wf_value *object) {
+    struct wf_object_builder hidden = {.arena = masker->arena};
+    for (size_t i = 0; i < object->count; i++)
+        wf_object_put_n(&hidden, wf_hide_in_text(masker, object->members[i].key),
+                        object->members[i].value);
+    return wf_object_done(&hidden);
+}
+
 const struct wf_value *wf_hide_secrets(struct wf_arena *arena, const struct wf_value *masks,
                                        const struct wf_value *value) {
     if (masks->count == 0 || wf_is_nothing(value) || value->type == WF_BOOL)
         return value;
-    if (value->type == WF_LIST) {
-        struct wf_list_builder list = {.arena = arena};
-        for (size_t i = 0; i < value->count; i++)
-            wf_list_add(&list, wf_hide_secrets(arena, masks, value->items[i]));
-        return wf_list_done(&list);
-    }
-    if (value->type == WF_OBJECT) {
-        struct wf_object_builder object = {.arena = arena};
-        for (size_t i = 0; i < value->count; i++)
-            wf_object_put_n(&object, hide_text(arena, masks, value->members[i].key),
-                            wf_hide_secrets(arena, masks, value->members[i].value));
-        return wf_object_done(&object);
+    if (value->type == WF_LIST || value->type == WF_OBJECT) {
+        struct wf_masker masker = {arena, masks};
+        value = wf_value_map(arena, value, hide_in_child, &masker);
+        return value->type == WF_OBJECT ? hide_in_keys(&masker, value) : value;
     }
     const struct wf_str text = wf_value_text(arena, value), masked = hide_text(arena, masks, text);
     return masked.ptr == text.ptr ? value : wf_string_n(arena, masked);

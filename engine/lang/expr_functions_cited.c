@@ -101,7 +101,7 @@ static bool scan_value(struct scan *scan, const struct wf_value *value) {
     for (size_t i = 0; i < wf_count(value); i++) {
         if (value->type == WF_OBJECT && !scan_text(scan, value->members[i].key))
             return false;
-        if (!scan_value(scan, value->type == WF_LIST ? value->items[i] : value->members[i].value))
+        if (!scan_value(scan, wf_child(value, i)))
             return false;
     }
     return true;

@@ -69,7 +69,7 @@ static const struct wf_value *chosen_columns(const struct wf_call *call,
     struct wf_object_builder columns = {.arena = call->arena};
     for (size_t i = 0; i < given->count; i++) {
         const bool is_list = given->type == WF_LIST;
-        const struct wf_value *heading = is_list ? given->items[i] : given->members[i].value;
+        const struct wf_value *heading = wf_child(given, i);
         if (heading->type != WF_STRING)
             return wf_call_fault(call, wf_fault_type(call->arena, "the name of a column",
                                                      WF_T_STRING, wf_types_of(heading)));

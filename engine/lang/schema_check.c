@@ -25,7 +25,7 @@ static void measure(const struct wf_value *value, size_t *parts, size_t *bytes) 
     *bytes += wf_is(value, WF_STRING) ? value->string.len : 0;
     for (size_t i = 0; i < wf_count(value) && *parts < MOST_PARTS_COUNTED; i++) {
         *bytes += value->type == WF_OBJECT ? value->members[i].key.len : 0;
-        measure(value->type == WF_LIST ? value->items[i] : value->members[i].value, parts, bytes);
+        measure(wf_child(value, i), parts, bytes);
     }
 }
 

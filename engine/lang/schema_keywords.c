@@ -20,7 +20,7 @@ static const char *brief(const struct wf_keyword_use *use, const struct wf_value
 static struct wf_keyword_use part_of(const struct wf_keyword_use *use, size_t index) {
     struct wf_keyword_use part = *use;
     const bool is_list = use->value->type == WF_LIST;
-    part.value = is_list ? use->value->items[index] : use->value->members[index].value;
+    part.value = wf_child(use->value, index);
     part.trail = wf_trail_to(use->compiler->arena, use->trail,
                              is_list ? NULL : use->value->members[index].key.ptr, index);
     return part;

@@ -48,15 +48,10 @@ static const char *reference_to(struct hoister *h, struct wf_schema *target) {
 }
 
 /* Rewrites a schema, or a list of them. */
-static const struct wf_value *rewrite(struct hoister *h, const struct wf_value *source) {
-    if (wf_is(source, WF_LIST)) {
-        struct wf_list_builder list = {.arena = h->arena};
-        for (size_t i = 0; i < source->count; i++)
-            wf_list_add(&list, rewrite(h, source->items[i]));
-        return wf_list_done(&list);
-    }
+static const struct wf_value *rewrite(void *hoister, const struct wf_value *source) {
+    struct hoister *h = hoister;
     if (!wf_is(source, WF_OBJECT))
-        return source;
+        return wf_value_map(h->arena, source, rewrite, h);
     struct wf_object_builder copy = {.arena = h->arena};
     for (size_t i = 0; i < source->count; i++) {
         const struct wf_keyword *keyword = wf_keyword_find(source->members[i].key);
@@ -68,10 +63,7 @@ static const struct wf_value *rewrite(struct hoister *h, const struct wf_value *
         } else if (keyword && keyword->holds == WF_HOLDS_SCHEMAS) {
             value = rewrite(h, value);
         } else if (keyword && keyword->holds == WF_HOLDS_NAMED_SCHEMAS) {
-            struct wf_object_builder named = {.arena = h->arena};
-            for (size_t n = 0; n < value->count; n++)
-                wf_object_put_n(&named, value->members[n].key, rewrite(h, value->members[n].value));
-            value = wf_object_done(&named);
+            value = wf_value_map(h->arena, value, rewrite, h);
         }
         wf_object_put_n(&copy, source->members[i].key, value);
     }
@@ -105,7 +97,8 @@ static bool may_use_names(const struct wf_value *value) {
 }
 
 /* A source that does not compile stays as it is, for the caller's own compile to report. */
-static const struct wf_value *hoist(struct hoister *h, const struct wf_value *source) {
+static const struct wf_value *hoist(void *hoister, const struct wf_value *source) {
+    struct hoister *h = hoister;
     struct wf_error ignored;
     const struct wf_schema *schema =
         may_use_names(source) ? wf_schema_load(h->arena, source, WF_SCHEMA_FOREIGN, &ignored)
@@ -131,12 +124,11 @@ const struct wf_value *wf_schema_of_object(struct wf_arena *arena,
                                            const struct wf_value *properties,
                                            const struct wf_value *required) {
     struct hoister h = hoister_in(arena);
-    struct wf_object_builder fields = {.arena = arena};
-    for (size_t i = 0; wf_is(properties, WF_OBJECT) && i < properties->count; i++)
-        wf_object_put_n(&fields, properties->members[i].key,
-                        hoist(&h, properties->members[i].value));
+    const struct wf_value *fields = wf_is(properties, WF_OBJECT)
+                                        ? wf_value_map(arena, properties, hoist, &h)
+                                        : wf_empty_object();
     return with_definitions(&h, WF_OBJECT_OF(arena, {"type", wf_string(arena, "object")},
-                                             {"properties", wf_object_done(&fields)},
+                                             {"properties", fields},
                                              {"required", required ? required : wf_empty_list()},
                                              {"additionalProperties", wf_bool(false)}));
 }

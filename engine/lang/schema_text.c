@@ -229,7 +229,7 @@ static const struct wf_value *respell_parts(struct respeller *r, const struct wf
     const bool is_list = value->type == WF_LIST;
     const struct wf_value **parts = NULL; /* made at the first change */
     for (size_t i = 0; i < value->count; i++) {
-        const struct wf_value *old = is_list ? value->items[i] : value->members[i].value;
+        const struct wf_value *old = wf_child(value, i);
         const struct wf_schema *inner =
             is_list ? wf_schema_own_item(schema, i)
                     : wf_schema_next_of_field(&r->checker, schema, value->members[i].key,
@@ -246,7 +246,7 @@ static const struct wf_value *respell_parts(struct respeller *r, const struct wf
     struct wf_object_builder object = {.arena = r->arena};
     for (size_t i = 0; i < value->count; i++) {
         if (!parts[i])
-            parts[i] = is_list ? value->items[i] : value->members[i].value;
+            parts[i] = wf_child(value, i);
         if (!is_list)
             wf_object_put_n(&object, value->members[i].key, parts[i]);
     }

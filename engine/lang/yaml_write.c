@@ -101,7 +101,7 @@ static bool write_flow(struct wf_buf *out, const struct wf_value *value, size_t 
                 write_text(out, value->members[i].key, true);
                 wf_buf_puts(out, ": ");
             }
-            if (!write_flow(out, is_list ? value->items[i] : value->members[i].value, end))
+            if (!write_flow(out, wf_child(value, i), end))
                 return false;
         }
         wf_buf_putc(out, is_list ? ']' : '}');

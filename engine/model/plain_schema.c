@@ -9,23 +9,13 @@ enum { MAX_NODES = 5000, MAX_LEVELS = 32 };
     (wf_name_index(name, (const char *const[]){__VA_ARGS__},                                       \
                    WF_COUNT(((const char *const[]){__VA_ARGS__}))) >= 0)
 
-static const struct wf_value *show_each(struct wf_arena *arena, const struct wf_value *schemas) {
-    struct wf_object_builder shown = {.arena = arena};
-    for (size_t i = 0; i < schemas->count; i++)
-        wf_object_put_n(&shown, schemas->members[i].key,
-                        wf_shown_schema(arena, schemas->members[i].value));
-    return wf_object_done(&shown);
+static const struct wf_value *show_child(void *arena, const struct wf_value *schema) {
+    return wf_shown_schema(arena, schema);
 }
 
 const struct wf_value *wf_shown_schema(struct wf_arena *arena, const struct wf_value *source) {
-    if (wf_is(source, WF_LIST)) {
-        struct wf_list_builder list = {.arena = arena};
-        for (size_t i = 0; i < source->count; i++)
-            wf_list_add(&list, wf_shown_schema(arena, source->items[i]));
-        return wf_list_done(&list);
-    }
     if (!wf_is(source, WF_OBJECT))
-        return source;
+        return wf_value_map(arena, source, show_child, arena);
     struct wf_object_builder shown = {.arena = arena};
     for (size_t i = 0; i < source->count; i++) {
         const char *key = source->members[i].key.ptr;
@@ -35,7 +25,7 @@ const struct wf_value *wf_shown_schema(struct wf_arena *arena, const struct wf_v
             continue;
         if (wf_is(value, WF_OBJECT) && NAMED(key, "properties", "patternProperties", "$defs",
                                              "definitions", "dependentSchemas", "dependencies"))
-            value = show_each(arena, value);
+            value = wf_value_map(arena, value, show_child, arena);
         else if (!NAMED(key, "enum", "const", "default", "examples", "dependentRequired"))
             value = wf_shown_schema(arena, value);
         wf_object_put_n(&shown, source->members[i].key, value);

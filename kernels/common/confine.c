@@ -20,8 +20,7 @@ static void grant_named(const struct wf_landlock *landlock, const struct wf_valu
         grant_named(landlock, wf_get_n(value, (struct wf_str){route, length}), rest);
     } else {
         for (size_t i = 0; i < wf_count(value); i++)
-            grant_named(landlock,
-                        value->type == WF_LIST ? value->items[i] : value->members[i].value, rest);
+            grant_named(landlock, wf_child(value, i), rest);
     }
 }
 

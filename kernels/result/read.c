@@ -37,7 +37,7 @@ static void slice_items(struct wf_arena *arena, const struct wf_value *whole, st
     struct wf_object_builder object = {.arena = arena};
     size_t bytes = 1;
     for (size_t i = slice->offset; i < whole->count && slice->taken < slice->limit; i++) {
-        const struct wf_value *item = is_list ? whole->items[i] : whole->members[i].value;
+        const struct wf_value *item = wf_child(whole, i);
         bytes += strlen(wf_json_brief(arena, item, slice->max_bytes + 8)) + 1 +
                  (is_list ? 0 : whole->members[i].key.len + 3);
         if (slice->taken && bytes > slice->max_bytes)

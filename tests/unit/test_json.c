@@ -80,12 +80,32 @@ static void test_equality_and_digest(void **state) {
     wf_arena_release(&arena);
 }
 
+/* Wraps each 1 in a list, and refuses a 0. */
+static const struct wf_value *wrap_ones(void *arena, const struct wf_value *value) {
+    if (!wf_is(value, WF_INT))
+        return wf_value_map(arena, value, wrap_ones, arena);
+    return value->integer == 0 ? NULL : value->integer == 1 ? WF_LIST_OF(arena, value) : value;
+}
+
+static void test_map_copies_only_what_changes(void **state) {
+    (void)state;
+    struct wf_arena arena = {0};
+    const struct wf_value *before = json_quoted(&arena, "{'same':[2,{}],'changed':[2,1,3]}");
+    const struct wf_value *after = wrap_ones(&arena, before);
+    assert_string_equal(wf_json(&arena, after), "{\"same\":[2,{}],\"changed\":[2,[1],3]}");
+    assert_ptr_equal(wf_get(after, "same"), wf_get(before, "same"));
+    assert_int_equal(wrap_ones(&arena, json_quoted(&arena, "{'a':1}"))->depth, 2);
+    assert_null(wrap_ones(&arena, json_quoted(&arena, "[1,{'a':0}]")));
+    wf_arena_release(&arena);
+}
+
 int main(void) {
     ROW_TESTS(rows, cases, test_case);
     const struct CMUnitTest others[] = {
         cmocka_unit_test(test_depth_limit),
         cmocka_unit_test(test_large_object_keeps_first_place_and_last_value),
         cmocka_unit_test(test_equality_and_digest),
+        cmocka_unit_test(test_map_copies_only_what_changes),
     };
     return cmocka_run_group_tests(rows, NULL, NULL) + cmocka_run_group_tests(others, NULL, NULL);
 }

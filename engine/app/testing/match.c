@@ -130,8 +130,7 @@ const struct wf_value *wf_match_exactly(struct wf_arena *arena, const struct wf_
     if (matcher_of(value) != NONE)
         return WF_OBJECT_OF(arena, {matcher_names[IS], value});
     for (size_t i = 0; i < wf_count(value); i++) {
-        const struct wf_value *part =
-            value->type == WF_LIST ? value->items[i] : value->members[i].value;
+        const struct wf_value *part = wf_child(value, i);
         if (wf_match_exactly(arena, part) != part)
             return WF_OBJECT_OF(arena, {matcher_names[IS], value});
     }

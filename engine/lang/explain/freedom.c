@@ -13,7 +13,7 @@ static enum wf_freedom more(enum wf_freedom a, enum wf_freedom b) { return a > b
 
 bool wf_is_computed(const struct wf_value *source) {
     for (size_t i = 0; i < wf_count(source); i++)
-        if (wf_is_computed(source->type == WF_LIST ? source->items[i] : source->members[i].value))
+        if (wf_is_computed(wf_child(source, i)))
             return true;
     return wf_text(source) && strstr(wf_text(source), "${{");
 }
