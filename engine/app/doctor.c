@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "cluster/activity.h"
 #include "harness/secrets.h"
 #include "model/model.h"
 #include "run/choose.h"
@@ -12,7 +13,12 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { HELPER_MS = 10 * 1000, MODEL_MS = 60 * 1000, LOW_DISK_BYTES = 64 << 20 };
+enum {
+    HELPER_MS = 10 * 1000,
+    MODEL_MS = 60 * 1000,
+    CLUSTER_MS = 10 * 1000,
+    LOW_DISK_BYTES = 64 << 20
+};
 
 static const struct wf_value *finding(struct wf_arena *arena, const char *name, const char *status,
                                       const char *message, const char *hint) {
@@ -122,11 +128,71 @@ static const struct wf_value *check_model(struct wf_app *app, struct wf_arena *a
                    "such answers go back for repair; a stronger model needs fewer");
 }
 
-const struct wf_value *wf_app_doctor(struct wf_app *app, struct wf_arena *arena,
-                                     const char *model) {
+static const struct wf_value *check_store(struct wf_arena *arena, const struct wf_store *store) {
+    if (!store->place)
+        return finding(arena, "store", "note", "there is none, so no file can reach a worker",
+                       "set WFRUN_STORE to a shared folder, or to s3://BUCKET/PREFIX");
+    const struct wf_wait wait = wf_wait_within((struct wf_wait){0}, CLUSTER_MS);
+    struct wf_str bytes = wf_str_of("wfrun doctor\n");
+    struct wf_digest hash;
+    struct wf_error err;
+    if (!wf_store_put(store, bytes, wait, &hash, &err) ||
+        !wf_store_get(store, arena, hash.hex, wait, &bytes, &err))
+        return failure(arena, "store", &err);
+    return finding(arena, "store", "ok",
+                   wf_format(arena, "%s can be written and read", store->place), NULL);
+}
+
+static const struct wf_value *check_queue(struct wf_arena *arena, const struct wf_cluster *cluster,
+                                          const char *queue) {
+    struct wf_error err;
+    const int64_t count = wf_count_workers(cluster, arena, queue,
+                                           wf_wait_within((struct wf_wait){0}, CLUSTER_MS), &err);
+    if (count > 0)
+        return finding(arena, "queue", "ok",
+                       wf_format(arena, "%s has %lld worker%s", queue, (long long)count,
+                                 count == 1 ? "" : "s"),
+                       NULL);
+    if (count == 0) {
+        wf_error_set(&err, WF_ERR_CLUSTER, "%s has no worker", queue);
+        wf_error_hint(&err, "start one: wfrun worker --queue %s", wf_shell_quote(arena, queue));
+    }
+    return failure(arena, "queue", &err);
+}
+
+/* Most users have no cluster, so the default address is tried only for a queue that they name. */
+static void check_cluster(struct wf_app *app, const struct wf_value *queues,
+                          struct wf_list_builder *findings) {
+    struct wf_arena *arena = findings->arena;
+    if (!queues && !wf_setting("TEMPORAL_ADDRESS", NULL)) {
+        wf_list_add(findings, finding(arena, "cluster", "note",
+                                      "none is configured; only steps with `queue` need one",
+                                      "set TEMPORAL_ADDRESS; --queue NAME looks for its workers"));
+        return;
+    }
+    struct wf_error err;
+    const struct wf_cluster *cluster = wf_cluster_open(arena, app->http, NULL, &err);
+    if (!cluster) {
+        /* The address may be there for another program. */
+        wf_list_add(findings,
+                    finding(arena, "cluster", queues ? "failed" : "note", err.message, err.hint));
+        return;
+    }
+    wf_list_add(findings, finding(arena, "cluster", "ok",
+                                  wf_format(arena, "the namespace %s at %s takes calls",
+                                            cluster->space, cluster->address),
+                                  NULL));
+    wf_list_add(findings, check_store(arena, &cluster->store));
+    for (size_t i = 0; i < wf_count(queues); i++)
+        wf_list_add(findings, check_queue(arena, cluster, wf_text(wf_at(queues, i))));
+}
+
+const struct wf_value *wf_app_doctor(struct wf_app *app, struct wf_arena *arena, const char *model,
+                                     const struct wf_value *queues) {
     struct wf_list_builder findings = {.arena = arena};
     check_helpers(app, &findings);
     wf_list_add(&findings, check_state(app, arena));
     wf_list_add(&findings, check_model(app, arena, model ? model : getenv("WFRUN_MODEL")));
+    check_cluster(app, queues, &findings);
     return wf_list_done(&findings);
 }

@@ -78,21 +78,26 @@ static bool is_queued(const struct vigil *vigil) {
     return info && info->run_state == STATE_SCHEDULED;
 }
 
-static bool has_no_worker(const struct vigil *vigil) {
+int64_t wf_count_workers(const struct wf_cluster *cluster, struct wf_arena *arena,
+                         const char *queue, struct wf_wait wait, struct wf_error *err) {
     Temporal__QueueRequest request = TEMPORAL__QUEUE_REQUEST__INIT;
-    request.space = (char *)vigil->cluster->space;
-    request.queue = wf_rpc_named(
-        vigil->arena, wf_format(vigil->arena, WF_PRESENCE_QUEUE, vigil->activity->queue));
+    request.space = (char *)cluster->space;
+    request.queue = wf_rpc_named(arena, wf_format(arena, WF_PRESENCE_QUEUE, queue));
     request.type = QUEUE_OF_ACTIVITIES;
-    struct wf_rpc rpc = {"DescribeTaskQueue", &request.base,
-                         .reply_type = &temporal__queue_reply__descriptor};
-    if (ask(vigil, &rpc) != WF_RPC_OK)
-        return false;
+    struct wf_rpc rpc = {"DescribeTaskQueue", &request.base, &temporal__queue_reply__descriptor,
+                         wait, .patience_ms = cluster->patience_ms};
+    if (wf_rpc_call(cluster, arena, &rpc, err) != WF_RPC_OK)
+        return -1;
     const Temporal__QueueReply *reply = rpc.reply;
+    int64_t count = 0;
     for (size_t i = 0; i < reply->n_pollers; i++)
-        if (wf_wall_ms() - wf_rpc_ms(reply->pollers[i]->last_access) < POLLER_FRESH_MS)
-            return false;
-    return true;
+        count += wf_wall_ms() - wf_rpc_ms(reply->pollers[i]->last_access) < POLLER_FRESH_MS;
+    return count;
+}
+
+static bool has_no_worker(const struct vigil *vigil) {
+    return wf_count_workers(vigil->cluster, vigil->arena, vigil->activity->queue, vigil->wait,
+                            vigil->err) == 0;
 }
 
 /* Its worker hears of it at the next heartbeat, or else is soon found to be lost. */

@@ -28,4 +28,8 @@ enum wf_activity_end wf_activity_run(const struct wf_cluster *cluster, struct wf
                                      const struct wf_activity *activity, struct wf_str *answer,
                                      struct wf_error *err);
 
+/* Those that have polled `queue` lately. -1 when the cluster does not tell. */
+int64_t wf_count_workers(const struct wf_cluster *cluster, struct wf_arena *arena,
+                         const char *queue, struct wf_wait wait, struct wf_error *err);
+
 #endif

@@ -39,6 +39,7 @@ static const struct wf_value *marks_of(struct wf_arena *arena, const struct wf_s
         step->repeat ? wf_stringf(arena, "up to %" PRId64 " rounds", step->repeat->max) : NULL,
         step->max_attempts > 1 ? wf_stringf(arena, "%" PRId64 " attempts", step->max_attempts)
                                : NULL,
+        step->queue ? wf_stringf(arena, "queue: %s", step->queue) : NULL,
         step->check_count ? wf_string(arena, "checked") : NULL,
         step->undo ? wf_stringf(arena, "undo: %s", step->undo->tool->name) : NULL);
 }

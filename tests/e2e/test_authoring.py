@@ -105,6 +105,9 @@ def test_doctor_tries_the_model(wf, model):
 
 def test_doctor_tries_the_state_and_the_helpers(wf):
     assert checks(wf("doctor", "--json")).items() >= {"helpers": "ok", "model": "note"}.items()
+    unusable = {"TEMPORAL_ADDRESS": "no port"}
+    assert checks(wf("doctor", "--json", env=unusable))["cluster"] == "note"
+    assert "HOST:PORT" in wf("doctor", "--queue=a", env=unusable, code=1).stdout
     assert not wf.exists(".wfrun")
     wf.write(".wfrun/state.db", "not a database, though long enough to be read as one" * 9)
     assert checks(wf("doctor", "--json", code=1))["state"] == "failed"

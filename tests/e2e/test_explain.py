@@ -175,6 +175,21 @@ DIAMOND = """
 """
 
 
+def test_a_queue_is_shown_once_and_in_skills_too(wf):
+    wf.workflow("steps: [{id: b, llm: Hi, queue: gpu}]", "inner.yaml")
+    report = explain(
+        wf,
+        """
+        steps:
+          - {id: a, tool: echo, with: {value: 1}, queue: batch, repeat: {until: false, max: 3}}
+          - {id: in, skill: inner.yaml}
+        """,
+    )
+    assert report["queues"] == [{"step": "a", "queue": "batch"}, {"step": "in/b", "queue": "gpu"}]
+    assert "in/b  on the queue gpu" in wf("explain", "flow.yaml").stdout
+    assert "queue: batch" in wf("graph", "flow.yaml").stdout
+
+
 def test_graph(wf):
     wf.workflow(DIAMOND)
     after = {step["id"]: step["after"] for step in wf("graph", "flow.yaml", "--json").json["steps"]}

@@ -3,6 +3,10 @@
 
 static const struct wf_flag flags[] = {
     {.name = "model", .value = "PROVIDER/NAME", .help = "The model to try [WFRUN_MODEL]"},
+    {.name = "queue",
+     .value = "NAME",
+     .repeats = true,
+     .help = "Check that this queue has workers"},
     {0},
 };
 
@@ -24,8 +28,8 @@ static void put_finding(struct wf_page *page, const struct wf_value *finding) {
 }
 
 static enum wf_exit doctor(struct wf_cli *cli) {
-    const struct wf_value *findings =
-        wf_app_doctor(cli->app, cli->arena, wf_cli_text(cli, "model"));
+    const struct wf_value *findings = wf_app_doctor(cli->app, cli->arena, wf_cli_text(cli, "model"),
+                                                    wf_cli_list(cli, "queue", false));
     struct wf_page page = {.stream = &cli->out};
     bool ok = true;
     for (size_t i = 0; i < findings->count; i++) {
@@ -43,9 +47,9 @@ const struct wf_verb wf_verb_doctor = {
     .name = "doctor",
     .group = WF_VERBS_MANAGE,
     .usage = "",
-    .summary = "Check the helpers, the state and the model",
+    .summary = "Check the helpers, the state, the model and the cluster",
     .details = "It asks the configured model one short question. Exits with 1 if a check fails.",
-    .examples = "wfrun doctor\nwfrun doctor --model ollama/qwen2.5",
+    .examples = "wfrun doctor\nwfrun doctor --model ollama/qwen2.5 --queue gpu",
     .flags = {flags},
     .run = doctor,
 };

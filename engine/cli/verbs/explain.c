@@ -169,6 +169,13 @@ static void put_surroundings(struct wf_page *page, const struct wf_value *report
         wf_page_put(page, WF_COMMAND, "  %s", wf_field(questions->items[i], "step"));
         WF_PAGE_LINE(page, WF_PLAIN, "  a person %s", wf_field(questions->items[i], "about"));
     }
+    const struct wf_value *queues = wf_get(report, "queues");
+    if (queues->count)
+        put_heading(page, "Calls that workers make");
+    for (size_t i = 0; i < queues->count; i++) {
+        wf_page_put(page, WF_COMMAND, "  %s", wf_field(queues->items[i], "step"));
+        WF_PAGE_LINE(page, WF_PLAIN, "  on the queue %s", wf_field(queues->items[i], "queue"));
+    }
     const struct wf_value *env = wf_get(report, "env"), *secrets = wf_get(report, "secrets");
     if (env->count || secrets->count)
         put_heading(page, "Environment");

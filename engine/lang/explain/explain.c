@@ -213,7 +213,8 @@ const struct wf_value *wf_explain(struct wf_arena *arena, const struct wf_progra
                                      .deny = deny,
                                      .holes = empty,
                                      .lengths = empty,
-                                     .questions = empty},
+                                     .questions = empty,
+                                     .queues = empty},
                             .program = program,
                             .allow = allow,
                             .warnings = empty};
@@ -239,7 +240,7 @@ const struct wf_value *wf_explain(struct wf_arena *arena, const struct wf_progra
         arena, {"workflow", wf_string(arena, workflow->name)},
         {"description", wf_or_null(wf_string(arena, workflow->description))},
         {"holes", wf_list_done(&walk->holes)}, {"tools", wf_list_done(&tools)},
-        {"questions", wf_list_done(&walk->questions)},
+        {"questions", wf_list_done(&walk->questions)}, {"queues", wf_list_done(&walk->queues)},
         {"model_calls", wf_bound_value(arena, walk->cost.model_calls, most_model_calls)},
         {"tool_calls", wf_bound_value(arena, walk->cost.tool_calls, -1)},
         {"lengths", wf_list_done(&walk->lengths)},

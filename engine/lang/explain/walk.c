@@ -139,6 +139,9 @@ static struct wf_known_step walk_step(const struct wf_view *outer, const struct 
     struct wf_view view = *outer;
     view.trouble = &known.trouble;
     view.path = wf_format(arena, "%s%s%s", outer->path, outer->path[0] ? "/" : "", step->id);
+    if (step->queue && !view.walk->rehearsals)
+        wf_list_add(&view.walk->queues, WF_OBJECT_OF(arena, {"step", wf_string(arena, view.path)},
+                                                     {"queue", wf_string(arena, step->queue)}));
     /* It is skipped with any step whose output it uses. */
     for (size_t i = 0; i < step->use_count; i++)
         for (const struct wf_known_block *at = view.blocks; at; at = at->outer)
