@@ -74,7 +74,7 @@ struct wf_live *wf_app_resume(struct wf_app *app, const struct wf_resume *resume
 const char *wf_live_id(const struct wf_live *live);
 
 /* Runs until the run ends, must wait for a person, or is interrupted; call it again once a request
- * is decided. False only when the state cannot be written: the run is then resumable. A finished
+ * is decided. False when the state or the cluster fails it: the run is then resumable. A finished
  * rollback leaves the run cancelled, with `rollback: "succeeded"` in its report. */
 bool wf_live_execute(struct wf_live *live, const struct wf_observer *observer,
                      enum wf_run_status *status, struct wf_error *err);

@@ -7,7 +7,7 @@
 const char *wf_app_serve(struct wf_app *app, struct wf_error *err) {
     struct wf_journal *journal = wf_app_journal(app, true, err);
     if (!journal || !wf_server_lock_take(journal, &app->server_lock, err) ||
-        !wf_journal_enqueue_interrupted(journal, err))
+        !wf_journal_enqueue_interrupted(journal, NULL, err))
         return NULL;
     return wf_journal_folder(journal);
 }
@@ -35,19 +35,28 @@ static bool prepare_claimed(struct wf_live *live, const struct wf_resume *resume
     return true;
 }
 
+void wf_live_set_aside(struct wf_live *live, const struct wf_error *fault) {
+    struct wf_error ignored; /* the run then stays in the queue */
+    if (fault->kind != WF_ERR_STATE)
+        wf_journal_set_aside(live->journal, live->record.id, wf_error_to_value(&live->arena, fault),
+                             &ignored);
+}
+
+bool wf_app_retry_cluster(struct wf_app *app, struct wf_error *err) {
+    return wf_journal_enqueue_interrupted(app->journal, wf_error_kind_name(WF_ERR_CLUSTER), err);
+}
+
 struct wf_live *wf_app_claim(struct wf_app *app, const char *tenant, const char *run,
                              const struct wf_run_options *options, struct wf_error *err) {
     const struct wf_resume resume = {.tenant = tenant, .id = run, .options = *options};
     struct wf_live *live = wf_live_new(app, err);
     if (live && wf_live_take_over(live, tenant, run, err)) {
-        struct wf_error ignored; /* the run then stays in the queue */
         if (!live->record.served || live->record.status != WF_RUN_RUNNING)
             wf_error_set(err, WF_ERR_CONFLICT, "run %s has left the queue", run);
         else if (prepare_claimed(live, &resume, err))
             return live;
-        else if (err->kind != WF_ERR_STATE)
-            wf_journal_set_aside(live->journal, live->record.id,
-                                 wf_error_to_value(&live->arena, err), &ignored);
+        else
+            wf_live_set_aside(live, err);
     }
     wf_live_close(live);
     return NULL;

@@ -18,6 +18,12 @@ bool wf_app_has_owner(struct wf_app *app, const struct wf_value *queued);
 struct wf_live *wf_app_claim(struct wf_app *app, const char *tenant, const char *run,
                              const struct wf_run_options *options, struct wf_error *err);
 
+/* Takes a claimed run that `fault` has stopped out of the queue: it is interrupted, with that
+ * error. After a fault of the state it stays there, since nothing can be written. */
+void wf_live_set_aside(struct wf_live *live, const struct wf_error *fault);
+/* Queues the runs that were set aside for a fault of the cluster, which may have passed. */
+bool wf_app_retry_cluster(struct wf_app *app, struct wf_error *err);
+
 /* These leave the work to the queue. They fail as wf_app_resume and wf_app_cancel do. */
 bool wf_app_queue_resume(struct wf_app *app, const struct wf_resume *resume, struct wf_diags *diags,
                          struct wf_error *err);

@@ -229,20 +229,16 @@ static void put_requests(struct wf_page *page, const struct wf_cli *cli,
     }
 }
 
-static bool is_kind(const struct wf_value *error, enum wf_error_kind kind) {
-    return wf_text_equal(wf_get_text(error, "kind"), wf_error_kind_name(kind));
-}
-
 /* A rejection says that it stands; a doubt that was resolved as failed is asked about again. */
 static bool is_rejection(const struct wf_value *error) {
-    return is_kind(error, WF_ERR_REJECTED) && wf_field(error, "hint")[0];
+    return wf_error_is(error, WF_ERR_REJECTED) && wf_field(error, "hint")[0];
 }
 
 /* Whether a plain resume would replay its way to the same error. */
 static bool is_lasting(const struct wf_value *error) {
-    return is_rejection(error) || is_kind(error, WF_ERR_DENIED) || is_kind(error, WF_ERR_GUARD) ||
-           is_kind(error, WF_ERR_EXPRESSION) || is_kind(error, WF_ERR_BUDGET) ||
-           is_kind(error, WF_ERR_CONFLICT);
+    return is_rejection(error) || wf_error_is(error, WF_ERR_DENIED) ||
+           wf_error_is(error, WF_ERR_GUARD) || wf_error_is(error, WF_ERR_EXPRESSION) ||
+           wf_error_is(error, WF_ERR_BUDGET) || wf_error_is(error, WF_ERR_CONFLICT);
 }
 
 static bool resume_may_help(const struct wf_value *report) {
@@ -272,7 +268,7 @@ static void put_cures(struct wf_page *page, const struct wf_cli *cli,
         wf_page_command(page, wf_continue_command(cli, report), NULL);
     }
     if (wf_get(report, "rollback") || wf_get(report, "call") ||
-        (!may_help && is_kind(error, WF_ERR_DENIED)))
+        (!may_help && wf_error_is(error, WF_ERR_DENIED)))
         return;
     if (is_rejection(error) && !wf_starts_with(step, "finally/")) {
         const char *top = wf_strndup(cli->arena, step, strcspn(step, "/[#"));
@@ -284,7 +280,7 @@ static void put_cures(struct wf_page *page, const struct wf_cli *cli,
             NULL);
         return;
     }
-    const bool files_changed = is_kind(error, WF_ERR_CONFLICT);
+    const bool files_changed = wf_error_is(error, WF_ERR_CONFLICT);
     wf_page_label(page, may_help ? WF_DIM : WF_ACCENT, may_help ? "or" : "Go on");
     wf_page_command(page, wf_cli_command(cli, "resume", run, "--edited"),
                     files_changed ? "with the files as they are now"
@@ -306,6 +302,10 @@ void wf_page_next_steps(struct wf_page *page, const struct wf_cli *cli,
         wf_page_newline(page);
         put_cures(page, cli, report);
         return;
+    }
+    if (!wf_is_nothing(wf_get(report, "error"))) {
+        wf_page_error(page, wf_get(report, "error"));
+        wf_page_newline(page);
     }
     put_requests(page, cli, report, show_requests);
     wf_page_label(page, WF_ACCENT, "Continue");

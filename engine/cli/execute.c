@@ -177,15 +177,15 @@ static enum wf_exit report_ending(struct wf_cli *cli, const struct ending *endin
     return code == WF_EXIT_WAITING && wf_signals_interrupted() ? WF_EXIT_INTERRUPTED : code;
 }
 
-static enum wf_exit report_lost_state(struct wf_cli *cli, const char *run,
-                                      const struct wf_error *err) {
+static enum wf_exit report_fault(struct wf_cli *cli, const char *run, const struct wf_error *err) {
     const char *verb = wf_text_equal(cli->verb->name, "rollback") ? "rollback" : "resume";
     const struct wf_value *error = wf_cli_error_value(cli->arena, err);
     struct wf_page page = {.stream = &cli->err};
     wf_page_error(&page, error);
     wf_page_newline(&page);
     wf_page_label(&page, WF_ACCENT, "Continue");
-    wf_page_command(&page, wf_cli_command(cli, verb, run, NULL), "once the state can be written");
+    wf_page_command(&page, wf_cli_command(cli, verb, run, NULL),
+                    err->kind == WF_ERR_STATE ? "once the state can be written" : NULL);
     wf_page_flush(&page);
     if (cli->json)
         wf_cli_print_json(cli, WF_OBJECT_OF(cli->arena, {"run", wf_string(cli->arena, run)},
@@ -228,5 +228,5 @@ enum wf_exit wf_cli_execute(struct wf_cli *cli, struct wf_live *live, const stru
     wf_signals_watch(NULL);
     wf_live_close(live);
     return report ? report_ending(cli, &ending, wf_with(cli->arena, report, "owner", NULL))
-                  : report_lost_state(cli, ending.run, &err);
+                  : report_fault(cli, ending.run, &err);
 }

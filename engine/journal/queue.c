@@ -29,11 +29,15 @@ bool wf_journal_enqueue(struct wf_journal *journal, int64_t run, bool cancel,
                        WF_SURVIVE_POWER_CUT, err);
 }
 
-bool wf_journal_enqueue_interrupted(struct wf_journal *journal, struct wf_error *err) {
-    return wf_db_write(journal,
-                       (struct wf_sql){.text = "UPDATE runs SET status = 'running'"
-                                               " WHERE served AND status = 'interrupted'"},
-                       WF_SURVIVE_KILL, err);
+bool wf_journal_enqueue_interrupted(struct wf_journal *journal, const char *error_kind,
+                                    struct wf_error *err) {
+    return wf_db_write(
+        journal,
+        SQL("UPDATE runs SET status = 'running' WHERE served AND"
+            " status = 'interrupted' AND (?1 IS NULL OR"
+            " CASE WHEN json_valid(error) THEN json_extract(error, '$.kind') END = ?1)",
+            SQL_TEXT(error_kind)),
+        WF_SURVIVE_KILL, err);
 }
 
 bool wf_journal_set_aside(struct wf_journal *journal, int64_t run, const struct wf_value *error,

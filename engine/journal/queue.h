@@ -12,7 +12,9 @@ const struct wf_value *wf_journal_queue(struct wf_journal *journal, struct wf_ar
 
 /* Durably, unless it has succeeded or was cancelled. With `cancel`, it is queued to be ended. */
 bool wf_journal_enqueue(struct wf_journal *journal, int64_t run, bool cancel, struct wf_error *err);
-bool wf_journal_enqueue_interrupted(struct wf_journal *journal, struct wf_error *err);
+/* With `error_kind`, only those that were set aside with such an error. */
+bool wf_journal_enqueue_interrupted(struct wf_journal *journal, const char *error_kind,
+                                    struct wf_error *err);
 
 /* Takes a run out of the queue as interrupted, with the reason. The caller owns it. */
 bool wf_journal_set_aside(struct wf_journal *journal, int64_t run, const struct wf_value *error,

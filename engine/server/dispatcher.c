@@ -11,7 +11,7 @@
 
 enum {
     TICK_MS = 100,
-    FAULT_PAUSE_MS = 5000, /* before a run that could not write its state is tried again */
+    FAULT_PAUSE_MS = 5000, /* after a fault of the state or the cluster, before another try */
     CANCEL_SLOTS = 2,      /* beyond the limit, so that a full server can still cancel */
     LOOK_AHEAD = 128,      /* rows of the queue that one read takes beyond the active ones */
     BELLS = 64,
@@ -51,6 +51,7 @@ struct wf_dispatcher {
     pthread_cond_t changed, stopped;
     bool nudged, stopping;
     int64_t busy;
+    int64_t retry_ms; /* when the runs that the cluster stopped are due again; 0 for none */
     struct bell bells[BELLS];
     size_t slot_count;
     struct slot slots[];
@@ -91,6 +92,8 @@ static bool execute(struct slot *slot, struct wf_error *err) {
     set_live(slot, live);
     const bool ok = wf_live_execute(live, &(struct wf_observer){count_event, slot}, &status, err);
     set_live(slot, NULL);
+    if (!ok)
+        wf_live_set_aside(live, err);
     wf_live_close(live);
     return ok;
 }
@@ -104,8 +107,9 @@ static void *work(void *argument) {
         wf_server_log(&err, "run %s of %s cannot go on", slot->run, slot->tenant);
     pthread_mutex_lock(&dispatcher->mutex);
     const int64_t pause_end_ms = wf_monotonic_ms() + FAULT_PAUSE_MS;
-    while (!ok && (err.kind == WF_ERR_STATE || err.kind == WF_ERR_CLUSTER) &&
-           !dispatcher->stopping &&
+    if (!ok && err.kind == WF_ERR_CLUSTER && !dispatcher->retry_ms)
+        dispatcher->retry_ms = pause_end_ms;
+    while (!ok && err.kind == WF_ERR_STATE && !dispatcher->stopping &&
            wait_until(&dispatcher->stopped, &dispatcher->mutex, pause_end_ms))
         continue;
     struct bell *bell = bell_of(dispatcher, slot->run);
@@ -170,6 +174,18 @@ static bool offer_batch(struct wf_dispatcher *dispatcher) {
     return true;
 }
 
+static void retry_if_due(struct wf_dispatcher *dispatcher) {
+    pthread_mutex_lock(&dispatcher->mutex);
+    const bool is_due =
+        dispatcher->retry_ms && wf_monotonic_ms() >= dispatcher->retry_ms && !dispatcher->stopping;
+    if (is_due)
+        dispatcher->retry_ms = 0;
+    pthread_mutex_unlock(&dispatcher->mutex);
+    struct wf_error err;
+    if (is_due && !wf_app_retry_cluster(dispatcher->app, &err))
+        wf_server_log(&err, "the runs that the cluster stopped stay interrupted");
+}
+
 static void dispatch(struct wf_dispatcher *dispatcher) {
     if (wf_monotonic_ms() - dispatcher->batch_ms < TICK_MS && !offer_batch(dispatcher))
         return;
@@ -179,7 +195,9 @@ static void dispatch(struct wf_dispatcher *dispatcher) {
                                      (int64_t)dispatcher->slot_count + LOOK_AHEAD, &ignored);
     dispatcher->batch_position = 0;
     dispatcher->batch_ms = wf_monotonic_ms();
-    offer_batch(dispatcher);
+    /* Only when no other run waits for a place: as the oldest, they would take every one. */
+    if (offer_batch(dispatcher))
+        retry_if_due(dispatcher);
 }
 
 static void *watch_queue(void *argument) {

@@ -78,6 +78,28 @@ def test_a_worker_runs_only_the_toolspecs_and_programs_that_it_has(wf, fleet):
     assert "no toolspec ledger" in wf(fleet.flow(ONE_EFFECT), *ALLOW, code=1).stderr
 
 
+def test_a_served_run_waits_for_a_worker_and_holds_up_no_other(wf, fleet, service):
+    service.add("far", ONE_EFFECT.replace("QUEUE", fleet.queue))
+    client = service.start("--max-active=1", env={"WFRUN_CLUSTER_TIMEOUT": "1s"})
+    client.decide(client.waiting("far"), "approve")
+    assert client.settled("r1", "interrupted")["error"]["kind"] == "cluster"
+    client.settled(client.start("look", line="near"))
+    fleet.worker(imports="flows/far.yaml")
+    wait_until(lambda: client.report("r1")["status"] == "succeeded")
+    assert client.report("r1")["outputs"] == {"said": "a"}
+    assert (wf.ledger, service.ledger()) == (["a"], ["near"])
+
+
+def test_doctor_tries_the_cluster_its_store_and_a_queue(wf, fleet):
+    def checks(code):
+        found = wf("doctor", "--queue", fleet.queue, "--json", code=code).json["checks"]
+        return [(check["name"], check["status"]) for check in found[-3:]]
+
+    assert checks(1) == [("cluster", "ok"), ("store", "ok"), ("queue", "failed")]
+    fleet.worker(imports=fleet.flow(ONE_EFFECT))
+    wait_until(lambda: checks(None)[-1] == ("queue", "ok"))
+
+
 def test_models_are_asked_with_the_workers_key(wf, fleet):
     flow = fleet.flow("""
         steps:

@@ -154,7 +154,16 @@ def test_a_run_that_needs_a_secret_which_the_server_lacks_is_set_aside(wf, servi
     wf(flow, code=3, env={"KEY": "open sesame"})
     client.decide({"id": "r1.1"}, "approve")
     assert "secret KEY" in client.settled("r1", "interrupted")["error"]["message"]
+    assert "secret KEY" in wf("show").stdout
     wf("resume", "r1", env={"KEY": "open sesame"})
+
+
+def test_a_run_that_a_wrong_setting_stops_is_set_aside(wf, service):
+    service.add("far", "steps: [{tool: ledger.read, with: {line: a}, queue: batch}]")
+    client = service.start(env={"TEMPORAL_ADDRESS": "no port"})
+    assert "HOST:PORT" in client.settled(client.start("far"), "interrupted")["error"]["message"]
+    let_the_queue_turn(client)
+    assert service.process.stderr.count("cannot go on") == 1
 
 
 def test_a_server_that_starts_while_two_resumes_run_leaves_each_run_one_owner(wf, service):
