@@ -115,6 +115,12 @@ const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
 
 /* Looking. Each returns NULL on failure. Times are ISO text. */
 
+enum wf_report_depth {
+    WF_REPORT_NO_STEPS,
+    WF_REPORT_STEPS,
+    WF_REPORT_STEP_OUTPUTS, /* each step has its `output` too, unless that is large */
+};
+
 /* {run, workflow, status, outputs, error, steps, pending, usage, inputs, created, updated,
  * artifacts, owner?, rollback?, call? (the tool, of a run that is one call)}.
  *   served: there, and true, when a live server carries the run on; and queued, likewise, when it
@@ -124,10 +130,10 @@ const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
  *           ms, items?: {done, failed, waiting, total}}], in the order in which they started.
  *           status: running, succeeded, partial, failed, skipped, waiting or interrupted
  *   usage: {model_calls, input_tokens, output_tokens, cost, tool_calls}
- *   artifacts: [{path, step, bytes}]
- * With `detail`, each step has its `output` too, unless that is large. */
+ *   artifacts: [{path, step, bytes}] */
 const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena, const char *tenant,
-                                     const char *run, bool detail, struct wf_error *err);
+                                     const char *run, enum wf_report_depth depth,
+                                     struct wf_error *err);
 
 /* The status of that report alone. */
 bool wf_app_status(struct wf_app *app, const char *tenant, const char *run,

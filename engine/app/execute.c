@@ -34,7 +34,7 @@ struct execution {
     atomic_bool worked;
 };
 
-/* Notices `wfrun cancel`, and ends the effects that outstay their grace. */
+/* Tends the journal, notices `wfrun cancel`, and ends the effects that outstay their grace. */
 static void *watch(void *argument) {
     const struct execution *execution = argument;
     const struct wf_live *live = execution->live;
@@ -42,6 +42,7 @@ static void *watch(void *argument) {
     while (!wf_cancel_raised(execution->brakes->stop)) {
         if (!wf_sleep(until_finished, WATCH_INTERVAL_MS))
             return NULL;
+        wf_journal_tend(live->journal);
         if (execution->purpose == GO_ON &&
             wf_journal_is_cancelling(live->journal, execution->harness.run))
             wf_cancel_raise(execution->brakes->stop);

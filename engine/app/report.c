@@ -39,7 +39,8 @@ bool wf_app_status(struct wf_app *app, const char *tenant, const char *name,
 }
 
 const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena, const char *tenant,
-                                     const char *name, bool detail, struct wf_error *err) {
+                                     const char *name, enum wf_report_depth depth,
+                                     struct wf_error *err) {
     struct wf_run_record run;
     int64_t owner;
     struct wf_journal *journal = look_at(app, arena, tenant, name, &run, &owner, err);
@@ -47,7 +48,10 @@ const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena,
         return NULL;
     const bool running = run.status == WF_RUN_RUNNING;
     const struct wf_value *steps =
-        wf_journal_steps(journal, arena, run.id, running ? "running" : "interrupted", detail, err);
+        depth == WF_REPORT_NO_STEPS
+            ? wf_empty_list()
+            : wf_journal_steps(journal, arena, run.id, running ? "running" : "interrupted",
+                               depth == WF_REPORT_STEP_OUTPUTS, err);
     const struct wf_value *pending = wf_journal_pending(
         journal, arena, (struct wf_pending_query){.tenant = tenant, .run = run.id}, err);
     const struct wf_value *usage = wf_journal_usage(journal, arena, run.id, err);

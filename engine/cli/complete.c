@@ -101,9 +101,9 @@ static void offer_steps(struct offers *offers) {
     const struct wf_cli *cli = offers->cli;
     const char *run =
         cli->word_count ? cli->words[0] : wf_get_text(wf_at(newest_runs(cli, 1), 0), "run");
-    const struct wf_value *report =
-        run ? wf_app_report(cli->app, cli->arena, cli->tenant, run, false, &(struct wf_error){0})
-            : NULL;
+    const struct wf_value *report = run ? wf_app_report(cli->app, cli->arena, cli->tenant, run,
+                                                        WF_REPORT_STEPS, &(struct wf_error){0})
+                                        : NULL;
     offer_fields(offers, wf_get(report, "steps"), "id", "kind", "status");
 }
 

@@ -42,8 +42,9 @@ static void put_continuations(struct wf_page *page, struct wf_cli *cli,
     const struct wf_value *runs = wf_object_done(&seen);
     for (size_t i = 0; i < runs->count; i++) {
         struct wf_error ignored;
-        const struct wf_value *report = wf_app_report(cli->app, cli->arena, cli->tenant,
-                                                      runs->members[i].key.ptr, false, &ignored);
+        const struct wf_value *report =
+            wf_app_report(cli->app, cli->arena, cli->tenant, runs->members[i].key.ptr,
+                          WF_REPORT_NO_STEPS, &ignored);
         if (!report)
             continue;
         const size_t left = wf_count(wf_get(report, "pending"));

@@ -224,7 +224,10 @@ enum wf_exit wf_cli_execute(struct wf_cli *cli, struct wf_live *live, const stru
     const struct wf_value *report = NULL;
     /* Read while the run is still ours, so that it tells of this execution and of no later one. */
     if (execute_and_ask(cli, live, &ending, &err))
-        report = wf_app_report(cli->app, cli->arena, cli->tenant, ending.run, false, &err);
+        report = wf_app_report(cli->app, cli->arena, cli->tenant, ending.run,
+                               cli->json || ending.status != WF_RUN_SUCCEEDED ? WF_REPORT_STEPS
+                                                                              : WF_REPORT_NO_STEPS,
+                               &err);
     wf_signals_watch(NULL);
     wf_live_close(live);
     return report ? report_ending(cli, &ending, wf_with(cli->arena, report, "owner", NULL))

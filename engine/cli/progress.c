@@ -14,6 +14,7 @@ enum {
     MAX_LIVE_ROWS = 8,
     PLAIN_ITEMS_EVERY_MS = 5000,
     MAX_NOTES_PER_LOOP = 5,
+    MOST_HELD_BYTES = 4096,
     DETAIL_COLUMN = WF_LABEL_COLUMNS + 17,
 };
 
@@ -287,13 +288,20 @@ static const struct {
     [WF_EVENT_WARNING] = {on_warning, WF_SHOW_WARNINGS},
 };
 
+/* With no step running, the next event follows a `set` at once, and its line can go with that. */
+static bool can_hold_back(const struct wf_progress *progress, const struct wf_event *event) {
+    return event->type == WF_EVENT_STEP_FINISHED && progress->active.next == &progress->active &&
+           progress->page.text.length < MOST_HELD_BYTES &&
+           wf_text_equal(wf_get_text(event->data, "kind"), "set");
+}
+
 static void notify(void *context, const struct wf_event *event) {
     struct wf_progress *progress = context;
     if (!handlers[event->type].show || progress->verbosity < handlers[event->type].from)
         return;
     pthread_mutex_lock(&progress->lock);
     handlers[event->type].show(progress, event->step ? event->step : "", event->data);
-    if (!progress->is_live)
+    if (!progress->is_live && !can_hold_back(progress, event))
         wf_page_flush(&progress->page);
     pthread_mutex_unlock(&progress->lock);
 }

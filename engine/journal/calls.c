@@ -13,13 +13,17 @@ static enum wf_durability durability(bool durable) {
     return durable ? WF_SURVIVE_POWER_CUT : WF_SURVIVE_KILL;
 }
 
+static struct wf_tx begin_tx(struct wf_journal *journal, bool durable, struct wf_error *err) {
+    return durable ? wf_tx_begin(journal, err) : wf_tx_begin_light(journal, err);
+}
+
 bool wf_journal_begin_call(struct wf_journal *journal, const struct wf_intent *intent, int64_t *id,
                            struct wf_error *err) {
     struct wf_arena scratch = {0};
     const struct wf_packed_args packed = wf_args_pack(&scratch, intent->args, intent->is_model);
     const char *files = wf_count(intent->files) ? wf_db_json(&scratch, intent->files) : NULL;
     const char *remote = wf_db_json(&scratch, intent->remote);
-    struct wf_tx tx = wf_tx_begin(journal, err);
+    struct wf_tx tx = begin_tx(journal, intent->durable, err);
     wf_args_store(&tx, intent->run, &packed);
     *id = wf_tx_insert(
         &tx,
@@ -61,7 +65,7 @@ bool wf_journal_end_call(struct wf_journal *journal, const struct wf_call_end *e
     struct wf_arena scratch = {0};
     const struct wf_stored output = wf_db_pack(&scratch, end->output);
     const char *error = wf_db_json(&scratch, end->error);
-    struct wf_tx tx = wf_tx_begin(journal, err);
+    struct wf_tx tx = begin_tx(journal, end->durable, err);
     wf_tx_store(&tx, end->run, output);
     wf_tx_run(&tx, SQL("UPDATE calls SET status = ?, epoch = ?, summary = ?,"
                        " output = coalesce(?, output), error = ?, input_tokens = ?,"

@@ -46,9 +46,11 @@ bool wf_db_scan(struct wf_journal *journal, struct wf_sql sql,
 struct wf_tx {
     struct wf_journal *journal;
     struct wf_error *err;
-    bool ok;
+    bool ok, has_backlog;
 };
 struct wf_tx wf_tx_begin(struct wf_journal *journal, struct wf_error *err);
+/* One that may leave what was deferred to a later transaction. */
+struct wf_tx wf_tx_begin_light(struct wf_journal *journal, struct wf_error *err);
 /* Returns the number of rows changed. */
 int64_t wf_tx_run(struct wf_tx *tx, struct wf_sql sql);
 /* Returns the new row's id. */
@@ -64,6 +66,8 @@ bool wf_db_write(struct wf_journal *journal, struct wf_sql sql, enum wf_durabili
                  struct wf_error *err);
 /* Runs it at the start of the next transaction. */
 void wf_db_defer(struct wf_journal *journal, struct wf_sql sql);
+/* Makes even a light transaction take what has been deferred so far. */
+void wf_db_hasten(struct wf_journal *journal);
 
 /* Rewrites the file without its free pages. */
 bool wf_db_compact(struct wf_journal *journal, struct wf_error *err);

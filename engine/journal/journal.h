@@ -6,7 +6,8 @@
  * - Every commit survives the death of the process. A durable one survives a power cut, and so
  *   does every commit before it.
  * - No transaction spans a call.
- * - What can be worked out again (step rows, events, undo records) rides the next commit. */
+ * - What can be worked out again (step rows, events, undo records) rides the next commit. In a long
+ *   burst of reads, step rows and events wait a little longer: see backlog.h. */
 #ifndef WF_JOURNAL_JOURNAL_H
 #define WF_JOURNAL_JOURNAL_H
 
@@ -24,5 +25,8 @@ const char *wf_journal_folder(const struct wf_journal *journal); /* absolute, th
 
 /* Commits what is waiting to ride the next commit. */
 bool wf_journal_flush(struct wf_journal *journal, struct wf_error *err);
+/* Work that no step should wait for, that flush included. Call it now and then while a run goes on.
+ * A fault is left for the next commit to meet. */
+void wf_journal_tend(struct wf_journal *journal);
 
 #endif

@@ -39,6 +39,7 @@ void wf_journal_put_undo(struct wf_journal *journal, int64_t run, int64_t call, 
         SQL_INT(run), SQL_INT(call), SQL_TEXT(key), SQL_TEXT(step), SQL_TEXT(column),
         SQL_TEXT(wf_get_text(plan, "for"))));
     /* clang-format on */
+    wf_db_hasten(journal);
     wf_arena_release(&scratch);
 }
 

@@ -77,11 +77,6 @@ static enum wf_outcome run_or_stub(const struct wf_scope *scope, const struct wf
 static enum wf_outcome run_and_check(const struct wf_scope *scope, const struct wf_step *step,
                                      struct wf_result *result) {
     struct wf_error err;
-    if (!scope->runners[step->kind]) {
-        wf_error_set(&err, WF_ERR_COMPILE, "this build cannot run `%s` steps",
-                     wf_step_kind_names[step->kind]);
-        return wf_site_fail(&scope->site, &err, result);
-    }
     enum wf_outcome outcome = run_or_stub(scope, step, result);
     if (outcome != WF_DONE)
         return outcome;

@@ -127,9 +127,11 @@ bool wf_api_run(struct wf_exchange *exchange, struct wf_error *err) {
     return wf_read_number("wait", wf_exchange_query(exchange, "wait"), LONGEST_WAIT_SECONDS,
                           &seconds, err) &&
            (!seconds || wf_await_run(exchange, seconds * 1000, err)) &&
-           wf_reply_json(exchange, MHD_HTTP_OK,
-                         wf_app_report(exchange->server->app, &exchange->arena, exchange->tenant,
-                                       exchange->id, wf_text_equal(detail, "true"), err));
+           wf_reply_json(
+               exchange, MHD_HTTP_OK,
+               wf_app_report(
+                   exchange->server->app, &exchange->arena, exchange->tenant, exchange->id,
+                   wf_text_equal(detail, "true") ? WF_REPORT_STEP_OUTPUTS : WF_REPORT_STEPS, err));
 }
 
 bool wf_api_graph(struct wf_exchange *exchange, struct wf_error *err) {

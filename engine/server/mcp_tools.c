@@ -165,9 +165,9 @@ static const struct wf_value *result_of_report(const struct wf_mcp_job *job,
 void wf_mcp_job_report(struct wf_mcp_job *job, const struct wf_error *fault) {
     const struct wf_mcp_service *service = job->service;
     struct wf_error err = fault ? *fault : (struct wf_error){0};
-    const struct wf_value *report =
-        fault ? NULL
-              : wf_app_report(service->app, job->arena, service->tenant, job->run, false, &err);
+    const struct wf_value *report = fault ? NULL
+                                          : wf_app_report(service->app, job->arena, service->tenant,
+                                                          job->run, WF_REPORT_STEPS, &err);
     if (!report)
         wf_error_prefix(&err, "run %s: ", job->run);
     job->result = report ? result_of_report(job, report) : wf_mcp_refusal(job->arena, &err);

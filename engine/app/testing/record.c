@@ -277,7 +277,7 @@ bool wf_app_record(struct wf_app *app, struct wf_arena *arena, const char *tenan
                    struct wf_error *err) {
     struct recorder recorder = {.arena = arena};
     struct wf_journal *journal = wf_app_find_run(app, arena, tenant, run, &recorder.run, err);
-    recorder.report = journal ? wf_app_report(app, arena, tenant, run, false, err) : NULL;
+    recorder.report = journal ? wf_app_report(app, arena, tenant, run, WF_REPORT_STEPS, err) : NULL;
     if (!recorder.report || !load(&recorder, err))
         return false;
     recorder.path = path ? path : usual_place(&recorder, folder);

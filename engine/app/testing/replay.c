@@ -182,8 +182,9 @@ static bool replay_in(struct wf_app *app, struct wf_script *script, struct wf_re
     script->paths.artifacts =
         wf_path_join(arena, wf_run_folder(live->journal, arena, live->record.id), "artifacts");
     const struct wf_value *report =
-        execute(app, script, err) ? wf_app_report(app, arena, start.tenant, start.id, true, err)
-                                  : NULL;
+        execute(app, script, err)
+            ? wf_app_report(app, arena, start.tenant, start.id, WF_REPORT_STEP_OUTPUTS, err)
+            : NULL;
     wf_live_close(live);
     if (!report)
         return false;

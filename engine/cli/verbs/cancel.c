@@ -15,7 +15,7 @@ static void put_outcome(struct wf_page *page, struct wf_cli *cli, const char *ru
         return;
     struct wf_error err;
     const struct wf_value *report =
-        wf_app_report(cli->app, cli->arena, cli->tenant, run, false, &err);
+        wf_app_report(cli->app, cli->arena, cli->tenant, run, WF_REPORT_STEPS, &err);
     wf_page_newline(page);
     if (report)
         wf_page_next_steps(page, cli, report, true);

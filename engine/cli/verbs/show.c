@@ -214,7 +214,9 @@ static enum wf_exit show(struct wf_cli *cli) {
     struct wf_error err;
     const char *run = wf_cli_run_or_newest(cli, &err), *step = wf_cli_word(cli, 1);
     const struct wf_value *report =
-        run ? wf_app_report(cli->app, cli->arena, cli->tenant, run, step != NULL, &err) : NULL;
+        run ? wf_app_report(cli->app, cli->arena, cli->tenant, run,
+                            step ? WF_REPORT_STEP_OUTPUTS : WF_REPORT_STEPS, &err)
+            : NULL;
     if (!report)
         return wf_cli_refuse(cli, &err);
     if (step)

@@ -1,0 +1,37 @@
+/* What open.c sets up and db.c uses. */
+#ifndef WF_JOURNAL_CONNECTION_H
+#define WF_JOURNAL_CONNECTION_H
+
+#include "base/map.h"
+#include "journal/backlog.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct wf_journal {
+    struct wf_arena arena;
+    const char *folder, *path;
+
+    pthread_mutex_t mutex; /* of the connection and all that follows, up to `sync_mutex` */
+    sqlite3 *db;
+    /* Held around each write. It queues processes without polling, and keeps one's checkpoint from
+     * meeting another's commit, which can corrupt the log in SQLite before 3.51.3. */
+    int writer_lock;
+    struct wf_map statements;
+    struct wf_backlog backlog;
+
+    /* The log is synced outside the connection, so that one fsync serves all who wait for it. */
+    pthread_mutex_t sync_mutex;
+    int log_fd;
+    atomic_int_fast64_t commits, written_back_commits;
+    int64_t synced_commits;
+};
+
+void wf_db_lock_writer(struct wf_journal *journal);
+void wf_db_unlock_writer(struct wf_journal *journal);
+
+/* Each returns false. The second tells of the connection's last error. */
+bool wf_db_state_error(const struct wf_journal *journal, const char *cause, struct wf_error *err);
+bool wf_db_sql_error(const struct wf_journal *journal, struct wf_error *err);
+
+#endif
