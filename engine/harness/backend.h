@@ -50,8 +50,8 @@ const char *wf_tool_script(struct wf_arena *arena, const struct wf_toolspec *too
 
 /* A program that has a slash is relative to `folder`, unless that is NULL. */
 const char *wf_program_path(struct wf_arena *arena, const char *folder, const char *program);
-/* Whether a process gets this variable of wfrun's own environment. */
-bool wf_is_inherited(const struct wf_process_spec *spec, const char *name);
+/* Whether a process gets this NAME=value of wfrun's own environment. */
+bool wf_is_inherited(const struct wf_process_spec *spec, const char *entry);
 /* The trimmed end of a log, of at most about `max_bytes`. */
 const char *wf_log_tail(struct wf_arena *arena, struct wf_str text, size_t max_bytes);
 

@@ -186,11 +186,19 @@ static const struct wf_value *describe(struct wf_passage *passage, struct wf_err
     return wf_string(plan.arena, wf_buf_finish(&line, plan.arena));
 }
 
-bool wf_is_inherited(const struct wf_process_spec *spec, const char *name) {
+static bool is_among(const char *entry, const char *const *names, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (entry[0] == names[i][0] && wf_starts_with(entry, names[i]) &&
+            entry[strlen(names[i])] == '=')
+            return true;
+    return false;
+}
+
+bool wf_is_inherited(const struct wf_process_spec *spec, const char *entry) {
     static const char *const always[] = {"PATH",   "HOME",     "USER", "LOGNAME", "LANG",
                                          "LC_ALL", "LC_CTYPE", "TZ",   "TMPDIR"};
-    return spec->inherit_all || wf_name_index(name, always, WF_COUNT(always)) >= 0 ||
-           wf_name_index(name, spec->inherit.items, spec->inherit.count) >= 0;
+    return spec->inherit_all || is_among(entry, always, WF_COUNT(always)) ||
+           is_among(entry, spec->inherit.items, spec->inherit.count);
 }
 
 static const char *const *environment(struct plan *plan, const struct wf_dispatch *dispatch) {
@@ -203,11 +211,10 @@ static const char *const *environment(struct plan *plan, const struct wf_dispatc
         wf_object_put(&plan->variables, "TMPDIR", wf_string(arena, dispatch->artifacts));
     const struct wf_value *own = wf_object_done(&plan->variables);
     struct words entries = {0};
-    for (char **entry = environ; *entry; entry++) {
-        const char *name = wf_strndup(arena, *entry, strcspn(*entry, "="));
-        if (wf_is_inherited(&plan->tool->process, name) && !wf_get(own, name))
+    for (char **entry = environ; *entry; entry++)
+        if (wf_is_inherited(&plan->tool->process, *entry) &&
+            !wf_get(own, wf_strndup(arena, *entry, strcspn(*entry, "="))))
             add_word(arena, &entries, *entry);
-    }
     for (size_t i = 0; i < own->count; i++)
         add_word(
             arena, &entries,

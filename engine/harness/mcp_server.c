@@ -60,7 +60,7 @@ static const struct wf_value *read_environment(struct reading *reading) {
     struct wf_object_builder by_name = {.arena = arena};
     for (char **entry = environ; *entry; entry++) {
         const char *name = wf_strndup(arena, *entry, strcspn(*entry, "="));
-        if (wf_is_inherited(spec, name))
+        if (wf_is_inherited(spec, *entry))
             wf_object_put(&by_name, name, wf_string(arena, *entry));
     }
     for (size_t i = 0; i < spec->env.count; i++) {
