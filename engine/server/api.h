@@ -15,7 +15,7 @@ struct wf_route {
     enum wf_access needs;
     bool is_open;      /* it needs no token */
     bool takes_link;   /* a signed link can stand for the token */
-    wf_handler *begin; /* before the body, and only fails; or NULL */
+    bool takes_upload; /* its body goes to disk */
 };
 
 /* routes.c. Finds the route and checks the caller; else sets the reply and returns false. */
@@ -49,8 +49,10 @@ bool wf_await_run(struct wf_exchange *exchange, int64_t milliseconds, struct wf_
 wf_handler wf_api_artifacts, wf_api_artifact;
 
 /* api_uploads.c */
-wf_handler wf_api_begin_upload, wf_api_upload;
-bool wf_upload_add(struct wf_upload *upload, struct wf_str bytes, struct wf_error *err);
+wf_handler wf_api_upload;
+/* Both fail with WF_ERR_LIMIT past the tenant's quota. `stated_bytes` is 0 when unknown. */
+bool wf_upload_begin(struct wf_exchange *exchange, int64_t stated_bytes, struct wf_error *err);
+bool wf_upload_add(struct wf_exchange *exchange, struct wf_str bytes, struct wf_error *err);
 
 /* api_about.c */
 wf_handler wf_api_health, wf_api_me, wf_api_openapi, wf_api_page;

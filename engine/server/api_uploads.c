@@ -1,6 +1,6 @@
 /* Files for inputs. Each goes straight to disk, into a new folder of the tenant's working folder,
  * so it can replace nothing that a run or an approval depends on. */
-#include "base/digest.h"
+#include "app/uploads.h"
 #include "base/file.h"
 #include "server/api.h"
 
@@ -8,11 +8,11 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { LONGEST_NAME = 200, FOLDER_DIGITS = 16 };
+enum { LONGEST_NAME = 200 };
 
 struct wf_upload {
-    const char *path;   /* as the caller gives it in an input */
-    const char *folder; /* absolute */
+    const char *path;             /* as the caller gives it in an input */
+    const char *workdir, *folder; /* absolute */
     int fd;
     bool is_whole;
 };
@@ -30,6 +30,37 @@ static void end_upload(void *context) {
         close(upload->fd);
     if (!upload->is_whole)
         wf_remove_tree(upload->folder, &ignored);
+}
+
+static int64_t count_stored_bytes(const char *workdir) {
+    struct wf_arena scratch = {0};
+    const struct wf_stored_uploads uploads = wf_list_uploads(&scratch, workdir);
+    int64_t bytes = 0;
+    for (size_t i = 0; i < uploads.count; i++)
+        bytes += uploads.items[i].bytes + WF_UPLOAD_OVERHEAD_BYTES;
+    wf_arena_release(&scratch);
+    return bytes;
+}
+
+/* Takes `taken` bytes of the quota if `bytes` are free. The disk is counted again only before a
+ * refusal: uploads may have been removed meanwhile. */
+static bool find_room(struct wf_exchange *exchange, int64_t bytes, int64_t taken,
+                      struct wf_error *err) {
+    struct wf_server *server = exchange->server;
+    const int64_t quota = server->config.upload_quota;
+    pthread_mutex_lock(&server->uploads_mutex);
+    int64_t *used = &wf_map_entry(&server->upload_bytes, wf_str_of(exchange->tenant))->number;
+    if (!*used || bytes > quota - *used)
+        *used = count_stored_bytes(exchange->upload->workdir);
+    const bool fits = bytes <= quota - *used;
+    *used += fits ? taken : 0;
+    pthread_mutex_unlock(&server->uploads_mutex);
+    if (fits)
+        return true;
+    wf_error_set(err, WF_ERR_LIMIT, "the tenant's uploads would take more than %s",
+                 wf_format_size(&exchange->arena, quota));
+    wf_error_hint(err, "the operator can remove old ones with `wfrun gc`, or raise --upload-quota");
+    return false;
 }
 
 static bool check_request(struct wf_exchange *exchange, const char *name, struct wf_error *err) {
@@ -51,7 +82,7 @@ static bool check_request(struct wf_exchange *exchange, const char *name, struct
     return false;
 }
 
-bool wf_api_begin_upload(struct wf_exchange *exchange, struct wf_error *err) {
+bool wf_upload_begin(struct wf_exchange *exchange, int64_t stated_bytes, struct wf_error *err) {
     struct wf_arena *arena = &exchange->arena;
     const char *name = wf_exchange_query(exchange, "name");
     const char *workdir =
@@ -59,9 +90,13 @@ bool wf_api_begin_upload(struct wf_exchange *exchange, struct wf_error *err) {
     if (!workdir)
         return false;
     struct wf_upload *upload = exchange->upload = WF_NEW(arena, struct wf_upload);
-    upload->path = wf_format(arena, "uploads/%s/%s", wf_random_hex(arena, FOLDER_DIGITS), name);
+    upload->path = wf_new_upload_path(arena, name);
+    upload->workdir = workdir;
     const char *target = wf_path_join(arena, workdir, upload->path);
     upload->folder = wf_path_folder(arena, target);
+    if (!find_room(exchange, stated_bytes + WF_UPLOAD_OVERHEAD_BYTES, WF_UPLOAD_OVERHEAD_BYTES,
+                   err))
+        return false;
     upload->fd = wf_make_folders(upload->folder, 0777, err)
                      ? open(target, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
                      : -1;
@@ -69,8 +104,9 @@ bool wf_api_begin_upload(struct wf_exchange *exchange, struct wf_error *err) {
     return upload->fd >= 0 || disk_fault(upload, err);
 }
 
-bool wf_upload_add(struct wf_upload *upload, struct wf_str bytes, struct wf_error *err) {
-    return wf_fd_write(upload->fd, bytes) || disk_fault(upload, err);
+bool wf_upload_add(struct wf_exchange *exchange, struct wf_str bytes, struct wf_error *err) {
+    return find_room(exchange, (int64_t)bytes.len, (int64_t)bytes.len, err) &&
+           (wf_fd_write(exchange->upload->fd, bytes) || disk_fault(exchange->upload, err));
 }
 
 bool wf_api_upload(struct wf_exchange *exchange, struct wf_error *err) {

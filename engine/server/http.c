@@ -12,15 +12,21 @@ enum {
 
 static void refuse_if_too_large(struct wf_exchange *exchange, int64_t bytes) {
     const struct wf_server_config *config = &exchange->server->config;
-    const int64_t limit = exchange->upload ? config->max_upload : config->max_body;
-    if (exchange->response || bytes <= limit)
+    const bool is_upload = exchange->route->takes_upload;
+    const int64_t limit = is_upload ? config->max_upload : config->max_body;
+    if (bytes <= limit)
         return;
     struct wf_error err;
     wf_error_set(&err, WF_ERR_LIMIT, "the body is larger than %s",
                  wf_format_size(&exchange->arena, limit));
-    wf_error_hint(&err, exchange->upload ? "the server's --max-upload sets the limit"
-                                         : "send large inputs as files, through POST /v1/files");
+    wf_error_hint(&err, is_upload ? "the server's --max-upload sets the limit"
+                                  : "send large inputs as files, through POST /v1/files");
     wf_reply_error(exchange, MHD_HTTP_CONTENT_TOO_LARGE, &err, NULL);
+}
+
+/* No wait cures a full quota, so it is not a 429. */
+static void refuse_upload(struct wf_exchange *exchange, const struct wf_error *err) {
+    wf_reply_error(exchange, err->kind == WF_ERR_LIMIT ? MHD_HTTP_CONTENT_TOO_LARGE : 0, err, NULL);
 }
 
 static enum MHD_Result send_reply(struct wf_exchange *exchange) {
@@ -35,6 +41,10 @@ static enum MHD_Result on_headers(struct wf_exchange *exchange) {
     const int64_t bytes = length ? strtoll(length, NULL, 10) : 0;
     if (wf_route_admit(exchange))
         refuse_if_too_large(exchange, bytes);
+    struct wf_error err;
+    if (!exchange->response && exchange->route->takes_upload &&
+        !wf_upload_begin(exchange, bytes, &err))
+        refuse_upload(exchange, &err);
     const bool reply_now = bytes > MOST_DROPPED_BYTES || wf_exchange_header(exchange, "Expect");
     return exchange->response && reply_now ? send_reply(exchange) : MHD_YES;
 }
@@ -42,15 +52,16 @@ static enum MHD_Result on_headers(struct wf_exchange *exchange) {
 static enum MHD_Result on_chunk(struct wf_exchange *exchange, struct wf_str chunk) {
     struct wf_error err;
     exchange->received += (int64_t)chunk.len;
-    refuse_if_too_large(exchange, exchange->received);
+    if (!exchange->response)
+        refuse_if_too_large(exchange, exchange->received);
     if (exchange->response) {
         exchange->dropped += (int64_t)chunk.len;
         return exchange->dropped > MOST_DROPPED_BYTES ? MHD_NO : MHD_YES;
     }
     if (!exchange->upload)
         wf_buf_add(&exchange->body, chunk.ptr, chunk.len);
-    else if (!wf_upload_add(exchange->upload, chunk, &err))
-        wf_reply_error(exchange, 0, &err, NULL);
+    else if (!wf_upload_add(exchange, chunk, &err))
+        refuse_upload(exchange, &err);
     return MHD_YES;
 }
 

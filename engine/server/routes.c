@@ -9,7 +9,7 @@ static const struct wf_route routes[] = {
     {"GET", "/metrics", wf_api_metrics, .needs = WF_ACCESS_READ},
     {"GET", "/v1/me", wf_api_me, .needs = WF_ACCESS_READ},
     {"GET", "/v1/workflows", wf_api_workflows, .needs = WF_ACCESS_READ},
-    {"POST", "/v1/files", wf_api_upload, .needs = WF_ACCESS_RUN, .begin = wf_api_begin_upload},
+    {"POST", "/v1/files", wf_api_upload, .needs = WF_ACCESS_RUN, .takes_upload = true},
     {"POST", "/v1/runs", wf_api_start, .needs = WF_ACCESS_RUN},
     {"GET", "/v1/runs", wf_api_runs, .needs = WF_ACCESS_READ},
     {"GET", "/v1/runs/{}", wf_api_run, .needs = WF_ACCESS_READ},
@@ -94,5 +94,5 @@ bool wf_route_admit(struct wf_exchange *exchange) {
         wf_error_set(&err, WF_ERR_CANCELLED, "the server is stopping");
         return refuse(exchange, 0, &err);
     }
-    return !route->begin || route->begin(exchange, &err) || refuse(exchange, 0, &err);
+    return true;
 }

@@ -1,4 +1,5 @@
 #include "app/service.h"
+#include "app/uploads.h"
 #include "base/digest.h"
 #include "base/dynlib.h"
 #include "base/file.h"
@@ -81,7 +82,7 @@ static bool open_state(struct wf_server *server, struct wf_error *err) {
     if (!state)
         return false;
     if (!config->workdir)
-        config->workdir = wf_path_join(&server->arena, state, "tenants");
+        config->workdir = wf_path_join(&server->arena, state, WF_TENANTS_FOLDER);
     if (!wf_make_folders(config->workdir, 0777, err))
         return false;
     server->dispatcher = wf_dispatcher_start(server->app, config, server->metrics, err);
@@ -96,6 +97,8 @@ struct wf_server *wf_server_start(struct wf_app *app, const struct wf_server_con
     server->config.options.shared_policy = true;
     server->link_key = wf_random_hex(&server->arena, 64);
     server->metrics = wf_metrics_new(&server->arena);
+    pthread_mutex_init(&server->uploads_mutex, NULL);
+    server->upload_bytes.arena = &server->uploads_arena;
     /* A server that cannot listen must not have begun any run. */
     const int socket = load_library(&server->mhd, err) ? listen_on(server, err) : -1;
     if (socket >= 0 && !open_state(server, err))
@@ -128,6 +131,8 @@ void wf_server_free(struct wf_server *server) {
     if (server->daemon)
         server->mhd.stop_daemon(server->daemon);
     wf_dispatcher_free(server->dispatcher);
+    pthread_mutex_destroy(&server->uploads_mutex);
+    wf_arena_release(&server->uploads_arena);
     wf_arena_release(&server->arena);
     free(server);
 }

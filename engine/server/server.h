@@ -14,6 +14,7 @@ struct wf_server_config {
     struct wf_run_options options;
     int64_t max_active, max_queued; /* of the server, and of each tenant */
     int64_t max_body, max_upload, max_connections;
+    int64_t upload_quota; /* of each tenant */
     int64_t idle_ms, grace_ms;
 };
 

@@ -2,10 +2,12 @@
 #ifndef WF_SERVER_STATE_H
 #define WF_SERVER_STATE_H
 
+#include "base/map.h"
 #include "server/dispatcher.h"
 #include "server/metrics.h"
 #include "server/mhd.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 struct wf_server {
@@ -20,6 +22,10 @@ struct wf_server {
     struct MHD_Daemon *daemon;
     struct wf_dispatcher *dispatcher;
     struct wf_metrics *metrics;
+
+    pthread_mutex_t uploads_mutex; /* of the next two */
+    struct wf_arena uploads_arena;
+    struct wf_map upload_bytes; /* a tenant -> what its uploads took when last counted, and since */
 
     atomic_bool stopping;
     atomic_int_fast64_t requests; /* in progress */

@@ -229,6 +229,48 @@ def test_bodies_past_their_limits_and_bad_uploads_are_refused_and_leave_nothing(
     client.post("/v1/files?name=a", b" " * 65536, 201)
 
 
+def test_each_tenant_has_a_quota_of_uploads_that_gc_frees(wf, service):
+    def post(client, size, status):
+        return client.post("/v1/files?name=a", b" " * size, status)
+
+    client = service.start("--upload-quota=100KiB")
+    post(client, 60 << 10, 201)
+    assert "more than 100" in post(client, 60 << 10, 413).message
+    client.post("/v1/files?name=a", iter([b" " * (60 << 10)]), 413)  # of no stated length
+    post(service.client("other"), 96 << 10, 201)
+    service.stop()
+    service.start("--upload-quota=100KiB")
+    for status in [201] * 9 + [413]:
+        post(client, 0, status)
+    assert wf("gc", "--older-than=0", "--json").json["uploads"] == 10
+    post(client, 60 << 10, 201)
+
+
+def test_gc_leaves_the_uploads_that_a_stored_run_names(wf, service):
+    service.add("files", FILES)
+    service.add("which", "steps: [{ask: Which file?}, {tool: ledger, with: {line: a}}]")
+    client = service.start("--workdir=work")
+    done, given, answered, unused = (
+        client.post("/v1/files?name=a", b"abc", 201).json["path"] for _ in range(4)
+    )
+    client.settled(client.start("files", path=done))
+    client.waiting("note", line=given)
+    client.decide(client.waiting("which"), "answer", value=answered)
+    client.settled("r3", "waiting")
+    wf.write("work/default/uploads/mine/a")
+
+    def left():
+        folder = wf.dir / "work/default"
+        return {str(path.relative_to(folder)) for path in folder.glob("uploads/*/*")}
+
+    wf("gc", "--workdir=work")
+    flags = ("--workdir=work", "--older-than=0")
+    assert "2 uploads and 1 run" in wf("gc", *flags, "--dry-run").stdout
+    assert left() == {done, given, answered, unused, "uploads/mine/a"}
+    wf("gc", *flags)
+    assert left() == {given, answered, "uploads/mine/a"}
+
+
 def test_the_graph_is_of_the_pinned_workflow(wf, service):
     service.add(
         "shape",

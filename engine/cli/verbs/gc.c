@@ -3,9 +3,10 @@
 enum { MAX_RUNS_NAMED = 20 };
 
 static const struct wf_flag flags[] = {
-    {.name = "older-than", .value = "AGE", .help = "Only runs unchanged for this long [30d]"},
+    {.name = "older-than", .value = "AGE", .help = "Only what is unchanged for this long [30d]"},
     {.name = "all", .help = "Also runs that could still go on"},
     {.name = "dry-run", .help = "Only list what would be removed"},
+    {.name = "workdir", .value = "DIR", .help = "As 'serve' was given it, to find the uploads"},
     {0},
 };
 
@@ -25,6 +26,10 @@ static enum wf_exit collect(struct wf_cli *cli) {
                        .unfinished = wf_cli_has(cli, "all"),
                        .dry_run = wf_cli_has(cli, "dry-run")};
     struct wf_error err;
+    const char *workdir = wf_cli_text(cli, "workdir");
+    gc.workdir = workdir ? wf_cli_folder(cli, workdir, "look for uploads in", &err) : NULL;
+    if (workdir && !gc.workdir)
+        return wf_cli_refuse(cli, &err);
     const struct wf_value *result =
         read_age(age, &gc.older_than_ms, &err) ? wf_app_gc(cli->app, cli->arena, &gc, &err) : NULL;
     if (!result)
@@ -35,8 +40,11 @@ static enum wf_exit collect(struct wf_cli *cli) {
     }
     const struct wf_value *runs = wf_get(result, "runs");
     const int64_t freed = wf_get_int(result, "freed_bytes", 0);
+    const int64_t uploads = wf_get_int(result, "uploads", 0);
     struct wf_page page = {.stream = &cli->out};
     wf_page_label(&page, WF_GOOD, gc.dry_run ? "Would remove" : "Removed");
+    if (uploads)
+        wf_page_put(&page, WF_PLAIN, "%s and ", wf_counted(cli->arena, uploads, "upload"));
     wf_page_put(&page, WF_PLAIN, "%s older than %s",
                 wf_counted(cli->arena, (int64_t)wf_count(runs), "run"), age);
     if (freed > 0)
@@ -52,8 +60,9 @@ const struct wf_verb wf_verb_gc = {
     .name = "gc",
     .group = WF_VERBS_MANAGE,
     .usage = "",
-    .summary = "Remove old runs with their files, and give the space back",
-    .details = "A run that some process is executing is never removed.",
+    .summary = "Remove old runs and uploads, and give the space back",
+    .details = "A run that some process is executing is never removed, nor is an upload that\n"
+               "a stored run names.",
     .examples = "wfrun gc\nwfrun gc --older-than 7d --all --dry-run",
     .flags = {flags},
     .run = collect,

@@ -30,6 +30,9 @@ static const struct wf_flag flags[] = {
     {.name = "max-queued", .value = "N", .help = "Queue at most N more for each tenant [10000]"},
     {.name = "max-body", .value = "SIZE", .help = "The largest JSON body [1MiB]"},
     {.name = "max-upload", .value = "SIZE", .help = "The largest uploaded file [256MiB]"},
+    {.name = "upload-quota",
+     .value = "SIZE",
+     .help = "The most that a tenant's uploads take [10GiB]"},
     {.name = "max-connections", .value = "N", .help = "Keep at most N connections open [512]"},
     {.name = "idle-timeout",
      .value = "TIME",
@@ -57,6 +60,7 @@ static bool read_config(struct wf_cli *cli, struct wf_server_config *config, str
         .max_queued = 10000,
         .max_body = 1 << 20,
         .max_upload = 256 << 20,
+        .upload_quota = INT64_C(10) << 30,
         .max_connections = 512,
         .idle_ms = 30000,
         .grace_ms = 5000,
@@ -67,6 +71,7 @@ static bool read_config(struct wf_cli *cli, struct wf_server_config *config, str
            wf_cli_number(cli, "max-connections", MOST_CONNECTIONS, &config->max_connections, err) &&
            read_size(cli, "max-body", &config->max_body, err) &&
            read_size(cli, "max-upload", &config->max_upload, err) &&
+           read_size(cli, "upload-quota", &config->upload_quota, err) &&
            wf_cli_duration(cli, "idle-timeout", &config->idle_ms, err) &&
            wf_cli_duration(cli, "grace", &config->grace_ms, err);
 }

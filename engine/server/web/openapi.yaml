@@ -287,7 +287,7 @@ paths:
           content:
             application/json:
               schema: {type: object, required: [path, bytes], properties: {path: *text, bytes: *count}}
-        "413": {$ref: "#/components/responses/Error", description: It is too large.}
+        "413": {$ref: "#/components/responses/Error", description: "It is too large, or the tenant's quota is full."}
         default: *error
 
   /v1/workflows:
