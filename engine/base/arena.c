@@ -2,12 +2,21 @@
 
 #include <sanitizer/asan_interface.h>
 #include <stdalign.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { FIRST_CHUNK_BYTES = 2048, LARGEST_CHUNK_BYTES = 256 * 1024 };
+enum { FIRST_CHUNK_BYTES = 2048, LARGEST_CHUNK_BYTES = 256 * 1024, PAGE_BYTES = 4096 };
+
+/* Left poisoned after each object, so that the sanitizer sees an overrun. */
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+enum { GAP_BYTES = 8 };
+#else
+enum { GAP_BYTES = 0 };
+#endif
 
 struct cleanup {
     struct cleanup *next;
@@ -48,16 +57,30 @@ void *wf_realloc(void *memory, size_t count, size_t size) {
     return moved;
 }
 
-static struct wf_arena_chunk *add_chunk(struct wf_arena *arena, size_t bytes) {
+/* One call for all of its pages costs about half of a fault for each. It is only advice. */
+static void prefault(struct wf_arena_chunk *chunk) {
+#ifdef MADV_POPULATE_WRITE
+    char *page = (char *)chunk - (uintptr_t)chunk % PAGE_BYTES;
+    madvise(page, chunk->capacity, MADV_POPULATE_WRITE);
+#else
+    (void)chunk;
+#endif
+}
+
+/* Not inlined, so that the usual path of wf_arena_reserve saves no registers. */
+static __attribute__((noinline)) struct wf_arena_chunk *add_chunk(struct wf_arena *arena,
+                                                                  size_t bytes) {
     struct wf_arena_chunk *current = arena->chunks;
     size_t capacity = current ? current->capacity * 2 : FIRST_CHUNK_BYTES;
     if (capacity > LARGEST_CHUNK_BYTES)
         capacity = LARGEST_CHUNK_BYTES;
-    const int oversized = bytes > capacity / 2;
+    const bool oversized = bytes > capacity / 2;
     if (oversized)
         capacity = bytes;
     struct wf_arena_chunk *chunk = wf_realloc(NULL, 1, sizeof *chunk + capacity);
     *chunk = (struct wf_arena_chunk){.capacity = capacity};
+    if (!oversized && capacity >= LARGEST_CHUNK_BYTES / 4)
+        prefault(chunk);
     ASAN_POISON_MEMORY_REGION(chunk->bytes, capacity);
     /* A large object goes behind the current chunk, whose free room is still of use. */
     struct wf_arena_chunk **link = oversized && current ? &current->next : &arena->chunks;
@@ -66,32 +89,33 @@ static struct wf_arena_chunk *add_chunk(struct wf_arena *arena, size_t bytes) {
     return chunk;
 }
 
-static void *reserve(struct wf_arena *arena, size_t bytes) {
-    const size_t padded = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+void *wf_arena_reserve(struct wf_arena *arena, size_t bytes) {
+    /* A type's alignment divides its size, so only a multiple of 16 bytes can need that much. */
+    const size_t mask = (bytes % alignof(max_align_t) ? alignof(void *) : alignof(max_align_t)) - 1;
     struct wf_arena_chunk *chunk = arena->chunks;
-    if (!chunk || chunk->capacity - chunk->used < padded)
-        chunk = add_chunk(arena, padded);
-    void *memory = chunk->bytes + chunk->used;
-    chunk->used += padded;
+    size_t start = chunk ? (chunk->used + mask) & ~mask : 0;
+    if (!chunk || start + bytes > chunk->capacity) {
+        chunk = add_chunk(arena, bytes);
+        start = 0;
+    }
+    void *memory = chunk->bytes + start;
+    chunk->used = start + bytes + GAP_BYTES;
     ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
     return memory;
 }
 
 void *wf_arena_alloc(struct wf_arena *arena, size_t count, size_t size) {
     const size_t bytes = total_bytes(count, size);
-    return memset(reserve(arena, bytes), 0, bytes);
+    return memset(wf_arena_reserve(arena, bytes), 0, bytes);
 }
 
 void *wf_arena_grow(struct wf_arena *arena, const void *items, size_t count, size_t size) {
-    /* The capacity is implied: 4, then each power of two. */
-    if (count != 0 && (count < 4 || (count & (count - 1)) != 0))
-        return (void *)items;
-    void *larger = reserve(arena, total_bytes(count ? count * 2 : 4, size));
+    void *larger = wf_arena_reserve(arena, total_bytes(count ? count * 2 : 2, size));
     return count ? memcpy(larger, items, count * size) : larger;
 }
 
 char *wf_strndup(struct wf_arena *arena, const char *bytes, size_t length) {
-    char *copy = reserve(arena, total_bytes(length + 1, 1));
+    char *copy = wf_arena_reserve(arena, total_bytes(length + 1, 1));
     if (length)
         memcpy(copy, bytes, length);
     copy[length] = '\0';
@@ -109,7 +133,7 @@ char *wf_vformat(struct wf_arena *arena, const char *format, va_list args) {
     const int length = vsnprintf(small, sizeof small, format, args);
     if (length < 0)
         out_of_memory();
-    char *text = reserve(arena, (size_t)length + 1);
+    char *text = wf_arena_reserve(arena, (size_t)length + 1);
     if ((size_t)length < sizeof small)
         memcpy(text, small, (size_t)length + 1);
     else

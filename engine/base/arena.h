@@ -21,13 +21,18 @@ struct wf_arena {
 WF_NONNULL_RESULT void *wf_arena_alloc(struct wf_arena *arena, size_t count, size_t size);
 #define WF_NEW(arena, type) ((type *)wf_arena_alloc(arena, 1, sizeof(type)))
 #define WF_NEW_ARRAY(arena, type, count) ((type *)wf_arena_alloc(arena, count, sizeof(type)))
+/* Not zeroed, for what is filled at once. */
+WF_NONNULL_RESULT void *wf_arena_reserve(struct wf_arena *arena, size_t bytes);
 
-/* Returns `items`, or a larger copy of it, with room for one more than `count`. The array must
- * have been grown by this function alone, from NULL. */
+/* The array must have been grown by WF_APPEND alone, from NULL: its capacity is implied, as each
+ * power of two from 2. */
 WF_NONNULL_RESULT void *wf_arena_grow(struct wf_arena *arena, const void *items, size_t count,
                                       size_t size);
 #define WF_APPEND(arena, items, count, item)                                                       \
-    ((items) = wf_arena_grow(arena, items, count, sizeof *(items)), (items)[(count)++] = (item))
+    ((items) = (count) == 1 || ((count) & ((count)-1))                                             \
+                   ? (items)                                                                       \
+                   : wf_arena_grow(arena, items, count, sizeof *(items)),                          \
+     (items)[(count)++] = (item))
 
 char *wf_strdup(struct wf_arena *arena, const char *text); /* NULL gives NULL */
 WF_NONNULL_RESULT char *wf_strndup(struct wf_arena *arena, const char *bytes, size_t length);

@@ -23,7 +23,17 @@ struct wf_str wf_str_trim(struct wf_str text) {
     return text;
 }
 
-static bool is_continuation(char byte) { return ((unsigned char)byte & 0xC0) == 0x80; }
+size_t wf_word_length(const char *text, const char *also) {
+    const char *at = text;
+    while (wf_is_word_byte(*at) || (*at && strchr(also, *at)))
+        at++;
+    return (size_t)(at - text);
+}
+
+bool wf_is_word(const char *text, const char *also) {
+    return wf_is_word_byte(text[0]) && !isdigit((unsigned char)text[0]) &&
+           !text[wf_word_length(text, also)];
+}
 
 size_t wf_utf8_decode(struct wf_str text, uint32_t *code_point) {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -38,7 +48,7 @@ size_t wf_utf8_decode(struct wf_str text, uint32_t *code_point) {
         return 0;
     uint32_t code = lead & (0xFFU >> (length + 1));
     for (size_t i = 1; i < length; i++) {
-        if (!is_continuation(text.ptr[i]))
+        if (!wf_continues_character(text.ptr[i]))
             return 0;
         code = code << 6 | ((unsigned char)text.ptr[i] & 0x3F);
     }
@@ -48,19 +58,25 @@ size_t wf_utf8_decode(struct wf_str text, uint32_t *code_point) {
     return length;
 }
 
+size_t wf_ascii_length(struct wf_str text) {
+    size_t at = 0;
+    for (uint64_t word; text.len - at >= sizeof word; at += sizeof word) {
+        memcpy(&word, text.ptr + at, sizeof word);
+        if (word & 0x8080808080808080U)
+            break;
+    }
+    while (at < text.len && (unsigned char)text.ptr[at] < 0x80)
+        at++;
+    return at;
+}
+
 size_t wf_utf8_valid_length(struct wf_str text) {
     size_t at = 0;
     while (at < text.len) {
-        uint64_t word;
-        if (text.len - at >= sizeof word) {
-            memcpy(&word, text.ptr + at, sizeof word);
-            if ((word & 0x8080808080808080U) == 0) {
-                at += sizeof word;
-                continue;
-            }
-        }
+        const struct wf_str rest = {text.ptr + at, text.len - at};
         uint32_t code;
-        const size_t length = wf_utf8_decode((struct wf_str){text.ptr + at, text.len - at}, &code);
+        const size_t length =
+            (unsigned char)*rest.ptr < 0x80 ? wf_ascii_length(rest) : wf_utf8_decode(rest, &code);
         if (length == 0)
             break;
         at += length;
@@ -71,14 +87,14 @@ size_t wf_utf8_valid_length(struct wf_str text) {
 size_t wf_utf8_count(struct wf_str text) {
     size_t count = 0;
     for (size_t i = 0; i < text.len; i++)
-        count += !is_continuation(text.ptr[i]);
+        count += !wf_continues_character(text.ptr[i]);
     return count;
 }
 
 size_t wf_utf8_cut(struct wf_str text, size_t max_bytes) {
     if (text.len <= max_bytes)
         return text.len;
-    while (max_bytes && is_continuation(text.ptr[max_bytes]))
+    while (max_bytes && wf_continues_character(text.ptr[max_bytes]))
         max_bytes--;
     return max_bytes;
 }

@@ -28,9 +28,19 @@ bool wf_starts_with(const char *text, const char *prefix);
 bool wf_ends_with(const char *text, const char *suffix);
 struct wf_str wf_str_trim(struct wf_str text); /* ASCII white space */
 
+/* A word is ASCII letters, digits, '_' and the bytes of `also`. A whole one starts with a letter or
+ * '_'. */
+static inline bool wf_is_word_byte(char byte) {
+    return (unsigned)((byte | 0x20) - 'a') < 26 || (unsigned)(byte - '0') < 10 || byte == '_';
+}
+size_t wf_word_length(const char *text, const char *also);
+bool wf_is_word(const char *text, const char *also);
+
+static inline bool wf_continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 /* Reads one character and returns its length in bytes; 0 when the bytes are not UTF-8. */
 size_t wf_utf8_decode(struct wf_str text, uint32_t *code_point);
-/* The length of the longest prefix that is UTF-8. */
+/* The length of the longest prefix that is ASCII, and that is UTF-8. */
+size_t wf_ascii_length(struct wf_str text);
 size_t wf_utf8_valid_length(struct wf_str text);
 size_t wf_utf8_count(struct wf_str text);
 /* The largest length up to `max_bytes` that splits no character. */

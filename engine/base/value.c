@@ -26,7 +26,7 @@ const struct wf_value *wf_empty_object(void) {
 }
 
 static struct wf_value *new_value(struct wf_arena *arena, struct wf_value contents) {
-    struct wf_value *value = WF_NEW(arena, struct wf_value);
+    struct wf_value *value = wf_arena_reserve(arena, sizeof *value);
     *value = contents;
     return value;
 }
@@ -42,9 +42,8 @@ const struct wf_value *wf_float(struct wf_arena *arena, double number) {
 }
 
 static struct wf_str own_text(struct wf_arena *arena, struct wf_str text) {
-    const struct wf_str repaired = wf_utf8_repair(arena, text);
-    if (repaired.ptr != text.ptr)
-        return repaired;
+    if (wf_utf8_valid_length(text) < text.len)
+        return wf_utf8_repair(arena, text);
     return (struct wf_str){wf_strndup(arena, text.ptr, text.len), text.len};
 }
 
@@ -96,12 +95,16 @@ const struct wf_value *wf_list_of(struct wf_arena *arena, const struct wf_value 
     return wf_list_done(&list);
 }
 
+void wf_object_put_borrowed(struct wf_object_builder *object, struct wf_str key,
+                            const struct wf_value *value) {
+    if (value)
+        WF_APPEND(object->arena, object->members, object->count, ((struct wf_member){key, value}));
+}
+
 void wf_object_put_n(struct wf_object_builder *object, struct wf_str key,
                      const struct wf_value *value) {
-    if (!value)
-        return;
-    const struct wf_member member = {own_text(object->arena, key), value};
-    WF_APPEND(object->arena, object->members, object->count, member);
+    if (value)
+        wf_object_put_borrowed(object, own_text(object->arena, key), value);
 }
 
 void wf_object_put(struct wf_object_builder *object, const char *key,

@@ -72,6 +72,9 @@ struct wf_object_builder {
 void wf_object_put(struct wf_object_builder *object, const char *key, const struct wf_value *value);
 void wf_object_put_n(struct wf_object_builder *object, struct wf_str key,
                      const struct wf_value *value);
+/* For a key that is UTF-8 and NUL-terminated, and outlives the object. */
+void wf_object_put_borrowed(struct wf_object_builder *object, struct wf_str key,
+                            const struct wf_value *value);
 void wf_object_put_all(struct wf_object_builder *object, const struct wf_value *source);
 WF_NONNULL_RESULT const struct wf_value *wf_object_done(struct wf_object_builder *object);
 

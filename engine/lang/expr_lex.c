@@ -26,18 +26,20 @@ static size_t character_at(const struct wf_lexer *lexer, size_t offset, uint32_t
 }
 
 /* Typographic spaces, quotes, dashes and commas are slips of an editor, not parts of a name. */
-static bool is_name_character(uint32_t c) {
-    if (c < 0x80)
-        return isalnum((int)c) || c == '_';
+static bool is_foreign_letter(uint32_t c) {
     return c > 0xA0 && !(c >= 0x2000 && c <= 0x206F) && !(c >= 0x3000 && c <= 0x3002) &&
            c != 0xFEFF && c != 0xFF0C;
 }
 
 static size_t skip_name(const struct wf_lexer *lexer, size_t at) {
-    uint32_t c;
-    for (size_t length; (length = character_at(lexer, at, &c)) && is_name_character(c);)
+    for (uint32_t c;;) {
+        while (wf_is_word_byte((char)byte_at(lexer, at)))
+            at++;
+        const size_t length = byte_at(lexer, at) < 0x80 ? 0 : character_at(lexer, at, &c);
+        if (!length || !is_foreign_letter(c))
+            return at;
         at += length;
-    return at;
+    }
 }
 
 static size_t skip_digits(const struct wf_lexer *lexer, size_t at) {
@@ -56,18 +58,6 @@ static size_t skip_number(const struct wf_lexer *lexer, size_t at) {
             at = skip_digits(lexer, at + 1 + has_sign);
     }
     return at;
-}
-
-bool wf_lex_has(const struct wf_lexer *lexer, size_t offset, const char *spelling) {
-    const size_t length = strlen(spelling);
-    return offset + length <= lexer->text.len &&
-           memcmp(lexer->text.ptr + offset, spelling, length) == 0;
-}
-
-bool wf_lex_is(const struct wf_lexer *lexer, const char *spelling) {
-    const struct wf_token *token = &lexer->token;
-    return token->end - token->offset == strlen(spelling) &&
-           wf_lex_has(lexer, token->offset, spelling);
 }
 
 const char *wf_lex_spelling(const struct wf_lexer *lexer) {
@@ -136,8 +126,10 @@ static void read_string(struct wf_lexer *lexer) {
 
 static void read_symbol(struct wf_lexer *lexer) {
     struct wf_token *token = &lexer->token;
-    for (enum wf_op op = 0; op < WF_OP_COUNT; op++) {
-        if (wf_lex_has(lexer, token->offset, wf_op_symbol(op))) {
+    const char first = lexer->text.ptr[token->offset];
+    const bool is_usual_mark = strchr(".}()[],", first) != NULL;
+    for (enum wf_op op = 0; op < WF_OP_COUNT && !is_usual_mark; op++) {
+        if (wf_op_symbol(op)[0] == first && wf_lex_has(lexer, token->offset, wf_op_symbol(op))) {
             token->kind = WF_TOKEN_OPERATOR;
             token->op = op;
             token->end = token->offset + strlen(wf_op_symbol(op));

@@ -35,8 +35,16 @@ void wf_lex_take_hyphens(struct wf_lexer *lexer);
 /* The value of the current number. NULL after reporting that it is malformed or too large. */
 const struct wf_value *wf_lex_number(struct wf_lexer *lexer, bool negative);
 
-bool wf_lex_has(const struct wf_lexer *lexer, size_t offset, const char *spelling);
-bool wf_lex_is(const struct wf_lexer *lexer, const char *spelling); /* the whole current token */
+static inline bool wf_lex_has(const struct wf_lexer *lexer, size_t offset, const char *spelling) {
+    const size_t length = strlen(spelling);
+    return offset + length <= lexer->text.len &&
+           memcmp(lexer->text.ptr + offset, spelling, length) == 0;
+}
+/* Whether that is the whole current token. */
+static inline bool wf_lex_is(const struct wf_lexer *lexer, const char *spelling) {
+    return lexer->token.end - lexer->token.offset == strlen(spelling) &&
+           memcmp(lexer->text.ptr + lexer->token.offset, spelling, strlen(spelling)) == 0;
+}
 const char *wf_lex_spelling(const struct wf_lexer *lexer);
 
 /* Reports the first syntax error, and no later one. Both return NULL. */

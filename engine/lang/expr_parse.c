@@ -27,7 +27,7 @@ struct parser {
 
 static struct wf_node *parse_level(struct parser *p, enum level level);
 
-static bool accept(struct parser *p, const char *spelling) {
+static inline bool accept(struct parser *p, const char *spelling) {
     if (!wf_lex_is(&p->lex, spelling))
         return false;
     wf_lex_next(&p->lex);
@@ -35,7 +35,7 @@ static bool accept(struct parser *p, const char *spelling) {
 }
 
 static struct wf_node *new_node(struct parser *p, enum wf_node_kind kind, size_t offset) {
-    struct wf_node *node = WF_NEW(p->arena, struct wf_node);
+    struct wf_node *node = wf_arena_reserve(p->arena, sizeof *node);
     *node = (struct wf_node){.kind = kind, .offset = offset, .end = p->lex.previous_end};
     return node;
 }
@@ -159,62 +159,73 @@ static void note_hyphen(struct parser *p, size_t name_offset) {
                                excerpt(p, name_offset, ahead.token.end));
 }
 
-/* The name after a '.', as a string literal. */
-static struct wf_node *parse_field_name(struct parser *p) {
-    if (p->lex.token.kind != WF_TOKEN_NAME) {
-        const char *hint = NULL;
-        if (p->lex.token.kind == WF_TOKEN_NUMBER)
-            hint = "write [0] for an item of a list, or ['name'] for any field";
-        else if (wf_lex_is(&p->lex, "*"))
-            hint = "pluck(list, 'name') reads a field of every item";
-        return wf_lex_unexpected(&p->lex, "a name after '.'", hint);
-    }
-    return take_literal(p, p->lex.token.offset, wf_string(p->arena, wf_lex_spelling(&p->lex)));
+/* The current token, which follows a '.'. NULL when it is no name. */
+static const char *field_name(struct parser *p) {
+    if (p->lex.token.kind == WF_TOKEN_NAME)
+        return wf_lex_spelling(&p->lex);
+    const char *hint = NULL;
+    if (p->lex.token.kind == WF_TOKEN_NUMBER)
+        hint = "write [0] for an item of a list, or ['name'] for any field";
+    else if (wf_lex_is(&p->lex, "*"))
+        hint = "pluck(list, 'name') reads a field of every item";
+    return wf_lex_unexpected(&p->lex, "a name after '.'", hint);
 }
 
-/* Takes ".name" or "['name']". NULL, with nothing taken, when neither follows. */
-static const struct wf_node *take_fixed_key(struct parser *p, bool with_hyphens) {
+struct fixed_key {
+    const char *name;
+    size_t offset, end;
+};
+
+static struct fixed_key take_key(struct parser *p, const char *name) {
+    const struct fixed_key key = {name, p->lex.token.offset, p->lex.token.end};
+    wf_lex_next(&p->lex);
+    return key;
+}
+
+/* Takes ".name" or "['name']". It has no name, and nothing is taken, when neither follows. */
+static struct fixed_key take_fixed_key(struct parser *p, bool with_hyphens) {
     if (accept(p, ".")) {
         if (with_hyphens)
             wf_lex_take_hyphens(&p->lex);
-        return parse_field_name(p);
+        return take_key(p, field_name(p));
     }
     const struct wf_lexer before = p->lex;
     if (accept(p, "[") && p->lex.token.kind == WF_TOKEN_STRING) {
-        const struct wf_node *key = take_literal(p, p->lex.token.offset, p->lex.token.string);
+        const struct fixed_key key = take_key(p, wf_text(p->lex.token.string));
         if (accept(p, "]"))
             return key;
     }
     if (!p->lex.failed)
         p->lex = before;
-    return NULL;
+    return (struct fixed_key){0};
 }
 
 static bool parse_step_field(struct parser *p, struct wf_ref *ref) {
     static const char *const fields[WF_FIELD_COUNT] = {"output", "summary", "status",
                                                        "error",  "errors",  "rounds"};
-    const char *step = excerpt(p, ref->offset, p->lex.previous_end);
-    const struct wf_node *key = take_fixed_key(p, false);
-    if (!key)
-        return wf_lex_fail(&p->lex, ref->offset, p->lex.previous_end,
-                           wf_format(p->arena, "%s is a step, not a value", step),
-                           wf_format(p->arena, "write %s.output", step));
-    const char *name = wf_text(key->value);
-    const int field = wf_name_index(name, fields, WF_FIELD_COUNT);
+    const size_t step_end = p->lex.previous_end;
+    const struct fixed_key key = take_fixed_key(p, false);
+    const int field = wf_name_index(key.name, fields, WF_FIELD_COUNT);
     if (field >= 0) {
         ref->field = (enum wf_step_field)field;
         return true;
     }
+    const char *step = excerpt(p, ref->offset, step_end), *name = key.name;
+    if (!name)
+        return wf_lex_fail(&p->lex, ref->offset, step_end,
+                           wf_format(p->arena, "%s is a step, not a value", step),
+                           wf_format(p->arena, "write %s.output", step));
     struct wf_nearest nearest = {.word = name, .best = NULL};
     for (size_t i = 0; i < WF_FIELD_COUNT; i++)
         wf_nearest_offer(&nearest, fields[i]);
     const char *meant = strcmp(name, "result") == 0 ? "output" : nearest.best;
-    return fail_at(p, key, wf_format(p->arena, "a step has no '%s'", name),
-                   meant ? wf_format(p->arena, "did you mean '%s'?", meant)
-                         : wf_format(p->arena,
-                                     "write %s.output.%s; a step has output, summary, status, "
-                                     "error, errors and rounds",
-                                     step, name));
+    return wf_lex_fail(&p->lex, key.offset, key.end,
+                       wf_format(p->arena, "a step has no '%s'", name),
+                       meant ? wf_format(p->arena, "did you mean '%s'?", meant)
+                             : wf_format(p->arena,
+                                         "write %s.output.%s; a step has output, summary, status, "
+                                         "error, errors and rounds",
+                                         step, name));
 }
 
 static const char *keyword_hint(const char *name) {
@@ -241,16 +252,16 @@ static struct wf_node *parse_ref(struct parser *p, const char *root, size_t offs
             p->hyphen_hint && offset == p->hyphen_hint_offset ? p->hyphen_hint : keyword_hint(root);
     } else {
         ref->kind = (enum wf_ref_kind)kind;
-        const struct wf_node *key = take_fixed_key(p, kind == WF_REF_STEP);
-        if (!key && kind != WF_REF_INPUT)
+        const struct fixed_key key = take_fixed_key(p, kind == WF_REF_STEP);
+        if (!key.name && kind != WF_REF_INPUT)
             return wf_lex_fail(&p->lex, offset, offset + strlen(root),
                                wf_format(p->arena, "'%s' must be followed by a fixed name", root),
                                wf_format(p->arena, "write %s", examples[kind]));
-        ref->name = key ? wf_text(key->value) : NULL;
+        ref->name = key.name;
         if (kind == WF_REF_STEP && !parse_step_field(p, ref))
             return NULL;
-        if (key && kind != WF_REF_STEP)
-            note_hyphen(p, key->offset);
+        if (key.name && kind != WF_REF_STEP)
+            note_hyphen(p, key.offset);
     }
     ref->length = p->lex.previous_end - offset;
     WF_APPEND(p->arena, p->expr->refs, p->expr->ref_count, ref);
@@ -296,13 +307,13 @@ static struct wf_node *parse_primary(struct parser *p) {
 }
 
 static struct wf_node *parse_dot(struct parser *p, const struct wf_node *path) {
-    struct wf_node *key = parse_field_name(p);
+    const char *name = field_name(p);
+    struct wf_node *key = take_literal(p, p->lex.token.offset, wf_string(p->arena, name));
     if (!key)
         return NULL;
     note_hyphen(p, key->offset);
     if (!accept(p, "("))
         return key;
-    const char *name = wf_text(key->value);
     return fail_at(p, key, "values have no methods",
                    wf_function_find(name) ? wf_format(p->arena, "write %s(%s%s)", name,
                                                       excerpt(p, path->offset, path->end),

@@ -24,30 +24,39 @@ static bool convert_utf16(struct wf_arena *arena, struct wf_str *text) {
 }
 
 static struct wf_str with_plain_newlines(struct wf_arena *arena, struct wf_str text) {
-    char *copy = WF_NEW_ARRAY(arena, char, text.len + 1);
-    size_t length = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        if (text.ptr[i] != '\r')
-            copy[length++] = text.ptr[i];
-        else if (i + 1 == text.len || text.ptr[i + 1] != '\n')
-            copy[length++] = '\n';
+    char *copy = wf_strndup(arena, text.ptr, text.len), *to = memchr(copy, '\r', text.len);
+    if (!to)
+        return (struct wf_str){copy, text.len};
+    for (const char *from = to; from < copy + text.len; from++) {
+        if (*from != '\r')
+            *to++ = *from;
+        else if (from[1] != '\n')
+            *to++ = '\n';
     }
-    return (struct wf_str){copy, length};
+    *to = '\0';
+    return (struct wf_str){copy, (size_t)(to - copy)};
 }
 
 static void index_text(struct wf_arena *arena, struct wf_source *source) {
     const struct wf_str text = source->text;
-    uint32_t *before = WF_NEW_ARRAY(arena, uint32_t, text.len / INDEX_STRIDE + 1), *starts = NULL;
-    uint32_t characters = 0;
-    for (uint32_t i = 0; i <= text.len; i++) {
-        if (i % INDEX_STRIDE == 0)
-            before[i / INDEX_STRIDE] = characters;
-        if (i == 0 || text.ptr[i - 1] == '\n')
-            WF_APPEND(arena, starts, source->line_count, i);
-        characters += !wf_continues_character(text.ptr[i]);
-    }
-    source->characters_before = before;
+    uint32_t *starts = NULL;
+    WF_APPEND(arena, starts, source->line_count, 0);
+    for (const char *at = text.ptr; (at = memchr(at, '\n', (size_t)(text.ptr + text.len - at)));)
+        WF_APPEND(arena, starts, source->line_count, (uint32_t)(++at - text.ptr));
     source->line_starts = starts;
+    source->is_ascii = wf_ascii_length(text) == text.len;
+
+    const size_t count = text.len / INDEX_STRIDE + 1;
+    struct wf_milestone *milestones = WF_NEW_ARRAY(arena, struct wf_milestone, count);
+    for (size_t i = 1; i < count; i++) {
+        struct wf_milestone *here = &milestones[i];
+        const struct wf_str passed = {text.ptr + (i - 1) * INDEX_STRIDE, INDEX_STRIDE};
+        *here = milestones[i - 1];
+        here->characters += source->is_ascii ? INDEX_STRIDE : (uint32_t)wf_utf8_count(passed);
+        while (here->lines + 1 < source->line_count && starts[here->lines + 1] <= i * INDEX_STRIDE)
+            here->lines++;
+    }
+    source->milestones = milestones;
 }
 
 const struct wf_source *wf_source_decode(struct wf_arena *arena, const char *path,
@@ -78,12 +87,11 @@ const struct wf_source *wf_source_decode(struct wf_arena *arena, const char *pat
 }
 
 static size_t line_index(struct wf_span span) {
-    size_t low = 0, high = span.source->line_count;
-    while (high - low > 1) {
-        const size_t middle = low + (high - low) / 2;
-        *(span.source->line_starts[middle] <= span.start ? &low : &high) = middle;
-    }
-    return low;
+    const struct wf_source *source = span.source;
+    size_t index = source->milestones[span.start / INDEX_STRIDE].lines;
+    while (index + 1 < source->line_count && source->line_starts[index + 1] <= span.start)
+        index++;
+    return index;
 }
 
 static size_t line_end(const struct wf_source *source, size_t index) {
@@ -91,10 +99,11 @@ static size_t line_end(const struct wf_source *source, size_t index) {
 }
 
 static int characters_before(const struct wf_source *source, size_t offset) {
-    uint32_t count = source->characters_before[offset / INDEX_STRIDE];
-    for (size_t i = offset - offset % INDEX_STRIDE; i < offset; i++)
-        count += !wf_continues_character(source->text.ptr[i]);
-    return (int)count;
+    if (source->is_ascii)
+        return (int)offset;
+    const size_t beyond = offset % INDEX_STRIDE;
+    return (int)(source->milestones[offset / INDEX_STRIDE].characters +
+                 wf_utf8_count((struct wf_str){source->text.ptr + offset - beyond, beyond}));
 }
 
 struct wf_loc wf_span_loc(struct wf_span span) {

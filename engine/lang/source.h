@@ -12,7 +12,9 @@ struct wf_source {
     struct wf_str text; /* NUL-terminated; no BOM, and each line ends in "\n" alone */
     const uint32_t *line_starts;
     size_t line_count;
-    const uint32_t *characters_before; /* at regular offsets, so a long line costs no more */
+    bool is_ascii;
+    /* What lies before each of some regular offsets, so a long line or file costs no more. */
+    const struct wf_milestone { uint32_t lines, characters; } * milestones;
 };
 
 /* Bytes of a source's text. Without a source it is no place at all. */
@@ -32,7 +34,5 @@ struct wf_loc wf_span_loc(struct wf_span span);
 struct wf_str wf_span_line(struct wf_span span);
 /* The place of a 1-based line and column. */
 struct wf_span wf_source_at(const struct wf_source *source, size_t line, size_t col);
-
-static inline bool wf_continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 #endif

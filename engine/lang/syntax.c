@@ -138,13 +138,18 @@ static void read_known(struct wf_diags *diags, struct wf_record *record, const s
     }
 }
 
+static bool has_variants(const struct wf_syntax *syntax) {
+    for (size_t i = 0; i < syntax->key_count; i++)
+        if (syntax->keys[i].selects)
+            return true;
+    return false;
+}
+
 static void report_missing(struct wf_diags *diags, const struct wf_record *record) {
     const struct wf_yaml *node = record->node;
     const struct wf_span span = node->count ? node->keys[0]->span : node->span;
-    bool selects = false;
     for (size_t i = 0; i < record->syntax->key_count; i++) {
         const struct wf_key *key = &record->syntax->keys[i];
-        selects |= key->selects;
         if (!key->required || find_field(record, key->name) ||
             (key->variants && (!record->selector || !takes(record, key))))
             continue;
@@ -159,7 +164,7 @@ static void report_missing(struct wf_diags *diags, const struct wf_record *recor
         wf_diags_hint(diags, "it gives %c%.*s", tolower(key->doc[0]), (int)strlen(key->doc) - 2,
                       key->doc + 1);
     }
-    if (selects && !record->selector && !record->lost_keys)
+    if (!record->selector && !record->lost_keys && has_variants(record->syntax))
         wf_diags_error(diags, span, "%s needs one of %s", record->syntax->noun,
                        list_keys(diags->arena, record, ~0U));
 }
@@ -195,8 +200,9 @@ struct wf_record wf_record_read(struct wf_diags *diags, const struct wf_syntax *
 
 struct wf_record wf_record_inner(struct wf_diags *diags, const struct wf_record *record,
                                  const char *key) {
-    return wf_record_read(diags, wf_syntax_key(record->syntax, key)->table,
-                          wf_record_get(record, key));
+    const struct wf_field *field = find_field(record, key);
+    return field ? wf_record_read(diags, field->key->table, field->value)
+                 : (struct wf_record){.variant = -1};
 }
 
 struct wf_record wf_record_item(struct wf_diags *diags, const struct wf_record *record,

@@ -4,6 +4,8 @@
 
 #include <yaml.h>
 
+enum { FEW_KEYS = 8 }; /* which are searched faster than they are hashed */
+
 struct extent {
     size_t nodes, bytes;
 };
@@ -26,6 +28,8 @@ struct reader {
 
 static uint32_t offset_of(struct reader *reader, yaml_mark_t mark) {
     const struct wf_str text = reader->source->text;
+    if (reader->source->is_ascii)
+        return (uint32_t)(mark.index < text.len ? mark.index : text.len);
     while (reader->character < mark.index && reader->byte < text.len)
         reader->character += !wf_continues_character(text.ptr[++reader->byte]);
     while (reader->character > mark.index)
@@ -107,6 +111,10 @@ static void read_scalar(struct reader *reader, struct wf_yaml *node, bool is_key
     node->value = wf_string_n(reader->arena, text);
     node->text = node->value->string;
     node->style = styles[reader->event.data.scalar.style];
+    const uint32_t quote = wf_yaml_is_quoted(node);
+    const struct wf_str written = {reader->source->text.ptr + node->span.start + quote,
+                                   node->span.end - node->span.start - 2 * quote};
+    node->is_verbatim = wf_str_equal(written, text);
     reader->read.bytes += text.len;
     if (node->style == WF_YAML_PLAIN && !is_key)
         node->value = wf_yaml_type_scalar(reader->arena, node, reader->diags);
@@ -136,23 +144,35 @@ static bool read_list(struct reader *reader, struct wf_yaml *list, size_t depth)
 struct mapping_builder {
     struct wf_yaml *node;
     struct wf_object_builder values;
-    struct wf_map keys;
+    struct wf_map keys; /* empty while they are few */
     const struct wf_yaml *merged;
     bool has_odd_key;
 };
 
+static const struct wf_yaml *find_key(struct mapping_builder *mapping, struct wf_str name) {
+    const struct wf_yaml *node = mapping->node;
+    if (node->count <= FEW_KEYS) {
+        for (size_t i = 0; i < node->count; i++)
+            if (wf_str_equal(node->keys[i]->text, name))
+                return node->keys[i];
+        return NULL;
+    }
+    for (size_t i = mapping->keys.count; i < node->count; i++)
+        wf_map_put(&mapping->keys, node->keys[i]->text.ptr, node->keys[i]);
+    return wf_map_get(&mapping->keys, name.ptr);
+}
+
 /* Returns the earlier key of the same name, if there is one, and then adds nothing. */
 static const struct wf_yaml *add_member(struct mapping_builder *mapping, const struct wf_yaml *key,
                                         const struct wf_yaml *item) {
-    struct wf_map_entry *entry = wf_map_entry(&mapping->keys, key->text);
-    if (entry->pointer)
-        return entry->pointer;
-    entry->pointer = (void *)key;
+    const struct wf_yaml *earlier = find_key(mapping, key->text);
+    if (earlier)
+        return earlier;
     struct wf_yaml *node = mapping->node;
     size_t key_count = node->count;
     WF_APPEND(mapping->values.arena, node->keys, key_count, key);
     WF_APPEND(mapping->values.arena, node->items, node->count, item);
-    wf_object_put_n(&mapping->values, key->text, item->value);
+    wf_object_put_borrowed(&mapping->values, key->text, item->value);
     node->holds_broken |= item->holds_broken;
     return NULL;
 }

@@ -20,6 +20,7 @@ struct wf_yaml {
     struct wf_span span;
     struct wf_str text; /* of a scalar, before it got its type; NUL-terminated */
     enum wf_yaml_style style;
+    bool is_verbatim;  /* `text` stands in the file as it is, with no escape or folding */
     bool broken;       /* it was reported, and nothing more should be said of it */
     bool holds_broken; /* it, or some node inside it */
     size_t count;
@@ -36,6 +37,9 @@ const struct wf_yaml *wf_yaml_get(const struct wf_yaml *mapping, const char *key
 const struct wf_yaml *wf_yaml_key(const struct wf_yaml *mapping, const char *key);
 static inline bool wf_yaml_is(const struct wf_yaml *node, enum wf_type type) {
     return node && node->value->type == type;
+}
+static inline bool wf_yaml_is_quoted(const struct wf_yaml *node) {
+    return node->style == WF_YAML_SINGLE_QUOTED || node->style == WF_YAML_DOUBLE_QUOTED;
 }
 static inline size_t wf_yaml_count(const struct wf_yaml *node) { return node ? node->count : 0; }
 static inline const struct wf_value *wf_yaml_value(const struct wf_yaml *node) {

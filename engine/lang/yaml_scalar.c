@@ -97,8 +97,7 @@ static uint32_t unit_length(enum wf_yaml_style style, const char *unit, bool *bl
 }
 
 static uint32_t content_end(const struct wf_yaml *scalar) {
-    return scalar->span.end -
-           (scalar->style == WF_YAML_SINGLE_QUOTED || scalar->style == WF_YAML_DOUBLE_QUOTED);
+    return scalar->span.end - wf_yaml_is_quoted(scalar);
 }
 
 /* Moves to the next visible unit, and returns its length; 0 at the end. */
@@ -117,6 +116,17 @@ static uint32_t next_visible(struct wf_yaml_cursor *cursor) {
 
 static void seek(struct wf_yaml_cursor *cursor, size_t offset) {
     const struct wf_str text = cursor->scalar->text;
+    if (cursor->scalar->is_verbatim) {
+        /* Skips to the last visible character before `offset`, for the loop to take. */
+        size_t last = offset < text.len ? offset : text.len;
+        while (last > cursor->text_at &&
+               (is_blank(text.ptr[--last]) || wf_continues_character(text.ptr[last])))
+            ;
+        if (last > cursor->text_at) {
+            cursor->text_at = (uint32_t)last;
+            cursor->source_at = content_end(cursor->scalar) - (uint32_t)(text.len - last);
+        }
+    }
     while (cursor->text_at < offset && cursor->text_at < text.len) {
         if (!is_blank(text.ptr[cursor->text_at])) {
             const uint32_t length = next_visible(cursor);

@@ -10,8 +10,7 @@ static void declare_id(struct wf_compiler *c, struct wf_unit *unit, struct wf_dr
     if (!node)
         return;
     const char *id = draft->step->id = node->text.ptr;
-    if (!strchr(WF_LETTERS, id[0]) || id[strspn(id, WF_WORD_CHARACTERS "-")] ||
-        node->text.len > MAX_ID_BYTES) {
+    if (!wf_is_word(id, "-") || node->text.len > MAX_ID_BYTES) {
         wf_diags_error(c->diags, node->span, "'%s' cannot be an id", id);
         wf_diags_hint(c->diags,
                       "use up to %d letters, digits, '_' and '-', and start with a letter",
@@ -28,7 +27,8 @@ static void declare_id(struct wf_compiler *c, struct wf_unit *unit, struct wf_dr
     }
     if (!other || other->block != draft->block)
         wf_map_put(&draft->block->ids, id, draft);
-    wf_map_put(&unit->all_ids, id, draft);
+    if (draft->block->outer)
+        wf_map_put(&unit->inner_ids, id, draft);
 }
 
 /* `list`, or NULL when the program has no room for its steps. */

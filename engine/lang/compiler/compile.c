@@ -57,12 +57,10 @@ static const char *call_text(struct wf_arena *arena, const char *name,
     struct wf_object_builder with = {.arena = arena};
     for (size_t i = 0; i < tool->params.count; i++) {
         const char *param = tool->params.items[i].name;
-        const bool is_word =
-            strchr(WF_LETTERS, param[0]) && !param[strspn(param, WF_WORD_CHARACTERS)];
         wf_object_put(&with, param,
-                      is_word ? wf_stringf(arena, "${{ inputs.%s }}", param)
-                              : wf_stringf(arena, "${{ inputs[%s] }}",
-                                           wf_json(arena, wf_string(arena, param))));
+                      wf_is_word(param, "") ? wf_stringf(arena, "${{ inputs.%s }}", param)
+                                            : wf_stringf(arena, "${{ inputs[%s] }}",
+                                                         wf_json(arena, wf_string(arena, param))));
     }
     const struct wf_value *step =
         WF_OBJECT_OF(arena, {"id", wf_string(arena, "call")}, {"tool", wf_string(arena, name)},

@@ -11,9 +11,6 @@
 #include "lang/compile.h"
 #include "lang/syntax.h"
 
-#define WF_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-#define WF_WORD_CHARACTERS WF_LETTERS "0123456789"
-
 enum wf_unit_kind { WF_UNIT_BROKEN, WF_UNIT_MISSING, WF_UNIT_TOOLS, WF_UNIT_WORKFLOW };
 
 /* A file. */
@@ -39,9 +36,9 @@ struct wf_unit {
 
     /* Of a workflow. */
     struct wf_workflow workflow;
-    struct wf_map tools;   /* name -> wf_tool, inline and imported */
-    struct wf_map servers; /* name -> wf_server_entry, likewise */
-    struct wf_map all_ids; /* id -> wf_draft, at any depth */
+    struct wf_map tools;     /* name -> wf_tool, inline and imported */
+    struct wf_map servers;   /* name -> wf_server_entry, likewise */
+    struct wf_map inner_ids; /* id -> wf_draft, in a group or under `finally` */
     const struct wf_shape *inputs_shape;
     bool lost_inputs;
 };
@@ -149,7 +146,8 @@ struct wf_draft {
     const struct wf_draft *last_user;
     const struct wf_template **templates; /* all of its own */
     size_t template_count;
-    struct wf_local item, index, round, previous, output, undo_args, undo_output;
+    struct wf_local *output;
+    struct wf_local *item, *index, *round, *previous, *undo_args, *undo_output; /* or NULL */
     const struct wf_shape *shape, *round_shape; /* of its whole output, and of one round's */
     bool may_be_absent;
 };

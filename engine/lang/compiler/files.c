@@ -54,7 +54,7 @@ static struct wf_unit *new_unit(struct wf_compiler *c, const char *path) {
     unit->path = wf_strdup(c->arena, path);
     if (!is_builtin(path))
         unit->folder = wf_path_folder(c->arena, wf_path_join(c->arena, c->catalog->folder, path));
-    unit->env = unit->secrets = unit->tools = unit->servers = unit->all_ids =
+    unit->env = unit->secrets = unit->tools = unit->servers = unit->inner_ids =
         (struct wf_map){.arena = c->arena};
     return unit;
 }
@@ -226,7 +226,7 @@ void wf_unit_open(struct wf_compiler *c, struct wf_unit *unit) {
 static void declare_variable(struct wf_compiler *c, struct wf_unit *unit,
                              const struct wf_yaml *node, bool is_secret) {
     const char *name = node->text.ptr;
-    if (!strchr(WF_LETTERS, name[0]) || name[strspn(name, WF_WORD_CHARACTERS)]) {
+    if (!wf_is_word(name, "")) {
         wf_diags_error(c->diags, node->span, "'%s' is not the name of an environment variable",
                        name);
         wf_diags_hint(c->diags, "give the name alone: its value comes from the environment");

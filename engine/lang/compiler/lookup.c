@@ -8,7 +8,7 @@ static const char *const builtin_folders[] = {WF_BUILTIN_PREFIX "toolspecs",
                                               WF_BUILTIN_PREFIX "workflows"};
 
 bool wf_is_tool_name(const char *name) {
-    const size_t length = strspn(name, WF_WORD_CHARACTERS ".-");
+    const size_t length = wf_word_length(name, ".-");
     return length && length <= MAX_TOOL_NAME_BYTES && !name[length] && !strchr(".-", name[0]);
 }
 

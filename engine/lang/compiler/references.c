@@ -5,8 +5,21 @@ struct binder {
     struct wf_compiler *c;
     const struct wf_sight *sight;
     struct wf_ref *ref;
-    struct wf_span span, name_span; /* of the whole reference, and of its name */
+    const struct wf_site *site;
+    struct wf_span span;
 };
+
+/* Of the reference's name alone. */
+static struct wf_span name_span(const struct binder *b) {
+    const struct wf_ref *ref = b->ref;
+    const char *text = b->site->text.ptr + ref->offset;
+    const size_t root = ref->kind == WF_REF_LOCAL ? 0 : wf_word_length(text, "");
+    const char *name = memmem(text + root, ref->length - root, ref->name, strlen(ref->name));
+    /* Past the last error that is kept, it is not worth a walk along a long expression. */
+    if (!name || b->c->diags->error_count >= WF_MAX_DIAGS)
+        return b->span;
+    return wf_site_span(b->site, (size_t)(name - b->site->text.ptr), strlen(ref->name));
+}
 
 const struct wf_local *wf_find_local(const struct wf_local *locals, const char *name) {
     while (locals && !wf_text_equal(locals->name, name))
@@ -21,16 +34,13 @@ struct wf_draft *wf_find_step(const struct wf_draft_block *block, const char *id
     return found;
 }
 
-static struct wf_draft *require_step(struct wf_compiler *c, const struct wf_unit *unit,
-                                     const struct wf_draft_block *block, const char *id,
-                                     struct wf_span span) {
-    struct wf_draft *found = wf_find_step(block, id);
-    for (const struct wf_draft_block *at = block; at && !found; at = at->outer)
+static void report_unknown_step(struct wf_compiler *c, const struct wf_unit *unit,
+                                const struct wf_draft_block *block, const char *id,
+                                struct wf_span span) {
+    for (const struct wf_draft_block *at = block; at; at = at->outer)
         if (at->lost_ids)
-            return NULL;
-    if (found)
-        return found;
-    const struct wf_draft *hidden = wf_map_get(&unit->all_ids, id);
+            return;
+    const struct wf_draft *hidden = wf_map_get(&unit->inner_ids, id);
     if (hidden && hidden->block->group) {
         wf_diags_error(c->diags, span, "step '%s' is private to the group on line %d", id,
                        hidden->block->group->step->loc.line);
@@ -46,7 +56,6 @@ static struct wf_draft *require_step(struct wf_compiler *c, const struct wf_unit
         wf_diags_suggest(c->diags, nearest.best);
         wf_diags_hint(c->diags, "a step can be referred to only by its 'id'");
     }
-    return NULL;
 }
 
 /* Makes `draft`, or the group around it that stands beside `target`, wait for `target`. False when
@@ -64,8 +73,10 @@ static bool add_wait(struct wf_compiler *c, struct wf_draft *draft, const struct
 
 void wf_bind_need(struct wf_compiler *c, struct wf_draft *draft, struct wf_unit *unit,
                   const struct wf_yaml *id) {
-    const struct wf_draft *target = require_step(c, unit, draft->block, id->text.ptr, id->span);
-    if (target && !add_wait(c, draft, target, id->span))
+    const struct wf_draft *target = wf_find_step(draft->block, id->text.ptr);
+    if (!target)
+        report_unknown_step(c, unit, draft->block, id->text.ptr, id->span);
+    else if (!add_wait(c, draft, target, id->span))
         wf_diags_error(c->diags, id->span,
                        target == draft ? "step '%s' cannot wait for itself"
                                        : "a step cannot wait for '%s', the group that holds it",
@@ -96,10 +107,11 @@ static bool bind_step(const struct binder *b) {
                                     : "'allow' sees the call's arguments as 'args', and 'inputs'");
         return false;
     }
-    struct wf_draft *target =
-        require_step(c, b->sight->unit, b->sight->block, b->ref->name, b->name_span);
-    if (!target)
+    struct wf_draft *target = wf_find_step(b->sight->block, b->ref->name);
+    if (!target) {
+        report_unknown_step(c, b->sight->unit, b->sight->block, b->ref->name, name_span(b));
         return false;
+    }
     if (!add_wait(c, user, target, b->span)) {
         report_self_reference(b, target);
         return false;
@@ -142,7 +154,7 @@ static bool bind_input(const struct binder *b) {
         return true;
     if (b->sight->unit->lost_inputs)
         return false;
-    wf_diags_error(c->diags, b->name_span, "unknown input '%s'", b->ref->name);
+    wf_diags_error(c->diags, name_span(b), "unknown input '%s'", b->ref->name);
     pass_on_hint(b);
     if (wf_diags_wants_hint(c->diags))
         wf_diags_hint(c->diags, "%s",
@@ -171,7 +183,7 @@ static bool bind_variable(const struct binder *b) {
     if (unit->lost_variables)
         return false;
     const char *key = is_secret ? "secrets" : "env";
-    wf_diags_error(c->diags, b->name_span, "'%s' is not declared under '%s'", name, key);
+    wf_diags_error(c->diags, name_span(b), "'%s' is not declared under '%s'", name, key);
     if (wf_map_get(is_secret ? &unit->env : &unit->secrets, name))
         wf_diags_hint(c->diags, "it is declared under '%s'", is_secret ? "env" : "secrets");
     struct wf_nearest nearest = {.word = name};
@@ -202,7 +214,7 @@ static bool bind_run(const struct binder *b) {
                                  : "it is known only to the steps under 'finally'");
         return false;
     }
-    wf_diags_error(diags, b->name_span, "'run' has no field '%s'", b->ref->name);
+    wf_diags_error(diags, name_span(b), "'run' has no field '%s'", b->ref->name);
     struct wf_nearest nearest = {.word = b->ref->name};
     for (size_t i = 0; i < visible; i++)
         wf_nearest_offer(&nearest, fields[i]);
@@ -226,8 +238,6 @@ static void hint_at_local(const struct binder *b) {
     struct wf_diags *diags = b->c->diags;
     const struct wf_sight *sight = b->sight;
     const char *name = b->ref->name;
-    if (b->ref->unknown_hint)
-        wf_diags_hint(diags, "%s", b->ref->unknown_hint);
     const struct wf_local *params = wf_find_local(sight->locals, "params");
     for (size_t i = 0; params && params->shape && i < params->shape->field_count; i++)
         if (strcmp(params->shape->fields[i].name, name) == 0)
@@ -251,27 +261,11 @@ static void hint_at_local(const struct binder *b) {
 static bool bind_local(const struct binder *b) {
     if (wf_find_local(b->sight->locals, b->ref->name))
         return true;
-    wf_diags_error(b->c->diags, b->name_span, "unknown name '%s'", b->ref->name);
+    wf_diags_error(b->c->diags, name_span(b), "unknown name '%s'", b->ref->name);
     pass_on_hint(b);
     if (wf_diags_wants_hint(b->c->diags))
         hint_at_local(b);
     return false;
-}
-
-static void locate(struct binder *b, const struct wf_site *site, struct wf_yaml_cursor *cursor) {
-    const struct wf_ref *ref = b->ref;
-    const char *text = site->text.ptr + ref->offset, *scalar = site->node->text.ptr;
-    if ((size_t)(text - scalar) < cursor->text_at)
-        *cursor = site->cursor;
-    b->span = b->name_span = wf_yaml_locate(cursor, (size_t)(text - scalar), ref->length);
-    const size_t root = ref->kind == WF_REF_LOCAL ? 0 : strspn(text, WF_LETTERS);
-    const char *name = ref->name && root <= ref->length
-                           ? memmem(text + root, ref->length - root, ref->name, strlen(ref->name))
-                           : NULL;
-    if (name) {
-        struct wf_yaml_cursor ahead = *cursor;
-        b->name_span = wf_yaml_locate(&ahead, (size_t)(name - scalar), strlen(ref->name));
-    }
 }
 
 void wf_bind_references(struct wf_compiler *c, const struct wf_sight *sight, struct wf_site *site) {
@@ -283,8 +277,10 @@ void wf_bind_references(struct wf_compiler *c, const struct wf_sight *sight, str
     site->unit = sight->unit;
     site->locals = sight->locals;
     for (size_t i = 0; i < site->template.ref_count; i++) {
-        struct binder binder = {.c = c, .sight = sight, .ref = site->template.refs[i]};
-        locate(&binder, site, &cursor);
+        struct wf_ref *ref = site->template.refs[i];
+        const size_t offset = (size_t)(site->text.ptr - site->node->text.ptr) + ref->offset;
+        const struct binder binder = {c, sight, ref, site,
+                                      wf_yaml_locate(&cursor, offset, ref->length)};
         site->is_unbound |= !binders[binder.ref->kind](&binder);
     }
 }

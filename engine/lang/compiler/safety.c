@@ -183,7 +183,7 @@ void wf_check_script_params(struct wf_compiler *c, const struct wf_tool *tool,
     const struct wf_params *params = &tool->spec.params;
     for (size_t i = 0; i < params->count; i++) {
         const char *name = params->items[i].name;
-        if (!name[strspn(name, WF_WORD_CHARACTERS)])
+        if (!name[wf_word_length(name, "")])
             continue;
         wf_diags_error(c->diags, wf_record_get(&tool->record, "params")->keys[i]->span,
                        "a shell script cannot read '$PARAM_%s'", name);
@@ -195,7 +195,7 @@ void wf_check_script_params(struct wf_compiler *c, const struct wf_tool *tool,
         at += 1 + (at[1] == '{');
         if (strncmp(at, prefix, strlen(prefix)) != 0)
             continue;
-        const size_t length = strspn(at, WF_WORD_CHARACTERS);
+        const size_t length = wf_word_length(at, "");
         const char *variable = wf_strndup(c->arena, at, length), *name = variable + strlen(prefix);
         if (wf_params_find(params, name) ||
             wf_get(wf_yaml_value(wf_record_get(&tool->record, "env")), variable))

@@ -64,9 +64,9 @@ static void check_tool(const struct checker *k) {
     }
     if (!step->undo)
         return;
-    k->draft->undo_output.shape = k->draft->round_shape;
+    k->draft->undo_output->shape = k->draft->round_shape;
     if (tool && !tool->lost_params)
-        k->draft->undo_args.shape = wf_params_shape(c, &tool->spec.params);
+        k->draft->undo_args->shape = wf_params_shape(c, &tool->spec.params);
     wf_check_call(c, k->unit, step->undo, NULL);
 }
 
@@ -152,15 +152,19 @@ static void check_step(const struct checker *k) {
     struct wf_draft *draft = k->draft;
     struct wf_step *step = k->step;
     if (step->for_each && wf_check_types(c, step->for_each, 1 << WF_LIST, "for_each"))
-        draft->item.shape = wf_shape_item(c->arena, wf_check_template(c, step->for_each));
-    draft->index.shape = draft->round.shape = wf_plain_shape(c, 1 << WF_INT);
+        draft->item->shape = wf_shape_item(c->arena, wf_check_template(c, step->for_each));
+    if (draft->index)
+        draft->index->shape = wf_plain_shape(c, 1 << WF_INT);
     wf_check_condition(c, step->when, "when");
     step->returns_schema = wf_check_schema(c, k->unit, step->returns, WF_ANY_TYPE);
     draft->round_shape = declared_shape(k);
-    draft->previous.shape = wf_nullable_shape(c, draft->round_shape);
+    if (draft->round) {
+        draft->round->shape = wf_plain_shape(c, 1 << WF_INT);
+        draft->previous->shape = wf_nullable_shape(c, draft->round_shape);
+    }
 
     checkers[step->kind](k);
-    draft->output.shape = draft->round_shape;
+    draft->output->shape = draft->round_shape;
     if (step->repeat)
         wf_check_condition(c, step->repeat->until, "until");
     for (size_t i = 0; i < step->check_count; i++)

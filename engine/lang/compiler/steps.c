@@ -19,10 +19,11 @@ struct builder {
     struct wf_sight item, round, result;
 };
 
-static struct wf_sight with_local(struct wf_sight sight, struct wf_local *local, const char *name) {
-    *local = (struct wf_local){.name = name, .outer = sight.locals};
-    sight.locals = local;
-    return sight;
+static struct wf_local *add_local(struct wf_compiler *c, struct wf_sight *sight, const char *name) {
+    struct wf_local *local = WF_NEW(c->arena, struct wf_local);
+    *local = (struct wf_local){.name = name, .outer = sight->locals};
+    sight->locals = local;
+    return local;
 }
 
 static const struct wf_template *round_template(const struct builder *b, const char *key) {
@@ -48,7 +49,7 @@ static const char *item_name(const struct builder *b) {
         return "item";
     const char *name = node->text.ptr;
     const bool is_taken = wf_name_index(name, taken, WF_COUNT(taken)) >= 0;
-    if (is_taken || !strchr(WF_LETTERS, name[0]) || name[strspn(name, WF_WORD_CHARACTERS)]) {
+    if (is_taken || !wf_is_word(name, "")) {
         wf_diags_error(b->c->diags, node->span, "'%s' cannot name the item", name);
         wf_diags_hint(b->c->diags, is_taken ? "expressions already use that word"
                                             : "use letters, digits and '_'");
@@ -64,17 +65,19 @@ static void build_loops(struct builder *b, struct wf_sight outer) {
         step->for_each = wf_build_value(b->c, &outer, wf_record_get(b->record, "for_each"));
         step->item_name = item_name(b);
         step->max_parallel = wf_record_int(b->record, "max_parallel", 0);
-        b->item =
-            with_local(with_local(outer, &draft->item, step->item_name), &draft->index, "index");
+        draft->item = add_local(b->c, &b->item, step->item_name);
+        draft->index = add_local(b->c, &b->item, "index");
     } else {
         refuse_key(b, "as", "with 'for_each'", NULL);
         refuse_key(b, "max_parallel", "with 'for_each'", NULL);
     }
     b->round = b->item;
-    if (wf_record_key(b->record, "repeat"))
-        b->round =
-            with_local(with_local(b->item, &draft->round, "round"), &draft->previous, "previous");
-    b->result = with_local(b->round, &draft->output, "output");
+    if (wf_record_key(b->record, "repeat")) {
+        draft->round = add_local(b->c, &b->round, "round");
+        draft->previous = add_local(b->c, &b->round, "previous");
+    }
+    b->result = b->round;
+    draft->output = add_local(b->c, &b->result, "output");
 
     const struct wf_record record = wf_record_inner(b->c->diags, b->record, "repeat");
     if (!record.node)
@@ -145,8 +148,9 @@ static void build_undo(const struct builder *b) {
     const struct wf_record record = wf_record_inner(b->c->diags, b->record, "undo");
     if (!record.node)
         return;
-    const struct wf_sight sight = with_local(with_local(b->item, &b->draft->undo_args, "args"),
-                                             &b->draft->undo_output, "output");
+    struct wf_sight sight = b->item;
+    b->draft->undo_args = add_local(b->c, &sight, "args");
+    b->draft->undo_output = add_local(b->c, &sight, "output");
     struct wf_tool_use *undo = WF_NEW(b->c->arena, struct wf_tool_use);
     wf_build_call(b->c, &sight, &record, "tool", undo);
     wf_require_arguments(b->c, &record, "tool", undo);

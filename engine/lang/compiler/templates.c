@@ -140,7 +140,7 @@ static bool looks_like_reference(const struct scanner *scanner, const char *text
     static const char *const roots[] = {"inputs", "steps", "env", "secrets", "run"};
     char word[64] = {0};
     text += strspn(text, " ");
-    const size_t length = strspn(text, WF_WORD_CHARACTERS);
+    const size_t length = wf_word_length(text, "");
     if (length >= sizeof word)
         return false;
     memcpy(word, text, length);
@@ -158,7 +158,7 @@ static void check_lookalike(struct scanner *scanner, const char *here) {
                        "'{{ }}' is not an expression");
         wf_diags_hint(diags, "write ${{ ... }}; for the braces themselves, write ${{ '{{' }}");
         scanner->failed = true;
-    } else if (here[0] == '$' && here[2 + strspn(here + 2, WF_LETTERS " ")] == '.') {
+    } else if (here[0] == '$' && here[2 + wf_word_length(here + 2, " ")] == '.') {
         wf_diags_warn(diags, wf_yaml_locate(&scanner->cursor, scanner->at, 2),
                       "'${ }' is not an expression, and stays as it is");
         wf_diags_hint(diags, "an expression has two braces: ${{ ... }}");

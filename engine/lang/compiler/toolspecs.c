@@ -122,8 +122,7 @@ static void build_process(const struct builder *b, struct wf_process_spec *proce
 static void check_header_names(const struct builder *b, const struct wf_yaml *headers) {
     for (size_t i = 0; wf_yaml_is(headers, WF_OBJECT) && i < headers->count; i++) {
         const char *name = headers->keys[i]->text.ptr;
-        if (!strstr(name, "${{") &&
-            (!name[0] || name[strspn(name, WF_WORD_CHARACTERS "!#$%&'*+-.^`|~")]))
+        if (!strstr(name, "${{") && (!name[0] || name[wf_word_length(name, "!#$%&'*+-.^`|~")]))
             wf_diags_error(b->c->diags, headers->keys[i]->span, "'%s' is not a header's name",
                            name);
     }
