@@ -1,6 +1,7 @@
 #include "cli/describe.h"
 
 #include "base/json.h"
+#include "harness/harness.h"
 
 enum { MAX_REQUESTS_SHOWN = 3, MAX_FAILURES_SHOWN = 5 };
 
@@ -229,14 +230,9 @@ static void put_requests(struct wf_page *page, const struct wf_cli *cli,
     }
 }
 
-/* A rejection says that it stands; a doubt that was resolved as failed is asked about again. */
-static bool is_rejection(const struct wf_value *error) {
-    return wf_error_is(error, WF_ERR_REJECTED) && wf_field(error, "hint")[0];
-}
-
 /* Whether a plain resume would replay its way to the same error. */
 static bool is_lasting(const struct wf_value *error) {
-    return is_rejection(error) || wf_error_is(error, WF_ERR_DENIED) ||
+    return wf_is_rejection(error) || wf_error_is(error, WF_ERR_DENIED) ||
            wf_error_is(error, WF_ERR_GUARD) || wf_error_is(error, WF_ERR_EXPRESSION) ||
            wf_error_is(error, WF_ERR_BUDGET) || wf_error_is(error, WF_ERR_CONFLICT);
 }
@@ -262,7 +258,8 @@ static void put_cures(struct wf_page *page, const struct wf_cli *cli,
                       const struct wf_value *report) {
     const struct wf_value *error = wf_get(report, "error");
     const char *run = wf_field(report, "run"), *step = wf_field(error, "step");
-    const bool may_help = resume_may_help(report);
+    const bool may_help =
+        resume_may_help(report) || (wf_get(report, "rollback") && wf_is_rejection(error));
     if (may_help) {
         wf_page_label(page, WF_ACCENT, "Try again");
         wf_page_command(page, wf_continue_command(cli, report), NULL);
@@ -270,7 +267,7 @@ static void put_cures(struct wf_page *page, const struct wf_cli *cli,
     if (wf_get(report, "rollback") || wf_get(report, "call") ||
         (!may_help && wf_error_is(error, WF_ERR_DENIED)))
         return;
-    if (is_rejection(error) && !wf_starts_with(step, "finally/")) {
+    if (wf_is_rejection(error) && !wf_starts_with(step, "finally/")) {
         const char *top = wf_strndup(cli->arena, step, strcspn(step, "/[#"));
         wf_page_label(page, WF_ACCENT, "Ask again");
         wf_page_command(

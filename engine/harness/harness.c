@@ -199,12 +199,19 @@ enum wf_outcome wf_site_rejected(const struct wf_site *site, const char *what,
     wf_error_set(&err, WF_ERR_REJECTED, "%s was rejected by %s%s%s", what,
                  ruling->by ? ruling->by : "a person", ruling->reason ? ": " : "",
                  ruling->reason ? ruling->reason : "");
-    if (wf_starts_with(site->key, "/@"))
+    if (site->harness->rolling_back)
+        wf_error_hint(&err, "to be asked again, roll back once more");
+    else if (wf_starts_with(site->key, "/@"))
         wf_error_hint(&err, "a decision stands");
     else
         wf_error_hint(&err, "a decision stands; to be asked again, resume with --from %.*s",
                       (int)strcspn(site->step, "/[#"), site->step);
     return wf_site_fail(site, &err, result);
+}
+
+bool wf_is_rejection(const struct wf_value *error) {
+    const char *hint = wf_get_text(error, "hint");
+    return wf_error_is(error, WF_ERR_REJECTED) && hint && hint[0];
 }
 
 enum wf_outcome wf_site_note(const struct wf_site *site, const struct wf_value **value,

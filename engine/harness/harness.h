@@ -153,6 +153,8 @@ enum wf_outcome wf_site_ask(const struct wf_site *site, struct wf_request reques
 /* Fails with who rejected `what`, and why. */
 enum wf_outcome wf_site_rejected(const struct wf_site *site, const char *what,
                                  const struct wf_ruling *ruling, struct wf_result *result);
+/* Whether an error is one of those, and not that of a doubt which was resolved as failed. */
+bool wf_is_rejection(const struct wf_value *error);
 
 /* Journals something nondeterministic under the site's key. `*value` is NULL until it is put. */
 enum wf_outcome wf_site_note(const struct wf_site *site, const struct wf_value **value,

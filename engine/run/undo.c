@@ -77,6 +77,23 @@ static enum wf_outcome call_undo(const struct wf_scope *scope, const struct wf_v
     return wf_site_fail(&scope->site, &err, result);
 }
 
+/* A rejection stands for its call. A note counts them, and the count makes the call a new one, so
+ * that a later rollback asks again and is not blocked for good. */
+static enum wf_outcome call_undo_anew(struct wf_scope *scope, const struct wf_value *plan,
+                                      struct wf_result *result) {
+    const struct wf_site noted = wf_site_under(&scope->site, "!rejections");
+    const struct wf_value *note;
+    enum wf_outcome outcome = wf_site_note(&noted, &note, result);
+    if (outcome != WF_DONE)
+        return outcome;
+    scope->site.redo = note ? note->integer : 0;
+    outcome = call_undo(scope, plan, result);
+    if (outcome != WF_FAILED || !wf_is_rejection(result->error))
+        return outcome;
+    outcome = wf_site_put_note(&noted, wf_int(noted.arena, scope->site.redo + 1), result);
+    return outcome == WF_DONE ? WF_FAILED : outcome;
+}
+
 static enum wf_outcome run_undo(const struct wf_scope *outer, const struct wf_value *record,
                                 struct wf_result *result) {
     struct wf_arena scratch = {0};
@@ -92,7 +109,7 @@ static enum wf_outcome run_undo(const struct wf_scope *outer, const struct wf_va
     struct wf_step_report report = wf_report_begin(&scope.site, "tool", wf_get_text(plan, "tool"));
     wf_report_start(&report);
     struct wf_result undone = {0};
-    const enum wf_outcome outcome = call_undo(&scope, plan, &undone);
+    const enum wf_outcome outcome = call_undo_anew(&scope, plan, &undone);
     wf_report_end(&report, outcome, &undone);
     if (outcome != WF_DONE)
         *result = wf_result_copy(outer->site.arena, &undone);

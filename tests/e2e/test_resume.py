@@ -263,6 +263,28 @@ def test_rollback_passes_the_gate_and_skips_what_never_happened(wf):
     wf("rollback", "r1", "--deny", "ledger.put", code=1)
 
 
+def test_a_rejected_undo_stops_the_rollback_and_the_next_one_asks_again(wf):
+    wf.flow(UNDOABLE)
+    wf("rollback", "r1", code=3)
+    wf("reject", "r1.1")
+    assert "wfrun rollback r1" in wf("rollback", "r1", "--allow", "ledger.put", code=1).stderr
+    assert wf.ledger == ["a", "b", "c"]
+    wf("rollback", "r1", "--allow", "ledger.put")
+    assert wf.ledger == ["a", "b", "c", "undo c", "undo b", "undo a"]
+
+
+def test_an_undo_that_is_rejected_twice_can_still_be_approved(wf):
+    wf.flow(UNDOABLE)
+    for request in ("r1.1", "r1.2"):
+        wf("rollback", "r1", code=3)
+        wf("reject", request)
+        wf("rollback", "r1", code=1)
+    wf("rollback", "r1", code=3)
+    wf("approve", "r1.3")
+    wf("rollback", "r1", code=3)
+    assert wf.ledger == ["a", "b", "c", "undo c"]
+
+
 CANCELLABLE = """
     steps: [{tool: ledger.read, with: {line: a}}, {tool: ledger, with: {line: b}}]
     finally: [{tool: ledger.read, with: {line: "tidy ${{ run.status }}"}}]
