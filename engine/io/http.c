@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { CONNECT_TIMEOUT_MS = 10000, MAX_HEADER_BYTES = 256 * 1024 };
+enum { MAX_HEADER_BYTES = 256 * 1024 };
 
 struct exchange {
     const struct wf_curl *curl;
@@ -19,7 +19,8 @@ struct exchange {
     CURL *easy;
     struct curl_slist *header_lines;
     struct wf_buf headers, body;
-    bool sent, overflowed, had_enough;
+    bool overflowed, had_enough;
+    struct wf_transfer_end end;
     char detail[CURL_ERROR_SIZE];
 };
 
@@ -56,12 +57,6 @@ static size_t take_header(char *bytes, size_t unit, size_t count, void *context)
     else
         wf_buf_add(&exchange->headers, bytes, length);
     return exchange->headers.length > MAX_HEADER_BYTES ? 0 : length;
-}
-
-static int note_sending(void *context, char *remote, char *local, int remote_port, int local_port) {
-    (void)remote, (void)local, (void)remote_port, (void)local_port;
-    ((struct exchange *)context)->sent = true;
-    return CURL_PREREQFUNC_OK;
 }
 
 static bool is_token(struct wf_str text) {
@@ -143,18 +138,18 @@ static void set_transport(struct exchange *exchange) {
     SET(exchange, NOSIGNAL, 1L);
     SET(exchange, QUICK_EXIT, 1L); /* so that cancelling does not wait for a name lookup */
     SET(exchange, TCP_KEEPALIVE, 1L);
-    SET(exchange, CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
     SET(exchange, ERRORBUFFER, exchange->detail);
     SET(exchange, WRITEFUNCTION, take_body);
     SET(exchange, WRITEDATA, exchange);
     SET(exchange, HEADERFUNCTION, take_header);
     SET(exchange, HEADERDATA, exchange);
-    SET(exchange, PREREQFUNCTION, note_sending);
-    SET(exchange, PREREQDATA, exchange);
     if (wf_url_is_loopback(&exchange->url))
         SET(exchange, PROXY, "");
-    if (wf_text_equal(exchange->url.scheme, "https"))
+    if (wf_text_equal(exchange->url.scheme, "https")) {
         set_certificates(exchange);
+        /* Calls that start together wait for one handshake, which may offer them all HTTP/2. */
+        SET(exchange, PIPEWAIT, 1L);
+    }
     /* When a reused connection closes without an answer, libcurl silently sends again. */
     if (exchange->request->not_repeatable) {
         SET(exchange, FRESH_CONNECT, 1L);
@@ -248,7 +243,8 @@ static void explain_unsent(const struct exchange *exchange, CURLcode code, const
 }
 
 static enum wf_http_end explain(const struct exchange *exchange, struct wf_arena *scratch,
-                                CURLcode code, struct wf_wait wait, struct wf_error *err) {
+                                struct wf_wait wait, struct wf_error *err) {
+    const CURLcode code = exchange->end.code;
     const char *host = wf_url_authority(scratch, &exchange->url);
     const char *detail =
         exchange->detail[0] ? exchange->detail : exchange->curl->easy_strerror(code);
@@ -261,11 +257,11 @@ static enum wf_http_end explain(const struct exchange *exchange, struct wf_arena
         wf_error_set(err, WF_ERR_CANCELLED, "the request to %s was cancelled", host);
     else if (code == CURLE_ABORTED_BY_CALLBACK)
         wf_error_set(err, WF_ERR_TIMEOUT, "%s did not answer in time", host);
-    else if (exchange->sent)
+    else if (exchange->end.sent)
         wf_error_set(err, WF_ERR_HTTP, "no whole answer came from %s: %s", host, detail);
     else
         explain_unsent(exchange, code, host, detail, err);
-    return exchange->sent ? WF_HTTP_LOST : WF_HTTP_NOT_SENT;
+    return exchange->end.sent ? WF_HTTP_LOST : WF_HTTP_NOT_SENT;
 }
 
 bool wf_http_call(struct wf_http *http, struct wf_arena *arena,
@@ -282,15 +278,14 @@ bool wf_http_call(struct wf_http *http, struct wf_arena *arena,
     exchange.curl = wf_http_curl(http, err);
     exchange.easy = exchange.curl->easy_init();
     set_transport(&exchange);
-    CURLcode code;
     const bool is_sound = set_method(&exchange, err) && set_headers(&exchange, &scratch, err);
     if (request->tune)
         request->tune(request->tune_context, exchange.curl, exchange.easy);
-    if (is_sound && wf_http_transfer(http, exchange.easy, wait, &code, err)) {
-        if (code == CURLE_OK || exchange.had_enough)
+    if (is_sound && wf_http_transfer(http, exchange.easy, wait, &exchange.end, err)) {
+        if (exchange.end.code == CURLE_OK || exchange.had_enough)
             read_reply(&exchange, arena, &scratch, reply);
         else
-            reply->end = explain(&exchange, &scratch, code, wait, err);
+            reply->end = explain(&exchange, &scratch, wait, err);
     }
     exchange.curl->easy_cleanup(exchange.easy);
     exchange.curl->slist_free_all(exchange.header_lines);

@@ -1,13 +1,12 @@
 #include "io/http_loop.h"
 
 #include "base/clock.h"
+#include "io/crew.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/queue.h>
@@ -15,12 +14,17 @@
 
 /* One sweep over all the waits costs less than a descriptor and a timer for each. */
 enum { SWEEP_MS = 20, IDLE_CONNECTIONS = 128, EVENT_BATCH = 64 };
+/* A TLS handshake takes milliseconds, and far more memory than the connection does after it. So a
+ * crowd comes in a few at each turn of the loop, and those under way go on in between. */
+enum { ARRIVAL_BATCH = 8 };
+/* libcurl's timeout leaves out the wait for another call's handshake, so the sweep keeps it too. */
+enum { CONNECT_TIMEOUT_MS = 10000, CONNECT_GRACE_MS = 250 };
 
 /* Lives on its caller's stack, and belongs to the loop until `done` is posted. */
 struct transfer {
     CURL *easy;
-    struct wf_wait wait;
-    CURLcode code;
+    struct wf_wait wait, connecting;
+    struct wf_transfer_end end;
     sem_t done;
     TAILQ_ENTRY(transfer) link;
 };
@@ -28,15 +32,17 @@ TAILQ_HEAD(transfers, transfer);
 
 struct wf_http {
     pthread_mutex_t lock; /* guards the fields down to `arrivals` */
-    bool loaded, started, closing;
+    bool loaded, started;
     struct transfers arrivals;
 
     struct wf_curl curl;
     pthread_t thread;
     int epoll, wake;
+    atomic_bool closing;
 
     CURLM *multi; /* from here on, the loop's own */
     struct transfers running;
+    long running_count;
     struct wf_wait timer, sweep;
 };
 
@@ -80,26 +86,35 @@ static int set_timer(CURLM *multi, long milliseconds, void *context) {
 static void finish(struct wf_http *http, struct transfer *transfer, CURLcode code) {
     http->curl.multi_remove_handle(http->multi, transfer->easy);
     TAILQ_REMOVE(&http->running, transfer, link);
-    transfer->code = code;
+    http->running_count--;
+    transfer->end.code = code;
     sem_post(&transfer->done);
 }
 
-/* False when the client is closing. */
-static bool admit_arrivals(struct wf_http *http) {
+static struct transfer *next_arrival(struct wf_http *http) {
+    pthread_mutex_lock(&http->lock);
+    struct transfer *transfer = TAILQ_FIRST(&http->arrivals);
+    if (transfer)
+        TAILQ_REMOVE(&http->arrivals, transfer, link);
+    pthread_mutex_unlock(&http->lock);
+    return transfer;
+}
+
+static void admit_arrivals(struct wf_http *http) {
     eventfd_t count;
     eventfd_read(http->wake, &count);
-    struct transfers arrivals = TAILQ_HEAD_INITIALIZER(arrivals);
-    pthread_mutex_lock(&http->lock);
-    TAILQ_CONCAT(&arrivals, &http->arrivals, link);
-    const bool closing = http->closing;
-    pthread_mutex_unlock(&http->lock);
-    for (struct transfer *transfer = TAILQ_FIRST(&arrivals), *next; transfer; transfer = next) {
-        next = TAILQ_NEXT(transfer, link);
+    for (int i = 0; i < ARRIVAL_BATCH; i++) {
+        struct transfer *transfer = next_arrival(http);
+        if (!transfer)
+            return;
         TAILQ_INSERT_TAIL(&http->running, transfer, link);
+        http->running_count++;
+        transfer->connecting =
+            wf_wait_within((struct wf_wait){0}, CONNECT_TIMEOUT_MS + CONNECT_GRACE_MS);
         if (http->curl.multi_add_handle(http->multi, transfer->easy) != CURLM_OK)
             finish(http, transfer, CURLE_FAILED_INIT);
     }
-    return !closing;
+    eventfd_write(http->wake, 1);
 }
 
 static void finish_completed(struct wf_http *http) {
@@ -120,22 +135,27 @@ static void finish_abandoned(struct wf_http *http) {
         next = TAILQ_NEXT(transfer, link);
         if (wf_cancel_raised(transfer->wait.cancel) || wf_wait_expired(transfer->wait))
             finish(http, transfer, CURLE_ABORTED_BY_CALLBACK);
+        else if (!transfer->end.sent && wf_wait_expired(transfer->connecting))
+            finish(http, transfer, CURLE_OPERATION_TIMEDOUT);
     }
 }
 
 static void *run_loop(void *context) {
     struct wf_http *http = context;
-    for (bool open = true; open;) {
+    while (!atomic_load(&http->closing)) {
         struct epoll_event events[EVENT_BATCH];
         const struct wf_wait pause =
             wf_wait_within(http->timer, TAILQ_EMPTY(&http->running) ? 0 : SWEEP_MS);
         const int count = epoll_wait(http->epoll, events, EVENT_BATCH, wf_wait_left_ms(pause));
         int active;
+        /* libcurl counts the connections in use too, and past its limit keeps none for reuse. */
+        http->curl.multi_setopt(http->multi, CURLMOPT_MAXCONNECTS,
+                                http->running_count + IDLE_CONNECTIONS);
         for (int i = 0; i < count; i++) {
             const int ready = (events[i].events & (EPOLLIN | EPOLLHUP) ? CURL_CSELECT_IN : 0) |
                               (events[i].events & EPOLLOUT ? CURL_CSELECT_OUT : 0);
             if (events[i].data.fd == http->wake)
-                open = admit_arrivals(http);
+                admit_arrivals(http);
             else
                 http->curl.multi_socket_action(http->multi, events[i].data.fd, ready, &active);
         }
@@ -160,29 +180,33 @@ static bool start_loop(struct wf_http *http, struct wf_error *err) {
     http->epoll = epoll_create1(EPOLL_CLOEXEC);
     http->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     struct epoll_event event = {.events = EPOLLIN, .data.fd = http->wake};
-    int fault = EMFILE;
     if (http->multi && epoll_ctl(http->epoll, EPOLL_CTL_ADD, http->wake, &event) == 0) {
         http->curl.multi_setopt(http->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
         http->curl.multi_setopt(http->multi, CURLMOPT_SOCKETDATA, http);
         http->curl.multi_setopt(http->multi, CURLMOPT_TIMERFUNCTION, set_timer);
         http->curl.multi_setopt(http->multi, CURLMOPT_TIMERDATA, http);
-        http->curl.multi_setopt(http->multi, CURLMOPT_MAXCONNECTS, (long)IDLE_CONNECTIONS);
-        sigset_t all, before;
-        sigfillset(&all);
-        pthread_sigmask(SIG_SETMASK, &all, &before);
-        fault = pthread_create(&http->thread, NULL, run_loop, http);
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
+        if (wf_thread_start(&http->thread, run_loop, http))
+            return true;
     }
-    if (fault)
-        release_loop(http);
-    return !fault || WF_FAIL(err, WF_ERR_HTTP, "cannot start the HTTP client: %s", strerror(fault));
+    release_loop(http);
+    return WF_FAIL(err, WF_ERR_HTTP,
+                   "cannot start the HTTP client: no descriptor or thread is left");
 }
 
-bool wf_http_transfer(struct wf_http *http, CURL *easy, struct wf_wait wait, CURLcode *code,
-                      struct wf_error *err) {
+static int note_sending(void *context, char *remote, char *local, int remote_port, int local_port) {
+    (void)remote, (void)local, (void)remote_port, (void)local_port;
+    ((struct transfer *)context)->end.sent = true;
+    return CURL_PREREQFUNC_OK;
+}
+
+bool wf_http_transfer(struct wf_http *http, CURL *easy, struct wf_wait wait,
+                      struct wf_transfer_end *end, struct wf_error *err) {
     struct transfer transfer = {.easy = easy, .wait = wait};
     sem_init(&transfer.done, 0, 0);
     http->curl.easy_setopt(easy, CURLOPT_PRIVATE, &transfer);
+    http->curl.easy_setopt(easy, CURLOPT_PREREQFUNCTION, note_sending);
+    http->curl.easy_setopt(easy, CURLOPT_PREREQDATA, &transfer);
+    http->curl.easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
     pthread_mutex_lock(&http->lock);
     const bool started = http->started = http->started || start_loop(http, err);
     if (started)
@@ -194,7 +218,7 @@ bool wf_http_transfer(struct wf_http *http, CURL *easy, struct wf_wait wait, CUR
         }
     }
     sem_destroy(&transfer.done);
-    *code = transfer.code;
+    *end = transfer.end;
     return started; // NOLINT(clang-analyzer-core.StackAddressEscape): the loop has unlinked it
 }
 
@@ -202,9 +226,7 @@ void wf_http_free(struct wf_http *http) {
     if (!http)
         return;
     if (http->started) {
-        pthread_mutex_lock(&http->lock);
-        http->closing = true;
-        pthread_mutex_unlock(&http->lock);
+        atomic_store(&http->closing, true);
         eventfd_write(http->wake, 1);
         pthread_join(http->thread, NULL);
         release_loop(http);

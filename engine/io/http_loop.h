@@ -8,9 +8,14 @@
 /* Loads libcurl the first time. NULL when that fails. */
 const struct wf_curl *wf_http_curl(struct wf_http *http, struct wf_error *err);
 
-/* Blocks until the transfer ends; its callbacks run on the loop's thread. `*code` is
- * CURLE_ABORTED_BY_CALLBACK when `wait` ended first. False when it could not begin. */
-bool wf_http_transfer(struct wf_http *http, CURL *easy, struct wf_wait wait, CURLcode *code,
-                      struct wf_error *err);
+struct wf_transfer_end {
+    CURLcode code; /* CURLE_ABORTED_BY_CALLBACK when the wait ended first */
+    bool sent;     /* it had a connection, so the server may have got the request */
+};
+
+/* Blocks until the transfer ends; its callbacks run on the loop's thread. False when it could not
+ * begin. */
+bool wf_http_transfer(struct wf_http *http, CURL *easy, struct wf_wait wait,
+                      struct wf_transfer_end *end, struct wf_error *err);
 
 #endif

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from driver import wait_until
+from servers import tls_context
 
 TOOLS = Path(os.environ.get("WFRUN_CLUSTER_TOOLS", ""))
 
@@ -103,11 +104,7 @@ def _relay(context, client, port):
 def tls_front(folder, port):
     """The environment for reaching `port` through TLS, with a client certificate."""
     cert, key = folder / "cert.pem", folder / "key.pem"
-    argv = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=front"]
-    argv += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert]
-    subprocess.run(argv, check=True, capture_output=True)
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=cert)
-    context.load_cert_chain(cert, key)
+    context = tls_context(folder)
     context.verify_mode = ssl.CERT_REQUIRED
     context.set_alpn_protocols(["h2"])
 

@@ -1,6 +1,8 @@
 """Loopback servers for tests: a recording HTTP server, and a scripted model on top of it."""
 
 import json
+import ssl
+import subprocess
 import threading
 from collections import deque
 from dataclasses import dataclass, field
@@ -41,6 +43,10 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def setup(self):
+        super().setup()
+        self.server.owner.connections.append(self.client_address)
+
     def serve(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
@@ -72,6 +78,17 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def tls_context(folder):
+    """For a server on 127.0.0.1. Its certificate and key are cert.pem and key.pem in `folder`."""
+    cert, key = folder / "cert.pem", folder / "key.pem"
+    argv = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+    argv += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert]
+    subprocess.run(argv, check=True, capture_output=True)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=cert)
+    context.load_cert_chain(cert, key)
+    return context
+
+
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
 
@@ -82,13 +99,15 @@ class RecordingServer:
 
     request_type = Request
 
-    def __init__(self):
-        self.requests, self.scripted = [], deque()
+    def __init__(self, tls=None):
+        self.requests, self.connections, self.scripted = [], [], deque()
         self.closing = threading.Event()
         self.server = _Server(("127.0.0.1", 0), _Handler)
         self.server.owner = self
+        if tls:
+            self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
         self.port = self.server.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
 
     def __enter__(self):
         threading.Thread(target=self.server.serve_forever, args=(0.02,), daemon=True).start()

@@ -1,9 +1,11 @@
 """Each provider's wire format, and what a user is told when a model's server fails."""
 
 import socket
+import threading
 
 import pytest
-from servers import Response, error
+from driver import TIMEOUT
+from servers import ModelServer, Response, error, tls_context
 
 CHOOSE = """
     steps:
@@ -99,3 +101,19 @@ def test_an_unreachable_server_is_named(wf):
 def test_a_hosted_model_without_a_key_does_not_start(wf):
     result = wf.flow(CHOOSE, "--model", "anthropic/m", code=2)
     assert "ANTHROPIC_API_KEY is not set" in result.stderr
+
+
+@pytest.mark.parametrize(("slow", "over_tls"), [(150, False), (10, True)])
+def test_beside_slow_calls_the_quick_ones_share_a_connection(wf, slow, over_tls):
+    count, all_came = slow + 20, threading.Event()
+
+    def answer_late(_):
+        all_came.wait(TIMEOUT)
+        return "yes"
+
+    with ModelServer(tls_context(wf.outside) if over_tls else None) as model:
+        model.script(*[answer_late] * slow, *["yes"] * 19, lambda _: all_came.set() or "yes")
+        flow = f"steps: [{{for_each: {list(range(count))}, llm: 'Is ${{{{ item }}}} even?'}}]"
+        env = model.env | {"SSL_CERT_FILE": wf.outside / "cert.pem"}
+        wf.flow(flow, "--jobs", slow + 1, env=env)
+    assert (len(model.requests), len(model.connections)) == (count, slow + 1)

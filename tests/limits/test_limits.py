@@ -1,6 +1,7 @@
 """Each limit that SPEC.md, docs/expressions.md and docs/schemas.md state, just below and above."""
 
 import json
+import socket
 
 import pytest
 from driver import Wfrun
@@ -248,3 +249,11 @@ def test_one_pass_shows_a_hundred(wf, kind, count):
         wf, "check", f"name: t\nsteps: [{{set: '${{{{ inputs }}}}'}}]\ninputs:\n{inputs}"
     )
     assert result.stderr.count(f": {kind}: ") == 100, result.stderr[-600:]
+
+
+def test_calls_that_wait_for_one_stalled_handshake_share_its_ten_seconds(wf):
+    wf.write("flow.yaml", flow({"for_each": list(range(8)), "llm": "Is ${{ item }} even?"}))
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        env = {"OPENAI_BASE_URL": f"https://127.0.0.1:{mute.getsockname()[1]}/v1"}
+        result = wf("flow.yaml", "--model", "openai/m", env=env, code=1, timeout=40)
+    assert "cannot connect" in result.stderr
