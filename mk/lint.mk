@@ -13,6 +13,7 @@ lint-setup: test-setup
 	@scripts/install-packages.sh $(LINT_PACKAGES)
 
 lint:
+	@scripts/check-layers.sh
 	@clang-format --dry-run --Werror $(FILES)
 	@printf '%s\n' $(filter %.c,$(FILES)) | xargs -r -P$(JOBS) -n8 \
 		$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only
