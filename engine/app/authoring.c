@@ -4,14 +4,18 @@
 #include "app/testing/case.h"
 #include "lang/editor_schema.h"
 
-static const struct wf_value *describe(struct wf_arena *arena, const struct wf_toolspec *tool) {
-    struct wf_object_builder params = {.arena = arena};
-    for (size_t i = 0; i < tool->params.count; i++) {
-        const struct wf_param *param = &tool->params.items[i];
-        wf_object_put(&params, param->name,
+const struct wf_value *wf_describe_params(struct wf_arena *arena, const struct wf_params *params) {
+    struct wf_object_builder all = {.arena = arena};
+    for (size_t i = 0; i < params->count; i++) {
+        const struct wf_param *param = &params->items[i];
+        wf_object_put(&all, param->name,
                       WF_OBJECT_OF(arena, {"required", wf_bool(param->required)},
                                    {"schema", wf_schema_source(param->schema)}));
     }
+    return wf_object_done(&all);
+}
+
+static const struct wf_value *describe(struct wf_arena *arena, const struct wf_toolspec *tool) {
     struct wf_list_builder outputs = {.arena = arena};
     for (size_t i = 0; tool->skill && i < tool->skill->outputs.count; i++)
         wf_list_add(&outputs, wf_string(arena, tool->skill->outputs.items[i].name));
@@ -25,7 +29,7 @@ static const struct wf_value *describe(struct wf_arena *arena, const struct wf_t
         {"avoid_when", wf_string(arena, tool->avoid_when)},
         {"idempotent", wf_bool(tool->idempotent)},
         {"timeout_ms", tool->skill ? NULL : wf_int(arena, tool->timeout_ms)},
-        {"params", wf_object_done(&params)},
+        {"params", wf_describe_params(arena, &tool->params)},
         {"returns", tool->returns ? wf_schema_source(tool->returns) : NULL},
         {"outputs", tool->skill ? wf_list_done(&outputs) : NULL}, {"examples", tool->examples},
         {"file", file && !wf_starts_with(file, WF_BUILTIN_PREFIX) ? wf_string(arena, file) : NULL});
@@ -34,12 +38,10 @@ static const struct wf_value *describe(struct wf_arena *arena, const struct wf_t
 const struct wf_value *wf_available_tools(struct wf_arena *arena, const char *folder,
                                           const struct wf_value *imports, struct wf_diags *diags) {
     const struct wf_catalog catalog = wf_disk_catalog(arena, folder);
-    const char **paths = WF_NEW_ARRAY(arena, const char *, wf_count(imports));
-    for (size_t i = 0; i < wf_count(imports); i++)
-        paths[i] = wf_text(wf_at(imports, i));
+    const struct wf_names paths = wf_names_of(arena, imports);
     size_t count;
-    const struct wf_toolspec *const *tools = wf_compile_tools(
-        arena, &catalog, &(struct wf_names){paths, wf_count(imports)}, &count, diags);
+    const struct wf_toolspec *const *tools =
+        wf_compile_tools(arena, &catalog, &paths, &count, diags);
     struct wf_list_builder described = {.arena = arena};
     for (size_t i = 0; tools && i < count; i++)
         wf_list_add(&described, describe(arena, tools[i]));

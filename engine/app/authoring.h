@@ -4,9 +4,12 @@
 
 #include "lang/compile.h"
 
+/* {NAME: {required, schema}} */
+const struct wf_value *wf_describe_params(struct wf_arena *arena, const struct wf_params *params);
+
 /* The tools and skills of `imports` (a list of paths from `folder`, or NULL) and the built-in
  * ones, by name: [{name, kind, risk, description, use_when?, avoid_when?, idempotent, timeout_ms?,
- * params: {NAME: {required, schema}}, returns?, outputs?, examples?, file?}]. NULL with errors in
+ * params, returns?, outputs?, examples?, file?}]. NULL with errors in
  * `diags`. */
 const struct wf_value *wf_available_tools(struct wf_arena *arena, const char *folder,
                                           const struct wf_value *imports, struct wf_diags *diags);

@@ -1,12 +1,12 @@
 #include "app/exporter.h"
 
+#include "base/clock.h"
 #include "base/version.h"
 #include "io/crew.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <time.h>
 
 enum {
     BATCH_BYTES = 256 * 1024,
@@ -185,27 +185,18 @@ static bool send_batch(const struct wf_exporter *exporter, const struct batch *b
     return sent;
 }
 
-static struct timespec time_after(int64_t milliseconds) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    const int64_t nanoseconds = time.tv_nsec + milliseconds % 1000 * 1000000;
-    time.tv_sec += milliseconds / 1000 + nanoseconds / 1000000000;
-    time.tv_nsec = nanoseconds % 1000000000;
-    return time;
-}
-
 /* False once it is too late. */
-static bool await_change(struct wf_exporter *exporter, const struct timespec *until) {
-    return !pthread_cond_clockwait(&exporter->changed, &exporter->mutex, CLOCK_MONOTONIC, until);
+static bool await_change(struct wf_exporter *exporter, int64_t deadline_ms) {
+    return wf_wait_until(&exporter->changed, &exporter->mutex, deadline_ms);
 }
 
 /* Empty only once it is closing. */
 static struct batch take_batch(struct wf_exporter *exporter) {
     while (!exporter->waiting.count && !wf_cancel_raised(exporter->closing))
         pthread_cond_wait(&exporter->changed, &exporter->mutex);
-    const struct timespec due = time_after(BATCH_DELAY_MS);
+    const int64_t due_ms = wf_monotonic_ms() + BATCH_DELAY_MS;
     while (exporter->waiting.spans.length < BATCH_BYTES && !wf_cancel_raised(exporter->closing) &&
-           await_change(exporter, &due)) {
+           await_change(exporter, due_ms)) {
     }
     const struct batch batch = exporter->waiting;
     exporter->waiting = (struct batch){0};
@@ -249,12 +240,12 @@ void wf_exporter_add(struct wf_exporter *exporter, const struct wf_otlp_span *sp
 }
 
 static void stop_sending(struct wf_exporter *exporter) {
-    const struct timespec until =
-        time_after(exporter->timeout_ms ? exporter->timeout_ms : CLOSING_TIMEOUT_MS);
+    const int64_t until_ms =
+        wf_monotonic_ms() + (exporter->timeout_ms ? exporter->timeout_ms : CLOSING_TIMEOUT_MS);
     pthread_mutex_lock(&exporter->mutex);
     wf_cancel_raise(exporter->closing);
     pthread_cond_broadcast(&exporter->changed);
-    while (!exporter->finished && await_change(exporter, &until)) {
+    while (!exporter->finished && await_change(exporter, until_ms)) {
     }
     pthread_mutex_unlock(&exporter->mutex);
     wf_cancel_raise(exporter->give_up);

@@ -59,12 +59,10 @@ const struct wf_value *wf_app_learn(struct wf_app *app, struct wf_arena *arena,
         return NULL;
     }
     const struct wf_value *target = wf_get(run.definition, "target");
-    const struct wf_value *sources = wf_get(run.definition, "sources");
-    const char *folder = wf_get_text(run.definition, "folder"),
-               *root = wf_get_text(sources, "root");
-    struct wf_loaded loaded;
-    struct wf_diags old = {.arena = arena};
-    if (!wf_load(arena, target, folder, sources, &loaded, &old, err))
+    const char *folder = wf_get_text(run.definition, "folder");
+    const char *root = wf_get_text(wf_get(run.definition, "sources"), "root");
+    const struct wf_program *program = wf_load_pinned(arena, run.definition, err);
+    if (!program)
         return NULL;
     if (root && !wf_starts_with(root, WF_BUILTIN_PREFIX))
         folder = wf_path_folder(arena, wf_path_join(arena, folder, root));
@@ -72,7 +70,7 @@ const struct wf_value *wf_app_learn(struct wf_app *app, struct wf_arena *arena,
     const struct wf_learning learning = {
         .journal = journal,
         .run = &run,
-        .workflow = loaded.program->workflow,
+        .workflow = program->workflow,
         .goal = goal,
         .old_folder = real_path(arena, folder),
         .new_folder = real_path(arena, request->folder),

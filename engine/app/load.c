@@ -84,9 +84,8 @@ struct wf_catalog wf_disk_catalog(struct wf_arena *arena, const char *folder) {
     return (struct wf_catalog){disk, folder, read_disk, list_disk, ask_server};
 }
 
-const struct wf_value *wf_shipped_skills(struct wf_arena *arena) {
-    const struct wf_value *paths =
-        list_disk(&(struct disk){.arena = arena, .folder = "/"}, WF_BUILTIN_PREFIX "workflows");
+static const struct wf_value *builtin_names(struct wf_arena *arena, const char *folder) {
+    const struct wf_value *paths = list_disk(&(struct disk){.arena = arena, .folder = "/"}, folder);
     struct wf_list_builder names = {.arena = arena};
     for (size_t i = 0; i < wf_count(paths); i++) {
         const char *name = wf_path_name(wf_text(wf_at(paths, i)));
@@ -94,6 +93,21 @@ const struct wf_value *wf_shipped_skills(struct wf_arena *arena) {
                     wf_string_n(arena, (struct wf_str){name, strlen(name) - strlen(".yaml")}));
     }
     return wf_list_done(&names);
+}
+
+const struct wf_value *wf_shipped_skills(struct wf_arena *arena) {
+    return builtin_names(arena, WF_BUILTIN_PREFIX "workflows");
+}
+
+const struct wf_value *wf_builtin_tools(struct wf_arena *arena) {
+    return builtin_names(arena, WF_BUILTIN_PREFIX "toolspecs");
+}
+
+struct wf_names wf_names_of(struct wf_arena *arena, const struct wf_value *list) {
+    const char **names = WF_NEW_ARRAY(arena, const char *, wf_count(list));
+    for (size_t i = 0; i < wf_count(list); i++)
+        names[i] = wf_text(wf_at(list, i));
+    return (struct wf_names){names, wf_count(list)};
 }
 
 /* Records what the compiler reads, or answers from such a record:
@@ -215,12 +229,8 @@ bool wf_load_with(struct wf_tool_lists lists, struct wf_arena *arena, const stru
                                        ask_recorded};
     const char *root = wf_get_text(pinned, "root"), *tool = wf_get_text(target, "call");
     if (tool) {
-        const struct wf_value *imports = wf_get(target, "imports");
-        const char **paths = WF_NEW_ARRAY(arena, const char *, wf_count(imports));
-        for (size_t i = 0; i < wf_count(imports); i++)
-            paths[i] = wf_text(wf_at(imports, i));
-        loaded->program = wf_compile_call(arena, &catalog, tool,
-                                          &(struct wf_names){paths, wf_count(imports)}, diags);
+        const struct wf_names imports = wf_names_of(arena, wf_get(target, "imports"));
+        loaded->program = wf_compile_call(arena, &catalog, tool, &imports, diags);
     } else if (wf_get(target, "goal")) {
         const struct wf_goal goal = {wf_get(target, "tools"), wf_get_bool(target, "plan", false),
                                      wf_get_int(target, "max_steps", 0)};
@@ -239,6 +249,16 @@ bool wf_load_with(struct wf_tool_lists lists, struct wf_arena *arena, const stru
                               {"servers",
                                recorder.servers.count ? wf_object_done(&recorder.servers) : NULL});
     return loaded->program || compile_error(diags, err);
+}
+
+const struct wf_program *wf_load_pinned(struct wf_arena *arena, const struct wf_value *definition,
+                                        struct wf_error *err) {
+    struct wf_diags diags = {.arena = arena};
+    struct wf_loaded loaded;
+    return wf_load(arena, wf_get(definition, "target"), wf_get_text(definition, "folder"),
+                   wf_get(definition, "sources"), &loaded, &diags, err)
+               ? loaded.program
+               : NULL;
 }
 
 bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,

@@ -31,6 +31,10 @@ bool wf_load_with(struct wf_tool_lists lists, struct wf_arena *arena, const stru
                   const char *folder, const struct wf_value *pinned, struct wf_loaded *loaded,
                   struct wf_diags *diags, struct wf_error *err);
 
+/* The program of a stored run, from its record's `definition`. NULL on failure. */
+const struct wf_program *wf_load_pinned(struct wf_arena *arena, const struct wf_value *definition,
+                                        struct wf_error *err);
+
 /* `wfrun check`: a workflow, toolspecs, a test or a shipped skill. Fails as wf_load does. */
 bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,
                    struct wf_diags *diags, struct wf_error *err);
@@ -45,7 +49,11 @@ const char *wf_changed_source(struct wf_arena *arena, const struct wf_value *sou
 /* Reads the disk and the built-in files, and asks MCP servers. It lives in `arena`. */
 struct wf_catalog wf_disk_catalog(struct wf_arena *arena, const char *folder);
 
-/* The sorted list of the names of the shipped skills. */
+/* Sorted lists of names. */
 const struct wf_value *wf_shipped_skills(struct wf_arena *arena);
+const struct wf_value *wf_builtin_tools(struct wf_arena *arena);
+
+/* A list of texts, or NULL, as the compiler takes it. */
+struct wf_names wf_names_of(struct wf_arena *arena, const struct wf_value *list);
 
 #endif

@@ -1,14 +1,13 @@
 /* Nothing runs before these checks pass. */
 #include "app/live.h"
 #include "app/placement.h"
+#include "app/policy_names.h"
 #include "harness/model_gate.h"
 #include "harness/places.h"
 #include "harness/stand_in.h"
 #include "run/fill.h"
 
 #include <stdlib.h>
-
-enum { MOST_JOBS = 4096 };
 
 bool wf_preflight_inputs(struct wf_live *live, struct wf_error *err) {
     struct wf_arena *arena = &live->arena;
@@ -31,66 +30,23 @@ bool wf_preflight_inputs(struct wf_live *live, struct wf_error *err) {
     return live->inputs != NULL;
 }
 
-/* A misspelt --deny would deny nothing, so a near miss is refused. */
-static bool check_policy_name(struct wf_live *live, const char *flag, const char *name,
-                              struct wf_error *err) {
-    const bool allows = strcmp(flag, "allow") == 0;
-    const int risk = wf_name_index(name, wf_risk_names, WF_RISK_COUNT);
-    if (allows && risk == WF_RISK_DESTRUCTIVE) {
-        wf_error_set(err, WF_ERR_INPUT, "destructive tools cannot be allowed all at once");
-        wf_error_hint(err, "name each one: --allow TOOL");
-        return false;
-    }
-    if (risk >= 0)
-        return true;
-    struct wf_nearest nearest = {.word = name};
-    for (size_t i = 0; i < WF_RISK_COUNT; i++)
-        wf_nearest_offer(&nearest, wf_risk_names[i]);
-    for (size_t i = 0; i < live->program->tool_count; i++) {
-        const struct wf_toolspec *tool = live->program->tools[i];
-        if (strcmp(tool->name, name) == 0 && allows && tool->skill)
-            wf_live_warn(live, "allow the tools that it calls",
-                         "--allow %s names a skill, and allows nothing", name);
-        if (strcmp(tool->name, name) == 0)
-            return true;
-        wf_nearest_offer(&nearest, tool->name);
-    }
-    const struct wf_catalog catalog = wf_disk_catalog(&live->arena, "/");
-    const bool is_builtin =
-        wf_list_has_text(catalog.list(catalog.context, WF_BUILTIN_PREFIX "toolspecs"),
-                         wf_format(&live->arena, WF_BUILTIN_PREFIX "toolspecs/%s.yaml", name));
-    if (nearest.best && !is_builtin) {
-        wf_error_set(err, WF_ERR_INPUT, "--%s %s names no tool of this workflow, and no risk", flag,
-                     name);
-        wf_error_hint(err, "did you mean '%s'?", nearest.best);
-        return false;
-    }
-    if (!is_builtin)
-        wf_live_warn(live, NULL, "--%s %s names no tool of this workflow, and no risk", flag, name);
-    return true;
-}
-
-static bool add_policy(struct wf_live *live, const char *flag, const struct wf_value *names,
-                       bool is_shared, struct wf_error *err) {
+static void add_policy(struct wf_live *live, const char *flag, const struct wf_value *names) {
     const struct wf_value *before = wf_live_setting(live, flag);
     struct wf_list_builder all = {.arena = &live->arena};
     for (size_t i = 0; i < wf_count(before); i++)
         wf_list_add(&all, wf_at(before, i));
-    for (size_t i = 0; i < wf_count(names); i++) {
-        if (!is_shared && !check_policy_name(live, flag, wf_text(wf_at(names, i)), err))
-            return false;
+    for (size_t i = 0; i < wf_count(names); i++)
         if (!wf_list_has(before, wf_at(names, i)))
             wf_list_add(&all, wf_value_copy(&live->arena, wf_at(names, i)));
-    }
     wf_live_set(live, flag, wf_list_done(&all));
-    return true;
 }
 
 bool wf_preflight_options(struct wf_live *live, const struct wf_run_options *options,
                           struct wf_error *err) {
     struct wf_arena *arena = &live->arena;
-    if (options->jobs < 0 || options->jobs > MOST_JOBS)
-        return WF_FAIL(err, WF_ERR_INPUT, "--jobs takes a number from 1 to %d", MOST_JOBS);
+    if (!options->shared_policy &&
+        !wf_check_program_policy(options, live->program, &live->warnings, err))
+        return false;
     const char *from_environment = getenv("WFRUN_MODEL");
     if (from_environment && from_environment[0])
         wf_live_set(live, "default_model", wf_string(arena, from_environment));
@@ -100,8 +56,9 @@ bool wf_preflight_options(struct wf_live *live, const struct wf_run_options *opt
         wf_live_set(live, "jobs", wf_int(arena, options->jobs));
     if (options->out)
         wf_live_set(live, "out", wf_string(arena, options->out));
-    return add_policy(live, "allow", options->allow, options->shared_policy, err) &&
-           add_policy(live, "deny", options->deny, options->shared_policy, err);
+    add_policy(live, "allow", options->allow);
+    add_policy(live, "deny", options->deny);
+    return true;
 }
 
 bool wf_preflight_environment(struct wf_live *live, bool pin, struct wf_error *err) {

@@ -49,14 +49,12 @@ static const struct wf_value *add_block(struct wf_list_builder *nodes, const str
 const struct wf_value *wf_app_graph(struct wf_app *app, struct wf_arena *arena, const char *tenant,
                                     const char *run, struct wf_error *err) {
     struct wf_run_record record;
-    struct wf_diags diags = {.arena = arena};
-    struct wf_loaded loaded;
-    if (!wf_app_find_run(app, arena, tenant, run, &record, err) ||
-        !wf_load(arena, wf_get(record.definition, "target"),
-                 wf_get_text(record.definition, "folder"), wf_get(record.definition, "sources"),
-                 &loaded, &diags, err))
+    const struct wf_program *program = wf_app_find_run(app, arena, tenant, run, &record, err)
+                                           ? wf_load_pinned(arena, record.definition, err)
+                                           : NULL;
+    if (!program)
         return NULL;
-    const struct wf_workflow *workflow = loaded.program->workflow;
+    const struct wf_workflow *workflow = program->workflow;
     struct wf_list_builder nodes = {.arena = arena};
     const struct wf_value *ends = add_block(&nodes, workflow->body, "", NULL);
     if (workflow->finally) {

@@ -1,6 +1,5 @@
 #include "app/live.h"
 #include "base/file.h"
-#include "harness/stand_in.h"
 
 #include <ctype.h>
 
@@ -51,7 +50,6 @@ static bool prepare(struct wf_live *live, const struct wf_start *start, struct w
     if (!workdir)
         return wf_file_error(err, "work in", start->workdir);
     live->stand_in = start->stand_in;
-    const struct wf_value *sources = live->stand_in ? live->stand_in->sources : start->sources;
     *record = (struct wf_run_record){
         .tenant = wf_strdup(arena, start->tenant),
         .name = wf_strdup(arena, start->id),
@@ -61,12 +59,13 @@ static bool prepare(struct wf_live *live, const struct wf_start *start, struct w
         .uuid = wf_random_hex(arena, 32),
         .definition =
             WF_OBJECT_OF(arena, {"target", wf_value_copy(arena, start->target)},
-                         {"folder", wf_string(arena, start->folder)}, {"sources", sources}),
+                         {"folder", wf_string(arena, start->folder)}, {"sources", start->sources}),
         .settings = WF_OBJECT_OF(arena, {"workdir", wf_string(arena, workdir)},
                                  {"trusted", wf_bool(start->inputs_trusted)}),
     };
-    if ((start->id && !check_id(start->id, err)) || !wf_live_load(live, !sources, diags, err) ||
-        !read_inputs(live, start, err) || !wf_preflight_options(live, &start->options, err) ||
+    if ((start->id && !check_id(start->id, err)) ||
+        !wf_live_load(live, !start->sources, diags, err) || !read_inputs(live, start, err) ||
+        !wf_preflight_options(live, &start->options, err) ||
         !wf_preflight_environment(live, true, err) || !wf_preflight_models(live, err))
         return false;
     const struct wf_value *files =

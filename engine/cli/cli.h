@@ -31,7 +31,7 @@ enum wf_verb_group {
     WF_VERB_GROUP_COUNT
 };
 
-enum { WF_ANY_WORDS = -1, WF_MAX_FLAG_TABLES = 3 };
+enum { WF_ANY_WORDS = -1, WF_MAX_FLAG_TABLES = 4 };
 
 struct wf_cli;
 
@@ -67,9 +67,10 @@ struct wf_cli {
     size_t given_count;
 
     bool json;
-    const char *state;   /* as it was given, or NULL for the default */
-    const char *tenant;  /* never NULL */
-    const char *workdir; /* absolute */
+    const char *state;        /* as it was given, or NULL for the default */
+    const char *state_folder; /* absolute */
+    const char *tenant;       /* never NULL */
+    const char *workdir;      /* absolute */
     struct wf_app *app;
 
     struct wf_stream out, err;
@@ -83,6 +84,9 @@ extern const struct wf_flag wf_global_flags[];
  * implies `run`. `cli->json` is set even on failure. */
 bool wf_cli_parse(struct wf_cli *cli, int argc, char **argv, struct wf_error *err);
 bool wf_cli_count_words(const struct wf_cli *cli, struct wf_error *err);
+/* For a verb with actions: refuses each of its own flags that the text `taken` does not name. */
+bool wf_cli_check_action_flags(const struct wf_cli *cli, const char *action, const char *taken,
+                               struct wf_error *err);
 /* NULL, with a did-you-mean, when there is none. */
 const struct wf_verb *wf_cli_find_verb(const struct wf_cli *cli, const char *name,
                                        struct wf_error *err);
@@ -126,6 +130,7 @@ const struct wf_value *wf_cli_diags_error(struct wf_arena *arena, const struct w
 /* Takes such a value, which may have a `step` too. */
 void wf_page_error(struct wf_page *page, const struct wf_value *error);
 void wf_cli_print_error(struct wf_cli *cli, const struct wf_error *err);
+void wf_cli_warn(struct wf_cli *cli, const char *message);
 
 /* Both say why on stderr, and with --json on stdout too, and return WF_EXIT_REFUSED. The second
  * reads `err` only when `diags` holds no error. */

@@ -1,6 +1,7 @@
 #include "cli/complete.h"
 
 #include "app/load.h"
+#include "app/tokens.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "lang/yaml.h"
@@ -11,7 +12,7 @@ enum { MAX_OFFERED_RECORDS = 200, MAX_DESCRIPTION_BYTES = 80 };
 
 struct offers {
     struct wf_cli *cli;
-    const char *typed;
+    const char *before, *typed; /* of a list with commas: its finished items, and the last */
     struct wf_buf lines;
 };
 
@@ -22,7 +23,7 @@ static void offer(struct offers *offers, const char *text, const char *descripti
         return;
     description = description ? wf_strndup(arena, description, strcspn(description, "\n")) : "";
     wf_buf_printf(
-        &offers->lines, "%s\t%s\n", text,
+        &offers->lines, "%s%s\t%s\n", offers->before, text,
         wf_text_clip(arena, wf_text_printable(arena, description, false), MAX_DESCRIPTION_BYTES));
 }
 
@@ -110,9 +111,24 @@ static void offer_steps(struct offers *offers) {
 static void offer_requests(struct offers *offers) {
     const struct wf_cli *cli = offers->cli;
     const struct wf_request_filter filter = {.tenant = cli->tenant, .limit = MAX_OFFERED_RECORDS};
-    if (cli->verb && cli->verb->group == WF_VERBS_DECIDE)
+    if (cli->verb->group == WF_VERBS_DECIDE)
         offer_fields(offers, wf_app_requests(cli->app, cli->arena, &filter, &(struct wf_error){0}),
                      "id", "kind", "step");
+}
+
+static void offer_tokens(struct offers *offers) {
+    const struct wf_cli *cli = offers->cli;
+    offer_fields(
+        offers,
+        wf_app_tokens(cli->app, cli->arena, wf_cli_text(cli, "tenant"), &(struct wf_error){0}),
+        "id", "tenant", "status");
+}
+
+static void offer_agent_tools(struct offers *offers) {
+    offer(offers, "read", "The tools and skills that only read");
+    offer_tools(offers);
+    offer_skills(offers);
+    offer_yaml(offers);
 }
 
 /* The YAML of the workflow, skill or built-in tool that the first word names, or NULL. */
@@ -132,6 +148,12 @@ static void offer_policy_names(struct offers *offers) {
               wf_get_text(wf_at(own, i), "description"));
     offer(offers, "write", "Every tool of that risk");
     offer_tools(offers);
+}
+
+static void offer_deniable(struct offers *offers) {
+    offer(offers, "read", "Every tool of that risk");
+    offer(offers, "destructive", "Every tool of that risk");
+    offer_policy_names(offers);
 }
 
 static void offer_input_values(struct offers *offers, const struct wf_value *schema) {
@@ -180,12 +202,14 @@ static const struct {
 } placeholders[] = {
     {"COMMAND", NULL, offer_verbs},      {"DIR", NULL, offer_folders},
     {"FILE", "--", offer_files},         {"FILE", NULL, offer_yaml},
-    {"FOLDER", NULL, offer_folders},     {"ID", NULL, offer_requests},
-    {"NAME", "--tool", offer_tools},     {"NAME", "tools", offer_tools},
-    {"NAMES", NULL, offer_policy_names}, {"PATH", NULL, offer_files},
-    {"RUN", NULL, offer_runs},           {"SKILL", NULL, offer_skills},
-    {"STATUS", NULL, offer_statuses},    {"STEP", NULL, offer_steps},
-    {"TOOL", NULL, offer_tools},         {"name=value", NULL, offer_inputs},
+    {"FOLDER", NULL, offer_folders},     {"ID", "token", offer_tokens},
+    {"ID", NULL, offer_requests},        {"NAME", "--tool", offer_tools},
+    {"NAME", "tools", offer_tools},      {"NAMES", "--allow", offer_policy_names},
+    {"NAMES", "--deny", offer_deniable}, {"NAMES", "--tools", offer_agent_tools},
+    {"PATH", NULL, offer_files},         {"RUN", NULL, offer_runs},
+    {"SKILL", NULL, offer_skills},       {"STATUS", NULL, offer_statuses},
+    {"STEP", NULL, offer_steps},         {"TOOL", NULL, offer_tools},
+    {"name=value", NULL, offer_inputs},
 };
 
 static void offer_placeholder(struct offers *offers, const char *owner, const char *word) {
@@ -273,7 +297,12 @@ bool wf_complete_parse(struct wf_cli *cli, int argc, char **argv,
 }
 
 void wf_complete(struct wf_cli *cli, const struct wf_completion *completion) {
-    struct offers offers = {.cli = cli, .typed = completion->typed};
+    struct offers offers = {.cli = cli, .before = "", .typed = completion->typed};
+    const char *comma = strrchr(offers.typed, ',');
+    if (comma && completion->flag && completion->flag->repeats) {
+        offers.before = wf_strndup(cli->arena, offers.typed, (size_t)(comma + 1 - offers.typed));
+        offers.typed = comma + 1;
+    }
     if (completion->after_equals)
         wf_buf_puts(&offers.lines, ":value\n");
     if (completion->flag) {

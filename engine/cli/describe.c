@@ -8,12 +8,8 @@ enum { MAX_REQUESTS_SHOWN = 3, MAX_FAILURES_SHOWN = 5 };
 static const char *describe_type(struct wf_arena *arena, const struct wf_value *schema) {
     const struct wf_value *choices = wf_get(schema, "enum"), *type = wf_get(schema, "type");
     const struct wf_value *names = choices ? choices : type;
-    if (wf_is(names, WF_LIST)) {
-        struct wf_buf text = {0};
-        for (size_t i = 0; i < names->count; i++)
-            wf_buf_printf(&text, "%s%s", i ? " | " : "", wf_value_text(arena, names->items[i]).ptr);
-        return wf_buf_finish(&text, arena);
-    }
+    if (wf_is(names, WF_LIST))
+        return wf_joined(arena, names, " | ");
     if (wf_get_text(schema, "format"))
         return wf_get_text(schema, "format");
     if (wf_text_equal(wf_text(type), "array") && wf_get(schema, "items"))
@@ -75,6 +71,31 @@ const char *wf_describe_items(struct wf_arena *arena, const struct wf_value *ite
             text = wf_format(arena, "%s, %lld %s", text, count, others[i]);
     }
     return text;
+}
+
+void wf_page_field(struct wf_page *page, const char *name, const struct wf_value *schema,
+                   const char *note) {
+    wf_page_put(page, WF_COMMAND, "  %s", name);
+    wf_page_put(page, WF_PLAIN, "  %s", wf_describe_schema(&page->scratch, schema));
+    WF_PAGE_LINE(page, WF_DIM, "%s", note);
+    if (!wf_get_text(schema, "description"))
+        return;
+    wf_page_pad(page, 6);
+    wf_page_block(page, WF_PLAIN, wf_field(schema, "description"));
+}
+
+void wf_page_params(struct wf_page *page, const char *title, const struct wf_value *params) {
+    if (params->count)
+        wf_page_help_heading(page, title);
+    for (size_t i = 0; i < params->count; i++) {
+        const struct wf_value *param = params->members[i].value, *schema = wf_get(param, "schema");
+        wf_page_field(page, params->members[i].key.ptr, schema,
+                      wf_get(schema, "default")
+                          ? wf_format(&page->scratch, "  [default: %s]",
+                                      wf_json_brief(&page->scratch, wf_get(schema, "default"), 80))
+                      : wf_get_bool(param, "required", false) ? "  [required]"
+                                                              : "  [optional]");
+    }
 }
 
 static const struct request_kind {

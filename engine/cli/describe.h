@@ -11,6 +11,12 @@ const char *wf_describe_usage(struct wf_arena *arena, const struct wf_value *usa
 /* "7/10 items, 1 failed" */
 const char *wf_describe_items(struct wf_arena *arena, const struct wf_value *items);
 
+/* A name with its schema and `note`, and its description below. */
+void wf_page_field(struct wf_page *page, const char *name, const struct wf_value *schema,
+                   const char *note);
+/* What wf_describe_params gives; nothing if there are none. */
+void wf_page_params(struct wf_page *page, const char *title, const struct wf_value *params);
+
 /* All that a person needs to decide a request, with nothing cut. */
 void wf_page_request(struct wf_page *page, const struct wf_value *request);
 /* The commands that decide it. */

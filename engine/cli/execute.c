@@ -18,12 +18,16 @@ const struct wf_flag wf_start_flags[] = {
     {0},
 };
 
-const struct wf_flag wf_running_flags[] = {
+const struct wf_flag wf_policy_flags[] = {
     {.name = "allow",
      .value = "NAMES",
      .repeats = true,
      .help = "Run these tools, or all 'write' ones, without asking"},
     {.name = "deny", .value = "NAMES", .repeats = true, .help = "Never run these tools or risks"},
+    {0},
+};
+
+const struct wf_flag wf_running_flags[] = {
     {.name = "model", .value = "MODEL", .help = "PROVIDER/NAME [WFRUN_MODEL]"},
     {.name = "out", .value = "DIR", .help = "Copy the files among the outputs here"},
     {.name = "jobs", .letter = 'j', .value = "N", .help = "Make at most N calls at once"},

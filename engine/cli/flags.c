@@ -207,6 +207,15 @@ bool wf_cli_count_words(const struct wf_cli *cli, struct wf_error *err) {
     return false;
 }
 
+bool wf_cli_check_action_flags(const struct wf_cli *cli, const char *action, const char *taken,
+                               struct wf_error *err) {
+    for (const struct wf_flag *flag = cli->verb->flags[0]; flag->name; flag++)
+        if (wf_cli_has(cli, flag->name) && !strstr(taken, flag->name))
+            return WF_FAIL(err, WF_ERR_INPUT, "'%s %s' takes no --%s", cli->verb->name, action,
+                           flag->name);
+    return true;
+}
+
 const char *wf_cli_word(const struct wf_cli *cli, size_t index) {
     return index < cli->word_count ? cli->words[index] : NULL;
 }

@@ -1,8 +1,8 @@
 /* Help, drawn from the tables of verbs and flags and from a workflow's own inputs. */
 #include "cli/cli.h"
 
+#include "app/authoring.h"
 #include "app/load.h"
-#include "base/json.h"
 #include "cli/describe.h"
 
 const char *const wf_verb_group_titles[WF_VERB_GROUP_COUNT] = {
@@ -12,11 +12,6 @@ const char *const wf_verb_group_titles[WF_VERB_GROUP_COUNT] = {
     [WF_VERBS_DECIDE] = "Decide what a run waits for",
     [WF_VERBS_MANAGE] = "Manage",
 };
-
-static void put_heading(struct wf_page *page, const char *title) {
-    wf_page_newline(page);
-    WF_PAGE_LINE(page, WF_GOOD, "%s:", title);
-}
 
 static void put_usage(struct wf_page *page, const char *usage) {
     wf_page_newline(page);
@@ -38,7 +33,7 @@ static void put_flags(struct wf_page *page, const char *title, const struct wf_f
         }
     }
     if (grid.count)
-        put_heading(page, title);
+        wf_page_help_heading(page, title);
     wf_grid_finish(&grid);
 }
 
@@ -53,7 +48,7 @@ void wf_help_overview(struct wf_cli *cli) {
                  "Run workflows in which a model makes only the choices that you allow.");
     put_usage(&page, "wfrun FILE|SKILL [name=value ...] [flags]\nwfrun COMMAND [...] [flags]");
     for (enum wf_verb_group group = 0; group < WF_VERB_GROUP_COUNT; group++) {
-        put_heading(&page, wf_verb_group_titles[group]);
+        wf_page_help_heading(&page, wf_verb_group_titles[group]);
         for (size_t i = 0; i < cli->verb_count; i++) {
             if (cli->verbs[i]->group != group)
                 continue;
@@ -64,7 +59,7 @@ void wf_help_overview(struct wf_cli *cli) {
     }
     const struct wf_value *skills = wf_shipped_skills(cli->arena);
     if (wf_count(skills))
-        put_heading(&page, "Skills that come with wfrun");
+        wf_page_help_heading(&page, "Skills that come with wfrun");
     for (size_t i = 0; i < wf_count(skills); i++)
         WF_PAGE_LINE(&page, WF_COMMAND, "  %s", wf_text(wf_at(skills, i)));
     put_global_flags(&page);
@@ -85,42 +80,10 @@ void wf_help_verb(struct wf_cli *cli, const struct wf_verb *verb) {
     }
     put_flags(&page, "Flags", verb->flags, WF_MAX_FLAG_TABLES);
     put_global_flags(&page);
-    put_heading(&page, "Examples");
+    wf_page_help_heading(&page, "Examples");
     wf_page_pad(&page, 2);
     wf_page_block(&page, WF_PLAIN, verb->examples);
     wf_page_flush(&page);
-}
-
-static const struct wf_value *inputs_value(struct wf_arena *arena, const struct wf_params *inputs) {
-    struct wf_object_builder all = {.arena = arena};
-    for (size_t i = 0; i < inputs->count; i++) {
-        const struct wf_param *input = &inputs->items[i];
-        wf_object_put(&all, input->name,
-                      WF_OBJECT_OF(arena, {"required", wf_bool(input->required)},
-                                   {"schema", wf_schema_source(input->schema)}));
-    }
-    return wf_object_done(&all);
-}
-
-static void put_inputs(struct wf_page *page, const struct wf_params *inputs) {
-    struct wf_arena *arena = &page->scratch;
-    if (inputs->count)
-        put_heading(page, "Inputs");
-    for (size_t i = 0; i < inputs->count; i++) {
-        const struct wf_param *input = &inputs->items[i];
-        const struct wf_value *schema = wf_schema_source(input->schema);
-        wf_page_put(page, WF_COMMAND, "  %s", input->name);
-        wf_page_put(page, WF_PLAIN, "  %s  ", wf_describe_schema(arena, schema));
-        if (input->default_value)
-            WF_PAGE_LINE(page, WF_DIM, "[default: %s]",
-                         wf_json_brief(arena, input->default_value, 80));
-        else
-            WF_PAGE_LINE(page, WF_DIM, "[%s]", input->required ? "required" : "optional");
-        if (wf_get_text(schema, "description")) {
-            wf_page_pad(page, 6);
-            wf_page_block(page, WF_PLAIN, wf_get_text(schema, "description"));
-        }
-    }
 }
 
 static void put_effects(struct wf_page *page, const struct wf_program *program) {
@@ -134,7 +97,7 @@ static void put_effects(struct wf_page *page, const struct wf_program *program) 
         wf_grid_add(&grid, WF_PLAIN, tool->description);
     }
     if (grid.count)
-        put_heading(page, "Tools that change things");
+        wf_page_help_heading(page, "Tools that change things");
     wf_grid_finish(&grid);
 }
 
@@ -148,7 +111,7 @@ static void put_variables(struct wf_page *page, const struct wf_program *program
                               variable->required ? "required" : "optional"));
     }
     if (grid.count)
-        put_heading(page, "Environment");
+        wf_page_help_heading(page, "Environment");
     wf_grid_finish(&grid);
 }
 
@@ -174,7 +137,7 @@ enum wf_exit wf_help_target(struct wf_cli *cli, const struct wf_value *target,
         wf_cli_print_json(
             cli, WF_OBJECT_OF(cli->arena, {"name", wf_string(cli->arena, name)},
                               {"description", wf_or_null(wf_string(cli->arena, description))},
-                              {"inputs", inputs_value(cli->arena, inputs)}));
+                              {"inputs", wf_describe_params(cli->arena, inputs)}));
         return WF_EXIT_OK;
     }
 
@@ -190,7 +153,7 @@ enum wf_exit wf_help_target(struct wf_cli *cli, const struct wf_value *target,
     }
     put_usage(&page, wf_format(cli->arena, "wfrun %s%s [flags]", command,
                                has_optional ? " [name=value ...]" : ""));
-    put_inputs(&page, inputs);
+    wf_page_params(&page, "Inputs", wf_describe_params(cli->arena, inputs));
     put_variables(&page, loaded.program);
     put_effects(&page, loaded.program);
     wf_page_newline(&page);

@@ -79,8 +79,8 @@ static bool find_places(struct wf_cli *cli, struct wf_error *err) {
         wf_cli_has(cli, "state") ? wf_cli_text(cli, "state") : getenv("WFRUN_STATE");
     cli->state = state && state[0] ? state : NULL;
     cli->tenant = wf_cli_has(cli, "tenant") ? wf_cli_text(cli, "tenant") : WF_DEFAULT_TENANT;
-    cli->app =
-        wf_app_new(wf_path_join(cli->arena, cli->workdir, cli->state ? cli->state : ".wfrun"));
+    cli->state_folder = wf_path_join(cli->arena, cli->workdir, cli->state ? cli->state : ".wfrun");
+    cli->app = wf_app_new(cli->state_folder);
     return true;
 }
 
@@ -120,16 +120,6 @@ static enum wf_exit dispatch(struct wf_cli *cli, int argc, char **argv) {
     return WF_EXIT_OK;
 }
 
-static void finish_traces(struct wf_cli *cli) {
-    struct wf_error err;
-    if (!cli->app || wf_app_finish_traces(cli->app, &err) || wf_cli_has(cli, "quiet"))
-        return;
-    struct wf_page page = {.stream = &cli->err};
-    wf_page_put(&page, WF_NOTICE, "warning: ");
-    WF_PAGE_LINE(&page, WF_PLAIN, "%s", err.message);
-    wf_page_flush(&page);
-}
-
 int main(int argc, char **argv) {
     if (!fill_standard_fds())
         return WF_EXIT_REFUSED;
@@ -146,8 +136,8 @@ int main(int argc, char **argv) {
         .err = wf_stream_open(STDERR_FILENO),
     };
     enum wf_exit code = dispatch(&cli, argc, argv);
+    struct wf_error err;
     if (cli.out.write_errno) {
-        struct wf_error err;
         wf_error_set(&err, WF_ERR_OUTPUT, "cannot write to stdout: %s",
                      strerror(cli.out.write_errno));
         /* A reader that has had enough, as `head` does, is no news. */
@@ -155,7 +145,8 @@ int main(int argc, char **argv) {
             wf_cli_print_error(&cli, &err);
         code = code == WF_EXIT_OK ? WF_EXIT_FAILED : code;
     }
-    finish_traces(&cli);
+    if (cli.app && !wf_app_finish_traces(cli.app, &err) && !wf_cli_has(&cli, "quiet"))
+        wf_cli_warn(&cli, err.message);
     wf_app_free(cli.app);
     wf_arena_release(&arena);
     return (int)code;

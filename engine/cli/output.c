@@ -61,6 +61,13 @@ void wf_cli_print_error(struct wf_cli *cli, const struct wf_error *err) {
     wf_page_flush(&page);
 }
 
+void wf_cli_warn(struct wf_cli *cli, const char *message) {
+    struct wf_page page = {.stream = &cli->err};
+    wf_page_put(&page, WF_NOTICE, "warning: ");
+    WF_PAGE_LINE(&page, WF_PLAIN, "%s", message);
+    wf_page_flush(&page);
+}
+
 enum wf_exit wf_cli_refuse(struct wf_cli *cli, const struct wf_error *err) {
     wf_cli_print_error(cli, err);
     if (cli->json)

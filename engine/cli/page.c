@@ -186,6 +186,16 @@ void wf_page_members(struct wf_page *page, size_t indent, const struct wf_value 
     }
 }
 
+void wf_page_heading(struct wf_page *page, const char *title) {
+    wf_page_newline(page);
+    WF_PAGE_LINE(page, WF_BOLD, "%s", title);
+}
+
+void wf_page_help_heading(struct wf_page *page, const char *title) {
+    wf_page_newline(page);
+    WF_PAGE_LINE(page, WF_GOOD, "%s:", title);
+}
+
 void wf_page_label(struct wf_page *page, enum wf_style style, const char *label) {
     const size_t length = strlen(label) + 1;
     wf_page_pad(page, length < WF_LABEL_COLUMNS ? WF_LABEL_COLUMNS - length : 0);

@@ -59,6 +59,9 @@ void wf_page_block(struct wf_page *page, enum wf_style style, const char *text);
 void wf_page_value(struct wf_page *page, const struct wf_value *value);
 /* The members of an object, a name and a whole value to a line. */
 void wf_page_members(struct wf_page *page, size_t indent, const struct wf_value *object);
+/* Each after an empty line. The second is in the manner of a help text. */
+void wf_page_heading(struct wf_page *page, const char *title);
+void wf_page_help_heading(struct wf_page *page, const char *title);
 /* Starts a line with a word that ends at a fixed column, and a space. */
 void wf_page_label(struct wf_page *page, enum wf_style style, const char *label);
 enum { WF_LABEL_COLUMNS = 13 };

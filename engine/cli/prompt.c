@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 enum { SIGNAL_POLL_MS = 100, POLLS_PER_LOOK = 5, MAX_MENU_CHOICES = 20 };
+enum { FULL_LINE_BYTES = 4095 }; /* a terminal drops whatever is typed past them */
 
 static bool can_ask(const struct wf_cli *cli) {
     if (cli->json || !cli->err.is_terminal || !isatty(STDIN_FILENO))
@@ -60,6 +61,12 @@ static const char *read_line(struct wf_prompt *prompt, const char *question) {
         const ssize_t count = read(STDIN_FILENO, &byte, 1);
         if (count == 0 || (count < 0 && errno != EINTR && errno != EAGAIN))
             break;
+        if (count == 1 && byte == '\n' && line.length >= FULL_LINE_BYTES) {
+            wf_buf_free(&line);
+            wf_cli_warn(cli, "the terminal may have cut so long a line, so it was not taken; "
+                             "leave this for later, and give it as an argument");
+            return read_line(prompt, question);
+        }
         if (count == 1 && byte == '\n') {
             const struct wf_str text =
                 wf_str_trim((struct wf_str){wf_buf_text(&line), line.length});
@@ -138,9 +145,9 @@ static enum verdict ask_approval(struct wf_prompt *prompt, const struct wf_value
         return LATER;
     if (wf_text_equal(choice, "no")) {
         const char *reason = read_line(prompt, "Why not? (optional):");
-        return record(prompt, request,
-                      (struct wf_decision){.decision = "reject",
-                                           .reason = reason && reason[0] ? reason : NULL});
+        const struct wf_decision reject = {.decision = "reject",
+                                           .reason = reason && reason[0] ? reason : NULL};
+        return reason ? record(prompt, request, reject) : LATER;
     }
     const struct wf_decision approve = {.decision = "approve"};
     const enum verdict verdict = record(prompt, request, approve);

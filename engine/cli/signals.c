@@ -10,17 +10,18 @@
 /* A handler takes no context, so these have to be globals. */
 static _Atomic(struct wf_live *) watched;
 static atomic_int handlers_running;
-static atomic_bool interrupted;
+static atomic_bool interrupted, deferred;
 
 static void on_signal(int number) {
     (void)number;
     const int saved_errno = errno;
     handlers_running++;
     struct wf_live *live = watched;
-    if (!live)
+    const bool is_first = !atomic_exchange(&interrupted, true);
+    if (live)
+        wf_live_interrupt(live);
+    else if (!is_first || !deferred)
         _exit(WF_EXIT_INTERRUPTED);
-    interrupted = true;
-    wf_live_interrupt(live);
     handlers_running--;
     errno = saved_errno;
 }
@@ -38,8 +39,12 @@ void wf_signals_install(void) {
         sigaction(SIGHUP, &interrupt, NULL);
 }
 
+void wf_signals_defer(void) { deferred = true; }
+
 void wf_signals_watch(struct wf_live *live) {
     watched = live;
+    if (live && deferred && interrupted)
+        wf_live_interrupt(live);
     while (handlers_running)
         sched_yield();
 }

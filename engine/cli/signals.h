@@ -7,6 +7,9 @@
 #include <signal.h>
 
 void wf_signals_install(void);
+/* From now on a first signal ends nothing by itself: the verb has something to tidy, and asks
+ * wf_signals_interrupted when to stop. */
+void wf_signals_defer(void);
 /* NULL stops watching; after that no handler holds the run. */
 void wf_signals_watch(struct wf_live *live);
 bool wf_signals_interrupted(void);

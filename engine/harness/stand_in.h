@@ -20,8 +20,7 @@ struct wf_stand_in {
     /* An output that replaces the step's own work, or NULL. */
     const struct wf_value *(*stub)(void *context, const struct wf_site *site);
 
-    const struct wf_value *env;     /* name -> text, in place of the process's */
-    const struct wf_value *sources; /* to compile in place of the files on disk; or NULL */
+    const struct wf_value *env; /* name -> text, in place of the process's */
     int64_t started_ms;
     const struct wf_value *tool_lists; /* an MCP server's name -> its tools; or NULL */
 };

@@ -73,13 +73,16 @@ bool wf_sleep(struct wf_wait wait, int64_t milliseconds) {
     return !wf_cancel_raised(wait.cancel) && !wf_wait_expired(wait);
 }
 
+bool wf_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_ms) {
+    const struct timespec deadline = {deadline_ms / 1000, deadline_ms % 1000 * 1000000};
+    return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
 bool wf_wait_for(struct wf_wait wait, pthread_cond_t *condition, pthread_mutex_t *mutex,
                  struct wf_error *err) {
     enum { LOOK_AGAIN_MS = 20 };
     if (!wf_wait_open(wait, err))
         return false;
-    const int64_t until_ms = wf_wait_within(wait, LOOK_AGAIN_MS).deadline_ms;
-    const struct timespec until = {until_ms / 1000, until_ms % 1000 * 1000000};
-    pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until);
+    wf_wait_until(condition, mutex, wf_wait_within(wait, LOOK_AGAIN_MS).deadline_ms);
     return true;
 }

@@ -32,6 +32,8 @@ bool wf_wait_open(struct wf_wait wait, struct wf_error *err);
 int wf_wait_left_ms(struct wf_wait wait);
 /* False when `wait` was cancelled or ran out first. */
 bool wf_sleep(struct wf_wait wait, int64_t milliseconds);
+/* pthread_cond_wait, up to a time of wf_monotonic_ms. False once that has come. */
+bool wf_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_ms);
 /* pthread_cond_wait, which also returns often enough for the caller to look at `wait` again. False,
  * as wf_wait_open is, when that is over. */
 bool wf_wait_for(struct wf_wait wait, pthread_cond_t *condition, pthread_mutex_t *mutex,

@@ -3,6 +3,7 @@
 #include "app/service.h"
 #include "base/clock.h"
 #include "base/map.h"
+#include "io/cancel.h"
 #include "io/crew.h"
 #include "server/log.h"
 
@@ -57,11 +58,6 @@ struct wf_dispatcher {
     struct slot slots[];
 };
 
-static bool wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_ms) {
-    const struct timespec deadline = {deadline_ms / 1000, deadline_ms % 1000 * 1000000};
-    return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &deadline) == 0;
-}
-
 static struct bell *bell_of(struct wf_dispatcher *dispatcher, const char *run) {
     return &dispatcher->bells[wf_quick_hash(wf_str_of(run)) % BELLS];
 }
@@ -110,7 +106,7 @@ static void *work(void *argument) {
     if (!ok && err.kind == WF_ERR_CLUSTER && !dispatcher->retry_ms)
         dispatcher->retry_ms = pause_end_ms;
     while (!ok && err.kind == WF_ERR_STATE && !dispatcher->stopping &&
-           wait_until(&dispatcher->stopped, &dispatcher->mutex, pause_end_ms))
+           wf_wait_until(&dispatcher->stopped, &dispatcher->mutex, pause_end_ms))
         continue;
     struct bell *bell = bell_of(dispatcher, slot->run);
     bell->count++;
@@ -212,7 +208,7 @@ static void *watch_queue(void *argument) {
         }
         pthread_mutex_lock(&dispatcher->mutex);
         if (!dispatcher->nudged)
-            wait_until(&dispatcher->changed, &dispatcher->mutex, wf_monotonic_ms() + TICK_MS);
+            wf_wait_until(&dispatcher->changed, &dispatcher->mutex, wf_monotonic_ms() + TICK_MS);
         const bool is_idle = !dispatcher->nudged && !dispatcher->busy;
         dispatcher->nudged = false;
         stopping = dispatcher->stopping;
@@ -294,7 +290,7 @@ void wf_dispatcher_await(struct wf_dispatcher *dispatcher, const char *run, uint
     struct bell *bell = bell_of(dispatcher, run);
     pthread_mutex_lock(&dispatcher->mutex);
     if (bell->count == *seen)
-        wait_until(&bell->rung, &dispatcher->mutex, wf_monotonic_ms() + milliseconds);
+        wf_wait_until(&bell->rung, &dispatcher->mutex, wf_monotonic_ms() + milliseconds);
     *seen = bell->count;
     pthread_mutex_unlock(&dispatcher->mutex);
 }

@@ -1,6 +1,7 @@
 #include "server/offers.h"
 
 #include "app/load.h"
+#include "app/policy_names.h"
 #include "base/file.h"
 
 struct offer {
@@ -159,50 +160,17 @@ const struct wf_value *wf_offers(struct wf_arena *arena, const struct wf_server_
     return wf_list_done(&list);
 }
 
-static bool check_name(struct wf_arena *arena, const struct wf_value *offers, const char *flag,
-                       const char *name, struct wf_error *err) {
-    if (wf_text_equal(flag, "allow") && wf_text_equal(name, wf_risk_names[WF_RISK_DESTRUCTIVE])) {
-        wf_error_set(err, WF_ERR_INPUT, "destructive tools cannot be allowed all at once");
-        wf_error_hint(err, "name each one: --allow TOOL");
-        return false;
-    }
-    struct wf_list_builder known = {.arena = arena};
-    for (size_t i = 0; i < WF_RISK_COUNT; i++)
-        wf_list_add(&known, wf_string(arena, wf_risk_names[i]));
-    for (size_t i = 0; i < wf_count(offers); i++) {
-        const struct wf_value *tools = wf_get(wf_at(offers, i), "tools");
-        for (size_t k = 0; k < wf_count(tools); k++)
-            wf_list_add(&known, wf_get(wf_at(tools, k), "name"));
-    }
-    const struct wf_catalog catalog = wf_disk_catalog(arena, "/");
-    const struct wf_value *files = catalog.list(catalog.context, WF_BUILTIN_PREFIX "toolspecs");
-    for (size_t i = 0; i < wf_count(files); i++) {
-        const char *file = wf_path_name(wf_text(wf_at(files, i)));
-        wf_list_add(&known,
-                    wf_string_n(arena, (struct wf_str){file, strlen(file) - strlen(".yaml")}));
-    }
-    struct wf_nearest nearest = {.word = name};
-    for (size_t i = 0; i < known.count; i++) {
-        if (wf_text_equal(wf_text(known.items[i]), name))
-            return true;
-        wf_nearest_offer(&nearest, wf_text(known.items[i]));
-    }
-    /* A name like no other may be of a workflow that is yet to come. */
-    if (!nearest.best)
-        return true;
-    wf_error_set(err, WF_ERR_INPUT, "--%s %s names no tool of these workflows, and no risk", flag,
-                 name);
-    wf_error_hint(err, "did you mean '%s'?", nearest.best);
-    return false;
-}
-
 bool wf_offers_check_policy(struct wf_arena *arena, const struct wf_value *offers,
                             const struct wf_run_options *options, struct wf_error *err) {
-    for (size_t i = 0; i < wf_count(options->allow); i++)
-        if (!check_name(arena, offers, "allow", wf_text(wf_at(options->allow, i)), err))
-            return false;
-    for (size_t i = 0; i < wf_count(options->deny); i++)
-        if (!check_name(arena, offers, "deny", wf_text(wf_at(options->deny, i)), err))
-            return false;
-    return true;
+    /* The built-in ones too, for a workflow that is yet to come. */
+    const struct wf_value *builtins = wf_builtin_tools(arena);
+    struct wf_list_builder names = {.arena = arena}, ignored = {.arena = arena};
+    for (size_t i = 0; i < offers->count; i++) {
+        const struct wf_value *tools = wf_get(offers->items[i], "tools");
+        for (size_t k = 0; k < wf_count(tools); k++)
+            wf_list_add(&names, wf_get(tools->items[k], "name"));
+    }
+    for (size_t i = 0; i < builtins->count; i++)
+        wf_list_add(&names, builtins->items[i]);
+    return wf_check_policy_names(options, wf_list_done(&names), "these workflows", &ignored, err);
 }

@@ -175,6 +175,16 @@ DIAMOND = """
 """
 
 
+def test_a_misspelt_policy_is_refused_as_by_a_run(wf):
+    flow = "steps: [{tool: ledger, fill: [line], prompt: Write.}]"
+    explain(wf, flow, "--strict", "--allow=write", code=1)
+    for flag in ("--allow=wirte", "--deny=ledgr", "--allow=destructive"):
+        assert (
+            explain(wf, flow, "--strict", flag, code=2)
+            == wf("flow.yaml", flag, "--json", code=2).json
+        )
+
+
 def test_a_queue_is_shown_once_and_in_skills_too(wf):
     wf.workflow("steps: [{id: b, llm: Hi, queue: gpu}]", "inner.yaml")
     report = explain(

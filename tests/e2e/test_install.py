@@ -91,11 +91,20 @@ def test_candidates(wf, waiting):
         "memory search ": [],
         "runs --status w": ["waiting"],
         "runs --status=w": [":value", "waiting"],
+        "graph flow.yaml --format ": ["text", "mermaid", "dot"],
+        "token create --scope ": ["read", "run", "approve"],
+        "token create --scope=run,a": [":value", "run,approve"],
+        "token revoke ": ["t1"],
+        "flow.yaml --deny de": ["destructive"],
+        "flow.yaml --allow de": [],
+        "do goal --tools rea": ["read", ":yaml"],
+        "do goal --tools w": [":yaml"],
         "--state ": [":folders"],
         "runs --json=": [],
         "nonsense ": [],
         "missing.yaml ": [],
     }
+    wf("token", "create")
     got = {}
     for line in cases:
         result = wf("__complete", *line.split(" "))
@@ -123,6 +132,7 @@ def test_tab_in_a_real_shell(wf, waiting, installed, shell):
         "sales-r\tfi\tmy\t": ["sales-report", "file=my log.txt"],
         "flo\tte\tw\turg\tt\t": ["flow.yaml", "team=web ops", "urgent=true"],
         "flow.yaml team=\\$\t": ["flow.yaml", "team=$(touch ran)"],
+        "token create --scope run,a\t": ["token", "create", "--scope", "run,approve"],
         "appr\t\t": ["approve", "r1.1"],
         "runs --statu\twai\t": ["runs", "--status", "waiting"],
         "runs --status=wai\t": ["runs", "--status=waiting"],

@@ -1,10 +1,11 @@
 """`wfrun record` and `wfrun test`."""
 
 import shutil
+import signal
 from xml.etree import ElementTree
 
 import pytest
-from servers import completion
+from servers import Call, completion
 
 TICKET = """
     inputs:
@@ -150,6 +151,43 @@ def test_paths_are_recorded_as_placeholders(wf):
         assert str(wf.dir) not in wf.read(wf("record", run, "--json").json["file"])
     wf.remove("app.log")
     assert "2 passed" in wf("test").stdout
+
+
+def test_a_run_of_do_is_recorded_with_its_flags(wf, model):
+    wf.workflow("steps: [{set: 1}]", "tools/flow.yaml")
+    model.script(Call("ledger.read", {"line": "a"}), "It is a.")
+    wf("do", "Look.", "--tools", "tools/test-tools.yaml,file.list", "--max-steps", "3")
+    wf("record", "r1", "--to", "tests/look.test.yaml")
+    assert "1 passed" in wf("test").stdout
+    wf.edit("tests/look.test.yaml", "max_steps: 3", "max_steps: 1")
+    wf("test", code=1)
+
+
+def test_ctrl_c_ends_a_replay_and_leaves_no_folder(wf):
+    wf.workflow("""
+        steps: [{for_each: "${{ range(9999) }}", steps: [{for_each: "${{ range(9999) }}", set: 1}]}]
+    """)
+    wf.write("flow.test.yaml", "cases: [{name: a}, {name: b}]")
+    process = wf.start("test", env={"TMPDIR": wf.outside})
+    wf.wait_until(lambda: list(wf.outside.iterdir()))
+    process.signal(signal.SIGINT)
+    assert process.wait(130).stdout == ""
+    assert list(wf.outside.iterdir()) == []
+
+
+def test_an_error_needs_no_message_and_a_date_must_exist(wf):
+    wf.workflow("steps: [{id: a, tool: ledger.read, with: {line: a}}]")
+    wf.write(
+        "flow.test.yaml",
+        """
+        run: {started: 2026-02-28}
+        calls: [{step: a, tool: ledger.read, error: {kind: timeout, hint: wait}}]
+        expect: {status: failed, error: {kind: timeout, hint: wait}}
+        """,
+    )
+    wf("test")
+    wf.edit("flow.test.yaml", "02-28", "02-31")
+    assert "must be a date" in wf("test", code=2).stdout
 
 
 def test_written_by_hand(wf):

@@ -132,6 +132,7 @@ def test_policy_comes_from_the_operators_flags(wf, service):
         ("token create --scope admin", "'admin' is not a scope"),
         ("token create --expires 30", "with its unit"),
         ("token revoke t9", "no token 't9'"),
+        ("token revoke t1 --expires 3d", "takes no --expires"),
         ("token revoke", "takes create, list"),
         ("serve nowhere", "cannot serve 'nowhere'"),
         ("serve flows --listen 127.0.0.1", "does not end in a port"),

@@ -52,6 +52,24 @@ def test_nothing_is_approved_by_default_or_by_typing_ahead(wf, keys, code):
     assert wf.ledger == ["look"] and len(wf.pending()) == 1
 
 
+def test_ctrl_c_at_the_reason_rejects_nothing(wf):
+    terminal = wf.terminal(wf.workflow(TWO_WRITES))
+    terminal.reply("Approve?", "n")
+    terminal.expect("Why not?")
+    terminal.type("\x03")
+    terminal.wait(130)
+    assert len(wf.pending()) == 1
+
+
+def test_an_answer_that_the_terminal_cut_is_not_taken(wf):
+    flow = wf.workflow("steps: [{id: a, ask: Text?}]\noutputs: {a: '${{ steps.a.output }}'}")
+    terminal = wf.terminal(flow)
+    terminal.reply("? Answer", "x" * 5000)
+    terminal.expect("may have cut")
+    terminal.reply("? Answer", "y" * 4000)
+    assert terminal.wait().json == {"a": "y" * 4000}
+
+
 def test_all_approves_the_waiting_calls_of_one_tool(wf):
     flow = wf.workflow("""
         steps:

@@ -109,10 +109,19 @@ static const struct wf_key case_keys[] = {
     {KEY("name", NAME, "What the case shows."), .required = true}, CASE_KEYS};
 static const struct wf_syntax one_case = SYNTAX("a case", case_keys);
 
+static const struct wf_key goal_keys[] = {
+    {KEY("tools", NAMES, "As --tools, with files relative to this one.")},
+    {KEY("plan", FLAG, "As --plan.")},
+    {KEY("max_steps", POSITIVE_COUNT, "As --max-steps.")},
+};
+static const struct wf_syntax goal = SYNTAX("'do'", goal_keys);
+
 static const struct wf_key test_keys[] = {
     {KEY("workflow", NAME, "A file, relative to this one, or a shipped skill (NAME.yaml).")},
     {KEY("call", NAME, "A tool to call, in place of a workflow.")},
     {KEY("import", NAMES, "Files or folders that declare that tool.")},
+    {KEY("do", RECORD, "`wfrun do`, in place of a workflow. Its inputs are `goal` and `paths`."),
+     .table = &goal},
     CASE_KEYS,
     {KEY("cases", RECORDS, "Several runs. A key that a case lacks is taken from this level."),
      .table = &one_case, .mistaken = " tests "},
@@ -145,7 +154,10 @@ static bool read_time(const char *text, int64_t *wall_ms) {
         rest = strptime(rest, "T%H:%M:%S", &parts);
     if (!rest)
         return false;
+    const int day = parts.tm_mday;
     *wall_ms = (int64_t)timegm(&parts) * 1000;
+    if (parts.tm_mday != day) /* February 31 */
+        return false;
     rest += *rest == '.';
     for (int64_t scale = 100; *rest >= '0' && *rest <= '9'; scale /= 10)
         *wall_ms += (*rest++ - '0') * scale;
@@ -168,13 +180,20 @@ static void read_case(struct wf_arena *arena, struct wf_test_case *test, struct 
                        "'started' must be a date, or a UTC time such as 2026-03-31T14:30:00Z");
 }
 
+const struct wf_value *wf_test_names(struct wf_arena *arena, const struct wf_value *written) {
+    return wf_is(written, WF_STRING) ? WF_LIST_OF(arena, written) : written;
+}
+
 static const struct wf_value *read_target(struct wf_arena *arena, const char *path,
                                           const struct wf_value *top) {
     const struct wf_value *imports = wf_get(top, "import"), *workflow = wf_get(top, "workflow");
+    const struct wf_value *pursuit = wf_get(top, "do");
+    if (wf_is(pursuit, WF_OBJECT))
+        return wf_with(arena, wf_with(arena, pursuit, "goal", wf_string(arena, "")), "tools",
+                       wf_test_names(arena, wf_get(pursuit, "tools")));
     if (wf_get(top, "call"))
-        return WF_OBJECT_OF(
-            arena, {"call", wf_get(top, "call")},
-            {"imports", wf_is(imports, WF_LIST) ? imports : WF_LIST_OF(arena, imports)});
+        return WF_OBJECT_OF(arena, {"call", wf_get(top, "call")},
+                            {"imports", imports ? wf_test_names(arena, imports) : wf_empty_list()});
     const char *name = wf_path_name(path), *ending = strstr(name, ".test.");
     if (!workflow && ending)
         workflow =

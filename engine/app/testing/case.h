@@ -36,5 +36,7 @@ bool wf_test_read(struct wf_arena *arena, const char *path, const char *folder, 
 
 /* The case's own value of `key`, else its file's, else NULL. */
 const struct wf_yaml *wf_test_get(const struct wf_test_case *test, const char *key);
+/* One name, or a list of them, as a list. Accepts NULL. */
+const struct wf_value *wf_test_names(struct wf_arena *arena, const struct wf_value *written);
 
 #endif

@@ -68,9 +68,10 @@ static const struct wf_value *match_pattern(struct wf_arena *arena, const char *
                    schema ? NULL : wf_string(arena, err.message));
 }
 
-const struct wf_value *wf_match_fields(struct wf_arena *arena, const char *name,
-                                       const struct wf_value *expected,
-                                       const struct wf_value *actual) {
+/* Of just the fields that `expected` has. */
+static const struct wf_value *match_fields(struct wf_arena *arena, const char *name,
+                                           const struct wf_value *expected,
+                                           const struct wf_value *actual) {
     if (!wf_is(expected, WF_OBJECT) || !wf_is(actual, WF_OBJECT))
         return mismatch(arena, name, expected, actual);
     const struct wf_value *found = NULL;
@@ -92,7 +93,7 @@ static const struct wf_value *match_parts(struct wf_arena *arena, const char *na
                              wf_at(actual, i));
         return found;
     }
-    found = wf_match_fields(arena, name, expected, actual);
+    found = match_fields(arena, name, expected, actual);
     for (size_t i = 0; !found && i < actual->count; i++) {
         const struct wf_member *field = &actual->members[i];
         if (!wf_get_n(expected, field->key))
@@ -112,7 +113,7 @@ const struct wf_value *wf_match(struct wf_arena *arena, const char *name,
     const enum matcher matcher = matcher_of(expected);
     const struct wf_value *operand = matcher == NONE ? expected : expected->members[0].value;
     if (matcher == HAS)
-        return wf_match_fields(arena, name, operand, actual);
+        return match_fields(arena, name, operand, actual);
     if (matcher == MATCHES)
         return match_pattern(arena, name, expected, actual);
     if (matcher == ANY ||

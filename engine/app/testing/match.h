@@ -9,10 +9,6 @@
  * starts with `name`, and a side that has nothing there is left out. */
 const struct wf_value *wf_match(struct wf_arena *arena, const char *name,
                                 const struct wf_value *expected, const struct wf_value *actual);
-/* The same for just the fields that `expected` has. */
-const struct wf_value *wf_match_fields(struct wf_arena *arena, const char *name,
-                                       const struct wf_value *expected,
-                                       const struct wf_value *actual);
 
 /* What only `value` fits, even where it looks like a matcher. */
 const struct wf_value *wf_match_exactly(struct wf_arena *arena, const struct wf_value *value);

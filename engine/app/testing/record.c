@@ -18,6 +18,7 @@ enum { SHORTEST_SECRET = 4 };
 
 struct recorder {
     struct wf_arena *arena;
+    const struct wf_record_request *request;
     struct wf_run_record run;
     const struct wf_value *report;
     const struct wf_program *program;
@@ -45,7 +46,7 @@ static const struct wf_value *from_test(const struct recorder *recorder, const c
                              resolved(arena, folder, file)));
 }
 
-/* NULL for a shipped skill and for a call. */
+/* NULL for a shipped skill, a call and a goal. */
 static const char *own_file(const struct recorder *recorder) {
     const char *root = wf_get_text(wf_get(recorder->run.definition, "sources"), "root");
     return root && !wf_starts_with(root, WF_BUILTIN_PREFIX) ? root : NULL;
@@ -86,6 +87,24 @@ static const struct wf_value *tool_lists(const struct recorder *recorder) {
     return lists;
 }
 
+/* The flags of a `wfrun do`. Among its tools, only a path has a slash or an ending. */
+static const struct wf_value *pursuit(const struct recorder *recorder,
+                                      const struct wf_value *target) {
+    struct wf_arena *arena = recorder->arena;
+    const struct wf_value *given = wf_get(target, "tools");
+    struct wf_list_builder tools = {.arena = arena};
+    for (size_t i = 0; i < wf_count(given); i++) {
+        const char *word = wf_text(given->items[i]);
+        const bool is_path =
+            strchr(word, '/') || wf_ends_with(word, ".yaml") || wf_ends_with(word, ".yml");
+        wf_list_add(&tools, is_path ? wf_stringf(arena, "./%s", wf_text(from_test(recorder, word)))
+                                    : given->items[i]);
+    }
+    return WF_OBJECT_OF(arena, {"tools", unless_empty(wf_list_done(&tools))},
+                        {"plan", wf_bool(wf_get_bool(target, "plan", false))},
+                        {"max_steps", wf_get(target, "max_steps")});
+}
+
 static const struct wf_value *heading(const struct recorder *recorder) {
     struct wf_arena *arena = recorder->arena;
     const struct wf_run_record *run = &recorder->run;
@@ -99,6 +118,7 @@ static const struct wf_value *heading(const struct recorder *recorder) {
         {"workflow",
          own_file(recorder) ? from_test(recorder, own_file(recorder)) : wf_get(target, "workflow")},
         {"call", wf_get(target, "call")}, {"import", unless_empty(wf_list_done(&imports))},
+        {"do", wf_get(target, "goal") ? pursuit(recorder, target) : NULL},
         {"inputs", unless_empty(run->inputs)},
         {"trusted", wf_get_bool(settings, "trusted", false) ? NULL : wf_bool(false)},
         {"env", unless_empty(wf_get(settings, "env"))},
@@ -240,7 +260,8 @@ static bool replay(const struct recorder *recorder, const char *yaml, bool is_dr
     const struct wf_value *definition = recorder->run.definition;
     struct wf_diags diags = {.arena = arena};
     struct wf_test_cases cases;
-    *result = (struct wf_replay){.sources = wf_get(definition, "sources"),
+    *result = (struct wf_replay){.watch = recorder->request->watch,
+                                 .sources = wf_get(definition, "sources"),
                                  .target = wf_get(definition, "target"),
                                  .folder = wf_get_text(definition, "folder"),
                                  .is_draft = is_draft};
@@ -257,30 +278,25 @@ static bool replay(const struct recorder *recorder, const char *yaml, bool is_dr
 }
 
 static bool load(struct recorder *recorder, struct wf_error *err) {
-    const struct wf_value *definition = recorder->run.definition;
-    struct wf_diags diags = {.arena = recorder->arena};
-    struct wf_loaded loaded;
     if (wf_text_equal(wf_get_text(recorder->report, "status"), "running")) {
         wf_error_set(err, WF_ERR_CONFLICT, "the run '%s' is still running", recorder->run.name);
         wf_error_hint(err, "record it once it has stopped");
         return false;
     }
-    if (!wf_load(recorder->arena, wf_get(definition, "target"), wf_get_text(definition, "folder"),
-                 wf_get(definition, "sources"), &loaded, &diags, err))
-        return false;
-    recorder->program = loaded.program;
-    return true;
+    recorder->program = wf_load_pinned(recorder->arena, recorder->run.definition, err);
+    return recorder->program != NULL;
 }
 
-bool wf_app_record(struct wf_app *app, struct wf_arena *arena, const char *tenant, const char *run,
-                   const char *path, const char *folder, struct wf_recording *recording,
+bool wf_app_record(struct wf_app *app, struct wf_arena *arena,
+                   const struct wf_record_request *request, struct wf_recording *recording,
                    struct wf_error *err) {
-    struct recorder recorder = {.arena = arena};
+    const char *tenant = request->tenant, *run = request->run;
+    struct recorder recorder = {.arena = arena, .request = request};
     struct wf_journal *journal = wf_app_find_run(app, arena, tenant, run, &recorder.run, err);
     recorder.report = journal ? wf_app_report(app, arena, tenant, run, WF_REPORT_STEPS, err) : NULL;
     if (!recorder.report || !load(&recorder, err))
         return false;
-    recorder.path = path ? path : usual_place(&recorder, folder);
+    recorder.path = request->path ? request->path : usual_place(&recorder, request->folder);
     const struct wf_value *test = draft(&recorder, journal, err);
     struct wf_replay first, second;
     if (!test || !replay(&recorder, to_yaml(arena, test), true, &first, err))

@@ -12,10 +12,15 @@ struct wf_recording {
     const struct wf_value *difference;
 };
 
-/* `path` is where the test will be, absolute; NULL for NAME.test.yaml beside the workflow, or
- * for a shipped skill in `folder`. */
-bool wf_app_record(struct wf_app *app, struct wf_arena *arena, const char *tenant, const char *run,
-                   const char *path, const char *folder, struct wf_recording *recording,
+struct wf_record_request {
+    const char *tenant, *run;
+    /* Where the test will be, absolute; NULL for NAME.test.yaml beside the workflow, or for a run
+     * without a file in `folder`. */
+    const char *path, *folder;
+    void (*watch)(struct wf_live *live); /* as in replay.h */
+};
+bool wf_app_record(struct wf_app *app, struct wf_arena *arena,
+                   const struct wf_record_request *request, struct wf_recording *recording,
                    struct wf_error *err);
 
 #endif

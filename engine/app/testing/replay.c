@@ -11,10 +11,6 @@
 /* Steps look up their model's settings even where the test names none. */
 #define UNNAMED_MODEL "openai/test"
 
-static const struct wf_value *names(struct wf_arena *arena, const struct wf_yaml *node) {
-    return wf_yaml_is(node, WF_STRING) ? WF_LIST_OF(arena, node->value) : wf_yaml_value(node);
-}
-
 static const struct wf_value *given(struct wf_script *script, const char *key) {
     return wf_from_portable(&script->paths, script->arena,
                             wf_yaml_value(wf_test_get(script->test, key)));
@@ -38,19 +34,19 @@ static struct wf_start start_of(struct wf_script *script, const struct wf_replay
     const struct wf_value *trusted = given(script, "trusted");
     script->stand_in.env = environment(script);
     script->stand_in.tool_lists = given(script, "mcp");
-    script->stand_in.sources = replay->sources;
     script->is_draft = replay->is_draft;
     return (struct wf_start){
         .tenant = WF_DEFAULT_TENANT,
         .id = id ? id : "test",
         .target = replay->sources ? replay->target : test->target,
+        .sources = replay->sources,
         .folder = replay->sources ? replay->folder : test->folder,
         .workdir = script->paths.workdir,
         .inputs = given(script, "inputs"),
         .inputs_trusted = !trusted || trusted->boolean,
         .stand_in = &script->stand_in,
-        .options = {.allow = names(arena, wf_test_get(test, "allow")),
-                    .deny = names(arena, wf_test_get(test, "deny")),
+        .options = {.allow = wf_test_names(arena, given(script, "allow")),
+                    .deny = wf_test_names(arena, given(script, "deny")),
                     .model = model ? model : UNNAMED_MODEL,
                     .jobs = 1},
     };
@@ -181,10 +177,12 @@ static bool replay_in(struct wf_app *app, struct wf_script *script, struct wf_re
         return false;
     script->paths.artifacts =
         wf_path_join(arena, wf_run_folder(live->journal, arena, live->record.id), "artifacts");
+    replay->watch(live);
     const struct wf_value *report =
         execute(app, script, err)
             ? wf_app_report(app, arena, start.tenant, start.id, WF_REPORT_STEP_OUTPUTS, err)
             : NULL;
+    replay->watch(NULL);
     wf_live_close(live);
     if (!report)
         return false;

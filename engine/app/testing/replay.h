@@ -2,9 +2,11 @@
 #ifndef WF_APP_TESTING_REPLAY_H
 #define WF_APP_TESTING_REPLAY_H
 
+#include "app/app.h"
 #include "app/testing/case.h"
 
 struct wf_replay {
+    void (*watch)(struct wf_live *live); /* is given the run, to interrupt it, and then NULL */
     /* For `record`: the files to compile and where they were, and whether the case is a draft. */
     const struct wf_value *sources, *target;
     const char *folder;

@@ -166,10 +166,11 @@ static void read_error(const struct wf_value *written, enum wf_error_kind kind,
                        struct wf_error *err) {
     const char *message =
         wf_is(written, WF_STRING) ? wf_text(written) : wf_get_text(written, "message");
-    if (message && wf_get_text(written, "kind"))
-        wf_error_from_value(err, written);
-    else
-        wf_error_set(err, kind, "%s", message ? message : "the test fails this call");
+    struct wf_error named;
+    wf_error_from_value(&named, written);
+    wf_error_set(err, wf_get_text(written, "kind") ? named.kind : kind, "%s",
+                 message ? message : "the test fails this call");
+    wf_error_hint(err, "%s", named.hint);
 }
 
 /* Empty files, so that the engine finds the call's artifacts as it would. */
@@ -359,8 +360,8 @@ void wf_script_open(struct wf_script *script, struct wf_arena *arena,
                     const struct wf_test_case *test, const char *workdir) {
     *script = (struct wf_script){
         .test = test,
-        .stand_in = {script, run_tool, has_model, ask_model, recall, stub, NULL, NULL,
-                     test->started_ms, NULL},
+        .stand_in = {script, run_tool, has_model, ask_model, recall, stub,
+                     .started_ms = test->started_ms},
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .arena = arena,
         .paths = wf_portable_new(arena, workdir, ""),

@@ -34,7 +34,7 @@ const struct wf_verb wf_verb_call = {
                 "wfrun call ticket.create --import tools.yaml title='Disk is full' team=infra",
     .min_words = 1,
     .max_words = WF_ANY_WORDS,
-    .flags = {flags, wf_start_flags, wf_running_flags},
+    .flags = {flags, wf_start_flags, wf_policy_flags, wf_running_flags},
     .run = call,
     .describe = describe,
 };

@@ -63,6 +63,6 @@ const struct wf_verb wf_verb_do = {
                 "wfrun do 'which region sold most?' sales.csv --tools data.inspect,data.query",
     .min_words = 1,
     .max_words = WF_ANY_WORDS,
-    .flags = {flags, wf_running_flags},
+    .flags = {flags, wf_policy_flags, wf_running_flags},
     .run = pursue,
 };

@@ -1,4 +1,5 @@
 #include "lang/explain/explain.h"
+#include "app/policy_names.h"
 #include "base/json.h"
 #include "cli/verbs/verbs.h"
 
@@ -9,11 +10,6 @@ static const struct wf_flag flags[] = {
     {0},
 };
 
-static void put_heading(struct wf_page *page, const char *title) {
-    wf_page_newline(page);
-    WF_PAGE_LINE(page, WF_BOLD, "%s", title);
-}
-
 static enum wf_style freedom_style(const struct wf_value *item) {
     const char *freedom = wf_field(item, "freedom");
     return strcmp(freedom, "free_text") == 0 || strcmp(freedom, "any_number") == 0 ? WF_NOTICE
@@ -22,7 +18,7 @@ static enum wf_style freedom_style(const struct wf_value *item) {
 
 static void put_holes(struct wf_page *page, const struct wf_value *holes) {
     struct wf_arena *arena = &page->scratch;
-    put_heading(page, "What a model decides");
+    wf_page_heading(page, "What a model decides");
     if (!holes->count)
         WF_PAGE_LINE(page, WF_PLAIN, "  Nothing: no step asks a model.");
     for (size_t i = 0; i < holes->count;) {
@@ -102,7 +98,7 @@ static void put_use(struct wf_page *page, const struct wf_value *use) {
 }
 
 static void put_tools(struct wf_page *page, const struct wf_value *tools) {
-    put_heading(page, "Tools that it can reach");
+    wf_page_heading(page, "Tools that it can reach");
     if (!tools->count)
         WF_PAGE_LINE(page, WF_PLAIN, "  None.");
     for (size_t i = 0; i < tools->count; i++) {
@@ -127,7 +123,7 @@ static void put_limits(struct wf_page *page, const struct wf_value *report) {
     struct wf_arena *arena = &page->scratch;
     const struct wf_value *tools = wf_get(report, "tools"), *lengths = wf_get(report, "lengths");
     const struct wf_value *budget = wf_get(report, "budget");
-    put_heading(page, "At most");
+    wf_page_heading(page, "At most");
     struct wf_grid grid = {.page = page, .columns = 2, .indent = 2};
     wf_grid_add(&grid, WF_PLAIN, "model calls");
     wf_grid_add(
@@ -164,21 +160,21 @@ static void put_limits(struct wf_page *page, const struct wf_value *report) {
 static void put_surroundings(struct wf_page *page, const struct wf_value *report) {
     const struct wf_value *questions = wf_get(report, "questions");
     if (questions->count)
-        put_heading(page, "Where else a person decides");
+        wf_page_heading(page, "Where else a person decides");
     for (size_t i = 0; i < questions->count; i++) {
         wf_page_put(page, WF_COMMAND, "  %s", wf_field(questions->items[i], "step"));
         WF_PAGE_LINE(page, WF_PLAIN, "  a person %s", wf_field(questions->items[i], "about"));
     }
     const struct wf_value *queues = wf_get(report, "queues");
     if (queues->count)
-        put_heading(page, "Calls that workers make");
+        wf_page_heading(page, "Calls that workers make");
     for (size_t i = 0; i < queues->count; i++) {
         wf_page_put(page, WF_COMMAND, "  %s", wf_field(queues->items[i], "step"));
         WF_PAGE_LINE(page, WF_PLAIN, "  on the queue %s", wf_field(queues->items[i], "queue"));
     }
     const struct wf_value *env = wf_get(report, "env"), *secrets = wf_get(report, "secrets");
     if (env->count || secrets->count)
-        put_heading(page, "Environment");
+        wf_page_heading(page, "Environment");
     if (env->count)
         WF_PAGE_LINE(page, WF_PLAIN, "  variables  %s", wf_joined(&page->scratch, env, ", "));
     if (secrets->count)
@@ -186,7 +182,7 @@ static void put_surroundings(struct wf_page *page, const struct wf_value *report
 }
 
 static void put_warnings(struct wf_page *page, const struct wf_value *warnings) {
-    put_heading(page, "Warnings");
+    wf_page_heading(page, "Warnings");
     if (!warnings->count)
         WF_PAGE_LINE(
             page, WF_GOOD,
@@ -212,8 +208,15 @@ static enum wf_exit explain(struct wf_cli *cli) {
     if (!program)
         return WF_EXIT_REFUSED;
     struct wf_error err;
-    const struct wf_value *report = wf_explain(arena, program, wf_cli_list(cli, "allow", true),
-                                               wf_cli_list(cli, "deny", true), &err);
+    const struct wf_run_options policy = {.allow = wf_cli_list(cli, "allow", true),
+                                          .deny = wf_cli_list(cli, "deny", true)};
+    struct wf_list_builder notes = {.arena = arena};
+    const struct wf_value *report =
+        wf_check_program_policy(&policy, program, &notes, &err)
+            ? wf_explain(arena, program, policy.allow, policy.deny, &err)
+            : NULL;
+    for (size_t i = 0; i < notes.count; i++)
+        wf_cli_warn(cli, wf_field(notes.items[i], "message"));
     if (!report)
         return wf_cli_refuse(cli, &err);
     const struct wf_value *warnings = wf_get(report, "warnings");

@@ -3,7 +3,7 @@
 #include "lang/sketch.h"
 
 static const struct wf_flag flags[] = {
-    {.name = "format", .value = "FORMAT", .help = "text, mermaid or dot [text]"},
+    {.name = "format", .value = "text|mermaid|dot", .help = "The language of the drawing [text]"},
     {0},
 };
 

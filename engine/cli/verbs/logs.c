@@ -63,13 +63,9 @@ static bool print_events(struct wf_cli *cli, const char *run, int64_t *seq, stru
 }
 
 static bool is_running(struct wf_cli *cli, const char *run) {
-    struct wf_arena arena = {0};
     struct wf_error ignored; /* reading the events reports it */
-    const struct wf_value *report =
-        wf_app_report(cli->app, &arena, cli->tenant, run, WF_REPORT_NO_STEPS, &ignored);
-    const bool running = wf_text_equal(wf_get_text(report, "status"), "running");
-    wf_arena_release(&arena);
-    return running;
+    enum wf_run_status status;
+    return wf_app_status(cli->app, cli->tenant, run, &status, &ignored) && status == WF_RUN_RUNNING;
 }
 
 static enum wf_exit logs(struct wf_cli *cli) {

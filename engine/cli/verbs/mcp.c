@@ -47,11 +47,10 @@ static const struct wf_value *usable_offers(struct wf_cli *cli, const struct wf_
 
 static void word_commands(const struct wf_cli *cli, struct wf_mcp_service *service) {
     struct wf_arena *arena = cli->arena;
-    const char *state = wf_path_join(arena, cli->workdir, cli->state ? cli->state : ".wfrun");
     service->program = wf_shell_quote(arena, strchr(cli->program, '/')
                                                  ? wf_path_join(arena, cli->workdir, cli->program)
                                                  : cli->program);
-    service->flags = wf_format(arena, "--state %s", wf_shell_quote(arena, state));
+    service->flags = wf_format(arena, "--state %s", wf_shell_quote(arena, cli->state_folder));
     if (wf_cli_has(cli, "tenant"))
         service->flags =
             wf_format(arena, "%s --tenant %s", service->flags, wf_shell_quote(arena, cli->tenant));
@@ -117,6 +116,6 @@ const struct wf_verb wf_verb_mcp = {
     .examples = "wfrun mcp flows\n"
                 "wfrun mcp /srv/flows --workdir /srv/data --state /srv/state --allow ticket.create",
     .max_words = 1,
-    .flags = {flags, wf_running_flags},
+    .flags = {flags, wf_policy_flags, wf_running_flags},
     .run = serve,
 };

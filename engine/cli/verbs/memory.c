@@ -26,15 +26,12 @@ static void put_memories(struct wf_page *page, const struct wf_value *memories, 
     for (size_t i = 0; i < WF_COUNT(titles); i++)
         wf_grid_add(&grid, WF_DIM, titles[i]);
     for (size_t i = 0; i < wf_count(memories); i++) {
-        const struct wf_value *memory = wf_at(memories, i), *tags = wf_get(memory, "tags");
-        struct wf_buf joined = {0};
-        for (size_t t = 0; t < wf_count(tags); t++)
-            wf_buf_printf(&joined, "%s%s", t ? "," : "", wf_text(wf_at(tags, t)));
+        const struct wf_value *memory = wf_at(memories, i);
         wf_grid_add(&grid, WF_COMMAND, wf_json(arena, wf_get(memory, "id")));
         wf_grid_add(&grid, WF_PLAIN,
                     scored ? wf_format(arena, "%.2f", wf_number(wf_get(memory, "score"), 0))
                            : wf_json(arena, wf_get(memory, "importance")));
-        wf_grid_add(&grid, WF_ACCENT, wf_buf_finish(&joined, arena));
+        wf_grid_add(&grid, WF_ACCENT, wf_joined(arena, wf_get(memory, "tags"), ","));
         wf_grid_add(&grid, WF_PLAIN, wf_text_printable(arena, wf_field(memory, "text"), false));
     }
     wf_grid_finish(&grid);
@@ -138,11 +135,7 @@ static bool check_usage(const struct wf_cli *cli, const struct action *action,
     if ((cli->word_count > 1) != (action->takes != NULL))
         return WF_FAIL(err, WF_ERR_INPUT, "'memory %s' takes %s", action->name,
                        action->takes ? action->takes : "no further words");
-    for (const struct wf_flag *flag = flags; flag->name; flag++)
-        if (wf_cli_has(cli, flag->name) && !strstr(action->flags, flag->name))
-            return WF_FAIL(err, WF_ERR_INPUT, "'memory %s' takes no --%s", action->name,
-                           flag->name);
-    return true;
+    return wf_cli_check_action_flags(cli, action->name, action->flags, err);
 }
 
 static enum wf_exit run(struct wf_cli *cli) {

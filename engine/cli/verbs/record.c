@@ -1,6 +1,7 @@
 #include "app/testing/record.h"
 #include "base/file.h"
 #include "cli/difference.h"
+#include "cli/signals.h"
 #include "cli/verbs/verbs.h"
 
 #include <unistd.h>
@@ -40,9 +41,17 @@ static enum wf_exit record(struct wf_cli *cli) {
     const bool prints = wf_text_equal(to, "-");
     struct wf_recording recording;
     struct wf_error err;
-    if (!wf_app_record(cli->app, arena, cli->tenant, cli->words[0],
-                       to ? wf_path_join(arena, cli->workdir, to) : NULL, cli->workdir, &recording,
-                       &err))
+    const struct wf_record_request request = {.tenant = cli->tenant,
+                                              .run = cli->words[0],
+                                              .path =
+                                                  to ? wf_path_join(arena, cli->workdir, to) : NULL,
+                                              .folder = cli->workdir,
+                                              .watch = wf_signals_watch};
+    wf_signals_defer();
+    const bool recorded = wf_app_record(cli->app, arena, &request, &recording, &err);
+    if (wf_signals_interrupted())
+        return WF_EXIT_INTERRUPTED;
+    if (!recorded)
         return wf_cli_refuse(cli, &err);
     const char *path = to ? to : recording.path;
     if (!to && wf_path_within(path, cli->workdir) && cli->workdir[1])

@@ -101,6 +101,6 @@ const struct wf_verb wf_verb_resume = {
                 "wfrun resume r7 --edited --dry-run\n"
                 "wfrun resume r7 --from summary --model ollama/qwen2.5",
     .max_words = 1,
-    .flags = {flags, wf_running_flags},
+    .flags = {flags, wf_policy_flags, wf_running_flags},
     .run = resume,
 };

@@ -2,11 +2,6 @@
 #include "cli/verbs/verbs.h"
 
 static const struct wf_flag flags[] = {
-    {.name = "allow",
-     .value = "NAMES",
-     .repeats = true,
-     .help = "Run these tools, or all 'write' ones, without asking"},
-    {.name = "deny", .value = "NAMES", .repeats = true, .help = "Never run these tools or risks"},
     {.name = "quiet", .letter = 'q', .help = "Show no progress"},
     {0},
 };
@@ -32,6 +27,6 @@ const struct wf_verb wf_verb_rollback = {
     .examples = "wfrun rollback r7 --allow ticket.close",
     .min_words = 1,
     .max_words = 1,
-    .flags = {flags},
+    .flags = {wf_policy_flags, flags},
     .run = rollback,
 };

@@ -26,7 +26,7 @@ const struct wf_verb wf_verb_run = {
                 "wfrun run refunds.yaml --inputs today.json --allow refund.issue --json",
     .min_words = 1,
     .max_words = WF_ANY_WORDS,
-    .flags = {wf_start_flags, wf_running_flags},
+    .flags = {wf_start_flags, wf_policy_flags, wf_running_flags},
     .run = run,
     .describe = describe,
 };

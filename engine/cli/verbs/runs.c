@@ -9,15 +9,6 @@ static const struct wf_flag flags[] = {
     {0},
 };
 
-static bool check_status(const char *status, struct wf_error *err) {
-    if (!status || wf_name_index(status, wf_run_status_names, WF_RUN_STATUS_COUNT) >= 0)
-        return true;
-    wf_error_set(err, WF_ERR_INPUT, "'%s' is not a status of a run", status);
-    wf_error_hint(err, "use running, succeeded, failed, partial, waiting, interrupted or "
-                       "cancelled");
-    return false;
-}
-
 static void put_runs(struct wf_page *page, const struct wf_value *runs) {
     static const char *const titles[] = {"RUN", "WORKFLOW", "STATUS", "STARTED", ""};
     struct wf_grid grid = {.page = page, .columns = WF_COUNT(titles)};
@@ -46,8 +37,7 @@ static enum wf_exit list_runs(struct wf_cli *cli) {
         .limit = DEFAULT_LIMIT,
     };
     struct wf_error err;
-    if (!check_status(filter.status, &err) ||
-        !wf_cli_number(cli, "limit", MAX_LIMIT, &filter.limit, &err))
+    if (!wf_cli_number(cli, "limit", MAX_LIMIT, &filter.limit, &err))
         return wf_cli_refuse(cli, &err);
     const struct wf_value *runs = wf_app_runs(cli->app, cli->arena, &filter, &err);
     if (!runs)

@@ -13,11 +13,6 @@ enum { MOST_ACTIVE = 1024, MOST_QUEUED = 1000000, MOST_CONNECTIONS = 16384, STOP
 
 static const struct wf_flag flags[] = {
     {.name = "listen", .value = "HOST:PORT", .help = "Where to listen [127.0.0.1:8080]"},
-    {.name = "allow",
-     .value = "NAMES",
-     .repeats = true,
-     .help = "Run these tools, or all 'write' ones, without asking"},
-    {.name = "deny", .value = "NAMES", .repeats = true, .help = "Never run these tools or risks"},
     {.name = "model", .value = "MODEL", .help = "PROVIDER/NAME [WFRUN_MODEL]"},
     {.name = "skills", .help = "Offer the shipped skills too"},
     {.name = "goals", .help = "Let callers give an agent a goal, as 'wfrun do' does"},
@@ -180,6 +175,6 @@ const struct wf_verb wf_verb_serve = {
     .examples = "wfrun serve examples --skills\n"
                 "wfrun serve flows --listen 127.0.0.1:9000 --allow ticket.create",
     .max_words = 1,
-    .flags = {flags},
+    .flags = {wf_policy_flags, flags},
     .run = serve,
 };

@@ -2,15 +2,10 @@
 #include "cli/execute.h"
 #include "cli/verbs/verbs.h"
 
-static void put_heading(struct wf_page *page, const char *title) {
-    wf_page_newline(page);
-    WF_PAGE_LINE(page, WF_BOLD, "%s", title);
-}
-
 static void put_object(struct wf_page *page, const char *title, const struct wf_value *object) {
     if (!wf_count(object))
         return;
-    put_heading(page, title);
+    wf_page_heading(page, title);
     wf_page_members(page, 2, object);
 }
 
@@ -42,7 +37,7 @@ static void put_steps(struct wf_page *page, const struct wf_value *steps) {
         wf_grid_add(&grid, WF_PLAIN, note ? note : wf_get_text(step, "summary"));
     }
     if (grid.count)
-        put_heading(page, "Steps");
+        wf_page_heading(page, "Steps");
     wf_grid_finish(&grid);
 }
 
@@ -54,7 +49,7 @@ static void put_artifacts(struct wf_page *page, const struct wf_value *artifacts
         wf_grid_add(&grid, WF_DIM, wf_format_size(&page->scratch, wf_get_int(file, "bytes", 0)));
     }
     if (grid.count)
-        put_heading(page, "Files");
+        wf_page_heading(page, "Files");
     wf_grid_finish(&grid);
 }
 

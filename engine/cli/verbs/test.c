@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cli/difference.h"
 #include "cli/junit.h"
+#include "cli/signals.h"
 #include "cli/verbs/verbs.h"
 
 #include <fts.h>
@@ -96,13 +97,15 @@ static void add_error(struct suite *suite, const char *file, const char *name,
 static void run_case(struct suite *suite, const struct wf_test_case *test) {
     struct wf_arena arena = {0};
     struct wf_diags diags = {.arena = &arena};
-    struct wf_replay replay = {0};
+    struct wf_replay replay = {.watch = wf_signals_watch};
     struct wf_error err;
     const int64_t started_ms = wf_monotonic_ms();
-    if (wf_test_replay(&arena, test, &replay, &diags, &err))
+    const bool ran = wf_test_replay(&arena, test, &replay, &diags, &err);
+    const bool counts = !wf_signals_interrupted();
+    if (counts && ran)
         add_result(suite, test->path, test->name, true, replay.difference,
                    wf_monotonic_ms() - started_ms);
-    else
+    else if (counts)
         add_error(suite, test->path, test->name, &diags, &err);
     wf_arena_release(&arena);
 }
@@ -116,7 +119,7 @@ static void run_file(struct suite *suite, const char *path) {
     const char *folder = wf_path_folder(&arena, wf_path_join(&arena, suite->cli->workdir, path));
     if (wf_file_read(&arena, path, WF_MAX_SOURCE_BYTES, &bytes, &err) &&
         wf_test_read(&arena, path, folder, bytes, &cases, &diags))
-        for (size_t i = 0; i < cases.count; i++)
+        for (size_t i = 0; i < cases.count && !wf_signals_interrupted(); i++)
             run_case(suite, &cases.items[i]);
     else
         add_error(suite, path, NULL, &diags, &err);
@@ -150,8 +153,11 @@ static enum wf_exit test(struct wf_cli *cli) {
         if (!find_tests(cli->word_count ? cli->words[i] : ".", &files, &err))
             return wf_cli_refuse(cli, &err);
     struct suite suite = {.cli = cli, .results.arena = cli->arena};
-    for (size_t i = 0; i < files.count; i++)
+    wf_signals_defer();
+    for (size_t i = 0; i < files.count && !wf_signals_interrupted(); i++)
         run_file(&suite, wf_text(files.items[i]));
+    if (wf_signals_interrupted())
+        return WF_EXIT_INTERRUPTED;
     const struct wf_value *results = wf_list_done(&suite.results);
     print_totals(&suite, results);
     const char *junit = wf_cli_text(cli, "junit");

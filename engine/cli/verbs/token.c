@@ -3,20 +3,16 @@
 
 static const struct wf_flag flags[] = {
     {.name = "scope",
-     .value = "NAMES",
+     .value = "read|run|approve",
      .repeats = true,
-     .help = "What a new token may do: read, run, approve [run]"},
+     .help = "What a new token may do; one or more [run]"},
     {.name = "name", .value = "TEXT", .help = "Whose it is; decisions record this"},
     {.name = "expires", .value = "AGE", .help = "How long it lasts, such as 90d [until revoked]"},
     {0},
 };
 
 static const char *scopes_text(struct wf_arena *arena, const struct wf_value *token) {
-    const struct wf_value *scopes = wf_get(token, "scopes");
-    struct wf_buf text = {0};
-    for (size_t i = 0; i < wf_count(scopes); i++)
-        wf_buf_printf(&text, "%s%s", i ? "," : "", wf_text(wf_at(scopes, i)));
-    return wf_buf_finish(&text, arena);
+    return wf_joined(arena, wf_get(token, "scopes"), ",");
 }
 
 /* Without --tenant, the tokens of all tenants count. */
@@ -88,18 +84,22 @@ static enum wf_exit manage_tokens(struct wf_cli *cli) {
     static const struct {
         const char *name;
         size_t words;
+        const char *flags;
         const struct wf_value *(*act)(struct wf_cli *cli, struct wf_error *err);
         void (*show)(struct wf_cli *cli, const struct wf_value *result);
     } actions[] = {
-        {"create", 1, create, show_created},
-        {"list", 1, list, show_list},
-        {"revoke", 2, revoke, show_revoked},
+        {"create", 1, "scope name expires", create, show_created},
+        {"list", 1, "", list, show_list},
+        {"revoke", 2, "", revoke, show_revoked},
     };
     struct wf_error err;
     for (size_t i = 0; i < WF_COUNT(actions); i++) {
         if (!wf_text_equal(cli->words[0], actions[i].name) || cli->word_count != actions[i].words)
             continue;
-        const struct wf_value *result = actions[i].act(cli, &err);
+        const struct wf_value *result =
+            wf_cli_check_action_flags(cli, actions[i].name, actions[i].flags, &err)
+                ? actions[i].act(cli, &err)
+                : NULL;
         if (!result)
             return wf_cli_refuse(cli, &err);
         (cli->json ? wf_cli_print_json : actions[i].show)(cli, result);

@@ -27,44 +27,14 @@ static void put_list(struct wf_page *page, const struct wf_value *tools, const c
     wf_page_newline(page);
 }
 
-static void put_heading(struct wf_page *page, const char *title) {
-    wf_page_newline(page);
-    WF_PAGE_LINE(page, WF_GOOD, "%s:", title);
-}
-
-static void put_field(struct wf_page *page, const char *name, const struct wf_value *schema,
-                      const char *note) {
-    wf_page_put(page, WF_COMMAND, "  %s", name);
-    wf_page_put(page, WF_PLAIN, "  %s", wf_describe_schema(&page->scratch, schema));
-    WF_PAGE_LINE(page, WF_DIM, "%s", note);
-    if (!wf_get_text(schema, "description"))
-        return;
-    wf_page_pad(page, 6);
-    wf_page_block(page, WF_PLAIN, wf_field(schema, "description"));
-}
-
-static void put_params(struct wf_page *page, const struct wf_value *params) {
-    if (params->count)
-        put_heading(page, "Parameters");
-    for (size_t i = 0; i < params->count; i++) {
-        const struct wf_value *param = params->members[i].value, *schema = wf_get(param, "schema");
-        put_field(page, params->members[i].key.ptr, schema,
-                  wf_get(schema, "default")
-                      ? wf_format(&page->scratch, "  [default: %s]",
-                                  wf_json_brief(&page->scratch, wf_get(schema, "default"), 80))
-                  : wf_get_bool(param, "required", false) ? "  [required]"
-                                                          : "  [optional]");
-    }
-}
-
 static void put_output(struct wf_page *page, const struct wf_value *tool) {
     const struct wf_value *returns = wf_get(tool, "returns"),
                           *fields = wf_get(returns, "properties");
     if (!returns && !wf_get(tool, "outputs"))
         return;
-    put_heading(page, "Output");
+    wf_page_help_heading(page, "Output");
     for (size_t i = 0; i < wf_count(fields); i++)
-        put_field(page, fields->members[i].key.ptr, fields->members[i].value, "");
+        wf_page_field(page, fields->members[i].key.ptr, fields->members[i].value, "");
     if (!fields)
         WF_PAGE_LINE(page, WF_PLAIN, "  %s",
                      returns ? wf_describe_schema(&page->scratch, returns)
@@ -90,10 +60,10 @@ static void put_tool(struct wf_page *page, const struct wf_value *tool) {
     if (wf_get(tool, "avoid_when"))
         wf_page_block(page, WF_PLAIN,
                       wf_format(arena, "Avoid when: %s", wf_field(tool, "avoid_when")));
-    put_params(page, wf_get(tool, "params"));
+    wf_page_params(page, "Parameters", wf_get(tool, "params"));
     put_output(page, tool);
     if (wf_count(examples))
-        put_heading(page, "Examples");
+        wf_page_help_heading(page, "Examples");
     for (size_t i = 0; wf_at(examples, i); i++)
         WF_PAGE_LINE(page, WF_PLAIN, "  with: %s", wf_json(arena, examples->items[i]));
 }

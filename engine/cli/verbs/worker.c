@@ -101,8 +101,7 @@ static enum wf_exit work(struct wf_cli *cli) {
                                       .context = &shift};
     struct wf_diags diags = {.arena = cli->arena};
     struct wf_error err;
-    const bool ok = ((config.queue && config.queue[0]) ||
-                     WF_FAIL(&err, WF_ERR_INPUT, "a worker needs --queue NAME")) &&
+    const bool ok = (config.queue || WF_FAIL(&err, WF_ERR_INPUT, "a worker needs --queue NAME")) &&
                     wf_cli_number(cli, "jobs", MOST_JOBS, &config.jobs, &err) &&
                     work_shift(&shift, &config, &diags, &err);
     wf_cancel_free(shift.stop);
