@@ -7,11 +7,15 @@
 
 wf_kernel wf_kernel_log_analyze;
 
+/* Times of day alone cannot be placed among dates, so a trend is of one kind or the other. */
+enum wf_log_dating { WF_LOG_LIKE_FIRST_TIME, WF_LOG_DATED, WF_LOG_DATELESS };
+
 struct wf_log_request {
     const char *path, *encoding;
     const struct wf_log_pattern *pattern; /* or NULL */
     enum wf_log_unit unit;
     enum wf_log_date_order order;
+    enum wf_log_dating dating;
     size_t top;
 };
 
@@ -36,7 +40,8 @@ bool wf_log_unknown_layout(const struct wf_log_request *request, const char *pat
 
 const struct wf_value *wf_log_output(struct wf_log_analysis *analysis);
 /* What was assumed or left out, as a list of sentences. */
-const struct wf_value *wf_log_notes(const struct wf_log_analysis *analysis);
+const struct wf_value *wf_log_notes(const struct wf_log_analysis *analysis,
+                                    const struct wf_log_trend *trend);
 /* Of the rest of the output. */
 const struct wf_value *wf_log_summary(struct wf_arena *arena, const struct wf_value *output);
 

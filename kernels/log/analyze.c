@@ -2,6 +2,7 @@
 
 #include <fts.h>
 #include <malloc.h>
+#include <strings.h>
 
 enum { DEFAULT_TOP = 10 };
 
@@ -25,8 +26,11 @@ static int compare_names(const FTSENT **a, const FTSENT **b) {
 /* Tables and documents can look like logs, and are often made from the logs beside them. */
 static bool may_be_log(const FTSENT *entry) {
     static const char *const others[] = {".csv", ".tsv", ".md", ".html"};
-    return entry->fts_info == FTS_F &&
-           wf_name_index(strrchr(entry->fts_name, '.'), others, WF_COUNT(others)) < 0;
+    const char *extension = strrchr(entry->fts_name, '.');
+    for (size_t i = 0; extension && i < WF_COUNT(others); i++)
+        if (strcasecmp(extension, others[i]) == 0)
+            return false;
+    return entry->fts_info == FTS_F;
 }
 
 static bool count_folder(struct wf_log_analysis *analysis, struct wf_error *err) {
@@ -59,15 +63,19 @@ static bool count_folder(struct wf_log_analysis *analysis, struct wf_error *err)
     return false;
 }
 
+static bool count_lone_file(struct wf_log_analysis *analysis, struct wf_error *err) {
+    const char *path = analysis->request.path;
+    struct wf_log_reading reading;
+    bool empty = false;
+    return wf_log_sample(analysis, path, &reading, &empty, err) &&
+           (empty || count_file(analysis, path, &reading, err));
+}
+
 static bool count_all(struct wf_log_analysis *analysis, struct wf_error *err) {
     const struct wf_log_request *request = &analysis->request;
     struct stat status;
-    struct wf_log_reading reading;
-    bool empty = false;
-    if (stat(request->path, &status) == 0 && S_ISDIR(status.st_mode)
-            ? !count_folder(analysis, err)
-            : !wf_log_sample(analysis, request->path, &reading, &empty, err) ||
-                  (!empty && !count_file(analysis, request->path, &reading, err)))
+    const bool is_folder = stat(request->path, &status) == 0 && S_ISDIR(status.st_mode);
+    if (!(is_folder ? count_folder(analysis, err) : count_lone_file(analysis, err)))
         return false;
     const struct wf_log_counts *counts = &analysis->census.counts;
     if (counts->counters[WF_COUNT_ENTRIES] || !counts->counters[WF_COUNT_LINES])
@@ -88,6 +96,19 @@ static struct wf_log_analysis *analyze(struct wf_arena *arena, struct wf_log_req
     analysis->census.timeline = (struct wf_log_timeline){.arena = arena, .unit = request.unit};
     wf_arena_defer(arena, free_counts, &analysis->census.counts);
     return count_all(analysis, err) ? analysis : NULL;
+}
+
+/* The log is read again when its first time turns out to be of the rarer kind. Dates win a tie. */
+static struct wf_log_analysis *settle_dating(struct wf_log_analysis *first, struct wf_error *err) {
+    const struct wf_log_counts *counts = &first->census.counts;
+    const int64_t others = counts->counters[WF_COUNT_OTHER_DATING];
+    const int64_t timed = counts->counters[WF_COUNT_ENTRIES] - counts->counters[WF_COUNT_UNTIMED];
+    struct wf_log_request request = first->request;
+    const bool dateless = request.dating == WF_LOG_DATELESS;
+    if (!others || others * 2 + dateless <= timed)
+        return first;
+    request.dating = dateless ? WF_LOG_DATED : WF_LOG_DATELESS;
+    return analyze(first->arena, request, err);
 }
 
 /* Dates such as 03/04/2026 are read in each order. The right one has the fewest impossible dates
@@ -134,5 +155,6 @@ const struct wf_value *wf_kernel_log_analyze(struct wf_kernel_call *call, struct
     if (pattern && !(request.pattern = wf_log_pattern_compile(call->arena, pattern, err)))
         return NULL;
     struct wf_log_analysis *analysis = analyze(call->arena, request, err);
+    analysis = analysis ? settle_dating(analysis, err) : NULL;
     return analysis ? wf_log_output(order < 0 ? settle_date_order(analysis) : analysis) : NULL;
 }

@@ -93,12 +93,15 @@ static inline struct wf_log_span count_moment(struct part *part, int64_t seconds
 static struct wf_log_span count_time(const struct job *job, struct part *part,
                                      const struct wf_log_stamp *stamp,
                                      enum wf_log_severity severity) {
-    const unsigned traits =
-        job->reading->keeps_date && (stamp->traits & WF_STAMP_NO_DATE) ? 0 : stamp->traits;
+    const unsigned traits = stamp->traits;
+    if (!traits || job->reading->dateless != !!(traits & WF_STAMP_NO_DATE)) {
+        part->counts.counters[traits ? WF_COUNT_OTHER_DATING : WF_COUNT_UNTIMED]++;
+        return (struct wf_log_span){0};
+    }
     part->counts.stamp_traits |= traits;
-    if (traits && !(traits & WF_STAMP_INVALID))
+    if (!(traits & WF_STAMP_INVALID))
         return count_moment(part, stamp->seconds, severity);
-    part->counts.counters[traits ? WF_COUNT_BAD_DATES : WF_COUNT_UNTIMED]++;
+    part->counts.counters[WF_COUNT_BAD_DATES]++;
     return (struct wf_log_span){0};
 }
 
@@ -204,10 +207,19 @@ static void count_line(const struct job *job, struct part *part, struct wf_str l
     line = wf_log_clean_line(line, job->reading->decorated, &part->clean_line);
     if (!line.len)
         return;
-    counts->counters[WF_COUNT_LINES]++;
     struct wf_log_entry entry = blank_entry;
-    if (layout->read(&part->parser, line, &entry)) {
-        if (entry.level_field.len && job->takes_shortcuts)
+    bool read = layout->read(&part->parser, line, &entry);
+    if (!entry.level && !job->reading->decorated && memchr(line.ptr, '\x1B', line.len)) {
+        /* The colors began after the sample. */
+        line = wf_log_clean_line(line, true, &part->clean_line);
+        if (!line.len)
+            return;
+        entry = blank_entry;
+        read = layout->read(&part->parser, line, &entry);
+    }
+    counts->counters[WF_COUNT_LINES]++;
+    if (read) {
+        if (entry.level_field.len && job->takes_shortcuts && !job->reading->dateless)
             wf_log_shortcut_learn(&part->shortcut, line, &entry);
         count_entry(job, part, &entry);
     } else if (read_past_space(&part->parser, line, &entry)) {

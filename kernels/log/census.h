@@ -15,6 +15,7 @@ enum wf_log_counter {
     WF_COUNT_UNLEVELED,
     WF_COUNT_UNTIMED,
     WF_COUNT_BAD_DATES,
+    WF_COUNT_OTHER_DATING, /* times without a date in a dated log, or the other way round */
     WF_LOG_COUNTERS
 };
 
@@ -47,8 +48,8 @@ struct wf_log_census {
 struct wf_log_reading {
     struct wf_log_layout layout;
     char newline;
-    bool decorated;  /* it holds a terminal's colors, or no-break spaces from being pasted */
-    bool keeps_date; /* times of day alone cannot be placed among its dates, and are dropped */
+    bool decorated; /* it holds a terminal's colors, or no-break spaces from being pasted */
+    bool dateless;  /* its times are those of the day alone */
 };
 
 /* `line` without its carriage return and the debris before it; empty when it is blank. `scratch`

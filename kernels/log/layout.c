@@ -35,14 +35,13 @@ bool wf_log_read_stray(struct wf_log_parser *parser, struct wf_str line,
 }
 
 void wf_log_unwrap(struct wf_log_parser *parser, struct wf_log_entry *entry) {
-    static wf_log_line_reader *const readers[] = {wf_log_read_glog, wf_log_read_logfmt,
-                                                  wf_log_read_any_text};
+    static wf_log_line_reader *const readers[] = {wf_log_read_json, wf_log_read_glog,
+                                                  wf_log_read_logfmt, wf_log_read_any_text};
     const bool escaped = entry->message_form == WF_MESSAGE_ESCAPED;
-    for (size_t i = 0; i <= WF_COUNT(readers) && entry->message.len; i++) {
+    /* JSON inside a JSON string has its quotes escaped, so the first reader could not read it. */
+    for (size_t i = escaped ? 1 : 0; i < WF_COUNT(readers) && entry->message.len; i++) {
         struct wf_log_entry inner = {0};
-        const bool read = i ? readers[i - 1](parser, entry->message, &inner)
-                            : !escaped && wf_log_read_json(parser, entry->message, &inner);
-        if (!read || !inner.level)
+        if (!readers[i](parser, entry->message, &inner) || !inner.level)
             continue;
         inner.stamp = entry->stamp;
         if (escaped) {

@@ -79,7 +79,8 @@ struct fields {
 static const struct key *find_key(struct wf_str name) {
     for (const struct key *key = keys; key < keys + WF_COUNT(keys); key++)
         if (key->name.len == name.len && (key->name.ptr[0] | 0x20) == (name.ptr[0] | 0x20) &&
-            strncasecmp(key->name.ptr, name.ptr, name.len) == 0)
+            (memcmp(key->name.ptr, name.ptr, name.len) == 0 ||
+             strncasecmp(key->name.ptr, name.ptr, name.len) == 0))
             return key;
     return NULL;
 }
@@ -101,29 +102,52 @@ static void offer_level(struct fields *fields, const struct key *key, struct wf_
     }
 }
 
+static bool is_whole(const struct wf_log_stamp *stamp) {
+    return stamp->traits && !(stamp->traits & (WF_STAMP_NO_DATE | WF_STAMP_NO_TIME));
+}
+
+/* The date and the time of day may stand in two fields. A whole time wins over either. */
+static void offer_time(struct fields *fields, const struct key *key, struct wf_str value) {
+    struct wf_log_clock *clock = &fields->parser->clock;
+    struct wf_log_stamp stamp, *known = &fields->entry->stamp;
+    if (!known->traits) {
+        fields->keys[TIME] = wf_log_read_time_field(clock, value, known) ? key : NULL;
+        return;
+    }
+    const bool ranks_higher = !fields->keys[TIME] || key < fields->keys[TIME];
+    if ((is_whole(known) && !ranks_higher) || !wf_log_read_time_field(clock, value, &stamp) ||
+        wf_log_stamp_join(clock->calendar, known, &stamp))
+        return;
+    if (is_whole(&stamp) || (!is_whole(known) && ranks_higher)) {
+        *known = stamp;
+        fields->keys[TIME] = key;
+    }
+}
+
 static void offer(struct fields *fields, struct wf_str name, struct wf_str value, bool quoted) {
     const struct key *key = find_key(name);
     if (!key || !value.len || (!quoted && wf_str_equal(value, wf_str_of("null"))))
         return;
     if (key->role == LEVEL) {
         offer_level(fields, key, wf_str_trim(value));
-        return;
+    } else if (key->role == TIME) {
+        offer_time(fields, key, value);
+    } else if (!fields->keys[key->role] || key < fields->keys[key->role]) {
+        fields->keys[key->role] = key;
+        fields->values[key->role] = value;
+        fields->message_quoted = key->role == MESSAGE ? quoted : fields->message_quoted;
     }
-    if (fields->keys[key->role] && fields->keys[key->role] <= key)
-        return;
-    if (key->role == TIME &&
-        !wf_log_read_time_field(&fields->parser->clock, value.ptr, &fields->entry->stamp))
-        return;
-    fields->keys[key->role] = key;
-    fields->values[key->role] = value;
-    fields->message_quoted = key->role == MESSAGE ? quoted : fields->message_quoted;
 }
 
 /* The rest of a routine entry is of no interest. */
 static bool has_enough(const struct fields *fields) {
     const struct wf_log_level *level = fields->entry->level;
     return level && level->severity == WF_LOG_ROUTINE && fields->keys[LEVEL] == keys &&
-           fields->keys[TIME];
+           fields->keys[TIME] && is_whole(&fields->entry->stamp);
+}
+
+static bool message_is_named(const struct fields *fields, const char *name) {
+    return fields->keys[MESSAGE] && strcmp(fields->keys[MESSAGE]->name.ptr, name) == 0;
 }
 
 static bool finish(struct fields *fields) {
@@ -132,6 +156,8 @@ static bool finish(struct fields *fields) {
     const bool timed = entry->stamp.traits, http = status.len == 3 && is_number(status);
     entry->message = values[MESSAGE].len ? values[MESSAGE] : values[DETAIL];
     entry->message_form = fields->message_quoted ? WF_MESSAGE_ESCAPED : WF_MESSAGE_BARE;
+    if (http && message_is_named(fields, "request"))
+        entry->message_form = WF_MESSAGE_REQUEST;
     entry->detail = values[DETAIL];
     entry->code = values[CODE].len || !http ? values[CODE] : status;
     if (entry->level)
@@ -144,7 +170,7 @@ static bool finish(struct fields *fields) {
     }
     if (!timed || !(http || entry->message.len))
         return false;
-    if (fields->keys[MESSAGE] && strcmp(fields->keys[MESSAGE]->name.ptr, "@mt") == 0)
+    if (message_is_named(fields, "@mt"))
         entry->level = wf_log_level_of_letter('I'); /* Serilog leaves this level out */
     else if (status.len)
         entry->level = http ? wf_log_level_of_status(status.ptr) : wf_log_level_find(status);
@@ -218,7 +244,7 @@ bool wf_log_read_json(struct wf_log_parser *parser, struct wf_str line,
     skim_object(&fields, line.ptr, end_of(line), (struct wf_str){0});
     if (!finish(&fields))
         return false;
-    if (!entry->level && !entry->other_level.len && fields.message_quoted)
+    if (!entry->level && !entry->other_level.len && entry->message_form == WF_MESSAGE_ESCAPED)
         wf_log_unwrap(parser, entry);
     return true;
 }

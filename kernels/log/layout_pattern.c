@@ -94,8 +94,9 @@ static void read_time(struct wf_log_parser *parser, struct wf_str text,
                       struct wf_log_stamp *stamp) {
     char copy[MAX_TIME_BYTES + WF_CHUNK_PADDING];
     memset(copy, '\n', sizeof copy);
-    memcpy(copy, text.ptr, text.len < MAX_TIME_BYTES ? text.len : MAX_TIME_BYTES);
-    wf_log_read_time_field(&parser->clock, copy + (*copy == '['), stamp);
+    const char *end =
+        mempcpy(copy, text.ptr, text.len < MAX_TIME_BYTES ? text.len : MAX_TIME_BYTES);
+    wf_log_read_time_field(&parser->clock, between(copy + (*copy == '['), end), stamp);
 }
 
 bool wf_log_read_pattern(struct wf_log_parser *parser, struct wf_str line,

@@ -40,7 +40,7 @@ const struct wf_log_level *wf_log_level_find(struct wf_str word) {
         return NULL;
     const uint64_t key = folded(word.ptr) & (word.len < 8 ? ~(~0ULL << 8 * word.len) : ~0ULL);
     for (const struct wf_log_level *level = wf_log_levels; level->length; level++)
-        if (folded(level->name) == key && level->length == word.len &&
+        if (level->length == word.len && folded(level->name) == key &&
             (word.len <= 8 || strncasecmp(level->name, word.ptr, word.len) == 0))
             return level;
     return NULL;

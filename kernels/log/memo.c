@@ -96,16 +96,15 @@ struct wf_log_gist wf_log_memo_mask(struct wf_log_memo *memo, struct wf_str *mes
         return gist;
     struct shape *shape = &memo->shapes[memo->count++];
     memo->slots[slot] = (uint16_t)memo->count;
-    *shape = (struct shape){
-        .length = (uint8_t)raw.len,
-        .text_at = (uint8_t)(message->ptr - raw.ptr),
-        .text_length = (uint8_t)message->len,
-        .code_at = (uint8_t)(gist.code.len ? gist.code.ptr - raw.ptr : 0),
-        .code_length = (uint8_t)gist.code.len,
-        .pattern_length = (uint8_t)gist.length,
-        .code_in_pattern = (uint8_t)place,
-        .after_source = after_source,
-    };
+    /* Field by field, as clearing the arrays would be wasted. */
+    shape->length = (uint8_t)raw.len;
+    shape->text_at = (uint8_t)(message->ptr - raw.ptr);
+    shape->text_length = (uint8_t)message->len;
+    shape->code_at = (uint8_t)(gist.code.len ? gist.code.ptr - raw.ptr : 0);
+    shape->code_length = (uint8_t)gist.code.len;
+    shape->pattern_length = (uint8_t)gist.length;
+    shape->code_in_pattern = (uint8_t)place;
+    shape->after_source = after_source;
     memcpy(shape->words, words, (raw.len + 7) / 8 * sizeof *words);
     memcpy(shape->pattern, pattern, gist.length);
     return gist;

@@ -333,7 +333,7 @@ bool wf_log_continues_entry(struct wf_str line) {
     if (is_blank(line.ptr[0]) || wf_log_exception_named(line).len)
         return true;
     for (size_t i = 0; i < WF_COUNT(openings); i++)
-        if (has_prefix(line, openings[i]))
+        if (line.ptr[0] == openings[i][0] && has_prefix(line, openings[i]))
             return true;
     /* A frame of Go: main.(*Server).handle(0xc000010000) */
     const char *at = line.ptr;

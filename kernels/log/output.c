@@ -76,7 +76,8 @@ static const struct wf_value *commonest(const struct wf_log_analysis *analysis,
     return wf_list_done(&rows);
 }
 
-/* Uses up the list of codes, so `top_codes` is made first. */
+/* Uses up the list of codes, so `top_codes` is made first. It may drop rare ones, so `notes` after.
+ */
 static const struct wf_value *codes_value(struct wf_arena *arena, struct wf_log_counts *counts) {
     struct wf_log_tally *all = &counts->lists[WF_LIST_ROUTINE_CODES];
     wf_log_tally_drain(all, &counts->lists[WF_LIST_CODES]);
@@ -195,8 +196,8 @@ const struct wf_value *wf_log_output(struct wf_log_analysis *analysis) {
     const int64_t errors = entries_at(counts, WF_LOG_ERROR);
     const double share = entries ? 100.0 * (double)errors / (double)entries : 0;
     const double precision = share < 0.1 ? 1e4 : share < 1 ? 100 : 10;
-    const struct wf_value *notes = wf_log_notes(analysis);
     const struct wf_value *top_codes = commonest(analysis, WF_LIST_CODES, "code");
+    const struct wf_value *codes = codes_value(arena, counts);
     const struct wf_value *output = WF_OBJECT_OF(
         arena, {"lines", wf_int(arena, counts->counters[WF_COUNT_LINES])},
         {"entries", wf_int(arena, entries)}, {"errors", wf_int(arena, errors)},
@@ -207,11 +208,12 @@ const struct wf_value *wf_log_output(struct wf_log_analysis *analysis) {
         {"files", wf_list_done(&analysis->files)},
         {"first_time", span_end(analysis, counts->span, false)},
         {"last_time", span_end(analysis, counts->span, true)}, {"time_zone", zone_value(analysis)},
-        {"levels", levels_value(arena, counts)}, {"codes", codes_value(arena, counts)},
-        {"top_codes", top_codes}, {"patterns", patterns_value(analysis)},
+        {"levels", levels_value(arena, counts)}, {"codes", codes}, {"top_codes", top_codes},
+        {"patterns", patterns_value(analysis)},
         {"exceptions", commonest(analysis, WF_LIST_EXCEPTIONS, "name")},
         {"bucket", wf_string(arena, wf_log_unit_names[trend.unit])},
         {"trend", trend_value(analysis, &trend)}, {"peak", peak_value(analysis, &trend)},
-        {"anomalies", anomalies_value(analysis, &trend)}, {"notes", notes});
+        {"anomalies", anomalies_value(analysis, &trend)},
+        {"notes", wf_log_notes(analysis, &trend)});
     return wf_with(arena, output, "summary", wf_log_summary(arena, output));
 }

@@ -82,13 +82,14 @@ static bool take_sample(struct wf_arena *arena, struct wf_source *source, size_t
     return true;
 }
 
+/* The first that has all of `traits`. */
 static struct wf_log_stamp first_stamp(struct wf_arena *arena, const struct wf_log_layout *layout,
-                                       const struct sample *sample) {
+                                       const struct sample *sample, unsigned traits) {
     struct wf_log_parser parser = wf_log_parser_start(arena, layout);
     for (size_t i = 0; i < sample->count; i++) {
         struct wf_log_entry entry = {0};
-        if (layout->read(&parser, sample->lines[i], &entry) && entry.stamp.traits &&
-            !(entry.stamp.traits & WF_STAMP_INVALID))
+        if (layout->read(&parser, sample->lines[i], &entry) &&
+            (entry.stamp.traits & (traits | WF_STAMP_INVALID)) == traits)
             return entry.stamp;
     }
     return (struct wf_log_stamp){0};
@@ -106,18 +107,20 @@ static struct wf_civil first_day(struct wf_civil day, int64_t modified) {
 static void set_calendar(struct wf_arena *arena, struct wf_log_analysis *analysis,
                          const struct sample *sample, struct wf_log_reading *reading) {
     struct wf_log_calendar *calendar = &reading->layout.calendar;
-    const struct wf_log_stamp stamp = first_stamp(arena, &reading->layout, sample);
-    if (!analysis->zoned && (stamp.traits & WF_STAMP_ZONED)) {
-        analysis->zoned = true;
-        analysis->zone_seconds = stamp.zone_seconds;
+    const struct wf_log_stamp stamp = first_stamp(arena, &reading->layout, sample, WF_STAMP_FOUND);
+    if (!analysis->zoned) {
+        const struct wf_log_stamp zoned =
+            first_stamp(arena, &reading->layout, sample, WF_STAMP_ZONED);
+        analysis->zoned = zoned.traits;
+        analysis->zone_seconds = zoned.zone_seconds;
     }
     calendar->zone_seconds = analysis->zone_seconds;
     calendar->from = wf_civil_from_days((int32_t)(stamp.seconds / 86400));
     if (!stamp.traits || (stamp.traits & (WF_STAMP_NO_YEAR | WF_STAMP_NO_DATE)))
         calendar->from = first_day(calendar->from, sample->modified);
-    const struct wf_log_counts *counts = &analysis->census.counts;
-    reading->keeps_date = !(stamp.traits & WF_STAMP_NO_DATE) ||
-                          (counts->span.known && !(counts->stamp_traits & WF_STAMP_NO_DATE));
+    if (analysis->request.dating == WF_LOG_LIKE_FIRST_TIME)
+        analysis->request.dating = stamp.traits & WF_STAMP_NO_DATE ? WF_LOG_DATELESS : WF_LOG_DATED;
+    reading->dateless = analysis->request.dating == WF_LOG_DATELESS;
 }
 
 static bool sample_file(struct wf_arena *arena, struct wf_log_analysis *analysis, const char *path,

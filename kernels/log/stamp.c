@@ -289,17 +289,29 @@ const char *wf_log_read_stamp(struct wf_log_clock *clock, const char *start,
     return at;
 }
 
-const char *wf_log_read_time_field(struct wf_log_clock *clock, const char *start,
-                                   struct wf_log_stamp *stamp) {
-    const char *at = wf_log_read_stamp(clock, start, stamp);
-    if (at)
-        return at;
-    struct wf_log_minute day = {.traits = WF_STAMP_FOUND};
-    at = read_date(clock->calendar->order, start, &day);
-    if (!at || (*at != '"' && *at != '\n'))
-        return NULL;
+bool wf_log_read_time_field(struct wf_log_clock *clock, struct wf_str field,
+                            struct wf_log_stamp *stamp) {
+    if (wf_log_read_stamp(clock, field.ptr, stamp))
+        return true;
+    struct wf_log_minute day = {.traits = WF_STAMP_FOUND | WF_STAMP_NO_TIME};
+    if (read_date(clock->calendar->order, field.ptr, &day) != end_of(field))
+        return false;
     settle_date(clock->calendar, &day);
     *stamp =
         (struct wf_log_stamp){.seconds = (int64_t)day.days * DAY_SECONDS, .traits = day.traits};
-    return at;
+    return true;
+}
+
+bool wf_log_stamp_join(const struct wf_log_calendar *calendar, struct wf_log_stamp *stamp,
+                       const struct wf_log_stamp *other) {
+    const unsigned halves = WF_STAMP_NO_DATE | WF_STAMP_NO_TIME,
+                   traits = stamp->traits | other->traits;
+    if ((traits & halves) != halves)
+        return false;
+    stamp->traits = traits & ~halves;
+    stamp->seconds += other->seconds;
+    stamp->zone_seconds += other->zone_seconds;
+    if (traits & WF_STAMP_ZONED)
+        stamp->seconds += calendar->zone_seconds - stamp->zone_seconds;
+    return true;
 }

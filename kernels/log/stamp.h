@@ -2,9 +2,8 @@
 #ifndef WF_LOG_STAMP_H
 #define WF_LOG_STAMP_H
 
+#include "base/text.h"
 #include "common/civil.h"
-
-#include <stddef.h>
 
 enum wf_log_date_order { WF_LOG_YMD, WF_LOG_MDY, WF_LOG_DMY, WF_LOG_DATE_ORDERS };
 
@@ -23,6 +22,7 @@ enum wf_log_stamp_trait {
     WF_STAMP_NO_DATE = 1 << 4,    /* it falls on day 0 */
     WF_STAMP_USES_ORDER = 1 << 5, /* such as 03/04/2026 */
     WF_STAMP_SHORT_YEAR = 1 << 6, /* with that, the year may come first too */
+    WF_STAMP_NO_TIME = 1 << 7,
 };
 
 struct wf_log_stamp {
@@ -48,12 +48,15 @@ struct wf_log_clock {
     struct wf_log_minute last;
 };
 
-/* These return the end of the stamp at `at`, or NULL. The text ends in a byte that no stamp has,
+/* Returns the end of the stamp at `at`, or NULL. The text ends in a byte that no stamp has,
  * such as a newline, and 32 readable bytes follow that. */
 const char *wf_log_read_stamp(struct wf_log_clock *clock, const char *at,
                               struct wf_log_stamp *stamp);
 /* Also takes a date alone, for a field that is known to be the time. */
-const char *wf_log_read_time_field(struct wf_log_clock *clock, const char *at,
-                                   struct wf_log_stamp *stamp);
+bool wf_log_read_time_field(struct wf_log_clock *clock, struct wf_str field,
+                            struct wf_log_stamp *stamp);
+/* Completes a date alone with a time of day, or the other way round. False for any other two. */
+bool wf_log_stamp_join(const struct wf_log_calendar *calendar, struct wf_log_stamp *stamp,
+                       const struct wf_log_stamp *other);
 
 #endif

@@ -47,9 +47,15 @@ static void note_times(struct wf_list_builder *notes, const struct wf_log_analys
     const struct wf_log_counts *counts = &analysis->census.counts;
     const int64_t untimed =
         counts->counters[WF_COUNT_UNTIMED] + counts->counters[WF_COUNT_BAD_DATES];
+    const int64_t others = counts->counters[WF_COUNT_OTHER_DATING];
     if (untimed)
         wf_list_add(notes, wf_stringf(arena, "The trend leaves out %s with no readable time.",
                                       entries(arena, untimed)));
+    if (others)
+        wf_list_add(notes,
+                    wf_stringf(arena, "The trend leaves out %s with %s date, unlike the rest.",
+                               entries(arena, others),
+                               analysis->request.dating == WF_LOG_DATED ? "no" : "a"));
     if (counts->stamp_traits & WF_STAMP_NO_DATE)
         wf_list_add(notes, wf_string(arena, "The log has times but no dates, so its days are "
                                             "added together."));
@@ -64,6 +70,14 @@ static void note_times(struct wf_list_builder *notes, const struct wf_log_analys
                                       "The dates can be read in more than one way, and were "
                                       "read %s first; `date_order` changes that.",
                                       orders[order]));
+}
+
+static void note_gaps(struct wf_list_builder *notes, const struct wf_log_trend *trend) {
+    if (trend->count < trend->spanned)
+        wf_list_add(notes,
+                    wf_stringf(notes->arena, "The trend skips %s in which nothing was logged.",
+                               wf_counted(notes->arena, (int64_t)(trend->spanned - trend->count),
+                                          wf_log_unit_names[trend->unit])));
 }
 
 static void note_lists(struct wf_list_builder *notes, const struct wf_log_counts *counts) {
@@ -94,10 +108,12 @@ static void note_skipped(struct wf_list_builder *notes, const struct wf_list_bui
     wf_list_add(notes, wf_string(notes->arena, wf_buf_finish(&text, notes->arena)));
 }
 
-const struct wf_value *wf_log_notes(const struct wf_log_analysis *analysis) {
+const struct wf_value *wf_log_notes(const struct wf_log_analysis *analysis,
+                                    const struct wf_log_trend *trend) {
     struct wf_list_builder notes = {.arena = analysis->arena};
     note_lines(&notes, &analysis->census.counts);
     note_times(&notes, analysis);
+    note_gaps(&notes, trend);
     note_lists(&notes, &analysis->census.counts);
     note_skipped(&notes, &analysis->skipped);
     return wf_list_done(&notes);
@@ -131,7 +147,7 @@ const struct wf_value *wf_log_summary(struct wf_arena *arena, const struct wf_va
     struct wf_buf out = {0};
     write_totals(arena, &out, output);
     const struct wf_value *pattern = wf_at(wf_get(output, "patterns"), 0);
-    if (pattern)
+    if (pattern && wf_get(pattern, "pattern")->string.len)
         wf_buf_printf(&out, " The commonest %s is \"%s\" (%s).",
                       wf_get_int(output, "errors", 0)     ? "error"
                       : wf_get_int(output, "warnings", 0) ? "warning"

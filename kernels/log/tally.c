@@ -3,6 +3,12 @@
 #include <stdlib.h>
 
 enum { MAX_PART_ITEMS = 1024, MAX_TOTAL_ITEMS = 10000, MAX_EXAMPLE_BYTES = 300 };
+enum { CANDIDATES = 1024, VOTES_NEEDED = 16 };
+
+struct wf_log_candidate {
+    uint64_t hash;
+    int votes;
+};
 
 static void add_uses(struct wf_log_tally *tally, const struct wf_log_item *uses,
                      struct wf_str example) {
@@ -29,16 +35,34 @@ static void add_uses(struct wf_log_tally *tally, const struct wf_log_item *uses,
     wf_log_span_add(&item->span, uses->span);
 }
 
+/* A full tally still takes a key that keeps coming. Each slot holds a majority vote among the keys
+ * that fall on it, so rare ones cancel out. Returns the uses that it is sure of, or 0. */
+static int64_t uses_once_elected(struct wf_log_tally *tally, struct wf_str key) {
+    if (!tally->candidates)
+        tally->candidates = WF_NEW_ARRAY(&tally->arena, struct wf_log_candidate, CANDIDATES);
+    const uint64_t hash = wf_quick_hash(key);
+    struct wf_log_candidate *candidate = &tally->candidates[hash % CANDIDATES];
+    if (!candidate->votes)
+        candidate->hash = hash;
+    candidate->votes += candidate->hash == hash ? 1 : -1;
+    if (candidate->votes < VOTES_NEEDED)
+        return 0;
+    candidate->votes = 0;
+    return VOTES_NEEDED;
+}
+
 void wf_log_tally_add(struct wf_log_tally *tally, struct wf_str key, struct wf_str example,
                       struct wf_log_span when) {
-    if (tally->count == MAX_PART_ITEMS) {
+    struct wf_log_item uses = {.key = key, .count = 1, .span = when};
+    if (tally->count >= MAX_PART_ITEMS) {
         const struct wf_map_entry *entry = wf_map_find(&tally->map, key);
         if (!entry || !((const struct wf_log_item *)entry->pointer)->count) {
             tally->lossy = true;
-            return;
+            uses.count = uses_once_elected(tally, key);
         }
     }
-    add_uses(tally, &(struct wf_log_item){.key = key, .count = 1, .span = when}, example);
+    if (uses.count)
+        add_uses(tally, &uses, example);
 }
 
 static void forget_rarer_half(struct wf_log_tally *tally) {

@@ -27,6 +27,8 @@ struct wf_log_item {
     size_t example_offset, example_length;
 };
 
+struct wf_log_candidate;
+
 /* Ready for use when zeroed. It must not be moved. */
 struct wf_log_tally {
     struct wf_arena arena;
@@ -34,6 +36,7 @@ struct wf_log_tally {
     struct wf_log_item **items; /* those with a count, in the order of their first use */
     size_t count, capacity;
     struct wf_buf examples;
+    struct wf_log_candidate *candidates; /* keys that came after a chunk's tally was full */
     bool lossy;
 };
 

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
-enum { MAX_BUCKETS = 45000, MAX_FILLED_BUCKETS = 20000 };
+enum { MAX_BUCKETS = 45000 };
+/* Gaps are filled in proportion to the log, or one stray date would cost thousands of buckets. */
+enum { ALWAYS_FILLED = 1500, FILLED_PER_USED = 60, MAX_FILLED = 20000 };
 
 const char *const wf_log_unit_names[] = {"minute", "hour", "day", "auto"};
 static const int64_t unit_seconds[] = {60, 3600, 86400};
@@ -53,22 +55,42 @@ static int compare_starts(const void *left, const void *right) {
     return (a->start > b->start) - (a->start < b->start);
 }
 
+/* Copies the buckets with entries, in order, with at most `per_gap` empty ones between any two: the
+ * first ones of the gap, and its last. Returns how many that makes; `out` may be NULL. */
+static size_t spread(const struct wf_log_trend *used, int64_t per_gap, struct wf_log_bucket *out) {
+    size_t count = 0;
+    for (size_t i = 0; i < used->count; i++) {
+        const int64_t start = used->buckets[i].start;
+        const int64_t gap = i ? (start - used->buckets[i - 1].start) / used->step - 1 : 0;
+        const int64_t kept = gap < per_gap ? gap : per_gap;
+        for (int64_t j = 0; out && j < kept; j++)
+            out[count + (size_t)j].start = start - (j == kept - 1 ? 1 : gap - j) * used->step;
+        count += (size_t)kept;
+        if (out)
+            out[count] = used->buckets[i];
+        count++;
+    }
+    return count;
+}
+
 struct wf_log_trend wf_log_timeline_trend(const struct wf_log_timeline *timeline) {
     const enum wf_log_unit unit = finest_unit(timeline);
     const struct wf_map *map = &timeline->buckets[unit];
-    const int64_t step = unit_seconds[unit], first = wf_log_round_down(timeline->first, step);
-    const int64_t spanned = map->count ? (timeline->last - first) / step + 1 : 0;
-    const bool filled = spanned <= MAX_FILLED_BUCKETS;
-    struct wf_log_trend trend = {unit, step, NULL, filled ? (size_t)spanned : map->count};
-    trend.buckets = WF_NEW_ARRAY(timeline->arena, struct wf_log_bucket, trend.count);
-    for (size_t i = 0; filled && i < trend.count; i++)
-        trend.buckets[i].start = first + (int64_t)i * step;
-    for (size_t i = 0, next = 0; i < map->capacity; i++) {
-        const struct wf_log_bucket *bucket = map->entries[i].pointer;
-        if (bucket)
-            trend.buckets[filled ? (size_t)((bucket->start - first) / step) : next++] = *bucket;
-    }
-    if (!filled)
-        qsort(trend.buckets, trend.count, sizeof *trend.buckets, compare_starts);
+    struct wf_log_trend used = {.unit = unit, .step = unit_seconds[unit]};
+    used.buckets = WF_NEW_ARRAY(timeline->arena, struct wf_log_bucket, map->count);
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->entries[i].pointer)
+            used.buckets[used.count++] = *(const struct wf_log_bucket *)map->entries[i].pointer;
+    qsort(used.buckets, used.count, sizeof *used.buckets, compare_starts);
+
+    struct wf_log_trend trend = used;
+    trend.spanned = spread(&used, INT64_MAX, NULL);
+    const bool filled = trend.spanned <= MAX_FILLED &&
+                        trend.spanned <= ALWAYS_FILLED + FILLED_PER_USED * used.count;
+    /* The two ends of a gap make a chart's line fall to zero across it. */
+    const int64_t per_gap = filled ? INT64_MAX : spread(&used, 2, NULL) <= MAX_BUCKETS ? 2 : 0;
+    trend.buckets =
+        WF_NEW_ARRAY(timeline->arena, struct wf_log_bucket, spread(&used, per_gap, NULL));
+    trend.count = spread(&used, per_gap, trend.buckets);
     return trend;
 }

@@ -34,8 +34,9 @@ bool wf_log_timeline_add(struct wf_log_timeline *timeline, const struct wf_log_b
 struct wf_log_trend {
     enum wf_log_unit unit;
     int64_t step;
-    struct wf_log_bucket *buckets; /* in order; with the empty ones, unless they are too many */
-    size_t count;
+    struct wf_log_bucket
+        *buckets;          /* in order; where empty ones are too many, only the ends of each gap */
+    size_t count, spanned; /* the second with every empty one */
 };
 struct wf_log_trend wf_log_timeline_trend(const struct wf_log_timeline *timeline);
 

@@ -227,6 +227,28 @@ SAMPLES = {
         "café <*> is closed",
         codes={"E7": 1},
     ),
+    "date_and_time_apart": Sample(
+        "logfmt",
+        'level=info date=2026-03-01 time=09:30:00 msg="error drill"\n'
+        'time=09:30:01 level=error msg="link 2 is down" date=2026-03-01\n',
+        USUAL,
+        "link <*> is down",
+    ),
+    "logfmt_after_a_time": Sample(
+        "logfmt",
+        '2026-03-01 09:30:00 date=1990-05-05 level=info msg="error drill"\n'
+        '2026-03-01 09:30:01 level=error msg="link 2 is down"\n',
+        USUAL,
+        "link <*> is down",
+    ),
+    "json_access": Sample(
+        "json",
+        '{"time":"2026-03-01 09:30:00","request":"GET /error HTTP/1.1","status":200}\n'
+        '{"time":"2026-03-01 09:30:01","request":"GET /orders/17?token=a HTTP/1.1","status":503}\n',
+        USUAL,
+        "503 GET /orders/<*>",
+        codes={"503": 1},
+    ),
     "pino": Sample(
         "json",
         '{"level":30,"time":1772357400000,"msg":"error drill"}\n'

@@ -155,6 +155,58 @@ def test_times_are_in_the_first_zone(wf):
     assert (out["time_zone"], out["last_time"]) == ("UTC+01:00", "2026-03-29 02:00:00")
 
 
+def test_a_zone_that_comes_later_moves_no_time(wf):
+    out = analyze(wf, "2026-03-01 09:00:00 INFO a\n2026-03-01T09:00:05+08:00 INFO b\n")
+    assert (out["time_zone"], out["last_time"]) == ("UTC+08:00", "2026-03-01 09:00:05")
+
+
+@pytest.mark.parametrize(
+    ("times", "first", "left_out"),
+    [
+        (["08:00:00", "2026-03-01 09:00:00"], "2026-03-01 09:00:00", "1 entry with no date"),
+        (["2026-03-01 09:00:00", "08:00:00"], "2026-03-01 09:00:00", "1 entry with no date"),
+        (["2026-03-01 09:00:00"] * 2 + ["08:00:00"] * 3, "08:00:00", "2 entries with a date"),
+    ],
+)
+def test_times_of_day_are_never_placed_among_dates(wf, times, first, left_out):
+    lines = [f"{time} INFO a\n" for time in times]
+    for i, line in enumerate(lines):
+        wf.write(f"logs/{i}.log", line)
+    for out in analyze(wf, "".join(lines)), call(wf, "log.analyze", path="logs"):
+        assert (out["first_time"], out["last_time"], len(out["trend"])) == (first, first, 1)
+        assert out["entries"] == len(times) and left_out in out["summary"]
+
+
+def test_a_stray_date_costs_no_bucket_for_each_day_since(wf):
+    out = analyze(wf, "2000-01-01 00:00:00 INFO boot\n" + CLEAN)
+    trend = [(row["time"], row["lines"]) for row in out["trend"]]
+    assert trend == [("2000-01-01", 1), ("2000-01-02", 0), ("2026-02-28", 0), ("2026-03-01", 2)]
+    assert "skips 9,553 days" in out["summary"]
+
+
+def test_a_silence_is_found_in_a_trend_too_long_to_fill(wf):
+    start = datetime(2026, 3, 1)
+    hours = (start + timedelta(hours=h) for h in range(20_100) if not 24 <= h < 48)
+    text = "".join(f"{hour:%y%m%d %H%M%S} INFO\n" * 27 for hour in hours)
+    (anomaly,) = analyze(wf, text, bucket="hour")["anomalies"]
+    assert (anomaly["time"], anomaly["until"]) == ("2026-03-02 00:00", "2026-03-02 23:00")
+
+
+def test_a_common_message_is_counted_after_many_rare_ones(wf):
+    rng = random.Random(4)
+    messages = ["".join(rng.choices("ghijklmnop", k=8)) for _ in range(1100)] + ["disk full"] * 500
+    out = analyze(wf, "".join(f"2026-03-01 09:00:00 ERROR {text}\n" for text in messages))
+    assert (
+        out["patterns"][0]["pattern"] == "disk full" and 490 <= out["patterns"][0]["count"] <= 500
+    )
+
+
+def test_colors_that_begin_after_the_sample(wf):
+    text = "2026-03-01 09:00:00 INFO a\n" * 5000 + "2026-03-01 09:00:01 \x1b[31mERROR\x1b[0m b\n"
+    out = analyze(wf, text + "\x1b[0m\n")
+    assert (out["lines"], out["levels"]) == (5001, {"ERROR": 1, "INFO": 5000})
+
+
 def test_a_log_without_years_crosses_new_year(wf):
     path = wf.write("app.log", "Dec 31 23:59:00 h a[1]: x\nJan  1 00:01:00 h a[1]: y\n")
     os.utime(path, (0, datetime(2024, 1, 5).timestamp()))
@@ -166,6 +218,7 @@ def test_folder(wf):
     wf.write("logs/app.log", CLEAN)
     wf.write("logs/old/app.log.1.gz", gzip.compress(CLEAN.encode()))
     wf.write("logs/empty.log")
+    wf.write("logs/old/EXPORT.CSV", CLEAN)
     wf.write("logs/README", "These are the logs.\n")
     (wf.outside / "other.log").write_text(CLEAN)
     (wf.dir / "logs/link.log").symlink_to(wf.outside / "other.log")
