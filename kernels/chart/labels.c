@@ -63,8 +63,8 @@ static double round_step(const struct wf_canvas *canvas, double width) {
 /* The time of day, over the date wherever that changes. Returns the number of lines. */
 static int draw_times(const struct wf_canvas *canvas) {
     const struct wf_chart *chart = canvas->chart;
-    const double width = wf_label_width("0000-00-00", WF_CHART_FONT);
-    const double step = round_step(canvas, width + 8);
+    const double date_width = wf_label_width("0000-00-00", WF_CHART_FONT);
+    const double step = round_step(canvas, date_width + 8);
     const char *previous = "";
     double end = -GAP;
     for (size_t i = 0; i < chart->point_count; i++) {
@@ -76,6 +76,8 @@ static int draw_times(const struct wf_canvas *canvas) {
         const char *time = wf_strndup(chart->arena, point->label + DATE_BYTES + 1,
                                       step < 60 && fmod(point->position, 60) != 0 ? 8 : 5);
         const char *below = step == DAY || wf_text_equal(date, previous) ? NULL : date;
+        const double width =
+            step == DAY || below ? date_width : wf_label_width(time, WF_CHART_FONT) + GAP;
         if (place_label(canvas, x, step == DAY ? date : time, width, below, &end))
             previous = date;
     }

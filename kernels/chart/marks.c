@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { MAX_DOTTED_POINTS = 32, MAX_BAR = 64, MAX_CALLOUTS = 12 };
+enum { MAX_DOTTED_POINTS = 32, MAX_BAR = 64, MAX_CALLOUTS = 12, RING = 5 };
 
 static double value_at(const struct wf_canvas *canvas, size_t point, size_t series) {
     return canvas->chart->points[point].values[series];
@@ -14,20 +14,31 @@ static void add_vertex(const struct wf_canvas *canvas, size_t point, size_t seri
                   wf_canvas_value(canvas, value_at(canvas, point, series)));
 }
 
-/* Of the points within one pixel, only the lowest and the highest show. */
+static double pixel_of(const struct wf_canvas *canvas, size_t point) {
+    return floor(wf_canvas_place(canvas, point));
+}
+
+/* Of the points within one pixel, only the lowest and the highest show. So do the first and the
+ * last, where the line comes from further off or goes there. */
 static void add_vertices(const struct wf_canvas *canvas, size_t series, size_t first, size_t end) {
     for (size_t i = first; i < end;) {
-        const double pixel = floor(wf_canvas_place(canvas, i));
+        const size_t start = i;
+        const double pixel = pixel_of(canvas, i);
         size_t low = i, high = i;
-        for (; i < end && floor(wf_canvas_place(canvas, i)) == pixel; i++) {
+        for (; i < end && pixel_of(canvas, i) == pixel; i++) {
             if (value_at(canvas, i, series) < value_at(canvas, low, series))
                 low = i;
             if (value_at(canvas, i, series) >= value_at(canvas, high, series))
                 high = i;
         }
-        add_vertex(canvas, low < high ? low : high, series);
-        if (low != high)
-            add_vertex(canvas, low < high ? high : low, series);
+        const size_t earlier = low < high ? low : high, later = low < high ? high : low;
+        if (start != earlier && start > first && pixel_of(canvas, start - 1) < pixel - 1)
+            add_vertex(canvas, start, series);
+        add_vertex(canvas, earlier, series);
+        if (later != earlier)
+            add_vertex(canvas, later, series);
+        if (i - 1 != later && i < end && pixel_of(canvas, i) > pixel + 1)
+            add_vertex(canvas, i - 1, series);
     }
 }
 
@@ -73,34 +84,67 @@ static void draw_stretch(const struct wf_canvas *canvas, size_t series, size_t f
             draw_dot(canvas, i, series, color, chart->point_count > 200 ? 1.2 : 2.8);
 }
 
-/* Marks the first series that has a value, and writes the value where there is room. */
+/* The room that a highlighted dot or its value takes, around its centre. */
+struct box {
+    double x, y, half_width;
+};
+
+static bool is_free(const struct wf_canvas *canvas, struct box box, const struct box *taken,
+                    size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (fabs(box.x - taken[i].x) < box.half_width + taken[i].half_width &&
+            fabs(box.y - taken[i].y) < WF_CHART_FONT + 1)
+            return false;
+    return box.x - box.half_width >= canvas->left - 1 && box.x + box.half_width < canvas->width &&
+           box.y + WF_CHART_FONT / 2.0 < canvas->bottom;
+}
+
+/* Writes a dot's value on the first side of it that is free, and adds that room to `taken`. */
+static void draw_callout(const struct wf_canvas *canvas, size_t point, size_t series,
+                         struct box *taken, size_t *count) {
+    const double value = value_at(canvas, point, series);
+    const char *text = wf_canvas_value_text(canvas->chart, value);
+    const double half = wf_label_width(text, WF_CHART_FONT) / 2 + 2;
+    const double x = wf_canvas_place(canvas, point), y = wf_canvas_value(canvas, value);
+    const double centre = fmin(fmax(x, canvas->left + half), canvas->width - half - 4);
+    const bool dip = point > 0 && value < value_at(canvas, point - 1, series);
+    const struct box sides[] = {{centre, y + 15, half},
+                                {centre, y - 15, half},
+                                {x - half - RING - 1, y, half},
+                                {x + half + RING + 1, y, half}};
+    for (const struct box *side = dip ? sides : sides + 1; side < sides + WF_COUNT(sides); side++)
+        if (is_free(canvas, *side, taken, *count)) {
+            wf_canvas_text(canvas, side->x, side->y + 4, "middle callout", text);
+            taken[(*count)++] = *side;
+            return;
+        }
+}
+
+/* Marks the first series that has a value. A few marks get their values written too. */
 static void draw_highlights(const struct wf_canvas *canvas) {
     const struct wf_chart *chart = canvas->chart;
+    struct {
+        size_t point, series;
+    } marks[MAX_CALLOUTS];
+    struct box taken[2 * MAX_CALLOUTS];
     size_t count = 0;
-    for (size_t i = 0; i < chart->point_count; i++)
-        count += chart->points[i].highlighted;
-    double last_end = 0, last_y = 0;
     for (size_t i = 0; i < chart->point_count; i++) {
         size_t series = 0;
         while (series < chart->series_count && isnan(value_at(canvas, i, series)))
             series++;
         if (!chart->points[i].highlighted || series == chart->series_count)
             continue;
-        draw_dot(canvas, i, series, "ring highlight", 5);
-        const double value = value_at(canvas, i, series);
-        const char *text = wf_canvas_value_text(chart, value);
-        const double half = wf_label_width(text, WF_CHART_FONT) / 2 + 3;
-        const double x =
-            fmin(fmax(wf_canvas_place(canvas, i), canvas->left + half), canvas->width - half - 4);
-        const double dot = wf_canvas_value(canvas, value);
-        const bool dip = i > 0 && value < value_at(canvas, i - 1, series);
-        const double y = dip && dot + 24 < canvas->bottom ? dot + 20 : dot - 10;
-        if (count > MAX_CALLOUTS || (x - half < last_end && fabs(y - last_y) < 14))
-            continue;
-        wf_canvas_text(canvas, x, y, "middle callout", text);
-        last_end = x + half;
-        last_y = y;
+        draw_dot(canvas, i, series, "ring highlight", RING);
+        if (count < MAX_CALLOUTS) {
+            marks[count].point = i;
+            marks[count].series = series;
+            taken[count] = (struct box){wf_canvas_place(canvas, i),
+                                        wf_canvas_value(canvas, value_at(canvas, i, series)), RING};
+        }
+        count++;
     }
+    for (size_t i = 0, boxes = count; i < count && count <= MAX_CALLOUTS; i++)
+        draw_callout(canvas, marks[i].point, marks[i].series, taken, &boxes);
 }
 
 void wf_draw_lines(const struct wf_canvas *canvas) {
@@ -128,9 +172,11 @@ static void draw_bar(const struct wf_canvas *canvas, const struct bar *bar) {
     const char *color =
         marked ? "highlight" : wf_canvas_color(chart, own_color ? bar->point : bar->series);
     const double a = wf_canvas_value(canvas, bar->from), b = wf_canvas_value(canvas, bar->to);
-    const double length = bar->from == bar->to ? 0 : fmax(fabs(a - b), 1);
-    const double start = b < a ? a - length : a, side = bar->centre - bar->thickness / 2;
     const bool flat = canvas->horizontal;
+    /* A marked bar shows even at zero, which is often why it is marked. */
+    const double length = fmax(fabs(a - b), marked ? 3 : bar->from != bar->to);
+    const double start = b < a || (b == a && !flat) ? a - length : a;
+    const double side = bar->centre - bar->thickness / 2;
     wf_buf_printf(
         canvas->out, "<rect class=\"%s\" x=\"%.2f\" y=\"%.2f\" width=\"%.2f\" height=\"%.2f\"%s",
         color, flat ? start : side, flat ? side : start, flat ? length : bar->thickness,

@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "base/map.h"
+#include "common/civil.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -48,16 +49,19 @@ static enum wf_chart_scale read_time(const char *text, double *seconds) {
     const bool timed = day && (has_shape(text + 10, " 00:00") || has_shape(text + 10, "T00:00"));
     if (!week && !month && !timed && !(day && length == 10))
         return WF_SCALE_NAMES;
-    struct tm parts = {.tm_year = number_at(text, 0) - 1900,
-                       .tm_mon = week ? 0 : number_at(text, 5) - 1,
-                       .tm_mday = day ? number_at(text, 8) : 4};
+    /* 4 January always lies in the first week. */
+    const struct wf_civil date = {number_at(text, 0), week ? 1 : number_at(text, 5),
+                                  day ? number_at(text, 8) : 4};
+    if (!wf_civil_is_valid(date))
+        return WF_SCALE_NAMES;
+    struct tm parts = {.tm_year = date.year - 1900, .tm_mon = date.month - 1, .tm_mday = date.day};
     if (timed) {
         parts.tm_hour = number_at(text, 11);
         parts.tm_min = number_at(text, 14);
         parts.tm_sec = has_shape(text + 16, ":00") ? number_at(text, 17) : 0;
     }
     *seconds = (double)timegm(&parts);
-    if (week) /* 4 January always lies in the first week */
+    if (week)
         *seconds += (7.0 * (number_at(text, 6) - 1) - (parts.tm_wday + 6) % 7) * DAY;
     return timed ? WF_SCALE_TIMES : WF_SCALE_DATES;
 }

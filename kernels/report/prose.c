@@ -1,12 +1,14 @@
 /* Markdown from an author or a model. It is parsed, made inert, and written again in both forms. */
 #include "report/report.h"
 
+#include "report/prose_limits.h"
+
 #include <cmark-gfm-core-extensions.h>
 #include <cmark-gfm.h>
 #include <stdlib.h>
 #include <strings.h>
 
-enum { MAX_BYTES = 1 << 20, MAX_NESTING = 64, OPTIONS = CMARK_OPT_STRIKETHROUGH_DOUBLE_TILDE };
+enum { OPTIONS = CMARK_OPT_STRIKETHROUGH_DOUBLE_TILDE };
 
 static bool is_safe_link(const char *url) {
     static const char *const starts[] = {"https://", "http://", "mailto:", "#"};
@@ -107,11 +109,8 @@ bool wf_report_prose(struct wf_report *report, const struct wf_value *markdown,
                      struct wf_error *err) {
     if (!wf_is(markdown, WF_STRING) || !wf_str_trim(markdown->string).len)
         return true;
-    if (markdown->string.len > MAX_BYTES) {
-        wf_error_set(err, WF_ERR_INPUT, "the Markdown is longer than the limit of 1 MiB");
-        wf_error_hint(err, "pass data as `tables`, or split the text into `sections`");
+    if (!wf_prose_is_bounded(markdown->string, err))
         return false;
-    }
     static const char *const extensions[] = {"table", "strikethrough"};
     cmark_gfm_core_extensions_ensure_registered();
     cmark_parser *parser = cmark_parser_new(OPTIONS);
@@ -121,9 +120,7 @@ bool wf_report_prose(struct wf_report *report, const struct wf_value *markdown,
     cmark_node *document = cmark_parser_finish(parser);
     drop_repeated_title(report, document);
     const struct survey survey = survey_of(report->arena, document);
-    const bool ok =
-        survey.nesting <= MAX_NESTING ||
-        WF_FAIL(err, WF_ERR_INPUT, "the Markdown is nested more than %d levels deep", MAX_NESTING);
+    const bool ok = wf_prose_is_shallow((size_t)survey.nesting, err);
     if (ok) {
         make_inert(report, &survey);
         write_document(report, parser, document);

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <strings.h>
 
-enum { DEFAULT_ROWS = 1000, MAX_COLUMNS = 200, WRAP_BYTES = 28 };
+enum { DEFAULT_ROWS = 1000, MAX_COLUMNS = 200, WRAP_BYTES = 28, WRAP_WORD_BYTES = 48 };
 
 struct column {
     const char *field, *label;
@@ -32,6 +32,13 @@ static bool names_things(const char *field) {
     return wf_ends_with(field, "号") || wf_ends_with(field, "年") || wf_ends_with(field, "年份");
 }
 
+/* A long name, such as an exception's, reads badly when it is broken. */
+static bool needs_wrapping(const struct wf_value *cell) {
+    const char *text = wf_text(cell);
+    return text ? cell->string.len > (strchr(text, ' ') ? WRAP_BYTES : WRAP_WORD_BYTES)
+                : wf_count(cell) > 0;
+}
+
 static struct column column_of(const struct wf_value *spec, const struct wf_value *rows,
                                size_t shown) {
     struct column column = {.field =
@@ -50,7 +57,7 @@ static struct column column_of(const struct wf_value *spec, const struct wf_valu
             largest = fmax(largest, fabs(wf_number(cell, 0)));
             numbers++;
         } else if (!wf_is_nothing(cell)) {
-            column.wraps |= wf_count(cell) || (wf_text(cell) && cell->string.len > WRAP_BYTES);
+            column.wraps |= needs_wrapping(cell);
             others++;
         }
     }

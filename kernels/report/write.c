@@ -18,8 +18,10 @@ void wf_report_text(struct wf_report *report, struct wf_str text) {
             wf_buf_putc(&report->markdown, ' ');
         else if (strchr("<>&", byte)) /* not every reader of Markdown honours a backslash here */
             wf_markup_escape(&report->markdown, (struct wf_str){&byte, 1});
+        else if (needs_backslash(text, i))
+            wf_buf_printf(&report->markdown, "\\%c", byte);
         else
-            wf_buf_printf(&report->markdown, "%s%c", needs_backslash(text, i) ? "\\" : "", byte);
+            wf_buf_putc(&report->markdown, byte);
     }
 }
 

@@ -91,6 +91,12 @@ def test_thousands_of_points_keep_their_spike_and_few_labels(wf):
     assert len(chart.texts) < 25
 
 
+def test_a_narrow_spike_leaves_no_slope(wf):
+    values = [(0, 1), (5000, 1), (5000.1, 9), (5000.2, 0), (5000.3, 1), (10_000, 1)]
+    [line] = Chart(wf, points(values)).lines
+    assert line[0][1] == line[1][1] == line[-2][1] == line[-1][1]
+
+
 def test_long_names_lay_the_bars_flat(wf):
     chart = Chart(wf, points([("数据库连接" * 30, 2), ("short", 1)]), kind="bar")
     long, short = chart.measures("width")
@@ -111,6 +117,27 @@ def test_a_highlighted_point_shows_its_value(wf):
     chart = Chart(wf, rows, highlight=["b"], highlight_label="Odd", prefix="$", name="swings")
     assert {"Odd", "$1,234"} <= set(chart.texts)
     assert Path(chart.path).name == "swings.svg"
+
+
+def test_no_highlighted_dot_covers_a_value(wf):
+    values = [{70: 369_000, 73: 395_000, 75: 316_000}.get(i, 50_000) for i in range(120)]
+    chart = Chart(wf, points(enumerate(values)), highlight=[70, 73, 75])
+    callouts = [text for text in chart.all("text") if "callout" in text.get("class")]
+    assert len(callouts) == 3
+    for text in callouts:
+        x, y = float(text.get("x")), float(text.get("y")) - 4
+        for dot in chart.all("circle"):
+            assert abs(float(dot.get("cx")) - x) > 28 or abs(float(dot.get("cy")) - y) > 11
+
+
+def test_a_highlighted_bar_shows_at_zero(wf):
+    chart = Chart(wf, points([("a", 0), ("b", 0), ("c", 9)]), kind="bar", highlight=["b"])
+    assert chart.measures("height")[:2] == [0, 3]
+
+
+def test_codes_that_only_look_like_months_keep_their_order(wf):
+    chart = Chart(wf, points([("5100-20", 1), ("1000-75", 2), ("3000-40", 3)]))
+    assert chart.texts[-3:] == ["5100-20", "1000-75", "3000-40"]
 
 
 @pytest.mark.parametrize("rows", [[], points([("a", None)])])
@@ -164,6 +191,13 @@ def test_a_report_holds_its_parts_in_order(wf):
     assert wf.read(Path(page.output["markdown_path"]).with_name(link)) == wf.read(chart)
 
 
+def test_long_ordinary_markdown_is_within_the_limits(wf):
+    table = "| a | b |\n|---|---|\n" + "| [x][1] | 2. |\n" * 2000
+    text = f"{table}\n{'- ' * 80}\n\n" + "1. step\n" * 2000 + "\n[1]: https://example.com/\n"
+    page = Page(wf, markdown=f"{text}\n```\n{'>' * 120}\n```\n")
+    assert (len(page.attributes("href")), len(page.inside("li"))) == (2000, 2000)
+
+
 def test_a_cut_table_says_so(wf):
     page = Page(wf, tables=[{"rows": [{"n": n} for n in range(5)], "max_rows": 2}, {"rows": []}])
     assert page.inside("td", "p") == ["0", "1", "The first 2 of 5 rows.", "No rows."]
@@ -203,6 +237,13 @@ def test_nothing_in_a_report_can_script_or_fetch(wf):
         ({"images": ["missing.svg"]}, "missing.svg"),
         ({"tables": [{"title": "T", "rows": [{"a": 1}], "columns": ["b"]}]}, "table 'T': no row"),
         ({"markdown": ">" * 500 + " deep"}, "nested more than 64"),
+        ({"markdown": "".join(" " * 2 * i + "- a\n" for i in range(40))}, "nested more than 64"),
+        ({"markdown": "- " * 100_000 + "a"}, "nested more than 64"),
+        ({"markdown": "|a" * 900 + "\r\n" + "|-" * 900 + "\r\nx" * 9000}, "250000 cells"),
+        ({"markdown": "|a" * 9000 + "\n|-|-\n"}, "1000 columns"),
+        ({"markdown": "![[]()" * 50_000}, "20000 opening brackets"),
+        ({"markdown": "1. a\n" * 50_000}, "10000 numbered items"),
+        ({"markdown": "[a]: https://" + "x" * 9000 + "\n\n" + "[a] " * 9000}, "bytes of links"),
     ],
 )
 def test_a_wrong_report_is_explained(wf, args, message):
