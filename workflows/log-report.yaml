@@ -63,8 +63,9 @@ steps:
                + if(steps.analysis.output.errors > 0, ' (' + string(steps.analysis.output.error_pct) + '%)', '')
                + ' and ' + steps.facts.output.warnings + ' in ' + steps.facts.output.entries + '.'))) }}
       - >-
-        ${{ 'The commonest ' + steps.facts.output.kind + ' is `'
-            + replace(steps.facts.output.top.pattern, '`', "'") + '`, seen '
+        ${{ 'The commonest ' + steps.facts.output.kind + ' is '
+            + if(steps.facts.output.top.pattern == '', 'one with no text',
+                 '`' + replace(steps.facts.output.top.pattern, '`', "'") + '`') + ', seen '
             + if(steps.facts.output.top.count == 1, 'once', fixed(steps.facts.output.top.count, 0) + ' times')
             + (if(steps.facts.output.top.count == 1, ' at ', ' since ') + steps.facts.output.top.first_time ?? '')
             + '.' ?? null }}

@@ -17,6 +17,15 @@ inputs:
     type: string
     pattern: '^[A-Za-z0-9_.:-]{1,40}$'
     optional: true
+  delimiter:
+    description: The character between cells, where the file does not tell.
+    type: string
+    optional: true
+  header_row:
+    description: The line with the columns' names, where the file does not tell; 0 for none.
+    type: integer
+    minimum: 0
+    optional: true
   sheet:
     description: A workbook's sheet, by name or from 1.
     type: [string, integer]
@@ -29,10 +38,12 @@ inputs:
 steps:
   - id: columns
     tool: text.columns
-    with:
+    with: &file
       path: ${{ inputs.file }}
       column: ${{ inputs.column }}
       encoding: ${{ inputs.encoding }}
+      delimiter: ${{ inputs.delimiter }}
+      header_row: ${{ inputs.header_row }}
       sheet: ${{ inputs.sheet }}
 
   - id: choice
@@ -46,10 +57,8 @@ steps:
   - id: sentiment
     tool: text.sentiment
     with:
-      path: ${{ inputs.file }}
+      <<: *file
       column: ${{ steps.choice.output ?? steps.columns.output.names[0] }}
-      encoding: ${{ inputs.encoding }}
-      sheet: ${{ inputs.sheet }}
     check:
       - that: ${{ output.rows > 0 }}
         message: The file has no texts to report on.

@@ -206,6 +206,10 @@ steps:
             + if((steps.swings.output.outliers[0].value ?? 0) < 0, 'below', 'above') + ' the weeks around it.' ?? null }}
   - id: computed
     set: ${{ join(compact(steps.sentences.output), ' ') }}
+  # A name from the file must not become a link or emphasis: a backslash goes before each mark.
+  - id: markdown
+    for_each: ${{ compact(steps.sentences.output) }}
+    set: ${{ trim(join(find_all(' ' + item, '(?s).[^\\\\\[*_`~<&#]*'), '\\')) }}
 
   - id: conclusions
     system: >-
@@ -279,8 +283,8 @@ steps:
       sections:
         - title: Overview
           markdown: >-
-            ${{ steps.conclusions.output + if(steps.conclusions.output == steps.computed.output, '',
-                                              '\n\n- ' + join(compact(steps.sentences.output), '\n- ')) }}
+            ${{ if(steps.conclusions.output == steps.computed.output, join(steps.markdown.output, ' '),
+                   steps.conclusions.output + '\n\n- ' + join(steps.markdown.output, '\n- ')) }}
           note: >-
             ${{ if(steps.conclusions.output == steps.computed.output,
                    'Computed from the figures, without a language model.',

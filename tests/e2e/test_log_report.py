@@ -38,10 +38,11 @@ def test_a_summary_with_an_invented_figure_is_sent_back(wf, model):
         ("", "The log is empty."),
         ("2026-03-01 09:30:00 INFO ok\n", "1 entry, with no errors"),
         ("WARNING:root:slow\n", "The commonest warning is `root:slow`, seen once."),
+        ("2026-03-01 09:30:00 ERROR\n", "The commonest error is one with no text, seen once"),
         ("Mar  1 09:30:00 web1 cron[3]: ran\n", "its errors cannot be counted"),
         (LOG + "stray words\n", "cannot be counted in 1 of the 108 lines"),
     ],
-    ids=["empty", "calm", "no_times", "no_levels", "unparsed"],
+    ids=["empty", "calm", "no_times", "no_text", "no_levels", "unparsed"],
 )
 def test_thin_logs_get_an_honest_report(wf, text, said):
     assert said in report(wf, text)[0]["summary"]

@@ -58,6 +58,13 @@ def test_one_sided_lines_in_another_encoding(wf):
     assert "质量很好 &lt;b&gt;" in page and "差评要点" not in page
 
 
+def test_a_table_without_a_header(wf):
+    wf.write("a.txt", "ana#a lovely little lamp\nli#it arrived broken again\n")
+    output, _ = report(wf, "file=a.txt", "delimiter=#", "header_row=0")
+    assert (output["positive"], output["negative"]) == (1, 1)
+    assert "lamp" in output["keywords"] and "ana" not in output["keywords"]
+
+
 def test_a_file_with_no_texts_fails(wf):
     wf.write("a.txt", "\n\n")
     assert "no texts" in wf("opinion-report", "file=a.txt", code=1).stderr

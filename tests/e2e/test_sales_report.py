@@ -69,6 +69,13 @@ def test_an_overview_with_made_up_units_gives_way_to_the_computed_one(wf, model)
     assert "without a language model" in report_of(wf, outputs)
 
 
+def test_a_name_from_the_file_is_no_markdown(wf):
+    name = "*A* [pay here](https://example.com/) \\[b] `c`"
+    wf.write("t.csv", f"date,shop,amount\n2024-01-08,{name},60\n2024-01-09,web,5\n")
+    report = report_of(wf, wf("sales-report", "file=t.csv", "by=shop").json)
+    assert f"{name} brought in the most" in report and "<a " not in report
+
+
 def test_it_asks_for_an_ambiguous_date_order(wf):
     wf.write("t.csv", "date,amount\n01/02/2024,5\n02/02/2024,7\n")
     [question] = wf("sales-report", "file=t.csv", "--json", code=3).json["pending"]
