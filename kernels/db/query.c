@@ -127,9 +127,11 @@ static const struct wf_value *column_names(struct wf_arena *arena, sqlite3_stmt 
     struct wf_map taken = {.arena = arena};
     for (int i = 0; i < sqlite3_column_count(statement); i++) {
         const struct wf_value *written = wf_string(arena, sqlite3_column_name(statement, i));
-        const struct wf_value *name = written ? written : wf_string(arena, "");
-        for (int copy = 2; wf_map_entry(&taken, name->string)->number++; copy++)
-            name = wf_stringf(arena, "%s_%d", written ? wf_text(written) : "", copy);
+        written = written ? written : wf_string(arena, "");
+        const struct wf_value *name = written;
+        for (long long copy = wf_map_entry(&taken, name->string)->number + 1;
+             wf_map_entry(&taken, name->string)->number++; copy++)
+            name = wf_stringf(arena, "%s_%lld", wf_text(written), copy);
         wf_list_add(&names, name);
     }
     return wf_list_done(&names);

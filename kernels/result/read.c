@@ -3,6 +3,8 @@
 
 #include "base/json.h"
 
+enum { DEFAULT_MAX_BYTES = 3500 };
+
 struct slice {
     size_t offset, limit, max_bytes;
     size_t total, taken;
@@ -11,22 +13,23 @@ struct slice {
     const char *text;
 };
 
+/* The bytes that the first `count` characters take. */
+static size_t length_of_first(struct wf_str text, size_t count) {
+    size_t at = 0;
+    for (uint32_t ignored; at < text.len && count > 0; count--)
+        at += wf_utf8_decode((struct wf_str){text.ptr + at, text.len - at}, &ignored);
+    return at;
+}
+
 static void slice_text(struct wf_arena *arena, struct wf_str text, struct slice *slice) {
-    size_t start = 0, end = 0;
-    for (uint32_t ignored; end < text.len && slice->taken < slice->limit;) {
-        const size_t size =
-            wf_utf8_decode((struct wf_str){text.ptr + end, text.len - end}, &ignored);
-        if (slice->total++ < slice->offset)
-            start += size;
-        else if (end + size - start > slice->max_bytes)
-            break;
-        else
-            slice->taken++;
-        end += size;
-    }
+    const size_t start = length_of_first(text, slice->offset);
+    struct wf_str part = {text.ptr + start, text.len - start};
+    part.len = wf_utf8_cut(part, slice->max_bytes);
+    part.len = length_of_first(part, slice->limit);
+    slice->taken = wf_utf8_count(part);
     slice->total = wf_utf8_count(text);
     slice->unit = "characters";
-    slice->value = wf_string_n(arena, (struct wf_str){text.ptr + start, end - start});
+    slice->value = wf_string_n(arena, part);
     slice->text = wf_text(slice->value);
 }
 
@@ -61,9 +64,10 @@ const struct wf_value *wf_kernel_result_read(struct wf_kernel_call *call, struct
     (void)err;
     struct wf_arena *arena = call->arena;
     const struct wf_value *whole = wf_or_null(wf_get(call->args, "from"));
-    struct slice slice = {.offset = (size_t)wf_number(wf_get(call->args, "offset"), 0),
-                          .limit = (size_t)wf_number(wf_get(call->args, "limit"), INT32_MAX),
-                          .max_bytes = (size_t)wf_number(wf_get(call->args, "max_bytes"), 3500)};
+    struct slice slice = {.offset = (size_t)wf_get_int(call->args, "offset", 0),
+                          .limit = (size_t)wf_get_int(call->args, "limit", INT32_MAX),
+                          .max_bytes =
+                              (size_t)wf_get_int(call->args, "max_bytes", DEFAULT_MAX_BYTES)};
     if (wf_is(whole, WF_LIST) || wf_is(whole, WF_OBJECT))
         slice_items(arena, whole, &slice);
     else

@@ -265,7 +265,7 @@ static const struct wf_value *output_of(struct census *census, const struct wf_t
                                             {"count", wf_int(arena, (*uses)->count)},
                                             {"texts", wf_int(arena, (*uses)->texts)}));
     }
-    wf_buf_printf(&summary, ".%s", wf_texts_caveat(texts));
+    wf_buf_printf(&summary, ".%s", wf_texts_warning(texts));
     struct wf_object_builder output = {.arena = arena};
     wf_object_put(&output, "keywords", wf_list_done(&keywords));
     wf_object_put(&output, "rows", wf_int(arena, census->rows));

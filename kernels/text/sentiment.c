@@ -149,7 +149,7 @@ static const struct wf_value *output_of(const struct tally *tally, const struct 
     }
     if (tally->blank)
         wf_buf_printf(&summary, " %s had no text.", wf_counted(arena, tally->blank, "row"));
-    wf_buf_puts(&summary, wf_texts_caveat(texts));
+    wf_buf_puts(&summary, wf_texts_warning(texts));
     wf_object_put(&output, "blank", wf_int(arena, tally->blank));
     wf_object_put(&output, "column", wf_string(arena, name_in_csv(texts, texts->column)));
     wf_object_put(&output, "most_positive", examples_value(arena, &tally->examples[POSITIVE]));

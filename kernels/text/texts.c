@@ -1,10 +1,8 @@
 #include "text/texts.h"
 
 #include "common/source.h"
-#include "common/wording.h"
 #include "text/words.h"
 
-#include <stdlib.h>
 #include <strings.h>
 
 enum { HEAD_BYTES = 8192, HEAD_LINES = 5, READ_BYTES = 2 * WF_MAX_TEXT_BYTES };
@@ -149,12 +147,6 @@ void wf_texts_report(const struct wf_texts *texts, struct wf_object_builder *out
     wf_object_put(output, "notes", wf_empty_list());
 }
 
-const char *wf_texts_caveat(const struct wf_texts *texts) {
-    struct wf_arena *arena = texts->call->arena;
-    struct wf_object_builder report = {.arena = arena};
-    wf_texts_report(texts, &report);
-    const int64_t unreadable = wf_get_int(wf_object_done(&report), "unreadable", 0);
-    return unreadable ? wf_format(arena, " %s could not be read; see `problems`.",
-                                  wf_counted(arena, unreadable, "row"))
-                      : "";
+const char *wf_texts_warning(const struct wf_texts *texts) {
+    return texts->table ? wf_table_warning(texts->table) : "";
 }

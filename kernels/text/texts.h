@@ -15,12 +15,11 @@ bool wf_texts_open(struct wf_texts *texts, struct wf_kernel_call *call, struct w
 const char *wf_texts_name(const struct wf_texts *texts, size_t column);
 bool wf_texts_find(const struct wf_texts *texts, const char *name, size_t *column,
                    struct wf_error *err);
-/* As wf_table_each and wf_table_report. */
+/* As wf_table_each, wf_table_report and wf_table_warning. */
 bool wf_texts_each(const struct wf_texts *texts, wf_row_visitor *visit, void *context,
                    struct wf_error *err);
 void wf_texts_report(const struct wf_texts *texts, struct wf_object_builder *output);
-/* "" or " 3 rows could not be read; ...", for the end of a summary. */
-const char *wf_texts_caveat(const struct wf_texts *texts);
+const char *wf_texts_warning(const struct wf_texts *texts);
 
 /* Sets `column` to the call's, or to the evident one. */
 bool wf_texts_choose(struct wf_texts *texts, struct wf_error *err);

@@ -11,7 +11,7 @@ static const uint64_t ONES = 0x0101010101010101U, HIGH_BITS = 0x8080808080808080
 
 static bool is_letter(char byte) { return byte >= 'a' && byte <= 'z'; }
 static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-static bool is_alnum(char byte) { return is_letter(byte) | is_digit(byte); }
+static bool is_alnum(char byte) { return is_letter(byte) || is_digit(byte); }
 
 static bool is_emoji(uint32_t code) {
     return (code >= 0x2600 && code <= 0x27BF) || code == 0x2B50 ||
