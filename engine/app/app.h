@@ -86,13 +86,17 @@ void wf_live_interrupt(struct wf_live *live);
 /* Another grace for interrupts. Call it before executing. */
 void wf_live_set_grace(struct wf_live *live, int64_t milliseconds);
 
+/* For a function that owns its run: it is given the run, to interrupt it, and at the end NULL. */
+typedef void wf_watcher(struct wf_live *live);
+
 void wf_live_close(struct wf_live *live); /* accepts NULL */
 
 /* Ends a run for good and runs its `finally`. A run with another owner is told to stop, and this
- * returns at once with `*status` WF_RUN_RUNNING. WF_ERR_CONFLICT when it has succeeded. */
+ * returns at once with `*status` WF_RUN_RUNNING. WF_ERR_CONFLICT when it has succeeded. `watch`
+ * may be NULL. */
 bool wf_app_cancel(struct wf_app *app, const char *tenant, const char *run,
-                   const struct wf_observer *observer, enum wf_run_status *status,
-                   struct wf_error *err);
+                   const struct wf_observer *observer, wf_watcher *watch,
+                   enum wf_run_status *status, struct wf_error *err);
 
 /* Deciding */
 

@@ -230,10 +230,14 @@ static bool cancel(struct wf_live *live, const char *tenant, const char *name,
 }
 
 bool wf_app_cancel(struct wf_app *app, const char *tenant, const char *run,
-                   const struct wf_observer *observer, enum wf_run_status *status,
-                   struct wf_error *err) {
+                   const struct wf_observer *observer, wf_watcher *watch,
+                   enum wf_run_status *status, struct wf_error *err) {
     struct wf_live *live = wf_live_new(app, err);
+    if (watch)
+        watch(live);
     const bool ok = live && cancel(live, tenant, run, observer, status, err);
+    if (watch)
+        watch(NULL);
     wf_live_close(live);
     return ok;
 }

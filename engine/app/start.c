@@ -6,10 +6,7 @@
 enum { LONGEST_ID = 128 };
 
 static bool check_id(const char *id, struct wf_error *err) {
-    bool ok = isalnum((unsigned char)id[0]) && strlen(id) <= LONGEST_ID;
-    for (const char *at = id; ok && *at; at++)
-        ok = isalnum((unsigned char)*at) || strchr("_-.:", *at);
-    if (ok)
+    if (isalnum((unsigned char)id[0]) && !id[wf_word_length(id, "-.:")] && strlen(id) <= LONGEST_ID)
         return true;
     wf_error_set(err, WF_ERR_INPUT, "'%s' cannot be the id of a run", id);
     wf_error_hint(err, "use up to %d letters, digits and _ - . : with a letter or digit first",

@@ -17,10 +17,8 @@ static const char *hash_of(struct wf_arena *arena, const char *secret) {
 
 /* It becomes the name of a folder. */
 static bool check_tenant(const char *tenant, struct wf_error *err) {
-    bool ok = isalnum((unsigned char)tenant[0]) && strlen(tenant) <= LONGEST_TENANT;
-    for (const char *at = tenant; ok && *at; at++)
-        ok = isalnum((unsigned char)*at) || strchr("_-.", *at);
-    if (ok)
+    if (isalnum((unsigned char)tenant[0]) && !tenant[wf_word_length(tenant, "-.")] &&
+        strlen(tenant) <= LONGEST_TENANT)
         return true;
     wf_error_set(err, WF_ERR_INPUT, "'%s' cannot be the name of a tenant", tenant);
     wf_error_hint(err, "use up to %d letters, digits and _ - . with a letter or digit first",

@@ -313,6 +313,25 @@ def test_an_effect_in_flight_may_finish_after_ctrl_c(wf):
     assert wf.ledger == ["a", "b"]
 
 
+def test_an_effect_of_a_cancel_may_finish_after_ctrl_c(wf):
+    wf.flow(
+        """
+        allow: [ledger]
+        steps: [{ask: Well?}]
+        finally: [{tool: ledger, with: {line: a}}, {tool: ledger, with: {line: b}}]
+        """,
+        code=3,
+    )
+    cancel = wf.start_held("a", "cancel", "r1", kind=Terminal)
+    cancel.type("\x03")
+    cancel.expect("Stopping")
+    wf.remove("a.hold")
+    assert "wfrun resume r1" in cancel.wait(130).stderr
+    assert wf.ledger == ["a"]
+    assert wf("resume", "r1", "--json", code=1).json["status"] == "cancelled"
+    assert wf.ledger == ["a", "b"]
+
+
 def test_what_a_tool_prints_cannot_drive_the_terminal(wf):
     result = wf.flow(
         r"""

@@ -17,7 +17,7 @@ struct wf_record_request {
     /* Where the test will be, absolute; NULL for NAME.test.yaml beside the workflow, or for a run
      * without a file in `folder`. */
     const char *path, *folder;
-    void (*watch)(struct wf_live *live); /* as in replay.h */
+    wf_watcher *watch;
 };
 bool wf_app_record(struct wf_app *app, struct wf_arena *arena,
                    const struct wf_record_request *request, struct wf_recording *recording,

@@ -6,7 +6,8 @@
 #include "app/testing/case.h"
 
 struct wf_replay {
-    void (*watch)(struct wf_live *live); /* is given the run, to interrupt it, and then NULL */
+    wf_watcher *watch;
+
     /* For `record`: the files to compile and where they were, and whether the case is a draft. */
     const struct wf_value *sources, *target;
     const char *folder;

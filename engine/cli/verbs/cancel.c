@@ -1,5 +1,6 @@
 #include "cli/describe.h"
 #include "cli/progress.h"
+#include "cli/signals.h"
 #include "cli/verbs/verbs.h"
 
 static void put_outcome(struct wf_page *page, struct wf_cli *cli, const char *run,
@@ -11,7 +12,7 @@ static void put_outcome(struct wf_page *page, struct wf_cli *cli, const char *ru
     if (status == WF_RUN_WAITING)
         wf_page_put(page, WF_PLAIN, ": it ends once a person has decided this");
     wf_page_newline(page);
-    if (status != WF_RUN_WAITING)
+    if (status != WF_RUN_WAITING && status != WF_RUN_INTERRUPTED)
         return;
     struct wf_error err;
     const struct wf_value *report =
@@ -29,7 +30,8 @@ static enum wf_exit cancel(struct wf_cli *cli) {
     const struct wf_observer observer = wf_progress_begin(progress);
     enum wf_run_status status;
     struct wf_error err;
-    const bool done = wf_app_cancel(cli->app, cli->tenant, run, &observer, &status, &err);
+    const bool done =
+        wf_app_cancel(cli->app, cli->tenant, run, &observer, wf_signals_watch, &status, &err);
     wf_progress_end(progress);
     wf_progress_free(progress);
     if (!done)
@@ -42,7 +44,7 @@ static enum wf_exit cancel(struct wf_cli *cli) {
         wf_cli_print_json(
             cli, WF_OBJECT_OF(cli->arena, {"run", wf_string(cli->arena, run)},
                               {"status", wf_string(cli->arena, wf_run_status_names[status])}));
-    return WF_EXIT_OK;
+    return status == WF_RUN_INTERRUPTED ? WF_EXIT_INTERRUPTED : WF_EXIT_OK;
 }
 
 const struct wf_verb wf_verb_cancel = {

@@ -14,10 +14,7 @@ extern const struct wf_embedded wf_engine_files[];
 #define NAME_MARK "name: @NAME@\n"
 
 static bool check_name(const char *name, struct wf_error *err) {
-    bool ok = isalnum((unsigned char)name[0]);
-    for (const char *at = name; ok && *at; at++)
-        ok = isalnum((unsigned char)*at) || strchr("_-", *at);
-    if (ok)
+    if (isalnum((unsigned char)name[0]) && !name[wf_word_length(name, "-")])
         return true;
     wf_error_set(err, WF_ERR_INPUT, "'%s' cannot be the name of a workflow", name);
     wf_error_hint(err, "use letters, digits, _ and -, with a letter or digit first");

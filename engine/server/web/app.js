@@ -8,6 +8,7 @@ import { runsView } from "./runs.js";
 import { startView } from "./start.js";
 
 const POLL_MS = 2000;
+const PAUSE_PER_UPDATE = 4; // so that watching a run of many calls does not slow it down
 const ROUTES = [
   [/^#\/runs\/(.+)$/, "runs", runView],
   [/^#\/status\/(\w+)$/, "runs", runsView],
@@ -103,7 +104,9 @@ async function follow(tab, makeView) {
       view ??= makeView();
       bar.show({ me, tab });
       document.title = `${me.pending ? `(${me.pending}) ` : ""}${view.title} · wfrun`;
+      const started = performance.now();
       pause = (await view.update()) ?? POLL_MS;
+      pause = Math.max(pause, PAUSE_PER_UPDATE * (performance.now() - started));
       if (isCurrent && !view.element.isConnected) fill(main, view.element);
       offline.hidden = true;
       refreshMoments();
