@@ -6,7 +6,7 @@
 
 enum { ARGS_BYTES = 300, ERROR_BYTES = 500, FIELDS_BYTES = 600 };
 static const size_t output_bytes[] = {
-    [WF_DETAIL_FULL] = 4000, [WF_DETAIL_BRIEF] = 500, [WF_DETAIL_BARE] = 0};
+    [WF_DETAIL_FULL] = 4000, [WF_DETAIL_BRIEF] = 500, [WF_DETAIL_SHORT] = 0, [WF_DETAIL_BARE] = 0};
 
 static const char planning_rules[] =
     "You plan how to reach a goal with tools. Write the fewest steps that reach it, at most "

@@ -22,6 +22,8 @@ struct drafting {
     const struct wf_planner *planner;
     struct wf_brief brief;
     struct wf_plan *plan;
+    int64_t fell_back_at;  /* the detail at which an earlier execution did; or -1 */
+    enum wf_detail detail; /* of the newest question */
 };
 
 static enum wf_outcome test_plan(const struct wf_scope *scope, const void *context,
@@ -43,18 +45,22 @@ static bool crowds_window(const struct wf_site *site, const struct wf_choice *ch
                           site->harness->model);
     struct wf_error ignored; /* the call reports it */
     const struct wf_model *model =
-        settings ? wf_model_configure(site->arena, settings, &ignored) : NULL;
+        settings ? wf_model_outline(site->arena, settings, &ignored) : NULL;
     const size_t bytes = strlen(choice->prompt) + strlen(wf_json(site->arena, choice->shown));
     return model && (int64_t)bytes / BYTES_PER_TOKEN > model->context_tokens / 2;
 }
 
 static enum wf_outcome ask_for_plan(const struct wf_scope *scope, enum wf_detail detail,
                                     void *context, struct wf_result *result) {
-    const struct drafting *drafting = context;
+    struct drafting *drafting = context;
     const struct wf_brief brief = drafting->brief;
+    drafting->detail = detail;
     struct wf_choice choice = wf_plan_question(drafting->planner, scope->site.arena, brief, detail);
     struct wf_error err;
-    if (detail != WF_DETAIL_BARE && crowds_window(&scope->site, &choice)) {
+    /* A fallback stands only for the same question, whatever the window of a later model. */
+    if (drafting->fell_back_at >= 0
+            ? detail < drafting->fell_back_at
+            : detail != WF_DETAIL_BARE && crowds_window(&scope->site, &choice)) {
         wf_error_set(&err, WF_ERR_CONTEXT, "the prompt is too long");
         return wf_site_fail(&scope->site, &err, result);
     }
@@ -86,7 +92,7 @@ enum wf_outcome wf_plan_obtain(struct wf_planner *planner, const struct wf_scope
         site, wf_string(arena, wf_planner_story(planner, arena, WF_DETAIL_FULL)), false);
     const int64_t edited_at = site->harness->edited_at;
     struct wf_error ignored;
-    if (note &&
+    if (wf_get(note, "steps") &&
         (wf_text_equal(wf_get_text(note, "basis"), basis) ||
          wf_get_int(note, "edited_at", 0) == edited_at) &&
         wf_plan_compile(planner, arena, wf_get(note, "steps"), plan, &ignored))
@@ -94,16 +100,18 @@ enum wf_outcome wf_plan_obtain(struct wf_planner *planner, const struct wf_scope
 
     struct wf_scope asking = *scope;
     asking.site.salt = planner->scope->site.salt;
-    outcome =
-        wf_ask_to_fit(&asking, ask_for_plan, &(struct drafting){planner, brief, plan}, result);
+    struct drafting drafting = {planner, brief, plan,
+                                .fell_back_at = wf_get_int(note, "fell_back_at", -1)};
+    outcome = wf_ask_to_fit(&asking, ask_for_plan, &drafting, result);
     if (outcome != WF_DONE)
         return outcome;
     if (result->decided_by == WF_BY_FALLBACK) {
         planner->fallback = result->output;
         *plan = (struct wf_plan){wf_empty_list(), NULL};
-        return WF_DONE;
+        note = wf_with(arena, note, "fell_back_at", wf_int(arena, drafting.detail));
+    } else {
+        note = WF_OBJECT_OF(arena, {"steps", plan->steps}, {"basis", wf_string(arena, basis)},
+                            {"edited_at", wf_int(arena, edited_at)});
     }
-    note = WF_OBJECT_OF(arena, {"steps", plan->steps}, {"basis", wf_string(arena, basis)},
-                        {"edited_at", wf_int(arena, edited_at)});
     return wf_site_put_note(&noted, note, result);
 }

@@ -28,6 +28,13 @@ def test_a_plan_passes_data_by_reference_and_is_answered(wf, model):
     assert '"names":["x","y"]' in model.requests[1].text
 
 
+def test_an_id_may_hold_a_hyphen(wf, model):
+    steps = call("get-it", "echo", value="x"), call("b", "ledger", line=ref("get-it.output.value"))
+    model.script(plan(*steps), "ok")
+    planning(wf, "--allow", "ledger", keys="max_repairs: 0")
+    assert wf.ledger == ["x"]
+
+
 def test_reads_run_together_and_an_effect_waits_for_them(wf, model):
     reads = [call(name, "ledger.read", line=name) for name in "ab"]
     model.script(plan(*reads, call("c", "ledger", line="c"), call("d", "ledger.read", line="d")))
@@ -230,3 +237,21 @@ def test_the_fallback_is_the_answer_when_there_is_no_model(wf):
     result = planning(wf, "--json", keys="fallback: Nothing was done.")
     assert result.json["outputs"]["result"] == {"answer": "Nothing was done.", "files": []}
     assert result.steps["job"]["decided_by"] == "fallback"
+
+
+def test_a_fallback_stands_when_a_resume_has_a_model(wf, model):
+    flow = """
+        steps:
+          - id: job
+            plan: Go.
+            tools: [log-report, data.clean, data.aggregate, data.query, data.outliers, log.analyze,
+                    chart.render, report.generate, text.sentiment, text.keywords, file.list]
+            fallback: none
+          - {ask: Well?, needs: [job]}
+        outputs: {answer: "${{ steps.job.output.answer }}"}
+    """
+    wf.flow(flow, env={"WFRUN_MODEL": None}, code=3)
+    wf("answer", "r1.1", "yes")
+    model.script(plan(call("a", "file.list")), "changed")
+    assert wf("resume", "--model", "openai/scripted").json == {"answer": "none"}
+    assert not model.requests
