@@ -74,7 +74,7 @@ enum wf_outcome wf_episode_act(struct wf_episode *episode, const struct wf_scope
 
 /* observation.c */
 
-/* What the model is told of a call, in at most about `max_bytes`. `tool` is NULL if unknown. */
+/* What the model is told of a call, in at most about `max_bytes`. */
 const char *wf_observe_success(struct wf_arena *arena, const char *id,
                                const struct wf_toolspec *tool, const struct wf_result *made,
                                size_t max_bytes, bool *has_unshown);

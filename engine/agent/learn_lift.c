@@ -155,8 +155,7 @@ static const char *from_goal(struct lifting *l, const struct wf_value *value, bo
     const struct search search = {l->arena, value, is_telling(value) ? NULL : l->param->name, true};
     for (size_t i = 0; i < l->lesson->given_count; i++) {
         const struct wf_given *given = &l->lesson->givens[i];
-        const char *name = strrchr(given->expression, '.');
-        const char *expression = find(&search, given->value, name + 1, given->expression);
+        const char *expression = find(&search, given->value, given->name, given->expression);
         if (!expression && is_path(l, value))
             expression = from_given_path(l, given, value->string.ptr, inside);
         if (expression) {
@@ -184,7 +183,8 @@ const char *wf_declare_path(struct wf_learner *learner, const char *stem, const 
 }
 
 static bool has_number(const char *text, struct wf_str number) {
-    for (const char *at = text; (at = memmem(at, strlen(at), number.ptr, number.len)); at++)
+    const char *end = text + strlen(text);
+    for (const char *at = text; (at = memmem(at, (size_t)(end - at), number.ptr, number.len)); at++)
         if ((at == text || !isdigit((unsigned char)at[-1])) &&
             !isdigit((unsigned char)at[number.len]))
             return true;

@@ -22,14 +22,15 @@ static void find_givens(struct wf_lesson *lesson, const struct wf_step *step) {
                        (!ref->name || wf_text_equal(ref->name, input->key.ptr));
         }
         const struct wf_given given = {
-            wf_quote_access(arena, "inputs", wf_string_n(arena, input->key)), input->value};
+            wf_quote_access(arena, "inputs", wf_string_n(arena, input->key)), input->key.ptr,
+            input->value};
         if (is_told)
             WF_APPEND(arena, lesson->givens, lesson->given_count, given);
     }
     for (size_t r = 0; r < step->prompt->ref_count; r++) {
         const struct wf_ref *ref = step->prompt->refs[r];
         for (size_t i = 0; ref->kind == WF_REF_STEP && i < rows->count; i++) {
-            const struct wf_given given = {wf_format(arena, "steps.%s.output", ref->name),
+            const struct wf_given given = {wf_format(arena, "steps.%s.output", ref->name), "output",
                                            wf_get(rows->items[i], "output")};
             if (given.value && wf_text_equal(wf_get_text(rows->items[i], "id"), ref->name))
                 WF_APPEND(arena, lesson->givens, lesson->given_count, given);
@@ -116,7 +117,7 @@ static void choose_calls(const struct wf_lesson *lesson, const struct wf_value *
         wf_list_artifacts(lesson, call, &files);
         bool counts = keeps_all || is_last || files.count || call->tool->risk != WF_RISK_READ;
         /* What result.read showed, the call that it read has as well. */
-        const bool is_a_look = wf_text_equal(call->tool->name, "result.read");
+        const bool is_a_look = wf_is_result_reader(call->tool);
         counts |= !is_a_look && mark_words(&unexplained, call->output, 0);
         for (size_t g = 0; g < call->givens.count; g++)
             counts |= wf_map_entry(&looked_at, call->givens.items[g]->string)->number++ == 0;
@@ -249,7 +250,7 @@ const struct wf_value *wf_learn_step(struct wf_learner *learner, const struct wf
     for (size_t i = 0; i < lesson.call_count; i++) {
         struct wf_learned_call *call = &lesson.calls[i];
         if (!call->kept) {
-            if (!call->same_as && !wf_text_equal(call->tool->name, "result.read"))
+            if (!call->same_as && !wf_is_result_reader(call->tool))
                 wf_learner_note(learner, "Left out, as nothing came of it: %s %s", call->tool->name,
                                 wf_json_brief(arena, wf_get(call->noted, "args"), 100));
             continue;

@@ -20,7 +20,7 @@ struct wf_learner {
 
 /* A value that the goal told the model of, and the expression that gives it. */
 struct wf_given {
-    const char *expression;
+    const char *expression, *name; /* the latter: of the input, or "output" */
     const struct wf_value *value;
 };
 

@@ -10,10 +10,6 @@
 
 enum { FIRST_FEW_PARAMS = 5 };
 
-bool wf_is_result_reader(const struct wf_toolspec *tool) {
-    return !tool->folder && wf_text_equal(tool->name, "result.read");
-}
-
 static bool is_open(const struct wf_tool_call *offer, const char *param) {
     return wf_params_find(&offer->tool->params, param) && !wf_get(offer->args, param);
 }

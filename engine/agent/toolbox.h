@@ -20,8 +20,6 @@ enum wf_outcome wf_toolbox_open(const struct wf_scope *scope, const struct wf_st
 const struct wf_tool_call *wf_toolbox_find(struct wf_arena *arena, const struct wf_toolbox *box,
                                            const char *name, struct wf_error *err);
 
-/* Whether it is the built-in result.read. */
-bool wf_is_result_reader(const struct wf_toolspec *tool);
 /* Its description, with when to use it and when not. */
 const char *wf_tool_purpose(struct wf_arena *arena, const struct wf_toolspec *tool);
 

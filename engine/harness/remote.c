@@ -22,8 +22,7 @@ const char *wf_tool_script_digest(struct wf_arena *arena, const struct wf_toolsp
 }
 
 bool wf_can_travel(const struct wf_toolspec *tool) {
-    const bool reads_the_journal = !tool->folder && strcmp(tool->name, "result.read") == 0;
-    return !tool->skill && tool->backend != WF_BACKEND_MCP && !reads_the_journal;
+    return !tool->skill && tool->backend != WF_BACKEND_MCP && !wf_is_result_reader(tool);
 }
 
 bool wf_is_remote(const struct wf_site *site, const struct wf_toolspec *tool) {

@@ -147,6 +147,11 @@ struct wf_toolspec {
     const struct wf_workflow *skill;
 };
 
+/* Whether it is the built-in result.read. */
+static inline bool wf_is_result_reader(const struct wf_toolspec *tool) {
+    return !tool->folder && wf_text_equal(tool->name, "result.read");
+}
+
 /* `deny` is a list of tool names and risks. A risk covers those above it. */
 bool wf_policy_denies(const struct wf_value *deny, const struct wf_toolspec *tool);
 

@@ -194,3 +194,21 @@ def test_the_example_is_planned_reviewed_and_learned(wf, model):
     learn(wf)
     wf("skill.yaml", "log=examples/data/mailer.log", "--out", "charts", env=NO_MODEL)
     assert "Errors over time" in wf.read("charts/chart.svg") != first
+
+
+def test_names_with_a_hyphen_are_lifted(wf, model):
+    values = {"a": 3, "b": "north", "c": "early"}
+    model.script(plan(*(call(name, "echo", value=value) for name, value in values.items())), "ok")
+    flow = """
+        inputs: {how-many: integer, the-area: string, hour: string}
+        steps:
+          - {id: the-hour, set: "${{ inputs.hour }}"}
+          - id: job
+            plan: Echo ${{ [inputs['how-many'], inputs['the-area'], steps['the-hour'].output] }}.
+            tools: [echo]
+    """
+    wf.flow(flow, "how-many=3", "the-area=north", "hour=early")
+    learn(wf)
+    wf("skill.yaml", "how-many=3", "the-area=south", "hour=late", env=NO_MODEL)
+    echoed = [wf.show("r2", f"job/{name}")["calls"][0]["output"]["value"] for name in values]
+    assert echoed == [3, "south", "late"]
