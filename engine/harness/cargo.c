@@ -73,6 +73,11 @@ static bool holds(const char *path, const char *hash) {
     return is_file ? wf_text_equal(digest.hex, hash) : !hash;
 }
 
+/* The other permissions of a copy depend on its machine's umask. */
+static bool is_program(const struct wf_value *entry) {
+    return wf_get_int(entry, "mode", 0) & S_IXUSR;
+}
+
 static bool land_entry(const struct wf_cargo *cargo, const char *root, const char *name,
                        const struct wf_value *was, const struct wf_value *now,
                        struct wf_error *err) {
@@ -80,6 +85,8 @@ static bool land_entry(const struct wf_cargo *cargo, const char *root, const cha
         return true;
     const char *path =
         name[0] ? wf_path_resolve(cargo->arena, wf_path_join(cargo->arena, root, name)) : root;
+    if (!path && !now && errno == ENOTDIR)
+        return true; /* its folder has become a file already */
     if (!path || !wf_path_within(path, root) || is_state(cargo, root, path))
         return WF_FAIL(err, WF_ERR_GUARD, "'%s' may not be written under '%s'", name, root);
     const char *old_hash = wf_get_text(was, "hash"), *hash = wf_get_text(now, "hash");
@@ -89,9 +96,10 @@ static bool land_entry(const struct wf_cargo *cargo, const char *root, const cha
         rmdir(path); /* unless something that did not travel is in it */
         return true;
     }
-    if (holds(path, hash))
+    const bool is_there = holds(path, hash);
+    if (is_there && (!was || !now || is_program(was) == is_program(now)))
         return true;
-    if (!holds(path, old_hash)) {
+    if (!is_there && !holds(path, old_hash)) {
         wf_error_set(err, WF_ERR_CONFLICT, "'%s' changed here while a worker changed its copy",
                      path);
         wf_error_hint(err, "let one call at a time change a file, as `max_parallel: 1` does");
@@ -104,11 +112,12 @@ static bool land_entry(const struct wf_cargo *cargo, const char *root, const cha
 
 bool wf_cargo_land(const struct wf_cargo *cargo, const char *root, const struct wf_value *before,
                    const struct wf_value *after, struct wf_error *err) {
-    /* Backwards, so that a folder comes after what it held. */
+    /* Backwards, so that a folder comes after what it held. One that changes its kind goes too. */
     for (size_t i = wf_is(before, WF_OBJECT) ? before->count : 0; i-- > 0;) {
         const struct wf_member *was = &before->members[i];
-        if (!wf_get_n(after, was->key) &&
-            !land_entry(cargo, root, was->key.ptr, was->value, NULL, err))
+        const struct wf_value *now = wf_get_n(after, was->key);
+        const bool stays = now && !wf_get(now, "hash") == !wf_get(was->value, "hash");
+        if (!stays && !land_entry(cargo, root, was->key.ptr, was->value, NULL, err))
             return false;
     }
     for (size_t i = 0; wf_is(after, WF_OBJECT) && i < after->count; i++) {

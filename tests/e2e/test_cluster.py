@@ -11,7 +11,8 @@ from contextlib import closing
 import pytest
 from driver import is_alive, wait_until
 from fleet import Fleet, Temporal, bucket, tls_front
-from servers import Call, ModelServer, Response
+from plans import call, plan, ref
+from servers import Call, ModelServer, RecordingServer, Response, tls_context
 
 pytestmark = pytest.mark.skipif(
     "WFRUN_CLUSTER_TOOLS" not in os.environ, reason="`make test-cluster` runs the cluster's tests"
@@ -119,6 +120,26 @@ def test_models_are_asked_with_the_workers_key(wf, fleet):
         assert len(model.requests) == 3
 
 
+def test_a_plan_is_written_run_and_answered_on_workers(wf, fleet):
+    flow = fleet.flow("""
+        models: {default: {model: openai/scripted, context_tokens: 1000}}
+        steps: [{id: job, plan: Go., tools: [echo, ledger, chart.render], queue: QUEUE}]
+        outputs: {job: "${{ steps.job.output }}"}
+    """)
+    chart = call("c", "chart.render", rows=[{"x": "a", "y": 1}], x="x", y="y")
+    steps = call("a", "echo", value="pay"), call("b", "ledger", line=ref("a.value")), chart
+    with ModelServer() as model:
+        model.script(plan(*steps), "Paid.")
+        fleet.worker(env=model.env, cwd=wf.outside)
+        wf(flow, code=3)
+        wf("approve", "r1.1")
+        job = wf("resume").json["job"]
+    assert (job["answer"], len(model.requests)) == ("Paid.", 2)
+    assert ((wf.outside / "ledger.txt").read_text(), wf.ledger) == ("pay\n", [])
+    assert ["<svg" in wf.read(name) for name in job["files"]] == [True]
+    assert "Use when" not in model.requests[0].text, "the run has no key, but knows the window"
+
+
 def test_a_resume_rejoins_a_model_call(wf, fleet):
     flow = fleet.flow(
         "steps: [{id: a, llm: Hi, queue: QUEUE}]\noutputs: {a: '${{ steps.a.output }}'}"
@@ -204,6 +225,24 @@ def test_a_file_that_changed_on_both_sides_is_not_overwritten(wf, fleet):
     fleet.worker()
     assert "changed here while a worker changed its copy" in wf(flow, *ALLOW, code=1).stderr
     assert wf.lines("notes.txt") == ["mine"]
+
+
+def test_a_file_may_become_a_folder_or_a_program_and_a_folder_a_file(wf, fleet):
+    flow = fleet.flow("""
+        tools:
+          - name: swap
+            risk: write
+            params: {path: {type: string, format: path}}
+            shell: cd "$PARAM_path"; rm -r a b; mkdir a; echo 1 > a/in; echo 2 > b; chmod +x c
+        steps: [{tool: swap, with: {path: data}, queue: QUEUE}]
+    """)
+    for name in ("a", "b/in", "c", "d"):
+        wf.write(f"data/{name}", "old", mode=0o666)
+    fleet.worker()
+    wf(flow, *ALLOW)
+    assert [wf.read(f"data/{name}") for name in ("a/in", "b", "c")] == ["1\n", "2\n", "old"]
+    assert os.access(wf.dir / "data/c", os.X_OK)
+    assert (wf.dir / "data/d").stat().st_mode & 0o777 == 0o666
 
 
 def test_a_redirect_that_needs_approval_fails(wf, fleet, api):
@@ -323,6 +362,26 @@ def test_a_timeout_ends_the_tool_and_its_probe_runs_on_a_worker(wf, fleet):
     flow = fleet.flow(SLEEPER % "timeout: 200ms\n        probe: [pwd]")
     fleet.worker(cwd=wf.outside)
     assert wf(flow, *ALLOW).json == {"a": str(wf.outside)}
+
+
+def test_an_api_key_turns_tls_on_and_is_sent_as_a_bearer_token(wf):
+    """The development server asks for no key, so a stand-in refuses it as Temporal would."""
+    key = "temporal-key-0123456789"
+    with RecordingServer(tls_context(wf.outside)) as front:
+        front.script(Response(headers={"grpc-status": 16, "grpc-message": "Request unauthorized."}))
+        env = {
+            "TEMPORAL_ADDRESS": f"127.0.0.1:{front.port}",
+            "TEMPORAL_API_KEY": key,
+            "TEMPORAL_NAMESPACE": "shop.a1",
+            "SSL_CERT_FILE": wf.outside / "cert.pem",
+        }
+        stderr = wf.flow(ONE_EFFECT, *ALLOW, env=env, code=1).stderr
+    [request] = front.requests
+    assert request.headers["authorization"] == f"Bearer {key}"
+    assert request.headers["temporal-namespace"] == "shop.a1"
+    assert "Request unauthorized." in stderr and "check TEMPORAL_API_KEY" in stderr
+    stored = b"".join(path.read_bytes() for path in wf.dir.rglob("*") if path.is_file())
+    assert key not in stderr and key.encode() not in stored and wf.ledger == []
 
 
 def test_a_queue_that_nobody_polls_stops_the_run(wf, fleet):
