@@ -1,7 +1,7 @@
 #include "cluster/activity.h"
 
 #include "base/clock.h"
-#include "cluster/rpc.h"
+#include "cluster/grpc.h"
 
 enum { REUSE_REJECT_DUPLICATE = 3, CONFLICT_USE_EXISTING = 2 };
 enum { STATE_SCHEDULED = 1, QUEUE_OF_ACTIVITIES = 2 };
@@ -24,41 +24,41 @@ struct vigil {
     bool stopped, cancelled, deserted;
 };
 
-static enum wf_rpc_end ask(const struct vigil *vigil, struct wf_rpc *rpc) {
+static enum wf_grpc_end ask(const struct vigil *vigil, struct wf_grpc *rpc) {
     rpc->wait = vigil->wait;
     rpc->patience_ms = vigil->cluster->patience_ms;
-    return wf_rpc_call(vigil->cluster, vigil->arena, rpc, vigil->err);
+    return wf_grpc_call(vigil->cluster, vigil->arena, rpc, vigil->err);
 }
 
 /* To rejoin is to start the id again, as a blank that lapses at once. The cluster keeps whichever
  * start came first, so one of a killed process that is still on its way can no longer land. */
-static enum wf_rpc_end start(const struct vigil *vigil) {
+static enum wf_grpc_end start(const struct vigil *vigil) {
     const struct wf_activity *activity = vigil->activity;
     struct wf_arena *arena = vigil->arena;
     Temporal__RetryPolicy retry = TEMPORAL__RETRY_POLICY__INIT;
-    retry.initial_interval = wf_rpc_time(arena, RETRY_PAUSE_MS);
+    retry.initial_interval = wf_grpc_time(arena, RETRY_PAUSE_MS);
     retry.maximum_attempts = activity->repeatable ? MOST_TRIES : 1;
     Temporal__StartRequest request = TEMPORAL__START_REQUEST__INIT;
     request.space = (char *)vigil->cluster->space;
     request.identity = (char *)vigil->cluster->identity;
     request.activity_id = (char *)activity->id;
     request.request_id = (char *)wf_random_hex(arena, 32);
-    request.type = wf_rpc_named(arena, activity->name);
-    request.queue = wf_rpc_named(arena, activity->queue);
-    request.start_to_close_timeout = wf_rpc_time(arena, LONGEST_CALL_MS);
-    request.heartbeat_timeout = wf_rpc_time(arena, vigil->cluster->heartbeat_ms);
+    request.type = wf_grpc_named(arena, activity->name);
+    request.queue = wf_grpc_named(arena, activity->queue);
+    request.start_to_close_timeout = wf_grpc_time(arena, LONGEST_CALL_MS);
+    request.heartbeat_timeout = wf_grpc_time(arena, vigil->cluster->heartbeat_ms);
     request.retry_policy = &retry;
     if (activity->input.ptr) {
-        request.input = wf_rpc_payloads(arena, activity->input);
+        request.input = wf_grpc_payloads(arena, activity->input);
     } else {
         request.queue->name = wf_format(arena, "%s.wfrun-blanks", activity->queue);
-        request.schedule_to_start_timeout = wf_rpc_time(arena, 1);
+        request.schedule_to_start_timeout = wf_grpc_time(arena, 1);
         retry.maximum_attempts = 1;
     }
     request.id_reuse_policy = REUSE_REJECT_DUPLICATE;
     request.id_conflict_policy = CONFLICT_USE_EXISTING;
-    return ask(vigil, &(struct wf_rpc){"StartActivityExecution", &request.base,
-                                       .reply_type = &temporal__empty__descriptor});
+    return ask(vigil, &(struct wf_grpc){"StartActivityExecution", &request.base,
+                                        .reply_type = &temporal__empty__descriptor});
 }
 
 /* NULL when the cluster does not tell. */
@@ -67,10 +67,10 @@ static const Temporal__ActivityInfo *describe(const struct vigil *vigil) {
     request.space = (char *)vigil->cluster->space;
     request.activity_id = (char *)vigil->activity->id;
     request.include_heartbeat_details = true;
-    struct wf_rpc rpc = {"DescribeActivityExecution", &request.base,
-                         .reply_type = &temporal__describe_reply__descriptor};
-    return ask(vigil, &rpc) == WF_RPC_OK ? ((const Temporal__DescribeReply *)rpc.reply)->info
-                                         : NULL;
+    struct wf_grpc rpc = {"DescribeActivityExecution", &request.base,
+                          .reply_type = &temporal__describe_reply__descriptor};
+    return ask(vigil, &rpc) == WF_GRPC_OK ? ((const Temporal__DescribeReply *)rpc.reply)->info
+                                          : NULL;
 }
 
 static bool is_queued(const struct vigil *vigil) {
@@ -82,16 +82,16 @@ int64_t wf_count_workers(const struct wf_cluster *cluster, struct wf_arena *aren
                          const char *queue, struct wf_wait wait, struct wf_error *err) {
     Temporal__QueueRequest request = TEMPORAL__QUEUE_REQUEST__INIT;
     request.space = (char *)cluster->space;
-    request.queue = wf_rpc_named(arena, wf_format(arena, WF_PRESENCE_QUEUE, queue));
+    request.queue = wf_grpc_named(arena, wf_format(arena, WF_PRESENCE_QUEUE, queue));
     request.type = QUEUE_OF_ACTIVITIES;
-    struct wf_rpc rpc = {"DescribeTaskQueue", &request.base, &temporal__queue_reply__descriptor,
-                         wait, .patience_ms = cluster->patience_ms};
-    if (wf_rpc_call(cluster, arena, &rpc, err) != WF_RPC_OK)
+    struct wf_grpc rpc = {"DescribeTaskQueue", &request.base, &temporal__queue_reply__descriptor,
+                          wait, .patience_ms = cluster->patience_ms};
+    if (wf_grpc_call(cluster, arena, &rpc, err) != WF_GRPC_OK)
         return -1;
     const Temporal__QueueReply *reply = rpc.reply;
     int64_t count = 0;
     for (size_t i = 0; i < reply->n_pollers; i++)
-        count += wf_wall_ms() - wf_rpc_ms(reply->pollers[i]->last_access) < POLLER_FRESH_MS;
+        count += wf_wall_ms() - wf_grpc_ms(reply->pollers[i]->last_access) < POLLER_FRESH_MS;
     return count;
 }
 
@@ -113,8 +113,8 @@ static void cancel(struct vigil *vigil) {
     request.space = (char *)vigil->cluster->space;
     request.identity = (char *)vigil->cluster->identity;
     request.request_id = request.activity_id = (char *)vigil->activity->id;
-    ask(vigil, &(struct wf_rpc){"RequestCancelActivityExecution", &request.base,
-                                .reply_type = &temporal__empty__descriptor});
+    ask(vigil, &(struct wf_grpc){"RequestCancelActivityExecution", &request.base,
+                                 .reply_type = &temporal__empty__descriptor});
 }
 
 static bool has_ended(struct wf_wait wait) {
@@ -171,25 +171,25 @@ static enum wf_activity_end await(struct vigil *vigil, struct wf_str *answer) {
     Temporal__OutcomeRequest request = TEMPORAL__OUTCOME_REQUEST__INIT;
     request.space = (char *)vigil->cluster->space;
     request.activity_id = (char *)vigil->activity->id;
-    struct wf_rpc rpc = {"PollActivityExecution", &request.base,
-                         &temporal__outcome_reply__descriptor,
-                         .hold_ms = patience_ms / 2 < SHORTEST_HOLD_MS  ? SHORTEST_HOLD_MS
-                                    : patience_ms / 2 > LONGEST_HOLD_MS ? LONGEST_HOLD_MS
-                                                                        : patience_ms / 2};
+    struct wf_grpc rpc = {"PollActivityExecution", &request.base,
+                          &temporal__outcome_reply__descriptor,
+                          .hold_ms = patience_ms / 2 < SHORTEST_HOLD_MS  ? SHORTEST_HOLD_MS
+                                     : patience_ms / 2 > LONGEST_HOLD_MS ? LONGEST_HOLD_MS
+                                                                         : patience_ms / 2};
     for (int64_t checked_ms = wf_monotonic_ms();;) {
         heed_brakes(vigil);
-        const enum wf_rpc_end end = ask(vigil, &rpc);
-        if (end == WF_RPC_NOT_FOUND)
+        const enum wf_grpc_end end = ask(vigil, &rpc);
+        if (end == WF_GRPC_NOT_FOUND)
             return judge_absence(vigil);
-        if (end != WF_RPC_OK && (vigil->cancelled || !has_ended(vigil->wait)))
+        if (end != WF_GRPC_OK && (vigil->cancelled || !has_ended(vigil->wait)))
             return WF_ACTIVITY_PENDING;
-        if (end != WF_RPC_OK)
+        if (end != WF_GRPC_OK)
             continue;
         const Temporal__Outcome *outcome = ((const Temporal__OutcomeReply *)rpc.reply)->outcome;
         if (outcome && outcome->failure)
             return judge_failure(vigil, outcome->failure);
         if (outcome) {
-            *answer = wf_rpc_json(outcome->result);
+            *answer = wf_grpc_json(outcome->result);
             return WF_ACTIVITY_ANSWERED;
         }
         if (vigil->cancelled || wf_monotonic_ms() - checked_ms < patience_ms)
@@ -206,8 +206,8 @@ enum wf_activity_end wf_activity_run(const struct wf_cluster *cluster, struct wf
                                      struct wf_error *err) {
     struct vigil vigil = {cluster, activity, arena, err, .wait.cancel = activity->wait.cancel};
     /* The deadline does not cut a start short, which would leave it unknown whether it landed. */
-    const enum wf_rpc_end started = activity->may_be_forgotten ? WF_RPC_OK : start(&vigil);
-    if (started != WF_RPC_OK && started != WF_RPC_EXISTS)
+    const enum wf_grpc_end started = activity->may_be_forgotten ? WF_GRPC_OK : start(&vigil);
+    if (started != WF_GRPC_OK && started != WF_GRPC_EXISTS)
         return WF_ACTIVITY_PENDING;
     vigil.wait = (struct wf_wait){activity->stop, activity->wait.deadline_ms};
     return await(&vigil, answer);

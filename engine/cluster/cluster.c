@@ -1,7 +1,7 @@
 #include "cluster/cluster.h"
 
 #include "base/json.h"
-#include "cluster/rpc.h"
+#include "cluster/grpc.h"
 
 #include <strings.h>
 #include <unistd.h>
@@ -60,12 +60,13 @@ const struct wf_cluster *wf_cluster_open(struct wf_arena *arena, struct wf_http 
         return NULL;
     Temporal__NamespaceRequest request = TEMPORAL__NAMESPACE_REQUEST__INIT;
     request.space = (char *)cluster->space;
-    struct wf_rpc rpc = {"DescribeNamespace", &request.base, &temporal__namespace_reply__descriptor,
-                         .wait.cancel = cancel, .patience_ms = FIRST_PATIENCE_MS};
-    const enum wf_rpc_end end = wf_rpc_call(cluster, arena, &rpc, err);
-    if (end == WF_RPC_NOT_FOUND)
+    struct wf_grpc rpc = {"DescribeNamespace", &request.base,
+                          &temporal__namespace_reply__descriptor, .wait.cancel = cancel,
+                          .patience_ms = FIRST_PATIENCE_MS};
+    const enum wf_grpc_end end = wf_grpc_call(cluster, arena, &rpc, err);
+    if (end == WF_GRPC_NOT_FOUND)
         wf_error_hint(err, "create it, or name another in TEMPORAL_NAMESPACE");
-    if (end != WF_RPC_OK)
+    if (end != WF_GRPC_OK)
         return NULL;
     const Temporal__NamespaceReply *reply = rpc.reply;
     if (!reply->info || !reply->info->capabilities ||
@@ -78,7 +79,7 @@ const struct wf_cluster *wf_cluster_open(struct wf_arena *arena, struct wf_http 
         return NULL;
     }
     cluster->space_id = reply->info->id;
-    cluster->retention_ms = reply->config ? wf_rpc_ms(reply->config->retention) : 0;
+    cluster->retention_ms = reply->config ? wf_grpc_ms(reply->config->retention) : 0;
     return cluster;
 }
 

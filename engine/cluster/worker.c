@@ -1,7 +1,7 @@
 #include "cluster/worker.h"
 
 #include "base/clock.h"
-#include "cluster/rpc.h"
+#include "cluster/grpc.h"
 #include "io/crew.h"
 
 #include <stdlib.h>
@@ -23,17 +23,17 @@ struct lease {
     bool cancel_requested;
 };
 
-static enum wf_rpc_end report(const struct lease *lease, struct wf_arena *arena, struct wf_str json,
-                              struct wf_rpc *rpc, struct wf_error *err) {
+static enum wf_grpc_end report(const struct lease *lease, struct wf_arena *arena,
+                               struct wf_str json, struct wf_grpc *rpc, struct wf_error *err) {
     const struct wf_cluster *cluster = lease->worker->cluster;
     Temporal__Report *request = WF_NEW(arena, Temporal__Report);
     temporal__report__init(request);
     request->token = lease->task->token;
-    request->payloads = wf_rpc_payloads(arena, json);
+    request->payloads = wf_grpc_payloads(arena, json);
     request->identity = (char *)cluster->identity;
     request->space = (char *)cluster->space;
     rpc->request = &request->base;
-    return wf_rpc_call(cluster, arena, rpc, err);
+    return wf_grpc_call(cluster, arena, rpc, err);
 }
 
 /* False when the lease is gone. */
@@ -41,11 +41,11 @@ static bool renew(struct lease *lease) {
     const int64_t sent_ms = wf_monotonic_ms();
     struct wf_arena scratch = {0};
     struct wf_error err;
-    struct wf_rpc rpc = {"RecordActivityTaskHeartbeat",
-                         .reply_type = &temporal__heartbeat_reply__descriptor,
-                         .wait = {lease->finished, lease->renewed_ms + lease->timeout_ms - KILL_MS},
-                         .patience_ms = lease->timeout_ms};
-    const bool renewed = report(lease, &scratch, wf_str_of("\"begun\""), &rpc, &err) == WF_RPC_OK;
+    struct wf_grpc rpc = {
+        "RecordActivityTaskHeartbeat", .reply_type = &temporal__heartbeat_reply__descriptor,
+        .wait = {lease->finished, lease->renewed_ms + lease->timeout_ms - KILL_MS},
+        .patience_ms = lease->timeout_ms};
+    const bool renewed = report(lease, &scratch, wf_str_of("\"begun\""), &rpc, &err) == WF_GRPC_OK;
     if (renewed) {
         lease->renewed_ms = sent_ms;
         lease->cancel_requested |= ((const Temporal__HeartbeatReply *)rpc.reply)->cancel_requested;
@@ -76,16 +76,17 @@ static void work_under(struct lease *lease, struct wf_arena *arena) {
         return;
     bool cut_short = false;
     const struct wf_str answer = worker->handle(
-        worker->context, arena, wf_rpc_json(lease->task->input), lease->cancel, &cut_short);
+        worker->context, arena, wf_grpc_json(lease->task->input), lease->cancel, &cut_short);
     wf_cancel_raise(lease->finished);
     pthread_join(keeper, NULL);
     /* Silence lets the cluster hand it to another worker, where that is safe. */
     if (cut_short && !lease->cancel_requested)
         return;
     struct wf_error err;
-    struct wf_rpc rpc = {"RespondActivityTaskCompleted", .reply_type = &temporal__empty__descriptor,
-                         .wait.cancel = worker->abort, .patience_ms = worker->cluster->patience_ms};
-    if (report(lease, arena, answer, &rpc, &err) != WF_RPC_OK) {
+    struct wf_grpc rpc = {"RespondActivityTaskCompleted",
+                          .reply_type = &temporal__empty__descriptor, .wait.cancel = worker->abort,
+                          .patience_ms = worker->cluster->patience_ms};
+    if (report(lease, arena, answer, &rpc, &err) != WF_GRPC_OK) {
         wf_error_prefix(&err, "an answer was not delivered: ");
         worker->warn(worker->context, &err);
     }
@@ -93,7 +94,7 @@ static void work_under(struct lease *lease, struct wf_arena *arena) {
 
 static void work_on(const struct wf_worker *worker, struct wf_arena *arena,
                     const Temporal__Task *task) {
-    const int64_t timeout_ms = wf_rpc_ms(task->heartbeat_timeout);
+    const int64_t timeout_ms = wf_grpc_ms(task->heartbeat_timeout);
     struct lease lease = {.worker = worker,
                           .task = task,
                           .cancel = wf_cancel_new(),
@@ -112,12 +113,12 @@ static const Temporal__Task *poll_queue(const struct wf_worker *worker, struct w
     const struct wf_wait wait = {worker->stop, 0};
     Temporal__TaskRequest request = TEMPORAL__TASK_REQUEST__INIT;
     request.space = (char *)worker->cluster->space;
-    request.queue = wf_rpc_named(arena, queue);
+    request.queue = wf_grpc_named(arena, queue);
     request.identity = (char *)worker->cluster->identity;
-    struct wf_rpc rpc = {"PollActivityTaskQueue",     &request.base,
-                         &temporal__task__descriptor, wait,
-                         .hold_ms = HOLD_MS,          .patience_ms = PAUSE_MS};
-    if (wf_rpc_call(worker->cluster, arena, &rpc, err) == WF_RPC_OK)
+    struct wf_grpc rpc = {"PollActivityTaskQueue",     &request.base,
+                          &temporal__task__descriptor, wait,
+                          .hold_ms = HOLD_MS,          .patience_ms = PAUSE_MS};
+    if (wf_grpc_call(worker->cluster, arena, &rpc, err) == WF_GRPC_OK)
         return rpc.reply;
     wf_sleep(wait, PAUSE_MS);
     return NULL;

@@ -1,4 +1,4 @@
-#include "cluster/rpc.h"
+#include "cluster/grpc.h"
 
 #include "base/clock.h"
 #include "base/curl.h"
@@ -17,15 +17,15 @@ enum {
 };
 
 enum grpc_status {
-    GRPC_OK = 0,
-    GRPC_INVALID_ARGUMENT = 3,
-    GRPC_DEADLINE_EXCEEDED = 4,
-    GRPC_NOT_FOUND = 5,
-    GRPC_ALREADY_EXISTS = 6,
-    GRPC_PERMISSION_DENIED = 7,
-    GRPC_FAILED_PRECONDITION = 9,
-    GRPC_UNIMPLEMENTED = 12,
-    GRPC_UNAUTHENTICATED = 16,
+    STATUS_OK = 0,
+    STATUS_INVALID_ARGUMENT = 3,
+    STATUS_DEADLINE_EXCEEDED = 4,
+    STATUS_NOT_FOUND = 5,
+    STATUS_ALREADY_EXISTS = 6,
+    STATUS_PERMISSION_DENIED = 7,
+    STATUS_FAILED_PRECONDITION = 9,
+    STATUS_UNIMPLEMENTED = 12,
+    STATUS_UNAUTHENTICATED = 16,
 };
 
 static void use_http2(const void *context, const struct wf_curl *curl, void *easy) {
@@ -61,40 +61,40 @@ static const void *unframe(struct wf_arena *arena, const ProtobufCMessageDescrip
                                      body.len - skipped, (const uint8_t *)body.ptr + skipped);
 }
 
-static enum wf_rpc_end explain(const struct wf_cluster *cluster, long status, const char *message,
-                               struct wf_error *err) {
+static enum wf_grpc_end explain(const struct wf_cluster *cluster, long status, const char *message,
+                                struct wf_error *err) {
     wf_error_set(err, WF_ERR_CLUSTER, "Temporal at %s said: %s (gRPC status %ld)", cluster->address,
                  message ? message : "nothing more", status);
     switch (status) {
-    case GRPC_NOT_FOUND:
-        return WF_RPC_NOT_FOUND;
-    case GRPC_ALREADY_EXISTS:
-        return WF_RPC_EXISTS;
-    case GRPC_PERMISSION_DENIED:
-    case GRPC_UNAUTHENTICATED:
+    case STATUS_NOT_FOUND:
+        return WF_GRPC_NOT_FOUND;
+    case STATUS_ALREADY_EXISTS:
+        return WF_GRPC_EXISTS;
+    case STATUS_PERMISSION_DENIED:
+    case STATUS_UNAUTHENTICATED:
         wf_error_hint(err, "check TEMPORAL_API_KEY and TEMPORAL_NAMESPACE");
-        return WF_RPC_REFUSED;
-    case GRPC_INVALID_ARGUMENT:
-    case GRPC_FAILED_PRECONDITION:
-    case GRPC_UNIMPLEMENTED:
-        return WF_RPC_REFUSED;
+        return WF_GRPC_REFUSED;
+    case STATUS_INVALID_ARGUMENT:
+    case STATUS_FAILED_PRECONDITION:
+    case STATUS_UNIMPLEMENTED:
+        return WF_GRPC_REFUSED;
     default:
-        return WF_RPC_SILENT;
+        return WF_GRPC_SILENT;
     }
 }
 
-static enum wf_rpc_end unreachable(const struct wf_cluster *cluster, struct wf_error *err) {
+static enum wf_grpc_end unreachable(const struct wf_cluster *cluster, struct wf_error *err) {
     if (err->kind != WF_ERR_CANCELLED) {
         wf_error_set(err, WF_ERR_CLUSTER, "cannot reach Temporal at %s: %s", cluster->address,
                      err->message);
         wf_error_hint(err, "check that it is up, and TEMPORAL_ADDRESS and TEMPORAL_TLS");
     }
-    return WF_RPC_SILENT;
+    return WF_GRPC_SILENT;
 }
 
-static enum wf_rpc_end call_once(const struct wf_cluster *cluster, struct wf_arena *arena,
-                                 struct wf_arena *scratch, struct wf_rpc *rpc,
-                                 struct wf_error *err) {
+static enum wf_grpc_end call_once(const struct wf_cluster *cluster, struct wf_arena *arena,
+                                  struct wf_arena *scratch, struct wf_grpc *rpc,
+                                  struct wf_error *err) {
     const int64_t timeout_ms = rpc->hold_ms ? rpc->hold_ms : CALL_TIMEOUT_MS;
     const struct wf_http_request request = {
         .method = "POST",
@@ -118,32 +118,32 @@ static enum wf_rpc_end call_once(const struct wf_cluster *cluster, struct wf_are
                       wf_wait_within(rpc->wait, timeout_ms + SLACK_MS), &reply, err))
         return unreachable(cluster, err);
     const char *status_text = wf_get_text(reply.headers, "grpc-status");
-    const long status = status_text ? strtol(status_text, NULL, 10) : GRPC_OK;
-    if (status != GRPC_OK && !(rpc->hold_ms && status == GRPC_DEADLINE_EXCEEDED))
+    const long status = status_text ? strtol(status_text, NULL, 10) : STATUS_OK;
+    if (status != STATUS_OK && !(rpc->hold_ms && status == STATUS_DEADLINE_EXCEEDED))
         return explain(cluster, status, wf_get_text(reply.headers, "grpc-message"), err);
     rpc->reply = status_text ? unframe(arena, rpc->reply_type, reply.body) : NULL;
     if (rpc->reply)
-        return WF_RPC_OK;
+        return WF_GRPC_OK;
     wf_error_set(err, WF_ERR_CLUSTER, "its answer (HTTP %d) is not gRPC", reply.status);
     return unreachable(cluster, err);
 }
 
-enum wf_rpc_end wf_rpc_call(const struct wf_cluster *cluster, struct wf_arena *arena,
-                            struct wf_rpc *rpc, struct wf_error *err) {
+enum wf_grpc_end wf_grpc_call(const struct wf_cluster *cluster, struct wf_arena *arena,
+                              struct wf_grpc *rpc, struct wf_error *err) {
     int64_t give_up_ms = 0;
     for (int64_t pause_ms = FIRST_PAUSE_MS;;) {
         struct wf_arena scratch = {0};
-        const enum wf_rpc_end end = call_once(cluster, arena, &scratch, rpc, err);
+        const enum wf_grpc_end end = call_once(cluster, arena, &scratch, rpc, err);
         wf_arena_release(&scratch);
         give_up_ms = give_up_ms ? give_up_ms : wf_monotonic_ms() + rpc->patience_ms;
-        if (end != WF_RPC_SILENT || wf_monotonic_ms() >= give_up_ms ||
+        if (end != WF_GRPC_SILENT || wf_monotonic_ms() >= give_up_ms ||
             !wf_sleep(rpc->wait, pause_ms))
             return end;
         pause_ms = pause_ms * 2 < LONGEST_PAUSE_MS ? pause_ms * 2 : LONGEST_PAUSE_MS;
     }
 }
 
-Temporal__Time *wf_rpc_time(struct wf_arena *arena, int64_t milliseconds) {
+Temporal__Time *wf_grpc_time(struct wf_arena *arena, int64_t milliseconds) {
     Temporal__Time *time = WF_NEW(arena, Temporal__Time);
     temporal__time__init(time);
     time->seconds = milliseconds / 1000;
@@ -151,18 +151,18 @@ Temporal__Time *wf_rpc_time(struct wf_arena *arena, int64_t milliseconds) {
     return time;
 }
 
-int64_t wf_rpc_ms(const Temporal__Time *time) {
+int64_t wf_grpc_ms(const Temporal__Time *time) {
     return time ? time->seconds * 1000 + time->nanos / 1000000 : 0;
 }
 
-Temporal__Named *wf_rpc_named(struct wf_arena *arena, const char *name) {
+Temporal__Named *wf_grpc_named(struct wf_arena *arena, const char *name) {
     Temporal__Named *named = WF_NEW(arena, Temporal__Named);
     temporal__named__init(named);
     named->name = (char *)name;
     return named;
 }
 
-Temporal__Payloads *wf_rpc_payloads(struct wf_arena *arena, struct wf_str json) {
+Temporal__Payloads *wf_grpc_payloads(struct wf_arena *arena, struct wf_str json) {
     static const char encoding[] = "json/plain";
     Temporal__Entry *entry = WF_NEW(arena, Temporal__Entry);
     temporal__entry__init(entry);
@@ -178,7 +178,7 @@ Temporal__Payloads *wf_rpc_payloads(struct wf_arena *arena, struct wf_str json) 
     return payloads;
 }
 
-struct wf_str wf_rpc_json(const Temporal__Payloads *payloads) {
+struct wf_str wf_grpc_json(const Temporal__Payloads *payloads) {
     if (!payloads || !payloads->n_payloads || !payloads->payloads[0]->data.len)
         return wf_str_of("");
     const ProtobufCBinaryData data = payloads->payloads[0]->data;
