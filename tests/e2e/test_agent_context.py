@@ -33,7 +33,7 @@ class Reader:
     window and about each call having its result."""
 
     def __init__(self, window=WINDOW, pages=PAGES):
-        self.window, self.pages, self.refused, self.read_tokens = window, pages, [], 0
+        self.window, self.pages, self.refused = window, pages, []
 
     def __call__(self, request):
         asked = [c["id"] for m in request.messages for c in m.get("tool_calls", [])]
@@ -119,13 +119,14 @@ def test_the_state_grows_with_the_turns_and_gc_gives_it_back(wf, model):
     def size(state):
         return sum(path.stat().st_size for path in (wf.dir / state).rglob("*") if path.is_file())
 
-    sizes = []
-    for turns in (50, 100) if SANITIZED else (200, 400):
+    few, sizes = 50 if SANITIZED else 200, {}
+    for turns in (0, few, 2 * few):
         model.script(*(Call("echo", {"value": f"{i} {'x' * 200}"}) for i in range(turns)), "done")
         wf(flow, "--state", f"state{turns}", "--quiet")
-        sizes.append(size(f"state{turns}"))
+        sizes[turns] = size(f"state{turns}")
         assert len(json.loads(model.requests[-1].body)["messages"]) == 2 + 2 * turns
         model.requests.clear()
-    assert sizes[1] < 2.3 * sizes[0]
+    empty = sizes[0]
+    assert 1.5 < (sizes[2 * few] - empty) / (sizes[few] - empty) < 2.5, "its square would be 4"
     wf("gc", "--state", f"state{turns}", "--older-than", "0s")
-    assert size(f"state{turns}") < sizes[1] / 2
+    assert size(f"state{turns}") <= empty
