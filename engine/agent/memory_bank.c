@@ -66,12 +66,8 @@ const struct wf_value *wf_memory_tags(struct wf_arena *arena, const struct wf_va
 
 static const struct wf_value *embed(const struct wf_memory_bank *bank, const char *text,
                                     size_t max_bytes, struct wf_error *err) {
-    struct wf_arena *arena = bank->arena;
-    const struct wf_value *start = wf_string(arena, wf_text_clip(arena, text, max_bytes)), *vectors;
-    return wf_model_embed(bank->http, arena, bank->embedder, WF_LIST_OF(arena, start), bank->wait,
-                          &vectors, err)
-               ? wf_at(vectors, 0)
-               : NULL;
+    return wf_model_embed(bank->http, bank->arena, bank->embedder,
+                          wf_text_clip(bank->arena, text, max_bytes), bank->wait, err);
 }
 
 bool wf_bank_cue(const struct wf_memory_bank *bank, const char *text, const struct wf_value *tags,

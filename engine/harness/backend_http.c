@@ -1,6 +1,5 @@
 /* `http`: each value is encoded for the place where it lands. */
 #include "base/json.h"
-#include "base/version.h"
 #include "harness/backend.h"
 #include "harness/policy.h"
 #include "harness/secrets.h"
@@ -196,8 +195,7 @@ static bool follow(const struct wf_passage *passage, struct wf_http_request *req
             reply->answer = WF_ANSWER_HELD;
             return false;
         }
-        request->headers =
-            with_default(site->arena, wf_empty_object(), "User-Agent", "wfrun/" WF_VERSION);
+        request->headers = wf_empty_object();
     }
     request->url = target;
     return true;
@@ -216,9 +214,8 @@ static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
                                       .url = plan.url,
                                       .max_bytes = tool->max_output,
                                       .not_repeatable = !tool->idempotent};
-    request.headers = with_default(arena, plan.headers, "User-Agent", "wfrun/" WF_VERSION);
     request.headers =
-        with_default(arena, request.headers, "Idempotency-Key", dispatch->idempotency_key);
+        with_default(arena, plan.headers, "Idempotency-Key", dispatch->idempotency_key);
     if (plan.body) {
         request.headers = with_default(arena, request.headers, "Content-Type", "application/json");
         request.body = wf_str_of(wf_json(arena, plan.body));

@@ -122,7 +122,10 @@ static bool read_url(struct wf_arena *arena, const struct wf_value *settings,
     const char *url = trimmed(arena, getenv(provider->url_env));
     if (!read_text(arena, settings, "base_url", &url, err))
         return false;
-    url = provider->read_url(arena, wf_url_without(arena, url ? url : provider->default_url, "/"));
+    url = url ? url : provider->default_url;
+    const char *query = strchrnul(url, '?'), *base = wf_strndup(arena, url, (size_t)(query - url));
+    url = wf_format(arena, "%s%s", provider->read_url(arena, wf_url_without(arena, base, "/")),
+                    query);
     if (strncasecmp(url, "http://", 7) != 0 && strncasecmp(url, "https://", 8) != 0) {
         wf_error_set(err, WF_ERR_INPUT, "%s does not start with http:// or https://",
                      wf_get_text(settings, "base_url") ? "`base_url`" : provider->url_env);
@@ -132,7 +135,7 @@ static bool read_url(struct wf_arena *arena, const struct wf_value *settings,
     const size_t length = strlen(provider->hosted_url);
     model->base_url = url;
     model->is_hosted =
-        strncasecmp(url, provider->hosted_url, length) == 0 && strchr("/:", url[length]);
+        strncasecmp(url, provider->hosted_url, length) == 0 && strchr("/:?", url[length]);
     return true;
 }
 

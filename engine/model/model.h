@@ -35,7 +35,7 @@ struct wf_model {
 const struct wf_model *wf_model_configure(struct wf_arena *arena, const struct wf_value *settings,
                                           struct wf_error *err);
 
-/* The same without its key, for a model that a worker asks. */
+/* The same without its key, for one that this process only needs to know the limits of. */
 const struct wf_model *wf_model_outline(struct wf_arena *arena, const struct wf_value *settings,
                                         struct wf_error *err);
 
@@ -82,9 +82,9 @@ bool wf_model_ask(struct wf_http *http, struct wf_arena *arena, const struct wf_
                   const struct wf_model_listener *listener, struct wf_model_reply *reply,
                   struct wf_error *err);
 
-/* `*vectors` is a list of lists of numbers, in the order of `texts`. */
-bool wf_model_embed(struct wf_http *http, struct wf_arena *arena, const struct wf_model *model,
-                    const struct wf_value *texts, struct wf_wait wait,
-                    const struct wf_value **vectors, struct wf_error *err);
+/* A list of numbers; NULL on failure. */
+const struct wf_value *wf_model_embed(struct wf_http *http, struct wf_arena *arena,
+                                      const struct wf_model *model, const char *text,
+                                      struct wf_wait wait, struct wf_error *err);
 
 #endif

@@ -71,9 +71,8 @@ static const struct wf_value *write_embed(struct wf_arena *arena, const struct w
                         {"truncate", wf_bool(false)});
 }
 
-static const struct wf_value *read_embed(struct wf_arena *arena, const struct wf_value *body) {
-    (void)arena;
-    return wf_get(body, "embeddings");
+static const struct wf_value *read_embed(const struct wf_value *body) {
+    return wf_at(wf_get(body, "embeddings"), 0);
 }
 
 const struct wf_provider wf_ollama = {

@@ -147,17 +147,8 @@ static const struct wf_value *write_embed(struct wf_arena *arena, const struct w
                         {"encoding_format", wf_string(arena, "float")});
 }
 
-static const struct wf_value *read_embed(struct wf_arena *arena, const struct wf_value *body) {
-    const struct wf_value *data = wf_get(body, "data");
-    const size_t count = wf_count(data);
-    const struct wf_value **vectors = WF_NEW_ARRAY(arena, const struct wf_value *, count);
-    for (size_t i = 0; i < count; i++) {
-        const size_t index = (size_t)wf_get_int(wf_at(data, i), "index", (int64_t)i);
-        if (index >= count || vectors[index])
-            return NULL;
-        vectors[index] = wf_or_null(wf_get(wf_at(data, i), "embedding"));
-    }
-    return wf_list(arena, vectors, count);
+static const struct wf_value *read_embed(const struct wf_value *body) {
+    return wf_get(wf_at(wf_get(body, "data"), 0), "embedding");
 }
 
 const struct wf_provider wf_openai = {

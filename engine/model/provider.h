@@ -49,8 +49,8 @@ struct wf_provider {
     bool (*read)(struct wf_arena *arena, const struct wf_value *body, struct wf_wire_reply *reply);
     const struct wf_value *(*write_embed)(struct wf_arena *arena, const struct wf_model *model,
                                           const struct wf_value *texts);
-    /* The vectors in order, unchecked; or NULL. */
-    const struct wf_value *(*read_embed)(struct wf_arena *arena, const struct wf_value *body);
+    /* The first vector, unchecked; or NULL. */
+    const struct wf_value *(*read_embed)(const struct wf_value *body);
 };
 
 extern const struct wf_provider wf_openai, wf_anthropic, wf_ollama;

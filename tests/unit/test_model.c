@@ -353,19 +353,17 @@ static void test_ollama(void **state) {
 
 static void test_embeddings(void **state) {
     struct fixture *f = *state;
-    const struct wf_value *texts = json_quoted(&f->arena, "['a','']"), *vectors;
     const struct wf_wait wait = {0};
-    SERVE(f, "'model':'openai/m'",
-          "200\n\n{'data':[{'index':1,'embedding':[2]},{'index':0,'embedding':[0.5]}]}",
-          "200\n\n{'data':[{'index':0,'embedding':[2]},{'index':0,'embedding':[1]}]}");
-    assert_true(wf_model_embed(f->http, &f->arena, f->model, texts, wait, &vectors, &f->err));
-    assert_json(f, vectors, "[[0.5],[2]]");
-    assert_sent(f, 0, "'input':['a',' ']");
-    assert_false(wf_model_embed(f->http, &f->arena, f->model, texts, wait, &vectors, &f->err));
-    SERVE(f, "'model':'ollama/m'", "200\n\n{'embeddings':[[1],[2]]}",
-          "200\n\n{'embeddings':[[1],[2,3]]}");
-    assert_true(wf_model_embed(f->http, &f->arena, f->model, texts, wait, &vectors, &f->err));
-    assert_false(wf_model_embed(f->http, &f->arena, f->model, texts, wait, &vectors, &f->err));
+    SERVE(f, "'model':'openai/m'", "200\n\n{'data':[{'index':0,'embedding':[0.5,2]}]}",
+          "200\n\n{'data':[]}");
+    assert_json(f, wf_model_embed(f->http, &f->arena, f->model, "", wait, &f->err), "[0.5,2]");
+    assert_sent(f, 0, "'input':[' ']");
+    assert_null(wf_model_embed(f->http, &f->arena, f->model, "a", wait, &f->err));
+    SERVE(f, "'model':'ollama/m'", "200\n\n{'embeddings':[[1]]}",
+          "200\n\n{'embeddings':[[1,'x']]}");
+    assert_json(f, wf_model_embed(f->http, &f->arena, f->model, "a", wait, &f->err), "[1]");
+    assert_null(wf_model_embed(f->http, &f->arena, f->model, "a", wait, &f->err));
+    assert_contains(f->err.message, "not in the format of the ollama API");
 }
 
 static void test_settings(void **state) {
@@ -374,6 +372,7 @@ static void test_settings(void **state) {
         {"'model':'ollama/m','base_url':':80'", "http://127.0.0.1:80"},
         {"'model':'ollama/m','base_url':'[::1]'", "http://[::1]:11434"},
         {"'model':'OpenAI/m','base_url':'http://h/v1/chat/completions/'", "http://h/v1"},
+        {"'model':'openai/m','base_url':'http://h/d/chat/completions?v=1'", "http://h/d?v=1"},
         {"'model':'anthropic/m','base_url':'http://h/v1'", "http://h"},
         {"'model':'openai/m'", "openai/m needs a key, and OPENAI_API_KEY is not set"},
         {"'model':'gpt'", "the model 'gpt' is not of the form PROVIDER/NAME"},
