@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "journal/history.h"
 #include "journal/notes.h"
+#include "lang/compile.h"
 #include "lang/yaml_write.h"
 
 void wf_learner_note(struct wf_learner *learner, const char *format, ...) {
@@ -76,7 +77,7 @@ static const struct wf_value *source_of_goal(struct wf_learner *learner,
     learner->input_values = wf_object_done(&values);
     for (size_t i = 0; i < wf_count(offered); i++) {
         const char *word = wf_text(offered->items[i]);
-        if (strchr(word, '/') || wf_ends_with(word, ".yaml") || wf_ends_with(word, ".yml"))
+        if (wf_is_source_path(word))
             wf_list_add(&imports, wf_moved_path(arena, learning, word));
     }
     const struct wf_value *step = wf_with(arena, wf_at(wf_get(source, "steps"), 0), kind,

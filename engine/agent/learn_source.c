@@ -45,7 +45,7 @@ static enum role role_of(enum role parent, const char *key, size_t index) {
 }
 
 static bool names_a_file(enum role role, const char *text) {
-    const bool is_yaml = wf_ends_with(text, ".yaml") || wf_ends_with(text, ".yml");
+    const bool is_yaml = wf_path_is_yaml(text);
     return role == FILES || (role == TOOL && is_yaml) ||
            ((role == TOOL || role == PROGRAM) && strchr(text, '/'));
 }

@@ -34,8 +34,7 @@ static bool read_disk(void *context, const char *path, struct wf_str *bytes, str
 
 static int is_source(const struct dirent *entry) {
     const char *name = entry->d_name;
-    return name[0] != '.' && (wf_ends_with(name, ".yaml") || wf_ends_with(name, ".yml")) &&
-           !strstr(name, ".test.");
+    return name[0] != '.' && wf_path_is_yaml(name) && !strstr(name, ".test.");
 }
 
 static const struct wf_value *list_disk(void *context, const char *path) {

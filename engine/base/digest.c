@@ -25,9 +25,8 @@ struct wf_digest wf_digest_bytes(struct wf_str bytes) {
 }
 
 static int by_key(const void *left, const void *right) {
-    const struct wf_value a = {.type = WF_STRING, .string = ((const struct wf_member *)left)->key};
-    const struct wf_value b = {.type = WF_STRING, .string = ((const struct wf_member *)right)->key};
-    return wf_value_compare(&a, &b);
+    return wf_str_compare(((const struct wf_member *)left)->key,
+                          ((const struct wf_member *)right)->key);
 }
 
 /* Stored results are found by this spelling: it must never change. */

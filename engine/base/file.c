@@ -152,6 +152,10 @@ const char *wf_path_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+bool wf_path_is_yaml(const char *path) {
+    return wf_ends_with(path, ".yaml") || wf_ends_with(path, ".yml");
+}
+
 static const char *resolve(struct wf_arena *arena, const char *path, char buffer[PATH_MAX],
                            int *links_left) {
     if (realpath(path, buffer))

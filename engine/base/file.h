@@ -29,6 +29,7 @@ bool wf_remove_tree(const char *path, struct wf_error *err);
 const char *wf_path_join(struct wf_arena *arena, const char *folder, const char *path);
 const char *wf_path_folder(struct wf_arena *arena, const char *path);
 const char *wf_path_name(const char *path);
+bool wf_path_is_yaml(const char *path); /* by its ending */
 /* Absolute and through every link, dangling ones too; its last parts need not exist. `path` is
  * relative to the current folder. NULL, with errno set, for a loop of links or a closed folder. */
 const char *wf_path_resolve(struct wf_arena *arena, const char *path);

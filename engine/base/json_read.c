@@ -233,7 +233,7 @@ static const struct wf_value *read_structure(struct reader *reader) {
 
 static const struct wf_value *parse(struct wf_arena *arena, struct wf_str text, int max_depth,
                                     struct wf_error *err) {
-    if (text.len >= 3 && memcmp(text.ptr, "\xEF\xBB\xBF", 3) == 0)
+    if (wf_str_starts_with(text, wf_str_of("\xEF\xBB\xBF")))
         text = (struct wf_str){text.ptr + 3, text.len - 3};
     if (wf_str_trim(text).len == 0) {
         wf_error_set(err, WF_ERR_INPUT, "empty text where JSON was expected");

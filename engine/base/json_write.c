@@ -44,13 +44,15 @@ static void new_line(struct wf_buf *out, int level) {
         wf_buf_printf(out, "\n%*s", level * 2, "");
 }
 
-static void write_value(struct wf_buf *out, const struct wf_value *value, int level);
+/* Once `out` is longer than `enough`, what follows may be left out. */
+static void write_value(struct wf_buf *out, const struct wf_value *value, int level, size_t enough);
 
-static void write_children(struct wf_buf *out, const struct wf_value *value, int level) {
+static void write_children(struct wf_buf *out, const struct wf_value *value, int level,
+                           size_t enough) {
     const bool is_list = value->type == WF_LIST;
     const int inner = level == COMPACT ? COMPACT : level + 1;
     wf_buf_putc(out, is_list ? '[' : '{');
-    for (size_t i = 0; i < value->count; i++) {
+    for (size_t i = 0; i < value->count && out->length <= enough; i++) {
         if (i)
             wf_buf_putc(out, ',');
         new_line(out, inner);
@@ -58,14 +60,15 @@ static void write_children(struct wf_buf *out, const struct wf_value *value, int
             wf_json_write_string(out, value->members[i].key);
             wf_buf_puts(out, level == COMPACT ? ":" : ": ");
         }
-        write_value(out, wf_child(value, i), inner);
+        write_value(out, wf_child(value, i), inner, enough);
     }
     if (value->count)
         new_line(out, level);
     wf_buf_putc(out, is_list ? ']' : '}');
 }
 
-static void write_value(struct wf_buf *out, const struct wf_value *value, int level) {
+static void write_value(struct wf_buf *out, const struct wf_value *value, int level,
+                        size_t enough) {
     switch (value ? value->type : WF_NULL) {
     case WF_NULL:
         wf_buf_puts(out, "null");
@@ -80,21 +83,23 @@ static void write_value(struct wf_buf *out, const struct wf_value *value, int le
         write_float(out, value->number);
         break;
     case WF_STRING:
-        wf_json_write_string(out, value->string);
+        wf_json_write_string(out, (struct wf_str){value->string.ptr, value->string.len < enough
+                                                                         ? value->string.len
+                                                                         : enough});
         break;
     case WF_LIST:
     case WF_OBJECT:
-        write_children(out, value, level);
+        write_children(out, value, level, enough);
         break;
     }
 }
 
 void wf_json_write(struct wf_buf *out, const struct wf_value *value) {
-    write_value(out, value, COMPACT);
+    write_value(out, value, COMPACT, SIZE_MAX);
 }
 
 void wf_json_write_pretty(struct wf_buf *out, const struct wf_value *value) {
-    write_value(out, value, 0);
+    write_value(out, value, 0, SIZE_MAX);
 }
 
 const char *wf_json(struct wf_arena *arena, const struct wf_value *value) {
@@ -115,7 +120,7 @@ struct wf_str wf_value_text(struct wf_arena *arena, const struct wf_value *value
 
 const char *wf_json_brief(struct wf_arena *arena, const struct wf_value *value, size_t max_bytes) {
     struct wf_buf out = {0};
-    wf_json_write(&out, value);
+    write_value(&out, value, COMPACT, max_bytes);
     const char *brief = wf_strdup(arena, wf_text_clip(arena, out.data, max_bytes));
     wf_buf_free(&out);
     return brief;

@@ -6,6 +6,13 @@
 #include <stdlib.h>
 #include <strings.h>
 
+static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+int wf_str_compare(struct wf_str a, struct wf_str b) {
+    const int order = a.len && b.len ? memcmp(a.ptr, b.ptr, smaller(a.len, b.len)) : 0;
+    return order ? order : (a.len > b.len) - (a.len < b.len);
+}
+
 bool wf_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
@@ -175,8 +182,6 @@ int wf_name_index(const char *name, const char *const *names, size_t count) {
 
 enum { LONGEST_SUGGESTION = 64 };
 
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
-
 static bool same_letter(char a, char b) {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
@@ -212,6 +217,17 @@ void wf_nearest_offer(struct wf_nearest *nearest, const char *candidate) {
     }
 }
 
+const char *wf_nearest_name(const char *word, const char *const *names, size_t count) {
+    struct wf_nearest nearest = {.word = word};
+    for (size_t i = 0; i < count; i++)
+        wf_nearest_offer(&nearest, names[i]);
+    return nearest.best;
+}
+
+const char *wf_did_you_mean(struct wf_arena *arena, const char *meant) {
+    return meant ? wf_format(arena, "did you mean '%s'?", meant) : NULL;
+}
+
 struct unit {
     const char *name;
     double scale;
@@ -243,12 +259,13 @@ bool wf_parse_duration(const char *text, int64_t *milliseconds) {
                                         {"h", 3600e3}, {"d", 86400e3}, {"", 1e3}};
     double sum = 0;
     /* Only a lone number may lack its unit: "1h30" could mean minutes or seconds. */
-    size_t unit_count = WF_COUNT(units);
+    const bool is_lone = !text[strspn(text, "0123456789. ")];
     do {
-        if (!read_quantity(&text, units, unit_count, &sum))
+        if (!read_quantity(&text, units, WF_COUNT(units) - !is_lone, &sum))
             return false;
-        unit_count = WF_COUNT(units) - 1;
-    } while (*text);
+    } while (*text && !is_lone);
+    if (*text)
+        return false;
     *milliseconds = (int64_t)(sum + 0.5);
     return true;
 }

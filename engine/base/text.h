@@ -20,6 +20,11 @@ static inline struct wf_str wf_str_of(const char *text) {
 static inline bool wf_str_equal(struct wf_str a, struct wf_str b) {
     return a.len == b.len && (a.len == 0 || memcmp(a.ptr, b.ptr, a.len) == 0);
 }
+/* By bytes, which for UTF-8 is by code point. */
+int wf_str_compare(struct wf_str a, struct wf_str b);
+static inline bool wf_str_starts_with(struct wf_str text, struct wf_str prefix) {
+    return text.len >= prefix.len && wf_str_equal((struct wf_str){text.ptr, prefix.len}, prefix);
+}
 /* False when either is NULL. */
 static inline bool wf_text_equal(const char *a, const char *b) {
     return a && b && strcmp(a, b) == 0;
@@ -57,6 +62,9 @@ const char *wf_shell_quote(struct wf_arena *arena, const char *word);
 
 /* The position of `name` in `names`, or -1. Both accept NULL. */
 int wf_name_index(const char *name, const char *const *names, size_t count);
+#define WF_IS_ONE_OF(name, ...)                                                                    \
+    (wf_name_index(name, (const char *const[]){__VA_ARGS__},                                       \
+                   WF_COUNT(((const char *const[]){__VA_ARGS__}))) >= 0)
 
 /* Finds the "did you mean" for `word`: set it, offer each candidate, then read `best`. */
 struct wf_nearest {
@@ -65,6 +73,10 @@ struct wf_nearest {
     size_t distance;
 };
 void wf_nearest_offer(struct wf_nearest *nearest, const char *candidate);
+/* The same among `names`. */
+const char *wf_nearest_name(const char *word, const char *const *names, size_t count);
+/* The hint that suggests `meant`. NULL gives NULL. */
+const char *wf_did_you_mean(struct wf_arena *arena, const char *meant);
 
 /* "250ms", "10s", "1.5m", "1h30m", "7d". A bare number is seconds. */
 bool wf_parse_duration(const char *text, int64_t *milliseconds);

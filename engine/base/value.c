@@ -119,15 +119,10 @@ void wf_object_put_all(struct wf_object_builder *object, const struct wf_value *
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-static int compare_text(struct wf_str a, struct wf_str b) {
-    const int order = memcmp(a.ptr, b.ptr, a.len < b.len ? a.len : b.len);
-    return order ? order : ORDER(a.len, b.len);
-}
-
 static int compare_positions(const void *left, const void *right, void *context) {
     const struct wf_member *members = context;
     const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    const int order = compare_text(members[a].key, members[b].key);
+    const int order = wf_str_compare(members[a].key, members[b].key);
     return order ? order : ORDER(a, b);
 }
 
@@ -216,7 +211,7 @@ const struct wf_value *wf_get_n(const struct wf_value *object, struct wf_str key
     for (size_t low = 0, high = object->count; low < high;) {
         const size_t middle = low + (high - low) / 2;
         const struct wf_member *member = &object->members[object->sorted[middle]];
-        const int order = compare_text(key, member->key);
+        const int order = wf_str_compare(key, member->key);
         if (order == 0)
             return member->value;
         if (order < 0)
@@ -247,11 +242,6 @@ bool wf_get_bool(const struct wf_value *object, const char *key, bool otherwise)
     return wf_is(value, WF_BOOL) ? value->boolean : otherwise;
 }
 
-/* A long double holds every int64 and every double exactly, on x86-64 and on aarch64. */
-static long double exact_number(const struct wf_value *value) {
-    return value->type == WF_INT ? (long double)value->integer : (long double)value->number;
-}
-
 static const uint32_t *key_order(const struct wf_value *object, uint32_t room[SMALL_OBJECT]) {
     if (object->sorted)
         return object->sorted;
@@ -267,7 +257,7 @@ static int compare_objects(const struct wf_value *a, const struct wf_value *b) {
     int order = 0;
     for (size_t i = 0; i < a->count && order == 0; i++) {
         const struct wf_member *left = &a->members[order_a[i]], *right = &b->members[order_b[i]];
-        order = compare_text(left->key, right->key);
+        order = wf_str_compare(left->key, right->key);
         if (order == 0)
             order = wf_value_compare(left->value, right->value);
     }
@@ -278,14 +268,14 @@ int wf_value_compare(const struct wf_value *a, const struct wf_value *b) {
     if (a == b || !a || !b)
         return ORDER(a != NULL, b != NULL);
     if (wf_is_number(a) && wf_is_number(b))
-        return ORDER(exact_number(a), exact_number(b));
+        return ORDER(wf_exact_number(a), wf_exact_number(b));
     if (a->type != b->type)
         return ORDER(a->type, b->type);
     switch (a->type) {
     case WF_BOOL:
         return ORDER(a->boolean, b->boolean);
     case WF_STRING:
-        return compare_text(a->string, b->string);
+        return wf_str_compare(a->string, b->string);
     case WF_LIST:
         for (size_t i = 0; i < a->count && i < b->count; i++) {
             const int order = wf_value_compare(a->items[i], b->items[i]);
@@ -298,6 +288,22 @@ int wf_value_compare(const struct wf_value *a, const struct wf_value *b) {
     default:
         return 0;
     }
+}
+
+int wf_value_order(const void *a, const void *b) {
+    return wf_value_compare(*(const struct wf_value *const *)a, *(const struct wf_value *const *)b);
+}
+
+static int compare_ranks(const void *left, const void *right, void *list) {
+    const size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    const int order = wf_value_compare(wf_at(list, a), wf_at(list, b));
+    return order ? order : ORDER(a, b);
+}
+
+void wf_list_ranking(const struct wf_value *list, size_t *positions) {
+    for (size_t i = 0; i < list->count; i++)
+        positions[i] = i;
+    qsort_r(positions, list->count, sizeof *positions, compare_ranks, (void *)list);
 }
 
 bool wf_value_equal(const struct wf_value *a, const struct wf_value *b) {

@@ -11,6 +11,20 @@
 
 enum wf_type { WF_NULL, WF_BOOL, WF_INT, WF_FLOAT, WF_STRING, WF_LIST, WF_OBJECT };
 
+/* Sets of types. */
+enum {
+    WF_T_NULL = 1 << WF_NULL,
+    WF_T_BOOL = 1 << WF_BOOL,
+    WF_T_INT = 1 << WF_INT,
+    WF_T_FLOAT = 1 << WF_FLOAT,
+    WF_T_STRING = 1 << WF_STRING,
+    WF_T_LIST = 1 << WF_LIST,
+    WF_T_OBJECT = 1 << WF_OBJECT,
+    WF_T_NUMBER = WF_T_INT | WF_T_FLOAT,
+    WF_T_PRESENT = WF_T_BOOL | WF_T_NUMBER | WF_T_STRING | WF_T_LIST | WF_T_OBJECT,
+    WF_T_ANY = WF_T_PRESENT | WF_T_NULL,
+};
+
 struct wf_member {
     struct wf_str key; /* NUL-terminated */
     const struct wf_value *value;
@@ -126,6 +140,10 @@ static inline const struct wf_value *wf_or_null(const struct wf_value *value) {
     return value ? value : wf_null();
 }
 double wf_number(const struct wf_value *value, double otherwise);
+/* A long double holds every int64 and every double exactly, on x86-64 and on aarch64. */
+static inline long double wf_exact_number(const struct wf_value *number) {
+    return number->type == WF_INT ? (long double)number->integer : (long double)number->number;
+}
 
 const struct wf_value *wf_get(const struct wf_value *object, const char *key);
 const struct wf_value *wf_get_n(const struct wf_value *object, struct wf_str key);
@@ -135,6 +153,10 @@ bool wf_get_bool(const struct wf_value *object, const char *key, bool otherwise)
 
 /* A total order in which 1 equals 1.0, numbers compare exactly and key order does not count. */
 int wf_value_compare(const struct wf_value *a, const struct wf_value *b);
+/* The same order, for qsort and bsearch over pointers to values. */
+int wf_value_order(const void *a, const void *b);
+/* Fills `positions` with those of the items of `list` in that order. Equal items keep theirs. */
+void wf_list_ranking(const struct wf_value *list, size_t *positions);
 bool wf_value_equal(const struct wf_value *a, const struct wf_value *b);
 bool wf_list_has(const struct wf_value *list, const struct wf_value *item);
 bool wf_list_has_text(const struct wf_value *list, const char *text);

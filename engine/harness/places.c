@@ -107,7 +107,7 @@ bool wf_place_within(struct wf_arena *arena, const char *workdir, const struct w
 static bool defines_the_run(const struct wf_site *site, const char *resolved) {
     const struct wf_value *own = site->harness->own_files;
     return wf_list_has_text(own, resolved) ||
-           ((wf_ends_with(resolved, ".yaml") || wf_ends_with(resolved, ".yml")) &&
+           (wf_path_is_yaml(resolved) &&
             wf_list_has_text(own,
                              wf_format(site->arena, "%s/", wf_path_folder(site->arena, resolved))));
 }

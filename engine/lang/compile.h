@@ -10,6 +10,9 @@
  * absolute, and are shown in messages as they are. */
 #define WF_BUILTIN_PREFIX "builtin:"
 
+/* Where either may stand: whether a word is the path of a file or folder, and not a name. */
+bool wf_is_source_path(const char *word);
+
 struct wf_catalog {
     void *context;
     const char *folder; /* absolute */

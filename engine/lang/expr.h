@@ -2,9 +2,7 @@
 #ifndef WF_LANG_EXPR_H
 #define WF_LANG_EXPR_H
 
-#include "base/error.h"
-#include "base/value.h"
-#include "lang/schema.h"
+#include "lang/shape.h"
 
 struct wf_step;
 
@@ -43,8 +41,7 @@ struct wf_ref {
 struct wf_expr;
 
 struct wf_expr_problem {
-    size_t offset, length; /* bytes in the expression's text */
-    bool is_warning;
+    size_t offset, length;      /* bytes in the expression's text */
     const char *message, *hint; /* `hint` may be NULL */
 };
 struct wf_expr_problems {
@@ -60,27 +57,6 @@ struct wf_expr *wf_expr_parse(struct wf_arena *arena, struct wf_str text, size_t
 
 /* The compiler binds each reference through these pointers. */
 struct wf_ref *const *wf_expr_refs(const struct wf_expr *expr, size_t *count);
-
-/* What is known of a value before the run. NULL means nothing. */
-struct wf_shape {
-    unsigned types;                 /* a bit, 1 << type, for each wf_type that it may have */
-    const struct wf_schema *schema; /* where it has one; else the two below say what is known */
-    const struct wf_shape *item;    /* of a list */
-    const struct wf_shape_field {
-        const char *name;
-        const struct wf_shape *shape;
-    } * fields; /* of an object: all of them, or NULL */
-    size_t field_count;
-    const struct wf_value *choices; /* with no schema: a list of all its values but null, or NULL */
-};
-const struct wf_shape *wf_shape_of_schema(struct wf_arena *arena, const struct wf_schema *schema);
-const struct wf_shape *wf_shape_of_value(struct wf_arena *arena, const struct wf_value *value);
-const struct wf_shape *wf_shape_item(struct wf_arena *arena, const struct wf_shape *list);
-/* The shape of a value that is one or the other. */
-const struct wf_shape *wf_shape_union(struct wf_arena *arena, const struct wf_shape *a,
-                                      const struct wf_shape *b);
-/* "a string", "a number or null" ... for a set of type bits. */
-const char *wf_types_phrase(struct wf_arena *arena, unsigned types);
 
 /* Appends what cannot work whatever the values are: a field that a schema lacks, arithmetic on a
  * list, a comparison with a literal outside an enum. Returns the shape of the result. A field that

@@ -12,24 +12,20 @@ struct checker {
 };
 
 struct typed {
-    struct wf_node *node;
+    struct wf_expr_node *node;
     const struct wf_shape *shape;
 };
 
-static const struct wf_shape *check(const struct checker *c, struct wf_node *node);
+static const struct wf_shape *check(const struct checker *c, struct wf_expr_node *node);
 
-static const struct wf_shape *report(const struct checker *c, const struct wf_node *node,
+static const struct wf_shape *report(const struct checker *c, const struct wf_expr_node *node,
                                      struct wf_fault fault) {
     wf_expr_report(c->arena, c->problems, node->offset, node->end, fault);
     return NULL;
 }
 
-static const char *text_of(const struct checker *c, const struct wf_node *node) {
+static const char *text_of(const struct checker *c, const struct wf_expr_node *node) {
     return wf_expr_excerpt(c->arena, c->expr->text, node->offset, node->end);
-}
-
-static const struct wf_shape *of_types(const struct checker *c, unsigned types) {
-    return wf_shape_retyped(c->arena, NULL, types);
 }
 
 /* Its types when it is not null. What is only ever null may be a placeholder, so it passes. */
@@ -43,7 +39,7 @@ static bool overlap(unsigned a, unsigned b) {
     return (a & b) || ((a & WF_T_NUMBER) && (b & WF_T_NUMBER));
 }
 
-static struct typed *check_operands(const struct checker *c, const struct wf_node *node) {
+static struct typed *check_operands(const struct checker *c, const struct wf_expr_node *node) {
     struct typed *operands = WF_NEW_ARRAY(c->arena, struct typed, node->count);
     for (size_t i = 0; i < node->count; i++)
         operands[i] = (struct typed){node->operands[i].node, check(c, node->operands[i].node)};
@@ -58,7 +54,7 @@ static bool expect(const struct checker *c, struct typed value, const char *what
     return false;
 }
 
-static bool is_empty_list(const struct wf_node *node) {
+static bool is_empty_list(const struct wf_expr_node *node) {
     return node->kind == WF_NODE_LIST && node->count == 0;
 }
 
@@ -89,14 +85,13 @@ static const struct wf_shape *union_of(const struct checker *c, const struct typ
     return shape;
 }
 
-static const struct wf_shape *check_object(const struct checker *c, const struct wf_node *node) {
+static const struct wf_shape *check_object(const struct checker *c,
+                                           const struct wf_expr_node *node) {
     struct wf_shape_field *fields = WF_NEW_ARRAY(c->arena, struct wf_shape_field, node->count);
     for (size_t i = 0; i < node->count; i++)
         fields[i] =
             (struct wf_shape_field){node->operands[i].key.ptr, check(c, node->operands[i].node)};
-    return wf_shape_new(
-        c->arena,
-        (struct wf_shape){.types = WF_T_OBJECT, .fields = fields, .field_count = node->count});
+    return wf_shape_object(c->arena, fields, node->count);
 }
 
 /* The shape of `owner[key]`; messages call the owner `name`. */
@@ -121,7 +116,7 @@ static const struct wf_shape *check_key(const struct checker *c, const char *nam
     return wf_shape_types(owner) & WF_T_NULL ? wf_shape_or_null(c->arena, found) : found;
 }
 
-static const struct wf_shape *check_path(const struct checker *c, const struct wf_node *path) {
+static const struct wf_shape *check_path(const struct checker *c, const struct wf_expr_node *path) {
     const struct typed *parts = check_operands(c, path);
     const struct wf_shape *shape = parts[0].shape;
     for (size_t i = 1; i < path->count && shape; i++) {
@@ -132,15 +127,17 @@ static const struct wf_shape *check_path(const struct checker *c, const struct w
     return shape;
 }
 
-static const struct wf_shape *check_logic(const struct checker *c, const struct wf_node *node) {
+static const struct wf_shape *check_logic(const struct checker *c,
+                                          const struct wf_expr_node *node) {
     const struct typed *operands = check_operands(c, node);
     bool sound = true;
     for (size_t i = 0; i < node->count && sound; i++)
         sound = expect(c, operands[i], "a condition", WF_T_BOOL);
-    return sound ? of_types(c, WF_T_BOOL) : NULL;
+    return sound ? wf_shape_of_types(c->arena, WF_T_BOOL) : NULL;
 }
 
-static const struct wf_shape *check_default(const struct checker *c, const struct wf_node *node) {
+static const struct wf_shape *check_default(const struct checker *c,
+                                            const struct wf_expr_node *node) {
     const struct typed *operands = check_operands(c, node);
     const struct wf_shape *shape = operands[0].shape;
     for (size_t i = 1; i < node->count; i++)
@@ -166,8 +163,12 @@ static bool check_comparable(const struct checker *c, const char *name,
                                                      ? "convert one side with number() or string()"
                                                      : NULL});
     }
-    const struct wf_value *choices =
-        wf_is_nothing(literal) ? NULL : wf_shape_choices(c->arena, shape);
+    /* Listing the choices costs their number, so only a literal that the schema refuses pays. */
+    struct wf_error ignored;
+    if (wf_is_nothing(literal) ||
+        (shape && shape->schema && wf_schema_check(shape->schema, literal, NULL, &ignored)))
+        return true;
+    const struct wf_value *choices = wf_shape_choices(c->arena, shape);
     if (!wf_count(choices) || wf_list_has(choices, literal))
         return true;
     const char *message = wf_format(c->arena, "%s is never %s; it is one of %s", name,
@@ -176,7 +177,7 @@ static bool check_comparable(const struct checker *c, const char *name,
                   (struct wf_fault){message, wf_suggest(c->arena, wf_text(literal), choices)});
 }
 
-static const char *each_item_of(const struct checker *c, const struct wf_node *list) {
+static const char *each_item_of(const struct checker *c, const struct wf_expr_node *list) {
     return wf_format(c->arena, "an item of %s", text_of(c, list));
 }
 
@@ -184,7 +185,7 @@ static void check_membership(const struct checker *c, struct typed part, struct 
     if (whole.node->kind == WF_NODE_LIST) {
         /* A list of mixed types may be meant, so only literals of a fitting type are judged. */
         for (size_t i = 0; i < whole.node->count; i++) {
-            struct wf_node *item = whole.node->operands[i].node;
+            struct wf_expr_node *item = whole.node->operands[i].node;
             if (wf_node_literal(item) &&
                 overlap(present_types(part.shape), wf_types_of(item->value)))
                 check_comparable(c, text_of(c, part.node), part.shape, (struct typed){item, NULL});
@@ -195,8 +196,9 @@ static void check_membership(const struct checker *c, struct typed part, struct 
                          part);
 }
 
-static const struct wf_shape *check_operator(const struct checker *c, const struct wf_node *node,
-                                             enum wf_op op, struct typed left, struct typed right) {
+static const struct wf_shape *check_operator(const struct checker *c,
+                                             const struct wf_expr_node *node, enum wf_op op,
+                                             struct typed left, struct typed right) {
     const unsigned left_types = present_types(left.shape), right_types = present_types(right.shape);
     const unsigned types = wf_op_types(op, left_types, right_types);
     if (!types)
@@ -211,10 +213,11 @@ static const struct wf_shape *check_operator(const struct checker *c, const stru
         return wf_shape_list(c->arena, wf_shape_union(c->arena, wf_shape_item(c->arena, left.shape),
                                                       wf_shape_item(c->arena, right.shape)));
     }
-    return of_types(c, types);
+    return wf_shape_of_types(c->arena, types);
 }
 
-static const struct wf_shape *check_binary(const struct checker *c, const struct wf_node *node) {
+static const struct wf_shape *check_binary(const struct checker *c,
+                                           const struct wf_expr_node *node) {
     const struct typed *operands = check_operands(c, node);
     struct typed left = operands[0];
     for (size_t i = 1; i < node->count; i++) {
@@ -231,7 +234,8 @@ static const struct wf_shape *check_flatten(const struct checker *c, const struc
         return wf_shape_list(c->arena, item);
     const struct wf_shape *inner = wf_shape_item(c->arena, item);
     if (types != WF_T_LIST)
-        inner = wf_shape_union(c->arena, inner, of_types(c, types & ~(unsigned)WF_T_LIST));
+        inner = wf_shape_union(c->arena, inner,
+                               wf_shape_of_types(c->arena, types & ~(unsigned)WF_T_LIST));
     return wf_shape_list(c->arena, inner);
 }
 
@@ -239,11 +243,11 @@ static const struct wf_shape *check_merge(const struct checker *c, const struct 
                                           size_t count) {
     const struct wf_shape *all = union_of(c, args, count);
     return all && all->fields ? wf_shape_retyped(c->arena, all, WF_T_OBJECT)
-                              : of_types(c, WF_T_OBJECT);
+                              : wf_shape_of_types(c->arena, WF_T_OBJECT);
 }
 
 static void check_columns(const struct checker *c, const char *name, const struct wf_shape *row,
-                          const struct wf_node *columns) {
+                          const struct wf_expr_node *columns) {
     if (columns->kind != WF_NODE_LIST && columns->kind != WF_NODE_OBJECT)
         return;
     for (size_t i = 0; i < columns->count; i++) {
@@ -262,7 +266,7 @@ static void check_columns(const struct checker *c, const char *name, const struc
     }
 }
 
-static bool check_arguments(const struct checker *c, const struct wf_node *call,
+static bool check_arguments(const struct checker *c, const struct wf_expr_node *call,
                             const struct typed *args) {
     const struct wf_function *function = call->function;
     const size_t before = c->problems->count;
@@ -290,7 +294,7 @@ static const struct wf_shape *check_by_key(const struct checker *c, const struct
     return field;
 }
 
-static const struct wf_shape *check_call(const struct checker *c, const struct wf_node *call) {
+static const struct wf_shape *check_call(const struct checker *c, const struct wf_expr_node *call) {
     const struct typed *args = check_operands(c, call);
     if (!check_arguments(c, call, args))
         return NULL;
@@ -298,7 +302,7 @@ static const struct wf_shape *check_call(const struct checker *c, const struct w
     const struct wf_shape *item = wf_shape_item(c->arena, args[0].shape);
     switch (call->function->rule) {
     case WF_GIVES_LIST:
-        return wf_shape_list(c->arena, of_types(c, call->function->result));
+        return wf_shape_list(c->arena, wf_shape_of_types(c->arena, call->function->result));
     case WF_GIVES_SOME:
         return wf_shape_new(
             c->arena, (struct wf_shape){.types = types & call->function->params[0], .item = item});
@@ -312,8 +316,9 @@ static const struct wf_shape *check_call(const struct checker *c, const struct w
         return wf_shape_or_null(c->arena, item);
     case WF_GIVES_EXTREME:
         if (call->count == 1)
-            return of_types(c, (present_types(item) & call->function->items) | WF_T_NULL);
-        return of_types(c, present_types(union_of(c, args, call->count)));
+            return wf_shape_of_types(c->arena,
+                                     (present_types(item) & call->function->items) | WF_T_NULL);
+        return wf_shape_of_types(c->arena, present_types(union_of(c, args, call->count)));
     case WF_GIVES_FIELDS:
         return wf_shape_list(c->arena, check_by_key(c, args, call->count, item));
     case WF_GIVES_FLAT:
@@ -329,13 +334,13 @@ static const struct wf_shape *check_call(const struct checker *c, const struct w
     case WF_GIVES_TABLE:
         if (call->count > 1)
             check_columns(c, each_item_of(c, args[0].node), item, args[1].node);
-        return of_types(c, WF_T_STRING);
+        return wf_shape_of_types(c->arena, WF_T_STRING);
     default:
-        return of_types(c, call->function->result);
+        return wf_shape_of_types(c->arena, call->function->result);
     }
 }
 
-static const struct wf_shape *check(const struct checker *c, struct wf_node *node) {
+static const struct wf_shape *check(const struct checker *c, struct wf_expr_node *node) {
     switch (node->kind) {
     case WF_NODE_LITERAL:
         return wf_shape_of_value(c->arena, node->value);
@@ -353,7 +358,7 @@ static const struct wf_shape *check(const struct checker *c, struct wf_node *nod
     case WF_NODE_NEGATE: {
         const struct typed operand = *check_operands(c, node);
         return expect(c, operand, "what follows '-'", WF_T_NUMBER)
-                   ? of_types(c, present_types(operand.shape) & WF_T_NUMBER)
+                   ? wf_shape_of_types(c->arena, present_types(operand.shape) & WF_T_NUMBER)
                    : NULL;
     }
     case WF_NODE_DEFAULT:

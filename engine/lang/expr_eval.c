@@ -11,7 +11,7 @@ struct evaluator {
 
 /* `lenient` holds to the left of a `??`: there, what is missing is null, and null passes through
  * whatever would refuse it. */
-static const struct wf_value *eval(const struct evaluator *e, const struct wf_node *node,
+static const struct wf_value *eval(const struct evaluator *e, const struct wf_expr_node *node,
                                    bool lenient);
 
 static const char *excerpt(const struct evaluator *e, size_t offset, size_t end) {
@@ -25,15 +25,15 @@ static const struct wf_value *fail(const struct evaluator *e, struct wf_fault fa
     return NULL;
 }
 
-static const struct wf_value *fail_in(const struct evaluator *e, const struct wf_node *node,
+static const struct wf_value *fail_in(const struct evaluator *e, const struct wf_expr_node *node,
                                       struct wf_fault fault) {
     fail(e, fault);
     wf_error_prefix(e->err, "%s: ", excerpt(e, node->offset, node->end));
     return NULL;
 }
 
-static const struct wf_value **eval_operands(const struct evaluator *e, const struct wf_node *node,
-                                             bool lenient) {
+static const struct wf_value **eval_operands(const struct evaluator *e,
+                                             const struct wf_expr_node *node, bool lenient) {
     const struct wf_value **values = WF_NEW_ARRAY(e->arena, const struct wf_value *, node->count);
     for (size_t i = 0; i < node->count; i++) {
         values[i] = eval(e, node->operands[i].node, lenient);
@@ -43,8 +43,8 @@ static const struct wf_value **eval_operands(const struct evaluator *e, const st
     return values;
 }
 
-static const struct wf_value *eval_container(const struct evaluator *e, const struct wf_node *node,
-                                             bool lenient) {
+static const struct wf_value *eval_container(const struct evaluator *e,
+                                             const struct wf_expr_node *node, bool lenient) {
     const struct wf_value **values = eval_operands(e, node, lenient);
     if (!values)
         return NULL;
@@ -68,10 +68,10 @@ static struct wf_fault no_item(struct wf_arena *arena, const char *owner, int64_
 }
 
 /* Reads the key at `position` of a path from `owner`, the value of the path before it. */
-static const struct wf_value *read_key(const struct evaluator *e, const struct wf_node *path,
+static const struct wf_value *read_key(const struct evaluator *e, const struct wf_expr_node *path,
                                        size_t position, const struct wf_value *owner,
                                        bool lenient) {
-    const struct wf_node *key_node = path->operands[position].node;
+    const struct wf_expr_node *key_node = path->operands[position].node;
     const struct wf_value *key = eval(e, key_node, lenient), *found = NULL;
     if (!key || (key->type == WF_NULL && lenient))
         return key;
@@ -93,7 +93,7 @@ static const struct wf_value *read_key(const struct evaluator *e, const struct w
     return fail(e, wf_fault_access(e->arena, name, wf_types_of(owner), key, wf_types_of(key)));
 }
 
-static const struct wf_value *eval_path(const struct evaluator *e, const struct wf_node *path,
+static const struct wf_value *eval_path(const struct evaluator *e, const struct wf_expr_node *path,
                                         bool lenient) {
     const struct wf_value *value = eval(e, path->operands[0].node, lenient);
     for (size_t i = 1; i < path->count && !wf_is_nothing(value); i++)
@@ -102,8 +102,8 @@ static const struct wf_value *eval_path(const struct evaluator *e, const struct 
 }
 
 /* A boolean: null counts as false. */
-static const struct wf_value *eval_condition(const struct evaluator *e, const struct wf_node *node,
-                                             bool lenient) {
+static const struct wf_value *eval_condition(const struct evaluator *e,
+                                             const struct wf_expr_node *node, bool lenient) {
     const struct wf_value *value = eval(e, node, lenient);
     if (!value || value->type == WF_BOOL)
         return value;
@@ -112,7 +112,7 @@ static const struct wf_value *eval_condition(const struct evaluator *e, const st
     return fail_in(e, node, wf_fault_type(e->arena, "a condition", WF_T_BOOL, wf_types_of(value)));
 }
 
-static const struct wf_value *eval_logic(const struct evaluator *e, const struct wf_node *node,
+static const struct wf_value *eval_logic(const struct evaluator *e, const struct wf_expr_node *node,
                                          bool lenient) {
     const bool decisive = node->operands[0].op == WF_OP_OR;
     for (size_t i = 0; i < node->count; i++) {
@@ -123,16 +123,16 @@ static const struct wf_value *eval_logic(const struct evaluator *e, const struct
     return wf_bool(!decisive);
 }
 
-static const struct wf_value *eval_default(const struct evaluator *e, const struct wf_node *node,
-                                           bool lenient) {
+static const struct wf_value *eval_default(const struct evaluator *e,
+                                           const struct wf_expr_node *node, bool lenient) {
     const struct wf_value *value = wf_null();
     for (size_t i = 0; i < node->count && wf_is(value, WF_NULL); i++)
         value = eval(e, node->operands[i].node, lenient || i + 1 < node->count);
     return value;
 }
 
-static const struct wf_value *eval_negate(const struct evaluator *e, const struct wf_node *node,
-                                          bool lenient) {
+static const struct wf_value *eval_negate(const struct evaluator *e,
+                                          const struct wf_expr_node *node, bool lenient) {
     const struct wf_value *value = eval(e, node->operands[0].node, lenient);
     if (!value || (value->type == WF_NULL && lenient))
         return value;
@@ -144,8 +144,8 @@ static const struct wf_value *eval_negate(const struct evaluator *e, const struc
     return value ? value : fail_in(e, node, fault);
 }
 
-static const struct wf_value *eval_binary(const struct evaluator *e, const struct wf_node *node,
-                                          bool lenient) {
+static const struct wf_value *eval_binary(const struct evaluator *e,
+                                          const struct wf_expr_node *node, bool lenient) {
     const struct wf_value **values = eval_operands(e, node, lenient);
     if (!values)
         return NULL;
@@ -176,7 +176,7 @@ static const struct wf_value *eval_binary(const struct evaluator *e, const struc
     return left;
 }
 
-static const struct wf_value *eval_call(const struct evaluator *e, const struct wf_node *node,
+static const struct wf_value *eval_call(const struct evaluator *e, const struct wf_expr_node *node,
                                         bool lenient) {
     if (node->function->rule == WF_GIVES_BRANCH) {
         const struct wf_value *holds = eval_condition(e, node->operands[0].node, lenient);
@@ -192,7 +192,7 @@ static const struct wf_value *eval_call(const struct evaluator *e, const struct 
     return args ? wf_function_apply(&call, args) : NULL;
 }
 
-static const struct wf_value *eval(const struct evaluator *e, const struct wf_node *node,
+static const struct wf_value *eval(const struct evaluator *e, const struct wf_expr_node *node,
                                    bool lenient) {
     switch (node->kind) {
     case WF_NODE_LITERAL:

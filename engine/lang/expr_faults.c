@@ -30,7 +30,7 @@ const char *wf_suggest(struct wf_arena *arena, const char *word, const struct wf
     for (size_t i = 0; word && i < wf_count(names); i++)
         if (wf_is(names->items[i], WF_STRING))
             wf_nearest_offer(&nearest, wf_text(names->items[i]));
-    return nearest.best ? wf_format(arena, "did you mean '%s'?", nearest.best) : NULL;
+    return wf_did_you_mean(arena, nearest.best);
 }
 
 const char *wf_list_phrase(struct wf_arena *arena, const struct wf_value *values) {

@@ -143,7 +143,7 @@ const char *wf_function_hint(struct wf_arena *arena, const char *name) {
         if (strcmp(name, known_elsewhere[i][0]) == 0)
             nearest.best = known_elsewhere[i][1];
     const char *listed = wf_buf_finish(&all, arena);
-    return nearest.best ? wf_format(arena, "did you mean '%s'?", nearest.best) : listed;
+    return nearest.best ? wf_did_you_mean(arena, nearest.best) : listed;
 }
 
 struct wf_fault wf_fault_argument(struct wf_arena *arena, const struct wf_function *function,

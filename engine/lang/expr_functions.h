@@ -12,7 +12,7 @@ struct wf_call {
     struct wf_arena *arena;
     struct wf_error *err;
     const struct wf_expr *expr;
-    const struct wf_node *node;
+    const struct wf_expr_node *node;
     const struct wf_value *const *args;
     size_t count;
     bool lenient; /* it stands to the left of a `??` */
@@ -64,9 +64,6 @@ struct wf_fault wf_fault_item(struct wf_arena *arena, const struct wf_function *
 const struct wf_value *wf_function_apply(struct wf_call *call, const struct wf_value **args);
 
 /* For the bodies. Those that fail put the call's text before the message, and return NULL. */
-static inline const struct wf_value *wf_call_arg(const struct wf_call *call, size_t index) {
-    return index < call->count ? call->args[index] : NULL;
-}
 const struct wf_value *wf_call_fault(const struct wf_call *call, struct wf_fault fault);
 WF_PRINTF(2, 3)
 const struct wf_value *wf_call_fail(const struct wf_call *call, const char *format, ...);
@@ -106,8 +103,6 @@ wf_function_body wf_fn_len, wf_fn_keys, wf_fn_values, wf_fn_pluck, wf_fn_flatten
 /* expr_functions_number.c */
 wf_function_body wf_fn_round, wf_fn_floor, wf_fn_ceil, wf_fn_abs, wf_fn_sum, wf_fn_number,
     wf_fn_fixed;
-/* A decimal with an optional sign and exponent, and nothing else; NULL for any other text. */
-const struct wf_value *wf_read_decimal(struct wf_arena *arena, const char *text);
 /* expr_functions_table.c */
 wf_function_body wf_fn_table;
 /* expr_functions_cited.c */

@@ -1,4 +1,5 @@
 /* numbers() and uncited(): the figures in a text, and whether some data bears them out. */
+#include "lang/decimal.h"
 #include "lang/expr_functions.h"
 #include "lang/regex.h"
 
@@ -57,8 +58,7 @@ struct scan {
 };
 
 static void add_figure(struct scan *scan, const struct wf_value *value, long double unit) {
-    const long double size =
-        fabsl(value->type == WF_INT ? (long double)value->integer : (long double)value->number);
+    const long double size = fabsl(wf_exact_number(value));
     WF_APPEND(scan->arena, scan->figures, scan->count, ((struct figure){value, size, unit}));
 }
 

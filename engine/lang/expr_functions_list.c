@@ -1,7 +1,5 @@
 #include "lang/expr_functions.h"
 
-#include <stdlib.h>
-
 static const struct wf_value **new_items(const struct wf_call *call, size_t count) {
     return WF_NEW_ARRAY(call->arena, const struct wf_value *, count);
 }
@@ -96,7 +94,7 @@ static const char *skip_characters(const char *text, size_t count) {
     for (; count; count--)
         do
             text++;
-        while ((*text & 0xC0) == 0x80);
+        while (wf_continues_character(*text));
     return text;
 }
 
@@ -136,19 +134,9 @@ const struct wf_value *wf_fn_compact(const struct wf_call *call) {
     return wf_list_done(&kept);
 }
 
-static int compare_positions(const void *left, const void *right, void *context) {
-    const struct wf_value *keys = context;
-    const size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    const int order = wf_value_compare(keys->items[a], keys->items[b]);
-    return order ? order : (a > b) - (a < b);
-}
-
-/* The positions of `keys` in rising order; equal keys keep theirs. */
 static const size_t *sorted_positions(const struct wf_call *call, const struct wf_value *keys) {
     size_t *positions = WF_NEW_ARRAY(call->arena, size_t, keys->count);
-    for (size_t i = 0; i < keys->count; i++)
-        positions[i] = i;
-    qsort_r(positions, keys->count, sizeof *positions, compare_positions, (void *)keys);
+    wf_list_ranking(keys, positions);
     return positions;
 }
 

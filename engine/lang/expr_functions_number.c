@@ -1,11 +1,10 @@
 #include "base/json.h"
+#include "lang/decimal.h"
 #include "lang/expr_functions.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum { MOST_DECIMALS = 20, MOST_WHOLE_DIGITS = 309 };
 
@@ -15,28 +14,12 @@ struct rounded {
     bool negative;
 };
 
-/* Writes the digits that its author would recognise, and returns how many precede the point. */
-static int significant_digits(const struct wf_value *number, char digits[32]) {
-    if (number->type == WF_INT) {
-        const uint64_t bits = (uint64_t)number->integer;
-        return snprintf(digits, 32, "%" PRIu64, number->integer < 0 ? -bits : bits);
-    }
-    for (int decimals = 14; decimals <= 16; decimals++) {
-        snprintf(digits, 32, "%.*e", decimals, fabs(number->number));
-        if (strtod(digits, NULL) == fabs(number->number))
-            break;
-    }
-    char *exponent = digits + strcspn(digits, "e");
-    const int whole = (int)strtol(exponent + 1, NULL, 10) + 1;
-    *exponent = '\0';
-    memmove(digits + 1, digits + 2, strlen(digits + 2) + 1);
-    return whole;
-}
-
 /* Rounds the decimal spelling, not the binary value: 2.675 gives 2.68, as it does on paper. */
 static struct rounded round_decimal(const struct wf_value *number, int decimals) {
     char source[32];
-    const int whole = significant_digits(number, source), known = (int)strlen(source);
+    const struct wf_digits decimal = wf_digits_of(number);
+    const int known = snprintf(source, sizeof source, "%" PRIu64, decimal.digits);
+    const int whole = decimal.digits ? known + decimal.exponent : 1;
     const int count = 1 + (whole > 0 ? whole : 0) + decimals, next = whole + decimals;
     struct rounded result = {0};
     bool carry = next >= 0 && next < known && source[next] >= '5', nonzero = false;
@@ -131,18 +114,6 @@ const struct wf_value *wf_fn_sum(const struct wf_call *call) {
     if (any_float ? !isfinite(total) : integers < INT64_MIN || integers > INT64_MAX)
         return wf_call_fault(call, wf_fault_overflow());
     return any_float ? wf_float(call->arena, total) : wf_int(call->arena, (int64_t)integers);
-}
-
-const struct wf_value *wf_read_decimal(struct wf_arena *arena, const char *text) {
-    if (!*text || text[strspn(text, "0123456789+-.eE")])
-        return NULL;
-    char *end;
-    errno = 0;
-    const int64_t integer = strtoll(text, &end, 10);
-    if (!*end)
-        return errno ? NULL : wf_int(arena, integer);
-    const double number = strtod(text, &end);
-    return *end || !isfinite(number) ? NULL : wf_float(arena, number);
 }
 
 const struct wf_value *wf_fn_number(const struct wf_call *call) {

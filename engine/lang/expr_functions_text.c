@@ -9,12 +9,9 @@ static struct wf_str rest_of(struct wf_str text, size_t offset) {
     return (struct wf_str){text.ptr + offset, text.len - offset};
 }
 
-static bool has_prefix(struct wf_str text, struct wf_str prefix) {
-    return text.len >= prefix.len && memcmp(text.ptr, prefix.ptr, prefix.len) == 0;
-}
-
 static bool has_suffix(struct wf_str text, struct wf_str suffix) {
-    return text.len >= suffix.len && has_prefix(rest_of(text, text.len - suffix.len), suffix);
+    return text.len >= suffix.len &&
+           wf_str_starts_with(rest_of(text, text.len - suffix.len), suffix);
 }
 
 /* Takes what stands before the next separator off `rest`. False when there is no separator. */
@@ -108,7 +105,7 @@ static void put_character(struct wf_buf *out, uint32_t c) {
 static const struct wf_value *change_case(const struct wf_call *call,
                                           wint_t (*change)(wint_t, locale_t)) {
     struct wf_str rest = call->args[0]->string;
-    const char *name = wf_utf8_count(rest) == rest.len ? "C" : "C.UTF-8";
+    const char *name = wf_ascii_length(rest) == rest.len ? "C" : "C.UTF-8";
     const locale_t locale = newlocale(LC_CTYPE_MASK, name, (locale_t)0);
     if (!locale)
         return wf_call_fail(call, "this system lacks the %s locale", name);
@@ -138,7 +135,7 @@ const struct wf_value *wf_fn_trim(const struct wf_call *call) {
         text = wf_str_trim(text);
         for (size_t i = 0; i < WF_COUNT(wide_spaces); i++) {
             const struct wf_str space = wf_str_of(wide_spaces[i]);
-            if (has_prefix(text, space))
+            if (wf_str_starts_with(text, space))
                 text = rest_of(text, space.len);
             if (has_suffix(text, space))
                 text.len -= space.len;
@@ -148,7 +145,7 @@ const struct wf_value *wf_fn_trim(const struct wf_call *call) {
 }
 
 const struct wf_value *wf_fn_starts_with(const struct wf_call *call) {
-    return wf_bool(has_prefix(call->args[0]->string, call->args[1]->string));
+    return wf_bool(wf_str_starts_with(call->args[0]->string, call->args[1]->string));
 }
 
 const struct wf_value *wf_fn_ends_with(const struct wf_call *call) {

@@ -25,7 +25,7 @@ struct parser {
     size_t hyphen_hint_offset;
 };
 
-static struct wf_node *parse_level(struct parser *p, enum level level);
+static struct wf_expr_node *parse_level(struct parser *p, enum level level);
 
 static inline bool accept(struct parser *p, const char *spelling) {
     if (!wf_lex_is(&p->lex, spelling))
@@ -34,13 +34,13 @@ static inline bool accept(struct parser *p, const char *spelling) {
     return true;
 }
 
-static struct wf_node *new_node(struct parser *p, enum wf_node_kind kind, size_t offset) {
-    struct wf_node *node = wf_arena_reserve(p->arena, sizeof *node);
-    *node = (struct wf_node){.kind = kind, .offset = offset, .end = p->lex.previous_end};
+static struct wf_expr_node *new_node(struct parser *p, enum wf_node_kind kind, size_t offset) {
+    struct wf_expr_node *node = wf_arena_reserve(p->arena, sizeof *node);
+    *node = (struct wf_expr_node){.kind = kind, .offset = offset, .end = p->lex.previous_end};
     return node;
 }
 
-static bool add_operand(struct parser *p, struct wf_node *parent, struct wf_operand operand) {
+static bool add_operand(struct parser *p, struct wf_expr_node *parent, struct wf_operand operand) {
     if (!operand.node)
         return false;
     parent->end = operand.end = p->lex.previous_end;
@@ -49,16 +49,17 @@ static bool add_operand(struct parser *p, struct wf_node *parent, struct wf_oper
 }
 
 /* Makes a literal that ends with the current token. */
-static struct wf_node *take_literal(struct parser *p, size_t offset, const struct wf_value *value) {
+static struct wf_expr_node *take_literal(struct parser *p, size_t offset,
+                                         const struct wf_value *value) {
     if (!value)
         return NULL;
     wf_lex_next(&p->lex);
-    struct wf_node *node = new_node(p, WF_NODE_LITERAL, offset);
+    struct wf_expr_node *node = new_node(p, WF_NODE_LITERAL, offset);
     node->value = value;
     return node;
 }
 
-static void *fail_at(struct parser *p, const struct wf_node *node, const char *message,
+static void *fail_at(struct parser *p, const struct wf_expr_node *node, const char *message,
                      const char *hint) {
     return wf_lex_fail(&p->lex, node->offset, node->end, message, hint);
 }
@@ -67,14 +68,14 @@ static const char *excerpt(const struct parser *p, size_t offset, size_t end) {
     return wf_expr_excerpt(p->arena, p->lex.text.ptr, offset, end);
 }
 
-static struct wf_node *parse_nested(struct parser *p, enum level level) {
+static struct wf_expr_node *parse_nested(struct parser *p, enum level level) {
     if (p->nesting == WF_EXPR_MAX_NESTING)
         return wf_lex_fail(
             &p->lex, p->lex.token.offset, p->lex.token.end,
             wf_format(p->arena, "the expression nests more than %d deep", WF_EXPR_MAX_NESTING),
             "compute a part of it in a `set` step");
     p->nesting++;
-    struct wf_node *node = parse_level(p, level);
+    struct wf_expr_node *node = parse_level(p, level);
     p->nesting--;
     return node;
 }
@@ -92,9 +93,9 @@ static bool parse_object_key(struct parser *p, struct wf_map *seen, struct wf_st
 }
 
 /* The inside of a list, an object or a call, up to and with `closer`. */
-static struct wf_node *parse_items(struct parser *p, enum wf_node_kind kind, size_t offset,
-                                   const char *closer) {
-    struct wf_node *node = new_node(p, kind, offset);
+static struct wf_expr_node *parse_items(struct parser *p, enum wf_node_kind kind, size_t offset,
+                                        const char *closer) {
+    struct wf_expr_node *node = new_node(p, kind, offset);
     struct wf_map keys = {.arena = p->arena};
     while (!accept(p, closer)) {
         struct wf_operand item = {0};
@@ -120,8 +121,8 @@ static const char *count_phrase(struct wf_arena *arena, const struct wf_function
     return wf_format(arena, "%d %s %d arguments", least, most == least + 1 ? "or" : "to", most);
 }
 
-static struct wf_node *compile_pattern(struct parser *p, struct wf_node *call) {
-    const struct wf_node *pattern = call->operands[1].node;
+static struct wf_expr_node *compile_pattern(struct parser *p, struct wf_expr_node *call) {
+    const struct wf_expr_node *pattern = call->operands[1].node;
     if (!wf_is(wf_node_literal(pattern), WF_STRING))
         return call;
     struct wf_error *err = WF_NEW(p->arena, struct wf_error);
@@ -129,13 +130,13 @@ static struct wf_node *compile_pattern(struct parser *p, struct wf_node *call) {
     return call->regex ? call : fail_at(p, pattern, err->message, *err->hint ? err->hint : NULL);
 }
 
-static struct wf_node *parse_call(struct parser *p, const char *name, size_t offset) {
+static struct wf_expr_node *parse_call(struct parser *p, const char *name, size_t offset) {
     const struct wf_function *function = wf_function_find(name);
     if (!function)
         return wf_lex_fail(&p->lex, offset, offset + strlen(name),
                            wf_format(p->arena, "unknown function '%s'", name),
                            wf_function_hint(p->arena, name));
-    struct wf_node *call = parse_items(p, WF_NODE_CALL, offset, ")");
+    struct wf_expr_node *call = parse_items(p, WF_NODE_CALL, offset, ")");
     if (!call)
         return NULL;
     call->function = function;
@@ -215,13 +216,11 @@ static bool parse_step_field(struct parser *p, struct wf_ref *ref) {
         return wf_lex_fail(&p->lex, ref->offset, step_end,
                            wf_format(p->arena, "%s is a step, not a value", step),
                            wf_format(p->arena, "write %s.output", step));
-    struct wf_nearest nearest = {.word = name, .best = NULL};
-    for (size_t i = 0; i < WF_FIELD_COUNT; i++)
-        wf_nearest_offer(&nearest, fields[i]);
-    const char *meant = strcmp(name, "result") == 0 ? "output" : nearest.best;
+    const char *meant =
+        strcmp(name, "result") == 0 ? "output" : wf_nearest_name(name, fields, WF_FIELD_COUNT);
     return wf_lex_fail(&p->lex, key.offset, key.end,
                        wf_format(p->arena, "a step has no '%s'", name),
-                       meant ? wf_format(p->arena, "did you mean '%s'?", meant)
+                       meant ? wf_did_you_mean(p->arena, meant)
                              : wf_format(p->arena,
                                          "write %s.output.%s; a step has output, summary, status, "
                                          "error, errors and rounds",
@@ -239,7 +238,7 @@ static const char *keyword_hint(const char *name) {
     return NULL;
 }
 
-static struct wf_node *parse_ref(struct parser *p, const char *root, size_t offset) {
+static struct wf_expr_node *parse_ref(struct parser *p, const char *root, size_t offset) {
     static const char *const roots[WF_REF_LOCAL] = {"inputs", "env", "secrets", "run", "steps"};
     static const char *const examples[WF_REF_LOCAL] = {NULL, "env.NAME", "secrets.NAME", "run.id",
                                                        "steps.ID.output"};
@@ -265,12 +264,12 @@ static struct wf_node *parse_ref(struct parser *p, const char *root, size_t offs
     }
     ref->length = p->lex.previous_end - offset;
     WF_APPEND(p->arena, p->expr->refs, p->expr->ref_count, ref);
-    struct wf_node *node = new_node(p, WF_NODE_REF, offset);
+    struct wf_expr_node *node = new_node(p, WF_NODE_REF, offset);
     node->ref = ref;
     return node;
 }
 
-static struct wf_node *parse_name(struct parser *p) {
+static struct wf_expr_node *parse_name(struct parser *p) {
     const size_t offset = p->lex.token.offset;
     if (wf_lex_is(&p->lex, "null"))
         return take_literal(p, offset, wf_null());
@@ -283,7 +282,7 @@ static struct wf_node *parse_name(struct parser *p) {
     return accept(p, "(") ? parse_call(p, name, offset) : parse_ref(p, name, offset);
 }
 
-static struct wf_node *parse_primary(struct parser *p) {
+static struct wf_expr_node *parse_primary(struct parser *p) {
     const size_t offset = p->lex.token.offset;
     if (p->lex.token.kind == WF_TOKEN_NAME)
         return parse_name(p);
@@ -297,7 +296,7 @@ static struct wf_node *parse_primary(struct parser *p) {
         return parse_items(p, WF_NODE_OBJECT, offset, "}");
     if (!accept(p, "("))
         return wf_lex_unexpected(&p->lex, "a value", NULL);
-    struct wf_node *inner = parse_nested(p, LEVEL_OR);
+    struct wf_expr_node *inner = parse_nested(p, LEVEL_OR);
     if (!inner || !accept(p, ")"))
         return wf_lex_unexpected(&p->lex, "')'", NULL);
     inner->in_parentheses = true;
@@ -306,9 +305,9 @@ static struct wf_node *parse_primary(struct parser *p) {
     return inner;
 }
 
-static struct wf_node *parse_dot(struct parser *p, const struct wf_node *path) {
+static struct wf_expr_node *parse_dot(struct parser *p, const struct wf_expr_node *path) {
     const char *name = field_name(p);
-    struct wf_node *key = take_literal(p, p->lex.token.offset, wf_string(p->arena, name));
+    struct wf_expr_node *key = take_literal(p, p->lex.token.offset, wf_string(p->arena, name));
     if (!key)
         return NULL;
     note_hyphen(p, key->offset);
@@ -321,26 +320,26 @@ static struct wf_node *parse_dot(struct parser *p, const struct wf_node *path) {
                                           : wf_function_hint(p->arena, name));
 }
 
-static struct wf_node *parse_index(struct parser *p) {
+static struct wf_expr_node *parse_index(struct parser *p) {
     static const char slice[] = "write slice(list, start, end)";
     if (wf_lex_is(&p->lex, "*"))
         return wf_lex_unexpected(&p->lex, "an index",
                                  "pluck(list, 'name') reads a field of every item");
-    struct wf_node *key = wf_lex_is(&p->lex, ":") ? NULL : parse_nested(p, LEVEL_OR);
+    struct wf_expr_node *key = wf_lex_is(&p->lex, ":") ? NULL : parse_nested(p, LEVEL_OR);
     if (!key || !accept(p, "]"))
         return wf_lex_unexpected(&p->lex, key ? "']'" : "an index",
                                  wf_lex_is(&p->lex, ":") ? slice : NULL);
     return key;
 }
 
-static struct wf_node *parse_path(struct parser *p) {
-    struct wf_node *base = parse_primary(p);
+static struct wf_expr_node *parse_path(struct parser *p) {
+    struct wf_expr_node *base = parse_primary(p);
     if (!base || !(wf_lex_is(&p->lex, ".") || wf_lex_is(&p->lex, "[")))
         return base;
-    struct wf_node *path = new_node(p, WF_NODE_PATH, base->offset);
+    struct wf_expr_node *path = new_node(p, WF_NODE_PATH, base->offset);
     add_operand(p, path, (struct wf_operand){.node = base});
     for (bool dot; (dot = accept(p, ".")) || accept(p, "[");) {
-        struct wf_node *key = dot ? parse_dot(p, path) : parse_index(p);
+        struct wf_expr_node *key = dot ? parse_dot(p, path) : parse_index(p);
         if (!add_operand(p, path, (struct wf_operand){.node = key}))
             return NULL;
     }
@@ -349,7 +348,7 @@ static struct wf_node *parse_path(struct parser *p) {
     return path;
 }
 
-static struct wf_node *parse_unary(struct parser *p) {
+static struct wf_expr_node *parse_unary(struct parser *p) {
     const size_t offset = p->lex.token.offset;
     const bool negates = accept(p, "-");
     if (!negates && !accept(p, "!"))
@@ -357,7 +356,7 @@ static struct wf_node *parse_unary(struct parser *p) {
     /* The least integer has no positive twin to negate. */
     if (negates && p->lex.token.kind == WF_TOKEN_NUMBER)
         return take_literal(p, offset, wf_lex_number(&p->lex, true));
-    struct wf_node *node = new_node(p, negates ? WF_NODE_NEGATE : WF_NODE_NOT, offset);
+    struct wf_expr_node *node = new_node(p, negates ? WF_NODE_NEGATE : WF_NODE_NOT, offset);
     const struct wf_operand operand = {.node = parse_nested(p, LEVEL_UNARY)};
     return add_operand(p, node, operand) ? node : NULL;
 }
@@ -375,8 +374,8 @@ static bool at_operator(const struct parser *p, enum level level, enum wf_op *op
 }
 
 /* Refuses what precedence would read otherwise than its author did. */
-static bool is_unambiguous(struct parser *p, const struct wf_node *chain, enum wf_op op) {
-    const struct wf_node *left = chain->operands[chain->count - 1].node;
+static bool is_unambiguous(struct parser *p, const struct wf_expr_node *chain, enum wf_op op) {
+    const struct wf_expr_node *left = chain->operands[chain->count - 1].node;
     const size_t offset = p->lex.token.offset, end = p->lex.token.end;
     if (op >= WF_OP_EQUAL && op <= WF_OP_IN && chain->count > 1)
         return wf_lex_fail(&p->lex, offset, end, "comparisons cannot be chained",
@@ -392,17 +391,17 @@ static bool is_unambiguous(struct parser *p, const struct wf_node *chain, enum w
     return true;
 }
 
-static struct wf_node *parse_level(struct parser *p, enum level level) {
+static struct wf_expr_node *parse_level(struct parser *p, enum level level) {
     static const enum wf_node_kind kinds[] = {WF_NODE_LOGIC,   WF_NODE_LOGIC,  WF_NODE_BINARY,
                                               WF_NODE_DEFAULT, WF_NODE_BINARY, WF_NODE_BINARY};
     if (level == LEVEL_UNARY)
         return parse_unary(p);
     size_t unguarded = p->expr->ref_count;
-    struct wf_node *first = parse_level(p, level + 1);
+    struct wf_expr_node *first = parse_level(p, level + 1);
     enum wf_op op;
     if (!first || !at_operator(p, level, &op))
         return first;
-    struct wf_node *chain = new_node(p, kinds[level], first->offset);
+    struct wf_expr_node *chain = new_node(p, kinds[level], first->offset);
     add_operand(p, chain, (struct wf_operand){.node = first, .op = op});
     do {
         if (!is_unambiguous(p, chain, op))

@@ -10,21 +10,6 @@ enum {
     WF_EXPR_MAX_ITEMS = 10 * 1000 * 1000,
 };
 
-/* Sets of types. */
-enum {
-    WF_T_NULL = 1 << WF_NULL,
-    WF_T_BOOL = 1 << WF_BOOL,
-    WF_T_INT = 1 << WF_INT,
-    WF_T_FLOAT = 1 << WF_FLOAT,
-    WF_T_STRING = 1 << WF_STRING,
-    WF_T_LIST = 1 << WF_LIST,
-    WF_T_OBJECT = 1 << WF_OBJECT,
-    WF_T_NUMBER = WF_T_INT | WF_T_FLOAT,
-    WF_T_ANY = WF_ANY_TYPE,
-    WF_T_PRESENT = WF_T_ANY & ~WF_T_NULL,
-};
-static inline unsigned wf_types_of(const struct wf_value *value) { return 1U << value->type; }
-
 enum wf_op {
     WF_OP_OR,
     WF_OP_AND,
@@ -61,13 +46,13 @@ enum wf_node_kind {
 };
 
 struct wf_operand {
-    struct wf_node *node;
+    struct wf_expr_node *node;
     size_t end;        /* of its text, with any closing bracket */
     enum wf_op op;     /* that joins it to those before it */
     struct wf_str key; /* in an object */
 };
 
-struct wf_node {
+struct wf_expr_node {
     enum wf_node_kind kind;
     bool in_parentheses;
     bool names_declared_field; /* it is a key that the checker found, so a value may lack it */
@@ -84,12 +69,12 @@ struct wf_node {
 
 struct wf_expr {
     const char *text;
-    struct wf_node *root;
+    struct wf_expr_node *root;
     struct wf_ref **refs;
     size_t ref_count;
 };
 
-static inline const struct wf_value *wf_node_literal(const struct wf_node *node) {
+static inline const struct wf_value *wf_node_literal(const struct wf_expr_node *node) {
     return node->kind == WF_NODE_LITERAL ? node->value : NULL;
 }
 
@@ -115,27 +100,5 @@ struct wf_fault wf_fault_operands(struct wf_arena *arena, enum wf_op op, unsigne
 /* "WHAT must be WANTED, not FOUND". */
 struct wf_fault wf_fault_type(struct wf_arena *arena, const char *what, unsigned wanted,
                               unsigned found);
-
-/* shape.c. All accept NULL for a shape of which nothing is known. */
-static inline unsigned wf_shape_types(const struct wf_shape *shape) {
-    return shape ? shape->types : WF_T_ANY;
-}
-const struct wf_shape *wf_shape_new(struct wf_arena *arena, struct wf_shape contents);
-const struct wf_shape *wf_shape_list(struct wf_arena *arena, const struct wf_shape *item);
-/* The same shape with other types. */
-const struct wf_shape *wf_shape_retyped(struct wf_arena *arena, const struct wf_shape *shape,
-                                        unsigned types);
-const struct wf_shape *wf_shape_or_null(struct wf_arena *arena, const struct wf_shape *shape);
-const struct wf_shape *wf_shape_not_null(struct wf_arena *arena, const struct wf_shape *shape);
-const struct wf_value *wf_shape_choices(struct wf_arena *arena, const struct wf_shape *shape);
-const struct wf_value *wf_shape_field_names(struct wf_arena *arena, const struct wf_shape *object);
-
-enum wf_field_status {
-    WF_FIELD_IS_DECLARED,
-    WF_FIELD_IS_POSSIBLE,
-    WF_FIELD_IS_ABSENT,
-};
-enum wf_field_status wf_shape_find_field(struct wf_arena *arena, const struct wf_shape *object,
-                                         const char *name, const struct wf_shape **field);
 
 #endif

@@ -57,7 +57,8 @@ struct translator {
     const char *at, *end; /* a NUL follows `end` */
     struct wf_buf out;
     struct wf_regex *regex;
-    bool in_class, dot_is_all, multiline;
+    bool in_class, multiline;
+    bool dot_is_all[LONGEST_PATTERN + 1]; /* by depth, since a flag ends with its group */
     bool may_abridge, abridged;
     bool branch_is_empty, branch_ends_anchored; /* of the current top-level alternative */
     int depth;
@@ -140,20 +141,27 @@ static void translate_in_class(struct translator *t) {
     }
 }
 
-/* The length of "(?i)" and its like, or 0. It notes the flags of "(?i:" too. */
+/* At a '(': the length of "(?i)" and its like, or 0. It notes the flags of "(?i:" too. */
 static size_t read_flags(struct translator *t) {
-    if (!wf_starts_with(t->at, "(?"))
+    bool *here = &t->dot_is_all[t->depth], *inside = here + 1;
+    *inside = *here;
+    if (t->at[1] != '?')
         return 0;
     const size_t count = strspn(t->at + 2, "imsxnJU^-");
-    t->dot_is_all |= memchr(t->at + 2, 's', count) != NULL;
+    const char *s = memchr(t->at + 2, 's', count);
+    if (s || t->at[2] == '^')
+        *inside = s && !memchr(t->at + 2, '-', (size_t)(s - t->at - 2));
     t->multiline |= memchr(t->at + 2, 'm', count) != NULL;
     if (memchr(t->at + 2, 'x', count) || t->at[2] == '#')
         t->refusal = "comments and the flag (?x) are not supported";
-    return t->at[2 + count] == ')' ? count + 3 : 0;
+    if (t->at[2 + count] != ')')
+        return 0;
+    *here = *inside;
+    return count + 3;
 }
 
 static void translate_outside_class(struct translator *t) {
-    if (*t->at == '.' && !t->dot_is_all) {
+    if (*t->at == '.' && !t->dot_is_all[t->depth]) {
         replace(t, 1, "[^\\n\\r\\u{2028}\\u{2029}]");
         return;
     }
@@ -166,7 +174,7 @@ static void translate_outside_class(struct translator *t) {
         if (count > t->regex->largest_repeat && count <= UINT16_MAX)
             t->regex->largest_repeat = count;
     }
-    t->depth += (*t->at == '(') - (*t->at == ')');
+    t->depth += (*t->at == '(') - (*t->at == ')' && t->depth > 0);
     t->in_class = *t->at == '[';
     copy(t, 1);
 }
@@ -191,7 +199,7 @@ static void translate(struct translator *t) {
         t->regex->anchored = false;
     }
     while (t->at < t->end) {
-        const size_t flags = t->in_class ? 0 : read_flags(t);
+        const size_t flags = t->in_class || *t->at != '(' ? 0 : read_flags(t);
         if (flags) {
             copy(t, flags);
             continue;

@@ -40,15 +40,13 @@ bool wf_schema_check(const struct wf_schema *schema, const struct wf_value *valu
 
 /* What is known of a value before it exists, for checking references. These accept NULL, and
  * answer NULL or "anything" where the schema does not tell. */
-enum { WF_ANY_TYPE = 0x7F };
-unsigned wf_schema_types(const struct wf_schema *schema); /* a bit, 1 << type, for each wf_type */
+unsigned wf_schema_types(const struct wf_schema *schema);
 const struct wf_schema *wf_schema_property(const struct wf_schema *schema, const char *name);
 const struct wf_schema *wf_schema_items(const struct wf_schema *schema);
 /* A list of the names under `properties`. */
 const struct wf_value *wf_schema_property_names(struct wf_arena *arena,
                                                 const struct wf_schema *schema);
-/* Whether it refuses every field that `properties` does not name. */
-bool wf_schema_is_closed(const struct wf_schema *schema);
+bool wf_schema_names_property(const struct wf_schema *schema, const char *name);
 /* Whether its `properties` read as the whole list: nothing else in it speaks of other fields. */
 bool wf_schema_names_all_fields(const struct wf_schema *schema);
 /* The list of all the values that it admits, where `enum`, `const`, a boolean type or a short

@@ -1,8 +1,8 @@
 /* Decides whether a value passes, within a budget of work. schema_explain.c says why not. */
+#include "lang/decimal.h"
 #include "lang/schema_private.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* A step is what the regex meter counts. A schema without repeated references meets each part of
@@ -57,13 +57,13 @@ bool wf_checker_enter(struct wf_checker *checker) {
     return true;
 }
 
-static bool fail(struct wf_fault *fault, enum wf_fault_kind kind) {
+static bool fail(struct wf_schema_fault *fault, enum wf_fault_kind kind) {
     fault->kind = kind;
     return false;
 }
 
-static bool fail_at(struct wf_fault *fault, enum wf_fault_kind kind, const struct wf_schema *inner,
-                    size_t index) {
+static bool fail_at(struct wf_schema_fault *fault, enum wf_fault_kind kind,
+                    const struct wf_schema *inner, size_t index) {
     fault->inner = inner;
     fault->index = index;
     return fail(fault, kind);
@@ -80,54 +80,21 @@ static bool matches(struct wf_checker *checker, const struct wf_regex *regex, st
     return wf_checker_spend(checker, 1) && match == WF_MATCH_YES;
 }
 
-static int compare_items(const void *a, const void *b) {
-    return wf_value_compare(*(const struct wf_value *const *)a, *(const struct wf_value *const *)b);
-}
-
 const struct wf_value **wf_sorted_items(struct wf_arena *arena, const struct wf_value *list) {
     const struct wf_value **sorted = WF_NEW_ARRAY(arena, const struct wf_value *, list->count);
     for (size_t i = 0; i < list->count; i++)
         sorted[i] = list->items[i];
-    qsort(sorted, list->count, sizeof *sorted, compare_items);
+    qsort(sorted, list->count, sizeof *sorted, wf_value_order);
     return sorted;
 }
 
 bool wf_sorted_has(const struct wf_value *const *sorted, size_t count,
                    const struct wf_value *item) {
-    return bsearch(&item, sorted, count, sizeof *sorted, compare_items) != NULL;
-}
-
-/* A magnitude as digits * 10^exponent, where the digits do not end in 0. */
-struct decimal {
-    uint64_t digits;
-    int exponent;
-};
-
-/* A float counts as the shortest decimal that names it, which is what its writer typed. */
-static struct decimal decimal_of(const struct wf_value *number) {
-    struct decimal decimal = {0};
-    if (number->type == WF_INT) {
-        const uint64_t bits = (uint64_t)number->integer;
-        decimal.digits = number->integer < 0 ? -bits : bits;
-    } else {
-        char text[32];
-        int decimals = 13;
-        do
-            snprintf(text, sizeof text, "%.*e", ++decimals, fabs(number->number));
-        while (decimals < 16 && strtod(text, NULL) != fabs(number->number));
-        const char *at = text;
-        for (; *at != 'e'; at++)
-            if (*at >= '0' && *at <= '9')
-                decimal.digits = decimal.digits * 10 + (uint64_t)(*at - '0');
-        decimal.exponent = (int)strtol(at + 1, NULL, 10) - decimals;
-    }
-    for (; decimal.digits && decimal.digits % 10 == 0; decimal.digits /= 10)
-        decimal.exponent++;
-    return decimal;
+    return bsearch(&item, sorted, count, sizeof *sorted, wf_value_order) != NULL;
 }
 
 static bool is_multiple(const struct wf_value *number, const struct wf_value *of) {
-    const struct decimal value = decimal_of(number), divisor = decimal_of(of);
+    const struct wf_digits value = wf_digits_of(number), divisor = wf_digits_of(of);
     if (value.digits == 0)
         return true;
     if (value.exponent < divisor.exponent || divisor.digits == 0)
@@ -139,7 +106,7 @@ static bool is_multiple(const struct wf_value *number, const struct wf_value *of
 }
 
 static bool judge_number(struct wf_checker *checker, const struct wf_schema *schema,
-                         const struct wf_value *value, struct wf_fault *fault) {
+                         const struct wf_value *value, struct wf_schema_fault *fault) {
     if ((schema->minimum && wf_value_compare(value, schema->minimum) < 0) ||
         (schema->maximum && wf_value_compare(value, schema->maximum) > 0) ||
         (schema->above && wf_value_compare(value, schema->above) <= 0) ||
@@ -156,7 +123,7 @@ static bool is_within(struct wf_size_range range, size_t size) {
 }
 
 static bool judge_string(struct wf_checker *checker, const struct wf_schema *schema,
-                         struct wf_str text, struct wf_fault *fault) {
+                         struct wf_str text, struct wf_schema_fault *fault) {
     if ((schema->length.min || schema->length.max < text.len) &&
         (!wf_checker_spend(checker, text.len / 4) ||
          !is_within(schema->length, wf_utf8_count(text))))
@@ -168,17 +135,9 @@ static bool judge_string(struct wf_checker *checker, const struct wf_schema *sch
     return true;
 }
 
-static int compare_positions(const void *left, const void *right, void *list) {
-    const size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    const int order = wf_value_compare(wf_at(list, a), wf_at(list, b));
-    return order ? order : (a > b) - (a < b);
-}
-
-static bool judge_uniqueness(const struct wf_value *list, struct wf_fault *fault) {
+static bool judge_uniqueness(const struct wf_value *list, struct wf_schema_fault *fault) {
     size_t *order = wf_calloc(list->count, sizeof *order), first_repeat = SIZE_MAX;
-    for (size_t i = 0; i < list->count; i++)
-        order[i] = i;
-    qsort_r(order, list->count, sizeof *order, compare_positions, (void *)list);
+    wf_list_ranking(list, order);
     for (size_t i = 1; i < list->count; i++) {
         if (order[i] < first_repeat &&
             wf_value_equal(list->items[order[i - 1]], list->items[order[i]])) {
@@ -191,7 +150,7 @@ static bool judge_uniqueness(const struct wf_value *list, struct wf_fault *fault
 }
 
 static bool judge_list(struct wf_checker *checker, const struct wf_schema *schema,
-                       const struct wf_value *list, struct wf_fault *fault) {
+                       const struct wf_value *list, struct wf_schema_fault *fault) {
     if (!is_within(schema->item_count, list->count))
         return fail(fault, WF_FAULT_ITEM_COUNT);
     const struct wf_schema *inner;
@@ -235,7 +194,8 @@ static bool has_fields(struct wf_checker *checker, const struct wf_value *object
 }
 
 static bool judge_field(struct wf_checker *checker, const struct wf_schema *schema,
-                        const struct wf_value *object, size_t index, struct wf_fault *fault) {
+                        const struct wf_value *object, size_t index,
+                        struct wf_schema_fault *fault) {
     const struct wf_member *member = &object->members[index];
     if (schema->property_names &&
         !wf_schema_admits(checker, schema->property_names,
@@ -250,7 +210,7 @@ static bool judge_field(struct wf_checker *checker, const struct wf_schema *sche
 }
 
 static bool judge_object(struct wf_checker *checker, const struct wf_schema *schema,
-                         const struct wf_value *object, struct wf_fault *fault) {
+                         const struct wf_value *object, struct wf_schema_fault *fault) {
     if (!has_fields(checker, object, schema->required))
         return fail(fault, WF_FAULT_REQUIRED);
     if (!is_within(schema->field_count, object->count))
@@ -278,7 +238,7 @@ static size_t next_branch(struct wf_checker *checker, const struct wf_subschemas
 }
 
 static bool judge_applicators(struct wf_checker *checker, const struct wf_schema *schema,
-                              const struct wf_value *value, struct wf_fault *fault) {
+                              const struct wf_value *value, struct wf_schema_fault *fault) {
     if (schema->target && !wf_schema_admits(checker, schema->target, value))
         return fail_at(fault, WF_FAULT_INNER, schema->target, 0);
     for (size_t i = 0; i < schema->all_of.count; i++)
@@ -307,7 +267,7 @@ static bool judge_applicators(struct wf_checker *checker, const struct wf_schema
 }
 
 static bool judge_own_keywords(struct wf_checker *checker, const struct wf_schema *schema,
-                               const struct wf_value *value, struct wf_fault *fault) {
+                               const struct wf_value *value, struct wf_schema_fault *fault) {
     if (schema->constant && !wf_value_equal(schema->constant, value))
         return fail(fault, WF_FAULT_CONST);
     if (schema->options && !wf_sorted_has(schema->sorted_options, schema->options->count, value))
@@ -330,7 +290,7 @@ static bool judge_own_keywords(struct wf_checker *checker, const struct wf_schem
 }
 
 bool wf_schema_judge(struct wf_checker *checker, const struct wf_schema *schema,
-                     const struct wf_value *value, struct wf_fault *fault) {
+                     const struct wf_value *value, struct wf_schema_fault *fault) {
     if (!wf_checker_enter(checker))
         return false;
     const bool passes = judge_own_keywords(checker, schema, value, fault) &&
@@ -342,6 +302,6 @@ bool wf_schema_judge(struct wf_checker *checker, const struct wf_schema *schema,
 
 bool wf_schema_admits(struct wf_checker *checker, const struct wf_schema *schema,
                       const struct wf_value *value) {
-    struct wf_fault fault;
+    struct wf_schema_fault fault;
     return wf_schema_judge(checker, schema, value, &fault);
 }

@@ -71,7 +71,7 @@ struct wf_schema *wf_schema_build(struct wf_schema_compiler *compiler, struct wf
     schema->parent = parent;
     schema->under = under;
     schema->trail = trail;
-    schema->declared = wf_is(source, WF_BOOL) && !source->boolean ? 0 : WF_ANY_TYPE;
+    schema->declared = wf_is(source, WF_BOOL) && !source->boolean ? 0 : WF_T_ANY;
     schema->length.max = schema->item_count.max = schema->field_count.max = SIZE_MAX;
     schema->contains_count = (struct wf_size_range){1, SIZE_MAX};
     schema->properties.arena = compiler->arena;

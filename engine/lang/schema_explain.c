@@ -249,7 +249,7 @@ static void choose_branch(struct refusal *r, const struct wf_subschemas *all) {
         say_forms(r, &likely);
 }
 
-static void say_field_name(struct refusal *r, const struct wf_fault *fault) {
+static void say_field_name(struct refusal *r, const struct wf_schema_fault *fault) {
     struct refusal name = *r;
     name.schema = fault->inner;
     name.value = wf_string_n(r->arena, r->value->members[fault->index].key);
@@ -260,7 +260,7 @@ static void say_field_name(struct refusal *r, const struct wf_fault *fault) {
 }
 
 /* Sets the message, or moves `r` one step closer to the fault. */
-static void follow(struct refusal *r, const struct wf_fault *fault) {
+static void follow(struct refusal *r, const struct wf_schema_fault *fault) {
     const struct wf_schema *s = r->schema;
     const struct wf_value *value = r->value;
     switch (fault->kind) {
@@ -371,7 +371,7 @@ static void say_too_costly(struct refusal *r, const struct wf_checker *checker) 
 static void explain(struct refusal *r) {
     while (!r->message) {
         struct wf_checker checker = wf_checker_for(r->schema, r->value);
-        struct wf_fault fault = {0};
+        struct wf_schema_fault fault = {0};
         if (wf_schema_judge(&checker, r->schema, r->value, &fault) || checker.gave_up)
             say_too_costly(r, &checker);
         else
@@ -385,7 +385,7 @@ bool wf_schema_check(const struct wf_schema *schema, const struct wf_value *valu
         return true;
     value = wf_or_null(value);
     struct wf_checker checker = wf_checker_for(schema, value);
-    struct wf_fault fault = {0};
+    struct wf_schema_fault fault = {0};
     if (wf_schema_judge(&checker, schema, value, &fault))
         return true;
     struct wf_arena scratch = {0};

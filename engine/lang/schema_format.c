@@ -238,5 +238,5 @@ const char *wf_string_format_hint(struct wf_arena *arena, const char *unknown) {
         wf_buf_printf(&known, "%s%s", i ? ", " : "the formats are ", formats[i].name);
     }
     const char *all = wf_buf_finish(&known, arena);
-    return nearest.best ? wf_format(arena, "did you mean '%s'?", nearest.best) : all;
+    return nearest.best ? wf_did_you_mean(arena, nearest.best) : all;
 }

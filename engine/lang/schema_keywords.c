@@ -82,7 +82,7 @@ static unsigned read_one_type(const struct wf_keyword_use *use) {
     if (!mask)
         wf_schema_report(use->compiler, use->trail, "unknown type %s", brief(use, use->value))
             ->hint = wf_schema_type_hint(use->compiler->arena, use->value);
-    return mask ? mask : WF_ANY_TYPE;
+    return mask ? mask : WF_T_ANY;
 }
 
 static void read_type(const struct wf_keyword_use *use) {

@@ -20,11 +20,11 @@ static bool lies_under(const struct wf_schema *schema, const char *const *keywor
 
 /* Whether something around it may already have said what type its value has. */
 static bool is_typed_elsewhere(const struct wf_schema *schema) {
-    while (schema->types == WF_ANY_TYPE &&
+    while (schema->types == WF_T_ANY &&
            (is_under(schema, "anyOf") || is_under(schema, "oneOf") ||
             wf_name_index(schema->under, refinements, WF_COUNT(refinements)) >= 0))
         schema = schema->parent;
-    return schema->types != WF_ANY_TYPE || is_under(schema, "propertyNames") ||
+    return schema->types != WF_T_ANY || is_under(schema, "propertyNames") ||
            lies_under(schema, refinements, WF_COUNT(refinements));
 }
 
@@ -43,10 +43,6 @@ static const char *bound_keyword(const struct wf_schema *schema, bool upper) {
     if (types == WF_T_OBJECT)
         return upper ? "maxProperties" : "minProperties";
     return upper ? "maximum" : "minimum";
-}
-
-static const char *did_you_mean(struct wf_arena *arena, const char *word) {
-    return wf_format(arena, "did you mean '%s'?", word);
 }
 
 static const char *look_up(const char *word, const char *const (*pairs)[2], size_t count) {
@@ -72,13 +68,13 @@ const char *wf_schema_keyword_hint(struct wf_arena *arena, const struct wf_schem
     if (wf_text_equal(word, "nullable"))
         return "add \"null\" to the type, as in type: [string, \"null\"]";
     if (wf_text_equal(word, "min") || wf_text_equal(word, "max"))
-        return did_you_mean(arena, bound_keyword(schema, wf_text_equal(word, "max")));
+        return wf_did_you_mean(arena, bound_keyword(schema, wf_text_equal(word, "max")));
     const bool looks_like_field = wf_get(unknown->value, "type") || wf_get(unknown->value, "enum");
     const char *meant = look_up(word, synonyms, WF_COUNT(synonyms));
     meant = meant ? meant : wf_keyword_nearest(word);
     const struct wf_keyword *keyword = meant ? wf_keyword_find(wf_str_of(meant)) : NULL;
     if (keyword && (!looks_like_field || keyword->holds != WF_HOLDS_DATA))
-        return did_you_mean(arena, meant);
+        return wf_did_you_mean(arena, meant);
     if (looks_like_field || wf_type_mask(wf_text(unknown->value)))
         return "the fields of an object go under 'properties', beside 'type: object'";
     if (wf_is(unknown->value, WF_NULL))
@@ -102,13 +98,13 @@ const char *wf_schema_type_hint(struct wf_arena *arena, const struct wf_value *u
         if (wf_text_equal(word, "any") || wf_text_equal(word, "enum"))
             return "leave 'type' out";
         struct wf_nearest nearest = {.word = word};
-        const struct wf_value *names = wf_type_names(arena, WF_ANY_TYPE);
+        const struct wf_value *names = wf_type_names(arena, WF_T_ANY);
         for (size_t i = 0; i < names->count; i++)
             wf_nearest_offer(&nearest, wf_text(names->items[i]));
         wf_nearest_offer(&nearest, "integer");
         const char *meant = look_up(word, synonyms, WF_COUNT(synonyms));
         if (meant || nearest.best)
-            return did_you_mean(arena, meant ? meant : nearest.best);
+            return wf_did_you_mean(arena, meant ? meant : nearest.best);
     }
     return "the types are string, integer, number, boolean, array, object and null";
 }
@@ -124,7 +120,7 @@ static void refuse_misplaced(struct wf_schema_compiler *compiler, const struct w
     const char *bound = bound_keyword(schema, upper);
     if ((upper || wf_starts_with(keyword->name, "min")) &&
         wf_keyword_find(wf_str_of(bound))->applies_to & schema->declared)
-        problem->hint = did_you_mean(compiler->arena, bound);
+        problem->hint = wf_did_you_mean(compiler->arena, bound);
     else if (schema->declared & WF_T_LIST)
         problem->hint = "to guard each item, put it under 'items'";
 }
@@ -249,7 +245,7 @@ static void lint_required(struct wf_schema_compiler *compiler, const struct wf_s
                 compiler,
                 wf_trail_to(compiler->arena, trail_of(compiler, schema, "required"), NULL, i),
                 "the required field '%s' is not under 'properties'", name.ptr)
-                ->hint = nearest.best ? did_you_mean(compiler->arena, nearest.best) : NULL;
+                ->hint = wf_did_you_mean(compiler->arena, nearest.best);
         return;
     }
 }

@@ -7,17 +7,8 @@
 #include "lang/regex.h"
 #include "lang/schema.h"
 
-/* In these masks 1.0 counts as an integer, so WF_T_FRACTION is a number that is not whole. */
-enum {
-    WF_T_NULL = 1 << WF_NULL,
-    WF_T_BOOL = 1 << WF_BOOL,
-    WF_T_INTEGER = 1 << WF_INT,
-    WF_T_FRACTION = 1 << WF_FLOAT,
-    WF_T_NUMBER = WF_T_INTEGER | WF_T_FRACTION,
-    WF_T_STRING = 1 << WF_STRING,
-    WF_T_LIST = 1 << WF_LIST,
-    WF_T_OBJECT = 1 << WF_OBJECT,
-};
+/* To a schema 1.0 is an integer, so here these are the numbers that are whole, and the others. */
+enum { WF_T_INTEGER = WF_T_INT, WF_T_FRACTION = WF_T_FLOAT };
 
 /* A position in the source, as steps back to its root, which is NULL. */
 struct wf_trail {
@@ -161,12 +152,6 @@ const struct wf_value *wf_type_names(struct wf_arena *arena, unsigned types);
 /* "a string or null". */
 const char *wf_schema_types_phrase(struct wf_arena *arena, unsigned types);
 
-/* Schemas that every value of `types` has to pass, `schema` first. A very long run is cut short. */
-struct wf_conjuncts {
-    const struct wf_schema *items[32];
-    size_t count;
-};
-void wf_schema_conjuncts(const struct wf_schema *schema, unsigned types, struct wf_conjuncts *out);
 /* The schema of one item or named field by this schema's own keywords, or NULL. */
 const struct wf_schema *wf_schema_own_item(const struct wf_schema *schema, size_t index);
 const struct wf_schema *wf_schema_own_property(const struct wf_schema *schema, struct wf_str name);
@@ -217,13 +202,13 @@ enum wf_fault_kind {
     WF_FAULT_NOT,
 };
 /* The first keyword of one schema that a value fails. */
-struct wf_fault {
+struct wf_schema_fault {
     enum wf_fault_kind kind;
     const struct wf_schema *inner;
     size_t index, other;
 };
 bool wf_schema_judge(struct wf_checker *checker, const struct wf_schema *schema,
-                     const struct wf_value *value, struct wf_fault *fault);
+                     const struct wf_value *value, struct wf_schema_fault *fault);
 bool wf_schema_admits(struct wf_checker *checker, const struct wf_schema *schema,
                       const struct wf_value *value);
 /* Each schema of the field `name` in turn, then NULL. The cursor starts zeroed. */

@@ -100,7 +100,7 @@ static const char *nearest_key_hint(struct wf_arena *arena, const struct wf_valu
     struct wf_nearest nearest = {.word = word};
     for (size_t i = 0; wf_is(object, WF_OBJECT) && i < object->count; i++)
         wf_nearest_offer(&nearest, object->members[i].key.ptr);
-    return nearest.best ? wf_format(arena, "did you mean '%s'?", nearest.best) : NULL;
+    return wf_did_you_mean(arena, nearest.best);
 }
 
 static struct wf_schema *follow_pointer(struct wf_schema_compiler *compiler,
@@ -169,21 +169,21 @@ static unsigned types_of(struct visit *visit, struct wf_schema *inner) {
     if (inner && visit->ok)
         visit->ok = settle(visit->compiler, inner, visit->depth + 1);
     if (!inner || !visit->ok)
-        return WF_ANY_TYPE;
+        return WF_T_ANY;
     if (inner->chain > visit->longest)
         visit->longest = inner->chain;
     return inner->types;
 }
 
 static unsigned types_of_branches(struct visit *visit, const struct wf_subschemas *branches) {
-    unsigned types = branches->count ? 0 : WF_ANY_TYPE;
+    unsigned types = branches->count ? 0 : WF_T_ANY;
     for (size_t i = 0; i < branches->count; i++)
         types |= types_of(visit, branches->items[i]);
     return types;
 }
 
 static unsigned types_of_values(const struct wf_schema *schema) {
-    unsigned types = schema->options ? 0 : WF_ANY_TYPE;
+    unsigned types = schema->options ? 0 : WF_T_ANY;
     for (size_t i = 0; schema->options && i < schema->options->count; i++)
         types |= wf_type_bit(schema->options->items[i]);
     return schema->constant ? types & wf_type_bit(schema->constant) : types;

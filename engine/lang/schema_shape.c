@@ -59,7 +59,7 @@ const char *wf_schema_types_phrase(struct wf_arena *arena, unsigned types) {
 }
 
 unsigned wf_schema_types(const struct wf_schema *schema) {
-    return schema ? schema->types : WF_ANY_TYPE;
+    return schema ? schema->types : WF_T_ANY;
 }
 
 static const struct wf_schema *only_branch(const struct wf_subschemas *branches, unsigned types) {
@@ -74,12 +74,19 @@ static const struct wf_schema *only_branch(const struct wf_subschemas *branches,
     return only;
 }
 
-static void add_conjunct(struct wf_conjuncts *out, const struct wf_schema *schema) {
+/* Schemas that every value of some types has to pass, its own first. A very long run is cut short.
+ */
+struct conjuncts {
+    const struct wf_schema *items[32];
+    size_t count;
+};
+
+static void add_conjunct(struct conjuncts *out, const struct wf_schema *schema) {
     if (schema && out->count < WF_COUNT(out->items))
         out->items[out->count++] = schema;
 }
 
-void wf_schema_conjuncts(const struct wf_schema *schema, unsigned types, struct wf_conjuncts *out) {
+static void find_conjuncts(const struct wf_schema *schema, unsigned types, struct conjuncts *out) {
     out->count = 0;
     add_conjunct(out, schema);
     for (size_t next = 0; next < out->count; next++) {
@@ -102,8 +109,8 @@ const struct wf_schema *wf_schema_own_property(const struct wf_schema *schema, s
 }
 
 const struct wf_schema *wf_schema_property(const struct wf_schema *schema, const char *name) {
-    struct wf_conjuncts parts;
-    wf_schema_conjuncts(schema, WF_T_OBJECT, &parts);
+    struct conjuncts parts;
+    find_conjuncts(schema, WF_T_OBJECT, &parts);
     const struct wf_schema *unnamed = NULL;
     for (size_t i = 0; i < parts.count; i++) {
         const struct wf_schema *named = wf_schema_own_property(parts.items[i], wf_str_of(name));
@@ -119,8 +126,8 @@ const struct wf_schema *wf_schema_property(const struct wf_schema *schema, const
 }
 
 const struct wf_schema *wf_schema_items(const struct wf_schema *schema) {
-    struct wf_conjuncts parts;
-    wf_schema_conjuncts(schema, WF_T_LIST, &parts);
+    struct conjuncts parts;
+    find_conjuncts(schema, WF_T_LIST, &parts);
     for (size_t i = 0; i < parts.count; i++)
         if (parts.items[i]->items && !parts.items[i]->prefix_items.count)
             return parts.items[i]->items;
@@ -129,8 +136,8 @@ const struct wf_schema *wf_schema_items(const struct wf_schema *schema) {
 
 const struct wf_value *wf_schema_property_names(struct wf_arena *arena,
                                                 const struct wf_schema *schema) {
-    struct wf_conjuncts parts;
-    wf_schema_conjuncts(schema, WF_T_OBJECT, &parts);
+    struct conjuncts parts;
+    find_conjuncts(schema, WF_T_OBJECT, &parts);
     struct wf_list_builder names = {.arena = arena};
     bool tells = false;
     for (size_t i = 0; i < parts.count; i++) {
@@ -147,14 +154,12 @@ const struct wf_value *wf_schema_property_names(struct wf_arena *arena,
     return tells ? wf_list_done(&names) : NULL;
 }
 
-bool wf_schema_is_closed(const struct wf_schema *schema) {
-    struct wf_conjuncts parts;
-    wf_schema_conjuncts(schema, WF_T_OBJECT, &parts);
-    for (size_t i = 0; i < parts.count; i++) {
-        const struct wf_schema *part = parts.items[i];
-        if (part->additional && !part->additional->types && !part->pattern_properties.count)
+bool wf_schema_names_property(const struct wf_schema *schema, const char *name) {
+    struct conjuncts parts;
+    find_conjuncts(schema, WF_T_OBJECT, &parts);
+    for (size_t i = 0; i < parts.count; i++)
+        if (wf_schema_own_property(parts.items[i], wf_str_of(name)))
             return true;
-    }
     return false;
 }
 
@@ -167,8 +172,8 @@ static bool speaks_of_other_fields(const struct wf_schema *part) {
 }
 
 bool wf_schema_names_all_fields(const struct wf_schema *schema) {
-    struct wf_conjuncts parts;
-    wf_schema_conjuncts(schema, WF_T_OBJECT, &parts);
+    struct conjuncts parts;
+    find_conjuncts(schema, WF_T_OBJECT, &parts);
     bool names_some = false;
     for (size_t i = 0; i < parts.count; i++) {
         if (speaks_of_other_fields(parts.items[i]))
@@ -178,20 +183,16 @@ bool wf_schema_names_all_fields(const struct wf_schema *schema) {
     return names_some && parts.count < WF_COUNT(parts.items);
 }
 
-static long double exact(const struct wf_value *number) {
-    return number->type == WF_INT ? (long double)number->integer : number->number;
-}
-
 static bool add_short_range(const struct wf_schema *schema, struct wf_list_builder *out) {
-    struct wf_conjuncts parts;
-    wf_schema_conjuncts(schema, WF_T_INTEGER, &parts);
+    struct conjuncts parts;
+    find_conjuncts(schema, WF_T_INTEGER, &parts);
     long double low = -HUGE_VALL, high = HUGE_VALL;
     for (size_t i = 0; i < parts.count; i++) {
         const struct wf_schema *part = parts.items[i];
-        low = part->minimum ? fmaxl(low, ceill(exact(part->minimum))) : low;
-        low = part->above ? fmaxl(low, floorl(exact(part->above)) + 1) : low;
-        high = part->maximum ? fminl(high, floorl(exact(part->maximum))) : high;
-        high = part->below ? fminl(high, ceill(exact(part->below)) - 1) : high;
+        low = part->minimum ? fmaxl(low, ceill(wf_exact_number(part->minimum))) : low;
+        low = part->above ? fmaxl(low, floorl(wf_exact_number(part->above)) + 1) : low;
+        high = part->maximum ? fminl(high, floorl(wf_exact_number(part->maximum))) : high;
+        high = part->below ? fminl(high, ceill(wf_exact_number(part->below)) - 1) : high;
     }
     if (low < INT64_MIN || high > INT64_MAX || high - low >= LONGEST_SHORT_RANGE)
         return false;
@@ -217,8 +218,8 @@ static bool add_branches(const struct wf_subschemas *branches, struct wf_list_bu
 static bool add_candidates(const struct wf_schema *schema, struct wf_list_builder *out, int *fuel) {
     if (--*fuel < 0)
         return false;
-    struct wf_conjuncts parts;
-    wf_schema_conjuncts(schema, WF_ANY_TYPE, &parts);
+    struct conjuncts parts;
+    find_conjuncts(schema, WF_T_ANY, &parts);
     for (size_t i = 0; i < parts.count; i++) {
         const struct wf_schema *part = parts.items[i];
         wf_list_add(out, part->constant);

@@ -1,7 +1,7 @@
 /* Values as people and models spell them: typed on a command line, or in the wrong letter case. */
+#include "lang/decimal.h"
 #include "lang/schema_private.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -17,20 +17,14 @@ static const struct wf_value *read_boolean(const char *word) {
 /* NULL also for a whole number that would not be kept exactly. */
 static const struct wf_value *read_number(struct wf_arena *arena, const char *word,
                                           unsigned types) {
-    if (!*word || word[strspn(word, "0123456789+-.eE")])
-        return NULL;
-    char *end;
-    errno = 0;
-    const int64_t integer = strtoll(word, &end, 10);
-    if (!*end)
-        return errno ? NULL : wf_int(arena, integer);
-    errno = 0;
-    const double number = strtod(word, &end);
-    if (*end || errno)
-        return NULL;
+    const struct wf_value *value = wf_read_decimal(arena, word);
+    if (!wf_is(value, WF_FLOAT))
+        return value;
+    const double number = value->number;
+    const long double exact = strtold(word, NULL);
     if (types & WF_T_FRACTION)
-        return wf_float(arena, number);
-    const bool is_whole = fabs(number) < 0x1p53 && strtold(word, NULL) == floor(number);
+        return number == 0 && exact != 0 ? NULL : value;
+    const bool is_whole = fabs(number) < 0x1p53 && exact == floor(number);
     return is_whole ? wf_int(arena, (int64_t)number) : NULL;
 }
 
@@ -53,7 +47,7 @@ static const struct wf_value *read_choice(struct wf_arena *arena, const struct w
                                           const char *text) {
     if (wf_list_has_text(choices, text))
         return wf_string(arena, text);
-    const struct wf_value *read = read_scalar(arena, trimmed(arena, wf_str_of(text)), WF_ANY_TYPE);
+    const struct wf_value *read = read_scalar(arena, trimmed(arena, wf_str_of(text)), WF_T_ANY);
     for (size_t i = 0; read && i < wf_count(choices); i++)
         if (wf_value_equal(choices->items[i], read))
             return choices->items[i];
@@ -120,10 +114,10 @@ static const struct wf_value *read_separated(struct wf_arena *arena, const struc
 /* A schema without a type that guards text expects text: `2024` must not slip by as a number. */
 static unsigned expected_types(const struct wf_schema *schema) {
     if (!schema || !schema->types)
-        return WF_ANY_TYPE;
+        return WF_T_ANY;
     const bool guards_text = schema->pattern || schema->format || schema->is_path ||
                              schema->hosts || schema->length.min || schema->length.max < SIZE_MAX;
-    return schema->types == WF_ANY_TYPE && guards_text ? WF_T_STRING : schema->types;
+    return schema->types == WF_T_ANY && guards_text ? WF_T_STRING : schema->types;
 }
 
 static const struct wf_value *read_as(struct wf_arena *arena, const struct wf_schema *schema,
@@ -142,7 +136,7 @@ static const struct wf_value *read_as(struct wf_arena *arena, const struct wf_sc
         return value;
     struct wf_error json_error;
     value = wf_json_parse(arena, wf_str_of(word), &json_error);
-    if (value && (types == WF_ANY_TYPE || (1U << value->type) & types & ~(unsigned)WF_T_STRING))
+    if (value && (types == WF_T_ANY || (1U << value->type) & types & ~(unsigned)WF_T_STRING))
         return value;
     if (types & WF_T_STRING || (schema && schema->options))
         return wf_string(arena, text); /* the check will list the choices */
@@ -217,40 +211,29 @@ static const struct wf_value *respell_string(struct respeller *r, const struct w
         return value;
     struct wf_arena scratch = {0};
     struct spelling spelling = {.checker = &r->checker, .text = text};
-    if (wf_utf8_count(text) < text.len)
+    if (wf_ascii_length(text) < text.len)
         spelling.caseless = wf_regex_caseless(&scratch, text);
     find_spelling(&spelling, schema);
     wf_arena_release(&scratch);
     return spelling.found && !spelling.is_ambiguous && !r->checker.gave_up ? spelling.found : value;
 }
 
-static const struct wf_value *respell_parts(struct respeller *r, const struct wf_schema *schema,
-                                            const struct wf_value *value) {
-    const bool is_list = value->type == WF_LIST;
-    const struct wf_value **parts = NULL; /* made at the first change */
-    for (size_t i = 0; i < value->count; i++) {
-        const struct wf_value *old = wf_child(value, i);
-        const struct wf_schema *inner =
-            is_list ? wf_schema_own_item(schema, i)
-                    : wf_schema_next_of_field(&r->checker, schema, value->members[i].key,
-                                              &(struct wf_field_cursor){0});
-        const struct wf_value *part = respell(r, inner, old);
-        if (part == old)
-            continue;
-        if (!parts)
-            parts = WF_NEW_ARRAY(r->arena, const struct wf_value *, value->count);
-        parts[i] = part;
-    }
-    if (!parts)
-        return value;
-    struct wf_object_builder object = {.arena = r->arena};
-    for (size_t i = 0; i < value->count; i++) {
-        if (!parts[i])
-            parts[i] = wf_child(value, i);
-        if (!is_list)
-            wf_object_put_n(&object, value->members[i].key, parts[i]);
-    }
-    return is_list ? wf_list(r->arena, parts, value->count) : wf_object_done(&object);
+struct part_cursor {
+    struct respeller *r;
+    const struct wf_schema *schema;
+    const struct wf_value *whole;
+    size_t index;
+};
+
+static const struct wf_value *respell_part(void *context, const struct wf_value *part) {
+    struct part_cursor *at = context;
+    const size_t index = at->index++;
+    const struct wf_schema *inner =
+        at->whole->type == WF_LIST
+            ? wf_schema_own_item(at->schema, index)
+            : wf_schema_next_of_field(&at->r->checker, at->schema, at->whole->members[index].key,
+                                      &(struct wf_field_cursor){0});
+    return respell(at->r, inner, part);
 }
 
 /* The value as the one branch that then admits it would have it. */
@@ -276,7 +259,9 @@ static const struct wf_value *respell(struct respeller *r, const struct wf_schem
     if (value->type == WF_STRING) {
         value = respell_string(r, schema, value);
     } else {
-        value = respell(r, schema->target, respell_parts(r, schema, value));
+        value =
+            wf_value_map(r->arena, value, respell_part, &(struct part_cursor){r, schema, value, 0});
+        value = respell(r, schema->target, value);
         for (size_t i = 0; i < schema->all_of.count; i++)
             value = respell(r, schema->all_of.items[i], value);
         value = respell_branches(r, &schema->any_of, value);

@@ -1,6 +1,6 @@
-/* What is known of a value before the run. */
+#include "lang/shape.h"
+
 #include "base/buf.h"
-#include "lang/expr_tree.h"
 
 /* Past these a union keeps only the types, which bounds its cost. */
 enum { DEEPEST_UNION = 6, WIDEST_UNION = 256 };
@@ -13,6 +13,16 @@ const struct wf_shape *wf_shape_new(struct wf_arena *arena, struct wf_shape cont
 
 const struct wf_shape *wf_shape_list(struct wf_arena *arena, const struct wf_shape *item) {
     return wf_shape_new(arena, (struct wf_shape){.types = WF_T_LIST, .item = item});
+}
+
+const struct wf_shape *wf_shape_of_types(struct wf_arena *arena, unsigned types) {
+    return wf_shape_retyped(arena, NULL, types);
+}
+
+const struct wf_shape *wf_shape_object(struct wf_arena *arena, const struct wf_shape_field *fields,
+                                       size_t count) {
+    return wf_shape_new(
+        arena, (struct wf_shape){.types = WF_T_OBJECT, .fields = fields, .field_count = count});
 }
 
 const struct wf_shape *wf_shape_retyped(struct wf_arena *arena, const struct wf_shape *shape,
@@ -98,7 +108,7 @@ static enum wf_field_status find_property(struct wf_arena *arena, const struct w
     *field = wf_shape_of_schema(arena, wf_schema_property(schema, name));
     if (wf_list_has_text(wf_get(wf_schema_source(schema), "required"), name))
         return WF_FIELD_IS_DECLARED;
-    if (!wf_list_has_text(wf_schema_property_names(arena, schema), name))
+    if (!wf_schema_names_property(schema, name))
         return wf_schema_names_all_fields(schema) ? WF_FIELD_IS_ABSENT : WF_FIELD_IS_POSSIBLE;
     *field = wf_shape_or_null(arena, *field);
     return WF_FIELD_IS_DECLARED;

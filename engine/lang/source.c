@@ -6,10 +6,6 @@
 
 enum { INDEX_STRIDE = 64 };
 
-static bool begins(struct wf_str bytes, const char *prefix) {
-    return bytes.len >= strlen(prefix) && memcmp(bytes.ptr, prefix, strlen(prefix)) == 0;
-}
-
 /* On failure `*text` holds what came before the fault. */
 static bool convert_utf16(struct wf_arena *arena, struct wf_str *text) {
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
@@ -70,9 +66,10 @@ const struct wf_source *wf_source_decode(struct wf_arena *arena, const char *pat
         return NULL;
     }
     bool whole = true;
-    if (begins(bytes, "\xFF\xFE") || begins(bytes, "\xFE\xFF"))
+    if (wf_str_starts_with(bytes, wf_str_of("\xFF\xFE")) ||
+        wf_str_starts_with(bytes, wf_str_of("\xFE\xFF")))
         whole = convert_utf16(arena, &bytes);
-    else if (begins(bytes, "\xEF\xBB\xBF"))
+    else if (wf_str_starts_with(bytes, wf_str_of("\xEF\xBB\xBF")))
         bytes = (struct wf_str){bytes.ptr + 3, bytes.len - 3};
     source->text = with_plain_newlines(arena, bytes);
     index_text(arena, source);

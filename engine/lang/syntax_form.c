@@ -5,15 +5,15 @@
 #include <stdlib.h>
 
 enum {
-    EMPTY = 1 << WF_NULL,
-    FLAG = 1 << WF_BOOL,
-    INTEGER = 1 << WF_INT,
-    NUMBER = INTEGER | 1 << WF_FLOAT,
-    TEXT = 1 << WF_STRING,
-    LIST = 1 << WF_LIST,
-    MAPPING = 1 << WF_OBJECT,
+    EMPTY = WF_T_NULL,
+    FLAG = WF_T_BOOL,
+    INTEGER = WF_T_INT,
+    NUMBER = WF_T_NUMBER,
+    TEXT = WF_T_STRING,
+    LIST = WF_T_LIST,
+    MAPPING = WF_T_OBJECT,
     SCALAR = EMPTY | FLAG | NUMBER | TEXT,
-    ANY = SCALAR | LIST | MAPPING,
+    ANY = WF_T_ANY,
 };
 
 static const struct form {

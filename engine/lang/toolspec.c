@@ -12,13 +12,20 @@ const struct wf_param *wf_params_find(const struct wf_params *params, const char
     return NULL;
 }
 
+const struct wf_template *wf_bindings_find(struct wf_bindings bindings, const char *name) {
+    for (size_t i = 0; i < bindings.count; i++)
+        if (strcmp(bindings.items[i].name, name) == 0)
+            return bindings.items[i].value;
+    return NULL;
+}
+
 const char *wf_params_hint(struct wf_arena *arena, const struct wf_params *params,
                            const char *unknown, const char *noun) {
     struct wf_nearest nearest = {.word = unknown};
     for (size_t i = 0; i < params->count; i++)
         wf_nearest_offer(&nearest, params->items[i].name);
     if (nearest.best)
-        return wf_format(arena, "did you mean '%s'?", nearest.best);
+        return wf_did_you_mean(arena, nearest.best);
     if (!params->count)
         return wf_format(arena, "there are no %ss", noun);
     struct wf_buf hint = {0};

@@ -46,6 +46,8 @@ struct wf_bindings {
     size_t count;
 };
 
+const struct wf_template *wf_bindings_find(struct wf_bindings bindings, const char *name);
+
 struct wf_names {
     const char *const *items;
     size_t count;

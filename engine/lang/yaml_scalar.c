@@ -6,9 +6,6 @@
 #include <stdlib.h>
 
 #define DIGITS "0123456789"
-#define IS_ONE_OF(text, ...)                                                                       \
-    (wf_name_index(text, (const char *const[]){__VA_ARGS__},                                       \
-                   WF_COUNT(((const char *const[]){__VA_ARGS__}))) >= 0)
 
 static bool is_all(const char *text, const char *alphabet) {
     return text[0] && !text[strspn(text, alphabet)];
@@ -46,9 +43,9 @@ static const struct wf_value *refuse_number(const struct wf_yaml *plain, const c
 const struct wf_value *wf_yaml_type_scalar(struct wf_arena *arena, const struct wf_yaml *plain,
                                            struct wf_diags *diags) {
     const char *text = plain->text.ptr;
-    if (IS_ONE_OF(text, "", "~", "null", "Null", "NULL"))
+    if (WF_IS_ONE_OF(text, "", "~", "null", "Null", "NULL"))
         return wf_null();
-    if (IS_ONE_OF(text, "true", "True", "TRUE", "false", "False", "FALSE"))
+    if (WF_IS_ONE_OF(text, "true", "True", "TRUE", "false", "False", "FALSE"))
         return wf_bool(text[0] == 't' || text[0] == 'T');
     if (!strchr(DIGITS "+-.", text[0]))
         return plain->value;
@@ -64,8 +61,8 @@ const struct wf_value *wf_yaml_type_scalar(struct wf_arena *arena, const struct 
         return isfinite(number) ? wf_float(arena, number)
                                 : refuse_number(plain, "this number is too large", diags);
     }
-    if (IS_ONE_OF(past_sign(text), ".inf", ".Inf", ".INF") ||
-        IS_ONE_OF(text, ".nan", ".NaN", ".NAN"))
+    if (WF_IS_ONE_OF(past_sign(text), ".inf", ".Inf", ".INF") ||
+        WF_IS_ONE_OF(text, ".nan", ".NaN", ".NAN"))
         return refuse_number(plain, "a number must be finite", diags);
     return plain->value;
 }

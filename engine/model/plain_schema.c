@@ -5,10 +5,6 @@
 /* Past these, a schema admits anything: references can describe a tree of any size. */
 enum { MAX_NODES = 5000, MAX_LEVELS = 32 };
 
-#define NAMED(name, ...)                                                                           \
-    (wf_name_index(name, (const char *const[]){__VA_ARGS__},                                       \
-                   WF_COUNT(((const char *const[]){__VA_ARGS__}))) >= 0)
-
 static const struct wf_value *show_child(void *arena, const struct wf_value *schema) {
     return wf_shown_schema(arena, schema);
 }
@@ -20,13 +16,14 @@ const struct wf_value *wf_shown_schema(struct wf_arena *arena, const struct wf_v
     for (size_t i = 0; i < source->count; i++) {
         const char *key = source->members[i].key.ptr;
         const struct wf_value *value = source->members[i].value;
-        if (NAMED(key, "optional", "within", "hosts", "$schema", "$comment") ||
+        if (WF_IS_ONE_OF(key, "optional", "within", "hosts", "$schema", "$comment") ||
             (wf_text_equal(key, "format") && wf_text_equal(wf_text(value), "path")))
             continue;
-        if (wf_is(value, WF_OBJECT) && NAMED(key, "properties", "patternProperties", "$defs",
-                                             "definitions", "dependentSchemas", "dependencies"))
+        if (wf_is(value, WF_OBJECT) &&
+            WF_IS_ONE_OF(key, "properties", "patternProperties", "$defs", "definitions",
+                         "dependentSchemas", "dependencies"))
             value = wf_value_map(arena, value, show_child, arena);
-        else if (!NAMED(key, "enum", "const", "default", "examples", "dependentRequired"))
+        else if (!WF_IS_ONE_OF(key, "enum", "const", "default", "examples", "dependentRequired"))
             value = wf_shown_schema(arena, value);
         wf_object_put_n(&shown, source->members[i].key, value);
     }
@@ -80,7 +77,7 @@ static const struct wf_value *merge_keyword(struct wf_arena *arena, const char *
         }
         return wf_object_done(&properties);
     }
-    const bool is_union = NAMED(key, "required", "allOf");
+    const bool is_union = WF_IS_ONE_OF(key, "required", "allOf");
     if (!wf_is(ours, WF_LIST) || !(is_union || wf_text_equal(key, "enum")))
         return ours;
     struct wf_list_builder list = {.arena = arena};

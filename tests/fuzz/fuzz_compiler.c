@@ -2,6 +2,8 @@
 #include "fuzz.h"
 
 #include "lang/compile.h"
+#include "lang/explain/explain.h"
+#include "lang/sketch.h"
 
 static bool read_source(void *input, const char *path, struct wf_str *bytes, struct wf_error *err) {
     *bytes = *(const struct wf_str *)input;
@@ -23,6 +25,12 @@ void fuzz(struct wf_arena *arena, struct wf_str input) {
     struct wf_buf rendered = {0};
     wf_diags_render(&rendered, &diags, false);
     wf_buf_free(&rendered);
+    const struct wf_program *program = ok ? wf_compile(arena, &catalog, "self.yaml", &diags) : NULL;
+    if (program) {
+        struct wf_error err;
+        assert_round_trip(arena, wf_explain(arena, program, NULL, NULL, &err));
+        assert_round_trip(arena, wf_sketch(arena, program->workflow, &err));
+    }
     assert_round_trip(
         arena, wf_read_data(arena, "inputs.yaml", input, &(struct wf_diags){.arena = arena}));
 }

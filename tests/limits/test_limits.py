@@ -240,6 +240,33 @@ def test_above(wf, name):
     assert result.code in (1, 2) and said in " ".join(told.split()), result.stderr[:600]
 
 
+def reading_each(count, expression, schema):
+    steps = [{"set": f"${{{{ {expression.format(i)} }}}}"} for i in range(count)]
+    return flow(*steps, inputs={"x": schema})
+
+
+NAMES = [f"p{i}" for i in range(20_000)]
+# Each would exceed the caps if its cost grew with the square of its size.
+WIDE = {
+    "fields": lambda: reading_each(
+        len(NAMES), "inputs.x.p{}", {"type": "object", "properties": {name: {} for name in NAMES}}
+    ),
+    "choices": lambda: reading_each(len(NAMES), "inputs.x == 'p{}'", {"enum": NAMES}),
+    "holes": lambda: flow(*[{"llm": "Go on."}] * len(NAMES)),
+}
+
+
+@pytest.mark.parametrize("name", WIDE)
+def test_a_wide_workflow_is_explained(wf, name):
+    result = attempt(wf, "explain", WIDE[name]())
+    assert result.code == 0, result.stderr[:600]
+
+
+def test_many_errors_in_one_long_expression(wf):
+    workflow = compute(f"[\t{'inputs.x.y, ' * 100_000}]", inputs={"x": "string"})
+    assert "and 99900 more" in attempt(wf, "check", workflow).stderr
+
+
 @pytest.mark.parametrize("count", [100, 101])
 @pytest.mark.parametrize("kind", ["error", "warning"])
 def test_one_pass_shows_a_hundred(wf, kind, count):

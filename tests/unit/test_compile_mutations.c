@@ -1,5 +1,7 @@
 /* A good workflow, damaged at random: the compiler gives a program or an error with a place. */
 #include "compile_fixture.h"
+#include "lang/explain/explain.h"
+#include "lang/sketch.h"
 
 #include <stdlib.h>
 
@@ -84,6 +86,9 @@ static void test_damaged_workflows(void **state) {
         assert_int_equal(program == NULL, strstr(fixture_messages(&f), "error: ") != NULL);
         for (size_t i = 0; i < f.diags.count; i++)
             assert_true(f.diags.items[i].loc.line > 0 && f.diags.items[i].loc.width >= 0);
+        struct wf_error err;
+        assert_true(!program || (wf_explain(&arena, program, NULL, NULL, &err) &&
+                                 wf_sketch(&arena, program->workflow, &err)));
         wf_arena_release(&f.arena);
         wf_arena_release(&arena);
     }

@@ -80,7 +80,7 @@ static const char *check_text(struct wf_arena *arena, const char *text, struct w
     const struct wf_shape *shape =
         *expr ? wf_expr_check(arena, *expr, shape_of, arena, &problems) : NULL;
     return problems.count ? show_problems(arena, text, &problems)
-                          : wf_types_phrase(arena, shape ? shape->types : WF_ANY_TYPE);
+                          : wf_types_phrase(arena, shape ? shape->types : WF_T_ANY);
 }
 
 static void test_check(void **state) {

@@ -21,6 +21,8 @@ static const struct search_case {
     {"dot_stops_at_line_separator", "^a.b$", "a\tb", "a\u2028b", true},
     {"dot_in_class", "^[.]$", ".", "a", true},
     {"dot_all_flag", "(?s)^a.b$", "a\nb", "ab", true},
+    {"dot_all_ends_with_its_group", "^(?s:(.))((?s).).$", "\r\ra", "\r\r\r", true},
+    {"dot_all_turned_off", "(?s)^.(?i-s).$", "\ra", "\r\r", true},
     {"caseless_flag", "(?i)^é$", "É", "e", true},
     {"multiline_is_not_anchored", "(?m)^a$", "x\na\ny", "xa", false},
     {"digits_are_ascii", "^\\d$", "7", "٣", true},

@@ -15,7 +15,7 @@ static const char *field(struct wf_arena *arena, const struct wf_schema *schema,
                          const char *input) {
     return wf_format(
         arena, "%s %s %s", wf_json(arena, wf_schema_property_names(arena, schema)),
-        wf_schema_is_closed(schema) ? "closed" : "open",
+        wf_schema_names_all_fields(schema) ? "closed" : "open",
         wf_json(arena, wf_schema_standalone(arena, wf_schema_property(schema, input))));
 }
 
@@ -196,7 +196,7 @@ static void test_types_and_items(void **state) {
     assert_int_equal(wf_schema_types(wf_schema_items(list)),
                      1 << WF_INT | 1 << WF_FLOAT | 1 << WF_STRING);
     assert_null(wf_schema_items(schema_of(&arena, "{'prefixItems':[{}],'items':{}}")));
-    assert_int_equal(wf_schema_types(wf_schema_items(NULL)), WF_ANY_TYPE);
+    assert_int_equal(wf_schema_types(wf_schema_items(NULL)), WF_T_ANY);
     assert_null(wf_schema_property(NULL, "a"));
     assert_null(wf_schema_choices(&arena, NULL));
     wf_arena_release(&arena);

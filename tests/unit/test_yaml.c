@@ -32,6 +32,9 @@ static const struct data_case {
     {"one_marked_document", "%YAML 1.2\n---\na: 1\n...\n", "{\"a\":1}"},
     {"merge", "- &a {x: 1, y: 1}\n- &b {y: 2, z: 2}\n- {<<: [*a, *b], x: 3, '<<': 4}",
      "[{\"x\":1,\"y\":1},{\"y\":2,\"z\":2},{\"x\":3,\"<<\":4,\"y\":1,\"z\":2}]"},
+    {"lone_carriage_returns", "a: |\r x\r\n y\rb: 1\r", "{\"a\":\"x\\ny\\n\",\"b\":1}"},
+    {"same_key_among_many", "{a, b, c, d, e, f, g, h, i, j, k, a}",
+     "d.yaml:1:35: error: duplicate key 'a'"},
     {"merge_of_text", "<<: a", "d.yaml:1:5: error: '<<' merges a mapping or a list of them"},
     {"alias_cycle", "&a [*a]", "d.yaml:1:5: error: no anchor '&a' is complete above this alias"},
     {"same_key_in_quotes", "1: a\n'1': b", "d.yaml:2:1: error: duplicate key '1'"},
@@ -157,12 +160,40 @@ static void test_long_line_is_windowed(void **state) {
     wf_arena_release(a);
 }
 
+/* The short cut for text that stands as it was written must agree with the walk. */
+static void test_places_in_verbatim_text(void **state) {
+    (void)state;
+    static const char *const scalars[] = {"k: é ${{ a  中 }} b", "k: ' é ${{ \\ }}  '",
+                                          "k: \"  \""};
+    for (size_t i = 0; i < WF_COUNT(scalars); i++) {
+        struct wf_arena arena = {0};
+        struct wf_diags diags = {.arena = &arena};
+        const struct wf_source *source =
+            wf_source_decode(&arena, "d.yaml", wf_str_of(scalars[i]), &diags);
+        const struct wf_yaml *node = wf_yaml_get(wf_yaml_parse(&arena, source, &diags), "k");
+        struct wf_yaml walked = *node;
+        assert_true(node->is_verbatim);
+        walked.is_verbatim = false;
+        struct wf_yaml_cursor fast = {.scalar = node}, slow = {.scalar = &walked};
+        for (size_t offset = 0; offset <= node->text.len; offset++) {
+            for (size_t length = 0; offset + length <= node->text.len; length++) {
+                const struct wf_span got = wf_yaml_locate(&fast, offset, length),
+                                     want = wf_yaml_locate(&slow, offset, length);
+                assert_int_equal(got.start, want.start);
+                assert_int_equal(got.end, want.end);
+            }
+        }
+        wf_arena_release(&arena);
+    }
+}
+
 int main(void) {
     ROW_TESTS(rows, cases, test_data);
     const struct CMUnitTest others[] = {
         cmocka_unit_test(test_as_editors_save_it),
         cmocka_unit_test(test_limits),
         cmocka_unit_test(test_long_line_is_windowed),
+        cmocka_unit_test(test_places_in_verbatim_text),
     };
     const int failed = cmocka_run_group_tests(rows, NULL, NULL);
     return failed + cmocka_run_group_tests(others, NULL, NULL);

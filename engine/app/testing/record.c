@@ -95,8 +95,7 @@ static const struct wf_value *pursuit(const struct recorder *recorder,
     struct wf_list_builder tools = {.arena = arena};
     for (size_t i = 0; i < wf_count(given); i++) {
         const char *word = wf_text(given->items[i]);
-        const bool is_path =
-            strchr(word, '/') || wf_ends_with(word, ".yaml") || wf_ends_with(word, ".yml");
+        const bool is_path = wf_is_source_path(word);
         wf_list_add(&tools, is_path ? wf_stringf(arena, "./%s", wf_text(from_test(recorder, word)))
                                     : given->items[i]);
     }

@@ -1,5 +1,4 @@
 /* A tool with the author's part of its arguments: `with`, `guards`, `fill` and `fallback`. */
-#include "base/json.h"
 #include "lang/compiler/compiler.h"
 
 static const struct wf_tool *tool_of(const struct wf_tool_use *use) {
@@ -18,13 +17,6 @@ static const struct wf_yaml *find_name(struct wf_yaml_items names, const char *n
     for (size_t i = 0; i < names.count; i++)
         if (strcmp(names.items[i]->text.ptr, name) == 0)
             return names.items[i];
-    return NULL;
-}
-
-static const struct wf_template *find_binding(struct wf_bindings bindings, const char *name) {
-    for (size_t i = 0; i < bindings.count; i++)
-        if (strcmp(bindings.items[i].name, name) == 0)
-            return bindings.items[i].value;
     return NULL;
 }
 
@@ -163,22 +155,16 @@ static const struct wf_schema *narrow(struct wf_compiler *c, const struct wf_uni
     const struct wf_value *source =
         wf_schema_intersect(c->arena, wf_schema_source(param->schema), wf_schema_source(narrower));
     const struct wf_schema *both = wf_schema_load(c->arena, source, WF_SCHEMA_FOREIGN, &err);
-    const struct wf_value *choices = wf_schema_choices(c->arena, both);
-    if (wf_schema_types(both) && (!choices || choices->count)) {
-        warn_of_dead_choices(c, guard, param);
-        return both;
-    }
-    wf_diags_error(c->diags, wf_site_of(guard)->node->span, "this leaves no value for '%s'",
-                   param->name);
-    wf_diags_hint(c->diags, "it can only narrow what the tool admits: %s",
-                  wf_json_brief(c->arena, wf_schema_source(param->schema), 200));
-    return NULL;
+    if (!wf_check_narrowing(c, param, both, wf_site_of(guard)->node->span))
+        return NULL;
+    warn_of_dead_choices(c, guard, param);
+    return both;
 }
 
 static void check_argument(struct wf_compiler *c, const struct wf_template *value,
                            const struct wf_param *param, const struct wf_schema *schema) {
     const struct wf_shape *shape = value && !param->required ? wf_check_template(c, value) : NULL;
-    if (!shape || shape->types != 1 << WF_NULL)
+    if (!shape || shape->types != WF_T_NULL)
         wf_check_against(c, value, schema, param->name);
 }
 
@@ -194,7 +180,7 @@ static const struct wf_template *check_fallback_names(struct wf_compiler *c,
                                                       const struct wf_step *step) {
     const struct wf_names fill = step->fill;
     const struct wf_yaml *node = wf_site_of(step->fallback)->node;
-    if (!wf_shape_may_be(wf_check_template(c, step->fallback), 1 << WF_OBJECT)) {
+    if (!wf_shape_may_be(wf_check_template(c, step->fallback), WF_T_OBJECT)) {
         wf_diags_error(c->diags, node->span, "with 'fill', 'fallback' must be a mapping");
         wf_diags_hint(c->diags, "give each filled parameter: {%s: ...}", fill.items[0]);
     }
@@ -205,14 +191,13 @@ static const struct wf_template *check_fallback_names(struct wf_compiler *c,
         if (!wf_params_find(&step->call.tool->params, fill.items[i]))
             return step->fallback;
     for (size_t i = 0; i < node->count; i++) {
-        struct wf_nearest nearest = {.word = node->keys[i]->text.ptr};
-        if (wf_name_index(nearest.word, fill.items, fill.count) >= 0)
+        const char *name = node->keys[i]->text.ptr;
+        if (wf_name_index(name, fill.items, fill.count) >= 0)
             continue;
         all_known = false;
-        wf_diags_error(c->diags, node->keys[i]->span, "'%s' is not under 'fill'", nearest.word);
-        for (size_t k = 0; k < fill.count && wf_diags_wants_hint(c->diags); k++)
-            wf_nearest_offer(&nearest, fill.items[k]);
-        wf_diags_suggest(c->diags, nearest.best);
+        wf_diags_error(c->diags, node->keys[i]->span, "'%s' is not under 'fill'", name);
+        if (wf_diags_wants_hint(c->diags))
+            wf_diags_suggest(c->diags, wf_nearest_name(name, fill.items, fill.count));
         wf_diags_hint(c->diags, "a fallback gives only what the model would have given");
     }
     for (size_t i = 0; all_known && i < fill.count; i++)
@@ -235,8 +220,8 @@ void wf_check_call(struct wf_compiler *c, const struct wf_unit *unit, const stru
     for (size_t i = 0; i < use->tool->params.count; i++) {
         const struct wf_param *param = &use->tool->params.items[i];
         const struct wf_schema *schema =
-            narrow(c, unit, find_binding(use->guards, param->name), param);
-        check_argument(c, find_binding(use->with, param->name), param, schema);
+            narrow(c, unit, wf_bindings_find(use->guards, param->name), param);
+        check_argument(c, wf_bindings_find(use->with, param->name), param, schema);
         check_argument(c, member(fallback, param->name), param, schema);
     }
 }

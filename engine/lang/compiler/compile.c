@@ -1,5 +1,4 @@
 /* The ways into the compiler. */
-#include "base/file.h"
 #include "base/json.h"
 #include "lang/compiler/compiler.h"
 
@@ -106,16 +105,9 @@ const struct wf_program *wf_compile_call(struct wf_arena *arena, const struct wf
     return program;
 }
 
-static const char *builtin_name(struct wf_arena *arena, const struct wf_value *path) {
-    const char *file = wf_path_name(wf_text(path));
-    return wf_strndup(arena, file, strlen(file) - strlen(".yaml"));
-}
-
 static void shelve(struct wf_compiler *c, struct wf_tool *tool) {
-    if (!tool || !wf_complete_tool(c, tool, nowhere) || tool->is_reached)
-        return;
-    WF_APPEND(c->arena, c->tools, c->tool_count, &tool->spec);
-    tool->is_reached = true;
+    if (tool && wf_complete_tool(c, tool, nowhere))
+        wf_mark_reached(c, tool);
 }
 
 /* Unlike a workflow's imports, these may hold several tools of one name. */
@@ -142,10 +134,9 @@ const struct wf_program *wf_compile_library(struct wf_arena *arena,
                                             struct wf_diags *diags) {
     struct wf_compiler c = start(arena, catalog, diags);
     struct wf_unit *library = open_library(&c, NULL);
-    const struct wf_value *builtins =
-        catalog->list(catalog->context, WF_BUILTIN_PREFIX "toolspecs");
-    for (size_t i = 0; i < wf_count(builtins); i++)
-        wf_reach_tool(&c, library, builtin_name(arena, wf_at(builtins, i)), nowhere);
+    const struct wf_value *builtins = wf_builtin_names(&c, false);
+    for (size_t i = 0; i < builtins->count; i++)
+        wf_reach_tool(&c, library, wf_text(builtins->items[i]), nowhere);
     for (size_t i = 0; i < wf_count(imports); i++)
         wf_unit_import(&c, library, wf_text(wf_at(imports, i)), nowhere);
     shelve_imports(&c, library);
@@ -170,17 +161,11 @@ const struct wf_toolspec *const *wf_compile_tools(struct wf_arena *arena,
                                                   const struct wf_catalog *catalog,
                                                   const struct wf_names *imports, size_t *count,
                                                   struct wf_diags *diags) {
-    static const char *const folders[] = {WF_BUILTIN_PREFIX "toolspecs",
-                                          WF_BUILTIN_PREFIX "workflows"};
     struct wf_compiler c = start(arena, catalog, diags);
     struct wf_unit *library = open_library(&c, imports);
-    for (size_t i = 0; i < WF_COUNT(folders); i++) {
-        const struct wf_value *paths = catalog->list(catalog->context, folders[i]);
-        for (size_t k = 0; k < wf_count(paths); k++) {
-            const char *file = wf_path_name(wf_text(wf_at(paths, k)));
-            wf_find_tool(&c, library, wf_strndup(arena, file, strlen(file) - strlen(".yaml")));
-        }
-    }
+    const struct wf_value *builtins = wf_builtin_names(&c, true);
+    for (size_t i = 0; i < builtins->count; i++)
+        wf_find_tool(&c, library, wf_text(builtins->items[i]));
     const struct wf_map named = library->tools;
     const struct wf_toolspec **tools = WF_NEW_ARRAY(arena, const struct wf_toolspec *, named.count);
     *count = 0;
@@ -208,10 +193,6 @@ static void add_readers(struct wf_arena *arena, const struct wf_catalog *catalog
             wf_list_add(names, wf_string(arena, tools[i]->name));
 }
 
-static int by_value(const void *a, const void *b) {
-    return wf_value_compare(*(const struct wf_value *const *)a, *(const struct wf_value *const *)b);
-}
-
 /* Finds each tool in the library that it returns. `*offered` is their names, sorted and unique. */
 static struct wf_unit *gather_offers(struct wf_compiler *c, const struct wf_value *wanted,
                                      const struct wf_value **offered) {
@@ -222,7 +203,7 @@ static struct wf_unit *gather_offers(struct wf_compiler *c, const struct wf_valu
         add_readers(c->arena, c->catalog, &names);
     for (size_t i = 0; wf_text(wf_at(wanted, i)); i++) {
         const char *word = wf_text(wanted->items[i]);
-        if (strchr(word, '/') || wf_ends_with(word, ".yaml") || wf_ends_with(word, ".yml"))
+        if (wf_is_source_path(word))
             WF_APPEND(c->arena, paths, path_count, word);
         else if (strcmp(word, "read") != 0)
             wf_list_add(&names, wanted->items[i]);
@@ -231,7 +212,7 @@ static struct wf_unit *gather_offers(struct wf_compiler *c, const struct wf_valu
     for (size_t i = 0; i < library->tools.capacity; i++)
         wf_list_add(&names, wf_string(c->arena, library->tools.entries[i].key.ptr));
     if (names.count)
-        qsort(names.items, names.count, sizeof(const struct wf_value *), by_value);
+        qsort(names.items, names.count, sizeof(const struct wf_value *), wf_value_order);
     for (size_t i = 0; i < names.count; i++)
         if ((!i || !wf_value_equal(names.items[i - 1], names.items[i])) &&
             wf_reach_tool(c, library, wf_text(names.items[i]), nowhere))

@@ -192,6 +192,8 @@ bool wf_complete_tool(struct wf_compiler *c, struct wf_tool *tool, struct wf_spa
 /* The compiled tool that a name or a skill's file stands for, now part of the program; or NULL. */
 struct wf_tool *wf_reach_tool(struct wf_compiler *c, struct wf_unit *unit, const char *name,
                               struct wf_span span);
+void wf_mark_reached(struct wf_compiler *c, struct wf_tool *tool);
+const struct wf_value *wf_builtin_names(struct wf_compiler *c, bool with_skills); /* a list */
 bool wf_is_tool_name(const char *name);
 /* Offers the keys of `names`, while the compiler's budget for such searches lasts. */
 void wf_offer_names(struct wf_compiler *c, struct wf_nearest *nearest, const struct wf_map *names);
@@ -215,7 +217,8 @@ const struct wf_template *wf_constant_template(struct wf_compiler *c, const stru
 const struct wf_value *wf_build_constant(struct wf_compiler *c, const struct wf_yaml *node,
                                          const char *place, const char *hint);
 struct wf_names wf_build_names(struct wf_compiler *c, struct wf_yaml_items names);
-struct wf_span wf_site_span(const struct wf_site *site, size_t offset, size_t length);
+struct wf_span wf_site_error_span(const struct wf_compiler *c, const struct wf_site *site,
+                                  size_t offset, size_t length);
 void wf_report_expr_problems(struct wf_compiler *c, const struct wf_site *site,
                              const struct wf_expr_problems *problems);
 
@@ -237,11 +240,6 @@ bool wf_check_types(struct wf_compiler *c, const struct wf_template *template, u
 bool wf_check_against(struct wf_compiler *c, const struct wf_template *template,
                       const struct wf_schema *schema, const char *name);
 bool wf_shape_may_be(const struct wf_shape *shape, unsigned types);
-const struct wf_shape *wf_plain_shape(struct wf_compiler *c, unsigned types);
-const struct wf_shape *wf_nullable_shape(struct wf_compiler *c, const struct wf_shape *shape);
-const struct wf_shape *wf_list_shape(struct wf_compiler *c, const struct wf_shape *item);
-const struct wf_shape *wf_object_shape(struct wf_compiler *c, const struct wf_shape_field *fields,
-                                       size_t count);
 const struct wf_shape *wf_params_shape(struct wf_compiler *c, const struct wf_params *params);
 
 /* schemas.c */
@@ -255,6 +253,10 @@ const struct wf_schema *wf_check_schema(struct wf_compiler *c, const struct wf_u
                                         const struct wf_template *source, unsigned types);
 const struct wf_schema *wf_build_constant_schema(struct wf_compiler *c, struct wf_unit *unit,
                                                  const struct wf_yaml *node);
+/* False, after a report, when a guard leaves `param` no value. `both` is its schema with the guard.
+ */
+bool wf_check_narrowing(struct wf_compiler *c, const struct wf_param *param,
+                        const struct wf_schema *both, struct wf_span guard);
 /* False when some names were lost. A parameter whose schema is wrong has a NULL one. */
 bool wf_build_params(struct wf_compiler *c, struct wf_unit *unit, const struct wf_record *record,
                      const char *key, struct wf_params *params);

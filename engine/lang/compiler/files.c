@@ -113,9 +113,7 @@ struct wf_unit *wf_unit_load(struct wf_compiler *c, const char *path, struct wf_
     } else if (err.kind == WF_ERR_NOT_FOUND) {
         unit->kind = WF_UNIT_MISSING;
     } else {
-        wf_diags_error(c->diags, wanted_at, "%s", err.message);
-        if (err.hint[0])
-            wf_diags_hint(c->diags, "%s", err.hint);
+        wf_diags_report(c->diags, wanted_at, &err);
     }
     return unit;
 }

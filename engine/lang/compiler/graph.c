@@ -1,5 +1,4 @@
-/* A block's graph: the edges of references and `needs`, the written order of effects, and cycles.
- */
+/* A block's graph: references, `needs`, the written order of effects, and cycles. */
 #include "lang/compiler/compiler.h"
 
 enum { MAX_CYCLES_REPORTED = 10, MAX_CYCLE_STEPS_SHOWN = 12 };

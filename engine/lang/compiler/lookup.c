@@ -7,6 +7,21 @@ enum { MAX_SUGGESTIONS_TRIED = 500000, MAX_TOOL_NAME_BYTES = 128 };
 static const char *const builtin_folders[] = {WF_BUILTIN_PREFIX "toolspecs",
                                               WF_BUILTIN_PREFIX "workflows"};
 
+const struct wf_value *wf_builtin_names(struct wf_compiler *c, bool with_skills) {
+    struct wf_list_builder names = {.arena = c->arena};
+    for (size_t i = 0; i < (with_skills ? WF_COUNT(builtin_folders) : 1); i++) {
+        const struct wf_value *paths = c->catalog->list(c->catalog->context, builtin_folders[i]);
+        for (size_t k = 0; k < wf_count(paths); k++) {
+            const char *file = wf_path_name(wf_text(paths->items[k]));
+            wf_list_add(&names, wf_string_n(c->arena,
+                                            (struct wf_str){file, strlen(file) - strlen(".yaml")}));
+        }
+    }
+    return wf_list_done(&names);
+}
+
+bool wf_is_source_path(const char *word) { return strchr(word, '/') || wf_path_is_yaml(word); }
+
 bool wf_is_tool_name(const char *name) {
     const size_t length = wf_word_length(name, ".-");
     return length && length <= MAX_TOOL_NAME_BYTES && !name[length] && !strchr(".-", name[0]);
@@ -104,10 +119,8 @@ static void hint_at_server(struct wf_compiler *c, const struct wf_server_entry *
                            const char *name) {
     struct wf_nearest nearest = {.word = name};
     wf_offer_names(c, &nearest, &server->tools);
-    if (nearest.best)
-        wf_diags_suggest(c->diags, nearest.best);
-    else
-        wf_diags_hint(c->diags, "%s", server->tools_phrase);
+    wf_diags_suggest(c->diags, nearest.best);
+    wf_diags_hint(c->diags, "%s", server->tools_phrase);
 }
 
 void wf_report_unknown_tool(struct wf_compiler *c, struct wf_unit *unit, const char *name,
@@ -124,14 +137,9 @@ void wf_report_unknown_tool(struct wf_compiler *c, struct wf_unit *unit, const c
     }
     struct wf_nearest nearest = {.word = name};
     wf_offer_names(c, &nearest, &unit->tools);
-    for (size_t i = 0; i < WF_COUNT(builtin_folders); i++) {
-        const struct wf_value *paths = c->catalog->list(c->catalog->context, builtin_folders[i]);
-        for (size_t k = 0; k < wf_count(paths); k++) {
-            const char *file = wf_path_name(wf_text(wf_at(paths, k))), *dot = strrchr(file, '.');
-            wf_nearest_offer(&nearest,
-                             dot ? wf_strndup(c->arena, file, (size_t)(dot - file)) : file);
-        }
-    }
+    const struct wf_value *builtins = wf_builtin_names(c, true);
+    for (size_t i = 0; i < builtins->count; i++)
+        wf_nearest_offer(&nearest, wf_text(builtins->items[i]));
     wf_diags_suggest(c->diags, nearest.best);
     wf_diags_hint(c->diags, "declare it under 'tools', or 'import' the file that does");
 }
@@ -189,10 +197,15 @@ static struct wf_tool *load_skill(struct wf_compiler *c, const struct wf_unit *u
     return file->skill;
 }
 
+void wf_mark_reached(struct wf_compiler *c, struct wf_tool *tool) {
+    if (!tool->is_reached)
+        WF_APPEND(c->arena, c->tools, c->tool_count, &tool->spec);
+    tool->is_reached = true;
+}
+
 struct wf_tool *wf_reach_tool(struct wf_compiler *c, struct wf_unit *unit, const char *name,
                               struct wf_span span) {
-    const bool is_file =
-        strchr(name, '/') || wf_ends_with(name, ".yaml") || wf_ends_with(name, ".yml");
+    const bool is_file = wf_is_source_path(name);
     struct wf_tool *tool = is_file ? wf_map_get(&unit->tools, name) : wf_find_tool(c, unit, name);
     if (!tool && is_file)
         tool = load_skill(c, unit, name, span);
@@ -200,8 +213,6 @@ struct wf_tool *wf_reach_tool(struct wf_compiler *c, struct wf_unit *unit, const
         wf_report_unknown_tool(c, unit, name, span);
     if (!tool || !wf_complete_tool(c, tool, span))
         return NULL;
-    if (!tool->is_reached)
-        WF_APPEND(c->arena, c->tools, c->tool_count, &tool->spec);
-    tool->is_reached = true;
+    wf_mark_reached(c, tool);
     return tool;
 }

@@ -15,10 +15,9 @@ static struct wf_span name_span(const struct binder *b) {
     const char *text = b->site->text.ptr + ref->offset;
     const size_t root = ref->kind == WF_REF_LOCAL ? 0 : wf_word_length(text, "");
     const char *name = memmem(text + root, ref->length - root, ref->name, strlen(ref->name));
-    /* Past the last error that is kept, it is not worth a walk along a long expression. */
-    if (!name || b->c->diags->error_count >= WF_MAX_DIAGS)
+    if (!name)
         return b->span;
-    return wf_site_span(b->site, (size_t)(name - b->site->text.ptr), strlen(ref->name));
+    return wf_site_error_span(b->c, b->site, (size_t)(name - b->site->text.ptr), strlen(ref->name));
 }
 
 const struct wf_local *wf_find_local(const struct wf_local *locals, const char *name) {
@@ -215,10 +214,7 @@ static bool bind_run(const struct binder *b) {
         return false;
     }
     wf_diags_error(diags, name_span(b), "'run' has no field '%s'", b->ref->name);
-    struct wf_nearest nearest = {.word = b->ref->name};
-    for (size_t i = 0; i < visible; i++)
-        wf_nearest_offer(&nearest, fields[i]);
-    wf_diags_suggest(diags, nearest.best);
+    wf_diags_suggest(diags, wf_nearest_name(b->ref->name, fields, visible));
     wf_diags_hint(diags, "it has id, started and date; under 'finally', status and error too");
     return false;
 }

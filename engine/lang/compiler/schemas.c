@@ -1,4 +1,5 @@
 /* Schemas as authors write them, and the `params` and `inputs` that they describe. */
+#include "base/json.h"
 #include "lang/compiler/compiler.h"
 
 static const char *const type_names[] = {
@@ -72,19 +73,17 @@ static void report_problem(struct wf_compiler *c, const struct wf_template *at,
 
 static bool has_schema_form(struct wf_compiler *c, const struct wf_template *source) {
     const struct wf_yaml *node = wf_site_of(source)->node;
-    if (wf_shape_may_be(wf_check_template(c, source), 1 << WF_OBJECT | 1 << WF_BOOL))
+    if (wf_shape_may_be(wf_check_template(c, source), WF_T_OBJECT | WF_T_BOOL))
         return true;
     if (source->kind == WF_TEMPLATE_CONSTANT && wf_yaml_is(node, WF_STRING)) {
         wf_diags_error(c->diags, node->span, "unknown type '%s'", node->text.ptr);
-        struct wf_nearest nearest = {.word = node->text.ptr};
-        for (size_t i = 0; i < WF_COUNT(type_names); i++)
-            wf_nearest_offer(&nearest, type_names[i]);
-        wf_diags_suggest(c->diags, nearest.best);
+        wf_diags_suggest(c->diags,
+                         wf_nearest_name(node->text.ptr, type_names, WF_COUNT(type_names)));
         wf_diags_hint(c->diags, "the types are string, integer, number, boolean, array and object");
         return false;
     }
     wf_diags_error(c->diags, node->span, "expected a schema, such as {type: string}");
-    if (wf_shape_may_be(wf_check_template(c, source), 1 << WF_LIST))
+    if (wf_shape_may_be(wf_check_template(c, source), WF_T_LIST))
         wf_diags_hint(c->diags, "for a choice among values, write {enum: ...}");
     else if (wf_yaml_is(node, WF_NULL))
         wf_diags_hint(c->diags, "{} admits any value");
@@ -121,8 +120,7 @@ const struct wf_schema *wf_check_schema(struct wf_compiler *c, const struct wf_u
     const struct wf_schema *schema =
         wf_schema_compile(c->arena, known, WF_SCHEMA_AUTHORED, &problems);
     report_problems(c, source, &problems, false);
-    if (problems.count && types != WF_ANY_TYPE && wf_is(known, WF_OBJECT) &&
-        !wf_get(known, "type")) {
+    if (problems.count && types != WF_T_ANY && wf_is(known, WF_OBJECT) && !wf_get(known, "type")) {
         problems = (struct wf_schema_problems){0};
         wf_schema_compile(c->arena, with_types(c->arena, known, types), WF_SCHEMA_AUTHORED,
                           &problems);
@@ -132,13 +130,24 @@ const struct wf_schema *wf_check_schema(struct wf_compiler *c, const struct wf_u
     for (size_t i = 0; source->kind == WF_TEMPLATE_OBJECT && i < source->part_count; i++)
         if (strcmp(source->keys[i].ptr, "enum") == 0 &&
             source->parts[i]->kind != WF_TEMPLATE_CONSTANT)
-            wf_check_types(c, source->parts[i], 1 << WF_LIST, "enum");
+            wf_check_types(c, source->parts[i], WF_T_LIST, "enum");
     return is_constant ? schema : NULL;
 }
 
 const struct wf_schema *wf_build_constant_schema(struct wf_compiler *c, struct wf_unit *unit,
                                                  const struct wf_yaml *node) {
-    return wf_check_schema(c, unit, wf_build_schema_source(c, &constant_sight, node), WF_ANY_TYPE);
+    return wf_check_schema(c, unit, wf_build_schema_source(c, &constant_sight, node), WF_T_ANY);
+}
+
+bool wf_check_narrowing(struct wf_compiler *c, const struct wf_param *param,
+                        const struct wf_schema *both, struct wf_span guard) {
+    const struct wf_value *choices = wf_schema_choices(c->arena, both);
+    if (wf_schema_types(both) && (!choices || choices->count))
+        return true;
+    wf_diags_error(c->diags, guard, "this leaves no value for '%s'", param->name);
+    wf_diags_hint(c->diags, "it can only narrow what the tool admits: %s",
+                  wf_json_brief(c->arena, wf_schema_source(param->schema), 200));
+    return false;
 }
 
 static struct wf_param build_param(struct wf_compiler *c, struct wf_unit *unit,

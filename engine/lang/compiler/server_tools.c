@@ -1,6 +1,4 @@
-/* A tool that an MCP server lists. Its schemas are foreign, and its annotations are not believed.
- */
-#include "base/json.h"
+/* A tool that an MCP server lists: its schemas are foreign, its annotations not believed. */
 #include "lang/compiler/compiler.h"
 
 static const struct wf_schema *load_foreign(struct wf_compiler *c, const struct wf_tool *tool,
@@ -30,12 +28,7 @@ static void apply_guard(struct wf_compiler *c, const struct wf_tool *tool, struc
     const struct wf_value *own = wf_schema_source(param->schema);
     const struct wf_schema *both =
         load_foreign(c, tool, wf_schema_intersect(c->arena, own, wf_schema_source(guard)));
-    const struct wf_value *choices = wf_schema_choices(c->arena, both);
-    if (!wf_schema_types(both) || (choices && !choices->count)) {
-        wf_diags_error(c->diags, node->span, "this leaves no value for '%s'", param->name);
-        wf_diags_hint(c->diags, "it can only narrow what the tool admits: %s",
-                      wf_json_brief(c->arena, own, 200));
-    }
+    wf_check_narrowing(c, param, both, node->span);
     param->authored = guard;
     param->schema = both;
     const struct wf_value *preset = wf_get(wf_schema_source(guard), "default");

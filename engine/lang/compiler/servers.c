@@ -190,9 +190,7 @@ static void ask(struct wf_compiler *c, struct wf_server_entry *server) {
     const struct wf_value *listed =
         catalog->list_tools ? catalog->list_tools(catalog->context, &server->spec, &err) : NULL;
     if (!listed) {
-        wf_diags_error(c->diags, server->name->span, "%s", err.message);
-        if (err.hint[0])
-            wf_diags_hint(c->diags, "%s", err.hint);
+        wf_diags_report(c->diags, server->name->span, &err);
         server->is_broken = true;
         return;
     }

@@ -2,8 +2,6 @@
 #include "base/json.h"
 #include "lang/compiler/compiler.h"
 
-enum { NULL_TYPE = 1 << WF_NULL, NUMBER_TYPES = 1 << WF_INT | 1 << WF_FLOAT };
-
 #define ERROR_SCHEMA(types)                                                                        \
     "{\"type\":" types ",\"additionalProperties\":false,\"properties\":{"                          \
     "\"kind\":{\"type\":\"string\"},\"message\":{\"type\":\"string\"},"                            \
@@ -31,35 +29,6 @@ static const struct wf_shape *known_shape(struct wf_compiler *c, const char *jso
     return shape;
 }
 
-static const struct wf_shape *new_shape(struct wf_compiler *c, struct wf_shape shape) {
-    return memcpy(WF_NEW(c->arena, struct wf_shape), &shape, sizeof shape);
-}
-
-const struct wf_shape *wf_plain_shape(struct wf_compiler *c, unsigned types) {
-    return new_shape(c, (struct wf_shape){.types = types});
-}
-
-const struct wf_shape *wf_nullable_shape(struct wf_compiler *c, const struct wf_shape *shape) {
-    if (!shape || (shape->types & NULL_TYPE))
-        return shape;
-    struct wf_shape nullable = *shape;
-    nullable.types |= NULL_TYPE;
-    return new_shape(c, nullable);
-}
-
-const struct wf_shape *wf_list_shape(struct wf_compiler *c, const struct wf_shape *item) {
-    return new_shape(c, (struct wf_shape){.types = 1 << WF_LIST, .item = item});
-}
-
-const struct wf_shape *wf_object_shape(struct wf_compiler *c, const struct wf_shape_field *fields,
-                                       size_t count) {
-    struct wf_shape_field *copy = WF_NEW_ARRAY(c->arena, struct wf_shape_field, count);
-    for (size_t i = 0; i < count; i++)
-        copy[i] = fields[i];
-    return new_shape(
-        c, (struct wf_shape){.types = 1 << WF_OBJECT, .fields = copy, .field_count = count});
-}
-
 const struct wf_shape *wf_params_shape(struct wf_compiler *c, const struct wf_params *params) {
     struct wf_shape_field *fields = WF_NEW_ARRAY(c->arena, struct wf_shape_field, params->count);
     for (size_t i = 0; i < params->count; i++) {
@@ -67,10 +36,10 @@ const struct wf_shape *wf_params_shape(struct wf_compiler *c, const struct wf_pa
         const struct wf_shape *shape =
             param->schema ? wf_shape_of_schema(c->arena, param->schema) : NULL;
         const bool is_there = param->required || !wf_is_nothing(param->default_value);
-        fields[i] =
-            (struct wf_shape_field){param->name, is_there ? shape : wf_nullable_shape(c, shape)};
+        fields[i] = (struct wf_shape_field){param->name,
+                                            is_there ? shape : wf_shape_or_null(c->arena, shape)};
     }
-    return wf_object_shape(c, fields, params->count);
+    return wf_shape_object(c->arena, fields, params->count);
 }
 
 static const struct wf_shape *step_shape(struct wf_compiler *c, const struct wf_ref *ref) {
@@ -84,15 +53,15 @@ static const struct wf_shape *step_shape(struct wf_compiler *c, const struct wf_
     case WF_FIELD_ERRORS:
         return known_shape(c, errors_schema);
     case WF_FIELD_SUMMARY:
-        shape = wf_plain_shape(c, 1 << WF_STRING);
+        shape = wf_shape_of_types(c->arena, WF_T_STRING);
         break;
     case WF_FIELD_ROUNDS:
-        shape = wf_list_shape(c, ref->step->for_each ? NULL : draft->round_shape);
+        shape = wf_shape_list(c->arena, ref->step->for_each ? NULL : draft->round_shape);
         break;
     default:
         break;
     }
-    return ref->guarded || draft->may_be_absent ? wf_nullable_shape(c, shape) : shape;
+    return ref->guarded || draft->may_be_absent ? wf_shape_or_null(c->arena, shape) : shape;
 }
 
 static const struct wf_shape *input_shape(const struct wf_unit *unit, const char *name) {
@@ -125,7 +94,7 @@ static const struct wf_shape *shape_of_reference(void *context, const struct wf_
         return known_shape(c, run_status_schema);
     if (ref->kind == WF_REF_RUN && strcmp(ref->name, "error") == 0)
         return known_shape(c, error_schema);
-    return wf_plain_shape(c, 1 << WF_STRING | (ref->guarded ? NULL_TYPE : 0));
+    return wf_shape_of_types(c->arena, WF_T_STRING | (ref->guarded ? WF_T_NULL : 0));
 }
 
 static const struct wf_shape *check_expression(struct wf_compiler *c, const struct wf_site *site) {
@@ -152,7 +121,7 @@ static const struct wf_shape *fields_shape(struct wf_compiler *c,
     for (size_t i = 0; i < object->part_count; i++)
         fields[i] =
             (struct wf_shape_field){object->keys[i].ptr, wf_check_template(c, object->parts[i])};
-    return wf_object_shape(c, fields, object->part_count);
+    return wf_shape_object(c->arena, fields, object->part_count);
 }
 
 const struct wf_shape *wf_check_template(struct wf_compiler *c,
@@ -167,9 +136,9 @@ const struct wf_shape *wf_check_template(struct wf_compiler *c,
         if (template->parts[i]->kind != WF_TEMPLATE_CONSTANT)
             wf_check_template(c, template->parts[i]);
     if (template->kind == WF_TEMPLATE_TEXT)
-        site->shape = wf_plain_shape(c, 1 << WF_STRING);
+        site->shape = wf_shape_of_types(c->arena, WF_T_STRING);
     else if (template->kind == WF_TEMPLATE_LIST)
-        site->shape = wf_list_shape(c, item_shape(c, template));
+        site->shape = wf_shape_list(c->arena, item_shape(c, template));
     else if (template->kind == WF_TEMPLATE_OBJECT)
         site->shape = fields_shape(c, template);
     else if (template->expr)
@@ -179,21 +148,21 @@ const struct wf_shape *wf_check_template(struct wf_compiler *c,
 
 /* Null that comes beside another type only says that the value may be absent. */
 static unsigned own_types(const struct wf_shape *shape) {
-    return shape->types == NULL_TYPE ? NULL_TYPE : shape->types & ~(unsigned)NULL_TYPE;
+    return shape->types == WF_T_NULL ? WF_T_NULL : shape->types & ~(unsigned)WF_T_NULL;
 }
 
 bool wf_shape_may_be(const struct wf_shape *shape, unsigned types) {
-    if (types & NUMBER_TYPES)
-        types |= NUMBER_TYPES;
+    if (types & WF_T_NUMBER)
+        types |= WF_T_NUMBER;
     return !shape || !shape->types || (own_types(shape) & types);
 }
 
-static struct wf_span span_of(const struct wf_template *template) {
+static struct wf_span span_of(const struct wf_compiler *c, const struct wf_template *template) {
     const struct wf_site *site = wf_site_of(template);
     if (!template->expr)
         return site->node->span;
     const struct wf_str words = wf_str_trim(site->text);
-    return wf_site_span(site, (size_t)(words.ptr - site->text.ptr), words.len);
+    return wf_site_error_span(c, site, (size_t)(words.ptr - site->text.ptr), words.len);
 }
 
 static void hint_at_types(struct wf_compiler *c, const struct wf_template *template,
@@ -209,9 +178,9 @@ static void hint_at_types(struct wf_compiler *c, const struct wf_template *templ
                                     : "only a lone expression keeps its type; with anything "
                                       "around it, it is text");
     else if (template->kind == WF_TEMPLATE_CONSTANT && !text && site->node->text.len &&
-             (wanted & 1 << WF_STRING))
+             (wanted & WF_T_STRING))
         wf_diags_hint(c->diags, "put it in quotes to keep it as text");
-    else if (template->expr && (wanted & 1 << WF_STRING))
+    else if (template->expr && (wanted & WF_T_STRING))
         wf_diags_hint(c->diags, "json(...) turns any value into text");
 }
 
@@ -220,7 +189,7 @@ bool wf_check_types(struct wf_compiler *c, const struct wf_template *template, u
     const struct wf_shape *shape = wf_check_template(c, template);
     if (wf_shape_may_be(shape, types))
         return true;
-    wf_diags_error(c->diags, span_of(template), "'%s' must be %s, but this is %s", name,
+    wf_diags_error(c->diags, span_of(c, template), "'%s' must be %s, but this is %s", name,
                    wf_types_phrase(c->arena, types), wf_types_phrase(c->arena, own_types(shape)));
     hint_at_types(c, template, types);
     return false;
@@ -229,15 +198,16 @@ bool wf_check_types(struct wf_compiler *c, const struct wf_template *template, u
 void wf_check_condition(struct wf_compiler *c, const struct wf_template *template,
                         const char *key) {
     const struct wf_shape *shape = wf_check_template(c, template);
-    if (wf_shape_may_be(shape, 1 << WF_BOOL))
+    if (wf_shape_may_be(shape, WF_T_BOOL))
         return;
     if (template->expr) {
-        wf_diags_error(c->diags, span_of(template), "'%s' must be true or false, but this is %s",
+        wf_diags_error(c->diags, span_of(c, template), "'%s' must be true or false, but this is %s",
                        key, wf_types_phrase(c->arena, own_types(shape)));
         wf_diags_hint(c->diags, "compare it with something, as in x != '', x > 0 or len(x) > 0");
         return;
     }
-    wf_diags_error(c->diags, span_of(template), "'%s' must be a condition, but this is text", key);
+    wf_diags_error(c->diags, span_of(c, template), "'%s' must be a condition, but this is text",
+                   key);
     const struct wf_str words = wf_str_trim(wf_site_of(template)->node->text);
     if (template->kind == WF_TEMPLATE_CONSTANT)
         wf_diags_hint(c->diags, "wrap it: ${{ %.*s }}", (int)words.len, words.ptr);
@@ -250,7 +220,7 @@ static bool check_constant(struct wf_compiler *c, const struct wf_template *temp
     struct wf_error err;
     if (wf_schema_check(schema, template->source, name, &err))
         return true;
-    wf_diags_error(c->diags, span_of(template), "%s", err.message);
+    wf_diags_error(c->diags, span_of(c, template), "%s", err.message);
     if (!wf_shape_may_be(wf_check_template(c, template), wf_schema_types(schema)))
         hint_at_types(c, template, wf_schema_types(schema));
     if (err.hint[0])

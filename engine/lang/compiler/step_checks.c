@@ -9,7 +9,13 @@ struct checker {
 };
 
 static const struct wf_shape *text_shape(struct wf_compiler *c) {
-    return wf_plain_shape(c, 1 << WF_STRING);
+    return wf_shape_of_types(c->arena, WF_T_STRING);
+}
+
+static const struct wf_shape *object_of(struct wf_compiler *c, const struct wf_shape_field *fields,
+                                        size_t count) {
+    struct wf_shape_field *copy = WF_NEW_ARRAY(c->arena, struct wf_shape_field, count);
+    return wf_shape_object(c->arena, memcpy(copy, fields, count * sizeof *fields), count);
 }
 
 /* The shape that `returns` gives, or `otherwise` without that key. */
@@ -34,15 +40,16 @@ static const struct wf_shape *declared_shape(const struct checker *k) {
     case WF_STEP_ASK:
         return returned(k, text_shape(c));
     case WF_STEP_ROUTE: {
-        const struct wf_shape_field fields[] = {
-            {"tool", text_shape(c)}, {"args", wf_plain_shape(c, 1 << WF_OBJECT)}, {"output", NULL}};
-        return wf_object_shape(c, fields, WF_COUNT(fields));
+        const struct wf_shape_field fields[] = {{"tool", text_shape(c)},
+                                                {"args", wf_shape_of_types(c->arena, WF_T_OBJECT)},
+                                                {"output", NULL}};
+        return object_of(c, fields, WF_COUNT(fields));
     }
     case WF_STEP_AGENT:
     case WF_STEP_PLAN: {
         const struct wf_shape_field fields[] = {{"answer", returned(k, text_shape(c))},
-                                                {"files", wf_list_shape(c, NULL)}};
-        return wf_object_shape(c, fields, WF_COUNT(fields));
+                                                {"files", wf_shape_list(c->arena, NULL)}};
+        return object_of(c, fields, WF_COUNT(fields));
     }
     default:
         return returned(k, NULL);
@@ -78,7 +85,7 @@ static void check_computed(const struct checker *k) {
         wf_check_block(k->c, k->unit, draft->body);
         const struct wf_draft *last = count ? &draft->body->drafts[count - 1] : NULL;
         if (last && !wf_record_key(&draft->record, "output"))
-            shape = last->may_be_absent ? wf_nullable_shape(k->c, last->shape) : last->shape;
+            shape = last->may_be_absent ? wf_shape_or_null(k->c->arena, last->shape) : last->shape;
     }
     if (k->step->value)
         shape = wf_check_template(k->c, k->step->value);
@@ -92,13 +99,13 @@ static void check_answer(const struct checker *k) {
         return;
     if (wf_record_key(&k->draft->record, "returns"))
         wf_check_against(k->c, step->fallback, step->returns_schema, "fallback");
-    else if (!wf_check_types(k->c, step->fallback, 1 << WF_STRING, "fallback"))
+    else if (!wf_check_types(k->c, step->fallback, WF_T_STRING, "fallback"))
         wf_diags_hint(k->c->diags, "without 'returns', the model's answer is text");
 }
 
 static void check_route_fallback(const struct checker *k) {
     const struct wf_step *step = k->step;
-    if (!step->fallback || !wf_check_types(k->c, step->fallback, 1 << WF_OBJECT, "fallback"))
+    if (!step->fallback || !wf_check_types(k->c, step->fallback, WF_T_OBJECT, "fallback"))
         return;
     const struct wf_yaml *node = wf_site_of(step->fallback)->node,
                          *name = wf_yaml_get(node, "tool");
@@ -121,9 +128,9 @@ static void check_delegate(const struct checker *k) {
         wf_check_call(k->c, k->unit, &step->tools[i], NULL);
         wf_check_condition(k->c, step->tools[i].when, "when");
     }
-    if (wf_check_types(k->c, step->memory, 1 << WF_LIST, "memory"))
+    if (wf_check_types(k->c, step->memory, WF_T_LIST, "memory"))
         for (size_t i = 0; step->memory && i < step->memory->part_count; i++)
-            wf_check_types(k->c, step->memory->parts[i], 1 << WF_STRING, "tag");
+            wf_check_types(k->c, step->memory->parts[i], WF_T_STRING, "tag");
     (step->kind == WF_STEP_ROUTE ? check_route_fallback : check_answer)(k);
 }
 
@@ -143,24 +150,24 @@ static void settle_shape(const struct checker *k) {
     for (size_t i = 0; i < step->use_count; i++)
         draft->may_be_absent |= wf_draft_of(step->uses[i])->may_be_absent;
     if (wf_record_key(&draft->record, "for_each"))
-        draft->shape =
-            wf_list_shape(k->c, may_lack ? wf_nullable_shape(k->c, draft->shape) : draft->shape);
+        draft->shape = wf_shape_list(
+            k->c->arena, may_lack ? wf_shape_or_null(k->c->arena, draft->shape) : draft->shape);
 }
 
 static void check_step(const struct checker *k) {
     struct wf_compiler *c = k->c;
     struct wf_draft *draft = k->draft;
     struct wf_step *step = k->step;
-    if (step->for_each && wf_check_types(c, step->for_each, 1 << WF_LIST, "for_each"))
+    if (step->for_each && wf_check_types(c, step->for_each, WF_T_LIST, "for_each"))
         draft->item->shape = wf_shape_item(c->arena, wf_check_template(c, step->for_each));
     if (draft->index)
-        draft->index->shape = wf_plain_shape(c, 1 << WF_INT);
+        draft->index->shape = wf_shape_of_types(c->arena, WF_T_INT);
     wf_check_condition(c, step->when, "when");
-    step->returns_schema = wf_check_schema(c, k->unit, step->returns, WF_ANY_TYPE);
+    step->returns_schema = wf_check_schema(c, k->unit, step->returns, WF_T_ANY);
     draft->round_shape = declared_shape(k);
     if (draft->round) {
-        draft->round->shape = wf_plain_shape(c, 1 << WF_INT);
-        draft->previous->shape = wf_nullable_shape(c, draft->round_shape);
+        draft->round->shape = wf_shape_of_types(c->arena, WF_T_INT);
+        draft->previous->shape = wf_shape_or_null(c->arena, draft->round_shape);
     }
 
     checkers[step->kind](k);

@@ -24,7 +24,11 @@ const struct wf_template *wf_constant_template(struct wf_compiler *c, const stru
     return &site->template;
 }
 
-struct wf_span wf_site_span(const struct wf_site *site, size_t offset, size_t length) {
+struct wf_span wf_site_error_span(const struct wf_compiler *c, const struct wf_site *site,
+                                  size_t offset, size_t length) {
+    /* An error that will only be counted is not worth a walk along a long expression. */
+    if (c->diags->error_count >= WF_MAX_DIAGS)
+        return site->node->span;
     struct wf_yaml_cursor cursor = site->cursor;
     return wf_yaml_locate(&cursor, (size_t)(site->text.ptr - site->node->text.ptr) + offset,
                           length);
@@ -34,8 +38,8 @@ void wf_report_expr_problems(struct wf_compiler *c, const struct wf_site *site,
                              const struct wf_expr_problems *problems) {
     for (size_t i = 0; i < problems->count; i++) {
         const struct wf_expr_problem *problem = &problems->items[i];
-        (problem->is_warning ? wf_diags_warn : wf_diags_error)(
-            c->diags, wf_site_span(site, problem->offset, problem->length), "%s", problem->message);
+        wf_diags_error(c->diags, wf_site_error_span(c, site, problem->offset, problem->length),
+                       "%s", problem->message);
         if (problem->hint)
             wf_diags_hint(c->diags, "%s", problem->hint);
     }

@@ -179,9 +179,8 @@ static const struct wf_value *build_examples(const struct builder *b) {
         if (wf_params_bind(b->c->arena, &b->tool->spec.params, examples->items[i], "parameter",
                            &err))
             continue;
-        wf_diags_error(b->c->diags, list->items[i]->span, "in this example: %s", err.message);
-        if (err.hint[0])
-            wf_diags_hint(b->c->diags, "%s", err.hint);
+        wf_error_prefix(&err, "in this example: ");
+        wf_diags_report(b->c->diags, list->items[i]->span, &err);
     }
     return examples;
 }
@@ -233,7 +232,7 @@ static void build_output(const struct builder *b, struct wf_tool *tool) {
         tool->output = wf_shape_of_schema(c->arena, tool->spec.returns);
     else if (!wf_record_key(b->record, "returns") && b->record->selector &&
              tool->spec.backend != WF_BACKEND_HTTP)
-        tool->output = wf_plain_shape(c, 1 << WF_STRING);
+        tool->output = wf_shape_of_types(c->arena, WF_T_STRING);
     const struct wf_local output = {"output", tool->output, b->sight.locals};
     struct wf_sight sight = b->sight;
     sight.locals = &output;

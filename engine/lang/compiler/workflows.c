@@ -34,7 +34,7 @@ static const struct wf_shape *check_outputs(struct wf_compiler *c, struct wf_bin
     for (size_t i = 0; i < outputs.count; i++)
         fields[i] = (struct wf_shape_field){outputs.items[i].name,
                                             wf_check_template(c, outputs.items[i].value)};
-    return wf_object_shape(c, fields, outputs.count);
+    return wf_shape_object(c->arena, fields, outputs.count);
 }
 
 static enum wf_risk build_steps(struct wf_compiler *c, struct wf_unit *unit) {

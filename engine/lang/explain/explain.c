@@ -2,7 +2,6 @@
 #include "lang/explain/explain.h"
 
 #include "base/json.h"
-#include "base/map.h"
 #include "lang/explain/walk.h"
 
 struct review {
@@ -160,13 +159,13 @@ static const struct wf_value *describe_tool(struct review *review, const struct 
         calls = wf_bound_sum(arena, calls, sink->calls);
         wf_list_add(&uses, describe_use(review, sink, &approval));
     }
+    if (!uses.count)
+        return NULL;
     bool takes_url = false;
     for (size_t i = 0; i < tool->params.count; i++)
         takes_url |= is_url(tool, tool->params.items[i].name,
                             wf_schema_source(tool->params.items[i].schema));
     const bool is_denied = strcmp(approval.by, "denied") == 0;
-    if (!uses.count)
-        return NULL;
     return WF_OBJECT_OF(
         arena, {"name", wf_string(arena, tool->name)},
         {"risk", wf_string(arena, wf_risk_names[tool->risk])},

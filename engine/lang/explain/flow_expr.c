@@ -29,7 +29,7 @@ static const struct wf_flow *of_value(struct wf_arena *arena, const struct wf_va
     return wf_flow_new(arena, (struct wf_flow){.fields = fields, .field_count = value->count});
 }
 
-static const struct wf_flow *of_node(const struct reader *reader, const struct wf_node *node);
+static const struct wf_flow *of_node(const struct reader *reader, const struct wf_expr_node *node);
 
 static const struct wf_flow *mixed(struct wf_arena *arena, const struct wf_flow *const *parts,
                                    size_t count, enum wf_freedom most) {
@@ -47,7 +47,7 @@ static const struct wf_flow *any_of(struct wf_arena *arena, const struct wf_flow
     return flow;
 }
 
-static const struct wf_value *literal(const struct wf_node *node, size_t operand) {
+static const struct wf_value *literal(const struct wf_expr_node *node, size_t operand) {
     return operand < node->count ? wf_node_literal(node->operands[operand].node) : NULL;
 }
 
@@ -62,7 +62,7 @@ static const struct wf_flow *with_span(struct wf_arena *arena, const struct wf_f
     return wf_flow_new(arena, contents);
 }
 
-static const struct wf_flow *of_plain_call(struct wf_arena *arena, const struct wf_node *node,
+static const struct wf_flow *of_plain_call(struct wf_arena *arena, const struct wf_expr_node *node,
                                            const struct wf_flow *const *args) {
     const struct wf_function *function = node->function;
     const unsigned types = function->result & ~(unsigned)WF_T_NULL;
@@ -78,7 +78,7 @@ static const struct wf_flow *of_plain_call(struct wf_arena *arena, const struct 
                                                                            : WF_FREE_TEXT);
 }
 
-static const struct wf_flow *of_call(struct wf_arena *arena, const struct wf_node *node,
+static const struct wf_flow *of_call(struct wf_arena *arena, const struct wf_expr_node *node,
                                      const struct wf_flow *const *args) {
     const struct wf_flow *item = wf_flow_part(arena, args[0], NULL);
     const struct wf_flow *others =
@@ -112,7 +112,7 @@ static const struct wf_flow *of_call(struct wf_arena *arena, const struct wf_nod
     }
 }
 
-static const struct wf_flow *of_binary(struct wf_arena *arena, const struct wf_node *node,
+static const struct wf_flow *of_binary(struct wf_arena *arena, const struct wf_expr_node *node,
                                        const struct wf_flow *const *parts) {
     bool only_adds = true, has_length = true;
     struct wf_bound length = {0};
@@ -132,7 +132,7 @@ static const struct wf_flow *of_binary(struct wf_arena *arena, const struct wf_n
     return wf_flow_new(arena, contents);
 }
 
-static const struct wf_flow *of_node(const struct reader *reader, const struct wf_node *node) {
+static const struct wf_flow *of_node(const struct reader *reader, const struct wf_expr_node *node) {
     struct wf_arena *arena = reader->arena;
     if (node->kind == WF_NODE_LITERAL)
         return of_value(arena, node->value);

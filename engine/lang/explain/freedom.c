@@ -2,8 +2,6 @@
 
 #include "base/json.h"
 #include "lang/regex.h"
-#include "lang/schema.h"
-#include "lang/syntax.h"
 
 const char *const wf_freedom_names[WF_FREEDOM_COUNT] = {"choice", "guarded", "any_number",
                                                         "free_text"};
@@ -11,15 +9,15 @@ const char *const wf_freedom_names[WF_FREEDOM_COUNT] = {"choice", "guarded", "an
 static enum wf_freedom less(enum wf_freedom a, enum wf_freedom b) { return a < b ? a : b; }
 static enum wf_freedom more(enum wf_freedom a, enum wf_freedom b) { return a > b ? a : b; }
 
-bool wf_is_computed(const struct wf_value *source) {
+static bool is_computed(const struct wf_value *source) {
     for (size_t i = 0; i < wf_count(source); i++)
-        if (wf_is_computed(wf_child(source, i)))
+        if (is_computed(wf_child(source, i)))
             return true;
     return wf_text(source) && strstr(wf_text(source), "${{");
 }
 
 static bool admits_type(const struct wf_value *types, const char *type) {
-    return !types || wf_is_computed(types) || wf_text_equal(wf_text(types), type) ||
+    return !types || is_computed(types) || wf_text_equal(wf_text(types), type) ||
            wf_list_has_text(types, type);
 }
 
@@ -44,7 +42,7 @@ static bool pattern_guards(struct wf_arena *arena, const struct wf_value *patter
     static const char *const anything[] = {".",        "[\\s\\S]", "[\\S\\s]", "[\\w\\W]",
                                            "[\\d\\D]", "[^\\n]",   "[^]"};
     const char *text = wf_text(pattern);
-    if (!text || wf_is_computed(pattern))
+    if (!text || is_computed(pattern))
         return false;
     for (const char *at = text; *at; at += 1 + (*at == '\\' && at[1])) {
         for (size_t i = 0; i < WF_COUNT(anything); i++) {
@@ -61,10 +59,9 @@ static bool pattern_guards(struct wf_arena *arena, const struct wf_value *patter
 
 static enum wf_freedom of_text(struct wf_arena *arena, const struct wf_value *schema) {
     /* The other formats admit any file, address or host. */
-    static const char closed_formats[] = " date time date-time duration uuid ";
-    const char *format = wf_get_text(schema, "format");
-    return wf_get(schema, "within") || wf_get(schema, "hosts") ||
-                   (format && wf_is_listed(closed_formats, wf_str_of(format))) ||
+    const bool has_closed_format = WF_IS_ONE_OF(wf_get_text(schema, "format"), "date", "time",
+                                                "date-time", "duration", "uuid");
+    return wf_get(schema, "within") || wf_get(schema, "hosts") || has_closed_format ||
                    pattern_guards(arena, wf_get(schema, "pattern"))
                ? WF_FREE_GUARDED
                : WF_FREE_TEXT;

@@ -19,11 +19,10 @@ extern const char *const wf_freedom_names[WF_FREEDOM_COUNT];
 enum wf_freedom wf_freedom_of(struct wf_arena *arena, const struct wf_value *schema);
 /* Whether its type is just `type`, or that and null. */
 bool wf_is_schema_of(const struct wf_value *schema, const char *type);
-/* The schema of a field that `properties` does not name; false when there can be none. */
+/* The schema of a field that `properties` does not name: `false` when there can be none. */
 const struct wf_value *wf_other_fields(const struct wf_value *schema);
 /* The schema of every item of a list. */
 const struct wf_value *wf_every_item(const struct wf_value *schema);
-bool wf_is_computed(const struct wf_value *source);
 
 /* "one of db, web", "text matching ^a+$", "any text" */
 const char *wf_allowed_phrase(struct wf_arena *arena, const struct wf_value *schema);

@@ -2,12 +2,12 @@
  * mirror the runners in run/ and agent/; tests/e2e/test_explain.py holds runs against them. */
 #include "base/json.h"
 #include "lang/explain/walk.h"
-#include "lang/syntax.h"
 
 enum {
-    NOTES_IN_A_TURN =
-        3,            /* an agent's tries at summing up its context, while its prompt overflows */
-    PLAN_DETAILS = 3, /* the ever shorter forms in which a plan's question may be asked */
+    /* An agent's tries at summing up its context, while its prompt overflows. */
+    NOTES_IN_A_TURN = 3,
+    /* The ever shorter forms in which a plan's question may be asked. */
+    PLAN_DETAILS = 3,
 };
 
 static void spend(const struct wf_view *view, double model_calls) {
@@ -106,20 +106,12 @@ static const struct wf_flow *walk_answer(const struct wf_view *view, const struc
     return with_schemas_own(view, flow, step->returns);
 }
 
-static const struct wf_template *find_binding(const struct wf_bindings *bindings,
-                                              const char *name) {
-    for (size_t i = 0; i < bindings->count; i++)
-        if (strcmp(bindings->items[i].name, name) == 0)
-            return bindings->items[i].value;
-    return NULL;
-}
-
 static const struct wf_value *narrowed(struct wf_arena *arena, const struct wf_param *param,
                                        const struct wf_template *guard) {
     const struct wf_value *own = wf_schema_source(param->schema);
     /* Of the formats that a server declares, only these two are enforced. */
     const char *format = wf_get_text(own, "format");
-    if (format && param->authored && !wf_is_listed(" path uri ", wf_str_of(format)))
+    if (format && param->authored && !WF_IS_ONE_OF(format, "path", "uri"))
         own = wf_with(arena, own, "format", wf_get(wf_schema_source(param->authored), "format"));
     if (!guard)
         return own;
@@ -137,7 +129,7 @@ static bool is_open(const struct wf_step *step, const struct wf_tool_use *use, c
         return false;
     return step->kind == WF_STEP_TOOL
                ? wf_name_index(param, step->fill.items, step->fill.count) >= 0
-               : !find_binding(&use->with, param);
+               : !wf_bindings_find(use->with, param);
 }
 
 static void bind_arguments(const struct wf_view *view, const struct wf_step *step,
@@ -148,12 +140,12 @@ static void bind_arguments(const struct wf_view *view, const struct wf_step *ste
     struct wf_object_builder schemas = {.arena = arena};
     for (size_t i = 0; i < params->count; i++) {
         const struct wf_param *param = &params->items[i];
-        const struct wf_template *guard = find_binding(&use->guards, param->name);
+        const struct wf_template *guard = wf_bindings_find(use->guards, param->name);
         const struct wf_value *schema = narrowed(arena, param, guard);
         const struct wf_flow *flow =
             is_open(step, use, param->name)
                 ? open_hole(view, step, (struct hole){"argument", use->tool, param->name, schema})
-                : wf_flow_held(arena, wf_view_read(view, find_binding(&use->with, param->name)),
+                : wf_flow_held(arena, wf_view_read(view, wf_bindings_find(use->with, param->name)),
                                schema);
         /* Whatever a guard is computed from, the tool's own schema still holds. */
         if (guard && wf_flow_taints(flow).count)

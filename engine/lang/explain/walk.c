@@ -172,8 +172,17 @@ static struct wf_known_step walk_step(const struct wf_view *outer, const struct 
     /* A tool's summary may quote its arguments. */
     const bool quotes = step->kind == WF_STEP_TOOL || step->kind == WF_STEP_GROUP;
     known.summary = wf_flow_mix(arena, known.output, quotes ? known.trouble : NULL, WF_FREE_TEXT);
-    wf_view_trouble(outer, known.trouble);
     return known;
+}
+
+/* By halves: adding one step at a time would copy all that came before it. */
+static const struct wf_flow *trouble_of(struct wf_arena *arena, const struct wf_known_block *known,
+                                        const size_t *nodes, size_t count) {
+    if (count > 1)
+        return wf_flow_mix(arena, trouble_of(arena, known, nodes, count / 2),
+                           trouble_of(arena, known, nodes + count / 2, count - count / 2),
+                           WF_FREE_TEXT);
+    return count && nodes[0] < known->block->step_count ? known->steps[nodes[0]].trouble : NULL;
 }
 
 static struct wf_view walk_block(const struct wf_view *outer, const struct wf_block *block) {
@@ -187,6 +196,7 @@ static struct wf_view walk_block(const struct wf_view *outer, const struct wf_bl
     for (size_t i = 0; i < block->node_count; i++)
         if (order[i] < block->step_count && ++walk->visits <= WF_MOST_VISITS)
             known->steps[order[i]] = walk_step(&view, &block->steps[order[i]]);
+    wf_view_trouble(outer, trouble_of(walk->arena, known, order, block->node_count));
     return view;
 }
 
