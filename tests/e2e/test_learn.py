@@ -212,3 +212,11 @@ def test_names_with_a_hyphen_are_lifted(wf, model):
     wf("skill.yaml", "how-many=3", "the-area=south", "hour=late", env=NO_MODEL)
     echoed = [wf.show("r2", f"job/{name}")["calls"][0]["output"]["value"] for name in values]
     assert echoed == [3, "south", "late"]
+
+
+def test_a_required_argument_that_was_null_stays(wf, model):
+    model.script(plan(call("a", "echo", value=None)), "ok")
+    wf.flow("steps: [{id: job, plan: Go., tools: [echo]}]")
+    learn(wf)
+    wf("skill.yaml", env=NO_MODEL)
+    assert wf.show("r2", "job/a")["calls"][0]["output"] == {"value": None}
