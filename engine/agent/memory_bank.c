@@ -1,6 +1,7 @@
 #include "agent/memory_bank.h"
 
 #include "base/json.h"
+#include "base/setting.h"
 #include "journal/words.h"
 
 #include <ctype.h>
@@ -10,25 +11,20 @@
 enum { EMBEDDED_BYTES = 1000, SEARCHED_BYTES = 16 << 10, MOST_TAGS = 32, LONGEST_TAG = 200 };
 static const double similar_cosine = 0.25, similar_share = 0.2, twin_cosine = 0.9, twin_share = 0.8;
 
-static const char *variable(const char *name) {
-    const char *text = getenv(name);
-    return text && text[0] ? text : NULL;
-}
-
 bool wf_bank_configure(struct wf_memory_bank *bank, const struct wf_value *settings,
                        struct wf_error *err) {
     struct wf_arena *arena = bank->arena;
-    const char *model = variable("WFRUN_EMBEDDING_MODEL");
-    const char *threshold = variable("WFRUN_MEMORY_THRESHOLD");
+    const char *model = wf_setting("WFRUN_EMBEDDING_MODEL", NULL);
+    const char *threshold = wf_setting("WFRUN_MEMORY_THRESHOLD", NULL);
     char *rest = NULL;
     bank->threshold = threshold ? strtod(threshold, &rest) : -1;
     if (threshold && (*rest || !(bank->threshold >= 0 && bank->threshold <= 1)))
         return WF_FAIL(err, WF_ERR_INPUT,
                        "WFRUN_MEMORY_THRESHOLD must be a number from 0 to 1, not '%s'", threshold);
     if (!settings && model)
-        settings =
-            WF_OBJECT_OF(arena, {"model", wf_string(arena, model)},
-                         {"base_url", wf_string(arena, variable("WFRUN_EMBEDDING_BASE_URL"))});
+        settings = WF_OBJECT_OF(
+            arena, {"model", wf_string(arena, model)},
+            {"base_url", wf_string(arena, wf_setting("WFRUN_EMBEDDING_BASE_URL", NULL))});
     bank->embedder = settings ? wf_model_configure(arena, settings, err) : NULL;
     if (!settings || bank->embedder)
         return true;

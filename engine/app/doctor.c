@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/setting.h"
 #include "cluster/activity.h"
 #include "harness/secrets.h"
 #include "model/model.h"

@@ -1,6 +1,7 @@
 #include "app/exporter.h"
 
 #include "base/clock.h"
+#include "base/setting.h"
 #include "base/version.h"
 #include "io/crew.h"
 
@@ -41,19 +42,14 @@ struct wf_exporter {
     struct wf_error why_lost;
 };
 
-static const char *variable(const char *name) {
-    const char *value = getenv(name);
-    return value && value[0] ? value : NULL;
-}
-
 static bool variable_is(const char *name, const char *value) {
-    return variable(name) && strcasecmp(variable(name), value) == 0;
+    return wf_setting(name, NULL) && strcasecmp(wf_setting(name, NULL), value) == 0;
 }
 
 /* The variable for traces wins over the one for every signal. */
 static const char *setting(struct wf_arena *arena, const char *name) {
-    const char *own = variable(wf_format(arena, "OTEL_EXPORTER_OTLP_TRACES_%s", name));
-    return own ? own : variable(wf_format(arena, "OTEL_EXPORTER_OTLP_%s", name));
+    const char *own = wf_setting(wf_format(arena, "OTEL_EXPORTER_OTLP_TRACES_%s", name), NULL);
+    return own ? own : wf_setting(wf_format(arena, "OTEL_EXPORTER_OTLP_%s", name), NULL);
 }
 
 static const struct wf_value *percent_decode(struct wf_arena *arena, struct wf_str text) {
@@ -96,8 +92,8 @@ static bool read_pairs(struct wf_object_builder *pairs, const char *name, const 
 }
 
 static const char *collector_url(struct wf_arena *arena) {
-    const char *whole = variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT");
-    const char *base = variable("OTEL_EXPORTER_OTLP_ENDPOINT");
+    const char *whole = wf_setting("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", NULL);
+    const char *base = wf_setting("OTEL_EXPORTER_OTLP_ENDPOINT", NULL);
     if (whole || !base)
         return whole;
     return wf_format(arena, "%s%sv1/traces", base, wf_ends_with(base, "/") ? "" : "/");
@@ -119,11 +115,12 @@ static bool configure(struct wf_exporter *exporter, struct wf_error *err) {
     wf_object_put(&resource, "service.name", wf_string(arena, "wfrun"));
     wf_object_put(&resource, "service.version", wf_string(arena, WF_VERSION));
     if (!read_pairs(&headers, "OTEL_EXPORTER_OTLP_HEADERS", setting(arena, "HEADERS"), err) ||
-        !read_pairs(&resource, "OTEL_RESOURCE_ATTRIBUTES", variable("OTEL_RESOURCE_ATTRIBUTES"),
-                    err))
+        !read_pairs(&resource, "OTEL_RESOURCE_ATTRIBUTES",
+                    wf_setting("OTEL_RESOURCE_ATTRIBUTES", NULL), err))
         return false;
     wf_object_put(&headers, "Content-Type", wf_string(arena, "application/x-protobuf"));
-    wf_object_put(&resource, "service.name", wf_string(arena, variable("OTEL_SERVICE_NAME")));
+    wf_object_put(&resource, "service.name",
+                  wf_string(arena, wf_setting("OTEL_SERVICE_NAME", NULL)));
     exporter->headers = wf_object_done(&headers);
     exporter->resource = wf_object_done(&resource);
     exporter->closing = wf_cancel_new();
@@ -133,8 +130,8 @@ static bool configure(struct wf_exporter *exporter, struct wf_error *err) {
 }
 
 struct wf_exporter *wf_exporter_new(struct wf_http *http) {
-    if ((!variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") &&
-         !variable("OTEL_EXPORTER_OTLP_ENDPOINT")) ||
+    if ((!wf_setting("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", NULL) &&
+         !wf_setting("OTEL_EXPORTER_OTLP_ENDPOINT", NULL)) ||
         variable_is("OTEL_SDK_DISABLED", "true") || variable_is("OTEL_TRACES_EXPORTER", "none"))
         return NULL;
     struct wf_exporter *exporter = wf_calloc(1, sizeof *exporter);

@@ -1,6 +1,7 @@
 #include "cluster/cluster.h"
 
 #include "base/json.h"
+#include "base/setting.h"
 #include "cluster/grpc.h"
 
 #include <strings.h>

@@ -2,6 +2,7 @@
 
 #include "base/curl.h"
 #include "base/file.h"
+#include "base/setting.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -14,11 +15,6 @@
 #define BUCKET_PREFIX "s3://"
 enum { HASH_DIGITS = 64, MOST_TRIES = 4, PAUSE_MS = 250, STALLED_SECONDS = 60 };
 enum { COPY_BYTES = 1 << 30, LARGEST_VALUE_BYTES = 1 << 30, LARGEST_ERROR_BYTES = 1 << 20 };
-
-const char *wf_setting(const char *name, const char *otherwise) {
-    const char *value = getenv(name);
-    return value && value[0] ? value : otherwise;
-}
 
 static const char *without_last_slash(struct wf_arena *arena, const char *text) {
     return wf_strndup(arena, text, strlen(text) - wf_ends_with(text, "/"));

@@ -13,9 +13,6 @@ struct wf_store {
     const char *token;           /* or NULL */
 };
 
-/* The variable, or `otherwise` when it is unset or empty. */
-const char *wf_setting(const char *name, const char *otherwise);
-
 /* From WFRUN_STORE. Without it there is no store, and each use fails with the way to set one. */
 bool wf_store_open(struct wf_store *store, struct wf_arena *arena, struct wf_http *http,
                    struct wf_error *err);

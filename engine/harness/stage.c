@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "base/setting.h"
 #include "harness/places.h"
 
 #include <stdlib.h>

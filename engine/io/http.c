@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/map.h"
+#include "base/setting.h"
 #include "base/version.h"
 #include "io/http_loop.h"
 
@@ -118,10 +119,8 @@ static bool set_method(struct exchange *exchange, struct wf_error *err) {
 }
 
 static void set_certificates(struct exchange *exchange) {
-    char *bundle = getenv("CURL_CA_BUNDLE");
-    if (!bundle || !*bundle)
-        bundle = getenv("SSL_CERT_FILE");
-    if (bundle && *bundle)
+    const char *bundle = wf_setting("CURL_CA_BUNDLE", wf_setting("SSL_CERT_FILE", NULL));
+    if (bundle)
         SET(exchange, CAINFO, bundle);
     else
         exchange->curl->easy_getinfo(exchange->easy, CURLINFO_CAINFO, &bundle);
