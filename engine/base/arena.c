@@ -2,7 +2,6 @@
 
 #include <sanitizer/asan_interface.h>
 #include <stdalign.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -109,7 +108,7 @@ void *wf_arena_alloc(struct wf_arena *arena, size_t count, size_t size) {
     return memset(wf_arena_reserve(arena, bytes), 0, bytes);
 }
 
-void *wf_arena_grow(struct wf_arena *arena, const void *items, size_t count, size_t size) {
+void *wf_arena_double(struct wf_arena *arena, const void *items, size_t count, size_t size) {
     void *larger = wf_arena_reserve(arena, total_bytes(count ? count * 2 : 2, size));
     return count ? memcpy(larger, items, count * size) : larger;
 }

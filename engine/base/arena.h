@@ -3,6 +3,7 @@
 #define WF_BASE_ARENA_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define WF_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -24,15 +25,19 @@ WF_NONNULL_RESULT void *wf_arena_alloc(struct wf_arena *arena, size_t count, siz
 /* Not zeroed, for what is filled at once. */
 WF_NONNULL_RESULT void *wf_arena_reserve(struct wf_arena *arena, size_t bytes);
 
-/* The array must have been grown by WF_APPEND alone, from NULL: its capacity is implied, as each
- * power of two from 2. */
-WF_NONNULL_RESULT void *wf_arena_grow(struct wf_arena *arena, const void *items, size_t count,
-                                      size_t size);
+/* A copy of `items` with twice the room. */
+WF_NONNULL_RESULT void *wf_arena_double(struct wf_arena *arena, const void *items, size_t count,
+                                        size_t size);
+/* Returns `items`, or a larger copy of it, with room for one more than `count`. The array must have
+ * been grown by this function alone, from NULL: its capacity is implied, as each power of two
+ * from 2. */
+WF_NONNULL_RESULT static inline void *wf_arena_grow(struct wf_arena *arena, const void *items,
+                                                    size_t count, size_t size) {
+    const bool is_full = count != 1 && (count & (count - 1)) == 0;
+    return is_full || !items ? wf_arena_double(arena, items, count, size) : (void *)items;
+}
 #define WF_APPEND(arena, items, count, item)                                                       \
-    ((items) = (count) == 1 || ((count) & ((count)-1))                                             \
-                   ? (items)                                                                       \
-                   : wf_arena_grow(arena, items, count, sizeof *(items)),                          \
-     (items)[(count)++] = (item))
+    ((items) = wf_arena_grow(arena, items, count, sizeof *(items)), (items)[(count)++] = (item))
 
 char *wf_strdup(struct wf_arena *arena, const char *text); /* NULL gives NULL */
 WF_NONNULL_RESULT char *wf_strndup(struct wf_arena *arena, const char *bytes, size_t length);
