@@ -137,6 +137,11 @@ void wf_yaml_explain(struct wf_diags *diags, const char *problem, struct wf_span
         wf_diags_hint(diags, "indent with spaces");
         return;
     }
+    if (wf_starts_with(wf_span_line(at).ptr, "```")) {
+        wf_diags_error(diags, at, "this is the fence of a Markdown block, and no part of the YAML");
+        wf_diags_hint(diags, "remove the lines that start with ```");
+        return;
+    }
     if (explain_odd_space(diags, at) || explain_odd_space(diags, line_above(at)) ||
         (context && explain_odd_space(diags, context_at)) || explain_expression(diags, at) ||
         ((strstr(problem, "expected key") || strstr(problem, "expected '-'")) &&

@@ -35,6 +35,8 @@ static const struct data_case {
     {"lone_carriage_returns", "a: |\r x\r\n y\rb: 1\r", "{\"a\":\"x\\ny\\n\",\"b\":1}"},
     {"same_key_among_many", "{a, b, c, d, e, f, g, h, i, j, k, a}",
      "d.yaml:1:35: error: duplicate key 'a'"},
+    {"pasted_with_its_fence", "```yaml\na: 1\n```\n",
+     "d.yaml:1:1: error: this is the fence of a Markdown block, and no part of the YAML"},
     {"merge_of_text", "<<: a", "d.yaml:1:5: error: '<<' merges a mapping or a list of them"},
     {"alias_cycle", "&a [*a]", "d.yaml:1:5: error: no anchor '&a' is complete above this alias"},
     {"same_key_in_quotes", "1: a\n'1': b", "d.yaml:2:1: error: duplicate key '1'"},
