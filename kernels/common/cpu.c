@@ -27,7 +27,8 @@ size_t wf_find_bytes_portable(const char *text, size_t length, char byte, uint32
 
 bool wf_cpu_has_avx2(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-           __builtin_cpu_supports("popcnt") && !wf_cpu_portable_only();
+           __builtin_cpu_supports("pclmul") && __builtin_cpu_supports("popcnt") &&
+           !wf_cpu_portable_only();
 }
 
 /* Two offsets are written for every 64 bytes whether or not they exist, so that lines of ordinary

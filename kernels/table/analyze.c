@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "common/wording.h"
 #include "table/compose.h"
+#include "table/spelling.h"
 #include "table/spread.h"
 #include "table/survey.h"
 
@@ -37,7 +38,7 @@ struct analysis {
 static void add_text(struct analysis *job, size_t index, struct wf_str text) {
     struct column *column = &job->columns[index];
     char buffer[WF_COMPOSED_BYTES];
-    text = wf_composed(wf_str_trim(text), buffer);
+    text = wf_composed(wf_cell_trim(text), buffer);
     if (!text.len)
         return;
     if (column->tally_is_full && !wf_map_find(&column->tally, text)) {
@@ -53,7 +54,7 @@ static void add_text(struct analysis *job, size_t index, struct wf_str text) {
 static void add_number(struct analysis *job, size_t index, const struct wf_decimal *number) {
     struct column *column = &job->columns[index];
     const double value = wf_decimal_double(*number), step = value - column->mean;
-    wf_spreads_add(&job->spreads, index, value);
+    wf_spreads_add(&job->spreads, index, value, 1);
     column->overflowed |= !wf_decimal_add(&column->sum, number);
     column->mean += step / (double)job->spreads.series[index].count;
     column->squares += step * (value - column->mean);
@@ -77,7 +78,7 @@ static bool visit(void *context, const struct wf_row *row, struct wf_error *err)
         else if (survey->type == WF_COLUMN_DATE &&
                  (wf_date_quick(text, &date.days) ||
                   wf_read_date(&survey->date, row, &date) == WF_CELL_READ))
-            wf_spreads_add(&job->spreads, i, date.days);
+            wf_spreads_add(&job->spreads, i, date.days, 1);
     }
     return true;
 }

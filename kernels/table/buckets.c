@@ -30,6 +30,8 @@ struct readers {
 
 struct shared {
     struct wf_grouping grouping;
+    size_t width;
+    wf_run_reader *read_run;
     bool markers_are_values; /* in the `distinct` column */
 
     pthread_mutex_t lock; /* over the rest */
@@ -64,7 +66,7 @@ struct counter {
     struct slot slots[SLOTS];
 };
 
-bool wf_tally_add(struct wf_tally *into, const struct wf_tally *from) {
+static bool add_tally(struct wf_tally *into, const struct wf_tally *from) {
     into->count += from->count;
     into->missing += from->missing;
     return wf_decimal_add(&into->sum, &from->sum);
@@ -80,7 +82,7 @@ static bool empty_into_shared(struct counter *counter, struct wf_error *err) {
     bool fits = true;
     while (counter->used_count) {
         struct slot *slot = &counter->slots[counter->used[--counter->used_count]];
-        fits &= wf_tally_add(&shared->items[slot->bucket].tally, &slot->tally);
+        fits &= add_tally(&shared->items[slot->bucket].tally, &slot->tally);
         *slot = (struct slot){0};
     }
     return fits || too_large(err);
@@ -146,10 +148,10 @@ static struct slot *open_slot(struct counter *counter, size_t home, size_t free_
 static struct wf_str group_of(struct counter *counter, const struct wf_row *row) {
     const struct wf_columns by = counter->grouping.by;
     if (by.count == 1)
-        return wf_str_trim(row->cells[by.items[0]]);
+        return wf_cell_trim(row->cells[by.items[0]]);
     wf_buf_truncate(&counter->group, 0);
     for (size_t i = 0; i < by.count; i++) {
-        const struct wf_str part = wf_str_trim(row->cells[by.items[i]]);
+        const struct wf_str part = wf_cell_trim(row->cells[by.items[i]]);
         wf_buf_puts(&counter->group, i ? " / " : "");
         wf_buf_add(&counter->group, part.ptr, part.len);
     }
@@ -184,7 +186,7 @@ static inline int32_t period_of(struct counter *counter, int32_t days) {
 
 static void note_distinct(struct counter *counter, const struct wf_row *row, uint32_t bucket) {
     struct shared *shared = counter->shared;
-    const struct wf_str text = wf_str_trim(row->cells[counter->grouping.distinct.items[0]]);
+    const struct wf_str text = wf_cell_trim(row->cells[counter->grouping.distinct.items[0]]);
     if (shared->markers_are_values ? text.len == 0 : wf_is_missing(text))
         return;
     char buffer[WF_COMPOSED_BYTES];
@@ -234,17 +236,29 @@ static __attribute__((noinline)) enum wf_cell multiply(struct counter *counter,
     return WF_CELL_INVALID;
 }
 
-static __attribute__((noinline)) bool count_row(void *context, const struct wf_row *row,
-                                                struct wf_error *err) {
-    struct counter *counter = context;
+/* `value` is NULL when it is missing. */
+static inline bool tally_row(struct counter *counter, const struct wf_row *row, int32_t period,
+                             const struct wf_decimal *value, struct wf_error *err) {
+    struct slot *slot = find_slot(counter, row, period, err);
+    if (!slot)
+        return false;
+    slot->tally.count++;
+    slot->tally.missing += !value;
+    if (counter->grouping.distinct.count)
+        note_distinct(counter, row, slot->bucket);
+    return !value || wf_decimal_add(&slot->tally.sum, value) || too_large(err);
+}
+
+/* Any row at all. `period` may be WF_UNKNOWN_DATE. */
+static __attribute__((noinline)) bool count_row(struct counter *counter, const struct wf_row *row,
+                                                int32_t period, struct wf_error *err) {
     const struct wf_grouping *grouping = &counter->grouping;
-    const struct wf_str date = row->cells[counter->readers.date.index];
-    const struct wf_cached_date *known = grouping->date.count && wf_date_is_cacheable(date)
-                                             ? wf_date_cache_find(&counter->spellings, date)
-                                             : NULL;
-    const bool is_new = grouping->date.count && (!known || !known->length);
-    int32_t days = 0, period = known ? known->number : 0;
-    if (is_new && !wf_date_quick(date, &days) && !read_other_date(counter, row, &days))
+    const struct wf_str *date = &row->cells[counter->readers.date.index];
+    if (period == WF_UNKNOWN_DATE) /* an earlier row of the batch may have had it */
+        period = wf_date_cache_find(&counter->spellings, *date);
+    int32_t days = 0;
+    if (period == WF_UNKNOWN_DATE && !wf_date_quick(*date, &days) &&
+        !read_other_date(counter, row, &days))
         return true;
     struct wf_decimal value;
     enum wf_cell cell = grouping->factors.count ? read_factor(counter->readers.factors, row, &value)
@@ -253,45 +267,92 @@ static __attribute__((noinline)) bool count_row(void *context, const struct wf_r
         cell = multiply(counter, row, cell, &value);
     if (cell == WF_CELL_INVALID)
         return true;
-    if (is_new) { /* only now, so that a rejected row leaves no trace in the coverage */
+    if (period ==
+        WF_UNKNOWN_DATE) { /* only now, so that a rejected row leaves no trace in the coverage */
         period = period_of(counter, days);
-        wf_date_cache_put(&counter->spellings, date, period);
+        wf_date_cache_put(&counter->spellings, *date, period);
     }
-    struct slot *slot = find_slot(counter, row, period, err);
-    if (!slot)
-        return false;
-    slot->tally.count++;
-    if (grouping->distinct.count)
-        note_distinct(counter, row, slot->bucket);
-    if (cell == WF_CELL_MISSING) {
-        slot->tally.missing++;
-        return true;
-    }
-    return wf_decimal_add(&slot->tally.sum, &value) || too_large(err);
+    return tally_row(counter, row, period, cell == WF_CELL_READ ? &value : NULL, err);
 }
 
-/* For one value by period: count_row, cut short where the date is known and the number plain. */
-static bool count_row_of_trend(void *context, const struct wf_row *row, struct wf_error *err) {
+/* What a batch's rows show at a glance: dates that were seen before, and plain numbers. */
+struct glance {
+    int32_t periods[WF_BATCH_ROWS];
+    struct wf_plain_number factors[2][WF_BATCH_ROWS];
+    uint32_t quick_scales[2];
+};
+
+static void take_glance(const struct counter *counter, const struct wf_str *cells, size_t count,
+                        struct glance *glance) {
+    const size_t width = counter->shared->width;
+    const struct wf_str *date = cells + counter->readers.date.index;
+    if (!counter->grouping.date.count)
+        memset(glance->periods, 0, sizeof glance->periods);
+    else
+        for (size_t i = 0; i < count; i++, date += width)
+            glance->periods[i] = wf_date_cache_find(&counter->spellings, *date);
+    for (size_t i = 0; i < counter->grouping.factors.count; i++) {
+        const struct wf_number_column *column = &counter->readers.factors[i];
+        counter->shared->read_run(cells + column->index, width, count, glance->factors[i]);
+        glance->quick_scales[i] = column->quick_scales & ~(1U << WF_NOT_PLAIN);
+    }
+}
+
+static bool count_batch(void *context, const struct wf_row *rows, size_t count,
+                        struct wf_error *err) {
     struct counter *counter = context;
-    const struct wf_number_column *column = counter->readers.factors;
-    const struct wf_str date = row->cells[counter->readers.date.index];
-    struct wf_decimal value;
-    if (!wf_date_is_cacheable(date) || !wf_number_quick(row->cells[column->index], &value) ||
-        !(column->quick_scales >> value.scale & 1))
-        return count_row(context, row, err);
-    const struct wf_cached_date *known = wf_date_cache_find(&counter->spellings, date);
-    struct slot *slot = &counter->slots[(uint32_t)known->number % SLOTS];
-    if (!known->length || !slot->group || slot->period != known->number ||
-        value.scale > slot->tally.sum.scale)
-        return count_row(context, row, err);
-    slot->tally.count++;
-    return wf_decimal_add(&slot->tally.sum, &value) || too_large(err);
+    const size_t factors = counter->grouping.factors.count;
+    struct glance glance;
+    take_glance(counter, rows->cells, count, &glance);
+    for (size_t i = 0; i < count; i++) {
+        bool plain = glance.periods[i] != WF_UNKNOWN_DATE;
+        int64_t units = 1;
+        int scale = 0;
+        for (size_t j = 0; j < factors; j++) {
+            plain &= glance.quick_scales[j] >> glance.factors[j][i].scale & 1;
+            units *= glance.factors[j][i].units;
+            scale += (int)glance.factors[j][i].scale;
+        }
+        if (!(plain ? tally_row(counter, &rows[i], glance.periods[i],
+                                factors ? &(struct wf_decimal){units, scale} : NULL, err)
+                    : count_row(counter, &rows[i], glance.periods[i], err)))
+            return false;
+    }
+    return true;
 }
 
-static wf_row_visitor *visitor_for(const struct wf_grouping *grouping) {
-    const bool is_trend = grouping->date.count && grouping->factors.count == 1 &&
-                          !grouping->by.count && !grouping->distinct.count;
-    return is_trend ? count_row_of_trend : count_row;
+/* count_batch for one value with no groups, where a period's slot is nearly always at its home. */
+static bool count_batch_of_trend(void *context, const struct wf_row *rows, size_t count,
+                                 struct wf_error *err) {
+    enum { MAX_SHIFT = 11 }; /* 8 digits and these fit in 64 bits */
+    struct counter *counter = context;
+    struct glance glance;
+    take_glance(counter, rows->cells, count, &glance);
+    const uint32_t quick_scales = glance.quick_scales[0];
+    for (size_t i = 0; i < count; i++) {
+        const int32_t period = glance.periods[i];
+        const struct wf_plain_number number = glance.factors[0][i];
+        struct slot *slot = &counter->slots[(uint32_t)period % SLOTS];
+        const uint32_t shift = (uint32_t)slot->tally.sum.scale - number.scale;
+        if (__builtin_expect(slot->period == period && slot->group && shift <= MAX_SHIFT &&
+                                 quick_scales >> number.scale & 1,
+                             1)) {
+            slot->tally.count++;
+            if (__builtin_add_overflow(slot->tally.sum.units,
+                                       (__int128)(number.units * (uint64_t)wf_powers_of_ten[shift]),
+                                       &slot->tally.sum.units))
+                return too_large(err);
+        } else if (!count_row(counter, &rows[i], period, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static wf_batch_visitor *visitor_for(const struct wf_grouping *grouping) {
+    const bool is_trend =
+        grouping->factors.count == 1 && !grouping->by.count && !grouping->distinct.count;
+    return is_trend ? count_batch_of_trend : count_batch;
 }
 
 static struct wf_columns all_used(struct wf_arena *arena, const struct wf_grouping *grouping) {
@@ -319,12 +380,11 @@ static bool count_rows(struct wf_table *table, struct shared *shared, struct rea
     shared->count = shared->key_bytes = 0;
     shared->values =
         wf_sorter_new(shared->arena, shared->grouping.distinct.count ? WF_SORTER_RECORDS : 1);
-    const struct wf_scan scan = {visitor_for(&shared->grouping),
-                                 counters,
-                                 sizeof *counters,
-                                 threads,
-                                 all_used(shared->arena, &shared->grouping),
-                                 false};
+    const struct wf_scan scan = {.visit_batch = visitor_for(&shared->grouping),
+                                 .contexts = counters,
+                                 .context_size = sizeof *counters,
+                                 .threads = threads,
+                                 .columns = all_used(shared->arena, &shared->grouping)};
     bool done = wf_table_scan(table, &scan, err);
     *coverage = (struct wf_coverage){0};
     for (struct counter *counter = counters; counter < counters + threads; counter++) {
@@ -388,7 +448,7 @@ static bool add_up(const struct shared *shared, struct wf_buckets *buckets, stru
         buckets->items[record.tag].distinct += is_new || record.tag != last.tag;
     }
     for (size_t i = 0; i < buckets->count; i++)
-        if (!wf_tally_add(&buckets->total.tally, &buckets->items[i].tally))
+        if (!add_tally(&buckets->total.tally, &buckets->items[i].tally))
             return too_large(err);
     return wf_sorter_check(shared->values, err);
 }
@@ -398,6 +458,8 @@ bool wf_buckets_fill(struct wf_arena *arena, struct wf_table *table,
                      struct wf_error *err) {
     struct wf_arena working = {0};
     struct shared shared = {.grouping = *grouping,
+                            .width = wf_table_width(table),
+                            .read_run = wf_best_run_reader(),
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .arena = &working,
                             .items = wf_realloc(NULL, MAX_BUCKETS, sizeof *shared.items)};

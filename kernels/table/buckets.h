@@ -35,7 +35,4 @@ bool wf_buckets_fill(struct wf_arena *arena, struct wf_table *table,
                      const struct wf_grouping *grouping, struct wf_buckets *buckets,
                      struct wf_error *err);
 
-/* False when the sum has more than 38 digits. */
-bool wf_tally_add(struct wf_tally *into, const struct wf_tally *from);
-
 #endif

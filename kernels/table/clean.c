@@ -52,9 +52,17 @@ static enum wf_cell read_date(const struct wf_column_plan *column, const struct 
     return state;
 }
 
-static enum wf_cell read_cell(const struct wf_column_plan *column, const struct wf_row *row,
-                              struct cell *cell) {
-    cell->text = wf_str_trim(row->cells[column->survey->number.index]);
+/* Beside decimal commas, 1.799 would be read back as a thousand and more; 1.7990 is not. */
+static struct wf_str number_text(const struct wf_clean_plan *plan, struct wf_decimal number,
+                                 char buffer[WF_DECIMAL_TEXT]) {
+    if (plan->keeps_commas && number.scale == 3)
+        wf_decimal_add(&number, &(struct wf_decimal){0, 4});
+    return wf_decimal_text(number, buffer);
+}
+
+static enum wf_cell read_cell(const struct wf_clean_plan *plan, const struct wf_column_plan *column,
+                              const struct wf_row *row, struct cell *cell) {
+    cell->text = wf_cell_trim(row->cells[column->survey->number.index]);
     cell->has_number = false;
     if (column->rewritten && column->type == WF_COLUMN_DATE)
         return read_date(column, row, cell);
@@ -62,7 +70,7 @@ static enum wf_cell read_cell(const struct wf_column_plan *column, const struct 
         const enum wf_cell state = wf_read_number(&column->survey->number, row, &cell->number);
         cell->has_number = state == WF_CELL_READ;
         if (cell->has_number)
-            cell->text = wf_decimal_text(cell->number, cell->buffer);
+            cell->text = number_text(plan, cell->number, cell->buffer);
         return state == WF_CELL_INVALID && !column->rewritten ? WF_CELL_READ : state;
     }
     const bool takes_markers = column->type != WF_COLUMN_TEXT && column->rule != WF_KEEP;
@@ -75,7 +83,7 @@ static enum verdict read_row(struct cleaning *job, const struct wf_row *row) {
     enum verdict verdict = KEPT;
     for (size_t i = 0; i < job->plan.width; i++) {
         const struct wf_column_plan *column = &job->plan.columns[i];
-        const enum wf_cell state = read_cell(column, row, &job->cells[i]);
+        const enum wf_cell state = read_cell(&job->plan, column, row, &job->cells[i]);
         if (state == WF_CELL_INVALID) {
             if (column->type == WF_COLUMN_DATE)
                 wf_date_fault(&column->survey->date, row, job->reason);
@@ -129,8 +137,8 @@ static bool hash_row(void *context, const struct wf_row *row, struct wf_error *e
         }
         char buffer[WF_COMPOSED_BYTES];
         wf_record_hash(&key, wf_composed(text, buffer));
-        has_key |=
-            job->plan.columns[i].type == WF_COLUMN_TEXT ? text.len > 0 : !wf_is_missing(text);
+        has_key = has_key || (job->plan.columns[i].type == WF_COLUMN_TEXT ? text.len > 0
+                                                                          : !wf_is_missing(text));
     }
     if (has_key)
         wf_sorter_add(job->keys, key);
@@ -162,7 +170,7 @@ static bool gather_numbers(void *context, const struct wf_row *row, struct wf_er
         struct cell *cell = &job->cells[i];
         const enum wf_missing_rule rule = cell->has_number ? job->plan.columns[i].rule : WF_KEEP;
         if (rule == WF_FILL_MEDIAN)
-            wf_spreads_add(&job->spreads, i, wf_decimal_double(cell->number));
+            wf_spreads_add(&job->spreads, i, wf_decimal_double(cell->number), 1);
         if (rule == WF_FILL_MEAN && !wf_decimal_add(&cell->sum, &cell->number))
             return WF_FAIL(err, WF_ERR_INPUT, "the numbers of column '%s' are too large to add up",
                            wf_table_name(job->table, i));
@@ -184,7 +192,8 @@ static bool find_averages(struct cleaning *job, struct wf_error *err) {
             average = wf_decimal_divide(cell->sum, cell->summed, 4);
         else if (!spread->count || !wf_decimal_of_double(spread->quartiles[WF_MEDIAN], &average))
             continue;
-        job->plan.columns[i].filling = wf_decimal_text(wf_decimal_reduce(average), cell->filling);
+        job->plan.columns[i].filling =
+            number_text(&job->plan, wf_decimal_reduce(average), cell->filling);
     }
     return true;
 }

@@ -88,6 +88,8 @@ static bool settle(struct wf_table *table, struct wf_clean_plan *plan, struct wf
          column++) {
         const bool averaged = column->rule == WF_FILL_MEAN || column->rule == WF_FILL_MEDIAN;
         plan->averages |= averaged && column->survey->empty + column->survey->markers > 0;
+        plan->keeps_commas |= column->type == WF_COLUMN_NUMBER && !column->rewritten && !averaged &&
+                              column->survey->number.clues[WF_MARK_COMMA].line;
         if (column->rewritten && column->type == WF_COLUMN_DATE) {
             if (!wf_date_column_settle(&column->survey->date, err))
                 return false;

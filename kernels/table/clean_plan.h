@@ -19,6 +19,7 @@ struct wf_clean_plan {
     struct wf_column_plan *columns;
     size_t width;
     bool dedupes, averages;
+    bool keeps_commas; /* as the decimal mark of a column that is not rewritten */
 };
 
 /* Reads the table once, to settle how its dates and numbers are written. */

@@ -16,7 +16,9 @@ static bool needs_guard(struct wf_str text) {
     size_t at = 0;
     while (at < text.len && (text.ptr[at] == '\'' || text.ptr[at] == ' '))
         at++;
-    return at < text.len && text.ptr[at] && strchr("=+-@\t\r\n", text.ptr[at]) &&
+    static const bool starts_formula[256] = {
+        ['='] = 1, ['+'] = 1, ['-'] = 1, ['@'] = 1, ['\t'] = 1, ['\r'] = 1, ['\n'] = 1};
+    return at < text.len && starts_formula[(unsigned char)text.ptr[at]] &&
            !is_negative_number(text);
 }
 

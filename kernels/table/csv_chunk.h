@@ -42,13 +42,25 @@ static inline struct wf_csv_cursor wf_csv_rows(const struct wf_csv_chunk *chunk)
     return (struct wf_csv_cursor){.delimiters = chunk->offsets.delimiters};
 }
 
+static inline uint32_t wf_csv_next_start(const struct wf_csv_chunk *chunk,
+                                         const struct wf_csv_cursor *row) {
+    return row->index ? row->end + 1 + (memcmp(chunk->text + row->end, "\r\n", 2) == 0) : 0;
+}
+
+/* Moves past `count` rows of `delimiters` each. Only the next row can be read, not this one. */
+static inline void wf_csv_skip_rows(const struct wf_csv_chunk *chunk, struct wf_csv_cursor *row,
+                                    size_t count, size_t delimiters) {
+    row->index += count;
+    row->end = chunk->offsets.ends[row->index - 1];
+    row->delimiter_count += count * delimiters;
+}
+
 /* Moves to the next row. It is quickest when that has `expected` delimiters, at most `spare`. */
 static inline bool wf_csv_next_row(const struct wf_csv_chunk *chunk, struct wf_csv_cursor *row,
                                    size_t expected) {
     if (row->index == chunk->offsets.end_count)
         return false;
-    const char *end = chunk->text + row->end;
-    row->start = row->index ? row->end + 1 + (end[0] == '\r' && end[1] == '\n') : 0;
+    row->start = wf_csv_next_start(chunk, row);
     row->end = chunk->offsets.ends[row->index++];
     row->delimiters += row->delimiter_count;
     if ((row->delimiters + expected)[-1] >= row->end || row->delimiters[expected] < row->end)

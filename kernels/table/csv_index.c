@@ -86,7 +86,7 @@ static void list_portable(const struct wf_csv_block *blocks, size_t count,
 const struct wf_csv_engine wf_csv_portable = {index_portable, count_portable, list_portable};
 
 #if defined(__x86_64__)
-#define AVX2 __attribute__((target("avx2,bmi,popcnt")))
+#define AVX2 __attribute__((target("avx2,bmi,pclmul,popcnt")))
 
 AVX2 SHARED uint64_t high_bits(__m256i low, __m256i high) {
     return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)(uint32_t)_mm256_movemask_epi8(high)
@@ -99,11 +99,9 @@ AVX2 SHARED uint64_t bytes_equal(__m256i low, __m256i high, char byte) {
 }
 
 /* Each bit becomes the parity of the bits up to it. */
-SHARED uint64_t running_parity(uint64_t bits) {
-#pragma GCC unroll 6
-    for (int shift = 1; shift < 64; shift *= 2)
-        bits ^= bits << shift;
-    return bits;
+AVX2 SHARED uint64_t running_parity(uint64_t bits) {
+    return (uint64_t)_mm_cvtsi128_si64(
+        _mm_clmulepi64_si128(_mm_cvtsi64_si128((long long)bits), _mm_set1_epi8(-1), 0));
 }
 
 /* The place after text[at - 1], which lies outside quotes. */

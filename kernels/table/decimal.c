@@ -103,10 +103,7 @@ bool wf_decimal_of_double(double number, struct wf_decimal *out) {
     return true;
 }
 
-double wf_decimal_double(struct wf_decimal number) {
-    const int64_t exact = (int64_t)1 << 53;
-    if (number.units > -exact && number.units < exact) /* one division of exact numbers */
-        return (double)(int64_t)number.units / (double)wf_powers_of_ten[number.scale];
+double wf_decimal_double_any(struct wf_decimal number) {
     char buffer[WF_DECIMAL_TEXT];
     return strtod(wf_decimal_text(number, buffer).ptr, NULL);
 }

@@ -36,7 +36,13 @@ struct wf_decimal wf_decimal_divide(struct wf_decimal sum, int64_t count, int ex
 
 /* Its first 15 significant digits, which is all that a double is sure of. */
 bool wf_decimal_of_double(double number, struct wf_decimal *out);
-double wf_decimal_double(struct wf_decimal number);
+double wf_decimal_double_any(struct wf_decimal number);
+static inline double wf_decimal_double(struct wf_decimal number) {
+    const int64_t exact = (int64_t)1 << 53;
+    if (number.units > -exact && number.units < exact) /* one division of exact numbers */
+        return (double)(int64_t)number.units / (double)wf_powers_of_ten[number.scale];
+    return wf_decimal_double_any(number);
+}
 struct wf_str wf_decimal_text(struct wf_decimal number, char buffer[WF_DECIMAL_TEXT]);
 /* An integer where it is one, else the nearest double. */
 const struct wf_value *wf_decimal_value(struct wf_arena *arena, struct wf_decimal number);

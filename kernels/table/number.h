@@ -49,4 +49,15 @@ static inline bool wf_number_quick(struct wf_str text, struct wf_decimal *out) {
 #endif
 }
 
+struct wf_plain_number {
+    uint32_t units, scale;
+};
+enum { WF_NOT_PLAIN = 31 }; /* as the scale, where wf_number_quick is false */
+
+/* wf_number_quick of `count` cells that lie `step` apart. */
+typedef void wf_run_reader(const struct wf_str *cells, size_t step, size_t count,
+                           struct wf_plain_number *out);
+wf_run_reader *wf_best_run_reader(void);
+wf_run_reader wf_read_run_portable;
+
 #endif

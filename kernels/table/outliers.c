@@ -53,7 +53,7 @@ static bool visit(void *context, const struct wf_row *row, struct wf_error *err)
 
 static void take_value(struct search *search, const struct wf_row *row, double value) {
     (void)row;
-    wf_spreads_add(&search->values, 0, value);
+    wf_spreads_add(&search->values, 0, value, 1);
 }
 
 static void take_outlier(struct search *search, const struct wf_row *row, double value) {
@@ -105,7 +105,10 @@ static bool read_with(struct search *search,
                       void (*take)(struct search *, const struct wf_row *, double),
                       struct wf_error *err) {
     search->take = take;
-    return wf_table_each(search->table, visit, search, err);
+    struct wf_scan scan = {.visit = visit, .contexts = search};
+    if (take != describe_kept && !search->conditions.count)
+        scan.columns = (struct wf_columns){&search->column.index, 1};
+    return wf_table_scan(search->table, &scan, err);
 }
 
 /* Where most values are equal, the median deviation is zero, and the mean one has to do. */
@@ -115,8 +118,8 @@ static bool find_scale(struct search *search, struct wf_error *err) {
     wf_sorter_rewind(search->values.sorter);
     for (struct wf_record record; wf_sorter_next(search->values.sorter, &record);) {
         const double deviation = fabs(wf_double_of_key(record.high) - search->median);
-        wf_spreads_add(&deviations, 0, deviation);
-        sum += deviation;
+        wf_spreads_add(&deviations, 0, deviation, record.tag);
+        sum += deviation * (double)record.tag;
     }
     if (!wf_sorter_check(search->values.sorter, err) || !wf_spreads_finish(&deviations, err))
         return false;

@@ -28,7 +28,8 @@ void wf_problems_merge(struct wf_problems *into, const struct wf_problems *from)
 }
 
 void wf_row_reject(const struct wf_row *row, const char *format, ...) {
-    if (row->problems->kept == WF_KEPT_PROBLEMS) {
+    if (row->problems->kept == WF_KEPT_PROBLEMS &&
+        row->problems->items[WF_KEPT_PROBLEMS - 1].line <= row->line) {
         row->problems->count++;
         return;
     }

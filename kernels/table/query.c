@@ -9,12 +9,16 @@
 
 #include <strings.h>
 
+/* Starting a statement costs more than storing a narrow row. */
+enum { ROWS_AT_ONCE = 32, MAX_COLUMNS_AT_ONCE = 30 };
+
 struct input {
     const char *name;
     struct wf_table *table;
     bool *is_read; /* by column */
     struct wf_survey survey;
-    sqlite3_stmt *insert;
+    sqlite3_stmt *insert_one, *insert_many;
+    size_t many; /* rows */
 };
 
 struct loading {
@@ -113,14 +117,22 @@ static void bind_cell(sqlite3_stmt *insert, int place, struct wf_column_survey *
     }
 }
 
-static bool insert_row(void *context, const struct wf_row *row, struct wf_error *err) {
+static bool insert_rows(void *context, const struct wf_row *rows, size_t count,
+                        struct wf_error *err) {
     struct input *input = context;
-    for (size_t i = 0; i < input->survey.only.count; i++)
-        bind_cell(input->insert, (int)i + 1, &input->survey.columns[input->survey.only.items[i]],
-                  row);
-    sqlite3_step(input->insert);
-    return sqlite3_reset(input->insert) == SQLITE_OK ||
-           failed(sqlite3_db_handle(input->insert), err);
+    const struct wf_columns columns = input->survey.only;
+    for (const struct wf_row *const end = rows + count; rows < end;) {
+        const size_t taken = (size_t)(end - rows) < input->many ? 1 : input->many;
+        sqlite3_stmt *insert = taken == 1 ? input->insert_one : input->insert_many;
+        int place = 1;
+        for (const struct wf_row *const stop = rows + taken; rows < stop; rows++)
+            for (size_t i = 0; i < columns.count; i++)
+                bind_cell(insert, place++, &input->survey.columns[columns.items[i]], rows);
+        sqlite3_step(insert);
+        if (sqlite3_reset(insert) != SQLITE_OK)
+            return failed(sqlite3_db_handle(insert), err);
+    }
+    return true;
 }
 
 static bool survey_input(const struct loading *job, struct input *input, bool whole,
@@ -149,22 +161,30 @@ static bool survey_input(const struct loading *job, struct input *input, bool wh
     return true;
 }
 
-static bool load(const struct loading *job, struct input *input, struct wf_error *err) {
+static bool prepare_insert(const struct loading *job, const struct input *input, size_t rows,
+                           sqlite3_stmt **insert, struct wf_error *err) {
     const struct wf_columns columns = input->survey.only;
     struct wf_buf sql = {0};
     put_name(&sql, "INSERT INTO ", input->name);
     for (size_t i = 0; i < columns.count; i++)
         put_name(&sql, i ? ", " : " (", input->table->names[columns.items[i]]);
-    for (size_t i = 0; i < columns.count; i++)
-        wf_buf_puts(&sql, i ? ", ?" : ") VALUES (?");
+    for (size_t i = 0; i < rows * columns.count; i++)
+        wf_buf_puts(&sql, i == 0 ? ") VALUES (?" : i % columns.count ? ", ?" : "), (?");
     wf_buf_puts(&sql, columns.count ? ")" : " DEFAULT VALUES");
-    if (sqlite3_prepare_v2(job->db, wf_buf_finish(&sql, job->arena), -1, &input->insert, NULL) !=
-        SQLITE_OK)
-        return failed(job->db, err);
-    const bool done = wf_table_scan(
-        input->table, &(struct wf_scan){.visit = insert_row, .contexts = input, .columns = columns},
-        err);
-    sqlite3_finalize(input->insert);
+    return sqlite3_prepare_v2(job->db, wf_buf_finish(&sql, job->arena), -1, insert, NULL) ==
+               SQLITE_OK ||
+           failed(job->db, err);
+}
+
+static bool load(const struct loading *job, struct input *input, struct wf_error *err) {
+    const struct wf_columns columns = input->survey.only;
+    const struct wf_scan scan = {.visit_batch = insert_rows, .contexts = input, .columns = columns};
+    input->many = columns.count && columns.count <= MAX_COLUMNS_AT_ONCE ? ROWS_AT_ONCE : 1;
+    const bool done = prepare_insert(job, input, 1, &input->insert_one, err) &&
+                      prepare_insert(job, input, input->many, &input->insert_many, err) &&
+                      wf_table_scan(input->table, &scan, err);
+    sqlite3_finalize(input->insert_one);
+    sqlite3_finalize(input->insert_many);
     return done;
 }
 
@@ -216,10 +236,8 @@ static bool load_inputs(struct loading *job, const char *sql, struct wf_error *e
         const struct wf_value *notes = wf_get(wf_object_done(&report), "notes");
         for (size_t i = 0; i < notes->count; i++)
             wf_table_note(first, "table '%s': %s", input->name, wf_text(notes->items[i]));
-        struct wf_problems problems = table->unreadable;
-        problems.kept = 0;
-        wf_problems_merge(&first->unreadable, &problems);
-        for (size_t i = 0; i < table->unreadable.kept; i++, first->unreadable.count--)
+        first->unreadable.count += table->unreadable.count - (int64_t)table->unreadable.kept;
+        for (size_t i = 0; i < table->unreadable.kept; i++)
             wf_problems_add(&first->unreadable, table->unreadable.items[i].line,
                             wf_format(job->arena, "in table '%s', %s", input->name,
                                       table->unreadable.items[i].reason));

@@ -27,6 +27,9 @@ struct wf_problems {
 void wf_problems_add(struct wf_problems *problems, int64_t line, const char *reason);
 void wf_problems_merge(struct wf_problems *into, const struct wf_problems *from);
 
+/* What adding up the rows above it showed. */
+enum wf_last_row { WF_LAST_ROW_UNSEEN, WF_LAST_ROW_DATA, WF_LAST_ROW_DOUBTFUL, WF_LAST_ROW_TOTALS };
+
 struct wf_table {
     struct wf_arena *arena;
     const struct wf_value *args;
@@ -46,6 +49,7 @@ struct wf_table {
     int64_t header_line, first_line;
     bool pads;     /* a short row is filled up with empty cells */
     bool is_sheet; /* laid out by a person, so it may hold totals and repeat its header */
+    enum wf_last_row last_row;
 
     enum wf_mark mark; /* that its number columns agree on */
     bool mark_is_known;

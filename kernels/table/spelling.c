@@ -14,7 +14,7 @@ static char ascii_twin(uint32_t character) {
 }
 
 bool wf_spelling_fold(struct wf_str text, char out[WF_LONGEST_SPELLING]) {
-    text = wf_str_trim(text);
+    text = wf_cell_trim(text);
     if (text.len >= WF_LONGEST_SPELLING)
         return false;
     size_t length = 0;
@@ -54,6 +54,6 @@ bool wf_is_missing(struct wf_str text) {
     static const char *const words[] = {"na",  "n/a",  "n.a.", "#n/a", "<na>", "nan",
                                         "nat", "null", "none", "nil",  "\\n",  "-",
                                         "--",  "?",    "–",    "—",    "无",   NULL};
-    text = wf_str_trim(text);
+    text = wf_cell_trim(text);
     return text.len == 0 || (text.len <= 4 && wf_is_one_of(text, words));
 }

@@ -10,6 +10,13 @@ enum { WF_LONGEST_SPELLING = 80 };
  * and the curly apostrophe. False when it is too long to be a number or a date. */
 bool wf_spelling_fold(struct wf_str text, char out[WF_LONGEST_SPELLING]);
 
+/* wf_str_trim, inline for the usual cell that has nothing to trim. */
+static inline struct wf_str wf_cell_trim(struct wf_str text) {
+    const bool tight =
+        text.len && (unsigned char)text.ptr[0] > ' ' && (unsigned char)text.ptr[text.len - 1] > ' ';
+    return tight ? text : wf_str_trim(text);
+}
+
 /* Empty, or what people and programs put for "no value": NA, n/a, null, NaN, - and the like. */
 bool wf_is_missing(struct wf_str text);
 

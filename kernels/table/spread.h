@@ -16,12 +16,13 @@ struct wf_spread {
 };
 
 struct wf_spreads {
-    struct wf_sorter *sorter;
+    struct wf_sorter *sorter; /* of values, their series, and how often each stands */
+    struct wf_record *recent;
     struct wf_spread *series;
 };
 
 struct wf_spreads wf_spreads_new(struct wf_arena *arena, size_t series);
-void wf_spreads_add(struct wf_spreads *spreads, size_t series, double value);
+void wf_spreads_add(struct wf_spreads *spreads, size_t series, double value, uint64_t times);
 /* Sets `distinct` and `quartiles`. */
 bool wf_spreads_finish(struct wf_spreads *spreads, struct wf_error *err);
 

@@ -27,7 +27,7 @@ static void look_at(struct wf_column_survey *column, const struct wf_row *row, s
     struct wf_date date;
     struct wf_decimal number;
     if (!has_digit(text)) {
-        const bool empty = wf_str_trim(text).len == 0;
+        const bool empty = wf_cell_trim(text).len == 0;
         column->empty += empty;
         column->markers += !empty && wf_is_missing(text);
     } else if (wf_date_quick(text, &date.days)) {
@@ -37,7 +37,8 @@ static void look_at(struct wf_column_survey *column, const struct wf_row *row, s
         const bool is_number = wf_read_number(&column->number, row, &number) == WF_CELL_READ;
         if (is_number) {
             column->numbers++;
-            column->has_fractions |= number.scale && number.units % wf_powers_of_ten[number.scale];
+            column->has_fractions = column->has_fractions ||
+                                    (number.scale && number.units % wf_powers_of_ten[number.scale]);
             column->has_codes |=
                 !number.scale &&
                 ((text.len > 1 && text.ptr[0] == '0' && wf_is_digit(text.ptr[1])) ||
@@ -110,8 +111,12 @@ bool wf_survey_run(struct wf_table *table, struct wf_survey *survey, struct wf_e
         surveyors[i].columns = columns;
         surveyors[i].seen = i ? blank_columns(table, survey) : survey->columns;
     }
-    const struct wf_scan scan = {visit,   surveyors, sizeof *surveyors,
-                                 threads, columns,   survey->sample};
+    const struct wf_scan scan = {.visit = visit,
+                                 .contexts = surveyors,
+                                 .context_size = sizeof *surveyors,
+                                 .threads = threads,
+                                 .columns = columns,
+                                 .sample = survey->sample};
     if (!wf_table_scan(table, &scan, err))
         return false;
     survey->rows = 0;

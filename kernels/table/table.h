@@ -45,8 +45,15 @@ typedef bool wf_row_visitor(void *context, const struct wf_row *row, struct wf_e
 bool wf_table_each(struct wf_table *table, wf_row_visitor *visit, void *context,
                    struct wf_error *err);
 
+enum { WF_BATCH_ROWS = 128 };
+/* The same for up to WF_BATCH_ROWS rows, so that each step can be a short loop over them all.
+ * Their cells lie in one array, row after row. */
+typedef bool wf_batch_visitor(void *context, const struct wf_row *rows, size_t count,
+                              struct wf_error *err);
+
 struct wf_scan {
     wf_row_visitor *visit;
+    wf_batch_visitor *visit_batch; /* in place of `visit` */
     /* One context for each thread, `context_size` bytes apart. Each sees its rows in order. */
     void *contexts;
     size_t context_size;

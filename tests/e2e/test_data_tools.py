@@ -183,8 +183,9 @@ def test_results_do_not_depend_on_threads_or_simd(wf):
     weekly = defaultdict(Decimal)
     for (week, _), amount in want.items():
         weekly[week] += amount
-    rows = call(wf, "data.aggregate", env={"WFKERNEL_THREADS": 3}, **arguments)["rows"]
-    assert {row["period"]: Decimal(str(row["sum"])) for row in rows} == weekly
+    for env in ({"WFKERNEL_THREADS": 3}, {"WFKERNEL_PORTABLE": 1}):
+        rows = call(wf, "data.aggregate", env=env, **arguments)["rows"]
+        assert {row["period"]: Decimal(str(row["sum"])) for row in rows} == weekly
 
 
 @pytest.mark.skipif(SANITIZED, reason="sanitizers reserve more memory than the limit")
@@ -269,9 +270,16 @@ def test_missing_rules_see_only_the_rows_that_stay(wf, missing, amounts):
     assert column(clean(wf, dedupe=["id"], missing=missing)[1], 2) == amounts
 
 
-def test_analyze_matches_the_statistics_module(wf):
+def test_cleaned_numbers_read_back_beside_decimal_commas(wf):
+    wf.write("t.csv", "price;litres\n1,799;20,5\n1,849;31,25\n")
+    cleaned = call(wf, "data.clean", path="t.csv", numbers=["price"])["path"]
+    assert call(wf, "data.aggregate", path=cleaned, value="price")["totals"]["sum"] == 3.648
+
+
+@pytest.mark.parametrize("step", [1, 20000], ids=["varied", "repeated"])
+def test_analyze_matches_the_statistics_module(wf, step):
     chance = random.Random(2)
-    values = [chance.randrange(-5000, 90000) / 100 for _ in range(202)]
+    values = [chance.randrange(-5000, 90000, step) / 100 for _ in range(202)]
     lines = (
         f"{value},{'aab'[i % 3]},{date(2024, 1, 1) + timedelta(i % 40)}\n"
         for i, value in enumerate(values)
@@ -341,6 +349,12 @@ def test_query_joins_files_and_adds_exactly(wf):
     )
     assert output["rows"] == [{"city": "Oslo", "total": 3}]
     assert output["unreadable"] == 1 and "table 'shops'" in output["problems"][0]["reason"]
+
+
+def test_query_loads_every_row_in_order(wf):
+    rows = [{"n": n, "name": f"r{n}"} for n in range(333)]
+    wf.write("t.csv", "n,name\n" + "".join("{n},{name}\n".format(**row) for row in rows))
+    assert call(wf, "data.query", path="t.csv", sql="SELECT * FROM data")["rows"] == rows
 
 
 def test_query_minds_a_doubt_only_in_the_columns_it_reads(wf):

@@ -46,6 +46,8 @@ SAVED = {
     + PLAIN.replace(",tea", "").replace(",jam", "").replace(",item", ""),
     "empty rows": PLAIN.replace("0.20\n", "0.20\n\n  \n,,\n"),
     "totals": PLAIN.replace("1200.10\n", "1200.10\nSubtotal,,1200.10\n") + "合计,3,1195.30\n,,\n",
+    "totals with no label": PLAIN + ",,1195.30\n",
+    "totals above many empty rows": PLAIN + ',,"$1,195.30"\n\n' + ",,\n" * 50_000,
     "joined files": PLAIN.replace("0.20\n", "0.20\ndate,item,amount\n"),
     "header case": PLAIN.replace("date,item,amount", " Date ,Item,AMOUNT"),
     "currency": spelt(amounts=("$1,200.10", "$0.20", "($5.00)")),
@@ -59,6 +61,7 @@ SAVED = {
     "json lines": "".join(json.dumps(record) + "\r\n" for record in RECORDS),
     "json stream": "\n".join(json.dumps(record, indent=1) for record in RECORDS),
     "xlsx": workbook({"Sales": [HEADER, *ROWS]}),
+    "xlsx totals with no label": workbook({"Sales": [HEADER, *ROWS, [None, None, 1195.3]]}),
     "xlsx 1904": workbook({"Sales": [HEADER, *ROWS]}, from_1904=True),
     "xlsx laid out": workbook(
         {
@@ -172,6 +175,41 @@ def test_the_last_row_of_a_long_file_settles_dates_and_numbers(wf):
 )
 def test_values_that_could_be_misread(wf, content, values):
     assert [row["n"] for row in rows_of(wf, content)["rows"]] == values
+
+
+FIVE = "shop,note,n,price\n" + "".join(f"s{n},x,{n},0.25\n" for n in range(1, 6))
+LEFT_OUT, DOUBTED = "holds the sums of the rows above it and was left out", "may be a totals row"
+
+
+@pytest.mark.parametrize(
+    "content, total, told",
+    [
+        (FIVE + ",,15,1.25\n", 15, f"line 7 {LEFT_OUT}"),
+        (FIVE + ",,15,0.25\n", 15, LEFT_OUT),
+        (FIVE + ",,,1.26\n", 15, LEFT_OUT),
+        (FIVE + "All shops,,15,1.25\n", 15, LEFT_OUT),
+        (FIVE + ",,15,1.25\n,,,\nExported on Monday,,,\n", 15, LEFT_OUT),
+        (FIVE + "s6,x,1,0\n" * 40_000 + ",,40015,1.25\n", 40_015, LEFT_OUT),
+        ("shop;n\na;1.000\nb;2,5\n;1.002,5\n", 1002.5, LEFT_OUT),
+        ("shop,orders,n\na,7,4\nb,8,5\n,2,9\n", 18, f"line 4 {DOUBTED}"),
+        ("shop,n\na,4\n,4\n", 8, DOUBTED),
+        (FIVE + ",,14,1.50\n", 29, None),
+        (FIVE + ",,15,1.25\ns6,x,1,0\n", 31, None),
+        ("n,name\n1,a\n2,b\n3,\n", 6, None),
+        ("a,n,remark\n1,2,\n3,3,\n4,5,\n", 10, None),
+    ],
+    ids=lambda value: str(value)[-30:],
+)
+def test_a_last_row_is_judged_by_its_sums(wf, content, total, told):
+    output = call(wf, "data.aggregate", path=wf.write("t.csv", content), value="n")
+    notes = [note for note in output["notes"] if note.startswith("line")]
+    assert output["totals"]["sum"] == total
+    assert [(told or "") in note for note in notes] == ([True] if told else [])
+
+
+def test_the_first_problems_are_listed_whatever_their_kinds(wf):
+    content = PLAIN + "2024-02-01,x,lots\n" + "1,2,3,4\n" * 6 + "2024-02-01,x,0\n" * 40
+    assert [each["line"] for each in by_month(wf, content)["problems"]] == [5, 6, 7, 8, 9]
 
 
 def test_a_table_without_a_header_keeps_its_first_row(wf):

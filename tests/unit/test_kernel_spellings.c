@@ -136,6 +136,26 @@ static void test_quick_numbers_agree(void **state) {
     assert_true(taken > 50000);
 }
 
+static void test_run_readers_agree(void **state) {
+    (void)state;
+    if (wf_best_run_reader() == wf_read_run_portable)
+        skip();
+    enum { COUNT = 23, STEP = 2, CELL_BYTES = 12 };
+    unsigned seed = 1;
+    for (int round = 0; round < 10000; round++) {
+        char text[COUNT * CELL_BYTES];
+        struct wf_str cells[COUNT * STEP] = {0};
+        for (size_t i = 0; i < sizeof text; i++)
+            text[i] = rand_r(&seed) % 12 ? "0123456789./"[rand_r(&seed) % 12] : (char)rand_r(&seed);
+        for (size_t i = 0; i < COUNT; i++)
+            cells[i * STEP] = (struct wf_str){text + i * CELL_BYTES, (size_t)rand_r(&seed) % 11};
+        struct wf_plain_number fast[COUNT], slow[COUNT];
+        wf_best_run_reader()(cells, STEP, COUNT, fast);
+        wf_read_run_portable(cells, STEP, COUNT, slow);
+        assert_memory_equal(fast, slow, sizeof slow);
+    }
+}
+
 static void test_quick_dates_agree(void **state) {
     (void)state;
     unsigned seed = 1;
@@ -175,6 +195,7 @@ int main(void) {
     ROW_TESTS(date_tests, dates, test_date);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_quick_numbers_agree),
+        cmocka_unit_test(test_run_readers_agree),
         cmocka_unit_test(test_quick_dates_agree),
         cmocka_unit_test(test_weeks_match_the_c_library),
     };
