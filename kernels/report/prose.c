@@ -1,14 +1,18 @@
 /* Markdown from an author or a model. It is parsed, made inert, and written again in both forms. */
 #include "report/report.h"
 
-#include "report/prose_limits.h"
+#include "report/ration.h"
 
 #include <cmark-gfm-core-extensions.h>
-#include <cmark-gfm.h>
-#include <stdlib.h>
 #include <strings.h>
 
 enum { OPTIONS = CMARK_OPT_STRIKETHROUGH_DOUBLE_TILDE };
+enum { MAX_BYTES = 1 << 20, MAX_NESTING = 64, LONGEST_LIST = 1000 };
+
+struct prose {
+    struct wf_report *report;
+    struct wf_str text;
+};
 
 static bool is_safe_link(const char *url) {
     static const char *const starts[] = {"https://", "http://", "mailto:", "#"};
@@ -24,15 +28,15 @@ static void replace(cmark_node *old, cmark_node *new) {
 }
 
 /* A message such as "expected <eof>" is shown as written rather than dropped. */
-static void show_html_as_text(struct wf_arena *arena, cmark_node *node) {
+static void show_html_as_text(struct wf_arena *arena, cmark_mem *memory, cmark_node *node) {
     const struct wf_str literal = wf_str_trim(wf_str_of(cmark_node_get_literal(node)));
     char *line = wf_strndup(arena, literal.ptr, literal.len);
     for (char *end = strchr(line, '\n'); end; end = strchr(end, '\n'))
         *end = ' ';
-    cmark_node *text = cmark_node_new(CMARK_NODE_TEXT), *shown = text;
+    cmark_node *text = cmark_node_new_with_mem(CMARK_NODE_TEXT, memory), *shown = text;
     cmark_node_set_literal(text, line);
     if (cmark_node_get_type(node) == CMARK_NODE_HTML_BLOCK) {
-        shown = cmark_node_new(CMARK_NODE_PARAGRAPH);
+        shown = cmark_node_new_with_mem(CMARK_NODE_PARAGRAPH, memory);
         cmark_node_append_child(shown, text);
     }
     replace(node, shown);
@@ -71,12 +75,13 @@ static struct survey survey_of(struct wf_arena *arena, cmark_node *document) {
     return survey;
 }
 
-static void make_inert(const struct wf_report *report, const struct survey *survey) {
+static void make_inert(const struct wf_report *report, cmark_mem *memory,
+                       const struct survey *survey) {
     for (size_t i = 0; i < survey->count; i++) {
         cmark_node *node = survey->nodes[i];
         const cmark_node_type type = cmark_node_get_type(node);
         if (type == CMARK_NODE_HTML_BLOCK || type == CMARK_NODE_HTML_INLINE) {
-            show_html_as_text(report->arena, node);
+            show_html_as_text(report->arena, memory, node);
         } else if (type == CMARK_NODE_IMAGE || /* it would make a request, or read a file */
                    (type == CMARK_NODE_LINK && !is_safe_link(cmark_node_get_url(node)))) {
             keep_only_text(node);
@@ -95,37 +100,68 @@ static void drop_repeated_title(const struct wf_report *report, cmark_node *docu
         cmark_node_free(first);
 }
 
-static void write_document(struct wf_report *report, cmark_parser *parser, cmark_node *document) {
-    char *html = cmark_render_html(document, OPTIONS, cmark_parser_get_syntax_extensions(parser));
-    char *markdown = cmark_render_commonmark(document, OPTIONS, 0);
+/* The writer of Markdown counts back from each item to the start of its list. */
+static void split_long_list(cmark_mem *memory, cmark_node *list) {
+    const int start = cmark_node_get_list_start(list);
+    cmark_node *part = list, *item = cmark_node_first_child(list);
+    for (int index = 0; item; index++) {
+        cmark_node *next = cmark_node_next(item);
+        if (index && index % LONGEST_LIST == 0) {
+            cmark_node *previous = part;
+            part = cmark_node_new_with_mem(CMARK_NODE_LIST, memory);
+            cmark_node_set_list_type(part, CMARK_ORDERED_LIST);
+            cmark_node_set_list_start(part, start + index);
+            cmark_node_set_list_delim(part, cmark_node_get_list_delim(list));
+            cmark_node_set_list_tight(part, cmark_node_get_list_tight(list));
+            cmark_node_insert_after(previous, part);
+        }
+        if (part != list)
+            cmark_node_append_child(part, item);
+        item = next;
+    }
+}
+
+static const char *markdown_of(struct wf_arena *arena, cmark_mem *memory, cmark_node *document) {
+    const struct survey survey = survey_of(arena, document);
+    for (size_t i = 0; i < survey.count; i++)
+        if (cmark_node_get_list_type(survey.nodes[i]) == CMARK_ORDERED_LIST)
+            split_long_list(memory, survey.nodes[i]);
+    return cmark_render_commonmark(document, OPTIONS, 0);
+}
+
+static bool lay_out(cmark_mem *memory, void *context, struct wf_error *err) {
+    static const char *const extensions[] = {"table", "strikethrough"};
+    const struct prose *prose = context;
+    struct wf_report *report = prose->report;
+    cmark_parser *parser = cmark_parser_new_with_mem(OPTIONS, memory);
+    for (size_t i = 0; i < WF_COUNT(extensions); i++)
+        cmark_parser_attach_syntax_extension(parser, cmark_find_syntax_extension(extensions[i]));
+    cmark_parser_feed(parser, prose->text.ptr, prose->text.len);
+    cmark_node *document = cmark_parser_finish(parser);
+    drop_repeated_title(report, document);
+    const struct survey survey = survey_of(report->arena, document);
+    if (survey.nesting > MAX_NESTING)
+        return WF_FAIL(err, WF_ERR_INPUT, "the Markdown is nested more than %d levels deep",
+                       MAX_NESTING);
+    make_inert(report, memory, &survey);
+    const char *html =
+        cmark_render_html(document, OPTIONS, cmark_parser_get_syntax_extensions(parser));
+    const char *markdown = markdown_of(report->arena, memory, document);
     wf_report_markup(report, "<div class=\"prose\">\n", "");
     wf_report_markup(report, html, markdown);
     wf_report_markup(report, "</div>\n", "\n");
-    free(html);
-    free(markdown);
+    return true;
 }
 
 bool wf_report_prose(struct wf_report *report, const struct wf_value *markdown,
                      struct wf_error *err) {
     if (!wf_is(markdown, WF_STRING) || !wf_str_trim(markdown->string).len)
         return true;
-    if (!wf_prose_is_bounded(markdown->string, err))
+    if (markdown->string.len > MAX_BYTES) {
+        wf_error_set(err, WF_ERR_INPUT, "the Markdown is longer than the limit of 1 MiB");
+        wf_error_hint(err, "pass data as `tables`, or split the text into `sections`");
         return false;
-    static const char *const extensions[] = {"table", "strikethrough"};
-    cmark_gfm_core_extensions_ensure_registered();
-    cmark_parser *parser = cmark_parser_new(OPTIONS);
-    for (size_t i = 0; i < WF_COUNT(extensions); i++)
-        cmark_parser_attach_syntax_extension(parser, cmark_find_syntax_extension(extensions[i]));
-    cmark_parser_feed(parser, markdown->string.ptr, markdown->string.len);
-    cmark_node *document = cmark_parser_finish(parser);
-    drop_repeated_title(report, document);
-    const struct survey survey = survey_of(report->arena, document);
-    const bool ok = wf_prose_is_shallow((size_t)survey.nesting, err);
-    if (ok) {
-        make_inert(report, &survey);
-        write_document(report, parser, document);
     }
-    cmark_node_free(document);
-    cmark_parser_free(parser);
-    return ok;
+    cmark_gfm_core_extensions_ensure_registered();
+    return wf_run_rationed(lay_out, &(struct prose){report, markdown->string}, err);
 }

@@ -239,12 +239,19 @@ def test_nothing_in_a_report_can_script_or_fetch(wf):
         ({"markdown": ">" * 500 + " deep"}, "nested more than 64"),
         ({"markdown": "".join(" " * 2 * i + "- a\n" for i in range(40))}, "nested more than 64"),
         ({"markdown": "- " * 100_000 + "a"}, "nested more than 64"),
-        ({"markdown": "|a" * 900 + "\r\n" + "|-" * 900 + "\r\nx" * 9000}, "250000 cells"),
-        ({"markdown": "|a" * 9000 + "\n|-|-\n"}, "1000 columns"),
-        ({"markdown": "![[]()" * 50_000}, "20000 opening brackets"),
-        ({"markdown": "1. a\n" * 50_000}, "10000 numbered items"),
-        ({"markdown": "[a]: https://" + "x" * 9000 + "\n\n" + "[a] " * 9000}, "bytes of links"),
+        ({"markdown": "|a" * 900 + "\r\n" + "|-" * 900 + "\r\nx" * 9000}, "limit of 512 MiB"),
+        ({"markdown": "![[]()" * 170_000}, "or 3 seconds"),
     ],
 )
 def test_a_wrong_report_is_explained(wf, args, message):
     assert message in call(wf, "report.generate", 1, title="Report", **args)
+
+
+def test_a_long_log_and_a_long_numbered_list_are_whole(wf):
+    log = "[12:00:01]: [INFO] started\n" * 21_000
+    items = "".join(f"{n}. item {n}\n" for n in range(5, 20_005))
+    page = Page(wf, markdown=f"```\n{log}```\n\n{items}")
+    assert log in page.markdown.replace("    ", "")
+    numbers = re.findall(r"^(\d+)\. +item (\d+)$", page.markdown, re.MULTILINE)
+    assert numbers == [(str(n), str(n)) for n in range(5, 20_005)]
+    assert [tag for tag, _ in page.tags].count("ol") == 1
