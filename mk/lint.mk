@@ -7,7 +7,7 @@ ANALYZER_BUDGET ?= -Xclang -analyzer-config -Xclang max-nodes=50000
 
 .PHONY: format lint lint-setup test-sanitized
 format:
-	@clang-format -i $(FILES)
+	@clang-format -i $(filter %.c %.h,$(FILES))
 
 lint-setup: test-setup
 	@scripts/install-packages.sh $(LINT_PACKAGES)

@@ -91,7 +91,8 @@ def _empty(folder: Path) -> None:
 
 
 def _run(contender: Contender, command: Command, folder: Path) -> str:
-    env = {name: value for name, value in os.environ.items() if not name.startswith("WFRUN_")}
+    # The flags of the make that started us would reach the make that is a peer.
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("WFRUN_", "MAKE", "MFLAGS"))}
     result = subprocess.run(
         command,
         cwd=folder,
