@@ -187,11 +187,12 @@ struct wf_gc {
     const char *tenant;
     int64_t older_than_ms; /* since their last change */
     bool unfinished;       /* also runs that could still go on; never one with an owner */
+    bool uploads;          /* also the uploads as old that no run names any longer */
     bool dry_run;
     const char *workdir; /* holds the tenants' working folders; NULL for that of the state */
 };
-/* Removes runs with their artifacts, then the uploads as old that no run names any longer, and
- * gives the space back: {runs: [ID...], uploads (a count), freed_bytes}. */
+/* Removes runs with their artifacts, and gives the space back: {runs: [ID...], uploads (a count),
+ * freed_bytes}. */
 const struct wf_value *wf_app_gc(struct wf_app *app, struct wf_arena *arena, const struct wf_gc *gc,
                                  struct wf_error *err);
 

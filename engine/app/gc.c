@@ -143,7 +143,7 @@ const struct wf_value *wf_app_gc(struct wf_app *app, struct wf_arena *arena, con
                           .arena = arena,
                           .before_ms = wf_wall_ms() - gc->older_than_ms + 1,
                           .runs.arena = arena};
-    if (sweep.journal ? !remove_runs(&sweep, err) || !remove_uploads(&sweep, err)
+    if (sweep.journal ? !remove_runs(&sweep, err) || (gc->uploads && !remove_uploads(&sweep, err))
                       : err->kind != WF_ERR_NOT_FOUND)
         return NULL;
     return WF_OBJECT_OF(arena, {"runs", wf_list_done(&sweep.runs)},

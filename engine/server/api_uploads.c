@@ -59,7 +59,8 @@ static bool find_room(struct wf_exchange *exchange, int64_t bytes, int64_t taken
         return true;
     wf_error_set(err, WF_ERR_LIMIT, "the tenant's uploads would take more than %s",
                  wf_format_size(&exchange->arena, quota));
-    wf_error_hint(err, "the operator can remove old ones with `wfrun gc`, or raise --upload-quota");
+    wf_error_hint(
+        err, "the operator can remove old ones with `wfrun gc --uploads`, or raise --upload-quota");
     return false;
 }
 

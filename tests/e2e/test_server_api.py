@@ -242,7 +242,8 @@ def test_each_tenant_has_a_quota_of_uploads_that_gc_frees(wf, service):
     service.start("--upload-quota=100KiB")
     for status in [201] * 9 + [413]:
         post(client, 0, status)
-    assert wf("gc", "--older-than=0", "--json").json["uploads"] == 10
+    assert wf("gc", "--older-than=0", "--json").json["uploads"] == 0
+    assert wf("gc", "--older-than=0", "--uploads", "--json").json["uploads"] == 10
     post(client, 60 << 10, 201)
 
 
@@ -263,8 +264,8 @@ def test_gc_leaves_the_uploads_that_a_stored_run_names(wf, service):
         folder = wf.dir / "work/default"
         return {str(path.relative_to(folder)) for path in folder.glob("uploads/*/*")}
 
-    wf("gc", "--workdir=work")
-    flags = ("--workdir=work", "--older-than=0")
+    wf("gc", "--uploads", "--workdir=work")
+    flags = ("--uploads", "--workdir=work", "--older-than=0")
     assert "2 uploads and 1 run" in wf("gc", *flags, "--dry-run").stdout
     assert left() == {done, given, answered, unused, "uploads/mine/a"}
     wf("gc", *flags)

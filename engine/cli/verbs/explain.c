@@ -211,10 +211,9 @@ static enum wf_exit explain(struct wf_cli *cli) {
     const struct wf_run_options policy = {.allow = wf_cli_list(cli, "allow", true),
                                           .deny = wf_cli_list(cli, "deny", true)};
     struct wf_list_builder notes = {.arena = arena};
-    const struct wf_value *report =
-        wf_check_program_policy(&policy, program, &notes, &err)
-            ? wf_explain(arena, program, policy.allow, policy.deny, &err)
-            : NULL;
+    if (!wf_check_program_policy(&policy, program, &notes, &err))
+        wf_cli_warn(cli, wf_format(arena, "a run would be refused: %s; %s", err.message, err.hint));
+    const struct wf_value *report = wf_explain(arena, program, policy.allow, policy.deny, &err);
     for (size_t i = 0; i < notes.count; i++)
         wf_cli_warn(cli, wf_field(notes.items[i], "message"));
     if (!report)

@@ -6,6 +6,7 @@ static const struct wf_flag flags[] = {
     {.name = "older-than", .value = "AGE", .help = "Only what is unchanged for this long [30d]"},
     {.name = "all", .help = "Also runs that could still go on"},
     {.name = "dry-run", .help = "Only list what would be removed"},
+    {.name = "uploads", .help = "Also the server's uploads that no stored run names"},
     {.name = "workdir", .value = "DIR", .help = "As 'serve' was given it, to find the uploads"},
     {0},
 };
@@ -24,6 +25,7 @@ static enum wf_exit collect(struct wf_cli *cli) {
     const char *age = wf_cli_has(cli, "older-than") ? wf_cli_text(cli, "older-than") : "30d";
     struct wf_gc gc = {.tenant = cli->tenant,
                        .unfinished = wf_cli_has(cli, "all"),
+                       .uploads = wf_cli_has(cli, "uploads"),
                        .dry_run = wf_cli_has(cli, "dry-run")};
     struct wf_error err;
     const char *workdir = wf_cli_text(cli, "workdir");
@@ -60,7 +62,7 @@ const struct wf_verb wf_verb_gc = {
     .name = "gc",
     .group = WF_VERBS_MANAGE,
     .usage = "",
-    .summary = "Remove old runs and uploads, and give the space back",
+    .summary = "Remove old runs with their files, and give the space back",
     .details = "A run that some process is executing is never removed, nor is an upload that\n"
                "a stored run names.",
     .examples = "wfrun gc\nwfrun gc --older-than 7d --all --dry-run",

@@ -96,10 +96,9 @@ static enum wf_exit manage_tokens(struct wf_cli *cli) {
     for (size_t i = 0; i < WF_COUNT(actions); i++) {
         if (!wf_text_equal(cli->words[0], actions[i].name) || cli->word_count != actions[i].words)
             continue;
-        const struct wf_value *result =
-            wf_cli_check_action_flags(cli, actions[i].name, actions[i].flags, &err)
-                ? actions[i].act(cli, &err)
-                : NULL;
+        if (!wf_cli_check_action_flags(cli, actions[i].name, actions[i].flags, &err))
+            wf_cli_warn(cli, wf_format(cli->arena, "%s, so it has no effect", err.message));
+        const struct wf_value *result = actions[i].act(cli, &err);
         if (!result)
             return wf_cli_refuse(cli, &err);
         (cli->json ? wf_cli_print_json : actions[i].show)(cli, result);
