@@ -25,7 +25,12 @@ void wf_buf_add(struct wf_buf *buf, const void *bytes, size_t length) {
 
 void wf_buf_puts(struct wf_buf *buf, const char *text) { wf_buf_add(buf, text, strlen(text)); }
 
-void wf_buf_putc(struct wf_buf *buf, char byte) { wf_buf_add(buf, &byte, 1); }
+void wf_buf_putc(struct wf_buf *buf, char byte) {
+    char *end = wf_buf_reserve(buf, 1);
+    end[0] = byte;
+    end[1] = '\0';
+    buf->length++;
+}
 
 void wf_buf_printf(struct wf_buf *buf, const char *format, ...) {
     va_list args, again;

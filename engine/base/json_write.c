@@ -1,6 +1,6 @@
 #include "base/json.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -24,8 +24,37 @@ void wf_json_write_string(struct wf_buf *out, struct wf_str text) {
     wf_buf_putc(out, '"');
 }
 
+/* Writes `units` with a point before its last `decimals` digits. With printf, numbers were most of
+ * the cost of a table's result. */
+static void write_digits(struct wf_buf *out, bool negative, uint64_t units, int decimals) {
+    char digits[24], *const end = digits + sizeof digits, *at = end;
+    for (int place = 0; units || place <= decimals; place++, units /= 10) {
+        if (place && place == decimals)
+            *--at = '.';
+        *--at = (char)('0' + units % 10);
+    }
+    if (negative)
+        *--at = '-';
+    wf_buf_add(out, at, (size_t)(end - at));
+}
+
+/* For a number of up to 9 digits and 6 decimals, which "%.15g" writes without an exponent. */
+static bool write_plain_float(struct wf_buf *out, double number) {
+    const double size = fabs(number), millionths = round(size * 1e6);
+    if (size >= 1e9 || (size < 1e-4 && size != 0) || millionths / 1e6 != size)
+        return false;
+    uint64_t units = (uint64_t)millionths;
+    int decimals = 6;
+    for (; decimals > 1 && units % 10 == 0; decimals--)
+        units /= 10;
+    write_digits(out, signbit(number), units, decimals);
+    return true;
+}
+
 /* The shortest digits that read back equal, and never the spelling of an integer. */
 static void write_float(struct wf_buf *out, double number) {
+    if (write_plain_float(out, number))
+        return;
     char digits[32];
     for (int precision = 15; precision <= 17; precision++) {
         snprintf(digits, sizeof digits, "%.*g", precision, number);
@@ -41,7 +70,9 @@ enum { COMPACT = -1 };
 
 static void new_line(struct wf_buf *out, int level) {
     if (level != COMPACT)
-        wf_buf_printf(out, "\n%*s", level * 2, "");
+        wf_buf_putc(out, '\n');
+    for (int i = 0; i < level; i++)
+        wf_buf_add(out, "  ", 2);
 }
 
 /* Once `out` is longer than `enough`, what follows may be left out. */
@@ -77,7 +108,8 @@ static void write_value(struct wf_buf *out, const struct wf_value *value, int le
         wf_buf_puts(out, value->boolean ? "true" : "false");
         break;
     case WF_INT:
-        wf_buf_printf(out, "%" PRId64, value->integer);
+        write_digits(out, value->integer < 0,
+                     value->integer < 0 ? -(uint64_t)value->integer : (uint64_t)value->integer, 0);
         break;
     case WF_FLOAT:
         write_float(out, value->number);

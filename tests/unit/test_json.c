@@ -2,6 +2,10 @@
 
 #include "base/digest.h"
 
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 static const struct json_case {
     const char *name, *text, *written, *refusal;
 } cases[] = {
@@ -99,10 +103,32 @@ static void test_map_copies_only_what_changes(void **state) {
     wf_arena_release(&arena);
 }
 
+/* Fingerprints are digests of this text, so a number's spelling must never change. */
+static void test_numbers_are_spelt_as_by_printf(void **state) {
+    (void)state;
+    struct wf_arena arena = {0};
+    unsigned short seed[3] = {1, 2, 3};
+    char want[32];
+    for (int i = 0; i < 100000; i++) {
+        const int64_t units = (int64_t)((erand48(seed) - 0.5) * pow(10, i % 16));
+        snprintf(want, sizeof want, "%lld", (long long)units);
+        assert_string_equal(wf_json(&arena, wf_int(&arena, units)), want);
+        const double number = (double)units / pow(10, i / 16 % 9);
+        const int length = snprintf(want, sizeof want, "%.15g", number);
+        snprintf(want + length, sizeof want - (size_t)length, "%s",
+                 strpbrk(want, ".e") ? "" : ".0");
+        assert_string_equal(wf_json(&arena, wf_float(&arena, number)), want);
+    }
+    static const char edges[] = "[-9223372036854775808,9223372036854775807,-0.0,0.0001,9.9e-05]";
+    assert_string_equal(wf_json(&arena, json_of(&arena, edges)), edges);
+    wf_arena_release(&arena);
+}
+
 int main(void) {
     ROW_TESTS(rows, cases, test_case);
     const struct CMUnitTest others[] = {
         cmocka_unit_test(test_depth_limit),
+        cmocka_unit_test(test_numbers_are_spelt_as_by_printf),
         cmocka_unit_test(test_large_object_keeps_first_place_and_last_value),
         cmocka_unit_test(test_equality_and_digest),
         cmocka_unit_test(test_map_copies_only_what_changes),
