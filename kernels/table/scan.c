@@ -3,9 +3,10 @@
 #include "table/rows.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 enum { CHUNK_BYTES = 128 << 10 }; /* with its index, it stays in a core's own cache */
-enum { MAX_EMPTY_BYTES = 2 << 20 };
+enum { MAX_EMPTY_BYTES = 2 << 20, TRIES_BEFORE_SLEEP = 200 };
 
 struct reading {
     struct wf_table *table;
@@ -80,9 +81,17 @@ static bool fill_chunk(struct worker *worker) {
     return true;
 }
 
+/* A turn is over sooner than a sleeping thread wakes. */
+static void await_turn(struct reading *reading) {
+    for (int i = 0; i < TRIES_BEFORE_SLEEP; i++, sched_yield())
+        if (pthread_mutex_trylock(&reading->lock) == 0)
+            return;
+    pthread_mutex_lock(&reading->lock);
+}
+
 static bool take_chunk(struct worker *worker) {
     struct reading *reading = worker->reading;
-    pthread_mutex_lock(&reading->lock);
+    await_turn(reading);
     const bool wanted = !reading->ended && !worker->failed;
     if (wanted)
         worker->failed = !fill_chunk(worker);
