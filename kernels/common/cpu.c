@@ -31,6 +31,11 @@ bool wf_cpu_has_avx2(void) {
            !wf_cpu_portable_only();
 }
 
+bool wf_cpu_has_avx512(void) {
+    return wf_cpu_has_avx2() && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512vbmi2");
+}
+
 /* Two offsets are written for every 64 bytes whether or not they exist, so that lines of ordinary
  * lengths cost no branch that could be mispredicted. */
 __attribute__((target("avx2,bmi,popcnt"))) static size_t
@@ -62,6 +67,7 @@ wf_byte_finder *wf_best_byte_finder(void) {
 }
 #else
 bool wf_cpu_has_avx2(void) { return false; }
+bool wf_cpu_has_avx512(void) { return false; }
 
 wf_byte_finder *wf_best_byte_finder(void) { return wf_find_bytes_portable; }
 #endif

@@ -14,6 +14,7 @@ int wf_cpu_threads(void);
 bool wf_cpu_portable_only(void);
 /* False too when only portable code may run. */
 bool wf_cpu_has_avx2(void);
+bool wf_cpu_has_avx512(void); /* with VBMI2 */
 
 /* Writes the offset of each `byte` in `text` and returns how many there are. `offsets` has room
  * for `length` of them and WF_FIND_SLACK more, which may be written to. */

@@ -83,10 +83,15 @@ static void list_portable(const struct wf_csv_block *blocks, size_t count,
     }
 }
 
-const struct wf_csv_engine wf_csv_portable = {index_portable, count_portable, list_portable};
-
 #if defined(__x86_64__)
 #define AVX2 __attribute__((target("avx2,bmi,pclmul,popcnt")))
+#define AVX512 __attribute__((target("avx512bw,avx512vbmi2,bmi,pclmul,popcnt")))
+
+/* One bit for each byte of a block. */
+struct marks {
+    uint64_t quotes, delimiters, feeds, returns, not_ascii;
+};
+typedef struct marks marker(const char *block, char delimiter);
 
 AVX2 SHARED uint64_t high_bits(__m256i low, __m256i high) {
     return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)(uint32_t)_mm256_movemask_epi8(high)
@@ -96,6 +101,23 @@ AVX2 SHARED uint64_t high_bits(__m256i low, __m256i high) {
 AVX2 SHARED uint64_t bytes_equal(__m256i low, __m256i high, char byte) {
     const __m256i wanted = _mm256_set1_epi8(byte);
     return high_bits(_mm256_cmpeq_epi8(low, wanted), _mm256_cmpeq_epi8(high, wanted));
+}
+
+AVX2 static inline struct marks mark_avx2(const char *block, char delimiter) {
+    const __m256i low = _mm256_loadu_si256((const void *)block);
+    const __m256i high = _mm256_loadu_si256((const void *)(block + 32));
+    return (struct marks){bytes_equal(low, high, '"'), bytes_equal(low, high, delimiter),
+                          bytes_equal(low, high, '\n'), bytes_equal(low, high, '\r'),
+                          high_bits(low, high)};
+}
+
+AVX512 static inline struct marks mark_avx512(const char *block, char delimiter) {
+    const __m512i bytes = _mm512_loadu_si512(block);
+    return (struct marks){_mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('"')),
+                          _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(delimiter)),
+                          _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('\n')),
+                          _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('\r')),
+                          _mm512_movepi8_mask(bytes)};
 }
 
 /* Each bit becomes the parity of the bits up to it. */
@@ -117,20 +139,17 @@ static enum place place_outside(const char *text, size_t at, char delimiter, boo
 
 /* Counting quotes tells what is inside them, as long as each opening one follows a separator or a
  * closing one. The rare block where that fails goes through index_bytes. */
-AVX2 static bool index_avx2(const char *text, size_t length, char delimiter,
+AVX2 SHARED bool index_with(marker *mark, const char *text, size_t length, char delimiter,
                             struct wf_csv_block *blocks) {
     uint64_t inside = 0;                        /* all ones when the last block ended in quotes */
     uint64_t separated = 1, closed = 0, cr = 0; /* what its last byte was */
-    __m256i seen = _mm256_setzero_si256();
+    uint64_t not_ascii = 0;
     size_t at = 0;
     for (; length - at >= WF_CSV_BLOCK; at += WF_CSV_BLOCK, blocks++) {
-        const __m256i low = _mm256_loadu_si256((const void *)(text + at));
-        const __m256i high = _mm256_loadu_si256((const void *)(text + at + 32));
-        seen = _mm256_or_si256(seen, _mm256_or_si256(low, high));
-        const uint64_t quotes = bytes_equal(low, high, '"');
-        const uint64_t delimiters = bytes_equal(low, high, delimiter);
-        const uint64_t feeds = bytes_equal(low, high, '\n');
-        const uint64_t returns = bytes_equal(low, high, '\r');
+        const struct marks marks = mark(text + at, delimiter);
+        const uint64_t quotes = marks.quotes, delimiters = marks.delimiters;
+        const uint64_t feeds = marks.feeds, returns = marks.returns;
+        not_ascii |= marks.not_ascii;
         const uint64_t quoted = running_parity(quotes) ^ inside;
         const uint64_t separators = delimiters | feeds | returns, closing = quotes & ~quoted;
         const uint64_t may_open = (separators | closing) << 1 | separated | closed;
@@ -151,7 +170,17 @@ AVX2 static bool index_avx2(const char *text, size_t length, char delimiter,
     if (at < length)
         index_bytes(text, at, length, delimiter,
                     inside ? QUOTED : place_outside(text, at, delimiter, closed), blocks);
-    return _mm256_movemask_epi8(seen) == 0 && is_ascii(text, at, length);
+    return !not_ascii && is_ascii(text, at, length);
+}
+
+AVX2 static bool index_avx2(const char *text, size_t length, char delimiter,
+                            struct wf_csv_block *blocks) {
+    return index_with(mark_avx2, text, length, delimiter, blocks);
+}
+
+AVX512 static bool index_avx512(const char *text, size_t length, char delimiter,
+                                struct wf_csv_block *blocks) {
+    return index_with(mark_avx512, text, length, delimiter, blocks);
 }
 
 AVX2 static struct wf_csv_totals count_avx2(const struct wf_csv_block *blocks, size_t count) {
@@ -183,13 +212,49 @@ AVX2 static void list_avx2(const struct wf_csv_block *blocks, size_t count,
     out->delimiter_count = (size_t)(delimiters - out->delimiters);
     out->end_count = (size_t)(ends - out->ends);
 }
+
+/* Writes 16 offsets at a time, some past the true end. */
+AVX512 SHARED uint32_t *pack_bits(uint32_t *out, uint64_t bits, __m512i places, __m512i base) {
+    uint32_t *const end = out + __builtin_popcountll(bits);
+    __m512i packed = _mm512_mask_compress_epi8(places, bits, places);
+    do {
+        const __m512i first = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(packed));
+        _mm512_storeu_si512(out, _mm512_add_epi32(base, first));
+        packed = _mm512_alignr_epi32(packed, packed, 4);
+        out += 16;
+    } while (out < end);
+    return end;
+}
+
+AVX512 static void list_avx512(const struct wf_csv_block *blocks, size_t count,
+                               struct wf_csv_offsets *out) {
+    char each_place[WF_CSV_BLOCK];
+    for (int i = 0; i < WF_CSV_BLOCK; i++)
+        each_place[i] = (char)i;
+    const __m512i places = _mm512_loadu_si512(each_place);
+    __m512i base = _mm512_setzero_si512();
+    uint32_t *delimiters = out->delimiters, *ends = out->ends;
+    for (size_t i = 0; i < count; i++) {
+        delimiters = pack_bits(delimiters, blocks[i].delimiters, places, base);
+        ends = list_bits(ends, blocks[i].ends, (uint32_t)(i * WF_CSV_BLOCK), 2);
+        base = _mm512_add_epi32(base, _mm512_set1_epi32(WF_CSV_BLOCK));
+    }
+    out->delimiter_count = (size_t)(delimiters - out->delimiters);
+    out->end_count = (size_t)(ends - out->ends);
+}
 #endif
 
-const struct wf_csv_engine *wf_csv_engine(void) {
+const struct wf_csv_engine wf_csv_engines[] = {
 #if defined(__x86_64__)
-    static const struct wf_csv_engine avx2 = {index_avx2, count_avx2, list_avx2};
-    if (wf_cpu_has_avx2())
-        return &avx2;
+    {wf_cpu_has_avx512, index_avx512, count_avx2, list_avx512},
+    {wf_cpu_has_avx2, index_avx2, count_avx2, list_avx2},
 #endif
-    return &wf_csv_portable;
+    {NULL, index_portable, count_portable, list_portable},
+};
+
+const struct wf_csv_engine *wf_csv_engine(void) {
+    const struct wf_csv_engine *engine = wf_csv_engines;
+    while (engine->runs_here && !engine->runs_here())
+        engine++;
+    return engine;
 }

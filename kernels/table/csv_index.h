@@ -37,11 +37,13 @@ struct wf_csv_totals {
 typedef struct wf_csv_totals wf_csv_counter(const struct wf_csv_block *blocks, size_t count);
 
 struct wf_csv_engine {
+    bool (*runs_here)(void); /* NULL for the portable one */
     wf_csv_indexer *index;
     wf_csv_counter *count;
     wf_csv_lister *list;
 };
-extern const struct wf_csv_engine wf_csv_portable;
+/* The fastest first, down to the portable one. */
+extern const struct wf_csv_engine wf_csv_engines[];
 /* The fastest that this CPU runs. */
 const struct wf_csv_engine *wf_csv_engine(void);
 

@@ -21,15 +21,15 @@ static void add_noise(struct wf_buf *text, unsigned *seed, int round) {
                                         "\"\n\",", "\r\n", "\"\",",    "z\r"};
     static const char *const strays[] = {"\"", " ", "  \"", "\r", "\n", "é", ",", "q"};
     const size_t length = (size_t)rand_r(seed) % 700;
+    for (int i = 0; round % 50 == 0 && i < round % 170; i++)
+        wf_buf_putc(text, round % 100 ? ',' : '\n'); /* whole blocks of nothing else */
     while (text->length <= length)
         wf_buf_puts(text, (rand_r(seed) % (1 + round % 60) ? cells : strays)[rand_r(seed) % 8]);
 }
 
-static void test_engines_agree(void **state) {
-    (void)state;
-    if (wf_csv_engine() == &wf_csv_portable)
-        skip();
-    struct wf_csv_chunk fast = {.engine = wf_csv_engine()}, slow = {.engine = &wf_csv_portable};
+static void compare_engines(const struct wf_csv_engine *engine,
+                            const struct wf_csv_engine *portable) {
+    struct wf_csv_chunk fast = {.engine = engine}, slow = {.engine = portable};
     unsigned seed = 1;
     for (int round = 0; round < 20000; round++) {
         struct wf_buf noise = {0};
@@ -49,6 +49,17 @@ static void test_engines_agree(void **state) {
     }
     wf_csv_chunk_free(&fast);
     wf_csv_chunk_free(&slow);
+}
+
+static void test_engines_agree(void **state) {
+    (void)state;
+    const struct wf_csv_engine *portable = wf_csv_engines;
+    while (portable->runs_here)
+        portable++;
+    if (wf_csv_engine() == portable)
+        skip();
+    for (const struct wf_csv_engine *engine = wf_csv_engine(); engine < portable; engine++)
+        compare_engines(engine, portable);
 }
 
 static void test_cells_read_back_and_never_start_a_formula(void **state) {
