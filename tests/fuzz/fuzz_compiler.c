@@ -7,7 +7,8 @@
 
 static bool read_source(void *input, const char *path, struct wf_str *bytes, struct wf_error *err) {
     *bytes = *(const struct wf_str *)input;
-    return wf_ends_with(path, "self.yaml") || WF_FAIL(err, WF_ERR_NOT_FOUND, "no such file");
+    /* Were it in every folder, an import of "a/self.yaml" would read the most files allowed. */
+    return wf_text_equal(path, "self.yaml") || WF_FAIL(err, WF_ERR_NOT_FOUND, "no such file");
 }
 
 static const struct wf_value *list_sources(void *input, const char *path) {
