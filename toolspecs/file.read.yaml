@@ -7,7 +7,7 @@ examples:
   - {path: app.log, offset: 200, limit: 50}
 risk: read
 timeout: 2m
-max_output: 64MiB
+max_output: 100MiB # JSON spells a control character in six bytes
 params:
   path: {type: string, format: path, description: The file to read.}
   offset: {type: integer, minimum: 0, maximum: 1000000000000, default: 0, description: How many lines to skip.}

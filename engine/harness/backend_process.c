@@ -55,8 +55,9 @@ const char *wf_tool_script(struct wf_arena *arena, const struct wf_toolspec *too
 
 static bool fits_a_command(const struct plan *plan, struct wf_str text, const char *what) {
     if (text.len > LARGEST_ARGUMENT_BYTES)
-        wf_error_set(plan->err, WF_ERR_GUARD, "%s of %s is %s; the system's limit is 128 KiB", what,
-                     plan->tool->name, wf_format_size(plan->arena, (int64_t)text.len));
+        wf_error_set(plan->err, WF_ERR_GUARD,
+                     "%s of %s has %zu bytes; the limit is %d, or nearly 128 KiB", what,
+                     plan->tool->name, text.len, LARGEST_ARGUMENT_BYTES);
     else if (strlen(text.ptr) != text.len)
         wf_error_set(plan->err, WF_ERR_GUARD, "%s of %s holds a NUL", what, plan->tool->name);
     else

@@ -42,6 +42,11 @@ static void put_name(struct wf_buf *sql, const char *before, const char *name) {
 /* Before the survey, its columns have no types. */
 static bool create_table(const struct loading *job, const struct input *input,
                          struct wf_error *err) {
+    const int most = sqlite3_limit(job->db, SQLITE_LIMIT_COLUMN, -1);
+    if (input->table->width > (size_t)most)
+        return WF_FAIL(err, WF_ERR_INPUT,
+                       "the table '%s' has %zu columns, and SQL takes at most %d", input->name,
+                       input->table->width, most);
     struct wf_buf sql = {0};
     put_name(&sql, "DROP TABLE IF EXISTS ", input->name);
     put_name(&sql, "; CREATE TABLE ", input->name);

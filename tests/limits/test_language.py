@@ -4,10 +4,8 @@ import json
 import socket
 
 import pytest
-from driver import Wfrun
+from caps import CAPS, MIB, assert_refused
 
-MIB = 1 << 20
-CAPS = ["prlimit", f"--data={2048 * MIB}", "--cpu=30"]
 LIMITS = {}
 
 
@@ -211,13 +209,6 @@ def tens_of_subschemas_entered(wf, n):
     return checked(references(9, {"items": {"$ref": "#/$defs/d1"}}), value)
 
 
-@pytest.fixture
-def wf(tmp_path):
-    driver = Wfrun(tmp_path)
-    yield driver
-    driver.close()
-
-
 def attempt(wf, verb, workflow):
     wf.write("flow.yaml", workflow.encode() if isinstance(workflow, str) else workflow)
     return wf(
@@ -235,9 +226,7 @@ def test_below(wf, name):
 @pytest.mark.parametrize("name", LIMITS)
 def test_above(wf, name):
     build, _, above, said, verb = LIMITS[name]
-    result = attempt(wf, verb, build(wf, above))
-    told = " ".join(line for line in result.stderr.splitlines() if " | " not in line)
-    assert result.code in (1, 2) and said in " ".join(told.split()), result.stderr[:600]
+    assert_refused(attempt(wf, verb, build(wf, above)), said)
 
 
 def reading_each(count, expression, schema):
