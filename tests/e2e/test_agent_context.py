@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 from places import SANITIZED
@@ -117,6 +119,9 @@ def test_the_state_grows_with_the_turns_and_gc_gives_it_back(wf, model):
     """)
 
     def size(state):
+        """Without the write-ahead log, whose length depends on when it was last emptied."""
+        with closing(sqlite3.connect(wf.dir / state / "state.db")) as database:
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return sum(path.stat().st_size for path in (wf.dir / state).rglob("*") if path.is_file())
 
     few, sizes = 50 if SANITIZED else 200, {}

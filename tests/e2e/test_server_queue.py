@@ -189,8 +189,9 @@ def test_a_server_that_starts_while_two_resumes_run_leaves_each_run_one_owner(wf
 
 def test_watchers_cannot_take_all_the_connections(wf, service):
     client = service.start("--max-connections=8")
+    idle_threads = service.usage()["threads"]
     client.waiting("note", line="a")
-    wf.wait_until(lambda: service.usage()["threads"] <= 3)
+    wf.wait_until(lambda: service.usage()["threads"] <= idle_threads)
     streams = [client.open("GET", "/v1/runs/r1/events") for _ in range(4)]
     client.get("/v1/runs/r1/events", 429)
     client.get("/v1/runs/r1")
