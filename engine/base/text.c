@@ -258,14 +258,13 @@ bool wf_parse_duration(const char *text, int64_t *milliseconds) {
     static const struct unit units[] = {{"ms", 1},     {"s", 1e3},     {"m", 60e3}, {"min", 60e3},
                                         {"h", 3600e3}, {"d", 86400e3}, {"", 1e3}};
     double sum = 0;
-    /* Only a lone number may lack its unit: "1h30" could mean minutes or seconds. */
-    const bool is_lone = !text[strspn(text, "0123456789. ")];
+    /* Only the first number may lack its unit: "1h30" could mean minutes or seconds. */
+    size_t unit_count = WF_COUNT(units);
     do {
-        if (!read_quantity(&text, units, WF_COUNT(units) - !is_lone, &sum))
+        if (!read_quantity(&text, units, unit_count, &sum))
             return false;
-    } while (*text && !is_lone);
-    if (*text)
-        return false;
+        unit_count = WF_COUNT(units) - 1;
+    } while (*text);
     *milliseconds = (int64_t)(sum + 0.5);
     return true;
 }

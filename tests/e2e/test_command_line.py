@@ -38,6 +38,13 @@ def test_stdout_holds_the_outputs_alone(wf):
     assert "\x1b" not in result.stderr
 
 
+def test_a_duration_that_lacks_a_unit_is_warned_of(wf):
+    flow = "steps: [{set: 1, timeout: 1 30m}, {set: 2, timeout: 1h 30m}, {set: 3, timeout: '5 '}]"
+    said = wf.flow(flow).stderr
+    assert "1:27: warning: 1 has no unit, so it counts as seconds" in said
+    assert said.count("warning:") == 1
+
+
 def test_quiet_shows_no_progress(wf):
     assert wf.flow(GREET, "who=Ada", "--quiet").stderr == ""
 

@@ -175,7 +175,7 @@ def test_ctrl_c_ends_a_replay_and_leaves_no_folder(wf):
     assert list(wf.outside.iterdir()) == []
 
 
-def test_an_error_needs_no_message_and_a_date_must_exist(wf):
+def test_an_error_needs_no_message_and_a_day_that_does_not_exist_is_warned_of(wf):
     wf.workflow("steps: [{id: a, tool: ledger.read, with: {line: a}}]")
     wf.write(
         "flow.test.yaml",
@@ -185,9 +185,9 @@ def test_an_error_needs_no_message_and_a_date_must_exist(wf):
         expect: {status: failed, error: {kind: timeout, hint: wait}}
         """,
     )
-    wf("test")
+    assert wf("test").stderr == ""
     wf.edit("flow.test.yaml", "02-28", "02-31")
-    assert "must be a date" in wf("test", code=2).stdout
+    assert "warning: there is no such day, so it counts as 2026-03-03" in wf("test").stderr
 
 
 def test_written_by_hand(wf):

@@ -118,11 +118,13 @@ static void run_file(struct suite *suite, const char *path) {
     struct wf_error err;
     const char *folder = wf_path_folder(&arena, wf_path_join(&arena, suite->cli->workdir, path));
     if (wf_file_read(&arena, path, WF_MAX_SOURCE_BYTES, &bytes, &err) &&
-        wf_test_read(&arena, path, folder, bytes, &cases, &diags))
+        wf_test_read(&arena, path, folder, bytes, &cases, &diags)) {
+        wf_cli_print_diags(suite->cli, &diags);
         for (size_t i = 0; i < cases.count && !wf_signals_interrupted(); i++)
             run_case(suite, &cases.items[i]);
-    else
+    } else {
         add_error(suite, path, NULL, &diags, &err);
+    }
     wf_arena_release(&arena);
 }
 
