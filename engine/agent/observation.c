@@ -14,7 +14,7 @@ const char *wf_observe_success(struct wf_arena *arena, const char *id,
     const bool may_show = !tool->summary || !tool->folder;
     const size_t room = max_bytes < LARGEST_WHOLE_OUTPUT ? max_bytes : LARGEST_WHOLE_OUTPUT;
     if (may_show && wf_value_fits(output, room)) {
-        const char *whole = wf_value_text(arena, output).ptr;
+        const char *whole = wf_text_whole(arena, wf_value_text(arena, output));
         return wf_format(arena, "[%s] %s", id, whole[0] ? whole : "It succeeded, with no output.");
     }
     *has_unshown = true;

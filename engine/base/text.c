@@ -122,6 +122,19 @@ struct wf_str wf_utf8_repair(struct wf_arena *arena, struct wf_str text) {
     return (struct wf_str){wf_buf_finish(&out, arena), length};
 }
 
+const char *wf_text_whole(struct wf_arena *arena, struct wf_str text) {
+    if (!memchr(text.ptr, '\0', text.len))
+        return text.ptr;
+    struct wf_buf shown = {0};
+    for (size_t i = 0; i < text.len; i++) {
+        if (text.ptr[i])
+            wf_buf_putc(&shown, text.ptr[i]);
+        else
+            wf_buf_puts(&shown, "\xE2\x90\x80");
+    }
+    return wf_buf_finish(&shown, arena);
+}
+
 const char *wf_text_clip(struct wf_arena *arena, const char *text, size_t max_bytes) {
     const struct wf_str head = {text, strnlen(text, max_bytes + 1)};
     if (head.len <= max_bytes)

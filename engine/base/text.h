@@ -53,6 +53,8 @@ size_t wf_utf8_cut(struct wf_str text, size_t max_bytes);
 /* `text` itself, or a NUL-terminated copy with U+FFFD for each byte that is not UTF-8. */
 struct wf_str wf_utf8_repair(struct wf_arena *arena, struct wf_str text);
 
+/* `text.ptr` itself, or a copy with U+2400 for each NUL, which would end it early. */
+const char *wf_text_whole(struct wf_arena *arena, struct wf_str text);
 /* `text` itself, or a copy of at most `max_bytes` that ends in "...". */
 const char *wf_text_clip(struct wf_arena *arena, const char *text, size_t max_bytes);
 /* Safe to show on a terminal: control and direction characters become escapes. */

@@ -36,7 +36,8 @@ static void fill_result(const struct wf_passage *passage, int64_t call,
     const struct wf_value *summary =
         passage->tool->summary ? wf_backend_eval(&env, passage->tool->summary, &ignored) : NULL;
     if (!wf_is_nothing(summary))
-        result->summary = wf_text_clip(arena, wf_value_text(arena, summary).ptr, LONGEST_SUMMARY);
+        result->summary = wf_text_clip(arena, wf_text_whole(arena, wf_value_text(arena, summary)),
+                                       LONGEST_SUMMARY);
     result->summary = wf_result_summary(arena, result);
 }
 

@@ -253,7 +253,9 @@ const struct wf_value *wf_run_field(const struct wf_harness *harness, struct wf_
 const char *wf_result_summary(struct wf_arena *arena, const struct wf_result *result) {
     if (result->summary || !result->output)
         return result->summary;
-    if (wf_is(result->output, WF_STRING))
-        return wf_text_clip(arena, result->output->string.ptr, SUMMARY_BYTES);
-    return wf_json_brief(arena, result->output, SUMMARY_BYTES);
+    if (!wf_is(result->output, WF_STRING))
+        return wf_json_brief(arena, result->output, SUMMARY_BYTES);
+    struct wf_str head = result->output->string;
+    head.len = head.len > SUMMARY_BYTES ? SUMMARY_BYTES + 1 : head.len;
+    return wf_text_clip(arena, wf_text_whole(arena, head), SUMMARY_BYTES);
 }

@@ -152,17 +152,8 @@ enum wf_outcome wf_eval_text(const struct wf_scope *scope, const struct wf_templ
                              const char **text, struct wf_result *result) {
     const struct wf_value *value = NULL;
     const enum wf_outcome outcome = wf_eval(scope, template, &value, result);
-    if (!value)
-        return outcome;
-    /* A NUL would end the text early, so it shows as U+2400 instead. */
-    const struct wf_str whole = wf_value_text(scope->site.arena, value);
-    *text = whole.ptr;
-    if (strlen(whole.ptr) < whole.len) {
-        struct wf_buf shown = {0};
-        for (const char *at = whole.ptr; at <= whole.ptr + whole.len; at += strlen(at) + 1)
-            wf_buf_printf(&shown, "%s%s", at == whole.ptr ? "" : "\xE2\x90\x80", at);
-        *text = wf_buf_finish(&shown, scope->site.arena);
-    }
+    if (value)
+        *text = wf_text_whole(scope->site.arena, wf_value_text(scope->site.arena, value));
     return outcome;
 }
 

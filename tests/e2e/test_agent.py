@@ -46,6 +46,25 @@ def observations(request):
     return [message["content"] for message in request.messages if message["role"] == "tool"]
 
 
+def test_a_nul_hides_nothing_from_the_agent_or_its_judge(wf, model):
+    tools = r"""
+  - {name: short, risk: read, shell: printf 'a\0b'}
+  - {name: long, risk: read, shell: printf 'a\0b%02000d' 0}
+  - {name: summed, risk: read, shell: printf 'a\0b', summary: "is ${{ output }}"}
+"""
+    model.script([Call("short"), Call("long"), Call("summed")], "done")
+    model.script("good\0bad", {"reason": "", "pass": True})
+    flow = f"""
+steps:
+  - {{id: work, agent: go, tools: [short, long, summed]}}
+  - {{llm: "${{{{ steps.work.output.answer }}}}", check: [{{judge: Is it kind}}]}}
+tools:{tools}"""
+    wf.flow(flow)
+    seen = [text.partition("\n")[0] for text in observations(model.requests[1])]
+    assert seen == ["[c1_0] a␀b", f"[c1_1] a␀b{'0' * 592}...", "[c1_2] is a␀b"]
+    assert "<work>\ngood␀bad\n</work>" in model.requests[3].text
+
+
 def test_several_calls_in_a_turn_then_the_answer(wf, model):
     model.script([line("a"), line("b", "ledger.read")], Call("draw"), "all done")
     report = agent(wf, "--allow", "ledger", "--out", "out", tools="[ledger, ledger.read, draw]")
