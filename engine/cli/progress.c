@@ -4,10 +4,10 @@
 #include "base/map.h"
 #include "cli/describe.h"
 #include "cli/signals.h"
+#include "io/cancel.h"
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     FRAME_MS = 80,
@@ -150,6 +150,13 @@ static const char *label_of(const char *status) {
     return "Stopped";
 }
 
+/* The start of the JSON of a `set`'s list or object tells a person nothing. */
+static const char *telling_summary(const struct wf_value *data) {
+    const char *summary = wf_field(data, "summary");
+    const bool is_json = summary[0] == '[' || summary[0] == '{';
+    return is_json && wf_text_equal(wf_get_text(data, "kind"), "set") ? NULL : summary;
+}
+
 static void on_step_finished(struct wf_progress *progress, const char *step,
                              const struct wf_value *data) {
     struct wf_page *page = &progress->page;
@@ -175,7 +182,7 @@ static void on_step_finished(struct wf_progress *progress, const char *step,
     start_line(page, wf_status_style(status), label_of(status), step);
     put_detail(progress, WF_DIM, facts);
     if ((succeeded && !items) || wf_text_equal(status, "skipped"))
-        put_detail(progress, WF_PLAIN, wf_get_text(data, "summary"));
+        put_detail(progress, WF_PLAIN, telling_summary(data));
     else
         put_detail(progress, WF_PLAIN, wf_get_text(wf_get(data, "error"), "message"));
     wf_page_newline(page);
@@ -372,9 +379,7 @@ static void *paint_until_stopped(void *context) {
     struct wf_progress *progress = context;
     pthread_mutex_lock(&progress->lock);
     while (!progress->stop) {
-        const int64_t next_ms = wf_monotonic_ms() + FRAME_MS;
-        const struct timespec next = {next_ms / 1000, next_ms % 1000 * 1000000};
-        pthread_cond_timedwait(&progress->stopping, &progress->lock, &next);
+        wf_wait_until(&progress->stopping, &progress->lock, wf_monotonic_ms() + FRAME_MS);
         paint(progress);
     }
     paint(progress);
@@ -391,11 +396,7 @@ struct wf_progress *wf_progress_new(struct wf_stream *stream, const char *run,
     progress->active.previous = progress->active.next = &progress->active;
     progress->by_step.arena = progress->shown.arena = &progress->arena;
     pthread_mutex_init(&progress->lock, NULL);
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&progress->stopping, &attributes);
-    pthread_condattr_destroy(&attributes);
+    pthread_cond_init(&progress->stopping, NULL);
     return progress;
 }
 

@@ -45,6 +45,13 @@ def test_a_duration_that_lacks_a_unit_is_warned_of(wf):
     assert said.count("warning:") == 1
 
 
+def test_the_progress_of_a_set_shows_a_plain_value_and_no_json(wf):
+    flow = "steps: [{id: a, set: {hid: 1}}, {id: b, set: [hid]}, {id: c, set: shown}]"
+    result = wf.flow(flow, "--json")
+    assert "shown" in result.stderr and "hid" not in result.stderr
+    assert result.steps["a"]["summary"] == '{"hid":1}'
+
+
 def test_quiet_shows_no_progress(wf):
     assert wf.flow(GREET, "who=Ada", "--quiet").stderr == ""
 
