@@ -11,8 +11,6 @@
 #include "run/undo.h"
 #include "run/workflow.h"
 
-#include <unistd.h>
-
 enum { DEFAULT_JOBS = 8, WATCH_INTERVAL_MS = 100 };
 
 static wf_step_runner *const step_runners[WF_STEP_KIND_COUNT] = {
@@ -52,42 +50,6 @@ static void *watch(void *argument) {
     return NULL;
 }
 
-/* Its YAML, its imported folders, and the files that its commands name, as in [python3, job.py]. */
-static const struct wf_value *own_files(struct wf_arena *arena, const struct wf_live *live,
-                                        const char *workdir) {
-    const struct wf_value *definition = live->record.definition;
-    const struct wf_value *sources =
-        wf_source_files(arena, wf_get(definition, "sources"), wf_get_text(definition, "folder"));
-    struct wf_list_builder files = {.arena = arena};
-    for (size_t i = 0; i < sources->count; i++)
-        wf_list_add(&files, sources->items[i]);
-    const struct wf_value *folders = wf_get(wf_get(definition, "sources"), "folders");
-    for (size_t i = 0; i < wf_count(folders); i++) {
-        const char *folder =
-            wf_path_resolve(arena, wf_path_join(arena, wf_get_text(definition, "folder"),
-                                                folders->members[i].key.ptr));
-        wf_list_add(&files, folder ? wf_stringf(arena, "%s/", folder) : NULL);
-    }
-    for (size_t i = 0; i < live->program->tool_count; i++) {
-        const struct wf_toolspec *tool = live->program->tools[i];
-        const char *cwd = tool->process.cwd ? wf_text(tool->process.cwd->source) : NULL;
-        const char *start = cwd ? wf_path_join(arena, workdir, cwd) : workdir;
-        const struct wf_argv *const commands[] = {&tool->process.argv, &tool->probe};
-        for (size_t c = 0; tool->folder && c < WF_COUNT(commands); c++) {
-            for (size_t w = 0; w < commands[c]->count; w++) {
-                const struct wf_template *word = commands[c]->items[w];
-                if (word->kind != WF_TEMPLATE_CONSTANT || !wf_text(word->source))
-                    continue;
-                const char *path =
-                    wf_path_join(arena, w ? start : tool->folder, wf_text(word->source));
-                if (access(path, F_OK) == 0)
-                    wf_list_add(&files, wf_string(arena, wf_path_resolve(arena, path)));
-            }
-        }
-    }
-    return wf_list_done(&files);
-}
-
 static void wire(struct execution *execution, const struct wf_observer *observer) {
     const struct wf_live *live = execution->live;
     const struct wf_run_record *record = &live->record;
@@ -113,7 +75,7 @@ static void wire(struct execution *execution, const struct wf_observer *observer
         .artifacts =
             wf_path_join(arena, wf_run_folder(live->journal, arena, record->id), "artifacts"),
         .helpers = live->app->helpers,
-        .own_files = own_files(arena, live, workdir),
+        .own_files = wf_own_files(arena, record->definition, live->program, workdir),
         .calls_lock = live->lock.calls_fd,
         .allow = wf_get(settings, "allow"),
         .deny = wf_get(settings, "deny"),

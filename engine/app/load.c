@@ -9,6 +9,7 @@
 #include <nettle/base64.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 extern const struct wf_embedded wf_engine_files[];
 
@@ -284,6 +285,45 @@ const struct wf_value *wf_source_files(struct wf_arena *arena, const struct wf_v
                                                      arena, wf_path_join(arena, folder, path))));
     }
     return wf_list_done(&paths);
+}
+
+/* The files that the tool's commands name, as in [python3, job.py]. */
+static void add_command_files(const struct wf_toolspec *tool, const char *workdir,
+                              struct wf_list_builder *files) {
+    struct wf_arena *arena = files->arena;
+    const char *cwd = tool->process.cwd ? wf_text(tool->process.cwd->source) : NULL;
+    const char *start = cwd ? wf_path_join(arena, workdir, cwd) : workdir;
+    const struct wf_argv *const commands[] = {&tool->process.argv, &tool->probe};
+    for (size_t c = 0; c < WF_COUNT(commands); c++) {
+        for (size_t w = 0; w < commands[c]->count; w++) {
+            const struct wf_template *word = commands[c]->items[w];
+            if (word->kind != WF_TEMPLATE_CONSTANT || !wf_text(word->source))
+                continue;
+            const char *path = wf_path_join(arena, w ? start : tool->folder, wf_text(word->source));
+            if (access(path, F_OK) == 0)
+                wf_list_add(files, wf_string(arena, wf_path_resolve(arena, path)));
+        }
+    }
+}
+
+const struct wf_value *wf_own_files(struct wf_arena *arena, const struct wf_value *definition,
+                                    const struct wf_program *program, const char *workdir) {
+    const struct wf_value *sources = wf_get(definition, "sources");
+    const char *home = wf_get_text(definition, "folder");
+    const struct wf_value *yaml = wf_source_files(arena, sources, home);
+    struct wf_list_builder files = {.arena = arena};
+    for (size_t i = 0; i < yaml->count; i++)
+        wf_list_add(&files, yaml->items[i]);
+    const struct wf_value *folders = wf_get(sources, "folders");
+    for (size_t i = 0; i < wf_count(folders); i++) {
+        const char *folder =
+            wf_path_resolve(arena, wf_path_join(arena, home, folders->members[i].key.ptr));
+        wf_list_add(&files, folder ? wf_stringf(arena, "%s/", folder) : NULL);
+    }
+    for (size_t i = 0; i < program->tool_count; i++)
+        if (program->tools[i]->folder)
+            add_command_files(program->tools[i], workdir, &files);
+    return wf_list_done(&files);
 }
 
 const char *wf_changed_source(struct wf_arena *arena, const struct wf_value *sources,

@@ -45,6 +45,10 @@ const struct wf_value *wf_source_files(struct wf_arena *arena, const struct wf_v
 /* The first of them that now holds something else, or NULL. */
 const char *wf_changed_source(struct wf_arena *arena, const struct wf_value *sources,
                               const char *folder);
+/* All that defines a run: those files, its imported folders as FOLDER/, and the files that its
+ * commands name. */
+const struct wf_value *wf_own_files(struct wf_arena *arena, const struct wf_value *definition,
+                                    const struct wf_program *program, const char *workdir);
 
 /* Reads the disk and the built-in files, and asks MCP servers. It lives in `arena`. */
 struct wf_catalog wf_disk_catalog(struct wf_arena *arena, const char *folder);

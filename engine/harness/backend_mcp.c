@@ -101,7 +101,7 @@ static void read_result(const struct wf_passage *passage, const struct wf_value 
         wf_error_set(&reply->err, WF_ERR_OUTPUT, "the output of %s is larger than %s", tool->name,
                      wf_format_size(arena, (int64_t)tool->max_output));
         wf_error_hint(&reply->err, "if that is as it should be, raise `max_output`");
-    } else if (is_text && tool->returns && wf_schema_types(tool->returns) != 1 << WF_STRING) {
+    } else if (is_text && tool->returns && wf_schema_types(tool->returns) != WF_T_STRING) {
         wf_reply_read(passage, text, true, reply);
     } else {
         reply->answer = WF_ANSWER_SUCCESS;

@@ -1,9 +1,9 @@
 #include "harness/cargo.h"
 
 #include "base/file.h"
+#include "harness/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <fts.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -62,16 +62,8 @@ const struct wf_value *wf_cargo_ship(const struct wf_cargo *cargo, const char *r
     return ok ? wf_object_done(&manifest) : NULL;
 }
 
-/* A NULL `hash` stands for no file. */
-static bool holds(const char *path, const char *hash) {
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return !hash;
-    struct wf_digest digest;
-    const bool is_file = wf_digest_file(fd, &digest);
-    close(fd);
-    return is_file ? wf_text_equal(digest.hex, hash) : !hash;
-}
+/* NULL stands for no file. */
+static bool is_same_hash(const char *a, const char *b) { return a == b || wf_text_equal(a, b); }
 
 /* The other permissions of a copy depend on its machine's umask. */
 static bool is_program(const struct wf_value *entry) {
@@ -96,10 +88,11 @@ static bool land_entry(const struct wf_cargo *cargo, const char *root, const cha
         rmdir(path); /* unless something that did not travel is in it */
         return true;
     }
-    const bool is_there = holds(path, hash);
+    const char *found = wf_file_digest(cargo->arena, path);
+    const bool is_there = is_same_hash(found, hash);
     if (is_there && (!was || !now || is_program(was) == is_program(now)))
         return true;
-    if (!is_there && !holds(path, old_hash)) {
+    if (!is_there && !is_same_hash(found, old_hash)) {
         wf_error_set(err, WF_ERR_CONFLICT, "'%s' changed here while a worker changed its copy",
                      path);
         wf_error_hint(err, "let one call at a time change a file, as `max_parallel: 1` does");

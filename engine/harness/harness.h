@@ -27,8 +27,8 @@ extern const char *const wf_decider_names[WF_DECIDER_COUNT];
 struct wf_result {
     const struct wf_value *output;
     const char *summary; /* NULL: the output, cut short */
-    const struct wf_value
-        *error; /* with WF_FAILED: {kind, message, hint, step, file?, line?, col?} */
+    /* With WF_FAILED: {kind, message, hint, step, file?, line?, col?}. */
+    const struct wf_value *error;
     const struct wf_value *errors, *rounds, *items; /* of `for_each` and `repeat` */
     const struct wf_value *args;                    /* of a tool call, as bound */
     enum wf_decider decided_by;

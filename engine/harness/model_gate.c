@@ -73,10 +73,9 @@ struct wf_model_reply wf_model_reply_from_value(const struct wf_value *value) {
 }
 
 static bool failure_replays(const struct wf_site *site, const struct wf_attempt *attempt) {
-    const bool overflowed =
-        wf_text_equal(wf_get_text(attempt->error, "kind"), wf_error_kind_name(WF_ERR_CONTEXT));
     return attempt->status == WF_CALL_FAILED && wf_text_equal(attempt->attempt, site->attempt) &&
-           (attempt->epoch == site->harness->epoch || (site->keep_failures && overflowed));
+           (attempt->epoch == site->harness->epoch ||
+            (site->keep_failures && wf_error_is(attempt->error, WF_ERR_CONTEXT)));
 }
 
 /* WF_UNKNOWN when the journal does not hold it; `*unheard` may then be one that a worker has. */

@@ -57,6 +57,29 @@ const struct wf_value *wf_secret_masks(struct wf_arena *arena, const struct wf_p
     return wf_list_done(&masks);
 }
 
+static void add_secrets(struct wf_object_builder *secrets, const struct wf_template *template,
+                        bool required) {
+    for (size_t i = 0; template && i < template->ref_count; i++)
+        if (template->refs[i]->kind == WF_REF_SECRET && template->refs[i]->guarded != required)
+            wf_object_put(secrets, template->refs[i]->name, wf_bool(required));
+}
+
+const struct wf_value *wf_tool_secrets(struct wf_arena *arena, const struct wf_toolspec *tool) {
+    const struct wf_mcp_server *server = tool->mcp.server;
+    const struct wf_process_spec *process = server ? &server->process : &tool->process;
+    const struct wf_template *const templates[] = {
+        process->stdin_value, server ? server->url : tool->http.url,
+        server ? server->headers : tool->http.headers, tool->http.query, tool->http.json};
+    struct wf_object_builder secrets = {.arena = arena};
+    for (int required = 0; required < 2; required++) {
+        for (size_t i = 0; i < WF_COUNT(templates); i++)
+            add_secrets(&secrets, templates[i], required);
+        for (size_t i = 0; i < process->env.count; i++)
+            add_secrets(&secrets, process->env.items[i].value, required);
+    }
+    return wf_object_done(&secrets);
+}
+
 /* How many bytes at the start of `text` are a URL's or JSON's escape for the start of `secret`, or
  * 0. `*spelled` is how many bytes of the secret that is. */
 static size_t escape_length(struct wf_str text, struct wf_str secret, size_t *spelled) {
@@ -107,29 +130,6 @@ static size_t spelling_length(struct wf_str text, struct wf_str secret) {
     return at;
 }
 
-static void add_secrets(struct wf_object_builder *secrets, const struct wf_template *template,
-                        bool required) {
-    for (size_t i = 0; template && i < template->ref_count; i++)
-        if (template->refs[i]->kind == WF_REF_SECRET && template->refs[i]->guarded != required)
-            wf_object_put(secrets, template->refs[i]->name, wf_bool(required));
-}
-
-const struct wf_value *wf_tool_secrets(struct wf_arena *arena, const struct wf_toolspec *tool) {
-    const struct wf_mcp_server *server = tool->mcp.server;
-    const struct wf_process_spec *process = server ? &server->process : &tool->process;
-    const struct wf_template *const templates[] = {
-        process->stdin_value, server ? server->url : tool->http.url,
-        server ? server->headers : tool->http.headers, tool->http.query, tool->http.json};
-    struct wf_object_builder secrets = {.arena = arena};
-    for (int required = 0; required < 2; required++) {
-        for (size_t i = 0; i < WF_COUNT(templates); i++)
-            add_secrets(&secrets, templates[i], required);
-        for (size_t i = 0; i < process->env.count; i++)
-            add_secrets(&secrets, process->env.items[i].value, required);
-    }
-    return wf_object_done(&secrets);
-}
-
 /* A flag for each byte that some secret covers, so that overlapping ones leave no remnant; NULL
  * when there is none. The caller frees it. */
 static char *find_secrets(const struct wf_value *masks, struct wf_str text) {
@@ -151,9 +151,8 @@ static char *find_secrets(const struct wf_value *masks, struct wf_str text) {
     return covered;
 }
 
-static struct wf_str hide_text(struct wf_arena *arena, const struct wf_value *masks,
-                               struct wf_str text) {
-    char *covered = text.len ? find_secrets(masks, text) : NULL;
+struct wf_str wf_hide_in_text(const struct wf_masker *masker, struct wf_str text) {
+    char *covered = text.len ? find_secrets(masker->masks, text) : NULL;
     if (!covered)
         return text;
     struct wf_buf masked = {0};
@@ -165,7 +164,7 @@ static struct wf_str hide_text(struct wf_arena *arena, const struct wf_value *ma
     }
     free(covered);
     const size_t length = masked.length;
-    return (struct wf_str){wf_buf_finish(&masked, arena), length};
+    return (struct wf_str){wf_buf_finish(&masked, masker->arena), length};
 }
 
 static const struct wf_value *hide_in_child(void *masker, const struct wf_value *child) {
@@ -181,26 +180,17 @@ static const struct wf_value *hide_in_keys(const struct wf_masker *masker,
     return wf_object_done(&hidden);
 }
 
-const struct wf_value *wf_hide_secrets(struct wf_arena *arena, const struct wf_value *masks,
-                                       const struct wf_value *value) {
-    if (masks->count == 0 || wf_is_nothing(value) || value->type == WF_BOOL)
-        return value;
-    if (value->type == WF_LIST || value->type == WF_OBJECT) {
-        struct wf_masker masker = {arena, masks};
-        value = wf_value_map(arena, value, hide_in_child, &masker);
-        return value->type == WF_OBJECT ? hide_in_keys(&masker, value) : value;
-    }
-    const struct wf_str text = wf_value_text(arena, value), masked = hide_text(arena, masks, text);
-    return masked.ptr == text.ptr ? value : wf_string_n(arena, masked);
-}
-
-struct wf_str wf_hide_in_text(const struct wf_masker *masker, struct wf_str text) {
-    return hide_text(masker->arena, masker->masks, text);
-}
-
 const struct wf_value *wf_hide_in_value(const struct wf_masker *masker,
                                         const struct wf_value *value) {
-    return wf_hide_secrets(masker->arena, masker->masks, value);
+    if (masker->masks->count == 0 || wf_is_nothing(value) || value->type == WF_BOOL)
+        return value;
+    if (value->type == WF_LIST || value->type == WF_OBJECT) {
+        value = wf_value_map(masker->arena, value, hide_in_child, (void *)masker);
+        return value->type == WF_OBJECT ? hide_in_keys(masker, value) : value;
+    }
+    const struct wf_str text = wf_value_text(masker->arena, value);
+    const struct wf_str masked = wf_hide_in_text(masker, text);
+    return masked.ptr == text.ptr ? value : wf_string_n(masker->arena, masked);
 }
 
 struct wf_masker wf_site_masker(const struct wf_site *site) {

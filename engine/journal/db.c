@@ -241,7 +241,7 @@ void wf_journal_tend(struct wf_journal *journal) {
     sync_file_range(journal->log_fd, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
-bool wf_db_compact(struct wf_journal *journal, struct wf_error *err) {
+bool wf_journal_compact(struct wf_journal *journal, struct wf_error *err) {
     wf_db_lock_writer(journal);
     const bool ok = sqlite3_exec(journal->db, "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)", NULL, NULL,
                                  NULL) == SQLITE_OK ||

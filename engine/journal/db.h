@@ -64,13 +64,10 @@ bool wf_tx_commit(struct wf_tx *tx, enum wf_durability durability);
 /* One statement as a transaction of its own. */
 bool wf_db_write(struct wf_journal *journal, struct wf_sql sql, enum wf_durability durability,
                  struct wf_error *err);
-/* Runs it at the start of the next transaction. */
+/* Runs it at the start of the next transaction that is not a light one, or sooner. */
 void wf_db_defer(struct wf_journal *journal, struct wf_sql sql);
 /* Makes even a light transaction take what has been deferred so far. */
 void wf_db_hasten(struct wf_journal *journal);
-
-/* Rewrites the file without its free pages. */
-bool wf_db_compact(struct wf_journal *journal, struct wf_error *err);
 
 /* A value ready for a column. A large one goes into `blobs`, once for each run, and the column
  * holds its hash. Read such a column through STORED(). */

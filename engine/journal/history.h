@@ -1,5 +1,5 @@
 /* What people read about a run: its steps, events and artifacts. No replay depends on these, so
- * their rows ride the next commit. */
+ * their rows ride a later commit. */
 #ifndef WF_JOURNAL_HISTORY_H
 #define WF_JOURNAL_HISTORY_H
 

@@ -217,7 +217,3 @@ bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, struct wf_er
     wf_arena_release(&scratch);
     return ok;
 }
-
-bool wf_journal_compact(struct wf_journal *journal, struct wf_error *err) {
-    return wf_db_compact(journal, err);
-}

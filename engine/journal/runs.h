@@ -58,7 +58,5 @@ const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct w
 
 /* Its rows and its folder. The caller owns the run. */
 bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, struct wf_error *err);
-/* Gives the space of deleted runs back to the disk. */
-bool wf_journal_compact(struct wf_journal *journal, struct wf_error *err);
 
 #endif

@@ -9,9 +9,8 @@
 static const char common_words[] =
     " a about after all also an and any are as at be been before but by can could did do does each"
     " for from had has have how i if in into is it its me my of on or our out s should so t than"
-    " that up"
-    " the their them then there these they this those to was we were what when where which while"
-    " who why will with would you your ";
+    " that up the their them then there these they this those to was we were what when where which"
+    " while who why will with would you your ";
 
 /* Thai, kana, Chinese characters and Hangul. */
 static bool is_unspaced(uint32_t c) {

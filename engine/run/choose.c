@@ -71,9 +71,7 @@ static enum wf_outcome use_fallback(const struct wf_scope *scope, const struct w
 }
 
 static bool is_mendable(const struct wf_value *error) {
-    const char *kind = wf_get_text(error, "kind");
-    return wf_text_equal(kind, wf_error_kind_name(WF_ERR_GUARD)) ||
-           wf_text_equal(kind, wf_error_kind_name(WF_ERR_CHECK));
+    return wf_error_is(error, WF_ERR_GUARD) || wf_error_is(error, WF_ERR_CHECK);
 }
 
 /* WF_SKIPPED when no answer was accepted, and `*why` then says why. */

@@ -17,8 +17,8 @@ struct wf_choice {
     wf_choice_test *test;           /* or NULL */
     const void *context;
     const struct wf_template *fallback; /* or NULL */
-    bool
-        test_covers_schema; /* the fallback has another shape than an answer: only `test` sees it */
+    /* The fallback has another shape than an answer: only `test` sees it. */
+    bool test_covers_schema;
 };
 
 /* The result gets the value as its output, and who decided it. Where the schema leaves one value,

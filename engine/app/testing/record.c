@@ -197,10 +197,10 @@ static const struct wf_value *hide_secrets(const struct recorder *recorder,
         wf_list_add(&masks, declared->items[i]);
     add_likely_secrets(&masks, wf_get(test, "inputs"));
     add_likely_secrets(&masks, wf_get(test, "env"));
+    const struct wf_masker masker = {arena, wf_list_done(&masks)};
     static const char *const parts[] = {"inputs", "env", "calls", "expect"};
     for (size_t i = 0; i < WF_COUNT(parts); i++)
-        test = wf_with(arena, test, parts[i],
-                       wf_hide_secrets(arena, wf_list_done(&masks), wf_get(test, parts[i])));
+        test = wf_with(arena, test, parts[i], wf_hide_in_value(&masker, wf_get(test, parts[i])));
     return test;
 }
 
