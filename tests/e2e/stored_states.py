@@ -6,7 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 from driver import Wfrun
-from servers import ModelServer
+from plans import call, plan, ref
+from servers import Call, ModelServer
 
 STATES = Path(__file__).with_name("states")
 FOLDER = "{working folder}"
@@ -31,6 +32,19 @@ outputs:
 """
 ID = 3544790567247868102
 
+# An answer is found by its request, so this run holds the prompts that wfrun writes itself.
+PROMPTED_FLOW = """
+allow: [ledger]
+steps:
+  - {id: mood, llm: "Mood?", returns: {enum: [calm, wild]}, check: [{judge: It is kind.}]}
+  - {id: pick, route: Note the weather., tools: [ledger, echo]}
+  - {id: work, agent: Refund the order., tools: [ledger, echo], memory: [shop]}
+  - {id: job, plan: Keep the books., tools: [ledger, echo]}
+  - {id: last, ask: "Is that all?"}
+outputs:
+  all: ${{ [steps.pick.output.output, steps.work.output.answer, steps.job.output.answer] }}
+"""
+
 
 def restore(wf, dump):
     (wf.dir / ".wfrun").mkdir()
@@ -52,18 +66,30 @@ def make_runs(wf, model):
     wf("memory", "add", "Refunds need an order number", "--tag", "shop")
 
 
-def store():
+def make_prompted_run(wf, model):
+    wf("memory", "add", "Refunds need an order number", "--tag", "shop")
+    model.script("odd", "calm", {"reason": "It is.", "pass": True})
+    model.script({"tool": "ledger"}, {"line": "rain"})
+    long = Call("echo", {"value": [i / 8 for i in range(300)]})
+    model.script([long, Call("echo", {"vale": 1}), Call("absent")])
+    model.script(Call("ledger", {"line": "refund"}), "Refunded.", {"lessons": []})
+    steps = call("a", "echo", value=["book"]), call("b", "ledger", line=ref("a.output.value[0]"))
+    model.script(plan(call("a", "absent")), plan(*steps), "Booked.")
+    wf(wf.workflow(PROMPTED_FLOW), "--id", "prompted", code=3)
+
+
+def store(make, folder):
     with tempfile.TemporaryDirectory() as root, ModelServer() as model:
         wf = Wfrun(Path(root))
         wf.env.update(model.env)
-        make_runs(wf, model)
+        make(wf, model)
         wf.close()
         with closing(sqlite3.connect(wf.dir / ".wfrun/state.db")) as db:
             names = ("application_id", "user_version")
             stamps = {name: db.execute(f"PRAGMA {name}").fetchone()[0] for name in names}
             lines = [f"PRAGMA {name} = {value};" for name, value in stamps.items()]
             lines += dump(db)
-    with open(STATES / f"{stamps['user_version']}.sql", "x") as file:
+    with open(folder / f"{stamps['user_version']}.sql", "x") as file:
         file.write("\n".join(lines).replace(str(wf.dir), FOLDER) + "\n")
 
 
@@ -85,4 +111,5 @@ def dump(db):
 
 
 if __name__ == "__main__":
-    store()
+    store(make_runs, STATES)
+    store(make_prompted_run, STATES / "prompted")

@@ -29,6 +29,7 @@ def stored(wf, request):
 def test_todays_format_has_a_stored_state(wf):
     wf.flow("steps: [{set: 1}]")
     assert (STATES / f"{shape(wf)[0][0]}.sql").exists()
+    assert (STATES / f"prompted/{shape(wf)[0][0]}.sql").exists()
 
 
 def test_a_stored_state_migrates_to_the_shape_of_a_new_one(stored):
@@ -51,6 +52,16 @@ def test_a_stored_run_goes_on_without_its_files_or_a_model(stored):
     stored("approve", "waiting.2")
     assert stored("resume", "waiting").json == OUTPUTS
     assert stored.ledger == [f"Ann {ID}", "bye"]
+
+
+@pytest.mark.parametrize("dump", sorted(STATES.glob("prompted/*.sql")), ids=lambda path: path.stem)
+def test_a_stored_judge_route_agent_and_plan_ask_and_do_nothing_again(wf, model, dump):
+    restore(wf, dump)
+    before = wf.show("prompted")["usage"]
+    wf("answer", "prompted.1", "yes")
+    report = wf("resume", "prompted", "--json").json
+    assert report["outputs"] == {"all": ["rain", "Refunded.", "Booked."]}
+    assert (report["usage"], model.requests, wf.ledger) == (before, [], [])
 
 
 def test_a_stored_effect_is_still_in_doubt(stored):
