@@ -249,6 +249,22 @@ static void allow_short_rows(struct wf_table *table, const struct sample *sample
     }
 }
 
+/* It may as well be a row with a bad number, so it stays. */
+static void note_units(struct wf_table *table, const struct sample *sample, size_t first) {
+    if (first + 1 >= sample->count || table->width < 2 || !is_all_text(&sample->rows[first]))
+        return;
+    const struct sample_row *row = &sample->rows[first];
+    for (size_t i = 0; i < row->count; i++) {
+        if (!wf_is_missing(row->cells[i]) && kind_at(row + 1, i) == NUMBER) {
+            wf_table_note(table,
+                          "line %lld has no numbers and may be a row of units, but was read as "
+                          "data; if it is one, remove it",
+                          (long long)row->line);
+            return;
+        }
+    }
+}
+
 static bool take_header(struct wf_table *table, const struct sample *sample, int64_t asked,
                         struct wf_error *err) {
     const char *name = table->path ? table->path : "rows";
@@ -282,6 +298,8 @@ static bool take_header(struct wf_table *table, const struct sample *sample, int
     table->header_line = unnamed ? 0 : header->line;
     table->first_line = header->line + !unnamed;
     allow_short_rows(table, sample, index + 1);
+    if (!unnamed)
+        note_units(table, sample, index + 1);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "table/totals.h"
 
+#include "table/date.h"
 #include "table/roles.h"
 #include "table/spelling.h"
 
@@ -11,23 +12,26 @@ const char *const wf_total_words[] = {
     "gesamt", "gesamtsumme",   "gesamtergebnis", "合计",     "总计",      "小计",
     "合計",   "總計",          "総計",           "小計",     "汇总",      NULL};
 
-/* A sum of this many numbers other than zero is not met by chance. */
-enum { TELLING_TERMS = 5 };
+/* Evidence is counted in points, so that no single coincidence costs a row. */
+enum match { NO_MATCH, WEAK, FAIR, STRONG };
+enum { MANY_TERMS = 5, MOST_GAP_POINTS = 2, POINTS_TO_LEAVE_OUT = 4 };
+static const double MILLION = 1e6;
 
 struct shape {
     size_t numbers, texts, gaps;
+    bool dated;
 };
 
 static struct shape shape_of(const struct wf_table *table, const struct wf_row *row) {
     struct shape shape = {0};
     for (size_t i = 0; i < table->width; i++) {
-        struct wf_number number;
-        if (wf_number_parse(row->cells[i], WF_MARK_POINT, &number))
+        const struct wf_str text = row->cells[i];
+        if (wf_number_parse(text, WF_MARK_POINT, &(struct wf_number){0}))
             shape.numbers++;
-        else if (wf_is_missing(row->cells[i]))
+        else if (wf_is_missing(text))
             shape.gaps++;
-        else
-            shape.texts++;
+        else if (!shape.texts++)
+            shape.dated = wf_date_parse(text, (struct wf_date_rules){0}, &(struct wf_date){0});
     }
     return shape;
 }
@@ -43,13 +47,17 @@ static bool has_label(const struct wf_row *row) {
     return wf_is_one_of(label, wf_total_words);
 }
 
+struct terms {
+    double sum, largest;
+    uint64_t grain; /* their greatest common divisor, in millionths */
+    int scale;
+};
+
 /* What a column holds above the last row. */
 struct above {
-    int64_t filled, terms;
-    struct {
-        double sum;
-        int scale;
-    } by_mark[WF_MARK_EITHER]; /* 1.234 is added up in both of its readings */
+    int64_t filled;                       /* where the last row has a gap */
+    int64_t count;                        /* elsewhere: of numbers other than zero */
+    struct terms by_mark[WF_MARK_EITHER]; /* 1.234 is added up in both of its readings */
 };
 
 struct adding {
@@ -59,19 +67,29 @@ struct adding {
     struct above *columns;
 };
 
+static uint64_t common_divisor(uint64_t a, uint64_t b) { return b ? common_divisor(b, a % b) : a; }
+
+static void add_term(struct terms *terms, struct wf_decimal number) {
+    const double value = wf_decimal_double(number), millionths = fabs(value) * MILLION + 0.5;
+    terms->sum += value;
+    if (terms->largest < fabs(value))
+        terms->largest = fabs(value);
+    if (millionths < 0x1p63)
+        terms->grain = common_divisor((uint64_t)millionths, terms->grain);
+    if (terms->scale < number.scale)
+        terms->scale = number.scale;
+}
+
 static void add_cell(struct above *column, struct wf_str text) {
     struct wf_number number = {.mark = WF_MARK_POINT};
     const bool quick = wf_number_quick(text, &number.value) && number.value.scale != 3;
     if (!quick && !wf_number_parse(text, WF_MARK_POINT, &number))
         return;
-    column->terms += number.value.units != 0;
-    for (enum wf_mark mark = WF_MARK_POINT; mark < WF_MARK_EITHER; mark++) {
-        if (mark == WF_MARK_COMMA && number.mark == WF_MARK_EITHER)
-            wf_number_parse(text, mark, &number);
-        column->by_mark[mark].sum += wf_decimal_double(number.value);
-        if (column->by_mark[mark].scale < number.value.scale)
-            column->by_mark[mark].scale = number.value.scale;
-    }
+    column->count += number.value.units != 0;
+    add_term(&column->by_mark[WF_MARK_POINT], number.value);
+    if (number.mark == WF_MARK_EITHER)
+        wf_number_parse(text, WF_MARK_COMMA, &number);
+    add_term(&column->by_mark[WF_MARK_COMMA], number.value);
 }
 
 static bool add_row(void *context, const struct wf_row *row, struct wf_error *err) {
@@ -81,33 +99,43 @@ static bool add_row(void *context, const struct wf_row *row, struct wf_error *er
         return true;
     adding->rows++;
     for (size_t i = 0; i < adding->table->width; i++) {
-        adding->columns[i].filled += row->cells[i].len > 0;
-        if (adding->last->cells[i].len)
+        if (wf_is_missing(adding->last->cells[i]))
+            adding->columns[i].filled += !wf_is_missing(row->cells[i]);
+        else
             add_cell(&adding->columns[i], row->cells[i]);
     }
     return true;
 }
 
-/* A spreadsheet adds up decimals that it does not show, so the last digits may differ. */
-static bool is_sum(const struct above *column, struct wf_str text) {
-    for (enum wf_mark mark = WF_MARK_POINT; mark < WF_MARK_EITHER; mark++) {
-        struct wf_number total;
-        if (!wf_number_parse(text, mark, &total) || !total.value.units)
-            return false;
-        const double sum = column->by_mark[mark].sum;
-        const int shown = total.value.scale > 2 ? total.value.scale : 2;
-        const double rounding =
-            column->by_mark[mark].scale < 2 ? 0 : sqrt((double)column->terms) / pow(10, shown);
-        if (fabs(sum - wf_decimal_double(total.value)) <= rounding + fabs(sum) * 1e-11)
-            return true;
-    }
-    return false;
+/* One more value of the column meets its sum by chance, unless that lies far beyond the values or
+ * is one of very many that they could take. */
+static enum match match_terms(const struct terms *terms, int64_t count, struct wf_decimal total) {
+    /* A spreadsheet adds up decimals that it does not show, so the last digits may differ. */
+    const int shown = total.scale > 2 ? total.scale : 2;
+    const double size = fabs(terms->sum);
+    const double rounding =
+        terms->scale < 2 ? 0 : fmin(sqrt((double)count) / pow(10, shown), size / 100);
+    const double step = fmax((double)terms->grain / MILLION, 2 * rounding);
+    if (!total.units || fabs(terms->sum - wf_decimal_double(total)) > rounding + size * 1e-11)
+        return NO_MATCH;
+    if (count > 1 && (size > 8 * terms->largest || size > 1000 * step))
+        return STRONG;
+    return count >= MANY_TERMS && size > 2 * terms->largest ? FAIR : WEAK;
+}
+
+static enum match match_column(const struct above *column, struct wf_str text) {
+    enum match match = NO_MATCH;
+    struct wf_number total;
+    for (enum wf_mark mark = WF_MARK_POINT; mark < WF_MARK_EITHER && !match; mark++)
+        if (wf_number_parse(text, mark, &total))
+            match = match_terms(&column->by_mark[mark], column->count, total.value);
+    return match;
 }
 
 /* Whether the last row leaves out a cell that most rows have. */
 static bool stands_out(const struct adding *adding) {
     for (size_t i = 0; i < adding->table->width; i++)
-        if (wf_is_missing(adding->last->cells[i]) && adding->columns[i].filled * 2 > adding->rows)
+        if (adding->columns[i].filled * 2 > adding->rows)
             return true;
     return false;
 }
@@ -121,27 +149,45 @@ static bool add_up(struct wf_table *table, struct adding *adding, bool sample,
     return wf_table_scan(table, &scan, &(struct wf_error){0}) && stands_out(adding);
 }
 
-static enum wf_last_row judge(const struct adding *adding, struct shape shape) {
-    size_t sums = 0, zeros = 0;
-    bool telling = false, several = false;
+struct evidence {
+    enum match best;
+    size_t sums, zeros; /* the second under columns of zeros */
+    size_t lone_gaps;   /* which no other row has */
+    bool several;       /* a sum has more than one term */
+};
+
+static struct evidence weigh(const struct adding *adding) {
+    struct evidence found = {0};
     for (size_t i = 0; i < adding->table->width; i++) {
         const struct above *column = &adding->columns[i];
         const struct wf_str text = adding->last->cells[i];
+        const enum match match = match_column(column, text);
         /* Rows numbered 1, 2, 3 add up too. */
         const bool numbering = wf_role_score(adding->table->names[i], WF_ROLE_IDENTIFIER) > 0 ||
-                               (i == 0 && column->terms == 2 && wf_str_equal(text, wf_str_of("3")));
+                               (i == 0 && column->count == 2 && wf_str_equal(text, wf_str_of("3")));
         struct wf_number number;
-        if (is_sum(column, text) && (!numbering || column->terms >= TELLING_TERMS)) {
-            sums++;
-            several |= column->terms > 1;
-            telling |= column->terms >= TELLING_TERMS;
-        } else if (!column->terms && wf_number_parse(text, WF_MARK_POINT, &number)) {
-            zeros += !number.value.units;
+        if (match && (!numbering || column->count >= MANY_TERMS)) {
+            found.sums++;
+            found.several |= column->count > 1;
+            found.best = match > found.best ? match : found.best;
+        } else if (!column->count && wf_number_parse(text, WF_MARK_POINT, &number)) {
+            found.zeros += !number.value.units;
         }
+        found.lone_gaps += column->filled == adding->rows;
     }
-    if (telling || (several && !shape.texts && sums + zeros == shape.numbers))
-        return WF_LAST_ROW_TOTALS;
-    return several || (sums && !shape.texts) ? WF_LAST_ROW_DOUBTFUL : WF_LAST_ROW_DATA;
+    return found;
+}
+
+static enum wf_last_row judge(const struct adding *adding, struct shape shape) {
+    const struct evidence found = weigh(adding);
+    if (!found.several)
+        return found.sums && !shape.texts ? WF_LAST_ROW_DOUBTFUL : WF_LAST_ROW_DATA;
+    const bool only_sums = !shape.texts && found.sums + found.zeros == shape.numbers;
+    const size_t points = found.best + (size_t)only_sums + (found.sums > 1) +
+                          (found.lone_gaps < MOST_GAP_POINTS ? found.lone_gaps : MOST_GAP_POINTS);
+    /* A payment that settles the bills above it is their sum too, and has a date. */
+    return points >= POINTS_TO_LEAVE_OUT && !shape.dated ? WF_LAST_ROW_TOTALS
+                                                         : WF_LAST_ROW_DOUBTFUL;
 }
 
 /* The first rows settle most cases, which spares reading them all. */

@@ -190,9 +190,15 @@ LEFT_OUT, DOUBTED = "holds the sums of the rows above it and was left out", "may
         (FIVE + "All shops,,15,1.25\n", 15, LEFT_OUT),
         (FIVE + ",,15,1.25\n,,,\nExported on Monday,,,\n", 15, LEFT_OUT),
         (FIVE + "s6,x,1,0\n" * 40_000 + ",,40015,1.25\n", 40_015, LEFT_OUT),
-        ("shop;n\na;1.000\nb;2,5\n;1.002,5\n", 1002.5, LEFT_OUT),
+        ("shop;n\na;1.000\nb;2,3\n;1.002,3\n", 1002.3, LEFT_OUT),
         ("shop,orders,n\na,7,4\nb,8,5\n,2,9\n", 18, f"line 4 {DOUBTED}"),
         ("shop,n\na,4\n,4\n", 8, DOUBTED),
+        ("shop,n\na,1\nb,1\n,2\n", 4, DOUBTED),
+        ("team,n,remark\na,2,x\nb,-1,x\nc,3,x\nd,-2,x\ne,1,x\nf,3,\n", 6, DOUBTED),
+        ("item,n,remark\n" + "a,9.99,x\n" * 5 + "b,49.95,\n", 99.9, DOUBTED),
+        ("day,bill,n\n" + "2024-01-01,x,10.25\n" * 9 + "2024-02-01,,92.25\n", 184.5, DOUBTED),
+        ("shop,n,remark\na,1,NA\nb,1,NA\nc,2,NA\n", 4, None),
+        ("t,n,volume\n" + "7,0.02,5\n7,-0.01,5\n" * 3 + "7,0.01,\n", 0.04, None),
         (FIVE + ",,14,1.50\n", 29, None),
         (FIVE + ",,15,1.25\ns6,x,1,0\n", 31, None),
         ("n,name\n1,a\n2,b\n3,\n", 6, None),
@@ -205,6 +211,16 @@ def test_a_last_row_is_judged_by_its_sums(wf, content, total, told):
     notes = [note for note in output["notes"] if note.startswith("line")]
     assert output["totals"]["sum"] == total
     assert [(told or "") in note for note in notes] == ([True] if told else [])
+
+
+def test_a_row_of_units_is_pointed_out(wf):
+    def notes(row):
+        content = PLAIN.replace("amount\n", f"amount\n{row}\n")
+        return call(wf, "data.inspect", path=wf.write("t.csv", content))["notes"]
+
+    (note,) = notes(",-,$")
+    assert note.startswith("line 2 has no numbers and may be a row of units")
+    assert notes(",tea,NA") == []
 
 
 def test_the_first_problems_are_listed_whatever_their_kinds(wf):
