@@ -76,8 +76,7 @@ static const struct wf_value *commonest(const struct wf_log_analysis *analysis,
     return wf_list_done(&rows);
 }
 
-/* Uses up the list of codes, so `top_codes` is made first. It may drop rare ones, so `notes` after.
- */
+/* Uses up the list of codes and may drop rare ones: make `top_codes` before, `notes` after. */
 static const struct wf_value *codes_value(struct wf_arena *arena, struct wf_log_counts *counts) {
     struct wf_log_tally *all = &counts->lists[WF_LIST_ROUTINE_CODES];
     wf_log_tally_drain(all, &counts->lists[WF_LIST_CODES]);
@@ -127,6 +126,8 @@ static const struct wf_value *trend_value(const struct wf_log_analysis *analysis
     struct wf_list_builder rows = {.arena = arena};
     for (size_t i = 0; i < trend->count; i++) {
         const int64_t *counts = trend->buckets[i].counts;
+        if (!trend->filled && !counts[WF_LOG_ENTRIES])
+            continue;
         wf_list_add(&rows, WF_OBJECT_OF(arena, {"time", bucket_time(analysis, trend, i)},
                                         {"lines", wf_int(arena, counts[WF_LOG_ENTRIES])},
                                         {"errors", wf_int(arena, counts[WF_LOG_ERRORS])},

@@ -73,10 +73,10 @@ static void note_times(struct wf_list_builder *notes, const struct wf_log_analys
 }
 
 static void note_gaps(struct wf_list_builder *notes, const struct wf_log_trend *trend) {
-    if (trend->count < trend->spanned)
+    if (!trend->filled && trend->used < trend->spanned)
         wf_list_add(notes,
                     wf_stringf(notes->arena, "The trend skips %s in which nothing was logged.",
-                               wf_counted(notes->arena, (int64_t)(trend->spanned - trend->count),
+                               wf_counted(notes->arena, (int64_t)(trend->spanned - trend->used),
                                           wf_log_unit_names[trend->unit])));
 }
 

@@ -2,9 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_BUCKETS = 45000 };
-/* Gaps are filled in proportion to the log, or one stray date would cost thousands of buckets. */
-enum { ALWAYS_FILLED = 1500, FILLED_PER_USED = 60, MAX_FILLED = 20000 };
+enum { MAX_BUCKETS = 45000, MAX_FILLED_BUCKETS = 20000 };
 
 const char *const wf_log_unit_names[] = {"minute", "hour", "day", "auto"};
 static const int64_t unit_seconds[] = {60, 3600, 86400};
@@ -85,10 +83,10 @@ struct wf_log_trend wf_log_timeline_trend(const struct wf_log_timeline *timeline
 
     struct wf_log_trend trend = used;
     trend.spanned = spread(&used, INT64_MAX, NULL);
-    const bool filled = trend.spanned <= MAX_FILLED &&
-                        trend.spanned <= ALWAYS_FILLED + FILLED_PER_USED * used.count;
-    /* The two ends of a gap make a chart's line fall to zero across it. */
-    const int64_t per_gap = filled ? INT64_MAX : spread(&used, 2, NULL) <= MAX_BUCKETS ? 2 : 0;
+    trend.used = used.count;
+    trend.filled = trend.spanned <= MAX_FILLED_BUCKETS;
+    /* The two ends of a gap are enough to find a silence. */
+    const int64_t per_gap = trend.filled ? INT64_MAX : 2;
     trend.buckets =
         WF_NEW_ARRAY(timeline->arena, struct wf_log_bucket, spread(&used, per_gap, NULL));
     trend.count = spread(&used, per_gap, trend.buckets);

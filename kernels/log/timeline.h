@@ -34,9 +34,11 @@ bool wf_log_timeline_add(struct wf_log_timeline *timeline, const struct wf_log_b
 struct wf_log_trend {
     enum wf_log_unit unit;
     int64_t step;
-    struct wf_log_bucket
-        *buckets;          /* in order; where empty ones are too many, only the ends of each gap */
-    size_t count, spanned; /* the second with every empty one */
+    /* In order. Where the empty ones are too many, only those at the ends of each gap. */
+    struct wf_log_bucket *buckets;
+    size_t count;
+    size_t used, spanned; /* how many have entries; how many there are with every empty one */
+    bool filled;
 };
 struct wf_log_trend wf_log_timeline_trend(const struct wf_log_timeline *timeline);
 

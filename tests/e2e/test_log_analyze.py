@@ -177,11 +177,13 @@ def test_times_of_day_are_never_placed_among_dates(wf, times, first, left_out):
         assert out["entries"] == len(times) and left_out in out["summary"]
 
 
-def test_a_stray_date_costs_no_bucket_for_each_day_since(wf):
+def test_a_trend_keeps_its_empty_buckets_up_to_the_limit(wf):
     out = analyze(wf, "2000-01-01 00:00:00 INFO boot\n" + CLEAN)
+    assert (len(out["trend"]), out["notes"]) == (9557, [])
+    out = analyze(wf, "1970-01-01 00:00:00 INFO boot\n" + CLEAN)
     trend = [(row["time"], row["lines"]) for row in out["trend"]]
-    assert trend == [("2000-01-01", 1), ("2000-01-02", 0), ("2026-02-28", 0), ("2026-03-01", 2)]
-    assert "skips 9,553 days" in out["summary"]
+    assert trend == [("1970-01-01", 1), ("2026-03-01", 2)]
+    assert "skips 20,512 days" in out["summary"]
 
 
 def test_a_silence_is_found_in_a_trend_too_long_to_fill(wf):
