@@ -129,9 +129,10 @@ static const struct wf_value *column_names(struct wf_arena *arena, sqlite3_stmt 
         const struct wf_value *written = wf_string(arena, sqlite3_column_name(statement, i));
         written = written ? written : wf_string(arena, "");
         const struct wf_value *name = written;
-        for (long long copy = wf_map_entry(&taken, name->string)->number + 1;
-             wf_map_entry(&taken, name->string)->number++; copy++)
-            name = wf_stringf(arena, "%s_%lld", wf_text(written), copy);
+        while (wf_map_entry(&taken, name->string)->number)
+            name = wf_stringf(arena, "%s_%lld", wf_text(written),
+                              (long long)++wf_map_entry(&taken, written->string)->number);
+        wf_map_entry(&taken, name->string)->number = 1;
         wf_list_add(&names, name);
     }
     return wf_list_done(&names);

@@ -27,6 +27,11 @@ def refusal(wf, sql, **args):
     return failure(wf, "db.query", path="shop.db", sql=sql, **args)
 
 
+def test_repeated_names_are_numbered_without_gaps(wf):
+    out = query(wf, "SELECT 1 a, 2 a_2, 3 a, 4 a_2, 5 a")
+    assert out["columns"] == ["a", "a_2", "a_3", "a_2_2", "a_4"]
+
+
 def test_rows_keep_their_types(wf):
     out = query(wf, "SELECT *, id FROM orders; -- all")
     assert out["columns"] == ["id", "customer", "total", "seal", "id_2"]
