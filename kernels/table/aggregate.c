@@ -130,8 +130,8 @@ static void note_lookalikes(const struct aggregation *job) {
             &seen, (struct wf_str){plain, length - (length > 1 && plain[length - 1] == '.')});
         if (entry->pointer) {
             wf_table_note(job->table,
-                          "the groups '%s' and '%s' differ only in letter case, width or a "
-                          "full stop, and were kept apart",
+                          "the groups '%s' and '%s' differ only in letter case, width, a "
+                          "no-break space or a full stop, and were kept apart",
                           (const char *)entry->pointer, name.ptr);
             break;
         }

@@ -147,6 +147,9 @@ def test_groups_that_look_alike(wf):
         ("Orléans", 3),
     ]
     assert "mixes currencies" in output["notes"][0] and "'LYON' and 'Lyon'" in output["notes"][1]
+    wf.write("t.csv", "city\nLe Mans\nLe\u00a0Mans\n")
+    (note,) = call(wf, "data.aggregate", path="t.csv", by="city")["notes"]
+    assert "no-break space" in note
 
 
 def test_results_do_not_depend_on_threads_or_simd(wf):
