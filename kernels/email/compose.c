@@ -3,6 +3,7 @@
 #include "email/email.h"
 
 #include "base/digest.h"
+#include "common/crlf.h"
 
 #include <ctype.h>
 #include <nettle/base64.h>
@@ -153,16 +154,9 @@ static bool add_subject(struct wf_buf *out, struct wf_str subject, struct wf_err
     return true;
 }
 
-static void add_body(struct wf_buf *out, struct wf_str body) {
-    struct wf_buf text = {0};
-    for (size_t i = 0; i < body.len; i++) {
-        if (body.ptr[i] == '\n' && (i == 0 || body.ptr[i - 1] != '\r'))
-            wf_buf_putc(&text, '\r');
-        wf_buf_putc(&text, body.ptr[i]);
-    }
+static void add_body(struct wf_arena *arena, struct wf_buf *out, struct wf_str body) {
     wf_buf_puts(out, "Content-Type: text/plain; charset=utf-8\r\n");
-    add_content(out, (struct wf_str){text.data, text.length});
-    wf_buf_free(&text);
+    add_content(out, wf_with_crlf(arena, body));
 }
 
 static const char *media_type(const char *name, struct wf_str contents) {
@@ -231,12 +225,12 @@ static bool add_parts(struct wf_arena *arena, struct wf_buf *out, const struct w
     const struct wf_value *paths = wf_get(args, "attachments");
     const struct wf_str body = wf_get(args, "body")->string;
     if (!wf_count(paths)) {
-        add_body(out, body);
+        add_body(arena, out, body);
         return true;
     }
     /* No line of base64 can start with a dash. */
     wf_buf_puts(out, "Content-Type: multipart/mixed; boundary=\"=_part\"\r\n\r\n--=_part\r\n");
-    add_body(out, body);
+    add_body(arena, out, body);
     size_t room = MAX_CONTENT_BYTES;
     for (size_t i = 0; i < paths->count; i++) {
         const char *path = wf_text(paths->items[i]);

@@ -1,6 +1,7 @@
 #include "file/file_tools.h"
 
 #include "base/buf.h"
+#include "common/crlf.h"
 #include "common/wording.h"
 
 #include <fcntl.h>
@@ -18,17 +19,6 @@ static long long line_of(struct wf_str text, const char *place) {
     for (const char *at = text.ptr; at < place; at++)
         line += *at == '\n';
     return line;
-}
-
-static struct wf_str with_crlf(struct wf_arena *arena, struct wf_str text) {
-    struct wf_buf out = {0};
-    for (size_t i = 0; i < text.len; i++) {
-        if (text.ptr[i] == '\n' && (i == 0 || text.ptr[i - 1] != '\r'))
-            wf_buf_putc(&out, '\r');
-        wf_buf_putc(&out, text.ptr[i]);
-    }
-    const size_t length = out.length;
-    return (struct wf_str){wf_buf_finish(&out, arena), length};
 }
 
 static bool first_line_ends_in_crlf(struct wf_str text) {
@@ -66,10 +56,10 @@ static const struct wf_value *edit(struct wf_kernel_call *call, const char *path
         return NULL;
     }
     if (first_line_ends_in_crlf(text)) {
-        const struct wf_str old_crlf = with_crlf(arena, old);
+        const struct wf_str old_crlf = wf_with_crlf(arena, old);
         if (find(text, text.ptr, old_crlf)) {
             old = old_crlf;
-            new = with_crlf(arena, new);
+            new = wf_with_crlf(arena, new);
         }
     }
     if (!check_matches(path, text, old, wf_get_bool(call->args, "all", false), err))

@@ -267,8 +267,8 @@ static __attribute__((noinline)) bool count_row(struct counter *counter, const s
         cell = multiply(counter, row, cell, &value);
     if (cell == WF_CELL_INVALID)
         return true;
-    if (period ==
-        WF_UNKNOWN_DATE) { /* only now, so that a rejected row leaves no trace in the coverage */
+    /* Only now, so that a rejected row leaves no trace in the coverage. */
+    if (period == WF_UNKNOWN_DATE) {
         period = period_of(counter, days);
         wf_date_cache_put(&counter->spellings, *date, period);
     }
@@ -283,7 +283,7 @@ struct glance {
 };
 
 static void take_glance(const struct counter *counter, const struct wf_str *cells, size_t count,
-                        struct glance *glance) {
+                        size_t factors, struct glance *glance) {
     const size_t width = counter->shared->width;
     const struct wf_str *date = cells + counter->readers.date.index;
     if (!counter->grouping.date.count)
@@ -291,7 +291,7 @@ static void take_glance(const struct counter *counter, const struct wf_str *cell
     else
         for (size_t i = 0; i < count; i++, date += width)
             glance->periods[i] = wf_date_cache_find(&counter->spellings, *date);
-    for (size_t i = 0; i < counter->grouping.factors.count; i++) {
+    for (size_t i = 0; i < factors; i++) {
         const struct wf_number_column *column = &counter->readers.factors[i];
         counter->shared->read_run(cells + column->index, width, count, glance->factors[i]);
         glance->quick_scales[i] = column->quick_scales & ~(1U << WF_NOT_PLAIN);
@@ -303,7 +303,7 @@ static bool count_batch(void *context, const struct wf_row *rows, size_t count,
     struct counter *counter = context;
     const size_t factors = counter->grouping.factors.count;
     struct glance glance;
-    take_glance(counter, rows->cells, count, &glance);
+    take_glance(counter, rows->cells, count, factors, &glance);
     for (size_t i = 0; i < count; i++) {
         bool plain = glance.periods[i] != WF_UNKNOWN_DATE;
         int64_t units = 1;
@@ -327,7 +327,7 @@ static bool count_batch_of_trend(void *context, const struct wf_row *rows, size_
     enum { MAX_SHIFT = 11 }; /* 8 digits and these fit in 64 bits */
     struct counter *counter = context;
     struct glance glance;
-    take_glance(counter, rows->cells, count, &glance);
+    take_glance(counter, rows->cells, count, 1, &glance);
     const uint32_t quick_scales = glance.quick_scales[0];
     for (size_t i = 0; i < count; i++) {
         const int32_t period = glance.periods[i];
@@ -338,8 +338,8 @@ static bool count_batch_of_trend(void *context, const struct wf_row *rows, size_
                                  quick_scales >> number.scale & 1,
                              1)) {
             slot->tally.count++;
-            if (__builtin_add_overflow(slot->tally.sum.units,
-                                       (__int128)(number.units * (uint64_t)wf_powers_of_ten[shift]),
+            const uint64_t units = number.units * (uint64_t)wf_powers_of_ten[shift];
+            if (__builtin_add_overflow(slot->tally.sum.units, (__int128)units,
                                        &slot->tally.sum.units))
                 return too_large(err);
         } else if (!count_row(counter, &rows[i], period, err)) {
