@@ -36,7 +36,8 @@ bool wf_csv_chunk_cut(struct wf_csv_chunk *chunk, char delimiter, bool last) {
         block->quoted_ends ^= open;
         block->ends |= open;
     } else {
-        count = count > HELD_BACK_BLOCKS ? count - HELD_BACK_BLOCKS : 0;
+        const size_t held_back = HELD_BACK_BLOCKS + blocks_for(chunk->extra_held_back);
+        count = count > held_back ? count - held_back : 0;
         while (count && !chunk->blocks[count - 1].ends)
             count--;
         if (!count)

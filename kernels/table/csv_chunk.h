@@ -5,10 +5,11 @@
 #include "base/text.h"
 #include "table/csv_index.h"
 
-/* Starts with only `engine` set. */
+/* Starts with only its first two fields set. */
 struct wf_csv_chunk {
     const struct wf_csv_engine *engine;
-    char *text; /* with slack on both sides */
+    size_t extra_held_back; /* bytes that wf_csv_chunk_cut leaves over, beyond its own few */
+    char *text;             /* with slack on both sides */
     size_t length, capacity;
     struct wf_csv_block *blocks;
     size_t block_count;

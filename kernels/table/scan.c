@@ -6,7 +6,10 @@
 #include <sched.h>
 
 enum { CHUNK_BYTES = 128 << 10 }; /* with its index, it stays in a core's own cache */
-enum { MAX_EMPTY_BYTES = 2 << 20, TRIES_BEFORE_SLEEP = 200 };
+/* A table's last row is known only in the last chunk, so what follows it must be there too:
+ * remarks, or the thousands of empty rows that a spreadsheet may write. */
+enum { MAX_REMARK_BYTES = 2 << 10, MAX_EMPTY_BYTES = 2 << 20 };
+enum { TRIES_BEFORE_SLEEP = 200 };
 
 struct reading {
     struct wf_table *table;
@@ -41,8 +44,6 @@ static bool read_more(struct reading *reading, char *buffer, size_t capacity, si
     return wf_scratch_read(spool, offset, buffer, *length, err);
 }
 
-/* A table's last row is known only in the last chunk, and a spreadsheet may write thousands of
- * empty rows after it. */
 static bool leaves_only_empty_rows(const struct wf_csv_chunk *chunk, size_t length,
                                    char delimiter) {
     const char separators[] = {' ', '"', '\r', '\n', delimiter, '\0'};
@@ -180,6 +181,7 @@ static bool run_workers(struct wf_table *table, struct reading *reading, struct 
     for (int i = 0; i < wanted; i++) {
         workers[i].reading = reading;
         workers[i].chunk.engine = wf_csv_engine();
+        workers[i].chunk.extra_held_back = scan->sample ? 0 : MAX_REMARK_BYTES;
         struct wf_splitter *splitter = &workers[i].splitter;
         splitter->table = table;
         splitter->scan = scan;

@@ -213,6 +213,13 @@ def test_a_last_row_is_judged_by_its_sums(wf, content, total, told):
     assert [(told or "") in note for note in notes] == ([True] if told else [])
 
 
+def test_totals_above_remarks_wherever_a_chunk_ends(wf):
+    remarks = '"Figures are provisional, and may change.",\n' * 40
+    for rows in range(16_000, 16_500, 50):  # of 8 bytes, so around 128 KiB
+        path = wf.write("t.csv", "shop,n\n" + "ab,1.25\n" * rows + f",{rows * 1.25}\n" + remarks)
+        assert call(wf, "data.aggregate", path=path, value="n")["totals"]["sum"] == rows * 1.25
+
+
 def test_a_row_of_units_is_pointed_out(wf):
     def notes(row):
         content = PLAIN.replace("amount\n", f"amount\n{row}\n")
