@@ -100,8 +100,9 @@ static void run_tool(struct job *job, bool is_probe) {
                                       .guards = wf_get(task, "guards"),
                                       .untrusted_guards = wf_get(task, "untrusted_guards")};
     struct wf_passage passage;
-    struct wf_stage stage = {
-        .cargo = {&job->cluster->store, job->site.arena, wf_site_wait(&job->site)}};
+    struct wf_stage stage = {.cargo = {.store = &job->cluster->store,
+                                       .arena = job->site.arena,
+                                       .wait = wf_site_wait(&job->site)}};
     if (!call.tool || !admit(job, &call, is_probe, &passage, &reply->err) ||
         !wf_stage_set(&stage, &passage, task, &reply->err)) {
         blame_this_worker(job, "did not make the call");

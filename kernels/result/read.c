@@ -30,7 +30,7 @@ static void slice_text(struct wf_arena *arena, struct wf_str text, struct slice 
     slice->total = wf_utf8_count(text);
     slice->unit = "characters";
     slice->value = wf_string_n(arena, part);
-    slice->text = wf_text(slice->value);
+    slice->text = wf_text_whole(arena, slice->value->string);
 }
 
 /* Takes whole items, and at least one: if that is too large, only its text is cut. */

@@ -63,6 +63,8 @@ tools:{tools}"""
     seen = [text.partition("\n")[0] for text in observations(model.requests[1])]
     assert seen == ["[c1_0] a␀b", f"[c1_1] a␀b{'0' * 592}...", "[c1_2] is a␀b"]
     assert "<work>\ngood␀bad\n</work>" in model.requests[3].text
+    piece = wf("call", "result.read", "--inputs", wf.write("in.json", {"from": "a\0b"})).json
+    assert (piece["value"], piece["summary"]) == ("a\0b", "a␀b")
 
 
 def test_several_calls_in_a_turn_then_the_answer(wf, model):
