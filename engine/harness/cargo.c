@@ -22,9 +22,6 @@ static bool ship_entry(const struct wf_cargo *cargo, const char *root, const FTS
     struct wf_arena *arena = cargo->arena;
     const char *name = entry->fts_path + strlen(root);
     name += name[0] == '/';
-    if (manifest->count == MOST_ENTRIES)
-        return WF_FAIL(err, WF_ERR_LIMIT, "'%s' holds more than the %d files that can travel", root,
-                       MOST_ENTRIES);
     if (entry->fts_info == FTS_D) {
         wf_object_put(manifest, name, wf_empty_object());
     } else if (entry->fts_info == FTS_F) {
@@ -40,7 +37,13 @@ static bool ship_entry(const struct wf_cargo *cargo, const char *root, const FTS
         errno = entry->fts_errno;
         return wf_file_error(err, "read", entry->fts_path);
     }
-    return true;
+    /* The root is listed too. */
+    if (manifest->count <= MOST_ENTRIES + 1)
+        return true;
+    wf_error_set(err, WF_ERR_LIMIT, "'%s' holds more than the %d files that can travel", root,
+                 MOST_ENTRIES);
+    wf_error_hint(err, "name a smaller folder, or pack this one into an archive");
+    return false;
 }
 
 const struct wf_value *wf_cargo_ship(const struct wf_cargo *cargo, const char *root,

@@ -213,6 +213,48 @@ def test_they_travel_through_a_bucket_and_tls(wf, fleet, temporal):
         assert "HTTP 403" in wf(flow, env={"AWS_SECRET_ACCESS_KEY": "wrong"}, code=1).stderr
 
 
+@pytest.mark.parametrize("direction", ["task", "answer"])
+def test_without_a_store_a_value_stops_at_two_mebibytes(wf, fleet, direction):
+    flow = fleet.flow("""
+        inputs: {task: {default: 0}, answer: {default: 0}}
+        tools:
+          - name: pad
+            risk: read
+            params: {size: integer, text: {default: ""}}
+            shell: head -c "$PARAM_size" /dev/zero | tr '\\0' x
+        steps:
+          - {id: here, tool: pad, with: {size: "${{ inputs.task }}"}}
+          - id: there
+            tool: pad
+            with: {size: "${{ inputs.answer }}", text: "${{ steps.here.output }}"}
+            queue: QUEUE
+        outputs: {size: "${{ len(steps.here.output) + len(steps.there.output) }}"}
+    """)
+    del wf.env["WFRUN_STORE"]
+    fleet.worker()
+    below, above = (2 << 20) - 8192, 2 << 20
+    assert wf(flow, f"{direction}={below}").json == {"size": below}
+    assert "set WFRUN_STORE" in wf(flow, f"{direction}={above}", code=1).stderr
+
+
+def test_a_folder_may_hold_ten_thousand_entries(wf, fleet):
+    flow = fleet.flow("""
+        tools:
+          - name: count
+            risk: read
+            params: {path: {type: string, format: path}}
+            shell: ls "$PARAM_path" | wc -l
+        steps: [{id: a, tool: count, with: {path: data}, queue: QUEUE}]
+        outputs: {count: "${{ steps.a.output }}"}
+    """)
+    for i in range(10_000):
+        wf.write(f"data/{i}")
+    fleet.worker()
+    assert int(wf(flow).json["count"]) == 10_000
+    wf.write("data/one-more")
+    assert "10000" in wf(flow, code=1).stderr
+
+
 def test_a_file_that_changed_on_both_sides_is_not_overwritten(wf, fleet):
     flow = fleet.flow("""
         tools:
