@@ -9,7 +9,7 @@
 #include "log/analysis.h"
 #include "report/report.h"
 #include "result/read.h"
-#include "table/tools.h"
+#include "table/tools/tools.h"
 #include "text/text_tools.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-# bash completion for wfrun. The program itself knows the candidates; see engine/cli/complete.h.
+# bash completion for wfrun. The program itself knows the candidates; see engine/cli/usage/complete.h.
 _wfrun() {
     local cur prev words cword
     _init_completion -n =: || return

@@ -1,5 +1,5 @@
 #compdef wfrun
-# The program itself knows the candidates; see engine/cli/complete.h.
+# The program itself knows the candidates; see engine/cli/usage/complete.h.
 local line text ret=1
 local -a plain lines finished unfinished
 plain=("${(@Q)words[1,CURRENT-1]}" "${(Q)PREFIX}")

@@ -1,7 +1,7 @@
 /* Two short questions, the tool and then its arguments: the first needs no schema of any tool, so
  * a router over many tools fits a small model. */
-#include "agent/agent.h"
-#include "agent/toolbox.h"
+#include "agent/loop/agent.h"
+#include "agent/tools/toolbox.h"
 #include "base/buf.h"
 #include "run/checks.h"
 #include "run/choose.h"
@@ -31,25 +31,25 @@ static bool bind(struct wf_arena *arena, const struct router *router,
 static enum wf_outcome test_call(const struct wf_scope *scope, const void *context,
                                  const struct wf_value *value, struct wf_result *result) {
     const struct router *router = context;
-    const struct wf_site *site = &scope->site;
+    const struct wf_caller *caller = &scope->caller;
     if (!router->tool && result->decided_by != WF_BY_FALLBACK)
         return WF_DONE;
     struct wf_tool_call call;
     struct wf_error err;
-    if (!bind(site->arena, router, decision_of(site->arena, router, value, result->decided_by),
+    if (!bind(caller->arena, router, decision_of(caller->arena, router, value, result->decided_by),
               &call, &err))
-        return wf_site_fail(site, &err, result);
-    const struct wf_value *subject = WF_LIST_OF(site->arena, call.args, call.guards);
-    const struct wf_site noted =
-        wf_site_under(site, "!verdict.%s", wf_site_fingerprint(site, subject, true));
+        return wf_caller_fail(caller, &err, result);
+    const struct wf_value *subject = WF_LIST_OF(caller->arena, call.args, call.guards);
+    const struct wf_caller noted =
+        wf_caller_under(caller, "!verdict.%s", wf_caller_fingerprint(caller, subject, true));
     const struct wf_value *verdict;
-    enum wf_outcome outcome = wf_site_note(&noted, &verdict, result);
+    enum wf_outcome outcome = wf_caller_note(&noted, &verdict, result);
     if (outcome == WF_DONE && !verdict) {
-        verdict = wf_gate_check(site, &call, &err) ? wf_empty_object()
-                                                   : wf_error_to_value(site->arena, &err);
-        outcome = wf_site_put_note(&noted, verdict, result);
+        verdict = wf_gate_check(caller, &call, &err) ? wf_empty_object()
+                                                     : wf_error_to_value(caller->arena, &err);
+        outcome = wf_caller_put_note(&noted, verdict, result);
     }
-    return outcome == WF_DONE && wf_count(verdict) ? wf_site_fail_again(site, verdict, result)
+    return outcome == WF_DONE && wf_count(verdict) ? wf_caller_fail_again(caller, verdict, result)
                                                    : outcome;
 }
 
@@ -61,7 +61,7 @@ static enum wf_outcome ask(const struct wf_scope *scope, const struct router *ro
         .step = router->step,
         .system = system,
         .prompt = router->prompt,
-        .schema = wf_schema_load(scope->site.arena, source, WF_SCHEMA_FOREIGN, &err),
+        .schema = wf_schema_load(scope->caller.arena, source, WF_SCHEMA_FOREIGN, &err),
         .test = test_call,
         .context = router,
         .fallback = router->step->fallback,
@@ -69,12 +69,12 @@ static enum wf_outcome ask(const struct wf_scope *scope, const struct router *ro
     };
     const struct wf_scope inner = wf_scope_under(scope, router->tool ? "@args" : "@tool");
     return choice.schema ? wf_choose(&inner, &choice, result)
-                         : wf_site_fail(&scope->site, &err, result);
+                         : wf_caller_fail(&scope->caller, &err, result);
 }
 
 static enum wf_outcome pick_tool(const struct wf_scope *scope, const struct router *router,
                                  struct wf_result *result) {
-    struct wf_arena *arena = scope->site.arena;
+    struct wf_arena *arena = scope->caller.arena;
     struct wf_list_builder names = {.arena = arena};
     struct wf_buf system = {0};
     wf_buf_puts(&system, "You pick the one tool that best serves the request. The tools:");
@@ -92,14 +92,14 @@ static enum wf_outcome pick_tool(const struct wf_scope *scope, const struct rout
 
 static enum wf_outcome decide(const struct wf_scope *scope, struct router *router,
                               struct wf_result *result) {
-    struct wf_arena *arena = scope->site.arena;
+    struct wf_arena *arena = scope->caller.arena;
     struct wf_error err;
     if (!router->box.count) {
         wf_error_set(&err, WF_ERR_GUARD, "no tool is left to route to");
         wf_error_hint(&err, "`when` or an empty guard withholds each one; skip the step with its "
                             "own `when` in that case");
         err.loc = router->step->loc;
-        return wf_site_fail(&scope->site, &err, result);
+        return wf_caller_fail(&scope->caller, &err, result);
     }
     const struct wf_tool_call *offer = router->box.offers;
     if (router->box.count > 1) {
@@ -121,7 +121,7 @@ static enum wf_outcome decide(const struct wf_scope *scope, struct router *route
 
 enum wf_outcome wf_run_route(const struct wf_scope *scope, const struct wf_step *step,
                              struct wf_result *result) {
-    struct wf_arena *arena = scope->site.arena;
+    struct wf_arena *arena = scope->caller.arena;
     struct router router = {.step = step};
     enum wf_outcome outcome = wf_eval_text(scope, step->prompt, &router.prompt, result);
     if (outcome == WF_DONE)
@@ -135,7 +135,7 @@ enum wf_outcome wf_run_route(const struct wf_scope *scope, const struct wf_step 
     struct wf_tool_call call;
     struct wf_error err;
     if (!bind(arena, &router, decision_of(arena, &router, result->output, decider), &call, &err))
-        return wf_site_fail(&scope->site, &err, result);
+        return wf_caller_fail(&scope->caller, &err, result);
     *result = (struct wf_result){0};
     call.timeout_ms = step->timeout_ms;
     outcome = wf_toolbox_call(scope, &call, result);

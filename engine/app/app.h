@@ -3,9 +3,9 @@
 #ifndef WF_APP_APP_H
 #define WF_APP_APP_H
 
-#include "harness/event.h"
+#include "gate/event.h"
 #include "journal/status.h"
-#include "lang/diag.h"
+#include "lang/source/diag.h"
 
 #define WF_DEFAULT_TENANT "default"
 
@@ -21,7 +21,7 @@ bool wf_app_finish_traces(struct wf_app *app, struct wf_error *err);
 /* Starting and continuing */
 
 /* A run that this process owns. */
-struct wf_live;
+struct wf_owned_run;
 struct wf_stand_in;
 
 /* What a person sets for a run. Each field may be NULL or 0. */
@@ -55,8 +55,8 @@ struct wf_start {
 /* Checks everything, then records the run. NULL, and nothing has run, with errors in `diags` or
  * else in `err`. `diags` may hold warnings either way. An `id` that exists gives that run if the
  * request is the same (executing it goes on with it, unless it has ended), else WF_ERR_CONFLICT. */
-struct wf_live *wf_app_start(struct wf_app *app, const struct wf_start *start,
-                             struct wf_diags *diags, struct wf_error *err);
+struct wf_owned_run *wf_app_start(struct wf_app *app, const struct wf_start *start,
+                                  struct wf_diags *diags, struct wf_error *err);
 
 struct wf_resume {
     const char *tenant;
@@ -68,28 +68,28 @@ struct wf_resume {
 };
 
 /* Fails as wf_app_start does; WF_ERR_CONFLICT names the process that owns the run. */
-struct wf_live *wf_app_resume(struct wf_app *app, const struct wf_resume *resume,
-                              struct wf_diags *diags, struct wf_error *err);
+struct wf_owned_run *wf_app_resume(struct wf_app *app, const struct wf_resume *resume,
+                                   struct wf_diags *diags, struct wf_error *err);
 
-const char *wf_live_id(const struct wf_live *live);
+const char *wf_owned_id(const struct wf_owned_run *owned);
 
 /* Runs until the run ends, must wait for a person, or is interrupted; call it again once a request
  * is decided. False when the state or the cluster fails it: the run is then resumable. A finished
  * rollback leaves the run cancelled, with `rollback: "succeeded"` in its report. */
-bool wf_live_execute(struct wf_live *live, const struct wf_observer *observer,
-                     enum wf_run_status *status, struct wf_error *err);
+bool wf_owned_execute(struct wf_owned_run *owned, const struct wf_observer *observer,
+                      enum wf_run_status *status, struct wf_error *err);
 
 /* Safe in a signal handler. Nothing new starts and reads are cut short. An effect in flight has
  * WF_GRACE_MS to finish, or until a second call. */
 enum { WF_GRACE_MS = 2000 };
-void wf_live_interrupt(struct wf_live *live);
+void wf_owned_interrupt(struct wf_owned_run *owned);
 /* Another grace for interrupts. Call it before executing. */
-void wf_live_set_grace(struct wf_live *live, int64_t milliseconds);
+void wf_owned_set_grace(struct wf_owned_run *owned, int64_t milliseconds);
 
 /* For a function that owns its run: it is given the run, to interrupt it, and at the end NULL. */
-typedef void wf_watcher(struct wf_live *live);
+typedef void wf_watcher(struct wf_owned_run *owned);
 
-void wf_live_close(struct wf_live *live); /* accepts NULL */
+void wf_owned_close(struct wf_owned_run *owned); /* accepts NULL */
 
 /* Ends a run for good and runs its `finally`. A run with another owner is told to stop, and this
  * returns at once with `*status` WF_RUN_RUNNING. WF_ERR_CONFLICT when it has succeeded. `watch`
@@ -100,7 +100,7 @@ bool wf_app_cancel(struct wf_app *app, const char *tenant, const char *run,
 
 /* Deciding */
 
-struct wf_decision {
+struct wf_new_decision {
     const char *tenant, *request;
     /* An approval takes approve or reject; a question answer or reject; an in_doubt done, retry or
      * fail; a budget approve (as much again), answer (new limits) or reject. */
@@ -115,7 +115,7 @@ struct wf_decision {
 /* Returns the request as decided. WF_ERR_INPUT or WF_ERR_GUARD leave it pending; WF_ERR_CONFLICT
  * says who decided it first. */
 const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
-                                     const struct wf_decision *decision, struct wf_error *err);
+                                     const struct wf_new_decision *decision, struct wf_error *err);
 
 /* Looking. Each returns NULL on failure. Times are ISO text. */
 

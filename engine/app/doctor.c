@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "base/setting.h"
 #include "cluster/activity.h"
-#include "harness/secrets.h"
+#include "gate/secrets.h"
 #include "model/model.h"
 #include "run/choose.h"
 

@@ -1,6 +1,6 @@
 #include "app/service.h"
 
-#include "app/live.h"
+#include "app/runs/owned.h"
 #include "journal/history.h"
 #include "journal/queue.h"
 
@@ -21,57 +21,57 @@ bool wf_app_has_owner(struct wf_app *app, const struct wf_value *queued) {
     return wf_run_owner(app->journal, wf_get_int(queued, "id", 0)) != 0;
 }
 
-static bool prepare_claimed(struct wf_live *live, const struct wf_resume *resume,
+static bool prepare_claimed(struct wf_owned_run *owned, const struct wf_resume *resume,
                             struct wf_error *err) {
-    if (live->record.cancelling && !wf_text_equal(live->record.rollback, "running") &&
-        !wf_text_equal(live->record.rollback, "waiting"))
-        return wf_live_prepare_cancel(live, err);
+    if (owned->record.cancelling && !wf_text_equal(owned->record.rollback, "running") &&
+        !wf_text_equal(owned->record.rollback, "waiting"))
+        return wf_owned_prepare_cancel(owned, err);
     /* Events ride the commit before any call's, so a run without them has not begun. */
     const struct wf_value *events =
-        wf_journal_events(live->journal, &live->arena, live->record.id, 0, 1, err);
-    if (!events || !wf_live_prepare_resume(live, resume, NULL, err))
+        wf_journal_events(owned->journal, &owned->arena, owned->record.id, 0, 1, err);
+    if (!events || !wf_owned_prepare_resume(owned, resume, NULL, err))
         return false;
-    live->resumed = events->count > 0;
+    owned->resumed = events->count > 0;
     return true;
 }
 
-void wf_live_set_aside(struct wf_live *live, const struct wf_error *fault) {
+void wf_owned_set_aside(struct wf_owned_run *owned, const struct wf_error *fault) {
     struct wf_error ignored; /* the run then stays in the queue */
     if (fault->kind != WF_ERR_STATE)
-        wf_journal_set_aside(live->journal, live->record.id, wf_error_to_value(&live->arena, fault),
-                             &ignored);
+        wf_journal_set_aside(owned->journal, owned->record.id,
+                             wf_error_to_value(&owned->arena, fault), &ignored);
 }
 
 bool wf_app_retry_cluster(struct wf_app *app, struct wf_error *err) {
     return wf_journal_enqueue_interrupted(app->journal, wf_error_kind_name(WF_ERR_CLUSTER), err);
 }
 
-struct wf_live *wf_app_claim(struct wf_app *app, const char *tenant, const char *run,
-                             const struct wf_run_options *options, struct wf_error *err) {
+struct wf_owned_run *wf_app_claim(struct wf_app *app, const char *tenant, const char *run,
+                                  const struct wf_run_options *options, struct wf_error *err) {
     const struct wf_resume resume = {.tenant = tenant, .id = run, .options = *options};
-    struct wf_live *live = wf_live_new(app, err);
-    if (live && wf_live_take_over(live, tenant, run, err)) {
-        if (!live->record.served || live->record.status != WF_RUN_RUNNING)
+    struct wf_owned_run *owned = wf_owned_new(app, err);
+    if (owned && wf_owned_take_over(owned, tenant, run, err)) {
+        if (!owned->record.served || owned->record.status != WF_RUN_RUNNING)
             wf_error_set(err, WF_ERR_CONFLICT, "run %s has left the queue", run);
-        else if (prepare_claimed(live, &resume, err))
-            return live;
+        else if (prepare_claimed(owned, &resume, err))
+            return owned;
         else
-            wf_live_set_aside(live, err);
+            wf_owned_set_aside(owned, err);
     }
-    wf_live_close(live);
+    wf_owned_close(owned);
     return NULL;
 }
 
 bool wf_app_queue_resume(struct wf_app *app, const struct wf_resume *resume, struct wf_diags *diags,
                          struct wf_error *err) {
-    struct wf_live *live = wf_app_resume(app, resume, diags, err);
-    if (!live)
+    struct wf_owned_run *owned = wf_app_resume(app, resume, diags, err);
+    if (!owned)
         return false;
-    live->record.served = true;
-    const bool ok =
-        live->ended || (wf_journal_reopen_run(live->journal, &live->record, live->edited, err) &&
-                        wf_journal_enqueue(live->journal, live->record.id, false, err));
-    wf_live_close(live);
+    owned->record.served = true;
+    const bool ok = owned->ended ||
+                    (wf_journal_reopen_run(owned->journal, &owned->record, owned->edited, err) &&
+                     wf_journal_enqueue(owned->journal, owned->record.id, false, err));
+    wf_owned_close(owned);
     return ok;
 }
 

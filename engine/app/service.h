@@ -15,12 +15,12 @@ bool wf_app_has_owner(struct wf_app *app, const struct wf_value *queued);
 
 /* Takes over a run of the queue, to execute it. WF_ERR_CONFLICT when another process was first.
  * One that cannot go on here, for want of a secret say, is left interrupted with the reason. */
-struct wf_live *wf_app_claim(struct wf_app *app, const char *tenant, const char *run,
-                             const struct wf_run_options *options, struct wf_error *err);
+struct wf_owned_run *wf_app_claim(struct wf_app *app, const char *tenant, const char *run,
+                                  const struct wf_run_options *options, struct wf_error *err);
 
 /* Takes a claimed run that `fault` has stopped out of the queue: it is interrupted, with that
  * error. After a fault of the state it stays there, since nothing can be written. */
-void wf_live_set_aside(struct wf_live *live, const struct wf_error *fault);
+void wf_owned_set_aside(struct wf_owned_run *owned, const struct wf_error *fault);
 /* Queues the runs that were set aside for a fault of the cluster, which may have passed. */
 bool wf_app_retry_cluster(struct wf_app *app, struct wf_error *err);
 

@@ -3,10 +3,10 @@
 #define WF_APP_STATE_H
 
 #include "app/app.h"
-#include "app/exporter.h"
 #include "io/http.h"
 #include "io/process.h"
 #include "journal/runs.h"
+#include "trace/exporter.h"
 
 #include <pthread.h>
 

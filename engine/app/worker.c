@@ -1,10 +1,10 @@
 #include "app/worker.h"
 
-#include "app/load.h"
+#include "app/load/load.h"
 #include "app/state.h"
+#include "backend/remote/task.h"
 #include "base/clock.h"
 #include "cluster/worker.h"
-#include "harness/task.h"
 
 struct post {
     const struct wf_worker_config *config;

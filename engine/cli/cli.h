@@ -3,7 +3,7 @@
 #define WF_CLI_CLI_H
 
 #include "app/app.h"
-#include "cli/page.h"
+#include "cli/render/page.h"
 
 enum wf_exit {
     WF_EXIT_OK = 0,
@@ -111,7 +111,7 @@ const char *wf_cli_folder(const struct wf_cli *cli, const char *given, const cha
 extern const char *const wf_verb_group_titles[WF_VERB_GROUP_COUNT];
 void wf_help_overview(struct wf_cli *cli);
 void wf_help_verb(struct wf_cli *cli, const struct wf_verb *verb);
-/* The description and the inputs of a target (see app/load.h), which `command` runs. */
+/* The description and the inputs of a target (see app/load/load.h), which `command` runs. */
 enum wf_exit wf_help_target(struct wf_cli *cli, const struct wf_value *target, const char *command);
 
 /* manual.c */

@@ -1,7 +1,7 @@
 #include "cli/decide.h"
 
 #include "base/json.h"
-#include "cli/describe.h"
+#include "cli/render/describe.h"
 
 #include <pwd.h>
 #include <unistd.h>
@@ -11,7 +11,7 @@ static const char *login_name(struct wf_arena *arena) {
     return user ? wf_strdup(arena, user->pw_name) : wf_format(arena, "uid %u", (unsigned)getuid());
 }
 
-const struct wf_value *wf_cli_record(struct wf_cli *cli, struct wf_decision decision,
+const struct wf_value *wf_cli_record(struct wf_cli *cli, struct wf_new_decision decision,
                                      struct wf_error *err) {
     decision.tenant = cli->tenant;
     decision.by = login_name(cli->arena);
@@ -58,7 +58,7 @@ static void put_continuations(struct wf_page *page, struct wf_cli *cli,
 }
 
 enum wf_exit wf_cli_decide(struct wf_cli *cli, const struct wf_value *ids,
-                           struct wf_decision decision) {
+                           struct wf_new_decision decision) {
     struct wf_arena *arena = cli->arena;
     struct wf_page page = {.stream = &cli->err};
     struct wf_list_builder list = {.arena = arena};

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "cli/describe.h"
 #include "cli/prompt.h"
+#include "cli/render/describe.h"
 #include "cli/signals.h"
-#include "lang/compile.h"
+#include "lang/compiler/compile.h"
 
 #include <ctype.h>
 #include <unistd.h>
@@ -109,9 +109,9 @@ enum wf_exit wf_cli_start(struct wf_cli *cli, const struct wf_value *target,
     if (!wf_cli_read_start(cli, 1, &start, &diags, &err))
         return wf_cli_refuse_diags(cli, &diags, &err);
     start.target = target;
-    struct wf_live *live = wf_app_start(cli->app, &start, &diags, &err);
-    return live ? wf_cli_execute(cli, live, &diags, verbosity)
-                : wf_cli_refuse_diags(cli, &diags, &err);
+    struct wf_owned_run *owned = wf_app_start(cli->app, &start, &diags, &err);
+    return owned ? wf_cli_execute(cli, owned, &diags, verbosity)
+                 : wf_cli_refuse_diags(cli, &diags, &err);
 }
 
 const char *wf_cli_run_or_newest(struct wf_cli *cli, struct wf_error *err) {
@@ -198,7 +198,7 @@ static enum wf_exit report_fault(struct wf_cli *cli, const char *run, const stru
     return WF_EXIT_FAILED;
 }
 
-static bool execute_and_ask(struct wf_cli *cli, struct wf_live *live, struct ending *ending,
+static bool execute_and_ask(struct wf_cli *cli, struct wf_owned_run *owned, struct ending *ending,
                             struct wf_error *err) {
     struct wf_progress *progress = wf_progress_new(&cli->err, ending->run, ending->verbosity);
     struct wf_prompt prompt = {.cli = cli, .run = ending->run, .asked = {.arena = cli->arena}};
@@ -206,7 +206,7 @@ static bool execute_and_ask(struct wf_cli *cli, struct wf_live *live, struct end
     do {
         const int64_t started_ms = wf_monotonic_ms();
         const struct wf_observer observer = wf_progress_begin(progress);
-        written = wf_live_execute(live, &observer, &ending->status, err);
+        written = wf_owned_execute(owned, &observer, &ending->status, err);
         wf_progress_end(progress);
         ending->busy_ms += wf_monotonic_ms() - started_ms;
     } while (written && ending->status == WF_RUN_WAITING && wf_prompt_requests(&prompt));
@@ -215,25 +215,25 @@ static bool execute_and_ask(struct wf_cli *cli, struct wf_live *live, struct end
     return written;
 }
 
-enum wf_exit wf_cli_execute(struct wf_cli *cli, struct wf_live *live, const struct wf_diags *diags,
-                            enum wf_verbosity verbosity) {
+enum wf_exit wf_cli_execute(struct wf_cli *cli, struct wf_owned_run *owned,
+                            const struct wf_diags *diags, enum wf_verbosity verbosity) {
     struct ending ending = {
-        .run = wf_strdup(cli->arena, wf_live_id(live)),
+        .run = wf_strdup(cli->arena, wf_owned_id(owned)),
         .verbosity = wf_cli_has(cli, "quiet") ? WF_SHOW_NOTHING : verbosity,
     };
-    wf_signals_watch(live);
+    wf_signals_watch(owned);
     if (ending.verbosity != WF_SHOW_NOTHING)
         wf_cli_print_diags(cli, diags);
     struct wf_error err;
     const struct wf_value *report = NULL;
     /* Read while the run is still ours, so that it tells of this execution and of no later one. */
-    if (execute_and_ask(cli, live, &ending, &err))
+    if (execute_and_ask(cli, owned, &ending, &err))
         report = wf_app_report(cli->app, cli->arena, cli->tenant, ending.run,
                                cli->json || ending.status != WF_RUN_SUCCEEDED ? WF_REPORT_STEPS
                                                                               : WF_REPORT_NO_STEPS,
                                &err);
     wf_signals_watch(NULL);
-    wf_live_close(live);
+    wf_owned_close(owned);
     return report ? report_ending(cli, &ending, wf_with(cli->arena, report, "owner", NULL))
                   : report_fault(cli, ending.run, &err);
 }

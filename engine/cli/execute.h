@@ -3,7 +3,7 @@
 #define WF_CLI_EXECUTE_H
 
 #include "cli/cli.h"
-#include "cli/progress.h"
+#include "cli/render/progress.h"
 
 extern const struct wf_flag wf_start_flags[];   /* --inputs, --id */
 extern const struct wf_flag wf_policy_flags[];  /* --allow, --deny */
@@ -18,10 +18,10 @@ bool wf_cli_read_start(struct wf_cli *cli, size_t first_word, struct wf_start *s
 
 /* Takes a run to its end, asking on the terminal where it can, reports it and closes it. `diags`
  * holds the warnings of its start. --quiet overrides `verbosity`. */
-enum wf_exit wf_cli_execute(struct wf_cli *cli, struct wf_live *live, const struct wf_diags *diags,
-                            enum wf_verbosity verbosity);
+enum wf_exit wf_cli_execute(struct wf_cli *cli, struct wf_owned_run *owned,
+                            const struct wf_diags *diags, enum wf_verbosity verbosity);
 
-/* All of the above, for a target (see app/load.h) with its inputs after the first word. */
+/* All of the above, for a target (see app/load/load.h) with its inputs after the first word. */
 enum wf_exit wf_cli_start(struct wf_cli *cli, const struct wf_value *target,
                           enum wf_verbosity verbosity);
 

@@ -1,8 +1,8 @@
 #include "base/file.h"
 #include "base/version.h"
 #include "cli/cli.h"
-#include "cli/complete.h"
 #include "cli/signals.h"
+#include "cli/usage/complete.h"
 #include "cli/verbs/verbs.h"
 
 #include <errno.h>

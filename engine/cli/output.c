@@ -1,7 +1,7 @@
 /* Results on stdout, and errors on stderr. */
 #include "cli/cli.h"
 
-#include "app/load.h"
+#include "app/load/load.h"
 #include "base/json.h"
 
 void wf_cli_print_json(struct wf_cli *cli, const struct wf_value *value) {

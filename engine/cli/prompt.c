@@ -2,9 +2,9 @@
 
 #include "base/json.h"
 #include "cli/decide.h"
-#include "cli/describe.h"
+#include "cli/render/describe.h"
 #include "cli/signals.h"
-#include "lang/schema.h"
+#include "lang/schema/schema.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -107,7 +107,7 @@ static const char *choose(struct wf_prompt *prompt, const char *question,
 enum verdict { LATER, SETTLED, ASK_AGAIN };
 
 static enum verdict record(struct wf_prompt *prompt, const struct wf_value *request,
-                           struct wf_decision decision) {
+                           struct wf_new_decision decision) {
     struct wf_error err;
     decision.request = wf_field(request, "id");
     if (!wf_cli_record(prompt->cli, decision, &err)) {
@@ -145,11 +145,11 @@ static enum verdict ask_approval(struct wf_prompt *prompt, const struct wf_value
         return LATER;
     if (wf_text_equal(choice, "no")) {
         const char *reason = read_line(prompt, "Why not? (optional):");
-        const struct wf_decision reject = {.decision = "reject",
-                                           .reason = reason && reason[0] ? reason : NULL};
+        const struct wf_new_decision reject = {.decision = "reject",
+                                               .reason = reason && reason[0] ? reason : NULL};
         return reason ? record(prompt, request, reject) : LATER;
     }
-    const struct wf_decision approve = {.decision = "approve"};
+    const struct wf_new_decision approve = {.decision = "approve"};
     const enum verdict verdict = record(prompt, request, approve);
     for (size_t i = 0; wf_text_equal(choice, "all") && i < wf_count(pending); i++) {
         const struct wf_value *other = wf_at(pending, i);
@@ -248,13 +248,13 @@ static enum verdict ask_question(struct wf_prompt *prompt, const struct wf_value
                                        : ask_value(prompt, schema, "Answer", "for later");
     if (!value)
         return LATER;
-    return record(prompt, request, (struct wf_decision){.decision = "answer", .value = value});
+    return record(prompt, request, (struct wf_new_decision){.decision = "answer", .value = value});
 }
 
 static enum verdict ask_in_doubt(struct wf_prompt *prompt, const struct wf_value *request,
                                  const struct wf_value *pending) {
     (void)pending;
-    struct wf_decision decision = {
+    struct wf_new_decision decision = {
         .decision = choose(prompt, "Did it happen? [d]one, [r]etry it, [f]ail the step, [l]ater:",
                            (const char *const[]){"done", "retry", "fail", NULL})};
     if (!decision.decision)
@@ -281,7 +281,8 @@ static enum verdict ask_budget(struct wf_prompt *prompt, const struct wf_value *
                                 (const char *const[]){"yes", "no", "set", NULL});
     if (!choice)
         return LATER;
-    struct wf_decision decision = {.decision = wf_text_equal(choice, "yes") ? "approve" : "reject"};
+    struct wf_new_decision decision = {.decision =
+                                           wf_text_equal(choice, "yes") ? "approve" : "reject"};
     if (wf_text_equal(choice, "set")) {
         decision.decision = "answer";
         decision.text = read_line(prompt, "New limits, such as {\"model_calls\": 50}:");

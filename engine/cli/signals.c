@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* A handler takes no context, so these have to be globals. */
-static _Atomic(struct wf_live *) watched;
+static _Atomic(struct wf_owned_run *) watched;
 static atomic_int handlers_running;
 static atomic_bool interrupted, deferred;
 
@@ -16,10 +16,10 @@ static void on_signal(int number) {
     (void)number;
     const int saved_errno = errno;
     handlers_running++;
-    struct wf_live *live = watched;
+    struct wf_owned_run *owned = watched;
     const bool is_first = !atomic_exchange(&interrupted, true);
-    if (live)
-        wf_live_interrupt(live);
+    if (owned)
+        wf_owned_interrupt(owned);
     else if (!is_first || !deferred)
         _exit(WF_EXIT_INTERRUPTED);
     handlers_running--;
@@ -41,10 +41,10 @@ void wf_signals_install(void) {
 
 void wf_signals_defer(void) { deferred = true; }
 
-void wf_signals_watch(struct wf_live *live) {
-    watched = live;
-    if (live && deferred && interrupted)
-        wf_live_interrupt(live);
+void wf_signals_watch(struct wf_owned_run *owned) {
+    watched = owned;
+    if (owned && deferred && interrupted)
+        wf_owned_interrupt(owned);
     while (handlers_running)
         sched_yield();
 }

@@ -11,7 +11,7 @@ void wf_signals_install(void);
  * wf_signals_interrupted when to stop. */
 void wf_signals_defer(void);
 /* NULL stops watching; after that no handler holds the run. */
-void wf_signals_watch(struct wf_live *live);
+void wf_signals_watch(struct wf_owned_run *owned);
 bool wf_signals_interrupted(void);
 
 /* For a verb that waits for them itself: blocks them, in later threads too, and gives their set. */

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "cluster/grpc.h"
-#include "io/crew.h"
+#include "io/pool.h"
 
 #include <stdlib.h>
 

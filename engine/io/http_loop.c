@@ -1,7 +1,7 @@
 #include "io/http_loop.h"
 
 #include "base/clock.h"
-#include "io/crew.h"
+#include "io/pool.h"
 
 #include <pthread.h>
 #include <semaphore.h>

@@ -16,17 +16,17 @@ const char *const wf_verdict_names[WF_VERDICT_COUNT] = {
     [WF_VERDICT_RETRY] = "retry",     [WF_VERDICT_FAIL] = "fail",
 };
 
-#define FIND_RULING(request)                                                                       \
+#define FIND_DECISION(request)                                                                     \
     SQL("SELECT id, name, status, decision, value AS 'value:json', reason, decided_by FROM"        \
         " requests WHERE run = ? AND key = ? AND kind = ? AND fingerprint = ?",                    \
         SQL_INT((request)->run), SQL_TEXT((request)->key),                                         \
         SQL_TEXT(wf_request_kind_names[(request)->kind]), SQL_TEXT((request)->fingerprint))
 
-static bool read_ruling(const struct wf_value *rows, struct wf_ruling *ruling) {
+static bool read_decision(const struct wf_value *rows, struct wf_decision *decision) {
     const struct wf_value *row = wf_at(rows, 0);
     const int verdict =
         wf_name_index(wf_get_text(row, "decision"), wf_verdict_names, WF_VERDICT_COUNT);
-    *ruling = (struct wf_ruling){
+    *decision = (struct wf_decision){
         .id = wf_get_int(row, "id", 0),
         .name = wf_get_text(row, "name"),
         .pending = wf_text_equal(wf_get_text(row, "status"), "pending"),
@@ -38,10 +38,10 @@ static bool read_ruling(const struct wf_value *rows, struct wf_ruling *ruling) {
     return rows != NULL;
 }
 
-bool wf_journal_find_ruling(struct wf_journal *journal, struct wf_arena *arena,
-                            const struct wf_request *request, struct wf_ruling *ruling,
-                            struct wf_error *err) {
-    return read_ruling(wf_db_rows(journal, arena, FIND_RULING(request), err), ruling);
+bool wf_journal_find_decision(struct wf_journal *journal, struct wf_arena *arena,
+                              const struct wf_request *request, struct wf_decision *decision,
+                              struct wf_error *err) {
+    return read_decision(wf_db_rows(journal, arena, FIND_DECISION(request), err), decision);
 }
 
 static void insert_request(struct wf_tx *tx, struct wf_arena *arena,
@@ -61,40 +61,41 @@ static void insert_request(struct wf_tx *tx, struct wf_arena *arena,
 }
 
 bool wf_journal_open_request(struct wf_journal *journal, struct wf_arena *arena,
-                             const struct wf_request *request, struct wf_ruling *ruling,
+                             const struct wf_request *request, struct wf_decision *decision,
                              struct wf_error *err) {
     struct wf_tx tx = wf_tx_begin(journal, err);
     wf_tx_run(&tx, SQL("UPDATE requests SET status = iif(fingerprint = ?, 'pending', 'withdrawn')"
                        " WHERE run = ? AND key = ? AND kind = ? AND status <> 'decided'",
                        SQL_TEXT(request->fingerprint), SQL_INT(request->run),
                        SQL_TEXT(request->key), SQL_TEXT(wf_request_kind_names[request->kind])));
-    if (wf_count(wf_tx_rows(&tx, arena, FIND_RULING(request))) == 0)
+    if (wf_count(wf_tx_rows(&tx, arena, FIND_DECISION(request))) == 0)
         insert_request(&tx, arena, request);
-    read_ruling(wf_tx_rows(&tx, arena, FIND_RULING(request)), ruling);
+    read_decision(wf_tx_rows(&tx, arena, FIND_DECISION(request)), decision);
     return wf_tx_commit(&tx, WF_SURVIVE_KILL);
 }
 
 bool wf_journal_decide(struct wf_journal *journal, const char *tenant,
-                       const struct wf_ruling *ruling, bool *recorded, struct wf_error *err) {
+                       const struct wf_decision *decision, bool *recorded, struct wf_error *err) {
     struct wf_arena scratch = {0};
     struct wf_tx tx = wf_tx_begin(journal, err);
     *recorded = wf_tx_run(
         &tx,
         SQL("UPDATE requests SET status = 'decided', decision = ?, value = ?, reason = ?,"
             " decided_by = ?, decided = ? WHERE tenant = ? AND name = ? AND status = 'pending'",
-            SQL_TEXT(wf_verdict_names[ruling->verdict]),
-            SQL_TEXT(wf_db_json(&scratch, ruling->value)), SQL_TEXT(ruling->reason),
-            SQL_TEXT(ruling->by), SQL_INT(wf_wall_ms()), SQL_TEXT(tenant), SQL_TEXT(ruling->name)));
+            SQL_TEXT(wf_verdict_names[decision->verdict]),
+            SQL_TEXT(wf_db_json(&scratch, decision->value)), SQL_TEXT(decision->reason),
+            SQL_TEXT(decision->by), SQL_INT(wf_wall_ms()), SQL_TEXT(tenant),
+            SQL_TEXT(decision->name)));
     if (*recorded) {
-        wf_tx_run(&tx,
-                  SQL("UPDATE runs SET served = 1, status = iif(status = 'waiting' OR ?1 AND"
-                      " status = 'interrupted', 'running', status) WHERE (served OR ?1) AND"
-                      " id = (SELECT run FROM requests WHERE tenant = ?2 AND name = ?3)",
-                      SQL_INT(ruling->through_server), SQL_TEXT(tenant), SQL_TEXT(ruling->name)));
+        wf_tx_run(&tx, SQL("UPDATE runs SET served = 1, status = iif(status = 'waiting' OR ?1 AND"
+                           " status = 'interrupted', 'running', status) WHERE (served OR ?1) AND"
+                           " id = (SELECT run FROM requests WHERE tenant = ?2 AND name = ?3)",
+                           SQL_INT(decision->through_server), SQL_TEXT(tenant),
+                           SQL_TEXT(decision->name)));
         wf_tx_run(&tx, SQL("INSERT INTO events(run, time, type, step, data) SELECT run, decided,"
                            " 'decision', step, json_object('id', name, 'decision', decision, 'by',"
                            " decided_by) FROM requests WHERE tenant = ? AND name = ?",
-                           SQL_TEXT(tenant), SQL_TEXT(ruling->name)));
+                           SQL_TEXT(tenant), SQL_TEXT(decision->name)));
     }
     const bool ok = wf_tx_commit(&tx, WF_SURVIVE_POWER_CUT);
     wf_arena_release(&scratch);

@@ -34,7 +34,7 @@ struct wf_request {
     const struct wf_value *args, *detail; /* the first may be NULL; the second is an object */
 };
 
-struct wf_ruling {
+struct wf_decision {
     int64_t id; /* 0 when it was never asked */
     const char *name;
     bool pending;
@@ -44,18 +44,18 @@ struct wf_ruling {
     bool through_server;          /* of a new one: its run becomes a served one */
 };
 
-bool wf_journal_find_ruling(struct wf_journal *journal, struct wf_arena *arena,
-                            const struct wf_request *request, struct wf_ruling *ruling,
-                            struct wf_error *err);
+bool wf_journal_find_decision(struct wf_journal *journal, struct wf_arena *arena,
+                              const struct wf_request *request, struct wf_decision *decision,
+                              struct wf_error *err);
 /* Makes it pending, unless it was decided, and withdraws what was pending in its place. */
 bool wf_journal_open_request(struct wf_journal *journal, struct wf_arena *arena,
-                             const struct wf_request *request, struct wf_ruling *ruling,
+                             const struct wf_request *request, struct wf_decision *decision,
                              struct wf_error *err);
 
 /* Durably, and only if it is still pending: else `*recorded` is false. A served run that waits is
  * queued. */
 bool wf_journal_decide(struct wf_journal *journal, const char *tenant,
-                       const struct wf_ruling *ruling, bool *recorded, struct wf_error *err);
+                       const struct wf_decision *decision, bool *recorded, struct wf_error *err);
 
 /* {id, run, kind, step, tool, args, created, ...its detail}, with {status, decision, value, reason,
  * by, decided} once it is no longer pending. WF_ERR_NOT_FOUND when there is none. */

@@ -14,7 +14,7 @@ struct schedule {
     struct wf_halt halt;
     pthread_mutex_t keep_mutex; /* of the frame's arena */
 
-    /* Under the crew's lock. */
+    /* Under the pool's lock. */
     size_t *waits_for;
     struct queue quick, slow; /* ready steps: those not worth a thread, and the others */
     struct queue passed;      /* nodes whose edges are still to be followed */
@@ -62,7 +62,7 @@ static void run(void *context, size_t job) {
     struct wf_frame *frame = schedule->frame;
     struct wf_arena scratch = {0};
     struct wf_scope scope = schedule->scope;
-    scope.site.arena = &scratch;
+    scope.caller.arena = &scratch;
     if (wf_scope_halted(&scope))
         wf_scope_wind_down(&scope);
     struct wf_result result = {0};
@@ -82,7 +82,7 @@ static void finish(void *context, size_t job) {
         atomic_store(&schedule->halt.raised, true);
     /* A replay looks past what it cannot know, for the later steps that the journal holds. */
     const bool passes = fatal || slot->outcome == WF_UNKNOWN
-                            ? schedule->scope.site.replay_only && !schedule->scope.winding_down
+                            ? schedule->scope.caller.replay_only && !schedule->scope.winding_down
                             : slot->outcome != WF_WAITING && slot->outcome != WF_STOPPED;
     if (passes) {
         push(&schedule->passed, job);
@@ -94,7 +94,7 @@ static void release_frame(void *frame) { wf_arena_release(&((struct wf_frame *)f
 
 enum wf_outcome wf_run_block(const struct wf_scope *scope, const struct wf_block *block,
                              struct wf_scope *inner, struct wf_result *result) {
-    struct wf_arena *arena = scope->site.arena;
+    struct wf_arena *arena = scope->caller.arena;
     struct wf_frame *frame = WF_NEW(arena, struct wf_frame);
     *frame = (struct wf_frame){.block = block, .outer = scope->frame};
     frame->slots = WF_NEW_ARRAY(&frame->arena, struct wf_slot, block->step_count);
@@ -120,8 +120,8 @@ enum wf_outcome wf_run_block(const struct wf_scope *scope, const struct wf_block
     }
     follow_edges(&schedule);
 
-    wf_crew_run(scope->crew, &(struct wf_batch){&schedule, wants_help, take, run, finish});
+    wf_pool_run(scope->pool, &(struct wf_batch){&schedule, wants_help, take, run, finish});
     pthread_mutex_destroy(&schedule.keep_mutex);
     schedule.tally.stopped |= !is_empty(&schedule.quick) || !is_empty(&schedule.slow);
-    return wf_tally_outcome(&schedule.tally, &inner->site, result);
+    return wf_tally_outcome(&schedule.tally, &inner->caller, result);
 }

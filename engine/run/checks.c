@@ -16,7 +16,7 @@ enum wf_outcome wf_check_returns(const struct wf_scope *scope, const struct wf_s
     wf_error_prefix(&err, "the step gave what its `returns` does not allow: ");
     err.loc = step->returns->loc;
     result->discard = true;
-    return wf_site_fail(&scope->site, &err, result);
+    return wf_caller_fail(&scope->caller, &err, result);
 }
 
 /* Sets `*objection` to the judge's reason, unless the output passes. */
@@ -29,7 +29,7 @@ static enum wf_outcome consult_judge(const struct wf_scope *scope, const struct 
         "\"reason\":{\"type\":\"string\",\"description\":\"Why, in one or two sentences.\"},"
         "\"pass\":{\"type\":\"boolean\"}},"
         "\"required\":[\"reason\",\"pass\"],\"additionalProperties\":false}";
-    struct wf_arena *arena = scope->site.arena;
+    struct wf_arena *arena = scope->caller.arena;
     const char *criterion = NULL;
     enum wf_outcome outcome = wf_eval_text(scope, check->judge, &criterion, result);
     if (outcome != WF_DONE)
@@ -58,7 +58,7 @@ static enum wf_outcome consult_judge(const struct wf_scope *scope, const struct 
 static enum wf_outcome test(const struct wf_scope *scope, const struct wf_step *step,
                             const struct wf_check *check, const struct wf_value *output,
                             const char **objection, struct wf_result *result) {
-    struct wf_arena *arena = scope->site.arena;
+    struct wf_arena *arena = scope->caller.arena;
     const char *reason = NULL, *message = NULL;
     bool holds = true;
     enum wf_outcome outcome = check->judge
@@ -76,39 +76,39 @@ static enum wf_outcome test(const struct wf_scope *scope, const struct wf_step *
     return outcome;
 }
 
-static enum wf_outcome ask_to_go_on(const struct wf_site *site, const char *objection,
+static enum wf_outcome ask_to_go_on(const struct wf_caller *caller, const char *objection,
                                     const struct wf_value *output, struct wf_result *result) {
-    struct wf_arena *arena = site->arena;
+    struct wf_arena *arena = caller->arena;
     const struct wf_value *message = wf_string(arena, objection);
     const struct wf_request request = {
         .kind = WF_REQUEST_APPROVAL,
-        .fingerprint = wf_site_fingerprint(site, WF_LIST_OF(arena, message, output), true),
+        .fingerprint = wf_caller_fingerprint(caller, WF_LIST_OF(arena, message, output), true),
         .detail =
             WF_OBJECT_OF(arena, {"message", message},
                          {"output", wf_value_fits(output, LARGEST_SHOWN_OUTPUT) ? output : NULL}),
     };
-    struct wf_ruling ruling;
-    const enum wf_outcome outcome = wf_site_ask(site, request, &ruling, result);
-    if (outcome != WF_DONE || ruling.verdict == WF_VERDICT_APPROVE)
+    struct wf_decision decision;
+    const enum wf_outcome outcome = wf_caller_ask(caller, request, &decision, result);
+    if (outcome != WF_DONE || decision.verdict == WF_VERDICT_APPROVE)
         return outcome;
-    return wf_site_rejected(site, wf_format(arena, "going on past a check (%s)", objection),
-                            &ruling, result);
+    return wf_caller_rejected(caller, wf_format(arena, "going on past a check (%s)", objection),
+                              &decision, result);
 }
 
-static enum wf_outcome act_on(const struct wf_site *site, const struct wf_check *check,
+static enum wf_outcome act_on(const struct wf_caller *caller, const struct wf_check *check,
                               const char *objection, const struct wf_value *output,
                               struct wf_result *result) {
     if (check->on_fail == WF_ON_FAIL_ASK)
-        return ask_to_go_on(site, objection, output, result);
+        return ask_to_go_on(caller, objection, output, result);
     if (check->on_fail == WF_ON_FAIL_WARN) {
-        wf_site_say(site, WF_EVENT_WARNING, "%s", objection);
+        wf_caller_say(caller, WF_EVENT_WARNING, "%s", objection);
         return WF_DONE;
     }
     struct wf_error err;
     wf_error_set(&err, WF_ERR_CHECK, "%s", objection);
     err.loc = check->loc;
     result->discard = true;
-    return wf_site_fail(site, &err, result);
+    return wf_caller_fail(caller, &err, result);
 }
 
 enum wf_outcome wf_apply_checks(const struct wf_scope *scope, const struct wf_step *step,
@@ -126,7 +126,7 @@ enum wf_outcome wf_apply_checks(const struct wf_scope *scope, const struct wf_st
         const char *objection = NULL;
         outcome = test(&inner, step, check, output, &objection, result);
         if (outcome == WF_DONE && objection)
-            outcome = act_on(&inner.site, check, objection, output, result);
+            outcome = act_on(&inner.caller, check, objection, output, result);
     }
     return outcome;
 }

@@ -1,6 +1,6 @@
 #include "run/choose.h"
 
-#include "harness/model_gate.h"
+#include "gate/model_gate.h"
 
 #include <inttypes.h>
 
@@ -56,16 +56,16 @@ static enum wf_outcome use_fallback(const struct wf_scope *scope, const struct w
     if (choice->schema && !choice->test_covers_schema &&
         !wf_schema_check(choice->schema, value, "fallback", &err)) {
         err.loc = choice->fallback->loc;
-        outcome = wf_site_fail(&scope->site, &err, result);
+        outcome = wf_caller_fail(&scope->caller, &err, result);
     } else {
         outcome = admit(scope, choice, value, WF_BY_FALLBACK, result);
     }
     if (outcome != WF_FAILED)
         return outcome;
     const struct wf_value *message =
-        wf_stringf(scope->site.arena, "the fallback is not accepted: %s",
+        wf_stringf(scope->caller.arena, "the fallback is not accepted: %s",
                    wf_get_text(result->error, "message"));
-    result->error = wf_with(scope->site.arena, result->error, "message", message);
+    result->error = wf_with(scope->caller.arena, result->error, "message", message);
     result->discard = true;
     return WF_FAILED;
 }
@@ -77,19 +77,19 @@ static bool is_mendable(const struct wf_value *error) {
 /* WF_SKIPPED when no answer was accepted, and `*why` then says why. */
 static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct wf_choice *choice,
                                       struct wf_error *why, struct wf_result *result) {
-    struct wf_arena *arena = scope->site.arena;
+    struct wf_arena *arena = scope->caller.arena;
     struct wf_list_builder messages = {.arena = arena};
     wf_list_add(&messages, wf_user_message(arena, choice->prompt));
     for (int64_t turn = 0;; turn++) {
         atomic_bool worked = false;
         struct wf_scope inner = wf_scope_under(scope, "@%" PRId64, turn + 1);
-        inner.site.worked = &worked;
+        inner.caller.worked = &worked;
         const struct wf_model_request request = {.system = choice->system,
                                                  .messages = wf_list_done(&messages),
                                                  .schema = shown_schema(choice)};
         struct wf_model_reply reply;
         enum wf_outcome outcome =
-            wf_model_call(&inner.site, choice->step->model, &request, &reply, result);
+            wf_model_call(&inner.caller, choice->step->model, &request, &reply, result);
         if (outcome == WF_SKIPPED)
             wf_no_model_error(why);
         const struct wf_value *value =
@@ -97,7 +97,7 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
         if (value)
             outcome = admit(&inner, choice, value, WF_BY_MODEL, result);
         if (atomic_load(&worked))
-            atomic_store(scope->site.worked, true);
+            atomic_store(scope->caller.worked, true);
         if (value && outcome == WF_FAILED && is_mendable(result->error))
             wf_error_from_value(why, result->error);
         else if (value || outcome != WF_DONE)
@@ -114,7 +114,7 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
             return WF_SKIPPED;
         }
         if (atomic_load(&worked))
-            wf_site_say(&scope->site, WF_EVENT_REPAIR, "%s", why->message);
+            wf_caller_say(&scope->caller, WF_EVENT_REPAIR, "%s", why->message);
         wf_list_add(&messages, reply.message);
         wf_list_add(
             &messages,
@@ -128,15 +128,15 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
  * to change what other steps have built on. */
 static enum wf_outcome ask_or_fall_back(const struct wf_scope *scope,
                                         const struct wf_choice *choice, struct wf_result *result) {
-    const struct wf_site *site = &scope->site;
-    struct wf_arena *arena = site->arena;
+    const struct wf_caller *caller = &scope->caller;
+    struct wf_arena *arena = caller->arena;
     const struct wf_value *question =
         WF_LIST_OF(arena, wf_string(arena, choice->system), wf_string(arena, choice->prompt),
                    shown_schema(choice));
-    const struct wf_site noted =
-        wf_site_under(site, "!fallback.%s", wf_site_fingerprint(site, question, true));
+    const struct wf_caller noted =
+        wf_caller_under(caller, "!fallback.%s", wf_caller_fingerprint(caller, question, true));
     const struct wf_value *note = NULL;
-    enum wf_outcome outcome = choice->fallback ? wf_site_note(&noted, &note, result) : WF_DONE;
+    enum wf_outcome outcome = choice->fallback ? wf_caller_note(&noted, &note, result) : WF_DONE;
     if (outcome != WF_DONE || note)
         return note ? use_fallback(scope, choice, result) : outcome;
 
@@ -145,22 +145,22 @@ static enum wf_outcome ask_or_fall_back(const struct wf_scope *scope,
     if (outcome != WF_SKIPPED)
         return outcome;
     if (!choice->fallback)
-        return wf_site_fail(site, &why, result);
+        return wf_caller_fail(caller, &why, result);
     const char *reason = result->discard ? why.message : "no model is configured";
     *result = (struct wf_result){0};
-    if (site->replay_only)
+    if (caller->replay_only)
         return WF_UNKNOWN;
-    outcome = wf_site_put_note(&noted, wf_string(arena, reason), result);
+    outcome = wf_caller_put_note(&noted, wf_string(arena, reason), result);
     if (outcome != WF_DONE)
         return outcome;
-    atomic_store(site->worked, true);
-    wf_site_say(site, WF_EVENT_FALLBACK, "%s", reason);
+    atomic_store(caller->worked, true);
+    wf_caller_say(caller, WF_EVENT_FALLBACK, "%s", reason);
     return use_fallback(scope, choice, result);
 }
 
 enum wf_outcome wf_choose(const struct wf_scope *scope, const struct wf_choice *choice,
                           struct wf_result *result) {
-    const struct wf_value *values = wf_schema_choices(scope->site.arena, choice->schema);
+    const struct wf_value *values = wf_schema_choices(scope->caller.arena, choice->schema);
     if (!values || values->count > 1)
         return ask_or_fall_back(scope, choice, result);
     if (values->count == 1)
@@ -169,5 +169,5 @@ enum wf_outcome wf_choose(const struct wf_scope *scope, const struct wf_choice *
     wf_error_set(&err, WF_ERR_GUARD, "no value is left for the model to choose");
     wf_error_hint(&err, "a computed `enum` is empty; skip the step with `when` in that case");
     err.loc = choice->step->loc;
-    return wf_site_fail(&scope->site, &err, result);
+    return wf_caller_fail(&scope->caller, &err, result);
 }

@@ -51,10 +51,10 @@ static enum wf_outcome test_arguments(const struct wf_scope *scope, const void *
         if (wf_name_index(values->members[i].key.ptr, names->items, names->count) < 0)
             ok =
                 WF_FAIL(&err, WF_ERR_GUARD, "'%s' is not under `fill`", values->members[i].key.ptr);
-    const struct wf_tool_call call = wf_call_with(scope->site.arena, &holes->call, values);
-    return ok && wf_gate_check(&scope->site, &call, &err)
+    const struct wf_tool_call call = wf_call_with(scope->caller.arena, &holes->call, values);
+    return ok && wf_gate_check(&scope->caller, &call, &err)
                ? WF_DONE
-               : wf_site_fail(&scope->site, &err, result);
+               : wf_caller_fail(&scope->caller, &err, result);
 }
 
 static bool find_holes(struct wf_arena *arena, struct holes *holes, struct wf_error *err) {
@@ -101,13 +101,13 @@ static bool find_holes(struct wf_arena *arena, struct holes *holes, struct wf_er
 
 enum wf_outcome wf_fill(const struct wf_scope *scope, const struct wf_step *step,
                         struct wf_tool_call *call, struct wf_result *result) {
-    struct wf_arena *arena = scope->site.arena;
+    struct wf_arena *arena = scope->caller.arena;
     const struct wf_toolspec *tool = call->tool;
     struct holes holes = {.step = step, .call = *call};
     struct wf_error err;
     if (!find_holes(arena, &holes, &err)) {
         err.loc = step->loc;
-        return wf_site_fail(&scope->site, &err, result);
+        return wf_caller_fail(&scope->caller, &err, result);
     }
     *call = holes.call;
     if (!holes.open)

@@ -22,7 +22,7 @@ struct loop {
     const struct item_key *keys; /* NULL for a pure step */
     bool list_trusted, reports;
     struct wf_halt halt;
-    size_t next, running; /* under the crew's lock */
+    size_t next, running; /* under the pool's lock */
 
     pthread_mutex_t mutex; /* of the step's arena and all that follows */
     const struct wf_value **outputs, **errors;
@@ -49,23 +49,23 @@ static const struct item_key *make_keys(struct wf_arena *arena, const struct wf_
 /* A resume or a retry can come to another list. An item that differs only in what its effect does
  * not use has a new key, and would have that effect again. */
 static enum wf_outcome notice_new_list(struct loop *loop, struct wf_result *result) {
-    struct wf_site *site = &loop->scope.site;
-    const struct wf_site noted = wf_site_under(site, "!items");
+    struct wf_caller *caller = &loop->scope.caller;
+    const struct wf_caller noted = wf_caller_under(caller, "!items");
     const struct wf_digest digest = wf_digest_bytes(
         (struct wf_str){(const char *)loop->keys, loop->list->count * sizeof *loop->keys});
     const struct wf_value *note;
-    enum wf_outcome outcome = wf_site_note(&noted, &note, result);
+    enum wf_outcome outcome = wf_caller_note(&noted, &note, result);
     int64_t last_call = wf_get_int(note, "last_call", 0);
     if (outcome == WF_DONE && !wf_text_equal(wf_get_text(note, "list"), digest.hex)) {
         struct wf_error err;
-        if (note && !wf_journal_last_call(site->harness->journal, site->harness->run,
-                                          wf_site_under(site, "[").key, NULL, &last_call, &err))
-            return wf_site_fail(site, &err, result);
-        note = WF_OBJECT_OF(site->arena, {"list", wf_string(site->arena, digest.hex)},
-                            {"last_call", wf_int(site->arena, last_call)});
-        outcome = wf_site_put_note(&noted, note, result);
+        if (note && !wf_journal_last_call(caller->harness->journal, caller->harness->run,
+                                          wf_caller_under(caller, "[").key, NULL, &last_call, &err))
+            return wf_caller_fail(caller, &err, result);
+        note = WF_OBJECT_OF(caller->arena, {"list", wf_string(caller->arena, digest.hex)},
+                            {"last_call", wf_int(caller->arena, last_call)});
+        outcome = wf_caller_put_note(&noted, note, result);
     }
-    wf_site_shift(site, last_call);
+    wf_caller_shift(caller, last_call);
     return outcome;
 }
 
@@ -99,7 +99,7 @@ static const struct wf_value *counts(const struct loop *loop, struct wf_arena *a
 /* The caller holds the mutex. */
 static void keep(struct loop *loop, size_t index, enum wf_outcome outcome,
                  struct wf_result *result) {
-    struct wf_arena *arena = loop->scope.site.arena;
+    struct wf_arena *arena = loop->scope.caller.arena;
     result->error = wf_value_copy(arena, result->error);
     if (wf_tally_add(&loop->tally, outcome, result, loop->step->continue_on_error))
         atomic_store(&loop->halt.raised, true);
@@ -122,12 +122,12 @@ static void run(void *context, size_t index) {
     struct loop *loop = context;
     struct wf_arena scratch = {0};
     struct wf_scope scope = loop->scope;
-    scope.site.arena = &scratch;
-    const struct wf_site step_site = scope.site;
+    scope.caller.arena = &scratch;
+    const struct wf_caller step_caller = scope.caller;
     if (loop->keys)
-        scope.site = wf_site_under(&step_site, "[%.16s.%u]", loop->keys[index].hash,
-                                   loop->keys[index].occurrence);
-    scope.site.step = wf_format(&scratch, "%s[%zu]", step_site.step, index);
+        scope.caller = wf_caller_under(&step_caller, "[%.16s.%u]", loop->keys[index].hash,
+                                       loop->keys[index].occurrence);
+    scope.caller.step = wf_format(&scratch, "%s[%zu]", step_caller.step, index);
     if (wf_scope_halted(&scope))
         wf_scope_wind_down(&scope);
     wf_scope_bind(&scope, "index", wf_int(&scratch, (int64_t)index), true);
@@ -135,17 +135,17 @@ static void run(void *context, size_t index) {
 
     struct wf_result result = {0};
     if (!loop->keys)
-        scope.site.span = NULL; /* a pure item takes less time than its span would */
-    wf_report_open_span(&scope.site);
+        scope.caller.span = NULL; /* a pure item takes less time than its span would */
+    wf_report_open_span(&scope.caller);
     const enum wf_outcome outcome = wf_run_once(&scope, loop->step, &result);
-    wf_report_close_span(&scope.site, loop->step, true, outcome, &result);
+    wf_report_close_span(&scope.caller, loop->step, true, outcome, &result);
 
     pthread_mutex_lock(&loop->mutex);
     keep(loop, index, outcome, &result);
     const int64_t now = wf_monotonic_ms();
     if (loop->reports && now - loop->reported_ms >= PROGRESS_INTERVAL_MS) {
         loop->reported_ms = now;
-        wf_site_show(&step_site, WF_EVENT_ITEMS, counts(loop, &scratch));
+        wf_caller_show(&step_caller, WF_EVENT_ITEMS, counts(loop, &scratch));
     }
     pthread_mutex_unlock(&loop->mutex);
     wf_arena_release(&scratch);
@@ -179,7 +179,7 @@ static void gather(const struct loop *loop, struct wf_arena *arena, struct wf_re
 
 enum wf_outcome wf_run_items(const struct wf_scope *scope, const struct wf_step *step,
                              struct wf_result *result) {
-    struct wf_arena *arena = scope->site.arena;
+    struct wf_arena *arena = scope->caller.arena;
     const struct wf_value *list = NULL;
     enum wf_outcome outcome = wf_eval(scope, step->for_each, &list, result);
     if (outcome != WF_DONE)
@@ -191,7 +191,7 @@ enum wf_outcome wf_run_items(const struct wf_scope *scope, const struct wf_step 
         if (wf_is_nothing(list))
             wf_error_hint(&err, "write `... ?? []` to have no items then");
         err.loc = step->for_each->loc;
-        return wf_site_fail(&scope->site, &err, result);
+        return wf_caller_fail(&scope->caller, &err, result);
     }
     struct loop loop = {
         .scope = *scope,
@@ -213,11 +213,11 @@ enum wf_outcome wf_run_items(const struct wf_scope *scope, const struct wf_step 
         return outcome;
     loop.scope.halt = &loop.halt;
     loop.scope.in_items = true;
-    wf_crew_run(scope->crew, &(struct wf_batch){&loop, wants_help, take, run, finish});
+    wf_pool_run(scope->pool, &(struct wf_batch){&loop, wants_help, take, run, finish});
     pthread_mutex_destroy(&loop.mutex);
     loop.tally.stopped |= loop.next < list->count;
     gather(&loop, arena, result);
     if (loop.reports)
-        wf_site_show(&scope->site, WF_EVENT_ITEMS, result->items);
-    return wf_tally_outcome(&loop.tally, &scope->site, result);
+        wf_caller_show(&scope->caller, WF_EVENT_ITEMS, result->items);
+    return wf_tally_outcome(&loop.tally, &scope->caller, result);
 }

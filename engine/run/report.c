@@ -3,31 +3,31 @@
 #include "base/clock.h"
 #include "run/scope.h"
 
-struct wf_step_report wf_report_begin(const struct wf_site *site, const char *kind,
+struct wf_step_report wf_report_begin(const struct wf_caller *caller, const char *kind,
                                       const char *tool) {
-    const struct wf_step_row row = {.run = site->harness->run,
-                                    .path = site->step,
+    const struct wf_step_row row = {.run = caller->harness->run,
+                                    .path = caller->step,
                                     .kind = kind,
                                     .tool = tool,
                                     .started_ms = wf_wall_ms()};
-    return (struct wf_step_report){site, row, wf_monotonic_ms()};
+    return (struct wf_step_report){caller, row, wf_monotonic_ms()};
 }
 
 void wf_report_start(const struct wf_step_report *report) {
-    const struct wf_site *site = report->site;
+    const struct wf_caller *caller = report->caller;
     const struct wf_step_row *row = &report->row;
-    wf_journal_step_started(site->harness->journal, row);
-    wf_site_show(site, WF_EVENT_STEP_STARTED,
-                 WF_OBJECT_OF(site->arena, {"kind", wf_string(site->arena, row->kind)},
-                              {"tool", wf_string(site->arena, row->tool)}));
+    wf_journal_step_started(caller->harness->journal, row);
+    wf_caller_show(caller, WF_EVENT_STEP_STARTED,
+                   WF_OBJECT_OF(caller->arena, {"kind", wf_string(caller->arena, row->kind)},
+                                {"tool", wf_string(caller->arena, row->tool)}));
 }
 
 void wf_report_end(struct wf_step_report *report, enum wf_outcome outcome,
                    const struct wf_result *result) {
-    const struct wf_site *site = report->site;
+    const struct wf_caller *caller = report->caller;
     struct wf_step_row *row = &report->row;
-    const struct wf_harness *harness = site->harness;
-    struct wf_arena *arena = site->arena;
+    const struct wf_harness *harness = caller->harness;
+    struct wf_arena *arena = caller->arena;
     row->duration_ms = wf_monotonic_ms() - report->began_ms;
     row->status = wf_status_name(outcome, result);
     row->decided_by = wf_decider_names[result->decided_by];
@@ -36,7 +36,7 @@ void wf_report_end(struct wf_step_report *report, enum wf_outcome outcome,
     row->error = result->error;
     row->items = result->items;
     row->output = result->output;
-    row->kept = harness->resumed && !atomic_load(site->worked) && outcome != WF_UNKNOWN &&
+    row->kept = harness->resumed && !atomic_load(caller->worked) && outcome != WF_UNKNOWN &&
                 outcome != WF_STOPPED;
     if (!harness->dry_run)
         wf_journal_step_finished(harness->journal, row);
@@ -46,21 +46,21 @@ void wf_report_end(struct wf_step_report *report, enum wf_outcome outcome,
         {"summary", wf_string(arena, row->summary)},
         {"decided_by", wf_string(arena, row->decided_by)}, {"error", row->error},
         {"kept", wf_bool(row->kept)});
-    (row->kept ? wf_site_show : wf_site_emit)(site, WF_EVENT_STEP_FINISHED, data);
+    (row->kept ? wf_caller_show : wf_caller_emit)(caller, WF_EVENT_STEP_FINISHED, data);
 }
 
-void wf_report_open_span(struct wf_site *site) {
-    if (site->span)
-        site->span = site->harness->tracer->open(site->span);
+void wf_report_open_span(struct wf_caller *caller) {
+    if (caller->span)
+        caller->span = caller->harness->tracer->open(caller->span);
 }
 
-void wf_report_close_span(const struct wf_site *site, const struct wf_step *step, bool is_item,
+void wf_report_close_span(const struct wf_caller *caller, const struct wf_step *step, bool is_item,
                           enum wf_outcome outcome, const struct wf_result *result) {
-    if (!site->span)
+    if (!caller->span)
         return;
     const struct wf_toolspec *tool = step->kind == WF_STEP_TOOL ? step->call.tool : NULL;
     const struct wf_span_end end = {
-        .path = site->step,
+        .path = caller->step,
         .id = step->id,
         .kind = tool && tool->skill ? "skill" : wf_step_kind_names[step->kind],
         .tool = tool ? tool->name : NULL,
@@ -71,7 +71,7 @@ void wf_report_close_span(const struct wf_site *site, const struct wf_step *step
         .is_item = is_item,
         .is_loop = step->for_each && !is_item,
         /* Items share one `worked`, so only a call or an event tells that one did anything. */
-        .replayed = site->harness->resumed && (is_item || !atomic_load(site->worked)),
+        .replayed = caller->harness->resumed && (is_item || !atomic_load(caller->worked)),
     };
-    site->harness->tracer->close(site->span, &end);
+    caller->harness->tracer->close(caller->span, &end);
 }

@@ -6,14 +6,15 @@ struct wf_scope wf_scope_under(const struct wf_scope *scope, const char *format,
     va_list args;
     va_start(args, format);
     struct wf_scope inner = *scope;
-    inner.site = wf_site_under(&scope->site, "%s", wf_vformat(scope->site.arena, format, args));
+    inner.caller =
+        wf_caller_under(&scope->caller, "%s", wf_vformat(scope->caller.arena, format, args));
     va_end(args);
     return inner;
 }
 
 void wf_scope_bind(struct wf_scope *scope, const char *name, const struct wf_value *value,
                    bool trusted) {
-    struct wf_local *local = WF_NEW(scope->site.arena, struct wf_local);
+    struct wf_local *local = WF_NEW(scope->caller.arena, struct wf_local);
     *local = (struct wf_local){scope->locals, name, value, trusted};
     scope->locals = local;
 }
@@ -26,8 +27,8 @@ bool wf_scope_halted(const struct wf_scope *scope) {
 }
 
 void wf_scope_wind_down(struct wf_scope *scope) {
-    if (!scope->site.replay_only)
-        scope->site.replay_only = scope->site.settle_doubts = scope->winding_down = true;
+    if (!scope->caller.replay_only)
+        scope->caller.replay_only = scope->caller.settle_doubts = scope->winding_down = true;
 }
 
 const struct wf_slot *wf_scope_slot(const struct wf_scope *scope, const struct wf_step *step) {
@@ -79,10 +80,10 @@ static const struct wf_value *read_ref(const void *context, struct wf_arena *are
     case WF_REF_INPUT:
         return ref->name ? wf_get(scope->inputs, ref->name) : scope->inputs;
     case WF_REF_ENV:
-        return wf_get(scope->site.harness->env, ref->name);
+        return wf_get(scope->caller.harness->env, ref->name);
     case WF_REF_RUN: {
         const struct wf_value *field = wf_get(scope->ending, ref->name);
-        return field ? field : wf_run_field(scope->site.harness, arena, ref->name);
+        return field ? field : wf_run_field(scope->caller.harness, arena, ref->name);
     }
     case WF_REF_STEP:
         return read_step(arena, wf_scope_slot(scope, ref->step), ref->field);
@@ -125,7 +126,7 @@ bool wf_trusts(const struct wf_scope *scope, const struct wf_template *template)
 }
 
 static bool reads_unknown_step(const struct wf_scope *scope, const struct wf_template *template) {
-    for (size_t i = 0; scope->site.replay_only && i < template->ref_count; i++) {
+    for (size_t i = 0; scope->caller.replay_only && i < template->ref_count; i++) {
         const struct wf_ref *ref = template->refs[i];
         const struct wf_slot *slot =
             ref->kind == WF_REF_STEP ? wf_scope_slot(scope, ref->step) : NULL;
@@ -144,8 +145,9 @@ enum wf_outcome wf_eval(const struct wf_scope *scope, const struct wf_template *
         return WF_UNKNOWN;
     }
     struct wf_error err;
-    *value = wf_template_eval(scope->site.arena, template, &(struct wf_env){read_ref, scope}, &err);
-    return *value ? WF_DONE : wf_site_fail(&scope->site, &err, result);
+    *value =
+        wf_template_eval(scope->caller.arena, template, &(struct wf_env){read_ref, scope}, &err);
+    return *value ? WF_DONE : wf_caller_fail(&scope->caller, &err, result);
 }
 
 enum wf_outcome wf_eval_text(const struct wf_scope *scope, const struct wf_template *template,
@@ -153,7 +155,7 @@ enum wf_outcome wf_eval_text(const struct wf_scope *scope, const struct wf_templ
     const struct wf_value *value = NULL;
     const enum wf_outcome outcome = wf_eval(scope, template, &value, result);
     if (value)
-        *text = wf_text_whole(scope->site.arena, wf_value_text(scope->site.arena, value));
+        *text = wf_text_whole(scope->caller.arena, wf_value_text(scope->caller.arena, value));
     return outcome;
 }
 
@@ -168,15 +170,15 @@ enum wf_outcome wf_eval_condition(const struct wf_scope *scope, const struct wf_
         return WF_DONE;
     struct wf_error err;
     wf_error_set(&err, WF_ERR_EXPRESSION, "a condition must be true or false, not %s",
-                 wf_json_brief(scope->site.arena, value, 80));
+                 wf_json_brief(scope->caller.arena, value, 80));
     wf_error_hint(&err, "compare it with something, as in `... == 'yes'` or `len(...) > 0`");
     err.loc = template->loc;
-    return wf_site_fail(&scope->site, &err, result);
+    return wf_caller_fail(&scope->caller, &err, result);
 }
 
 enum wf_outcome wf_eval_bindings(const struct wf_scope *scope, const struct wf_bindings *bindings,
                                  const struct wf_value **object, struct wf_result *result) {
-    struct wf_object_builder values = {.arena = scope->site.arena};
+    struct wf_object_builder values = {.arena = scope->caller.arena};
     for (size_t i = 0; i < bindings->count; i++) {
         const struct wf_value *value = NULL;
         const enum wf_outcome outcome = wf_eval(scope, bindings->items[i].value, &value, result);
@@ -211,18 +213,18 @@ static bool has_untrusted_bounds(const struct wf_scope *scope, const struct wf_t
 
 enum wf_outcome wf_eval_use(const struct wf_scope *scope, const struct wf_tool_use *use,
                             struct wf_tool_call *call, struct wf_result *result) {
-    *call = (struct wf_tool_call){.tool = use->tool, .caller = scope};
+    *call = (struct wf_tool_call){.tool = use->tool, .scope = scope};
     enum wf_outcome outcome = wf_eval_bindings(scope, &use->with, &call->args, result);
     if (outcome == WF_DONE)
         outcome = wf_eval_bindings(scope, &use->guards, &call->guards, result);
-    struct wf_list_builder untrusted = {.arena = scope->site.arena};
+    struct wf_list_builder untrusted = {.arena = scope->caller.arena};
     for (size_t i = 0; i < use->with.count; i++) {
         const struct wf_binding *arg = &use->with.items[i];
         if (!wf_is_nothing(wf_get(call->args, arg->name)) && !wf_trusts(scope, arg->value))
             wf_list_add(&untrusted, wf_string(untrusted.arena, arg->name));
     }
     call->untrusted = wf_list_done(&untrusted);
-    struct wf_list_builder guards = {.arena = scope->site.arena};
+    struct wf_list_builder guards = {.arena = scope->caller.arena};
     for (size_t i = 0; i < use->guards.count; i++) {
         const struct wf_binding *guard = &use->guards.items[i];
         if (has_untrusted_bounds(scope, guard->value, wf_get(call->guards, guard->name)))
@@ -241,13 +243,13 @@ enum wf_outcome wf_eval_returns(const struct wf_scope *scope, const struct wf_st
     if (!source)
         return outcome;
     struct wf_error err;
-    *schema = wf_schema_load(scope->site.arena, source, WF_SCHEMA_AUTHORED, &err);
+    *schema = wf_schema_load(scope->caller.arena, source, WF_SCHEMA_AUTHORED, &err);
     if (*schema)
         return WF_DONE;
     err.kind = WF_ERR_EXPRESSION;
     wf_error_prefix(&err, "the computed `returns` is not a usable schema: ");
     err.loc = step->returns->loc;
-    return wf_site_fail(&scope->site, &err, result);
+    return wf_caller_fail(&scope->caller, &err, result);
 }
 
 struct wf_result wf_result_copy(struct wf_arena *arena, const struct wf_result *result) {

@@ -2,8 +2,8 @@
 #ifndef WF_RUN_SCOPE_H
 #define WF_RUN_SCOPE_H
 
-#include "harness/gate.h"
-#include "io/crew.h"
+#include "gate/gate.h"
+#include "io/pool.h"
 
 struct wf_scope;
 
@@ -39,9 +39,9 @@ struct wf_halt {
 
 /* A step that runs others gives each a changed copy. */
 struct wf_scope {
-    struct wf_site site;
+    struct wf_caller caller;
     wf_step_runner *const *runners; /* by kind of step */
-    struct wf_crew *crew;
+    struct wf_pool *pool;
     const struct wf_value *inputs;
     const struct wf_value *untrusted_inputs; /* a list of names, or NULL */
     const struct wf_frame *frame;

@@ -1,8 +1,8 @@
 #include "run/step.h"
 
-#include "harness/stand_in.h"
+#include "gate/world.h"
 #include "journal/calls.h"
-#include "lang/compile.h"
+#include "lang/compiler/compile.h"
 #include "run/checks.h"
 #include "run/report.h"
 
@@ -18,7 +18,7 @@ bool wf_step_is_pure(const struct wf_step *step) {
 }
 
 bool wf_may_start_more(const struct wf_scope *scope) {
-    const struct wf_harness *harness = scope->site.harness;
+    const struct wf_harness *harness = scope->caller.harness;
     return !wf_harness_stopping(harness) && (harness->resumed || !wf_scope_halted(scope));
 }
 
@@ -28,45 +28,45 @@ bool wf_may_start_more(const struct wf_scope *scope) {
 static enum wf_outcome with_discards(const struct wf_scope *scope, const char *name,
                                      wf_step_runner *body, const struct wf_step *step,
                                      struct wf_result *result) {
-    const struct wf_site *site = &scope->site;
-    const struct wf_site noted = wf_site_under(site, "!%s", name);
+    const struct wf_caller *caller = &scope->caller;
+    const struct wf_caller noted = wf_caller_under(caller, "!%s", name);
     const struct wf_value *note;
-    enum wf_outcome outcome = wf_site_note(&noted, &note, result);
+    enum wf_outcome outcome = wf_caller_note(&noted, &note, result);
     if (outcome != WF_DONE)
         return outcome;
-    const int64_t count = wf_get_int(note, "count", 0), epoch = site->harness->epoch;
-    const struct wf_value *failures = wf_get_int(note, "epoch", -1) == epoch || site->keep_failures
-                                          ? wf_get(note, "failures")
-                                          : NULL;
-    if (wf_get(failures, site->attempt))
-        return wf_site_fail_again(site, wf_get(failures, site->attempt), result);
+    const int64_t count = wf_get_int(note, "count", 0), epoch = caller->harness->epoch;
+    const struct wf_value *failures =
+        wf_get_int(note, "epoch", -1) == epoch || caller->keep_failures ? wf_get(note, "failures")
+                                                                        : NULL;
+    if (wf_get(failures, caller->attempt))
+        return wf_caller_fail_again(caller, wf_get(failures, caller->attempt), result);
 
     struct wf_scope inner = *scope;
     if (count)
-        inner.site.salt =
-            wf_format(site->arena, "%s/%zu%s%" PRId64, site->salt, strlen(site->key), name, count);
-    wf_site_shift(&inner.site, wf_get_int(note, "last_call", 0));
+        inner.caller.salt = wf_format(caller->arena, "%s/%zu%s%" PRId64, caller->salt,
+                                      strlen(caller->key), name, count);
+    wf_caller_shift(&inner.caller, wf_get_int(note, "last_call", 0));
     outcome = body(&inner, step, result);
     if (outcome != WF_FAILED || !result->discard)
         return outcome;
     result->discard = false;
     struct wf_error err;
     int64_t last_call;
-    if (!wf_journal_last_call(site->harness->journal, site->harness->run, site->key, NULL,
+    if (!wf_journal_last_call(caller->harness->journal, caller->harness->run, caller->key, NULL,
                               &last_call, &err))
-        return wf_site_fail(site, &err, result);
-    note = WF_OBJECT_OF(site->arena, {"count", wf_int(site->arena, count + 1)},
-                        {"epoch", wf_int(site->arena, epoch)},
-                        {"last_call", wf_int(site->arena, last_call)},
-                        {"failures", wf_with(site->arena, failures, site->attempt, result->error)});
-    outcome = wf_site_put_note(&noted, note, result);
+        return wf_caller_fail(caller, &err, result);
+    note = WF_OBJECT_OF(
+        caller->arena, {"count", wf_int(caller->arena, count + 1)},
+        {"epoch", wf_int(caller->arena, epoch)}, {"last_call", wf_int(caller->arena, last_call)},
+        {"failures", wf_with(caller->arena, failures, caller->attempt, result->error)});
+    outcome = wf_caller_put_note(&noted, note, result);
     return outcome == WF_DONE ? WF_FAILED : outcome;
 }
 
 static enum wf_outcome run_or_stub(const struct wf_scope *scope, const struct wf_step *step,
                                    struct wf_result *result) {
-    const struct wf_stand_in *stand_in = scope->site.harness->stand_in;
-    result->output = stand_in ? stand_in->stub(stand_in->context, &scope->site) : NULL;
+    const struct wf_stand_in *stand_in = scope->caller.harness->stand_in;
+    result->output = stand_in ? stand_in->stub(stand_in->context, &scope->caller) : NULL;
     if (!result->output)
         return scope->runners[step->kind](scope, step, result);
     /* Their `returns` is not about the whole output. */
@@ -86,7 +86,7 @@ static enum wf_outcome run_and_check(const struct wf_scope *scope, const struct 
         result->output = NULL;
         wf_error_set(&err, WF_ERR_LIMIT, "its output is past the limit of 256 MiB or 128 levels");
         wf_error_hint(&err, "keep bulk data in files, and pass their paths");
-        return wf_site_fail(&scope->site, &err, result);
+        return wf_caller_fail(&scope->caller, &err, result);
     }
     if (result->checked)
         return WF_DONE;
@@ -108,18 +108,18 @@ static bool can_discard(const struct wf_step *step) {
 
 static enum wf_outcome back_off(const struct wf_scope *scope, const struct wf_step *step,
                                 int64_t attempt, struct wf_result *result) {
-    const struct wf_site *site = &scope->site;
+    const struct wf_caller *caller = &scope->caller;
     int64_t wait_ms = step->backoff_ms;
     for (int64_t i = 1; i < attempt && wait_ms && wait_ms * 2 <= LONGEST_BACKOFF_MS; i++)
         wait_ms *= 2;
     if (result->retry_after_ms > wait_ms && result->retry_after_ms <= LONGEST_BACKOFF_MS)
         wait_ms = result->retry_after_ms;
-    wf_site_emit(site, WF_EVENT_RETRY,
-                 WF_OBJECT_OF(site->arena, {"message", wf_get(result->error, "message")},
-                              {"wait_ms", wf_int(site->arena, wait_ms)}));
-    if (site->harness->stand_in || wf_sleep(wf_site_wait(site), wait_ms))
+    wf_caller_emit(caller, WF_EVENT_RETRY,
+                   WF_OBJECT_OF(caller->arena, {"message", wf_get(result->error, "message")},
+                                {"wait_ms", wf_int(caller->arena, wait_ms)}));
+    if (caller->harness->stand_in || wf_sleep(wf_caller_wait(caller), wait_ms))
         return WF_DONE;
-    return wf_harness_stopping(site->harness) ? WF_STOPPED : WF_FAILED;
+    return wf_harness_stopping(caller->harness) ? WF_STOPPED : WF_FAILED;
 }
 
 static enum wf_outcome run_attempts(const struct wf_scope *scope, const struct wf_step *step,
@@ -127,19 +127,19 @@ static enum wf_outcome run_attempts(const struct wf_scope *scope, const struct w
     for (int64_t attempt = 1;; attempt++) {
         atomic_bool worked = false;
         struct wf_scope inner = *scope;
-        inner.site.worked = &worked;
-        inner.site.deadline_ms =
-            wf_wait_within(wf_site_wait(&scope->site), step->timeout_ms).deadline_ms;
+        inner.caller.worked = &worked;
+        inner.caller.deadline_ms =
+            wf_wait_within(wf_caller_wait(&scope->caller), step->timeout_ms).deadline_ms;
         if (step->max_attempts > 1)
-            inner.site.attempt =
-                wf_format(scope->site.arena, "%s.%" PRId64, scope->site.attempt, attempt);
+            inner.caller.attempt =
+                wf_format(scope->caller.arena, "%s.%" PRId64, scope->caller.attempt, attempt);
         *result = (struct wf_result){0};
         enum wf_outcome outcome = can_discard(step)
                                       ? with_discards(&inner, "try", run_and_check, step, result)
                                       : run_and_check(&inner, step, result);
         result->attempts = result->attempts > attempt ? result->attempts : attempt;
         if (atomic_load(&worked))
-            atomic_store(scope->site.worked, true);
+            atomic_store(scope->caller.worked, true);
         if (outcome != WF_FAILED || result->final || attempt >= step->max_attempts)
             return outcome;
         /* A replayed failure has had its wait. */
@@ -154,9 +154,9 @@ static enum wf_outcome run_round(const struct wf_scope *scope, const struct wf_s
                                  int64_t round, bool *finished, struct wf_result *result) {
     struct wf_arena scratch = {0};
     struct wf_scope inner = *scope;
-    inner.site.arena = &scratch;
-    inner.site = wf_site_under(&inner.site, "#%" PRId64, round);
-    inner.site.step = wf_format(&scratch, "%s#%" PRId64, scope->site.step, round);
+    inner.caller.arena = &scratch;
+    inner.caller = wf_caller_under(&inner.caller, "#%" PRId64, round);
+    inner.caller.step = wf_format(&scratch, "%s#%" PRId64, scope->caller.step, round);
     wf_scope_bind(&inner, "round", wf_int(&scratch, round), true);
     wf_scope_bind(&inner, "previous", wf_or_null(result->output), round == 1 || result->trusted);
     struct wf_result fresh = {0};
@@ -166,7 +166,7 @@ static enum wf_outcome run_round(const struct wf_scope *scope, const struct wf_s
         outcome = wf_eval_condition(&inner, step->repeat->until, finished, &fresh);
     }
     const struct wf_result before = *result;
-    *result = wf_result_copy(scope->site.arena, &fresh);
+    *result = wf_result_copy(scope->caller.arena, &fresh);
     if (outcome == WF_DONE && before.partial && !fresh.partial) {
         result->partial = true;
         result->error = before.error;
@@ -178,7 +178,7 @@ static enum wf_outcome run_round(const struct wf_scope *scope, const struct wf_s
 static enum wf_outcome run_rounds(const struct wf_scope *scope, const struct wf_step *step,
                                   struct wf_result *result) {
     const struct wf_repeat *repeat = step->repeat;
-    struct wf_list_builder rounds = {.arena = scope->site.arena};
+    struct wf_list_builder rounds = {.arena = scope->caller.arena};
     bool finished = false;
     for (int64_t round = 1; round <= repeat->max && !finished; round++) {
         const enum wf_outcome outcome = wf_may_start_more(scope)
@@ -197,7 +197,7 @@ static enum wf_outcome run_rounds(const struct wf_scope *scope, const struct wf_
     wf_error_hint(&err, "raise `max`, or set `on_max: continue` to go on with the last round");
     err.loc = repeat->until->loc;
     result->discard = true;
-    return wf_site_fail(&scope->site, &err, result);
+    return wf_caller_fail(&scope->caller, &err, result);
 }
 
 enum wf_outcome wf_run_once(const struct wf_scope *scope, const struct wf_step *step,
@@ -221,11 +221,11 @@ static enum wf_outcome check_uses(const struct wf_scope *scope, const struct wf_
         const struct wf_slot *slot = wf_scope_slot(scope, step->uses[i]);
         if (!slot || (slot->ended && slot->outcome == WF_DONE))
             continue;
-        if (slot->outcome == WF_UNKNOWN && scope->site.replay_only) {
+        if (slot->outcome == WF_UNKNOWN && scope->caller.replay_only) {
             result->depends = true;
             return WF_UNKNOWN;
         }
-        result->summary = wf_format(scope->site.arena, "it uses %s, which %s", step->uses[i]->id,
+        result->summary = wf_format(scope->caller.arena, "it uses %s, which %s", step->uses[i]->id,
                                     slot->outcome == WF_FAILED ? "failed" : "was skipped");
         return WF_SKIPPED;
     }
@@ -245,27 +245,28 @@ static const struct wf_value *located(struct wf_arena *arena, const struct wf_va
 
 enum wf_outcome wf_run_step(const struct wf_scope *scope, const struct wf_step *step,
                             struct wf_result *result) {
-    const struct wf_harness *harness = scope->site.harness;
+    const struct wf_harness *harness = scope->caller.harness;
     atomic_bool worked = false;
     struct wf_scope own = wf_scope_under(scope, "/%s", step->id);
-    struct wf_site *site = &own.site;
-    site->worked = &worked;
-    site->step = scope->site.step[0] ? wf_format(site->arena, "%s/%s", scope->site.step, step->id)
-                                     : step->id;
-    site->queue = step->queue ? step->queue : site->queue;
-    if (!scope->site.key[0])
-        site->redo = wf_get_int(harness->redos, step->id, 0);
+    struct wf_caller *caller = &own.caller;
+    caller->worked = &worked;
+    caller->step = scope->caller.step[0]
+                       ? wf_format(caller->arena, "%s/%s", scope->caller.step, step->id)
+                       : step->id;
+    caller->queue = step->queue ? step->queue : caller->queue;
+    if (!scope->caller.key[0])
+        caller->redo = wf_get_int(harness->redos, step->id, 0);
 
     const struct wf_toolspec *tool = step->kind == WF_STEP_TOOL ? step->call.tool : NULL;
     struct wf_step_report report =
-        wf_report_begin(site, tool && tool->skill ? "skill" : wf_step_kind_names[step->kind],
+        wf_report_begin(caller, tool && tool->skill ? "skill" : wf_step_kind_names[step->kind],
                         tool ? tool->name : NULL);
     if (own.in_items && wf_step_is_pure(step))
-        site->span = NULL;
-    wf_report_open_span(site);
+        caller->span = NULL;
+    wf_report_open_span(caller);
     enum wf_outcome outcome = check_uses(&own, step, result);
     if (outcome == WF_DONE) {
-        if (!own.in_items && !site->replay_only && !wf_step_is_pure(step))
+        if (!own.in_items && !caller->replay_only && !wf_step_is_pure(step))
             wf_report_start(&report);
         outcome =
             step->for_each ? wf_run_items(&own, step, result) : wf_run_once(&own, step, result);
@@ -274,12 +275,12 @@ enum wf_outcome wf_run_step(const struct wf_scope *scope, const struct wf_step *
         result->output = NULL;
         result->summary = outcome == WF_SKIPPED ? result->summary : NULL;
     }
-    result->summary = wf_result_summary(site->arena, result);
-    result->error = located(site->arena, result->error, step->loc);
+    result->summary = wf_result_summary(caller->arena, result);
+    result->error = located(caller->arena, result->error, step->loc);
     if (!own.in_items && (outcome != WF_UNKNOWN || harness->dry_run))
         wf_report_end(&report, outcome, result);
-    wf_report_close_span(site, step, false, outcome, result);
+    wf_report_close_span(caller, step, false, outcome, result);
     if (atomic_load(&worked))
-        atomic_store(scope->site.worked, true);
+        atomic_store(scope->caller.worked, true);
     return outcome;
 }

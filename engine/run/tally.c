@@ -19,23 +19,23 @@ bool wf_tally_add(struct wf_tally *tally, enum wf_outcome outcome, const struct 
     return fatal;
 }
 
-enum wf_outcome wf_tally_outcome(const struct wf_tally *tally, const struct wf_site *site,
+enum wf_outcome wf_tally_outcome(const struct wf_tally *tally, const struct wf_caller *caller,
                                  struct wf_result *result) {
     const bool unknown = tally->would_run || tally->may_run;
-    if (tally->stopped && wf_harness_stopping(site->harness))
+    if (tally->stopped && wf_harness_stopping(caller->harness))
         return WF_STOPPED;
     result->in_doubt = tally->in_doubt;
     if (tally->failure && !tally->in_doubt) {
-        result->error = wf_value_copy(site->arena, tally->failure);
+        result->error = wf_value_copy(caller->arena, tally->failure);
         result->final = tally->final;
         return WF_FAILED;
     }
     if (tally->waiting)
         return WF_WAITING;
-    if (tally->stopped || (unknown && !site->replay_only))
+    if (tally->stopped || (unknown && !caller->replay_only))
         return WF_STOPPED;
     result->depends = unknown && !tally->would_run;
     result->partial = tally->partial;
-    result->error = wf_value_copy(site->arena, tally->continued);
+    result->error = wf_value_copy(caller->arena, tally->continued);
     return unknown ? WF_UNKNOWN : WF_DONE;
 }

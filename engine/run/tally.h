@@ -2,7 +2,7 @@
 #ifndef WF_RUN_TALLY_H
 #define WF_RUN_TALLY_H
 
-#include "harness/harness.h"
+#include "gate/caller.h"
 
 /* Starts zeroed. It borrows the errors that it is given. */
 struct wf_tally {
@@ -15,8 +15,8 @@ struct wf_tally {
 bool wf_tally_add(struct wf_tally *tally, enum wf_outcome outcome, const struct wf_result *result,
                   bool continue_on_error);
 
-/* Sets the result's error, copied into the site's arena, and its flags. */
-enum wf_outcome wf_tally_outcome(const struct wf_tally *tally, const struct wf_site *site,
+/* Sets the result's error, copied into the caller's arena, and its flags. */
+enum wf_outcome wf_tally_outcome(const struct wf_tally *tally, const struct wf_caller *caller,
                                  struct wf_result *result);
 
 #endif

@@ -11,16 +11,16 @@
 
 enum wf_outcome wf_plan_undo(const struct wf_scope *scope, const struct wf_step *step,
                              const struct wf_tool_call *call, struct wf_result *result) {
-    const struct wf_site *site = &scope->site;
-    const struct wf_harness *harness = site->harness;
-    struct wf_arena *arena = site->arena;
+    const struct wf_caller *caller = &scope->caller;
+    const struct wf_harness *harness = caller->harness;
+    struct wf_arena *arena = caller->arena;
     struct wf_error err;
     int64_t last_call = result->call;
     if (harness->dry_run)
         return WF_DONE;
     if (!last_call && !wf_journal_last_effect(harness->journal, harness->run,
-                                              wf_site_under(site, "/").key, &last_call, &err))
-        return wf_site_fail(site, &err, result);
+                                              wf_caller_under(caller, "/").key, &last_call, &err))
+        return wf_caller_fail(caller, &err, result);
     if (!last_call)
         return WF_DONE;
 
@@ -36,12 +36,12 @@ enum wf_outcome wf_plan_undo(const struct wf_scope *scope, const struct wf_step 
     /* An effect that a person chose to keep is undone as it was made, not as it is written now. */
     const struct wf_digest asked_for = wf_digest_value(call->args);
     wf_journal_put_undo(
-        harness->journal, harness->run, last_call, site->key, site->step,
+        harness->journal, harness->run, last_call, caller->key, caller->step,
         WF_OBJECT_OF(arena, {"tool", wf_string(arena, undo.tool->name)},
                      {"file", wf_string(arena, undo.tool->loc.file)}, {"args", undo.args},
                      {"untrusted", undo.untrusted}, {"guards", undo.guards},
                      {"untrusted_guards", undo.untrusted_guards},
-                     {"queue", wf_string(arena, site->queue)},
+                     {"queue", wf_string(arena, caller->queue)},
                      {"for", wf_string(arena, asked_for.hex)},
                      {"partial", wf_bool(result->partial)}, {"error", failure.error}));
     return WF_DONE;
@@ -61,36 +61,36 @@ static const struct wf_toolspec *find_tool(const struct wf_program *program,
 
 static enum wf_outcome call_undo(const struct wf_scope *scope, const struct wf_value *plan,
                                  struct wf_result *result) {
-    const struct wf_tool_call call = {.tool = find_tool(scope->site.harness->program, plan),
+    const struct wf_tool_call call = {.tool = find_tool(scope->caller.harness->program, plan),
                                       .args = wf_get(plan, "args"),
                                       .untrusted = wf_get(plan, "untrusted"),
                                       .guards = wf_get(plan, "guards"),
                                       .untrusted_guards = wf_get(plan, "untrusted_guards"),
-                                      .caller = scope};
+                                      .scope = scope};
     if (wf_get(plan, "error"))
-        return wf_site_fail_again(&scope->site, wf_get(plan, "error"), result);
+        return wf_caller_fail_again(&scope->caller, wf_get(plan, "error"), result);
     if (call.tool)
-        return wf_gate_call(&scope->site, &call, result);
+        return wf_gate_call(&scope->caller, &call, result);
     struct wf_error err;
     wf_error_set(&err, WF_ERR_NOT_FOUND, "an edit has removed %s, which would undo this step",
                  wf_get_text(plan, "tool"));
-    return wf_site_fail(&scope->site, &err, result);
+    return wf_caller_fail(&scope->caller, &err, result);
 }
 
 /* A rejection stands for its call. A note counts them, and the count makes the call a new one, so
  * that a later rollback asks again and is not blocked for good. */
 static enum wf_outcome call_undo_anew(struct wf_scope *scope, const struct wf_value *plan,
                                       struct wf_result *result) {
-    const struct wf_site noted = wf_site_under(&scope->site, "!rejections");
+    const struct wf_caller noted = wf_caller_under(&scope->caller, "!rejections");
     const struct wf_value *note;
-    enum wf_outcome outcome = wf_site_note(&noted, &note, result);
+    enum wf_outcome outcome = wf_caller_note(&noted, &note, result);
     if (outcome != WF_DONE)
         return outcome;
-    scope->site.redo = note ? note->integer : 0;
+    scope->caller.redo = note ? note->integer : 0;
     outcome = call_undo(scope, plan, result);
     if (outcome != WF_FAILED || !wf_is_rejection(result->error))
         return outcome;
-    outcome = wf_site_put_note(&noted, wf_int(noted.arena, scope->site.redo + 1), result);
+    outcome = wf_caller_put_note(&noted, wf_int(noted.arena, scope->caller.redo + 1), result);
     return outcome == WF_DONE ? WF_FAILED : outcome;
 }
 
@@ -99,20 +99,21 @@ static enum wf_outcome run_undo(const struct wf_scope *outer, const struct wf_va
     struct wf_arena scratch = {0};
     atomic_bool worked = false;
     struct wf_scope scope = *outer;
-    scope.site.arena = &scratch;
-    scope.site.worked = &worked;
-    scope.site.key = wf_format(&scratch, UNDO_KEY "%s@%" PRId64, wf_get_text(record, "key"),
-                               wf_get_int(record, "call", 0));
-    scope.site.step = wf_format(&scratch, "rollback/%s", wf_get_text(record, "step"));
+    scope.caller.arena = &scratch;
+    scope.caller.worked = &worked;
+    scope.caller.key = wf_format(&scratch, UNDO_KEY "%s@%" PRId64, wf_get_text(record, "key"),
+                                 wf_get_int(record, "call", 0));
+    scope.caller.step = wf_format(&scratch, "rollback/%s", wf_get_text(record, "step"));
     const struct wf_value *plan = wf_get(record, "plan");
-    scope.site.queue = wf_get_text(plan, "queue");
-    struct wf_step_report report = wf_report_begin(&scope.site, "tool", wf_get_text(plan, "tool"));
+    scope.caller.queue = wf_get_text(plan, "queue");
+    struct wf_step_report report =
+        wf_report_begin(&scope.caller, "tool", wf_get_text(plan, "tool"));
     wf_report_start(&report);
     struct wf_result undone = {0};
     const enum wf_outcome outcome = call_undo_anew(&scope, plan, &undone);
     wf_report_end(&report, outcome, &undone);
     if (outcome != WF_DONE)
-        *result = wf_result_copy(outer->site.arena, &undone);
+        *result = wf_result_copy(outer->caller.arena, &undone);
     wf_arena_release(&scratch);
     return outcome;
 }
@@ -137,29 +138,30 @@ static bool is_superseded(struct wf_map *seen, const struct wf_value *record) {
     return same_call || (same_use && wf_get_bool(plan, "partial", false));
 }
 
-static void warn_of_lasting_effects(const struct wf_site *site, const struct wf_value *effects,
+static void warn_of_lasting_effects(const struct wf_caller *caller, const struct wf_value *effects,
                                     const struct wf_map *keys) {
     for (size_t i = 0; i < effects->count; i++) {
         const struct wf_value *effect = effects->items[i];
         const char *key = wf_get_text(effect, "key");
         if (wf_get_int(effect, "certain", 0) && !strstr(key, "/@") &&
             !wf_map_find(keys, wf_str_of(key)) && !is_inside_undone(keys, key))
-            wf_site_say(site, WF_EVENT_WARNING, "step %s has no `undo`: the effect of %s stays",
-                        wf_get_text(effect, "step"), wf_get_text(effect, "tool"));
+            wf_caller_say(caller, WF_EVENT_WARNING, "step %s has no `undo`: the effect of %s stays",
+                          wf_get_text(effect, "step"), wf_get_text(effect, "tool"));
     }
 }
 
 enum wf_outcome wf_run_undos(const struct wf_scope *scope, struct wf_result *result) {
-    const struct wf_site *site = &scope->site;
-    const struct wf_harness *harness = site->harness;
+    const struct wf_caller *caller = &scope->caller;
+    const struct wf_harness *harness = caller->harness;
     struct wf_error err;
     const struct wf_value *undos =
-        wf_journal_undos(harness->journal, site->arena, harness->run, &err);
+        wf_journal_undos(harness->journal, caller->arena, harness->run, &err);
     const struct wf_value *effects =
-        undos ? wf_journal_effects(harness->journal, site->arena, harness->run, false, &err) : NULL;
+        undos ? wf_journal_effects(harness->journal, caller->arena, harness->run, false, &err)
+              : NULL;
     if (!effects)
-        return wf_site_fail(site, &err, result);
-    struct wf_map keys = {.arena = site->arena}, seen = {.arena = site->arena};
+        return wf_caller_fail(caller, &err, result);
+    struct wf_map keys = {.arena = caller->arena}, seen = {.arena = caller->arena};
     for (size_t i = 0; i < undos->count; i++)
         wf_map_put(&keys, wf_get_text(undos->items[i], "key"), NULL);
     for (size_t i = 0; i < undos->count; i++) {
@@ -171,6 +173,6 @@ enum wf_outcome wf_run_undos(const struct wf_scope *scope, struct wf_result *res
         if (outcome != WF_DONE)
             return outcome;
     }
-    warn_of_lasting_effects(site, effects, &keys);
+    warn_of_lasting_effects(caller, effects, &keys);
     return WF_DONE;
 }

@@ -18,15 +18,15 @@ static enum wf_outcome run_body(const struct wf_scope *scope, const struct wf_wo
 
 /* How the body ended, for `finally`: {status, error, mark, epoch}. The mark is its newest call, so
  * `finally` runs again after a resume only if the body has done something since. */
-static enum wf_outcome describe_ending(const struct wf_site *site, enum wf_outcome outcome,
+static enum wf_outcome describe_ending(const struct wf_caller *caller, enum wf_outcome outcome,
                                        struct wf_result *result, const struct wf_value **ending) {
-    const struct wf_harness *harness = site->harness;
-    struct wf_arena *arena = site->arena;
+    const struct wf_harness *harness = caller->harness;
+    struct wf_arena *arena = caller->arena;
     struct wf_error err;
     int64_t mark;
-    if (!wf_journal_last_call(harness->journal, harness->run, wf_site_under(site, "/").key,
-                              wf_site_under(site, "/@").key, &mark, &err))
-        return wf_site_fail(site, &err, result);
+    if (!wf_journal_last_call(harness->journal, harness->run, wf_caller_under(caller, "/").key,
+                              wf_caller_under(caller, "/@").key, &mark, &err))
+        return wf_caller_fail(caller, &err, result);
     const bool ended = outcome == WF_DONE || outcome == WF_FAILED;
     *ending = WF_OBJECT_OF(
         arena, {"status", wf_string(arena, ended ? wf_status_name(outcome, result) : "cancelled")},
@@ -42,9 +42,9 @@ static enum wf_outcome run_finally(const struct wf_scope *body, const struct wf_
     struct wf_scope scope =
         wf_scope_under(body, "/@finally.%" PRId64 ".%s", wf_get_int(ending, "mark", 0),
                        wf_get_text(ending, "status"));
-    const char *path = body->site.step;
-    scope.site.step = wf_format(scope.site.arena, "%s%sfinally", path, path[0] ? "/" : "");
-    scope.site.deadline_ms = 0;
+    const char *path = body->caller.step;
+    scope.caller.step = wf_format(scope.caller.arena, "%s%sfinally", path, path[0] ? "/" : "");
+    scope.caller.deadline_ms = 0;
     scope.halt = NULL;
     scope.ending = ending;
     struct wf_scope inner;
@@ -65,36 +65,37 @@ static enum wf_outcome run_finally(const struct wf_scope *body, const struct wf_
 static enum wf_outcome run_with_finally(const struct wf_scope *scope,
                                         const struct wf_workflow *workflow,
                                         struct wf_result *result) {
-    const struct wf_harness *harness = scope->site.harness;
+    const struct wf_harness *harness = scope->caller.harness;
     struct wf_scope live = *scope;
     if (scope->winding_down)
-        live.site.replay_only = live.site.settle_doubts = live.winding_down = false;
-    const struct wf_site noted = wf_site_under(&live.site, "!ending%s", scope->site.attempt);
+        live.caller.replay_only = live.caller.settle_doubts = live.winding_down = false;
+    const struct wf_caller noted =
+        wf_caller_under(&live.caller, "!ending%s", scope->caller.attempt);
     const struct wf_value *note, *ending = NULL;
-    enum wf_outcome outcome = wf_site_note(&noted, &note, result);
-    if (outcome == WF_DONE && !note && !scope->site.replay_only)
-        outcome = wf_site_put_note(&noted, wf_empty_object(), result);
+    enum wf_outcome outcome = wf_caller_note(&noted, &note, result);
+    if (outcome == WF_DONE && !note && !scope->caller.replay_only)
+        outcome = wf_caller_put_note(&noted, wf_empty_object(), result);
     if (outcome != WF_DONE)
         return outcome;
-    if (!note && scope->winding_down && scope->site.key[0])
+    if (!note && scope->winding_down && scope->caller.key[0])
         return WF_UNKNOWN;
 
     struct wf_scope body = *scope, inner;
     if (wf_get_int(note, "epoch", -1) == harness->epoch) {
         ending = note;
-        body.site.replay_only = true;
+        body.caller.replay_only = true;
     }
     outcome = run_body(&body, workflow, &inner, result);
     if (outcome == WF_WAITING || (outcome == WF_STOPPED && wf_harness_stopping(harness)))
         return outcome;
     if (!ending) {
-        enum wf_outcome noting = describe_ending(&scope->site, outcome, result, &ending);
+        enum wf_outcome noting = describe_ending(&scope->caller, outcome, result, &ending);
         if (noting == WF_DONE)
-            noting = wf_site_put_note(&noted, ending, result);
+            noting = wf_caller_put_note(&noted, ending, result);
         if (noting != WF_DONE)
             return noting;
     } else if (outcome != WF_FAILED && wf_text_equal(wf_get_text(ending, "status"), "failed")) {
-        outcome = wf_site_fail_again(&scope->site, wf_get(ending, "error"), result);
+        outcome = wf_caller_fail_again(&scope->caller, wf_get(ending, "error"), result);
     }
     live.frame = inner.frame;
     return run_finally(&live, workflow, ending, outcome, result);
@@ -103,7 +104,7 @@ static enum wf_outcome run_with_finally(const struct wf_scope *scope,
 enum wf_outcome wf_run_workflow(const struct wf_scope *scope, const struct wf_workflow *workflow,
                                 struct wf_result *result) {
     struct wf_scope own = *scope, inner;
-    own.site.workflow = workflow;
+    own.caller.workflow = workflow;
     own.frame = NULL;
     own.locals = NULL;
     own.ending = NULL;
@@ -111,10 +112,10 @@ enum wf_outcome wf_run_workflow(const struct wf_scope *scope, const struct wf_wo
                              : run_body(&own, workflow, &inner, result);
 }
 
-enum wf_outcome wf_run_skill(const struct wf_site *site, const struct wf_tool_call *call,
+enum wf_outcome wf_run_skill(const struct wf_caller *caller, const struct wf_tool_call *call,
                              struct wf_result *result) {
-    struct wf_scope scope = *(const struct wf_scope *)call->caller;
-    scope.site = *site;
+    struct wf_scope scope = *(const struct wf_scope *)call->scope;
+    scope.caller = *caller;
     scope.inputs = call->args;
     scope.untrusted_inputs = call->untrusted;
     return wf_run_workflow(&scope, call->tool->skill, result);

@@ -2,7 +2,7 @@
 #ifndef WF_SERVER_API_H
 #define WF_SERVER_API_H
 
-#include "app/tokens.h"
+#include "app/store/tokens.h"
 #include "server/exchange.h"
 
 /* Either sets the reply, or fails, and the error becomes the reply. */

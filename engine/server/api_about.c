@@ -2,7 +2,7 @@
 #include "app/service.h"
 #include "base/file.h"
 #include "base/version.h"
-#include "lang/compile.h"
+#include "lang/compiler/compile.h"
 #include "server/api.h"
 
 #define WEB_FOLDER "engine/server/web/"

@@ -29,13 +29,13 @@ bool wf_api_decide(struct wf_exchange *exchange, struct wf_error *err) {
     const struct wf_value *body = wf_exchange_json(exchange, fields, err);
     if (!body)
         return false;
-    const struct wf_decision decision = {.tenant = exchange->tenant,
-                                         .request = exchange->id,
-                                         .decision = wf_get_text(body, "decision"),
-                                         .value = wf_get(body, "value"),
-                                         .reason = wf_get_text(body, "reason"),
-                                         .by = decider(exchange),
-                                         .through_server = true};
+    const struct wf_new_decision decision = {.tenant = exchange->tenant,
+                                             .request = exchange->id,
+                                             .decision = wf_get_text(body, "decision"),
+                                             .value = wf_get(body, "value"),
+                                             .reason = wf_get_text(body, "reason"),
+                                             .by = decider(exchange),
+                                             .through_server = true};
     const int verdict = wf_name_index(decision.decision, wf_verdict_names, WF_VERDICT_COUNT);
     if (verdict < 0)
         return WF_FAIL(err, WF_ERR_INPUT,

@@ -80,11 +80,11 @@ bool wf_api_start(struct wf_exchange *exchange, struct wf_error *err) {
     if (!start.workdir || !choose_target(exchange, body, &start, err))
         return false;
     struct wf_diags diags = {.arena = &exchange->arena};
-    struct wf_live *live = wf_app_start(exchange->server->app, &start, &diags, err);
-    if (!live)
+    struct wf_owned_run *owned = wf_app_start(exchange->server->app, &start, &diags, err);
+    if (!owned)
         return wf_reply_error(exchange, 0, err, &diags);
-    const char *run = wf_strdup(&exchange->arena, wf_live_id(live));
-    wf_live_close(live);
+    const char *run = wf_strdup(&exchange->arena, wf_owned_id(owned));
+    wf_owned_close(owned);
     return reply_accepted(exchange, run);
 }
 

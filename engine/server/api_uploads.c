@@ -1,6 +1,6 @@
 /* Files for inputs. Each goes straight to disk, into a new folder of the tenant's working folder,
  * so it can replace nothing that a run or an approval depends on. */
-#include "app/uploads.h"
+#include "app/store/uploads.h"
 #include "base/file.h"
 #include "server/api.h"
 

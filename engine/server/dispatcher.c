@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "io/cancel.h"
-#include "io/crew.h"
+#include "io/pool.h"
 #include "server/log.h"
 
 #include <malloc.h>
@@ -27,7 +27,7 @@ struct slot {
     struct wf_arena arena;
     int64_t id;
     const char *tenant, *run;
-    struct wf_live *live; /* while it can be interrupted */
+    struct wf_owned_run *owned; /* while it can be interrupted */
 };
 
 /* Rung when an execution ends. Runs share them by the hash of their names. */
@@ -67,11 +67,11 @@ static void count_event(void *context, const struct wf_event *event) {
     wf_metrics_count_event(slot->dispatcher->metrics, slot->tenant, event);
 }
 
-static void set_live(struct slot *slot, struct wf_live *live) {
+static void set_live(struct slot *slot, struct wf_owned_run *owned) {
     pthread_mutex_lock(&slot->dispatcher->mutex);
-    slot->live = live;
-    if (live && slot->dispatcher->stopping)
-        wf_live_interrupt(live);
+    slot->owned = owned;
+    if (owned && slot->dispatcher->stopping)
+        wf_owned_interrupt(owned);
     pthread_mutex_unlock(&slot->dispatcher->mutex);
 }
 
@@ -79,18 +79,18 @@ static bool execute(struct slot *slot, struct wf_error *err) {
     const struct wf_server_config *config = slot->dispatcher->config;
     /* A run keeps the policy that it started with, but a newer --deny holds for it too. */
     const struct wf_run_options options = {.deny = config->options.deny, .shared_policy = true};
-    struct wf_live *live =
+    struct wf_owned_run *owned =
         wf_app_claim(slot->dispatcher->app, slot->tenant, slot->run, &options, err);
-    if (!live)
+    if (!owned)
         return err->kind == WF_ERR_CONFLICT || err->kind == WF_ERR_NOT_FOUND;
     enum wf_run_status status;
-    wf_live_set_grace(live, config->grace_ms);
-    set_live(slot, live);
-    const bool ok = wf_live_execute(live, &(struct wf_observer){count_event, slot}, &status, err);
+    wf_owned_set_grace(owned, config->grace_ms);
+    set_live(slot, owned);
+    const bool ok = wf_owned_execute(owned, &(struct wf_observer){count_event, slot}, &status, err);
     set_live(slot, NULL);
     if (!ok)
-        wf_live_set_aside(live, err);
-    wf_live_close(live);
+        wf_owned_set_aside(owned, err);
+    wf_owned_close(owned);
     return ok;
 }
 
@@ -247,8 +247,8 @@ void wf_dispatcher_interrupt(struct wf_dispatcher *dispatcher) {
     pthread_mutex_lock(&dispatcher->mutex);
     dispatcher->stopping = dispatcher->nudged = true;
     for (size_t i = 0; i < dispatcher->slot_count; i++)
-        if (dispatcher->slots[i].live)
-            wf_live_interrupt(dispatcher->slots[i].live);
+        if (dispatcher->slots[i].owned)
+            wf_owned_interrupt(dispatcher->slots[i].owned);
     pthread_cond_signal(&dispatcher->changed);
     pthread_cond_broadcast(&dispatcher->stopped);
     pthread_mutex_unlock(&dispatcher->mutex);

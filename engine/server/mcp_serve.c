@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "io/cancel.h"
-#include "io/crew.h"
-#include "io/mcp_wire.h"
+#include "io/pool.h"
+#include "mcp/wire.h"
 #include "server/log.h"
 
 #include <errno.h>
@@ -33,7 +33,7 @@ struct call {
     int64_t steps_told; /* under the server's `writing` */
     LIST_ENTRY(call) link;
     /* Under the server's `mutex`. */
-    struct wf_live *live;
+    struct wf_owned_run *owned;
     bool is_cancelled, is_interrupted, is_done;
 };
 
@@ -93,11 +93,11 @@ static void tell_progress(void *context, const struct wf_event *event) {
 }
 
 /* Lets the reading thread interrupt the run, or no longer. Returns whether it is cancelled. */
-static bool expose(struct call *call, struct wf_live *live) {
+static bool expose(struct call *call, struct wf_owned_run *owned) {
     pthread_mutex_lock(&call->server->mutex);
-    call->live = live;
-    if (live && call->is_interrupted)
-        wf_live_interrupt(live);
+    call->owned = owned;
+    if (owned && call->is_interrupted)
+        wf_owned_interrupt(owned);
     const bool is_cancelled = call->is_cancelled;
     pthread_mutex_unlock(&call->server->mutex);
     return is_cancelled;
@@ -108,11 +108,11 @@ static void execute(struct call *call, struct wf_mcp_job *job) {
     const struct wf_observer observer = {tell_progress, call};
     enum wf_run_status status;
     struct wf_error err;
-    expose(call, job->live);
-    bool ok = wf_live_execute(job->live, &observer, &status, &err);
+    expose(call, job->owned);
+    bool ok = wf_owned_execute(job->owned, &observer, &status, &err);
     wf_mcp_job_report(job, ok ? NULL : &err);
     const bool is_cancelled = expose(call, NULL);
-    wf_live_close(job->live);
+    wf_owned_close(job->owned);
     if (ok && is_cancelled && (status == WF_RUN_INTERRUPTED || status == WF_RUN_WAITING))
         ok = wf_app_cancel(service->app, service->tenant, job->run, NULL, NULL, &status, &err);
     if (!ok)
@@ -123,7 +123,7 @@ static void *work(void *argument) {
     struct call *call = argument;
     struct wf_mcp_job job = {.service = call->server->service, .arena = &call->arena};
     wf_mcp_job_begin(&job, call->request.body);
-    if (job.live)
+    if (job.owned)
         execute(call, &job);
     if (!expose(call, NULL))
         send(call->server, answer(call, job.result));
@@ -160,8 +160,8 @@ static void stop_calls(struct server *server, const struct wf_value *id) {
             continue;
         call->is_cancelled |= id != NULL;
         call->is_interrupted = true;
-        if (call->live)
-            wf_live_interrupt(call->live);
+        if (call->owned)
+            wf_owned_interrupt(call->owned);
     }
     pthread_mutex_unlock(&server->mutex);
 }

@@ -1,8 +1,8 @@
 #include "server/mcp_tools.h"
 
 #include "base/json.h"
-#include "io/mcp_wire.h"
-#include "lang/toolspec.h"
+#include "lang/program/toolspec.h"
+#include "mcp/wire.h"
 
 /* Its ids cannot be guessed, so knowing one is the right to its run. */
 #define RUN_PREFIX "mcp-"
@@ -195,7 +195,7 @@ static void start(struct wf_mcp_job *job, const struct wf_value *params, struct 
                                      .workdir = service->workdir,
                                      .inputs = wf_get(params, "arguments"),
                                      .options = service->options};
-    job->live = wf_app_start(service->app, &request, NULL, err);
+    job->owned = wf_app_start(service->app, &request, NULL, err);
 }
 
 /* A run that failed stays failed: trying it again is the operator's choice. */
@@ -219,7 +219,7 @@ static void go_on(struct wf_mcp_job *job, const struct wf_value *args, struct wf
     const struct wf_resume resume = {
         .tenant = service->tenant, .id = job->run, .options = service->options};
     if (status == WF_RUN_WAITING || status == WF_RUN_INTERRUPTED)
-        job->live = wf_app_resume(service->app, &resume, NULL, err);
+        job->owned = wf_app_resume(service->app, &resume, NULL, err);
     else
         wf_mcp_job_report(job, NULL);
 }
@@ -230,7 +230,7 @@ void wf_mcp_job_begin(struct wf_mcp_job *job, const struct wf_value *params) {
         go_on(job, wf_get(params, "arguments"), &err);
     else
         start(job, params, &err);
-    if (job->live || job->result)
+    if (job->owned || job->result)
         return;
     /* Someone else is executing it. */
     if (err.kind == WF_ERR_CONFLICT)

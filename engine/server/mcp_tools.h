@@ -25,7 +25,7 @@ struct wf_mcp_job {
     const struct wf_mcp_service *service;
     struct wf_arena *arena;
     const char *run;
-    struct wf_live *live;
+    struct wf_owned_run *owned;
     const struct wf_value *result;
 };
 /* `params` are those of `tools/call`, and name a tool that the service has. */

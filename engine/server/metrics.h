@@ -2,7 +2,7 @@
 #ifndef WF_SERVER_METRICS_H
 #define WF_SERVER_METRICS_H
 
-#include "harness/event.h"
+#include "gate/event.h"
 
 struct wf_metrics;
 

@@ -1,7 +1,7 @@
 #include "server/offers.h"
 
-#include "app/load.h"
-#include "app/policy_names.h"
+#include "app/load/load.h"
+#include "app/runs/policy_names.h"
 #include "base/file.h"
 
 struct offer {

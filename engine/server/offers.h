@@ -5,7 +5,7 @@
 
 #include "server/server.h"
 
-/* Its target, as in app/load.h. WF_ERR_NOT_FOUND when there is none. */
+/* Its target, as in app/load/load.h. WF_ERR_NOT_FOUND when there is none. */
 const struct wf_value *wf_offer_target(struct wf_arena *arena,
                                        const struct wf_server_config *config, const char *name,
                                        struct wf_error *err);

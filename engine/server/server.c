@@ -1,5 +1,5 @@
 #include "app/service.h"
-#include "app/uploads.h"
+#include "app/store/uploads.h"
 #include "base/digest.h"
 #include "base/dynlib.h"
 #include "base/file.h"

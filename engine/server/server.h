@@ -10,7 +10,7 @@ struct wf_server_config {
     const char *folder;  /* absolute: of the workflows */
     const char *workdir; /* absolute: holds a folder for each tenant; NULL for one in the state */
     bool skills, goals;  /* whether callers may start the shipped skills, and give goals */
-    bool pins;           /* each offer has its `target` and `sources` too, as in app/load.h */
+    bool pins;           /* each offer has its `target` and `sources` too, as in app/load/load.h */
     struct wf_run_options options;
     int64_t max_active, max_queued; /* of the server, and of each tenant */
     int64_t max_body, max_upload, max_connections;
@@ -26,7 +26,7 @@ struct wf_server *wf_server_start(struct wf_app *app, const struct wf_server_con
 const char *wf_server_url(const struct wf_server *server);
 bool wf_server_is_local(const struct wf_server *server); /* it listens on a loopback address */
 
-/* Takes no more work, and interrupts the active runs as wf_live_interrupt does. */
+/* Takes no more work, and interrupts the active runs as wf_owned_interrupt does. */
 void wf_server_interrupt(struct wf_server *server);
 bool wf_server_is_busy(struct wf_server *server);
 /* Interrupts it if need be, and waits for its runs and requests. */

@@ -1,5 +1,5 @@
 #include "common/wording.h"
-#include "table/csv_write.h"
+#include "table/tools/csv_write.h"
 #include "text/batches.h"
 #include "text/lexicon.h"
 #include "text/text_tools.h"

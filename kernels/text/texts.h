@@ -2,7 +2,7 @@
 #ifndef WF_TEXT_TEXTS_H
 #define WF_TEXT_TEXTS_H
 
-#include "table/table.h"
+#include "table/read/table.h"
 
 struct wf_texts {
     struct wf_kernel_call *call;

@@ -1,9 +1,9 @@
 /* The input is a workflow or toolspecs, which may also import themselves as "self.yaml". */
 #include "fuzz.h"
 
-#include "lang/compile.h"
-#include "lang/explain/explain.h"
-#include "lang/sketch.h"
+#include "explain/explain.h"
+#include "explain/sketch.h"
+#include "lang/compiler/compile.h"
 
 static bool read_source(void *input, const char *path, struct wf_str *bytes, struct wf_error *err) {
     *bytes = *(const struct wf_str *)input;

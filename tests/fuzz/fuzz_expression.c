@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "lang/expr.h"
+#include "lang/expr/expr.h"
 
 static const struct wf_value *read_sample(const void *sample, struct wf_arena *arena,
                                           const struct wf_ref *ref) {

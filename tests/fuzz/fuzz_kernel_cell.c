@@ -1,8 +1,8 @@
 /* Dates and numbers. Where a quick path answers, the full parser must agree. */
 #include "fuzz.h"
 
-#include "table/date.h"
-#include "table/number.h"
+#include "table/cell/date.h"
+#include "table/cell/number.h"
 
 static void read_date(struct wf_str input) {
     int32_t quick_days = 0;

@@ -1,7 +1,7 @@
 /* The input is the rows under a fixed header. The fast paths must add up as portable code does. */
 #include "fuzz.h"
 
-#include "table/tools.h"
+#include "table/tools/tools.h"
 
 #include <stdlib.h>
 

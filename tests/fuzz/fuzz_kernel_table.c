@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "table/tools.h"
+#include "table/tools/tools.h"
 
 void fuzz(struct wf_arena *arena, struct wf_str input) {
     struct wf_error err;

@@ -1,5 +1,5 @@
 #include "fuzz.h"
-#include "io/mcp_wire.h"
+#include "mcp/wire.h"
 
 enum { LIMIT = 200 };
 

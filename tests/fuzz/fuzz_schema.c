@@ -1,7 +1,7 @@
 /* The input is [SCHEMA, VALUE, ANOTHER SCHEMA]. */
 #include "fuzz.h"
 
-#include "lang/schema.h"
+#include "lang/schema/schema.h"
 
 static void probe(struct wf_arena *arena, const struct wf_schema *schema,
                   const struct wf_value *value) {

@@ -3,7 +3,7 @@
 #define WF_TESTS_COMPILE_FIXTURE_H
 
 #include "base/file.h"
-#include "lang/compile.h"
+#include "lang/compiler/compile.h"
 #include "unit.h"
 
 #include <stdio.h>

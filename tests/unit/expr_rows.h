@@ -2,7 +2,7 @@
 #ifndef WF_TESTS_EXPR_ROWS_H
 #define WF_TESTS_EXPR_ROWS_H
 
-#include "lang/expr.h"
+#include "lang/expr/expr.h"
 #include "unit.h"
 
 /* `name` is the expression. A fault is written "! MESSAGE" or "! MESSAGE // HINT". */

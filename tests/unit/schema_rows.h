@@ -4,7 +4,7 @@
 
 #include "unit.h"
 
-#include "lang/schema.h"
+#include "lang/schema/schema.h"
 
 static inline const char *requote(struct wf_arena *arena, const char *text) {
     char *copy = wf_strdup(arena, text);

@@ -1,7 +1,7 @@
 /* A good workflow, damaged at random: the compiler gives a program or an error with a place. */
 #include "compile_fixture.h"
-#include "lang/explain/explain.h"
-#include "lang/sketch.h"
+#include "explain/explain.h"
+#include "explain/sketch.h"
 
 #include <stdlib.h>
 

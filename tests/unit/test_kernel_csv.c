@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "table/csv_cell.h"
-#include "table/csv_chunk.h"
-#include "table/sorter.h"
+#include "table/cell/csv_cell.h"
+#include "table/read/csv_chunk.h"
+#include "table/tools/sorter.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "table/date.h"
-#include "table/number.h"
-#include "table/period.h"
+#include "table/cell/date.h"
+#include "table/cell/number.h"
+#include "table/cell/period.h"
 
 #include <stdio.h>
 #include <stdlib.h>

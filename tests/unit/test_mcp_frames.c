@@ -1,4 +1,4 @@
-#include "io/mcp_wire.h"
+#include "mcp/wire.h"
 #include "unit.h"
 
 enum { LIMIT = 20 };

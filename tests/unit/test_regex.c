@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "lang/regex.h"
+#include "lang/schema/regex.h"
 
 static const struct wf_regex *regex_of(struct wf_arena *arena, const char *pattern) {
     struct wf_error err;

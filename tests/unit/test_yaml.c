@@ -1,5 +1,5 @@
-#include "lang/compile.h"
-#include "lang/yaml.h"
+#include "lang/compiler/compile.h"
+#include "lang/yaml/yaml.h"
 #include "unit.h"
 
 /* The value as JSON, or else the first line of the messages. */

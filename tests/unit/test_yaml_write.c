@@ -1,6 +1,6 @@
 #include "base/json.h"
-#include "lang/compile.h"
-#include "lang/yaml_write.h"
+#include "lang/compiler/compile.h"
+#include "lang/yaml/write.h"
 #include "unit.h"
 
 static const char *yaml_of(struct wf_arena *arena, const struct wf_value *value) {

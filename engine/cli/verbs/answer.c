@@ -3,7 +3,7 @@
 
 static enum wf_exit answer(struct wf_cli *cli) {
     return wf_cli_decide(cli, WF_LIST_OF(cli->arena, wf_string(cli->arena, cli->words[0])),
-                         (struct wf_decision){.decision = "answer", .text = cli->words[1]});
+                         (struct wf_new_decision){.decision = "answer", .text = cli->words[1]});
 }
 
 const struct wf_verb wf_verb_answer = {

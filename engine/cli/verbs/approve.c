@@ -49,8 +49,8 @@ static const struct wf_value *chosen_ids(struct wf_cli *cli, struct wf_error *er
 static enum wf_exit decide(struct wf_cli *cli) {
     struct wf_error err;
     const struct wf_value *ids = chosen_ids(cli, &err);
-    const struct wf_decision decision = {.decision = cli->verb->name,
-                                         .reason = wf_cli_text(cli, "reason")};
+    const struct wf_new_decision decision = {.decision = cli->verb->name,
+                                             .reason = wf_cli_text(cli, "reason")};
     return ids ? wf_cli_decide(cli, ids, decision) : wf_cli_refuse(cli, &err);
 }
 

@@ -1,5 +1,5 @@
-#include "cli/describe.h"
-#include "cli/progress.h"
+#include "cli/render/describe.h"
+#include "cli/render/progress.h"
 #include "cli/signals.h"
 #include "cli/verbs/verbs.h"
 

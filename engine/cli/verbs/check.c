@@ -1,4 +1,4 @@
-#include "app/load.h"
+#include "app/load/load.h"
 #include "cli/verbs/verbs.h"
 
 struct findings {

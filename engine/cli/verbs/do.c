@@ -45,9 +45,9 @@ static enum wf_exit pursue(struct wf_cli *cli) {
                                 {"plan", wf_bool(wf_cli_has(cli, "plan"))},
                                 {"max_steps", max_steps ? wf_int(arena, max_steps) : NULL});
     start.inputs = WF_OBJECT_OF(arena, {"paths", paths});
-    struct wf_live *live = wf_app_start(cli->app, &start, &diags, &err);
-    return live ? wf_cli_execute(cli, live, &diags, WF_SHOW_STEPS)
-                : wf_cli_refuse_diags(cli, &diags, &err);
+    struct wf_owned_run *owned = wf_app_start(cli->app, &start, &diags, &err);
+    return owned ? wf_cli_execute(cli, owned, &diags, WF_SHOW_STEPS)
+                 : wf_cli_refuse_diags(cli, &diags, &err);
 }
 
 const struct wf_verb wf_verb_do = {

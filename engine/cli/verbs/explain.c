@@ -1,5 +1,5 @@
-#include "lang/explain/explain.h"
-#include "app/policy_names.h"
+#include "explain/explain.h"
+#include "app/runs/policy_names.h"
 #include "base/json.h"
 #include "cli/verbs/verbs.h"
 

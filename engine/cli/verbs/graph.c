@@ -1,6 +1,6 @@
-#include "cli/drawing.h"
+#include "cli/render/drawing.h"
 #include "cli/verbs/verbs.h"
-#include "lang/sketch.h"
+#include "explain/sketch.h"
 
 static const struct wf_flag flags[] = {
     {.name = "format", .value = "text|mermaid|dot", .help = "The language of the drawing [text]"},

@@ -1,9 +1,9 @@
-#include "app/authoring.h"
+#include "app/load/authoring.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "cli/describe.h"
+#include "cli/render/describe.h"
 #include "cli/verbs/verbs.h"
-#include "lang/yaml_write.h"
+#include "lang/yaml/write.h"
 
 #include <ctype.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
-#include "app/learn.h"
+#include "app/store/learn.h"
 #include "base/file.h"
-#include "cli/describe.h"
+#include "cli/render/describe.h"
 #include "cli/verbs/verbs.h"
 
 #include <unistd.h>

@@ -1,5 +1,5 @@
-#include "agent/memory_bank.h"
-#include "app/memories.h"
+#include "agent/memory/bank.h"
+#include "app/store/memories.h"
 #include "base/json.h"
 #include "cli/verbs/verbs.h"
 

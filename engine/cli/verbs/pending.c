@@ -1,4 +1,4 @@
-#include "cli/describe.h"
+#include "cli/render/describe.h"
 #include "cli/verbs/verbs.h"
 
 static const struct wf_flag flags[] = {

@@ -1,6 +1,6 @@
-#include "app/testing/record.h"
+#include "replay/record.h"
 #include "base/file.h"
-#include "cli/difference.h"
+#include "cli/render/difference.h"
 #include "cli/signals.h"
 #include "cli/verbs/verbs.h"
 

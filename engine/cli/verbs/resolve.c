@@ -7,7 +7,8 @@ static const struct wf_flag flags[] = {
     {0},
 };
 
-static bool read_decision(struct wf_cli *cli, struct wf_decision *decision, struct wf_error *err) {
+static bool read_decision(struct wf_cli *cli, struct wf_new_decision *decision,
+                          struct wf_error *err) {
     static const char *const outcomes[] = {"done", "retry", "fail"};
     const char *output = wf_cli_text(cli, "output");
     decision->decision = cli->words[1];
@@ -26,7 +27,7 @@ static bool read_decision(struct wf_cli *cli, struct wf_decision *decision, stru
 }
 
 static enum wf_exit resolve(struct wf_cli *cli) {
-    struct wf_decision decision = {0};
+    struct wf_new_decision decision = {0};
     struct wf_error err;
     if (!read_decision(cli, &decision, &err))
         return wf_cli_refuse(cli, &err);

@@ -52,21 +52,21 @@ static void print_forecast(struct wf_cli *cli, const struct wf_value *steps) {
     wf_page_flush(&page);
 }
 
-static enum wf_exit dry_run(struct wf_cli *cli, struct wf_live *live) {
+static enum wf_exit dry_run(struct wf_cli *cli, struct wf_owned_run *owned) {
     struct forecast forecast = {.lock = PTHREAD_MUTEX_INITIALIZER};
     forecast.steps.arena = &forecast.arena;
     const struct wf_observer observer = {note_step, &forecast};
     enum wf_run_status status;
     struct wf_error err;
-    const bool done = wf_live_execute(live, &observer, &status, &err);
+    const bool done = wf_owned_execute(owned, &observer, &status, &err);
     const struct wf_value *steps = wf_list_done(&forecast.steps);
     if (done && cli->json)
-        wf_cli_print_json(cli,
-                          WF_OBJECT_OF(cli->arena, {"run", wf_string(cli->arena, wf_live_id(live))},
-                                       {"dry_run", wf_bool(true)}, {"steps", steps}));
+        wf_cli_print_json(cli, WF_OBJECT_OF(cli->arena,
+                                            {"run", wf_string(cli->arena, wf_owned_id(owned))},
+                                            {"dry_run", wf_bool(true)}, {"steps", steps}));
     else if (done)
         print_forecast(cli, steps);
-    wf_live_close(live);
+    wf_owned_close(owned);
     wf_arena_release(&forecast.arena);
     return done ? WF_EXIT_OK : wf_cli_refuse(cli, &err);
 }
@@ -83,10 +83,11 @@ static enum wf_exit resume(struct wf_cli *cli) {
     struct wf_error err;
     if (!wf_cli_run_options(cli, &request.options, &err))
         return wf_cli_refuse(cli, &err);
-    struct wf_live *live = wf_app_resume(cli->app, &request, &diags, &err);
-    if (!live)
+    struct wf_owned_run *owned = wf_app_resume(cli->app, &request, &diags, &err);
+    if (!owned)
         return wf_cli_refuse_diags(cli, &diags, &err);
-    return request.dry_run ? dry_run(cli, live) : wf_cli_execute(cli, live, &diags, WF_SHOW_STEPS);
+    return request.dry_run ? dry_run(cli, owned)
+                           : wf_cli_execute(cli, owned, &diags, WF_SHOW_STEPS);
 }
 
 const struct wf_verb wf_verb_resume = {

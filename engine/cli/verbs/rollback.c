@@ -12,9 +12,9 @@ static enum wf_exit rollback(struct wf_cli *cli) {
     struct wf_error err;
     if (!wf_cli_run_options(cli, &request.options, &err))
         return wf_cli_refuse(cli, &err);
-    struct wf_live *live = wf_app_resume(cli->app, &request, &diags, &err);
-    return live ? wf_cli_execute(cli, live, &diags, WF_SHOW_STEPS)
-                : wf_cli_refuse_diags(cli, &diags, &err);
+    struct wf_owned_run *owned = wf_app_resume(cli->app, &request, &diags, &err);
+    return owned ? wf_cli_execute(cli, owned, &diags, WF_SHOW_STEPS)
+                 : wf_cli_refuse_diags(cli, &diags, &err);
 }
 
 const struct wf_verb wf_verb_rollback = {

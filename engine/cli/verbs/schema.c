@@ -1,4 +1,4 @@
-#include "app/authoring.h"
+#include "app/load/authoring.h"
 #include "cli/verbs/verbs.h"
 
 static enum wf_exit schema(struct wf_cli *cli) {

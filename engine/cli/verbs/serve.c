@@ -1,4 +1,4 @@
-#include "app/tokens.h"
+#include "app/store/tokens.h"
 #include "base/file.h"
 #include "cli/execute.h"
 #include "cli/signals.h"

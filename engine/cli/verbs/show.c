@@ -1,5 +1,5 @@
-#include "cli/describe.h"
 #include "cli/execute.h"
+#include "cli/render/describe.h"
 #include "cli/verbs/verbs.h"
 
 static void put_object(struct wf_page *page, const char *title, const struct wf_value *object) {

@@ -1,10 +1,10 @@
-#include "app/testing/replay.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "cli/difference.h"
-#include "cli/junit.h"
+#include "cli/render/difference.h"
+#include "cli/render/junit.h"
 #include "cli/signals.h"
 #include "cli/verbs/verbs.h"
+#include "replay/replay.h"
 
 #include <fts.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "app/tokens.h"
+#include "app/store/tokens.h"
 #include "cli/verbs/verbs.h"
 
 static const struct wf_flag flags[] = {

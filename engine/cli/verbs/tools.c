@@ -1,6 +1,6 @@
-#include "app/authoring.h"
+#include "app/load/authoring.h"
 #include "base/json.h"
-#include "cli/describe.h"
+#include "cli/render/describe.h"
 #include "cli/verbs/verbs.h"
 
 static const struct wf_flag flags[] = {

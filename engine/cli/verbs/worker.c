@@ -2,7 +2,7 @@
 #include "base/json.h"
 #include "cli/signals.h"
 #include "cli/verbs/verbs.h"
-#include "io/crew.h"
+#include "io/pool.h"
 
 enum { DEFAULT_JOBS = 8, MOST_JOBS = 1024, WATCH_MS = 50 };
 

@@ -8,8 +8,8 @@
 #define WF_LANG_COMPILER_COMPILER_H
 
 #include "base/map.h"
-#include "lang/compile.h"
-#include "lang/syntax.h"
+#include "lang/compiler/compile.h"
+#include "lang/syntax/syntax.h"
 
 enum wf_unit_kind { WF_UNIT_BROKEN, WF_UNIT_MISSING, WF_UNIT_TOOLS, WF_UNIT_WORKFLOW };
 

@@ -1,0 +1,285 @@
+/* The calls of one turn: which are refused, which are made, and what the episode learns. */
+#include "agent/loop/state.h"
+#include "agent/tools/reference.h"
+#include "run/tally.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+enum { LONGEST_KEPT_ID = 12, LARGEST_SLICE = 3500, RECALLED_BYTES = 400 };
+
+/* A call on its way, in the turn's own memory. */
+struct attempt {
+    struct wf_action action;
+    const struct wf_tool_call *offer; /* NULL for an unknown tool */
+    struct wf_tool_call call;
+    struct wf_error refusal;
+    bool is_bound, is_repeat;
+};
+
+struct turn {
+    struct wf_agent *episode;
+    const struct wf_scope *scope;
+    size_t first_action;
+    struct wf_map subjects;
+    struct wf_standing *standings; /* as the model knew them when it chose these calls */
+    bool is_held;                  /* an earlier effect of this turn has not ended */
+};
+
+bool wf_agent_owes(const struct wf_agent *episode, size_t offer) {
+    return episode->standings[offer].is_required && !episode->standings[offer].successes;
+}
+
+static const struct wf_value *find_output(const void *episode, const char *id) {
+    return wf_map_get(&((const struct wf_agent *)episode)->outputs, id);
+}
+
+static bool is_handy_id(const char *id) {
+    for (const char *at = id; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '_')
+            return false;
+    return id[0] && strlen(id) <= LONGEST_KEPT_ID;
+}
+
+/* The provider's id where it is short and new: each conversation may count from the start again. */
+static const char *choose_id(struct wf_agent *episode, const char *wire_id) {
+    const char *id = is_handy_id(wire_id) ? wire_id : NULL;
+    for (size_t n = episode->action_count + 1; !id || wf_map_find(&episode->outputs, wf_str_of(id));
+         n++)
+        id = wf_format(episode->arena, "call_%zu", n);
+    wf_map_entry(&episode->outputs, wf_str_of(id));
+    return id;
+}
+
+/* Models often write the reference of result.read as plain text. */
+static const struct wf_value *arguments_of(const struct turn *turn, const struct attempt *attempt,
+                                           const struct wf_value *call) {
+    struct wf_arena *arena = turn->episode->arena;
+    const struct wf_value *args = wf_get(call, "arguments"), *from = wf_get(args, "from");
+    if (attempt->offer && wf_is_result_reader(attempt->offer->tool) && wf_is(from, WF_STRING))
+        return wf_with(arena, args, "from", WF_OBJECT_OF(arena, {"$from", from}));
+    return args ? args : wf_empty_object();
+}
+
+static void bind(const struct turn *turn, struct attempt *attempt, const char *invalid) {
+    const struct wf_agent *episode = turn->episode;
+    struct wf_arena *arena = turn->scope->caller.arena;
+    struct wf_action *action = &attempt->action;
+    const struct wf_value *args = NULL;
+    if (invalid)
+        wf_error_set(&attempt->refusal, WF_ERR_GUARD, "the call could not be read: %s", invalid);
+    else if (attempt->offer)
+        args = wf_resolve_references(arena, action->args, (struct wf_outputs){find_output, episode},
+                                     &attempt->refusal);
+    attempt->is_bound = args && wf_toolbox_bind(arena, &episode->box, action->tool, args,
+                                                &attempt->call, &attempt->refusal);
+    /* With the defaults filled in, so that spelling one out does not make another call. */
+    struct wf_error ignored;
+    args = attempt->is_bound ? attempt->call.args : action->args;
+    const struct wf_value *whole =
+        attempt->is_bound
+            ? wf_params_bind(arena, &attempt->call.tool->params, args, "parameter", &ignored)
+            : NULL;
+    const struct wf_digest subject = wf_digest_value(WF_LIST_OF(
+        arena, wf_string(arena, action->tool), whole ? whole : args, wf_string(arena, invalid)));
+    action->subject = wf_strndup(episode->arena, subject.hex, 24);
+}
+
+static struct attempt *read_call(const struct turn *turn, const struct wf_value *call) {
+    struct wf_agent *episode = turn->episode;
+    struct attempt *attempt = WF_NEW(turn->scope->caller.arena, struct attempt);
+    struct wf_action *action = &attempt->action;
+    action->wire_id = wf_get_text(call, "id");
+    action->id = choose_id(episode, action->wire_id);
+    action->tool = wf_get_text(call, "name");
+    attempt->offer =
+        wf_toolbox_find(turn->scope->caller.arena, &episode->box, action->tool, &attempt->refusal);
+    action->args = arguments_of(turn, attempt, call);
+    bind(turn, attempt, wf_get_text(call, "invalid"));
+    return attempt;
+}
+
+/* The same call as the one before it, or as another of its turn. */
+static bool is_repeat(struct turn *turn, const char *subject) {
+    const struct wf_agent *episode = turn->episode;
+    return wf_map_entry(&turn->subjects, wf_str_of(subject))->number++ ||
+           (episode->action_count &&
+            wf_text_equal(episode->actions[episode->action_count - 1].subject, subject));
+}
+
+static bool repeats_last_turn(const struct wf_agent *episode, const struct wf_value *calls) {
+    bool same = calls->count == episode->action_count - episode->last_turn;
+    for (size_t i = 0; same && i < calls->count; i++) {
+        const struct wf_action *earlier = &episode->actions[episode->last_turn + i];
+        same = wf_text_equal(earlier->tool, wf_get_text(calls->items[i], "name")) &&
+               wf_value_equal(earlier->args, wf_or_null(wf_get(calls->items[i], "arguments")));
+    }
+    return same;
+}
+
+/* Why the call is not to come to the gate, or NULL. */
+static const struct wf_value *objection(const struct turn *turn, struct attempt *attempt) {
+    const struct wf_agent *episode = turn->episode;
+    struct wf_error *err = &attempt->refusal;
+    if (episode->action_count - turn->first_action >= WF_MAX_CALLS_IN_A_TURN) {
+        wf_error_set(err, WF_ERR_LIMIT, "not made: a turn may hold %d calls",
+                     WF_MAX_CALLS_IN_A_TURN);
+    } else if (attempt->is_repeat) {
+        wf_error_set(err, WF_ERR_LIMIT, "not made: you have just made this same call");
+        wf_error_hint(err, "use the result that you have; to repeat it once more ends the work");
+    } else if (attempt->offer && turn->standings[attempt->offer - episode->box.offers].barred) {
+        wf_error_set(err, WF_ERR_DENIED, "not made: an earlier call of %s may have had its effect",
+                     attempt->action.tool);
+    } else if (attempt->is_bound) {
+        return wf_map_get(&episode->rejections, attempt->action.subject);
+    }
+    return wf_error_to_value(turn->scope->caller.arena, err);
+}
+
+/* The key tells what the call is, not where it stands: if the model is ever asked anew, an effect
+ * that it asks for again is found, and not repeated. */
+static enum wf_outcome make(const struct turn *turn, struct attempt *attempt,
+                            struct wf_result *made) {
+    struct wf_agent *episode = turn->episode;
+    struct wf_action *action = &attempt->action;
+    const struct wf_toolspec *tool = attempt->call.tool;
+    struct wf_scope scope = *turn->scope;
+    scope.caller.key = action->key = wf_format(
+        episode->arena, "%s@call.%s.%" PRId64, episode->scope->caller.key, action->subject,
+        ++wf_map_entry(&episode->occurrences, wf_str_of(action->subject))->number);
+    if (tool->skill)
+        scope.caller.step = wf_format(scope.caller.arena, "%s/%s#%zu", scope.caller.step,
+                                      tool->name, episode->action_count + 1);
+    if (wf_is_result_reader(tool) && wf_is_nothing(wf_get(attempt->call.args, "max_bytes"))) {
+        const size_t room = wf_conversation_observation_bytes(episode);
+        attempt->call.args = wf_with(
+            scope.caller.arena, attempt->call.args, "max_bytes",
+            wf_int(scope.caller.arena, room < LARGEST_SLICE ? (int64_t)room : LARGEST_SLICE));
+    }
+    const enum wf_outcome outcome = wf_toolbox_call(&scope, &attempt->call, made);
+    return outcome == WF_DONE ? wf_collect_files(&scope.caller, made, &episode->files, made)
+                              : outcome;
+}
+
+static void keep_success(const struct turn *turn, struct attempt *attempt,
+                         const struct wf_result *made) {
+    struct wf_agent *episode = turn->episode;
+    struct wf_action *action = &attempt->action;
+    const struct wf_toolspec *tool = attempt->call.tool;
+    struct wf_arena *scratch = turn->scope->caller.arena;
+    action->output = wf_value_copy(episode->arena, wf_or_null(made->output));
+    const char *told =
+        wf_observe_success(scratch, action->id, tool, made,
+                           wf_conversation_observation_bytes(episode), &episode->has_unshown);
+    const char *gap = made->partial ? wf_get_text(made->error, "message") : NULL;
+    action->observation =
+        wf_format(episode->arena, "%s%s%s", told, gap ? "\nA part of it failed: " : "",
+                  gap ? wf_text_clip(scratch, gap, 300) : "");
+    wf_map_put(&episode->outputs, action->id, action->output);
+    if (!wf_map_find(&episode->outputs, wf_str_of(action->wire_id)))
+        wf_map_put(&episode->outputs, action->wire_id, action->output);
+    struct wf_standing *standing = &episode->standings[attempt->offer - episode->box.offers];
+    standing->successes++;
+    standing->last_failed = standing->refused = false;
+    episode->had_effects |= tool->risk != WF_RISK_READ;
+}
+
+static void keep_failure(const struct turn *turn, struct attempt *attempt,
+                         const struct wf_value *error) {
+    struct wf_agent *episode = turn->episode;
+    struct wf_action *action = &attempt->action;
+    action->error = wf_value_copy(episode->arena, error);
+    action->observation = wf_observe_failure(episode->arena, action->id, error);
+    const struct wf_action *before =
+        attempt->is_repeat ? &episode->actions[episode->action_count - 1] : NULL;
+    /* A small model echoes what it read last, so this ends with what it needs, and is no error
+     * text. */
+    if (before && before->output && wf_text_equal(before->subject, action->subject))
+        action->observation =
+            wf_format(episode->arena,
+                      "Not made: you have just made this same call, and once more ends the work. "
+                      "Its result was:\n%s\n\nGo on from that result. %s",
+                      wf_text_clip(episode->arena, before->observation, RECALLED_BYTES),
+                      wf_text_clip(episode->arena, episode->goal, RECALLED_BYTES));
+    if (!attempt->offer || attempt->is_repeat)
+        return;
+    struct wf_standing *standing = &episode->standings[attempt->offer - episode->box.offers];
+    standing->last_failed = true;
+    standing->refused = wf_is_refusal(error);
+    standing->barred |= wf_get_bool(error, "unsafe_to_repeat", false);
+    episode->had_effects |= standing->barred;
+    if (wf_error_is(error, WF_ERR_REJECTED))
+        wf_map_put(&episode->rejections, action->subject, action->error);
+}
+
+/* WF_DONE once the model has something to be told. */
+static enum wf_outcome try_call(const struct turn *turn, struct attempt *attempt,
+                                struct wf_result *made) {
+    const struct wf_caller *caller = &turn->scope->caller;
+    made->error = objection(turn, attempt);
+    /* A read must see the effects written before it, and a reference may be to one of them. */
+    if (turn->is_held && (made->error || attempt->call.tool->risk == WF_RISK_READ))
+        return WF_SKIPPED;
+    const enum wf_outcome outcome = made->error ? WF_FAILED : make(turn, attempt, made);
+    if (outcome == WF_DONE) {
+        keep_success(turn, attempt, made);
+        *made = (struct wf_result){0};
+    }
+    if (outcome != WF_FAILED ||
+        (attempt->action.key && !wf_is_observation(turn->scope, made->error)))
+        return outcome;
+    keep_failure(turn, attempt, made->error);
+    /* The gate tells of the calls that it made. */
+    if (atomic_load(caller->worked) && !made->attempts)
+        wf_caller_say(caller, WF_EVENT_REPAIR, "%s", wf_get_text(made->error, "message"));
+    *made = (struct wf_result){0};
+    return WF_DONE;
+}
+
+static void tell_results(struct wf_agent *episode) {
+    struct wf_arena *arena = episode->arena;
+    for (size_t i = episode->last_turn; i < episode->action_count; i++) {
+        const struct wf_action *action = &episode->actions[i];
+        wf_conversation_add(episode,
+                            WF_OBJECT_OF(arena, {"role", wf_string(arena, "tool")},
+                                         {"call_id", wf_string(arena, action->wire_id)},
+                                         {"content", wf_string(arena, action->observation)},
+                                         {"is_error", action->error ? wf_bool(true) : NULL}));
+    }
+}
+
+enum wf_outcome wf_agent_act(struct wf_agent *episode, const struct wf_scope *scope,
+                             const struct wf_value *calls, bool *looping,
+                             struct wf_result *result) {
+    struct wf_arena *scratch = scope->caller.arena;
+    struct turn turn = {episode,
+                        scope,
+                        episode->action_count,
+                        {.arena = scratch},
+                        WF_NEW_ARRAY(scratch, struct wf_standing, episode->box.count),
+                        false};
+    memcpy(turn.standings, episode->standings, episode->box.count * sizeof *turn.standings);
+    struct wf_tally tally = {0};
+    const bool is_same_turn = repeats_last_turn(episode, calls);
+    size_t repeats = 0;
+    for (size_t i = 0; i < calls->count && !tally.stopped && !tally.failure; i++) {
+        struct attempt *attempt = read_call(&turn, calls->items[i]);
+        attempt->is_repeat = is_repeat(&turn, attempt->action.subject) || is_same_turn;
+        repeats += attempt->is_repeat;
+        /* An effect that waits holds up no other, so that a person sees all the requests. */
+        struct wf_result made = {0};
+        const enum wf_outcome tried = try_call(&turn, attempt, &made);
+        turn.is_held |=
+            tried != WF_DONE && attempt->is_bound && attempt->call.tool->risk != WF_RISK_READ;
+        wf_tally_add(&tally, tried, &made, false);
+        WF_APPEND(episode->arena, episode->actions, episode->action_count, attempt->action);
+    }
+    const enum wf_outcome outcome = wf_tally_outcome(&tally, &scope->caller, result);
+    if (outcome != WF_DONE)
+        return outcome;
+    *looping = episode->nudged && repeats == calls->count;
+    episode->nudged = repeats > 0;
+    episode->last_turn = turn.first_action;
+    tell_results(episode);
+    return WF_DONE;
+}

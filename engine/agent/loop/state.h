@@ -1,0 +1,126 @@
+/* All that one agent has done so far. Each execution rebuilds it from the journal, so nothing here
+ * may depend on what a replay could find changed. For the agent loop's own files. */
+#ifndef WF_AGENT_LOOP_STATE_H
+#define WF_AGENT_LOOP_STATE_H
+
+#include "agent/tools/toolbox.h"
+#include "base/buf.h"
+#include "model/model.h"
+
+/* One call that the model asked for, made or refused. */
+struct wf_action {
+    const char *id;                        /* as the model is shown it */
+    const char *wire_id;                   /* as its provider named it */
+    const char *tool;                      /* as the model wrote it */
+    const struct wf_value *args;           /* likewise */
+    const char *subject;                   /* the same for identical calls */
+    const char *key;                       /* NULL when it never came to the gate */
+    const struct wf_value *output, *error; /* exactly one */
+    const char *observation;
+};
+
+/* What has become of the calls of one tool on offer. */
+struct wf_standing {
+    int64_t successes;
+    bool is_required;
+    bool last_failed;
+    bool refused; /* by a person or by policy, the last time */
+    bool barred;  /* a failed call may have had its effect */
+};
+
+/* The conversation that the model sees now. It only grows, until a compaction starts another. */
+struct wf_conversation {
+    int64_t limit;       /* the tokens at which it is compacted */
+    int64_t first_limit; /* before the server refused any prompt */
+    int64_t tokens;      /* an estimate */
+    struct wf_showing showing;
+    const struct wf_value *tools;
+    struct wf_list_builder messages;
+    const struct wf_value *notes; /* the model's own {story, problems, todo, risks}, or NULL */
+    size_t noted_actions;         /* how many they cover */
+};
+
+struct wf_agent {
+    const struct wf_scope *scope;
+    struct wf_arena *arena; /* the step's */
+    const struct wf_step *step;
+    const char *goal, *lessons;
+    const struct wf_schema *returns; /* or NULL */
+    struct wf_toolbox box;
+    struct wf_standing *standings; /* of each offer */
+
+    struct wf_action *actions;
+    size_t action_count, last_turn; /* the latter: the first action of the newest turn */
+    struct wf_map outputs;          /* by id */
+    struct wf_map occurrences;      /* by subject */
+    struct wf_map rejections;       /* the error, by subject */
+    struct wf_file_list files;
+    bool nudged;      /* the newest turn held a repeat */
+    bool has_unshown; /* some output is not in the conversation whole */
+    bool had_effects; /* or may have */
+
+    struct wf_conversation context;
+};
+
+/* actions.c */
+
+/* Whether the model must still call this offer before it may finish. */
+bool wf_agent_owes(const struct wf_agent *episode, size_t offer);
+/* Makes the calls of one reply, and adds their results to the conversation. `*looping` when it held
+ * nothing but repeats, after a nudge. The scope's arena may be short-lived. */
+enum wf_outcome wf_agent_act(struct wf_agent *episode, const struct wf_scope *scope,
+                             const struct wf_value *calls, bool *looping, struct wf_result *result);
+
+/* observation.c */
+
+/* What the model is told of a call, in at most about `max_bytes`. */
+const char *wf_observe_success(struct wf_arena *arena, const char *id,
+                               const struct wf_toolspec *tool, const struct wf_result *made,
+                               size_t max_bytes, bool *has_unshown);
+const char *wf_observe_failure(struct wf_arena *arena, const char *id,
+                               const struct wf_value *error);
+
+/* By a person or by policy. */
+bool wf_is_refusal(const struct wf_value *error);
+
+/* steer.c */
+
+/* Sets the request's `choices` and `must_call`. */
+void wf_steer(struct wf_arena *arena, const struct wf_agent *episode,
+              struct wf_model_request *request);
+
+/* context.c */
+
+/* Starts the first conversation, for a model that has room for `limit` tokens of prompt. */
+void wf_conversation_open(struct wf_agent *episode, int64_t limit);
+/* The message must live as long as the episode. */
+void wf_conversation_add(struct wf_agent *episode, const struct wf_value *message);
+/* Corrects the estimate by the provider's count. */
+void wf_conversation_measure(struct wf_agent *episode, const struct wf_model_reply *reply);
+size_t wf_conversation_observation_bytes(const struct wf_agent *episode);
+bool wf_conversation_is_full(const struct wf_agent *episode);
+/* After the server has refused a prompt of the present size. */
+void wf_conversation_shrink(struct wf_agent *episode);
+/* Has the model bring its notes up to date, under the scope's key. */
+enum wf_outcome wf_conversation_take_notes(struct wf_agent *episode, const struct wf_scope *scope,
+                                           struct wf_result *result);
+/* Starts a fresh conversation, which ends with `remark` unless that is NULL. */
+void wf_conversation_compact(struct wf_agent *episode, const char *remark);
+
+/* briefing.c */
+
+/* The first message of a conversation. Past the goal and what is open, it keeps to `max_bytes`. */
+const char *wf_briefing(struct wf_arena *arena, const struct wf_agent *episode, size_t max_bytes);
+/* The calls from `first` on, the newest for certain, and with no more than two errors in full. */
+void wf_tell_actions(struct wf_buf *out, const struct wf_agent *episode, size_t first,
+                     size_t max_bytes);
+/* Each of them, with the results cut alike to fit. */
+void wf_tell_all_actions(struct wf_buf *out, const struct wf_agent *episode, size_t first,
+                         size_t max_bytes);
+void wf_tell_notes(struct wf_buf *out, const struct wf_value *notes, size_t max_bytes);
+/* A list of texts: the tools still owed, the model's to-dos, and the open problems. */
+const struct wf_value *wf_left_undone(struct wf_arena *arena, const struct wf_agent *episode);
+/* "log.analyze, ledger (3 times)"; "" when no call has succeeded. */
+const char *wf_tell_successes(struct wf_arena *arena, const struct wf_agent *episode);
+
+#endif

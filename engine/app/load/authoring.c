@@ -1,0 +1,67 @@
+#include "app/load/authoring.h"
+
+#include "app/load/load.h"
+#include "app/load/test_case.h"
+#include "lang/syntax/editor_schema.h"
+
+const struct wf_value *wf_describe_params(struct wf_arena *arena, const struct wf_params *params) {
+    struct wf_object_builder all = {.arena = arena};
+    for (size_t i = 0; i < params->count; i++) {
+        const struct wf_param *param = &params->items[i];
+        wf_object_put(&all, param->name,
+                      WF_OBJECT_OF(arena, {"required", wf_bool(param->required)},
+                                   {"schema", wf_schema_source(param->schema)}));
+    }
+    return wf_object_done(&all);
+}
+
+static const struct wf_value *describe(struct wf_arena *arena, const struct wf_toolspec *tool) {
+    struct wf_list_builder outputs = {.arena = arena};
+    for (size_t i = 0; tool->skill && i < tool->skill->outputs.count; i++)
+        wf_list_add(&outputs, wf_string(arena, tool->skill->outputs.items[i].name));
+    const char *file = tool->loc.file;
+    return WF_OBJECT_OF(
+        arena, {"name", wf_string(arena, tool->name)},
+        {"kind", wf_string(arena, tool->skill ? "skill" : "tool")},
+        {"risk", wf_string(arena, wf_risk_names[tool->risk])},
+        {"description", wf_or_null(wf_string(arena, tool->description))},
+        {"use_when", wf_string(arena, tool->use_when)},
+        {"avoid_when", wf_string(arena, tool->avoid_when)},
+        {"idempotent", wf_bool(tool->idempotent)},
+        {"timeout_ms", tool->skill ? NULL : wf_int(arena, tool->timeout_ms)},
+        {"params", wf_describe_params(arena, &tool->params)},
+        {"returns", tool->returns ? wf_schema_source(tool->returns) : NULL},
+        {"outputs", tool->skill ? wf_list_done(&outputs) : NULL}, {"examples", tool->examples},
+        {"file", file && !wf_starts_with(file, WF_BUILTIN_PREFIX) ? wf_string(arena, file) : NULL});
+}
+
+const struct wf_value *wf_available_tools(struct wf_arena *arena, const char *folder,
+                                          const struct wf_value *imports, struct wf_diags *diags) {
+    const struct wf_catalog catalog = wf_disk_catalog(arena, folder);
+    const struct wf_names paths = wf_names_of(arena, imports);
+    size_t count;
+    const struct wf_toolspec *const *tools =
+        wf_compile_tools(arena, &catalog, &paths, &count, diags);
+    struct wf_list_builder described = {.arena = arena};
+    for (size_t i = 0; tools && i < count; i++)
+        wf_list_add(&described, describe(arena, tools[i]));
+    return tools ? wf_list_done(&described) : NULL;
+}
+
+const struct wf_value *wf_file_schema(struct wf_arena *arena, const char *kind,
+                                      struct wf_error *err) {
+    struct wf_diags diags = {.arena = arena};
+    const struct wf_value *tools = wf_available_tools(arena, "/", NULL, &diags);
+    struct wf_list_builder list = {.arena = arena};
+    for (size_t i = 0; i < wf_count(tools); i++)
+        wf_list_add(&list, wf_get(wf_at(tools, i), "name"));
+    const struct wf_value *names = wf_list_done(&list);
+    if (!kind || strcmp(kind, "toolspec") == 0)
+        return wf_editor_schema_of_files(arena, !kind, names);
+    if (strcmp(kind, "workflow") == 0 || strcmp(kind, "test") == 0)
+        return wf_editor_schema(
+            arena, strcmp(kind, "test") == 0 ? &wf_test_syntax : &wf_workflow_syntax, names);
+    wf_error_set(err, WF_ERR_INPUT, "there is no schema of '%s'", kind);
+    wf_error_hint(err, "the kinds of file are workflow, toolspec and test");
+    return NULL;
+}

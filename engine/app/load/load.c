@@ -1,0 +1,342 @@
+#include "app/load/load.h"
+
+#include "app/load/test_case.h"
+#include "app/state.h"
+#include "backend/mcp_server.h"
+#include "base/file.h"
+
+#include <dirent.h>
+#include <nettle/base64.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+extern const struct wf_embedded wf_engine_files[];
+
+struct disk {
+    struct wf_arena *arena;
+    const char *folder;
+    struct wf_tool_lists lists;
+};
+
+static const char *builtin_path(const char *path) {
+    return wf_starts_with(path, WF_BUILTIN_PREFIX) ? path + strlen(WF_BUILTIN_PREFIX) : NULL;
+}
+
+static bool read_disk(void *context, const char *path, struct wf_str *bytes, struct wf_error *err) {
+    const struct disk *disk = context;
+    if (builtin_path(path)) {
+        *bytes = wf_embedded_find(wf_engine_files, builtin_path(path));
+        return bytes->ptr || WF_FAIL(err, WF_ERR_NOT_FOUND, "there is no '%s'", path);
+    }
+    return wf_file_read(disk->arena, wf_path_join(disk->arena, disk->folder, path),
+                        WF_MAX_SOURCE_BYTES, bytes, err);
+}
+
+static int is_source(const struct dirent *entry) {
+    const char *name = entry->d_name;
+    return name[0] != '.' && wf_path_is_yaml(name) && !strstr(name, ".test.");
+}
+
+static const struct wf_value *list_disk(void *context, const char *path) {
+    const struct disk *disk = context;
+    struct wf_list_builder paths = {.arena = disk->arena};
+    if (builtin_path(path)) {
+        const char *prefix = wf_format(disk->arena, "%s/", builtin_path(path));
+        for (const struct wf_embedded *file = wf_engine_files; file->path; file++)
+            if (wf_starts_with(file->path, prefix) && !strstr(file->path, ".test."))
+                wf_list_add(&paths, wf_stringf(disk->arena, WF_BUILTIN_PREFIX "%s", file->path));
+        return paths.count ? wf_list_done(&paths) : NULL;
+    }
+    struct dirent **entries;
+    const int count =
+        scandir(wf_path_join(disk->arena, disk->folder, path), &entries, is_source, alphasort);
+    if (count < 0)
+        return NULL;
+    for (int i = 0; i < count; i++) {
+        wf_list_add(&paths,
+                    wf_string(disk->arena, wf_path_join(disk->arena, path, entries[i]->d_name)));
+        free(entries[i]);
+    }
+    free(entries);
+    return wf_list_done(&paths);
+}
+
+static const struct wf_value *ask_server(void *context, const struct wf_mcp_server *server,
+                                         struct wf_error *err) {
+    const struct disk *disk = context;
+    const struct wf_value *given = wf_get(disk->lists.given, server->name);
+    if (wf_is(given, WF_LIST))
+        return given;
+    if (disk->lists.mcp)
+        return wf_mcp_server_tools(disk->lists.mcp, disk->arena, server, disk->folder, err);
+    struct wf_app *stateless = wf_app_new("");
+    struct wf_mcp *mcp = wf_mcp_new(stateless->keepers, stateless->http);
+    const struct wf_value *tools = wf_mcp_server_tools(mcp, disk->arena, server, disk->folder, err);
+    wf_mcp_free(mcp);
+    wf_app_free(stateless);
+    return tools;
+}
+
+struct wf_catalog wf_disk_catalog(struct wf_arena *arena, const char *folder) {
+    struct disk *disk = WF_NEW(arena, struct disk);
+    *disk = (struct disk){.arena = arena, .folder = folder};
+    return (struct wf_catalog){disk, folder, read_disk, list_disk, ask_server};
+}
+
+static const struct wf_value *builtin_names(struct wf_arena *arena, const char *folder) {
+    const struct wf_value *paths = list_disk(&(struct disk){.arena = arena, .folder = "/"}, folder);
+    struct wf_list_builder names = {.arena = arena};
+    for (size_t i = 0; i < wf_count(paths); i++) {
+        const char *name = wf_path_name(wf_text(wf_at(paths, i)));
+        wf_list_add(&names,
+                    wf_string_n(arena, (struct wf_str){name, strlen(name) - strlen(".yaml")}));
+    }
+    return wf_list_done(&names);
+}
+
+const struct wf_value *wf_shipped_skills(struct wf_arena *arena) {
+    return builtin_names(arena, WF_BUILTIN_PREFIX "workflows");
+}
+
+const struct wf_value *wf_builtin_tools(struct wf_arena *arena) {
+    return builtin_names(arena, WF_BUILTIN_PREFIX "toolspecs");
+}
+
+struct wf_names wf_names_of(struct wf_arena *arena, const struct wf_value *list) {
+    const char **names = WF_NEW_ARRAY(arena, const char *, wf_count(list));
+    for (size_t i = 0; i < wf_count(list); i++)
+        names[i] = wf_text(wf_at(list, i));
+    return (struct wf_names){names, wf_count(list)};
+}
+
+/* Records what the compiler reads, or answers from such a record:
+ * {root: PATH, files: {PATH: TEXT or {base64}}, folders: {PATH: [PATH...]},
+ * servers?: {"NAME PATH": [TOOL...]}}. */
+struct recorder {
+    struct wf_arena *arena;
+    struct disk disk;
+    const struct wf_value *pinned; /* or NULL */
+    struct wf_object_builder files, folders, servers;
+};
+
+static const struct wf_value *pack_bytes(struct wf_arena *arena, struct wf_str bytes) {
+    if (wf_utf8_valid_length(bytes) == bytes.len)
+        return wf_string_n(arena, bytes);
+    char *text = WF_NEW_ARRAY(arena, char, BASE64_ENCODE_RAW_LENGTH(bytes.len) + 1);
+    base64_encode_raw(text, bytes.len, (const uint8_t *)bytes.ptr);
+    return WF_OBJECT_OF(arena, {"base64", wf_string(arena, text)});
+}
+
+static struct wf_str unpack_bytes(struct wf_arena *arena, const struct wf_value *packed) {
+    const struct wf_value *text = wf_get(packed, "base64");
+    if (!text)
+        return packed->string;
+    size_t length = BASE64_DECODE_LENGTH(text->string.len);
+    uint8_t *bytes = WF_NEW_ARRAY(arena, uint8_t, length + 1);
+    struct base64_decode_ctx decoder;
+    base64_decode_init(&decoder);
+    base64_decode_update(&decoder, &length, bytes, text->string.len, text->string.ptr);
+    return (struct wf_str){(const char *)bytes, length};
+}
+
+static bool read_recorded(void *context, const char *path, struct wf_str *bytes,
+                          struct wf_error *err) {
+    struct recorder *recorder = context;
+    const struct wf_value *packed = wf_get(wf_get(recorder->pinned, "files"), path);
+    if (packed) {
+        *bytes = unpack_bytes(recorder->arena, packed);
+        return true;
+    }
+    if (recorder->pinned)
+        return WF_FAIL(err, WF_ERR_NOT_FOUND, "'%s' is not among the run's files", path);
+    if (!read_disk(&recorder->disk, path, bytes, err))
+        return false;
+    wf_object_put(&recorder->files, path, pack_bytes(recorder->arena, *bytes));
+    return true;
+}
+
+static const struct wf_value *list_recorded(void *context, const char *path) {
+    struct recorder *recorder = context;
+    if (recorder->pinned)
+        return wf_get(wf_get(recorder->pinned, "folders"), path);
+    const struct wf_value *paths = list_disk(&recorder->disk, path);
+    wf_object_put(&recorder->folders, path, paths);
+    return paths;
+}
+
+static const struct wf_value *ask_recorded(void *context, const struct wf_mcp_server *server,
+                                           struct wf_error *err) {
+    struct recorder *recorder = context;
+    const char *key = wf_format(recorder->arena, "%s %s", server->name, server->loc.file);
+    const struct wf_value *tools = recorder->pinned
+                                       ? wf_get(wf_get(recorder->pinned, "servers"), key)
+                                       : ask_server(&recorder->disk, server, err);
+    if (!tools && recorder->pinned)
+        wf_error_set(err, WF_ERR_NOT_FOUND, "the run holds no tools of the MCP server '%s'",
+                     server->name);
+    wf_object_put(&recorder->servers, key, tools);
+    return tools;
+}
+
+/* A file wins over a shipped skill of its name. */
+static const char *find_root(struct wf_arena *arena, const char *name, const char *folder,
+                             struct wf_error *err) {
+    struct stat status;
+    const bool exists = stat(wf_path_join(arena, folder, name), &status) == 0;
+    if (exists && !S_ISDIR(status.st_mode))
+        return name;
+    const struct wf_value *skills = wf_shipped_skills(arena);
+    if (wf_list_has_text(skills, name))
+        return wf_format(arena, WF_BUILTIN_PREFIX "workflows/%s.yaml", name);
+    wf_error_set(err, WF_ERR_NOT_FOUND,
+                 exists ? "'%s' is a folder, not a workflow file"
+                        : "there is no workflow file or shipped skill '%s'",
+                 name);
+    struct wf_nearest nearest = {.word = name};
+    const struct wf_value *files =
+        list_disk(&(struct disk){.arena = arena, .folder = folder}, wf_path_folder(arena, name));
+    for (size_t i = 0; i < skills->count; i++)
+        wf_nearest_offer(&nearest, wf_text(skills->items[i]));
+    for (size_t i = 0; i < wf_count(files); i++)
+        wf_nearest_offer(&nearest, wf_text(wf_at(files, i)));
+    const char *with_ending = wf_format(arena, "%s.yaml", name);
+    if (wf_list_has_text(files, with_ending))
+        nearest.best = with_ending;
+    if (nearest.best)
+        wf_error_hint(err, "did you mean '%s'?", nearest.best);
+    return NULL;
+}
+
+static bool compile_error(const struct wf_diags *diags, struct wf_error *err) {
+    return WF_FAIL(err, WF_ERR_COMPILE, "the workflow has %zu error%s", diags->error_count,
+                   diags->error_count == 1 ? "" : "s");
+}
+
+bool wf_load(struct wf_arena *arena, const struct wf_value *target, const char *folder,
+             const struct wf_value *pinned, struct wf_loaded *loaded, struct wf_diags *diags,
+             struct wf_error *err) {
+    return wf_load_with((struct wf_tool_lists){0}, arena, target, folder, pinned, loaded, diags,
+                        err);
+}
+
+bool wf_load_with(struct wf_tool_lists lists, struct wf_arena *arena, const struct wf_value *target,
+                  const char *folder, const struct wf_value *pinned, struct wf_loaded *loaded,
+                  struct wf_diags *diags, struct wf_error *err) {
+    const struct wf_object_builder empty = {.arena = arena};
+    struct recorder recorder = {arena, {arena, folder, lists}, pinned, empty, empty, empty};
+    const struct wf_catalog catalog = {&recorder, folder, read_recorded, list_recorded,
+                                       ask_recorded};
+    const char *root = wf_get_text(pinned, "root"), *tool = wf_get_text(target, "call");
+    if (tool) {
+        const struct wf_names imports = wf_names_of(arena, wf_get(target, "imports"));
+        loaded->program = wf_compile_call(arena, &catalog, tool, &imports, diags);
+    } else if (wf_get(target, "goal")) {
+        const struct wf_goal goal = {wf_get(target, "tools"), wf_get_bool(target, "plan", false),
+                                     wf_get_int(target, "max_steps", 0)};
+        loaded->program = wf_compile_goal(arena, &catalog, &goal, diags);
+    } else {
+        root = root ? root : find_root(arena, wf_get_text(target, "workflow"), folder, err);
+        if (!root)
+            return false;
+        loaded->program = wf_compile(arena, &catalog, root, diags);
+    }
+    loaded->sources =
+        pinned ? pinned
+               : WF_OBJECT_OF(arena, {"root", wf_string(arena, root)},
+                              {"files", wf_object_done(&recorder.files)},
+                              {"folders", wf_object_done(&recorder.folders)},
+                              {"servers",
+                               recorder.servers.count ? wf_object_done(&recorder.servers) : NULL});
+    return loaded->program || compile_error(diags, err);
+}
+
+const struct wf_program *wf_load_pinned(struct wf_arena *arena, const struct wf_value *definition,
+                                        struct wf_error *err) {
+    struct wf_diags diags = {.arena = arena};
+    struct wf_loaded loaded;
+    return wf_load(arena, wf_get(definition, "target"), wf_get_text(definition, "folder"),
+                   wf_get(definition, "sources"), &loaded, &diags, err)
+               ? loaded.program
+               : NULL;
+}
+
+bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,
+                   struct wf_diags *diags, struct wf_error *err) {
+    const struct wf_catalog catalog = wf_disk_catalog(arena, folder);
+    const char *root = find_root(arena, name, folder, err);
+    struct wf_str bytes;
+    struct wf_test_cases cases;
+    if (root && strstr(wf_path_name(root), ".test."))
+        return catalog.read(catalog.context, root, &bytes, err) &&
+               (wf_test_read(arena, root, folder, bytes, &cases, diags) ||
+                compile_error(diags, err));
+    return root && (wf_check_file(arena, &catalog, root, diags) || compile_error(diags, err));
+}
+
+const struct wf_value *wf_source_files(struct wf_arena *arena, const struct wf_value *sources,
+                                       const char *folder) {
+    const struct wf_value *files = wf_get(sources, "files");
+    struct wf_list_builder paths = {.arena = arena};
+    for (size_t i = 0; i < wf_count(files); i++) {
+        const char *path = files->members[i].key.ptr;
+        if (!builtin_path(path))
+            wf_list_add(&paths, wf_string(arena, wf_path_resolve(
+                                                     arena, wf_path_join(arena, folder, path))));
+    }
+    return wf_list_done(&paths);
+}
+
+/* The files that the tool's commands name, as in [python3, job.py]. */
+static void add_command_files(const struct wf_toolspec *tool, const char *workdir,
+                              struct wf_list_builder *files) {
+    struct wf_arena *arena = files->arena;
+    const char *cwd = tool->process.cwd ? wf_text(tool->process.cwd->source) : NULL;
+    const char *start = cwd ? wf_path_join(arena, workdir, cwd) : workdir;
+    const struct wf_argv *const commands[] = {&tool->process.argv, &tool->probe};
+    for (size_t c = 0; c < WF_COUNT(commands); c++) {
+        for (size_t w = 0; w < commands[c]->count; w++) {
+            const struct wf_template *word = commands[c]->items[w];
+            if (word->kind != WF_TEMPLATE_CONSTANT || !wf_text(word->source))
+                continue;
+            const char *path = wf_path_join(arena, w ? start : tool->folder, wf_text(word->source));
+            if (access(path, F_OK) == 0)
+                wf_list_add(files, wf_string(arena, wf_path_resolve(arena, path)));
+        }
+    }
+}
+
+const struct wf_value *wf_own_files(struct wf_arena *arena, const struct wf_value *definition,
+                                    const struct wf_program *program, const char *workdir) {
+    const struct wf_value *sources = wf_get(definition, "sources");
+    const char *home = wf_get_text(definition, "folder");
+    const struct wf_value *yaml = wf_source_files(arena, sources, home);
+    struct wf_list_builder files = {.arena = arena};
+    for (size_t i = 0; i < yaml->count; i++)
+        wf_list_add(&files, yaml->items[i]);
+    const struct wf_value *folders = wf_get(sources, "folders");
+    for (size_t i = 0; i < wf_count(folders); i++) {
+        const char *folder =
+            wf_path_resolve(arena, wf_path_join(arena, home, folders->members[i].key.ptr));
+        wf_list_add(&files, folder ? wf_stringf(arena, "%s/", folder) : NULL);
+    }
+    for (size_t i = 0; i < program->tool_count; i++)
+        if (program->tools[i]->folder)
+            add_command_files(program->tools[i], workdir, &files);
+    return wf_list_done(&files);
+}
+
+const char *wf_changed_source(struct wf_arena *arena, const struct wf_value *sources,
+                              const char *folder) {
+    const struct wf_value *files = wf_get(sources, "files");
+    for (size_t i = 0; i < wf_count(files); i++) {
+        const char *path = files->members[i].key.ptr;
+        struct wf_str bytes;
+        struct wf_error ignored;
+        if (!builtin_path(path) &&
+            read_disk(&(struct disk){.arena = arena, .folder = folder}, path, &bytes, &ignored) &&
+            !wf_str_equal(bytes, unpack_bytes(arena, files->members[i].value)))
+            return path;
+    }
+    return NULL;
+}

@@ -1,0 +1,63 @@
+/* Finds and compiles what a user names, and remembers each file that it took. */
+#ifndef WF_APP_LOAD_LOAD_H
+#define WF_APP_LOAD_LOAD_H
+
+#include "lang/compiler/compile.h"
+#include "mcp/client.h"
+
+/* What a run executes. It is stored with the run, so it is a value:
+ *   {workflow: FILE or the name of a shipped skill}
+ *   {goal: TEXT, tools?: [NAME, FILE or FOLDER, ...], plan?: BOOL, max_steps?: N}, whose text
+ *     becomes the input `goal`; its other input, `paths`, is a list
+ *   {call: TOOL, imports: [FILE or FOLDER, ...]} */
+
+struct wf_loaded {
+    const struct wf_program *program;
+    const struct wf_value *sources; /* all that the compiler read, to compile it again later */
+};
+
+/* Relative paths start at `folder`, which is absolute. With `pinned` (the `sources` of an earlier
+ * load) nothing else is read. False with errors in `diags`, or else in `err`. */
+bool wf_load(struct wf_arena *arena, const struct wf_value *target, const char *folder,
+             const struct wf_value *pinned, struct wf_loaded *loaded, struct wf_diags *diags,
+             struct wf_error *err);
+
+/* Where the lists of MCP servers' tools come from. Each may be NULL. */
+struct wf_tool_lists {
+    const struct wf_value *given; /* a server's name -> its list, which spares asking it */
+    struct wf_mcp *mcp;           /* keeps up those that were asked; else each is ended at once */
+};
+bool wf_load_with(struct wf_tool_lists lists, struct wf_arena *arena, const struct wf_value *target,
+                  const char *folder, const struct wf_value *pinned, struct wf_loaded *loaded,
+                  struct wf_diags *diags, struct wf_error *err);
+
+/* The program of a stored run, from its record's `definition`. NULL on failure. */
+const struct wf_program *wf_load_pinned(struct wf_arena *arena, const struct wf_value *definition,
+                                        struct wf_error *err);
+
+/* `wfrun check`: a workflow, toolspecs, a test or a shipped skill. Fails as wf_load does. */
+bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,
+                   struct wf_diags *diags, struct wf_error *err);
+
+/* The list of the resolved paths of the user's files among `sources`. */
+const struct wf_value *wf_source_files(struct wf_arena *arena, const struct wf_value *sources,
+                                       const char *folder);
+/* The first of them that now holds something else, or NULL. */
+const char *wf_changed_source(struct wf_arena *arena, const struct wf_value *sources,
+                              const char *folder);
+/* All that defines a run: those files, its imported folders as FOLDER/, and the files that its
+ * commands name. */
+const struct wf_value *wf_own_files(struct wf_arena *arena, const struct wf_value *definition,
+                                    const struct wf_program *program, const char *workdir);
+
+/* Reads the disk and the built-in files, and asks MCP servers. It lives in `arena`. */
+struct wf_catalog wf_disk_catalog(struct wf_arena *arena, const char *folder);
+
+/* Sorted lists of names. */
+const struct wf_value *wf_shipped_skills(struct wf_arena *arena);
+const struct wf_value *wf_builtin_tools(struct wf_arena *arena);
+
+/* A list of texts, or NULL, as the compiler takes it. */
+struct wf_names wf_names_of(struct wf_arena *arena, const struct wf_value *list);
+
+#endif

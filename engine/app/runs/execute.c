@@ -1,0 +1,291 @@
+/* Wires the layers together for one execution of a run, and records how it ended. */
+#include "agent/loop/agent.h"
+#include "agent/plan/plan.h"
+#include "app/runs/owned.h"
+#include "backend/remote/remote.h"
+#include "base/file.h"
+#include "gate/world.h"
+#include "journal/calls.h"
+#include "run/step.h"
+#include "run/undo.h"
+#include "run/workflow.h"
+#include "trace/trace.h"
+
+enum { DEFAULT_JOBS = 8, WATCH_INTERVAL_MS = 100 };
+
+static wf_step_runner *const step_runners[WF_STEP_KIND_COUNT] = {
+    [WF_STEP_TOOL] = wf_run_tool,   [WF_STEP_SET] = wf_run_set,   [WF_STEP_GROUP] = wf_run_group,
+    [WF_STEP_LLM] = wf_run_llm,     [WF_STEP_ASK] = wf_run_ask,   [WF_STEP_ROUTE] = wf_run_route,
+    [WF_STEP_AGENT] = wf_run_agent, [WF_STEP_PLAN] = wf_run_plan,
+};
+
+enum purpose { GO_ON, CANCEL, ROLL_BACK };
+
+struct execution {
+    struct wf_owned_run *owned;
+    enum purpose purpose;
+    const struct wf_stop_flags *stops;
+    struct wf_cancel *finished;
+    struct wf_arena arena;
+    struct wf_harness harness;
+    struct wf_scope scope;
+    atomic_bool worked;
+};
+
+/* Tends the journal, notices `wfrun cancel`, and ends the effects that outstay their grace. */
+static void *watch(void *argument) {
+    const struct execution *execution = argument;
+    const struct wf_owned_run *owned = execution->owned;
+    const struct wf_wait until_finished = {execution->finished, 0};
+    while (!wf_cancel_raised(execution->stops->stop)) {
+        if (!wf_sleep(until_finished, WATCH_INTERVAL_MS))
+            return NULL;
+        wf_journal_tend(owned->journal);
+        if (execution->purpose == GO_ON &&
+            wf_journal_is_cancelling(owned->journal, execution->harness.run))
+            wf_cancel_raise(execution->stops->stop);
+    }
+    if (wf_sleep(until_finished, atomic_load(&owned->interrupts) ? owned->grace_ms : WF_GRACE_MS))
+        wf_cancel_raise(execution->stops->abort);
+    return NULL;
+}
+
+static void wire(struct execution *execution, const struct wf_observer *observer) {
+    const struct wf_owned_run *owned = execution->owned;
+    const struct wf_run_record *record = &owned->record;
+    const struct wf_value *settings = record->settings;
+    struct wf_arena *arena = &execution->arena;
+    const char *workdir = wf_get_text(settings, "workdir");
+    execution->harness = (struct wf_harness){
+        .journal = owned->journal,
+        .keepers = owned->app->keepers,
+        .http = owned->app->http,
+        .mcp = owned->mcp,
+        .observer = observer ? *observer : (struct wf_observer){0},
+        .tracer = &wf_otel_tracer,
+        .run_skill = wf_run_skill,
+        .stand_in = owned->stand_in,
+        .program = owned->program,
+        .run = record->id,
+        .name = record->name,
+        .uuid = record->uuid,
+        .tenant = record->tenant,
+        .created_ms = owned->stand_in ? owned->stand_in->started_ms : record->created_ms,
+        .workdir = workdir,
+        .artifacts =
+            wf_path_join(arena, wf_run_folder(owned->journal, arena, record->id), "artifacts"),
+        .helpers = owned->app->helpers,
+        .own_files = wf_own_files(arena, record->definition, owned->program, workdir),
+        .calls_lock = owned->lock.calls_fd,
+        .allow = wf_get(settings, "allow"),
+        .deny = wf_get(settings, "deny"),
+        .model = wf_owned_model(owned),
+        .env = wf_get(settings, "env"),
+        .inputs = owned->inputs,
+        .epoch = wf_get_int(settings, "epoch", 0),
+        .resumed = owned->resumed,
+        .dry_run = owned->dry_run,
+        .rolling_back = execution->purpose == ROLL_BACK,
+        .edited_at = wf_get_int(settings, "edited_at", 0),
+        .redos = wf_get(settings, "redos"),
+        .stale_files = wf_get(settings, "stale_files"),
+        .changed_files = owned->changed_files,
+        .stop = execution->stops->stop,
+        .abort = execution->stops->abort,
+    };
+    struct wf_list_builder untrusted = {.arena = arena};
+    for (size_t i = 0; !wf_get_bool(settings, "trusted", false) && i < wf_count(record->inputs);
+         i++)
+        wf_list_add(&untrusted, wf_string_n(arena, record->inputs->members[i].key));
+    execution->scope = (struct wf_scope){
+        .caller = {.harness = &execution->harness,
+                   .arena = arena,
+                   .workflow = owned->program->workflow,
+                   .key = "",
+                   .step = "",
+                   .attempt = "",
+                   .salt = "",
+                   .replay_only = owned->dry_run,
+                   .worked = &execution->worked},
+        .runners = step_runners,
+        .inputs = owned->inputs,
+        .untrusted_inputs = wf_list_done(&untrusted),
+    };
+}
+
+static void drop_step_events(void *context, const struct wf_event *event) {
+    const struct wf_observer *observer = context;
+    if (observer->notify && event->type != WF_EVENT_STEP_FINISHED && event->type != WF_EVENT_ITEMS)
+        observer->notify(observer->context, event);
+}
+
+/* The replay settles each doubt, and records the `undo` of each effect that it finds. */
+static enum wf_outcome roll_back(struct execution *execution, struct wf_result *result) {
+    struct wf_observer observer = execution->harness.observer;
+    struct wf_scope replay = execution->scope;
+    replay.caller.replay_only = replay.caller.settle_doubts = true;
+    execution->harness.observer = (struct wf_observer){drop_step_events, &observer};
+    const enum wf_outcome outcome = wf_run_workflow(&replay, replay.caller.workflow, result);
+    execution->harness.observer = observer;
+    *result = (struct wf_result){0};
+    if (outcome == WF_WAITING || wf_harness_stopping(&execution->harness))
+        return outcome == WF_WAITING ? WF_WAITING : WF_STOPPED;
+    return wf_run_undos(&execution->scope, result);
+}
+
+static enum wf_outcome run(struct execution *execution, struct wf_result *result) {
+    struct wf_scope scope = execution->scope;
+    const struct wf_workflow *workflow = scope.caller.workflow;
+    struct wf_error err;
+    if (!wf_gate_admit_inputs(&scope.caller, &workflow->inputs, scope.inputs,
+                              scope.untrusted_inputs, &err) &&
+        execution->purpose == GO_ON)
+        return wf_caller_fail(&scope.caller, &err, result);
+    if (execution->purpose == ROLL_BACK)
+        return roll_back(execution, result);
+    if (execution->purpose == CANCEL && !scope.caller.replay_only)
+        scope.caller.replay_only = scope.winding_down = true;
+    if (scope.caller.harness->program->has_queues && !scope.caller.replay_only &&
+        !scope.caller.harness->stand_in && wf_remote_connect(&scope.caller) != WF_DONE)
+        return WF_STOPPED;
+    const enum wf_outcome outcome = wf_run_workflow(&scope, workflow, result);
+    const char *out = wf_get_text(execution->owned->record.settings, "out");
+    if (outcome != WF_DONE || !out || scope.caller.replay_only)
+        return outcome;
+    result->output =
+        wf_deliver(scope.caller.arena, result->output, execution->harness.artifacts, out, &err);
+    return result->output ? WF_DONE : wf_caller_fail(&scope.caller, &err, result);
+}
+
+static enum wf_outcome run_watched(struct execution *execution, struct wf_result *result) {
+    pthread_t watcher;
+    execution->finished = wf_cancel_new();
+    const bool watched = execution->finished && wf_thread_start(&watcher, watch, execution);
+    execution->scope.pool =
+        wf_pool_new((size_t)wf_get_int(execution->owned->record.settings, "jobs", DEFAULT_JOBS));
+    const enum wf_outcome outcome = run(execution, result);
+    wf_pool_free(execution->scope.pool);
+    wf_mcp_hang_up(execution->owned->mcp);
+    if (watched) {
+        wf_cancel_raise(execution->finished);
+        pthread_join(watcher, NULL);
+    }
+    wf_cancel_free(execution->finished);
+    return outcome;
+}
+
+static enum wf_run_status status_of(const struct execution *execution, enum wf_outcome outcome,
+                                    const struct wf_result *result) {
+    if (outcome == WF_WAITING)
+        return WF_RUN_WAITING;
+    if (outcome == WF_STOPPED && wf_harness_stopping(&execution->harness))
+        return WF_RUN_INTERRUPTED;
+    if (execution->purpose == CANCEL || (execution->purpose == ROLL_BACK && outcome == WF_DONE))
+        return WF_RUN_CANCELLED;
+    if (outcome == WF_DONE)
+        return result->partial ? WF_RUN_PARTIAL : WF_RUN_SUCCEEDED;
+    return outcome == WF_FAILED ? WF_RUN_FAILED : WF_RUN_INTERRUPTED;
+}
+
+/* A run can end without coming back to a call in doubt: by a cancel, or by an edit. */
+static void warn_of_doubts(const struct wf_caller *caller) {
+    struct wf_error ignored;
+    const struct wf_value *doubts = wf_journal_effects(caller->harness->journal, caller->arena,
+                                                       caller->harness->run, true, &ignored);
+    for (size_t i = 0; i < wf_count(doubts); i++)
+        wf_caller_say(caller, WF_EVENT_WARNING, "step %s: %s may or may not have had its effect",
+                      wf_get_text(wf_at(doubts, i), "step"), wf_get_text(wf_at(doubts, i), "tool"));
+}
+
+/* `*again` when the run is not over: it was told to cancel, or a person has decided meanwhile. */
+static bool conclude(struct execution *execution, enum wf_outcome outcome,
+                     const struct wf_result *result, bool *again, struct wf_error *err) {
+    struct wf_owned_run *owned = execution->owned;
+    struct wf_run_record *record = &owned->record;
+    const struct wf_caller *caller = &execution->scope.caller;
+    record->status = status_of(execution, outcome, result);
+    record->outputs =
+        outcome == WF_DONE && record->status != WF_RUN_CANCELLED ? result->output : NULL;
+    record->error = outcome == WF_DONE || outcome == WF_FAILED ? result->error : NULL;
+    if (owned->dry_run) {
+        record->status = WF_RUN_SUCCEEDED;
+        return true;
+    }
+    if (execution->purpose == GO_ON && record->status != WF_RUN_SUCCEEDED &&
+        !atomic_load(&owned->interrupts) && wf_journal_is_cancelling(owned->journal, record->id)) {
+        *again = record->cancelling = true;
+        return true;
+    }
+    if (execution->purpose == ROLL_BACK)
+        record->rollback =
+            wf_run_status_names[outcome == WF_DONE ? WF_RUN_SUCCEEDED : record->status];
+    if (owned->resumed &&
+        (record->status == WF_RUN_SUCCEEDED || record->status == WF_RUN_CANCELLED))
+        warn_of_doubts(caller);
+    wf_caller_emit(
+        caller, WF_EVENT_RUN_FINISHED,
+        WF_OBJECT_OF(caller->arena,
+                     {"status", wf_string(caller->arena, wf_run_status_names[record->status])},
+                     {"error", record->error}));
+    const struct wf_value *awaited = record->status == WF_RUN_INTERRUPTED
+                                         ? NULL
+                                         : wf_harness_awaited(caller->harness, caller->arena);
+    return wf_journal_end_run(owned->journal, record, awaited, again, err);
+}
+
+static void announce(struct wf_owned_run *owned, const struct wf_caller *caller) {
+    wf_caller_emit(caller, WF_EVENT_RUN_STARTED,
+                   WF_OBJECT_OF(caller->arena,
+                                {"workflow", wf_string(caller->arena, owned->record.workflow)},
+                                {"resumed", wf_bool(owned->resumed)},
+                                {"rollback", owned->record.rollback ? wf_bool(true) : NULL},
+                                {"cancelling", owned->record.cancelling ? wf_bool(true) : NULL}));
+    for (size_t i = 0; i < owned->warnings.count; i++)
+        wf_caller_emit(caller, WF_EVENT_WARNING, owned->warnings.items[i]);
+    owned->warnings = (struct wf_list_builder){.arena = &owned->arena};
+}
+
+static bool execute(struct wf_owned_run *owned, const struct wf_observer *observer, bool *again,
+                    struct wf_error *err) {
+    struct wf_run_record *record = &owned->record;
+    if (owned->resumed && !owned->dry_run &&
+        !wf_journal_reopen_run(owned->journal, record, owned->edited, err))
+        return false;
+    struct execution execution = {.owned = owned,
+                                  .purpose = record->rollback     ? ROLL_BACK
+                                             : record->cancelling ? CANCEL
+                                                                  : GO_ON};
+    execution.stops = &owned->stops[execution.purpose == CANCEL];
+    wire(&execution, observer);
+    struct wf_open_span *span =
+        wf_trace_begin(owned->dry_run || owned->stand_in ? NULL : owned->app->exporter, record);
+    execution.scope.caller.span = span;
+    bool ok = wf_harness_open(&execution.harness, err);
+    if (ok) {
+        announce(owned, &execution.scope.caller);
+        struct wf_result result = {0};
+        const enum wf_outcome outcome = run_watched(&execution, &result);
+        const struct wf_error *fault = wf_harness_fault(&execution.harness);
+        if (fault)
+            *err = *fault;
+        ok = !fault && conclude(&execution, outcome, &result, again, err);
+    }
+    wf_trace_end(span, owned->resumed, ok ? NULL : err);
+    record->outputs = record->error = NULL;
+    wf_harness_close(&execution.harness);
+    wf_arena_release(&execution.arena);
+    owned->resumed = true;
+    owned->edited = false;
+    return ok;
+}
+
+bool wf_owned_execute(struct wf_owned_run *owned, const struct wf_observer *observer,
+                      enum wf_run_status *status, struct wf_error *err) {
+    bool ok = true;
+    for (bool again = !owned->ended; ok && again;) {
+        again = false;
+        ok = execute(owned, observer, &again, err);
+    }
+    *status = ok ? owned->record.status : WF_RUN_INTERRUPTED;
+    return ok;
+}

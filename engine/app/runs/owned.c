@@ -1,0 +1,105 @@
+#include "app/runs/owned.h"
+
+#include "gate/world.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+struct wf_owned_run *wf_owned_new(struct wf_app *app, struct wf_error *err) {
+    struct wf_owned_run *owned = wf_calloc(1, sizeof *owned);
+    owned->app = app;
+    owned->mcp = wf_mcp_new(app->keepers, app->http);
+    owned->lock = WF_NO_RUN_LOCK;
+    owned->grace_ms = WF_GRACE_MS;
+    owned->warnings.arena = &owned->arena;
+    for (size_t i = 0; i < WF_COUNT(owned->stops); i++) {
+        owned->stops[i] = (struct wf_stop_flags){wf_cancel_new(), wf_cancel_new()};
+        if (!owned->stops[i].stop || !owned->stops[i].abort) {
+            wf_error_set(err, WF_ERR_STATE, "cannot start a run: %s", strerror(errno));
+            wf_owned_close(owned);
+            return NULL;
+        }
+    }
+    return owned;
+}
+
+void wf_owned_close(struct wf_owned_run *owned) {
+    if (!owned)
+        return;
+    wf_mcp_free(owned->mcp);
+    wf_run_lock_release(&owned->lock);
+    for (size_t i = 0; i < WF_COUNT(owned->stops); i++) {
+        wf_cancel_free(owned->stops[i].stop);
+        wf_cancel_free(owned->stops[i].abort);
+    }
+    wf_arena_release(&owned->arena);
+    free(owned);
+}
+
+const char *wf_owned_id(const struct wf_owned_run *owned) { return owned->record.name; }
+
+void wf_owned_interrupt(struct wf_owned_run *owned) {
+    const bool again = atomic_fetch_add(&owned->interrupts, 1) > 0;
+    for (size_t i = 0; i < WF_COUNT(owned->stops); i++)
+        wf_cancel_raise(again ? owned->stops[i].abort : owned->stops[i].stop);
+}
+
+void wf_owned_set_grace(struct wf_owned_run *owned, int64_t milliseconds) {
+    owned->grace_ms = milliseconds;
+}
+
+/* The caller's diagnostics outlive a run that is refused. */
+static void copy_diags(struct wf_diags *to, const struct wf_diags *from) {
+    for (size_t i = 0; i < from->count; i++) {
+        struct wf_diag diag = from->items[i];
+        diag.loc.file = wf_strdup(to->arena, diag.loc.file);
+        diag.message = wf_strdup(to->arena, diag.message);
+        diag.hint = wf_strdup(to->arena, diag.hint);
+        diag.source_line = wf_strdup(to->arena, diag.source_line);
+        WF_APPEND(to->arena, to->items, to->count, diag);
+    }
+    to->error_count += from->error_count;
+}
+
+bool wf_owned_load(struct wf_owned_run *owned, bool from_disk, struct wf_diags *diags,
+                   struct wf_error *err) {
+    const struct wf_value *definition = owned->record.definition;
+    struct wf_diags found = {.arena = &owned->arena};
+    struct wf_loaded loaded;
+    const struct wf_tool_lists lists = {owned->stand_in ? owned->stand_in->tool_lists : NULL,
+                                        owned->mcp};
+    const bool ok = wf_load_with(
+        lists, &owned->arena, wf_get(definition, "target"), wf_get_text(definition, "folder"),
+        from_disk ? NULL : wf_get(definition, "sources"), &loaded, &found, err);
+    if (diags && (from_disk || !ok))
+        copy_diags(diags, &found);
+    if (!ok)
+        return false;
+    owned->program = loaded.program;
+    owned->record.workflow = loaded.program->workflow->name;
+    owned->record.definition = wf_with(&owned->arena, definition, "sources", loaded.sources);
+    return true;
+}
+
+const struct wf_value *wf_owned_setting(const struct wf_owned_run *owned, const char *name) {
+    return wf_get(owned->record.settings, name);
+}
+
+void wf_owned_set(struct wf_owned_run *owned, const char *name, const struct wf_value *value) {
+    owned->record.settings = wf_with(&owned->arena, owned->record.settings, name, value);
+}
+
+const char *wf_owned_model(const struct wf_owned_run *owned) {
+    const char *chosen = wf_text(wf_owned_setting(owned, "model"));
+    return chosen ? chosen : wf_text(wf_owned_setting(owned, "default_model"));
+}
+
+void wf_owned_warn(struct wf_owned_run *owned, const char *hint, const char *format, ...) {
+    struct wf_arena *arena = &owned->arena;
+    va_list args;
+    va_start(args, format);
+    const char *message = wf_vformat(arena, format, args);
+    va_end(args);
+    wf_list_add(&owned->warnings, WF_OBJECT_OF(arena, {"message", wf_string(arena, message)},
+                                               {"hint", wf_string(arena, hint)}));
+}

@@ -1,0 +1,75 @@
+/* A run that this process owns, for the files of this folder alone.
+ *
+ * Its record pins two objects:
+ *   definition: {target, folder, sources}
+ *   settings:   {workdir, trusted, env, allow, deny, model, default_model, jobs, out, epoch,
+ *                edited_at, redos, stale_files}; harness.h explains the last four */
+#ifndef WF_APP_RUNS_OWNED_H
+#define WF_APP_RUNS_OWNED_H
+
+#include "app/load/load.h"
+#include "app/state.h"
+
+#include <stdatomic.h>
+
+/* What ends one execution early. */
+struct wf_stop_flags {
+    struct wf_cancel *stop, *abort;
+};
+
+struct wf_owned_run {
+    struct wf_app *app;
+    struct wf_journal *journal;
+    struct wf_arena arena;
+    struct wf_run_record record;
+    struct wf_run_lock lock;
+    const struct wf_program *program;
+    struct wf_mcp *mcp; /* a server that listed its tools stays up for the first execution */
+    const struct wf_stand_in *stand_in;   /* NULL outside a test */
+    const struct wf_value *inputs;        /* bound, with defaults */
+    const struct wf_value *changed_files; /* as in harness.h */
+    struct wf_list_builder warnings;      /* [{message, hint}], for the next execution */
+    bool resumed, edited, dry_run;
+    bool ended; /* executing it does nothing */
+
+    /* A cancel pulls the first pair, and its `finally` runs under the second. */
+    struct wf_stop_flags stops[2];
+    atomic_int interrupts;
+    int64_t grace_ms; /* after an interrupt */
+};
+
+/* NULL when no descriptor is left. */
+struct wf_owned_run *wf_owned_new(struct wf_app *app, struct wf_error *err);
+
+/* Compiles the record's definition, from its pinned sources unless `from_disk`, and pins those. */
+bool wf_owned_load(struct wf_owned_run *owned, bool from_disk, struct wf_diags *diags,
+                   struct wf_error *err);
+
+/* Takes the run's lock and reads its record. One of the other two follows. */
+bool wf_owned_take_over(struct wf_owned_run *owned, const char *tenant, const char *name,
+                        struct wf_error *err);
+bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume *resume,
+                             struct wf_diags *diags, struct wf_error *err);
+bool wf_owned_prepare_cancel(struct wf_owned_run *owned, struct wf_error *err);
+
+const struct wf_value *wf_owned_setting(const struct wf_owned_run *owned, const char *name);
+void wf_owned_set(struct wf_owned_run *owned, const char *name, const struct wf_value *value);
+/* The run's own model, or NULL. */
+const char *wf_owned_model(const struct wf_owned_run *owned);
+WF_PRINTF(3, 4)
+void wf_owned_warn(struct wf_owned_run *owned, const char *hint, const char *format, ...);
+
+/* The checks before anything runs. Each fails with what to do. */
+bool wf_preflight_inputs(struct wf_owned_run *owned, struct wf_error *err);
+/* Also stores them among the settings. */
+bool wf_preflight_options(struct wf_owned_run *owned, const struct wf_run_options *options,
+                          struct wf_error *err);
+/* With `pin`, takes the values of `env` from this process. */
+bool wf_preflight_environment(struct wf_owned_run *owned, bool pin, struct wf_error *err);
+bool wf_preflight_models(struct wf_owned_run *owned, struct wf_error *err);
+
+/* Copies the artifacts among `outputs` to `folder`, and returns the outputs with the new paths. */
+const struct wf_value *wf_deliver(struct wf_arena *arena, const struct wf_value *outputs,
+                                  const char *artifacts, const char *folder, struct wf_error *err);
+
+#endif

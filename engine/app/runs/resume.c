@@ -1,0 +1,245 @@
+/* Taking over a stored run: to go on, to edit, to roll back or to cancel. */
+#include "app/runs/owned.h"
+#include "gate/files.h"
+#include "journal/calls.h"
+
+enum { MOST_FILE_WARNINGS = 5 };
+
+static const char *newest_unfinished(struct wf_owned_run *owned, const struct wf_resume *resume,
+                                     struct wf_error *err) {
+    struct wf_arena *arena = &owned->arena;
+    struct wf_list_builder statuses = {.arena = arena};
+    for (int status = 0; status < WF_RUN_STATUS_COUNT; status++)
+        if (status != WF_RUN_CANCELLED &&
+            (status != WF_RUN_SUCCEEDED || resume->edited || resume->from))
+            wf_list_add(&statuses, wf_string(arena, wf_run_status_names[status]));
+    const struct wf_run_query query = {
+        .tenant = resume->tenant, .statuses = wf_list_done(&statuses), .limit = 1};
+    struct wf_journal *journal = wf_app_journal(owned->app, false, err);
+    const struct wf_value *runs =
+        journal ? wf_journal_list_runs(journal, arena, &query, err) : NULL;
+    if (wf_count(runs))
+        return wf_get_text(wf_at(runs, 0), "run");
+    if (runs || err->kind == WF_ERR_NOT_FOUND) {
+        wf_error_set(err, WF_ERR_NOT_FOUND, "there is no run to resume in '%s'",
+                     owned->app->state_folder);
+        wf_error_hint(err, "`wfrun runs` lists the runs; --state names another state folder");
+    }
+    return NULL;
+}
+
+/* The record is read again under the lock: its last owner may just have changed it. */
+bool wf_owned_take_over(struct wf_owned_run *owned, const char *tenant, const char *name,
+                        struct wf_error *err) {
+    owned->resumed = true;
+    owned->journal = wf_app_find_run(owned->app, &owned->arena, tenant, name, &owned->record, err);
+    if (!owned->journal)
+        return false;
+    if (wf_run_lock_take(owned->journal, owned->record.id, &owned->lock, err))
+        return wf_journal_find_run(owned->journal, &owned->arena, tenant, name, &owned->record,
+                                   err);
+    if (err->kind == WF_ERR_CONFLICT) {
+        wf_error_prefix(err, "cannot take over run %s: ", name);
+        wf_error_hint(err,
+                      "follow it with `wfrun logs %s --follow`, or end it with `wfrun cancel %s`",
+                      name, name);
+    }
+    return false;
+}
+
+static const struct wf_step *find_step(const struct wf_block *block, const char *id,
+                                       struct wf_error *err) {
+    struct wf_nearest nearest = {.word = id};
+    const char *enclosing = NULL;
+    for (size_t i = 0; i < block->step_count; i++) {
+        const struct wf_step *step = &block->steps[i];
+        if (strcmp(step->id, id) == 0)
+            return step;
+        if (wf_starts_with(id, step->id) && strchr("/[#", id[strlen(step->id)]))
+            enclosing = step->id;
+        wf_nearest_offer(&nearest, step->id);
+    }
+    wf_error_set(err, WF_ERR_INPUT, "--from takes a top-level step, and there is no '%s'", id);
+    if (enclosing || nearest.best)
+        wf_error_hint(err, "did you mean '%s'?", enclosing ? enclosing : nearest.best);
+    return NULL;
+}
+
+/* Counts a redo of the step and of all that waits for it. */
+static bool redo_from(struct wf_owned_run *owned, const char *id, struct wf_error *err) {
+    struct wf_arena *arena = &owned->arena;
+    const struct wf_block *block = owned->program->workflow->body;
+    const struct wf_step *first = find_step(block, id, err);
+    if (!first)
+        return false;
+    const struct wf_value *before = wf_owned_setting(owned, "redos");
+    struct wf_object_builder redos = {.arena = arena};
+    wf_object_put_all(&redos, before);
+    bool *reached = WF_NEW_ARRAY(arena, bool, block->node_count);
+    size_t *queue = WF_NEW_ARRAY(arena, size_t, block->node_count), count = 0;
+    queue[count++] = first->index;
+    for (size_t head = 0; head < count; head++) {
+        const struct wf_node *node = &block->nodes[queue[head]];
+        if (queue[head] < block->step_count) {
+            const char *name = block->steps[queue[head]].id;
+            wf_object_put(&redos, name, wf_int(arena, wf_get_int(before, name, 0) + 1));
+        }
+        for (size_t i = 0; i < node->next_count; i++) {
+            if (!reached[node->next[i]])
+                queue[count++] = node->next[i];
+            reached[node->next[i]] = true;
+        }
+    }
+    wf_owned_set(owned, "redos", wf_object_done(&redos));
+    return true;
+}
+
+/* Finds the files that are no longer as the run's calls left them. An edit makes those calls
+ * stale; a plain resume keeps them, and lets no new call read the other version. */
+static bool compare_files(struct wf_owned_run *owned, const struct wf_resume *resume,
+                          struct wf_error *err) {
+    struct wf_arena *arena = &owned->arena;
+    const struct wf_value *files = wf_journal_files(owned->journal, arena, owned->record.id, err);
+    const struct wf_value *known = wf_owned_setting(owned, "stale_files");
+    struct wf_object_builder stale = {.arena = arena}, changed = {.arena = arena};
+    wf_object_put_all(&stale, known);
+    size_t warnings = 0;
+    for (size_t i = 0; i < wf_count(files); i++) {
+        const struct wf_value *file = wf_at(files, i);
+        const char *path = wf_get_text(file, "path");
+        const int64_t call = wf_get_int(file, "call", 0);
+        if (call <= wf_get_int(known, path, 0) ||
+            wf_text_equal(wf_file_version(arena, path), wf_get_text(file, "version")))
+            continue;
+        if (resume->edited) {
+            wf_object_put(&stale, path, wf_int(arena, call));
+            continue;
+        }
+        if (warnings++ < MOST_FILE_WARNINGS)
+            wf_owned_warn(owned, "resume with --edited to redo the steps that used it",
+                          "%s has changed since a finished step used it", path);
+        /* One of the run's own effects may be what changed it. */
+        if (wf_get_int(file, "is_data", 0) && !wf_get_int(file, "before_effect", 0) &&
+            !resume->from)
+            wf_object_put(&changed, path, wf_bool(true));
+    }
+    wf_owned_set(owned, "stale_files", wf_object_done(&stale));
+    owned->changed_files = wf_object_done(&changed);
+    return files != NULL;
+}
+
+static bool apply_edit(struct wf_owned_run *owned, const struct wf_resume *resume,
+                       struct wf_error *err) {
+    int64_t last_call;
+    if (!wf_journal_last_call(owned->journal, owned->record.id, "", NULL, &last_call, err))
+        return false;
+    wf_owned_set(owned, "edited_at", wf_int(&owned->arena, last_call));
+    return !resume->from || redo_from(owned, resume->from, err);
+}
+
+static bool check_request(struct wf_owned_run *owned, const struct wf_resume *resume,
+                          struct wf_error *err) {
+    struct wf_run_record *record = &owned->record;
+    const bool rolled_back = wf_text_equal(record->rollback, "succeeded");
+    if (resume->rollback ? rolled_back
+                         : record->status == WF_RUN_SUCCEEDED && !owned->edited &&
+                               !resume->options.out && !resume->dry_run) {
+        owned->ended = true;
+    } else if (resume->rollback) {
+        record->rollback = "running";
+    } else if (record->status == WF_RUN_CANCELLED || (record->cancelling && owned->edited)) {
+        wf_error_set(err, WF_ERR_CONFLICT, "run %s was %s, and cannot go on", record->name,
+                     rolled_back ? "rolled back" : "cancelled");
+        wf_error_hint(err, "start a new run");
+        return false;
+    }
+    return true;
+}
+
+bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume *resume,
+                             struct wf_diags *diags, struct wf_error *err) {
+    struct wf_run_record *record = &owned->record;
+    owned->edited = resume->edited || resume->from;
+    owned->dry_run = resume->dry_run;
+    if (!check_request(owned, resume, err))
+        return false;
+    if (owned->ended)
+        return true;
+    if (!wf_owned_load(owned, resume->edited, diags, err) || !wf_preflight_inputs(owned, err) ||
+        !wf_preflight_options(owned, &resume->options, err) ||
+        !wf_preflight_environment(owned, resume->edited, err) ||
+        ((owned->edited || resume->options.model) && !owned->dry_run &&
+         !wf_preflight_models(owned, err)) ||
+        (owned->edited && !apply_edit(owned, resume, err)) ||
+        (!record->rollback && !compare_files(owned, resume, err)))
+        return false;
+    const char *changed = wf_changed_source(&owned->arena, wf_get(record->definition, "sources"),
+                                            wf_get_text(record->definition, "folder"));
+    if (changed)
+        wf_owned_warn(owned, "resume with --edited to take the changes",
+                      "%s has changed; the run goes on with the version that it started with",
+                      changed);
+    if (owned->edited || record->status == WF_RUN_FAILED || record->status == WF_RUN_PARTIAL)
+        wf_owned_set(owned, "epoch",
+                     wf_int(&owned->arena, wf_get_int(record->settings, "epoch", 0) + 1));
+    return true;
+}
+
+struct wf_owned_run *wf_app_resume(struct wf_app *app, const struct wf_resume *resume,
+                                   struct wf_diags *diags, struct wf_error *err) {
+    struct wf_owned_run *owned = wf_owned_new(app, err);
+    const char *name = !owned || resume->id ? resume->id : newest_unfinished(owned, resume, err);
+    if (owned && name && wf_owned_take_over(owned, resume->tenant, name, err) &&
+        wf_owned_prepare_resume(owned, resume, diags, err))
+        return owned;
+    wf_owned_close(owned);
+    return NULL;
+}
+
+static bool has_finally(const struct wf_program *program) {
+    for (size_t i = 0; i < program->tool_count; i++)
+        if (program->tools[i]->skill && program->tools[i]->skill->finally)
+            return true;
+    return program->workflow->finally != NULL;
+}
+
+/* A cancel is for good, so a `finally` that lacked its secrets would get no second try. */
+bool wf_owned_prepare_cancel(struct wf_owned_run *owned, struct wf_error *err) {
+    owned->record.rollback = NULL;
+    return wf_owned_load(owned, false, NULL, err) && wf_preflight_inputs(owned, err) &&
+           (!has_finally(owned->program) || wf_preflight_environment(owned, false, err));
+}
+
+static bool cancel(struct wf_owned_run *owned, const char *tenant, const char *name,
+                   const struct wf_observer *observer, enum wf_run_status *status,
+                   struct wf_error *err) {
+    struct wf_run_record *record = &owned->record;
+    struct wf_journal *journal =
+        wf_app_find_run(owned->app, &owned->arena, tenant, name, record, err);
+    if (!journal || !wf_journal_request_cancel(journal, record->id, err))
+        return false;
+    *status = WF_RUN_RUNNING;
+    if (!wf_owned_take_over(owned, tenant, name, err))
+        return err->kind == WF_ERR_CONFLICT;
+    if (record->status == WF_RUN_SUCCEEDED) {
+        wf_error_set(err, WF_ERR_CONFLICT, "run %s has succeeded already", name);
+        wf_error_hint(err, "to undo its effects: wfrun rollback %s", name);
+        return false;
+    }
+    owned->ended = record->status == WF_RUN_CANCELLED;
+    return (owned->ended || wf_owned_prepare_cancel(owned, err)) &&
+           wf_owned_execute(owned, observer, status, err);
+}
+
+bool wf_app_cancel(struct wf_app *app, const char *tenant, const char *run,
+                   const struct wf_observer *observer, wf_watcher *watch,
+                   enum wf_run_status *status, struct wf_error *err) {
+    struct wf_owned_run *owned = wf_owned_new(app, err);
+    if (watch)
+        watch(owned);
+    const bool ok = owned && cancel(owned, tenant, run, observer, status, err);
+    if (watch)
+        watch(NULL);
+    wf_owned_close(owned);
+    return ok;
+}

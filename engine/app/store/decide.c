@@ -1,0 +1,102 @@
+#include "app/state.h"
+#include "journal/requests.h"
+#include "lang/schema/schema.h"
+
+#define BIT(verdict) (1U << (verdict))
+
+static const struct {
+    unsigned verdicts;
+    const char *what, *how;
+} kinds[WF_REQUEST_KIND_COUNT] = {
+    [WF_REQUEST_APPROVAL] = {BIT(WF_VERDICT_APPROVE) | BIT(WF_VERDICT_REJECT), "an approval",
+                             "`approve` or `reject`"},
+    [WF_REQUEST_QUESTION] = {BIT(WF_VERDICT_ANSWER) | BIT(WF_VERDICT_REJECT), "a question",
+                             "`answer` with a value, or `reject`"},
+    [WF_REQUEST_IN_DOUBT] = {BIT(WF_VERDICT_DONE) | BIT(WF_VERDICT_RETRY) | BIT(WF_VERDICT_FAIL),
+                             "an effect in doubt", "`resolve` with done, retry or fail"},
+    [WF_REQUEST_BUDGET] = {BIT(WF_VERDICT_APPROVE) | BIT(WF_VERDICT_ANSWER) |
+                               BIT(WF_VERDICT_REJECT),
+                           "a spent budget", "`approve`, `answer` with new limits, or `reject`"},
+};
+
+static bool still_pending(const struct wf_value *request, struct wf_error *err) {
+    const char *id = wf_get_text(request, "id"), *by = wf_get_text(request, "by");
+    if (wf_get(request, "decision"))
+        return WF_FAIL(err, WF_ERR_CONFLICT, "%s was decided already: %s, by %s", id,
+                       wf_get_text(request, "decision"), by ? by : "a person");
+    if (!wf_get(request, "status"))
+        return true;
+    wf_error_set(err, WF_ERR_CONFLICT, "%s was withdrawn: its run no longer waits for it", id);
+    wf_error_hint(err, "`wfrun pending` lists what is waiting");
+    return false;
+}
+
+/* A bare number raises the one limit of a budget that was reached. */
+static const struct wf_value *read_value(struct wf_arena *arena,
+                                         const struct wf_new_decision *given,
+                                         const struct wf_value *request,
+                                         const struct wf_schema *schema, struct wf_error *err) {
+    const struct wf_value *spent = wf_get(request, "spent"), *value = given->value;
+    if (given->text)
+        value = wf_schema_read_text(arena, spent ? NULL : schema, given->text, err);
+    if (wf_is_number(value) && wf_count(spent) == 1)
+        return WF_OBJECT_OF(arena, {wf_text(wf_at(spent, 0)), value});
+    return value ? wf_schema_respell(arena, schema, value) : NULL;
+}
+
+static bool make_decision(struct wf_arena *arena, const struct wf_new_decision *given,
+                          const struct wf_value *request, struct wf_decision *decision,
+                          struct wf_error *err) {
+    const int kind =
+        wf_name_index(wf_get_text(request, "kind"), wf_request_kind_names, WF_REQUEST_KIND_COUNT);
+    const int verdict = wf_name_index(given->decision, wf_verdict_names, WF_VERDICT_COUNT);
+    if (kind < 0)
+        return WF_FAIL(err, WF_ERR_STATE, "the request %s is damaged", given->request);
+    if (verdict < 0 || !(kinds[kind].verdicts & BIT(verdict))) {
+        wf_error_set(err, WF_ERR_INPUT, "%s is %s, and cannot take the decision '%s'",
+                     given->request, kinds[kind].what, given->decision);
+        wf_error_hint(err, "use %s", kinds[kind].how);
+        return false;
+    }
+    *decision = (struct wf_decision){.name = given->request,
+                                     .verdict = (enum wf_verdict)verdict,
+                                     .reason = given->reason,
+                                     .by = given->by,
+                                     .through_server = given->through_server};
+    const bool has_value = given->text || given->value;
+    if (verdict == WF_VERDICT_ANSWER && !has_value)
+        return WF_FAIL(err, WF_ERR_INPUT, "an answer needs a value");
+    if (!has_value || (verdict != WF_VERDICT_ANSWER && verdict != WF_VERDICT_DONE))
+        return true;
+    const struct wf_value *source = wf_get(request, "schema");
+    const struct wf_schema *schema =
+        wf_schema_load(arena, source ? source : wf_empty_object(), WF_SCHEMA_AUTHORED, err);
+    /* The output of an MCP tool has its server's schema. */
+    if (!schema && verdict == WF_VERDICT_DONE)
+        schema = wf_schema_load(arena, source, WF_SCHEMA_FOREIGN, err);
+    decision->value = schema ? read_value(arena, given, request, schema, err) : NULL;
+    return decision->value &&
+           wf_schema_check(schema, decision->value,
+                           verdict == WF_VERDICT_DONE ? "output" : "answer", err);
+}
+
+const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
+                                     const struct wf_new_decision *given, struct wf_error *err) {
+    struct wf_journal *journal = wf_app_journal(app, false, err);
+    const struct wf_value *request =
+        journal ? wf_journal_request(journal, arena, given->tenant, given->request, err) : NULL;
+    if (!request && err->kind == WF_ERR_NOT_FOUND) {
+        wf_error_set(err, WF_ERR_NOT_FOUND, "there is no request '%s'", given->request);
+        wf_error_hint(err, "`wfrun pending` lists what is waiting");
+    }
+    struct wf_decision decision;
+    bool recorded;
+    if (!request || !make_decision(arena, given, request, &decision, err) ||
+        !still_pending(request, err) ||
+        !wf_journal_decide(journal, given->tenant, &decision, &recorded, err))
+        return NULL;
+    request = wf_journal_request(journal, arena, given->tenant, given->request, err);
+    if (request && !recorded && still_pending(request, err))
+        wf_error_set(err, WF_ERR_CONFLICT, "%s changed meanwhile; try again", given->request);
+    return recorded ? request : NULL;
+}

@@ -1,0 +1,67 @@
+/* The graph of a stored run, for a page to draw. */
+#include "app/load/load.h"
+#include "app/service.h"
+#include "app/state.h"
+
+static const struct wf_value *flag(bool is_set) { return is_set ? wf_bool(true) : NULL; }
+
+static const struct wf_value *join_node(struct wf_arena *arena) {
+    return WF_OBJECT_OF(arena, {"kind", wf_string(arena, "join")});
+}
+
+static const struct wf_value *step_node(struct wf_arena *arena, const struct wf_step *step,
+                                        const char *prefix) {
+    return WF_OBJECT_OF(arena, {"id", wf_stringf(arena, "%s%s", prefix, step->id)},
+                        {"kind", wf_string(arena, wf_step_kind_names[step->kind])},
+                        {"tool", step->call.tool ? wf_string(arena, step->call.tool->name) : NULL},
+                        {"risk", wf_string(arena, wf_risk_names[step->risk])},
+                        {"when", flag(step->when)}, {"for_each", flag(step->for_each)},
+                        {"repeat", flag(step->repeat)});
+}
+
+/* Steps that wait for nothing in the block wait for `start`, which may be NULL. Returns the
+ * indexes of the nodes that nothing in it waits for. */
+static const struct wf_value *add_block(struct wf_list_builder *nodes, const struct wf_block *block,
+                                        const char *prefix, const struct wf_value *start) {
+    struct wf_arena *arena = nodes->arena;
+    const size_t first = nodes->count;
+    struct wf_list_builder *after = WF_NEW_ARRAY(arena, struct wf_list_builder, block->node_count);
+    struct wf_list_builder ends = {.arena = arena};
+    for (size_t i = 0; i < block->node_count; i++)
+        after[i].arena = arena;
+    for (size_t i = 0; i < block->node_count; i++) {
+        const struct wf_node *node = &block->nodes[i];
+        const struct wf_value *index = wf_int(arena, (int64_t)(first + i));
+        for (size_t k = 0; k < node->next_count; k++)
+            wf_list_add(&after[node->next[k]], index);
+        wf_list_add(&after[i], node->waits_for ? NULL : start);
+        wf_list_add(&ends, node->next_count ? NULL : index);
+    }
+    for (size_t i = 0; i < block->node_count; i++)
+        wf_list_add(nodes,
+                    wf_with(arena,
+                            i < block->step_count ? step_node(arena, &block->steps[i], prefix)
+                                                  : join_node(arena),
+                            "after", wf_list_done(&after[i])));
+    return wf_list_done(&ends);
+}
+
+const struct wf_value *wf_app_graph(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                                    const char *run, struct wf_error *err) {
+    struct wf_run_record record;
+    const struct wf_program *program = wf_app_find_run(app, arena, tenant, run, &record, err)
+                                           ? wf_load_pinned(arena, record.definition, err)
+                                           : NULL;
+    if (!program)
+        return NULL;
+    const struct wf_workflow *workflow = program->workflow;
+    struct wf_list_builder nodes = {.arena = arena};
+    const struct wf_value *ends = add_block(&nodes, workflow->body, "", NULL);
+    if (workflow->finally) {
+        const struct wf_value *join = wf_int(arena, (int64_t)nodes.count);
+        wf_list_add(&nodes, wf_with(arena, join_node(arena), "after", ends));
+        add_block(&nodes, workflow->finally, "finally/", join);
+    }
+    return WF_OBJECT_OF(arena, {"description", wf_string(arena, workflow->description)},
+                        {"nodes", wf_list_done(&nodes)});
+}

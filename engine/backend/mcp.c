@@ -1,0 +1,134 @@
+/* A tool of an MCP server. */
+#include "backend/backend.h"
+#include "backend/mcp_server.h"
+#include "base/json.h"
+
+enum { MESSAGE_BYTES = 700, LOG_BYTES = 4000 };
+
+static bool locate(const struct wf_backend_env *env, struct wf_mcp_address *address,
+                   struct wf_error *err) {
+    const struct wf_caller *caller = env->bound->caller;
+    return wf_mcp_server_address(caller->arena, env->bound->tool->mcp.server,
+                                 wf_backend_references(env), caller->harness->workdir, address,
+                                 err);
+}
+
+static const struct wf_value *describe(struct wf_bound_call *bound, struct wf_error *err) {
+    struct wf_arena *arena = bound->caller->arena;
+    struct wf_mcp_address address;
+    if (!locate(&(struct wf_backend_env){.bound = bound, .env_used = &bound->env_used}, &address,
+                err))
+        return NULL;
+    struct wf_buf text = {0};
+    wf_buf_printf(&text, "%s of the MCP server", wf_get_text(bound->tool->mcp.listing, "name"));
+    if (address.url)
+        wf_buf_printf(&text, " %s", address.url);
+    for (size_t i = 0; i < wf_count(address.argv); i++)
+        wf_buf_printf(&text, " %s", wf_shell_quote(arena, wf_text(wf_at(address.argv, i))));
+    return wf_string(arena, wf_buf_finish(&text, arena));
+}
+
+static void explain(const struct wf_bound_call *bound, const struct wf_mcp_reply *got,
+                    struct wf_reply *reply) {
+    const struct wf_masker masker = wf_caller_masker(bound->caller);
+    reply->answer = got->end == WF_MCP_LOST ? WF_ANSWER_NONE : WF_ANSWER_FAILURE;
+    reply->retry_after_ms = got->retry_after_ms;
+    wf_mcp_server_error(&masker, bound->tool->mcp.server, got, &reply->err);
+    wf_error_prefix(&reply->err, "%s: ", bound->tool->name);
+    if (got->quote_is_log && got->quote.len)
+        reply->log = wf_log_tail(masker.arena, wf_hide_in_text(&masker, got->quote), LOG_BYTES);
+}
+
+static bool prepare(const struct wf_bound_call *bound, struct wf_reply *reply) {
+    const struct wf_caller *caller = bound->caller;
+    struct wf_mcp_address address;
+    struct wf_mcp_reply got;
+    if (!locate(&(struct wf_backend_env){.bound = bound, .reveal_secrets = true}, &address,
+                &reply->err))
+        return false;
+    if (wf_mcp_connect(caller->harness->mcp, caller->arena, &address, wf_caller_wait(caller), &got))
+        return true;
+    explain(bound, &got, reply);
+    return false;
+}
+
+/* The texts, a line each. Anything else, such as an image, leaves a note of what it was. */
+static struct wf_str join_content(struct wf_arena *arena, const struct wf_value *content) {
+    struct wf_buf joined = {0};
+    for (size_t i = 0; i < wf_count(content); i++) {
+        const struct wf_value *block = wf_at(content, i), *resource = wf_get(block, "resource");
+        const struct wf_value *item = resource ? resource : block, *text = wf_get(item, "text");
+        const char *type = wf_get_text(block, "type"), *uri = wf_get_text(item, "uri");
+        const char *detail = uri ? uri : wf_get_text(item, "mimeType");
+        if (i)
+            wf_buf_putc(&joined, '\n');
+        if (wf_is(text, WF_STRING))
+            wf_buf_add(&joined, text->string.ptr, text->string.len);
+        else
+            wf_buf_printf(&joined, "[%s%s%s]", type ? type : "content", detail ? ": " : "",
+                          detail ? detail : "");
+    }
+    const size_t length = joined.length;
+    return (struct wf_str){wf_buf_finish(&joined, arena), length};
+}
+
+static bool is_complete(const struct wf_value *result) {
+    const struct wf_value *type = wf_get(result, "resultType"), *failed = wf_get(result, "isError");
+    return (wf_is_nothing(type) || wf_text_equal(wf_text(type), "complete")) &&
+           (wf_is_nothing(failed) || wf_is(failed, WF_BOOL)) &&
+           (wf_is(wf_get(result, "content"), WF_LIST) || wf_get(result, "structuredContent") ||
+            wf_get_bool(result, "isError", false));
+}
+
+static void read_result(const struct wf_bound_call *bound, const struct wf_value *result,
+                        struct wf_reply *reply) {
+    const struct wf_toolspec *tool = bound->tool;
+    struct wf_arena *arena = bound->caller->arena;
+    const struct wf_value *structured = wf_get(result, "structuredContent");
+    const bool is_text = wf_is_nothing(structured);
+    struct wf_str text = join_content(arena, wf_get(result, "content"));
+    if (!is_complete(result)) {
+        struct wf_mcp_reply odd = {.end = WF_MCP_LOST, .quote = wf_value_text(arena, result)};
+        wf_error_set(&odd.err, WF_ERR_OUTPUT, "answered with what is not the result of a tool");
+        explain(bound, &odd, reply);
+    } else if (wf_get_bool(result, "isError", false)) {
+        text = text.len || is_text ? text : wf_value_text(arena, structured);
+        reply->answer = WF_ANSWER_FAILURE;
+        wf_error_set(&reply->err, WF_ERR_TOOL, "%s failed%s%s", tool->name, text.len ? ": " : "",
+                     wf_text_clip(arena, wf_mask_text(bound->caller, text).ptr, MESSAGE_BYTES));
+    } else if (is_text ? text.len > tool->max_output
+                       : !wf_value_fits(structured, tool->max_output)) {
+        reply->answer = WF_ANSWER_UNREADABLE;
+        wf_error_set(&reply->err, WF_ERR_OUTPUT, "the output of %s is larger than %s", tool->name,
+                     wf_format_size(arena, (int64_t)tool->max_output));
+        wf_error_hint(&reply->err, "if that is as it should be, raise `max_output`");
+    } else if (is_text && tool->returns && wf_schema_types(tool->returns) != WF_T_STRING) {
+        wf_reply_read(bound, text, true, reply);
+    } else {
+        reply->answer = WF_ANSWER_SUCCESS;
+        reply->output = is_text ? wf_string_n(arena, text) : structured;
+    }
+}
+
+static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
+    const struct wf_bound_call *bound = dispatch->bound;
+    const struct wf_harness *harness = bound->caller->harness;
+    const struct wf_mcp_call call = {bound->tool, bound->args, dispatch->idempotency_key,
+                                     harness->calls_lock};
+    struct wf_mcp_address address;
+    struct wf_mcp_reply got;
+    reply->answer = WF_ANSWER_FAILURE;
+    if (!locate(&(struct wf_backend_env){.bound = bound, .reveal_secrets = true}, &address,
+                &reply->err))
+        return;
+    if (wf_mcp_call_tool(harness->mcp, bound->caller->arena, &address, &call, dispatch->wait,
+                         &got)) {
+        read_result(bound, got.result, reply);
+        return;
+    }
+    explain(bound, &got, reply);
+    if (reply->err.kind == WF_ERR_TIMEOUT && wf_wait_expired(dispatch->wait))
+        wf_reply_timed_out(dispatch, reply);
+}
+
+const struct wf_backend wf_mcp_backend = {.describe = describe, .run = run, .prepare = prepare};

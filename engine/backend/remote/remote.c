@@ -1,0 +1,300 @@
+#include "backend/remote/remote.h"
+
+#include "backend/remote/transfer.h"
+#include "backend/remote/wire.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "cluster/activity.h"
+#include "gate/files.h"
+#include "gate/model_gate.h"
+#include "gate/shared.h"
+
+enum { CLOCK_SLACK_MS = 10 * 60 * 1000 };
+
+const char *const wf_answer_names[WF_ANSWER_HELD] = {[WF_ANSWER_SUCCESS] = "success",
+                                                     [WF_ANSWER_FAILURE] = "failure",
+                                                     [WF_ANSWER_UNREADABLE] = "unreadable",
+                                                     [WF_ANSWER_NONE] = "none"};
+
+const char *wf_tool_script_digest(struct wf_arena *arena, const struct wf_toolspec *tool) {
+    const char *script = wf_tool_script(arena, tool);
+    return script ? wf_file_digest(arena, script) : NULL;
+}
+
+bool wf_can_travel(const struct wf_toolspec *tool) {
+    return !tool->skill && tool->backend != WF_BACKEND_MCP && !wf_is_result_reader(tool);
+}
+
+bool wf_is_remote(const struct wf_caller *caller, const struct wf_toolspec *tool) {
+    return caller->queue && !caller->harness->stand_in && (!tool || wf_can_travel(tool));
+}
+
+/* NULL, with the run stopped, when it cannot be reached. */
+static const struct wf_cluster *cluster_of(const struct wf_caller *caller) {
+    const struct wf_harness *harness = caller->harness;
+    struct wf_shared *shared = harness->shared;
+    struct wf_error err;
+    pthread_mutex_lock(&shared->remote_mutex);
+    if (!shared->cluster && !atomic_load(&shared->faulted)) {
+        shared->cluster =
+            wf_cluster_open(&shared->remote_arena, harness->http, harness->stop, &err);
+        if (!shared->cluster)
+            wf_caller_halt(caller, &err);
+    }
+    const struct wf_cluster *cluster = shared->cluster;
+    pthread_mutex_unlock(&shared->remote_mutex);
+    return cluster;
+}
+
+enum wf_outcome wf_remote_connect(const struct wf_caller *caller) {
+    return cluster_of(caller) ? WF_DONE : WF_STOPPED;
+}
+
+const struct wf_value *wf_remote_ticket(const struct wf_caller *caller, const char *key) {
+    struct wf_arena *arena = caller->arena;
+    const struct wf_cluster *cluster = cluster_of(caller);
+    if (!cluster)
+        return NULL;
+    return WF_OBJECT_OF(arena, {"id", wf_stringf(arena, "%s-%s", key, wf_random_hex(arena, 12))},
+                        {"queue", wf_string(arena, caller->queue)},
+                        {"space", wf_string(arena, cluster->space_id)},
+                        {"issued", wf_int(arena, wf_wall_ms())});
+}
+
+/* One attempt, on its way out and back. */
+struct remote_call {
+    const struct wf_caller *caller;
+    const struct wf_cluster *cluster;
+    struct wf_activity activity;
+    const struct wf_value *answer; /* or NULL */
+};
+
+static bool plan_call(struct remote_call *remote, const struct wf_caller *caller,
+                      const struct wf_value *ticket, const char *name, bool repeatable) {
+    const struct wf_cluster *cluster = cluster_of(caller);
+    if (!cluster)
+        return false;
+    const int64_t age_ms = wf_wall_ms() - wf_get_int(ticket, "issued", 0);
+    const bool may_be_forgotten = !wf_text_equal(wf_get_text(ticket, "space"), cluster->space_id) ||
+                                  age_ms + CLOCK_SLACK_MS > cluster->retention_ms;
+    *remote = (struct remote_call){caller, cluster,
+                                   .activity = {.id = wf_get_text(ticket, "id"),
+                                                .queue = wf_get_text(ticket, "queue"),
+                                                .name = name,
+                                                .repeatable = repeatable,
+                                                .may_be_forgotten = may_be_forgotten,
+                                                .stop = caller->harness->stop,
+                                                .wait = wf_caller_wait(caller)}};
+    return true;
+}
+
+static bool load_task(struct remote_call *remote, const struct wf_value *task,
+                      struct wf_error *err) {
+    struct wf_arena *arena = remote->caller->arena;
+    remote->activity.may_be_forgotten = false;
+    return task && wf_cluster_pack(remote->cluster, arena,
+                                   wf_with(arena, task, "format", wf_int(arena, WF_TASK_FORMAT)),
+                                   wf_caller_wait(remote->caller), &remote->activity.input, err);
+}
+
+static enum wf_remote_end halt(const struct remote_call *remote, const struct wf_error *err) {
+    wf_caller_halt(remote->caller, err);
+    return WF_REMOTE_PENDING;
+}
+
+static void read_answer(const struct wf_value *answer, struct wf_reply *reply) {
+    const int index = wf_name_index(wf_get_text(answer, "answer"), wf_answer_names, WF_ANSWER_HELD);
+    reply->answer = index < 0 ? WF_ANSWER_NONE : (enum wf_answer)index;
+    reply->output = wf_or_null(wf_get(answer, "output"));
+    reply->log = wf_get_text(answer, "log");
+    reply->retry_after_ms = wf_get_int(answer, "retry_after_ms", 0);
+    wf_error_from_value(&reply->err, wf_get(answer, "error"));
+    /* A worker's own disk is no fault of this run's state. */
+    if (reply->err.kind == WF_ERR_STATE)
+        reply->err.kind = WF_ERR_TOOL;
+}
+
+static enum wf_remote_end travel(struct remote_call *remote, struct wf_reply *reply) {
+    const struct wf_caller *caller = remote->caller;
+    const struct wf_activity *activity = &remote->activity;
+    struct wf_error *err = &reply->err;
+    struct wf_str payload;
+    const enum wf_activity_end end =
+        wf_activity_run(remote->cluster, caller->arena, activity, &payload, err);
+    if (end == WF_ACTIVITY_PENDING)
+        return halt(remote, err);
+    if (end == WF_ACTIVITY_DESERTED)
+        wf_caller_halt(caller, err);
+    reply->answer = end == WF_ACTIVITY_LOST ? WF_ANSWER_NONE : WF_ANSWER_FAILURE;
+    if (end == WF_ACTIVITY_ANSWERED) {
+        remote->answer = wf_cluster_unpack(remote->cluster, caller->arena, payload,
+                                           (struct wf_wait){caller->harness->abort, 0}, err);
+        if (!remote->answer)
+            return halt(remote, err);
+        read_answer(remote->answer, reply);
+    } else {
+        wf_error_prefix(err, "%s: ", activity->name);
+    }
+    const bool was_cut_short = end == WF_ACTIVITY_ANSWERED ? reply->answer != WF_ANSWER_SUCCESS &&
+                                                                 err->kind == WF_ERR_CANCELLED
+                                                           : end != WF_ACTIVITY_LOST;
+    if (!was_cut_short)
+        return WF_REMOTE_ENDED;
+    if (wf_wait_expired(activity->wait)) {
+        wf_error_set(err, WF_ERR_TIMEOUT, "%s timed out: it ran past its step's timeout",
+                     activity->name);
+        wf_error_hint(err, "raise `timeout`: it counts the wait for a free worker too");
+        return WF_REMOTE_ENDED;
+    }
+    if (reply->answer == WF_ANSWER_FAILURE || activity->repeatable)
+        return WF_REMOTE_NOT_RUN;
+    if (!wf_harness_stopping(caller->harness))
+        err->kind = WF_ERR_TOOL; /* it was not this execution that cancelled it */
+    return WF_REMOTE_ENDED;
+}
+
+static struct wf_transfer transfer_of(const struct remote_call *remote,
+                                      const struct wf_cancel *cancel) {
+    return (struct wf_transfer){&remote->cluster->store,
+                                remote->caller->arena,
+                                {cancel, 0},
+                                wf_journal_folder(remote->caller->harness->journal)};
+}
+
+static const struct wf_value *ship_paths(const struct remote_call *remote,
+                                         const struct wf_bound_call *bound, struct wf_error *err) {
+    struct wf_arena *arena = remote->caller->arena;
+    const struct wf_transfer transfer = transfer_of(remote, remote->caller->harness->stop);
+    struct wf_object_builder paths = {.arena = arena};
+    struct wf_map seen = {.arena = arena};
+    for (size_t i = 0; i < bound->place_count; i++) {
+        const struct wf_named_place *named = &bound->places[i];
+        if (!named->resolved || wf_map_entry(&seen, named->place.text)->number++)
+            continue;
+        const struct wf_value *manifest = wf_transfer_send(&transfer, named->resolved, err);
+        if (!manifest) {
+            wf_error_prefix(err, "cannot send '%s' to a worker: ", named->place.text.ptr);
+            return NULL;
+        }
+        wf_object_put_n(&paths, named->place.text,
+                        WF_OBJECT_OF(arena, {"manifest", manifest},
+                                     {"resolved", wf_string(arena, named->resolved)}));
+    }
+    return wf_object_done(&paths);
+}
+
+static const struct wf_value *tool_task(const struct remote_call *remote,
+                                        const struct wf_dispatch *dispatch, const char *kind,
+                                        struct wf_error *err) {
+    const struct wf_bound_call *bound = dispatch->bound;
+    const struct wf_harness *harness = remote->caller->harness;
+    struct wf_arena *arena = remote->caller->arena;
+    const struct wf_value *paths = ship_paths(remote, bound, err);
+    if (!paths)
+        return NULL;
+    const struct wf_digest digest = wf_digest_value(bound->tool->source);
+    return WF_OBJECT_OF(
+        arena, {"kind", wf_string(arena, kind)}, {"tool", wf_string(arena, bound->tool->name)},
+        {"digest", wf_string(arena, digest.hex)},
+        {"script", wf_string(arena, wf_tool_script_digest(arena, bound->tool))},
+        {"args", bound->args}, {"untrusted", bound->call->untrusted},
+        {"guards", bound->call->guards}, {"untrusted_guards", bound->call->untrusted_guards},
+        {"allow", harness->allow}, {"env", harness->env},
+        {"key", wf_string(arena, dispatch->idempotency_key)},
+        {"timeout_ms", wf_int(arena, dispatch->timeout_ms)},
+        {"run", wf_string(arena, harness->name)},
+        {"created_ms", wf_int(arena, harness->created_ms)},
+        {"workdir", wf_string(arena, harness->workdir)},
+        {"artifacts", wf_string(arena, dispatch->artifacts)}, {"paths", paths});
+}
+
+/* A worker can change only what the call's own arguments name, and only for an effect. */
+static bool land_files(const struct remote_call *remote, const struct wf_dispatch *dispatch,
+                       struct wf_error *err) {
+    const struct wf_bound_call *bound = dispatch->bound;
+    const struct wf_harness *harness = remote->caller->harness;
+    const struct wf_transfer transfer = transfer_of(remote, harness->abort);
+    bool ok = wf_transfer_receive(&transfer, dispatch->artifacts, NULL,
+                                  wf_get(remote->answer, "artifacts"), err);
+    for (size_t i = 0; ok && bound->effect && i < bound->place_count; i++) {
+        const struct wf_named_place *named = &bound->places[i];
+        const struct wf_value *change =
+            wf_get_n(wf_get(remote->answer, "changes"), named->place.text);
+        if (!change || !named->resolved)
+            continue;
+        pthread_mutex_lock(&harness->shared->landing_mutex);
+        ok = wf_transfer_receive(&transfer, named->resolved, wf_get(change, "before"),
+                                 wf_get(change, "after"), err);
+        pthread_mutex_unlock(&harness->shared->landing_mutex);
+    }
+    return ok;
+}
+
+static enum wf_remote_end bring_back(struct remote_call *remote, const struct wf_dispatch *dispatch,
+                                     struct wf_reply *reply) {
+    const enum wf_remote_end end = travel(remote, reply);
+    struct wf_error err;
+    if (end != WF_REMOTE_ENDED || land_files(remote, dispatch, &err))
+        return end;
+    wf_error_prefix(&err, "the files of %s did not come back: ", remote->activity.name);
+    if (err.kind != WF_ERR_CONFLICT && err.kind != WF_ERR_GUARD)
+        return halt(remote, &err);
+    reply->answer = WF_ANSWER_UNREADABLE;
+    reply->err = err;
+    return WF_REMOTE_ENDED;
+}
+
+enum wf_remote_end wf_remote_run(const struct wf_dispatch *dispatch, const struct wf_value *ticket,
+                                 enum wf_remote_aim aim, struct wf_reply *reply) {
+    const struct wf_bound_call *bound = dispatch->bound;
+    struct remote_call remote;
+    if (!plan_call(&remote, bound->caller, ticket, bound->tool->name, bound->tool->idempotent))
+        return WF_REMOTE_PENDING;
+    /* The tool's own timeout starts on the worker. */
+    remote.activity.wait.cancel = dispatch->wait.cancel;
+    remote.activity.unwanted = aim == WF_REMOTE_WITHDRAW;
+    if (aim == WF_REMOTE_START &&
+        !load_task(&remote, tool_task(&remote, dispatch, "tool", &reply->err), &reply->err))
+        return WF_REMOTE_ENDED;
+    return bring_back(&remote, dispatch, reply);
+}
+
+void wf_remote_probe(const struct wf_dispatch *dispatch, const struct wf_value *ticket,
+                     struct wf_reply *reply) {
+    struct wf_caller caller = *dispatch->bound->caller;
+    caller.queue = caller.queue ? caller.queue : wf_get_text(ticket, "queue");
+    caller.deadline_ms = 0;
+    const struct wf_value *own_ticket = wf_remote_ticket(&caller, dispatch->idempotency_key);
+    const char *name = wf_format(caller.arena, "the probe of %s", dispatch->bound->tool->name);
+    struct remote_call remote;
+    if (!own_ticket || !plan_call(&remote, &caller, own_ticket, name, true) ||
+        !load_task(&remote, tool_task(&remote, dispatch, "probe", &reply->err), &reply->err) ||
+        travel(&remote, reply) != WF_REMOTE_ENDED || !wf_get_bool(remote.answer, "ran", false))
+        reply->answer = WF_ANSWER_NONE;
+}
+
+enum wf_remote_end wf_remote_ask(const struct wf_caller *caller, const struct wf_value *ticket,
+                                 const struct wf_value *settings,
+                                 const struct wf_model_request *request,
+                                 struct wf_model_reply *reply, struct wf_error *err) {
+    struct wf_arena *arena = caller->arena;
+    *reply = (struct wf_model_reply){0};
+    struct remote_call remote;
+    if (!plan_call(&remote, caller, ticket, wf_get_text(settings, "model"), true))
+        return WF_REMOTE_PENDING;
+    const struct wf_value *task =
+        !request ? NULL
+                 : WF_OBJECT_OF(arena, {"kind", wf_string(arena, "model")}, {"settings", settings},
+                                {"system", wf_string(arena, request->system)},
+                                {"messages", request->messages}, {"schema", request->schema},
+                                {"tools", request->tools}, {"choices", request->choices},
+                                {"must_call", wf_bool(request->must_call)});
+    if (task && !load_task(&remote, task, err))
+        return WF_REMOTE_ENDED;
+    struct wf_reply answer = {0};
+    const enum wf_remote_end end = travel(&remote, &answer);
+    if (end == WF_REMOTE_ENDED && answer.answer == WF_ANSWER_SUCCESS)
+        *reply = wf_model_reply_from_value(answer.output);
+    *err = answer.err;
+    return end;
+}

@@ -1,0 +1,331 @@
+#include "cli/render/describe.h"
+
+#include "base/json.h"
+#include "gate/caller.h"
+
+enum { MAX_REQUESTS_SHOWN = 3, MAX_FAILURES_SHOWN = 5 };
+
+static const char *describe_type(struct wf_arena *arena, const struct wf_value *schema) {
+    const struct wf_value *choices = wf_get(schema, "enum"), *type = wf_get(schema, "type");
+    const struct wf_value *names = choices ? choices : type;
+    if (wf_is(names, WF_LIST))
+        return wf_joined(arena, names, " | ");
+    if (wf_get_text(schema, "format"))
+        return wf_get_text(schema, "format");
+    if (wf_text_equal(wf_text(type), "array") && wf_get(schema, "items"))
+        return wf_format(arena, "list of %s", describe_type(arena, wf_get(schema, "items")));
+    return wf_text(type) ? wf_text(type) : "any value";
+}
+
+const char *wf_describe_schema(struct wf_arena *arena, const struct wf_value *schema) {
+    static const struct {
+        const char *keyword, *before, *after;
+    } guards[] = {
+        {"const", "exactly", ""},
+        {"minimum", "at least", ""},
+        {"exclusiveMinimum", "above", ""},
+        {"maximum", "at most", ""},
+        {"exclusiveMaximum", "below", ""},
+        {"minLength", "at least", " characters"},
+        {"maxLength", "at most", " characters"},
+        {"pattern", "matching", ""},
+        {"within", "within", ""},
+    };
+    const char *text = describe_type(arena, schema);
+    for (size_t i = 0; i < WF_COUNT(guards); i++) {
+        const struct wf_value *bound = wf_get(schema, guards[i].keyword);
+        if (bound)
+            text = wf_format(arena, "%s, %s %s%s", text, guards[i].before,
+                             wf_value_text(arena, bound).ptr, guards[i].after);
+    }
+    return text;
+}
+
+const char *wf_describe_usage(struct wf_arena *arena, const struct wf_value *usage) {
+    const struct {
+        int64_t count;
+        const char *noun;
+    } parts[] = {
+        {wf_get_int(usage, "tool_calls", 0), "tool call"},
+        {wf_get_int(usage, "model_calls", 0), "model call"},
+        {wf_get_int(usage, "input_tokens", 0) + wf_get_int(usage, "output_tokens", 0), "token"},
+    };
+    struct wf_buf text = {0};
+    for (size_t i = 0; i < WF_COUNT(parts); i++)
+        if (parts[i].count)
+            wf_buf_printf(&text, "%s%s", text.length ? ", " : "",
+                          wf_counted(arena, parts[i].count, parts[i].noun));
+    const double cost = wf_number(wf_get(usage, "cost"), 0);
+    if (cost > 0)
+        wf_buf_printf(&text, ", cost %.4g", cost);
+    return wf_buf_finish(&text, arena);
+}
+
+const char *wf_describe_items(struct wf_arena *arena, const struct wf_value *items) {
+    static const char *const others[] = {"failed", "waiting"};
+    const char *text = wf_format(arena, "%lld/%s", (long long)wf_get_int(items, "done", 0),
+                                 wf_counted(arena, wf_get_int(items, "total", 0), "item"));
+    for (size_t i = 0; i < WF_COUNT(others); i++) {
+        const long long count = wf_get_int(items, others[i], 0);
+        if (count)
+            text = wf_format(arena, "%s, %lld %s", text, count, others[i]);
+    }
+    return text;
+}
+
+void wf_page_field(struct wf_page *page, const char *name, const struct wf_value *schema,
+                   const char *note) {
+    wf_page_put(page, WF_COMMAND, "  %s", name);
+    wf_page_put(page, WF_PLAIN, "  %s", wf_describe_schema(&page->scratch, schema));
+    WF_PAGE_LINE(page, WF_DIM, "%s", note);
+    if (!wf_get_text(schema, "description"))
+        return;
+    wf_page_pad(page, 6);
+    wf_page_block(page, WF_PLAIN, wf_field(schema, "description"));
+}
+
+void wf_page_params(struct wf_page *page, const char *title, const struct wf_value *params) {
+    if (params->count)
+        wf_page_help_heading(page, title);
+    for (size_t i = 0; i < params->count; i++) {
+        const struct wf_value *param = params->members[i].value, *schema = wf_get(param, "schema");
+        wf_page_field(page, params->members[i].key.ptr, schema,
+                      wf_get(schema, "default")
+                          ? wf_format(&page->scratch, "  [default: %s]",
+                                      wf_json_brief(&page->scratch, wf_get(schema, "default"), 80))
+                      : wf_get_bool(param, "required", false) ? "  [required]"
+                                                              : "  [optional]");
+    }
+}
+
+static const struct request_kind {
+    const char *name, *title;
+    struct {
+        const char *verb, *rest, *comment;
+    } choices[3];
+} request_kinds[] = {
+    {"approval", "Approval", {{"approve", NULL, NULL}, {"reject", NULL, NULL}}},
+    {"question", "Question", {{"answer", "VALUE", NULL}, {"reject", NULL, NULL}}},
+    {"in_doubt",
+     "In doubt",
+     {{"resolve", "done", "it happened"},
+      {"resolve", "retry", "it did not: make the call again"},
+      {"resolve", "fail", "fail the step"}}},
+    {"budget",
+     "Budget",
+     {{"approve", NULL, "allow as much again"},
+      {"answer", "LIMITS", "such as '{\"model_calls\": 50}'"},
+      {"reject", NULL, NULL}}},
+};
+
+static const struct request_kind *kind_of(const struct wf_value *request) {
+    for (size_t i = 1; i < WF_COUNT(request_kinds); i++)
+        if (wf_text_equal(wf_get_text(request, "kind"), request_kinds[i].name))
+            return &request_kinds[i];
+    return &request_kinds[0];
+}
+
+static void put_section(struct wf_page *page, const char *label, const struct wf_value *value) {
+    if (wf_is_nothing(value) || (wf_is(value, WF_OBJECT) && !value->count))
+        return;
+    wf_page_label(page, WF_DIM, label);
+    if (wf_is(value, WF_OBJECT))
+        wf_page_members(page, WF_LABEL_COLUMNS, value);
+    else if (wf_text(value) && strlen(value->string.ptr) == value->string.len)
+        wf_page_block(page, WF_PLAIN, wf_text(value));
+    else
+        wf_page_value(page, value);
+}
+
+void wf_page_request(struct wf_page *page, const struct wf_value *request) {
+    const char *tool = wf_get_text(request, "tool"), *risk = wf_get_text(request, "risk");
+    wf_page_label(page, WF_NOTICE, kind_of(request)->title);
+    wf_page_put(page, WF_BOLD, "%s", wf_field(request, "id"));
+    if (wf_get_text(request, "step"))
+        wf_page_put(page, WF_PLAIN, " for step %s", wf_field(request, "step"));
+    wf_page_newline(page);
+    wf_page_pad(page, WF_LABEL_COLUMNS);
+    wf_page_block(page, WF_PLAIN, wf_field(request, "message"));
+    if (tool) {
+        wf_page_label(page, WF_DIM, "tool");
+        wf_page_put(page, WF_BOLD, "%s", tool);
+        if (risk)
+            wf_page_put(page, wf_text_equal(risk, "destructive") ? WF_BAD : WF_NOTICE, " (%s)",
+                        risk);
+        wf_page_newline(page);
+    }
+    put_section(page, "purpose", wf_get(request, "description"));
+    put_section(page, "arguments", wf_get(request, "args"));
+    put_section(page, "action", wf_get(request, "action"));
+    put_section(page, "output", wf_get(request, "output"));
+    put_section(page, "key", wf_get(request, "idempotency_key"));
+    const struct wf_value *files = wf_get(request, "files");
+    for (size_t i = 0; i < wf_count(files); i++) {
+        const struct wf_value *file = wf_at(files, i);
+        wf_page_label(page, WF_DIM, "file");
+        wf_page_put(page, WF_PLAIN, "%s", wf_field(file, "path"));
+        if (wf_get_text(file, "sha256"))
+            wf_page_put(page, WF_DIM, " (%s, sha256 %.12s)",
+                        wf_format_size(&page->scratch, wf_get_int(file, "bytes", 0)),
+                        wf_field(file, "sha256"));
+        wf_page_newline(page);
+    }
+    if (wf_is(wf_get(request, "schema"), WF_OBJECT)) {
+        const struct wf_value *schema = wf_get(request, "schema");
+        const struct wf_value *fields = wf_get(schema, "properties");
+        wf_page_label(page, WF_DIM, tool ? "returns" : "answer");
+        WF_PAGE_LINE(page, WF_PLAIN, "%s", wf_describe_schema(&page->scratch, schema));
+        for (size_t i = 0; wf_is(fields, WF_OBJECT) && i < fields->count; i++) {
+            wf_page_pad(page, WF_LABEL_COLUMNS + 2);
+            WF_PAGE_LINE(page, WF_PLAIN, "%s: %s", fields->members[i].key.ptr,
+                         wf_describe_schema(&page->scratch, fields->members[i].value));
+        }
+    }
+    put_section(page, "used", wf_get(request, "used"));
+    put_section(page, "limits", wf_get(request, "limits"));
+}
+
+void wf_page_command(struct wf_page *page, const char *command, const char *comment) {
+    wf_page_pad(page, WF_LABEL_COLUMNS);
+    wf_page_put(page, WF_COMMAND, "%s", command);
+    if (comment)
+        wf_page_put(page, WF_DIM, "  # %s", comment);
+    wf_page_newline(page);
+}
+
+void wf_page_choices(struct wf_page *page, const struct wf_cli *cli,
+                     const struct wf_value *request) {
+    const struct request_kind *kind = kind_of(request);
+    for (size_t i = 0; i < WF_COUNT(kind->choices) && kind->choices[i].verb; i++) {
+        wf_page_label(page, WF_DIM, i ? "or" : "decide");
+        wf_page_command(page,
+                        wf_cli_command(cli, kind->choices[i].verb, wf_field(request, "id"),
+                                       kind->choices[i].rest),
+                        kind->choices[i].comment);
+    }
+}
+
+const char *wf_continue_command(const struct wf_cli *cli, const struct wf_value *report) {
+    return wf_cli_command(cli, wf_get_text(report, "rollback") ? "rollback" : "resume",
+                          wf_field(report, "run"), NULL);
+}
+
+static void put_failures(struct wf_page *page, const struct wf_value *report) {
+    const struct wf_value *steps = wf_get(report, "steps");
+    if (!wf_is_nothing(wf_get(report, "error"))) {
+        wf_page_error(page, wf_get(report, "error"));
+        return;
+    }
+    for (size_t i = 0, shown = 0; i < wf_count(steps) && shown < MAX_FAILURES_SHOWN; i++) {
+        const struct wf_value *step = wf_at(steps, i), *error = wf_get(step, "error");
+        if (wf_is_nothing(error))
+            continue;
+        wf_page_error(page, wf_with(&page->scratch, error, "step", wf_get(step, "id")));
+        shown++;
+    }
+}
+
+static void put_requests(struct wf_page *page, const struct wf_cli *cli,
+                         const struct wf_value *report, bool whole) {
+    const struct wf_value *pending = wf_get(report, "pending");
+    const char *run = wf_field(report, "run");
+    size_t approvals = 0;
+    for (size_t i = 0; i < wf_count(pending); i++) {
+        approvals += wf_text_equal(wf_get_text(wf_at(pending, i), "kind"), "approval");
+        if (i >= MAX_REQUESTS_SHOWN)
+            continue;
+        if (whole)
+            wf_page_request(page, wf_at(pending, i));
+        wf_page_choices(page, cli, wf_at(pending, i));
+        if (whole)
+            wf_page_newline(page);
+    }
+    if (wf_count(pending) > MAX_REQUESTS_SHOWN) {
+        wf_page_label(page, WF_ACCENT, "See");
+        wf_page_command(page, wf_cli_command(cli, "pending", run, NULL),
+                        wf_format(cli->arena, "all %zu requests", wf_count(pending)));
+    }
+    if (approvals > 1) {
+        wf_page_label(page, WF_ACCENT, "Approve all");
+        wf_page_command(page, wf_cli_command(cli, "approve --run", run, NULL), NULL);
+    }
+}
+
+/* Whether a plain resume would replay its way to the same error. */
+static bool is_lasting(const struct wf_value *error) {
+    return wf_is_rejection(error) || wf_error_is(error, WF_ERR_DENIED) ||
+           wf_error_is(error, WF_ERR_GUARD) || wf_error_is(error, WF_ERR_EXPRESSION) ||
+           wf_error_is(error, WF_ERR_BUDGET) || wf_error_is(error, WF_ERR_CONFLICT);
+}
+
+static bool resume_may_help(const struct wf_value *report) {
+    const struct wf_value *steps = wf_get(report, "steps"), *first = wf_get(report, "error");
+    bool first_lasts = is_lasting(first);
+    for (size_t i = 0; i < wf_count(steps); i++) {
+        const struct wf_value *step = wf_at(steps, i), *error = wf_get(step, "error");
+        if (wf_is_nothing(error))
+            continue;
+        const bool is_first = wf_value_equal(error, first);
+        const bool computed = wf_text_equal(wf_get_text(step, "kind"), "set");
+        first_lasts |= is_first && computed;
+        if (wf_get_int(wf_get(step, "items"), "failed", 0) > 1 ||
+            (!is_first && !computed && !is_lasting(error)))
+            return true;
+    }
+    return !first_lasts;
+}
+
+static void put_cures(struct wf_page *page, const struct wf_cli *cli,
+                      const struct wf_value *report) {
+    const struct wf_value *error = wf_get(report, "error");
+    const char *run = wf_field(report, "run"), *step = wf_field(error, "step");
+    const bool may_help =
+        resume_may_help(report) || (wf_get(report, "rollback") && wf_is_rejection(error));
+    if (may_help) {
+        wf_page_label(page, WF_ACCENT, "Try again");
+        wf_page_command(page, wf_continue_command(cli, report), NULL);
+    }
+    if (wf_get(report, "rollback") || wf_get(report, "call") ||
+        (!may_help && wf_error_is(error, WF_ERR_DENIED)))
+        return;
+    if (wf_is_rejection(error) && !wf_starts_with(step, "finally/")) {
+        const char *top = wf_strndup(cli->arena, step, strcspn(step, "/[#"));
+        wf_page_label(page, WF_ACCENT, "Ask again");
+        wf_page_command(
+            page,
+            wf_cli_command(cli, "resume", run,
+                           wf_format(cli->arena, "--from %s", wf_shell_quote(cli->arena, top))),
+            NULL);
+        return;
+    }
+    const bool files_changed = wf_error_is(error, WF_ERR_CONFLICT);
+    wf_page_label(page, may_help ? WF_DIM : WF_ACCENT, may_help ? "or" : "Go on");
+    wf_page_command(page, wf_cli_command(cli, "resume", run, "--edited"),
+                    files_changed ? "with the files as they are now"
+                                  : "after you change the workflow");
+    if (wf_count(wf_get(report, "inputs")) && !files_changed) {
+        wf_page_label(page, WF_DIM, "or");
+        WF_PAGE_LINE(page, WF_DIM, "start a new run with other inputs");
+    }
+}
+
+void wf_page_next_steps(struct wf_page *page, const struct wf_cli *cli,
+                        const struct wf_value *report, bool show_requests) {
+    const char *status = wf_field(report, "status");
+    const bool failed = wf_text_equal(status, "failed") || wf_text_equal(status, "partial");
+    if (!failed && !wf_text_equal(status, "waiting") && !wf_text_equal(status, "interrupted"))
+        return;
+    if (failed) {
+        put_failures(page, report);
+        wf_page_newline(page);
+        put_cures(page, cli, report);
+        return;
+    }
+    if (!wf_is_nothing(wf_get(report, "error"))) {
+        wf_page_error(page, wf_get(report, "error"));
+        wf_page_newline(page);
+    }
+    put_requests(page, cli, report, show_requests);
+    wf_page_label(page, WF_ACCENT, "Continue");
+    wf_page_command(page, wf_continue_command(cli, report), NULL);
+}

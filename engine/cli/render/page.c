@@ -1,0 +1,274 @@
+#include "cli/render/page.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/json.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+#include <wchar.h>
+
+enum { MAX_CLIPPED_COLUMNS = 200, MAX_NAME_COLUMNS = 24, SHORT_VALUE_BYTES = 72 };
+
+static const char *const style_codes[WF_STYLE_COUNT] = {
+    [WF_BOLD] = "1",      [WF_DIM] = "2",       [WF_GOOD] = "1;32",  [WF_BAD] = "1;31",
+    [WF_NOTICE] = "1;33", [WF_ACCENT] = "1;36", [WF_COMMAND] = "36",
+};
+
+struct wf_stream wf_stream_open(int fd) {
+    const char *no_color = getenv("NO_COLOR");
+    struct wf_stream stream = {.fd = fd, .is_terminal = isatty(fd)};
+    stream.can_redraw = stream.is_terminal && !wf_text_equal(getenv("TERM"), "dumb");
+    stream.color = stream.can_redraw && !(no_color && no_color[0]);
+    return stream;
+}
+
+void wf_stream_write(struct wf_stream *stream, struct wf_str bytes) {
+    if (!wf_fd_write(stream->fd, bytes) && !stream->write_errno)
+        stream->write_errno = errno;
+}
+
+struct wf_screen wf_stream_screen(const struct wf_stream *stream) {
+    struct winsize size;
+    if (!stream->is_terminal)
+        return (struct wf_screen){SIZE_MAX, SIZE_MAX};
+    if (ioctl(stream->fd, TIOCGWINSZ, &size) != 0 || !size.ws_col || !size.ws_row)
+        return (struct wf_screen){80, 24};
+    return (struct wf_screen){size.ws_col, size.ws_row};
+}
+
+enum wf_style wf_status_style(const char *status) {
+    static const struct {
+        const char *status;
+        enum wf_style style;
+    } styles[] = {{"succeeded", WF_GOOD}, {"failed", WF_BAD},     {"running", WF_ACCENT},
+                  {"skipped", WF_DIM},    {"cancelled", WF_BOLD}, {"kept", WF_ACCENT}};
+    for (size_t i = 0; i < WF_COUNT(styles); i++)
+        if (wf_text_equal(status, styles[i].status))
+            return styles[i].style;
+    return WF_NOTICE;
+}
+
+/* The longest prefix of printable `text` that takes at most `max_columns`. */
+struct fit {
+    size_t bytes, columns;
+};
+static struct fit measure(const char *text, size_t max_columns) {
+    const struct wf_str all = wf_str_of(text);
+    struct fit fit = {0};
+    locale_t utf8 = 0, previous = 0;
+    while (fit.bytes < all.len) {
+        uint32_t code;
+        const size_t length =
+            wf_utf8_decode((struct wf_str){text + fit.bytes, all.len - fit.bytes}, &code);
+        /* wcwidth needs a UTF-8 locale, and the process must keep the C one. */
+        if (length > 1 && !utf8) {
+            utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", 0);
+            previous = uselocale(utf8);
+        }
+        const int width = length > 1 ? wcwidth((wchar_t)code) : 1;
+        const size_t columns = fit.columns + (width < 0 ? 1 : (size_t)width);
+        if (columns > max_columns)
+            break;
+        fit = (struct fit){fit.bytes + (length ? length : 1), columns};
+    }
+    if (utf8) {
+        uselocale(previous);
+        freelocale(utf8);
+    }
+    return fit;
+}
+
+static size_t columns_of(struct wf_page *page, const char *text) {
+    return measure(wf_text_printable(&page->scratch, text, false), SIZE_MAX).columns;
+}
+
+void wf_page_flush(struct wf_page *page) {
+    wf_stream_write(page->stream, (struct wf_str){wf_buf_text(&page->text), page->text.length});
+    wf_buf_free(&page->text);
+    wf_arena_release(&page->scratch);
+    *page = (struct wf_page){.stream = page->stream};
+}
+
+static void put_text(struct wf_page *page, enum wf_style style, const char *text) {
+    text = wf_text_printable(&page->scratch, text, false);
+    if (page->stream->color && style != WF_PLAIN && text[0])
+        wf_buf_printf(&page->text, "\033[%sm%s\033[0m", style_codes[style], text);
+    else
+        wf_buf_puts(&page->text, text);
+    page->column += measure(text, SIZE_MAX).columns;
+}
+
+void wf_page_put(struct wf_page *page, enum wf_style style, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    put_text(page, style, wf_vformat(&page->scratch, format, args));
+    va_end(args);
+}
+
+void wf_page_newline(struct wf_page *page) {
+    wf_buf_putc(&page->text, '\n');
+    page->column = 0;
+}
+
+void wf_page_pad(struct wf_page *page, size_t column) {
+    for (; page->column < column; page->column++)
+        wf_buf_putc(&page->text, ' ');
+}
+
+void wf_page_clipped(struct wf_page *page, enum wf_style style, const char *text,
+                     size_t end_column) {
+    if (!text || end_column < page->column + sizeof "...")
+        return;
+    size_t room = end_column - page->column - 1;
+    room = room < MAX_CLIPPED_COLUMNS ? room : MAX_CLIPPED_COLUMNS;
+    const struct wf_str all = wf_str_trim(wf_str_of(text));
+    const char *newline = memchr(all.ptr, '\n', all.len);
+    const struct wf_str first = {all.ptr, newline ? (size_t)(newline - all.ptr) : all.len};
+    const size_t length = wf_utf8_cut(wf_str_trim(first), room * 4);
+    const char *line =
+        wf_text_printable(&page->scratch, wf_strndup(&page->scratch, all.ptr, length), false);
+    if (length == all.len && !line[measure(line, room).bytes])
+        put_text(page, style, line);
+    else
+        wf_page_put(page, style, "%.*s...", (int)measure(line, room - 3).bytes, line);
+}
+
+static void put_lines(struct wf_page *page, enum wf_style style, const char *margin,
+                      const char *text) {
+    const size_t indent = page->column;
+    do {
+        const size_t length = strcspn(text, "\n");
+        if (length || margin[0])
+            wf_page_pad(page, indent);
+        put_text(page, WF_DIM, margin);
+        put_text(page, style, wf_strndup(&page->scratch, text, length));
+        wf_page_newline(page);
+        text += length + (text[length] == '\n');
+    } while (*text);
+}
+
+void wf_page_block(struct wf_page *page, enum wf_style style, const char *text) {
+    put_lines(page, style, "", text);
+}
+
+void wf_page_value(struct wf_page *page, const struct wf_value *value) {
+    const char *text = wf_text(value);
+    if (text && strchr(text, '\n') && strlen(text) == value->string.len) {
+        put_lines(page, WF_PLAIN, "| ", text);
+        return;
+    }
+    text = wf_json(&page->scratch, value);
+    if (strlen(text) > SHORT_VALUE_BYTES)
+        text = wf_json_pretty(&page->scratch, value);
+    wf_page_block(page, WF_PLAIN, text);
+}
+
+void wf_page_members(struct wf_page *page, size_t indent, const struct wf_value *object) {
+    if (!wf_is(object, WF_OBJECT))
+        return;
+    size_t widest = 0;
+    for (size_t i = 0; i < object->count; i++) {
+        const size_t columns = columns_of(page, object->members[i].key.ptr);
+        if (columns > widest && columns <= MAX_NAME_COLUMNS)
+            widest = columns;
+    }
+    for (size_t i = 0; i < object->count; i++) {
+        wf_page_pad(page, indent);
+        wf_page_put(page, WF_BOLD, "%s:", object->members[i].key.ptr);
+        put_text(page, WF_PLAIN, " ");
+        wf_page_pad(page, indent + widest + 2);
+        wf_page_value(page, object->members[i].value);
+    }
+}
+
+void wf_page_heading(struct wf_page *page, const char *title) {
+    wf_page_newline(page);
+    WF_PAGE_LINE(page, WF_BOLD, "%s", title);
+}
+
+void wf_page_help_heading(struct wf_page *page, const char *title) {
+    wf_page_newline(page);
+    WF_PAGE_LINE(page, WF_GOOD, "%s:", title);
+}
+
+void wf_page_label(struct wf_page *page, enum wf_style style, const char *label) {
+    const size_t length = strlen(label) + 1;
+    wf_page_pad(page, length < WF_LABEL_COLUMNS ? WF_LABEL_COLUMNS - length : 0);
+    put_text(page, style, label);
+    put_text(page, WF_PLAIN, " ");
+}
+
+void wf_grid_add(struct wf_grid *grid, enum wf_style style, const char *text) {
+    const struct wf_cell cell = {style, text ? text : ""};
+    WF_APPEND(&grid->page->scratch, grid->cells, grid->count, cell);
+}
+
+void wf_grid_finish(struct wf_grid *grid) {
+    struct wf_page *page = grid->page;
+    const size_t screen = wf_stream_screen(page->stream).columns;
+    size_t *widths = WF_NEW_ARRAY(&page->scratch, size_t, grid->columns);
+    for (size_t i = 0; i < grid->count; i++) {
+        const size_t at = i % grid->columns;
+        const size_t columns = at + 1 < grid->columns ? columns_of(page, grid->cells[i].text) : 0;
+        widths[at] = columns > widths[at] ? columns : widths[at];
+    }
+    size_t start = grid->indent;
+    for (size_t i = 0; i < grid->count; i++) {
+        const struct wf_cell *cell = &grid->cells[i];
+        const size_t at = i % grid->columns;
+        if (cell->text[0])
+            wf_page_pad(page, start);
+        if (at + 1 < grid->columns) {
+            put_text(page, cell->style, cell->text);
+            start += widths[at] ? widths[at] + 2 : 0;
+            continue;
+        }
+        if (grid->clip) {
+            wf_page_clipped(page, cell->style, cell->text, screen);
+            wf_page_newline(page);
+        } else {
+            wf_page_block(page, cell->style, cell->text);
+        }
+        start = grid->indent;
+    }
+}
+
+const char *wf_counted(struct wf_arena *arena, int64_t count, const char *noun) {
+    return wf_format(arena, "%lld %s%s", (long long)count, noun, count == 1 ? "" : "s");
+}
+
+const char *wf_time_ago(struct wf_arena *arena, const char *time) {
+    static const struct {
+        long long seconds;
+        char letter;
+    } units[] = {{86400, 'd'}, {3600, 'h'}, {60, 'm'}, {1, 's'}};
+    struct tm parts = {0};
+    if (!strptime(time, "%Y-%m-%dT%H:%M:%S", &parts))
+        return time;
+    const long long seconds = wf_wall_ms() / 1000 - timegm(&parts);
+    for (size_t i = 0; i < WF_COUNT(units); i++)
+        if (seconds >= units[i].seconds)
+            return wf_format(arena, "%lld%c ago", seconds / units[i].seconds, units[i].letter);
+    return "just now";
+}
+
+const char *wf_field(const struct wf_value *object, const char *key) {
+    const char *text = wf_get_text(object, key);
+    return text ? text : "";
+}
+
+enum wf_style wf_risk_style(const char *risk) {
+    return wf_text_equal(risk, "read") ? WF_DIM : wf_text_equal(risk, "write") ? WF_NOTICE : WF_BAD;
+}
+
+const char *wf_joined(struct wf_arena *arena, const struct wf_value *list, const char *separator) {
+    struct wf_buf text = {0};
+    for (size_t i = 0; wf_at(list, i); i++)
+        wf_buf_printf(&text, "%s%s", i ? separator : "", wf_value_text(arena, list->items[i]).ptr);
+    return wf_buf_finish(&text, arena);
+}

@@ -1,0 +1,249 @@
+/* From the places where tools are called to who approves them, and to warnings. */
+#include "explain/explain.h"
+
+#include "base/json.h"
+#include "explain/walk.h"
+
+struct review {
+    struct wf_walk walk;
+    const struct wf_program *program;
+    const struct wf_value *allow;
+    struct wf_list_builder warnings;
+};
+
+/* Who lets a call of one tool through. It mirrors gate/policy.c. */
+struct approval {
+    const char *by; /* denied, nobody, flag, workflow, workflow_then_person or person */
+    const struct wf_value *rules;
+    double most_unattended; /* negative: every call */
+};
+
+static struct approval approval_of(const struct review *review, const struct wf_toolspec *tool) {
+    struct wf_arena *arena = review->walk.arena;
+    if (wf_policy_denies(review->walk.deny, tool))
+        return (struct approval){"denied", NULL, 0};
+    if (tool->risk == WF_RISK_READ)
+        return (struct approval){"nobody", NULL, -1};
+    if (wf_list_has_text(review->allow, tool->name) ||
+        (tool->risk == WF_RISK_WRITE && wf_list_has_text(review->allow, "write")))
+        return (struct approval){"flag", NULL, -1};
+    const struct wf_workflow *top = review->program->workflow;
+    struct wf_list_builder rules = {.arena = arena};
+    double most = 0;
+    for (size_t i = 0; tool->risk == WF_RISK_WRITE && i < top->allow_count; i++) {
+        const struct wf_allow *rule = &top->allow[i];
+        if (strcmp(rule->tool, tool->name) != 0)
+            continue;
+        if (!rule->when && rule->max_calls < 0)
+            return (struct approval){"workflow", NULL, -1};
+        most = most < 0 || rule->max_calls < 0 ? -1 : most + (double)rule->max_calls;
+        wf_list_add(&rules,
+                    WF_OBJECT_OF(arena, {"when", rule->when ? rule->when->source : NULL},
+                                 {"max_calls",
+                                  rule->max_calls < 0 ? NULL : wf_int(arena, rule->max_calls)}));
+    }
+    return rules.count ? (struct approval){"workflow_then_person", wf_list_done(&rules), most}
+                       : (struct approval){"person", NULL, 0};
+}
+
+static const struct wf_value *sources_of(struct wf_arena *arena, const struct wf_flow *flow) {
+    const struct wf_taints taints = wf_flow_taints(flow);
+    struct wf_list_builder names = {.arena = arena};
+    for (size_t i = 0; i < taints.count; i++)
+        wf_list_add(&names, wf_string(arena, taints.items[i].source));
+    return wf_list_done(&names);
+}
+
+/* The hole that gives an argument its freedom, and then each step on the way to the call. */
+static const struct wf_value *trail_of(struct wf_arena *arena, const struct wf_flow *flow) {
+    const struct wf_taint *taint = flow->all.items;
+    while (taint->freedom != wf_flow_freedom(flow))
+        taint++;
+    size_t count = 1;
+    for (const struct wf_hop *hop = taint->via; hop && hop->before; hop = hop->before)
+        count++;
+    const struct wf_value **names = WF_NEW_ARRAY(arena, const struct wf_value *, count);
+    size_t at = count;
+    /* The oldest hop is the hole's own step. */
+    for (const struct wf_hop *hop = taint->via; hop && hop->before; hop = hop->before)
+        names[--at] = wf_string(arena, hop->step);
+    names[0] = wf_string(arena, taint->source);
+    return wf_list(arena, names, count);
+}
+
+static bool is_url(const struct wf_toolspec *tool, const char *param,
+                   const struct wf_value *schema) {
+    return wf_text_equal(tool->http.url_param, param) || wf_get(schema, "hosts") ||
+           wf_text_equal(wf_get_text(schema, "format"), "uri");
+}
+
+static void warn(struct review *review, const struct wf_sink *sink, const struct approval *approval,
+                 const struct wf_flow_field *arg) {
+    struct wf_arena *arena = review->walk.arena;
+    const struct wf_toolspec *tool = sink->tool;
+    const struct wf_value *schema = wf_get(sink->schemas, arg->name);
+    const enum wf_freedom freedom = wf_flow_freedom(arg->flow);
+    const bool is_address = is_url(tool, arg->name, schema);
+    /* A read that fetches any address can carry data out; only the flag lets it do so unasked. */
+    const bool reaches_out =
+        is_address && tool->risk == WF_RISK_READ && wf_list_has_text(review->allow, tool->name);
+    if (freedom < WF_FREE_NUMBER || (tool->risk == WF_RISK_READ && !reaches_out) ||
+        strcmp(approval->by, "denied") == 0)
+        return;
+    const bool is_number = freedom == WF_FREE_NUMBER;
+    const char *guard = is_number    ? "a `minimum` and a `maximum`"
+                        : is_address ? "`hosts`"
+                        : wf_text_equal(wf_get_text(schema, "format"), "path")
+                            ? "`within`"
+                            : "an `enum` or an anchored `pattern`";
+    wf_list_add(
+        &review->warnings,
+        WF_OBJECT_OF(
+            arena, {"kind", wf_string(arena, wf_freedom_names[freedom])},
+            {"unattended", wf_bool(approval->most_unattended != 0)},
+            {"step", wf_string(arena, sink->step)}, {"tool", wf_string(arena, tool->name)},
+            {"param", wf_string(arena, arg->name)}, {"trail", trail_of(arena, arg->flow)},
+            {"message",
+             wf_stringf(arena, "%s from a model reaches '%s' of the %s tool %s with no guard",
+                        is_number ? "an unbounded number" : "free text", arg->name,
+                        wf_risk_names[tool->risk], tool->name)},
+            {"hint", wf_stringf(arena, "give '%s' %s", arg->name, guard)},
+            {"file", wf_string(arena, sink->loc.file)}, {"line", wf_int(arena, sink->loc.line)}));
+}
+
+static const struct wf_value *describe_use(struct review *review, const struct wf_sink *sink,
+                                           const struct approval *approval) {
+    struct wf_arena *arena = review->walk.arena;
+    struct wf_list_builder args = {.arena = arena};
+    for (size_t i = 0; i < sink->tool->params.count; i++) {
+        const char *name = sink->tool->params.items[i].name;
+        const struct wf_flow_field arg = {name, wf_flow_part(arena, sink->args, name)};
+        if (!wf_flow_taints(arg.flow).count)
+            continue;
+        wf_list_add(&args,
+                    WF_OBJECT_OF(
+                        arena, {"param", wf_string(arena, name)},
+                        {"freedom", wf_string(arena, wf_freedom_names[wf_flow_freedom(arg.flow)])},
+                        {"from", sources_of(arena, arg.flow)}, {"trail", trail_of(arena, arg.flow)},
+                        {"allowed",
+                         wf_string(arena, wf_allowed_phrase(arena, wf_get(sink->schemas, name)))}));
+        warn(review, sink, approval, &arg);
+    }
+    return WF_OBJECT_OF(
+        arena, {"step", wf_string(arena, sink->step)}, {"by", wf_string(arena, sink->by)},
+        {"calls", wf_bound_value(arena, sink->calls, -1)},
+        {"steered_by", sources_of(arena, sink->steering)}, {"args", wf_list_done(&args)});
+}
+
+static const struct wf_value *what_runs(struct wf_arena *arena, const struct wf_toolspec *tool) {
+    const struct wf_value *command = wf_get(tool->source, "command");
+    if (!tool->folder)
+        return NULL;
+    if (tool->mcp.server)
+        return wf_stringf(arena, "MCP server %s",
+                          wf_value_text(arena, wf_get(tool->source, "server")).ptr);
+    if (tool->backend == WF_BACKEND_HTTP)
+        return wf_stringf(arena, "%s %s", tool->http.method, wf_text(tool->http.url->source));
+    return command ? wf_string(arena, wf_json(arena, command)) : wf_get(tool->source, "shell");
+}
+
+static const struct wf_value *describe_tool(struct review *review, const struct wf_toolspec *tool) {
+    struct wf_arena *arena = review->walk.arena;
+    const struct approval approval = approval_of(review, tool);
+    struct wf_list_builder uses = {.arena = arena};
+    struct wf_bound calls = {0};
+    for (size_t i = 0; i < review->walk.sink_count; i++) {
+        const struct wf_sink *sink = &review->walk.sinks[i];
+        if (sink->tool != tool)
+            continue;
+        calls = wf_bound_sum(arena, calls, sink->calls);
+        wf_list_add(&uses, describe_use(review, sink, &approval));
+    }
+    if (!uses.count)
+        return NULL;
+    bool takes_url = false;
+    for (size_t i = 0; i < tool->params.count; i++)
+        takes_url |= is_url(tool, tool->params.items[i].name,
+                            wf_schema_source(tool->params.items[i].schema));
+    const bool is_denied = strcmp(approval.by, "denied") == 0;
+    return WF_OBJECT_OF(
+        arena, {"name", wf_string(arena, tool->name)},
+        {"risk", wf_string(arena, wf_risk_names[tool->risk])},
+        {"approval", wf_string(arena, approval.by)}, {"rules", approval.rules},
+        {"takes_url", wf_bool(takes_url)}, {"runs", what_runs(arena, tool)},
+        {"sandboxed", wf_bool(tool->process.sandbox != NULL)},
+        {"calls", wf_bound_value(arena, calls, is_denied ? 0 : -1)},
+        {"unattended_calls", wf_bound_value(arena, calls, approval.most_unattended)},
+        {"uses", wf_list_done(&uses)});
+}
+
+static const struct wf_value *describe_budget(struct wf_arena *arena,
+                                              const struct wf_budget *budget) {
+    return WF_OBJECT_OF(
+        arena, {"model_calls", budget->model_calls ? wf_int(arena, budget->model_calls) : NULL},
+        {"tokens", budget->tokens ? wf_int(arena, budget->tokens) : NULL},
+        {"cost", budget->cost > 0 ? wf_float(arena, budget->cost) : NULL});
+}
+
+static const struct wf_value *variables(struct wf_arena *arena, const struct wf_program *program,
+                                        bool secret) {
+    struct wf_list_builder names = {.arena = arena};
+    for (size_t i = 0; i < program->variable_count; i++)
+        if (program->variables[i].is_secret == secret)
+            wf_list_add(&names, wf_string(arena, program->variables[i].name));
+    return wf_list_done(&names);
+}
+
+static const struct wf_flow *inputs_of(struct wf_arena *arena, const struct wf_params *inputs) {
+    struct wf_flow_field *fields = WF_NEW_ARRAY(arena, struct wf_flow_field, inputs->count);
+    for (size_t i = 0; i < inputs->count; i++)
+        fields[i] = (struct wf_flow_field){
+            inputs->items[i].name,
+            wf_flow_held(arena, NULL, wf_schema_source(inputs->items[i].schema))};
+    return wf_flow_new(arena, (struct wf_flow){.fields = fields, .field_count = inputs->count});
+}
+
+const struct wf_value *wf_explain(struct wf_arena *arena, const struct wf_program *program,
+                                  const struct wf_value *allow, const struct wf_value *deny,
+                                  struct wf_error *err) {
+    const struct wf_list_builder empty = {.arena = arena};
+    const struct wf_workflow *workflow = program->workflow;
+    struct review review = {.walk = {.arena = arena,
+                                     .deny = deny,
+                                     .holes = empty,
+                                     .lengths = empty,
+                                     .questions = empty,
+                                     .queues = empty},
+                            .program = program,
+                            .allow = allow,
+                            .warnings = empty};
+    struct wf_walk *walk = &review.walk;
+    const struct wf_flow *trouble = NULL;
+    const struct wf_view top = {
+        .walk = walk, .path = "", .times = wf_bound_of(arena, 1), .trouble = &trouble};
+    wf_walk_workflow(&top, workflow, inputs_of(arena, &workflow->inputs));
+    if (walk->visits > WF_MOST_VISITS) {
+        wf_error_set(err, WF_ERR_LIMIT, "its skills and rounds unfold into more than %d steps",
+                     WF_MOST_VISITS);
+        wf_error_hint(err, "explain its skills one by one");
+        return NULL;
+    }
+    struct wf_list_builder tools = empty;
+    for (int risk = WF_RISK_COUNT - 1; risk >= 0; risk--)
+        for (size_t i = 0; i < program->tool_count; i++)
+            if ((int)program->tools[i]->risk == risk)
+                wf_list_add(&tools, describe_tool(&review, program->tools[i]));
+    const double most_model_calls =
+        workflow->budget.model_calls ? (double)workflow->budget.model_calls : -1;
+    return WF_OBJECT_OF(
+        arena, {"workflow", wf_string(arena, workflow->name)},
+        {"description", wf_or_null(wf_string(arena, workflow->description))},
+        {"holes", wf_list_done(&walk->holes)}, {"tools", wf_list_done(&tools)},
+        {"questions", wf_list_done(&walk->questions)}, {"queues", wf_list_done(&walk->queues)},
+        {"model_calls", wf_bound_value(arena, walk->cost.model_calls, most_model_calls)},
+        {"tool_calls", wf_bound_value(arena, walk->cost.tool_calls, -1)},
+        {"lengths", wf_list_done(&walk->lengths)},
+        {"budget", describe_budget(arena, &workflow->budget)},
+        {"env", variables(arena, program, false)}, {"secrets", variables(arena, program, true)},
+        {"warnings", wf_list_done(&review.warnings)});
+}

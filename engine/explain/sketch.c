@@ -1,0 +1,107 @@
+#include "explain/sketch.h"
+
+#include <inttypes.h>
+
+/* For each node, a set of steps. */
+struct sets {
+    uint64_t *words;
+    size_t width;
+};
+
+static uint64_t *set_of(struct sets sets, size_t node) { return sets.words + node * sets.width; }
+static bool has(const uint64_t *set, size_t step) { return set[step / 64] >> (step % 64) & 1; }
+
+static void add_all(struct sets sets, size_t node, const uint64_t *from) {
+    for (size_t i = 0; i < sets.width; i++)
+        set_of(sets, node)[i] |= from[i];
+}
+
+/* Gives each node the steps that it waits for, and those that one of these waits for. */
+static void find_ancestors(const struct wf_block *block, const size_t *order, struct sets all,
+                           struct sets implied) {
+    for (size_t i = 0; i < block->node_count; i++) {
+        const size_t node = order[i];
+        const bool is_step = node < block->step_count;
+        for (size_t k = 0; k < block->nodes[node].next_count; k++) {
+            const size_t next = block->nodes[node].next[k];
+            add_all(all, next, set_of(all, node));
+            add_all(implied, next, set_of(is_step ? all : implied, node));
+            if (is_step)
+                set_of(all, next)[node / 64] |= (uint64_t)1 << (node % 64);
+        }
+    }
+}
+
+static const struct wf_value *marks_of(struct wf_arena *arena, const struct wf_step *step) {
+    return WF_LIST_OF(
+        arena, step->for_each ? wf_stringf(arena, "for each %s", step->item_name) : NULL,
+        step->when ? wf_string(arena, "conditional") : NULL,
+        step->repeat ? wf_stringf(arena, "up to %" PRId64 " rounds", step->repeat->max) : NULL,
+        step->max_attempts > 1 ? wf_stringf(arena, "%" PRId64 " attempts", step->max_attempts)
+                               : NULL,
+        step->queue ? wf_stringf(arena, "queue: %s", step->queue) : NULL,
+        step->check_count ? wf_string(arena, "checked") : NULL,
+        step->undo ? wf_stringf(arena, "undo: %s", step->undo->tool->name) : NULL);
+}
+
+static const struct wf_value *sketch_block(struct wf_arena *arena, const struct wf_block *block,
+                                           struct wf_error *err);
+
+static const struct wf_value *sketch_step(struct wf_arena *arena, const struct wf_step *step,
+                                          const struct wf_value *after, struct wf_error *err) {
+    const struct wf_value *inner = step->body ? sketch_block(arena, step->body, err) : NULL;
+    if (step->body && !inner)
+        return NULL;
+    const struct wf_toolspec *tool = step->kind == WF_STEP_TOOL ? step->call.tool : NULL;
+    struct wf_list_builder tools = {.arena = arena};
+    for (size_t i = 0; i < step->tool_count; i++)
+        wf_list_add(&tools, wf_string(arena, step->tools[i].tool->name));
+    return WF_OBJECT_OF(
+        arena, {"id", wf_string(arena, step->id)},
+        {"kind", wf_string(arena, tool && tool->skill ? "skill" : wf_step_kind_names[step->kind])},
+        {"tool", wf_string(arena, tool ? tool->name : NULL)},
+        {"tools", tools.count ? wf_list_done(&tools) : NULL},
+        {"risk", wf_string(arena, wf_risk_names[step->risk])},
+        {"model",
+         wf_bool(step->kind == WF_STEP_LLM || step->fill.count || step->kind >= WF_STEP_ROUTE)},
+        {"marks", marks_of(arena, step)}, {"after", after}, {"steps", inner});
+}
+
+static const struct wf_value *sketch_block(struct wf_arena *arena, const struct wf_block *block,
+                                           struct wf_error *err) {
+    if (block->step_count > WF_MAX_SKETCHED_STEPS) {
+        wf_error_set(err, WF_ERR_LIMIT,
+                     "%zu steps in one list are too many to draw; the limit is %d",
+                     block->step_count, WF_MAX_SKETCHED_STEPS);
+        return NULL;
+    }
+    const size_t *order = wf_block_order(arena, block), width = block->step_count / 64 + 1;
+    const struct sets all = {WF_NEW_ARRAY(arena, uint64_t, width * block->node_count), width};
+    const struct sets implied = {WF_NEW_ARRAY(arena, uint64_t, width * block->node_count), width};
+    find_ancestors(block, order, all, implied);
+    struct wf_list_builder steps = {.arena = arena};
+    for (size_t i = 0; i < block->node_count; i++) {
+        if (order[i] >= block->step_count)
+            continue;
+        struct wf_list_builder after = {.arena = arena};
+        for (size_t k = 0; k < block->step_count; k++)
+            if (has(set_of(all, order[i]), k) && !has(set_of(implied, order[i]), k))
+                wf_list_add(&after, wf_string(arena, block->steps[k].id));
+        const struct wf_value *step =
+            sketch_step(arena, &block->steps[order[i]], wf_list_done(&after), err);
+        if (!step)
+            return NULL;
+        wf_list_add(&steps, step);
+    }
+    return wf_list_done(&steps);
+}
+
+const struct wf_value *wf_sketch(struct wf_arena *arena, const struct wf_workflow *workflow,
+                                 struct wf_error *err) {
+    const struct wf_value *steps = sketch_block(arena, workflow->body, err);
+    const struct wf_value *finally =
+        workflow->finally ? sketch_block(arena, workflow->finally, err) : wf_empty_list();
+    return steps && finally ? WF_OBJECT_OF(arena, {"workflow", wf_string(arena, workflow->name)},
+                                           {"steps", steps}, {"finally", finally})
+                            : NULL;
+}

@@ -1,0 +1,15 @@
+/* A workflow's graph, as a person would draw it. */
+#ifndef WF_EXPLAIN_SKETCH_H
+#define WF_EXPLAIN_SKETCH_H
+
+#include "lang/program/workflow.h"
+
+enum { WF_MAX_SKETCHED_STEPS = 5000 }; /* of one block */
+
+/* {workflow, steps, finally}. A step is {id, kind, tool?, tools?, risk, model, marks, after,
+ * steps?} and follows those that it waits for. `after` leaves out what is implied by the other
+ * edges. NULL, with a WF_ERR_LIMIT, for too large a block. */
+const struct wf_value *wf_sketch(struct wf_arena *arena, const struct wf_workflow *workflow,
+                                 struct wf_error *err);
+
+#endif

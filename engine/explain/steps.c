@@ -1,0 +1,312 @@
+/* What each kind of step leaves to a model, which tools it can reach, and how often. The counts
+ * mirror the runners in run/ and agent/; tests/e2e/test_explain.py holds runs against them. */
+#include "base/json.h"
+#include "explain/walk.h"
+
+enum {
+    /* An agent's tries at summing up its context, while its prompt overflows. */
+    NOTES_IN_A_TURN = 3,
+    /* The ever shorter forms in which a plan's question may be asked. */
+    PLAN_DETAILS = 3,
+};
+
+static void spend(const struct wf_view *view, double model_calls) {
+    struct wf_walk *walk = view->walk;
+    walk->cost.model_calls = wf_bound_sum(walk->arena, walk->cost.model_calls,
+                                          wf_bound_times(walk->arena, view->times, model_calls));
+}
+
+static double tries(const struct wf_step *step) { return 1 + (double)step->max_repairs; }
+
+static double plan_tries(const struct wf_step *step) {
+    return 1 + PLAN_DETAILS * (double)step->max_repairs;
+}
+
+/* The inputs, steps and items that a prompt quotes: the ways in for an injected instruction. */
+static const struct wf_value *reads_of(struct wf_arena *arena, const struct wf_step *step) {
+    const struct wf_template *const texts[] = {step->system, step->prompt};
+    struct wf_list_builder names = {.arena = arena};
+    for (size_t t = 0; t < WF_COUNT(texts); t++) {
+        for (size_t i = 0; texts[t] && i < texts[t]->ref_count; i++) {
+            const struct wf_ref *ref = texts[t]->refs[i];
+            const char *root = ref->kind == WF_REF_STEP    ? "steps."
+                               : ref->kind == WF_REF_INPUT ? "inputs."
+                               : ref->kind == WF_REF_ENV   ? "env."
+                               : ref->kind == WF_REF_RUN   ? "run."
+                                                           : "";
+            const struct wf_value *name =
+                wf_stringf(arena, "%s%s", root, ref->name ? ref->name : "*");
+            if (!wf_list_has(wf_list(arena, names.items, names.count), name))
+                wf_list_add(&names, name);
+        }
+    }
+    return wf_list_done(&names);
+}
+
+struct hole {
+    const char *kind;
+    const struct wf_toolspec *tool; /* with `param`, of an argument */
+    const char *param;
+    const struct wf_value *schema;
+};
+
+static const struct wf_flow *open_hole(const struct wf_view *view, const struct wf_step *step,
+                                       struct hole hole) {
+    struct wf_walk *walk = view->walk;
+    struct wf_arena *arena = walk->arena;
+    const char *source = view->path;
+    if (hole.tool && step->kind != WF_STEP_TOOL)
+        source = wf_format(arena, "%s:%s", source, hole.tool->name);
+    if (hole.param || step->kind != WF_STEP_LLM || strcmp(hole.kind, "answer") != 0)
+        source = wf_format(arena, "%s.%s", source, hole.param ? hole.param : hole.kind);
+    if (!walk->rehearsals)
+        wf_list_add(
+            &walk->holes,
+            WF_OBJECT_OF(
+                arena, {"id", wf_string(arena, source)}, {"step", wf_string(arena, view->path)},
+                {"step_kind", wf_string(arena, wf_step_kind_names[step->kind])},
+                {"kind", wf_string(arena, hole.kind)},
+                {"tool", wf_string(arena, hole.tool ? hole.tool->name : NULL)},
+                {"param", wf_string(arena, hole.param)},
+                {"freedom", wf_string(arena, wf_freedom_names[wf_freedom_of(arena, hole.schema)])},
+                {"allowed", wf_string(arena, wf_allowed_phrase(arena, hole.schema))},
+                {"schema", hole.schema}, {"reads", reads_of(arena, step)},
+                {"fallback", wf_bool(step->fallback != NULL)},
+                {"file", wf_string(arena, step->loc.file)},
+                {"line", wf_int(arena, step->loc.line)}));
+    const struct wf_flow *flow = wf_flow_hole(arena, source, hole.schema);
+    /* The error of a refused answer quotes it, whatever its schema. */
+    wf_view_trouble(view, wf_flow_hole(arena, source, NULL));
+    return flow;
+}
+
+static const struct wf_value *of_type(struct wf_arena *arena, const char *type) {
+    return WF_OBJECT_OF(arena, {"type", wf_string(arena, type)});
+}
+
+/* A schema that is computed from what a model wrote lets that through. */
+static const struct wf_flow *with_schemas_own(const struct wf_view *view,
+                                              const struct wf_flow *flow,
+                                              const struct wf_template *schema) {
+    const struct wf_flow *computed = wf_view_read(view, schema);
+    return wf_flow_taints(computed).count
+               ? wf_flow_mix(view->walk->arena, flow, computed, WF_FREE_TEXT)
+               : flow;
+}
+
+static const struct wf_flow *walk_answer(const struct wf_view *view, const struct wf_step *step) {
+    struct wf_arena *arena = view->walk->arena;
+    const struct wf_value *schema =
+        step->returns ? step->returns->source : of_type(arena, "string");
+    const struct wf_flow *flow =
+        open_hole(view, step, (struct hole){.kind = "answer", .schema = schema});
+    if (step->fallback)
+        flow = wf_flow_merge(arena, flow,
+                             wf_flow_held(arena, wf_view_read(view, step->fallback), schema));
+    return with_schemas_own(view, flow, step->returns);
+}
+
+static const struct wf_value *narrowed(struct wf_arena *arena, const struct wf_param *param,
+                                       const struct wf_template *guard) {
+    const struct wf_value *own = wf_schema_source(param->schema);
+    /* Of the formats that a server declares, only these two are enforced. */
+    const char *format = wf_get_text(own, "format");
+    if (format && param->authored && !WF_IS_ONE_OF(format, "path", "uri"))
+        own = wf_with(arena, own, "format", wf_get(wf_schema_source(param->authored), "format"));
+    if (!guard)
+        return own;
+    if (guard->kind == WF_TEMPLATE_CONSTANT)
+        return wf_schema_intersect(arena, own, guard->source);
+    return wf_get(guard->source, "enum") || wf_get(guard->source, "const")
+               ? guard->source
+               : wf_with(arena, wf_is(own, WF_OBJECT) && !wf_get(own, "allOf") ? own : NULL,
+                         "allOf",
+                         WF_LIST_OF(arena, wf_get(own, "allOf") ? own : NULL, guard->source));
+}
+
+static bool is_open(const struct wf_step *step, const struct wf_tool_use *use, const char *param) {
+    if (use == step->undo)
+        return false;
+    return step->kind == WF_STEP_TOOL
+               ? wf_name_index(param, step->fill.items, step->fill.count) >= 0
+               : !wf_bindings_find(use->with, param);
+}
+
+static void bind_arguments(const struct wf_view *view, const struct wf_step *step,
+                           const struct wf_tool_use *use, struct wf_sink *sink) {
+    struct wf_arena *arena = view->walk->arena;
+    const struct wf_params *params = &use->tool->params;
+    struct wf_flow_field *fields = WF_NEW_ARRAY(arena, struct wf_flow_field, params->count);
+    struct wf_object_builder schemas = {.arena = arena};
+    for (size_t i = 0; i < params->count; i++) {
+        const struct wf_param *param = &params->items[i];
+        const struct wf_template *guard = wf_bindings_find(use->guards, param->name);
+        const struct wf_value *schema = narrowed(arena, param, guard);
+        const struct wf_flow *flow =
+            is_open(step, use, param->name)
+                ? open_hole(view, step, (struct hole){"argument", use->tool, param->name, schema})
+                : wf_flow_held(arena, wf_view_read(view, wf_bindings_find(use->with, param->name)),
+                               schema);
+        /* Whatever a guard is computed from, the tool's own schema still holds. */
+        if (guard && wf_flow_taints(flow).count)
+            flow = wf_flow_held(arena, with_schemas_own(view, flow, guard),
+                                wf_schema_source(param->schema));
+        fields[i] = (struct wf_flow_field){param->name, flow};
+        wf_object_put(&schemas, param->name, schema);
+    }
+    sink->args =
+        wf_flow_new(arena, (struct wf_flow){.fields = fields, .field_count = params->count});
+    sink->schemas = wf_object_done(&schemas);
+}
+
+/* Returns its output. A tool may give back anything that it was given. */
+static const struct wf_flow *walk_call(const struct wf_view *view, const struct wf_step *step,
+                                       const struct wf_tool_use *use, const struct wf_flow **args) {
+    struct wf_walk *walk = view->walk;
+    struct wf_arena *arena = walk->arena;
+    const struct wf_toolspec *tool = use->tool;
+    struct wf_sink sink = {.tool = tool,
+                           .step = view->path,
+                           .loc = use->loc.line ? use->loc : step->loc,
+                           .by = use == step->undo            ? "undo"
+                                 : step->kind == WF_STEP_TOOL ? "step"
+                                                              : wf_step_kind_names[step->kind],
+                           .calls = view->times,
+                           .steering = view->steering};
+    bind_arguments(view, step, use, &sink);
+    *args = sink.args;
+    if (tool->skill) {
+        struct wf_view inner = *view;
+        if (step->kind != WF_STEP_TOOL)
+            inner.path = wf_format(arena, "%s:%s", view->path, tool->name);
+        return wf_list_has_text(walk->deny, tool->name)
+                   ? NULL
+                   : wf_walk_workflow(&inner, tool->skill, sink.args);
+    }
+    if (!walk->rehearsals)
+        WF_APPEND(arena, walk->sinks, walk->sink_count, sink);
+    walk->cost.tool_calls = wf_bound_sum(arena, walk->cost.tool_calls, view->times);
+    return wf_flow_held(arena, wf_flow_mix(arena, sink.args, NULL, WF_FREE_TEXT),
+                        tool->returns ? wf_schema_source(tool->returns) : NULL);
+}
+
+static const struct wf_flow *walk_tool(const struct wf_view *view, const struct wf_step *step) {
+    const struct wf_flow *args, *output = walk_call(view, step, &step->call, &args);
+    spend(view, step->fill.count ? tries(step) : 0);
+    if (step->undo) {
+        struct wf_view undoing = *view;
+        undoing.path = wf_format(view->walk->arena, "rollback/%s", view->path);
+        wf_view_bind(&undoing, "output", wf_flow_through(view->walk->arena, output, view->path));
+        wf_view_bind(&undoing, "args", args);
+        walk_call(&undoing, step, step->undo, &args);
+    }
+    return output;
+}
+
+/* Each of `calls` is of one of the tools, so they cost what the dearest does. Returns what a route
+ * gives. */
+static const struct wf_flow *walk_offers(const struct wf_view *view, const struct wf_step *step,
+                                         double calls) {
+    struct wf_walk *walk = view->walk;
+    struct wf_arena *arena = walk->arena;
+    struct wf_list_builder names = {.arena = arena};
+    for (size_t i = 0; i < step->tool_count; i++)
+        wf_list_add(&names, wf_string(arena, step->tools[i].tool->name));
+    struct wf_flow_field *fields = WF_NEW_ARRAY(arena, struct wf_flow_field, 3);
+    fields[0] = (struct wf_flow_field){
+        "tool",
+        open_hole(view, step,
+                  (struct hole){.kind = "tool",
+                                .schema = WF_OBJECT_OF(arena, {"enum", wf_list_done(&names)})})};
+    fields[1].name = "args";
+    fields[2].name = "output";
+    struct wf_view offering = *view;
+    offering.times = wf_bound_times(arena, view->times, calls);
+    offering.steering = wf_flow_steered(arena, view->steering, fields[0].flow);
+    const struct wf_cost before = walk->cost;
+    struct wf_cost dearest = {0};
+    for (size_t i = 0; i < step->tool_count; i++) {
+        walk->cost = (struct wf_cost){0};
+        const struct wf_flow *args, *output = walk_call(&offering, step, &step->tools[i], &args);
+        fields[1].flow = wf_flow_merge(arena, fields[1].flow, args);
+        fields[2].flow = wf_flow_merge(arena, fields[2].flow, output);
+        dearest =
+            (struct wf_cost){wf_bound_either(arena, dearest.model_calls, walk->cost.model_calls),
+                             wf_bound_either(arena, dearest.tool_calls, walk->cost.tool_calls)};
+    }
+    walk->cost = (struct wf_cost){wf_bound_sum(arena, before.model_calls, dearest.model_calls),
+                                  wf_bound_sum(arena, before.tool_calls, dearest.tool_calls)};
+    return wf_flow_steered(arena,
+                           wf_flow_new(arena, (struct wf_flow){.fields = fields, .field_count = 3}),
+                           fields[0].flow);
+}
+
+static void ask_person(const struct wf_view *view, const char *about) {
+    struct wf_walk *walk = view->walk;
+    if (!walk->rehearsals)
+        wf_list_add(&walk->questions,
+                    WF_OBJECT_OF(walk->arena, {"step", wf_string(walk->arena, view->path)},
+                                 {"about", wf_string(walk->arena, about)}));
+}
+
+static const struct wf_flow *walk_goal(const struct wf_view *view, const struct wf_step *step) {
+    struct wf_arena *arena = view->walk->arena;
+    const double steps = (double)step->max_steps, plans = 1 + (double)step->max_replans;
+    const bool is_agent = step->kind == WF_STEP_AGENT;
+    /* Each step of a plan may be a stage, which is planned in its turn. */
+    const struct wf_flow *calls =
+        walk_offers(view, step, is_agent ? steps * WF_MAX_CALLS_IN_A_TURN : plans * steps * steps);
+    spend(view,
+          is_agent ? steps * (1 + NOTES_IN_A_TURN) : (plans * (1 + steps) + 1) * plan_tries(step));
+    if (step->review)
+        ask_person(view, "reviews each plan before it runs");
+    struct wf_flow_field *fields = WF_NEW_ARRAY(arena, struct wf_flow_field, 2);
+    fields[0] = (struct wf_flow_field){"answer", walk_answer(view, step)};
+    fields[1] = (struct wf_flow_field){"files", wf_flow_mix(arena, calls, NULL, WF_FREE_GUARDED)};
+    if (step->memory) {
+        open_hole(view, step, (struct hole){.kind = "lessons", .schema = of_type(arena, "string")});
+        spend(view, tries(step));
+    }
+    return wf_flow_new(arena, (struct wf_flow){.fields = fields, .field_count = 2});
+}
+
+const struct wf_flow *wf_walk_leaf(const struct wf_view *view, const struct wf_step *step) {
+    switch (step->kind) {
+    case WF_STEP_TOOL:
+        return walk_tool(view, step);
+    case WF_STEP_LLM:
+        spend(view, tries(step));
+        return walk_answer(view, step);
+    case WF_STEP_ASK:
+        ask_person(view, "answers a question");
+        return with_schemas_own(view, NULL, step->returns);
+    case WF_STEP_ROUTE:
+        spend(view, (step->tool_count > 1 ? 2 : 1) * tries(step));
+        return walk_offers(view, step, 1);
+    case WF_STEP_AGENT:
+    case WF_STEP_PLAN:
+        return walk_goal(view, step);
+    default:
+        return wf_view_read(view, step->value);
+    }
+}
+
+void wf_walk_checks(const struct wf_view *view, const struct wf_step *step) {
+    /* A check that fails sends a model's answer back, and then judges the next one. */
+    const double answers = step->kind == WF_STEP_PLAN ? plan_tries(step)
+                           : step->kind == WF_STEP_LLM || step->kind == WF_STEP_AGENT ? tries(step)
+                                                                                      : 1;
+    for (size_t i = 0; i < step->check_count; i++) {
+        const struct wf_check *check = &step->checks[i];
+        wf_view_read(view, check->that);
+        wf_view_read(view, check->message);
+        if (check->on_fail == WF_ON_FAIL_ASK)
+            ask_person(view, "decides whether to go on past a failed check");
+        if (!check->judge)
+            continue;
+        open_hole(
+            view, step,
+            (struct hole){.kind = "verdict", .schema = of_type(view->walk->arena, "boolean")});
+        spend(view, (check->on_fail == WF_ON_FAIL_FAIL ? answers : 1) * tries(step));
+    }
+}

@@ -1,0 +1,224 @@
+#include "explain/walk.h"
+
+#include "base/json.h"
+
+/* After this many rounds a loop's value is taken as a whole, which must settle. */
+enum { MOST_DETAILED_ROUNDS = 8 };
+
+static const struct wf_flow *read_step(const struct wf_view *view, const struct wf_ref *ref) {
+    struct wf_arena *arena = view->walk->arena;
+    const struct wf_known_block *known = view->blocks;
+    while (known && known->block != ref->step->block)
+        known = known->outer;
+    if (!known)
+        return NULL;
+    const struct wf_known_step *step = &known->steps[ref->step->index];
+    switch (ref->field) {
+    case WF_FIELD_OUTPUT:
+        return step->output;
+    case WF_FIELD_ROUNDS:
+        return step->rounds;
+    case WF_FIELD_SUMMARY:
+        return step->summary;
+    default:
+        return wf_flow_mix(arena, step->trouble, NULL,
+                           ref->field == WF_FIELD_STATUS ? WF_FREE_CHOICE : WF_FREE_TEXT);
+    }
+}
+
+static const struct wf_flow *read_ref(const void *context, const struct wf_ref *ref) {
+    const struct wf_view *view = context;
+    struct wf_arena *arena = view->walk->arena;
+    if (ref->kind == WF_REF_STEP)
+        return read_step(view, ref);
+    if (ref->kind == WF_REF_INPUT)
+        return ref->name ? wf_flow_part(arena, view->inputs, ref->name) : view->inputs;
+    if (ref->kind == WF_REF_RUN && wf_text_equal(ref->name, "status"))
+        return wf_flow_steered(arena, NULL, view->run_error);
+    if (ref->kind == WF_REF_RUN && wf_text_equal(ref->name, "error"))
+        return view->run_error;
+    for (const struct wf_known_local *local = view->locals; ref->kind == WF_REF_LOCAL && local;
+         local = local->outer)
+        if (strcmp(local->name, ref->name) == 0)
+            return local->flow;
+    return NULL;
+}
+
+void wf_view_trouble(const struct wf_view *view, const struct wf_flow *flow) {
+    if (wf_flow_taints(flow).count)
+        *view->trouble = wf_flow_mix(view->walk->arena, *view->trouble, flow, WF_FREE_TEXT);
+}
+
+const struct wf_flow *wf_view_read(const struct wf_view *view, const struct wf_template *template) {
+    const struct wf_flow *flow =
+        wf_template_flow(view->walk->arena, template, &(struct wf_flow_env){read_ref, view});
+    for (size_t i = 0; template && i < template->ref_count; i++)
+        wf_view_trouble(view, read_ref(view, template->refs[i]));
+    return flow;
+}
+
+void wf_view_bind(struct wf_view *view, const char *name, const struct wf_flow *flow) {
+    struct wf_known_local *local = WF_NEW(view->walk->arena, struct wf_known_local);
+    *local = (struct wf_known_local){name, flow, view->locals};
+    view->locals = local;
+}
+
+static struct wf_view walk_block(const struct wf_view *outer, const struct wf_block *block);
+
+static const struct wf_flow *walk_attempt(const struct wf_view *outer, const struct wf_step *step) {
+    struct wf_arena *arena = outer->walk->arena;
+    struct wf_view view = *outer;
+    view.times = wf_bound_times(arena, view.times, (double)step->max_attempts);
+    const struct wf_flow *output;
+    if (step->kind == WF_STEP_GROUP) {
+        const struct wf_view inner = walk_block(&view, step->body);
+        const struct wf_known_step *last = &inner.blocks->steps[step->body->step_count - 1];
+        output = step->value ? wf_view_read(&inner, step->value) : last->output;
+    } else {
+        output = wf_walk_leaf(&view, step);
+    }
+    if (step->returns_schema && step->kind != WF_STEP_AGENT && step->kind != WF_STEP_PLAN)
+        output = wf_flow_held(arena, output, wf_schema_source(step->returns_schema));
+    wf_view_trouble(&view, output);
+    wf_view_bind(&view, "output", output);
+    wf_walk_checks(&view, step);
+    return output;
+}
+
+/* A round sees the one before it, so rounds are rehearsed until they bring nothing new. */
+static const struct wf_flow *walk_rounds(const struct wf_view *outer, const struct wf_step *step) {
+    struct wf_walk *walk = outer->walk;
+    const struct wf_flow *previous = NULL;
+    const struct wf_cost cost = walk->cost;
+    walk->rehearsals++;
+    for (int64_t round = 1; round < step->repeat->max && walk->visits <= WF_MOST_VISITS; round++) {
+        struct wf_view view = *outer;
+        wf_view_bind(&view, "previous", previous);
+        const struct wf_flow *next =
+            wf_flow_merge(walk->arena, previous, walk_attempt(&view, step));
+        if (round > MOST_DETAILED_ROUNDS)
+            next = wf_flow_mix(walk->arena, next, NULL, WF_FREE_TEXT);
+        const bool is_settled = (next ? next->weight : 0) == (previous ? previous->weight : 0) &&
+                                round != MOST_DETAILED_ROUNDS + 1;
+        previous = next;
+        if (is_settled)
+            break;
+    }
+    walk->rehearsals--;
+    walk->cost = cost;
+    struct wf_view view = *outer;
+    wf_view_bind(&view, "output", previous);
+    view.steering =
+        wf_flow_steered(walk->arena, view.steering, wf_view_read(&view, step->repeat->until));
+    view.locals = outer->locals;
+    view.times = wf_bound_times(walk->arena, view.times, (double)step->repeat->max);
+    wf_view_bind(&view, "previous", previous);
+    return walk_attempt(&view, step);
+}
+
+static struct wf_bound count_items(const struct wf_view *view, const struct wf_step *step,
+                                   const struct wf_flow *list) {
+    struct wf_walk *walk = view->walk;
+    struct wf_arena *arena = walk->arena;
+    if (list && list->has_length)
+        return list->length;
+    const char *name = wf_format(arena, "len(%s)", view->path);
+    if (!walk->rehearsals)
+        wf_list_add(
+            &walk->lengths,
+            WF_OBJECT_OF(
+                arena, {"name", wf_string(arena, name)},
+                {"list", wf_string(arena, wf_value_text(arena, step->for_each->source).ptr)},
+                {"by_model", wf_bool(wf_flow_taints(list).count > 0)}));
+    return wf_bound_unknown(arena, name);
+}
+
+static struct wf_known_step walk_step(const struct wf_view *outer, const struct wf_step *step) {
+    struct wf_arena *arena = outer->walk->arena;
+    struct wf_known_step known = {0};
+    struct wf_view view = *outer;
+    view.trouble = &known.trouble;
+    view.path = wf_format(arena, "%s%s%s", outer->path, outer->path[0] ? "/" : "", step->id);
+    if (step->queue && !view.walk->rehearsals)
+        wf_list_add(&view.walk->queues, WF_OBJECT_OF(arena, {"step", wf_string(arena, view.path)},
+                                                     {"queue", wf_string(arena, step->queue)}));
+    /* It is skipped with any step whose output it uses. */
+    for (size_t i = 0; i < step->use_count; i++)
+        for (const struct wf_known_block *at = view.blocks; at; at = at->outer)
+            if (at->block == step->uses[i]->block)
+                view.steering =
+                    wf_flow_steered(arena, view.steering, at->steps[step->uses[i]->index].steering);
+    struct wf_bound length = {0};
+    if (step->for_each) {
+        const struct wf_flow *list = wf_view_read(&view, step->for_each);
+        length = count_items(&view, step, list);
+        view.times = wf_bound_product(arena, view.times, length);
+        view.steering = wf_flow_steered(arena, view.steering, list);
+        wf_view_bind(&view, "index", NULL);
+        wf_view_bind(&view, step->item_name, wf_flow_part(arena, list, NULL));
+    }
+    known.steering = view.steering =
+        wf_flow_steered(arena, view.steering, wf_view_read(&view, step->when));
+    const struct wf_flow *output =
+        step->repeat ? walk_rounds(&view, step) : walk_attempt(&view, step);
+    known.output = wf_flow_through(arena, output, view.path);
+    if (step->repeat) {
+        const struct wf_bound rounds = wf_bound_of(arena, (double)step->repeat->max);
+        known.rounds = wf_flow_list(arena, known.output, &rounds);
+    }
+    if (step->for_each)
+        known.output = wf_flow_list(arena, known.output, &length);
+    known.trouble = wf_flow_through(arena, known.trouble, view.path);
+    /* A tool's summary may quote its arguments. */
+    const bool quotes = step->kind == WF_STEP_TOOL || step->kind == WF_STEP_GROUP;
+    known.summary = wf_flow_mix(arena, known.output, quotes ? known.trouble : NULL, WF_FREE_TEXT);
+    return known;
+}
+
+/* By halves: adding one step at a time would copy all that came before it. */
+static const struct wf_flow *trouble_of(struct wf_arena *arena, const struct wf_known_block *known,
+                                        const size_t *nodes, size_t count) {
+    if (count > 1)
+        return wf_flow_mix(arena, trouble_of(arena, known, nodes, count / 2),
+                           trouble_of(arena, known, nodes + count / 2, count - count / 2),
+                           WF_FREE_TEXT);
+    return count && nodes[0] < known->block->step_count ? known->steps[nodes[0]].trouble : NULL;
+}
+
+static struct wf_view walk_block(const struct wf_view *outer, const struct wf_block *block) {
+    struct wf_walk *walk = outer->walk;
+    struct wf_known_block *known = WF_NEW(walk->arena, struct wf_known_block);
+    *known = (struct wf_known_block){
+        block, WF_NEW_ARRAY(walk->arena, struct wf_known_step, block->step_count), outer->blocks};
+    struct wf_view view = *outer;
+    view.blocks = known;
+    const size_t *order = wf_block_order(walk->arena, block);
+    for (size_t i = 0; i < block->node_count; i++)
+        if (order[i] < block->step_count && ++walk->visits <= WF_MOST_VISITS)
+            known->steps[order[i]] = walk_step(&view, &block->steps[order[i]]);
+    wf_view_trouble(outer, trouble_of(walk->arena, known, order, block->node_count));
+    return view;
+}
+
+const struct wf_flow *wf_walk_workflow(const struct wf_view *caller,
+                                       const struct wf_workflow *workflow,
+                                       const struct wf_flow *inputs) {
+    struct wf_arena *arena = caller->walk->arena;
+    struct wf_view start = *caller;
+    start.inputs = inputs;
+    start.blocks = NULL;
+    start.locals = NULL;
+    struct wf_view view = walk_block(&start, workflow->body);
+    struct wf_flow_field *outputs =
+        WF_NEW_ARRAY(arena, struct wf_flow_field, workflow->outputs.count);
+    for (size_t i = 0; i < workflow->outputs.count; i++)
+        outputs[i] = (struct wf_flow_field){workflow->outputs.items[i].name,
+                                            wf_view_read(&view, workflow->outputs.items[i].value)};
+    if (workflow->finally) {
+        view.path = wf_format(arena, "%s%sfinally", view.path, view.path[0] ? "/" : "");
+        view.run_error = *view.trouble;
+        walk_block(&view, workflow->finally);
+    }
+    return wf_flow_new(arena,
+                       (struct wf_flow){.fields = outputs, .field_count = workflow->outputs.count});
+}

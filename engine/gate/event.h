@@ -1,0 +1,44 @@
+/* What happens in a run, as it happens. `wfrun logs` prints the stored ones. */
+#ifndef WF_GATE_EVENT_H
+#define WF_GATE_EVENT_H
+
+#include "base/value.h"
+
+/* Each with the fields of its `data`. Those marked ? may be absent. */
+enum wf_event_type {
+    WF_EVENT_RUN_STARTED,   /* workflow, resumed (bool) */
+    WF_EVENT_RUN_FINISHED,  /* status, error? */
+    WF_EVENT_STEP_STARTED,  /* kind, tool?. Not stored, and not sent from inside a `for_each` */
+    WF_EVENT_STEP_FINISHED, /* kind, tool?, status, ms, summary?, decided_by?, error?, and kept:
+                             * true when the journal already held all of its work. Not sent from
+                             * inside a `for_each`. In a dry run the status is would_run (it makes
+                             * a call), may_run (that depends on one) or the usual one. */
+    WF_EVENT_ITEMS,         /* done, failed, waiting, total, of a `for_each`. Not stored */
+    WF_EVENT_CALL,          /* tool or model, status, ms, error?, stderr?, input_tokens?,
+                             * output_tokens?; only for a call that was really made */
+    WF_EVENT_RETRY,         /* message, wait_ms */
+    WF_EVENT_REPAIR,        /* message: why the model's answer went back to it */
+    WF_EVENT_COMPACTION,    /* message: why an agent began a fresh conversation */
+    WF_EVENT_FALLBACK,      /* message: why the author's fallback was used */
+    WF_EVENT_WARNING,       /* message, hint? */
+    WF_EVENT_REQUEST,       /* id, kind, tool? */
+    WF_EVENT_DECISION,      /* id, decision, by. Stored only */
+    WF_EVENT_TYPE_COUNT
+};
+extern const char *const wf_event_names[WF_EVENT_TYPE_COUNT];
+
+struct wf_event {
+    enum wf_event_type type;
+    /* A step's path, or NULL: "ticket", "group/inner", "refunds[3]/pay" (an item), "draft#2/write"
+     * (a round), "finally/tidy", "rollback/ticket". */
+    const char *step;
+    const struct wf_value *data;
+};
+
+/* Called on the run's threads, several at once. The event is borrowed for the call. */
+struct wf_observer {
+    void (*notify)(void *context, const struct wf_event *event);
+    void *context;
+};
+
+#endif

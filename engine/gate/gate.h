@@ -1,0 +1,31 @@
+/* The one way to call a tool: guards, replay, policy, approval, rate limit, timeout and journal. */
+#ifndef WF_GATE_GATE_H
+#define WF_GATE_GATE_H
+
+#include "gate/caller.h"
+
+struct wf_tool_call {
+    const struct wf_toolspec *tool;
+    const struct wf_value *args;      /* an object */
+    const struct wf_value *untrusted; /* the list of the names of the untrusted ones, or NULL */
+    const struct wf_value *guards;    /* name -> the source of a narrower schema; or NULL */
+    /* The names of the guards whose `within` or `hosts` is untrusted: they open nothing. */
+    const struct wf_value *untrusted_guards;
+    int64_t timeout_ms; /* replaces the timeout of a built-in tool, or the default one; or 0 */
+    const void *scope;  /* for the harness's `run_skill` */
+};
+
+/* The caller's key names the call: a finished one is replayed, and anything else is made. */
+enum wf_outcome wf_gate_call(const struct wf_caller *caller, const struct wf_tool_call *call,
+                             struct wf_result *result);
+
+/* Whether the arguments would pass the guards, with no call and no record. */
+bool wf_gate_check(const struct wf_caller *caller, const struct wf_tool_call *call,
+                   struct wf_error *err);
+
+/* Holds a workflow's inputs to the same rules of paths and hosts as a skill's arguments. */
+bool wf_gate_admit_inputs(const struct wf_caller *caller, const struct wf_params *inputs,
+                          const struct wf_value *values, const struct wf_value *untrusted,
+                          struct wf_error *err);
+
+#endif

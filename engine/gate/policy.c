@@ -1,0 +1,185 @@
+#include "gate/policy.h"
+
+#include "backend/backend.h"
+#include "gate/files.h"
+#include "gate/places.h"
+#include "gate/shared.h"
+
+/* `--allow NAME` opens the network only to a `read` tool whose author named no hosts. */
+static bool opens_network(const struct wf_bound_call *bound) {
+    return bound->tool->risk == WF_RISK_READ &&
+           wf_list_has_text(bound->caller->harness->allow, bound->tool->name);
+}
+
+static bool may_reach(const struct wf_bound_call *bound, const char *param, const char *url) {
+    const enum wf_reach reach = wf_places_reach(bound, param, url);
+    return reach == WF_REACH_ALLOWED || (reach == WF_REACH_UNGUARDED && opens_network(bound));
+}
+
+/* The first URL among the arguments that needs a person's word, or NULL. */
+static const char *foreign_url(const struct wf_bound_call *bound) {
+    const struct wf_named_place *outside = wf_places_off_hosts(bound);
+    if (outside)
+        return outside->place.text.ptr;
+    const char *param = bound->tool->http.url_param;
+    const char *url = param ? wf_get_text(bound->args, param) : NULL;
+    if (url && !may_reach(bound, param, url))
+        return url;
+    return opens_network(bound) ? NULL : wf_places_unguarded_url(bound);
+}
+
+/* Uses up one of the rule's `max_calls`, unless an earlier attempt of this call did. */
+static bool take_allowance(const struct wf_bound_call *bound, const struct wf_allow *rule,
+                           const char *label, bool *taken, struct wf_error *err) {
+    *taken = rule->max_calls < 0;
+    for (size_t i = 0; i < bound->attempts.count; i++)
+        *taken |= wf_text_equal(bound->attempts.items[i].allowed_by, label) &&
+                  wf_text_equal(bound->attempts.items[i].fingerprint, bound->fingerprint);
+    if (*taken)
+        return true;
+    const struct wf_harness *harness = bound->caller->harness;
+    struct wf_shared *shared = harness->shared;
+    const struct wf_str key = {(const char *)&rule, sizeof rule};
+    pthread_mutex_lock(&shared->mutex);
+    const bool counted = wf_map_find(&shared->allowed_calls, key) != NULL;
+    int64_t *used = &wf_map_entry(&shared->allowed_calls, key)->number;
+    const bool ok = counted || wf_journal_count_allowed(harness->journal, harness->run, rule->tool,
+                                                        label, used, err);
+    *taken = ok && *used < rule->max_calls;
+    *used = ok ? *used + *taken : rule->max_calls;
+    pthread_mutex_unlock(&shared->mutex);
+    return ok;
+}
+
+/* Sets `*allowed_by` when a rule of the top workflow covers the call, else maybe `*shortfall`. */
+static bool consult_workflow(const struct wf_bound_call *bound, const char **allowed_by,
+                             const char **shortfall, struct wf_error *err) {
+    const struct wf_workflow *top = bound->caller->harness->program->workflow;
+    size_t ordinal = 0;
+    for (size_t i = 0; i < top->allow_count && !*allowed_by; i++) {
+        const struct wf_allow *rule = &top->allow[i];
+        if (strcmp(rule->tool, bound->tool->name) != 0)
+            continue;
+        const char *label = wf_format(bound->caller->arena, "workflow:%zu", ++ordinal);
+        /* A condition that cannot be worked out allows nothing. */
+        const struct wf_value *holds =
+            rule->when ? wf_backend_eval(&(struct wf_backend_env){.bound = bound}, rule->when, err)
+                       : wf_bool(true);
+        bool taken = false;
+        if (!wf_is(holds, WF_BOOL) || !holds->boolean)
+            *shortfall = "its arguments are outside what the workflow allows";
+        else if (!take_allowance(bound, rule, label, &taken, err))
+            return false;
+        else if (!taken)
+            *shortfall = "the calls that the workflow allows are used up";
+        if (taken)
+            *allowed_by = label;
+    }
+    return true;
+}
+
+/* Sets either `*allowed_by` or `*reason`, why a person must decide. */
+static bool consult(const struct wf_bound_call *bound, const char **allowed_by, const char **reason,
+                    struct wf_error *err) {
+    struct wf_arena *arena = bound->caller->arena;
+    const struct wf_toolspec *tool = bound->tool;
+    const struct wf_value *flags = bound->caller->harness->allow;
+    const char *url = foreign_url(bound), *shortfall = NULL;
+    if (bound->earlier_effect)
+        *reason = wf_format(arena,
+                            "%s has already had its effect here: approve to run it again, or "
+                            "reject to keep the earlier result",
+                            tool->name);
+    else if (url)
+        *reason = wf_format(arena, "%s would reach %s, which no `hosts` guard names", tool->name,
+                            wf_text_clip(arena, url, 500));
+    else if (tool->risk == WF_RISK_READ)
+        *allowed_by = "risk";
+    else if (wf_list_has_text(flags, tool->name) ||
+             (tool->risk == WF_RISK_WRITE && wf_list_has_text(flags, "write")))
+        *allowed_by = "flag";
+    else if (tool->risk == WF_RISK_WRITE && !consult_workflow(bound, allowed_by, &shortfall, err))
+        return false;
+    if (!*allowed_by && !*reason)
+        *reason = wf_format(arena, "%s is a %s tool%s%s", tool->name, wf_risk_names[tool->risk],
+                            shortfall ? ", and " : "", shortfall ? shortfall : "");
+    return true;
+}
+
+static struct wf_request approval(const struct wf_bound_call *bound, const char *reason,
+                                  const char *origin) {
+    const struct wf_caller *caller = bound->caller;
+    struct wf_arena *arena = caller->arena;
+    const struct wf_toolspec *tool = bound->tool;
+    const struct wf_value *files = wf_files_contents(bound);
+    const struct wf_value *subject =
+        WF_LIST_OF(arena, wf_string(arena, tool->name), wf_string(arena, bound->fingerprint), files,
+                   wf_int(arena, bound->earlier_effect ? bound->earlier_effect->id : 0),
+                   wf_string(arena, origin));
+    return (struct wf_request){
+        .run = caller->harness->run,
+        .kind = WF_REQUEST_APPROVAL,
+        .key = origin ? wf_caller_under(caller, "!redirect").key : caller->key,
+        .fingerprint = wf_caller_fingerprint(caller, subject, false),
+        .tool = tool->name,
+        .args = bound->args,
+        .detail = WF_OBJECT_OF(arena, {"message", wf_string(arena, reason)},
+                               {"risk", wf_string(arena, wf_risk_names[tool->risk])},
+                               {"description", wf_string(arena, tool->description)},
+                               {"action", bound->action}, {"files", files->count ? files : NULL}),
+    };
+}
+
+enum wf_outcome wf_policy_authorize(const struct wf_bound_call *bound, const char **allowed_by,
+                                    struct wf_result *result) {
+    const struct wf_caller *caller = bound->caller;
+    struct wf_error err;
+    struct wf_decision decision = {0};
+    const char *reason = NULL;
+    *allowed_by = NULL;
+    if (!consult(bound, allowed_by, &reason, &err))
+        return wf_caller_fail(caller, &err, result);
+    if (reason) {
+        const enum wf_outcome outcome =
+            wf_caller_ask(caller, approval(bound, reason, NULL), &decision, result);
+        if (outcome != WF_DONE)
+            return outcome;
+        *allowed_by = wf_format(caller->arena, "request:%s", decision.name);
+    } else if (caller->harness->resumed && !wf_text_equal(*allowed_by, "risk")) {
+        /* An allowance that came later does not undo a person's no. */
+        const struct wf_request request = approval(bound, NULL, NULL);
+        if (!wf_journal_find_decision(caller->harness->journal, caller->arena, &request, &decision,
+                                      &err))
+            return wf_caller_fail(caller, &err, result);
+    }
+    if (decision.verdict != WF_VERDICT_REJECT)
+        return WF_DONE;
+    if (bound->earlier_effect)
+        return WF_SKIPPED;
+    return wf_caller_rejected(caller, wf_format(caller->arena, "the call of %s", bound->tool->name),
+                              &decision, result);
+}
+
+enum wf_outcome wf_policy_redirect(const struct wf_bound_call *bound, const char *url,
+                                   const char *origin, struct wf_result *result) {
+    const struct wf_caller *caller = bound->caller;
+    const char *param = bound->tool->http.url_param;
+    if (!param || may_reach(bound, param, url))
+        return WF_DONE;
+    const char *reason =
+        wf_format(caller->arena, "%s is redirected to %s, which no `hosts` guard names",
+                  bound->tool->name, wf_text_clip(caller->arena, url, 500));
+    if (!caller->harness->journal) {
+        struct wf_error err;
+        wf_error_set(&err, WF_ERR_DENIED, "%s, and a worker cannot ask for approval", reason);
+        wf_error_hint(&err, "add that host to `hosts`");
+        return wf_caller_fail(caller, &err, result);
+    }
+    struct wf_decision decision;
+    const enum wf_outcome outcome =
+        wf_caller_ask(caller, approval(bound, reason, origin), &decision, result);
+    if (outcome != WF_DONE || decision.verdict == WF_VERDICT_APPROVE)
+        return outcome;
+    return wf_caller_rejected(caller, wf_format(caller->arena, "the redirect to %s", origin),
+                              &decision, result);
+}

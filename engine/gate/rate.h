@@ -1,0 +1,10 @@
+#ifndef WF_GATE_RATE_H
+#define WF_GATE_RATE_H
+
+#include "gate/caller.h"
+
+/* Waits until a call keeps the tool within its `rate_limit`, over the whole run and its resumes. */
+bool wf_rate_wait(const struct wf_caller *caller, const struct wf_toolspec *tool,
+                  struct wf_error *err);
+
+#endif

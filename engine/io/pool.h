@@ -1,0 +1,32 @@
+/* The threads of one run. At most `limit` of them work at once. A thread that opens a batch works
+ * on it too, and lends its place to another while it only waits, so nested batches cannot starve.
+ */
+#ifndef WF_IO_POOL_H
+#define WF_IO_POOL_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct wf_pool;
+
+/* The calling thread is its first member. Others start when there is work for them. */
+struct wf_pool *wf_pool_new(size_t limit);
+void wf_pool_free(struct wf_pool *pool);
+
+/* Jobs that become ready as others finish. All but `run` are called under the pool's lock. */
+struct wf_batch {
+    void *context;
+    bool (*wants_help)(const void *context); /* a ready job is worth waking a thread for */
+    bool (*take)(void *context, size_t *job);
+    void (*run)(void *context, size_t job);
+    void (*finish)(void *context, size_t job);
+};
+
+/* Returns when no job is running and none is ready. Only a member calls it. */
+void wf_pool_run(struct wf_pool *pool, const struct wf_batch *batch);
+
+/* pthread_create with the stack that engine code needs, and with every signal blocked. */
+bool wf_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);
+
+#endif

@@ -1,0 +1,87 @@
+/* The expressions inside ${{ }}. */
+#ifndef WF_LANG_EXPR_EXPR_H
+#define WF_LANG_EXPR_EXPR_H
+
+#include "lang/schema/shape.h"
+
+struct wf_step;
+
+enum wf_ref_kind {
+    WF_REF_INPUT,  /* inputs.NAME */
+    WF_REF_ENV,    /* env.NAME */
+    WF_REF_SECRET, /* secrets.NAME */
+    WF_REF_RUN,    /* run.NAME */
+    WF_REF_STEP,   /* steps.NAME.FIELD */
+    WF_REF_LOCAL,  /* any other bare NAME: item, index, output, previous, round, params ... */
+};
+
+enum wf_step_field {
+    WF_FIELD_OUTPUT,
+    WF_FIELD_SUMMARY,
+    WF_FIELD_STATUS,
+    WF_FIELD_ERROR,
+    WF_FIELD_ERRORS,
+    WF_FIELD_ROUNDS,
+    WF_FIELD_COUNT
+};
+
+/* What an expression reads from outside itself. */
+struct wf_ref {
+    enum wf_ref_kind kind;
+    const char *name;           /* NULL for the whole of `inputs` */
+    const char *member;         /* of a local: the field that is read from it, or NULL */
+    enum wf_step_field field;   /* of a step */
+    bool guarded;               /* it stands to the left of a `??` */
+    size_t offset, length;      /* its bytes in the expression's text */
+    const struct wf_step *step; /* set by the compiler */
+    const char *unknown_hint;   /* of a local: what to advise if it is unknown, or NULL */
+};
+
+/* Lives in its arena. Safe to evaluate from any thread. */
+struct wf_expr;
+
+struct wf_expr_problem {
+    size_t offset, length;      /* bytes in the expression's text */
+    const char *message, *hint; /* `hint` may be NULL */
+};
+struct wf_expr_problems {
+    struct wf_expr_problem *items;
+    size_t count;
+};
+
+/* Parses from just after a "${{" to its "}}", which a string literal may hold too, and sets
+ * `*length` to the bytes used, "}}" included. With a NULL `length`, all of `text` is one
+ * expression with no markers. NULL, with a problem appended, on a syntax error. */
+struct wf_expr *wf_expr_parse(struct wf_arena *arena, struct wf_str text, size_t *length,
+                              struct wf_expr_problems *problems);
+
+/* The compiler binds each reference through these pointers. */
+struct wf_ref *const *wf_expr_refs(const struct wf_expr *expr, size_t *count);
+
+/* Appends what cannot work whatever the values are: a field that a schema lacks, arithmetic on a
+ * list, a comparison with a literal outside an enum. Returns the shape of the result. A field that
+ * a schema declares, and a value then lacks, evaluates to null from here on. */
+typedef const struct wf_shape *wf_ref_shaper(void *context, const struct wf_ref *ref);
+const struct wf_shape *wf_expr_check(struct wf_arena *arena, struct wf_expr *expr,
+                                     wf_ref_shaper *shape_of, void *context,
+                                     struct wf_expr_problems *problems);
+
+/* Where references get their values. `read` returns NULL for null. */
+struct wf_env {
+    const struct wf_value *(*read)(const void *context, struct wf_arena *arena,
+                                   const struct wf_ref *ref);
+    const void *context;
+};
+
+/* The result may borrow from the expression and from what `env` gave. NULL, with a
+ * WF_ERR_EXPRESSION, on failure. A missing field or index is a failure, except inside `??`. */
+const struct wf_value *wf_expr_eval(struct wf_arena *arena, const struct wf_expr *expr,
+                                    const struct wf_env *env, struct wf_error *err);
+
+/* The functions, for documentation and editors. NULL past the last one. */
+struct wf_function_doc {
+    const char *name, *signature, *summary;
+};
+const struct wf_function_doc *wf_expr_function(size_t index);
+
+#endif

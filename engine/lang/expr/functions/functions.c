@@ -1,0 +1,228 @@
+#include "lang/expr/functions/functions.h"
+
+#include "lang/schema/regex.h"
+
+enum {
+    NUL = WF_T_NULL,
+    BOOL = WF_T_BOOL,
+    INT = WF_T_INT,
+    NUMBER = WF_T_NUMBER,
+    STRING = WF_T_STRING,
+    LIST = WF_T_LIST,
+    OBJECT = WF_T_OBJECT,
+    ANY = WF_T_ANY,
+};
+
+/* clang-format off */
+static const struct wf_function functions[] = {
+    {{"if", "if(condition, a, b)", "`a` when the condition holds, else `b`. Only that one is computed."},
+     NULL, 3, 3, {BOOL | NUL, ANY, ANY}, .rule = WF_GIVES_BRANCH},
+    {{"len", "len(value)", "The count of a string's characters, a list's items or an object's fields."},
+     wf_fn_len, 1, 1, {STRING | LIST | OBJECT}, .result = INT},
+    {{"contains", "contains(whole, part)", "The same as `part in whole`."},
+     wf_fn_contains, 2, 2, {STRING | LIST | OBJECT, ANY}, .rule = WF_GIVES_MEMBERSHIP},
+    {{"slice", "slice(value, start, end?)", "The items or characters from `start` to just before `end`. A negative position counts from the end."},
+     wf_fn_slice, 2, 3, {STRING | LIST, INT, INT}, .rule = WF_GIVES_SOME},
+
+    {{"string", "string(value)", "A string as it is, anything else as JSON."},
+     wf_fn_string, 1, 1, {ANY}, .result = STRING},
+    {{"number", "number(value)", "The number that a string such as `'-12.5'` spells."},
+     wf_fn_number, 1, 1, {STRING | NUMBER}, .result = NUMBER},
+    {{"json", "json(value)", "A value as JSON text."},
+     wf_fn_json, 1, 1, {ANY}, .result = STRING},
+    {{"parse_json", "parse_json(text)", "The value that JSON text spells."},
+     wf_fn_parse_json, 1, 1, {STRING}, .result = ANY},
+
+    {{"join", "join(list, separator?)", "The items as one string, with `', '` between them by default."},
+     wf_fn_join, 1, 2, {LIST, STRING}, .items = WF_T_PRESENT, .result = STRING},
+    {{"split", "split(text, separator)", "The parts between the separators. Empty text has none."},
+     wf_fn_split, 2, 2, {STRING, STRING}, .result = STRING, .rule = WF_GIVES_LIST},
+    {{"lower", "lower(text)", "The text in lower case."},
+     wf_fn_lower, 1, 1, {STRING}, .result = STRING},
+    {{"upper", "upper(text)", "The text in upper case."},
+     wf_fn_upper, 1, 1, {STRING}, .result = STRING},
+    {{"trim", "trim(text)", "The text without white space at its ends."},
+     wf_fn_trim, 1, 1, {STRING}, .result = STRING},
+    {{"replace", "replace(text, old, new)", "The text with every `old`, which is plain text, replaced."},
+     wf_fn_replace, 3, 3, {STRING, STRING, STRING}, .result = STRING},
+    {{"starts_with", "starts_with(text, prefix)", "Whether the text starts with the prefix."},
+     wf_fn_starts_with, 2, 2, {STRING, STRING}, .result = BOOL},
+    {{"ends_with", "ends_with(text, suffix)", "Whether the text ends with the suffix."},
+     wf_fn_ends_with, 2, 2, {STRING, STRING}, .result = BOOL},
+    {{"matches", "matches(text, pattern)", "Whether the regex matches anywhere in the text."},
+     wf_fn_matches, 2, 2, {STRING, STRING}, .result = BOOL, .takes_pattern = true},
+    {{"find_all", "find_all(text, pattern)", "Every match of the regex; of a match that set the first group, that group."},
+     wf_fn_find_all, 2, 2, {STRING, STRING}, .result = STRING, .rule = WF_GIVES_LIST, .takes_pattern = true},
+    {{"basename", "basename(path)", "The last part of a path."},
+     wf_fn_basename, 1, 1, {STRING}, .result = STRING},
+
+    {{"first", "first(list)", "The first item, or null when there is none."},
+     wf_fn_first, 1, 1, {LIST}, .rule = WF_GIVES_ITEM},
+    {{"last", "last(list)", "The last item, or null when there is none."},
+     wf_fn_last, 1, 1, {LIST}, .rule = WF_GIVES_ITEM},
+    {{"pluck", "pluck(list, key)", "The field `key` of each item."},
+     wf_fn_pluck, 2, 2, {LIST, STRING}, .items = OBJECT | NUL, .rule = WF_GIVES_FIELDS},
+    {{"where", "where(list, key, value)", "The items whose field `key` equals the value."},
+     wf_fn_where, 3, 3, {LIST, STRING, ANY}, .items = OBJECT | NUL, .rule = WF_GIVES_SOME_BY_KEY},
+    {{"sort", "sort(list, key?)", "Numbers or strings in rising order, or objects by their field `key`. Nulls come first; ties keep their order."},
+     wf_fn_sort, 1, 2, {LIST, STRING}, .rule = WF_GIVES_SOME_BY_KEY},
+    {{"reverse", "reverse(list)", "The items, last first."},
+     wf_fn_reverse, 1, 1, {LIST}, .rule = WF_GIVES_SOME},
+    {{"unique", "unique(list)", "The first of each set of equal items."},
+     wf_fn_unique, 1, 1, {LIST}, .rule = WF_GIVES_SOME},
+    {{"compact", "compact(list)", "The items that are not null."},
+     wf_fn_compact, 1, 1, {LIST}, .rule = WF_GIVES_PRESENT},
+    {{"flatten", "flatten(list)", "The list with each list in it replaced by its items, one level deep."},
+     wf_fn_flatten, 1, 1, {LIST}, .rule = WF_GIVES_FLAT},
+    {{"range", "range(start?, end, step?)", "The integers from `start` (0) to just before `end`."},
+     wf_fn_range, 1, 3, {INT, INT, INT}, .result = INT, .rule = WF_GIVES_LIST},
+    {{"keys", "keys(object)", "The names of the fields, in their order."},
+     wf_fn_keys, 1, 1, {OBJECT}, .result = STRING, .rule = WF_GIVES_LIST},
+    {{"values", "values(object)", "The values of the fields, in their order."},
+     wf_fn_values, 1, 1, {OBJECT}, .result = ANY, .rule = WF_GIVES_LIST},
+    {{"merge", "merge(a, b, ...)", "One object with the fields of all. A later field replaces an earlier one whole."},
+     wf_fn_merge, 2, WF_ANY_COUNT, {OBJECT}, .rule = WF_GIVES_MERGED},
+
+    {{"round", "round(number, digits?)", "Rounded to `digits` decimals (0), with halves away from zero."},
+     wf_fn_round, 1, 2, {NUMBER, INT}, .result = NUMBER},
+    {{"floor", "floor(number)", "The integer at or below the number."},
+     wf_fn_floor, 1, 1, {NUMBER}, .result = INT},
+    {{"ceil", "ceil(number)", "The integer at or above the number."},
+     wf_fn_ceil, 1, 1, {NUMBER}, .result = INT},
+    {{"abs", "abs(number)", "The number without its sign."},
+     wf_fn_abs, 1, 1, {NUMBER}, .result = NUMBER},
+    {{"min", "min(list) or min(a, b, ...)", "The least number or string; null for an empty list."},
+     wf_fn_min, 1, WF_ANY_COUNT, {NUMBER | STRING | LIST}, .items = NUMBER | STRING, .rule = WF_GIVES_EXTREME},
+    {{"max", "max(list) or max(a, b, ...)", "The greatest number or string; null for an empty list."},
+     wf_fn_max, 1, WF_ANY_COUNT, {NUMBER | STRING | LIST}, .items = NUMBER | STRING, .rule = WF_GIVES_EXTREME},
+    {{"sum", "sum(list)", "The sum of the numbers; 0 for an empty list."},
+     wf_fn_sum, 1, 1, {LIST}, .items = NUMBER, .result = NUMBER},
+
+    {{"fixed", "fixed(number, digits)", "Text with thousands separators and exactly `digits` decimals: `1,234.50`."},
+     wf_fn_fixed, 2, 2, {NUMBER, INT}, .result = STRING},
+    {{"table", "table(rows, columns?)", "A Markdown table of a list of objects. `columns` is a list of fields, or `{field: heading}`."},
+     wf_fn_table, 1, 2, {LIST, LIST | OBJECT}, .items = OBJECT, .rule = WF_GIVES_TABLE},
+    {{"numbers", "numbers(text)", "The numbers that a text cites."},
+     wf_fn_numbers, 1, 1, {STRING}, .result = NUMBER, .rule = WF_GIVES_LIST},
+    {{"uncited", "uncited(text, data)", "The numbers that a text cites and that match none in `data`."},
+     wf_fn_uncited, 2, 2, {STRING, ANY}, .result = NUMBER, .rule = WF_GIVES_LIST},
+};
+/* clang-format on */
+
+const struct wf_function_doc *wf_expr_function(size_t index) {
+    return index < WF_COUNT(functions) ? &functions[index].doc : NULL;
+}
+
+const struct wf_function *wf_function_find(const char *name) {
+    for (size_t i = 0; i < WF_COUNT(functions); i++)
+        if (strcmp(functions[i].doc.name, name) == 0)
+            return &functions[i];
+    return NULL;
+}
+
+const char *wf_function_hint(struct wf_arena *arena, const char *name) {
+    static const char *const known_elsewhere[][2] = {
+        {"length", "len"},          {"size", "len"},
+        {"count", "len"},           {"str", "string"},
+        {"toString", "string"},     {"int", "number"},
+        {"float", "number"},        {"toJSON", "json"},
+        {"toJson", "json"},         {"fromJSON", "parse_json"},
+        {"fromJson", "parse_json"}, {"map", "pluck"},
+        {"filter", "where"},        {"strip", "trim"},
+        {"includes", "contains"},   {"toLowerCase", "lower"},
+        {"toUpperCase", "upper"},   {"toFixed", "fixed"},
+        {"substring", "slice"},     {"distinct", "unique"},
+    };
+    struct wf_nearest nearest = {.word = name};
+    struct wf_buf all = {0};
+    for (size_t i = 0; i < WF_COUNT(functions); i++) {
+        wf_nearest_offer(&nearest, functions[i].doc.name);
+        wf_buf_printf(&all, "%s%s", i ? ", " : "the functions are ", functions[i].doc.name);
+    }
+    for (size_t i = 0; i < WF_COUNT(known_elsewhere); i++)
+        if (strcmp(name, known_elsewhere[i][0]) == 0)
+            nearest.best = known_elsewhere[i][1];
+    const char *listed = wf_buf_finish(&all, arena);
+    return nearest.best ? wf_did_you_mean(arena, nearest.best) : listed;
+}
+
+struct wf_fault wf_fault_argument(struct wf_arena *arena, const struct wf_function *function,
+                                  size_t index, unsigned found) {
+    struct wf_fault fault =
+        wf_fault_type(arena, wf_format(arena, "argument %zu of %s", index + 1, function->doc.name),
+                      wf_function_param(function, index), found);
+    if (!fault.hint)
+        fault.hint = wf_format(arena, "write %s", function->doc.signature);
+    return fault;
+}
+
+struct wf_fault wf_fault_item(struct wf_arena *arena, const struct wf_function *function,
+                              const char *item, unsigned found) {
+    if (found == WF_T_NULL)
+        return (struct wf_fault){wf_format(arena, "%s is null", item),
+                                 "compact(list) drops the nulls"};
+    struct wf_fault fault = wf_fault_type(arena, item, function->items, found);
+    fault.hint = found == WF_T_OBJECT ? "pluck(list, 'name') reads a field of every item" : NULL;
+    return fault;
+}
+
+const struct wf_value *wf_call_fault(const struct wf_call *call, struct wf_fault fault) {
+    wf_error_set(
+        call->err, WF_ERR_EXPRESSION, "%s: %s",
+        wf_expr_excerpt(call->arena, call->expr->text, call->node->offset, call->node->end),
+        fault.message);
+    if (fault.hint)
+        wf_error_hint(call->err, "%s", fault.hint);
+    return NULL;
+}
+
+const struct wf_value *wf_call_fail(const struct wf_call *call, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    const char *message = wf_vformat(call->arena, format, args);
+    va_end(args);
+    return wf_call_fault(call, (struct wf_fault){message, NULL});
+}
+
+const struct wf_value *wf_call_text(const struct wf_call *call, struct wf_buf *out) {
+    const struct wf_value *text =
+        out->length > WF_EXPR_MAX_TEXT
+            ? wf_call_fault(call, wf_fault_too_large(WF_STRING))
+            : wf_string_n(call->arena, (struct wf_str){wf_buf_text(out), out->length});
+    wf_buf_free(out);
+    return text;
+}
+
+const struct wf_regex *wf_call_regex(const struct wf_call *call) {
+    if (call->node->regex)
+        return call->node->regex;
+    const struct wf_regex *regex = wf_regex_compile(call->arena, call->args[1]->string, call->err);
+    if (!regex)
+        wf_call_fail(call, "%s", call->err->message);
+    return regex;
+}
+
+const struct wf_value *wf_function_apply(struct wf_call *call, const struct wf_value **args) {
+    const struct wf_function *function = call->node->function;
+    bool lacks_argument = false;
+    for (size_t i = 0; i < call->count; i++) {
+        const unsigned wanted = wf_function_param(function, i), found = wf_types_of(args[i]);
+        int64_t integer;
+        if (found == WF_T_NULL && call->lenient && (i == 0 || !(wanted & found)))
+            lacks_argument = true;
+        else if (wanted == WF_T_INT && wf_as_integer(args[i], &integer))
+            args[i] = wf_int(call->arena, integer);
+        else if (!(wanted & found))
+            return wf_call_fault(call, wf_fault_argument(call->arena, function, i, found));
+    }
+    if (lacks_argument)
+        return wf_null();
+    for (size_t i = 0; function->items && wf_at(args[0], i); i++) {
+        const unsigned found = wf_types_of(args[0]->items[i]);
+        if (!(function->items & found))
+            return wf_call_fault(call, wf_fault_item(call->arena, function,
+                                                     wf_format(call->arena, "item %zu", i), found));
+    }
+    call->args = args;
+    return function->body(call);
+}

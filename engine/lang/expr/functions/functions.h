@@ -1,0 +1,111 @@
+/* The functions of the expression language. Each has a row in expr_functions.c. */
+#ifndef WF_LANG_EXPR_FUNCTIONS_FUNCTIONS_H
+#define WF_LANG_EXPR_FUNCTIONS_FUNCTIONS_H
+
+#include "base/buf.h"
+#include "lang/expr/tree.h"
+
+#include <limits.h>
+
+/* A call whose arguments have the types that the function's row asks for. */
+struct wf_call {
+    struct wf_arena *arena;
+    struct wf_error *err;
+    const struct wf_expr *expr;
+    const struct wf_expr_node *node;
+    const struct wf_value *const *args;
+    size_t count;
+    bool lenient; /* it stands to the left of a `??` */
+};
+typedef const struct wf_value *wf_function_body(const struct wf_call *call);
+
+/* How the checker finds a result's shape. */
+enum wf_result_rule {
+    WF_GIVES_TYPES,       /* just the row's `result` */
+    WF_GIVES_LIST,        /* a list of the row's `result` */
+    WF_GIVES_SOME,        /* a part of the first argument, in any order */
+    WF_GIVES_SOME_BY_KEY, /* the same, and the second argument names a field of its items */
+    WF_GIVES_PRESENT,     /* the first argument without its nulls */
+    WF_GIVES_ITEM,
+    WF_GIVES_EXTREME,
+    WF_GIVES_FIELDS,
+    WF_GIVES_FLAT,
+    WF_GIVES_BRANCH,
+    WF_GIVES_MERGED,
+    WF_GIVES_MEMBERSHIP,
+    WF_GIVES_TABLE,
+};
+
+enum { WF_ANY_COUNT = INT_MAX, WF_TYPED_PARAMS = 3 };
+
+struct wf_function {
+    struct wf_function_doc doc;
+    wf_function_body *body; /* NULL for `if`, which evaluates only one branch */
+    int least, most;
+    unsigned params[WF_TYPED_PARAMS]; /* with WF_ANY_COUNT, the first serves for all */
+    unsigned items;                   /* of a list that is the first argument; 0 for any */
+    unsigned result;
+    enum wf_result_rule rule;
+    bool takes_pattern; /* its second argument is a regex */
+};
+
+const struct wf_function *wf_function_find(const char *name);
+/* Advice on a name that is no function. */
+const char *wf_function_hint(struct wf_arena *arena, const char *name);
+static inline unsigned wf_function_param(const struct wf_function *function, size_t index) {
+    return function->params[function->most == WF_ANY_COUNT ? 0 : index];
+}
+struct wf_fault wf_fault_argument(struct wf_arena *arena, const struct wf_function *function,
+                                  size_t index, unsigned found);
+struct wf_fault wf_fault_item(struct wf_arena *arena, const struct wf_function *function,
+                              const char *item, unsigned found);
+
+/* Checks the types of the arguments, turning 2.0 into 2 where an integer is due, then calls. */
+const struct wf_value *wf_function_apply(struct wf_call *call, const struct wf_value **args);
+
+/* For the bodies. Those that fail put the call's text before the message, and return NULL. */
+const struct wf_value *wf_call_fault(const struct wf_call *call, struct wf_fault fault);
+WF_PRINTF(2, 3)
+const struct wf_value *wf_call_fail(const struct wf_call *call, const char *format, ...);
+/* Makes a string of `out`, unless it is past the limit, and frees it. */
+const struct wf_value *wf_call_text(const struct wf_call *call, struct wf_buf *out);
+/* The regex of the second argument. */
+const struct wf_regex *wf_call_regex(const struct wf_call *call);
+
+/* expr_operators.c */
+struct wf_fault wf_fault_too_large(enum wf_type type);
+struct wf_fault wf_fault_overflow(void);
+/* At run time, where `??` is a way out. */
+struct wf_fault wf_fault_missing(struct wf_arena *arena, const char *owner, const char *name,
+                                 const struct wf_value *object);
+/* Whether a number is a whole one that fits in 64 bits. */
+bool wf_as_integer(const struct wf_value *value, int64_t *integer);
+/* The types that `op` can give for operands of these types; 0 when it takes none of them. */
+unsigned wf_op_types(enum wf_op op, unsigned left, unsigned right);
+/* A comparison, or arithmetic on numbers, whose operands wf_op_types admits. */
+const struct wf_value *wf_op_apply(struct wf_arena *arena, enum wf_op op,
+                                   const struct wf_value *left, const struct wf_value *right,
+                                   struct wf_fault *fault);
+/* Joins strings, or lists. */
+const struct wf_value *wf_op_concatenate(struct wf_arena *arena,
+                                         const struct wf_value *const *parts, size_t count,
+                                         struct wf_fault *fault);
+const struct wf_value *wf_keys_of(struct wf_arena *arena, const struct wf_value *object);
+
+/* expr_functions_text.c */
+wf_function_body wf_fn_join, wf_fn_split, wf_fn_json, wf_fn_parse_json, wf_fn_string, wf_fn_lower,
+    wf_fn_upper, wf_fn_trim, wf_fn_replace, wf_fn_starts_with, wf_fn_ends_with, wf_fn_matches,
+    wf_fn_find_all, wf_fn_basename;
+/* expr_functions_list.c */
+wf_function_body wf_fn_len, wf_fn_keys, wf_fn_values, wf_fn_pluck, wf_fn_flatten, wf_fn_contains,
+    wf_fn_slice, wf_fn_first, wf_fn_last, wf_fn_sort, wf_fn_reverse, wf_fn_unique, wf_fn_compact,
+    wf_fn_where, wf_fn_range, wf_fn_merge, wf_fn_min, wf_fn_max;
+/* expr_functions_number.c */
+wf_function_body wf_fn_round, wf_fn_floor, wf_fn_ceil, wf_fn_abs, wf_fn_sum, wf_fn_number,
+    wf_fn_fixed;
+/* expr_functions_table.c */
+wf_function_body wf_fn_table;
+/* expr_functions_cited.c */
+wf_function_body wf_fn_numbers, wf_fn_uncited;
+
+#endif

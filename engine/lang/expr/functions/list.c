@@ -1,0 +1,218 @@
+#include "lang/expr/functions/functions.h"
+
+static const struct wf_value **new_items(const struct wf_call *call, size_t count) {
+    return WF_NEW_ARRAY(call->arena, const struct wf_value *, count);
+}
+
+const struct wf_value *wf_fn_len(const struct wf_call *call) {
+    const struct wf_value *value = call->args[0];
+    return wf_int(call->arena, (int64_t)(value->type == WF_STRING ? wf_utf8_count(value->string)
+                                                                  : value->count));
+}
+
+const struct wf_value *wf_fn_keys(const struct wf_call *call) {
+    return wf_keys_of(call->arena, call->args[0]);
+}
+
+const struct wf_value *wf_fn_values(const struct wf_call *call) {
+    const struct wf_value *object = call->args[0], **values = new_items(call, object->count);
+    for (size_t i = 0; i < object->count; i++)
+        values[i] = object->members[i].value;
+    return wf_list(call->arena, values, object->count);
+}
+
+const struct wf_value *wf_fn_merge(const struct wf_call *call) {
+    struct wf_object_builder merged = {.arena = call->arena};
+    for (size_t i = 0; i < call->count; i++)
+        wf_object_put_all(&merged, call->args[i]);
+    return wf_object_done(&merged);
+}
+
+const struct wf_value *wf_fn_contains(const struct wf_call *call) {
+    const struct wf_value *whole = call->args[0], *part = call->args[1];
+    if (wf_op_types(WF_OP_IN, wf_types_of(part), wf_types_of(whole)))
+        return wf_op_apply(call->arena, WF_OP_IN, part, whole, NULL);
+    if (part->type == WF_NULL && call->lenient)
+        return part;
+    return wf_call_fault(
+        call, wf_fault_type(call->arena, "argument 2 of contains", WF_T_STRING, wf_types_of(part)));
+}
+
+const struct wf_value *wf_fn_pluck(const struct wf_call *call) {
+    const struct wf_value *list = call->args[0], *key = call->args[1];
+    const bool may_lack = call->lenient || call->node->operands[1].node->names_declared_field;
+    const struct wf_value **fields = new_items(call, list->count);
+    for (size_t i = 0; i < list->count; i++) {
+        const struct wf_value *item = list->items[i], *field = wf_get_n(item, key->string);
+        fields[i] = wf_or_null(field);
+        if (field || item->type == WF_NULL || (item->type == WF_OBJECT && may_lack))
+            continue;
+        const char *name = wf_format(call->arena, "item %zu", i);
+        return wf_call_fault(
+            call, item->type == WF_OBJECT
+                      ? wf_fault_missing(call->arena, name, key->string.ptr, item)
+                      : wf_fault_type(call->arena, name, WF_T_OBJECT, wf_types_of(item)));
+    }
+    return wf_list(call->arena, fields, list->count);
+}
+
+const struct wf_value *wf_fn_where(const struct wf_call *call) {
+    const struct wf_value *fields = wf_fn_pluck(call);
+    if (!fields)
+        return NULL;
+    struct wf_list_builder kept = {.arena = call->arena};
+    for (size_t i = 0; i < fields->count; i++)
+        if (wf_value_equal(fields->items[i], call->args[2]))
+            wf_list_add(&kept, call->args[0]->items[i]);
+    return wf_list_done(&kept);
+}
+
+const struct wf_value *wf_fn_flatten(const struct wf_call *call) {
+    const struct wf_value *list = call->args[0];
+    size_t total = 0, used = 0;
+    for (size_t i = 0; i < list->count; i++)
+        total += list->items[i]->type == WF_LIST ? list->items[i]->count : 1;
+    if (total > WF_EXPR_MAX_ITEMS)
+        return wf_call_fault(call, wf_fault_too_large(WF_LIST));
+    const struct wf_value **items = new_items(call, total);
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i]->type != WF_LIST)
+            items[used++] = list->items[i];
+        for (size_t j = 0; wf_at(list->items[i], j); j++)
+            items[used++] = list->items[i]->items[j];
+    }
+    return wf_list(call->arena, items, total);
+}
+
+static size_t clamp_position(int64_t position, size_t count) {
+    if (position < 0)
+        position += (int64_t)count;
+    return position < 0 ? 0 : (size_t)position > count ? count : (size_t)position;
+}
+
+static const char *skip_characters(const char *text, size_t count) {
+    for (; count; count--)
+        do
+            text++;
+        while (wf_continues_character(*text));
+    return text;
+}
+
+const struct wf_value *wf_fn_slice(const struct wf_call *call) {
+    const struct wf_value *whole = call->args[0];
+    const size_t count = (size_t)wf_fn_len(call)->integer;
+    const size_t start = clamp_position(call->args[1]->integer, count);
+    const size_t end = call->count > 2 ? clamp_position(call->args[2]->integer, count) : count;
+    const size_t length = end > start ? end - start : 0;
+    if (whole->type == WF_LIST)
+        return length ? wf_list(call->arena, whole->items + start, length) : wf_empty_list();
+    const char *from = skip_characters(whole->string.ptr, start);
+    return wf_string_n(call->arena,
+                       (struct wf_str){from, (size_t)(skip_characters(from, length) - from)});
+}
+
+const struct wf_value *wf_fn_first(const struct wf_call *call) {
+    return wf_or_null(wf_at(call->args[0], 0));
+}
+
+const struct wf_value *wf_fn_last(const struct wf_call *call) {
+    return wf_or_null(wf_at(call->args[0], call->args[0]->count - 1));
+}
+
+const struct wf_value *wf_fn_reverse(const struct wf_call *call) {
+    const struct wf_value *list = call->args[0], **items = new_items(call, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        items[i] = list->items[list->count - 1 - i];
+    return wf_list(call->arena, items, list->count);
+}
+
+const struct wf_value *wf_fn_compact(const struct wf_call *call) {
+    struct wf_list_builder kept = {.arena = call->arena};
+    for (size_t i = 0; i < call->args[0]->count; i++)
+        if (call->args[0]->items[i]->type != WF_NULL)
+            wf_list_add(&kept, call->args[0]->items[i]);
+    return wf_list_done(&kept);
+}
+
+static const size_t *sorted_positions(const struct wf_call *call, const struct wf_value *keys) {
+    size_t *positions = WF_NEW_ARRAY(call->arena, size_t, keys->count);
+    wf_list_ranking(keys, positions);
+    return positions;
+}
+
+/* Whether the values that are not null are all numbers or all strings. */
+static bool expect_ordered(const struct wf_call *call, const struct wf_value *const *values,
+                           size_t count, const char *object_hint) {
+    unsigned types = 0;
+    for (size_t i = 0; i < count; i++)
+        types |= wf_types_of(values[i]) & WF_T_PRESENT;
+    if (types == WF_T_STRING || !(types & ~(unsigned)WF_T_NUMBER))
+        return true;
+    const char *message =
+        wf_format(call->arena, "it needs all numbers or all strings, but a value here is %s",
+                  wf_types_phrase(call->arena, types));
+    return wf_call_fault(call,
+                         (struct wf_fault){message, types == WF_T_OBJECT ? object_hint : NULL});
+}
+
+const struct wf_value *wf_fn_sort(const struct wf_call *call) {
+    const struct wf_value *list = call->args[0], *keys = call->count > 1 ? wf_fn_pluck(call) : list;
+    if (!keys || !expect_ordered(call, keys->items, keys->count, "write sort(list, 'field')"))
+        return NULL;
+    const size_t *positions = sorted_positions(call, keys);
+    const struct wf_value **items = new_items(call, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        items[i] = list->items[positions[i]];
+    return wf_list(call->arena, items, list->count);
+}
+
+const struct wf_value *wf_fn_unique(const struct wf_call *call) {
+    const struct wf_value *list = call->args[0], **firsts = new_items(call, list->count);
+    const size_t *positions = sorted_positions(call, list);
+    for (size_t i = 0; i < list->count; i++)
+        if (i == 0 || !wf_value_equal(list->items[positions[i - 1]], list->items[positions[i]]))
+            firsts[positions[i]] = list->items[positions[i]];
+    return wf_list_of(call->arena, firsts, list->count);
+}
+
+static const struct wf_value *extreme(const struct wf_call *call, bool greatest) {
+    const bool of_list = call->count == 1;
+    if (of_list && call->args[0]->type != WF_LIST)
+        return wf_call_fault(call, wf_fault_type(call->arena, "a lone argument", WF_T_LIST,
+                                                 wf_types_of(call->args[0])));
+    const struct wf_value *const *values = of_list ? call->args[0]->items : call->args;
+    const size_t count = of_list ? call->args[0]->count : call->count;
+    if (!expect_ordered(call, values, count, NULL))
+        return NULL;
+    const struct wf_value *best = count ? values[0] : wf_null();
+    for (size_t i = 1; i < count; i++) {
+        const int order = wf_value_compare(values[i], best);
+        if (greatest ? order > 0 : order < 0)
+            best = values[i];
+    }
+    return best;
+}
+
+const struct wf_value *wf_fn_min(const struct wf_call *call) { return extreme(call, false); }
+
+const struct wf_value *wf_fn_max(const struct wf_call *call) { return extreme(call, true); }
+
+const struct wf_value *wf_fn_range(const struct wf_call *call) {
+    const int64_t start = call->count > 1 ? call->args[0]->integer : 0;
+    const int64_t end = call->args[call->count > 1]->integer;
+    const int64_t step = call->count > 2 ? call->args[2]->integer : 1;
+    if (step == 0)
+        return wf_call_fail(call, "the step is 0");
+    if (step > 0 ? start >= end : start <= end)
+        return wf_empty_list();
+    /* Unsigned, since the span of two integers may not be one. */
+    const uint64_t span =
+        step > 0 ? (uint64_t)end - (uint64_t)start : (uint64_t)start - (uint64_t)end;
+    const uint64_t count = (span - 1) / (step > 0 ? (uint64_t)step : -(uint64_t)step) + 1;
+    if (count > WF_EXPR_MAX_ITEMS)
+        return wf_call_fault(call, wf_fault_too_large(WF_LIST));
+    const struct wf_value **items = new_items(call, count);
+    for (uint64_t i = 0; i < count; i++)
+        items[i] = wf_int(call->arena, (int64_t)((uint64_t)start + i * (uint64_t)step));
+    return wf_list(call->arena, items, count);
+}

@@ -1,0 +1,167 @@
+/* What the operators take and give. */
+#include "lang/expr/functions/functions.h"
+
+#include <math.h>
+
+struct wf_fault wf_fault_too_large(enum wf_type type) {
+    return (struct wf_fault){type == WF_STRING ? "the text would be longer than 64 MiB"
+                                               : "the list would have more than 10 million items",
+                             "keep large data in a file, and pass its path"};
+}
+
+struct wf_fault wf_fault_overflow(void) {
+    return (struct wf_fault){"the result does not fit in 64 bits", NULL};
+}
+
+const struct wf_value *wf_keys_of(struct wf_arena *arena, const struct wf_value *object) {
+    struct wf_list_builder keys = {.arena = arena};
+    for (size_t i = 0; i < object->count; i++)
+        wf_list_add(&keys, wf_string_n(arena, object->members[i].key));
+    return wf_list_done(&keys);
+}
+
+struct wf_fault wf_fault_missing(struct wf_arena *arena, const char *owner, const char *name,
+                                 const struct wf_value *object) {
+    static const char way_out[] = "if it may be missing, give a default with '\?\?'";
+    struct wf_fault fault = wf_fault_no_field(arena, owner, name, wf_keys_of(arena, object));
+    fault.hint = fault.hint ? wf_format(arena, "%s (%s)", fault.hint, way_out) : way_out;
+    return fault;
+}
+
+bool wf_as_integer(const struct wf_value *value, int64_t *integer) {
+    if (value->type == WF_INT)
+        *integer = value->integer;
+    else if (value->type == WF_FLOAT && value->number == trunc(value->number) &&
+             fabs(value->number) < 0x1p63)
+        *integer = (int64_t)value->number;
+    else
+        return false;
+    return true;
+}
+
+unsigned wf_op_types(enum wf_op op, unsigned left, unsigned right) {
+    const bool numbers = (left & WF_T_NUMBER) && (right & WF_T_NUMBER);
+    if (op == WF_OP_EQUAL || op == WF_OP_UNEQUAL)
+        return WF_T_BOOL;
+    if (op == WF_OP_IN)
+        return (right & WF_T_LIST) ||
+                       ((left & WF_T_STRING) && (right & (WF_T_STRING | WF_T_OBJECT)))
+                   ? WF_T_BOOL
+                   : 0;
+    if (op < WF_OP_ADD)
+        return numbers || (left & right & WF_T_STRING) ? WF_T_BOOL : 0;
+    unsigned types = op == WF_OP_ADD ? left & right & (WF_T_STRING | WF_T_LIST) : 0;
+    if (numbers)
+        types |= ((left | right) & WF_T_FLOAT) || op == WF_OP_DIVIDE ? WF_T_NUMBER : WF_T_INT;
+    return types;
+}
+
+static bool is_in(const struct wf_value *part, const struct wf_value *whole) {
+    if (whole->type == WF_LIST)
+        return wf_list_has(whole, part);
+    if (whole->type == WF_OBJECT)
+        return wf_get_n(whole, part->string) != NULL;
+    return memmem(whole->string.ptr, whole->string.len, part->string.ptr, part->string.len) != NULL;
+}
+
+static bool compare(enum wf_op op, const struct wf_value *left, const struct wf_value *right) {
+    const int order = wf_value_compare(left, right);
+    switch (op) {
+    case WF_OP_EQUAL:
+        return order == 0;
+    case WF_OP_UNEQUAL:
+        return order != 0;
+    case WF_OP_AT_MOST:
+        return order <= 0;
+    case WF_OP_AT_LEAST:
+        return order >= 0;
+    case WF_OP_LESS:
+        return order < 0;
+    default:
+        return order > 0;
+    }
+}
+
+/* NULL on overflow. A remainder has the sign of the divisor. */
+static const struct wf_value *on_integers(struct wf_arena *arena, enum wf_op op, int64_t a,
+                                          int64_t b) {
+    int64_t result;
+    switch (op) {
+    case WF_OP_ADD:
+        return __builtin_add_overflow(a, b, &result) ? NULL : wf_int(arena, result);
+    case WF_OP_SUBTRACT:
+        return __builtin_sub_overflow(a, b, &result) ? NULL : wf_int(arena, result);
+    case WF_OP_MULTIPLY:
+        return __builtin_mul_overflow(a, b, &result) ? NULL : wf_int(arena, result);
+    case WF_OP_DIVIDE:
+        if (b == -1)
+            return a == INT64_MIN ? NULL : wf_int(arena, -a);
+        return a % b ? wf_float(arena, (double)a / (double)b) : wf_int(arena, a / b);
+    default:
+        result = b == -1 ? 0 : a % b;
+        return wf_int(arena, result && (result < 0) != (b < 0) ? result + b : result);
+    }
+}
+
+static double on_floats(enum wf_op op, double a, double b) {
+    switch (op) {
+    case WF_OP_ADD:
+        return a + b;
+    case WF_OP_SUBTRACT:
+        return a - b;
+    case WF_OP_MULTIPLY:
+        return a * b;
+    case WF_OP_DIVIDE:
+        return a / b;
+    default: {
+        const double rest = fmod(a, b);
+        return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+    }
+    }
+}
+
+const struct wf_value *wf_op_apply(struct wf_arena *arena, enum wf_op op,
+                                   const struct wf_value *left, const struct wf_value *right,
+                                   struct wf_fault *fault) {
+    if (op < WF_OP_ADD)
+        return wf_bool(op == WF_OP_IN ? is_in(left, right) : compare(op, left, right));
+    if (op >= WF_OP_DIVIDE && wf_number(right, 0) == 0) {
+        *fault = (struct wf_fault){"division by zero", "guard it, as in if(n == 0, 0, total / n)"};
+        return NULL;
+    }
+    /* Adding zero turns -0.0 into 0.0. */
+    const struct wf_value *result =
+        left->type == WF_INT && right->type == WF_INT
+            ? on_integers(arena, op, left->integer, right->integer)
+            : wf_float(arena, on_floats(op, wf_number(left, 0), wf_number(right, 0)) + 0.0);
+    if (!wf_is_nothing(result))
+        return result;
+    *fault = wf_fault_overflow();
+    return NULL;
+}
+
+const struct wf_value *wf_op_concatenate(struct wf_arena *arena,
+                                         const struct wf_value *const *parts, size_t count,
+                                         struct wf_fault *fault) {
+    const bool is_text = parts[0]->type == WF_STRING;
+    size_t total = 0, used = 0;
+    for (size_t i = 0; i < count; i++)
+        total += is_text ? parts[i]->string.len : parts[i]->count;
+    if (total > (is_text ? WF_EXPR_MAX_TEXT : WF_EXPR_MAX_ITEMS)) {
+        *fault = wf_fault_too_large(parts[0]->type);
+        return NULL;
+    }
+    if (is_text) {
+        char *bytes = WF_NEW_ARRAY(arena, char, total + 1);
+        for (size_t i = 0; i < count; used += parts[i++]->string.len)
+            memcpy(bytes + used, parts[i]->string.ptr, parts[i]->string.len);
+        struct wf_value *text = WF_NEW(arena, struct wf_value);
+        *text = (struct wf_value){.type = WF_STRING, .string = {bytes, total}};
+        return text;
+    }
+    const struct wf_value **items = WF_NEW_ARRAY(arena, const struct wf_value *, total);
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < parts[i]->count; j++)
+            items[used++] = parts[i]->items[j];
+    return wf_list(arena, items, total);
+}

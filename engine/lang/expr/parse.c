@@ -1,0 +1,458 @@
+#include "base/map.h"
+#include "lang/expr/functions/functions.h"
+#include "lang/expr/lex.h"
+#include "lang/schema/regex.h"
+
+#include <strings.h>
+
+/* From the loosest to the tightest. */
+enum level {
+    LEVEL_OR,
+    LEVEL_AND,
+    LEVEL_COMPARE,
+    LEVEL_DEFAULT,
+    LEVEL_SUM,
+    LEVEL_PRODUCT,
+    LEVEL_UNARY
+};
+
+struct parser {
+    struct wf_lexer lex;
+    struct wf_arena *arena;
+    struct wf_expr *expr;
+    int nesting;
+    const char *hyphen_hint; /* for the name that follows the '-' of "a.b-c" */
+    size_t hyphen_hint_offset;
+};
+
+static struct wf_expr_node *parse_level(struct parser *p, enum level level);
+
+static inline bool accept(struct parser *p, const char *spelling) {
+    if (!wf_lex_is(&p->lex, spelling))
+        return false;
+    wf_lex_next(&p->lex);
+    return true;
+}
+
+static struct wf_expr_node *new_node(struct parser *p, enum wf_node_kind kind, size_t offset) {
+    struct wf_expr_node *node = wf_arena_reserve(p->arena, sizeof *node);
+    *node = (struct wf_expr_node){.kind = kind, .offset = offset, .end = p->lex.previous_end};
+    return node;
+}
+
+static bool add_operand(struct parser *p, struct wf_expr_node *parent, struct wf_operand operand) {
+    if (!operand.node)
+        return false;
+    parent->end = operand.end = p->lex.previous_end;
+    WF_APPEND(p->arena, parent->operands, parent->count, operand);
+    return true;
+}
+
+/* Makes a literal that ends with the current token. */
+static struct wf_expr_node *take_literal(struct parser *p, size_t offset,
+                                         const struct wf_value *value) {
+    if (!value)
+        return NULL;
+    wf_lex_next(&p->lex);
+    struct wf_expr_node *node = new_node(p, WF_NODE_LITERAL, offset);
+    node->value = value;
+    return node;
+}
+
+static void *fail_at(struct parser *p, const struct wf_expr_node *node, const char *message,
+                     const char *hint) {
+    return wf_lex_fail(&p->lex, node->offset, node->end, message, hint);
+}
+
+static const char *excerpt(const struct parser *p, size_t offset, size_t end) {
+    return wf_expr_excerpt(p->arena, p->lex.text.ptr, offset, end);
+}
+
+static struct wf_expr_node *parse_nested(struct parser *p, enum level level) {
+    if (p->nesting == WF_EXPR_MAX_NESTING)
+        return wf_lex_fail(
+            &p->lex, p->lex.token.offset, p->lex.token.end,
+            wf_format(p->arena, "the expression nests more than %d deep", WF_EXPR_MAX_NESTING),
+            "compute a part of it in a `set` step");
+    p->nesting++;
+    struct wf_expr_node *node = parse_level(p, level);
+    p->nesting--;
+    return node;
+}
+
+static bool parse_object_key(struct parser *p, struct wf_map *seen, struct wf_str *key) {
+    const struct wf_token token = p->lex.token;
+    if (token.kind != WF_TOKEN_NAME && token.kind != WF_TOKEN_STRING)
+        return wf_lex_unexpected(&p->lex, "a key", "write {name: value} or {'any text': value}");
+    *key = token.string ? token.string->string : wf_str_of(wf_lex_spelling(&p->lex));
+    if (wf_map_entry(seen, *key)->number++)
+        return wf_lex_fail(&p->lex, token.offset, token.end,
+                           wf_format(p->arena, "the key '%s' is given twice", key->ptr), NULL);
+    wf_lex_next(&p->lex);
+    return accept(p, ":") || wf_lex_unexpected(&p->lex, "':'", NULL);
+}
+
+/* The inside of a list, an object or a call, up to and with `closer`. */
+static struct wf_expr_node *parse_items(struct parser *p, enum wf_node_kind kind, size_t offset,
+                                        const char *closer) {
+    struct wf_expr_node *node = new_node(p, kind, offset);
+    struct wf_map keys = {.arena = p->arena};
+    while (!accept(p, closer)) {
+        struct wf_operand item = {0};
+        if (kind == WF_NODE_OBJECT && !parse_object_key(p, &keys, &item.key))
+            return NULL;
+        item.node = parse_nested(p, LEVEL_OR);
+        if (!add_operand(p, node, item))
+            return NULL;
+        if (!accept(p, ",") && !wf_lex_is(&p->lex, closer))
+            return wf_lex_unexpected(&p->lex, wf_format(p->arena, "',' or '%s'", closer), NULL);
+    }
+    node->end = p->lex.previous_end;
+    return node;
+}
+
+static const char *count_phrase(struct wf_arena *arena, const struct wf_function *function) {
+    const int least = function->least, most = function->most;
+    const char *noun = least == 1 ? "argument" : "arguments";
+    if (least == most)
+        return wf_format(arena, "%d %s", least, noun);
+    if (most == WF_ANY_COUNT)
+        return wf_format(arena, "at least %d %s", least, noun);
+    return wf_format(arena, "%d %s %d arguments", least, most == least + 1 ? "or" : "to", most);
+}
+
+static struct wf_expr_node *compile_pattern(struct parser *p, struct wf_expr_node *call) {
+    const struct wf_expr_node *pattern = call->operands[1].node;
+    if (!wf_is(wf_node_literal(pattern), WF_STRING))
+        return call;
+    struct wf_error *err = WF_NEW(p->arena, struct wf_error);
+    call->regex = wf_regex_compile(p->arena, pattern->value->string, err);
+    return call->regex ? call : fail_at(p, pattern, err->message, *err->hint ? err->hint : NULL);
+}
+
+static struct wf_expr_node *parse_call(struct parser *p, const char *name, size_t offset) {
+    const struct wf_function *function = wf_function_find(name);
+    if (!function)
+        return wf_lex_fail(&p->lex, offset, offset + strlen(name),
+                           wf_format(p->arena, "unknown function '%s'", name),
+                           wf_function_hint(p->arena, name));
+    struct wf_expr_node *call = parse_items(p, WF_NODE_CALL, offset, ")");
+    if (!call)
+        return NULL;
+    call->function = function;
+    if (call->count < (size_t)function->least || call->count > (size_t)function->most)
+        return fail_at(p, call,
+                       wf_format(p->arena, "%s takes %s, not %zu", name,
+                                 count_phrase(p->arena, function), call->count),
+                       wf_format(p->arena, "write %s", function->doc.signature));
+    return function->takes_pattern ? compile_pattern(p, call) : call;
+}
+
+/* After "a.b": if "-c" follows with no space, the author may have meant one name. */
+static void note_hyphen(struct parser *p, size_t name_offset) {
+    if (!wf_lex_is(&p->lex, "-") || p->lex.token.offset != p->lex.previous_end)
+        return;
+    struct wf_lexer ahead = p->lex;
+    ahead.token = (struct wf_token){WF_TOKEN_NAME, name_offset, .end = p->lex.previous_end};
+    wf_lex_take_hyphens(&ahead);
+    p->hyphen_hint_offset = p->lex.token.end;
+    p->hyphen_hint = wf_format(p->arena, "'-' subtracts; for a name that holds one, write ['%s']",
+                               excerpt(p, name_offset, ahead.token.end));
+}
+
+/* The current token, which follows a '.'. NULL when it is no name. */
+static const char *field_name(struct parser *p) {
+    if (p->lex.token.kind == WF_TOKEN_NAME)
+        return wf_lex_spelling(&p->lex);
+    const char *hint = NULL;
+    if (p->lex.token.kind == WF_TOKEN_NUMBER)
+        hint = "write [0] for an item of a list, or ['name'] for any field";
+    else if (wf_lex_is(&p->lex, "*"))
+        hint = "pluck(list, 'name') reads a field of every item";
+    return wf_lex_unexpected(&p->lex, "a name after '.'", hint);
+}
+
+struct fixed_key {
+    const char *name;
+    size_t offset, end;
+};
+
+static struct fixed_key take_key(struct parser *p, const char *name) {
+    const struct fixed_key key = {name, p->lex.token.offset, p->lex.token.end};
+    wf_lex_next(&p->lex);
+    return key;
+}
+
+/* Takes ".name" or "['name']". It has no name, and nothing is taken, when neither follows. */
+static struct fixed_key take_fixed_key(struct parser *p, bool with_hyphens) {
+    if (accept(p, ".")) {
+        if (with_hyphens)
+            wf_lex_take_hyphens(&p->lex);
+        return take_key(p, field_name(p));
+    }
+    const struct wf_lexer before = p->lex;
+    if (accept(p, "[") && p->lex.token.kind == WF_TOKEN_STRING) {
+        const struct fixed_key key = take_key(p, wf_text(p->lex.token.string));
+        if (accept(p, "]"))
+            return key;
+    }
+    if (!p->lex.failed)
+        p->lex = before;
+    return (struct fixed_key){0};
+}
+
+static bool parse_step_field(struct parser *p, struct wf_ref *ref) {
+    static const char *const fields[WF_FIELD_COUNT] = {"output", "summary", "status",
+                                                       "error",  "errors",  "rounds"};
+    const size_t step_end = p->lex.previous_end;
+    const struct fixed_key key = take_fixed_key(p, false);
+    const int field = wf_name_index(key.name, fields, WF_FIELD_COUNT);
+    if (field >= 0) {
+        ref->field = (enum wf_step_field)field;
+        return true;
+    }
+    const char *step = excerpt(p, ref->offset, step_end), *name = key.name;
+    if (!name)
+        return wf_lex_fail(&p->lex, ref->offset, step_end,
+                           wf_format(p->arena, "%s is a step, not a value", step),
+                           wf_format(p->arena, "write %s.output", step));
+    const char *meant =
+        strcmp(name, "result") == 0 ? "output" : wf_nearest_name(name, fields, WF_FIELD_COUNT);
+    return wf_lex_fail(&p->lex, key.offset, key.end,
+                       wf_format(p->arena, "a step has no '%s'", name),
+                       meant ? wf_did_you_mean(p->arena, meant)
+                             : wf_format(p->arena,
+                                         "write %s.output.%s; a step has output, summary, status, "
+                                         "error, errors and rounds",
+                                         step, name));
+}
+
+static const char *keyword_hint(const char *name) {
+    if (strcasecmp(name, "true") == 0)
+        return "write true";
+    if (strcasecmp(name, "false") == 0)
+        return "write false";
+    if (!strcasecmp(name, "null") || !strcasecmp(name, "none") || !strcmp(name, "nil") ||
+        !strcmp(name, "undefined"))
+        return "write null";
+    return NULL;
+}
+
+static struct wf_expr_node *parse_ref(struct parser *p, const char *root, size_t offset) {
+    static const char *const roots[WF_REF_LOCAL] = {"inputs", "env", "secrets", "run", "steps"};
+    static const char *const examples[WF_REF_LOCAL] = {NULL, "env.NAME", "secrets.NAME", "run.id",
+                                                       "steps.ID.output"};
+    const int kind = wf_name_index(root, roots, WF_REF_LOCAL);
+    struct wf_ref *ref = WF_NEW(p->arena, struct wf_ref);
+    *ref = (struct wf_ref){.kind = WF_REF_LOCAL, .offset = offset};
+    if (kind < 0) {
+        ref->name = root;
+        ref->unknown_hint =
+            p->hyphen_hint && offset == p->hyphen_hint_offset ? p->hyphen_hint : keyword_hint(root);
+    } else {
+        ref->kind = (enum wf_ref_kind)kind;
+        const struct fixed_key key = take_fixed_key(p, kind == WF_REF_STEP);
+        if (!key.name && kind != WF_REF_INPUT)
+            return wf_lex_fail(&p->lex, offset, offset + strlen(root),
+                               wf_format(p->arena, "'%s' must be followed by a fixed name", root),
+                               wf_format(p->arena, "write %s", examples[kind]));
+        ref->name = key.name;
+        if (kind == WF_REF_STEP && !parse_step_field(p, ref))
+            return NULL;
+        if (key.name && kind != WF_REF_STEP)
+            note_hyphen(p, key.offset);
+    }
+    ref->length = p->lex.previous_end - offset;
+    WF_APPEND(p->arena, p->expr->refs, p->expr->ref_count, ref);
+    struct wf_expr_node *node = new_node(p, WF_NODE_REF, offset);
+    node->ref = ref;
+    return node;
+}
+
+static struct wf_expr_node *parse_name(struct parser *p) {
+    const size_t offset = p->lex.token.offset;
+    if (wf_lex_is(&p->lex, "null"))
+        return take_literal(p, offset, wf_null());
+    if (wf_lex_is(&p->lex, "true") || wf_lex_is(&p->lex, "false"))
+        return take_literal(p, offset, wf_bool(wf_lex_is(&p->lex, "true")));
+    if (wf_lex_is(&p->lex, "not"))
+        return wf_lex_unexpected(&p->lex, "a value", NULL);
+    const char *name = wf_lex_spelling(&p->lex);
+    wf_lex_next(&p->lex);
+    return accept(p, "(") ? parse_call(p, name, offset) : parse_ref(p, name, offset);
+}
+
+static struct wf_expr_node *parse_primary(struct parser *p) {
+    const size_t offset = p->lex.token.offset;
+    if (p->lex.token.kind == WF_TOKEN_NAME)
+        return parse_name(p);
+    if (p->lex.token.kind == WF_TOKEN_NUMBER)
+        return take_literal(p, offset, wf_lex_number(&p->lex, false));
+    if (p->lex.token.kind == WF_TOKEN_STRING)
+        return take_literal(p, offset, p->lex.token.string);
+    if (accept(p, "["))
+        return parse_items(p, WF_NODE_LIST, offset, "]");
+    if (accept(p, "{"))
+        return parse_items(p, WF_NODE_OBJECT, offset, "}");
+    if (!accept(p, "("))
+        return wf_lex_unexpected(&p->lex, "a value", NULL);
+    struct wf_expr_node *inner = parse_nested(p, LEVEL_OR);
+    if (!inner || !accept(p, ")"))
+        return wf_lex_unexpected(&p->lex, "')'", NULL);
+    inner->in_parentheses = true;
+    inner->offset = offset;
+    inner->end = p->lex.previous_end;
+    return inner;
+}
+
+static struct wf_expr_node *parse_dot(struct parser *p, const struct wf_expr_node *path) {
+    const char *name = field_name(p);
+    struct wf_expr_node *key = take_literal(p, p->lex.token.offset, wf_string(p->arena, name));
+    if (!key)
+        return NULL;
+    note_hyphen(p, key->offset);
+    if (!accept(p, "("))
+        return key;
+    return fail_at(p, key, "values have no methods",
+                   wf_function_find(name) ? wf_format(p->arena, "write %s(%s%s)", name,
+                                                      excerpt(p, path->offset, path->end),
+                                                      wf_lex_is(&p->lex, ")") ? "" : ", ...")
+                                          : wf_function_hint(p->arena, name));
+}
+
+static struct wf_expr_node *parse_index(struct parser *p) {
+    static const char slice[] = "write slice(list, start, end)";
+    if (wf_lex_is(&p->lex, "*"))
+        return wf_lex_unexpected(&p->lex, "an index",
+                                 "pluck(list, 'name') reads a field of every item");
+    struct wf_expr_node *key = wf_lex_is(&p->lex, ":") ? NULL : parse_nested(p, LEVEL_OR);
+    if (!key || !accept(p, "]"))
+        return wf_lex_unexpected(&p->lex, key ? "']'" : "an index",
+                                 wf_lex_is(&p->lex, ":") ? slice : NULL);
+    return key;
+}
+
+static struct wf_expr_node *parse_path(struct parser *p) {
+    struct wf_expr_node *base = parse_primary(p);
+    if (!base || !(wf_lex_is(&p->lex, ".") || wf_lex_is(&p->lex, "[")))
+        return base;
+    struct wf_expr_node *path = new_node(p, WF_NODE_PATH, base->offset);
+    add_operand(p, path, (struct wf_operand){.node = base});
+    for (bool dot; (dot = accept(p, ".")) || accept(p, "[");) {
+        struct wf_expr_node *key = dot ? parse_dot(p, path) : parse_index(p);
+        if (!add_operand(p, path, (struct wf_operand){.node = key}))
+            return NULL;
+    }
+    if (base->kind == WF_NODE_REF && base->ref->kind == WF_REF_LOCAL)
+        base->ref->member = wf_text(wf_node_literal(path->operands[1].node));
+    return path;
+}
+
+static struct wf_expr_node *parse_unary(struct parser *p) {
+    const size_t offset = p->lex.token.offset;
+    const bool negates = accept(p, "-");
+    if (!negates && !accept(p, "!"))
+        return parse_path(p);
+    /* The least integer has no positive twin to negate. */
+    if (negates && p->lex.token.kind == WF_TOKEN_NUMBER)
+        return take_literal(p, offset, wf_lex_number(&p->lex, true));
+    struct wf_expr_node *node = new_node(p, negates ? WF_NODE_NEGATE : WF_NODE_NOT, offset);
+    const struct wf_operand operand = {.node = parse_nested(p, LEVEL_UNARY)};
+    return add_operand(p, node, operand) ? node : NULL;
+}
+
+static bool at_operator(const struct parser *p, enum level level, enum wf_op *op) {
+    static const enum wf_op first_of[] = {WF_OP_OR,  WF_OP_AND,      WF_OP_EQUAL, WF_OP_DEFAULT,
+                                          WF_OP_ADD, WF_OP_MULTIPLY, WF_OP_COUNT};
+    if (p->lex.token.kind == WF_TOKEN_OPERATOR)
+        *op = p->lex.token.op;
+    else if (wf_lex_is(&p->lex, "in"))
+        *op = WF_OP_IN;
+    else
+        return false;
+    return *op >= first_of[level] && *op < first_of[level + 1];
+}
+
+/* Refuses what precedence would read otherwise than its author did. */
+static bool is_unambiguous(struct parser *p, const struct wf_expr_node *chain, enum wf_op op) {
+    const struct wf_expr_node *left = chain->operands[chain->count - 1].node;
+    const size_t offset = p->lex.token.offset, end = p->lex.token.end;
+    if (op >= WF_OP_EQUAL && op <= WF_OP_IN && chain->count > 1)
+        return wf_lex_fail(&p->lex, offset, end, "comparisons cannot be chained",
+                           "write a < b && b < c");
+    if (wf_lex_has(&p->lex, offset, "<>"))
+        return wf_lex_fail(&p->lex, offset, offset + 2, "there is no '<>'", "write '!='");
+    if (left->kind == WF_NODE_NOT && !left->in_parentheses &&
+        (op == WF_OP_IN || op == WF_OP_DEFAULT))
+        return fail_at(p, left,
+                       wf_format(p->arena, "'!' would apply before '%s'", wf_op_symbol(op)),
+                       wf_format(p->arena, "write !(%s %s ...)",
+                                 excerpt(p, left->offset + 1, left->end), wf_op_symbol(op)));
+    return true;
+}
+
+static struct wf_expr_node *parse_level(struct parser *p, enum level level) {
+    static const enum wf_node_kind kinds[] = {WF_NODE_LOGIC,   WF_NODE_LOGIC,  WF_NODE_BINARY,
+                                              WF_NODE_DEFAULT, WF_NODE_BINARY, WF_NODE_BINARY};
+    if (level == LEVEL_UNARY)
+        return parse_unary(p);
+    size_t unguarded = p->expr->ref_count;
+    struct wf_expr_node *first = parse_level(p, level + 1);
+    enum wf_op op;
+    if (!first || !at_operator(p, level, &op))
+        return first;
+    struct wf_expr_node *chain = new_node(p, kinds[level], first->offset);
+    add_operand(p, chain, (struct wf_operand){.node = first, .op = op});
+    do {
+        if (!is_unambiguous(p, chain, op))
+            return NULL;
+        while (op == WF_OP_DEFAULT && unguarded < p->expr->ref_count)
+            p->expr->refs[unguarded++]->guarded = true;
+        wf_lex_next(&p->lex);
+        const struct wf_operand operand = {.node = parse_level(p, level + 1), .op = op};
+        if (!add_operand(p, chain, operand))
+            return NULL;
+    } while (at_operator(p, level, &op));
+    return chain;
+}
+
+/* Whether "}}" comes, from here on, before the next "${{". */
+static bool is_closed_later(const struct wf_lexer *lex) {
+    for (size_t at = lex->token.offset; at < lex->text.len && !wf_lex_has(lex, at, "${{"); at++)
+        if (wf_lex_has(lex, at, "}}"))
+            return true;
+    return false;
+}
+
+static void expect_end(struct parser *p, bool in_markers) {
+    struct wf_lexer *lex = &p->lex;
+    if (in_markers ? wf_lex_has(lex, lex->token.offset, "}}") : lex->token.kind == WF_TOKEN_END)
+        return;
+    if (in_markers && !is_closed_later(lex))
+        wf_lex_fail(lex, lex->previous_end, lex->previous_end, "'${{' has no closing '}}'",
+                    "add '}}'; for the characters themselves, write '$${{'");
+    else
+        wf_lex_unexpected(lex, in_markers ? "an operator or '}}'" : "an operator", NULL);
+}
+
+struct wf_expr *wf_expr_parse(struct wf_arena *arena, struct wf_str text, size_t *length,
+                              struct wf_expr_problems *problems) {
+    struct wf_expr *expr = WF_NEW(arena, struct wf_expr);
+    struct parser p = {
+        .lex = {.arena = arena, .text = text, .problems = problems}, .arena = arena, .expr = expr};
+    wf_lex_next(&p.lex);
+    expr->root = parse_level(&p, LEVEL_OR);
+    if (expr->root)
+        expect_end(&p, length != NULL);
+    if (p.lex.failed)
+        return NULL;
+    expr->text = wf_strndup(arena, text.ptr, p.lex.token.offset);
+    if (length)
+        *length = p.lex.token.offset + 2;
+    return expr;
+}
+
+struct wf_ref *const *wf_expr_refs(const struct wf_expr *expr, size_t *count) {
+    *count = expr->ref_count;
+    return expr->refs;
+}

@@ -1,0 +1,170 @@
+/* A checked workflow: a graph of steps. Immutable once compiled, and shared between threads. */
+#ifndef WF_LANG_PROGRAM_WORKFLOW_H
+#define WF_LANG_PROGRAM_WORKFLOW_H
+
+#include "lang/program/toolspec.h"
+
+struct wf_yaml;
+
+enum wf_step_kind {
+    WF_STEP_TOOL, /* `tool` and `skill` */
+    WF_STEP_SET,
+    WF_STEP_GROUP,
+    WF_STEP_LLM,
+    WF_STEP_ASK,
+    WF_STEP_ROUTE,
+    WF_STEP_AGENT,
+    WF_STEP_PLAN,
+    WF_STEP_KIND_COUNT
+};
+extern const char *const wf_step_kind_names[WF_STEP_KIND_COUNT];
+
+/* A place in a block's graph. The first `step_count` nodes are its steps. The others do no work:
+ * they join many edges into one, which keeps the written order of effects linear in size. */
+struct wf_node {
+    size_t waits_for;   /* how many edges lead here */
+    const size_t *next; /* the nodes that wait for this one */
+    size_t next_count;
+};
+
+/* The steps of a workflow, a group or `finally`. A reference from inside a group to a step outside
+ * it is an edge of the group. Edges never leave a block: `finally` starts after all the rest. */
+struct wf_block {
+    const struct wf_step *steps;
+    size_t step_count;
+    const struct wf_node *nodes;
+    size_t node_count;
+};
+
+/* Its nodes, each after those that it waits for, and else as they were written. */
+const size_t *wf_block_order(struct wf_arena *arena, const struct wf_block *block);
+
+enum { WF_MAX_CALLS_IN_A_TURN = 64 }; /* of an agent */
+
+/* A tool with the author's part of its arguments: of a step, an `undo`, or an entry of `tools`. */
+struct wf_tool_use {
+    const struct wf_toolspec *tool;
+    struct wf_loc loc;
+    struct wf_bindings with;
+    struct wf_bindings guards;      /* each gives the source of a narrower schema */
+    const struct wf_template *when; /* of an entry of `tools`; or NULL */
+};
+
+enum wf_on_fail { WF_ON_FAIL_FAIL, WF_ON_FAIL_WARN, WF_ON_FAIL_ASK };
+
+/* Its templates see the local `output`. */
+struct wf_check {
+    struct wf_loc loc;
+    const struct wf_template *that, *judge; /* exactly one */
+    const struct wf_template *message;      /* or NULL */
+    enum wf_on_fail on_fail;
+};
+
+/* A round sees the locals `previous` and `round` (from 1); `until` sees `output` too. */
+struct wf_repeat {
+    const struct wf_template *until; /* NULL: all `max` rounds run */
+    int64_t max;
+    bool continue_on_max;
+};
+
+struct wf_step {
+    /* A step without an `id` is named after its tool or kind, and numbered among its like. */
+    const char *id;
+    struct wf_loc loc;
+    enum wf_step_kind kind;
+    const struct wf_block *block; /* that holds it */
+    size_t index;                 /* in that block */
+    enum wf_risk risk;            /* the highest that it can reach, `undo` aside */
+
+    /* The steps whose `output`, `summary` or `rounds` its own keys use outside `??`; if one was
+     * skipped or failed, it is skipped. A group's inner steps and `output` do not count. */
+    const struct wf_step *const *uses;
+    size_t use_count;
+
+    const struct wf_template *when;     /* or NULL; under `for_each` it is asked of each item */
+    const struct wf_template *for_each; /* or NULL; items see the locals `item_name` and `index` */
+    const char *item_name;
+    int64_t max_parallel;             /* 0: no limit of its own */
+    const struct wf_repeat *repeat;   /* or NULL */
+    int64_t timeout_ms;               /* of one attempt; 0: none */
+    int64_t max_attempts, backoff_ms; /* 1 without `retry` */
+    bool continue_on_error;
+    const struct wf_template *returns; /* gives a schema's source, which may be computed; or NULL */
+    const struct wf_schema *returns_schema; /* that schema, when it is not computed */
+    const struct wf_check *checks;
+    size_t check_count;
+    const char *queue; /* or NULL */
+
+    /* Of a step that asks a model. */
+    const char *model; /* a name under `models`, or PROVIDER/NAME; NULL for the run's own */
+    const struct wf_template *prompt; /* `llm`, `prompt`, `route`, `agent`, `plan`; also `ask` */
+    const struct wf_template *system, *fallback; /* or NULL */
+    int64_t max_repairs;
+
+    struct wf_tool_use call; /* of a tool step; a narrowing under `fill` is among its guards */
+    struct wf_names fill;
+    const struct wf_tool_use *undo; /* or NULL; its `with` sees the locals `output` and `args` */
+
+    const struct wf_template *value; /* of `set`; a group's `output`, or NULL */
+    const struct wf_block *body;     /* of a group */
+
+    /* Of `route`, `agent` and `plan`. */
+    const struct wf_tool_use *tools;
+    size_t tool_count;
+    int64_t max_steps, max_replans;
+    struct wf_names must_call;
+    bool review;
+    const struct wf_template *memory; /* gives a list of tags; NULL without memory */
+};
+
+struct wf_allow {
+    const char *tool;
+    const struct wf_template *when; /* sees the call's arguments as `params` or `args`; or NULL */
+    int64_t max_calls;              /* -1: any number */
+};
+
+/* 0 where there is no limit. */
+struct wf_budget {
+    int64_t model_calls, tokens;
+    double cost;
+};
+
+struct wf_workflow {
+    const char *name, *description; /* the latter may be NULL */
+    struct wf_loc loc;
+    const struct wf_yaml *source; /* its whole file */
+    struct wf_params inputs;
+    const struct wf_block *body;
+    const struct wf_block *finally; /* or NULL; sees the body's steps, `run.status`, `run.error` */
+    struct wf_bindings outputs;     /* see the body's steps */
+    const struct wf_allow *allow;
+    size_t allow_count;
+    struct wf_budget budget;
+    const struct wf_value *models; /* name -> its settings as written and checked; or NULL */
+};
+
+/* An environment variable that `env` or `secrets` names. */
+struct wf_variable {
+    const char *name;
+    struct wf_loc loc;
+    bool is_secret;
+    bool required; /* some reference to it stands outside `??` */
+};
+
+/* A workflow with all that it reaches. */
+struct wf_program {
+    const struct wf_workflow *workflow;
+    const struct wf_toolspec *const *tools; /* each tool and skill that can be called, once */
+    size_t tool_count;
+    const struct wf_variable *variables; /* of the workflow, its skills and its toolspec files */
+    size_t variable_count;
+    /* Each step that asks a model, to fill, to answer or to judge, with the workflow it is in. */
+    const struct wf_model_step {
+        const struct wf_step *step;
+        const struct wf_workflow *workflow;
+    } * model_steps;
+    size_t model_step_count;
+    bool has_queues; /* some step sets `queue` */
+};
+
+#endif

@@ -1,0 +1,213 @@
+#include "replay/replay.h"
+
+#include "app/runs/owned.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "replay/match.h"
+#include "replay/script.h"
+
+#include <stdlib.h>
+
+/* Steps look up their model's settings even where the test names none. */
+#define UNNAMED_MODEL "openai/test"
+
+static const struct wf_value *given(struct wf_script *script, const char *key) {
+    return wf_from_portable(&script->paths, script->arena,
+                            wf_yaml_value(wf_test_get(script->test, key)));
+}
+
+/* A variable is text, even where YAML read a number. */
+static const struct wf_value *environment(struct wf_script *script) {
+    const struct wf_yaml *written = wf_test_get(script->test, "env");
+    struct wf_object_builder env = {.arena = script->arena};
+    for (size_t i = 0; i < wf_yaml_count(written); i++)
+        wf_object_put_n(&env, written->keys[i]->text,
+                        wf_string(script->arena, written->items[i]->text.ptr));
+    return wf_from_portable(&script->paths, script->arena, wf_object_done(&env));
+}
+
+static struct wf_start start_of(struct wf_script *script, const struct wf_replay *replay) {
+    const struct wf_test_case *test = script->test;
+    struct wf_arena *arena = script->arena;
+    const char *id = wf_get_text(given(script, "run"), "id"),
+               *model = wf_text(given(script, "model"));
+    const struct wf_value *trusted = given(script, "trusted");
+    script->stand_in.env = environment(script);
+    script->stand_in.tool_lists = given(script, "mcp");
+    script->is_draft = replay->is_draft;
+    return (struct wf_start){
+        .tenant = WF_DEFAULT_TENANT,
+        .id = id ? id : "test",
+        .target = replay->sources ? replay->target : test->target,
+        .sources = replay->sources,
+        .folder = replay->sources ? replay->folder : test->folder,
+        .workdir = script->paths.workdir,
+        .inputs = given(script, "inputs"),
+        .inputs_trusted = !trusted || trusted->boolean,
+        .stand_in = &script->stand_in,
+        .options = {.allow = wf_test_names(arena, given(script, "allow")),
+                    .deny = wf_test_names(arena, given(script, "deny")),
+                    .model = model ? model : UNNAMED_MODEL,
+                    .jobs = 1},
+    };
+}
+
+/* Whether the test decided any of them. */
+static bool decide(struct wf_app *app, struct wf_script *script, const struct wf_value *pending) {
+    bool decided = false;
+    for (size_t i = 0; i < pending->count; i++) {
+        const struct wf_test_entry *entry = wf_script_decision(script, pending->items[i]);
+        if (!entry)
+            continue;
+        const struct wf_value *written =
+            wf_from_portable(&script->paths, script->arena, entry->node->value);
+        const struct wf_value *answer = wf_get(written, "answer");
+        const struct wf_new_decision decision = {
+            .tenant = WF_DEFAULT_TENANT,
+            .request = wf_get_text(pending->items[i], "id"),
+            .decision = answer ? "answer" : wf_get_text(written, "decision"),
+            .value = answer ? answer : wf_get(written, "output"),
+            .reason = wf_get_text(written, "reason"),
+            .by = wf_get_text(written, "by"),
+        };
+        struct wf_error err;
+        decided = true;
+        if (!wf_app_decide(app, script->arena, &decision, &err))
+            wf_script_differ(script, entry->node, entry->step,
+                             wf_format(script->arena, "the decision is refused: %s", err.message),
+                             NULL);
+    }
+    return decided && !script->difference;
+}
+
+static bool execute(struct wf_app *app, struct wf_script *script, struct wf_error *err) {
+    for (;;) {
+        enum wf_run_status status;
+        if (!wf_owned_execute(script->owned, NULL, &status, err))
+            return false;
+        if (status != WF_RUN_WAITING)
+            return true;
+        const struct wf_request_filter all = {.tenant = WF_DEFAULT_TENANT};
+        const struct wf_value *pending = wf_app_requests(app, script->arena, &all, err);
+        if (!pending || !decide(app, script, pending))
+            return pending != NULL;
+    }
+}
+
+static void check_status(struct wf_script *script, const struct wf_yaml *expect,
+                         const struct wf_value *report) {
+    struct wf_arena *arena = script->arena;
+    const struct wf_yaml *written = wf_yaml_get(expect, "status");
+    const char *expected = written ? written->text.ptr : "succeeded";
+    const char *status = wf_get_text(report, "status");
+    if (wf_text_equal(expected, status))
+        return;
+    const struct wf_value *request = wf_at(wf_get(report, "pending"), 0);
+    const struct wf_value *cause = request ? request : wf_get(report, "error");
+    const char *step = wf_get_text(cause, "step"), *why = wf_get_text(cause, "message");
+    const char *hint = request ? "add its `decision` or `answer` under `calls`"
+                       : wf_text_equal(step, script->unanswered) &&
+                               wf_text_equal(wf_get_text(cause, "kind"), "model")
+                           ? "add its `reply` under `calls`, or its output under `stubs`"
+                           : wf_get_text(cause, "hint");
+    wf_script_differ(
+        script, written ? written : expect, step,
+        why ? wf_format(arena, "%s: %s", request ? "it waits for a person" : "it fails", why)
+            : "the run ends in another way",
+        WF_OBJECT_OF(arena, {"at", wf_string(arena, "status")},
+                     {"expected", wf_string(arena, expected)}, {"actual", wf_get(report, "status")},
+                     {"hint", wf_string(arena, hint)}));
+}
+
+static void check_fields(struct wf_script *script, const struct wf_yaml *expected, const char *step,
+                         const char *name, const struct wf_value *actual) {
+    struct wf_arena *arena = script->arena;
+    for (size_t i = 0; i < wf_yaml_count(expected); i++) {
+        const char *key = expected->keys[i]->text.ptr;
+        const struct wf_value *found =
+            wf_match(arena, wf_format(arena, "%s%s", name, key),
+                     wf_script_expected(script, expected->items[i]->value), wf_get(actual, key));
+        if (found)
+            wf_script_differ(script, expected->keys[i], step,
+                             step ? "it ends in another way" : "the run gives another result",
+                             found);
+    }
+}
+
+static void check_steps(struct wf_script *script, const struct wf_yaml *expected,
+                        const struct wf_value *steps) {
+    struct wf_arena *arena = script->arena;
+    struct wf_map by_path = {.arena = arena};
+    for (size_t i = 0; i < wf_count(steps); i++)
+        wf_map_put(&by_path, wf_get_text(wf_at(steps, i), "id"), wf_at(steps, i));
+    for (size_t i = 0; i < wf_yaml_count(expected); i++) {
+        const char *path = expected->keys[i]->text.ptr;
+        const struct wf_yaml *written = expected->items[i];
+        const struct wf_value *step = wf_map_get(&by_path, path);
+        const struct wf_value *found =
+            wf_yaml_is(written, WF_STRING)
+                ? wf_match(arena, "status", written->value, wf_get(step, "status"))
+                : NULL;
+        if (!step || found)
+            wf_script_differ(script, expected->keys[i], path,
+                             step ? "it ends in another way" : "the run has no such step", found);
+        check_fields(script, written, path, "", step);
+    }
+}
+
+/* The likeliest cause comes first: a run that went wrong leaves the later calls unmade. */
+static void check_ending(struct wf_script *script, const struct wf_value *report) {
+    const struct wf_yaml *expect = wf_test_get(script->test, "expect");
+    if (!wf_text_equal(wf_get_text(report, "status"), "succeeded"))
+        check_status(script, expect, report);
+    wf_script_check_all_used(script);
+    check_status(script, expect, report);
+    check_steps(script, wf_yaml_get(expect, "steps"), wf_get(report, "steps"));
+    check_fields(script, wf_yaml_get(expect, "error"), NULL, "error.", wf_get(report, "error"));
+    check_fields(script, wf_yaml_get(expect, "outputs"), NULL, "outputs.",
+                 wf_get(report, "outputs"));
+}
+
+static bool replay_in(struct wf_app *app, struct wf_script *script, struct wf_replay *replay,
+                      struct wf_diags *diags, struct wf_error *err) {
+    struct wf_arena *arena = script->arena;
+    const struct wf_start start = start_of(script, replay);
+    struct wf_owned_run *owned = script->owned = wf_app_start(app, &start, diags, err);
+    if (!owned)
+        return false;
+    script->paths.artifacts =
+        wf_path_join(arena, wf_run_folder(owned->journal, arena, owned->record.id), "artifacts");
+    replay->watch(owned);
+    const struct wf_value *report =
+        execute(app, script, err)
+            ? wf_app_report(app, arena, start.tenant, start.id, WF_REPORT_STEP_OUTPUTS, err)
+            : NULL;
+    replay->watch(NULL);
+    wf_owned_close(owned);
+    if (!report)
+        return false;
+    replay->ending = wf_to_portable(&script->paths, arena, report);
+    check_ending(script, replay->ending);
+    replay->difference = script->difference;
+    replay->used = wf_list_done(&script->used);
+    return true;
+}
+
+bool wf_test_replay(struct wf_arena *arena, const struct wf_test_case *test,
+                    struct wf_replay *replay, struct wf_diags *diags, struct wf_error *err) {
+    const char *parent = getenv("TMPDIR");
+    char *pattern = wf_format(arena, "%s/wfrun-test-XXXXXX", parent && parent[0] ? parent : "/tmp");
+    const char *root = mkdtemp(pattern) ? wf_path_resolve(arena, pattern) : NULL;
+    if (!root)
+        return wf_file_error(err, "make the folder", pattern);
+    struct wf_script script;
+    wf_script_open(&script, arena, test, wf_path_join(arena, root, "work"));
+    struct wf_app *app = wf_app_new(wf_path_join(arena, root, "state"));
+    wf_app_finish_traces(app, &(struct wf_error){0}); /* a replay is not traced */
+    const bool ran = wf_make_folders(script.paths.workdir, 0777, err) &&
+                     replay_in(app, &script, replay, diags, err);
+    wf_app_free(app);
+    struct wf_error ignored;
+    wf_remove_tree(root, &ignored);
+    return ran;
+}

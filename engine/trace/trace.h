@@ -1,0 +1,16 @@
+/* Turns one execution of a run into spans, named by OpenTelemetry's GenAI conventions. */
+#ifndef WF_TRACE_TRACE_H
+#define WF_TRACE_TRACE_H
+
+#include "gate/span.h"
+#include "journal/runs.h"
+#include "trace/exporter.h"
+
+extern const struct wf_tracer wf_otel_tracer;
+
+/* The span of the execution itself, which borrows `run`. NULL without an exporter. */
+struct wf_open_span *wf_trace_begin(struct wf_exporter *exporter, const struct wf_run_record *run);
+/* Takes the status and error from the run, unless a `fault` stopped it. Accepts a NULL `root`. */
+void wf_trace_end(struct wf_open_span *root, bool resumed, const struct wf_error *fault);
+
+#endif

@@ -1,0 +1,12 @@
+/* macOS stores é as e and an accent. Values that look the same must count as the same. */
+#ifndef WF_TABLE_CELL_COMPOSE_H
+#define WF_TABLE_CELL_COMPOSE_H
+
+#include "base/text.h"
+
+enum { WF_COMPOSED_BYTES = 1024 };
+
+/* `text` itself, or its NFC form in `buffer`. Text too long for that stays as it is. */
+struct wf_str wf_composed(struct wf_str text, char buffer[WF_COMPOSED_BYTES]);
+
+#endif

@@ -1,0 +1,19 @@
+/* What a column's name says of its use, in English, Chinese and a few European languages. */
+#ifndef WF_TABLE_READ_ROLES_H
+#define WF_TABLE_READ_ROLES_H
+
+enum wf_role {
+    WF_ROLE_DATE,
+    WF_ROLE_AMOUNT,
+    WF_ROLE_QUANTITY,
+    WF_ROLE_PRICE,
+    WF_ROLE_ORDER,
+    WF_ROLE_CATEGORY,
+    WF_ROLE_IDENTIFIER,
+    WF_ROLE_COUNT
+};
+
+/* Higher for a better fit; 0 when the name says nothing, and below 0 when it speaks against. */
+int wf_role_score(const char *name, enum wf_role role);
+
+#endif

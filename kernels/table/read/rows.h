@@ -1,0 +1,28 @@
+/* The second stage of reading: the rows of an indexed chunk, split into cells and handed out. */
+#ifndef WF_TABLE_READ_ROWS_H
+#define WF_TABLE_READ_ROWS_H
+
+#include "table/read/csv_chunk.h"
+#include "table/read/reader.h"
+
+/* One for each thread. */
+struct wf_splitter {
+    struct wf_table *table;
+    const struct wf_scan *scan; /* with no column listed twice, since decoding works in place */
+    void *context;
+    struct wf_problems unreadable, asides;
+
+    /* A row may be empty, totals or a header when its first two bytes share a bit here. */
+    uint32_t first_bytes[256], second_bytes[256];
+    struct wf_row batch[WF_BATCH_ROWS];
+    struct wf_str *cells; /* of the batch, row after row */
+    size_t capacity;
+};
+
+/* Takes a splitter whose first three fields are set. */
+void wf_splitter_prepare(struct wf_splitter *splitter, struct wf_arena *arena);
+/* `chunk` starts on `line`. */
+bool wf_splitter_visit(struct wf_splitter *splitter, struct wf_csv_chunk *chunk, int64_t line,
+                       bool ends_table, struct wf_error *err);
+
+#endif

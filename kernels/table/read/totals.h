@@ -1,0 +1,13 @@
+/* Tells a totals row from data. */
+#ifndef WF_TABLE_READ_TOTALS_H
+#define WF_TABLE_READ_TOTALS_H
+
+#include "table/read/reader.h"
+
+extern const char *const wf_total_words[]; /* NULL-terminated */
+
+/* Why the row, which is not empty, is left out; NULL for data. For the table's last row, this may
+ * read the whole table once more, so only one thread may ask about that. */
+const char *wf_totals_reason(struct wf_table *table, const struct wf_row *row, bool is_last);
+
+#endif

@@ -1,0 +1,38 @@
+/* Counts and exact sums by period and group, from one reading on all cores. */
+#ifndef WF_TABLE_TOOLS_BUCKETS_H
+#define WF_TABLE_TOOLS_BUCKETS_H
+
+#include "table/cell/decimal.h"
+#include "table/cell/period.h"
+#include "table/read/table.h"
+
+struct wf_tally {
+    struct wf_decimal sum;
+    int64_t count, missing; /* rows, and those of them with no value */
+};
+
+struct wf_bucket {
+    struct wf_tally tally;
+    struct wf_str group;
+    int64_t distinct;
+    int32_t period;
+};
+
+struct wf_grouping {
+    /* Each may be empty. Two `factors` are multiplied. */
+    struct wf_columns factors, date, by, distinct;
+    enum wf_period period;
+};
+
+struct wf_buckets {
+    struct wf_bucket *items, total; /* in no order */
+    size_t count;
+    struct wf_coverage coverage;
+};
+
+/* The result lives in `arena`. */
+bool wf_buckets_fill(struct wf_arena *arena, struct wf_table *table,
+                     const struct wf_grouping *grouping, struct wf_buckets *buckets,
+                     struct wf_error *err);
+
+#endif
