@@ -99,7 +99,11 @@ static const char version_1[] =
     "  vector BLOB NOT NULL);"
     "CREATE VIRTUAL TABLE memory_words USING fts5(words, content = '', tokenize = ascii);";
 
-static const char *const migrations[] = {version_1};
+static const char version_2[] =
+    /* Executions that began and recorded no end, in a row. */
+    "ALTER TABLE runs ADD COLUMN crashes INTEGER NOT NULL DEFAULT 0;";
+
+static const char *const migrations[] = {version_1, version_2};
 const struct wf_format wf_state_format = {migrations, WF_COUNT(migrations)};
 
 static bool run(sqlite3 *db, const char *sql) {
