@@ -1,18 +1,3 @@
-PROTO := $(BUILD)/gen/temporal.pb-c
-BUILD_PACKAGES += libprotobuf-c-dev protobuf-c-compiler
-# Static, so that a run without `queue` loads nothing more.
-ENGINE_LIBS += -l:libprotobuf-c.a
-
-$(PROTO).c: engine/cluster/temporal.proto
-	@mkdir -p $(@D)
-	@protoc-c --proto_path=$(<D) --c_out=$(@D) $<
-
-$(BUILD)/libengine.a: $(PROTO).o
-PROTO_USERS := $(call objects,$(call sources,engine/cluster)) lint
-$(PROTO_USERS): $(PROTO).c
-# As a system folder, so that the generated header is not linted.
-$(PROTO_USERS): LANGUAGE += -isystem $(BUILD)/gen
-
 # The real server, and an S3 server.
 CLUSTER_TOOLS ?= build/cluster-tools
 $(CLUSTER_TOOLS)/bin/temporal:

@@ -1,4 +1,4 @@
-#include "trace/exporter.h"
+#include "trace/spans.h"
 
 #include "base/clock.h"
 #include "base/setting.h"
@@ -21,15 +21,17 @@ enum {
 };
 
 struct batch {
-    struct wf_buf spans;
-    size_t count;
+    struct wf_arena arena;
+    ProtobufCBinaryData *spans; /* packed */
+    size_t count, bytes;
 };
 
 struct wf_exporter {
     struct wf_arena arena;
     struct wf_http *http;
     const char *url;
-    const struct wf_value *headers, *resource;
+    const struct wf_value *headers;
+    Otlp__Resource resource;
     int64_t timeout_ms; /* 0 unless the user set one */
     struct wf_cancel *closing, *give_up;
 
@@ -41,6 +43,39 @@ struct wf_exporter {
     size_t lost;
     struct wf_error why_lost;
 };
+
+Otlp__Attribute **wf_otlp_attributes(struct wf_arena *arena, const struct wf_value *object,
+                                     size_t *count) {
+    Otlp__Attribute **attributes = NULL;
+    *count = 0;
+    for (size_t i = 0; i < object->count; i++) {
+        const struct wf_value *given = object->members[i].value;
+        Otlp__Value value = OTLP__VALUE__INIT;
+        if (given->type == WF_STRING) {
+            value.kind_case = OTLP__VALUE__KIND_TEXT;
+            value.text = (ProtobufCBinaryData){given->string.len, (uint8_t *)given->string.ptr};
+        } else if (given->type == WF_BOOL) {
+            value.kind_case = OTLP__VALUE__KIND_BOOLEAN;
+            value.boolean = given->boolean;
+        } else if (given->type == WF_INT) {
+            value.kind_case = OTLP__VALUE__KIND_INTEGER;
+            value.integer = given->integer;
+        } else {
+            continue;
+        }
+        Otlp__Attribute *attribute = WF_NEW(arena, Otlp__Attribute);
+        otlp__attribute__init(attribute);
+        attribute->key = (char *)object->members[i].key.ptr;
+        attribute->value = memcpy(WF_NEW(arena, Otlp__Value), &value, sizeof value);
+        WF_APPEND(arena, attributes, *count, attribute);
+    }
+    return attributes;
+}
+
+static ProtobufCBinaryData pack(struct wf_arena *arena, const ProtobufCMessage *message) {
+    uint8_t *bytes = wf_arena_reserve(arena, protobuf_c_message_get_packed_size(message));
+    return (ProtobufCBinaryData){protobuf_c_message_pack(message, bytes), bytes};
+}
 
 static bool variable_is(const char *name, const char *value) {
     return wf_setting(name, NULL) && strcasecmp(wf_setting(name, NULL), value) == 0;
@@ -122,7 +157,9 @@ static bool configure(struct wf_exporter *exporter, struct wf_error *err) {
     wf_object_put(&resource, "service.name",
                   wf_string(arena, wf_setting("OTEL_SERVICE_NAME", NULL)));
     exporter->headers = wf_object_done(&headers);
-    exporter->resource = wf_object_done(&resource);
+    otlp__resource__init(&exporter->resource);
+    exporter->resource.attributes =
+        wf_otlp_attributes(arena, wf_object_done(&resource), &exporter->resource.n_attributes);
     exporter->closing = wf_cancel_new();
     exporter->give_up = wf_cancel_new();
     return (exporter->closing && exporter->give_up) ||
@@ -167,24 +204,19 @@ static bool post(const struct wf_exporter *exporter, struct wf_str body, bool *m
     return answered;
 }
 
-static bool send_batch(const struct wf_exporter *exporter, const struct batch *batch,
-                       struct wf_error *err) {
-    struct wf_buf request = {0};
-    wf_otlp_write_request(&request, exporter->resource,
-                          (struct wf_str){batch->spans.data, batch->spans.length});
-    const struct wf_str body = {request.data, request.length};
+static bool send_batch(struct wf_exporter *exporter, struct batch *batch, struct wf_error *err) {
+    Otlp__Scope scope = {PROTOBUF_C_MESSAGE_INIT(&otlp__scope__descriptor), "wfrun", WF_VERSION};
+    Otlp__ScopeSpans spans = {PROTOBUF_C_MESSAGE_INIT(&otlp__scope_spans__descriptor), &scope,
+                              batch->count, batch->spans};
+    Otlp__ResourceSpans all = {PROTOBUF_C_MESSAGE_INIT(&otlp__resource_spans__descriptor),
+                               &exporter->resource, &spans};
+    const Otlp__Request request = {PROTOBUF_C_MESSAGE_INIT(&otlp__request__descriptor), &all};
+    const ProtobufCBinaryData packed = pack(&batch->arena, &request.base);
+    const struct wf_str body = {(const char *)packed.data, packed.len};
     bool may_pass;
-    const bool sent =
-        post(exporter, body, &may_pass, err) ||
-        (may_pass && wf_sleep((struct wf_wait){exporter->closing, 0}, RETRY_DELAY_MS) &&
-         post(exporter, body, &may_pass, err));
-    wf_buf_free(&request);
-    return sent;
-}
-
-/* False once it is too late. */
-static bool await_change(struct wf_exporter *exporter, int64_t deadline_ms) {
-    return wf_wait_until(&exporter->changed, &exporter->mutex, deadline_ms);
+    return post(exporter, body, &may_pass, err) ||
+           (may_pass && wf_sleep((struct wf_wait){exporter->closing, 0}, RETRY_DELAY_MS) &&
+            post(exporter, body, &may_pass, err));
 }
 
 /* Empty only once it is closing. */
@@ -192,8 +224,8 @@ static struct batch take_batch(struct wf_exporter *exporter) {
     while (!exporter->waiting.count && !wf_cancel_raised(exporter->closing))
         pthread_cond_wait(&exporter->changed, &exporter->mutex);
     const int64_t due_ms = wf_monotonic_ms() + BATCH_DELAY_MS;
-    while (exporter->waiting.spans.length < BATCH_BYTES && !wf_cancel_raised(exporter->closing) &&
-           await_change(exporter, due_ms)) {
+    while (exporter->waiting.bytes < BATCH_BYTES && !wf_cancel_raised(exporter->closing) &&
+           wf_wait_until(&exporter->changed, &exporter->mutex, due_ms)) {
     }
     const struct batch batch = exporter->waiting;
     exporter->waiting = (struct batch){0};
@@ -207,7 +239,7 @@ static void *send_batches(void *argument) {
         pthread_mutex_unlock(&exporter->mutex);
         struct wf_error err;
         const bool sent = send_batch(exporter, &batch, &err);
-        wf_buf_free(&batch.spans);
+        wf_arena_release(&batch.arena);
         pthread_mutex_lock(&exporter->mutex);
         if (!sent && !exporter->why_lost.message[0])
             exporter->why_lost = err;
@@ -219,18 +251,20 @@ static void *send_batches(void *argument) {
     return NULL;
 }
 
-void wf_exporter_add(struct wf_exporter *exporter, const struct wf_otlp_span *span) {
+void wf_exporter_add(struct wf_exporter *exporter, const Otlp__Span *span) {
     pthread_mutex_lock(&exporter->mutex);
     struct batch *waiting = &exporter->waiting;
     if (!exporter->started && !exporter->misconfigured)
         exporter->started = wf_thread_start(&exporter->thread, send_batches, exporter);
-    const size_t before = waiting->spans.length;
+    const size_t before = waiting->bytes;
     if (!exporter->started ||
-        before >= (size_t)MAX_WAITING_BYTES + (span->parent ? 0 : ROOT_RESERVE_BYTES)) {
+        before >= (size_t)MAX_WAITING_BYTES + (span->parent.len ? 0 : ROOT_RESERVE_BYTES)) {
         exporter->lost++;
     } else {
-        wf_otlp_add_span(&waiting->spans, span);
-        if (!waiting->count++ || (before < BATCH_BYTES && waiting->spans.length >= BATCH_BYTES))
+        const ProtobufCBinaryData packed = pack(&waiting->arena, &span->base);
+        WF_APPEND(&waiting->arena, waiting->spans, waiting->count, packed);
+        waiting->bytes += packed.len;
+        if (!before || (before < BATCH_BYTES && waiting->bytes >= BATCH_BYTES))
             pthread_cond_broadcast(&exporter->changed);
     }
     pthread_mutex_unlock(&exporter->mutex);
@@ -242,7 +276,7 @@ static void stop_sending(struct wf_exporter *exporter) {
     pthread_mutex_lock(&exporter->mutex);
     wf_cancel_raise(exporter->closing);
     pthread_cond_broadcast(&exporter->changed);
-    while (!exporter->finished && await_change(exporter, until_ms)) {
+    while (!exporter->finished && wf_wait_until(&exporter->changed, &exporter->mutex, until_ms)) {
     }
     pthread_mutex_unlock(&exporter->mutex);
     wf_cancel_raise(exporter->give_up);

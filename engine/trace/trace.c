@@ -1,18 +1,19 @@
 #include "trace/trace.h"
 
 #include "base/digest.h"
+#include "trace/spans.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { MAX_SPAN_EVENTS = 32, MAX_MESSAGE_BYTES = 1024, NS_PER_MS = 1000000 };
+enum { TRACE_ID_BYTES = 16, MAX_SPAN_EVENTS = 32, MAX_MESSAGE_BYTES = 1024, NS_PER_MS = 1000000 };
 
 struct trace {
     struct wf_exporter *exporter;
     const struct wf_run_record *run;
-    uint8_t id[WF_TRACE_ID_BYTES];
+    uint8_t id[TRACE_ID_BYTES];
     atomic_uint_fast64_t next_span_id;
     int64_t clock_offset_ns; /* from the monotonic clock to the wall's */
     bool with_messages;
@@ -24,9 +25,11 @@ struct wf_open_span {
     struct wf_open_span *parent;
     uint64_t id;
     int64_t started_ns;
-    atomic_bool has_news; /* an event, or a span that names this one as its parent */
-    struct wf_buf events;
-    uint64_t event_count;
+    atomic_bool has_content; /* an event, or a span that names this one as its parent */
+    struct wf_arena arena; /* of `events`; like the next three, under the trace's `events_mutex` */
+    Otlp__Event **events;
+    size_t event_count;
+    uint32_t dropped_events;
 };
 
 static int64_t clock_ns(clockid_t clock) {
@@ -53,7 +56,7 @@ static struct wf_open_span *open_span(struct wf_open_span *parent) {
 }
 
 static void free_span(struct wf_open_span *span) {
-    wf_buf_free(&span->events);
+    wf_arena_release(&span->arena);
     free(span);
 }
 
@@ -66,15 +69,15 @@ static const struct wf_value *message_of(const struct trace *trace, struct wf_ar
 
 struct description {
     const char *operation, *subject; /* the two words of its name */
-    enum wf_otlp_kind kind;
+    bool is_client;
     const struct wf_value *attributes;
     const char *status;
     const struct wf_value *error; /* or NULL */
 };
 
-static void export_span(struct wf_arena *arena, const struct wf_open_span *span,
+static void export_span(struct wf_arena *arena, struct wf_open_span *span,
                         const struct description *what) {
-    const struct trace *trace = span->trace;
+    struct trace *trace = span->trace;
     const bool failed =
         wf_text_equal(what->status, "failed") || wf_text_equal(what->status, "in_doubt");
     const char *error_kind = wf_get_text(what->error, "kind");
@@ -85,30 +88,34 @@ static void export_span(struct wf_arena *arena, const struct wf_open_span *span,
     wf_object_put(&attributes, "wfrun.run.id", wf_string(arena, trace->run->name));
     wf_object_put(&attributes, "wfrun.status", wf_string(arena, what->status));
     wf_object_put(&attributes, "error.type", wf_string(arena, error_type));
-    const struct wf_otlp_span finished = {
-        .trace_id = trace->id,
-        .id = span->id,
-        .parent = span->parent ? span->parent->id : 0,
-        .name = wf_text(wf_stringf(arena, "%s %s", what->operation, what->subject)),
-        .kind = what->kind,
-        .started_ns = span->started_ns,
-        .ended_ns = now_ns(trace),
-        .attributes = wf_object_done(&attributes),
-        .events = {span->events.data, span->events.length},
-        .dropped_events =
-            span->event_count > MAX_SPAN_EVENTS ? span->event_count - MAX_SPAN_EVENTS : 0,
-        .failure = message ? message : error_type,
+    Otlp__Status failure = {PROTOBUF_C_MESSAGE_INIT(&otlp__status__descriptor),
+                            (char *)(message ? message : error_type), OTLP__CODE__ERROR};
+    Otlp__Span finished = {
+        .base = PROTOBUF_C_MESSAGE_INIT(&otlp__span__descriptor),
+        .trace_id = {sizeof trace->id, trace->id},
+        .id = {sizeof span->id, (uint8_t *)&span->id},
+        .name = (char *)wf_text(wf_stringf(arena, "%s %s", what->operation, what->subject)),
+        .kind = what->is_client ? OTLP__KIND__CLIENT : OTLP__KIND__INTERNAL,
+        .started_ns = (uint64_t)span->started_ns,
+        .ended_ns = (uint64_t)now_ns(trace),
+        .n_events = span->event_count,
+        .events = span->events,
+        .dropped_events = span->dropped_events,
+        .status = failed ? &failure : NULL,
     };
+    finished.attributes =
+        wf_otlp_attributes(arena, wf_object_done(&attributes), &finished.n_attributes);
+    if (span->parent)
+        finished.parent = (ProtobufCBinaryData){sizeof span->id, (uint8_t *)&span->parent->id};
     wf_exporter_add(trace->exporter, &finished);
     if (span->parent)
-        atomic_store(&span->parent->has_news, true);
+        atomic_store(&span->parent->has_content, true);
 }
 
 static struct description describe_tool_call(struct wf_arena *arena, const struct wf_value *call) {
     return (struct description){
         .operation = "execute_tool",
         .subject = wf_get_text(call, "tool"),
-        .kind = WF_OTLP_INTERNAL,
         .attributes =
             WF_OBJECT_OF(arena, {"gen_ai.operation.name", wf_string(arena, "execute_tool")},
                          {"gen_ai.tool.name", wf_get(call, "tool")}),
@@ -122,7 +129,7 @@ static struct description describe_model_call(struct wf_arena *arena, const stru
     return (struct description){
         .operation = "chat",
         .subject = name,
-        .kind = WF_OTLP_CLIENT,
+        .is_client = true,
         .attributes = WF_OBJECT_OF(
             arena, {"gen_ai.operation.name", wf_string(arena, "chat")},
             {"gen_ai.provider.name",
@@ -157,11 +164,19 @@ static void add_event(struct wf_arena *arena, struct wf_open_span *span, enum wf
         {"wfrun.retry.wait_ms", wf_get(data, "wait_ms")}, {"wfrun.request.id", wf_get(data, "id")},
         {"wfrun.request.kind", wf_get(data, "kind")}, {"gen_ai.tool.name", wf_get(data, "tool")});
     pthread_mutex_lock(&trace->events_mutex);
-    if (span->event_count++ < MAX_SPAN_EVENTS)
-        wf_otlp_add_event(&span->events, now_ns(trace),
-                          wf_format(arena, "wfrun.%s", wf_event_names[type]), attributes);
+    if (span->event_count < MAX_SPAN_EVENTS) {
+        Otlp__Event *event = WF_NEW(&span->arena, Otlp__Event);
+        otlp__event__init(event);
+        event->time_ns = (uint64_t)now_ns(trace);
+        event->name = wf_format(&span->arena, "wfrun.%s", wf_event_names[type]);
+        event->attributes = wf_otlp_attributes(
+            &span->arena, wf_value_copy(&span->arena, attributes), &event->n_attributes);
+        WF_APPEND(&span->arena, span->events, span->event_count, event);
+    } else {
+        span->dropped_events++;
+    }
     pthread_mutex_unlock(&trace->events_mutex);
-    atomic_store(&span->has_news, true);
+    atomic_store(&span->has_content, true);
 }
 
 static void note_event(struct wf_open_span *span, enum wf_event_type type, const char *step,
@@ -178,7 +193,6 @@ static void note_event(struct wf_open_span *span, enum wf_event_type type, const
 static struct description describe_step(struct wf_arena *arena, const struct wf_span_end *end) {
     struct description what = {.operation = end->is_item ? "item" : "step",
                                .subject = end->id,
-                               .kind = WF_OTLP_INTERNAL,
                                .status = end->status,
                                .error = end->error};
     struct wf_object_builder attributes = {.arena = arena};
@@ -199,9 +213,9 @@ static struct description describe_step(struct wf_arena *arena, const struct wf_
     return what;
 }
 
-/* A rejection fails its step without any new work, so a failure is never taken for old news. */
+/* A rejection fails its step without any new work, so a failure is always exported. */
 static void close_span(struct wf_open_span *span, const struct wf_span_end *end) {
-    if (!end->replayed || atomic_load(&span->has_news) || wf_text_equal(end->status, "failed")) {
+    if (!end->replayed || atomic_load(&span->has_content) || wf_text_equal(end->status, "failed")) {
         struct wf_arena scratch = {0};
         const struct description what = describe_step(&scratch, end);
         export_span(&scratch, span, &what);
@@ -225,7 +239,7 @@ struct wf_open_span *wf_trace_begin(struct wf_exporter *exporter, const struct w
     /* Hashed, because idempotency keys derive from the UUID too. */
     const struct wf_digest digest =
         wf_digest_bytes(wf_str_of(wf_format(&scratch, "trace %s", run->uuid)));
-    for (size_t i = 0; i < WF_TRACE_ID_BYTES; i++)
+    for (size_t i = 0; i < TRACE_ID_BYTES; i++)
         trace->id[i] = (uint8_t)strtoul(wf_strndup(&scratch, digest.hex + 2 * i, 2), NULL, 16);
     /* Never 0, and too far from the top to wrap. */
     atomic_init(&trace->next_span_id, strtoull(wf_random_hex(&scratch, 16), NULL, 16) / 2 + 1);
@@ -242,7 +256,6 @@ void wf_trace_end(struct wf_open_span *root, bool resumed, const struct wf_error
     const struct description what = {
         .operation = "invoke_workflow",
         .subject = run->workflow,
-        .kind = WF_OTLP_INTERNAL,
         .attributes = WF_OBJECT_OF(
             &scratch, {"gen_ai.operation.name", wf_string(&scratch, "invoke_workflow")},
             {"gen_ai.workflow.name", wf_string(&scratch, run->workflow)},

@@ -1,4 +1,6 @@
-/* Turns one execution of a run into spans, named by OpenTelemetry's GenAI conventions. */
+/* Turns one execution of a run into spans, named by OpenTelemetry's GenAI conventions. All
+ * executions of a run share a trace id, and work that is only replayed gets no span. No argument,
+ * prompt or output goes into one. A span is freed by the call that ends it. */
 #ifndef WF_TRACE_TRACE_H
 #define WF_TRACE_TRACE_H
 
