@@ -1,3 +1,4 @@
+#include "app/load/programs.h"
 #include "app/state.h"
 #include "base/file.h"
 
@@ -25,6 +26,12 @@ struct wf_app *wf_app_new(const char *state_folder) {
     return app;
 }
 
+struct wf_programs *wf_app_share_programs(struct wf_app *app) {
+    if (!app->programs)
+        app->programs = wf_programs_new();
+    return app->programs;
+}
+
 bool wf_app_finish_traces(struct wf_app *app, struct wf_error *err) {
     struct wf_exporter *exporter = app->exporter;
     app->exporter = NULL;
@@ -35,6 +42,7 @@ void wf_app_free(struct wf_app *app) {
     if (!app)
         return;
     wf_app_finish_traces(app, &(struct wf_error){0});
+    wf_programs_free(app->programs);
     wf_http_free(app->http);
     wf_keepers_free(app->keepers);
     wf_journal_close(app->journal);

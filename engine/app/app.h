@@ -1,5 +1,7 @@
-/* Everything that the command line and the server do to runs. Safe to call from any thread.
- * Another tenant's run or request is WF_ERR_NOT_FOUND. */
+/* Everything that the command line and the server do to runs: start, resume, cancel, decide, look
+ * and tidy. Safe to call from any thread. Only the process that owns a run executes it, and a run
+ * has one owner at a time. Another tenant's run or request is WF_ERR_NOT_FOUND. Values come back in
+ * the caller's arena. */
 #ifndef WF_APP_APP_H
 #define WF_APP_APP_H
 
@@ -15,6 +17,8 @@ struct wf_app;
 
 struct wf_app *wf_app_new(const char *state_folder);
 void wf_app_free(struct wf_app *app); /* accepts NULL; close its runs first */
+/* For a server, before it has threads: from now on runs share their programs (load/programs.h). */
+struct wf_programs *wf_app_share_programs(struct wf_app *app);
 /* Sends the last spans and traces no more. No run may be executing. False if any span was lost. */
 bool wf_app_finish_traces(struct wf_app *app, struct wf_error *err);
 
@@ -185,6 +189,9 @@ const struct wf_value *wf_app_calls(struct wf_app *app, struct wf_arena *arena, 
 
 struct wf_gc {
     const char *tenant;
+    /* The ids of the runs to remove, of any age or status; or NULL. If one is unknown
+     * (WF_ERR_NOT_FOUND) or has an owner (WF_ERR_CONFLICT), none is removed. */
+    const struct wf_value *runs;
     int64_t older_than_ms; /* since their last change */
     bool unfinished;       /* also runs that could still go on; never one with an owner */
     bool uploads;          /* also the uploads as old that no run names any longer */

@@ -1,4 +1,6 @@
-/* What a server needs beyond app.h. journal/queue.h explains the queue. */
+/* What a server needs beyond app.h: the queue, which journal/queue.h explains, and what only its
+ * page shows. Call wf_app_serve first. A claimed run is the caller's to execute and close; a run
+ * that is only queued has no owner. */
 #ifndef WF_APP_SERVICE_H
 #define WF_APP_SERVICE_H
 

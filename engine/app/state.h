@@ -1,4 +1,5 @@
-/* The app's own parts, for the files of this folder alone. */
+/* The fields of the app, for engine/app alone. The app owns all of them. Only `journal` changes
+ * once there are threads, and only from NULL. */
 #ifndef WF_APP_STATE_H
 #define WF_APP_STATE_H
 
@@ -17,6 +18,7 @@ struct wf_app {
     struct wf_keepers *keepers;
     struct wf_http *http;
     struct wf_exporter *exporter; /* NULL unless runs are traced */
+    struct wf_programs *programs; /* NULL unless this process serves workflows */
     pthread_mutex_t mutex;        /* of `journal` */
     struct wf_journal *journal;   /* NULL until it is needed */
     int server_lock;              /* -1 unless this process is a server */

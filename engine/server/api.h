@@ -1,4 +1,6 @@
-/* The routes and their handlers. web/openapi.yaml describes them to callers. */
+/* The routes and their handlers, for this folder alone; web/openapi.yaml describes them to callers.
+ * A route is one row of routes.c. Its handler runs on the connection's thread, after the token and
+ * its scope have been checked, and works only as that token's tenant. */
 #ifndef WF_SERVER_API_H
 #define WF_SERVER_API_H
 

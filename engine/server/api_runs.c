@@ -27,7 +27,7 @@ bool wf_reply_page(struct wf_exchange *exchange, const char *name, const struct 
 
 static bool reply_accepted(struct wf_exchange *exchange, const char *run) {
     struct wf_arena *arena = &exchange->arena;
-    wf_dispatcher_nudge(exchange->server->dispatcher);
+    wf_dispatcher_wake(exchange->server->dispatcher);
     wf_reply_json(exchange, MHD_HTTP_ACCEPTED, WF_OBJECT_OF(arena, {"run", wf_string(arena, run)}));
     wf_reply_header(exchange, "Location", wf_format(arena, "/v1/runs/%s", run));
     return true;

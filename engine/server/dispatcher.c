@@ -15,7 +15,7 @@ enum {
     FAULT_PAUSE_MS = 5000, /* after a fault of the state or the cluster, before another try */
     CANCEL_SLOTS = 2,      /* beyond the limit, so that a full server can still cancel */
     LOOK_AHEAD = 128,      /* rows of the queue that one read takes beyond the active ones */
-    BELLS = 64,
+    ENDINGS = 64,
 };
 
 enum slot_state { SLOT_FREE, SLOT_BUSY, SLOT_DONE };
@@ -30,9 +30,9 @@ struct slot {
     struct wf_owned_run *owned; /* while it can be interrupted */
 };
 
-/* Rung when an execution ends. Runs share them by the hash of their names. */
-struct bell {
-    pthread_cond_t rung;
+/* What requests wait on for an execution to end. Runs share them by the hash of their names. */
+struct ending {
+    pthread_cond_t happened;
     uint64_t count;
 };
 
@@ -50,16 +50,16 @@ struct wf_dispatcher {
 
     pthread_mutex_t mutex; /* of all that follows */
     pthread_cond_t changed, stopped;
-    bool nudged, stopping;
+    bool woken, stopping;
     int64_t busy;
     int64_t retry_ms; /* when the runs that the cluster stopped are due again; 0 for none */
-    struct bell bells[BELLS];
+    struct ending endings[ENDINGS];
     size_t slot_count;
     struct slot slots[];
 };
 
-static struct bell *bell_of(struct wf_dispatcher *dispatcher, const char *run) {
-    return &dispatcher->bells[wf_quick_hash(wf_str_of(run)) % BELLS];
+static struct ending *ending_of(struct wf_dispatcher *dispatcher, const char *run) {
+    return &dispatcher->endings[wf_quick_hash(wf_str_of(run)) % ENDINGS];
 }
 
 static void count_event(void *context, const struct wf_event *event) {
@@ -67,7 +67,7 @@ static void count_event(void *context, const struct wf_event *event) {
     wf_metrics_count_event(slot->dispatcher->metrics, slot->tenant, event);
 }
 
-static void set_live(struct slot *slot, struct wf_owned_run *owned) {
+static void set_owned(struct slot *slot, struct wf_owned_run *owned) {
     pthread_mutex_lock(&slot->dispatcher->mutex);
     slot->owned = owned;
     if (owned && slot->dispatcher->stopping)
@@ -85,9 +85,9 @@ static bool execute(struct slot *slot, struct wf_error *err) {
         return err->kind == WF_ERR_CONFLICT || err->kind == WF_ERR_NOT_FOUND;
     enum wf_run_status status;
     wf_owned_set_grace(owned, config->grace_ms);
-    set_live(slot, owned);
+    set_owned(slot, owned);
     const bool ok = wf_owned_execute(owned, &(struct wf_observer){count_event, slot}, &status, err);
-    set_live(slot, NULL);
+    set_owned(slot, NULL);
     if (!ok)
         wf_owned_set_aside(owned, err);
     wf_owned_close(owned);
@@ -108,12 +108,12 @@ static void *work(void *argument) {
     while (!ok && err.kind == WF_ERR_STATE && !dispatcher->stopping &&
            wf_wait_until(&dispatcher->stopped, &dispatcher->mutex, pause_end_ms))
         continue;
-    struct bell *bell = bell_of(dispatcher, slot->run);
-    bell->count++;
-    pthread_cond_broadcast(&bell->rung);
+    struct ending *ending = ending_of(dispatcher, slot->run);
+    ending->count++;
+    pthread_cond_broadcast(&ending->happened);
     slot->state = SLOT_DONE;
     dispatcher->busy--;
-    dispatcher->nudged = true;
+    dispatcher->woken = true;
     pthread_cond_signal(&dispatcher->changed);
     pthread_mutex_unlock(&dispatcher->mutex);
     return NULL;
@@ -207,10 +207,10 @@ static void *watch_queue(void *argument) {
             tick_ms = wf_monotonic_ms() + TICK_MS;
         }
         pthread_mutex_lock(&dispatcher->mutex);
-        if (!dispatcher->nudged)
+        if (!dispatcher->woken)
             wf_wait_until(&dispatcher->changed, &dispatcher->mutex, wf_monotonic_ms() + TICK_MS);
-        const bool is_idle = !dispatcher->nudged && !dispatcher->busy;
-        dispatcher->nudged = false;
+        const bool is_idle = !dispatcher->woken && !dispatcher->busy;
+        dispatcher->woken = false;
         stopping = dispatcher->stopping;
         pthread_mutex_unlock(&dispatcher->mutex);
         /* The allocator would keep the memory of the largest run for good. */
@@ -234,8 +234,8 @@ struct wf_dispatcher *wf_dispatcher_start(struct wf_app *app, const struct wf_se
     pthread_mutex_init(&dispatcher->mutex, NULL);
     pthread_cond_init(&dispatcher->changed, NULL);
     pthread_cond_init(&dispatcher->stopped, NULL);
-    for (size_t i = 0; i < BELLS; i++)
-        pthread_cond_init(&dispatcher->bells[i].rung, NULL);
+    for (size_t i = 0; i < ENDINGS; i++)
+        pthread_cond_init(&dispatcher->endings[i].happened, NULL);
     if (wf_thread_start(&dispatcher->thread, watch_queue, dispatcher))
         return dispatcher;
     free(dispatcher);
@@ -245,7 +245,7 @@ struct wf_dispatcher *wf_dispatcher_start(struct wf_app *app, const struct wf_se
 
 void wf_dispatcher_interrupt(struct wf_dispatcher *dispatcher) {
     pthread_mutex_lock(&dispatcher->mutex);
-    dispatcher->stopping = dispatcher->nudged = true;
+    dispatcher->stopping = dispatcher->woken = true;
     for (size_t i = 0; i < dispatcher->slot_count; i++)
         if (dispatcher->slots[i].owned)
             wf_owned_interrupt(dispatcher->slots[i].owned);
@@ -268,9 +268,9 @@ void wf_dispatcher_free(struct wf_dispatcher *dispatcher) {
     free(dispatcher);
 }
 
-void wf_dispatcher_nudge(struct wf_dispatcher *dispatcher) {
+void wf_dispatcher_wake(struct wf_dispatcher *dispatcher) {
     pthread_mutex_lock(&dispatcher->mutex);
-    dispatcher->nudged = true;
+    dispatcher->woken = true;
     pthread_cond_signal(&dispatcher->changed);
     pthread_mutex_unlock(&dispatcher->mutex);
 }
@@ -287,10 +287,10 @@ int64_t wf_dispatcher_active(struct wf_dispatcher *dispatcher, const char *tenan
 
 void wf_dispatcher_await(struct wf_dispatcher *dispatcher, const char *run, uint64_t *seen,
                          int64_t milliseconds) {
-    struct bell *bell = bell_of(dispatcher, run);
+    struct ending *ending = ending_of(dispatcher, run);
     pthread_mutex_lock(&dispatcher->mutex);
-    if (bell->count == *seen)
-        wf_wait_until(&bell->rung, &dispatcher->mutex, wf_monotonic_ms() + milliseconds);
-    *seen = bell->count;
+    if (ending->count == *seen)
+        wf_wait_until(&ending->happened, &dispatcher->mutex, wf_monotonic_ms() + milliseconds);
+    *seen = ending->count;
     pthread_mutex_unlock(&dispatcher->mutex);
 }

@@ -1,5 +1,6 @@
 /* Executes the runs of the queue, a bounded number at once, each on a thread that ends when the run
- * ends or waits. It keeps nothing that matters: the queue is in the journal. */
+ * ends or waits. It owns those threads and their runs. It keeps nothing that a crash could lose:
+ * the queue is in the journal. Safe to call from any thread. */
 #ifndef WF_SERVER_DISPATCHER_H
 #define WF_SERVER_DISPATCHER_H
 
@@ -15,7 +16,7 @@ void wf_dispatcher_interrupt(struct wf_dispatcher *dispatcher);
 void wf_dispatcher_free(struct wf_dispatcher *dispatcher); /* after an interrupt; accepts NULL */
 
 /* The queue has changed. What other processes queue is noticed a moment later. */
-void wf_dispatcher_nudge(struct wf_dispatcher *dispatcher);
+void wf_dispatcher_wake(struct wf_dispatcher *dispatcher);
 
 /* How many runs it is executing, of one tenant or (NULL) of all. */
 int64_t wf_dispatcher_active(struct wf_dispatcher *dispatcher, const char *tenant);

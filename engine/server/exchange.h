@@ -1,4 +1,5 @@
-/* One request and its reply. */
+/* One HTTP request and its reply, for this folder alone. http.c makes and frees it, and only its
+ * connection's thread touches it. It gets one reply, which may borrow from its arena. */
 #ifndef WF_SERVER_EXCHANGE_H
 #define WF_SERVER_EXCHANGE_H
 

@@ -1,4 +1,6 @@
-/* The MCP server, over stdio, for both eras of the protocol. */
+/* `wfrun mcp`: the MCP server, over stdio, for the modern and the legacy protocol. Each call runs
+ * on a thread of its own, and all have ended when it returns. The descriptors and the service stay
+ * the caller's. */
 #ifndef WF_SERVER_MCP_SERVE_H
 #define WF_SERVER_MCP_SERVE_H
 

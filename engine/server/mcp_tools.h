@@ -1,4 +1,6 @@
-/* Workflows as MCP tools: what is offered, and what a call of one gives. */
+/* Workflows as MCP tools: what is offered, and what a call of one gives. Each call is a run with
+ * untrusted inputs, and nothing here lets the caller decide a request. Results are in the caller's
+ * arena. */
 #ifndef WF_SERVER_MCP_TOOLS_H
 #define WF_SERVER_MCP_TOOLS_H
 
@@ -20,7 +22,7 @@ struct wf_mcp_service {
 const struct wf_value *wf_mcp_tools(struct wf_arena *arena, const struct wf_mcp_service *service);
 bool wf_mcp_has_tool(const struct wf_mcp_service *service, const char *name);
 
-/* One call. It ends with a `result`, or else begins with a `live` run to execute and close. */
+/* One call. It ends with a `result`, or else begins with an `owned` run to execute and close. */
 struct wf_mcp_job {
     const struct wf_mcp_service *service;
     struct wf_arena *arena;

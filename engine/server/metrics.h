@@ -1,4 +1,5 @@
-/* Counters for each tenant, since the server started. Safe to use from any thread. */
+/* The counters behind /metrics, for each tenant, since the server started. They only grow, and are
+ * not stored. Safe to use from any thread. They live in the arena that they were given. */
 #ifndef WF_SERVER_METRICS_H
 #define WF_SERVER_METRICS_H
 

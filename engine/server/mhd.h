@@ -1,4 +1,6 @@
-/* libmicrohttpd brings a TLS library with it, so only `serve` pays for loading it. */
+/* The functions of libmicrohttpd that the server calls. The library brings a TLS library with it,
+ * so it is loaded only by `serve`, and then stays loaded. The server owns the table, which is
+ * filled before its first thread starts. */
 #ifndef WF_SERVER_MHD_H
 #define WF_SERVER_MHD_H
 

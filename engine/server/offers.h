@@ -1,5 +1,7 @@
-/* The workflows that a server offers: the files of its folder, read anew for each request. One goes
- * by its `name`, or else by its file's name without the ending. */
+/* The workflows that a server offers: those in its folder, as the files are at each call, and
+ * perhaps the shipped skills. One goes by its `name`, or else by its file's name without the
+ * ending, and no two by the same. Safe to call from any thread. Results are in the caller's arena,
+ * and borrow nothing. */
 #ifndef WF_SERVER_OFFERS_H
 #define WF_SERVER_OFFERS_H
 

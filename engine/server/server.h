@@ -1,4 +1,6 @@
-/* The HTTP service: the API, the page, and the threads that execute queued runs. */
+/* `wfrun serve`: the API, the page, and the threads that execute queued runs. A request is answered
+ * only once what it changed is in the journal, so the process may die at any moment. The server
+ * owns its threads and its socket, and borrows the app. */
 #ifndef WF_SERVER_SERVER_H
 #define WF_SERVER_SERVER_H
 
@@ -9,8 +11,9 @@ struct wf_server_config {
     const char *listen;  /* HOST:PORT, or a port of the loopback address */
     const char *folder;  /* absolute: of the workflows */
     const char *workdir; /* absolute: holds a folder for each tenant; NULL for one in the state */
-    bool skills, goals;  /* whether callers may start the shipped skills, and give goals */
-    bool pins;           /* each offer has its `target` and `sources` too, as in app/load/load.h */
+    struct wf_programs *programs; /* from wf_app_share_programs */
+    bool skills, goals;           /* whether callers may start the shipped skills, and give goals */
+    bool pins; /* each offer has its `target` and `sources` too, as in app/load/load.h */
     struct wf_run_options options;
     int64_t max_active, max_queued; /* of the server, and of each tenant */
     int64_t max_body, max_upload, max_connections;

@@ -1,4 +1,5 @@
-/* The server's own parts, for the files of this folder alone. */
+/* The fields of the server, for this folder alone. Those without a mutex or an atomic type are set
+ * before it takes a request, and then only read. */
 #ifndef WF_SERVER_STATE_H
 #define WF_SERVER_STATE_H
 

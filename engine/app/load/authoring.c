@@ -15,6 +15,35 @@ const struct wf_value *wf_describe_params(struct wf_arena *arena, const struct w
     return wf_object_done(&all);
 }
 
+static const struct wf_value *inputs_schema(struct wf_arena *arena,
+                                            const struct wf_params *inputs) {
+    struct wf_object_builder properties = {.arena = arena};
+    struct wf_list_builder required = {.arena = arena};
+    for (size_t i = 0; i < inputs->count; i++) {
+        const struct wf_param *input = &inputs->items[i];
+        const struct wf_value *source = wf_schema_source(input->schema);
+        wf_object_put(&properties, input->name,
+                      wf_get(source, "optional") ? wf_with(arena, source, "optional", NULL)
+                                                 : source);
+        wf_list_add(&required, input->required ? wf_string(arena, input->name) : NULL);
+    }
+    return wf_schema_of_object(arena, wf_object_done(&properties), wf_list_done(&required));
+}
+
+const struct wf_value *wf_describe_program(struct wf_arena *arena,
+                                           const struct wf_program *program) {
+    struct wf_list_builder tools = {.arena = arena};
+    for (size_t i = 0; i < program->tool_count; i++)
+        wf_list_add(
+            &tools,
+            WF_OBJECT_OF(arena, {"name", wf_string(arena, program->tools[i]->name)},
+                         {"risk", wf_string(arena, wf_risk_names[program->tools[i]->risk])}));
+    return WF_OBJECT_OF(
+        arena, {"description", wf_or_null(wf_string(arena, program->workflow->description))},
+        {"inputs", inputs_schema(arena, &program->workflow->inputs)},
+        {"tools", wf_list_done(&tools)});
+}
+
 static const struct wf_value *describe(struct wf_arena *arena, const struct wf_toolspec *tool) {
     struct wf_list_builder outputs = {.arena = arena};
     for (size_t i = 0; tool->skill && i < tool->skill->outputs.count; i++)

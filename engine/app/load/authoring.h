@@ -1,4 +1,6 @@
-/* What an author looks up: the tools that there are, and the schemas of the files. */
+/* What an author looks up: the tools that there are, what a workflow takes, and the schemas of the
+ * files. Nothing here needs a state. Results are in the caller's arena, and may borrow from the
+ * program that they describe. */
 #ifndef WF_APP_LOAD_AUTHORING_H
 #define WF_APP_LOAD_AUTHORING_H
 
@@ -6,6 +8,10 @@
 
 /* {NAME: {required, schema}} */
 const struct wf_value *wf_describe_params(struct wf_arena *arena, const struct wf_params *params);
+
+/* {description, inputs: a schema, tools: [{name, risk}]} */
+const struct wf_value *wf_describe_program(struct wf_arena *arena,
+                                           const struct wf_program *program);
 
 /* The tools and skills of `imports` (a list of paths from `folder`, or NULL) and the built-in
  * ones, by name: [{name, kind, risk, description, use_when?, avoid_when?, idempotent, timeout_ms?,

@@ -118,6 +118,8 @@ struct recorder {
     struct disk disk;
     const struct wf_value *pinned; /* or NULL */
     struct wf_object_builder files, folders, servers;
+    struct wf_list_builder absent_files, absent_folders;
+    struct wf_loaded *loaded;
 };
 
 static const struct wf_value *pack_bytes(struct wf_arena *arena, struct wf_str bytes) {
@@ -150,10 +152,12 @@ static bool read_recorded(void *context, const char *path, struct wf_str *bytes,
     }
     if (recorder->pinned)
         return WF_FAIL(err, WF_ERR_NOT_FOUND, "'%s' is not among the run's files", path);
-    if (!read_disk(&recorder->disk, path, bytes, err))
-        return false;
-    wf_object_put(&recorder->files, path, pack_bytes(recorder->arena, *bytes));
-    return true;
+    const bool found = read_disk(&recorder->disk, path, bytes, err);
+    if (found)
+        wf_object_put(&recorder->files, path, pack_bytes(recorder->arena, *bytes));
+    else
+        wf_list_add(&recorder->absent_files, wf_string(recorder->arena, path));
+    return found;
 }
 
 static const struct wf_value *list_recorded(void *context, const char *path) {
@@ -162,13 +166,19 @@ static const struct wf_value *list_recorded(void *context, const char *path) {
         return wf_get(wf_get(recorder->pinned, "folders"), path);
     const struct wf_value *paths = list_disk(&recorder->disk, path);
     wf_object_put(&recorder->folders, path, paths);
+    wf_list_add(&recorder->absent_folders, paths ? NULL : wf_string(recorder->arena, path));
     return paths;
+}
+
+static const char *server_key(struct wf_arena *arena, const struct wf_mcp_server *server) {
+    return wf_format(arena, "%s %s", server->name, server->loc.file);
 }
 
 static const struct wf_value *ask_recorded(void *context, const struct wf_mcp_server *server,
                                            struct wf_error *err) {
     struct recorder *recorder = context;
-    const char *key = wf_format(recorder->arena, "%s %s", server->name, server->loc.file);
+    const char *key = server_key(recorder->arena, server);
+    WF_APPEND(recorder->arena, recorder->loaded->servers, recorder->loaded->server_count, server);
     const struct wf_value *tools = recorder->pinned
                                        ? wf_get(wf_get(recorder->pinned, "servers"), key)
                                        : ask_server(&recorder->disk, server, err);
@@ -224,7 +234,11 @@ bool wf_load_with(struct wf_tool_lists lists, struct wf_arena *arena, const stru
                   const char *folder, const struct wf_value *pinned, struct wf_loaded *loaded,
                   struct wf_diags *diags, struct wf_error *err) {
     const struct wf_object_builder empty = {.arena = arena};
-    struct recorder recorder = {arena, {arena, folder, lists}, pinned, empty, empty, empty};
+    const struct wf_list_builder none = {.arena = arena};
+    struct recorder recorder = {
+        arena, {arena, folder, lists}, pinned, empty, empty, empty, none, none, loaded};
+    *loaded = (struct wf_loaded){0};
+    bool has_root = true;
     const struct wf_catalog catalog = {&recorder, folder, read_recorded, list_recorded,
                                        ask_recorded};
     const char *root = wf_get_text(pinned, "root"), *tool = wf_get_text(target, "call");
@@ -236,11 +250,14 @@ bool wf_load_with(struct wf_tool_lists lists, struct wf_arena *arena, const stru
                                      wf_get_int(target, "max_steps", 0)};
         loaded->program = wf_compile_goal(arena, &catalog, &goal, diags);
     } else {
-        root = root ? root : find_root(arena, wf_get_text(target, "workflow"), folder, err);
-        if (!root)
-            return false;
-        loaded->program = wf_compile(arena, &catalog, root, diags);
+        const struct wf_value *name = wf_get(target, "workflow");
+        root = root ? root : find_root(arena, wf_text(name), folder, err);
+        has_root = root != NULL;
+        wf_list_add(&recorder.absent_files, wf_text_equal(root, wf_text(name)) ? NULL : name);
+        loaded->program = root ? wf_compile(arena, &catalog, root, diags) : NULL;
     }
+    loaded->absent = WF_OBJECT_OF(arena, {"files", wf_list_done(&recorder.absent_files)},
+                                  {"folders", wf_list_done(&recorder.absent_folders)});
     loaded->sources =
         pinned ? pinned
                : WF_OBJECT_OF(arena, {"root", wf_string(arena, root)},
@@ -248,7 +265,56 @@ bool wf_load_with(struct wf_tool_lists lists, struct wf_arena *arena, const stru
                               {"folders", wf_object_done(&recorder.folders)},
                               {"servers",
                                recorder.servers.count ? wf_object_done(&recorder.servers) : NULL});
-    return loaded->program || compile_error(diags, err);
+    return loaded->program || (has_root && compile_error(diags, err));
+}
+
+bool wf_same_files(const struct wf_loaded *loaded, const char *folder) {
+    struct wf_arena scratch = {0};
+    struct disk disk = {.arena = &scratch, .folder = folder};
+    const struct wf_value *files = wf_get(loaded->sources, "files"),
+                          *no_files = wf_get(loaded->absent, "files");
+    const struct wf_value *folders = wf_get(loaded->sources, "folders"),
+                          *no_folders = wf_get(loaded->absent, "folders");
+    struct wf_str bytes;
+    struct wf_error ignored;
+    bool same = true;
+    for (size_t i = 0; same && i < files->count; i++)
+        same = read_disk(&disk, files->members[i].key.ptr, &bytes, &ignored) &&
+               wf_str_equal(bytes, unpack_bytes(&scratch, files->members[i].value));
+    for (size_t i = 0; same && i < no_files->count; i++)
+        same = !read_disk(&disk, wf_text(no_files->items[i]), &bytes, &ignored);
+    for (size_t i = 0; same && i < folders->count; i++)
+        same = wf_value_equal(wf_or_null(list_disk(&disk, folders->members[i].key.ptr)),
+                              folders->members[i].value);
+    for (size_t i = 0; same && i < no_folders->count; i++)
+        same = !list_disk(&disk, wf_text(no_folders->items[i]));
+    wf_arena_release(&scratch);
+    return same;
+}
+
+bool wf_same_tool_lists(const struct wf_loaded *loaded, const char *folder, struct wf_mcp *mcp) {
+    struct wf_arena scratch = {0};
+    struct disk disk = {&scratch, folder, {.mcp = mcp}};
+    const struct wf_value *lists = wf_get(loaded->sources, "servers");
+    bool same = true;
+    for (size_t i = 0; same && i < loaded->server_count; i++)
+        same =
+            wf_value_equal(wf_or_null(ask_server(&disk, loaded->servers[i], &(struct wf_error){0})),
+                           wf_or_null(wf_get(lists, server_key(&scratch, loaded->servers[i]))));
+    wf_arena_release(&scratch);
+    return same;
+}
+
+void wf_diags_copy(struct wf_diags *to, const struct wf_diags *from) {
+    for (size_t i = 0; i < from->count; i++) {
+        struct wf_diag diag = from->items[i];
+        diag.loc.file = wf_strdup(to->arena, diag.loc.file);
+        diag.message = wf_strdup(to->arena, diag.message);
+        diag.hint = wf_strdup(to->arena, diag.hint);
+        diag.source_line = wf_strdup(to->arena, diag.source_line);
+        WF_APPEND(to->arena, to->items, to->count, diag);
+    }
+    to->error_count += from->error_count;
 }
 
 const struct wf_program *wf_load_pinned(struct wf_arena *arena, const struct wf_value *definition,

@@ -1,4 +1,6 @@
-/* Finds and compiles what a user names, and remembers each file that it took. */
+/* Finds and compiles what a user names, and records each file, folder and MCP server that the
+ * compiler read. Compiling those sources again gives the same program and reads nothing else, which
+ * is how a run keeps the version that it started with. Results are in the caller's arena. */
 #ifndef WF_APP_LOAD_LOAD_H
 #define WF_APP_LOAD_LOAD_H
 
@@ -14,6 +16,9 @@
 struct wf_loaded {
     const struct wf_program *program;
     const struct wf_value *sources; /* all that the compiler read, to compile it again later */
+    const struct wf_value *absent;  /* {files, folders}: the paths that it tried in vain */
+    const struct wf_mcp_server **servers; /* those whose tools it asked for */
+    size_t server_count;
 };
 
 /* Relative paths start at `folder`, which is absolute. With `pinned` (the `sources` of an earlier
@@ -30,6 +35,14 @@ struct wf_tool_lists {
 bool wf_load_with(struct wf_tool_lists lists, struct wf_arena *arena, const struct wf_value *target,
                   const char *folder, const struct wf_value *pinned, struct wf_loaded *loaded,
                   struct wf_diags *diags, struct wf_error *err);
+
+/* Whether the disk would give the compiler just what it gave that load. */
+bool wf_same_files(const struct wf_loaded *loaded, const char *folder);
+/* The same of its MCP servers, each of which is asked. `mcp` is as in wf_tool_lists. */
+bool wf_same_tool_lists(const struct wf_loaded *loaded, const char *folder, struct wf_mcp *mcp);
+
+/* Adds those of `from` to `to`, where they borrow nothing. */
+void wf_diags_copy(struct wf_diags *to, const struct wf_diags *from);
 
 /* The program of a stored run, from its record's `definition`. NULL on failure. */
 const struct wf_program *wf_load_pinned(struct wf_arena *arena, const struct wf_value *definition,

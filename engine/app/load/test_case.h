@@ -1,4 +1,6 @@
-/* A test file: what a run is given, what the world answers, and how the run must end. */
+/* Reads a test file: what a run is given, what its tools, models and people answer, and how it must
+ * end. A case that is returned has the right keys and types. It lives in the caller's arena and
+ * borrows the file's bytes. */
 #ifndef WF_APP_LOAD_TEST_CASE_H
 #define WF_APP_LOAD_TEST_CASE_H
 

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 struct sweep {
+    struct wf_app *app;
     struct wf_journal *journal;
     const struct wf_gc *gc;
     struct wf_arena *arena;
@@ -29,53 +30,86 @@ static int64_t database_bytes(struct wf_arena *arena, const struct wf_journal *j
     return bytes;
 }
 
-/* Leaves a run that has an owner, or has changed since it was listed. */
+static bool has_no_owner(const struct sweep *sweep, int64_t id, const char *name,
+                         struct wf_error *err) {
+    const long long owner = wf_run_owner(sweep->journal, id);
+    if (!owner)
+        return true;
+    wf_error_set(err, WF_ERR_CONFLICT, "run %s is still running: process %lld owns it", name,
+                 owner);
+    wf_error_hint(err, "end it first: wfrun cancel %s", name);
+    return false;
+}
+
+/* Leaves a run that has changed since it was listed. WF_ERR_CONFLICT when it has an owner. */
 static bool remove_run(struct sweep *sweep, const struct wf_value *listed, struct wf_error *err) {
     struct wf_journal *journal = sweep->journal;
     const int64_t id = wf_get_int(listed, "id", 0);
+    const char *name = wf_get_text(listed, "run"), *updated = wf_get_text(listed, "updated");
     struct wf_run_lock lock;
-    if (wf_run_owner(journal, id))
-        return true;
-    if (!wf_run_lock_take(journal, id, &lock, err))
-        return err->kind == WF_ERR_CONFLICT;
+    if (!has_no_owner(sweep, id, name, err) || !wf_run_lock_take(journal, id, &lock, err))
+        return false;
     struct wf_arena scratch = {0};
     struct wf_run_record run;
     const struct wf_value *artifacts = wf_journal_artifacts(journal, &scratch, id, err);
-    bool ok = artifacts && wf_journal_find_run(journal, &scratch, sweep->gc->tenant,
-                                               wf_get_text(listed, "run"), &run, err);
-    const bool is_due = ok && wf_text_equal(wf_format_time(&scratch, run.updated_ms),
-                                            wf_get_text(listed, "updated"));
-    for (size_t i = 0; is_due && i < wf_count(artifacts); i++)
-        sweep->freed_bytes += wf_get_int(wf_at(artifacts, i), "bytes", 0);
-    wf_list_add(&sweep->runs, is_due ? wf_get(listed, "run") : NULL);
-    if (is_due && !sweep->gc->dry_run)
-        ok = wf_journal_delete_run(journal, id, err);
+    bool ok =
+        artifacts && wf_journal_find_run(journal, &scratch, sweep->gc->tenant, name, &run, err);
+    if (ok && (!updated || wf_text_equal(wf_format_time(&scratch, run.updated_ms), updated))) {
+        for (size_t i = 0; i < artifacts->count; i++)
+            sweep->freed_bytes += wf_get_int(artifacts->items[i], "bytes", 0);
+        wf_list_add(&sweep->runs, wf_get(listed, "run"));
+        ok = sweep->gc->dry_run || wf_journal_delete_run(journal, id, err);
+    }
     wf_arena_release(&scratch);
     wf_run_lock_release(&lock);
     return ok;
 }
 
-static bool remove_runs(struct sweep *sweep, struct wf_error *err) {
-    struct wf_journal *journal = sweep->journal;
-    const struct wf_gc *gc = sweep->gc;
+/* [{id, run}], in reverse, as list_old has them. */
+static const struct wf_value *list_named(const struct sweep *sweep, struct wf_error *err) {
+    struct wf_list_builder runs = {.arena = sweep->arena};
+    struct wf_map seen = {.arena = sweep->arena};
+    bool ok = true;
+    for (size_t i = sweep->gc->runs->count; ok && i-- > 0;) {
+        const struct wf_value *name = sweep->gc->runs->items[i];
+        struct wf_arena scratch = {0};
+        struct wf_run_record run;
+        ok = wf_app_find_run(sweep->app, &scratch, sweep->gc->tenant, wf_text(name), &run, err) &&
+             has_no_owner(sweep, run.id, run.name, err);
+        if (ok && !wf_map_entry(&seen, name->string)->number++)
+            wf_list_add(&runs, WF_OBJECT_OF(sweep->arena, {"id", wf_int(sweep->arena, run.id)},
+                                            {"run", name}));
+        wf_arena_release(&scratch);
+    }
+    return ok ? wf_list_done(&runs) : NULL;
+}
+
+static const struct wf_value *list_old(const struct sweep *sweep, struct wf_error *err) {
     struct wf_arena *arena = sweep->arena;
     const struct wf_value *finished =
         WF_LIST_OF(arena, wf_string(arena, wf_run_status_names[WF_RUN_SUCCEEDED]),
                    wf_string(arena, wf_run_status_names[WF_RUN_CANCELLED]));
-    const struct wf_run_query query = {.tenant = gc->tenant,
-                                       .statuses = gc->unfinished ? NULL : finished,
+    const struct wf_run_query query = {.tenant = sweep->gc->tenant,
+                                       .statuses = sweep->gc->unfinished ? NULL : finished,
                                        .updated_before_ms = sweep->before_ms,
                                        .limit = -1};
-    const int64_t bytes_before = database_bytes(arena, journal);
-    const struct wf_value *runs = wf_journal_list_runs(journal, arena, &query, err);
-    for (size_t i = wf_count(runs); i-- > 0;)
-        if (!remove_run(sweep, wf_at(runs, i), err))
-            return false;
-    if (!runs || gc->dry_run || sweep->runs.count == 0)
-        return runs != NULL;
-    if (!wf_journal_compact(journal, err))
+    return wf_journal_list_runs(sweep->journal, arena, &query, err);
+}
+
+static bool remove_runs(struct sweep *sweep, struct wf_error *err) {
+    const struct wf_gc *gc = sweep->gc;
+    const struct wf_value *runs = gc->runs ? list_named(sweep, err) : list_old(sweep, err);
+    if (!runs)
         return false;
-    const int64_t bytes_after = database_bytes(arena, journal);
+    const int64_t bytes_before = database_bytes(sweep->arena, sweep->journal);
+    for (size_t i = runs->count; i-- > 0;)
+        if (!remove_run(sweep, runs->items[i], err) && (gc->runs || err->kind != WF_ERR_CONFLICT))
+            return false;
+    if (gc->dry_run || sweep->runs.count == 0)
+        return true;
+    if (!wf_journal_compact(sweep->journal, err))
+        return false;
+    const int64_t bytes_after = database_bytes(sweep->arena, sweep->journal);
     sweep->freed_bytes += bytes_before > bytes_after ? bytes_before - bytes_after : 0;
     return true;
 }
@@ -138,13 +172,15 @@ static bool remove_uploads(struct sweep *sweep, struct wf_error *err) {
 
 const struct wf_value *wf_app_gc(struct wf_app *app, struct wf_arena *arena, const struct wf_gc *gc,
                                  struct wf_error *err) {
-    struct sweep sweep = {.journal = wf_app_journal(app, false, err),
+    struct sweep sweep = {.app = app,
+                          .journal = wf_app_journal(app, false, err),
                           .gc = gc,
                           .arena = arena,
                           .before_ms = wf_wall_ms() - gc->older_than_ms + 1,
                           .runs.arena = arena};
-    if (sweep.journal ? !remove_runs(&sweep, err) || (gc->uploads && !remove_uploads(&sweep, err))
-                      : err->kind != WF_ERR_NOT_FOUND)
+    if (sweep.journal || gc->runs
+            ? !remove_runs(&sweep, err) || (gc->uploads && !remove_uploads(&sweep, err))
+            : err->kind != WF_ERR_NOT_FOUND)
         return NULL;
     return WF_OBJECT_OF(arena, {"runs", wf_list_done(&sweep.runs)},
                         {"uploads", wf_int(arena, sweep.uploads)},

@@ -1,4 +1,5 @@
-/* `wfrun learn`: a run that succeeded, as a skill that needs no planning. */
+/* `wfrun learn`: a run that succeeded, as a skill that needs no planning. It only reads the state,
+ * and writing the file is left to the caller, whose arena holds the result. */
 #ifndef WF_APP_STORE_LEARN_H
 #define WF_APP_STORE_LEARN_H
 

@@ -1,5 +1,6 @@
-/* A tenant's long-term memory, as `wfrun memory` sees it. Each function returns NULL on failure.
- * A memory is {id, text, tags, importance, created, run?, model?}. */
+/* A tenant's long-term memory, as `wfrun memory` sees it. No tenant reaches another's. A memory is
+ * {id, text, tags, importance, created, run?, model?}, in the caller's arena. Each function returns
+ * NULL on failure. */
 #ifndef WF_APP_STORE_MEMORIES_H
 #define WF_APP_STORE_MEMORIES_H
 

@@ -1,5 +1,5 @@
 /* The graph of a stored run, for a page to draw. */
-#include "app/load/load.h"
+#include "app/load/programs.h"
 #include "app/service.h"
 #include "app/state.h"
 
@@ -49,12 +49,12 @@ static const struct wf_value *add_block(struct wf_list_builder *nodes, const str
 const struct wf_value *wf_app_graph(struct wf_app *app, struct wf_arena *arena, const char *tenant,
                                     const char *run, struct wf_error *err) {
     struct wf_run_record record;
-    const struct wf_program *program = wf_app_find_run(app, arena, tenant, run, &record, err)
-                                           ? wf_load_pinned(arena, record.definition, err)
-                                           : NULL;
-    if (!program)
+    struct wf_loaded loaded;
+    if (!wf_app_find_run(app, arena, tenant, run, &record, err) ||
+        !wf_programs_load(app->programs, (struct wf_tool_lists){0}, arena, record.definition,
+                          &loaded, NULL, err))
         return NULL;
-    const struct wf_workflow *workflow = program->workflow;
+    const struct wf_workflow *workflow = loaded.program->workflow;
     struct wf_list_builder nodes = {.arena = arena};
     const struct wf_value *ends = add_block(&nodes, workflow->body, "", NULL);
     if (workflow->finally) {

@@ -1,4 +1,5 @@
-/* Bearer tokens. journal/tokens.h gives the fields of the values here. */
+/* The server's bearer tokens, each of one tenant and some scopes. Only the hash of a token is
+ * stored. Results are in the caller's arena, with the fields that journal/tokens.h gives. */
 #ifndef WF_APP_STORE_TOKENS_H
 #define WF_APP_STORE_TOKENS_H
 

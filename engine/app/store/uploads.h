@@ -1,5 +1,6 @@
 /* Files that were uploaded to a server. Each lies alone in a folder with a random name, under
- * uploads/ in its tenant's working folder. */
+ * uploads/ in its tenant's working folder, so none replaces another. The journal has no record of
+ * them: they stay until `gc --uploads` or a person removes them. */
 #ifndef WF_APP_STORE_UPLOADS_H
 #define WF_APP_STORE_UPLOADS_H
 

@@ -28,6 +28,16 @@ static enum wf_exit collect(struct wf_cli *cli) {
                        .uploads = wf_cli_has(cli, "uploads"),
                        .dry_run = wf_cli_has(cli, "dry-run")};
     struct wf_error err;
+    struct wf_list_builder named = {.arena = cli->arena};
+    for (size_t i = 0; i < cli->word_count; i++)
+        wf_list_add(&named, wf_string(cli->arena, cli->words[i]));
+    gc.runs = named.count ? wf_list_done(&named) : NULL;
+    if (gc.runs && (gc.uploads || wf_cli_has(cli, "older-than"))) {
+        wf_error_set(&err, WF_ERR_INPUT, "--%s does not go with the ids of runs",
+                     gc.uploads ? "uploads" : "older-than");
+        wf_error_hint(&err, "a run that you name is removed whatever its age, and nothing else is");
+        return wf_cli_refuse(cli, &err);
+    }
     const char *workdir = wf_cli_text(cli, "workdir");
     gc.workdir = workdir ? wf_cli_folder(cli, workdir, "look for uploads in", &err) : NULL;
     if (workdir && !gc.workdir)
@@ -47,8 +57,9 @@ static enum wf_exit collect(struct wf_cli *cli) {
     wf_page_label(&page, WF_GOOD, gc.dry_run ? "Would remove" : "Removed");
     if (uploads)
         wf_page_put(&page, WF_PLAIN, "%s and ", wf_counted(cli->arena, uploads, "upload"));
-    wf_page_put(&page, WF_PLAIN, "%s older than %s",
-                wf_counted(cli->arena, (int64_t)wf_count(runs), "run"), age);
+    wf_page_put(&page, WF_PLAIN, "%s", wf_counted(cli->arena, (int64_t)wf_count(runs), "run"));
+    if (!gc.runs)
+        wf_page_put(&page, WF_PLAIN, " older than %s", age);
     if (freed > 0)
         wf_page_put(&page, WF_DIM, " (%s)", wf_format_size(cli->arena, freed));
     for (size_t i = 0; i < wf_count(runs) && (gc.dry_run || runs->count <= MAX_RUNS_NAMED); i++)
@@ -61,11 +72,13 @@ static enum wf_exit collect(struct wf_cli *cli) {
 const struct wf_verb wf_verb_gc = {
     .name = "gc",
     .group = WF_VERBS_MANAGE,
-    .usage = "",
-    .summary = "Remove old runs with their files, and give the space back",
-    .details = "A run that some process is executing is never removed, nor is an upload that\n"
-               "a stored run names.",
-    .examples = "wfrun gc\nwfrun gc --older-than 7d --all --dry-run",
+    .usage = "[RUN...]",
+    .summary = "Remove old runs, or those that you name, with their files",
+    .details = "A run that you name is removed whatever its age, even if it could still go on;\n"
+               "its 'finally' steps do not run. A run that some process is executing is never\n"
+               "removed, nor is an upload that a stored run names.",
+    .examples = "wfrun gc\nwfrun gc r3 r4\nwfrun gc --older-than 7d --all --dry-run",
+    .max_words = WF_ANY_WORDS,
     .flags = {flags},
     .run = collect,
 };

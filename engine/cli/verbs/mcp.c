@@ -67,8 +67,10 @@ static bool read_service(struct wf_cli *cli, struct wf_mcp_service *service, str
     word_commands(cli, service);
 
     /* Pinned, so that a workflow that writes files cannot be made to rewrite another. */
-    const struct wf_server_config config = {
-        .folder = service->folder, .skills = wf_cli_has(cli, "skills"), .pins = true};
+    const struct wf_server_config config = {.folder = service->folder,
+                                            .programs = wf_app_share_programs(cli->app),
+                                            .skills = wf_cli_has(cli, "skills"),
+                                            .pins = true};
     struct wf_diags diags = {.arena = cli->arena};
     const struct wf_value *all = wf_offers(cli->arena, &config, &diags);
     wf_cli_print_diags(cli, &diags);

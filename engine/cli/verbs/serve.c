@@ -49,6 +49,7 @@ static bool read_config(struct wf_cli *cli, struct wf_server_config *config, str
         .listen = listen ? listen : "127.0.0.1:8080",
         .folder = wf_cli_folder(cli, cli->word_count ? cli->words[0] : ".", "serve", err),
         .workdir = workdir ? wf_path_join(cli->arena, cli->workdir, workdir) : NULL,
+        .programs = wf_app_share_programs(cli->app),
         .skills = wf_cli_has(cli, "skills"),
         .goals = wf_cli_has(cli, "goals"),
         .max_active = 16,

@@ -293,7 +293,7 @@ paths:
   /v1/workflows:
     get:
       operationId: listWorkflows
-      summary: What can be started
+      summary: What can be started, as the files are now
       responses:
         "200":
           description: One that does not compile has only `name` and `error`.
