@@ -26,7 +26,7 @@ static bool give_way(struct wf_question *question, const struct wf_wire_request 
     const struct wf_model *model = question->model;
     if (objection.to_tools && sent->tools) {
         prompt_tools(question);
-    } else if (objection.to_max_tokens && model->provider == &wf_openai &&
+    } else if (objection.to_max_tokens && model->provider->renames_max_tokens &&
                !wf_text_equal(sent->max_tokens_field, completion_tokens)) {
         atomic_store(&model->quirks->wants_completion_tokens, true);
         question->max_tokens_field = completion_tokens;
@@ -42,28 +42,28 @@ static bool give_way(struct wf_question *question, const struct wf_wire_request 
 }
 
 /* llama.cpp says nothing when the model's chat template has no place for tools. */
-static bool tools_were_dropped(const struct wf_line *line, struct wf_arena *arena,
+static bool tools_were_dropped(const struct wf_exchange *exchange, struct wf_arena *arena,
                                const struct wf_wire_reply *reply) {
-    atomic_bool *confirmed = &line->model->quirks->tools_confirmed;
+    atomic_bool *confirmed = &exchange->model->quirks->tools_confirmed;
     if (!reply->from_llama_cpp || wf_count(reply->calls) || atomic_load(confirmed))
         return false;
     const struct wf_value *abilities =
-        wf_get(wf_line_peek(line, arena, "/props"), "chat_template_caps");
+        wf_get(wf_exchange_peek(exchange, arena, "/props"), "chat_template_caps");
     const bool supported = wf_get_bool(abilities, "supports_tools", true);
     atomic_store(confirmed, supported && abilities);
     return !supported;
 }
 
-static bool converse(const struct wf_line *line, struct wf_question *question,
+static bool converse(const struct wf_exchange *exchange, struct wf_question *question,
                      struct wf_model_reply *reply, struct wf_error *err) {
-    const struct wf_provider *provider = line->model->provider;
+    const struct wf_provider *provider = exchange->model->provider;
     struct wf_arena *arena = question->arena;
     for (struct wf_wire_reply wasted = {0};;) {
         const struct wf_wire_request request = wf_question_write(question);
         struct wf_objection objection;
         const struct wf_value *body =
-            wf_line_post(line, arena, provider->chat_path,
-                         provider->write(arena, line->model, &request), &objection, err);
+            wf_exchange_post(exchange, arena, provider->chat_path,
+                             provider->write(arena, exchange->model, &request), &objection, err);
         if (!body) {
             if (give_way(question, &request, objection))
                 continue;
@@ -71,8 +71,8 @@ static bool converse(const struct wf_line *line, struct wf_question *question,
         }
         struct wf_wire_reply wire = {0};
         if (!provider->read(arena, body, &wire))
-            return wf_line_misunderstood(line, arena, body, err);
-        if (request.tools && tools_were_dropped(line, arena, &wire)) {
+            return wf_exchange_misunderstood(exchange, arena, body, err);
+        if (request.tools && tools_were_dropped(exchange, arena, &wire)) {
             prompt_tools(question);
             wasted = wire;
             continue;
@@ -90,12 +90,13 @@ bool wf_model_ask(struct wf_http *http, struct wf_arena *arena, const struct wf_
                   struct wf_error *err) {
     /* Each request holds the whole conversation, so only the reply stays in the caller's arena. */
     struct wf_arena scratch = {0};
-    const struct wf_line line = {.http = http, .model = model, .wait = wait, .listener = listener};
+    const struct wf_exchange exchange = {
+        .http = http, .model = model, .wait = wait, .listener = listener};
     struct wf_question question = {.arena = &scratch, .model = model, .request = request};
     bool answered = wf_question_prepare(&question, err);
     if (answered) {
         recall_quirks(&question);
-        answered = converse(&line, &question, reply, err);
+        answered = converse(&exchange, &question, reply, err);
     }
     if (answered) {
         reply->message = wf_value_copy(arena, reply->message);

@@ -1,4 +1,8 @@
+/* From an entry of `models` and the environment to a model. The compiler has checked the entries of
+ * a workflow, but a worker gets them in a task. */
 #include "base/json.h"
+#include "lang/program/workflow.h"
+#include "lang/syntax/syntax.h"
 #include "model/provider.h"
 
 #include <stdlib.h>
@@ -12,7 +16,14 @@ enum {
     DEFAULT_RETRIES = 3,
 };
 
-static const struct wf_provider *const providers[] = {&wf_openai, &wf_anthropic, &wf_ollama};
+static const struct wf_provider *const providers[] = {
+#define WF_PROVIDER(name) &wf_##name,
+#include "lang/program/providers.def"
+};
+
+const char *wf_provider_key_env(size_t index) {
+    return index < WF_COUNT(providers) ? providers[index]->key_env : NULL;
+}
 
 static bool refuse(struct wf_arena *arena, const char *key, const struct wf_value *value,
                    const char *expected, struct wf_error *err) {
@@ -21,16 +32,12 @@ static bool refuse(struct wf_arena *arena, const char *key, const struct wf_valu
 }
 
 static bool check_keys(const struct wf_value *settings, struct wf_error *err) {
-    static const char *const known[] = {
-        "model",       "base_url", "api_key_env", "context_tokens",    "max_tokens",
-        "temperature", "timeout",  "max_retries", "structured_output", "max_tokens_field",
-        "tool_calls",  "price",    "extra_body"};
     for (size_t i = 0; wf_is(settings, WF_OBJECT) && i < settings->count; i++) {
         struct wf_nearest nearest = {.word = settings->members[i].key.ptr};
-        if (wf_name_index(nearest.word, known, WF_COUNT(known)) >= 0)
+        if (wf_syntax_key(&wf_model_syntax, nearest.word))
             continue;
-        for (size_t k = 0; k < WF_COUNT(known); k++)
-            wf_nearest_offer(&nearest, known[k]);
+        for (size_t k = 0; k < wf_model_syntax.key_count; k++)
+            wf_nearest_offer(&nearest, wf_model_syntax.keys[k].name);
         wf_error_set(err, WF_ERR_INPUT, "unknown model setting '%s'", nearest.word);
         if (nearest.best)
             wf_error_hint(err, "did you mean '%s'?", nearest.best);
@@ -52,8 +59,9 @@ static bool read_id(struct wf_arena *arena, const struct wf_value *settings, str
     if (!slash || !slash[1]) {
         wf_error_set(err, WF_ERR_INPUT, "the model '%s' is not of the form PROVIDER/NAME",
                      id ? id : "");
-        wf_error_hint(err, "write openai/NAME (for any compatible server too), anthropic/NAME "
-                           "or ollama/NAME");
+        wf_error_hint(
+            err, "write %s",
+            wf_providers_phrase(arena, "/NAME", " (for any compatible server too)", " or "));
         return false;
     }
     struct wf_nearest nearest = {.word = wf_strndup(arena, id, (size_t)(slash - id))};
@@ -71,9 +79,9 @@ static bool read_id(struct wf_arena *arena, const struct wf_value *settings, str
         wf_error_hint(err, "did you mean '%s%s'?", nearest.best, slash);
     else
         wf_error_hint(err,
-                      "the providers are openai, anthropic and ollama; for a server that is "
-                      "compatible with OpenAI's, write openai/%s and set OPENAI_BASE_URL",
-                      id);
+                      "the providers are %s; for a server that is compatible with OpenAI's, write "
+                      "openai/%s and set OPENAI_BASE_URL",
+                      wf_providers_phrase(arena, "", "", " and "), id);
     return false;
 }
 
@@ -100,16 +108,13 @@ static bool read_count(struct wf_arena *arena, const struct wf_value *settings, 
     return true;
 }
 
-static bool read_word(struct wf_arena *arena, const struct wf_value *settings, const char *key,
-                      const char *const *words, size_t count, int *out, struct wf_error *err) {
-    const struct wf_value *value = wf_get(settings, key);
-    if (wf_is_nothing(value))
-        return true;
-    *out = wf_name_index(wf_text(value), words, count);
-    const char *expected = words[0];
-    for (size_t i = 1; i < count; i++)
-        expected = wf_format(arena, "%s%s%s", expected, i + 1 < count ? ", " : " or ", words[i]);
-    return *out >= 0 || refuse(arena, key, value, expected, err);
+/* `*out` is the position of the choice. */
+static bool read_choice(struct wf_arena *arena, const struct wf_value *settings, const char *name,
+                        int64_t *out, struct wf_error *err) {
+    const struct wf_value *value = wf_get(settings, name);
+    const struct wf_key *key = wf_syntax_key(&wf_model_syntax, name);
+    return wf_is_nothing(value) || wf_form_integer(key, value, out) ||
+           refuse(arena, name, value, wf_choices_phrase(arena, key->choices), err);
 }
 
 const char *wf_url_without(struct wf_arena *arena, const char *url, const char *suffix) {
@@ -141,12 +146,10 @@ static bool read_url(struct wf_arena *arena, const struct wf_value *settings,
 
 static bool read_key(struct wf_arena *arena, const struct wf_value *settings,
                      struct wf_model *model, struct wf_error *err) {
-    static const char *const name_letters =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
     model->api_key_env = model->provider->key_env;
     if (!read_text(arena, settings, "api_key_env", &model->api_key_env, err))
         return false;
-    if (model->api_key_env[strspn(model->api_key_env, name_letters)])
+    if (model->api_key_env[wf_word_length(model->api_key_env, "")])
         return WF_FAIL(err, WF_ERR_INPUT,
                        "`api_key_env` must be the name of an environment variable, not the key");
     model->api_key = trimmed(arena, getenv(model->api_key_env));
@@ -182,13 +185,10 @@ static bool read_limits(struct wf_arena *arena, const struct wf_value *settings,
 
 static bool read_style(struct wf_arena *arena, const struct wf_value *settings,
                        struct wf_model *model, struct wf_error *err) {
-    static const char *const formats[] = {"json_schema", "json_object", "prompt"};
-    static const char *const calls[] = {"native", "prompt"};
-    int format = WF_STRUCTURED_SCHEMA, prompted = 0;
+    int64_t format = WF_STRUCTURED_SCHEMA, prompted = 0;
     model->max_tokens_field = model->is_hosted ? "max_completion_tokens" : "max_tokens";
-    if (!read_word(arena, settings, "structured_output", formats, WF_COUNT(formats), &format,
-                   err) ||
-        !read_word(arena, settings, "tool_calls", calls, WF_COUNT(calls), &prompted, err) ||
+    if (!read_choice(arena, settings, "structured_output", &format, err) ||
+        !read_choice(arena, settings, "tool_calls", &prompted, err) ||
         !read_text(arena, settings, "max_tokens_field", &model->max_tokens_field, err))
         return false;
     model->structured = (enum wf_structured)format;
@@ -217,8 +217,8 @@ static bool read_price(struct wf_arena *arena, const struct wf_value *settings,
            refuse(arena, "price", price, "{input: NUMBER, output: NUMBER}", err);
 }
 
-static struct wf_model *read_settings(struct wf_arena *arena, const struct wf_value *settings,
-                                      struct wf_error *err) {
+struct wf_model *wf_model_outline(struct wf_arena *arena, const struct wf_value *settings,
+                                  struct wf_error *err) {
     struct wf_model *model = WF_NEW(arena, struct wf_model);
     model->quirks = WF_NEW(arena, struct wf_model_quirks);
     const bool works =
@@ -228,13 +228,8 @@ static struct wf_model *read_settings(struct wf_arena *arena, const struct wf_va
     return works ? model : NULL;
 }
 
-const struct wf_model *wf_model_outline(struct wf_arena *arena, const struct wf_value *settings,
-                                        struct wf_error *err) {
-    return read_settings(arena, settings, err);
-}
-
 const struct wf_model *wf_model_configure(struct wf_arena *arena, const struct wf_value *settings,
                                           struct wf_error *err) {
-    struct wf_model *model = read_settings(arena, settings, err);
+    struct wf_model *model = wf_model_outline(arena, settings, err);
     return model && read_key(arena, settings, model, err) ? model : NULL;
 }

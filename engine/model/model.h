@@ -1,4 +1,8 @@
-/* One question to a language model, whatever its provider's wire format. */
+/* One question to a language model, whatever its provider's wire format.
+ *
+ * A model lives in the arena that it was configured in, and any number of threads may ask it at
+ * once: only its `quirks` change, atomically. A reply lives in the caller's arena. Nothing here
+ * journals, counts against a budget or validates an answer; the gate and the runners do. */
 #ifndef WF_MODEL_MODEL_H
 #define WF_MODEL_MODEL_H
 
@@ -36,8 +40,11 @@ const struct wf_model *wf_model_configure(struct wf_arena *arena, const struct w
                                           struct wf_error *err);
 
 /* The same without its key, for one that this process only needs to know the limits of. */
-const struct wf_model *wf_model_outline(struct wf_arena *arena, const struct wf_value *settings,
-                                        struct wf_error *err);
+struct wf_model *wf_model_outline(struct wf_arena *arena, const struct wf_value *settings,
+                                  struct wf_error *err);
+
+/* The variable that holds the key of each provider in turn; NULL after the last. */
+const char *wf_provider_key_env(size_t index);
 
 /* Messages are values, so that the journal can store them:
  *   {role: "user", content: TEXT}

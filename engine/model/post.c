@@ -31,17 +31,18 @@ int64_t wf_token_count(const struct wf_value *usage, const char *key) {
     return count > 0 && count < INT32_MAX ? (int64_t)count : 0;
 }
 
-static const char *host_of(const struct wf_line *line, struct wf_arena *arena) {
+static const char *host_of(const struct wf_exchange *exchange, struct wf_arena *arena) {
     struct wf_url url;
     struct wf_error unused;
-    return wf_url_parse(line->http, arena, line->model->base_url, &url, &unused)
+    return wf_url_parse(exchange->http, arena, exchange->model->base_url, &url, &unused)
                ? wf_url_authority(arena, &url)
                : "its server";
 }
 
-/* A server's words on one line, without the key, which some servers echo. */
-static const char *quote(const struct wf_line *line, struct wf_arena *arena, const char *text) {
-    const char *key = line->model->api_key;
+/* A server's words on one exchange, without the key, which some servers echo. */
+static const char *quote(const struct wf_exchange *exchange, struct wf_arena *arena,
+                         const char *text) {
+    const char *key = exchange->model->api_key;
     const size_t key_length = key ? strlen(key) : 0;
     struct wf_buf shown = {0};
     while (*text && shown.length <= MAX_QUOTED_BYTES) {
@@ -60,21 +61,23 @@ static const char *quote(const struct wf_line *line, struct wf_arena *arena, con
     return wf_text_printable(arena, wf_text_clip(arena, text, MAX_QUOTED_BYTES), false);
 }
 
-static void hint_at_url(const struct wf_line *line, const char *advice, struct wf_error *err) {
-    wf_error_hint(err, "%s %s (or the model's `base_url`)", advice, line->model->provider->url_env);
+static void hint_at_url(const struct wf_exchange *exchange, const char *advice,
+                        struct wf_error *err) {
+    wf_error_hint(err, "%s %s (or the model's `base_url`)", advice,
+                  exchange->model->provider->url_env);
 }
 
-static void misunderstood(const struct wf_line *line, struct wf_arena *arena, const char *text,
-                          struct wf_error *err) {
+static void misunderstood(const struct wf_exchange *exchange, struct wf_arena *arena,
+                          const char *text, struct wf_error *err) {
     wf_error_set(err, WF_ERR_MODEL, "%s: the answer of %s is not in the format of the %s API: %s",
-                 line->model->id, host_of(line, arena), line->model->provider->name,
-                 *text ? quote(line, arena, text) : "it is empty");
-    hint_at_url(line, "check", err);
+                 exchange->model->id, host_of(exchange, arena), exchange->model->provider->name,
+                 *text ? quote(exchange, arena, text) : "it is empty");
+    hint_at_url(exchange, "check", err);
 }
 
-bool wf_line_misunderstood(const struct wf_line *line, struct wf_arena *arena,
-                           const struct wf_value *reply, struct wf_error *err) {
-    misunderstood(line, arena, wf_json(arena, reply), err);
+bool wf_exchange_misunderstood(const struct wf_exchange *exchange, struct wf_arena *arena,
+                               const struct wf_value *reply, struct wf_error *err) {
+    misunderstood(exchange, arena, wf_json(arena, reply), err);
     return false;
 }
 
@@ -133,19 +136,19 @@ static struct wf_objection read_objection(int status, const char *text) {
         .is_general = is_general && !MENTIONS(text, "invalid schema", ".schema")};
 }
 
-static void hint_at_status(const struct wf_line *line, int status, struct wf_error *err) {
-    const struct wf_model *model = line->model;
+static void hint_at_status(const struct wf_exchange *exchange, int status, struct wf_error *err) {
+    const struct wf_model *model = exchange->model;
+    const struct wf_provider *provider = model->provider;
     if (status == 401 || status == 403) {
         wf_error_hint(err, model->api_key ? "check the key in %s" : "it wants a key: set %s",
                       model->api_key_env);
-    } else if (status == 404 && model->provider == &wf_ollama) {
-        wf_error_hint(err, "run `ollama pull %s`, or check OLLAMA_HOST", model->name);
+    } else if (status == 404 && provider->hint_at_unknown_model) {
+        provider->hint_at_unknown_model(model, err);
     } else if (status == 404 || status == 405) {
-        wf_error_hint(err, "check the model's name, and %s (or `base_url`)%s",
-                      model->provider->url_env,
-                      model->provider == &wf_openai ? ", which usually ends in /v1" : "");
+        wf_error_hint(err, "check the model's name, and %s (or `base_url`)%s", provider->url_env,
+                      provider->url_advice ? provider->url_advice : "");
     } else if (status >= 300 && status < 400) {
-        hint_at_url(line, "redirects are not followed; put the final address in", err);
+        hint_at_url(exchange, "redirects are not followed; put the final address in", err);
     } else if (status == 429) {
         wf_error_hint(err, "resume later, lower --jobs, or raise the model's `max_retries`");
     } else if (status >= 500 && status != 501) {
@@ -156,7 +159,7 @@ static void hint_at_status(const struct wf_line *line, int status, struct wf_err
 }
 
 /* Whether the same request may succeed later. */
-static bool explain_refusal(const struct wf_line *line, struct wf_arena *arena,
+static bool explain_refusal(const struct wf_exchange *exchange, struct wf_arena *arena,
                             const struct wf_http_reply *reply, const struct wf_value *error,
                             struct wf_objection *objection, struct wf_error *err) {
     int status = reply->status;
@@ -165,12 +168,12 @@ static bool explain_refusal(const struct wf_line *line, struct wf_arena *arena,
         status = code >= 400 && code < 600 ? (int)code : 502;
     }
     const char *text = error ? wf_json(arena, error) : reply->body.ptr;
-    const char *words = quote(line, arena, error_words(arena, error, reply->body.ptr));
+    const char *words = quote(exchange, arena, error_words(arena, error, reply->body.ptr));
     const bool is_auth = status == 401 || status == 403;
-    wf_error_set(err, WF_ERR_MODEL, "%s: %s %s (HTTP %d)%s%s", line->model->id,
-                 host_of(line, arena), is_auth ? "refused access" : "answered with an error",
+    wf_error_set(err, WF_ERR_MODEL, "%s: %s %s (HTTP %d)%s%s", exchange->model->id,
+                 host_of(exchange, arena), is_auth ? "refused access" : "answered with an error",
                  status, *words ? ": " : "", words);
-    hint_at_status(line, status, err);
+    hint_at_status(exchange, status, err);
     if (is_auth)
         return false;
     if (is_overflow(status, text)) {
@@ -180,7 +183,7 @@ static bool explain_refusal(const struct wf_line *line, struct wf_arena *arena,
         return false;
     }
     if (is_out_of_money(status, text)) {
-        wf_error_hint(err, "the account of %s has no credit left", line->model->api_key_env);
+        wf_error_hint(err, "the account of %s has no credit left", exchange->model->api_key_env);
         return false;
     }
     *objection = read_objection(status, text);
@@ -192,18 +195,18 @@ static bool explain_refusal(const struct wf_line *line, struct wf_arena *arena,
                         (status >= 500 && status != 501);
 }
 
-static bool explain_silence(const struct wf_line *line, struct wf_arena *arena,
+static bool explain_silence(const struct wf_exchange *exchange, struct wf_arena *arena,
                             const struct wf_http_reply *reply, struct wf_error *err) {
     const bool was_stopped = err->kind == WF_ERR_TIMEOUT || err->kind == WF_ERR_CANCELLED;
-    wf_error_prefix(err, "%s: ", line->model->id);
-    if (err->kind == WF_ERR_TIMEOUT && !wf_wait_expired(line->wait))
+    wf_error_prefix(err, "%s: ", exchange->model->id);
+    if (err->kind == WF_ERR_TIMEOUT && !wf_wait_expired(exchange->wait))
         wf_error_hint(err, "raise the model's `timeout`, now %s",
-                      wf_format_duration(arena, line->model->timeout_ms));
+                      wf_format_duration(arena, exchange->model->timeout_ms));
     if (was_stopped)
         return false;
     err->kind = WF_ERR_MODEL;
     if (!err->hint[0])
-        hint_at_url(line, "check that the server is running, and the address in", err);
+        hint_at_url(exchange, "check that the server is running, and the address in", err);
     return reply->end != WF_HTTP_OVERFLOWED;
 }
 
@@ -240,24 +243,24 @@ static int64_t backoff_ms(struct wf_arena *arena, int64_t retries) {
 }
 
 /* False, leaving the last failure in `err`, when another try would come too late. */
-static bool pause_for(const struct wf_line *line, struct wf_arena *arena, int64_t pause_ms,
+static bool pause_for(const struct wf_exchange *exchange, struct wf_arena *arena, int64_t pause_ms,
                       struct wf_error *err) {
-    const int left_ms = wf_wait_left_ms(line->wait);
+    const int left_ms = wf_wait_left_ms(exchange->wait);
     if (pause_ms > LONGEST_WAIT_MS)
         wf_error_hint(err, "it asks for a pause of %s; resume after that",
                       wf_format_duration(arena, pause_ms));
     if (pause_ms > LONGEST_WAIT_MS || (left_ms >= 0 && pause_ms >= left_ms))
         return false;
-    if (line->listener && line->listener->retrying)
-        line->listener->retrying(line->listener->context, err->message, pause_ms);
-    wf_sleep(line->wait, pause_ms);
-    return wf_wait_open(line->wait, err);
+    if (exchange->listener && exchange->listener->retrying)
+        exchange->listener->retrying(exchange->listener->context, err->message, pause_ms);
+    wf_sleep(exchange->wait, pause_ms);
+    return wf_wait_open(exchange->wait, err);
 }
 
-const struct wf_value *wf_line_post(const struct wf_line *line, struct wf_arena *arena,
-                                    const char *path, const struct wf_value *body,
-                                    struct wf_objection *objection, struct wf_error *err) {
-    const struct wf_model *model = line->model;
+const struct wf_value *wf_exchange_post(const struct wf_exchange *exchange, struct wf_arena *arena,
+                                        const char *path, const struct wf_value *body,
+                                        struct wf_objection *objection, struct wf_error *err) {
+    const struct wf_model *model = exchange->model;
     struct wf_http_request request = request_for(arena, model, model->base_url, path);
     request.method = "POST";
     request.body = wf_str_of(
@@ -268,37 +271,40 @@ const struct wf_value *wf_line_post(const struct wf_line *line, struct wf_arena 
         *objection = (struct wf_objection){0};
         struct wf_http_reply reply;
         bool may_pass;
-        if (wf_http_call(line->http, arena, &request, wf_wait_within(line->wait, model->timeout_ms),
-                         &reply, err)) {
+        if (wf_http_call(exchange->http, arena, &request,
+                         wf_wait_within(exchange->wait, model->timeout_ms), &reply, err)) {
             const struct wf_value *json =
                 wf_json_parse(arena, wf_utf8_repair(arena, reply.body), err);
             const struct wf_value *error = find_error(json);
             if (reply.status < 300 && !error) {
                 if (!json)
-                    misunderstood(line, arena, reply.body.ptr, err);
+                    misunderstood(exchange, arena, reply.body.ptr, err);
                 return json;
             }
-            may_pass = explain_refusal(line, arena, &reply, error ? error : json, objection, err);
+            may_pass =
+                explain_refusal(exchange, arena, &reply, error ? error : json, objection, err);
         } else {
-            may_pass = explain_silence(line, arena, &reply, err);
+            may_pass = explain_silence(exchange, arena, &reply, err);
         }
         was_reached |= reply.end != WF_HTTP_NOT_SENT;
         const int64_t pause_ms =
             reply.retry_after_ms >= 0 ? reply.retry_after_ms : backoff_ms(arena, retries);
         if (!was_reached && wf_monotonic_ms() + pause_ms - started_ms > UNREACHABLE_PATIENCE_MS)
             return NULL;
-        if (!may_pass || retries >= model->max_retries || !pause_for(line, arena, pause_ms, err))
+        if (!may_pass || retries >= model->max_retries ||
+            !pause_for(exchange, arena, pause_ms, err))
             return NULL;
     }
 }
 
-const struct wf_value *wf_line_peek(const struct wf_line *line, struct wf_arena *arena,
-                                    const char *path) {
-    const struct wf_http_request request =
-        request_for(arena, line->model, wf_url_without(arena, line->model->base_url, "/v1"), path);
+const struct wf_value *wf_exchange_peek(const struct wf_exchange *exchange, struct wf_arena *arena,
+                                        const char *path) {
+    const struct wf_http_request request = request_for(
+        arena, exchange->model, wf_url_without(arena, exchange->model->base_url, "/v1"), path);
     struct wf_http_reply reply;
     struct wf_error unused;
-    const bool answered = wf_http_call(
-        line->http, arena, &request, wf_wait_within(line->wait, PEEK_TIMEOUT_MS), &reply, &unused);
+    const bool answered =
+        wf_http_call(exchange->http, arena, &request,
+                     wf_wait_within(exchange->wait, PEEK_TIMEOUT_MS), &reply, &unused);
     return answered && reply.status == 200 ? wf_json_parse(arena, reply.body, &unused) : NULL;
 }

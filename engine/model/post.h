@@ -1,10 +1,12 @@
-/* One request to a model's server, tried again while that is worth it. For model/ alone. */
+/* One request to a model's server, tried again while that is worth it. For model/ alone.
+ *
+ * An exchange borrows all its fields for one question. Replies live in the arena that is passed. */
 #ifndef WF_MODEL_POST_H
 #define WF_MODEL_POST_H
 
 #include "model/provider.h"
 
-struct wf_line {
+struct wf_exchange {
     struct wf_http *http;
     const struct wf_model *model;
     struct wf_wait wait;
@@ -18,14 +20,14 @@ struct wf_objection {
 };
 
 /* The JSON of a successful reply, or NULL. `extra_body` is merged in here. */
-const struct wf_value *wf_line_post(const struct wf_line *line, struct wf_arena *arena,
-                                    const char *path, const struct wf_value *body,
-                                    struct wf_objection *objection, struct wf_error *err);
+const struct wf_value *wf_exchange_post(const struct wf_exchange *exchange, struct wf_arena *arena,
+                                        const char *path, const struct wf_value *body,
+                                        struct wf_objection *objection, struct wf_error *err);
 /* One GET, beside the API's "/v1". NULL for any failure. */
-const struct wf_value *wf_line_peek(const struct wf_line *line, struct wf_arena *arena,
-                                    const char *path);
+const struct wf_value *wf_exchange_peek(const struct wf_exchange *exchange, struct wf_arena *arena,
+                                        const char *path);
 /* For JSON that is not what was asked for. Returns false. */
-bool wf_line_misunderstood(const struct wf_line *line, struct wf_arena *arena,
-                           const struct wf_value *reply, struct wf_error *err);
+bool wf_exchange_misunderstood(const struct wf_exchange *exchange, struct wf_arena *arena,
+                               const struct wf_value *reply, struct wf_error *err);
 
 #endif

@@ -1,4 +1,8 @@
-/* What differs between providers. For model/ alone. */
+/* What differs between providers: each file of providers/ fills one wf_provider, and has a row in
+ * lang/program/providers.def. For model/ alone, which never asks which provider it has.
+ *
+ * A provider translates and does no I/O. It must bear any JSON as a reply, and all that it makes
+ * lives in the arena that it is given. */
 #ifndef WF_MODEL_PROVIDER_H
 #define WF_MODEL_PROVIDER_H
 
@@ -39,6 +43,10 @@ struct wf_provider {
     const char *chat_path, *embed_path; /* `embed_path` is NULL when it has no embeddings */
     int64_t hosted_context_tokens;
     bool has_json_mode;
+    bool renames_max_tokens; /* some of its servers want `max_completion_tokens` instead */
+    const char *url_advice;  /* ends the hint at a wrong address; or NULL */
+    /* Gives a better hint than that, at a 404; or NULL. */
+    void (*hint_at_unknown_model)(const struct wf_model *model, struct wf_error *err);
     struct wf_dialect dialect;
     /* The base URL, from what people write for it. */
     const char *(*read_url)(struct wf_arena *arena, const char *written);
@@ -53,7 +61,8 @@ struct wf_provider {
     const struct wf_value *(*read_embed)(const struct wf_value *body);
 };
 
-extern const struct wf_provider wf_openai, wf_anthropic, wf_ollama;
+#define WF_PROVIDER(name) extern const struct wf_provider wf_##name;
+#include "lang/program/providers.def"
 
 /* The parts of OpenAI's format that others have taken over. */
 void wf_openai_add_headers(struct wf_object_builder *headers, const char *key);

@@ -1,4 +1,7 @@
-/* A request put into words and schemas, and its reply read back. For model/ alone. */
+/* A request put into words and schemas, and its reply read back. For model/ alone.
+ *
+ * A question is prepared once, and may be written several times: ask.c weakens its form when the
+ * server objects. It borrows the model and the request, and makes all else in its own `arena`. */
 #ifndef WF_MODEL_QUESTION_H
 #define WF_MODEL_QUESTION_H
 

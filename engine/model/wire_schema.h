@@ -1,5 +1,7 @@
 /* A schema on its way to a model: as it is shown, in plain form, and as a server can enforce it.
- * Each step may admit more than the last; the engine checks answers against the source. */
+ *
+ * Each stage may admit more than the last, since the engine checks answers against the source.
+ * Results live in `arena`, and may share parts with the schema that was given. */
 #ifndef WF_MODEL_WIRE_SCHEMA_H
 #define WF_MODEL_WIRE_SCHEMA_H
 

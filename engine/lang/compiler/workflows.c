@@ -11,8 +11,8 @@ static const struct wf_value *build_model(struct wf_compiler *c, const struct wf
     if (id && (!slash || slash == id->text.ptr || !slash[1])) {
         wf_diags_error(c->diags, id->span, "a model is named PROVIDER/NAME, not '%s'",
                        id->text.ptr);
-        wf_diags_hint(c->diags, "the providers are openai (any compatible server), anthropic "
-                                "and ollama");
+        wf_diags_hint(c->diags, "the providers are %s",
+                      wf_providers_phrase(c->arena, "", " (any compatible server)", " and "));
     }
     wf_record_inner(c->diags, &record, "price");
     wf_build_constant(c, wf_record_get(&record, "extra_body"), "'extra_body'",

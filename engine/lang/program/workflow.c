@@ -6,6 +6,19 @@ const char *const wf_step_kind_names[WF_STEP_KIND_COUNT] = {
     [WF_STEP_AGENT] = "agent", [WF_STEP_PLAN] = "plan",
 };
 
+const char *wf_providers_phrase(struct wf_arena *arena, const char *after_each,
+                                const char *after_first, const char *before_last) {
+    static const char *const names[] = {
+#define WF_PROVIDER(name) #name,
+#include "lang/program/providers.def"
+    };
+    const char *phrase = wf_format(arena, "%s%s%s", names[0], after_each, after_first);
+    for (size_t i = 1; i < WF_COUNT(names); i++)
+        phrase = wf_format(arena, "%s%s%s%s", phrase, i + 1 < WF_COUNT(names) ? ", " : before_last,
+                           names[i], after_each);
+    return phrase;
+}
+
 const size_t *wf_block_order(struct wf_arena *arena, const struct wf_block *block) {
     size_t *order = WF_NEW_ARRAY(arena, size_t, block->node_count), count = 0;
     size_t *met = WF_NEW_ARRAY(arena, size_t, block->node_count);

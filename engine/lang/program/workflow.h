@@ -143,6 +143,10 @@ struct wf_workflow {
     const struct wf_value *models; /* name -> its settings as written and checked; or NULL */
 };
 
+/* The providers' names for a message, as in "openai/NAME, anthropic/NAME or ollama/NAME". */
+const char *wf_providers_phrase(struct wf_arena *arena, const char *after_each,
+                                const char *after_first, const char *before_last);
+
 /* An environment variable that `env` or `secrets` names. */
 struct wf_variable {
     const char *name;

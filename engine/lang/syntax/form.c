@@ -142,7 +142,7 @@ static bool is_well_spelt(const struct wf_key *key, const struct wf_value *value
     }
 }
 
-static const char *choices_phrase(struct wf_arena *arena, const char *const *choices) {
+const char *wf_choices_phrase(struct wf_arena *arena, const char *const *choices) {
     /* A second spelling of the same choices, in another letter case, is not listed. */
     size_t count = 1;
     while (choices[count] && strcasecmp(choices[count], choices[0]) != 0)
@@ -196,7 +196,7 @@ static bool check_value(struct wf_diags *diags, const struct wf_key *key,
         return false;
     }
     const char *phrase =
-        key->choices ? choices_phrase(diags->arena, key->choices) : forms[key->form].phrase;
+        key->choices ? wf_choices_phrase(diags->arena, key->choices) : forms[key->form].phrase;
     const char *found = is_scalar && value->text.len
                             ? wf_format(diags->arena, wf_text(value->value) ? "'%s'" : "%s",
                                         wf_text_clip(diags->arena, value->text.ptr, 60))

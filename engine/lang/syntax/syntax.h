@@ -66,7 +66,7 @@ struct wf_syntax {
 };
 
 extern const struct wf_syntax wf_workflow_syntax, wf_step_syntax, wf_toolspec_syntax,
-    wf_toolspec_file_syntax;
+    wf_toolspec_file_syntax, wf_model_syntax;
 
 const struct wf_key *wf_syntax_key(const struct wf_syntax *syntax, const char *name); /* or NULL */
 
@@ -119,6 +119,8 @@ bool wf_form_integer(const struct wf_key *key, const struct wf_value *value, int
 bool wf_parse_rate(const char *text, int64_t *calls, int64_t *period_ms);
 /* Whether `words`, such as " one two ", has `word`. It accepts NULL. */
 bool wf_is_listed(const char *words, struct wf_str word);
+/* "a, b or c" */
+const char *wf_choices_phrase(struct wf_arena *arena, const char *const *choices);
 /* "a list", "a number", "empty" ... */
 const char *wf_yaml_phrase(const struct wf_yaml *node);
 

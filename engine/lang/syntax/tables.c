@@ -280,7 +280,7 @@ static const struct wf_key model_keys[] = {
     {KEY("price", RECORD, "What tokens cost."), .table = &price},
     {KEY("extra_body", MAPPING, "Fields to merge into each request.")},
 };
-static const struct wf_syntax model = SYNTAX("a model", model_keys);
+const struct wf_syntax wf_model_syntax = SYNTAX("a model", model_keys);
 
 /* clang-format off */
 #define FILE_KEYS                                                                                  \
@@ -309,7 +309,8 @@ static const struct wf_key workflow_keys[] = {
     {KEY("allow", NAMES_OR_RECORDS, "The `write` tools that run without approval."),
      .table = &allow},
     {KEY("budget", RECORD, "Limits on the use of models, over the whole run."), .table = &budget},
-    {KEY("models", NAMED_RECORDS, "Models by name, with their settings."), .table = &model},
+    {KEY("models", NAMED_RECORDS, "Models by name, with their settings."),
+     .table = &wf_model_syntax},
     FILE_KEYS,
 };
 const struct wf_syntax wf_workflow_syntax = SYNTAX("a workflow", workflow_keys);

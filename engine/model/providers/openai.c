@@ -161,6 +161,8 @@ const struct wf_provider wf_openai = {
     .embed_path = "/embeddings",
     .hosted_context_tokens = 128000,
     .has_json_mode = true,
+    .renames_max_tokens = true,
+    .url_advice = ", which usually ends in /v1",
     .dialect = {.all_required = true, .has_bounds = true, .has_lengths = true, .max_repeats = 1000},
     .read_url = read_url,
     .add_headers = wf_openai_add_headers,

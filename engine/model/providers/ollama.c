@@ -75,6 +75,10 @@ static const struct wf_value *read_embed(const struct wf_value *body) {
     return wf_at(wf_get(body, "embeddings"), 0);
 }
 
+static void hint_at_unknown_model(const struct wf_model *model, struct wf_error *err) {
+    wf_error_hint(err, "run `ollama pull %s`, or check OLLAMA_HOST", model->name);
+}
+
 const struct wf_provider wf_ollama = {
     .name = "ollama",
     .hosted_url = "https://ollama.com",
@@ -85,6 +89,7 @@ const struct wf_provider wf_ollama = {
     .embed_path = "/api/embed",
     .hosted_context_tokens = 128000,
     .has_json_mode = true,
+    .hint_at_unknown_model = hint_at_unknown_model,
     .dialect = {.has_bounds = true, .has_lengths = true, .max_repeats = 1000},
     .read_url = read_url,
     .add_headers = wf_openai_add_headers,
