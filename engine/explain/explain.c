@@ -218,9 +218,9 @@ const struct wf_value *wf_explain(struct wf_arena *arena, const struct wf_progra
                             .allow = allow,
                             .warnings = empty};
     struct wf_walk *walk = &review.walk;
-    const struct wf_flow *trouble = NULL;
+    const struct wf_flow *quotable = NULL;
     const struct wf_view top = {
-        .walk = walk, .path = "", .times = wf_bound_of(arena, 1), .trouble = &trouble};
+        .walk = walk, .path = "", .times = wf_bound_of(arena, 1), .quotable = &quotable};
     wf_walk_workflow(&top, workflow, inputs_of(arena, &workflow->inputs));
     if (walk->visits > WF_MOST_VISITS) {
         wf_error_set(err, WF_ERR_LIMIT, "its skills and rounds unfold into more than %d steps",

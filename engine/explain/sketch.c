@@ -1,5 +1,7 @@
 #include "explain/sketch.h"
 
+#include "lang/kinds/kind.h"
+
 #include <inttypes.h>
 
 /* For each node, a set of steps. */
@@ -33,6 +35,7 @@ static void find_ancestors(const struct wf_block *block, const size_t *order, st
 }
 
 static const struct wf_value *marks_of(struct wf_arena *arena, const struct wf_step *step) {
+    const struct wf_tool_use *undo = wf_parts_of(step).undo;
     return WF_LIST_OF(
         arena, step->for_each ? wf_stringf(arena, "for each %s", step->item_name) : NULL,
         step->when ? wf_string(arena, "conditional") : NULL,
@@ -41,7 +44,7 @@ static const struct wf_value *marks_of(struct wf_arena *arena, const struct wf_s
                                : NULL,
         step->queue ? wf_stringf(arena, "queue: %s", step->queue) : NULL,
         step->check_count ? wf_string(arena, "checked") : NULL,
-        step->undo ? wf_stringf(arena, "undo: %s", step->undo->tool->name) : NULL);
+        undo ? wf_stringf(arena, "undo: %s", undo->tool->name) : NULL);
 }
 
 static const struct wf_value *sketch_block(struct wf_arena *arena, const struct wf_block *block,
@@ -49,22 +52,21 @@ static const struct wf_value *sketch_block(struct wf_arena *arena, const struct 
 
 static const struct wf_value *sketch_step(struct wf_arena *arena, const struct wf_step *step,
                                           const struct wf_value *after, struct wf_error *err) {
-    const struct wf_value *inner = step->body ? sketch_block(arena, step->body, err) : NULL;
-    if (step->body && !inner)
+    const struct wf_step_parts parts = wf_parts_of(step);
+    const struct wf_value *inner = parts.body ? sketch_block(arena, parts.body, err) : NULL;
+    if (parts.body && !inner)
         return NULL;
-    const struct wf_toolspec *tool = step->kind == WF_STEP_TOOL ? step->call.tool : NULL;
+
     struct wf_list_builder tools = {.arena = arena};
-    for (size_t i = 0; i < step->tool_count; i++)
-        wf_list_add(&tools, wf_string(arena, step->tools[i].tool->name));
-    return WF_OBJECT_OF(
-        arena, {"id", wf_string(arena, step->id)},
-        {"kind", wf_string(arena, tool && tool->skill ? "skill" : wf_step_kind_names[step->kind])},
-        {"tool", wf_string(arena, tool ? tool->name : NULL)},
-        {"tools", tools.count ? wf_list_done(&tools) : NULL},
-        {"risk", wf_string(arena, wf_risk_names[step->risk])},
-        {"model",
-         wf_bool(step->kind == WF_STEP_LLM || step->fill.count || step->kind >= WF_STEP_ROUTE)},
-        {"marks", marks_of(arena, step)}, {"after", after}, {"steps", inner});
+    for (size_t i = 0; i < parts.tools.count; i++)
+        wf_list_add(&tools, wf_string(arena, parts.tools.items[i].tool->name));
+    return WF_OBJECT_OF(arena, {"id", wf_string(arena, step->id)},
+                        {"kind", wf_string(arena, wf_step_kind_word(step))},
+                        {"tool", wf_string(arena, parts.call ? parts.call->tool->name : NULL)},
+                        {"tools", tools.count ? wf_list_done(&tools) : NULL},
+                        {"risk", wf_string(arena, wf_risk_names[step->risk])},
+                        {"model", wf_bool(wf_step_asks_model(step))},
+                        {"marks", marks_of(arena, step)}, {"after", after}, {"steps", inner});
 }
 
 static const struct wf_value *sketch_block(struct wf_arena *arena, const struct wf_block *block,

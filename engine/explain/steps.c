@@ -1,14 +1,7 @@
-/* What each kind of step leaves to a model, which tools it can reach, and how often. The counts
- * mirror the runners in run/ and agent/; tests/e2e/test_explain.py holds runs against them. */
+/* What a step leaves to a model, which tools it can reach, and how often. It knows a kind of step
+ * only by its properties and its parts. */
 #include "base/json.h"
 #include "explain/walk.h"
-
-enum {
-    /* An agent's tries at summing up its context, while its prompt overflows. */
-    NOTES_IN_A_TURN = 3,
-    /* The ever shorter forms in which a plan's question may be asked. */
-    PLAN_DETAILS = 3,
-};
 
 static void spend(const struct wf_view *view, double model_calls) {
     struct wf_walk *walk = view->walk;
@@ -16,15 +9,9 @@ static void spend(const struct wf_view *view, double model_calls) {
                                           wf_bound_times(walk->arena, view->times, model_calls));
 }
 
-static double tries(const struct wf_step *step) { return 1 + (double)step->max_repairs; }
-
-static double plan_tries(const struct wf_step *step) {
-    return 1 + PLAN_DETAILS * (double)step->max_repairs;
-}
-
 /* The inputs, steps and items that a prompt quotes: the ways in for an injected instruction. */
 static const struct wf_value *reads_of(struct wf_arena *arena, const struct wf_step *step) {
-    const struct wf_template *const texts[] = {step->system, step->prompt};
+    const struct wf_template *const texts[] = {wf_parts_of(step).system, step->prompt};
     struct wf_list_builder names = {.arena = arena};
     for (size_t t = 0; t < WF_COUNT(texts); t++) {
         for (size_t i = 0; texts[t] && i < texts[t]->ref_count; i++) {
@@ -55,11 +42,11 @@ static const struct wf_flow *open_hole(const struct wf_view *view, const struct 
     struct wf_walk *walk = view->walk;
     struct wf_arena *arena = walk->arena;
     const char *source = view->path;
-    if (hole.tool && step->kind != WF_STEP_TOOL)
+    if (hole.tool && !wf_step_tool(step))
         source = wf_format(arena, "%s:%s", source, hole.tool->name);
-    if (hole.param || step->kind != WF_STEP_LLM || strcmp(hole.kind, "answer") != 0)
+    if (hole.param || wf_kind_of(step)->has_goal || strcmp(hole.kind, "answer") != 0)
         source = wf_format(arena, "%s.%s", source, hole.param ? hole.param : hole.kind);
-    if (!walk->rehearsals)
+    if (!walk->trial_rounds)
         wf_list_add(
             &walk->holes,
             WF_OBJECT_OF(
@@ -76,7 +63,7 @@ static const struct wf_flow *open_hole(const struct wf_view *view, const struct 
                 {"line", wf_int(arena, step->loc.line)}));
     const struct wf_flow *flow = wf_flow_hole(arena, source, hole.schema);
     /* The error of a refused answer quotes it, whatever its schema. */
-    wf_view_trouble(view, wf_flow_hole(arena, source, NULL));
+    wf_view_may_quote(view, wf_flow_hole(arena, source, NULL));
     return flow;
 }
 
@@ -125,11 +112,9 @@ static const struct wf_value *narrowed(struct wf_arena *arena, const struct wf_p
 }
 
 static bool is_open(const struct wf_step *step, const struct wf_tool_use *use, const char *param) {
-    if (use == step->undo)
-        return false;
-    return step->kind == WF_STEP_TOOL
-               ? wf_name_index(param, step->fill.items, step->fill.count) >= 0
-               : !wf_bindings_find(use->with, param);
+    const struct wf_step_parts parts = wf_parts_of(step);
+    return use == parts.call ? wf_name_index(param, parts.fill.items, parts.fill.count) >= 0
+                             : use != parts.undo && !wf_bindings_find(use->with, param);
 }
 
 static void bind_arguments(const struct wf_view *view, const struct wf_step *step,
@@ -165,53 +150,55 @@ static const struct wf_flow *walk_call(const struct wf_view *view, const struct 
     struct wf_walk *walk = view->walk;
     struct wf_arena *arena = walk->arena;
     const struct wf_toolspec *tool = use->tool;
+    const struct wf_step_parts parts = wf_parts_of(step);
     struct wf_sink sink = {.tool = tool,
                            .step = view->path,
                            .loc = use->loc.line ? use->loc : step->loc,
-                           .by = use == step->undo            ? "undo"
-                                 : step->kind == WF_STEP_TOOL ? "step"
-                                                              : wf_step_kind_names[step->kind],
+                           .by = use == parts.undo   ? "undo"
+                                 : use == parts.call ? "step"
+                                                     : wf_step_kind_names[step->kind],
                            .calls = view->times,
                            .steering = view->steering};
     bind_arguments(view, step, use, &sink);
     *args = sink.args;
     if (tool->skill) {
         struct wf_view inner = *view;
-        if (step->kind != WF_STEP_TOOL)
+        if (!parts.call)
             inner.path = wf_format(arena, "%s:%s", view->path, tool->name);
         return wf_list_has_text(walk->deny, tool->name)
                    ? NULL
                    : wf_walk_workflow(&inner, tool->skill, sink.args);
     }
-    if (!walk->rehearsals)
+    if (!walk->trial_rounds)
         WF_APPEND(arena, walk->sinks, walk->sink_count, sink);
     walk->cost.tool_calls = wf_bound_sum(arena, walk->cost.tool_calls, view->times);
     return wf_flow_held(arena, wf_flow_mix(arena, sink.args, NULL, WF_FREE_TEXT),
                         tool->returns ? wf_schema_source(tool->returns) : NULL);
 }
 
-static const struct wf_flow *walk_tool(const struct wf_view *view, const struct wf_step *step) {
-    const struct wf_flow *args, *output = walk_call(view, step, &step->call, &args);
-    spend(view, step->fill.count ? tries(step) : 0);
-    if (step->undo) {
+static const struct wf_flow *walk_tool(const struct wf_view *view, const struct wf_step *step,
+                                       const struct wf_step_parts *parts) {
+    const struct wf_flow *args, *output = walk_call(view, step, parts->call, &args);
+    spend(view, parts->model_calls);
+    if (parts->undo) {
         struct wf_view undoing = *view;
         undoing.path = wf_format(view->walk->arena, "rollback/%s", view->path);
         wf_view_bind(&undoing, "output", wf_flow_through(view->walk->arena, output, view->path));
         wf_view_bind(&undoing, "args", args);
-        walk_call(&undoing, step, step->undo, &args);
+        walk_call(&undoing, step, parts->undo, &args);
     }
     return output;
 }
 
-/* Each of `calls` is of one of the tools, so they cost what the dearest does. Returns what a route
+/* Each call is of one of the tools, so they cost what the dearest does. Returns what a route
  * gives. */
 static const struct wf_flow *walk_offers(const struct wf_view *view, const struct wf_step *step,
-                                         double calls) {
+                                         const struct wf_step_parts *parts) {
     struct wf_walk *walk = view->walk;
     struct wf_arena *arena = walk->arena;
     struct wf_list_builder names = {.arena = arena};
-    for (size_t i = 0; i < step->tool_count; i++)
-        wf_list_add(&names, wf_string(arena, step->tools[i].tool->name));
+    for (size_t i = 0; i < parts->tools.count; i++)
+        wf_list_add(&names, wf_string(arena, parts->tools.items[i].tool->name));
     struct wf_flow_field *fields = WF_NEW_ARRAY(arena, struct wf_flow_field, 3);
     fields[0] = (struct wf_flow_field){
         "tool",
@@ -221,13 +208,14 @@ static const struct wf_flow *walk_offers(const struct wf_view *view, const struc
     fields[1].name = "args";
     fields[2].name = "output";
     struct wf_view offering = *view;
-    offering.times = wf_bound_times(arena, view->times, calls);
+    offering.times = wf_bound_times(arena, view->times, parts->tool_calls);
     offering.steering = wf_flow_steered(arena, view->steering, fields[0].flow);
     const struct wf_cost before = walk->cost;
     struct wf_cost dearest = {0};
-    for (size_t i = 0; i < step->tool_count; i++) {
+    for (size_t i = 0; i < parts->tools.count; i++) {
         walk->cost = (struct wf_cost){0};
-        const struct wf_flow *args, *output = walk_call(&offering, step, &step->tools[i], &args);
+        const struct wf_flow *args,
+            *output = walk_call(&offering, step, &parts->tools.items[i], &args);
         fields[1].flow = wf_flow_merge(arena, fields[1].flow, args);
         fields[2].flow = wf_flow_merge(arena, fields[2].flow, output);
         dearest =
@@ -243,59 +231,40 @@ static const struct wf_flow *walk_offers(const struct wf_view *view, const struc
 
 static void ask_person(const struct wf_view *view, const char *about) {
     struct wf_walk *walk = view->walk;
-    if (!walk->rehearsals)
+    if (!walk->trial_rounds)
         wf_list_add(&walk->questions,
                     WF_OBJECT_OF(walk->arena, {"step", wf_string(walk->arena, view->path)},
                                  {"about", wf_string(walk->arena, about)}));
 }
 
-static const struct wf_flow *walk_goal(const struct wf_view *view, const struct wf_step *step) {
+const struct wf_flow *wf_walk_leaf(const struct wf_view *view, const struct wf_step *step) {
     struct wf_arena *arena = view->walk->arena;
-    const double steps = (double)step->max_steps, plans = 1 + (double)step->max_replans;
-    const bool is_agent = step->kind == WF_STEP_AGENT;
-    /* Each step of a plan may be a stage, which is planned in its turn. */
-    const struct wf_flow *calls =
-        walk_offers(view, step, is_agent ? steps * WF_MAX_CALLS_IN_A_TURN : plans * steps * steps);
-    spend(view,
-          is_agent ? steps * (1 + NOTES_IN_A_TURN) : (plans * (1 + steps) + 1) * plan_tries(step));
-    if (step->review)
-        ask_person(view, "reviews each plan before it runs");
+    const struct wf_kind *kind = wf_kind_of(step);
+    const struct wf_step_parts parts = wf_parts_of(step);
+    if (parts.call)
+        return walk_tool(view, step, &parts);
+    const struct wf_flow *calls = kind->has_goal ? walk_offers(view, step, &parts) : NULL;
+    spend(view, parts.model_calls);
+    if (parts.question)
+        ask_person(view, parts.question);
+    if (!kind->asks_model)
+        return parts.value ? wf_view_read(view, parts.value)
+                           : with_schemas_own(view, NULL, step->returns);
+    if (!kind->has_goal)
+        return parts.tools.count ? walk_offers(view, step, &parts) : walk_answer(view, step);
     struct wf_flow_field *fields = WF_NEW_ARRAY(arena, struct wf_flow_field, 2);
     fields[0] = (struct wf_flow_field){"answer", walk_answer(view, step)};
     fields[1] = (struct wf_flow_field){"files", wf_flow_mix(arena, calls, NULL, WF_FREE_GUARDED)};
-    if (step->memory) {
+    if (parts.memory) {
         open_hole(view, step, (struct hole){.kind = "lessons", .schema = of_type(arena, "string")});
-        spend(view, tries(step));
+        spend(view, wf_step_tries(step));
     }
     return wf_flow_new(arena, (struct wf_flow){.fields = fields, .field_count = 2});
 }
 
-const struct wf_flow *wf_walk_leaf(const struct wf_view *view, const struct wf_step *step) {
-    switch (step->kind) {
-    case WF_STEP_TOOL:
-        return walk_tool(view, step);
-    case WF_STEP_LLM:
-        spend(view, tries(step));
-        return walk_answer(view, step);
-    case WF_STEP_ASK:
-        ask_person(view, "answers a question");
-        return with_schemas_own(view, NULL, step->returns);
-    case WF_STEP_ROUTE:
-        spend(view, (step->tool_count > 1 ? 2 : 1) * tries(step));
-        return walk_offers(view, step, 1);
-    case WF_STEP_AGENT:
-    case WF_STEP_PLAN:
-        return walk_goal(view, step);
-    default:
-        return wf_view_read(view, step->value);
-    }
-}
-
 void wf_walk_checks(const struct wf_view *view, const struct wf_step *step) {
     /* A check that fails sends a model's answer back, and then judges the next one. */
-    const double answers = step->kind == WF_STEP_PLAN ? plan_tries(step)
-                           : step->kind == WF_STEP_LLM || step->kind == WF_STEP_AGENT ? tries(step)
-                                                                                      : 1;
+    const double answers = 1 + wf_parts_of(step).repairs;
     for (size_t i = 0; i < step->check_count; i++) {
         const struct wf_check *check = &step->checks[i];
         wf_view_read(view, check->that);
@@ -307,6 +276,6 @@ void wf_walk_checks(const struct wf_view *view, const struct wf_step *step) {
         open_hole(
             view, step,
             (struct hole){.kind = "verdict", .schema = of_type(view->walk->arena, "boolean")});
-        spend(view, (check->on_fail == WF_ON_FAIL_FAIL ? answers : 1) * tries(step));
+        spend(view, (check->on_fail == WF_ON_FAIL_FAIL ? answers : 1) * wf_step_tries(step));
     }
 }

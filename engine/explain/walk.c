@@ -21,7 +21,7 @@ static const struct wf_flow *read_step(const struct wf_view *view, const struct 
     case WF_FIELD_SUMMARY:
         return step->summary;
     default:
-        return wf_flow_mix(arena, step->trouble, NULL,
+        return wf_flow_mix(arena, step->quotable, NULL,
                            ref->field == WF_FIELD_STATUS ? WF_FREE_CHOICE : WF_FREE_TEXT);
     }
 }
@@ -44,16 +44,16 @@ static const struct wf_flow *read_ref(const void *context, const struct wf_ref *
     return NULL;
 }
 
-void wf_view_trouble(const struct wf_view *view, const struct wf_flow *flow) {
+void wf_view_may_quote(const struct wf_view *view, const struct wf_flow *flow) {
     if (wf_flow_taints(flow).count)
-        *view->trouble = wf_flow_mix(view->walk->arena, *view->trouble, flow, WF_FREE_TEXT);
+        *view->quotable = wf_flow_mix(view->walk->arena, *view->quotable, flow, WF_FREE_TEXT);
 }
 
 const struct wf_flow *wf_view_read(const struct wf_view *view, const struct wf_template *template) {
     const struct wf_flow *flow =
         wf_template_flow(view->walk->arena, template, &(struct wf_flow_env){read_ref, view});
     for (size_t i = 0; template && i < template->ref_count; i++)
-        wf_view_trouble(view, read_ref(view, template->refs[i]));
+        wf_view_may_quote(view, read_ref(view, template->refs[i]));
     return flow;
 }
 
@@ -69,28 +69,29 @@ static const struct wf_flow *walk_attempt(const struct wf_view *outer, const str
     struct wf_arena *arena = outer->walk->arena;
     struct wf_view view = *outer;
     view.times = wf_bound_times(arena, view.times, (double)step->max_attempts);
+    const struct wf_step_parts parts = wf_parts_of(step);
     const struct wf_flow *output;
-    if (step->kind == WF_STEP_GROUP) {
-        const struct wf_view inner = walk_block(&view, step->body);
-        const struct wf_known_step *last = &inner.blocks->steps[step->body->step_count - 1];
-        output = step->value ? wf_view_read(&inner, step->value) : last->output;
+    if (parts.body) {
+        const struct wf_view inner = walk_block(&view, parts.body);
+        const struct wf_known_step *last = &inner.blocks->steps[parts.body->step_count - 1];
+        output = parts.value ? wf_view_read(&inner, parts.value) : last->output;
     } else {
         output = wf_walk_leaf(&view, step);
     }
-    if (step->returns_schema && step->kind != WF_STEP_AGENT && step->kind != WF_STEP_PLAN)
+    if (step->returns_schema && !wf_kind_of(step)->has_goal)
         output = wf_flow_held(arena, output, wf_schema_source(step->returns_schema));
-    wf_view_trouble(&view, output);
+    wf_view_may_quote(&view, output);
     wf_view_bind(&view, "output", output);
     wf_walk_checks(&view, step);
     return output;
 }
 
-/* A round sees the one before it, so rounds are rehearsed until they bring nothing new. */
+/* A round sees the one before it, so rounds are tried until they bring nothing new. */
 static const struct wf_flow *walk_rounds(const struct wf_view *outer, const struct wf_step *step) {
     struct wf_walk *walk = outer->walk;
     const struct wf_flow *previous = NULL;
     const struct wf_cost cost = walk->cost;
-    walk->rehearsals++;
+    walk->trial_rounds++;
     for (int64_t round = 1; round < step->repeat->max && walk->visits <= WF_MOST_VISITS; round++) {
         struct wf_view view = *outer;
         wf_view_bind(&view, "previous", previous);
@@ -104,7 +105,7 @@ static const struct wf_flow *walk_rounds(const struct wf_view *outer, const stru
         if (is_settled)
             break;
     }
-    walk->rehearsals--;
+    walk->trial_rounds--;
     walk->cost = cost;
     struct wf_view view = *outer;
     wf_view_bind(&view, "output", previous);
@@ -123,7 +124,7 @@ static struct wf_bound count_items(const struct wf_view *view, const struct wf_s
     if (list && list->has_length)
         return list->length;
     const char *name = wf_format(arena, "len(%s)", view->path);
-    if (!walk->rehearsals)
+    if (!walk->trial_rounds)
         wf_list_add(
             &walk->lengths,
             WF_OBJECT_OF(
@@ -137,9 +138,9 @@ static struct wf_known_step walk_step(const struct wf_view *outer, const struct 
     struct wf_arena *arena = outer->walk->arena;
     struct wf_known_step known = {0};
     struct wf_view view = *outer;
-    view.trouble = &known.trouble;
+    view.quotable = &known.quotable;
     view.path = wf_format(arena, "%s%s%s", outer->path, outer->path[0] ? "/" : "", step->id);
-    if (step->queue && !view.walk->rehearsals)
+    if (step->queue && !view.walk->trial_rounds)
         wf_list_add(&view.walk->queues, WF_OBJECT_OF(arena, {"step", wf_string(arena, view.path)},
                                                      {"queue", wf_string(arena, step->queue)}));
     /* It is skipped with any step whose output it uses. */
@@ -168,21 +169,21 @@ static struct wf_known_step walk_step(const struct wf_view *outer, const struct 
     }
     if (step->for_each)
         known.output = wf_flow_list(arena, known.output, &length);
-    known.trouble = wf_flow_through(arena, known.trouble, view.path);
+    known.quotable = wf_flow_through(arena, known.quotable, view.path);
     /* A tool's summary may quote its arguments. */
-    const bool quotes = step->kind == WF_STEP_TOOL || step->kind == WF_STEP_GROUP;
-    known.summary = wf_flow_mix(arena, known.output, quotes ? known.trouble : NULL, WF_FREE_TEXT);
+    const bool quotes = wf_step_tool(step) || wf_parts_of(step).body;
+    known.summary = wf_flow_mix(arena, known.output, quotes ? known.quotable : NULL, WF_FREE_TEXT);
     return known;
 }
 
 /* By halves: adding one step at a time would copy all that came before it. */
-static const struct wf_flow *trouble_of(struct wf_arena *arena, const struct wf_known_block *known,
-                                        const size_t *nodes, size_t count) {
+static const struct wf_flow *quotable_of(struct wf_arena *arena, const struct wf_known_block *known,
+                                         const size_t *nodes, size_t count) {
     if (count > 1)
-        return wf_flow_mix(arena, trouble_of(arena, known, nodes, count / 2),
-                           trouble_of(arena, known, nodes + count / 2, count - count / 2),
+        return wf_flow_mix(arena, quotable_of(arena, known, nodes, count / 2),
+                           quotable_of(arena, known, nodes + count / 2, count - count / 2),
                            WF_FREE_TEXT);
-    return count && nodes[0] < known->block->step_count ? known->steps[nodes[0]].trouble : NULL;
+    return count && nodes[0] < known->block->step_count ? known->steps[nodes[0]].quotable : NULL;
 }
 
 static struct wf_view walk_block(const struct wf_view *outer, const struct wf_block *block) {
@@ -196,7 +197,7 @@ static struct wf_view walk_block(const struct wf_view *outer, const struct wf_bl
     for (size_t i = 0; i < block->node_count; i++)
         if (order[i] < block->step_count && ++walk->visits <= WF_MOST_VISITS)
             known->steps[order[i]] = walk_step(&view, &block->steps[order[i]]);
-    wf_view_trouble(outer, trouble_of(walk->arena, known, order, block->node_count));
+    wf_view_may_quote(outer, quotable_of(walk->arena, known, order, block->node_count));
     return view;
 }
 
@@ -216,7 +217,7 @@ const struct wf_flow *wf_walk_workflow(const struct wf_view *caller,
                                             wf_view_read(&view, workflow->outputs.items[i].value)};
     if (workflow->finally) {
         view.path = wf_format(arena, "%s%sfinally", view.path, view.path[0] ? "/" : "");
-        view.run_error = *view.trouble;
+        view.run_error = *view.quotable;
         walk_block(&view, workflow->finally);
     }
     return wf_flow_new(arena,

@@ -3,7 +3,7 @@
 #define WF_EXPLAIN_WALK_H
 
 #include "explain/flow.h"
-#include "lang/program/workflow.h"
+#include "lang/kinds/kind.h"
 
 /* One place from which a tool can be called. */
 struct wf_sink {
@@ -25,7 +25,7 @@ struct wf_walk {
     struct wf_arena *arena;
     const struct wf_value *deny;
     size_t visits;
-    int rehearsals; /* while above 0, a loop is being settled and nothing is noted */
+    int trial_rounds; /* while above 0, a loop is being settled and nothing is noted */
     struct wf_list_builder holes, lengths, questions, queues;
     struct wf_sink *sinks;
     size_t sink_count;
@@ -34,11 +34,11 @@ struct wf_walk {
 
 struct wf_known_step {
     const struct wf_flow *output, *rounds;
-    const struct wf_flow *summary, *trouble; /* the latter is what an error may quote */
-    const struct wf_flow *steering;          /* what decides whether it runs */
+    const struct wf_flow *summary, *quotable; /* the latter is what an error may quote */
+    const struct wf_flow *steering;           /* what decides whether it runs */
 };
 
-/* What is in sight at a step. Steps pass changed copies down. */
+/* What is visible at a step. Steps pass changed copies down. */
 struct wf_view {
     struct wf_walk *walk;
     const char *path;
@@ -55,7 +55,7 @@ struct wf_view {
     } * locals;
     struct wf_bound times; /* how often this place is reached */
     const struct wf_flow *steering;
-    const struct wf_flow **trouble; /* gathers all that a model wrote at and under this step */
+    const struct wf_flow **quotable; /* gathers all that a model wrote at and under this step */
     const struct wf_flow *run_error;
 };
 
@@ -70,7 +70,7 @@ const struct wf_flow *wf_walk_workflow(const struct wf_view *caller,
 const struct wf_flow *wf_view_read(const struct wf_view *view, const struct wf_template *template);
 void wf_view_bind(struct wf_view *view, const char *name, const struct wf_flow *flow);
 /* Notes that an error from here may quote `flow`. */
-void wf_view_trouble(const struct wf_view *view, const struct wf_flow *flow);
+void wf_view_may_quote(const struct wf_view *view, const struct wf_flow *flow);
 
 /* steps.c: one attempt of a step that is no group, and what any step's checks cost. */
 

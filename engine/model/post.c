@@ -31,18 +31,18 @@ int64_t wf_token_count(const struct wf_value *usage, const char *key) {
     return count > 0 && count < INT32_MAX ? (int64_t)count : 0;
 }
 
-static const char *host_of(const struct wf_exchange *exchange, struct wf_arena *arena) {
+static const char *host_of(const struct wf_endpoint *endpoint, struct wf_arena *arena) {
     struct wf_url url;
     struct wf_error unused;
-    return wf_url_parse(exchange->http, arena, exchange->model->base_url, &url, &unused)
+    return wf_url_parse(endpoint->http, arena, endpoint->model->base_url, &url, &unused)
                ? wf_url_authority(arena, &url)
                : "its server";
 }
 
-/* A server's words on one exchange, without the key, which some servers echo. */
-static const char *quote(const struct wf_exchange *exchange, struct wf_arena *arena,
+/* A server's words on one endpoint, without the key, which some servers echo. */
+static const char *quote(const struct wf_endpoint *endpoint, struct wf_arena *arena,
                          const char *text) {
-    const char *key = exchange->model->api_key;
+    const char *key = endpoint->model->api_key;
     const size_t key_length = key ? strlen(key) : 0;
     struct wf_buf shown = {0};
     while (*text && shown.length <= MAX_QUOTED_BYTES) {
@@ -61,23 +61,23 @@ static const char *quote(const struct wf_exchange *exchange, struct wf_arena *ar
     return wf_text_printable(arena, wf_text_clip(arena, text, MAX_QUOTED_BYTES), false);
 }
 
-static void hint_at_url(const struct wf_exchange *exchange, const char *advice,
+static void hint_at_url(const struct wf_endpoint *endpoint, const char *advice,
                         struct wf_error *err) {
     wf_error_hint(err, "%s %s (or the model's `base_url`)", advice,
-                  exchange->model->provider->url_env);
+                  endpoint->model->provider->url_env);
 }
 
-static void misunderstood(const struct wf_exchange *exchange, struct wf_arena *arena,
+static void misunderstood(const struct wf_endpoint *endpoint, struct wf_arena *arena,
                           const char *text, struct wf_error *err) {
     wf_error_set(err, WF_ERR_MODEL, "%s: the answer of %s is not in the format of the %s API: %s",
-                 exchange->model->id, host_of(exchange, arena), exchange->model->provider->name,
-                 *text ? quote(exchange, arena, text) : "it is empty");
-    hint_at_url(exchange, "check", err);
+                 endpoint->model->id, host_of(endpoint, arena), endpoint->model->provider->name,
+                 *text ? quote(endpoint, arena, text) : "it is empty");
+    hint_at_url(endpoint, "check", err);
 }
 
-bool wf_exchange_misunderstood(const struct wf_exchange *exchange, struct wf_arena *arena,
+bool wf_endpoint_misunderstood(const struct wf_endpoint *endpoint, struct wf_arena *arena,
                                const struct wf_value *reply, struct wf_error *err) {
-    misunderstood(exchange, arena, wf_json(arena, reply), err);
+    misunderstood(endpoint, arena, wf_json(arena, reply), err);
     return false;
 }
 
@@ -136,8 +136,8 @@ static struct wf_objection read_objection(int status, const char *text) {
         .is_general = is_general && !MENTIONS(text, "invalid schema", ".schema")};
 }
 
-static void hint_at_status(const struct wf_exchange *exchange, int status, struct wf_error *err) {
-    const struct wf_model *model = exchange->model;
+static void hint_at_status(const struct wf_endpoint *endpoint, int status, struct wf_error *err) {
+    const struct wf_model *model = endpoint->model;
     const struct wf_provider *provider = model->provider;
     if (status == 401 || status == 403) {
         wf_error_hint(err, model->api_key ? "check the key in %s" : "it wants a key: set %s",
@@ -148,7 +148,7 @@ static void hint_at_status(const struct wf_exchange *exchange, int status, struc
         wf_error_hint(err, "check the model's name, and %s (or `base_url`)%s", provider->url_env,
                       provider->url_advice ? provider->url_advice : "");
     } else if (status >= 300 && status < 400) {
-        hint_at_url(exchange, "redirects are not followed; put the final address in", err);
+        hint_at_url(endpoint, "redirects are not followed; put the final address in", err);
     } else if (status == 429) {
         wf_error_hint(err, "resume later, lower --jobs, or raise the model's `max_retries`");
     } else if (status >= 500 && status != 501) {
@@ -159,7 +159,7 @@ static void hint_at_status(const struct wf_exchange *exchange, int status, struc
 }
 
 /* Whether the same request may succeed later. */
-static bool explain_refusal(const struct wf_exchange *exchange, struct wf_arena *arena,
+static bool explain_refusal(const struct wf_endpoint *endpoint, struct wf_arena *arena,
                             const struct wf_http_reply *reply, const struct wf_value *error,
                             struct wf_objection *objection, struct wf_error *err) {
     int status = reply->status;
@@ -168,12 +168,12 @@ static bool explain_refusal(const struct wf_exchange *exchange, struct wf_arena 
         status = code >= 400 && code < 600 ? (int)code : 502;
     }
     const char *text = error ? wf_json(arena, error) : reply->body.ptr;
-    const char *words = quote(exchange, arena, error_words(arena, error, reply->body.ptr));
+    const char *words = quote(endpoint, arena, error_words(arena, error, reply->body.ptr));
     const bool is_auth = status == 401 || status == 403;
-    wf_error_set(err, WF_ERR_MODEL, "%s: %s %s (HTTP %d)%s%s", exchange->model->id,
-                 host_of(exchange, arena), is_auth ? "refused access" : "answered with an error",
+    wf_error_set(err, WF_ERR_MODEL, "%s: %s %s (HTTP %d)%s%s", endpoint->model->id,
+                 host_of(endpoint, arena), is_auth ? "refused access" : "answered with an error",
                  status, *words ? ": " : "", words);
-    hint_at_status(exchange, status, err);
+    hint_at_status(endpoint, status, err);
     if (is_auth)
         return false;
     if (is_overflow(status, text)) {
@@ -183,7 +183,7 @@ static bool explain_refusal(const struct wf_exchange *exchange, struct wf_arena 
         return false;
     }
     if (is_out_of_money(status, text)) {
-        wf_error_hint(err, "the account of %s has no credit left", exchange->model->api_key_env);
+        wf_error_hint(err, "the account of %s has no credit left", endpoint->model->api_key_env);
         return false;
     }
     *objection = read_objection(status, text);
@@ -195,18 +195,18 @@ static bool explain_refusal(const struct wf_exchange *exchange, struct wf_arena 
                         (status >= 500 && status != 501);
 }
 
-static bool explain_silence(const struct wf_exchange *exchange, struct wf_arena *arena,
+static bool explain_silence(const struct wf_endpoint *endpoint, struct wf_arena *arena,
                             const struct wf_http_reply *reply, struct wf_error *err) {
     const bool was_stopped = err->kind == WF_ERR_TIMEOUT || err->kind == WF_ERR_CANCELLED;
-    wf_error_prefix(err, "%s: ", exchange->model->id);
-    if (err->kind == WF_ERR_TIMEOUT && !wf_wait_expired(exchange->wait))
+    wf_error_prefix(err, "%s: ", endpoint->model->id);
+    if (err->kind == WF_ERR_TIMEOUT && !wf_wait_expired(endpoint->wait))
         wf_error_hint(err, "raise the model's `timeout`, now %s",
-                      wf_format_duration(arena, exchange->model->timeout_ms));
+                      wf_format_duration(arena, endpoint->model->timeout_ms));
     if (was_stopped)
         return false;
     err->kind = WF_ERR_MODEL;
     if (!err->hint[0])
-        hint_at_url(exchange, "check that the server is running, and the address in", err);
+        hint_at_url(endpoint, "check that the server is running, and the address in", err);
     return reply->end != WF_HTTP_OVERFLOWED;
 }
 
@@ -243,24 +243,24 @@ static int64_t backoff_ms(struct wf_arena *arena, int64_t retries) {
 }
 
 /* False, leaving the last failure in `err`, when another try would come too late. */
-static bool pause_for(const struct wf_exchange *exchange, struct wf_arena *arena, int64_t pause_ms,
+static bool pause_for(const struct wf_endpoint *endpoint, struct wf_arena *arena, int64_t pause_ms,
                       struct wf_error *err) {
-    const int left_ms = wf_wait_left_ms(exchange->wait);
+    const int left_ms = wf_wait_left_ms(endpoint->wait);
     if (pause_ms > LONGEST_WAIT_MS)
         wf_error_hint(err, "it asks for a pause of %s; resume after that",
                       wf_format_duration(arena, pause_ms));
     if (pause_ms > LONGEST_WAIT_MS || (left_ms >= 0 && pause_ms >= left_ms))
         return false;
-    if (exchange->listener && exchange->listener->retrying)
-        exchange->listener->retrying(exchange->listener->context, err->message, pause_ms);
-    wf_sleep(exchange->wait, pause_ms);
-    return wf_wait_open(exchange->wait, err);
+    if (endpoint->listener && endpoint->listener->retrying)
+        endpoint->listener->retrying(endpoint->listener->context, err->message, pause_ms);
+    wf_sleep(endpoint->wait, pause_ms);
+    return wf_wait_open(endpoint->wait, err);
 }
 
-const struct wf_value *wf_exchange_post(const struct wf_exchange *exchange, struct wf_arena *arena,
+const struct wf_value *wf_endpoint_post(const struct wf_endpoint *endpoint, struct wf_arena *arena,
                                         const char *path, const struct wf_value *body,
                                         struct wf_objection *objection, struct wf_error *err) {
-    const struct wf_model *model = exchange->model;
+    const struct wf_model *model = endpoint->model;
     struct wf_http_request request = request_for(arena, model, model->base_url, path);
     request.method = "POST";
     request.body = wf_str_of(
@@ -271,20 +271,20 @@ const struct wf_value *wf_exchange_post(const struct wf_exchange *exchange, stru
         *objection = (struct wf_objection){0};
         struct wf_http_reply reply;
         bool may_pass;
-        if (wf_http_call(exchange->http, arena, &request,
-                         wf_wait_within(exchange->wait, model->timeout_ms), &reply, err)) {
+        if (wf_http_call(endpoint->http, arena, &request,
+                         wf_wait_within(endpoint->wait, model->timeout_ms), &reply, err)) {
             const struct wf_value *json =
                 wf_json_parse(arena, wf_utf8_repair(arena, reply.body), err);
             const struct wf_value *error = find_error(json);
             if (reply.status < 300 && !error) {
                 if (!json)
-                    misunderstood(exchange, arena, reply.body.ptr, err);
+                    misunderstood(endpoint, arena, reply.body.ptr, err);
                 return json;
             }
             may_pass =
-                explain_refusal(exchange, arena, &reply, error ? error : json, objection, err);
+                explain_refusal(endpoint, arena, &reply, error ? error : json, objection, err);
         } else {
-            may_pass = explain_silence(exchange, arena, &reply, err);
+            may_pass = explain_silence(endpoint, arena, &reply, err);
         }
         was_reached |= reply.end != WF_HTTP_NOT_SENT;
         const int64_t pause_ms =
@@ -292,19 +292,19 @@ const struct wf_value *wf_exchange_post(const struct wf_exchange *exchange, stru
         if (!was_reached && wf_monotonic_ms() + pause_ms - started_ms > UNREACHABLE_PATIENCE_MS)
             return NULL;
         if (!may_pass || retries >= model->max_retries ||
-            !pause_for(exchange, arena, pause_ms, err))
+            !pause_for(endpoint, arena, pause_ms, err))
             return NULL;
     }
 }
 
-const struct wf_value *wf_exchange_peek(const struct wf_exchange *exchange, struct wf_arena *arena,
+const struct wf_value *wf_endpoint_peek(const struct wf_endpoint *endpoint, struct wf_arena *arena,
                                         const char *path) {
     const struct wf_http_request request = request_for(
-        arena, exchange->model, wf_url_without(arena, exchange->model->base_url, "/v1"), path);
+        arena, endpoint->model, wf_url_without(arena, endpoint->model->base_url, "/v1"), path);
     struct wf_http_reply reply;
     struct wf_error unused;
     const bool answered =
-        wf_http_call(exchange->http, arena, &request,
-                     wf_wait_within(exchange->wait, PEEK_TIMEOUT_MS), &reply, &unused);
+        wf_http_call(endpoint->http, arena, &request,
+                     wf_wait_within(endpoint->wait, PEEK_TIMEOUT_MS), &reply, &unused);
     return answered && reply.status == 200 ? wf_json_parse(arena, reply.body, &unused) : NULL;
 }

@@ -1,12 +1,12 @@
 /* One request to a model's server, tried again while that is worth it. For model/ alone.
  *
- * An exchange borrows all its fields for one question. Replies live in the arena that is passed. */
+ * An endpoint borrows all its fields for one question. Replies live in the arena that is passed. */
 #ifndef WF_MODEL_POST_H
 #define WF_MODEL_POST_H
 
 #include "model/provider.h"
 
-struct wf_exchange {
+struct wf_endpoint {
     struct wf_http *http;
     const struct wf_model *model;
     struct wf_wait wait;
@@ -20,14 +20,14 @@ struct wf_objection {
 };
 
 /* The JSON of a successful reply, or NULL. `extra_body` is merged in here. */
-const struct wf_value *wf_exchange_post(const struct wf_exchange *exchange, struct wf_arena *arena,
+const struct wf_value *wf_endpoint_post(const struct wf_endpoint *endpoint, struct wf_arena *arena,
                                         const char *path, const struct wf_value *body,
                                         struct wf_objection *objection, struct wf_error *err);
 /* One GET, beside the API's "/v1". NULL for any failure. */
-const struct wf_value *wf_exchange_peek(const struct wf_exchange *exchange, struct wf_arena *arena,
+const struct wf_value *wf_endpoint_peek(const struct wf_endpoint *endpoint, struct wf_arena *arena,
                                         const char *path);
 /* For JSON that is not what was asked for. Returns false. */
-bool wf_exchange_misunderstood(const struct wf_exchange *exchange, struct wf_arena *arena,
+bool wf_endpoint_misunderstood(const struct wf_endpoint *endpoint, struct wf_arena *arena,
                                const struct wf_value *reply, struct wf_error *err);
 
 #endif

@@ -1,5 +1,6 @@
 /* A list of steps: their kinds and ids. */
 #include "lang/compiler/compiler.h"
+#include "lang/kinds/kind.h"
 
 enum { MAX_ID_BYTES = 128 };
 
@@ -81,18 +82,18 @@ struct wf_draft_block *wf_declare_block(struct wf_compiler *c, struct wf_unit *u
     }
     for (size_t i = 0; i < count; i++) {
         struct wf_draft *draft = &block->drafts[i];
-        if (steps[i].kind == WF_STEP_GROUP)
+        const struct wf_key *key = draft->record.selector;
+        if (key && key->table == &wf_step_syntax)
             draft->body =
-                wf_declare_block(c, unit, wf_record_get(&draft->record, "steps"), block, draft);
+                wf_declare_block(c, unit, wf_record_get(&draft->record, key->name), block, draft);
     }
     return block;
 }
 
 /* "file.write:2". No written id holds a colon. */
 static const char *generate_id(struct wf_compiler *c, const struct wf_draft *draft) {
-    const struct wf_step *step = draft->step;
-    char *stem = wf_strdup(c->arena, step->call.tool ? step->call.tool->name
-                                                     : wf_step_kind_names[step->kind]);
+    const struct wf_toolspec *tool = wf_step_tool(draft->step);
+    char *stem = wf_strdup(c->arena, tool ? tool->name : wf_step_kind_names[draft->step->kind]);
     for (char *at = stem; (at = strpbrk(at, "/[]#@: "));)
         *at = '_';
     const int64_t number = ++wf_map_entry(draft->block->numbers, wf_str_of(stem))->number;
@@ -111,11 +112,11 @@ static void settle_uses(struct wf_draft *draft) {
     draft->step->use_count = kept;
 }
 
-void wf_build_block(struct wf_compiler *c, struct wf_sight sight, struct wf_draft_block *block) {
-    sight.block = block;
+void wf_build_block(struct wf_compiler *c, struct wf_visible scope, struct wf_draft_block *block) {
+    scope.block = block;
     for (size_t i = 0; i < block->block.step_count; i++) {
-        struct wf_draft *draft = sight.step = &block->drafts[i];
-        wf_build_step(c, sight, draft);
+        struct wf_draft *draft = scope.step = &block->drafts[i];
+        wf_build_step(c, scope, draft);
         settle_uses(draft);
         if (!draft->step->id)
             draft->step->id = generate_id(c, draft);

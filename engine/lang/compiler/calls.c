@@ -50,11 +50,11 @@ static void check_names(struct wf_compiler *c, const struct wf_record *record, c
 }
 
 /* A narrowing under `fill` joins the guards. An empty one narrows nothing. */
-static struct wf_bindings build_guards(struct wf_compiler *c, const struct wf_sight *sight,
+static struct wf_bindings build_guards(struct wf_compiler *c, const struct wf_visible *scope,
                                        const struct wf_record *record) {
     const struct wf_yaml *fill = wf_record_get(record, "fill");
     const struct wf_yaml *written = wf_record_get(record, "guards");
-    const struct wf_bindings guards = wf_build_bindings(c, sight, written, wf_build_schema_source);
+    const struct wf_bindings guards = wf_build_bindings(c, scope, written, wf_build_schema_source);
     if (!wf_yaml_is(fill, WF_OBJECT))
         return guards;
     struct wf_binding *all = WF_NEW_ARRAY(c->arena, struct wf_binding, guards.count + fill->count);
@@ -70,18 +70,18 @@ static struct wf_bindings build_guards(struct wf_compiler *c, const struct wf_si
         if (wf_get(wf_yaml_value(written), name))
             wf_diags_error(c->diags, fill->keys[i]->span,
                            "'%s' is narrowed under both 'fill' and 'guards'", name);
-        all[count++] = (struct wf_binding){name, wf_build_schema_source(c, sight, narrowing)};
+        all[count++] = (struct wf_binding){name, wf_build_schema_source(c, scope, narrowing)};
     }
     return (struct wf_bindings){all, count};
 }
 
-void wf_build_call(struct wf_compiler *c, const struct wf_sight *sight,
+void wf_build_call(struct wf_compiler *c, const struct wf_visible *scope,
                    const struct wf_record *record, const char *tool_key, struct wf_tool_use *use) {
     const struct wf_yaml *name = wf_record_get(record, tool_key);
     const struct wf_tool *tool =
-        name ? wf_reach_tool(c, sight->unit, name->text.ptr, name->span) : NULL;
-    use->with = wf_build_bindings(c, sight, wf_record_get(record, "with"), wf_build_template);
-    use->guards = build_guards(c, sight, record);
+        name ? wf_reach_tool(c, scope->unit, name->text.ptr, name->span) : NULL;
+    use->with = wf_build_bindings(c, scope, wf_record_get(record, "with"), wf_build_template);
+    use->guards = build_guards(c, scope, record);
     if (!tool)
         return;
     use->tool = &tool->spec;
@@ -131,7 +131,7 @@ void wf_require_arguments(struct wf_compiler *c, const struct wf_record *record,
 
 static void warn_of_dead_choices(struct wf_compiler *c, const struct wf_template *guard,
                                  const struct wf_param *param) {
-    const struct wf_yaml *choices = wf_yaml_get(wf_site_of(guard)->node, "enum");
+    const struct wf_yaml *choices = wf_yaml_get(wf_node_of(guard), "enum");
     for (size_t i = 0; wf_yaml_is(choices, WF_LIST) && i < choices->count; i++) {
         struct wf_error err;
         if (wf_schema_check(param->schema, choices->items[i]->value, param->name, &err))
@@ -155,7 +155,7 @@ static const struct wf_schema *narrow(struct wf_compiler *c, const struct wf_uni
     const struct wf_value *source =
         wf_schema_intersect(c->arena, wf_schema_source(param->schema), wf_schema_source(narrower));
     const struct wf_schema *both = wf_schema_load(c->arena, source, WF_SCHEMA_FOREIGN, &err);
-    if (!wf_check_narrowing(c, param, both, wf_site_of(guard)->node->span))
+    if (!wf_check_narrowing(c, param, both, wf_node_of(guard)->span))
         return NULL;
     warn_of_dead_choices(c, guard, param);
     return both;
@@ -175,48 +175,13 @@ static const struct wf_template *member(const struct wf_template *object, const 
     return NULL;
 }
 
-/* The fallback, if it is a mapping whose members can be checked one by one. */
-static const struct wf_template *check_fallback_names(struct wf_compiler *c,
-                                                      const struct wf_step *step) {
-    const struct wf_names fill = step->fill;
-    const struct wf_yaml *node = wf_site_of(step->fallback)->node;
-    if (!wf_shape_may_be(wf_check_template(c, step->fallback), WF_T_OBJECT)) {
-        wf_diags_error(c->diags, node->span, "with 'fill', 'fallback' must be a mapping");
-        wf_diags_hint(c->diags, "give each filled parameter: {%s: ...}", fill.items[0]);
-    }
-    if (!wf_yaml_is(node, WF_OBJECT))
-        return NULL;
-    bool all_known = true;
-    for (size_t i = 0; i < fill.count; i++)
-        if (!wf_params_find(&step->call.tool->params, fill.items[i]))
-            return step->fallback;
-    for (size_t i = 0; i < node->count; i++) {
-        const char *name = node->keys[i]->text.ptr;
-        if (wf_name_index(name, fill.items, fill.count) >= 0)
-            continue;
-        all_known = false;
-        wf_diags_error(c->diags, node->keys[i]->span, "'%s' is not under 'fill'", name);
-        if (wf_diags_wants_hint(c->diags))
-            wf_diags_suggest(c->diags, wf_nearest_name(name, fill.items, fill.count));
-        wf_diags_hint(c->diags, "a fallback gives only what the model would have given");
-    }
-    for (size_t i = 0; all_known && i < fill.count; i++)
-        if (wf_params_find(&step->call.tool->params, fill.items[i])->required &&
-            !wf_get(node->value, fill.items[i]))
-            wf_diags_error(c->diags, node->span, "'fallback' lacks '%s', which is under 'fill'",
-                           fill.items[i]);
-    return step->fallback;
-}
-
 void wf_check_call(struct wf_compiler *c, const struct wf_unit *unit, const struct wf_tool_use *use,
-                   const struct wf_step *filler) {
+                   const struct wf_template *fallback) {
     if (!use->tool || tool_of(use)->lost_params) {
         for (size_t i = 0; i < use->guards.count; i++)
             wf_check_schema(c, unit, use->guards.items[i].value, 0);
         return;
     }
-    const struct wf_template *fallback =
-        filler && filler->fallback && filler->fill.count ? check_fallback_names(c, filler) : NULL;
     for (size_t i = 0; i < use->tool->params.count; i++) {
         const struct wf_param *param = &use->tool->params.items[i];
         const struct wf_schema *schema =

@@ -105,13 +105,13 @@ const struct wf_program *wf_compile_call(struct wf_arena *arena, const struct wf
     return program;
 }
 
-static void shelve(struct wf_compiler *c, struct wf_tool *tool) {
+static void reach(struct wf_compiler *c, struct wf_tool *tool) {
     if (tool && wf_complete_tool(c, tool, nowhere))
         wf_mark_reached(c, tool);
 }
 
 /* Unlike a workflow's imports, these may hold several tools of one name. */
-static void shelve_imports(struct wf_compiler *c, struct wf_unit *library) {
+static void reach_imports(struct wf_compiler *c, struct wf_unit *library) {
     struct wf_unit **units = NULL;
     size_t count = 0;
     struct wf_map seen = {.arena = c->arena};
@@ -119,9 +119,9 @@ static void shelve_imports(struct wf_compiler *c, struct wf_unit *library) {
     for (size_t i = 0; i < count; i++) {
         struct wf_unit *unit = units[i];
         wf_unit_open(c, unit);
-        shelve(c, unit->skill);
+        reach(c, unit->skill);
         for (size_t k = 0; k < unit->own_count; k++)
-            shelve(c, unit->own[k]);
+            reach(c, unit->own[k]);
         for (size_t k = 0; k < unit->import_count; k++)
             if (wf_map_entry(&seen, wf_str_of(unit->imports[k]->path))->number++ == 0)
                 WF_APPEND(c->arena, units, count, unit->imports[k]);
@@ -139,7 +139,7 @@ const struct wf_program *wf_compile_library(struct wf_arena *arena,
         wf_reach_tool(&c, library, wf_text(builtins->items[i]), nowhere);
     for (size_t i = 0; i < wf_count(imports); i++)
         wf_unit_import(&c, library, wf_text(wf_at(imports, i)), nowhere);
-    shelve_imports(&c, library);
+    reach_imports(&c, library);
     if (diags->error_count)
         return NULL;
     struct wf_object_builder models = {.arena = arena};

@@ -67,9 +67,9 @@ struct wf_server_entry {
     struct wf_unit *unit;
     const struct wf_yaml *name, *node;
     struct wf_record record;
-    struct wf_server_tuning **tunings; /* what the author says of its tools */
-    size_t tuning_count;
-    struct wf_map tunings_by_name;
+    struct wf_tool_settings **settings; /* what the author says of its tools */
+    size_t settings_count;
+    struct wf_map settings_by_name;
     struct wf_digest digest; /* of the keys that say how it is reached */
     bool is_built, is_broken;
     struct wf_map tools;      /* SERVER.TOOL -> wf_tool */
@@ -103,10 +103,10 @@ struct wf_local {
 };
 
 /* What the expressions at some place may refer to. */
-struct wf_sight {
+struct wf_visible {
     struct wf_unit *unit;
     const struct wf_local *locals;
-    struct wf_draft_block *block; /* the innermost block whose steps are in sight; or NULL */
+    struct wf_draft_block *block; /* the innermost block whose steps are visible; or NULL */
     struct wf_draft *step;        /* whose key this is; or NULL */
     bool in_toolspec, in_server, in_finally, secrets;
     /* Where no expression may stand: what to call the place, and what to do instead. */
@@ -114,7 +114,7 @@ struct wf_sight {
 };
 
 /* Every template that the compiler makes is one of these. */
-struct wf_site {
+struct wf_parsed {
     struct wf_template template;
     const struct wf_yaml *node;
     struct wf_yaml_cursor cursor; /* of an expression: at its text */
@@ -125,8 +125,12 @@ struct wf_site {
     bool is_unbound; /* some reference of its own expression was reported */
     const struct wf_shape *shape;
 };
-static inline struct wf_site *wf_site_of(const struct wf_template *template) {
-    return (struct wf_site *)template;
+static inline struct wf_parsed *wf_parsed_of(const struct wf_template *template) {
+    return (struct wf_parsed *)template;
+}
+
+static inline const struct wf_yaml *wf_node_of(const struct wf_template *template) {
+    return wf_parsed_of(template)->node;
 }
 
 struct wf_wait_edge {
@@ -147,9 +151,10 @@ struct wf_draft {
     const struct wf_template **templates; /* all of its own */
     size_t template_count;
     struct wf_local *output;
-    struct wf_local *item, *index, *round, *previous, *undo_args, *undo_output; /* or NULL */
-    const struct wf_shape *shape, *round_shape; /* of its whole output, and of one round's */
+    struct wf_local *item, *index, *round, *previous; /* or NULL */
+    const struct wf_shape *shape, *round_shape;       /* of its whole output, and of one round's */
     bool may_be_absent;
+    bool asks_model; /* this step does, though not all of its kind do */
 };
 
 struct wf_draft_block {
@@ -199,17 +204,17 @@ bool wf_is_tool_name(const char *name);
 void wf_offer_names(struct wf_compiler *c, struct wf_nearest *nearest, const struct wf_map *names);
 
 /* templates.c. Each gives NULL for a NULL node. */
-const struct wf_template *wf_build_template(struct wf_compiler *c, const struct wf_sight *sight,
+const struct wf_template *wf_build_template(struct wf_compiler *c, const struct wf_visible *scope,
                                             const struct wf_yaml *node);
 /* Where text would make no sense: white space around a lone expression does not count. */
-const struct wf_template *wf_build_value(struct wf_compiler *c, const struct wf_sight *sight,
+const struct wf_template *wf_build_value(struct wf_compiler *c, const struct wf_visible *scope,
                                          const struct wf_yaml *node);
 /* For a word of a command: a number or a boolean stays as it was spelt. */
-const struct wf_template *wf_build_word(struct wf_compiler *c, const struct wf_sight *sight,
+const struct wf_template *wf_build_word(struct wf_compiler *c, const struct wf_visible *scope,
                                         const struct wf_yaml *node);
-typedef const struct wf_template *wf_builder(struct wf_compiler *c, const struct wf_sight *sight,
+typedef const struct wf_template *wf_builder(struct wf_compiler *c, const struct wf_visible *scope,
                                              const struct wf_yaml *node);
-struct wf_bindings wf_build_bindings(struct wf_compiler *c, const struct wf_sight *sight,
+struct wf_bindings wf_build_bindings(struct wf_compiler *c, const struct wf_visible *scope,
                                      const struct wf_yaml *mapping, wf_builder *build);
 const struct wf_template *wf_constant_template(struct wf_compiler *c, const struct wf_yaml *node,
                                                const struct wf_value *value);
@@ -217,13 +222,14 @@ const struct wf_template *wf_constant_template(struct wf_compiler *c, const stru
 const struct wf_value *wf_build_constant(struct wf_compiler *c, const struct wf_yaml *node,
                                          const char *place, const char *hint);
 struct wf_names wf_build_names(struct wf_compiler *c, struct wf_yaml_items names);
-struct wf_span wf_site_error_span(const struct wf_compiler *c, const struct wf_site *site,
-                                  size_t offset, size_t length);
-void wf_report_expr_problems(struct wf_compiler *c, const struct wf_site *site,
+struct wf_span wf_expr_span(const struct wf_compiler *c, const struct wf_parsed *parsed,
+                            size_t offset, size_t length);
+void wf_report_expr_problems(struct wf_compiler *c, const struct wf_parsed *parsed,
                              const struct wf_expr_problems *problems);
 
 /* references.c */
-void wf_bind_references(struct wf_compiler *c, const struct wf_sight *sight, struct wf_site *site);
+void wf_bind_references(struct wf_compiler *c, const struct wf_visible *scope,
+                        struct wf_parsed *parsed);
 void wf_bind_need(struct wf_compiler *c, struct wf_draft *draft, struct wf_unit *unit,
                   const struct wf_yaml *id);
 const struct wf_local *wf_find_local(const struct wf_local *locals, const char *name);
@@ -245,7 +251,7 @@ const struct wf_shape *wf_params_shape(struct wf_compiler *c, const struct wf_pa
 /* schemas.c */
 /* A template that gives a schema's source, in which a bare type name is short for {type: NAME}. */
 const struct wf_template *wf_build_schema_source(struct wf_compiler *c,
-                                                 const struct wf_sight *sight,
+                                                 const struct wf_visible *scope,
                                                  const struct wf_yaml *node);
 /* Checks as much of it as is constant. NULL when it is computed, or wrong. A guard needs no `type`
  * of its own: `types` are those that the value is held to anyway, or 0 if that is not known. */
@@ -285,20 +291,20 @@ void wf_finish_listed_tool(struct wf_compiler *c, struct wf_tool *tool);
 
 /* calls.c */
 /* Reads the keys `with`, `guards` and `fill`, of those that `record` has. */
-void wf_build_call(struct wf_compiler *c, const struct wf_sight *sight,
+void wf_build_call(struct wf_compiler *c, const struct wf_visible *scope,
                    const struct wf_record *record, const char *tool_key, struct wf_tool_use *use);
 void wf_require_arguments(struct wf_compiler *c, const struct wf_record *record,
                           const char *tool_key, const struct wf_tool_use *use);
-/* `filler` is the step whose model fills some of the parameters, or NULL. */
+/* `fallback` is a mapping of more arguments to check, or NULL. */
 void wf_check_call(struct wf_compiler *c, const struct wf_unit *unit, const struct wf_tool_use *use,
-                   const struct wf_step *filler);
+                   const struct wf_template *fallback);
 
 /* blocks.c, steps.c, step_checks.c and graph.c */
 struct wf_draft_block *wf_declare_block(struct wf_compiler *c, struct wf_unit *unit,
                                         const struct wf_yaml *list, struct wf_draft_block *outer,
                                         struct wf_draft *group);
-void wf_build_block(struct wf_compiler *c, struct wf_sight sight, struct wf_draft_block *block);
-void wf_build_step(struct wf_compiler *c, struct wf_sight sight, struct wf_draft *draft);
+void wf_build_block(struct wf_compiler *c, struct wf_visible scope, struct wf_draft_block *block);
+void wf_build_step(struct wf_compiler *c, struct wf_visible scope, struct wf_draft *draft);
 void wf_build_graph(struct wf_compiler *c, struct wf_draft_block *block);
 void wf_check_block(struct wf_compiler *c, struct wf_unit *unit, struct wf_draft_block *block);
 

@@ -3,21 +3,21 @@
 
 struct binder {
     struct wf_compiler *c;
-    const struct wf_sight *sight;
+    const struct wf_visible *scope;
     struct wf_ref *ref;
-    const struct wf_site *site;
+    const struct wf_parsed *parsed;
     struct wf_span span;
 };
 
 /* Of the reference's name alone. */
 static struct wf_span name_span(const struct binder *b) {
     const struct wf_ref *ref = b->ref;
-    const char *text = b->site->text.ptr + ref->offset;
+    const char *text = b->parsed->text.ptr + ref->offset;
     const size_t root = ref->kind == WF_REF_LOCAL ? 0 : wf_word_length(text, "");
     const char *name = memmem(text + root, ref->length - root, ref->name, strlen(ref->name));
     if (!name)
         return b->span;
-    return wf_site_error_span(b->c, b->site, (size_t)(name - b->site->text.ptr), strlen(ref->name));
+    return wf_expr_span(b->c, b->parsed, (size_t)(name - b->parsed->text.ptr), strlen(ref->name));
 }
 
 const struct wf_local *wf_find_local(const struct wf_local *locals, const char *name) {
@@ -84,12 +84,12 @@ void wf_bind_need(struct wf_compiler *c, struct wf_draft *draft, struct wf_unit 
 
 static void report_self_reference(const struct binder *b, const struct wf_draft *target) {
     struct wf_diags *diags = b->c->diags;
-    const bool is_own = target == b->sight->step;
+    const bool is_own = target == b->scope->step;
     wf_diags_error(diags, b->span,
                    is_own ? "step '%s' cannot refer to itself"
                           : "a step cannot refer to '%s', the group that holds it",
                    b->ref->name);
-    if (is_own && wf_find_local(b->sight->locals, "output"))
+    if (is_own && wf_find_local(b->scope->locals, "output"))
         wf_diags_hint(diags, "here its own output is just 'output'");
     else if (wf_record_key(&target->record, "repeat"))
         wf_diags_hint(diags, "the output of the round before is 'previous'");
@@ -97,18 +97,18 @@ static void report_self_reference(const struct binder *b, const struct wf_draft 
 
 static bool bind_step(const struct binder *b) {
     struct wf_compiler *c = b->c;
-    struct wf_draft *user = b->sight->step;
+    struct wf_draft *user = b->scope->step;
     const enum wf_step_field field = b->ref->field;
-    if (!b->sight->block) {
+    if (!b->scope->block) {
         wf_diags_error(c->diags, b->span, "steps cannot be read here");
-        wf_diags_hint(c->diags, b->sight->in_toolspec
+        wf_diags_hint(c->diags, b->scope->in_toolspec
                                     ? "declare a parameter, and pass the value under 'with'"
                                     : "'allow' sees the call's arguments as 'args', and 'inputs'");
         return false;
     }
-    struct wf_draft *target = wf_find_step(b->sight->block, b->ref->name);
+    struct wf_draft *target = wf_find_step(b->scope->block, b->ref->name);
     if (!target) {
-        report_unknown_step(c, b->sight->unit, b->sight->block, b->ref->name, name_span(b));
+        report_unknown_step(c, b->scope->unit, b->scope->block, b->ref->name, name_span(b));
         return false;
     }
     if (!add_wait(c, user, target, b->span)) {
@@ -127,7 +127,7 @@ static bool bind_step(const struct binder *b) {
     b->ref->step = target->step;
     const bool reads_result =
         field == WF_FIELD_OUTPUT || field == WF_FIELD_SUMMARY || field == WF_FIELD_ROUNDS;
-    if (user && user->block == b->sight->block && reads_result && !b->ref->guarded)
+    if (user && user->block == b->scope->block && reads_result && !b->ref->guarded)
         WF_APPEND(c->arena, user->uses, user->use_count, target->step);
     return true;
 }
@@ -140,18 +140,18 @@ static void pass_on_hint(const struct binder *b) {
 
 static bool bind_input(const struct binder *b) {
     struct wf_compiler *c = b->c;
-    const struct wf_params *inputs = &b->sight->unit->workflow.inputs;
-    if (b->sight->in_toolspec) {
+    const struct wf_params *inputs = &b->scope->unit->workflow.inputs;
+    if (b->scope->in_toolspec) {
         wf_diags_error(c->diags, b->span, "%s cannot read the workflow's inputs",
-                       b->sight->in_server ? "an MCP server" : "a toolspec");
-        wf_diags_hint(c->diags, b->sight->in_server
+                       b->scope->in_server ? "an MCP server" : "a toolspec");
+        wf_diags_hint(c->diags, b->scope->in_server
                                     ? "it is started first, and sees only 'env' and 'secrets'"
                                     : "declare a parameter, and pass the input under 'with'");
         return false;
     }
     if (!b->ref->name || wf_params_find(inputs, b->ref->name))
         return true;
-    if (b->sight->unit->lost_inputs)
+    if (b->scope->unit->lost_inputs)
         return false;
     wf_diags_error(c->diags, name_span(b), "unknown input '%s'", b->ref->name);
     pass_on_hint(b);
@@ -164,11 +164,11 @@ static bool bind_input(const struct binder *b) {
 
 static bool bind_variable(const struct binder *b) {
     struct wf_compiler *c = b->c;
-    const struct wf_unit *unit = b->sight->unit;
+    const struct wf_unit *unit = b->scope->unit;
     const char *name = b->ref->name;
     const bool is_secret = b->ref->kind == WF_REF_SECRET;
     const struct wf_map *declared = is_secret ? &unit->secrets : &unit->env;
-    if (is_secret && !b->sight->secrets) {
+    if (is_secret && !b->scope->secrets) {
         wf_diags_error(c->diags, b->span, "a secret cannot be used here");
         wf_diags_hint(c->diags, "it may stand only in a toolspec's 'env', 'stdin' and 'http', "
                                 "which keeps it from the journal, models and other processes");
@@ -197,9 +197,9 @@ static bool bind_variable(const struct binder *b) {
 
 static bool bind_run(const struct binder *b) {
     static const char *const fields[] = {"id", "started", "date", "status", "error"};
-    const size_t visible = b->sight->in_server     ? 0
-                           : b->sight->in_toolspec ? 1
-                           : b->sight->in_finally  ? 5
+    const size_t visible = b->scope->in_server     ? 0
+                           : b->scope->in_toolspec ? 1
+                           : b->scope->in_finally  ? 5
                                                    : 3;
     const int index = wf_name_index(b->ref->name, fields, WF_COUNT(fields));
     struct wf_diags *diags = b->c->diags;
@@ -207,8 +207,8 @@ static bool bind_run(const struct binder *b) {
         return true;
     if (index >= 0) {
         wf_diags_error(diags, b->span, "'run.%s' cannot be read here", b->ref->name);
-        wf_diags_hint(diags, b->sight->in_server ? "a server is started before the run is"
-                             : b->sight->in_toolspec
+        wf_diags_hint(diags, b->scope->in_server ? "a server is started before the run is"
+                             : b->scope->in_toolspec
                                  ? "a toolspec sees only run.id; pass the rest as parameters"
                                  : "it is known only to the steps under 'finally'");
         return false;
@@ -232,21 +232,21 @@ static void hint_at_local(const struct binder *b) {
     };
     static const char *const roots[] = {"inputs", "steps", "env", "secrets", "run"};
     struct wf_diags *diags = b->c->diags;
-    const struct wf_sight *sight = b->sight;
+    const struct wf_visible *scope = b->scope;
     const char *name = b->ref->name;
-    const struct wf_local *params = wf_find_local(sight->locals, "params");
+    const struct wf_local *params = wf_find_local(scope->locals, "params");
     for (size_t i = 0; params && params->shape && i < params->shape->field_count; i++)
         if (strcmp(params->shape->fields[i].name, name) == 0)
             wf_diags_hint(diags, "did you mean 'params.%s'?", name);
-    if (wf_find_step(sight->block, name))
+    if (wf_find_step(scope->block, name))
         wf_diags_hint(diags, "did you mean 'steps.%s.output'?", name);
-    if (!sight->in_toolspec && wf_params_find(&sight->unit->workflow.inputs, name))
+    if (!scope->in_toolspec && wf_params_find(&scope->unit->workflow.inputs, name))
         wf_diags_hint(diags, "did you mean 'inputs.%s'?", name);
     for (size_t i = 0; i < WF_COUNT(homes); i++)
         if (strcmp(homes[i].name, name) == 0)
             wf_diags_hint(diags, "%s", homes[i].hint);
     struct wf_nearest nearest = {.word = name};
-    for (const struct wf_local *local = sight->locals; local; local = local->outer)
+    for (const struct wf_local *local = scope->locals; local; local = local->outer)
         wf_nearest_offer(&nearest, local->name);
     for (size_t i = 0; i < WF_COUNT(roots); i++)
         wf_nearest_offer(&nearest, roots[i]);
@@ -255,7 +255,7 @@ static void hint_at_local(const struct binder *b) {
 }
 
 static bool bind_local(const struct binder *b) {
-    if (wf_find_local(b->sight->locals, b->ref->name))
+    if (wf_find_local(b->scope->locals, b->ref->name))
         return true;
     wf_diags_error(b->c->diags, name_span(b), "unknown name '%s'", b->ref->name);
     pass_on_hint(b);
@@ -264,19 +264,20 @@ static bool bind_local(const struct binder *b) {
     return false;
 }
 
-void wf_bind_references(struct wf_compiler *c, const struct wf_sight *sight, struct wf_site *site) {
+void wf_bind_references(struct wf_compiler *c, const struct wf_visible *scope,
+                        struct wf_parsed *parsed) {
     static bool (*const binders[])(const struct binder *) = {
         [WF_REF_INPUT] = bind_input, [WF_REF_ENV] = bind_variable, [WF_REF_SECRET] = bind_variable,
         [WF_REF_RUN] = bind_run,     [WF_REF_STEP] = bind_step,    [WF_REF_LOCAL] = bind_local,
     };
-    struct wf_yaml_cursor cursor = site->cursor;
-    site->unit = sight->unit;
-    site->locals = sight->locals;
-    for (size_t i = 0; i < site->template.ref_count; i++) {
-        struct wf_ref *ref = site->template.refs[i];
-        const size_t offset = (size_t)(site->text.ptr - site->node->text.ptr) + ref->offset;
-        const struct binder binder = {c, sight, ref, site,
+    struct wf_yaml_cursor cursor = parsed->cursor;
+    parsed->unit = scope->unit;
+    parsed->locals = scope->locals;
+    for (size_t i = 0; i < parsed->template.ref_count; i++) {
+        struct wf_ref *ref = parsed->template.refs[i];
+        const size_t offset = (size_t)(parsed->text.ptr - parsed->node->text.ptr) + ref->offset;
+        const struct binder binder = {c, scope, ref, parsed,
                                       wf_yaml_locate(&cursor, offset, ref->length)};
-        site->is_unbound |= !binders[binder.ref->kind](&binder);
+        parsed->is_unbound |= !binders[binder.ref->kind](&binder);
     }
 }

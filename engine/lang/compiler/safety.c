@@ -61,10 +61,10 @@ static struct wf_span first_expression(const struct wf_template *template) {
     for (size_t i = 0; i < template->part_count; i++)
         if (is_computed(template->parts[i]))
             return first_expression(template->parts[i]);
-    const struct wf_site *site = wf_site_of(template);
-    struct wf_yaml_cursor cursor = site->cursor;
-    return template->expr ? wf_yaml_locate(&cursor, cursor.text_at, site->text.len + 5)
-                          : site->node->span;
+    const struct wf_parsed *parsed = wf_parsed_of(template);
+    struct wf_yaml_cursor cursor = parsed->cursor;
+    return template->expr ? wf_yaml_locate(&cursor, cursor.text_at, parsed->text.len + 5)
+                          : parsed->node->span;
 }
 
 static void refuse_script(struct wf_compiler *c, const struct wf_template *script,
@@ -158,7 +158,7 @@ static void check_program(struct wf_compiler *c, struct wf_argv argv) {
 void wf_check_argv_safety(struct wf_compiler *c, struct wf_argv argv,
                           const struct wf_template *stdin_value) {
     if (argv.count > WF_MAX_COMMAND_WORDS) {
-        wf_diags_error(c->diags, wf_site_of(argv.items[WF_MAX_COMMAND_WORDS])->node->span,
+        wf_diags_error(c->diags, wf_node_of(argv.items[WF_MAX_COMMAND_WORDS])->span,
                        "a command may have at most %d words", WF_MAX_COMMAND_WORDS);
         return;
     }
@@ -211,7 +211,7 @@ static const char *lone_parameter(const struct wf_template *url) {
     if (!url->expr || url->ref_count != 1)
         return NULL;
     const struct wf_ref *ref = url->refs[0];
-    const struct wf_str words = wf_str_trim(wf_site_of(url)->text);
+    const struct wf_str words = wf_str_trim(wf_parsed_of(url)->text);
     const size_t root = strlen("params.");
     return ref->kind == WF_REF_LOCAL && ref->member && wf_starts_with(words.ptr, "params.") &&
                    wf_str_equal((struct wf_str){words.ptr + root, words.len - root},
@@ -223,7 +223,7 @@ static const char *lone_parameter(const struct wf_template *url) {
 static bool is_authors_own(const struct wf_template *part) {
     for (size_t i = 0; i < part->ref_count; i++)
         if (part->refs[i]->kind != WF_REF_ENV && part->refs[i]->kind != WF_REF_SECRET)
-            return wf_site_of(part)->is_unbound;
+            return wf_parsed_of(part)->is_unbound;
     return true;
 }
 
@@ -245,7 +245,7 @@ const char *wf_check_url_safety(struct wf_compiler *c, const struct wf_template 
         return parameter;
     if ((fixed[0] || url->kind == WF_TEMPLATE_CONSTANT) && strncasecmp(fixed, "http://", 7) != 0 &&
         strncasecmp(fixed, "https://", 8) != 0) {
-        wf_diags_error(c->diags, wf_site_of(url)->node->span,
+        wf_diags_error(c->diags, wf_node_of(url)->span,
                        "'url' must start with http:// or https://");
         return NULL;
     }

@@ -6,16 +6,16 @@ static const char *const type_names[] = {
     [WF_NULL] = "null",     [WF_BOOL] = "boolean", [WF_INT] = "integer",  [WF_FLOAT] = "number",
     [WF_STRING] = "string", [WF_LIST] = "array",   [WF_OBJECT] = "object"};
 
-static const struct wf_sight constant_sight = {
+static const struct wf_visible constant_scope = {
     .constant_place = "this schema",
     .constant_hint =
         "it must be known before the run; a step's 'guards' and 'fill' may be computed",
 };
 
 const struct wf_template *wf_build_schema_source(struct wf_compiler *c,
-                                                 const struct wf_sight *sight,
+                                                 const struct wf_visible *scope,
                                                  const struct wf_yaml *node) {
-    const struct wf_template *template = wf_build_value(c, sight, node);
+    const struct wf_template *template = wf_build_value(c, scope, node);
     if (template && template->kind == WF_TEMPLATE_CONSTANT &&
         wf_name_index(wf_text(template->source), type_names, WF_COUNT(type_names)) >= 0)
         return wf_constant_template(c, node, WF_OBJECT_OF(c->arena, {"type", template->source}));
@@ -52,10 +52,10 @@ static size_t child_index(const struct wf_yaml *node, const struct wf_value *ste
 
 static void report_problem(struct wf_compiler *c, const struct wf_template *at,
                            const struct wf_schema_problem *problem) {
-    const struct wf_yaml *place = wf_site_of(at)->node;
+    const struct wf_yaml *place = wf_node_of(at);
     bool at_key = false;
     for (size_t i = 0; i < wf_count(problem->path); i++) {
-        const struct wf_yaml *node = wf_site_of(at)->node;
+        const struct wf_yaml *node = wf_node_of(at);
         const size_t index = child_index(node, wf_at(problem->path, i));
         if (index >= node->count)
             break;
@@ -72,7 +72,7 @@ static void report_problem(struct wf_compiler *c, const struct wf_template *at,
 }
 
 static bool has_schema_form(struct wf_compiler *c, const struct wf_template *source) {
-    const struct wf_yaml *node = wf_site_of(source)->node;
+    const struct wf_yaml *node = wf_node_of(source);
     if (wf_shape_may_be(wf_check_template(c, source), WF_T_OBJECT | WF_T_BOOL))
         return true;
     if (source->kind == WF_TEMPLATE_CONSTANT && wf_yaml_is(node, WF_STRING)) {
@@ -136,7 +136,7 @@ const struct wf_schema *wf_check_schema(struct wf_compiler *c, const struct wf_u
 
 const struct wf_schema *wf_build_constant_schema(struct wf_compiler *c, struct wf_unit *unit,
                                                  const struct wf_yaml *node) {
-    return wf_check_schema(c, unit, wf_build_schema_source(c, &constant_sight, node), WF_T_ANY);
+    return wf_check_schema(c, unit, wf_build_schema_source(c, &constant_scope, node), WF_T_ANY);
 }
 
 bool wf_check_narrowing(struct wf_compiler *c, const struct wf_param *param,

@@ -18,11 +18,11 @@ static bool admits(const struct wf_schema *schema, const struct wf_value *value)
 
 static void apply_guard(struct wf_compiler *c, const struct wf_tool *tool, struct wf_param *param,
                         const struct wf_yaml *node) {
-    static const struct wf_sight sight = {
+    static const struct wf_visible scope = {
         .constant_place = "a server's guard",
         .constant_hint = "it must be known before the run; a step's 'guards' may be computed"};
     const struct wf_schema *guard = wf_check_schema(
-        c, tool->unit, wf_build_schema_source(c, &sight, node), wf_schema_types(param->schema));
+        c, tool->unit, wf_build_schema_source(c, &scope, node), wf_schema_types(param->schema));
     if (!guard)
         return;
     const struct wf_value *own = wf_schema_source(param->schema);

@@ -4,7 +4,7 @@
 enum { DEFAULT_START_TIMEOUT_MS = 30000, LONGEST_PHRASE = 400 };
 
 /* The settings of one tool, from wherever under its server they were written. */
-struct wf_server_tuning {
+struct wf_tool_settings {
     const char *tool; /* SERVER.TOOL */
     const struct wf_yaml *name;
     struct wf_record record;
@@ -18,21 +18,21 @@ static void add_field(struct wf_compiler *c, struct wf_record *record, struct wf
     WF_APPEND(c->arena, record->fields, record->count, field);
 }
 
-static void tune(struct wf_compiler *c, struct wf_server_entry *server, const struct wf_yaml *name,
-                 const struct wf_field *fields, size_t count) {
+static void add_settings(struct wf_compiler *c, struct wf_server_entry *server,
+                         const struct wf_yaml *name, const struct wf_field *fields, size_t count) {
     const char *tool = wf_format(c->arena, "%s.%s", server->spec.name, name->text.ptr);
-    struct wf_server_tuning *tuning = wf_map_get(&server->tunings_by_name, tool);
-    if (!tuning) {
-        tuning = WF_NEW(c->arena, struct wf_server_tuning);
-        *tuning = (struct wf_server_tuning){.tool = tool, .name = name};
-        wf_map_put(&server->tunings_by_name, tool, tuning);
-        WF_APPEND(c->arena, server->tunings, server->tuning_count, tuning);
+    struct wf_tool_settings *settings = wf_map_get(&server->settings_by_name, tool);
+    if (!settings) {
+        settings = WF_NEW(c->arena, struct wf_tool_settings);
+        *settings = (struct wf_tool_settings){.tool = tool, .name = name};
+        wf_map_put(&server->settings_by_name, tool, settings);
+        WF_APPEND(c->arena, server->settings, server->settings_count, settings);
     }
     for (size_t i = 0; i < count; i++) {
-        if (wf_record_key(&tuning->record, fields[i].key->name))
+        if (wf_record_key(&settings->record, fields[i].key->name))
             wf_diags_error(c->diags, fields[i].name->span, "'%s' of '%s' is given twice",
                            fields[i].key->name, tool);
-        add_field(c, &tuning->record, fields[i]);
+        add_field(c, &settings->record, fields[i]);
     }
 }
 
@@ -54,7 +54,7 @@ static void read_tools(struct wf_compiler *c, struct wf_server_entry *server) {
             wf_diags_error(c->diags, wf_record_key(&record, "name")->span,
                            "a server's tool cannot be given another name");
         if (name)
-            tune(c, server, name, record.fields, record.count);
+            add_settings(c, server, name, record.fields, record.count);
     }
 }
 
@@ -66,7 +66,7 @@ static void read_by_tool(struct wf_compiler *c, struct wf_server_entry *server, 
         const struct wf_yaml *value = mapping->items[i];
         const struct wf_field field = {key, mapping->keys[i],
                                        wf_form_check(c->diags, key, value) ? value : NULL};
-        tune(c, server, mapping->keys[i], &field, 1);
+        add_settings(c, server, mapping->keys[i], &field, 1);
     }
 }
 
@@ -87,7 +87,7 @@ void wf_declare_servers(struct wf_compiler *c, struct wf_unit *unit) {
         server->unit = unit;
         server->name = name;
         server->node = mapping->items[i];
-        server->tools = server->tunings_by_name = (struct wf_map){.arena = c->arena};
+        server->tools = server->settings_by_name = (struct wf_map){.arena = c->arena};
         WF_APPEND(c->arena, unit->own_servers, unit->own_server_count, server);
     }
 }
@@ -117,11 +117,11 @@ void wf_build_servers(struct wf_compiler *c, const struct wf_unit *unit) {
 
 /* A tool's own settings, and after them its server's. */
 static struct wf_record settings_of(struct wf_compiler *c, const struct wf_server_entry *server,
-                                    const struct wf_server_tuning *tuning) {
+                                    const struct wf_tool_settings *settings) {
     static const char *const shared[] = {"risk", "timeout", "max_output"};
     struct wf_record record = {.syntax = tool_syntax(server), .variant = -1};
-    for (size_t i = 0; tuning && i < tuning->record.count; i++)
-        add_field(c, &record, tuning->record.fields[i]);
+    for (size_t i = 0; settings && i < settings->record.count; i++)
+        add_field(c, &record, settings->record.fields[i]);
     for (size_t i = 0; i < WF_COUNT(shared); i++) {
         const struct wf_yaml *value = wf_record_get(&server->record, shared[i]);
         if (value && !wf_yaml_is(value, WF_OBJECT) && !wf_record_key(&record, shared[i]))
@@ -137,12 +137,12 @@ static void add_tool(struct wf_compiler *c, struct wf_server_entry *server,
         wf_format(c->arena, "%s.%s", server->spec.name, wf_get_text(listing, "name"));
     if (wf_map_get(&server->tools, name))
         return;
-    struct wf_server_tuning *tuning = wf_map_get(&server->tunings_by_name, name);
+    struct wf_tool_settings *settings = wf_map_get(&server->settings_by_name, name);
     struct wf_tool *tool = WF_NEW(c->arena, struct wf_tool);
     tool->unit = server->unit;
     tool->server = server;
-    tool->node = tool->name = tuning ? tuning->name : server->name;
-    tool->record = settings_of(c, server, tuning);
+    tool->node = tool->name = settings ? settings->name : server->name;
+    tool->record = settings_of(c, server, settings);
     tool->spec = (struct wf_toolspec){.name = name,
                                       .loc = wf_span_loc(tool->name->span),
                                       .folder = server->spec.folder,
@@ -164,17 +164,17 @@ static const char *name_tools(struct wf_compiler *c, const struct wf_server_entr
 }
 
 /* A misspelt name would leave the real tool without its guards. */
-static void check_tunings(struct wf_compiler *c, const struct wf_server_entry *server) {
-    for (size_t i = 0; i < server->tuning_count; i++) {
-        const struct wf_server_tuning *tuning = server->tunings[i];
-        struct wf_tool *tool = wf_map_get(&server->tools, tuning->tool);
+static void check_settings(struct wf_compiler *c, const struct wf_server_entry *server) {
+    for (size_t i = 0; i < server->settings_count; i++) {
+        const struct wf_tool_settings *settings = server->settings[i];
+        struct wf_tool *tool = wf_map_get(&server->tools, settings->tool);
         if (tool) {
-            wf_complete_tool(c, tool, tuning->name->span);
+            wf_complete_tool(c, tool, settings->name->span);
             continue;
         }
-        wf_diags_error(c->diags, tuning->name->span, "the MCP server '%s' has no tool '%s'",
-                       server->spec.name, tuning->name->text.ptr);
-        struct wf_nearest nearest = {.word = tuning->tool};
+        wf_diags_error(c->diags, settings->name->span, "the MCP server '%s' has no tool '%s'",
+                       server->spec.name, settings->name->text.ptr);
+        struct wf_nearest nearest = {.word = settings->tool};
         wf_offer_names(c, &nearest, &server->tools);
         if (nearest.best)
             wf_diags_suggest(c->diags, nearest.best + strlen(server->spec.name) + 1);
@@ -202,7 +202,7 @@ static void ask(struct wf_compiler *c, struct wf_server_entry *server) {
         wf_list_add(&named, listed->items[i]);
     }
     server->tools_phrase = name_tools(c, server, wf_list_done(&named));
-    check_tunings(c, server);
+    check_settings(c, server);
 }
 
 struct wf_server_entry *wf_server_of_tool(struct wf_compiler *c, struct wf_unit *unit,

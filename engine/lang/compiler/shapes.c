@@ -74,7 +74,7 @@ static const struct wf_shape *input_shape(const struct wf_unit *unit, const char
 
 struct shaper {
     struct wf_compiler *c;
-    const struct wf_site *site;
+    const struct wf_parsed *parsed;
 };
 
 static const struct wf_shape *shape_of_reference(void *context, const struct wf_ref *ref) {
@@ -83,12 +83,12 @@ static const struct wf_shape *shape_of_reference(void *context, const struct wf_
     if (ref->kind == WF_REF_STEP)
         return ref->step ? step_shape(c, ref) : NULL;
     if (ref->kind == WF_REF_INPUT)
-        return input_shape(shaper->site->unit, ref->name);
+        return input_shape(shaper->parsed->unit, ref->name);
     if (ref->kind == WF_REF_LOCAL) {
-        const struct wf_local *local = wf_find_local(shaper->site->locals, ref->name);
+        const struct wf_local *local = wf_find_local(shaper->parsed->locals, ref->name);
         return local ? local->shape : NULL;
     }
-    if (shaper->site->is_unbound)
+    if (shaper->parsed->is_unbound)
         return NULL;
     if (ref->kind == WF_REF_RUN && strcmp(ref->name, "status") == 0)
         return known_shape(c, run_status_schema);
@@ -97,13 +97,14 @@ static const struct wf_shape *shape_of_reference(void *context, const struct wf_
     return wf_shape_of_types(c->arena, WF_T_STRING | (ref->guarded ? WF_T_NULL : 0));
 }
 
-static const struct wf_shape *check_expression(struct wf_compiler *c, const struct wf_site *site) {
+static const struct wf_shape *check_expression(struct wf_compiler *c,
+                                               const struct wf_parsed *parsed) {
     struct wf_expr_problems problems = {0};
-    struct shaper shaper = {c, site};
+    struct shaper shaper = {c, parsed};
     const size_t errors_before = c->diags->error_count;
     const struct wf_shape *shape =
-        wf_expr_check(c->arena, site->template.expr, shape_of_reference, &shaper, &problems);
-    wf_report_expr_problems(c, site, &problems);
+        wf_expr_check(c->arena, parsed->template.expr, shape_of_reference, &shaper, &problems);
+    wf_report_expr_problems(c, parsed, &problems);
     return c->diags->error_count == errors_before ? shape : NULL;
 }
 
@@ -126,24 +127,24 @@ static const struct wf_shape *fields_shape(struct wf_compiler *c,
 
 const struct wf_shape *wf_check_template(struct wf_compiler *c,
                                          const struct wf_template *template) {
-    struct wf_site *site = wf_site_of(template);
-    if (!site || site->is_checked)
-        return site ? site->shape : NULL;
-    site->is_checked = true;
+    struct wf_parsed *parsed = wf_parsed_of(template);
+    if (!parsed || parsed->is_checked)
+        return parsed ? parsed->shape : NULL;
+    parsed->is_checked = true;
     if (template->kind == WF_TEMPLATE_CONSTANT)
-        return site->shape = wf_shape_of_value(c->arena, template->source);
+        return parsed->shape = wf_shape_of_value(c->arena, template->source);
     for (size_t i = 0; i < template->part_count; i++)
         if (template->parts[i]->kind != WF_TEMPLATE_CONSTANT)
             wf_check_template(c, template->parts[i]);
     if (template->kind == WF_TEMPLATE_TEXT)
-        site->shape = wf_shape_of_types(c->arena, WF_T_STRING);
+        parsed->shape = wf_shape_of_types(c->arena, WF_T_STRING);
     else if (template->kind == WF_TEMPLATE_LIST)
-        site->shape = wf_shape_list(c->arena, item_shape(c, template));
+        parsed->shape = wf_shape_list(c->arena, item_shape(c, template));
     else if (template->kind == WF_TEMPLATE_OBJECT)
-        site->shape = fields_shape(c, template);
+        parsed->shape = fields_shape(c, template);
     else if (template->expr)
-        site->shape = check_expression(c, site);
-    return site->shape;
+        parsed->shape = check_expression(c, parsed);
+    return parsed->shape;
 }
 
 /* Null that comes beside another type only says that the value may be absent. */
@@ -158,26 +159,26 @@ bool wf_shape_may_be(const struct wf_shape *shape, unsigned types) {
 }
 
 static struct wf_span span_of(const struct wf_compiler *c, const struct wf_template *template) {
-    const struct wf_site *site = wf_site_of(template);
+    const struct wf_parsed *parsed = wf_parsed_of(template);
     if (!template->expr)
-        return site->node->span;
-    const struct wf_str words = wf_str_trim(site->text);
-    return wf_site_error_span(c, site, (size_t)(words.ptr - site->text.ptr), words.len);
+        return parsed->node->span;
+    const struct wf_str words = wf_str_trim(parsed->text);
+    return wf_expr_span(c, parsed, (size_t)(words.ptr - parsed->text.ptr), words.len);
 }
 
 static void hint_at_types(struct wf_compiler *c, const struct wf_template *template,
                           unsigned wanted) {
-    const struct wf_site *site = wf_site_of(template);
+    const struct wf_parsed *parsed = wf_parsed_of(template);
     const char *text = template->kind == WF_TEMPLATE_CONSTANT ? wf_text(template->source) : NULL;
     if (text && (wf_starts_with(text, "steps.") || wf_starts_with(text, "inputs.")))
         wf_diags_hint(c->diags, "an expression stands in ${{ }}: ${{ %s }}", text);
     else if (template->kind == WF_TEMPLATE_TEXT)
-        wf_diags_hint(c->diags, site->node->style == WF_YAML_BLOCK
+        wf_diags_hint(c->diags, parsed->node->style == WF_YAML_BLOCK
                                     ? "only a lone expression keeps its type, and a block ends in "
                                       "a newline unless it starts with '>-'"
                                     : "only a lone expression keeps its type; with anything "
                                       "around it, it is text");
-    else if (template->kind == WF_TEMPLATE_CONSTANT && !text && site->node->text.len &&
+    else if (template->kind == WF_TEMPLATE_CONSTANT && !text && parsed->node->text.len &&
              (wanted & WF_T_STRING))
         wf_diags_hint(c->diags, "put it in quotes to keep it as text");
     else if (template->expr && (wanted & WF_T_STRING))
@@ -208,7 +209,7 @@ void wf_check_condition(struct wf_compiler *c, const struct wf_template *templat
     }
     wf_diags_error(c->diags, span_of(c, template), "'%s' must be a condition, but this is text",
                    key);
-    const struct wf_str words = wf_str_trim(wf_site_of(template)->node->text);
+    const struct wf_str words = wf_str_trim(wf_node_of(template)->text);
     if (template->kind == WF_TEMPLATE_CONSTANT)
         wf_diags_hint(c->diags, "wrap it: ${{ %.*s }}", (int)words.len, words.ptr);
     else

@@ -1,45 +1,45 @@
 /* From YAML to templates: finding the expressions, and where each one stands. */
 #include "lang/compiler/compiler.h"
 
-static struct wf_site *new_site(struct wf_compiler *c, const struct wf_yaml *node,
-                                enum wf_template_kind kind) {
-    struct wf_site *site = WF_NEW(c->arena, struct wf_site);
-    site->template =
+static struct wf_parsed *new_parsed(struct wf_compiler *c, const struct wf_yaml *node,
+                                    enum wf_template_kind kind) {
+    struct wf_parsed *parsed = WF_NEW(c->arena, struct wf_parsed);
+    parsed->template =
         (struct wf_template){.kind = kind, .loc = wf_span_loc(node->span), .source = node->value};
-    site->node = node;
-    return site;
+    parsed->node = node;
+    return parsed;
 }
 
 /* Stands for what could not be compiled. */
 static const struct wf_template *unknown(struct wf_compiler *c, const struct wf_yaml *node) {
-    struct wf_site *site = new_site(c, node, WF_TEMPLATE_EXPR);
-    site->is_checked = site->is_unbound = true;
-    return &site->template;
+    struct wf_parsed *parsed = new_parsed(c, node, WF_TEMPLATE_EXPR);
+    parsed->is_checked = parsed->is_unbound = true;
+    return &parsed->template;
 }
 
 const struct wf_template *wf_constant_template(struct wf_compiler *c, const struct wf_yaml *node,
                                                const struct wf_value *value) {
-    struct wf_site *site = new_site(c, node, WF_TEMPLATE_CONSTANT);
-    site->template.source = value;
-    return &site->template;
+    struct wf_parsed *parsed = new_parsed(c, node, WF_TEMPLATE_CONSTANT);
+    parsed->template.source = value;
+    return &parsed->template;
 }
 
-struct wf_span wf_site_error_span(const struct wf_compiler *c, const struct wf_site *site,
-                                  size_t offset, size_t length) {
+struct wf_span wf_expr_span(const struct wf_compiler *c, const struct wf_parsed *parsed,
+                            size_t offset, size_t length) {
     /* An error that will only be counted is not worth a walk along a long expression. */
     if (c->diags->error_count >= WF_MAX_DIAGS)
-        return site->node->span;
-    struct wf_yaml_cursor cursor = site->cursor;
-    return wf_yaml_locate(&cursor, (size_t)(site->text.ptr - site->node->text.ptr) + offset,
+        return parsed->node->span;
+    struct wf_yaml_cursor cursor = parsed->cursor;
+    return wf_yaml_locate(&cursor, (size_t)(parsed->text.ptr - parsed->node->text.ptr) + offset,
                           length);
 }
 
-void wf_report_expr_problems(struct wf_compiler *c, const struct wf_site *site,
+void wf_report_expr_problems(struct wf_compiler *c, const struct wf_parsed *parsed,
                              const struct wf_expr_problems *problems) {
     for (size_t i = 0; i < problems->count; i++) {
         const struct wf_expr_problem *problem = &problems->items[i];
-        wf_diags_error(c->diags, wf_site_error_span(c, site, problem->offset, problem->length),
-                       "%s", problem->message);
+        wf_diags_error(c->diags, wf_expr_span(c, parsed, problem->offset, problem->length), "%s",
+                       problem->message);
         if (problem->hint)
             wf_diags_hint(c->diags, "%s", problem->hint);
     }
@@ -58,7 +58,7 @@ static void set_parts(struct wf_compiler *c, struct wf_template *template,
 
 struct scanner {
     struct wf_compiler *c;
-    const struct wf_sight *sight;
+    const struct wf_visible *scope;
     const struct wf_yaml *node;
     struct wf_yaml_cursor cursor;
     size_t at;
@@ -104,37 +104,37 @@ static void scan_expression(struct scanner *scanner) {
     const struct wf_span marker = wf_yaml_locate(&scanner->cursor, scanner->at, 3);
     const struct wf_str rest = {node->text.ptr + start, node->text.len - start};
     const char *close = memmem(rest.ptr, rest.len, "}}", 2), *comment = comment_after(node);
-    struct wf_site *site = new_site(c, node, WF_TEMPLATE_EXPR);
+    struct wf_parsed *parsed = new_parsed(c, node, WF_TEMPLATE_EXPR);
     struct wf_expr_problems problems = {0};
     size_t length = 0;
-    site->cursor = scanner->cursor;
-    site->text = rest;
+    parsed->cursor = scanner->cursor;
+    parsed->text = rest;
 
-    if (scanner->sight->constant_place) {
+    if (scanner->scope->constant_place) {
         const size_t width = close ? (size_t)(close - rest.ptr) + 5 : 3;
         wf_diags_error(c->diags, wf_yaml_locate(&scanner->cursor, scanner->at, width),
-                       "%s cannot hold an expression", scanner->sight->constant_place);
-        wf_diags_hint(c->diags, "%s", scanner->sight->constant_hint);
+                       "%s cannot hold an expression", scanner->scope->constant_place);
+        wf_diags_hint(c->diags, "%s", scanner->scope->constant_hint);
     } else if (!close && comment && memmem(comment, strcspn(comment, "\n"), "}}", 2)) {
         report_cut(c, node, "expression", false);
     } else if (!close) {
         wf_diags_error(c->diags, marker, "this '${{' is never closed");
         wf_diags_hint(c->diags, "end the expression with '}}', or write '$${{' for the text '${{'");
     } else {
-        site->template.expr = wf_expr_parse(c->arena, rest, &length, &problems);
-        wf_report_expr_problems(c, site, &problems);
+        parsed->template.expr = wf_expr_parse(c->arena, rest, &length, &problems);
+        wf_report_expr_problems(c, parsed, &problems);
     }
-    if (!site->template.expr) {
+    if (!parsed->template.expr) {
         scanner->failed = true;
         scanner->at = close ? (size_t)(close + 2 - node->text.ptr) : node->text.len;
         return;
     }
-    site->text.len = length - 2;
-    site->template.loc = wf_span_loc(wf_yaml_locate(&scanner->cursor, scanner->at, length + 3));
-    site->template.refs = wf_expr_refs(site->template.expr, &site->template.ref_count);
-    wf_bind_references(c, scanner->sight, site);
+    parsed->text.len = length - 2;
+    parsed->template.loc = wf_span_loc(wf_yaml_locate(&scanner->cursor, scanner->at, length + 3));
+    parsed->template.refs = wf_expr_refs(parsed->template.expr, &parsed->template.ref_count);
+    wf_bind_references(c, scanner->scope, parsed);
     end_literal(scanner);
-    WF_APPEND(c->arena, scanner->parts, scanner->part_count, &site->template);
+    WF_APPEND(c->arena, scanner->parts, scanner->part_count, &parsed->template);
     scanner->expression_count++;
     scanner->at = start + length;
 }
@@ -149,12 +149,12 @@ static bool looks_like_reference(const struct scanner *scanner, const char *text
         return false;
     memcpy(word, text, length);
     return (text[length] == '.' && wf_name_index(word, roots, WF_COUNT(roots)) >= 0) ||
-           wf_find_local(scanner->sight->locals, word);
+           wf_find_local(scanner->scope->locals, word);
 }
 
 static void check_lookalike(struct scanner *scanner, const char *here) {
     struct wf_diags *diags = scanner->c->diags;
-    if (scanner->sight->constant_place || !here[0] || here[1] != '{' ||
+    if (scanner->scope->constant_place || !here[0] || here[1] != '{' ||
         !looks_like_reference(scanner, here + 2))
         return;
     if (here[0] == '{') {
@@ -189,9 +189,9 @@ static void scan(struct scanner *scanner) {
     wf_buf_free(&scanner->literal);
 }
 
-static const struct wf_template *build_text(struct wf_compiler *c, const struct wf_sight *sight,
+static const struct wf_template *build_text(struct wf_compiler *c, const struct wf_visible *scope,
                                             const struct wf_yaml *node, bool trims) {
-    struct scanner scanner = {.c = c, .sight = sight, .node = node, .cursor = {.scalar = node}};
+    struct scanner scanner = {.c = c, .scope = scope, .node = node, .cursor = {.scalar = node}};
     scan(&scanner);
     const char *comment = comment_after(node);
     if (!scanner.failed && comment && wf_starts_with(comment, "#${{")) {
@@ -203,17 +203,17 @@ static const struct wf_template *build_text(struct wf_compiler *c, const struct 
     if (scanner.failed) {
         /* It stays text, so that the expressions that did parse are still checked. */
         const struct wf_template *lost = unknown(c, node);
-        set_parts(c, &wf_site_of(lost)->template, scanner.parts, scanner.part_count);
-        wf_site_of(lost)->is_checked = false;
+        set_parts(c, &wf_parsed_of(lost)->template, scanner.parts, scanner.part_count);
+        wf_parsed_of(lost)->is_checked = false;
         return lost;
     }
     if (scanner.part_count <= 1)
         return scanner.part_count ? scanner.parts[0] : wf_constant_template(c, node, node->value);
     if (trims && scanner.expression_count == 1 && !scanner.has_words)
         return scanner.parts[scanner.parts[0]->kind == WF_TEMPLATE_CONSTANT];
-    struct wf_site *site = new_site(c, node, WF_TEMPLATE_TEXT);
-    set_parts(c, &site->template, scanner.parts, scanner.part_count);
-    return &site->template;
+    struct wf_parsed *parsed = new_parsed(c, node, WF_TEMPLATE_TEXT);
+    set_parts(c, &parsed->template, scanner.parts, scanner.part_count);
+    return &parsed->template;
 }
 
 static void check_key(struct wf_compiler *c, const struct wf_yaml *key) {
@@ -228,12 +228,12 @@ static const struct wf_value *constant_of(struct wf_compiler *c, const struct wf
     return wf_template_eval(c->arena, whole, NULL, &unused);
 }
 
-static const struct wf_template *build(struct wf_compiler *c, const struct wf_sight *sight,
+static const struct wf_template *build(struct wf_compiler *c, const struct wf_visible *scope,
                                        const struct wf_yaml *node, bool trims) {
     if (node->broken)
         return unknown(c, node);
     if (wf_yaml_is(node, WF_STRING))
-        return build_text(c, sight, node, trims);
+        return build_text(c, scope, node, trims);
     if (!node->count)
         return wf_constant_template(c, node, node->value);
 
@@ -246,11 +246,11 @@ static const struct wf_template *build(struct wf_compiler *c, const struct wf_si
             check_key(c, node->keys[i]);
             keys[i] = node->keys[i]->text;
         }
-        parts[i] = build(c, sight, node->items[i], false);
+        parts[i] = build(c, scope, node->items[i], false);
         is_constant &= parts[i]->kind == WF_TEMPLATE_CONSTANT;
     }
     struct wf_template *whole =
-        &new_site(c, node, keys ? WF_TEMPLATE_OBJECT : WF_TEMPLATE_LIST)->template;
+        &new_parsed(c, node, keys ? WF_TEMPLATE_OBJECT : WF_TEMPLATE_LIST)->template;
     whole->keys = keys;
     set_parts(c, whole, parts, node->count);
     if (is_constant) {
@@ -260,31 +260,31 @@ static const struct wf_template *build(struct wf_compiler *c, const struct wf_si
     return whole;
 }
 
-static const struct wf_template *enlist(struct wf_compiler *c, const struct wf_sight *sight,
+static const struct wf_template *enlist(struct wf_compiler *c, const struct wf_visible *scope,
                                         const struct wf_template *template) {
-    if (sight->step && template->kind != WF_TEMPLATE_CONSTANT)
-        WF_APPEND(c->arena, sight->step->templates, sight->step->template_count, template);
+    if (scope->step && template->kind != WF_TEMPLATE_CONSTANT)
+        WF_APPEND(c->arena, scope->step->templates, scope->step->template_count, template);
     return template;
 }
 
-const struct wf_template *wf_build_template(struct wf_compiler *c, const struct wf_sight *sight,
+const struct wf_template *wf_build_template(struct wf_compiler *c, const struct wf_visible *scope,
                                             const struct wf_yaml *node) {
-    return node ? enlist(c, sight, build(c, sight, node, false)) : NULL;
+    return node ? enlist(c, scope, build(c, scope, node, false)) : NULL;
 }
 
-const struct wf_template *wf_build_value(struct wf_compiler *c, const struct wf_sight *sight,
+const struct wf_template *wf_build_value(struct wf_compiler *c, const struct wf_visible *scope,
                                          const struct wf_yaml *node) {
-    return node ? enlist(c, sight, build(c, sight, node, true)) : NULL;
+    return node ? enlist(c, scope, build(c, scope, node, true)) : NULL;
 }
 
-const struct wf_template *wf_build_word(struct wf_compiler *c, const struct wf_sight *sight,
+const struct wf_template *wf_build_word(struct wf_compiler *c, const struct wf_visible *scope,
                                         const struct wf_yaml *node) {
     if (node && !node->broken && node->text.ptr && !wf_yaml_is(node, WF_STRING))
         return wf_constant_template(c, node, wf_string_n(c->arena, node->text));
-    return wf_build_template(c, sight, node);
+    return wf_build_template(c, scope, node);
 }
 
-struct wf_bindings wf_build_bindings(struct wf_compiler *c, const struct wf_sight *sight,
+struct wf_bindings wf_build_bindings(struct wf_compiler *c, const struct wf_visible *scope,
                                      const struct wf_yaml *mapping, wf_builder *build_one) {
     if (!wf_yaml_is(mapping, WF_OBJECT))
         return (struct wf_bindings){0};
@@ -292,15 +292,15 @@ struct wf_bindings wf_build_bindings(struct wf_compiler *c, const struct wf_sigh
     for (size_t i = 0; i < mapping->count; i++) {
         check_key(c, mapping->keys[i]);
         items[i] =
-            (struct wf_binding){mapping->keys[i]->text.ptr, build_one(c, sight, mapping->items[i])};
+            (struct wf_binding){mapping->keys[i]->text.ptr, build_one(c, scope, mapping->items[i])};
     }
     return (struct wf_bindings){items, mapping->count};
 }
 
 const struct wf_value *wf_build_constant(struct wf_compiler *c, const struct wf_yaml *node,
                                          const char *place, const char *hint) {
-    const struct wf_sight sight = {.constant_place = place, .constant_hint = hint};
-    const struct wf_template *template = wf_build_template(c, &sight, node);
+    const struct wf_visible scope = {.constant_place = place, .constant_hint = hint};
+    const struct wf_template *template = wf_build_template(c, &scope, node);
     return template && template->kind == WF_TEMPLATE_CONSTANT ? template->source : NULL;
 }
 

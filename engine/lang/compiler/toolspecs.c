@@ -9,20 +9,20 @@ struct builder {
     struct wf_compiler *c;
     struct wf_tool *tool;
     const struct wf_record *record;
-    struct wf_sight sight, secret_sight;
+    struct wf_visible scope, secret_scope;
 };
 
-static const struct wf_template *checked(const struct builder *b, const struct wf_sight *sight,
+static const struct wf_template *checked(const struct builder *b, const struct wf_visible *scope,
                                          const struct wf_yaml *node) {
-    const struct wf_template *template = wf_build_template(b->c, sight, node);
+    const struct wf_template *template = wf_build_template(b->c, scope, node);
     wf_check_template(b->c, template);
     return template;
 }
 
-static const struct wf_template *of_type(const struct builder *b, const struct wf_sight *sight,
+static const struct wf_template *of_type(const struct builder *b, const struct wf_visible *scope,
                                          const struct wf_record *record, const char *key,
                                          enum wf_type type) {
-    const struct wf_template *template = wf_build_value(b->c, sight, wf_record_get(record, key));
+    const struct wf_template *template = wf_build_value(b->c, scope, wf_record_get(record, key));
     wf_check_types(b->c, template, 1U << type, key);
     return template;
 }
@@ -39,7 +39,7 @@ static struct wf_argv build_argv(const struct builder *b, const char *key,
     const struct wf_template **items =
         WF_NEW_ARRAY(b->c->arena, const struct wf_template *, list->count);
     for (size_t i = 0; i < list->count; i++) {
-        items[i] = wf_build_word(b->c, &b->sight, list->items[i]);
+        items[i] = wf_build_word(b->c, &b->scope, list->items[i]);
         wf_check_template(b->c, items[i]);
         if (wf_yaml_is(list->items[i], WF_NULL) && !list->items[i]->text.len) {
             wf_diags_error(b->c->diags, list->items[i]->span, "an item of '%s' is empty", key);
@@ -54,7 +54,7 @@ static struct wf_argv build_argv(const struct builder *b, const char *key,
 static struct wf_bindings build_environment(const struct builder *b) {
     const struct wf_yaml *mapping = wf_record_get(b->record, "env");
     const struct wf_bindings env =
-        wf_build_bindings(b->c, &b->secret_sight, mapping, wf_build_word);
+        wf_build_bindings(b->c, &b->secret_scope, mapping, wf_build_word);
     for (size_t i = 0; i < env.count; i++) {
         const char *name = env.items[i].name;
         wf_check_template(b->c, env.items[i].value);
@@ -95,15 +95,15 @@ static const struct wf_sandbox *build_sandbox(const struct builder *b) {
     if (!record.node)
         return NULL;
     struct wf_sandbox *sandbox = WF_NEW(b->c->arena, struct wf_sandbox);
-    sandbox->read = of_type(b, &b->sight, &record, "read", WF_LIST);
-    sandbox->write = of_type(b, &b->sight, &record, "write", WF_LIST);
+    sandbox->read = of_type(b, &b->scope, &record, "read", WF_LIST);
+    sandbox->write = of_type(b, &b->scope, &record, "write", WF_LIST);
     sandbox->network = wf_record_flag(&record, "network", false);
     return sandbox;
 }
 
 static void build_process(const struct builder *b, struct wf_process_spec *process) {
     const struct wf_yaml *script = wf_record_get(b->record, "shell");
-    process->stdin_value = checked(b, &b->secret_sight, wf_record_get(b->record, "stdin"));
+    process->stdin_value = checked(b, &b->secret_scope, wf_record_get(b->record, "stdin"));
     process->argv = build_argv(b, "command", process->stdin_value);
     process->env = build_environment(b);
     process->script = wf_text(wf_build_constant(
@@ -114,7 +114,7 @@ static void build_process(const struct builder *b, struct wf_process_spec *proce
     process->inherit_all = wf_record_flag(b->record, "inherit_env", false);
     if (wf_yaml_is(wf_record_get(b->record, "inherit_env"), WF_LIST))
         process->inherit = wf_build_names(b->c, wf_record_items(b->record, "inherit_env"));
-    process->cwd = of_type(b, &b->sight, b->record, "cwd", WF_STRING);
+    process->cwd = of_type(b, &b->scope, b->record, "cwd", WF_STRING);
     process->sandbox = build_sandbox(b);
     build_exit_codes(b, process);
 }
@@ -130,11 +130,11 @@ static void check_header_names(const struct builder *b, const struct wf_yaml *he
 
 static void build_http(const struct builder *b, struct wf_http_spec *http) {
     const struct wf_record record = wf_record_inner(b->c->diags, b->record, "http");
-    http->url = of_type(b, &b->secret_sight, &record, "url", WF_STRING);
+    http->url = of_type(b, &b->secret_scope, &record, "url", WF_STRING);
     http->url_param = http->url ? wf_check_url_safety(b->c, http->url) : NULL;
-    http->query = of_type(b, &b->secret_sight, &record, "query", WF_OBJECT);
-    http->headers = of_type(b, &b->secret_sight, &record, "headers", WF_OBJECT);
-    http->json = checked(b, &b->secret_sight, wf_record_get(&record, "json"));
+    http->query = of_type(b, &b->secret_scope, &record, "query", WF_OBJECT);
+    http->headers = of_type(b, &b->secret_scope, &record, "headers", WF_OBJECT);
+    http->json = checked(b, &b->secret_scope, wf_record_get(&record, "json"));
     check_header_names(b, wf_record_get(&record, "headers"));
     char *method = wf_strdup(b->c->arena, wf_record_text(&record, "method"));
     for (char *at = method; at && *at; at++)
@@ -233,10 +233,10 @@ static void build_output(const struct builder *b, struct wf_tool *tool) {
     else if (!wf_record_key(b->record, "returns") && b->record->selector &&
              tool->spec.backend != WF_BACKEND_HTTP)
         tool->output = wf_shape_of_types(c->arena, WF_T_STRING);
-    const struct wf_local output = {"output", tool->output, b->sight.locals};
-    struct wf_sight sight = b->sight;
-    sight.locals = &output;
-    tool->spec.summary = checked(b, &sight, wf_record_get(b->record, "summary"));
+    const struct wf_local output = {"output", tool->output, b->scope.locals};
+    struct wf_visible scope = b->scope;
+    scope.locals = &output;
+    tool->spec.summary = checked(b, &scope, wf_record_get(b->record, "summary"));
 }
 
 void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool) {
@@ -251,9 +251,9 @@ void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool) {
     const struct wf_local params = {
         "params", tool->lost_params ? NULL : wf_params_shape(c, &spec->params), NULL};
     struct builder b = {.c = c, .tool = tool, .record = &tool->record};
-    b.sight = b.secret_sight =
-        (struct wf_sight){.unit = tool->unit, .locals = &params, .in_toolspec = true};
-    b.secret_sight.secrets = true;
+    b.scope = b.secret_scope =
+        (struct wf_visible){.unit = tool->unit, .locals = &params, .in_toolspec = true};
+    b.secret_scope.secrets = true;
 
     read_settings(&b, spec);
     if (tool->record.selector)
@@ -275,12 +275,12 @@ void wf_build_server_address(struct wf_compiler *c, struct wf_server_entry *serv
     struct wf_mcp_server *spec = &server->spec;
     wf_unit_declare_variables(c, server->unit);
     struct builder b = {.c = c, .record = &server->record};
-    b.sight = b.secret_sight =
-        (struct wf_sight){.unit = server->unit, .in_toolspec = true, .in_server = true};
-    b.secret_sight.secrets = true;
+    b.scope = b.secret_scope =
+        (struct wf_visible){.unit = server->unit, .in_toolspec = true, .in_server = true};
+    b.secret_scope.secrets = true;
     build_process(&b, &spec->process);
-    spec->url = of_type(&b, &b.secret_sight, b.record, "url", WF_STRING);
-    spec->headers = of_type(&b, &b.secret_sight, b.record, "headers", WF_OBJECT);
+    spec->url = of_type(&b, &b.secret_scope, b.record, "url", WF_STRING);
+    spec->headers = of_type(&b, &b.secret_scope, b.record, "headers", WF_OBJECT);
     if (spec->url)
         wf_check_url_safety(c, spec->url);
     check_header_names(&b, wf_record_get(b.record, "headers"));

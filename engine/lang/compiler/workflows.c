@@ -44,12 +44,12 @@ static enum wf_risk build_steps(struct wf_compiler *c, struct wf_unit *unit) {
         wf_declare_block(c, unit, wf_record_get(&unit->record, "steps"), NULL, NULL);
     struct wf_draft_block *finally =
         wf_yaml_count(last) ? wf_declare_block(c, unit, last, body, NULL) : NULL;
-    const struct wf_sight sight = {.unit = unit, .block = body};
-    wf_build_block(c, sight, body);
+    const struct wf_visible scope = {.unit = unit, .block = body};
+    wf_build_block(c, scope, body);
     wf_check_block(c, unit, body);
     workflow->body = &body->block;
     workflow->outputs =
-        wf_build_bindings(c, &sight, wf_record_get(&unit->record, "outputs"), wf_build_template);
+        wf_build_bindings(c, &scope, wf_record_get(&unit->record, "outputs"), wf_build_template);
     const struct wf_shape *outputs = check_outputs(c, workflow->outputs);
     unit->skill->output = wf_record_lost(&unit->record, "outputs") ? NULL : outputs;
     if (!finally)
@@ -58,7 +58,7 @@ static enum wf_risk build_steps(struct wf_compiler *c, struct wf_unit *unit) {
     /* The run may have ended before any of them. */
     for (size_t i = 0; i < body->block.step_count; i++)
         body->drafts[i].may_be_absent = true;
-    wf_build_block(c, (struct wf_sight){.unit = unit, .in_finally = true}, finally);
+    wf_build_block(c, (struct wf_visible){.unit = unit, .in_finally = true}, finally);
     wf_check_block(c, unit, finally);
     workflow->finally = &finally->block;
     return finally->risk > body->risk ? finally->risk : body->risk;
@@ -92,7 +92,7 @@ void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit) {
     unit->skill->lost_params = unit->lost_inputs;
 }
 
-/* The tool that `allow` means: one in sight, or one inside a skill. NULL after a report. */
+/* The tool that `allow` means: one visible, or one inside a skill. NULL after a report. */
 static const struct wf_tool *find_allowed(struct wf_compiler *c, struct wf_unit *unit,
                                           const struct wf_map *reached,
                                           const struct wf_yaml *node) {
@@ -126,9 +126,9 @@ static struct wf_allow build_allow(struct wf_compiler *c, struct wf_unit *unit,
     const struct wf_shape *shape =
         tool && !tool->lost_params ? wf_params_shape(c, &tool->spec.params) : NULL;
     const struct wf_local args = {"args", shape, NULL}, params = {"params", shape, &args};
-    const struct wf_sight sight = {.unit = unit, .locals = &params};
+    const struct wf_visible scope = {.unit = unit, .locals = &params};
     const struct wf_allow allow = {wf_record_text(&record, "tool"),
-                                   wf_build_value(c, &sight, wf_record_get(&record, "when")),
+                                   wf_build_value(c, &scope, wf_record_get(&record, "when")),
                                    wf_record_int(&record, "max_calls", -1)};
     wf_check_condition(c, allow.when, "when");
     return allow;

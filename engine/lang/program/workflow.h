@@ -7,14 +7,8 @@
 struct wf_yaml;
 
 enum wf_step_kind {
-    WF_STEP_TOOL, /* `tool` and `skill` */
-    WF_STEP_SET,
-    WF_STEP_GROUP,
-    WF_STEP_LLM,
-    WF_STEP_ASK,
-    WF_STEP_ROUTE,
-    WF_STEP_AGENT,
-    WF_STEP_PLAN,
+#define WF_KIND(ID, name) WF_STEP_##ID,
+#include "lang/program/kinds.def"
     WF_STEP_KIND_COUNT
 };
 extern const char *const wf_step_kind_names[WF_STEP_KIND_COUNT];
@@ -48,6 +42,12 @@ struct wf_tool_use {
     struct wf_bindings with;
     struct wf_bindings guards;      /* each gives the source of a narrower schema */
     const struct wf_template *when; /* of an entry of `tools`; or NULL */
+};
+
+/* The entries of a step's `tools`. */
+struct wf_offers {
+    const struct wf_tool_use *items;
+    size_t count;
 };
 
 enum wf_on_fail { WF_ON_FAIL_FAIL, WF_ON_FAIL_WARN, WF_ON_FAIL_ASK };
@@ -97,9 +97,15 @@ struct wf_step {
 
     /* Of a step that asks a model. */
     const char *model; /* a name under `models`, or PROVIDER/NAME; NULL for the run's own */
-    const struct wf_template *prompt; /* `llm`, `prompt`, `route`, `agent`, `plan`; also `ask` */
-    const struct wf_template *system, *fallback; /* or NULL */
+    const struct wf_template *prompt;   /* what the model, or a person, is asked; or NULL */
+    const struct wf_template *fallback; /* or NULL */
     int64_t max_repairs;
+
+    /* What only its kind has, as lang/kinds/NAME.h declares it. Those of other kinds are NULL. */
+#define WF_KIND(ID, name) const struct wf_##name##_step *name;
+#include "lang/program/kinds.def"
+
+    const struct wf_template *system;
 
     struct wf_tool_use call; /* of a tool step; a narrowing under `fill` is among its guards */
     struct wf_names fill;

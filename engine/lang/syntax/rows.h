@@ -6,6 +6,7 @@
 
 #define SYNTAX(noun, keys)                                                                         \
     { noun, keys, WF_COUNT(keys) }
+#define KEYS(keys) SYNTAX(NULL, keys)
 #define CHOICES(...)                                                                               \
     .choices = (const char *const[]) { __VA_ARGS__, NULL }
 #define KEY(key, shape, text) .name = (key), .form = WF_FORM_##shape, .doc = (text)

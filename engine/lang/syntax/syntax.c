@@ -1,6 +1,7 @@
 /* Reads a mapping by its table of keys. */
 #include "lang/syntax/syntax.h"
 
+#include <assert.h>
 #include <ctype.h>
 
 enum { MAX_SLIPS = 8 };
@@ -10,6 +11,21 @@ const struct wf_key *wf_syntax_key(const struct wf_syntax *syntax, const char *n
         if (syntax->keys[i].name[0] == name[0] && strcmp(syntax->keys[i].name, name) == 0)
             return &syntax->keys[i];
     return NULL;
+}
+
+void wf_syntax_join(struct wf_syntax *whole, struct wf_key *room, struct wf_syntax part,
+                    unsigned variants, bool selects) {
+    for (const struct wf_key *key = part.keys; key != part.keys + part.key_count; key++) {
+        if (key->selects != selects)
+            continue;
+        const struct wf_key *twin = wf_syntax_key(whole, key->name);
+        assert(twin ? twin->variants && !twin->selects && twin->form == key->form &&
+                          twin->table == key->table
+                    : whole->key_count < WF_MAX_JOINED_KEYS);
+        if (!twin)
+            room[whole->key_count++] = *key;
+        room[twin ? (size_t)(twin - room) : whole->key_count - 1].variants |= variants;
+    }
 }
 
 static const struct wf_field *find_field(const struct wf_record *record, const char *name) {

@@ -65,8 +65,18 @@ struct wf_syntax {
     size_t key_count;
 };
 
-extern const struct wf_syntax wf_workflow_syntax, wf_step_syntax, wf_toolspec_syntax,
-    wf_toolspec_file_syntax, wf_model_syntax;
+extern const struct wf_syntax wf_workflow_syntax, wf_toolspec_syntax, wf_toolspec_file_syntax,
+    wf_model_syntax;
+
+/* Joined from the keys of each kind before main() starts, and constant from then on. */
+extern struct wf_syntax wf_step_syntax;
+
+enum { WF_MAX_JOINED_KEYS = 96 };
+/* Adds to `whole`, whose keys are `room`, those of `part` that select, or else the others, as keys
+ * of `variants`. Variants that share a key must give it one form; the first one's words are kept.
+ */
+void wf_syntax_join(struct wf_syntax *whole, struct wf_key *room, struct wf_syntax part,
+                    unsigned variants, bool selects);
 
 const struct wf_key *wf_syntax_key(const struct wf_syntax *syntax, const char *name); /* or NULL */
 
