@@ -4,7 +4,7 @@ VENV ?= build/venv
 CFLAGS ?= -O2 -g
 JOBS ?= $(shell nproc)
 
-BUILD_PACKAGES := gcc libc6-dev libcurl4-openssl-dev libyaml-dev libcjson-dev libsqlite3-dev \
+BUILD_PACKAGES := gcc libc6-dev libcurl4-openssl-dev libyaml-dev libsqlite3-dev \
 	libpcre2-dev nettle-dev
 BUILD_PACKAGES += zlib1g-dev libzip-dev libexpat1-dev
 BUILD_PACKAGES += libicu-dev libcmark-gfm-dev libcmark-gfm-extensions-dev
@@ -17,7 +17,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
 
-BASE_LIBS := -lcjson -lnettle -lm -ldl
+BASE_LIBS := -lnettle -lm -ldl
 ENGINE_LIBS := -lyaml -lsqlite3 -lpcre2-8 $(BASE_LIBS)
 KERNEL_LIBS := -lz -lpcre2-8
 KERNEL_LIBS += -lsqlite3

@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/memory.h"
+
 #include <sanitizer/asan_interface.h>
 #include <stdalign.h>
 #include <stdint.h>
@@ -9,6 +11,9 @@
 #include <sys/mman.h>
 
 enum { FIRST_CHUNK_BYTES = 2048, LARGEST_CHUNK_BYTES = 256 * 1024, PAGE_BYTES = 4096 };
+
+/* A value is shorter than its struct, all of which the compiler may take to be readable. */
+enum { TAIL_BYTES = 16 };
 
 /* Left poisoned after each object, so that the sanitizer sees an overrun. */
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
@@ -26,6 +31,7 @@ struct cleanup {
 struct wf_arena_chunk {
     struct wf_arena_chunk *next;
     struct cleanup *cleanups;
+    struct wf_memory *charged_to;
     size_t used, capacity;
     alignas(max_align_t) char bytes[];
 };
@@ -66,33 +72,37 @@ static void prefault(struct wf_arena_chunk *chunk) {
 #endif
 }
 
-/* Not inlined, so that the usual path of wf_arena_reserve saves no registers. */
+/* A large object goes behind the current chunk, whose free room is still of use. */
+static void link_chunk(struct wf_arena *arena, struct wf_arena_chunk *chunk, size_t capacity,
+                       bool behind) {
+    struct wf_arena_chunk **link = behind && arena->chunks ? &arena->chunks->next : &arena->chunks;
+    *chunk = (struct wf_arena_chunk){
+        .next = *link, .charged_to = wf_memory_current(), .used = capacity, .capacity = capacity};
+    *link = chunk;
+    arena->bytes += capacity;
+    wf_memory_charge(chunk->charged_to, capacity);
+}
+
+/* Not inlined, so that the usual path of `place` saves no registers. */
 static __attribute__((noinline)) struct wf_arena_chunk *add_chunk(struct wf_arena *arena,
                                                                   size_t bytes) {
-    struct wf_arena_chunk *current = arena->chunks;
-    size_t capacity = current ? current->capacity * 2 : FIRST_CHUNK_BYTES;
+    size_t capacity = arena->chunks ? arena->chunks->capacity * 2 : FIRST_CHUNK_BYTES;
     if (capacity > LARGEST_CHUNK_BYTES)
         capacity = LARGEST_CHUNK_BYTES;
     const bool oversized = bytes > capacity / 2;
     if (oversized)
         capacity = bytes;
-    struct wf_arena_chunk *chunk = wf_realloc(NULL, 1, sizeof *chunk + capacity);
-    *chunk = (struct wf_arena_chunk){.capacity = capacity};
+    struct wf_arena_chunk *chunk = wf_realloc(NULL, 1, sizeof *chunk + capacity + TAIL_BYTES);
+    link_chunk(arena, chunk, capacity, oversized);
     if (!oversized && capacity >= LARGEST_CHUNK_BYTES / 4)
         prefault(chunk);
-    ASAN_POISON_MEMORY_REGION(chunk->bytes, capacity);
-    /* A large object goes behind the current chunk, whose free room is still of use. */
-    struct wf_arena_chunk **link = oversized && current ? &current->next : &arena->chunks;
-    chunk->next = *link;
-    *link = chunk;
+    ASAN_POISON_MEMORY_REGION(chunk->bytes, capacity + TAIL_BYTES);
     return chunk;
 }
 
-void *wf_arena_reserve(struct wf_arena *arena, size_t bytes) {
-    /* A type's alignment divides its size, so only a multiple of 16 bytes can need that much. */
-    const size_t mask = (bytes % alignof(max_align_t) ? alignof(void *) : alignof(max_align_t)) - 1;
+static inline void *place(struct wf_arena *arena, size_t bytes, size_t alignment) {
     struct wf_arena_chunk *chunk = arena->chunks;
-    size_t start = chunk ? (chunk->used + mask) & ~mask : 0;
+    size_t start = chunk ? (chunk->used + alignment - 1) & ~(alignment - 1) : 0;
     if (!chunk || start + bytes > chunk->capacity) {
         chunk = add_chunk(arena, bytes);
         start = 0;
@@ -103,14 +113,76 @@ void *wf_arena_reserve(struct wf_arena *arena, size_t bytes) {
     return memory;
 }
 
+void *wf_arena_reserve(struct wf_arena *arena, size_t bytes) {
+    return place(arena, bytes, alignof(void *));
+}
+
+/* A type's alignment divides its size, so only a multiple of 16 bytes can need that much. */
+static void *place_array(struct wf_arena *arena, size_t count, size_t size) {
+    return place(arena, total_bytes(count, size),
+                 size % alignof(max_align_t) ? alignof(void *) : alignof(max_align_t));
+}
+
 void *wf_arena_alloc(struct wf_arena *arena, size_t count, size_t size) {
-    const size_t bytes = total_bytes(count, size);
-    return memset(wf_arena_reserve(arena, bytes), 0, bytes);
+    return memset(place_array(arena, count, size), 0, total_bytes(count, size));
 }
 
 void *wf_arena_double(struct wf_arena *arena, const void *items, size_t count, size_t size) {
-    void *larger = wf_arena_reserve(arena, total_bytes(count ? count * 2 : 2, size));
+    void *larger = place_array(arena, count ? count * 2 : 2, size);
     return count ? memcpy(larger, items, count * size) : larger;
+}
+
+void *wf_arena_take(struct wf_arena *arena, void *block, size_t bytes) {
+    struct wf_arena_chunk *chunk = wf_realloc(block, 1, sizeof *chunk + bytes);
+    memmove(chunk->bytes, chunk, bytes);
+    link_chunk(arena, chunk, bytes, true);
+    return chunk->bytes;
+}
+
+void wf_arena_adopt(struct wf_arena *arena, struct wf_arena *other) {
+    struct wf_arena_chunk **end = &other->chunks;
+    while (*end)
+        end = &(*end)->next;
+    struct wf_arena_chunk **link = arena->chunks ? &arena->chunks->next : &arena->chunks;
+    *end = *link;
+    *link = other->chunks;
+    arena->bytes += other->bytes;
+    *other = (struct wf_arena){0};
+}
+
+struct wf_extent {
+    size_t count;
+    struct range {
+        uintptr_t start, end;
+    } ranges[]; /* in rising order */
+};
+
+static int by_start(const void *left, const void *right) {
+    const struct range *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+const struct wf_extent *wf_arena_extent(struct wf_arena *arena) {
+    size_t most = 1; /* the extent itself may need a chunk */
+    for (const struct wf_arena_chunk *chunk = arena->chunks; chunk; chunk = chunk->next, most++)
+        if (chunk->cleanups)
+            return NULL;
+    struct wf_extent *extent =
+        wf_arena_alloc(arena, 1, sizeof *extent + most * sizeof(struct range));
+    for (const struct wf_arena_chunk *chunk = arena->chunks; chunk; chunk = chunk->next)
+        extent->ranges[extent->count++] =
+            (struct range){(uintptr_t)chunk->bytes, (uintptr_t)chunk->bytes + chunk->capacity};
+    qsort(extent->ranges, extent->count, sizeof(struct range), by_start);
+    return extent;
+}
+
+bool wf_extent_may_hold(const struct wf_extent *extent, const void *address) {
+    if (!extent)
+        return true;
+    const struct range *range = extent->ranges;
+    for (size_t count = extent->count; count > 1; count -= count / 2)
+        range += range[count / 2].start <= (uintptr_t)address ? count / 2 : 0;
+    return range->start <= (uintptr_t)address && (uintptr_t)address < range->end;
 }
 
 char *wf_strndup(struct wf_arena *arena, const char *bytes, size_t length) {
@@ -162,6 +234,8 @@ void wf_arena_release(struct wf_arena *arena) {
     while (arena->chunks) {
         struct wf_arena_chunk *chunk = arena->chunks;
         arena->chunks = chunk->next;
+        wf_memory_refund(chunk->charged_to, chunk->capacity);
         free(chunk);
     }
+    arena->bytes = 0;
 }

@@ -1,4 +1,6 @@
-/* Memory with one owner and one lifetime. An arena is not safe to share between threads. */
+/* Memory with one owner and one lifetime: whoever declares an arena releases it, and nothing in it
+ * is freed before that. Its chunks count towards the memory limit of the thread that allocates
+ * (base/memory.h). An arena is not safe to share between threads. */
 #ifndef WF_BASE_ARENA_H
 #define WF_BASE_ARENA_H
 
@@ -15,6 +17,7 @@ struct wf_arena_chunk;
 /* Ready for use when zeroed. */
 struct wf_arena {
     struct wf_arena_chunk *chunks;
+    size_t bytes; /* in all of them */
 };
 
 /* Zeroed memory for `count` objects. Like every allocator here, it aborts when memory runs out:
@@ -22,7 +25,7 @@ struct wf_arena {
 WF_NONNULL_RESULT void *wf_arena_alloc(struct wf_arena *arena, size_t count, size_t size);
 #define WF_NEW(arena, type) ((type *)wf_arena_alloc(arena, 1, sizeof(type)))
 #define WF_NEW_ARRAY(arena, type, count) ((type *)wf_arena_alloc(arena, count, sizeof(type)))
-/* Not zeroed, for what is filled at once. */
+/* Not zeroed, for what is filled at once, and aligned only as a pointer is. */
 WF_NONNULL_RESULT void *wf_arena_reserve(struct wf_arena *arena, size_t bytes);
 
 /* A copy of `items` with twice the room. */
@@ -47,6 +50,18 @@ WF_NONNULL_RESULT WF_PRINTF(2, 0) char *wf_vformat(struct wf_arena *arena, const
 
 /* Runs `cleanup(object)` when the arena is released, newest first. */
 void wf_arena_defer(struct wf_arena *arena, void (*cleanup)(void *object), void *object);
+
+/* Takes over a block from malloc, and returns where its first `bytes` now are. */
+WF_NONNULL_RESULT void *wf_arena_take(struct wf_arena *arena, void *block, size_t bytes);
+/* Takes over all of `other`, cleanups too, and leaves it empty. Nothing moves. */
+void wf_arena_adopt(struct wf_arena *arena, struct wf_arena *other);
+
+/* The addresses of an arena, until it next changes. This lives in the arena itself. */
+struct wf_extent;
+/* NULL when the arena has cleanups, which may free memory at other addresses. */
+const struct wf_extent *wf_arena_extent(struct wf_arena *arena);
+/* True of anything when `extent` is NULL. */
+bool wf_extent_may_hold(const struct wf_extent *extent, const void *address);
 
 /* Frees everything. The arena can be used again. */
 void wf_arena_release(struct wf_arena *arena);

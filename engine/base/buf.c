@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { TOO_LARGE_TO_COPY = 128 * 1024 };
+
 char *wf_buf_reserve(struct wf_buf *buf, size_t extra) {
     if (!buf->data || buf->capacity - buf->length <= extra) {
         const size_t needed = buf->length + extra + 1;
@@ -32,6 +34,14 @@ void wf_buf_putc(struct wf_buf *buf, char byte) {
     buf->length++;
 }
 
+void wf_buf_put_character(struct wf_buf *buf, uint32_t code) {
+    static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
+    const int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    wf_buf_putc(buf, (char)(leads[trailing] | code >> (6 * trailing)));
+    for (int i = trailing - 1; i >= 0; i--)
+        wf_buf_putc(buf, (char)(0x80 | ((code >> (6 * i)) & 0x3F)));
+}
+
 void wf_buf_printf(struct wf_buf *buf, const char *format, ...) {
     va_list args, again;
     va_start(args, format);
@@ -58,6 +68,12 @@ void wf_buf_truncate(struct wf_buf *buf, size_t length) {
 const char *wf_buf_text(const struct wf_buf *buf) { return buf->data ? buf->data : ""; }
 
 char *wf_buf_finish(struct wf_buf *buf, struct wf_arena *arena) {
+    if (buf->length >= TOO_LARGE_TO_COPY) {
+        buf->data[buf->length] = '\0';
+        char *taken = wf_arena_take(arena, buf->data, buf->length + 1);
+        *buf = (struct wf_buf){0};
+        return taken;
+    }
     char *text = wf_strndup(arena, buf->data, buf->length);
     wf_buf_free(buf);
     return text;

@@ -1,8 +1,12 @@
-/* Growing bytes on the heap, always followed by a NUL once anything was added. */
+/* Growing bytes on the heap, always followed by a NUL once anything was added. Whoever declares a
+ * buffer frees or finishes it. Its bytes count towards no memory limit until they are in an arena.
+ */
 #ifndef WF_BASE_BUF_H
 #define WF_BASE_BUF_H
 
 #include "base/arena.h"
+
+#include <stdint.h>
 
 /* Ready for use when zeroed. */
 struct wf_buf {
@@ -15,12 +19,13 @@ char *wf_buf_reserve(struct wf_buf *buf, size_t extra);
 void wf_buf_add(struct wf_buf *buf, const void *bytes, size_t length);
 void wf_buf_puts(struct wf_buf *buf, const char *text);
 void wf_buf_putc(struct wf_buf *buf, char byte);
+void wf_buf_put_character(struct wf_buf *buf, uint32_t code); /* as UTF-8 */
 WF_PRINTF(2, 3) void wf_buf_printf(struct wf_buf *buf, const char *format, ...);
 void wf_buf_truncate(struct wf_buf *buf, size_t length);
 
 /* The bytes so far; "" when there are none. */
 WF_NONNULL_RESULT const char *wf_buf_text(const struct wf_buf *buf);
-/* Moves the bytes to `arena` and frees the buffer. */
+/* Moves the bytes to `arena` and leaves the buffer empty. Large ones are never held twice. */
 WF_NONNULL_RESULT char *wf_buf_finish(struct wf_buf *buf, struct wf_arena *arena);
 void wf_buf_free(struct wf_buf *buf);
 

@@ -1,3 +1,5 @@
+/* The two clocks. The wall clock can jump, so it only dates records; anything that is measured or
+ * waited for uses the monotonic one, whose values mean nothing to another process. */
 #ifndef WF_BASE_CLOCK_H
 #define WF_BASE_CLOCK_H
 

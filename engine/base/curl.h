@@ -1,4 +1,5 @@
-/* libcurl takes longer to load than most runs take to finish, so it is loaded on demand. */
+/* libcurl takes longer to load than most runs take to finish, so it is loaded on demand. The
+ * caller owns the table, and its functions stay valid until the process ends. */
 #ifndef WF_BASE_CURL_H
 #define WF_BASE_CURL_H
 
@@ -17,24 +18,13 @@
     X(free)                                                                                        \
     X(getdate)                                                                                     \
     X(global_init)                                                                                 \
-    X(mime_addpart)                                                                                \
-    X(mime_data)                                                                                   \
-    X(mime_encoder)                                                                                \
-    X(mime_filedata)                                                                               \
-    X(mime_filename)                                                                               \
-    X(mime_free)                                                                                   \
-    X(mime_init)                                                                                   \
-    X(mime_type)                                                                                   \
     X(multi_add_handle)                                                                            \
     X(multi_cleanup)                                                                               \
     X(multi_info_read)                                                                             \
     X(multi_init)                                                                                  \
-    X(multi_perform)                                                                               \
-    X(multi_poll)                                                                                  \
     X(multi_remove_handle)                                                                         \
     X(multi_setopt)                                                                                \
     X(multi_socket_action)                                                                         \
-    X(multi_wakeup)                                                                                \
     X(slist_append)                                                                                \
     X(slist_free_all)                                                                              \
     X(url)                                                                                         \

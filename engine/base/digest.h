@@ -1,4 +1,5 @@
-/* SHA-256 and random names, as lower-case hex. */
+/* SHA-256 and random names, as lower-case hex. Stored calls are found by their digests, so the
+ * digest of a value is the same in every release. */
 #ifndef WF_BASE_DIGEST_H
 #define WF_BASE_DIGEST_H
 

@@ -1,4 +1,5 @@
-/* Libraries that are slow to load, opened by the first call that needs them. */
+/* Libraries that are slow to load, opened by the first call that needs them. The caller owns the
+ * table of functions, and must not use it after a failure. */
 #ifndef WF_BASE_DYNLIB_H
 #define WF_BASE_DYNLIB_H
 

@@ -1,4 +1,6 @@
-/* An error is filled in once, where the most is known, and passed up. */
+/* How a failure is told. An error is filled in once, where the most is known, and passed up; only
+ * the command line and the server render it. The caller owns the struct, which needs no freeing.
+ * Its text is always UTF-8. */
 #ifndef WF_BASE_ERROR_H
 #define WF_BASE_ERROR_H
 

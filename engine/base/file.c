@@ -31,8 +31,9 @@ bool wf_fd_read(struct wf_arena *arena, int fd, const char *name, size_t max_byt
             ok = WF_FAIL(err, WF_ERR_INPUT, "'%s' is larger than the limit of %s", name,
                          wf_format_size(arena, (int64_t)max_bytes));
     }
+    const size_t length = buf.length;
     if (ok)
-        *contents = (struct wf_str){wf_strndup(arena, buf.data, buf.length), buf.length};
+        *contents = (struct wf_str){wf_buf_finish(&buf, arena), length};
     wf_buf_free(&buf);
     return ok;
 }

@@ -1,4 +1,6 @@
-/* Whole files and paths. Errors are WF_ERR_INPUT, or WF_ERR_NOT_FOUND, and name the path. */
+/* Whole files and paths. What is returned lives in the given arena, or is an argument itself. A
+ * descriptor stays its caller's to close. Errors are WF_ERR_INPUT, or WF_ERR_NOT_FOUND, and name
+ * the path. */
 #ifndef WF_BASE_FILE_H
 #define WF_BASE_FILE_H
 

@@ -1,4 +1,6 @@
-/* Strict JSON. Integers stay exact to 64 bits, and strings keep their NULs. */
+/* Values from and to strict JSON. Integers stay exact to 64 bits, and strings keep their NULs. A
+ * parsed value lives in the given arena and borrows nothing from the text. Digests are taken of
+ * what is written here, so the spelling of a value must never change. */
 #ifndef WF_BASE_JSON_H
 #define WF_BASE_JSON_H
 
@@ -11,6 +13,9 @@
  * nesting past WF_MAX_DEPTH. A leading BOM is skipped. */
 const struct wf_value *wf_json_parse(struct wf_arena *arena, struct wf_str text,
                                      struct wf_error *err);
+/* The same, which also stops with a WF_ERR_LIMIT as soon as the run is past its memory limit. */
+const struct wf_value *wf_json_parse_limited(struct wf_arena *arena, struct wf_str text,
+                                             struct wf_error *err);
 /* For JSON that wfrun wrote, which may hold a value of the full depth inside a record. */
 const struct wf_value *wf_json_parse_record(struct wf_arena *arena, struct wf_str text,
                                             struct wf_error *err);

@@ -1,4 +1,6 @@
-/* A hash map from bytes to pointers, in an arena. Nothing is ever removed. */
+/* A hash map from bytes to pointers or numbers. The table and its copies of the keys live in an
+ * arena; what the pointers point to stays the caller's. Nothing is ever removed, and the order of
+ * the entries means nothing. */
 #ifndef WF_BASE_MAP_H
 #define WF_BASE_MAP_H
 

@@ -1,3 +1,5 @@
+/* Settings from the environment, where empty means the same as unset. The text is borrowed from
+ * the environment. */
 #ifndef WF_BASE_SETTING_H
 #define WF_BASE_SETTING_H
 

@@ -1,4 +1,6 @@
-/* UTF-8 text, and the small spellings that people type. */
+/* UTF-8 text, and the small spellings that people type. A `struct wf_str` owns nothing and need
+ * not end in a NUL. A function that takes an arena puts its result there, or returns its argument
+ * when there is nothing to change. */
 #ifndef WF_BASE_TEXT_H
 #define WF_BASE_TEXT_H
 

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SMALL_OBJECT = 12 };
-
 const struct wf_value *wf_null(void) {
     static const struct wf_value null = {.type = WF_NULL};
     return &null;
@@ -25,20 +23,36 @@ const struct wf_value *wf_empty_object(void) {
     return &object;
 }
 
-static struct wf_value *new_value(struct wf_arena *arena, struct wf_value contents) {
-    struct wf_value *value = wf_arena_reserve(arena, sizeof *value);
-    *value = contents;
-    return value;
+static size_t struct_bytes(const struct wf_value *value) {
+    if (value->type < WF_STRING)
+        return offsetof(struct wf_value, integer) + sizeof value->integer;
+    return value->type == WF_OBJECT && value->count > WF_SMALL_OBJECT
+               ? sizeof *value
+               : offsetof(struct wf_value, sorted);
+}
+
+static inline struct wf_value *new_value(struct wf_arena *arena, const struct wf_value *contents) {
+    const size_t bytes = struct_bytes(contents);
+    return memcpy(wf_arena_reserve(arena, bytes), contents, bytes);
 }
 
 const struct wf_value *wf_int(struct wf_arena *arena, int64_t integer) {
-    return new_value(arena, (struct wf_value){.type = WF_INT, .integer = integer});
+    return new_value(arena, &(struct wf_value){.type = WF_INT, .integer = integer});
 }
 
 const struct wf_value *wf_float(struct wf_arena *arena, double number) {
     if (!isfinite(number))
         return wf_null();
-    return new_value(arena, (struct wf_value){.type = WF_FLOAT, .number = number});
+    return new_value(arena, &(struct wf_value){.type = WF_FLOAT, .number = number});
+}
+
+const struct wf_value *wf_string_borrowed(struct wf_arena *arena, struct wf_str text) {
+    return new_value(arena, &(struct wf_value){.type = WF_STRING, .string = text});
+}
+
+const struct wf_value *wf_string_finish(struct wf_arena *arena, struct wf_buf *text) {
+    const size_t length = text->length;
+    return wf_string_borrowed(arena, (struct wf_str){wf_buf_finish(text, arena), length});
 }
 
 static struct wf_str own_text(struct wf_arena *arena, struct wf_str text) {
@@ -48,7 +62,7 @@ static struct wf_str own_text(struct wf_arena *arena, struct wf_str text) {
 }
 
 const struct wf_value *wf_string_n(struct wf_arena *arena, struct wf_str text) {
-    return new_value(arena, (struct wf_value){.type = WF_STRING, .string = own_text(arena, text)});
+    return wf_string_borrowed(arena, own_text(arena, text));
 }
 
 const struct wf_value *wf_string(struct wf_arena *arena, const char *text) {
@@ -60,22 +74,51 @@ const struct wf_value *wf_stringf(struct wf_arena *arena, const char *format, ..
     va_start(args, format);
     const struct wf_str text = wf_utf8_repair(arena, wf_str_of(wf_vformat(arena, format, args)));
     va_end(args);
-    return new_value(arena, (struct wf_value){.type = WF_STRING, .string = text});
+    return wf_string_borrowed(arena, text);
 }
 
-static void enclose(struct wf_value *parent, const struct wf_value *child) {
-    if (child->depth >= parent->depth)
-        parent->depth = child->depth + 1;
+static void enclose(struct wf_value *parent, unsigned depth, size_t bytes) {
+    if (depth > parent->depth)
+        parent->depth = (uint16_t)depth;
+    bytes += parent->child_bytes;
+    parent->child_bytes = bytes < UINT32_MAX ? (uint32_t)bytes : UINT32_MAX;
 }
 
 const struct wf_value *wf_list(struct wf_arena *arena, const struct wf_value *const *items,
                                size_t count) {
-    struct wf_value *list = new_value(arena, *wf_empty_list());
-    list->items = items;
-    list->count = count;
+    struct wf_value list = {.type = WF_LIST, .depth = 1, .count = count, .items = items};
     for (size_t i = 0; i < count; i++)
-        enclose(list, items[i]);
-    return list;
+        enclose(&list, items[i]->depth + 1U, wf_value_size(items[i]));
+    return new_value(arena, &list);
+}
+
+const struct wf_value *wf_list_join(struct wf_arena *arena, const struct wf_value *const *lists,
+                                    size_t count) {
+    struct wf_value list = {.type = WF_LIST};
+    for (size_t i = 0; i < count; i++) {
+        list.count += lists[i]->count;
+        enclose(&list, lists[i]->depth, lists[i]->child_bytes);
+    }
+    void *end = wf_arena_reserve(arena, list.count * sizeof(void *));
+    list.items = (const struct wf_value *const *)end;
+    for (size_t i = 0; i < count; i++)
+        if (lists[i]->count)
+            end = mempcpy(end, (const void *)lists[i]->items, lists[i]->count * sizeof(void *));
+    return new_value(arena, &list);
+}
+
+static const struct wf_value *new_object(struct wf_arena *arena, const struct wf_member *members,
+                                         size_t count, const uint32_t *sorted) {
+    struct wf_value object = {
+        .type = WF_OBJECT, .depth = 1, .count = count, .members = members, .sorted = sorted};
+    for (size_t i = 0; i < count; i++)
+        enclose(&object, members[i].value->depth + 1U,
+                members[i].key.len + 3 + wf_value_size(members[i].value));
+    return new_value(arena, &object);
+}
+
+static const uint32_t *index_of(const struct wf_value *object) {
+    return object->count > WF_SMALL_OBJECT ? object->sorted : NULL;
 }
 
 void wf_list_add(struct wf_list_builder *list, const struct wf_value *item) {
@@ -133,46 +176,47 @@ static void sort_positions(uint32_t *positions, const struct wf_member *members,
 }
 
 /* Moves a repeated key's value to its first place, and leaves the later member without one. */
-static bool merge_if_same(struct wf_member *first, struct wf_member *later) {
-    if (!wf_str_equal(first->key, later->key))
+static bool merge_if_same(struct wf_object_builder *builder, size_t first, size_t later) {
+    struct wf_member *members = builder->members;
+    if (!wf_str_equal(members[first].key, members[later].key))
         return false;
-    first->value = later->value;
-    later->value = NULL;
+    members[first].value = members[later].value;
+    members[later].value = NULL;
+    builder->repeated = builder->repeated ? builder->repeated : members[first].key.ptr;
     return true;
 }
 
-static size_t drop_merged(struct wf_member *members, size_t count) {
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (members[i].value)
-            members[kept++] = members[i];
-    return kept;
+static bool has_same_keys(const struct wf_object_builder *builder, const struct wf_value *object) {
+    bool same = object && object->count == builder->count;
+    for (size_t i = 0; same && i < builder->count; i++)
+        same = wf_str_equal(builder->members[i].key, object->members[i].key);
+    return same;
 }
 
 const struct wf_value *wf_object_done(struct wf_object_builder *builder) {
     struct wf_member *members = builder->members;
-    struct wf_value *object = new_value(builder->arena, *wf_empty_object());
-    object->members = members;
-    if (builder->count <= SMALL_OBJECT) {
+    if (has_same_keys(builder, builder->similar))
+        return new_object(builder->arena, members, builder->count, index_of(builder->similar));
+    uint32_t *sorted = NULL;
+    if (builder->count <= WF_SMALL_OBJECT) {
         for (size_t later = 1; later < builder->count; later++)
             for (size_t first = 0; first < later; first++)
-                if (merge_if_same(&members[first], &members[later]))
+                if (merge_if_same(builder, first, later))
                     break;
-        object->count = drop_merged(members, builder->count);
     } else {
-        uint32_t *sorted = WF_NEW_ARRAY(builder->arena, uint32_t, builder->count);
+        sorted = WF_NEW_ARRAY(builder->arena, uint32_t, builder->count);
         sort_positions(sorted, members, builder->count);
         for (size_t first = 0, later = 1; later < builder->count; later++)
-            if (!merge_if_same(&members[sorted[first]], &members[sorted[later]]))
+            if (!merge_if_same(builder, sorted[first], sorted[later]))
                 first = later;
-        object->count = drop_merged(members, builder->count);
-        if (object->count != builder->count)
-            sort_positions(sorted, members, object->count);
-        object->sorted = sorted;
     }
-    for (size_t i = 0; i < object->count; i++)
-        enclose(object, members[i].value);
-    return object;
+    size_t kept = 0;
+    for (size_t i = 0; i < builder->count; i++)
+        if (members[i].value)
+            members[kept++] = members[i];
+    if (sorted && kept != builder->count)
+        sort_positions(sorted, members, kept);
+    return new_object(builder->arena, members, kept, sorted);
 }
 
 const struct wf_value *wf_object_of(struct wf_arena *arena, const struct wf_pair *pairs,
@@ -202,7 +246,7 @@ double wf_number(const struct wf_value *value, double otherwise) {
 const struct wf_value *wf_get_n(const struct wf_value *object, struct wf_str key) {
     if (!wf_is(object, WF_OBJECT))
         return NULL;
-    if (!object->sorted) {
+    if (!index_of(object)) {
         for (size_t i = 0; i < object->count; i++)
             if (wf_str_equal(object->members[i].key, key))
                 return object->members[i].value;
@@ -242,8 +286,8 @@ bool wf_get_bool(const struct wf_value *object, const char *key, bool otherwise)
     return wf_is(value, WF_BOOL) ? value->boolean : otherwise;
 }
 
-static const uint32_t *key_order(const struct wf_value *object, uint32_t room[SMALL_OBJECT]) {
-    if (object->sorted)
+static const uint32_t *key_order(const struct wf_value *object, uint32_t room[WF_SMALL_OBJECT]) {
+    if (index_of(object))
         return object->sorted;
     sort_positions(room, object->members, object->count);
     return room;
@@ -252,7 +296,7 @@ static const uint32_t *key_order(const struct wf_value *object, uint32_t room[SM
 static int compare_objects(const struct wf_value *a, const struct wf_value *b) {
     if (a->count != b->count)
         return ORDER(a->count, b->count);
-    uint32_t room_a[SMALL_OBJECT], room_b[SMALL_OBJECT];
+    uint32_t room_a[WF_SMALL_OBJECT], room_b[WF_SMALL_OBJECT];
     const uint32_t *order_a = key_order(a, room_a), *order_b = key_order(b, room_b);
     int order = 0;
     for (size_t i = 0; i < a->count && order == 0; i++) {
@@ -325,15 +369,10 @@ static const struct wf_value *with_children(struct wf_arena *arena, const struct
                                             const struct wf_value *const *children) {
     if (parent->type == WF_LIST)
         return wf_list(arena, children, parent->count);
-    struct wf_value *object = new_value(arena, *parent);
     struct wf_member *members = WF_NEW_ARRAY(arena, struct wf_member, parent->count);
-    object->members = members;
-    object->depth = 1;
-    for (size_t i = 0; i < parent->count; i++) {
+    for (size_t i = 0; i < parent->count; i++)
         members[i] = (struct wf_member){parent->members[i].key, children[i]};
-        enclose(object, children[i]);
-    }
-    return object;
+    return new_object(arena, members, parent->count, index_of(parent));
 }
 
 const struct wf_value *wf_value_map(struct wf_arena *arena, const struct wf_value *value,
@@ -354,55 +393,71 @@ const struct wf_value *wf_value_map(struct wf_arena *arena, const struct wf_valu
     return children ? with_children(arena, value, children) : value;
 }
 
-const struct wf_value *wf_value_copy(struct wf_arena *arena, const struct wf_value *value) {
-    if (!value)
-        return NULL;
+static void *copy_bytes(struct wf_arena *arena, const void *bytes, size_t length) {
+    return length ? memcpy(wf_arena_reserve(arena, length), bytes, length) : NULL;
+}
+
+/* Of what lies in `from`. No value outside it has a child inside, since it ends first. */
+static const struct wf_value *copy_out(struct wf_arena *arena, const struct wf_extent *from,
+                                       const struct wf_value *value) {
+    if (!value || !wf_extent_may_hold(from, value))
+        return value;
     if (value->type == WF_NULL || value->type == WF_BOOL)
         return value->type == WF_NULL ? wf_null() : wf_bool(value->boolean);
-    struct wf_value *copy = new_value(arena, *value);
+    struct wf_value *copy = new_value(arena, value);
     if (value->type == WF_STRING) {
         copy->string.ptr = wf_strndup(arena, value->string.ptr, value->string.len);
     } else if (value->type == WF_LIST) {
         const struct wf_value **items = WF_NEW_ARRAY(arena, const struct wf_value *, value->count);
         for (size_t i = 0; i < value->count; i++)
-            items[i] = wf_value_copy(arena, value->items[i]);
+            items[i] = copy_out(arena, from, value->items[i]);
         copy->items = items;
     } else if (value->type == WF_OBJECT) {
-        struct wf_member *members = WF_NEW_ARRAY(arena, struct wf_member, value->count);
+        struct wf_member *members =
+            copy_bytes(arena, value->members, value->count * sizeof *members);
         for (size_t i = 0; i < value->count; i++) {
-            const struct wf_str key = value->members[i].key;
-            members[i].key = (struct wf_str){wf_strndup(arena, key.ptr, key.len), key.len};
-            members[i].value = wf_value_copy(arena, value->members[i].value);
+            if (wf_extent_may_hold(from, members[i].key.ptr))
+                members[i].key.ptr = wf_strndup(arena, members[i].key.ptr, members[i].key.len);
+            members[i].value = copy_out(arena, from, members[i].value);
         }
         copy->members = members;
-        if (value->sorted)
-            copy->sorted = memcpy(WF_NEW_ARRAY(arena, uint32_t, value->count), value->sorted,
-                                  value->count * sizeof *value->sorted);
+        if (index_of(value))
+            copy->sorted = copy_bytes(arena, value->sorted, value->count * sizeof *value->sorted);
     }
     return copy;
 }
 
-static bool spend(size_t *room, size_t bytes) {
-    if (bytes > *room)
-        return false;
-    *room -= bytes;
-    return true;
+const struct wf_value *wf_value_copy(struct wf_arena *arena, const struct wf_value *value) {
+    return copy_out(arena, NULL, value);
 }
 
-static bool spend_on(size_t *room, const struct wf_value *value) {
-    if (!spend(room, wf_is(value, WF_STRING) ? value->string.len + 3 : 4))
-        return false;
-    for (size_t i = 0; i < wf_count(value); i++) {
-        if (value->type == WF_OBJECT && !spend(room, value->members[i].key.len + 3))
-            return false;
-        if (!spend_on(room, wf_child(value, i)))
-            return false;
+/* Takes what copy_out would allocate off `room`, and stops once that is used up. */
+static int64_t room_after(int64_t room, const struct wf_extent *from,
+                          const struct wf_value *value) {
+    if (!value || !wf_extent_may_hold(from, value))
+        return room;
+    const bool is_object = value->type == WF_OBJECT;
+    room -= (int64_t)(struct_bytes(value) + (value->type == WF_STRING ? value->string.len : 0) +
+                      wf_count(value) * (is_object ? sizeof(struct wf_member) : sizeof(void *)));
+    for (size_t i = 0; room > 0 && i < wf_count(value); i++) {
+        if (is_object && wf_extent_may_hold(from, value->members[i].key.ptr))
+            room -= (int64_t)(value->members[i].key.len + sizeof(void *));
+        room = room_after(room, from, wf_child(value, i));
     }
-    return true;
+    return room;
 }
 
-bool wf_value_fits(const struct wf_value *value, size_t max_bytes) {
-    return spend_on(&max_bytes, value);
+void wf_values_keep(struct wf_arena *arena, struct wf_arena *scratch,
+                    const struct wf_value **const *values, size_t count) {
+    const struct wf_extent *from = wf_arena_extent(scratch);
+    int64_t room = (int64_t)scratch->bytes / 2;
+    for (size_t i = 0; i < count; i++)
+        room = room_after(room, from, *values[i]);
+    if (room <= 0)
+        wf_arena_adopt(arena, scratch);
+    for (size_t i = 0; room > 0 && i < count; i++)
+        *values[i] = copy_out(arena, from, *values[i]);
+    wf_arena_release(scratch);
 }
 
 const char *wf_type_name(const struct wf_value *value) {

@@ -1,9 +1,11 @@
 /* Immutable JSON values. Each lives in an arena and may borrow its children from arenas that
- * outlive it. A NULL pointer means "absent", and every reader here accepts it. */
+ * outlive it; one value may be the child of many. A NULL pointer means "absent", and every reader
+ * here accepts it. A value is allocated only as far as the fields of its type: never copy the
+ * struct, and read no field of another type. */
 #ifndef WF_BASE_VALUE_H
 #define WF_BASE_VALUE_H
 
-#include "base/arena.h"
+#include "base/buf.h"
 #include "base/text.h"
 
 #include <stdbool.h>
@@ -31,8 +33,9 @@ struct wf_member {
 };
 
 struct wf_value {
-    enum wf_type type;
-    uint32_t depth; /* levels of lists and objects, itself included */
+    enum wf_type type : 8;
+    uint16_t depth;       /* levels of lists and objects, itself included */
+    uint32_t child_bytes; /* about the length of its children's JSON; it stops at UINT32_MAX */
     union {
         bool boolean;
         int64_t integer;
@@ -44,13 +47,14 @@ struct wf_value {
                 const struct wf_value *const *items;
                 const struct wf_member *members; /* in written order, with unique keys */
             };
-            const uint32_t *sorted; /* positions in `members` by key; only in large objects */
+            const uint32_t *sorted; /* positions in `members` by key, above WF_SMALL_OBJECT */
         };
     };
 };
 
 /* Parsers and the engine refuse deeper values, so recursion over a value is safe. */
 enum { WF_MAX_DEPTH = 128 };
+enum { WF_SMALL_OBJECT = 12 };
 
 WF_NONNULL_RESULT const struct wf_value *wf_null(void);
 WF_NONNULL_RESULT const struct wf_value *wf_bool(bool boolean);
@@ -64,6 +68,12 @@ const struct wf_value *wf_string(struct wf_arena *arena, const char *text);
 WF_NONNULL_RESULT const struct wf_value *wf_string_n(struct wf_arena *arena, struct wf_str text);
 WF_NONNULL_RESULT WF_PRINTF(2, 3) const
     struct wf_value *wf_stringf(struct wf_arena *arena, const char *format, ...);
+/* These take text that is UTF-8 already: NUL-terminated and borrowed, or from a buffer that they
+ * finish. */
+WF_NONNULL_RESULT const struct wf_value *wf_string_borrowed(struct wf_arena *arena,
+                                                            struct wf_str text);
+WF_NONNULL_RESULT const struct wf_value *wf_string_finish(struct wf_arena *arena,
+                                                          struct wf_buf *text);
 
 /* Builders start as {.arena = arena}. Adding NULL adds nothing. */
 struct wf_list_builder {
@@ -76,12 +86,17 @@ WF_NONNULL_RESULT const struct wf_value *wf_list_done(struct wf_list_builder *li
 /* Borrows `items`, none of which is NULL. */
 WF_NONNULL_RESULT const struct wf_value *wf_list(struct wf_arena *arena,
                                                  const struct wf_value *const *items, size_t count);
+/* The items of all the `lists`, in order. */
+WF_NONNULL_RESULT const struct wf_value *
+wf_list_join(struct wf_arena *arena, const struct wf_value *const *lists, size_t count);
 
 /* Keys are copied. A repeated key keeps its first place and its last value. */
 struct wf_object_builder {
     struct wf_arena *arena;
     struct wf_member *members;
     size_t count;
+    const struct wf_value *similar; /* if it has the same keys, its index is borrowed */
+    const char *repeated;           /* set by wf_object_done: a key that was put twice */
 };
 void wf_object_put(struct wf_object_builder *object, const char *key, const struct wf_value *value);
 void wf_object_put_n(struct wf_object_builder *object, struct wf_str key,
@@ -169,8 +184,21 @@ const struct wf_value *wf_value_map(struct wf_arena *arena, const struct wf_valu
 
 /* A deep copy that borrows nothing. */
 const struct wf_value *wf_value_copy(struct wf_arena *arena, const struct wf_value *value);
-/* Whether its JSON would be roughly within `max_bytes`. Costs no more than that to answer. */
-bool wf_value_fits(const struct wf_value *value, size_t max_bytes);
+/* Empties `scratch`, and leaves each `*values[i]`, which may be NULL, valid as long as `arena`.
+ * What they borrow from elsewhere must last that long too, and is not copied. What lies in
+ * `scratch` is copied, unless that is half of it or more: then `arena` adopts it. So neither the
+ * time nor the memory that is kept can be more than `scratch` accounts for. */
+void wf_values_keep(struct wf_arena *arena, struct wf_arena *scratch,
+                    const struct wf_value **const *values, size_t count);
+
+/* Roughly the length of its JSON, at no cost. A child that stands twice counts twice. */
+static inline size_t wf_value_size(const struct wf_value *value) {
+    return wf_is(value, WF_STRING) ? value->string.len + 3
+                                   : 4 + (size_t)(value ? value->child_bytes : 0);
+}
+static inline bool wf_value_fits(const struct wf_value *value, size_t max_bytes) {
+    return wf_value_size(value) <= max_bytes;
+}
 
 /* In JSON Schema's words: "null", "boolean", "integer", "number", "string", "array", "object". */
 const char *wf_type_name(const struct wf_value *value);

@@ -1,3 +1,4 @@
+/* The release, as wfrun tells it to people and to other programs. */
 #ifndef WF_BASE_VERSION_H
 #define WF_BASE_VERSION_H
 

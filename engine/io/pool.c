@@ -1,6 +1,6 @@
 #include "io/pool.h"
 
-#include "base/arena.h"
+#include "base/memory.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -23,6 +23,7 @@ struct wf_pool {
     bool summoned; /* a place is reserved for a thread that has not looked for work yet */
     bool closing;
     struct open_batch *newest;
+    struct wf_memory *memory;
     struct wf_arena arena;
     pthread_t *threads;
     size_t thread_count;
@@ -95,6 +96,7 @@ static void help(struct wf_pool *pool) {
 
 static void *serve(void *argument) {
     struct wf_pool *pool = argument;
+    wf_memory_enter(pool->memory);
     pthread_mutex_lock(&pool->mutex);
     while (!pool->closing) {
         if (pool->summoned) {
@@ -140,6 +142,7 @@ struct wf_pool *wf_pool_new(size_t limit) {
     pthread_cond_init(&pool->wake, NULL);
     pool->limit = limit;
     pool->busy = 1;
+    pool->memory = wf_memory_current();
     return pool;
 }
 

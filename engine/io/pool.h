@@ -1,6 +1,6 @@
 /* The threads of one run. At most `limit` of them work at once. A thread that opens a batch works
  * on it too, and lends its place to another while it only waits, so nested batches cannot starve.
- */
+ * The thread that makes the pool frees it, and all members share its memory limit. */
 #ifndef WF_IO_POOL_H
 #define WF_IO_POOL_H
 

@@ -27,6 +27,17 @@ static const struct json_case {
     {"raw_newline", "\"a\nb\"", NULL, "control character"},
     {"not_utf8", "\n \"\xFF\"", NULL, "not UTF-8 at line 2, column 3"},
     {"unfinished", "[1,", NULL, "unfinished"},
+    {"escapes", "\"a\\n\\/\\u00e9\\u20ACb\"",
+     "\"a\\n/\xC3\xA9\xE2\x82\xAC"
+     "b\"",
+     NULL},
+    {"integer_too_small", "-9223372036854775809", NULL, "beyond 64 bits"},
+    {"trailing_comma", "[1,\n2,]", NULL, "malformed or unfinished JSON at line 2, column 3"},
+    {"missing_colon", "{\"a\" 1}", NULL, "malformed or unfinished JSON at line 1, column 6"},
+    {"wrong_bracket", "[1}", NULL, "malformed or unfinished JSON at line 1, column 3"},
+    {"prose", "not JSON", NULL, "unexpected text at line 1, column 2"},
+    {"prose_after", "{}\nDone", NULL, "unexpected text at line 2, column 1"},
+    {"open_string", "[\"a\\n", NULL, "never ends at line 1, column 2"},
     {"empty", " ", NULL, "empty"},
 };
 
@@ -68,6 +79,28 @@ static void test_large_object_keeps_first_place_and_last_value(void **state) {
         assert_string_equal(object->members[i].key.ptr, wf_format(&arena, "k%d", i));
         assert_int_equal(wf_get_int(object, object->members[i].key.ptr, -1), 200 + i);
     }
+    wf_arena_release(&arena);
+}
+
+/* Long enough for repeated spellings to share a value, with objects wide enough for an index. */
+static void test_rows_read_back_whole(void **state) {
+    (void)state;
+    struct wf_arena arena = {0};
+    struct wf_buf text = {0};
+    for (int row = 0; row < 20000; row++) {
+        wf_buf_printf(&text, "%c{\"pair\":[%d,\"%d\"]", row ? ',' : '[', row % 7, row % 7);
+        for (int i = 0; i < 10 + row / 3 % 9; i++)
+            wf_buf_printf(&text, ",\"k%d\":%d", (i * 7 + row / 100) % 23, row % 50 + i);
+        wf_buf_putc(&text, '}');
+    }
+    wf_buf_putc(&text, ']');
+    const struct wf_value *rows = json_of(&arena, text.data);
+    assert_true(strcmp(wf_json(&arena, rows), text.data) == 0);
+    for (size_t i = 0; i < rows->count; i++)
+        for (size_t j = 0; j < rows->items[i]->count; j++)
+            assert_ptr_equal(wf_get_n(rows->items[i], rows->items[i]->members[j].key),
+                             rows->items[i]->members[j].value);
+    wf_buf_free(&text);
     wf_arena_release(&arena);
 }
 
@@ -130,6 +163,7 @@ int main(void) {
         cmocka_unit_test(test_depth_limit),
         cmocka_unit_test(test_numbers_are_spelt_as_by_printf),
         cmocka_unit_test(test_large_object_keeps_first_place_and_last_value),
+        cmocka_unit_test(test_rows_read_back_whole),
         cmocka_unit_test(test_equality_and_digest),
         cmocka_unit_test(test_map_copies_only_what_changes),
     };

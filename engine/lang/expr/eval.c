@@ -25,11 +25,15 @@ static const struct wf_value *fail(const struct evaluator *e, struct wf_fault fa
     return NULL;
 }
 
+static const struct wf_value *blame(const struct evaluator *e, const struct wf_expr_node *node) {
+    wf_error_prefix(e->err, "%s: ", excerpt(e, node->offset, node->end));
+    return NULL;
+}
+
 static const struct wf_value *fail_in(const struct evaluator *e, const struct wf_expr_node *node,
                                       struct wf_fault fault) {
     fail(e, fault);
-    wf_error_prefix(e->err, "%s: ", excerpt(e, node->offset, node->end));
-    return NULL;
+    return blame(e, node);
 }
 
 static const struct wf_value **eval_operands(const struct evaluator *e,
@@ -162,7 +166,9 @@ static const struct wf_value *eval_binary(const struct evaluator *e,
             while (i + 1 < node->count && node->operands[i + 1].op == WF_OP_ADD &&
                    values[i + 1]->type == left->type)
                 i++;
-            left = wf_op_concatenate(e->arena, values + first, i + 1 - first, &fault);
+            left = wf_op_concatenate(e->arena, values + first, i + 1 - first, e->err);
+            if (!left)
+                return blame(e, node);
         } else if (type) {
             left = wf_op_apply(e->arena, op, left, values[i], &fault);
         } else if (lenient && ((left_type | right_type) & WF_T_NULL)) {

@@ -1,4 +1,6 @@
-/* The expressions inside ${{ }}. */
+/* The expressions inside ${{ }}: parsed and checked once by the compiler, in its arena, and then
+ * evaluated by any number of threads. Evaluation has no effect and reads only what `wf_env` gives,
+ * so a replay gets the same value. It stays within the run's memory limit (base/memory.h). */
 #ifndef WF_LANG_EXPR_EXPR_H
 #define WF_LANG_EXPR_EXPR_H
 
@@ -74,7 +76,8 @@ struct wf_env {
 };
 
 /* The result may borrow from the expression and from what `env` gave. NULL, with a
- * WF_ERR_EXPRESSION, on failure. A missing field or index is a failure, except inside `??`. */
+ * WF_ERR_EXPRESSION or the memory limit's error, on failure. A missing field or index is a failure,
+ * except inside `??`. */
 const struct wf_value *wf_expr_eval(struct wf_arena *arena, const struct wf_expr *expr,
                                     const struct wf_env *env, struct wf_error *err);
 

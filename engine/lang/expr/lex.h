@@ -1,4 +1,5 @@
-/* The tokens of an expression. */
+/* The tokens of an expression, one at a time, for the parser alone. The lexer borrows the text.
+ * After the first syntax error every token is the end, so one slip gives one message. */
 #ifndef WF_LANG_EXPR_LEX_H
 #define WF_LANG_EXPR_LEX_H
 

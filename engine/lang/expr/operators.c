@@ -3,10 +3,15 @@
 
 #include <math.h>
 
-struct wf_fault wf_fault_too_large(enum wf_type type) {
-    return (struct wf_fault){type == WF_STRING ? "the text would be longer than 64 MiB"
-                                               : "the list would have more than 10 million items",
-                             "keep large data in a file, and pass its path"};
+bool wf_can_build(enum wf_type type, size_t size, struct wf_error *err) {
+    const bool is_text = type == WF_STRING;
+    if (size <= (is_text ? WF_EXPR_MAX_TEXT : WF_EXPR_MAX_ITEMS))
+        return wf_memory_allows(is_text ? size : size * sizeof(void *)) || wf_memory_refuse(err);
+    wf_error_set(err, WF_ERR_EXPRESSION, "%s",
+                 is_text ? "the text would be longer than 64 MiB"
+                         : "the list would have more than 10 million items");
+    wf_error_hint(err, "keep large data in a file, and pass its path");
+    return false;
 }
 
 struct wf_fault wf_fault_overflow(void) {
@@ -16,7 +21,7 @@ struct wf_fault wf_fault_overflow(void) {
 const struct wf_value *wf_keys_of(struct wf_arena *arena, const struct wf_value *object) {
     struct wf_list_builder keys = {.arena = arena};
     for (size_t i = 0; i < object->count; i++)
-        wf_list_add(&keys, wf_string_n(arena, object->members[i].key));
+        wf_list_add(&keys, wf_string_borrowed(arena, object->members[i].key));
     return wf_list_done(&keys);
 }
 
@@ -142,26 +147,18 @@ const struct wf_value *wf_op_apply(struct wf_arena *arena, enum wf_op op,
 
 const struct wf_value *wf_op_concatenate(struct wf_arena *arena,
                                          const struct wf_value *const *parts, size_t count,
-                                         struct wf_fault *fault) {
+                                         struct wf_error *err) {
     const bool is_text = parts[0]->type == WF_STRING;
-    size_t total = 0, used = 0;
+    size_t total = 0;
     for (size_t i = 0; i < count; i++)
         total += is_text ? parts[i]->string.len : parts[i]->count;
-    if (total > (is_text ? WF_EXPR_MAX_TEXT : WF_EXPR_MAX_ITEMS)) {
-        *fault = wf_fault_too_large(parts[0]->type);
+    if (!wf_can_build(parts[0]->type, total, err))
         return NULL;
-    }
-    if (is_text) {
-        char *bytes = WF_NEW_ARRAY(arena, char, total + 1);
-        for (size_t i = 0; i < count; used += parts[i++]->string.len)
-            memcpy(bytes + used, parts[i]->string.ptr, parts[i]->string.len);
-        struct wf_value *text = WF_NEW(arena, struct wf_value);
-        *text = (struct wf_value){.type = WF_STRING, .string = {bytes, total}};
-        return text;
-    }
-    const struct wf_value **items = WF_NEW_ARRAY(arena, const struct wf_value *, total);
+    if (!is_text)
+        return wf_list_join(arena, parts, count);
+    char *bytes = wf_arena_reserve(arena, total + 1), *end = bytes;
     for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < parts[i]->count; j++)
-            items[used++] = parts[i]->items[j];
-    return wf_list(arena, items, total);
+        end = mempcpy(end, parts[i]->string.ptr, parts[i]->string.len);
+    *end = '\0';
+    return wf_string_borrowed(arena, (struct wf_str){bytes, total});
 }

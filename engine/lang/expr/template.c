@@ -1,6 +1,7 @@
 #include "lang/expr/template.h"
 
 #include "base/json.h"
+#include "base/memory.h"
 
 enum { MAX_TEXT_BYTES = 256 << 20 };
 
@@ -13,18 +14,13 @@ static const struct wf_value *join_text(struct wf_arena *arena, const struct wf_
         else
             wf_json_write(&text, parts[i]);
     }
-    const struct wf_value *joined =
-        wf_string_n(arena, (struct wf_str){wf_buf_text(&text), text.length});
-    wf_buf_free(&text);
-    return joined;
+    return wf_string_finish(arena, &text);
 }
 
 static const struct wf_value *assemble(struct wf_arena *arena, const struct wf_template *template,
                                        const struct wf_value **parts) {
     if (template->kind == WF_TEMPLATE_TEXT)
         return join_text(arena, parts, template->part_count);
-    if (template->kind == WF_TEMPLATE_LIST)
-        return wf_list(arena, parts, template->part_count);
     struct wf_object_builder object = {.arena = arena};
     for (size_t i = 0; i < template->part_count; i++)
         wf_object_put_n(&object, template->keys[i], parts[i]);
@@ -36,13 +32,19 @@ static const struct wf_value *refuse(const struct wf_template *template, struct 
     return NULL;
 }
 
+/* A list that names one large value many times is small, until it is hashed, journaled or sent. So
+ * there must be room for its text. */
+static bool has_room(const struct wf_value *value, struct wf_error *err) {
+    return wf_memory_allows(wf_count(value) ? wf_value_size(value) : 0) || wf_memory_refuse(err);
+}
+
 const struct wf_value *wf_template_eval(struct wf_arena *arena, const struct wf_template *template,
                                         const struct wf_env *env, struct wf_error *err) {
     if (template->kind == WF_TEMPLATE_CONSTANT)
         return template->source;
     if (template->kind == WF_TEMPLATE_EXPR) {
         const struct wf_value *value = wf_expr_eval(arena, template->expr, env, err);
-        return value ? value : refuse(template, err);
+        return value && has_room(value, err) ? value : refuse(template, err);
     }
     const struct wf_value **parts =
         WF_NEW_ARRAY(arena, const struct wf_value *, template->part_count);
@@ -51,15 +53,18 @@ const struct wf_value *wf_template_eval(struct wf_arena *arena, const struct wf_
         if (!parts[i])
             return NULL;
     }
+    const struct wf_value *all = wf_list(arena, parts, template->part_count);
     /* Steps that each use the last one's text twice would double it without end. */
-    if (template->kind == WF_TEMPLATE_TEXT &&
-        !wf_value_fits(wf_list(arena, parts, template->part_count), MAX_TEXT_BYTES)) {
+    if (template->kind == WF_TEMPLATE_TEXT && !wf_value_fits(all, MAX_TEXT_BYTES)) {
         wf_error_set(err, WF_ERR_EXPRESSION, "this text is larger than %s",
                      wf_format_size(arena, MAX_TEXT_BYTES));
         wf_error_hint(err, "keep bulk data in a file, and pass its path");
         return refuse(template, err);
     }
-    const struct wf_value *value = assemble(arena, template, parts);
+    if (!has_room(all, err))
+        return refuse(template, err);
+    const struct wf_value *value =
+        template->kind == WF_TEMPLATE_LIST ? all : assemble(arena, template, parts);
     if (value->depth <= WF_MAX_DEPTH)
         return value;
     wf_error_set(err, WF_ERR_EXPRESSION, "this value nests more than %d deep", WF_MAX_DEPTH);

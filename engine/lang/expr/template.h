@@ -1,4 +1,5 @@
-/* A YAML value that may hold expressions at any depth. */
+/* A YAML value that may hold expressions at any depth. The compiler builds it in the program's
+ * arena, and it never changes. Its value may borrow from it, and from what `env` gave. */
 #ifndef WF_LANG_EXPR_TEMPLATE_H
 #define WF_LANG_EXPR_TEMPLATE_H
 

@@ -1,4 +1,6 @@
-/* The parsed form of an expression, and what the parser, checker and evaluator share. */
+/* The parsed form of an expression, and what the parser, checker and evaluator share; private to
+ * this folder. A tree lives in the arena that parsed it, and only the checker changes it. It is at
+ * most WF_EXPR_MAX_NESTING brackets deep, so recursion over it is safe. */
 #ifndef WF_LANG_EXPR_TREE_H
 #define WF_LANG_EXPR_TREE_H
 
@@ -78,7 +80,7 @@ static inline const struct wf_value *wf_node_literal(const struct wf_expr_node *
     return node->kind == WF_NODE_LITERAL ? node->value : NULL;
 }
 
-/* expr_faults.c: a fault reads the same whether it is found before the run or in it. */
+/* faults.c: a fault reads the same whether it is found before the run or in it. */
 struct wf_fault {
     const char *message, *hint; /* `hint` may be NULL */
 };

@@ -85,7 +85,7 @@ static bool add_match(void *context, struct wf_str whole, struct wf_str figure) 
         add_spelled(scan, figure);
     else if (scan->with_years && strspn(whole.ptr, "0123456789") == 4 && whole.ptr[4] != '.')
         add_spelled(scan, (struct wf_str){whole.ptr, 4});
-    return scan->count <= WF_EXPR_MAX_ITEMS;
+    return scan->count <= WF_EXPR_MAX_ITEMS && wf_memory_allows(0);
 }
 
 static bool scan_text(struct scan *scan, struct wf_str text) {
@@ -94,6 +94,8 @@ static bool scan_text(struct scan *scan, struct wf_str text) {
 }
 
 static bool scan_value(struct scan *scan, const struct wf_value *value) {
+    if (!wf_memory_allows(0))
+        return false;
     if (wf_is_number(value))
         add_figure(scan, value, 0);
     if (value->type == WF_STRING)
@@ -114,8 +116,9 @@ static bool scan_argument(const struct wf_call *call, size_t index, struct scan 
         return false;
     if (wf_value_fits(call->args[index], WF_EXPR_MAX_TEXT) && scan_value(scan, call->args[index]) &&
         scan->count <= WF_EXPR_MAX_ITEMS)
-        return true;
-    return wf_call_fail(call, "argument %zu is too large to search for numbers", index + 1);
+        return wf_call_has_room(call, 0);
+    return wf_call_has_room(call, 0) &&
+           wf_call_fail(call, "argument %zu is too large to search for numbers", index + 1);
 }
 
 const struct wf_value *wf_fn_numbers(const struct wf_call *call) {

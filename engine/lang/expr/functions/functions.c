@@ -166,14 +166,33 @@ struct wf_fault wf_fault_item(struct wf_arena *arena, const struct wf_function *
     return fault;
 }
 
+static bool blame(const struct wf_call *call) {
+    wf_error_prefix(
+        call->err, "%s: ",
+        wf_expr_excerpt(call->arena, call->expr->text, call->node->offset, call->node->end));
+    return false;
+}
+
 const struct wf_value *wf_call_fault(const struct wf_call *call, struct wf_fault fault) {
-    wf_error_set(
-        call->err, WF_ERR_EXPRESSION, "%s: %s",
-        wf_expr_excerpt(call->arena, call->expr->text, call->node->offset, call->node->end),
-        fault.message);
+    wf_error_set(call->err, WF_ERR_EXPRESSION, "%s", fault.message);
     if (fault.hint)
         wf_error_hint(call->err, "%s", fault.hint);
+    blame(call);
     return NULL;
+}
+
+bool wf_call_can_build(const struct wf_call *call, enum wf_type type, size_t size) {
+    return wf_can_build(type, size, call->err) || blame(call);
+}
+
+bool wf_call_has_room(const struct wf_call *call, size_t bytes) {
+    return wf_memory_allows(bytes) || wf_memory_refuse(call->err) || blame(call);
+}
+
+const struct wf_value **wf_call_items(const struct wf_call *call, size_t count) {
+    return wf_call_has_room(call, count * sizeof(void *))
+               ? WF_NEW_ARRAY(call->arena, const struct wf_value *, count)
+               : NULL;
 }
 
 const struct wf_value *wf_call_fail(const struct wf_call *call, const char *format, ...) {
@@ -186,9 +205,7 @@ const struct wf_value *wf_call_fail(const struct wf_call *call, const char *form
 
 const struct wf_value *wf_call_text(const struct wf_call *call, struct wf_buf *out) {
     const struct wf_value *text =
-        out->length > WF_EXPR_MAX_TEXT
-            ? wf_call_fault(call, wf_fault_too_large(WF_STRING))
-            : wf_string_n(call->arena, (struct wf_str){wf_buf_text(out), out->length});
+        wf_call_can_build(call, WF_STRING, out->length) ? wf_string_finish(call->arena, out) : NULL;
     wf_buf_free(out);
     return text;
 }
@@ -224,5 +241,6 @@ const struct wf_value *wf_function_apply(struct wf_call *call, const struct wf_v
                                                      wf_format(call->arena, "item %zu", i), found));
     }
     call->args = args;
-    return function->body(call);
+    const struct wf_value *result = function->body(call);
+    return result && wf_call_has_room(call, 0) ? result : NULL;
 }

@@ -1,8 +1,10 @@
-/* The functions of the expression language. Each has a row in expr_functions.c. */
+/* The functions and operators of the expression language. A function is a row in functions.c and a
+ * body. A body builds its result in the call's arena, may borrow from its arguments, and asks
+ * before it builds anything whose size they decide. */
 #ifndef WF_LANG_EXPR_FUNCTIONS_FUNCTIONS_H
 #define WF_LANG_EXPR_FUNCTIONS_FUNCTIONS_H
 
-#include "base/buf.h"
+#include "base/memory.h"
 #include "lang/expr/tree.h"
 
 #include <limits.h>
@@ -67,13 +69,21 @@ const struct wf_value *wf_function_apply(struct wf_call *call, const struct wf_v
 const struct wf_value *wf_call_fault(const struct wf_call *call, struct wf_fault fault);
 WF_PRINTF(2, 3)
 const struct wf_value *wf_call_fail(const struct wf_call *call, const char *format, ...);
+/* wf_can_build, with the call's text before the message. */
+bool wf_call_can_build(const struct wf_call *call, enum wf_type type, size_t size);
+/* Whether the run has memory for `bytes` more. */
+bool wf_call_has_room(const struct wf_call *call, size_t bytes);
+/* Zeroed room for the items of a list, or NULL when the run has no memory for them. */
+const struct wf_value **wf_call_items(const struct wf_call *call, size_t count);
 /* Makes a string of `out`, unless it is past the limit, and frees it. */
 const struct wf_value *wf_call_text(const struct wf_call *call, struct wf_buf *out);
 /* The regex of the second argument. */
 const struct wf_regex *wf_call_regex(const struct wf_call *call);
 
-/* expr_operators.c */
-struct wf_fault wf_fault_too_large(enum wf_type type);
+/* operators.c */
+/* Whether a string of `size` bytes, or a list of `size` items, is within the limits of an
+ * expression and of the run's memory. */
+bool wf_can_build(enum wf_type type, size_t size, struct wf_error *err);
 struct wf_fault wf_fault_overflow(void);
 /* At run time, where `??` is a way out. */
 struct wf_fault wf_fault_missing(struct wf_arena *arena, const char *owner, const char *name,
@@ -89,23 +99,23 @@ const struct wf_value *wf_op_apply(struct wf_arena *arena, enum wf_op op,
 /* Joins strings, or lists. */
 const struct wf_value *wf_op_concatenate(struct wf_arena *arena,
                                          const struct wf_value *const *parts, size_t count,
-                                         struct wf_fault *fault);
+                                         struct wf_error *err);
 const struct wf_value *wf_keys_of(struct wf_arena *arena, const struct wf_value *object);
 
-/* expr_functions_text.c */
+/* text.c */
 wf_function_body wf_fn_join, wf_fn_split, wf_fn_json, wf_fn_parse_json, wf_fn_string, wf_fn_lower,
     wf_fn_upper, wf_fn_trim, wf_fn_replace, wf_fn_starts_with, wf_fn_ends_with, wf_fn_matches,
     wf_fn_find_all, wf_fn_basename;
-/* expr_functions_list.c */
+/* list.c */
 wf_function_body wf_fn_len, wf_fn_keys, wf_fn_values, wf_fn_pluck, wf_fn_flatten, wf_fn_contains,
     wf_fn_slice, wf_fn_first, wf_fn_last, wf_fn_sort, wf_fn_reverse, wf_fn_unique, wf_fn_compact,
     wf_fn_where, wf_fn_range, wf_fn_merge, wf_fn_min, wf_fn_max;
-/* expr_functions_number.c */
+/* number.c */
 wf_function_body wf_fn_round, wf_fn_floor, wf_fn_ceil, wf_fn_abs, wf_fn_sum, wf_fn_number,
     wf_fn_fixed;
-/* expr_functions_table.c */
+/* table.c */
 wf_function_body wf_fn_table;
-/* expr_functions_cited.c */
+/* cited.c */
 wf_function_body wf_fn_numbers, wf_fn_uncited;
 
 #endif

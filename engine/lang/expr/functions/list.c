@@ -1,7 +1,18 @@
 #include "lang/expr/functions/functions.h"
 
-static const struct wf_value **new_items(const struct wf_call *call, size_t count) {
-    return WF_NEW_ARRAY(call->arena, const struct wf_value *, count);
+static const struct wf_value *list_of(const struct wf_call *call, const struct wf_value **items,
+                                      size_t count) {
+    return items ? wf_list(call->arena, items, count) : NULL;
+}
+
+/* The same without the NULLs. */
+static const struct wf_value *list_of_kept(const struct wf_call *call,
+                                           const struct wf_value **items, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; items && i < count; i++)
+        if (items[i])
+            items[kept++] = items[i];
+    return list_of(call, items, kept);
 }
 
 const struct wf_value *wf_fn_len(const struct wf_call *call) {
@@ -11,20 +22,26 @@ const struct wf_value *wf_fn_len(const struct wf_call *call) {
 }
 
 const struct wf_value *wf_fn_keys(const struct wf_call *call) {
-    return wf_keys_of(call->arena, call->args[0]);
+    const size_t bytes = call->args[0]->count * sizeof(struct wf_value);
+    return wf_call_has_room(call, bytes) ? wf_keys_of(call->arena, call->args[0]) : NULL;
 }
 
 const struct wf_value *wf_fn_values(const struct wf_call *call) {
-    const struct wf_value *object = call->args[0], **values = new_items(call, object->count);
-    for (size_t i = 0; i < object->count; i++)
+    const struct wf_value *object = call->args[0], **values = wf_call_items(call, object->count);
+    for (size_t i = 0; values && i < object->count; i++)
         values[i] = object->members[i].value;
-    return wf_list(call->arena, values, object->count);
+    return list_of(call, values, object->count);
 }
 
 const struct wf_value *wf_fn_merge(const struct wf_call *call) {
     struct wf_object_builder merged = {.arena = call->arena};
-    for (size_t i = 0; i < call->count; i++)
-        wf_object_put_all(&merged, call->args[i]);
+    for (size_t i = 0; i < call->count; i++) {
+        const struct wf_value *object = call->args[i];
+        if (!wf_call_has_room(call, (merged.count + object->count) * sizeof(struct wf_member)))
+            return NULL;
+        for (size_t j = 0; j < object->count; j++)
+            wf_object_put_borrowed(&merged, object->members[j].key, object->members[j].value);
+    }
     return wf_object_done(&merged);
 }
 
@@ -41,8 +58,8 @@ const struct wf_value *wf_fn_contains(const struct wf_call *call) {
 const struct wf_value *wf_fn_pluck(const struct wf_call *call) {
     const struct wf_value *list = call->args[0], *key = call->args[1];
     const bool may_lack = call->lenient || call->node->operands[1].node->names_declared_field;
-    const struct wf_value **fields = new_items(call, list->count);
-    for (size_t i = 0; i < list->count; i++) {
+    const struct wf_value **fields = wf_call_items(call, list->count);
+    for (size_t i = 0; fields && i < list->count; i++) {
         const struct wf_value *item = list->items[i], *field = wf_get_n(item, key->string);
         fields[i] = wf_or_null(field);
         if (field || item->type == WF_NULL || (item->type == WF_OBJECT && may_lack))
@@ -53,18 +70,18 @@ const struct wf_value *wf_fn_pluck(const struct wf_call *call) {
                       ? wf_fault_missing(call->arena, name, key->string.ptr, item)
                       : wf_fault_type(call->arena, name, WF_T_OBJECT, wf_types_of(item)));
     }
-    return wf_list(call->arena, fields, list->count);
+    return list_of(call, fields, list->count);
 }
 
 const struct wf_value *wf_fn_where(const struct wf_call *call) {
     const struct wf_value *fields = wf_fn_pluck(call);
     if (!fields)
         return NULL;
-    struct wf_list_builder kept = {.arena = call->arena};
-    for (size_t i = 0; i < fields->count; i++)
+    const struct wf_value **items = wf_call_items(call, fields->count);
+    for (size_t i = 0; items && i < fields->count; i++)
         if (wf_value_equal(fields->items[i], call->args[2]))
-            wf_list_add(&kept, call->args[0]->items[i]);
-    return wf_list_done(&kept);
+            items[i] = call->args[0]->items[i];
+    return list_of_kept(call, items, fields->count);
 }
 
 const struct wf_value *wf_fn_flatten(const struct wf_call *call) {
@@ -72,9 +89,9 @@ const struct wf_value *wf_fn_flatten(const struct wf_call *call) {
     size_t total = 0, used = 0;
     for (size_t i = 0; i < list->count; i++)
         total += list->items[i]->type == WF_LIST ? list->items[i]->count : 1;
-    if (total > WF_EXPR_MAX_ITEMS)
-        return wf_call_fault(call, wf_fault_too_large(WF_LIST));
-    const struct wf_value **items = new_items(call, total);
+    if (!wf_call_can_build(call, WF_LIST, total))
+        return NULL;
+    const struct wf_value **items = WF_NEW_ARRAY(call->arena, const struct wf_value *, total);
     for (size_t i = 0; i < list->count; i++) {
         if (list->items[i]->type != WF_LIST)
             items[used++] = list->items[i];
@@ -120,21 +137,24 @@ const struct wf_value *wf_fn_last(const struct wf_call *call) {
 }
 
 const struct wf_value *wf_fn_reverse(const struct wf_call *call) {
-    const struct wf_value *list = call->args[0], **items = new_items(call, list->count);
-    for (size_t i = 0; i < list->count; i++)
+    const struct wf_value *list = call->args[0], **items = wf_call_items(call, list->count);
+    for (size_t i = 0; items && i < list->count; i++)
         items[i] = list->items[list->count - 1 - i];
-    return wf_list(call->arena, items, list->count);
+    return list_of(call, items, list->count);
 }
 
 const struct wf_value *wf_fn_compact(const struct wf_call *call) {
-    struct wf_list_builder kept = {.arena = call->arena};
-    for (size_t i = 0; i < call->args[0]->count; i++)
-        if (call->args[0]->items[i]->type != WF_NULL)
-            wf_list_add(&kept, call->args[0]->items[i]);
-    return wf_list_done(&kept);
+    const struct wf_value *list = call->args[0], **items = wf_call_items(call, list->count);
+    for (size_t i = 0; items && i < list->count; i++)
+        if (list->items[i]->type != WF_NULL)
+            items[i] = list->items[i];
+    return list_of_kept(call, items, list->count);
 }
 
+/* NULL when the run has no memory for them, and for as many again that qsort takes. */
 static const size_t *sorted_positions(const struct wf_call *call, const struct wf_value *keys) {
+    if (!wf_call_has_room(call, 2 * keys->count * sizeof(size_t)))
+        return NULL;
     size_t *positions = WF_NEW_ARRAY(call->arena, size_t, keys->count);
     wf_list_ranking(keys, positions);
     return positions;
@@ -160,19 +180,20 @@ const struct wf_value *wf_fn_sort(const struct wf_call *call) {
     if (!keys || !expect_ordered(call, keys->items, keys->count, "write sort(list, 'field')"))
         return NULL;
     const size_t *positions = sorted_positions(call, keys);
-    const struct wf_value **items = new_items(call, list->count);
-    for (size_t i = 0; i < list->count; i++)
+    const struct wf_value **items = positions ? wf_call_items(call, list->count) : NULL;
+    for (size_t i = 0; items && i < list->count; i++)
         items[i] = list->items[positions[i]];
-    return wf_list(call->arena, items, list->count);
+    return list_of(call, items, list->count);
 }
 
 const struct wf_value *wf_fn_unique(const struct wf_call *call) {
-    const struct wf_value *list = call->args[0], **firsts = new_items(call, list->count);
+    const struct wf_value *list = call->args[0];
     const size_t *positions = sorted_positions(call, list);
-    for (size_t i = 0; i < list->count; i++)
+    const struct wf_value **firsts = positions ? wf_call_items(call, list->count) : NULL;
+    for (size_t i = 0; firsts && i < list->count; i++)
         if (i == 0 || !wf_value_equal(list->items[positions[i - 1]], list->items[positions[i]]))
             firsts[positions[i]] = list->items[positions[i]];
-    return wf_list_of(call->arena, firsts, list->count);
+    return list_of_kept(call, firsts, list->count);
 }
 
 static const struct wf_value *extreme(const struct wf_call *call, bool greatest) {
@@ -209,10 +230,12 @@ const struct wf_value *wf_fn_range(const struct wf_call *call) {
     const uint64_t span =
         step > 0 ? (uint64_t)end - (uint64_t)start : (uint64_t)start - (uint64_t)end;
     const uint64_t count = (span - 1) / (step > 0 ? (uint64_t)step : -(uint64_t)step) + 1;
-    if (count > WF_EXPR_MAX_ITEMS)
-        return wf_call_fault(call, wf_fault_too_large(WF_LIST));
-    const struct wf_value **items = new_items(call, count);
-    for (uint64_t i = 0; i < count; i++)
+    const struct wf_value **items =
+        wf_call_can_build(call, WF_LIST, count) ? wf_call_items(call, count) : NULL;
+    for (uint64_t i = 0; items && i < count; i++) {
+        if (i % 1024 == 0 && !wf_call_has_room(call, 0))
+            return NULL;
         items[i] = wf_int(call->arena, (int64_t)((uint64_t)start + i * (uint64_t)step));
-    return wf_list(call->arena, items, count);
+    }
+    return list_of(call, items, count);
 }

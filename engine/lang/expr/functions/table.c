@@ -92,16 +92,16 @@ static bool holds_numbers(const struct wf_value *rows, struct wf_str field) {
 
 const struct wf_value *wf_fn_table(const struct wf_call *call) {
     const struct wf_value *rows = call->args[0];
-    if (!wf_value_fits(rows, WF_EXPR_MAX_TEXT))
-        return wf_call_fault(call, wf_fault_too_large(WF_STRING));
+    if (!wf_call_can_build(call, WF_STRING, wf_value_size(rows)))
+        return NULL;
     const struct wf_value *columns = all_columns(call->arena, rows);
     if (call->count > 1)
         columns = chosen_columns(call, columns);
     if (!columns || columns->count == 0)
         return columns ? wf_string(call->arena, "") : NULL;
     /* Even an empty cell takes three bytes. */
-    if (rows->count > WF_EXPR_MAX_TEXT / 3 / columns->count)
-        return wf_call_fault(call, wf_fault_too_large(WF_STRING));
+    if (!wf_call_can_build(call, WF_STRING, rows->count * columns->count * 3))
+        return NULL;
 
     struct wf_buf out = {0};
     wf_buf_putc(&out, '|');

@@ -28,18 +28,20 @@ const struct wf_value *wf_fn_join(const struct wf_call *call) {
     const struct wf_value *list = call->args[0];
     const struct wf_str separator = call->count > 1 ? call->args[1]->string : wf_str_of(", ");
     struct wf_buf out = {0};
-    for (size_t i = 0; i < list->count && out.length <= WF_EXPR_MAX_TEXT; i++) {
+    for (size_t i = 0; i < list->count; i++) {
         const struct wf_value *item = list->items[i];
         if (i)
             wf_buf_add(&out, separator.ptr, separator.len);
-        if (item->type == WF_STRING) {
-            wf_buf_add(&out, item->string.ptr, item->string.len);
-        } else if (wf_value_fits(item, WF_EXPR_MAX_TEXT)) {
-            wf_json_write(&out, item);
-        } else {
+        const size_t size = item->type == WF_STRING ? item->string.len : 0;
+        if (!wf_call_can_build(call, WF_STRING, out.length + size) ||
+            !wf_call_can_build(call, WF_STRING, item->child_bytes)) {
             wf_buf_free(&out);
-            return wf_call_fault(call, wf_fault_too_large(WF_STRING));
+            return NULL;
         }
+        if (item->type == WF_STRING)
+            wf_buf_add(&out, item->string.ptr, item->string.len);
+        else
+            wf_json_write(&out, item);
     }
     return wf_call_text(call, &out);
 }
@@ -52,13 +54,18 @@ const struct wf_value *wf_fn_split(const struct wf_call *call) {
         return wf_empty_list();
     struct wf_str rest = text, part;
     size_t count = 1;
-    while (cut(&rest, separator, &part))
-        if (++count > WF_EXPR_MAX_ITEMS)
-            return wf_call_fault(call, wf_fault_too_large(WF_LIST));
+    while (count <= WF_EXPR_MAX_ITEMS && cut(&rest, separator, &part))
+        count++;
+    if (!wf_call_can_build(call, WF_LIST, count))
+        return NULL;
     const struct wf_value **parts = WF_NEW_ARRAY(call->arena, const struct wf_value *, count);
     rest = text;
-    for (size_t i = 0; i < count; i++)
-        parts[i] = wf_string_n(call->arena, cut(&rest, separator, &part) ? part : rest);
+    for (size_t i = 0; i < count; i++) {
+        part = cut(&rest, separator, &part) ? part : rest;
+        if (!wf_call_has_room(call, part.len))
+            return NULL;
+        parts[i] = wf_string_n(call->arena, part);
+    }
     return wf_list(call->arena, parts, count);
 }
 
@@ -68,7 +75,11 @@ const struct wf_value *wf_fn_replace(const struct wf_call *call) {
         return wf_call_fail(call, "the text to replace is empty");
     struct wf_buf out = {0};
     struct wf_str rest = call->args[0]->string, part;
-    while (out.length <= WF_EXPR_MAX_TEXT && cut(&rest, old, &part)) {
+    while (cut(&rest, old, &part)) {
+        if (!wf_call_can_build(call, WF_STRING, out.length + part.len + new.len)) {
+            wf_buf_free(&out);
+            return NULL;
+        }
         wf_buf_add(&out, part.ptr, part.len);
         wf_buf_add(&out, new.ptr, new.len);
     }
@@ -77,8 +88,8 @@ const struct wf_value *wf_fn_replace(const struct wf_call *call) {
 }
 
 const struct wf_value *wf_fn_json(const struct wf_call *call) {
-    if (!wf_value_fits(call->args[0], WF_EXPR_MAX_TEXT))
-        return wf_call_fault(call, wf_fault_too_large(WF_STRING));
+    if (!wf_call_can_build(call, WF_STRING, wf_value_size(call->args[0])))
+        return NULL;
     struct wf_buf out = {0};
     wf_json_write(&out, call->args[0]);
     return wf_call_text(call, &out);
@@ -89,22 +100,19 @@ const struct wf_value *wf_fn_string(const struct wf_call *call) {
 }
 
 const struct wf_value *wf_fn_parse_json(const struct wf_call *call) {
-    const struct wf_value *value = wf_json_parse(call->arena, call->args[0]->string, call->err);
-    return value ? value : wf_call_fail(call, "%s", call->err->message);
-}
-
-static void put_character(struct wf_buf *out, uint32_t c) {
-    const int trailing = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-    static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    wf_buf_putc(out, (char)(leads[trailing] | c >> (6 * trailing)));
-    for (int i = trailing - 1; i >= 0; i--)
-        wf_buf_putc(out, (char)(0x80 | ((c >> (6 * i)) & 0x3F)));
+    const struct wf_value *value =
+        wf_json_parse_limited(call->arena, call->args[0]->string, call->err);
+    if (value || call->err->kind == WF_ERR_LIMIT)
+        return value;
+    return wf_call_fail(call, "%s", call->err->message);
 }
 
 /* The locale is our own choice, so that a run gives one result wherever it is resumed. */
 static const struct wf_value *change_case(const struct wf_call *call,
                                           wint_t (*change)(wint_t, locale_t)) {
     struct wf_str rest = call->args[0]->string;
+    if (!wf_call_has_room(call, rest.len))
+        return NULL;
     const char *name = wf_ascii_length(rest) == rest.len ? "C" : "C.UTF-8";
     const locale_t locale = newlocale(LC_CTYPE_MASK, name, (locale_t)0);
     if (!locale)
@@ -112,7 +120,7 @@ static const struct wf_value *change_case(const struct wf_call *call,
     struct wf_buf out = {0};
     uint32_t c;
     for (size_t length; rest.len && (length = wf_utf8_decode(rest, &c));) {
-        put_character(&out, change(c, locale));
+        wf_buf_put_character(&out, change(c, locale));
         rest = rest_of(rest, length);
     }
     freelocale(locale);
@@ -174,6 +182,8 @@ const struct wf_value *wf_fn_matches(const struct wf_call *call) {
 }
 
 struct finds {
+    const struct wf_call *call;
+    bool fits;
     struct wf_list_builder list;
     size_t bytes; /* groups in lookaheads overlap, so they can add up to more than the text */
 };
@@ -183,19 +193,17 @@ static bool add_find(void *context, struct wf_str whole, struct wf_str group) {
     const struct wf_str found = group.ptr ? group : whole;
     finds->bytes += found.len;
     wf_list_add(&finds->list, wf_string_n(finds->list.arena, found));
-    return finds->list.count <= WF_EXPR_MAX_ITEMS && finds->bytes <= WF_EXPR_MAX_TEXT;
+    finds->fits = wf_call_can_build(finds->call, WF_LIST, finds->list.count) &&
+                  wf_call_can_build(finds->call, WF_STRING, finds->bytes);
+    return finds->fits;
 }
 
 const struct wf_value *wf_fn_find_all(const struct wf_call *call) {
     const struct wf_regex *regex = wf_call_regex(call);
     if (!regex)
         return NULL;
-    struct finds finds = {.list = {.arena = call->arena}};
+    struct finds finds = {call, true, .list = {.arena = call->arena}};
     if (!wf_regex_each(regex, call->args[0]->string, add_find, &finds))
         return too_costly(call);
-    if (finds.bytes > WF_EXPR_MAX_TEXT)
-        return wf_call_fault(call, wf_fault_too_large(WF_STRING));
-    if (finds.list.count > WF_EXPR_MAX_ITEMS)
-        return wf_call_fault(call, wf_fault_too_large(WF_LIST));
-    return wf_list_done(&finds.list);
+    return finds.fits ? wf_list_done(&finds.list) : NULL;
 }
