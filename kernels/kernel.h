@@ -1,5 +1,7 @@
 /* A built-in tool. `wfkernel NAME` reads its arguments as a JSON object on stdin and prints its
- * output as JSON. On failure it prints the message, then "hint: ...", on stderr, and exits 1. */
+ * output as JSON. On failure it prints the message, then "hint: ...", on stderr, and exits 1. Each
+ * call is a process of its own, with one arena that lasts until it exits. A tool is a function of
+ * this type, a row in main.c and a toolspec. */
 #ifndef WF_KERNEL_H
 #define WF_KERNEL_H
 

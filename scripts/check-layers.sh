@@ -2,20 +2,32 @@
 # Fails when a file includes a folder that comes after its own; see docs/developing.md.
 set -euo pipefail
 
-layers=(base lang explain io mcp journal model cluster gate backend run agent trace app replay server cli keeper)
+engine=(base lang explain io mcp journal model cluster gate backend run agent trace app replay server cli keeper)
 status=0
 
+# forbid FOLDER INCLUDED...
 forbid() {
     local folder=$1 IFS='|'
     shift
-    if grep -rnE "^#include \"($*)/" "$folder"; then
+    if [[ -d $folder ]] && grep -rnE "^#include \"($*)/" "$folder"; then
         echo "$folder may not include those" >&2
         status=1
     fi
 }
 
-for ((i = 0; i < ${#layers[@]} - 1; i++)); do
-    forbid "engine/${layers[i]}" "${layers[@]:i+1}"
-done
-forbid kernels "${layers[@]:1}"
+# one_way ROOT FOLDER...: none of the folders under ROOT includes one that is named after it.
+one_way() {
+    local root=$1
+    shift
+    while (($# > 1)); do
+        forbid "$root/$1" "${@:2}"
+        shift
+    done
+}
+
+one_way engine "${engine[@]}"
+one_way engine lang/{source,yaml,schema,expr,program,syntax,compiler}
+one_way kernels common db table text log file result email chart report
+one_way kernels table/{cell,read,tools}
+forbid kernels "${engine[@]:1}"
 exit $status

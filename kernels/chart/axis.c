@@ -1,6 +1,6 @@
 #include "chart/axis.h"
 
-#include "chart/markup.h"
+#include "common/markup.h"
 
 #include <math.h>
 

@@ -1,4 +1,5 @@
-/* Ticks, and the room that labels take. */
+/* Ticks, and the room that labels take. No font is at hand, so widths are estimates that err on the
+ * wide side. Texts live in the caller's arena. */
 #ifndef WF_CHART_AXIS_H
 #define WF_CHART_AXIS_H
 

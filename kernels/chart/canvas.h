@@ -1,4 +1,5 @@
-/* What the parts of one drawing share. */
+/* What the parts of one drawing share: the plot's place on the page, and how values map to pixels.
+ * A canvas borrows its chart and its buffer for one drawing. For chart/ alone. */
 #ifndef WF_CHART_CANVAS_H
 #define WF_CHART_CANVAS_H
 

@@ -1,8 +1,9 @@
-/* chart.render: rows are read into a chart, which is then drawn at any width. */
+/* chart.render: rows are read into a chart, which is then drawn at any width. Only reading can
+ * fail. A chart lives in its arena and borrows from the arguments. */
 #ifndef WF_CHART_CHART_H
 #define WF_CHART_CHART_H
 
-#include "chart/markup.h"
+#include "common/markup.h"
 
 wf_kernel wf_chart_render;
 

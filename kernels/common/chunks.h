@@ -1,5 +1,6 @@
 /* Reads a text on several threads, a chunk of whole lines at a time. The chunks depend only on the
- * text and are merged in its order, so a result never depends on the number of threads. */
+ * text and are merged in its order, so a result never depends on the number of threads. The job and
+ * the source are borrowed for the call, which owns the parts. */
 #ifndef WF_COMMON_CHUNKS_H
 #define WF_COMMON_CHUNKS_H
 

@@ -1,4 +1,5 @@
-/* Gregorian dates as days since 1970-01-01, with no time zone. Years run from 1 to 9999. */
+/* Gregorian dates as days since 1970-01-01, with no time zone. Years run from 1 to 9999. The
+ * readers of logs and of tables share it. Nothing here keeps state. */
 #ifndef WF_COMMON_CIVIL_H
 #define WF_COMMON_CIVIL_H
 

@@ -1,4 +1,5 @@
-/* A built-in tool holds itself to the files of its call, where the system has Landlock. */
+/* A built-in tool holds itself to the files of its call, where the system has Landlock. It stands
+ * behind the gate's own check of paths, for a file that exploits a parser. It cannot be undone. */
 #ifndef WF_COMMON_CONFINE_H
 #define WF_COMMON_CONFINE_H
 

@@ -1,4 +1,5 @@
-/* What this processor offers a kernel. */
+/* What this processor offers a kernel. Each fast path has a portable twin that gives the same
+ * result, and tests hold them equal. */
 #ifndef WF_COMMON_CPU_H
 #define WF_COMMON_CPU_H
 

@@ -1,4 +1,5 @@
-/* Line ends as Windows and mail write them. */
+/* Line ends as Windows and mail write them. Converting twice changes nothing more. The copy lives
+ * in `arena`. */
 #ifndef WF_COMMON_CRLF_H
 #define WF_COMMON_CRLF_H
 

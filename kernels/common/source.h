@@ -1,4 +1,5 @@
-/* A text file as a stream of UTF-8: gunzipped, decoded, and without its byte order mark. */
+/* A text file as a stream of UTF-8: gunzipped, decoded, and without its byte order mark. It is read
+ * once, from its start, by one thread at a time. */
 #ifndef WF_COMMON_SOURCE_H
 #define WF_COMMON_SOURCE_H
 

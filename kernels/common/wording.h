@@ -1,4 +1,5 @@
-/* Figures as they stand in a summary. */
+/* Figures as they stand in a summary, the same in every tool and every locale. The texts live in
+ * `arena`. */
 #ifndef WF_COMMON_WORDING_H
 #define WF_COMMON_WORDING_H
 

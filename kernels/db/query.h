@@ -1,4 +1,5 @@
-/* One SQL statement that can only read, run within limits of time and size. */
+/* One SQL statement that can only read, run within limits of time and size. db.query and data.query
+ * share it. The caller owns the connection, and the result lives in `arena`. */
 #ifndef WF_DB_QUERY_H
 #define WF_DB_QUERY_H
 

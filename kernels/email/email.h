@@ -1,3 +1,5 @@
+/* email.send: compose.c writes a MIME message, and send.c hands it to an SMTP server. What a caller
+ * wrote is checked or encoded, so none of it can become a header or a command. */
 #ifndef WF_EMAIL_EMAIL_H
 #define WF_EMAIL_EMAIL_H
 

@@ -73,7 +73,8 @@ static size_t give_text(char *buffer, size_t size, size_t count, void *context) 
 
 /* libcurl's result does not tell a refused message from one that got no answer; the dialogue does.
  */
-static int overhear(CURL *handle, curl_infotype type, char *text, size_t length, void *context) {
+static int note_traffic(CURL *handle, curl_infotype type, char *text, size_t length,
+                        void *context) {
     (void)handle;
     struct delivery *delivery = context;
     if (type == CURLINFO_HEADER_OUT && length >= 4)
@@ -119,7 +120,7 @@ static CURLcode transfer(struct wf_arena *arena, const struct wf_curl *curl,
     curl->easy_setopt(handle, CURLOPT_READFUNCTION, give_text);
     curl->easy_setopt(handle, CURLOPT_READDATA, delivery);
     curl->easy_setopt(handle, CURLOPT_VERBOSE, 1L);
-    curl->easy_setopt(handle, CURLOPT_DEBUGFUNCTION, overhear);
+    curl->easy_setopt(handle, CURLOPT_DEBUGFUNCTION, note_traffic);
     curl->easy_setopt(handle, CURLOPT_DEBUGDATA, delivery);
     curl->easy_setopt(handle, CURLOPT_ERRORBUFFER, reason);
     curl->easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);

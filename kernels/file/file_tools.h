@@ -1,3 +1,5 @@
+/* The file.* tools. The gate has checked their paths before they start. Their toolspecs describe
+ * the arguments and the outputs. */
 #ifndef WF_FILE_TOOLS_H
 #define WF_FILE_TOOLS_H
 

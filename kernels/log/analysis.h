@@ -1,9 +1,11 @@
-/* One call of log.analyze. */
+/* One call of log.analyze. It finds each file's layout from its first lines, counts all the files
+ * in one pass, and makes the output from the counts. Whatever it assumed or left out is said in the
+ * notes. */
 #ifndef WF_LOG_ANALYSIS_H
 #define WF_LOG_ANALYSIS_H
 
 #include "kernel.h"
-#include "log/census.h"
+#include "log/count.h"
 
 wf_kernel wf_kernel_log_analyze;
 
@@ -23,7 +25,7 @@ struct wf_log_request {
 struct wf_log_analysis {
     struct wf_arena *arena;
     struct wf_log_request request;
-    struct wf_log_census census;
+    struct wf_log_totals totals;
     struct wf_list_builder files, skipped;
     const char *format; /* NULL until a file has lines */
     bool zoned;

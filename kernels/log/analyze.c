@@ -10,7 +10,7 @@ static bool count_file(struct wf_log_analysis *analysis, const char *path,
                        const struct wf_log_reading *reading, struct wf_error *err) {
     struct wf_arena scratch = {0};
     struct wf_source *source = wf_source_open(&scratch, path, analysis->request.encoding, err);
-    const bool ok = source && wf_log_count_file(&analysis->census, source, reading, err);
+    const bool ok = source && wf_log_count_file(&analysis->totals, source, reading, err);
     wf_arena_release(&scratch);
     const char *format = reading->layout.name;
     analysis->format =
@@ -77,7 +77,7 @@ static bool count_all(struct wf_log_analysis *analysis, struct wf_error *err) {
     const bool is_folder = stat(request->path, &status) == 0 && S_ISDIR(status.st_mode);
     if (!(is_folder ? count_folder(analysis, err) : count_lone_file(analysis, err)))
         return false;
-    const struct wf_log_counts *counts = &analysis->census.counts;
+    const struct wf_log_counts *counts = &analysis->totals.counts;
     if (counts->counters[WF_COUNT_ENTRIES] || !counts->counters[WF_COUNT_LINES])
         return true;
     const struct wf_log_tally *unparsed = &counts->lists[WF_LIST_UNPARSED];
@@ -93,14 +93,14 @@ static struct wf_log_analysis *analyze(struct wf_arena *arena, struct wf_log_req
     struct wf_log_analysis *analysis = WF_NEW(arena, struct wf_log_analysis);
     analysis->arena = analysis->files.arena = analysis->skipped.arena = arena;
     analysis->request = request;
-    analysis->census.timeline = (struct wf_log_timeline){.arena = arena, .unit = request.unit};
-    wf_arena_defer(arena, free_counts, &analysis->census.counts);
+    analysis->totals.timeline = (struct wf_log_timeline){.arena = arena, .unit = request.unit};
+    wf_arena_defer(arena, free_counts, &analysis->totals.counts);
     return count_all(analysis, err) ? analysis : NULL;
 }
 
 /* The log is read again when its first time turns out to be of the rarer kind. Dates win a tie. */
 static struct wf_log_analysis *settle_dating(struct wf_log_analysis *first, struct wf_error *err) {
-    const struct wf_log_counts *counts = &first->census.counts;
+    const struct wf_log_counts *counts = &first->totals.counts;
     const int64_t others = counts->counters[WF_COUNT_OTHER_DATING];
     const int64_t timed = counts->counters[WF_COUNT_ENTRIES] - counts->counters[WF_COUNT_UNTIMED];
     struct wf_log_request request = first->request;
@@ -114,7 +114,7 @@ static struct wf_log_analysis *settle_dating(struct wf_log_analysis *first, stru
 /* Dates such as 03/04/2026 are read in each order. The right one has the fewest impossible dates
  * and, as a log runs on from day to day, the shortest span. */
 static struct wf_log_analysis *settle_date_order(struct wf_log_analysis *best) {
-    const unsigned traits = best->census.counts.stamp_traits;
+    const unsigned traits = best->totals.counts.stamp_traits;
     struct wf_log_request request = best->request;
     request.order = traits & WF_STAMP_SHORT_YEAR ? WF_LOG_MDY : WF_LOG_DMY;
     for (; (traits & WF_STAMP_USES_ORDER) && request.order < WF_LOG_DATE_ORDERS; request.order++) {
@@ -122,7 +122,7 @@ static struct wf_log_analysis *settle_date_order(struct wf_log_analysis *best) {
         struct wf_log_analysis *other = analyze(best->arena, request, &ignored);
         if (!other)
             continue;
-        const struct wf_log_counts *a = &best->census.counts, *b = &other->census.counts;
+        const struct wf_log_counts *a = &best->totals.counts, *b = &other->totals.counts;
         const int64_t worse = b->counters[WF_COUNT_BAD_DATES] - a->counters[WF_COUNT_BAD_DATES];
         const bool guessed =
             best->order_guessed || a->span.first != b->span.first || a->span.last != b->span.last;

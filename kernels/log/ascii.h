@@ -1,4 +1,5 @@
-/* Byte classes without the locale lookups of <ctype.h>, for loops that see every line. */
+/* Byte classes without the locale lookups of <ctype.h>, for loops that see every line. Only ASCII
+ * belongs to a class. For log/ alone, hence the short names. */
 #ifndef WF_LOG_ASCII_H
 #define WF_LOG_ASCII_H
 

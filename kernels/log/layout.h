@@ -1,4 +1,6 @@
-/* The layouts of log lines, and how a file's own is found. */
+/* The layouts of log lines, and how a file's own is found. A layout is a function that reads
+ * one line. It is constant once found and is shared by the threads, each of which has its own
+ * parser. */
 #ifndef WF_LOG_LAYOUT_H
 #define WF_LOG_LAYOUT_H
 

@@ -1,4 +1,5 @@
-/* The level names that logs use, and how bad each is. */
+/* The level names that logs use, and how bad each is. A level is a pointer to a row of one static
+ * table, so levels compare and index by address. */
 #ifndef WF_LOG_LEVEL_H
 #define WF_LOG_LEVEL_H
 

@@ -63,13 +63,13 @@ static int code_in_pattern(struct wf_str message, struct wf_str pattern, struct 
     return found ? (int)(found - pattern.ptr) : -1;
 }
 
-static struct wf_log_gist mask(struct wf_str *message, bool after_source, char *pattern) {
+static struct wf_log_masked mask(struct wf_str *message, bool after_source, char *pattern) {
     *message = wf_str_trim(after_source ? wf_log_strip_source(*message) : *message);
     return wf_log_mask(*message, pattern);
 }
 
-struct wf_log_gist wf_log_memo_mask(struct wf_log_memo *memo, struct wf_str *message,
-                                    bool after_source, char pattern[WF_LOG_MAX_PATTERN_BYTES]) {
+struct wf_log_masked wf_log_memo_mask(struct wf_log_memo *memo, struct wf_str *message,
+                                      bool after_source, char pattern[WF_LOG_MAX_PATTERN_BYTES]) {
     const struct wf_str raw = *message;
     uint64_t words[MAX_WORDS];
     if (!memo || !raw.len || raw.len > sizeof words)
@@ -88,24 +88,24 @@ struct wf_log_gist wf_log_memo_mask(struct wf_log_memo *memo, struct wf_str *mes
         memcpy(pattern, shape->pattern, sizeof shape->pattern);
         for (size_t i = 0; i < code.len; i++)
             pattern[shape->code_in_pattern + i] = code.ptr[i];
-        return (struct wf_log_gist){shape->pattern_length, code};
+        return (struct wf_log_masked){shape->pattern_length, code};
     }
-    const struct wf_log_gist gist = mask(message, after_source, pattern);
-    const int place = code_in_pattern(raw, (struct wf_str){pattern, gist.length}, gist.code);
+    const struct wf_log_masked masked = mask(message, after_source, pattern);
+    const int place = code_in_pattern(raw, (struct wf_str){pattern, masked.length}, masked.code);
     if (place < 0)
-        return gist;
+        return masked;
     struct shape *shape = &memo->shapes[memo->count++];
     memo->slots[slot] = (uint16_t)memo->count;
     /* Field by field, as clearing the arrays would be wasted. */
     shape->length = (uint8_t)raw.len;
     shape->text_at = (uint8_t)(message->ptr - raw.ptr);
     shape->text_length = (uint8_t)message->len;
-    shape->code_at = (uint8_t)(gist.code.len ? gist.code.ptr - raw.ptr : 0);
-    shape->code_length = (uint8_t)gist.code.len;
-    shape->pattern_length = (uint8_t)gist.length;
+    shape->code_at = (uint8_t)(masked.code.len ? masked.code.ptr - raw.ptr : 0);
+    shape->code_length = (uint8_t)masked.code.len;
+    shape->pattern_length = (uint8_t)masked.length;
     shape->code_in_pattern = (uint8_t)place;
     shape->after_source = after_source;
     memcpy(shape->words, words, (raw.len + 7) / 8 * sizeof *words);
-    memcpy(shape->pattern, pattern, gist.length);
-    return gist;
+    memcpy(shape->pattern, pattern, masked.length);
+    return masked;
 }

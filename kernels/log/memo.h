@@ -1,5 +1,5 @@
 /* A log repeats a few messages with other digits in them. The memo remembers how each was masked.
- */
+ * It is only a cache: with it or without, the result is the same. */
 #ifndef WF_LOG_MEMO_H
 #define WF_LOG_MEMO_H
 
@@ -12,7 +12,7 @@ struct wf_log_memo *wf_log_memo_new(struct wf_arena *arena);
 
 /* Trims `*message`, strips its source if `after_source`, and gives what wf_log_mask gives for it.
  * The 8 bytes after it must be readable, unless `memo` is NULL. */
-struct wf_log_gist wf_log_memo_mask(struct wf_log_memo *memo, struct wf_str *message,
-                                    bool after_source, char pattern[WF_LOG_MAX_PATTERN_BYTES]);
+struct wf_log_masked wf_log_memo_mask(struct wf_log_memo *memo, struct wf_str *message,
+                                      bool after_source, char pattern[WF_LOG_MAX_PATTERN_BYTES]);
 
 #endif

@@ -169,7 +169,7 @@ static const char *copy_prose(const char *at, const char *end, char *out, struct
 }
 
 /* Text is copied as it is read, and a word that turns out to be variable is taken back. */
-struct wf_log_gist wf_log_mask(struct wf_str message, char pattern[WF_LOG_MAX_PATTERN_BYTES]) {
+struct wf_log_masked wf_log_mask(struct wf_str message, char pattern[WF_LOG_MAX_PATTERN_BYTES]) {
     message.len = wf_utf8_cut(message, MAX_SEARCHED_BYTES);
     char masked[3 * MAX_SEARCHED_BYTES], *out = masked;
     struct wf_str previous = {0}, code = {0}, exception = {0};
@@ -204,7 +204,7 @@ struct wf_log_gist wf_log_mask(struct wf_str message, char pattern[WF_LOG_MAX_PA
     }
     struct writer clipped = {pattern, pattern, pattern + WF_LOG_MAX_PATTERN_BYTES};
     put(&clipped, masked, (size_t)(out - masked));
-    return (struct wf_log_gist){finish(&clipped), code.len ? code : exception};
+    return (struct wf_log_masked){finish(&clipped), code.len ? code : exception};
 }
 
 static bool is_id(struct wf_str segment) {

@@ -1,4 +1,6 @@
-/* What the text of a message says: its pattern and its error code. */
+/* What the text of a message says: its pattern and its error code. Messages that differ only in
+ * numbers, ids and the like get one pattern, so they are counted together. Results point into the
+ * message, or into the caller's buffer. */
 #ifndef WF_LOG_MESSAGE_H
 #define WF_LOG_MESSAGE_H
 
@@ -6,13 +8,13 @@
 
 enum { WF_LOG_MAX_PATTERN_BYTES = 160, WF_LOG_MAX_CODE_BYTES = 80 };
 
-struct wf_log_gist {
+struct wf_log_masked {
     size_t length;
     struct wf_str code; /* in the message; empty when it has none */
 };
 
 /* Writes `message` to `pattern` with <*> for numbers, ids, paths, addresses and quoted names. */
-struct wf_log_gist wf_log_mask(struct wf_str message, char pattern[WF_LOG_MAX_PATTERN_BYTES]);
+struct wf_log_masked wf_log_mask(struct wf_str message, char pattern[WF_LOG_MAX_PATTERN_BYTES]);
 /* "404 GET /orders/<*>": the path is kept, but for its ids. Returns the length. */
 size_t wf_log_mask_request(struct wf_str status, struct wf_str request,
                            char pattern[WF_LOG_MAX_PATTERN_BYTES]);

@@ -17,7 +17,7 @@ static const struct wf_value *time_value(const struct wf_log_analysis *analysis,
     const char *text =
         wf_format(analysis->arena, "%04d-%02d-%02d %02d:%02d:%02d", date.year, date.month, date.day,
                   second / 3600, second / 60 % 60, second % 60);
-    if (midnight == 0 && (analysis->census.counts.stamp_traits & WF_STAMP_NO_DATE))
+    if (midnight == 0 && (analysis->totals.counts.stamp_traits & WF_STAMP_NO_DATE))
         return wf_stringf(analysis->arena, "%.*s", length == TO_SECOND ? 8 : 5, text + DATE_BYTES);
     return wf_string_n(analysis->arena, (struct wf_str){text, (size_t)length});
 }
@@ -29,7 +29,7 @@ static const struct wf_value *span_end(const struct wf_log_analysis *analysis,
 
 static const struct wf_value *zone_value(const struct wf_log_analysis *analysis) {
     const int minutes = abs(analysis->zone_seconds) / 60;
-    if (!(analysis->census.counts.stamp_traits & WF_STAMP_ZONED))
+    if (!(analysis->totals.counts.stamp_traits & WF_STAMP_ZONED))
         return wf_null();
     return minutes ? wf_stringf(analysis->arena, "UTC%c%02d:%02d",
                                 analysis->zone_seconds < 0 ? '-' : '+', minutes / 60, minutes % 60)
@@ -64,7 +64,7 @@ static int64_t entries_at(const struct wf_log_counts *counts, enum wf_log_severi
 static const struct wf_value *commonest(const struct wf_log_analysis *analysis,
                                         enum wf_log_list list, const char *key_name) {
     struct wf_arena *arena = analysis->arena;
-    const struct wf_log_tally *tally = &analysis->census.counts.lists[list];
+    const struct wf_log_tally *tally = &analysis->totals.counts.lists[list];
     struct wf_list_builder rows = {.arena = arena};
     for (size_t i = 0; i < tally->count && i < analysis->request.top; i++) {
         const struct wf_log_item *item = tally->items[i];
@@ -104,7 +104,7 @@ static void add_patterns(const struct wf_log_analysis *analysis, struct wf_list_
 
 /* Errors come first, but leave a third of the places to warnings. */
 static const struct wf_value *patterns_value(const struct wf_log_analysis *analysis) {
-    const struct wf_log_tally *lists = analysis->census.counts.lists;
+    const struct wf_log_tally *lists = analysis->totals.counts.lists;
     const size_t top = analysis->request.top, warnings = lists[WF_LIST_WARNING_PATTERNS].count;
     struct wf_list_builder rows = {.arena = analysis->arena};
     add_patterns(analysis, &rows, &lists[WF_LIST_ERROR_PATTERNS],
@@ -189,10 +189,10 @@ static const struct wf_value *anomalies_value(const struct wf_log_analysis *anal
 
 const struct wf_value *wf_log_output(struct wf_log_analysis *analysis) {
     struct wf_arena *arena = analysis->arena;
-    struct wf_log_counts *counts = &analysis->census.counts;
+    struct wf_log_counts *counts = &analysis->totals.counts;
     for (int i = 0; i < WF_LOG_LISTS; i++)
         wf_log_tally_sort(&counts->lists[i]);
-    const struct wf_log_trend trend = wf_log_timeline_trend(&analysis->census.timeline);
+    const struct wf_log_trend trend = wf_log_timeline_trend(&analysis->totals.timeline);
     const int64_t entries = counts->counters[WF_COUNT_ENTRIES];
     const int64_t errors = entries_at(counts, WF_LOG_ERROR);
     const double share = entries ? 100.0 * (double)errors / (double)entries : 0;

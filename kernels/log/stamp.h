@@ -1,4 +1,5 @@
-/* Timestamps, in the spellings that logs use. */
+/* Timestamps, in the spellings that logs use. A stamp's traits record what it left unsaid, such as
+ * its year or its zone, so that the output can say what was assumed. */
 #ifndef WF_LOG_STAMP_H
 #define WF_LOG_STAMP_H
 

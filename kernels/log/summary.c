@@ -44,7 +44,7 @@ static void note_lines(struct wf_list_builder *notes, const struct wf_log_counts
 static void note_times(struct wf_list_builder *notes, const struct wf_log_analysis *analysis) {
     static const char *const orders[] = {"year", "month", "day"};
     struct wf_arena *arena = notes->arena;
-    const struct wf_log_counts *counts = &analysis->census.counts;
+    const struct wf_log_counts *counts = &analysis->totals.counts;
     const int64_t untimed =
         counts->counters[WF_COUNT_UNTIMED] + counts->counters[WF_COUNT_BAD_DATES];
     const int64_t others = counts->counters[WF_COUNT_OTHER_DATING];
@@ -111,10 +111,10 @@ static void note_skipped(struct wf_list_builder *notes, const struct wf_list_bui
 const struct wf_value *wf_log_notes(const struct wf_log_analysis *analysis,
                                     const struct wf_log_trend *trend) {
     struct wf_list_builder notes = {.arena = analysis->arena};
-    note_lines(&notes, &analysis->census.counts);
+    note_lines(&notes, &analysis->totals.counts);
     note_times(&notes, analysis);
     note_gaps(&notes, trend);
-    note_lists(&notes, &analysis->census.counts);
+    note_lists(&notes, &analysis->totals.counts);
     note_skipped(&notes, &analysis->skipped);
     return wf_list_done(&notes);
 }

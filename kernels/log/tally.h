@@ -1,5 +1,6 @@
-/* Counts of distinct texts in bounded memory. They are exact until there are thousands of
- * different texts; then the rarest are forgotten, and `lossy` is set. */
+/* Counts of distinct texts in bounded memory. They are exact until there are thousands of different
+ * texts; then the rarest are forgotten, and `lossy` is set. A tally owns its keys and examples
+ * until wf_log_tally_free. */
 #ifndef WF_LOG_TALLY_H
 #define WF_LOG_TALLY_H
 

@@ -1,4 +1,5 @@
-/* Entries over time, and the periods that stand out. */
+/* Entries over time, and the periods that stand out. The number of buckets is bounded, whatever
+ * span the log covers. All of it lives in the timeline's arena. */
 #ifndef WF_LOG_TIMELINE_H
 #define WF_LOG_TIMELINE_H
 

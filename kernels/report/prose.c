@@ -1,7 +1,7 @@
 /* Markdown from an author or a model. It is parsed, made inert, and written again in both forms. */
 #include "report/report.h"
 
-#include "report/ration.h"
+#include "report/bounded.h"
 
 #include <cmark-gfm-core-extensions.h>
 #include <strings.h>
@@ -163,5 +163,5 @@ bool wf_report_prose(struct wf_report *report, const struct wf_value *markdown,
         return false;
     }
     cmark_gfm_core_extensions_ensure_registered();
-    return wf_run_rationed(lay_out, &(struct prose){report, markdown->string}, err);
+    return wf_run_bounded(lay_out, &(struct prose){report, markdown->string}, err);
 }

@@ -1,8 +1,10 @@
-/* report.generate writes each part twice as it goes: as HTML and as Markdown. */
+/* report.generate writes each part twice as it goes: as HTML and as Markdown. Data stays text
+ * in both, and an author's or a model's Markdown is made inert first. report.c owns the two
+ * buffers. */
 #ifndef WF_REPORT_REPORT_H
 #define WF_REPORT_REPORT_H
 
-#include "chart/markup.h"
+#include "common/markup.h"
 
 wf_kernel wf_report_generate;
 

@@ -1,3 +1,5 @@
+/* result.read: a slice of a value, small enough to show to a model. Its toolspec describes the
+ * arguments and the output. */
 #ifndef WF_RESULT_READ_H
 #define WF_RESULT_READ_H
 

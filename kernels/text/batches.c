@@ -17,7 +17,7 @@ struct slot {
 };
 
 /* Batch number n lies in slot n % SLOTS, and merged <= claimed <= filled. */
-struct line {
+struct queue {
     const struct wf_texts *texts;
     const struct wf_batch_job *job;
     struct wf_words words; /* the calling thread's */
@@ -33,25 +33,25 @@ struct line {
 };
 
 /* Called and returns with the lock held. */
-static void work_on_next(struct line *line, struct wf_words *words) {
-    struct slot *slot = &line->slots[line->claimed++ % SLOTS];
-    pthread_mutex_unlock(&line->lock);
-    slot->ok = line->job->work(line->job->context, &slot->batch, words, &slot->err);
-    pthread_mutex_lock(&line->lock);
+static void work_on_next(struct queue *queue, struct wf_words *words) {
+    struct slot *slot = &queue->slots[queue->claimed++ % SLOTS];
+    pthread_mutex_unlock(&queue->lock);
+    slot->ok = queue->job->work(queue->job->context, &slot->batch, words, &slot->err);
+    pthread_mutex_lock(&queue->lock);
     slot->done = true;
-    pthread_cond_broadcast(&line->changed);
+    pthread_cond_broadcast(&queue->changed);
 }
 
 static void *help(void *context) {
-    struct line *line = context;
-    struct wf_words words = {.by_character = line->job->by_character};
-    pthread_mutex_lock(&line->lock);
-    while (!line->closed)
-        if (line->claimed < line->filled)
-            work_on_next(line, &words);
+    struct queue *queue = context;
+    struct wf_words words = {.by_character = queue->job->by_character};
+    pthread_mutex_lock(&queue->lock);
+    while (!queue->closed)
+        if (queue->claimed < queue->filled)
+            work_on_next(queue, &words);
         else
-            pthread_cond_wait(&line->changed, &line->lock);
-    pthread_mutex_unlock(&line->lock);
+            pthread_cond_wait(&queue->changed, &queue->lock);
+    pthread_mutex_unlock(&queue->lock);
     wf_words_free(&words);
     return NULL;
 }
@@ -66,56 +66,56 @@ static void empty(struct wf_batch *batch, bool keep_memory) {
 }
 
 /* Until at most `pending` batches are left. The calling thread works rather than waits. */
-static bool merge_down_to(struct line *line, size_t pending, struct wf_error *err) {
-    for (; line->filled - line->merged > pending; line->merged++) {
-        struct slot *slot = &line->slots[line->merged % SLOTS];
-        pthread_mutex_lock(&line->lock);
+static bool merge_down_to(struct queue *queue, size_t pending, struct wf_error *err) {
+    for (; queue->filled - queue->merged > pending; queue->merged++) {
+        struct slot *slot = &queue->slots[queue->merged % SLOTS];
+        pthread_mutex_lock(&queue->lock);
         while (!slot->done)
-            if (line->claimed < line->filled)
-                work_on_next(line, &line->words);
+            if (queue->claimed < queue->filled)
+                work_on_next(queue, &queue->words);
             else
-                pthread_cond_wait(&line->changed, &line->lock);
+                pthread_cond_wait(&queue->changed, &queue->lock);
         slot->done = false;
-        pthread_mutex_unlock(&line->lock);
+        pthread_mutex_unlock(&queue->lock);
         if (!slot->ok) {
             *err = slot->err;
             return false;
         }
-        line->job->merge(line->job->context, &slot->batch);
+        queue->job->merge(queue->job->context, &slot->batch);
         empty(&slot->batch, slot->batch.bytes.length < LARGE_BATCH_BYTES);
     }
     return true;
 }
 
-static bool hand_over(struct line *line, bool alone, struct wf_error *err) {
-    if (alone && !merge_down_to(line, 0, err))
+static bool hand_over(struct queue *queue, bool alone, struct wf_error *err) {
+    if (alone && !merge_down_to(queue, 0, err))
         return false;
-    if (!alone && line->helper_count == 0)
-        for (int wanted = wf_cpu_threads() - 1; wanted > 0 && line->helper_count < MAX_HELPERS;
+    if (!alone && queue->helper_count == 0)
+        for (int wanted = wf_cpu_threads() - 1; wanted > 0 && queue->helper_count < MAX_HELPERS;
              wanted--)
-            line->helper_count +=
-                pthread_create(&line->helpers[line->helper_count], NULL, help, line) == 0;
-    pthread_mutex_lock(&line->lock);
-    line->filled++;
+            queue->helper_count +=
+                pthread_create(&queue->helpers[queue->helper_count], NULL, help, queue) == 0;
+    pthread_mutex_lock(&queue->lock);
+    queue->filled++;
     if (alone)
-        work_on_next(line, &line->words);
-    pthread_cond_broadcast(&line->changed);
-    pthread_mutex_unlock(&line->lock);
-    return merge_down_to(line, alone ? 0 : (size_t)line->helper_count + 1, err);
+        work_on_next(queue, &queue->words);
+    pthread_cond_broadcast(&queue->changed);
+    pthread_mutex_unlock(&queue->lock);
+    return merge_down_to(queue, alone ? 0 : (size_t)queue->helper_count + 1, err);
 }
 
 static bool add_row(void *context, const struct wf_row *row, struct wf_error *err) {
-    struct line *line = context;
-    const struct wf_batch_job *job = line->job;
-    const size_t column = line->texts->column;
+    struct queue *queue = context;
+    const struct wf_batch_job *job = queue->job;
+    const size_t column = queue->texts->column;
     if (job->keep && !job->keep(job->context, row))
         return true;
     if (row->cells[column].len > WF_MAX_TEXT_BYTES)
         return WF_FAIL(err, WF_ERR_INPUT, "line %lld: the text is longer than the limit of 1 MiB",
                        (long long)row->line);
-    struct wf_batch *batch = &line->slots[line->filled % SLOTS].batch;
+    struct wf_batch *batch = &queue->slots[queue->filled % SLOTS].batch;
     if (batch->rows++ == 0) {
-        batch->width = job->whole_rows ? line->texts->width : 1;
+        batch->width = job->whole_rows ? queue->texts->width : 1;
         batch->column = job->whole_rows ? column : 0;
         wf_buf_add(&batch->ends, &(uint32_t){0}, sizeof(uint32_t));
         wf_buf_reserve(&batch->bytes, BATCH_BYTES);
@@ -128,29 +128,29 @@ static bool add_row(void *context, const struct wf_row *row, struct wf_error *er
         ends[i] = (uint32_t)batch->bytes.length;
     }
     return batch->bytes.length + batch->ends.length < BATCH_BYTES ||
-           hand_over(line, batch->bytes.length >= LARGE_BATCH_BYTES, err);
+           hand_over(queue, batch->bytes.length >= LARGE_BATCH_BYTES, err);
 }
 
 bool wf_batches_run(const struct wf_texts *texts, const struct wf_batch_job *job,
                     struct wf_error *err) {
-    struct line line = {.texts = texts,
-                        .job = job,
-                        .words = {.by_character = job->by_character},
-                        .lock = PTHREAD_MUTEX_INITIALIZER,
-                        .changed = PTHREAD_COND_INITIALIZER};
-    bool ok = wf_texts_each(texts, add_row, &line, err);
-    if (ok && line.slots[line.filled % SLOTS].batch.rows)
-        ok = hand_over(&line, line.filled == 0, err);
-    ok = ok && merge_down_to(&line, 0, err);
+    struct queue queue = {.texts = texts,
+                          .job = job,
+                          .words = {.by_character = job->by_character},
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .changed = PTHREAD_COND_INITIALIZER};
+    bool ok = wf_texts_each(texts, add_row, &queue, err);
+    if (ok && queue.slots[queue.filled % SLOTS].batch.rows)
+        ok = hand_over(&queue, queue.filled == 0, err);
+    ok = ok && merge_down_to(&queue, 0, err);
 
-    pthread_mutex_lock(&line.lock);
-    line.closed = true;
-    pthread_cond_broadcast(&line.changed);
-    pthread_mutex_unlock(&line.lock);
-    for (int i = 0; i < line.helper_count; i++)
-        pthread_join(line.helpers[i], NULL);
+    pthread_mutex_lock(&queue.lock);
+    queue.closed = true;
+    pthread_cond_broadcast(&queue.changed);
+    pthread_mutex_unlock(&queue.lock);
+    for (int i = 0; i < queue.helper_count; i++)
+        pthread_join(queue.helpers[i], NULL);
     for (size_t i = 0; i < SLOTS; i++)
-        empty(&line.slots[i].batch, false);
-    wf_words_free(&line.words);
+        empty(&queue.slots[i].batch, false);
+    wf_words_free(&queue.words);
     return ok;
 }

@@ -1,5 +1,6 @@
 /* Works through the texts on several threads, a batch of rows at a time. Batches are merged in the
- * file's order, so a result never depends on the number of threads. */
+ * file's order, so a result never depends on the number of threads. A batch owns a copy of its
+ * cells. */
 #ifndef WF_TEXT_BATCHES_H
 #define WF_TEXT_BATCHES_H
 

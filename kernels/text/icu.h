@@ -1,4 +1,5 @@
-/* ICU takes longer to load than most tools take to finish, so it is loaded on demand. */
+/* Case folding and word breaks, by ICU. It takes longer to load than most tools take to finish, so
+ * it is loaded on demand. The caller closes what it opens. */
 #ifndef WF_TEXT_ICU_H
 #define WF_TEXT_ICU_H
 

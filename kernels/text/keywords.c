@@ -28,7 +28,7 @@ struct condition {
     struct wf_str value;
 };
 
-struct census {
+struct counter {
     struct wf_map stop_words, compounds;
     struct condition *conditions;
     size_t condition_count;
@@ -54,7 +54,7 @@ static struct uses *uses_of(struct wf_map *words, struct wf_str word) {
 }
 
 /* ICU's dictionary cuts some everyday Chinese words in pieces. Returns the tokens in the word. */
-static inline size_t read_word(const struct census *census, const struct wf_token *tokens,
+static inline size_t read_word(const struct counter *counter, const struct wf_token *tokens,
                                size_t available, struct wf_str *word) {
     struct wf_str joined = *word = wf_token_text(tokens);
     size_t count = 1;
@@ -62,7 +62,7 @@ static inline size_t read_word(const struct census *census, const struct wf_toke
         if (tokens[i].ptr != joined.ptr + joined.len ||
             (joined.len += tokens[i].len) > MAX_COMPOUND_BYTES)
             break;
-        if (wf_map_find(&census->compounds, joined)) {
+        if (wf_map_find(&counter->compounds, joined)) {
             *word = joined;
             count = i + 1;
         }
@@ -103,13 +103,13 @@ static bool count_batch(const void *context, struct wf_batch *batch, struct wf_w
 
 /* Not a number, a single character or mark, a stop word, or Chinese made only of stop characters.
  */
-static bool is_keyword(const struct census *census, struct wf_str word) {
+static bool is_keyword(const struct counter *counter, struct wf_str word) {
     if (wf_utf8_count(word) < 2 || strspn(word.ptr, "0123456789'") == word.len ||
-        wf_map_find(&census->stop_words, word))
+        wf_map_find(&counter->stop_words, word))
         return false;
     for (size_t at = 0; at < word.len; at += WF_HAN_BYTES)
         if (!(word.ptr[at] & 0x80) || at + WF_HAN_BYTES > word.len ||
-            !wf_map_find(&census->stop_words, (struct wf_str){word.ptr + at, WF_HAN_BYTES}))
+            !wf_map_find(&counter->stop_words, (struct wf_str){word.ptr + at, WF_HAN_BYTES}))
             return true;
     return false;
 }
@@ -122,51 +122,51 @@ static int commonest_first(const void *left, const void *right) {
     return strcmp(a->word.ptr, b->word.ptr);
 }
 
-static struct uses **ranked(struct census *census) {
-    struct uses **all = WF_NEW_ARRAY(&census->arena, struct uses *, census->words.count + 1);
+static struct uses **ranked(struct counter *counter) {
+    struct uses **all = WF_NEW_ARRAY(&counter->arena, struct uses *, counter->words.count + 1);
     size_t count = 0;
-    for (size_t i = 0; i < census->words.capacity; i++)
-        if (census->words.entries[i].key.ptr)
-            all[count++] = census->words.entries[i].pointer;
+    for (size_t i = 0; i < counter->words.capacity; i++)
+        if (counter->words.entries[i].key.ptr)
+            all[count++] = counter->words.entries[i].pointer;
     qsort((void *)all, count, sizeof *all, commonest_first);
     return all;
 }
 
-static void forget_rare_words(struct census *census) {
-    struct uses **all = ranked(census);
-    struct wf_arena old = census->arena;
-    census->arena = (struct wf_arena){0};
-    census->words = (struct wf_map){.arena = &census->arena};
+static void forget_rare_words(struct counter *counter) {
+    struct uses **all = ranked(counter);
+    struct wf_arena old = counter->arena;
+    counter->arena = (struct wf_arena){0};
+    counter->words = (struct wf_map){.arena = &counter->arena};
     for (size_t i = 0; i < MAX_WORDS / 2; i++)
-        uses_of(&census->words, all[i]->word)->count = all[i]->count;
+        uses_of(&counter->words, all[i]->word)->count = all[i]->count;
     wf_arena_release(&old);
-    census->forgot = true;
+    counter->forgot = true;
 }
 
 static void merge_batch(void *context, const struct wf_batch *batch) {
-    struct census *census = context;
+    struct counter *counter = context;
     const struct batch_count *counted = batch->result;
-    census->rows += counted->rows;
+    counter->rows += counted->rows;
     for (size_t i = 0; i < counted->words.count; i++) {
         const struct wf_token_entry *entry = &counted->words.entries[i];
         const struct wf_str word = {entry->text, entry->len};
         const struct batch_uses *part = entry->value;
-        const struct wf_map_entry *known = wf_map_find(&census->words, word);
-        if (!known && (census->recounting || !is_keyword(census, word)))
+        const struct wf_map_entry *known = wf_map_find(&counter->words, word);
+        if (!known && (counter->recounting || !is_keyword(counter, word)))
             continue;
-        struct uses *uses = known ? known->pointer : uses_of(&census->words, word);
+        struct uses *uses = known ? known->pointer : uses_of(&counter->words, word);
         uses->count += part->count;
         uses->texts += part->texts;
-        if (census->words.count > MAX_WORDS)
-            forget_rare_words(census);
+        if (counter->words.count > MAX_WORDS)
+            forget_rare_words(counter);
     }
 }
 
 static bool meets_conditions(const void *context, const struct wf_row *row) {
-    const struct census *census = context;
-    for (size_t i = 0; i < census->condition_count; i++) {
-        const struct wf_str wanted = census->conditions[i].value;
-        const struct wf_str cell = wf_str_trim(row->cells[census->conditions[i].column]);
+    const struct counter *counter = context;
+    for (size_t i = 0; i < counter->condition_count; i++) {
+        const struct wf_str wanted = counter->conditions[i].value;
+        const struct wf_str cell = wf_str_trim(row->cells[counter->conditions[i].column]);
         if (cell.len != wanted.len ||
             (cell.len && strncasecmp(cell.ptr, wanted.ptr, cell.len) != 0))
             return false;
@@ -174,7 +174,7 @@ static bool meets_conditions(const void *context, const struct wf_row *row) {
     return true;
 }
 
-static bool read_conditions(struct census *census, const struct wf_texts *texts,
+static bool read_conditions(struct counter *counter, const struct wf_texts *texts,
                             struct wf_error *err) {
     struct wf_arena *arena = texts->call->arena;
     const struct wf_value *where = wf_get(texts->call->args, "where");
@@ -183,7 +183,7 @@ static bool read_conditions(struct census *census, const struct wf_texts *texts,
             .value = wf_str_trim(wf_value_text(arena, where->members[i].value))};
         if (!wf_texts_find(texts, where->members[i].key.ptr, &condition.column, err))
             return false;
-        WF_APPEND(arena, census->conditions, census->condition_count, condition);
+        WF_APPEND(arena, counter->conditions, counter->condition_count, condition);
     }
     return true;
 }
@@ -200,32 +200,34 @@ static struct wf_map read_word_list(struct wf_arena *arena, const char *path) {
     return list;
 }
 
-static bool add_ignored(struct census *census, const struct wf_value *ignore,
+static bool add_ignored(struct counter *counter, const struct wf_value *ignore,
                         struct wf_error *err) {
     struct wf_words words = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < wf_count(ignore); i++) {
-        ok = wf_words_split(&words, wf_value_text(census->stop_words.arena, wf_at(ignore, i)), err);
+        ok =
+            wf_words_split(&words, wf_value_text(counter->stop_words.arena, wf_at(ignore, i)), err);
         for (size_t at = 0; ok && at < words.count;) {
             struct wf_str word;
-            at += read_word(census, &words.tokens[at], words.count - at, &word);
-            wf_map_entry(&census->stop_words, word);
+            at += read_word(counter, &words.tokens[at], words.count - at, &word);
+            wf_map_entry(&counter->stop_words, word);
         }
     }
     wf_words_free(&words);
     return ok;
 }
 
-static bool count_words(struct census *census, const struct wf_texts *texts, struct wf_error *err) {
+static bool count_words(struct counter *counter, const struct wf_texts *texts,
+                        struct wf_error *err) {
     const struct wf_batch_job job = {
-        .context = census, .keep = meets_conditions, .work = count_batch, .merge = merge_batch};
+        .context = counter, .keep = meets_conditions, .work = count_batch, .merge = merge_batch};
     if (!wf_batches_run(texts, &job, err))
         return false;
-    if (!census->forgot)
+    if (!counter->forgot)
         return true;
-    census->recounting = true;
-    census->rows = 0;
-    for (struct uses **uses = ranked(census); *uses; uses++)
+    counter->recounting = true;
+    counter->rows = 0;
+    for (struct uses **uses = ranked(counter); *uses; uses++)
         (*uses)->count = (*uses)->texts = 0;
     return wf_batches_run(texts, &job, err);
 }
@@ -246,16 +248,16 @@ static bool keep_topics(struct wf_arena *arena, struct uses **all, struct wf_err
     return ok;
 }
 
-static const struct wf_value *output_of(struct census *census, const struct wf_texts *texts,
+static const struct wf_value *output_of(struct counter *counter, const struct wf_texts *texts,
                                         struct wf_error *err) {
     struct wf_arena *arena = texts->call->arena;
-    struct uses **all = ranked(census);
+    struct uses **all = ranked(counter);
     if (wf_get_bool(texts->call->args, "topics_only", false) && !keep_topics(arena, all, err))
         return NULL;
     struct wf_list_builder keywords = {.arena = arena};
     struct wf_buf summary = {0};
     wf_buf_printf(&summary, "%s in %s", *all ? "Keywords" : "No keywords",
-                  wf_counted(arena, census->rows, "text"));
+                  wf_counted(arena, counter->rows, "text"));
     const size_t top = (size_t)wf_get_int(texts->call->args, "top", DEFAULT_TOP);
     for (struct uses **uses = all; *uses && keywords.count < top; uses++) {
         if (keywords.count < SUMMARY_WORDS)
@@ -268,25 +270,25 @@ static const struct wf_value *output_of(struct census *census, const struct wf_t
     wf_buf_printf(&summary, ".%s", wf_texts_warning(texts));
     struct wf_object_builder output = {.arena = arena};
     wf_object_put(&output, "keywords", wf_list_done(&keywords));
-    wf_object_put(&output, "rows", wf_int(arena, census->rows));
+    wf_object_put(&output, "rows", wf_int(arena, counter->rows));
     wf_object_put(&output, "column", wf_string(arena, wf_texts_name(texts, texts->column)));
-    wf_object_put(&output, "complete", wf_bool(!census->forgot));
+    wf_object_put(&output, "complete", wf_bool(!counter->forgot));
     wf_texts_report(texts, &output);
     wf_object_put(&output, "summary", wf_string(arena, wf_buf_finish(&summary, arena)));
     return wf_object_done(&output);
 }
 
 const struct wf_value *wf_text_keywords(struct wf_kernel_call *call, struct wf_error *err) {
-    struct census census = {
+    struct counter counter = {
         .stop_words = read_word_list(call->arena, "kernels/text/assets/stop-words.txt"),
         .compounds = read_word_list(call->arena, "kernels/text/assets/compounds.txt"),
-        .words = {.arena = &census.arena}};
+        .words = {.arena = &counter.arena}};
     struct wf_texts texts;
     const bool ok = wf_texts_open(&texts, call, err) && wf_texts_choose(&texts, err) &&
-                    read_conditions(&census, &texts, err) &&
-                    add_ignored(&census, wf_get(call->args, "ignore"), err) &&
-                    count_words(&census, &texts, err);
-    const struct wf_value *output = ok ? output_of(&census, &texts, err) : NULL;
-    wf_arena_release(&census.arena);
+                    read_conditions(&counter, &texts, err) &&
+                    add_ignored(&counter, wf_get(call->args, "ignore"), err) &&
+                    count_words(&counter, &texts, err);
+    const struct wf_value *output = ok ? output_of(&counter, &texts, err) : NULL;
+    wf_arena_release(&counter.arena);
     return output;
 }

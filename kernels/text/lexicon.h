@@ -1,4 +1,6 @@
-/* Words and phrases with their scores and roles, and the score of a text. */
+/* Words and phrases with their scores and roles, and the score of a text. A lexicon is constant
+ * once loaded, and lives in its arena. Scores are integers, so sums of them do not depend on their
+ * order. */
 #ifndef WF_TEXT_LEXICON_H
 #define WF_TEXT_LEXICON_H
 

@@ -1,3 +1,5 @@
+/* The text.* tools. Their toolspecs describe the arguments and the outputs. They read their texts
+ * through texts.h. */
 #ifndef WF_TEXT_TEXT_TOOLS_H
 #define WF_TEXT_TEXT_TOOLS_H
 

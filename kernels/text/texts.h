@@ -1,4 +1,5 @@
-/* The texts of a call: a column of a table, or the lines of a .txt file. */
+/* The texts of a call: a column of a table, or the lines of a .txt file. It hides which of the two
+ * the file is from the tools. All of it lives in the call's arena. */
 #ifndef WF_TEXT_TEXTS_H
 #define WF_TEXT_TEXTS_H
 

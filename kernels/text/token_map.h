@@ -1,5 +1,6 @@
 /* A map from a token, and the phrase before it, to a pointer. It is searched for every word of
- * every text, so unlike wf_map it compares integers rather than bytes. */
+ * every text, so unlike wf_map it compares integers rather than bytes. It lives in its arena,
+ * copies its keys, and removes nothing. */
 #ifndef WF_TEXT_TOKEN_MAP_H
 #define WF_TEXT_TOKEN_MAP_H
 

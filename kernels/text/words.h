@@ -1,4 +1,5 @@
-/* Splits a text into lower-case words, emoji and punctuation. Links are left out. */
+/* Splits a text into lower-case words, emoji and punctuation. Links are left out. Tokens point into
+ * the `wf_words`, and last until its next text. */
 #ifndef WF_TEXT_WORDS_H
 #define WF_TEXT_WORDS_H
 

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "chart/axis.h"
-#include "chart/markup.h"
+#include "common/markup.h"
 
 #include <math.h>
 

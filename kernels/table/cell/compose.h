@@ -1,4 +1,5 @@
-/* macOS stores é as e and an accent. Values that look the same must count as the same. */
+/* Unicode composition of a cell's text. macOS stores é as e and an accent, and values that look the
+ * same must count as the same. */
 #ifndef WF_TABLE_CELL_COMPOSE_H
 #define WF_TABLE_CELL_COMPOSE_H
 

@@ -1,4 +1,5 @@
-/* How one cell is spelt in CSV. Decoding undoes encoding exactly. */
+/* How one cell is spelt in CSV. Decoding undoes encoding exactly. Text that a spreadsheet would run
+ * as a formula is written with an apostrophe in front. */
 #ifndef WF_TABLE_CELL_CSV_CELL_H
 #define WF_TABLE_CELL_CSV_CELL_H
 

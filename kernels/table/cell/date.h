@@ -1,5 +1,6 @@
-/* Dates as people write them: 2024-01-31T09:30Z  31/01/24  1.31.2024 9:30 PM  31 Jan 2024
- * January 31st, 2024  2024年1月31日. A date is taken as written, whatever its time zone. */
+/* Dates as people write them: 2024-01-31T09:30Z  31/01/24  1.31.2024 9:30 PM  31 Jan 2024 January
+ * 31st, 2024  2024年1月31日. A date is taken as written, whatever its time zone. Where a spelling
+ * fits several orders the result says so, and the column decides (see table/read/column.h). */
 #ifndef WF_TABLE_CELL_DATE_H
 #define WF_TABLE_CELL_DATE_H
 

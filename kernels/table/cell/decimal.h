@@ -1,4 +1,5 @@
-/* Exact decimal numbers, for money. Digits past the 18th decimal are rounded away. */
+/* Exact decimal numbers, for money. Digits past the 18th decimal are rounded away. They are plain
+ * values, and arithmetic that would overflow fails rather than wrap. */
 #ifndef WF_TABLE_CELL_DECIMAL_H
 #define WF_TABLE_CELL_DECIMAL_H
 

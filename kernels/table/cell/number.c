@@ -21,16 +21,16 @@ static const char *const currencies[][2] = {
     {"AED", "AED"}, {"IDR", "IDR"}};
 
 /* What stands around the digits. */
-struct dress {
+struct affixes {
     int signs, opened, closed;
     bool negative;
     const char *currency;
 };
 
-static const char *take_currency(const char *at, struct dress *dress) {
-    for (size_t i = 0; !dress->currency && i < WF_COUNT(currencies); i++) {
+static const char *take_currency(const char *at, struct affixes *affixes) {
+    for (size_t i = 0; !affixes->currency && i < WF_COUNT(currencies); i++) {
         if (*at == currencies[i][0][0] && wf_starts_with(at, currencies[i][0])) {
-            dress->currency = currencies[i][1];
+            affixes->currency = currencies[i][1];
             return at + strlen(currencies[i][0]);
         }
     }
@@ -38,16 +38,16 @@ static const char *take_currency(const char *at, struct dress *dress) {
 }
 
 /* Passes over signs, brackets, a currency and spaces, before or after the digits. */
-static const char *undress(const char *at, bool before, struct dress *dress) {
+static const char *take_affixes(const char *at, bool before, struct affixes *affixes) {
     while (*at && !wf_is_digit(*at)) {
         if (*at == '-' || (before && (*at == '+' || *at == '('))) {
-            dress->signs++;
-            dress->negative = *at != '+';
-            dress->opened += *at == '(';
+            affixes->signs++;
+            affixes->negative = *at != '+';
+            affixes->opened += *at == '(';
         } else if (!before && *at == ')') {
-            dress->closed++;
+            affixes->closed++;
         } else if (*at != ' ' && (before || *at != '%')) {
-            const char *after = take_currency(at, dress);
+            const char *after = take_currency(at, affixes);
             if (after == at)
                 break;
             at = after - 1;
@@ -125,8 +125,8 @@ bool wf_number_parse(struct wf_str text, enum wf_mark assumed, struct wf_number 
     char folded[WF_LONGEST_SPELLING];
     if (!wf_spelling_fold(text, folded))
         return false;
-    struct dress dress = {0};
-    const char *const start = undress(folded, true, &dress);
+    struct affixes affixes = {0};
+    const char *const start = take_affixes(folded, true, &affixes);
     if (!wf_is_digit(start[*start == '.' || *start == ',']))
         return false;
     struct digits digits;
@@ -146,9 +146,9 @@ bool wf_number_parse(struct wf_str text, enum wf_mark assumed, struct wf_number 
     }
     const int scale = find_mark(&digits, *start == '0' || scientific, assumed, &out->mark);
     if (scale < 0 || exponent < -MAX_EXPONENT || exponent > MAX_EXPONENT ||
-        *undress(at, false, &dress) || dress.signs > 1 || dress.opened != dress.closed)
+        *take_affixes(at, false, &affixes) || affixes.signs > 1 || affixes.opened != affixes.closed)
         return false;
-    out->currency = dress.currency;
-    return wf_decimal_make(dress.negative ? -digits.units : digits.units,
+    out->currency = affixes.currency;
+    return wf_decimal_make(affixes.negative ? -digits.units : digits.units,
                            scale - digits.dropped - (int)exponent, &out->value);
 }

@@ -1,4 +1,6 @@
-/* Numbers as people write them: 1,234.50  1.234,50  1 234,5  $12  12 EUR  (12.00)  12-  1e3  5% */
+/* Numbers as people write them: 1,234.50, 1.234,50, 1 234,5, $12, 12 EUR, (12.00), 12-, 1e3 and 5%.
+ * Where a spelling fits both decimal marks the result says so, and the column decides (see
+ * table/read/column.h). The quick readers accept only what wf_number_parse reads the same way. */
 #ifndef WF_TABLE_CELL_NUMBER_H
 #define WF_TABLE_CELL_NUMBER_H
 

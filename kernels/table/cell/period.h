@@ -1,5 +1,5 @@
 /* Calendar periods, numbered so that each is one more than the last. Weeks are those of ISO 8601.
- */
+ * So a gap or a previous period is found by arithmetic. */
 #ifndef WF_TABLE_CELL_PERIOD_H
 #define WF_TABLE_CELL_PERIOD_H
 

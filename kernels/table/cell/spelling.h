@@ -1,4 +1,5 @@
-/* What the readers of numbers and dates share. */
+/* What the readers of numbers and dates share: folding a cell's text to ASCII, and the words for no
+ * value. Like all of cell/, it looks at one cell and knows nothing of files or tables. */
 #ifndef WF_TABLE_CELL_SPELLING_H
 #define WF_TABLE_CELL_SPELLING_H
 

@@ -1,5 +1,6 @@
 /* Reading one column as numbers or as dates. 1.234 and 01/02/2024 can each be read in two ways, so
- * a column keeps what its cells show, and is settled once all of them have been seen. */
+ * a column keeps what its cells show, and is settled once all of them have been seen. Each thread
+ * reads with a copy of its own, and the copies are merged before that. */
 #ifndef WF_TABLE_READ_COLUMN_H
 #define WF_TABLE_READ_COLUMN_H
 

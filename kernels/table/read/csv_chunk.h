@@ -1,4 +1,6 @@
-/* A stretch of whole CSV rows in memory, with the offsets of its separators. */
+/* A stretch of whole CSV rows in memory, with the offsets of its separators. A chunk owns its
+ * buffers until wf_csv_chunk_free, and is for one thread at a time. Cursors and fields point into
+ * it. */
 #ifndef WF_TABLE_READ_CSV_CHUNK_H
 #define WF_TABLE_READ_CSV_CHUNK_H
 

@@ -1,5 +1,6 @@
-/* The first stage of reading CSV: where the separators and line ends outside quotes are.
- * A quote opens only at the start of a field, so the inch mark in `27" wide` is text. */
+/* The first stage of reading CSV: where the separators and line ends outside quotes are. A quote
+ * opens only at the start of a field, so the inch mark in `27" wide` is text. Each engine gives the
+ * same result as the portable one. */
 #ifndef WF_TABLE_READ_CSV_INDEX_H
 #define WF_TABLE_READ_CSV_INDEX_H
 

@@ -1,4 +1,5 @@
-/* A zip file of XML parts, which is what an .xlsx is. libzip and expat are loaded on demand. */
+/* A zip file of XML parts, which is what an .xlsx is. libzip and expat are loaded on demand. A part
+ * is streamed to its handler, and one with a DOCTYPE is refused. */
 #ifndef WF_TABLE_READ_PACKAGE_H
 #define WF_TABLE_READ_PACKAGE_H
 

@@ -86,13 +86,14 @@ void wf_table_report(const struct wf_table *table, struct wf_object_builder *out
     }
     for (size_t i = 0; i < table->notes.count; i++)
         wf_list_add(&notes, table->notes.items[i]);
-    const struct wf_problems *asides = &table->asides;
-    for (size_t i = 0; i < asides->kept; i++)
-        wf_list_add(&notes, wf_stringf(arena, "line %lld %s and was left out",
-                                       (long long)asides->items[i].line, asides->items[i].reason));
-    if (asides->count > (int64_t)asides->kept)
+    const struct wf_problems *left_out = &table->left_out;
+    for (size_t i = 0; i < left_out->kept; i++)
+        wf_list_add(&notes,
+                    wf_stringf(arena, "line %lld %s and was left out",
+                               (long long)left_out->items[i].line, left_out->items[i].reason));
+    if (left_out->count > (int64_t)left_out->kept)
         wf_list_add(&notes, wf_stringf(arena, "%s in all were left out as totals or headers",
-                                       wf_counted(arena, asides->count, "line")));
+                                       wf_counted(arena, left_out->count, "line")));
     wf_object_put(output, "unreadable", wf_int(arena, table->unreadable.count));
     wf_object_put(output, "problems", wf_list_done(&problems));
     wf_object_put(output, "notes", wf_list_done(&notes));

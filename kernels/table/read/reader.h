@@ -1,5 +1,5 @@
 /* The inside of the table reader. JSON and workbooks are first spooled as CSV whose first field is
- * the line, so that one fast reader serves every format. */
+ * the line, so that one fast reader serves every format. For read/ alone; the tools use table.h. */
 #ifndef WF_TABLE_READ_READER_H
 #define WF_TABLE_READ_READER_H
 
@@ -56,7 +56,7 @@ struct wf_table {
 
     struct wf_problems unspooled;  /* rows that never reached the spool */
     struct wf_problems unreadable; /* of the last reading, those included */
-    struct wf_problems asides;     /* totals and repeated headers */
+    struct wf_problems left_out;   /* totals and repeated headers */
     struct wf_list_builder notes;
 };
 

@@ -1,4 +1,5 @@
-/* What a column's name says of its use, in English, Chinese and a few European languages. */
+/* What a column's name says of its use, in English, Chinese and a few European languages. A score
+ * is a guess from the name alone, which callers weigh against the column's values. */
 #ifndef WF_TABLE_READ_ROLES_H
 #define WF_TABLE_READ_ROLES_H
 

@@ -80,14 +80,14 @@ static void reject_runaway(const struct walk *walk, const struct wf_row *row, in
     row->problems->count += inner_lines;
 }
 
-static bool is_aside(const struct walk *walk, const struct wf_row *row) {
+static bool is_left_out(const struct walk *walk, const struct wf_row *row) {
     struct wf_splitter *splitter = walk->splitter;
     const char *reason =
         repeats_header(walk->table, row->cells)
             ? "repeats the header"
             : wf_totals_reason(splitter->table, row, walk->raw.index == walk->last_row);
     if (reason)
-        wf_problems_add(&splitter->asides, row->line, reason);
+        wf_problems_add(&splitter->left_out, row->line, reason);
     return reason != NULL;
 }
 
@@ -120,7 +120,7 @@ static bool examine_row(struct walk *walk) {
         cells[i] = (struct wf_str){chunk->text, 0};
     if (!used)
         return !table->is_sheet;
-    if (used <= table->width && table->is_sheet && is_aside(walk, row))
+    if (used <= table->width && table->is_sheet && is_left_out(walk, row))
         return false;
     if (used <= table->width && (count >= table->width || table->pads))
         return true;

@@ -1,4 +1,5 @@
-/* The second stage of reading: the rows of an indexed chunk, split into cells and handed out. */
+/* The second stage of reading: the rows of an indexed chunk, split into cells and handed out. Cells
+ * point into the chunk, so they last only for the visit. */
 #ifndef WF_TABLE_READ_ROWS_H
 #define WF_TABLE_READ_ROWS_H
 
@@ -10,7 +11,7 @@ struct wf_splitter {
     struct wf_table *table;
     const struct wf_scan *scan; /* with no column listed twice, since decoding works in place */
     void *context;
-    struct wf_problems unreadable, asides;
+    struct wf_problems unreadable, left_out;
 
     /* A row may be empty, totals or a header when its first two bytes share a bit here. */
     uint32_t first_bytes[256], second_bytes[256];

@@ -160,10 +160,10 @@ static bool gather(struct wf_table *table, struct worker *workers, int count,
     for (int i = 1; i < count; i++)
         pthread_join(workers[i].thread, NULL);
     table->unreadable = table->unspooled;
-    table->asides = (struct wf_problems){0};
+    table->left_out = (struct wf_problems){0};
     for (struct worker *worker = workers; worker < workers + count; worker++) {
         wf_problems_merge(&table->unreadable, &worker->splitter.unreadable);
-        wf_problems_merge(&table->asides, &worker->splitter.asides);
+        wf_problems_merge(&table->left_out, &worker->splitter.left_out);
         wf_csv_chunk_free(&worker->chunk);
         if (worker->failed && (!failed || worker->chunk_line < failed->chunk_line))
             failed = worker;

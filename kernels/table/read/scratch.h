@@ -1,4 +1,5 @@
-/* A nameless temporary file, in $TMPDIR or /tmp, for what does not fit in memory. */
+/* A nameless temporary file, in $TMPDIR or /tmp, for what does not fit in memory. Having no name,
+ * it is gone when the process ends, however that happens. */
 #ifndef WF_TABLE_READ_SCRATCH_H
 #define WF_TABLE_READ_SCRATCH_H
 

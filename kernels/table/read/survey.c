@@ -135,11 +135,11 @@ bool wf_survey_run(struct wf_table *table, struct wf_survey *survey, struct wf_e
 static enum wf_mark mark_of_table(struct wf_table *table) {
     if (table->mark_is_known)
         return table->mark;
-    const struct wf_problems unreadable = table->unreadable, asides = table->asides;
+    const struct wf_problems unreadable = table->unreadable, left_out = table->left_out;
     struct wf_survey survey = {.sample = true};
     const bool surveyed = wf_survey_run(table, &survey, &(struct wf_error){0});
     table->unreadable = unreadable;
-    table->asides = asides;
+    table->left_out = left_out;
     bool point = false, comma = false;
     for (size_t i = 0; surveyed && i < table->width; i++) {
         const struct wf_column_survey *column = &survey.columns[i];

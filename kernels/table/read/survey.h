@@ -1,4 +1,5 @@
-/* One reading of a table, on all cores, that finds each column's type and how to read it. */
+/* One reading of a table, on all cores, that finds each column's type and how to read it. The
+ * caller owns the survey, and its columns live in the table's arena. */
 #ifndef WF_TABLE_READ_SURVEY_H
 #define WF_TABLE_READ_SURVEY_H
 

@@ -1,4 +1,5 @@
-/* Tells a totals row from data. */
+/* Tells a totals row from data, by its label and by whether it adds up the rows above it. Counting
+ * one as data would double every sum. */
 #ifndef WF_TABLE_READ_TOTALS_H
 #define WF_TABLE_READ_TOTALS_H
 

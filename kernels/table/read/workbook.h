@@ -1,4 +1,5 @@
-/* What the sheets of an .xlsx share: their names, their strings and their number formats. */
+/* What the sheets of an .xlsx share: their names, their strings and their number formats. Shared
+ * strings can outgrow memory, so they are kept in scratch files. */
 #ifndef WF_TABLE_READ_WORKBOOK_H
 #define WF_TABLE_READ_WORKBOOK_H
 

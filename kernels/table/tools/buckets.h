@@ -1,4 +1,5 @@
-/* Counts and exact sums by period and group, from one reading on all cores. */
+/* Counts and exact sums by period and group, from one reading on all cores. Sums are decimal, so
+ * the order in which threads add them changes nothing. */
 #ifndef WF_TABLE_TOOLS_BUCKETS_H
 #define WF_TABLE_TOOLS_BUCKETS_H
 

@@ -1,4 +1,5 @@
-/* What data.clean is to do with each column, worked out from its arguments. */
+/* What data.clean is to do with each column, worked out from its arguments. A wrong argument is
+ * refused here, before a row is written. The plan lives in the call's arena. */
 #ifndef WF_TABLE_TOOLS_CLEAN_PLAN_H
 #define WF_TABLE_TOOLS_CLEAN_PLAN_H
 

@@ -1,4 +1,5 @@
-/* Exact quartiles of any number of values, for several series at once. */
+/* Exact quartiles of any number of values, for several series at once. The values go through a
+ * sorter, so memory stays bounded. All of it lives in the arena. */
 #ifndef WF_TABLE_TOOLS_SPREAD_H
 #define WF_TABLE_TOOLS_SPREAD_H
 

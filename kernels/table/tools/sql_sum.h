@@ -1,4 +1,4 @@
-/* SQLite adds doubles, so ten times 0.1 falls short of 1. */
+/* Exact sums for data.query. SQLite adds doubles, so ten times 0.1 falls short of 1. */
 #ifndef WF_TABLE_TOOLS_SQL_SUM_H
 #define WF_TABLE_TOOLS_SQL_SUM_H
 

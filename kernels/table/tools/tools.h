@@ -1,4 +1,5 @@
-/* The data.* tools. Their toolspecs describe the arguments and the outputs. */
+/* The data.* tools. Their toolspecs describe the arguments and the outputs. They read through
+ * table/read/, which reads cells through table/cell/, and never the other way round. */
 #ifndef WF_TABLE_TOOLS_TOOLS_H
 #define WF_TABLE_TOOLS_TOOLS_H
 

@@ -1,4 +1,4 @@
-#include "report/ration.h"
+#include "report/bounded.h"
 
 #include "base/arena.h"
 
@@ -9,20 +9,20 @@
 enum { MOST_MIB = 512, MOST_SECONDS = 3, TAKES_BETWEEN_CLOCKS = 256 };
 
 /* cmark-gfm gives its allocator no context, and takes no refusal from it. */
-static _Thread_local struct ration {
+static _Thread_local struct allowance {
     struct wf_arena arena;
     size_t bytes_left, takes;
     clock_t deadline;
     jmp_buf spent;
-} ration;
+} allowance;
 
 /* Each block follows its size. */
 static void *take(size_t count, size_t size) {
-    if ((size && count > ration.bytes_left / size) ||
-        (++ration.takes % TAKES_BETWEEN_CLOCKS == 0 && clock() > ration.deadline))
-        longjmp(ration.spent, 1);
-    ration.bytes_left -= count * size;
-    size_t *block = wf_arena_alloc(&ration.arena, 1, sizeof *block + count * size);
+    if ((size && count > allowance.bytes_left / size) ||
+        (++allowance.takes % TAKES_BETWEEN_CLOCKS == 0 && clock() > allowance.deadline))
+        longjmp(allowance.spent, 1);
+    allowance.bytes_left -= count * size;
+    size_t *block = wf_arena_alloc(&allowance.arena, 1, sizeof *block + count * size);
     *block = count * size;
     return block + 1;
 }
@@ -35,9 +35,9 @@ static void *resize(void *old, size_t size) {
 
 static void keep(void *block) { (void)block; }
 
-static bool attempt(wf_rationed_work *work, void *context, struct wf_error *err) {
+static bool attempt(wf_bounded_work *work, void *context, struct wf_error *err) {
     cmark_mem memory = {.calloc = take, .realloc = resize, .free = keep};
-    if (!setjmp(ration.spent))
+    if (!setjmp(allowance.spent))
         return work(&memory, context, err);
     wf_error_set(err, WF_ERR_INPUT,
                  "laying out the Markdown takes more than the limit of %d MiB or %d seconds",
@@ -46,10 +46,10 @@ static bool attempt(wf_rationed_work *work, void *context, struct wf_error *err)
     return false;
 }
 
-bool wf_run_rationed(wf_rationed_work *work, void *context, struct wf_error *err) {
-    ration = (struct ration){.bytes_left = (size_t)MOST_MIB << 20,
-                             .deadline = clock() + MOST_SECONDS * CLOCKS_PER_SEC};
+bool wf_run_bounded(wf_bounded_work *work, void *context, struct wf_error *err) {
+    allowance = (struct allowance){.bytes_left = (size_t)MOST_MIB << 20,
+                                   .deadline = clock() + MOST_SECONDS * CLOCKS_PER_SEC};
     const bool ok = attempt(work, context, err);
-    wf_arena_release(&ration.arena);
+    wf_arena_release(&allowance.arena);
     return ok;
 }

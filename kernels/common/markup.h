@@ -1,6 +1,8 @@
-/* Text and numbers as charts and reports show them. */
-#ifndef WF_CHART_MARKUP_H
-#define WF_CHART_MARKUP_H
+/* What charts and reports share: escaping, numbers as they show them, and writing the finished
+ * file. Data reaches SVG or HTML only through wf_markup_escape, and a file only lands among the
+ * call's artifacts. */
+#ifndef WF_COMMON_MARKUP_H
+#define WF_COMMON_MARKUP_H
 
 #include "base/buf.h"
 #include "kernel.h"

@@ -1,4 +1,4 @@
-#include "chart/markup.h"
+#include "common/markup.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,6 +1,8 @@
-/* Everything that is counted in a log, and the pass over a file that counts it. */
-#ifndef WF_LOG_CENSUS_H
-#define WF_LOG_CENSUS_H
+/* Everything that is counted in a log, and the pass over a file that counts it. Each chunk is
+ * counted apart and merged in the file's order, so the number of threads changes nothing. Whoever
+ * holds counts frees them with wf_log_counts_free. */
+#ifndef WF_LOG_COUNT_H
+#define WF_LOG_COUNT_H
 
 #include "common/source.h"
 #include "log/layout.h"
@@ -39,7 +41,7 @@ struct wf_log_counts {
 };
 void wf_log_counts_free(struct wf_log_counts *counts);
 
-struct wf_log_census {
+struct wf_log_totals {
     struct wf_log_counts counts;
     struct wf_log_timeline timeline;
 };
@@ -56,7 +58,7 @@ struct wf_log_reading {
  * holds the result when `decorated` is set. */
 struct wf_str wf_log_clean_line(struct wf_str line, bool decorated, struct wf_buf *scratch);
 
-bool wf_log_count_file(struct wf_log_census *census, struct wf_source *source,
+bool wf_log_count_file(struct wf_log_totals *totals, struct wf_source *source,
                        const struct wf_log_reading *reading, struct wf_error *err);
 
 #endif

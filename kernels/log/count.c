@@ -1,4 +1,4 @@
-#include "log/census.h"
+#include "log/count.h"
 
 #include "base/json.h"
 #include "common/chunks.h"
@@ -14,7 +14,7 @@ enum { BLOCK_BYTES = 8192, MAX_QUEUED = 256, MAX_LEVEL_BYTES = 24, MAX_ESCAPED_B
 static const struct wf_log_entry blank_entry;
 
 struct job {
-    struct wf_log_census *census;
+    struct wf_log_totals *totals;
     const struct wf_log_reading *reading;
     wf_byte_finder *find_bytes;
     bool takes_shortcuts;
@@ -161,10 +161,10 @@ static void count_problem(struct part *part, const struct wf_log_entry *entry,
         message = query ? between(message.ptr, query) : message;
         length += wf_log_mask_request(code, message, key + length);
     } else {
-        const struct wf_log_gist gist = wf_log_memo_mask(
+        const struct wf_log_masked masked = wf_log_memo_mask(
             memo, &message, entry->message_form == WF_MESSAGE_AFTER_SOURCE, key + length);
-        length += gist.length;
-        code = code.len || entry->code_is_field ? code : gist.code;
+        length += masked.length;
+        code = code.len || entry->code_is_field ? code : masked.code;
     }
     const enum wf_log_list list = severity == WF_LOG_ERROR     ? WF_LIST_ERROR_PATTERNS
                                   : severity == WF_LOG_WARNING ? WF_LIST_WARNING_PATTERNS
@@ -309,7 +309,7 @@ static void scan_chunk(const void *context, void *object, struct wf_str lines) {
 static bool merge_chunk(void *context, void *object, struct wf_error *err) {
     const struct job *job = context;
     struct part *part = object;
-    struct wf_log_counts *total = &job->census->counts, *counts = &part->counts;
+    struct wf_log_counts *total = &job->totals->counts, *counts = &part->counts;
     if (part->parser.gave_up) {
         wf_error_set(err, WF_ERR_INPUT, "`pattern` takes too many steps on a line");
         wf_error_hint(err, "start it with ^, and avoid a repeat inside a repeat, such as (a+)+");
@@ -330,7 +330,7 @@ static bool merge_chunk(void *context, void *object, struct wf_error *err) {
     const size_t count = part->minutes.length / sizeof *minutes;
     part->minutes.length = 0;
     for (size_t i = 0; i < count; i++)
-        if (!wf_log_timeline_add(&job->census->timeline, &minutes[i], err))
+        if (!wf_log_timeline_add(&job->totals->timeline, &minutes[i], err))
             return false;
     return true;
 }
@@ -348,9 +348,9 @@ static void release_part(void *object) {
     wf_arena_release(&part->arena);
 }
 
-bool wf_log_count_file(struct wf_log_census *census, struct wf_source *source,
+bool wf_log_count_file(struct wf_log_totals *totals, struct wf_source *source,
                        const struct wf_log_reading *reading, struct wf_error *err) {
-    struct job job = {census, reading, wf_best_byte_finder(),
+    struct job job = {totals, reading, wf_best_byte_finder(),
                       !reading->decorated && !wf_cpu_portable_only()};
     const struct wf_chunk_job chunks = {
         .context = &job,
