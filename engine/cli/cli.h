@@ -1,4 +1,7 @@
-/* One command line: its verb, its words and flags, and where its text goes. */
+/* One command line: its verb, its words and flags, and where its text goes. A verb turns them into
+ * calls of app/ and shows what comes back. Stdout gets the result alone, as JSON under --json;
+ * progress, questions and errors go to stderr. main.c owns the `wf_cli`, and what these functions
+ * return lives in its arena. */
 #ifndef WF_CLI_CLI_H
 #define WF_CLI_CLI_H
 
@@ -78,7 +81,7 @@ struct wf_cli {
 
 extern const struct wf_flag wf_global_flags[];
 
-/* flags.c */
+/* usage/flags.c */
 
 /* Finds the verb and sorts the rest into words and flags. A first word that names a workflow
  * implies `run`. `cli->json` is set even on failure. */
@@ -92,6 +95,7 @@ const struct wf_verb *wf_cli_find_verb(const struct wf_cli *cli, const char *nam
                                        struct wf_error *err);
 
 const char *wf_cli_word(const struct wf_cli *cli, size_t index); /* NULL past the last */
+const struct wf_value *wf_cli_words(const struct wf_cli *cli, size_t first); /* as a list */
 bool wf_cli_has(const struct wf_cli *cli, const char *flag);
 const char *wf_cli_text(const struct wf_cli *cli, const char *flag); /* NULL when not given */
 /* Each value of a repeated flag, as a list; split at commas if `split`. NULL when not given. */
@@ -106,7 +110,7 @@ bool wf_cli_duration(const struct wf_cli *cli, const char *flag, int64_t *millis
 const char *wf_cli_folder(const struct wf_cli *cli, const char *given, const char *purpose,
                           struct wf_error *err);
 
-/* help.c */
+/* usage/help.c */
 
 extern const char *const wf_verb_group_titles[WF_VERB_GROUP_COUNT];
 void wf_help_overview(struct wf_cli *cli);
@@ -114,7 +118,7 @@ void wf_help_verb(struct wf_cli *cli, const struct wf_verb *verb);
 /* The description and the inputs of a target (see app/load/load.h), which `command` runs. */
 enum wf_exit wf_help_target(struct wf_cli *cli, const struct wf_value *target, const char *command);
 
-/* manual.c */
+/* usage/manual.c */
 
 void wf_help_manual(struct wf_cli *cli);
 
@@ -131,6 +135,17 @@ const struct wf_value *wf_cli_diags_error(struct wf_arena *arena, const struct w
 void wf_page_error(struct wf_page *page, const struct wf_value *error);
 void wf_cli_print_error(struct wf_cli *cli, const struct wf_error *err);
 void wf_cli_warn(struct wf_cli *cli, const char *message);
+/* One line on stderr: `label` in `style`, and then the text. */
+WF_PRINTF(4, 5)
+void wf_cli_tell(struct wf_cli *cli, enum wf_style style, const char *label, const char *format,
+                 ...);
+
+/* How most verbs end: refuses with `err` when `result` is NULL, and else prints it on stdout, as
+ * JSON under --json and through `put` otherwise. */
+typedef void wf_result_writer(struct wf_page *page, struct wf_cli *cli,
+                              const struct wf_value *result);
+enum wf_exit wf_cli_finish(struct wf_cli *cli, const struct wf_value *result, wf_result_writer *put,
+                           const struct wf_error *err);
 
 /* Both say why on stderr, and with --json on stdout too, and return WF_EXIT_REFUSED. The second
  * reads `err` only when `diags` holds no error. */

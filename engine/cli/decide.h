@@ -1,4 +1,5 @@
-/* Records a person's decisions. */
+/* Records a person's decisions on requests, for the verbs and for the prompt. Each is stored under
+ * the login name. Nothing here executes a run: the next resume acts on the decision. */
 #ifndef WF_CLI_DECIDE_H
 #define WF_CLI_DECIDE_H
 

@@ -1,4 +1,6 @@
-/* What every verb that runs something shares. */
+/* What every verb that runs something shares: its flags, its inputs, and taking the run to its end.
+ * wf_cli_execute takes over the run that it is given and closes it. Its exit code follows from the
+ * run's status. */
 #ifndef WF_CLI_EXECUTE_H
 #define WF_CLI_EXECUTE_H
 

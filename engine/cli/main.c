@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/setting.h"
 #include "base/version.h"
 #include "cli/cli.h"
 #include "cli/signals.h"
@@ -11,45 +12,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Help lists each group's verbs in this order. */
-static const struct wf_verb *const verbs[] = {
-    /* Run */
-    &wf_verb_run,
-    &wf_verb_resume,
-    &wf_verb_call,
-    &wf_verb_do,
-    /* Write workflows */
-    &wf_verb_init,
-    &wf_verb_check,
-    &wf_verb_explain,
-    &wf_verb_graph,
-    &wf_verb_learn,
-    &wf_verb_record,
-    &wf_verb_test,
-    &wf_verb_tools,
-    &wf_verb_schema,
-    /* Look at runs */
-    &wf_verb_runs,
-    &wf_verb_show,
-    &wf_verb_logs,
-    /* Decide */
-    &wf_verb_pending,
-    &wf_verb_approve,
-    &wf_verb_reject,
-    &wf_verb_answer,
-    &wf_verb_resolve,
-    /* Manage */
-    &wf_verb_cancel,
-    &wf_verb_rollback,
-    &wf_verb_gc,
-    &wf_verb_doctor,
-    &wf_verb_serve,
-    &wf_verb_mcp,
-    &wf_verb_token,
-    &wf_verb_worker,
-    &wf_verb_memory,
-    &wf_verb_help,
-};
+#define VERB_ROW(name) &wf_verb_##name,
+static const struct wf_verb *const verbs[] = {WF_VERBS(VERB_ROW)};
 
 /* Else the journal could be opened as stderr. A closed stdout still refuses each write. */
 static bool fill_standard_fds(void) {
@@ -75,9 +39,8 @@ static bool find_places(struct wf_cli *cli, struct wf_error *err) {
         return wf_file_error(err, "find the current folder", ".");
     cli->workdir = wf_strdup(cli->arena, workdir);
     free(workdir);
-    const char *state =
-        wf_cli_has(cli, "state") ? wf_cli_text(cli, "state") : getenv("WFRUN_STATE");
-    cli->state = state && state[0] ? state : NULL;
+    cli->state =
+        wf_cli_has(cli, "state") ? wf_cli_text(cli, "state") : wf_setting("WFRUN_STATE", NULL);
     cli->tenant = wf_cli_has(cli, "tenant") ? wf_cli_text(cli, "tenant") : WF_DEFAULT_TENANT;
     cli->state_folder = wf_path_join(cli->arena, cli->workdir, cli->state ? cli->state : ".wfrun");
     cli->app = wf_app_new(cli->state_folder);

@@ -68,6 +68,30 @@ void wf_cli_warn(struct wf_cli *cli, const char *message) {
     wf_page_flush(&page);
 }
 
+void wf_cli_tell(struct wf_cli *cli, enum wf_style style, const char *label, const char *format,
+                 ...) {
+    struct wf_page page = {.stream = &cli->err};
+    va_list args;
+    va_start(args, format);
+    wf_page_label(&page, style, label);
+    WF_PAGE_LINE(&page, WF_PLAIN, "%s", wf_vformat(&page.scratch, format, args));
+    va_end(args);
+    wf_page_flush(&page);
+}
+
+enum wf_exit wf_cli_finish(struct wf_cli *cli, const struct wf_value *result, wf_result_writer *put,
+                           const struct wf_error *err) {
+    if (!result)
+        return wf_cli_refuse(cli, err);
+    struct wf_page page = {.stream = &cli->out};
+    if (cli->json)
+        wf_cli_print_json(cli, result);
+    else
+        put(&page, cli, result);
+    wf_page_flush(&page);
+    return WF_EXIT_OK;
+}
+
 enum wf_exit wf_cli_refuse(struct wf_cli *cli, const struct wf_error *err) {
     wf_cli_print_error(cli, err);
     if (cli->json)

@@ -129,8 +129,8 @@ static bool is_unasked_like(const struct wf_prompt *prompt, const struct wf_valu
            !wf_map_get(&prompt->asked, wf_field(other, "id"));
 }
 
-static enum verdict ask_approval(struct wf_prompt *prompt, const struct wf_value *request,
-                                 const struct wf_value *pending) {
+static enum verdict ask_approval(struct wf_prompt *prompt, const struct wf_value *request) {
+    const struct wf_value *pending = prompt->pending;
     size_t alike = 0;
     for (size_t i = 0; i < wf_count(pending); i++)
         alike += is_unasked_like(prompt, request, wf_at(pending, i));
@@ -229,9 +229,7 @@ static const struct wf_value *ask_fields(struct wf_prompt *prompt, const struct 
     return fields.count ? wf_object_done(&fields) : NULL;
 }
 
-static enum verdict ask_question(struct wf_prompt *prompt, const struct wf_value *request,
-                                 const struct wf_value *pending) {
-    (void)pending;
+static enum verdict ask_question(struct wf_prompt *prompt, const struct wf_value *request) {
     struct wf_arena *arena = prompt->cli->arena;
     const struct wf_value *source = wf_get(request, "schema");
     if (wf_is_nothing(source))
@@ -251,9 +249,7 @@ static enum verdict ask_question(struct wf_prompt *prompt, const struct wf_value
     return record(prompt, request, (struct wf_new_decision){.decision = "answer", .value = value});
 }
 
-static enum verdict ask_in_doubt(struct wf_prompt *prompt, const struct wf_value *request,
-                                 const struct wf_value *pending) {
-    (void)pending;
+static enum verdict ask_in_doubt(struct wf_prompt *prompt, const struct wf_value *request) {
     struct wf_new_decision decision = {
         .decision = choose(prompt, "Did it happen? [d]one, [r]etry it, [f]ail the step, [l]ater:",
                            (const char *const[]){"done", "retry", "fail", NULL})};
@@ -274,9 +270,7 @@ static enum verdict ask_in_doubt(struct wf_prompt *prompt, const struct wf_value
     return record(prompt, request, decision);
 }
 
-static enum verdict ask_budget(struct wf_prompt *prompt, const struct wf_value *request,
-                               const struct wf_value *pending) {
-    (void)pending;
+static enum verdict ask_budget(struct wf_prompt *prompt, const struct wf_value *request) {
     const char *choice = choose(prompt, "Allow as much again? [y]es, [n]o, [s]et limits, [l]ater:",
                                 (const char *const[]){"yes", "no", "set", NULL});
     if (!choice)
@@ -292,12 +286,10 @@ static enum verdict ask_budget(struct wf_prompt *prompt, const struct wf_value *
     return record(prompt, request, decision);
 }
 
-static bool ask(struct wf_prompt *prompt, const struct wf_value *request,
-                const struct wf_value *pending) {
+static bool ask(struct wf_prompt *prompt, const struct wf_value *request) {
     static const struct {
         const char *kind;
-        enum verdict (*ask)(struct wf_prompt *prompt, const struct wf_value *request,
-                            const struct wf_value *pending);
+        enum verdict (*ask)(struct wf_prompt *prompt, const struct wf_value *request);
     } askers[] = {{"approval", ask_approval},
                   {"question", ask_question},
                   {"in_doubt", ask_in_doubt},
@@ -312,7 +304,7 @@ static bool ask(struct wf_prompt *prompt, const struct wf_value *request,
         if (!wf_text_equal(wf_get_text(request, "kind"), askers[i].kind))
             continue;
         do
-            verdict = askers[i].ask(prompt, request, pending);
+            verdict = askers[i].ask(prompt, request);
         while (verdict == ASK_AGAIN && !prompt->left && prompt->current);
     }
     return verdict == SETTLED || !prompt->current;
@@ -325,6 +317,7 @@ bool wf_prompt_requests(struct wf_prompt *prompt) {
     const struct wf_request_filter filter = {.tenant = cli->tenant, .run = prompt->run};
     struct wf_error err;
     const struct wf_value *pending = wf_app_requests(cli->app, cli->arena, &filter, &err);
+    prompt->pending = pending;
     if (!pending)
         wf_cli_print_error(cli, &err);
     const size_t asked_before = prompt->asked.count;
@@ -334,7 +327,7 @@ bool wf_prompt_requests(struct wf_prompt *prompt) {
         if (wf_map_get(&prompt->asked, wf_field(request, "id")))
             continue;
         wf_map_put(&prompt->asked, wf_field(request, "id"), request);
-        decided |= ask(prompt, request, pending);
+        decided |= ask(prompt, request);
     }
     if (prompt->asked.count > asked_before)
         wf_stream_write(&cli->err, wf_str_of("\n"));

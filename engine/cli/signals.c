@@ -2,6 +2,7 @@
 
 #include "cli/cli.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -42,6 +43,7 @@ void wf_signals_install(void) {
 void wf_signals_defer(void) { deferred = true; }
 
 void wf_signals_watch(struct wf_owned_run *owned) {
+    assert(!owned || !watched);
     watched = owned;
     if (owned && deferred && interrupted)
         wf_owned_interrupt(owned);

@@ -1,4 +1,5 @@
-/* What SIGINT, SIGTERM and SIGHUP do: interrupt the watched run, or else exit with 130. */
+/* What SIGINT, SIGTERM and SIGHUP do: interrupt the watched run, or else exit with 130. One run is
+ * watched at a time, and it is borrowed: stop watching it before it is closed. */
 #ifndef WF_CLI_SIGNALS_H
 #define WF_CLI_SIGNALS_H
 

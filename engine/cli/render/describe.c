@@ -275,8 +275,8 @@ static bool resume_may_help(const struct wf_value *report) {
     return !first_lasts;
 }
 
-static void put_cures(struct wf_page *page, const struct wf_cli *cli,
-                      const struct wf_value *report) {
+static void put_ways_to_go_on(struct wf_page *page, const struct wf_cli *cli,
+                              const struct wf_value *report) {
     const struct wf_value *error = wf_get(report, "error");
     const char *run = wf_field(report, "run"), *step = wf_field(error, "step");
     const bool may_help =
@@ -318,7 +318,7 @@ void wf_page_next_steps(struct wf_page *page, const struct wf_cli *cli,
     if (failed) {
         put_failures(page, report);
         wf_page_newline(page);
-        put_cures(page, cli, report);
+        put_ways_to_go_on(page, cli, report);
         return;
     }
     if (!wf_is_nothing(wf_get(report, "error"))) {

@@ -1,4 +1,6 @@
-/* The engine's records (see app/app.h), in words. */
+/* The engine's records (see app/app.h) in words: schemas, requests, and what to do next with a run.
+ * A request is shown whole, since a person decides by it. These only add to a page, which the
+ * caller flushes. */
 #ifndef WF_CLI_RENDER_DESCRIBE_H
 #define WF_CLI_RENDER_DESCRIBE_H
 

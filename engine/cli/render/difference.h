@@ -1,4 +1,5 @@
-/* Where a test's replay left the test (see replay/replay.h), in words. */
+/* Where a test's replay left the test (see replay/replay.h), in words. The terminal and the JUnit
+ * file show the same text. */
 #ifndef WF_CLI_RENDER_DIFFERENCE_H
 #define WF_CLI_RENDER_DIFFERENCE_H
 

@@ -1,4 +1,5 @@
-/* Drawings of what explain/sketch.h gives. */
+/* `wfrun graph`: what explain/sketch.h gives, as text, Mermaid or Graphviz. Each drawer relies on a
+ * step coming after those that it waits for, and escapes labels for its own language. */
 #ifndef WF_CLI_RENDER_DRAWING_H
 #define WF_CLI_RENDER_DRAWING_H
 

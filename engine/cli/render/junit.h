@@ -1,3 +1,5 @@
+/* Test results for a CI server. Every text is escaped, so the XML is well formed whatever a tool or
+ * a model said. The result lives in `arena`. */
 #ifndef WF_CLI_RENDER_JUNIT_H
 #define WF_CLI_RENDER_JUNIT_H
 

@@ -1,16 +1,16 @@
 #include "cli/render/page.h"
 
 #include "base/clock.h"
+#include "base/columns.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/setting.h"
 
+#include <assert.h>
 #include <errno.h>
-#include <locale.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
-#include <wchar.h>
 
 enum { MAX_CLIPPED_COLUMNS = 200, MAX_NAME_COLUMNS = 24, SHORT_VALUE_BYTES = 72 };
 
@@ -20,10 +20,9 @@ static const char *const style_codes[WF_STYLE_COUNT] = {
 };
 
 struct wf_stream wf_stream_open(int fd) {
-    const char *no_color = getenv("NO_COLOR");
     struct wf_stream stream = {.fd = fd, .is_terminal = isatty(fd)};
     stream.can_redraw = stream.is_terminal && !wf_text_equal(getenv("TERM"), "dumb");
-    stream.color = stream.can_redraw && !(no_color && no_color[0]);
+    stream.color = stream.can_redraw && !wf_setting("NO_COLOR", NULL);
     return stream;
 }
 
@@ -53,38 +52,8 @@ enum wf_style wf_status_style(const char *status) {
     return WF_NOTICE;
 }
 
-/* The longest prefix of printable `text` that takes at most `max_columns`. */
-struct fit {
-    size_t bytes, columns;
-};
-static struct fit measure(const char *text, size_t max_columns) {
-    const struct wf_str all = wf_str_of(text);
-    struct fit fit = {0};
-    locale_t utf8 = 0, previous = 0;
-    while (fit.bytes < all.len) {
-        uint32_t code;
-        const size_t length =
-            wf_utf8_decode((struct wf_str){text + fit.bytes, all.len - fit.bytes}, &code);
-        /* wcwidth needs a UTF-8 locale, and the process must keep the C one. */
-        if (length > 1 && !utf8) {
-            utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", 0);
-            previous = uselocale(utf8);
-        }
-        const int width = length > 1 ? wcwidth((wchar_t)code) : 1;
-        const size_t columns = fit.columns + (width < 0 ? 1 : (size_t)width);
-        if (columns > max_columns)
-            break;
-        fit = (struct fit){fit.bytes + (length ? length : 1), columns};
-    }
-    if (utf8) {
-        uselocale(previous);
-        freelocale(utf8);
-    }
-    return fit;
-}
-
 static size_t columns_of(struct wf_page *page, const char *text) {
-    return measure(wf_text_printable(&page->scratch, text, false), SIZE_MAX).columns;
+    return wf_fit_columns(wf_text_printable(&page->scratch, text, false), SIZE_MAX).columns;
 }
 
 void wf_page_flush(struct wf_page *page) {
@@ -100,7 +69,7 @@ static void put_text(struct wf_page *page, enum wf_style style, const char *text
         wf_buf_printf(&page->text, "\033[%sm%s\033[0m", style_codes[style], text);
     else
         wf_buf_puts(&page->text, text);
-    page->column += measure(text, SIZE_MAX).columns;
+    page->column += wf_fit_columns(text, SIZE_MAX).columns;
 }
 
 void wf_page_put(struct wf_page *page, enum wf_style style, const char *format, ...) {
@@ -132,10 +101,10 @@ void wf_page_clipped(struct wf_page *page, enum wf_style style, const char *text
     const size_t length = wf_utf8_cut(wf_str_trim(first), room * 4);
     const char *line =
         wf_text_printable(&page->scratch, wf_strndup(&page->scratch, all.ptr, length), false);
-    if (length == all.len && !line[measure(line, room).bytes])
+    if (length == all.len && !line[wf_fit_columns(line, room).bytes])
         put_text(page, style, line);
     else
-        wf_page_put(page, style, "%.*s...", (int)measure(line, room - 3).bytes, line);
+        wf_page_put(page, style, "%.*s...", (int)wf_fit_columns(line, room - 3).bytes, line);
 }
 
 static void put_lines(struct wf_page *page, enum wf_style style, const char *margin,
@@ -209,6 +178,7 @@ void wf_grid_add(struct wf_grid *grid, enum wf_style style, const char *text) {
 }
 
 void wf_grid_finish(struct wf_grid *grid) {
+    assert(grid->count % grid->columns == 0);
     struct wf_page *page = grid->page;
     const size_t screen = wf_stream_screen(page->stream).columns;
     size_t *widths = WF_NEW_ARRAY(&page->scratch, size_t, grid->columns);

@@ -1,5 +1,6 @@
 /* Text for a person. Whatever goes onto a page is made safe for a terminal first, so a caller may
- * pass on what a tool, a model or a file said. */
+ * pass on what a tool, a model or a file said. A page gathers its text, and a flush writes it all
+ * at once. It borrows its stream, and is for one thread at a time. */
 #ifndef WF_CLI_RENDER_PAGE_H
 #define WF_CLI_RENDER_PAGE_H
 

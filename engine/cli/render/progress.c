@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 
 enum {
     FRAME_MS = 80,
@@ -20,7 +21,7 @@ enum {
 
 /* A step that has started and not ended. */
 struct active {
-    struct active *previous, *next;
+    TAILQ_ENTRY(active) link;
     struct wf_arena arena; /* holds this too */
     const char *step, *what;
     int64_t started_ms, reported_ms;
@@ -44,8 +45,8 @@ struct wf_progress {
     pthread_mutex_t lock; /* guards all below, and `arena` */
     pthread_cond_t stopping;
     bool stop;
-    struct wf_page page;  /* lines not yet written */
-    struct active active; /* the head of a ring, oldest first */
+    struct wf_page page;          /* lines not yet written */
+    TAILQ_HEAD(, active) running; /* oldest first */
     struct wf_map by_step, loops;
     struct wf_map shown; /* a line's key -> the pass that showed it */
     int64_t pass;
@@ -76,9 +77,7 @@ static size_t next_column(const struct wf_page *page) {
 
 static void put_detail(struct wf_progress *progress, enum wf_style style, const char *text) {
     struct wf_page *page = &progress->page;
-    if (!text || !text[0])
-        return;
-    if (next_column(page) + sizeof "..." > progress->columns)
+    if (!text || !text[0] || next_column(page) + sizeof "..." > progress->columns)
         return;
     wf_page_pad(page, next_column(page));
     wf_page_clipped(page, style, text, progress->columns);
@@ -97,8 +96,7 @@ static const char *what_of(const struct wf_value *data) {
 
 static void forget(struct wf_progress *progress, struct active *active) {
     wf_map_put(&progress->by_step, active->step, NULL);
-    active->previous->next = active->next;
-    active->next->previous = active->previous;
+    TAILQ_REMOVE(&progress->running, active, link);
     struct wf_arena arena = active->arena;
     wf_arena_release(&arena);
 }
@@ -118,24 +116,20 @@ static void on_run_started(struct wf_progress *progress, const char *step,
 
 static void on_step_started(struct wf_progress *progress, const char *step,
                             const struct wf_value *data) {
-    static const char *const choosers[] = {"route", "agent", "plan"};
-    const char *kind = wf_get_text(data, "kind");
     if (wf_map_get(&progress->by_step, step))
         return;
     struct wf_arena arena = {0};
     struct active *active = WF_NEW(&arena, struct active);
     *active = (struct active){
-        .previous = progress->active.previous,
-        .next = &progress->active,
         .step = wf_strdup(&arena, step),
         .what = wf_strdup(&arena, what_of(data)),
         .started_ms = wf_monotonic_ms(),
         .total = -1,
-        .chooses_tools = wf_name_index(kind, choosers, WF_COUNT(choosers)) >= 0,
+        .chooses_tools = WF_IS_ONE_OF(wf_get_text(data, "kind"), "route", "agent", "plan"),
     };
     active->arena = arena;
     active->reported_ms = active->started_ms;
-    active->previous->next = active->next->previous = active;
+    TAILQ_INSERT_TAIL(&progress->running, active, link);
     wf_map_put(&progress->by_step, step, active);
 }
 
@@ -260,20 +254,6 @@ static void on_retry(struct wf_progress *progress, const char *step, const struc
              wf_format(scratch, "in %s: %s", wait, wf_field(data, "message")), NULL);
 }
 
-static void on_repair(struct wf_progress *progress, const char *step, const struct wf_value *data) {
-    put_note(progress, "Repairing", step, wf_field(data, "message"), NULL);
-}
-
-static void on_compaction(struct wf_progress *progress, const char *step,
-                          const struct wf_value *data) {
-    put_note(progress, "Compacted", step, wf_field(data, "message"), NULL);
-}
-
-static void on_fallback(struct wf_progress *progress, const char *step,
-                        const struct wf_value *data) {
-    put_note(progress, "Fallback", step, wf_field(data, "message"), NULL);
-}
-
 static void on_warning(struct wf_progress *progress, const char *step,
                        const struct wf_value *data) {
     put_note(progress, "Warning", step, wf_field(data, "message"), wf_get_text(data, "hint"));
@@ -282,32 +262,37 @@ static void on_warning(struct wf_progress *progress, const char *step,
 static const struct {
     void (*show)(struct wf_progress *progress, const char *step, const struct wf_value *data);
     enum wf_verbosity from;
+    const char *label; /* in place of `show`, for an event that is only a message */
 } handlers[WF_EVENT_TYPE_COUNT] = {
-    [WF_EVENT_RUN_STARTED] = {on_run_started, WF_SHOW_STEPS},
-    [WF_EVENT_STEP_STARTED] = {on_step_started, WF_SHOW_STEPS},
-    [WF_EVENT_STEP_FINISHED] = {on_step_finished, WF_SHOW_STEPS},
-    [WF_EVENT_ITEMS] = {on_items, WF_SHOW_STEPS},
-    [WF_EVENT_CALL] = {on_call, WF_SHOW_STEPS},
-    [WF_EVENT_RETRY] = {on_retry, WF_SHOW_STEPS},
-    [WF_EVENT_REPAIR] = {on_repair, WF_SHOW_STEPS},
-    [WF_EVENT_COMPACTION] = {on_compaction, WF_SHOW_STEPS},
-    [WF_EVENT_FALLBACK] = {on_fallback, WF_SHOW_WARNINGS},
-    [WF_EVENT_WARNING] = {on_warning, WF_SHOW_WARNINGS},
+    [WF_EVENT_RUN_STARTED] = {on_run_started, WF_SHOW_STEPS, NULL},
+    [WF_EVENT_STEP_STARTED] = {on_step_started, WF_SHOW_STEPS, NULL},
+    [WF_EVENT_STEP_FINISHED] = {on_step_finished, WF_SHOW_STEPS, NULL},
+    [WF_EVENT_ITEMS] = {on_items, WF_SHOW_STEPS, NULL},
+    [WF_EVENT_CALL] = {on_call, WF_SHOW_STEPS, NULL},
+    [WF_EVENT_RETRY] = {on_retry, WF_SHOW_STEPS, NULL},
+    [WF_EVENT_REPAIR] = {NULL, WF_SHOW_STEPS, "Repairing"},
+    [WF_EVENT_COMPACTION] = {NULL, WF_SHOW_STEPS, "Compacted"},
+    [WF_EVENT_FALLBACK] = {NULL, WF_SHOW_WARNINGS, "Fallback"},
+    [WF_EVENT_WARNING] = {on_warning, WF_SHOW_WARNINGS, NULL},
 };
 
 /* With no step running, the next event follows a `set` at once, and its line can go with that. */
 static bool can_hold_back(const struct wf_progress *progress, const struct wf_event *event) {
-    return event->type == WF_EVENT_STEP_FINISHED && progress->active.next == &progress->active &&
+    return event->type == WF_EVENT_STEP_FINISHED && TAILQ_EMPTY(&progress->running) &&
            progress->page.text.length < MOST_HELD_BYTES &&
            wf_text_equal(wf_get_text(event->data, "kind"), "set");
 }
 
 static void notify(void *context, const struct wf_event *event) {
     struct wf_progress *progress = context;
-    if (!handlers[event->type].show || progress->verbosity < handlers[event->type].from)
+    const char *label = handlers[event->type].label, *step = event->step ? event->step : "";
+    if ((!handlers[event->type].show && !label) || progress->verbosity < handlers[event->type].from)
         return;
     pthread_mutex_lock(&progress->lock);
-    handlers[event->type].show(progress, event->step ? event->step : "", event->data);
+    if (label)
+        put_note(progress, label, step, wf_field(event->data, "message"), NULL);
+    else
+        handlers[event->type].show(progress, step, event->data);
     if (!progress->is_live && !can_hold_back(progress, event))
         wf_page_flush(&progress->page);
     pthread_mutex_unlock(&progress->lock);
@@ -335,7 +320,7 @@ static void draw_active(struct wf_progress *progress, struct wf_screen screen) {
     struct wf_page *page = &progress->page;
     const int64_t now_ms = wf_monotonic_ms();
     size_t hidden = 0;
-    for (const struct active *at = progress->active.next; at != &progress->active; at = at->next) {
+    for (const struct active *at = TAILQ_FIRST(&progress->running); at; at = TAILQ_NEXT(at, link)) {
         if (progress->drawn_rows < MAX_LIVE_ROWS && progress->drawn_rows + 3 < screen.rows)
             draw_row(progress, at, now_ms);
         else
@@ -393,7 +378,7 @@ struct wf_progress *wf_progress_new(struct wf_stream *stream, const char *run,
     progress->run = wf_strdup(&progress->arena, run);
     progress->verbosity = verbosity;
     progress->page.stream = stream;
-    progress->active.previous = progress->active.next = &progress->active;
+    TAILQ_INIT(&progress->running);
     progress->by_step.arena = progress->shown.arena = &progress->arena;
     pthread_mutex_init(&progress->lock, NULL);
     pthread_cond_init(&progress->stopping, NULL);
@@ -419,8 +404,8 @@ void wf_progress_end(struct wf_progress *progress) {
         pthread_mutex_unlock(&progress->lock);
         pthread_join(progress->painter, NULL);
     }
-    while (progress->active.next != &progress->active)
-        forget(progress, progress->active.next);
+    while (!TAILQ_EMPTY(&progress->running))
+        forget(progress, TAILQ_FIRST(&progress->running));
     for (size_t i = 0; i < progress->loops.capacity; i++) {
         const struct wf_map_entry *entry = &progress->loops.entries[i];
         const struct loop_notes *notes = entry->key.ptr ? entry->pointer : NULL;

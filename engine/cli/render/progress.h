@@ -1,4 +1,7 @@
-/* A run's events on stderr: a line for each step that ends and, on a terminal, the running ones. */
+/* A run's events on stderr: a line for each step that ends and, on a terminal, the running
+ * ones. Events may come from any thread. On a terminal a thread of its own does the writing,
+ * so a paused terminal does not hold up the run. The caller owns the `wf_progress`, which
+ * borrows the stream. */
 #ifndef WF_CLI_RENDER_PROGRESS_H
 #define WF_CLI_RENDER_PROGRESS_H
 

@@ -220,6 +220,13 @@ const char *wf_cli_word(const struct wf_cli *cli, size_t index) {
     return index < cli->word_count ? cli->words[index] : NULL;
 }
 
+const struct wf_value *wf_cli_words(const struct wf_cli *cli, size_t first) {
+    struct wf_list_builder words = {.arena = cli->arena};
+    for (size_t i = first; i < cli->word_count; i++)
+        wf_list_add(&words, wf_string(cli->arena, cli->words[i]));
+    return wf_list_done(&words);
+}
+
 static const struct wf_given_flag *find_given(const struct wf_cli *cli, const char *flag) {
     for (size_t i = 0; i < cli->given_count; i++)
         if (wf_text_equal(cli->given[i].flag->name, flag))

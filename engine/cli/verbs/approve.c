@@ -40,10 +40,7 @@ static const struct wf_value *chosen_ids(struct wf_cli *cli, struct wf_error *er
         wf_error_hint(err, "see what waits with: %s", wf_cli_command(cli, "pending", NULL, NULL));
         return NULL;
     }
-    struct wf_list_builder ids = {.arena = cli->arena};
-    for (size_t i = 0; i < cli->word_count; i++)
-        wf_list_add(&ids, wf_string(cli->arena, cli->words[i]));
-    return wf_list_done(&ids);
+    return wf_cli_words(cli, 0);
 }
 
 static enum wf_exit decide(struct wf_cli *cli) {

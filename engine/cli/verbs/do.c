@@ -18,19 +18,17 @@ static const struct wf_flag flags[] = {
 };
 
 static const struct wf_value *read_paths(const struct wf_cli *cli, struct wf_error *err) {
-    struct wf_list_builder paths = {.arena = cli->arena};
     for (size_t i = 1; i < cli->word_count; i++) {
         if (access(cli->words[i], F_OK) != 0) {
             wf_file_error(err, "find", cli->words[i]);
             wf_error_hint(err, "put the whole goal in quotes; each word after it is a path");
             return NULL;
         }
-        wf_list_add(&paths, wf_string(cli->arena, cli->words[i]));
     }
-    return wf_list_done(&paths);
+    return wf_cli_words(cli, 1);
 }
 
-static enum wf_exit pursue(struct wf_cli *cli) {
+static enum wf_exit run_goal(struct wf_cli *cli) {
     struct wf_arena *arena = cli->arena;
     struct wf_diags diags = {.arena = arena};
     struct wf_start start;
@@ -64,5 +62,5 @@ const struct wf_verb wf_verb_do = {
     .min_words = 1,
     .max_words = WF_ANY_WORDS,
     .flags = {flags, wf_policy_flags, wf_running_flags},
-    .run = pursue,
+    .run = run_goal,
 };

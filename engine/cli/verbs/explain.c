@@ -157,21 +157,18 @@ static void put_limits(struct wf_page *page, const struct wf_value *report) {
                                                                        : "");
 }
 
-static void put_surroundings(struct wf_page *page, const struct wf_value *report) {
-    const struct wf_value *questions = wf_get(report, "questions");
-    if (questions->count)
-        wf_page_heading(page, "Where else a person decides");
-    for (size_t i = 0; i < questions->count; i++) {
-        wf_page_put(page, WF_COMMAND, "  %s", wf_field(questions->items[i], "step"));
-        WF_PAGE_LINE(page, WF_PLAIN, "  a person %s", wf_field(questions->items[i], "about"));
+/* A line for each of `steps`: its id, `lead`, and its text under `key`. */
+static void put_steps(struct wf_page *page, const char *title, const struct wf_value *steps,
+                      const char *lead, const char *key) {
+    if (steps->count)
+        wf_page_heading(page, title);
+    for (size_t i = 0; i < steps->count; i++) {
+        wf_page_put(page, WF_COMMAND, "  %s", wf_field(steps->items[i], "step"));
+        WF_PAGE_LINE(page, WF_PLAIN, "  %s %s", lead, wf_field(steps->items[i], key));
     }
-    const struct wf_value *queues = wf_get(report, "queues");
-    if (queues->count)
-        wf_page_heading(page, "Calls that workers make");
-    for (size_t i = 0; i < queues->count; i++) {
-        wf_page_put(page, WF_COMMAND, "  %s", wf_field(queues->items[i], "step"));
-        WF_PAGE_LINE(page, WF_PLAIN, "  on the queue %s", wf_field(queues->items[i], "queue"));
-    }
+}
+
+static void put_environment(struct wf_page *page, const struct wf_value *report) {
     const struct wf_value *env = wf_get(report, "env"), *secrets = wf_get(report, "secrets");
     if (env->count || secrets->count)
         wf_page_heading(page, "Environment");
@@ -202,6 +199,21 @@ static void put_warnings(struct wf_page *page, const struct wf_value *warnings) 
     }
 }
 
+static void put_report(struct wf_page *page, struct wf_cli *cli, const struct wf_value *report) {
+    (void)cli;
+    WF_PAGE_LINE(page, WF_BOLD, "%s", wf_field(report, "workflow"));
+    if (wf_get_text(report, "description"))
+        wf_page_block(page, WF_PLAIN, wf_field(report, "description"));
+    put_holes(page, wf_get(report, "holes"));
+    put_tools(page, wf_get(report, "tools"));
+    put_steps(page, "Where else a person decides", wf_get(report, "questions"), "a person",
+              "about");
+    put_steps(page, "Calls that workers make", wf_get(report, "queues"), "on the queue", "queue");
+    put_environment(page, report);
+    put_limits(page, report);
+    put_warnings(page, wf_get(report, "warnings"));
+}
+
 static enum wf_exit explain(struct wf_cli *cli) {
     struct wf_arena *arena = cli->arena;
     const struct wf_program *program = wf_cli_load(cli, cli->words[0]);
@@ -216,27 +228,12 @@ static enum wf_exit explain(struct wf_cli *cli) {
     const struct wf_value *report = wf_explain(arena, program, policy.allow, policy.deny, &err);
     for (size_t i = 0; i < notes.count; i++)
         wf_cli_warn(cli, wf_field(notes.items[i], "message"));
-    if (!report)
-        return wf_cli_refuse(cli, &err);
+    const enum wf_exit code = wf_cli_finish(cli, report, put_report, &err);
     const struct wf_value *warnings = wf_get(report, "warnings");
-    if (cli->json) {
-        wf_cli_print_json(cli, report);
-    } else {
-        struct wf_page page = {.stream = &cli->out};
-        WF_PAGE_LINE(&page, WF_BOLD, "%s", wf_field(report, "workflow"));
-        if (wf_get_text(report, "description"))
-            wf_page_block(&page, WF_PLAIN, wf_field(report, "description"));
-        put_holes(&page, wf_get(report, "holes"));
-        put_tools(&page, wf_get(report, "tools"));
-        put_surroundings(&page, report);
-        put_limits(&page, report);
-        put_warnings(&page, warnings);
-        wf_page_flush(&page);
-    }
-    for (size_t i = 0; wf_cli_has(cli, "strict") && i < warnings->count; i++)
+    for (size_t i = 0; wf_cli_has(cli, "strict") && i < wf_count(warnings); i++)
         if (wf_get_bool(warnings->items[i], "unattended", false))
             return WF_EXIT_FAILED;
-    return WF_EXIT_OK;
+    return code;
 }
 
 const struct wf_verb wf_verb_explain = {

@@ -17,9 +17,7 @@ static const char *name_of_file(struct wf_arena *arena, const char *path) {
     char *name = wf_strdup(arena, wf_path_name(path)), *dot = strrchr(name, '.');
     if (dot)
         *dot = '\0';
-    const size_t length =
-        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-");
-    return length && !name[length] && !strchr(".-", name[0]) ? name : NULL;
+    return name[0] && !name[wf_word_length(name, ".-")] && !strchr(".-", name[0]) ? name : NULL;
 }
 
 static void tell(struct wf_cli *cli, const struct wf_value *skill, const char *file) {

@@ -12,7 +12,6 @@ static const struct wf_flag flags[] = {
 };
 
 static void put_event(struct wf_page *page, const struct wf_value *event) {
-    static const char *const elsewhere[] = {"seq", "time", "type", "step", "stderr"};
     wf_page_put(page, WF_DIM, "%s ", wf_field(event, "time"));
     const size_t type_column = page->column;
     wf_page_put(page, wf_is_nothing(wf_get(event, "error")) ? WF_ACCENT : WF_BAD, "%s",
@@ -25,7 +24,7 @@ static void put_event(struct wf_page *page, const struct wf_value *event) {
         const struct wf_value *value = event->members[i].value;
         if (wf_text_equal(key, "error"))
             value = wf_get(value, "message");
-        if (wf_name_index(key, elsewhere, WF_COUNT(elsewhere)) >= 0 || wf_is_nothing(value) ||
+        if (WF_IS_ONE_OF(key, "seq", "time", "type", "step", "stderr") || wf_is_nothing(value) ||
             wf_value_equal(value, wf_bool(false)))
             continue;
         const char *text = wf_text(value);

@@ -32,20 +32,16 @@ static const struct wf_value *usable_offers(struct wf_cli *cli, const struct wf_
         const struct wf_value *offer = all->items[i];
         const char *name = wf_get_text(offer, "name");
         const bool is_taken = wf_text_equal(name, WF_MCP_CONTINUE_TOOL);
-        if (!is_taken && !wf_get(offer, "error")) {
+        if (is_taken || wf_get(offer, "error"))
+            wf_cli_tell(cli, WF_NOTICE, "Warning", "%s is not offered: %s", name,
+                        is_taken ? "wfrun uses that name" : "it has errors");
+        else
             wf_list_add(&usable, offer);
-            continue;
-        }
-        struct wf_page page = {.stream = &cli->err};
-        wf_page_label(&page, WF_NOTICE, "Warning");
-        WF_PAGE_LINE(&page, WF_PLAIN, "%s is not offered: %s", name,
-                     is_taken ? "wfrun uses that name" : "it has errors");
-        wf_page_flush(&page);
     }
     return wf_list_done(&usable);
 }
 
-static void word_commands(const struct wf_cli *cli, struct wf_mcp_service *service) {
+static void set_suggested_command(const struct wf_cli *cli, struct wf_mcp_service *service) {
     struct wf_arena *arena = cli->arena;
     service->program = wf_shell_quote(arena, strchr(cli->program, '/')
                                                  ? wf_path_join(arena, cli->workdir, cli->program)
@@ -64,7 +60,7 @@ static bool read_service(struct wf_cli *cli, struct wf_mcp_service *service, str
     if (!service->workdir || !wf_cli_run_options(cli, &service->options, err))
         return false;
     service->options.shared_policy = true;
-    word_commands(cli, service);
+    set_suggested_command(cli, service);
 
     /* Pinned, so that a workflow that writes files cannot be made to rewrite another. */
     const struct wf_server_config config = {.folder = service->folder,
@@ -95,13 +91,9 @@ static enum wf_exit serve(struct wf_cli *cli) {
         wf_file_error(&err, "serve", service.folder);
         return wf_cli_refuse(cli, &err);
     }
-    if (!wf_cli_has(cli, "quiet")) {
-        struct wf_page page = {.stream = &cli->err};
-        wf_page_label(&page, WF_GOOD, "Serving");
-        WF_PAGE_LINE(&page, WF_PLAIN, "%s as MCP tools, on stdin and stdout",
-                     wf_counted(cli->arena, (int64_t)service.offers->count, "workflow"));
-        wf_page_flush(&page);
-    }
+    if (!wf_cli_has(cli, "quiet"))
+        wf_cli_tell(cli, WF_GOOD, "Serving", "%s as MCP tools, on stdin and stdout",
+                    wf_counted(cli->arena, (int64_t)service.offers->count, "workflow"));
     const bool ended = wf_mcp_serve(&service, STDIN_FILENO, STDOUT_FILENO, signals);
     close(signals);
     return ended ? WF_EXIT_OK : WF_EXIT_INTERRUPTED;

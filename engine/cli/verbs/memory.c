@@ -19,6 +19,11 @@ static const struct wf_flag flags[] = {
     {0},
 };
 
+/* The words after the action, as one text; NULL when there are none. */
+static const char *given_text(const struct wf_cli *cli) {
+    return cli->word_count > 1 ? wf_joined(cli->arena, wf_cli_words(cli, 1), " ") : NULL;
+}
+
 static void put_memories(struct wf_page *page, const struct wf_value *memories, bool scored) {
     const char *const titles[] = {"ID", scored ? "SCORE" : "IMPORTANCE", "TAGS", "TEXT"};
     struct wf_arena *arena = &page->scratch;
@@ -37,25 +42,25 @@ static void put_memories(struct wf_page *page, const struct wf_value *memories, 
     wf_grid_finish(&grid);
 }
 
-static const struct wf_value *show(struct wf_cli *cli, struct wf_memory_request *request,
+static const struct wf_value *find(struct wf_cli *cli, struct wf_memory_request *request,
                                    struct wf_error *err) {
-    const bool searches = request->text != NULL;
-    request->limit = searches ? WF_RECALLED_MEMORIES : LISTED;
-    if (!wf_cli_number(cli, "limit", searches ? MAX_FOUND : MAX_LISTED, &request->limit, err))
+    request->limit = request->text ? WF_RECALLED_MEMORIES : LISTED;
+    if (!wf_cli_number(cli, "limit", request->text ? MAX_FOUND : MAX_LISTED, &request->limit, err))
         return NULL;
-    const struct wf_value *memories = wf_app_memories(cli->app, cli->arena, request, err);
-    if (!memories || cli->json)
-        return memories;
-    struct wf_page page = {.stream = &cli->out}, note = {.stream = &cli->err};
+    return wf_app_memories(cli->app, cli->arena, request, err);
+}
+
+static void put_found(struct wf_page *page, struct wf_cli *cli, const struct wf_value *memories) {
+    const bool searches = cli->word_count > 1;
+    struct wf_page note = {.stream = &cli->err};
     if (memories->count)
-        put_memories(&page, memories, searches);
+        put_memories(page, memories, searches);
     else
         WF_PAGE_LINE(&note, WF_PLAIN, "%s", searches ? "No memory is similar." : "No memories.");
     if (memories->count == LISTED && !wf_cli_has(cli, "limit"))
         WF_PAGE_LINE(&note, WF_DIM, "These are the newest %d; --limit lists more.", LISTED);
-    wf_page_flush(&page);
+    wf_page_flush(page);
     wf_page_flush(&note);
-    return memories;
 }
 
 static const struct wf_value *add(struct wf_cli *cli, struct wf_memory_request *request,
@@ -64,19 +69,17 @@ static const struct wf_value *add(struct wf_cli *cli, struct wf_memory_request *
     request->force = wf_cli_has(cli, "force");
     if (!wf_cli_number(cli, "importance", WF_MAX_IMPORTANCE, &request->importance, err))
         return NULL;
-    const struct wf_value *memory = wf_app_add_memory(cli->app, cli->arena, request, err);
-    if (!memory || cli->json)
-        return memory;
+    return wf_app_add_memory(cli->app, cli->arena, request, err);
+}
+
+static void put_added(struct wf_page *page, struct wf_cli *cli, const struct wf_value *memory) {
     const bool added = wf_get_bool(memory, "added", false);
-    struct wf_page page = {.stream = &cli->out};
-    wf_page_label(&page, added ? WF_GOOD : WF_NOTICE, added ? "Added" : "Known as");
-    WF_PAGE_LINE(&page, WF_PLAIN, "memory %" PRId64 ": %s", wf_get_int(memory, "id", 0),
+    wf_page_label(page, added ? WF_GOOD : WF_NOTICE, added ? "Added" : "Known as");
+    WF_PAGE_LINE(page, WF_PLAIN, "memory %" PRId64 ": %s", wf_get_int(memory, "id", 0),
                  wf_field(memory, "text"));
-    if (!added && !wf_text_equal(wf_field(memory, "text"), request->text))
-        WF_PAGE_LINE(&page, WF_DIM,
+    if (!added && !wf_text_equal(wf_field(memory, "text"), given_text(cli)))
+        WF_PAGE_LINE(page, WF_DIM,
                      "Nothing was added. Forget that one, or add yours with --force.");
-    wf_page_flush(&page);
-    return memory;
 }
 
 static const struct wf_value *forget(struct wf_cli *cli, struct wf_memory_request *request,
@@ -98,13 +101,14 @@ static const struct wf_value *forget(struct wf_cli *cli, struct wf_memory_reques
     const struct wf_value *ids = wf_list_done(&list);
     if (!wf_app_forget_memories(cli->app, request->tenant, ids, err))
         return NULL;
-    if (!cli->json) {
-        struct wf_page page = {.stream = &cli->out};
-        wf_page_label(&page, WF_GOOD, "Forgot");
-        WF_PAGE_LINE(&page, WF_PLAIN, "%zu memor%s", ids->count, ids->count == 1 ? "y" : "ies");
-        wf_page_flush(&page);
-    }
     return WF_OBJECT_OF(cli->arena, {"forgotten", ids});
+}
+
+static void put_forgotten(struct wf_page *page, struct wf_cli *cli, const struct wf_value *result) {
+    (void)cli;
+    const size_t count = wf_count(wf_get(result, "forgotten"));
+    wf_page_label(page, WF_GOOD, "Forgot");
+    WF_PAGE_LINE(page, WF_PLAIN, "%zu memor%s", count, count == 1 ? "y" : "ies");
 }
 
 static const struct action {
@@ -113,11 +117,12 @@ static const struct action {
     const char *flags;
     const struct wf_value *(*run)(struct wf_cli *cli, struct wf_memory_request *request,
                                   struct wf_error *err);
+    wf_result_writer *put;
 } actions[] = {
-    {"list", NULL, "tag limit", show},
-    {"search", "a text", "tag limit", show},
-    {"add", "a text", "tag importance force", add},
-    {"forget", "the ids of memories", "", forget},
+    {"list", NULL, "tag limit", find, put_found},
+    {"search", "a text", "tag limit", find, put_found},
+    {"add", "a text", "tag importance force", add, put_added},
+    {"forget", "the ids of memories", "", forget, put_forgotten},
 };
 
 static const struct action *find_action(const struct wf_cli *cli, struct wf_error *err) {
@@ -139,22 +144,13 @@ static bool check_usage(const struct wf_cli *cli, const struct action *action,
 }
 
 static enum wf_exit run(struct wf_cli *cli) {
-    struct wf_buf words = {0};
-    for (size_t i = 1; i < cli->word_count; i++)
-        wf_buf_printf(&words, "%s%s", i > 1 ? " " : "", cli->words[i]);
-    const char *text = wf_buf_finish(&words, cli->arena);
-    struct wf_memory_request request = {.tenant = cli->tenant,
-                                        .text = cli->word_count > 1 ? text : NULL,
-                                        .tags = wf_cli_list(cli, "tag", true)};
+    struct wf_memory_request request = {
+        .tenant = cli->tenant, .text = given_text(cli), .tags = wf_cli_list(cli, "tag", true)};
     struct wf_error err;
     const struct action *action = find_action(cli, &err);
-    const struct wf_value *result =
-        action && check_usage(cli, action, &err) ? action->run(cli, &request, &err) : NULL;
-    if (!result)
+    if (!action || !check_usage(cli, action, &err))
         return wf_cli_refuse(cli, &err);
-    if (cli->json)
-        wf_cli_print_json(cli, result);
-    return WF_EXIT_OK;
+    return wf_cli_finish(cli, action->run(cli, &request, &err), action->put, &err);
 }
 
 const struct wf_verb wf_verb_memory = {

@@ -6,28 +6,25 @@ static const struct wf_flag flags[] = {
     {0},
 };
 
+static void put_requests(struct wf_page *page, struct wf_cli *cli,
+                         const struct wf_value *requests) {
+    if (!wf_count(requests))
+        wf_stream_write(&cli->err, wf_str_of("Nothing is waiting for a decision.\n"));
+    for (size_t i = 0; i < wf_count(requests); i++) {
+        if (i)
+            wf_page_newline(page);
+        wf_page_request(page, wf_at(requests, i));
+        wf_page_choices(page, cli, wf_at(requests, i));
+        wf_page_flush(page);
+    }
+}
+
 static enum wf_exit pending(struct wf_cli *cli) {
     const struct wf_request_filter filter = {
         .tenant = cli->tenant, .run = wf_cli_word(cli, 0), .tool = wf_cli_text(cli, "tool")};
     struct wf_error err;
     const struct wf_value *requests = wf_app_requests(cli->app, cli->arena, &filter, &err);
-    if (!requests)
-        return wf_cli_refuse(cli, &err);
-    if (cli->json) {
-        wf_cli_print_json(cli, requests);
-        return WF_EXIT_OK;
-    }
-    if (!wf_count(requests))
-        wf_stream_write(&cli->err, wf_str_of("Nothing is waiting for a decision.\n"));
-    struct wf_page page = {.stream = &cli->out};
-    for (size_t i = 0; i < wf_count(requests); i++) {
-        if (i)
-            wf_page_newline(&page);
-        wf_page_request(&page, wf_at(requests, i));
-        wf_page_choices(&page, cli, wf_at(requests, i));
-        wf_page_flush(&page);
-    }
-    return WF_EXIT_OK;
+    return wf_cli_finish(cli, requests, put_requests, &err);
 }
 
 const struct wf_verb wf_verb_pending = {

@@ -9,10 +9,9 @@ static const struct wf_flag flags[] = {
 
 static bool read_decision(struct wf_cli *cli, struct wf_new_decision *decision,
                           struct wf_error *err) {
-    static const char *const outcomes[] = {"done", "retry", "fail"};
     const char *output = wf_cli_text(cli, "output");
     decision->decision = cli->words[1];
-    if (wf_name_index(decision->decision, outcomes, WF_COUNT(outcomes)) < 0)
+    if (!WF_IS_ONE_OF(decision->decision, "done", "retry", "fail"))
         return WF_FAIL(err, WF_ERR_INPUT, "expected done, retry or fail, not '%s'", cli->words[1]);
     if (!output)
         return true;

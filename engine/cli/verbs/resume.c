@@ -1,3 +1,4 @@
+/* `resume` and `rollback`, which both take up a stored run. */
 #include "cli/execute.h"
 #include "cli/verbs/verbs.h"
 
@@ -10,65 +11,67 @@ static const struct wf_flag flags[] = {
     {0},
 };
 
-struct forecast {
+static const struct wf_flag rollback_flags[] = {
+    {.name = "quiet", .letter = 'q', .help = "Show no progress"},
+    {0},
+};
+
+struct step_log {
     pthread_mutex_t lock;
     struct wf_arena arena;
     struct wf_list_builder steps;
 };
 
 static void note_step(void *context, const struct wf_event *event) {
-    struct forecast *forecast = context;
+    struct step_log *log = context;
     if (event->type != WF_EVENT_STEP_FINISHED)
         return;
     const char *status = wf_field(event->data, "status");
     if (wf_text_equal(status, "succeeded") && wf_get_bool(event->data, "kept", false))
         status = "kept";
-    struct wf_arena *arena = &forecast->arena;
-    pthread_mutex_lock(&forecast->lock);
-    wf_list_add(&forecast->steps,
+    struct wf_arena *arena = &log->arena;
+    pthread_mutex_lock(&log->lock);
+    wf_list_add(&log->steps,
                 WF_OBJECT_OF(arena, {"id", wf_string(arena, event->step)},
                              {"kind", wf_string(arena, wf_get_text(event->data, "kind"))},
                              {"tool", wf_string(arena, wf_get_text(event->data, "tool"))},
                              {"status", wf_string(arena, status)}));
-    pthread_mutex_unlock(&forecast->lock);
+    pthread_mutex_unlock(&log->lock);
 }
 
-static void print_forecast(struct wf_cli *cli, const struct wf_value *steps) {
+static void put_dry_run(struct wf_page *page, struct wf_cli *cli, const struct wf_value *result) {
+    (void)cli;
     static const char *const labels[][2] = {
         {"kept", "Keep"},    {"would_run", "Would run"}, {"may_run", "May run"},
         {"skipped", "Skip"}, {"succeeded", "Compute"},   {"waiting", "Would wait"},
     };
-    struct wf_page page = {.stream = &cli->out};
+    const struct wf_value *steps = wf_get(result, "steps");
     for (size_t i = 0; i < wf_count(steps); i++) {
         const struct wf_value *step = wf_at(steps, i);
         const char *status = wf_field(step, "status"), *label = "Would fail";
         for (size_t j = 0; j < WF_COUNT(labels); j++)
             if (wf_text_equal(status, labels[j][0]))
                 label = labels[j][1];
-        wf_page_label(&page, wf_status_style(status), label);
-        wf_page_put(&page, WF_PLAIN, "%s  ", wf_field(step, "id"));
-        WF_PAGE_LINE(&page, WF_DIM, "%s", wf_field(step, wf_get(step, "tool") ? "tool" : "kind"));
+        wf_page_label(page, wf_status_style(status), label);
+        wf_page_put(page, WF_PLAIN, "%s  ", wf_field(step, "id"));
+        WF_PAGE_LINE(page, WF_DIM, "%s", wf_field(step, wf_get(step, "tool") ? "tool" : "kind"));
     }
-    wf_page_flush(&page);
 }
 
 static enum wf_exit dry_run(struct wf_cli *cli, struct wf_owned_run *owned) {
-    struct forecast forecast = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    forecast.steps.arena = &forecast.arena;
-    const struct wf_observer observer = {note_step, &forecast};
+    struct step_log log = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    log.steps.arena = &log.arena;
+    const struct wf_observer observer = {note_step, &log};
     enum wf_run_status status;
     struct wf_error err;
     const bool done = wf_owned_execute(owned, &observer, &status, &err);
-    const struct wf_value *steps = wf_list_done(&forecast.steps);
-    if (done && cli->json)
-        wf_cli_print_json(cli, WF_OBJECT_OF(cli->arena,
-                                            {"run", wf_string(cli->arena, wf_owned_id(owned))},
-                                            {"dry_run", wf_bool(true)}, {"steps", steps}));
-    else if (done)
-        print_forecast(cli, steps);
+    const struct wf_value *result =
+        WF_OBJECT_OF(cli->arena, {"run", wf_string(cli->arena, wf_owned_id(owned))},
+                     {"dry_run", wf_bool(true)}, {"steps", wf_list_done(&log.steps)});
     wf_owned_close(owned);
-    wf_arena_release(&forecast.arena);
-    return done ? WF_EXIT_OK : wf_cli_refuse(cli, &err);
+    const enum wf_exit code = wf_cli_finish(cli, done ? result : NULL, put_dry_run, &err);
+    wf_arena_release(&log.arena);
+    return code;
 }
 
 static enum wf_exit resume(struct wf_cli *cli) {
@@ -78,6 +81,7 @@ static enum wf_exit resume(struct wf_cli *cli) {
         .edited = wf_cli_has(cli, "edited"),
         .dry_run = wf_cli_has(cli, "dry-run"),
         .from = wf_cli_text(cli, "from"),
+        .rollback = cli->verb == &wf_verb_rollback,
     };
     struct wf_diags diags = {.arena = cli->arena};
     struct wf_error err;
@@ -103,5 +107,19 @@ const struct wf_verb wf_verb_resume = {
                 "wfrun resume r7 --from summary --model ollama/qwen2.5",
     .max_words = 1,
     .flags = {flags, wf_policy_flags, wf_running_flags},
+    .run = resume,
+};
+
+const struct wf_verb wf_verb_rollback = {
+    .name = "rollback",
+    .group = WF_VERBS_MANAGE,
+    .usage = "RUN",
+    .summary = "Undo a run's effects, newest first",
+    .details = "Calls the 'undo' of each step that took effect, under the usual guards and\n"
+               "approvals. If a rollback stops, the same command goes on with it.",
+    .examples = "wfrun rollback r7 --allow ticket.close",
+    .min_words = 1,
+    .max_words = 1,
+    .flags = {wf_policy_flags, rollback_flags},
     .run = resume,
 };

@@ -9,7 +9,7 @@ static const struct wf_flag flags[] = {
     {0},
 };
 
-static void put_runs(struct wf_page *page, const struct wf_value *runs) {
+static void put_table(struct wf_page *page, const struct wf_value *runs) {
     static const char *const titles[] = {"RUN", "WORKFLOW", "STATUS", "STARTED", ""};
     struct wf_grid grid = {.page = page, .columns = WF_COUNT(titles)};
     for (size_t i = 0; i < WF_COUNT(titles); i++)
@@ -29,6 +29,18 @@ static void put_runs(struct wf_page *page, const struct wf_value *runs) {
     wf_grid_finish(&grid);
 }
 
+static void put_runs(struct wf_page *page, struct wf_cli *cli, const struct wf_value *runs) {
+    struct wf_page note = {.stream = &cli->err};
+    if (wf_count(runs))
+        put_table(page, runs);
+    else
+        WF_PAGE_LINE(&note, WF_PLAIN, "No runs.");
+    if (wf_count(runs) == DEFAULT_LIMIT && !wf_cli_has(cli, "limit"))
+        WF_PAGE_LINE(&note, WF_DIM, "These are the newest %d; --limit lists more.", DEFAULT_LIMIT);
+    wf_page_flush(page);
+    wf_page_flush(&note);
+}
+
 static enum wf_exit list_runs(struct wf_cli *cli) {
     struct wf_run_filter filter = {
         .tenant = cli->tenant,
@@ -39,23 +51,7 @@ static enum wf_exit list_runs(struct wf_cli *cli) {
     struct wf_error err;
     if (!wf_cli_number(cli, "limit", MAX_LIMIT, &filter.limit, &err))
         return wf_cli_refuse(cli, &err);
-    const struct wf_value *runs = wf_app_runs(cli->app, cli->arena, &filter, &err);
-    if (!runs)
-        return wf_cli_refuse(cli, &err);
-    if (cli->json) {
-        wf_cli_print_json(cli, runs);
-        return WF_EXIT_OK;
-    }
-    struct wf_page page = {.stream = &cli->out}, note = {.stream = &cli->err};
-    if (wf_count(runs))
-        put_runs(&page, runs);
-    else
-        WF_PAGE_LINE(&note, WF_PLAIN, "No runs.");
-    if (wf_count(runs) == DEFAULT_LIMIT && !wf_cli_has(cli, "limit"))
-        WF_PAGE_LINE(&note, WF_DIM, "These are the newest %d; --limit lists more.", DEFAULT_LIMIT);
-    wf_page_flush(&page);
-    wf_page_flush(&note);
-    return WF_EXIT_OK;
+    return wf_cli_finish(cli, wf_app_runs(cli->app, cli->arena, &filter, &err), put_runs, &err);
 }
 
 const struct wf_verb wf_verb_runs = {

@@ -53,7 +53,7 @@ static void put_artifacts(struct wf_page *page, const struct wf_value *artifacts
     wf_grid_finish(&grid);
 }
 
-static void put_run(struct wf_page *page, const struct wf_cli *cli, const struct wf_value *report) {
+static void put_run(struct wf_page *page, struct wf_cli *cli, const struct wf_value *report) {
     const char *status = wf_field(report, "status"), *created = wf_field(report, "created");
     const char *usage = wf_describe_usage(&page->scratch, wf_get(report, "usage"));
     wf_page_put(page, WF_BOLD, "%s, run %s: ", wf_field(report, "workflow"),
@@ -151,14 +151,14 @@ static void put_call(struct wf_page *page, const struct wf_value *call,
         wf_page_error(page, wf_get(call, "error"));
 }
 
-static void put_step(struct wf_page *page, const struct wf_value *step,
-                     const struct wf_value *calls) {
+static void put_step(struct wf_page *page, struct wf_cli *cli, const struct wf_value *result) {
+    const struct wf_value *step = wf_get(result, "step"), *calls = wf_get(result, "calls");
     const char *status = wf_field(step, "status");
-    if (step) {
+    if (!wf_is_nothing(step)) {
         wf_page_label(page, WF_ACCENT, "Step");
         wf_page_put(page, WF_BOLD, "%s ", wf_field(step, "id"));
         wf_page_put(page, wf_status_style(status), "%s", status);
-        WF_PAGE_LINE(page, WF_DIM, " (%s)", facts_of(&page->scratch, step));
+        WF_PAGE_LINE(page, WF_DIM, " (%s)", facts_of(cli->arena, step));
     }
     const struct wf_value *model_call = NULL, *last = NULL;
     for (size_t i = 0; i < wf_count(calls); i++) {
@@ -195,14 +195,9 @@ static enum wf_exit show_step(struct wf_cli *cli, const struct wf_value *report,
             wf_error_hint(&err, "did you mean '%s'?", nearest.best);
         return wf_cli_refuse(cli, &err);
     }
-    struct wf_page page = {.stream = &cli->out};
-    if (cli->json)
-        wf_cli_print_json(cli, WF_OBJECT_OF(cli->arena, {"run", wf_get(report, "run")},
-                                            {"step", wf_or_null(step)}, {"calls", calls}));
-    else
-        put_step(&page, step, calls);
-    wf_page_flush(&page);
-    return WF_EXIT_OK;
+    const struct wf_value *result = WF_OBJECT_OF(cli->arena, {"run", wf_get(report, "run")},
+                                                 {"step", wf_or_null(step)}, {"calls", calls});
+    return wf_cli_finish(cli, result, put_step, &err);
 }
 
 static enum wf_exit show(struct wf_cli *cli) {
@@ -212,17 +207,8 @@ static enum wf_exit show(struct wf_cli *cli) {
         run ? wf_app_report(cli->app, cli->arena, cli->tenant, run,
                             step ? WF_REPORT_STEP_OUTPUTS : WF_REPORT_STEPS, &err)
             : NULL;
-    if (!report)
-        return wf_cli_refuse(cli, &err);
-    if (step)
-        return show_step(cli, report, step);
-    struct wf_page page = {.stream = &cli->out};
-    if (cli->json)
-        wf_cli_print_json(cli, report);
-    else
-        put_run(&page, cli, report);
-    wf_page_flush(&page);
-    return WF_EXIT_OK;
+    return report && step ? show_step(cli, report, step)
+                          : wf_cli_finish(cli, report, put_run, &err);
 }
 
 const struct wf_verb wf_verb_show = {

@@ -31,24 +31,21 @@ static const struct wf_value *create(struct wf_cli *cli, struct wf_error *err) {
     return wf_app_create_token(cli->app, cli->arena, &grant, err);
 }
 
-static void show_created(struct wf_cli *cli, const struct wf_value *token) {
-    struct wf_page page = {.stream = &cli->out}, note = {.stream = &cli->err};
-    WF_PAGE_LINE(&page, WF_PLAIN, "%s", wf_field(token, "token"));
-    wf_page_flush(&page);
-    wf_page_label(&note, WF_GOOD, "Created");
-    WF_PAGE_LINE(&note, WF_PLAIN, "%s for tenant %s, with scope %s. It is shown only this once.",
-                 wf_field(token, "id"), wf_field(token, "tenant"), scopes_text(cli->arena, token));
-    wf_page_flush(&note);
+static void show_created(struct wf_page *page, struct wf_cli *cli, const struct wf_value *token) {
+    WF_PAGE_LINE(page, WF_PLAIN, "%s", wf_field(token, "token"));
+    wf_page_flush(page);
+    wf_cli_tell(cli, WF_GOOD, "Created",
+                "%s for tenant %s, with scope %s. It is shown only this once.",
+                wf_field(token, "id"), wf_field(token, "tenant"), scopes_text(cli->arena, token));
 }
 
 static const struct wf_value *list(struct wf_cli *cli, struct wf_error *err) {
     return wf_app_tokens(cli->app, cli->arena, tenant_filter(cli), err);
 }
 
-static void show_list(struct wf_cli *cli, const struct wf_value *tokens) {
+static void show_list(struct wf_page *page, struct wf_cli *cli, const struct wf_value *tokens) {
     static const char *const titles[] = {"ID", "TENANT", "SCOPES", "STATUS", "EXPIRES", "NAME"};
-    struct wf_page page = {.stream = tokens->count ? &cli->out : &cli->err};
-    struct wf_grid grid = {.page = &page, .columns = WF_COUNT(titles)};
+    struct wf_grid grid = {.page = page, .columns = WF_COUNT(titles)};
     for (size_t i = 0; i < WF_COUNT(titles); i++)
         wf_grid_add(&grid, WF_DIM, titles[i]);
     for (size_t i = 0; i < tokens->count; i++) {
@@ -64,20 +61,17 @@ static void show_list(struct wf_cli *cli, const struct wf_value *tokens) {
     if (tokens->count)
         wf_grid_finish(&grid);
     else
-        WF_PAGE_LINE(&page, WF_PLAIN, "No tokens.");
-    wf_page_flush(&page);
+        wf_stream_write(&cli->err, wf_str_of("No tokens.\n"));
 }
 
 static const struct wf_value *revoke(struct wf_cli *cli, struct wf_error *err) {
     return wf_app_revoke_token(cli->app, cli->arena, tenant_filter(cli), cli->words[1], err);
 }
 
-static void show_revoked(struct wf_cli *cli, const struct wf_value *token) {
-    struct wf_page page = {.stream = &cli->err};
-    wf_page_label(&page, WF_GOOD, "Revoked");
-    WF_PAGE_LINE(&page, WF_PLAIN, "%s of tenant %s", wf_field(token, "id"),
-                 wf_field(token, "tenant"));
-    wf_page_flush(&page);
+static void show_revoked(struct wf_page *page, struct wf_cli *cli, const struct wf_value *token) {
+    (void)page;
+    wf_cli_tell(cli, WF_GOOD, "Revoked", "%s of tenant %s", wf_field(token, "id"),
+                wf_field(token, "tenant"));
 }
 
 static enum wf_exit manage_tokens(struct wf_cli *cli) {
@@ -86,7 +80,7 @@ static enum wf_exit manage_tokens(struct wf_cli *cli) {
         size_t words;
         const char *flags;
         const struct wf_value *(*act)(struct wf_cli *cli, struct wf_error *err);
-        void (*show)(struct wf_cli *cli, const struct wf_value *result);
+        wf_result_writer *show;
     } actions[] = {
         {"create", 1, "scope name expires", create, show_created},
         {"list", 1, "", list, show_list},
@@ -98,11 +92,7 @@ static enum wf_exit manage_tokens(struct wf_cli *cli) {
             continue;
         if (!wf_cli_check_action_flags(cli, actions[i].name, actions[i].flags, &err))
             wf_cli_warn(cli, wf_format(cli->arena, "%s, so it has no effect", err.message));
-        const struct wf_value *result = actions[i].act(cli, &err);
-        if (!result)
-            return wf_cli_refuse(cli, &err);
-        (cli->json ? wf_cli_print_json : actions[i].show)(cli, result);
-        return WF_EXIT_OK;
+        return wf_cli_finish(cli, actions[i].act(cli, &err), actions[i].show, &err);
     }
     wf_error_set(&err, WF_ERR_INPUT, "'token' takes create, list, or revoke and a token's id");
     wf_error_hint(&err, "usage: wfrun token %s", cli->verb->usage);

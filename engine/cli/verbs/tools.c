@@ -27,6 +27,14 @@ static void put_list(struct wf_page *page, const struct wf_value *tools, const c
     wf_page_newline(page);
 }
 
+static void put_lists(struct wf_page *page, struct wf_cli *cli, const struct wf_value *tools) {
+    (void)cli;
+    put_list(page, tools, "tool", "Tools");
+    put_list(page, tools, "skill", "Skills");
+    WF_PAGE_LINE(page, WF_PLAIN,
+                 "'wfrun tools NAME' describes one, and 'wfrun call NAME' tries it.");
+}
+
 static void put_output(struct wf_page *page, const struct wf_value *tool) {
     const struct wf_value *returns = wf_get(tool, "returns"),
                           *fields = wf_get(returns, "properties");
@@ -41,8 +49,8 @@ static void put_output(struct wf_page *page, const struct wf_value *tool) {
                              : wf_joined(&page->scratch, wf_get(tool, "outputs"), ", "));
 }
 
-static void put_tool(struct wf_page *page, const struct wf_value *tool) {
-    struct wf_arena *arena = &page->scratch;
+static void put_tool(struct wf_page *page, struct wf_cli *cli, const struct wf_value *tool) {
+    struct wf_arena *arena = cli->arena;
     const struct wf_value *examples = wf_get(tool, "examples");
     wf_page_put(page, WF_BOLD, "%s", wf_field(tool, "name"));
     wf_page_put(page, wf_risk_style(wf_field(tool, "risk")), "  %s", wf_field(tool, "risk"));
@@ -93,19 +101,7 @@ static enum wf_exit tools(struct wf_cli *cli) {
     found = found && name ? find_tool(found, name, &err) : found;
     if (!found)
         return wf_cli_refuse_diags(cli, &diags, &err);
-    struct wf_page page = {.stream = &cli->out};
-    if (cli->json) {
-        wf_cli_print_json(cli, found);
-    } else if (name) {
-        put_tool(&page, found);
-    } else {
-        put_list(&page, found, "tool", "Tools");
-        put_list(&page, found, "skill", "Skills");
-        WF_PAGE_LINE(&page, WF_PLAIN,
-                     "'wfrun tools NAME' describes one, and 'wfrun call NAME' tries it.");
-    }
-    wf_page_flush(&page);
-    return WF_EXIT_OK;
+    return wf_cli_finish(cli, found, name ? put_tool : put_lists, &err);
 }
 
 const struct wf_verb wf_verb_tools = {

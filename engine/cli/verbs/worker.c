@@ -16,7 +16,7 @@ static const struct wf_flag flags[] = {
     {0},
 };
 
-struct shift {
+struct worker {
     struct wf_cli *cli;
     pthread_mutex_t mutex; /* of the streams */
     sigset_t signals;
@@ -49,63 +49,63 @@ static void print_event(struct wf_page *page, const struct wf_value *event) {
 }
 
 static void notify(void *context, const struct wf_value *event) {
-    struct shift *shift = context;
-    struct wf_page page = {.stream = &shift->cli->err};
-    pthread_mutex_lock(&shift->mutex);
-    if (shift->cli->json)
-        wf_stream_write(&shift->cli->out,
+    struct worker *worker = context;
+    struct wf_page page = {.stream = &worker->cli->err};
+    pthread_mutex_lock(&worker->mutex);
+    if (worker->cli->json)
+        wf_stream_write(&worker->cli->out,
                         wf_str_of(wf_format(&page.scratch, "%s\n", wf_json(&page.scratch, event))));
     else
         print_event(&page, event);
     wf_page_flush(&page);
-    pthread_mutex_unlock(&shift->mutex);
+    pthread_mutex_unlock(&worker->mutex);
 }
 
 static void *watch_signals(void *argument) {
-    struct shift *shift = argument;
+    struct worker *worker = argument;
     const struct timespec pause = {.tv_nsec = WATCH_MS * 1000000L};
     struct wf_arena arena = {0};
-    while (!wf_cancel_raised(shift->abort)) {
-        if (sigtimedwait(&shift->signals, NULL, &pause) < 0)
+    while (!wf_cancel_raised(worker->abort)) {
+        if (sigtimedwait(&worker->signals, NULL, &pause) < 0)
             continue;
-        if (!wf_cancel_raised(shift->stop))
-            notify(shift, WF_OBJECT_OF(&arena, {"event", wf_string(&arena, "stopping")}));
-        wf_cancel_raise(wf_cancel_raised(shift->stop) ? shift->abort : shift->stop);
+        if (!wf_cancel_raised(worker->stop))
+            notify(worker, WF_OBJECT_OF(&arena, {"event", wf_string(&arena, "stopping")}));
+        wf_cancel_raise(wf_cancel_raised(worker->stop) ? worker->abort : worker->stop);
     }
     wf_arena_release(&arena);
     return NULL;
 }
 
-static bool work_shift(struct shift *shift, const struct wf_worker_config *config,
-                       struct wf_diags *diags, struct wf_error *err) {
+static bool work_until_stopped(struct worker *worker, const struct wf_worker_config *config,
+                               struct wf_diags *diags, struct wf_error *err) {
     pthread_t watcher;
-    wf_signals_block(&shift->signals);
-    if (!shift->stop || !shift->abort || !wf_thread_start(&watcher, watch_signals, shift))
+    wf_signals_block(&worker->signals);
+    if (!worker->stop || !worker->abort || !wf_thread_start(&watcher, watch_signals, worker))
         return WF_FAIL(err, WF_ERR_LIMIT, "no thread or descriptor is left");
-    const bool ok = wf_app_work(shift->cli->app, shift->cli->arena, config, diags, err);
-    wf_cancel_raise(shift->abort);
+    const bool ok = wf_app_work(worker->cli->app, worker->cli->arena, config, diags, err);
+    wf_cancel_raise(worker->abort);
     pthread_join(watcher, NULL);
     return ok;
 }
 
 static enum wf_exit work(struct wf_cli *cli) {
-    struct shift shift = {cli, PTHREAD_MUTEX_INITIALIZER, .stop = wf_cancel_new(),
-                          .abort = wf_cancel_new()};
+    struct worker worker = {cli, PTHREAD_MUTEX_INITIALIZER, .stop = wf_cancel_new(),
+                            .abort = wf_cancel_new()};
     struct wf_worker_config config = {.queue = wf_cli_text(cli, "queue"),
                                       .workdir = cli->workdir,
                                       .imports = wf_cli_list(cli, "import", false),
                                       .jobs = DEFAULT_JOBS,
-                                      .stop = shift.stop,
-                                      .abort = shift.abort,
+                                      .stop = worker.stop,
+                                      .abort = worker.abort,
                                       .notify = notify,
-                                      .context = &shift};
+                                      .context = &worker};
     struct wf_diags diags = {.arena = cli->arena};
     struct wf_error err;
     const bool ok = (config.queue || WF_FAIL(&err, WF_ERR_INPUT, "a worker needs --queue NAME")) &&
                     wf_cli_number(cli, "jobs", MOST_JOBS, &config.jobs, &err) &&
-                    work_shift(&shift, &config, &diags, &err);
-    wf_cancel_free(shift.stop);
-    wf_cancel_free(shift.abort);
+                    work_until_stopped(&worker, &config, &diags, &err);
+    wf_cancel_free(worker.stop);
+    wf_cancel_free(worker.abort);
     return ok ? WF_EXIT_OK : wf_cli_refuse_diags(cli, &diags, &err);
 }
 

@@ -1,9 +1,8 @@
 #include "lang/source/diag.h"
 
-#include <locale.h>
-#include <stdio.h>
+#include "base/columns.h"
+
 #include <stdlib.h>
-#include <wchar.h>
 
 enum { MAX_MESSAGE_BYTES = 1000, WINDOW_BYTES = 160, WINDOW_LEAD_BYTES = 60 };
 
@@ -128,15 +127,7 @@ static int pass_characters(struct wf_arena *scratch, const char **text, int coun
     while (**text && count > 0)
         count -= !wf_continues_character(*++*text);
     const char *part = wf_strndup(scratch, start, (size_t)(*text - start));
-    int cells = 0;
-    for (struct wf_str rest = wf_str_of(wf_text_printable(scratch, part, false)); rest.len;) {
-        uint32_t code;
-        const size_t length = wf_utf8_decode(rest, &code);
-        const int width = wcwidth((wchar_t)code);
-        cells += width < 0 ? 1 : width;
-        rest = (struct wf_str){rest.ptr + length, rest.len - length};
-    }
-    return cells;
+    return (int)wf_fit_columns(wf_text_printable(scratch, part, false), SIZE_MAX).columns;
 }
 
 static void render_line(struct wf_buf *out, struct wf_arena *scratch, const struct wf_diag *diag,
@@ -181,8 +172,6 @@ void wf_diags_render(struct wf_buf *out, const struct wf_diags *diags, bool colo
                                         "\033[34m",   "\033[1;36m", "\033[0m"};
     if (!diags->count)
         return;
-    /* wcwidth knows wide characters only in a UTF-8 locale. */
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), previous = uselocale(utf8);
     struct wf_arena scratch = {0};
     const struct ranked *order = in_file_order(&scratch, diags);
     for (size_t i = 0; i < diags->count; i++) {
@@ -193,9 +182,6 @@ void wf_diags_render(struct wf_buf *out, const struct wf_diags *diags, bool colo
         wf_buf_printf(out, "\n... and %zu more, past the %d errors shown\n",
                       diags->error_count - WF_MAX_DIAGS, WF_MAX_DIAGS);
     wf_arena_release(&scratch);
-    uselocale(previous);
-    if (utf8)
-        freelocale(utf8);
 }
 
 const struct wf_value *wf_diags_to_value(struct wf_arena *arena, const struct wf_diags *diags) {

@@ -1,4 +1,6 @@
-/* Everything that the compiler has to say about some files. */
+/* The errors and warnings about some files, gathered so that one check reports them all. Each keeps
+ * a copy of its message and its line, but borrows its file's path. The list lives in its arena, and
+ * is for one thread at a time. */
 #ifndef WF_LANG_SOURCE_DIAG_H
 #define WF_LANG_SOURCE_DIAG_H
 

@@ -2,6 +2,7 @@
 
 #include "lang/source/diag.h"
 
+#include <assert.h>
 #include <iconv.h>
 
 enum { INDEX_STRIDE = 64 };
@@ -43,16 +44,16 @@ static void index_text(struct wf_arena *arena, struct wf_source *source) {
     source->is_ascii = wf_ascii_length(text) == text.len;
 
     const size_t count = text.len / INDEX_STRIDE + 1;
-    struct wf_milestone *milestones = WF_NEW_ARRAY(arena, struct wf_milestone, count);
+    struct wf_index_entry *entries = WF_NEW_ARRAY(arena, struct wf_index_entry, count);
     for (size_t i = 1; i < count; i++) {
-        struct wf_milestone *here = &milestones[i];
+        struct wf_index_entry *here = &entries[i];
         const struct wf_str passed = {text.ptr + (i - 1) * INDEX_STRIDE, INDEX_STRIDE};
-        *here = milestones[i - 1];
+        *here = entries[i - 1];
         here->characters += source->is_ascii ? INDEX_STRIDE : (uint32_t)wf_utf8_count(passed);
         while (here->lines + 1 < source->line_count && starts[here->lines + 1] <= i * INDEX_STRIDE)
             here->lines++;
     }
-    source->milestones = milestones;
+    source->entries = entries;
 }
 
 const struct wf_source *wf_source_decode(struct wf_arena *arena, const char *path,
@@ -85,7 +86,8 @@ const struct wf_source *wf_source_decode(struct wf_arena *arena, const char *pat
 
 static size_t line_index(struct wf_span span) {
     const struct wf_source *source = span.source;
-    size_t index = source->milestones[span.start / INDEX_STRIDE].lines;
+    assert(span.start <= source->text.len);
+    size_t index = source->entries[span.start / INDEX_STRIDE].lines;
     while (index + 1 < source->line_count && source->line_starts[index + 1] <= span.start)
         index++;
     return index;
@@ -99,7 +101,7 @@ static int characters_before(const struct wf_source *source, size_t offset) {
     if (source->is_ascii)
         return (int)offset;
     const size_t beyond = offset % INDEX_STRIDE;
-    return (int)(source->milestones[offset / INDEX_STRIDE].characters +
+    return (int)(source->entries[offset / INDEX_STRIDE].characters +
                  wf_utf8_count((struct wf_str){source->text.ptr + offset - beyond, beyond}));
 }
 

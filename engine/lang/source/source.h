@@ -1,4 +1,6 @@
-/* The text of a file, in one spelling whatever an editor saved, and places in it. */
+/* The text of a file, in one spelling whatever an editor saved, and places in it. A source is
+ * constant and lives in the arena that decoded it. A span borrows its source, and starts within its
+ * text. */
 #ifndef WF_LANG_SOURCE_SOURCE_H
 #define WF_LANG_SOURCE_SOURCE_H
 
@@ -14,7 +16,7 @@ struct wf_source {
     size_t line_count;
     bool is_ascii;
     /* What lies before each of some regular offsets, so a long line or file costs no more. */
-    const struct wf_milestone { uint32_t lines, characters; } * milestones;
+    const struct wf_index_entry { uint32_t lines, characters; } * entries;
 };
 
 /* Bytes of a source's text. Without a source it is no place at all. */
