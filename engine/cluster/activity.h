@@ -1,4 +1,7 @@
-/* One call as a standalone activity, from the side that waits for it. */
+/* One call as a standalone activity, from the side that waits for it. Its id is what makes it
+ * happen once: the cluster refuses a second start, so a resumed run joins the same activity again.
+ * An activity that may have begun is reported as not run only if it is `repeatable`. The answer
+ * lives in the caller's arena. */
 #ifndef WF_CLUSTER_ACTIVITY_H
 #define WF_CLUSTER_ACTIVITY_H
 

@@ -1,4 +1,6 @@
-/* A namespace of a Temporal cluster, and the store beside it, as the environment names them. */
+/* A namespace of a Temporal cluster, and the store beside it, as the environment names them. This
+ * folder carries JSON to workers and back, and knows nothing of tools or runs. A cluster lives in
+ * the arena that opened it, and borrows the HTTP client. */
 #ifndef WF_CLUSTER_CLUSTER_H
 #define WF_CLUSTER_CLUSTER_H
 

@@ -1,4 +1,6 @@
-/* Unary gRPC calls to Temporal, over libcurl's HTTP/2. For this folder alone. */
+/* Unary gRPC calls to Temporal, over libcurl's HTTP/2. A call that meets silence is sent again
+ * until its patience ends, so each request must be safe to repeat. Messages live in the arena and
+ * borrow the texts that they are given. For this folder alone. */
 #ifndef WF_CLUSTER_GRPC_H
 #define WF_CLUSTER_GRPC_H
 

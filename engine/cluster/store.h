@@ -1,4 +1,6 @@
-/* What is too large for a payload, by its SHA-256: in a shared folder, or an S3 bucket. */
+/* What is too large for a payload, by its SHA-256: in a shared folder, or an S3 bucket. A name
+ * always stands for the same bytes, so storing them twice is harmless, and whatever is fetched is
+ * checked against its name. Constant once open, and safe to use from any thread. */
 #ifndef WF_CLUSTER_STORE_H
 #define WF_CLUSTER_STORE_H
 

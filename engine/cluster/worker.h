@@ -1,4 +1,7 @@
-/* Takes activities from a queue, and keeps each alive while a handler works on it. */
+/* Takes activities from a queue, and keeps each alive while a handler works on it. A handler starts
+ * only after the cluster has taken its first heartbeat, and is cancelled before the cluster could
+ * give the activity to another worker. Each activity has an arena of its own, released once it is
+ * answered. */
 #ifndef WF_CLUSTER_WORKER_H
 #define WF_CLUSTER_WORKER_H
 

@@ -1,4 +1,6 @@
-/* Cancellation is cooperative: everything that blocks takes a wf_wait. */
+/* Cancellation and deadlines. They are cooperative: everything that blocks takes a wf_wait, and
+ * returns soon after that is cancelled or runs out. A wait is a value that borrows its flag;
+ * whoever made the flag frees it, after the last waiter has returned. */
 #ifndef WF_IO_CANCEL_H
 #define WF_IO_CANCEL_H
 

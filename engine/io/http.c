@@ -7,9 +7,7 @@
 #include "io/http_loop.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
-#include <strings.h>
 
 enum { MAX_HEADER_BYTES = 256 * 1024 };
 
@@ -104,11 +102,10 @@ static bool set_headers(struct exchange *exchange, struct wf_arena *scratch, str
 }
 
 static bool set_method(struct exchange *exchange, struct wf_error *err) {
-    static const char *const with_body[] = {"POST", "PUT", "PATCH"};
     const struct wf_http_request *request = exchange->request;
     if (!is_token(wf_str_of(request->method)))
         return WF_FAIL(err, WF_ERR_HTTP, "the HTTP method must be one word, such as GET");
-    if (request->body.ptr || wf_name_index(request->method, with_body, WF_COUNT(with_body)) >= 0) {
+    if (request->body.ptr || WF_IS_ONE_OF(request->method, "POST", "PUT", "PATCH")) {
         SET(exchange, POSTFIELDSIZE_LARGE, (curl_off_t)request->body.len);
         SET(exchange, POSTFIELDS, request->body.ptr ? request->body.ptr : "");
     }

@@ -1,4 +1,7 @@
-/* Blocking HTTP calls, all served by one thread so that they share connections. */
+/* Blocking HTTP calls, all served by one thread so that they share connections. A call that fails
+ * says whether the server can have acted on it, which is how the gate tells a failure from an
+ * effect in doubt. A request is borrowed for the call, and the reply lives in the caller's arena.
+ * Free the client only when no call is under way. */
 #ifndef WF_IO_HTTP_H
 #define WF_IO_HTTP_H
 

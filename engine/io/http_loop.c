@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "io/pool.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -229,6 +230,7 @@ void wf_http_free(struct wf_http *http) {
         atomic_store(&http->closing, true);
         eventfd_write(http->wake, 1);
         pthread_join(http->thread, NULL);
+        assert(TAILQ_EMPTY(&http->arrivals) && TAILQ_EMPTY(&http->running));
         release_loop(http);
     }
     pthread_mutex_destroy(&http->lock);

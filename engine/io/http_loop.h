@@ -1,4 +1,5 @@
-/* The thread that drives every transfer. For io/ alone. */
+/* The thread that drives every transfer. A handle belongs to that thread for the length of
+ * wf_http_transfer, and to its caller before and after. For io/ alone. */
 #ifndef WF_IO_HTTP_LOOP_H
 #define WF_IO_HTTP_LOOP_H
 

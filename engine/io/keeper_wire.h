@@ -1,5 +1,6 @@
 /* What the engine and a `wfkeeper` say over their stream socket. Each RUN gets one report. A STOP
- * or a HOLD gets none, and is ignored when it comes too late. Needs nothing but libc. */
+ * or a HOLD gets none, and is ignored when it comes too late. Needs nothing but libc. Both programs
+ * come from one build, so the structs travel as they are. */
 #ifndef WF_IO_KEEPER_WIRE_H
 #define WF_IO_KEEPER_WIRE_H
 

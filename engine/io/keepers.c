@@ -3,6 +3,7 @@
 #include "base/buf.h"
 #include "io/process_table.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -11,7 +12,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-enum { MAX_IDLE = 128, BURIAL_ROUNDS = 200, BURIAL_PAUSE_MS = 5 };
+enum { MAX_IDLE = 128, KILL_ROUNDS = 200, KILL_PAUSE_MS = 5 };
 
 struct wf_keepers {
     pthread_mutex_t lock;
@@ -114,7 +115,7 @@ static bool writes_to(pid_t pid, int its_fd, int our_pipe) {
 }
 
 /* The tree has lost its root, so its members are known by their session or by their output. */
-static bool kill_strays(pid_t session, int output_pipe, int errors_pipe) {
+static bool kill_orphans(pid_t session, int output_pipe, int errors_pipe) {
     bool found = false;
     DIR *table = opendir("/proc");
     for (struct wf_process_row row; wf_process_table_next(table, &row);) {
@@ -129,11 +130,11 @@ static bool kill_strays(pid_t session, int output_pipe, int errors_pipe) {
     return found;
 }
 
-void wf_keeper_bury(struct wf_keeper keeper, int output_pipe, int errors_pipe) {
+void wf_keeper_discard(struct wf_keeper keeper, int output_pipe, int errors_pipe) {
     close(keeper.socket);
     /* Until the keeper is reaped, no stranger can have its id as a session. */
-    for (int i = 0; i < BURIAL_ROUNDS && kill_strays(keeper.pid, output_pipe, errors_pipe); i++)
-        wf_sleep((struct wf_wait){0}, BURIAL_PAUSE_MS);
+    for (int i = 0; i < KILL_ROUNDS && kill_orphans(keeper.pid, output_pipe, errors_pipe); i++)
+        wf_sleep((struct wf_wait){0}, KILL_PAUSE_MS);
     reap(keeper.pid);
 }
 
@@ -155,6 +156,7 @@ static bool send_all(int socket, struct msghdr *message) {
 }
 
 static bool send_with(int socket, struct iovec bytes, const int *fds, size_t fd_count) {
+    assert(fd_count <= WF_KEEPER_FD_COUNT);
     const size_t fds_size = fd_count * sizeof *fds;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(WF_KEEPER_FD_COUNT * sizeof *fds)] = {0};
     struct msghdr message = {.msg_iov = &bytes,

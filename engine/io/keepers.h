@@ -1,4 +1,6 @@
-/* The engine's end of its keepers. For io/ alone. */
+/* The engine's end of its keepers: the idle ones, and the orders that they take. A keeper that was
+ * taken belongs to that one call until it is returned, discarded or abandoned, and is returned only
+ * after it has reported. For io/ alone. */
 #ifndef WF_IO_KEEPERS_H
 #define WF_IO_KEEPERS_H
 
@@ -19,7 +21,7 @@ bool wf_keeper_take(struct wf_keepers *keepers, struct wf_keeper *keeper, struct
 void wf_keeper_return(struct wf_keepers *keepers, struct wf_keeper keeper);
 /* For one that died, or must: kills what can be found of its command, whose stdout and stderr are
  * the other ends of these pipes. */
-void wf_keeper_bury(struct wf_keeper keeper, int output_pipe, int errors_pipe);
+void wf_keeper_discard(struct wf_keeper keeper, int output_pipe, int errors_pipe);
 /* For one that cannot end its command: it goes on trying, and holding the lock, on its own. */
 void wf_keeper_abandon(struct wf_keeper keeper);
 

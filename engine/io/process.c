@@ -17,9 +17,9 @@ enum { INPUT, OUTPUT, ERRORS, STREAM_COUNT };
 
 struct call {
     const struct wf_command *command;
-    struct wf_str input;                /* what is still to be written */
-    const struct wf_dialogue *dialogue; /* or NULL */
-    struct wf_buf said;                 /* of a dialogue: what `input` lies in */
+    struct wf_str input;            /* what is still to be written */
+    const struct wf_process_io *io; /* or NULL */
+    struct wf_buf queued;           /* with `io`: what `input` lies in */
     bool more_to_come;
     size_t max_output;
     struct wf_wait wait;
@@ -61,7 +61,7 @@ static bool open_streams(struct call *call, int theirs[STREAM_COUNT]) {
         call->pipes[i] = ends[i == INPUT];
         theirs[i] = ends[i != INPUT];
     }
-    if (call->input.len > PIPE_BUF || call->dialogue)
+    if (call->input.len > PIPE_BUF || call->io)
         fcntl(call->pipes[INPUT], F_SETFL, O_NONBLOCK);
     feed(call);
     return true;
@@ -95,8 +95,8 @@ static void collect(struct call *call, int stream) {
     buf->data[buf->length] = '\0';
     if (stream == ERRORS) {
         keep_last(buf, ERRORS_KEPT);
-    } else if (call->dialogue) {
-        call->dialogue->hear(call->dialogue->context, (struct wf_str){buf->data, buf->length});
+    } else if (call->io) {
+        call->io->on_output(call->io->context, (struct wf_str){buf->data, buf->length});
         wf_buf_truncate(buf, 0);
     } else if (buf->length > call->max_output) {
         wf_buf_truncate(buf, call->max_output);
@@ -113,26 +113,26 @@ static enum ending read_report(struct call *call) {
     if (got == sizeof call->report)
         return REPORTED;
     /* A reset means that it died with bytes unread, and without a STOP those were the command. */
-    return got < 0 && errno == ECONNRESET && !call->stopping && !call->dialogue ? NEVER_RECEIVED
-                                                                                : KEEPER_DIED;
+    return got < 0 && errno == ECONNRESET && !call->stopping && !call->io ? NEVER_RECEIVED
+                                                                          : KEEPER_DIED;
 }
 
-static void take_turn(struct call *call) {
+static void take_input(struct call *call) {
     eventfd_t count;
-    eventfd_read(call->dialogue->wake_fd, &count);
-    wf_buf_truncate(&call->said, 0);
-    struct wf_turn turn = {.input = &call->said, .lock_fd = -1};
-    call->dialogue->speak(call->dialogue->context, &turn);
-    if (turn.lock_fd >= 0 && !wf_keeper_hold(call->keeper, turn.lock_fd)) {
+    eventfd_read(call->io->wake_fd, &count);
+    wf_buf_truncate(&call->queued, 0);
+    struct wf_process_input next = {.input = &call->queued, .lock_fd = -1};
+    call->io->on_wake(call->io->context, &next);
+    if (next.lock_fd >= 0 && !wf_keeper_hold(call->keeper, next.lock_fd)) {
         stop(call, WF_PROCESS_CANCELLED);
         return;
     }
-    call->input = (struct wf_str){call->said.data, call->said.length};
-    call->more_to_come = !turn.hang_up;
+    call->input = (struct wf_str){call->queued.data, call->queued.length};
+    call->more_to_come = !next.hang_up;
     feed(call);
 }
 
-static enum ending attend(struct call *call) {
+static enum ending await_end(struct call *call) {
     for (;;) {
         const bool listens = call->more_to_come && !call->input.len && !call->stopping;
         /* The socket comes first: once it is seen to be ready, the pipes have all their bytes. */
@@ -141,7 +141,7 @@ static enum ending attend(struct call *call) {
             {.fd = call->input.len ? call->pipes[INPUT] : -1, .events = POLLOUT},
             {.fd = call->pipes[OUTPUT], .events = POLLIN},
             {.fd = call->pipes[ERRORS], .events = POLLIN},
-            {.fd = listens ? call->dialogue->wake_fd : -1, .events = POLLIN},
+            {.fd = listens ? call->io->wake_fd : -1, .events = POLLIN},
             {.fd = wf_cancel_fd(call->wait.cancel), .events = POLLIN},
         };
         const struct pollfd *streams = watched + 1;
@@ -154,7 +154,7 @@ static enum ending attend(struct call *call) {
         if (streams[INPUT].revents)
             feed(call);
         if (listens && streams[STREAM_COUNT].revents)
-            take_turn(call);
+            take_input(call);
         if (wf_cancel_raised(call->wait.cancel)) {
             stop(call, WF_PROCESS_CANCELLED);
         } else if (wf_wait_expired(call->wait)) {
@@ -198,13 +198,13 @@ static bool try_keeper(struct wf_keepers *keepers, struct call *call, enum wf_pr
         open_streams(call, theirs) && wf_keeper_run(call->keeper, call->command, theirs);
     const int fault = errno;
     close_streams(theirs);
-    const enum ending ending = sent ? attend(call) : NEVER_RECEIVED;
+    const enum ending ending = sent ? await_end(call) : NEVER_RECEIVED;
     if (ending == REPORTED)
         wf_keeper_return(keepers, call->keeper);
     else if (ending == KEEPER_STUCK)
         wf_keeper_abandon(call->keeper);
     else
-        wf_keeper_bury(call->keeper, call->pipes[OUTPUT], call->pipes[ERRORS]);
+        wf_keeper_discard(call->keeper, call->pipes[OUTPUT], call->pipes[ERRORS]);
     close_streams(call->pipes);
     if (ending != NEVER_RECEIVED) {
         *end = read_ending(call, ending, err);
@@ -235,7 +235,7 @@ static void run(struct wf_keepers *keepers, struct wf_arena *arena, const struct
     result->code = ended ? call.report.code : 0;
     result->output = move_to_arena(&call.output, arena);
     result->errors = move_to_arena(&call.errors, arena);
-    wf_buf_free(&call.said);
+    wf_buf_free(&call.queued);
 }
 
 void wf_process_run(struct wf_keepers *keepers, struct wf_arena *arena,
@@ -246,11 +246,10 @@ void wf_process_run(struct wf_keepers *keepers, struct wf_arena *arena,
     run(keepers, arena, &plan, result, err);
 }
 
-void wf_process_converse(struct wf_keepers *keepers, struct wf_arena *arena,
-                         const struct wf_command *command, const struct wf_dialogue *dialogue,
-                         struct wf_wait wait, struct wf_process_result *result,
-                         struct wf_error *err) {
-    const struct call plan = {
-        .command = command, .dialogue = dialogue, .more_to_come = true, .wait = wait};
+void wf_process_run_interactive(struct wf_keepers *keepers, struct wf_arena *arena,
+                                const struct wf_command *command, const struct wf_process_io *io,
+                                struct wf_wait wait, struct wf_process_result *result,
+                                struct wf_error *err) {
+    const struct call plan = {.command = command, .io = io, .more_to_come = true, .wait = wait};
     run(keepers, arena, &plan, result, err);
 }

@@ -1,6 +1,7 @@
 /* The one place where child processes start. The engine never forks: each command goes to a reused
  * `wfkeeper`, which ends the command's whole tree when it exits, when it is told to, or when the
- * engine dies. */
+ * engine dies. A result tells "could not start" from "ran and failed". The command and its lock are
+ * borrowed for the call, and the output lives in the caller's arena. */
 #ifndef WF_IO_PROCESS_H
 #define WF_IO_PROCESS_H
 
@@ -54,24 +55,24 @@ void wf_process_run(struct wf_keepers *keepers, struct wf_arena *arena,
                     struct wf_wait wait, struct wf_process_result *result, struct wf_error *err);
 
 /* What to do next with a long-lived command. */
-struct wf_turn {
+struct wf_process_input {
     struct wf_buf *input; /* empty; add what is to be written to its stdin */
     int lock_fd;          /* -1, or, once, a lock for its keeper to hold before that is written */
     bool hang_up;         /* close its stdin after that */
 };
 
-struct wf_dialogue {
+struct wf_process_io {
     void *context;
-    int wake_fd; /* an eventfd: raise it when `speak` has something new */
-    void (*speak)(void *context, struct wf_turn *turn);
-    void (*hear)(void *context, struct wf_str output);
+    int wake_fd; /* an eventfd: raise it when `on_wake` has something new */
+    void (*on_wake)(void *context, struct wf_process_input *next);
+    void (*on_output)(void *context, struct wf_str output);
 };
 
 /* As wf_process_run, for a command that is talked to while it runs. It blocks for the command's
- * whole life, so it wants a thread of its own. Its stdout goes to `hear` alone. */
-void wf_process_converse(struct wf_keepers *keepers, struct wf_arena *arena,
-                         const struct wf_command *command, const struct wf_dialogue *dialogue,
-                         struct wf_wait wait, struct wf_process_result *result,
-                         struct wf_error *err);
+ * whole life, so it wants a thread of its own. Its stdout goes to `on_output` alone. */
+void wf_process_run_interactive(struct wf_keepers *keepers, struct wf_arena *arena,
+                                const struct wf_command *command, const struct wf_process_io *io,
+                                struct wf_wait wait, struct wf_process_result *result,
+                                struct wf_error *err);
 
 #endif

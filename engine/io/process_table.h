@@ -1,4 +1,6 @@
-/* A walk over the system's processes. Inline, because `wfkeeper` links none of the engine. */
+/* A walk over the system's processes. Inline, because `wfkeeper` links none of the engine.
+ * Processes come and go meanwhile, so a row is only a hint. The caller opens and closes the
+ * table. */
 #ifndef WF_IO_PROCESS_TABLE_H
 #define WF_IO_PROCESS_TABLE_H
 

@@ -1,5 +1,7 @@
 /* `wfkeeper` runs one command at a time for the engine. It is a subreaper, so every process that
- * the command starts stays its descendant, and it reports only once it has no child left. */
+ * the command starts stays its descendant, and it reports only once it has no child left. It holds
+ * the run's lock until then, so a resume cannot begin beside a tool that still runs. It has one
+ * thread and uses libc alone. */
 #ifndef WF_KEEPER_KEEPER_H
 #define WF_KEEPER_KEEPER_H
 

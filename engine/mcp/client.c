@@ -1,7 +1,8 @@
-/* Shares each link among the calls of a run, and replaces the spent ones. */
+/* Shares each link among the calls of a run, and replaces the retired ones. */
 #include "base/map.h"
 #include "mcp/link.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 struct session {
@@ -31,6 +32,7 @@ struct wf_mcp *wf_mcp_new(struct wf_keepers *keepers, struct wf_http *http) {
 
 /* Under the mutex, which it lets go of meanwhile. */
 static void close_session(struct wf_mcp *mcp, struct session *session) {
+    assert(session->link && !session->users);
     struct wf_mcp_link *link = session->link;
     struct wf_arena scratch = {0};
     session->link = NULL;
@@ -88,10 +90,10 @@ static struct wf_mcp_link *open_link(const struct wf_mcp *mcp, struct wf_arena *
     const struct wf_mcp_transport *transport = address->argv ? &wf_mcp_stdio : &wf_mcp_http;
     for (enum wf_mcp_era era = address->era;; era = WF_MCP_ERA_LEGACY) {
         struct wf_mcp_link *link = transport->open(mcp->keepers, mcp->http, address, &reply->err);
-        if (!link || wf_mcp_greet(link, arena, era, wait, reply))
+        if (!link || wf_mcp_handshake(link, arena, era, wait, reply))
             return link;
         /* Some legacy servers exit at a request that they do not know. */
-        const bool died = atomic_exchange(&link->is_spent, true);
+        const bool died = atomic_exchange(&link->is_retired, true);
         const struct wf_str log = transport->close(link, arena);
         if (!reply->quote.len) {
             reply->quote = log;
@@ -103,7 +105,7 @@ static struct wf_mcp_link *open_link(const struct wf_mcp *mcp, struct wf_arena *
 }
 
 static bool is_usable(const struct session *session) {
-    return session && session->link && !session->link->is_spent;
+    return session && session->link && !session->link->is_retired;
 }
 
 /* NULL, with the reason in `reply`. */
@@ -119,12 +121,12 @@ static struct session *enter(struct wf_mcp *mcp, struct wf_arena *arena,
     while (in_time && (session = wf_map_get(&mcp->newest, key.hex)) && session->is_opening)
         in_time = wf_wait_for(start, &mcp->changed, &mcp->mutex, &reply->err);
     if (in_time && !is_usable(session)) {
-        struct session *spent = session;
+        struct session *retired = session;
         session = WF_NEW(&mcp->arena, struct session);
         session->is_opening = true;
         wf_map_put(&mcp->newest, key.hex, session);
-        if (spent && spent->link && !spent->users)
-            close_session(mcp, spent);
+        if (retired && retired->link && !retired->users)
+            close_session(mcp, retired);
         pthread_mutex_unlock(&mcp->mutex);
         struct wf_mcp_link *link = open_link(mcp, arena, address, start, reply);
         pthread_mutex_lock(&mcp->mutex);
@@ -142,7 +144,7 @@ static struct session *enter(struct wf_mcp *mcp, struct wf_arena *arena,
 
 static void leave(struct wf_mcp *mcp, struct session *session, bool await_its_end) {
     pthread_mutex_lock(&mcp->mutex);
-    if (--session->users == 0 && session->link->is_spent)
+    if (--session->users == 0 && session->link->is_retired)
         close_session(mcp, session);
     while (await_its_end && !session->is_closed)
         pthread_cond_wait(&mcp->changed, &mcp->mutex);
@@ -167,7 +169,7 @@ bool wf_mcp_list_tools(struct wf_mcp *mcp, struct wf_arena *arena,
     const bool ok = wf_mcp_ask_tools(session->link, arena,
                                      wf_wait_within(none, address->start_timeout_ms), reply);
     if (!ok) {
-        session->link->is_spent = true;
+        session->link->is_retired = true;
         explain_wait(arena, address, "list its tools", &reply->err);
     }
     leave(mcp, session, false);
@@ -186,9 +188,9 @@ bool wf_mcp_call_tool(struct wf_mcp *mcp, struct wf_arena *arena,
         const bool is_abandoned = reply->end == WF_MCP_LOST && link->transport->is_process;
         /* The server had forgotten the session, so it cannot have acted. */
         const bool expired =
-            reply->end == WF_MCP_REFUSED && link->is_spent && !link->transport->is_process;
+            reply->end == WF_MCP_REFUSED && link->is_retired && !link->transport->is_process;
         if (is_abandoned)
-            link->is_spent = true;
+            link->is_retired = true;
         leave(mcp, session, is_abandoned && call->tool->risk != WF_RISK_READ);
         if (!expired || !may_try_again)
             return ok;

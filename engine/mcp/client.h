@@ -1,4 +1,7 @@
-/* An MCP client, over stdio and Streamable HTTP, for both eras of the protocol. */
+/* An MCP client, over stdio and Streamable HTTP, for both eras of the protocol. A reply tells a
+ * refusal from a call whose outcome nobody knows, and a call is sent again only when the server
+ * cannot have acted on it. The client borrows the keepers and the HTTP client, and replies live in
+ * the caller's arena. */
 #ifndef WF_MCP_CLIENT_H
 #define WF_MCP_CLIENT_H
 

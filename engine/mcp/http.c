@@ -6,7 +6,12 @@
 #include <nettle/base64.h>
 #include <stdlib.h>
 
-enum { ASIDE_MS = 1000, ASIDE_BYTES = 64 << 10, MOST_ASIDES = 64, MOST_REDIRECTS = 3 };
+enum {
+    SIDE_REQUEST_MS = 1000,
+    SIDE_REQUEST_BYTES = 64 << 10,
+    MOST_SIDE_REQUESTS = 64,
+    MOST_REDIRECTS = 3
+};
 
 struct remote {
     struct wf_mcp_link link; /* first, so that a pointer to it leads back here */
@@ -18,7 +23,7 @@ struct remote {
 };
 
 /* The answer to a request that the server made in the middle of its own answer. */
-struct aside {
+struct side_request {
     struct wf_http *http;
     struct wf_http_request request;
     pthread_t thread;
@@ -27,13 +32,13 @@ struct aside {
 struct exchange {
     struct remote *remote;
     struct wf_arena *arena;
-    const struct wf_mcp_question *question;
+    const struct wf_mcp_request *asked;
     struct wf_rpc *answer;
     struct wf_mcp_reply *reply;
     struct wf_frames frames;
     bool is_garbled;
-    struct aside *asides[MOST_ASIDES];
-    size_t aside_count;
+    struct side_request *sides[MOST_SIDE_REQUESTS];
+    size_t side_count;
 };
 
 static struct wf_http_request plain_request(const struct remote *remote, struct wf_arena *arena,
@@ -50,29 +55,29 @@ static struct wf_http_request plain_request(const struct remote *remote, struct 
                                     .headers = wf_object_done(&headers),
                                     .body = message ? wf_str_of(wf_json(arena, message))
                                                     : (struct wf_str){0},
-                                    .max_bytes = ASIDE_BYTES};
+                                    .max_bytes = SIDE_REQUEST_BYTES};
 }
 
-static void *send_aside(void *argument) {
-    const struct aside *aside = argument;
+static void *send_side_request(void *argument) {
+    const struct side_request *side = argument;
     struct wf_arena scratch = {0};
     struct wf_http_reply unread;
     struct wf_error ignored;
-    wf_http_call(aside->http, &scratch, &aside->request,
-                 wf_wait_within((struct wf_wait){0}, ASIDE_MS), &unread, &ignored);
+    wf_http_call(side->http, &scratch, &side->request,
+                 wf_wait_within((struct wf_wait){0}, SIDE_REQUEST_MS), &unread, &ignored);
     wf_arena_release(&scratch);
     return NULL;
 }
 
 static void decline(struct exchange *exchange, const struct wf_rpc *request) {
-    if (exchange->aside_count == MOST_ASIDES)
+    if (exchange->side_count == MOST_SIDE_REQUESTS)
         return;
-    struct aside *aside = WF_NEW(exchange->arena, struct aside);
-    aside->http = exchange->remote->http;
-    aside->request =
+    struct side_request *side = WF_NEW(exchange->arena, struct side_request);
+    side->http = exchange->remote->http;
+    side->request =
         plain_request(exchange->remote, exchange->arena, wf_rpc_decline(exchange->arena, request));
-    if (wf_thread_start(&aside->thread, send_aside, aside))
-        exchange->asides[exchange->aside_count++] = aside;
+    if (wf_thread_start(&side->thread, send_side_request, side))
+        exchange->sides[exchange->side_count++] = side;
 }
 
 static void take_frame(struct exchange *exchange, struct wf_str frame) {
@@ -88,7 +93,7 @@ static void take_frame(struct exchange *exchange, struct wf_str frame) {
         wf_error_hint(&exchange->reply->err, "check that `url` is its Streamable HTTP endpoint");
     } else if (rpc.kind == WF_RPC_REQUEST) {
         decline(exchange, &rpc);
-    } else if (!rpc.method && (!rpc.id || wf_value_equal(rpc.id, exchange->question->id))) {
+    } else if (!rpc.method && (!rpc.id || wf_value_equal(rpc.id, exchange->asked->id))) {
         *exchange->answer = wf_rpc_read(wf_value_copy(exchange->arena, message));
     }
     wf_arena_release(&scratch);
@@ -136,17 +141,16 @@ static void mirror_arguments(struct wf_object_builder *headers, const struct wf_
 }
 
 static struct wf_http_request build_request(struct exchange *exchange) {
-    const struct wf_mcp_question *question = exchange->question;
-    const struct wf_mcp_call *call = question->call;
+    const struct wf_mcp_request *asked = exchange->asked;
+    const struct wf_mcp_call *call = asked->call;
     struct wf_arena *arena = exchange->arena;
-    struct wf_http_request request =
-        plain_request(exchange->remote, arena,
-                      wf_rpc_request(arena, question->id, question->method, question->params));
+    struct wf_http_request request = plain_request(
+        exchange->remote, arena, wf_rpc_request(arena, asked->id, asked->method, asked->params));
     struct wf_object_builder headers = {.arena = arena};
     wf_object_put_all(&headers, request.headers);
     const bool is_modern = wf_mcp_is_modern(&exchange->remote->link);
     if (is_modern)
-        wf_object_put(&headers, "Mcp-Method", wf_string(arena, question->method));
+        wf_object_put(&headers, "Mcp-Method", wf_string(arena, asked->method));
     if (is_modern && call) {
         const struct wf_value *listing = call->tool->mcp.listing;
         wf_object_put(&headers, "Mcp-Name", header_value(arena, wf_get(listing, "name")));
@@ -155,7 +159,7 @@ static struct wf_http_request build_request(struct exchange *exchange) {
     if (call)
         wf_object_put(&headers, "Idempotency-Key", wf_string(arena, call->idempotency_key));
     request.headers = wf_object_done(&headers);
-    request.max_bytes = question->max_bytes;
+    request.max_bytes = asked->max_bytes;
     request.not_repeatable = call && !call->tool->idempotent;
     request.on_events = take_events;
     request.context = exchange;
@@ -178,7 +182,7 @@ static void read_refusal(const struct exchange *exchange, const struct wf_http_r
     struct wf_mcp_reply *reply = exchange->reply;
     const int status = got->status;
     if (status == 404 && exchange->remote->session)
-        exchange->remote->link.is_spent = true;
+        exchange->remote->link.is_retired = true;
     /* Past a 5xx the call may have run, whatever its body says. */
     if (status >= 500 || exchange->answer->kind != WF_RPC_ERROR || status == 401 || status == 403)
         *exchange->answer = (struct wf_rpc){0};
@@ -200,7 +204,7 @@ static void read_answer(struct exchange *exchange, const struct wf_http_reply *g
         read_refusal(exchange, got);
         return;
     }
-    if (wf_text_equal(exchange->question->method, "initialize"))
+    if (wf_text_equal(exchange->asked->method, "initialize"))
         remote->session = wf_string(&remote->arena, wf_get_text(got->headers, "mcp-session-id"));
     exchange->reply->end = WF_MCP_LOST;
     if (!exchange->is_garbled)
@@ -208,14 +212,14 @@ static void read_answer(struct exchange *exchange, const struct wf_http_reply *g
 }
 
 static void ask(struct wf_mcp_link *link, struct wf_arena *arena,
-                const struct wf_mcp_question *question, struct wf_wait wait, struct wf_rpc *answer,
+                const struct wf_mcp_request *asked, struct wf_wait wait, struct wf_rpc *answer,
                 struct wf_mcp_reply *reply) {
     struct exchange exchange = {.remote = (struct remote *)link,
                                 .arena = arena,
-                                .question = question,
+                                .asked = asked,
                                 .answer = answer,
                                 .reply = reply,
-                                .frames = {.of_events = true, .max_bytes = question->max_bytes}};
+                                .frames = {.of_events = true, .max_bytes = asked->max_bytes}};
     struct wf_http_request request = build_request(&exchange);
     struct wf_http_reply got;
     bool came;
@@ -224,8 +228,8 @@ static void ask(struct wf_mcp_link *link, struct wf_arena *arena,
          hop < MOST_REDIRECTS && may_follow(&exchange, &got);
          hop++)
         request.url = got.redirect;
-    for (size_t i = 0; i < exchange.aside_count; i++)
-        pthread_join(exchange.asides[i]->thread, NULL);
+    for (size_t i = 0; i < exchange.side_count; i++)
+        pthread_join(exchange.sides[i]->thread, NULL);
     wf_frames_free(&exchange.frames);
     if (came) {
         read_answer(&exchange, &got);
@@ -248,9 +252,9 @@ static struct wf_mcp_link *start(struct wf_keepers *keepers, struct wf_http *htt
 
 static struct wf_str stop(struct wf_mcp_link *link, struct wf_arena *arena) {
     struct remote *remote = (struct remote *)link;
-    if (remote->session && !link->is_spent)
-        send_aside(
-            &(struct aside){.http = remote->http, .request = plain_request(remote, arena, NULL)});
+    if (remote->session && !link->is_retired)
+        send_side_request(&(struct side_request){.http = remote->http,
+                                                 .request = plain_request(remote, arena, NULL)});
     wf_arena_release(&remote->arena);
     free(remote);
     return wf_str_of("");

@@ -1,4 +1,4 @@
-/* An MCP server as a child process: one message to a line. A thread of its own attends to it. */
+/* An MCP server as a child process: one message to a line. A thread of its own does its I/O. */
 #include "base/json.h"
 #include "io/pool.h"
 #include "mcp/link.h"
@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 enum {
-    GOODBYE_MS = 1000,
-    SPENT_GOODBYE_MS = 100,
+    EXIT_GRACE_MS = 1000,
+    RETIRED_EXIT_GRACE_MS = 100,
     BANNER_BYTES = 64 << 10,
     UNREAD_BYTES = 256 << 20,
 };
@@ -52,27 +52,27 @@ static void queue(struct child *child, const struct wf_value *message) {
     eventfd_write(child->wake_fd, 1);
 }
 
-static void speak(void *context, struct wf_turn *turn) {
+static void on_wake(void *context, struct wf_process_input *next) {
     struct child *child = context;
     pthread_mutex_lock(&child->mutex);
-    const struct wf_buf emptied = *turn->input;
-    *turn->input = child->outgoing;
+    const struct wf_buf emptied = *next->input;
+    *next->input = child->outgoing;
     child->outgoing = emptied;
-    turn->lock_fd = child->new_lock_fd;
-    turn->hang_up = child->hangs_up;
+    next->lock_fd = child->new_lock_fd;
+    next->hang_up = child->hangs_up;
     child->new_lock_fd = -1;
     pthread_mutex_unlock(&child->mutex);
 }
 
 static struct wf_error *give_up(struct child *child, struct wf_str quote) {
-    child->link.is_spent = true;
+    child->link.is_retired = true;
     child->fault.end = WF_MCP_LOST;
     child->fault.quote = wf_string_n(&child->arena, quote)->string;
     return &child->fault.err;
 }
 
 /* Many servers greet on stdout before they start to speak the protocol. */
-static void take_rubbish(struct child *child, struct wf_str line) {
+static void take_other_line(struct child *child, struct wf_str line) {
     if (!child->has_spoken && child->banner.length + line.len < BANNER_BYTES) {
         wf_buf_add(&child->banner, line.ptr, line.len);
         wf_buf_putc(&child->banner, '\n');
@@ -91,7 +91,7 @@ static void take_message(struct child *child, struct wf_arena *scratch,
         queue(child, wf_rpc_decline(scratch, &rpc));
     if (rpc.method)
         return;
-    /* An error with no id could only be placed when one question is open. */
+    /* An error with no id could only be placed when one request is open. */
     struct waiter *waiter = LIST_FIRST(&child->waiters);
     if (!rpc.id && (child->link.last_id != 1 || !waiter))
         return;
@@ -101,7 +101,7 @@ static void take_message(struct child *child, struct wf_arena *scratch,
         *waiter->answer = wf_rpc_read(wf_value_copy(waiter->arena, message));
 }
 
-static void hear(void *context, struct wf_str bytes) {
+static void on_output(void *context, struct wf_str bytes) {
     struct child *child = context;
     pthread_mutex_lock(&child->mutex);
     child->frames.max_bytes = child->max_bytes;
@@ -117,7 +117,7 @@ static void hear(void *context, struct wf_str bytes) {
                          "printed a line of more than %s",
                          wf_format_size(&scratch, (int64_t)child->max_bytes));
         else if (wf_rpc_read(message).kind == WF_RPC_INVALID)
-            take_rubbish(child, line);
+            take_other_line(child, line);
         else
             take_message(child, &scratch, message);
         wf_arena_release(&scratch);
@@ -145,12 +145,12 @@ static void note_end(struct child *child, const struct wf_error *cause) {
     }
 }
 
-static void *attend(void *argument) {
+static void *run_server(void *argument) {
     struct child *child = argument;
-    const struct wf_dialogue dialogue = {child, child->wake_fd, speak, hear};
+    const struct wf_process_io io = {child, child->wake_fd, on_wake, on_output};
     struct wf_error err = {0};
-    wf_process_converse(child->keepers, &child->arena, &child->command, &dialogue,
-                        (struct wf_wait){child->kill, 0}, &child->process, &err);
+    wf_process_run_interactive(child->keepers, &child->arena, &child->command, &io,
+                               (struct wf_wait){child->kill, 0}, &child->process, &err);
     pthread_mutex_lock(&child->mutex);
     if (!child->fault.end)
         note_end(child, &err);
@@ -172,22 +172,22 @@ static void explain_silence(const struct child *child, struct wf_arena *arena,
 }
 
 static void ask(struct wf_mcp_link *link, struct wf_arena *arena,
-                const struct wf_mcp_question *question, struct wf_wait wait, struct wf_rpc *answer,
+                const struct wf_mcp_request *request, struct wf_wait wait, struct wf_rpc *answer,
                 struct wf_mcp_reply *reply) {
     struct child *child = (struct child *)link;
-    struct waiter waiter = {.id = question->id, .arena = arena, .answer = answer};
+    struct waiter waiter = {.id = request->id, .arena = arena, .answer = answer};
     pthread_mutex_lock(&child->mutex);
     const bool is_sent = !child->fault.end && wf_wait_open(wait, &reply->err);
-    if (is_sent && question->call && !child->holds_lock) {
-        child->new_lock_fd = question->call->lock_fd;
+    if (is_sent && request->call && !child->holds_lock) {
+        child->new_lock_fd = request->call->lock_fd;
         child->holds_lock = true;
     }
-    if (question->max_bytes > child->max_bytes)
-        child->max_bytes = question->max_bytes;
+    if (request->max_bytes > child->max_bytes)
+        child->max_bytes = request->max_bytes;
     if (is_sent)
-        queue(child, wf_rpc_request(arena, question->id, question->method, question->params));
+        queue(child, wf_rpc_request(arena, request->id, request->method, request->params));
     LIST_INSERT_HEAD(&child->waiters, &waiter, link);
-    while (is_sent && question->id && !answer->kind && !child->fault.end &&
+    while (is_sent && request->id && !answer->kind && !child->fault.end &&
            wf_wait_for(wait, &child->changed, &child->mutex, &reply->err)) {
     }
     LIST_REMOVE(&waiter, link);
@@ -236,7 +236,7 @@ static struct wf_mcp_link *start(struct wf_keepers *keepers, struct wf_http *htt
     pthread_cond_init(&child->changed, NULL);
     child->kill = wf_cancel_new();
     child->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (child->kill && child->wake_fd >= 0 && wf_thread_start(&child->thread, attend, child))
+    if (child->kill && child->wake_fd >= 0 && wf_thread_start(&child->thread, run_server, child))
         return &child->link;
     wf_error_set(err, WF_ERR_TOOL, "cannot be started: %s", strerror(errno));
     release(child);
@@ -246,13 +246,13 @@ static struct wf_mcp_link *start(struct wf_keepers *keepers, struct wf_http *htt
 /* The end of its stdin asks it to leave; after that, its keeper makes it. */
 static struct wf_str stop(struct wf_mcp_link *link, struct wf_arena *arena) {
     struct child *child = (struct child *)link;
-    const struct wf_wait goodbye =
-        wf_wait_within((struct wf_wait){0}, link->is_spent ? SPENT_GOODBYE_MS : GOODBYE_MS);
+    const struct wf_wait grace = wf_wait_within(
+        (struct wf_wait){0}, link->is_retired ? RETIRED_EXIT_GRACE_MS : EXIT_GRACE_MS);
     struct wf_error ignored;
     pthread_mutex_lock(&child->mutex);
     child->hangs_up = true;
     eventfd_write(child->wake_fd, 1);
-    while (!child->has_ended && wf_wait_for(goodbye, &child->changed, &child->mutex, &ignored)) {
+    while (!child->has_ended && wf_wait_for(grace, &child->changed, &child->mutex, &ignored)) {
     }
     pthread_mutex_unlock(&child->mutex);
     wf_cancel_raise(child->kill);

@@ -3,9 +3,7 @@
 #include "base/version.h"
 
 bool wf_mcp_is_legacy_version(const char *version) {
-    static const char *const known[] = {WF_MCP_LEGACY_VERSION, "2025-06-18", "2025-03-26",
-                                        "2024-11-05"};
-    return wf_name_index(version, known, WF_COUNT(known)) >= 0;
+    return WF_IS_ONE_OF(version, WF_MCP_LEGACY_VERSION, "2025-06-18", "2025-03-26", "2024-11-05");
 }
 
 const struct wf_value *wf_mcp_identity(struct wf_arena *arena) {

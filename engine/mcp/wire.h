@@ -1,4 +1,5 @@
-/* What an MCP client and server both know: versions, frames and JSON-RPC. It does no I/O. */
+/* What an MCP client and server both know: versions, frames and JSON-RPC. It does no I/O. A frame
+ * never grows past its limit, and a `wf_rpc` borrows from the message that it was read from. */
 #ifndef WF_MCP_WIRE_H
 #define WF_MCP_WIRE_H
 

@@ -1,4 +1,4 @@
-/* Decides whether a value passes, within a budget of work. schema_explain.c says why not. */
+/* Decides whether a value passes, within a budget of work. explain.c says why not. */
 #include "lang/schema/decimal.h"
 #include "lang/schema/private.h"
 

@@ -19,42 +19,26 @@ static const struct wf_value *path_of(struct wf_arena *arena, const struct wf_tr
     return wf_list(arena, steps, count);
 }
 
-static WF_PRINTF(4, 0) struct wf_schema_problem *add_problem(struct wf_schema_compiler *compiler,
-                                                             const struct wf_trail *trail,
-                                                             bool is_warning, const char *format,
-                                                             va_list args) {
+struct wf_schema_problem *wf_schema_add_problem(struct wf_schema_compiler *compiler,
+                                                bool is_warning, const struct wf_trail *trail,
+                                                const char *format, ...) {
     struct wf_schema_problems *problems = compiler->problems;
+    va_list args;
+    va_start(args, format);
     const struct wf_schema_problem problem = {.path = path_of(compiler->arena, trail),
                                               .is_warning = is_warning,
                                               .message = wf_vformat(compiler->arena, format, args)};
+    va_end(args);
     WF_APPEND(compiler->arena, problems->items, problems->count, problem);
     compiler->failed |= !is_warning;
     return &problems->items[problems->count - 1];
 }
 
-struct wf_schema_problem *wf_schema_report(struct wf_schema_compiler *compiler,
-                                           const struct wf_trail *trail, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    struct wf_schema_problem *problem = add_problem(compiler, trail, false, format, args);
-    va_end(args);
-    return problem;
-}
-
-struct wf_schema_problem *wf_schema_warn(struct wf_schema_compiler *compiler,
-                                         const struct wf_trail *trail, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    struct wf_schema_problem *problem = add_problem(compiler, trail, true, format, args);
-    va_end(args);
-    return problem;
-}
-
 static void refuse_source(struct wf_schema_compiler *compiler, const struct wf_schema *schema) {
     const char *text = wf_text(schema->source);
     struct wf_schema_problem *problem =
-        wf_schema_report(compiler, schema->trail, "a schema must be a map of keywords, not %s",
-                         wf_json_brief(compiler->scratch, schema->source, 60));
+        WF_SCHEMA_ERROR(compiler, schema->trail, "a schema must be a map of keywords, not %s",
+                        wf_json_brief(compiler->scratch, schema->source, 60));
     if (wf_is(schema->source, WF_LIST))
         problem->hint = "for a choice among values, write {enum: [...]}";
     else

@@ -1,4 +1,5 @@
-/* Numbers as people write them. */
+/* Numbers as people write them: 0.1 is one tenth here, and not the double nearest to it. So
+ * `multipleOf: 0.01` admits 19.99. Nothing here keeps state. */
 #ifndef WF_LANG_SCHEMA_DECIMAL_H
 #define WF_LANG_SCHEMA_DECIMAL_H
 

@@ -242,34 +242,21 @@ static bool add_candidates(const struct wf_schema *schema, struct wf_list_builde
     return true;
 }
 
-/* Where the first item equal to `item` stands. */
-static size_t rank_of(const struct wf_value *const *sorted, size_t count,
-                      const struct wf_value *item) {
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (wf_value_compare(sorted[middle], item) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 const struct wf_value *wf_schema_choices(struct wf_arena *arena, const struct wf_schema *schema) {
     struct wf_list_builder builder = {.arena = arena}, choices = {.arena = arena};
     int fuel = MOST_BRANCHES_VISITED;
     if (!schema || !add_candidates(schema, &builder, &fuel))
         return NULL;
     const struct wf_value *candidates = wf_list_done(&builder);
-    const struct wf_value **sorted = wf_sorted_items(arena, candidates);
-    bool *seen = WF_NEW_ARRAY(arena, bool, candidates->count);
+    size_t *order = WF_NEW_ARRAY(arena, size_t, candidates->count);
+    bool *repeats = WF_NEW_ARRAY(arena, bool, candidates->count);
+    wf_list_ranking(candidates, order);
+    for (size_t i = 1; i < candidates->count; i++)
+        repeats[order[i]] =
+            wf_value_equal(candidates->items[order[i - 1]], candidates->items[order[i]]);
     struct wf_checker checker = wf_checker_for(schema, candidates);
-    for (size_t i = 0; i < candidates->count; i++) {
-        const size_t rank = rank_of(sorted, candidates->count, candidates->items[i]);
-        if (!seen[rank] && wf_schema_admits(&checker, schema, candidates->items[i]))
+    for (size_t i = 0; i < candidates->count; i++)
+        if (!repeats[i] && wf_schema_admits(&checker, schema, candidates->items[i]))
             wf_list_add(&choices, candidates->items[i]);
-        seen[rank] = true;
-    }
     return checker.gave_up ? NULL : wf_list_done(&choices);
 }

@@ -27,8 +27,8 @@ static struct wf_keyword_use part_of(const struct wf_keyword_use *use, size_t in
 }
 
 static struct wf_schema_problem *must_be(const struct wf_keyword_use *use, const char *what) {
-    return wf_schema_report(use->compiler, use->trail, "'%s' must be %s, not %s", use->name, what,
-                            brief(use, use->value));
+    return WF_SCHEMA_ERROR(use->compiler, use->trail, "'%s' must be %s, not %s", use->name, what,
+                           brief(use, use->value));
 }
 
 static bool expect(const struct wf_keyword_use *use, bool holds, const char *what) {
@@ -49,7 +49,7 @@ static void read_mark(const struct wf_keyword_use *use) {
 
 static void read_unsupported(const struct wf_keyword_use *use) {
     struct wf_schema_problem *problem =
-        wf_schema_report(use->compiler, use->trail, "the keyword '%s' is not supported", use->name);
+        WF_SCHEMA_ERROR(use->compiler, use->trail, "the keyword '%s' is not supported", use->name);
     problem->at_key = true;
     if (wf_starts_with(use->name, "unevaluated"))
         problem->hint = wf_ends_with(use->name, "Items") ? "use 'items' beside 'prefixItems'"
@@ -71,7 +71,7 @@ static void read_name(const struct wf_keyword_use *use) {
 
 static void read_id(const struct wf_keyword_use *use) {
     if (use->compiler->authored && use->schema->parent)
-        wf_schema_report(use->compiler, use->trail, "'$id' can stand only at the top of a schema")
+        WF_SCHEMA_ERROR(use->compiler, use->trail, "'$id' can stand only at the top of a schema")
             ->hint = "name a part with '$anchor'";
     else
         read_name(use);
@@ -80,7 +80,7 @@ static void read_id(const struct wf_keyword_use *use) {
 static unsigned read_one_type(const struct wf_keyword_use *use) {
     const unsigned mask = wf_type_mask(wf_text(use->value));
     if (!mask)
-        wf_schema_report(use->compiler, use->trail, "unknown type %s", brief(use, use->value))
+        WF_SCHEMA_ERROR(use->compiler, use->trail, "unknown type %s", brief(use, use->value))
             ->hint = wf_schema_type_hint(use->compiler->arena, use->value);
     return mask ? mask : WF_T_ANY;
 }
@@ -150,7 +150,7 @@ static const struct wf_regex *compile_regex(const struct wf_keyword_use *use, st
     struct wf_error err;
     const struct wf_regex *regex = wf_regex_compile(use->compiler->arena, text, &err);
     if (!regex)
-        wf_schema_report(use->compiler, use->trail, "'%s': %s", use->name, err.message)->hint =
+        WF_SCHEMA_ERROR(use->compiler, use->trail, "'%s': %s", use->name, err.message)->hint =
             wf_strdup(use->compiler->arena, err.hint[0] ? err.hint : NULL);
     use->compiler->document->pattern_count++;
     return regex;
@@ -183,7 +183,7 @@ static void read_format(const struct wf_keyword_use *use) {
         return;
     use->schema->format = wf_string_format_find(name);
     if (!use->schema->format)
-        wf_schema_report(use->compiler, use->trail, "unknown format %s", brief(use, use->value))
+        WF_SCHEMA_ERROR(use->compiler, use->trail, "unknown format %s", brief(use, use->value))
             ->hint = wf_string_format_hint(use->compiler->arena, name);
 }
 
@@ -212,8 +212,8 @@ static void check_host(const struct wf_keyword_use *use) {
         hint = wf_format(use->compiler->arena, "write the host alone: %.*s",
                          (int)strcspn(host, "/?#"), host);
     }
-    wf_schema_report(use->compiler, use->trail, "%s in 'hosts' is not a host",
-                     brief(use, use->value))
+    WF_SCHEMA_ERROR(use->compiler, use->trail, "%s in 'hosts' is not a host",
+                    brief(use, use->value))
         ->hint = hint;
 }
 
@@ -434,8 +434,8 @@ void wf_keyword_read(struct wf_schema_compiler *compiler, struct wf_schema *sche
                                                trail, (char *)schema + keyword->field});
     } else if (compiler->authored) {
         struct wf_schema_problem *problem =
-            wf_schema_report(compiler, trail, "unknown schema keyword '%s'",
-                             wf_text_clip(compiler->scratch, member->key.ptr, 60));
+            WF_SCHEMA_ERROR(compiler, trail, "unknown schema keyword '%s'",
+                            wf_text_clip(compiler->scratch, member->key.ptr, 60));
         problem->at_key = true;
         problem->hint = wf_schema_keyword_hint(compiler->arena, schema, member);
     }

@@ -111,7 +111,7 @@ const char *wf_schema_type_hint(struct wf_arena *arena, const struct wf_value *u
 
 static void refuse_misplaced(struct wf_schema_compiler *compiler, const struct wf_schema *schema,
                              const struct wf_keyword *keyword) {
-    struct wf_schema_problem *problem = wf_schema_report(
+    struct wf_schema_problem *problem = WF_SCHEMA_ERROR(
         compiler, trail_of(compiler, schema, keyword->name), "'%s' applies to %s, but this is %s",
         keyword->name, wf_schema_types_phrase(compiler->scratch, keyword->applies_to),
         wf_schema_types_phrase(compiler->scratch, schema->declared));
@@ -138,7 +138,7 @@ static void lint_applicability(struct wf_schema_compiler *compiler, const struct
             refuse_misplaced(compiler, schema, keyword);
         } else if (!warned) {
             warned = true;
-            struct wf_schema_problem *problem = wf_schema_warn(
+            struct wf_schema_problem *problem = WF_SCHEMA_WARNING(
                 compiler, trail_of(compiler, schema, keyword->name),
                 "without a 'type', anything that is not %s gets past '%s'",
                 wf_schema_types_phrase(compiler->scratch, keyword->applies_to), keyword->name);
@@ -153,8 +153,8 @@ static void lint_applicability(struct wf_schema_compiler *compiler, const struct
 static void refuse_idle(struct wf_schema_compiler *compiler, const struct wf_schema *schema,
                         const char *keyword, bool is_idle, const char *reason) {
     if (is_idle && wf_get(schema->source, keyword))
-        wf_schema_report(compiler, trail_of(compiler, schema, keyword), "'%s' has no effect %s",
-                         keyword, reason)
+        WF_SCHEMA_ERROR(compiler, trail_of(compiler, schema, keyword), "'%s' has no effect %s",
+                        keyword, reason)
             ->at_key = true;
 }
 
@@ -204,25 +204,25 @@ const char *wf_schema_empty_range(const struct wf_value *source, const char **lo
 static void lint_range(struct wf_schema_compiler *compiler, const struct wf_schema *schema) {
     const char *lower, *upper = wf_schema_empty_range(schema->source, &lower);
     if (upper)
-        wf_schema_report(compiler, trail_of(compiler, schema, upper),
-                         "nothing lies between '%s: %s' and '%s: %s'", lower,
-                         wf_json(compiler->scratch, wf_get(schema->source, lower)), upper,
-                         wf_json(compiler->scratch, wf_get(schema->source, upper)));
+        WF_SCHEMA_ERROR(compiler, trail_of(compiler, schema, upper),
+                        "nothing lies between '%s: %s' and '%s: %s'", lower,
+                        wf_json(compiler->scratch, wf_get(schema->source, lower)), upper,
+                        wf_json(compiler->scratch, wf_get(schema->source, upper)));
 }
 
 /* Only warnings: a list that is computed at run time may well come out empty. */
 static void lint_enum(struct wf_schema_compiler *compiler, const struct wf_schema *schema) {
     const struct wf_trail *trail = trail_of(compiler, schema, "enum");
     if (schema->options->count == 0)
-        wf_schema_warn(compiler, trail, "'enum' is empty, so no value can pass");
+        WF_SCHEMA_WARNING(compiler, trail, "'enum' is empty, so no value can pass");
     for (size_t i = 0; i < schema->options->count; i++) {
         const struct wf_value *option = schema->options->items[i];
         if (wf_type_bit(option) & schema->declared)
             continue;
-        wf_schema_warn(compiler, wf_trail_to(compiler->arena, trail, NULL, i),
-                       "%s can never pass, since it is not %s",
-                       wf_json_brief(compiler->scratch, option, 60),
-                       wf_schema_types_phrase(compiler->scratch, schema->declared))
+        WF_SCHEMA_WARNING(compiler, wf_trail_to(compiler->arena, trail, NULL, i),
+                          "%s can never pass, since it is not %s",
+                          wf_json_brief(compiler->scratch, option, 60),
+                          wf_schema_types_phrase(compiler->scratch, schema->declared))
             ->hint = schema->declared & WF_T_STRING ? "put it in quotes" : NULL;
         break;
     }
@@ -241,7 +241,7 @@ static void lint_required(struct wf_schema_compiler *compiler, const struct wf_s
         for (size_t known = 0; known < properties->count; known++)
             wf_nearest_offer(&nearest, properties->members[known].key.ptr);
         if (nearest.best || is_closed)
-            wf_schema_warn(
+            WF_SCHEMA_WARNING(
                 compiler,
                 wf_trail_to(compiler->arena, trail_of(compiler, schema, "required"), NULL, i),
                 "the required field '%s' is not under 'properties'", name.ptr)
@@ -262,7 +262,7 @@ void wf_schema_lint(struct wf_schema_compiler *compiler, const struct wf_schema 
     if (schema->required)
         lint_required(compiler, schema);
     if (schema->pattern && !is_condition && !wf_regex_is_anchored(schema->pattern))
-        wf_schema_warn(compiler, trail_of(compiler, schema, "pattern"),
-                       "the pattern is not anchored, so any text that contains a match passes")
+        WF_SCHEMA_WARNING(compiler, trail_of(compiler, schema, "pattern"),
+                          "the pattern is not anchored, so any text that contains a match passes")
             ->hint = "write ^(...)$ to match the whole text";
 }

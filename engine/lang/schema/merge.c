@@ -1,10 +1,6 @@
 /* Builds new sources from old ones. What it makes of two authored sources is one too. */
 #include "lang/schema/private.h"
 
-static bool is_one_of(const char *name, const char *const *names, size_t count) {
-    return wf_name_index(name, names, count) >= 0;
-}
-
 /* A source that moves into another would lose its references, so their targets all go to the
  * `$defs` of the new root, which is also the only place where model providers look for them. */
 struct hoister {
@@ -15,8 +11,6 @@ struct hoister {
     struct wf_map references; /* the address of a target -> its new "#/$defs/NAME" */
     struct wf_subschemas waiting;
 };
-
-static const char *const naming_keywords[] = {"$defs", "definitions", "$anchor", "$id", "$schema"};
 
 static struct hoister hoister_in(struct wf_arena *arena) {
     return (struct hoister){.arena = arena,
@@ -36,8 +30,7 @@ static const char *reference_to(struct hoister *h, struct wf_schema *target) {
     if (entry->pointer)
         return entry->pointer;
     const char *stem = target->trail && target->trail->key ? target->trail->key : "";
-    if (!*stem ||
-        stem[strspn(stem, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")])
+    if (!*stem || stem[wf_word_length(stem, "")])
         stem = "schema";
     /* No stem holds a "-", so a numbered name is never another's plain one. */
     const int64_t uses = ++wf_map_entry(&h->names_taken, wf_str_of(stem))->number;
@@ -56,7 +49,8 @@ static const struct wf_value *rewrite(void *hoister, const struct wf_value *sour
     for (size_t i = 0; i < source->count; i++) {
         const struct wf_keyword *keyword = wf_keyword_find(source->members[i].key);
         const struct wf_value *value = source->members[i].value;
-        if (keyword && is_one_of(keyword->name, naming_keywords, WF_COUNT(naming_keywords)))
+        if (keyword &&
+            WF_IS_ONE_OF(keyword->name, "$defs", "definitions", "$anchor", "$id", "$schema"))
             continue;
         if (keyword && wf_text_equal(keyword->name, "$ref")) {
             value = wf_string(h->arena, reference_to(h, entry_for(&h->targets, source)->pointer));
@@ -186,10 +180,9 @@ static void add_items(struct wf_list_builder *out, const struct wf_value *list,
 /* One value of a keyword that asks what both do, or NULL when there is none. */
 static const struct wf_value *merge_values(struct wf_arena *arena, const struct wf_keyword *keyword,
                                            const struct wf_value *a, const struct wf_value *b) {
-    static const char *const notes[] = {"title",    "description", "default",
-                                        "examples", "optional",    "deprecated",
-                                        "readOnly", "writeOnly",   "$comment"};
-    if (!keyword || is_one_of(keyword->name, notes, WF_COUNT(notes)) || wf_value_equal(a, b))
+    if (!keyword || wf_value_equal(a, b) ||
+        WF_IS_ONE_OF(keyword->name, "title", "description", "default", "examples", "optional",
+                     "deprecated", "readOnly", "writeOnly", "$comment"))
         return b;
     const char *name = keyword->name;
     if (wf_is_number(a) && wf_is_number(b)) {
@@ -233,8 +226,8 @@ static bool uses_group(const struct wf_value *source, enum group group) {
 /* The group of `keyword` where both sides use it, else GROUP_COUNT. */
 static enum group contested_group(const struct merge *m, const char *keyword) {
     for (enum group group = 0; group < GROUP_COUNT; group++)
-        if (is_one_of(keyword, groups[group], WF_COUNT(groups[group])) && uses_group(m->a, group) &&
-            uses_group(m->b, group))
+        if (wf_name_index(keyword, groups[group], WF_COUNT(groups[group])) >= 0 &&
+            uses_group(m->a, group) && uses_group(m->b, group))
             return group;
     return GROUP_COUNT;
 }
@@ -335,10 +328,9 @@ static const struct wf_value *without_refused(struct wf_arena *arena,
         return source;
     struct wf_object_builder simple = {.arena = arena};
     for (size_t i = 0; i < source->count; i++) {
-        static const char *const general[] = {"type", "enum", "const"};
         const struct wf_keyword *keyword = wf_keyword_find(source->members[i].key);
         if (keyword && (keyword->applies_to & (WF_T_STRING | WF_T_NUMBER) ||
-                        is_one_of(keyword->name, general, WF_COUNT(general))))
+                        WF_IS_ONE_OF(keyword->name, "type", "enum", "const")))
             wf_object_put(&simple, keyword->name, source->members[i].value);
     }
     struct wf_arena scratch = {0};

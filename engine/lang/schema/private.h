@@ -1,4 +1,6 @@
-/* What the schema_*.c files share. Nothing else includes it. */
+/* The inside of a compiled schema, for the files of this folder and for the editor's schema, which
+ * lists the keywords. A schema is changed only while it compiles. After that, no chain of
+ * references and applicators on one value loops, so recursion over them ends. */
 #ifndef WF_LANG_SCHEMA_PRIVATE_H
 #define WF_LANG_SCHEMA_PRIVATE_H
 
@@ -91,7 +93,7 @@ struct wf_schema {
     struct wf_schema *negated, *condition, *then, *otherwise;
 };
 
-/* Compiling: schema_compile.c, schema_keywords.c, schema_refs.c and schema_lint.c. */
+/* Compiling: compile.c, keywords.c, refs.c and lint.c. */
 
 struct wf_schema_compiler {
     struct wf_arena *arena, *scratch;
@@ -123,13 +125,13 @@ const struct wf_trail *wf_trail_to(struct wf_arena *arena, const struct wf_trail
 struct wf_schema *wf_schema_build(struct wf_schema_compiler *compiler, struct wf_schema *parent,
                                   const char *under, const struct wf_value *source,
                                   const struct wf_trail *trail);
-/* Adds an error. The caller may set its hint and `at_key`, until the next problem is added. */
-WF_PRINTF(3, 4)
-struct wf_schema_problem *wf_schema_report(struct wf_schema_compiler *compiler,
-                                           const struct wf_trail *trail, const char *format, ...);
-WF_PRINTF(3, 4)
-struct wf_schema_problem *wf_schema_warn(struct wf_schema_compiler *compiler,
-                                         const struct wf_trail *trail, const char *format, ...);
+/* The caller may set the problem's hint and `at_key`, until the next one is added. */
+WF_PRINTF(4, 5)
+struct wf_schema_problem *wf_schema_add_problem(struct wf_schema_compiler *compiler,
+                                                bool is_warning, const struct wf_trail *trail,
+                                                const char *format, ...);
+#define WF_SCHEMA_ERROR(compiler, ...) wf_schema_add_problem(compiler, false, __VA_ARGS__)
+#define WF_SCHEMA_WARNING(compiler, ...) wf_schema_add_problem(compiler, true, __VA_ARGS__)
 
 /* Makes `schema` known by its source, its `$id` and its `$anchor`, and sets its base. */
 void wf_schema_register(struct wf_schema_compiler *compiler, struct wf_schema *schema);
@@ -143,7 +145,7 @@ const char *wf_schema_type_hint(struct wf_arena *arena, const struct wf_value *u
 /* The keyword of an upper bound that leaves nothing above its lower bound, or NULL. */
 const char *wf_schema_empty_range(const struct wf_value *source, const char **lower);
 
-/* Types and formats: schema_shape.c and schema_format.c. */
+/* Types and formats: infer.c and format.c. */
 
 unsigned wf_type_bit(const struct wf_value *value);
 /* The mask of one of JSON Schema's type names, or 0. */
@@ -161,7 +163,7 @@ const char *wf_string_format_hint(struct wf_arena *arena, const char *unknown);
 /* A name, an address or *.domain, with or without a port. */
 bool wf_is_host_rule(struct wf_str text);
 
-/* Checking: schema_check.c and schema_explain.c. */
+/* Checking: check.c and explain.c. */
 
 /* Starts from wf_checker_for. Once `gave_up` is set, no answer means anything. */
 struct wf_checker {

@@ -39,8 +39,8 @@ static void register_name(struct wf_schema_compiler *compiler, struct wf_schema 
     if (!earlier)
         entry->pointer = schema;
     else if (!wf_value_equal(earlier->source, schema->source))
-        wf_schema_report(compiler, wf_trail_to(compiler->arena, schema->trail, keyword, 0),
-                         "another schema has the same '%s'", keyword);
+        WF_SCHEMA_ERROR(compiler, wf_trail_to(compiler->arena, schema->trail, keyword, 0),
+                        "another schema has the same '%s'", keyword);
 }
 
 void wf_schema_register(struct wf_schema_compiler *compiler, struct wf_schema *schema) {
@@ -139,8 +139,8 @@ static void resolve(struct wf_schema_compiler *compiler, struct wf_schema *schem
     const char *shown = wf_text_clip(compiler->scratch, reference, 120), *hint = NULL;
     struct wf_schema *resource = wf_map_get(&compiler->by_uri, uri);
     if (!resource) {
-        wf_schema_report(compiler, ref_trail(compiler, schema),
-                         "a '$ref' to another document is not supported: %s", shown)
+        WF_SCHEMA_ERROR(compiler, ref_trail(compiler, schema),
+                        "a '$ref' to another document is not supported: %s", shown)
             ->hint = "copy that schema under '$defs', and refer to '#/$defs/NAME'";
         return;
     }
@@ -152,7 +152,7 @@ static void resolve(struct wf_schema_compiler *compiler, struct wf_schema *schem
         schema->target =
             wf_map_get(&compiler->by_uri, wf_format(compiler->scratch, "%s#%s", uri, fragment));
     if (!schema->target)
-        wf_schema_report(compiler, ref_trail(compiler, schema), "'$ref' leads nowhere: %s", shown)
+        WF_SCHEMA_ERROR(compiler, ref_trail(compiler, schema), "'$ref' leads nowhere: %s", shown)
             ->hint = hint;
 }
 
@@ -190,16 +190,16 @@ static unsigned types_of_values(const struct wf_schema *schema) {
 }
 
 static bool refuse_chain(struct wf_schema_compiler *compiler, const struct wf_schema *schema) {
-    wf_schema_report(compiler, schema->trail,
-                     "more than %d levels of '$ref', 'allOf' and the like apply to one value",
-                     LONGEST_CHAIN);
+    WF_SCHEMA_ERROR(compiler, schema->trail,
+                    "more than %d levels of '$ref', 'allOf' and the like apply to one value",
+                    LONGEST_CHAIN);
     return false;
 }
 
 static bool settle(struct wf_schema_compiler *compiler, struct wf_schema *schema, int depth) {
     if (schema->chain == VISITING) {
-        wf_schema_report(compiler, schema->target ? ref_trail(compiler, schema) : schema->trail,
-                         "'$ref' leads back to this schema, so checking would never end")
+        WF_SCHEMA_ERROR(compiler, schema->target ? ref_trail(compiler, schema) : schema->trail,
+                        "'$ref' leads back to this schema, so checking would never end")
             ->hint = "a schema can refer to itself only under 'properties', 'items' and the like";
         return false;
     }

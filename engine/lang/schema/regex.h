@@ -1,4 +1,6 @@
-/* Regular expressions in JSON Schema's dialect, with bounded work. */
+/* Regular expressions in JSON Schema's dialect, with bounded work. Patterns and texts may both come
+ * from a model, so each search is metered, and one that passes its limit says so rather than answer
+ * yes or no. */
 #ifndef WF_LANG_SCHEMA_REGEX_H
 #define WF_LANG_SCHEMA_REGEX_H
 

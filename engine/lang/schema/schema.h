@@ -1,4 +1,7 @@
-/* JSON Schema 2020-12, with wfrun's own keywords `optional`, `within` and `hosts`. */
+/* JSON Schema 2020-12, with wfrun's own keywords `optional`, `within` and `hosts`. Guards are
+ * schemas: this compiles them, checks values against them, and tells what is known of a value
+ * before it exists. A check has a budget of work, and refuses a value that it cannot decide within
+ * it. No reference leads outside its own document. */
 #ifndef WF_LANG_SCHEMA_SCHEMA_H
 #define WF_LANG_SCHEMA_SCHEMA_H
 

@@ -1,5 +1,6 @@
-/* What is known of a value before the run. A NULL shape knows nothing, and all of these take one.
- */
+/* What is known of a value before the run, for checking expressions: its types, and its fields or
+ * items. A NULL shape knows nothing, and all of these take one. Shapes are constant, live in an
+ * arena, and borrow their schemas and each other. */
 #ifndef WF_LANG_SCHEMA_SHAPE_H
 #define WF_LANG_SCHEMA_SHAPE_H
 

@@ -1,4 +1,5 @@
-/* Values as YAML that a person can read and edit. */
+/* Values as YAML that a person can read and edit. It is for the files that wfrun writes for people
+ * to keep, such as tests and skills. The text is added to the caller's buffer. */
 #ifndef WF_LANG_YAML_WRITE_H
 #define WF_LANG_YAML_WRITE_H
 

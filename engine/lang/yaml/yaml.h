@@ -1,4 +1,6 @@
-/* YAML with the 1.2 core schema, as values that remember where they were written. */
+/* YAML with the 1.2 core schema, as values that remember where they were written. The limits below
+ * hold with aliases expanded, so a walk over the tree is safe. The tree lives in the arena and
+ * borrows its source. Faults go to `diags`, in terms of what the author most likely did. */
 #ifndef WF_LANG_YAML_YAML_H
 #define WF_LANG_YAML_YAML_H
 
