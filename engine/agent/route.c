@@ -1,16 +1,19 @@
 /* Two short questions, the tool and then its arguments: the first needs no schema of any tool, so
  * a router over many tools fits a small model. */
 #include "agent/loop/agent.h"
-#include "agent/tools/toolbox.h"
+#include "agent/tools/attempts.h"
 #include "base/buf.h"
+#include "gate/note.h"
 #include "run/checks.h"
 #include "run/choose.h"
+#include "run/fill.h"
 
 struct router {
     const struct wf_step *step;
     const char *prompt;
     struct wf_toolbox box;
-    const char *tool; /* once it is picked */
+    struct wf_effects earlier; /* all that it has done before */
+    const char *tool;          /* once it is picked */
 };
 
 /* {tool, args}. The fallback stands in for both answers at once. */
@@ -40,34 +43,41 @@ static enum wf_outcome test_call(const struct wf_scope *scope, const void *conte
               &call, &err))
         return wf_caller_fail(caller, &err, result);
     const struct wf_value *subject = WF_LIST_OF(caller->arena, call.args, call.guards);
-    const struct wf_caller noted =
-        wf_caller_under(caller, "!verdict.%s", wf_caller_fingerprint(caller, subject, true));
-    const struct wf_value *verdict;
-    enum wf_outcome outcome = wf_caller_note(&noted, &verdict, result);
-    if (outcome == WF_DONE && !verdict) {
-        verdict = wf_gate_check(caller, &call, &err) ? wf_empty_object()
-                                                     : wf_error_to_value(caller->arena, &err);
-        outcome = wf_caller_put_note(&noted, verdict, result);
-    }
-    return outcome == WF_DONE && wf_count(verdict) ? wf_caller_fail_again(caller, verdict, result)
-                                                   : outcome;
+    struct wf_note verdict;
+    enum wf_outcome outcome = wf_note_find(caller, WF_NOTE_VERDICT, subject, &verdict);
+    if (outcome == WF_DONE && !verdict.value)
+        outcome = wf_note_put(caller, &verdict,
+                              wf_gate_check(caller, &call, &err)
+                                  ? wf_empty_object()
+                                  : wf_error_to_value(caller->arena, &err));
+    return outcome == WF_DONE && wf_count(verdict.value)
+               ? wf_caller_fail_again(caller, verdict.value, result)
+               : outcome;
 }
 
 static enum wf_outcome ask(const struct wf_scope *scope, const struct router *router,
                            const char *system, const struct wf_value *source,
                            struct wf_result *result) {
+    struct wf_arena *arena = scope->caller.arena;
+    struct wf_buf told = {0};
+    wf_buf_puts(&told, system);
+    wf_tell_earlier_effects(&told, &scope->caller, &router->box, router->earlier);
     struct wf_error err;
     const struct wf_choice choice = {
         .step = router->step,
-        .system = system,
+        .supplied = WF_OBJECT_OF(arena, {"prompt", wf_string(arena, router->prompt)},
+                                 {"tool", wf_string(arena, router->tool)},
+                                 {"schema", wf_schema_essence(arena, source)}),
+        .system = wf_buf_finish(&told, arena),
         .prompt = router->prompt,
-        .schema = wf_schema_load(scope->caller.arena, source, WF_SCHEMA_FOREIGN, &err),
+        .schema = wf_schema_load(arena, source, WF_SCHEMA_FOREIGN, &err),
         .test = test_call,
         .context = router,
         .fallback = router->step->fallback,
         .test_covers_schema = true,
     };
-    const struct wf_scope inner = wf_scope_under(scope, router->tool ? "@args" : "@tool");
+    const struct wf_scope inner =
+        wf_scope_under(scope, router->tool ? WF_KEY_ROUTE_ARGS : WF_KEY_ROUTE_TOOL);
     return choice.schema ? wf_choose(&inner, &choice, result)
                          : wf_caller_fail(&scope->caller, &err, result);
 }
@@ -119,6 +129,10 @@ static enum wf_outcome decide(const struct wf_scope *scope, struct router *route
                schema, result);
 }
 
+static bool is_of_a_skill(const void *key, const struct wf_effect *effect) {
+    return wf_key_follows(effect->key, *(const struct wf_call_key *)key, WF_KEY_STEP, NULL);
+}
+
 enum wf_outcome wf_run_route(const struct wf_scope *scope, const struct wf_step *step,
                              struct wf_result *result) {
     struct wf_arena *arena = scope->caller.arena;
@@ -126,6 +140,8 @@ enum wf_outcome wf_run_route(const struct wf_scope *scope, const struct wf_step 
     enum wf_outcome outcome = wf_eval_text(scope, step->prompt, &router.prompt, result);
     if (outcome == WF_DONE)
         outcome = wf_toolbox_open(scope, step, &router.box, result);
+    if (outcome == WF_DONE)
+        outcome = wf_effects_up_to(&scope->caller, INT64_MAX, &router.earlier);
     if (outcome == WF_DONE)
         outcome = decide(scope, &router, result);
     if (outcome != WF_DONE)
@@ -138,7 +154,14 @@ enum wf_outcome wf_run_route(const struct wf_scope *scope, const struct wf_step 
         return wf_caller_fail(&scope->caller, &err, result);
     *result = (struct wf_result){0};
     call.timeout_ms = step->timeout_ms;
-    outcome = wf_toolbox_call(scope, &call, result);
+    struct wf_scope calling = *scope;
+    calling.caller.earlier.model_chooses = true;
+    /* The gate compares what lies at its own key, and a skill's block what lies further in. */
+    if (!call.tool->skill)
+        wf_earlier_leave(&calling.caller,
+                         wf_effects_where(arena, router.earlier, is_of_a_skill, &scope->caller.key),
+                         true);
+    outcome = wf_toolbox_call(&calling, &call, result);
     result->decided_by = decider;
     if (outcome != WF_DONE)
         return outcome;

@@ -26,7 +26,7 @@ bool wf_app_finish_traces(struct wf_app *app, struct wf_error *err);
 
 /* A run that this process owns. */
 struct wf_owned_run;
-struct wf_stand_in;
+struct wf_world;
 
 /* What a person sets for a run. Each field may be NULL or 0. */
 struct wf_run_options {
@@ -49,7 +49,10 @@ struct wf_start {
     const struct wf_value *inputs; /* name -> value; or NULL */
     const struct wf_value *texts;  /* name -> text to read by its schema, which wins; or NULL */
     bool inputs_trusted;
-    const struct wf_stand_in *stand_in; /* of a test, and outlives its run; else NULL */
+    /* Of a test, and they outlive its run; else NULL and 0. */
+    const struct wf_world *world;
+    const struct wf_value *tool_lists; /* an MCP server's name -> its tools */
+    int64_t started_ms;
     /* Above 0, the run goes into a server's queue (service.h), unless its tenant has that many
      * there (WF_ERR_LIMIT). The caller closes it without executing it. */
     int64_t queue_limit;
@@ -66,8 +69,9 @@ struct wf_resume {
     const char *tenant;
     const char *id; /* NULL for the newest run that can go on */
     bool edited, dry_run;
-    const char *from; /* a step's id, or NULL */
-    bool rollback;    /* undo the run's finished effects instead of going on */
+    const char *from;             /* a step's id, or NULL */
+    const struct wf_world *world; /* as in wf_start */
+    bool rollback;                /* undo the run's finished effects instead of going on */
     struct wf_run_options options;
 };
 

@@ -2,6 +2,7 @@
 
 #include "app/load/load.h"
 #include "app/state.h"
+#include "backend/host.h"
 #include "backend/remote/task.h"
 #include "base/clock.h"
 #include "cluster/worker.h"
@@ -9,7 +10,7 @@
 struct post {
     const struct wf_worker_config *config;
     const struct wf_cluster *cluster;
-    struct wf_harness home;
+    struct wf_run home;
 };
 
 static struct wf_str handle(void *context, struct wf_arena *arena, struct wf_str input,
@@ -49,12 +50,12 @@ static const struct wf_program *load_library(struct wf_arena *arena,
 
 bool wf_app_work(struct wf_app *app, struct wf_arena *arena, const struct wf_worker_config *config,
                  struct wf_diags *diags, struct wf_error *err) {
-    struct post post = {config, .home = {.keepers = app->keepers,
-                                         .http = app->http,
-                                         .program = load_library(arena, config, diags),
-                                         .workdir = config->workdir,
-                                         .helpers = app->helpers,
-                                         .calls_lock = -1}};
+    struct wf_host host = {.keepers = app->keepers, .helpers = app->helpers, .calls_lock = -1};
+    struct post post = {config, .home = {.program = load_library(arena, config, diags),
+                                         .folders.work = config->workdir,
+                                         .world = &host.world,
+                                         .backends = wf_backends,
+                                         .http = app->http}};
     if (!post.home.program)
         return WF_FAIL(err, WF_ERR_COMPILE, "the imported files have errors");
     post.cluster = wf_cluster_open(arena, app->http, config->stop, err);
@@ -74,7 +75,9 @@ bool wf_app_work(struct wf_app *app, struct wf_arena *arena, const struct wf_wor
                                      .context = &post,
                                      .handle = handle,
                                      .warn = warn};
-    const bool ok = wf_harness_open(&post.home, err) && wf_worker_run(&worker, err);
-    wf_harness_close(&post.home);
+    wf_host_open(&host);
+    const bool ok = wf_run_open(&post.home, err) && wf_worker_run(&worker, err);
+    wf_run_close(&post.home);
+    wf_host_close(&host);
     return ok;
 }

@@ -3,64 +3,12 @@
 #include "base/json.h"
 #include "gate/secrets.h"
 
-#include <stdlib.h>
-
-const struct wf_backend *wf_backend_of(const struct wf_toolspec *tool) {
-    static const struct wf_backend *const backends[WF_BACKEND_COUNT] = {
-        [WF_BACKEND_COMMAND] = &wf_process_backend,
-        [WF_BACKEND_SHELL] = &wf_process_backend,
-        [WF_BACKEND_HTTP] = &wf_http_backend,
-        [WF_BACKEND_MCP] = &wf_mcp_backend,
-    };
-    return backends[tool->backend];
-}
-
-static const struct wf_value *read_ref(const void *context, struct wf_arena *arena,
-                                       const struct wf_ref *ref) {
-    const struct wf_backend_env *env = context;
-    const struct wf_harness *harness = env->bound->caller->harness;
-    switch (ref->kind) {
-    case WF_REF_ENV:
-        if (env->env_used)
-            wf_object_put(env->env_used, ref->name, wf_get(harness->env, ref->name));
-        return wf_get(harness->env, ref->name);
-    case WF_REF_SECRET:
-        return env->reveal_secrets ? wf_string(arena, getenv(ref->name))
-                                   : wf_stringf(arena, "${{ secrets.%s }}", ref->name);
-    case WF_REF_RUN:
-        return wf_run_field(harness, arena, ref->name);
-    case WF_REF_INPUT:
-        return ref->name ? wf_get(harness->inputs, ref->name) : harness->inputs;
-    case WF_REF_LOCAL:
-        return strcmp(ref->name, "output") == 0 ? env->output : env->bound->args;
-    default:
-        return NULL;
-    }
-}
-
-struct wf_env wf_backend_references(const struct wf_backend_env *env) {
-    return (struct wf_env){read_ref, env};
-}
-
-const struct wf_value *wf_backend_eval(const struct wf_backend_env *env,
-                                       const struct wf_template *template, struct wf_error *err) {
-    return wf_template_eval(env->bound->caller->arena, template, &(struct wf_env){read_ref, env},
-                            err);
-}
-
-const char *wf_untrusted_source(const struct wf_bound_call *bound,
-                                const struct wf_template *template) {
-    for (size_t i = 0; i < template->ref_count; i++) {
-        const struct wf_ref *ref = template->refs[i];
-        if (ref->kind != WF_REF_LOCAL)
-            continue;
-        if (ref->member && !wf_bound_call_trusts(bound, ref->member))
-            return ref->member;
-        if (!ref->member && wf_count(bound->call->untrusted))
-            return wf_text(wf_at(bound->call->untrusted, 0));
-    }
-    return NULL;
-}
+const struct wf_backend *const wf_backends[WF_BACKEND_COUNT] = {
+    [WF_BACKEND_COMMAND] = &wf_process_backend,
+    [WF_BACKEND_SHELL] = &wf_process_backend,
+    [WF_BACKEND_HTTP] = &wf_http_backend,
+    [WF_BACKEND_MCP] = &wf_mcp_backend,
+};
 
 void wf_reply_read(const struct wf_bound_call *bound, struct wf_str bytes, bool as_json,
                    struct wf_reply *reply) {

@@ -148,7 +148,7 @@ static const struct wf_value *with_default(struct wf_arena *arena, const struct 
 static const char *origin_of(const struct wf_caller *caller, const char *text,
                              struct wf_error *err) {
     struct wf_url url;
-    if (!wf_url_parse(caller->harness->http, caller->arena, text, &url, err))
+    if (!wf_url_parse(caller->run->http, caller->arena, text, &url, err))
         return NULL;
     return wf_format(caller->arena, "%s://%s:%d", url.scheme, url.host, url.port);
 }
@@ -225,7 +225,7 @@ static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
         (strcmp(request.method, "GET") == 0 || strcmp(request.method, "HEAD") == 0);
     for (int hop = 0;; hop++) {
         struct wf_http_reply answer;
-        if (!wf_http_call(bound->caller->harness->http, arena, &request, dispatch->wait, &answer,
+        if (!wf_http_call(bound->caller->run->http, arena, &request, dispatch->wait, &answer,
                           &reply->err)) {
             reply->answer = answer.end == WF_HTTP_NOT_SENT ? WF_ANSWER_FAILURE : WF_ANSWER_NONE;
             if (answer.end == WF_HTTP_OVERFLOWED && tool->folder)

@@ -1,5 +1,6 @@
 /* A tool of an MCP server. */
 #include "backend/backend.h"
+#include "backend/host.h"
 #include "backend/mcp_server.h"
 #include "base/json.h"
 
@@ -9,7 +10,7 @@ static bool locate(const struct wf_backend_env *env, struct wf_mcp_address *addr
                    struct wf_error *err) {
     const struct wf_caller *caller = env->bound->caller;
     return wf_mcp_server_address(caller->arena, env->bound->tool->mcp.server,
-                                 wf_backend_references(env), caller->harness->workdir, address,
+                                 wf_backend_references(env), caller->run->folders.work, address,
                                  err);
 }
 
@@ -46,7 +47,8 @@ static bool prepare(const struct wf_bound_call *bound, struct wf_reply *reply) {
     if (!locate(&(struct wf_backend_env){.bound = bound, .reveal_secrets = true}, &address,
                 &reply->err))
         return false;
-    if (wf_mcp_connect(caller->harness->mcp, caller->arena, &address, wf_caller_wait(caller), &got))
+    if (wf_mcp_connect(wf_host_of(caller)->mcp, caller->arena, &address, wf_caller_wait(caller),
+                       &got))
         return true;
     explain(bound, &got, reply);
     return false;
@@ -112,17 +114,16 @@ static void read_result(const struct wf_bound_call *bound, const struct wf_value
 
 static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
     const struct wf_bound_call *bound = dispatch->bound;
-    const struct wf_harness *harness = bound->caller->harness;
+    const struct wf_host *host = wf_host_of(bound->caller);
     const struct wf_mcp_call call = {bound->tool, bound->args, dispatch->idempotency_key,
-                                     harness->calls_lock};
+                                     host->calls_lock};
     struct wf_mcp_address address;
     struct wf_mcp_reply got;
     reply->answer = WF_ANSWER_FAILURE;
     if (!locate(&(struct wf_backend_env){.bound = bound, .reveal_secrets = true}, &address,
                 &reply->err))
         return;
-    if (wf_mcp_call_tool(harness->mcp, bound->caller->arena, &address, &call, dispatch->wait,
-                         &got)) {
+    if (wf_mcp_call_tool(host->mcp, bound->caller->arena, &address, &call, dispatch->wait, &got)) {
         read_result(bound, got.result, reply);
         return;
     }

@@ -3,6 +3,7 @@
 #include "backend/backend.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "gate/files.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,8 +1,10 @@
-/* From an entry of `mcp` to a server that can be talked to. */
+/* From an entry of `mcp` to a server that can be talked to. Whatever the server says is masked
+ * before it leaves here. */
 #ifndef WF_BACKEND_MCP_SERVER_H
 #define WF_BACKEND_MCP_SERVER_H
 
 #include "gate/secrets.h"
+#include "mcp/client.h"
 
 /* Works out the server's templates. False when one of them fails. */
 bool wf_mcp_server_address(struct wf_arena *arena, const struct wf_mcp_server *server,

@@ -1,7 +1,9 @@
 /* `command`, `shell` and `probe`. */
 #include "backend/backend.h"
+#include "backend/host.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "gate/files.h"
 #include "gate/secrets.h"
 
 #include <stdlib.h>
@@ -37,20 +39,6 @@ static void add_word(struct wf_arena *arena, struct words *words, const char *wo
 static const char *const *end_words(struct wf_arena *arena, struct words *words) {
     add_word(arena, words, NULL);
     return words->items;
-}
-
-const char *wf_program_path(struct wf_arena *arena, const char *folder, const char *program) {
-    return folder && program && strchr(program, '/')
-               ? wf_path_join(arena, folder, program + (wf_starts_with(program, "./") ? 2 : 0))
-               : program;
-}
-
-const char *wf_tool_script(struct wf_arena *arena, const struct wf_toolspec *tool) {
-    if (tool->backend != WF_BACKEND_COMMAND)
-        return NULL;
-    const char *program = wf_text(tool->process.argv.items[0]->source);
-    const char *path = wf_program_path(arena, tool->folder, program);
-    return path == program || program[0] == '/' ? NULL : wf_path_resolve(arena, path);
 }
 
 static bool fits_a_command(const struct plan *plan, struct wf_str text, const char *what) {
@@ -164,7 +152,7 @@ static bool build_plan(struct plan *plan, struct wf_backend_env env, const struc
         spec->stdin_value ? wf_backend_eval(&env, spec->stdin_value, err) : bound->args;
     if (!input || !build_variables(plan))
         return false;
-    plan->cwd = bound->caller->harness->workdir;
+    plan->cwd = bound->caller->run->folders.work;
     if (bound->cwd)
         plan->cwd = wf_path_join(arena, plan->cwd, bound->cwd);
     if (input == bound->args && env.reveal_secrets)
@@ -231,7 +219,7 @@ static const char *const *sandbox_paths(const struct plan *plan, const struct wf
     for (size_t i = 0; i < wf_count(list); i++)
         if (wf_text(wf_at(list, i)))
             add_word(plan->arena, &paths,
-                     wf_path_join(plan->arena, plan->env.bound->caller->harness->workdir,
+                     wf_path_join(plan->arena, plan->env.bound->caller->run->folders.work,
                                   wf_text(wf_at(list, i))));
     if (also && also[0] == '/')
         add_word(plan->arena, &paths, also);
@@ -241,7 +229,7 @@ static const char *const *sandbox_paths(const struct plan *plan, const struct wf
 static void start(const struct wf_dispatch *dispatch, const struct wf_argv *argv,
                   struct wf_process_result *process, struct wf_error *err) {
     const struct wf_bound_call *bound = dispatch->bound;
-    const struct wf_harness *harness = bound->caller->harness;
+    const struct wf_host *host = wf_host_of(bound->caller);
     const struct wf_sandbox *sandbox = bound->tool->process.sandbox;
     struct plan plan;
     *process = (struct wf_process_result){.end = WF_PROCESS_NOT_STARTED};
@@ -251,7 +239,7 @@ static void start(const struct wf_dispatch *dispatch, const struct wf_argv *argv
     end_words(plan.arena, &plan.argv);
     const char **program = &plan.argv.items[0];
     *program = wf_text_equal(*program, "wfkernel")
-                   ? wf_path_join(plan.arena, harness->helpers, *program)
+                   ? wf_path_join(plan.arena, host->helpers, *program)
                    : wf_program_path(plan.arena, plan.tool->folder, *program);
     struct wf_confinement confinement = {0};
     if (sandbox) {
@@ -262,8 +250,8 @@ static void start(const struct wf_dispatch *dispatch, const struct wf_argv *argv
             return;
     }
     const struct wf_command command = {plan.argv.items, environment(&plan, dispatch), plan.cwd,
-                                       harness->calls_lock, sandbox ? &confinement : NULL};
-    wf_process_run(harness->keepers, plan.arena, &command, plan.input, plan.tool->max_output,
+                                       host->calls_lock, sandbox ? &confinement : NULL};
+    wf_process_run(host->keepers, plan.arena, &command, plan.input, plan.tool->max_output,
                    dispatch->wait, process, err);
 }
 

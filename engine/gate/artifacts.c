@@ -15,13 +15,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *folder_of(struct wf_arena *arena, const struct wf_harness *harness,
-                             int64_t call) {
-    return wf_format(arena, "%s/%" PRId64, harness->artifacts, call);
+static const char *folder_of(struct wf_arena *arena, const struct wf_run *run, int64_t call) {
+    return wf_format(arena, "%s/%" PRId64, run->folders.artifacts, call);
 }
 
 const char *wf_artifacts_folder(const struct wf_caller *caller, int64_t call) {
-    return folder_of(caller->arena, caller->harness, call);
+    return folder_of(caller->arena, caller->run, call);
 }
 
 static bool as_state_fault(struct wf_error *err) {
@@ -31,7 +30,7 @@ static bool as_state_fault(struct wf_error *err) {
 }
 
 bool wf_artifacts_prepare(const struct wf_caller *caller, int64_t call, struct wf_error *err) {
-    struct wf_shared *shared = caller->harness->shared;
+    struct wf_shared *shared = caller->run->shared;
     pthread_mutex_lock(&shared->mutex);
     const int64_t spare = shared->spare_count ? shared->spare_folders[--shared->spare_count] : 0;
     pthread_mutex_unlock(&shared->mutex);
@@ -58,7 +57,7 @@ static bool is_empty_folder(const char *folder) {
 }
 
 static void take_back(const struct wf_caller *caller, int64_t call) {
-    struct wf_shared *shared = caller->harness->shared;
+    struct wf_shared *shared = caller->run->shared;
     pthread_mutex_lock(&shared->mutex);
     const bool has_room = shared->spare_count < WF_COUNT(shared->spare_folders);
     if (has_room)
@@ -101,8 +100,8 @@ const struct wf_value *wf_artifacts_collect(const struct wf_caller *caller, int6
     return wf_list_done(&files);
 }
 
-void wf_artifacts_close(const struct wf_harness *harness) {
-    struct wf_shared *shared = harness->shared;
+void wf_artifacts_close(const struct wf_run *run) {
+    struct wf_shared *shared = run->shared;
     while (shared->spare_count)
-        rmdir(folder_of(&shared->arena, harness, shared->spare_folders[--shared->spare_count]));
+        rmdir(folder_of(&shared->arena, run, shared->spare_folders[--shared->spare_count]));
 }

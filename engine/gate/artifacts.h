@@ -1,4 +1,5 @@
-/* The folder that each attempt gets for the files that it makes. */
+/* The folder that each attempt gets for the files that it makes. It is empty when the tool starts,
+ * and on disk before the journal names what it holds. */
 #ifndef WF_GATE_ARTIFACTS_H
 #define WF_GATE_ARTIFACTS_H
 
@@ -12,6 +13,6 @@ bool wf_artifacts_prepare(const struct wf_caller *caller, int64_t call, struct w
 const struct wf_value *wf_artifacts_collect(const struct wf_caller *caller, int64_t call,
                                             struct wf_error *err);
 /* Removes the folders that were taken back. */
-void wf_artifacts_close(const struct wf_harness *harness);
+void wf_artifacts_close(const struct wf_run *run);
 
 #endif

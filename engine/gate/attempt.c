@@ -1,14 +1,15 @@
 #include "gate/attempt.h"
 
-#include "backend/backend.h"
-#include "backend/remote/remote.h"
 #include "base/clock.h"
 #include "base/json.h"
 #include "gate/artifacts.h"
 #include "gate/files.h"
 #include "gate/policy.h"
+#include "gate/request.h"
 #include "gate/secrets.h"
 #include "gate/world.h"
+
+#include <assert.h>
 
 enum { LONGEST_SUMMARY = 4000 };
 
@@ -45,9 +46,9 @@ bool wf_attempt_replay(const struct wf_bound_call *bound, const struct wf_attemp
                        struct wf_result *result, struct wf_error *err) {
     const struct wf_caller *caller = bound->caller;
     const struct wf_value *output =
-        wf_journal_call_output(caller->harness->journal, caller->arena, attempt->id, err);
+        wf_journal_call_output(caller->run->journal, caller->arena, attempt->id, err);
     /* A person may have vouched for an effect without knowing its output. */
-    const bool vouched = attempt->is_effect && wf_is_nothing(output);
+    const bool vouched = attempt->effect && wf_is_nothing(output);
     if (!output || (!vouched && !admit_output(bound->tool, output, err)))
         return false;
     fill_result(bound, attempt->id, output, result);
@@ -63,9 +64,14 @@ static struct wf_dispatch plan_dispatch(const struct wf_bound_call *bound,
         bound->call->timeout_ms && !declared ? bound->call->timeout_ms : tool->timeout_ms;
     struct wf_wait wait = wf_wait_within(wf_caller_wait(caller), timeout_ms);
     if (needs_fsync(tool))
-        wait.cancel = caller->harness->abort;
-    return (struct wf_dispatch){bound, attempt->idempotency_key,
-                                wf_artifacts_folder(caller, attempt->id), wait, timeout_ms};
+        wait.cancel = caller->run->abort;
+    return (struct wf_dispatch){bound,
+                                attempt->idempotency_key,
+                                wf_artifacts_folder(caller, attempt->id),
+                                wait,
+                                timeout_ms,
+                                attempt->remote,
+                                WF_AIM_START};
 }
 
 /* Hides secrets, holds the output to `returns`, and applies the toolspec's `hints`. */
@@ -93,25 +99,26 @@ static bool record(const struct wf_bound_call *bound, const struct wf_attempt *a
                    const struct wf_result *result, const struct wf_value *files,
                    struct wf_error *err) {
     const struct wf_caller *caller = bound->caller;
-    struct wf_call_end end = {.run = caller->harness->run,
+    struct wf_call_end end = {.run = caller->run->id,
                               .id = attempt->id,
                               .status = attempt->status,
-                              .epoch = caller->harness->epoch,
+                              .unanswered = attempt->effect && attempt->unanswered,
+                              .epoch = caller->run->past.epoch,
                               .summary = result->summary,
                               .output = result->output,
                               .error = attempt->error,
                               .durable = needs_fsync(bound->tool)};
     /* A probe may yet need the folder of a call in doubt. */
-    if (wf_backend_of(bound->tool)->makes_artifacts && attempt->status != WF_CALL_IN_DOUBT) {
+    if (bound->backend->makes_artifacts && attempt->status != WF_CALL_IN_DOUBT) {
         end.artifacts = wf_artifacts_collect(caller, attempt->id, err);
         if (!end.artifacts)
             return false;
     }
     if (attempt->status == WF_CALL_SUCCEEDED)
-        end.files = attempt->is_effect ? wf_files_named(bound) : files;
+        end.files = attempt->effect ? wf_files_named(bound) : files;
     else
         end.artifacts = NULL;
-    return wf_journal_end_call(caller->harness->journal, &end, err);
+    return wf_journal_end_call(caller->run->journal, &end, err);
 }
 
 bool wf_attempt_in_doubt(const struct wf_attempt *attempt) {
@@ -126,12 +133,9 @@ static void probe(const struct wf_bound_call *bound, struct wf_attempt *attempt,
     const struct wf_caller *caller = bound->caller;
     struct wf_dispatch dispatch = plan_dispatch(bound, attempt);
     /* The step's own time may be what ran out. */
-    dispatch.wait = wf_wait_within((struct wf_wait){caller->harness->stop, 0}, dispatch.timeout_ms);
+    dispatch.wait = wf_wait_within((struct wf_wait){caller->run->stop, 0}, dispatch.timeout_ms);
     struct wf_reply reply = {0};
-    if (attempt->remote)
-        wf_remote_probe(&dispatch, attempt->remote, &reply);
-    else
-        wf_run_probe(&dispatch, &reply);
+    caller->run->world->probe(&dispatch, &reply);
     vet_reply(bound, &reply);
     if (reply.answer == WF_ANSWER_SUCCESS) {
         attempt->status = WF_CALL_SUCCEEDED;
@@ -154,12 +158,12 @@ static bool build_doubt(const struct wf_bound_call *bound, const struct wf_attem
     /* One that was given up on is asked about again in each later epoch. */
     const int64_t round = attempt->status == WF_CALL_ABANDONED ? attempt->epoch + 1 : 0;
     *request = (struct wf_request){
-        .run = caller->harness->run,
+        .run = caller->run->id,
         .kind = WF_REQUEST_IN_DOUBT,
-        .key = caller->key,
+        .key = attempt->key,
         .fingerprint = wf_format(arena, "%lld.%lld", (long long)attempt->id, (long long)round),
         .tool = tool->name,
-        .args = wf_journal_call_args(caller->harness->journal, arena, attempt->id, err),
+        .args = wf_journal_call_args(caller->run->journal, arena, attempt->id, err),
         .detail = WF_OBJECT_OF(
             arena,
             {"message", wf_stringf(arena, "%s may or may not have had its effect: %s%s", tool->name,
@@ -196,11 +200,12 @@ static enum wf_outcome fail_for_good(const struct wf_caller *caller,
 enum wf_outcome wf_attempt_settle(const struct wf_bound_call *bound, struct wf_attempt *attempt,
                                   struct wf_result *result) {
     const struct wf_caller *caller = bound->caller;
-    const struct wf_harness *harness = caller->harness;
-    if (attempt->status == WF_CALL_ABANDONED && !harness->rolling_back &&
-        (attempt->epoch == harness->epoch || caller->keep_failures))
+    const struct wf_run *run = caller->run;
+    assert(wf_attempt_in_doubt(attempt));
+    if (attempt->status == WF_CALL_ABANDONED && !run->past.rolling_back &&
+        (attempt->epoch == run->past.epoch || caller->keep_failures))
         return fail_for_good(caller, attempt, result);
-    if (caller->replay_only && !caller->settle_doubts)
+    if (!caller->mode->settles_doubts)
         return WF_UNKNOWN;
     struct wf_error err;
     struct wf_request request;
@@ -208,13 +213,13 @@ enum wf_outcome wf_attempt_settle(const struct wf_bound_call *bound, struct wf_a
     struct wf_result found = {0};
     const char *doubt = "";
     if (!build_doubt(bound, attempt, doubt, &request, &err) ||
-        !wf_journal_find_decision(harness->journal, caller->arena, &request, &decision, &err))
+        !wf_journal_find_decision(run->journal, caller->arena, &request, &decision, &err))
         return wf_caller_fail(caller, &err, result);
-    if (!decision.verdict && bound->tool->probe.count && !harness->stand_in &&
+    if (!decision.verdict && bound->tool->probe.count && run->world->probe &&
         wf_value_equal(request.args, bound->args))
         probe(bound, attempt, &found, &doubt);
     if (wf_attempt_in_doubt(attempt)) {
-        if (wf_harness_stopping(harness))
+        if (wf_run_stopping(run))
             return WF_STOPPED;
         if (!build_doubt(bound, attempt, doubt, &request, &err))
             return wf_caller_fail(caller, &err, result);
@@ -223,7 +228,8 @@ enum wf_outcome wf_attempt_settle(const struct wf_bound_call *bound, struct wf_a
             return outcome;
         apply_decision(bound, &decision, attempt, &found);
     }
-    atomic_store(caller->worked, true);
+    wf_caller_mark_work(caller);
+    attempt->unanswered = attempt->status == WF_CALL_ABANDONED;
     if (attempt->status == WF_CALL_SUCCEEDED)
         attempt->error = NULL;
     if (!record(bound, attempt, &found, NULL, &err))
@@ -250,28 +256,30 @@ static bool begin(const struct wf_bound_call *bound, const char *allowed_by,
     const struct wf_toolspec *tool = bound->tool;
     struct wf_arena *arena = caller->arena;
     const struct wf_digest key = wf_digest_value(
-        WF_LIST_OF(arena, wf_string(arena, caller->harness->uuid), wf_string(arena, caller->key),
-                   wf_string(arena, bound->fingerprint),
+        WF_LIST_OF(arena, wf_string(arena, caller->run->about.uuid),
+                   wf_string(arena, caller->key.text), wf_string(arena, bound->fingerprint),
                    wf_int(arena, bound->earlier_effect ? bound->earlier_effect->id : 0)));
     struct wf_list_builder paths = {.arena = arena};
     for (size_t i = 0; i < files->count; i++)
         wf_list_add(&paths, wf_get(files->items[i], "path"));
-    *attempt = (struct wf_attempt){.idempotency_key = wf_strndup(arena, key.hex, 32),
-                                   .epoch = caller->harness->epoch,
-                                   .is_effect = bound->effect != NULL,
+    *attempt = (struct wf_attempt){.key = caller->key,
+                                   .idempotency_key = bound->unanswered_key
+                                                          ? bound->unanswered_key
+                                                          : wf_strndup(arena, key.hex, 32),
+                                   .epoch = caller->run->past.epoch,
+                                   .effect = bound->effect,
                                    .idempotent = tool->idempotent};
-    if (wf_is_remote(caller, tool)) {
-        attempt->remote = wf_remote_ticket(caller, attempt->idempotency_key);
-        if (!attempt->remote)
-            return WF_FAIL(err, WF_ERR_CANCELLED, "the run has stopped");
-    }
-    const struct wf_intent intent = {.run = caller->harness->run,
+    const struct wf_world *world = caller->run->world;
+    if (world->issue_ticket &&
+        !world->issue_ticket(caller, tool, attempt->idempotency_key, &attempt->remote))
+        return WF_FAIL(err, WF_ERR_CANCELLED, "the run has stopped");
+    const struct wf_intent intent = {.run = caller->run->id,
                                      .key = caller->key,
                                      .step = caller->step,
                                      .name = tool->name,
                                      .fingerprint = bound->fingerprint,
                                      .epoch = attempt->epoch,
-                                     .attempt = caller->attempt,
+                                     .attempt = caller->tries.attempt,
                                      .effect = bound->effect,
                                      .idempotent = tool->idempotent,
                                      .idempotency_key = attempt->idempotency_key,
@@ -280,7 +288,7 @@ static bool begin(const struct wf_bound_call *bound, const char *allowed_by,
                                      .files = wf_list_done(&paths),
                                      .remote = attempt->remote,
                                      .durable = needs_fsync(tool)};
-    return wf_journal_begin_call(caller->harness->journal, &intent, &attempt->id, err);
+    return wf_journal_begin_call(caller->run->journal, &intent, &attempt->id, err);
 }
 
 static void announce(const struct wf_bound_call *bound, const struct wf_attempt *attempt,
@@ -314,64 +322,58 @@ static enum wf_outcome resolve_silence(const struct wf_bound_call *bound,
     return wf_caller_fail_again(caller, attempt->error, result);
 }
 
-static enum wf_remote_end reach_tool(const struct wf_bound_call *bound,
-                                     const struct wf_attempt *attempt, enum wf_remote_aim aim,
-                                     struct wf_reply *reply) {
-    const struct wf_backend *backend = wf_backend_of(bound->tool);
-    const struct wf_stand_in *stand_in = bound->caller->harness->stand_in;
-    const struct wf_dispatch dispatch = plan_dispatch(bound, attempt);
-    if (backend->makes_artifacts &&
-        !wf_artifacts_prepare(bound->caller, attempt->id, &reply->err)) {
-        wf_caller_halt(bound->caller, &reply->err);
-        return aim == WF_REMOTE_START ? WF_REMOTE_ENDED : WF_REMOTE_PENDING;
+static enum wf_delivery reach_tool(const struct wf_bound_call *bound,
+                                   const struct wf_attempt *attempt, enum wf_aim aim,
+                                   struct wf_reply *reply) {
+    const struct wf_caller *caller = bound->caller;
+    assert(attempt->id > 0);
+    if (bound->backend->makes_artifacts &&
+        !wf_artifacts_prepare(caller, attempt->id, &reply->err)) {
+        wf_run_halt(caller->run, &reply->err);
+        return aim == WF_AIM_START ? WF_DELIVERED : WF_DELIVERY_PENDING;
     }
-    if (attempt->remote)
-        return wf_remote_run(&dispatch, attempt->remote, aim, reply);
-    if (stand_in)
-        stand_in->run_tool(stand_in->context, &dispatch, reply);
-    else
-        backend->run(&dispatch, reply);
-    return WF_REMOTE_ENDED;
+    struct wf_dispatch dispatch = plan_dispatch(bound, attempt);
+    dispatch.aim = aim;
+    return caller->run->world->call_tool(&dispatch, reply);
 }
 
-/* Sends it, and journals how it ended. WF_REMOTE_PENDING means that the run has stopped. */
-static enum wf_remote_end carry_out(const struct wf_bound_call *bound, struct wf_attempt *attempt,
-                                    enum wf_remote_aim aim, bool is_ready,
-                                    const struct wf_value *files, struct wf_reply *reply,
-                                    struct wf_result *result) {
+/* Sends it, and journals how it ended. WF_DELIVERY_PENDING means that the run has stopped. */
+static enum wf_delivery carry_out(const struct wf_bound_call *bound, struct wf_attempt *attempt,
+                                  enum wf_aim aim, bool is_ready, const struct wf_value *files,
+                                  struct wf_reply *reply, struct wf_result *result) {
     const struct wf_caller *caller = bound->caller;
     const int64_t started_ms = wf_monotonic_ms();
-    atomic_store(caller->worked, true);
-    const enum wf_remote_end end =
-        is_ready ? reach_tool(bound, attempt, aim, reply) : WF_REMOTE_ENDED;
-    if (end == WF_REMOTE_PENDING)
+    wf_caller_mark_work(caller);
+    const enum wf_delivery end = is_ready ? reach_tool(bound, attempt, aim, reply) : WF_DELIVERED;
+    if (end == WF_DELIVERY_PENDING)
         return end;
     vet_reply(bound, reply);
-    attempt->status =
-        end == WF_REMOTE_NOT_RUN ? WF_CALL_INTERRUPTED : status_of(bound->tool, reply);
-    attempt->epoch = caller->harness->epoch;
+    attempt->status = end == WF_NOT_DELIVERED ? WF_CALL_INTERRUPTED : status_of(bound->tool, reply);
+    attempt->unanswered = end == WF_DELIVERED && (reply->answer == WF_ANSWER_NONE ||
+                                                  reply->answer == WF_ANSWER_UNREADABLE);
+    attempt->epoch = caller->run->past.epoch;
     if (attempt->status == WF_CALL_SUCCEEDED)
         fill_result(bound, attempt->id, reply->output, result);
     else if (reply->answer != WF_ANSWER_HELD)
         attempt->error = wf_error_to_value(caller->arena, &reply->err);
-    if (reply->answer != WF_ANSWER_HELD && end == WF_REMOTE_ENDED)
+    if (reply->answer != WF_ANSWER_HELD && end == WF_DELIVERED)
         announce(bound, attempt, reply, wf_monotonic_ms() - started_ms);
     struct wf_error err;
     if (record(bound, attempt, result, files, &err))
         return end;
-    wf_caller_halt(caller, &err);
-    return WF_REMOTE_PENDING;
+    wf_run_halt(caller->run, &err);
+    return WF_DELIVERY_PENDING;
 }
 
 enum wf_outcome wf_attempt_rejoin(const struct wf_bound_call *bound, struct wf_attempt *attempt) {
     const struct wf_caller *caller = bound->caller;
-    const bool is_wanted = !caller->replay_only &&
+    const bool is_wanted = caller->mode->does_work &&
                            wf_text_equal(attempt->fingerprint, bound->fingerprint) &&
                            wf_text_equal(caller->queue, wf_get_text(attempt->remote, "queue")) &&
-                           !wf_policy_denies(caller->harness->deny, bound->tool);
+                           !wf_policy_denies(caller->run->given.deny, bound->tool);
     struct wf_reply reply = {.answer = WF_ANSWER_FAILURE};
-    return carry_out(bound, attempt, is_wanted ? WF_REMOTE_REJOIN : WF_REMOTE_WITHDRAW, true,
-                     wf_files_named(bound), &reply, &(struct wf_result){0}) == WF_REMOTE_PENDING
+    return carry_out(bound, attempt, is_wanted ? WF_AIM_REJOIN : WF_AIM_WITHDRAW, true,
+                     wf_files_named(bound), &reply, &(struct wf_result){0}) == WF_DELIVERY_PENDING
                ? WF_STOPPED
                : WF_DONE;
 }
@@ -383,27 +385,25 @@ enum wf_outcome wf_attempt_make(const struct wf_bound_call *bound, const char *a
     struct wf_attempt attempt;
     struct wf_reply reply;
     struct wf_error err;
-    const struct wf_backend *backend = wf_backend_of(bound->tool);
-    for (enum wf_remote_end end = WF_REMOTE_NOT_RUN; end != WF_REMOTE_ENDED;) {
+    const struct wf_world *world = caller->run->world;
+    assert(caller->mode->does_work && allowed_by);
+    for (enum wf_delivery end = WF_NOT_DELIVERED; end != WF_DELIVERED;) {
         reply = (struct wf_reply){.answer = WF_ANSWER_FAILURE};
         /* Before the intent, so that a kill meanwhile leaves nothing in doubt. */
-        const bool is_ready =
-            caller->harness->stand_in || !backend->prepare || backend->prepare(bound, &reply);
+        const bool is_ready = !world->prepare || world->prepare(bound, &reply);
         if (!is_ready && reply.err.kind == WF_ERR_CANCELLED)
             return WF_STOPPED;
         if (!begin(bound, allowed_by, files, &attempt, &err))
             return wf_caller_fail(caller, &err, result);
         result->attempts++;
-        end = carry_out(bound, &attempt, WF_REMOTE_START, is_ready, files, &reply, result);
-        if (end == WF_REMOTE_PENDING ||
-            (end == WF_REMOTE_NOT_RUN && wf_harness_stopping(caller->harness)))
+        end = carry_out(bound, &attempt, WF_AIM_START, is_ready, files, &reply, result);
+        if (end == WF_DELIVERY_PENDING || (end == WF_NOT_DELIVERED && wf_run_stopping(caller->run)))
             return WF_STOPPED;
     }
     if (attempt.status == WF_CALL_SUCCEEDED)
         return WF_DONE;
     if (attempt.status == WF_CALL_IN_DOUBT)
-        return wf_harness_stopping(caller->harness) ? WF_STOPPED
-                                                    : resolve_silence(bound, &attempt, result);
+        return wf_run_stopping(caller->run) ? WF_STOPPED : resolve_silence(bound, &attempt, result);
     if (attempt.status == WF_CALL_ABANDONED)
         return fail_for_good(caller, &attempt, result);
     if (reply.answer == WF_ANSWER_HELD) {

@@ -1,4 +1,5 @@
-/* Making a call that the gate has let through, and finding out what became of one. */
+/* Making a call that the gate has let through, and finding out what became of one. Each attempt is
+ * an intent, the call, and a result, in that order and each committed before the next. */
 #ifndef WF_GATE_ATTEMPT_H
 #define WF_GATE_ATTEMPT_H
 

@@ -1,4 +1,6 @@
-/* One call on its way through the gate, for the files of this folder alone. */
+/* A call whose arguments are bound to its tool's parameters and have passed their guards: what the
+ * gate's parts and the backends work on. It lives in its caller's arena, for one pass of the gate.
+ */
 #ifndef WF_GATE_BOUND_CALL_H
 #define WF_GATE_BOUND_CALL_H
 
@@ -17,8 +19,9 @@ struct wf_bound_call {
     const struct wf_caller *caller;
     const struct wf_tool_call *call;
     const struct wf_toolspec *tool;
-    const struct wf_value *args;    /* bound */
-    const char *cwd, *resolved_cwd; /* where the tool opens relative paths; NULL without `cwd` */
+    const struct wf_backend *backend; /* NULL for a skill */
+    const struct wf_value *args;      /* bound */
+    const char *cwd, *resolved_cwd;   /* where the tool opens relative paths; NULL without `cwd` */
     struct wf_named_place *places;
     size_t place_count;
     const struct wf_value *action; /* what would run, in words for a person */
@@ -26,7 +29,9 @@ struct wf_bound_call {
     const char *fingerprint;
     const char *effect; /* names what it does, wherever it stands; NULL for a read */
     struct wf_attempts attempts;
-    const struct wf_attempt *earlier_effect; /* that this call would repeat, or NULL */
+    const struct wf_attempt *earlier_effect; /* that this call could repeat, or NULL */
+    /* The idempotency key of the same effect, sent before and never answered; or NULL. */
+    const char *unanswered_key;
 };
 
 /* Binds the arguments and applies the guards, save those that confine paths. */
@@ -36,5 +41,20 @@ bool wf_bind_call(struct wf_bound_call *bound, const struct wf_caller *caller,
 static inline bool wf_bound_call_trusts(const struct wf_bound_call *bound, const char *param) {
     return !wf_list_has_text(bound->call->untrusted, param);
 }
+
+/* What a toolspec's templates see. */
+struct wf_backend_env {
+    const struct wf_bound_call *bound;
+    bool reveal_secrets;
+    const struct wf_value *output;      /* for `summary` */
+    struct wf_object_builder *env_used; /* or NULL */
+};
+struct wf_env wf_backend_references(const struct wf_backend_env *env);
+const struct wf_value *wf_backend_eval(const struct wf_backend_env *env,
+                                       const struct wf_template *template, struct wf_error *err);
+
+/* The first parameter that `template` reads and the call does not trust, or NULL. */
+const char *wf_untrusted_source(const struct wf_bound_call *bound,
+                                const struct wf_template *template);
 
 #endif

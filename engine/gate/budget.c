@@ -1,6 +1,7 @@
 #include "gate/budget.h"
 
 #include "base/json.h"
+#include "gate/request.h"
 #include "gate/shared.h"
 #include "journal/calls.h"
 
@@ -23,14 +24,13 @@ static bool is_spent(const struct wf_budget *used, const struct wf_budget *limit
     return measure(limits, which) > 0 && measure(used, which) >= measure(limits, which);
 }
 
-bool wf_budget_open(const struct wf_harness *harness, struct wf_error *err) {
-    struct wf_shared *shared = harness->shared;
-    const struct wf_budget *limits = &harness->program->workflow->budget;
+bool wf_budget_open(const struct wf_run *run, struct wf_error *err) {
+    struct wf_shared *shared = run->shared;
+    const struct wf_budget *limits = &run->program->workflow->budget;
     shared->limits = *limits;
     if (!limits->model_calls && !limits->tokens && limits->cost == 0)
         return true;
-    const struct wf_value *usage =
-        wf_journal_usage(harness->journal, &shared->arena, harness->run, err);
+    const struct wf_value *usage = wf_journal_usage(run->journal, &shared->arena, run->id, err);
     shared->used = (struct wf_budget){wf_get_int(usage, "model_calls", 0),
                                       wf_get_int(usage, "input_tokens", 0) +
                                           wf_get_int(usage, "output_tokens", 0),
@@ -64,7 +64,7 @@ static struct wf_request ask_for_more(struct wf_arena *arena, const struct wf_bu
     const struct wf_digest digest = wf_digest_value(shown);
     return (struct wf_request){
         .kind = WF_REQUEST_BUDGET,
-        .key = "!budget",
+        .key = wf_key_add(arena, WF_RUN_KEY, WF_KEY_BUDGET),
         .fingerprint = wf_format(arena, "%.32s.%lld", digest.hex, (long long)raises),
         .detail = WF_OBJECT_OF(
             arena, {"message", wf_stringf(arena, "the run has reached its budget (%s)", reached)},
@@ -87,7 +87,7 @@ static struct wf_budget raised(const struct wf_budget *limits, const struct wf_b
 }
 
 enum wf_outcome wf_budget_reserve(const struct wf_caller *caller, struct wf_result *result) {
-    struct wf_shared *shared = caller->harness->shared;
+    struct wf_shared *shared = caller->run->shared;
     for (;;) {
         pthread_mutex_lock(&shared->mutex);
         const struct wf_budget used = shared->used, limits = shared->limits;
@@ -114,16 +114,15 @@ enum wf_outcome wf_budget_reserve(const struct wf_caller *caller, struct wf_resu
         }
         pthread_mutex_lock(&shared->mutex);
         if (shared->budget_raises == raises) {
-            shared->limits =
-                raised(&limits, &caller->harness->program->workflow->budget, &decision);
+            shared->limits = raised(&limits, &caller->run->program->workflow->budget, &decision);
             shared->budget_raises++;
         }
         pthread_mutex_unlock(&shared->mutex);
     }
 }
 
-void wf_budget_spend(const struct wf_harness *harness, int64_t calls, int64_t tokens, double cost) {
-    struct wf_shared *shared = harness->shared;
+void wf_budget_spend(const struct wf_run *run, int64_t calls, int64_t tokens, double cost) {
+    struct wf_shared *shared = run->shared;
     pthread_mutex_lock(&shared->mutex);
     shared->used.model_calls += calls;
     shared->used.tokens += tokens;

@@ -1,6 +1,5 @@
 #include "gate/files.h"
 
-#include "backend/backend.h"
 #include "base/file.h"
 
 #include <fcntl.h>
@@ -10,6 +9,20 @@
 
 /* Hashing a large log would cost more than analysing it. */
 enum { LARGEST_HASHED_BYTES = 256 * 1024 };
+
+const char *wf_program_path(struct wf_arena *arena, const char *folder, const char *program) {
+    return folder && program && strchr(program, '/')
+               ? wf_path_join(arena, folder, program + (wf_starts_with(program, "./") ? 2 : 0))
+               : program;
+}
+
+const char *wf_tool_script(struct wf_arena *arena, const struct wf_toolspec *tool) {
+    if (tool->backend != WF_BACKEND_COMMAND)
+        return NULL;
+    const char *program = wf_text(tool->process.argv.items[0]->source);
+    const char *path = wf_program_path(arena, tool->folder, program);
+    return path == program || program[0] == '/' ? NULL : wf_path_resolve(arena, path);
+}
 
 const char *wf_file_digest(struct wf_arena *arena, const char *path) {
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -39,15 +52,14 @@ const char *wf_file_version(struct wf_arena *arena, const char *path) {
 
 /* Its path arguments, each once. Artifacts and the state are the journal's own. */
 static const struct wf_value *named_paths(const struct wf_bound_call *bound, bool with_artifacts) {
-    const struct wf_harness *harness = bound->caller->harness;
+    const struct wf_run *run = bound->caller->run;
     struct wf_object_builder paths = {.arena = bound->caller->arena};
-    const char *database =
-        wf_path_join(paths.arena, wf_journal_folder(harness->journal), "state.db");
+    const char *database = wf_path_join(paths.arena, wf_journal_folder(run->journal), "state.db");
     for (size_t i = 0; i < bound->place_count; i++) {
         const char *path = bound->places[i].resolved;
         /* Closing any descriptor of the database would drop this process's locks on it. */
         if (path && !wf_starts_with(path, database) &&
-            (with_artifacts || !wf_path_within(path, harness->artifacts)))
+            (with_artifacts || !wf_path_within(path, run->folders.artifacts)))
             wf_object_put(&paths, path, wf_string(paths.arena, bound->places[i].place.text.ptr));
     }
     return wf_object_done(&paths);
@@ -89,18 +101,18 @@ const struct wf_value *wf_files_contents(const struct wf_bound_call *bound) {
     return wf_list_done(&files);
 }
 
-bool wf_files_stale(const struct wf_harness *harness, const struct wf_attempt *attempt) {
+bool wf_files_stale(const struct wf_run *run, const struct wf_attempt *attempt) {
     for (size_t i = 0; i < wf_count(attempt->files); i++)
-        if (attempt->id <= wf_get_int(harness->stale_files, wf_text(wf_at(attempt->files, i)), 0))
+        if (attempt->id <= wf_get_int(run->past.stale_files, wf_text(wf_at(attempt->files, i)), 0))
             return true;
     return false;
 }
 
 bool wf_files_consistent(const struct wf_bound_call *bound, struct wf_error *err) {
-    const struct wf_harness *harness = bound->caller->harness;
+    const struct wf_run *run = bound->caller->run;
     for (size_t i = 0; i < bound->place_count && bound->tool->risk == WF_RISK_READ; i++) {
         const struct wf_named_place *named = &bound->places[i];
-        if (named->resolved && wf_get(harness->changed_files, named->resolved)) {
+        if (named->resolved && wf_get(run->past.changed_files, named->resolved)) {
             wf_error_set(err, WF_ERR_CONFLICT,
                          "'%s' has changed since an earlier step read it, and going on would mix "
                          "two versions",

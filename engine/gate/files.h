@@ -1,8 +1,14 @@
-/* The versions of the files that calls name. */
+/* The versions of the files that calls name, by which an edit finds what is stale and an approval
+ * is held to what the person saw. */
 #ifndef WF_GATE_FILES_H
 #define WF_GATE_FILES_H
 
 #include "gate/bound_call.h"
+
+/* A program that has a slash is relative to `folder`, unless that is NULL. */
+const char *wf_program_path(struct wf_arena *arena, const char *folder, const char *program);
+/* The file that a user's `command` names by a relative path, or NULL. */
+const char *wf_tool_script(struct wf_arena *arena, const struct wf_toolspec *tool);
 
 /* Of its contents; NULL when it cannot be read. */
 const char *wf_file_digest(struct wf_arena *arena, const char *path);
@@ -17,7 +23,7 @@ const struct wf_value *wf_files_named(const struct wf_bound_call *bound);
 const struct wf_value *wf_files_contents(const struct wf_bound_call *bound);
 
 /* Whether `resume --edited` has taken a newer version of a file that the attempt named. */
-bool wf_files_stale(const struct wf_harness *harness, const struct wf_attempt *attempt);
+bool wf_files_stale(const struct wf_run *run, const struct wf_attempt *attempt);
 /* WF_ERR_CONFLICT when the call would read another version than finished calls did. */
 bool wf_files_consistent(const struct wf_bound_call *bound, struct wf_error *err);
 

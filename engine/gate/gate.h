@@ -1,4 +1,9 @@
-/* The one way to call a tool: guards, replay, policy, approval, rate limit, timeout and journal. */
+/* The one way to call a tool: guards, replay, policy, approval, rate limit, timeout and journal.
+ *
+ * Invariants:
+ * - No call starts unless its intent is committed, and no finished call is made again.
+ * - Nothing follows a call in doubt until a probe or a person has settled it.
+ * - An effect that could repeat an earlier one waits for a person, whatever allows it. */
 #ifndef WF_GATE_GATE_H
 #define WF_GATE_GATE_H
 
@@ -12,7 +17,7 @@ struct wf_tool_call {
     /* The names of the guards whose `within` or `hosts` is untrusted: they open nothing. */
     const struct wf_value *untrusted_guards;
     int64_t timeout_ms; /* replaces the timeout of a built-in tool, or the default one; or 0 */
-    const void *scope;  /* for the harness's `run_skill` */
+    const void *scope;  /* for the run's `run_skill` */
 };
 
 /* The caller's key names the call: a finished one is replayed, and anything else is made. */

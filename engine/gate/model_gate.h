@@ -1,4 +1,7 @@
-/* The one way to ask a model: replay, budget and journal. */
+/* The one way to ask a model: replay, budget and journal.
+ *
+ * An answer is known by its key and by what the author supplied, never by the request that was
+ * sent. So any release may reword any prompt, and a stored run still finds its answers. */
 #ifndef WF_GATE_MODEL_GATE_H
 #define WF_GATE_MODEL_GATE_H
 
@@ -10,10 +13,6 @@
 const struct wf_value *wf_model_settings(struct wf_arena *arena, const struct wf_program *program,
                                          const struct wf_workflow *workflow, const char *name,
                                          const char *run_model);
-/* The model of these settings, configured once for the whole execution. Under a `queue` it has no
- * key. */
-const struct wf_model *wf_caller_model(const struct wf_caller *caller,
-                                       const struct wf_value *settings, struct wf_error *err);
 /* WF_ERR_MODEL, with the way to configure one. Returns false. */
 bool wf_no_model_error(struct wf_error *err);
 
@@ -22,11 +21,24 @@ const struct wf_value *wf_model_reply_to_value(struct wf_arena *arena,
                                                const struct wf_model_reply *reply);
 struct wf_model_reply wf_model_reply_from_value(const struct wf_value *value);
 
-/* The caller's key names the call. `name` is the step's `model`, or NULL. The run's own model is no
- * part of the call's identity, so a resume with another --model keeps the finished answers.
- * WF_SKIPPED when the journal has no answer and no model is configured. */
-enum wf_outcome wf_model_call(const struct wf_caller *caller, const char *name,
-                              const struct wf_model_request *request, struct wf_model_reply *reply,
-                              struct wf_result *result);
+struct wf_question {
+    /* The step's `model`, or NULL. The run's own model is no part of what a call is known by, so a
+     * resume with another --model keeps the finished answers. */
+    const char *model;
+    /* An object of all that the answer rests on: the rendered `prompt`, schemas, tools and what
+     * they gave. It holds none of wfrun's wording, and no tool's description. */
+    const struct wf_value *supplied;
+    struct wf_model_request request;
+};
+
+/* The caller's key names the call. WF_SKIPPED when the journal has no answer and no model is
+ * configured. */
+enum wf_outcome wf_model_call(const struct wf_caller *caller, const struct wf_question *question,
+                              struct wf_model_reply *reply, struct wf_result *result);
+/* The id of the call that has answered it, or 0. It needs no `request`. WF_DONE or WF_STOPPED. */
+enum wf_outcome wf_model_answered(const struct wf_caller *caller,
+                                  const struct wf_question *question, int64_t *call);
+/* wf_model_settings, for this caller. */
+const struct wf_value *wf_caller_model_settings(const struct wf_caller *caller, const char *name);
 
 #endif

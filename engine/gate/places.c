@@ -1,6 +1,5 @@
 #include "gate/places.h"
 
-#include "backend/backend.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "gate/shared.h"
@@ -9,12 +8,12 @@ static const char *resolve(struct wf_arena *arena, const char *workdir, const ch
     return wf_path_resolve(arena, wf_path_join(arena, workdir, path));
 }
 
-static void trust(const struct wf_harness *harness, const char *resolved) {
+static void trust(const struct wf_run *run, const char *resolved) {
     if (!resolved)
         return;
-    pthread_mutex_lock(&harness->shared->mutex);
-    wf_map_entry(&harness->shared->trusted_paths, wf_str_of(resolved));
-    pthread_mutex_unlock(&harness->shared->mutex);
+    pthread_mutex_lock(&run->shared->mutex);
+    wf_map_entry(&run->shared->trusted_paths, wf_str_of(resolved));
+    pthread_mutex_unlock(&run->shared->mutex);
 }
 
 bool wf_places_set_cwd(struct wf_bound_call *bound, struct wf_error *err) {
@@ -42,7 +41,7 @@ static const char *resolve_place(const struct wf_bound_call *bound,
                                  const struct wf_named_place *named) {
     const char *base = bound->cwd && !reads_param(bound->tool->process.cwd, named->param)
                            ? bound->resolved_cwd
-                           : bound->caller->harness->workdir;
+                           : bound->caller->run->folders.work;
     return base && named->place.is_path ? resolve(bound->caller->arena, base, named->place.text.ptr)
                                         : NULL;
 }
@@ -50,14 +49,14 @@ static const char *resolve_place(const struct wf_bound_call *bound,
 void wf_places_resolve(struct wf_bound_call *bound) {
     const struct wf_caller *caller = bound->caller;
     if (bound->cwd)
-        bound->resolved_cwd = resolve(caller->arena, caller->harness->workdir, bound->cwd);
+        bound->resolved_cwd = resolve(caller->arena, caller->run->folders.work, bound->cwd);
     for (size_t i = 0; i < bound->place_count; i++)
         bound->places[i].resolved = resolve_place(bound, &bound->places[i]);
 }
 
 void wf_places_add(struct wf_bound_call *bound, const char *param, const struct wf_schema *schema,
                    bool guard_trusted, const struct wf_value *value) {
-    const struct wf_harness *harness = bound->caller->harness;
+    const struct wf_run *run = bound->caller->run;
     struct wf_arena *arena = bound->caller->arena;
     struct wf_places found = {0};
     wf_schema_places(arena, schema, value, &found);
@@ -70,15 +69,15 @@ void wf_places_add(struct wf_bound_call *bound, const char *param, const struct 
             named.trusted = false;
         named.resolved = resolve_place(bound, &named);
         if (named.trusted)
-            trust(harness, named.resolved);
+            trust(run, named.resolved);
         if (named.place.within && guard_trusted)
-            trust(harness, resolve(arena, harness->workdir, named.place.within));
+            trust(run, resolve(arena, run->folders.work, named.place.within));
         WF_APPEND(arena, bound->places, bound->place_count, named);
     }
 }
 
-static bool in_trusted_path(const struct wf_harness *harness, const char *resolved) {
-    struct wf_shared *shared = harness->shared;
+static bool in_trusted_path(const struct wf_run *run, const char *resolved) {
+    struct wf_shared *shared = run->shared;
     const size_t length = strlen(resolved);
     bool found = false;
     pthread_mutex_lock(&shared->mutex);
@@ -105,7 +104,7 @@ bool wf_place_within(struct wf_arena *arena, const char *workdir, const struct w
 
 /* An imported folder is listed as FOLDER/ : the next run would load any YAML file put there. */
 static bool defines_the_run(const struct wf_caller *caller, const char *resolved) {
-    const struct wf_value *own = caller->harness->own_files;
+    const struct wf_value *own = caller->run->folders.own_files;
     return wf_list_has_text(own, resolved) ||
            (wf_path_is_yaml(resolved) &&
             wf_list_has_text(
@@ -115,22 +114,22 @@ static bool defines_the_run(const struct wf_caller *caller, const char *resolved
 /* Why an untrusted path may not be used, or NULL. `cwd` is a further folder that it may lie in. */
 static const char *objection(const struct wf_caller *caller, const char *resolved, const char *cwd,
                              bool writes) {
-    const struct wf_harness *harness = caller->harness;
+    const struct wf_run *run = caller->run;
     if (!resolved)
         return "cannot be resolved";
-    if (wf_path_within(resolved, harness->artifacts))
+    if (wf_path_within(resolved, run->folders.artifacts))
         return NULL;
-    const char *state = wf_journal_folder(harness->journal);
+    const char *state = wf_journal_folder(run->journal);
     /* A tenant's working folder may itself lie in the state folder. */
-    const bool own_corner = wf_path_within(resolved, harness->workdir) &&
-                            wf_path_within(harness->workdir, state) &&
-                            strcmp(harness->workdir, state) != 0;
+    const bool own_corner = wf_path_within(resolved, run->folders.work) &&
+                            wf_path_within(run->folders.work, state) &&
+                            strcmp(run->folders.work, state) != 0;
     if (wf_path_within(resolved, state) && !own_corner)
         return "lies in the state folder";
     if (writes && defines_the_run(caller, resolved))
         return "is a file of this run's own definition";
-    if (wf_path_within(resolved, harness->workdir) || (cwd && wf_path_within(resolved, cwd)) ||
-        in_trusted_path(harness, resolved))
+    if (wf_path_within(resolved, run->folders.work) || (cwd && wf_path_within(resolved, cwd)) ||
+        in_trusted_path(run, resolved))
         return NULL;
     return "lies outside the working folder";
 }
@@ -154,7 +153,7 @@ bool wf_places_confine(const struct wf_bound_call *bound, bool writes, struct wf
         return false;
     for (size_t i = 0; i < bound->place_count; i++) {
         const struct wf_named_place *named = &bound->places[i];
-        if (named->place.within && !lies_within(caller->arena, caller->harness->workdir,
+        if (named->place.within && !lies_within(caller->arena, caller->run->folders.work,
                                                 &named->place, named->resolved, named->param, err))
             return false;
         if (named->place.is_path && !named->trusted &&
@@ -168,7 +167,7 @@ bool wf_places_confine(const struct wf_bound_call *bound, bool writes, struct wf
 static bool is_on(const struct wf_caller *caller, const struct wf_value *hosts, const char *url) {
     struct wf_url parsed = {0};
     struct wf_error ignored;
-    return wf_url_parse(caller->harness->http, caller->arena, url, &parsed, &ignored) &&
+    return wf_url_parse(caller->run->http, caller->arena, url, &parsed, &ignored) &&
            wf_url_matches(&parsed, hosts);
 }
 

@@ -1,4 +1,5 @@
-/* Which files and hosts an argument may name. */
+/* Which files and hosts an argument may name: the "Trust" of SPEC.md. A path is judged by what it
+ * resolves to just before the call. */
 #ifndef WF_GATE_PLACES_H
 #define WF_GATE_PLACES_H
 

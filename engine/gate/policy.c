@@ -1,14 +1,17 @@
 #include "gate/policy.h"
 
-#include "backend/backend.h"
+#include "base/json.h"
 #include "gate/files.h"
 #include "gate/places.h"
+#include "gate/request.h"
 #include "gate/shared.h"
+
+enum { SHOWN_ARGUMENT_BYTES = 500 };
 
 /* `--allow NAME` opens the network only to a `read` tool whose author named no hosts. */
 static bool opens_network(const struct wf_bound_call *bound) {
     return bound->tool->risk == WF_RISK_READ &&
-           wf_list_has_text(bound->caller->harness->allow, bound->tool->name);
+           wf_list_has_text(bound->caller->run->given.allow, bound->tool->name);
 }
 
 static bool may_reach(const struct wf_bound_call *bound, const char *param, const char *url) {
@@ -37,14 +40,14 @@ static bool take_allowance(const struct wf_bound_call *bound, const struct wf_al
                   wf_text_equal(bound->attempts.items[i].fingerprint, bound->fingerprint);
     if (*taken)
         return true;
-    const struct wf_harness *harness = bound->caller->harness;
-    struct wf_shared *shared = harness->shared;
+    const struct wf_run *run = bound->caller->run;
+    struct wf_shared *shared = run->shared;
     const struct wf_str key = {(const char *)&rule, sizeof rule};
     pthread_mutex_lock(&shared->mutex);
     const bool counted = wf_map_find(&shared->allowed_calls, key) != NULL;
     int64_t *used = &wf_map_entry(&shared->allowed_calls, key)->number;
-    const bool ok = counted || wf_journal_count_allowed(harness->journal, harness->run, rule->tool,
-                                                        label, used, err);
+    const bool ok =
+        counted || wf_journal_count_allowed(run->journal, run->id, rule->tool, label, used, err);
     *taken = ok && *used < rule->max_calls;
     *used = ok ? *used + *taken : rule->max_calls;
     pthread_mutex_unlock(&shared->mutex);
@@ -54,7 +57,7 @@ static bool take_allowance(const struct wf_bound_call *bound, const struct wf_al
 /* Sets `*allowed_by` when a rule of the top workflow covers the call, else maybe `*shortfall`. */
 static bool consult_workflow(const struct wf_bound_call *bound, const char **allowed_by,
                              const char **shortfall, struct wf_error *err) {
-    const struct wf_workflow *top = bound->caller->harness->program->workflow;
+    const struct wf_workflow *top = bound->caller->run->program->workflow;
     size_t ordinal = 0;
     for (size_t i = 0; i < top->allow_count && !*allowed_by; i++) {
         const struct wf_allow *rule = &top->allow[i];
@@ -78,19 +81,35 @@ static bool consult_workflow(const struct wf_bound_call *bound, const char **all
     return true;
 }
 
+static const char *describe_repeat(const struct wf_bound_call *bound, struct wf_error *err) {
+    struct wf_arena *arena = bound->caller->arena;
+    const struct wf_attempt *earlier = bound->earlier_effect;
+    const struct wf_value *args =
+        wf_journal_call_args(bound->caller->run->journal, arena, earlier->id, err);
+    const bool is_certain = earlier->status == WF_CALL_SUCCEEDED;
+    const bool is_same = !args || wf_value_equal(args, bound->args);
+    return args ? wf_format(
+                      arena,
+                      "%s %s had its effect here%s%s: approve to run it again, or reject to %s",
+                      bound->tool->name, is_certain ? "has already" : "may have",
+                      is_same ? "" : ", with ",
+                      is_same ? "" : wf_json_brief(arena, args, SHOWN_ARGUMENT_BYTES),
+                      is_certain ? "keep the earlier result" : "leave it at that")
+                : NULL;
+}
+
 /* Sets either `*allowed_by` or `*reason`, why a person must decide. */
 static bool consult(const struct wf_bound_call *bound, const char **allowed_by, const char **reason,
                     struct wf_error *err) {
     struct wf_arena *arena = bound->caller->arena;
     const struct wf_toolspec *tool = bound->tool;
-    const struct wf_value *flags = bound->caller->harness->allow;
+    const struct wf_value *flags = bound->caller->run->given.allow;
     const char *url = foreign_url(bound), *shortfall = NULL;
-    if (bound->earlier_effect)
-        *reason = wf_format(arena,
-                            "%s has already had its effect here: approve to run it again, or "
-                            "reject to keep the earlier result",
-                            tool->name);
-    else if (url)
+    if (bound->earlier_effect) {
+        *reason = describe_repeat(bound, err);
+        return *reason != NULL;
+    }
+    if (url)
         *reason = wf_format(arena, "%s would reach %s, which no `hosts` guard names", tool->name,
                             wf_text_clip(arena, url, 500));
     else if (tool->risk == WF_RISK_READ)
@@ -117,9 +136,9 @@ static struct wf_request approval(const struct wf_bound_call *bound, const char 
                    wf_int(arena, bound->earlier_effect ? bound->earlier_effect->id : 0),
                    wf_string(arena, origin));
     return (struct wf_request){
-        .run = caller->harness->run,
+        .run = caller->run->id,
         .kind = WF_REQUEST_APPROVAL,
-        .key = origin ? wf_caller_under(caller, "!redirect").key : caller->key,
+        .key = origin ? wf_key_add(arena, caller->key, WF_KEY_REDIRECT) : caller->key,
         .fingerprint = wf_caller_fingerprint(caller, subject, false),
         .tool = tool->name,
         .args = bound->args,
@@ -145,16 +164,16 @@ enum wf_outcome wf_policy_authorize(const struct wf_bound_call *bound, const cha
         if (outcome != WF_DONE)
             return outcome;
         *allowed_by = wf_format(caller->arena, "request:%s", decision.name);
-    } else if (caller->harness->resumed && !wf_text_equal(*allowed_by, "risk")) {
+    } else if (caller->run->past.resumed && !wf_text_equal(*allowed_by, "risk")) {
         /* An allowance that came later does not undo a person's no. */
         const struct wf_request request = approval(bound, NULL, NULL);
-        if (!wf_journal_find_decision(caller->harness->journal, caller->arena, &request, &decision,
+        if (!wf_journal_find_decision(caller->run->journal, caller->arena, &request, &decision,
                                       &err))
             return wf_caller_fail(caller, &err, result);
     }
     if (decision.verdict != WF_VERDICT_REJECT)
         return WF_DONE;
-    if (bound->earlier_effect)
+    if (bound->earlier_effect && bound->earlier_effect->status == WF_CALL_SUCCEEDED)
         return WF_SKIPPED;
     return wf_caller_rejected(caller, wf_format(caller->arena, "the call of %s", bound->tool->name),
                               &decision, result);
@@ -169,7 +188,7 @@ enum wf_outcome wf_policy_redirect(const struct wf_bound_call *bound, const char
     const char *reason =
         wf_format(caller->arena, "%s is redirected to %s, which no `hosts` guard names",
                   bound->tool->name, wf_text_clip(caller->arena, url, 500));
-    if (!caller->harness->journal) {
+    if (!caller->run->journal) {
         struct wf_error err;
         wf_error_set(&err, WF_ERR_DENIED, "%s, and a worker cannot ask for approval", reason);
         wf_error_hint(&err, "add that host to `hosts`");

@@ -1,4 +1,5 @@
-/* Whether a call may be made, and on whose word. */
+/* Whether a call may be made, and on whose word: its risk, `allow`, the flags, or a person. An
+ * approval holds for one call, with exactly its arguments and the contents of its files. */
 #ifndef WF_GATE_POLICY_H
 #define WF_GATE_POLICY_H
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "gate/shared.h"
+#include "gate/world.h"
 #include "journal/calls.h"
 
 /* The times at which a tool's calls started, or are booked to. */
@@ -12,14 +13,13 @@ struct window {
 
 static struct window *find_window(const struct wf_caller *caller, const struct wf_toolspec *tool,
                                   struct wf_error *err) {
-    const struct wf_harness *harness = caller->harness;
-    struct wf_shared *shared = harness->shared;
+    const struct wf_run *run = caller->run;
+    struct wf_shared *shared = run->shared;
     struct window *window = wf_map_get(&shared->rate_windows, tool->name);
     if (window)
         return window;
-    const struct wf_value *recent =
-        wf_journal_recent_starts(harness->journal, caller->arena, harness->run, tool->name,
-                                 wf_wall_ms() - tool->rate_period_ms, err);
+    const struct wf_value *recent = wf_journal_recent_starts(
+        run->journal, caller->arena, run->id, tool->name, wf_wall_ms() - tool->rate_period_ms, err);
     if (!recent)
         return NULL;
     window = WF_NEW(&shared->arena, struct window);
@@ -32,9 +32,9 @@ static struct window *find_window(const struct wf_caller *caller, const struct w
 
 bool wf_rate_wait(const struct wf_caller *caller, const struct wf_toolspec *tool,
                   struct wf_error *err) {
-    if (!tool->rate_calls || caller->harness->stand_in)
+    if (!tool->rate_calls)
         return true;
-    struct wf_shared *shared = caller->harness->shared;
+    struct wf_shared *shared = caller->run->shared;
     const size_t calls = (size_t)tool->rate_calls;
     pthread_mutex_lock(&shared->mutex);
     struct window *window = find_window(caller, tool, err);
@@ -47,6 +47,6 @@ bool wf_rate_wait(const struct wf_caller *caller, const struct wf_toolspec *tool
         WF_APPEND(&shared->arena, window->starts, window->count, start);
     }
     pthread_mutex_unlock(&shared->mutex);
-    return window && (wf_sleep(wf_caller_wait(caller), start - now) ||
+    return window && (caller->run->world->sleep(wf_caller_wait(caller), start - now) ||
                       wf_wait_open(wf_caller_wait(caller), err));
 }

@@ -1,3 +1,5 @@
+/* A tool's `rate_limit`: the most calls in any window. Each call books its start under a lock, so
+ * parallel ones cannot pass the limit together. */
 #ifndef WF_GATE_RATE_H
 #define WF_GATE_RATE_H
 

@@ -194,7 +194,7 @@ const struct wf_value *wf_hide_in_value(const struct wf_masker *masker,
 }
 
 struct wf_masker wf_caller_masker(const struct wf_caller *caller) {
-    return (struct wf_masker){caller->arena, caller->harness->shared->masks};
+    return (struct wf_masker){caller->arena, caller->run->shared->masks};
 }
 
 struct wf_str wf_mask_text(const struct wf_caller *caller, struct wf_str text) {

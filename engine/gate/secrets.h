@@ -1,4 +1,5 @@
-/* Keeps secrets and providers' keys out of whatever a tool prints. */
+/* Keeps secrets and providers' keys out of whatever a tool prints. It is masked before anything is
+ * journaled or shown. */
 #ifndef WF_GATE_SECRETS_H
 #define WF_GATE_SECRETS_H
 

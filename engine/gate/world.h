@@ -1,28 +1,65 @@
-/* What answers for the world in a test. With one, a run starts no process, sends no request and
- * waits for no rate limit or backoff; its guards, policy and journal are the real ones. */
+/* All that a run reaches outside its journal: tools, models, workers, the environment and the
+ * passing of time. backend/host.h is the real one; `wfrun test` and the simulation bring their own.
+ * Guards, policy and the journal are the same whichever it is.
+ *
+ * The functions may be called from several threads. What they give lives in the caller's arena. */
 #ifndef WF_GATE_WORLD_H
 #define WF_GATE_WORLD_H
 
-#include "backend/backend.h"
+#include "gate/backend.h"
 #include "model/model.h"
 
-/* The functions may be called from several threads. What they give lives in the caller's arena. */
-struct wf_stand_in {
-    void *context;
-    void (*run_tool)(void *context, const struct wf_dispatch *dispatch, struct wf_reply *reply);
-    /* False where the step is to act as if no model were configured. */
-    bool (*has_model)(void *context, const struct wf_caller *caller);
-    bool (*ask_model)(void *context, const struct wf_caller *caller,
-                      const struct wf_model_request *request, struct wf_model_reply *reply,
-                      struct wf_error *err);
-    /* The memories that the step recalls: [{text}]. */
-    const struct wf_value *(*recall)(void *context, const struct wf_caller *caller);
-    /* An output that replaces the step's own work, or NULL. */
-    const struct wf_value *(*stub)(void *context, const struct wf_caller *caller);
+/* What became of sending a call. Only one with a ticket can have the last two. */
+enum wf_delivery {
+    WF_DELIVERED,        /* it ended as the reply says */
+    WF_NOT_DELIVERED,    /* it is safe to send anew, under another ticket */
+    WF_DELIVERY_PENDING, /* the run has stopped, and a resume takes this ticket up again */
+};
 
-    const struct wf_value *env; /* name -> text, in place of the process's */
-    int64_t started_ms;
-    const struct wf_value *tool_lists; /* an MCP server's name -> its tools; or NULL */
+struct wf_model_dispatch {
+    const struct wf_caller *caller;
+    const struct wf_model *model;
+    const struct wf_value *settings;
+    const struct wf_model_request *request; /* NULL when a worker has it already */
+    const struct wf_value *ticket;          /* NULL unless it goes to a worker */
+};
+
+struct wf_world {
+    void *context;
+
+    enum wf_delivery (*call_tool)(const struct wf_dispatch *dispatch, struct wf_reply *reply);
+    /* NULL, with `err`, for settings that cannot work. */
+    const struct wf_model *(*find_model)(const struct wf_caller *caller,
+                                         const struct wf_value *settings, struct wf_error *err);
+    /* `reply->message` stays NULL after a failure. */
+    enum wf_delivery (*ask_model)(const struct wf_model_dispatch *dispatch,
+                                  struct wf_model_reply *reply, struct wf_error *err);
+    /* For a backoff or a rate limit. False when `wait` ended first. */
+    bool (*sleep)(struct wf_wait wait, int64_t milliseconds);
+    /* The value of one that `env` or `secrets` names, or NULL. */
+    const char *(*variable)(const struct wf_world *world, const char *name);
+    const char *how_to_set; /* a variable: the words before its name, and those after */
+    const char *how_to_set_end;
+    bool needs_credentials; /* secrets and models' keys must be set, and are masked */
+
+    /* Each of the rest may be NULL. */
+
+    /* Before any step of a run that does work. False when the run has stopped. */
+    bool (*connect)(const struct wf_caller *caller);
+    /* What has to be ready before a call, and is no part of it or of its time. */
+    bool (*prepare)(const struct wf_bound_call *bound, struct wf_reply *reply);
+    /* Sets `*ticket`, which names one attempt to a worker and is journaled with its intent, unless
+     * the call is made here. `tool` is NULL for a model. False when the run has stopped. */
+    bool (*issue_ticket)(const struct wf_caller *caller, const struct wf_toolspec *tool,
+                         const char *name, const struct wf_value **ticket);
+    /* Asks the tool's `probe`: WF_ANSWER_SUCCESS if it happened, WF_ANSWER_FAILURE if not. */
+    void (*probe)(const struct wf_dispatch *dispatch, struct wf_reply *reply);
+    /* False where the caller is to act as if no model were configured. */
+    bool (*has_model)(const struct wf_caller *caller);
+    /* The memories that a step recalls, in place of the stored ones: [{text}]. */
+    const struct wf_value *(*recall)(const struct wf_caller *caller);
+    /* An output that replaces the step's own work, or NULL. */
+    const struct wf_value *(*stub)(const struct wf_caller *caller);
 };
 
 #endif

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "journal/arguments.h"
 
+#include <assert.h>
+
 static const char *const status_names[WF_CALL_STATUS_COUNT] = {
     [WF_CALL_STARTED] = "started",   [WF_CALL_SUCCEEDED] = "succeeded",
     [WF_CALL_FAILED] = "failed",     [WF_CALL_INTERRUPTED] = "interrupted",
@@ -19,6 +21,7 @@ static struct wf_tx begin_tx(struct wf_journal *journal, bool durable, struct wf
 
 bool wf_journal_begin_call(struct wf_journal *journal, const struct wf_intent *intent, int64_t *id,
                            struct wf_error *err) {
+    assert(!intent->effect || (intent->durable && intent->idempotency_key && intent->allowed_by));
     struct wf_arena scratch = {0};
     const struct wf_packed_args packed = wf_args_pack(&scratch, intent->args, intent->is_model);
     const char *files = wf_count(intent->files) ? wf_db_json(&scratch, intent->files) : NULL;
@@ -29,8 +32,9 @@ bool wf_journal_begin_call(struct wf_journal *journal, const struct wf_intent *i
         &tx,
         SQL("INSERT INTO calls(run, key, step, kind, name, fingerprint, epoch, attempt, effect,"
             " idempotent, idempotency_key, allowed_by, args, large_args, files, remote, status,"
-            " started) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'started', ?)",
-            SQL_INT(intent->run), SQL_TEXT(intent->key), SQL_TEXT(intent->step),
+            " started, unanswered) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+            " 'started', ?, ?9 NOTNULL)",
+            SQL_INT(intent->run), SQL_TEXT(intent->key.text), SQL_TEXT(intent->step),
             SQL_TEXT(intent->is_model ? "model" : "tool"), SQL_TEXT(intent->name),
             SQL_TEXT(intent->fingerprint), SQL_INT(intent->epoch), SQL_TEXT(intent->attempt),
             SQL_TEXT(intent->effect), SQL_INT(intent->idempotent),
@@ -62,6 +66,8 @@ static void record_files(struct wf_tx *tx, const struct wf_call_end *end) {
 
 bool wf_journal_end_call(struct wf_journal *journal, const struct wf_call_end *end,
                          struct wf_error *err) {
+    assert(end->status != WF_CALL_STARTED);
+    assert(end->status != WF_CALL_SUCCEEDED || (!end->error && !end->unanswered));
     struct wf_arena scratch = {0};
     const struct wf_stored output = wf_db_pack(&scratch, end->output);
     const char *error = wf_db_json(&scratch, end->error);
@@ -69,11 +75,12 @@ bool wf_journal_end_call(struct wf_journal *journal, const struct wf_call_end *e
     wf_tx_store(&tx, end->run, output);
     wf_tx_run(&tx, SQL("UPDATE calls SET status = ?, epoch = ?, summary = ?,"
                        " output = coalesce(?, output), error = ?, input_tokens = ?,"
-                       " output_tokens = ?, cost = ?, ended = coalesce(ended, ?) WHERE id = ?",
+                       " output_tokens = ?, cost = ?, ended = coalesce(ended, ?),"
+                       " unanswered = ? WHERE id = ? AND status <> 'succeeded'",
                        SQL_TEXT(status_names[end->status]), SQL_INT(end->epoch),
                        SQL_TEXT(end->summary), SQL_TEXT(output.column), SQL_TEXT(error),
                        SQL_INT(end->input_tokens), SQL_INT(end->output_tokens), SQL_REAL(end->cost),
-                       SQL_INT(wf_wall_ms()), SQL_INT(end->id)));
+                       SQL_INT(wf_wall_ms()), SQL_INT(end->unanswered), SQL_INT(end->id)));
     record_files(&tx, end);
     const bool ok = wf_tx_commit(&tx, durability(end->durable));
     wf_arena_release(&scratch);
@@ -82,7 +89,8 @@ bool wf_journal_end_call(struct wf_journal *journal, const struct wf_call_end *e
 
 #define SELECT_ATTEMPTS                                                                            \
     "SELECT id, status, fingerprint, attempt, idempotency_key, allowed_by, epoch, idempotent,"     \
-    " effect, error AS 'error:json', files AS 'files:json', remote AS 'remote:json' FROM calls "
+    " key, effect, unanswered,"                                                                    \
+    " error AS 'error:json', files AS 'files:json', remote AS 'remote:json' FROM calls "
 
 static bool read_attempts(struct wf_arena *arena, const struct wf_value *rows,
                           struct wf_attempts *attempts) {
@@ -99,7 +107,9 @@ static bool read_attempts(struct wf_arena *arena, const struct wf_value *rows,
             .idempotency_key = wf_get_text(row, "idempotency_key"),
             .allowed_by = wf_get_text(row, "allowed_by"),
             .epoch = wf_get_int(row, "epoch", 0),
-            .is_effect = wf_get(row, "effect") != NULL,
+            .key = {wf_get_text(row, "key")},
+            .effect = wf_get_text(row, "effect"),
+            .unanswered = wf_get_int(row, "unanswered", 0) != 0,
             .idempotent = wf_get_int(row, "idempotent", 0) != 0,
             .error = wf_get(row, "error"),
             .files = wf_get(row, "files"),
@@ -111,21 +121,24 @@ static bool read_attempts(struct wf_arena *arena, const struct wf_value *rows,
 }
 
 bool wf_journal_attempts(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
-                         const char *key, struct wf_attempts *attempts, struct wf_error *err) {
-    const struct wf_sql sql =
-        SQL(SELECT_ATTEMPTS "WHERE run = ? AND key = ? ORDER BY id", SQL_INT(run), SQL_TEXT(key));
+                         struct wf_call_key key, struct wf_attempts *attempts,
+                         struct wf_error *err) {
+    const struct wf_sql sql = SQL(SELECT_ATTEMPTS "WHERE run = ? AND key = ? ORDER BY id",
+                                  SQL_INT(run), SQL_TEXT(key.text));
     return read_attempts(arena, wf_db_rows(journal, arena, sql, err), attempts);
 }
 
-bool wf_journal_same_effect(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
-                            const char *effect, const char *prefix, int64_t last,
-                            struct wf_attempts *attempts, struct wf_error *err) {
-    const struct wf_sql sql =
-        SQL(SELECT_ATTEMPTS "WHERE run = ? AND effect = ? AND id <= ? AND (status = 'succeeded' OR"
-                            " NOT idempotent AND status NOT IN ('failed', 'interrupted'))"
-                            " AND instr(key, ?) = 1 ORDER BY id DESC LIMIT 1",
-            SQL_INT(run), SQL_TEXT(effect), SQL_INT(last), SQL_TEXT(prefix));
-    return read_attempts(arena, wf_db_rows(journal, arena, sql, err), attempts);
+bool wf_journal_attempt(struct wf_journal *journal, struct wf_arena *arena, int64_t id,
+                        struct wf_attempt *attempt, struct wf_error *err) {
+    struct wf_attempts found;
+    if (!read_attempts(
+            arena,
+            wf_db_rows(journal, arena, SQL(SELECT_ATTEMPTS "WHERE id = ?", SQL_INT(id)), err),
+            &found))
+        return false;
+    assert(found.count == 1);
+    *attempt = found.items[0];
+    return true;
 }
 
 const struct wf_value *wf_journal_call_output(struct wf_journal *journal, struct wf_arena *arena,
@@ -167,41 +180,26 @@ const struct wf_value *wf_journal_call_args(struct wf_journal *journal, struct w
     return rows ? unpack(journal, arena, &blobs, wf_at(rows, 0), err) : NULL;
 }
 
-static bool read_number(struct wf_journal *journal, struct wf_sql sql, int64_t *number,
-                        struct wf_error *err) {
-    struct wf_arena scratch = {0};
-    const struct wf_value *rows = wf_db_rows(journal, &scratch, sql, err);
-    *number = wf_get_int(wf_at(rows, 0), "n", 0);
-    wf_arena_release(&scratch);
-    return rows != NULL;
-}
-
-bool wf_journal_last_call(struct wf_journal *journal, int64_t run, const char *prefix,
-                          const char *except, int64_t *id, struct wf_error *err) {
-    return read_number(journal,
-                       SQL("SELECT max(id) AS n FROM calls WHERE run = ?1 AND key >= ?2 AND"
-                           " key < ?2 || char(1114111) AND (?3 IS NULL OR instr(key, ?3) <> 1)",
-                           SQL_INT(run), SQL_TEXT(prefix), SQL_TEXT(except)),
-                       id, err);
-}
-
-bool wf_journal_last_effect(struct wf_journal *journal, int64_t run, const char *prefix,
-                            int64_t *id, struct wf_error *err) {
-    return read_number(journal,
-                       SQL("SELECT max(id) AS n FROM calls INDEXED BY calls_by_key WHERE run = ?1"
-                           " AND key >= ?2 AND key < ?2 || char(1114111) AND effect IS NOT NULL"
-                           " AND status = 'succeeded'",
-                           SQL_INT(run), SQL_TEXT(prefix)),
-                       id, err);
+bool wf_journal_last_call(struct wf_journal *journal, int64_t run, struct wf_call_key within,
+                          enum wf_call_set set, int64_t *id, struct wf_error *err) {
+#define LAST_CALL                                                                                  \
+    "SELECT max(id) FROM calls INDEXED BY calls_by_key WHERE run = ?1 AND " KEY_WITHIN("?2")
+    static const char *const queries[] = {
+        [WF_CALLS_ALL] = LAST_CALL,
+        [WF_CALLS_OF_MODELS] = LAST_CALL " AND kind = 'model'",
+        [WF_CALLS_OF_BODY] = LAST_CALL " AND substr(key, length(?2) + 1) GLOB '/[^@]*'",
+        [WF_CALLS_THAT_HAD_EFFECT] = LAST_CALL " AND effect NOTNULL AND status = 'succeeded'",
+    };
+    return wf_db_number(journal, SQL(queries[set], SQL_INT(run), SQL_TEXT(within.text)), id, err);
 }
 
 bool wf_journal_count_allowed(struct wf_journal *journal, int64_t run, const char *tool,
                               const char *allowed_by, int64_t *count, struct wf_error *err) {
-    return read_number(journal,
-                       SQL("SELECT count(DISTINCT key || fingerprint) AS n FROM calls"
-                           " WHERE run = ? AND name = ? AND allowed_by = ?",
-                           SQL_INT(run), SQL_TEXT(tool), SQL_TEXT(allowed_by)),
-                       count, err);
+    return wf_db_number(journal,
+                        SQL("SELECT count(DISTINCT key || fingerprint) FROM calls"
+                            " WHERE run = ? AND name = ? AND allowed_by = ?",
+                            SQL_INT(run), SQL_TEXT(tool), SQL_TEXT(allowed_by)),
+                        count, err);
 }
 
 const struct wf_value *wf_journal_usage(struct wf_journal *journal, struct wf_arena *arena,
@@ -237,20 +235,6 @@ const struct wf_value *wf_journal_files(struct wf_journal *journal, struct wf_ar
                           " AS before_effect FROM files WHERE run = ?1",
                           SQL_INT(run)),
                       err);
-}
-
-const struct wf_value *wf_journal_effects(struct wf_journal *journal, struct wf_arena *arena,
-                                          int64_t run, bool only_doubts, struct wf_error *err) {
-    return wf_db_rows(
-        journal, arena,
-        SQL("SELECT id, key, step, name AS tool, status = 'succeeded' AS certain FROM calls"
-            " WHERE run = ? AND effect IS NOT NULL AND (status = 'succeeded' AND NOT ? OR"
-            " NOT idempotent AND status IN ('started', 'in_doubt', 'abandoned') OR"
-            " (status = 'started' OR json_extract(error, '$.kind') IN ('timeout', 'cancelled'))"
-            " AND idempotent AND id = (SELECT max(id) FROM calls AS later WHERE"
-            " later.run = calls.run AND later.key = calls.key)) ORDER BY id DESC",
-            SQL_INT(run), SQL_INT(only_doubts)),
-        err);
 }
 
 static const struct wf_value *present_call(struct wf_arena *arena, const struct wf_value *row,

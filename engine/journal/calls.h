@@ -1,8 +1,14 @@
-/* Tool and model calls: an intent, then a result. Attempts are appended, never replaced. */
+/* Tool and model calls. Each attempt is a row: an intent, which its result then completes.
+ *
+ * Invariants:
+ * - Attempts are appended, never replaced, and their ids grow.
+ * - An attempt that succeeded never changes again.
+ * - An effect's intent and its result are durable. */
 #ifndef WF_JOURNAL_CALLS_H
 #define WF_JOURNAL_CALLS_H
 
 #include "journal/journal.h"
+#include "journal/key.h"
 
 enum wf_call_status {
     WF_CALL_STARTED, /* no answer yet, or its process died */
@@ -16,7 +22,8 @@ enum wf_call_status {
 
 struct wf_intent {
     int64_t run;
-    const char *key, *step, *name, *fingerprint;
+    struct wf_call_key key;
+    const char *step, *name, *fingerprint;
     int64_t epoch;
     const char *attempt;
     const char *effect; /* NULL for a read */
@@ -34,6 +41,7 @@ bool wf_journal_begin_call(struct wf_journal *journal, const struct wf_intent *i
 struct wf_call_end {
     int64_t run, id;
     enum wf_call_status status;
+    bool unanswered; /* an effect that may have happened, though it did not succeed */
     int64_t epoch;
     const char *summary;                   /* or NULL */
     const struct wf_value *output, *error; /* or NULL */
@@ -49,9 +57,11 @@ bool wf_journal_end_call(struct wf_journal *journal, const struct wf_call_end *e
 struct wf_attempt {
     int64_t id;
     enum wf_call_status status;
+    struct wf_call_key key;
     const char *fingerprint, *attempt, *idempotency_key, *allowed_by;
+    const char *effect; /* as in its intent */
     int64_t epoch;
-    bool is_effect, idempotent;
+    bool idempotent, unanswered;
     const struct wf_value *error, *files, *remote;
 };
 /* Oldest first. */
@@ -60,12 +70,10 @@ struct wf_attempts {
     size_t count;
 };
 bool wf_journal_attempts(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
-                         const char *key, struct wf_attempts *attempts, struct wf_error *err);
-/* The attempts, up to the id `last`, that had or may have had this effect under a key that starts
- * with `prefix`. */
-bool wf_journal_same_effect(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
-                            const char *effect, const char *prefix, int64_t last,
-                            struct wf_attempts *attempts, struct wf_error *err);
+                         struct wf_call_key key, struct wf_attempts *attempts,
+                         struct wf_error *err);
+bool wf_journal_attempt(struct wf_journal *journal, struct wf_arena *arena, int64_t id,
+                        struct wf_attempt *attempt, struct wf_error *err);
 
 /* Null when it has none. */
 const struct wf_value *wf_journal_call_output(struct wf_journal *journal, struct wf_arena *arena,
@@ -73,13 +81,15 @@ const struct wf_value *wf_journal_call_output(struct wf_journal *journal, struct
 const struct wf_value *wf_journal_call_args(struct wf_journal *journal, struct wf_arena *arena,
                                             int64_t id, struct wf_error *err);
 
-/* The newest id, or 0, among the calls whose key starts with `prefix` and not with `except`. */
-bool wf_journal_last_call(struct wf_journal *journal, int64_t run, const char *prefix,
-                          const char *except, int64_t *id, struct wf_error *err);
-
-/* The same among the effects that succeeded. */
-bool wf_journal_last_effect(struct wf_journal *journal, int64_t run, const char *prefix,
-                            int64_t *id, struct wf_error *err);
+enum wf_call_set {
+    WF_CALLS_ALL,
+    WF_CALLS_OF_MODELS,
+    WF_CALLS_OF_BODY,         /* of a workflow's steps, and not of its `finally` or an undo */
+    WF_CALLS_THAT_HAD_EFFECT, /* for certain */
+};
+/* The newest id among those within a key, or 0. */
+bool wf_journal_last_call(struct wf_journal *journal, int64_t run, struct wf_call_key within,
+                          enum wf_call_set set, int64_t *id, struct wf_error *err);
 
 /* {model_calls, input_tokens, output_tokens, cost, tool_calls} */
 const struct wf_value *wf_journal_usage(struct wf_journal *journal, struct wf_arena *arena,
@@ -94,9 +104,6 @@ const struct wf_value *wf_journal_recent_starts(struct wf_journal *journal, stru
 /* [{path, version, call, is_data, before_effect}]; the last is 1 when an effect came after. */
 const struct wf_value *wf_journal_files(struct wf_journal *journal, struct wf_arena *arena,
                                         int64_t run, struct wf_error *err);
-/* [{id, key, step, tool, certain}] of the effects that happened or may have, newest first. */
-const struct wf_value *wf_journal_effects(struct wf_journal *journal, struct wf_arena *arena,
-                                          int64_t run, bool only_doubts, struct wf_error *err);
 
 /* [{path}] of the artifacts under `folder`, by name. */
 const struct wf_value *wf_journal_artifacts_in(struct wf_journal *journal, struct wf_arena *arena,

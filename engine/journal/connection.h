@@ -1,4 +1,4 @@
-/* What open.c sets up and db.c uses. */
+/* The fields of a journal, which open.c sets up and db.c uses. No other file sees them. */
 #ifndef WF_JOURNAL_CONNECTION_H
 #define WF_JOURNAL_CONNECTION_H
 

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "journal/connection.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -126,6 +127,16 @@ bool wf_db_scan(struct wf_journal *journal, struct wf_sql sql,
     return ok;
 }
 
+static void read_number(void *number, sqlite3_stmt *row) {
+    *(int64_t *)number = sqlite3_column_int64(row, 0);
+}
+
+bool wf_db_number(struct wf_journal *journal, struct wf_sql sql, int64_t *number,
+                  struct wf_error *err) {
+    *number = 0;
+    return wf_db_scan(journal, sql, read_number, number, err);
+}
+
 void wf_db_lock_writer(struct wf_journal *journal) {
     pthread_mutex_lock(&journal->mutex);
     while (flock(journal->writer_lock, LOCK_EX) != 0 && errno == EINTR)
@@ -140,6 +151,7 @@ void wf_db_unlock_writer(struct wf_journal *journal) {
 static struct wf_tx begin(struct wf_journal *journal, bool may_travel_light, struct wf_error *err) {
     struct wf_tx tx = {.journal = journal, .err = err, .ok = true};
     wf_db_lock_writer(journal);
+    assert(sqlite3_get_autocommit(journal->db));
     tx.has_backlog =
         !may_travel_light || wf_backlog_takes_ride(&journal->backlog, wf_monotonic_ms());
     wf_tx_run(&tx, (struct wf_sql){.text = "BEGIN IMMEDIATE"});

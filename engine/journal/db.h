@@ -1,8 +1,10 @@
-/* The one connection, for the files of this folder alone. */
+/* The one connection to state.db, for the files of this folder alone. Statements are prepared once.
+ * One mutex guards the connection, and a transaction holds it from its start to its commit. */
 #ifndef WF_JOURNAL_DB_H
 #define WF_JOURNAL_DB_H
 
 #include "journal/journal.h"
+#include "journal/key.h"
 
 #include <sqlite3.h>
 
@@ -41,6 +43,15 @@ const struct wf_value *wf_db_rows(struct wf_journal *journal, struct wf_arena *a
 bool wf_db_scan(struct wf_journal *journal, struct wf_sql sql,
                 void (*visit)(void *context, sqlite3_stmt *row), void *context,
                 struct wf_error *err);
+
+/* The first column of the last row; 0 without one. */
+bool wf_db_number(struct wf_journal *journal, struct wf_sql sql, int64_t *number,
+                  struct wf_error *err);
+
+/* wf_key_within, for the column `key`, in a form that can use an index. */
+#define KEY_WITHIN(outer)                                                                          \
+    "key >= " outer " AND key < " outer " || char(127) AND"                                        \
+    " instr('" WF_KEY_MARKS "', substr(key, length(" outer ") + 1, 1))"
 
 /* A write transaction. After a failure each function does nothing, and the commit reports it. */
 struct wf_tx {

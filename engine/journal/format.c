@@ -101,7 +101,22 @@ static const char version_1[] =
 
 static const char version_2[] =
     /* Executions that began and recorded no end, in a row. */
-    "ALTER TABLE runs ADD COLUMN crashes INTEGER NOT NULL DEFAULT 0;";
+    "ALTER TABLE runs ADD COLUMN crashes INTEGER NOT NULL DEFAULT 0;"
+
+    /* An effect that has had no definite answer, and so may have happened. */
+    "ALTER TABLE calls ADD COLUMN unanswered INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE calls SET unanswered = 1 WHERE effect NOTNULL AND"
+    "  (status IN ('started', 'in_doubt', 'abandoned') OR idempotent AND"
+    "   json_extract(error, '$.kind') IN ('timeout', 'cancelled'));"
+
+    /* What was known by wfrun's own wording gets the mark '1:', as does its run: see format_1.h. */
+    "UPDATE calls SET fingerprint = '1:' || fingerprint, key = CASE"
+    "  WHEN key GLOB '*.notes' THEN substr(key, 1, length(key) - 6) || '@notes'"
+    "  WHEN instr(key, '!reflect.') THEN substr(key, 1, instr(key, '!reflect.') + 8) ||"
+    "    substr(key, instr(key, '!reflect.') + 41) ELSE key END WHERE kind = 'model';"
+    "UPDATE notes SET key = '1:' || key WHERE key GLOB '*!fallback.*' OR key GLOB '*!reflect.*';"
+    "INSERT INTO notes(run, key, value) SELECT run, '1:', 'true' FROM calls WHERE kind = 'model'"
+    "  UNION SELECT run, '1:', 'true' FROM notes WHERE key GLOB '1:*';";
 
 static const char *const migrations[] = {version_1, version_2};
 const struct wf_format wf_state_format = {migrations, WF_COUNT(migrations)};

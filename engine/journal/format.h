@@ -1,4 +1,5 @@
-/* The versions of state.db. */
+/* The versions of state.db, and the way from each to the next. A state is upgraded in one
+ * transaction when it is opened, so no other code meets an older one. */
 #ifndef WF_JOURNAL_FORMAT_H
 #define WF_JOURNAL_FORMAT_H
 

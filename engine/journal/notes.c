@@ -3,32 +3,32 @@
 #include "journal/db.h"
 
 bool wf_journal_note(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
-                     const char *key, const struct wf_value **value, struct wf_error *err) {
+                     struct wf_call_key key, const struct wf_value **value, struct wf_error *err) {
     const struct wf_value *rows =
         wf_db_rows(journal, arena,
                    SQL("SELECT " STORED(
                            "?1", "value") " AS 'value:json' FROM notes WHERE run = ?1 AND key = ?2",
-                       SQL_INT(run), SQL_TEXT(key)),
+                       SQL_INT(run), SQL_TEXT(key.text)),
                    err);
     *value = wf_get(wf_at(rows, 0), "value");
     return rows != NULL;
 }
 
-bool wf_journal_put_note(struct wf_journal *journal, int64_t run, const char *key,
+bool wf_journal_put_note(struct wf_journal *journal, int64_t run, struct wf_call_key key,
                          const struct wf_value *value, struct wf_error *err) {
     struct wf_arena scratch = {0};
     const struct wf_stored stored = wf_db_pack(&scratch, value);
     struct wf_tx tx = wf_tx_begin(journal, err);
     wf_tx_store(&tx, run, stored);
     wf_tx_run(&tx, SQL("INSERT OR REPLACE INTO notes(run, key, value) VALUES (?, ?, ?)",
-                       SQL_INT(run), SQL_TEXT(key), SQL_TEXT(stored.column)));
+                       SQL_INT(run), SQL_TEXT(key.text), SQL_TEXT(stored.column)));
     const bool ok = wf_tx_commit(&tx, WF_SURVIVE_KILL);
     wf_arena_release(&scratch);
     return ok;
 }
 
-void wf_journal_put_undo(struct wf_journal *journal, int64_t run, int64_t call, const char *key,
-                         const char *step, const struct wf_value *plan) {
+void wf_journal_put_undo(struct wf_journal *journal, int64_t run, int64_t call,
+                         struct wf_call_key key, const char *step, const struct wf_value *plan) {
     struct wf_arena scratch = {0};
     const char *column = wf_db_defer_store(journal, run, wf_db_pack(&scratch, plan));
     /* clang-format off */
@@ -36,7 +36,7 @@ void wf_journal_put_undo(struct wf_journal *journal, int64_t run, int64_t call, 
         "INSERT INTO undos(run, call, key, step, plan) VALUES (?1, ?2, ?3, ?4, ?5)"
         " ON CONFLICT DO UPDATE SET step = ?4, plan = ?5"
         " WHERE json_extract(" STORED("?1", "undos.plan") ", '$.for') = ?6",
-        SQL_INT(run), SQL_INT(call), SQL_TEXT(key), SQL_TEXT(step), SQL_TEXT(column),
+        SQL_INT(run), SQL_INT(call), SQL_TEXT(key.text), SQL_TEXT(step), SQL_TEXT(column),
         SQL_TEXT(wf_get_text(plan, "for"))));
     /* clang-format on */
     wf_db_hasten(journal);

@@ -19,7 +19,7 @@ const char *const wf_verdict_names[WF_VERDICT_COUNT] = {
 #define FIND_DECISION(request)                                                                     \
     SQL("SELECT id, name, status, decision, value AS 'value:json', reason, decided_by FROM"        \
         " requests WHERE run = ? AND key = ? AND kind = ? AND fingerprint = ?",                    \
-        SQL_INT((request)->run), SQL_TEXT((request)->key),                                         \
+        SQL_INT((request)->run), SQL_TEXT((request)->key.text),                                    \
         SQL_TEXT(wf_request_kind_names[(request)->kind]), SQL_TEXT((request)->fingerprint))
 
 static bool read_decision(const struct wf_value *rows, struct wf_decision *decision) {
@@ -55,7 +55,7 @@ static void insert_request(struct wf_tx *tx, struct wf_arena *arena,
                       " last WHERE last.run = ?1 ORDER BY last.id DESC LIMIT 1), 0)),"
                       " id, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 'pending', ?9 FROM runs WHERE id = ?1",
                       SQL_INT(request->run), SQL_TEXT(wf_request_kind_names[request->kind]),
-                      SQL_TEXT(request->key), SQL_TEXT(request->fingerprint),
+                      SQL_TEXT(request->key.text), SQL_TEXT(request->fingerprint),
                       SQL_TEXT(request->step), SQL_TEXT(request->tool), SQL_TEXT(args),
                       SQL_TEXT(detail), SQL_INT(wf_wall_ms())));
 }
@@ -64,10 +64,11 @@ bool wf_journal_open_request(struct wf_journal *journal, struct wf_arena *arena,
                              const struct wf_request *request, struct wf_decision *decision,
                              struct wf_error *err) {
     struct wf_tx tx = wf_tx_begin(journal, err);
-    wf_tx_run(&tx, SQL("UPDATE requests SET status = iif(fingerprint = ?, 'pending', 'withdrawn')"
-                       " WHERE run = ? AND key = ? AND kind = ? AND status <> 'decided'",
-                       SQL_TEXT(request->fingerprint), SQL_INT(request->run),
-                       SQL_TEXT(request->key), SQL_TEXT(wf_request_kind_names[request->kind])));
+    wf_tx_run(&tx,
+              SQL("UPDATE requests SET status = iif(fingerprint = ?, 'pending', 'withdrawn')"
+                  " WHERE run = ? AND key = ? AND kind = ? AND status <> 'decided'",
+                  SQL_TEXT(request->fingerprint), SQL_INT(request->run),
+                  SQL_TEXT(request->key.text), SQL_TEXT(wf_request_kind_names[request->kind])));
     if (wf_count(wf_tx_rows(&tx, arena, FIND_DECISION(request))) == 0)
         insert_request(&tx, arena, request);
     read_decision(wf_tx_rows(&tx, arena, FIND_DECISION(request)), decision);

@@ -1,8 +1,10 @@
-/* What runs ask of people, and what people decide. */
+/* What runs ask of people, and what people decide. A request is pending, withdrawn or decided. The
+ * first decision wins, is durable, and never changes. */
 #ifndef WF_JOURNAL_REQUESTS_H
 #define WF_JOURNAL_REQUESTS_H
 
 #include "journal/journal.h"
+#include "journal/key.h"
 
 enum wf_request_kind {
     WF_REQUEST_APPROVAL,
@@ -29,7 +31,8 @@ extern const char *const wf_verdict_names[WF_VERDICT_COUNT];
 struct wf_request {
     int64_t run;
     enum wf_request_kind kind;
-    const char *key, *fingerprint;
+    struct wf_call_key key;
+    const char *fingerprint;
     const char *step, *tool;              /* or NULL */
     const struct wf_value *args, *detail; /* the first may be NULL; the second is an object */
 };

@@ -42,7 +42,8 @@ static void check_queue_room(struct wf_tx *tx, struct wf_arena *arena, const cha
 bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
                            struct wf_run_record *run, int64_t queue_limit, struct wf_run_lock *lock,
                            struct wf_error *err) {
-    run->created_ms = run->updated_ms = wf_wall_ms();
+    run->updated_ms = wf_wall_ms();
+    run->created_ms = run->created_ms ? run->created_ms : run->updated_ms;
     struct wf_tx tx = wf_tx_begin(journal, err);
     const struct wf_value *last = wf_tx_rows(
         &tx, arena, (struct wf_sql){.text = "SELECT seq FROM sqlite_sequence WHERE name = 'runs'"});

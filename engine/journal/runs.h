@@ -1,4 +1,5 @@
-/* The runs themselves. */
+/* The runs themselves: what each pins, and how it stands. Only the holder of a run's lock changes
+ * its record, but for a cancel and the queue's own marks. */
 #ifndef WF_JOURNAL_RUNS_H
 #define WF_JOURNAL_RUNS_H
 

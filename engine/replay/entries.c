@@ -1,9 +1,9 @@
 #include "replay/entries.h"
 
-#include "agent/loop/agent.h"
 #include "base/file.h"
 #include "journal/history.h"
 #include "journal/lock.h"
+#include "journal/requests.h"
 #include "replay/match.h"
 #include "replay/script.h"
 
@@ -187,7 +187,8 @@ static void add_calls(struct history *history, struct wf_list_builder *entries) 
         const bool was_resolved = wf_map_get(&history->doubted, id_of(history, i)) != NULL;
         if (was_resolved || (is_open && !wf_get_int(key, "idempotent", 0)))
             wf_list_add(entries, tool_entry(history, i, true));
-        else if (!replaced[i] && !is_open && !wf_ends_with(wf_get_text(key, "key"), WF_NOTES_KEY) &&
+        else if (!replaced[i] && !is_open &&
+                 !wf_key_has((struct wf_call_key){wf_get_text(key, "key")}, WF_KEY_TURN_NOTES) &&
                  !wf_text_equal(status, "interrupted"))
             wf_list_add(entries, is_model(history, i) ? model_entry(history, call)
                                                       : tool_entry(history, i, false));

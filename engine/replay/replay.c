@@ -32,8 +32,8 @@ static struct wf_start start_of(struct wf_script *script, const struct wf_replay
     const char *id = wf_get_text(given(script, "run"), "id"),
                *model = wf_text(given(script, "model"));
     const struct wf_value *trusted = given(script, "trusted");
-    script->stand_in.env = environment(script);
-    script->stand_in.tool_lists = given(script, "mcp");
+    script->env = environment(script);
+
     script->is_draft = replay->is_draft;
     return (struct wf_start){
         .tenant = WF_DEFAULT_TENANT,
@@ -44,7 +44,9 @@ static struct wf_start start_of(struct wf_script *script, const struct wf_replay
         .workdir = script->paths.workdir,
         .inputs = given(script, "inputs"),
         .inputs_trusted = !trusted || trusted->boolean,
-        .stand_in = &script->stand_in,
+        .world = &script->world,
+        .tool_lists = given(script, "mcp"),
+        .started_ms = test->started_ms,
         .options = {.allow = wf_test_names(arena, given(script, "allow")),
                     .deny = wf_test_names(arena, given(script, "deny")),
                     .model = model ? model : UNNAMED_MODEL,

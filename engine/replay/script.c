@@ -203,10 +203,10 @@ static void answer_tool(const struct wf_value *entry, struct wf_reply *reply) {
                                                        : WF_ANSWER_FAILURE;
 }
 
-static void run_tool(void *context, const struct wf_dispatch *dispatch, struct wf_reply *reply) {
-    struct wf_script *script = context;
+static enum wf_delivery call_tool(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
     const struct wf_bound_call *bound = dispatch->bound;
     const struct wf_caller *caller = bound->caller;
+    struct wf_script *script = caller->run->world->context;
     pthread_mutex_lock(&script->mutex);
     const struct wf_test_entry *entry = take(
         script, &(struct question){WF_ENTRY_TOOL, caller->step, bound->tool, bound->args, NULL});
@@ -222,10 +222,22 @@ static void run_tool(void *context, const struct wf_dispatch *dispatch, struct w
                        bound->tool->name),
              wf_without_defaults(caller->arena, bound->tool, bound->args), &reply->err);
     pthread_mutex_unlock(&script->mutex);
+    return WF_DELIVERED;
 }
 
-static bool has_model(void *context, const struct wf_caller *caller) {
-    struct wf_script *script = context;
+/* Nothing is sent to it, and a server of one's own needs no key. */
+static const struct wf_model *find_model(const struct wf_caller *caller,
+                                         const struct wf_value *settings, struct wf_error *err) {
+    const struct wf_value *nowhere = wf_string(caller->arena, "https://test.invalid");
+    return wf_model_outline(caller->arena, wf_with(caller->arena, settings, "base_url", nowhere),
+                            err);
+}
+
+static bool has_model(const struct wf_caller *caller) {
+    /* When an agent's notes are due depends on the model, which a test does not have. */
+    if (wf_key_has(caller->key, WF_KEY_TURN_NOTES))
+        return false;
+    struct wf_script *script = caller->run->world->context;
     pthread_mutex_lock(&script->mutex);
     const bool has =
         wf_test_get(script->test, "model") || find_queue(script, WF_ENTRY_MODEL, caller->step);
@@ -276,10 +288,11 @@ static void answer_model(struct wf_arena *arena, const struct wf_value *entry,
     };
 }
 
-static bool ask_model(void *context, const struct wf_caller *caller,
-                      const struct wf_model_request *request, struct wf_model_reply *reply,
-                      struct wf_error *err) {
-    struct wf_script *script = context;
+static enum wf_delivery ask_model(const struct wf_model_dispatch *dispatch,
+                                  struct wf_model_reply *reply, struct wf_error *err) {
+    const struct wf_caller *caller = dispatch->caller;
+    const struct wf_model_request *request = dispatch->request;
+    struct wf_script *script = caller->run->world->context;
     const struct wf_value *messages = request->messages;
     const struct wf_value *prompt = wf_get(wf_at(messages, wf_count(messages) - 1), "content");
     pthread_mutex_lock(&script->mutex);
@@ -295,11 +308,11 @@ static bool ask_model(void *context, const struct wf_caller *caller,
         read_error(wf_get(written, "model_error"), WF_ERR_MODEL, err);
     else if (written)
         answer_model(caller->arena, written, request, reply);
-    return written && !wf_get(written, "model_error");
+    return WF_DELIVERED;
 }
 
-static const struct wf_value *recall(void *context, const struct wf_caller *caller) {
-    struct wf_script *script = context;
+static const struct wf_value *recall(const struct wf_caller *caller) {
+    struct wf_script *script = caller->run->world->context;
     pthread_mutex_lock(&script->mutex);
     const struct wf_test_entry *entry =
         take(script, &(struct question){.kind = WF_ENTRY_RECALL, .step = caller->step});
@@ -312,8 +325,8 @@ static const struct wf_value *recall(void *context, const struct wf_caller *call
     return wf_list_done(&memories);
 }
 
-static const struct wf_value *stub(void *context, const struct wf_caller *caller) {
-    struct wf_script *script = context;
+static const struct wf_value *stub(const struct wf_caller *caller) {
+    struct wf_script *script = caller->run->world->context;
     const struct wf_value *stubs = wf_yaml_value(wf_test_get(script->test, "stubs"));
     const char *path =
         wf_get(stubs, caller->step) ? caller->step : wf_bare_step_path(caller->arena, caller->step);
@@ -325,6 +338,15 @@ static const struct wf_value *stub(void *context, const struct wf_caller *caller
         wf_from_portable(&script->paths, caller->arena, wf_get(stubs, path));
     pthread_mutex_unlock(&script->mutex);
     return output;
+}
+
+static bool skip_sleep(struct wf_wait wait, int64_t milliseconds) {
+    (void)wait, (void)milliseconds;
+    return true;
+}
+
+static const char *variable(const struct wf_world *world, const char *name) {
+    return wf_get_text(((const struct wf_script *)world->context)->env, name);
 }
 
 const struct wf_test_entry *wf_script_decision(struct wf_script *script,
@@ -361,8 +383,17 @@ void wf_script_open(struct wf_script *script, struct wf_arena *arena,
                     const struct wf_test_case *test, const char *workdir) {
     *script = (struct wf_script){
         .test = test,
-        .stand_in = {script, run_tool, has_model, ask_model, recall, stub,
-                     .started_ms = test->started_ms},
+        .world = {.context = script,
+                  .call_tool = call_tool,
+                  .find_model = find_model,
+                  .ask_model = ask_model,
+                  .sleep = skip_sleep,
+                  .variable = variable,
+                  .how_to_set = "give it in the test: env: {",
+                  .how_to_set_end = ": ...}",
+                  .has_model = has_model,
+                  .recall = recall,
+                  .stub = stub},
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .arena = arena,
         .paths = wf_portable_new(arena, workdir, ""),

@@ -1,4 +1,6 @@
-/* Answers a run's calls from a test case, and notes the first one that the case did not expect. */
+/* The world of a test (gate/world.h). It answers a run's calls from a test case, and notes the
+ * first one that the case did not expect. It starts no process, sends no request and never sleeps.
+ */
 #ifndef WF_REPLAY_SCRIPT_H
 #define WF_REPLAY_SCRIPT_H
 
@@ -11,7 +13,8 @@
 
 struct wf_script {
     const struct wf_test_case *test;
-    struct wf_stand_in stand_in;
+    struct wf_world world;
+    const struct wf_value *env; /* name -> text; set by the caller */
     struct wf_owned_run *owned; /* set by the caller: a difference interrupts it */
     bool is_draft;              /* it may hold entries to spare, in any order */
 

@@ -1,7 +1,11 @@
 #include "run/block.h"
 
+#include "base/map.h"
+#include "gate/earlier.h"
 #include "run/step.h"
 #include "run/tally.h"
+
+#include <assert.h>
 
 struct queue {
     size_t *nodes;
@@ -12,7 +16,12 @@ struct schedule {
     struct wf_scope scope; /* of its steps */
     struct wf_frame *frame;
     struct wf_halt halt;
-    pthread_mutex_t keep_mutex; /* of the frame's arena */
+    pthread_mutex_t keep_mutex; /* of the frame */
+
+    /* What an earlier try did in steps with a `when`, which this one may pass by; and their
+     * indexes. */
+    struct wf_effects in_branches;
+    size_t *branches;
 
     /* Under the pool's lock. */
     size_t *waits_for;
@@ -37,9 +46,11 @@ static void follow_edges(struct schedule *schedule) {
     while (!is_empty(&schedule->passed)) {
         const struct wf_node *node =
             &schedule->frame->block->nodes[schedule->passed.nodes[schedule->passed.head++]];
-        for (size_t i = 0; i < node->next_count; i++)
+        for (size_t i = 0; i < node->next_count; i++) {
+            assert(schedule->waits_for[node->next[i]] > 0);
             if (--schedule->waits_for[node->next[i]] == 0)
                 make_ready(schedule, node->next[i]);
+        }
     }
 }
 
@@ -57,14 +68,60 @@ static bool take(void *context, size_t *job) {
     return true;
 }
 
+/* Sorts what an earlier try did here by the step that did it, which may be gone. */
+static enum wf_outcome find_earlier_effects(struct schedule *schedule) {
+    struct wf_caller *caller = &schedule->scope.caller;
+    const struct wf_block *block = schedule->frame->block;
+    struct wf_effects all, gone = {0};
+    const enum wf_outcome outcome = wf_effects_up_to(caller, wf_earlier_last_call(caller), &all);
+    if (!all.count)
+        return outcome;
+    struct wf_map steps = {.arena = caller->arena};
+    for (size_t i = 0; i < block->step_count; i++)
+        wf_map_put(&steps, block->steps[i].id, &block->steps[i]);
+    schedule->branches = WF_NEW_ARRAY(caller->arena, size_t, all.count);
+    for (size_t i = 0; i < all.count; i++) {
+        const struct wf_effect effect = all.items[i];
+        struct wf_str id;
+        const struct wf_map_entry *entry = wf_key_follows(effect.key, caller->key, WF_KEY_STEP, &id)
+                                               ? wf_map_find(&steps, id)
+                                               : NULL;
+        const struct wf_step *step = entry ? entry->pointer : NULL;
+        if (step && step->when) {
+            schedule->branches[schedule->in_branches.count] = step->index;
+            WF_APPEND(caller->arena, schedule->in_branches.items, schedule->in_branches.count,
+                      effect);
+        } else if (!step && !wf_key_follows(effect.key, caller->key, WF_KEY_BESIDE, NULL)) {
+            WF_APPEND(caller->arena, gone.items, gone.count, effect);
+        }
+    }
+    wf_earlier_leave(caller, gone, false);
+    return WF_DONE;
+}
+
+/* Those of the branches that this try has not taken, or not yet. */
+static void leave_other_branches(struct schedule *schedule, size_t job, struct wf_caller *caller) {
+    struct wf_effects left = {0};
+    pthread_mutex_lock(&schedule->keep_mutex);
+    for (size_t i = 0; i < schedule->in_branches.count; i++) {
+        const struct wf_slot *slot = &schedule->frame->slots[schedule->branches[i]];
+        if (schedule->branches[i] != job && (!slot->ended || slot->outcome == WF_SKIPPED))
+            WF_APPEND(caller->arena, left.items, left.count, schedule->in_branches.items[i]);
+    }
+    pthread_mutex_unlock(&schedule->keep_mutex);
+    wf_earlier_leave(caller, left, false);
+}
+
 static void run(void *context, size_t job) {
     struct schedule *schedule = context;
     struct wf_frame *frame = schedule->frame;
     struct wf_arena scratch = {0};
     struct wf_scope scope = schedule->scope;
     scope.caller.arena = &scratch;
-    if (wf_scope_halted(&scope))
-        wf_scope_wind_down(&scope);
+    wf_scope_heed_halt(&scope);
+    assert(!frame->slots[job].ended);
+    if (schedule->in_branches.count && frame->block->steps[job].risk != WF_RISK_READ)
+        leave_other_branches(schedule, job, &scope.caller);
     struct wf_result result = {0};
     const enum wf_outcome outcome = wf_run_step(&scope, &frame->block->steps[job], &result);
     pthread_mutex_lock(&schedule->keep_mutex);
@@ -76,13 +133,14 @@ static void run(void *context, size_t job) {
 static void finish(void *context, size_t job) {
     struct schedule *schedule = context;
     const struct wf_slot *slot = &schedule->frame->slots[job];
+    assert(slot->outcome != WF_FAILED || slot->result.error);
     const bool fatal = wf_tally_add(&schedule->tally, slot->outcome, &slot->result,
                                     schedule->frame->block->steps[job].continue_on_error);
     if (fatal)
         atomic_store(&schedule->halt.raised, true);
-    /* A replay looks past what it cannot know, for the later steps that the journal holds. */
+
     const bool passes = fatal || slot->outcome == WF_UNKNOWN
-                            ? schedule->scope.caller.replay_only && !schedule->scope.winding_down
+                            ? wf_mode_looks_ahead(schedule->scope.caller.mode)
                             : slot->outcome != WF_WAITING && slot->outcome != WF_STOPPED;
     if (passes) {
         push(&schedule->passed, job);
@@ -113,6 +171,8 @@ enum wf_outcome wf_run_block(const struct wf_scope *scope, const struct wf_block
     schedule.scope.frame = frame;
     *inner = schedule.scope;
     schedule.scope.halt = &schedule.halt;
+    if (find_earlier_effects(&schedule) != WF_DONE)
+        return WF_STOPPED;
     for (size_t node = 0; node < block->node_count; node++) {
         schedule.waits_for[node] = block->nodes[node].waits_for;
         if (schedule.waits_for[node] == 0)

@@ -1,4 +1,10 @@
-/* The scheduler: runs a block's steps as their edges allow. */
+/* The scheduler: runs a block's steps as their edges allow. It keeps a count of unmet edges for
+ * each node and a list of ready steps, and knows nothing of what a step does.
+ *
+ * Invariants:
+ * - A step starts at most once, and only when all that it waits for have ended.
+ * - A step that waits for a person holds up only those that wait for it.
+ * - After a failure no new work starts, and what is in flight finishes. */
 #ifndef WF_RUN_BLOCK_H
 #define WF_RUN_BLOCK_H
 

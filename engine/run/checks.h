@@ -1,4 +1,5 @@
-/* A step's `returns` and `check`. A failure is marked as one whose answers are to be discarded. */
+/* A step's `returns` and `check`. A failure is marked as one whose answers are to be discarded, and
+ * a judge is an ordinary model call under the check's own key. */
 #ifndef WF_RUN_CHECKS_H
 #define WF_RUN_CHECKS_H
 

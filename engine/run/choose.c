@@ -1,12 +1,24 @@
 #include "run/choose.h"
 
 #include "gate/model_gate.h"
+#include "gate/note.h"
 
 #include <inttypes.h>
 
 const struct wf_value *wf_user_message(struct wf_arena *arena, const char *text) {
     return WF_OBJECT_OF(arena, {"role", wf_string(arena, "user")},
                         {"content", wf_string(arena, text)});
+}
+
+const struct wf_value *wf_supplied_after(struct wf_arena *arena, const struct wf_value *supplied,
+                                         const struct wf_value *news) {
+    if (!news)
+        return supplied;
+    struct wf_arena scratch = {0};
+    const struct wf_digest digest =
+        wf_digest_value(WF_LIST_OF(&scratch, wf_or_null(wf_get(supplied, "since")), news));
+    wf_arena_release(&scratch);
+    return wf_with(arena, supplied, "since", wf_string(arena, digest.hex));
 }
 
 const struct wf_value *wf_read_answer(struct wf_arena *arena, const struct wf_schema *schema,
@@ -80,29 +92,31 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
     struct wf_arena *arena = scope->caller.arena;
     struct wf_list_builder messages = {.arena = arena};
     wf_list_add(&messages, wf_user_message(arena, choice->prompt));
+    const struct wf_value *supplied = choice->supplied;
     for (int64_t turn = 0;; turn++) {
-        atomic_bool worked = false;
-        struct wf_scope inner = wf_scope_under(scope, "@%" PRId64, turn + 1);
-        inner.caller.worked = &worked;
-        const struct wf_model_request request = {.system = choice->system,
-                                                 .messages = wf_list_done(&messages),
-                                                 .schema = shown_schema(choice)};
+        struct wf_work work;
+        struct wf_scope inner = wf_scope_numbered(scope, WF_KEY_ANSWER, turn + 1);
+        wf_caller_count_work(&inner.caller, &work);
+        const struct wf_question question = {choice->step->model,
+                                             supplied,
+                                             {.system = choice->system,
+                                              .messages = wf_list_done(&messages),
+                                              .schema = shown_schema(choice)}};
         struct wf_model_reply reply;
-        enum wf_outcome outcome =
-            wf_model_call(&inner.caller, choice->step->model, &request, &reply, result);
+        enum wf_outcome outcome = wf_model_call(&inner.caller, &question, &reply, result);
         if (outcome == WF_SKIPPED)
             wf_no_model_error(why);
         const struct wf_value *value =
             outcome == WF_DONE ? wf_read_answer(arena, choice->schema, &reply, why) : NULL;
         if (value)
             outcome = admit(&inner, choice, value, WF_BY_MODEL, result);
-        if (atomic_load(&worked))
-            atomic_store(scope->caller.worked, true);
+
         if (value && outcome == WF_FAILED && is_mendable(result->error))
             wf_error_from_value(why, result->error);
         else if (value || outcome != WF_DONE)
             return outcome;
 
+        supplied = wf_supplied_after(arena, supplied, result->failed_check);
         *result = (struct wf_result){0};
         if (turn >= choice->step->max_repairs) {
             wf_error_set(why, why->kind == WF_ERR_CHECK ? WF_ERR_CHECK : WF_ERR_MODEL,
@@ -113,8 +127,7 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
             result->discard = true;
             return WF_SKIPPED;
         }
-        if (atomic_load(&worked))
-            wf_caller_say(&scope->caller, WF_EVENT_REPAIR, "%s", why->message);
+        wf_caller_say_once(&inner.caller, WF_EVENT_REPAIR, why->message);
         wf_list_add(&messages, reply.message);
         wf_list_add(
             &messages,
@@ -130,15 +143,12 @@ static enum wf_outcome ask_or_fall_back(const struct wf_scope *scope,
                                         const struct wf_choice *choice, struct wf_result *result) {
     const struct wf_caller *caller = &scope->caller;
     struct wf_arena *arena = caller->arena;
-    const struct wf_value *question =
-        WF_LIST_OF(arena, wf_string(arena, choice->system), wf_string(arena, choice->prompt),
-                   shown_schema(choice));
-    const struct wf_caller noted =
-        wf_caller_under(caller, "!fallback.%s", wf_caller_fingerprint(caller, question, true));
-    const struct wf_value *note = NULL;
-    enum wf_outcome outcome = choice->fallback ? wf_caller_note(&noted, &note, result) : WF_DONE;
-    if (outcome != WF_DONE || note)
-        return note ? use_fallback(scope, choice, result) : outcome;
+    struct wf_note note = {0};
+    enum wf_outcome outcome = choice->fallback
+                                  ? wf_note_find(caller, WF_NOTE_FALLBACK, choice->supplied, &note)
+                                  : WF_DONE;
+    if (outcome != WF_DONE || note.value)
+        return note.value ? use_fallback(scope, choice, result) : outcome;
 
     struct wf_error why;
     outcome = ask_and_repair(scope, choice, &why, result);
@@ -148,12 +158,11 @@ static enum wf_outcome ask_or_fall_back(const struct wf_scope *scope,
         return wf_caller_fail(caller, &why, result);
     const char *reason = result->discard ? why.message : "no model is configured";
     *result = (struct wf_result){0};
-    if (caller->replay_only)
-        return WF_UNKNOWN;
-    outcome = wf_caller_put_note(&noted, wf_string(arena, reason), result);
+    outcome = wf_caller_begin_work(caller);
+    if (outcome == WF_DONE)
+        outcome = wf_note_put(caller, &note, wf_string(arena, reason));
     if (outcome != WF_DONE)
         return outcome;
-    atomic_store(caller->worked, true);
     wf_caller_say(caller, WF_EVENT_FALLBACK, "%s", reason);
     return use_fallback(scope, choice, result);
 }

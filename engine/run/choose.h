@@ -1,4 +1,5 @@
-/* A hole that a model fills: ask, validate, send back for repair, fall back. */
+/* A hole that a model fills: ask, validate, send back for repair, fall back. No value leaves here
+ * that has not passed its schema and its test, whatever the provider enforces. */
 #ifndef WF_RUN_CHOOSE_H
 #define WF_RUN_CHOOSE_H
 
@@ -10,7 +11,8 @@ typedef enum wf_outcome wf_choice_test(const struct wf_scope *scope, const void 
                                        const struct wf_value *value, struct wf_result *result);
 
 struct wf_choice {
-    const struct wf_step *step; /* for its `model` and `max_repairs` */
+    const struct wf_step *step;      /* for its `model` and `max_repairs` */
+    const struct wf_value *supplied; /* what it is known by: see wf_question */
     const char *system, *prompt;
     const struct wf_schema *schema; /* NULL for free text */
     const struct wf_value *shown;   /* a narrower source, which `test` enforces; or NULL */
@@ -29,6 +31,10 @@ enum wf_outcome wf_choose(const struct wf_scope *scope, const struct wf_choice *
 /* The reply's answer, respelt and valid; else NULL, and `err` says why in words for the model. */
 const struct wf_value *wf_read_answer(struct wf_arena *arena, const struct wf_schema *schema,
                                       const struct wf_model_reply *reply, struct wf_error *err);
+
+/* `supplied` for the next question of a conversation, once `news` has been added to it. */
+const struct wf_value *wf_supplied_after(struct wf_arena *arena, const struct wf_value *supplied,
+                                         const struct wf_value *news);
 
 const struct wf_value *wf_user_message(struct wf_arena *arena, const char *text);
 

@@ -18,6 +18,28 @@ const struct wf_schema *wf_hole_load(struct wf_arena *arena, const struct wf_too
     return wf_schema_load(arena, wf_hole_schema(arena, param, guard), tool->origin, err);
 }
 
+static const struct wf_value *essence_of_child(void *arena, const struct wf_value *child) {
+    return wf_schema_essence(arena, child);
+}
+
+const struct wf_value *wf_schema_essence(struct wf_arena *arena, const struct wf_value *source) {
+    if (!wf_is(source, WF_OBJECT))
+        return wf_value_map(arena, source, essence_of_child, arena);
+    struct wf_object_builder kept = {.arena = arena};
+    for (size_t i = 0; i < source->count; i++) {
+        const char *keyword = source->members[i].key.ptr;
+        const struct wf_value *value = source->members[i].value;
+        if (WF_IS_ONE_OF(keyword, "properties", "patternProperties", "dependentSchemas", "$defs",
+                         "definitions"))
+            value = wf_value_map(arena, value, essence_of_child, arena);
+        else if (!WF_IS_ONE_OF(keyword, "enum", "const", "default"))
+            value = wf_schema_essence(arena, value);
+        if (!WF_IS_ONE_OF(keyword, "description", "title", "examples", "$comment"))
+            wf_object_put(&kept, keyword, value);
+    }
+    return wf_object_done(&kept);
+}
+
 struct wf_tool_call wf_call_with(struct wf_arena *arena, const struct wf_tool_call *call,
                                  const struct wf_value *values) {
     struct wf_object_builder args = {.arena = arena};
@@ -114,10 +136,7 @@ enum wf_outcome wf_fill(const struct wf_scope *scope, const struct wf_step *step
         return WF_DONE;
     struct wf_choice choice = {
         .step = step,
-        .system = wf_format(arena, "You choose the arguments for a call of the tool %s.%s%s",
-                            tool->name, tool->description ? "\nThe tool: " : "",
-                            tool->description ? tool->description : ""),
-        .prompt = "Choose the arguments.",
+
         .schema = holes.open,
         .test = test_arguments,
         .context = &holes,
@@ -127,6 +146,16 @@ enum wf_outcome wf_fill(const struct wf_scope *scope, const struct wf_step *step
     enum wf_outcome outcome = wf_eval_text(scope, step->prompt, &choice.prompt, result);
     if (outcome == WF_DONE)
         outcome = wf_eval_text(scope, step->system, &choice.system, result);
+    choice.supplied = WF_OBJECT_OF(
+        arena, {"prompt", wf_string(arena, choice.prompt)},
+        {"system", wf_string(arena, choice.system)}, {"tool", wf_string(arena, tool->name)},
+        {"schema", wf_schema_essence(arena, wf_schema_source(holes.open))});
+    if (!choice.prompt)
+        choice.prompt = "Choose the arguments.";
+    if (!choice.system)
+        choice.system = wf_format(arena, "You choose the arguments for a call of the tool %s.%s%s",
+                                  tool->name, tool->description ? "\nThe tool: " : "",
+                                  tool->description ? tool->description : "");
     if (outcome == WF_DONE)
         outcome = wf_choose(scope, &choice, result);
     if (outcome == WF_DONE)

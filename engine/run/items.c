@@ -2,24 +2,20 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/map.h"
+#include "gate/earlier.h"
+#include "gate/note.h"
 #include "journal/calls.h"
 #include "run/report.h"
 #include "run/step.h"
 #include "run/tally.h"
 
-enum { PROGRESS_INTERVAL_MS = 100, HASH_DIGITS = 16 };
-
-/* An item is known by its value, so an edit that reorders the list keeps its results. */
-struct item_key {
-    char hash[HASH_DIGITS];
-    uint32_t occurrence;
-};
+enum { PROGRESS_INTERVAL_MS = 100 };
 
 struct loop {
     struct wf_scope scope; /* of its items */
     const struct wf_step *step;
     const struct wf_value *list;
-    const struct item_key *keys; /* NULL for a pure step */
+    const struct wf_item_name *keys; /* NULL for a pure step */
     bool list_trusted, reports;
     struct wf_halt halt;
     size_t next, running; /* under the pool's lock */
@@ -33,40 +29,69 @@ struct loop {
     int64_t attempts, reported_ms;
 };
 
-static const struct item_key *make_keys(struct wf_arena *arena, const struct wf_value *list) {
-    struct item_key *keys = WF_NEW_ARRAY(arena, struct item_key, list->count);
+static const struct wf_item_name *make_keys(struct wf_arena *arena, const struct wf_value *list) {
+    struct wf_item_name *keys = WF_NEW_ARRAY(arena, struct wf_item_name, list->count);
     struct wf_arena scratch = {0};
     struct wf_map seen = {.arena = &scratch};
     for (size_t i = 0; i < list->count; i++) {
-        memcpy(keys[i].hash, wf_digest_value(list->items[i]).hex, HASH_DIGITS);
+        memcpy(keys[i].hash, wf_digest_value(list->items[i]).hex, WF_ITEM_HASH_DIGITS);
         keys[i].occurrence =
-            (uint32_t)wf_map_entry(&seen, (struct wf_str){keys[i].hash, HASH_DIGITS})->number++;
+            (uint32_t)wf_map_entry(&seen, (struct wf_str){keys[i].hash, WF_ITEM_HASH_DIGITS})
+                ->number++;
     }
     wf_arena_release(&scratch);
     return keys;
+}
+
+struct present_items {
+    struct wf_call_key loop;
+    struct wf_map keys;
+};
+
+static bool is_of_dropped_item(const void *context, const struct wf_effect *effect) {
+    const struct present_items *present = context;
+    const char *key = effect->key.text;
+    struct wf_str name;
+    return !wf_key_follows(effect->key, present->loop, WF_KEY_ITEM, &name) ||
+           !wf_map_find(&present->keys, (struct wf_str){key, (size_t)(name.ptr - key) + name.len});
+}
+
+static enum wf_outcome leave_dropped_items(struct loop *loop) {
+    struct wf_caller *caller = &loop->scope.caller;
+    struct wf_effects effects;
+    const enum wf_outcome outcome =
+        wf_effects_up_to(caller, wf_earlier_last_call(caller), &effects);
+    struct wf_arena scratch = {0};
+    struct present_items present = {caller->key, {.arena = &scratch}};
+    for (size_t i = 0; effects.count && i < loop->list->count; i++)
+        wf_map_put(&present.keys, wf_key_item(&scratch, caller->key, loop->keys[i]).text, NULL);
+    wf_earlier_leave(caller, wf_effects_where(caller->arena, effects, is_of_dropped_item, &present),
+                     false);
+    wf_arena_release(&scratch);
+    return outcome;
 }
 
 /* A resume or a retry can come to another list. An item that differs only in what its effect does
  * not use has a new key, and would have that effect again. */
 static enum wf_outcome notice_new_list(struct loop *loop, struct wf_result *result) {
     struct wf_caller *caller = &loop->scope.caller;
-    const struct wf_caller noted = wf_caller_under(caller, "!items");
     const struct wf_digest digest = wf_digest_bytes(
         (struct wf_str){(const char *)loop->keys, loop->list->count * sizeof *loop->keys});
-    const struct wf_value *note;
-    enum wf_outcome outcome = wf_caller_note(&noted, &note, result);
-    int64_t last_call = wf_get_int(note, "last_call", 0);
-    if (outcome == WF_DONE && !wf_text_equal(wf_get_text(note, "list"), digest.hex)) {
+    struct wf_note note;
+    enum wf_outcome outcome = wf_note_find(caller, WF_NOTE_ITEMS, NULL, &note);
+    int64_t last_call = wf_get_int(note.value, "last_call", 0);
+    if (outcome == WF_DONE && !wf_text_equal(wf_get_text(note.value, "list"), digest.hex)) {
         struct wf_error err;
-        if (note && !wf_journal_last_call(caller->harness->journal, caller->harness->run,
-                                          wf_caller_under(caller, "[").key, NULL, &last_call, &err))
+        if (note.value && !wf_journal_last_call(caller->run->journal, caller->run->id, caller->key,
+                                                WF_CALLS_ALL, &last_call, &err))
             return wf_caller_fail(caller, &err, result);
-        note = WF_OBJECT_OF(caller->arena, {"list", wf_string(caller->arena, digest.hex)},
-                            {"last_call", wf_int(caller->arena, last_call)});
-        outcome = wf_caller_put_note(&noted, note, result);
+        outcome =
+            wf_note_put(caller, &note,
+                        WF_OBJECT_OF(caller->arena, {"list", wf_string(caller->arena, digest.hex)},
+                                     {"last_call", wf_int(caller->arena, last_call)}));
     }
-    wf_caller_shift(caller, last_call);
-    return outcome;
+    wf_earlier_try(caller, last_call);
+    return outcome == WF_DONE ? leave_dropped_items(loop) : outcome;
 }
 
 static bool can_take(const struct loop *loop) {
@@ -125,11 +150,9 @@ static void run(void *context, size_t index) {
     scope.caller.arena = &scratch;
     const struct wf_caller step_caller = scope.caller;
     if (loop->keys)
-        scope.caller = wf_caller_under(&step_caller, "[%.16s.%u]", loop->keys[index].hash,
-                                       loop->keys[index].occurrence);
+        scope.caller.key = wf_key_item(&scratch, step_caller.key, loop->keys[index]);
     scope.caller.step = wf_format(&scratch, "%s[%zu]", step_caller.step, index);
-    if (wf_scope_halted(&scope))
-        wf_scope_wind_down(&scope);
+    wf_scope_heed_halt(&scope);
     wf_scope_bind(&scope, "index", wf_int(&scratch, (int64_t)index), true);
     wf_scope_bind(&scope, loop->step->item_name, loop->list->items[index], loop->list_trusted);
 

@@ -5,7 +5,7 @@
 
 struct wf_step_report wf_report_begin(const struct wf_caller *caller, const char *kind,
                                       const char *tool) {
-    const struct wf_step_row row = {.run = caller->harness->run,
+    const struct wf_step_row row = {.run = caller->run->id,
                                     .path = caller->step,
                                     .kind = kind,
                                     .tool = tool,
@@ -16,7 +16,9 @@ struct wf_step_report wf_report_begin(const struct wf_caller *caller, const char
 void wf_report_start(const struct wf_step_report *report) {
     const struct wf_caller *caller = report->caller;
     const struct wf_step_row *row = &report->row;
-    wf_journal_step_started(caller->harness->journal, row);
+    if (!caller->mode->does_work)
+        return;
+    wf_journal_step_started(caller->run->journal, row);
     wf_caller_show(caller, WF_EVENT_STEP_STARTED,
                    WF_OBJECT_OF(caller->arena, {"kind", wf_string(caller->arena, row->kind)},
                                 {"tool", wf_string(caller->arena, row->tool)}));
@@ -26,8 +28,11 @@ void wf_report_end(struct wf_step_report *report, enum wf_outcome outcome,
                    const struct wf_result *result) {
     const struct wf_caller *caller = report->caller;
     struct wf_step_row *row = &report->row;
-    const struct wf_harness *harness = caller->harness;
+    const struct wf_run *run = caller->run;
     struct wf_arena *arena = caller->arena;
+    /* Only a dry run tells of what would run. */
+    if (outcome == WF_UNKNOWN && caller->mode->keeps_history)
+        return;
     row->duration_ms = wf_monotonic_ms() - report->began_ms;
     row->status = wf_status_name(outcome, result);
     row->decided_by = wf_decider_names[result->decided_by];
@@ -36,10 +41,10 @@ void wf_report_end(struct wf_step_report *report, enum wf_outcome outcome,
     row->error = result->error;
     row->items = result->items;
     row->output = result->output;
-    row->kept = harness->resumed && !atomic_load(caller->worked) && outcome != WF_UNKNOWN &&
+    row->kept = run->past.resumed && !wf_caller_has_worked(caller) && outcome != WF_UNKNOWN &&
                 outcome != WF_STOPPED;
-    if (!harness->dry_run)
-        wf_journal_step_finished(harness->journal, row);
+    if (caller->mode->keeps_history)
+        wf_journal_step_finished(run->journal, row);
     const struct wf_value *data = WF_OBJECT_OF(
         arena, {"kind", wf_string(arena, row->kind)}, {"tool", wf_string(arena, row->tool)},
         {"status", wf_string(arena, row->status)}, {"ms", wf_int(arena, row->duration_ms)},
@@ -51,7 +56,7 @@ void wf_report_end(struct wf_step_report *report, enum wf_outcome outcome,
 
 void wf_report_open_span(struct wf_caller *caller) {
     if (caller->span)
-        caller->span = caller->harness->tracer->open(caller->span);
+        caller->span = caller->run->tracer->open(caller->span);
 }
 
 void wf_report_close_span(const struct wf_caller *caller, const struct wf_step *step, bool is_item,
@@ -70,8 +75,8 @@ void wf_report_close_span(const struct wf_caller *caller, const struct wf_step *
         .attempts = result->attempts,
         .is_item = is_item,
         .is_loop = step->for_each && !is_item,
-        /* Items share one `worked`, so only a call or an event tells that one did anything. */
-        .replayed = caller->harness->resumed && (is_item || !atomic_load(caller->worked)),
+        /* Items share one count of work, so only a call or an event tells that one did anything. */
+        .replayed = caller->run->past.resumed && (is_item || !wf_caller_has_worked(caller)),
     };
-    caller->harness->tracer->close(caller->span, &end);
+    caller->run->tracer->close(caller->span, &end);
 }

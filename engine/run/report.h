@@ -1,4 +1,5 @@
-/* Tells the journal and the observer of a step's start and end. */
+/* Tells the journal, the observer and the tracer of a step's start and end. No replay depends on
+ * any of it. */
 #ifndef WF_RUN_REPORT_H
 #define WF_RUN_REPORT_H
 

@@ -2,13 +2,16 @@
 
 #include "base/json.h"
 
-struct wf_scope wf_scope_under(const struct wf_scope *scope, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
+struct wf_scope wf_scope_under(const struct wf_scope *scope, enum wf_key_part part) {
     struct wf_scope inner = *scope;
-    inner.caller =
-        wf_caller_under(&scope->caller, "%s", wf_vformat(scope->caller.arena, format, args));
-    va_end(args);
+    inner.caller.key = wf_key_add(scope->caller.arena, scope->caller.key, part);
+    return inner;
+}
+
+struct wf_scope wf_scope_numbered(const struct wf_scope *scope, enum wf_key_part part,
+                                  int64_t number) {
+    struct wf_scope inner = *scope;
+    inner.caller.key = wf_key_numbered(scope->caller.arena, scope->caller.key, part, number);
     return inner;
 }
 
@@ -26,9 +29,9 @@ bool wf_scope_halted(const struct wf_scope *scope) {
     return false;
 }
 
-void wf_scope_wind_down(struct wf_scope *scope) {
-    if (!scope->caller.replay_only)
-        scope->caller.replay_only = scope->caller.settle_doubts = scope->winding_down = true;
+void wf_scope_heed_halt(struct wf_scope *scope) {
+    if (wf_scope_halted(scope))
+        scope->caller.mode = wf_mode_after_failure(scope->caller.mode);
 }
 
 const struct wf_slot *wf_scope_slot(const struct wf_scope *scope, const struct wf_step *step) {
@@ -36,6 +39,11 @@ const struct wf_slot *wf_scope_slot(const struct wf_scope *scope, const struct w
         if (frame->block == step->block)
             return &frame->slots[step->index];
     return NULL;
+}
+
+/* To a `finally` that really runs, such a step was skipped. */
+bool wf_slot_is_unknown(const struct wf_scope *scope, const struct wf_slot *slot) {
+    return slot && slot->outcome == WF_UNKNOWN && !scope->caller.mode->does_work;
 }
 
 const char *wf_status_name(enum wf_outcome outcome, const struct wf_result *result) {
@@ -80,10 +88,10 @@ static const struct wf_value *read_ref(const void *context, struct wf_arena *are
     case WF_REF_INPUT:
         return ref->name ? wf_get(scope->inputs, ref->name) : scope->inputs;
     case WF_REF_ENV:
-        return wf_get(scope->caller.harness->env, ref->name);
+        return wf_get(scope->caller.run->given.env, ref->name);
     case WF_REF_RUN: {
         const struct wf_value *field = wf_get(scope->ending, ref->name);
-        return field ? field : wf_run_field(scope->caller.harness, arena, ref->name);
+        return field ? field : wf_run_field(scope->caller.run, arena, ref->name);
     }
     case WF_REF_STEP:
         return read_step(arena, wf_scope_slot(scope, ref->step), ref->field);
@@ -126,13 +134,10 @@ bool wf_trusts(const struct wf_scope *scope, const struct wf_template *template)
 }
 
 static bool reads_unknown_step(const struct wf_scope *scope, const struct wf_template *template) {
-    for (size_t i = 0; scope->caller.replay_only && i < template->ref_count; i++) {
-        const struct wf_ref *ref = template->refs[i];
-        const struct wf_slot *slot =
-            ref->kind == WF_REF_STEP ? wf_scope_slot(scope, ref->step) : NULL;
-        if (slot && slot->outcome == WF_UNKNOWN)
+    for (size_t i = 0; i < template->ref_count; i++)
+        if (template->refs[i]->kind == WF_REF_STEP &&
+            wf_slot_is_unknown(scope, wf_scope_slot(scope, template->refs[i]->step)))
             return true;
-    }
     return false;
 }
 
@@ -250,15 +255,4 @@ enum wf_outcome wf_eval_returns(const struct wf_scope *scope, const struct wf_st
     wf_error_prefix(&err, "the computed `returns` is not a usable schema: ");
     err.loc = step->returns->loc;
     return wf_caller_fail(&scope->caller, &err, result);
-}
-
-struct wf_result wf_result_copy(struct wf_arena *arena, const struct wf_result *result) {
-    struct wf_result copy = *result;
-    copy.output = wf_value_copy(arena, result->output);
-    copy.summary = wf_strdup(arena, result->summary);
-    copy.error = wf_value_copy(arena, result->error);
-    copy.errors = wf_value_copy(arena, result->errors);
-    copy.rounds = wf_value_copy(arena, result->rounds);
-    copy.items = copy.args = NULL;
-    return copy;
 }

@@ -1,4 +1,6 @@
-/* What a running step can see, and how it evaluates its templates. */
+/* What a running step can see, and how it evaluates its templates. A scope is a small value that
+ * each level copies and changes. All that it points at outlives it, and only the scheduler writes
+ * to a frame: a step's slot, once, before any step that waits for it starts. */
 #ifndef WF_RUN_SCOPE_H
 #define WF_RUN_SCOPE_H
 
@@ -49,22 +51,23 @@ struct wf_scope {
     const struct wf_halt *halt;
     const struct wf_value *ending; /* in `finally`: {status, error} */
     bool in_items;                 /* inside a `for_each`, whose steps get no row of their own */
-    bool winding_down;             /* a replay that runs the `finally` of what had begun */
 };
 
-/* A copy whose key ends in the formatted text. */
-WF_PRINTF(2, 3)
-struct wf_scope wf_scope_under(const struct wf_scope *scope, const char *format, ...);
+/* A copy whose key has one more part. */
+struct wf_scope wf_scope_under(const struct wf_scope *scope, enum wf_key_part part);
+struct wf_scope wf_scope_numbered(const struct wf_scope *scope, enum wf_key_part part,
+                                  int64_t number);
 /* Makes `name` visible in `scope`, from the scope's arena. */
 void wf_scope_bind(struct wf_scope *scope, const char *name, const struct wf_value *value,
                    bool trusted);
 bool wf_scope_halted(const struct wf_scope *scope);
-/* After a failure nothing new starts, but what an earlier execution began is still looked up: a
- * call in doubt must be asked about, and a skill's `finally` must run. */
-void wf_scope_wind_down(struct wf_scope *scope);
+/* Once it is halted, the scope only replays: see wf_mode_after_failure. */
+void wf_scope_heed_halt(struct wf_scope *scope);
 
 /* NULL when the step is in no enclosing block. */
 const struct wf_slot *wf_scope_slot(const struct wf_scope *scope, const struct wf_step *step);
+/* Whether a replay could not tell what the slot's step gives. Accepts NULL. */
+bool wf_slot_is_unknown(const struct wf_scope *scope, const struct wf_slot *slot);
 const char *wf_status_name(enum wf_outcome outcome, const struct wf_result *result);
 
 /* Each returns WF_DONE, or the outcome that the step must end with. A NULL template leaves the
@@ -87,8 +90,5 @@ enum wf_outcome wf_eval_returns(const struct wf_scope *scope, const struct wf_st
 
 /* Whether it is built only from the author's literals, `env` and trusted inputs. */
 bool wf_trusts(const struct wf_scope *scope, const struct wf_template *template);
-
-/* A deep copy, for a result that must outlive its scope. */
-struct wf_result wf_result_copy(struct wf_arena *arena, const struct wf_result *result);
 
 #endif

@@ -1,4 +1,5 @@
-/* What every kind of step shares: skipping, `when`, `for_each`, `repeat`, `retry` and checks. */
+/* What every kind of step shares, from the outside in: skipping, `for_each` (items.c), `when`,
+ * `repeat` (rounds.h), then `retry` and checks (tries.h) around the kind's own runner. */
 #ifndef WF_RUN_STEP_H
 #define WF_RUN_STEP_H
 

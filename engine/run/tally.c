@@ -22,7 +22,7 @@ bool wf_tally_add(struct wf_tally *tally, enum wf_outcome outcome, const struct 
 enum wf_outcome wf_tally_outcome(const struct wf_tally *tally, const struct wf_caller *caller,
                                  struct wf_result *result) {
     const bool unknown = tally->would_run || tally->may_run;
-    if (tally->stopped && wf_harness_stopping(caller->harness))
+    if (tally->stopped && wf_run_stopping(caller->run))
         return WF_STOPPED;
     result->in_doubt = tally->in_doubt;
     if (tally->failure && !tally->in_doubt) {
@@ -32,7 +32,7 @@ enum wf_outcome wf_tally_outcome(const struct wf_tally *tally, const struct wf_c
     }
     if (tally->waiting)
         return WF_WAITING;
-    if (tally->stopped || (unknown && !caller->replay_only))
+    if (tally->stopped || (unknown && wf_caller_past_unknown(caller) == WF_STOPPED))
         return WF_STOPPED;
     result->depends = unknown && !tally->would_run;
     result->partial = tally->partial;

@@ -1,25 +1,25 @@
 #include "run/undo.h"
 
 #include "base/map.h"
+#include "gate/earlier.h"
+#include "gate/note.h"
 #include "journal/calls.h"
 #include "journal/notes.h"
 #include "run/report.h"
 
 #include <inttypes.h>
 
-#define UNDO_KEY "/@rollback"
-
 enum wf_outcome wf_plan_undo(const struct wf_scope *scope, const struct wf_step *step,
                              const struct wf_tool_call *call, struct wf_result *result) {
     const struct wf_caller *caller = &scope->caller;
-    const struct wf_harness *harness = caller->harness;
+    const struct wf_run *run = caller->run;
     struct wf_arena *arena = caller->arena;
     struct wf_error err;
     int64_t last_call = result->call;
-    if (harness->dry_run)
+    if (!caller->mode->keeps_history)
         return WF_DONE;
-    if (!last_call && !wf_journal_last_effect(harness->journal, harness->run,
-                                              wf_caller_under(caller, "/").key, &last_call, &err))
+    if (!last_call && !wf_journal_last_call(run->journal, run->id, caller->key,
+                                            WF_CALLS_THAT_HAD_EFFECT, &last_call, &err))
         return wf_caller_fail(caller, &err, result);
     if (!last_call)
         return WF_DONE;
@@ -36,7 +36,7 @@ enum wf_outcome wf_plan_undo(const struct wf_scope *scope, const struct wf_step 
     /* An effect that a person chose to keep is undone as it was made, not as it is written now. */
     const struct wf_digest asked_for = wf_digest_value(call->args);
     wf_journal_put_undo(
-        harness->journal, harness->run, last_call, caller->key, caller->step,
+        run->journal, run->id, last_call, caller->key, caller->step,
         WF_OBJECT_OF(arena, {"tool", wf_string(arena, undo.tool->name)},
                      {"file", wf_string(arena, undo.tool->loc.file)}, {"args", undo.args},
                      {"untrusted", undo.untrusted}, {"guards", undo.guards},
@@ -61,7 +61,7 @@ static const struct wf_toolspec *find_tool(const struct wf_program *program,
 
 static enum wf_outcome call_undo(const struct wf_scope *scope, const struct wf_value *plan,
                                  struct wf_result *result) {
-    const struct wf_tool_call call = {.tool = find_tool(scope->caller.harness->program, plan),
+    const struct wf_tool_call call = {.tool = find_tool(scope->caller.run->program, plan),
                                       .args = wf_get(plan, "args"),
                                       .untrusted = wf_get(plan, "untrusted"),
                                       .guards = wf_get(plan, "guards"),
@@ -81,28 +81,28 @@ static enum wf_outcome call_undo(const struct wf_scope *scope, const struct wf_v
  * that a later rollback asks again and is not blocked for good. */
 static enum wf_outcome call_undo_anew(struct wf_scope *scope, const struct wf_value *plan,
                                       struct wf_result *result) {
-    const struct wf_caller noted = wf_caller_under(&scope->caller, "!rejections");
-    const struct wf_value *note;
-    enum wf_outcome outcome = wf_caller_note(&noted, &note, result);
+    struct wf_note note;
+    enum wf_outcome outcome = wf_note_find(&scope->caller, WF_NOTE_REJECTIONS, NULL, &note);
     if (outcome != WF_DONE)
         return outcome;
-    scope->caller.redo = note ? note->integer : 0;
+    scope->caller.tries.redo = note.value ? note.value->integer : 0;
     outcome = call_undo(scope, plan, result);
     if (outcome != WF_FAILED || !wf_is_rejection(result->error))
         return outcome;
-    outcome = wf_caller_put_note(&noted, wf_int(noted.arena, scope->caller.redo + 1), result);
+    outcome = wf_note_put(&scope->caller, &note,
+                          wf_int(scope->caller.arena, scope->caller.tries.redo + 1));
     return outcome == WF_DONE ? WF_FAILED : outcome;
 }
 
 static enum wf_outcome run_undo(const struct wf_scope *outer, const struct wf_value *record,
                                 struct wf_result *result) {
     struct wf_arena scratch = {0};
-    atomic_bool worked = false;
+    struct wf_work work;
     struct wf_scope scope = *outer;
     scope.caller.arena = &scratch;
-    scope.caller.worked = &worked;
-    scope.caller.key = wf_format(&scratch, UNDO_KEY "%s@%" PRId64, wf_get_text(record, "key"),
-                                 wf_get_int(record, "call", 0));
+    wf_caller_count_work(&scope.caller, &work);
+    scope.caller.key = wf_key_undo(&scratch, (struct wf_call_key){wf_get_text(record, "key")},
+                                   wf_get_int(record, "call", 0));
     scope.caller.step = wf_format(&scratch, "rollback/%s", wf_get_text(record, "step"));
     const struct wf_value *plan = wf_get(record, "plan");
     scope.caller.queue = wf_get_text(plan, "queue");
@@ -119,10 +119,13 @@ static enum wf_outcome run_undo(const struct wf_scope *outer, const struct wf_va
 }
 
 /* Whether an `undo` of a skill around `key` stands in for whatever is inside it. */
-static bool is_inside_undone(const struct wf_map *keys, const char *key) {
-    for (const char *slash = key; (slash = strchr(slash + 1, '/'));)
-        if (wf_map_find(keys, (struct wf_str){key, (size_t)(slash - key)}))
+static bool is_inside_undone(const struct wf_map *keys, struct wf_call_key key) {
+    for (struct wf_call_key outer = key; !wf_key_is_run(outer);) {
+        outer = wf_key_outer(keys->arena, outer);
+        if (wf_map_find(keys, wf_str_of(outer.text)) &&
+            wf_key_follows(key, outer, WF_KEY_STEP, NULL))
             return true;
+    }
     return false;
 }
 
@@ -138,35 +141,33 @@ static bool is_superseded(struct wf_map *seen, const struct wf_value *record) {
     return same_call || (same_use && wf_get_bool(plan, "partial", false));
 }
 
-static void warn_of_lasting_effects(const struct wf_caller *caller, const struct wf_value *effects,
+static void warn_of_lasting_effects(const struct wf_caller *caller, struct wf_effects effects,
                                     const struct wf_map *keys) {
-    for (size_t i = 0; i < effects->count; i++) {
-        const struct wf_value *effect = effects->items[i];
-        const char *key = wf_get_text(effect, "key");
-        if (wf_get_int(effect, "certain", 0) && !strstr(key, "/@") &&
-            !wf_map_find(keys, wf_str_of(key)) && !is_inside_undone(keys, key))
+    for (size_t i = effects.count; i-- > 0;) {
+        const struct wf_effect *effect = &effects.items[i];
+        if (effect->is_certain && !wf_key_has(effect->key, WF_KEY_BESIDE) &&
+            !wf_map_find(keys, wf_str_of(effect->key.text)) && !is_inside_undone(keys, effect->key))
             wf_caller_say(caller, WF_EVENT_WARNING, "step %s has no `undo`: the effect of %s stays",
-                          wf_get_text(effect, "step"), wf_get_text(effect, "tool"));
+                          effect->step, effect->tool);
     }
 }
 
 enum wf_outcome wf_run_undos(const struct wf_scope *scope, struct wf_result *result) {
     const struct wf_caller *caller = &scope->caller;
-    const struct wf_harness *harness = caller->harness;
+    const struct wf_run *run = caller->run;
     struct wf_error err;
-    const struct wf_value *undos =
-        wf_journal_undos(harness->journal, caller->arena, harness->run, &err);
-    const struct wf_value *effects =
-        undos ? wf_journal_effects(harness->journal, caller->arena, harness->run, false, &err)
-              : NULL;
-    if (!effects)
+    const struct wf_value *undos = wf_journal_undos(run->journal, caller->arena, run->id, &err);
+    if (!undos)
         return wf_caller_fail(caller, &err, result);
+    struct wf_effects effects;
+    if (wf_effects_up_to(caller, INT64_MAX, &effects) != WF_DONE)
+        return WF_STOPPED;
     struct wf_map keys = {.arena = caller->arena}, seen = {.arena = caller->arena};
     for (size_t i = 0; i < undos->count; i++)
         wf_map_put(&keys, wf_get_text(undos->items[i], "key"), NULL);
     for (size_t i = 0; i < undos->count; i++) {
-        const char *key = wf_get_text(undos->items[i], "key");
-        if (wf_starts_with(key, UNDO_KEY) || is_inside_undone(&keys, key) ||
+        const struct wf_call_key key = {wf_get_text(undos->items[i], "key")};
+        if (wf_key_follows(key, WF_RUN_KEY, WF_KEY_UNDO, NULL) || is_inside_undone(&keys, key) ||
             is_superseded(&seen, undos->items[i]))
             continue;
         const enum wf_outcome outcome = run_undo(scope, undos->items[i], result);

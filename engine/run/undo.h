@@ -1,4 +1,5 @@
-/* `undo` and `wfrun rollback`. */
+/* `undo` and `wfrun rollback`. How to undo an effect is worked out and stored when it happens, so a
+ * later edit cannot change it. Each undo is an ordinary call, under a key of its own. */
 #ifndef WF_RUN_UNDO_H
 #define WF_RUN_UNDO_H
 

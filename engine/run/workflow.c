@@ -1,9 +1,8 @@
 #include "run/workflow.h"
 
+#include "gate/note.h"
 #include "journal/calls.h"
 #include "run/block.h"
-
-#include <inttypes.h>
 
 static enum wf_outcome run_body(const struct wf_scope *scope, const struct wf_workflow *workflow,
                                 struct wf_scope *inner, struct wf_result *result) {
@@ -20,18 +19,17 @@ static enum wf_outcome run_body(const struct wf_scope *scope, const struct wf_wo
  * `finally` runs again after a resume only if the body has done something since. */
 static enum wf_outcome describe_ending(const struct wf_caller *caller, enum wf_outcome outcome,
                                        struct wf_result *result, const struct wf_value **ending) {
-    const struct wf_harness *harness = caller->harness;
+    const struct wf_run *run = caller->run;
     struct wf_arena *arena = caller->arena;
     struct wf_error err;
     int64_t mark;
-    if (!wf_journal_last_call(harness->journal, harness->run, wf_caller_under(caller, "/").key,
-                              wf_caller_under(caller, "/@").key, &mark, &err))
+    if (!wf_journal_last_call(run->journal, run->id, caller->key, WF_CALLS_OF_BODY, &mark, &err))
         return wf_caller_fail(caller, &err, result);
     const bool ended = outcome == WF_DONE || outcome == WF_FAILED;
     *ending = WF_OBJECT_OF(
         arena, {"status", wf_string(arena, ended ? wf_status_name(outcome, result) : "cancelled")},
         {"error", wf_or_null(ended ? result->error : NULL)}, {"mark", wf_int(arena, mark)},
-        {"epoch", wf_int(arena, harness->epoch)});
+        {"epoch", wf_int(arena, run->past.epoch)});
     return WF_DONE;
 }
 
@@ -39,9 +37,9 @@ static enum wf_outcome describe_ending(const struct wf_caller *caller, enum wf_o
 static enum wf_outcome run_finally(const struct wf_scope *body, const struct wf_workflow *workflow,
                                    const struct wf_value *ending, enum wf_outcome outcome,
                                    struct wf_result *result) {
-    struct wf_scope scope =
-        wf_scope_under(body, "/@finally.%" PRId64 ".%s", wf_get_int(ending, "mark", 0),
-                       wf_get_text(ending, "status"));
+    struct wf_scope scope = *body;
+    scope.caller.key = wf_key_finally(body->caller.arena, body->caller.key,
+                                      wf_get_int(ending, "mark", 0), wf_get_text(ending, "status"));
     const char *path = body->caller.step;
     scope.caller.step = wf_format(scope.caller.arena, "%s%sfinally", path, path[0] ? "/" : "");
     scope.caller.deadline_ms = 0;
@@ -65,33 +63,32 @@ static enum wf_outcome run_finally(const struct wf_scope *body, const struct wf_
 static enum wf_outcome run_with_finally(const struct wf_scope *scope,
                                         const struct wf_workflow *workflow,
                                         struct wf_result *result) {
-    const struct wf_harness *harness = scope->caller.harness;
+    const struct wf_run *run = scope->caller.run;
     struct wf_scope live = *scope;
-    if (scope->winding_down)
-        live.caller.replay_only = live.caller.settle_doubts = live.winding_down = false;
-    const struct wf_caller noted =
-        wf_caller_under(&live.caller, "!ending%s", scope->caller.attempt);
-    const struct wf_value *note, *ending = NULL;
-    enum wf_outcome outcome = wf_caller_note(&noted, &note, result);
-    if (outcome == WF_DONE && !note && !scope->caller.replay_only)
-        outcome = wf_caller_put_note(&noted, wf_empty_object(), result);
+    live.caller.mode = wf_mode_of_finally(scope->caller.mode);
+    struct wf_note note;
+    enum wf_outcome outcome = wf_note_find(&scope->caller, WF_NOTE_ENDING, NULL, &note);
+    if (outcome == WF_DONE && !note.value) {
+        if (scope->caller.mode->winds_down && !wf_key_is_run(scope->caller.key))
+            return WF_UNKNOWN;
+        outcome = wf_note_put(&scope->caller, &note, wf_empty_object());
+    }
     if (outcome != WF_DONE)
         return outcome;
-    if (!note && scope->winding_down && scope->caller.key[0])
-        return WF_UNKNOWN;
 
+    const struct wf_value *ending = NULL;
     struct wf_scope body = *scope, inner;
-    if (wf_get_int(note, "epoch", -1) == harness->epoch) {
-        ending = note;
-        body.caller.replay_only = true;
+    if (wf_get_int(note.value, "epoch", -1) == run->past.epoch) {
+        ending = note.value;
+        body.caller.mode = wf_mode_replaying(body.caller.mode);
     }
     outcome = run_body(&body, workflow, &inner, result);
-    if (outcome == WF_WAITING || (outcome == WF_STOPPED && wf_harness_stopping(harness)))
+    if (outcome == WF_WAITING || (outcome == WF_STOPPED && wf_run_stopping(run)))
         return outcome;
     if (!ending) {
         enum wf_outcome noting = describe_ending(&scope->caller, outcome, result, &ending);
         if (noting == WF_DONE)
-            noting = wf_caller_put_note(&noted, ending, result);
+            noting = wf_note_put(&live.caller, &note, ending);
         if (noting != WF_DONE)
             return noting;
     } else if (outcome != WF_FAILED && wf_text_equal(wf_get_text(ending, "status"), "failed")) {

@@ -8,7 +8,7 @@
 enum wf_outcome wf_run_workflow(const struct wf_scope *scope, const struct wf_workflow *workflow,
                                 struct wf_result *result);
 
-/* For the harness. A call's `caller` is its wf_scope. */
+/* For the run. A call's `caller` is its wf_scope. */
 wf_skill_runner wf_run_skill;
 
 #endif

@@ -1,5 +1,4 @@
 #include "agent/learn/learner.h"
-#include "agent/loop/agent.h"
 #include "agent/tools/quoting.h"
 #include "base/file.h"
 #include "journal/history.h"
@@ -22,9 +21,9 @@ static void reserve_ids(struct wf_learner *learner, const struct wf_block *block
     }
 }
 
-/* `key` is the block's in the journal; NULL inside a loop, where a step has many. */
+/* `key` is the block's in the journal; without text inside a loop, where a step has many. */
 static const struct wf_value *learn_block(struct wf_learner *learner, const struct wf_block *block,
-                                          const struct wf_value *sources, const char *key,
+                                          const struct wf_value *sources, struct wf_call_key key,
                                           struct wf_error *err) {
     const struct wf_learning *learning = learner->learning;
     struct wf_arena *arena = learner->arena;
@@ -32,23 +31,23 @@ static const struct wf_value *learn_block(struct wf_learner *learner, const stru
     for (size_t i = 0; i < block->step_count; i++) {
         const struct wf_step *step = &block->steps[i];
         const struct wf_value *source = wf_at(sources, i), *note = NULL;
-        const char *own = key && !step->for_each && !step->repeat
-                              ? wf_format(arena, "%s/%s", key, step->id)
-                              : NULL;
+        const struct wf_call_key own = key.text && !step->for_each && !step->repeat
+                                           ? wf_key_named(arena, key, WF_KEY_STEP, step->id)
+                                           : (struct wf_call_key){0};
         if (step->body) {
             const struct wf_value *inner =
                 learn_block(learner, step->body, wf_get(source, "steps"), own, err);
             source = inner ? wf_with(arena, source, "steps", inner) : NULL;
         } else if (step->kind == WF_STEP_AGENT || step->kind == WF_STEP_PLAN) {
-            if (own && !wf_journal_note(learning->journal, arena, learning->run->id,
-                                        wf_format(arena, "%s" WF_AGENT_NOTE, own), &note, err))
+            if (own.text && !wf_journal_note(learning->journal, arena, learning->run->id,
+                                             wf_key_add(arena, own, WF_NOTE_CALLS), &note, err))
                 return NULL;
             if (note)
                 source = wf_learn_step(learner, step, source, note, err);
             else
                 wf_learner_note(learner, "%s stays as it was: %s.", step->id,
-                                own ? "no model finished it in this run"
-                                    : "it runs under `for_each` or `repeat`");
+                                own.text ? "no model finished it in this run"
+                                         : "it runs under `for_each` or `repeat`");
         }
         if (!source)
             return NULL;
@@ -169,7 +168,7 @@ const struct wf_value *wf_learn(struct wf_arena *arena, const struct wf_learning
     if (learning->goal)
         source = source_of_goal(&learner, source);
     const struct wf_value *steps =
-        learn_block(&learner, workflow->body, wf_get(source, "steps"), "", err);
+        learn_block(&learner, workflow->body, wf_get(source, "steps"), WF_RUN_KEY, err);
     if (!steps || !learner.learned)
         return steps ? refuse(&learner, err) : NULL;
     source =

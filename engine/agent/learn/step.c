@@ -43,9 +43,9 @@ static const struct wf_value *load_output(const struct wf_learner *learner,
                                           const struct wf_value *noted, struct wf_error *err) {
     const struct wf_learning *learning = learner->learning;
     struct wf_attempts attempts = {0};
-    const char *key = wf_get_text(noted, "key");
-    if (key && !wf_journal_attempts(learning->journal, learner->arena, learning->run->id, key,
-                                    &attempts, err))
+    const struct wf_call_key key = {wf_get_text(noted, "key")};
+    if (key.text && !wf_journal_attempts(learning->journal, learner->arena, learning->run->id, key,
+                                         &attempts, err))
         return NULL;
     for (size_t i = attempts.count; i-- > 0;)
         if (attempts.items[i].status == WF_CALL_SUCCEEDED)

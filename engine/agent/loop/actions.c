@@ -1,10 +1,10 @@
-/* The calls of one turn: which are refused, which are made, and what the episode learns. */
+/* The calls of one turn: which are refused, which are made, and what the agent learns. */
 #include "agent/loop/state.h"
 #include "agent/tools/reference.h"
+#include "run/choose.h"
 #include "run/tally.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 
 enum { LONGEST_KEPT_ID = 12, LARGEST_SLICE = 3500, RECALLED_BYTES = 400 };
 
@@ -18,20 +18,20 @@ struct attempt {
 };
 
 struct turn {
-    struct wf_agent *episode;
+    struct wf_agent *agent;
     const struct wf_scope *scope;
     size_t first_action;
     struct wf_map subjects;
-    struct wf_standing *standings; /* as the model knew them when it chose these calls */
-    bool is_held;                  /* an earlier effect of this turn has not ended */
+    struct wf_tool_record *records; /* as the model knew them when it chose these calls */
+    bool is_held;                   /* an earlier effect of this turn has not ended */
 };
 
-bool wf_agent_owes(const struct wf_agent *episode, size_t offer) {
-    return episode->standings[offer].is_required && !episode->standings[offer].successes;
+bool wf_agent_owes(const struct wf_agent *agent, size_t offer) {
+    return agent->records[offer].is_required && !agent->records[offer].successes;
 }
 
-static const struct wf_value *find_output(const void *episode, const char *id) {
-    return wf_map_get(&((const struct wf_agent *)episode)->outputs, id);
+static const struct wf_value *find_output(const void *agent, const char *id) {
+    return wf_map_get(&((const struct wf_agent *)agent)->outputs, id);
 }
 
 static bool is_handy_id(const char *id) {
@@ -42,19 +42,19 @@ static bool is_handy_id(const char *id) {
 }
 
 /* The provider's id where it is short and new: each conversation may count from the start again. */
-static const char *choose_id(struct wf_agent *episode, const char *wire_id) {
+static const char *choose_id(struct wf_agent *agent, const char *wire_id) {
     const char *id = is_handy_id(wire_id) ? wire_id : NULL;
-    for (size_t n = episode->action_count + 1; !id || wf_map_find(&episode->outputs, wf_str_of(id));
+    for (size_t n = agent->action_count + 1; !id || wf_map_find(&agent->outputs, wf_str_of(id));
          n++)
-        id = wf_format(episode->arena, "call_%zu", n);
-    wf_map_entry(&episode->outputs, wf_str_of(id));
+        id = wf_format(agent->arena, "call_%zu", n);
+    wf_map_entry(&agent->outputs, wf_str_of(id));
     return id;
 }
 
 /* Models often write the reference of result.read as plain text. */
 static const struct wf_value *arguments_of(const struct turn *turn, const struct attempt *attempt,
                                            const struct wf_value *call) {
-    struct wf_arena *arena = turn->episode->arena;
+    struct wf_arena *arena = turn->agent->arena;
     const struct wf_value *args = wf_get(call, "arguments"), *from = wf_get(args, "from");
     if (attempt->offer && wf_is_result_reader(attempt->offer->tool) && wf_is(from, WF_STRING))
         return wf_with(arena, args, "from", WF_OBJECT_OF(arena, {"$from", from}));
@@ -62,16 +62,16 @@ static const struct wf_value *arguments_of(const struct turn *turn, const struct
 }
 
 static void bind(const struct turn *turn, struct attempt *attempt, const char *invalid) {
-    const struct wf_agent *episode = turn->episode;
+    const struct wf_agent *agent = turn->agent;
     struct wf_arena *arena = turn->scope->caller.arena;
     struct wf_action *action = &attempt->action;
     const struct wf_value *args = NULL;
     if (invalid)
         wf_error_set(&attempt->refusal, WF_ERR_GUARD, "the call could not be read: %s", invalid);
     else if (attempt->offer)
-        args = wf_resolve_references(arena, action->args, (struct wf_outputs){find_output, episode},
+        args = wf_resolve_references(arena, action->args, (struct wf_outputs){find_output, agent},
                                      &attempt->refusal);
-    attempt->is_bound = args && wf_toolbox_bind(arena, &episode->box, action->tool, args,
+    attempt->is_bound = args && wf_toolbox_bind(arena, &agent->box, action->tool, args,
                                                 &attempt->call, &attempt->refusal);
     /* With the defaults filled in, so that spelling one out does not make another call. */
     struct wf_error ignored;
@@ -82,18 +82,18 @@ static void bind(const struct turn *turn, struct attempt *attempt, const char *i
             : NULL;
     const struct wf_digest subject = wf_digest_value(WF_LIST_OF(
         arena, wf_string(arena, action->tool), whole ? whole : args, wf_string(arena, invalid)));
-    action->subject = wf_strndup(episode->arena, subject.hex, 24);
+    action->subject = wf_strndup(agent->arena, subject.hex, 24);
 }
 
 static struct attempt *read_call(const struct turn *turn, const struct wf_value *call) {
-    struct wf_agent *episode = turn->episode;
+    struct wf_agent *agent = turn->agent;
     struct attempt *attempt = WF_NEW(turn->scope->caller.arena, struct attempt);
     struct wf_action *action = &attempt->action;
     action->wire_id = wf_get_text(call, "id");
-    action->id = choose_id(episode, action->wire_id);
+    action->id = choose_id(agent, action->wire_id);
     action->tool = wf_get_text(call, "name");
     attempt->offer =
-        wf_toolbox_find(turn->scope->caller.arena, &episode->box, action->tool, &attempt->refusal);
+        wf_toolbox_find(turn->scope->caller.arena, &agent->box, action->tool, &attempt->refusal);
     action->args = arguments_of(turn, attempt, call);
     bind(turn, attempt, wf_get_text(call, "invalid"));
     return attempt;
@@ -101,16 +101,16 @@ static struct attempt *read_call(const struct turn *turn, const struct wf_value 
 
 /* The same call as the one before it, or as another of its turn. */
 static bool is_repeat(struct turn *turn, const char *subject) {
-    const struct wf_agent *episode = turn->episode;
+    const struct wf_agent *agent = turn->agent;
     return wf_map_entry(&turn->subjects, wf_str_of(subject))->number++ ||
-           (episode->action_count &&
-            wf_text_equal(episode->actions[episode->action_count - 1].subject, subject));
+           (agent->action_count &&
+            wf_text_equal(agent->actions[agent->action_count - 1].subject, subject));
 }
 
-static bool repeats_last_turn(const struct wf_agent *episode, const struct wf_value *calls) {
-    bool same = calls->count == episode->action_count - episode->last_turn;
+static bool repeats_last_turn(const struct wf_agent *agent, const struct wf_value *calls) {
+    bool same = calls->count == agent->action_count - agent->last_turn;
     for (size_t i = 0; same && i < calls->count; i++) {
-        const struct wf_action *earlier = &episode->actions[episode->last_turn + i];
+        const struct wf_action *earlier = &agent->actions[agent->last_turn + i];
         same = wf_text_equal(earlier->tool, wf_get_text(calls->items[i], "name")) &&
                wf_value_equal(earlier->args, wf_or_null(wf_get(calls->items[i], "arguments")));
     }
@@ -119,19 +119,19 @@ static bool repeats_last_turn(const struct wf_agent *episode, const struct wf_va
 
 /* Why the call is not to come to the gate, or NULL. */
 static const struct wf_value *objection(const struct turn *turn, struct attempt *attempt) {
-    const struct wf_agent *episode = turn->episode;
+    const struct wf_agent *agent = turn->agent;
     struct wf_error *err = &attempt->refusal;
-    if (episode->action_count - turn->first_action >= WF_MAX_CALLS_IN_A_TURN) {
+    if (agent->action_count - turn->first_action >= WF_MAX_CALLS_IN_A_TURN) {
         wf_error_set(err, WF_ERR_LIMIT, "not made: a turn may hold %d calls",
                      WF_MAX_CALLS_IN_A_TURN);
     } else if (attempt->is_repeat) {
         wf_error_set(err, WF_ERR_LIMIT, "not made: you have just made this same call");
         wf_error_hint(err, "use the result that you have; to repeat it once more ends the work");
-    } else if (attempt->offer && turn->standings[attempt->offer - episode->box.offers].barred) {
+    } else if (attempt->offer && turn->records[attempt->offer - agent->box.offers].barred) {
         wf_error_set(err, WF_ERR_DENIED, "not made: an earlier call of %s may have had its effect",
                      attempt->action.tool);
     } else if (attempt->is_bound) {
-        return wf_map_get(&episode->rejections, attempt->action.subject);
+        return wf_map_get(&agent->rejections, attempt->action.subject);
     }
     return wf_error_to_value(turn->scope->caller.arena, err);
 }
@@ -140,76 +140,85 @@ static const struct wf_value *objection(const struct turn *turn, struct attempt 
  * that it asks for again is found, and not repeated. */
 static enum wf_outcome make(const struct turn *turn, struct attempt *attempt,
                             struct wf_result *made) {
-    struct wf_agent *episode = turn->episode;
+    struct wf_agent *agent = turn->agent;
     struct wf_action *action = &attempt->action;
     const struct wf_toolspec *tool = attempt->call.tool;
     struct wf_scope scope = *turn->scope;
-    scope.caller.key = action->key = wf_format(
-        episode->arena, "%s@call.%s.%" PRId64, episode->scope->caller.key, action->subject,
-        ++wf_map_entry(&episode->occurrences, wf_str_of(action->subject))->number);
+    scope.caller.key = action->key =
+        wf_key_agent_call(agent->arena, agent->scope->caller.key, action->subject,
+                          ++wf_map_entry(&agent->occurrences, wf_str_of(action->subject))->number);
     if (tool->skill)
         scope.caller.step = wf_format(scope.caller.arena, "%s/%s#%zu", scope.caller.step,
-                                      tool->name, episode->action_count + 1);
+                                      tool->name, agent->action_count + 1);
     if (wf_is_result_reader(tool) && wf_is_nothing(wf_get(attempt->call.args, "max_bytes"))) {
-        const size_t room = wf_conversation_observation_bytes(episode);
+        const size_t room = wf_conversation_observation_bytes(agent);
         attempt->call.args = wf_with(
             scope.caller.arena, attempt->call.args, "max_bytes",
             wf_int(scope.caller.arena, room < LARGEST_SLICE ? (int64_t)room : LARGEST_SLICE));
     }
+    wf_attempts_claim(&agent->earlier, action->key);
+    if (tool->risk != WF_RISK_READ)
+        wf_attempts_guard(&agent->earlier, &scope.caller);
     const enum wf_outcome outcome = wf_toolbox_call(&scope, &attempt->call, made);
-    return outcome == WF_DONE ? wf_collect_files(&scope.caller, made, &episode->files, made)
+    if (outcome == WF_FAILED && tool->risk != WF_RISK_READ &&
+        wf_attempts_note_failure(&agent->earlier, &scope.caller) != WF_DONE)
+        return WF_STOPPED;
+    return outcome == WF_DONE ? wf_collect_files(&scope.caller, made, &agent->files, made)
                               : outcome;
 }
 
 static void keep_success(const struct turn *turn, struct attempt *attempt,
                          const struct wf_result *made) {
-    struct wf_agent *episode = turn->episode;
+    struct wf_agent *agent = turn->agent;
     struct wf_action *action = &attempt->action;
     const struct wf_toolspec *tool = attempt->call.tool;
     struct wf_arena *scratch = turn->scope->caller.arena;
-    action->output = wf_value_copy(episode->arena, wf_or_null(made->output));
+    action->output = wf_value_copy(agent->arena, wf_or_null(made->output));
     const char *told =
         wf_observe_success(scratch, action->id, tool, made,
-                           wf_conversation_observation_bytes(episode), &episode->has_unshown);
+                           wf_conversation_observation_bytes(agent), &agent->has_unshown);
     const char *gap = made->partial ? wf_get_text(made->error, "message") : NULL;
-    action->observation =
-        wf_format(episode->arena, "%s%s%s", told, gap ? "\nA part of it failed: " : "",
-                  gap ? wf_text_clip(scratch, gap, 300) : "");
-    wf_map_put(&episode->outputs, action->id, action->output);
-    if (!wf_map_find(&episode->outputs, wf_str_of(action->wire_id)))
-        wf_map_put(&episode->outputs, action->wire_id, action->output);
-    struct wf_standing *standing = &episode->standings[attempt->offer - episode->box.offers];
-    standing->successes++;
-    standing->last_failed = standing->refused = false;
-    episode->had_effects |= tool->risk != WF_RISK_READ;
+    action->observation = wf_format(agent->arena, "%s%s%s%s",
+                                    made->replaced ? "Not made: a person chose to keep the earlier "
+                                                     "call of this tool instead. Its result was:\n"
+                                                   : "",
+                                    told, gap ? "\nA part of it failed: " : "",
+                                    gap ? wf_text_clip(scratch, gap, 300) : "");
+    wf_map_put(&agent->outputs, action->id, action->output);
+    if (!wf_map_find(&agent->outputs, wf_str_of(action->wire_id)))
+        wf_map_put(&agent->outputs, action->wire_id, action->output);
+    struct wf_tool_record *record = &agent->records[attempt->offer - agent->box.offers];
+    record->successes++;
+    record->last_failed = record->refused = false;
+    agent->had_effects |= tool->risk != WF_RISK_READ;
 }
 
 static void keep_failure(const struct turn *turn, struct attempt *attempt,
                          const struct wf_value *error) {
-    struct wf_agent *episode = turn->episode;
+    struct wf_agent *agent = turn->agent;
     struct wf_action *action = &attempt->action;
-    action->error = wf_value_copy(episode->arena, error);
-    action->observation = wf_observe_failure(episode->arena, action->id, error);
+    action->error = wf_value_copy(agent->arena, error);
+    action->observation = wf_observe_failure(agent->arena, action->id, error);
     const struct wf_action *before =
-        attempt->is_repeat ? &episode->actions[episode->action_count - 1] : NULL;
+        attempt->is_repeat ? &agent->actions[agent->action_count - 1] : NULL;
     /* A small model echoes what it read last, so this ends with what it needs, and is no error
      * text. */
     if (before && before->output && wf_text_equal(before->subject, action->subject))
         action->observation =
-            wf_format(episode->arena,
+            wf_format(agent->arena,
                       "Not made: you have just made this same call, and once more ends the work. "
                       "Its result was:\n%s\n\nGo on from that result. %s",
-                      wf_text_clip(episode->arena, before->observation, RECALLED_BYTES),
-                      wf_text_clip(episode->arena, episode->goal, RECALLED_BYTES));
+                      wf_text_clip(agent->arena, before->observation, RECALLED_BYTES),
+                      wf_text_clip(agent->arena, agent->goal, RECALLED_BYTES));
     if (!attempt->offer || attempt->is_repeat)
         return;
-    struct wf_standing *standing = &episode->standings[attempt->offer - episode->box.offers];
-    standing->last_failed = true;
-    standing->refused = wf_is_refusal(error);
-    standing->barred |= wf_get_bool(error, "unsafe_to_repeat", false);
-    episode->had_effects |= standing->barred;
+    struct wf_tool_record *record = &agent->records[attempt->offer - agent->box.offers];
+    record->last_failed = true;
+    record->refused = wf_is_refusal(error);
+    record->barred |= wf_get_bool(error, "unsafe_to_repeat", false);
+    agent->had_effects |= record->barred;
     if (wf_error_is(error, WF_ERR_REJECTED))
-        wf_map_put(&episode->rejections, action->subject, action->error);
+        wf_map_put(&agent->rejections, action->subject, action->error);
 }
 
 /* WF_DONE once the model has something to be told. */
@@ -226,21 +235,21 @@ static enum wf_outcome try_call(const struct turn *turn, struct attempt *attempt
         *made = (struct wf_result){0};
     }
     if (outcome != WF_FAILED ||
-        (attempt->action.key && !wf_is_observation(turn->scope, made->error)))
+        (attempt->action.key.text && !wf_is_observation(turn->scope, made->error)))
         return outcome;
     keep_failure(turn, attempt, made->error);
     /* The gate tells of the calls that it made. */
-    if (atomic_load(caller->worked) && !made->attempts)
-        wf_caller_say(caller, WF_EVENT_REPAIR, "%s", wf_get_text(made->error, "message"));
+    if (!made->attempts)
+        wf_caller_say_once(caller, WF_EVENT_REPAIR, wf_get_text(made->error, "message"));
     *made = (struct wf_result){0};
     return WF_DONE;
 }
 
-static void tell_results(struct wf_agent *episode) {
-    struct wf_arena *arena = episode->arena;
-    for (size_t i = episode->last_turn; i < episode->action_count; i++) {
-        const struct wf_action *action = &episode->actions[i];
-        wf_conversation_add(episode,
+static void tell_results(struct wf_agent *agent) {
+    struct wf_arena *arena = agent->arena;
+    for (size_t i = agent->last_turn; i < agent->action_count; i++) {
+        const struct wf_action *action = &agent->actions[i];
+        wf_conversation_add(agent,
                             WF_OBJECT_OF(arena, {"role", wf_string(arena, "tool")},
                                          {"call_id", wf_string(arena, action->wire_id)},
                                          {"content", wf_string(arena, action->observation)},
@@ -248,19 +257,32 @@ static void tell_results(struct wf_agent *episode) {
     }
 }
 
-enum wf_outcome wf_agent_act(struct wf_agent *episode, const struct wf_scope *scope,
+/* A later turn rests on what each call gave, and not on the words in which it was told. The size of
+ * a slice is wfrun's own choice, too. */
+static void add_to_supplied(struct wf_agent *agent, struct wf_arena *scratch) {
+    struct wf_list_builder ends = {.arena = scratch};
+    for (size_t i = agent->last_turn; i < agent->action_count; i++) {
+        const struct wf_action *action = &agent->actions[i];
+        const bool is_slice = wf_text_equal(action->tool, "result.read");
+        wf_list_add(&ends, action->output ? WF_LIST_OF(scratch, is_slice ? NULL : action->output)
+                                          : wf_null());
+    }
+    agent->supplied = wf_supplied_after(agent->arena, agent->supplied, wf_list_done(&ends));
+}
+
+enum wf_outcome wf_agent_act(struct wf_agent *agent, const struct wf_scope *scope,
                              const struct wf_value *calls, bool *looping,
                              struct wf_result *result) {
     struct wf_arena *scratch = scope->caller.arena;
-    struct turn turn = {episode,
+    struct turn turn = {agent,
                         scope,
-                        episode->action_count,
+                        agent->action_count,
                         {.arena = scratch},
-                        WF_NEW_ARRAY(scratch, struct wf_standing, episode->box.count),
+                        WF_NEW_ARRAY(scratch, struct wf_tool_record, agent->box.count),
                         false};
-    memcpy(turn.standings, episode->standings, episode->box.count * sizeof *turn.standings);
+    memcpy(turn.records, agent->records, agent->box.count * sizeof *turn.records);
     struct wf_tally tally = {0};
-    const bool is_same_turn = repeats_last_turn(episode, calls);
+    const bool is_same_turn = repeats_last_turn(agent, calls);
     size_t repeats = 0;
     for (size_t i = 0; i < calls->count && !tally.stopped && !tally.failure; i++) {
         struct attempt *attempt = read_call(&turn, calls->items[i]);
@@ -272,14 +294,15 @@ enum wf_outcome wf_agent_act(struct wf_agent *episode, const struct wf_scope *sc
         turn.is_held |=
             tried != WF_DONE && attempt->is_bound && attempt->call.tool->risk != WF_RISK_READ;
         wf_tally_add(&tally, tried, &made, false);
-        WF_APPEND(episode->arena, episode->actions, episode->action_count, attempt->action);
+        WF_APPEND(agent->arena, agent->actions, agent->action_count, attempt->action);
     }
     const enum wf_outcome outcome = wf_tally_outcome(&tally, &scope->caller, result);
     if (outcome != WF_DONE)
         return outcome;
-    *looping = episode->nudged && repeats == calls->count;
-    episode->nudged = repeats > 0;
-    episode->last_turn = turn.first_action;
-    tell_results(episode);
+    *looping = agent->nudged && repeats == calls->count;
+    agent->nudged = repeats > 0;
+    agent->last_turn = turn.first_action;
+    tell_results(agent);
+    add_to_supplied(agent, scratch);
     return WF_DONE;
 }

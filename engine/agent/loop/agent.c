@@ -5,6 +5,8 @@
 #include "agent/memory/memory.h"
 #include "base/json.h"
 #include "gate/model_gate.h"
+#include "gate/note.h"
+#include "gate/world.h"
 #include "lang/compiler/compile.h"
 #include "run/checks.h"
 #include "run/choose.h"
@@ -21,8 +23,8 @@ static const char instructions[] =
 
 enum ending { UNDER_WAY, ANSWERED, WOUND_DOWN, NO_ANSWER };
 
-struct agent {
-    struct wf_agent episode;
+struct loop {
+    struct wf_agent agent;
     int64_t turn;              /* questions to the model */
     int64_t steps;             /* its replies */
     int64_t troubles, repairs; /* in a row */
@@ -31,227 +33,244 @@ struct agent {
     struct wf_error why; /* it ended without one */
 };
 
-static const struct wf_value *output_of(struct wf_arena *arena, const struct wf_agent *episode,
+static const struct wf_value *output_of(struct wf_arena *arena, const struct wf_agent *agent,
                                         const struct wf_value *answer) {
-    const struct wf_list_builder *files = &episode->files.paths;
+    const struct wf_list_builder *files = &agent->files.paths;
     return WF_OBJECT_OF(arena, {"answer", wf_or_null(answer)},
                         {"files", wf_list(arena, files->items, files->count)});
 }
 
 /* A replay would come to this same end for ever, and to ask anew from the start could repeat
  * effects. So the next try, by `retry` or a resume, goes on from here with fresh patience. */
-static enum wf_outcome give_up(struct agent *agent, const struct wf_caller *caller,
-                               enum ending ending, struct wf_result *result) {
+static enum wf_outcome give_up(struct loop *loop, const struct wf_caller *caller,
+                               enum ending ending) {
     struct wf_arena *arena = caller->arena;
-    const struct wf_caller noted =
-        wf_caller_under(caller, "!gave_up.%s", wf_caller_fingerprint(caller, wf_null(), true));
-    const struct wf_value *now =
-        WF_LIST_OF(arena, wf_int(arena, caller->harness->epoch), wf_string(arena, caller->attempt));
-    const struct wf_value *then;
-    const enum wf_outcome outcome = wf_caller_note(&noted, &then, result);
+    const struct wf_value *now = WF_LIST_OF(arena, wf_int(arena, caller->run->past.epoch),
+                                            wf_string(arena, caller->tries.attempt));
+    struct wf_note then;
+    const enum wf_outcome outcome = wf_note_find(caller, WF_NOTE_GAVE_UP, wf_null(), &then);
     if (outcome != WF_DONE)
         return outcome;
     /* Other steps may have built on a fallback, or an outer agent on this end. */
-    const bool stands = (ending == NO_ANSWER && agent->episode.step->fallback) ||
-                        agent->episode.scope->caller.keep_failures;
-    if (then && !stands && !wf_value_equal(then, now)) {
-        agent->troubles = agent->repairs = 0;
-        agent->episode.nudged = false;
-        agent->episode.context.limit = agent->episode.context.first_limit;
+    const bool stands = (ending == NO_ANSWER && loop->agent.step->fallback) ||
+                        loop->agent.scope->caller.keep_failures;
+    if (then.value && !stands && !wf_value_equal(then.value, now)) {
+        loop->troubles = loop->repairs = 0;
+        loop->agent.nudged = false;
+        loop->agent.conversation.limit = loop->agent.conversation.first_limit;
         return WF_DONE;
     }
-    agent->ending = ending;
-    return then ? WF_DONE : wf_caller_put_note(&noted, now, result);
+    loop->ending = ending;
+    return then.value ? WF_DONE : wf_note_put(caller, &then, now);
 }
 
-static enum wf_outcome meet_trouble(struct agent *agent, const struct wf_caller *caller,
-                                    enum wf_error_kind kind, const char *what, const char *remark,
-                                    struct wf_result *result) {
+static enum wf_outcome meet_trouble(struct loop *loop, const struct wf_caller *caller,
+                                    enum wf_error_kind kind, const char *what, const char *remark) {
     if (kind == WF_ERR_CONTEXT)
-        wf_conversation_shrink(&agent->episode);
-    wf_conversation_compact(&agent->episode, remark);
-    if (++agent->troubles < MOST_TROUBLES_IN_A_ROW) {
-        if (atomic_load(caller->worked))
-            wf_caller_say(caller, WF_EVENT_COMPACTION, "%s", what);
+        wf_conversation_shrink(&loop->agent);
+    wf_conversation_compact(&loop->agent, remark);
+    if (++loop->troubles < MOST_TROUBLES_IN_A_ROW) {
+        wf_caller_say_once(caller, WF_EVENT_COMPACTION, what);
         return WF_DONE;
     }
-    wf_error_set(&agent->why, kind, "%s, and %d fresh starts did not help", what,
+    wf_error_set(&loop->why, kind, "%s, and %d fresh starts did not help", what,
                  MOST_TROUBLES_IN_A_ROW - 1);
-    wf_error_hint(&agent->why, kind == WF_ERR_CONTEXT
-                                   ? "shorten the goal or offer fewer tools; or resume with a "
-                                     "--model that has a larger window"
-                                   : "resume to go on from here, perhaps with another --model");
-    return give_up(agent, caller, WOUND_DOWN, result);
+    wf_error_hint(&loop->why, kind == WF_ERR_CONTEXT
+                                  ? "shorten the goal or offer fewer tools; or resume with a "
+                                    "--model that has a larger window"
+                                  : "resume to go on from here, perhaps with another --model");
+    return give_up(loop, caller, WOUND_DOWN);
 }
 
-/* Sends `agent->why` back to the model, and ends as `ending` after too many of these. */
-static enum wf_outcome refuse_answer(struct agent *agent, const struct wf_caller *caller,
-                                     enum ending ending, struct wf_result *result) {
-    struct wf_agent *episode = &agent->episode;
-    struct wf_error *why = &agent->why;
+/* Sends `loop->why` back to the model, and ends as `ending` after too many of these. */
+static enum wf_outcome refuse_answer(struct loop *loop, const struct wf_caller *caller,
+                                     enum ending ending) {
+    struct wf_agent *agent = &loop->agent;
+    struct wf_error *why = &loop->why;
     const char *text = wf_format(caller->arena, "That answer was not accepted: %s%s%s",
                                  why->message, why->hint[0] ? "\n" : "", why->hint);
-    wf_conversation_add(episode, wf_user_message(episode->arena, text));
-    if (agent->repairs++ < episode->step->max_repairs) {
-        if (atomic_load(caller->worked))
-            wf_caller_say(caller, WF_EVENT_REPAIR, "%s", why->message);
+    wf_conversation_add(agent, wf_user_message(agent->arena, text));
+    if (loop->repairs++ < agent->step->max_repairs) {
+        wf_caller_say_once(caller, WF_EVENT_REPAIR, why->message);
         return WF_DONE;
     }
     wf_error_set(why, why->kind == WF_ERR_CHECK ? WF_ERR_CHECK : WF_ERR_MODEL,
                  "the model gave no acceptable answer in %" PRId64 " tr%s; the last: %s",
-                 agent->repairs, agent->repairs > 1 ? "ies" : "y", why->message);
+                 loop->repairs, loop->repairs > 1 ? "ies" : "y", why->message);
     wf_error_hint(why, "resume to go on from here, perhaps with another --model");
-    return give_up(agent, caller, ending, result);
+    return give_up(loop, caller, ending);
 }
 
-static const char *owed_tools(struct wf_arena *arena, const struct wf_agent *episode) {
+static const char *owed_tools(struct wf_arena *arena, const struct wf_agent *agent) {
     struct wf_buf names = {0};
-    for (size_t i = 0; i < episode->box.count; i++)
-        if (wf_agent_owes(episode, i))
+    for (size_t i = 0; i < agent->box.count; i++)
+        if (wf_agent_owes(agent, i))
             wf_buf_printf(&names, "%s%s", names.length ? " and " : "",
-                          episode->box.offers[i].tool->name);
+                          agent->box.offers[i].tool->name);
     return wf_buf_finish(&names, arena);
 }
 
-static enum wf_outcome weigh_answer(struct agent *agent, const struct wf_scope *scope,
+static enum wf_outcome weigh_answer(struct loop *loop, const struct wf_scope *scope,
                                     const struct wf_model_reply *reply, struct wf_result *result) {
-    struct wf_agent *episode = &agent->episode;
+    struct wf_agent *agent = &loop->agent;
     struct wf_arena *arena = scope->caller.arena;
-    const char *owed = owed_tools(arena, episode);
+    const char *owed = owed_tools(arena, agent);
     if (owed[0]) {
-        wf_error_set(&agent->why, WF_ERR_CHECK, "a call of %s must succeed first", owed);
-        return refuse_answer(agent, &scope->caller, WOUND_DOWN, result);
+        wf_error_set(&loop->why, WF_ERR_CHECK, "a call of %s must succeed first", owed);
+        return refuse_answer(loop, &scope->caller, WOUND_DOWN);
     }
-    const struct wf_value *answer = wf_read_answer(arena, episode->returns, reply, &agent->why);
+    const struct wf_value *answer = wf_read_answer(arena, agent->returns, reply, &loop->why);
     if (!answer)
-        return refuse_answer(agent, &scope->caller, NO_ANSWER, result);
-    const enum wf_outcome outcome = wf_apply_checks(scope, episode->step, WF_CHECKS_THAT_FAIL,
-                                                    output_of(arena, episode, answer), result);
+        return refuse_answer(loop, &scope->caller, NO_ANSWER);
+    const enum wf_outcome outcome = wf_apply_checks(scope, agent->step, WF_CHECKS_THAT_FAIL,
+                                                    output_of(arena, agent, answer), result);
     if (outcome == WF_FAILED && wf_error_is(result->error, WF_ERR_CHECK)) {
-        wf_error_from_value(&agent->why, result->error);
+        wf_error_from_value(&loop->why, result->error);
+        agent->supplied = wf_supplied_after(agent->arena, agent->supplied, result->failed_check);
         *result = (struct wf_result){0};
-        return refuse_answer(agent, &scope->caller, NO_ANSWER, result);
+        return refuse_answer(loop, &scope->caller, NO_ANSWER);
     }
     if (outcome == WF_DONE) {
-        agent->answer = wf_value_copy(episode->arena, answer);
-        agent->ending = ANSWERED;
+        loop->answer = wf_value_copy(agent->arena, answer);
+        loop->ending = ANSWERED;
     }
     return outcome;
 }
 
-static enum wf_outcome act(struct agent *agent, const struct wf_scope *scope,
+static enum wf_outcome act(struct loop *loop, const struct wf_scope *scope,
                            const struct wf_value *calls, struct wf_result *result) {
-    struct wf_agent *episode = &agent->episode;
+    struct wf_agent *agent = &loop->agent;
     bool looping = false;
-    agent->repairs = 0;
-    const enum wf_outcome outcome = wf_agent_act(episode, scope, calls, &looping, result);
+    loop->repairs = 0;
+    const enum wf_outcome outcome = wf_agent_act(agent, scope, calls, &looping, result);
     if (outcome != WF_DONE || !looping)
         return outcome;
-    wf_error_set(&agent->why, WF_ERR_LIMIT, "the model kept repeating the same call of %s",
-                 episode->actions[episode->action_count - 1].tool);
-    wf_error_hint(&agent->why, "make the goal or the tools' descriptions clearer; or resume to go "
-                               "on from here, perhaps with another --model");
-    return give_up(agent, &scope->caller, WOUND_DOWN, result);
+    wf_error_set(&loop->why, WF_ERR_LIMIT, "the model kept repeating the same call of %s",
+                 agent->actions[agent->action_count - 1].tool);
+    wf_error_hint(&loop->why, "make the goal or the tools' descriptions clearer; or resume to go "
+                              "on from here, perhaps with another --model");
+    return give_up(loop, &scope->caller, WOUND_DOWN);
 }
 
-static enum wf_outcome take_reply(struct agent *agent, const struct wf_scope *scope,
+static enum wf_outcome take_reply(struct loop *loop, const struct wf_scope *scope,
                                   const struct wf_model_reply *reply, struct wf_result *result) {
-    struct wf_agent *episode = &agent->episode;
+    struct wf_agent *agent = &loop->agent;
     const struct wf_caller *caller = &scope->caller;
     const char *text = wf_get_text(reply->message, "content");
     const bool has_calls = wf_count(wf_get(reply->message, "tool_calls")) > 0;
-    agent->steps++;
+    loop->steps++;
     if (reply->finish == WF_FINISH_REFUSED)
-        return meet_trouble(agent, caller, WF_ERR_MODEL, "the model refused to go on", NULL,
-                            result);
+        return meet_trouble(loop, caller, WF_ERR_MODEL, "the model refused to go on", NULL);
     if (reply->finish == WF_FINISH_CUT_OFF)
-        return meet_trouble(agent, caller, WF_ERR_MODEL, "the model's reply was cut off",
-                            "Your last reply was too long. Be brief, and pass data with $from.",
-                            result);
+        return meet_trouble(loop, caller, WF_ERR_MODEL, "the model's reply was cut off",
+                            "Your last reply was too long. Be brief, and pass data with $from.");
     if (!has_calls && (!text || !wf_str_trim(wf_str_of(text)).len))
-        return meet_trouble(agent, caller, WF_ERR_MODEL, "the model's reply was empty",
-                            "Your last reply was empty. Call a tool, or give the answer.", result);
-    agent->troubles = 0;
-    const struct wf_value *message = wf_value_copy(episode->arena, reply->message);
-    wf_conversation_add(episode, message);
-    wf_conversation_measure(episode, reply);
-    return has_calls ? act(agent, scope, wf_get(message, "tool_calls"), result)
-                     : weigh_answer(agent, scope, reply, result);
+        return meet_trouble(loop, caller, WF_ERR_MODEL, "the model's reply was empty",
+                            "Your last reply was empty. Call a tool, or give the answer.");
+    loop->troubles = 0;
+    const struct wf_value *message = wf_value_copy(agent->arena, reply->message);
+    wf_conversation_add(agent, message);
+    wf_conversation_measure(agent, reply);
+    return has_calls ? act(loop, scope, wf_get(message, "tool_calls"), result)
+                     : weigh_answer(loop, scope, reply, result);
 }
 
-static enum wf_outcome take_turn(struct agent *agent, const struct wf_scope *scope,
+/* How full the conversation is depends on wfrun's wording. So a turn that has its answer asks for
+ * no notes, whatever a later release makes of its size. */
+static enum wf_outcome make_room(struct wf_agent *agent, const struct wf_scope *scope,
+                                 bool is_answered, struct wf_result *result) {
+    const struct wf_conversation *conversation = &agent->conversation;
+    const int64_t before = conversation->tokens;
+    const enum wf_outcome outcome = wf_conversation_take_notes(agent, scope, is_answered, result);
+    if (outcome != WF_DONE)
+        return outcome;
+    const struct wf_value *last = conversation->messages.items[conversation->messages.count - 1];
+    wf_conversation_compact(agent, wf_text_equal(wf_get_text(last, "role"), "user")
+                                       ? wf_get_text(last, "content")
+                                       : NULL);
+    wf_caller_say_once(&scope->caller, WF_EVENT_COMPACTION,
+                       wf_format(scope->caller.arena, "from about %" PRId64 " tokens to %" PRId64,
+                                 before, conversation->tokens));
+    return WF_DONE;
+}
+
+static void tell_of_earlier_attempts(struct wf_agent *agent, int64_t answer) {
+    const struct wf_effects *all = &agent->earlier.effects;
+    const size_t known = all->count;
+    wf_attempts_reach(&agent->earlier, answer ? answer : INT64_MAX);
+    if (all->count == known)
+        return;
+    struct wf_buf text = {0};
+    wf_tell_earlier_effects(&text, &agent->scope->caller, &agent->box,
+                            (struct wf_effects){all->items + known, all->count - known});
+    wf_conversation_tell(agent, wf_buf_finish(&text, agent->arena));
+}
+
+static enum wf_outcome take_turn(struct loop *loop, const struct wf_scope *scope,
                                  struct wf_result *result) {
-    struct wf_agent *episode = &agent->episode;
-    const struct wf_conversation *context = &episode->context;
+    struct wf_agent *agent = &loop->agent;
+    const struct wf_conversation *conversation = &agent->conversation;
     const struct wf_caller *caller = &scope->caller;
-    if (wf_conversation_is_full(episode)) {
-        const int64_t before = context->tokens;
-        const enum wf_outcome outcome = wf_conversation_take_notes(episode, scope, result);
-        if (outcome != WF_DONE)
-            return outcome;
-        const struct wf_value *last = context->messages.items[context->messages.count - 1];
-        wf_conversation_compact(episode, wf_text_equal(wf_get_text(last, "role"), "user")
-                                             ? wf_get_text(last, "content")
-                                             : NULL);
-        if (atomic_load(caller->worked))
-            wf_caller_say(caller, WF_EVENT_COMPACTION, "from about %" PRId64 " tokens to %" PRId64,
-                          before, context->tokens);
-    }
-    struct wf_model_request request = {
+    struct wf_question question = {agent->step->model, agent->supplied, {0}};
+    int64_t answer;
+    enum wf_outcome outcome = wf_model_answered(caller, &question, &answer);
+    if (outcome == WF_DONE && wf_conversation_is_full(agent))
+        outcome = make_room(agent, scope, answer != 0, result);
+    if (outcome != WF_DONE)
+        return outcome;
+    tell_of_earlier_attempts(agent, answer);
+    question.request = (struct wf_model_request){
         .system = instructions,
-        .messages = wf_list(caller->arena, context->messages.items, context->messages.count),
-        .schema = episode->returns ? wf_schema_source(episode->returns) : NULL,
-        .tools = wf_count(context->tools) ? context->tools : NULL,
+        .messages =
+            wf_list(caller->arena, conversation->messages.items, conversation->messages.count),
+        .schema = agent->returns ? wf_schema_source(agent->returns) : NULL,
+        .tools = wf_count(conversation->tools) ? conversation->tools : NULL,
     };
-    wf_steer(caller->arena, episode, &request);
+    wf_steer(caller->arena, agent, &question.request);
     struct wf_model_reply reply;
-    const enum wf_outcome outcome =
-        wf_model_call(caller, episode->step->model, &request, &reply, result);
+    outcome = wf_model_call(caller, &question, &reply, result);
     if (outcome == WF_DONE)
-        return take_reply(agent, scope, &reply, result);
+        return take_reply(loop, scope, &reply, result);
     if (outcome == WF_SKIPPED) {
-        wf_no_model_error(&agent->why);
-        return wf_caller_fail(caller, &agent->why, result);
+        wf_no_model_error(&loop->why);
+        return wf_caller_fail(caller, &loop->why, result);
     }
     if (outcome != WF_FAILED || !wf_error_is(result->error, WF_ERR_CONTEXT))
         return outcome;
     *result = (struct wf_result){0};
-    return meet_trouble(agent, caller, WF_ERR_CONTEXT, "the prompt was too long for the model",
-                        NULL, result);
+    return meet_trouble(loop, caller, WF_ERR_CONTEXT, "the prompt was too long for the model",
+                        NULL);
 }
 
-/* Each turn has memory of its own: only what the episode keeps outlives it. */
-static enum wf_outcome run_turns(struct agent *agent, struct wf_result *result) {
-    const struct wf_scope *scope = agent->episode.scope;
-    const int64_t max_steps = agent->episode.step->max_steps;
+/* Each turn has memory of its own: only what the agent keeps outlives it. */
+static enum wf_outcome run_turns(struct loop *loop, struct wf_result *result) {
+    const struct wf_scope *scope = loop->agent.scope;
+    const int64_t max_steps = loop->agent.step->max_steps;
     enum wf_outcome outcome = WF_DONE;
-    while (outcome == WF_DONE && agent->ending == UNDER_WAY && agent->steps < max_steps) {
+    while (outcome == WF_DONE && loop->ending == UNDER_WAY && loop->steps < max_steps) {
         struct wf_arena scratch = {0};
-        atomic_bool worked = false;
+        struct wf_work work;
         struct wf_scope inner = *scope;
         inner.caller.arena = &scratch;
-        inner.caller = wf_caller_under(&inner.caller, "@turn%" PRId64, ++agent->turn);
-        inner.caller.worked = &worked;
+        inner.caller.key = wf_key_numbered(&scratch, scope->caller.key, WF_KEY_TURN, ++loop->turn);
+        wf_caller_count_work(&inner.caller, &work);
         inner.caller.keep_failures = true;
-        if (wf_scope_halted(scope))
-            wf_scope_wind_down(&inner);
+        wf_scope_heed_halt(&inner);
         struct wf_result fresh = {0};
-        outcome = take_turn(agent, &inner, &fresh);
+        outcome = take_turn(loop, &inner, &fresh);
         *result = wf_result_copy(scope->caller.arena, &fresh);
-        if (outcome == WF_UNKNOWN && !scope->caller.replay_only)
-            outcome = WF_STOPPED;
-        if (atomic_load(&worked))
-            atomic_store(scope->caller.worked, true);
+        if (outcome == WF_UNKNOWN)
+            outcome = wf_caller_past_unknown(&scope->caller);
         wf_arena_release(&scratch);
     }
-    if (outcome == WF_DONE && agent->ending == UNDER_WAY) {
-        agent->ending = WOUND_DOWN;
-        wf_error_set(&agent->why, WF_ERR_LIMIT,
+    if (outcome == WF_DONE && loop->ending == UNDER_WAY) {
+        loop->ending = WOUND_DOWN;
+        wf_error_set(&loop->why, WF_ERR_LIMIT,
                      "the agent had not finished after `max_steps`, %" PRId64 " turn%s", max_steps,
                      max_steps == 1 ? "" : "s");
-        wf_error_hint(&agent->why, wf_text_equal(agent->episode.step->loc.file, WF_GOAL_FILE)
-                                       ? "give it more with --max-steps"
-                                       : "to go on, raise `max_steps` and resume with --edited");
+        wf_error_hint(&loop->why, wf_text_equal(loop->agent.step->loc.file, WF_GOAL_FILE)
+                                      ? "give it more with --max-steps"
+                                      : "to go on, raise `max_steps` and resume with --edited");
     }
     return outcome;
 }
@@ -261,20 +280,17 @@ static enum wf_outcome run_turns(struct agent *agent, struct wf_result *result) 
 static enum wf_outcome find_limit(const struct wf_scope *scope, const struct wf_step *step,
                                   int64_t *limit, struct wf_result *result) {
     const struct wf_caller *caller = &scope->caller;
-    const struct wf_caller noted =
-        wf_caller_under(caller, "!window.%s", wf_caller_fingerprint(caller, wf_null(), true));
-    const struct wf_value *note;
-    const enum wf_outcome outcome = wf_caller_note(&noted, &note, result);
-    *limit = wf_get_int(note, "tokens", 0);
-    if (outcome != WF_DONE || note)
+    struct wf_note note;
+    enum wf_outcome outcome = wf_note_find(caller, WF_NOTE_WINDOW, wf_null(), &note);
+    *limit = wf_get_int(note.value, "tokens", 0);
+    if (outcome == WF_DONE && !note.value)
+        outcome = wf_caller_begin_work(caller);
+    if (outcome != WF_DONE || note.value)
         return outcome;
-    if (caller->replay_only)
-        return WF_UNKNOWN;
-    const struct wf_value *settings =
-        wf_model_settings(caller->arena, caller->harness->program, caller->workflow, step->model,
-                          caller->harness->model);
+    const struct wf_value *settings = wf_caller_model_settings(caller, step->model);
     struct wf_error err;
-    const struct wf_model *model = settings ? wf_caller_model(caller, settings, &err) : NULL;
+    const struct wf_model *model =
+        settings ? caller->run->world->find_model(caller, settings, &err) : NULL;
     if (settings && !model)
         return wf_caller_fail(caller, &err, result);
     if (model) {
@@ -283,84 +299,96 @@ static enum wf_outcome find_limit(const struct wf_scope *scope, const struct wf_
                       : left < window / 2   ? window / 2
                                             : left);
     }
-    atomic_store(caller->worked, true);
-    return wf_caller_put_note(
-        &noted, WF_OBJECT_OF(caller->arena, {"tokens", wf_int(caller->arena, *limit)}), result);
+    return wf_note_put(caller, &note,
+                       WF_OBJECT_OF(caller->arena, {"tokens", wf_int(caller->arena, *limit)}));
 }
 
-static enum wf_outcome prepare(struct wf_agent *episode, struct wf_result *result) {
-    const struct wf_scope *scope = episode->scope;
-    const struct wf_step *step = episode->step;
-    enum wf_outcome outcome = wf_eval_text(scope, step->prompt, &episode->goal, result);
+static enum wf_outcome prepare(struct wf_agent *agent, struct wf_result *result) {
+    const struct wf_scope *scope = agent->scope;
+    const struct wf_step *step = agent->step;
+    enum wf_outcome outcome = wf_eval_text(scope, step->prompt, &agent->goal, result);
     if (outcome == WF_DONE)
-        outcome = wf_eval_returns(scope, step, &episode->returns, result);
+        outcome = wf_eval_returns(scope, step, &agent->returns, result);
     if (outcome == WF_DONE)
-        outcome = wf_toolbox_open(scope, step, &episode->box, result);
-    episode->standings = WF_NEW_ARRAY(episode->arena, struct wf_standing, episode->box.count);
-    for (size_t i = 0; i < episode->box.count; i++)
-        episode->standings[i].is_required =
-            wf_name_index(episode->box.offers[i].tool->name, step->must_call.items,
-                          step->must_call.count) >= 0;
-    return outcome;
-}
-
-static enum wf_outcome fall_back(const struct agent *agent, struct wf_result *result) {
-    const struct wf_agent *episode = &agent->episode;
-    const struct wf_scope *scope = episode->scope;
-    const struct wf_value *answer = NULL;
-    struct wf_error err;
-    if (!episode->step->fallback)
-        return wf_caller_fail(&scope->caller, &agent->why, result);
-    if (atomic_load(scope->caller.worked))
-        wf_caller_say(&scope->caller, WF_EVENT_FALLBACK, "%s",
-                      agent->turn ? agent->why.message : "no model is configured");
-    const enum wf_outcome outcome = wf_eval(scope, episode->step->fallback, &answer, result);
+        outcome = wf_toolbox_open(scope, step, &agent->box, result);
     if (outcome != WF_DONE)
         return outcome;
-    if (episode->returns && !wf_schema_check(episode->returns, answer, "fallback", &err)) {
+    /* A pinned argument is part of each call's key, so another one makes for another attempt. */
+    struct wf_arena *arena = agent->arena;
+    struct wf_object_builder pinned = {.arena = arena};
+    for (size_t i = 0; i < agent->box.count; i++)
+        if (!wf_is_result_reader(agent->box.offers[i].tool))
+            wf_object_put(&pinned, agent->box.offers[i].tool->name, agent->box.offers[i].args);
+    agent->supplied = wf_supplied_after(
+        arena,
+        WF_OBJECT_OF(arena, {"prompt", wf_string(arena, agent->goal)},
+                     {"tools", wf_toolbox_supplied(arena, &agent->box)},
+                     {"schema", agent->returns ? wf_schema_source(agent->returns) : NULL}),
+        wf_object_done(&pinned));
+    agent->records = WF_NEW_ARRAY(agent->arena, struct wf_tool_record, agent->box.count);
+    for (size_t i = 0; i < agent->box.count; i++)
+        agent->records[i].is_required =
+            wf_name_index(agent->box.offers[i].tool->name, step->must_call.items,
+                          step->must_call.count) >= 0;
+    return wf_attempts_open(&agent->earlier, &scope->caller);
+}
+
+static enum wf_outcome fall_back(const struct loop *loop, struct wf_result *result) {
+    const struct wf_agent *agent = &loop->agent;
+    const struct wf_scope *scope = agent->scope;
+    const struct wf_value *answer = NULL;
+    struct wf_error err;
+    if (!agent->step->fallback)
+        return wf_caller_fail(&scope->caller, &loop->why, result);
+    wf_caller_say_once(&scope->caller, WF_EVENT_FALLBACK,
+                       loop->turn ? loop->why.message : "no model is configured");
+    const enum wf_outcome outcome = wf_eval(scope, agent->step->fallback, &answer, result);
+    if (outcome != WF_DONE)
+        return outcome;
+    if (agent->returns && !wf_schema_check(agent->returns, answer, "fallback", &err)) {
         wf_error_prefix(&err, "the fallback is not accepted: ");
-        err.loc = episode->step->fallback->loc;
+        err.loc = agent->step->fallback->loc;
         return wf_caller_fail(&scope->caller, &err, result);
     }
     result->decided_by = WF_BY_FALLBACK;
-    result->output = output_of(episode->arena, episode, answer);
-    return wf_apply_checks(scope, episode->step, WF_CHECKS_ALL, result->output, result);
+    result->output = output_of(agent->arena, agent, answer);
+    return wf_apply_checks(scope, agent->step, WF_CHECKS_ALL, result->output, result);
 }
 
 /* It still delivers the files. The answer, where it may be text, says that the work is not done. */
-static enum wf_outcome wind_down(struct agent *agent, struct wf_result *result) {
-    const struct wf_agent *episode = &agent->episode;
-    struct wf_arena *arena = episode->arena;
-    const struct wf_value *undone = wf_left_undone(arena, episode);
-    const char *done = wf_tell_successes(arena, episode);
+static enum wf_outcome wind_down(struct loop *loop, struct wf_result *result) {
+    const struct wf_agent *agent = &loop->agent;
+    struct wf_arena *arena = agent->arena;
+    const struct wf_value *undone = wf_left_undone(arena, agent);
+    const char *done = wf_tell_successes(arena, agent);
     struct wf_buf text = {0};
-    wf_buf_printf(&text, "%s. Done: %s. Left undone: ", agent->why.message,
+    wf_buf_printf(&text, "%s. Done: %s. Left undone: ", loop->why.message,
                   done[0] ? done : "nothing");
     for (size_t i = 0; i < undone->count; i++)
         wf_buf_printf(&text, "%s; ", wf_text(undone->items[i]));
     wf_buf_puts(&text, "the answer.");
     const struct wf_value *account = wf_string(arena, wf_buf_finish(&text, arena));
-    wf_caller_fail(&episode->scope->caller, &agent->why, result);
+    wf_caller_fail(&agent->scope->caller, &loop->why, result);
     result->error =
         wf_with(arena, wf_with(arena, result->error, "message", account), "undone", undone);
     result->summary = wf_format(arena, "Not finished: %s", wf_text(account));
     result->output =
-        output_of(arena, episode, episode->returns ? NULL : wf_string(arena, result->summary));
+        output_of(arena, agent, agent->returns ? NULL : wf_string(arena, result->summary));
     result->partial = true;
     result->final = false;
     return WF_DONE;
 }
 
-static enum wf_outcome note_calls(const struct agent *agent, struct wf_result *result) {
-    const struct wf_agent *episode = &agent->episode;
-    const struct wf_caller *caller = &episode->scope->caller;
-    struct wf_arena *arena = episode->arena;
+static enum wf_outcome note_calls(const struct loop *loop) {
+    const struct wf_agent *agent = &loop->agent;
+    const struct wf_caller *caller = &agent->scope->caller;
+    struct wf_arena *arena = agent->arena;
     struct wf_list_builder calls = {.arena = arena};
-    for (size_t i = 0; i < episode->action_count; i++) {
-        const struct wf_action *action = &episode->actions[i];
+    for (size_t i = 0; i < agent->action_count; i++) {
+        const struct wf_action *action = &agent->actions[i];
         struct wf_error ignored;
         const struct wf_tool_call *offer =
-            wf_toolbox_find(arena, &episode->box, action->tool, &ignored);
+            wf_toolbox_find(arena, &agent->box, action->tool, &ignored);
         const char *alias = wf_text_equal(action->id, action->wire_id) ? NULL : action->wire_id;
         wf_list_add(&calls,
                     WF_OBJECT_OF(arena, {"id", wf_string(arena, action->id)},
@@ -368,77 +396,76 @@ static enum wf_outcome note_calls(const struct agent *agent, struct wf_result *r
                                  {"tool", wf_string(arena, action->tool)}, {"args", action->args},
                                  {"output", offer && offer->tool->skill ? action->output : NULL},
                                  {"succeeded", wf_bool(action->output != NULL)},
-                                 {"key", wf_string(arena, action->key)}));
+                                 {"key", wf_string(arena, action->key.text)}));
     }
-    const struct wf_caller noted = wf_caller_under(caller, WF_AGENT_NOTE);
-    return wf_caller_put_note(&noted,
-                              WF_OBJECT_OF(arena, {"step", wf_string(arena, caller->step)},
-                                           {"goal", wf_string(arena, episode->goal)},
-                                           {"answer", agent->answer},
-                                           {"calls", wf_list_done(&calls)}),
-                              result);
+    struct wf_note note = {wf_key_add(arena, caller->key, WF_NOTE_CALLS), NULL};
+    return wf_note_put(caller, &note,
+                       WF_OBJECT_OF(arena, {"step", wf_string(arena, caller->step)},
+                                    {"goal", wf_string(arena, agent->goal)},
+                                    {"answer", loop->answer}, {"calls", wf_list_done(&calls)}));
 }
 
-static enum wf_outcome reflect(const struct agent *agent, struct wf_result *result) {
-    const struct wf_agent *episode = &agent->episode;
-    if (!episode->step->memory || !agent->turn)
+static enum wf_outcome reflect(const struct loop *loop, struct wf_result *result) {
+    const struct wf_agent *agent = &loop->agent;
+    if (!agent->step->memory || !loop->turn)
         return WF_DONE;
     struct wf_buf story = {0};
-    wf_tell_notes(&story, episode->context.notes, STORY_BYTES / 2);
-    wf_tell_actions(&story, episode, 0, STORY_BYTES);
-    if (agent->ending == ANSWERED)
-        wf_buf_printf(&story, "The answer: %s", wf_json_brief(episode->arena, agent->answer, 400));
+    wf_tell_notes(&story, agent->conversation.notes, STORY_BYTES / 2);
+    wf_tell_actions(&story, agent, 0, STORY_BYTES);
+    if (loop->ending == ANSWERED)
+        wf_buf_printf(&story, "The answer: %s", wf_json_brief(agent->arena, loop->answer, 400));
     else
-        wf_buf_printf(&story, "It did not finish: %s", agent->why.message);
-    return wf_memory_reflect(episode->scope, episode->step, episode->goal,
-                             wf_buf_finish(&story, episode->arena), result);
+        wf_buf_printf(&story, "It did not finish: %s", loop->why.message);
+    return wf_memory_reflect(
+        agent->scope, agent->step, agent->goal,
+        WF_LIST_OF(agent->arena, agent->supplied, wf_int(agent->arena, loop->turn)),
+        wf_buf_finish(&story, agent->arena), result);
 }
 
-static enum wf_outcome conclude(struct agent *agent, struct wf_result *result) {
-    const struct wf_agent *episode = &agent->episode;
-    enum wf_outcome outcome = reflect(agent, result);
-    if (outcome == WF_DONE && agent->ending == ANSWERED)
-        outcome = note_calls(agent, result);
+static enum wf_outcome conclude(struct loop *loop, struct wf_result *result) {
+    const struct wf_agent *agent = &loop->agent;
+    enum wf_outcome outcome = reflect(loop, result);
+    if (outcome == WF_DONE && loop->ending == ANSWERED)
+        outcome = note_calls(loop);
     if (outcome != WF_DONE)
         return outcome;
     result->decided_by = WF_BY_MODEL;
-    if (agent->ending != ANSWERED)
-        return agent->ending == WOUND_DOWN ? wind_down(agent, result) : fall_back(agent, result);
-    result->summary =
-        wf_result_summary(episode->arena, &(struct wf_result){.output = agent->answer});
-    result->output = output_of(episode->arena, episode, agent->answer);
-    return wf_apply_checks(episode->scope, episode->step, WF_CHECKS_THAT_WARN_OR_ASK,
-                           result->output, result);
+    if (loop->ending != ANSWERED)
+        return loop->ending == WOUND_DOWN ? wind_down(loop, result) : fall_back(loop, result);
+    result->summary = wf_result_summary(agent->arena, &(struct wf_result){.output = loop->answer});
+    result->output = output_of(agent->arena, agent, loop->answer);
+    return wf_apply_checks(agent->scope, agent->step, WF_CHECKS_THAT_WARN_OR_ASK, result->output,
+                           result);
 }
 
 enum wf_outcome wf_run_agent(const struct wf_scope *scope, const struct wf_step *step,
                              struct wf_result *result) {
     struct wf_arena *arena = scope->caller.arena;
     const struct wf_map empty = {.arena = arena};
-    struct agent agent = {.episode = {.scope = scope,
-                                      .arena = arena,
-                                      .step = step,
-                                      .outputs = empty,
-                                      .occurrences = empty,
-                                      .rejections = empty,
-                                      .files = {.paths.arena = arena, .seen = empty}}};
-    struct wf_agent *episode = &agent.episode;
+    struct loop loop = {.agent = {.scope = scope,
+                                  .arena = arena,
+                                  .step = step,
+                                  .outputs = empty,
+                                  .occurrences = empty,
+                                  .rejections = empty,
+                                  .files = {.paths.arena = arena, .seen = empty}}};
+    struct wf_agent *agent = &loop.agent;
     int64_t limit = 0;
-    enum wf_outcome outcome = prepare(episode, result);
+    enum wf_outcome outcome = prepare(agent, result);
     if (outcome == WF_DONE)
         outcome = find_limit(scope, step, &limit, result);
     if (outcome == WF_DONE && limit)
-        outcome = wf_memory_recall(scope, step, episode->goal, &episode->lessons, result);
+        outcome = wf_memory_recall(scope, step, agent->goal, &agent->lessons, result);
     if (outcome == WF_DONE && limit) {
-        wf_conversation_open(episode, limit);
-        outcome = run_turns(&agent, result);
+        wf_conversation_open(agent, limit);
+        outcome = run_turns(&loop, result);
     } else if (outcome == WF_DONE) {
-        agent.ending = NO_ANSWER;
-        wf_no_model_error(&agent.why);
+        loop.ending = NO_ANSWER;
+        wf_no_model_error(&loop.why);
     }
     if (outcome == WF_DONE)
-        outcome = conclude(&agent, result);
+        outcome = conclude(&loop, result);
     result->checked = true;
-    result->discard &= !episode->had_effects;
+    result->discard &= !agent->had_effects;
     return outcome;
 }

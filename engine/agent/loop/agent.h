@@ -4,15 +4,11 @@
 
 #include "run/scope.h"
 
-/* An agent that finishes leaves a note, for `wfrun learn`, whose key is its step's and this ending:
+/* An agent that finishes leaves a note, for `wfrun learn`, of the kind WF_NOTE_CALLS:
  *   {step, goal, answer, calls: [{id, alias?, tool, args, succeeded, key?, output?}]}
  * `args` are as the model wrote them. A `$from` names the first call with that `id` or `alias`.
  * `key` is the journal's, for a call that came to the gate. Only a skill's `output` is here. */
-#define WF_AGENT_NOTE "!calls"
 
 wf_step_runner wf_run_route, wf_run_agent;
-
-/* Ends the key of the model call in which an agent sums up its context. */
-#define WF_NOTES_KEY ".notes"
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef WF_AGENT_LOOP_STATE_H
 #define WF_AGENT_LOOP_STATE_H
 
-#include "agent/tools/toolbox.h"
+#include "agent/tools/attempts.h"
 #include "base/buf.h"
 #include "model/model.h"
 
@@ -14,13 +14,13 @@ struct wf_action {
     const char *tool;                      /* as the model wrote it */
     const struct wf_value *args;           /* likewise */
     const char *subject;                   /* the same for identical calls */
-    const char *key;                       /* NULL when it never came to the gate */
+    struct wf_call_key key;                /* without text when it never came to the gate */
     const struct wf_value *output, *error; /* exactly one */
     const char *observation;
 };
 
 /* What has become of the calls of one tool on offer. */
-struct wf_standing {
+struct wf_tool_record {
     int64_t successes;
     bool is_required;
     bool last_failed;
@@ -47,7 +47,10 @@ struct wf_agent {
     const char *goal, *lessons;
     const struct wf_schema *returns; /* or NULL */
     struct wf_toolbox box;
-    struct wf_standing *standings; /* of each offer */
+    struct wf_earlier_attempts earlier;
+    /* What its next turn is known by: the goal, the tools, and how each call so far ended. */
+    const struct wf_value *supplied;
+    struct wf_tool_record *records; /* of each offer */
 
     struct wf_action *actions;
     size_t action_count, last_turn; /* the latter: the first action of the newest turn */
@@ -59,16 +62,16 @@ struct wf_agent {
     bool has_unshown; /* some output is not in the conversation whole */
     bool had_effects; /* or may have */
 
-    struct wf_conversation context;
+    struct wf_conversation conversation;
 };
 
 /* actions.c */
 
 /* Whether the model must still call this offer before it may finish. */
-bool wf_agent_owes(const struct wf_agent *episode, size_t offer);
+bool wf_agent_owes(const struct wf_agent *agent, size_t offer);
 /* Makes the calls of one reply, and adds their results to the conversation. `*looping` when it held
  * nothing but repeats, after a nudge. The scope's arena may be short-lived. */
-enum wf_outcome wf_agent_act(struct wf_agent *episode, const struct wf_scope *scope,
+enum wf_outcome wf_agent_act(struct wf_agent *agent, const struct wf_scope *scope,
                              const struct wf_value *calls, bool *looping, struct wf_result *result);
 
 /* observation.c */
@@ -86,41 +89,44 @@ bool wf_is_refusal(const struct wf_value *error);
 /* steer.c */
 
 /* Sets the request's `choices` and `must_call`. */
-void wf_steer(struct wf_arena *arena, const struct wf_agent *episode,
+void wf_steer(struct wf_arena *arena, const struct wf_agent *agent,
               struct wf_model_request *request);
 
-/* context.c */
+/* conversation.c */
 
 /* Starts the first conversation, for a model that has room for `limit` tokens of prompt. */
-void wf_conversation_open(struct wf_agent *episode, int64_t limit);
-/* The message must live as long as the episode. */
-void wf_conversation_add(struct wf_agent *episode, const struct wf_value *message);
+void wf_conversation_open(struct wf_agent *agent, int64_t limit);
+/* The message must live as long as the agent. */
+void wf_conversation_add(struct wf_agent *agent, const struct wf_value *message);
+/* Adds the text as the user's, to the last message if that is the user's too. */
+void wf_conversation_tell(struct wf_agent *agent, const char *text);
 /* Corrects the estimate by the provider's count. */
-void wf_conversation_measure(struct wf_agent *episode, const struct wf_model_reply *reply);
-size_t wf_conversation_observation_bytes(const struct wf_agent *episode);
-bool wf_conversation_is_full(const struct wf_agent *episode);
+void wf_conversation_measure(struct wf_agent *agent, const struct wf_model_reply *reply);
+size_t wf_conversation_observation_bytes(const struct wf_agent *agent);
+bool wf_conversation_is_full(const struct wf_agent *agent);
 /* After the server has refused a prompt of the present size. */
-void wf_conversation_shrink(struct wf_agent *episode);
-/* Has the model bring its notes up to date, under the scope's key. */
-enum wf_outcome wf_conversation_take_notes(struct wf_agent *episode, const struct wf_scope *scope,
-                                           struct wf_result *result);
+void wf_conversation_shrink(struct wf_agent *agent);
+/* Has the model bring its notes up to date, under the scope's key. With `only_replay` it
+ * takes those that the journal holds, if any. */
+enum wf_outcome wf_conversation_take_notes(struct wf_agent *agent, const struct wf_scope *scope,
+                                           bool only_replay, struct wf_result *result);
 /* Starts a fresh conversation, which ends with `remark` unless that is NULL. */
-void wf_conversation_compact(struct wf_agent *episode, const char *remark);
+void wf_conversation_compact(struct wf_agent *agent, const char *remark);
 
 /* briefing.c */
 
 /* The first message of a conversation. Past the goal and what is open, it keeps to `max_bytes`. */
-const char *wf_briefing(struct wf_arena *arena, const struct wf_agent *episode, size_t max_bytes);
+const char *wf_briefing(struct wf_arena *arena, const struct wf_agent *agent, size_t max_bytes);
 /* The calls from `first` on, the newest for certain, and with no more than two errors in full. */
-void wf_tell_actions(struct wf_buf *out, const struct wf_agent *episode, size_t first,
+void wf_tell_actions(struct wf_buf *out, const struct wf_agent *agent, size_t first,
                      size_t max_bytes);
 /* Each of them, with the results cut alike to fit. */
-void wf_tell_all_actions(struct wf_buf *out, const struct wf_agent *episode, size_t first,
+void wf_tell_all_actions(struct wf_buf *out, const struct wf_agent *agent, size_t first,
                          size_t max_bytes);
 void wf_tell_notes(struct wf_buf *out, const struct wf_value *notes, size_t max_bytes);
 /* A list of texts: the tools still owed, the model's to-dos, and the open problems. */
-const struct wf_value *wf_left_undone(struct wf_arena *arena, const struct wf_agent *episode);
+const struct wf_value *wf_left_undone(struct wf_arena *arena, const struct wf_agent *agent);
 /* "log.analyze, ledger (3 times)"; "" when no call has succeeded. */
-const char *wf_tell_successes(struct wf_arena *arena, const struct wf_agent *episode);
+const char *wf_tell_successes(struct wf_arena *arena, const struct wf_agent *agent);
 
 #endif

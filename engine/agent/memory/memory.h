@@ -11,9 +11,10 @@ enum wf_outcome wf_memory_recall(const struct wf_scope *scope, const struct wf_s
                                  const char *goal, const char **text, struct wf_result *result);
 
 /* After the work, whether it succeeded or not. `story` tells in a few lines which calls were made,
- * what failed and how it ended; it must be the same in a replay. A model that fails here costs a
- * warning. With WF_DONE, `result` is untouched. */
+ * what failed and how it ended; `history` is the same in data, by which a replay finds the
+ * reflection. A model that fails here costs a warning. With WF_DONE, `result` is untouched. */
 enum wf_outcome wf_memory_reflect(const struct wf_scope *scope, const struct wf_step *step,
-                                  const char *goal, const char *story, struct wf_result *result);
+                                  const char *goal, const struct wf_value *history,
+                                  const char *story, struct wf_result *result);
 
 #endif

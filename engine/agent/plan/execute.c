@@ -1,7 +1,8 @@
 /* Runs a plan as a block of the scheduler, and decides whether a failure leads to another. */
 #include "agent/plan/planner.h"
 #include "base/json.h"
-#include "journal/calls.h"
+#include "gate/note.h"
+#include "gate/request.h"
 #include "run/block.h"
 
 #include <inttypes.h>
@@ -11,6 +12,7 @@ struct execution {
     wf_step_runner *runners[WF_STEP_KIND_COUNT];
     struct wf_planner *planner;
     const struct wf_plan *plan;
+    const struct wf_caller *caller; /* the plan's own */
     bool informed;
     /* Of a plan that was given up: id -> true, or its error, for each step that had ended. Which
      * those were was a race, and the next plan is built on it, so a replay goes by this. */
@@ -80,6 +82,15 @@ static enum wf_outcome make_call(const struct execution *execution, const struct
     return result->output ? WF_DONE : WF_FAILED;
 }
 
+static void claim_steps(struct wf_planner *planner, const struct wf_caller *caller,
+                        const struct wf_plan *plan) {
+    for (size_t i = 0; i < plan->steps->count; i++)
+        if (!wf_get(plan->steps->items[i], "stage"))
+            wf_attempts_claim(
+                &planner->earlier,
+                wf_key_named(caller->arena, caller->key, WF_KEY_STEP, plan->block->steps[i].id));
+}
+
 static enum wf_outcome run_stage(struct execution *execution, const struct wf_scope *scope,
                                  size_t position, struct wf_planned *made,
                                  struct wf_result *result) {
@@ -95,6 +106,7 @@ static enum wf_outcome run_stage(struct execution *execution, const struct wf_sc
     const enum wf_outcome outcome =
         wf_planner_pursue(planner, scope, wf_get_text(made->written, "stage"), result);
     planner->enclosing = NULL;
+    claim_steps(planner, execution->caller, execution->plan);
     execution->stage_failed |= outcome == WF_FAILED;
     if (planner->history_count > known)
         made->same_as = planner->history[planner->history_count - 1]->id;
@@ -114,6 +126,8 @@ static enum wf_outcome run_planned(const struct wf_scope *scope, const struct wf
     struct wf_planned made = {.written = wf_at(execution->plan->steps, step->index),
                               .informed = execution->informed};
     made.id = wf_get_text(made.written, "id");
+    if (!wf_get(made.written, "stage"))
+        wf_attempts_guard(&planner->earlier, &own.caller);
     const enum wf_outcome outcome = wf_get(made.written, "stage")
                                         ? run_stage(execution, &own, step->index, &made, result)
                                         : make_call(execution, &own, &made, result);
@@ -127,7 +141,7 @@ static enum wf_outcome run_planned(const struct wf_scope *scope, const struct wf
     *kept = made;
     kept->written = wf_value_copy(&planner->arena, made.written);
     kept->id = wf_get_text(kept->written, "id");
-    kept->key = wf_strdup(&planner->arena, scope->caller.key);
+    kept->key = (struct wf_call_key){wf_strdup(&planner->arena, scope->caller.key.text)};
     kept->effect = wf_value_copy(&planner->arena, made.effect);
     kept->result = wf_result_copy(&planner->arena, result);
     execution->ended[step->index] = kept;
@@ -135,38 +149,31 @@ static enum wf_outcome run_planned(const struct wf_scope *scope, const struct wf
     return outcome;
 }
 
-/* A skill that failed halfway, or a call that a person failed while it was in doubt. Another plan
- * could not tell which of its effects to leave out. */
-static bool failure_had_effects(const struct execution *execution, const struct wf_caller *caller,
-                                bool *had, struct wf_error *err) {
-    const struct wf_value *effects = wf_journal_effects(caller->harness->journal, caller->arena,
-                                                        caller->harness->run, false, err);
+/* A skill that failed halfway, or a call that got no definite answer. Another plan could not tell
+ * which of its effects to leave out. */
+static bool is_of_failed_step(const void *context, const struct wf_effect *effect) {
+    const struct execution *execution = context;
     for (size_t i = 0; i < execution->plan->steps->count; i++) {
         const struct wf_planned *ended = execution->ended[i];
-        if (!ended || ended->result.output)
-            continue;
-        for (size_t e = 0; e < wf_count(effects); e++) {
-            const char *other = wf_get_text(wf_at(effects, e), "key");
-            *had |= wf_starts_with(other, ended->key) && strchr("/", other[strlen(ended->key)]);
-        }
+        if (ended && !ended->result.output && wf_key_within(effect->key, ended->key))
+            return true;
     }
-    return effects != NULL;
+    return false;
 }
 
 /* WF_SKIPPED when the failure in `result` leads to another plan. */
 static enum wf_outcome give_up(const struct execution *execution, const struct wf_scope *scope,
-                               const struct wf_caller *noted, struct wf_result *result) {
+                               struct wf_note *note, struct wf_result *result) {
     const struct wf_caller *caller = &scope->caller;
-    struct wf_error err;
-    bool had_effects = false;
     if (execution->planner->replans_left <= 0 || execution->stage_failed ||
         wf_scope_halted(scope) || !wf_is_observation(scope, result->error))
         return WF_FAILED;
-    if (!failure_had_effects(execution, caller, &had_effects, &err))
-        return wf_caller_fail(caller, &err, result);
-    if (had_effects)
+    struct wf_effects effects;
+    if (wf_effects_up_to(caller, INT64_MAX, &effects) != WF_DONE)
+        return WF_STOPPED;
+    if (wf_effects_where(caller->arena, effects, is_of_failed_step, execution).count)
         return WF_FAILED;
-    if (caller->replay_only)
+    if (wf_caller_begin_work(caller) != WF_DONE)
         return WF_UNKNOWN;
     struct wf_object_builder ends = {.arena = caller->arena};
     for (size_t i = 0; i < execution->plan->steps->count; i++) {
@@ -175,7 +182,7 @@ static enum wf_outcome give_up(const struct execution *execution, const struct w
             wf_object_put(&ends, ended->id,
                           ended->result.output ? wf_bool(true) : ended->result.error);
     }
-    const enum wf_outcome outcome = wf_caller_put_note(noted, wf_object_done(&ends), result);
+    const enum wf_outcome outcome = wf_note_put(caller, note, wf_object_done(&ends));
     if (outcome == WF_DONE)
         wf_caller_say(caller, WF_EVENT_WARNING, "planning again, because step %s failed",
                       wf_get_text(result->error, "step"));
@@ -190,14 +197,15 @@ static enum wf_outcome execute(struct wf_planner *planner, const struct wf_scope
     struct execution execution = {
         .planner = planner,
         .plan = plan,
+        .caller = caller,
         .informed = planner->history_count > 0,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .ended = WF_NEW_ARRAY(caller->arena, const struct wf_planned *, count),
     };
     execution.runners[WF_STEP_TOOL] = run_planned;
-    const struct wf_caller noted =
-        wf_caller_under(caller, "!given_up.%s", wf_caller_fingerprint(caller, plan->steps, true));
-    enum wf_outcome outcome = wf_caller_note(&noted, &execution.given_up, result);
+    struct wf_note note;
+    enum wf_outcome outcome = wf_note_find(caller, WF_NOTE_PLAN_ENDS, plan->steps, &note);
+    execution.given_up = note.value;
     if (outcome != WF_DONE)
         return outcome;
     /* The block is this plan's own. Its old failure must not keep a finished step from replaying.
@@ -205,6 +213,7 @@ static enum wf_outcome execute(struct wf_planner *planner, const struct wf_scope
     for (size_t i = 0; i < count; i++)
         ((struct wf_step *)plan->block->steps)[i].continue_on_error = execution.given_up != NULL;
 
+    claim_steps(planner, caller, plan);
     struct wf_scope own = *scope, inner;
     own.runners = execution.runners;
     own.caller.keep_failures = false;
@@ -215,7 +224,7 @@ static enum wf_outcome execute(struct wf_planner *planner, const struct wf_scope
         return WF_SKIPPED;
     if (outcome == WF_DONE)
         result->output = inner.frame->slots[count - 1].result.output;
-    return outcome == WF_FAILED ? give_up(&execution, scope, &noted, result) : outcome;
+    return outcome == WF_FAILED ? give_up(&execution, scope, &note, result) : outcome;
 }
 
 /* WF_SKIPPED, with the rejection in `result`, when its reason is to shape another plan. */
@@ -225,7 +234,7 @@ static enum wf_outcome review(const struct wf_planner *planner, const struct wf_
     const struct wf_value *message = wf_string(arena, wf_plan_listing(planner, arena, plan));
     const struct wf_request request = {
         .kind = WF_REQUEST_APPROVAL,
-        .key = wf_caller_under(caller, "!review").key,
+        .key = wf_key_add(arena, caller->key, WF_KEY_REVIEW),
         .fingerprint = wf_caller_fingerprint(caller, message, true),
         .detail = WF_OBJECT_OF(arena, {"message", message}, {"plan", plan->steps}),
     };
@@ -243,7 +252,7 @@ enum wf_outcome wf_planner_pursue(struct wf_planner *planner, const struct wf_sc
     struct wf_brief brief = {stage, NULL};
     const struct wf_value *setback = NULL;
     for (int64_t number = 1;; number++, planner->replans_left--) {
-        struct wf_scope own = wf_scope_under(scope, "~plan%" PRId64, number);
+        struct wf_scope own = wf_scope_numbered(scope, WF_KEY_PLAN, number);
         if (number > 1)
             own.caller.step = wf_format(arena, "%s#%" PRId64, scope->caller.step, number);
         struct wf_plan plan;

@@ -1,9 +1,9 @@
 #include "agent/plan/plan.h"
 
-#include "agent/loop/agent.h"
 #include "agent/memory/memory.h"
 #include "agent/plan/planner.h"
 #include "base/json.h"
+#include "gate/note.h"
 #include "run/checks.h"
 
 enum { ANSWER_BYTES = 400 };
@@ -31,6 +31,9 @@ static enum wf_outcome ask_for_answer(const struct wf_scope *scope, enum wf_deta
     const struct answering *answering = context;
     struct wf_choice choice = wf_answer_question(answering->planner, scope->caller.arena, detail);
     choice.schema = answering->returns;
+    if (choice.schema)
+        choice.supplied = wf_with(scope->caller.arena, choice.supplied, "schema",
+                                  wf_schema_source(choice.schema));
     choice.test = test_answer;
     choice.context = answering;
     choice.fallback = choice.step->fallback;
@@ -50,8 +53,9 @@ static enum wf_outcome admit_fallback(const struct answering *answering, struct 
 
 /* In the form of an agent's, with `planned`; a call may add `informed` and `same_as`. */
 static enum wf_outcome note_calls(const struct wf_planner *planner, struct wf_result *result) {
-    const struct wf_caller caller = wf_caller_under(&planner->scope->caller, WF_AGENT_NOTE);
-    struct wf_arena *arena = caller.arena;
+    const struct wf_caller *caller = &planner->scope->caller;
+    struct wf_arena *arena = caller->arena;
+    struct wf_note note = {wf_key_add(arena, caller->key, WF_NOTE_CALLS), NULL};
     struct wf_list_builder calls = {.arena = arena};
     for (size_t i = 0; i < planner->history_count; i++) {
         const struct wf_planned *made = planner->history[i];
@@ -61,22 +65,21 @@ static enum wf_outcome note_calls(const struct wf_planner *planner, struct wf_re
                         {"tool", wf_get(made->written, "tool")},
                         {"args", wf_get(made->written, "args")},
                         {"succeeded", wf_bool(made->result.output != NULL)},
-                        {"key", wf_string(arena, made->key)},
+                        {"key", wf_string(arena, made->key.text)},
                         {"output", made->result.call || made->same_as ? NULL : made->result.output},
                         {"informed", wf_bool(made->informed)},
                         {"same_as", wf_string(arena, made->same_as)}));
     }
-    return wf_caller_put_note(&caller,
-                              WF_OBJECT_OF(arena, {"step", wf_string(arena, caller.step)},
-                                           {"goal", wf_string(arena, planner->goal)},
-                                           {"answer", result->output}, {"planned", wf_bool(true)},
-                                           {"calls", wf_list_done(&calls)}),
-                              result);
+    return wf_note_put(caller, &note,
+                       WF_OBJECT_OF(arena, {"step", wf_string(arena, caller->step)},
+                                    {"goal", wf_string(arena, planner->goal)},
+                                    {"answer", result->output}, {"planned", wf_bool(true)},
+                                    {"calls", wf_list_done(&calls)}));
 }
 
 static enum wf_outcome answer(struct answering *answering, struct wf_result *result) {
     const struct wf_planner *planner = answering->planner;
-    const struct wf_scope scope = wf_scope_under(planner->scope, "~answer");
+    const struct wf_scope scope = wf_scope_under(planner->scope, WF_KEY_PLAN_ANSWER);
     struct wf_arena *arena = scope.caller.arena;
     struct wf_file_list files = {.paths.arena = arena, .seen.arena = arena};
     bool partial = false;
@@ -119,7 +122,10 @@ static enum wf_outcome reflect(const struct wf_planner *planner, enum wf_outcome
                                                    : wf_get(result->error, "message"),
                                 ANSWER_BYTES));
     const enum wf_outcome reflected =
-        wf_memory_reflect(planner->scope, planner->step, planner->goal, story, result);
+        wf_memory_reflect(planner->scope, planner->step, planner->goal,
+                          WF_LIST_OF(arena, wf_planner_supplied(planner, arena),
+                                     outcome == WF_DONE ? result->output : NULL),
+                          story, result);
     return reflected == WF_DONE ? outcome : reflected;
 }
 
@@ -139,13 +145,15 @@ enum wf_outcome wf_run_plan(const struct wf_scope *scope, const struct wf_step *
     if (outcome == WF_DONE)
         outcome = wf_toolbox_open(scope, step, &planner->box, result);
     if (outcome == WF_DONE)
+        outcome = wf_attempts_open(&planner->earlier, &scope->caller);
+    if (outcome == WF_DONE)
         outcome = wf_memory_recall(scope, step, planner->goal, &planner->lessons, result);
 
-    /* When a failed check has the step start afresh, a new plan would not know of the effects of
-     * the old one. So a plan that can have any stands, and only the answer is asked for again. */
+    /* A plan that can have effects stands through a failed check: only the answer is asked again.
+     */
     struct wf_scope working = *scope;
     if (step->risk != WF_RISK_READ)
-        working.caller.salt = "";
+        working.caller.tries.salt = "";
     if (outcome == WF_DONE && planner->box.count)
         outcome = wf_planner_pursue(planner, &working, NULL, result);
     if (outcome == WF_DONE)

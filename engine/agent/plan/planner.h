@@ -6,8 +6,8 @@
 #ifndef WF_AGENT_PLAN_PLANNER_H
 #define WF_AGENT_PLAN_PLANNER_H
 
+#include "agent/tools/attempts.h"
 #include "agent/tools/reference.h"
-#include "agent/tools/toolbox.h"
 #include "run/choose.h"
 
 /* A step of some plan that has ended. Its id stays taken only if it succeeded. */
@@ -16,7 +16,7 @@ struct wf_planned {
     const char *id;
     const struct wf_value *effect; /* the tool and the bound arguments; NULL for a read */
     struct wf_result result;       /* without an `output` when it failed */
-    const char *key;               /* the journal's */
+    struct wf_call_key key;        /* the journal's */
     const char *same_as;           /* the step whose output it took: a stage's last, or an effect */
     bool informed;                 /* it was written after some result had been seen */
 };
@@ -27,6 +27,7 @@ struct wf_planner {
     const struct wf_scope *scope; /* the step's own */
     const char *goal, *lessons;
     struct wf_toolbox box;
+    struct wf_earlier_attempts earlier;
     struct wf_arena arena; /* of `history` */
     const struct wf_planned **history;
     size_t history_count;
@@ -46,7 +47,7 @@ struct wf_plan {
     const struct wf_block *block; /* NULL when none are left */
 };
 
-/* plan_check.c */
+/* check.c */
 
 /* The step of this id that succeeded, or NULL. */
 const struct wf_planned *wf_planner_find(const struct wf_planner *planner, const char *id);
@@ -57,7 +58,7 @@ bool wf_plan_compile(const struct wf_planner *planner, struct wf_arena *arena,
 bool wf_plan_try_guards(const struct wf_planner *planner, const struct wf_caller *caller,
                         const struct wf_plan *plan, struct wf_error *err);
 
-/* plan_prompt.c */
+/* prompt.c */
 
 /* The choice of a plan, without its test. */
 struct wf_choice wf_plan_question(const struct wf_planner *planner, struct wf_arena *arena,
@@ -65,6 +66,9 @@ struct wf_choice wf_plan_question(const struct wf_planner *planner, struct wf_ar
 /* The choice of the answer, without its schema and its test. */
 struct wf_choice wf_answer_question(const struct wf_planner *planner, struct wf_arena *arena,
                                     enum wf_detail detail);
+/* What its next question is known by: the goal, and how each step so far ended. */
+const struct wf_value *wf_planner_supplied(const struct wf_planner *planner,
+                                           struct wf_arena *arena);
 /* A paragraph for each step that has ended. */
 const char *wf_planner_story(const struct wf_planner *planner, struct wf_arena *arena,
                              enum wf_detail detail);
@@ -72,14 +76,14 @@ const char *wf_planner_story(const struct wf_planner *planner, struct wf_arena *
 const char *wf_plan_listing(const struct wf_planner *planner, struct wf_arena *arena,
                             const struct wf_plan *plan);
 
-/* plan_execute.c */
+/* execute.c */
 
 /* Plans for `stage` (NULL: the whole goal), and runs plans until one succeeds. The output is that
  * of its last step. */
 enum wf_outcome wf_planner_pursue(struct wf_planner *planner, const struct wf_scope *scope,
                                   const char *stage, struct wf_result *result);
 
-/* plan_write.c */
+/* write.c */
 
 /* The journal's plan for the scope's key, or else a new one from the model. With no steps, and
  * `planner->fallback` set, when the author's fallback stood in. */

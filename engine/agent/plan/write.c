@@ -2,13 +2,14 @@
 #include "agent/plan/planner.h"
 #include "base/json.h"
 #include "gate/model_gate.h"
+#include "gate/note.h"
 
 enum { BYTES_PER_TOKEN = 3 };
 
 enum wf_outcome wf_ask_to_fit(const struct wf_scope *scope, wf_detailed_asker *ask, void *context,
                               struct wf_result *result) {
     for (enum wf_detail detail = WF_DETAIL_FULL;; detail++) {
-        struct wf_scope own = wf_scope_under(scope, "~%d", (int)detail);
+        struct wf_scope own = wf_scope_numbered(scope, WF_KEY_PLAN_DETAIL, detail);
         own.caller.keep_failures |= detail != WF_DETAIL_BARE;
         *result = (struct wf_result){0};
         const enum wf_outcome outcome = ask(&own, detail, context, result);
@@ -40,9 +41,7 @@ static enum wf_outcome test_plan(const struct wf_scope *scope, const void *conte
 
 /* A plan needs room for itself and its repairs, and some servers cut a long prompt silently. */
 static bool crowds_window(const struct wf_caller *caller, const struct wf_choice *choice) {
-    const struct wf_value *settings =
-        wf_model_settings(caller->arena, caller->harness->program, caller->workflow,
-                          choice->step->model, caller->harness->model);
+    const struct wf_value *settings = wf_caller_model_settings(caller, choice->step->model);
     struct wf_error ignored; /* the call reports it */
     const struct wf_model *model =
         settings ? wf_model_outline(caller->arena, settings, &ignored) : NULL;
@@ -81,26 +80,33 @@ enum wf_outcome wf_plan_obtain(struct wf_planner *planner, const struct wf_scope
     struct wf_arena *arena = caller->arena;
     const struct wf_value *goal =
         WF_LIST_OF(arena, wf_string(arena, planner->goal), wf_string(arena, brief.stage));
-    const struct wf_caller noted =
-        wf_caller_under(caller, "!plan.%s", wf_caller_fingerprint(caller, goal, true));
-    const struct wf_value *note;
-    enum wf_outcome outcome = wf_caller_note(&noted, &note, result);
+    struct wf_note noted;
+    enum wf_outcome outcome = wf_note_find(caller, WF_NOTE_PLAN, goal, &noted);
+    const struct wf_value *note = noted.value;
     if (outcome != WF_DONE)
         return outcome;
 
     /* Only an edit unseats a plan: by changing its tools, or the results that it was built on. */
-    const char *basis = wf_caller_fingerprint(
-        caller, wf_string(arena, wf_planner_story(planner, arena, WF_DETAIL_FULL)), false);
-    const int64_t edited_at = caller->harness->edited_at;
+    const char *basis = wf_get_text(wf_planner_supplied(planner, arena), "since");
+    const int64_t edited_at = caller->run->past.edited_at;
     struct wf_error ignored;
     if (wf_get(note, "steps") &&
-        (wf_text_equal(wf_get_text(note, "basis"), basis) ||
+        (!basis || wf_text_equal(wf_get_text(note, "basis"), basis) ||
          wf_get_int(note, "edited_at", 0) == edited_at) &&
-        wf_plan_compile(planner, arena, wf_get(note, "steps"), plan, &ignored))
+        wf_plan_compile(planner, arena, wf_get(note, "steps"), plan, &ignored)) {
+        wf_attempts_reach(&planner->earlier, wf_get_int(note, "last_call", 0));
         return WF_DONE;
+    }
+
+    int64_t last_call;
+    struct wf_error err;
+    if (!wf_journal_last_call(caller->run->journal, caller->run->id, planner->scope->caller.key,
+                              WF_CALLS_ALL, &last_call, &err))
+        return wf_caller_fail(caller, &err, result);
+    wf_attempts_reach(&planner->earlier, last_call);
 
     struct wf_scope asking = *scope;
-    asking.caller.salt = planner->scope->caller.salt;
+    asking.caller.tries.salt = planner->scope->caller.tries.salt;
     struct drafting drafting = {planner, brief, plan,
                                 .fell_back_at = wf_get_int(note, "fell_back_at", -1)};
     outcome = wf_ask_to_fit(&asking, ask_for_plan, &drafting, result);
@@ -112,7 +118,8 @@ enum wf_outcome wf_plan_obtain(struct wf_planner *planner, const struct wf_scope
         note = wf_with(arena, note, "fell_back_at", wf_int(arena, drafting.detail));
     } else {
         note = WF_OBJECT_OF(arena, {"steps", plan->steps}, {"basis", wf_string(arena, basis)},
-                            {"edited_at", wf_int(arena, edited_at)});
+                            {"edited_at", wf_int(arena, edited_at)},
+                            {"last_call", wf_int(arena, last_call)});
     }
-    return wf_caller_put_note(&noted, note, result);
+    return wf_note_put(caller, &noted, note);
 }

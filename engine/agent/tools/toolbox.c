@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "gate/artifacts.h"
+#include "gate/note.h"
 #include "journal/calls.h"
 #include "run/fill.h"
 
@@ -154,8 +155,28 @@ const struct wf_value *wf_offer_schema(struct wf_arena *arena, const struct wf_t
     return wf_schema_of_object(arena, wf_object_done(&properties), wf_list_done(&required));
 }
 
-static const struct wf_value *open_part(struct wf_arena *arena, const struct wf_tool_call *offer,
-                                        const struct wf_value *args) {
+const struct wf_value *wf_toolbox_supplied(struct wf_arena *arena, const struct wf_toolbox *box) {
+    struct wf_object_builder tools = {.arena = arena};
+    for (size_t i = 0; i < box->count; i++) {
+        const struct wf_tool_call *offer = &box->offers[i];
+        struct wf_object_builder params = {.arena = arena};
+        for (size_t k = 0; k < offer->tool->params.count; k++) {
+            const struct wf_param *param = &offer->tool->params.items[k];
+            /* The parameters of a built-in tool are wfrun's own. */
+            const struct wf_value *own =
+                offer->tool->folder ? wf_schema_source(param->schema) : NULL;
+            const struct wf_value *schemas =
+                WF_LIST_OF(arena, own, wf_get(offer->guards, param->name));
+            if (schemas->count && is_open(offer, param->name))
+                wf_object_put(&params, param->name, wf_schema_essence(arena, schemas));
+        }
+        wf_object_put(&tools, offer->tool->name, wf_object_done(&params));
+    }
+    return wf_string(arena, wf_digest_value(wf_object_done(&tools)).hex);
+}
+
+const struct wf_value *wf_offer_open_part(struct wf_arena *arena, const struct wf_tool_call *offer,
+                                          const struct wf_value *args) {
     struct wf_object_builder open = {.arena = arena};
     for (size_t i = 0; wf_is(args, WF_OBJECT) && i < args->count; i++)
         if (is_open(offer, args->members[i].key.ptr))
@@ -180,7 +201,7 @@ static const char *describe(struct wf_arena *arena, const struct wf_tool_call *o
     /* An example might break a guard, and so teach the wrong thing. */
     for (size_t i = 0; !wf_count(offer->guards) && i < wf_count(tool->examples); i++)
         wf_buf_printf(&text, " Example: %s",
-                      wf_json(arena, open_part(arena, offer, wf_at(tool->examples, i))));
+                      wf_json(arena, wf_offer_open_part(arena, offer, wf_at(tool->examples, i))));
     return wf_buf_finish(&text, arena);
 }
 
@@ -245,8 +266,8 @@ bool wf_is_observation(const struct wf_scope *scope, const struct wf_value *erro
 static bool may_have_acted(const struct wf_caller *caller, const struct wf_toolspec *tool,
                            const struct wf_result *failure, bool *acted, struct wf_error *err) {
     struct wf_attempts attempts = {0};
-    if (!tool->skill && !wf_journal_attempts(caller->harness->journal, caller->arena,
-                                             caller->harness->run, caller->key, &attempts, err))
+    if (!tool->skill && !wf_journal_attempts(caller->run->journal, caller->arena, caller->run->id,
+                                             caller->key, &attempts, err))
         return false;
     *acted = tool->skill && tool->risk != WF_RISK_READ && failure->args;
     for (size_t i = 0; i < attempts.count; i++)
@@ -265,16 +286,14 @@ enum wf_outcome wf_toolbox_call(const struct wf_scope *scope, const struct wf_to
 
     /* The gate journals no refusal, and a refusal may depend on the files or the flags of its day.
      */
-    own.caller.attempt = "";
+    own.caller.tries.attempt = "";
     const struct wf_value *subject = WF_LIST_OF(
         arena, wf_string(arena, call->tool->backend_digest.hex), call->args, call->guards);
-    const struct wf_caller noted = wf_caller_under(
-        &own.caller, "!observed.%s", wf_caller_fingerprint(&own.caller, subject, true));
-    const struct wf_value *note;
-    enum wf_outcome outcome = wf_caller_note(&noted, &note, result);
-    if (outcome != WF_DONE || note) {
-        result->error = note;
-        return note ? WF_FAILED : outcome;
+    struct wf_note note;
+    enum wf_outcome outcome = wf_note_find(&own.caller, WF_NOTE_OBSERVED, subject, &note);
+    if (outcome != WF_DONE || note.value) {
+        result->error = note.value;
+        return note.value ? WF_FAILED : outcome;
     }
     outcome = wf_gate_call(&own.caller, &made, result);
     if (outcome != WF_FAILED || !wf_is_observation(scope, result->error))
@@ -284,7 +303,7 @@ enum wf_outcome wf_toolbox_call(const struct wf_scope *scope, const struct wf_to
     if (!may_have_acted(&own.caller, call->tool, result, &acted, &err))
         return wf_caller_fail(&own.caller, &err, result);
     result->error = wf_with(arena, result->error, "unsafe_to_repeat", wf_bool(acted));
-    outcome = wf_caller_put_note(&noted, result->error, result);
+    outcome = wf_note_put(&own.caller, &note, result->error);
     return outcome == WF_DONE ? WF_FAILED : outcome;
 }
 
@@ -299,14 +318,14 @@ static void add_files(const char *artifacts, const struct wf_value *value,
 
 enum wf_outcome wf_collect_files(const struct wf_caller *caller, const struct wf_result *made,
                                  struct wf_file_list *files, struct wf_result *result) {
-    const struct wf_harness *harness = caller->harness;
+    const struct wf_run *run = caller->run;
     struct wf_error err;
     const struct wf_value *found =
-        made->call ? wf_journal_artifacts_in(harness->journal, caller->arena, harness->run,
+        made->call ? wf_journal_artifacts_in(run->journal, caller->arena, run->id,
                                              wf_artifacts_folder(caller, made->call), &err)
                    : wf_or_null(made->output);
     if (!found)
         return wf_caller_fail(caller, &err, result);
-    add_files(harness->artifacts, found, files);
+    add_files(run->folders.artifacts, found, files);
     return WF_DONE;
 }

@@ -1,4 +1,5 @@
-/* The tools that a step lends to a model: what it is shown of them, and how its calls are made. */
+/* The tools that a step lends to a model: what it is shown of them, and how its calls are made. The
+ * model never sees or sets a pinned argument, and all that it does set is untrusted. */
 #ifndef WF_AGENT_TOOLS_TOOLBOX_H
 #define WF_AGENT_TOOLS_TOOLBOX_H
 
@@ -19,6 +20,12 @@ enum wf_outcome wf_toolbox_open(const struct wf_scope *scope, const struct wf_st
 /* NULL, with a WF_ERR_GUARD in words for the model, for a name that is not on offer. */
 const struct wf_tool_call *wf_toolbox_find(struct wf_arena *arena, const struct wf_toolbox *box,
                                            const char *name, struct wf_error *err);
+
+/* What the author supplied of it, for wf_question: its tools' names, parameters and guards. */
+const struct wf_value *wf_toolbox_supplied(struct wf_arena *arena, const struct wf_toolbox *box);
+/* Those of `args` that the model sets. */
+const struct wf_value *wf_offer_open_part(struct wf_arena *arena, const struct wf_tool_call *offer,
+                                          const struct wf_value *args);
 
 /* Its description, with when to use it and when not. */
 const char *wf_tool_purpose(struct wf_arena *arena, const struct wf_toolspec *tool);

@@ -2,10 +2,10 @@
 #include "agent/loop/agent.h"
 #include "agent/plan/plan.h"
 #include "app/runs/owned.h"
-#include "backend/remote/remote.h"
+#include "backend/backend.h"
+#include "backend/host.h"
 #include "base/file.h"
-#include "gate/world.h"
-#include "journal/calls.h"
+#include "gate/earlier.h"
 #include "run/step.h"
 #include "run/undo.h"
 #include "run/workflow.h"
@@ -27,9 +27,9 @@ struct execution {
     const struct wf_stop_flags *stops;
     struct wf_cancel *finished;
     struct wf_arena arena;
-    struct wf_harness harness;
+    struct wf_host host;
+    struct wf_run run;
     struct wf_scope scope;
-    atomic_bool worked;
 };
 
 /* Tends the journal, notices `wfrun cancel`, and ends the effects that outstay their grace. */
@@ -42,7 +42,7 @@ static void *watch(void *argument) {
             return NULL;
         wf_journal_tend(owned->journal);
         if (execution->purpose == GO_ON &&
-            wf_journal_is_cancelling(owned->journal, execution->harness.run))
+            wf_journal_is_cancelling(owned->journal, execution->run.id))
             wf_cancel_raise(execution->stops->stop);
     }
     if (wf_sleep(until_finished, atomic_load(&owned->interrupts) ? owned->grace_ms : WF_GRACE_MS))
@@ -56,40 +56,38 @@ static void wire(struct execution *execution, const struct wf_observer *observer
     const struct wf_value *settings = record->settings;
     struct wf_arena *arena = &execution->arena;
     const char *workdir = wf_get_text(settings, "workdir");
-    execution->harness = (struct wf_harness){
+    execution->host = (struct wf_host){.keepers = owned->app->keepers,
+                                       .mcp = owned->mcp,
+                                       .helpers = owned->app->helpers,
+                                       .calls_lock = owned->lock.calls_fd};
+    wf_host_open(&execution->host);
+    execution->run = (struct wf_run){
+        .id = record->id,
+        .program = owned->program,
+        .about = {record->name, record->uuid, record->tenant, record->created_ms},
+        .folders = {workdir,
+                    wf_path_join(arena, wf_run_folder(owned->journal, arena, record->id),
+                                 "artifacts"),
+                    wf_own_files(arena, record->definition, owned->program, workdir)},
+        .given = {.inputs = owned->inputs,
+                  .env = wf_get(settings, "env"),
+                  .allow = wf_get(settings, "allow"),
+                  .deny = wf_get(settings, "deny"),
+                  .model = wf_owned_model(owned)},
+        .past = {.resumed = owned->resumed,
+                 .rolling_back = execution->purpose == ROLL_BACK,
+                 .epoch = wf_get_int(settings, "epoch", 0),
+                 .edited_at = wf_get_int(settings, "edited_at", 0),
+                 .redos = wf_get(settings, "redos"),
+                 .stale_files = wf_get(settings, "stale_files"),
+                 .changed_files = owned->changed_files},
         .journal = owned->journal,
-        .keepers = owned->app->keepers,
+        .world = owned->world == &wf_host_world ? &execution->host.world : owned->world,
+        .backends = wf_backends,
+        .run_skill = wf_run_skill,
         .http = owned->app->http,
-        .mcp = owned->mcp,
         .observer = observer ? *observer : (struct wf_observer){0},
         .tracer = &wf_otel_tracer,
-        .run_skill = wf_run_skill,
-        .stand_in = owned->stand_in,
-        .program = owned->program,
-        .run = record->id,
-        .name = record->name,
-        .uuid = record->uuid,
-        .tenant = record->tenant,
-        .created_ms = owned->stand_in ? owned->stand_in->started_ms : record->created_ms,
-        .workdir = workdir,
-        .artifacts =
-            wf_path_join(arena, wf_run_folder(owned->journal, arena, record->id), "artifacts"),
-        .helpers = owned->app->helpers,
-        .own_files = wf_own_files(arena, record->definition, owned->program, workdir),
-        .calls_lock = owned->lock.calls_fd,
-        .allow = wf_get(settings, "allow"),
-        .deny = wf_get(settings, "deny"),
-        .model = wf_owned_model(owned),
-        .env = wf_get(settings, "env"),
-        .inputs = owned->inputs,
-        .epoch = wf_get_int(settings, "epoch", 0),
-        .resumed = owned->resumed,
-        .dry_run = owned->dry_run,
-        .rolling_back = execution->purpose == ROLL_BACK,
-        .edited_at = wf_get_int(settings, "edited_at", 0),
-        .redos = wf_get(settings, "redos"),
-        .stale_files = wf_get(settings, "stale_files"),
-        .changed_files = owned->changed_files,
         .stop = execution->stops->stop,
         .abort = execution->stops->abort,
     };
@@ -98,15 +96,7 @@ static void wire(struct execution *execution, const struct wf_observer *observer
          i++)
         wf_list_add(&untrusted, wf_string_n(arena, record->inputs->members[i].key));
     execution->scope = (struct wf_scope){
-        .caller = {.harness = &execution->harness,
-                   .arena = arena,
-                   .workflow = owned->program->workflow,
-                   .key = "",
-                   .step = "",
-                   .attempt = "",
-                   .salt = "",
-                   .replay_only = owned->dry_run,
-                   .worked = &execution->worked},
+        .caller = wf_caller_of_run(&execution->run, arena, owned->mode),
         .runners = step_runners,
         .inputs = owned->inputs,
         .untrusted_inputs = wf_list_done(&untrusted),
@@ -121,14 +111,14 @@ static void drop_step_events(void *context, const struct wf_event *event) {
 
 /* The replay settles each doubt, and records the `undo` of each effect that it finds. */
 static enum wf_outcome roll_back(struct execution *execution, struct wf_result *result) {
-    struct wf_observer observer = execution->harness.observer;
+    struct wf_observer observer = execution->run.observer;
     struct wf_scope replay = execution->scope;
-    replay.caller.replay_only = replay.caller.settle_doubts = true;
-    execution->harness.observer = (struct wf_observer){drop_step_events, &observer};
+    replay.caller.mode = &wf_mode_rollback;
+    execution->run.observer = (struct wf_observer){drop_step_events, &observer};
     const enum wf_outcome outcome = wf_run_workflow(&replay, replay.caller.workflow, result);
-    execution->harness.observer = observer;
+    execution->run.observer = observer;
     *result = (struct wf_result){0};
-    if (outcome == WF_WAITING || wf_harness_stopping(&execution->harness))
+    if (outcome == WF_WAITING || wf_run_stopping(&execution->run))
         return outcome == WF_WAITING ? WF_WAITING : WF_STOPPED;
     return wf_run_undos(&execution->scope, result);
 }
@@ -143,17 +133,17 @@ static enum wf_outcome run(struct execution *execution, struct wf_result *result
         return wf_caller_fail(&scope.caller, &err, result);
     if (execution->purpose == ROLL_BACK)
         return roll_back(execution, result);
-    if (execution->purpose == CANCEL && !scope.caller.replay_only)
-        scope.caller.replay_only = scope.winding_down = true;
-    if (scope.caller.harness->program->has_queues && !scope.caller.replay_only &&
-        !scope.caller.harness->stand_in && wf_remote_connect(&scope.caller) != WF_DONE)
+    if (execution->purpose == CANCEL && scope.caller.mode->does_work)
+        scope.caller.mode = &wf_mode_cancel;
+    const bool does_work = scope.caller.mode->does_work;
+    if (does_work && execution->run.world->connect && !execution->run.world->connect(&scope.caller))
         return WF_STOPPED;
     const enum wf_outcome outcome = wf_run_workflow(&scope, workflow, result);
     const char *out = wf_get_text(execution->owned->record.settings, "out");
-    if (outcome != WF_DONE || !out || scope.caller.replay_only)
+    if (outcome != WF_DONE || !out || !does_work)
         return outcome;
     result->output =
-        wf_deliver(scope.caller.arena, result->output, execution->harness.artifacts, out, &err);
+        wf_deliver(scope.caller.arena, result->output, execution->run.folders.artifacts, out, &err);
     return result->output ? WF_DONE : wf_caller_fail(&scope.caller, &err, result);
 }
 
@@ -178,7 +168,7 @@ static enum wf_run_status status_of(const struct execution *execution, enum wf_o
                                     const struct wf_result *result) {
     if (outcome == WF_WAITING)
         return WF_RUN_WAITING;
-    if (outcome == WF_STOPPED && wf_harness_stopping(&execution->harness))
+    if (outcome == WF_STOPPED && wf_run_stopping(&execution->run))
         return WF_RUN_INTERRUPTED;
     if (execution->purpose == CANCEL || (execution->purpose == ROLL_BACK && outcome == WF_DONE))
         return WF_RUN_CANCELLED;
@@ -189,12 +179,13 @@ static enum wf_run_status status_of(const struct execution *execution, enum wf_o
 
 /* A run can end without coming back to a call in doubt: by a cancel, or by an edit. */
 static void warn_of_doubts(const struct wf_caller *caller) {
-    struct wf_error ignored;
-    const struct wf_value *doubts = wf_journal_effects(caller->harness->journal, caller->arena,
-                                                       caller->harness->run, true, &ignored);
-    for (size_t i = 0; i < wf_count(doubts); i++)
-        wf_caller_say(caller, WF_EVENT_WARNING, "step %s: %s may or may not have had its effect",
-                      wf_get_text(wf_at(doubts, i), "step"), wf_get_text(wf_at(doubts, i), "tool"));
+    struct wf_effects effects;
+    wf_effects_up_to(caller, INT64_MAX, &effects);
+    for (size_t i = effects.count; i-- > 0;)
+        if (!effects.items[i].is_certain)
+            wf_caller_say(caller, WF_EVENT_WARNING,
+                          "step %s: %s may or may not have had its effect", effects.items[i].step,
+                          effects.items[i].tool);
 }
 
 /* `*again` when the run is not over: it was told to cancel, or a person has decided meanwhile. */
@@ -207,7 +198,7 @@ static bool conclude(struct execution *execution, enum wf_outcome outcome,
     record->outputs =
         outcome == WF_DONE && record->status != WF_RUN_CANCELLED ? result->output : NULL;
     record->error = outcome == WF_DONE || outcome == WF_FAILED ? result->error : NULL;
-    if (owned->dry_run) {
+    if (!owned->mode->keeps_history) {
         record->status = WF_RUN_SUCCEEDED;
         return true;
     }
@@ -227,9 +218,8 @@ static bool conclude(struct execution *execution, enum wf_outcome outcome,
         WF_OBJECT_OF(caller->arena,
                      {"status", wf_string(caller->arena, wf_run_status_names[record->status])},
                      {"error", record->error}));
-    const struct wf_value *awaited = record->status == WF_RUN_INTERRUPTED
-                                         ? NULL
-                                         : wf_harness_awaited(caller->harness, caller->arena);
+    const struct wf_value *awaited =
+        record->status == WF_RUN_INTERRUPTED ? NULL : wf_run_awaited(caller->run, caller->arena);
     return wf_journal_end_run(owned->journal, record, awaited, again, err);
 }
 
@@ -248,7 +238,7 @@ static void announce(struct wf_owned_run *owned, const struct wf_caller *caller)
 static bool execute(struct wf_owned_run *owned, const struct wf_observer *observer, bool *again,
                     struct wf_error *err) {
     struct wf_run_record *record = &owned->record;
-    if (owned->resumed && !owned->dry_run &&
+    if (owned->resumed && owned->mode->keeps_history &&
         !wf_journal_reopen_run(owned->journal, record, owned->edited, err))
         return false;
     struct execution execution = {.owned = owned,
@@ -258,21 +248,22 @@ static bool execute(struct wf_owned_run *owned, const struct wf_observer *observ
     execution.stops = &owned->stops[execution.purpose == CANCEL];
     wire(&execution, observer);
     struct wf_open_span *span =
-        wf_trace_begin(owned->dry_run || owned->stand_in ? NULL : owned->app->exporter, record);
+        wf_trace_begin(owned->mode->keeps_history ? owned->app->exporter : NULL, record);
     execution.scope.caller.span = span;
-    bool ok = wf_harness_open(&execution.harness, err);
+    bool ok = wf_run_open(&execution.run, err);
     if (ok) {
         announce(owned, &execution.scope.caller);
         struct wf_result result = {0};
         const enum wf_outcome outcome = run_watched(&execution, &result);
-        const struct wf_error *fault = wf_harness_fault(&execution.harness);
+        const struct wf_error *fault = wf_run_fault(&execution.run);
         if (fault)
             *err = *fault;
         ok = !fault && conclude(&execution, outcome, &result, again, err);
     }
     wf_trace_end(span, owned->resumed, ok ? NULL : err);
     record->outputs = record->error = NULL;
-    wf_harness_close(&execution.harness);
+    wf_run_close(&execution.run);
+    wf_host_close(&execution.host);
     wf_arena_release(&execution.arena);
     owned->resumed = true;
     owned->edited = false;

@@ -1,6 +1,5 @@
 #include "app/runs/owned.h"
-
-#include "gate/world.h"
+#include "backend/host.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -8,6 +7,8 @@
 struct wf_owned_run *wf_owned_new(struct wf_app *app, struct wf_error *err) {
     struct wf_owned_run *owned = wf_calloc(1, sizeof *owned);
     owned->app = app;
+    owned->world = &wf_host_world;
+    owned->mode = &wf_mode_live;
     owned->mcp = wf_mcp_new(app->keepers, app->http);
     owned->lock = WF_NO_RUN_LOCK;
     owned->grace_ms = WF_GRACE_MS;
@@ -66,8 +67,7 @@ bool wf_owned_load(struct wf_owned_run *owned, bool from_disk, struct wf_diags *
     const struct wf_value *definition = owned->record.definition;
     struct wf_diags found = {.arena = &owned->arena};
     struct wf_loaded loaded;
-    const struct wf_tool_lists lists = {owned->stand_in ? owned->stand_in->tool_lists : NULL,
-                                        owned->mcp};
+    const struct wf_tool_lists lists = {owned->tool_lists, owned->mcp};
     const bool ok = wf_load_with(
         lists, &owned->arena, wf_get(definition, "target"), wf_get_text(definition, "folder"),
         from_disk ? NULL : wf_get(definition, "sources"), &loaded, &found, err);

@@ -3,12 +3,13 @@
  * Its record pins two objects:
  *   definition: {target, folder, sources}
  *   settings:   {workdir, trusted, env, allow, deny, model, default_model, jobs, out, epoch,
- *                edited_at, redos, stale_files}; harness.h explains the last four */
+ *                edited_at, redos, stale_files}; gate/run.h explains the last four */
 #ifndef WF_APP_RUNS_OWNED_H
 #define WF_APP_RUNS_OWNED_H
 
 #include "app/load/load.h"
 #include "app/state.h"
+#include "gate/mode.h"
 
 #include <stdatomic.h>
 
@@ -25,11 +26,13 @@ struct wf_owned_run {
     struct wf_run_lock lock;
     const struct wf_program *program;
     struct wf_mcp *mcp; /* a server that listed its tools stays up for the first execution */
-    const struct wf_stand_in *stand_in;   /* NULL outside a test */
+    const struct wf_world *world;         /* a test's, or else wf_host_world */
+    const struct wf_value *tool_lists;    /* as in wf_start */
     const struct wf_value *inputs;        /* bound, with defaults */
-    const struct wf_value *changed_files; /* as in harness.h */
+    const struct wf_value *changed_files; /* as in gate/run.h */
     struct wf_list_builder warnings;      /* [{message, hint}], for the next execution */
-    bool resumed, edited, dry_run;
+    const struct wf_mode *mode;           /* of a run that goes on */
+    bool resumed, edited;
     bool ended; /* executing it does nothing */
 
     /* A cancel pulls the first pair, and its `finally` runs under the second. */
@@ -51,6 +54,9 @@ bool wf_owned_take_over(struct wf_owned_run *owned, const char *tenant, const ch
 bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume *resume,
                              struct wf_diags *diags, struct wf_error *err);
 bool wf_owned_prepare_cancel(struct wf_owned_run *owned, struct wf_error *err);
+
+/* Finishes the migration of a run that format 1 stored. It does nothing for any other. */
+bool wf_owned_migrate(struct wf_owned_run *owned, struct wf_error *err);
 
 const struct wf_value *wf_owned_setting(const struct wf_owned_run *owned, const char *name);
 void wf_owned_set(struct wf_owned_run *owned, const char *name, const struct wf_value *value);

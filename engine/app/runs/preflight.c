@@ -63,22 +63,19 @@ bool wf_preflight_options(struct wf_owned_run *owned, const struct wf_run_option
 
 bool wf_preflight_environment(struct wf_owned_run *owned, bool pin, struct wf_error *err) {
     const struct wf_placement placement = wf_place_calls(&owned->arena, owned->program);
+    const struct wf_world *world = owned->world;
     struct wf_object_builder values = {.arena = &owned->arena};
     for (size_t i = 0; i < owned->program->variable_count; i++) {
         const struct wf_variable *variable = &owned->program->variables[i];
-        const char *value = owned->stand_in ? wf_get_text(owned->stand_in->env, variable->name)
-                                            : getenv(variable->name);
+        const char *value = world->variable(world, variable->name);
         const bool is_read_now = variable->is_secret
-                                     ? !owned->dry_run && !owned->stand_in &&
+                                     ? owned->mode->does_work && world->needs_credentials &&
                                            wf_needs_secret_here(&placement, variable->name)
                                      : pin;
         if (!value && variable->required && is_read_now) {
             wf_error_set(err, WF_ERR_INPUT, "the workflow needs the %s %s, which is not set",
                          variable->is_secret ? "secret" : "environment variable", variable->name);
-            wf_error_hint(err,
-                          owned->stand_in ? "give it in the test: env: {%s: ...}"
-                                          : "set it first: export %s=...",
-                          variable->name);
+            wf_error_hint(err, "%s%s%s", world->how_to_set, variable->name, world->how_to_set_end);
             return false;
         }
         if (variable->is_secret)
@@ -129,7 +126,8 @@ static bool must_have_model(struct wf_arena *arena, const struct wf_step *step) 
 bool wf_preflight_models(struct wf_owned_run *owned, struct wf_error *err) {
     const struct wf_placement placement = wf_place_calls(&owned->arena, owned->program);
     bool ok = true;
-    for (size_t i = 0; ok && !owned->stand_in && i < owned->program->model_step_count; i++) {
+    for (size_t i = 0;
+         ok && owned->world->needs_credentials && i < owned->program->model_step_count; i++) {
         const struct wf_model_step *asker = &owned->program->model_steps[i];
         struct wf_arena scratch = {0};
         const struct wf_value *settings = wf_model_settings(

@@ -131,7 +131,8 @@ static bool compare_files(struct wf_owned_run *owned, const struct wf_resume *re
 static bool apply_edit(struct wf_owned_run *owned, const struct wf_resume *resume,
                        struct wf_error *err) {
     int64_t last_call;
-    if (!wf_journal_last_call(owned->journal, owned->record.id, "", NULL, &last_call, err))
+    if (!wf_journal_last_call(owned->journal, owned->record.id, WF_RUN_KEY, WF_CALLS_ALL,
+                              &last_call, err))
         return false;
     wf_owned_set(owned, "edited_at", wf_int(&owned->arena, last_call));
     return !resume->from || redo_from(owned, resume->from, err);
@@ -160,15 +161,16 @@ bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume 
                              struct wf_diags *diags, struct wf_error *err) {
     struct wf_run_record *record = &owned->record;
     owned->edited = resume->edited || resume->from;
-    owned->dry_run = resume->dry_run;
+    owned->mode = resume->dry_run ? &wf_mode_dry_run : &wf_mode_live;
+    owned->world = resume->world ? resume->world : owned->world;
     if (!check_request(owned, resume, err))
         return false;
     if (owned->ended)
         return true;
-    if (!wf_owned_load(owned, resume->edited, diags, err) || !wf_preflight_inputs(owned, err) ||
-        !wf_preflight_options(owned, &resume->options, err) ||
+    if (!wf_owned_migrate(owned, err) || !wf_owned_load(owned, resume->edited, diags, err) ||
+        !wf_preflight_inputs(owned, err) || !wf_preflight_options(owned, &resume->options, err) ||
         !wf_preflight_environment(owned, resume->edited, err) ||
-        ((owned->edited || resume->options.model) && !owned->dry_run &&
+        ((owned->edited || resume->options.model) && !resume->dry_run &&
          !wf_preflight_models(owned, err)) ||
         (owned->edited && !apply_edit(owned, resume, err)) ||
         (!record->rollback && !compare_files(owned, resume, err)))
@@ -206,7 +208,8 @@ static bool has_finally(const struct wf_program *program) {
 /* A cancel is for good, so a `finally` that lacked its secrets would get no second try. */
 bool wf_owned_prepare_cancel(struct wf_owned_run *owned, struct wf_error *err) {
     owned->record.rollback = NULL;
-    return wf_owned_load(owned, false, NULL, err) && wf_preflight_inputs(owned, err) &&
+    return wf_owned_migrate(owned, err) && wf_owned_load(owned, false, NULL, err) &&
+           wf_preflight_inputs(owned, err) &&
            (!has_finally(owned->program) || wf_preflight_environment(owned, false, err));
 }
 

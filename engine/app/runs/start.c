@@ -47,13 +47,15 @@ static bool prepare(struct wf_owned_run *owned, const struct wf_start *start,
     const char *workdir = wf_path_resolve(arena, start->workdir);
     if (!workdir)
         return wf_file_error(err, "work in", start->workdir);
-    owned->stand_in = start->stand_in;
+    owned->world = start->world ? start->world : owned->world;
+    owned->tool_lists = start->tool_lists;
     *record = (struct wf_run_record){
         .tenant = wf_strdup(arena, start->tenant),
         .name = wf_strdup(arena, start->id),
         .start_key =
             start->key ? wf_strdup(arena, wf_digest_bytes(wf_str_of(start->key)).hex) : NULL,
         .served = start->queue_limit > 0,
+        .created_ms = start->started_ms,
         .uuid = wf_random_hex(arena, 32),
         .definition =
             WF_OBJECT_OF(arena, {"target", wf_value_copy(arena, start->target)},
@@ -91,7 +93,7 @@ static struct wf_owned_run *join_existing(struct wf_owned_run *owned, const stru
     if (!start->queue_limit && (first.status == WF_RUN_RUNNING || first.status == WF_RUN_WAITING ||
                                 first.status == WF_RUN_INTERRUPTED)) {
         const struct wf_resume resume = {
-            .tenant = start->tenant, .id = name, .options = start->options};
+            .tenant = start->tenant, .id = name, .world = start->world, .options = start->options};
         return wf_app_resume(owned->app, &resume, diags, err);
     }
     owned->record = first;

@@ -1,5 +1,6 @@
 #include "backend/remote/remote.h"
 
+#include "backend/host.h"
 #include "backend/remote/transfer.h"
 #include "backend/remote/wire.h"
 #include "base/clock.h"
@@ -7,7 +8,6 @@
 #include "cluster/activity.h"
 #include "gate/files.h"
 #include "gate/model_gate.h"
-#include "gate/shared.h"
 
 enum { CLOCK_SLACK_MS = 10 * 60 * 1000 };
 
@@ -25,40 +25,39 @@ bool wf_can_travel(const struct wf_toolspec *tool) {
     return !tool->skill && tool->backend != WF_BACKEND_MCP && !wf_is_result_reader(tool);
 }
 
-bool wf_is_remote(const struct wf_caller *caller, const struct wf_toolspec *tool) {
-    return caller->queue && !caller->harness->stand_in && (!tool || wf_can_travel(tool));
-}
-
 /* NULL, with the run stopped, when it cannot be reached. */
 static const struct wf_cluster *cluster_of(const struct wf_caller *caller) {
-    const struct wf_harness *harness = caller->harness;
-    struct wf_shared *shared = harness->shared;
+    const struct wf_run *run = caller->run;
+    struct wf_host *host = wf_host_of(caller);
     struct wf_error err;
-    pthread_mutex_lock(&shared->remote_mutex);
-    if (!shared->cluster && !atomic_load(&shared->faulted)) {
-        shared->cluster =
-            wf_cluster_open(&shared->remote_arena, harness->http, harness->stop, &err);
-        if (!shared->cluster)
-            wf_caller_halt(caller, &err);
+    pthread_mutex_lock(&host->mutex);
+    if (!host->cluster && !wf_run_fault(run)) {
+        host->cluster = wf_cluster_open(&host->arena, run->http, run->stop, &err);
+        if (!host->cluster)
+            wf_run_halt(caller->run, &err);
     }
-    const struct wf_cluster *cluster = shared->cluster;
-    pthread_mutex_unlock(&shared->remote_mutex);
+    const struct wf_cluster *cluster = host->cluster;
+    pthread_mutex_unlock(&host->mutex);
     return cluster;
 }
 
-enum wf_outcome wf_remote_connect(const struct wf_caller *caller) {
-    return cluster_of(caller) ? WF_DONE : WF_STOPPED;
+bool wf_remote_connect(const struct wf_caller *caller) {
+    return !caller->run->program->has_queues || cluster_of(caller);
 }
 
-const struct wf_value *wf_remote_ticket(const struct wf_caller *caller, const char *key) {
+bool wf_remote_ticket(const struct wf_caller *caller, const struct wf_toolspec *tool,
+                      const char *name, const struct wf_value **ticket) {
+    if (!caller->queue || (tool && !wf_can_travel(tool)))
+        return true;
     struct wf_arena *arena = caller->arena;
     const struct wf_cluster *cluster = cluster_of(caller);
     if (!cluster)
-        return NULL;
-    return WF_OBJECT_OF(arena, {"id", wf_stringf(arena, "%s-%s", key, wf_random_hex(arena, 12))},
-                        {"queue", wf_string(arena, caller->queue)},
-                        {"space", wf_string(arena, cluster->space_id)},
-                        {"issued", wf_int(arena, wf_wall_ms())});
+        return false;
+    *ticket = WF_OBJECT_OF(
+        arena, {"id", wf_stringf(arena, "%s-%s", name, wf_random_hex(arena, 12))},
+        {"queue", wf_string(arena, caller->queue)}, {"space", wf_string(arena, cluster->space_id)},
+        {"issued", wf_int(arena, wf_wall_ms())});
+    return true;
 }
 
 /* One attempt, on its way out and back. */
@@ -83,7 +82,7 @@ static bool plan_call(struct remote_call *remote, const struct wf_caller *caller
                                                 .name = name,
                                                 .repeatable = repeatable,
                                                 .may_be_forgotten = may_be_forgotten,
-                                                .stop = caller->harness->stop,
+                                                .stop = caller->run->stop,
                                                 .wait = wf_caller_wait(caller)}};
     return true;
 }
@@ -97,9 +96,9 @@ static bool load_task(struct remote_call *remote, const struct wf_value *task,
                                    wf_caller_wait(remote->caller), &remote->activity.input, err);
 }
 
-static enum wf_remote_end halt(const struct remote_call *remote, const struct wf_error *err) {
-    wf_caller_halt(remote->caller, err);
-    return WF_REMOTE_PENDING;
+static enum wf_delivery halt(const struct remote_call *remote, const struct wf_error *err) {
+    wf_run_halt(remote->caller->run, err);
+    return WF_DELIVERY_PENDING;
 }
 
 static void read_answer(const struct wf_value *answer, struct wf_reply *reply) {
@@ -114,7 +113,7 @@ static void read_answer(const struct wf_value *answer, struct wf_reply *reply) {
         reply->err.kind = WF_ERR_TOOL;
 }
 
-static enum wf_remote_end travel(struct remote_call *remote, struct wf_reply *reply) {
+static enum wf_delivery travel(struct remote_call *remote, struct wf_reply *reply) {
     const struct wf_caller *caller = remote->caller;
     const struct wf_activity *activity = &remote->activity;
     struct wf_error *err = &reply->err;
@@ -124,11 +123,11 @@ static enum wf_remote_end travel(struct remote_call *remote, struct wf_reply *re
     if (end == WF_ACTIVITY_PENDING)
         return halt(remote, err);
     if (end == WF_ACTIVITY_DESERTED)
-        wf_caller_halt(caller, err);
+        wf_run_halt(caller->run, err);
     reply->answer = end == WF_ACTIVITY_LOST ? WF_ANSWER_NONE : WF_ANSWER_FAILURE;
     if (end == WF_ACTIVITY_ANSWERED) {
         remote->answer = wf_cluster_unpack(remote->cluster, caller->arena, payload,
-                                           (struct wf_wait){caller->harness->abort, 0}, err);
+                                           (struct wf_wait){caller->run->abort, 0}, err);
         if (!remote->answer)
             return halt(remote, err);
         read_answer(remote->answer, reply);
@@ -139,18 +138,18 @@ static enum wf_remote_end travel(struct remote_call *remote, struct wf_reply *re
                                                                  err->kind == WF_ERR_CANCELLED
                                                            : end != WF_ACTIVITY_LOST;
     if (!was_cut_short)
-        return WF_REMOTE_ENDED;
+        return WF_DELIVERED;
     if (wf_wait_expired(activity->wait)) {
         wf_error_set(err, WF_ERR_TIMEOUT, "%s timed out: it ran past its step's timeout",
                      activity->name);
         wf_error_hint(err, "raise `timeout`: it counts the wait for a free worker too");
-        return WF_REMOTE_ENDED;
+        return WF_DELIVERED;
     }
     if (reply->answer == WF_ANSWER_FAILURE || activity->repeatable)
-        return WF_REMOTE_NOT_RUN;
-    if (!wf_harness_stopping(caller->harness))
+        return WF_NOT_DELIVERED;
+    if (!wf_run_stopping(caller->run))
         err->kind = WF_ERR_TOOL; /* it was not this execution that cancelled it */
-    return WF_REMOTE_ENDED;
+    return WF_DELIVERED;
 }
 
 static struct wf_transfer transfer_of(const struct remote_call *remote,
@@ -158,13 +157,13 @@ static struct wf_transfer transfer_of(const struct remote_call *remote,
     return (struct wf_transfer){&remote->cluster->store,
                                 remote->caller->arena,
                                 {cancel, 0},
-                                wf_journal_folder(remote->caller->harness->journal)};
+                                wf_journal_folder(remote->caller->run->journal)};
 }
 
 static const struct wf_value *ship_paths(const struct remote_call *remote,
                                          const struct wf_bound_call *bound, struct wf_error *err) {
     struct wf_arena *arena = remote->caller->arena;
-    const struct wf_transfer transfer = transfer_of(remote, remote->caller->harness->stop);
+    const struct wf_transfer transfer = transfer_of(remote, remote->caller->run->stop);
     struct wf_object_builder paths = {.arena = arena};
     struct wf_map seen = {.arena = arena};
     for (size_t i = 0; i < bound->place_count; i++) {
@@ -187,7 +186,7 @@ static const struct wf_value *tool_task(const struct remote_call *remote,
                                         const struct wf_dispatch *dispatch, const char *kind,
                                         struct wf_error *err) {
     const struct wf_bound_call *bound = dispatch->bound;
-    const struct wf_harness *harness = remote->caller->harness;
+    const struct wf_run *run = remote->caller->run;
     struct wf_arena *arena = remote->caller->arena;
     const struct wf_value *paths = ship_paths(remote, bound, err);
     if (!paths)
@@ -199,12 +198,12 @@ static const struct wf_value *tool_task(const struct remote_call *remote,
         {"script", wf_string(arena, wf_tool_script_digest(arena, bound->tool))},
         {"args", bound->args}, {"untrusted", bound->call->untrusted},
         {"guards", bound->call->guards}, {"untrusted_guards", bound->call->untrusted_guards},
-        {"allow", harness->allow}, {"env", harness->env},
+        {"allow", run->given.allow}, {"env", run->given.env},
         {"key", wf_string(arena, dispatch->idempotency_key)},
         {"timeout_ms", wf_int(arena, dispatch->timeout_ms)},
-        {"run", wf_string(arena, harness->name)},
-        {"created_ms", wf_int(arena, harness->created_ms)},
-        {"workdir", wf_string(arena, harness->workdir)},
+        {"run", wf_string(arena, run->about.name)},
+        {"created_ms", wf_int(arena, run->about.created_ms)},
+        {"workdir", wf_string(arena, run->folders.work)},
         {"artifacts", wf_string(arena, dispatch->artifacts)}, {"paths", paths});
 }
 
@@ -212,8 +211,8 @@ static const struct wf_value *tool_task(const struct remote_call *remote,
 static bool land_files(const struct remote_call *remote, const struct wf_dispatch *dispatch,
                        struct wf_error *err) {
     const struct wf_bound_call *bound = dispatch->bound;
-    const struct wf_harness *harness = remote->caller->harness;
-    const struct wf_transfer transfer = transfer_of(remote, harness->abort);
+    const struct wf_run *run = remote->caller->run;
+    const struct wf_transfer transfer = transfer_of(remote, run->abort);
     bool ok = wf_transfer_receive(&transfer, dispatch->artifacts, NULL,
                                   wf_get(remote->answer, "artifacts"), err);
     for (size_t i = 0; ok && bound->effect && i < bound->place_count; i++) {
@@ -222,66 +221,67 @@ static bool land_files(const struct remote_call *remote, const struct wf_dispatc
             wf_get_n(wf_get(remote->answer, "changes"), named->place.text);
         if (!change || !named->resolved)
             continue;
-        pthread_mutex_lock(&harness->shared->landing_mutex);
+        pthread_mutex_lock(&wf_host_of(remote->caller)->landing_mutex);
         ok = wf_transfer_receive(&transfer, named->resolved, wf_get(change, "before"),
                                  wf_get(change, "after"), err);
-        pthread_mutex_unlock(&harness->shared->landing_mutex);
+        pthread_mutex_unlock(&wf_host_of(remote->caller)->landing_mutex);
     }
     return ok;
 }
 
-static enum wf_remote_end bring_back(struct remote_call *remote, const struct wf_dispatch *dispatch,
-                                     struct wf_reply *reply) {
-    const enum wf_remote_end end = travel(remote, reply);
+static enum wf_delivery bring_back(struct remote_call *remote, const struct wf_dispatch *dispatch,
+                                   struct wf_reply *reply) {
+    const enum wf_delivery end = travel(remote, reply);
     struct wf_error err;
-    if (end != WF_REMOTE_ENDED || land_files(remote, dispatch, &err))
+    if (end != WF_DELIVERED || land_files(remote, dispatch, &err))
         return end;
     wf_error_prefix(&err, "the files of %s did not come back: ", remote->activity.name);
     if (err.kind != WF_ERR_CONFLICT && err.kind != WF_ERR_GUARD)
         return halt(remote, &err);
     reply->answer = WF_ANSWER_UNREADABLE;
     reply->err = err;
-    return WF_REMOTE_ENDED;
+    return WF_DELIVERED;
 }
 
-enum wf_remote_end wf_remote_run(const struct wf_dispatch *dispatch, const struct wf_value *ticket,
-                                 enum wf_remote_aim aim, struct wf_reply *reply) {
+enum wf_delivery wf_remote_run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
     const struct wf_bound_call *bound = dispatch->bound;
     struct remote_call remote;
-    if (!plan_call(&remote, bound->caller, ticket, bound->tool->name, bound->tool->idempotent))
-        return WF_REMOTE_PENDING;
+    if (!plan_call(&remote, bound->caller, dispatch->ticket, bound->tool->name,
+                   bound->tool->idempotent))
+        return WF_DELIVERY_PENDING;
     /* The tool's own timeout starts on the worker. */
     remote.activity.wait.cancel = dispatch->wait.cancel;
-    remote.activity.unwanted = aim == WF_REMOTE_WITHDRAW;
-    if (aim == WF_REMOTE_START &&
+    remote.activity.unwanted = dispatch->aim == WF_AIM_WITHDRAW;
+    if (dispatch->aim == WF_AIM_START &&
         !load_task(&remote, tool_task(&remote, dispatch, "tool", &reply->err), &reply->err))
-        return WF_REMOTE_ENDED;
+        return WF_DELIVERED;
     return bring_back(&remote, dispatch, reply);
 }
 
-void wf_remote_probe(const struct wf_dispatch *dispatch, const struct wf_value *ticket,
-                     struct wf_reply *reply) {
+void wf_remote_probe(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
     struct wf_caller caller = *dispatch->bound->caller;
-    caller.queue = caller.queue ? caller.queue : wf_get_text(ticket, "queue");
+    caller.queue = caller.queue ? caller.queue : wf_get_text(dispatch->ticket, "queue");
     caller.deadline_ms = 0;
-    const struct wf_value *own_ticket = wf_remote_ticket(&caller, dispatch->idempotency_key);
+    const struct wf_value *own_ticket = NULL;
     const char *name = wf_format(caller.arena, "the probe of %s", dispatch->bound->tool->name);
     struct remote_call remote;
-    if (!own_ticket || !plan_call(&remote, &caller, own_ticket, name, true) ||
+    if (!wf_remote_ticket(&caller, NULL, dispatch->idempotency_key, &own_ticket) ||
+        !plan_call(&remote, &caller, own_ticket, name, true) ||
         !load_task(&remote, tool_task(&remote, dispatch, "probe", &reply->err), &reply->err) ||
-        travel(&remote, reply) != WF_REMOTE_ENDED || !wf_get_bool(remote.answer, "ran", false))
+        travel(&remote, reply) != WF_DELIVERED || !wf_get_bool(remote.answer, "ran", false))
         reply->answer = WF_ANSWER_NONE;
 }
 
-enum wf_remote_end wf_remote_ask(const struct wf_caller *caller, const struct wf_value *ticket,
-                                 const struct wf_value *settings,
-                                 const struct wf_model_request *request,
-                                 struct wf_model_reply *reply, struct wf_error *err) {
+enum wf_delivery wf_remote_ask(const struct wf_model_dispatch *dispatch,
+                               struct wf_model_reply *reply, struct wf_error *err) {
+    const struct wf_caller *caller = dispatch->caller;
+    const struct wf_value *settings = dispatch->settings;
+    const struct wf_model_request *request = dispatch->request;
     struct wf_arena *arena = caller->arena;
-    *reply = (struct wf_model_reply){0};
+
     struct remote_call remote;
-    if (!plan_call(&remote, caller, ticket, wf_get_text(settings, "model"), true))
-        return WF_REMOTE_PENDING;
+    if (!plan_call(&remote, caller, dispatch->ticket, wf_get_text(settings, "model"), true))
+        return WF_DELIVERY_PENDING;
     const struct wf_value *task =
         !request ? NULL
                  : WF_OBJECT_OF(arena, {"kind", wf_string(arena, "model")}, {"settings", settings},
@@ -290,10 +290,10 @@ enum wf_remote_end wf_remote_ask(const struct wf_caller *caller, const struct wf
                                 {"tools", request->tools}, {"choices", request->choices},
                                 {"must_call", wf_bool(request->must_call)});
     if (task && !load_task(&remote, task, err))
-        return WF_REMOTE_ENDED;
+        return WF_DELIVERED;
     struct wf_reply answer = {0};
-    const enum wf_remote_end end = travel(&remote, &answer);
-    if (end == WF_REMOTE_ENDED && answer.answer == WF_ANSWER_SUCCESS)
+    const enum wf_delivery end = travel(&remote, &answer);
+    if (end == WF_DELIVERED && answer.answer == WF_ANSWER_SUCCESS)
         *reply = wf_model_reply_from_value(answer.output);
     *err = answer.err;
     return end;

@@ -1,41 +1,20 @@
-/* Calls under a `queue`, from the run's side. remote_wire.h has what travels. */
+/* Calls under a `queue`, from the run's side: the functions of gate/world.h for those that go to a
+ * worker. wire.h has what travels. A ticket, {id, queue, space, issued}, names one attempt to the
+ * cluster, so a resume finds that attempt and starts no second one. */
 #ifndef WF_BACKEND_REMOTE_REMOTE_H
 #define WF_BACKEND_REMOTE_REMOTE_H
 
-#include "backend/backend.h"
-#include "model/model.h"
+#include "gate/world.h"
 
-/* Whether a call from this caller goes to a worker. `tool` is NULL for a model. */
-bool wf_is_remote(const struct wf_caller *caller, const struct wf_toolspec *tool);
+/* Reaches the cluster, once for the whole execution, if any step has a `queue`. */
+bool wf_remote_connect(const struct wf_caller *caller);
+bool wf_remote_ticket(const struct wf_caller *caller, const struct wf_toolspec *tool,
+                      const char *name, const struct wf_value **ticket);
 
-/* Reaches the cluster, once for the whole execution. Without it the run stops. */
-enum wf_outcome wf_remote_connect(const struct wf_caller *caller);
-
-/* {id, queue, space, issued}: names one attempt to the cluster, and is journaled with its intent.
- * NULL, with the run stopped, when the cluster cannot be reached. */
-const struct wf_value *wf_remote_ticket(const struct wf_caller *caller, const char *key);
-
-enum wf_remote_end {
-    WF_REMOTE_ENDED,   /* as the reply says */
-    WF_REMOTE_NOT_RUN, /* it is safe to send anew, under another ticket */
-    WF_REMOTE_PENDING, /* the run has stopped, and a resume takes this ticket up again */
-};
-
-enum wf_remote_aim {
-    WF_REMOTE_START,
-    WF_REMOTE_REJOIN,   /* an earlier execution issued the ticket */
-    WF_REMOTE_WITHDRAW, /* the same, but it is not to begin if it has not yet */
-};
-
-enum wf_remote_end wf_remote_run(const struct wf_dispatch *dispatch, const struct wf_value *ticket,
-                                 enum wf_remote_aim aim, struct wf_reply *reply);
-/* As wf_run_probe, on the queue of the attempt that had `ticket`. */
-void wf_remote_probe(const struct wf_dispatch *dispatch, const struct wf_value *ticket,
-                     struct wf_reply *reply);
-/* Without a `request` it rejoins. `reply->message` is NULL when it failed. */
-enum wf_remote_end wf_remote_ask(const struct wf_caller *caller, const struct wf_value *ticket,
-                                 const struct wf_value *settings,
-                                 const struct wf_model_request *request,
-                                 struct wf_model_reply *reply, struct wf_error *err);
+enum wf_delivery wf_remote_run(const struct wf_dispatch *dispatch, struct wf_reply *reply);
+/* On the queue of the attempt that had the ticket. */
+void wf_remote_probe(const struct wf_dispatch *dispatch, struct wf_reply *reply);
+enum wf_delivery wf_remote_ask(const struct wf_model_dispatch *dispatch,
+                               struct wf_model_reply *reply, struct wf_error *err);
 
 #endif

@@ -6,6 +6,7 @@
 #include "gate/model_gate.h"
 #include "gate/places.h"
 #include "gate/secrets.h"
+#include "gate/world.h"
 
 #include <stdlib.h>
 
@@ -19,7 +20,7 @@ struct job {
 };
 
 static const struct wf_toolspec *find_tool(const struct job *job, struct wf_error *err) {
-    const struct wf_program *library = job->caller.harness->program;
+    const struct wf_program *library = job->caller.run->program;
     const char *name = wf_get_text(job->task, "tool"), *script = wf_get_text(job->task, "script");
     const char *lack = "no toolspec";
     for (size_t i = 0; i < library->tool_count; i++) {
@@ -120,7 +121,7 @@ static void run_tool(struct job *job, bool is_probe) {
     if (is_probe)
         wf_run_probe(&dispatch, reply);
     else
-        wf_backend_of(call.tool)->run(&dispatch, reply);
+        bound.backend->run(&dispatch, reply);
     if (reply->answer == WF_ANSWER_HELD) {
         reply->answer = WF_ANSWER_FAILURE;
         wf_error_from_value(&reply->err, reply->held_result.error);
@@ -136,7 +137,7 @@ static void run_tool(struct job *job, bool is_probe) {
 /* Else a task could have this worker send any of its variables to any host. */
 static bool check_destination(const struct job *job, const struct wf_value *settings,
                               struct wf_error *err) {
-    const struct wf_value *models = job->caller.harness->program->workflow->models;
+    const struct wf_value *models = job->caller.run->program->workflow->models;
     if (!wf_get(settings, "base_url") && !wf_get(settings, "api_key_env"))
         return true;
     for (size_t i = 0; i < wf_count(models); i++)
@@ -160,21 +161,22 @@ static void ask_model(struct job *job) {
                                              .must_call = wf_get_bool(task, "must_call", false)};
     const bool is_whole = (wf_is(settings, WF_OBJECT) && wf_is(request.messages, WF_LIST)) ||
                           WF_FAIL(&reply->err, WF_ERR_INPUT, "the task is not whole");
-    const struct wf_model *model = is_whole && check_destination(job, settings, &reply->err)
-                                       ? wf_caller_model(&job->caller, settings, &reply->err)
-                                       : NULL;
+    const struct wf_model *model =
+        is_whole && check_destination(job, settings, &reply->err)
+            ? job->caller.run->world->find_model(&job->caller, settings, &reply->err)
+            : NULL;
     struct wf_model_reply answer;
     if (!model) {
         blame_this_worker(job, "did not ask the model");
-    } else if (wf_model_ask(job->caller.harness->http, job->caller.arena, model, &request,
+    } else if (wf_model_ask(job->caller.run->http, job->caller.arena, model, &request,
                             wf_caller_wait(&job->caller), NULL, &answer, &reply->err)) {
         reply->answer = WF_ANSWER_SUCCESS;
         reply->output = wf_model_reply_to_value(job->caller.arena, &answer);
     }
 }
 
-/* A tool gets a harness of its own, for the paths that it trusts; models share the worker's. */
-static void perform(struct job *job, struct wf_harness *harness) {
+/* A tool gets a wf_run of its own, for the paths that it trusts; models share the worker's. */
+static void perform(struct job *job, struct wf_run *run) {
     const struct wf_value *task = job->task;
     const char *kind = wf_get_text(task, "kind");
     const bool is_probe = wf_text_equal(kind, "probe"), is_model = wf_text_equal(kind, "model");
@@ -185,16 +187,16 @@ static void perform(struct job *job, struct wf_harness *harness) {
     } else if (is_model) {
         ask_model(job);
     } else {
-        struct wf_shared *workers_own = harness->shared;
-        harness->name = wf_get_text(task, "run");
-        harness->created_ms = wf_get_int(task, "created_ms", 0);
-        harness->allow = wf_get(task, "allow");
-        harness->env = wf_get(task, "env");
-        if (wf_harness_open(harness, &job->reply->err))
+        struct wf_shared *workers_own = run->shared;
+        run->about.name = wf_get_text(task, "run");
+        run->about.created_ms = wf_get_int(task, "created_ms", 0);
+        run->given.allow = wf_get(task, "allow");
+        run->given.env = wf_get(task, "env");
+        if (wf_run_open(run, &job->reply->err))
             run_tool(job, is_probe);
         job->reply->output = wf_mask_value(&job->caller, job->reply->output);
-        wf_harness_close(harness);
-        harness->shared = workers_own;
+        wf_run_close(run);
+        run->shared = workers_own;
     }
 }
 
@@ -213,23 +215,23 @@ static const struct wf_value *answer_of(const struct job *job) {
     return wf_object_done(&answer);
 }
 
-struct wf_str wf_task_run(const struct wf_harness *home, const struct wf_cluster *cluster,
+struct wf_str wf_task_run(const struct wf_run *home, const struct wf_cluster *cluster,
                           struct wf_arena *arena, struct wf_str input,
                           const struct wf_cancel *cancel, const char **name,
                           struct wf_reply *reply) {
-    struct wf_harness harness = *home;
-    harness.stop = harness.abort = cancel;
+    struct wf_run run = *home;
+    run.stop = run.abort = cancel;
     *reply = (struct wf_reply){.answer = WF_ANSWER_FAILURE};
     struct job job = {
         .cluster = cluster,
         .task = wf_cluster_unpack(cluster, arena, input, (struct wf_wait){cancel, 0}, &reply->err),
-        .caller = {.harness = &harness, .arena = arena, .key = "", .step = ""},
+        .caller = wf_caller_of_run(&run, arena, &wf_mode_live),
         .reply = reply,
         .files.arena = arena};
     *name = wf_get_text(job.task, "tool");
     *name = *name ? *name : wf_get_text(wf_get(job.task, "settings"), "model");
     if (job.task)
-        perform(&job, &harness);
+        perform(&job, &run);
     else
         blame_this_worker(&job, "could not read its task");
     struct wf_str payload = {0};

@@ -1,3 +1,4 @@
+#include "gate/request.h"
 #include "run/step.h"
 
 enum wf_outcome wf_run_ask(const struct wf_scope *scope, const struct wf_step *step,

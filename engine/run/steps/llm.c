@@ -16,6 +16,11 @@ enum wf_outcome wf_run_llm(const struct wf_scope *scope, const struct wf_step *s
         outcome = wf_eval_text(scope, step->system, &choice.system, result);
     if (outcome == WF_DONE)
         outcome = wf_eval_returns(scope, step, &choice.schema, result);
+    struct wf_arena *arena = scope->caller.arena;
+    choice.supplied =
+        WF_OBJECT_OF(arena, {"prompt", wf_string(arena, choice.prompt)},
+                     {"system", wf_string(arena, choice.system)},
+                     {"schema", choice.schema ? wf_schema_source(choice.schema) : NULL});
     if (outcome == WF_DONE)
         outcome = wf_choose(scope, &choice, result);
     if (outcome == WF_DONE)

@@ -1,0 +1,129 @@
+/* Files the answers of a run that format 1 stored under what their author supplied. The run is
+ * replayed once, as it stood, and each lookup takes the record that format 1 would have found. A
+ * kill halfway loses nothing: the next owner starts again. See journal/format_1.h. */
+#include "app/runs/owned.h"
+#include "base/map.h"
+#include "gate/caller.h"
+#include "journal/calls.h"
+#include "journal/format_1.h"
+
+struct migration {
+    struct wf_mode mode;  /* first, so that a caller leads back here */
+    struct wf_map newest; /* a step's path -> the last of its calls that was taken */
+};
+
+struct old_call {
+    int64_t id; /* 0 when there is none */
+    const char *fingerprint;
+    const struct wf_value *request;
+};
+
+static const struct wf_value *first_message(const struct wf_value *request) {
+    return wf_get(wf_at(wf_get(request, "messages"), 0), "content");
+}
+
+/* Whether it was asked in this try, of this model, and with this prompt somewhere in it. */
+static bool fits(const struct wf_caller *caller, const struct old_call *call,
+                 const struct wf_value *about) {
+    const char *prompt = wf_get_text(about, "prompt"),
+               *sent = wf_text(first_message(call->request));
+    return wf_text_equal(call->fingerprint,
+                         wf_caller_fingerprint(
+                             caller,
+                             WF_LIST_OF(caller->arena, call->request, wf_get(about, "model")),
+                             true)) &&
+           (!prompt || (sent && strstr(sent, prompt)));
+}
+
+static bool find_call(const struct wf_caller *caller, struct wf_call_key key,
+                      const struct wf_value *about, struct old_call *found, struct wf_error *err) {
+    const struct wf_run *run = caller->run;
+    const struct wf_value *rows =
+        wf_format_1_calls(run->journal, caller->arena, run->id, key, caller->tries.attempt, err);
+    for (size_t i = 0; i < wf_count(rows); i++) {
+        const int64_t id = wf_get_int(rows->items[i], "id", 0);
+        *found = (struct old_call){id, wf_get_text(rows->items[i], "fingerprint"),
+                                   wf_journal_call_args(run->journal, caller->arena, id, err)};
+        if (!found->request || fits(caller, found, about))
+            return found->request != NULL;
+    }
+    found->id = 0;
+    return rows != NULL;
+}
+
+static bool refile_answer(const struct wf_caller *caller, const struct wf_lookup *lookup,
+                          struct wf_error *err) {
+    struct old_call call;
+    if (!find_call(caller, lookup->key, lookup->about, &call, err))
+        return false;
+    /* A later turn that is older than the one before it belongs to another conversation. */
+    int64_t *newest =
+        &wf_map_entry(&((struct migration *)caller->mode)->newest, wf_str_of(caller->step))->number;
+    if (!call.id || (call.id < *newest && wf_count(wf_get(call.request, "messages")) > 1))
+        return true;
+    *newest = call.id;
+    return wf_format_1_refile_call(caller->run->journal, caller->run->id, lookup->key,
+                                   call.fingerprint, lookup->fingerprint, err);
+}
+
+/* Format 1 knew a fallback by the first request, which is stored if a model was asked at all. */
+static bool refile_fallback(const struct wf_caller *caller, const struct wf_lookup *lookup,
+                            struct wf_error *err) {
+    struct wf_arena *arena = caller->arena;
+    const struct wf_run *run = caller->run;
+    const struct wf_value *rows =
+        wf_format_1_calls(run->journal, arena, run->id,
+                          wf_key_numbered(arena, caller->key, WF_KEY_ANSWER, 1), "", err);
+    if (!rows)
+        return false;
+    if (!rows->count)
+        return wf_format_1_refile_note(run->journal, run->id,
+                                       wf_key_add(arena, caller->key, WF_NOTE_FALLBACK),
+                                       "\"no model is configured\"", lookup->key, err);
+    const struct wf_value *request =
+        wf_journal_call_args(run->journal, arena, wf_get_int(rows->items[0], "id", 0), err);
+    const struct wf_value *question = WF_LIST_OF(arena, wf_get(request, "system"),
+                                                 first_message(request), wf_get(request, "schema"));
+    return request &&
+           wf_format_1_refile_note(run->journal, run->id,
+                                   wf_key_named(arena, caller->key, WF_NOTE_FALLBACK,
+                                                wf_caller_fingerprint(caller, question, true)),
+                                   NULL, lookup->key, err);
+}
+
+static bool refile(const struct wf_caller *caller, const struct wf_lookup *lookup,
+                   struct wf_error *err) {
+    if (lookup->part == WF_KEY_ANSWER)
+        return refile_answer(caller, lookup, err);
+    if (lookup->part == WF_NOTE_FALLBACK)
+        return refile_fallback(caller, lookup, err);
+    return lookup->part != WF_NOTE_REFLECTION ||
+           wf_format_1_refile_note(caller->run->journal, caller->run->id,
+                                   wf_key_add(caller->arena, caller->key, WF_NOTE_REFLECTION), NULL,
+                                   lookup->key, err);
+}
+
+bool wf_owned_migrate(struct wf_owned_run *owned, struct wf_error *err) {
+    bool is_marked;
+    if (!wf_format_1_is_marked(owned->journal, owned->record.id, &is_marked, err))
+        return false;
+    /* A pinned workflow that is now refused can go on only through an edit, which asks anew. */
+    struct wf_diags diags = {.arena = &owned->arena};
+    if (!is_marked || !wf_owned_load(owned, false, &diags, err) || !wf_preflight_inputs(owned, err))
+        return true;
+    const struct wf_run_record record = owned->record;
+    const struct wf_mode *mode = owned->mode;
+    const bool edited = owned->edited;
+    struct migration migration = {{.refile = refile}, {.arena = &owned->arena}};
+    owned->mode = &migration.mode;
+    owned->record.rollback = NULL;
+    owned->record.cancelling = false;
+    wf_owned_set(owned, "jobs", wf_int(&owned->arena, 1));
+    enum wf_run_status status;
+    const bool ok = wf_owned_execute(owned, NULL, &status, err);
+    owned->record = record;
+    owned->mode = mode;
+    owned->edited = edited;
+    return ok && (wf_cancel_raised(owned->stops[0].stop) ||
+                  wf_format_1_unmark(owned->journal, record.id, err));
+}

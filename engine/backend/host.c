@@ -1,0 +1,92 @@
+#include "backend/host.h"
+
+#include "backend/backend.h"
+#include "backend/remote/remote.h"
+#include "base/json.h"
+#include "gate/secrets.h"
+
+#include <stdlib.h>
+
+static bool prepare(const struct wf_bound_call *bound, struct wf_reply *reply) {
+    return !bound->backend->prepare || bound->backend->prepare(bound, reply);
+}
+
+static enum wf_delivery call_tool(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
+    if (dispatch->ticket)
+        return wf_remote_run(dispatch, reply);
+    dispatch->bound->backend->run(dispatch, reply);
+    return WF_DELIVERED;
+}
+
+static void probe(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
+    (dispatch->ticket ? wf_remote_probe : wf_run_probe)(dispatch, reply);
+}
+
+/* Under a `queue` only its limits are needed here, and not its key. */
+static const struct wf_model *find_model(const struct wf_caller *caller,
+                                         const struct wf_value *settings, struct wf_error *err) {
+    struct wf_host *host = wf_host_of(caller);
+    if (caller->queue)
+        return wf_model_outline(caller->arena, settings, err);
+    const char *key = wf_json(caller->arena, settings);
+    pthread_mutex_lock(&host->mutex);
+    const struct wf_model *model = wf_map_get(&host->models, key);
+    if (!model) {
+        model = wf_model_configure(&host->arena, wf_value_copy(&host->arena, settings), err);
+        wf_map_put(&host->models, key, model);
+    }
+    pthread_mutex_unlock(&host->mutex);
+    return model;
+}
+
+static void tell_of_retry(void *context, const char *reason, int64_t wait_ms) {
+    const struct wf_caller *caller = context;
+    const struct wf_str message = wf_mask_text(caller, wf_str_of(reason));
+    wf_caller_emit(caller, WF_EVENT_RETRY,
+                   WF_OBJECT_OF(caller->arena, {"message", wf_string_n(caller->arena, message)},
+                                {"wait_ms", wf_int(caller->arena, wait_ms)}));
+}
+
+static enum wf_delivery ask_model(const struct wf_model_dispatch *dispatch,
+                                  struct wf_model_reply *reply, struct wf_error *err) {
+    const struct wf_caller *caller = dispatch->caller;
+    const struct wf_model_listener listener = {tell_of_retry, (void *)caller};
+    if (dispatch->ticket)
+        return wf_remote_ask(dispatch, reply, err);
+    if (!wf_model_ask(caller->run->http, caller->arena, dispatch->model, dispatch->request,
+                      wf_caller_wait(caller), &listener, reply, err))
+        reply->message = NULL;
+    return WF_DELIVERED;
+}
+
+static const char *variable(const struct wf_world *world, const char *name) {
+    (void)world;
+    return getenv(name);
+}
+
+const struct wf_world wf_host_world = {.call_tool = call_tool,
+                                       .find_model = find_model,
+                                       .ask_model = ask_model,
+                                       .sleep = wf_sleep,
+                                       .variable = variable,
+                                       .how_to_set = "set it first: export ",
+                                       .how_to_set_end = "=...",
+                                       .needs_credentials = true,
+                                       .connect = wf_remote_connect,
+                                       .prepare = prepare,
+                                       .issue_ticket = wf_remote_ticket,
+                                       .probe = probe};
+
+void wf_host_open(struct wf_host *host) {
+    host->world = wf_host_world;
+    host->world.context = host;
+    host->models.arena = &host->arena;
+    pthread_mutex_init(&host->mutex, NULL);
+    pthread_mutex_init(&host->landing_mutex, NULL);
+}
+
+void wf_host_close(struct wf_host *host) {
+    pthread_mutex_destroy(&host->mutex);
+    pthread_mutex_destroy(&host->landing_mutex);
+    wf_arena_release(&host->arena);
+}

@@ -1,0 +1,124 @@
+#include "gate/bound_call.h"
+
+#include "gate/places.h"
+#include "gate/world.h"
+
+static bool apply_guard(struct wf_bound_call *bound, const char *name, const struct wf_value *value,
+                        struct wf_error *err) {
+    const struct wf_value *source = wf_get(bound->call->guards, name);
+    if (!source)
+        return true;
+    const struct wf_schema *guard =
+        wf_schema_load(bound->caller->arena, source, WF_SCHEMA_AUTHORED, err);
+    if (!guard) {
+        err->kind = WF_ERR_GUARD;
+        wf_error_prefix(err, "the guard of %s is not a usable schema: ", name);
+        return false;
+    }
+    if (!wf_schema_check(guard, value, name, err))
+        return false;
+    wf_places_add(bound, name, guard, !wf_list_has_text(bound->call->untrusted_guards, name),
+                  value);
+    return true;
+}
+
+static bool bind_arguments(struct wf_bound_call *bound, const struct wf_params *params,
+                           struct wf_error *err) {
+    struct wf_arena *arena = bound->caller->arena;
+    bound->env_used.arena = arena;
+    bound->args = wf_params_bind(arena, params, bound->call->args, "parameter", err);
+    if (!bound->args || !wf_places_set_cwd(bound, err))
+        return false;
+    for (size_t i = 0; i < params->count; i++) {
+        const struct wf_param *param = &params->items[i];
+        const struct wf_value *value = wf_get(bound->args, param->name);
+        if (!value)
+            continue;
+        /* A foreign schema can close places, and open none. */
+        wf_places_add(bound, param->name, param->schema, !param->authored, value);
+        if (param->authored)
+            wf_places_add(bound, param->name, param->authored, true, value);
+        if (!apply_guard(bound, param->name, value, err))
+            return false;
+    }
+    return true;
+}
+
+/* A skill makes no call itself, so there is nothing for a person to approve: its guards refuse. */
+static bool admit_to_skill(const struct wf_bound_call *bound, struct wf_error *err) {
+    const struct wf_named_place *named = wf_places_off_hosts(bound);
+    if (named)
+        return WF_FAIL(err, WF_ERR_GUARD, "%s: '%s' is not on one of its `hosts`", named->param,
+                       named->place.text.ptr);
+    return wf_places_confine(bound, false, err);
+}
+
+bool wf_gate_admit_inputs(const struct wf_caller *caller, const struct wf_params *inputs,
+                          const struct wf_value *values, const struct wf_value *untrusted,
+                          struct wf_error *err) {
+    const struct wf_tool_call call = {.args = values, .untrusted = untrusted};
+    struct wf_bound_call bound = {.caller = caller, .call = &call};
+    return bind_arguments(&bound, inputs, err) && admit_to_skill(&bound, err);
+}
+
+bool wf_bind_call(struct wf_bound_call *bound, const struct wf_caller *caller,
+                  const struct wf_tool_call *call, struct wf_error *err) {
+    const struct wf_toolspec *tool = call->tool;
+    *bound = (struct wf_bound_call){.caller = caller,
+                                    .call = call,
+                                    .tool = tool,
+                                    .backend = caller->run->backends[tool->backend]};
+    if (!bind_arguments(bound, &tool->params, err))
+        return false;
+    if (tool->skill)
+        return admit_to_skill(bound, err);
+    bound->action = bound->backend->describe(bound, err);
+    return bound->action != NULL;
+}
+
+static const struct wf_value *read_ref(const void *context, struct wf_arena *arena,
+                                       const struct wf_ref *ref) {
+    const struct wf_backend_env *env = context;
+    const struct wf_run *run = env->bound->caller->run;
+    switch (ref->kind) {
+    case WF_REF_ENV:
+        if (env->env_used)
+            wf_object_put(env->env_used, ref->name, wf_get(run->given.env, ref->name));
+        return wf_get(run->given.env, ref->name);
+    case WF_REF_SECRET:
+        return env->reveal_secrets ? wf_string(arena, run->world->variable(run->world, ref->name))
+                                   : wf_stringf(arena, "${{ secrets.%s }}", ref->name);
+    case WF_REF_RUN:
+        return wf_run_field(run, arena, ref->name);
+    case WF_REF_INPUT:
+        return ref->name ? wf_get(run->given.inputs, ref->name) : run->given.inputs;
+    case WF_REF_LOCAL:
+        return strcmp(ref->name, "output") == 0 ? env->output : env->bound->args;
+    default:
+        return NULL;
+    }
+}
+
+struct wf_env wf_backend_references(const struct wf_backend_env *env) {
+    return (struct wf_env){read_ref, env};
+}
+
+const struct wf_value *wf_backend_eval(const struct wf_backend_env *env,
+                                       const struct wf_template *template, struct wf_error *err) {
+    return wf_template_eval(env->bound->caller->arena, template, &(struct wf_env){read_ref, env},
+                            err);
+}
+
+const char *wf_untrusted_source(const struct wf_bound_call *bound,
+                                const struct wf_template *template) {
+    for (size_t i = 0; i < template->ref_count; i++) {
+        const struct wf_ref *ref = template->refs[i];
+        if (ref->kind != WF_REF_LOCAL)
+            continue;
+        if (ref->member && !wf_bound_call_trusts(bound, ref->member))
+            return ref->member;
+        if (!ref->member && wf_count(bound->call->untrusted))
+            return wf_text(wf_at(bound->call->untrusted, 0));
+    }
+    return NULL;
+}

@@ -1,0 +1,166 @@
+#include "gate/earlier.h"
+
+#include "gate/attempt.h"
+
+#include <assert.h>
+
+void wf_earlier_try(struct wf_caller *caller, int64_t last_call) {
+    if (!caller->earlier.last_call)
+        caller->earlier.within = caller->key;
+    if (last_call > caller->earlier.last_call)
+        caller->earlier.last_call = last_call;
+}
+
+int64_t wf_earlier_last_call(const struct wf_caller *caller) {
+    const int64_t edited_at = caller->run->past.edited_at;
+    return edited_at > caller->earlier.last_call ? edited_at : caller->earlier.last_call;
+}
+
+static enum wf_outcome load(const struct wf_caller *caller, struct wf_effect_query query,
+                            struct wf_effects *effects) {
+    struct wf_error err;
+    *effects = (struct wf_effects){0};
+    query.run = caller->run->id;
+    if (!query.last_call ||
+        wf_journal_effects(caller->run->journal, caller->arena, query, effects, &err))
+        return WF_DONE;
+    wf_run_halt(caller->run, &err);
+    return WF_STOPPED;
+}
+
+enum wf_outcome wf_effects_up_to(const struct wf_caller *caller, int64_t last_call,
+                                 struct wf_effects *effects) {
+    return load(caller, (struct wf_effect_query){.within = caller->key, .last_call = last_call},
+                effects);
+}
+
+struct wf_effects wf_effects_where(struct wf_arena *arena, struct wf_effects effects,
+                                   wf_effect_filter *filter, const void *context) {
+    struct wf_effects kept = {0};
+    for (size_t i = 0; i < effects.count; i++)
+        if (filter(context, &effects.items[i]))
+            WF_APPEND(arena, kept.items, kept.count, effects.items[i]);
+    return kept;
+}
+
+void wf_earlier_leave(struct wf_caller *caller, struct wf_effects effects, bool is_own) {
+    if (!effects.count)
+        return;
+    struct wf_effect_list *list = WF_NEW(caller->arena, struct wf_effect_list);
+    *list = (struct wf_effect_list){caller->earlier.effects, effects, is_own};
+    caller->earlier.effects = list;
+}
+
+/* Reads how the effect stands now, settles any doubt, and takes it as the one that this call could
+ * repeat unless it never happened. An idempotent call that got no answer may simply be sent again.
+ */
+static enum wf_outcome consider(struct wf_bound_call *bound, int64_t call,
+                                struct wf_result *result) {
+    const struct wf_caller *caller = bound->caller;
+    struct wf_attempt *attempt = WF_NEW(caller->arena, struct wf_attempt);
+    struct wf_error err;
+    if (!wf_journal_attempt(caller->run->journal, caller->arena, call, attempt, &err))
+        return wf_caller_fail(caller, &err, result);
+    const enum wf_outcome outcome =
+        wf_attempt_in_doubt(attempt) ? wf_attempt_settle(bound, attempt, result) : WF_DONE;
+    if (attempt->unanswered && attempt->idempotent && wf_text_equal(attempt->effect, bound->effect))
+        bound->unanswered_key = attempt->idempotency_key;
+    else if (attempt->status == WF_CALL_SUCCEEDED || attempt->unanswered)
+        bound->earlier_effect = attempt;
+    return outcome;
+}
+
+static bool is_found(const struct wf_bound_call *bound, enum wf_outcome outcome) {
+    return outcome != WF_DONE || bound->earlier_effect || bound->unanswered_key;
+}
+
+/* With `same_call`, among the caller's own for this very call; else among all for its tool. */
+static enum wf_outcome search_left(struct wf_bound_call *bound, bool same_call, int64_t before_call,
+                                   struct wf_result *result) {
+    enum wf_outcome outcome = WF_DONE;
+    for (const struct wf_effect_list *list = bound->caller->earlier.effects; list;
+         list = list->outer) {
+        for (size_t i = list->effects.count; i-- > 0 && !is_found(bound, outcome);) {
+            const struct wf_effect *effect = &list->effects.items[i];
+            if (effect->call < before_call &&
+                (same_call ? list->is_own && wf_text_equal(effect->digest, bound->effect)
+                           : wf_text_equal(effect->tool, bound->tool->name)))
+                outcome = consider(bound, effect->call, result);
+        }
+    }
+    return outcome;
+}
+
+static enum wf_outcome search_same_call(struct wf_bound_call *bound, struct wf_result *result) {
+    return search_left(bound, true, INT64_MAX, result);
+}
+
+static bool is_own(const struct wf_caller *caller, int64_t call) {
+    for (const struct wf_effect_list *list = caller->earlier.effects; list; list = list->outer)
+        for (size_t i = 0; list->is_own && i < list->effects.count; i++)
+            if (list->effects.items[i].call == call)
+                return true;
+    return false;
+}
+
+/* The world is as the last effect left it. A new plan may use an old id for another tool. */
+static enum wf_outcome search_own_key(struct wf_bound_call *bound, struct wf_result *result) {
+    enum wf_outcome outcome = WF_DONE;
+    for (size_t i = bound->attempts.count; i-- > 0 && !is_found(bound, outcome);) {
+        const struct wf_attempt *attempt = &bound->attempts.items[i];
+        if (attempt->effect && (attempt->status == WF_CALL_SUCCEEDED || attempt->unanswered) &&
+            !is_own(bound->caller, attempt->id))
+            outcome = consider(bound, attempt->id, result);
+    }
+    return outcome;
+}
+
+/* An edit can rename or move a step, and new answers can change its item or its turn. */
+static enum wf_outcome search_moved(struct wf_bound_call *bound, struct wf_result *result) {
+    const struct wf_caller *caller = bound->caller;
+    const struct wf_effect_query queries[] = {
+        {.within = WF_RUN_KEY, .last_call = caller->run->past.edited_at, .digest = bound->effect},
+        {.within = caller->earlier.within,
+         .last_call = caller->earlier.last_call,
+         .digest = bound->effect}};
+    enum wf_outcome outcome = WF_DONE;
+    for (size_t q = 0; q < WF_COUNT(queries) && !is_found(bound, outcome); q++) {
+        struct wf_effects same;
+        outcome = load(caller, queries[q], &same);
+        /* An unanswered one under another key may be another item's, which is still to be sent. */
+        for (size_t i = same.count; i-- > 0 && !is_found(bound, outcome);) {
+            outcome = consider(bound, same.items[i].call, result);
+            bound->unanswered_key = NULL;
+        }
+    }
+    return outcome;
+}
+
+/* Arguments that come from a step may be a model's words, if one was asked since that effect. */
+static enum wf_outcome search_reworded(struct wf_bound_call *bound, struct wf_result *result) {
+    const struct wf_caller *caller = bound->caller;
+    const struct wf_run *run = caller->run;
+    int64_t last_asked = caller->earlier.model_chooses ? INT64_MAX : 0;
+    struct wf_error err;
+    if (!last_asked && caller->earlier.effects && wf_count(bound->call->untrusted) &&
+        run->program->model_step_count &&
+        !wf_journal_last_call(run->journal, run->id, WF_RUN_KEY, WF_CALLS_OF_MODELS, &last_asked,
+                              &err))
+        return wf_caller_fail(caller, &err, result);
+    return last_asked ? search_left(bound, false, last_asked, result) : WF_DONE;
+}
+
+enum wf_outcome wf_earlier_compare(struct wf_bound_call *bound, struct wf_result *result) {
+    static enum wf_outcome (*const searches[])(struct wf_bound_call *, struct wf_result *) = {
+        search_own_key, search_moved, search_reworded};
+    assert(bound->effect && !bound->earlier_effect);
+    enum wf_outcome outcome = search_same_call(bound, result);
+    struct wf_error err;
+    if (outcome == WF_DONE && bound->earlier_effect)
+        return wf_attempt_replay(bound, bound->earlier_effect, result, &err)
+                   ? WF_DONE
+                   : wf_caller_fail(bound->caller, &err, result);
+    for (size_t i = 0; i < WF_COUNT(searches) && !is_found(bound, outcome); i++)
+        outcome = searches[i](bound, result);
+    return outcome == WF_DONE ? WF_SKIPPED : outcome;
+}

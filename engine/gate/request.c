@@ -1,0 +1,51 @@
+#include "gate/request.h"
+
+#include "gate/shared.h"
+
+enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request request,
+                              struct wf_decision *decision, struct wf_result *result) {
+    const struct wf_run *run = caller->run;
+    struct wf_arena *arena = caller->arena;
+    struct wf_error err;
+    request.run = run->id;
+    request.step = caller->step;
+    request.key = request.key.text ? request.key : caller->key;
+    if (!wf_journal_find_decision(run->journal, arena, &request, decision, &err))
+        return wf_caller_fail(caller, &err, result);
+    if (decision->verdict)
+        return WF_DONE;
+    if (!(request.kind == WF_REQUEST_IN_DOUBT ? caller->mode->settles_doubts
+                                              : caller->mode->does_work))
+        return WF_UNKNOWN;
+    if (!decision->pending) {
+        if (!wf_journal_open_request(run->journal, arena, &request, decision, &err))
+            return wf_caller_fail(caller, &err, result);
+        wf_caller_mark_work(caller);
+        wf_caller_emit(caller, WF_EVENT_REQUEST,
+                       WF_OBJECT_OF(arena, {"id", wf_string(arena, decision->name)},
+                                    {"kind", wf_string(arena, wf_request_kind_names[request.kind])},
+                                    {"tool", wf_string(arena, request.tool)}));
+    }
+    struct wf_shared *shared = run->shared;
+    pthread_mutex_lock(&shared->mutex);
+    wf_list_add(&shared->awaited, wf_int(&shared->arena, decision->id));
+    pthread_mutex_unlock(&shared->mutex);
+    result->in_doubt = request.kind == WF_REQUEST_IN_DOUBT;
+    return WF_WAITING;
+}
+
+enum wf_outcome wf_caller_rejected(const struct wf_caller *caller, const char *what,
+                                   const struct wf_decision *decision, struct wf_result *result) {
+    struct wf_error err;
+    wf_error_set(&err, WF_ERR_REJECTED, "%s was rejected by %s%s%s", what,
+                 decision->by ? decision->by : "a person", decision->reason ? ": " : "",
+                 decision->reason ? decision->reason : "");
+    if (caller->run->past.rolling_back)
+        wf_error_hint(&err, "to be asked again, roll back once more");
+    else if (wf_key_follows(caller->key, WF_RUN_KEY, WF_KEY_BESIDE, NULL))
+        wf_error_hint(&err, "a decision stands");
+    else
+        wf_error_hint(&err, "a decision stands; to be asked again, resume with --from %.*s",
+                      (int)strcspn(caller->step, "/[#"), caller->step);
+    return wf_caller_fail(caller, &err, result);
+}

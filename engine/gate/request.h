@@ -1,0 +1,17 @@
+/* Asking a person. Nothing blocks: the request is recorded, the run unwinds as WF_WAITING, and a
+ * later replay comes back here and finds the decision. */
+#ifndef WF_GATE_REQUEST_H
+#define WF_GATE_REQUEST_H
+
+#include "gate/caller.h"
+#include "journal/requests.h"
+
+/* WF_DONE with the decision, or WF_WAITING once the request is recorded. The caller gives the
+ * request its run, its step and, unless it has one, its key. */
+enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request request,
+                              struct wf_decision *decision, struct wf_result *result);
+/* Fails with who rejected `what`, and why. */
+enum wf_outcome wf_caller_rejected(const struct wf_caller *caller, const char *what,
+                                   const struct wf_decision *decision, struct wf_result *result);
+
+#endif

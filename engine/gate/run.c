@@ -1,0 +1,62 @@
+#include "gate/run.h"
+
+#include "base/clock.h"
+#include "gate/artifacts.h"
+#include "gate/budget.h"
+#include "gate/secrets.h"
+#include "gate/shared.h"
+#include "gate/world.h"
+
+#include <stdlib.h>
+
+bool wf_run_open(struct wf_run *run, struct wf_error *err) {
+    struct wf_shared *shared = run->shared = wf_calloc(1, sizeof *shared);
+    pthread_mutex_init(&shared->mutex, NULL);
+    shared->awaited.arena = shared->trusted_paths.arena = shared->rate_windows.arena =
+        shared->allowed_calls.arena = &shared->arena;
+    shared->masks = run->world->needs_credentials ? wf_secret_masks(&shared->arena, run->program)
+                                                  : wf_empty_list();
+    return wf_budget_open(run, err);
+}
+
+void wf_run_close(struct wf_run *run) {
+    wf_artifacts_close(run);
+    pthread_mutex_destroy(&run->shared->mutex);
+    wf_arena_release(&run->shared->arena);
+    free(run->shared);
+    run->shared = NULL;
+}
+
+void wf_run_halt(const struct wf_run *run, const struct wf_error *err) {
+    struct wf_shared *shared = run->shared;
+    if (err->kind == WF_ERR_CANCELLED)
+        return;
+    pthread_mutex_lock(&shared->mutex);
+    if (!atomic_load(&shared->faulted))
+        shared->fault = *err;
+    atomic_store(&shared->faulted, true);
+    pthread_mutex_unlock(&shared->mutex);
+}
+
+bool wf_run_stopping(const struct wf_run *run) {
+    return wf_cancel_raised(run->stop) || atomic_load(&run->shared->faulted);
+}
+
+const struct wf_error *wf_run_fault(const struct wf_run *run) {
+    return atomic_load(&run->shared->faulted) ? &run->shared->fault : NULL;
+}
+
+const struct wf_value *wf_run_awaited(const struct wf_run *run, struct wf_arena *arena) {
+    const struct wf_list_builder *awaited = &run->shared->awaited;
+    return wf_value_copy(arena, wf_list(arena, awaited->items, awaited->count));
+}
+
+const struct wf_value *wf_run_field(const struct wf_run *run, struct wf_arena *arena,
+                                    const char *name) {
+    if (strcmp(name, "id") == 0)
+        return wf_string(arena, run->about.name);
+    const char *started = wf_format_time(arena, run->about.created_ms);
+    if (strcmp(name, "date") == 0)
+        return wf_stringf(arena, "%.10s", started);
+    return strcmp(name, "started") == 0 ? wf_string(arena, started) : NULL;
+}

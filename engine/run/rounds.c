@@ -1,0 +1,77 @@
+#include "run/rounds.h"
+
+#include "gate/earlier.h"
+#include "run/step.h"
+#include "run/tries.h"
+
+#include <inttypes.h>
+
+/* A new try may do in one round what an earlier one did in another. After a mere edit the rounds so
+ * far have been replayed, and only those still to come are left. */
+static void leave_other_rounds(struct wf_caller *round, struct wf_effects *earlier) {
+    while (earlier->count && earlier->items->call > round->earlier.last_call &&
+           wf_key_within(earlier->items->key, round->key))
+        *earlier = (struct wf_effects){earlier->items + 1, earlier->count - 1};
+    wf_earlier_leave(round, *earlier, false);
+}
+
+/* One round, in memory of its own. Only the result is kept. */
+static enum wf_outcome run_round(const struct wf_scope *scope, const struct wf_step *step,
+                                 int64_t round, struct wf_effects *earlier, bool *finished,
+                                 struct wf_result *result) {
+    struct wf_arena scratch = {0};
+    struct wf_scope inner = *scope;
+    inner.caller.arena = &scratch;
+    inner.caller.key = wf_key_numbered(&scratch, scope->caller.key, WF_KEY_ROUND, round);
+    leave_other_rounds(&inner.caller, earlier);
+    inner.caller.step = wf_format(&scratch, "%s#%" PRId64, scope->caller.step, round);
+    wf_scope_bind(&inner, "round", wf_int(&scratch, round), true);
+    wf_scope_bind(&inner, "previous", wf_or_null(result->output), round == 1 || result->trusted);
+    struct wf_result fresh = {0};
+    enum wf_outcome outcome = wf_run_tries(&inner, step, &fresh);
+    if (outcome == WF_DONE) {
+        wf_scope_bind(&inner, "output", fresh.output, fresh.trusted);
+        outcome = wf_eval_condition(&inner, step->repeat->until, finished, &fresh);
+    }
+    const struct wf_result before = *result;
+    *result = wf_result_copy(scope->caller.arena, &fresh);
+    if (outcome == WF_DONE && before.partial && !fresh.partial) {
+        result->partial = true;
+        result->error = before.error;
+    }
+    wf_arena_release(&scratch);
+    return outcome;
+}
+
+static enum wf_outcome run_rounds(const struct wf_scope *scope, const struct wf_step *step,
+                                  struct wf_result *result) {
+    const struct wf_repeat *repeat = step->repeat;
+    struct wf_list_builder rounds = {.arena = scope->caller.arena};
+    struct wf_effects earlier;
+    if (wf_effects_up_to(&scope->caller, wf_earlier_last_call(&scope->caller), &earlier) != WF_DONE)
+        return WF_STOPPED;
+    bool finished = false;
+    for (int64_t round = 1; round <= repeat->max && !finished; round++) {
+        const enum wf_outcome outcome =
+            wf_may_start_more(scope) ? run_round(scope, step, round, &earlier, &finished, result)
+                                     : WF_STOPPED;
+        if (outcome != WF_DONE)
+            return outcome;
+        wf_list_add(&rounds, result->output);
+    }
+    result->rounds = wf_list_done(&rounds);
+    if (finished || !repeat->until || repeat->continue_on_max)
+        return WF_DONE;
+    struct wf_error err;
+    wf_error_set(&err, WF_ERR_LIMIT, "`until` was still false after %" PRId64 " rounds",
+                 repeat->max);
+    wf_error_hint(&err, "raise `max`, or set `on_max: continue` to go on with the last round");
+    err.loc = repeat->until->loc;
+    result->discard = true;
+    return wf_caller_fail(&scope->caller, &err, result);
+}
+
+enum wf_outcome wf_run_rounds(const struct wf_scope *scope, const struct wf_step *step,
+                              struct wf_result *result) {
+    return wf_run_discarding(scope, WF_NOTE_ROUNDS, run_rounds, step, result);
+}
