@@ -7,6 +7,7 @@
 #include "run/checks.h"
 #include "run/choose.h"
 #include "run/fill.h"
+#include "run/step.h"
 
 struct router {
     const struct wf_step *step;

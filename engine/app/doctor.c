@@ -102,7 +102,8 @@ static const struct wf_value *check_model(struct wf_app *app, struct wf_arena *a
                                           const char *name) {
     if (!name || !name[0])
         return finding(arena, "model", "note", "none is configured, so steps use their `fallback`",
-                       "set WFRUN_MODEL to openai/NAME, anthropic/NAME or ollama/NAME");
+                       wf_format(arena, "set WFRUN_MODEL to %s",
+                                 wf_providers_phrase(arena, "/NAME", "", " or ")));
     struct wf_error err;
     const struct wf_model *model = wf_model_configure(
         arena,

@@ -4,10 +4,8 @@
 #include "gate/secrets.h"
 
 const struct wf_backend *const wf_backends[WF_BACKEND_COUNT] = {
-    [WF_BACKEND_COMMAND] = &wf_process_backend,
-    [WF_BACKEND_SHELL] = &wf_process_backend,
-    [WF_BACKEND_HTTP] = &wf_http_backend,
-    [WF_BACKEND_MCP] = &wf_mcp_backend,
+#define WF_BACKEND(ID, name) [WF_BACKEND_##ID] = &wf_##name##_backend,
+#include "lang/program/backends.def"
 };
 
 void wf_reply_read(const struct wf_bound_call *bound, struct wf_str bytes, bool as_json,

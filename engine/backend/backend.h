@@ -4,8 +4,10 @@
 #define WF_BACKEND_BACKEND_H
 
 #include "gate/backend.h"
+#include "lang/backends/process.h"
 
-extern const struct wf_backend wf_process_backend, wf_http_backend, wf_mcp_backend;
+#define WF_BACKEND(ID, name) extern const struct wf_backend wf_##name##_backend;
+#include "lang/program/backends.def"
 extern const struct wf_backend *const wf_backends[WF_BACKEND_COUNT];
 
 /* Asks the tool's `probe`: WF_ANSWER_SUCCESS if it happened, WF_ANSWER_FAILURE if it did not. */

@@ -1,4 +1,5 @@
 /* `http`: each value is encoded for the place where it lands. */
+#include "lang/backends/http.h"
 #include "backend/backend.h"
 #include "base/json.h"
 #include "gate/policy.h"
@@ -29,7 +30,7 @@ static bool add_url_part(const struct wf_backend_env *env, const struct wf_templ
     const bool in_query = strchr(wf_buf_text(url), '?') != NULL;
     const struct wf_str text =
         wf_is_nothing(value) ? wf_str_of("") : wf_value_text(env->bound->caller->arena, value);
-    const bool from_caller = reads_parameters(part) && !env->bound->tool->http.url_param;
+    const bool from_caller = reads_parameters(part) && !env->bound->tool->url_param;
     if (from_caller && !in_query && text.len <= 2 && strspn(text.ptr, ".") == text.len)
         return WF_FAIL(err, WF_ERR_GUARD,
                        "the value \"%s\" would lead %s to another path than its author wrote",
@@ -61,7 +62,7 @@ static void add_query(struct wf_arena *arena, const struct wf_value *query, stru
 }
 
 static const char *build_url(const struct wf_backend_env *env, struct wf_error *err) {
-    const struct wf_http_spec *spec = &env->bound->tool->http;
+    const struct wf_http_spec *spec = env->bound->tool->http;
     const bool in_parts = spec->url->kind == WF_TEMPLATE_TEXT;
     struct wf_buf url = {0};
     bool ok = true;
@@ -76,7 +77,7 @@ static const char *build_url(const struct wf_backend_env *env, struct wf_error *
 
 static const struct wf_value *build_headers(const struct wf_backend_env *env,
                                             struct wf_error *err) {
-    const struct wf_template *template = env->bound->tool->http.headers;
+    const struct wf_template *template = env->bound->tool->http->headers;
     struct wf_object_builder headers = {.arena = env->bound->caller->arena};
     const struct wf_value *given = template ? wf_backend_eval(env, template, err) : wf_null();
     for (size_t i = 0; wf_is(given, WF_OBJECT) && i < given->count; i++) {
@@ -113,7 +114,7 @@ static const struct wf_value *without_absent(const struct wf_bound_call *bound,
 }
 
 static bool build_plan(struct plan *plan, const struct wf_backend_env *env, struct wf_error *err) {
-    const struct wf_template *json = env->bound->tool->http.json;
+    const struct wf_template *json = env->bound->tool->http->json;
     *plan = (struct plan){.url = build_url(env, err)};
     plan->headers = plan->url ? build_headers(env, err) : NULL;
     if (plan->headers && json)
@@ -128,7 +129,7 @@ static const struct wf_value *describe(struct wf_bound_call *bound, struct wf_er
                     err))
         return NULL;
     struct wf_buf text = {0};
-    wf_buf_printf(&text, "%s %s", bound->tool->http.method, plan.url);
+    wf_buf_printf(&text, "%s %s", bound->tool->http->method, plan.url);
     for (size_t i = 0; i < plan.headers->count; i++)
         wf_buf_printf(&text, "\n%s: %s", plan.headers->members[i].key.ptr,
                       wf_text(plan.headers->members[i].value));
@@ -210,7 +211,7 @@ static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
     if (!build_plan(&plan, &(struct wf_backend_env){.bound = bound, .reveal_secrets = true},
                     &reply->err))
         return;
-    struct wf_http_request request = {.method = tool->http.method,
+    struct wf_http_request request = {.method = tool->http->method,
                                       .url = plan.url,
                                       .max_bytes = tool->max_output,
                                       .not_repeatable = !tool->idempotent};

@@ -1,4 +1,5 @@
 /* A tool of an MCP server. */
+#include "lang/backends/mcp.h"
 #include "backend/backend.h"
 #include "backend/host.h"
 #include "backend/mcp_server.h"
@@ -9,7 +10,7 @@ enum { MESSAGE_BYTES = 700, LOG_BYTES = 4000 };
 static bool locate(const struct wf_backend_env *env, struct wf_mcp_address *address,
                    struct wf_error *err) {
     const struct wf_caller *caller = env->bound->caller;
-    return wf_mcp_server_address(caller->arena, env->bound->tool->mcp.server,
+    return wf_mcp_server_address(caller->arena, env->bound->tool->mcp->server,
                                  wf_backend_references(env), caller->run->folders.work, address,
                                  err);
 }
@@ -21,7 +22,7 @@ static const struct wf_value *describe(struct wf_bound_call *bound, struct wf_er
                 err))
         return NULL;
     struct wf_buf text = {0};
-    wf_buf_printf(&text, "%s of the MCP server", wf_get_text(bound->tool->mcp.listing, "name"));
+    wf_buf_printf(&text, "%s of the MCP server", wf_get_text(bound->tool->mcp->listing, "name"));
     if (address.url)
         wf_buf_printf(&text, " %s", address.url);
     for (size_t i = 0; i < wf_count(address.argv); i++)
@@ -34,7 +35,7 @@ static void explain(const struct wf_bound_call *bound, const struct wf_mcp_reply
     const struct wf_masker masker = wf_caller_masker(bound->caller);
     reply->answer = got->end == WF_MCP_LOST ? WF_ANSWER_NONE : WF_ANSWER_FAILURE;
     reply->retry_after_ms = got->retry_after_ms;
-    wf_mcp_server_error(&masker, bound->tool->mcp.server, got, &reply->err);
+    wf_mcp_server_error(&masker, bound->tool->mcp->server, got, &reply->err);
     wf_error_prefix(&reply->err, "%s: ", bound->tool->name);
     if (got->quote_is_log && got->quote.len)
         reply->log = wf_log_tail(masker.arena, wf_hide_in_text(&masker, got->quote), LOG_BYTES);

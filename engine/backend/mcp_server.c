@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "gate/files.h"
+#include "lang/backends/process.h"
 
 #include <stdlib.h>
 #include <unistd.h>

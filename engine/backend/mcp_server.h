@@ -4,6 +4,7 @@
 #define WF_BACKEND_MCP_SERVER_H
 
 #include "gate/secrets.h"
+#include "lang/backends/mcp.h"
 #include "mcp/client.h"
 
 /* Works out the server's templates. False when one of them fails. */

@@ -1,4 +1,5 @@
 /* `command`, `shell` and `probe`. */
+#include "lang/backends/process.h"
 #include "backend/backend.h"
 #include "backend/host.h"
 #include "base/file.h"
@@ -115,7 +116,7 @@ static bool set_variable(struct plan *plan, const char *name, const struct wf_va
 }
 
 static bool build_variables(struct plan *plan) {
-    const struct wf_process_spec *spec = &plan->tool->process;
+    const struct wf_process_spec *spec = wf_process_of(plan->tool);
     const struct wf_value *args = plan->env.bound->args;
     for (size_t i = 0; spec->script && i < args->count; i++) {
         const char *name = wf_format(plan->arena, "PARAM_%s", args->members[i].key.ptr);
@@ -137,7 +138,7 @@ static bool build_variables(struct plan *plan) {
 static bool build_plan(struct plan *plan, struct wf_backend_env env, const struct wf_argv *argv,
                        struct wf_error *err) {
     const struct wf_bound_call *bound = env.bound;
-    const struct wf_process_spec *spec = &bound->tool->process;
+    const struct wf_process_spec *spec = wf_process_of(bound->tool);
     struct wf_arena *arena = bound->caller->arena;
     *plan = (struct plan){
         .env = env, .arena = arena, .tool = bound->tool, .variables.arena = arena, .err = err};
@@ -167,8 +168,8 @@ static const struct wf_value *describe(struct wf_bound_call *bound, struct wf_er
     const struct wf_backend_env env = {.bound = bound, .env_used = &bound->env_used};
     if (!build_plan(&plan, env, NULL, err))
         return NULL;
-    if (bound->tool->process.script)
-        return wf_string(plan.arena, bound->tool->process.script);
+    if (wf_process_of(bound->tool)->script)
+        return wf_string(plan.arena, wf_process_of(bound->tool)->script);
     struct wf_buf line = {0};
     for (size_t i = 0; i < plan.argv.count; i++)
         wf_buf_printf(&line, "%s%s", i ? " " : "", wf_shell_quote(plan.arena, plan.argv.items[i]));
@@ -196,12 +197,12 @@ static const char *const *environment(struct plan *plan, const struct wf_dispatc
                   wf_string(arena, dispatch->idempotency_key));
     wf_object_put(&plan->variables, "WFRUN_ARTIFACTS", wf_string(arena, dispatch->artifacts));
     /* The one place where a sandboxed tool can always write. */
-    if (plan->tool->process.sandbox && !wf_get(wf_object_done(&plan->variables), "TMPDIR"))
+    if (wf_process_of(plan->tool)->sandbox && !wf_get(wf_object_done(&plan->variables), "TMPDIR"))
         wf_object_put(&plan->variables, "TMPDIR", wf_string(arena, dispatch->artifacts));
     const struct wf_value *own = wf_object_done(&plan->variables);
     struct words entries = {0};
     for (char **entry = environ; *entry; entry++)
-        if (wf_is_inherited(&plan->tool->process, *entry) &&
+        if (wf_is_inherited(wf_process_of(plan->tool), *entry) &&
             !wf_get(own, wf_strndup(arena, *entry, strcspn(*entry, "="))))
             add_word(arena, &entries, *entry);
     for (size_t i = 0; i < own->count; i++)
@@ -230,7 +231,7 @@ static void start(const struct wf_dispatch *dispatch, const struct wf_argv *argv
                   struct wf_process_result *process, struct wf_error *err) {
     const struct wf_bound_call *bound = dispatch->bound;
     const struct wf_host *host = wf_host_of(bound->caller);
-    const struct wf_sandbox *sandbox = bound->tool->process.sandbox;
+    const struct wf_sandbox *sandbox = wf_process_of(bound->tool)->sandbox;
     struct plan plan;
     *process = (struct wf_process_result){.end = WF_PROCESS_NOT_STARTED};
     if (!build_plan(&plan, (struct wf_backend_env){.bound = bound, .reveal_secrets = true}, argv,
@@ -326,7 +327,7 @@ static bool run_to_exit(const struct wf_dispatch *dispatch, const struct wf_argv
 
 static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
     const struct wf_bound_call *bound = dispatch->bound;
-    const struct wf_process_spec *spec = &bound->tool->process;
+    const struct wf_process_spec *spec = wf_process_of(bound->tool);
     struct wf_process_result process;
     if (!run_to_exit(dispatch, NULL, &process, reply))
         return;

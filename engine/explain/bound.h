@@ -1,4 +1,7 @@
-/* An upper bound on a count: a sum of terms such as 3 * len(a) * len(b). */
+/* An upper bound on a count: a sum of terms such as 3 * len(a) * len(b).
+ *
+ * No two terms have the same unknowns. A bound is a value, whose terms live in `arena` and may be
+ * shared. */
 #ifndef WF_EXPLAIN_BOUND_H
 #define WF_EXPLAIN_BOUND_H
 

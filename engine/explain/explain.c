@@ -1,8 +1,9 @@
 /* From the places where tools are called to who approves them, and to warnings. */
 #include "explain/explain.h"
 
-#include "base/json.h"
 #include "explain/walk.h"
+#include "lang/backends/backends.h"
+#include "lang/backends/process.h"
 
 struct review {
     struct wf_walk walk;
@@ -73,7 +74,7 @@ static const struct wf_value *trail_of(struct wf_arena *arena, const struct wf_f
 
 static bool is_url(const struct wf_toolspec *tool, const char *param,
                    const struct wf_value *schema) {
-    return wf_text_equal(tool->http.url_param, param) || wf_get(schema, "hosts") ||
+    return wf_text_equal(tool->url_param, param) || wf_get(schema, "hosts") ||
            wf_text_equal(wf_get_text(schema, "format"), "uri");
 }
 
@@ -135,18 +136,6 @@ static const struct wf_value *describe_use(struct review *review, const struct w
         {"steered_by", sources_of(arena, sink->steering)}, {"args", wf_list_done(&args)});
 }
 
-static const struct wf_value *what_runs(struct wf_arena *arena, const struct wf_toolspec *tool) {
-    const struct wf_value *command = wf_get(tool->source, "command");
-    if (!tool->folder)
-        return NULL;
-    if (tool->mcp.server)
-        return wf_stringf(arena, "MCP server %s",
-                          wf_value_text(arena, wf_get(tool->source, "server")).ptr);
-    if (tool->backend == WF_BACKEND_HTTP)
-        return wf_stringf(arena, "%s %s", tool->http.method, wf_text(tool->http.url->source));
-    return command ? wf_string(arena, wf_json(arena, command)) : wf_get(tool->source, "shell");
-}
-
 static const struct wf_value *describe_tool(struct review *review, const struct wf_toolspec *tool) {
     struct wf_arena *arena = review->walk.arena;
     const struct approval approval = approval_of(review, tool);
@@ -170,8 +159,9 @@ static const struct wf_value *describe_tool(struct review *review, const struct 
         arena, {"name", wf_string(arena, tool->name)},
         {"risk", wf_string(arena, wf_risk_names[tool->risk])},
         {"approval", wf_string(arena, approval.by)}, {"rules", approval.rules},
-        {"takes_url", wf_bool(takes_url)}, {"runs", what_runs(arena, tool)},
-        {"sandboxed", wf_bool(tool->process.sandbox != NULL)},
+        {"takes_url", wf_bool(takes_url)},
+        {"runs", tool->folder ? wf_backend_type_of(tool)->describe(arena, tool) : NULL},
+        {"sandboxed", wf_bool(wf_process_of(tool)->sandbox != NULL)},
         {"calls", wf_bound_value(arena, calls, is_denied ? 0 : -1)},
         {"unattended_calls", wf_bound_value(arena, calls, approval.most_unattended)},
         {"uses", wf_list_done(&uses)});

@@ -1,5 +1,7 @@
-/* What a model can make a program do, worked out without running it. docs/explain.md has the fields
- * of the answer, and what it does not see. */
+/* What a model can make a program do, worked out without running it.
+ *
+ * It calls nothing, and errs towards more: no run goes past its counts. The answer lives in `arena`
+ * and borrows from the program. docs/explain.md has its fields, and what it does not see. */
 #ifndef WF_EXPLAIN_EXPLAIN_H
 #define WF_EXPLAIN_EXPLAIN_H
 

@@ -1,5 +1,7 @@
-/* What a model may have put into a value, part by part. NULL is a value with nothing of a model's
- * in it, and of which nothing else is known. */
+/* What a model may have put into a value, part by part.
+ *
+ * NULL is a value with nothing of a model's in it, and of which nothing else is known. Flows never
+ * change, share their parts, and live in `arena`. */
 #ifndef WF_EXPLAIN_FLOW_H
 #define WF_EXPLAIN_FLOW_H
 

@@ -1,5 +1,8 @@
-/* How much a schema leaves open. These read a schema's source, in which a computed part is still
- * the text of its expression, and count only what is sure to hold. */
+/* How much a schema leaves open to a model, as a level and in words.
+ *
+ * These read a schema's source, in which a computed part is still the text of its expression, and
+ * count only what is sure to hold. Phrases live in `arena`; schemas that are returned are borrowed.
+ */
 #ifndef WF_EXPLAIN_FREEDOM_H
 #define WF_EXPLAIN_FREEDOM_H
 

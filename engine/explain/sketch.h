@@ -1,4 +1,6 @@
-/* A workflow's graph, as a person would draw it. */
+/* A workflow's graph, as `wfrun graph` and the web page draw it.
+ *
+ * Skills stay folded. The value lives in `arena`. */
 #ifndef WF_EXPLAIN_SKETCH_H
 #define WF_EXPLAIN_SKETCH_H
 

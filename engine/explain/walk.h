@@ -1,4 +1,7 @@
-/* The visit of each step in its order, with skills unfolded. For the files of this folder alone. */
+/* The visit of each step in its order, with skills unfolded. For the files of this folder alone.
+ *
+ * A step is visited after all that it reads. One walk gathers the findings, in its arena; a view is
+ * copied on the way down, so nothing that a step binds is seen beside it. */
 #ifndef WF_EXPLAIN_WALK_H
 #define WF_EXPLAIN_WALK_H
 

@@ -1,6 +1,7 @@
 #include "gate/files.h"
 
 #include "base/file.h"
+#include "lang/backends/process.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,9 +18,9 @@ const char *wf_program_path(struct wf_arena *arena, const char *folder, const ch
 }
 
 const char *wf_tool_script(struct wf_arena *arena, const struct wf_toolspec *tool) {
-    if (tool->backend != WF_BACKEND_COMMAND)
+    if (tool->backend != WF_BACKEND_PROCESS || tool->process->script)
         return NULL;
-    const char *program = wf_text(tool->process.argv.items[0]->source);
+    const char *program = wf_text(tool->process->argv.items[0]->source);
     const char *path = wf_program_path(arena, tool->folder, program);
     return path == program || program[0] == '/' ? NULL : wf_path_resolve(arena, path);
 }

@@ -26,8 +26,11 @@ const struct wf_value *wf_model_settings(struct wf_arena *arena, const struct wf
 
 bool wf_no_model_error(struct wf_error *err) {
     wf_error_set(err, WF_ERR_MODEL, "it needs a model, and none is configured");
-    wf_error_hint(err, "pass --model PROVIDER/NAME or set WFRUN_MODEL (openai/..., anthropic/... "
-                       "or ollama/...), or give the step a `fallback`");
+    struct wf_arena scratch = {0};
+    wf_error_hint(
+        err, "pass --model PROVIDER/NAME or set WFRUN_MODEL (%s), or give the step a `fallback`",
+        wf_providers_phrase(&scratch, "/...", "", " or "));
+    wf_arena_release(&scratch);
     return false;
 }
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "gate/shared.h"
+#include "lang/backends/process.h"
 
 static const char *resolve(struct wf_arena *arena, const char *workdir, const char *path) {
     return wf_path_resolve(arena, wf_path_join(arena, workdir, path));
@@ -17,7 +18,7 @@ static void trust(const struct wf_run *run, const char *resolved) {
 }
 
 bool wf_places_set_cwd(struct wf_bound_call *bound, struct wf_error *err) {
-    const struct wf_template *template = bound->tool ? bound->tool->process.cwd : NULL;
+    const struct wf_template *template = bound->tool ? wf_process_of(bound->tool)->cwd : NULL;
     if (!template)
         return true;
     const struct wf_backend_env env = {.bound = bound, .env_used = &bound->env_used};
@@ -39,7 +40,7 @@ static bool reads_param(const struct wf_template *template, const char *param) {
 /* The file that the tool would open. A path that makes up `cwd` does not also start from it. */
 static const char *resolve_place(const struct wf_bound_call *bound,
                                  const struct wf_named_place *named) {
-    const char *base = bound->cwd && !reads_param(bound->tool->process.cwd, named->param)
+    const char *base = bound->cwd && !reads_param(wf_process_of(bound->tool)->cwd, named->param)
                            ? bound->resolved_cwd
                            : bound->caller->run->folders.work;
     return base && named->place.is_path ? resolve(bound->caller->arena, base, named->place.text.ptr)
@@ -65,7 +66,7 @@ void wf_places_add(struct wf_bound_call *bound, const char *param, const struct 
                                        guard_trusted, NULL};
         /* Even the author's own relative path leads wherever an untrusted `cwd` does. */
         if (named.place.is_path && bound->cwd && named.place.text.ptr[0] != '/' &&
-            wf_untrusted_source(bound, bound->tool->process.cwd))
+            wf_untrusted_source(bound, wf_process_of(bound->tool)->cwd))
             named.trusted = false;
         named.resolved = resolve_place(bound, &named);
         if (named.trusted)
@@ -147,7 +148,8 @@ static bool accept_path(const char *param, const char *path, const char *reason,
 
 bool wf_places_confine(const struct wf_bound_call *bound, bool writes, struct wf_error *err) {
     const struct wf_caller *caller = bound->caller;
-    const char *source = bound->cwd ? wf_untrusted_source(bound, bound->tool->process.cwd) : NULL;
+    const char *source =
+        bound->cwd ? wf_untrusted_source(bound, wf_process_of(bound->tool)->cwd) : NULL;
     if (source &&
         !accept_path(source, bound->cwd, objection(caller, bound->resolved_cwd, NULL, false), err))
         return false;

@@ -24,7 +24,7 @@ static const char *foreign_url(const struct wf_bound_call *bound) {
     const struct wf_named_place *outside = wf_places_off_hosts(bound);
     if (outside)
         return outside->place.text.ptr;
-    const char *param = bound->tool->http.url_param;
+    const char *param = bound->tool->url_param;
     const char *url = param ? wf_get_text(bound->args, param) : NULL;
     if (url && !may_reach(bound, param, url))
         return url;
@@ -182,7 +182,7 @@ enum wf_outcome wf_policy_authorize(const struct wf_bound_call *bound, const cha
 enum wf_outcome wf_policy_redirect(const struct wf_bound_call *bound, const char *url,
                                    const char *origin, struct wf_result *result) {
     const struct wf_caller *caller = bound->caller;
-    const char *param = bound->tool->http.url_param;
+    const char *param = bound->tool->url_param;
     if (!param || may_reach(bound, param, url))
         return WF_DONE;
     const char *reason =

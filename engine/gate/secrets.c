@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "gate/shared.h"
+#include "model/model.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,10 +30,11 @@ static void add_model_keys(struct wf_list_builder *masks, const struct wf_value 
 }
 
 static struct wf_list_builder provider_keys(struct wf_arena *arena) {
-    static const char *const keys[] = {"OPENAI_API_KEY",   "ANTHROPIC_API_KEY",
-                                       "OLLAMA_API_KEY",   "SMTP_PASSWORD",
-                                       "TEMPORAL_API_KEY", "AWS_SECRET_ACCESS_KEY"};
+    static const char *const keys[] = {"SMTP_PASSWORD", "TEMPORAL_API_KEY",
+                                       "AWS_SECRET_ACCESS_KEY"};
     struct wf_list_builder masks = {.arena = arena};
+    for (size_t i = 0; wf_provider_key_env(i); i++)
+        add_variable(&masks, wf_provider_key_env(i), SHORTEST_KEY);
     for (size_t i = 0; i < WF_COUNT(keys); i++)
         add_variable(&masks, keys[i], SHORTEST_KEY);
     return masks;
@@ -57,26 +59,12 @@ const struct wf_value *wf_secret_masks(struct wf_arena *arena, const struct wf_p
     return wf_list_done(&masks);
 }
 
-static void add_secrets(struct wf_object_builder *secrets, const struct wf_template *template,
-                        bool required) {
-    for (size_t i = 0; template && i < template->ref_count; i++)
-        if (template->refs[i]->kind == WF_REF_SECRET && template->refs[i]->guarded != required)
-            wf_object_put(secrets, template->refs[i]->name, wf_bool(required));
-}
-
 const struct wf_value *wf_tool_secrets(struct wf_arena *arena, const struct wf_toolspec *tool) {
-    const struct wf_mcp_server *server = tool->mcp.server;
-    const struct wf_process_spec *process = server ? &server->process : &tool->process;
-    const struct wf_template *const templates[] = {
-        process->stdin_value, server ? server->url : tool->http.url,
-        server ? server->headers : tool->http.headers, tool->http.query, tool->http.json};
     struct wf_object_builder secrets = {.arena = arena};
-    for (int required = 0; required < 2; required++) {
-        for (size_t i = 0; i < WF_COUNT(templates); i++)
-            add_secrets(&secrets, templates[i], required);
-        for (size_t i = 0; i < process->env.count; i++)
-            add_secrets(&secrets, process->env.items[i].value, required);
-    }
+    for (int required = 0; required < 2; required++)
+        for (size_t i = 0; i < tool->secrets.count; i++)
+            if (tool->secrets.items[i]->guarded != required)
+                wf_object_put(&secrets, tool->secrets.items[i]->name, wf_bool(required));
     return wf_object_done(&secrets);
 }
 

@@ -7,6 +7,7 @@
 
 #include "io/http.h"
 #include "io/process.h"
+#include "lang/backends/mcp.h"
 #include "lang/program/toolspec.h"
 
 /* The sessions of one run: one to each address, opened when first needed and again when it is lost.

@@ -152,7 +152,7 @@ static struct wf_http_request build_request(struct exchange *exchange) {
     if (is_modern)
         wf_object_put(&headers, "Mcp-Method", wf_string(arena, asked->method));
     if (is_modern && call) {
-        const struct wf_value *listing = call->tool->mcp.listing;
+        const struct wf_value *listing = call->tool->mcp->listing;
         wf_object_put(&headers, "Mcp-Name", header_value(arena, wf_get(listing, "name")));
         mirror_arguments(&headers, wf_get(listing, "inputSchema"), call->args);
     }

@@ -4,6 +4,7 @@
 #ifndef WF_MCP_LINK_H
 #define WF_MCP_LINK_H
 
+#include "lang/backends/mcp.h"
 #include "mcp/client.h"
 #include "mcp/wire.h"
 

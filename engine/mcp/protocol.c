@@ -169,7 +169,7 @@ bool wf_mcp_ask_call(struct wf_mcp_link *link, struct wf_arena *arena,
                                      .call = call};
     const struct wf_value *state = NULL;
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        request.params = WF_OBJECT_OF(arena, {"name", wf_get(call->tool->mcp.listing, "name")},
+        request.params = WF_OBJECT_OF(arena, {"name", wf_get(call->tool->mcp->listing, "name")},
                                       {"arguments", call->args}, {"requestState", state});
         if (!ask(&peer, request))
             return false;

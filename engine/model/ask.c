@@ -42,28 +42,28 @@ static bool give_way(struct wf_question *question, const struct wf_wire_request 
 }
 
 /* llama.cpp says nothing when the model's chat template has no place for tools. */
-static bool tools_were_dropped(const struct wf_endpoint *endpoint, struct wf_arena *arena,
+static bool tools_were_dropped(const struct wf_endpoint *to, struct wf_arena *arena,
                                const struct wf_wire_reply *reply) {
-    atomic_bool *confirmed = &endpoint->model->quirks->tools_confirmed;
+    atomic_bool *confirmed = &to->model->quirks->tools_confirmed;
     if (!reply->from_llama_cpp || wf_count(reply->calls) || atomic_load(confirmed))
         return false;
     const struct wf_value *abilities =
-        wf_get(wf_endpoint_peek(endpoint, arena, "/props"), "chat_template_caps");
+        wf_get(wf_endpoint_peek(to, arena, "/props"), "chat_template_caps");
     const bool supported = wf_get_bool(abilities, "supports_tools", true);
     atomic_store(confirmed, supported && abilities);
     return !supported;
 }
 
-static bool converse(const struct wf_endpoint *endpoint, struct wf_question *question,
+static bool converse(const struct wf_endpoint *to, struct wf_question *question,
                      struct wf_model_reply *reply, struct wf_error *err) {
-    const struct wf_provider *provider = endpoint->model->provider;
+    const struct wf_provider *provider = to->model->provider;
     struct wf_arena *arena = question->arena;
     for (struct wf_wire_reply wasted = {0};;) {
         const struct wf_wire_request request = wf_question_write(question);
         struct wf_objection objection;
         const struct wf_value *body =
-            wf_endpoint_post(endpoint, arena, provider->chat_path,
-                             provider->write(arena, endpoint->model, &request), &objection, err);
+            wf_endpoint_post(to, arena, provider->chat_path,
+                             provider->write(arena, to->model, &request), &objection, err);
         if (!body) {
             if (give_way(question, &request, objection))
                 continue;
@@ -71,8 +71,8 @@ static bool converse(const struct wf_endpoint *endpoint, struct wf_question *que
         }
         struct wf_wire_reply wire = {0};
         if (!provider->read(arena, body, &wire))
-            return wf_endpoint_misunderstood(endpoint, arena, body, err);
-        if (request.tools && tools_were_dropped(endpoint, arena, &wire)) {
+            return wf_endpoint_misunderstood(to, arena, body, err);
+        if (request.tools && tools_were_dropped(to, arena, &wire)) {
             prompt_tools(question);
             wasted = wire;
             continue;
@@ -90,13 +90,13 @@ bool wf_model_ask(struct wf_http *http, struct wf_arena *arena, const struct wf_
                   struct wf_error *err) {
     /* Each request holds the whole conversation, so only the reply stays in the caller's arena. */
     struct wf_arena scratch = {0};
-    const struct wf_endpoint endpoint = {
+    const struct wf_endpoint to = {
         .http = http, .model = model, .wait = wait, .listener = listener};
     struct wf_question question = {.arena = &scratch, .model = model, .request = request};
     bool answered = wf_question_prepare(&question, err);
     if (answered) {
         recall_quirks(&question);
-        answered = converse(&endpoint, &question, reply, err);
+        answered = converse(&to, &question, reply, err);
     }
     if (answered) {
         reply->message = wf_value_copy(arena, reply->message);

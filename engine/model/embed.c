@@ -16,17 +16,16 @@ const struct wf_value *wf_model_embed(struct wf_http *http, struct wf_arena *are
         wf_error_hint(err, "use an embedding model of openai/... or ollama/...");
         return NULL;
     }
-    const struct wf_endpoint endpoint = {.http = http, .model = model, .wait = wait};
+    const struct wf_endpoint to = {.http = http, .model = model, .wait = wait};
     /* Servers refuse an empty text. */
     const struct wf_value *texts = WF_LIST_OF(arena, wf_string(arena, *text ? text : " "));
     struct wf_objection unused;
-    const struct wf_value *body =
-        wf_endpoint_post(&endpoint, arena, provider->embed_path,
-                         provider->write_embed(arena, model, texts), &unused, err);
+    const struct wf_value *body = wf_endpoint_post(
+        &to, arena, provider->embed_path, provider->write_embed(arena, model, texts), &unused, err);
     const struct wf_value *vector = provider->read_embed(body);
     if (is_vector(vector))
         return vector;
     if (body)
-        wf_endpoint_misunderstood(&endpoint, arena, body, err);
+        wf_endpoint_misunderstood(&to, arena, body, err);
     return NULL;
 }

@@ -31,18 +31,17 @@ int64_t wf_token_count(const struct wf_value *usage, const char *key) {
     return count > 0 && count < INT32_MAX ? (int64_t)count : 0;
 }
 
-static const char *host_of(const struct wf_endpoint *endpoint, struct wf_arena *arena) {
+static const char *host_of(const struct wf_endpoint *to, struct wf_arena *arena) {
     struct wf_url url;
     struct wf_error unused;
-    return wf_url_parse(endpoint->http, arena, endpoint->model->base_url, &url, &unused)
+    return wf_url_parse(to->http, arena, to->model->base_url, &url, &unused)
                ? wf_url_authority(arena, &url)
                : "its server";
 }
 
-/* A server's words on one endpoint, without the key, which some servers echo. */
-static const char *quote(const struct wf_endpoint *endpoint, struct wf_arena *arena,
-                         const char *text) {
-    const char *key = endpoint->model->api_key;
+/* A server's words on one line, without the key, which some servers echo. */
+static const char *quote(const struct wf_endpoint *to, struct wf_arena *arena, const char *text) {
+    const char *key = to->model->api_key;
     const size_t key_length = key ? strlen(key) : 0;
     struct wf_buf shown = {0};
     while (*text && shown.length <= MAX_QUOTED_BYTES) {
@@ -61,23 +60,21 @@ static const char *quote(const struct wf_endpoint *endpoint, struct wf_arena *ar
     return wf_text_printable(arena, wf_text_clip(arena, text, MAX_QUOTED_BYTES), false);
 }
 
-static void hint_at_url(const struct wf_endpoint *endpoint, const char *advice,
-                        struct wf_error *err) {
-    wf_error_hint(err, "%s %s (or the model's `base_url`)", advice,
-                  endpoint->model->provider->url_env);
+static void hint_at_url(const struct wf_endpoint *to, const char *advice, struct wf_error *err) {
+    wf_error_hint(err, "%s %s (or the model's `base_url`)", advice, to->model->provider->url_env);
 }
 
-static void misunderstood(const struct wf_endpoint *endpoint, struct wf_arena *arena,
-                          const char *text, struct wf_error *err) {
+static void misunderstood(const struct wf_endpoint *to, struct wf_arena *arena, const char *text,
+                          struct wf_error *err) {
     wf_error_set(err, WF_ERR_MODEL, "%s: the answer of %s is not in the format of the %s API: %s",
-                 endpoint->model->id, host_of(endpoint, arena), endpoint->model->provider->name,
-                 *text ? quote(endpoint, arena, text) : "it is empty");
-    hint_at_url(endpoint, "check", err);
+                 to->model->id, host_of(to, arena), to->model->provider->name,
+                 *text ? quote(to, arena, text) : "it is empty");
+    hint_at_url(to, "check", err);
 }
 
-bool wf_endpoint_misunderstood(const struct wf_endpoint *endpoint, struct wf_arena *arena,
+bool wf_endpoint_misunderstood(const struct wf_endpoint *to, struct wf_arena *arena,
                                const struct wf_value *reply, struct wf_error *err) {
-    misunderstood(endpoint, arena, wf_json(arena, reply), err);
+    misunderstood(to, arena, wf_json(arena, reply), err);
     return false;
 }
 
@@ -136,8 +133,8 @@ static struct wf_objection read_objection(int status, const char *text) {
         .is_general = is_general && !MENTIONS(text, "invalid schema", ".schema")};
 }
 
-static void hint_at_status(const struct wf_endpoint *endpoint, int status, struct wf_error *err) {
-    const struct wf_model *model = endpoint->model;
+static void hint_at_status(const struct wf_endpoint *to, int status, struct wf_error *err) {
+    const struct wf_model *model = to->model;
     const struct wf_provider *provider = model->provider;
     if (status == 401 || status == 403) {
         wf_error_hint(err, model->api_key ? "check the key in %s" : "it wants a key: set %s",
@@ -148,7 +145,7 @@ static void hint_at_status(const struct wf_endpoint *endpoint, int status, struc
         wf_error_hint(err, "check the model's name, and %s (or `base_url`)%s", provider->url_env,
                       provider->url_advice ? provider->url_advice : "");
     } else if (status >= 300 && status < 400) {
-        hint_at_url(endpoint, "redirects are not followed; put the final address in", err);
+        hint_at_url(to, "redirects are not followed; put the final address in", err);
     } else if (status == 429) {
         wf_error_hint(err, "resume later, lower --jobs, or raise the model's `max_retries`");
     } else if (status >= 500 && status != 501) {
@@ -159,7 +156,7 @@ static void hint_at_status(const struct wf_endpoint *endpoint, int status, struc
 }
 
 /* Whether the same request may succeed later. */
-static bool explain_refusal(const struct wf_endpoint *endpoint, struct wf_arena *arena,
+static bool explain_refusal(const struct wf_endpoint *to, struct wf_arena *arena,
                             const struct wf_http_reply *reply, const struct wf_value *error,
                             struct wf_objection *objection, struct wf_error *err) {
     int status = reply->status;
@@ -168,12 +165,12 @@ static bool explain_refusal(const struct wf_endpoint *endpoint, struct wf_arena 
         status = code >= 400 && code < 600 ? (int)code : 502;
     }
     const char *text = error ? wf_json(arena, error) : reply->body.ptr;
-    const char *words = quote(endpoint, arena, error_words(arena, error, reply->body.ptr));
+    const char *words = quote(to, arena, error_words(arena, error, reply->body.ptr));
     const bool is_auth = status == 401 || status == 403;
-    wf_error_set(err, WF_ERR_MODEL, "%s: %s %s (HTTP %d)%s%s", endpoint->model->id,
-                 host_of(endpoint, arena), is_auth ? "refused access" : "answered with an error",
-                 status, *words ? ": " : "", words);
-    hint_at_status(endpoint, status, err);
+    wf_error_set(err, WF_ERR_MODEL, "%s: %s %s (HTTP %d)%s%s", to->model->id, host_of(to, arena),
+                 is_auth ? "refused access" : "answered with an error", status, *words ? ": " : "",
+                 words);
+    hint_at_status(to, status, err);
     if (is_auth)
         return false;
     if (is_overflow(status, text)) {
@@ -183,7 +180,7 @@ static bool explain_refusal(const struct wf_endpoint *endpoint, struct wf_arena 
         return false;
     }
     if (is_out_of_money(status, text)) {
-        wf_error_hint(err, "the account of %s has no credit left", endpoint->model->api_key_env);
+        wf_error_hint(err, "the account of %s has no credit left", to->model->api_key_env);
         return false;
     }
     *objection = read_objection(status, text);
@@ -195,18 +192,18 @@ static bool explain_refusal(const struct wf_endpoint *endpoint, struct wf_arena 
                         (status >= 500 && status != 501);
 }
 
-static bool explain_silence(const struct wf_endpoint *endpoint, struct wf_arena *arena,
+static bool explain_silence(const struct wf_endpoint *to, struct wf_arena *arena,
                             const struct wf_http_reply *reply, struct wf_error *err) {
     const bool was_stopped = err->kind == WF_ERR_TIMEOUT || err->kind == WF_ERR_CANCELLED;
-    wf_error_prefix(err, "%s: ", endpoint->model->id);
-    if (err->kind == WF_ERR_TIMEOUT && !wf_wait_expired(endpoint->wait))
+    wf_error_prefix(err, "%s: ", to->model->id);
+    if (err->kind == WF_ERR_TIMEOUT && !wf_wait_expired(to->wait))
         wf_error_hint(err, "raise the model's `timeout`, now %s",
-                      wf_format_duration(arena, endpoint->model->timeout_ms));
+                      wf_format_duration(arena, to->model->timeout_ms));
     if (was_stopped)
         return false;
     err->kind = WF_ERR_MODEL;
     if (!err->hint[0])
-        hint_at_url(endpoint, "check that the server is running, and the address in", err);
+        hint_at_url(to, "check that the server is running, and the address in", err);
     return reply->end != WF_HTTP_OVERFLOWED;
 }
 
@@ -243,24 +240,24 @@ static int64_t backoff_ms(struct wf_arena *arena, int64_t retries) {
 }
 
 /* False, leaving the last failure in `err`, when another try would come too late. */
-static bool pause_for(const struct wf_endpoint *endpoint, struct wf_arena *arena, int64_t pause_ms,
+static bool pause_for(const struct wf_endpoint *to, struct wf_arena *arena, int64_t pause_ms,
                       struct wf_error *err) {
-    const int left_ms = wf_wait_left_ms(endpoint->wait);
+    const int left_ms = wf_wait_left_ms(to->wait);
     if (pause_ms > LONGEST_WAIT_MS)
         wf_error_hint(err, "it asks for a pause of %s; resume after that",
                       wf_format_duration(arena, pause_ms));
     if (pause_ms > LONGEST_WAIT_MS || (left_ms >= 0 && pause_ms >= left_ms))
         return false;
-    if (endpoint->listener && endpoint->listener->retrying)
-        endpoint->listener->retrying(endpoint->listener->context, err->message, pause_ms);
-    wf_sleep(endpoint->wait, pause_ms);
-    return wf_wait_open(endpoint->wait, err);
+    if (to->listener && to->listener->retrying)
+        to->listener->retrying(to->listener->context, err->message, pause_ms);
+    wf_sleep(to->wait, pause_ms);
+    return wf_wait_open(to->wait, err);
 }
 
-const struct wf_value *wf_endpoint_post(const struct wf_endpoint *endpoint, struct wf_arena *arena,
+const struct wf_value *wf_endpoint_post(const struct wf_endpoint *to, struct wf_arena *arena,
                                         const char *path, const struct wf_value *body,
                                         struct wf_objection *objection, struct wf_error *err) {
-    const struct wf_model *model = endpoint->model;
+    const struct wf_model *model = to->model;
     struct wf_http_request request = request_for(arena, model, model->base_url, path);
     request.method = "POST";
     request.body = wf_str_of(
@@ -271,40 +268,37 @@ const struct wf_value *wf_endpoint_post(const struct wf_endpoint *endpoint, stru
         *objection = (struct wf_objection){0};
         struct wf_http_reply reply;
         bool may_pass;
-        if (wf_http_call(endpoint->http, arena, &request,
-                         wf_wait_within(endpoint->wait, model->timeout_ms), &reply, err)) {
+        if (wf_http_call(to->http, arena, &request, wf_wait_within(to->wait, model->timeout_ms),
+                         &reply, err)) {
             const struct wf_value *json =
                 wf_json_parse(arena, wf_utf8_repair(arena, reply.body), err);
             const struct wf_value *error = find_error(json);
             if (reply.status < 300 && !error) {
                 if (!json)
-                    misunderstood(endpoint, arena, reply.body.ptr, err);
+                    misunderstood(to, arena, reply.body.ptr, err);
                 return json;
             }
-            may_pass =
-                explain_refusal(endpoint, arena, &reply, error ? error : json, objection, err);
+            may_pass = explain_refusal(to, arena, &reply, error ? error : json, objection, err);
         } else {
-            may_pass = explain_silence(endpoint, arena, &reply, err);
+            may_pass = explain_silence(to, arena, &reply, err);
         }
         was_reached |= reply.end != WF_HTTP_NOT_SENT;
         const int64_t pause_ms =
             reply.retry_after_ms >= 0 ? reply.retry_after_ms : backoff_ms(arena, retries);
         if (!was_reached && wf_monotonic_ms() + pause_ms - started_ms > UNREACHABLE_PATIENCE_MS)
             return NULL;
-        if (!may_pass || retries >= model->max_retries ||
-            !pause_for(endpoint, arena, pause_ms, err))
+        if (!may_pass || retries >= model->max_retries || !pause_for(to, arena, pause_ms, err))
             return NULL;
     }
 }
 
-const struct wf_value *wf_endpoint_peek(const struct wf_endpoint *endpoint, struct wf_arena *arena,
+const struct wf_value *wf_endpoint_peek(const struct wf_endpoint *to, struct wf_arena *arena,
                                         const char *path) {
-    const struct wf_http_request request = request_for(
-        arena, endpoint->model, wf_url_without(arena, endpoint->model->base_url, "/v1"), path);
+    const struct wf_http_request request =
+        request_for(arena, to->model, wf_url_without(arena, to->model->base_url, "/v1"), path);
     struct wf_http_reply reply;
     struct wf_error unused;
-    const bool answered =
-        wf_http_call(endpoint->http, arena, &request,
-                     wf_wait_within(endpoint->wait, PEEK_TIMEOUT_MS), &reply, &unused);
+    const bool answered = wf_http_call(to->http, arena, &request,
+                                       wf_wait_within(to->wait, PEEK_TIMEOUT_MS), &reply, &unused);
     return answered && reply.status == 200 ? wf_json_parse(arena, reply.body, &unused) : NULL;
 }

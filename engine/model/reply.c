@@ -10,14 +10,10 @@ static struct wf_str between(const char *start, const char *end) {
     return (struct wf_str){start, (size_t)(end - start)};
 }
 
-static bool opens_with(struct wf_str text, const char *prefix) {
-    return text.len >= strlen(prefix) && memcmp(text.ptr, prefix, strlen(prefix)) == 0;
-}
-
 static struct wf_str without_thoughts(struct wf_str text) {
     static const char closer[] = "</think>";
     const struct wf_str trimmed = wf_str_trim(text);
-    if (!opens_with(trimmed, "<think>"))
+    if (!wf_str_starts_with(trimmed, wf_str_of("<think>")))
         return text;
     const char *end = trimmed.ptr + trimmed.len;
     const char *found = memmem(trimmed.ptr, trimmed.len, closer, strlen(closer));
@@ -26,7 +22,8 @@ static struct wf_str without_thoughts(struct wf_str text) {
 
 static struct wf_str without_fence(struct wf_str text) {
     text = wf_str_trim(text);
-    if (text.len < 6 || !opens_with(text, "```") || memcmp(text.ptr + text.len - 3, "```", 3) != 0)
+    if (text.len < 6 || !wf_str_starts_with(text, wf_str_of("```")) ||
+        memcmp(text.ptr + text.len - 3, "```", 3) != 0)
         return text;
     text = between(text.ptr + 3, text.ptr + text.len - 3);
     if (text.len >= 4 && strncasecmp(text.ptr, "json", 4) == 0)
@@ -143,8 +140,8 @@ static const struct wf_value *read_action(const struct wf_question *question,
     if (!name && arguments)
         name = wf_get(action, "name");
     /* A broken call must not pass for a final answer. */
-    const bool is_broken =
-        !whole && (opens_with(text, "{") || memmem(text.ptr, text.len, "\"action\"", 8));
+    const bool is_broken = !whole && (wf_str_starts_with(text, wf_str_of("{")) ||
+                                      memmem(text.ptr, text.len, "\"action\"", 8));
     if (is_broken || (wf_text(name) && (arguments || action != whole || wf_count(action) == 1))) {
         wire->calls = WF_LIST_OF(
             arena, WF_OBJECT_OF(arena, {"name", name},

@@ -4,6 +4,7 @@
 #include "journal/history.h"
 #include "journal/lock.h"
 #include "journal/requests.h"
+#include "lang/kinds/kind.h"
 #include "replay/match.h"
 #include "replay/script.h"
 
@@ -38,8 +39,8 @@ static const struct wf_step *find_step(const struct wf_workflow *workflow, const
             workflow = NULL;
             continue;
         }
-        workflow = step->kind == WF_STEP_TOOL ? step->call.tool->skill : NULL;
-        block = workflow ? workflow->body : step->body;
+        workflow = wf_step_tool(step) ? wf_step_tool(step)->skill : NULL;
+        block = workflow ? workflow->body : wf_parts_of(step).body;
     }
     return step;
 }
@@ -85,8 +86,8 @@ static const struct wf_value *authors_prompt(struct history *history, const stru
         find_step(history->program->workflow, wf_bare_step_path(history->arena, path));
     const struct wf_value *messages = wf_get(wf_get(call, "request"), "messages");
     const bool is_first = !wf_map_entry(&history->asked, wf_str_of(path))->number++;
-    return step && step->prompt && (step->kind == WF_STEP_LLM || step->fill.count) && is_first &&
-                   wf_count(messages) == 1
+    return step && step->prompt && wf_step_asks_model(step) && !wf_parts_of(step).tools.count &&
+                   is_first && wf_count(messages) == 1
                ? wf_get(wf_at(messages, 0), "content")
                : NULL;
 }

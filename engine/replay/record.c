@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "gate/secrets.h"
+#include "lang/backends/mcp.h"
 #include "lang/yaml/write.h"
 #include "replay/entries.h"
 #include "replay/match.h"
@@ -72,7 +73,8 @@ static const struct wf_value *tool_lists(const struct recorder *recorder) {
     struct wf_arena *arena = recorder->arena;
     const struct wf_value *lists = NULL;
     for (size_t i = 0; i < recorder->program->tool_count; i++) {
-        const struct wf_mcp_server *server = recorder->program->tools[i]->mcp.server;
+        const struct wf_mcp_spec *mcp = recorder->program->tools[i]->mcp;
+        const struct wf_mcp_server *server = mcp ? mcp->server : NULL;
         if (!server)
             continue;
         const struct wf_value *before = wf_get(lists, server->name);

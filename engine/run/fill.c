@@ -1,5 +1,6 @@
 #include "run/fill.h"
 
+#include "lang/kinds/tool.h"
 #include "run/choose.h"
 
 const struct wf_value *wf_hole_schema(struct wf_arena *arena, const struct wf_param *param,
@@ -65,7 +66,7 @@ struct holes {
 static enum wf_outcome test_arguments(const struct wf_scope *scope, const void *context,
                                       const struct wf_value *values, struct wf_result *result) {
     const struct holes *holes = context;
-    const struct wf_names *names = &holes->step->fill;
+    const struct wf_names *names = &holes->step->tool->fill;
     struct wf_error err;
     bool ok = wf_is(values, WF_OBJECT) ||
               WF_FAIL(&err, WF_ERR_GUARD, "it must be an object of the parameters under `fill`");
@@ -83,8 +84,8 @@ static bool find_holes(struct wf_arena *arena, struct holes *holes, struct wf_er
     const struct wf_toolspec *tool = holes->call.tool;
     struct wf_object_builder settled = {.arena = arena}, open = {.arena = arena};
     struct wf_list_builder required = {.arena = arena};
-    for (size_t i = 0; i < holes->step->fill.count; i++) {
-        const char *name = holes->step->fill.items[i];
+    for (size_t i = 0; i < holes->step->tool->fill.count; i++) {
+        const char *name = holes->step->tool->fill.items[i];
         const struct wf_param *param = wf_params_find(&tool->params, name);
         const struct wf_schema *schema =
             wf_hole_load(arena, tool, param, wf_get(holes->call.guards, name), err);
@@ -144,8 +145,6 @@ enum wf_outcome wf_fill(const struct wf_scope *scope, const struct wf_step *step
         .test_covers_schema = true,
     };
     enum wf_outcome outcome = wf_eval_text(scope, step->prompt, &choice.prompt, result);
-    if (outcome == WF_DONE)
-        outcome = wf_eval_text(scope, step->system, &choice.system, result);
     choice.supplied = WF_OBJECT_OF(
         arena, {"prompt", wf_string(arena, choice.prompt)},
         {"system", wf_string(arena, choice.system)}, {"tool", wf_string(arena, tool->name)},

@@ -63,11 +63,11 @@ void wf_report_close_span(const struct wf_caller *caller, const struct wf_step *
                           enum wf_outcome outcome, const struct wf_result *result) {
     if (!caller->span)
         return;
-    const struct wf_toolspec *tool = step->kind == WF_STEP_TOOL ? step->call.tool : NULL;
+    const struct wf_toolspec *tool = wf_step_tool(step);
     const struct wf_span_end end = {
         .path = caller->step,
         .id = step->id,
-        .kind = tool && tool->skill ? "skill" : wf_step_kind_names[step->kind],
+        .kind = wf_step_kind_word(step),
         .tool = tool ? tool->name : NULL,
         .status = wf_status_name(outcome, result),
         .decided_by = wf_decider_names[result->decided_by],

@@ -6,6 +6,7 @@
 
 #include "gate/gate.h"
 #include "io/pool.h"
+#include "lang/kinds/kind.h"
 
 struct wf_scope;
 

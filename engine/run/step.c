@@ -9,7 +9,7 @@ bool wf_step_is_pure(const struct wf_step *step) {
     for (size_t i = 0; i < step->check_count; i++)
         if (step->checks[i].judge || step->checks[i].on_fail == WF_ON_FAIL_ASK)
             return false;
-    return step->kind == WF_STEP_SET;
+    return wf_kind_of(step)->is_pure;
 }
 
 bool wf_may_start_more(const struct wf_scope *scope) {
@@ -74,10 +74,9 @@ enum wf_outcome wf_run_step(const struct wf_scope *scope, const struct wf_step *
     if (wf_key_is_run(scope->caller.key))
         caller->tries.redo = wf_get_int(run->past.redos, step->id, 0);
 
-    const struct wf_toolspec *tool = step->kind == WF_STEP_TOOL ? step->call.tool : NULL;
+    const struct wf_toolspec *tool = wf_step_tool(step);
     struct wf_step_report report =
-        wf_report_begin(caller, tool && tool->skill ? "skill" : wf_step_kind_names[step->kind],
-                        tool ? tool->name : NULL);
+        wf_report_begin(caller, wf_step_kind_word(step), tool ? tool->name : NULL);
     if (own.in_items && wf_step_is_pure(step))
         caller->span = NULL;
     wf_report_open_span(caller);

@@ -20,6 +20,8 @@ bool wf_step_is_pure(const struct wf_step *step);
 /* Whether the scheduler may hand out another step or item. */
 bool wf_may_start_more(const struct wf_scope *scope);
 
-wf_step_runner wf_run_tool, wf_run_set, wf_run_group, wf_run_llm, wf_run_ask;
+/* Each is in steps/ or in agent/. */
+#define WF_KIND(ID, name) wf_step_runner wf_run_##name;
+#include "lang/program/kinds.def"
 
 #endif

@@ -58,7 +58,7 @@ static enum wf_outcome run_or_stub(const struct wf_scope *scope, const struct wf
     if (!result->output)
         return scope->runners[step->kind](scope, step, result);
     /* Their `returns` is not about the whole output. */
-    result->checked = step->kind == WF_STEP_AGENT || step->kind == WF_STEP_PLAN;
+    result->checked = wf_kind_of(step)->has_goal;
     return WF_DONE;
 }
 
@@ -89,9 +89,8 @@ static enum wf_outcome run_and_check(const struct wf_scope *scope, const struct 
 }
 
 static bool can_discard(const struct wf_step *step) {
-    if (step->kind == WF_STEP_TOOL || step->kind == WF_STEP_GROUP || step->kind == WF_STEP_ASK)
-        return step->check_count || step->returns || step->fill.count;
-    return !wf_step_is_pure(step);
+    return wf_step_asks_model(step) ||
+           (!wf_step_is_pure(step) && (step->check_count || step->returns));
 }
 
 static enum wf_outcome back_off(const struct wf_scope *scope, const struct wf_step *step,

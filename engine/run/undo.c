@@ -5,6 +5,7 @@
 #include "gate/note.h"
 #include "journal/calls.h"
 #include "journal/notes.h"
+#include "lang/kinds/tool.h"
 #include "run/report.h"
 
 #include <inttypes.h>
@@ -31,7 +32,7 @@ enum wf_outcome wf_plan_undo(const struct wf_scope *scope, const struct wf_step 
     struct wf_tool_call undo;
     struct wf_result failure = {0};
     /* The effect has happened, so a faulty `undo` fails the rollback, not the step. */
-    if (wf_eval_use(&inner, step->undo, &undo, &failure) == WF_UNKNOWN)
+    if (wf_eval_use(&inner, step->tool->undo, &undo, &failure) == WF_UNKNOWN)
         return WF_DONE;
     /* An effect that a person chose to keep is undone as it was made, not as it is written now. */
     const struct wf_digest asked_for = wf_digest_value(call->args);

@@ -1,5 +1,9 @@
 /* What the runtime is handed for a good file, and the compiler's limits. */
 #include "compile_fixture.h"
+#include "lang/backends/http.h"
+#include "lang/kinds/kind.h"
+#include "lang/kinds/plan.h"
+#include "lang/kinds/tool.h"
 
 #include <stdlib.h>
 
@@ -40,13 +44,15 @@ static void test_templates(void **state) {
                                                      "- set: {a: ['$${{ inputs.x }}']}\n"
                                                      "- set: a ${{ inputs.x.y }}\n")
                                       ->workflow->body->steps;
-    assert_string_equal(evaluate(f, steps[0].value, "{\"x\":[1]}"),
+    assert_string_equal(evaluate(f, wf_parts_of(&steps[0]).value, "{\"x\":[1]}"),
                         "{\"same\":[1],\"text\":[\"<[1]>\"],\"end\":\"}}$\"}");
-    assert_contains(evaluate(f, steps[0].value, "{\"x\":\"${{ 1 }}\"}"), "\"<${{ 1 }}>\"");
-    assert_int_equal(steps[0].value->ref_count, 2);
-    assert_int_equal(steps[1].value->kind, WF_TEMPLATE_CONSTANT);
-    assert_string_equal(evaluate(f, steps[1].value, "{}"), "{\"a\":[\"${{ inputs.x }}\"]}");
-    assert_string_equal(evaluate(f, steps[2].value, "{\"x\":{}}"), "failed at 9:10");
+    assert_contains(evaluate(f, wf_parts_of(&steps[0]).value, "{\"x\":\"${{ 1 }}\"}"),
+                    "\"<${{ 1 }}>\"");
+    assert_int_equal(wf_parts_of(&steps[0]).value->ref_count, 2);
+    assert_int_equal(wf_parts_of(&steps[1]).value->kind, WF_TEMPLATE_CONSTANT);
+    assert_string_equal(evaluate(f, wf_parts_of(&steps[1]).value, "{}"),
+                        "{\"a\":[\"${{ inputs.x }}\"]}");
+    assert_string_equal(evaluate(f, wf_parts_of(&steps[2]).value, "{\"x\":{}}"), "failed at 9:10");
 }
 
 static const char *bound(struct fixture *f, const struct wf_params *params, const char *args) {
@@ -97,11 +103,12 @@ static void test_step_keys(void **state) {
     assert_true(workflow->allow[0].max_calls == -1 && workflow->allow[1].max_calls == 2);
     assert_true(steps[0].timeout_ms == 1500 && steps[0].max_attempts == 3);
     assert_true(steps[0].backoff_ms == 1000 && steps[0].checks[0].on_fail == WF_ON_FAIL_ASK);
-    assert_true(steps[1].fill.count == 2 && steps[1].call.guards.count == 2);
+    assert_true(steps[1].tool->fill.count == 2 && steps[1].tool->call.guards.count == 2);
     assert_true(steps[1].max_attempts == 1 && steps[1].max_repairs == 2);
     assert_true(steps[1].continue_on_error && steps[1].risk == WF_RISK_WRITE);
-    assert_true(steps[2].max_steps == 5 && steps[2].max_replans == 1 && steps[2].tool_count == 2);
-    assert_string_equal(evaluate(f, steps[2].memory, "{}"), "[\"t\"]");
+    assert_true(steps[2].plan->max_steps == 5 && steps[2].plan->max_replans == 1 &&
+                steps[2].plan->tools.count == 2);
+    assert_string_equal(evaluate(f, steps[2].plan->memory, "{}"), "[\"t\"]");
     assert_string_equal(evaluate(f, steps[3].returns, "{}"), "{\"type\":\"integer\"}");
     assert_true(steps[3].repeat->max == 4 && steps[3].repeat->continue_on_max);
     assert_int_equal(program->model_step_count, 3);
@@ -120,10 +127,10 @@ static void test_toolspec_keys(void **state) {
     const struct wf_toolspec *tool = tool_with(f, "risk: read, command: [true, 0755, 1.10]");
     assert_true(tool->idempotent && tool->timeout_ms == 60000 && tool->max_output == 16 << 20);
     assert_string_equal(tool->folder, "/home");
-    assert_string_equal(wf_text(tool->process.argv.items[0]->source), "true");
-    assert_string_equal(wf_text(tool->process.argv.items[1]->source), "0755");
-    assert_string_equal(wf_text(tool->process.argv.items[2]->source), "1.10");
-    assert_string_equal(wf_json(&f->arena, tool->process.ok_exit), "[0]");
+    assert_string_equal(wf_text(tool->process->argv.items[0]->source), "true");
+    assert_string_equal(wf_text(tool->process->argv.items[1]->source), "0755");
+    assert_string_equal(wf_text(tool->process->argv.items[2]->source), "1.10");
+    assert_string_equal(wf_json(&f->arena, tool->process->ok_exit), "[0]");
     const struct wf_digest digest = tool->backend_digest;
 
     tool = tool_with(f, "risk: write, command: [true, 0755, 1.10], rate_limit: 3/10s, timeout: 2m");
@@ -135,13 +142,60 @@ static void test_toolspec_keys(void **state) {
     assert_string_not_equal(tool->backend_digest.hex, digest.hex);
 
     tool = tool_with(f, "risk: read, shell: 'echo $${{', sandbox: {read: [a]}, doubt_exit: 75");
-    assert_string_equal(tool->process.script, "echo ${{");
-    assert_string_equal(wf_json(&f->arena, tool->process.doubt_exit), "[75]");
-    assert_true(tool->process.sandbox->read && !tool->process.sandbox->network);
+    assert_string_equal(tool->process->script, "echo ${{");
+    assert_string_equal(wf_json(&f->arena, tool->process->doubt_exit), "[75]");
+    assert_true(tool->process->sandbox->read && !tool->process->sandbox->network);
     tool = tool_with(f, "risk: read, params: {u: {default: x}}, "
                         "http: {url: '${{ params.u }}', json: 1}");
-    assert_string_equal(tool->http.method, "POST");
-    assert_string_equal(tool->http.url_param, "u");
+    assert_string_equal(tool->http->method, "POST");
+    assert_string_equal(tool->url_param, "u");
+}
+
+static void test_parts_of_each_kind(void **state) {
+    struct fixture *f = *state;
+    const struct wf_step *steps =
+        fixture_compile(f, "name: t\nsteps:\n"
+                           "- {tool: peek}\n- {skill: survey}\n- {tool: peek, fill: [path]}\n"
+                           "- {set: 1}\n- {steps: [{set: 1}]}\n- {llm: a}\n- {ask: a}\n"
+                           "- {route: a, tools: [peek]}\n- {agent: a, tools: [peek]}\n- {plan: a, "
+                           "tools: [peek]}\n")
+            ->workflow->body->steps;
+    static const char *const rows[] = {"tool call",
+                                       "skill call",
+                                       "tool model call",
+                                       "set pure",
+                                       "group body",
+                                       "llm model",
+                                       "ask",
+                                       "route model tools",
+                                       "agent model tools goal",
+                                       "plan model tools goal"};
+    for (size_t i = 0; i < WF_COUNT(rows); i++) {
+        const struct wf_step *step = &steps[i];
+        const struct wf_step_parts parts = wf_parts_of(step);
+        assert_string_equal(wf_format(&f->arena, "%s%s%s%s%s%s%s", wf_step_kind_word(step),
+                                      wf_kind_of(step)->is_pure ? " pure" : "",
+                                      wf_step_asks_model(step) ? " model" : "",
+                                      parts.call ? " call" : "", parts.body ? " body" : "",
+                                      parts.tools.count ? " tools" : "",
+                                      wf_kind_of(step)->has_goal ? " goal" : ""),
+                            rows[i]);
+        assert_int_equal(parts.model_calls > 0, wf_step_asks_model(step));
+    }
+}
+
+static void test_a_tool_knows_its_secrets(void **state) {
+    struct fixture *f = *state;
+    const struct wf_program *program = fixture_compile(
+        f,
+        "name: t\nsecrets: [A, B, C]\nsteps: [{tool: a}, {tool: b}]\ntools:\n"
+        "- {name: a, risk: read, shell: x, env: {K: '${{ secrets.A }}'}}\n"
+        "- {name: b, risk: read, http: {url: '${{ secrets.B }}', json: ['${{ secrets.C }}']}}\n");
+    const struct wf_refs a = program->tools[0]->secrets, b = program->tools[1]->secrets;
+    assert_true(a.count == 1 && b.count == 2);
+    assert_string_equal(
+        wf_format(&f->arena, "%s%s%s", a.items[0]->name, b.items[0]->name, b.items[1]->name),
+        "ABC");
 }
 
 static void test_imports(void **state) {
@@ -187,7 +241,7 @@ static void test_call(void **state) {
     assert_string_equal(program->workflow->name, "own");
     assert_int_equal(program->workflow->inputs.count, 2);
     assert_string_equal(step->id, "call");
-    assert_string_equal(evaluate(f, step->call.with.items[0].value, "{\"a-b\":7}"), "7");
+    assert_string_equal(evaluate(f, step->tool->call.with.items[0].value, "{\"a-b\":7}"), "7");
     assert_null(wf_compile_call(&f->arena, &f->catalog, "tiket", NULL, &f->diags));
     assert_string_equal(fixture_messages(f),
                         "error: unknown tool 'tiket'\nhint: did you mean 'ticket'?\n");
@@ -260,11 +314,17 @@ static void test_limits(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(test_templates), TEST(test_binding_inputs),
-        TEST(test_step_keys), TEST(test_toolspec_keys),
-        TEST(test_imports),   TEST(test_only_named_builtins_are_read),
-        TEST(test_call),      TEST(test_many_steps),
+        TEST(test_templates),
+        TEST(test_binding_inputs),
+        TEST(test_step_keys),
+        TEST(test_toolspec_keys),
+        TEST(test_imports),
+        TEST(test_only_named_builtins_are_read),
+        TEST(test_call),
+        TEST(test_many_steps),
         TEST(test_limits),
+        TEST(test_parts_of_each_kind),
+        TEST(test_a_tool_knows_its_secrets),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

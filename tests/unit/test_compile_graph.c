@@ -1,5 +1,6 @@
 /* Which step waits for which. */
 #include "compile_fixture.h"
+#include "lang/kinds/kind.h"
 
 static bool leads_to(const struct wf_block *block, size_t from, size_t step) {
     const struct wf_node *node = &block->nodes[from];
@@ -27,9 +28,9 @@ static void describe(struct wf_buf *out, const struct wf_block *block) {
                 wf_buf_printf(out, "<%s", block->steps[from].id);
         for (size_t k = 0; k < step->use_count; k++)
             wf_buf_printf(out, "~%s", step->uses[k]->id);
-        if (step->body) {
+        if (wf_parts_of(step).body) {
             wf_buf_putc(out, '(');
-            describe(out, step->body);
+            describe(out, wf_parts_of(step).body);
             wf_buf_putc(out, ')');
         }
     }

@@ -4,6 +4,7 @@
 #include "journal/history.h"
 #include "journal/notes.h"
 #include "lang/compiler/compile.h"
+#include "lang/kinds/kind.h"
 #include "lang/yaml/write.h"
 
 void wf_learner_note(struct wf_learner *learner, const char *format, ...) {
@@ -17,7 +18,7 @@ void wf_learner_note(struct wf_learner *learner, const char *format, ...) {
 static void reserve_ids(struct wf_learner *learner, const struct wf_block *block) {
     for (size_t i = 0; block && i < block->step_count; i++) {
         wf_map_entry(&learner->ids, wf_str_of(block->steps[i].id))->number = 1;
-        reserve_ids(learner, block->steps[i].body);
+        reserve_ids(learner, wf_parts_of(&block->steps[i]).body);
     }
 }
 
@@ -34,11 +35,11 @@ static const struct wf_value *learn_block(struct wf_learner *learner, const stru
         const struct wf_call_key own = key.text && !step->for_each && !step->repeat
                                            ? wf_key_named(arena, key, WF_KEY_STEP, step->id)
                                            : (struct wf_call_key){0};
-        if (step->body) {
+        if (wf_parts_of(step).body) {
             const struct wf_value *inner =
-                learn_block(learner, step->body, wf_get(source, "steps"), own, err);
+                learn_block(learner, wf_parts_of(step).body, wf_get(source, "steps"), own, err);
             source = inner ? wf_with(arena, source, "steps", inner) : NULL;
-        } else if (step->kind == WF_STEP_AGENT || step->kind == WF_STEP_PLAN) {
+        } else if (wf_kind_of(step)->has_goal) {
             if (own.text && !wf_journal_note(learning->journal, arena, learning->run->id,
                                              wf_key_add(arena, own, WF_NOTE_CALLS), &note, err))
                 return NULL;

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "journal/calls.h"
 #include "journal/words.h"
+#include "lang/kinds/kind.h"
 
 #include <ctype.h>
 
@@ -65,9 +66,10 @@ static bool load_calls(struct wf_lesson *lesson, const struct wf_step *step,
             .same_as = wf_lesson_find(lesson, wf_get_text(noted, "same_as")),
             .informed = wf_get_bool(noted, "informed", lesson->call_count > 0),
         };
-        for (size_t t = 0; t < step->tool_count; t++) {
-            if (wf_text_equal(step->tools[t].tool->name, wf_get_text(noted, "tool"))) {
-                call.tool = step->tools[t].tool;
+        const struct wf_offers tools = wf_parts_of(step).tools;
+        for (size_t t = 0; t < tools.count; t++) {
+            if (wf_text_equal(tools.items[t].tool->name, wf_get_text(noted, "tool"))) {
+                call.tool = tools.items[t].tool;
                 call.offer = wf_at(wf_get(source, "tools"), t);
             }
         }

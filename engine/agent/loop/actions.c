@@ -1,6 +1,7 @@
 /* The calls of one turn: which are refused, which are made, and what the agent learns. */
 #include "agent/loop/state.h"
 #include "agent/tools/reference.h"
+#include "lang/kinds/agent.h"
 #include "run/choose.h"
 #include "run/tally.h"
 

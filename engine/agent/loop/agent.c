@@ -8,8 +8,10 @@
 #include "gate/note.h"
 #include "gate/world.h"
 #include "lang/compiler/compile.h"
+#include "lang/kinds/agent.h"
 #include "run/checks.h"
 #include "run/choose.h"
+#include "run/step.h"
 
 #include <inttypes.h>
 
@@ -245,7 +247,7 @@ static enum wf_outcome take_turn(struct loop *loop, const struct wf_scope *scope
 /* Each turn has memory of its own: only what the agent keeps outlives it. */
 static enum wf_outcome run_turns(struct loop *loop, struct wf_result *result) {
     const struct wf_scope *scope = loop->agent.scope;
-    const int64_t max_steps = loop->agent.step->max_steps;
+    const int64_t max_steps = loop->agent.step->agent->max_steps;
     enum wf_outcome outcome = WF_DONE;
     while (outcome == WF_DONE && loop->ending == UNDER_WAY && loop->steps < max_steps) {
         struct wf_arena scratch = {0};
@@ -328,8 +330,8 @@ static enum wf_outcome prepare(struct wf_agent *agent, struct wf_result *result)
     agent->records = WF_NEW_ARRAY(agent->arena, struct wf_tool_record, agent->box.count);
     for (size_t i = 0; i < agent->box.count; i++)
         agent->records[i].is_required =
-            wf_name_index(agent->box.offers[i].tool->name, step->must_call.items,
-                          step->must_call.count) >= 0;
+            wf_name_index(agent->box.offers[i].tool->name, step->agent->must_call.items,
+                          step->agent->must_call.count) >= 0;
     return wf_attempts_open(&agent->earlier, &scope->caller);
 }
 
@@ -407,7 +409,7 @@ static enum wf_outcome note_calls(const struct loop *loop) {
 
 static enum wf_outcome reflect(const struct loop *loop, struct wf_result *result) {
     const struct wf_agent *agent = &loop->agent;
-    if (!agent->step->memory || !loop->turn)
+    if (!agent->step->agent->memory || !loop->turn)
         return WF_DONE;
     struct wf_buf story = {0};
     wf_tell_notes(&story, agent->conversation.notes, STORY_BYTES / 2);

@@ -9,6 +9,4 @@
  * `args` are as the model wrote them. A `$from` names the first call with that `id` or `alias`.
  * `key` is the journal's, for a call that came to the gate. Only a skill's `output` is here. */
 
-wf_step_runner wf_run_route, wf_run_agent;
-
 #endif

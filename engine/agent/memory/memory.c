@@ -39,7 +39,7 @@ static enum wf_outcome begin(struct visit *visit, const struct wf_scope *scope,
     const struct wf_run *run = caller->run;
     struct wf_arena *arena = caller->arena;
     const struct wf_value *tags = NULL;
-    const enum wf_outcome outcome = wf_eval(scope, step->memory, &tags, result);
+    const enum wf_outcome outcome = wf_eval(scope, wf_parts_of(step).memory, &tags, result);
     if (outcome != WF_DONE)
         return outcome;
     const struct wf_value *settings =
@@ -60,7 +60,7 @@ static enum wf_outcome begin(struct visit *visit, const struct wf_scope *scope,
     if (visit->tags && (visit->note.value || !caller->mode->does_work || run->world->recall ||
                         wf_bank_configure(&visit->bank, settings, &err)))
         return WF_DONE;
-    err.loc = step->memory->loc;
+    err.loc = wf_parts_of(step).memory->loc;
     return wf_caller_fail(caller, &err, result);
 }
 
@@ -82,7 +82,7 @@ static bool make_cue(struct visit *visit, const char *text, struct wf_cue *cue,
 enum wf_outcome wf_memory_recall(const struct wf_scope *scope, const struct wf_step *step,
                                  const char *goal, const char **text, struct wf_result *result) {
     *text = "";
-    if (!step->memory)
+    if (!wf_parts_of(step).memory)
         return WF_DONE;
     struct visit visit = {0};
     const struct wf_caller *caller = &scope->caller;
@@ -178,7 +178,7 @@ static enum wf_outcome reflect(const struct wf_scope *scope, const struct wf_ste
 enum wf_outcome wf_memory_reflect(const struct wf_scope *scope, const struct wf_step *step,
                                   const char *goal, const struct wf_value *history,
                                   const char *story, struct wf_result *result) {
-    if (!step->memory)
+    if (!wf_parts_of(step).memory)
         return WF_DONE;
     struct wf_arena *arena = scope->caller.arena;
     const char *prompt = wf_format(arena, "The goal: %s\n\nWhat happened:\n%s",

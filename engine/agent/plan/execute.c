@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "gate/note.h"
 #include "gate/request.h"
+#include "lang/kinds/plan.h"
 #include "run/block.h"
 
 #include <inttypes.h>
@@ -262,7 +263,7 @@ enum wf_outcome wf_planner_pursue(struct wf_planner *planner, const struct wf_sc
         *result = (struct wf_result){0};
         if (!plan.block)
             return setback ? wf_caller_fail_again(&scope->caller, setback, result) : WF_DONE;
-        if (planner->step->review)
+        if (planner->step->plan->review)
             outcome = review(planner, &own.caller, &plan, result);
         if (outcome == WF_DONE) {
             outcome = execute(planner, &own, &plan, result);

@@ -1,10 +1,12 @@
-#include "agent/plan/plan.h"
-
+/* The `plan` step: a model writes steps for a goal, the compiler checks them, and the scheduler
+ * runs them. A plan is journaled, so a resume follows the same one. */
+#include "lang/kinds/plan.h"
 #include "agent/memory/memory.h"
 #include "agent/plan/planner.h"
 #include "base/json.h"
 #include "gate/note.h"
 #include "run/checks.h"
+#include "run/step.h"
 
 enum { ANSWER_BYTES = 400 };
 
@@ -136,7 +138,8 @@ static void release_history(void *planner) {
 enum wf_outcome wf_run_plan(const struct wf_scope *scope, const struct wf_step *step,
                             struct wf_result *result) {
     struct wf_planner *planner = WF_NEW(scope->caller.arena, struct wf_planner);
-    *planner = (struct wf_planner){.step = step, .scope = scope, .replans_left = step->max_replans};
+    *planner =
+        (struct wf_planner){.step = step, .scope = scope, .replans_left = step->plan->max_replans};
     wf_arena_defer(scope->caller.arena, release_history, planner);
     struct answering answering = {.planner = planner};
     enum wf_outcome outcome = wf_eval_text(scope, step->prompt, &planner->goal, result);

@@ -1,6 +1,7 @@
 /* What a planning model is shown, and what a reviewing person is. */
 #include "agent/plan/planner.h"
 #include "base/json.h"
+#include "lang/kinds/plan.h"
 
 #include <inttypes.h>
 
@@ -56,7 +57,7 @@ static const struct wf_value *plan_schema(const struct wf_planner *planner, stru
     const struct wf_value *steps =
         WF_OBJECT_OF(arena, {"type", wf_string(arena, "array")},
                      {"minItems", brief.stage || brief.setback ? NULL : wf_int(arena, 1)},
-                     {"maxItems", wf_int(arena, planner->step->max_steps)},
+                     {"maxItems", wf_int(arena, planner->step->plan->max_steps)},
                      {"items", WF_OBJECT_OF(arena, {"anyOf", wf_list_done(&kinds)})});
     return record_of(arena, WF_OBJECT_OF(arena, {"steps", steps}));
 }
@@ -197,9 +198,9 @@ struct wf_choice wf_plan_question(const struct wf_planner *planner, struct wf_ar
         .step = planner->step,
         .supplied = wf_supplied_after(arena, wf_planner_supplied(planner, arena),
                                       WF_LIST_OF(arena, wf_toolbox_supplied(arena, &planner->box),
-                                                 wf_int(arena, planner->step->max_steps),
+                                                 wf_int(arena, planner->step->plan->max_steps),
                                                  wf_string(arena, brief.stage))),
-        .system = wf_format(arena, planning_rules, planner->step->max_steps,
+        .system = wf_format(arena, planning_rules, planner->step->plan->max_steps,
                             brief.stage ? "" : stage_rule),
         .prompt = wf_buf_finish(&out, arena),
         .schema = wf_schema_load(arena, plan_schema(planner, arena, brief, NULL), WF_SCHEMA_FOREIGN,

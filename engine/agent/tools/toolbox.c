@@ -46,10 +46,11 @@ static bool must_be_given(struct wf_arena *arena, const struct wf_param *param,
 enum wf_outcome wf_toolbox_open(const struct wf_scope *scope, const struct wf_step *step,
                                 struct wf_toolbox *box, struct wf_result *result) {
     struct wf_arena *arena = scope->caller.arena;
-    struct wf_tool_call *offers = WF_NEW_ARRAY(arena, struct wf_tool_call, step->tool_count);
+    const struct wf_offers tools = wf_parts_of(step).tools;
+    struct wf_tool_call *offers = WF_NEW_ARRAY(arena, struct wf_tool_call, tools.count);
     *box = (struct wf_toolbox){offers, 0};
-    for (size_t i = 0; i < step->tool_count; i++) {
-        const struct wf_tool_use *use = &step->tools[i];
+    for (size_t i = 0; i < tools.count; i++) {
+        const struct wf_tool_use *use = &tools.items[i];
         struct wf_error err;
         bool usable = true;
         enum wf_outcome outcome = wf_eval_condition(scope, use->when, &usable, result);

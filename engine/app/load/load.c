@@ -4,6 +4,7 @@
 #include "app/state.h"
 #include "backend/mcp_server.h"
 #include "base/file.h"
+#include "lang/backends/process.h"
 
 #include <dirent.h>
 #include <nettle/base64.h>
@@ -357,9 +358,9 @@ const struct wf_value *wf_source_files(struct wf_arena *arena, const struct wf_v
 static void add_command_files(const struct wf_toolspec *tool, const char *workdir,
                               struct wf_list_builder *files) {
     struct wf_arena *arena = files->arena;
-    const char *cwd = tool->process.cwd ? wf_text(tool->process.cwd->source) : NULL;
+    const char *cwd = wf_process_of(tool)->cwd ? wf_text(wf_process_of(tool)->cwd->source) : NULL;
     const char *start = cwd ? wf_path_join(arena, workdir, cwd) : workdir;
-    const struct wf_argv *const commands[] = {&tool->process.argv, &tool->probe};
+    const struct wf_argv *const commands[] = {&wf_process_of(tool)->argv, &tool->probe};
     for (size_t c = 0; c < WF_COUNT(commands); c++) {
         for (size_t w = 0; w < commands[c]->count; w++) {
             const struct wf_template *word = commands[c]->items[w];

@@ -4,6 +4,7 @@
 #ifndef WF_APP_LOAD_LOAD_H
 #define WF_APP_LOAD_LOAD_H
 
+#include "lang/backends/mcp.h"
 #include "lang/compiler/compile.h"
 #include "mcp/client.h"
 

@@ -1,6 +1,5 @@
 /* Wires the layers together for one execution of a run, and records how it ended. */
 #include "agent/loop/agent.h"
-#include "agent/plan/plan.h"
 #include "app/runs/owned.h"
 #include "backend/backend.h"
 #include "backend/host.h"
@@ -14,9 +13,8 @@
 enum { DEFAULT_JOBS = 8, WATCH_INTERVAL_MS = 100 };
 
 static wf_step_runner *const step_runners[WF_STEP_KIND_COUNT] = {
-    [WF_STEP_TOOL] = wf_run_tool,   [WF_STEP_SET] = wf_run_set,   [WF_STEP_GROUP] = wf_run_group,
-    [WF_STEP_LLM] = wf_run_llm,     [WF_STEP_ASK] = wf_run_ask,   [WF_STEP_ROUTE] = wf_run_route,
-    [WF_STEP_AGENT] = wf_run_agent, [WF_STEP_PLAN] = wf_run_plan,
+#define WF_KIND(ID, name) wf_run_##name,
+#include "lang/program/kinds.def"
 };
 
 enum purpose { GO_ON, CANCEL, ROLL_BACK };

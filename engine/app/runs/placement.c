@@ -1,6 +1,8 @@
 #include "app/runs/placement.h"
 
 #include "gate/secrets.h"
+#include "lang/backends/backends.h"
+#include "lang/kinds/kind.h"
 
 static void visit_workflow(struct wf_placement *placement, const struct wf_workflow *workflow);
 
@@ -25,11 +27,12 @@ static void visit_block(struct wf_placement *placement, const struct wf_block *b
         const struct wf_step *step = &block->steps[i];
         if (step->queue || !is_new(placement, step))
             continue;
-        visit_tool(placement, step->call.tool);
-        visit_tool(placement, step->undo ? step->undo->tool : NULL);
-        for (size_t t = 0; t < step->tool_count; t++)
-            visit_tool(placement, step->tools[t].tool);
-        visit_block(placement, step->body);
+        const struct wf_step_parts parts = wf_parts_of(step);
+        visit_tool(placement, wf_step_tool(step));
+        visit_tool(placement, parts.undo ? parts.undo->tool : NULL);
+        for (size_t t = 0; t < parts.tools.count; t++)
+            visit_tool(placement, parts.tools.items[t].tool);
+        visit_block(placement, parts.body);
     }
 }
 
@@ -44,7 +47,7 @@ struct wf_placement wf_place_calls(struct wf_arena *arena, const struct wf_progr
         return placement;
     visit_workflow(&placement, program->workflow);
     for (size_t i = 0; i < program->tool_count; i++)
-        if (program->tools[i]->backend == WF_BACKEND_MCP)
+        if (wf_backend_type_of(program->tools[i])->is_local)
             visit_tool(&placement, program->tools[i]);
     return placement;
 }

@@ -5,6 +5,8 @@
 #include "gate/model_gate.h"
 #include "gate/places.h"
 #include "gate/world.h"
+#include "lang/kinds/kind.h"
+#include "lang/kinds/tool.h"
 #include "run/fill.h"
 
 #include <stdlib.h>
@@ -98,12 +100,12 @@ static bool has_one_value(struct wf_arena *arena, const struct wf_schema *schema
 
 static bool is_settled(struct wf_arena *arena, const struct wf_step *step, const char *name) {
     const struct wf_value *guard = NULL;
-    for (size_t i = 0; i < step->call.guards.count; i++) {
-        const struct wf_binding *binding = &step->call.guards.items[i];
+    for (size_t i = 0; i < step->tool->call.guards.count; i++) {
+        const struct wf_binding *binding = &step->tool->call.guards.items[i];
         if (strcmp(binding->name, name) == 0 && binding->value->kind == WF_TEMPLATE_CONSTANT)
             guard = binding->value->source;
     }
-    const struct wf_toolspec *tool = step->call.tool;
+    const struct wf_toolspec *tool = step->tool->call.tool;
     struct wf_error ignored;
     return has_one_value(
         arena, wf_hole_load(arena, tool, wf_params_find(&tool->params, name), guard, &ignored));
@@ -115,12 +117,13 @@ static bool must_have_model(struct wf_arena *arena, const struct wf_step *step) 
     for (size_t i = 0; i < step->check_count; i++)
         if (step->checks[i].judge)
             return true;
-    if (step->kind == WF_STEP_LLM && step->returns_schema)
+    const struct wf_step_parts parts = wf_parts_of(step);
+    if (wf_kind_of(step)->asks_model && !parts.tools.count && step->returns_schema)
         return !has_one_value(arena, step->returns_schema);
-    for (size_t i = 0; i < step->fill.count; i++)
-        if (!is_settled(arena, step, step->fill.items[i]))
+    for (size_t i = 0; i < parts.fill.count; i++)
+        if (!is_settled(arena, step, parts.fill.items[i]))
             return true;
-    return step->kind != WF_STEP_TOOL;
+    return wf_kind_of(step)->asks_model;
 }
 
 bool wf_preflight_models(struct wf_owned_run *owned, struct wf_error *err) {

@@ -2,6 +2,7 @@
 #include "app/load/programs.h"
 #include "app/service.h"
 #include "app/state.h"
+#include "lang/kinds/kind.h"
 
 static const struct wf_value *flag(bool is_set) { return is_set ? wf_bool(true) : NULL; }
 
@@ -11,12 +12,12 @@ static const struct wf_value *join_node(struct wf_arena *arena) {
 
 static const struct wf_value *step_node(struct wf_arena *arena, const struct wf_step *step,
                                         const char *prefix) {
-    return WF_OBJECT_OF(arena, {"id", wf_stringf(arena, "%s%s", prefix, step->id)},
-                        {"kind", wf_string(arena, wf_step_kind_names[step->kind])},
-                        {"tool", step->call.tool ? wf_string(arena, step->call.tool->name) : NULL},
-                        {"risk", wf_string(arena, wf_risk_names[step->risk])},
-                        {"when", flag(step->when)}, {"for_each", flag(step->for_each)},
-                        {"repeat", flag(step->repeat)});
+    return WF_OBJECT_OF(
+        arena, {"id", wf_stringf(arena, "%s%s", prefix, step->id)},
+        {"kind", wf_string(arena, wf_step_kind_names[step->kind])},
+        {"tool", wf_step_tool(step) ? wf_string(arena, wf_step_tool(step)->name) : NULL},
+        {"risk", wf_string(arena, wf_risk_names[step->risk])}, {"when", flag(step->when)},
+        {"for_each", flag(step->for_each)}, {"repeat", flag(step->repeat)});
 }
 
 /* Steps that wait for nothing in the block wait for `start`, which may be NULL. Returns the

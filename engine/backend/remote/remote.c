@@ -8,6 +8,7 @@
 #include "cluster/activity.h"
 #include "gate/files.h"
 #include "gate/model_gate.h"
+#include "lang/backends/backends.h"
 
 enum { CLOCK_SLACK_MS = 10 * 60 * 1000 };
 
@@ -22,7 +23,7 @@ const char *wf_tool_script_digest(struct wf_arena *arena, const struct wf_toolsp
 }
 
 bool wf_can_travel(const struct wf_toolspec *tool) {
-    return !tool->skill && tool->backend != WF_BACKEND_MCP && !wf_is_result_reader(tool);
+    return !tool->skill && !wf_backend_type_of(tool)->is_local && !wf_is_result_reader(tool);
 }
 
 /* NULL, with the run stopped, when it cannot be reached. */

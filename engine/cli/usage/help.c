@@ -90,7 +90,7 @@ static void put_effects(struct wf_page *page, const struct wf_program *program) 
     struct wf_grid grid = {.page = page, .columns = 3, .indent = 2, .clip = true};
     for (size_t i = 0; i < program->tool_count; i++) {
         const struct wf_toolspec *tool = program->tools[i];
-        if (tool->risk == WF_RISK_READ || tool->backend == WF_BACKEND_SKILL)
+        if (tool->risk == WF_RISK_READ || tool->skill)
             continue;
         wf_grid_add(&grid, WF_COMMAND, tool->name);
         wf_grid_add(&grid, WF_NOTICE, wf_risk_names[tool->risk]);

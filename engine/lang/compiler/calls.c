@@ -21,7 +21,7 @@ static const struct wf_yaml *find_name(struct wf_yaml_items names, const char *n
 }
 
 static const char *noun_of(const struct wf_toolspec *tool) {
-    return tool->backend == WF_BACKEND_SKILL ? "input" : "parameter";
+    return tool->skill ? "input" : "parameter";
 }
 
 static void check_names(struct wf_compiler *c, const struct wf_record *record, const char *key,

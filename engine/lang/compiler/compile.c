@@ -10,34 +10,20 @@ static const struct wf_span nowhere;
 static struct wf_compiler start(struct wf_arena *arena, const struct wf_catalog *catalog,
                                 struct wf_diags *diags) {
     const struct wf_map empty = {.arena = arena};
-    return (struct wf_compiler){.arena = arena,
-                                .catalog = catalog,
-                                .diags = diags,
+    return (struct wf_compiler){arena,
+                                catalog,
+                                diags,
+                                .program = WF_NEW(arena, struct wf_program),
                                 .units = empty,
                                 .known_shapes = empty,
                                 .variable_places = empty};
 }
 
-static const struct wf_program *program_of(const struct wf_compiler *c,
-                                           const struct wf_unit *unit) {
-    struct wf_program *program = WF_NEW(c->arena, struct wf_program);
-    *program = (struct wf_program){
-        .workflow = &unit->workflow,
-        .tools = c->tools,
-        .tool_count = c->tool_count,
-        .variables = c->variables,
-        .variable_count = c->variable_count,
-        .model_steps = c->model_steps,
-        .model_step_count = c->model_step_count,
-        .has_queues = c->has_queues,
-    };
-    return program;
-}
-
 static const struct wf_program *compile_top(struct wf_compiler *c, struct wf_unit *unit) {
     wf_complete_tool(c, unit->skill, nowhere);
     wf_build_policy(c, unit);
-    return c->diags->error_count ? NULL : program_of(c, unit);
+    c->program->workflow = &unit->workflow;
+    return c->diags->error_count ? NULL : c->program;
 }
 
 const struct wf_program *wf_compile(struct wf_arena *arena, const struct wf_catalog *catalog,
@@ -79,9 +65,9 @@ static struct wf_unit *open_library(struct wf_compiler *c, const struct wf_names
         /* A workflow in a folder is a skill; only one that is named lends its tools. */
         if (library->import_count == before + 1 && library->imports[before]->skill &&
             !c->catalog->list(c->catalog->context, imports->items[i]))
-            wf_lend_tools(c, library, library->imports[before]);
+            wf_gather_tools(c, library, library->imports[before]);
     }
-    wf_gather_tools(c, library);
+    wf_gather_tools(c, library, library);
     return library;
 }
 
@@ -143,13 +129,15 @@ const struct wf_program *wf_compile_library(struct wf_arena *arena,
     if (diags->error_count)
         return NULL;
     struct wf_object_builder models = {.arena = arena};
-    for (size_t i = 0; i < c.tool_count; i++) {
-        const struct wf_value *own = c.tools[i]->skill ? c.tools[i]->skill->models : NULL;
+    for (size_t i = 0; i < c.program->tool_count; i++) {
+        const struct wf_value *own =
+            c.program->tools[i]->skill ? c.program->tools[i]->skill->models : NULL;
         for (size_t k = 0; k < wf_count(own); k++)
             wf_object_put(&models, wf_format(arena, "%zu", models.count), own->members[k].value);
     }
     library->workflow.models = wf_object_done(&models);
-    return program_of(&c, library);
+    c.program->workflow = &library->workflow;
+    return c.program;
 }
 
 static int by_name(const void *a, const void *b) {
@@ -301,7 +289,7 @@ bool wf_check_file(struct wf_arena *arena, const struct wf_catalog *catalog, con
     if (unit->skill)
         compile_top(&c, unit);
     else if (unit->kind == WF_UNIT_TOOLS)
-        wf_gather_tools(&c, unit);
+        wf_gather_tools(&c, unit, unit);
     wf_build_servers(&c, unit);
     const struct wf_map tools = unit->tools;
     for (size_t i = 0; i < unit->own_count; i++)

@@ -1,7 +1,12 @@
-/* YAML to a checked program. The compiler reads nothing but through its catalog. */
+/* From YAML to a checked program: the ways into the compiler.
+ *
+ * It reads nothing but through its catalog, keeps no state between calls, and reports every error
+ * that it can find. A program and its diagnostics live in the caller's arena, and borrow the
+ * catalog's bytes. */
 #ifndef WF_LANG_COMPILER_COMPILE_H
 #define WF_LANG_COMPILER_COMPILE_H
 
+#include "lang/backends/mcp.h"
 #include "lang/program/workflow.h"
 #include "lang/source/diag.h"
 
@@ -73,7 +78,7 @@ struct wf_lent_tool {
     struct wf_params params;
 };
 /* The steps of a workflow that was written while a program runs. It reads no file, and sees only
- * `tools`. The steps' `call.tool` are copies, good for their names and risks alone. */
+ * `tools`. The steps' tools are copies, good for their names and risks alone. */
 const struct wf_block *wf_compile_steps(struct wf_arena *arena, struct wf_str yaml,
                                         const struct wf_lent_tool *tools, size_t tool_count,
                                         struct wf_diags *diags);

@@ -1,15 +1,17 @@
-/* What the parts of the compiler share. Nothing outside this folder includes it.
+/* What the parts of the compiler share. Only this folder, kinds/ and backends/ include it.
  *
  * A workflow goes through three passes. Declaring finds each step's kind and id. Building compiles
  * its keys, and turns references into edges. Checking then visits the steps in the graph's order,
  * so that the shape of every output is known before its uses, with no recursion along a chain.
- * A part that cannot be compiled is reported once and becomes "unknown", which fits everything. */
+ * A part that cannot be compiled is reported once and becomes "unknown", which fits everything.
+ * All of it lives in the compiler's arena, and one thread uses it. */
 #ifndef WF_LANG_COMPILER_COMPILER_H
 #define WF_LANG_COMPILER_COMPILER_H
 
 #include "base/map.h"
+#include "lang/backends/backends.h"
 #include "lang/compiler/compile.h"
-#include "lang/syntax/syntax.h"
+#include "lang/syntax/rows.h"
 
 enum wf_unit_kind { WF_UNIT_BROKEN, WF_UNIT_MISSING, WF_UNIT_TOOLS, WF_UNIT_WORKFLOW };
 
@@ -85,14 +87,8 @@ struct wf_compiler {
     struct wf_tool *current_skill;
     size_t suggestions_tried;
     struct wf_map known_shapes;    /* JSON of a schema -> wf_shape */
-    struct wf_map variable_places; /* name -> its position in `variables`, from 1 */
-    struct wf_variable *variables;
-    size_t variable_count;
-    const struct wf_toolspec **tools;
-    size_t tool_count;
-    struct wf_model_step *model_steps;
-    size_t model_step_count;
-    bool has_queues;
+    struct wf_map variable_places; /* name -> its position in its `variables`, from 1 */
+    struct wf_program *program;
 };
 
 /* A bare name in an expression. Its shape may be set after the references to it are bound. */
@@ -108,12 +104,13 @@ struct wf_visible {
     const struct wf_local *locals;
     struct wf_draft_block *block; /* the innermost block whose steps are visible; or NULL */
     struct wf_draft *step;        /* whose key this is; or NULL */
-    bool in_toolspec, in_server, in_finally, secrets;
+    bool in_toolspec, in_server, in_finally;
+    struct wf_refs *secrets; /* gathers those that are read; NULL where none may be */
     /* Where no expression may stand: what to call the place, and what to do instead. */
     const char *constant_place, *constant_hint;
 };
 
-/* Every template that the compiler makes is one of these. */
+/* A template with where it was written. Every one that the compiler makes is one of these. */
 struct wf_parsed {
     struct wf_template template;
     const struct wf_yaml *node;
@@ -185,9 +182,8 @@ void wf_unit_declare_variables(struct wf_compiler *c, struct wf_unit *unit);
 const char *wf_unit_path(struct wf_compiler *c, const struct wf_unit *unit, const char *relative);
 
 /* lookup.c */
-/* Fills `unit->tools` with its own and its imports'. */
-void wf_gather_tools(struct wf_compiler *c, struct wf_unit *unit);
-void wf_lend_tools(struct wf_compiler *c, struct wf_unit *unit, struct wf_unit *lender);
+/* Fills `unit->tools` with those of `from`, which may be `unit`, and of its imports. */
+void wf_gather_tools(struct wf_compiler *c, struct wf_unit *unit, struct wf_unit *from);
 /* NULL, with no report, when there is none. */
 struct wf_tool *wf_find_tool(struct wf_compiler *c, struct wf_unit *unit, const char *name);
 void wf_report_unknown_tool(struct wf_compiler *c, struct wf_unit *unit, const char *name,
@@ -226,6 +222,10 @@ struct wf_span wf_expr_span(const struct wf_compiler *c, const struct wf_parsed 
                             size_t offset, size_t length);
 void wf_report_expr_problems(struct wf_compiler *c, const struct wf_parsed *parsed,
                              const struct wf_expr_problems *problems);
+/* For the checks of where a value may stand. */
+bool wf_is_computed(const struct wf_template *word);
+const char *wf_fixed_start(const struct wf_template *word); /* the text it is sure to start with */
+struct wf_span wf_first_expression(const struct wf_template *template);
 
 /* references.c */
 void wf_bind_references(struct wf_compiler *c, const struct wf_visible *scope,
@@ -267,27 +267,42 @@ bool wf_check_narrowing(struct wf_compiler *c, const struct wf_param *param,
 bool wf_build_params(struct wf_compiler *c, struct wf_unit *unit, const struct wf_record *record,
                      const char *key, struct wf_params *params);
 
-/* toolspecs.c and safety.c */
+/* What the compiler lends to a backend, while one toolspec or MCP server is built. */
+struct wf_tool_builder {
+    struct wf_compiler *c;
+    struct wf_tool *tool; /* NULL for a server */
+    const struct wf_record *record;
+    struct wf_visible scope, secret_scope; /* only the latter may read `secrets` */
+};
+
+/* toolspecs.c */
 void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool);
-void wf_build_server_address(struct wf_compiler *c, struct wf_server_entry *server);
-void wf_check_argv_safety(struct wf_compiler *c, struct wf_argv argv,
-                          const struct wf_template *stdin_value);
-void wf_check_script_params(struct wf_compiler *c, const struct wf_tool *tool,
-                            const struct wf_yaml *script);
+/* Each builds a template and checks it at once; the second holds it to a type. */
+const struct wf_template *wf_build_checked(const struct wf_tool_builder *b,
+                                           const struct wf_visible *scope,
+                                           const struct wf_yaml *node);
+const struct wf_template *wf_build_typed(const struct wf_tool_builder *b,
+                                         const struct wf_visible *scope,
+                                         const struct wf_record *record, const char *key,
+                                         enum wf_type type);
+/* Of the record's keys that belong to a variant. Stored runs depend on its value. */
+struct wf_digest wf_digest_backend(const struct wf_tool_builder *b);
+
+/* backends/argv.c, process.c and http.c */
+struct wf_argv wf_build_argv(const struct wf_tool_builder *b, const char *key,
+                             const struct wf_template *stdin_value);
+void wf_build_process(const struct wf_tool_builder *b, struct wf_process_spec *process);
 /* Returns the name of the parameter that is the whole URL, or NULL. */
 const char *wf_check_url_safety(struct wf_compiler *c, const struct wf_template *url);
+void wf_check_header_names(const struct wf_tool_builder *b, const struct wf_yaml *headers);
 
-/* servers.c and server_tools.c */
+/* backends/mcp_servers.c */
 void wf_declare_servers(struct wf_compiler *c, struct wf_unit *unit);
 /* Checks what is written of each of the unit's own, and asks none. */
 void wf_build_servers(struct wf_compiler *c, const struct wf_unit *unit);
 /* The server that SERVER.TOOL names, with its tools listed if that can be done; or NULL. */
 struct wf_server_entry *wf_server_of_tool(struct wf_compiler *c, struct wf_unit *unit,
                                           const char *name);
-/* Makes `params` of the server's schema and the author's `guards`. False after a report. */
-bool wf_build_listed_params(struct wf_compiler *c, struct wf_tool *tool);
-/* After the author's keys: takes what they leave open from the server. */
-void wf_finish_listed_tool(struct wf_compiler *c, struct wf_tool *tool);
 
 /* calls.c */
 /* Reads the keys `with`, `guards` and `fill`, of those that `record` has. */

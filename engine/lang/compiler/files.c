@@ -37,8 +37,11 @@ static bool has_any_key(const struct wf_yaml *mapping, const char *const *keys) 
 }
 
 static bool is_bare_toolspec(const struct wf_yaml *root) {
-    static const char *const keys[] = {"risk", "command", "shell", "http", NULL};
-    return has_any_key(root, keys) && !wf_yaml_key(root, "steps");
+    bool is_toolspec = wf_yaml_key(root, "risk") != NULL;
+    for (size_t i = 0; i < wf_toolspec_syntax.key_count; i++)
+        is_toolspec |= wf_toolspec_syntax.keys[i].selects &&
+                       wf_yaml_key(root, wf_toolspec_syntax.keys[i].name);
+    return is_toolspec && !wf_yaml_key(root, "steps");
 }
 
 /* A workflow whose `steps` is misspelt or missing is still told from a file of toolspecs. */
@@ -79,10 +82,8 @@ static void parse(struct wf_compiler *c, struct wf_unit *unit, struct wf_str byt
     if (!unit->root || unit->root->broken)
         return;
     unit->kind = is_workflow(unit->root) ? WF_UNIT_WORKFLOW : WF_UNIT_TOOLS;
-    if (unit->kind == WF_UNIT_WORKFLOW) {
+    if (unit->kind == WF_UNIT_WORKFLOW)
         unit->skill = new_tool(c, unit, unit->root);
-        unit->skill->spec.backend = WF_BACKEND_SKILL;
-    }
 }
 
 struct wf_unit *wf_unit_of_text(struct wf_compiler *c, const char *path, struct wf_str bytes) {
@@ -236,10 +237,10 @@ static void declare_variable(struct wf_compiler *c, struct wf_unit *unit,
     if (!place->number) {
         const struct wf_variable variable = {
             .name = name, .is_secret = is_secret, .loc = wf_span_loc(node->span)};
-        WF_APPEND(c->arena, c->variables, c->variable_count, variable);
-        place->number = (int64_t)c->variable_count;
+        WF_APPEND(c->arena, c->program->variables, c->program->variable_count, variable);
+        place->number = (int64_t)c->program->variable_count;
     }
-    if (c->variables[place->number - 1].is_secret != is_secret) {
+    if (c->program->variables[place->number - 1].is_secret != is_secret) {
         wf_diags_error(c->diags, node->span, "'%s' is under both 'env' and 'secrets'", name);
         wf_diags_hint(c->diags, "a secret must not be readable as env.%s", name);
     }

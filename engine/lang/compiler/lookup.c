@@ -83,12 +83,10 @@ static void gather(struct wf_compiler *c, struct wf_unit *unit, struct wf_unit *
     }
 }
 
-void wf_lend_tools(struct wf_compiler *c, struct wf_unit *unit, struct wf_unit *lender) {
+void wf_gather_tools(struct wf_compiler *c, struct wf_unit *unit, struct wf_unit *from) {
     struct wf_map visited = {.arena = c->arena};
-    gather(c, unit, lender, &visited);
+    gather(c, unit, from, &visited);
 }
-
-void wf_gather_tools(struct wf_compiler *c, struct wf_unit *unit) { wf_lend_tools(c, unit, unit); }
 
 static struct wf_tool *find_builtin(struct wf_compiler *c, struct wf_unit *user, const char *folder,
                                     const char *name) {
@@ -98,7 +96,7 @@ static struct wf_tool *find_builtin(struct wf_compiler *c, struct wf_unit *user,
     if (unit->kind != WF_UNIT_TOOLS)
         return unit->skill;
     if (!unit->is_open)
-        wf_gather_tools(c, unit);
+        wf_gather_tools(c, unit, unit);
     return wf_map_get(&unit->tools, name);
 }
 
@@ -199,7 +197,7 @@ static struct wf_tool *load_skill(struct wf_compiler *c, const struct wf_unit *u
 
 void wf_mark_reached(struct wf_compiler *c, struct wf_tool *tool) {
     if (!tool->is_reached)
-        WF_APPEND(c->arena, c->tools, c->tool_count, &tool->spec);
+        WF_APPEND(c->arena, c->program->tools, c->program->tool_count, &tool->spec);
     tool->is_reached = true;
 }
 

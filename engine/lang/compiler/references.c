@@ -174,9 +174,11 @@ static bool bind_variable(const struct binder *b) {
                                 "which keeps it from the journal, models and other processes");
         return false;
     }
+    if (is_secret)
+        WF_APPEND(c->arena, b->scope->secrets->items, b->scope->secrets->count, b->ref);
     if (wf_map_get(declared, name)) {
-        c->variables[wf_map_entry(&c->variable_places, wf_str_of(name))->number - 1].required |=
-            !b->ref->guarded;
+        c->program->variables[wf_map_entry(&c->variable_places, wf_str_of(name))->number - 1]
+            .required |= !b->ref->guarded;
         return true;
     }
     if (unit->lost_variables)

@@ -1,6 +1,8 @@
 /* The shape of each step's output, and whether its keys fit the shapes that they read. */
 #include "lang/kinds/builder.h"
 
+#include <assert.h>
+
 const struct wf_shape *wf_returned_shape(const struct wf_step_builder *b,
                                          const struct wf_shape *otherwise) {
     if (b->step->returns_schema)
@@ -68,10 +70,23 @@ static void check_step(const struct wf_step_builder *b) {
     settle_shape(b);
 }
 
+/* What runners and `explain` rely on without a test. */
+static void assert_whole(const struct wf_step *step) {
+    const struct wf_step_parts parts = wf_parts_of(step);
+    assert(step->id && step->max_attempts >= 1 && (!step->for_each || step->item_name));
+    assert(step->prompt || !wf_kind_of(step)->asks_model);
+    assert(!parts.call || (parts.call->tool && parts.call->tool->risk <= step->risk));
+    assert((!parts.undo || parts.undo->tool) && (!parts.body || parts.body->step_count));
+    for (size_t i = 0; i < parts.tools.count; i++)
+        assert(parts.tools.items[i].tool && parts.tools.items[i].tool->risk <= step->risk);
+}
+
 void wf_check_block(struct wf_compiler *c, struct wf_unit *unit, struct wf_draft_block *block) {
     for (size_t i = 0; i < block->block.step_count; i++) {
         struct wf_draft *draft = &block->drafts[block->order[i]];
         check_step(
             &(struct wf_step_builder){c, unit, draft, draft->step, .record = &draft->record});
+        if (!c->diags->error_count)
+            assert_whole(draft->step);
     }
 }

@@ -1,7 +1,5 @@
 /* The keys that a step of any kind may have. */
-#include "lang/kinds/agent.h"
 #include "lang/kinds/builder.h"
-#include "lang/kinds/plan.h"
 
 enum { DEFAULT_ATTEMPTS = 3, DEFAULT_BACKOFF_MS = 1000, DEFAULT_REPAIRS = 2 };
 
@@ -127,7 +125,7 @@ static void build_model_keys(const struct wf_step_builder *b, bool asks_model) {
         check_model_name(b, wf_record_get(b->record, "model"));
     b->step->fallback = wf_build_key(b, "fallback");
     const struct wf_model_step entry = {b->step, &b->unit->workflow};
-    WF_APPEND(c->arena, c->model_steps, c->model_step_count, entry);
+    WF_APPEND(c->arena, c->program->model_steps, c->program->model_step_count, entry);
 }
 
 void wf_build_prompt(const struct wf_step_builder *b) {
@@ -151,7 +149,7 @@ void wf_build_step(struct wf_compiler *c, struct wf_visible scope, struct wf_dra
     step->timeout_ms = wf_record_int(record, "timeout", 0);
     step->continue_on_error = wf_text_equal(wf_record_text(record, "on_error"), "continue");
     step->queue = wf_record_text(record, "queue");
-    c->has_queues |= step->queue != NULL;
+    c->program->has_queues |= step->queue != NULL;
     step->returns = wf_build_schema_source(c, &b.round, wf_record_get(record, "returns"));
 
     const struct wf_record retry = wf_record_inner(c->diags, record, "retry");
@@ -161,16 +159,4 @@ void wf_build_step(struct wf_compiler *c, struct wf_visible scope, struct wf_dra
     wf_kind_of(step)->build(&b);
     const bool is_judged = build_checks(&b);
     build_model_keys(&b, wf_kind_of(step)->asks_model || draft->asks_model || is_judged);
-
-    const struct wf_step_parts parts = wf_parts_of(step); /* flat */
-    step->call = parts.call ? *parts.call : step->call;
-    step->fill = parts.fill, step->undo = parts.undo, step->value = parts.value,
-    step->body = parts.body;
-    step->tools = parts.tools.items, step->tool_count = parts.tools.count,
-    step->system = parts.system, step->memory = parts.memory;
-    if (step->agent)
-        step->max_steps = step->agent->max_steps, step->must_call = step->agent->must_call;
-    if (step->plan)
-        step->max_steps = step->plan->max_steps, step->max_replans = step->plan->max_replans,
-        step->review = step->plan->review;
 }

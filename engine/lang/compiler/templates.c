@@ -310,3 +310,23 @@ struct wf_names wf_build_names(struct wf_compiler *c, struct wf_yaml_items names
         items[i] = names.items[i]->text.ptr;
     return (struct wf_names){items, names.count};
 }
+
+bool wf_is_computed(const struct wf_template *word) {
+    return word->kind != WF_TEMPLATE_CONSTANT && !(word->kind == WF_TEMPLATE_EXPR && !word->expr);
+}
+
+const char *wf_fixed_start(const struct wf_template *word) {
+    if (word->kind == WF_TEMPLATE_TEXT)
+        word = word->parts[0];
+    return word->kind == WF_TEMPLATE_CONSTANT ? wf_text(word->source) : "";
+}
+
+struct wf_span wf_first_expression(const struct wf_template *template) {
+    for (size_t i = 0; i < template->part_count; i++)
+        if (wf_is_computed(template->parts[i]))
+            return wf_first_expression(template->parts[i]);
+    const struct wf_parsed *parsed = wf_parsed_of(template);
+    struct wf_yaml_cursor cursor = parsed->cursor;
+    return template->expr ? wf_yaml_locate(&cursor, cursor.text_at, parsed->text.len + 5)
+                          : parsed->node->span;
+}

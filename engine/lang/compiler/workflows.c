@@ -67,7 +67,7 @@ static enum wf_risk build_steps(struct wf_compiler *c, struct wf_unit *unit) {
 void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit) {
     struct wf_workflow *workflow = &unit->workflow;
     struct wf_toolspec *spec = &unit->skill->spec;
-    wf_gather_tools(c, unit);
+    wf_gather_tools(c, unit, unit);
     wf_unit_declare_variables(c, unit);
     wf_build_servers(c, unit);
     for (size_t i = 0; i < unit->own_count; i++)
@@ -138,8 +138,9 @@ void wf_build_policy(struct wf_compiler *c, struct wf_unit *unit) {
     struct wf_workflow *workflow = &unit->workflow;
     /* Skills may each have a tool of one name; the riskiest one decides. */
     struct wf_map reached = {.arena = c->arena};
-    for (size_t i = 0; i < c->tool_count; i++) {
-        const struct wf_toolspec *tool = c->tools[i], *rival = wf_map_get(&reached, tool->name);
+    for (size_t i = 0; i < c->program->tool_count; i++) {
+        const struct wf_toolspec *tool = c->program->tools[i],
+                                 *rival = wf_map_get(&reached, tool->name);
         if (!tool->skill && (!rival || rival->risk < tool->risk))
             wf_map_put(&reached, tool->name, tool);
     }

@@ -5,6 +5,8 @@
 
 #include "lang/program/workflow.h"
 
+enum { WF_MAX_CALLS_IN_A_TURN = 64 };
+
 struct wf_agent_step {
     struct wf_offers tools;
     int64_t max_steps;

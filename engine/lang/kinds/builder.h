@@ -7,7 +7,6 @@
 
 #include "lang/compiler/compiler.h"
 #include "lang/kinds/kind.h"
-#include "lang/syntax/rows.h"
 
 struct wf_step_builder {
     struct wf_compiler *c;

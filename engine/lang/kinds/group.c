@@ -1,11 +1,15 @@
-#include "lang/kinds/group.h"
-
+/* `steps`: a group of steps, whose ids are private to it. */
 #include "lang/kinds/builder.h"
 
 static const struct wf_key keys[] = {
     {KEY("steps", RECORDS, "Runs a group of steps, whose ids are private to it."), .selects = true,
      .table = &wf_step_syntax, .mistaken = " group "},
     {KEY("output", ANY, "The group's output (its last step's).")},
+};
+
+struct wf_group_step {
+    const struct wf_block *body;      /* of at least one step */
+    const struct wf_template *output; /* NULL: that of its last step */
 };
 
 static void build(const struct wf_step_builder *b) {

@@ -1,10 +1,13 @@
-#include "lang/kinds/llm.h"
-
+/* `llm`: a model answers the step's `prompt`. */
 #include "lang/kinds/builder.h"
 
 static const struct wf_key keys[] = {
     {KEY("llm", TEMPLATE, "Asks a model for text, or for a value of `returns`."), .selects = true},
     {KEY("system", TEMPLATE, "The system prompt.")},
+};
+
+struct wf_llm_step {
+    const struct wf_template *system; /* or NULL */
 };
 
 static void build(const struct wf_step_builder *b) {

@@ -1,9 +1,12 @@
-#include "lang/kinds/set.h"
-
+/* `set`: a step that computes a value. */
 #include "lang/kinds/builder.h"
 
 static const struct wf_key keys[] = {
     {KEY("set", ANY, "Computes a value."), .selects = true, .mistaken = " value "},
+};
+
+struct wf_set_step {
+    const struct wf_template *value;
 };
 
 static void build(const struct wf_step_builder *b) {

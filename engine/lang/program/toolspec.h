@@ -1,4 +1,7 @@
-/* A compiled tool, or a skill standing in for one. Immutable once compiled. */
+/* A compiled tool, or a skill as its callers see it, and the check of a call's arguments.
+ *
+ * Each parameter has a schema. A skill has `skill` and no backend; a tool has its backend's field.
+ * It belongs to its program, and never changes once compiled. */
 #ifndef WF_LANG_PROGRAM_TOOLSPEC_H
 #define WF_LANG_PROGRAM_TOOLSPEC_H
 
@@ -59,58 +62,16 @@ struct wf_argv {
     size_t count;
 };
 
-struct wf_sandbox {
-    const struct wf_template *read, *write; /* each gives a list of paths; or NULL */
-    bool network;
-};
-
-/* `command` and `shell`. */
-struct wf_process_spec {
-    struct wf_argv argv; /* of `command` */
-    const char *script;  /* of `shell` */
-    struct wf_bindings env;
-    bool inherit_all;
-    struct wf_names inherit;
-    const struct wf_template *cwd, *stdin_value; /* or NULL */
-    const struct wf_value *ok_exit;              /* a list of integers; [0] unless declared */
-    const struct wf_value *doubt_exit; /* exit codes that mean "it may have happened"; or NULL */
-    const struct wf_sandbox *sandbox;  /* or NULL */
-};
-
-struct wf_http_spec {
-    const char *method; /* upper case; GET unless declared, or POST with `json` */
-    /* Only `env` and `secrets` may stand before the end of the host, unless the whole URL is one
-     * parameter. That one is held to its `hosts` guard. */
-    const struct wf_template *url;
-    const char *url_param;                            /* the name of that parameter, or NULL */
-    const struct wf_template *query, *headers, *json; /* or NULL; the first two give objects */
-};
-
-enum wf_mcp_era { WF_MCP_ERA_AUTO, WF_MCP_ERA_MODERN, WF_MCP_ERA_LEGACY };
-
-/* An entry of `mcp`. Its templates see only `env` and, where legal, `secrets`. */
-struct wf_mcp_server {
-    const char *name;
-    struct wf_loc loc;
-    const char *folder;                      /* absolute, of its file */
-    struct wf_process_spec process;          /* of one with a `command` */
-    const struct wf_template *url, *headers; /* of one without; the second may be NULL */
-    enum wf_mcp_era era;
-    int64_t start_timeout_ms;
-    struct wf_list_builder named; /* the listing of each tool that the program names */
-};
-
-struct wf_mcp_spec {
-    const struct wf_mcp_server *server;
-    const struct wf_value *listing; /* the tool, as that server lists it */
+/* References to secrets, as often as they are written. */
+struct wf_refs {
+    const struct wf_ref **items;
+    size_t count;
 };
 
 enum wf_backend_kind {
-    WF_BACKEND_COMMAND,
-    WF_BACKEND_SHELL,
-    WF_BACKEND_HTTP,
-    WF_BACKEND_SKILL,
-    WF_BACKEND_MCP,
+    WF_BACKEND_NONE, /* of a skill */
+#define WF_BACKEND(ID, name) WF_BACKEND_##ID,
+#include "lang/program/backends.def"
     WF_BACKEND_COUNT
 };
 
@@ -143,9 +104,11 @@ struct wf_toolspec {
     /* Of what decides a call's result: the backend's own keys as written, and whether `returns` is
      * declared. Descriptions, guards, timeouts and hints do not count. */
     struct wf_digest backend_digest;
-    struct wf_process_spec process;
-    struct wf_http_spec http;
-    struct wf_mcp_spec mcp;
+    struct wf_refs secrets; /* all that its backend's templates read */
+    const char *url_param;  /* the parameter that is a whole URL, held to its `hosts`; or NULL */
+    /* What only its backend has, as lang/backends/NAME.h declares it. The others are NULL. */
+#define WF_BACKEND(ID, name) const struct wf_##name##_spec *name;
+#include "lang/program/backends.def"
     const struct wf_workflow *skill;
 };
 

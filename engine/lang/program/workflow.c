@@ -1,5 +1,7 @@
 #include "lang/program/workflow.h"
 
+#include <assert.h>
+
 const char *const wf_step_kind_names[WF_STEP_KIND_COUNT] = {
 #define WF_KIND(ID, name) #name,
 #include "lang/program/kinds.def"
@@ -35,5 +37,6 @@ const size_t *wf_block_order(struct wf_arena *arena, const struct wf_block *bloc
             }
         }
     }
+    assert(count == block->node_count); /* a compiled block has no cycle */
     return order;
 }

@@ -1,4 +1,8 @@
-/* A checked workflow: a graph of steps. Immutable once compiled, and shared between threads. */
+/* A checked workflow: blocks of steps, each a graph.
+ *
+ * A program exists only if it has no error. So each block has a step and no cycle, each step an id,
+ * each reference its step, and each call its tool, whose risk is at most the step's. It lives in
+ * the arena that it was compiled in. Only the compiler writes to it; then threads may share it. */
 #ifndef WF_LANG_PROGRAM_WORKFLOW_H
 #define WF_LANG_PROGRAM_WORKFLOW_H
 
@@ -32,8 +36,6 @@ struct wf_block {
 
 /* Its nodes, each after those that it waits for, and else as they were written. */
 const size_t *wf_block_order(struct wf_arena *arena, const struct wf_block *block);
-
-enum { WF_MAX_CALLS_IN_A_TURN = 64 }; /* of an agent */
 
 /* A tool with the author's part of its arguments: of a step, an `undo`, or an entry of `tools`. */
 struct wf_tool_use {
@@ -101,26 +103,9 @@ struct wf_step {
     const struct wf_template *fallback; /* or NULL */
     int64_t max_repairs;
 
-    /* What only its kind has, as lang/kinds/NAME.h declares it. Those of other kinds are NULL. */
+    /* What only its kind has, as declared in lang/kinds/. Those of other kinds are NULL. */
 #define WF_KIND(ID, name) const struct wf_##name##_step *name;
 #include "lang/program/kinds.def"
-
-    const struct wf_template *system;
-
-    struct wf_tool_use call; /* of a tool step; a narrowing under `fill` is among its guards */
-    struct wf_names fill;
-    const struct wf_tool_use *undo; /* or NULL; its `with` sees the locals `output` and `args` */
-
-    const struct wf_template *value; /* of `set`; a group's `output`, or NULL */
-    const struct wf_block *body;     /* of a group */
-
-    /* Of `route`, `agent` and `plan`. */
-    const struct wf_tool_use *tools;
-    size_t tool_count;
-    int64_t max_steps, max_replans;
-    struct wf_names must_call;
-    bool review;
-    const struct wf_template *memory; /* gives a list of tags; NULL without memory */
 };
 
 struct wf_allow {
@@ -164,12 +149,12 @@ struct wf_variable {
 /* A workflow with all that it reaches. */
 struct wf_program {
     const struct wf_workflow *workflow;
-    const struct wf_toolspec *const *tools; /* each tool and skill that can be called, once */
+    const struct wf_toolspec **tools; /* each tool and skill that can be called, once */
     size_t tool_count;
-    const struct wf_variable *variables; /* of the workflow, its skills and its toolspec files */
+    struct wf_variable *variables; /* of the workflow, its skills and its toolspec files */
     size_t variable_count;
     /* Each step that asks a model, to fill, to answer or to judge, with the workflow it is in. */
-    const struct wf_model_step {
+    struct wf_model_step {
         const struct wf_step *step;
         const struct wf_workflow *workflow;
     } * model_steps;

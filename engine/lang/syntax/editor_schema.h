@@ -1,5 +1,7 @@
-/* The tables of keys as a JSON Schema, for editors. It is draft 7, which they all read. It knows
- * keys and their forms; only the compiler knows references and types. */
+/* The tables of keys as a JSON Schema, for editors. It is draft 7, which they all read.
+ *
+ * It knows keys and their forms; only the compiler knows references and types. It lives in `arena`.
+ */
 #ifndef WF_LANG_SYNTAX_EDITOR_SCHEMA_H
 #define WF_LANG_SYNTAX_EDITOR_SCHEMA_H
 

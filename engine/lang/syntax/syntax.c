@@ -15,7 +15,8 @@ const struct wf_key *wf_syntax_key(const struct wf_syntax *syntax, const char *n
 
 void wf_syntax_join(struct wf_syntax *whole, struct wf_key *room, struct wf_syntax part,
                     unsigned variants, bool selects) {
-    for (const struct wf_key *key = part.keys; key != part.keys + part.key_count; key++) {
+    for (size_t i = 0; i < part.key_count; i++) {
+        const struct wf_key *key = &part.keys[i];
         if (key->selects != selects)
             continue;
         const struct wf_key *twin = wf_syntax_key(whole, key->name);

@@ -1,4 +1,8 @@
-/* The keys of every mapping in a workflow or toolspec file, as tables. */
+/* The keys of every mapping in a workflow or toolspec file, as tables, and reading a mapping by
+ * one.
+ *
+ * The tables are the one source of messages about keys and of the editor schema, and their order
+ * shows in both. A record borrows its YAML node, and lives in the arena of the diagnostics. */
 #ifndef WF_LANG_SYNTAX_SYNTAX_H
 #define WF_LANG_SYNTAX_SYNTAX_H
 
@@ -65,11 +69,11 @@ struct wf_syntax {
     size_t key_count;
 };
 
-extern const struct wf_syntax wf_workflow_syntax, wf_toolspec_syntax, wf_toolspec_file_syntax,
-    wf_model_syntax;
+extern const struct wf_syntax wf_workflow_syntax, wf_toolspec_file_syntax, wf_model_syntax,
+    wf_mcp_server_syntax, wf_sandbox_syntax;
 
-/* Joined from the keys of each kind before main() starts, and constant from then on. */
-extern struct wf_syntax wf_step_syntax;
+/* Joined from the keys of each kind or backend before main() starts, and constant from then on. */
+extern struct wf_syntax wf_step_syntax, wf_toolspec_syntax;
 
 enum { WF_MAX_JOINED_KEYS = 96 };
 /* Adds to `whole`, whose keys are `room`, those of `part` that select, or else the others, as keys

@@ -3,15 +3,16 @@
 
 enum wf_outcome wf_run_group(const struct wf_scope *scope, const struct wf_step *step,
                              struct wf_result *result) {
+    const struct wf_step_parts group = wf_parts_of(step);
     struct wf_scope inner;
-    const enum wf_outcome outcome = wf_run_block(scope, step->body, &inner, result);
+    const enum wf_outcome outcome = wf_run_block(scope, group.body, &inner, result);
     if (outcome != WF_DONE)
         return outcome;
-    if (step->value) {
-        result->trusted = wf_trusts(&inner, step->value);
-        return wf_eval(&inner, step->value, &result->output, result);
+    if (group.value) {
+        result->trusted = wf_trusts(&inner, group.value);
+        return wf_eval(&inner, group.value, &result->output, result);
     }
-    const struct wf_slot *last = &inner.frame->slots[step->body->step_count - 1];
+    const struct wf_slot *last = &inner.frame->slots[group.body->step_count - 1];
     if (last->outcome == WF_DONE) {
         result->output = last->result.output;
         result->summary = last->result.summary;

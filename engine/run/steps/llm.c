@@ -13,7 +13,7 @@ enum wf_outcome wf_run_llm(const struct wf_scope *scope, const struct wf_step *s
         .step = step, .test = test_answer, .context = step, .fallback = step->fallback};
     enum wf_outcome outcome = wf_eval_text(scope, step->prompt, &choice.prompt, result);
     if (outcome == WF_DONE)
-        outcome = wf_eval_text(scope, step->system, &choice.system, result);
+        outcome = wf_eval_text(scope, wf_parts_of(step).system, &choice.system, result);
     if (outcome == WF_DONE)
         outcome = wf_eval_returns(scope, step, &choice.schema, result);
     struct wf_arena *arena = scope->caller.arena;

@@ -3,20 +3,54 @@
 
 enum { DEFAULT_START_TIMEOUT_MS = 30000, LONGEST_PHRASE = 400 };
 
+/* The variants of a server. */
+enum { COMMAND = 1, HTTP = 2 };
+
+static const struct wf_key mcp_tool_keys[] = {
+    {KEY("risk", CHOICE, "What a call can do, which decides who must approve it (write)."),
+     CHOICES("read", "write", "destructive")},
+    {KEY("name", NAME, "In a list, the server's name for the tool."), .mistaken = " tool "},
+    {KEY("guards", SCHEMAS, "A narrower schema for some parameters."), .mistaken = " params "},
+    LIMIT_KEYS,
+    {KEY("description", TEXT, "What a model is told, in place of the server's words.")},
+    ADVICE_KEYS,
+    {KEY("returns", SCHEMA, "The schema of the output; a text is then read as JSON.")},
+    RESULT_KEYS,
+};
+static const struct wf_syntax mcp_tool = SYNTAX("a tool of an MCP server", mcp_tool_keys);
+
+static const struct wf_key mcp_server_keys[] = {
+    {KEY("command", ARGV, "The server's program and its arguments, to talk to over stdio."),
+     .variants = COMMAND, .selects = true, .mistaken = " cmd exec argv "},
+    {KEY("url", TEMPLATE, "The server's Streamable HTTP endpoint."), .variants = HTTP,
+     .selects = true, .mistaken = " http endpoint "},
+    {KEY("env", BINDINGS, "Environment variables to set."), .variants = COMMAND},
+    {KEY("inherit_env", FLAG_OR_NAMES, "Environment variables to pass on, or true for all."),
+     .variants = COMMAND},
+    {KEY("cwd", TEMPLATE, "The folder to run in."), .variants = COMMAND,
+     .mistaken = " dir workdir "},
+    {KEY("sandbox", RECORD, "Confines the server's files and network."), .variants = COMMAND,
+     .table = &wf_sandbox_syntax},
+    {KEY("headers", OBJECT, "Request headers."), .variants = HTTP},
+    {KEY("protocol", CHOICE, "The era of MCP that it speaks; by default it is asked."),
+     CHOICES("auto", "modern", "legacy"), .mistaken = " era "},
+    {KEY("start_timeout", POSITIVE_DURATION, "The longest that it may take to start (30s).")},
+    {KEY("tools", KEYED_RECORDS, "The risk, guards and other settings of some of its tools."),
+     .table = &mcp_tool},
+    {KEY("risk", CHOICE_OR_CHOICES, "The risk of each of its tools (write), or of some by name."),
+     CHOICES("read", "write", "destructive")},
+    {KEY("guards", MAPPING, "For some of its tools by name, a narrower schema for parameters.")},
+    {KEY("timeout", POSITIVE_DURATION, "The longest that a call of its tools may take (60s).")},
+    {KEY("max_output", SIZE, "More output than this fails a call of its tools (16MiB).")},
+};
+const struct wf_syntax wf_mcp_server_syntax = SYNTAX("an MCP server", mcp_server_keys);
+
 /* The settings of one tool, from wherever under its server they were written. */
 struct wf_tool_settings {
     const char *tool; /* SERVER.TOOL */
     const struct wf_yaml *name;
     struct wf_record record;
 };
-
-static const struct wf_syntax *tool_syntax(const struct wf_server_entry *server) {
-    return wf_syntax_key(server->record.syntax, "tools")->table;
-}
-
-static void add_field(struct wf_compiler *c, struct wf_record *record, struct wf_field field) {
-    WF_APPEND(c->arena, record->fields, record->count, field);
-}
 
 static void add_settings(struct wf_compiler *c, struct wf_server_entry *server,
                          const struct wf_yaml *name, const struct wf_field *fields, size_t count) {
@@ -32,7 +66,7 @@ static void add_settings(struct wf_compiler *c, struct wf_server_entry *server,
         if (wf_record_key(&settings->record, fields[i].key->name))
             wf_diags_error(c->diags, fields[i].name->span, "'%s' of '%s' is given twice",
                            fields[i].key->name, tool);
-        add_field(c, &settings->record, fields[i]);
+        WF_APPEND(c->arena, settings->record.fields, settings->record.count, fields[i]);
     }
 }
 
@@ -61,7 +95,7 @@ static void read_tools(struct wf_compiler *c, struct wf_server_entry *server) {
 /* `risk: {TOOL: RISK}` and `guards: {TOOL: {...}}`. */
 static void read_by_tool(struct wf_compiler *c, struct wf_server_entry *server, const char *name) {
     const struct wf_yaml *mapping = wf_record_get(&server->record, name);
-    const struct wf_key *key = wf_syntax_key(tool_syntax(server), name);
+    const struct wf_key *key = wf_syntax_key(&mcp_tool, name);
     for (size_t i = 0; i < wf_yaml_count(mapping); i++) {
         const struct wf_yaml *value = mapping->items[i];
         const struct wf_field field = {key, mapping->keys[i],
@@ -99,7 +133,17 @@ static void build_server(struct wf_compiler *c, struct wf_server_entry *server) 
     struct wf_mcp_server *spec = &server->spec;
     server->is_built = true;
     server->record = wf_record_item(c->diags, &server->unit->record, "mcp", server->node);
-    wf_build_server_address(c, server);
+    wf_unit_declare_variables(c, server->unit);
+    const struct wf_visible scope = {.unit = server->unit, .in_toolspec = true, .in_server = true};
+    struct wf_tool_builder b = {c, NULL, &server->record, scope, scope};
+    b.secret_scope.secrets = &spec->secrets;
+    wf_build_process(&b, &spec->process);
+    spec->url = wf_build_typed(&b, &b.secret_scope, b.record, "url", WF_STRING);
+    spec->headers = wf_build_typed(&b, &b.secret_scope, b.record, "headers", WF_OBJECT);
+    if (spec->url)
+        wf_check_url_safety(c, spec->url);
+    wf_check_header_names(&b, wf_record_get(b.record, "headers"));
+    server->digest = wf_digest_backend(&b);
     spec->era = (enum wf_mcp_era)wf_record_int(&server->record, "protocol", WF_MCP_ERA_AUTO);
     spec->start_timeout_ms =
         wf_record_int(&server->record, "start_timeout", DEFAULT_START_TIMEOUT_MS);
@@ -119,14 +163,14 @@ void wf_build_servers(struct wf_compiler *c, const struct wf_unit *unit) {
 static struct wf_record settings_of(struct wf_compiler *c, const struct wf_server_entry *server,
                                     const struct wf_tool_settings *settings) {
     static const char *const shared[] = {"risk", "timeout", "max_output"};
-    struct wf_record record = {.syntax = tool_syntax(server), .variant = -1};
+    struct wf_record record = {.syntax = &mcp_tool, .variant = -1};
     for (size_t i = 0; settings && i < settings->record.count; i++)
-        add_field(c, &record, settings->record.fields[i]);
+        WF_APPEND(c->arena, record.fields, record.count, settings->record.fields[i]);
     for (size_t i = 0; i < WF_COUNT(shared); i++) {
         const struct wf_yaml *value = wf_record_get(&server->record, shared[i]);
+        const struct wf_field field = {wf_syntax_key(&mcp_tool, shared[i]), value, value};
         if (value && !wf_yaml_is(value, WF_OBJECT) && !wf_record_key(&record, shared[i]))
-            add_field(c, &record,
-                      (struct wf_field){wf_syntax_key(record.syntax, shared[i]), value, value});
+            WF_APPEND(c->arena, record.fields, record.count, field);
     }
     return record;
 }
@@ -139,6 +183,8 @@ static void add_tool(struct wf_compiler *c, struct wf_server_entry *server,
         return;
     struct wf_tool_settings *settings = wf_map_get(&server->settings_by_name, name);
     struct wf_tool *tool = WF_NEW(c->arena, struct wf_tool);
+    struct wf_mcp_spec *mcp = WF_NEW(c->arena, struct wf_mcp_spec);
+    *mcp = (struct wf_mcp_spec){&server->spec, listing};
     tool->unit = server->unit;
     tool->server = server;
     tool->node = tool->name = settings ? settings->name : server->name;
@@ -148,8 +194,9 @@ static void add_tool(struct wf_compiler *c, struct wf_server_entry *server,
                                       .folder = server->spec.folder,
                                       .origin = WF_SCHEMA_FOREIGN,
                                       .backend = WF_BACKEND_MCP,
-                                      .process = server->spec.process,
-                                      .mcp = {&server->spec, listing}};
+                                      .secrets = server->spec.secrets,
+                                      .process = &server->spec.process,
+                                      .mcp = mcp};
     wf_map_put(&server->tools, name, tool);
 }
 

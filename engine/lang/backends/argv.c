@@ -1,8 +1,6 @@
-/* The places in a backend where a value would become code, or choose who is spoken to. */
+/* The words of a command, and the places among them where a value would become code. */
 #include "base/file.h"
 #include "lang/compiler/compiler.h"
-
-#include <strings.h>
 
 enum script_place {
     IN_OPTION,         /* the value of an option */
@@ -36,17 +34,6 @@ static const struct interpreter {
 /* Programs whose first operand is the program to run. */
 static const char launchers[] = " env nohup setsid sudo doas exec nice time xargs busybox ";
 
-static bool is_computed(const struct wf_template *word) {
-    return word->kind != WF_TEMPLATE_CONSTANT && !(word->kind == WF_TEMPLATE_EXPR && !word->expr);
-}
-
-/* The text that a word is sure to start with. */
-static const char *fixed_start(const struct wf_template *word) {
-    if (word->kind == WF_TEMPLATE_TEXT)
-        word = word->parts[0];
-    return word->kind == WF_TEMPLATE_CONSTANT ? wf_text(word->source) : "";
-}
-
 static bool names_one_of(const struct wf_template *word, const char *names) {
     if (word->kind != WF_TEMPLATE_CONSTANT)
         return false;
@@ -57,22 +44,12 @@ static bool names_one_of(const struct wf_template *word, const char *names) {
     return length && wf_is_listed(names, (struct wf_str){name, length});
 }
 
-static struct wf_span first_expression(const struct wf_template *template) {
-    for (size_t i = 0; i < template->part_count; i++)
-        if (is_computed(template->parts[i]))
-            return first_expression(template->parts[i]);
-    const struct wf_parsed *parsed = wf_parsed_of(template);
-    struct wf_yaml_cursor cursor = parsed->cursor;
-    return template->expr ? wf_yaml_locate(&cursor, cursor.text_at, parsed->text.len + 5)
-                          : parsed->node->span;
-}
-
 static void refuse_script(struct wf_compiler *c, const struct wf_template *script,
                           const struct wf_template *program) {
-    if (!script || !is_computed(script))
+    if (!script || !wf_is_computed(script))
         return;
     const char *name = wf_path_name(wf_text(program->source));
-    wf_diags_error(c->diags, first_expression(script),
+    wf_diags_error(c->diags, wf_first_expression(script),
                    "an expression in the script of '%s' would be run as code", name);
     wf_diags_hint(c->diags, names_one_of(program, interpreters[0].names)
                                 ? "use 'shell' in place of 'command': there a parameter arrives "
@@ -87,7 +64,7 @@ struct option {
 
 static struct option read_option(const struct interpreter *interpreter,
                                  const struct wf_template *word) {
-    const char *text = fixed_start(word);
+    const char *text = wf_fixed_start(word);
     const size_t length = strcspn(text, "=");
     if (wf_is_listed(interpreter->long_script, (struct wf_str){text, length}))
         return (struct option){.gives_script = true, .takes_next = !text[length]};
@@ -101,7 +78,7 @@ static struct option read_option(const struct interpreter *interpreter,
                                  (letter[1] && strchr(interpreter->script, letter[1]));
         if (option.gives_file || strchr(interpreter->valued, *letter) ||
             (is_script && !is_deferred)) {
-            option.takes_next = !letter[1] && !is_computed(word);
+            option.takes_next = !letter[1] && !wf_is_computed(word);
             break;
         }
     }
@@ -115,14 +92,14 @@ static bool check_interpreter(struct wf_compiler *c, const struct interpreter *i
     bool operand_is_script = interpreter->place == IN_FIRST_OPERAND, has_script = false;
     for (size_t i = 1; i < argv.count; i++) {
         const struct wf_template *word = argv.items[i];
-        const char *text = fixed_start(word), *before = fixed_start(argv.items[i - 1]);
+        const char *text = wf_fixed_start(word), *before = wf_fixed_start(argv.items[i - 1]);
         const bool options_ended = strcmp(before, "--") == 0;
         if (options_ended || (text[0] != '-' && !(text[0] == '+' && marks_operand))) {
             if (operand_is_script)
                 refuse_script(c, word, argv.items[0]);
             /* It may be the value of a long option that we do not know. */
-            const bool may_be_value = !options_ended && !operand_is_script && !is_computed(word) &&
-                                      wf_starts_with(before, "--");
+            const bool may_be_value = !options_ended && !operand_is_script &&
+                                      !wf_is_computed(word) && wf_starts_with(before, "--");
             if (!may_be_value && interpreter->place != IN_ANY_OPTION)
                 return true;
             has_script = true;
@@ -146,17 +123,17 @@ static bool check_interpreter(struct wf_compiler *c, const struct interpreter *i
 static void check_program(struct wf_compiler *c, struct wf_argv argv) {
     size_t at = 0;
     while (at < argv.count && (names_one_of(argv.items[at], launchers) ||
-                               (at > 0 && strchr(fixed_start(argv.items[at]), '='))))
+                               (at > 0 && strchr(wf_fixed_start(argv.items[at]), '='))))
         at++;
-    if (at < argv.count && is_computed(argv.items[at])) {
-        wf_diags_error(c->diags, first_expression(argv.items[at]),
+    if (at < argv.count && wf_is_computed(argv.items[at])) {
+        wf_diags_error(c->diags, wf_first_expression(argv.items[at]),
                        "an expression cannot choose the program to run");
         wf_diags_hint(c->diags, "name the program, and declare a tool for each one that is needed");
     }
 }
 
-void wf_check_argv_safety(struct wf_compiler *c, struct wf_argv argv,
-                          const struct wf_template *stdin_value) {
+static void check_safety(struct wf_compiler *c, struct wf_argv argv,
+                         const struct wf_template *stdin_value) {
     if (argv.count > WF_MAX_COMMAND_WORDS) {
         wf_diags_error(c->diags, wf_node_of(argv.items[WF_MAX_COMMAND_WORDS])->span,
                        "a command may have at most %d words", WF_MAX_COMMAND_WORDS);
@@ -177,92 +154,26 @@ void wf_check_argv_safety(struct wf_compiler *c, struct wf_argv argv,
     }
 }
 
-void wf_check_script_params(struct wf_compiler *c, const struct wf_tool *tool,
-                            const struct wf_yaml *script) {
-    static const char prefix[] = "PARAM_";
-    const struct wf_params *params = &tool->spec.params;
-    for (size_t i = 0; i < params->count; i++) {
-        const char *name = params->items[i].name;
-        if (!name[wf_word_length(name, "")])
-            continue;
-        wf_diags_error(c->diags, wf_record_get(&tool->record, "params")->keys[i]->span,
-                       "a shell script cannot read '$PARAM_%s'", name);
-        wf_diags_hint(c->diags, "name the parameter with letters, digits and '_' alone");
-        return;
+struct wf_argv wf_build_argv(const struct wf_tool_builder *b, const char *key,
+                             const struct wf_template *stdin_value) {
+    const struct wf_yaml *list = wf_record_get(b->record, key);
+    if (!list)
+        return (struct wf_argv){0};
+    if (!list->count || !list->items[0]->text.len) {
+        wf_diags_error(b->c->diags, list->span, "'%s' must start with a program", key);
+        return (struct wf_argv){0};
     }
-    struct wf_yaml_cursor cursor = {.scalar = script};
-    for (const char *at = script->text.ptr; !tool->lost_params && (at = strchr(at, '$'));) {
-        at += 1 + (at[1] == '{');
-        if (strncmp(at, prefix, strlen(prefix)) != 0)
-            continue;
-        const size_t length = wf_word_length(at, "");
-        const char *variable = wf_strndup(c->arena, at, length), *name = variable + strlen(prefix);
-        if (wf_params_find(params, name) ||
-            wf_get(wf_yaml_value(wf_record_get(&tool->record, "env")), variable))
-            continue;
-        wf_diags_warn(c->diags, wf_yaml_locate(&cursor, (size_t)(at - script->text.ptr), length),
-                      "there is no parameter '%s', so this is empty", name);
-        if (wf_diags_wants_hint(c->diags))
-            wf_diags_hint(c->diags, "%s", wf_params_hint(c->arena, params, name, "parameter"));
+    const struct wf_template **items =
+        WF_NEW_ARRAY(b->c->arena, const struct wf_template *, list->count);
+    for (size_t i = 0; i < list->count; i++) {
+        items[i] = wf_build_word(b->c, &b->scope, list->items[i]);
+        wf_check_template(b->c, items[i]);
+        if (wf_yaml_is(list->items[i], WF_NULL) && !list->items[i]->text.len) {
+            wf_diags_error(b->c->diags, list->items[i]->span, "an item of '%s' is empty", key);
+            wf_diags_hint(b->c->diags, "write '' for an empty argument, and '-' for a dash");
+        }
     }
-}
-
-static const char *lone_parameter(const struct wf_template *url) {
-    if (!url->expr || url->ref_count != 1)
-        return NULL;
-    const struct wf_ref *ref = url->refs[0];
-    const struct wf_str words = wf_str_trim(wf_parsed_of(url)->text);
-    const size_t root = strlen("params.");
-    return ref->kind == WF_REF_LOCAL && ref->member && wf_starts_with(words.ptr, "params.") &&
-                   wf_str_equal((struct wf_str){words.ptr + root, words.len - root},
-                                wf_str_of(ref->member))
-               ? ref->member
-               : NULL;
-}
-
-static bool is_authors_own(const struct wf_template *part) {
-    for (size_t i = 0; i < part->ref_count; i++)
-        if (part->refs[i]->kind != WF_REF_ENV && part->refs[i]->kind != WF_REF_SECRET)
-            return wf_parsed_of(part)->is_unbound;
-    return true;
-}
-
-/* Whether nothing that follows the start of a URL can change its scheme, host or port. */
-static bool is_past_host(const char *start) {
-    const size_t scheme = strcspn(start, ":/?#");
-    if (start[scheme] == ':' && start[scheme + 1] == '/') {
-        if (start[scheme + 2] != '/')
-            return false;
-        start += scheme + 3;
-    }
-    const size_t host = strcspn(start, "/?#");
-    return host > 0 && start[host];
-}
-
-const char *wf_check_url_safety(struct wf_compiler *c, const struct wf_template *url) {
-    const char *parameter = lone_parameter(url), *fixed = fixed_start(url);
-    if (parameter || !fixed)
-        return parameter;
-    if ((fixed[0] || url->kind == WF_TEMPLATE_CONSTANT) && strncasecmp(fixed, "http://", 7) != 0 &&
-        strncasecmp(fixed, "https://", 8) != 0) {
-        wf_diags_error(c->diags, wf_node_of(url)->span,
-                       "'url' must start with http:// or https://");
-        return NULL;
-    }
-    const bool is_text = url->kind == WF_TEMPLATE_TEXT;
-    const struct wf_template *const *parts = is_text ? url->parts : &url;
-    const size_t count = is_text ? url->part_count : 1;
-    struct wf_buf start = {0};
-    size_t at = 0;
-    for (; at < count && is_authors_own(parts[at]); at++)
-        wf_buf_puts(&start,
-                    parts[at]->kind == WF_TEMPLATE_CONSTANT ? wf_text(parts[at]->source) : "x");
-    if (at < count && !is_past_host(wf_buf_text(&start))) {
-        wf_diags_error(c->diags, first_expression(parts[at]),
-                       "this expression could change the scheme, host or port of the URL");
-        wf_diags_hint(c->diags, "put a '/' between the host and it, take the host from 'env', or "
-                                "make the whole URL one parameter with a 'hosts' guard");
-    }
-    wf_buf_free(&start);
-    return NULL;
+    const struct wf_argv argv = {items, list->count};
+    check_safety(b->c, argv, stdin_value);
+    return argv;
 }

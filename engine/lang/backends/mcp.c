@@ -1,4 +1,5 @@
 /* A tool that an MCP server lists: its schemas are foreign, its annotations not believed. */
+#include "base/json.h"
 #include "lang/compiler/compiler.h"
 
 static const struct wf_schema *load_foreign(struct wf_compiler *c, const struct wf_tool *tool,
@@ -76,8 +77,11 @@ static const struct wf_value *param_names(struct wf_arena *arena, const struct w
     return wf_object_done(&names);
 }
 
-bool wf_build_listed_params(struct wf_compiler *c, struct wf_tool *tool) {
-    const struct wf_value *source = wf_get(tool->spec.mcp.listing, "inputSchema");
+/* Of the server's schema and the author's `guards`. */
+static bool build_params(const struct wf_tool_builder *b) {
+    struct wf_compiler *c = b->c;
+    struct wf_tool *tool = b->tool;
+    const struct wf_value *source = wf_get(tool->spec.mcp->listing, "inputSchema");
     const struct wf_schema *whole =
         load_foreign(c, tool, wf_is_nothing(source) ? wf_empty_object() : source);
     if (!whole)
@@ -106,10 +110,12 @@ bool wf_build_listed_params(struct wf_compiler *c, struct wf_tool *tool) {
     return true;
 }
 
-void wf_finish_listed_tool(struct wf_compiler *c, struct wf_tool *tool) {
-    struct wf_arena *arena = c->arena;
+/* Takes from the server what the author's keys leave open. */
+static void finish(const struct wf_tool_builder *b) {
+    struct wf_arena *arena = b->c->arena;
+    struct wf_tool *tool = b->tool;
     struct wf_toolspec *spec = &tool->spec;
-    const struct wf_value *listing = spec->mcp.listing, *output = wf_get(listing, "outputSchema");
+    const struct wf_value *listing = spec->mcp->listing, *output = wf_get(listing, "outputSchema");
     struct wf_error ignored;
     wf_list_add(&tool->server->spec.named, listing);
     if (!spec->description)
@@ -132,3 +138,14 @@ void wf_finish_listed_tool(struct wf_compiler *c, struct wf_tool *tool) {
         WF_LIST_OF(arena, wf_string(arena, tool->server->digest.hex), wf_get(listing, "name"),
                    wf_string(arena, spec->backend_digest.hex)));
 }
+
+static const struct wf_value *describe(struct wf_arena *arena, const struct wf_toolspec *tool) {
+    return wf_stringf(arena, "MCP server %s",
+                      wf_value_text(arena, wf_get(tool->source, "server")).ptr);
+}
+
+const struct wf_backend_type wf_mcp_backend_type = {.is_local = true,
+                                                    .default_risk = WF_RISK_WRITE,
+                                                    .build_params = build_params,
+                                                    .finish = finish,
+                                                    .describe = describe};
