@@ -1,6 +1,5 @@
 /* Two short questions, the tool and then its arguments: the first needs no schema of any tool, so
  * a router over many tools fits a small model. */
-#include "agent/loop/agent.h"
 #include "agent/tools/attempts.h"
 #include "base/buf.h"
 #include "gate/note.h"

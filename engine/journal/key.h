@@ -53,7 +53,7 @@ enum wf_key_part {
     WF_NOTE_OBSERVED,   /* the error that a model was told of */
     WF_NOTE_WINDOW,     /* {tokens}: the room for an agent's prompt */
     WF_NOTE_GAVE_UP,    /* [epoch, attempt] in which an agent did */
-    WF_NOTE_CALLS,      /* see agent/loop/agent.h */
+    WF_NOTE_CALLS,      /* see agent/loop/agent.c */
     WF_NOTE_PLAN,       /* {steps, basis, edited_at, last_call}, or {fell_back_at} */
     WF_NOTE_PLAN_ENDS,  /* of a plan that was given up: id -> true or its error */
     WF_NOTE_RECALL,     /* the memories that were recalled */

@@ -1,6 +1,4 @@
 /* The agent loop: ask, act, observe, until the model answers or the work must be wound down. */
-#include "agent/loop/agent.h"
-
 #include "agent/loop/state.h"
 #include "agent/memory/memory.h"
 #include "base/json.h"
@@ -381,6 +379,10 @@ static enum wf_outcome wind_down(struct loop *loop, struct wf_result *result) {
     return WF_DONE;
 }
 
+/* An agent that finishes leaves a note, for `wfrun learn`, of the kind WF_NOTE_CALLS:
+ *   {step, goal, answer, calls: [{id, alias?, tool, args, succeeded, key?, output?}]}
+ * `args` are as the model wrote them. A `$from` names the first call with that `id` or `alias`.
+ * `key` is the journal's, for a call that came to the gate. Only a skill's `output` is here. */
 static enum wf_outcome note_calls(const struct loop *loop) {
     const struct wf_agent *agent = &loop->agent;
     const struct wf_caller *caller = &agent->scope->caller;

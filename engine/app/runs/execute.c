@@ -1,5 +1,4 @@
 /* Wires the layers together for one execution of a run, and records how it ended. */
-#include "agent/loop/agent.h"
 #include "app/runs/owned.h"
 #include "backend/backend.h"
 #include "backend/host.h"
