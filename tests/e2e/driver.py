@@ -215,11 +215,12 @@ class Wfrun:
         path = f"{os.environ['PATH']}:{Path(sys.executable).parent}"  # for the MCP servers
         self.env = {"PATH": path, "HOME": str(self.outside), "LANG": "C.UTF-8"}
         self.env |= {name: value for name, value in os.environ.items() if "SAN_OPTIONS" in name}
+        self.program = BUILD / "wfrun"
         self.processes = []
 
     def _spawn(self, kind, args, env=None, cwd=None, prefix=(), **options):
         env = {name: str(v) for name, v in {**self.env, **(env or {})}.items() if v is not None}
-        argv = [*prefix, BUILD / "wfrun", *args]
+        argv = [*prefix, self.program, *args]
         argv = [arg if isinstance(arg, bytes) else str(arg) for arg in argv]
         self.processes.append(kind(argv, env=env, cwd=cwd or self.dir, **options))
         return self.processes[-1]

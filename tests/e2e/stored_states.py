@@ -32,7 +32,7 @@ outputs:
 """
 ID = 3544790567247868102
 
-# An answer is found by its request, so this run holds the prompts that wfrun writes itself.
+# Each step in which wfrun words a prompt itself.
 PROMPTED_FLOW = """
 allow: [ledger]
 steps:
@@ -44,6 +44,49 @@ steps:
 outputs:
   all: ${{ [steps.pick.output.output, steps.work.output.answer, steps.job.output.answer] }}
 """
+
+
+# Runs that stopped in the middle of a step, by their ids.
+MIDWAY_FLOWS = {
+    "fill": "steps: [{id: a, tool: ledger, fill: [line], prompt: Write a line.}]",
+    "agent": """
+        allow: [ledger]
+        steps: [{id: a, agent: Refund and say so., tools: [ledger, ledger.put]}]
+    """,
+    "loop": """
+        allow: [ledger]
+        steps:
+          - for_each: [a, b, c]
+            max_parallel: 1
+            steps:
+              - {id: word, llm: "Spell ${{ item }}."}
+              - {tool: ledger, with: {line: "${{ steps.word.output }}"}}
+    """,
+    "long": """
+        models: {small: {model: openai/scripted, context_tokens: 1200}}
+        steps: [{id: a, agent: Read on., tools: [echo, ledger], model: small}]
+    """,
+    "retried": """
+        steps:
+          - id: group
+            retry: {max_attempts: 2, backoff: 1ms}
+            steps: [{llm: Guess., returns: integer}]
+            check: [{that: "${{ output > 1 }}"}]
+          - id: spent
+            tool: ledger.read
+            fill: {line: {enum: [x, y]}}
+            fallback: {line: x}
+            max_repairs: 0
+          - {id: last, ask: Well}
+        outputs: {all: "${{ [steps.group.output, steps.spent.output] }}"}
+    """,
+    "offline": """
+        steps:
+          - {id: spare, tool: ledger.read, fill: [line], fallback: {line: spare}}
+          - {id: last, ask: Well}
+        outputs: {all: "${{ steps.spare.output }}"}
+    """,
+}
 
 
 def restore(wf, dump):
@@ -78,6 +121,28 @@ def make_prompted_run(wf, model):
     wf(wf.workflow(PROMPTED_FLOW), "--id", "prompted", code=3)
 
 
+def make_midway_runs(wf, model):
+    def flow(name):
+        return wf.workflow(MIDWAY_FLOWS[name], f"{name}.yaml"), "--id", name
+
+    model.script({"line": "filled"})
+    wf(*flow("fill"), code=3)
+    model.script(Call("ledger", {"line": "refund"}), Call("ledger.put", {"line": "tell"}))
+    wf(*flow("agent"), code=3)
+    model.script("A", "B")
+    wf.crash_at("B", *flow("loop"))
+    turns = iter([*(Call("echo", {"value": f"{n} " * 200}) for n in range(6)), None])
+    notes = {"story": "Half is read.", "problems": [], "todo": [], "risks": []}
+    model.respond = lambda r: (
+        (next(turns) or Call("ledger", {"line": "read"})) if r.tools else notes
+    )
+    wf(*flow("long"), code=3)
+    assert any("Half is read." in request.text for request in model.requests)
+    model.script(1, 2, {"line": "z"})
+    wf(*flow("retried"), code=3)
+    wf(*flow("offline"), env={"WFRUN_MODEL": None}, code=3)
+
+
 def store(make, folder):
     with tempfile.TemporaryDirectory() as root, ModelServer() as model:
         wf = Wfrun(Path(root))
@@ -89,8 +154,10 @@ def store(make, folder):
             stamps = {name: db.execute(f"PRAGMA {name}").fetchone()[0] for name in names}
             lines = [f"PRAGMA {name} = {value};" for name, value in stamps.items()]
             lines += dump(db)
-    with open(folder / f"{stamps['user_version']}.sql", "x") as file:
-        file.write("\n".join(lines).replace(str(wf.dir), FOLDER) + "\n")
+    path = folder / f"{stamps['user_version']}.sql"
+    if not path.exists():  # a released one never changes
+        folder.mkdir(exist_ok=True)
+        path.write_text("\n".join(lines).replace(str(wf.dir), FOLDER) + "\n")
 
 
 def dump(db):
@@ -113,3 +180,4 @@ def dump(db):
 if __name__ == "__main__":
     store(make_runs, STATES)
     store(make_prompted_run, STATES / "prompted")
+    store(make_midway_runs, STATES / "midway")

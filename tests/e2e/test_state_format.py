@@ -4,7 +4,17 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from stored_states import ID, STATES, restore
+from places import BUILD
+from servers import Call
+from stored_states import (
+    ID,
+    MIDWAY_FLOWS,
+    PROMPTED_FLOW,
+    STATES,
+    make_midway_runs,
+    make_prompted_run,
+    restore,
+)
 
 OUTPUTS = {"all": [["read a", "read a", "read b"], "calm", "hello", f"Ann {ID}"]}
 
@@ -28,8 +38,8 @@ def stored(wf, request):
 
 def test_todays_format_has_a_stored_state(wf):
     wf.flow("steps: [{set: 1}]")
-    assert (STATES / f"{shape(wf)[0][0]}.sql").exists()
-    assert (STATES / f"prompted/{shape(wf)[0][0]}.sql").exists()
+    for folder in (".", "prompted", "midway"):
+        assert (STATES / folder / f"{shape(wf)[0][0]}.sql").exists()
 
 
 def test_a_stored_state_migrates_to_the_shape_of_a_new_one(stored):
@@ -62,6 +72,100 @@ def test_a_stored_judge_route_agent_and_plan_ask_and_do_nothing_again(wf, model,
     report = wf("resume", "prompted", "--json").json
     assert report["outputs"] == {"all": ["rain", "Refunded.", "Booked."]}
     assert (report["usage"], model.requests, wf.ledger) == (before, [], [])
+
+
+@pytest.fixture(params=sorted(STATES.glob("midway/*.sql")), ids=lambda path: path.stem)
+def midway(wf, model, request):
+    restore(wf, request.param)
+    return wf
+
+
+def test_a_stored_fill_that_waits_is_not_asked_again(midway, model):
+    midway("approve", "fill.1")
+    midway("resume", "fill")
+    assert (midway.ledger, model.requests) == (["filled"], [])
+
+
+@pytest.mark.parametrize("flags", [[], ["--edited"]])
+def test_a_stored_agent_goes_on_between_its_two_effects(midway, model, flags):
+    midway.workflow(MIDWAY_FLOWS["agent"], "agent.yaml")
+    midway("approve", "agent.1")
+    model.script(Call("ledger", {"line": "more"}), "Done.")
+    midway("resume", "agent", *flags)
+    assert (midway.ledger, len(model.requests)) == (["tell", "more"], 2)
+
+
+def test_a_stored_agent_whose_goal_is_edited_at_once_is_asked_anew(midway, model):
+    midway.workflow(MIDWAY_FLOWS["agent"].replace("Refund and", "Pay back and"), "agent.yaml")
+    model.script(Call("ledger", {"line": "pay back"}))
+    (request,) = midway("resume", "agent", "--edited", "--json", code=3).json["pending"]
+    assert "had its effect" in request["message"] and midway.ledger == []
+
+
+def test_a_stored_loop_goes_on_from_the_effect_that_it_was_killed_in(midway, model):
+    model.script("C")
+    (doubt,) = midway("resume", "loop", "--json", code=3).json["pending"]
+    assert (doubt["kind"], doubt["args"]) == ("in_doubt", {"line": "B"})
+    midway("resolve", doubt["id"], "done")
+    midway("resume", "loop")
+    assert (midway.ledger, len(model.requests)) == (["C"], 1)
+
+
+def test_a_stored_agent_keeps_its_notes(midway, model):
+    midway("approve", "long.1")
+    model.respond = lambda request: (
+        "Done." if request.tools else {"story": "", "problems": [], "todo": [], "risks": []}
+    )
+    midway("resume", "long")
+    assert midway.ledger == ["read"]
+    assert "Half is read." in model.requests[0].text
+    assert len([request for request in model.requests if request.tools]) == 1
+
+
+@pytest.mark.parametrize(("run", "output"), [("retried", [2, "x"]), ("offline", "spare")])
+def test_stored_tries_and_fallbacks_stand(midway, model, run, output):
+    midway("answer", f"{run}.1", "yes")
+    assert midway("resume", run).json == {"all": output}
+    assert (midway.ledger, model.requests) == ([], [])
+
+
+WORDING = [
+    "You reach the user's goal",
+    "You choose the arguments",
+    "You pick the one tool",
+    "You plan how to reach",
+    "You judge whether",
+    "You keep the notes",
+    "You review a finished task",
+    "That answer was not accepted",
+    "Tools have been run for a goal",
+    "Lessons from earlier runs",
+    "You can fix the arguments",
+    "Not shown: ",
+    "Summary: ",
+]
+
+
+def test_a_release_that_words_every_prompt_anew_asks_nothing_again(wf, model):
+    make_prompted_run(wf, model)
+    make_midway_runs(wf, model)
+    program = (BUILD / "wfrun").read_bytes()
+    for words in map(str.encode, WORDING):
+        assert words in program
+        program = program.replace(words, words.swapcase())
+    wf.program = wf.write(wf.outside / "wfrun", program, 0o755)
+    for helper in ("wfkeeper", "wfkernel"):
+        (wf.outside / helper).symlink_to(BUILD / helper)
+    asked, ledger = len(model.requests), wf.ledger
+    wf.workflow(PROMPTED_FLOW)
+    for run in ("prompted", "fill", "agent", "long", "retried", "offline"):
+        wf("resume", run, "--edited", code=3)
+    assert (len(model.requests), wf.ledger) == (asked, ledger)
+
+
+@pytest.mark.parametrize("folder", sorted(STATES.glob("recorded/*")), ids=lambda path: path.name)
+def test_the_tests_that_a_release_recorded_pass(wf, folder):
+    assert "3 passed, 0 failed" in wf("test", folder).stdout
 
 
 def test_a_stored_effect_is_still_in_doubt(stored):
