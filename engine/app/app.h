@@ -32,7 +32,7 @@ struct wf_world;
 struct wf_run_options {
     const struct wf_value *allow, *deny; /* lists of tool names and risks; a resume adds to them */
     const char *model;                   /* from --model; else the run's own, else WFRUN_MODEL */
-    int64_t jobs;
+    int64_t jobs, max_memory;
     const char *out;    /* absolute: where files among the outputs are copied */
     bool shared_policy; /* `allow` and `deny` serve many workflows, and may name others' tools */
 };

@@ -1,6 +1,7 @@
 #include "backend/backend.h"
 
 #include "base/json.h"
+#include "base/memory.h"
 #include "gate/secrets.h"
 
 const struct wf_backend *const wf_backends[WF_BACKEND_COUNT] = {
@@ -17,8 +18,14 @@ void wf_reply_read(const struct wf_bound_call *bound, struct wf_str bytes, bool 
         reply->output = wf_string_n(caller->arena, bytes);
         return;
     }
-    reply->output = wf_json_parse(caller->arena, bytes, &reply->err);
+    /* What an effect gave must be journaled, whatever memory is left. A read can be made again. */
+    const bool can_repeat = bound->tool->risk == WF_RISK_READ && bound->tool->idempotent;
+    reply->output =
+        (can_repeat ? wf_json_parse_limited : wf_json_parse)(caller->arena, bytes, &reply->err);
     if (reply->output)
+        return;
+    reply->answer = WF_ANSWER_FAILURE;
+    if (wf_memory_refused(&reply->err))
         return;
     reply->answer = WF_ANSWER_UNREADABLE;
     wf_error_set(&reply->err, WF_ERR_OUTPUT, "the output of %s is not JSON: %s", bound->tool->name,

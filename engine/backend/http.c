@@ -162,7 +162,7 @@ static void read_answer(const struct wf_bound_call *bound, const struct wf_http_
         const char *type = wf_get_text(answer->headers, "content-type");
         const bool declared = bound->tool->returns != NULL;
         wf_reply_read(bound, answer->body, declared || (type && strcasestr(type, "json")), reply);
-        if (reply->answer != WF_ANSWER_SUCCESS && !declared)
+        if (reply->answer == WF_ANSWER_UNREADABLE && !declared)
             wf_reply_read(bound, answer->body, false, reply);
         return;
     }

@@ -228,7 +228,8 @@ static const char *const *sandbox_paths(const struct plan *plan, const struct wf
 }
 
 static void start(const struct wf_dispatch *dispatch, const struct wf_argv *argv,
-                  struct wf_process_result *process, struct wf_error *err) {
+                  struct wf_arena *printed, struct wf_process_result *process,
+                  struct wf_error *err) {
     const struct wf_bound_call *bound = dispatch->bound;
     const struct wf_host *host = wf_host_of(bound->caller);
     const struct wf_sandbox *sandbox = wf_process_of(bound->tool)->sandbox;
@@ -252,7 +253,7 @@ static void start(const struct wf_dispatch *dispatch, const struct wf_argv *argv
     }
     const struct wf_command command = {plan.argv.items, environment(&plan, dispatch), plan.cwd,
                                        host->calls_lock, sandbox ? &confinement : NULL};
-    wf_process_run(host->keepers, plan.arena, &command, plan.input, plan.tool->max_output,
+    wf_process_run(host->keepers, printed, &command, plan.input, plan.tool->max_output,
                    dispatch->wait, process, err);
 }
 
@@ -313,44 +314,38 @@ static void explain_silence(const struct wf_dispatch *dispatch,
     }
 }
 
-/* True when it exited by itself, and the reply is still to be filled in. */
-static bool run_to_exit(const struct wf_dispatch *dispatch, const struct wf_argv *argv,
-                        struct wf_process_result *process, struct wf_reply *reply) {
-    const struct wf_caller *caller = dispatch->bound->caller;
-    start(dispatch, argv, process, &reply->err);
-    if (wf_str_trim(process->errors).len)
-        reply->log = wf_log_tail(caller->arena, wf_mask_text(caller, process->errors), LOG_BYTES);
-    if (process->end != WF_PROCESS_EXITED)
-        explain_silence(dispatch, process, reply);
-    return process->end == WF_PROCESS_EXITED;
+/* `argv` is the probe's, or NULL. What it printed is dropped as soon as it has been read. */
+static void run_command(const struct wf_dispatch *dispatch, const struct wf_argv *argv,
+                        struct wf_reply *reply) {
+    const struct wf_bound_call *bound = dispatch->bound;
+    const struct wf_caller *caller = bound->caller;
+    const struct wf_process_spec *spec = wf_process_of(bound->tool);
+    struct wf_arena printed = {0};
+    struct wf_process_result process;
+    start(dispatch, argv, &printed, &process, &reply->err);
+    if (wf_str_trim(process.errors).len)
+        reply->log = wf_log_tail(caller->arena, wf_mask_text(caller, process.errors), LOG_BYTES);
+    const struct wf_value *code = wf_int(caller->arena, process.code);
+    if (process.end != WF_PROCESS_EXITED) {
+        explain_silence(dispatch, &process, reply);
+        reply->answer = argv ? WF_ANSWER_NONE : reply->answer;
+    } else if (argv ? process.code == 0 : wf_list_has(spec->ok_exit, code)) {
+        wf_reply_read(bound, process.output, bound->tool->returns != NULL, reply);
+    } else {
+        const bool in_doubt =
+            argv ? process.code != EXIT_DID_NOT_HAPPEN : wf_list_has(spec->doubt_exit, code);
+        reply->answer = in_doubt ? WF_ANSWER_NONE : WF_ANSWER_FAILURE;
+        explain_exit(bound, &process, reply);
+    }
+    wf_arena_release(&printed);
 }
 
 static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
-    const struct wf_bound_call *bound = dispatch->bound;
-    const struct wf_process_spec *spec = wf_process_of(bound->tool);
-    struct wf_process_result process;
-    if (!run_to_exit(dispatch, NULL, &process, reply))
-        return;
-    const struct wf_value *code = wf_int(bound->caller->arena, process.code);
-    if (wf_list_has(spec->ok_exit, code)) {
-        wf_reply_read(bound, process.output, bound->tool->returns != NULL, reply);
-    } else {
-        reply->answer = wf_list_has(spec->doubt_exit, code) ? WF_ANSWER_NONE : WF_ANSWER_FAILURE;
-        explain_exit(bound, &process, reply);
-    }
+    run_command(dispatch, NULL, reply);
 }
 
 void wf_run_probe(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
-    const struct wf_bound_call *bound = dispatch->bound;
-    struct wf_process_result process;
-    if (!run_to_exit(dispatch, &bound->tool->probe, &process, reply)) {
-        reply->answer = WF_ANSWER_NONE;
-    } else if (process.code == 0) {
-        wf_reply_read(bound, process.output, bound->tool->returns != NULL, reply);
-    } else {
-        reply->answer = process.code == EXIT_DID_NOT_HAPPEN ? WF_ANSWER_FAILURE : WF_ANSWER_NONE;
-        explain_exit(bound, &process, reply);
-    }
+    run_command(dispatch, &dispatch->bound->tool->probe, reply);
 }
 
 const struct wf_backend wf_process_backend = {

@@ -56,6 +56,10 @@ bool wf_memory_refuse(struct wf_error *err) {
     return false;
 }
 
+bool wf_memory_refused(const struct wf_error *err) {
+    return err->kind == WF_ERR_LIMIT && strstr(err->message, REFUSAL);
+}
+
 bool wf_memory_is_refusal(const struct wf_value *error) {
     return wf_error_is(error, WF_ERR_LIMIT) && strstr(wf_get_text(error, "message"), REFUSAL);
 }

@@ -26,7 +26,8 @@ void wf_memory_refund(struct wf_memory *memory, size_t bytes);
 bool wf_memory_allows(size_t bytes);
 /* Sets the WF_ERR_LIMIT that names this thread's limit. Returns false. */
 bool wf_memory_refuse(struct wf_error *err);
-/* Whether an error's value is such a refusal. */
+/* Whether an error, or its value, is such a refusal. */
+bool wf_memory_refused(const struct wf_error *err);
 bool wf_memory_is_refusal(const struct wf_value *error);
 
 #endif

@@ -104,6 +104,7 @@ const struct wf_value *wf_cli_list(const struct wf_cli *cli, const char *flag, b
 bool wf_cli_number(const struct wf_cli *cli, const char *flag, int64_t max, int64_t *number,
                    struct wf_error *err);
 /* The same for a time above zero. It needs its unit: a bare 30 could be seconds or days. */
+bool wf_cli_size(const struct wf_cli *cli, const char *flag, int64_t *bytes, struct wf_error *err);
 bool wf_cli_duration(const struct wf_cli *cli, const char *flag, int64_t *milliseconds,
                      struct wf_error *err);
 /* Resolves a folder that must exist. `purpose` is what cannot be done without it: "serve". */

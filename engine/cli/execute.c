@@ -24,6 +24,7 @@ const struct wf_flag wf_policy_flags[] = {
      .repeats = true,
      .help = "Run these tools, or all 'write' ones, without asking"},
     {.name = "deny", .value = "NAMES", .repeats = true, .help = "Never run these tools or risks"},
+    {.name = "max-memory", .value = "SIZE", .help = "Fail a run that needs more memory [1GiB]"},
     {0},
 };
 
@@ -43,7 +44,8 @@ bool wf_cli_run_options(struct wf_cli *cli, struct wf_run_options *options, stru
         .model = wf_cli_text(cli, "model"),
         .out = out ? wf_path_join(cli->arena, cli->workdir, out) : NULL,
     };
-    return wf_cli_number(cli, "jobs", MAX_JOBS, &options->jobs, err);
+    return wf_cli_number(cli, "jobs", MAX_JOBS, &options->jobs, err) &&
+           wf_cli_size(cli, "max-memory", &options->max_memory, err);
 }
 
 static const struct wf_value *read_texts(struct wf_cli *cli, size_t first, struct wf_error *err) {

@@ -8,7 +8,7 @@
 #include "cli/render/progress.h"
 
 extern const struct wf_flag wf_start_flags[];   /* --inputs, --id */
-extern const struct wf_flag wf_policy_flags[];  /* --allow, --deny */
+extern const struct wf_flag wf_policy_flags[];  /* --allow, --deny, --max-memory */
 extern const struct wf_flag wf_running_flags[]; /* --model, --out, --jobs, --quiet */
 
 bool wf_cli_run_options(struct wf_cli *cli, struct wf_run_options *options, struct wf_error *err);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/memory.h"
 #include "gate/artifacts.h"
 #include "gate/files.h"
 #include "gate/policy.h"
@@ -245,7 +246,7 @@ static enum wf_call_status status_of(const struct wf_toolspec *tool, const struc
     if (reply->answer == WF_ANSWER_UNREADABLE && !tool->idempotent)
         return WF_CALL_ABANDONED;
     const bool cut_short = reply->answer == WF_ANSWER_HELD || reply->err.kind == WF_ERR_CANCELLED ||
-                           reply->err.kind == WF_ERR_STATE;
+                           reply->err.kind == WF_ERR_STATE || wf_memory_refused(&reply->err);
     return cut_short ? WF_CALL_INTERRUPTED : WF_CALL_FAILED;
 }
 

@@ -1,5 +1,6 @@
 #include "gate/caller.h"
 
+#include "base/memory.h"
 #include "journal/history.h"
 
 const char *const wf_event_names[WF_EVENT_TYPE_COUNT] = {
@@ -80,8 +81,17 @@ enum wf_outcome wf_caller_fail(const struct wf_caller *caller, const struct wf_e
         wf_object_put(&error, "col", wf_int(arena, err->loc.col));
     }
     result->error = wf_object_done(&error);
-    result->final = !is_worth_retrying(err->kind);
+    result->final = !is_worth_retrying(err->kind) || wf_memory_refused(err);
     return WF_FAILED;
+}
+
+enum wf_outcome wf_caller_afford(const struct wf_caller *caller, size_t bytes,
+                                 struct wf_result *result) {
+    struct wf_error err;
+    if (wf_memory_allows(bytes) || wf_memory_refuse(&err))
+        return WF_DONE;
+    result->output = NULL;
+    return wf_caller_fail(caller, &err, result);
 }
 
 enum wf_outcome wf_caller_fail_again(const struct wf_caller *caller, const struct wf_value *error,

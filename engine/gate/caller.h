@@ -69,6 +69,9 @@ enum wf_outcome wf_caller_fail(const struct wf_caller *caller, const struct wf_e
 /* The same, for an error that the journal holds. */
 enum wf_outcome wf_caller_fail_again(const struct wf_caller *caller, const struct wf_value *error,
                                      struct wf_result *result);
+/* WF_DONE if the run has memory for `bytes` more. Else it fails, and drops the result's output. */
+enum wf_outcome wf_caller_afford(const struct wf_caller *caller, size_t bytes,
+                                 struct wf_result *result);
 
 void wf_caller_emit(const struct wf_caller *caller, enum wf_event_type type,
                     const struct wf_value *data);

@@ -17,6 +17,14 @@ const char *wf_result_summary(struct wf_arena *arena, const struct wf_result *re
     return wf_text_clip(arena, wf_text_whole(arena, head), SUMMARY_BYTES);
 }
 
+void wf_result_keep(struct wf_arena *arena, struct wf_arena *scratch, struct wf_result *result) {
+    const struct wf_value **const values[] = {&result->output, &result->error, &result->errors,
+                                              &result->rounds};
+    result->summary = wf_strdup(arena, result->summary);
+    result->items = result->args = NULL;
+    wf_values_keep(arena, scratch, values, WF_COUNT(values));
+}
+
 struct wf_result wf_result_copy(struct wf_arena *arena, const struct wf_result *result) {
     struct wf_result copy = *result;
     copy.output = wf_value_copy(arena, result->output);

@@ -40,7 +40,10 @@ struct wf_result {
 };
 
 const char *wf_result_summary(struct wf_arena *arena, const struct wf_result *result);
-/* A deep copy, for a result that must outlive its arena. It has no `items` or `args`. */
+/* Empties `scratch`, and leaves the result valid as long as `arena`, as wf_values_keep does. It
+ * loses its `items` and `args`. */
+void wf_result_keep(struct wf_arena *arena, struct wf_arena *scratch, struct wf_result *result);
+/* A deep copy without those, for a result that must outlive all that it borrows from. */
 struct wf_result wf_result_copy(struct wf_arena *arena, const struct wf_result *result);
 
 /* Whether an error is a person's rejection, and not a doubt that was resolved as failed. */

@@ -161,6 +161,12 @@ static const struct wf_value *hide_in_child(void *masker, const struct wf_value 
 
 static const struct wf_value *hide_in_keys(const struct wf_masker *masker,
                                            const struct wf_value *object) {
+    size_t plain = 0;
+    while (plain < object->count && wf_hide_in_text(masker, object->members[plain].key).ptr ==
+                                        object->members[plain].key.ptr)
+        plain++;
+    if (plain == object->count)
+        return object;
     struct wf_object_builder hidden = {.arena = masker->arena};
     for (size_t i = 0; i < object->count; i++)
         wf_object_put_n(&hidden, wf_hide_in_text(masker, object->members[i].key),
@@ -176,9 +182,15 @@ const struct wf_value *wf_hide_in_value(const struct wf_masker *masker,
         value = wf_value_map(masker->arena, value, hide_in_child, (void *)masker);
         return value->type == WF_OBJECT ? hide_in_keys(masker, value) : value;
     }
-    const struct wf_str text = wf_value_text(masker->arena, value);
+    struct wf_buf digits = {0};
+    if (value->type != WF_STRING)
+        wf_json_write(&digits, value);
+    const struct wf_str text =
+        digits.data ? (struct wf_str){digits.data, digits.length} : value->string;
     const struct wf_str masked = wf_hide_in_text(masker, text);
-    return masked.ptr == text.ptr ? value : wf_string_n(masker->arena, masked);
+    value = masked.ptr == text.ptr ? value : wf_string_n(masker->arena, masked);
+    wf_buf_free(&digits);
+    return value;
 }
 
 struct wf_masker wf_caller_masker(const struct wf_caller *caller) {

@@ -218,10 +218,7 @@ static bool try_keeper(struct wf_keepers *keepers, struct call *call, enum wf_pr
 
 static struct wf_str move_to_arena(struct wf_buf *buf, struct wf_arena *arena) {
     const size_t length = buf->length;
-    if (length < CHUNK)
-        return (struct wf_str){wf_buf_finish(buf, arena), length};
-    wf_arena_defer(arena, free, buf->data);
-    return (struct wf_str){buf->data, length};
+    return (struct wf_str){wf_buf_finish(buf, arena), length};
 }
 
 static void run(struct wf_keepers *keepers, struct wf_arena *arena, const struct call *plan,

@@ -72,7 +72,7 @@ bool wf_journal_end_call(struct wf_journal *journal, const struct wf_call_end *e
     const struct wf_stored output = wf_db_pack(&scratch, end->output);
     const char *error = wf_db_json(&scratch, end->error);
     struct wf_tx tx = begin_tx(journal, end->durable, err);
-    wf_tx_store(&tx, end->run, output);
+    wf_tx_store_output(&tx, end->run, output);
     wf_tx_run(&tx, SQL("UPDATE calls SET status = ?, epoch = ?, summary = ?,"
                        " output = coalesce(?, output), error = ?, input_tokens = ?,"
                        " output_tokens = ?, cost = ?, ended = coalesce(ended, ?),"
@@ -143,11 +143,13 @@ bool wf_journal_attempt(struct wf_journal *journal, struct wf_arena *arena, int6
 
 const struct wf_value *wf_journal_call_output(struct wf_journal *journal, struct wf_arena *arena,
                                               int64_t id, struct wf_error *err) {
-    const struct wf_value *rows = wf_db_rows(
-        journal, arena,
-        SQL("SELECT " STORED("calls.run", "output") " AS 'output:json' FROM calls WHERE id = ?",
-            SQL_INT(id)),
-        err);
+    const struct wf_value *rows =
+        wf_db_rows(journal, arena,
+                   /* Not STORED, whose subquery would hold the text twice. */
+                   SQL("SELECT coalesce(data, output) AS 'output:json' FROM calls LEFT JOIN blobs"
+                       " ON blobs.run = calls.run AND hash = output WHERE calls.id = ?",
+                       SQL_INT(id)),
+                   err);
     return rows ? wf_or_null(wf_get(wf_at(rows, 0), "output")) : NULL;
 }
 

@@ -92,6 +92,9 @@ struct wf_stored wf_db_pack_blob(struct wf_arena *arena, const struct wf_value *
 /* Both return the column's text. */
 const char *wf_tx_store(struct wf_tx *tx, int64_t run, struct wf_stored stored);
 const char *wf_db_defer_store(struct wf_journal *journal, int64_t run, struct wf_stored stored);
+/* For a call's output. A large one is written in place, where a statement would first copy it. It
+ * is then a BLOB, which SQL's JSON functions do not read. */
+void wf_tx_store_output(struct wf_tx *tx, int64_t run, struct wf_stored stored);
 #define STORED(run, column)                                                                        \
     "coalesce((SELECT data FROM blobs WHERE blobs.run = " run " AND hash = " column "), " column ")"
 

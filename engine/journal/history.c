@@ -3,8 +3,6 @@
 #include "base/clock.h"
 #include "journal/db.h"
 
-enum { LARGEST_SHOWN_OUTPUT = 64 * 1024 };
-
 void wf_journal_step_started(struct wf_journal *journal, const struct wf_step_row *row) {
     wf_db_defer(journal,
                 SQL("INSERT INTO steps(run, path, kind, tool, status, started) VALUES"
@@ -16,9 +14,7 @@ void wf_journal_step_started(struct wf_journal *journal, const struct wf_step_ro
 
 void wf_journal_step_finished(struct wf_journal *journal, const struct wf_step_row *row) {
     struct wf_arena scratch = {0};
-    const struct wf_value *shown =
-        wf_value_fits(row->output, LARGEST_SHOWN_OUTPUT) ? row->output : NULL;
-    const char *output = wf_db_defer_store(journal, row->run, wf_db_pack(&scratch, shown));
+    const char *output = wf_db_defer_store(journal, row->run, wf_db_pack(&scratch, row->output));
     wf_db_defer(
         journal,
         SQL("INSERT INTO steps(run, path, kind, tool, status, attempts, decided_by, summary, error,"

@@ -125,9 +125,9 @@ static void run(void *context, size_t job) {
     struct wf_result result = {0};
     const enum wf_outcome outcome = wf_run_step(&scope, &frame->block->steps[job], &result);
     pthread_mutex_lock(&schedule->keep_mutex);
-    frame->slots[job] = (struct wf_slot){true, outcome, wf_result_copy(&frame->arena, &result)};
+    wf_result_keep(&frame->arena, &scratch, &result);
+    frame->slots[job] = (struct wf_slot){true, outcome, result};
     pthread_mutex_unlock(&schedule->keep_mutex);
-    wf_arena_release(&scratch);
 }
 
 static void finish(void *context, size_t job) {
@@ -148,15 +148,12 @@ static void finish(void *context, size_t job) {
     }
 }
 
-static void release_frame(void *frame) { wf_arena_release(&((struct wf_frame *)frame)->arena); }
-
 enum wf_outcome wf_run_block(const struct wf_scope *scope, const struct wf_block *block,
                              struct wf_scope *inner, struct wf_result *result) {
     struct wf_arena *arena = scope->caller.arena;
     struct wf_frame *frame = WF_NEW(arena, struct wf_frame);
     *frame = (struct wf_frame){.block = block, .outer = scope->frame};
     frame->slots = WF_NEW_ARRAY(&frame->arena, struct wf_slot, block->step_count);
-    wf_arena_defer(arena, release_frame, frame);
 
     struct schedule schedule = {
         .scope = *scope,
@@ -182,6 +179,7 @@ enum wf_outcome wf_run_block(const struct wf_scope *scope, const struct wf_block
 
     wf_pool_run(scope->pool, &(struct wf_batch){&schedule, wants_help, take, run, finish});
     pthread_mutex_destroy(&schedule.keep_mutex);
+    wf_arena_adopt(arena, &frame->arena);
     schedule.tally.stopped |= !is_empty(&schedule.quick) || !is_empty(&schedule.slow);
     return wf_tally_outcome(&schedule.tally, &inner->caller, result);
 }

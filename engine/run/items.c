@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/map.h"
+#include "base/memory.h"
 #include "gate/earlier.h"
 #include "gate/note.h"
 #include "journal/calls.h"
@@ -9,7 +10,7 @@
 #include "run/step.h"
 #include "run/tally.h"
 
-enum { PROGRESS_INTERVAL_MS = 100 };
+enum { PROGRESS_INTERVAL_MS = 100, BYTES_PER_ITEM = 2 * sizeof(void *) };
 
 struct loop {
     struct wf_scope scope; /* of its items */
@@ -18,7 +19,8 @@ struct loop {
     const struct wf_item_name *keys; /* NULL for a pure step */
     bool list_trusted, reports;
     struct wf_halt halt;
-    size_t next, running; /* under the pool's lock */
+    atomic_bool is_out_of_memory; /* not even a replay goes on to more items */
+    size_t next, running;         /* under the pool's lock */
 
     pthread_mutex_t mutex; /* of the step's arena and all that follows */
     const struct wf_value **outputs, **errors;
@@ -95,7 +97,7 @@ static enum wf_outcome notice_new_list(struct loop *loop, struct wf_result *resu
 }
 
 static bool can_take(const struct loop *loop) {
-    return loop->next < loop->list->count &&
+    return loop->next < loop->list->count && !atomic_load(&loop->is_out_of_memory) &&
            (!loop->step->max_parallel || loop->running < (size_t)loop->step->max_parallel) &&
            wf_may_start_more(&loop->scope);
 }
@@ -121,18 +123,23 @@ static const struct wf_value *counts(const struct loop *loop, struct wf_arena *a
                         {"total", wf_int(arena, (int64_t)loop->list->count)});
 }
 
-/* The caller holds the mutex. */
-static void keep(struct loop *loop, size_t index, enum wf_outcome outcome,
+/* Empties `scratch`. The caller holds the mutex. */
+static void keep(struct loop *loop, size_t index, enum wf_outcome outcome, struct wf_arena *scratch,
                  struct wf_result *result) {
-    struct wf_arena *arena = loop->scope.caller.arena;
-    result->error = wf_value_copy(arena, result->error);
+    if (outcome != WF_DONE)
+        result->output = NULL;
+    result->summary = NULL;
+    result->rounds = NULL;
+    wf_result_keep(loop->scope.caller.arena, scratch, result);
     if (wf_tally_add(&loop->tally, outcome, result, loop->step->continue_on_error))
         atomic_store(&loop->halt.raised, true);
     if (outcome == WF_DONE) {
-        loop->outputs[index] = wf_value_copy(arena, result->output);
+        loop->outputs[index] = result->output;
         loop->trusted &= result->trusted;
     } else if (outcome == WF_FAILED) {
         loop->errors[index] = result->error;
+        if (wf_memory_is_refusal(result->error))
+            atomic_store(&loop->is_out_of_memory, true);
     }
     loop->done += outcome == WF_DONE || outcome == WF_SKIPPED;
     loop->failed += outcome == WF_FAILED;
@@ -161,10 +168,14 @@ static void run(void *context, size_t index) {
         scope.caller.span = NULL; /* a pure item takes less time than its span would */
     wf_report_open_span(&scope.caller);
     const enum wf_outcome outcome = wf_run_once(&scope, loop->step, &result);
+    /* Errors that are continued past add up too. */
+    if (outcome == WF_FAILED && loop->step->continue_on_error &&
+        !wf_memory_is_refusal(result.error))
+        wf_caller_afford(&scope.caller, 0, &result);
     wf_report_close_span(&scope.caller, loop->step, true, outcome, &result);
 
     pthread_mutex_lock(&loop->mutex);
-    keep(loop, index, outcome, &result);
+    keep(loop, index, outcome, &scratch, &result);
     const int64_t now = wf_monotonic_ms();
     if (loop->reports && now - loop->reported_ms >= PROGRESS_INTERVAL_MS) {
         loop->reported_ms = now;
@@ -216,6 +227,9 @@ enum wf_outcome wf_run_items(const struct wf_scope *scope, const struct wf_step 
         err.loc = step->for_each->loc;
         return wf_caller_fail(&scope->caller, &err, result);
     }
+    outcome = wf_caller_afford(&scope->caller, list->count * BYTES_PER_ITEM, result);
+    if (outcome != WF_DONE)
+        return outcome;
     struct loop loop = {
         .scope = *scope,
         .step = step,

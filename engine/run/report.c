@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "run/scope.h"
 
+enum { LARGEST_SHOWN_OUTPUT = 64 * 1024 };
+
 struct wf_step_report wf_report_begin(const struct wf_caller *caller, const char *kind,
                                       const char *tool) {
     const struct wf_step_row row = {.run = caller->run->id,
@@ -10,7 +12,7 @@ struct wf_step_report wf_report_begin(const struct wf_caller *caller, const char
                                     .kind = kind,
                                     .tool = tool,
                                     .started_ms = wf_wall_ms()};
-    return (struct wf_step_report){caller, row, wf_monotonic_ms()};
+    return (struct wf_step_report){caller, row, wf_monotonic_ms(), LARGEST_SHOWN_OUTPUT};
 }
 
 void wf_report_start(const struct wf_step_report *report) {
@@ -40,7 +42,7 @@ void wf_report_end(struct wf_step_report *report, enum wf_outcome outcome,
     row->attempts = result->attempts;
     row->error = result->error;
     row->items = result->items;
-    row->output = result->output;
+    row->output = wf_value_fits(result->output, report->largest_output) ? result->output : NULL;
     row->kept = run->past.resumed && !wf_caller_has_worked(caller) && outcome != WF_UNKNOWN &&
                 outcome != WF_STOPPED;
     if (caller->mode->keeps_history)

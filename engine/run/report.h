@@ -10,6 +10,7 @@ struct wf_step_report {
     const struct wf_caller *caller;
     struct wf_step_row row;
     int64_t began_ms;
+    size_t largest_output; /* that its row holds */
 };
 
 /* Starts its clock, and tells nobody. `tool` may be NULL. */

@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { SWEEP_SLACK_BYTES = 1 << 20 };
+
 /* A new try may do in one round what an earlier one did in another. After a mere edit the rounds so
  * far have been replayed, and only those still to come are left. */
 static void leave_other_rounds(struct wf_caller *round, struct wf_effects *earlier) {
@@ -15,13 +17,14 @@ static void leave_other_rounds(struct wf_caller *round, struct wf_effects *earli
     wf_earlier_leave(round, *earlier, false);
 }
 
-/* One round, in memory of its own. Only the result is kept. */
+/* One round, in memory of its own. Only the result is kept, in `kept`. */
 static enum wf_outcome run_round(const struct wf_scope *scope, const struct wf_step *step,
                                  int64_t round, struct wf_effects *earlier, bool *finished,
-                                 struct wf_result *result) {
+                                 struct wf_arena *kept, struct wf_result *result) {
     struct wf_arena scratch = {0};
     struct wf_scope inner = *scope;
     inner.caller.arena = &scratch;
+    inner.round = round > scope->round ? round : scope->round;
     inner.caller.key = wf_key_numbered(&scratch, scope->caller.key, WF_KEY_ROUND, round);
     leave_other_rounds(&inner.caller, earlier);
     inner.caller.step = wf_format(&scratch, "%s#%" PRId64, scope->caller.step, round);
@@ -33,14 +36,22 @@ static enum wf_outcome run_round(const struct wf_scope *scope, const struct wf_s
         wf_scope_bind(&inner, "output", fresh.output, fresh.trusted);
         outcome = wf_eval_condition(&inner, step->repeat->until, finished, &fresh);
     }
-    const struct wf_result before = *result;
-    *result = wf_result_copy(scope->caller.arena, &fresh);
-    if (outcome == WF_DONE && before.partial && !fresh.partial) {
-        result->partial = true;
-        result->error = before.error;
+    if (outcome == WF_DONE && result->partial && !fresh.partial) {
+        fresh.partial = true;
+        fresh.error = result->error;
     }
-    wf_arena_release(&scratch);
+    wf_result_keep(kept, &scratch, &fresh);
+    *result = fresh;
     return outcome;
+}
+
+/* Drops what only earlier rounds needed, and returns the size at which to do so again. Waiting for
+ * growth keeps the cost in proportion to what the rounds build. */
+static size_t sweep(struct wf_arena *kept, struct wf_result *result) {
+    struct wf_arena old = *kept;
+    *kept = (struct wf_arena){0};
+    wf_result_keep(kept, &old, result);
+    return kept->bytes + kept->bytes / 2 + SWEEP_SLACK_BYTES;
 }
 
 static enum wf_outcome run_rounds(const struct wf_scope *scope, const struct wf_step *step,
@@ -50,15 +61,22 @@ static enum wf_outcome run_rounds(const struct wf_scope *scope, const struct wf_
     struct wf_effects earlier;
     if (wf_effects_up_to(&scope->caller, wf_earlier_last_call(&scope->caller), &earlier) != WF_DONE)
         return WF_STOPPED;
+    struct wf_arena kept = {0};
+    size_t sweep_at = SWEEP_SLACK_BYTES;
     bool finished = false;
-    for (int64_t round = 1; round <= repeat->max && !finished; round++) {
-        const enum wf_outcome outcome =
-            wf_may_start_more(scope) ? run_round(scope, step, round, &earlier, &finished, result)
-                                     : WF_STOPPED;
-        if (outcome != WF_DONE)
-            return outcome;
-        wf_list_add(&rounds, result->output);
+    enum wf_outcome outcome = WF_DONE;
+    for (int64_t round = 1; outcome == WF_DONE && round <= repeat->max && !finished; round++) {
+        outcome = wf_may_start_more(scope)
+                      ? run_round(scope, step, round, &earlier, &finished, &kept, result)
+                      : WF_STOPPED;
+        if (step->keeps_rounds)
+            wf_list_add(&rounds, result->output);
+        else if (kept.bytes > sweep_at)
+            sweep_at = sweep(&kept, result);
     }
+    wf_arena_adopt(scope->caller.arena, &kept);
+    if (outcome != WF_DONE)
+        return outcome;
     result->rounds = wf_list_done(&rounds);
     if (finished || !repeat->until || repeat->continue_on_max)
         return WF_DONE;

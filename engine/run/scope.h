@@ -24,7 +24,7 @@ struct wf_frame {
         enum wf_outcome outcome;
         struct wf_result result;
     } * slots;
-    struct wf_arena arena; /* holds the slots and their values */
+    struct wf_arena arena; /* the slots and their values, until the block ends */
 };
 
 struct wf_local {
@@ -51,6 +51,7 @@ struct wf_scope {
     const struct wf_local *locals;
     const struct wf_halt *halt;
     const struct wf_value *ending; /* in `finally`: {status, error} */
+    int64_t round;                 /* the highest among the `repeat`s around it, or 0 */
     bool in_items;                 /* inside a `for_each`, whose steps get no row of their own */
 };
 

@@ -5,6 +5,8 @@
 #include "run/rounds.h"
 #include "run/tries.h"
 
+enum { ALWAYS_SHOWN_BYTES = 256 };
+
 bool wf_step_is_pure(const struct wf_step *step) {
     for (size_t i = 0; i < step->check_count; i++)
         if (step->checks[i].judge || step->checks[i].on_fail == WF_ON_FAIL_ASK)
@@ -77,6 +79,9 @@ enum wf_outcome wf_run_step(const struct wf_scope *scope, const struct wf_step *
     const struct wf_toolspec *tool = wf_step_tool(step);
     struct wf_step_report report =
         wf_report_begin(caller, wf_step_kind_word(step), tool ? tool->name : NULL);
+    /* Else a loop that gathers would store all that it has so far in each round. */
+    if (own.round && (step->kind == WF_STEP_SET || step->kind == WF_STEP_GROUP))
+        report.largest_output = report.largest_output / (size_t)own.round + ALWAYS_SHOWN_BYTES;
     if (own.in_items && wf_step_is_pure(step))
         caller->span = NULL;
     wf_report_open_span(caller);

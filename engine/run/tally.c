@@ -1,8 +1,11 @@
 #include "run/tally.h"
 
+#include "base/memory.h"
+
 bool wf_tally_add(struct wf_tally *tally, enum wf_outcome outcome, const struct wf_result *result,
                   bool continue_on_error) {
-    const bool fatal = outcome == WF_FAILED && !continue_on_error;
+    const bool fatal =
+        outcome == WF_FAILED && (!continue_on_error || wf_memory_is_refusal(result->error));
     if (fatal && !tally->failure) {
         tally->failure = result->error;
         tally->final = result->final;

@@ -76,8 +76,9 @@ static enum wf_outcome run_and_check(const struct wf_scope *scope, const struct 
         wf_error_hint(&err, "keep bulk data in files, and pass their paths");
         return wf_caller_fail(&scope->caller, &err, result);
     }
-    if (result->checked)
-        return WF_DONE;
+    outcome = wf_caller_afford(&scope->caller, 0, result);
+    if (outcome != WF_DONE || result->checked)
+        return outcome;
     outcome = wf_check_returns(scope, step, result->output, result);
     if (outcome == WF_DONE)
         outcome = wf_apply_checks(scope, step, WF_CHECKS_ALL, result->output, result);

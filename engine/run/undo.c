@@ -1,6 +1,7 @@
 #include "run/undo.h"
 
 #include "base/map.h"
+#include "base/memory.h"
 #include "gate/earlier.h"
 #include "gate/note.h"
 #include "journal/calls.h"
@@ -32,7 +33,11 @@ enum wf_outcome wf_plan_undo(const struct wf_scope *scope, const struct wf_step 
     struct wf_tool_call undo;
     struct wf_result failure = {0};
     /* The effect has happened, so a faulty `undo` fails the rollback, not the step. */
-    if (wf_eval_use(&inner, step->tool->undo, &undo, &failure) == WF_UNKNOWN)
+    struct wf_memory *memory = wf_memory_current();
+    wf_memory_enter(NULL); /* nor may its output, by filling the memory, cost it its `undo` */
+    const enum wf_outcome planned = wf_eval_use(&inner, step->tool->undo, &undo, &failure);
+    wf_memory_enter(memory);
+    if (planned == WF_UNKNOWN)
         return WF_DONE;
     /* An effect that a person chose to keep is undone as it was made, not as it is written now. */
     const struct wf_digest asked_for = wf_digest_value(call->args);

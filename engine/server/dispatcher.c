@@ -77,8 +77,10 @@ static void set_owned(struct slot *slot, struct wf_owned_run *owned) {
 
 static bool execute(struct slot *slot, struct wf_error *err) {
     const struct wf_server_config *config = slot->dispatcher->config;
-    /* A run keeps the policy that it started with, but a newer --deny holds for it too. */
-    const struct wf_run_options options = {.deny = config->options.deny, .shared_policy = true};
+    /* A run keeps the policy that it started with, but a newer --deny or --max-memory holds too. */
+    const struct wf_run_options options = {.deny = config->options.deny,
+                                           .max_memory = config->options.max_memory,
+                                           .shared_policy = true};
     struct wf_owned_run *owned =
         wf_app_claim(slot->dispatcher->app, slot->tenant, slot->run, &options, err);
     if (!owned)

@@ -134,6 +134,11 @@ def mebibytes_of_output(wf, n):
     return flow(*mebibyte(), {"set": ["${{ steps.s4.output }}"] * n})
 
 
+@limit(44, 45, "(--max-memory) of 1 GiB", "run")
+def millions_of_integers_held(wf, n):
+    return flow(*[{"set": "${{ range(1000000) }}"}] * n)
+
+
 @limit(128, 129, "128", "run")
 def output_nesting(wf, n):
     return flow(*chain(1, "[PREVIOUS]", n - 1), {"set": [f"${{{{ steps.s{n - 1}.output }}}}"]})

@@ -160,7 +160,9 @@ static enum wf_outcome make(const struct turn *turn, struct attempt *attempt,
     wf_attempts_claim(&agent->earlier, action->key);
     if (tool->risk != WF_RISK_READ)
         wf_attempts_guard(&agent->earlier, &scope.caller);
-    const enum wf_outcome outcome = wf_toolbox_call(&scope, &attempt->call, made);
+    enum wf_outcome outcome = wf_toolbox_call(&scope, &attempt->call, made);
+    if (outcome == WF_DONE)
+        outcome = wf_caller_afford(&scope.caller, wf_value_size(made->output), made);
     if (outcome == WF_FAILED && tool->risk != WF_RISK_READ &&
         wf_attempts_note_failure(&agent->earlier, &scope.caller) != WF_DONE)
         return WF_STOPPED;

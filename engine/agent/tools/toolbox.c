@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/memory.h"
 #include "gate/artifacts.h"
 #include "gate/note.h"
 #include "journal/calls.h"
@@ -260,7 +261,7 @@ bool wf_is_observation(const struct wf_scope *scope, const struct wf_value *erro
     if (wf_get(error, "unsafe_to_repeat"))
         return true; /* it was observed before */
     return !wf_error_is(error, WF_ERR_CONFLICT) && !wf_error_is(error, WF_ERR_BUDGET) &&
-           !(deadline_ms && wf_monotonic_ms() >= deadline_ms);
+           !wf_memory_is_refusal(error) && !(deadline_ms && wf_monotonic_ms() >= deadline_ms);
 }
 
 /* A skill that fails may have had some of its effects. */

@@ -3,13 +3,14 @@
 #include "backend/backend.h"
 #include "backend/host.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "gate/earlier.h"
 #include "run/step.h"
 #include "run/undo.h"
 #include "run/workflow.h"
 #include "trace/trace.h"
 
-enum { DEFAULT_JOBS = 8, WATCH_INTERVAL_MS = 100 };
+enum { DEFAULT_JOBS = 8, DEFAULT_MAX_MEMORY = 1 << 30, WATCH_INTERVAL_MS = 100 };
 
 static wf_step_runner *const step_runners[WF_STEP_KIND_COUNT] = {
 #define WF_KIND(ID, name) wf_run_##name,
@@ -148,10 +149,13 @@ static enum wf_outcome run_watched(struct execution *execution, struct wf_result
     pthread_t watcher;
     execution->finished = wf_cancel_new();
     const bool watched = execution->finished && wf_thread_start(&watcher, watch, execution);
+    struct wf_memory *memory = wf_memory_open(
+        (size_t)wf_get_int(execution->owned->record.settings, "max_memory", DEFAULT_MAX_MEMORY));
     execution->scope.pool =
         wf_pool_new((size_t)wf_get_int(execution->owned->record.settings, "jobs", DEFAULT_JOBS));
     const enum wf_outcome outcome = run(execution, result);
     wf_pool_free(execution->scope.pool);
+    wf_memory_close(memory);
     wf_mcp_hang_up(execution->owned->mcp);
     if (watched) {
         wf_cancel_raise(execution->finished);

@@ -2,8 +2,8 @@
  *
  * Its record pins two objects:
  *   definition: {target, folder, sources}
- *   settings:   {workdir, trusted, env, allow, deny, model, default_model, jobs, out, epoch,
- *                edited_at, redos, stale_files}; gate/run.h explains the last four */
+ *   settings:   {workdir, trusted, env, allow, deny, model, default_model, jobs, max_memory, out,
+ * epoch, edited_at, redos, stale_files}; gate/run.h explains the last four */
 #ifndef WF_APP_RUNS_OWNED_H
 #define WF_APP_RUNS_OWNED_H
 

@@ -56,6 +56,8 @@ bool wf_preflight_options(struct wf_owned_run *owned, const struct wf_run_option
         wf_owned_set(owned, "model", wf_string(arena, options->model));
     if (options->jobs)
         wf_owned_set(owned, "jobs", wf_int(arena, options->jobs));
+    if (options->max_memory)
+        wf_owned_set(owned, "max_memory", wf_int(arena, options->max_memory));
     if (options->out)
         wf_owned_set(owned, "out", wf_string(arena, options->out));
     add_policy(owned, "allow", options->allow);

@@ -1,6 +1,7 @@
 #include "cli/render/describe.h"
 
 #include "base/json.h"
+#include "base/memory.h"
 #include "gate/caller.h"
 
 enum { MAX_REQUESTS_SHOWN = 3, MAX_FAILURES_SHOWN = 5 };
@@ -279,6 +280,13 @@ static void put_ways_to_go_on(struct wf_page *page, const struct wf_cli *cli,
                               const struct wf_value *report) {
     const struct wf_value *error = wf_get(report, "error");
     const char *run = wf_field(report, "run"), *step = wf_field(error, "step");
+    if (wf_memory_is_refusal(error)) {
+        wf_page_label(page, WF_ACCENT, "Try again");
+        wf_page_command(
+            page, wf_format(cli->arena, "%s --max-memory SIZE", wf_continue_command(cli, report)),
+            NULL);
+        return;
+    }
     const bool may_help =
         resume_may_help(report) || (wf_get(report, "rollback") && wf_is_rejection(error));
     if (may_help) {

@@ -271,6 +271,12 @@ bool wf_cli_number(const struct wf_cli *cli, const char *flag, int64_t max, int6
     return true;
 }
 
+bool wf_cli_size(const struct wf_cli *cli, const char *flag, int64_t *bytes, struct wf_error *err) {
+    const char *text = wf_cli_text(cli, flag);
+    return !text || (wf_parse_size(text, bytes) && *bytes > 0) ||
+           WF_FAIL(err, WF_ERR_INPUT, "--%s takes a size such as 10MiB, not '%s'", flag, text);
+}
+
 bool wf_cli_duration(const struct wf_cli *cli, const char *flag, int64_t *milliseconds,
                      struct wf_error *err) {
     const char *text = wf_cli_text(cli, flag);

@@ -36,13 +36,6 @@ static const struct wf_flag flags[] = {
     {0},
 };
 
-static bool read_size(const struct wf_cli *cli, const char *flag, int64_t *bytes,
-                      struct wf_error *err) {
-    const char *text = wf_cli_text(cli, flag);
-    return !text || (wf_parse_size(text, bytes) && *bytes > 0) ||
-           WF_FAIL(err, WF_ERR_INPUT, "--%s takes a size such as 10MiB, not '%s'", flag, text);
-}
-
 static bool read_config(struct wf_cli *cli, struct wf_server_config *config, struct wf_error *err) {
     const char *listen = wf_cli_text(cli, "listen"), *workdir = wf_cli_text(cli, "workdir");
     *config = (struct wf_server_config){
@@ -65,9 +58,9 @@ static bool read_config(struct wf_cli *cli, struct wf_server_config *config, str
            wf_cli_number(cli, "max-active", MOST_ACTIVE, &config->max_active, err) &&
            wf_cli_number(cli, "max-queued", MOST_QUEUED, &config->max_queued, err) &&
            wf_cli_number(cli, "max-connections", MOST_CONNECTIONS, &config->max_connections, err) &&
-           read_size(cli, "max-body", &config->max_body, err) &&
-           read_size(cli, "max-upload", &config->max_upload, err) &&
-           read_size(cli, "upload-quota", &config->upload_quota, err) &&
+           wf_cli_size(cli, "max-body", &config->max_body, err) &&
+           wf_cli_size(cli, "max-upload", &config->max_upload, err) &&
+           wf_cli_size(cli, "upload-quota", &config->upload_quota, err) &&
            wf_cli_duration(cli, "idle-timeout", &config->idle_ms, err) &&
            wf_cli_duration(cli, "grace", &config->grace_ms, err);
 }

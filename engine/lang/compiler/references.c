@@ -125,6 +125,7 @@ static bool bind_step(const struct binder *b) {
         return false;
     }
     b->ref->step = target->step;
+    target->step->keeps_rounds |= field == WF_FIELD_ROUNDS;
     const bool reads_result =
         field == WF_FIELD_OUTPUT || field == WF_FIELD_SUMMARY || field == WF_FIELD_ROUNDS;
     if (user && user->block == b->scope->block && reads_result && !b->ref->guarded)

@@ -102,7 +102,7 @@ const struct wf_value *wf_fn_string(const struct wf_call *call) {
 const struct wf_value *wf_fn_parse_json(const struct wf_call *call) {
     const struct wf_value *value =
         wf_json_parse_limited(call->arena, call->args[0]->string, call->err);
-    if (value || call->err->kind == WF_ERR_LIMIT)
+    if (value || wf_memory_refused(call->err))
         return value;
     return wf_call_fail(call, "%s", call->err->message);
 }
