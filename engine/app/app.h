@@ -99,11 +99,17 @@ typedef void wf_watcher(struct wf_owned_run *owned);
 
 void wf_owned_close(struct wf_owned_run *owned); /* accepts NULL */
 
-/* Ends a run for good and runs its `finally`. A run with another owner is told to stop, and this
- * returns at once with `*status` WF_RUN_RUNNING. WF_ERR_CONFLICT when it has succeeded. `watch`
- * may be NULL. */
-bool wf_app_cancel(struct wf_app *app, const char *tenant, const char *run,
-                   const struct wf_observer *observer, wf_watcher *watch,
+struct wf_cancel_request {
+    const char *tenant, *run;
+    bool skip_finally;
+    const struct wf_observer *observer; /* or NULL */
+    wf_watcher *watch;                  /* or NULL */
+};
+
+/* Ends a run for good and runs its `finally`; if it cannot be replayed, its error says that this
+ * was left out. A run with another owner is told to stop, and this returns at once with `*status`
+ * WF_RUN_RUNNING. WF_ERR_CONFLICT when it has succeeded. */
+bool wf_app_cancel(struct wf_app *app, const struct wf_cancel_request *request,
                    enum wf_run_status *status, struct wf_error *err);
 
 /* Deciding */

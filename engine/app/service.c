@@ -23,9 +23,26 @@ bool wf_app_has_owner(struct wf_app *app, const struct wf_value *queued) {
 
 static bool prepare_claimed(struct wf_owned_run *owned, const struct wf_resume *resume,
                             struct wf_error *err) {
-    if (owned->record.cancelling && !wf_text_equal(owned->record.rollback, "running") &&
-        !wf_text_equal(owned->record.rollback, "waiting"))
-        return wf_owned_prepare_cancel(owned, err);
+    const struct wf_run_record *record = &owned->record;
+    const bool keeps_crashing = record->crashes >= WF_CRASHES_TO_SET_ASIDE;
+    const bool rolls_back =
+        wf_text_equal(record->rollback, "running") || wf_text_equal(record->rollback, "waiting");
+    if (record->cancelling && (keeps_crashing || !rolls_back))
+        return wf_owned_prepare_cancel(owned, true, err);
+    if (keeps_crashing) {
+        wf_error_set(err, WF_ERR_LIMIT,
+                     "the run was set aside: the server crashed or was killed %d times in a row "
+                     "while executing it, and it made no progress in between",
+                     WF_CRASHES_TO_SET_ASIDE);
+        wf_error_hint(
+            err,
+            "it may be the cause, so look at the server's log and memory; then try it again "
+            "with `wfrun resume %s`, or end it with `wfrun cancel %s`",
+            record->name, record->name);
+        return false;
+    }
+    if (!wf_journal_set_crashes(owned->journal, record->id, record->crashes + 1, err))
+        return false;
     /* Events ride the commit before any call's, so a run without them has not begun. */
     const struct wf_value *events =
         wf_journal_events(owned->journal, &owned->arena, owned->record.id, 0, 1, err);
@@ -37,9 +54,16 @@ static bool prepare_claimed(struct wf_owned_run *owned, const struct wf_resume *
 
 void wf_owned_set_aside(struct wf_owned_run *owned, const struct wf_error *fault) {
     struct wf_error ignored; /* the run then stays in the queue */
+    /* A fault is no crash. */
+    wf_journal_set_crashes(owned->journal, owned->record.id, owned->record.crashes, &ignored);
     if (fault->kind != WF_ERR_STATE)
         wf_journal_set_aside(owned->journal, owned->record.id,
                              wf_error_to_value(&owned->arena, fault), &ignored);
+}
+
+void wf_owned_note_progress(struct wf_owned_run *owned) {
+    /* The next crash would be the first. A failed write only leaves the count too high. */
+    wf_journal_set_crashes(owned->journal, owned->record.id, 1, &(struct wf_error){0});
 }
 
 bool wf_app_retry_cluster(struct wf_app *app, struct wf_error *err) {

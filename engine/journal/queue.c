@@ -5,6 +5,13 @@
 
 #define QUEUE " FROM runs INDEXED BY runs_queued WHERE served AND status = 'running'"
 
+bool wf_journal_set_crashes(struct wf_journal *journal, int64_t run, int64_t crashes,
+                            struct wf_error *err) {
+    return wf_db_write(
+        journal, SQL("UPDATE runs SET crashes = ? WHERE id = ?", SQL_INT(crashes), SQL_INT(run)),
+        WF_SURVIVE_KILL, err);
+}
+
 /* It hops from tenant to tenant, and reads only the head of each one's queue. */
 const struct wf_value *wf_journal_queue(struct wf_journal *journal, struct wf_arena *arena,
                                         int64_t limit, struct wf_error *err) {
@@ -12,10 +19,10 @@ const struct wf_value *wf_journal_queue(struct wf_journal *journal, struct wf_ar
     return wf_db_rows(journal, arena, SQL(
         "WITH RECURSIVE tenants(owner) AS (SELECT min(tenant)" QUEUE " UNION ALL"
         " SELECT (SELECT min(tenant)" QUEUE " AND tenant > owner) FROM tenants WHERE owner NOTNULL)"
-        " SELECT id, tenant, name AS run, cancelling FROM tenants CROSS JOIN runs ON id IN"
+        " SELECT id, tenant, name AS run, cancelling, crashes FROM tenants CROSS JOIN runs ON id IN"
         " (SELECT id" QUEUE " AND tenant = owner ORDER BY cancelling DESC, id LIMIT ?1)"
-        " ORDER BY cancelling DESC, row_number() OVER (PARTITION BY tenant ORDER BY id), id"
-        " LIMIT ?1", SQL_INT(limit)), err);
+        " ORDER BY cancelling DESC, crashes < ?2, row_number() OVER (PARTITION BY tenant ORDER BY id),"
+        " id LIMIT ?1", SQL_INT(limit), SQL_INT(WF_CRASHES_TO_ISOLATE)), err);
     /* clang-format on */
 }
 
@@ -34,9 +41,9 @@ bool wf_journal_enqueue_interrupted(struct wf_journal *journal, const char *erro
     return wf_db_write(
         journal,
         SQL("UPDATE runs SET status = 'running' WHERE served AND"
-            " status = 'interrupted' AND (?1 IS NULL OR"
+            " status = 'interrupted' AND crashes < ?2 AND (?1 IS NULL OR"
             " CASE WHEN json_valid(error) THEN json_extract(error, '$.kind') END = ?1)",
-            SQL_TEXT(error_kind)),
+            SQL_TEXT(error_kind), SQL_INT(WF_CRASHES_TO_SET_ASIDE)),
         WF_SURVIVE_KILL, err);
 }
 

@@ -80,7 +80,7 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
     /* clang-format off */
     const struct wf_value *rows = wf_db_rows(journal, arena, SQL(
         "SELECT id, tenant, name, uuid, workflow, request, status, cancelling, rollback, created,"
-        " updated, served,"
+        " updated, served, crashes,"
         STORED("runs.id", "definition") " AS 'definition:json',"
         STORED("runs.id", "inputs") " AS 'inputs:json',"
         STORED("runs.id", "settings") " AS 'settings:json',"
@@ -108,6 +108,7 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
         .error = wf_get(row, "error"),
         .cancelling = wf_get_int(row, "cancelling", 0) != 0,
         .served = wf_get_int(row, "served", 0) != 0,
+        .crashes = wf_get_int(row, "crashes", 0),
         .rollback = wf_get_text(row, "rollback"),
         .created_ms = wf_get_int(row, "created", 0),
         .updated_ms = wf_get_int(row, "updated", 0),
@@ -151,12 +152,12 @@ bool wf_journal_end_run(struct wf_journal *journal, const struct wf_run_record *
     wf_tx_store(&tx, run->id, outputs);
     wf_tx_store(&tx, run->id, error);
     if (!*decided)
-        wf_tx_run(&tx,
-                  SQL("UPDATE runs SET status = ?, outputs = ?, error = ?, rollback = ?,"
-                      " updated = ?, cancelling = cancelling AND ?1 <> 'succeeded' WHERE id = ?",
-                      SQL_TEXT(wf_run_status_names[run->status]), SQL_TEXT(outputs.column),
-                      SQL_TEXT(error.column), SQL_TEXT(run->rollback), SQL_INT(wf_wall_ms()),
-                      SQL_INT(run->id)));
+        wf_tx_run(&tx, SQL("UPDATE runs SET status = ?, outputs = ?, error = ?, rollback = ?,"
+                           " crashes = 0, updated = ?, cancelling = cancelling AND ?1 <> "
+                           "'succeeded' WHERE id = ?",
+                           SQL_TEXT(wf_run_status_names[run->status]), SQL_TEXT(outputs.column),
+                           SQL_TEXT(error.column), SQL_TEXT(run->rollback), SQL_INT(wf_wall_ms()),
+                           SQL_INT(run->id)));
     /* A cancel that came too late for this owner to see is left to the queue. */
     if (!run->cancelling)
         wf_tx_run(&tx, SQL("UPDATE runs SET status = 'running' WHERE id = ? AND served AND"

@@ -16,6 +16,7 @@ struct wf_run_record {
     const struct wf_value *outputs, *error;                /* or NULL */
     bool cancelling;
     bool served;          /* see queue.h */
+    int64_t crashes;      /* see queue.h */
     const char *rollback; /* NULL, or how the rollback stands */
     int64_t created_ms, updated_ms;
 };
@@ -37,7 +38,8 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
 bool wf_journal_reopen_run(struct wf_journal *journal, const struct wf_run_record *run, bool edited,
                            struct wf_error *err);
 
-/* Stores the record's status, outputs, error and rollback, durably. Unless `awaited` is NULL, the
+/* Stores the record's status, outputs, error and rollback, durably, and clears its
+ * crashes. Unless `awaited` is NULL, the
  * pending requests whose ids it does not list are withdrawn, and `*decided` tells whether one that
  * it lists was decided meanwhile; the run then stays running, to go on. */
 bool wf_journal_end_run(struct wf_journal *journal, const struct wf_run_record *run,

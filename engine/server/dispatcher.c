@@ -5,9 +5,11 @@
 #include "base/map.h"
 #include "io/cancel.h"
 #include "io/pool.h"
+#include "journal/queue.h"
 #include "server/log.h"
 
 #include <malloc.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
@@ -15,6 +17,7 @@ enum {
     FAULT_PAUSE_MS = 5000, /* after a fault of the state or the cluster, before another try */
     CANCEL_SLOTS = 2,      /* beyond the limit, so that a full server can still cancel */
     LOOK_AHEAD = 128,      /* rows of the queue that one read takes beyond the active ones */
+    ISOLATION_MS = 5000,   /* the longest that an isolated run keeps all others from starting */
     ENDINGS = 64,
 };
 
@@ -28,6 +31,7 @@ struct slot {
     int64_t id;
     const char *tenant, *run;
     struct wf_owned_run *owned; /* while it can be interrupted */
+    atomic_bool has_crashes;    /* and has made no progress since */
 };
 
 /* What requests wait on for an execution to end. Runs share them by the hash of their names. */
@@ -53,6 +57,11 @@ struct wf_dispatcher {
     bool woken, stopping;
     int64_t busy;
     int64_t retry_ms; /* when the runs that the cluster stopped are due again; 0 for none */
+    /* A run that was in flight at two crashes may have caused them, or have been beside one that
+     * did. Only one such run executes at a time, until it ends or makes progress, so that the third
+     * crash counts against the right one. */
+    const struct slot *isolated;
+    int64_t isolated_ms; /* since when */
     struct ending endings[ENDINGS];
     size_t slot_count;
     struct slot slots[];
@@ -62,9 +71,25 @@ static struct ending *ending_of(struct wf_dispatcher *dispatcher, const char *ru
     return &dispatcher->endings[wf_quick_hash(wf_str_of(run)) % ENDINGS];
 }
 
-static void count_event(void *context, const struct wf_event *event) {
-    const struct slot *slot = context;
+/* The caller holds the mutex. */
+static void end_isolation(const struct slot *slot) {
+    struct wf_dispatcher *dispatcher = slot->dispatcher;
+    dispatcher->isolated = dispatcher->isolated == slot ? NULL : dispatcher->isolated;
+    dispatcher->woken = true;
+    pthread_cond_signal(&dispatcher->changed);
+}
+
+static void observe(void *context, const struct wf_event *event) {
+    struct slot *slot = context;
     wf_metrics_count_event(slot->dispatcher->metrics, slot->tenant, event);
+    if (slot->has_crashes && event->type == WF_EVENT_CALL &&
+        wf_text_equal(wf_get_text(event->data, "status"), "succeeded")) {
+        slot->has_crashes = false;
+        wf_owned_note_progress(slot->owned);
+        pthread_mutex_lock(&slot->dispatcher->mutex);
+        end_isolation(slot);
+        pthread_mutex_unlock(&slot->dispatcher->mutex);
+    }
 }
 
 static void set_owned(struct slot *slot, struct wf_owned_run *owned) {
@@ -88,7 +113,7 @@ static bool execute(struct slot *slot, struct wf_error *err) {
     enum wf_run_status status;
     wf_owned_set_grace(owned, config->grace_ms);
     set_owned(slot, owned);
-    const bool ok = wf_owned_execute(owned, &(struct wf_observer){count_event, slot}, &status, err);
+    const bool ok = wf_owned_execute(owned, &(struct wf_observer){observe, slot}, &status, err);
     set_owned(slot, NULL);
     if (!ok)
         wf_owned_set_aside(owned, err);
@@ -115,8 +140,7 @@ static void *work(void *argument) {
     pthread_cond_broadcast(&ending->happened);
     slot->state = SLOT_DONE;
     dispatcher->busy--;
-    dispatcher->woken = true;
-    pthread_cond_signal(&dispatcher->changed);
+    end_isolation(slot);
     pthread_mutex_unlock(&dispatcher->mutex);
     return NULL;
 }
@@ -144,21 +168,31 @@ static struct slot *find_slot(struct wf_dispatcher *dispatcher, int64_t id) {
 
 /* False when there is no room for it now. */
 static bool offer(struct wf_dispatcher *dispatcher, const struct wf_value *queued) {
-    const int64_t id = wf_get_int(queued, "id", 0);
-    const int64_t limit =
-        dispatcher->config->max_active + (wf_get_int(queued, "cancelling", 0) ? CANCEL_SLOTS : 0);
+    const int64_t id = wf_get_int(queued, "id", 0), crashes = wf_get_int(queued, "crashes", 0);
+    /* To cancel it, or to set it aside. */
+    const bool is_ending =
+        wf_get_int(queued, "cancelling", 0) || crashes >= WF_CRASHES_TO_SET_ASIDE;
+    const bool needs_isolation = !is_ending && crashes >= WF_CRASHES_TO_ISOLATE;
+    const int64_t limit = dispatcher->config->max_active + (is_ending ? CANCEL_SLOTS : 0);
     pthread_mutex_lock(&dispatcher->mutex);
+    const bool must_wait =
+        dispatcher->isolated && !is_ending &&
+        (needs_isolation || wf_monotonic_ms() < dispatcher->isolated_ms + ISOLATION_MS);
     bool has_room = dispatcher->busy < limit && !dispatcher->stopping;
-    struct slot *slot = has_room ? find_slot(dispatcher, id) : NULL;
+    struct slot *slot = has_room && !must_wait ? find_slot(dispatcher, id) : NULL;
     if (slot && !wf_app_has_owner(dispatcher->app, queued)) {
-        *slot = (struct slot){.dispatcher = dispatcher, .id = id};
+        *slot = (struct slot){.dispatcher = dispatcher, .id = id, .has_crashes = crashes > 0};
         slot->tenant = wf_strdup(&slot->arena, wf_get_text(queued, "tenant"));
         slot->run = wf_strdup(&slot->arena, wf_get_text(queued, "run"));
         has_room = wf_thread_start(&slot->thread, work, slot);
         slot->state = has_room ? SLOT_BUSY : SLOT_FREE;
         dispatcher->busy += has_room;
-        if (!has_room)
+        if (!has_room) {
             wf_arena_release(&slot->arena);
+        } else if (needs_isolation) {
+            dispatcher->isolated = slot;
+            dispatcher->isolated_ms = wf_monotonic_ms();
+        }
     }
     pthread_mutex_unlock(&dispatcher->mutex);
     return has_room;

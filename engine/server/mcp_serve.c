@@ -114,7 +114,9 @@ static void execute(struct call *call, struct wf_mcp_job *job) {
     const bool is_cancelled = expose(call, NULL);
     wf_owned_close(job->owned);
     if (ok && is_cancelled && (status == WF_RUN_INTERRUPTED || status == WF_RUN_WAITING))
-        ok = wf_app_cancel(service->app, service->tenant, job->run, NULL, NULL, &status, &err);
+        ok = wf_app_cancel(service->app,
+                           &(struct wf_cancel_request){.tenant = service->tenant, .run = job->run},
+                           &status, &err);
     if (!ok)
         wf_server_log(&err, "run %s", job->run);
 }

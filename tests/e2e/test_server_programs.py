@@ -83,6 +83,7 @@ def test_a_new_run_sees_what_an_mcp_server_now_has(wf, service):
     wf.edit("flows/box.py", '"name": "note"', '"name": "memo"')
     refusal = client.post("/v1/runs", {"workflow": "boxed"}, 500)
     assert "box.note" in refusal.json["diagnostics"][0]["message"]
+    assert "error" in listed(client)["boxed"]
     wf.edit("flows/box.py", '"name": "memo"', '"name": "note"')
     assert "error" not in listed(client)["boxed"]
     client.waiting("boxed")

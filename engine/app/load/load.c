@@ -17,7 +17,8 @@ extern const struct wf_embedded wf_engine_files[];
 struct disk {
     struct wf_arena *arena;
     const char *folder;
-    struct wf_tool_lists lists;
+    const struct wf_value *tool_lists;
+    struct wf_mcp *mcp;
 };
 
 static const char *builtin_path(const char *path) {
@@ -66,11 +67,11 @@ static const struct wf_value *list_disk(void *context, const char *path) {
 static const struct wf_value *ask_server(void *context, const struct wf_mcp_server *server,
                                          struct wf_error *err) {
     const struct disk *disk = context;
-    const struct wf_value *given = wf_get(disk->lists.given, server->name);
+    const struct wf_value *given = wf_get(disk->tool_lists, server->name);
     if (wf_is(given, WF_LIST))
         return given;
-    if (disk->lists.mcp)
-        return wf_mcp_server_tools(disk->lists.mcp, disk->arena, server, disk->folder, err);
+    if (disk->mcp)
+        return wf_mcp_server_tools(disk->mcp, disk->arena, server, disk->folder, err);
     struct wf_app *stateless = wf_app_new("");
     struct wf_mcp *mcp = wf_mcp_new(stateless->keepers, stateless->http);
     const struct wf_value *tools = wf_mcp_server_tools(mcp, disk->arena, server, disk->folder, err);
@@ -227,17 +228,21 @@ static bool compile_error(const struct wf_diags *diags, struct wf_error *err) {
 bool wf_load(struct wf_arena *arena, const struct wf_value *target, const char *folder,
              const struct wf_value *pinned, struct wf_loaded *loaded, struct wf_diags *diags,
              struct wf_error *err) {
-    return wf_load_with((struct wf_tool_lists){0}, arena, target, folder, pinned, loaded, diags,
-                        err);
+    const struct wf_load_request request = {.target = target, .pinned = pinned, .folder = folder};
+    return wf_load_with(arena, &request, loaded, diags, err);
 }
 
-bool wf_load_with(struct wf_tool_lists lists, struct wf_arena *arena, const struct wf_value *target,
-                  const char *folder, const struct wf_value *pinned, struct wf_loaded *loaded,
-                  struct wf_diags *diags, struct wf_error *err) {
+bool wf_load_with(struct wf_arena *arena, const struct wf_load_request *request,
+                  struct wf_loaded *loaded, struct wf_diags *diags, struct wf_error *err) {
+    const struct wf_value *target = request->target, *pinned = request->pinned;
+    const char *folder = request->folder;
     const struct wf_object_builder empty = {.arena = arena};
     const struct wf_list_builder none = {.arena = arena};
-    struct recorder recorder = {
-        arena, {arena, folder, lists}, pinned, empty, empty, empty, none, none, loaded};
+    struct recorder recorder = {arena,  {arena, folder, request->tool_lists, request->mcp},
+                                pinned, empty,
+                                empty,  empty,
+                                none,   none,
+                                loaded};
     *loaded = (struct wf_loaded){0};
     bool has_root = true;
     const struct wf_catalog catalog = {&recorder, folder, read_recorded, list_recorded,
@@ -295,7 +300,7 @@ bool wf_same_files(const struct wf_loaded *loaded, const char *folder) {
 
 bool wf_same_tool_lists(const struct wf_loaded *loaded, const char *folder, struct wf_mcp *mcp) {
     struct wf_arena scratch = {0};
-    struct disk disk = {&scratch, folder, {.mcp = mcp}};
+    struct disk disk = {&scratch, folder, NULL, mcp};
     const struct wf_value *lists = wf_get(loaded->sources, "servers");
     bool same = true;
     for (size_t i = 0; same && i < loaded->server_count; i++)

@@ -28,18 +28,19 @@ bool wf_load(struct wf_arena *arena, const struct wf_value *target, const char *
              const struct wf_value *pinned, struct wf_loaded *loaded, struct wf_diags *diags,
              struct wf_error *err);
 
-/* Where the lists of MCP servers' tools come from. Each may be NULL. */
-struct wf_tool_lists {
-    const struct wf_value *given; /* a server's name -> its list, which spares asking it */
-    struct wf_mcp *mcp;           /* keeps up those that were asked; else each is ended at once */
+/* The same, with a say in where the lists of MCP servers' tools come from. */
+struct wf_load_request {
+    const struct wf_value *target, *pinned;
+    const char *folder;
+    const struct wf_value *tool_lists; /* a server's name -> its list, which spares asking it */
+    struct wf_mcp *mcp; /* keeps up those that were asked; without it each is ended at once */
 };
-bool wf_load_with(struct wf_tool_lists lists, struct wf_arena *arena, const struct wf_value *target,
-                  const char *folder, const struct wf_value *pinned, struct wf_loaded *loaded,
-                  struct wf_diags *diags, struct wf_error *err);
+bool wf_load_with(struct wf_arena *arena, const struct wf_load_request *request,
+                  struct wf_loaded *loaded, struct wf_diags *diags, struct wf_error *err);
 
 /* Whether the disk would give the compiler just what it gave that load. */
 bool wf_same_files(const struct wf_loaded *loaded, const char *folder);
-/* The same of its MCP servers, each of which is asked. `mcp` is as in wf_tool_lists. */
+/* The same of its MCP servers, each of which is asked. `mcp` is as in wf_load_request. */
 bool wf_same_tool_lists(const struct wf_loaded *loaded, const char *folder, struct wf_mcp *mcp);
 
 /* Adds those of `from` to `to`, where they borrow nothing. */

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-/* In bytes of source text, of which a program takes some fifty times as many. */
-enum { KEPT_PROGRAM_BYTES = 1 << 20, KEPT_OUTLINE_BYTES = 128 << 20, LEAST_BYTES = 1024 };
+/* Of the versions that nobody uses. */
+enum { KEPT_PROGRAM_BYTES = 64 << 20, KEPT_OUTLINE_BYTES = 256 << 20 };
 
 struct version {
     struct wf_programs *programs;
@@ -19,13 +19,13 @@ struct version {
 
     /* Under the mutex of `programs`. */
     LIST_ENTRY(version) link;
-    size_t users, bytes;
+    size_t users;
     bool is_on_disk;                /* as far as is known */
     const struct wf_value *sources; /* NULL until the first compile from the disk has ended */
 
     /* A user that has passed through `compiling` may read these. */
     pthread_mutex_t compiling;
-    bool has_outline, has_code, asks_servers;
+    bool has_outline, asks_servers;
     struct wf_outline outline;
     struct wf_error err;   /* of one that does not compile */
     struct wf_loaded read; /* its `sources` and `absent` alone */
@@ -74,24 +74,22 @@ static void release(void *used) {
             free_version(version);
             continue;
         }
-        if (program_bytes > KEPT_PROGRAM_BYTES) {
+        if (program_bytes > KEPT_PROGRAM_BYTES)
             wf_arena_release(&version->code);
-            version->has_code = false;
-        }
-        outline_bytes += version->bytes;
-        program_bytes += version->has_code ? version->bytes : 0;
+        outline_bytes += sizeof *version + version->arena.bytes;
+        program_bytes += version->code.bytes;
     }
     pthread_mutex_unlock(&programs->mutex);
 }
 
 /* The version with those sources, or else the disk's. It is used until `arena` is released. */
 static struct version *use(struct wf_programs *programs, struct wf_arena *arena,
-                           const struct wf_value *target, const char *folder,
-                           const struct wf_value *pinned) {
+                           const struct wf_load_request *request) {
+    const struct wf_value *target = request->target, *pinned = request->pinned;
     /* A goal's text is an input, and no part of its program. */
     if (wf_get(target, "goal"))
         target = wf_with(arena, target, "goal", wf_bool(true));
-    const char *key = wf_format(arena, "%s %s", wf_json(arena, target), folder);
+    const char *key = wf_format(arena, "%s %s", wf_json(arena, target), request->folder);
     pthread_mutex_lock(&programs->mutex);
     struct version *version = LIST_FIRST(&programs->versions);
     while (version && (strcmp(version->key, key) != 0 ||
@@ -104,7 +102,7 @@ static struct version *use(struct wf_programs *programs, struct wf_arena *arena,
         version = wf_calloc(1, sizeof *version);
         version->programs = programs;
         version->target = wf_value_copy(&version->arena, target);
-        version->folder = wf_strdup(&version->arena, folder);
+        version->folder = wf_strdup(&version->arena, request->folder);
         version->key = wf_strdup(&version->arena, key);
         version->sources = version->read.sources = wf_value_copy(&version->arena, pinned);
         version->is_on_disk = !pinned;
@@ -158,10 +156,8 @@ static void make_outline(struct version *version, const struct wf_diags *diags) 
     } else {
         outline_fault(version);
     }
-    const size_t bytes = strlen(wf_json(&version->code, version->read.sources));
     pthread_mutex_lock(&version->programs->mutex);
     version->sources = version->read.sources;
-    version->bytes = LEAST_BYTES + bytes;
     pthread_mutex_unlock(&version->programs->mutex);
 }
 
@@ -170,15 +166,16 @@ static void make_outline(struct version *version, const struct wf_diags *diags) 
 static bool compile(struct version *version, bool needs_code, struct wf_mcp *mcp) {
     pthread_mutex_lock(&version->compiling);
     const bool is_first = !version->has_outline;
-    if (is_first || (needs_code && !version->has_code)) {
+    if (is_first || (needs_code && !version->code.bytes)) {
         struct wf_diags diags = {.arena = &version->code};
         struct wf_error ignored;
-        wf_load_with((struct wf_tool_lists){.mcp = mcp}, &version->code, version->target,
-                     version->folder, version->read.sources, &version->loaded, &diags,
+        const struct wf_load_request request = {version->target, version->read.sources,
+                                                version->folder, .mcp = mcp};
+        wf_load_with(&version->code, &request, &version->loaded, &diags,
                      is_first ? &version->err : &ignored);
         if (is_first)
             make_outline(version, &diags);
-        version->has_outline = version->has_code = true;
+        version->has_outline = true;
     }
     pthread_mutex_unlock(&version->compiling);
     return is_first;
@@ -199,11 +196,10 @@ static bool is_current(struct version *version, enum asking asking, struct wf_mc
 }
 
 static struct version *use_current(struct wf_programs *programs, struct wf_arena *arena,
-                                   const struct wf_value *target, const char *folder,
-                                   enum asking asking, struct wf_mcp *mcp) {
+                                   const struct wf_load_request *request, enum asking asking) {
     for (;;) {
-        struct version *version = use(programs, arena, target, folder, NULL);
-        if (is_current(version, asking, mcp))
+        struct version *version = use(programs, arena, request);
+        if (request->pinned || is_current(version, asking, request->mcp))
             return version;
         pthread_mutex_lock(&programs->mutex);
         version->is_on_disk = false;
@@ -211,26 +207,21 @@ static struct version *use_current(struct wf_programs *programs, struct wf_arena
     }
 }
 
-bool wf_programs_load(struct wf_programs *programs, struct wf_tool_lists lists,
-                      struct wf_arena *arena, const struct wf_value *definition,
-                      struct wf_loaded *loaded, struct wf_diags *diags, struct wf_error *err) {
-    const struct wf_value *target = wf_get(definition, "target"),
-                          *pinned = wf_get(definition, "sources");
-    const char *folder = wf_get_text(definition, "folder");
+bool wf_programs_load(struct wf_programs *programs, struct wf_arena *arena,
+                      const struct wf_load_request *request, struct wf_loaded *loaded,
+                      struct wf_diags *diags, struct wf_error *err) {
     struct wf_diags found = {.arena = arena};
     if (programs) {
-        struct version *version =
-            pinned ? use(programs, arena, target, folder, pinned)
-                   : use_current(programs, arena, target, folder, ASK_SERVERS, lists.mcp);
-        compile(version, true, lists.mcp);
+        struct version *version = use_current(programs, arena, request, ASK_SERVERS);
+        compile(version, true, request->mcp);
         *loaded = version->loaded;
         found = version->outline.diags;
         if (!loaded->program)
             *err = version->err;
     } else {
-        wf_load_with(lists, arena, target, folder, pinned, loaded, &found, err);
+        wf_load_with(arena, request, loaded, &found, err);
     }
-    if (diags && (!pinned || !loaded->program))
+    if (diags && (!request->pinned || !loaded->program))
         wf_diags_copy(diags, &found);
     return loaded->program != NULL;
 }
@@ -238,7 +229,7 @@ bool wf_programs_load(struct wf_programs *programs, struct wf_tool_lists lists,
 const struct wf_outline *wf_programs_outline(struct wf_programs *programs, struct wf_arena *arena,
                                              const struct wf_value *target, const char *folder,
                                              bool retry) {
-    return &use_current(programs, arena, target, folder, retry ? ASK_AFTER_FAULT : ASK_NO_SERVER,
-                        NULL)
+    const struct wf_load_request request = {.target = target, .folder = folder};
+    return &use_current(programs, arena, &request, retry ? ASK_AFTER_FAULT : ASK_NO_SERVER)
                 ->outline;
 }

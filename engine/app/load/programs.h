@@ -20,13 +20,12 @@ struct wf_programs;
 struct wf_programs *wf_programs_new(void);
 void wf_programs_free(struct wf_programs *programs); /* accepts NULL */
 
-/* As wf_load_with, of a run's `definition`: {target, folder, sources?}. Without `sources` it takes
- * the disk's version, and asks its MCP servers for their tools. With a NULL `programs` it compiles
- * into `arena`. What it adds to `diags` borrows nothing; the warnings of pinned sources
- * are left out, and `diags` may be NULL. */
-bool wf_programs_load(struct wf_programs *programs, struct wf_tool_lists lists,
-                      struct wf_arena *arena, const struct wf_value *definition,
-                      struct wf_loaded *loaded, struct wf_diags *diags, struct wf_error *err);
+/* As wf_load_with. For the disk's version it asks the MCP servers anew. With a NULL `programs` it
+ * compiles into `arena`. What it adds to `diags`, which may be NULL, borrows nothing; the warnings
+ * of pinned sources are left out. */
+bool wf_programs_load(struct wf_programs *programs, struct wf_arena *arena,
+                      const struct wf_load_request *request, struct wf_loaded *loaded,
+                      struct wf_diags *diags, struct wf_error *err);
 
 /* What a list of workflows shows of one. */
 struct wf_outline {

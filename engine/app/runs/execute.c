@@ -199,6 +199,7 @@ static bool conclude(struct execution *execution, enum wf_outcome outcome,
     record->outputs =
         outcome == WF_DONE && record->status != WF_RUN_CANCELLED ? result->output : NULL;
     record->error = outcome == WF_DONE || outcome == WF_FAILED ? result->error : NULL;
+    record->error = owned->cancel_error ? owned->cancel_error : record->error;
     if (!owned->mode->keeps_history) {
         record->status = WF_RUN_SUCCEEDED;
         return true;

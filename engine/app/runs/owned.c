@@ -1,4 +1,5 @@
 #include "app/runs/owned.h"
+#include "app/load/programs.h"
 #include "backend/host.h"
 
 #include <errno.h>
@@ -49,31 +50,17 @@ void wf_owned_set_grace(struct wf_owned_run *owned, int64_t milliseconds) {
     owned->grace_ms = milliseconds;
 }
 
-/* The caller's diagnostics outlive a run that is refused. */
-static void copy_diags(struct wf_diags *to, const struct wf_diags *from) {
-    for (size_t i = 0; i < from->count; i++) {
-        struct wf_diag diag = from->items[i];
-        diag.loc.file = wf_strdup(to->arena, diag.loc.file);
-        diag.message = wf_strdup(to->arena, diag.message);
-        diag.hint = wf_strdup(to->arena, diag.hint);
-        diag.source_line = wf_strdup(to->arena, diag.source_line);
-        WF_APPEND(to->arena, to->items, to->count, diag);
-    }
-    to->error_count += from->error_count;
-}
-
 bool wf_owned_load(struct wf_owned_run *owned, bool from_disk, struct wf_diags *diags,
                    struct wf_error *err) {
     const struct wf_value *definition = owned->record.definition;
-    struct wf_diags found = {.arena = &owned->arena};
+    const struct wf_load_request request = {.target = wf_get(definition, "target"),
+                                            .folder = wf_get_text(definition, "folder"),
+                                            .pinned =
+                                                from_disk ? NULL : wf_get(definition, "sources"),
+                                            .tool_lists = owned->tool_lists,
+                                            .mcp = owned->mcp};
     struct wf_loaded loaded;
-    const struct wf_tool_lists lists = {owned->tool_lists, owned->mcp};
-    const bool ok = wf_load_with(
-        lists, &owned->arena, wf_get(definition, "target"), wf_get_text(definition, "folder"),
-        from_disk ? NULL : wf_get(definition, "sources"), &loaded, &found, err);
-    if (diags && (from_disk || !ok))
-        copy_diags(diags, &found);
-    if (!ok)
+    if (!wf_programs_load(owned->app->programs, &owned->arena, &request, &loaded, diags, err))
         return false;
     owned->program = loaded.program;
     owned->record.workflow = loaded.program->workflow->name;

@@ -1,4 +1,5 @@
-/* A run that this process owns, for the files of this folder alone.
+/* A run that this process owns, for engine/app alone. It holds the run's lock and its program until
+ * it is closed. One thread prepares and executes it; others may only interrupt it.
  *
  * Its record pins two objects:
  *   definition: {target, folder, sources}
@@ -32,10 +33,11 @@ struct wf_owned_run {
     const struct wf_value *changed_files; /* as in gate/run.h */
     struct wf_list_builder warnings;      /* [{message, hint}], for the next execution */
     const struct wf_mode *mode;           /* of a run that goes on */
+    const struct wf_value *cancel_error;  /* of a cancel that leaves `finally` out; or NULL */
     bool resumed, edited;
     bool ended; /* executing it does nothing */
 
-    /* A cancel pulls the first pair, and its `finally` runs under the second. */
+    /* A cancel raises the first pair, and its `finally` runs under the second. */
     struct wf_stop_flags stops[2];
     atomic_int interrupts;
     int64_t grace_ms; /* after an interrupt */
@@ -53,7 +55,7 @@ bool wf_owned_take_over(struct wf_owned_run *owned, const char *tenant, const ch
                         struct wf_error *err);
 bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume *resume,
                              struct wf_diags *diags, struct wf_error *err);
-bool wf_owned_prepare_cancel(struct wf_owned_run *owned, struct wf_error *err);
+bool wf_owned_prepare_cancel(struct wf_owned_run *owned, bool with_finally, struct wf_error *err);
 
 /* Finishes the migration of a run that format 1 stored. It does nothing for any other. */
 bool wf_owned_migrate(struct wf_owned_run *owned, struct wf_error *err);

@@ -1,4 +1,6 @@
-/* Which calls of a program are made by the run itself, and not by workers. */
+/* Which calls of a program are made by the run itself, and not by workers, so that it is asked only
+ * for the secrets and models that it uses itself. A placement lives in the caller's arena, and
+ * knows steps by their addresses in that one program. */
 #ifndef WF_APP_RUNS_PLACEMENT_H
 #define WF_APP_RUNS_PLACEMENT_H
 

@@ -1,5 +1,6 @@
-/* A misspelt --deny would deny nothing, so a name that nearly is a tool's or a risk's is refused.
- */
+/* Checks the names in --allow and --deny before anything runs. A misspelt --deny would deny
+ * nothing, so a name that nearly is a tool's or a risk's is refused. Warnings go into the arena of
+ * the caller's list. */
 #ifndef WF_APP_RUNS_POLICY_NAMES_H
 #define WF_APP_RUNS_POLICY_NAMES_H
 

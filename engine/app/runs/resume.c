@@ -1,7 +1,8 @@
-/* Taking over a stored run: to go on, to edit, to roll back or to cancel. */
+/* Taking over a stored run: to go on, to edit or to roll back. */
 #include "app/runs/owned.h"
 #include "gate/files.h"
 #include "journal/calls.h"
+#include "journal/queue.h"
 
 enum { MOST_FILE_WARNINGS = 5 };
 
@@ -192,57 +193,10 @@ struct wf_owned_run *wf_app_resume(struct wf_app *app, const struct wf_resume *r
     struct wf_owned_run *owned = wf_owned_new(app, err);
     const char *name = !owned || resume->id ? resume->id : newest_unfinished(owned, resume, err);
     if (owned && name && wf_owned_take_over(owned, resume->tenant, name, err) &&
-        wf_owned_prepare_resume(owned, resume, diags, err))
+        wf_owned_prepare_resume(owned, resume, diags, err) &&
+        (!owned->record.crashes || resume->dry_run ||
+         wf_journal_set_crashes(owned->journal, owned->record.id, 0, err)))
         return owned;
     wf_owned_close(owned);
     return NULL;
-}
-
-static bool has_finally(const struct wf_program *program) {
-    for (size_t i = 0; i < program->tool_count; i++)
-        if (program->tools[i]->skill && program->tools[i]->skill->finally)
-            return true;
-    return program->workflow->finally != NULL;
-}
-
-/* A cancel is for good, so a `finally` that lacked its secrets would get no second try. */
-bool wf_owned_prepare_cancel(struct wf_owned_run *owned, struct wf_error *err) {
-    owned->record.rollback = NULL;
-    return wf_owned_migrate(owned, err) && wf_owned_load(owned, false, NULL, err) &&
-           wf_preflight_inputs(owned, err) &&
-           (!has_finally(owned->program) || wf_preflight_environment(owned, false, err));
-}
-
-static bool cancel(struct wf_owned_run *owned, const char *tenant, const char *name,
-                   const struct wf_observer *observer, enum wf_run_status *status,
-                   struct wf_error *err) {
-    struct wf_run_record *record = &owned->record;
-    struct wf_journal *journal =
-        wf_app_find_run(owned->app, &owned->arena, tenant, name, record, err);
-    if (!journal || !wf_journal_request_cancel(journal, record->id, err))
-        return false;
-    *status = WF_RUN_RUNNING;
-    if (!wf_owned_take_over(owned, tenant, name, err))
-        return err->kind == WF_ERR_CONFLICT;
-    if (record->status == WF_RUN_SUCCEEDED) {
-        wf_error_set(err, WF_ERR_CONFLICT, "run %s has succeeded already", name);
-        wf_error_hint(err, "to undo its effects: wfrun rollback %s", name);
-        return false;
-    }
-    owned->ended = record->status == WF_RUN_CANCELLED;
-    return (owned->ended || wf_owned_prepare_cancel(owned, err)) &&
-           wf_owned_execute(owned, observer, status, err);
-}
-
-bool wf_app_cancel(struct wf_app *app, const char *tenant, const char *run,
-                   const struct wf_observer *observer, wf_watcher *watch,
-                   enum wf_run_status *status, struct wf_error *err) {
-    struct wf_owned_run *owned = wf_owned_new(app, err);
-    if (watch)
-        watch(owned);
-    const bool ok = owned && cancel(owned, tenant, run, observer, status, err);
-    if (watch)
-        watch(NULL);
-    wf_owned_close(owned);
-    return ok;
 }

@@ -50,10 +50,13 @@ static const struct wf_value *add_block(struct wf_list_builder *nodes, const str
 const struct wf_value *wf_app_graph(struct wf_app *app, struct wf_arena *arena, const char *tenant,
                                     const char *run, struct wf_error *err) {
     struct wf_run_record record;
+    if (!wf_app_find_run(app, arena, tenant, run, &record, err))
+        return NULL;
+    const struct wf_load_request request = {.target = wf_get(record.definition, "target"),
+                                            .pinned = wf_get(record.definition, "sources"),
+                                            .folder = wf_get_text(record.definition, "folder")};
     struct wf_loaded loaded;
-    if (!wf_app_find_run(app, arena, tenant, run, &record, err) ||
-        !wf_programs_load(app->programs, (struct wf_tool_lists){0}, arena, record.definition,
-                          &loaded, NULL, err))
+    if (!wf_programs_load(app->programs, arena, &request, &loaded, NULL, err))
         return NULL;
     const struct wf_workflow *workflow = loaded.program->workflow;
     struct wf_list_builder nodes = {.arena = arena};
