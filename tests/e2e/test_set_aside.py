@@ -194,6 +194,13 @@ def test_a_workflow_without_finally_is_not_replayed(wf):
     assert (wf.show()["error"], wf.pending()) == (None, [])
 
 
+def test_a_cancel_without_a_replay_keeps_the_runs_failure(wf):
+    wf.write("b.fail")
+    error = wf.flow(STEPS, "--json", code=1).json["error"]
+    assert wf("cancel", "r1", "--json").json == {"run": "r1", "status": "cancelled"}
+    assert wf.show()["error"] == error
+
+
 def test_no_finally_leaves_it_out_and_still_names_the_effects_in_doubt(wf):
     wf.workflow(WAITS + FINALLY)
     owner = wf.start_held("a", "flow.yaml", "--allow=ledger")

@@ -18,6 +18,8 @@ static bool skip_replay(struct wf_owned_run *owned, const char *why) {
     static const struct wf_program program = {.workflow = &workflow};
     owned->program = &program;
     owned->inputs = wf_empty_object();
+    /* A replay would have met the same failure of a step. */
+    owned->cancel_error = wf_get(owned->record.error, "step") ? owned->record.error : NULL;
     if (!why)
         return true;
     struct wf_error err;

@@ -33,7 +33,7 @@ struct wf_owned_run {
     const struct wf_value *changed_files; /* as in gate/run.h */
     struct wf_list_builder warnings;      /* [{message, hint}], for the next execution */
     const struct wf_mode *mode;           /* of a run that goes on */
-    const struct wf_value *cancel_error;  /* of a cancel that leaves `finally` out; or NULL */
+    const struct wf_value *cancel_error;  /* of a cancel without a replay; or NULL */
     bool resumed, edited;
     bool ended; /* executing it does nothing */
 

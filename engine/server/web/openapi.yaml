@@ -209,6 +209,7 @@ paths:
     post:
       operationId: cancelRun
       summary: End the run for good, and run its `finally` steps
+      description: A run that cannot be replayed is cancelled without them, and its `error` says so.
       security: *run
       responses:
         "202": *accepted
@@ -220,6 +221,7 @@ paths:
     post:
       operationId: resumeRun
       summary: Try a failed, partial or interrupted run again, keeping its finished work
+      description: This also takes up a run that was set aside after three crashes in a row.
       security: *run
       responses:
         "202": *accepted
