@@ -54,8 +54,13 @@ static void free_version(struct version *version) {
 }
 
 void wf_programs_free(struct wf_programs *programs) {
-    while (programs && !LIST_EMPTY(&programs->versions))
-        free_version(LIST_FIRST(&programs->versions));
+    if (!programs)
+        return;
+    for (struct version *version = LIST_FIRST(&programs->versions), *next; version;
+         version = next) {
+        next = LIST_NEXT(version, link);
+        free_version(version);
+    }
     free(programs);
 }
 
