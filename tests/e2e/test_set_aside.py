@@ -2,7 +2,7 @@
 
 import signal
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from places import SANITIZED
@@ -183,6 +183,31 @@ def test_a_cancel_outlives_a_replay_that_crashes(wf):
     assert result.json["status"] == "cancelled"
     assert "crashed" in result.json["error"]["message"]
     assert (wf.pending(), wf.ledger) == ([], [])
+
+
+def test_a_cancel_says_so_when_its_replay_passes_the_memory_limit(wf):
+    wf.flow(HUNGRY.replace("23", "19") + FINALLY, "--max-memory=100MiB", code=3)
+    change_run(wf, "settings", str(100 << 20), str(10 << 20))
+    result = wf("cancel", "r1", "--json")
+    assert result.json["status"] == "cancelled"
+    assert "--max-memory" in result.json["error"]["message"] and "did not run" in result.stderr
+    assert (wf.pending(), wf.ledger) == ([], ["tidied"])
+
+
+@limits_memory
+def test_a_run_that_exhausts_the_servers_memory_takes_it_down_three_times(wf, service):
+    service.add("hungry", HUNGRY)
+    client = service.start(prefix=LOW_MEMORY)
+    with suppress(ConnectionError):
+        client.start("hungry")
+    service.process.wait(-signal.SIGABRT)
+    for _ in range(2):
+        wf("serve", "flows", "--listen=127.0.0.1:0", prefix=LOW_MEMORY, code=-signal.SIGABRT)
+    service.start(prefix=LOW_MEMORY)
+    assert "set aside" in client.settled("r1", "interrupted")["error"]["message"]
+    client.post("/v1/runs/r1/cancel")
+    assert client.settled("r1", "cancelled")["error"] is None
+    client.settled(client.start("look", line="a"))
 
 
 @limits_memory

@@ -189,6 +189,17 @@ static void warn_of_doubts(const struct wf_caller *caller) {
                           effects.items[i].tool);
 }
 
+/* Returns the run's error. */
+static const struct wf_value *warn_of_short_replay(const struct wf_caller *caller) {
+    struct wf_error err;
+    wf_error_set(&err, WF_ERR_CANCELLED,
+                 "the replay of the run passed its --max-memory, so the `finally` steps that "
+                 "needed the rest of it did not run");
+    wf_error_hint(&err, "`wfrun show %s` lists those that ran", caller->run->about.name);
+    wf_caller_say(caller, WF_EVENT_WARNING, "%s", err.message);
+    return wf_error_to_value(caller->arena, &err);
+}
+
 /* `*again` when the run is not over: it was told to cancel, or a person has decided meanwhile. */
 static bool conclude(struct execution *execution, enum wf_outcome outcome,
                      const struct wf_result *result, bool *again, struct wf_error *err) {
@@ -198,8 +209,12 @@ static bool conclude(struct execution *execution, enum wf_outcome outcome,
     record->status = status_of(execution, outcome, result);
     record->outputs =
         outcome == WF_DONE && record->status != WF_RUN_CANCELLED ? result->output : NULL;
-    record->error = outcome == WF_DONE || outcome == WF_FAILED ? result->error : NULL;
-    record->error = owned->cancel_error ? owned->cancel_error : record->error;
+    const struct wf_value *error =
+        outcome == WF_DONE || outcome == WF_FAILED ? result->error : NULL;
+    if (execution->purpose == CANCEL && wf_memory_is_refusal(error) &&
+        !wf_memory_is_refusal(record->error))
+        error = warn_of_short_replay(caller);
+    record->error = owned->cancel_error ? owned->cancel_error : error;
     if (!owned->mode->keeps_history) {
         record->status = WF_RUN_SUCCEEDED;
         return true;
