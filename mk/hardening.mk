@@ -4,7 +4,6 @@ test-threads:
 		CFLAGS='-O1 -g -fsanitize=thread' test
 
 test-limits: test-setup all
-	@scripts/install-packages.sh time
 	WFRUN_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e $(VENV)/bin/pytest -q -n 2 tests/limits \
 		$(PYTEST_FLAGS)
 

@@ -154,7 +154,7 @@ struct wf_extent {
     size_t count;
     struct range {
         uintptr_t start, end;
-    } ranges[]; /* in rising order */
+    } recent, ranges[]; /* the last that was found; all, in rising order */
 };
 
 static int by_start(const void *left, const void *right) {
@@ -162,7 +162,7 @@ static int by_start(const void *left, const void *right) {
     return (a->start > b->start) - (a->start < b->start);
 }
 
-const struct wf_extent *wf_arena_extent(struct wf_arena *arena) {
+struct wf_extent *wf_arena_extent(struct wf_arena *arena) {
     size_t most = 1; /* the extent itself may need a chunk */
     for (const struct wf_arena_chunk *chunk = arena->chunks; chunk; chunk = chunk->next, most++)
         if (chunk->cleanups)
@@ -176,13 +176,18 @@ const struct wf_extent *wf_arena_extent(struct wf_arena *arena) {
     return extent;
 }
 
-bool wf_extent_may_hold(const struct wf_extent *extent, const void *address) {
-    if (!extent)
+static bool has_address(struct range range, const void *address) {
+    return range.start <= (uintptr_t)address && (uintptr_t)address < range.end;
+}
+
+bool wf_extent_may_hold(struct wf_extent *extent, const void *address) {
+    if (!extent || has_address(extent->recent, address))
         return true;
     const struct range *range = extent->ranges;
     for (size_t count = extent->count; count > 1; count -= count / 2)
         range += range[count / 2].start <= (uintptr_t)address ? count / 2 : 0;
-    return range->start <= (uintptr_t)address && (uintptr_t)address < range->end;
+    extent->recent = *range;
+    return has_address(*range, address);
 }
 
 char *wf_strndup(struct wf_arena *arena, const char *bytes, size_t length) {

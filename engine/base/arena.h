@@ -59,9 +59,9 @@ void wf_arena_adopt(struct wf_arena *arena, struct wf_arena *other);
 /* The addresses of an arena, until it next changes. This lives in the arena itself. */
 struct wf_extent;
 /* NULL when the arena has cleanups, which may free memory at other addresses. */
-const struct wf_extent *wf_arena_extent(struct wf_arena *arena);
+struct wf_extent *wf_arena_extent(struct wf_arena *arena);
 /* True of anything when `extent` is NULL. */
-bool wf_extent_may_hold(const struct wf_extent *extent, const void *address);
+bool wf_extent_may_hold(struct wf_extent *extent, const void *address);
 
 /* Frees everything. The arena can be used again. */
 void wf_arena_release(struct wf_arena *arena);

@@ -398,7 +398,7 @@ static void *copy_bytes(struct wf_arena *arena, const void *bytes, size_t length
 }
 
 /* Of what lies in `from`. No value outside it has a child inside, since it ends first. */
-static const struct wf_value *copy_out(struct wf_arena *arena, const struct wf_extent *from,
+static const struct wf_value *copy_out(struct wf_arena *arena, struct wf_extent *from,
                                        const struct wf_value *value) {
     if (!value || !wf_extent_may_hold(from, value))
         return value;
@@ -432,8 +432,7 @@ const struct wf_value *wf_value_copy(struct wf_arena *arena, const struct wf_val
 }
 
 /* Takes what copy_out would allocate off `room`, and stops once that is used up. */
-static int64_t room_after(int64_t room, const struct wf_extent *from,
-                          const struct wf_value *value) {
+static int64_t room_after(int64_t room, struct wf_extent *from, const struct wf_value *value) {
     if (!value || !wf_extent_may_hold(from, value))
         return room;
     const bool is_object = value->type == WF_OBJECT;
@@ -449,7 +448,7 @@ static int64_t room_after(int64_t room, const struct wf_extent *from,
 
 void wf_values_keep(struct wf_arena *arena, struct wf_arena *scratch,
                     const struct wf_value **const *values, size_t count) {
-    const struct wf_extent *from = wf_arena_extent(scratch);
+    struct wf_extent *from = wf_arena_extent(scratch);
     int64_t room = (int64_t)scratch->bytes / 2;
     for (size_t i = 0; i < count; i++)
         room = room_after(room, from, *values[i]);

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { SWEEP_SLACK_BYTES = 1 << 20 };
+enum { SWEEP_SLACK_BYTES = 2 << 20 };
 
 /* A new try may do in one round what an earlier one did in another. After a mere edit the rounds so
  * far have been replayed, and only those still to come are left. */

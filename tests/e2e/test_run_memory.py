@@ -93,7 +93,7 @@ def test_rounds_are_kept_for_a_template_that_reads_them(wf):
 GREEDY = {
     "range": '{set: "${{ len(range(9000000)) }}"}',
     "items": '{for_each: "${{ range(2000) }}", set: "${{ range(2000) }}", on_error: continue}',
-    "errors": '{for_each: "${{ range(200000) }}", set: "${{ 1 / (item * 0) }}", on_error: continue}',
+    "errors": '{for_each: "${{ range(200000) }}", set: "${{ 1 % (item*0) }}", on_error: continue}',
     "rounds": '{repeat: {max: 40}, set: "${{ (previous ?? [1]) + (previous ?? []) }}"}',
     "nesting": '{repeat: {max: 40}, set: ["${{ previous }}", "${{ previous }}"]}',
     "text": '{repeat: {max: 40}, set: "x${{ previous }}${{ previous }}"}',
