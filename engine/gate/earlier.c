@@ -1,6 +1,7 @@
 #include "gate/earlier.h"
 
 #include "gate/attempt.h"
+#include "gate/shared.h"
 
 #include <assert.h>
 
@@ -12,8 +13,26 @@ void wf_earlier_try(struct wf_caller *caller, int64_t last_call) {
 }
 
 int64_t wf_earlier_last_call(const struct wf_caller *caller) {
-    const int64_t edited_at = caller->run->past.edited_at;
-    return edited_at > caller->earlier.last_call ? edited_at : caller->earlier.last_call;
+    const struct wf_run_past *past = &caller->run->past;
+    const int64_t epoch_at =
+        past->edited_at > past->retried_at ? past->edited_at : past->retried_at;
+    return epoch_at > caller->earlier.last_call ? epoch_at : caller->earlier.last_call;
+}
+
+void wf_earlier_keep(const struct wf_run *run, int64_t call) {
+    if (call > run->past.edited_at)
+        return;
+    pthread_mutex_lock(&run->shared->mutex);
+    wf_map_entry(&run->shared->kept_effects, (struct wf_str){(const char *)&call, sizeof call});
+    pthread_mutex_unlock(&run->shared->mutex);
+}
+
+bool wf_earlier_is_kept(const struct wf_run *run, int64_t call) {
+    pthread_mutex_lock(&run->shared->mutex);
+    const bool is_kept = wf_map_find(&run->shared->kept_effects,
+                                     (struct wf_str){(const char *)&call, sizeof call}) != NULL;
+    pthread_mutex_unlock(&run->shared->mutex);
+    return is_kept;
 }
 
 static enum wf_outcome load(const struct wf_caller *caller, struct wf_effect_query query,

@@ -22,7 +22,7 @@ struct wf_effect_list {
 
 /* The calls within the caller's key, up to `last_call`, were an earlier try's. */
 void wf_earlier_try(struct wf_caller *caller, int64_t last_call);
-/* The newest call of any earlier try or before an edit, or 0. */
+/* The newest call of any earlier try or epoch, or 0. */
 int64_t wf_earlier_last_call(const struct wf_caller *caller);
 
 /* The effects within the caller's key, up to `last_call`; none when that is 0. WF_DONE or
@@ -33,6 +33,11 @@ enum wf_outcome wf_effects_up_to(const struct wf_caller *caller, int64_t last_ca
 typedef bool wf_effect_filter(const void *context, const struct wf_effect *effect);
 struct wf_effects wf_effects_where(struct wf_arena *arena, struct wf_effects effects,
                                    wf_effect_filter *filter, const void *context);
+
+/* An effect that is replayed after an edit is still its step's, whatever the edit did to the ids.
+ */
+void wf_earlier_keep(const struct wf_run *run, int64_t call);
+bool wf_earlier_is_kept(const struct wf_run *run, int64_t call);
 
 /* Lists them for the caller and its copies. */
 void wf_earlier_leave(struct wf_caller *caller, struct wf_effects effects, bool is_own);

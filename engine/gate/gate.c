@@ -76,6 +76,8 @@ static enum wf_outcome replay(const struct wf_bound_call *bound, struct wf_resul
     }
     if (!success)
         return WF_UNKNOWN;
+    if (success->effect)
+        wf_earlier_keep(caller->run, success->id);
     struct wf_error err;
     if (wf_attempt_replay(bound, success, result, &err))
         return WF_DONE;

@@ -16,7 +16,7 @@ struct wf_lookup {
     enum wf_key_part part; /* of a note; else WF_KEY_ANSWER */
     struct wf_call_key key;
     const struct wf_value *about; /* what the author supplied; or NULL */
-    const char *fingerprint;      /* of an answer */
+    const char *fingerprint;      /* of an answer, or of what a plan was built on */
 };
 
 struct wf_mode {

@@ -13,7 +13,7 @@ bool wf_run_open(struct wf_run *run, struct wf_error *err) {
     struct wf_shared *shared = run->shared = wf_calloc(1, sizeof *shared);
     pthread_mutex_init(&shared->mutex, NULL);
     shared->awaited.arena = shared->trusted_paths.arena = shared->rate_windows.arena =
-        shared->allowed_calls.arena = &shared->arena;
+        shared->allowed_calls.arena = shared->kept_effects.arena = &shared->arena;
     shared->masks = run->world->needs_credentials ? wf_secret_masks(&shared->arena, run->program)
                                                   : wf_empty_list();
     return wf_budget_open(run, err);

@@ -38,8 +38,9 @@ struct wf_run_past {
     bool resumed, rolling_back;
     /* Counts the times that a failed run was resumed. A failure replays within its epoch. */
     int64_t epoch;
-    int64_t edited_at;                    /* the newest call before the last edit; 0 without one */
-    const struct wf_value *redos;         /* a top-level step's id -> times redone on purpose */
+    int64_t edited_at;            /* the newest call before the last edit; 0 without one */
+    int64_t retried_at;           /* the same, for the last resume that tried failures again */
+    const struct wf_value *redos; /* a top-level step's id -> times redone on purpose */
     const struct wf_value *stale_files;   /* path -> the newest call that saw an older version */
     const struct wf_value *changed_files; /* path -> true, for those that no new call may read */
 };

@@ -65,11 +65,14 @@ struct wf_call_key wf_key_numbered(struct wf_arena *arena, struct wf_call_key ke
     return join(arena, key, part, wf_format(arena, "%" PRId64, number));
 }
 
+struct wf_str wf_key_item_name(struct wf_arena *arena, struct wf_item_name item) {
+    return wf_str_of(
+        wf_format(arena, "%.*s.%" PRIu32 "]", WF_ITEM_HASH_DIGITS, item.hash, item.occurrence));
+}
+
 struct wf_call_key wf_key_item(struct wf_arena *arena, struct wf_call_key loop,
                                struct wf_item_name item) {
-    return join(
-        arena, loop, WF_KEY_ITEM,
-        wf_format(arena, "%.*s.%" PRIu32 "]", WF_ITEM_HASH_DIGITS, item.hash, item.occurrence));
+    return join(arena, loop, WF_KEY_ITEM, wf_key_item_name(arena, item).ptr);
 }
 
 struct wf_call_key wf_key_agent_call(struct wf_arena *arena, struct wf_call_key agent,

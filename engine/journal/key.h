@@ -76,6 +76,8 @@ struct wf_item_name {
 };
 struct wf_call_key wf_key_item(struct wf_arena *arena, struct wf_call_key loop,
                                struct wf_item_name item);
+/* As wf_key_follows gives it. */
+struct wf_str wf_key_item_name(struct wf_arena *arena, struct wf_item_name item);
 /* By what it calls and not by its turn, so an agent that is asked anew finds it. */
 struct wf_call_key wf_key_agent_call(struct wf_arena *arena, struct wf_call_key agent,
                                      const char *digest, int64_t occurrence);

@@ -18,8 +18,8 @@ struct schedule {
     struct wf_halt halt;
     pthread_mutex_t keep_mutex; /* of the frame */
 
-    /* What an earlier try did in steps with a `when`, which this one may pass by; and their
-     * indexes. */
+    /* What an earlier try did in steps that this one may pass by, or that an edit may have
+     * renumbered; and their indexes. */
     struct wf_effects in_branches;
     size_t *branches;
 
@@ -68,6 +68,22 @@ static bool take(void *context, size_t *job) {
     return true;
 }
 
+/* An edit, or a route that picks another skill, can give an old id to another step. */
+static bool could_have_had(const struct wf_step *step, const struct wf_effect *effect) {
+    const struct wf_toolspec *tool = wf_step_tool(step);
+    /* A plan's stage is a tool with no backend, and holds steps of any tool. */
+    return step->risk != WF_RISK_READ &&
+           (!tool || tool->skill || wf_text_equal(tool->name, effect->tool) ||
+            !tool->backend_digest.hex[0]);
+}
+
+/* A step with no `id` is known by its number, which an edit gives to a step put before it. */
+static bool may_have_moved(const struct wf_run *run, const struct wf_step *step,
+                           const struct wf_effect *effect) {
+    return effect->call <= run->past.edited_at && strchr(step->id, ':') &&
+           !wf_earlier_is_kept(run, effect->call);
+}
+
 /* Sorts what an earlier try did here by the step that did it, which may be gone. */
 static enum wf_outcome find_earlier_effects(struct schedule *schedule) {
     struct wf_caller *caller = &schedule->scope.caller;
@@ -86,8 +102,9 @@ static enum wf_outcome find_earlier_effects(struct schedule *schedule) {
         const struct wf_map_entry *entry = wf_key_follows(effect.key, caller->key, WF_KEY_STEP, &id)
                                                ? wf_map_find(&steps, id)
                                                : NULL;
-        const struct wf_step *step = entry ? entry->pointer : NULL;
-        if (step && step->when) {
+        const struct wf_step *step =
+            entry && could_have_had(entry->pointer, &effect) ? entry->pointer : NULL;
+        if (step && (step->when || may_have_moved(caller->run, step, &effect))) {
             schedule->branches[schedule->in_branches.count] = step->index;
             WF_APPEND(caller->arena, schedule->in_branches.items, schedule->in_branches.count,
                       effect);
@@ -99,14 +116,18 @@ static enum wf_outcome find_earlier_effects(struct schedule *schedule) {
     return WF_DONE;
 }
 
-/* Those of the branches that this try has not taken, or not yet. */
+/* Those of the branches that this try has not taken, or not yet, and those that no step has kept.
+ */
 static void leave_other_branches(struct schedule *schedule, size_t job, struct wf_caller *caller) {
     struct wf_effects left = {0};
     pthread_mutex_lock(&schedule->keep_mutex);
     for (size_t i = 0; i < schedule->in_branches.count; i++) {
-        const struct wf_slot *slot = &schedule->frame->slots[schedule->branches[i]];
-        if (schedule->branches[i] != job && (!slot->ended || slot->outcome == WF_SKIPPED))
-            WF_APPEND(caller->arena, left.items, left.count, schedule->in_branches.items[i]);
+        const struct wf_step *step = &schedule->frame->block->steps[schedule->branches[i]];
+        const struct wf_slot *slot = &schedule->frame->slots[step->index];
+        const struct wf_effect *effect = &schedule->in_branches.items[i];
+        if (step->index != job && (!slot->ended || slot->outcome == WF_SKIPPED ||
+                                   may_have_moved(caller->run, step, effect)))
+            WF_APPEND(caller->arena, left.items, left.count, *effect);
     }
     pthread_mutex_unlock(&schedule->keep_mutex);
     wf_earlier_leave(caller, left, false);

@@ -137,7 +137,6 @@ enum wf_outcome wf_fill(const struct wf_scope *scope, const struct wf_step *step
         return WF_DONE;
     struct wf_choice choice = {
         .step = step,
-
         .schema = holes.open,
         .test = test_arguments,
         .context = &holes,
@@ -146,15 +145,13 @@ enum wf_outcome wf_fill(const struct wf_scope *scope, const struct wf_step *step
     };
     enum wf_outcome outcome = wf_eval_text(scope, step->prompt, &choice.prompt, result);
     choice.supplied = WF_OBJECT_OF(
-        arena, {"prompt", wf_string(arena, choice.prompt)},
-        {"system", wf_string(arena, choice.system)}, {"tool", wf_string(arena, tool->name)},
+        arena, {"prompt", wf_string(arena, choice.prompt)}, {"tool", wf_string(arena, tool->name)},
         {"schema", wf_schema_essence(arena, wf_schema_source(holes.open))});
     if (!choice.prompt)
         choice.prompt = "Choose the arguments.";
-    if (!choice.system)
-        choice.system = wf_format(arena, "You choose the arguments for a call of the tool %s.%s%s",
-                                  tool->name, tool->description ? "\nThe tool: " : "",
-                                  tool->description ? tool->description : "");
+    choice.system = wf_format(arena, "You choose the arguments for a call of the tool %s.%s%s",
+                              tool->name, tool->description ? "\nThe tool: " : "",
+                              tool->description ? tool->description : "");
     if (outcome == WF_DONE)
         outcome = wf_choose(scope, &choice, result);
     if (outcome == WF_DONE)

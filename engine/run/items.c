@@ -47,15 +47,14 @@ static const struct wf_item_name *make_keys(struct wf_arena *arena, const struct
 
 struct present_items {
     struct wf_call_key loop;
-    struct wf_map keys;
+    struct wf_map names;
 };
 
 static bool is_of_dropped_item(const void *context, const struct wf_effect *effect) {
     const struct present_items *present = context;
-    const char *key = effect->key.text;
     struct wf_str name;
     return !wf_key_follows(effect->key, present->loop, WF_KEY_ITEM, &name) ||
-           !wf_map_find(&present->keys, (struct wf_str){key, (size_t)(name.ptr - key) + name.len});
+           !wf_map_find(&present->names, name);
 }
 
 static enum wf_outcome leave_dropped_items(struct loop *loop) {
@@ -66,7 +65,7 @@ static enum wf_outcome leave_dropped_items(struct loop *loop) {
     struct wf_arena scratch = {0};
     struct present_items present = {caller->key, {.arena = &scratch}};
     for (size_t i = 0; effects.count && i < loop->list->count; i++)
-        wf_map_put(&present.keys, wf_key_item(&scratch, caller->key, loop->keys[i]).text, NULL);
+        wf_map_entry(&present.names, wf_key_item_name(&scratch, loop->keys[i]));
     wf_earlier_leave(caller, wf_effects_where(caller->arena, effects, is_of_dropped_item, &present),
                      false);
     wf_arena_release(&scratch);

@@ -8,7 +8,7 @@
 
 enum { SWEEP_SLACK_BYTES = 2 << 20 };
 
-/* A new try may do in one round what an earlier one did in another. After a mere edit the rounds so
+/* A new try may do in one round what an earlier one did in another. In a new epoch the rounds so
  * far have been replayed, and only those still to come are left. */
 static void leave_other_rounds(struct wf_caller *round, struct wf_effects *earlier) {
     while (earlier->count && earlier->items->call > round->earlier.last_call &&

@@ -89,6 +89,15 @@ MIDWAY_FLOWS = {
 }
 
 
+# Plans that were built on the results of earlier ones.
+PLANNED_FLOW = """
+allow: [ledger]
+steps:
+  - {id: job, plan: Keep the books., tools: [ledger]}
+  - {id: last, ask: Well}
+"""
+
+
 def restore(wf, dump):
     (wf.dir / ".wfrun").mkdir()
     with closing(sqlite3.connect(wf.dir / ".wfrun/state.db")) as db:
@@ -139,8 +148,16 @@ def make_midway_runs(wf, model):
     wf(*flow("long"), code=3)
     assert any("Half is read." in request.text for request in model.requests)
     model.script(1, 2, {"line": "z"})
-    wf(*flow("retried"), code=3)
+    wf(*flow("retried"), "--jobs", "1", code=3)
     wf(*flow("offline"), env={"WFRUN_MODEL": None}, code=3)
+
+
+def make_planned_run(wf, model):
+    wf.write("bad.fail")
+    model.script(plan(call("a", "ledger", line="a"), call("b", "ledger", line="bad")))
+    model.script(plan(call("c", "ledger", line="c"), {"id": "s", "stage": "The rest"}))
+    model.script(plan(call("d", "ledger", line="d")), "Booked.")
+    wf(wf.workflow(PLANNED_FLOW), "--id", "planned", code=3)
 
 
 def store(make, folder):
@@ -181,3 +198,4 @@ if __name__ == "__main__":
     store(make_runs, STATES)
     store(make_prompted_run, STATES / "prompted")
     store(make_midway_runs, STATES / "midway")
+    store(make_planned_run, STATES / "planned")

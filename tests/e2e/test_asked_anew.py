@@ -230,3 +230,62 @@ def test_an_idempotent_effect_with_no_answer_keeps_its_key_or_waits(wf, model, l
     wf.flow(tools, *ALLOW, code=code)
     keys = wf.lines("keys.txt")
     assert keys == [keys[0]] * (1 if code else 2)
+
+
+FAILS_ONCE = """
+tools: [{name: flaky, risk: read, shell: 'echo x >> tries; [ $(wc -l < tries) -gt 1 ]'}]
+steps:
+  - {id: look, tool: flaky, on_error: continue}
+"""
+BRANCHES = """
+  - {when: "${{ steps.look.status == 'failed' }}", agent: Refund blind., tools: [ledger]}
+  - {when: "${{ steps.look.status != 'failed' }}", agent: Refund., tools: [ledger]}
+"""
+ROUNDS = """
+  - {repeat: {max: 2}, agent: "Refund ${{ steps.look.status }}", tools: [ledger]}
+"""
+
+
+@pytest.mark.parametrize(("steps", "first"), [(BRANCHES, []), (ROUNDS, ["Not yet."])])
+def test_a_mended_failure_leads_another_way(wf, model, steps, first):
+    model.script(*first, *replies("agent", "5"), Call("ledger", {"line": "five"}))
+    wf.flow(FAILS_ONCE + steps, *ALLOW, code=1)
+    wf("resume", "r1", code=3)
+    assert wf.ledger == ["5"] and repeat_request(wf)
+
+
+@pytest.mark.parametrize("tool", ["ledger", "ledger.put", "echo"])
+def test_a_step_put_before_an_agent_with_no_id(wf, model, tool):
+    model.script(*replies("agent", "5"), "Looked.", Call("ledger", {"line": "five"}))
+    wf.flow("steps: [{agent: Refund., tools: [ledger]}]", *ALLOW, "--jobs", "1")
+    wf.edit("flow.yaml", "steps: [", f"steps: [{{agent: Look., tools: [{tool}]}}, ")
+    wf("resume", "r1", "--edited", code=3)
+    assert wf.ledger == ["5"] and repeat_request(wf)
+
+
+def test_a_step_put_after_one_needs_nobody(wf, model):
+    model.script(*replies("agent", "5"), *replies("agent", "6"))
+    wf.flow("steps: [{agent: Refund., tools: [ledger]}]", *ALLOW)
+    wf.edit("flow.yaml", "]}]", "]}, {agent: More., tools: [ledger]}]")
+    wf("resume", "r1", "--edited")
+    assert wf.ledger == ["5", "6"]
+
+
+def test_a_route_picks_another_skill_with_the_same_ids(wf, model):
+    write = 'tool: ledger, with: {line: "${{ inputs.line }}"}'
+    for name, steps in ("one", f"{{id: a, {write}}}"), ("two", f"{{id: a, set: 1}}, {{{write}}}"):
+        wf.workflow(f"inputs: {{line: string}}\nsteps: [{steps}]", f"{name}.yaml")
+    model.script({"tool": "one"}, {"line": "5"}, {"tool": "two"}, {"line": "five"})
+    flow = checked("{route: Go., tools: [one, two]}") + "import: [one.yaml, two.yaml]"
+    wf.flow(flow, *ALLOW, code=3)
+    assert wf.ledger == ["5"] and repeat_request(wf)
+
+
+def test_a_resumed_stage_goes_on_unasked(wf, model):
+    wf.write("b.fail")
+    stage = plan(call("a", "ledger", line="a"), call("b", "ledger", line="b"))
+    model.script(plan({"id": "s", "stage": "All of it"}), stage, "Done.")
+    wf.flow("steps: [{plan: Go., tools: [ledger], max_replans: 0}]", *ALLOW, code=1)
+    wf.remove("b.fail")
+    wf("resume")
+    assert wf.ledger == ["a", "b", "b"]

@@ -9,6 +9,7 @@ from servers import Call
 from stored_states import (
     ID,
     MIDWAY_FLOWS,
+    PLANNED_FLOW,
     PROMPTED_FLOW,
     STATES,
     make_midway_runs,
@@ -38,7 +39,7 @@ def stored(wf, request):
 
 def test_todays_format_has_a_stored_state(wf):
     wf.flow("steps: [{set: 1}]")
-    for folder in (".", "prompted", "midway"):
+    for folder in (".", "prompted", "midway", "planned"):
         assert (STATES / folder / f"{shape(wf)[0][0]}.sql").exists()
 
 
@@ -72,6 +73,14 @@ def test_a_stored_judge_route_agent_and_plan_ask_and_do_nothing_again(wf, model,
     report = wf("resume", "prompted", "--json").json
     assert report["outputs"] == {"all": ["rain", "Refunded.", "Booked."]}
     assert (report["usage"], model.requests, wf.ledger) == (before, [], [])
+
+
+@pytest.mark.parametrize("dump", sorted(STATES.glob("planned/*.sql")), ids=lambda path: path.stem)
+def test_a_stored_replan_and_stage_stand_through_an_edit(wf, model, dump):
+    restore(wf, dump)
+    wf.workflow(PLANNED_FLOW.replace("Well", "Is that all"))
+    wf("resume", "planned", "--edited", code=3)
+    assert (model.requests, wf.ledger) == ([], [])
 
 
 @pytest.fixture(params=sorted(STATES.glob("midway/*.sql")), ids=lambda path: path.stem)

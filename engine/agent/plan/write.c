@@ -89,7 +89,10 @@ enum wf_outcome wf_plan_obtain(struct wf_planner *planner, const struct wf_scope
     /* Only an edit unseats a plan: by changing its tools, or the results that it was built on. */
     const char *basis = wf_get_text(wf_planner_supplied(planner, arena), "since");
     const int64_t edited_at = caller->run->past.edited_at;
-    struct wf_error ignored;
+    const struct wf_lookup lookup = {WF_NOTE_PLAN, noted.key, goal, basis};
+    struct wf_error err, ignored;
+    if (caller->mode->refile && !caller->mode->refile(caller, &lookup, &err))
+        return wf_caller_fail(caller, &err, result);
     if (wf_get(note, "steps") &&
         (!basis || wf_text_equal(wf_get_text(note, "basis"), basis) ||
          wf_get_int(note, "edited_at", 0) == edited_at) &&
@@ -99,7 +102,6 @@ enum wf_outcome wf_plan_obtain(struct wf_planner *planner, const struct wf_scope
     }
 
     int64_t last_call;
-    struct wf_error err;
     if (!wf_journal_last_call(caller->run->journal, caller->run->id, planner->scope->caller.key,
                               WF_CALLS_ALL, &last_call, &err))
         return wf_caller_fail(caller, &err, result);

@@ -75,6 +75,7 @@ static void wire(struct execution *execution, const struct wf_observer *observer
         .past = {.resumed = owned->resumed,
                  .rolling_back = execution->purpose == ROLL_BACK,
                  .epoch = wf_get_int(settings, "epoch", 0),
+                 .retried_at = wf_get_int(settings, "retried_at", 0),
                  .edited_at = wf_get_int(settings, "edited_at", 0),
                  .redos = wf_get(settings, "redos"),
                  .stale_files = wf_get(settings, "stale_files"),

@@ -6,6 +6,7 @@
 #include "gate/caller.h"
 #include "journal/calls.h"
 #include "journal/format_1.h"
+#include "journal/notes.h"
 
 struct migration {
     struct wf_mode mode;  /* first, so that a caller leads back here */
@@ -91,12 +92,25 @@ static bool refile_fallback(const struct wf_caller *caller, const struct wf_look
                                    NULL, lookup->key, err);
 }
 
+/* Format 1 knew what a plan was built on by the words in which the model was told of it. */
+static bool refile_plan(const struct wf_caller *caller, const struct wf_lookup *lookup,
+                        struct wf_error *err) {
+    const struct wf_run *run = caller->run;
+    const struct wf_value *note, *basis = wf_string(caller->arena, lookup->fingerprint);
+    return wf_journal_note(run->journal, caller->arena, run->id, lookup->key, &note, err) &&
+           (wf_get_int(note, "edited_at", -1) != run->past.edited_at ||
+            wf_journal_put_note(run->journal, run->id, lookup->key,
+                                wf_with(caller->arena, note, "basis", basis), err));
+}
+
 static bool refile(const struct wf_caller *caller, const struct wf_lookup *lookup,
                    struct wf_error *err) {
     if (lookup->part == WF_KEY_ANSWER)
         return refile_answer(caller, lookup, err);
     if (lookup->part == WF_NOTE_FALLBACK)
         return refile_fallback(caller, lookup, err);
+    if (lookup->part == WF_NOTE_PLAN && lookup->fingerprint)
+        return refile_plan(caller, lookup, err);
     return lookup->part != WF_NOTE_REFLECTION ||
            wf_format_1_refile_note(caller->run->journal, caller->run->id,
                                    wf_key_add(caller->arena, caller->key, WF_NOTE_REFLECTION), NULL,

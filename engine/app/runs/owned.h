@@ -4,7 +4,7 @@
  * Its record pins two objects:
  *   definition: {target, folder, sources}
  *   settings:   {workdir, trusted, env, allow, deny, model, default_model, jobs, max_memory, out,
- * epoch, edited_at, redos, stale_files}; gate/run.h explains the last four */
+ * epoch, retried_at, edited_at, redos, stale_files}; gate/run.h explains the last five */
 #ifndef WF_APP_RUNS_OWNED_H
 #define WF_APP_RUNS_OWNED_H
 

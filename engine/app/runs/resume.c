@@ -129,14 +129,16 @@ static bool compare_files(struct wf_owned_run *owned, const struct wf_resume *re
     return files != NULL;
 }
 
-static bool apply_edit(struct wf_owned_run *owned, const struct wf_resume *resume,
-                       struct wf_error *err) {
+/* Failures are tried again, so the run may take another way than it did. */
+static bool begin_epoch(struct wf_owned_run *owned, struct wf_error *err) {
+    struct wf_arena *arena = &owned->arena;
     int64_t last_call;
     if (!wf_journal_last_call(owned->journal, owned->record.id, WF_RUN_KEY, WF_CALLS_ALL,
                               &last_call, err))
         return false;
-    wf_owned_set(owned, "edited_at", wf_int(&owned->arena, last_call));
-    return !resume->from || redo_from(owned, resume->from, err);
+    wf_owned_set(owned, "epoch", wf_int(arena, wf_get_int(owned->record.settings, "epoch", 0) + 1));
+    wf_owned_set(owned, owned->edited ? "edited_at" : "retried_at", wf_int(arena, last_call));
+    return true;
 }
 
 static bool check_request(struct wf_owned_run *owned, const struct wf_resume *resume,
@@ -173,7 +175,7 @@ bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume 
         !wf_preflight_environment(owned, resume->edited, err) ||
         ((owned->edited || resume->options.model) && !resume->dry_run &&
          !wf_preflight_models(owned, err)) ||
-        (owned->edited && !apply_edit(owned, resume, err)) ||
+        (resume->from && !redo_from(owned, resume->from, err)) ||
         (!record->rollback && !compare_files(owned, resume, err)))
         return false;
     const char *changed = wf_changed_source(&owned->arena, wf_get(record->definition, "sources"),
@@ -182,10 +184,8 @@ bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume 
         wf_owned_warn(owned, "resume with --edited to take the changes",
                       "%s has changed; the run goes on with the version that it started with",
                       changed);
-    if (owned->edited || record->status == WF_RUN_FAILED || record->status == WF_RUN_PARTIAL)
-        wf_owned_set(owned, "epoch",
-                     wf_int(&owned->arena, wf_get_int(record->settings, "epoch", 0) + 1));
-    return true;
+    const bool has_failures = record->status == WF_RUN_FAILED || record->status == WF_RUN_PARTIAL;
+    return !(owned->edited || has_failures) || begin_epoch(owned, err);
 }
 
 struct wf_owned_run *wf_app_resume(struct wf_app *app, const struct wf_resume *resume,
