@@ -85,6 +85,11 @@ enum wf_outcome wf_caller_fail(const struct wf_caller *caller, const struct wf_e
     return WF_FAILED;
 }
 
+enum wf_outcome wf_caller_halt(const struct wf_caller *caller, const struct wf_error *err) {
+    wf_run_halt(caller->run, err);
+    return WF_STOPPED;
+}
+
 enum wf_outcome wf_caller_afford(const struct wf_caller *caller, size_t bytes,
                                  struct wf_result *result) {
     struct wf_error err;

@@ -69,6 +69,8 @@ enum wf_outcome wf_caller_fail(const struct wf_caller *caller, const struct wf_e
 /* The same, for an error that the journal holds. */
 enum wf_outcome wf_caller_fail_again(const struct wf_caller *caller, const struct wf_value *error,
                                      struct wf_result *result);
+/* For a fault of the journal: halts the run, and returns WF_STOPPED. */
+enum wf_outcome wf_caller_halt(const struct wf_caller *caller, const struct wf_error *err);
 /* WF_DONE if the run has memory for `bytes` more. Else it fails, and drops the result's output. */
 enum wf_outcome wf_caller_afford(const struct wf_caller *caller, size_t bytes,
                                  struct wf_result *result);

@@ -43,8 +43,7 @@ static enum wf_outcome load(const struct wf_caller *caller, struct wf_effect_que
     if (!query.last_call ||
         wf_journal_effects(caller->run->journal, caller->arena, query, effects, &err))
         return WF_DONE;
-    wf_run_halt(caller->run, &err);
-    return WF_STOPPED;
+    return wf_caller_halt(caller, &err);
 }
 
 enum wf_outcome wf_effects_up_to(const struct wf_caller *caller, int64_t last_call,
@@ -110,10 +109,6 @@ static enum wf_outcome search_left(struct wf_bound_call *bound, bool same_call, 
     return outcome;
 }
 
-static enum wf_outcome search_same_call(struct wf_bound_call *bound, struct wf_result *result) {
-    return search_left(bound, true, INT64_MAX, result);
-}
-
 static bool is_own(const struct wf_caller *caller, int64_t call) {
     for (const struct wf_effect_list *list = caller->earlier.effects; list; list = list->outer)
         for (size_t i = 0; list->is_own && i < list->effects.count; i++)
@@ -173,7 +168,7 @@ enum wf_outcome wf_earlier_compare(struct wf_bound_call *bound, struct wf_result
     static enum wf_outcome (*const searches[])(struct wf_bound_call *, struct wf_result *) = {
         search_own_key, search_moved, search_reworded};
     assert(bound->effect && !bound->earlier_effect);
-    enum wf_outcome outcome = search_same_call(bound, result);
+    enum wf_outcome outcome = search_left(bound, true, INT64_MAX, result);
     struct wf_error err;
     if (outcome == WF_DONE && bound->earlier_effect)
         return wf_attempt_replay(bound, bound->earlier_effect, result, &err)

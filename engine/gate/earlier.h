@@ -1,7 +1,8 @@
 /* Keeps a new try from repeating what an earlier one did. A call's key finds the same call again.
- * But after an edit, or once a model is asked anew, an effect can come under another key and in
- * other words. So each level of the run lists the effects that it has left behind: those of a step
- * or an item that is gone, of a branch that may not be taken, of an agent's earlier conversation.
+ * But after an edit, a mended failure or a model that is asked anew, an effect can come under
+ * another key and in other words. So each level of the run lists the effects that it has left
+ * behind: those of a step or an item that is gone, of a branch that may not be taken, of an agent's
+ * earlier conversation.
  *
  * A new effect then waits for a person if
  * - its own key has had another effect, or

@@ -105,9 +105,7 @@ enum wf_outcome wf_model_answered(const struct wf_caller *caller,
     struct wf_error err;
     const bool ok = look_up(caller, question, &fingerprint, &found, &err);
     *call = found && found->status != WF_CALL_STARTED ? found->id : 0;
-    if (!ok)
-        wf_run_halt(caller->run, &err);
-    return ok ? WF_DONE : WF_STOPPED;
+    return ok ? WF_DONE : wf_caller_halt(caller, &err);
 }
 
 static enum wf_outcome replay(const struct wf_caller *caller, const struct wf_attempt *attempt,

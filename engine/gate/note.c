@@ -2,11 +2,6 @@
 
 #include "journal/notes.h"
 
-static enum wf_outcome stop(const struct wf_caller *caller, const struct wf_error *err) {
-    wf_run_halt(caller->run, err);
-    return WF_STOPPED;
-}
-
 enum wf_outcome wf_note_find(const struct wf_caller *caller, enum wf_key_part kind,
                              const struct wf_value *about, struct wf_note *note) {
     /* Each attempt of a skill has an ending of its own. */
@@ -20,7 +15,7 @@ enum wf_outcome wf_note_find(const struct wf_caller *caller, enum wf_key_part ki
                    wf_journal_note(caller->run->journal, caller->arena, caller->run->id, note->key,
                                    &note->value, &err)
                ? WF_DONE
-               : stop(caller, &err);
+               : wf_caller_halt(caller, &err);
 }
 
 enum wf_outcome wf_note_put(const struct wf_caller *caller, struct wf_note *note,
@@ -30,5 +25,5 @@ enum wf_outcome wf_note_put(const struct wf_caller *caller, struct wf_note *note
     return !caller->mode->does_work || wf_journal_put_note(caller->run->journal, caller->run->id,
                                                            note->key, value, &err)
                ? WF_DONE
-               : stop(caller, &err);
+               : wf_caller_halt(caller, &err);
 }

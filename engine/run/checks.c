@@ -70,6 +70,7 @@ static enum wf_outcome test(const struct wf_scope *scope, const struct wf_step *
     result->failed_check =
         WF_LIST_OF(arena, criterion ? wf_string(arena, criterion) : check->that->source,
                    wf_string(arena, message));
+    /* A person's decision is known by these words, so they are part of the state's format. */
     if (reason)
         *objection = wf_format(arena, "%s: %s", message ? message : "the judge refused it", reason);
     else

@@ -224,6 +224,7 @@ struct wf_choice wf_answer_question(const struct wf_planner *planner, struct wf_
     };
 }
 
+/* A review is known by these words, so they are part of the state's format. */
 const char *wf_plan_listing(const struct wf_planner *planner, struct wf_arena *arena,
                             const struct wf_plan *plan) {
     struct wf_buf out = {0};
