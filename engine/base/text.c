@@ -271,15 +271,14 @@ bool wf_parse_duration(const char *text, int64_t *milliseconds) {
     static const struct unit units[] = {{"ms", 1},     {"s", 1e3},     {"m", 60e3}, {"min", 60e3},
                                         {"h", 3600e3}, {"d", 86400e3}, {"", 1e3}};
     double sum = 0;
-    /* Only the first number may lack its unit: "1h30" could mean minutes or seconds. */
-    size_t unit_count = WF_COUNT(units);
+    /* Only a lone number may lack its unit: "1h30" could mean minutes or seconds. */
+    const bool is_lone = !text[strspn(text, "0123456789. ")];
     do {
-        if (!read_quantity(&text, units, unit_count, &sum))
+        if (!read_quantity(&text, units, WF_COUNT(units) - !is_lone, &sum))
             return false;
-        unit_count = WF_COUNT(units) - 1;
-    } while (*text);
+    } while (*text && !is_lone);
     *milliseconds = (int64_t)(sum + 0.5);
-    return true;
+    return !*text;
 }
 
 const char *wf_format_duration(struct wf_arena *arena, int64_t milliseconds) {

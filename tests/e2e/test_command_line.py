@@ -38,11 +38,11 @@ def test_stdout_holds_the_outputs_alone(wf):
     assert "\x1b" not in result.stderr
 
 
-def test_a_duration_that_lacks_a_unit_is_warned_of(wf):
+def test_a_duration_that_lacks_a_unit_is_refused(wf):
     flow = "steps: [{set: 1, timeout: 1 30m}, {set: 2, timeout: 1h 30m}, {set: 3, timeout: '5 '}]"
-    said = wf.flow(flow).stderr
-    assert "1:27: warning: 1 has no unit, so it counts as seconds" in said
-    assert said.count("warning:") == 1
+    said = wf.flow(flow, code=2).stderr
+    assert "1:27: error: 'timeout' must be a duration" in said
+    assert said.count("error:") == 1
 
 
 def test_the_progress_of_a_set_shows_a_plain_value_and_no_json(wf):

@@ -175,12 +175,12 @@ DIAMOND = """
 """
 
 
-def test_a_policy_that_a_run_refuses_is_warned_of(wf):
+def test_a_misspelt_policy_is_refused_as_by_a_run(wf):
     flow = "steps: [{tool: ledger, fill: [line], prompt: Write.}]"
     explain(wf, flow, "--strict", "--allow=write", code=1)
     for flag in ("--allow=wirte", "--deny=ledgr", "--allow=destructive"):
-        refusal = wf("flow.yaml", flag, "--json", code=2).json["error"]["message"]
-        assert f"a run would be refused: {refusal}" in wf("explain", "flow.yaml", flag).stderr
+        refusal = wf("flow.yaml", flag, "--json", code=2).json
+        assert explain(wf, flow, "--strict", flag, code=2) == refusal
 
 
 def test_a_queue_is_shown_once_and_in_skills_too(wf):

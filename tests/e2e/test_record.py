@@ -175,7 +175,7 @@ def test_ctrl_c_ends_a_replay_and_leaves_no_folder(wf):
     assert list(wf.outside.iterdir()) == []
 
 
-def test_an_error_needs_no_message_and_a_day_that_does_not_exist_is_warned_of(wf):
+def test_an_error_needs_no_message_and_a_date_must_exist(wf):
     wf.workflow("steps: [{id: a, tool: ledger.read, with: {line: a}}]")
     wf.write(
         "flow.test.yaml",
@@ -187,7 +187,7 @@ def test_an_error_needs_no_message_and_a_day_that_does_not_exist_is_warned_of(wf
     )
     assert wf("test").stderr == ""
     wf.edit("flow.test.yaml", "02-28", "02-31")
-    assert "warning: there is no such day, so it counts as 2026-03-03" in wf("test").stderr
+    assert "must be a date" in wf("test", code=2).stdout
 
 
 def test_written_by_hand(wf):

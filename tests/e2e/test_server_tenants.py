@@ -84,7 +84,6 @@ def test_tokens_are_stored_as_hashes_and_end_when_revoked_or_expired(wf, service
     for path in (wf.dir / ".wfrun").glob("state.db*"):
         assert ana.token[-48:].encode() not in path.read_bytes()
     assert ana.token not in wf("token", "list").stdout
-    assert "--expires, so it has no effect" in wf("token", "list", "--expires=3d").stderr
 
     wf("token", "revoke", "t2", "--tenant", "zenith", code=2)
     wf("token", "revoke", "t2")
@@ -133,6 +132,7 @@ def test_policy_comes_from_the_operators_flags(wf, service):
         ("token create --scope admin", "'admin' is not a scope"),
         ("token create --expires 30", "with its unit"),
         ("token revoke t9", "no token 't9'"),
+        ("token revoke t1 --expires 3d", "takes no --expires"),
         ("token revoke", "takes create, list"),
         ("serve nowhere", "cannot serve 'nowhere'"),
         ("serve flows --listen 127.0.0.1", "does not end in a port"),

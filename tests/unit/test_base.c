@@ -18,7 +18,7 @@ static const struct quantity_case {
     {"several_units", "1h 30 min", wf_parse_duration, 5400000},
     {"milliseconds_are_not_minutes", "250ms", wf_parse_duration, 250},
     {"last_number_lacks_its_unit", "1h30", wf_parse_duration, REFUSED},
-    {"first_number_without_a_unit_is_seconds", "1 30m", wf_parse_duration, 1801000},
+    {"first_number_lacks_its_unit", "1 30m", wf_parse_duration, REFUSED},
     {"two_lone_numbers", "1 30", wf_parse_duration, REFUSED},
     {"decimal_comma", "1,5s", wf_parse_duration, REFUSED},
     {"exponent", "1e3", wf_parse_duration, REFUSED},

@@ -1,6 +1,5 @@
 #include "app/load/test_case.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "lang/syntax/rows.h"
 
@@ -148,8 +147,7 @@ const struct wf_yaml *wf_test_get(const struct wf_test_case *test, const char *k
     return own ? own : wf_yaml_get(test->shared, key);
 }
 
-/* `*exists` is false for a day such as February 31, which runs on into the next month. */
-static bool read_time(const char *text, int64_t *wall_ms, bool *exists) {
+static bool read_time(const char *text, int64_t *wall_ms) {
     struct tm parts = {0};
     const char *rest = strptime(text, "%Y-%m-%d", &parts);
     if (rest && *rest)
@@ -158,7 +156,8 @@ static bool read_time(const char *text, int64_t *wall_ms, bool *exists) {
         return false;
     const int day = parts.tm_mday;
     *wall_ms = (int64_t)timegm(&parts) * 1000;
-    *exists = parts.tm_mday == day;
+    if (parts.tm_mday != day) /* February 31 */
+        return false;
     rest += *rest == '.';
     for (int64_t scale = 100; *rest >= '0' && *rest <= '9'; scale /= 10)
         *wall_ms += (*rest++ - '0') * scale;
@@ -176,14 +175,9 @@ static void read_case(struct wf_arena *arena, struct wf_test_case *test, struct 
     test->entries = entries;
     test->entry_count = wf_yaml_count(calls);
     const struct wf_yaml *started = wf_yaml_get(wf_test_get(test, "run"), "started");
-    bool exists = true;
-    if (!read_time(started ? started->text.ptr : "2026-01-01", &test->started_ms, &exists) &&
-        started)
+    if (!read_time(started ? started->text.ptr : "2026-01-01", &test->started_ms) && started)
         wf_diags_error(diags, started->span,
                        "'started' must be a date, or a UTC time such as 2026-03-31T14:30:00Z");
-    else if (!exists && started)
-        wf_diags_warn(diags, started->span, "there is no such day, so it counts as %.10s",
-                      wf_format_time(arena, test->started_ms));
 }
 
 const struct wf_value *wf_test_names(struct wf_arena *arena, const struct wf_value *written) {

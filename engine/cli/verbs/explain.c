@@ -224,7 +224,7 @@ static enum wf_exit explain(struct wf_cli *cli) {
                                           .deny = wf_cli_list(cli, "deny", true)};
     struct wf_list_builder notes = {.arena = arena};
     if (!wf_check_program_policy(&policy, program, &notes, &err))
-        wf_cli_warn(cli, wf_format(arena, "a run would be refused: %s; %s", err.message, err.hint));
+        return wf_cli_refuse(cli, &err);
     const struct wf_value *report = wf_explain(arena, program, policy.allow, policy.deny, &err);
     for (size_t i = 0; i < notes.count; i++)
         wf_cli_warn(cli, wf_field(notes.items[i], "message"));

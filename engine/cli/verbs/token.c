@@ -91,7 +91,7 @@ static enum wf_exit manage_tokens(struct wf_cli *cli) {
         if (!wf_text_equal(cli->words[0], actions[i].name) || cli->word_count != actions[i].words)
             continue;
         if (!wf_cli_check_action_flags(cli, actions[i].name, actions[i].flags, &err))
-            wf_cli_warn(cli, wf_format(cli->arena, "%s, so it has no effect", err.message));
+            return wf_cli_refuse(cli, &err);
         return wf_cli_finish(cli, actions[i].act(cli, &err), actions[i].show, &err);
     }
     wf_error_set(&err, WF_ERR_INPUT, "'token' takes create, list, or revoke and a token's id");

@@ -80,10 +80,6 @@ bool wf_parse_rate(const char *text, int64_t *calls, int64_t *period_ms) {
     return unit >= 0 || (wf_parse_duration(slash + 1, period_ms) && *period_ms > 0);
 }
 
-static bool is_duration(const struct wf_key *key) {
-    return key->form == WF_FORM_DURATION || key->form == WF_FORM_POSITIVE_DURATION;
-}
-
 bool wf_form_integer(const struct wf_key *key, const struct wf_value *value, int64_t *integer) {
     const char *text = wf_text(value);
     if (key->choices) {
@@ -97,7 +93,8 @@ bool wf_form_integer(const struct wf_key *key, const struct wf_value *value, int
     const double number = wf_number(value, -1);
     if (number < 0 || number > 1e12)
         return false;
-    *integer = (int64_t)(is_duration(key) ? number * 1000 + 0.5 : number);
+    const bool is_time = key->form == WF_FORM_DURATION || key->form == WF_FORM_POSITIVE_DURATION;
+    *integer = (int64_t)(is_time ? number * 1000 + 0.5 : number);
     return true;
 }
 
@@ -208,23 +205,10 @@ static bool check_value(struct wf_diags *diags, const struct wf_key *key,
     return false;
 }
 
-/* "1 30m" is 30m1s, where an hour may have been meant. */
-static void warn_of_missing_unit(struct wf_diags *diags, const struct wf_yaml *duration) {
-    const char *text = duration->text.ptr;
-    const int digits = (int)strspn(text, "0123456789.");
-    const char *next = text + digits + strspn(text + digits, " ");
-    if (!wf_text(duration->value) || !strspn(next, "0123456789."))
-        return;
-    wf_diags_warn(diags, duration->span, "%.*s has no unit, so it counts as seconds", digits, text);
-    wf_diags_hint(diags, "give each number its unit, as in 1h30m");
-}
-
 bool wf_form_check(struct wf_diags *diags, const struct wf_key *key, const struct wf_yaml *value) {
     const struct form *form = &forms[key->form];
     if (!check_value(diags, key, value, form->types))
         return false;
-    if (is_duration(key))
-        warn_of_missing_unit(diags, value);
     bool ok = true;
     for (size_t i = 0; form->item_types && wf_yaml_is(value, WF_LIST) && i < value->count; i++)
         ok &= check_value(diags, key, value->items[i], form->item_types);
