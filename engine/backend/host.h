@@ -13,8 +13,9 @@ struct wf_host {
     /* Borrowed, and set before wf_host_open. */
     struct wf_keepers *keepers;
     struct wf_mcp *mcp;
-    const char *helpers; /* the folder of wfkernel */
-    int calls_lock;      /* see journal/lock.h; -1 for none */
+    const char *helpers;                  /* the folder of wfkernel */
+    int calls_lock;                       /* see journal/lock.h; -1 for none */
+    const struct wf_seclusion *seclusion; /* of each process that it starts; or NULL */
 
     struct wf_world world;
     pthread_mutex_t landing_mutex; /* held while a worker's changes to files are made here */

@@ -251,8 +251,9 @@ static void start(const struct wf_dispatch *dispatch, const struct wf_argv *argv
         if (!confinement.read || !confinement.write)
             return;
     }
-    const struct wf_command command = {plan.argv.items, environment(&plan, dispatch), plan.cwd,
-                                       host->calls_lock, sandbox ? &confinement : NULL};
+    const struct wf_command command = {
+        plan.argv.items,  environment(&plan, dispatch),  plan.cwd,
+        host->calls_lock, sandbox ? &confinement : NULL, host->seclusion};
     wf_process_run(host->keepers, printed, &command, plan.input, plan.tool->max_output,
                    dispatch->wait, process, err);
 }

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-enum { WF_KEEPER_SOCKET = 3 };
+enum { WF_KEEPER_SOCKET = 3, WF_KEEPER_MOST_PROCESSES = 4096 };
 
 /* The descriptors that come with a RUN. The lock may be absent. */
 enum { WF_KEEPER_STDIN, WF_KEEPER_STDOUT, WF_KEEPER_STDERR, WF_KEEPER_LOCK, WF_KEEPER_FD_COUNT };
@@ -18,6 +18,8 @@ enum {
     WF_KEEPER_ENV,
     WF_KEEPER_READ,
     WF_KEEPER_WRITE,
+    WF_KEEPER_CLOSED,
+    WF_KEEPER_OPEN,
     WF_KEEPER_LIST_COUNT
 };
 
@@ -26,15 +28,20 @@ enum wf_keeper_verb { WF_KEEPER_RUN, WF_KEEPER_STOP, WF_KEEPER_HOLD };
 
 struct wf_keeper_order {
     uint64_t size;
+    int64_t max_memory; /* 0 for no limit */
     uint32_t verb;
     uint32_t counts[WF_KEEPER_LIST_COUNT];
-    uint32_t confined, offline;
+    uint32_t confined, offline, secluded, spares_disk;
 };
 
 enum wf_keeper_outcome {
     WF_KEEPER_EXITED,
     WF_KEEPER_SIGNALLED,
     WF_KEEPER_STOPPED,
+    /* It was ended for what its tree took. */
+    WF_KEEPER_TOO_MANY_PROCESSES,
+    WF_KEEPER_TOO_MUCH_MEMORY,
+    WF_KEEPER_TOO_MUCH_DISK,
     /* Nothing ran, and `code` is an errno. */
     WF_KEEPER_NO_PROCESS,
     WF_KEEPER_NO_CWD,
@@ -42,6 +49,7 @@ enum wf_keeper_outcome {
     WF_KEEPER_NO_EXEC,
     WF_KEEPER_NO_LANDLOCK,
     WF_KEEPER_NO_NAMESPACE,
+    WF_KEEPER_NO_SECLUSION,
     WF_KEEPER_NO_READ_PATH,
     WF_KEEPER_NO_WRITE_PATH,
 };

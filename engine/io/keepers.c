@@ -174,16 +174,23 @@ static bool send_with(int socket, struct iovec bytes, const int *fds, size_t fd_
 bool wf_keeper_run(struct wf_keeper keeper, const struct wf_command *command,
                    const int streams[3]) {
     const struct wf_confinement *confinement = command->confinement;
+    const struct wf_seclusion seclusion =
+        command->seclusion ? *command->seclusion : (struct wf_seclusion){0};
     const char *const *const lists[WF_KEEPER_LIST_COUNT] = {
         [WF_KEEPER_CWD] = (const char *const[]){command->cwd, NULL},
         [WF_KEEPER_ARGV] = command->argv,
         [WF_KEEPER_ENV] = command->env,
         [WF_KEEPER_READ] = confinement ? confinement->read : NULL,
         [WF_KEEPER_WRITE] = confinement ? confinement->write : NULL,
+        [WF_KEEPER_CLOSED] = seclusion.closed,
+        [WF_KEEPER_OPEN] = seclusion.open,
     };
     struct wf_keeper_order order = {.verb = WF_KEEPER_RUN,
                                     .confined = confinement != NULL,
-                                    .offline = confinement && !confinement->network};
+                                    .offline = confinement && !confinement->network,
+                                    .secluded = command->seclusion != NULL,
+                                    .spares_disk = seclusion.spares_disk,
+                                    .max_memory = seclusion.max_memory};
     struct wf_buf bytes = {0};
     wf_buf_add(&bytes, &order, sizeof order);
     for (int list = 0; list < WF_KEEPER_LIST_COUNT; list++)
@@ -208,6 +215,29 @@ void wf_keeper_stop(struct wf_keeper keeper) {
 bool wf_keeper_hold(struct wf_keeper keeper, int lock_fd) {
     struct wf_keeper_order order = {.verb = WF_KEEPER_HOLD};
     return send_with(keeper.socket, (struct iovec){&order, sizeof order}, &lock_fd, 1);
+}
+
+bool wf_keeper_explain_excess(const struct wf_keeper_report *report,
+                              const struct wf_command *command, struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    switch (report->outcome) {
+    case WF_KEEPER_TOO_MANY_PROCESSES:
+        wf_error_set(err, WF_ERR_LIMIT, "it was ended for having more than %d processes at once",
+                     WF_KEEPER_MOST_PROCESSES);
+        return true;
+    case WF_KEEPER_TOO_MUCH_MEMORY:
+        wf_error_set(err, WF_ERR_LIMIT, "it was ended for taking more than %s of memory",
+                     wf_format_size(&scratch, command->seclusion->max_memory));
+        wf_error_hint(err, "the server's --max-tool-memory sets the limit");
+        wf_arena_release(&scratch);
+        return true;
+    case WF_KEEPER_TOO_MUCH_DISK:
+        wf_error_set(err, WF_ERR_LIMIT, "it was ended before it could fill the state's disk");
+        wf_error_hint(err, "the operator can make room with `wfrun gc`");
+        return true;
+    default:
+        return false;
+    }
 }
 
 static void explain_program(int fault, const char *program, struct wf_error *err) {
@@ -263,6 +293,10 @@ void wf_keeper_explain(const struct wf_keeper_report *report, const struct wf_co
         wf_error_prefix(err, "this system cannot give it a network namespace: ");
         wf_error_hint(err,
                       "allow unprivileged user namespaces, or set `network: true` in `sandbox`");
+        break;
+    case WF_KEEPER_NO_SECLUSION:
+        wf_error_prefix(err, "this system cannot close paths to it: ");
+        wf_error_hint(err, "that needs Linux 6.2 or later, with Landlock turned on");
         break;
     case WF_KEEPER_NO_READ_PATH:
     case WF_KEEPER_NO_WRITE_PATH: {

@@ -31,6 +31,9 @@ bool wf_keeper_run(struct wf_keeper keeper, const struct wf_command *command, co
 void wf_keeper_stop(struct wf_keeper keeper);
 bool wf_keeper_hold(struct wf_keeper keeper, int lock_fd);
 
+/* False unless the report says that the command took too much. */
+bool wf_keeper_explain_excess(const struct wf_keeper_report *report,
+                              const struct wf_command *command, struct wf_error *err);
 /* Words a report that says that nothing ran. */
 void wf_keeper_explain(const struct wf_keeper_report *report, const struct wf_command *command,
                        struct wf_error *err);

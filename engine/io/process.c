@@ -183,6 +183,8 @@ static enum wf_process_end read_ending(const struct call *call, enum ending endi
         return WF_PROCESS_EXITED;
     if (call->report.outcome == WF_KEEPER_SIGNALLED)
         return WF_PROCESS_SIGNALLED;
+    if (wf_keeper_explain_excess(&call->report, call->command, err))
+        return WF_PROCESS_EXHAUSTED;
     wf_keeper_explain(&call->report, call->command, err);
     return WF_PROCESS_NOT_STARTED;
 }

@@ -22,12 +22,26 @@ struct wf_confinement {
     bool network;
 };
 
+/* Everything but some paths, with or without a confinement. The command also cannot look into
+ * processes that it did not start, or gain rights. Lists end with NULL, and their paths are
+ * absolute and through links. A path that does not exist when the command starts is passed over.
+ *
+ * Mounts cover the closed paths. Where the system allows none, Landlock alone does it, and a folder
+ * above a closed path can then be neither listed nor added to. Without Landlock nothing starts. */
+struct wf_seclusion {
+    const char *const *closed; /* files and folders */
+    const char *const *open;   /* up to 16 folders inside closed ones; or NULL */
+    int64_t max_memory;        /* of its whole tree; 0 for no limit */
+    bool spares_disk;          /* it is ended before it fills the disk of its lock */
+};
+
 struct wf_command {
     const char *const *argv; /* argv[0] without a slash is looked up in the PATH of `env` */
     const char *const *env;  /* the whole environment, as NAME=value */
     const char *cwd;
     int lock_fd; /* the keeper holds a copy until the whole tree is dead; -1 for none */
     const struct wf_confinement *confinement; /* or NULL */
+    const struct wf_seclusion *seclusion;     /* or NULL */
 };
 
 enum wf_process_end {
@@ -37,6 +51,7 @@ enum wf_process_end {
     WF_PROCESS_TIMED_OUT,
     WF_PROCESS_CANCELLED,
     WF_PROCESS_OVERFLOWED, /* stdout passed `max_output` */
+    WF_PROCESS_EXHAUSTED,  /* it took too many processes, or too much else; `err` says what */
     WF_PROCESS_LOST,       /* its keeper died, or could not kill it; `err` says which */
 };
 

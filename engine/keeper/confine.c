@@ -3,11 +3,8 @@
 #include "base/landlock.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/capability.h>
 #include <sched.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -17,35 +14,22 @@ static bool refuse(struct wf_keeper_report *report, enum wf_keeper_outcome outco
     return false;
 }
 
-static bool write_setting(const char *path, const char *text) {
-    const int fd = open(path, O_WRONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    const bool written = write(fd, text, strlen(text)) > 0;
-    close(fd);
-    return written;
-}
+/* Root keeps its access to other users' files, and loses the powers that lead out. Without a
+ * `sandbox` it also keeps those that programs commonly use. */
+enum {
+    SANDBOX_POWERS = CAP_TO_MASK(CAP_DAC_OVERRIDE),
+    COMMON_POWERS = SANDBOX_POWERS | CAP_TO_MASK(CAP_CHOWN) | CAP_TO_MASK(CAP_FOWNER) |
+                    CAP_TO_MASK(CAP_FSETID) | CAP_TO_MASK(CAP_KILL) | CAP_TO_MASK(CAP_SETGID) |
+                    CAP_TO_MASK(CAP_SETUID) | CAP_TO_MASK(CAP_NET_BIND_SERVICE) |
+                    CAP_TO_MASK(CAP_NET_RAW),
+};
 
-static bool leave_network(void) {
-    if (unshare(CLONE_NEWNET) == 0)
-        return true;
-    /* Without privileges it takes a user namespace too, in which we stay who we are. */
-    char users[32], groups[32];
-    snprintf(users, sizeof users, "%u %u 1", geteuid(), geteuid());
-    snprintf(groups, sizeof groups, "%u %u 1", getegid(), getegid());
-    return unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0 &&
-           write_setting("/proc/self/setgroups", "deny") &&
-           write_setting("/proc/self/uid_map", users) &&
-           write_setting("/proc/self/gid_map", groups);
-}
-
-/* Root keeps its access to other users' files, and loses the powers that lead out of a sandbox. */
-static bool drop_privileges(void) {
+static bool drop_privileges(uint32_t powers) {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0};
     if (syscall(SYS_capget, &header, held) != 0)
         return false;
-    const uint32_t kept = held[0].permitted & CAP_TO_MASK(CAP_DAC_OVERRIDE);
+    const uint32_t kept = held[0].permitted & powers;
     const struct __user_cap_data_struct wanted[_LINUX_CAPABILITY_U32S_3] = {
         {.effective = kept, .permitted = kept}};
     return syscall(SYS_capset, &header, wanted) == 0;
@@ -59,18 +43,41 @@ static bool grant_each(const struct wf_landlock *landlock, char *const *paths, b
     return true;
 }
 
-bool wf_job_confine(const struct wf_job *job, const char *program,
-                    struct wf_keeper_report *report) {
+static bool enter_sandbox(const struct wf_job *job, const char *program,
+                          struct wf_keeper_report *report) {
     struct wf_landlock landlock;
     if (!wf_landlock_begin(&landlock, job->offline ? WF_LANDLOCK_UNIX_SOCKETS : 0))
         return refuse(report, WF_KEEPER_NO_LANDLOCK);
-    if (job->offline && !leave_network())
+    if (job->offline && !wf_enter_namespaces(CLONE_NEWNET))
         return refuse(report, WF_KEEPER_NO_NAMESPACE);
     wf_landlock_grant(&landlock, program, false);
     if (!grant_each(&landlock, job->lists[WF_KEEPER_READ], false, &report->path))
         return refuse(report, WF_KEEPER_NO_READ_PATH);
     if (!grant_each(&landlock, job->lists[WF_KEEPER_WRITE], true, &report->path))
         return refuse(report, WF_KEEPER_NO_WRITE_PATH);
-    return (drop_privileges() && wf_landlock_enforce(&landlock)) ||
+    return (drop_privileges(SANDBOX_POWERS) && wf_landlock_enforce(&landlock)) ||
            refuse(report, WF_KEEPER_NO_LANDLOCK);
+}
+
+/* Where mounts have not covered the closed paths, the rules must leave them out. */
+static bool plan_seclusion(const struct wf_job *job, struct wf_landlock *landlock) {
+    if (job->can_mount)
+        return wf_landlock_begin_open(landlock);
+    const char *const *closed = (const char *const *)job->lists[WF_KEEPER_CLOSED];
+    if (!wf_landlock_begin_bare(landlock) || !wf_landlock_grant_except(landlock, "/", closed, true))
+        return false;
+    for (char *const *open = job->lists[WF_KEEPER_OPEN]; *open; open++)
+        wf_landlock_grant_except(landlock, *open, closed, true);
+    return true;
+}
+
+bool wf_job_confine(const struct wf_job *job, const char *program,
+                    struct wf_keeper_report *report) {
+    struct wf_landlock seclusion;
+    if (job->secluded && !plan_seclusion(job, &seclusion))
+        return refuse(report, WF_KEEPER_NO_SECLUSION);
+    if (job->confined && !enter_sandbox(job, program, report))
+        return false;
+    return !job->secluded || (drop_privileges(COMMON_POWERS) && wf_landlock_enforce(&seclusion)) ||
+           refuse(report, WF_KEEPER_NO_SECLUSION);
 }

@@ -13,11 +13,22 @@
 struct wf_job {
     char **lists[WF_KEEPER_LIST_COUNT]; /* each ends with NULL */
     int fds[WF_KEEPER_FD_COUNT];        /* -1 for none */
-    bool confined, offline;
+    bool confined, offline, secluded, spares_disk;
+    int64_t max_memory;
+    bool can_mount; /* of a secluded one */
 };
 
 /* The command leads a new process group. -1, with the reason in `report`, when nothing ran. */
 pid_t wf_job_start(const struct wf_job *job, struct wf_keeper_report *report);
+
+/* Moves this process into new namespaces of these kinds. */
+bool wf_enter_namespaces(int kinds);
+
+/* Whether this system lets a command have mounts of its own. It finds out once, in a child. */
+bool wf_can_mount(void);
+/* Gives this process a view in which the closed paths are covered. Both lists are sorted. Call it
+ * before entering a folder, which would stay as it was. */
+bool wf_cover(char *const *closed, char *const *open);
 
 /* Confines this process for good; `program` stays readable. On failure it fills `report`. It runs
  * between vfork and exec, so it allocates nothing. */
@@ -30,5 +41,13 @@ bool wf_tree_leader_ended(pid_t leader, struct wf_keeper_report *report);
 void wf_tree_warn(pid_t leader);
 /* Kills and reaps every descendant. */
 void wf_tree_end(pid_t leader);
+
+/* What is known of a command from the last look at it. Starts zeroed. */
+struct wf_usage {
+    int64_t free_bytes, written_bytes;
+};
+/* False, with the reason in `report`, when the keeper's descendants take more than they may. */
+bool wf_usage_is_fair(const struct wf_job *job, struct wf_usage *usage,
+                      struct wf_keeper_report *report);
 
 #endif

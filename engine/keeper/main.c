@@ -10,16 +10,18 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <time.h>
 #include <unistd.h>
 
-enum event { EVENT_CHILD, EVENT_ORDER, EVENT_QUIT };
+enum { LOOK_INTERVAL_MS = 100, NO_TIMEOUT = -1 };
+enum event { EVENT_CHILD, EVENT_ORDER, EVENT_QUIT, EVENT_NONE };
 
-static enum event next_event(int signals) {
+static enum event next_event(int signals, int timeout_ms) {
     struct pollfd watched[] = {{.fd = signals, .events = POLLIN},
                                {.fd = WF_KEEPER_SOCKET, .events = POLLIN}};
-    while (poll(watched, 2, -1) < 0)
-        if (errno != EINTR)
-            return EVENT_QUIT;
+    const int ready = poll(watched, 2, timeout_ms);
+    if (ready <= 0)
+        return ready == 0 || errno == EINTR ? EVENT_NONE : EVENT_QUIT;
     if (!watched[0].revents)
         return EVENT_ORDER;
     struct signalfd_siginfo received;
@@ -57,6 +59,10 @@ static bool receive_order(struct wf_keeper_order *order, int fds[WF_KEEPER_FD_CO
     return receive_all((char *)order + got, sizeof *order - (size_t)got);
 }
 
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
 /* Returns the one block that holds the job's lists and their strings, or NULL. */
 static void *receive_job(const struct wf_keeper_order *order, struct wf_job *job) {
     size_t slots = WF_KEEPER_LIST_COUNT;
@@ -76,23 +82,44 @@ static void *receive_job(const struct wf_keeper_order *order, struct wf_job *job
     }
     job->confined = order->confined;
     job->offline = order->offline;
+    job->secluded = order->secluded;
+    job->spares_disk = order->spares_disk;
+    job->max_memory = order->max_memory;
+    job->can_mount = job->secluded && wf_can_mount();
+    for (int list = WF_KEEPER_CLOSED; list <= WF_KEEPER_OPEN; list++)
+        qsort(job->lists[list], order->counts[list], sizeof *block, compare_texts);
     return block;
 }
 
+static int64_t now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 /* False when the keeper itself must end. */
-static bool supervise(pid_t leader, int signals, int *lock, struct wf_keeper_report *report) {
-    for (;;) {
-        enum event event;
-        while ((event = next_event(signals)) == EVENT_CHILD)
-            if (wf_tree_leader_ended(leader, report))
+static bool supervise(struct wf_job *job, pid_t leader, int signals,
+                      struct wf_keeper_report *report) {
+    struct wf_usage usage = {0};
+    for (int64_t look_ms = now_ms() + LOOK_INTERVAL_MS;;) {
+        const enum event event = next_event(signals, LOOK_INTERVAL_MS);
+        if (event == EVENT_CHILD && wf_tree_leader_ended(leader, report))
+            return true;
+        if (event == EVENT_CHILD || event == EVENT_NONE) {
+            if (now_ms() < look_ms)
+                continue;
+            if (!wf_usage_is_fair(job, &usage, report))
                 return true;
+            look_ms = now_ms() + LOOK_INTERVAL_MS;
+            continue;
+        }
         struct wf_keeper_order order;
         int fds[WF_KEEPER_FD_COUNT];
         if (event == EVENT_QUIT || !receive_order(&order, fds))
             return false;
         if (order.verb == WF_KEEPER_STOP)
             break;
-        *lock = fds[0];
+        job->fds[WF_KEEPER_LOCK] = fds[0];
     }
     if (!wf_tree_leader_ended(leader, report)) {
         report->outcome = WF_KEEPER_STOPPED;
@@ -118,7 +145,7 @@ static bool serve_order(int signals) {
     free(strings);
     bool goes_on = true;
     if (leader > 0) {
-        goes_on = supervise(leader, signals, &job.fds[WF_KEEPER_LOCK], &report);
+        goes_on = supervise(&job, leader, signals, &report);
         wf_tree_end(leader);
     }
     if (job.fds[WF_KEEPER_LOCK] >= 0)
@@ -130,12 +157,22 @@ static bool serve_order(int signals) {
     return goes_on;
 }
 
+/* When memory runs out, the kernel is to end a tool rather than the engine. Tools inherit this. */
+static void offer_tools_first(void) {
+    const int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        dprintf(fd, "500");
+        close(fd);
+    }
+}
+
 int main(void) {
     if (fcntl(WF_KEEPER_SOCKET, F_SETFD, FD_CLOEXEC) != 0) {
         fputs("wfkeeper runs tools for wfrun, which starts it when it is needed\n", stderr);
         return 2;
     }
     closefrom(WF_KEEPER_SOCKET + 1);
+    offer_tools_first();
     sigset_t caught;
     sigemptyset(&caught);
     sigaddset(&caught, SIGCHLD);
@@ -148,7 +185,7 @@ int main(void) {
     if (signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
         return 1;
     for (;;) {
-        const enum event event = next_event(signals);
+        const enum event event = next_event(signals, NO_TIMEOUT);
         if (event == EVENT_QUIT || (event == EVENT_ORDER && !serve_order(signals)))
             return 0;
     }

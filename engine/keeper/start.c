@@ -55,6 +55,10 @@ static __attribute__((noinline)) void become_command(const struct wf_job *job,
     setpgid(0, 0);
     for (int fd = WF_KEEPER_STDIN; fd <= WF_KEEPER_STDERR; fd++)
         dup2(job->fds[fd], fd);
+    if (job->can_mount && !wf_cover(job->lists[WF_KEEPER_CLOSED], job->lists[WF_KEEPER_OPEN])) {
+        *report = (struct wf_keeper_report){.outcome = WF_KEEPER_NO_SECLUSION, .code = errno};
+        return;
+    }
     const char *cwd = job->lists[WF_KEEPER_CWD][0];
     if (cwd && chdir(cwd) != 0) {
         *report = (struct wf_keeper_report){.outcome = WF_KEEPER_NO_CWD, .code = errno};
@@ -66,7 +70,7 @@ static __attribute__((noinline)) void become_command(const struct wf_job *job,
         *report = (struct wf_keeper_report){.outcome = WF_KEEPER_NO_PROGRAM, .code = fault};
         return;
     }
-    if (job->confined && !wf_job_confine(job, program, report))
+    if (!wf_job_confine(job, program, report))
         return;
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* for when the engine and the keeper die together */
     sigset_t none;

@@ -25,6 +25,7 @@ struct wf_mcp_address {
     const char *cwd;
     const struct wf_value *read, *write; /* the lists of its sandbox; NULL without one */
     bool network;
+    const struct wf_seclusion *seclusion; /* or NULL; it outlives the session */
     const char *url;
     const struct wf_value *headers;
     enum wf_mcp_era era;

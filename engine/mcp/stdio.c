@@ -227,9 +227,12 @@ static struct wf_mcp_link *start(struct wf_keepers *keepers, struct wf_http *htt
     child->keepers = keepers;
     child->confinement = (struct wf_confinement){words_of(arena, address->read),
                                                  words_of(arena, address->write), address->network};
-    child->command = (struct wf_command){
-        words_of(arena, address->argv), words_of(arena, address->env),
-        wf_strdup(arena, address->cwd), -1, address->read ? &child->confinement : NULL};
+    child->command = (struct wf_command){words_of(arena, address->argv),
+                                         words_of(arena, address->env),
+                                         wf_strdup(arena, address->cwd),
+                                         -1,
+                                         address->read ? &child->confinement : NULL,
+                                         address->seclusion};
     child->max_bytes = BANNER_BYTES;
     child->new_lock_fd = -1;
     pthread_mutex_init(&child->mutex, NULL);

@@ -300,6 +300,25 @@ static void test_confinement(void **state) {
     confine(f, "cat private", "b\n");
 }
 
+static void test_seclusion(void **state) {
+    struct fixture *f = *state;
+    shell(f, "mkdir -p shut/mine/deep shut/theirs free; echo a >shut/mine/a; echo b >shut/theirs/b;"
+             "echo k >key; echo d >shut/mine/deep/d; echo c >free/c; ln -s ../key free/link");
+    const char *closed[] = {path_of(f, "shut/mine/deep"), path_of(f, "key"), path_of(f, "shut"),
+                            path_of(f, "absent"), NULL};
+    const char *open[] = {path_of(f, "shut/mine"), NULL};
+    f->command.seclusion = &(struct wf_seclusion){.closed = closed, .open = open};
+    confine(f, "cat shut/mine/a free/c && echo n >shut/mine/n && mv shut/mine/n free", "a\nc\n");
+    confine(f,
+            "for path in key free/link shut/theirs/b shut/mine/../theirs/b shut/mine/deep/d"
+            " /proc/$PPID/environ /proc/$PPID/root$PWD/key; do cat $path && echo $path; done;"
+            "umount shut; ls shut/theirs; (echo >key) || touch shut/new || echo closed",
+            "closed\n");
+    f->command.confinement = &(struct wf_confinement){(const char *[]){f->folder, NULL},
+                                                      (const char *[]){NULL}, .network = true};
+    confine(f, "cat key shut/theirs/b shut/mine/a; touch free/new || echo held", "a\nheld\n");
+}
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
 static int run_rows(struct CMUnitTest *tests, size_t count) {
@@ -324,6 +343,7 @@ int main(void) {
         TEST(test_keeper_killed_in_a_call),
         TEST(test_engine_killed),
         TEST(test_confinement),
+        TEST(test_seclusion),
     };
     return run_rows(ending_tests, WF_COUNT(endings)) + run_rows(refusal_tests, WF_COUNT(refusals)) +
            cmocka_run_group_tests(tests, NULL, NULL);
