@@ -1,6 +1,7 @@
 #include "gate/earlier.h"
 
 #include "gate/attempt.h"
+#include "gate/note.h"
 #include "gate/shared.h"
 
 #include <assert.h>
@@ -72,8 +73,8 @@ void wf_earlier_leave(struct wf_caller *caller, struct wf_effects effects, bool 
 /* Reads how the effect stands now, settles any doubt, and takes it as the one that this call could
  * repeat unless it never happened. An idempotent call that got no answer may simply be sent again.
  */
-static enum wf_outcome consider(struct wf_bound_call *bound, int64_t call,
-                                struct wf_result *result) {
+static enum wf_outcome consider_as(struct wf_bound_call *bound, int64_t call, bool may_resend,
+                                   struct wf_result *result) {
     const struct wf_caller *caller = bound->caller;
     struct wf_attempt *attempt = WF_NEW(caller->arena, struct wf_attempt);
     struct wf_error err;
@@ -81,11 +82,17 @@ static enum wf_outcome consider(struct wf_bound_call *bound, int64_t call,
         return wf_caller_fail(caller, &err, result);
     const enum wf_outcome outcome =
         wf_attempt_in_doubt(attempt) ? wf_attempt_settle(bound, attempt, result) : WF_DONE;
-    if (attempt->unanswered && attempt->idempotent && wf_text_equal(attempt->effect, bound->effect))
+    if (may_resend && attempt->unanswered && attempt->idempotent &&
+        wf_text_equal(attempt->effect, bound->effect))
         bound->unanswered_key = attempt->idempotency_key;
     else if (attempt->status == WF_CALL_SUCCEEDED || attempt->unanswered)
         bound->earlier_effect = attempt;
     return outcome;
+}
+
+static enum wf_outcome consider(struct wf_bound_call *bound, int64_t call,
+                                struct wf_result *result) {
+    return consider_as(bound, call, true, result);
 }
 
 static bool is_found(const struct wf_bound_call *bound, enum wf_outcome outcome) {
@@ -109,9 +116,9 @@ static enum wf_outcome search_left(struct wf_bound_call *bound, bool same_call, 
     return outcome;
 }
 
-static bool is_own(const struct wf_caller *caller, int64_t call) {
+static bool is_left(const struct wf_caller *caller, int64_t call, bool only_own) {
     for (const struct wf_effect_list *list = caller->earlier.effects; list; list = list->outer)
-        for (size_t i = 0; list->is_own && i < list->effects.count; i++)
+        for (size_t i = 0; (list->is_own || !only_own) && i < list->effects.count; i++)
             if (list->effects.items[i].call == call)
                 return true;
     return false;
@@ -123,10 +130,18 @@ static enum wf_outcome search_own_key(struct wf_bound_call *bound, struct wf_res
     for (size_t i = bound->attempts.count; i-- > 0 && !is_found(bound, outcome);) {
         const struct wf_attempt *attempt = &bound->attempts.items[i];
         if (attempt->effect && (attempt->status == WF_CALL_SUCCEEDED || attempt->unanswered) &&
-            !is_own(bound->caller, attempt->id))
+            !is_left(bound->caller, attempt->id, true))
             outcome = consider(bound, attempt->id, result);
     }
     return outcome;
+}
+
+static enum wf_outcome note_move(const struct wf_bound_call *bound) {
+    const struct wf_caller *caller = bound->caller;
+    const struct wf_value *call = wf_int(caller->arena, bound->earlier_effect->id);
+    struct wf_note note;
+    const enum wf_outcome outcome = wf_note_find(caller, WF_NOTE_MOVED, NULL, &note);
+    return outcome == WF_DONE && !note.value ? wf_note_put(caller, &note, call) : outcome;
 }
 
 /* An edit can rename or move a step, and new answers can change its item or its turn. */
@@ -141,16 +156,26 @@ static enum wf_outcome search_moved(struct wf_bound_call *bound, struct wf_resul
     for (size_t q = 0; q < WF_COUNT(queries) && !is_found(bound, outcome); q++) {
         struct wf_effects same;
         outcome = load(caller, queries[q], &same);
-        /* An unanswered one under another key may be another item's, which is still to be sent. */
-        for (size_t i = same.count; i-- > 0 && !is_found(bound, outcome);) {
-            outcome = consider(bound, same.items[i].call, result);
-            bound->unanswered_key = NULL;
-        }
+        /* An unanswered one that is not left behind may be another item's, still to be sent. */
+        for (size_t i = same.count; i-- > 0 && !is_found(bound, outcome);)
+            outcome = consider_as(bound, same.items[i].call,
+                                  is_left(caller, same.items[i].call, false), result);
     }
-    return outcome;
+    return outcome == WF_DONE && bound->earlier_effect ? note_move(bound) : outcome;
 }
 
-/* Arguments that come from a step may be a model's words, if one was asked since that effect. */
+/* Its arguments have changed since it was found to have moved here. */
+static enum wf_outcome search_noted_move(struct wf_bound_call *bound, struct wf_result *result) {
+    struct wf_note note = {0};
+    const enum wf_outcome outcome = wf_earlier_last_call(bound->caller)
+                                        ? wf_note_find(bound->caller, WF_NOTE_MOVED, NULL, &note)
+                                        : WF_DONE;
+    return outcome == WF_DONE && note.value ? consider(bound, note.value->integer, result)
+                                            : outcome;
+}
+
+/* Arguments that come from a step may be a model's words, if one was asked since that effect. An
+ * edit that is taken back can also bring back words that a model gave before it. */
 static enum wf_outcome search_reworded(struct wf_bound_call *bound, struct wf_result *result) {
     const struct wf_caller *caller = bound->caller;
     const struct wf_run *run = caller->run;
@@ -161,12 +186,14 @@ static enum wf_outcome search_reworded(struct wf_bound_call *bound, struct wf_re
         !wf_journal_last_call(run->journal, run->id, WF_RUN_KEY, WF_CALLS_OF_MODELS, &last_asked,
                               &err))
         return wf_caller_fail(caller, &err, result);
+    if (last_asked && last_asked <= run->past.edited_at)
+        last_asked = run->past.edited_at + 1;
     return last_asked ? search_left(bound, false, last_asked, result) : WF_DONE;
 }
 
 enum wf_outcome wf_earlier_compare(struct wf_bound_call *bound, struct wf_result *result) {
     static enum wf_outcome (*const searches[])(struct wf_bound_call *, struct wf_result *) = {
-        search_own_key, search_moved, search_reworded};
+        search_own_key, search_moved, search_reworded, search_noted_move};
     assert(bound->effect && !bound->earlier_effect);
     enum wf_outcome outcome = search_left(bound, true, INT64_MAX, result);
     struct wf_error err;

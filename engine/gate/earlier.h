@@ -5,7 +5,7 @@
  * earlier conversation.
  *
  * A new effect then waits for a person if
- * - its own key has had another effect, or
+ * - its own key has had another effect, or was once found to stand for one that had moved, or
  * - the very same effect was had under any key, before the edit or in an earlier try, or
  * - its tool is among those left behind, and a model may have worded its arguments.
  * A model that asks for the very same call as in its own earlier try gets the stored result. */

@@ -43,21 +43,23 @@ enum wf_key_part {
     WF_KEY_REVIEW,
 
     /* Of notes; gate/note.h tells them apart further. */
-    WF_NOTE_TRIES,      /* {count, epoch, last_call, failures} of a step's discarded tries */
-    WF_NOTE_ROUNDS,     /* the same, of its `repeat` */
-    WF_NOTE_ITEMS,      /* {list, last_call}: the digest of a loop's items, and when it changed */
-    WF_NOTE_ENDING,     /* {} once a workflow with a `finally` began, then how its body ended */
-    WF_NOTE_REJECTIONS, /* how often an undo was rejected */
-    WF_NOTE_FALLBACK,   /* why one stood in */
-    WF_NOTE_VERDICT,    /* {} or the error, from the guards, for the call that a route chose */
-    WF_NOTE_OBSERVED,   /* the error that a model was told of */
-    WF_NOTE_WINDOW,     /* {tokens}: the room for an agent's prompt */
-    WF_NOTE_GAVE_UP,    /* [epoch, attempt] in which an agent did */
-    WF_NOTE_CALLS,      /* see agent/loop/agent.c */
-    WF_NOTE_PLAN,       /* {steps, basis, edited_at, last_call}, or {fell_back_at} */
-    WF_NOTE_PLAN_ENDS,  /* of a plan that was given up: id -> true or its error */
-    WF_NOTE_RECALL,     /* the memories that were recalled */
-    WF_NOTE_REFLECTION, /* those that were kept */
+    WF_NOTE_TRIES,       /* {count, epoch, last_call, failures} of a step's discarded tries */
+    WF_NOTE_ROUNDS,      /* the same, of its `repeat` */
+    WF_NOTE_ITEMS,       /* {list, last_call}: the digest of a loop's items, and when it changed */
+    WF_NOTE_ENDING,      /* {} once a workflow with a `finally` began, then how its body ended */
+    WF_NOTE_REJECTIONS,  /* how often an undo was rejected */
+    WF_NOTE_FALLBACK,    /* why one stood in */
+    WF_NOTE_VERDICT,     /* {} or the error, from the guards, for the call that a route chose */
+    WF_NOTE_OBSERVED,    /* the error that a model was told of */
+    WF_NOTE_WINDOW,      /* {tokens}: the room for an agent's prompt */
+    WF_NOTE_GAVE_UP,     /* [epoch, attempt] in which an agent did */
+    WF_NOTE_CALLS,       /* see agent/loop/agent.c */
+    WF_NOTE_PLAN,        /* {steps, basis, edited_at, last_call}, or {fell_back_at} */
+    WF_NOTE_PLAN_ENDS,   /* of a plan that was given up: id -> true or its error */
+    WF_NOTE_PLAN_IN_USE, /* {plan, last_call}: the digest of the last to run, and since when */
+    WF_NOTE_MOVED,       /* the call that had this key's effect under another key */
+    WF_NOTE_RECALL,      /* the memories that were recalled */
+    WF_NOTE_REFLECTION,  /* those that were kept */
     WF_KEY_PART_COUNT
 };
 

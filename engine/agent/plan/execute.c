@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "gate/note.h"
 #include "gate/request.h"
+#include "journal/calls.h"
 #include "lang/kinds/plan.h"
 #include "run/block.h"
 
@@ -190,6 +191,29 @@ static enum wf_outcome give_up(const struct execution *execution, const struct w
     return outcome == WF_DONE ? WF_SKIPPED : outcome;
 }
 
+/* An edit that is taken back brings an old plan back. Another has run under the same key meanwhile,
+ * and may have used the same ids, so the effects up to then are an earlier attempt's. */
+static enum wf_outcome notice_other_plan(struct wf_planner *planner, const struct wf_caller *caller,
+                                         const struct wf_plan *plan, struct wf_result *result) {
+    struct wf_arena *arena = caller->arena;
+    const struct wf_digest digest = wf_digest_value(plan->steps);
+    struct wf_note note;
+    struct wf_error err;
+    enum wf_outcome outcome = wf_note_find(caller, WF_NOTE_PLAN_IN_USE, NULL, &note);
+    int64_t last_call = wf_get_int(note.value, "last_call", 0);
+    if (outcome == WF_DONE && !wf_text_equal(wf_get_text(note.value, "plan"), digest.hex)) {
+        if (note.value &&
+            !wf_journal_last_call(caller->run->journal, caller->run->id, planner->scope->caller.key,
+                                  WF_CALLS_ALL, &last_call, &err))
+            return wf_caller_fail(caller, &err, result);
+        outcome = wf_note_put(caller, &note,
+                              WF_OBJECT_OF(arena, {"plan", wf_string(arena, digest.hex)},
+                                           {"last_call", wf_int(arena, last_call)}));
+    }
+    wf_attempts_reach(&planner->earlier, last_call);
+    return outcome;
+}
+
 /* WF_SKIPPED, with the failure in `result`, when another plan is to follow. */
 static enum wf_outcome execute(struct wf_planner *planner, const struct wf_scope *scope,
                                const struct wf_plan *plan, struct wf_result *result) {
@@ -207,6 +231,8 @@ static enum wf_outcome execute(struct wf_planner *planner, const struct wf_scope
     struct wf_note note;
     enum wf_outcome outcome = wf_note_find(caller, WF_NOTE_PLAN_ENDS, plan->steps, &note);
     execution.given_up = note.value;
+    if (outcome == WF_DONE)
+        outcome = notice_other_plan(planner, caller, plan, result);
     if (outcome != WF_DONE)
         return outcome;
     /* The block is this plan's own. Its old failure must not keep a finished step from replaying.
