@@ -228,6 +228,13 @@ enum wf_outcome wf_attempt_settle(const struct wf_bound_call *bound, struct wf_a
         if (outcome != WF_DONE)
             return outcome;
         apply_decision(bound, &decision, attempt, &found);
+    } else {
+        const struct wf_decision answer = {
+            .verdict = attempt->status == WF_CALL_SUCCEEDED ? WF_VERDICT_DONE : WF_VERDICT_RETRY,
+            .value = found.output,
+            .by = "its probe"};
+        if (wf_caller_answer(caller, &request, answer) != WF_DONE)
+            return WF_STOPPED;
     }
     wf_caller_mark_work(caller);
     attempt->unanswered = attempt->status == WF_CALL_ABANDONED;

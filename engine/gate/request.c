@@ -34,6 +34,30 @@ enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request 
     return WF_WAITING;
 }
 
+static bool is_awaited(struct wf_shared *shared, int64_t request) {
+    bool is_found = false;
+    pthread_mutex_lock(&shared->mutex);
+    for (size_t i = 0; i < shared->awaited.count; i++)
+        is_found |= shared->awaited.items[i]->integer == request;
+    pthread_mutex_unlock(&shared->mutex);
+    return is_found;
+}
+
+enum wf_outcome wf_caller_answer(const struct wf_caller *caller, const struct wf_request *request,
+                                 struct wf_decision answer) {
+    const struct wf_run *run = caller->run;
+    struct wf_decision asked;
+    struct wf_error err;
+    bool ok = wf_journal_find_decision(run->journal, caller->arena, request, &asked, &err);
+    if (ok && asked.pending && is_awaited(run->shared, asked.id)) {
+        answer.name = asked.name;
+        ok = wf_journal_decide(run->journal, run->about.tenant, &answer, &(bool){0}, &err);
+    }
+    if (!ok)
+        wf_run_halt(run, &err);
+    return ok ? WF_DONE : WF_STOPPED;
+}
+
 enum wf_outcome wf_caller_rejected(const struct wf_caller *caller, const char *what,
                                    const struct wf_decision *decision, struct wf_result *result) {
     struct wf_error err;

@@ -10,6 +10,10 @@
  * request its run, its step and, unless it has one, its key. */
 enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request request,
                               struct wf_decision *decision, struct wf_result *result);
+/* Gives a request the decision that the run has found for itself, if another of its steps is
+ * waiting for that. The run then goes on, and nobody is asked. WF_DONE or WF_STOPPED. */
+enum wf_outcome wf_caller_answer(const struct wf_caller *caller, const struct wf_request *request,
+                                 struct wf_decision answer);
 /* Fails with who rejected `what`, and why. */
 enum wf_outcome wf_caller_rejected(const struct wf_caller *caller, const char *what,
                                    const struct wf_decision *decision, struct wf_result *result);
