@@ -2,10 +2,10 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
-.PHONY: test test-setup test-programs test-unit test-e2e test-crashes
+.PHONY: test test-setup test-programs test-unit test-e2e test-quick test-crashes
 test: test-setup
 	@$(MAKE) --no-print-directory -j$(JOBS) test-programs
-	@$(MAKE) --no-print-directory test-unit test-e2e
+	@$(MAKE) --no-print-directory test-unit test-sim test-e2e
 
 test-setup:
 	@scripts/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
@@ -16,7 +16,7 @@ $(VENV)/installed: tests/requirements.txt
 	$(VENV)/bin/pip install --quiet -r $<
 	@touch $@
 
-test-programs: all $(UNIT_TESTS) $(BUILD)/tests/write_faults.so
+test-programs: all $(UNIT_TESTS) $(BUILD)/tests/simulate $(BUILD)/tests/write_faults.so
 
 # Never under sanitizers: it is loaded before their runtime.
 $(BUILD)/tests/write_faults.so: tests/e2e/write_faults.c
@@ -43,6 +43,12 @@ test-unit: test-programs
 
 test-e2e: test-programs
 	WFRUN_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest -q -rs -n 4 tests/e2e $(PYTEST_FLAGS)
+
+# The core's own end-to-end tests, and a walk through the product as a newcomer meets it.
+QUICK_E2E := steps gate resume effects_once asked_anew state_format tutorial
+test-quick: test-unit test-sim
+	WFRUN_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest -q -rs -n 4 \
+		$(QUICK_E2E:%=tests/e2e/test_%.py) $(PYTEST_FLAGS)
 
 # The long form of the crash tests.
 test-crashes: test-setup test-programs

@@ -1,0 +1,26 @@
+# The simulation, and the unit tests that run on its fakes.
+SIM_OBJECTS := $(call objects,$(filter-out tests/sim/main.c,$(call sources,tests/sim)))
+SIM_UNIT_TESTS := $(addprefix $(BUILD)/tests/test_,scheduler gate journal)
+# tests/sim/wraps.h declares what stands in for these.
+SIM_WRAPS := $(foreach name,wf_pool_run wf_thread_start wf_wall_ms wf_monotonic_ms getentropy \
+	fdatasync sqlite3_open_v2 sqlite3_close sqlite3_prepare_v3 sqlite3_finalize,-Wl,--wrap=$(name))
+# With a cache for small blocks and a heap that never shrinks, malloc takes far less of the time.
+SIM_MALLOC := glibc.malloc.tcache_count=4000:glibc.malloc.trim_threshold=268435456
+SCHEDULES ?= 10000
+SEED ?= 1
+
+.PHONY: simulate test-sim
+simulate: $(BUILD)/tests/simulate
+	@GLIBC_TUNABLES=$(SIM_MALLOC) $< $(SCHEDULES) $(SEED) $(JOBS)
+
+test-sim: $(BUILD)/tests/simulate
+	@GLIBC_TUNABLES=$(SIM_MALLOC) $< 1000 1 $(JOBS)
+
+$(BUILD)/tests/simulate: $(call objects,tests/sim/main.c) $(SIM_OBJECTS) $(BUILD)/libengine.a
+	@mkdir -p $(@D)
+	@$(LINK) $(SIM_WRAPS) -o $@ $^ $(ENGINE_LIBS)
+
+$(SIM_UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(call objects,tests/unit/unit.c) \
+		$(SIM_OBJECTS) $(BUILD)/libengine.a
+	@mkdir -p $(@D)
+	@$(LINK) $(SIM_WRAPS) -o $@ $^ -lcmocka $(ENGINE_LIBS)

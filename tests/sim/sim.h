@@ -1,0 +1,45 @@
+/* What every part of the simulation shares: the one source of chance, the trace and the verdict.
+ *
+ * The engine runs as it is released, in one thread of this process, on a fake machine (machine.h)
+ * and against a fake world (world.h). Nothing but the seed decides what happens, and the trace
+ * draws no chance, so a seed gives the same schedule with and without it. */
+#ifndef WF_SIM_SIM_H
+#define WF_SIM_SIM_H
+
+#include "base/value.h"
+
+/* Forgets the last schedule, with all that lay in the arena. */
+void sim_begin(uint64_t seed, bool is_traced);
+struct wf_arena *sim_arena(void);
+
+int sim_below(int bound);
+bool sim_chance(int percent);
+
+WF_PRINTF(1, 2) void sim_trace(const char *format, ...);
+
+/* A promise is broken. The first one counts. */
+WF_PRINTF(1, 2) void sim_fail(const char *format, ...);
+const char *sim_failure(void); /* or NULL */
+
+/* What the schedules have come across, which shows that they reach what they are meant to. */
+enum sim_count {
+    SIM_COMMANDS,
+    SIM_EFFECTS,
+    SIM_MODEL_CALLS,
+    SIM_KILLS,
+    SIM_POWER_CUTS,
+    SIM_LOST_WRITES,
+    SIM_FULL_DISKS,
+    SIM_INTERRUPTS,
+    SIM_EDITS,
+    SIM_REDOS,
+    SIM_DOUBTS,
+    SIM_REPEAT_REQUESTS,
+    SIM_ROLLBACKS,
+    SIM_SUCCESSES,
+    SIM_COUNT_COUNT
+};
+extern const char *const sim_count_names[SIM_COUNT_COUNT];
+extern int64_t sim_counts[SIM_COUNT_COUNT];
+
+#endif
