@@ -26,8 +26,8 @@ static const struct {
     /* Files, logs and services */
     {"file.read", wf_kernel_file_read, {0}},
     {"file.list", wf_kernel_file_list, {0}},
-    {"file.write", wf_kernel_file_write, {.changes_folder = true}},
-    {"file.write.probe", wf_kernel_file_write_probe, {0}},
+    {"file.write", wf_kernel_file_write, {.reads = "like", .changes_folder = true}},
+    {"file.write.probe", wf_kernel_file_write_probe, {.reads = "like"}},
     {"file.edit", wf_kernel_file_edit, {.changes_folder = true}},
     {"file.delete", wf_kernel_file_delete, {.changes_folder = true}},
     {"result.read", wf_kernel_result_read, {0}},

@@ -7,6 +7,7 @@ examples:
   - {path: orders.xlsx, value: Quantity * UnitPrice, by: Country, distinct: InvoiceNo, top: 10}
 risk: read
 timeout: 30m
+max_output: 256MiB
 params:
   path: {type: string, format: path, description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."}
   value:

@@ -7,6 +7,7 @@ examples:
   - {path: sales.csv, columns: [amount, region], top: 3}
 risk: read
 timeout: 30m
+max_output: 256MiB
 params:
   path: {type: string, format: path, description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."}
   columns: {type: array, items: {type: string}, minItems: 1, optional: true, description: All by default.}

@@ -7,6 +7,7 @@ examples:
   - {path: sales.xlsx, sheet: Orders}
 risk: read
 timeout: 30m
+max_output: 256MiB
 params:
   path: {type: string, format: path, description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."}
   delimiter: {type: string, optional: true, description: "One character, or tab. Found from the file by default."}

@@ -9,6 +9,7 @@ examples:
     label: day
 risk: read
 timeout: 30m
+max_output: 256MiB
 params:
   path: {type: string, format: path, optional: true, description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."}
   rows: {type: array, items: {type: object}, optional: true, description: "The table itself, in place of `path`."}
@@ -20,7 +21,7 @@ params:
     additionalProperties: {type: [string, number, boolean]}
     optional: true
   threshold: {type: number, exclusiveMinimum: 0, default: 3.5, description: The robust z-score past which a value is unusual.}
-  limit: {type: integer, minimum: 1, maximum: 1000, default: 20, description: The most outliers to list.}
+  limit: {type: integer, minimum: 1, maximum: 100000, optional: true, description: The most outliers to list. All by default.}
   delimiter: {type: string, optional: true, description: "One character, or tab. Found from the file by default."}
   encoding: {type: string, optional: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
   date_order: {enum: [ymd, dmy, mdy], optional: true, description: Only where the column does not show how to read 01/02/2024.}

@@ -9,7 +9,7 @@ examples:
     sql: SELECT country, sum(amount) AS total FROM data JOIN customers USING (customer_id) GROUP BY 1
 risk: read
 timeout: 30m
-max_output: 64MiB
+max_output: 256MiB
 params:
   path: {type: string, format: path, description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."}
   sql: {type: string, minLength: 1, maxLength: 100000, description: "One SELECT, with ? or :name where a value goes."}
@@ -32,7 +32,7 @@ params:
         decimal: {enum: [point, comma]}
         sheet: {type: [string, integer]}
         header_row: {type: integer, minimum: 0}
-  limit: {type: integer, minimum: 1, maximum: 100000, default: 1000, description: The most rows to return.}
+  limit: {type: integer, minimum: 1, maximum: 1000000, optional: true, description: The most rows to return. All by default.}
   max_seconds: {type: number, exclusiveMinimum: 0, maximum: 600, default: 60, description: "How long the query may run, once loaded."}
   delimiter: {type: string, optional: true, description: "One character, or tab. Found from the file by default."}
   encoding: {type: string, optional: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
@@ -48,7 +48,7 @@ returns:
     columns: {type: array, items: {type: string}}
     rows: {type: array, items: {type: object}, description: An object for each row.}
     count: {type: integer}
-    truncated: {type: boolean, description: Whether the query has more rows.}
+    truncated: {type: boolean, description: Whether `limit` left rows out.}
     summary: {type: string}
     unreadable: {type: integer, description: Rows that could not be read and were left out.}
     problems:

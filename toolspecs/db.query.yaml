@@ -7,7 +7,7 @@ examples:
   - {path: shop.db, sql: "SELECT count(*) AS n FROM orders WHERE total > :least", params: {least: 100}}
 risk: read
 timeout: 11m
-max_output: 64MiB
+max_output: 256MiB
 params:
   path: {type: string, format: path, description: The SQLite file.}
   sql: {type: string, minLength: 1, maxLength: 100000, description: "One SELECT, with ? or :name where a value goes."}
@@ -15,7 +15,7 @@ params:
     type: [array, object]
     optional: true
     description: "The values: a list for ?, or an object for :name."
-  limit: {type: integer, minimum: 1, maximum: 100000, default: 1000, description: The most rows to return.}
+  limit: {type: integer, minimum: 1, maximum: 1000000, optional: true, description: The most rows to return. All by default.}
   max_seconds: {type: number, exclusiveMinimum: 0, maximum: 600, default: 30, description: How long the query may run.}
 returns:
   type: object
@@ -25,7 +25,7 @@ returns:
     columns: {type: array, items: {type: string}}
     rows: {type: array, items: {type: object}, description: An object for each row.}
     count: {type: integer}
-    truncated: {type: boolean, description: Whether the query has more rows.}
+    truncated: {type: boolean, description: Whether `limit` left rows out.}
     summary: {type: string}
 summary: ${{ output.summary }}
 command: [wfkernel, db.query]

@@ -7,7 +7,7 @@ examples:
   - {path: logs, pattern: "*.{log,gz}", recursive: true}
 risk: read
 timeout: 1m
-max_output: 64MiB
+max_output: 256MiB
 params:
   path: {type: string, format: path, default: ., description: The folder to list.}
   pattern:
@@ -18,7 +18,8 @@ params:
     description: A wildcard for the names, such as *.csv or 2026/**/*.log.
   recursive: {type: boolean, default: false, description: Look in every folder below too.}
   hidden: {type: boolean, default: false, description: Let wildcards match names that start with a dot.}
-  limit: {type: integer, minimum: 1, maximum: 100000, default: 1000, description: The most entries to return.}
+  limit: {type: integer, minimum: 1, maximum: 100000, optional: true, description: The most entries to return. All by default.}
+  skip_unreadable: {type: boolean, optional: true, description: Go on past folders that cannot be opened.}
 returns:
   type: object
   required: [files, paths, count, truncated, unreadable, summary]

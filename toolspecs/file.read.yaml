@@ -7,7 +7,7 @@ examples:
   - {path: app.log, offset: 200, limit: 50}
 risk: read
 timeout: 2m
-max_output: 100MiB # JSON spells a control character in six bytes
+max_output: 256MiB
 params:
   path: {type: string, format: path, description: The file to read.}
   offset: {type: integer, minimum: 0, maximum: 1000000000000, default: 0, description: How many lines to skip.}
@@ -15,9 +15,9 @@ params:
   max_bytes:
     type: integer
     minimum: 1
-    maximum: 16777216
-    default: 1048576
-    description: The most text to return, in bytes.
+    maximum: 67108864
+    optional: true
+    description: The most text to return, in bytes. All of it by default.
   encoding:
     type: string
     pattern: '^[A-Za-z0-9_.:-]{1,40}$'

@@ -9,8 +9,14 @@ risk: write
 timeout: 1m
 params:
   path: {type: string, format: path, description: The file to write.}
-  content: {type: string, description: The text. It is written as UTF-8 with nothing added.}
+  content: {type: string, description: The text. No line end is added.}
   append: {type: boolean, default: false, description: Add to the end instead of replacing the file.}
+  encoding:
+    type: string
+    pattern: '^[A-Za-z0-9_.:-]{1,40}$'
+    optional: true
+    description: Only for a file that must not be UTF-8, such as windows-1252.
+  like: {type: string, format: path, optional: true, description: Only for a copy. The file whose byte order mark and gzip it takes.}
 returns:
   type: object
   required: [path, bytes, summary]

@@ -8,6 +8,7 @@ examples:
   - {path: jobs.log, pattern: '^(?<time>[^;]+);(?<level>\w+);(?<message>.*)$'}
 risk: read
 timeout: 10m
+max_output: 64MiB
 params:
   path: {type: string, format: path, description: A log file (plain or gzip) or a folder of them.}
   bucket:
@@ -32,6 +33,7 @@ params:
     pattern: '^[A-Za-z0-9_.:-]{1,40}$'
     optional: true
     description: The log's encoding when it is not UTF-8, such as windows-1252 or gb18030.
+  skip_unreadable: {type: boolean, optional: true, description: Go on past the files of a folder that cannot be opened.}
 returns:
   type: object
   required: [lines, entries, errors, warnings, error_pct, unparsed, format, files, first_time,

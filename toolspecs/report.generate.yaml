@@ -86,7 +86,7 @@ params:
                 label: {type: string}
                 bar: {type: boolean, description: Draw a bar beside each number.}
                 code: {type: boolean, description: Use a fixed-width font.}
-          max_rows: {type: integer, minimum: 1, maximum: 100000, description: 1000 by default.}
+          max_rows: {type: integer, minimum: 1, maximum: 100000, description: All by default.}
           empty: {type: string, description: Shown when there are no rows; "" hides the table.}
           note: {type: [string, "null"]}
   sections:

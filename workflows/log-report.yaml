@@ -24,6 +24,10 @@ inputs:
     description: The log's encoding, such as gb18030 or cp1252, when it is not UTF-8.
     type: string
     optional: true
+  skip_unreadable:
+    description: Go on past the files of a folder that cannot be opened.
+    type: boolean
+    optional: true
 
 steps:
   - id: analysis
@@ -34,6 +38,7 @@ steps:
       pattern: ${{ inputs.pattern }}
       date_order: ${{ inputs.date_order }}
       encoding: ${{ inputs.encoding }}
+      skip_unreadable: ${{ inputs.skip_unreadable }}
 
   - id: facts
     set:

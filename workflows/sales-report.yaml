@@ -155,14 +155,19 @@ steps:
       <<: *sales
       by: ${{ steps.columns.output.by }}
       top: 8
-  - id: swings
+  - id: swings # the few that the page tells of
     tool: data.outliers
     with:
-      rows: ${{ steps.weekly.output.rows }}
-      column: swing
-      label: period
-      threshold: 2.5
+      <<: &unusual
+        rows: ${{ steps.weekly.output.rows }}
+        column: swing
+        label: period
+        threshold: 2.5
       limit: 6
+  - id: all_swings
+    when: ${{ steps.swings.output.count > 6 }}
+    tool: data.outliers
+    with: *unusual
 
   - id: facts
     set:
@@ -376,7 +381,7 @@ outputs:
   orders: ${{ steps.facts.output.orders }}
   average_order_value: ${{ steps.facts.output.average }}
   weeks: ${{ len(steps.weekly.output.rows) }}
-  unusual_weeks: ${{ pluck(steps.facts.output.swings, 'period') }}
+  unusual_weeks: ${{ sort(pluck(steps.all_swings.output.outliers ?? steps.swings.output.outliers, 'label')) }}
   rows_in: ${{ steps.clean.output.rows_in }}
   rows_out: ${{ steps.clean.output.rows_out }}
   columns: ${{ steps.chosen.output }}

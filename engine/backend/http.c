@@ -230,7 +230,11 @@ static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
                           &reply->err)) {
             reply->answer = answer.end == WF_HTTP_NOT_SENT ? WF_ANSWER_FAILURE : WF_ANSWER_NONE;
             if (answer.end == WF_HTTP_OVERFLOWED && tool->folder)
-                wf_error_hint(&reply->err, "if that is as it should be, raise `max_output`");
+                wf_error_hint(
+                    &reply->err,
+                    tool->folder
+                        ? "if that is as it should be, raise `max_output`"
+                        : "declare a tool with an `http` backend and a larger `max_output`");
             if (reply->err.kind == WF_ERR_TIMEOUT && wf_wait_expired(dispatch->wait))
                 wf_reply_timed_out(dispatch, reply);
             else

@@ -12,6 +12,7 @@
 
 enum {
     LARGEST_ARGUMENT_BYTES = 128 * 1024 - 256, /* Linux's limit, less room for a name */
+    SMALL_ARGUMENT_BYTES = 1024,
     LOG_BYTES = 4000,
     MESSAGE_BYTES = 700,
     EXIT_DID_NOT_HAPPEN = 10,
@@ -115,18 +116,57 @@ static bool set_variable(struct plan *plan, const char *name, const struct wf_va
     return fits_a_command(plan, text, wf_format(plan->arena, "the variable %s", name));
 }
 
-static bool build_variables(struct plan *plan) {
+/* Whether the author said that the script reads this parameter from stdin, and only there. That the
+ * script does not name the variable proves nothing: a program that it starts may. */
+static bool comes_by_stdin(const struct wf_process_spec *spec, const char *param,
+                           const char *variable) {
+    for (size_t i = 0; spec->stdin_value && i < spec->stdin_value->ref_count; i++) {
+        const struct wf_ref *ref = spec->stdin_value->refs[i];
+        if (ref->kind == WF_REF_LOCAL && (!ref->member || wf_text_equal(ref->member, param)))
+            return !strstr(spec->script, variable);
+    }
+    return false;
+}
+
+static bool pass_the_system_limit(const struct plan *plan, const struct wf_value *args) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < args->count; i++)
+        bytes += args->members[i].key.len + wf_value_text(plan->arena, args->members[i].value).len;
+    return bytes > LARGEST_ARGUMENT_BYTES &&
+           bytes + LARGEST_ARGUMENT_BYTES > (size_t)sysconf(_SC_ARG_MAX);
+}
+
+static bool set_parameters(struct plan *plan) {
     const struct wf_process_spec *spec = wf_process_of(plan->tool);
     const struct wf_value *args = plan->env.bound->args;
-    for (size_t i = 0; spec->script && i < args->count; i++) {
-        const char *name = wf_format(plan->arena, "PARAM_%s", args->members[i].key.ptr);
-        /* A script that never names it reads it from stdin, where size is no matter. */
-        if (!fits_a_command(plan, wf_value_text(plan->arena, args->members[i].value), name) &&
-            !strstr(spec->script, name))
+    const bool crowded = spec->stdin_value && pass_the_system_limit(plan, args);
+    for (size_t i = 0; i < args->count; i++) {
+        const char *param = args->members[i].key.ptr;
+        const char *name = wf_format(plan->arena, "PARAM_%s", param);
+        /* The rest is judged only as the call starts, so that a stored result stays good. */
+        if (!plan->env.reveal_secrets && !strstr(spec->script, name))
             continue;
-        if (!set_variable(plan, name, args->members[i].value))
+        const struct wf_str text = wf_value_text(plan->arena, args->members[i].value);
+        const bool fits = text.len <= LARGEST_ARGUMENT_BYTES && strlen(text.ptr) == text.len;
+        if ((!fits || (crowded && text.len > SMALL_ARGUMENT_BYTES)) &&
+            comes_by_stdin(spec, param, name))
+            continue;
+        if (!set_variable(plan, name, args->members[i].value)) {
+            wf_error_hint(
+                plan->err,
+                "add `stdin: ${{ params.%s }}` to the toolspec, or `stdin: ${{ params }}` "
+                "for all as JSON, and read it there in place of $%s",
+                param, name);
             return false;
+        }
     }
+    return true;
+}
+
+static bool build_variables(struct plan *plan) {
+    const struct wf_process_spec *spec = wf_process_of(plan->tool);
+    if (spec->script && !set_parameters(plan))
+        return false;
     for (size_t i = 0; i < spec->env.count; i++)
         if (!set_variable(plan, spec->env.items[i].name,
                           wf_backend_eval(&plan->env, spec->env.items[i].value, plan->err)))
@@ -307,8 +347,10 @@ static void explain_silence(const struct wf_dispatch *dispatch,
     case WF_PROCESS_OVERFLOWED:
         wf_error_set(&reply->err, WF_ERR_OUTPUT, "%s printed more than its max_output of %s",
                      tool->name, wf_format_size(arena, (int64_t)tool->max_output));
-        wf_error_hint(&reply->err, "write bulk data to a file in $WFRUN_ARTIFACTS and print its "
-                                   "path, or raise `max_output`");
+        wf_error_hint(&reply->err, tool->folder
+                                       ? "write bulk data to a file in $WFRUN_ARTIFACTS and "
+                                         "print its path, or raise `max_output`"
+                                       : "ask it for a part at a time, with `limit` or `top`");
         break;
     default:
         wf_error_prefix(&reply->err, "%s: ", tool->name);

@@ -258,7 +258,8 @@ static void explain_program(int fault, const char *program, struct wf_error *err
 static void explain_exec(int fault, const struct wf_command *command, struct wf_error *err) {
     if (fault == E2BIG) {
         wf_error_set(err, WF_ERR_TOOL, "its arguments or environment are too long for the system");
-        wf_error_hint(err, "one value may have 128 KiB; pass larger ones through `stdin`");
+        wf_error_hint(err,
+                      "set the toolspec's `stdin` to ${{ params }}, and read large values there");
     } else if (fault == ENOEXEC) {
         wf_error_set(err, WF_ERR_TOOL, "it is not a program for this system, and has no #! line");
         wf_error_hint(err, "a script's very first bytes must be a line such as #!/bin/sh");

@@ -40,6 +40,18 @@ static int number_at(const char *text, size_t offset) {
     return (int)strtol(text + offset, NULL, 10);
 }
 
+/* The seconds by which a time, such as 2026-03-01T09:30:00+01:00, is ahead of UTC. */
+static int zone_offset(const char *time) {
+    const char *zone = strpbrk(time + strlen("0000-00-00"), "+-");
+    if (!zone || !has_shape(zone + 1, "00"))
+        return 0;
+    const char *minutes = zone + 3 + (zone[3] == ':');
+    const int seconds =
+        ((zone[1] - '0') * 10 + zone[2] - '0') * 3600 +
+        (has_shape(minutes, "00") ? (minutes[0] - '0') * 10 + minutes[1] - '0' : 0) * 60;
+    return *zone == '-' ? -seconds : seconds;
+}
+
 /* Reads the ISO spellings of months, weeks, days and times. */
 static enum wf_chart_scale read_time(const char *text, double *seconds) {
     const size_t length = strlen(text);
@@ -80,6 +92,8 @@ static void add_point(struct wf_chart *chart, const struct wf_value *x) {
                                           ? WF_SCALE_NUMBERS
                                           : read_time(point->label, &point->position);
     chart->scale = chart->point_count++ == 0 || scale == chart->scale ? scale : WF_SCALE_NAMES;
+    if (chart->scale == WF_SCALE_TIMES) /* all in the first one's zone */
+        point->position += zone_offset(chart->points->label) - zone_offset(point->label);
     for (size_t i = 0; i < WF_CHART_MAX_SERIES; i++)
         point->values[i] = NAN;
 }

@@ -13,7 +13,7 @@
 enum { RAW_BYTES = 32 << 10, DECODED_BYTES = 12 * RAW_BYTES };
 
 struct wf_source {
-    const char *path, *encoding;
+    const char *path, *encoding, *marked_as;
     struct stat status;
     int fd;
     gzFile file; /* zlib passes a file that is not gzip through */
@@ -41,6 +41,12 @@ bool wf_source_undecodable(const struct wf_source *source, int64_t line, struct 
         wf_error_prefix(err, "line %lld: ", (long long)line);
     wf_error_hint(err, "if it is text, set `encoding` to the one it was saved in, such as "
                        "windows-1252, gb18030, shift_jis or utf-16le");
+    return false;
+}
+
+bool wf_unknown_encoding(const char *encoding, struct wf_error *err) {
+    wf_error_set(err, WF_ERR_INPUT, "`encoding` is '%s', which is not known", encoding);
+    wf_error_hint(err, "use a name from `iconv -l`, such as windows-1252 or gb18030");
     return false;
 }
 
@@ -84,16 +90,17 @@ static bool start_text(struct wf_arena *arena, struct wf_source *source, const c
     if (!read_raw(source, head, 3, &length, err))
         return false;
     const bool marked = memcmp(head, "\xFF\xFE", 2) == 0 || memcmp(head, "\xFE\xFF", 2) == 0;
+    if (marked)
+        source->marked_as = head[0] == '\xFF' ? "UTF-16LE" : "UTF-16BE";
+    else if (memcmp(head, "\xEF\xBB\xBF", 3) == 0)
+        source->marked_as = "UTF-8";
     source->encoding = encoding ? encoding : marked ? "UTF-16" : "UTF-8";
     source->ready = (struct wf_str){head, length};
     if (strcasecmp(source->encoding, "UTF-8") != 0) {
         source->converter = iconv_open("UTF-8", source->encoding);
         source->converts = (intptr_t)source->converter != -1;
-        if (!source->converts) {
-            wf_error_set(err, WF_ERR_INPUT, "`encoding` is '%s', which is not known", encoding);
-            wf_error_hint(err, "use a name from `iconv -l`, such as windows-1252 or gb18030");
-            return false;
-        }
+        if (!source->converts)
+            return wf_unknown_encoding(encoding, err);
         source->raw = memcpy(wf_arena_alloc(arena, RAW_BYTES, 1), head, length);
         source->raw_length = length;
         source->decoded = wf_arena_alloc(arena, DECODED_BYTES, 1);
@@ -155,6 +162,10 @@ bool wf_source_read(struct wf_source *source, char *buffer, size_t capacity, siz
         *length += taken;
     }
     return true;
+}
+
+struct wf_source_form wf_source_form(const struct wf_source *source) {
+    return (struct wf_source_form){source->marked_as, !gzdirect(source->file)};
 }
 
 const char *wf_source_path(const struct wf_source *source) { return source->path; }

@@ -19,6 +19,13 @@ struct wf_source *wf_source_open(struct wf_arena *arena, const char *path, const
 bool wf_source_read(struct wf_source *source, char *buffer, size_t capacity, size_t *length,
                     struct wf_error *err);
 
+/* What reading takes off a file. */
+struct wf_source_form {
+    const char *marked_as; /* the encoding that its byte order mark names, or NULL */
+    bool packed;           /* with gzip */
+};
+struct wf_source_form wf_source_form(const struct wf_source *source);
+
 const char *wf_source_path(const struct wf_source *source);
 const struct stat *wf_source_status(const struct wf_source *source);
 /* A descriptor for pread, and where the text starts, when the file is the text itself; else -1. */
@@ -26,5 +33,7 @@ int wf_source_plain_fd(const struct wf_source *source, int64_t *start);
 
 /* The error for bytes that are not text, which names `encoding`. `line` may be 0. Returns false. */
 bool wf_source_undecodable(const struct wf_source *source, int64_t line, struct wf_error *err);
+/* The error for a name that iconv does not know. Returns false. */
+bool wf_unknown_encoding(const char *encoding, struct wf_error *err);
 
 #endif

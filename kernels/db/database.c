@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DEFAULT_LIMIT = 1000, DEFAULT_SECONDS = 30, BUSY_MS = 5000, MAX_HEAP_BYTES = 256 << 20 };
+enum { DEFAULT_SECONDS = 30, BUSY_MS = 5000, MAX_HEAP_BYTES = 256 << 20 };
 
 static bool open_database(struct wf_arena *arena, const char *path, sqlite3 **db,
                           struct wf_error *err) {
@@ -35,7 +35,7 @@ const struct wf_value *wf_kernel_db_query(struct wf_kernel_call *call, struct wf
     const struct wf_query query = {
         .sql = wf_get(call->args, "sql")->string,
         .params = wf_get(call->args, "params"),
-        .limit = wf_get_int(call->args, "limit", DEFAULT_LIMIT),
+        .limit = wf_get_int(call->args, "limit", INT64_MAX),
         .timeout_ms =
             (int64_t)(wf_number(wf_get(call->args, "max_seconds"), DEFAULT_SECONDS) * 1000),
     };

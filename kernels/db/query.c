@@ -9,8 +9,9 @@
 
 enum {
     MAX_VALUE_BYTES = 64 << 20, /* of a value that SQL reads or makes */
-    MAX_RESULT_BYTES = 8 << 20,
-    CELL_OVERHEAD_BYTES = 24,
+    MAX_RESULT_BYTES = 64 << 20,
+    MAX_ROWS = 1000000,
+    CELL_OVERHEAD_BYTES = 12,
     STEPS_PER_CLOCK_CHECK = 10000,
     MAX_SUMMARY_BYTES = 300,
 };
@@ -121,21 +122,26 @@ static bool bind_all(struct wf_arena *arena, sqlite3_stmt *statement, const stru
     return ok;
 }
 
-/* A join may give two columns one name; the second becomes name_2. */
+/* A join may give two columns one name; the second becomes name_2, or the next number that no
+ * column has as its own. */
 static const struct wf_value *column_names(struct wf_arena *arena, sqlite3_stmt *statement) {
-    struct wf_list_builder names = {.arena = arena};
-    struct wf_map taken = {.arena = arena};
-    for (int i = 0; i < sqlite3_column_count(statement); i++) {
-        const struct wf_value *written = wf_string(arena, sqlite3_column_name(statement, i));
-        written = written ? written : wf_string(arena, "");
-        const struct wf_value *name = written;
-        while (wf_map_entry(&taken, name->string)->number)
-            name = wf_stringf(arena, "%s_%lld", wf_text(written),
-                              (long long)++wf_map_entry(&taken, written->string)->number);
-        wf_map_entry(&taken, name->string)->number = 1;
-        wf_list_add(&names, name);
+    const size_t count = (size_t)sqlite3_column_count(statement);
+    const struct wf_value **names = WF_NEW_ARRAY(arena, const struct wf_value *, count + 1);
+    struct wf_map uses = {.arena = arena};
+    for (size_t i = 0; i < count; i++) {
+        const char *written = sqlite3_column_name(statement, (int)i);
+        names[i] = wf_string(arena, written ? written : "");
+        wf_map_entry(&uses, names[i]->string);
     }
-    return wf_list_done(&names);
+    for (size_t i = 0; i < count; i++) {
+        const struct wf_str written = names[i]->string;
+        for (long long copy; (copy = ++wf_map_entry(&uses, written)->number) > 1;) {
+            names[i] = wf_stringf(arena, "%s_%lld", written.ptr, copy);
+            if (!wf_map_find(&uses, names[i]->string))
+                break;
+        }
+    }
+    return wf_list(arena, names, count);
 }
 
 static const struct wf_value *cell(struct wf_arena *arena, sqlite3_stmt *statement, int column) {
@@ -183,7 +189,7 @@ static const struct wf_value *fetch(struct wf_arena *arena, sqlite3_stmt *statem
     size_t bytes = 0;
     int step;
     while ((step = sqlite3_step(statement)) == SQLITE_ROW && (int64_t)rows.count < limit &&
-           (bytes += row_bytes(statement, names)) <= MAX_RESULT_BYTES) {
+           rows.count < MAX_ROWS && (bytes += row_bytes(statement, names)) <= MAX_RESULT_BYTES) {
         struct wf_object_builder row = {.arena = arena};
         for (int i = 0; i < (int)names->count; i++)
             wf_object_put_n(&row, names->items[i]->string, cell(arena, statement, i));
@@ -193,17 +199,15 @@ static const struct wf_value *fetch(struct wf_arena *arena, sqlite3_stmt *statem
         fail(sqlite3_db_handle(statement), guard, err);
         return NULL;
     }
-    const char *size_limit = wf_format_size(arena, MAX_RESULT_BYTES);
-    if (bytes > MAX_RESULT_BYTES && !rows.count) {
-        wf_error_set(err, WF_ERR_OUTPUT, "the first row is larger than the limit of %s",
-                     size_limit);
-        wf_error_hint(err, "select fewer columns, or a part of a long value with substr()");
+    if (step == SQLITE_ROW && (int64_t)rows.count < limit) {
+        wf_error_set(err, WF_ERR_OUTPUT, "the result is larger than the limit of %s",
+                     rows.count == MAX_ROWS ? wf_counted(arena, MAX_ROWS, "row")
+                                            : wf_format_size(arena, MAX_RESULT_BYTES));
+        wf_error_hint(err, "let SQL do the sums, select fewer columns or a substr() of long ones, "
+                           "or read it in parts with LIMIT and OFFSET");
         return NULL;
     }
-    const char *cut = step == SQLITE_DONE ? ""
-                      : bytes > MAX_RESULT_BYTES
-                          ? wf_format(arena, ", and more that would pass %s", size_limit)
-                          : ", and more past `limit`";
+    const char *cut = step == SQLITE_ROW ? ", and more past `limit`" : "";
     const struct wf_value *list = wf_list_done(&rows);
     return WF_OBJECT_OF(
         arena, {"columns", names}, {"rows", list}, {"count", wf_int(arena, (int64_t)list->count)},

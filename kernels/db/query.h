@@ -12,12 +12,12 @@ wf_kernel wf_kernel_db_query;
 struct wf_query {
     struct wf_str sql;
     const struct wf_value *params; /* a list for ?, an object for :name; or NULL */
-    int64_t limit;                 /* of rows */
+    int64_t limit;                 /* the caller's, of rows; INT64_MAX for none */
     int64_t timeout_ms;
 };
 
-/* {columns, rows, count, truncated, summary}; a row is an object, and all the rows together stay
- * under 8 MiB. An error's hint names the tables and their columns. `db` stays read-only after. */
+/* {columns, rows, count, truncated, summary}; a row is an object. Only `limit` cuts: a result that
+ * is too large fails. An error's hint names the tables and their columns. `db` stays read-only. */
 const struct wf_value *wf_query_run(struct wf_arena *arena, sqlite3 *db,
                                     const struct wf_query *query, struct wf_error *err);
 

@@ -52,7 +52,8 @@ static const struct wf_value *edit(struct wf_kernel_call *call, const char *path
         return NULL;
     if (strnlen(text.ptr, wf_utf8_valid_length(text)) != text.len) {
         wf_error_set(err, WF_ERR_INPUT, "'%s' is not UTF-8 text", path);
-        wf_error_hint(err, "read it with file.read and `encoding`, then write it with file.write");
+        wf_error_hint(err, "read it with file.read and `encoding`, then write it with file.write "
+                           "and the same `encoding`");
         return NULL;
     }
     if (first_line_ends_in_crlf(text)) {

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DEFAULT_LIMIT = 1000, MAX_PATTERN_PARTS = 63, NAMES_IN_SUMMARY = 10 };
+enum { MAX_ENTRIES = 100000, MAX_PATTERN_PARTS = 63, NAMES_IN_SUMMARY = 10 };
 
 /* A pattern, split at its slashes. A set of bits says which parts may match the next name, so a
  * folder in which nothing can match is never opened. */
@@ -126,6 +126,7 @@ static bool walk(struct listing *listing, const char *folder, uint64_t states) {
     const int count = scandir(folder, &entries, is_child, alphasort);
     if (count < 0)
         return false;
+    const bool can_enter = !count || access(folder, X_OK) == 0;
     const uint64_t matched = UINT64_C(1) << listing->glob.count;
     struct wf_arena scratch = {0};
     for (int i = 0; i < count && !listing->truncated; i++) {
@@ -144,7 +145,7 @@ static bool walk(struct listing *listing, const char *folder, uint64_t states) {
     for (int i = 0; i < count; i++)
         free(entries[i]);
     free(entries);
-    return true;
+    return can_enter;
 }
 
 static const struct wf_value *summarize(const struct listing *listing, const char *folder) {
@@ -163,6 +164,24 @@ static const struct wf_value *summarize(const struct listing *listing, const cha
     return wf_string(arena, wf_buf_finish(&out, arena));
 }
 
+/* Nothing is left out unless the caller said so. */
+static bool check_whole(const struct listing *listing, const struct wf_value *args,
+                        const char *folder, struct wf_error *err) {
+    if (listing->truncated && !wf_get(args, "limit")) {
+        wf_error_set(err, WF_ERR_OUTPUT, "'%s' has more entries than the limit of %d", folder,
+                     MAX_ENTRIES);
+        wf_error_hint(err, "narrow `path` or `pattern`, or set `limit` to take only the first");
+        return false;
+    }
+    if (listing->unreadable.count && !wf_get_bool(args, "skip_unreadable", false)) {
+        wf_error_set(err, WF_ERR_INPUT, "cannot read the folder '%s'",
+                     wf_text(listing->unreadable.items[0]));
+        wf_error_hint(err, "check its permissions, or set `skip_unreadable` to list the rest");
+        return false;
+    }
+    return true;
+}
+
 const struct wf_value *wf_kernel_file_list(struct wf_kernel_call *call, struct wf_error *err) {
     struct wf_arena *arena = call->arena;
     const char *folder = wf_get_text(call->args, "path");
@@ -172,7 +191,7 @@ const struct wf_value *wf_kernel_file_list(struct wf_kernel_call *call, struct w
         .arena = arena,
         .artifacts = wf_path_resolve(arena, call->artifacts),
         .hidden = wf_get_bool(call->args, "hidden", false),
-        .limit = (size_t)wf_get_int(call->args, "limit", DEFAULT_LIMIT),
+        .limit = (size_t)wf_get_int(call->args, "limit", MAX_ENTRIES),
         .files.arena = arena,
         .paths.arena = arena,
         .unreadable.arena = arena,
@@ -185,6 +204,8 @@ const struct wf_value *wf_kernel_file_list(struct wf_kernel_call *call, struct w
         wf_error_hint(err, "`path` is a folder; a wildcard such as *.log goes in `pattern`");
         return NULL;
     }
+    if (!check_whole(&listing, call->args, folder, err))
+        return NULL;
     const struct wf_value *summary = summarize(&listing, folder);
     const struct wf_value *count = wf_int(arena, (int64_t)listing.files.count);
     return WF_OBJECT_OF(arena, {"files", wf_list_done(&listing.files)},

@@ -4,7 +4,7 @@
 #include "common/source.h"
 #include "common/wording.h"
 
-enum { BLOCK_BYTES = 64 << 10, DEFAULT_MAX_BYTES = 1 << 20 };
+enum { BLOCK_BYTES = 64 << 10, MAX_TEXT_BYTES = 64 << 20 };
 
 struct excerpt {
     int64_t offset, limit;
@@ -52,6 +52,18 @@ static bool check_text(const struct wf_source *source, struct wf_str text, int64
     return wf_source_undecodable(source, first_line, err);
 }
 
+/* Only the caller's own `max_bytes` may cut. */
+static bool check_whole(const struct wf_kernel_call *call, const struct excerpt *excerpt,
+                        struct wf_error *err) {
+    if (excerpt->text.length <= excerpt->max_bytes || wf_get(call->args, "max_bytes"))
+        return true;
+    wf_error_set(err, WF_ERR_OUTPUT, "the text of '%s' is larger than the limit of %s",
+                 wf_get_text(call->args, "path"), wf_format_size(call->arena, MAX_TEXT_BYTES));
+    wf_error_hint(err, "read it in parts, with `offset` and `limit` or `max_bytes`; log.analyze "
+                       "and the data tools take files of any size");
+    return false;
+}
+
 static const struct wf_value *describe(struct wf_arena *arena, const struct wf_source *source,
                                        const struct excerpt *excerpt, struct wf_str text) {
     const bool open_line = text.len && text.ptr[text.len - 1] != '\n';
@@ -81,7 +93,7 @@ const struct wf_value *wf_kernel_file_read(struct wf_kernel_call *call, struct w
     struct excerpt excerpt = {
         .offset = wf_get_int(call->args, "offset", 0),
         .limit = wf_get_int(call->args, "limit", INT64_MAX),
-        .max_bytes = (size_t)wf_get_int(call->args, "max_bytes", DEFAULT_MAX_BYTES),
+        .max_bytes = (size_t)wf_get_int(call->args, "max_bytes", MAX_TEXT_BYTES),
     };
     char *block = wf_arena_alloc(call->arena, BLOCK_BYTES, 1);
     bool ok = true;
@@ -89,6 +101,7 @@ const struct wf_value *wf_kernel_file_read(struct wf_kernel_call *call, struct w
         ok = wf_source_read(source, block, BLOCK_BYTES, &length, err);
         take_block(&excerpt, block, block + length);
     }
+    ok = ok && check_whole(call, &excerpt, err);
     const struct wf_str text = fitted(&excerpt);
     const struct wf_value *output = ok && check_text(source, text, excerpt.offset + 1, err)
                                         ? describe(call->arena, source, &excerpt, text)

@@ -1,5 +1,7 @@
 #include "file/file_tools.h"
 
+#include "file/form.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -27,9 +29,9 @@ static bool append(struct wf_kernel_call *call, const char *path, struct wf_str 
     return ok;
 }
 
-static const struct wf_value *describe_write(const struct wf_kernel_call *call) {
+static const struct wf_value *describe_write(const struct wf_kernel_call *call, size_t length) {
     struct wf_arena *arena = call->arena;
-    const int64_t bytes = (int64_t)wf_get(call->args, "content")->string.len;
+    const int64_t bytes = (int64_t)length;
     return WF_OBJECT_OF(
         arena, {"path", wf_get(call->args, "path")}, {"bytes", wf_int(arena, bytes)},
         {"summary", wf_stringf(arena, "%s %s to %s.",
@@ -39,18 +41,19 @@ static const struct wf_value *describe_write(const struct wf_kernel_call *call) 
 
 const struct wf_value *wf_kernel_file_write(struct wf_kernel_call *call, struct wf_error *err) {
     const char *path = wf_get_text(call->args, "path");
-    const struct wf_str content = wf_get(call->args, "content")->string;
+    struct wf_str content;
     if (!wf_path_name(path)[0]) {
         wf_error_set(err, WF_ERR_INPUT, "'%s' names no file", path);
         wf_error_hint(err, "end `path` with the file's name");
         return NULL;
     }
-    if (!wf_make_folders(wf_path_folder(call->arena, path), 0777, err))
+    if (!wf_file_stored_bytes(call, &content, err) ||
+        !wf_make_folders(wf_path_folder(call->arena, path), 0777, err))
         return NULL;
     const bool written = wf_get_bool(call->args, "append", false)
                              ? append(call, path, content, err)
                              : wf_file_may_change(path, err) && wf_file_replace(path, content, err);
-    return written ? describe_write(call) : NULL;
+    return written ? describe_write(call, content.len) : NULL;
 }
 
 bool wf_file_may_change(const char *path, struct wf_error *err) {
@@ -60,11 +63,11 @@ bool wf_file_may_change(const char *path, struct wf_error *err) {
 const struct wf_value *wf_kernel_file_write_probe(struct wf_kernel_call *call,
                                                   struct wf_error *err) {
     const char *path = wf_get_text(call->args, "path");
-    const struct wf_str content = wf_get(call->args, "content")->string;
+    struct wf_str content;
     struct wf_str found;
-    if (!wf_get_bool(call->args, "append", false) &&
+    if (!wf_get_bool(call->args, "append", false) && wf_file_stored_bytes(call, &content, err) &&
         wf_file_read(call->arena, path, content.len, &found, err) && wf_str_equal(found, content))
-        return describe_write(call);
+        return describe_write(call, content.len);
     wf_error_set(err, WF_ERR_TOOL, "'%s' does not show whether the write happened", path);
     return NULL;
 }

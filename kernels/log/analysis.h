@@ -19,6 +19,7 @@ struct wf_log_request {
     enum wf_log_date_order order;
     enum wf_log_dating dating;
     size_t top;
+    bool skips_unreadable;
 };
 
 /* The result of one pass over all the files. */
@@ -40,10 +41,9 @@ bool wf_log_sample(struct wf_log_analysis *analysis, const char *path,
 bool wf_log_unknown_layout(const struct wf_log_request *request, const char *path,
                            struct wf_str example, struct wf_error *err);
 
-const struct wf_value *wf_log_output(struct wf_log_analysis *analysis);
+const struct wf_value *wf_log_output(struct wf_log_analysis *analysis, struct wf_error *err);
 /* What was assumed or left out, as a list of sentences. */
-const struct wf_value *wf_log_notes(const struct wf_log_analysis *analysis,
-                                    const struct wf_log_trend *trend);
+const struct wf_value *wf_log_notes(const struct wf_log_analysis *analysis);
 /* Of the rest of the output. */
 const struct wf_value *wf_log_summary(struct wf_arena *arena, const struct wf_value *output);
 

@@ -1,5 +1,6 @@
 #include "log/analysis.h"
 
+#include <errno.h>
 #include <fts.h>
 #include <malloc.h>
 #include <strings.h>
@@ -33,6 +34,32 @@ static bool may_be_log(const FTSENT *entry) {
     return entry->fts_info == FTS_F;
 }
 
+/* Whether it is a folder or a possible log that cannot be opened, or a damaged gzip file. Its lines
+ * would be missing from the counts. */
+static bool is_unreadable(const FTSENT *entry, struct wf_error *err) {
+    enum { TRIED_BYTES = 1 << 20 };
+    struct wf_arena scratch = {0};
+    bool readable = true;
+    if (entry->fts_errno) {
+        errno = entry->fts_errno;
+        readable = wf_file_error(err, "read", entry->fts_path);
+    } else if (may_be_log(entry)) {
+        struct wf_source *source = wf_source_open(&scratch, entry->fts_path, "UTF-8", err);
+        size_t length;
+        readable = source && wf_source_read(source, wf_arena_alloc(&scratch, TRIED_BYTES, 1),
+                                            TRIED_BYTES, &length, err);
+    }
+    wf_arena_release(&scratch);
+    if (!readable)
+        wf_error_hint(err, "mend it or move it away, or set `skip_unreadable` to count the rest");
+    return !readable;
+}
+
+static bool leave_out(struct wf_log_analysis *analysis, const FTSENT *entry, struct wf_error *err) {
+    wf_list_add(&analysis->skipped, wf_string(analysis->arena, entry->fts_path));
+    return analysis->request.skips_unreadable || !is_unreadable(entry, err);
+}
+
 static bool count_folder(struct wf_log_analysis *analysis, struct wf_error *err) {
     const char *folder = analysis->request.path;
     char *const roots[] = {wf_strdup(analysis->arena, folder), NULL};
@@ -50,7 +77,7 @@ static bool count_folder(struct wf_log_analysis *analysis, struct wf_error *err)
             continue;
         else if (!may_be_log(entry) ||
                  !wf_log_sample(analysis, entry->fts_path, &reading, &empty, &refusal))
-            wf_list_add(&analysis->skipped, wf_string(analysis->arena, entry->fts_path));
+            ok = leave_out(analysis, entry, err);
         else if (!empty)
             ok = count_file(analysis, entry->fts_path, &reading, err);
     }
@@ -147,6 +174,7 @@ const struct wf_value *wf_kernel_log_analyze(struct wf_kernel_call *call, struct
         .unit = unit < 0 ? WF_LOG_AUTO : (enum wf_log_unit)unit,
         .order = order < 0 ? WF_LOG_YMD : (enum wf_log_date_order)order,
         .top = (size_t)wf_get_int(call->args, "top", DEFAULT_TOP),
+        .skips_unreadable = wf_get_bool(call->args, "skip_unreadable", false),
     };
 #ifdef M_ARENA_MAX
     mallopt(M_ARENA_MAX, 1); /* else each thread that merges keeps a heap as large as the totals */
@@ -156,5 +184,5 @@ const struct wf_value *wf_kernel_log_analyze(struct wf_kernel_call *call, struct
         return NULL;
     struct wf_log_analysis *analysis = analyze(call->arena, request, err);
     analysis = analysis ? settle_dating(analysis, err) : NULL;
-    return analysis ? wf_log_output(order < 0 ? settle_date_order(analysis) : analysis) : NULL;
+    return analysis ? wf_log_output(order < 0 ? settle_date_order(analysis) : analysis, err) : NULL;
 }

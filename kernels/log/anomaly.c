@@ -63,13 +63,10 @@ static void find_runs(struct search *search, struct wf_log_anomaly kind, struct 
     struct wf_log_anomaly *run = NULL;
     for (size_t i = 0; i < trend->count; i++) {
         const double score = score_of(search, i, &kind, usual);
-        const bool after_gap =
-            run && trend->buckets[i].counts[WF_LOG_ENTRIES] &&
-            trend->buckets[i].start - trend->buckets[run->last].start > trend->step;
-        if (score == 0 || after_gap)
+        if (score == 0) {
             run = NULL;
-        if (score == 0)
             continue;
+        }
         if (!run) {
             kind.first = i;
             kind.typical = usual.median;
@@ -127,7 +124,7 @@ size_t wf_log_find_anomalies(struct wf_arena *arena, const struct wf_log_trend *
         if (search.count == found_before)
             find_runs(&search, (struct wf_log_anomaly){.measure = measure}, usual);
         /* Silence is news only in a log that is seldom silent. */
-        if (measure == WF_LOG_ENTRIES && active * 4 >= trend->spanned * 3)
+        if (measure == WF_LOG_ENTRIES && active * 4 >= trend->count * 3)
             find_runs(&search, (struct wf_log_anomaly){.measure = measure, .drop = true}, usual);
     }
     if (search.count)

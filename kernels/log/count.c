@@ -8,6 +8,7 @@
 #include "log/shortcut.h"
 
 /* Line ends are found a block at a time, so that their offsets stay in the nearest cache. */
+enum { MAX_CODES = 50000 };
 enum { BLOCK_BYTES = 8192, MAX_QUEUED = 256, MAX_LEVEL_BYTES = 24, MAX_ESCAPED_BYTES = 4096 };
 
 /* Copying this is much faster than the `rep stos` with which gcc would clear one. */
@@ -141,6 +142,12 @@ static void count_code(struct wf_log_tally *codes, struct wf_str code, struct wf
         wf_log_tally_add(codes, code, example, (struct wf_log_span){0});
 }
 
+/* `codes` is no ranking, so it may lack none. */
+static struct wf_log_tally *exactly(struct wf_log_tally *tally) {
+    tally->exact = true;
+    return tally;
+}
+
 static void count_problem(struct part *part, const struct wf_log_entry *entry,
                           enum wf_log_severity severity, struct wf_log_span when) {
     struct wf_log_counts *counts = &part->counts;
@@ -172,7 +179,7 @@ static void count_problem(struct part *part, const struct wf_log_entry *entry,
     wf_log_tally_add(&counts->lists[list], (struct wf_str){key, length}, message, when);
     if (!code.len && entry->detail.len)
         code = wf_log_mask(entry->detail, key).code;
-    count_code(&counts->lists[WF_LIST_CODES], code, message);
+    count_code(exactly(&counts->lists[WF_LIST_CODES]), code, message);
     wf_arena_release(&scratch);
 }
 
@@ -189,7 +196,7 @@ static void count_entry(const struct job *job, struct part *part,
     if (severity != WF_LOG_ROUTINE)
         count_problem(part, entry, severity, when);
     else if (entry->code_is_field)
-        count_code(&counts->lists[WF_LIST_ROUTINE_CODES], entry->code, entry->code);
+        count_code(exactly(&counts->lists[WF_LIST_ROUTINE_CODES]), entry->code, entry->code);
 }
 
 /* One stray space does not make a line a part of the entry above it. */
@@ -323,6 +330,13 @@ static bool merge_chunk(void *context, void *object, struct wf_error *err) {
     memset(counts->levels, 0, sizeof counts->levels);
     for (int i = 0; i < WF_LOG_LISTS; i++)
         wf_log_tally_drain(&total->lists[i], &counts->lists[i]);
+    if (total->lists[WF_LIST_CODES].count + total->lists[WF_LIST_ROUTINE_CODES].count > MAX_CODES) {
+        wf_error_set(err, WF_ERR_INPUT, "the log has more different codes than the limit of %d",
+                     MAX_CODES);
+        wf_error_hint(err, "if they are ids, give a `pattern` whose `message` group leaves them "
+                           "out; or analyze a part of the log");
+        return false;
+    }
     total->stamp_traits |= counts->stamp_traits;
     wf_log_span_add(&total->span, counts->span);
 

@@ -10,7 +10,7 @@
 #include <pcre2.h>
 
 /* The step limit does not bound a search from each start in turn, so the line's length is too. */
-enum { MAX_STEPS = 1000000, MAX_HEAP_KIB = 2048, MAX_SUBJECT_BYTES = 4096, MAX_TIME_BYTES = 64 };
+enum { MAX_STEPS = 1000000, MAX_HEAP_KIB = 2048, MAX_TIME_BYTES = 64 };
 
 enum { LEVEL, TIME, CODE, MESSAGE, GROUPS };
 static const char *const group_names[GROUPS] = {"level", "time", "code", "message"};
@@ -104,9 +104,8 @@ bool wf_log_read_pattern(struct wf_log_parser *parser, struct wf_str line,
     const struct wf_log_pattern *pattern = parser->layout->pattern;
     if (parser->gave_up)
         return false;
-    const int result =
-        pcre2_match(pattern->code, (PCRE2_SPTR)line.ptr, wf_utf8_cut(line, MAX_SUBJECT_BYTES), 0, 0,
-                    parser->matcher->data, parser->matcher->context);
+    const int result = pcre2_match(pattern->code, (PCRE2_SPTR)line.ptr, line.len, 0, 0,
+                                   parser->matcher->data, parser->matcher->context);
     if (result < 0) {
         parser->gave_up = result != PCRE2_ERROR_NOMATCH;
         return false;

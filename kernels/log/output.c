@@ -76,7 +76,7 @@ static const struct wf_value *commonest(const struct wf_log_analysis *analysis,
     return wf_list_done(&rows);
 }
 
-/* Uses up the list of codes and may drop rare ones: make `top_codes` before, `notes` after. */
+/* Uses up the list of codes of warnings and errors: make `top_codes` before. */
 static const struct wf_value *codes_value(struct wf_arena *arena, struct wf_log_counts *counts) {
     struct wf_log_tally *all = &counts->lists[WF_LIST_ROUTINE_CODES];
     wf_log_tally_drain(all, &counts->lists[WF_LIST_CODES]);
@@ -126,8 +126,6 @@ static const struct wf_value *trend_value(const struct wf_log_analysis *analysis
     struct wf_list_builder rows = {.arena = arena};
     for (size_t i = 0; i < trend->count; i++) {
         const int64_t *counts = trend->buckets[i].counts;
-        if (!trend->filled && !counts[WF_LOG_ENTRIES])
-            continue;
         wf_list_add(&rows, WF_OBJECT_OF(arena, {"time", bucket_time(analysis, trend, i)},
                                         {"lines", wf_int(arena, counts[WF_LOG_ENTRIES])},
                                         {"errors", wf_int(arena, counts[WF_LOG_ERRORS])},
@@ -182,17 +180,19 @@ static const struct wf_value *anomalies_value(const struct wf_log_analysis *anal
     struct wf_log_anomaly *anomalies;
     const size_t count = wf_log_find_anomalies(analysis->arena, trend, &anomalies);
     struct wf_list_builder rows = {.arena = analysis->arena};
-    for (size_t i = 0; i < count && i < analysis->request.top; i++)
+    for (size_t i = 0; i < count; i++)
         wf_list_add(&rows, anomaly_value(analysis, trend, &anomalies[i]));
     return wf_list_done(&rows);
 }
 
-const struct wf_value *wf_log_output(struct wf_log_analysis *analysis) {
+const struct wf_value *wf_log_output(struct wf_log_analysis *analysis, struct wf_error *err) {
     struct wf_arena *arena = analysis->arena;
     struct wf_log_counts *counts = &analysis->totals.counts;
     for (int i = 0; i < WF_LOG_LISTS; i++)
         wf_log_tally_sort(&counts->lists[i]);
-    const struct wf_log_trend trend = wf_log_timeline_trend(&analysis->totals.timeline);
+    struct wf_log_trend trend;
+    if (!wf_log_timeline_trend(&analysis->totals.timeline, &trend, err))
+        return NULL;
     const int64_t entries = counts->counters[WF_COUNT_ENTRIES];
     const int64_t errors = entries_at(counts, WF_LOG_ERROR);
     const double share = entries ? 100.0 * (double)errors / (double)entries : 0;
@@ -214,7 +214,6 @@ const struct wf_value *wf_log_output(struct wf_log_analysis *analysis) {
         {"exceptions", commonest(analysis, WF_LIST_EXCEPTIONS, "name")},
         {"bucket", wf_string(arena, wf_log_unit_names[trend.unit])},
         {"trend", trend_value(analysis, &trend)}, {"peak", peak_value(analysis, &trend)},
-        {"anomalies", anomalies_value(analysis, &trend)},
-        {"notes", wf_log_notes(analysis, &trend)});
+        {"anomalies", anomalies_value(analysis, &trend)}, {"notes", wf_log_notes(analysis)});
     return wf_with(arena, output, "summary", wf_log_summary(arena, output));
 }

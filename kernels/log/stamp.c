@@ -159,7 +159,9 @@ static void settle_date(const struct wf_log_calendar *calendar, struct wf_log_mi
         out->date.year = calendar->from.year + (months_on < -1) - (months_on == 11);
     }
     out->traits &= ~(unsigned)WF_STAMP_INVALID;
-    if (wf_civil_is_valid(out->date))
+    /* Such as the year 1 or 9999, which programs write for "no time". */
+    const bool far_off = out->date.year < 1900 || out->date.year > 2099;
+    if (wf_civil_is_valid(out->date) && !far_off)
         out->days = wf_civil_to_days(out->date);
     else
         out->traits |= WF_STAMP_INVALID;

@@ -72,14 +72,6 @@ static void note_times(struct wf_list_builder *notes, const struct wf_log_analys
                                       orders[order]));
 }
 
-static void note_gaps(struct wf_list_builder *notes, const struct wf_log_trend *trend) {
-    if (!trend->filled && trend->used < trend->spanned)
-        wf_list_add(notes,
-                    wf_stringf(notes->arena, "The trend skips %s in which nothing was logged.",
-                               wf_counted(notes->arena, (int64_t)(trend->spanned - trend->used),
-                                          wf_log_unit_names[trend->unit])));
-}
-
 static void note_lists(struct wf_list_builder *notes, const struct wf_log_counts *counts) {
     bool lossy = false, undecoded = false;
     for (const struct wf_log_tally *list = counts->lists; list < counts->lists + WF_LOG_LISTS;
@@ -89,8 +81,8 @@ static void note_lists(struct wf_list_builder *notes, const struct wf_log_counts
         undecoded |= wf_utf8_valid_length(examples) < examples.len;
     }
     if (lossy)
-        wf_list_add(notes, wf_string(notes->arena, "There are too many different messages or codes "
-                                                   "to keep, so their counts are lower bounds."));
+        wf_list_add(notes, wf_string(notes->arena, "There are too many different messages to keep, "
+                                                   "so their counts are lower bounds."));
     if (undecoded)
         wf_list_add(notes, wf_string(notes->arena, "Some messages are not UTF-8; `encoding` makes "
                                                    "them readable."));
@@ -108,12 +100,10 @@ static void note_skipped(struct wf_list_builder *notes, const struct wf_list_bui
     wf_list_add(notes, wf_string(notes->arena, wf_buf_finish(&text, notes->arena)));
 }
 
-const struct wf_value *wf_log_notes(const struct wf_log_analysis *analysis,
-                                    const struct wf_log_trend *trend) {
+const struct wf_value *wf_log_notes(const struct wf_log_analysis *analysis) {
     struct wf_list_builder notes = {.arena = analysis->arena};
     note_lines(&notes, &analysis->totals.counts);
     note_times(&notes, analysis);
-    note_gaps(&notes, trend);
     note_lists(&notes, &analysis->totals.counts);
     note_skipped(&notes, &analysis->skipped);
     return wf_list_done(&notes);

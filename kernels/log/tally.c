@@ -54,7 +54,7 @@ static int64_t uses_once_elected(struct wf_log_tally *tally, struct wf_str key) 
 void wf_log_tally_add(struct wf_log_tally *tally, struct wf_str key, struct wf_str example,
                       struct wf_log_span when) {
     struct wf_log_item uses = {.key = key, .count = 1, .span = when};
-    if (tally->count >= MAX_PART_ITEMS) {
+    if (tally->count >= MAX_PART_ITEMS && !tally->exact) {
         const struct wf_map_entry *entry = wf_map_find(&tally->map, key);
         if (!entry || !((const struct wf_log_item *)entry->pointer)->count) {
             tally->lossy = true;
@@ -81,11 +81,12 @@ void wf_log_tally_drain(struct wf_log_tally *total, struct wf_log_tally *part) {
         part->items[i]->count = 0;
     }
     total->lossy |= part->lossy;
+    total->exact |= part->exact;
     part->count = 0;
     part->examples.length = 0;
     if (part->map.count > MAX_PART_ITEMS * 3 / 4)
         wf_log_tally_free(part);
-    if (total->count > MAX_TOTAL_ITEMS)
+    if (total->count > MAX_TOTAL_ITEMS && !total->exact)
         forget_rarer_half(total);
 }
 

@@ -1,6 +1,6 @@
 /* Counts of distinct texts in bounded memory. They are exact until there are thousands of different
- * texts; then the rarest are forgotten, and `lossy` is set. A tally owns its keys and examples
- * until wf_log_tally_free. */
+ * texts; then the rarest are forgotten, and `lossy` is set, unless the tally is `exact`. A tally
+ * owns its keys and examples until wf_log_tally_free. */
 #ifndef WF_LOG_TALLY_H
 #define WF_LOG_TALLY_H
 
@@ -38,6 +38,7 @@ struct wf_log_tally {
     size_t count, capacity;
     struct wf_buf examples;
     struct wf_log_candidate *candidates; /* keys that came after a chunk's tally was full */
+    bool exact; /* forgets nothing, so its owner must bound it; a total takes this from its parts */
     bool lossy;
 };
 

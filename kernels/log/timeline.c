@@ -1,8 +1,6 @@
 #include "log/timeline.h"
 
-#include <stdlib.h>
-
-enum { MAX_BUCKETS = 45000, MAX_FILLED_BUCKETS = 20000 };
+enum { MAX_BUCKETS = 45000, MAX_TREND_BUCKETS = 100000 };
 
 const char *const wf_log_unit_names[] = {"minute", "hour", "day", "auto"};
 static const int64_t unit_seconds[] = {60, 3600, 86400};
@@ -48,47 +46,26 @@ bool wf_log_timeline_add(struct wf_log_timeline *timeline, const struct wf_log_b
     return true;
 }
 
-static int compare_starts(const void *left, const void *right) {
-    const struct wf_log_bucket *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
-/* Copies the buckets with entries, in order, with at most `per_gap` empty ones between any two: the
- * first ones of the gap, and its last. Returns how many that makes; `out` may be NULL. */
-static size_t spread(const struct wf_log_trend *used, int64_t per_gap, struct wf_log_bucket *out) {
-    size_t count = 0;
-    for (size_t i = 0; i < used->count; i++) {
-        const int64_t start = used->buckets[i].start;
-        const int64_t gap = i ? (start - used->buckets[i - 1].start) / used->step - 1 : 0;
-        const int64_t kept = gap < per_gap ? gap : per_gap;
-        for (int64_t j = 0; out && j < kept; j++)
-            out[count + (size_t)j].start = start - (j == kept - 1 ? 1 : gap - j) * used->step;
-        count += (size_t)kept;
-        if (out)
-            out[count] = used->buckets[i];
-        count++;
-    }
-    return count;
-}
-
-struct wf_log_trend wf_log_timeline_trend(const struct wf_log_timeline *timeline) {
+bool wf_log_timeline_trend(const struct wf_log_timeline *timeline, struct wf_log_trend *trend,
+                           struct wf_error *err) {
     const enum wf_log_unit unit = finest_unit(timeline);
     const struct wf_map *map = &timeline->buckets[unit];
-    struct wf_log_trend used = {.unit = unit, .step = unit_seconds[unit]};
-    used.buckets = WF_NEW_ARRAY(timeline->arena, struct wf_log_bucket, map->count);
-    for (size_t i = 0; i < map->capacity; i++)
-        if (map->entries[i].pointer)
-            used.buckets[used.count++] = *(const struct wf_log_bucket *)map->entries[i].pointer;
-    qsort(used.buckets, used.count, sizeof *used.buckets, compare_starts);
-
-    struct wf_log_trend trend = used;
-    trend.spanned = spread(&used, INT64_MAX, NULL);
-    trend.used = used.count;
-    trend.filled = trend.spanned <= MAX_FILLED_BUCKETS;
-    /* The two ends of a gap are enough to find a silence. */
-    const int64_t per_gap = trend.filled ? INT64_MAX : 2;
-    trend.buckets =
-        WF_NEW_ARRAY(timeline->arena, struct wf_log_bucket, spread(&used, per_gap, NULL));
-    trend.count = spread(&used, per_gap, trend.buckets);
-    return trend;
+    const int64_t step = unit_seconds[unit], first = wf_log_round_down(timeline->first, step);
+    const int64_t count = map->count ? (timeline->last - first) / step + 1 : 0;
+    if (count > MAX_TREND_BUCKETS) {
+        wf_error_set(err, WF_ERR_INPUT, "the log spans %lld %ss, and the limit of a trend is %d",
+                     (long long)count, wf_log_unit_names[unit], MAX_TREND_BUCKETS);
+        wf_error_hint(err, "choose a longer `bucket`, or analyze a part of the log");
+        return false;
+    }
+    *trend = (struct wf_log_trend){.unit = unit, .count = (size_t)count};
+    trend->buckets = WF_NEW_ARRAY(timeline->arena, struct wf_log_bucket, trend->count);
+    for (int64_t i = 0; i < count; i++)
+        trend->buckets[i].start = first + i * step;
+    for (size_t i = 0; i < map->capacity; i++) {
+        const struct wf_log_bucket *bucket = map->entries[i].pointer;
+        if (bucket)
+            trend->buckets[(bucket->start - first) / step] = *bucket;
+    }
+    return true;
 }

@@ -34,14 +34,12 @@ bool wf_log_timeline_add(struct wf_log_timeline *timeline, const struct wf_log_b
 
 struct wf_log_trend {
     enum wf_log_unit unit;
-    int64_t step;
-    /* In order. Where the empty ones are too many, only those at the ends of each gap. */
-    struct wf_log_bucket *buckets;
+    struct wf_log_bucket *buckets; /* every one from the first to the last, the empty ones too */
     size_t count;
-    size_t used, spanned; /* how many have entries; how many there are with every empty one */
-    bool filled;
 };
-struct wf_log_trend wf_log_timeline_trend(const struct wf_log_timeline *timeline);
+/* False when the log spans too many. */
+bool wf_log_timeline_trend(const struct wf_log_timeline *timeline, struct wf_log_trend *trend,
+                           struct wf_error *err);
 
 enum wf_log_reference { WF_LOG_WHOLE, WF_LOG_START, WF_LOG_END };
 

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <strings.h>
 
-enum { DEFAULT_ROWS = 1000, MAX_COLUMNS = 200, WRAP_BYTES = 28, WRAP_WORD_BYTES = 48 };
+enum { MAX_ROWS = 100000, MAX_COLUMNS = 200, WRAP_BYTES = 28, WRAP_WORD_BYTES = 48 };
 
 struct column {
     const char *field, *label;
@@ -132,6 +132,11 @@ static void write_header(struct wf_report *report, const struct column *columns,
 
 static bool write_rows(struct wf_report *report, const struct wf_value *table, size_t shown,
                        struct wf_error *err) {
+    if (shown > MAX_ROWS) {
+        wf_error_set(err, WF_ERR_INPUT, "it has %zu rows, and the limit is %d", shown, MAX_ROWS);
+        wf_error_hint(err, "sum the rows up first, or set `max_rows` to show only the first");
+        return false;
+    }
     const struct wf_value *rows = wf_get(table, "rows"), *specs = wf_get(table, "columns");
     if (!wf_count(specs))
         specs = all_fields(report->arena, rows, shown);
@@ -163,7 +168,7 @@ bool wf_report_table(struct wf_report *report, const struct wf_value *table, str
         return true;
     const char *title = wf_get_text(table, "title"), *empty = wf_get_text(table, "empty");
     const size_t count = wf_count(wf_get(table, "rows"));
-    const size_t most = (size_t)wf_get_int(table, "max_rows", DEFAULT_ROWS);
+    const size_t most = (size_t)wf_get_int(table, "max_rows", INT64_MAX);
     const size_t shown = count < most ? count : most;
     if (!count && empty && !*empty)
         return true;

@@ -48,7 +48,8 @@ static void measure(struct wf_arena *arena, struct profile *profile, struct wf_s
         return;
     profile->filled++;
     if (!profile->example)
-        profile->example = wf_strndup(arena, cell.ptr, wf_utf8_cut(cell, EXAMPLE_BYTES));
+        profile->example = wf_format(arena, "%.*s%s", (int)wf_utf8_cut(cell, EXAMPLE_BYTES),
+                                     cell.ptr, cell.len > EXAMPLE_BYTES ? "…" : "");
     const double words_before = profile->words;
     bool in_word = false;
     for (size_t at = 0, length = 1; at < cell.len && at < MEASURED_BYTES && length; at += length) {

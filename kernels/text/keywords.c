@@ -36,6 +36,7 @@ struct counter {
     struct wf_arena arena; /* of `words` */
     struct wf_map words;
     int64_t rows;
+    int64_t most_forgotten; /* no word that is missing from `words` has more uses */
     bool forgot, recounting;
 };
 
@@ -139,6 +140,7 @@ static void forget_rare_words(struct counter *counter) {
     counter->words = (struct wf_map){.arena = &counter->arena};
     for (size_t i = 0; i < MAX_WORDS / 2; i++)
         uses_of(&counter->words, all[i]->word)->count = all[i]->count;
+    counter->most_forgotten += all[MAX_WORDS / 2]->count;
     wf_arena_release(&old);
     counter->forgot = true;
 }
@@ -268,6 +270,9 @@ static const struct wf_value *output_of(struct counter *counter, const struct wf
                                             {"texts", wf_int(arena, (*uses)->texts)}));
     }
     wf_buf_printf(&summary, ".%s", wf_texts_warning(texts));
+    if (counter->forgot && (keywords.count < top || all[top - 1]->count < counter->most_forgotten))
+        wf_buf_printf(&summary, " Words with up to %s may be missing.",
+                      wf_counted(arena, counter->most_forgotten, "use"));
     struct wf_object_builder output = {.arena = arena};
     wf_object_put(&output, "keywords", wf_list_done(&keywords));
     wf_object_put(&output, "rows", wf_int(arena, counter->rows));

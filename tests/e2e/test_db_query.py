@@ -27,9 +27,10 @@ def refusal(wf, sql, **args):
     return failure(wf, "db.query", path="shop.db", sql=sql, **args)
 
 
-def test_repeated_names_are_numbered_without_gaps(wf):
+def test_repeated_names_never_take_the_name_of_another_column(wf):
     out = query(wf, "SELECT 1 a, 2 a_2, 3 a, 4 a_2, 5 a")
     assert out["columns"] == ["a", "a_2", "a_3", "a_2_2", "a_4"]
+    assert query(wf, "SELECT 1 a, 2 a, 3 a_2")["rows"] == [{"a": 1, "a_3": 2, "a_2": 3}]
 
 
 def test_rows_keep_their_types(wf):
@@ -77,7 +78,8 @@ def test_limits(wf):
     assert (out["count"], out["truncated"]) == (3, True)
     assert not query(wf, "SELECT id FROM orders", limit=2)["truncated"]
     assert "time limit" in refusal(wf, endless + "SELECT count(*) FROM n", max_seconds=0.05)
-    assert "larger than the limit" in refusal(wf, "SELECT zeroblob(9000000)")
+    assert "limit of 64 MiB" in refusal(wf, "SELECT zeroblob(40000000)", limit=5)
+    assert "limit of 1,000,000 rows" in refusal(wf, endless + "SELECT i FROM n")
 
 
 def test_errors_say_what_there_is(wf):

@@ -177,16 +177,18 @@ def test_times_of_day_are_never_placed_among_dates(wf, times, first, left_out):
         assert out["entries"] == len(times) and left_out in out["summary"]
 
 
-def test_a_trend_keeps_its_empty_buckets_up_to_the_limit(wf):
-    out = analyze(wf, "2000-01-01 00:00:00 INFO boot\n" + CLEAN)
-    assert (len(out["trend"]), out["notes"]) == (9557, [])
+def test_a_trend_has_every_bucket_or_fails(wf):
     out = analyze(wf, "1970-01-01 00:00:00 INFO boot\n" + CLEAN)
-    trend = [(row["time"], row["lines"]) for row in out["trend"]]
-    assert trend == [("1970-01-01", 1), ("2026-03-01", 2)]
-    assert "skips 20,512 days" in out["summary"]
+    assert (len(out["trend"]), out["notes"]) == (20_514, [])
+    assert [row["lines"] for row in out["trend"]] == [1, *[0] * 20_512, 2]
+    wf.write("old.log", "1970-01-01 00:00:00 INFO boot\n" + CLEAN)
+    message = failure(wf, "log.analyze", path="old.log", bucket="hour")
+    assert "100000" in message and "longer `bucket`" in message
+    out = analyze(wf, "0001-01-01 00:00:00 INFO boot\n" + CLEAN)
+    assert out["first_time"].startswith("2026") and "1 entry with no readable time" in out["summary"]
 
 
-def test_a_silence_is_found_in_a_trend_too_long_to_fill(wf):
+def test_a_silence_is_found_in_a_long_trend(wf):
     start = datetime(2026, 3, 1)
     hours = (start + timedelta(hours=h) for h in range(20_100) if not 24 <= h < 48)
     text = "".join(f"{hour:%y%m%d %H%M%S} INFO\n" * 27 for hour in hours)

@@ -160,9 +160,9 @@ def columns_of_a_report(wf, n):
     return {"title": "t", "tables": [{"rows": [{f"c{i}": i for i in range(n)}] * 1000}]}
 
 
-@limit("file.read", 16 * MIB, 16 * MIB + 1, "16777216")
+@limit("file.read", 64 * MIB, 64 * MIB + 1, "64 MiB")
 def bytes_read(wf, n):
-    return {"path": wf.write("a.txt", b"\x01" * n).name, "max_bytes": n}
+    return {"path": wf.write("a.txt", b"a" * n).name}
 
 
 @limit("file.edit", 64 * MIB, 64 * MIB + 1, "64 MiB")
@@ -172,9 +172,9 @@ def bytes_edited(wf, n):
 
 @limit("file.list", 100_000, 100_001, "100000")
 def entries(wf, n):
-    for i in range(n if n <= 100_000 else 0):
+    for i in range(n):
         (wf.outside / f"report-{i:06}.csv").touch()
-    return {"path": str(wf.outside), "limit": n}
+    return {"path": str(wf.outside), "pattern": "*.csv"}
 
 
 @limit("db.query", 64 * MIB, 64 * MIB + 1, "too big")
@@ -182,10 +182,44 @@ def bytes_of_a_value(wf, n):
     return {"path": database(wf), "sql": f"SELECT length(randomblob({n})) AS n"}
 
 
-@limit("db.query", 100_000, 100_001, "100000")
+@limit("db.query", 1_000_000, 1_000_001, "1,000,000")
 def rows_of_a_query(wf, n):
     sql = "WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c) SELECT i FROM c"
-    return {"path": database(wf), "sql": sql, "limit": n}
+    return {"path": database(wf), "sql": f"{sql} LIMIT {n}"}
+
+
+@limit("db.query", 63, 64, "64 MiB")
+def mebibytes_of_rows(wf, n):
+    count = f"SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < {n}"
+    sql = f"WITH RECURSIVE c(i) AS ({count}) SELECT printf('%.*c', {MIB}, 'x') AS t FROM c"
+    return {"path": database(wf), "sql": sql}
+
+
+@limit("data.aggregate", 7 * MIB, 9 * MIB, "8 MiB")
+def bytes_of_a_json_row(wf, n):
+    rows = ['{"n":1}', f'{{"n":1,"t":"{"x" * n}"}}', '{"n":1}']
+    return {"path": write(wf, "t.jsonl", rows), "value": "n"}
+
+
+@limit("data.outliers", 100_000, 100_001, "100000")
+def outliers(wf, n):
+    values = [*(i % 7 for i in range(3 * n)), *[1000] * n]
+    return {"path": write(wf, "t.csv", ["n", *values]), "column": "n"}
+
+
+@limit("log.analyze", 100_000, 100_001, "100000")
+def buckets_of_a_trend(wf, n):
+    return log_of_minutes(wf, [0, n - 1])
+
+
+@limit("log.analyze", 50_000, 50_001, "50000")
+def codes(wf, n):
+    return {"path": write(wf, "a.log", (f"10:00:00 ERROR code={i} failed" for i in range(n)))}
+
+
+@limit("report.generate", 100_000, 100_001, "100000")
+def rows_of_a_report(wf, n):
+    return {"title": "t", "tables": [{"rows": points(n)}]}
 
 
 @limit("email.send", 25 * MIB, 25 * MIB + 1, "25 MiB")
@@ -246,20 +280,3 @@ def test_keywords_past_their_different_words_are_exact(wf):
     args = {"path": write(wf, "t.csv", ["id,text", *rows]), "column": "text", "top": 1}
     (first,) = attempt(wf, "text.keywords", args, 0).json["keywords"]
     assert (first["word"], first["count"]) == ("kettle", 10_000) and peak_mb(wf) < 64
-
-
-@pytest.mark.parametrize(("mebibytes", "truncated"), [(7, False), (9, True)])
-def test_the_rows_of_a_query_stop_at_their_size(wf, mebibytes, truncated):
-    count = f"SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < {mebibytes}"
-    sql = f"WITH RECURSIVE c(i) AS ({count}) SELECT printf('%.*c', {MIB}, 'x') AS t FROM c"
-    output = attempt(wf, "db.query", {"path": database(wf), "sql": sql}, 0).json
-    assert (output["count"], output["truncated"]) == (7, truncated)
-
-
-@pytest.mark.parametrize("over", [0, 1])
-def test_a_json_row_past_its_size_is_reported(wf, over):
-    rows = ['{"n":1}', f'{{"n":1,"t":"{"x" * (MIB - 14 + over)}"}}', '{"n":1}']
-    args = {"path": write(wf, "t.jsonl", rows), "value": "n"}
-    result = attempt(wf, "data.aggregate", args, 0)
-    assert result.json["totals"]["sum"] == 3 - over
-    assert ("larger than 1 MiB" in result.stdout) == bool(over)

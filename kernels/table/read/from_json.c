@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-enum { WINDOW_BYTES = 64 << 10, MAX_RECORD_BYTES = 1 << 20 };
+enum { WINDOW_BYTES = 64 << 10, MAX_RECORD_BYTES = 8 << 20 };
 
 struct columns {
     struct wf_table *table;
@@ -177,19 +177,24 @@ static bool add_taken(struct stream *stream, int64_t place) {
     const struct wf_str text = {wf_buf_text(&stream->text), stream->text.length};
     if (stream->failed)
         return false;
-    if (!stream->too_long && wf_utf8_valid_length(text) < text.len)
+    if (stream->too_long) {
+        wf_error_set(stream->err, WF_ERR_INPUT,
+                     "line %lld: a record is larger than the limit of %s", (long long)place,
+                     wf_format_size(stream->columns.table->arena, MAX_RECORD_BYTES));
+        wf_error_hint(stream->err, "remove it, or its long fields, from the file");
+        return false;
+    }
+    if (wf_utf8_valid_length(text) < text.len)
         return wf_source_undecodable(stream->source, stream->line, stream->err);
     struct wf_arena arena = {0};
     struct wf_error problem;
-    const struct wf_value *record = stream->too_long ? NULL : wf_json_parse(&arena, text, &problem);
+    const struct wf_value *record = wf_json_parse(&arena, text, &problem);
     if (!record) {
-        char *position = stream->too_long ? NULL : strstr(problem.message, " at line ");
+        char *position = strstr(problem.message, " at line ");
         if (position) /* within the record, so it would mislead */
             *position = '\0';
         wf_problems_add(&stream->columns.table->unspooled, place,
-                        stream->too_long
-                            ? "the record is larger than 1 MiB"
-                            : wf_format(&arena, "it is not JSON: %s", problem.message));
+                        wf_format(&arena, "it is not JSON: %s", problem.message));
     }
     const bool done = !record || add_record(&stream->columns, &arena, record, place, stream->err);
     wf_arena_release(&arena);

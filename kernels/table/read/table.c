@@ -158,10 +158,16 @@ void wf_table_set_names(struct wf_table *table, const struct wf_str *names, size
     table->names = WF_NEW_ARRAY(arena, const char *, count + 1);
     for (size_t i = 0; i < count; i++) {
         const char *written = tidy_name(arena, names[i]);
-        const char *base = *written ? written : wf_format(arena, "column_%zu", i + 1), *name = base;
-        while (name_entry(&taken, name)->number)
-            name = wf_format(arena, "%s_%lld", base, (long long)++name_entry(&taken, base)->number);
-        name_entry(&taken, name)->number = 1;
+        table->names[i] = *written ? written : wf_format(arena, "column_%zu", i + 1);
+        name_entry(&taken, table->names[i])->pointer = table; /* no other column may take it */
+    }
+    for (size_t i = 0; i < count; i++) {
+        const char *base = table->names[i], *name = base;
+        for (long long copy; (copy = ++name_entry(&taken, base)->number) > 1;) {
+            name = wf_format(arena, "%s_%lld", base, copy);
+            if (!name_entry(&taken, name)->pointer)
+                break;
+        }
         if (name != base && table->notes.count < WF_KEPT_PROBLEMS)
             wf_table_note(table, "column %zu repeats the name '%s', so it is called '%s'", i + 1,
                           base, name);

@@ -100,10 +100,8 @@ static const struct wf_value *commonest(struct wf_arena *arena, const struct wf_
         }
         if (!best)
             break;
-        wf_list_add(
-            &top, WF_OBJECT_OF(arena,
-                               {"value", wf_string(arena, wf_text_clip(arena, best->key.ptr, 200))},
-                               {"count", wf_int(arena, best->number)}));
+        wf_list_add(&top, WF_OBJECT_OF(arena, {"value", wf_string_n(arena, best->key)},
+                                       {"count", wf_int(arena, best->number)}));
         last = best;
     }
     return wf_list_done(&top);
@@ -147,6 +145,11 @@ static const struct wf_value *describe(const struct analysis *job, size_t index,
     }
     if (column->survey->type == WF_COLUMN_TEXT && !column->untallied)
         wf_object_put(&out, "top", commonest(arena, &column->tally, top));
+    else if (column->untallied)
+        wf_table_note(job->table,
+                      "column '%s' has too many different values for `top`; data.query "
+                      "can rank them",
+                      column->survey->number.name);
     return wf_object_done(&out);
 }
 

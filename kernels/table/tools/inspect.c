@@ -24,7 +24,10 @@ static bool take_samples(void *context, const struct wf_row *row, struct wf_erro
         struct samples *samples = &sampler->columns[i];
         if (samples->count == SAMPLES || !row->cells[i].len)
             continue;
-        const struct wf_str text = {row->cells[i].ptr, wf_utf8_cut(row->cells[i], SAMPLE_BYTES)};
+        char shown[SAMPLE_BYTES + sizeof "…"];
+        struct wf_str text = {shown, wf_utf8_cut(row->cells[i], SAMPLE_BYTES)};
+        memcpy(mempcpy(shown, row->cells[i].ptr, text.len), "…", sizeof "…");
+        text.len += text.len < row->cells[i].len ? strlen("…") : 0;
         size_t at = 0;
         while (at < samples->count && !wf_str_equal(samples->items[at]->string, text))
             at++;

@@ -8,8 +8,9 @@
 #include "table/tools/spread.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-enum { FEWEST_VALUES = 5, MAX_CELL_BYTES = 200 };
+enum { FEWEST_VALUES = 5, MAX_OUTLIERS = 100000 };
 
 /* What turns each kind of deviation into the standard one, for normal data. */
 static const double PER_MEDIAN_DEVIATION = 1.4826, PER_MEAN_DEVIATION = 1.2533;
@@ -17,6 +18,7 @@ static const double PER_MEDIAN_DEVIATION = 1.4826, PER_MEAN_DEVIATION = 1.2533;
 struct outlier {
     int64_t line;
     double value, score;
+    const struct wf_value *described;
 };
 
 struct search {
@@ -29,9 +31,9 @@ struct search {
     struct wf_spreads values;
     double median, scale, threshold;
     int64_t count;
-    struct outlier *kept; /* the strongest first */
-    const struct wf_value **described;
+    struct outlier *kept; /* with room for twice the limit; in the end, the strongest first */
     size_t kept_count, limit;
+    bool may_cut; /* the limit is the caller's */
     void (*take)(struct search *search, const struct wf_row *row, double value);
 };
 
@@ -56,16 +58,31 @@ static void take_value(struct search *search, const struct wf_row *row, double v
     wf_spreads_add(&search->values, 0, value, 1);
 }
 
+static int by_line(const void *left, const void *right) {
+    const struct outlier *a = left, *b = right;
+    return (a->line > b->line) - (a->line < b->line);
+}
+
+static int strongest_first(const void *left, const void *right) {
+    const double a = fabs(((const struct outlier *)left)->score);
+    const double b = fabs(((const struct outlier *)right)->score);
+    return a != b ? (a < b) - (a > b) : by_line(left, right);
+}
+
+static void keep_strongest(struct search *search) {
+    qsort(search->kept, search->kept_count, sizeof *search->kept, strongest_first);
+    if (search->kept_count > search->limit)
+        search->kept_count = search->limit;
+}
+
 static void take_outlier(struct search *search, const struct wf_row *row, double value) {
     const double score = (value - search->median) / search->scale;
     if (fabs(score) <= search->threshold)
         return;
     search->count++;
-    size_t at = search->kept_count; /* there is room for one more than the limit */
-    for (; at && fabs(search->kept[at - 1].score) < fabs(score); at--)
-        search->kept[at] = search->kept[at - 1];
-    search->kept[at] = (struct outlier){row->line, value, score};
-    search->kept_count += search->kept_count < search->limit;
+    search->kept[search->kept_count++] = (struct outlier){row->line, value, score, NULL};
+    if (search->kept_count == 2 * search->limit)
+        keep_strongest(search);
 }
 
 static const struct wf_value *row_value(const struct search *search, const struct wf_row *row) {
@@ -75,30 +92,25 @@ static const struct wf_value *row_value(const struct search *search, const struc
     struct wf_object_builder cells = {.arena = search->arena};
     for (size_t i = 0; i < wf_table_width(search->table); i++)
         wf_object_put(&cells, wf_table_name(search->table, i),
-                      wf_string_n(search->arena,
-                                  (struct wf_str){row->cells[i].ptr,
-                                                  wf_utf8_cut(row->cells[i], MAX_CELL_BYTES)}));
+                      wf_string_n(search->arena, row->cells[i]));
     return wf_object_done(&cells);
 }
 
+/* `kept` is in the order of its lines meanwhile. */
 static void describe_kept(struct search *search, const struct wf_row *row, double value) {
     struct wf_arena *arena = search->arena;
-    if (fabs((value - search->median) / search->scale) <
-        fabs(search->kept[search->kept_count - 1].score))
+    struct outlier *outlier = bsearch(&(struct outlier){.line = row->line}, search->kept,
+                                      search->kept_count, sizeof *outlier, by_line);
+    if (!outlier)
         return;
-    for (size_t i = 0; i < search->kept_count; i++) {
-        const struct outlier *outlier = &search->kept[i];
-        if (outlier->line == row->line)
-            search->described[i] =
-                WF_OBJECT_OF(arena, {"line", wf_int(arena, row->line)},
-                             {"label", search->label.count
-                                           ? wf_string_n(arena, row->cells[search->label.items[0]])
-                                           : wf_null()},
-                             {"value", wf_figure(arena, value, 15)},
-                             {"score", wf_float(arena, round(outlier->score * 100) / 100)},
-                             {"direction", wf_string(arena, outlier->score > 0 ? "high" : "low")},
-                             {"row", row_value(search, row)});
-    }
+    outlier->described = WF_OBJECT_OF(
+        arena, {"line", wf_int(arena, row->line)},
+        {"label",
+         search->label.count ? wf_string_n(arena, row->cells[search->label.items[0]]) : wf_null()},
+        {"value", wf_figure(arena, value, 15)},
+        {"score", wf_float(arena, round(outlier->score * 100) / 100)},
+        {"direction", wf_string(arena, outlier->score > 0 ? "high" : "low")},
+        {"row", row_value(search, row)});
 }
 
 static bool read_with(struct search *search,
@@ -129,6 +141,26 @@ static bool find_scale(struct search *search, struct wf_error *err) {
     return true;
 }
 
+static bool list_outliers(struct search *search, struct wf_error *err) {
+    const size_t values = (size_t)search->values.series->count;
+    search->kept = WF_NEW_ARRAY(search->arena, struct outlier,
+                                values < 2 * search->limit ? values : 2 * search->limit);
+    if (!read_with(search, take_outlier, err))
+        return false;
+    if (search->count > MAX_OUTLIERS && !search->may_cut) {
+        wf_error_set(err, WF_ERR_OUTPUT, "%lld values are unusual, and the limit is %d",
+                     (long long)search->count, MAX_OUTLIERS);
+        wf_error_hint(err, "raise `threshold`, or set `limit` to list only the furthest out");
+        return false;
+    }
+    keep_strongest(search);
+    qsort(search->kept, search->kept_count, sizeof *search->kept, by_line);
+    if (search->kept_count && !read_with(search, describe_kept, err))
+        return false;
+    keep_strongest(search);
+    return true;
+}
+
 static bool find_outliers(struct search *search, struct wf_error *err) {
     search->values = wf_spreads_new(search->arena, 1);
     if (!read_with(search, take_value, err) ||
@@ -140,8 +172,7 @@ static bool find_outliers(struct search *search, struct wf_error *err) {
         return true;
     if (!find_scale(search, err))
         return false;
-    return search->scale == 0 || (read_with(search, take_outlier, err) &&
-                                  (!search->kept_count || read_with(search, describe_kept, err)));
+    return search->scale == 0 || list_outliers(search, err);
 }
 
 static bool read_arguments(struct search *search, const struct wf_value *args,
@@ -174,7 +205,7 @@ static const struct wf_value *summarize(const struct search *search, int64_t che
     if (!search->kept_count)
         return wf_stringf(arena, "Nothing unusual among %s of %s (median %.15g).%s", values,
                           search->column.name, search->median, warning);
-    const char *label = wf_get_text(search->described[0], "label");
+    const char *label = wf_get_text(search->kept->described, "label");
     return wf_stringf(arena,
                       "%s unusual among %s of %s (median %.15g); the furthest out is %.15g (%s).%s",
                       wf_grouped(arena, search->count), values, search->column.name, search->median,
@@ -190,11 +221,10 @@ const struct wf_value *wf_data_outliers(struct wf_kernel_call *call, struct wf_e
                             .table = wf_table_open(call, err),
                             .given_rows = wf_get(call->args, "rows"),
                             .threshold = wf_number(wf_get(call->args, "threshold"), 3.5),
-                            .limit = (size_t)wf_get_int(call->args, "limit", 20)};
+                            .limit = (size_t)wf_get_int(call->args, "limit", MAX_OUTLIERS),
+                            .may_cut = wf_get(call->args, "limit") != NULL};
     if (!search.table)
         return NULL;
-    search.kept = WF_NEW_ARRAY(arena, struct outlier, search.limit + 1);
-    search.described = WF_NEW_ARRAY(arena, const struct wf_value *, search.limit + 1);
     const bool has_columns = wf_table_width(search.table) > 0; /* an empty list has none */
     if (has_columns && (!read_arguments(&search, call->args, err) || !find_outliers(&search, err)))
         return NULL;
@@ -203,7 +233,10 @@ const struct wf_value *wf_data_outliers(struct wf_kernel_call *call, struct wf_e
     struct wf_object_builder output = {.arena = arena};
     wf_object_put(&output, "summary", summarize(&search, checked));
     wf_object_put(&output, "count", wf_int(arena, search.count));
-    wf_object_put(&output, "outliers", wf_list(arena, search.described, search.kept_count));
+    struct wf_list_builder outliers = {.arena = arena};
+    for (size_t i = 0; i < search.kept_count; i++)
+        wf_list_add(&outliers, search.kept[i].described);
+    wf_object_put(&output, "outliers", wf_list_done(&outliers));
     wf_object_put(&output, "checked", wf_int(arena, checked));
     wf_object_put(&output, "median", checked ? wf_figure(arena, search.median, 15) : wf_null());
     wf_object_put(&output, "low",

@@ -268,7 +268,7 @@ const struct wf_value *wf_data_query(struct wf_kernel_call *call, struct wf_erro
     const struct wf_query query = {
         .sql = sql ? wf_get(call->args, "sql")->string : wf_str_of(""),
         .params = wf_get(call->args, "params"),
-        .limit = wf_get_int(call->args, "limit", 1000),
+        .limit = wf_get_int(call->args, "limit", INT64_MAX),
         .timeout_ms = (int64_t)(wf_number(wf_get(call->args, "max_seconds"), 60) * 1000)};
     struct loading job = {.arena = call->arena};
     if (!open_database(&job, err) || !open_inputs(&job, call->args, err) ||
