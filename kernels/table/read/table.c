@@ -159,13 +159,13 @@ void wf_table_set_names(struct wf_table *table, const struct wf_str *names, size
     for (size_t i = 0; i < count; i++) {
         const char *written = tidy_name(arena, names[i]);
         table->names[i] = *written ? written : wf_format(arena, "column_%zu", i + 1);
-        name_entry(&taken, table->names[i])->pointer = table; /* no other column may take it */
+        name_entry(&taken, table->names[i])->number = 1; /* no other column may take it */
     }
     for (size_t i = 0; i < count; i++) {
         const char *base = table->names[i], *name = base;
-        for (long long copy; (copy = ++name_entry(&taken, base)->number) > 1;) {
+        for (long long copy; (copy = name_entry(&taken, base)->number++) > 1;) {
             name = wf_format(arena, "%s_%lld", base, copy);
-            if (!name_entry(&taken, name)->pointer)
+            if (!name_entry(&taken, name)->number)
                 break;
         }
         if (name != base && table->notes.count < WF_KEPT_PROBLEMS)
