@@ -26,6 +26,7 @@ bool wf_app_finish_traces(struct wf_app *app, struct wf_error *err);
 
 /* A run that this process owns. */
 struct wf_owned_run;
+struct wf_tool_lists;
 struct wf_world;
 
 /* What a person sets for a run. Each field may be NULL or 0. */
@@ -51,7 +52,7 @@ struct wf_start {
     bool inputs_trusted;
     /* Of a test, and they outlive its run; else NULL and 0. */
     const struct wf_world *world;
-    const struct wf_value *tool_lists; /* an MCP server's name -> its tools */
+    const struct wf_tool_lists *tool_lists;
     int64_t started_ms;
     /* Above 0, the run goes into a server's queue (service.h), unless its tenant has that many
      * there (WF_ERR_LIMIT). The caller closes it without executing it. */
@@ -69,7 +70,8 @@ struct wf_resume {
     const char *tenant;
     const char *id; /* NULL for the newest run that can go on */
     bool edited, dry_run;
-    const char *from;             /* a step's id, or NULL */
+    bool starts_servers; /* for a dry run of an edit; any other asks its MCP servers anyway */
+    const char *from;    /* a step's id, or NULL */
     const struct wf_world *world; /* as in wf_start */
     bool rollback;                /* undo the run's finished effects instead of going on */
     struct wf_run_options options;

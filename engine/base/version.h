@@ -2,6 +2,6 @@
 #ifndef WF_BASE_VERSION_H
 #define WF_BASE_VERSION_H
 
-#define WF_VERSION "0.1.0"
+#define WF_VERSION "0.2.0"
 
 #endif

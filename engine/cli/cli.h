@@ -6,6 +6,7 @@
 #define WF_CLI_CLI_H
 
 #include "app/app.h"
+#include "app/load/tool_lists.h"
 #include "cli/render/page.h"
 
 enum wf_exit {
@@ -153,6 +154,10 @@ enum wf_exit wf_cli_finish(struct wf_cli *cli, const struct wf_value *result, wf
 enum wf_exit wf_cli_refuse(struct wf_cli *cli, const struct wf_error *err);
 enum wf_exit wf_cli_refuse_diags(struct wf_cli *cli, const struct wf_diags *diags,
                                  const struct wf_error *err);
+
+/* For a verb that only looks: its --start-servers, and what follows from that. */
+extern const struct wf_flag wf_looking_flags[];
+struct wf_tool_lists wf_cli_tool_lists(const struct wf_cli *cli);
 
 /* Compiles a workflow file or a shipped skill. NULL once it has refused, as above. */
 struct wf_program;

@@ -141,12 +141,25 @@ const char *wf_cli_command(const struct wf_cli *cli, const char *verb, const cha
     return wf_buf_finish(&command, cli->arena);
 }
 
+const struct wf_flag wf_looking_flags[] = {
+    {.name = "start-servers", .help = "Start its MCP servers, to ask for their tools"},
+    {0},
+};
+
+struct wf_tool_lists wf_cli_tool_lists(const struct wf_cli *cli) {
+    return (struct wf_tool_lists){.starts_servers = wf_cli_has(cli, "start-servers"),
+                                  .state_folder = cli->state_folder};
+}
+
 const struct wf_program *wf_cli_load(struct wf_cli *cli, const char *name) {
     struct wf_diags diags = {.arena = cli->arena};
     struct wf_loaded loaded;
     struct wf_error err;
-    if (!wf_load(cli->arena, WF_OBJECT_OF(cli->arena, {"workflow", wf_string(cli->arena, name)}),
-                 cli->workdir, NULL, &loaded, &diags, &err)) {
+    const struct wf_load_request request = {
+        .target = WF_OBJECT_OF(cli->arena, {"workflow", wf_string(cli->arena, name)}),
+        .folder = cli->workdir,
+        .lists = wf_cli_tool_lists(cli)};
+    if (!wf_load(cli->arena, &request, &loaded, &diags, &err)) {
         wf_cli_refuse_diags(cli, &diags, &err);
         return NULL;
     }

@@ -223,6 +223,9 @@ const struct wf_value *wf_explain(struct wf_arena *arena, const struct wf_progra
         for (size_t i = 0; i < program->tool_count; i++)
             if ((int)program->tools[i]->risk == risk)
                 wf_list_add(&tools, describe_tool(&review, program->tools[i]));
+    struct wf_list_builder unchecked = empty;
+    for (size_t i = 0; i < program->unlisted_count; i++)
+        wf_list_add(&unchecked, wf_string(arena, program->unlisted[i]));
     const double most_model_calls =
         workflow->budget.model_calls ? (double)workflow->budget.model_calls : -1;
     return WF_OBJECT_OF(
@@ -235,5 +238,5 @@ const struct wf_value *wf_explain(struct wf_arena *arena, const struct wf_progra
         {"lengths", wf_list_done(&walk->lengths)},
         {"budget", describe_budget(arena, &workflow->budget)},
         {"env", variables(arena, program, false)}, {"secrets", variables(arena, program, true)},
-        {"warnings", wf_list_done(&review.warnings)});
+        {"warnings", wf_list_done(&review.warnings)}, {"unchecked", wf_list_done(&unchecked)});
 }

@@ -32,6 +32,10 @@ static struct wf_start start_of(struct wf_script *script, const struct wf_replay
     const char *id = wf_get_text(given(script, "run"), "id"),
                *model = wf_text(given(script, "model"));
     const struct wf_value *trusted = given(script, "trusted");
+    struct wf_tool_lists *lists = WF_NEW(arena, struct wf_tool_lists);
+    *lists = replay->tool_lists;
+    lists->given = given(script, "mcp");
+    lists->needs_all = true;
     script->env = environment(script);
 
     script->is_draft = replay->is_draft;
@@ -45,7 +49,7 @@ static struct wf_start start_of(struct wf_script *script, const struct wf_replay
         .inputs = given(script, "inputs"),
         .inputs_trusted = !trusted || trusted->boolean,
         .world = &script->world,
-        .tool_lists = given(script, "mcp"),
+        .tool_lists = lists,
         .started_ms = test->started_ms,
         .options = {.allow = wf_test_names(arena, given(script, "allow")),
                     .deny = wf_test_names(arena, given(script, "deny")),

@@ -4,9 +4,11 @@
 
 #include "app/app.h"
 #include "app/load/test_case.h"
+#include "app/load/tool_lists.h"
 
 struct wf_replay {
     wf_watcher *watch;
+    struct wf_tool_lists tool_lists; /* for the MCP servers that the case gives no list of */
 
     /* For `record`: the files to compile and where they were, and whether the case is a draft. */
     const struct wf_value *sources, *target;

@@ -26,7 +26,7 @@ def tickets(wf):
 
 def test_every_example_passes_check_without_a_warning(wf):
     files = sorted(wf.dir.glob("examples/*.yaml"))
-    assert wf("check", "--json", *files).json["diagnostics"] == []
+    assert wf("check", "--json", "--start-servers", *files).json["diagnostics"] == []
 
 
 def test_triage_runs_on_its_fallbacks_and_waits_before_it_files(wf):

@@ -29,6 +29,6 @@ def test_yaml_blocks(wf, page):
         if own_name := re.search(r"^name: *([\w.-]+)", block.text, re.M):
             wf.write(f"{own_name[1]}.yaml", block.text)
     if sources:
-        assert wf("check", "--json", *sources).json["diagnostics"] == []
+        assert wf("check", "--json", "--start-servers", *sources).json["diagnostics"] == []
     if tests:
         wf("test", *tests)

@@ -99,7 +99,8 @@ def test_a_server_of_the_sdk_over_http_in_both_eras(wf):
             use_the_shop(wf, {"url": f"{url}/"})
             wrong = {"tool": "box.quote", "with": {"lines": [{"item": "jam"}], "region": "x"}}
             typo = {"set": "${{ steps.s0.output.cent }}"}
-            errors = wf("check", write(wf, {"url": url}, wrong, typo), code=2).stderr
+            flow = write(wf, {"url": url}, wrong, typo)
+            errors = wf("check", flow, "--start-servers", code=2).stderr
             assert '"jam"' in errors and "did you mean 'cents'?" in errors
         finally:
             server.kill()
@@ -156,7 +157,7 @@ def test_a_server_that_nothing_names_is_not_started_and_a_wrong_name_is_told_the
     wf(write(wf, scripted(), {"set": 1}))
     assert not wf.exists("starts.txt")
     flow = write(wf, scripted(), {"tool": "box.something"})
-    assert "the server 'box' has: act, note" in wf("check", flow, code=2).stderr
+    assert "the server 'box' has: act, note" in wf("check", flow, "--start-servers", code=2).stderr
 
 
 def test_annotations_are_not_believed_and_the_list_is_pinned(wf):
@@ -212,7 +213,7 @@ def test_risk_and_guards_in_each_spelling(wf, settings):
 
 def test_a_default_cannot_slip_past_a_guard(wf):
     flow = write(wf, scripted(guards={"note": {"copies": {"maximum": 3}}}), note())
-    assert "copies" in wf("check", flow, code=2).stderr
+    assert "copies" in wf("check", flow, "--start-servers", code=2).stderr
 
 
 def test_a_model_fills_a_foreign_schema_under_the_authors_guards(wf, model):

@@ -66,14 +66,14 @@ def test_twenty_lists_of_a_hundred_large_workflows_at_once_take_little_memory(se
     assert service.usage()["peak_mb"] < 150
 
 
-def test_those_who_ask_at_once_share_one_compile_of_each_version(wf, service):
+def test_those_who_ask_at_once_see_each_version_and_start_no_mcp_server(wf, service):
     add_mcp_workflow(wf)
     client = service.start()
     at_once(10, lambda: listed(client))
-    assert len(wf.lines("flows/starts.txt")) == 1
     add_mcp_workflow(wf, "Second.")
     assert set(at_once(10, lambda: listed(client)["boxed"]["description"])) == {"Second."}
-    assert len(wf.lines("flows/starts.txt")) == 2
+    assert listed(client)["boxed"]["tools"] == [{"name": "box.note", "risk": "write"}]
+    assert not wf.exists("flows/starts.txt")
 
 
 def test_a_new_run_sees_what_an_mcp_server_now_has(wf, service):
@@ -83,7 +83,6 @@ def test_a_new_run_sees_what_an_mcp_server_now_has(wf, service):
     wf.edit("flows/box.py", '"name": "note"', '"name": "memo"')
     refusal = client.post("/v1/runs", {"workflow": "boxed"}, 500)
     assert "box.note" in refusal.json["diagnostics"][0]["message"]
-    assert "error" in listed(client)["boxed"]
     wf.edit("flows/box.py", '"name": "memo"', '"name": "note"')
     assert "error" not in listed(client)["boxed"]
     client.waiting("boxed")

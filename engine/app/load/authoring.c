@@ -65,8 +65,9 @@ static const struct wf_value *describe(struct wf_arena *arena, const struct wf_t
 }
 
 const struct wf_value *wf_available_tools(struct wf_arena *arena, const char *folder,
-                                          const struct wf_value *imports, struct wf_diags *diags) {
-    const struct wf_catalog catalog = wf_disk_catalog(arena, folder);
+                                          const struct wf_value *imports,
+                                          struct wf_tool_lists lists, struct wf_diags *diags) {
+    const struct wf_catalog catalog = wf_disk_catalog_with(arena, folder, lists);
     const struct wf_names paths = wf_names_of(arena, imports);
     size_t count;
     const struct wf_toolspec *const *tools =
@@ -80,7 +81,8 @@ const struct wf_value *wf_available_tools(struct wf_arena *arena, const char *fo
 const struct wf_value *wf_file_schema(struct wf_arena *arena, const char *kind,
                                       struct wf_error *err) {
     struct wf_diags diags = {.arena = arena};
-    const struct wf_value *tools = wf_available_tools(arena, "/", NULL, &diags);
+    const struct wf_value *tools =
+        wf_available_tools(arena, "/", NULL, (struct wf_tool_lists){0}, &diags);
     struct wf_list_builder list = {.arena = arena};
     for (size_t i = 0; i < wf_count(tools); i++)
         wf_list_add(&list, wf_get(wf_at(tools, i), "name"));

@@ -4,6 +4,7 @@
 #ifndef WF_APP_LOAD_AUTHORING_H
 #define WF_APP_LOAD_AUTHORING_H
 
+#include "app/load/tool_lists.h"
 #include "lang/compiler/compile.h"
 
 /* {NAME: {required, schema}} */
@@ -18,7 +19,8 @@ const struct wf_value *wf_describe_program(struct wf_arena *arena,
  * params, returns?, outputs?, examples?, file?}]. NULL with errors in
  * `diags`. */
 const struct wf_value *wf_available_tools(struct wf_arena *arena, const char *folder,
-                                          const struct wf_value *imports, struct wf_diags *diags);
+                                          const struct wf_value *imports,
+                                          struct wf_tool_lists lists, struct wf_diags *diags);
 
 /* `kind` is workflow, toolspec or test; NULL takes both of the first two. */
 const struct wf_value *wf_file_schema(struct wf_arena *arena, const char *kind,

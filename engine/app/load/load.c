@@ -1,8 +1,6 @@
 #include "app/load/load.h"
 
 #include "app/load/test_case.h"
-#include "app/state.h"
-#include "backend/mcp_server.h"
 #include "base/file.h"
 #include "lang/backends/process.h"
 
@@ -17,8 +15,7 @@ extern const struct wf_embedded wf_engine_files[];
 struct disk {
     struct wf_arena *arena;
     const char *folder;
-    const struct wf_value *tool_lists;
-    struct wf_mcp *mcp;
+    struct wf_tool_lists lists;
 };
 
 static const char *builtin_path(const char *path) {
@@ -67,23 +64,19 @@ static const struct wf_value *list_disk(void *context, const char *path) {
 static const struct wf_value *ask_server(void *context, const struct wf_mcp_server *server,
                                          struct wf_error *err) {
     const struct disk *disk = context;
-    const struct wf_value *given = wf_get(disk->tool_lists, server->name);
-    if (wf_is(given, WF_LIST))
-        return given;
-    if (disk->mcp)
-        return wf_mcp_server_tools(disk->mcp, disk->arena, server, disk->folder, err);
-    struct wf_app *stateless = wf_app_new("");
-    struct wf_mcp *mcp = wf_mcp_new(stateless->keepers, stateless->http);
-    const struct wf_value *tools = wf_mcp_server_tools(mcp, disk->arena, server, disk->folder, err);
-    wf_mcp_free(mcp);
-    wf_app_free(stateless);
-    return tools;
+    return wf_tool_list(disk->arena, &disk->lists, server, disk->folder, err);
+}
+
+struct wf_catalog wf_disk_catalog_with(struct wf_arena *arena, const char *folder,
+                                       struct wf_tool_lists lists) {
+    struct disk *disk = WF_NEW(arena, struct disk);
+    *disk = (struct disk){arena, folder, lists};
+    return (struct wf_catalog){disk,      folder,     read_disk,
+                               list_disk, ask_server, !lists.starts_servers};
 }
 
 struct wf_catalog wf_disk_catalog(struct wf_arena *arena, const char *folder) {
-    struct disk *disk = WF_NEW(arena, struct disk);
-    *disk = (struct disk){.arena = arena, .folder = folder};
-    return (struct wf_catalog){disk, folder, read_disk, list_disk, ask_server};
+    return wf_disk_catalog_with(arena, folder, (struct wf_tool_lists){0});
 }
 
 static const struct wf_value *builtin_names(struct wf_arena *arena, const char *folder) {
@@ -181,12 +174,9 @@ static const struct wf_value *ask_recorded(void *context, const struct wf_mcp_se
     struct recorder *recorder = context;
     const char *key = server_key(recorder->arena, server);
     WF_APPEND(recorder->arena, recorder->loaded->servers, recorder->loaded->server_count, server);
-    const struct wf_value *tools = recorder->pinned
-                                       ? wf_get(wf_get(recorder->pinned, "servers"), key)
-                                       : ask_server(&recorder->disk, server, err);
-    if (!tools && recorder->pinned)
-        wf_error_set(err, WF_ERR_NOT_FOUND, "the run holds no tools of the MCP server '%s'",
-                     server->name);
+    const struct wf_value *tools = wf_get(wf_get(recorder->pinned, "servers"), key);
+    if (!tools)
+        tools = ask_server(&recorder->disk, server, err);
     wf_object_put(&recorder->servers, key, tools);
     return tools;
 }
@@ -225,28 +215,18 @@ static bool compile_error(const struct wf_diags *diags, struct wf_error *err) {
                    diags->error_count == 1 ? "" : "s");
 }
 
-bool wf_load(struct wf_arena *arena, const struct wf_value *target, const char *folder,
-             const struct wf_value *pinned, struct wf_loaded *loaded, struct wf_diags *diags,
-             struct wf_error *err) {
-    const struct wf_load_request request = {.target = target, .pinned = pinned, .folder = folder};
-    return wf_load_with(arena, &request, loaded, diags, err);
-}
-
-bool wf_load_with(struct wf_arena *arena, const struct wf_load_request *request,
-                  struct wf_loaded *loaded, struct wf_diags *diags, struct wf_error *err) {
+bool wf_load(struct wf_arena *arena, const struct wf_load_request *request,
+             struct wf_loaded *loaded, struct wf_diags *diags, struct wf_error *err) {
     const struct wf_value *target = request->target, *pinned = request->pinned;
     const char *folder = request->folder;
     const struct wf_object_builder empty = {.arena = arena};
     const struct wf_list_builder none = {.arena = arena};
-    struct recorder recorder = {arena,  {arena, folder, request->tool_lists, request->mcp},
-                                pinned, empty,
-                                empty,  empty,
-                                none,   none,
-                                loaded};
+    struct recorder recorder = {
+        arena, {arena, folder, request->lists}, pinned, empty, empty, empty, none, none, loaded};
     *loaded = (struct wf_loaded){0};
     bool has_root = true;
-    const struct wf_catalog catalog = {&recorder, folder, read_recorded, list_recorded,
-                                       ask_recorded};
+    const struct wf_catalog catalog = {&recorder,     folder,       read_recorded,
+                                       list_recorded, ask_recorded, !request->lists.starts_servers};
     const char *root = wf_get_text(pinned, "root"), *tool = wf_get_text(target, "call");
     if (tool) {
         const struct wf_names imports = wf_names_of(arena, wf_get(target, "imports"));
@@ -264,13 +244,13 @@ bool wf_load_with(struct wf_arena *arena, const struct wf_load_request *request,
     }
     loaded->absent = WF_OBJECT_OF(arena, {"files", wf_list_done(&recorder.absent_files)},
                                   {"folders", wf_list_done(&recorder.absent_folders)});
-    loaded->sources =
-        pinned ? pinned
-               : WF_OBJECT_OF(arena, {"root", wf_string(arena, root)},
-                              {"files", wf_object_done(&recorder.files)},
-                              {"folders", wf_object_done(&recorder.folders)},
-                              {"servers",
-                               recorder.servers.count ? wf_object_done(&recorder.servers) : NULL});
+    loaded->sources = pinned ? pinned
+                             : WF_OBJECT_OF(arena, {"root", wf_string(arena, root)},
+                                            {"files", wf_object_done(&recorder.files)},
+                                            {"folders", wf_object_done(&recorder.folders)});
+    if (recorder.servers.count && !wf_get(pinned, "servers"))
+        loaded->sources =
+            wf_with(arena, loaded->sources, "servers", wf_object_done(&recorder.servers));
     return loaded->program || (has_root && compile_error(diags, err));
 }
 
@@ -298,17 +278,29 @@ bool wf_same_files(const struct wf_loaded *loaded, const char *folder) {
     return same;
 }
 
-bool wf_same_tool_lists(const struct wf_loaded *loaded, const char *folder, struct wf_mcp *mcp) {
+bool wf_same_tool_lists(const struct wf_loaded *loaded, const char *folder,
+                        const struct wf_tool_lists *lists) {
     struct wf_arena scratch = {0};
-    struct disk disk = {&scratch, folder, NULL, mcp};
-    const struct wf_value *lists = wf_get(loaded->sources, "servers");
+    const struct wf_value *before = wf_get(loaded->sources, "servers");
     bool same = true;
-    for (size_t i = 0; same && i < loaded->server_count; i++)
-        same =
-            wf_value_equal(wf_or_null(ask_server(&disk, loaded->servers[i], &(struct wf_error){0})),
-                           wf_or_null(wf_get(lists, server_key(&scratch, loaded->servers[i]))));
+    for (size_t i = 0; same && i < loaded->server_count; i++) {
+        const struct wf_mcp_server *server = loaded->servers[i];
+        const struct wf_value *now =
+            wf_tool_list(&scratch, lists, server, folder, &(struct wf_error){0});
+        same = wf_value_equal(wf_or_null(now),
+                              wf_or_null(wf_get(before, server_key(&scratch, server))));
+    }
     wf_arena_release(&scratch);
     return same;
+}
+
+void wf_keep_tool_lists(const struct wf_loaded *loaded, const char *state_folder) {
+    struct wf_arena scratch = {0};
+    const struct wf_value *lists = wf_get(loaded->sources, "servers");
+    for (size_t i = 0; i < loaded->server_count; i++)
+        wf_keep_tool_list(state_folder, loaded->servers[i],
+                          wf_get(lists, server_key(&scratch, loaded->servers[i])));
+    wf_arena_release(&scratch);
 }
 
 void wf_diags_copy(struct wf_diags *to, const struct wf_diags *from) {
@@ -327,15 +319,15 @@ const struct wf_program *wf_load_pinned(struct wf_arena *arena, const struct wf_
                                         struct wf_error *err) {
     struct wf_diags diags = {.arena = arena};
     struct wf_loaded loaded;
-    return wf_load(arena, wf_get(definition, "target"), wf_get_text(definition, "folder"),
-                   wf_get(definition, "sources"), &loaded, &diags, err)
-               ? loaded.program
-               : NULL;
+    const struct wf_load_request request = {.target = wf_get(definition, "target"),
+                                            .pinned = wf_get(definition, "sources"),
+                                            .folder = wf_get_text(definition, "folder")};
+    return wf_load(arena, &request, &loaded, &diags, err) ? loaded.program : NULL;
 }
 
 bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,
-                   struct wf_diags *diags, struct wf_error *err) {
-    const struct wf_catalog catalog = wf_disk_catalog(arena, folder);
+                   struct wf_tool_lists lists, struct wf_diags *diags, struct wf_error *err) {
+    const struct wf_catalog catalog = wf_disk_catalog_with(arena, folder, lists);
     const char *root = find_root(arena, name, folder, err);
     struct wf_str bytes;
     struct wf_test_cases cases;

@@ -4,9 +4,8 @@
 #ifndef WF_APP_LOAD_LOAD_H
 #define WF_APP_LOAD_LOAD_H
 
-#include "lang/backends/mcp.h"
+#include "app/load/tool_lists.h"
 #include "lang/compiler/compile.h"
-#include "mcp/client.h"
 
 /* What a run executes. It is stored with the run, so it is a value:
  *   {workflow: FILE or the name of a shipped skill}
@@ -22,26 +21,24 @@ struct wf_loaded {
     size_t server_count;
 };
 
-/* Relative paths start at `folder`, which is absolute. With `pinned` (the `sources` of an earlier
- * load) nothing else is read. False with errors in `diags`, or else in `err`. */
-bool wf_load(struct wf_arena *arena, const struct wf_value *target, const char *folder,
-             const struct wf_value *pinned, struct wf_loaded *loaded, struct wf_diags *diags,
-             struct wf_error *err);
-
-/* The same, with a say in where the lists of MCP servers' tools come from. */
 struct wf_load_request {
-    const struct wf_value *target, *pinned;
-    const char *folder;
-    const struct wf_value *tool_lists; /* a server's name -> its list, which spares asking it */
-    struct wf_mcp *mcp; /* keeps up those that were asked; without it each is ended at once */
+    const struct wf_value *target;
+    const struct wf_value
+        *pinned;                /* the `sources` of an earlier load, and no other file; or NULL */
+    const char *folder;         /* absolute: where relative paths start */
+    struct wf_tool_lists lists; /* of the servers that `pinned` lacks */
 };
-bool wf_load_with(struct wf_arena *arena, const struct wf_load_request *request,
-                  struct wf_loaded *loaded, struct wf_diags *diags, struct wf_error *err);
+/* False with errors in `diags`, or else in `err`. */
+bool wf_load(struct wf_arena *arena, const struct wf_load_request *request,
+             struct wf_loaded *loaded, struct wf_diags *diags, struct wf_error *err);
 
 /* Whether the disk would give the compiler just what it gave that load. */
 bool wf_same_files(const struct wf_loaded *loaded, const char *folder);
-/* The same of its MCP servers, each of which is asked. `mcp` is as in wf_load_request. */
-bool wf_same_tool_lists(const struct wf_loaded *loaded, const char *folder, struct wf_mcp *mcp);
+/* The same of the lists of its MCP servers' tools. */
+bool wf_same_tool_lists(const struct wf_loaded *loaded, const char *folder,
+                        const struct wf_tool_lists *lists);
+/* For the load that came before there was a state to keep them in. */
+void wf_keep_tool_lists(const struct wf_loaded *loaded, const char *state_folder);
 
 /* Adds those of `from` to `to`, where they borrow nothing. */
 void wf_diags_copy(struct wf_diags *to, const struct wf_diags *from);
@@ -52,7 +49,7 @@ const struct wf_program *wf_load_pinned(struct wf_arena *arena, const struct wf_
 
 /* `wfrun check`: a workflow, toolspecs, a test or a shipped skill. Fails as wf_load does. */
 bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,
-                   struct wf_diags *diags, struct wf_error *err);
+                   struct wf_tool_lists lists, struct wf_diags *diags, struct wf_error *err);
 
 /* The list of the resolved paths of the user's files among `sources`. */
 const struct wf_value *wf_source_files(struct wf_arena *arena, const struct wf_value *sources,
@@ -65,8 +62,10 @@ const char *wf_changed_source(struct wf_arena *arena, const struct wf_value *sou
 const struct wf_value *wf_own_files(struct wf_arena *arena, const struct wf_value *definition,
                                     const struct wf_program *program, const char *workdir);
 
-/* Reads the disk and the built-in files, and asks MCP servers. It lives in `arena`. */
+/* Reads the disk and the built-in files, and knows no MCP server's tools. It lives in `arena`. */
 struct wf_catalog wf_disk_catalog(struct wf_arena *arena, const char *folder);
+struct wf_catalog wf_disk_catalog_with(struct wf_arena *arena, const char *folder,
+                                       struct wf_tool_lists lists);
 
 /* Sorted lists of names. */
 const struct wf_value *wf_shipped_skills(struct wf_arena *arena);

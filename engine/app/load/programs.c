@@ -168,16 +168,17 @@ static void make_outline(struct version *version, const struct wf_diags *diags) 
 
 /* Compiles it unless that is done: from the disk at first, and later from what was read then.
  * Returns whether this was the first time. */
-static bool compile(struct version *version, bool needs_code, struct wf_mcp *mcp) {
+static bool compile(struct version *version, bool needs_code, struct wf_tool_lists lists) {
     pthread_mutex_lock(&version->compiling);
     const bool is_first = !version->has_outline;
     if (is_first || (needs_code && !version->code.bytes)) {
         struct wf_diags diags = {.arena = &version->code};
         struct wf_error ignored;
-        const struct wf_load_request request = {version->target, version->read.sources,
-                                                version->folder, .mcp = mcp};
-        wf_load_with(&version->code, &request, &version->loaded, &diags,
-                     is_first ? &version->err : &ignored);
+        const struct wf_load_request request = {
+            version->target, version->read.sources, version->folder,
+            version->read.sources ? (struct wf_tool_lists){0} : lists};
+        wf_load(&version->code, &request, &version->loaded, &diags,
+                is_first ? &version->err : &ignored);
         if (is_first)
             make_outline(version, &diags);
         version->has_outline = true;
@@ -186,25 +187,28 @@ static bool compile(struct version *version, bool needs_code, struct wf_mcp *mcp
     return is_first;
 }
 
-enum asking { ASK_NO_SERVER, ASK_AFTER_FAULT, ASK_SERVERS };
+static bool is_on_trust(const struct wf_loaded *loaded) {
+    return loaded->program && loaded->program->unlisted_count;
+}
 
-static bool is_current(struct version *version, enum asking asking, struct wf_mcp *mcp) {
-    if (compile(version, false, mcp))
+/* With `retry`, a fault that a server may have caused does not stand. */
+static bool is_current(struct version *version, struct wf_tool_lists lists, bool retry) {
+    if (compile(version, false, lists))
         return true;
     if (!wf_same_files(&version->read, version->folder))
         return false;
-    if (!version->asks_servers || asking == ASK_NO_SERVER ||
-        (asking == ASK_AFTER_FAULT && !wf_get(version->outline.about, "error")))
-        return true;
-    compile(version, true, mcp);
-    return wf_same_tool_lists(&version->loaded, version->folder, mcp);
+    if (!version->asks_servers || !lists.starts_servers)
+        return !(retry && version->asks_servers && wf_get(version->outline.about, "error"));
+    compile(version, true, lists);
+    return !is_on_trust(&version->loaded) &&
+           wf_same_tool_lists(&version->loaded, version->folder, &lists);
 }
 
 static struct version *use_current(struct wf_programs *programs, struct wf_arena *arena,
-                                   const struct wf_load_request *request, enum asking asking) {
+                                   const struct wf_load_request *request, bool retry) {
     for (;;) {
         struct version *version = use(programs, arena, request);
-        if (request->pinned || is_current(version, asking, request->mcp))
+        if (request->pinned || is_current(version, request->lists, retry))
             return version;
         pthread_mutex_lock(&programs->mutex);
         version->is_on_disk = false;
@@ -217,14 +221,17 @@ bool wf_programs_load(struct wf_programs *programs, struct wf_arena *arena,
                       struct wf_diags *diags, struct wf_error *err) {
     struct wf_diags found = {.arena = arena};
     if (programs) {
-        struct version *version = use_current(programs, arena, request, ASK_SERVERS);
-        compile(version, true, request->mcp);
+        struct version *version = use_current(programs, arena, request, false);
+        compile(version, true, request->lists);
         *loaded = version->loaded;
         found = version->outline.diags;
         if (!loaded->program)
             *err = version->err;
-    } else {
-        wf_load_with(arena, request, loaded, &found, err);
+    }
+    /* Sources that an outline pinned hold no server's tools. */
+    if (!programs || (is_on_trust(loaded) && request->lists.starts_servers)) {
+        found = (struct wf_diags){.arena = arena};
+        wf_load(arena, request, loaded, &found, err);
     }
     if (diags && (!request->pinned || !loaded->program))
         wf_diags_copy(diags, &found);
@@ -235,6 +242,5 @@ const struct wf_outline *wf_programs_outline(struct wf_programs *programs, struc
                                              const struct wf_value *target, const char *folder,
                                              bool retry) {
     const struct wf_load_request request = {.target = target, .folder = folder};
-    return &use_current(programs, arena, &request, retry ? ASK_AFTER_FAULT : ASK_NO_SERVER)
-                ->outline;
+    return &use_current(programs, arena, &request, retry)->outline;
 }

@@ -20,9 +20,9 @@ struct wf_programs;
 struct wf_programs *wf_programs_new(void);
 void wf_programs_free(struct wf_programs *programs); /* accepts NULL */
 
-/* As wf_load_with. For the disk's version it asks the MCP servers anew. With a NULL `programs` it
- * compiles into `arena`. What it adds to `diags`, which may be NULL, borrows nothing; the warnings
- * of pinned sources are left out. */
+/* As wf_load. For the disk's version it asks the MCP servers anew, if it may. With a NULL
+ * `programs` it compiles into `arena`. What it adds to `diags`, which may be NULL, borrows nothing;
+ * the warnings of pinned sources are left out. */
 bool wf_programs_load(struct wf_programs *programs, struct wf_arena *arena,
                       const struct wf_load_request *request, struct wf_loaded *loaded,
                       struct wf_diags *diags, struct wf_error *err);
@@ -37,8 +37,8 @@ struct wf_outline {
     const struct wf_value *sources; /* as in wf_loaded */
     struct wf_diags diags;
 };
-/* Of the disk's version of `target`. With `retry`, one that does not compile has its MCP servers
- * asked again. */
+/* Of the disk's version of `target`. It starts no MCP server. With `retry`, it forgets the errors
+ * that one gave to a run. */
 const struct wf_outline *wf_programs_outline(struct wf_programs *programs, struct wf_arena *arena,
                                              const struct wf_value *target, const char *folder,
                                              bool retry);

@@ -11,6 +11,10 @@ struct wf_owned_run *wf_owned_new(struct wf_app *app, struct wf_error *err) {
     owned->world = &wf_host_world;
     owned->mode = &wf_mode_live;
     owned->mcp = wf_mcp_new(app->keepers, app->http);
+    owned->tool_lists = (struct wf_tool_lists){.starts_servers = true,
+                                               .needs_all = true,
+                                               .state_folder = app->state_folder,
+                                               .mcp = owned->mcp};
     owned->lock = WF_NO_RUN_LOCK;
     owned->grace_ms = WF_GRACE_MS;
     owned->warnings.arena = &owned->arena;
@@ -57,11 +61,11 @@ bool wf_owned_load(struct wf_owned_run *owned, bool from_disk, struct wf_diags *
                                             .folder = wf_get_text(definition, "folder"),
                                             .pinned =
                                                 from_disk ? NULL : wf_get(definition, "sources"),
-                                            .tool_lists = owned->tool_lists,
-                                            .mcp = owned->mcp};
+                                            .lists = owned->tool_lists};
     struct wf_loaded loaded;
     if (!wf_programs_load(owned->app->programs, &owned->arena, &request, &loaded, diags, err))
         return false;
+    owned->loaded = loaded;
     owned->program = loaded.program;
     owned->record.workflow = loaded.program->workflow->name;
     owned->record.definition = wf_with(&owned->arena, definition, "sources", loaded.sources);

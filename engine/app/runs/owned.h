@@ -26,9 +26,10 @@ struct wf_owned_run {
     struct wf_run_record record;
     struct wf_run_lock lock;
     const struct wf_program *program;
-    struct wf_mcp *mcp; /* a server that listed its tools stays up for the first execution */
-    const struct wf_world *world;         /* a test's, or else wf_host_world */
-    const struct wf_value *tool_lists;    /* as in wf_start */
+    struct wf_loaded loaded; /* of that program */
+    struct wf_mcp *mcp;      /* a server that listed its tools stays up for the first execution */
+    const struct wf_world *world; /* a test's, or else wf_host_world */
+    struct wf_tool_lists tool_lists;
     const struct wf_value *inputs;        /* bound, with defaults */
     const struct wf_value *changed_files; /* as in gate/run.h */
     struct wf_list_builder warnings;      /* [{message, hint}], for the next execution */

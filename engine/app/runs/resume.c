@@ -165,6 +165,7 @@ bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume 
     struct wf_run_record *record = &owned->record;
     owned->edited = resume->edited || resume->from;
     owned->mode = resume->dry_run ? &wf_mode_dry_run : &wf_mode_live;
+    owned->tool_lists.starts_servers = !resume->dry_run || resume->starts_servers;
     owned->world = resume->world ? resume->world : owned->world;
     if (!check_request(owned, resume, err))
         return false;

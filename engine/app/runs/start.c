@@ -48,7 +48,7 @@ static bool prepare(struct wf_owned_run *owned, const struct wf_start *start,
     if (!workdir)
         return wf_file_error(err, "work in", start->workdir);
     owned->world = start->world ? start->world : owned->world;
-    owned->tool_lists = start->tool_lists;
+    owned->tool_lists = start->tool_lists ? *start->tool_lists : owned->tool_lists;
     *record = (struct wf_run_record){
         .tenant = wf_strdup(arena, start->tenant),
         .name = wf_strdup(arena, start->id),
@@ -110,6 +110,8 @@ struct wf_owned_run *wf_app_start(struct wf_app *app, const struct wf_start *sta
         wf_journal_create_run(owned->journal, &owned->arena, &owned->record, start->queue_limit,
                               &owned->lock, err))
         result = owned->record.id ? owned : join_existing(owned, start, diags, err);
+    if (result && !start->tool_lists)
+        wf_keep_tool_lists(&owned->loaded, app->state_folder);
     if (result != owned)
         wf_owned_close(owned);
     return result;

@@ -33,9 +33,10 @@ static const struct wf_value *ask_overlay(void *context, const struct wf_mcp_ser
 }
 
 static bool passes_check(struct wf_arena *arena, const char *folder, const struct wf_value *yaml,
-                         struct wf_diags *diags) {
-    struct overlay overlay = {wf_disk_catalog(arena, folder), yaml->string};
-    const struct wf_catalog catalog = {&overlay, folder, read_overlay, list_overlay, ask_overlay};
+                         struct wf_tool_lists lists, struct wf_diags *diags) {
+    struct overlay overlay = {wf_disk_catalog_with(arena, folder, lists), yaml->string};
+    const struct wf_catalog catalog = {&overlay,     folder,      read_overlay,
+                                       list_overlay, ask_overlay, true};
     return wf_check_file(arena, &catalog, NEW_FILE, diags);
 }
 
@@ -80,7 +81,8 @@ const struct wf_value *wf_app_learn(struct wf_app *app, struct wf_arena *arena,
         .keep_all = request->keep_all,
     };
     const struct wf_value *skill = wf_learn(arena, &learning, err);
-    if (!skill || !passes_check(arena, learning.new_folder, wf_get(skill, "yaml"), diags))
+    if (!skill || !passes_check(arena, learning.new_folder, wf_get(skill, "yaml"),
+                                (struct wf_tool_lists){.state_folder = app->state_folder}, diags))
         return NULL;
     return wf_with(arena, skill, "name", wf_string(arena, learning.name));
 }

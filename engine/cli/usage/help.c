@@ -127,8 +127,11 @@ enum wf_exit wf_help_target(struct wf_cli *cli, const struct wf_value *target,
     struct wf_diags diags = {.arena = cli->arena};
     struct wf_loaded loaded;
     struct wf_error err;
-    if (!wf_load(cli->arena, target, cli->workdir, NULL, &loaded, &diags, &err))
+    const struct wf_load_request request = {target, NULL, cli->workdir, wf_cli_tool_lists(cli)};
+    if (!wf_load(cli->arena, &request, &loaded, &diags, &err))
         return wf_cli_refuse_diags(cli, &diags, &err);
+    if (loaded.program->unlisted_count)
+        wf_cli_print_diags(cli, &diags);
     const struct wf_params *inputs = &loaded.program->workflow->inputs;
     const char *tool = wf_get_text(target, "call");
     const char *name = tool ? tool : loaded.program->workflow->name;

@@ -11,7 +11,7 @@ static void check_file(struct wf_cli *cli, const char *name, struct findings *fi
     struct wf_arena *arena = cli->arena;
     struct wf_diags diags = {.arena = arena};
     struct wf_error err;
-    const bool ok = wf_load_check(arena, name, cli->workdir, &diags, &err);
+    const bool ok = wf_load_check(arena, name, cli->workdir, wf_cli_tool_lists(cli), &diags, &err);
     const struct wf_value *list = wf_diags_to_value(arena, &diags);
     const struct wf_value *error = wf_cli_diags_error(arena, &diags);
     for (size_t i = 0; i < wf_count(list); i++)
@@ -61,5 +61,6 @@ const struct wf_verb wf_verb_check = {
     .examples = "wfrun check triage.yaml\nwfrun check workflows/*.yaml --json",
     .min_words = 1,
     .max_words = WF_ANY_WORDS,
+    .flags = {wf_looking_flags},
     .run = check,
 };

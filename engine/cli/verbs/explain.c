@@ -178,9 +178,16 @@ static void put_environment(struct wf_page *page, const struct wf_value *report)
         WF_PAGE_LINE(page, WF_PLAIN, "  secrets    %s", wf_joined(&page->scratch, secrets, ", "));
 }
 
-static void put_warnings(struct wf_page *page, const struct wf_value *warnings) {
+static void put_warnings(struct wf_page *page, const struct wf_value *report) {
+    const struct wf_value *warnings = wf_get(report, "warnings"),
+                          *unchecked = wf_get(report, "unchecked");
     wf_page_heading(page, "Warnings");
-    if (!warnings->count)
+    for (size_t i = 0; i < unchecked->count; i++)
+        WF_PAGE_LINE(
+            page, WF_NOTICE,
+            "  Not checked: what the tools of the MCP server '%s' take. --start-servers asks it.",
+            wf_text(unchecked->items[i]));
+    if (!warnings->count && !unchecked->count)
         WF_PAGE_LINE(
             page, WF_GOOD,
             "  None: nothing that a model writes freely reaches a tool that changes things.");
@@ -211,7 +218,7 @@ static void put_report(struct wf_page *page, struct wf_cli *cli, const struct wf
     put_steps(page, "Calls that workers make", wf_get(report, "queues"), "on the queue", "queue");
     put_environment(page, report);
     put_limits(page, report);
-    put_warnings(page, wf_get(report, "warnings"));
+    put_warnings(page, report);
 }
 
 static enum wf_exit explain(struct wf_cli *cli) {
@@ -233,7 +240,7 @@ static enum wf_exit explain(struct wf_cli *cli) {
     for (size_t i = 0; wf_cli_has(cli, "strict") && i < wf_count(warnings); i++)
         if (wf_get_bool(warnings->items[i], "unattended", false))
             return WF_EXIT_FAILED;
-    return code;
+    return report && wf_cli_has(cli, "strict") && program->unlisted_count ? WF_EXIT_FAILED : code;
 }
 
 const struct wf_verb wf_verb_explain = {
@@ -247,6 +254,6 @@ const struct wf_verb wf_verb_explain = {
         "wfrun explain triage.yaml\nwfrun explain nightly.yaml --allow write --strict --json",
     .min_words = 1,
     .max_words = 1,
-    .flags = {flags},
+    .flags = {flags, wf_looking_flags},
     .run = explain,
 };

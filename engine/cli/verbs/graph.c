@@ -41,6 +41,6 @@ const struct wf_verb wf_verb_graph = {
         "wfrun graph triage.yaml\nwfrun graph sales-report --format dot | dot -Tsvg > graph.svg",
     .min_words = 1,
     .max_words = 1,
-    .flags = {flags},
+    .flags = {flags, wf_looking_flags},
     .run = graph,
 };

@@ -80,6 +80,7 @@ static enum wf_exit resume(struct wf_cli *cli) {
         .id = wf_cli_word(cli, 0),
         .edited = wf_cli_has(cli, "edited"),
         .dry_run = wf_cli_has(cli, "dry-run"),
+        .starts_servers = wf_cli_has(cli, "start-servers"),
         .from = wf_cli_text(cli, "from"),
         .rollback = cli->verb == &wf_verb_rollback,
     };
@@ -106,7 +107,7 @@ const struct wf_verb wf_verb_resume = {
                 "wfrun resume r7 --edited --dry-run\n"
                 "wfrun resume r7 --from summary --model ollama/qwen2.5",
     .max_words = 1,
-    .flags = {flags, wf_policy_flags, wf_running_flags},
+    .flags = {flags, wf_looking_flags, wf_policy_flags, wf_running_flags},
     .run = resume,
 };
 

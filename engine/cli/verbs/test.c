@@ -97,7 +97,8 @@ static void add_error(struct suite *suite, const char *file, const char *name,
 static void run_case(struct suite *suite, const struct wf_test_case *test) {
     struct wf_arena arena = {0};
     struct wf_diags diags = {.arena = &arena};
-    struct wf_replay replay = {.watch = wf_signals_watch};
+    struct wf_replay replay = {.watch = wf_signals_watch,
+                               .tool_lists = wf_cli_tool_lists(suite->cli)};
     struct wf_error err;
     const int64_t started_ms = wf_monotonic_ms();
     const bool ran = wf_test_replay(&arena, test, &replay, &diags, &err);
@@ -179,6 +180,6 @@ const struct wf_verb wf_verb_test = {
                "first difference of each test that fails, and then exits with 1.",
     .examples = "wfrun test\nwfrun test triage.test.yaml --junit results.xml",
     .max_words = WF_ANY_WORDS,
-    .flags = {flags},
+    .flags = {flags, wf_looking_flags},
     .run = test,
 };

@@ -97,10 +97,12 @@ static enum wf_exit tools(struct wf_cli *cli) {
     struct wf_error err = {0};
     const char *name = wf_cli_word(cli, 0);
     const struct wf_value *found =
-        wf_available_tools(cli->arena, cli->workdir, wf_cli_list(cli, "import", false), &diags);
+        wf_available_tools(cli->arena, cli->workdir, wf_cli_list(cli, "import", false),
+                           wf_cli_tool_lists(cli), &diags);
     found = found && name ? find_tool(found, name, &err) : found;
     if (!found)
         return wf_cli_refuse_diags(cli, &diags, &err);
+    wf_cli_print_diags(cli, &diags);
     return wf_cli_finish(cli, found, name ? put_tool : put_lists, &err);
 }
 
@@ -111,6 +113,6 @@ const struct wf_verb wf_verb_tools = {
     .summary = "List the tools and skills, or describe one",
     .examples = "wfrun tools\nwfrun tools data.aggregate\nwfrun tools --import tools.yaml --json",
     .max_words = 1,
-    .flags = {flags},
+    .flags = {flags, wf_looking_flags},
     .run = tools,
 };

@@ -22,8 +22,9 @@ static void apply_guard(struct wf_compiler *c, const struct wf_tool *tool, struc
     static const struct wf_visible scope = {
         .constant_place = "a server's guard",
         .constant_hint = "it must be known before the run; a step's 'guards' may be computed"};
-    const struct wf_schema *guard = wf_check_schema(
-        c, tool->unit, wf_build_schema_source(c, &scope, node), wf_schema_types(param->schema));
+    const struct wf_schema *guard =
+        wf_check_schema(c, tool->unit, wf_build_schema_source(c, &scope, node),
+                        wf_is_unlisted(tool) ? 0 : wf_schema_types(param->schema));
     if (!guard)
         return;
     const struct wf_value *own = wf_schema_source(param->schema);
@@ -65,6 +66,18 @@ static struct wf_param build_param(struct wf_compiler *c, const struct wf_tool *
     return param;
 }
 
+void wf_assume_param(struct wf_compiler *c, struct wf_tool *tool, const char *name) {
+    struct wf_params *params = &tool->spec.params;
+    if (wf_params_find(params, name) || params->count >= WF_MAX_PARAMS)
+        return;
+    const struct wf_value *whole = wf_schema_of_object(
+        c->arena, WF_OBJECT_OF(c->arena, {name, wf_empty_object()}), wf_empty_list());
+    struct wf_param *items = (struct wf_param *)params->items;
+    WF_APPEND(c->arena, items, params->count,
+              build_param(c, tool, load_foreign(c, tool, whole), name));
+    params->items = items;
+}
+
 /* Those under `properties`, and any other that it requires. */
 static const struct wf_value *param_names(struct wf_arena *arena, const struct wf_schema *whole) {
     const struct wf_value *const lists[] = {wf_schema_property_names(arena, whole),
@@ -81,6 +94,12 @@ static const struct wf_value *param_names(struct wf_arena *arena, const struct w
 static bool build_params(const struct wf_tool_builder *b) {
     struct wf_compiler *c = b->c;
     struct wf_tool *tool = b->tool;
+    const struct wf_yaml *guards = wf_record_get(&tool->record, "guards");
+    if (wf_is_unlisted(tool)) {
+        for (size_t i = 0; i < wf_yaml_count(guards); i++)
+            wf_assume_param(c, tool, guards->keys[i]->text.ptr);
+        return false;
+    }
     const struct wf_value *source = wf_get(tool->spec.mcp->listing, "inputSchema");
     const struct wf_schema *whole =
         load_foreign(c, tool, wf_is_nothing(source) ? wf_empty_object() : source);
@@ -97,7 +116,6 @@ static bool build_params(const struct wf_tool_builder *b) {
         items[i] = build_param(c, tool, whole, names->members[i].key.ptr);
     tool->spec.params = (struct wf_params){items, names->count};
 
-    const struct wf_yaml *guards = wf_record_get(&tool->record, "guards");
     for (size_t i = 0; i < wf_yaml_count(guards); i++) {
         const char *name = guards->keys[i]->text.ptr;
         if (wf_get(names, name))
@@ -135,7 +153,7 @@ static void finish(const struct wf_tool_builder *b) {
                   wf_yaml_value(url ? url : wf_record_get(&tool->server->record, "command")));
     spec->source = wf_object_done(&source);
     spec->backend_digest = wf_digest_value(
-        WF_LIST_OF(arena, wf_string(arena, tool->server->digest.hex), wf_get(listing, "name"),
+        WF_LIST_OF(arena, wf_string(arena, tool->server->spec.digest.hex), wf_get(listing, "name"),
                    wf_string(arena, spec->backend_digest.hex)));
 }
 

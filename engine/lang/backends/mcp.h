@@ -16,6 +16,7 @@ struct wf_mcp_server {
     struct wf_process_spec process;          /* of one with a `command` */
     const struct wf_template *url, *headers; /* of one without; the second may be NULL */
     struct wf_refs secrets;
+    struct wf_digest digest; /* of the keys that say how it is reached */
     enum wf_mcp_era era;
     int64_t start_timeout_ms;
     struct wf_list_builder named; /* the listing of each tool that the program names */

@@ -143,7 +143,7 @@ static void build_server(struct wf_compiler *c, struct wf_server_entry *server) 
     if (spec->url)
         wf_check_url_safety(c, spec->url);
     wf_check_header_names(&b, wf_record_get(b.record, "headers"));
-    server->digest = wf_digest_backend(&b);
+    spec->digest = wf_digest_backend(&b);
     spec->era = (enum wf_mcp_era)wf_record_int(&server->record, "protocol", WF_MCP_ERA_AUTO);
     spec->start_timeout_ms =
         wf_record_int(&server->record, "start_timeout", DEFAULT_START_TIMEOUT_MS);
@@ -200,6 +200,11 @@ static void add_tool(struct wf_compiler *c, struct wf_server_entry *server,
     wf_map_put(&server->tools, name, tool);
 }
 
+static void assume_tool(struct wf_compiler *c, struct wf_server_entry *server, const char *name) {
+    const char *own_name = name + strlen(server->spec.name) + 1;
+    add_tool(c, server, WF_OBJECT_OF(c->arena, {"name", wf_string(c->arena, own_name)}));
+}
+
 static const char *name_tools(struct wf_compiler *c, const struct wf_server_entry *server,
                               const struct wf_value *listed) {
     struct wf_buf phrase = {0};
@@ -207,7 +212,9 @@ static const char *name_tools(struct wf_compiler *c, const struct wf_server_entr
                   listed->count ? ": " : " no tools");
     for (size_t i = 0; i < listed->count && phrase.length <= LONGEST_PHRASE; i++)
         wf_buf_printf(&phrase, "%s%s", i ? ", " : "", wf_get_text(listed->items[i], "name"));
-    return wf_text_clip(c->arena, wf_buf_finish(&phrase, c->arena), LONGEST_PHRASE);
+    return wf_format(c->arena, "%s%s",
+                     wf_text_clip(c->arena, wf_buf_finish(&phrase, c->arena), LONGEST_PHRASE),
+                     c->catalog->lists_are_kept ? "; --start-servers asks it anew" : "");
 }
 
 /* A misspelt name would leave the real tool without its guards. */
@@ -236,6 +243,16 @@ static void ask(struct wf_compiler *c, struct wf_server_entry *server) {
     const struct wf_catalog *catalog = c->catalog;
     const struct wf_value *listed =
         catalog->list_tools ? catalog->list_tools(catalog->context, &server->spec, &err) : NULL;
+    if (!listed && err.kind == WF_ERR_DENIED) {
+        wf_diags_warn(c->diags, server->name->span, "%s", err.message);
+        wf_diags_hint(c->diags, "%s", err.hint);
+        server->is_unlisted = true;
+        WF_APPEND(c->arena, c->program->unlisted, c->program->unlisted_count, server->spec.name);
+        for (size_t i = 0; i < server->settings_count; i++)
+            assume_tool(c, server, server->settings[i]->tool);
+        check_settings(c, server);
+        return;
+    }
     if (!listed) {
         wf_diags_report(c->diags, server->name->span, &err);
         server->is_broken = true;
@@ -261,8 +278,10 @@ struct wf_server_entry *wf_server_of_tool(struct wf_compiler *c, struct wf_unit 
     if (!server)
         return NULL;
     build_server(c, server);
-    if (!server->is_broken && !server->tools_phrase)
+    if (!server->is_broken && !server->is_unlisted && !server->tools_phrase)
         ask(c, server);
+    if (server->is_unlisted)
+        assume_tool(c, server, name);
     unit->lost_tools |= server->is_broken;
     return server;
 }

@@ -78,19 +78,21 @@ static struct wf_bindings build_guards(struct wf_compiler *c, const struct wf_vi
 void wf_build_call(struct wf_compiler *c, const struct wf_visible *scope,
                    const struct wf_record *record, const char *tool_key, struct wf_tool_use *use) {
     const struct wf_yaml *name = wf_record_get(record, tool_key);
-    const struct wf_tool *tool =
-        name ? wf_reach_tool(c, scope->unit, name->text.ptr, name->span) : NULL;
+    struct wf_tool *tool = name ? wf_reach_tool(c, scope->unit, name->text.ptr, name->span) : NULL;
     use->with = wf_build_bindings(c, scope, wf_record_get(record, "with"), wf_build_template);
     use->guards = build_guards(c, scope, record);
     if (!tool)
         return;
     use->tool = &tool->spec;
     use->loc = wf_span_loc(name->span);
-    if (tool->lost_params)
-        return;
-    check_names(c, record, "with", use->tool);
-    check_names(c, record, "guards", use->tool);
-    check_names(c, record, "fill", use->tool);
+    static const char *const keys[] = {"with", "guards", "fill"};
+    for (size_t k = 0; k < WF_COUNT(keys); k++) {
+        const struct wf_yaml_items names = names_under(record, keys[k]);
+        for (size_t i = 0; wf_is_unlisted(tool) && i < names.count; i++)
+            wf_assume_param(c, tool, names.items[i]->text.ptr);
+        if (!tool->lost_params || wf_is_unlisted(tool))
+            check_names(c, record, keys[k], use->tool);
+    }
 }
 
 /* Whether some unknown name, which was reported, is a misspelling of this one. */
@@ -143,12 +145,12 @@ static void warn_of_dead_choices(struct wf_compiler *c, const struct wf_template
 
 /* The parameter's schema with its guard applied, as far as that is known; or NULL. */
 static const struct wf_schema *narrow(struct wf_compiler *c, const struct wf_unit *unit,
-                                      const struct wf_template *guard,
-                                      const struct wf_param *param) {
+                                      const struct wf_template *guard, const struct wf_param *param,
+                                      bool is_typed) {
     if (!guard)
         return param->schema;
-    const struct wf_schema *narrower =
-        wf_check_schema(c, unit, guard, param->schema ? wf_schema_types(param->schema) : 0);
+    const struct wf_schema *narrower = wf_check_schema(
+        c, unit, guard, param->schema && is_typed ? wf_schema_types(param->schema) : 0);
     if (!param->schema || !narrower)
         return param->schema;
     struct wf_error err;
@@ -177,15 +179,15 @@ static const struct wf_template *member(const struct wf_template *object, const 
 
 void wf_check_call(struct wf_compiler *c, const struct wf_unit *unit, const struct wf_tool_use *use,
                    const struct wf_template *fallback) {
-    if (!use->tool || tool_of(use)->lost_params) {
+    if (!use->tool || (tool_of(use)->lost_params && !wf_is_unlisted(tool_of(use)))) {
         for (size_t i = 0; i < use->guards.count; i++)
             wf_check_schema(c, unit, use->guards.items[i].value, 0);
         return;
     }
     for (size_t i = 0; i < use->tool->params.count; i++) {
         const struct wf_param *param = &use->tool->params.items[i];
-        const struct wf_schema *schema =
-            narrow(c, unit, wf_bindings_find(use->guards, param->name), param);
+        const struct wf_schema *schema = narrow(c, unit, wf_bindings_find(use->guards, param->name),
+                                                param, !tool_of(use)->lost_params);
         check_argument(c, wf_bindings_find(use->with, param->name), param, schema);
         check_argument(c, member(fallback, param->name), param, schema);
     }

@@ -26,10 +26,12 @@ struct wf_catalog {
     /* The sorted list of the paths of a folder's .yaml and .yml files, tests (*.test.yaml) aside.
      * NULL when `path` is not a folder. "builtin:toolspecs" and "builtin:workflows" are folders. */
     const struct wf_value *(*list)(void *context, const char *path);
-    /* The list of the tools that an MCP server has, as it words them, or NULL with `err`. It may
-     * be NULL itself where no server can be asked. */
+    /* The list of the tools that an MCP server has, as it words them, or NULL with `err`. With
+     * WF_ERR_DENIED that is a warning, and its tools are taken on trust. It may be NULL itself
+     * where no server can be asked. */
     const struct wf_value *(*list_tools)(void *context, const struct wf_mcp_server *server,
                                          struct wf_error *err);
+    bool lists_are_kept; /* they come from earlier, and may be out of date */
 };
 
 enum {

@@ -72,8 +72,8 @@ struct wf_server_entry {
     struct wf_tool_settings **settings; /* what the author says of its tools */
     size_t settings_count;
     struct wf_map settings_by_name;
-    struct wf_digest digest; /* of the keys that say how it is reached */
     bool is_built, is_broken;
+    bool is_unlisted;         /* it was not asked, so it may have any tool, with any parameter */
     struct wf_map tools;      /* SERVER.TOOL -> wf_tool */
     const char *tools_phrase; /* names them, for a hint; NULL until they are listed */
 };
@@ -303,6 +303,14 @@ void wf_build_servers(struct wf_compiler *c, const struct wf_unit *unit);
 /* The server that SERVER.TOOL names, with its tools listed if that can be done; or NULL. */
 struct wf_server_entry *wf_server_of_tool(struct wf_compiler *c, struct wf_unit *unit,
                                           const char *name);
+
+static inline bool wf_is_unlisted(const struct wf_tool *tool) {
+    return tool->server && tool->server->is_unlisted;
+}
+
+/* backends/mcp.c */
+/* Gives an unlisted tool an optional parameter that takes whatever the author's guard does. */
+void wf_assume_param(struct wf_compiler *c, struct wf_tool *tool, const char *name);
 
 /* calls.c */
 /* Reads the keys `with`, `guards` and `fill`, of those that `record` has. */

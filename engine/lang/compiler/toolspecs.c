@@ -148,5 +148,5 @@ void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool) {
     spec->backend_digest = wf_digest_backend(&b);
     if (type->finish)
         type->finish(&b);
-    assert(c->diags->error_count || params_are_whole(tool));
+    assert(c->diags->error_count || wf_is_unlisted(tool) || params_are_whole(tool));
 }

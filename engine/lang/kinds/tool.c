@@ -107,7 +107,8 @@ static void check(const struct wf_step_builder *b) {
     const struct wf_step *step = b->step;
     const struct tool_draft *own = (const struct tool_draft *)step->tool;
     const struct wf_tool *tool = (const struct wf_tool *)step->tool->call.tool;
-    const bool falls_back = tool && !tool->lost_params && step->fallback && step->tool->fill.count;
+    const bool falls_back = tool && (!tool->lost_params || wf_is_unlisted(tool)) &&
+                            step->fallback && step->tool->fill.count;
     wf_check_call(c, b->unit, &step->tool->call, falls_back ? check_fallback_names(c, step) : NULL);
     if (tool && step->returns_schema &&
         !wf_shape_may_be(tool->output, wf_schema_types(step->returns_schema))) {

@@ -160,6 +160,9 @@ struct wf_program {
         const struct wf_workflow *workflow;
     } * model_steps;
     size_t model_step_count;
+    /* The MCP servers whose tools are taken on trust. With any, it is only for looking at. */
+    const char **unlisted;
+    size_t unlisted_count;
     bool has_queues; /* some step sets `queue` */
 };
 
