@@ -229,7 +229,7 @@ static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
         if (!wf_http_call(bound->caller->run->http, arena, &request, dispatch->wait, &answer,
                           &reply->err)) {
             reply->answer = answer.end == WF_HTTP_NOT_SENT ? WF_ANSWER_FAILURE : WF_ANSWER_NONE;
-            if (answer.end == WF_HTTP_OVERFLOWED && tool->folder)
+            if (answer.end == WF_HTTP_OVERFLOWED)
                 wf_error_hint(
                     &reply->err,
                     tool->folder

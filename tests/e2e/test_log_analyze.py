@@ -185,7 +185,9 @@ def test_a_trend_has_every_bucket_or_fails(wf):
     message = failure(wf, "log.analyze", path="old.log", bucket="hour")
     assert "100000" in message and "longer `bucket`" in message
     out = analyze(wf, "0001-01-01 00:00:00 INFO boot\n" + CLEAN)
-    assert out["first_time"].startswith("2026") and "1 entry with no readable time" in out["summary"]
+    assert (
+        out["first_time"].startswith("2026") and "1 entry with no readable time" in out["summary"]
+    )
 
 
 def test_a_silence_is_found_in_a_long_trend(wf):

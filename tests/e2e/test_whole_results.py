@@ -6,6 +6,9 @@ import os
 import sqlite3
 from contextlib import closing
 from datetime import date, datetime, timedelta
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from threading import Thread
 
 import pytest
 from servers import Call
@@ -25,7 +28,10 @@ inputs: {encoding: {type: string, optional: true}}
 steps:
   - {id: a, tool: file.read, with: {path: a.txt, encoding: "${{ inputs.encoding }}"}}
   - tool: file.write
-    with: &back {path: a.txt, content: "${{ steps.a.output.content }}", encoding: "${{ inputs.encoding }}"}
+    with: &back
+      path: a.txt
+      content: ${{ steps.a.output.content }}
+      encoding: ${{ inputs.encoding }}
   - {tool: file.write, with: {<<: *back, path: b.txt, like: a.txt}}
 """
 needs_permissions = pytest.mark.skipif(os.geteuid() == 0, reason="root can open any file")
@@ -35,7 +41,9 @@ needs_permissions = pytest.mark.skipif(os.geteuid() == 0, reason="root can open 
 def test_a_large_file_is_written_back_byte_for_byte(wf, form):
     wf.write("a.txt", FORMS[form])
     wf.flow(COPY, *["encoding=cp1252"] * (form == "cp1252"))
-    assert [(wf.dir / name).read_bytes() == FORMS[form] for name in ("a.txt", "b.txt")] == [True] * 2
+    assert [(wf.dir / name).read_bytes() == FORMS[form] for name in ("a.txt", "b.txt")] == [
+        True
+    ] * 2
 
 
 def test_a_write_follows_the_form_of_its_file(wf):
@@ -61,9 +69,20 @@ def test_a_file_past_the_limit_is_read_only_in_parts(wf):
 
 def test_an_agent_sees_only_the_summary_of_a_large_file(wf, model):
     wf.write("a.txt", FORMS["plain"])
-    model.respond = lambda r: Call("file_read", {"path": "a.txt"}) if len(model.requests) < 2 else "ok"
+    model.respond = lambda r: (
+        Call("file_read", {"path": "a.txt"}) if len(model.requests) < 2 else "ok"
+    )
     wf.flow("steps: [{agent: Read a.txt., tools: [file.read]}]")
     assert "110,001 lines" in model.requests[-1].text and len(model.requests[-1].body) < 10_000
+
+
+def test_http_get_says_what_to_do_past_its_limit(wf):
+    wf.write("large.txt", b"a" * (17 << 20))
+    handler = partial(SimpleHTTPRequestHandler, directory=wf.dir)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.handle_request).start()
+        message = failure(wf, "http.get", url=f"http://127.0.0.1:{server.server_port}/large.txt")
+    assert "16 MiB" in message and "`max_output`" in message
 
 
 def test_every_entry_is_listed(wf):
@@ -75,7 +94,9 @@ def test_every_entry_is_listed(wf):
 
 @needs_permissions
 @pytest.mark.parametrize("mode", [0o000, 0o400])
-@pytest.mark.parametrize(("tool", "args"), [("file.list", {"recursive": True}), ("log.analyze", {})])
+@pytest.mark.parametrize(
+    ("tool", "args"), [("file.list", {"recursive": True}), ("log.analyze", {})]
+)
 def test_a_closed_folder_is_skipped_only_when_asked(wf, tool, args, mode):
     for name in "logs/a.log", "logs/closed/b.log":
         wf.write(name, "2026-03-01 09:00:00 ERROR down\n")
@@ -149,7 +170,9 @@ def test_every_row_of_a_report(wf):
 
 def test_a_chart_places_times_by_their_instant(wf):
     def line(*times):
-        rows = [{"x": f"2026-03-01T{time}", "y": y} for time, y in zip(times, (1, 9, 4))]
+        rows = [
+            {"x": f"2026-03-01T{time}", "y": y} for time, y in zip(times, (1, 9, 4), strict=True)
+        ]
         svg = wf.read(call(wf, "chart.render", rows=rows, x="x", y="y")["path"])
         return [part.split('"')[0] for part in svg.split(' d="')[1:]]
 
@@ -158,13 +181,15 @@ def test_a_chart_places_times_by_their_instant(wf):
 
 def test_sales_report_names_every_unusual_week(wf):
     days = [date(2024, 1, 1) + timedelta(days=i) for i in range(700)]
-    amounts = [900 if i // 7 % 10 == 5 else 100 + i * 37 % 11 for i in range(700)]
-    wf.write("a.csv", "date,amount\n" + "".join(f"{d},{a}\n" for d, a in zip(days, amounts)))
-    spikes = {f"{day:%G-W%V}" for day, amount in zip(days, amounts) if amount == 900}
+    sales = {day: 900 if i // 7 % 10 == 5 else 100 + i * 37 % 11 for i, day in enumerate(days)}
+    wf.write("a.csv", "date,amount\n" + "".join(f"{d},{a}\n" for d, a in sales.items()))
+    spikes = {f"{day:%G-W%V}" for day, amount in sales.items() if amount == 900}
     assert wf("sales-report", "file=a.csv").json["unusual_weeks"] == sorted(spikes)
 
 
-@pytest.mark.parametrize(("given", "written", "code"), [(1000, None, 0), (None, 1000, 0), (5, None, 1)])
+@pytest.mark.parametrize(
+    ("given", "written", "code"), [(1000, None, 0), (None, 1000, 0), (5, None, 1)]
+)
 def test_a_test_that_relied_on_a_default_limit_still_holds(wf, given, written, code):
     step = {"id": "a", "tool": "db.query", "with": {"path": "a.db", "sql": "S", "limit": given}}
     wf.write("flow.yaml", {"name": "flow", "steps": [step]})
