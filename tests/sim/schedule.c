@@ -78,6 +78,10 @@ static void redo(struct schedule *schedule) {
     int node = workflow->body;
     while (workflow->nodes[node].next && sim_chance(50))
         node = workflow->nodes[node].next;
+    if (workflow->nodes[node].is_nameless) {
+        execute(schedule, (struct wf_resume){.edited = true});
+        return;
+    }
     sim_counts[SIM_REDOS]++;
     sim_ledger_excuse("");
     schedule->was_edited = true;

@@ -58,6 +58,7 @@ static int generate_node(struct generator *generator, struct place place) {
     node->is_unordered = sim_chance(30);
     node->goes_on = !place.in_skill && sim_chance(10);
     node->is_one_by_one = sim_chance(25);
+    node->is_nameless = workflow->edits_move && sim_chance(30);
     place.depth++;
     place.in_rounds |= node->kind == SIM_ROUNDS;
     if (has_children(node->kind))
@@ -94,6 +95,15 @@ static bool edit_list(const struct sim_workflow *workflow, struct sim_node *node
     return true;
 }
 
+/* It takes the number of the first nameless step of that tool. */
+static void insert_step(struct sim_workflow *workflow, const char *tool) {
+    const int index = ++workflow->node_count;
+    workflow->nodes[index] = (struct sim_node){
+        .kind = SIM_EFFECT, .next = workflow->body, .tool = tool, .is_nameless = true};
+    workflow->body = index;
+    sim_trace("the author puts n%d first", index);
+}
+
 bool sim_workflow_edit(struct sim_workflow *workflow) {
     const int index = 1 + sim_below(workflow->node_count);
     struct sim_node *node = &workflow->nodes[index];
@@ -102,6 +112,10 @@ bool sim_workflow_edit(struct sim_workflow *workflow) {
         workflow->descriptions++;
         sim_trace("the author edits the tools' descriptions");
         return false;
+    }
+    if (workflow->edits_move && sim_chance(20)) {
+        insert_step(workflow, node->tool);
+        return true;
     }
     if (sim_chance(70) && edit_list(workflow, node)) {
         edit = "list";

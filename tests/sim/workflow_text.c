@@ -24,7 +24,10 @@ WF_PRINTF(2, 3) static void line(const struct writer *writer, const char *format
 }
 
 static void open_step(const struct writer *writer, const char *suffix) {
-    line(writer, "- id: %s%s", writer->id, suffix);
+    if (writer->node->is_nameless)
+        line(writer, "-");
+    else
+        line(writer, "- id: %s%s", writer->id, suffix);
     if (writer->node->has_retry)
         line(writer, "  retry: {max_attempts: 3}");
     if (writer->node->is_unordered)
