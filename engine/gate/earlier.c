@@ -124,6 +124,22 @@ static bool is_left(const struct wf_caller *caller, int64_t call, bool only_own)
     return false;
 }
 
+/* An idempotent call that got no answer may have been sent again since, by a step that was renamed.
+ * That attempt then stands for it. */
+static enum wf_outcome consider_unless_resent(struct wf_bound_call *bound,
+                                              const struct wf_attempt *attempt,
+                                              struct wf_result *result) {
+    if (!attempt->unanswered || !attempt->idempotent || !wf_earlier_last_call(bound->caller))
+        return consider(bound, attempt->id, result);
+    const struct wf_effect_query query = {
+        .within = WF_RUN_KEY, .last_call = attempt->id, .digest = attempt->effect};
+    struct wf_effects standing;
+    const enum wf_outcome outcome = load(bound->caller, query, &standing);
+    return standing.count && standing.items[standing.count - 1].call == attempt->id
+               ? consider(bound, attempt->id, result)
+               : outcome;
+}
+
 /* The world is as the last effect left it. A new plan may use an old id for another tool. */
 static enum wf_outcome search_own_key(struct wf_bound_call *bound, struct wf_result *result) {
     enum wf_outcome outcome = WF_DONE;
@@ -131,7 +147,7 @@ static enum wf_outcome search_own_key(struct wf_bound_call *bound, struct wf_res
         const struct wf_attempt *attempt = &bound->attempts.items[i];
         if (attempt->effect && (attempt->status == WF_CALL_SUCCEEDED || attempt->unanswered) &&
             !is_left(bound->caller, attempt->id, true))
-            outcome = consider(bound, attempt->id, result);
+            outcome = consider_unless_resent(bound, attempt, result);
     }
     return outcome;
 }

@@ -77,6 +77,8 @@ static const struct sim_story stories[] = {
      "a=kill_before run edit retry", "a [killed] [in_doubt] a [succeeded]", "id: a", "id: b"},
     {"a_renamed_idempotent_call_keeps_its_key", STEPS(CALL(put, a)),
      "a=unanswered run edit", "a [failed] a [succeeded]", "id: a", "id: b"},
+    {"a_call_that_was_finished_under_another_name_is_not_sent_again", STEPS(CALL(put, a)),
+     "a=unanswered run edit unedit", "a [failed] a [succeeded] [repeat]", "id: a", "id: b"},
     {"an_unanswered_call_that_has_moved_far_asks",
      STEPS("{id: g, steps: [{id: a, tool: put, with: {what: a}}]}"),
      "a=unanswered run edit", "a [failed] b [repeat]",
