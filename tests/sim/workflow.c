@@ -98,8 +98,11 @@ static bool edit_list(const struct sim_workflow *workflow, struct sim_node *node
 /* It takes the number of the first nameless step of that tool. */
 static void insert_step(struct sim_workflow *workflow, const char *tool) {
     const int index = ++workflow->node_count;
-    workflow->nodes[index] = (struct sim_node){
-        .kind = SIM_EFFECT, .next = workflow->body, .tool = tool, .is_nameless = true};
+    workflow->nodes[index] = (struct sim_node){.kind = SIM_EFFECT,
+                                               .next = workflow->body,
+                                               .tool = tool,
+                                               .is_nameless = true,
+                                               .since = workflow->version};
     workflow->body = index;
     sim_trace("the author puts n%d first", index);
 }
@@ -140,6 +143,8 @@ const char *sim_step_id(const struct sim_workflow *workflow, int node) {
 }
 
 const char *sim_node_label(const struct sim_workflow *workflow, int node) {
+    if (workflow->nodes[node].since)
+        return wf_format(sim_arena(), "n%d_of_%d", node, workflow->nodes[node].since);
     return wf_format(sim_arena(), "%c%d", workflow->nodes[node].has_undo ? 'u' : 'n', node);
 }
 

@@ -29,6 +29,7 @@ struct sim_node {
     int count; /* of a model's effects, of rounds, or of the author's items */
     bool has_retry, has_undo, has_review, is_unordered, goes_on, is_one_by_one;
     bool is_nameless; /* its step has no `id`, so it is known by its number */
+    int since;        /* the version that added it */
     /* Each counts the edits of one thing. */
     int name, goal, pinned, list;
 };
