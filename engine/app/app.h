@@ -149,6 +149,7 @@ enum wf_report_depth {
  *   steps: [{id (its path), kind, tool?, status, attempts, decided_by, summary?, error?, started,
  *           ms, items?: {done, failed, waiting, total}}], in the order in which they started.
  *           status: running, succeeded, partial, failed, skipped, waiting or interrupted
+ *   warnings: with the steps, [{message, step?, hint?}]: the first 100 that differ
  *   usage: {model_calls, input_tokens, output_tokens, cost, tool_calls}
  *   artifacts: [{path, step, bytes}] */
 const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena, const char *tenant,
@@ -161,8 +162,8 @@ bool wf_app_status(struct wf_app *app, const char *tenant, const char *run,
 
 struct wf_run_filter {
     const char *tenant;
-    const char *status; /* or NULL */
-    const char *before; /* a run's id: only older ones; or NULL */
+    const char *status, *workflow; /* or NULL */
+    const char *before;            /* a run's id: only older ones; or NULL */
     int64_t limit;
 };
 /* Newest first: [{run, workflow, status, created, updated, pending (a count), queued?}]. */
@@ -189,13 +190,23 @@ const struct wf_value *wf_app_events(struct wf_app *app, struct wf_arena *arena,
                                      const char *run, int64_t after_seq, int64_t limit,
                                      struct wf_error *err);
 
-/* Every attempt of the calls of `step` and the steps inside it (NULL: of all), oldest first:
- *   {step, kind: "tool", tool, status, started, ms, args, summary?, output?, error?}
- *   {step, kind: "model", model, status, started, ms, request: {system?, messages, schema?,
+struct wf_call_filter {
+    const char *tenant, *run;
+    const char *step;     /* and the steps inside it; or NULL */
+    int64_t after, limit; /* a call's id, and the size of a page; each may be 0 */
+};
+/* Every attempt of each call, oldest first:
+ *   {id, step, kind: "tool", tool, status, started, ms, args, summary?, output?, error?}
+ *   {id, step, kind: "model", model, status, started, ms, request: {system?, messages, schema?,
  *    tools?}, reply?: {message, value?}, error?, input_tokens, output_tokens}
- * status: started (no answer yet), succeeded, failed or in_doubt. */
-const struct wf_value *wf_app_calls(struct wf_app *app, struct wf_arena *arena, const char *tenant,
-                                    const char *run, const char *step, struct wf_error *err);
+ * status: started (no answer yet), succeeded, failed or in_doubt. One that did not succeed, and was
+ * made again, has `retried: true`.
+ * A request that repeats more than 8 messages of an earlier one in the list has `continues: {call,
+ * messages (a count)}` in their place, and of its other fields only those that differ.
+ * `has_more` may be NULL. */
+const struct wf_value *wf_app_calls(struct wf_app *app, struct wf_arena *arena,
+                                    const struct wf_call_filter *filter, bool *has_more,
+                                    struct wf_error *err);
 
 /* Tidying */
 

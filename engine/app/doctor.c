@@ -7,6 +7,7 @@
 #include "base/setting.h"
 #include "cluster/activity.h"
 #include "gate/secrets.h"
+#include "journal/folder.h"
 #include "model/model.h"
 #include "run/choose.h"
 
@@ -55,6 +56,34 @@ static bool try_kernel(struct wf_app *app, struct wf_arena *arena,
                    result.errors.len ? result.errors.ptr : "it gave no answer");
 }
 
+enum wf_seclusion_grade wf_app_try_seclusion(struct wf_app *app, struct wf_arena *arena,
+                                             struct wf_error *err) {
+    /* Only mounts leave the folder above a closed path open. */
+    const struct wf_seclusion seclusion = {.closed = (const char *const[]){"/dev/zero", NULL}};
+    const struct wf_command command = {.argv =
+                                           (const char *const[]){"/bin/sh", "-c", ": </dev", NULL},
+                                       .env = (const char *const[]){NULL},
+                                       .cwd = "/",
+                                       .lock_fd = -1,
+                                       .seclusion = &seclusion};
+    struct wf_process_result result;
+    wf_process_run(app->keepers, arena, &command, wf_str_of(""), 1 << 10,
+                   wf_wait_within((struct wf_wait){0}, HELPER_MS), &result, err);
+    if (result.end == WF_PROCESS_NOT_STARTED || result.end == WF_PROCESS_LOST) {
+        wf_error_prefix(err, "tools cannot be kept from the state and from other tenants: ");
+        wf_error_hint(err, "%s; if all callers trust each other, give `serve` --unconfined",
+                      wf_strdup(arena, err->hint));
+        return WF_SECLUSION_NONE;
+    }
+    if (result.end == WF_PROCESS_EXITED && result.code == 0)
+        return WF_SECLUSION_EXACT;
+    wf_error_set(err, WF_ERR_TOOL,
+                 "this system gives tools no mounts of their own, so a served run's tools can "
+                 "neither list nor add to the folders above the state");
+    wf_error_hint(err, "keep the state apart, as in /var/lib/wfrun, or allow user namespaces");
+    return WF_SECLUSION_COARSE;
+}
+
 static void check_helpers(struct wf_app *app, struct wf_list_builder *findings) {
     struct wf_arena *arena = findings->arena;
     struct wf_error err;
@@ -74,6 +103,10 @@ static void check_helpers(struct wf_app *app, struct wf_list_builder *findings) 
                               ? finding(arena, "sandbox", "ok", "a tool can be confined", NULL)
                               : finding(arena, "sandbox", "note", err.message,
                                         "only tools with `sandbox` need it"));
+    wf_list_add(findings, wf_app_try_seclusion(app, arena, &err) == WF_SECLUSION_EXACT
+                              ? finding(arena, "tenants", "ok",
+                                        "a served run's tools can be kept from the state", NULL)
+                              : finding(arena, "tenants", "note", err.message, err.hint));
 }
 
 static const struct wf_value *check_state(struct wf_app *app, struct wf_arena *arena) {
@@ -82,6 +115,13 @@ static const struct wf_value *check_state(struct wf_app *app, struct wf_arena *a
     const bool exists = wf_app_journal(app, false, &err) != NULL;
     if (!exists && err.kind != WF_ERR_NOT_FOUND)
         return failure(arena, "state", &err);
+    const char *open =
+        exists ? wf_state_make_private(arena, wf_journal_folder(app->journal)) : NULL;
+    if (open)
+        return finding(
+            arena, "state", "failed",
+            wf_format(arena, "%s is open to other users, and wfrun cannot close it", open),
+            "run wfrun as its owner, on a file system that has permissions");
     while (access(nearest, F_OK) != 0 && strcmp(nearest, "/") != 0)
         nearest = wf_path_folder(arena, nearest);
     struct statvfs disk;
@@ -91,11 +131,12 @@ static const struct wf_value *check_state(struct wf_app *app, struct wf_arena *a
         return failure(arena, "state", &err);
     }
     const int64_t room = (int64_t)(disk.f_bavail * disk.f_frsize);
-    return finding(arena, "state", room < LOW_DISK_BYTES ? "note" : "ok",
-                   wf_format(arena, "%s %s; %s free", folder,
-                             exists ? "opens" : "will be made by the first run",
-                             wf_format_size(arena, room)),
-                   room < LOW_DISK_BYTES ? "`wfrun gc` removes old runs" : NULL);
+    return finding(
+        arena, "state", room < LOW_DISK_BYTES ? "note" : "ok",
+        wf_format(arena, "%s %s; %s free", folder,
+                  exists ? "opens, and is its owner's alone" : "will be made by the first run",
+                  wf_format_size(arena, room)),
+        room < LOW_DISK_BYTES ? "`wfrun gc` removes old runs" : NULL);
 }
 
 static const struct wf_value *check_model(struct wf_app *app, struct wf_arena *arena,

@@ -1,15 +1,42 @@
 #include "app/service.h"
 
 #include "app/runs/owned.h"
+#include "base/disk.h"
+#include "base/file.h"
+#include "journal/folder.h"
 #include "journal/history.h"
 #include "journal/queue.h"
 
-const char *wf_app_serve(struct wf_app *app, struct wf_error *err) {
+const char *wf_app_serve(struct wf_app *app, const struct wf_service *given, struct wf_error *err) {
+    struct wf_arena *arena = &app->arena;
     struct wf_journal *journal = wf_app_journal(app, true, err);
-    if (!journal || !wf_server_lock_take(journal, &app->server_lock, err) ||
-        !wf_journal_enqueue_interrupted(journal, NULL, err))
+    if (!journal || !wf_server_lock_take(journal, &app->server_lock, err))
         return NULL;
-    return wf_journal_folder(journal);
+    const char *state = wf_journal_folder(journal);
+    struct wf_service *service = WF_NEW(arena, struct wf_service);
+    *service = *given;
+    service->tenants = given->tenants ? wf_strdup(arena, given->tenants)
+                                      : wf_path_join(arena, state, WF_TENANTS_FOLDER);
+    app->service = service;
+    /* The secrets' folder too, since only what exists can be closed to a tool. */
+    if (!wf_make_folders(service->tenants, given->tenants ? 0777 : 0700, err) ||
+        !wf_make_folders(wf_path_join(arena, state, WF_SECRETS_FOLDER), 0700, err))
+        return NULL;
+    wf_state_make_private(arena, state);
+    return wf_journal_enqueue_interrupted(journal, NULL, err) ? service->tenants : NULL;
+}
+
+bool wf_app_check_health(struct wf_app *app, struct wf_error *err) {
+    const char *const folders[] = {wf_journal_folder(app->journal), app->service->tenants};
+    for (size_t i = 0; i < WF_COUNT(folders); i++) {
+        struct statvfs disk;
+        if (statvfs(folders[i], &disk) != 0)
+            return wf_file_error(err, "reach", folders[i]);
+        /* Well below the reserve, so that no tenant's uploads or tools can bring this about. */
+        if (wf_disk_free(&disk) < wf_disk_reserve(&disk) / 4)
+            return WF_FAIL(err, WF_ERR_STATE, "the disk of '%s' is full, or nearly", folders[i]);
+    }
+    return wf_journal_try_write(app->journal, err);
 }
 
 const struct wf_value *wf_app_queue(struct wf_app *app, struct wf_arena *arena, int64_t limit,

@@ -6,9 +6,21 @@
 
 #include "app/app.h"
 
+/* What holds for each run that this server executes. */
+struct wf_service {
+    const char *tenants; /* absolute: holds a working folder for each; NULL for the state's own */
+    bool unconfined;     /* its processes get no seclusion (io/process.h) */
+    int64_t max_tool_memory; /* of each call's processes */
+};
+
 /* Creates the state if need be, and queues the served runs that were interrupted. From now until
- * wf_app_free, each process reads a queued run as running. Returns the state's folder, or NULL. */
-const char *wf_app_serve(struct wf_app *app, struct wf_error *err);
+ * wf_app_free, each process reads a queued run as running. Returns the tenants' folder, which
+ * exists; or NULL. `service` is copied. */
+const char *wf_app_serve(struct wf_app *app, const struct wf_service *service,
+                         struct wf_error *err);
+
+/* Whether the state's disk has room, and takes a write. It waits for the disk. */
+bool wf_app_check_health(struct wf_app *app, struct wf_error *err);
 
 /* As wf_journal_queue gives it. */
 const struct wf_value *wf_app_queue(struct wf_app *app, struct wf_arena *arena, int64_t limit,

@@ -3,7 +3,7 @@
 #ifndef WF_APP_STATE_H
 #define WF_APP_STATE_H
 
-#include "app/app.h"
+#include "app/service.h"
 #include "io/http.h"
 #include "io/process.h"
 #include "journal/runs.h"
@@ -17,11 +17,12 @@ struct wf_app {
     const char *helpers; /* the folder of wfkeeper and wfkernel */
     struct wf_keepers *keepers;
     struct wf_http *http;
-    struct wf_exporter *exporter; /* NULL unless runs are traced */
-    struct wf_programs *programs; /* NULL unless this process serves workflows */
-    pthread_mutex_t mutex;        /* of `journal` */
-    struct wf_journal *journal;   /* NULL until it is needed */
-    int server_lock;              /* -1 unless this process is a server */
+    struct wf_exporter *exporter;     /* NULL unless runs are traced */
+    struct wf_programs *programs;     /* NULL unless this process serves workflows */
+    pthread_mutex_t mutex;            /* of `journal` */
+    struct wf_journal *journal;       /* NULL until it is needed */
+    const struct wf_service *service; /* NULL unless this process is a server */
+    int server_lock;                  /* -1 unless this process is a server */
 };
 
 /* Without `create`, WF_ERR_NOT_FOUND when there is no state yet. */

@@ -6,6 +6,7 @@
 #include "gate/secrets.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static bool prepare(const struct wf_bound_call *bound, struct wf_reply *reply) {
     return !bound->backend->prepare || bound->backend->prepare(bound, reply);
@@ -60,8 +61,26 @@ static enum wf_delivery ask_model(const struct wf_model_dispatch *dispatch,
 }
 
 static const char *variable(const struct wf_world *world, const char *name) {
-    (void)world;
-    return getenv(name);
+    const char *own = wf_get_text(world->own_variables, name);
+    return own ? own : getenv(name);
+}
+
+const char *const *wf_environment_with(struct wf_arena *arena,
+                                       const struct wf_value *own_variables) {
+    const char **entries = NULL;
+    size_t count = 0;
+    if (!wf_count(own_variables))
+        return (const char *const *)environ;
+    for (char **entry = environ; *entry; entry++)
+        if (!wf_get_n(own_variables, (struct wf_str){*entry, strcspn(*entry, "=")}))
+            WF_APPEND(arena, entries, count, *entry);
+    for (size_t i = 0; i < own_variables->count; i++) {
+        const struct wf_member *own = &own_variables->members[i];
+        WF_APPEND(arena, entries, count,
+                  wf_format(arena, "%s=%s", own->key.ptr, wf_text(own->value)));
+    }
+    WF_APPEND(arena, entries, count, NULL);
+    return entries;
 }
 
 const struct wf_world wf_host_world = {.call_tool = call_tool,
@@ -80,6 +99,7 @@ const struct wf_world wf_host_world = {.call_tool = call_tool,
 void wf_host_open(struct wf_host *host) {
     host->world = wf_host_world;
     host->world.context = host;
+    host->world.own_variables = host->own_variables;
     host->models.arena = &host->arena;
     pthread_mutex_init(&host->mutex, NULL);
     pthread_mutex_init(&host->landing_mutex, NULL);

@@ -16,6 +16,7 @@ struct wf_host {
     const char *helpers;                  /* the folder of wfkernel */
     int calls_lock;                       /* see journal/lock.h; -1 for none */
     const struct wf_seclusion *seclusion; /* of each process that it starts; or NULL */
+    const struct wf_value *own_variables; /* as in gate/world.h */
 
     struct wf_world world;
     pthread_mutex_t landing_mutex; /* held while a worker's changes to files are made here */
@@ -27,6 +28,10 @@ struct wf_host {
 
 void wf_host_open(struct wf_host *host);
 void wf_host_close(struct wf_host *host);
+
+/* This process's environment with `own_variables` laid over it. It ends with NULL. */
+const char *const *wf_environment_with(struct wf_arena *arena,
+                                       const struct wf_value *own_variables);
 
 /* The same world, for the questions that need no execution. */
 extern const struct wf_world wf_host_world;

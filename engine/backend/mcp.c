@@ -10,9 +10,12 @@ enum { MESSAGE_BYTES = 700, LOG_BYTES = 4000 };
 static bool locate(const struct wf_backend_env *env, struct wf_mcp_address *address,
                    struct wf_error *err) {
     const struct wf_caller *caller = env->bound->caller;
+    const struct wf_host *host = wf_host_of(caller);
+    const struct wf_mcp_tenant tenant =
+        env->reveal_secrets ? wf_mcp_tenant_of(host->mcp) : (struct wf_mcp_tenant){0};
     return wf_mcp_server_address(caller->arena, env->bound->tool->mcp->server,
-                                 wf_backend_references(env), caller->run->folders.work, address,
-                                 err);
+                                 wf_backend_references(env), caller->run->folders.work, tenant,
+                                 address, err);
 }
 
 static const struct wf_value *describe(struct wf_bound_call *bound, struct wf_error *err) {

@@ -1,6 +1,7 @@
 #include "backend/mcp_server.h"
 
 #include "backend/backend.h"
+#include "backend/host.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "gate/files.h"
@@ -16,6 +17,7 @@ struct reading {
     const struct wf_mcp_server *server;
     struct wf_env env;
     const char *workdir;
+    struct wf_mcp_tenant tenant;
     struct wf_error *err;
     bool failed;
 };
@@ -60,7 +62,8 @@ static const struct wf_value *read_environment(struct reading *reading) {
     const struct wf_process_spec *spec = &reading->server->process;
     struct wf_arena *arena = reading->arena;
     struct wf_object_builder by_name = {.arena = arena};
-    for (char **entry = environ; *entry; entry++) {
+    for (const char *const *entry = wf_environment_with(arena, reading->tenant.variables); *entry;
+         entry++) {
         const char *name = wf_strndup(arena, *entry, strcspn(*entry, "="));
         if (wf_is_inherited(spec, *entry))
             wf_object_put(&by_name, name, wf_string(arena, *entry));
@@ -97,6 +100,7 @@ static void read_process(struct reading *reading, struct wf_mcp_address *address
     const struct wf_process_spec *spec = &reading->server->process;
     const char *cwd = text_of(reading, eval(reading, spec->cwd));
     address->argv = read_argv(reading);
+    address->seclusion = reading->tenant.seclusion;
     address->env = read_environment(reading);
     address->cwd = cwd ? wf_path_join(reading->arena, reading->workdir, cwd) : reading->workdir;
     if (!spec->sandbox)
@@ -118,9 +122,9 @@ static void read_remote(struct reading *reading, struct wf_mcp_address *address)
 }
 
 bool wf_mcp_server_address(struct wf_arena *arena, const struct wf_mcp_server *server,
-                           struct wf_env env, const char *workdir, struct wf_mcp_address *address,
-                           struct wf_error *err) {
-    struct reading reading = {arena, server, env, workdir, err, false};
+                           struct wf_env env, const char *workdir, struct wf_mcp_tenant tenant,
+                           struct wf_mcp_address *address, struct wf_error *err) {
+    struct reading reading = {arena, server, env, workdir, tenant, err, false};
     *address =
         (struct wf_mcp_address){.era = server->era, .start_timeout_ms = server->start_timeout_ms};
     (server->url ? read_remote : read_process)(&reading, address);
@@ -144,12 +148,13 @@ void wf_mcp_server_error(const struct wf_masker *masker, const struct wf_mcp_ser
 struct variables {
     struct wf_list_builder secrets;
     const struct wf_ref *missing;
+    struct wf_world world;
 };
 
 static const struct wf_value *read_variable(const void *context, struct wf_arena *arena,
                                             const struct wf_ref *ref) {
     struct variables *variables = *(struct variables *const *)context;
-    const char *text = getenv(ref->name);
+    const char *text = variables->world.variable(&variables->world, ref->name);
     if (ref->kind == WF_REF_SECRET)
         wf_list_add(&variables->secrets, wf_string(arena, ref->name));
     if (!text && !ref->guarded && !variables->missing)
@@ -161,12 +166,15 @@ const struct wf_value *wf_mcp_server_tools(struct wf_mcp *mcp, struct wf_arena *
                                            const struct wf_mcp_server *server, const char *workdir,
                                            struct wf_error *err) {
     struct wf_arena scratch = {0};
-    struct variables variables = {.secrets.arena = &scratch}, *const context = &variables;
+    struct variables variables = {.secrets.arena = &scratch, .world = wf_host_world};
+    struct variables *const context = &variables;
+    variables.world.own_variables = wf_mcp_tenant_of(mcp).variables;
     struct wf_mcp_address address;
     struct wf_mcp_reply reply;
     const struct wf_value *tools = NULL;
-    const bool known = wf_mcp_server_address(
-        &scratch, server, (struct wf_env){read_variable, &context}, workdir, &address, err);
+    const bool known =
+        wf_mcp_server_address(&scratch, server, (struct wf_env){read_variable, &context}, workdir,
+                              wf_mcp_tenant_of(mcp), &address, err);
     const struct wf_masker masker = wf_masker_of(&scratch, wf_list_done(&variables.secrets));
     const struct wf_ref *missing = variables.missing;
     if (missing) {

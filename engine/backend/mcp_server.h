@@ -9,8 +9,8 @@
 
 /* Works out the server's templates. False when one of them fails. */
 bool wf_mcp_server_address(struct wf_arena *arena, const struct wf_mcp_server *server,
-                           struct wf_env env, const char *workdir, struct wf_mcp_address *address,
-                           struct wf_error *err);
+                           struct wf_env env, const char *workdir, struct wf_mcp_tenant tenant,
+                           struct wf_mcp_address *address, struct wf_error *err);
 
 /* Words a reply that is no answer, with secrets masked. */
 void wf_mcp_server_error(const struct wf_masker *masker, const struct wf_mcp_server *server,

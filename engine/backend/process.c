@@ -241,7 +241,9 @@ static const char *const *environment(struct plan *plan, const struct wf_dispatc
         wf_object_put(&plan->variables, "TMPDIR", wf_string(arena, dispatch->artifacts));
     const struct wf_value *own = wf_object_done(&plan->variables);
     struct words entries = {0};
-    for (char **entry = environ; *entry; entry++)
+    for (const char *const *entry =
+             wf_environment_with(arena, dispatch->bound->caller->run->world->own_variables);
+         *entry; entry++)
         if (wf_is_inherited(wf_process_of(plan->tool), *entry) &&
             !wf_get(own, wf_strndup(arena, *entry, strcspn(*entry, "="))))
             add_word(arena, &entries, *entry);

@@ -38,6 +38,7 @@ struct wf_world {
     bool (*sleep)(struct wf_wait wait, int64_t milliseconds);
     /* The value of one that `env` or `secrets` names, or NULL. */
     const char *(*variable)(const struct wf_world *world, const char *name);
+    const struct wf_value *own_variables; /* of the tenant, which `variable` prefers; or NULL */
     const char *how_to_set; /* a variable: the words before its name, and those after */
     const char *how_to_set_end;
     bool needs_credentials; /* secrets and models' keys must be set, and are masked */

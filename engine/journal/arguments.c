@@ -1,6 +1,6 @@
 #include "journal/arguments.h"
 
-enum { LARGE_ARGUMENT_BYTES = 512 };
+enum { LARGE_ARGUMENT_BYTES = 512, MOST_REPEATED_MESSAGES = 8 };
 
 static bool is_messages(struct wf_str name, bool has_messages) {
     return has_messages && wf_str_equal(name, wf_str_of("messages"));
@@ -70,35 +70,78 @@ static const struct wf_value *read_blob(const struct wf_args_source *source, str
     return blob;
 }
 
+/* Where a message was first given: it is the last of that call's first `count`. */
+struct place {
+    int64_t call, count;
+    const struct wf_object_builder *args;
+};
+
+/* Sets `*before` when it leaves out the messages up to that place. */
 static const struct wf_value *read_chain(const struct wf_args_source *source,
-                                         struct wf_arena *arena, const char *hash,
-                                         struct wf_error *err) {
-    struct wf_list_builder newest_first = {.arena = arena}, messages = {.arena = arena};
+                                         const struct wf_object_builder *args, const char *hash,
+                                         const struct place **before, struct wf_error *err) {
+    struct wf_arena *arena = args->arena;
+    struct wf_list_builder messages = {.arena = arena};
+    const char **hashes = NULL; /* the newest first */
+    size_t count = 0;
     while (hash) {
+        const struct place *place = source->given ? wf_map_get(source->given, hash) : NULL;
+        if (place && place->count > MOST_REPEATED_MESSAGES) {
+            *before = place;
+            break;
+        }
         const struct wf_value *link = read_blob(source, arena, hash, err);
         if (!link)
             return NULL;
-        wf_list_add(&newest_first, wf_get(link, "message"));
+        WF_APPEND(arena, hashes, count, hash);
         hash = wf_get_text(link, "after");
     }
-    for (size_t i = newest_first.count; i-- > 0;)
-        wf_list_add(&messages, newest_first.items[i]);
+    while (count-- > 0) {
+        wf_list_add(&messages, wf_get(wf_map_get(source->blobs, hashes[count]), "message"));
+        if (!source->given)
+            continue;
+        struct place *place = WF_NEW(arena, struct place);
+        *place = (struct place){source->call,
+                                (*before ? (*before)->count : 0) + (int64_t)messages.count, args};
+        wf_map_put(source->given, hashes[count], place);
+    }
     return wf_list_done(&messages);
+}
+
+static const struct wf_value *only_news(struct wf_arena *arena, const struct wf_value *args,
+                                        const struct place *before) {
+    struct wf_object_builder news = {.arena = arena}, copy = *before->args;
+    const struct wf_value *old = wf_object_done(&copy);
+    wf_object_put(&news, "continues",
+                  WF_OBJECT_OF(arena, {"call", wf_int(arena, before->call)},
+                               {"messages", wf_int(arena, before->count)}));
+    for (size_t i = 0; i < old->count; i++)
+        if (!wf_get_n(args, old->members[i].key))
+            wf_object_put_n(&news, old->members[i].key, wf_null());
+    for (size_t i = 0; i < args->count; i++) {
+        const struct wf_member *arg = &args->members[i];
+        if (is_messages(arg->key, true) || !wf_value_equal(arg->value, wf_get_n(old, arg->key)))
+            wf_object_put_n(&news, arg->key, arg->value);
+    }
+    return wf_object_done(&news);
 }
 
 const struct wf_value *wf_args_unpack(const struct wf_args_source *source, struct wf_arena *arena,
                                       const struct wf_value *small, const struct wf_value *large,
                                       bool has_messages, struct wf_error *err) {
-    struct wf_object_builder args = {.arena = arena};
-    wf_object_put_all(&args, small);
+    struct wf_object_builder *args = WF_NEW(arena, struct wf_object_builder);
+    const struct place *before = NULL;
+    args->arena = arena;
+    wf_object_put_all(args, small);
     for (size_t i = 0; i < wf_count(large); i++) {
         const struct wf_member *arg = &large->members[i];
-        const struct wf_value *value = is_messages(arg->key, has_messages)
-                                           ? read_chain(source, arena, wf_text(arg->value), err)
-                                           : read_blob(source, arena, wf_text(arg->value), err);
+        const struct wf_value *value =
+            is_messages(arg->key, has_messages)
+                ? read_chain(source, args, wf_text(arg->value), &before, err)
+                : read_blob(source, arena, wf_text(arg->value), err);
         if (!value)
             return NULL;
-        wf_object_put_n(&args, arg->key, value);
+        wf_object_put_n(args, arg->key, value);
     }
-    return wf_object_done(&args);
+    return before ? only_news(arena, wf_object_done(args), before) : wf_object_done(args);
 }

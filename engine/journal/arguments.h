@@ -20,6 +20,10 @@ struct wf_args_source {
     struct wf_journal *journal;
     int64_t run;
     struct wf_map *blobs; /* those already read */
+    /* NULL to give each conversation whole. Else the messages given so far, which `call` adds to; a
+     * long conversation then comes with `continues`, as app/app.h describes it. */
+    struct wf_map *given;
+    int64_t call;
 };
 const struct wf_value *wf_args_unpack(const struct wf_args_source *source, struct wf_arena *arena,
                                       const struct wf_value *small, const struct wf_value *large,

@@ -5,6 +5,8 @@
 
 #include <assert.h>
 
+enum { LARGEST_PAGE_BYTES = 4 << 20 };
+
 static const char *const status_names[WF_CALL_STATUS_COUNT] = {
     [WF_CALL_STARTED] = "started",   [WF_CALL_SUCCEEDED] = "succeeded",
     [WF_CALL_FAILED] = "failed",     [WF_CALL_INTERRUPTED] = "interrupted",
@@ -166,9 +168,10 @@ const struct wf_value *wf_journal_artifacts_in(struct wf_journal *journal, struc
 #define ARGUMENT_COLUMNS "run, kind, args AS 'args:json', large_args AS 'large_args:json'"
 
 static const struct wf_value *unpack(struct wf_journal *journal, struct wf_arena *arena,
-                                     struct wf_map *blobs, const struct wf_value *row,
-                                     struct wf_error *err) {
-    const struct wf_args_source source = {journal, wf_get_int(row, "run", 0), blobs};
+                                     struct wf_map *blobs, struct wf_map *given,
+                                     const struct wf_value *row, struct wf_error *err) {
+    const struct wf_args_source source = {journal, wf_get_int(row, "run", 0), blobs, given,
+                                          wf_get_int(row, "id", 0)};
     return wf_args_unpack(&source, arena, wf_get(row, "args"), wf_get(row, "large_args"),
                           wf_text_equal(wf_get_text(row, "kind"), "model"), err);
 }
@@ -179,7 +182,7 @@ const struct wf_value *wf_journal_call_args(struct wf_journal *journal, struct w
         wf_db_rows(journal, arena,
                    SQL("SELECT " ARGUMENT_COLUMNS " FROM calls WHERE id = ?", SQL_INT(id)), err);
     struct wf_map blobs = {.arena = arena};
-    return rows ? unpack(journal, arena, &blobs, wf_at(rows, 0), err) : NULL;
+    return rows ? unpack(journal, arena, &blobs, NULL, wf_at(rows, 0), err) : NULL;
 }
 
 bool wf_journal_last_call(struct wf_journal *journal, int64_t run, struct wf_call_key within,
@@ -240,38 +243,56 @@ const struct wf_value *wf_journal_files(struct wf_journal *journal, struct wf_ar
 }
 
 static const struct wf_value *present_call(struct wf_arena *arena, const struct wf_value *row,
-                                           const struct wf_value *args) {
+                                           const struct wf_value *args,
+                                           const struct wf_value *output) {
     const bool model = wf_text_equal(wf_get_text(row, "kind"), "model");
     return WF_OBJECT_OF(
-        arena, {"step", wf_get(row, "step")}, {"kind", wf_get(row, "kind")},
-        {model ? "model" : "tool", wf_get(row, "name")}, {"status", wf_get(row, "shown")},
+        arena, {"id", wf_get(row, "id")}, {"step", wf_get(row, "step")},
+        {"kind", wf_get(row, "kind")}, {model ? "model" : "tool", wf_get(row, "name")},
+        {"status", wf_get(row, "shown")},
+        {"retried", wf_get_int(row, "retried", 0) ? wf_bool(true) : NULL},
         {"started", wf_get(row, "started")}, {"ms", wf_or_null(wf_get(row, "ms"))},
         {model ? "request" : "args", args}, {"summary", wf_get(row, "summary")},
-        {model ? "reply" : "output", wf_get(row, "output")}, {"error", wf_get(row, "error")},
+        {model ? "reply" : "output", output}, {"error", wf_get(row, "error")},
         {"allowed_by", wf_get(row, "allowed_by")},
         {"input_tokens", model ? wf_int(arena, wf_get_int(row, "input_tokens", 0)) : NULL},
         {"output_tokens", model ? wf_int(arena, wf_get_int(row, "output_tokens", 0)) : NULL});
 }
 
 const struct wf_value *wf_journal_list_calls(struct wf_journal *journal, struct wf_arena *arena,
-                                             int64_t run, const char *step, struct wf_error *err) {
+                                             int64_t run, struct wf_call_query query,
+                                             bool *has_more, struct wf_error *err) {
     /* clang-format off */
     const struct wf_value *rows = wf_db_rows(journal, arena, SQL(
-        "SELECT " ARGUMENT_COLUMNS ", step, name, started AS 'started:time', ended - started AS ms,"
+        "SELECT " ARGUMENT_COLUMNS ", id, step, name, started AS 'started:time',"
+        " ended - started AS ms, output NOTNULL AS has_output, error AS 'error:json', allowed_by,"
         " iif(status IN ('interrupted', 'abandoned'), 'failed', status) AS shown, summary,"
-        STORED("calls.run", "output") " AS 'output:json', error AS 'error:json', allowed_by,"
-        " input_tokens, output_tokens FROM calls WHERE run = ?1 AND (?2 IS NULL OR"
+        " status <> 'succeeded' AND EXISTS (SELECT 1 FROM calls AS later INDEXED BY calls_by_key"
+        " WHERE later.run = ?1 AND later.key = calls.key AND later.id > calls.id) AS retried,"
+        " input_tokens, output_tokens FROM calls WHERE id IN (SELECT id FROM calls"
+        " INDEXED BY calls_by_key WHERE run = ?1 AND id > ?3 AND (?2 IS NULL OR"
         " instr(step, ?2) = 1 AND substr(step, length(?2) + 1, 1) IN ('', '/', '[', '#'))"
-        " ORDER BY id", SQL_INT(run), SQL_TEXT(step)), err);
+        " ORDER BY id LIMIT ?4) ORDER BY id", SQL_INT(run), SQL_TEXT(query.step),
+        SQL_INT(query.after), SQL_INT(query.limit ? query.limit + 1 : -1)), err);
     /* clang-format on */
     struct wf_list_builder calls = {.arena = arena};
-    struct wf_map blobs = {.arena = arena};
-    for (size_t i = 0; i < wf_count(rows); i++) {
-        const struct wf_value *args = unpack(journal, arena, &blobs, wf_at(rows, i), err);
+    struct wf_map blobs = {.arena = arena}, given = {.arena = arena};
+    const size_t full_at = arena->bytes + LARGEST_PAGE_BYTES;
+    while (calls.count < wf_count(rows) &&
+           !(query.limit && (calls.count == (size_t)query.limit || arena->bytes > full_at))) {
+        const struct wf_value *row = wf_at(rows, calls.count), *output = NULL;
+        const struct wf_value *args =
+            unpack(journal, arena, &blobs, query.is_brief ? &given : NULL, row, err);
+        if (args && wf_get_int(row, "has_output", 0)) {
+            output = wf_journal_call_output(journal, arena, wf_get_int(row, "id", 0), err);
+            args = output ? args : NULL;
+        }
         if (!args)
             return NULL;
-        wf_list_add(&calls, present_call(arena, wf_at(rows, i), args));
+        wf_list_add(&calls, present_call(arena, row, args, output));
     }
+    if (has_more)
+        *has_more = calls.count < wf_count(rows);
     return rows ? wf_list_done(&calls) : NULL;
 }
 

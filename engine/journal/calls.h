@@ -110,9 +110,16 @@ const struct wf_value *wf_journal_artifacts_in(struct wf_journal *journal, struc
                                                int64_t run, const char *folder,
                                                struct wf_error *err);
 
-/* As wf_app_calls describes them. */
+struct wf_call_query {
+    const char *step; /* or NULL */
+    int64_t after;    /* a call's id, or 0 */
+    int64_t limit;    /* 0 for none. With one, the list also ends once it has some megabytes */
+    bool is_brief;    /* a long conversation is not repeated */
+};
+/* As wf_app_calls describes them. `has_more` may be NULL. */
 const struct wf_value *wf_journal_list_calls(struct wf_journal *journal, struct wf_arena *arena,
-                                             int64_t run, const char *step, struct wf_error *err);
+                                             int64_t run, struct wf_call_query query,
+                                             bool *has_more, struct wf_error *err);
 
 /* In the same order: [{id, key, epoch, attempt, status, idempotent}], with the status as stored. */
 const struct wf_value *wf_journal_call_keys(struct wf_journal *journal, struct wf_arena *arena,

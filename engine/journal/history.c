@@ -73,6 +73,17 @@ const struct wf_value *wf_journal_events(struct wf_journal *journal, struct wf_a
     return rows ? wf_list_done(&events) : NULL;
 }
 
+/* A replay warns again of the same things. */
+const struct wf_value *wf_journal_warnings(struct wf_journal *journal, struct wf_arena *arena,
+                                           int64_t run, struct wf_error *err) {
+    return wf_db_rows(journal, arena,
+                      SQL("SELECT step, json_extract(data, '$.message') AS message,"
+                          " json_extract(data, '$.hint') AS hint FROM events WHERE run = ? AND"
+                          " type = 'warning' GROUP BY step, data ORDER BY min(id) LIMIT 100",
+                          SQL_INT(run)),
+                      err);
+}
+
 const struct wf_value *wf_journal_artifacts(struct wf_journal *journal, struct wf_arena *arena,
                                             int64_t run, struct wf_error *err) {
     return wf_db_rows(

@@ -26,6 +26,8 @@ const struct wf_value *wf_journal_steps(struct wf_journal *journal, struct wf_ar
 const struct wf_value *wf_journal_events(struct wf_journal *journal, struct wf_arena *arena,
                                          int64_t run, int64_t after, int64_t limit,
                                          struct wf_error *err);
+const struct wf_value *wf_journal_warnings(struct wf_journal *journal, struct wf_arena *arena,
+                                           int64_t run, struct wf_error *err);
 const struct wf_value *wf_journal_artifacts(struct wf_journal *journal, struct wf_arena *arena,
                                             int64_t run, struct wf_error *err);
 

@@ -1,6 +1,7 @@
 /* Opening and closing the state folder. */
 #include "base/file.h"
 #include "journal/connection.h"
+#include "journal/folder.h"
 #include "journal/format.h"
 
 #include <errno.h>
@@ -36,6 +37,7 @@ static bool open_database(struct wf_journal *journal, struct wf_error *err) {
                       newer ? "upgrade wfrun, or " : "");
         return false;
     }
+    wf_state_make_private(&journal->arena, journal->folder);
     /* SQLite takes no lock on the log, so a descriptor of our own drops none. */
     return open_descriptor(journal, "state.db-wal", O_RDONLY, &journal->log_fd, err);
 }
@@ -60,6 +62,8 @@ static bool prepare_folder(struct wf_journal *journal, bool create, struct wf_er
             return wf_db_state_error(journal, strerror(errno), err);
         if (is_new)
             hide_from_git(journal);
+        /* SQLite would let everyone read it, and gives its other files the same mode. */
+        mknod(wf_path_join(arena, journal->folder, "state.db"), S_IFREG | 0600, 0);
     }
     const char *resolved = wf_path_resolve(arena, journal->folder);
     if (!resolved)

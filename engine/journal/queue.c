@@ -60,6 +60,14 @@ bool wf_journal_set_aside(struct wf_journal *journal, int64_t run, const struct 
     return ok;
 }
 
+bool wf_journal_try_write(struct wf_journal *journal, struct wf_error *err) {
+    struct wf_tx tx = wf_tx_begin(journal, err);
+    wf_tx_run(&tx,
+              (struct wf_sql){.text = "INSERT INTO notes(run, key, value) VALUES (0, '', '')"});
+    wf_tx_run(&tx, (struct wf_sql){.text = "DELETE FROM notes WHERE run = 0"});
+    return wf_tx_commit(&tx, WF_SURVIVE_POWER_CUT);
+}
+
 const struct wf_value *wf_journal_census(struct wf_journal *journal, struct wf_arena *arena,
                                          const char *tenant, struct wf_error *err) {
     return wf_at(

@@ -32,6 +32,9 @@ bool wf_journal_enqueue_interrupted(struct wf_journal *journal, const char *erro
 bool wf_journal_set_aside(struct wf_journal *journal, int64_t run, const struct wf_value *error,
                           struct wf_error *err);
 
+/* A durable write that changes nothing, to learn whether the disk takes one. */
+bool wf_journal_try_write(struct wf_journal *journal, struct wf_error *err);
+
 /* {runs: {STORED STATUS: count}, pending: a count of requests}. */
 const struct wf_value *wf_journal_census(struct wf_journal *journal, struct wf_arena *arena,
                                          const char *tenant, struct wf_error *err);

@@ -195,10 +195,11 @@ const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct w
             " requests.run = runs.id AND requests.status = 'pending') AS pending FROM runs"
             " WHERE tenant = ?1 AND id < ?2 AND updated < ?3"
             " AND (?4 IS NULL OR status IN (SELECT value FROM json_each(?4)))"
-            " ORDER BY id DESC LIMIT ?5",
+            " AND (?6 IS NULL OR workflow = ?6) ORDER BY id DESC LIMIT ?5",
             SQL_TEXT(query->tenant), SQL_INT(query->before_id ? query->before_id : INT64_MAX),
             SQL_INT(query->updated_before_ms ? query->updated_before_ms : INT64_MAX),
-            SQL_TEXT(wf_db_json(arena, query->statuses)), SQL_INT(query->limit)),
+            SQL_TEXT(wf_db_json(arena, query->statuses)), SQL_INT(query->limit),
+            SQL_TEXT(query->workflow)),
         err);
 }
 

@@ -52,6 +52,7 @@ bool wf_journal_is_cancelling(struct wf_journal *journal, int64_t run);
 struct wf_run_query {
     const char *tenant;
     const struct wf_value *statuses;      /* a list of names, as stored; or NULL */
+    const char *workflow;                 /* or NULL */
     int64_t before_id, updated_before_ms; /* 0 for no bound */
     int64_t limit;                        /* -1 for none */
 };

@@ -14,6 +14,7 @@ struct session {
 struct wf_mcp {
     struct wf_keepers *keepers;
     struct wf_http *http;
+    struct wf_mcp_tenant tenant;
     pthread_mutex_t mutex; /* of all that follows, and of the sessions; never held over I/O */
     pthread_cond_t changed;
     struct wf_arena arena;
@@ -28,6 +29,12 @@ struct wf_mcp *wf_mcp_new(struct wf_keepers *keepers, struct wf_http *http) {
     pthread_mutex_init(&mcp->mutex, NULL);
     pthread_cond_init(&mcp->changed, NULL);
     return mcp;
+}
+
+void wf_mcp_set_tenant(struct wf_mcp *mcp, struct wf_mcp_tenant tenant) { mcp->tenant = tenant; }
+
+struct wf_mcp_tenant wf_mcp_tenant_of(const struct wf_mcp *mcp) {
+    return mcp->tenant;
 }
 
 /* Under the mutex, which it lets go of meanwhile. */

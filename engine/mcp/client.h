@@ -15,6 +15,13 @@
 struct wf_mcp;
 
 struct wf_mcp *wf_mcp_new(struct wf_keepers *keepers, struct wf_http *http);
+/* Whom its servers work for. Both may be NULL, and must outlive it. Set it before any is asked. */
+struct wf_mcp_tenant {
+    const struct wf_seclusion *seclusion;
+    const struct wf_value *variables; /* name -> text, in place of the environment's */
+};
+void wf_mcp_set_tenant(struct wf_mcp *mcp, struct wf_mcp_tenant tenant);
+struct wf_mcp_tenant wf_mcp_tenant_of(const struct wf_mcp *mcp);
 /* Returns once each server that it started is dead. No call may be under way. */
 void wf_mcp_hang_up(struct wf_mcp *mcp);
 void wf_mcp_free(struct wf_mcp *mcp); /* hangs up; accepts NULL */

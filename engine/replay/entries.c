@@ -222,7 +222,9 @@ const struct wf_value *wf_recorded_entries(struct wf_journal *journal, struct wf
     const struct wf_map empty = {.arena = arena};
     struct history history = {arena, program, NULL, NULL, empty, empty, empty};
     history.keys = wf_journal_call_keys(journal, arena, run, err);
-    history.calls = history.keys ? wf_journal_list_calls(journal, arena, run, NULL, err) : NULL;
+    history.calls = history.keys ? wf_journal_list_calls(journal, arena, run,
+                                                         (struct wf_call_query){0}, NULL, err)
+                                 : NULL;
     const struct wf_value *decisions =
         history.calls ? wf_journal_decisions(journal, arena, run, err) : NULL;
     const struct wf_value *artifacts =

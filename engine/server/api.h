@@ -14,6 +14,7 @@ struct wf_route {
     const char *method;
     const char *pattern; /* {} matches one part of the path, and * the rest */
     wf_handler *handle;
+    const char *query; /* the parameters that it takes, as in "limit, cursor"; or NULL */
     enum wf_access needs;
     bool is_open;      /* it needs no token */
     bool takes_link;   /* a signed link can stand for the token */

@@ -1,9 +1,11 @@
 /* What the server says of itself, and the files of its page. */
 #include "app/service.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/version.h"
 #include "lang/compiler/compile.h"
 #include "server/api.h"
+#include "server/log.h"
 
 #define WEB_FOLDER "engine/server/web/"
 
@@ -45,9 +47,33 @@ bool wf_api_openapi(struct wf_exchange *exchange, struct wf_error *err) {
            WF_FAIL(err, WF_ERR_COMPILE, "%s: %s", path, diags.items[0].message);
 }
 
+/* Anyone may ask, so an answer is kept for a moment, and the cause goes only to the log. */
+static bool is_healthy(struct wf_server *server) {
+    enum { KEPT_MS = 500, PATIENCE_SECONDS = 5 };
+    const struct timespec deadline = {.tv_sec = wf_wall_ms() / 1000 + PATIENCE_SECONDS};
+    if (pthread_mutex_timedlock(&server->health_mutex, &deadline) != 0)
+        return false;
+    if (wf_monotonic_ms() >= server->health_due_ms) {
+        struct wf_error err;
+        const bool was_healthy = server->is_healthy;
+        server->is_healthy = wf_app_check_health(server->app, &err);
+        server->health_due_ms = wf_monotonic_ms() + KEPT_MS;
+        if (was_healthy && !server->is_healthy)
+            wf_server_log(&err, "/healthz fails");
+    }
+    const bool healthy = server->is_healthy;
+    pthread_mutex_unlock(&server->health_mutex);
+    return healthy;
+}
+
 bool wf_api_health(struct wf_exchange *exchange, struct wf_error *err) {
     if (atomic_load(&exchange->server->stopping))
         return WF_FAIL(err, WF_ERR_CANCELLED, "the server is stopping");
+    if (!is_healthy(exchange->server)) {
+        wf_error_set(err, WF_ERR_STATE, "the server's disk is full, or takes no writes");
+        wf_error_hint(err, "its log has the cause");
+        return wf_reply_error(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, err, NULL);
+    }
     return wf_reply_json(
         exchange, MHD_HTTP_OK,
         WF_OBJECT_OF(&exchange->arena, {"status", wf_string(&exchange->arena, "ok")}));

@@ -47,6 +47,6 @@ bool wf_api_decide(struct wf_exchange *exchange, struct wf_error *err) {
                        decision.decision);
     const struct wf_value *request =
         wf_app_decide(exchange->server->app, &exchange->arena, &decision, err);
-    wf_dispatcher_wake(exchange->server->dispatcher);
+    wf_dispatcher_wake(exchange->server->dispatcher, exchange->tenant);
     return wf_reply_json(exchange, MHD_HTTP_OK, request);
 }

@@ -1,5 +1,6 @@
 /* Starting, listing, reading, cancelling and resuming runs. */
 #include "app/service.h"
+#include "base/json.h"
 #include "server/api.h"
 #include "server/offers.h"
 
@@ -27,7 +28,7 @@ bool wf_reply_page(struct wf_exchange *exchange, const char *name, const struct 
 
 static bool reply_accepted(struct wf_exchange *exchange, const char *run) {
     struct wf_arena *arena = &exchange->arena;
-    wf_dispatcher_wake(exchange->server->dispatcher);
+    wf_dispatcher_wake(exchange->server->dispatcher, exchange->tenant);
     wf_reply_json(exchange, MHD_HTTP_ACCEPTED, WF_OBJECT_OF(arena, {"run", wf_string(arena, run)}));
     wf_reply_header(exchange, "Location", wf_format(arena, "/v1/runs/%s", run));
     return true;
@@ -112,6 +113,7 @@ bool wf_api_runs(struct wf_exchange *exchange, struct wf_error *err) {
         return false;
     const struct wf_run_filter filter = {.tenant = exchange->tenant,
                                          .status = wf_exchange_query(exchange, "status"),
+                                         .workflow = wf_exchange_query(exchange, "workflow"),
                                          .before = wf_exchange_query(exchange, "cursor"),
                                          .limit = size + 1};
     return wf_reply_page(exchange, "runs",
@@ -142,10 +144,24 @@ bool wf_api_graph(struct wf_exchange *exchange, struct wf_error *err) {
 
 bool wf_api_calls(struct wf_exchange *exchange, struct wf_error *err) {
     struct wf_arena *arena = &exchange->arena;
+    struct wf_call_filter filter = {.tenant = exchange->tenant,
+                                    .run = exchange->id,
+                                    .step = wf_exchange_query(exchange, "step")};
+    if (!wf_read_page_size(exchange, &filter.limit, err) ||
+        !wf_read_number("cursor", wf_exchange_query(exchange, "cursor"), INT64_MAX, &filter.after,
+                        err))
+        return false;
+    bool has_more;
     const struct wf_value *calls =
-        wf_app_calls(exchange->server->app, arena, exchange->tenant, exchange->id,
-                     wf_exchange_query(exchange, "step"), err);
-    return calls && wf_reply_json(exchange, MHD_HTTP_OK, WF_OBJECT_OF(arena, {"calls", calls}));
+        wf_app_calls(exchange->server->app, arena, &filter, &has_more, err);
+    if (!calls)
+        return false;
+    const struct wf_value *next =
+        has_more
+            ? wf_string_n(arena, wf_value_text(arena, wf_get(wf_at(calls, calls->count - 1), "id")))
+            : wf_null();
+    return wf_reply_json(exchange, MHD_HTTP_OK,
+                         WF_OBJECT_OF(arena, {"calls", calls}, {"next", next}));
 }
 
 bool wf_api_workflows(struct wf_exchange *exchange, struct wf_error *err) {

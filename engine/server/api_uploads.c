@@ -1,6 +1,7 @@
 /* Files for inputs. Each goes straight to disk, into a new folder of the tenant's working folder,
  * so it can replace nothing that a run or an approval depends on. */
 #include "app/store/uploads.h"
+#include "base/disk.h"
 #include "base/file.h"
 #include "server/api.h"
 
@@ -42,16 +43,35 @@ static int64_t count_stored_bytes(const char *workdir) {
     return bytes;
 }
 
+static bool spares_disk(const struct wf_upload *upload, int64_t bytes, struct wf_error *err) {
+    struct statvfs disk;
+    if (statvfs(upload->workdir, &disk) != 0 ||
+        bytes <= wf_disk_free(&disk) - wf_disk_reserve(&disk))
+        return true;
+    wf_error_set(err, WF_ERR_LIMIT, "the server's disk has no room for this file");
+    wf_error_hint(err, "the operator can make room with `wfrun gc --uploads`");
+    return false;
+}
+
 /* Takes `taken` bytes of the quota if `bytes` are free. The disk is counted again only before a
  * refusal: uploads may have been removed meanwhile. */
 static bool find_room(struct wf_exchange *exchange, int64_t bytes, int64_t taken,
                       struct wf_error *err) {
     struct wf_server *server = exchange->server;
     const int64_t quota = server->config.upload_quota;
+    if (!spares_disk(exchange->upload, bytes, err))
+        return false;
     pthread_mutex_lock(&server->uploads_mutex);
     int64_t *used = &wf_map_entry(&server->upload_bytes, wf_str_of(exchange->tenant))->number;
-    if (!*used || bytes > quota - *used)
-        *used = count_stored_bytes(exchange->upload->workdir);
+    if (!*used || bytes > quota - *used) {
+        /* Other tenants' uploads go on meanwhile. */
+        const int64_t before = *used;
+        pthread_mutex_unlock(&server->uploads_mutex);
+        const int64_t stored = count_stored_bytes(exchange->upload->workdir);
+        pthread_mutex_lock(&server->uploads_mutex);
+        used = &wf_map_entry(&server->upload_bytes, wf_str_of(exchange->tenant))->number;
+        *used = stored + (*used > before ? *used - before : 0);
+    }
     const bool fits = bytes <= quota - *used;
     *used += fits ? taken : 0;
     pthread_mutex_unlock(&server->uploads_mutex);

@@ -16,19 +16,6 @@ enum {
     BLOCK_BYTES = 16 * 1024,
 };
 
-static void release_watcher(void *server) {
-    atomic_fetch_sub(&((struct wf_server *)server)->watchers, 1);
-}
-
-/* Half of the connections are kept for requests that end. */
-static bool become_watcher(struct wf_exchange *exchange, struct wf_error *err) {
-    struct wf_server *server = exchange->server;
-    const int64_t limit = (server->config.max_connections + 1) / 2;
-    wf_arena_defer(&exchange->arena, release_watcher, server);
-    return atomic_fetch_add(&server->watchers, 1) < limit ||
-           WF_FAIL(err, WF_ERR_LIMIT, "%" PRId64 " requests are watching runs already", limit);
-}
-
 static bool may_keep_watching(const struct wf_exchange *exchange) {
     const union MHD_ConnectionInfo *info = exchange->server->mhd.get_connection_info(
         exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
@@ -41,7 +28,7 @@ bool wf_await_run(struct wf_exchange *exchange, int64_t milliseconds, struct wf_
     const int64_t deadline_ms = wf_monotonic_ms() + milliseconds;
     enum wf_run_status status;
     uint64_t seen = 0;
-    if (!become_watcher(exchange, err))
+    if (!wf_connection_watch(exchange->place, err))
         return false;
     while (wf_app_status(server->app, exchange->tenant, exchange->id, &status, err)) {
         if (status != WF_RUN_RUNNING || wf_monotonic_ms() >= deadline_ms ||
@@ -127,7 +114,7 @@ bool wf_api_events(struct wf_exchange *exchange, struct wf_error *err) {
         !wf_read_number("Last-Event-ID", wf_exchange_header(exchange, "Last-Event-ID"), INT64_MAX,
                         &stream->last_seq, err) ||
         !wf_app_status(server->app, exchange->tenant, exchange->id, &status, err) ||
-        !become_watcher(exchange, err))
+        !wf_connection_watch(exchange->place, err))
         return false;
     server->mhd.set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT,
                                       (unsigned)STALLED_READER_SECONDS);

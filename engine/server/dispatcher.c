@@ -16,6 +16,7 @@ enum {
     TICK_MS = 100,
     FAULT_PAUSE_MS = 5000, /* after a fault of the state or the cluster, before another try */
     CANCEL_SLOTS = 2,      /* beyond the limit, so that a full server can still cancel */
+    FAIR_SLOTS = 64,       /* likewise, beside twice the limit: see is_owed_a_place */
     LOOK_AHEAD = 128,      /* rows of the queue that one read takes beyond the active ones */
     ISOLATION_MS = 5000,   /* the longest that an isolated run keeps all others from starting */
     ENDINGS = 64,
@@ -30,6 +31,7 @@ struct slot {
     struct wf_arena arena;
     int64_t id;
     const char *tenant, *run;
+    bool is_ending;
     struct wf_owned_run *owned; /* while it can be interrupted */
     atomic_bool has_crashes;    /* and has made no progress since */
 };
@@ -55,7 +57,8 @@ struct wf_dispatcher {
     pthread_mutex_t mutex; /* of all that follows */
     pthread_cond_t changed, stopped;
     bool woken, stopping;
-    int64_t busy;
+    bool is_batch_stale;        /* it may lack a run that is owed a place */
+    int64_t busy, ending_count; /* slots; and those of them that end their run */
     int64_t retry_ms; /* when the runs that the cluster stopped are due again; 0 for none */
     /* A run that was in flight at two crashes may have caused them, or have been beside one that
      * did. Only one such run executes at a time, until it ends or makes progress, so that the third
@@ -77,6 +80,28 @@ static void end_isolation(const struct slot *slot) {
     dispatcher->isolated = dispatcher->isolated == slot ? NULL : dispatcher->isolated;
     dispatcher->woken = true;
     pthread_cond_signal(&dispatcher->changed);
+}
+
+/* A slow run cannot be taken off its thread. So a full server still starts the runs of a tenant
+ * that has less than an equal share, and is back at its limit as the others' runs end. The caller
+ * holds the mutex. */
+static bool is_owed_a_place(const struct wf_dispatcher *dispatcher, const char *tenant) {
+    struct wf_arena scratch = {0};
+    struct wf_map active = {.arena = &scratch};
+    for (size_t i = 0; i < dispatcher->slot_count; i++)
+        if (dispatcher->slots[i].state == SLOT_BUSY)
+            wf_map_entry(&active, wf_str_of(dispatcher->slots[i].tenant))->number++;
+    const int64_t own = wf_map_entry(&active, wf_str_of(tenant))->number;
+    const int64_t tenants = (int64_t)active.count;
+    wf_arena_release(&scratch);
+    return own * tenants < dispatcher->config->max_active &&
+           dispatcher->busy < (int64_t)dispatcher->slot_count - CANCEL_SLOTS;
+}
+
+/* The caller holds the mutex. */
+static void note_demand(struct wf_dispatcher *dispatcher, const char *tenant) {
+    dispatcher->is_batch_stale |=
+        dispatcher->busy >= dispatcher->config->max_active && is_owed_a_place(dispatcher, tenant);
 }
 
 static void observe(void *context, const struct wf_event *event) {
@@ -140,6 +165,8 @@ static void *work(void *argument) {
     pthread_cond_broadcast(&ending->happened);
     slot->state = SLOT_DONE;
     dispatcher->busy--;
+    dispatcher->ending_count -= slot->is_ending;
+    note_demand(dispatcher, slot->tenant);
     end_isolation(slot);
     pthread_mutex_unlock(&dispatcher->mutex);
     return NULL;
@@ -173,20 +200,24 @@ static bool offer(struct wf_dispatcher *dispatcher, const struct wf_value *queue
     const bool is_ending =
         wf_get_int(queued, "cancelling", 0) || crashes >= WF_CRASHES_TO_SET_ASIDE;
     const bool needs_isolation = !is_ending && crashes >= WF_CRASHES_TO_ISOLATE;
-    const int64_t limit = dispatcher->config->max_active + (is_ending ? CANCEL_SLOTS : 0);
     pthread_mutex_lock(&dispatcher->mutex);
     const bool must_wait =
         dispatcher->isolated && !is_ending &&
         (needs_isolation || wf_monotonic_ms() < dispatcher->isolated_ms + ISOLATION_MS);
-    bool has_room = dispatcher->busy < limit && !dispatcher->stopping;
+    bool has_room =
+        !dispatcher->stopping && (dispatcher->busy < dispatcher->config->max_active ||
+                                  (is_ending && dispatcher->ending_count < CANCEL_SLOTS) ||
+                                  is_owed_a_place(dispatcher, wf_get_text(queued, "tenant")));
     struct slot *slot = has_room && !must_wait ? find_slot(dispatcher, id) : NULL;
     if (slot && !wf_app_has_owner(dispatcher->app, queued)) {
-        *slot = (struct slot){.dispatcher = dispatcher, .id = id, .has_crashes = crashes > 0};
+        *slot = (struct slot){
+            .dispatcher = dispatcher, .id = id, .is_ending = is_ending, .has_crashes = crashes > 0};
         slot->tenant = wf_strdup(&slot->arena, wf_get_text(queued, "tenant"));
         slot->run = wf_strdup(&slot->arena, wf_get_text(queued, "run"));
         has_room = wf_thread_start(&slot->thread, work, slot);
         slot->state = has_room ? SLOT_BUSY : SLOT_FREE;
         dispatcher->busy += has_room;
+        dispatcher->ending_count += has_room && is_ending;
         if (!has_room) {
             wf_arena_release(&slot->arena);
         } else if (needs_isolation) {
@@ -206,6 +237,16 @@ static bool offer_batch(struct wf_dispatcher *dispatcher) {
     return true;
 }
 
+/* Behind a run that has to wait, there may be those of tenants that are owed a place. */
+static void offer_rest(struct wf_dispatcher *dispatcher) {
+    struct wf_map refused = {.arena = &dispatcher->batch_arena};
+    for (size_t i = dispatcher->batch_position; i < wf_count(dispatcher->batch); i++) {
+        const struct wf_value *queued = wf_at(dispatcher->batch, i);
+        int64_t *is_refused = &wf_map_entry(&refused, wf_get(queued, "tenant")->string)->number;
+        *is_refused = *is_refused || !offer(dispatcher, queued);
+    }
+}
+
 static void retry_if_due(struct wf_dispatcher *dispatcher) {
     pthread_mutex_lock(&dispatcher->mutex);
     const bool is_due =
@@ -219,17 +260,24 @@ static void retry_if_due(struct wf_dispatcher *dispatcher) {
 }
 
 static void dispatch(struct wf_dispatcher *dispatcher) {
-    if (wf_monotonic_ms() - dispatcher->batch_ms < TICK_MS && !offer_batch(dispatcher))
+    pthread_mutex_lock(&dispatcher->mutex);
+    const int64_t busy = dispatcher->busy;
+    const bool is_stale = dispatcher->is_batch_stale;
+    dispatcher->is_batch_stale = false;
+    pthread_mutex_unlock(&dispatcher->mutex);
+    if (!is_stale && wf_monotonic_ms() - dispatcher->batch_ms < TICK_MS && !offer_batch(dispatcher))
         return;
     struct wf_error ignored; /* requests and runs report a fault of the state */
     wf_arena_release(&dispatcher->batch_arena);
-    dispatcher->batch = wf_app_queue(dispatcher->app, &dispatcher->batch_arena,
-                                     (int64_t)dispatcher->slot_count + LOOK_AHEAD, &ignored);
+    dispatcher->batch =
+        wf_app_queue(dispatcher->app, &dispatcher->batch_arena, busy + LOOK_AHEAD, &ignored);
     dispatcher->batch_position = 0;
     dispatcher->batch_ms = wf_monotonic_ms();
     /* Only when no other run waits for a place: as the oldest, they would take every one. */
     if (offer_batch(dispatcher))
         retry_if_due(dispatcher);
+    else
+        offer_rest(dispatcher);
 }
 
 static void *watch_queue(void *argument) {
@@ -260,7 +308,7 @@ static void *watch_queue(void *argument) {
 
 struct wf_dispatcher *wf_dispatcher_start(struct wf_app *app, const struct wf_server_config *config,
                                           struct wf_metrics *metrics, struct wf_error *err) {
-    const size_t slot_count = (size_t)config->max_active + CANCEL_SLOTS;
+    const size_t slot_count = 2 * (size_t)config->max_active + FAIR_SLOTS + CANCEL_SLOTS;
     struct wf_dispatcher *dispatcher =
         wf_calloc(1, sizeof *dispatcher + slot_count * sizeof(struct slot));
     dispatcher->app = app;
@@ -304,8 +352,9 @@ void wf_dispatcher_free(struct wf_dispatcher *dispatcher) {
     free(dispatcher);
 }
 
-void wf_dispatcher_wake(struct wf_dispatcher *dispatcher) {
+void wf_dispatcher_wake(struct wf_dispatcher *dispatcher, const char *tenant) {
     pthread_mutex_lock(&dispatcher->mutex);
+    note_demand(dispatcher, tenant);
     dispatcher->woken = true;
     pthread_cond_signal(&dispatcher->changed);
     pthread_mutex_unlock(&dispatcher->mutex);

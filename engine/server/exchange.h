@@ -9,7 +9,8 @@
 struct wf_exchange {
     struct wf_server *server;
     struct MHD_Connection *connection;
-    struct wf_arena arena; /* lasts until the reply is sent */
+    struct wf_connection *place; /* of that connection, among the server's */
+    struct wf_arena arena;       /* lasts until the reply is sent */
     const char *method, *path;
 
     const struct wf_route *route;

@@ -8,6 +8,7 @@ enum {
     /* Most clients read no reply until they have sent their body, so a refused one is read and
      * dropped, up to this size. */
     MOST_DROPPED_BYTES = 64 << 20,
+    CLOSING_CONNECTIONS = 64, /* that have lost their place, and whose threads have yet to end */
 };
 
 static void refuse_if_too_large(struct wf_exchange *exchange, int64_t bytes) {
@@ -24,7 +25,7 @@ static void refuse_if_too_large(struct wf_exchange *exchange, int64_t bytes) {
     wf_reply_error(exchange, MHD_HTTP_CONTENT_TOO_LARGE, &err, NULL);
 }
 
-/* No wait cures a full quota, so it is not a 429. */
+/* No wait cures a full quota or disk, so it is not a 429. */
 static void refuse_upload(struct wf_exchange *exchange, const struct wf_error *err) {
     wf_reply_error(exchange, err->kind == WF_ERR_LIMIT ? MHD_HTTP_CONTENT_TOO_LARGE : 0, err, NULL);
 }
@@ -39,7 +40,9 @@ static enum MHD_Result send_reply(struct wf_exchange *exchange) {
 static enum MHD_Result on_headers(struct wf_exchange *exchange) {
     const char *length = wf_exchange_header(exchange, "Content-Length");
     const int64_t bytes = length ? strtoll(length, NULL, 10) : 0;
-    if (wf_route_admit(exchange))
+    const bool is_admitted = wf_route_admit(exchange);
+    wf_connection_begin(exchange->place, exchange->tenant);
+    if (is_admitted)
         refuse_if_too_large(exchange, bytes);
     struct wf_error err;
     if (!exchange->response && exchange->route->takes_upload &&
@@ -75,6 +78,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         exchange = *state = wf_calloc(1, sizeof *exchange);
         *exchange = (struct wf_exchange){
             .server = context, .connection = connection, .method = method, .path = path};
+        exchange->place = exchange->server->mhd
+                              .get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+                              ->socket_context;
         atomic_fetch_add(&exchange->server->requests, 1);
         return on_headers(exchange);
     }
@@ -99,11 +105,24 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
         return;
     if (exchange->response)
         server->mhd.destroy_response(exchange->response);
+    wf_connection_end(exchange->place);
     wf_buf_free(&exchange->body);
     wf_arena_release(&exchange->arena);
     free(exchange);
     *state = NULL;
     atomic_fetch_sub(&server->requests, 1);
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **place,
+                          enum MHD_ConnectionNotificationCode event) {
+    const struct wf_server *server = context;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        wf_connection_close(*place);
+        return;
+    }
+    *place = wf_connection_open(
+        server->connections,
+        server->mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
 }
 
 bool wf_http_serve(struct wf_server *server, int socket, struct wf_error *err) {
@@ -114,7 +133,8 @@ bool wf_http_serve(struct wf_server *server, int socket, struct wf_error *err) {
         0, NULL, NULL, on_request, server,
         MHD_OPTION_LISTEN_SOCKET, socket,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, server,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)config->max_connections,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)config->max_connections + CLOSING_CONNECTIONS,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)((config->idle_ms + 999) / 1000),
         MHD_OPTION_THREAD_STACK_SIZE, (size_t)STACK_BYTES,
         MHD_OPTION_END);

@@ -9,19 +9,19 @@ static const struct wf_route routes[] = {
     {"GET", "/metrics", wf_api_metrics, .needs = WF_ACCESS_READ},
     {"GET", "/v1/me", wf_api_me, .needs = WF_ACCESS_READ},
     {"GET", "/v1/workflows", wf_api_workflows, .needs = WF_ACCESS_READ},
-    {"POST", "/v1/files", wf_api_upload, .needs = WF_ACCESS_RUN, .takes_upload = true},
+    {"POST", "/v1/files", wf_api_upload, "name", .needs = WF_ACCESS_RUN, .takes_upload = true},
     {"POST", "/v1/runs", wf_api_start, .needs = WF_ACCESS_RUN},
-    {"GET", "/v1/runs", wf_api_runs, .needs = WF_ACCESS_READ},
-    {"GET", "/v1/runs/{}", wf_api_run, .needs = WF_ACCESS_READ},
-    {"GET", "/v1/runs/{}/events", wf_api_events, .needs = WF_ACCESS_READ},
+    {"GET", "/v1/runs", wf_api_runs, "status, workflow, limit, cursor", .needs = WF_ACCESS_READ},
+    {"GET", "/v1/runs/{}", wf_api_run, "wait, detail", .needs = WF_ACCESS_READ},
+    {"GET", "/v1/runs/{}/events", wf_api_events, "after", .needs = WF_ACCESS_READ},
     {"GET", "/v1/runs/{}/graph", wf_api_graph, .needs = WF_ACCESS_READ},
-    {"GET", "/v1/runs/{}/calls", wf_api_calls, .needs = WF_ACCESS_READ},
+    {"GET", "/v1/runs/{}/calls", wf_api_calls, "step, limit, cursor", .needs = WF_ACCESS_READ},
     {"GET", "/v1/runs/{}/artifacts", wf_api_artifacts, .needs = WF_ACCESS_READ},
-    {"GET", "/v1/runs/{}/artifacts/*", wf_api_artifact, .needs = WF_ACCESS_READ,
+    {"GET", "/v1/runs/{}/artifacts/*", wf_api_artifact, "pass", .needs = WF_ACCESS_READ,
      .takes_link = true},
     {"POST", "/v1/runs/{}/cancel", wf_api_cancel, .needs = WF_ACCESS_RUN},
     {"POST", "/v1/runs/{}/resume", wf_api_resume, .needs = WF_ACCESS_RUN},
-    {"GET", "/v1/requests", wf_api_requests, .needs = WF_ACCESS_READ},
+    {"GET", "/v1/requests", wf_api_requests, "run, tool, limit, cursor", .needs = WF_ACCESS_READ},
     {"POST", "/v1/requests/{}", wf_api_decide, .needs = WF_ACCESS_APPROVE},
 };
 
@@ -66,6 +66,39 @@ static bool refuse(struct wf_exchange *exchange, unsigned status, const struct w
     return !wf_reply_error(exchange, status, err, NULL);
 }
 
+struct query_check {
+    struct wf_exchange *exchange;
+    struct wf_map seen;
+    struct wf_error *err;
+    bool ok;
+};
+
+static enum MHD_Result check_parameter(void *context, enum MHD_ValueKind kind, const char *name,
+                                       const char *value) {
+    (void)kind;
+    struct query_check *check = context;
+    struct wf_arena *arena = &check->exchange->arena;
+    const char *known = check->exchange->route->query;
+    if (!name[0] && !value)
+        return MHD_YES;
+    if (!known || strchr(name, ',') ||
+        !strstr(wf_format(arena, ", %s,", known), wf_format(arena, ", %s,", name))) {
+        check->ok = WF_FAIL(check->err, WF_ERR_INPUT, "the query has the unknown parameter '%s'",
+                            wf_text_printable(arena, name, false));
+        wf_error_hint(check->err, "it takes %s", known ? known : "none");
+    } else if (wf_map_entry(&check->seen, wf_str_of(name))->number++) {
+        check->ok = WF_FAIL(check->err, WF_ERR_INPUT, "the query has '%s' twice", name);
+    }
+    return check->ok ? MHD_YES : MHD_NO;
+}
+
+static bool check_query(struct wf_exchange *exchange, struct wf_error *err) {
+    struct query_check check = {exchange, {.arena = &exchange->arena}, err, true};
+    exchange->server->mhd.get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND,
+                                                check_parameter, &check);
+    return check.ok;
+}
+
 bool wf_route_admit(struct wf_exchange *exchange) {
     struct wf_error err;
     const char *other_methods = find_route(exchange);
@@ -81,14 +114,16 @@ bool wf_route_admit(struct wf_exchange *exchange) {
         wf_error_hint(&err, "/openapi.json lists them");
         return refuse(exchange, 0, &err);
     }
+    /* Links to the page pick up parameters on their way, which must not keep a person out. */
     if (route->is_open)
-        return true;
+        return route->handle == wf_api_page || check_query(exchange, &err) ||
+               refuse(exchange, 0, &err);
     if (!wf_authenticate(exchange, &err)) {
         if (err.kind == WF_ERR_NOT_FOUND)
             err.kind = WF_ERR_DENIED;
         return refuse(exchange, err.kind == WF_ERR_DENIED ? MHD_HTTP_UNAUTHORIZED : 0, &err);
     }
-    if (!wf_authorize(exchange, &err))
+    if (!wf_authorize(exchange, &err) || !check_query(exchange, &err))
         return refuse(exchange, 0, &err);
     if (route->needs != WF_ACCESS_READ && atomic_load(&exchange->server->stopping)) {
         wf_error_set(&err, WF_ERR_CANCELLED, "the server is stopping");

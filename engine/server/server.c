@@ -1,8 +1,6 @@
 #include "app/service.h"
-#include "app/store/uploads.h"
 #include "base/digest.h"
 #include "base/dynlib.h"
-#include "base/file.h"
 #include "io/cancel.h"
 #include "server/state.h"
 
@@ -78,12 +76,10 @@ static int listen_on(struct wf_server *server, struct wf_error *err) {
 
 static bool open_state(struct wf_server *server, struct wf_error *err) {
     struct wf_server_config *config = &server->config;
-    const char *state = wf_app_serve(server->app, err);
-    if (!state)
-        return false;
+    const struct wf_service service = {config->workdir, config->unconfined,
+                                       config->max_tool_memory};
+    config->workdir = wf_app_serve(server->app, &service, err);
     if (!config->workdir)
-        config->workdir = wf_path_join(&server->arena, state, WF_TENANTS_FOLDER);
-    if (!wf_make_folders(config->workdir, 0777, err))
         return false;
     server->dispatcher = wf_dispatcher_start(server->app, config, server->metrics, err);
     return server->dispatcher != NULL;
@@ -98,6 +94,9 @@ struct wf_server *wf_server_start(struct wf_app *app, const struct wf_server_con
     server->link_key = wf_random_hex(&server->arena, 64);
     server->metrics = wf_metrics_new(&server->arena);
     pthread_mutex_init(&server->uploads_mutex, NULL);
+    pthread_mutex_init(&server->health_mutex, NULL);
+    server->is_healthy = true;
+    server->connections = wf_connections_new(config->max_connections);
     server->upload_bytes.arena = &server->uploads_arena;
     /* A server that cannot listen must not have begun any run. */
     const int socket = load_library(&server->mhd, err) ? listen_on(server, err) : -1;
@@ -132,6 +131,8 @@ void wf_server_free(struct wf_server *server) {
         server->mhd.stop_daemon(server->daemon);
     wf_dispatcher_free(server->dispatcher);
     pthread_mutex_destroy(&server->uploads_mutex);
+    pthread_mutex_destroy(&server->health_mutex);
+    wf_connections_free(server->connections);
     wf_arena_release(&server->uploads_arena);
     wf_arena_release(&server->arena);
     free(server);

@@ -18,6 +18,8 @@ struct wf_server_config {
     int64_t max_active, max_queued; /* of the server, and of each tenant */
     int64_t max_body, max_upload, max_connections;
     int64_t upload_quota; /* of each tenant */
+    bool unconfined;      /* these two are as in app/service.h */
+    int64_t max_tool_memory;
     int64_t idle_ms, grace_ms;
 };
 

@@ -4,6 +4,7 @@
 #define WF_SERVER_STATE_H
 
 #include "base/map.h"
+#include "server/connections.h"
 #include "server/dispatcher.h"
 #include "server/metrics.h"
 #include "server/mhd.h"
@@ -28,9 +29,14 @@ struct wf_server {
     struct wf_arena uploads_arena;
     struct wf_map upload_bytes; /* a tenant -> what its uploads took when last counted, and since */
 
+    struct wf_connections *connections;
+
+    pthread_mutex_t health_mutex; /* of the next two */
+    int64_t health_due_ms;
+    bool is_healthy;
+
     atomic_bool stopping;
     atomic_int_fast64_t requests; /* in progress */
-    atomic_int_fast64_t watchers; /* those among them that wait for a run */
 };
 
 /* http.c. Takes the listening socket. */

@@ -87,7 +87,7 @@ def test_a_kept_list_holds_only_for_that_very_declaration(wf):
 
 def test_a_run_trusts_no_kept_list(wf, flow):
     wf(flow)
-    [kept] = (wf.dir / ".wfrun/mcp").iterdir()
+    [kept] = (wf.dir / ".wfrun/tool-lists").iterdir()
     kept.write_text('[{"name": "older"}]')
     assert "--start-servers asks it anew" in wf("check", flow, code=2).stderr
     wf(flow)

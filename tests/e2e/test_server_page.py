@@ -115,3 +115,45 @@ def test_a_phone_signs_in_answers_and_rejects_and_an_artifact_runs_no_script(wf,
     browser.visit(service.url + client.get("/v1/runs/r1/artifacts").json["artifacts"][0]["link"])
     browser.see("p", "inert")
     assert browser.evaluate("origin") == "null"
+
+
+DEFAULTS = """
+    inputs:
+      title: {type: string, default: Weekly}
+      remark: {type: string, default: None so far}
+      count: {type: integer, default: 3}
+      urgent: {type: boolean, default: false}
+      team: {enum: [db, web], default: web}
+      tags: {type: array, default: [a]}
+    tools: [{name: flaky, risk: read, shell: test -e tried || ! touch tried}]
+    steps:
+      - {id: flaky, tool: flaky, retry: {backoff: 1ms}}
+      - {id: odd, set: 1, check: [{that: "${{ output == 2 }}", message: Odd., on_fail: warn}]}
+      - id: order
+        ask: Which order?
+        returns: {type: object, required: [size], properties: {size: {type: integer, default: 7}}}
+    outputs: {order: "${{ steps.order.output }}"}
+"""
+
+
+def test_defaults_are_values_and_warnings_and_retries_show(service, browser):
+    service.add("defaults", DEFAULTS)
+    client = service.start()
+    browser.visit(service.link)
+    browser.click("a", "New run")
+    browser.click("a.offer", "defaults")
+    browser.see("[name=tags]")
+    values = browser.evaluate("[...document.querySelectorAll('[name]:not(meta)')].map((e) => e.value)")
+    assert values == ["Weekly", "None so far", "3", "false", '"web"', '["a"]']
+    browser.evaluate("document.querySelector('[name=remark]').value = ''")
+    browser.click("button", "Start run")
+    assert browser.see(".warning") == "odd: Odd."
+    browser.see("[name=size]")
+    browser.click("form button.primary")
+    browser.see(".title .pill", "Succeeded")
+    report = client.report("r1")
+    assert (report["inputs"]["remark"], report["outputs"]) == ("", {"order": {"size": 7}})
+    browser.click("[data-step=flaky][data-status=succeeded]")
+    browser.see(".call", "tried again")
+    assert not browser.evaluate("Boolean(document.querySelector('[data-status=failed], .fault'))")
+    assert browser.problems == []

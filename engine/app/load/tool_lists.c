@@ -4,6 +4,7 @@
 #include "backend/mcp_server.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "journal/folder.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -33,7 +34,7 @@ static const char *kept_path(struct wf_arena *arena, const char *state_folder,
     const struct wf_digest digest = wf_digest_value(
         WF_LIST_OF(arena, wf_string(arena, server->digest.hex), wf_int(arena, server->era),
                    wf_string(arena, wf_path_resolve(arena, server->folder)), wf_object_done(&env)));
-    return wf_format(arena, "%s/mcp/%.32s.json", state_folder, digest.hex);
+    return wf_format(arena, "%s/" WF_TOOL_LISTS_FOLDER "/%.32s.json", state_folder, digest.hex);
 }
 
 static const struct wf_value *read_kept(struct wf_arena *arena, const char *path) {

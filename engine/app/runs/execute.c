@@ -57,7 +57,9 @@ static void wire(struct execution *execution, const struct wf_observer *observer
     execution->host = (struct wf_host){.keepers = owned->app->keepers,
                                        .mcp = owned->mcp,
                                        .helpers = owned->app->helpers,
-                                       .calls_lock = owned->lock.calls_fd};
+                                       .calls_lock = owned->lock.calls_fd,
+                                       .seclusion = owned->seclusion,
+                                       .own_variables = owned->real_world.own_variables};
     wf_host_open(&execution->host);
     execution->run = (struct wf_run){
         .id = record->id,
@@ -81,7 +83,7 @@ static void wire(struct execution *execution, const struct wf_observer *observer
                  .stale_files = wf_get(settings, "stale_files"),
                  .changed_files = owned->changed_files},
         .journal = owned->journal,
-        .world = owned->world == &wf_host_world ? &execution->host.world : owned->world,
+        .world = owned->world == &owned->real_world ? &execution->host.world : owned->world,
         .backends = wf_backends,
         .run_skill = wf_run_skill,
         .http = owned->app->http,

@@ -8,7 +8,8 @@
 struct wf_owned_run *wf_owned_new(struct wf_app *app, struct wf_error *err) {
     struct wf_owned_run *owned = wf_calloc(1, sizeof *owned);
     owned->app = app;
-    owned->world = &wf_host_world;
+    owned->real_world = wf_host_world;
+    owned->world = &owned->real_world;
     owned->mode = &wf_mode_live;
     owned->mcp = wf_mcp_new(app->keepers, app->http);
     owned->tool_lists = (struct wf_tool_lists){.starts_servers = true,
@@ -63,7 +64,8 @@ bool wf_owned_load(struct wf_owned_run *owned, bool from_disk, struct wf_diags *
                                                 from_disk ? NULL : wf_get(definition, "sources"),
                                             .lists = owned->tool_lists};
     struct wf_loaded loaded;
-    if (!wf_programs_load(owned->app->programs, &owned->arena, &request, &loaded, diags, err))
+    if (!wf_owned_enter_tenant(owned, err) ||
+        !wf_programs_load(owned->app->programs, &owned->arena, &request, &loaded, diags, err))
         return false;
     owned->loaded = loaded;
     owned->program = loaded.program;

@@ -4,13 +4,15 @@
  * Its record pins two objects:
  *   definition: {target, folder, sources}
  *   settings:   {workdir, trusted, env, allow, deny, model, default_model, jobs, max_memory, out,
- * epoch, retried_at, edited_at, redos, stale_files}; gate/run.h explains the last five */
+ * epoch, retried_at, edited_at, redos, stale_files}; gate/run.h explains the last five. A
+ * server adds tenants, unconfined and max_tool_memory, as in app/service.h. */
 #ifndef WF_APP_RUNS_OWNED_H
 #define WF_APP_RUNS_OWNED_H
 
 #include "app/load/load.h"
 #include "app/state.h"
 #include "gate/mode.h"
+#include "gate/world.h"
 
 #include <stdatomic.h>
 
@@ -28,7 +30,9 @@ struct wf_owned_run {
     const struct wf_program *program;
     struct wf_loaded loaded; /* of that program */
     struct wf_mcp *mcp;      /* a server that listed its tools stays up for the first execution */
-    const struct wf_world *world; /* a test's, or else wf_host_world */
+    const struct wf_world *world;         /* a test's, or else `real_world` */
+    struct wf_world real_world;           /* wf_host_world, with the tenant's secrets */
+    const struct wf_seclusion *seclusion; /* of a served run's processes; else NULL */
     struct wf_tool_lists tool_lists;
     const struct wf_value *inputs;        /* bound, with defaults */
     const struct wf_value *changed_files; /* as in gate/run.h */
@@ -46,6 +50,9 @@ struct wf_owned_run {
 
 /* NULL when no descriptor is left. */
 struct wf_owned_run *wf_owned_new(struct wf_app *app, struct wf_error *err);
+
+/* Reads the tenant's secrets, and works out the seclusion. wf_owned_load begins with this. */
+bool wf_owned_enter_tenant(struct wf_owned_run *owned, struct wf_error *err);
 
 /* Compiles the record's definition, from its pinned sources unless `from_disk`, and pins those. */
 bool wf_owned_load(struct wf_owned_run *owned, bool from_disk, struct wf_diags *diags,

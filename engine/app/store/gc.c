@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "journal/calls.h"
+#include "journal/folder.h"
 #include "journal/history.h"
 #include "journal/requests.h"
 

@@ -56,14 +56,17 @@ const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena,
         journal, arena, (struct wf_pending_query){.tenant = tenant, .run = run.id}, err);
     const struct wf_value *usage = wf_journal_usage(journal, arena, run.id, err);
     const struct wf_value *artifacts = wf_journal_artifacts(journal, arena, run.id, err);
-    if (!steps || !pending || !usage || !artifacts)
+    const struct wf_value *warnings = depth == WF_REPORT_NO_STEPS
+                                          ? wf_empty_list()
+                                          : wf_journal_warnings(journal, arena, run.id, err);
+    if (!steps || !warnings || !pending || !usage || !artifacts)
         return NULL;
     return WF_OBJECT_OF(
         arena, {"run", wf_string(arena, run.name)}, {"workflow", wf_string(arena, run.workflow)},
         {"status", wf_string(arena, wf_run_status_names[run.status])},
         {"outputs", run.outputs ? run.outputs : wf_empty_object()},
-        {"error", wf_or_null(run.error)}, {"steps", steps}, {"pending", pending}, {"usage", usage},
-        {"inputs", run.inputs},
+        {"error", wf_or_null(run.error)}, {"steps", steps}, {"warnings", warnings},
+        {"pending", pending}, {"usage", usage}, {"inputs", run.inputs},
         {"created", wf_string(arena, wf_format_time(arena, run.created_ms))},
         {"updated", wf_string(arena, wf_format_time(arena, run.updated_ms))},
         {"artifacts", artifacts}, {"queued", running && !owner ? wf_bool(true) : NULL},
@@ -97,6 +100,7 @@ const struct wf_value *wf_app_runs(struct wf_app *app, struct wf_arena *arena,
         .statuses = filter->status ? WF_LIST_OF(arena, wf_string(arena, filter->status),
                                                 by_lock ? running : NULL)
                                    : NULL,
+        .workflow = filter->workflow,
         .before_id = before.id,
         .limit = filter->limit > 0 && !by_lock ? filter->limit : -1};
     const struct wf_value *rows = wf_journal_list_runs(journal, arena, &query, err);
@@ -139,9 +143,12 @@ const struct wf_value *wf_app_events(struct wf_app *app, struct wf_arena *arena,
     return journal ? wf_journal_events(journal, arena, run.id, after_seq, limit, err) : NULL;
 }
 
-const struct wf_value *wf_app_calls(struct wf_app *app, struct wf_arena *arena, const char *tenant,
-                                    const char *name, const char *step, struct wf_error *err) {
+const struct wf_value *wf_app_calls(struct wf_app *app, struct wf_arena *arena,
+                                    const struct wf_call_filter *filter, bool *has_more,
+                                    struct wf_error *err) {
     struct wf_run_record run;
-    struct wf_journal *journal = wf_app_find_run(app, arena, tenant, name, &run, err);
-    return journal ? wf_journal_list_calls(journal, arena, run.id, step, err) : NULL;
+    struct wf_journal *journal =
+        wf_app_find_run(app, arena, filter->tenant, filter->run, &run, err);
+    const struct wf_call_query query = {filter->step, filter->after, filter->limit, true};
+    return journal ? wf_journal_list_calls(journal, arena, run.id, query, has_more, err) : NULL;
 }

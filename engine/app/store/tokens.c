@@ -15,8 +15,7 @@ static const char *hash_of(struct wf_arena *arena, const char *secret) {
     return wf_strdup(arena, wf_digest_bytes(wf_str_of(secret)).hex);
 }
 
-/* It becomes the name of a folder. */
-static bool check_tenant(const char *tenant, struct wf_error *err) {
+bool wf_check_tenant(const char *tenant, struct wf_error *err) {
     if (isalnum((unsigned char)tenant[0]) && !tenant[wf_word_length(tenant, "-.")] &&
         strlen(tenant) <= LONGEST_TENANT)
         return true;
@@ -37,7 +36,7 @@ static bool check_grant(const struct wf_token_grant *grant, struct wf_error *err
     }
     if (grant->name && strlen(grant->name) > LONGEST_NAME)
         return WF_FAIL(err, WF_ERR_INPUT, "a token's name takes at most %d bytes", LONGEST_NAME);
-    return check_tenant(grant->tenant, err);
+    return wf_check_tenant(grant->tenant, err);
 }
 
 static const struct wf_value *find(struct wf_app *app, struct wf_arena *arena,

@@ -10,6 +10,9 @@
 enum wf_access { WF_ACCESS_READ, WF_ACCESS_RUN, WF_ACCESS_APPROVE, WF_ACCESS_COUNT };
 extern const char *const wf_access_names[WF_ACCESS_COUNT];
 
+/* Whether it can be the name of a folder. */
+bool wf_check_tenant(const char *tenant, struct wf_error *err);
+
 /* The result has the secret too, as `token`; nothing can tell it again. */
 const struct wf_value *wf_app_create_token(struct wf_app *app, struct wf_arena *arena,
                                            const struct wf_token_grant *grant,

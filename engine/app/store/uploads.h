@@ -6,9 +6,6 @@
 
 #include "base/map.h"
 
-/* Of the state: holds the tenants' working folders, unless the operator names another. */
-#define WF_TENANTS_FOLDER "tenants"
-
 /* What an upload counts for beyond its bytes, so that empty ones fill a quota too. */
 enum { WF_UPLOAD_OVERHEAD_BYTES = 4096 };
 

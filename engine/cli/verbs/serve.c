@@ -1,3 +1,4 @@
+#include "app/doctor.h"
 #include "app/store/tokens.h"
 #include "base/file.h"
 #include "cli/execute.h"
@@ -6,6 +7,8 @@
 #include "server/offers.h"
 
 #include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #define OWNER_NAME "owner"
 #define OWNER_LIFETIME_MS (INT64_C(30) * 24 * 60 * 60 * 1000)
@@ -21,13 +24,17 @@ static const struct wf_flag flags[] = {
      .help = "Holds each tenant's working folder [STATE/tenants]"},
     {.name = "no-link", .help = "Make no owner's token on the first start"},
     {.name = "jobs", .letter = 'j', .value = "N", .help = "Make at most N calls at once in a run"},
-    {.name = "max-active", .value = "N", .help = "Execute at most N runs at once [16]"},
+    {.name = "max-active", .value = "N", .help = "Runs at once, shared among tenants [16]"},
     {.name = "max-queued", .value = "N", .help = "Queue at most N more for each tenant [10000]"},
+    {.name = "max-tool-memory",
+     .value = "SIZE",
+     .help = "Of one call's processes [half the machine's]"},
+    {.name = "unconfined", .help = "Let tools reach the state and other tenants' files"},
     {.name = "max-body", .value = "SIZE", .help = "The largest JSON body [1MiB]"},
     {.name = "max-upload", .value = "SIZE", .help = "The largest uploaded file [256MiB]"},
     {.name = "upload-quota",
      .value = "SIZE",
-     .help = "The most that a tenant's uploads take [no limit]"},
+     .help = "The most that a tenant's uploads take [2GiB]"},
     {.name = "max-connections", .value = "N", .help = "Keep at most N connections open [512]"},
     {.name = "idle-timeout",
      .value = "TIME",
@@ -35,6 +42,24 @@ static const struct wf_flag flags[] = {
     {.name = "grace", .value = "TIME", .help = "What effects in flight get to end at a stop [5s]"},
     {0},
 };
+
+/* Or its container's, if that is less. */
+static int64_t machine_memory(struct wf_arena *arena) {
+    const int64_t physical = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    struct wf_str text;
+    const int64_t allowed =
+        wf_file_read(arena, "/sys/fs/cgroup/memory.max", 1 << 16, &text, &(struct wf_error){0})
+            ? strtoll(text.ptr, NULL, 10)
+            : 0;
+    return allowed > 0 && allowed < physical ? allowed : physical;
+}
+
+static bool check_seclusion(struct wf_cli *cli, struct wf_error *err) {
+    const enum wf_seclusion_grade grade = wf_app_try_seclusion(cli->app, cli->arena, err);
+    if (grade == WF_SECLUSION_COARSE)
+        wf_cli_warn(cli, wf_format(cli->arena, "%s; %s", err->message, err->hint));
+    return grade != WF_SECLUSION_NONE;
+}
 
 static bool read_config(struct wf_cli *cli, struct wf_server_config *config, struct wf_error *err) {
     const char *listen = wf_cli_text(cli, "listen"), *workdir = wf_cli_text(cli, "workdir");
@@ -49,7 +74,9 @@ static bool read_config(struct wf_cli *cli, struct wf_server_config *config, str
         .max_queued = 10000,
         .max_body = 1 << 20,
         .max_upload = 256 << 20,
-        .upload_quota = INT64_MAX,
+        .upload_quota = INT64_C(2) << 30,
+        .unconfined = wf_cli_has(cli, "unconfined"),
+        .max_tool_memory = machine_memory(cli->arena) / 2,
         .max_connections = 512,
         .idle_ms = 30000,
         .grace_ms = 5000,
@@ -58,6 +85,7 @@ static bool read_config(struct wf_cli *cli, struct wf_server_config *config, str
            wf_cli_number(cli, "max-active", MOST_ACTIVE, &config->max_active, err) &&
            wf_cli_number(cli, "max-queued", MOST_QUEUED, &config->max_queued, err) &&
            wf_cli_number(cli, "max-connections", MOST_CONNECTIONS, &config->max_connections, err) &&
+           wf_cli_size(cli, "max-tool-memory", &config->max_tool_memory, err) &&
            wf_cli_size(cli, "max-body", &config->max_body, err) &&
            wf_cli_size(cli, "max-upload", &config->max_upload, err) &&
            wf_cli_size(cli, "upload-quota", &config->upload_quota, err) &&
@@ -139,7 +167,7 @@ static enum wf_exit serve(struct wf_cli *cli) {
     struct wf_server_config config;
     struct wf_diags diags = {.arena = cli->arena};
     struct wf_error err;
-    if (!read_config(cli, &config, &err))
+    if (!read_config(cli, &config, &err) || (!config.unconfined && !check_seclusion(cli, &err)))
         return wf_cli_refuse(cli, &err);
     /* A broken workflow keeps neither the others nor the stored runs from being served. */
     const struct wf_value *offers = wf_offers(cli->arena, &config, &diags);

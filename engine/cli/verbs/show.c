@@ -1,6 +1,51 @@
+#include "base/json.h"
 #include "cli/execute.h"
 #include "cli/render/describe.h"
 #include "cli/verbs/verbs.h"
+
+/* Of a long list, the text has so many from each end. */
+enum { STEPS_AT_EACH_END = 100, CALLS_AT_EACH_END = 10, LONGEST_VALUE_BYTES = 16 * 1024 };
+
+static const struct wf_flag flags[] = {
+    {.name = "all", .help = "Print every step or call, and long values whole"},
+    {0},
+};
+
+static bool is_left_out(const struct wf_cli *cli, size_t index, size_t count, size_t at_each_end) {
+    return count > 3 * at_each_end && index >= at_each_end && index < count - at_each_end &&
+           !wf_cli_has(cli, "all");
+}
+
+static void put_gap(struct wf_page *page, size_t count, const char *noun) {
+    wf_page_newline(page);
+    WF_PAGE_LINE(page, WF_NOTICE, "(%s left out; --all prints them)",
+                 wf_counted(&page->scratch, (int64_t)count, noun));
+}
+
+static const struct wf_value *shorten(void *arena, const struct wf_value *value) {
+    if (!value || wf_value_fits(value, LONGEST_VALUE_BYTES))
+        return value;
+    const struct wf_str text = wf_value_text(arena, value);
+    const size_t kept = wf_utf8_cut(text, LONGEST_VALUE_BYTES / 4);
+    return kept >= text.len ? value
+                            : wf_stringf(arena, "%.*s... (of %s; --all prints it whole)", (int)kept,
+                                         text.ptr, wf_format_size(arena, (int64_t)text.len));
+}
+
+static const struct wf_value *shorten_message(void *arena, const struct wf_value *message) {
+    return wf_with(arena, message, "content", shorten(arena, wf_get(message, "content")));
+}
+
+static const struct wf_value *shorten_call(struct wf_arena *arena, const struct wf_value *call) {
+    const struct wf_value *request = wf_get(call, "request");
+    if (wf_get(request, "messages"))
+        return wf_with(
+            arena, call, "request",
+            wf_with(arena, request, "messages",
+                    wf_value_map(arena, wf_get(request, "messages"), shorten_message, arena)));
+    call = wf_with(arena, call, "args", shorten(arena, wf_get(call, "args")));
+    return wf_with(arena, call, "output", shorten(arena, wf_get(call, "output")));
+}
 
 static void put_object(struct wf_page *page, const char *title, const struct wf_value *object) {
     if (!wf_count(object))
@@ -20,12 +65,19 @@ static const char *facts_of(struct wf_arena *arena, const struct wf_value *step)
     return facts;
 }
 
-static void put_steps(struct wf_page *page, const struct wf_value *steps) {
+static void put_steps(struct wf_page *page, const struct wf_cli *cli,
+                      const struct wf_value *steps) {
     struct wf_arena *arena = &page->scratch;
     struct wf_grid grid = {.page = page, .columns = 5, .indent = 2, .clip = true};
+    size_t left_out = 0;
     for (size_t i = 0; i < wf_count(steps); i++) {
         const struct wf_value *step = wf_at(steps, i);
         const char *status = wf_field(step, "status");
+        if (is_left_out(cli, i, wf_count(steps), STEPS_AT_EACH_END) &&
+            (wf_text_equal(status, "succeeded") || wf_text_equal(status, "skipped"))) {
+            left_out++;
+            continue;
+        }
         const char *note = wf_get_text(wf_get(step, "error"), "message");
         if (wf_get(step, "items"))
             note = wf_describe_items(arena, wf_get(step, "items"));
@@ -39,6 +91,20 @@ static void put_steps(struct wf_page *page, const struct wf_value *steps) {
     if (grid.count)
         wf_page_heading(page, "Steps");
     wf_grid_finish(&grid);
+    if (left_out)
+        put_gap(page, left_out, "step");
+}
+
+static void put_warnings(struct wf_page *page, const struct wf_value *warnings) {
+    if (wf_count(warnings))
+        wf_page_heading(page, "Warnings");
+    for (size_t i = 0; i < wf_count(warnings); i++) {
+        const struct wf_value *warning = wf_at(warnings, i);
+        wf_page_pad(page, 2);
+        if (wf_get(warning, "step"))
+            wf_page_put(page, WF_COMMAND, "%s  ", wf_field(warning, "step"));
+        wf_page_block(page, WF_NOTICE, wf_field(warning, "message"));
+    }
 }
 
 static void put_artifacts(struct wf_page *page, const struct wf_value *artifacts) {
@@ -65,11 +131,16 @@ static void put_run(struct wf_page *page, struct wf_cli *cli, const struct wf_va
     WF_PAGE_LINE(page, WF_DIM, "Started %s (%s)%s%s", wf_time_ago(&page->scratch, created), created,
                  usage[0] ? "; " : "", usage);
     put_object(page, "Inputs", wf_get(report, "inputs"));
-    put_steps(page, wf_get(report, "steps"));
+    put_steps(page, cli, wf_get(report, "steps"));
+    put_warnings(page, wf_get(report, "warnings"));
     put_object(page, "Outputs", wf_get(report, "outputs"));
     put_artifacts(page, wf_get(report, "artifacts"));
     wf_page_newline(page);
     wf_page_next_steps(page, cli, report, true);
+    if (wf_text_equal(status, "cancelled") && !wf_is_nothing(wf_get(report, "error"))) {
+        wf_page_error(page, wf_get(report, "error"));
+        wf_page_newline(page);
+    }
     if (wf_text_equal(status, "succeeded") || wf_text_equal(status, "cancelled"))
         WF_PAGE_LINE(page, WF_DIM, "For a step's calls: %s",
                      wf_cli_command(cli, "show", wf_field(report, "run"), "STEP"));
@@ -100,14 +171,16 @@ static void put_model_call(struct wf_page *page, const struct wf_value *call,
     const struct wf_value *tools = wf_get(request, "tools");
     if (!wf_value_equal(wf_get(request, "system"), wf_get(before, "system")))
         put_labelled(page, "system", wf_get(request, "system"));
+    const int64_t continued = wf_get_int(wf_get(request, "continues"), "messages", 0);
     size_t same = 0;
-    while (same < wf_count(messages) &&
+    while (!continued && same < wf_count(messages) &&
            wf_value_equal(wf_at(messages, same), wf_at(wf_get(before, "messages"), same)))
         same++;
-    if (same) {
+    if (same || continued) {
         wf_page_pad(page, WF_LABEL_COLUMNS);
-        WF_PAGE_LINE(page, WF_DIM, "(%s as above)",
-                     wf_counted(&page->scratch, (int64_t)same, "message"));
+        WF_PAGE_LINE(page, WF_DIM, "(%s as %s)",
+                     wf_counted(&page->scratch, continued + (int64_t)same, "message"),
+                     continued ? "before" : "above");
     }
     for (size_t i = same; i < wf_count(messages); i++)
         put_message(page, wf_field(wf_at(messages, i), "role"), wf_at(messages, i));
@@ -133,7 +206,10 @@ static void put_call(struct wf_page *page, const struct wf_value *call,
     wf_page_newline(page);
     wf_page_label(page, WF_ACCENT, tool ? "Tool" : "Model");
     wf_page_put(page, WF_BOLD, "%s ", tool ? tool : wf_field(call, "model"));
-    wf_page_put(page, wf_status_style(status), "%s", status);
+    if (wf_get(call, "retried"))
+        wf_page_put(page, WF_NOTICE, "%s, and was tried again", status);
+    else
+        wf_page_put(page, wf_status_style(status), "%s", status);
     wf_page_put(page, WF_DIM, " (%s, %s", wf_field(call, "step"),
                 wf_format_duration(&page->scratch, wf_get_int(call, "ms", 0)));
     if (!tool)
@@ -163,9 +239,17 @@ static void put_step(struct wf_page *page, struct wf_cli *cli, const struct wf_v
     const struct wf_value *model_call = NULL, *last = NULL;
     for (size_t i = 0; i < wf_count(calls); i++) {
         last = wf_at(calls, i);
-        put_call(page, last, model_call);
-        model_call = wf_get(last, "request") ? last : model_call;
+        if (is_left_out(cli, i, calls->count, CALLS_AT_EACH_END)) {
+            if (i == CALLS_AT_EACH_END)
+                put_gap(page, calls->count - 2 * (size_t)CALLS_AT_EACH_END, "call");
+            continue;
+        }
+        const struct wf_value *call =
+            wf_cli_has(cli, "all") ? last : shorten_call(cli->arena, last);
+        put_call(page, call, model_call);
+        model_call = wf_get(call, "request") ? call : model_call;
     }
+    put_warnings(page, wf_get(result, "warnings"));
     const struct wf_value *output = wf_get(step, "output"), *error = wf_get(step, "error");
     if (!wf_is_nothing(output) && !wf_value_equal(output, wf_get(last, "output"))) {
         wf_page_newline(page);
@@ -174,6 +258,18 @@ static void put_step(struct wf_page *page, struct wf_cli *cli, const struct wf_v
     }
     if (!wf_is_nothing(error) && wf_is_nothing(wf_get(last, "error")))
         wf_page_error(page, error);
+}
+
+static const struct wf_value *warnings_of(struct wf_arena *arena, const struct wf_value *report,
+                                          const char *id) {
+    const struct wf_value *all = wf_get(report, "warnings");
+    struct wf_list_builder own = {.arena = arena};
+    for (size_t i = 0; i < wf_count(all); i++) {
+        const char *step = wf_field(wf_at(all, i), "step");
+        if (wf_starts_with(step, id) && strchr("/[#", step[strlen(id)]))
+            wf_list_add(&own, wf_at(all, i));
+    }
+    return wf_list_done(&own);
 }
 
 static enum wf_exit show_step(struct wf_cli *cli, const struct wf_value *report, const char *id) {
@@ -186,7 +282,8 @@ static enum wf_exit show_step(struct wf_cli *cli, const struct wf_value *report,
             step = wf_at(steps, i);
     }
     struct wf_error err;
-    const struct wf_value *calls = wf_app_calls(cli->app, cli->arena, cli->tenant, run, id, &err);
+    const struct wf_call_filter filter = {.tenant = cli->tenant, .run = run, .step = id};
+    const struct wf_value *calls = wf_app_calls(cli->app, cli->arena, &filter, NULL, &err);
     if (!calls)
         return wf_cli_refuse(cli, &err);
     if (!step && !wf_count(calls)) {
@@ -195,8 +292,9 @@ static enum wf_exit show_step(struct wf_cli *cli, const struct wf_value *report,
             wf_error_hint(&err, "did you mean '%s'?", nearest.best);
         return wf_cli_refuse(cli, &err);
     }
-    const struct wf_value *result = WF_OBJECT_OF(cli->arena, {"run", wf_get(report, "run")},
-                                                 {"step", wf_or_null(step)}, {"calls", calls});
+    const struct wf_value *result =
+        WF_OBJECT_OF(cli->arena, {"run", wf_get(report, "run")}, {"step", wf_or_null(step)},
+                     {"calls", calls}, {"warnings", warnings_of(cli->arena, report, id)});
     return wf_cli_finish(cli, result, put_step, &err);
 }
 
@@ -220,5 +318,6 @@ const struct wf_verb wf_verb_show = {
                "arguments and output, and what a model was asked, was offered and chose.",
     .examples = "wfrun show r7\nwfrun show r7 ticket\nwfrun show r7 'refunds[3]' --json",
     .max_words = 2,
+    .flags = {flags},
     .run = show,
 };

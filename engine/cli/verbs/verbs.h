@@ -12,7 +12,8 @@
     X(init) X(check) X(explain) X(graph) X(learn) X(record) X(test) X(tools) X(schema)             \
     X(runs) X(show) X(logs)                                                                        \
     X(pending) X(approve) X(reject) X(answer) X(resolve)                                           \
-    X(cancel) X(rollback) X(gc) X(doctor) X(serve) X(mcp) X(token) X(worker) X(memory) X(help)
+    X(cancel) X(rollback) X(gc) X(doctor) X(serve) X(mcp) X(token) X(secret) X(worker) \
+    X(memory) X(help)
 // clang-format on
 
 #define WF_DECLARE_VERB(name) extern const struct wf_verb wf_verb_##name;

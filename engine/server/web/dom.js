@@ -85,6 +85,14 @@ export function fault({ message, hint, step }) {
   );
 }
 
+export const warning = ({ message, hint, step }) =>
+  h(
+    "div.warning",
+    { role: "note" },
+    h("p", h("strong", step ? `${step}: ` : "Warning: "), message),
+    hint && h("p.muted", hint),
+  );
+
 export function duration(ms) {
   if (ms < 1000) return `${ms} ms`;
   if (ms < 60e3) return `${(ms / 1000).toFixed(1)} s`;

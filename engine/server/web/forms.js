@@ -9,17 +9,32 @@ const INTEGER = "-?(0|[1-9][0-9]*)";
 const plain = (value) => (typeof value === "string" ? value : toJson(value));
 let lastId = 0;
 
-const placeholder = (schema) => (schema.default === undefined ? null : plain(schema.default));
-const textOf = (input) => () => (input.value ? JSON.stringify(input.value) : undefined);
+const hasDefault = (schema) => schema.default !== undefined && schema.default !== null;
+
+// A control starts with its default. Emptied, it gives none, so the placeholder still names it.
+const placeholder = (schema) => (hasDefault(schema) ? plain(schema.default) : null);
+function preset(element, schema, text = plain) {
+  if (hasDefault(schema)) element.value = text(schema.default);
+  return element;
+}
+
+// An untouched default is sent as it is: a control may have changed its line ends.
+function textOf(input, schema) {
+  const first = input.value;
+  return () => {
+    if (hasDefault(schema) && input.value === first) return toJson(schema.default);
+    return input.value ? JSON.stringify(input.value) : undefined;
+  };
+}
 
 function choice(options, label, schema, attributes) {
-  const none = schema.default === undefined ? "Choose…" : `Default (${label(schema.default)})`;
   const element = h(
     "select",
     attributes,
-    h("option", { value: "" }, none),
+    !hasDefault(schema) && h("option", { value: "" }, "Choose…"),
     options.map((option) => h("option", { value: toJson(option) }, label(option))),
   );
+  preset(element, schema, toJson);
   return { element, json: () => element.value || undefined };
 }
 
@@ -27,12 +42,13 @@ function number(schema, attributes) {
   const pattern = schema.type === "integer" ? INTEGER : NUMBER;
   const title = schema.type === "integer" ? "A whole number" : "A number, such as 12.5";
   const element = h("input", { ...attributes, pattern, title, placeholder: placeholder(schema) });
+  preset(element, schema);
   return { element, json: () => element.value || undefined };
 }
 
 function path(schema, attributes) {
   const hint = placeholder(schema) ?? "Upload a file, or name one in the working folder";
-  const input = h("input", { ...attributes, placeholder: hint });
+  const input = preset(h("input", { ...attributes, placeholder: hint }), schema);
   const note = h("span.help", { role: "status" });
   const picker = h("input", { type: "file", hidden: true, onchange: () => send(picker.files[0]) });
   const button = h("button", { type: "button", onclick: () => picker.click() }, "Upload…");
@@ -49,7 +65,8 @@ function path(schema, attributes) {
     input.setCustomValidity("");
     picker.value = "";
   }
-  return { element: h("div", h("div.row", input, button, picker), note), json: textOf(input) };
+  const element = h("div", h("div.row", input, button, picker), note);
+  return { element, json: textOf(input, schema) };
 }
 
 function string(schema, attributes) {
@@ -60,7 +77,11 @@ function string(schema, attributes) {
     rows: isShort ? null : 1,
     placeholder: placeholder(schema),
   });
-  return { element, json: textOf(element) };
+  preset(element, schema);
+  // Emptied, it is the empty text, and not the default again.
+  const text = textOf(element, schema);
+  if (hasDefault(schema)) element.removeAttribute("placeholder");
+  return { element, json: () => text() ?? (hasDefault(schema) ? '""' : undefined) };
 }
 
 // For what has no control of its own. With `orText`, what is not JSON is text.
@@ -68,6 +89,7 @@ function anything(schema, attributes, orText) {
   const example = schema.type === "array" ? 'A list in JSON: ["a", "b"]' : "JSON";
   const hint = placeholder(schema) ?? (orText ? "Text, or JSON" : example);
   const element = h("textarea.code", { ...attributes, rows: 3, placeholder: hint });
+  preset(element, schema, toJson);
   function problem() {
     try {
       JSON.parse(element.value);
@@ -79,7 +101,7 @@ function anything(schema, attributes, orText) {
   element.addEventListener("input", () =>
     element.setCustomValidity(element.value && !orText ? problem() : ""),
   );
-  const json = () => (problem() ? textOf(element)() : element.value);
+  const json = () => (problem() ? textOf(element, {})() : element.value);
   return { element, json };
 }
 
@@ -121,13 +143,17 @@ export function field(name, schema, required) {
   return { element: h("div.field", h("div", label, note), element, notes), json };
 }
 
-// The fields of an object. One that is not `required` may be left empty as a whole.
+// The fields of an object. One that is not `required` may be left alone as a whole.
 export function group(schema, required = true) {
+  const within = (name, property) =>
+    schema.default?.[name] === undefined ? property : { ...property, default: schema.default[name] };
   const fields = Object.entries(schema.properties).map(([name, property]) => ({
     name,
-    ...field(name, property, required && Boolean(schema.required?.includes(name))),
+    ...field(name, within(name, property), required && Boolean(schema.required?.includes(name))),
   }));
+  const first = fields.map((one) => one.json());
   function json() {
+    if (!required && fields.every((one, i) => one.json() === first[i])) return undefined;
     const given = fields.filter((one) => one.json() !== undefined);
     const members = given.map((one) => `${JSON.stringify(one.name)}:${one.json()}`);
     return members.length || required ? `{${members.join(",")}}` : undefined;

@@ -1,6 +1,18 @@
 // One run: what it waits for, its graph, and what it made.
 import { get, post, runPath } from "./api.js";
-import { duration, fault, fill, folded, h, moment, region, runPill, size } from "./dom.js";
+import {
+  counted,
+  duration,
+  fault,
+  fill,
+  folded,
+  h,
+  moment,
+  region,
+  runPill,
+  size,
+  warning,
+} from "./dom.js";
 import { graphView } from "./graph.js";
 import { requestList } from "./requests.js";
 import { facts, stepView, tokens } from "./step.js";
@@ -9,6 +21,8 @@ import { valueView } from "./values.js";
 const RUNNING_POLL_MS = 500;
 const MOST_PREVIEWS = 12;
 const MOST_REQUESTS = 50;
+const OPEN_WARNINGS = 5;
+const CALLS_AT_ONCE = 20;
 const LINK_RENEWAL_MS = 30 * 60e3;
 const fileName = (artifact) => artifact.name.split("/").at(-1);
 
@@ -66,6 +80,15 @@ function artifactsView(artifacts) {
   };
 }
 
+function warningsView(warnings) {
+  const rest = warnings.slice(OPEN_WARNINGS);
+  const others = () => h("div.stack", rest.map(warning));
+  return [
+    warnings.slice(0, OPEN_WARNINGS).map(warning),
+    rest.length > 0 && folded(counted(rest.length, "more warning"), others),
+  ];
+}
+
 function valueCard(title, value) {
   return Object.keys(value ?? {}).length > 0 && h("section.card", h("h2", title), valueView(value));
 }
@@ -103,13 +126,14 @@ export function runView(session, run) {
   ]);
   const overview = region("div", summary);
   const failure = region("div", (error) => error && fault(error));
+  const warnings = region("div.stack", warningsView);
   const requests = requestList(session, false);
   const results = region("div", (value) => valueCard("Outputs", value));
   const given = region("div", (value) => valueCard("Inputs", value));
   const previews = h("div.stack");
   const files = h("div");
   const graphCard = h("div.card.flush");
-  const panel = region("section.card.step", (data) => stepView(data, select));
+  const panel = region("section.card.step", (data) => stepView(data, select, showMore));
   const element = h(
     "div",
     heading,
@@ -118,6 +142,7 @@ export function runView(session, run) {
       overview,
       problem,
       failure,
+      warnings,
       requests,
       previews,
       results,
@@ -128,8 +153,27 @@ export function runView(session, run) {
   );
 
   let nodes, graph, picked, panelKey, filesKey;
+  let pageCount = 1;
+  function showMore() {
+    pageCount++;
+    session.refresh();
+  }
+
+  async function readCalls(step) {
+    const calls = [];
+    let cursor = "";
+    for (let page = 0; page < pageCount && cursor !== null; page++) {
+      const query = new URLSearchParams({ step, limit: CALLS_AT_ONCE, cursor });
+      const reply = await get(`${path}/calls?${query}`);
+      calls.push(...reply.calls);
+      cursor = reply.next;
+    }
+    return { calls, hasMore: cursor !== null };
+  }
+
   function select(id) {
     picked = id;
+    pageCount = 1;
     session.refresh();
     if (matchMedia("(max-width: 860px)").matches) panel.scrollIntoView({ behavior: "smooth" });
   }
@@ -142,13 +186,11 @@ export function runView(session, run) {
       report.steps.find((step) => step.id === id),
       inner,
       report.usage,
+      pageCount,
     ]);
     if (key === panelKey) return;
-    const [{ steps }, { calls }] = await Promise.all([
-      get(`${path}?detail=true`),
-      get(`${path}/calls?step=${encodeURIComponent(id)}`),
-    ]);
-    panel.show({ id, step: steps.find((step) => step.id === id) ?? null, inner, calls });
+    const [{ steps }, listed] = await Promise.all([get(`${path}?detail=true`), readCalls(id)]);
+    panel.show({ id, step: steps.find((step) => step.id === id) ?? null, inner, ...listed });
     panelKey = key;
   }
 
@@ -167,6 +209,7 @@ export function runView(session, run) {
     heading.show({ run, workflow, status, queued });
     overview.show({ status, created, updated, usage });
     failure.show(report.error);
+    warnings.show(report.warnings);
     requests.show(report.pending.slice(0, MOST_REQUESTS));
     results.show(outputs);
     given.show(inputs);

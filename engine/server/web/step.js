@@ -1,10 +1,9 @@
 // One step in full: its calls, and what a model was offered and chose.
 import { toJson } from "./api.js";
-import { counted, duration, fault, fill, folded, h, mark, pill, section, tag } from "./dom.js";
+import { counted, duration, fault, folded, h, mark, pill, section, tag } from "./dom.js";
 import { limitsOf } from "./forms.js";
 import { isObject, jsonView, valueView } from "./values.js";
 
-const CALLS_AT_ONCE = 20;
 const OPEN_CALLS = 3;
 const DECIDERS = { model: "The model", fallback: "The author's fallback", person: "A person" };
 
@@ -84,11 +83,12 @@ function toolCall({ args, output, allowed_by: allowance }) {
 function callView(call, stepId, isOpen) {
   const notes = [
     call.step !== stepId && call.step,
+    call.retried && "tried again",
     call.kind === "model" && tokens(call),
     call.ms !== null && duration(call.ms),
   ];
   const title = [
-    mark(call.status === "started" ? "running" : call.status),
+    mark(call.retried ? "skipped" : call.status === "started" ? "running" : call.status),
     h("code", call.tool ?? call.model),
     h("span.where", notes.filter(Boolean).join(" · ")),
   ];
@@ -105,16 +105,24 @@ function callView(call, stepId, isOpen) {
   return details;
 }
 
-function callList(calls, stepId, start = 0) {
-  const end = start + CALLS_AT_ONCE;
-  const rest = h("div");
-  const onclick = () => fill(rest, callList(calls, stepId, end));
-  if (calls.length > end)
-    fill(rest, h("button.link", { onclick }, `Show more of ${counted(calls.length, "call")}`));
-  return [
-    calls.slice(start, end).map((call) => callView(call, stepId, calls.length <= OPEN_CALLS)),
-    rest,
-  ];
+// Gives each request that `continues` another what it has in common with that one.
+function withWholeRequests(calls) {
+  const requests = new Map();
+  return calls.map((call) => {
+    let { request } = call;
+    if (request?.continues) {
+      const earlier = requests.get(request.continues.call);
+      const messages = earlier.messages.slice(0, request.continues.messages);
+      request = { ...earlier, ...request, messages: [...messages, ...request.messages] };
+    }
+    requests.set(call.id, request);
+    return { ...call, request };
+  });
+}
+
+function callList(calls, stepId) {
+  const isShort = calls.length <= OPEN_CALLS;
+  return withWholeRequests(calls).map((call) => callView(call, stepId, isShort && !call.retried));
 }
 
 function innerStep(step, onSelect) {
@@ -129,7 +137,7 @@ function innerStep(step, onSelect) {
 }
 
 // `step` has its output, or is null when it has not started. `inner` are the steps within it.
-export function stepView({ id, step, inner, calls }, onSelect) {
+export function stepView({ id, step, inner, calls, hasMore }, onSelect, onMore) {
   if (!step) return h("header", h("h3", id), pill("not_started"));
   const total = (name) => calls.reduce((sum, call) => sum + (call[name] ?? 0), 0);
   const last = calls.at(-1);
@@ -145,7 +153,8 @@ export function stepView({ id, step, inner, calls }, onSelect) {
       ["Decided by", DECIDERS[step.decided_by]],
       [
         "Tokens",
-        tokens({ input_tokens: total("input_tokens"), output_tokens: total("output_tokens") }),
+        !hasMore &&
+          tokens({ input_tokens: total("input_tokens"), output_tokens: total("output_tokens") }),
       ],
       ["Items", step.items && `${step.items.done} of ${step.items.total} done`],
     ]),
@@ -156,6 +165,7 @@ export function stepView({ id, step, inner, calls }, onSelect) {
         inner.map((one) => innerStep(one, onSelect)),
       ),
     callList(calls, id),
+    hasMore && h("button.link", { onclick: onMore }, "Show more calls"),
     "output" in step && !isShownAbove && section("Output of the step", valueView(step.output)),
   ];
 }
