@@ -73,14 +73,13 @@ static const struct wf_value *read_blob(const struct wf_args_source *source, str
 /* Where a message was first given: it is the last of that call's first `count`. */
 struct place {
     int64_t call, count;
-    const struct wf_object_builder *args;
+    const struct wf_value *const *args; /* of that call, once they are read */
 };
 
 /* Sets `*before` when it leaves out the messages up to that place. */
 static const struct wf_value *read_chain(const struct wf_args_source *source,
-                                         const struct wf_object_builder *args, const char *hash,
+                                         struct wf_arena *arena, const struct wf_value *const *args, const char *hash,
                                          const struct place **before, struct wf_error *err) {
-    struct wf_arena *arena = args->arena;
     struct wf_list_builder messages = {.arena = arena};
     const char **hashes = NULL; /* the newest first */
     size_t count = 0;
@@ -110,8 +109,8 @@ static const struct wf_value *read_chain(const struct wf_args_source *source,
 
 static const struct wf_value *only_news(struct wf_arena *arena, const struct wf_value *args,
                                         const struct place *before) {
-    struct wf_object_builder news = {.arena = arena}, copy = *before->args;
-    const struct wf_value *old = wf_object_done(&copy);
+    struct wf_object_builder news = {.arena = arena};
+    const struct wf_value *old = *before->args;
     wf_object_put(&news, "continues",
                   WF_OBJECT_OF(arena, {"call", wf_int(arena, before->call)},
                                {"messages", wf_int(arena, before->count)}));
@@ -129,19 +128,20 @@ static const struct wf_value *only_news(struct wf_arena *arena, const struct wf_
 const struct wf_value *wf_args_unpack(const struct wf_args_source *source, struct wf_arena *arena,
                                       const struct wf_value *small, const struct wf_value *large,
                                       bool has_messages, struct wf_error *err) {
-    struct wf_object_builder *args = WF_NEW(arena, struct wf_object_builder);
+    struct wf_object_builder args = {.arena = arena};
+    const struct wf_value **whole = WF_NEW(arena, const struct wf_value *);
     const struct place *before = NULL;
-    args->arena = arena;
-    wf_object_put_all(args, small);
+    wf_object_put_all(&args, small);
     for (size_t i = 0; i < wf_count(large); i++) {
         const struct wf_member *arg = &large->members[i];
         const struct wf_value *value =
             is_messages(arg->key, has_messages)
-                ? read_chain(source, args, wf_text(arg->value), &before, err)
+                ? read_chain(source, arena, whole, wf_text(arg->value), &before, err)
                 : read_blob(source, arena, wf_text(arg->value), err);
         if (!value)
             return NULL;
-        wf_object_put_n(args, arg->key, value);
+        wf_object_put_n(&args, arg->key, value);
     }
-    return before ? only_news(arena, wf_object_done(args), before) : wf_object_done(args);
+    *whole = wf_object_done(&args);
+    return before ? only_news(arena, *whole, before) : *whole;
 }

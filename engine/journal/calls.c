@@ -265,7 +265,7 @@ const struct wf_value *wf_journal_list_calls(struct wf_journal *journal, struct 
     /* clang-format off */
     const struct wf_value *rows = wf_db_rows(journal, arena, SQL(
         "SELECT " ARGUMENT_COLUMNS ", id, step, name, started AS 'started:time',"
-        " ended - started AS ms, output NOTNULL AS has_output, error AS 'error:json', allowed_by,"
+        " ended - started AS ms, error AS 'error:json', allowed_by,"
         " iif(status IN ('interrupted', 'abandoned'), 'failed', status) AS shown, summary,"
         " status <> 'succeeded' AND EXISTS (SELECT 1 FROM calls AS later INDEXED BY calls_by_key"
         " WHERE later.run = ?1 AND later.key = calls.key AND later.id > calls.id) AS retried,"
@@ -280,16 +280,17 @@ const struct wf_value *wf_journal_list_calls(struct wf_journal *journal, struct 
     const size_t full_at = arena->bytes + LARGEST_PAGE_BYTES;
     while (calls.count < wf_count(rows) &&
            !(query.limit && (calls.count == (size_t)query.limit || arena->bytes > full_at))) {
-        const struct wf_value *row = wf_at(rows, calls.count), *output = NULL;
+        const struct wf_value *row = wf_at(rows, calls.count);
         const struct wf_value *args =
             unpack(journal, arena, &blobs, query.is_brief ? &given : NULL, row, err);
-        if (args && wf_get_int(row, "has_output", 0)) {
-            output = wf_journal_call_output(journal, arena, wf_get_int(row, "id", 0), err);
-            args = output ? args : NULL;
-        }
-        if (!args)
+        const struct wf_value *outputs = wf_db_rows(
+            journal, arena,
+            SQL("SELECT " STORED("calls.run", "output") " AS 'output:json' FROM calls WHERE id = ?",
+                SQL_INT(wf_get_int(row, "id", 0))),
+            err);
+        if (!args || !outputs)
             return NULL;
-        wf_list_add(&calls, present_call(arena, row, args, output));
+        wf_list_add(&calls, present_call(arena, row, args, wf_get(wf_at(outputs, 0), "output")));
     }
     if (has_more)
         *has_more = calls.count < wf_count(rows);
