@@ -94,6 +94,10 @@ static bool seclude(struct wf_owned_run *owned, struct wf_error *err) {
     wf_state_list_paths(wf_journal_folder(journal), &closed);
     add_path(&closed, store && !strstr(store, "://") ? store : NULL);
     add_path(&closed, wf_setting("TEMPORAL_TLS_CLIENT_KEY_PATH", NULL));
+    const char *config = wf_setting("XDG_CONFIG_HOME", NULL);
+    add_path(&closed,
+             config ? wf_path_join(arena, config, "wfrun/secret.key")
+                    : wf_path_join(arena, wf_setting("HOME", "/"), ".config/wfrun/secret.key"));
     const char *own_tenants = tenants_folder_of(owned, workdir);
     const char *tenants = owned->app->service ? owned->app->service->tenants : NULL;
     if (!close_tenants(owned, own_tenants, &closed, err) ||
