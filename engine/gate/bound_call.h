@@ -32,6 +32,7 @@ struct wf_bound_call {
     const struct wf_attempt *earlier_effect; /* that this call could repeat, or NULL */
     /* The idempotency key of the same effect, sent before and never answered; or NULL. */
     const char *unanswered_key;
+    int64_t unanswered_call;
 };
 
 /* Binds the arguments and applies the guards, save those that confine paths. */

@@ -83,10 +83,12 @@ static enum wf_outcome consider_as(struct wf_bound_call *bound, int64_t call, bo
     const enum wf_outcome outcome =
         wf_attempt_in_doubt(attempt) ? wf_attempt_settle(bound, attempt, result) : WF_DONE;
     if (may_resend && attempt->unanswered && attempt->idempotent &&
-        wf_text_equal(attempt->effect, bound->effect))
+        wf_text_equal(attempt->effect, bound->effect)) {
         bound->unanswered_key = attempt->idempotency_key;
-    else if (attempt->status == WF_CALL_SUCCEEDED || attempt->unanswered)
+        bound->unanswered_call = call;
+    } else if (attempt->status == WF_CALL_SUCCEEDED || attempt->unanswered) {
         bound->earlier_effect = attempt;
+    }
     return outcome;
 }
 
@@ -107,7 +109,7 @@ static enum wf_outcome search_left(struct wf_bound_call *bound, bool same_call, 
          list = list->outer) {
         for (size_t i = list->effects.count; i-- > 0 && !is_found(bound, outcome);) {
             const struct wf_effect *effect = &list->effects.items[i];
-            if (effect->call < before_call &&
+            if (effect->call > bound->unanswered_call && effect->call < before_call &&
                 (same_call ? list->is_own && wf_text_equal(effect->digest, bound->effect)
                            : wf_text_equal(effect->tool, bound->tool->name)))
                 outcome = consider(bound, effect->call, result);
@@ -207,6 +209,16 @@ static enum wf_outcome search_reworded(struct wf_bound_call *bound, struct wf_re
     return last_asked ? search_left(bound, false, last_asked, result) : WF_DONE;
 }
 
+/* A call that got no answer may never have arrived, and been made in other words since. */
+static enum wf_outcome search_since_unanswered(struct wf_bound_call *bound,
+                                               struct wf_result *result) {
+    const char *key = bound->unanswered_key;
+    bound->unanswered_key = NULL;
+    const enum wf_outcome outcome = search_reworded(bound, result);
+    bound->unanswered_key = bound->unanswered_key ? bound->unanswered_key : key;
+    return outcome;
+}
+
 enum wf_outcome wf_earlier_compare(struct wf_bound_call *bound, struct wf_result *result) {
     static enum wf_outcome (*const searches[])(struct wf_bound_call *, struct wf_result *) = {
         search_own_key, search_moved, search_reworded, search_noted_move};
@@ -219,5 +231,7 @@ enum wf_outcome wf_earlier_compare(struct wf_bound_call *bound, struct wf_result
                    : wf_caller_fail(bound->caller, &err, result);
     for (size_t i = 0; i < WF_COUNT(searches) && !is_found(bound, outcome); i++)
         outcome = searches[i](bound, result);
+    if (outcome == WF_DONE && bound->unanswered_key)
+        outcome = search_since_unanswered(bound, result);
     return outcome == WF_DONE ? WF_SKIPPED : outcome;
 }

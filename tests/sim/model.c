@@ -71,6 +71,8 @@ static const struct wf_value *take_turn(const struct order *order) {
         int failures = 0;
         if (has_succeeded(order, what, &failures))
             continue;
+        if (failures)
+            sim_ledger_excuse(what); /* a skill that it calls again starts afresh */
         if (failures < MOST_FAILURES_OF_A_CALL)
             add_call(&calls, order->tool, what);
         else
