@@ -5,7 +5,8 @@ info:
   version: "1"
   description: >-
     Start workflows, follow their runs, and decide what waits for a person. A token belongs to one
-    tenant, and another tenant's id is 404. Any scope may read. Later releases may add fields.
+    tenant, and another tenant's id is 404. Any scope may read. An unknown or repeated query
+    parameter is 400. Later releases may add fields.
 security: [{token: []}]
 
 paths:
@@ -48,6 +49,7 @@ paths:
       summary: The runs, newest first
       parameters:
         - {name: status, in: query, schema: &status {$ref: "#/components/schemas/Status"}}
+        - {name: workflow, in: query, description: Only the runs whose `workflow` is this., schema: *text}
         - &limit {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
         - &cursor {name: cursor, in: query, description: The `next` of the page before., schema: *text}
       responses:
@@ -142,21 +144,37 @@ paths:
       summary: Each attempt of each tool and model call, oldest first
       parameters:
         - {name: step, in: query, description: Only of this step and those inside it., schema: *text}
+        - *limit
+        - *cursor
       responses:
         "200":
-          description: A tool call has `args` and `output`; a model call has `request` and `reply`.
+          description: >-
+            One page, which ends early once it has some megabytes. A tool call has `args` and
+            `output`; a model call has `request` and `reply`.
           content:
             application/json:
               schema:
                 type: object
-                required: [calls]
+                required: [calls, next]
                 properties:
+                  next: *maybe_text
                   calls:
                     type: array
                     items:
                       type: object
-                      required: [step, kind, status, started]
+                      required: [id, step, kind, status, started]
                       properties:
+                        id: *count
+                        retried: {type: boolean, description: "It did not succeed, and was made again."}
+                        request:
+                          type: object
+                          properties:
+                            continues:
+                              description: >-
+                                The conversation starts with the first `messages` of that `call`, which
+                                is on this page. Absent fields are as in that call's request.
+                              type: object
+                              properties: {call: *count, messages: *count}
                         step: *text
                         kind: {enum: [tool, model]}
                         status: {enum: [started, succeeded, failed, in_doubt]}
@@ -289,7 +307,7 @@ paths:
           content:
             application/json:
               schema: {type: object, required: [path, bytes], properties: {path: *text, bytes: *count}}
-        "413": {$ref: "#/components/responses/Error", description: "It is too large, or the tenant's quota is full."}
+        "413": {$ref: "#/components/responses/Error", description: "It is too large, or the tenant's quota or the disk is full."}
         default: *error
 
   /v1/workflows:
@@ -356,7 +374,7 @@ paths:
         "200":
           description: It does.
           content: {application/json: {schema: {type: object, properties: {status: {const: ok}}}}}
-        "503": {$ref: "#/components/responses/Error", description: It is stopping.}
+        "503": {$ref: "#/components/responses/Error", description: "It is stopping, or its disk is full or takes no writes."}
 
 components:
   securitySchemes:
@@ -410,6 +428,10 @@ components:
         outputs: {type: object}
         error: {oneOf: [{type: "null"}, *fault]}
         pending: *requests
+        warnings:
+          type: array
+          description: The first 100 that differ, such as those of checks with `warn`.
+          items: {type: object, required: [message], properties: {message: *text, step: *text, hint: *text}}
         created: *time
         updated: *time
         steps:
