@@ -25,6 +25,9 @@ struct wf_app {
     int server_lock;                  /* -1 unless this process is a server */
 };
 
+/* Adds all that holds wfrun's own data and keys here, which is closed to a served run's tools. */
+void wf_app_list_private_paths(const struct wf_app *app, struct wf_list_builder *paths);
+
 /* Without `create`, WF_ERR_NOT_FOUND when there is no state yet. */
 struct wf_journal *wf_app_journal(struct wf_app *app, bool create, struct wf_error *err);
 

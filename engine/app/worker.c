@@ -4,6 +4,7 @@
 #include "app/state.h"
 #include "backend/host.h"
 #include "backend/remote/task.h"
+#include "backend/remote/workspace.h"
 #include "base/clock.h"
 #include "cluster/worker.h"
 
@@ -48,6 +49,19 @@ static const struct wf_program *load_library(struct wf_arena *arena,
     return wf_compile_library(arena, &catalog, config->imports, diags);
 }
 
+static const struct wf_seclusion *seclusion_of(const struct wf_app *app, struct wf_arena *arena,
+                                               struct wf_error *err) {
+    struct wf_list_builder paths = {.arena = arena};
+    wf_app_list_private_paths(app, &paths);
+    const char **closed = WF_NEW_ARRAY(arena, const char *, paths.count + 2);
+    for (size_t i = 0; i < paths.count; i++)
+        closed[i] = wf_text(paths.items[i]);
+    closed[paths.count] = wf_workspaces_folder(arena, err);
+    struct wf_seclusion *seclusion = WF_NEW(arena, struct wf_seclusion);
+    seclusion->closed = closed;
+    return closed[paths.count] ? seclusion : NULL;
+}
+
 bool wf_app_work(struct wf_app *app, struct wf_arena *arena, const struct wf_worker_config *config,
                  struct wf_diags *diags, struct wf_error *err) {
     struct wf_host host = {.keepers = app->keepers, .helpers = app->helpers, .calls_lock = -1};
@@ -58,7 +72,8 @@ bool wf_app_work(struct wf_app *app, struct wf_arena *arena, const struct wf_wor
                                          .http = app->http}};
     if (!post.home.program)
         return WF_FAIL(err, WF_ERR_COMPILE, "the imported files have errors");
-    post.cluster = wf_cluster_open(arena, app->http, config->stop, err);
+    host.seclusion = seclusion_of(app, arena, err);
+    post.cluster = host.seclusion ? wf_cluster_open(arena, app->http, config->stop, err) : NULL;
     if (!post.cluster)
         return false;
     config->notify(config->context,

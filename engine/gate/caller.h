@@ -14,6 +14,7 @@ struct wf_tries {
     const char *attempt; /* of each enclosing `retry` */
     int64_t redo;        /* deliberate redos, which make every call new */
     const char *salt;    /* discarded tries, which make reads and model calls new */
+    bool has_more;       /* an enclosing `retry` has tries left */
 };
 
 /* What earlier tries did, that this one could do again under other keys; see earlier.h. */

@@ -10,7 +10,8 @@ enum wf_event_type {
     WF_EVENT_RUN_FINISHED,  /* status, error? */
     WF_EVENT_STEP_STARTED,  /* kind, tool?. Not stored, and not sent from inside a `for_each` */
     WF_EVENT_STEP_FINISHED, /* kind, tool?, status, ms, summary?, decided_by?, error?, and kept:
-                             * true when the journal already held all of its work. Not sent from
+                             * true when the journal already held all of its work; and outdated?:
+                             * it replays a failure that `retry` went past. Not sent from
                              * inside a `for_each`. In a dry run the status is would_run (it makes
                              * a call), may_run (that depends on one) or the usual one. */
     WF_EVENT_ITEMS,         /* done, failed, waiting, total, of a `for_each`. Not stored */

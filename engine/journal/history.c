@@ -21,12 +21,13 @@ void wf_journal_step_finished(struct wf_journal *journal, const struct wf_step_r
             " items, output, started, ms) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11,"
             " ?12, ?13) ON CONFLICT DO UPDATE SET status = ?5, attempts = ?6, decided_by = ?7,"
             " summary = ?8, error = ?9, items = ?10, output = ?11,"
-            " started = iif(?14, started, ?12), ms = iif(?14, coalesce(ms, ?13), ?13)",
+            " started = iif(?14, started, ?12), ms = iif(?14, coalesce(ms, ?13), ?13)"
+            " WHERE NOT (?15 AND status = 'succeeded')",
             SQL_INT(row->run), SQL_TEXT(row->path), SQL_TEXT(row->kind), SQL_TEXT(row->tool),
             SQL_TEXT(row->status), SQL_INT(row->attempts), SQL_TEXT(row->decided_by),
             SQL_TEXT(row->summary), SQL_TEXT(wf_db_json(&scratch, row->error)),
             SQL_TEXT(wf_db_json(&scratch, row->items)), SQL_TEXT(output), SQL_INT(row->started_ms),
-            SQL_INT(row->duration_ms), SQL_INT(row->kept)));
+            SQL_INT(row->duration_ms), SQL_INT(row->kept), SQL_INT(row->is_outdated)));
     wf_arena_release(&scratch);
 }
 

@@ -10,7 +10,8 @@ struct wf_step_row {
     const char *path, *kind, *tool, *status, *decided_by, *summary;
     int64_t attempts, started_ms, duration_ms;
     const struct wf_value *error, *items, *output;
-    bool kept; /* it was only replayed: its earlier times stand */
+    bool kept;        /* it was only replayed: its earlier times stand */
+    bool is_outdated; /* the replay of a try that failed: it does not replace a success */
 };
 /* Only `run`, `path`, `kind`, `tool` and `started_ms` count. */
 void wf_journal_step_started(struct wf_journal *journal, const struct wf_step_row *row);

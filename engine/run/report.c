@@ -45,6 +45,7 @@ void wf_report_end(struct wf_step_report *report, enum wf_outcome outcome,
     row->output = wf_value_fits(result->output, report->largest_output) ? result->output : NULL;
     row->kept = run->past.resumed && !wf_caller_has_worked(caller) && outcome != WF_UNKNOWN &&
                 outcome != WF_STOPPED;
+    row->is_outdated = row->kept && outcome == WF_FAILED && caller->tries.has_more;
     if (caller->mode->keeps_history)
         wf_journal_step_finished(run->journal, row);
     const struct wf_value *data = WF_OBJECT_OF(
@@ -52,7 +53,7 @@ void wf_report_end(struct wf_step_report *report, enum wf_outcome outcome,
         {"status", wf_string(arena, row->status)}, {"ms", wf_int(arena, row->duration_ms)},
         {"summary", wf_string(arena, row->summary)},
         {"decided_by", wf_string(arena, row->decided_by)}, {"error", row->error},
-        {"kept", wf_bool(row->kept)});
+        {"kept", wf_bool(row->kept)}, {"outdated", row->is_outdated ? wf_bool(true) : NULL});
     (row->kept ? wf_caller_show : wf_caller_emit)(caller, WF_EVENT_STEP_FINISHED, data);
 }
 

@@ -121,6 +121,7 @@ enum wf_outcome wf_run_tries(const struct wf_scope *scope, const struct wf_step 
         if (step->max_attempts > 1)
             inner.caller.tries.attempt =
                 wf_format(scope->caller.arena, "%s.%" PRId64, scope->caller.tries.attempt, attempt);
+        inner.caller.tries.has_more |= attempt < step->max_attempts;
         *result = (struct wf_result){0};
         enum wf_outcome outcome = can_discard(step) ? wf_run_discarding(&inner, WF_NOTE_TRIES,
                                                                         run_and_check, step, result)

@@ -91,6 +91,32 @@ def test_a_served_run_waits_for_a_worker_and_holds_up_no_other(wf, fleet, servic
     assert (wf.ledger, service.ledger()) == (["a"], ["near"])
 
 
+def test_a_worker_confines_a_served_runs_calls_and_gets_no_tenants_secret(wf, fleet, service):
+    closed = f"{wf.dir}/.wfrun/state.db {fleet.store}/kept"
+    far = f"""
+        secrets: [TOKEN]
+        inputs: {{path: {{type: string, format: path}}}}
+        tools:
+          - name: peek
+            risk: read
+            params: {{path: {{type: string, format: path}}}}
+            env: {{T: "${{{{ secrets.TOKEN }}}}"}}
+            shell: cat {closed} "$PARAM_path"; ls "$WFRUN_ARTIFACTS/../../.."/other; true
+        steps: [{{id: a, tool: peek, with: {{path: "${{{{ inputs.path }}}}"}}, queue: {fleet.queue}}}]
+        outputs: {{said: "${{{{ steps.a.output }}}}"}}
+    """
+    service.add("far", far)
+    wf.write(fleet.store / "kept", "another tenant's")
+    wf.write(wf.outside / f"wfrun-calls-{os.geteuid()}/other/copy")
+    client = service.start()
+    fleet.worker(imports="flows/far.yaml", env={"TOKEN": "the-workers", "TMPDIR": wf.outside})
+    path = client.post("/v1/files?name=a", b"mine", 201).json["path"]
+    assert client.settled(client.start("far", path=path))["outputs"] == {"said": "mine"}
+    wf("secret", "set", "TOKEN", stdin="the-tenants")
+    error = client.settled(client.start("far", path=path), "failed")["error"]
+    assert "which no worker gets" in error["message"]
+
+
 def test_doctor_tries_the_cluster_its_store_and_a_queue(wf, fleet):
     def checks(code):
         found = wf("doctor", "--queue", fleet.queue, "--json", code=code).json["checks"]

@@ -133,3 +133,17 @@ def test_show_has_warnings_retries_and_a_cancelled_runs_error(wf):
     assert "failed, and was tried again" in wf("show", "r1", "flaky").stdout
     wf("cancel", "r1", "--no-finally")
     assert "`finally` steps did not run" in wf("show").stdout.partition("error:")[2]
+
+
+def test_a_resume_does_not_show_as_failed_what_succeeded_on_a_retry(wf):
+    wf.flow(
+        """
+        tools: [{name: flaky, risk: read, shell: test -e tried || ! touch tried}]
+        steps:
+          - {id: group, retry: {backoff: 1ms}, steps: [{id: flaky, tool: flaky}]}
+          - {tool: ledger, with: {line: a}}
+        """,
+        code=3,
+    )
+    again = wf("resume", "r1", "--json", code=3)
+    assert "Failed" not in again.stderr and again.statuses["group/flaky"] == "succeeded"

@@ -152,7 +152,7 @@ def test_defaults_are_values_and_warnings_and_retries_show(service, browser):
     browser.click("form button.primary")
     browser.see(".title .pill", "Succeeded")
     report = client.report("r1")
-    assert (report["inputs"]["remark"], report["outputs"]) == ("", {"order": {"size": 7}})
+    assert (report["inputs"], report["outputs"]) == ({"remark": ""}, {"order": {"size": 7}})
     browser.click("[data-step=flaky][data-status=succeeded]")
     browser.see(".call", "tried again")
     assert not browser.evaluate("Boolean(document.querySelector('[data-status=failed], .fault'))")

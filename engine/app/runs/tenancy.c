@@ -15,6 +15,18 @@ static void add_path(struct wf_list_builder *paths, const char *path) {
         wf_list_add(paths, wf_string(paths->arena, wf_path_resolve(paths->arena, path)));
 }
 
+void wf_app_list_private_paths(const struct wf_app *app, struct wf_list_builder *paths) {
+    struct wf_arena *arena = paths->arena;
+    const char *state = wf_path_resolve(arena, app->state_folder);
+    const char *store = wf_setting("WFRUN_STORE", NULL);
+    const char *config =
+        wf_setting("XDG_CONFIG_HOME", wf_path_join(arena, wf_setting("HOME", "/"), ".config"));
+    wf_state_list_paths(state ? state : app->state_folder, paths);
+    add_path(paths, store && !strstr(store, "://") ? store : NULL);
+    add_path(paths, wf_setting("TEMPORAL_TLS_CLIENT_KEY_PATH", NULL));
+    add_path(paths, wf_path_join(arena, config, "wfrun/secret.key"));
+}
+
 /* Whether tools may need other things in it than their tenant's folder. Of a folder that is the
  * tenants' alone, it adds where its links lead. */
 static bool is_shared(const struct wf_owned_run *owned, const char *folder,
@@ -89,15 +101,8 @@ static bool seclude(struct wf_owned_run *owned, struct wf_error *err) {
     struct wf_arena *arena = &owned->arena;
     const struct wf_journal *journal = owned->app->journal;
     const char *workdir = wf_text(wf_owned_setting(owned, "workdir"));
-    const char *store = wf_setting("WFRUN_STORE", NULL);
     struct wf_list_builder closed = {.arena = arena}, open = {.arena = arena};
-    wf_state_list_paths(wf_journal_folder(journal), &closed);
-    add_path(&closed, store && !strstr(store, "://") ? store : NULL);
-    add_path(&closed, wf_setting("TEMPORAL_TLS_CLIENT_KEY_PATH", NULL));
-    const char *config = wf_setting("XDG_CONFIG_HOME", NULL);
-    add_path(&closed,
-             config ? wf_path_join(arena, config, "wfrun/secret.key")
-                    : wf_path_join(arena, wf_setting("HOME", "/"), ".config/wfrun/secret.key"));
+    wf_app_list_private_paths(owned->app, &closed);
     const char *own_tenants = tenants_folder_of(owned, workdir);
     const char *tenants = owned->app->service ? owned->app->service->tenants : NULL;
     if (!close_tenants(owned, own_tenants, &closed, err) ||

@@ -8,7 +8,9 @@
 #include "cluster/activity.h"
 #include "gate/files.h"
 #include "gate/model_gate.h"
+#include "gate/secrets.h"
 #include "lang/backends/backends.h"
+#include "lang/backends/process.h"
 
 enum { CLOCK_SLACK_MS = 10 * 60 * 1000 };
 
@@ -183,15 +185,35 @@ static const struct wf_value *ship_paths(const struct remote_call *remote,
     return wf_object_done(&paths);
 }
 
+/* A worker has only its own secrets, which must not pass for the tenant's. */
+static bool needs_no_tenant_secret(const struct wf_bound_call *bound, struct wf_error *err) {
+    struct wf_arena *arena = bound->caller->arena;
+    const struct wf_value *own = bound->caller->run->world->own_variables;
+    const struct wf_process_spec *spec = wf_process_of(bound->tool);
+    for (size_t i = 0; i < wf_count(own); i++) {
+        const char *name = own->members[i].key.ptr;
+        if (!wf_get(wf_tool_secrets(arena, bound->tool), name) &&
+            wf_name_index(name, spec->inherit.items, spec->inherit.count) < 0)
+            continue;
+        wf_error_set(err, WF_ERR_DENIED, "%s reads the tenant's own %s, which no worker gets",
+                     bound->tool->name, name);
+        wf_error_hint(err, "take the `queue` off this step");
+        return false;
+    }
+    return true;
+}
+
 static const struct wf_value *tool_task(const struct remote_call *remote,
                                         const struct wf_dispatch *dispatch, const char *kind,
                                         struct wf_error *err) {
     const struct wf_bound_call *bound = dispatch->bound;
     const struct wf_run *run = remote->caller->run;
     struct wf_arena *arena = remote->caller->arena;
-    const struct wf_value *paths = ship_paths(remote, bound, err);
+    const struct wf_value *paths =
+        needs_no_tenant_secret(bound, err) ? ship_paths(remote, bound, err) : NULL;
     if (!paths)
         return NULL;
+    const struct wf_host *host = wf_host_of(remote->caller);
     const struct wf_digest digest = wf_digest_value(bound->tool->source);
     return WF_OBJECT_OF(
         arena, {"kind", wf_string(arena, kind)}, {"tool", wf_string(arena, bound->tool->name)},
@@ -205,7 +227,8 @@ static const struct wf_value *tool_task(const struct remote_call *remote,
         {"run", wf_string(arena, run->about.name)},
         {"created_ms", wf_int(arena, run->about.created_ms)},
         {"workdir", wf_string(arena, run->folders.work)},
-        {"artifacts", wf_string(arena, dispatch->artifacts)}, {"paths", paths});
+        {"artifacts", wf_string(arena, dispatch->artifacts)}, {"paths", paths},
+        {"secluded", host->seclusion ? wf_bool(true) : NULL});
 }
 
 /* A worker can change only what the call's own arguments name, and only for an effect. */

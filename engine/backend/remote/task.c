@@ -1,5 +1,6 @@
 #include "backend/remote/task.h"
 
+#include "backend/host.h"
 #include "backend/remote/wire.h"
 #include "backend/remote/workspace.h"
 #include "base/file.h"
@@ -111,6 +112,11 @@ static void run_tool(struct job *job, bool is_probe) {
         return;
     }
     job->ran = true;
+    /* The worker's own seclusion is for the calls of served runs alone. */
+    struct wf_host *host = wf_host_of(&job->caller);
+    struct wf_seclusion seclusion = *host->seclusion;
+    seclusion.open = (const char *const[]){workspace.folder, job->caller.run->folders.work, NULL};
+    host->seclusion = wf_get_bool(task, "secluded", false) ? &seclusion : NULL;
     const int64_t timeout_ms = wf_get_int(task, "timeout_ms", call.tool->timeout_ms);
     const struct wf_dispatch dispatch = {.bound = &bound,
                                          .idempotency_key = wf_get_text(task, "key"),
@@ -188,6 +194,13 @@ static void perform(struct job *job, struct wf_run *run) {
         ask_model(job);
     } else {
         struct wf_shared *workers_own = run->shared;
+        const struct wf_host *home = wf_host_of(&job->caller);
+        struct wf_host host = {.keepers = home->keepers,
+                               .helpers = home->helpers,
+                               .calls_lock = -1,
+                               .seclusion = home->seclusion};
+        wf_host_open(&host);
+        run->world = &host.world;
         run->about.name = wf_get_text(task, "run");
         run->about.created_ms = wf_get_int(task, "created_ms", 0);
         run->given.allow = wf_get(task, "allow");
@@ -197,6 +210,8 @@ static void perform(struct job *job, struct wf_run *run) {
         job->reply->output = wf_mask_value(&job->caller, job->reply->output);
         wf_run_close(run);
         run->shared = workers_own;
+        run->world = &home->world;
+        wf_host_close(&host);
     }
 }
 

@@ -6,6 +6,8 @@
 #include "gate/places.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 typedef const struct wf_value *string_mapper(const void *context, struct wf_arena *arena,
                                              const struct wf_value *string);
@@ -59,13 +61,29 @@ static const char *fetch_copy(struct wf_workspace *workspace, const char *there,
                : NULL;
 }
 
+const char *wf_workspaces_folder(struct wf_arena *arena, struct wf_error *err) {
+    const char *parent = wf_path_resolve(arena, wf_setting("TMPDIR", "/tmp"));
+    const char *folder = parent ? wf_format(arena, "%s/wfrun-calls-%u", parent, geteuid()) : NULL;
+    struct stat status;
+    if (!folder || (mkdir(folder, 0700) != 0 && access(folder, F_OK) != 0) ||
+        lstat(folder, &status) != 0)
+        wf_file_error(err, "make a folder in", parent ? parent : "TMPDIR");
+    else if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid())
+        wf_error_set(err, WF_ERR_INPUT, "'%s' is not this user's folder; set TMPDIR", folder);
+    else
+        return folder;
+    return NULL;
+}
+
 bool wf_workspace_set(struct wf_workspace *workspace, struct wf_bound_call *bound,
                       const struct wf_value *task, struct wf_error *err) {
     struct wf_arena *arena = workspace->transfer.arena;
-    const char *parent = wf_path_resolve(arena, wf_setting("TMPDIR", "/tmp"));
-    workspace->folder = parent ? mkdtemp(wf_format(arena, "%s/wfrun-call-XXXXXX", parent)) : NULL;
+    const char *parent = wf_workspaces_folder(arena, err);
+    if (!parent)
+        return false;
+    workspace->folder = mkdtemp(wf_format(arena, "%s/XXXXXX", parent));
     if (!workspace->folder)
-        return wf_file_error(err, "make a folder in", parent ? parent : "TMPDIR");
+        return wf_file_error(err, "make a folder in", parent);
     workspace->artifacts = wf_format(arena, "%s/0/artifacts", workspace->folder);
     const struct wf_copy artifacts = {workspace->artifacts, wf_get_text(task, "artifacts"), NULL};
     WF_APPEND(arena, workspace->copies, workspace->copy_count, artifacts);

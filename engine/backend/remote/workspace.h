@@ -17,6 +17,10 @@ struct wf_workspace {
     size_t copy_count;
 };
 
+/* Holds the scratch folders of all of this user's workers. NULL, with `err`, if it cannot be had.
+ */
+const char *wf_workspaces_folder(struct wf_arena *arena, struct wf_error *err);
+
 /* Fetches the task's paths, and points the bound's arguments at the copies. */
 bool wf_workspace_set(struct wf_workspace *workspace, struct wf_bound_call *bound,
                       const struct wf_value *task, struct wf_error *err);

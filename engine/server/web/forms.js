@@ -143,8 +143,10 @@ export function field(name, schema, required) {
   return { element: h("div.field", h("div", label, note), element, notes), json };
 }
 
-// The fields of an object. One that is not `required` may be left alone as a whole.
-export function group(schema, required = true) {
+// The fields of an object. One that is not `required` may be left alone as a whole. With
+// `changedOnly`, a default that stands is left out: as the author's own it is trusted, and what the
+// page sends is not.
+export function group(schema, required = true, changedOnly = false) {
   const within = (name, property) =>
     schema.default?.[name] === undefined ? property : { ...property, default: schema.default[name] };
   const fields = Object.entries(schema.properties).map(([name, property]) => ({
@@ -154,7 +156,9 @@ export function group(schema, required = true) {
   const first = fields.map((one) => one.json());
   function json() {
     if (!required && fields.every((one, i) => one.json() === first[i])) return undefined;
-    const given = fields.filter((one) => one.json() !== undefined);
+    const given = fields.filter(
+      (one, i) => one.json() !== undefined && !(changedOnly && one.json() === first[i]),
+    );
     const members = given.map((one) => `${JSON.stringify(one.name)}:${one.json()}`);
     return members.length || required ? `{${members.join(",")}}` : undefined;
   }

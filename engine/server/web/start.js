@@ -66,7 +66,7 @@ function starter(session, workflow) {
     h("div", back, h("h1", workflow.name), h("p.muted", workflow.description)),
   );
   if (workflow.error) return [heading, fault(workflow.error)];
-  const inputs = group(workflow.inputs);
+  const inputs = group(workflow.inputs, true, true);
   const effects = effectsOf(workflow);
   const content = [
     inputs.element.childElementCount ? inputs.element : h("p.muted", "It takes no inputs."),
