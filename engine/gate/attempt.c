@@ -119,6 +119,12 @@ static bool record(const struct wf_bound_call *bound, const struct wf_attempt *a
         end.files = attempt->effect ? wf_files_named(bound) : files;
     else
         end.artifacts = NULL;
+    const struct wf_effect_listener *listener = bound->call->listener;
+    if (listener && attempt->status == WF_CALL_SUCCEEDED &&
+        wf_text_equal(attempt->effect, bound->effect))
+        listener->succeeded(listener->context, &(struct wf_result){.call = attempt->id,
+                                                                   .args = bound->args,
+                                                                   .output = result->output});
     return wf_journal_end_call(caller->run->journal, &end, err);
 }
 

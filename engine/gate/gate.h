@@ -9,6 +9,13 @@
 
 #include "gate/caller.h"
 
+/* Told of an effect just before its success is committed, so what it defers goes with that commit.
+ */
+struct wf_effect_listener {
+    void (*succeeded)(const void *context, const struct wf_result *result);
+    const void *context;
+};
+
 struct wf_tool_call {
     const struct wf_toolspec *tool;
     const struct wf_value *args;      /* an object */
@@ -18,6 +25,7 @@ struct wf_tool_call {
     const struct wf_value *untrusted_guards;
     int64_t timeout_ms; /* replaces the timeout of a built-in tool, or the default one; or 0 */
     const void *scope;  /* for the run's `run_skill` */
+    const struct wf_effect_listener *listener; /* or NULL */
 };
 
 /* The caller's key names the call: a finished one is replayed, and anything else is made. */

@@ -117,6 +117,8 @@ static const struct sim_story stories[] = {
      "run rollback rollback", "a b [succeeded] unb una [cancelled] [cancelled]"},
     {"a_rollback_goes_on_after_a_failure", STEPS(CALL(pay, a, UNDO(a)) AND CALL(pay, b, UNDO(b))),
      "una=fails run rollback rollback", "a b [succeeded] unb una [failed] una [cancelled]"},
+    {"an_undo_is_as_durable_as_its_effect", STEPS(CALL(pay, a, UNDO(a)) AND CALL(look, b)),
+     "b=cut_after run edit rollback", "a b [killed] [repeat] una [cancelled]", "id: a", "id: c"},
     {"a_rollback_settles_doubts_first", STEPS(CALL(pay, a, UNDO(a)) AND CALL(pay, b, UNDO(b))),
      "a=kill_after run rollback done", "a [killed] [in_doubt] una [cancelled]"},
 };
