@@ -117,4 +117,6 @@ void sim_ledger_settle(bool is_recorded) {
 
 void sim_ledger_excuse(const char *what) { ++*count_of(&ledger.excuses, what); }
 
+void sim_ledger_excuse_always(const char *what) { *count_of(&ledger.excuses, what) = INT32_MAX; }
+
 void sim_ledger_forget_reads(void) { ledger.reads = (struct wf_map){.arena = sim_arena()}; }

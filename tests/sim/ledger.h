@@ -51,6 +51,8 @@ void sim_ledger_settle(bool is_recorded);
 /* What lies within `what` may be asked once more: a check has failed, or ("") a file has changed.
  */
 void sim_ledger_excuse(const char *what);
+/* There are two calls that mean `what` now, so its answers can no longer be counted. */
+void sim_ledger_excuse_always(const char *what);
 void sim_ledger_forget_reads(void);
 
 #endif

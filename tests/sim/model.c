@@ -72,7 +72,7 @@ static const struct wf_value *take_turn(const struct order *order) {
         if (has_succeeded(order, what, &failures))
             continue;
         if (failures)
-            sim_ledger_excuse(what); /* a skill that it calls again starts afresh */
+            sim_ledger_excuse_always(what); /* a skill that it calls again starts afresh */
         if (failures < MOST_FAILURES_OF_A_CALL)
             add_call(&calls, order->tool, what);
         else
@@ -94,7 +94,7 @@ static const struct wf_value *write_plan(const struct order *order) {
     for (int i = 0; i < order->count; i++) {
         const char *what = nth_effect(order, (first + i) % order->count);
         if (is_replanning(order))
-            sim_ledger_excuse(what); /* a skill that it calls again starts afresh */
+            sim_ledger_excuse_always(what); /* a skill that it calls again starts afresh */
         if (is_replanning(order) && sim_ledger_has_any_within(what))
             sim_ledger_waive(what);
         else

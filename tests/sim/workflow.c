@@ -48,7 +48,8 @@ static int generate_node(struct generator *generator, struct place place) {
     struct sim_node *node = &workflow->nodes[index];
     generator->nodes_left--;
     node->kind = pick_kind(generator, place);
-    const bool calls_skill = workflow->skill && sim_chance(50);
+    const bool calls_skill =
+        workflow->skill && sim_chance(50) && (node->kind != SIM_BRANCH || workflow->edits_move);
     node->tool = calls_skill ? "job" : tools[sim_below(WF_COUNT(tools))];
     node->source = pick_source(workflow, node->kind, place);
     node->count = node->kind == SIM_ROUTE ? 1 : 1 + sim_below(2);
