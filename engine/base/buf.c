@@ -79,6 +79,15 @@ char *wf_buf_finish(struct wf_buf *buf, struct wf_arena *arena) {
     return text;
 }
 
+struct wf_str wf_buf_str(const struct wf_buf *buf) {
+    return (struct wf_str){wf_buf_text(buf), buf->length};
+}
+
+struct wf_str wf_buf_finish_str(struct wf_buf *buf, struct wf_arena *arena) {
+    const size_t length = buf->length;
+    return (struct wf_str){wf_buf_finish(buf, arena), length};
+}
+
 void wf_buf_free(struct wf_buf *buf) {
     free(buf->data);
     *buf = (struct wf_buf){0};

@@ -4,7 +4,7 @@
 #ifndef WF_BASE_BUF_H
 #define WF_BASE_BUF_H
 
-#include "base/arena.h"
+#include "base/text.h"
 
 #include <stdint.h>
 
@@ -25,8 +25,10 @@ void wf_buf_truncate(struct wf_buf *buf, size_t length);
 
 /* The bytes so far; "" when there are none. */
 WF_NONNULL_RESULT const char *wf_buf_text(const struct wf_buf *buf);
+struct wf_str wf_buf_str(const struct wf_buf *buf);
 /* Moves the bytes to `arena` and leaves the buffer empty. Large ones are never held twice. */
 WF_NONNULL_RESULT char *wf_buf_finish(struct wf_buf *buf, struct wf_arena *arena);
+struct wf_str wf_buf_finish_str(struct wf_buf *buf, struct wf_arena *arena);
 void wf_buf_free(struct wf_buf *buf);
 
 #endif

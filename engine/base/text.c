@@ -314,3 +314,8 @@ const char *wf_format_size(struct wf_arena *arena, int64_t bytes) {
         amount /= 1024;
     return wf_format(arena, "%g %s", (double)(int64_t)(amount * 10 + 0.5) / 10, names[unit]);
 }
+
+const char *wf_trimmed(struct wf_arena *arena, struct wf_str text) {
+    text = wf_str_trim(text);
+    return wf_strndup(arena, text.ptr, text.len);
+}

@@ -35,6 +35,9 @@ bool wf_starts_with(const char *text, const char *prefix);
 bool wf_ends_with(const char *text, const char *suffix);
 struct wf_str wf_str_trim(struct wf_str text); /* ASCII white space */
 
+/* A NUL-terminated copy without the white space around it. */
+const char *wf_trimmed(struct wf_arena *arena, struct wf_str text);
+
 /* A word is ASCII letters, digits, '_' and the bytes of `also`. A whole one starts with a letter or
  * '_'. */
 static inline bool wf_is_word_byte(char byte) {

@@ -126,6 +126,11 @@ void wf_list_add(struct wf_list_builder *list, const struct wf_value *item) {
         WF_APPEND(list->arena, list->items, list->count, item);
 }
 
+void wf_list_add_all(struct wf_list_builder *list, const struct wf_value *source) {
+    for (size_t i = 0; wf_at(source, i); i++)
+        wf_list_add(list, source->items[i]);
+}
+
 const struct wf_value *wf_list_done(struct wf_list_builder *list) {
     return wf_list(list->arena, list->items, list->count);
 }

@@ -82,6 +82,7 @@ struct wf_list_builder {
     size_t count;
 };
 void wf_list_add(struct wf_list_builder *list, const struct wf_value *item);
+void wf_list_add_all(struct wf_list_builder *list, const struct wf_value *source);
 WF_NONNULL_RESULT const struct wf_value *wf_list_done(struct wf_list_builder *list);
 /* Borrows `items`, none of which is NULL. */
 WF_NONNULL_RESULT const struct wf_value *wf_list(struct wf_arena *arena,

@@ -11,7 +11,7 @@ void wf_cli_print_json(struct wf_cli *cli, const struct wf_value *value) {
     /* The escapes that make it safe for a terminal are JSON's own. */
     wf_stream_write(&cli->out, cli->out.is_terminal
                                    ? wf_str_of(wf_text_printable(cli->arena, text.data, true))
-                                   : (struct wf_str){text.data, text.length});
+                                   : wf_buf_str(&text));
     wf_buf_free(&text);
 }
 

@@ -68,9 +68,7 @@ static const char *read_line(struct wf_prompt *prompt, const char *question) {
             return read_line(prompt, question);
         }
         if (count == 1 && byte == '\n') {
-            const struct wf_str text =
-                wf_str_trim((struct wf_str){wf_buf_text(&line), line.length});
-            const char *answer = wf_strndup(cli->arena, text.ptr, text.len);
+            const char *answer = wf_trimmed(cli->arena, wf_buf_str(&line));
             wf_buf_free(&line);
             return answer;
         }

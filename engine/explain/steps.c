@@ -1,6 +1,5 @@
 /* What a step leaves to a model, which tools it can reach, and how often. It knows a kind of step
  * only by its properties and its parts. */
-#include "base/json.h"
 #include "explain/walk.h"
 
 static void spend(const struct wf_view *view, double model_calls) {

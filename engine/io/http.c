@@ -218,8 +218,7 @@ static void read_reply(struct exchange *exchange, struct wf_arena *arena, struct
     reply->redirect = wf_strdup(arena, redirect);
     reply->headers = read_headers(arena, scratch, exchange->headers.data);
     reply->retry_after_ms = read_retry_after(exchange->curl, reply->headers);
-    reply->body.len = exchange->body.length;
-    reply->body.ptr = wf_buf_finish(&exchange->body, arena);
+    reply->body = wf_buf_finish_str(&exchange->body, arena);
 }
 
 static void explain_unsent(const struct exchange *exchange, CURLcode code, const char *host,

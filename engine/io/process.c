@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -218,11 +217,6 @@ static bool try_keeper(struct wf_keepers *keepers, struct call *call, enum wf_pr
     return call->keeper.is_new;
 }
 
-static struct wf_str move_to_arena(struct wf_buf *buf, struct wf_arena *arena) {
-    const size_t length = buf->length;
-    return (struct wf_str){wf_buf_finish(buf, arena), length};
-}
-
 static void run(struct wf_keepers *keepers, struct wf_arena *arena, const struct call *plan,
                 struct wf_process_result *result, struct wf_error *err) {
     struct call call;
@@ -232,8 +226,8 @@ static void run(struct wf_keepers *keepers, struct wf_arena *arena, const struct
     } while (!try_keeper(keepers, &call, &result->end, err));
     const bool ended = result->end == WF_PROCESS_EXITED || result->end == WF_PROCESS_SIGNALLED;
     result->code = ended ? call.report.code : 0;
-    result->output = move_to_arena(&call.output, arena);
-    result->errors = move_to_arena(&call.errors, arena);
+    result->output = wf_buf_finish_str(&call.output, arena);
+    result->errors = wf_buf_finish_str(&call.errors, arena);
     wf_buf_free(&call.queued);
 }
 

@@ -148,8 +148,7 @@ bool wf_mcp_ask_tools(struct wf_mcp_link *link, struct wf_arena *arena, struct w
         if (!wf_is(listed, WF_LIST))
             return refuse(&peer, "answered tools/list with no list of tools", reply->result);
         bytes += strlen(wf_json(arena, reply->result));
-        for (size_t i = 0; i < listed->count; i++)
-            wf_list_add(&tools, listed->items[i]);
+        wf_list_add_all(&tools, listed);
         cursor = wf_get(reply->result, "nextCursor");
         if (wf_is_nothing(cursor)) {
             reply->result = wf_list_done(&tools);

@@ -11,10 +11,6 @@ const struct wf_value *wf_mcp_identity(struct wf_arena *arena) {
                         {"version", wf_string(arena, WF_VERSION)});
 }
 
-static struct wf_str contents(const struct wf_buf *buf) {
-    return (struct wf_str){wf_buf_text(buf), buf->length};
-}
-
 static void drop(struct wf_str *bytes, size_t count) {
     *bytes = (struct wf_str){bytes->ptr + count, bytes->len - count};
 }
@@ -50,7 +46,7 @@ static bool take_field(struct wf_str *line, const char *name) {
 
 /* True when the line ends an event that carries a message. */
 static bool add_event_line(struct wf_frames *frames) {
-    struct wf_str line = contents(&frames->line);
+    struct wf_str line = wf_buf_str(&frames->line);
     take_field(&line, "\xEF\xBB\xBF");
     if (!line.len) {
         if (frames->is_other_event)
@@ -82,7 +78,7 @@ enum wf_frame wf_frames_next(struct wf_frames *frames, struct wf_str *bytes, str
         if (frames->of_events && !add_event_line(frames))
             continue;
         frames->was_given = true;
-        *frame = wf_str_trim(contents(frames->of_events ? &frames->data : &frames->line));
+        *frame = wf_str_trim(wf_buf_str(frames->of_events ? &frames->data : &frames->line));
         if (frame->len)
             return WF_FRAME_WHOLE;
     }

@@ -48,8 +48,8 @@ static bool check_keys(const struct wf_value *settings, struct wf_error *err) {
 
 /* NULL for a blank one. A file of variables that was saved on Windows leaves a CR on each. */
 static const char *trimmed(struct wf_arena *arena, const char *text) {
-    const struct wf_str rest = wf_str_trim(wf_str_of(text ? text : ""));
-    return rest.len ? wf_strndup(arena, rest.ptr, rest.len) : NULL;
+    text = wf_trimmed(arena, wf_str_of(text ? text : ""));
+    return *text ? text : NULL;
 }
 
 static bool read_id(struct wf_arena *arena, const struct wf_value *settings, struct wf_model *model,

@@ -189,8 +189,7 @@ static const struct wf_value *spoken_history(const struct wf_question *question)
             wf_buf_puts(&text, text.length ? "\n\n" : "");
             retell(question, i, &text);
         }
-        const struct wf_value *content =
-            wf_string_n(arena, (struct wf_str){wf_buf_text(&text), text.length});
+        const struct wf_value *content = wf_string_n(arena, wf_buf_str(&text));
         wf_buf_free(&text);
         wf_list_add(&history,
                     WF_OBJECT_OF(arena,

@@ -57,7 +57,7 @@ static size_t columns_of(struct wf_page *page, const char *text) {
 }
 
 void wf_page_flush(struct wf_page *page) {
-    wf_stream_write(page->stream, (struct wf_str){wf_buf_text(&page->text), page->text.length});
+    wf_stream_write(page->stream, wf_buf_str(&page->text));
     wf_buf_free(&page->text);
     wf_arena_release(&page->scratch);
     *page = (struct wf_page){.stream = page->stream};

@@ -12,10 +12,8 @@ static void check_file(struct wf_cli *cli, const char *name, struct findings *fi
     struct wf_diags diags = {.arena = arena};
     struct wf_error err;
     const bool ok = wf_load_check(arena, name, cli->workdir, wf_cli_tool_lists(cli), &diags, &err);
-    const struct wf_value *list = wf_diags_to_value(arena, &diags);
     const struct wf_value *error = wf_cli_diags_error(arena, &diags);
-    for (size_t i = 0; i < wf_count(list); i++)
-        wf_list_add(&findings->diagnostics, wf_at(list, i));
+    wf_list_add_all(&findings->diagnostics, wf_diags_to_value(arena, &diags));
     findings->errors += (int64_t)diags.error_count;
     findings->warnings += (int64_t)(diags.count - diags.error_count);
     wf_cli_print_diags(cli, &diags);
@@ -36,16 +34,12 @@ static enum wf_exit check(struct wf_cli *cli) {
     for (size_t i = 0; i < cli->word_count; i++)
         check_file(cli, cli->words[i], &findings);
 
-    struct wf_page page = {.stream = &cli->err};
-    wf_page_label(&page, findings.errors ? WF_BAD : WF_GOOD, "Checked");
-    wf_page_put(&page, WF_PLAIN, "%s: %s",
+    wf_cli_tell(cli, findings.errors ? WF_BAD : WF_GOOD, "Checked", "%s: %s%s%s",
                 cli->word_count == 1 ? cli->words[0]
                                      : wf_counted(arena, (int64_t)cli->word_count, "file"),
-                findings.errors ? wf_counted(arena, findings.errors, "error") : "no errors");
-    if (findings.warnings)
-        wf_page_put(&page, WF_PLAIN, ", %s", wf_counted(arena, findings.warnings, "warning"));
-    wf_page_newline(&page);
-    wf_page_flush(&page);
+                findings.errors ? wf_counted(arena, findings.errors, "error") : "no errors",
+                findings.warnings ? ", " : "",
+                findings.warnings ? wf_counted(arena, findings.warnings, "warning") : "");
     if (cli->json)
         wf_cli_print_json(cli, WF_OBJECT_OF(arena, {"error", wf_or_null(findings.first_error)},
                                             {"diagnostics", wf_list_done(&findings.diagnostics)}));

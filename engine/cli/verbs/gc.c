@@ -28,10 +28,7 @@ static enum wf_exit collect(struct wf_cli *cli) {
                        .uploads = wf_cli_has(cli, "uploads"),
                        .dry_run = wf_cli_has(cli, "dry-run")};
     struct wf_error err;
-    struct wf_list_builder named = {.arena = cli->arena};
-    for (size_t i = 0; i < cli->word_count; i++)
-        wf_list_add(&named, wf_string(cli->arena, cli->words[i]));
-    gc.runs = named.count ? wf_list_done(&named) : NULL;
+    gc.runs = cli->word_count ? wf_cli_words(cli, 0) : NULL;
     if (gc.runs && (gc.uploads || wf_cli_has(cli, "older-than"))) {
         wf_error_set(&err, WF_ERR_INPUT, "--%s does not go with the ids of runs",
                      gc.uploads ? "uploads" : "older-than");

@@ -23,15 +23,13 @@ static bool save(const char *path, bool may_replace, const char *yaml, struct wf
 }
 
 static void tell(struct wf_cli *cli, const char *path, const struct wf_recording *recording) {
+    wf_cli_tell(cli, WF_GOOD, "Recorded", "%s, with %s", path,
+                wf_counted(cli->arena, (int64_t)recording->call_count, "call"));
+    if (!recording->difference)
+        return;
+    wf_cli_tell(cli, WF_BAD, "Warning", "its replay does not go as the run did; mend it by hand:");
     struct wf_page page = {.stream = &cli->err};
-    wf_page_label(&page, WF_GOOD, "Recorded");
-    WF_PAGE_LINE(&page, WF_PLAIN, "%s, with %s", path,
-                 wf_counted(cli->arena, (int64_t)recording->call_count, "call"));
-    if (recording->difference) {
-        wf_page_label(&page, WF_BAD, "Warning");
-        WF_PAGE_LINE(&page, WF_PLAIN, "its replay does not go as the run did; mend it by hand:");
-        wf_page_difference(&page, recording->difference);
-    }
+    wf_page_difference(&page, recording->difference);
     wf_page_flush(&page);
 }
 

@@ -125,14 +125,12 @@ static bool announce(struct wf_cli *cli, const struct wf_server *server,
                                             {"link", wf_or_null(wf_string(arena, link))}));
         return true;
     }
+    wf_cli_tell(cli, WF_GOOD, "Serving", "%s at %s",
+                wf_counted(arena, (int64_t)offers->count, "workflow"), url);
+    if (!wf_server_is_local(server))
+        wf_cli_tell(cli, WF_NOTICE, "Warning",
+                    "tokens cross the network unencrypted without a TLS proxy");
     struct wf_page page = {.stream = &cli->err};
-    wf_page_label(&page, WF_GOOD, "Serving");
-    WF_PAGE_LINE(&page, WF_PLAIN, "%s at %s", wf_counted(arena, (int64_t)offers->count, "workflow"),
-                 url);
-    if (!wf_server_is_local(server)) {
-        wf_page_label(&page, WF_NOTICE, "Warning");
-        WF_PAGE_LINE(&page, WF_PLAIN, "tokens cross the network unencrypted without a TLS proxy");
-    }
     wf_page_label(&page, WF_ACCENT, "Sign in");
     if (link) {
         WF_PAGE_LINE(&page, WF_COMMAND, "%s", link);
@@ -153,10 +151,7 @@ static void serve_until_signal(struct wf_cli *cli, struct wf_server *server,
     while (sigwaitinfo(signals, NULL) < 0)
         continue;
     wf_server_interrupt(server);
-    struct wf_page page = {.stream = &cli->err};
-    wf_page_label(&page, WF_NOTICE, "Stopping");
-    WF_PAGE_LINE(&page, WF_PLAIN, "unfinished runs go on at the next start");
-    wf_page_flush(&page);
+    wf_cli_tell(cli, WF_NOTICE, "Stopping", "unfinished runs go on at the next start");
     const struct timespec pause = {.tv_nsec = STOP_POLL_MS * 1000000L};
     while (wf_server_is_busy(server))
         if (sigtimedwait(signals, NULL, &pause) > 0)

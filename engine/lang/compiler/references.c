@@ -133,12 +133,6 @@ static bool bind_step(const struct binder *b) {
     return true;
 }
 
-/* The parser's own advice, as when "a-b" may have been meant as a subtraction. */
-static void pass_on_hint(const struct binder *b) {
-    if (b->ref->unknown_hint)
-        wf_diags_hint(b->c->diags, "%s", b->ref->unknown_hint);
-}
-
 static bool bind_input(const struct binder *b) {
     struct wf_compiler *c = b->c;
     const struct wf_params *inputs = &b->scope->unit->workflow.inputs;
@@ -155,7 +149,7 @@ static bool bind_input(const struct binder *b) {
     if (b->scope->unit->lost_inputs)
         return false;
     wf_diags_error(c->diags, name_span(b), "unknown input '%s'", b->ref->name);
-    pass_on_hint(b);
+    wf_diags_advise(b->c->diags, b->ref->unknown_hint);
     if (wf_diags_wants_hint(c->diags))
         wf_diags_hint(c->diags, "%s",
                       inputs->count ? wf_params_hint(c->arena, inputs, b->ref->name, "input")
@@ -261,7 +255,7 @@ static bool bind_local(const struct binder *b) {
     if (wf_find_local(b->scope->locals, b->ref->name))
         return true;
     wf_diags_error(b->c->diags, name_span(b), "unknown name '%s'", b->ref->name);
-    pass_on_hint(b);
+    wf_diags_advise(b->c->diags, b->ref->unknown_hint);
     if (wf_diags_wants_hint(b->c->diags))
         hint_at_local(b);
     return false;

@@ -67,8 +67,7 @@ static void report_problem(struct wf_compiler *c, const struct wf_template *at,
         return;
     (problem->is_warning ? wf_diags_warn : wf_diags_error)(c->diags, place->span, "%s",
                                                            problem->message);
-    if (problem->hint)
-        wf_diags_hint(c->diags, "%s", problem->hint);
+    wf_diags_advise(c->diags, problem->hint);
 }
 
 static bool has_schema_form(struct wf_compiler *c, const struct wf_template *source) {

@@ -224,8 +224,7 @@ static bool check_constant(struct wf_compiler *c, const struct wf_template *temp
     wf_diags_error(c->diags, span_of(c, template), "%s", err.message);
     if (!wf_shape_may_be(wf_check_template(c, template), wf_schema_types(schema)))
         hint_at_types(c, template, wf_schema_types(schema));
-    if (err.hint[0])
-        wf_diags_hint(c->diags, "%s", err.hint);
+    wf_diags_advise(c->diags, err.hint);
     return false;
 }
 

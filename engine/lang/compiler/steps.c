@@ -20,8 +20,7 @@ void wf_refuse_key(const struct wf_step_builder *b, const char *key, const char 
     if (!name || !b->record->selector)
         return;
     wf_diags_error(b->c->diags, name->span, "'%s' is only for a step %s", key, home);
-    if (hint)
-        wf_diags_hint(b->c->diags, "%s", hint);
+    wf_diags_advise(b->c->diags, hint);
 }
 
 static const char *item_name(const struct wf_step_builder *b) {

@@ -40,8 +40,7 @@ void wf_report_expr_problems(struct wf_compiler *c, const struct wf_parsed *pars
         const struct wf_expr_problem *problem = &problems->items[i];
         wf_diags_error(c->diags, wf_expr_span(c, parsed, problem->offset, problem->length), "%s",
                        problem->message);
-        if (problem->hint)
-            wf_diags_hint(c->diags, "%s", problem->hint);
+        wf_diags_advise(c->diags, problem->hint);
     }
 }
 

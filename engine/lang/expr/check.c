@@ -1,6 +1,5 @@
 /* Finds what cannot work whatever the values are. Where it is unsure it says nothing, and after a
  * fault it knows nothing of the result, so that one mistake gives one message. */
-#include "base/json.h"
 #include "lang/expr/functions/functions.h"
 
 struct checker {
@@ -69,8 +68,7 @@ static const struct wf_shape *either(const struct checker *c, const struct wf_sh
     if (!both || !choices || wf_is_nothing(literal))
         return both;
     struct wf_list_builder wider = {.arena = c->arena};
-    for (size_t i = 0; i < choices->count; i++)
-        wf_list_add(&wider, choices->items[i]);
+    wf_list_add_all(&wider, choices);
     if (!wf_list_has(choices, literal))
         wf_list_add(&wider, literal);
     return wf_shape_new(c->arena,

@@ -113,8 +113,7 @@ static void read_string(struct wf_lexer *lexer) {
         } else if (byte == quote && !(quote == '\'' && next == quote)) {
             lexer->token.kind = WF_TOKEN_STRING;
             lexer->token.end = at + 1;
-            lexer->token.string =
-                wf_string_n(lexer->arena, (struct wf_str){wf_buf_text(&out), out.length});
+            lexer->token.string = wf_string_n(lexer->arena, wf_buf_str(&out));
             break;
         } else {
             wf_buf_putc(&out, (char)byte);

@@ -172,8 +172,7 @@ static const char *narrow_by_tags(struct refusal *r, struct wf_subschemas *branc
             const struct wf_value *allowed = tag_values(r, branches->items[b], member);
             if (!allowed || wf_list_has(allowed, member->value))
                 branches->items[kept++] = branches->items[b];
-            for (size_t t = 0; t < wf_count(allowed); t++)
-                wf_list_add(&tags, allowed->items[t]);
+            wf_list_add_all(&tags, allowed);
         }
         if (kept == 0) {
             enter_field(r, member);

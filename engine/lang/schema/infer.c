@@ -209,8 +209,7 @@ static bool add_branches(const struct wf_subschemas *branches, struct wf_list_bu
     for (size_t i = 0; i < branches->count; i++)
         if (!add_candidates(branches->items[i], &all, fuel))
             return false;
-    for (size_t i = 0; i < all.count; i++)
-        wf_list_add(out, all.items[i]);
+    wf_list_add_all(out, wf_list_done(&all));
     return branches->count > 0;
 }
 
@@ -222,9 +221,8 @@ static bool add_candidates(const struct wf_schema *schema, struct wf_list_builde
     find_conjuncts(schema, WF_T_ANY, &parts);
     for (size_t i = 0; i < parts.count; i++) {
         const struct wf_schema *part = parts.items[i];
-        wf_list_add(out, part->constant);
-        for (size_t o = 0; !part->constant && o < wf_count(part->options); o++)
-            wf_list_add(out, part->options->items[o]);
+        wf_list_add_all(out,
+                        part->constant ? WF_LIST_OF(out->arena, part->constant) : part->options);
         if (part->constant || part->options)
             return true;
     }

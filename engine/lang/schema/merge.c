@@ -201,7 +201,7 @@ static const struct wf_value *merge_values(struct wf_arena *arena, const struct 
     if (wf_text_equal(name, "enum")) {
         add_items(&list, b, a, true);
     } else if (wf_text_equal(name, "required") || wf_text_equal(name, "allOf")) {
-        add_items(&list, a, wf_empty_list(), false);
+        wf_list_add_all(&list, a);
         add_items(&list, b, a, false);
     } else {
         return NULL;
@@ -301,11 +301,8 @@ static const struct wf_value *with_conjunct(struct wf_arena *arena, const struct
     const struct wf_value *old = wf_get(source, "allOf");
     if (old && !wf_at(old, 0))
         return source; /* malformed, and so refused whatever is added */
-    struct wf_list_builder all = {.arena = arena};
-    for (size_t i = 0; wf_at(old, i); i++)
-        wf_list_add(&all, old->items[i]);
-    wf_list_add(&all, conjunct);
-    return wf_with(arena, source, "allOf", wf_list_done(&all));
+    const struct wf_value *lists[] = {old ? old : wf_empty_list(), WF_LIST_OF(arena, conjunct)};
+    return wf_with(arena, source, "allOf", wf_list_join(arena, lists, WF_COUNT(lists)));
 }
 
 /* Leaves out the keywords of types that are no longer allowed. */

@@ -38,16 +38,11 @@ static const struct wf_value *read_scalar(struct wf_arena *arena, const char *wo
     return value;
 }
 
-static const char *trimmed(struct wf_arena *arena, struct wf_str text) {
-    text = wf_str_trim(text);
-    return wf_strndup(arena, text.ptr, text.len);
-}
-
 static const struct wf_value *read_choice(struct wf_arena *arena, const struct wf_value *choices,
                                           const char *text) {
     if (wf_list_has_text(choices, text))
         return wf_string(arena, text);
-    const struct wf_value *read = read_scalar(arena, trimmed(arena, wf_str_of(text)), WF_T_ANY);
+    const struct wf_value *read = read_scalar(arena, wf_trimmed(arena, wf_str_of(text)), WF_T_ANY);
     for (size_t i = 0; read && i < wf_count(choices); i++)
         if (wf_value_equal(choices->items[i], read))
             return choices->items[i];
@@ -92,7 +87,7 @@ static const struct wf_value *read_separated(struct wf_arena *arena, const struc
     struct wf_list_builder items = {.arena = arena};
     for (const char *at = text;; at++) {
         const size_t length = strcspn(at, ",");
-        const char *word = trimmed(arena, (struct wf_str){at, length});
+        const char *word = wf_trimmed(arena, (struct wf_str){at, length});
         if (!*word) {
             wf_error_set(err, WF_ERR_INPUT, "item %zu of the array is empty", items.count + 1);
             wf_error_hint(err, "remove the extra comma, or write the array as JSON");
@@ -130,7 +125,7 @@ static const struct wf_value *read_as(struct wf_arena *arena, const struct wf_sc
         return value;
     if (types == (WF_T_STRING | WF_T_NULL))
         return wf_string(arena, text);
-    const char *word = trimmed(arena, wf_str_of(text));
+    const char *word = wf_trimmed(arena, wf_str_of(text));
     value = types & WF_T_STRING ? NULL : read_scalar(arena, word, types);
     if (value)
         return value;

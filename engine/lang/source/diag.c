@@ -78,10 +78,14 @@ void wf_diags_hint(struct wf_diags *diags, const char *format, ...) {
     va_end(args);
 }
 
+void wf_diags_advise(struct wf_diags *diags, const char *hint) {
+    if (hint && hint[0])
+        wf_diags_hint(diags, "%s", hint);
+}
+
 void wf_diags_report(struct wf_diags *diags, struct wf_span span, const struct wf_error *err) {
     wf_diags_error(diags, span, "%s", err->message);
-    if (err->hint[0])
-        wf_diags_hint(diags, "%s", err->hint);
+    wf_diags_advise(diags, err->hint);
 }
 
 void wf_diags_suggest(struct wf_diags *diags, const char *meant) {

@@ -37,9 +37,9 @@ WF_PRINTF(3, 4)
 void wf_diags_warn(struct wf_diags *diags, struct wf_span span, const char *format, ...);
 /* An error with the message and the hint of `err`. */
 void wf_diags_report(struct wf_diags *diags, struct wf_span span, const struct wf_error *err);
-/* These give the newest diagnostic its hint, unless it has one; the second does nothing with NULL.
- */
+/* These give the newest diagnostic its hint, unless it has one; the last two accept NULL. */
 WF_PRINTF(2, 3) void wf_diags_hint(struct wf_diags *diags, const char *format, ...);
+void wf_diags_advise(struct wf_diags *diags, const char *hint);
 void wf_diags_suggest(struct wf_diags *diags, const char *meant);
 /* Whether a hint would be kept, and so is worth a search. */
 bool wf_diags_wants_hint(const struct wf_diags *diags);

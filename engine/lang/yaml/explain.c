@@ -154,8 +154,7 @@ void wf_yaml_explain(struct wf_diags *diags, const char *problem, struct wf_span
             continue;
         const bool ran_out = context && at.start == at.source->text.len;
         wf_diags_error(diags, row->at_context || ran_out ? context_at : at, "%s", row->message);
-        if (row->hint)
-            wf_diags_hint(diags, "%s", row->hint);
+        wf_diags_advise(diags, row->hint);
         return;
     }
     wf_diags_error(diags, at, "not valid YAML: %s%s%s", problem, context ? " " : "",

@@ -107,8 +107,7 @@ static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
     const char *stop = wf_get_text(body, "stop_reason");
     if (wf_text_equal(stop, "refusal"))
         reply->finish = WF_FINISH_REFUSED;
-    else if (wf_text_equal(stop, "max_tokens") || wf_text_equal(stop, "pause_turn") ||
-             wf_text_equal(stop, "model_context_window_exceeded"))
+    else if (WF_IS_ONE_OF(stop, "max_tokens", "pause_turn", "model_context_window_exceeded"))
         reply->finish = WF_FINISH_CUT_OFF;
     const struct wf_value *usage = wf_get(body, "usage");
     reply->input_tokens = wf_token_count(usage, "input_tokens") +

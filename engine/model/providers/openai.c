@@ -88,8 +88,7 @@ struct wf_str wf_content_text(struct wf_arena *arena, const struct wf_value *con
         if (wf_text_equal(wf_get_text(content->items[i], "type"), "text") && wf_text(part))
             wf_buf_add(&text, part->string.ptr, part->string.len);
     }
-    const size_t length = text.length;
-    return (struct wf_str){wf_buf_finish(&text, arena), length};
+    return wf_buf_finish_str(&text, arena);
 }
 
 static bool has_unknown_fields(const struct wf_value *object) {
@@ -132,8 +131,7 @@ static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
         reply->text = wf_str_of(refusal);
     if ((refusal && *refusal) || wf_text_equal(finish, "content_filter"))
         reply->finish = WF_FINISH_REFUSED;
-    else if (wf_text_equal(finish, "length") ||
-             wf_text_equal(finish, "insufficient_system_resource"))
+    else if (WF_IS_ONE_OF(finish, "length", "insufficient_system_resource"))
         reply->finish = WF_FINISH_CUT_OFF;
     reply->input_tokens = wf_token_count(wf_get(body, "usage"), "prompt_tokens");
     reply->output_tokens = wf_token_count(wf_get(body, "usage"), "completion_tokens");
