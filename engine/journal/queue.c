@@ -60,6 +60,26 @@ bool wf_journal_set_aside(struct wf_journal *journal, int64_t run, const struct 
     return ok;
 }
 
+static void read_glance(void *context, sqlite3_stmt *row) {
+    struct wf_run_record *run = context;
+    const int status = wf_name_index((const char *)sqlite3_column_text(row, 1), wf_run_status_names,
+                                     WF_RUN_STATUS_COUNT);
+    if (status >= 0)
+        *run = (struct wf_run_record){.id = sqlite3_column_int64(row, 0),
+                                      .status = (enum wf_run_status)status,
+                                      .served = sqlite3_column_int(row, 2) != 0};
+}
+
+bool wf_journal_glance(struct wf_journal *journal, const char *tenant, const char *name,
+                       struct wf_run_record *run) {
+    run->id = 0;
+    return wf_db_scan(journal,
+                      SQL("SELECT id, status, served FROM runs WHERE tenant = ? AND name = ?",
+                          SQL_TEXT(tenant), SQL_TEXT(name)),
+                      read_glance, run, &(struct wf_error){0}) &&
+           run->id;
+}
+
 bool wf_journal_try_write(struct wf_journal *journal, struct wf_error *err) {
     struct wf_tx tx = wf_tx_begin(journal, err);
     wf_tx_run(&tx,

@@ -8,7 +8,7 @@
 #ifndef WF_JOURNAL_QUEUE_H
 #define WF_JOURNAL_QUEUE_H
 
-#include "journal/journal.h"
+#include "journal/runs.h"
 
 /* After so many a run is executed apart from the others; and no more, until it is resumed. */
 enum { WF_CRASHES_TO_ISOLATE = 2, WF_CRASHES_TO_SET_ASIDE = 3 };
@@ -31,6 +31,11 @@ bool wf_journal_enqueue_interrupted(struct wf_journal *journal, const char *erro
 /* Takes a run out of the queue as interrupted, with the reason. The caller owns it. */
 bool wf_journal_set_aside(struct wf_journal *journal, int64_t run, const struct wf_value *error,
                           struct wf_error *err);
+
+/* Sets only `id`, `status` and `served`, for those who ask often. False when there is no such run,
+ * or it cannot be read. */
+bool wf_journal_glance(struct wf_journal *journal, const char *tenant, const char *name,
+                       struct wf_run_record *run);
 
 /* A durable write that changes nothing, to learn whether the disk takes one. */
 bool wf_journal_try_write(struct wf_journal *journal, struct wf_error *err);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "journal/calls.h"
 #include "journal/history.h"
+#include "journal/queue.h"
 #include "journal/requests.h"
 
 /* No state yet is no runs. */
@@ -10,18 +11,32 @@ static const struct wf_value *none_if_absent(const struct wf_error *err) {
     return err->kind == WF_ERR_NOT_FOUND ? wf_empty_list() : NULL;
 }
 
+typedef struct wf_journal *run_finder(struct wf_app *app, struct wf_arena *arena,
+                                      const char *tenant, const char *name,
+                                      struct wf_run_record *run, struct wf_error *err);
+
+/* Watchers ask several times a second, and a run's inputs and outputs may be large. */
+static struct wf_journal *glance(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                                 const char *name, struct wf_run_record *run,
+                                 struct wf_error *err) {
+    struct wf_journal *journal = wf_app_journal(app, false, err);
+    return journal && wf_journal_glance(journal, tenant, name, run)
+               ? journal
+               : wf_app_find_run(app, arena, tenant, name, run, err);
+}
+
 /* Finds the run, with the status that people see: one that is stored as running, and that no
  * process owns, is either queued or interrupted. */
-static struct wf_journal *look_at(struct wf_app *app, struct wf_arena *arena, const char *tenant,
-                                  const char *name, struct wf_run_record *run, int64_t *owner,
-                                  struct wf_error *err) {
-    struct wf_journal *journal = wf_app_find_run(app, arena, tenant, name, run, err);
+static struct wf_journal *look_at(run_finder *find, struct wf_app *app, struct wf_arena *arena,
+                                  const char *tenant, const char *name, struct wf_run_record *run,
+                                  int64_t *owner, struct wf_error *err) {
+    struct wf_journal *journal = find(app, arena, tenant, name, run, err);
     *owner = journal && run->status == WF_RUN_RUNNING ? wf_run_owner(journal, run->id) : 0;
     if (!journal || run->status != WF_RUN_RUNNING || *owner ||
         (run->served && wf_server_is_present(journal)))
         return journal;
     /* Its owner may have ended it and left between those two looks. */
-    journal = wf_app_find_run(app, arena, tenant, name, run, err);
+    journal = find(app, arena, tenant, name, run, err);
     if (run->status == WF_RUN_RUNNING && !(journal && run->served && wf_server_is_present(journal)))
         run->status = WF_RUN_INTERRUPTED;
     return journal;
@@ -32,7 +47,7 @@ bool wf_app_status(struct wf_app *app, const char *tenant, const char *name,
     struct wf_arena scratch = {0};
     struct wf_run_record run = {0};
     int64_t owner;
-    const bool found = look_at(app, &scratch, tenant, name, &run, &owner, err) != NULL;
+    const bool found = look_at(glance, app, &scratch, tenant, name, &run, &owner, err) != NULL;
     *status = run.status;
     wf_arena_release(&scratch);
     return found;
@@ -43,7 +58,8 @@ const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena,
                                      struct wf_error *err) {
     struct wf_run_record run;
     int64_t owner;
-    struct wf_journal *journal = look_at(app, arena, tenant, name, &run, &owner, err);
+    struct wf_journal *journal =
+        look_at(wf_app_find_run, app, arena, tenant, name, &run, &owner, err);
     if (!journal)
         return NULL;
     const bool running = run.status == WF_RUN_RUNNING;
@@ -139,7 +155,7 @@ const struct wf_value *wf_app_events(struct wf_app *app, struct wf_arena *arena,
                                      const char *name, int64_t after_seq, int64_t limit,
                                      struct wf_error *err) {
     struct wf_run_record run;
-    struct wf_journal *journal = wf_app_find_run(app, arena, tenant, name, &run, err);
+    struct wf_journal *journal = glance(app, arena, tenant, name, &run, err);
     return journal ? wf_journal_events(journal, arena, run.id, after_seq, limit, err) : NULL;
 }
 
