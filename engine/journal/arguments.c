@@ -78,8 +78,9 @@ struct place {
 
 /* Sets `*before` when it leaves out the messages up to that place. */
 static const struct wf_value *read_chain(const struct wf_args_source *source,
-                                         struct wf_arena *arena, const struct wf_value *const *args, const char *hash,
-                                         const struct place **before, struct wf_error *err) {
+                                         struct wf_arena *arena, const struct wf_value *const *args,
+                                         const char *hash, const struct place **before,
+                                         struct wf_error *err) {
     struct wf_list_builder messages = {.arena = arena};
     const char **hashes = NULL; /* the newest first */
     size_t count = 0;

@@ -143,7 +143,9 @@ def test_defaults_are_values_and_warnings_and_retries_show(service, browser):
     browser.click("a", "New run")
     browser.click("a.offer", "defaults")
     browser.see("[name=tags]")
-    values = browser.evaluate("[...document.querySelectorAll('[name]:not(meta)')].map((e) => e.value)")
+    values = browser.evaluate(
+        "[...document.querySelectorAll('[name]:not(meta)')].map((e) => e.value)"
+    )
     assert values == ["Weekly", "None so far", "3", "false", '"web"', '["a"]']
     browser.evaluate("document.querySelector('[name=remark]').value = ''")
     browser.click("button", "Start run")

@@ -17,9 +17,9 @@ static const struct wf_value *set(struct wf_cli *cli, struct wf_error *err) {
     if (wf_starts_with(value.ptr, "\xEF\xBB\xBF"))
         value = (struct wf_str){value.ptr + 3, value.len - 3};
     /* A key of several lines keeps its last line's end, without which ssh refuses it. */
-    if (!memchr(wf_str_trim(value).ptr, '\n', wf_str_trim(value).len))
-        while (value.len && (value.ptr[value.len - 1] == '\n' || value.ptr[value.len - 1] == '\r'))
-            value.len--;
+    const size_t line = strcspn(value.ptr, "\r\n");
+    if (line + strspn(value.ptr + line, "\r\n") == value.len)
+        value.len = line;
     return wf_app_set_secret(cli->app, cli->arena, cli->tenant, name, value, err);
 }
 
