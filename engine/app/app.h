@@ -125,6 +125,7 @@ struct wf_new_decision {
     const char *text;             /* instead of `value`: to be read by the request's schema */
     const char *reason;           /* of a rejection; or NULL */
     const char *by;
+    bool is_scripted;    /* by a test, which has no secrets */
     bool through_server; /* a server then carries the run on, whoever started it */
 };
 

@@ -154,13 +154,18 @@ static const struct wf_value *check_model(struct wf_app *app, struct wf_arena *a
         .messages = WF_LIST_OF(arena, wf_user_message(arena, "What colour is grass?")),
         .schema = WF_OBJECT_OF(arena, {"enum", WF_LIST_OF(arena, wf_string(arena, "green"),
                                                           wf_string(arena, "red"))})};
-    const struct wf_masker masker = {
-        arena, WF_LIST_OF(arena, model ? wf_string(arena, model->api_key) : NULL)};
+
     struct wf_model_reply reply;
     const int64_t started_ms = wf_monotonic_ms();
-    if (!model || !wf_model_ask(app->http, arena, model, &request,
-                                wf_wait_within((struct wf_wait){0}, MODEL_MS), NULL, &reply, &err))
-        return wf_hide_in_value(&masker, failure(arena, "model", &err));
+    if (!model ||
+        !wf_model_ask(app->http, arena, model, &request,
+                      wf_wait_within((struct wf_wait){0}, MODEL_MS), NULL, &reply, &err)) {
+        const struct wf_masker masker = {arena, wf_secrets_new(), WF_HIDE_IN_ACCOUNTS};
+        wf_secrets_add_environment(masker.secrets, NULL, NULL);
+        wf_hide_in_error(&masker, &err);
+        wf_secrets_free(masker.secrets);
+        return failure(arena, "model", &err);
+    }
     const char *took = wf_format_duration(arena, wf_monotonic_ms() - started_ms);
     if (wf_read_answer(arena, wf_schema_load(arena, request.schema, WF_SCHEMA_AUTHORED, &err),
                        &reply, &err))

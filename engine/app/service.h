@@ -65,4 +65,9 @@ const struct wf_value *wf_app_graph(struct wf_app *app, struct wf_arena *arena, 
 const struct wf_value *wf_app_artifacts(struct wf_app *app, struct wf_arena *arena,
                                         const char *tenant, const char *run, struct wf_error *err);
 
+/* Sets `*masked` to the contents of an open artifact without the run's secrets; its `ptr` is NULL
+ * when the file holds none. */
+bool wf_app_mask_artifact(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                          const char *run, int fd, struct wf_str *masked, struct wf_error *err);
+
 #endif

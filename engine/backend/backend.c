@@ -3,10 +3,12 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "gate/secrets.h"
+#include "model/model.h"
 
 const struct wf_backend *const wf_backends[WF_BACKEND_COUNT] = {
 #define WF_BACKEND(ID, name) [WF_BACKEND_##ID] = &wf_##name##_backend,
 #include "lang/program/backends.def"
+
 };
 
 void wf_reply_read(const struct wf_bound_call *bound, struct wf_str bytes, bool as_json,
@@ -43,4 +45,17 @@ void wf_reply_timed_out(const struct wf_dispatch *dispatch, struct wf_reply *rep
         wf_error_set(&reply->err, WF_ERR_TIMEOUT, "%s timed out after %s", bound->tool->name,
                      wf_format_duration(bound->caller->arena, dispatch->timeout_ms));
     wf_error_hint(&reply->err, "if it needs longer, raise `timeout`");
+}
+
+bool wf_keys_may_go_to(const struct wf_template *const *templates, size_t count, const char *url,
+                       struct wf_error *err) {
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; templates[i] && k < templates[i]->ref_count; k++) {
+            const struct wf_ref *ref = templates[i]->refs[k];
+            if ((ref->kind == WF_REF_SECRET || ref->kind == WF_REF_ENV) &&
+                !wf_key_may_go_to(ref->name, url, err))
+                return false;
+        }
+    }
+    return true;
 }

@@ -24,4 +24,8 @@ void wf_reply_read(const struct wf_bound_call *bound, struct wf_str bytes, bool 
 /* WF_ERR_TIMEOUT, for the tool's own timeout or for its step's. */
 void wf_reply_timed_out(const struct wf_dispatch *dispatch, struct wf_reply *reply);
 
+/* Whether the providers' keys that these templates read may go to `url`. Each may be NULL. */
+bool wf_keys_may_go_to(const struct wf_template *const *templates, size_t count, const char *url,
+                       struct wf_error *err);
+
 #endif

@@ -33,7 +33,8 @@ static const struct wf_model *find_model(const struct wf_caller *caller,
     pthread_mutex_lock(&host->mutex);
     const struct wf_model *model = wf_map_get(&host->models, key);
     if (!model) {
-        model = wf_model_configure(&host->arena, wf_value_copy(&host->arena, settings), err);
+        model = wf_model_configure_for(&host->arena, wf_value_copy(&host->arena, settings),
+                                       host->own_variables, err);
         wf_map_put(&host->models, key, model);
     }
     pthread_mutex_unlock(&host->mutex);

@@ -2,6 +2,7 @@
 #include "lang/backends/http.h"
 #include "backend/backend.h"
 #include "base/json.h"
+#include "base/setting.h"
 #include "gate/policy.h"
 #include "gate/secrets.h"
 
@@ -146,12 +147,24 @@ static const struct wf_value *with_default(struct wf_arena *arena, const struct 
     return wf_with(arena, headers, name, wf_string(arena, text));
 }
 
-static const char *origin_of(const struct wf_caller *caller, const char *text,
-                             struct wf_error *err) {
+static const char *origin_of(struct wf_arena *arena, const struct wf_url *url) {
+    return wf_format(arena, "%s://%s:%d", url->scheme, url->host, url->port);
+}
+
+/* The owner of the machine says which names may lead to private addresses. */
+static bool is_known_private(struct wf_arena *arena, const struct wf_url *url) {
+    struct wf_list_builder hosts = {.arena = arena};
+    for (char *rest = wf_strdup(arena, wf_setting("WFRUN_PRIVATE_HOSTS", NULL)); rest;)
+        wf_list_add(&hosts, wf_string(arena, strsep(&rest, ", ")));
+    return wf_url_matches(url, wf_list_done(&hosts));
+}
+
+/* Whoever picks a name picks its address too. An address that is written out was judged as such. */
+static bool must_be_public(const struct wf_bound_call *bound, const char *text) {
+    const struct wf_caller *caller = bound->caller;
     struct wf_url url;
-    if (!wf_url_parse(caller->run->http, caller->arena, text, &url, err))
-        return NULL;
-    return wf_format(caller->arena, "%s://%s:%d", url.scheme, url.host, url.port);
+    return wf_url_parse(caller->run->http, caller->arena, text, &url, &(struct wf_error){0}) &&
+           !wf_url_is_private(&url) && !is_known_private(caller->arena, &url);
 }
 
 static void read_answer(const struct wf_bound_call *bound, const struct wf_http_reply *answer,
@@ -185,13 +198,23 @@ static void read_answer(const struct wf_bound_call *bound, const struct wf_http_
 static bool follow(const struct wf_bound_call *bound, struct wf_http_request *request,
                    const char *target, struct wf_reply *reply) {
     const struct wf_caller *caller = bound->caller;
-    const char *from = origin_of(caller, request->url, &reply->err);
-    const char *to = origin_of(caller, target, &reply->err);
-    if (!from || !to)
+    struct wf_arena *arena = caller->arena;
+    struct wf_url from, to;
+    if (!wf_url_parse(caller->run->http, arena, request->url, &from, &reply->err) ||
+        !wf_url_parse(caller->run->http, arena, target, &to, &reply->err))
         return false;
-    if (strcmp(from, to) != 0) {
-        reply->held = wf_policy_redirect(bound, wf_mask_text(caller, wf_str_of(target)).ptr, to,
-                                         &reply->held_result);
+    if (strcmp(origin_of(arena, &from), origin_of(arena, &to)) != 0) {
+        const bool is_upgrade =
+            wf_text_equal(from.host, to.host) && from.port == 80 && to.port == 443;
+        const char *danger =
+            wf_text_equal(from.scheme, "https") && !wf_text_equal(to.scheme, "https")
+                ? "is not encrypted"
+            : !is_upgrade && wf_url_is_private(&to) && !is_known_private(arena, &to)
+                ? "is a private address"
+                : NULL;
+        request->public_only = is_upgrade ? request->public_only : must_be_public(bound, target);
+        reply->held =
+            wf_policy_redirect(bound, target, origin_of(arena, &to), danger, &reply->held_result);
         if (reply->held != WF_DONE) {
             reply->answer = WF_ANSWER_HELD;
             return false;
@@ -211,10 +234,17 @@ static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
     if (!build_plan(&plan, &(struct wf_backend_env){.bound = bound, .reveal_secrets = true},
                     &reply->err))
         return;
-    struct wf_http_request request = {.method = tool->http->method,
-                                      .url = plan.url,
-                                      .max_bytes = tool->max_output,
-                                      .not_repeatable = !tool->idempotent};
+    const struct wf_template *const sent[] = {tool->http->url, tool->http->query,
+                                              tool->http->headers, tool->http->json};
+    if (!wf_keys_may_go_to(sent, WF_COUNT(sent), plan.url, &reply->err))
+        return;
+    struct wf_http_request request = {
+        .method = tool->http->method,
+        .url = plan.url,
+        .max_bytes = tool->max_output,
+        .public_only = tool->url_param && !wf_bound_call_trusts(bound, tool->url_param) &&
+                       must_be_public(bound, plan.url),
+        .not_repeatable = !tool->idempotent};
     request.headers =
         with_default(arena, plan.headers, "Idempotency-Key", dispatch->idempotency_key);
     if (plan.body) {

@@ -35,7 +35,7 @@ static const struct wf_value *describe(struct wf_bound_call *bound, struct wf_er
 
 static void explain(const struct wf_bound_call *bound, const struct wf_mcp_reply *got,
                     struct wf_reply *reply) {
-    const struct wf_masker masker = wf_caller_masker(bound->caller);
+    const struct wf_masker masker = wf_caller_masker(bound->caller, WF_HIDE_IN_ACCOUNTS);
     reply->answer = got->end == WF_MCP_LOST ? WF_ANSWER_NONE : WF_ANSWER_FAILURE;
     reply->retry_after_ms = got->retry_after_ms;
     wf_mcp_server_error(&masker, bound->tool->mcp->server, got, &reply->err);

@@ -128,7 +128,9 @@ bool wf_mcp_server_address(struct wf_arena *arena, const struct wf_mcp_server *s
     *address =
         (struct wf_mcp_address){.era = server->era, .start_timeout_ms = server->start_timeout_ms};
     (server->url ? read_remote : read_process)(&reading, address);
-    return !reading.failed;
+    const struct wf_template *const sent[] = {server->url, server->headers};
+    return !reading.failed &&
+           (!address->url || wf_keys_may_go_to(sent, WF_COUNT(sent), address->url, err));
 }
 
 void wf_mcp_server_error(const struct wf_masker *masker, const struct wf_mcp_server *server,
@@ -146,7 +148,7 @@ void wf_mcp_server_error(const struct wf_masker *masker, const struct wf_mcp_ser
 }
 
 struct variables {
-    struct wf_list_builder secrets;
+    struct wf_secrets *secrets;
     const struct wf_ref *missing;
     struct wf_world world;
 };
@@ -156,7 +158,7 @@ static const struct wf_value *read_variable(const void *context, struct wf_arena
     struct variables *variables = *(struct variables *const *)context;
     const char *text = variables->world.variable(&variables->world, ref->name);
     if (ref->kind == WF_REF_SECRET)
-        wf_list_add(&variables->secrets, wf_string(arena, ref->name));
+        wf_secrets_add_variable(variables->secrets, text, true);
     if (!text && !ref->guarded && !variables->missing)
         variables->missing = ref;
     return wf_string(arena, text);
@@ -166,7 +168,7 @@ const struct wf_value *wf_mcp_server_tools(struct wf_mcp *mcp, struct wf_arena *
                                            const struct wf_mcp_server *server, const char *workdir,
                                            struct wf_error *err) {
     struct wf_arena scratch = {0};
-    struct variables variables = {.secrets.arena = &scratch, .world = wf_host_world};
+    struct variables variables = {.secrets = wf_secrets_new(), .world = wf_host_world};
     struct variables *const context = &variables;
     variables.world.own_variables = wf_mcp_tenant_of(mcp).variables;
     struct wf_mcp_address address;
@@ -175,7 +177,9 @@ const struct wf_value *wf_mcp_server_tools(struct wf_mcp *mcp, struct wf_arena *
     const bool known =
         wf_mcp_server_address(&scratch, server, (struct wf_env){read_variable, &context}, workdir,
                               wf_mcp_tenant_of(mcp), &address, err);
-    const struct wf_masker masker = wf_masker_of(&scratch, wf_list_done(&variables.secrets));
+    wf_secrets_add_environment(variables.secrets, &variables.world, NULL);
+    const struct wf_masker masker = {&scratch, variables.secrets, WF_HIDE_IN_ACCOUNTS};
+    const struct wf_masker in_listing = {&scratch, variables.secrets, WF_HIDE_VARIABLES};
     const struct wf_ref *missing = variables.missing;
     if (missing) {
         wf_error_set(err, WF_ERR_INPUT, "the MCP server '%s' needs the %s %s, which is not set",
@@ -186,10 +190,11 @@ const struct wf_value *wf_mcp_server_tools(struct wf_mcp *mcp, struct wf_arena *
     } else if (!known) {
         wf_error_set(err, err->kind, "%s", wf_hide_in_text(&masker, wf_str_of(err->message)).ptr);
     } else if (wf_mcp_list_tools(mcp, &scratch, &address, &reply)) {
-        tools = wf_value_copy(arena, wf_hide_in_value(&masker, reply.result));
+        tools = wf_value_copy(arena, wf_hide_in_value(&in_listing, reply.result));
     } else {
         wf_mcp_server_error(&masker, server, &reply, err);
     }
+    wf_secrets_free(variables.secrets);
     wf_arena_release(&scratch);
     return tools;
 }

@@ -227,7 +227,8 @@ static bool is_among(const char *entry, const char *const *names, size_t count) 
 bool wf_is_inherited(const struct wf_process_spec *spec, const char *entry) {
     static const char *const always[] = {"PATH",   "HOME",     "USER", "LOGNAME", "LANG",
                                          "LC_ALL", "LC_CTYPE", "TZ",   "TMPDIR"};
-    return spec->inherit_all || is_among(entry, always, WF_COUNT(always)) ||
+    return (spec->inherit_all && !wf_starts_with(entry, "WFRUN_SECRET_KEY=")) ||
+           is_among(entry, always, WF_COUNT(always)) ||
            is_among(entry, spec->inherit.items, spec->inherit.count);
 }
 

@@ -4,6 +4,7 @@
 #include "cli/decide.h"
 #include "cli/render/describe.h"
 #include "cli/signals.h"
+#include "gate/notice.h"
 #include "lang/schema/schema.h"
 
 #include <errno.h>
@@ -159,6 +160,18 @@ static enum verdict ask_approval(struct wf_prompt *prompt, const struct wf_value
     return verdict;
 }
 
+static const char *read_hidden_line(struct wf_prompt *prompt, const char *question) {
+    struct termios usual;
+    if (tcgetattr(STDIN_FILENO, &usual) != 0)
+        return read_line(prompt, question);
+    struct termios quiet = usual;
+    quiet.c_lflag = (quiet.c_lflag & ~(tcflag_t)ECHO) | ECHONL;
+    tcsetattr(STDIN_FILENO, TCSANOW, &quiet);
+    const char *line = read_line(prompt, question);
+    tcsetattr(STDIN_FILENO, TCSANOW, &usual);
+    return line;
+}
+
 /* The choices to number, or NULL where a number could be taken for a choice itself. */
 static const struct wf_value *menu_of(const struct wf_value *source) {
     const struct wf_value *choices = wf_get(source, "enum");
@@ -186,7 +199,7 @@ static const struct wf_value *understand(struct wf_arena *arena, const struct wf
 
 /* NULL for an empty line. */
 static const struct wf_value *ask_value(struct wf_prompt *prompt, const struct wf_schema *schema,
-                                        const char *name, const char *if_empty) {
+                                        const char *name, bool is_secret, const char *if_empty) {
     struct wf_cli *cli = prompt->cli;
     const struct wf_value *menu = menu_of(wf_schema_source(schema));
     struct wf_page page = {.stream = &cli->err};
@@ -199,13 +212,15 @@ static const struct wf_value *ask_value(struct wf_prompt *prompt, const struct w
         wf_format(cli->arena, "%s (%sEnter %s):", name,
                   wf_schema_types(schema) == 1U << WF_BOOL ? "y/n; " : "", if_empty);
     for (;;) {
-        const char *line = read_line(prompt, question);
+        const char *line = (is_secret ? read_hidden_line : read_line)(prompt, question);
         if (!line || !line[0])
             return NULL;
         struct wf_error err;
         const struct wf_value *value = understand(cli->arena, schema, line, &err);
         if (value)
             return value;
+        if (is_secret)
+            wf_hide_refused_text(line, &err);
         wf_cli_print_error(cli, &err);
     }
 }
@@ -219,7 +234,10 @@ static const struct wf_value *ask_fields(struct wf_prompt *prompt, const struct 
         const struct wf_schema *field = wf_schema_property(schema, name);
         const bool is_required = wf_list_has_text(required, name);
         const struct wf_value *value =
-            field ? ask_value(prompt, field, name, is_required ? "for later" : "to skip") : NULL;
+            field
+                ? ask_value(prompt, field, name, wf_asks_for_secret(wf_schema_source(field), name),
+                            is_required ? "for later" : "to skip")
+                : NULL;
         if (!value && (is_required || prompt->left))
             return NULL;
         wf_object_put(&fields, name, value);
@@ -239,9 +257,11 @@ static enum verdict ask_question(struct wf_prompt *prompt, const struct wf_value
         return LATER;
     }
     const struct wf_value *names = wf_schema_property_names(arena, schema);
-    const struct wf_value *value = wf_count(names)
-                                       ? ask_fields(prompt, schema, names)
-                                       : ask_value(prompt, schema, "Answer", "for later");
+    const struct wf_value *value =
+        wf_count(names)
+            ? ask_fields(prompt, schema, names)
+            : ask_value(prompt, schema, "Answer",
+                        wf_asks_for_secret(source, wf_field(request, "step")), "for later");
     if (!value)
         return LATER;
     return record(prompt, request, (struct wf_new_decision){.decision = "answer", .value = value});

@@ -27,6 +27,12 @@ static bool admit_output(const struct wf_toolspec *tool, const struct wf_value *
     return false;
 }
 
+static const struct wf_value *notice(const struct wf_bound_call *bound,
+                                     const struct wf_value *output) {
+    const struct wf_noticer noticer = wf_caller_noticer(bound->caller);
+    return wf_notice_output(&noticer, bound->tool, bound->caller->step, output);
+}
+
 static void fill_result(const struct wf_bound_call *bound, int64_t call,
                         const struct wf_value *output, struct wf_result *result) {
     struct wf_arena *arena = bound->caller->arena;
@@ -46,8 +52,8 @@ static void fill_result(const struct wf_bound_call *bound, int64_t call,
 bool wf_attempt_replay(const struct wf_bound_call *bound, const struct wf_attempt *attempt,
                        struct wf_result *result, struct wf_error *err) {
     const struct wf_caller *caller = bound->caller;
-    const struct wf_value *output =
-        wf_journal_call_output(caller->run->journal, caller->arena, attempt->id, err);
+    const struct wf_value *output = notice(
+        bound, wf_journal_call_output(caller->run->journal, caller->arena, attempt->id, err));
     /* A person may have vouched for an effect without knowing its output. */
     const bool vouched = attempt->effect && wf_is_nothing(output);
     if (!output || (!vouched && !admit_output(bound->tool, output, err)))
@@ -75,11 +81,12 @@ static struct wf_dispatch plan_dispatch(const struct wf_bound_call *bound,
                                 WF_AIM_START};
 }
 
-/* Hides secrets, holds the output to `returns`, and applies the toolspec's `hints`. */
+/* Notices and hides secrets, holds the output to `returns`, and applies the toolspec's `hints`. */
 static void vet_reply(const struct wf_bound_call *bound, struct wf_reply *reply) {
     const struct wf_toolspec *tool = bound->tool;
     if (reply->answer == WF_ANSWER_SUCCESS) {
-        reply->output = wf_mask_value(bound->caller, reply->output);
+        reply->output =
+            notice(bound, wf_mask_value(bound->caller, WF_HIDE_FROM_STEPS, reply->output));
         if (admit_output(tool, reply->output, &reply->err))
             return;
         reply->answer = WF_ANSWER_UNREADABLE;
@@ -185,7 +192,7 @@ static void apply_decision(const struct wf_bound_call *bound, const struct wf_de
                            struct wf_attempt *attempt, struct wf_result *found) {
     if (decision->verdict == WF_VERDICT_DONE) {
         attempt->status = WF_CALL_SUCCEEDED;
-        fill_result(bound, attempt->id, wf_or_null(decision->value), found);
+        fill_result(bound, attempt->id, notice(bound, wf_or_null(decision->value)), found);
     } else if (decision->verdict == WF_VERDICT_RETRY) {
         attempt->status = WF_CALL_INTERRUPTED;
     } else {

@@ -1,6 +1,7 @@
 #include "gate/bound_call.h"
 
 #include "gate/places.h"
+#include "gate/secrets.h"
 #include "gate/world.h"
 
 static bool apply_guard(struct wf_bound_call *bound, const char *name, const struct wf_value *value,
@@ -15,6 +16,8 @@ static bool apply_guard(struct wf_bound_call *bound, const char *name, const str
         wf_error_prefix(err, "the guard of %s is not a usable schema: ", name);
         return false;
     }
+    const struct wf_noticer noticer = wf_caller_noticer(bound->caller);
+    wf_notice_marked(&noticer, guard, value);
     if (!wf_schema_check(guard, value, name, err))
         return false;
     wf_places_add(bound, name, guard, !wf_list_has_text(bound->call->untrusted_guards, name),
@@ -26,7 +29,11 @@ static bool bind_arguments(struct wf_bound_call *bound, const struct wf_params *
                            struct wf_error *err) {
     struct wf_arena *arena = bound->caller->arena;
     bound->env_used.arena = arena;
-    bound->args = wf_params_bind(arena, params, bound->call->args, "parameter", err);
+    const struct wf_noticer noticer = wf_caller_noticer(bound->caller);
+    const bool are_data = bound->tool && !bound->tool->folder;
+    bound->args =
+        wf_params_bind(arena, params, wf_notice_args(&noticer, params, bound->call->args, are_data),
+                       "parameter", err);
     if (!bound->args || !wf_places_set_cwd(bound, err))
         return false;
     for (size_t i = 0; i < params->count; i++) {

@@ -1,6 +1,7 @@
 #include "gate/caller.h"
 
 #include "base/memory.h"
+#include "gate/secrets.h"
 #include "journal/history.h"
 
 const char *const wf_event_names[WF_EVENT_TYPE_COUNT] = {
@@ -109,23 +110,29 @@ enum wf_outcome wf_caller_fail_again(const struct wf_caller *caller, const struc
     return outcome;
 }
 
-void wf_caller_show(const struct wf_caller *caller, enum wf_event_type type,
-                    const struct wf_value *data) {
+static void notify(const struct wf_caller *caller, enum wf_event_type type,
+                   const struct wf_value *data) {
     const struct wf_observer *observer = &caller->run->observer;
     if (observer->notify)
         observer->notify(observer->context,
                          &(struct wf_event){type, caller->step[0] ? caller->step : NULL, data});
 }
 
+void wf_caller_show(const struct wf_caller *caller, enum wf_event_type type,
+                    const struct wf_value *data) {
+    notify(caller, type, wf_mask_record(caller, data));
+}
+
 void wf_caller_emit(const struct wf_caller *caller, enum wf_event_type type,
                     const struct wf_value *data) {
     const struct wf_run *run = caller->run;
+    data = wf_mask_record(caller, data);
     if (caller->mode->keeps_history)
         wf_journal_add_event(run->journal, run->id, wf_event_names[type],
                              caller->step[0] ? caller->step : NULL, data);
     if (caller->span)
         run->tracer->note(caller->span, type, caller->step[0] ? caller->step : NULL, data);
-    wf_caller_show(caller, type, data);
+    notify(caller, type, data);
 }
 
 void wf_caller_say(const struct wf_caller *caller, enum wf_event_type type, const char *format,

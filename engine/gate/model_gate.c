@@ -1,6 +1,7 @@
 #include "gate/model_gate.h"
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "gate/budget.h"
 #include "gate/secrets.h"
 #include "gate/world.h"
@@ -57,6 +58,34 @@ struct wf_model_reply wf_model_reply_from_value(const struct wf_value *value) {
                                    .unreadable = wf_get_text(value, "unreadable"),
                                    .input_tokens = wf_get_int(value, "input_tokens", 0),
                                    .output_tokens = wf_get_int(value, "output_tokens", 0)};
+}
+
+static struct wf_model_request without_secrets(const struct wf_caller *caller,
+                                               struct wf_model_request request) {
+    const struct wf_masker masker = wf_caller_masker(caller, WF_HIDE_IN_RESULTS);
+    request.system = wf_hide_in_string(&masker, request.system);
+    request.messages = wf_hide_in_value(&masker, request.messages);
+    request.schema = wf_hide_in_value(&masker, request.schema);
+    request.tools = wf_hide_in_value(&masker, request.tools);
+    request.choices = wf_hide_in_value(&masker, request.choices);
+    return request;
+}
+
+/* A server may echo its key, and an answer may be a secret by its schema. */
+static void vet_reply(const struct wf_caller *caller, const struct wf_model_request *request,
+                      struct wf_model_reply *reply) {
+    const struct wf_masker masker = wf_caller_masker(caller, WF_HIDE_FROM_STEPS);
+    reply->message = wf_hide_in_value(&masker, reply->message);
+    reply->value = wf_hide_in_value(&masker, reply->value);
+    reply->unreadable = wf_hide_in_string(&masker, reply->unreadable);
+    if (!request || !reply->value ||
+        !strstr(wf_json(caller->arena, request->schema), "\"secret\":true"))
+        return;
+    const struct wf_noticer noticer = wf_caller_noticer(caller);
+    struct wf_error ignored;
+    wf_notice_marked(&noticer,
+                     wf_schema_load(caller->arena, request->schema, WF_SCHEMA_FOREIGN, &ignored),
+                     reply->value);
 }
 
 static bool failure_replays(const struct wf_caller *caller, const struct wf_attempt *attempt) {
@@ -134,6 +163,7 @@ static enum wf_outcome ask(const struct wf_model_dispatch *dispatch, struct wf_c
     if (way == WF_DELIVERY_PENDING)
         return WF_STOPPED;
     if (answered) {
+        vet_reply(caller, dispatch->request, reply);
         end->status = WF_CALL_SUCCEEDED;
         end->output = wf_model_reply_to_value(arena, reply);
         end->input_tokens = reply->input_tokens;
@@ -206,7 +236,8 @@ enum wf_outcome wf_model_call(const struct wf_caller *caller, const struct wf_qu
     if (!caller->mode->does_work)
         return WF_UNKNOWN;
 
-    const struct wf_model_request *request = &question->request;
+    const struct wf_model_request masked = without_secrets(caller, question->request);
+    const struct wf_model_request *request = &masked;
     const struct wf_value *asked = WF_OBJECT_OF(
         caller->arena, {"system", wf_string(caller->arena, request->system)},
         {"messages", request->messages}, {"schema", request->schema}, {"tools", request->tools});

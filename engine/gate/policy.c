@@ -179,19 +179,30 @@ enum wf_outcome wf_policy_authorize(const struct wf_bound_call *bound, const cha
                               &decision, result);
 }
 
+static bool is_named_by_guard(const struct wf_bound_call *bound, const char *param,
+                              const char *url) {
+    for (size_t i = 0; i < bound->place_count; i++)
+        if (bound->places[i].place.hosts && bound->places[i].guard_trusted &&
+            wf_text_equal(bound->places[i].param, param))
+            return wf_places_reach(bound, param, url) == WF_REACH_ALLOWED;
+    return false;
+}
+
 enum wf_outcome wf_policy_redirect(const struct wf_bound_call *bound, const char *url,
-                                   const char *origin, struct wf_result *result) {
+                                   const char *origin, const char *danger,
+                                   struct wf_result *result) {
     const struct wf_caller *caller = bound->caller;
     const char *param = bound->tool->url_param;
-    if (!param || may_reach(bound, param, url))
+    const bool is_reachable = !param || may_reach(bound, param, url);
+    if (is_reachable && (!danger || is_named_by_guard(bound, param, url)))
         return WF_DONE;
-    const char *reason =
-        wf_format(caller->arena, "%s is redirected to %s, which no `hosts` guard names",
-                  bound->tool->name, wf_text_clip(caller->arena, url, 500));
+    const char *reason = wf_format(caller->arena, "%s is redirected to %s, which %s",
+                                   bound->tool->name, wf_text_clip(caller->arena, url, 500),
+                                   is_reachable ? danger : "no `hosts` guard names");
     if (!caller->run->journal) {
         struct wf_error err;
         wf_error_set(&err, WF_ERR_DENIED, "%s, and a worker cannot ask for approval", reason);
-        wf_error_hint(&err, "add that host to `hosts`");
+        wf_error_hint(&err, "add that host to `hosts`, or a private one to WFRUN_PRIVATE_HOSTS");
         return wf_caller_fail(caller, &err, result);
     }
     struct wf_decision decision;

@@ -10,8 +10,10 @@
 enum wf_outcome wf_policy_authorize(const struct wf_bound_call *bound, const char **allowed_by,
                                     struct wf_result *result);
 
-/* WF_DONE when an HTTP call may follow a redirect to another origin. */
+/* WF_DONE when an HTTP call may follow a redirect to another origin. `danger` is why a person must
+ * decide even for a trusted URL, unless `hosts` names it; or NULL. */
 enum wf_outcome wf_policy_redirect(const struct wf_bound_call *bound, const char *url,
-                                   const char *origin, struct wf_result *result);
+                                   const char *origin, const char *danger,
+                                   struct wf_result *result);
 
 #endif

@@ -6,6 +6,7 @@
 #include "gate/secrets.h"
 #include "gate/shared.h"
 #include "gate/world.h"
+#include "journal/sealing.h"
 
 #include <stdlib.h>
 
@@ -14,13 +15,22 @@ bool wf_run_open(struct wf_run *run, struct wf_error *err) {
     pthread_mutex_init(&shared->mutex, NULL);
     shared->awaited.arena = shared->trusted_paths.arena = shared->rate_windows.arena =
         shared->allowed_calls.arena = shared->kept_effects.arena = &shared->arena;
-    shared->masks = run->world->needs_credentials ? wf_secret_masks(&shared->arena, run->program)
-                                                  : wf_empty_list();
+    shared->secrets = run->secrets;
+    if (!run->secrets && run->world->needs_credentials) {
+        shared->secrets = wf_secrets_new();
+        wf_secrets_add_environment(shared->secrets, run->world, run->program);
+    }
+    if (run->journal)
+        wf_journal_guard(run->journal, run->id, shared->secrets);
     return wf_budget_open(run, err);
 }
 
 void wf_run_close(struct wf_run *run) {
     wf_artifacts_close(run);
+    if (run->journal)
+        wf_journal_guard(run->journal, run->id, NULL);
+    if (!run->secrets)
+        wf_secrets_free(run->shared->secrets);
     pthread_mutex_destroy(&run->shared->mutex);
     wf_arena_release(&run->shared->arena);
     free(run->shared);

@@ -64,8 +64,10 @@ struct wf_run {
     struct wf_http *http;
     struct wf_observer observer; /* `notify` may be NULL */
     const struct wf_tracer *tracer;
-    const struct wf_cancel *stop;  /* nothing new starts, and reads end */
-    const struct wf_cancel *abort; /* effects end too */
+    struct wf_secrets *secrets;       /* those known before it opens, which it adds to; or NULL */
+    const struct wf_origins *origins; /* or NULL */
+    const struct wf_cancel *stop;     /* nothing new starts, and reads end */
+    const struct wf_cancel *abort;    /* effects end too */
 
     struct wf_shared *shared; /* what changes while it runs */
 };

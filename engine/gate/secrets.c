@@ -1,62 +1,83 @@
 #include "gate/secrets.h"
 
 #include "base/json.h"
+#include "gate/secret_names.h"
 #include "gate/shared.h"
-#include "model/model.h"
+#include "gate/world.h"
+#include "lang/backends/process.h"
+#include "lang/compiler/compiler.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
+#include <unistd.h>
 
-#define MASK "[secret]"
-
-/* A key this short is a placeholder for a local server, and would match ordinary text. */
+/* A key this short is a placeholder for a local server. */
 enum { SHORTEST_KEY = 8 };
 
-static void add_variable(struct wf_list_builder *masks, const char *name, size_t shortest) {
-    const char *value = name ? getenv(name) : NULL;
-    const struct wf_str text = wf_str_trim(wf_str_of(value ? value : ""));
-    /* Not through wf_string, which would change a secret that is not UTF-8. */
-    struct wf_value *mask = WF_NEW(masks->arena, struct wf_value);
-    *mask = (struct wf_value){.type = WF_STRING,
-                              .string = {wf_strndup(masks->arena, text.ptr, text.len), text.len}};
-    if (text.len >= shortest && !wf_list_has(wf_list_done(masks), mask))
-        wf_list_add(masks, mask);
+static void add_key(struct wf_secrets *secrets, const struct wf_world *world, const char *name) {
+    const char *const values[] = {name ? getenv(name) : NULL,
+                                  name && world ? world->variable(world, name) : NULL};
+    for (size_t i = 0; i < WF_COUNT(values); i++)
+        if (values[i] && strlen(values[i]) >= SHORTEST_KEY)
+            wf_secrets_add_variable(secrets, values[i], true);
 }
 
-static void add_model_keys(struct wf_list_builder *masks, const struct wf_value *models) {
+static void add_model_keys(struct wf_secrets *secrets, const struct wf_world *world,
+                           const struct wf_value *models) {
     for (size_t i = 0; i < wf_count(models); i++)
-        add_variable(masks, wf_get_text(models->members[i].value, "api_key_env"), SHORTEST_KEY);
+        add_key(secrets, world, wf_get_text(models->members[i].value, "api_key_env"));
 }
 
-static struct wf_list_builder provider_keys(struct wf_arena *arena) {
-    static const char *const keys[] = {"SMTP_PASSWORD", "TEMPORAL_API_KEY",
-                                       "AWS_SECRET_ACCESS_KEY"};
-    struct wf_list_builder masks = {.arena = arena};
-    for (size_t i = 0; wf_provider_key_env(i); i++)
-        add_variable(&masks, wf_provider_key_env(i), SHORTEST_KEY);
-    for (size_t i = 0; i < WF_COUNT(keys); i++)
-        add_variable(&masks, keys[i], SHORTEST_KEY);
-    return masks;
+static void add_url_password(struct wf_secrets *secrets, const char *text) {
+    const struct wf_str password = wf_url_password(wf_str_of(text ? text : ""));
+    struct wf_arena scratch = {0};
+    if (password.len)
+        wf_secrets_add_variable(secrets, wf_strndup(&scratch, password.ptr, password.len), false);
+    wf_arena_release(&scratch);
 }
 
-struct wf_masker wf_masker_of(struct wf_arena *arena, const struct wf_value *secret_names) {
-    struct wf_list_builder masks = provider_keys(arena);
-    for (size_t i = 0; i < wf_count(secret_names); i++)
-        add_variable(&masks, wf_text(wf_at(secret_names, i)), 1);
-    return (struct wf_masker){arena, wf_list_done(&masks)};
+static void add_inherited(struct wf_secrets *secrets, const char *name, const char *text) {
+    if (text && wf_sense_of_name(wf_str_of(name)) != WF_NAME_ORDINARY && text[0] != '/')
+        wf_secrets_add_variable(secrets, text, false);
+    add_url_password(secrets, text);
 }
 
-const struct wf_value *wf_secret_masks(struct wf_arena *arena, const struct wf_program *program) {
-    struct wf_list_builder masks = provider_keys(arena);
-    for (size_t i = 0; i < program->variable_count; i++)
-        if (program->variables[i].is_secret)
-            add_variable(&masks, program->variables[i].name, 1);
-    add_model_keys(&masks, program->workflow->models);
-    for (size_t i = 0; i < program->tool_count; i++)
+static void add_inheritance(struct wf_secrets *secrets, const struct wf_world *world,
+                            const struct wf_process_spec *spec) {
+    for (size_t i = 0; i < spec->inherit.count; i++) {
+        const char *name = spec->inherit.items[i];
+        add_inherited(secrets, name, world ? world->variable(world, name) : getenv(name));
+    }
+    struct wf_arena scratch = {0};
+    for (char **entry = environ; spec->inherit_all && *entry; entry++) {
+        const char *name = wf_strndup(&scratch, *entry, strcspn(*entry, "="));
+        add_inherited(secrets, name, getenv(name));
+    }
+    const struct wf_value *own = world && spec->inherit_all ? world->own_variables : NULL;
+    for (size_t i = 0; i < wf_count(own); i++)
+        add_inherited(secrets, own->members[i].key.ptr, wf_text(own->members[i].value));
+    wf_arena_release(&scratch);
+}
+
+void wf_secrets_add_environment(struct wf_secrets *secrets, const struct wf_world *world,
+                                const struct wf_program *program) {
+    for (size_t i = 0; wf_own_credential(i); i++)
+        add_key(secrets, world, wf_own_credential(i));
+    if (!program)
+        return;
+    for (size_t i = 0; i < program->variable_count; i++) {
+        const char *name = program->variables[i].name;
+        if (!program->variables[i].is_secret)
+            continue;
+        const char *text = world ? world->variable(world, name) : getenv(name);
+        wf_secrets_add_variable(secrets, text, true);
+        add_url_password(secrets, text);
+    }
+    add_model_keys(secrets, world, program->workflow->models);
+    for (size_t i = 0; i < program->tool_count; i++) {
+        add_inheritance(secrets, world, wf_process_of(program->tools[i]));
         if (program->tools[i]->skill)
-            add_model_keys(&masks, program->tools[i]->skill->models);
-    return wf_list_done(&masks);
+            add_model_keys(secrets, world, program->tools[i]->skill->models);
+    }
 }
 
 const struct wf_value *wf_tool_secrets(struct wf_arena *arena, const struct wf_toolspec *tool) {
@@ -68,148 +89,90 @@ const struct wf_value *wf_tool_secrets(struct wf_arena *arena, const struct wf_t
     return wf_object_done(&secrets);
 }
 
-/* How many bytes at the start of `text` are a URL's or JSON's escape for the start of `secret`, or
- * 0. `*spelled` is how many bytes of the secret that is. */
-static size_t escape_length(struct wf_str text, struct wf_str secret, size_t *spelled) {
-    static const char plain[] = "\"\\/\b\f\n\r\t", lettered[] = "\"\\/bfnrt";
-    const char *special = strchr(plain, secret.ptr[0]);
-    char escape[16] = "";
-    uint32_t code;
-    *spelled = 1;
-    if (text.ptr[0] == '+')
-        return secret.ptr[0] == ' ';
-    if (text.ptr[0] == '%') {
-        /* The secret's own "%25", left as it was. */
-        if (wf_starts_with(secret.ptr, "%25") &&
-            (text.len < 5 || memcmp(text.ptr, "%2525", 5) != 0))
-            return 0;
-        snprintf(escape, sizeof escape, "%%%02X", (unsigned char)secret.ptr[0]);
-    } else if (text.ptr[0] != '\\' || text.len < 2) {
-        return 0;
-    } else if (text.ptr[1] != 'u') {
-        return special && text.ptr[1] == lettered[special - plain] ? 2 : 0;
-    } else if ((*spelled = wf_utf8_decode(secret, &code)) == 4) {
-        snprintf(escape, sizeof escape, "\\u%04X\\u%04X", 0xD7C0 + (code >> 10 & 0x7FF),
-                 0xDC00 + (code & 0x3FF));
-    } else if (*spelled) {
-        snprintf(escape, sizeof escape, "\\u%04X", code & 0xFFFF);
-    }
-    const size_t length = strlen(escape);
-    return length <= text.len && strncasecmp(text.ptr, escape, length) == 0 ? length : 0;
+struct wf_secrets *wf_run_secrets(const struct wf_run *run) {
+    return run->shared->secrets;
 }
 
-/* How many bytes at the start of `text` spell the secret, or 0. Encoders differ in which characters
- * they escape, so each may be either way. */
-static size_t spelling_length(struct wf_str text, struct wf_str secret) {
-    if (secret.len <= text.len && memcmp(text.ptr, secret.ptr, secret.len) == 0)
-        return secret.len;
-    size_t at = 0;
-    for (size_t done = 0, spelled; done < secret.len; done += spelled) {
-        if (at == text.len)
-            return 0;
-        const size_t length =
-            escape_length((struct wf_str){text.ptr + at, text.len - at},
-                          (struct wf_str){secret.ptr + done, secret.len - done}, &spelled);
-        if (!length && text.ptr[at] != secret.ptr[done])
-            return 0;
-        at += length ? length : 1;
-        spelled = length ? spelled : 1;
-    }
-    return at;
+struct wf_noticer wf_caller_noticer(const struct wf_caller *caller) {
+    return (struct wf_noticer){caller->arena, wf_run_secrets(caller->run), caller->run->origins};
 }
 
-/* A flag for each byte that some secret covers, so that overlapping ones leave no remnant; NULL
- * when there is none. The caller frees it. */
-static char *find_secrets(const struct wf_value *masks, struct wf_str text) {
-    char *covered = NULL;
-    for (size_t i = 0; i < masks->count; i++) {
-        const struct wf_str secret = masks->items[i]->string;
-        for (size_t at = 0; at < text.len; at++) {
-            const char byte = text.ptr[at];
-            if (byte != secret.ptr[0] && byte != '%' && byte != '\\')
-                continue;
-            const size_t length =
-                spelling_length((struct wf_str){text.ptr + at, text.len - at}, secret);
-            if (length) {
-                covered = covered ? covered : wf_calloc(text.len, 1);
-                memset(covered + at, 1, length);
-            }
-        }
-    }
-    return covered;
-}
-
-struct wf_str wf_hide_in_text(const struct wf_masker *masker, struct wf_str text) {
-    char *covered = text.len ? find_secrets(masker->masks, text) : NULL;
-    if (!covered)
-        return text;
-    struct wf_buf masked = {0};
-    for (size_t i = 0; i < text.len; i++) {
-        if (!covered[i])
-            wf_buf_putc(&masked, text.ptr[i]);
-        else if (i == 0 || !covered[i - 1])
-            wf_buf_puts(&masked, MASK);
-    }
-    free(covered);
-    const size_t length = masked.length;
-    return (struct wf_str){wf_buf_finish(&masked, masker->arena), length};
-}
-
-static const struct wf_value *hide_in_child(void *masker, const struct wf_value *child) {
-    return wf_hide_in_value(masker, child);
-}
-
-static const struct wf_value *hide_in_keys(const struct wf_masker *masker,
-                                           const struct wf_value *object) {
-    size_t plain = 0;
-    while (plain < object->count && wf_hide_in_text(masker, object->members[plain].key).ptr ==
-                                        object->members[plain].key.ptr)
-        plain++;
-    if (plain == object->count)
-        return object;
-    struct wf_object_builder hidden = {.arena = masker->arena};
-    for (size_t i = 0; i < object->count; i++)
-        wf_object_put_n(&hidden, wf_hide_in_text(masker, object->members[i].key),
-                        object->members[i].value);
-    return wf_object_done(&hidden);
-}
-
-const struct wf_value *wf_hide_in_value(const struct wf_masker *masker,
-                                        const struct wf_value *value) {
-    if (masker->masks->count == 0 || wf_is_nothing(value) || value->type == WF_BOOL)
-        return value;
-    if (value->type == WF_LIST || value->type == WF_OBJECT) {
-        value = wf_value_map(masker->arena, value, hide_in_child, (void *)masker);
-        return value->type == WF_OBJECT ? hide_in_keys(masker, value) : value;
-    }
-    struct wf_buf digits = {0};
-    if (value->type != WF_STRING)
-        wf_json_write(&digits, value);
-    const struct wf_str text =
-        digits.data ? (struct wf_str){digits.data, digits.length} : value->string;
-    const struct wf_str masked = wf_hide_in_text(masker, text);
-    value = masked.ptr == text.ptr ? value : wf_string_n(masker->arena, masked);
-    wf_buf_free(&digits);
-    return value;
-}
-
-struct wf_masker wf_caller_masker(const struct wf_caller *caller) {
-    return (struct wf_masker){caller->arena, caller->run->shared->masks};
+struct wf_masker wf_caller_masker(const struct wf_caller *caller, enum wf_hiding hiding) {
+    return (struct wf_masker){caller->arena, wf_run_secrets(caller->run), hiding};
 }
 
 struct wf_str wf_mask_text(const struct wf_caller *caller, struct wf_str text) {
-    const struct wf_masker masker = wf_caller_masker(caller);
+    const struct wf_masker masker = wf_caller_masker(caller, WF_HIDE_IN_ACCOUNTS);
     return wf_hide_in_text(&masker, text);
 }
 
-const struct wf_value *wf_mask_value(const struct wf_caller *caller, const struct wf_value *value) {
-    const struct wf_masker masker = wf_caller_masker(caller);
-    return wf_hide_in_value(&masker, value);
+const struct wf_value *wf_mask_record(const struct wf_caller *caller,
+                                      const struct wf_value *record) {
+    const struct wf_masker masker = wf_caller_masker(caller, WF_HIDE_IN_ACCOUNTS);
+    return wf_hide_in_record(&masker, record);
 }
 
 void wf_mask_error(const struct wf_caller *caller, struct wf_error *err) {
-    const struct wf_error plain = *err;
-    wf_error_set(err, plain.kind, "%s", wf_mask_text(caller, wf_str_of(plain.message)).ptr);
-    wf_error_hint(err, "%s", wf_mask_text(caller, wf_str_of(plain.hint)).ptr);
-    err->loc = plain.loc;
+    const struct wf_masker masker = wf_caller_masker(caller, WF_HIDE_IN_ACCOUNTS);
+    wf_hide_in_error(&masker, err);
+}
+
+const struct wf_value *wf_mask_value(const struct wf_caller *caller, enum wf_hiding hiding,
+                                     const struct wf_value *value) {
+    const struct wf_masker masker = wf_caller_masker(caller, hiding);
+    return wf_hide_in_value(&masker, value);
+}
+
+/* Of an object that an expression read, only the fields that it names can be in its text. */
+static void trace_read(struct wf_secrets *secrets, const char *expression,
+                       const struct wf_value *read, struct wf_str text, struct wf_str part) {
+    wf_secrets_trace(secrets, read, text, part);
+    for (size_t i = 0; wf_is(read, WF_OBJECT) && i < read->count; i++)
+        if (strstr(expression, read->members[i].key.ptr))
+            trace_read(secrets, expression, read->members[i].value, text, part);
+}
+
+/* `part` of `text` is what the expression gave, which is `value`. */
+static void trace_expression(const struct wf_caller *caller, const struct wf_template *template,
+                             const struct wf_env *env, const struct wf_value *value,
+                             struct wf_str text, struct wf_str part) {
+    struct wf_secrets *secrets = wf_run_secrets(caller->run);
+    if (!template->expr || !wf_is(value, WF_STRING))
+        return;
+    const struct wf_str written = wf_parsed_of(template)->text;
+    const char *expression = wf_strndup(caller->arena, written.ptr, written.len);
+    const bool is_computed = strpbrk(expression, "(+") != NULL;
+    for (size_t i = 0; is_computed && i < template->ref_count; i++)
+        trace_read(secrets, expression, env->read(env->context, caller->arena, template->refs[i]),
+                   text, part);
+}
+
+static void trace_text(const struct wf_caller *caller, const struct wf_template *template,
+                       const struct wf_env *env, struct wf_str text) {
+    struct wf_error ignored;
+    for (size_t i = 0, at = 0; i < template->part_count; i++) {
+        const struct wf_template *part = template->parts[i];
+        const struct wf_value *value = wf_template_eval(caller->arena, part, env, &ignored);
+        const struct wf_str own = value ? wf_value_text(caller->arena, value) : wf_str_of("");
+        if (!wf_str_starts_with((struct wf_str){text.ptr + at, text.len - at}, own))
+            continue;
+        const struct wf_str piece = {text.ptr + at, own.len};
+        wf_secrets_trace(wf_run_secrets(caller->run), value, text, piece);
+        trace_expression(caller, part, env, value, text, piece);
+        at += own.len;
+    }
+}
+
+void wf_trace_template(const struct wf_caller *caller, const struct wf_template *template,
+                       const struct wf_env *env, const struct wf_value *value) {
+    if (!template->ref_count || !wf_secrets_have_common(wf_run_secrets(caller->run)))
+        return;
+    if (template->kind == WF_TEMPLATE_TEXT && wf_is(value, WF_STRING))
+        trace_text(caller, template, env, value->string);
+    else if (template->kind == WF_TEMPLATE_EXPR && wf_is(value, WF_STRING))
+        trace_expression(caller, template, env, value, value->string, value->string);
+    for (size_t i = 0; template->kind >= WF_TEMPLATE_LIST &&
+                       template->part_count == wf_count(value) && i < template->part_count;
+         i++)
+        wf_trace_template(caller, template->parts[i], env, wf_child(value, i));
 }

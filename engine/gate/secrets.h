@@ -1,30 +1,40 @@
-/* Keeps secrets and providers' keys out of whatever a tool prints. It is masked before anything is
- * journaled or shown. */
+/* The secrets of a run. Those of the environment reach only the tools that name them. Those that
+ * the run comes upon (gate/notice.h) travel through it like any value. Both are masked where
+ * something leaves: in gate/caller.c for events, in gate/model_gate.c for models, and in the
+ * journal for all that is stored, and so for all that is later read from it.
+ *
+ * To make a new value a secret, such as a token that a backend has fetched, give it to
+ * wf_secrets_add before anything stores it. */
 #ifndef WF_GATE_SECRETS_H
 #define WF_GATE_SECRETS_H
 
 #include "gate/caller.h"
+#include "gate/notice.h"
 
-/* The list of the texts to hide: the program's secrets, and the keys of providers. */
-const struct wf_value *wf_secret_masks(struct wf_arena *arena, const struct wf_program *program);
+/* Adds wfrun's own credentials and, unless it is NULL, those of the program. Without a world, they
+ * are the process's. */
+void wf_secrets_add_environment(struct wf_secrets *secrets, const struct wf_world *world,
+                                const struct wf_program *program);
 
 /* The secrets that the tool's backend reads: name -> whether it cannot do without it. */
 const struct wf_value *wf_tool_secrets(struct wf_arena *arena, const struct wf_toolspec *tool);
 
-/* For where there may be no run yet. */
-struct wf_masker {
-    struct wf_arena *arena;
-    const struct wf_value *masks; /* a list of texts */
-};
-struct wf_masker wf_masker_of(struct wf_arena *arena, const struct wf_value *secret_names);
-struct wf_masker wf_caller_masker(const struct wf_caller *caller);
+/* NULL in a world without credentials. */
+struct wf_secrets *wf_run_secrets(const struct wf_run *run);
+struct wf_noticer wf_caller_noticer(const struct wf_caller *caller);
+struct wf_masker wf_caller_masker(const struct wf_caller *caller, enum wf_hiding hiding);
 
-/* A mask is found in its URL and JSON spellings too. Text without one is given back as it is. */
-struct wf_str wf_hide_in_text(const struct wf_masker *masker, struct wf_str text);
-const struct wf_value *wf_hide_in_value(const struct wf_masker *masker,
-                                        const struct wf_value *value);
+/* For logs and errors. */
 struct wf_str wf_mask_text(const struct wf_caller *caller, struct wf_str text);
-const struct wf_value *wf_mask_value(const struct wf_caller *caller, const struct wf_value *value);
+const struct wf_value *wf_mask_record(const struct wf_caller *caller,
+                                      const struct wf_value *record);
 void wf_mask_error(const struct wf_caller *caller, struct wf_error *err);
+
+const struct wf_value *wf_mask_value(const struct wf_caller *caller, enum wf_hiding hiding,
+                                     const struct wf_value *value);
+
+/* Follows the common secrets that `template` read into the texts of `value`, which it gave. */
+void wf_trace_template(const struct wf_caller *caller, const struct wf_template *template,
+                       const struct wf_env *env, const struct wf_value *value);
 
 #endif

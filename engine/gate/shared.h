@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 
 struct wf_shared {
-    const struct wf_value *masks; /* a list of texts; constant once open */
+    struct wf_secrets *secrets; /* the run's, or else its own; NULL without credentials */
     atomic_bool faulted;
 
     pthread_mutex_t mutex; /* of all that follows; never held over a call */

@@ -243,6 +243,12 @@ static enum wf_http_end explain(const struct exchange *exchange, struct wf_arena
     const char *host = wf_url_authority(scratch, &exchange->url);
     const char *detail =
         exchange->detail[0] ? exchange->detail : exchange->curl->easy_strerror(code);
+    if (exchange->end.met_private && !exchange->end.sent) {
+        wf_error_set(err, WF_ERR_DENIED, "the name %s leads to a private address",
+                     exchange->url.host);
+        wf_error_hint(err, "if that is as it should be, add the name to WFRUN_PRIVATE_HOSTS");
+        return WF_HTTP_NOT_SENT;
+    }
     if (exchange->overflowed) {
         wf_error_set(err, WF_ERR_OUTPUT, "the reply of %s is larger than %s", host,
                      wf_format_size(scratch, (int64_t)exchange->request->max_bytes));
@@ -276,7 +282,9 @@ bool wf_http_call(struct wf_http *http, struct wf_arena *arena,
     const bool is_sound = set_method(&exchange, err) && set_headers(&exchange, &scratch, err);
     if (request->tune)
         request->tune(request->tune_context, exchange.curl, exchange.easy);
-    if (is_sound && wf_http_transfer(http, exchange.easy, wait, &exchange.end, err)) {
+    if (is_sound &&
+        wf_http_transfer(http, exchange.easy, request->public_only ? exchange.url.port : 0, wait,
+                         &exchange.end, err)) {
         if (exchange.end.code == CURLE_OK || exchange.had_enough)
             read_reply(&exchange, arena, &scratch, reply);
         else

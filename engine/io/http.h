@@ -23,6 +23,7 @@ struct wf_http_request {
     const struct wf_value *headers; /* name -> string; a control character is refused */
     struct wf_str body;             /* `ptr` is NULL for none */
     size_t max_bytes;               /* of the reply's body, once decompressed */
+    bool public_only;    /* it is not sent to a private address, whatever the URL's name */
     bool not_repeatable; /* it must reach the server at most once, even if a connection drops */
     /* If set, it takes a reply of the type text/event-stream in place of `body`, piece by piece,
      * and ends it by returning false. It runs on the client's one thread, and must not block. */
@@ -50,7 +51,7 @@ struct wf_http_reply {
 };
 
 /* True when it was answered. Else `err` names the host, never the rest of the URL, and the cause:
- * WF_ERR_TIMEOUT, WF_ERR_CANCELLED, WF_ERR_OUTPUT or WF_ERR_HTTP. */
+ * WF_ERR_TIMEOUT, WF_ERR_CANCELLED, WF_ERR_OUTPUT, WF_ERR_DENIED or WF_ERR_HTTP. */
 bool wf_http_call(struct wf_http *http, struct wf_arena *arena,
                   const struct wf_http_request *request, struct wf_wait wait,
                   struct wf_http_reply *reply, struct wf_error *err);
@@ -65,6 +66,10 @@ bool wf_url_parse(struct wf_http *http, struct wf_arena *arena, const char *text
 /* Whether one of `hosts` (a list) names it: "host" (any port), "host:port" or "*.domain". */
 bool wf_url_matches(const struct wf_url *url, const struct wf_value *hosts);
 bool wf_url_is_loopback(const struct wf_url *url);
+/* Whether it says itself that it is private: it is such an address, or `localhost`. */
+bool wf_url_is_private(const struct wf_url *url);
+/* Of this machine, a private network or a link; false for text that is no address. */
+bool wf_address_is_private(const char *address);
 /* For messages: the host, with its port unless that is the scheme's own. */
 const char *wf_url_authority(struct wf_arena *arena, const struct wf_url *url);
 /* Percent-encodes all but letters, digits and "-._~". */

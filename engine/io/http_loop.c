@@ -4,6 +4,7 @@
 #include "io/pool.h"
 
 #include <assert.h>
+#include <netdb.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -24,6 +25,7 @@ enum { CONNECT_TIMEOUT_MS = 10000, CONNECT_GRACE_MS = 250 };
 /* Lives on its caller's stack, and belongs to the loop until `done` is posted. */
 struct transfer {
     CURL *easy;
+    int public_port;
     struct wf_wait wait, connecting;
     struct wf_transfer_end end;
     sem_t done;
@@ -194,15 +196,41 @@ static bool start_loop(struct wf_http *http, struct wf_error *err) {
                    "cannot start the HTTP client: no descriptor or thread is left");
 }
 
+/* Another port is a proxy's, and then it is the proxy that finds the address. */
+static bool is_forbidden(struct transfer *transfer, const char *address, int port) {
+    transfer->end.met_private = port == transfer->public_port && wf_address_is_private(address);
+    return transfer->end.met_private;
+}
+
+static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *to) {
+    (void)purpose;
+    char address[NI_MAXHOST], port[NI_MAXSERV];
+    if (getnameinfo(&to->addr, to->addrlen, address, sizeof address, port, sizeof port,
+                    NI_NUMERICHOST | NI_NUMERICSERV) != 0)
+        return CURL_SOCKET_BAD;
+    address[strcspn(address, "%")] = '\0';
+    return is_forbidden(context, address, (int)strtol(port, NULL, 10))
+               ? CURL_SOCKET_BAD
+               : socket(to->family, to->socktype | SOCK_CLOEXEC, to->protocol);
+}
+
 static int note_sending(void *context, char *remote, char *local, int remote_port, int local_port) {
-    (void)remote, (void)local, (void)remote_port, (void)local_port;
-    ((struct transfer *)context)->end.sent = true;
+    (void)local, (void)local_port;
+    struct transfer *transfer = context;
+    /* The connection may be one that another call opened. */
+    if (is_forbidden(transfer, remote, remote_port))
+        return CURL_PREREQFUNC_ABORT;
+    transfer->end.sent = true;
     return CURL_PREREQFUNC_OK;
 }
 
-bool wf_http_transfer(struct wf_http *http, CURL *easy, struct wf_wait wait,
+bool wf_http_transfer(struct wf_http *http, CURL *easy, int public_port, struct wf_wait wait,
                       struct wf_transfer_end *end, struct wf_error *err) {
-    struct transfer transfer = {.easy = easy, .wait = wait};
+    struct transfer transfer = {.easy = easy, .public_port = public_port, .wait = wait};
+    if (public_port) {
+        http->curl.easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+        http->curl.easy_setopt(easy, CURLOPT_OPENSOCKETDATA, &transfer);
+    }
     sem_init(&transfer.done, 0, 0);
     http->curl.easy_setopt(easy, CURLOPT_PRIVATE, &transfer);
     http->curl.easy_setopt(easy, CURLOPT_PREREQFUNCTION, note_sending);

@@ -10,13 +10,14 @@
 const struct wf_curl *wf_http_curl(struct wf_http *http, struct wf_error *err);
 
 struct wf_transfer_end {
-    CURLcode code; /* CURLE_ABORTED_BY_CALLBACK when the wait ended first */
-    bool sent;     /* it had a connection, so the server may have got the request */
+    CURLcode code;    /* CURLE_ABORTED_BY_CALLBACK when the wait ended first */
+    bool met_private; /* the last address that it tried was forbidden */
+    bool sent;        /* it had a connection, so the server may have got the request */
 };
 
 /* Blocks until the transfer ends; its callbacks run on the loop's thread. False when it could not
- * begin. */
-bool wf_http_transfer(struct wf_http *http, CURL *easy, struct wf_wait wait,
+ * begin. At `public_port`, unless that is 0, it reaches no private address. */
+bool wf_http_transfer(struct wf_http *http, CURL *easy, int public_port, struct wf_wait wait,
                       struct wf_transfer_end *end, struct wf_error *err);
 
 #endif

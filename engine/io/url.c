@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -70,6 +71,34 @@ bool wf_url_is_loopback(const struct wf_url *url) {
         return address[0] == 127 || wf_text_equal(url->host, "0.0.0.0");
     return wf_text_equal(url->host, "localhost") || wf_ends_with(url->host, ".localhost") ||
            wf_text_equal(url->host, "[::1]");
+}
+
+static bool is_private_ipv4(const unsigned char *bytes) {
+    const unsigned first = bytes[0], second = bytes[1];
+    return first == 0 || first == 10 || first == 127 || first >= 224 ||
+           (first == 100 && second >> 6 == 1) || (first == 169 && second == 254) ||
+           (first == 172 && second >> 4 == 1) || (first == 192 && second == 168) ||
+           (first == 192 && second == 0 && bytes[2] == 0);
+}
+
+bool wf_address_is_private(const char *address) {
+    static const unsigned char zeros[10], translated[12] = {0, 0x64, 0xFF, 0x9B};
+    unsigned char bytes[16];
+    if (inet_pton(AF_INET, address, bytes) == 1)
+        return is_private_ipv4(bytes);
+    if (inet_pton(AF_INET6, address, bytes) != 1)
+        return false;
+    if (memcmp(bytes, zeros, sizeof zeros) == 0 ||
+        memcmp(bytes, translated, sizeof translated) == 0)
+        return is_private_ipv4(bytes + 12);
+    return bytes[0] >= 0xFC;
+}
+
+bool wf_url_is_private(const struct wf_url *url) {
+    char address[INET6_ADDRSTRLEN];
+    const char *host = url->host + (url->host[0] == '[');
+    snprintf(address, sizeof address, "%.*s", (int)strcspn(host, "]%"), host);
+    return wf_text_equal(url->host, "localhost") || wf_address_is_private(address);
 }
 
 const char *wf_url_authority(struct wf_arena *arena, const struct wf_url *url) {

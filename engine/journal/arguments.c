@@ -7,13 +7,14 @@ static bool is_messages(struct wf_str name, bool has_messages) {
 }
 
 /* Returns the hash of the last link. */
-static const char *pack_chain(struct wf_arena *arena, const struct wf_value *messages,
+static const char *pack_chain(const struct wf_sealer *sealer, const struct wf_value *messages,
                               struct wf_packed_args *packed) {
+    struct wf_arena *arena = sealer->masker.arena;
     struct wf_stored *chain = WF_NEW_ARRAY(arena, struct wf_stored, wf_count(messages));
     const char *last = NULL;
     for (size_t i = 0; i < wf_count(messages); i++) {
-        chain[i] = wf_db_pack_blob(arena, WF_OBJECT_OF(arena, {"after", wf_string(arena, last)},
-                                                       {"message", wf_at(messages, i)}));
+        chain[i] = wf_db_pack_blob(sealer, WF_OBJECT_OF(arena, {"after", wf_string(arena, last)},
+                                                        {"message", wf_at(messages, i)}));
         last = chain[i].column;
     }
     packed->chain = chain;
@@ -21,8 +22,9 @@ static const char *pack_chain(struct wf_arena *arena, const struct wf_value *mes
     return last;
 }
 
-struct wf_packed_args wf_args_pack(struct wf_arena *arena, const struct wf_value *args,
+struct wf_packed_args wf_args_pack(const struct wf_sealer *sealer, const struct wf_value *args,
                                    bool has_messages) {
+    struct wf_arena *arena = sealer->masker.arena;
     struct wf_packed_args packed = {0};
     struct wf_stored *blobs = WF_NEW_ARRAY(arena, struct wf_stored, wf_count(args));
     struct wf_object_builder small = {.arena = arena}, large = {.arena = arena};
@@ -30,16 +32,16 @@ struct wf_packed_args wf_args_pack(struct wf_arena *arena, const struct wf_value
         const struct wf_member *arg = &args->members[i];
         const char *hash = NULL;
         if (is_messages(arg->key, has_messages)) {
-            hash = pack_chain(arena, arg->value, &packed);
+            hash = pack_chain(sealer, arg->value, &packed);
         } else if (!wf_value_fits(arg->value, LARGE_ARGUMENT_BYTES)) {
-            blobs[packed.blob_count] = wf_db_pack_blob(arena, arg->value);
+            blobs[packed.blob_count] = wf_db_pack_blob(sealer, arg->value);
             hash = blobs[packed.blob_count++].column;
         }
         wf_object_put_n(&small, arg->key, hash ? wf_null() : arg->value);
         wf_object_put_n(&large, arg->key, wf_string(arena, hash));
     }
     packed.blobs = blobs;
-    packed.small = wf_db_json(arena, wf_object_done(&small));
+    packed.small = wf_seal(sealer, wf_object_done(&small));
     packed.large = large.count ? wf_db_json(arena, wf_object_done(&large)) : NULL;
     return packed;
 }
@@ -60,11 +62,12 @@ static const struct wf_value *read_blob(const struct wf_args_source *source, str
     const struct wf_value *blob = wf_map_get(source->blobs, hash);
     if (blob)
         return blob;
-    const struct wf_value *rows =
-        wf_db_rows(source->journal, arena,
-                   SQL("SELECT data AS 'data:json' FROM blobs WHERE run = ? AND hash = ?",
-                       SQL_INT(source->run), SQL_TEXT(hash)),
-                   err);
+    const struct wf_value *rows = wf_db_rows(
+        source->journal, arena,
+        SQL(source->is_whole ? "SELECT data AS 'data:whole' FROM blobs WHERE run = ? AND hash = ?"
+                             : "SELECT data AS 'data:json' FROM blobs WHERE run = ? AND hash = ?",
+            SQL_INT(source->run), SQL_TEXT(hash)),
+        err);
     blob = rows ? wf_or_null(wf_get(wf_at(rows, 0), "data")) : NULL;
     wf_map_put(source->blobs, hash, blob);
     return blob;

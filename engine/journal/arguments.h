@@ -12,7 +12,7 @@ struct wf_packed_args {
     size_t blob_count, chain_length;
 };
 
-struct wf_packed_args wf_args_pack(struct wf_arena *arena, const struct wf_value *args,
+struct wf_packed_args wf_args_pack(const struct wf_sealer *sealer, const struct wf_value *args,
                                    bool has_messages);
 void wf_args_store(struct wf_tx *tx, int64_t run, const struct wf_packed_args *packed);
 
@@ -24,6 +24,7 @@ struct wf_args_source {
      * long conversation then comes with `continues`, as app/app.h describes it. */
     struct wf_map *given;
     int64_t call;
+    bool is_whole; /* with their secrets */
 };
 const struct wf_value *wf_args_unpack(const struct wf_args_source *source, struct wf_arena *arena,
                                       const struct wf_value *small, const struct wf_value *large,

@@ -25,8 +25,9 @@ bool wf_journal_begin_call(struct wf_journal *journal, const struct wf_intent *i
                            struct wf_error *err) {
     assert(!intent->effect || (intent->durable && intent->idempotency_key && intent->allowed_by));
     struct wf_arena scratch = {0};
-    const struct wf_packed_args packed = wf_args_pack(&scratch, intent->args, intent->is_model);
-    const char *files = wf_count(intent->files) ? wf_db_json(&scratch, intent->files) : NULL;
+    const struct wf_sealer sealer = wf_sealer_of(journal, &scratch, intent->run);
+    const struct wf_packed_args packed = wf_args_pack(&sealer, intent->args, intent->is_model);
+    const char *files = wf_count(intent->files) ? wf_seal(&sealer, intent->files) : NULL;
     const char *remote = wf_db_json(&scratch, intent->remote);
     struct wf_tx tx = begin_tx(journal, intent->durable, err);
     wf_args_store(&tx, intent->run, &packed);
@@ -71,18 +72,20 @@ bool wf_journal_end_call(struct wf_journal *journal, const struct wf_call_end *e
     assert(end->status != WF_CALL_STARTED);
     assert(end->status != WF_CALL_SUCCEEDED || (!end->error && !end->unanswered));
     struct wf_arena scratch = {0};
-    const struct wf_stored output = wf_db_pack(&scratch, end->output);
-    const char *error = wf_db_json(&scratch, end->error);
+    const struct wf_sealer sealer = wf_sealer_of(journal, &scratch, end->run);
+    const struct wf_stored output = wf_db_pack(&sealer, end->output);
+    const char *error = wf_masked_record(&sealer, end->error);
+    const char *summary = wf_shown_summary(&sealer.masker, end->summary, end->output);
     struct wf_tx tx = begin_tx(journal, end->durable, err);
     wf_tx_store_output(&tx, end->run, output);
     wf_tx_run(&tx, SQL("UPDATE calls SET status = ?, epoch = ?, summary = ?,"
                        " output = coalesce(?, output), error = ?, input_tokens = ?,"
                        " output_tokens = ?, cost = ?, ended = coalesce(ended, ?),"
                        " unanswered = ? WHERE id = ? AND status <> 'succeeded'",
-                       SQL_TEXT(status_names[end->status]), SQL_INT(end->epoch),
-                       SQL_TEXT(end->summary), SQL_TEXT(output.column), SQL_TEXT(error),
-                       SQL_INT(end->input_tokens), SQL_INT(end->output_tokens), SQL_REAL(end->cost),
-                       SQL_INT(wf_wall_ms()), SQL_INT(end->unanswered), SQL_INT(end->id)));
+                       SQL_TEXT(status_names[end->status]), SQL_INT(end->epoch), SQL_TEXT(summary),
+                       SQL_TEXT(output.column), SQL_TEXT(error), SQL_INT(end->input_tokens),
+                       SQL_INT(end->output_tokens), SQL_REAL(end->cost), SQL_INT(wf_wall_ms()),
+                       SQL_INT(end->unanswered), SQL_INT(end->id)));
     record_files(&tx, end);
     const bool ok = wf_tx_commit(&tx, durability(end->durable));
     wf_arena_release(&scratch);
@@ -92,7 +95,7 @@ bool wf_journal_end_call(struct wf_journal *journal, const struct wf_call_end *e
 #define SELECT_ATTEMPTS                                                                            \
     "SELECT id, status, fingerprint, attempt, idempotency_key, allowed_by, epoch, idempotent,"     \
     " key, effect, unanswered,"                                                                    \
-    " error AS 'error:json', files AS 'files:json', remote AS 'remote:json' FROM calls "
+    " error AS 'error:json', files AS 'files:whole', remote AS 'remote:json' FROM calls "
 
 static bool read_attempts(struct wf_arena *arena, const struct wf_value *rows,
                           struct wf_attempts *attempts) {
@@ -148,7 +151,7 @@ const struct wf_value *wf_journal_call_output(struct wf_journal *journal, struct
     const struct wf_value *rows =
         wf_db_rows(journal, arena,
                    /* Not STORED, whose subquery would hold the text twice. */
-                   SQL("SELECT coalesce(data, output) AS 'output:json' FROM calls LEFT JOIN blobs"
+                   SQL("SELECT coalesce(data, output) AS 'output:whole' FROM calls LEFT JOIN blobs"
                        " ON blobs.run = calls.run AND hash = output WHERE calls.id = ?",
                        SQL_INT(id)),
                    err);
@@ -165,24 +168,26 @@ const struct wf_value *wf_journal_artifacts_in(struct wf_journal *journal, struc
                       err);
 }
 
-#define ARGUMENT_COLUMNS "run, kind, args AS 'args:json', large_args AS 'large_args:json'"
+#define ARGUMENT_COLUMNS(ending)                                                                   \
+    "run, kind, args AS 'args:" ending "', large_args AS 'large_args:json'"
 
 static const struct wf_value *unpack(struct wf_journal *journal, struct wf_arena *arena,
                                      struct wf_map *blobs, struct wf_map *given,
-                                     const struct wf_value *row, struct wf_error *err) {
-    const struct wf_args_source source = {journal, wf_get_int(row, "run", 0), blobs, given,
-                                          wf_get_int(row, "id", 0)};
+                                     const struct wf_value *row, bool is_whole,
+                                     struct wf_error *err) {
+    const struct wf_args_source source = {journal, wf_get_int(row, "run", 0), blobs,
+                                          given,   wf_get_int(row, "id", 0),  is_whole};
     return wf_args_unpack(&source, arena, wf_get(row, "args"), wf_get(row, "large_args"),
                           wf_text_equal(wf_get_text(row, "kind"), "model"), err);
 }
 
 const struct wf_value *wf_journal_call_args(struct wf_journal *journal, struct wf_arena *arena,
                                             int64_t id, struct wf_error *err) {
-    const struct wf_value *rows =
-        wf_db_rows(journal, arena,
-                   SQL("SELECT " ARGUMENT_COLUMNS " FROM calls WHERE id = ?", SQL_INT(id)), err);
+    const struct wf_value *rows = wf_db_rows(
+        journal, arena,
+        SQL("SELECT " ARGUMENT_COLUMNS("whole") " FROM calls WHERE id = ?", SQL_INT(id)), err);
     struct wf_map blobs = {.arena = arena};
-    return rows ? unpack(journal, arena, &blobs, NULL, wf_at(rows, 0), err) : NULL;
+    return rows ? unpack(journal, arena, &blobs, NULL, wf_at(rows, 0), true, err) : NULL;
 }
 
 bool wf_journal_last_call(struct wf_journal *journal, int64_t run, struct wf_call_key within,
@@ -264,7 +269,7 @@ const struct wf_value *wf_journal_list_calls(struct wf_journal *journal, struct 
                                              bool *has_more, struct wf_error *err) {
     /* clang-format off */
     const struct wf_value *rows = wf_db_rows(journal, arena, SQL(
-        "SELECT " ARGUMENT_COLUMNS ", id, step, name, started AS 'started:time',"
+        "SELECT " ARGUMENT_COLUMNS("json") ", id, step, name, started AS 'started:time',"
         " ended - started AS ms, error AS 'error:json', allowed_by,"
         " iif(status IN ('interrupted', 'abandoned'), 'failed', status) AS shown, summary,"
         " status <> 'succeeded' AND EXISTS (SELECT 1 FROM calls AS later INDEXED BY calls_by_key"
@@ -282,7 +287,7 @@ const struct wf_value *wf_journal_list_calls(struct wf_journal *journal, struct 
            !(query.limit && (calls.count == (size_t)query.limit || arena->bytes > full_at))) {
         const struct wf_value *row = wf_at(rows, calls.count);
         const struct wf_value *args =
-            unpack(journal, arena, &blobs, query.is_brief ? &given : NULL, row, err);
+            unpack(journal, arena, &blobs, query.is_brief ? &given : NULL, row, false, err);
         const struct wf_value *outputs = wf_db_rows(
             journal, arena,
             SQL("SELECT " STORED("calls.run", "output") " AS 'output:json' FROM calls WHERE id = ?",

@@ -4,13 +4,27 @@
 
 #include "base/map.h"
 #include "journal/backlog.h"
+#include "journal/seal_key.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
+struct wf_guarded_run {
+    int64_t run;
+    struct wf_secrets *secrets;
+};
+struct wf_guarded_runs {
+    pthread_mutex_t mutex;
+    struct wf_guarded_run *items;
+    size_t count;
+};
+
 struct wf_journal {
     struct wf_arena arena;
     const char *folder, *path;
+    struct wf_guarded_runs guarded;
+    struct wf_seal_keys keys;
+    atomic_bool lacks_key; /* a value could not be sealed, so the next commit fails */
 
     pthread_mutex_t mutex; /* of the connection and all that follows, up to `sync_mutex` */
     sqlite3 *db;

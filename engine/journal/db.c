@@ -55,8 +55,9 @@ static sqlite3_stmt *prepare(struct wf_journal *journal, struct wf_sql sql) {
     return code == SQLITE_OK ? statement : NULL;
 }
 
-static const struct wf_value *read_column(struct wf_arena *arena, sqlite3_stmt *statement, int i,
-                                          const char *ending, struct wf_error *err) {
+static const struct wf_value *read_column(struct wf_journal *journal, struct wf_arena *arena,
+                                          sqlite3_stmt *statement, int i, const char *ending,
+                                          struct wf_error *err) {
     const int type = sqlite3_column_type(statement, i);
     if (strcmp(ending, ":time") == 0)
         return wf_string(arena, wf_format_time(arena, sqlite3_column_int64(statement, i)));
@@ -65,18 +66,25 @@ static const struct wf_value *read_column(struct wf_arena *arena, sqlite3_stmt *
     if (type == SQLITE_FLOAT)
         return wf_float(arena, sqlite3_column_double(statement, i));
     const char *bytes = (const char *)sqlite3_column_text(statement, i);
-    const struct wf_str text = {bytes, (size_t)sqlite3_column_bytes(statement, i)};
-    return *ending ? wf_json_parse_record(arena, text, err) : wf_string_n(arena, text);
+    struct wf_str text = {bytes, (size_t)sqlite3_column_bytes(statement, i)};
+    if (!*ending)
+        return wf_string_n(arena, text);
+    if (!wf_unseal(journal, arena, strcmp(ending, ":whole") == 0, &text, err))
+        return NULL;
+    const struct wf_value *value = wf_json_parse_record(arena, text, err);
+    if (!value)
+        wf_db_state_error(journal, err->message, err);
+    return value;
 }
 
-static const struct wf_value *read_row(struct wf_arena *arena, sqlite3_stmt *statement,
-                                       struct wf_error *err) {
+static const struct wf_value *read_row(struct wf_journal *journal, struct wf_arena *arena,
+                                       sqlite3_stmt *statement, struct wf_error *err) {
     struct wf_object_builder row = {.arena = arena};
     for (int i = 0; i < sqlite3_column_count(statement); i++) {
         if (sqlite3_column_type(statement, i) == SQLITE_NULL)
             continue;
         const char *name = sqlite3_column_name(statement, i), *ending = strchrnul(name, ':');
-        const struct wf_value *value = read_column(arena, statement, i, ending, err);
+        const struct wf_value *value = read_column(journal, arena, statement, i, ending, err);
         if (!value)
             return NULL;
         wf_object_put_n(&row, (struct wf_str){name, (size_t)(ending - name)}, value);
@@ -95,9 +103,9 @@ static bool execute(struct wf_journal *journal, struct wf_sql sql, struct wf_lis
         if (code != SQLITE_ROW) {
             ok = wf_db_sql_error(journal, err);
         } else if (rows) {
-            const struct wf_value *row = read_row(rows->arena, statement, err);
+            const struct wf_value *row = read_row(journal, rows->arena, statement, err);
             wf_list_add(rows, row);
-            ok = row || wf_db_state_error(journal, err->message, err);
+            ok = row != NULL;
         }
     }
     sqlite3_reset(statement);
@@ -198,6 +206,8 @@ static bool sync_through(struct wf_journal *journal, int64_t commit, struct wf_e
 
 bool wf_tx_commit(struct wf_tx *tx, enum wf_durability durability) {
     struct wf_journal *journal = tx->journal;
+    if (atomic_exchange(&journal->lacks_key, false))
+        tx->ok = wf_db_state_error(journal, "no key for its secrets can be written", tx->err);
     wf_tx_run(tx, (struct wf_sql){.text = "COMMIT"});
     if (!sqlite3_get_autocommit(journal->db))
         sqlite3_exec(journal->db, "ROLLBACK", NULL, NULL, NULL);

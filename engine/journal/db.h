@@ -5,6 +5,7 @@
 
 #include "journal/journal.h"
 #include "journal/key.h"
+#include "journal/sealing.h"
 
 #include <sqlite3.h>
 
@@ -35,7 +36,8 @@ struct wf_sql {
                      WF_COUNT(((const struct wf_sql_arg[]){__VA_ARGS__}))})
 
 /* A list with an object for each row; null columns are left out. A column whose name ends in
- * ":json" is parsed, one in ":time" is spelt as ISO text, and the ending is dropped. */
+ * ":json" or ":whole" (see sealing.h) is parsed, one in ":time" is spelt as ISO text, and the
+ * ending is dropped. */
 const struct wf_value *wf_db_rows(struct wf_journal *journal, struct wf_arena *arena,
                                   struct wf_sql sql, struct wf_error *err);
 
@@ -86,9 +88,11 @@ struct wf_stored {
     const char *column; /* NULL for an absent value */
     const char *blob;   /* NULL for a small one */
 };
-struct wf_stored wf_db_pack(struct wf_arena *arena, const struct wf_value *value);
+struct wf_stored wf_db_pack(const struct wf_sealer *sealer, const struct wf_value *value);
+/* For text that is sealed or masked already, or NULL. */
+struct wf_stored wf_db_pack_text(struct wf_arena *arena, const char *text);
 /* Into `blobs` whatever its size. */
-struct wf_stored wf_db_pack_blob(struct wf_arena *arena, const struct wf_value *value);
+struct wf_stored wf_db_pack_blob(const struct wf_sealer *sealer, const struct wf_value *value);
 /* Both return the column's text. */
 const char *wf_tx_store(struct wf_tx *tx, int64_t run, struct wf_stored stored);
 const char *wf_db_defer_store(struct wf_journal *journal, int64_t run, struct wf_stored stored);
@@ -98,7 +102,7 @@ void wf_tx_store_output(struct wf_tx *tx, int64_t run, struct wf_stored stored);
 #define STORED(run, column)                                                                        \
     "coalesce((SELECT data FROM blobs WHERE blobs.run = " run " AND hash = " column "), " column ")"
 
-/* JSON for a column that is always small; NULL for an absent value. */
+/* JSON for a column that is always small, and holds no secret; NULL for an absent value. */
 const char *wf_db_json(struct wf_arena *arena, const struct wf_value *value);
 
 #endif

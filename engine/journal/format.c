@@ -103,6 +103,10 @@ static const char version_2[] =
     /* Executions that began and recorded no end, in a row. */
     "ALTER TABLE runs ADD COLUMN crashes INTEGER NOT NULL DEFAULT 0;"
 
+    /* The secrets that each run has come upon, as sealed lists: see sealing.h. */
+    "CREATE TABLE secrets(run INTEGER NOT NULL, texts TEXT NOT NULL);"
+    "CREATE INDEX secrets_by_run ON secrets(run);"
+
     /* An effect that has had no definite answer, and so may have happened. */
     "ALTER TABLE calls ADD COLUMN unanswered INTEGER NOT NULL DEFAULT 0;"
     "UPDATE calls SET unanswered = 1 WHERE effect NOTNULL AND"

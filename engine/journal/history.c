@@ -14,7 +14,8 @@ void wf_journal_step_started(struct wf_journal *journal, const struct wf_step_ro
 
 void wf_journal_step_finished(struct wf_journal *journal, const struct wf_step_row *row) {
     struct wf_arena scratch = {0};
-    const char *output = wf_db_defer_store(journal, row->run, wf_db_pack(&scratch, row->output));
+    const struct wf_sealer sealer = wf_sealer_of(journal, &scratch, row->run);
+    const char *output = wf_db_defer_store(journal, row->run, wf_db_pack(&sealer, row->output));
     wf_db_defer(
         journal,
         SQL("INSERT INTO steps(run, path, kind, tool, status, attempts, decided_by, summary, error,"
@@ -25,7 +26,7 @@ void wf_journal_step_finished(struct wf_journal *journal, const struct wf_step_r
             " WHERE NOT (?15 AND status = 'succeeded')",
             SQL_INT(row->run), SQL_TEXT(row->path), SQL_TEXT(row->kind), SQL_TEXT(row->tool),
             SQL_TEXT(row->status), SQL_INT(row->attempts), SQL_TEXT(row->decided_by),
-            SQL_TEXT(row->summary), SQL_TEXT(wf_db_json(&scratch, row->error)),
+            SQL_TEXT(row->summary), SQL_TEXT(wf_masked_record(&sealer, row->error)),
             SQL_TEXT(wf_db_json(&scratch, row->items)), SQL_TEXT(output), SQL_INT(row->started_ms),
             SQL_INT(row->duration_ms), SQL_INT(row->kept), SQL_INT(row->is_outdated)));
     wf_arena_release(&scratch);

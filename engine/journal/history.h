@@ -1,5 +1,5 @@
 /* What people read about a run: its steps, events and artifacts. No replay depends on these, so
- * their rows ride a later commit. */
+ * their rows ride a later commit. Events and summaries come with their secrets masked. */
 #ifndef WF_JOURNAL_HISTORY_H
 #define WF_JOURNAL_HISTORY_H
 

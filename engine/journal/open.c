@@ -68,7 +68,7 @@ static bool prepare_folder(struct wf_journal *journal, bool create, struct wf_er
     const char *resolved = wf_path_resolve(arena, journal->folder);
     if (!resolved)
         return wf_db_state_error(journal, strerror(errno), err);
-    journal->folder = resolved;
+    journal->folder = journal->keys.state_folder = resolved;
     journal->path = wf_path_join(arena, resolved, "state.db");
     return open_descriptor(journal, "state.lock", O_RDWR | O_CREAT, &journal->writer_lock, err);
 }
@@ -80,6 +80,8 @@ struct wf_journal *wf_journal_open(const char *folder, bool create, struct wf_er
     journal->writer_lock = journal->log_fd = -1;
     pthread_mutex_init(&journal->mutex, NULL);
     pthread_mutex_init(&journal->sync_mutex, NULL);
+    pthread_mutex_init(&journal->guarded.mutex, NULL);
+    pthread_mutex_init(&journal->keys.mutex, NULL);
     if (prepare_folder(journal, create, err)) {
         wf_db_lock_writer(journal);
         const bool connected = open_database(journal, err);
@@ -114,6 +116,9 @@ void wf_journal_close(struct wf_journal *journal) {
         close(journal->log_fd);
     pthread_mutex_destroy(&journal->mutex);
     pthread_mutex_destroy(&journal->sync_mutex);
+    pthread_mutex_destroy(&journal->guarded.mutex);
+    pthread_mutex_destroy(&journal->keys.mutex);
+    free(journal->guarded.items);
     wf_backlog_clear(&journal->backlog);
     wf_arena_release(&journal->arena);
     free(journal);

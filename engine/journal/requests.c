@@ -17,7 +17,7 @@ const char *const wf_verdict_names[WF_VERDICT_COUNT] = {
 };
 
 #define FIND_DECISION(request)                                                                     \
-    SQL("SELECT id, name, status, decision, value AS 'value:json', reason, decided_by FROM"        \
+    SQL("SELECT id, name, status, decision, value AS 'value:whole', reason, decided_by FROM"       \
         " requests WHERE run = ? AND key = ? AND kind = ? AND fingerprint = ?",                    \
         SQL_INT((request)->run), SQL_TEXT((request)->key.text),                                    \
         SQL_TEXT(wf_request_kind_names[(request)->kind]), SQL_TEXT((request)->fingerprint))
@@ -44,10 +44,12 @@ bool wf_journal_find_decision(struct wf_journal *journal, struct wf_arena *arena
     return read_decision(wf_db_rows(journal, arena, FIND_DECISION(request), err), decision);
 }
 
-static void insert_request(struct wf_tx *tx, struct wf_arena *arena,
+static void insert_request(struct wf_tx *tx, const struct wf_sealer *sealer,
                            const struct wf_request *request) {
-    const char *args = wf_tx_store(tx, request->run, wf_db_pack(arena, request->args));
-    const char *detail = wf_tx_store(tx, request->run, wf_db_pack(arena, request->detail));
+    const char *args = wf_tx_store(tx, request->run, wf_db_pack(sealer, request->args));
+    const char *detail = wf_tx_store(
+        tx, request->run,
+        wf_db_pack_text(sealer->masker.arena, wf_masked_record(sealer, request->detail)));
     /* Its name is the run's, a dot, and one more than the number of the run's last request. */
     wf_tx_run(tx, SQL("INSERT INTO requests(tenant, name, run, kind, key, fingerprint, step, tool,"
                       " args, detail, status, created) SELECT tenant, name || '.' || (1 +"
@@ -63,6 +65,7 @@ static void insert_request(struct wf_tx *tx, struct wf_arena *arena,
 bool wf_journal_open_request(struct wf_journal *journal, struct wf_arena *arena,
                              const struct wf_request *request, struct wf_decision *decision,
                              struct wf_error *err) {
+    const struct wf_sealer sealer = wf_sealer_of(journal, arena, request->run);
     struct wf_tx tx = wf_tx_begin(journal, err);
     wf_tx_run(&tx,
               SQL("UPDATE requests SET status = iif(fingerprint = ?, 'pending', 'withdrawn')"
@@ -70,7 +73,7 @@ bool wf_journal_open_request(struct wf_journal *journal, struct wf_arena *arena,
                   SQL_TEXT(request->fingerprint), SQL_INT(request->run),
                   SQL_TEXT(request->key.text), SQL_TEXT(wf_request_kind_names[request->kind])));
     if (wf_count(wf_tx_rows(&tx, arena, FIND_DECISION(request))) == 0)
-        insert_request(&tx, arena, request);
+        insert_request(&tx, &sealer, request);
     read_decision(wf_tx_rows(&tx, arena, FIND_DECISION(request)), decision);
     return wf_tx_commit(&tx, WF_SURVIVE_KILL);
 }
@@ -78,15 +81,16 @@ bool wf_journal_open_request(struct wf_journal *journal, struct wf_arena *arena,
 bool wf_journal_decide(struct wf_journal *journal, const char *tenant,
                        const struct wf_decision *decision, bool *recorded, struct wf_error *err) {
     struct wf_arena scratch = {0};
+    const struct wf_sealer sealer = wf_sealer_with(journal, &scratch, decision->secrets);
+    const char *value = wf_seal(&sealer, decision->value);
     struct wf_tx tx = wf_tx_begin(journal, err);
     *recorded = wf_tx_run(
         &tx,
         SQL("UPDATE requests SET status = 'decided', decision = ?, value = ?, reason = ?,"
             " decided_by = ?, decided = ? WHERE tenant = ? AND name = ? AND status = 'pending'",
-            SQL_TEXT(wf_verdict_names[decision->verdict]),
-            SQL_TEXT(wf_db_json(&scratch, decision->value)), SQL_TEXT(decision->reason),
-            SQL_TEXT(decision->by), SQL_INT(wf_wall_ms()), SQL_TEXT(tenant),
-            SQL_TEXT(decision->name)));
+            SQL_TEXT(wf_verdict_names[decision->verdict]), SQL_TEXT(value),
+            SQL_TEXT(wf_hide_in_string(&sealer.masker, decision->reason)), SQL_TEXT(decision->by),
+            SQL_INT(wf_wall_ms()), SQL_TEXT(tenant), SQL_TEXT(decision->name)));
     if (*recorded) {
         wf_tx_run(&tx, SQL("UPDATE runs SET served = 1, status = iif(status = 'waiting' OR ?1 AND"
                            " status = 'interrupted', 'running', status) WHERE (served OR ?1) AND"

@@ -45,6 +45,7 @@ struct wf_decision {
     const struct wf_value *value; /* or NULL */
     const char *reason, *by;      /* or NULL */
     bool through_server;          /* of a new one: its run becomes a served one */
+    struct wf_secrets *secrets;   /* of a new one: those that it may hold; or NULL */
 };
 
 bool wf_journal_find_decision(struct wf_journal *journal, struct wf_arena *arena,

@@ -14,11 +14,21 @@ const char *const wf_run_status_names[WF_RUN_STATUS_COUNT] = {
 };
 
 static void store_pins(struct wf_tx *tx, struct wf_arena *arena, const struct wf_run_record *run) {
-    const char *definition = wf_tx_store(tx, run->id, wf_db_pack(arena, run->definition));
-    const char *inputs = wf_tx_store(tx, run->id, wf_db_pack(arena, run->inputs));
-    const char *settings = wf_tx_store(tx, run->id, wf_db_pack(arena, run->settings));
+    const struct wf_sealer sealer = wf_sealer_with(tx->journal, arena, run->secrets);
+    const char *definition =
+        wf_tx_store(tx, run->id, wf_db_pack_text(arena, wf_db_json(arena, run->definition)));
+    const char *inputs = NULL, *settings = NULL;
+    if (!run->is_masked) {
+        const struct wf_value *env = wf_get(run->settings, "env");
+        const struct wf_value *shown = wf_hide_in_value(&sealer.masker, env);
+        shown = shown == env ? run->settings : wf_with(arena, run->settings, "env", shown);
+        inputs = wf_tx_store(tx, run->id, wf_db_pack(&sealer, run->inputs));
+        settings = wf_tx_store(tx, run->id,
+                               wf_db_pack_text(arena, wf_seal_as(&sealer, run->settings, shown)));
+    }
     wf_tx_run(tx, SQL("UPDATE runs SET status = 'running', workflow = ?, definition = ?,"
-                      " inputs = ?, settings = ?, rollback = ?, error = NULL, updated = ?,"
+                      " inputs = coalesce(?, inputs), settings = coalesce(?, settings),"
+                      " rollback = ?, error = NULL, updated = ?,"
                       " served = served OR ? WHERE id = ?",
                       SQL_TEXT(run->workflow), SQL_TEXT(definition), SQL_TEXT(inputs),
                       SQL_TEXT(settings), SQL_TEXT(run->rollback), SQL_INT(wf_wall_ms()),
@@ -106,6 +116,7 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
         .settings = wf_get(row, "settings"),
         .outputs = wf_get(row, "outputs"),
         .error = wf_get(row, "error"),
+        .is_masked = true,
         .cancelling = wf_get_int(row, "cancelling", 0) != 0,
         .served = wf_get_int(row, "served", 0) != 0,
         .crashes = wf_get_int(row, "crashes", 0),
@@ -113,6 +124,23 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
         .created_ms = wf_get_int(row, "created", 0),
         .updated_ms = wf_get_int(row, "updated", 0),
     };
+    return true;
+}
+
+bool wf_journal_unmask_run(struct wf_journal *journal, struct wf_arena *arena,
+                           struct wf_run_record *run, struct wf_error *err) {
+    /* clang-format off */
+    const struct wf_value *rows = wf_db_rows(journal, arena, SQL(
+        "SELECT " STORED("runs.id", "inputs") " AS 'inputs:whole',"
+        STORED("runs.id", "settings") " AS 'settings:whole' FROM runs WHERE id = ?",
+        SQL_INT(run->id)), err);
+    /* clang-format on */
+    if (!rows || (run->secrets && !wf_journal_load_secrets(journal, run->id, run->secrets, err)))
+        return false;
+    const struct wf_value *row = wf_at(rows, 0);
+    run->inputs = wf_get(row, "inputs");
+    run->settings = wf_with(arena, run->settings, "env", wf_get(wf_get(row, "settings"), "env"));
+    run->is_masked = false;
     return true;
 }
 
@@ -144,8 +172,11 @@ static bool settle_requests(struct wf_tx *tx, struct wf_arena *arena, int64_t ru
 bool wf_journal_end_run(struct wf_journal *journal, const struct wf_run_record *run,
                         const struct wf_value *awaited, bool *decided, struct wf_error *err) {
     struct wf_arena scratch = {0};
-    const struct wf_stored outputs = wf_db_pack(&scratch, run->outputs);
-    const struct wf_stored error = wf_db_pack(&scratch, run->error);
+    const struct wf_sealer sealer = wf_sealer_with(journal, &scratch, run->secrets);
+    const struct wf_masker result = {&scratch, run->secrets, WF_HIDE_IN_RESULTS};
+    const struct wf_stored outputs =
+        wf_db_pack_text(&scratch, wf_db_json(&scratch, wf_hide_in_value(&result, run->outputs)));
+    const struct wf_stored error = wf_db_pack_text(&scratch, wf_masked_record(&sealer, run->error));
     struct wf_tx tx = wf_tx_begin(journal, err);
     *decided = awaited && settle_requests(&tx, &scratch, run->id, awaited) &&
                run->status == WF_RUN_WAITING;
@@ -209,7 +240,8 @@ bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, struct wf_er
         "DELETE FROM steps WHERE run = ?",     "DELETE FROM requests WHERE run = ?",
         "DELETE FROM events WHERE run = ?",    "DELETE FROM notes WHERE run = ?",
         "DELETE FROM files WHERE run = ?",     "DELETE FROM undos WHERE run = ?",
-        "DELETE FROM artifacts WHERE run = ?", "DELETE FROM runs WHERE id = ?",
+        "DELETE FROM artifacts WHERE run = ?", "DELETE FROM secrets WHERE run = ?",
+        "DELETE FROM runs WHERE id = ?",
     };
     struct wf_tx tx = wf_tx_begin(journal, err);
     for (size_t i = 0; i < WF_COUNT(deletions); i++)

@@ -14,6 +14,8 @@ struct wf_run_record {
     enum wf_run_status status;
     const struct wf_value *definition, *inputs, *settings; /* all that the run pins */
     const struct wf_value *outputs, *error;                /* or NULL */
+    struct wf_secrets *secrets; /* those that the pins and the ending may hold; or NULL */
+    bool is_masked;             /* its pins are as people see them, and are not stored again */
     bool cancelling;
     bool served;          /* see queue.h */
     int64_t crashes;      /* see queue.h */
@@ -32,6 +34,11 @@ bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
 /* WF_ERR_NOT_FOUND when there is none. */
 bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, const char *tenant,
                          const char *name, struct wf_run_record *run, struct wf_error *err);
+
+/* Gives a record that was found its inputs and `env` as they were, and adds the run's secrets to
+ * the record's. It fails when their key is not at hand. */
+bool wf_journal_unmask_run(struct wf_journal *journal, struct wf_arena *arena,
+                           struct wf_run_record *run, struct wf_error *err);
 
 /* Marks it running, with the record's workflow, definition, inputs, settings and rollback. After
  * an edit its step rows are dropped; the replay writes those that still exist. */

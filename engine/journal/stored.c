@@ -16,15 +16,18 @@ static struct wf_stored as_blob(struct wf_arena *arena, const char *json) {
                               json};
 }
 
-struct wf_stored wf_db_pack(struct wf_arena *arena, const struct wf_value *value) {
-    const char *json = wf_db_json(arena, value);
+struct wf_stored wf_db_pack(const struct wf_sealer *sealer, const struct wf_value *value) {
+    return wf_db_pack_text(sealer->masker.arena, wf_seal(sealer, value));
+}
+
+struct wf_stored wf_db_pack_text(struct wf_arena *arena, const char *json) {
     if (!json || strlen(json) <= LARGEST_INLINE_BYTES)
         return (struct wf_stored){.column = json};
     return as_blob(arena, json);
 }
 
-struct wf_stored wf_db_pack_blob(struct wf_arena *arena, const struct wf_value *value) {
-    return as_blob(arena, wf_json(arena, value));
+struct wf_stored wf_db_pack_blob(const struct wf_sealer *sealer, const struct wf_value *value) {
+    return as_blob(sealer->masker.arena, wf_seal(sealer, value));
 }
 
 static const char insert_blob[] = "INSERT OR IGNORE INTO blobs(run, hash, data) VALUES (?, ?, ?)";

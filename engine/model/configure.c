@@ -21,8 +21,14 @@ static const struct wf_provider *const providers[] = {
 #include "lang/program/providers.def"
 };
 
-const char *wf_provider_key_env(size_t index) {
-    return index < WF_COUNT(providers) ? providers[index]->key_env : NULL;
+const char *wf_own_credential(size_t index) {
+    static const char *const others[] = {"SMTP_PASSWORD",         "TEMPORAL_API_KEY",
+                                         "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
+                                         "WFRUN_SECRET_KEY",      "WFRUN_EMBEDDING_API_KEY"};
+    if (index < WF_COUNT(providers))
+        return providers[index]->key_env;
+    index -= WF_COUNT(providers);
+    return index < WF_COUNT(others) ? others[index] : NULL;
 }
 
 static bool refuse(struct wf_arena *arena, const char *key, const struct wf_value *value,
@@ -121,6 +127,43 @@ const char *wf_url_without(struct wf_arena *arena, const char *url, const char *
     return wf_ends_with(url, suffix) ? wf_strndup(arena, url, strlen(url) - strlen(suffix)) : url;
 }
 
+static const char *base_of(struct wf_arena *arena, const struct wf_provider *provider,
+                           const char *url) {
+    const char *query = strchrnul(url, '?'), *base = wf_strndup(arena, url, (size_t)(query - url));
+    return wf_format(arena, "%s%s", provider->read_url(arena, wf_url_without(arena, base, "/")),
+                     query);
+}
+
+/* The path counts too: one gateway serves many accounts. */
+static bool lies_under(const char *url, const char *base) {
+    const size_t length = strcspn(base, "?");
+    if (strncmp(url, base, length) != 0 || !strchr("/?", url[length]))
+        return false;
+    const char *climb = strstr(url + length, "..");
+    climb = climb ? climb : strcasestr(url + length, "%2e");
+    return !climb || climb > strchrnul(url, '?');
+}
+
+bool wf_key_may_go_to(const char *variable, const char *url, struct wf_error *err) {
+    const struct wf_provider *owner = NULL;
+    for (size_t i = 0; i < WF_COUNT(providers); i++)
+        owner = wf_text_equal(providers[i]->key_env, variable) ? providers[i] : owner;
+    if (!owner)
+        return true;
+    struct wf_arena scratch = {0};
+    const char *given = trimmed(&scratch, getenv(owner->url_env));
+    const bool may = lies_under(url, owner->hosted_url) ||
+                     lies_under(url, base_of(&scratch, owner, given ? given : owner->default_url));
+    wf_arena_release(&scratch);
+    if (may)
+        return true;
+    wf_error_set(err, WF_ERR_DENIED, "%s goes only to the address in %s, or to %s", variable,
+                 owner->url_env, owner->hosted_url);
+    wf_error_hint(err,
+                  "put the key for this other address in a variable of its own, and name that one");
+    return false;
+}
+
 static bool read_url(struct wf_arena *arena, const struct wf_value *settings,
                      struct wf_model *model, struct wf_error *err) {
     const struct wf_provider *provider = model->provider;
@@ -128,9 +171,7 @@ static bool read_url(struct wf_arena *arena, const struct wf_value *settings,
     if (!read_text(arena, settings, "base_url", &url, err))
         return false;
     url = url ? url : provider->default_url;
-    const char *query = strchrnul(url, '?'), *base = wf_strndup(arena, url, (size_t)(query - url));
-    url = wf_format(arena, "%s%s", provider->read_url(arena, wf_url_without(arena, base, "/")),
-                    query);
+    url = base_of(arena, provider, url);
     if (strncasecmp(url, "http://", 7) != 0 && strncasecmp(url, "https://", 8) != 0) {
         wf_error_set(err, WF_ERR_INPUT, "%s does not start with http:// or https://",
                      wf_get_text(settings, "base_url") ? "`base_url`" : provider->url_env);
@@ -144,15 +185,50 @@ static bool read_url(struct wf_arena *arena, const struct wf_value *settings,
     return true;
 }
 
-static bool read_key(struct wf_arena *arena, const struct wf_value *settings,
-                     struct wf_model *model, struct wf_error *err) {
-    model->api_key_env = model->provider->key_env;
-    if (!read_text(arena, settings, "api_key_env", &model->api_key_env, err))
-        return false;
-    if (model->api_key_env[wf_word_length(model->api_key_env, "")])
+static bool may_be_named(struct wf_arena *arena, const struct wf_model *model,
+                         struct wf_error *err) {
+    const char *variable = model->api_key_env, *url = model->base_url;
+    if (variable[wf_word_length(variable, "")])
         return WF_FAIL(err, WF_ERR_INPUT,
                        "`api_key_env` must be the name of an environment variable, not the key");
-    model->api_key = trimmed(arena, getenv(model->api_key_env));
+    const char *embedder = trimmed(arena, getenv("WFRUN_EMBEDDING_BASE_URL"));
+    if (wf_text_equal(variable, "WFRUN_EMBEDDING_API_KEY") && embedder &&
+        lies_under(url, base_of(arena, model->provider, embedder)))
+        return true;
+    for (size_t i = WF_COUNT(providers); wf_own_credential(i); i++)
+        if (wf_text_equal(wf_own_credential(i), variable))
+            return WF_FAIL(err, WF_ERR_INPUT,
+                           "`api_key_env` cannot be %s, which is for another service", variable);
+    if (wf_key_may_go_to(variable, url, err))
+        return true;
+    err->kind = WF_ERR_INPUT;
+    wf_error_prefix(err, "`api_key_env`: ");
+    return false;
+}
+
+bool wf_model_name_key(struct wf_arena *arena, const struct wf_value *settings,
+                       struct wf_model *model, struct wf_error *err) {
+    if (!read_text(arena, settings, "api_key_env", &model->api_key_env, err))
+        return false;
+    if (model->api_key_env)
+        return may_be_named(arena, model, err);
+    if (wf_key_may_go_to(model->provider->key_env, model->base_url, &(struct wf_error){0}))
+        model->api_key_env = model->provider->key_env;
+    return true;
+}
+
+static bool read_key(struct wf_arena *arena, const struct wf_value *settings,
+                     const struct wf_value *own_variables, struct wf_model *model,
+                     struct wf_error *err) {
+    if (!wf_model_name_key(arena, settings, model, err))
+        return false;
+    if (!model->api_key_env)
+        return true;
+    /* A tenant's key for an address of its own is not for the process's. */
+    const bool is_for_elsewhere = wf_text_equal(model->api_key_env, model->provider->key_env) &&
+                                  wf_get(own_variables, model->provider->url_env);
+    const char *own = is_for_elsewhere ? NULL : wf_get_text(own_variables, model->api_key_env);
+    model->api_key = trimmed(arena, own ? own : getenv(model->api_key_env));
     if (model->api_key || !model->is_hosted)
         return true;
     wf_error_set(err, WF_ERR_INPUT, "%s needs a key, and %s is not set", model->id,
@@ -230,6 +306,13 @@ struct wf_model *wf_model_outline(struct wf_arena *arena, const struct wf_value 
 
 const struct wf_model *wf_model_configure(struct wf_arena *arena, const struct wf_value *settings,
                                           struct wf_error *err) {
+    return wf_model_configure_for(arena, settings, NULL, err);
+}
+
+const struct wf_model *wf_model_configure_for(struct wf_arena *arena,
+                                              const struct wf_value *settings,
+                                              const struct wf_value *own_variables,
+                                              struct wf_error *err) {
     struct wf_model *model = wf_model_outline(arena, settings, err);
-    return model && read_key(arena, settings, model, err) ? model : NULL;
+    return model && read_key(arena, settings, own_variables, model, err) ? model : NULL;
 }

@@ -18,7 +18,7 @@ struct wf_model {
     const struct wf_provider *provider;
     const char *name;
     const char *base_url;
-    const char *api_key_env; /* the variable that holds the key */
+    const char *api_key_env; /* the variable that holds the key; NULL where none may be sent */
     const char *api_key;     /* NULL when it is not set */
     int64_t context_tokens, max_tokens, timeout_ms, max_retries;
     const struct wf_value *temperature; /* or NULL */
@@ -39,12 +39,25 @@ struct wf_model {
 const struct wf_model *wf_model_configure(struct wf_arena *arena, const struct wf_value *settings,
                                           struct wf_error *err);
 
+/* The same, for a tenant whose own variables (or NULL) may hold the key. */
+const struct wf_model *wf_model_configure_for(struct wf_arena *arena,
+                                              const struct wf_value *settings,
+                                              const struct wf_value *own_variables,
+                                              struct wf_error *err);
+
 /* The same without its key, for one that this process only needs to know the limits of. */
 struct wf_model *wf_model_outline(struct wf_arena *arena, const struct wf_value *settings,
                                   struct wf_error *err);
 
-/* The variable that holds the key of each provider in turn; NULL after the last. */
-const char *wf_provider_key_env(size_t index);
+/* The variables that hold wfrun's own credentials, the providers' keys first; NULL after the last.
+ */
+const char *wf_own_credential(size_t index);
+/* False, with a WF_ERR_DENIED, when `variable` holds a provider's key and `url` lies neither under
+ * the address that the environment gives that provider nor under the provider's own. */
+bool wf_key_may_go_to(const char *variable, const char *url, struct wf_error *err);
+/* Sets the `api_key_env` of an outline, without reading the key. */
+bool wf_model_name_key(struct wf_arena *arena, const struct wf_value *settings,
+                       struct wf_model *model, struct wf_error *err);
 
 /* Messages are values, so that the journal can store them:
  *   {role: "user", content: TEXT}

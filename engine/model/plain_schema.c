@@ -16,7 +16,7 @@ const struct wf_value *wf_shown_schema(struct wf_arena *arena, const struct wf_v
     for (size_t i = 0; i < source->count; i++) {
         const char *key = source->members[i].key.ptr;
         const struct wf_value *value = source->members[i].value;
-        if (WF_IS_ONE_OF(key, "optional", "within", "hosts", "$schema", "$comment") ||
+        if (WF_IS_ONE_OF(key, "optional", "secret", "within", "hosts", "$schema", "$comment") ||
             (wf_text_equal(key, "format") && wf_text_equal(wf_text(value), "path")))
             continue;
         if (wf_is(value, WF_OBJECT) &&

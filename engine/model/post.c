@@ -136,7 +136,13 @@ static struct wf_objection read_objection(int status, const char *text) {
 static void hint_at_status(const struct wf_endpoint *to, int status, struct wf_error *err) {
     const struct wf_model *model = to->model;
     const struct wf_provider *provider = model->provider;
-    if (status == 401 || status == 403) {
+    if ((status == 401 || status == 403) && !model->api_key_env) {
+        wf_error_hint(
+            err,
+            "no key was sent, since %s goes only to the address in %s: name a variable with this "
+            "server's key in `api_key_env` (for embeddings, set WFRUN_EMBEDDING_API_KEY)",
+            provider->key_env, provider->url_env);
+    } else if (status == 401 || status == 403) {
         wf_error_hint(err, model->api_key ? "check the key in %s" : "it wants a key: set %s",
                       model->api_key_env);
     } else if (status == 404 && provider->hint_at_unknown_model) {
@@ -180,7 +186,8 @@ static bool explain_refusal(const struct wf_endpoint *to, struct wf_arena *arena
         return false;
     }
     if (is_out_of_money(status, text)) {
-        wf_error_hint(err, "the account of %s has no credit left", to->model->api_key_env);
+        wf_error_hint(err, "the account of %s has no credit left",
+                      to->model->api_key_env ? to->model->api_key_env : to->model->id);
         return false;
     }
     *objection = read_objection(status, text);

@@ -1,5 +1,7 @@
 #include "replay/match.h"
 
+#include "base/json.h"
+#include "base/secrets.h"
 #include "lang/schema/schema.h"
 
 enum matcher { NONE = -1, HAS, CONTAINS, MATCHES, ANY, IS };
@@ -68,6 +70,22 @@ static const struct wf_value *match_pattern(struct wf_arena *arena, const char *
                    schema ? NULL : wf_string(arena, err.message));
 }
 
+/* In what a test expects, a mask stands for any text. */
+static bool fits_masks(struct wf_arena *arena, const struct wf_value *expected,
+                       const struct wf_value *actual) {
+    const char *piece = wf_text(expected), *mask = piece ? strstr(piece, WF_MASK) : NULL;
+    const char *rest = mask ? wf_value_text(arena, actual).ptr : NULL;
+    if (!mask || strncmp(piece, rest, (size_t)(mask - piece)) != 0)
+        return false;
+    for (; mask; piece = mask + strlen(WF_MASK), mask = strstr(piece, WF_MASK)) {
+        rest = memmem(rest, strlen(rest), piece, (size_t)(mask - piece));
+        if (!rest)
+            return false;
+        rest += mask - piece;
+    }
+    return wf_ends_with(rest, piece);
+}
+
 /* Of just the fields that `expected` has. */
 static const struct wf_value *match_fields(struct wf_arena *arena, const char *name,
                                            const struct wf_value *expected,
@@ -118,6 +136,8 @@ const struct wf_value *wf_match(struct wf_arena *arena, const char *name,
         return match_pattern(arena, name, expected, actual);
     if (matcher == ANY ||
         (matcher == CONTAINS ? contains(arena, actual, operand) : wf_value_equal(operand, actual)))
+        return NULL;
+    if (fits_masks(arena, expected, actual))
         return NULL;
     if (matcher != NONE || expected->type != actual->type)
         return mismatch(arena, name, expected, actual);

@@ -15,8 +15,6 @@
 #include "replay/portable.h"
 #include "replay/replay.h"
 
-enum { SHORTEST_SECRET = 4 };
-
 struct recorder {
     struct wf_arena *arena;
     const struct wf_record_request *request;
@@ -152,57 +150,42 @@ static bool ended_by_hand(const struct recorder *recorder) {
     return wf_text_equal(status, "interrupted") || wf_text_equal(status, "cancelled");
 }
 
-/* Whether the replay's ending is the one to expect. --out gave the run's outputs other paths. */
-static bool differs_by_design(const struct recorder *recorder, const struct wf_value *difference) {
+/* Whether the replay's ending is the one to expect. --out gave the run's outputs other paths, and
+ * what is computed from a mask is not what its secret gave. */
+static bool differs_by_design(const struct recorder *recorder, const char *yaml,
+                              const struct wf_value *difference) {
     const char *at = wf_get_text(difference, "at");
     return at && (ended_by_hand(recorder)
                       ? strcmp(at, "status") == 0
-                      : wf_get(recorder->run.settings, "out") && wf_starts_with(at, "outputs."));
+                      : (wf_get(recorder->run.settings, "out") || strstr(yaml, WF_MASK)) &&
+                            wf_starts_with(at, "outputs."));
 }
 
-static bool is_secret_name(const char *name) {
-    static const char *const words[] = {"secret",     "password", "passwd",
-                                        "credential", "api_key",  "apikey"};
-    for (size_t i = 0; i < WF_COUNT(words); i++)
-        if (strcasestr(name, words[i]))
-            return true;
-    const size_t length = strlen(name), ending = strlen("token");
-    return length >= ending && strcasestr(name + length - ending, "token");
-}
-
-/* The journal holds no declared secret, but an input or a variable may be one in all but name. */
-static void add_likely_secrets(struct wf_list_builder *masks, const struct wf_value *values) {
-    for (size_t i = 0; wf_is(values, WF_OBJECT) && i < values->count; i++) {
-        const char *text = wf_text(values->members[i].value);
-        add_likely_secrets(masks, values->members[i].value);
-        if (!text)
-            continue;
-        struct wf_str secret = {0};
-        const char *host = strstr(text, "://");
-        const char *at = host ? memrchr(host, '@', 3 + strcspn(host + 3, "/?# ")) : NULL;
-        const char *colon = at ? memchr(host + 3, ':', (size_t)(at - host - 3)) : NULL;
-        if (is_secret_name(values->members[i].key.ptr))
-            secret = wf_str_of(text);
-        else if (colon)
-            secret = (struct wf_str){colon + 1, (size_t)(at - colon - 1)};
-        if (secret.len >= SHORTEST_SECRET)
-            wf_list_add(masks, wf_string_n(masks->arena, secret));
-    }
-}
-
+/* The journal gives its secrets masked. But it may be older than their being known as such. */
 static const struct wf_value *hide_secrets(const struct recorder *recorder,
                                            const struct wf_value *test) {
     struct wf_arena *arena = recorder->arena;
-    const struct wf_value *declared = wf_secret_masks(arena, recorder->program);
-    struct wf_list_builder masks = {.arena = arena};
-    for (size_t i = 0; i < declared->count; i++)
-        wf_list_add(&masks, declared->items[i]);
-    add_likely_secrets(&masks, wf_get(test, "inputs"));
-    add_likely_secrets(&masks, wf_get(test, "env"));
-    const struct wf_masker masker = {arena, wf_list_done(&masks)};
+    const struct wf_noticer noticer = {arena, wf_secrets_new(),
+                                       wf_origins_find(arena, recorder->program)};
+    const struct wf_masker masker = {arena, noticer.secrets, WF_HIDE_IN_RESULTS};
+    const struct wf_params *inputs = &recorder->program->workflow->inputs;
+    wf_secrets_add_environment(noticer.secrets, NULL, recorder->program);
+    test = wf_with(arena, test, "inputs",
+                   wf_notice_args(&noticer, inputs, wf_get(test, "inputs"), false));
+    test = wf_with(arena, test, "env", wf_notice_variables(&noticer, wf_get(test, "env")));
+    for (size_t i = 0; i < wf_count(wf_get(test, "calls")); i++) {
+        const struct wf_value *call = wf_at(wf_get(test, "calls"), i);
+        for (size_t k = 0; k < recorder->program->tool_count; k++)
+            if (wf_text_equal(recorder->program->tools[k]->name, wf_get_text(call, "tool")))
+                wf_notice_output(&noticer, recorder->program->tools[k], wf_get_text(call, "step"),
+                                 wf_get(call, "output"));
+    }
     static const char *const parts[] = {"inputs", "env", "calls", "expect"};
     for (size_t i = 0; i < WF_COUNT(parts); i++)
         test = wf_with(arena, test, parts[i], wf_hide_in_value(&masker, wf_get(test, parts[i])));
+    /* It may borrow from the set. */
+    test = wf_value_copy(arena, test);
+    wf_secrets_free(noticer.secrets);
     return test;
 }
 
@@ -302,7 +285,7 @@ bool wf_app_record(struct wf_app *app, struct wf_arena *arena,
     struct wf_replay first, second;
     if (!test || !replay(&recorder, to_yaml(arena, test), true, &first, err))
         return false;
-    const bool takes_ending = differs_by_design(&recorder, first.difference);
+    const bool takes_ending = differs_by_design(&recorder, to_yaml(arena, test), first.difference);
     if (takes_ending)
         test = wf_with(arena, test, "expect", expectation(arena, first.ending));
     if (takes_ending || !first.difference)

@@ -75,6 +75,7 @@ static bool decide(struct wf_app *app, struct wf_script *script, const struct wf
             .value = answer ? answer : wf_get(written, "output"),
             .reason = wf_get_text(written, "reason"),
             .by = wf_get_text(written, "by"),
+            .is_scripted = true,
         };
         struct wf_error err;
         decided = true;
@@ -206,6 +207,7 @@ bool wf_test_replay(struct wf_arena *arena, const struct wf_test_case *test,
     const char *root = mkdtemp(pattern) ? wf_path_resolve(arena, pattern) : NULL;
     if (!root)
         return wf_file_error(err, "make the folder", pattern);
+    wf_schemas_admit_masks();
     struct wf_script script;
     wf_script_open(&script, arena, test, wf_path_join(arena, root, "work"));
     struct wf_app *app = wf_app_new(wf_path_join(arena, root, "state"));

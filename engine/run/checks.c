@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "gate/request.h"
+#include "gate/secrets.h"
 #include "run/choose.h"
 
 enum { LARGEST_SHOWN_OUTPUT = 16 * 1024 };
@@ -11,6 +12,10 @@ enum wf_outcome wf_check_returns(const struct wf_scope *scope, const struct wf_s
     const struct wf_schema *schema;
     const enum wf_outcome outcome = wf_eval_returns(scope, step, &schema, result);
     struct wf_error err;
+    if (outcome == WF_DONE) {
+        const struct wf_noticer noticer = wf_caller_noticer(&scope->caller);
+        wf_notice_marked(&noticer, schema, output);
+    }
     if (outcome != WF_DONE || !schema || wf_schema_check(schema, output, "output", &err))
         return outcome;
     err.kind = WF_ERR_OUTPUT;

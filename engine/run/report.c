@@ -1,6 +1,7 @@
 #include "run/report.h"
 
 #include "base/clock.h"
+#include "gate/secrets.h"
 #include "run/scope.h"
 
 enum { LARGEST_SHOWN_OUTPUT = 64 * 1024 };
@@ -38,7 +39,8 @@ void wf_report_end(struct wf_step_report *report, enum wf_outcome outcome,
     row->duration_ms = wf_monotonic_ms() - report->began_ms;
     row->status = wf_status_name(outcome, result);
     row->decided_by = wf_decider_names[result->decided_by];
-    row->summary = result->summary;
+    const struct wf_masker masker = wf_caller_masker(caller, WF_HIDE_IN_ACCOUNTS);
+    row->summary = wf_shown_summary(&masker, result->summary, result->output);
     row->attempts = result->attempts;
     row->error = result->error;
     row->items = result->items;
@@ -74,7 +76,7 @@ void wf_report_close_span(const struct wf_caller *caller, const struct wf_step *
         .tool = tool ? tool->name : NULL,
         .status = wf_status_name(outcome, result),
         .decided_by = wf_decider_names[result->decided_by],
-        .error = result->error,
+        .error = wf_mask_record(caller, result->error),
         .attempts = result->attempts,
         .is_item = is_item,
         .is_loop = step->for_each && !is_item,

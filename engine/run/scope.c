@@ -1,6 +1,7 @@
 #include "run/scope.h"
 
 #include "base/json.h"
+#include "gate/secrets.h"
 
 struct wf_scope wf_scope_under(const struct wf_scope *scope, enum wf_key_part part) {
     struct wf_scope inner = *scope;
@@ -150,8 +151,9 @@ enum wf_outcome wf_eval(const struct wf_scope *scope, const struct wf_template *
         return WF_UNKNOWN;
     }
     struct wf_error err;
-    *value =
-        wf_template_eval(scope->caller.arena, template, &(struct wf_env){read_ref, scope}, &err);
+    const struct wf_env env = {read_ref, scope};
+    *value = wf_template_eval(scope->caller.arena, template, &env, &err);
+    wf_trace_template(&scope->caller, template, &env, *value);
     return *value ? WF_DONE : wf_caller_fail(&scope->caller, &err, result);
 }
 
@@ -159,8 +161,10 @@ enum wf_outcome wf_eval_text(const struct wf_scope *scope, const struct wf_templ
                              const char **text, struct wf_result *result) {
     const struct wf_value *value = NULL;
     const enum wf_outcome outcome = wf_eval(scope, template, &value, result);
-    if (value)
-        *text = wf_text_whole(scope->caller.arena, wf_value_text(scope->caller.arena, value));
+    if (!value)
+        return outcome;
+    *text = wf_text_whole(scope->caller.arena, wf_value_text(scope->caller.arena, value));
+    wf_secrets_trace(wf_run_secrets(scope->caller.run), value, wf_str_of(*text), wf_str_of(*text));
     return outcome;
 }
 

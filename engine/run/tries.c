@@ -2,6 +2,7 @@
 
 #include "gate/earlier.h"
 #include "gate/note.h"
+#include "gate/secrets.h"
 #include "gate/world.h"
 #include "run/checks.h"
 #include "run/step.h"
@@ -76,6 +77,8 @@ static enum wf_outcome run_and_check(const struct wf_scope *scope, const struct 
         wf_error_hint(&err, "keep bulk data in files, and pass their paths");
         return wf_caller_fail(&scope->caller, &err, result);
     }
+    const struct wf_noticer noticer = wf_caller_noticer(&scope->caller);
+    result->output = wf_notice_marked(&noticer, step->returns_schema, result->output);
     outcome = wf_caller_afford(&scope->caller, 0, result);
     if (outcome != WF_DONE || result->checked)
         return outcome;

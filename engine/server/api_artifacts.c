@@ -89,10 +89,21 @@ bool wf_api_artifact(struct wf_exchange *exchange, struct wf_error *err) {
     if (fd < 0)
         return WF_FAIL(err, WF_ERR_NOT_FOUND, "run %s has no artifact '%s'", exchange->id,
                        exchange->rest);
+    struct wf_str masked;
+    if (!wf_app_mask_artifact(exchange->server->app, &exchange->arena, exchange->tenant,
+                              exchange->id, fd, &masked, err)) {
+        close(fd);
+        return false;
+    }
     const char *type = type_of(exchange->rest);
     exchange->content_policy = sandbox_policy;
-    wf_reply(exchange, MHD_HTTP_OK, type,
-             exchange->server->mhd.create_response_from_fd64((uint64_t)status.st_size, fd));
+    if (masked.ptr) {
+        close(fd);
+        wf_reply_bytes(exchange, MHD_HTTP_OK, type, masked);
+    } else {
+        wf_reply(exchange, MHD_HTTP_OK, type,
+                 exchange->server->mhd.create_response_from_fd64((uint64_t)status.st_size, fd));
+    }
     if (type == unknown_type)
         wf_reply_header(exchange, "Content-Disposition", "attachment");
     return true;

@@ -40,6 +40,21 @@ def fleet(wf, temporal):
     return Fleet(wf, temporal)
 
 
+def test_a_secret_of_the_run_reaches_a_worker_and_stays_out_of_its_log(wf, fleet):
+    flow = fleet.flow("""
+        inputs: {password: string}
+        tools:
+          - name: tell
+            risk: read
+            params: {password: string}
+            shell: 'echo "$PARAM_password ${#PARAM_password}" >&2; exit 1'
+        steps: [{tool: tell, with: {password: "${{ inputs.password }}"}, queue: QUEUE}]
+    """)
+    worker = fleet.worker()
+    assert "[secret] 15" in wf(flow, "password=hunter2-hunter2", code=1).stderr
+    assert "hunter2" not in worker.stderr + worker.stdout
+
+
 def test_a_group_passes_its_queue_down_and_secrets_stay_on_the_worker(wf, fleet):
     flow = fleet.flow("""
         secrets: [TOKEN]

@@ -1,6 +1,7 @@
 /* The calls of one turn: which are refused, which are made, and what the agent learns. */
 #include "agent/loop/state.h"
 #include "agent/tools/reference.h"
+#include "gate/secrets.h"
 #include "lang/kinds/agent.h"
 #include "run/choose.h"
 #include "run/tally.h"
@@ -180,6 +181,8 @@ static void keep_success(const struct turn *turn, struct attempt *attempt,
     const char *told =
         wf_observe_success(scratch, action->id, tool, made,
                            wf_conversation_observation_bytes(agent), &agent->has_unshown);
+    wf_secrets_trace(wf_run_secrets(turn->scope->caller.run), made->output, wf_str_of(told),
+                     wf_str_of(told));
     const char *gap = made->partial ? wf_get_text(made->error, "message") : NULL;
     action->observation = wf_format(agent->arena, "%s%s%s%s",
                                     made->replaced ? "Not made: a person chose to keep the earlier "

@@ -11,20 +11,28 @@
 enum { EMBEDDED_BYTES = 1000, SEARCHED_BYTES = 16 << 10, MOST_TAGS = 32, LONGEST_TAG = 200 };
 static const double similar_cosine = 0.25, similar_share = 0.2, twin_cosine = 0.9, twin_share = 0.8;
 
+const struct wf_value *wf_default_embedder(struct wf_arena *arena) {
+    const char *model = wf_setting("WFRUN_EMBEDDING_MODEL", NULL);
+    const char *url = wf_setting("WFRUN_EMBEDDING_BASE_URL", NULL),
+               *key = "WFRUN_EMBEDDING_API_KEY";
+    return model
+               ? WF_OBJECT_OF(
+                     arena, {"model", wf_string(arena, model)}, {"base_url", wf_string(arena, url)},
+                     {"api_key_env", url && wf_setting(key, NULL) ? wf_string(arena, key) : NULL})
+               : NULL;
+}
+
 bool wf_bank_configure(struct wf_memory_bank *bank, const struct wf_value *settings,
                        struct wf_error *err) {
     struct wf_arena *arena = bank->arena;
-    const char *model = wf_setting("WFRUN_EMBEDDING_MODEL", NULL);
+
     const char *threshold = wf_setting("WFRUN_MEMORY_THRESHOLD", NULL);
     char *rest = NULL;
     bank->threshold = threshold ? strtod(threshold, &rest) : -1;
     if (threshold && (*rest || !(bank->threshold >= 0 && bank->threshold <= 1)))
         return WF_FAIL(err, WF_ERR_INPUT,
                        "WFRUN_MEMORY_THRESHOLD must be a number from 0 to 1, not '%s'", threshold);
-    if (!settings && model)
-        settings = WF_OBJECT_OF(
-            arena, {"model", wf_string(arena, model)},
-            {"base_url", wf_string(arena, wf_setting("WFRUN_EMBEDDING_BASE_URL", NULL))});
+    settings = settings ? settings : wf_default_embedder(arena);
     bank->embedder = settings ? wf_model_configure(arena, settings, err) : NULL;
     if (!settings || bank->embedder)
         return true;

@@ -39,4 +39,7 @@ const struct wf_value *wf_bank_keep(const struct wf_memory_bank *bank, const str
                                     int64_t importance, const char *run, bool *is_new,
                                     struct wf_error *err);
 
+/* The settings of the embedding model that the environment names, or NULL. */
+const struct wf_value *wf_default_embedder(struct wf_arena *arena);
+
 #endif

@@ -67,7 +67,9 @@ static enum wf_outcome begin(struct visit *visit, const struct wf_scope *scope,
 /* The work is worth more than its memory, so an embedding server that is down stops nothing. */
 static bool make_cue(struct visit *visit, const char *text, struct wf_cue *cue,
                      struct wf_error *err) {
-    if (wf_bank_cue(&visit->bank, text, visit->tags, cue, err))
+    const struct wf_masker masker = wf_caller_masker(&visit->scope->caller, WF_HIDE_IN_RESULTS);
+    if (wf_bank_cue(&visit->bank, wf_hide_in_string(&masker, text),
+                    wf_hide_in_value(&masker, visit->tags), cue, err))
         return true;
     if (err->kind == WF_ERR_STATE || err->kind == WF_ERR_CANCELLED)
         return false;

@@ -46,6 +46,10 @@ bool wf_owned_prepare_cancel(struct wf_owned_run *owned, bool with_finally, stru
     /* Only a replay finds the calls that workers still have. */
     if (!needs_replay && !owned->program->has_queues)
         return skip_replay(owned, NULL);
+    if (!wf_owned_open_secrets(owned, err)) {
+        wf_journal_set_crashes(owned->journal, record->id, record->crashes, &(struct wf_error){0});
+        return false;
+    }
     if (!wf_preflight_inputs(owned, err))
         return skip_replay(owned, needs_replay ? wf_format(&owned->arena,
                                                            "its inputs are no longer valid: %s",

@@ -89,6 +89,8 @@ static void wire(struct execution *execution, const struct wf_observer *observer
         .http = owned->app->http,
         .observer = observer ? *observer : (struct wf_observer){0},
         .tracer = &wf_otel_tracer,
+        .secrets = owned->secrets,
+        .origins = owned->origins,
         .stop = execution->stops->stop,
         .abort = execution->stops->abort,
     };

@@ -1,6 +1,7 @@
 #include "app/runs/owned.h"
 #include "app/load/programs.h"
 #include "backend/host.h"
+#include "base/secrets.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -40,6 +41,7 @@ void wf_owned_close(struct wf_owned_run *owned) {
         wf_cancel_free(owned->stops[i].abort);
     }
     wf_arena_release(&owned->arena);
+    wf_secrets_free(owned->secrets);
     free(owned);
 }
 

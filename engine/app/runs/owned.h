@@ -36,9 +36,11 @@ struct wf_owned_run {
     struct wf_tool_lists tool_lists;
     const struct wf_value *inputs;        /* bound, with defaults */
     const struct wf_value *changed_files; /* as in gate/run.h */
-    struct wf_list_builder warnings;      /* [{message, hint}], for the next execution */
-    const struct wf_mode *mode;           /* of a run that goes on */
-    const struct wf_value *cancel_error;  /* of a cancel without a replay; or NULL */
+    struct wf_secrets *secrets;           /* once its inputs are read; NULL in a test */
+    const struct wf_origins *origins;
+    struct wf_list_builder warnings;     /* [{message, hint}], for the next execution */
+    const struct wf_mode *mode;          /* of a run that goes on */
+    const struct wf_value *cancel_error; /* of a cancel without a replay; or NULL */
     bool resumed, edited;
     bool ended; /* executing it does nothing */
 
@@ -74,6 +76,9 @@ void wf_owned_set(struct wf_owned_run *owned, const char *name, const struct wf_
 const char *wf_owned_model(const struct wf_owned_run *owned);
 WF_PRINTF(3, 4)
 void wf_owned_warn(struct wf_owned_run *owned, const char *hint, const char *format, ...);
+
+/* Gathers the secrets that are known before it executes, and opens what its record has sealed. */
+bool wf_owned_open_secrets(struct wf_owned_run *owned, struct wf_error *err);
 
 /* The checks before anything runs. Each fails with what to do. */
 bool wf_preflight_inputs(struct wf_owned_run *owned, struct wf_error *err);

@@ -4,6 +4,7 @@
 #include "app/runs/policy_names.h"
 #include "gate/model_gate.h"
 #include "gate/places.h"
+#include "gate/secrets.h"
 #include "gate/world.h"
 #include "lang/kinds/kind.h"
 #include "lang/kinds/tool.h"
@@ -11,12 +12,34 @@
 
 #include <stdlib.h>
 
-bool wf_preflight_inputs(struct wf_owned_run *owned, struct wf_error *err) {
+bool wf_owned_open_secrets(struct wf_owned_run *owned, struct wf_error *err) {
+    if (owned->world->needs_credentials) {
+        owned->secrets = owned->secrets ? owned->secrets : wf_secrets_new();
+        owned->origins = wf_origins_find(&owned->arena, owned->program);
+        wf_secrets_add_environment(owned->secrets, owned->world, owned->program);
+    }
+    owned->record.secrets = owned->secrets;
+    if (!owned->record.is_masked ||
+        wf_journal_unmask_run(owned->journal, &owned->arena, &owned->record, err))
+        return true;
+    /* Only this run is the worse for it. */
+    err->kind = WF_ERR_INPUT;
+    return false;
+}
+
+static struct wf_noticer noticer_of(struct wf_owned_run *owned) {
+    return (struct wf_noticer){&owned->arena, owned->secrets, owned->origins};
+}
+
+static bool bind_inputs(struct wf_owned_run *owned, struct wf_error *err) {
     struct wf_arena *arena = &owned->arena;
     const struct wf_params *inputs = &owned->program->workflow->inputs;
     const bool is_call = wf_get(wf_get(owned->record.definition, "target"), "call") != NULL;
+    const struct wf_noticer noticer = noticer_of(owned);
+    owned->record.inputs = wf_notice_args(&noticer, inputs, owned->record.inputs, false);
     owned->inputs =
         wf_params_bind(arena, inputs, owned->record.inputs, is_call ? "parameter" : "input", err);
+    owned->inputs = wf_notice_args(&noticer, inputs, owned->inputs, false);
     /* Later the run itself may have changed what the paths lead to. */
     for (size_t i = 0; owned->inputs && !owned->resumed && i < inputs->count; i++) {
         const struct wf_param *input = &inputs->items[i];
@@ -30,6 +53,13 @@ bool wf_preflight_inputs(struct wf_owned_run *owned, struct wf_error *err) {
                 return false;
     }
     return owned->inputs != NULL;
+}
+
+bool wf_preflight_inputs(struct wf_owned_run *owned, struct wf_error *err) {
+    if (wf_owned_open_secrets(owned, err) && bind_inputs(owned, err))
+        return true;
+    wf_hide_in_error(&(struct wf_masker){&owned->arena, owned->secrets, WF_HIDE_IN_ACCOUNTS}, err);
+    return false;
 }
 
 static void add_policy(struct wf_owned_run *owned, const char *flag, const struct wf_value *names) {
@@ -91,8 +121,10 @@ bool wf_preflight_environment(struct wf_owned_run *owned, bool pin, struct wf_er
                           "%s has changed; the run keeps the value that it started with",
                           variable->name);
     }
-    if (pin)
-        wf_owned_set(owned, "env", wf_object_done(&values));
+    const struct wf_noticer noticer = noticer_of(owned);
+    wf_owned_set(owned, "env",
+                 wf_notice_variables(&noticer, pin ? wf_object_done(&values)
+                                                   : wf_owned_setting(owned, "env")));
     return true;
 }
 
@@ -139,7 +171,8 @@ bool wf_preflight_models(struct wf_owned_run *owned, struct wf_error *err) {
             &scratch, owned->program, asker->workflow, asker->step->model, wf_owned_model(owned));
         if (settings) {
             ok = wf_is_placed_here(&placement, asker->step)
-                     ? wf_model_configure(&scratch, settings, err) != NULL
+                     ? wf_model_configure_for(&scratch, settings, owned->world->own_variables,
+                                              err) != NULL
                      : wf_model_outline(&scratch, settings, err) != NULL;
         } else if (must_have_model(&scratch, asker->step)) {
             ok = wf_no_model_error(err);

@@ -1,5 +1,6 @@
 #include "app/runs/owned.h"
 #include "base/file.h"
+#include "gate/notice.h"
 
 #include <ctype.h>
 
@@ -31,6 +32,8 @@ static bool read_inputs(struct wf_owned_run *owned, const struct wf_start *start
             input ? wf_schema_read_text(arena, input->schema, wf_text(text->value), err)
                   : wf_null();
         if (!value) {
+            if (wf_may_be_secret(input->schema, input->name))
+                wf_hide_refused_text(wf_text(text->value), err);
             wf_error_prefix(err, "%s: ", text->key.ptr);
             return false;
         }

@@ -1,5 +1,7 @@
 #include "app/state.h"
+#include "gate/notice.h"
 #include "journal/requests.h"
+#include "journal/sealing.h"
 #include "lang/schema/schema.h"
 
 #define BIT(verdict) (1U << (verdict))
@@ -45,8 +47,8 @@ static const struct wf_value *read_value(struct wf_arena *arena,
 }
 
 static bool make_decision(struct wf_arena *arena, const struct wf_new_decision *given,
-                          const struct wf_value *request, struct wf_decision *decision,
-                          struct wf_error *err) {
+                          struct wf_secrets *secrets, const struct wf_value *request,
+                          struct wf_decision *decision, struct wf_error *err) {
     const int kind =
         wf_name_index(wf_get_text(request, "kind"), wf_request_kind_names, WF_REQUEST_KIND_COUNT);
     const int verdict = wf_name_index(given->decision, wf_verdict_names, WF_VERDICT_COUNT);
@@ -62,7 +64,8 @@ static bool make_decision(struct wf_arena *arena, const struct wf_new_decision *
                                      .verdict = (enum wf_verdict)verdict,
                                      .reason = given->reason,
                                      .by = given->by,
-                                     .through_server = given->through_server};
+                                     .through_server = given->through_server,
+                                     .secrets = secrets};
     const bool has_value = given->text || given->value;
     if (verdict == WF_VERDICT_ANSWER && !has_value)
         return WF_FAIL(err, WF_ERR_INPUT, "an answer needs a value");
@@ -75,9 +78,25 @@ static bool make_decision(struct wf_arena *arena, const struct wf_new_decision *
     if (!schema && verdict == WF_VERDICT_DONE)
         schema = wf_schema_load(arena, source, WF_SCHEMA_FOREIGN, err);
     decision->value = schema ? read_value(arena, given, request, schema, err) : NULL;
+    const char *step = wf_get_text(request, "step");
+    if (!decision->value && given->text && wf_may_be_secret(schema, step ? step : ""))
+        wf_hide_refused_text(given->text, err);
+    decision->value =
+        wf_notice_answer(&(struct wf_noticer){arena, secrets, NULL}, schema, step, decision->value);
     return decision->value &&
            wf_schema_check(schema, decision->value,
                            verdict == WF_VERDICT_DONE ? "output" : "answer", err);
+}
+
+/* A value may hold what the run knows as a secret, and must be sealed under the run's key. */
+static bool load_secrets(struct wf_journal *journal, struct wf_arena *arena,
+                         const struct wf_new_decision *given, const struct wf_value *request,
+                         struct wf_secrets *secrets, struct wf_error *err) {
+    struct wf_run_record run;
+    return !secrets || (wf_journal_find_run(journal, arena, given->tenant,
+                                            wf_get_text(request, "run"), &run, err) &&
+                        (wf_journal_load_secrets(journal, run.id, secrets, err) ||
+                         !(given->text || given->value)));
 }
 
 const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
@@ -91,9 +110,15 @@ const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
     }
     struct wf_decision decision;
     bool recorded;
-    if (!request || !make_decision(arena, given, request, &decision, err) ||
-        !still_pending(request, err) ||
-        !wf_journal_decide(journal, given->tenant, &decision, &recorded, err))
+    struct wf_secrets *secrets = given->is_scripted ? NULL : wf_secrets_new();
+    const bool ok = request && load_secrets(journal, arena, given, request, secrets, err) &&
+                    make_decision(arena, given, secrets, request, &decision, err) &&
+                    still_pending(request, err) &&
+                    wf_journal_decide(journal, given->tenant, &decision, &recorded, err);
+    if (!ok)
+        wf_hide_in_error(&(struct wf_masker){arena, secrets, WF_HIDE_IN_ACCOUNTS}, err);
+    wf_secrets_free(secrets);
+    if (!ok)
         return NULL;
     request = wf_journal_request(journal, arena, given->tenant, given->request, err);
     if (request && !recorded && still_pending(request, err))

@@ -177,7 +177,8 @@ static void ask_model(struct job *job) {
     } else if (wf_model_ask(job->caller.run->http, job->caller.arena, model, &request,
                             wf_caller_wait(&job->caller), NULL, &answer, &reply->err)) {
         reply->answer = WF_ANSWER_SUCCESS;
-        reply->output = wf_model_reply_to_value(job->caller.arena, &answer);
+        reply->output = wf_mask_value(&job->caller, WF_HIDE_VARIABLES,
+                                      wf_model_reply_to_value(job->caller.arena, &answer));
     }
 }
 
@@ -205,9 +206,14 @@ static void perform(struct job *job, struct wf_run *run) {
         run->about.created_ms = wf_get_int(task, "created_ms", 0);
         run->given.allow = wf_get(task, "allow");
         run->given.env = wf_get(task, "env");
-        if (wf_run_open(run, &job->reply->err))
+        run->origins = wf_origins_find(job->caller.arena, run->program);
+        if (wf_run_open(run, &job->reply->err)) {
+            const struct wf_noticer noticer = wf_caller_noticer(&job->caller);
+            wf_notice_variables(&noticer, run->given.env);
             run_tool(job, is_probe);
-        job->reply->output = wf_mask_value(&job->caller, job->reply->output);
+        }
+        job->reply->output = wf_mask_value(&job->caller, WF_HIDE_VARIABLES, job->reply->output);
+        wf_mask_error(&job->caller, &job->reply->err);
         wf_run_close(run);
         run->shared = workers_own;
         run->world = &home->world;

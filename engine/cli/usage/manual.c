@@ -30,6 +30,10 @@ struct term {
 static const struct term variables[] = {
     {"WFRUN_MODEL", "The model, as PROVIDER/NAME, when there is no --model."},
     {"WFRUN_STATE", "Where runs are kept, when there is no --state."},
+    {"WFRUN_SECRET_KEY",
+     "The key that seals secrets in the state, in place of ~/.config/wfrun/secret.key."},
+    {"WFRUN_PRIVATE_HOSTS",
+     "The names that may lead to private addresses from an untrusted URL or a redirect."},
     {"OPENAI_API_KEY, OPENAI_BASE_URL", "The key and the server of openai/ models."},
     {"ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL", "The key and the server of anthropic/ models."},
     {"OTEL_EXPORTER_OTLP_ENDPOINT", "An OpenTelemetry collector that gets a trace of each run."},

@@ -1,4 +1,5 @@
 #include "explain/explain.h"
+#include "app/load/destinations.h"
 #include "app/runs/policy_names.h"
 #include "base/json.h"
 #include "cli/verbs/verbs.h"
@@ -168,6 +169,25 @@ static void put_steps(struct wf_page *page, const char *title, const struct wf_v
     }
 }
 
+static void put_destinations(struct wf_page *page, const struct wf_value *models) {
+    if (models->count)
+        wf_page_heading(page, "Where prompts and keys go");
+    for (size_t i = 0; i < models->count; i++) {
+        const struct wf_value *place = models->items[i];
+        const char *model = wf_get_text(place, "model"), *key = wf_get_text(place, "key");
+        wf_page_put(page, WF_COMMAND, "  %s", model ? model : "the model of --model");
+        if (wf_get(place, "error"))
+            WF_PAGE_LINE(page, WF_BAD, "  a run would be refused: %s", wf_field(place, "error"));
+        else if (model)
+            WF_PAGE_LINE(page, WF_PLAIN, "  at %s, with %s", wf_field(place, "address"),
+                         key ? key : "no key");
+        else
+            WF_PAGE_LINE(page, WF_PLAIN, "  at its provider's address, with that provider's key");
+        WF_PAGE_LINE(page, WF_DIM, "    from %s",
+                     wf_joined(&page->scratch, wf_get(place, "steps"), ", "));
+    }
+}
+
 static void put_environment(struct wf_page *page, const struct wf_value *report) {
     const struct wf_value *env = wf_get(report, "env"), *secrets = wf_get(report, "secrets");
     if (env->count || secrets->count)
@@ -216,6 +236,7 @@ static void put_report(struct wf_page *page, struct wf_cli *cli, const struct wf
     put_steps(page, "Where else a person decides", wf_get(report, "questions"), "a person",
               "about");
     put_steps(page, "Calls that workers make", wf_get(report, "queues"), "on the queue", "queue");
+    put_destinations(page, wf_get(report, "models"));
     put_environment(page, report);
     put_limits(page, report);
     put_warnings(page, report);
@@ -233,6 +254,8 @@ static enum wf_exit explain(struct wf_cli *cli) {
     if (!wf_check_program_policy(&policy, program, &notes, &err))
         return wf_cli_refuse(cli, &err);
     const struct wf_value *report = wf_explain(arena, program, policy.allow, policy.deny, &err);
+    if (report)
+        report = wf_with(arena, report, "models", wf_model_destinations(arena, program));
     for (size_t i = 0; i < notes.count; i++)
         wf_cli_warn(cli, wf_field(notes.items[i], "message"));
     const enum wf_exit code = wf_cli_finish(cli, report, put_report, &err);

@@ -1,8 +1,10 @@
 /* Decides whether a value passes, within a budget of work. explain.c says why not. */
+#include "base/secrets.h"
 #include "lang/schema/decimal.h"
 #include "lang/schema/private.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 /* A step is what the regex meter counts. A schema without repeated references meets each part of
@@ -289,12 +291,18 @@ static bool judge_own_keywords(struct wf_checker *checker, const struct wf_schem
     }
 }
 
+static atomic_bool admits_masks;
+
+void wf_schemas_admit_masks(void) { atomic_store(&admits_masks, true); }
+
 bool wf_schema_judge(struct wf_checker *checker, const struct wf_schema *schema,
                      const struct wf_value *value, struct wf_schema_fault *fault) {
     if (!wf_checker_enter(checker))
         return false;
-    const bool passes = judge_own_keywords(checker, schema, value, fault) &&
-                        judge_applicators(checker, schema, value, fault);
+    const bool passes =
+        (judge_own_keywords(checker, schema, value, fault) &&
+         judge_applicators(checker, schema, value, fault)) ||
+        (atomic_load(&admits_masks) && wf_text(value) && strstr(wf_text(value), WF_MASK));
     checker->depth--;
     /* `not`, `if` and `oneOf` turn a refusal into a pass, so giving up has to outlast them. */
     return passes && !checker->gave_up;

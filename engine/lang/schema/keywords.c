@@ -231,6 +231,15 @@ static void read_hosts(const struct wf_keyword_use *use) {
     mark_place(use);
 }
 
+static void read_secret(const struct wf_keyword_use *use) {
+    read_mark(use);
+    if (!wf_is(use->value, WF_BOOL))
+        return;
+    use->schema->secret = use->value;
+    use->compiler->document->has_secrets = true;
+    lead_to_place(use->schema);
+}
+
 static void read_ref(const struct wf_keyword_use *use) {
     read_name(use);
     lead_to_place(use->schema);
@@ -389,6 +398,7 @@ static const struct wf_keyword keywords[] = {
     {"definitions", read_definitions, 0, 0, WF_HOLDS_NAMED_SCHEMAS},
     {"$anchor", read_name, 0, 0, WF_HOLDS_DATA},
     {"$id", read_id, 0, 0, WF_HOLDS_DATA},
+    {"secret", read_secret, 0, 0, WF_HOLDS_DATA},
     {"$schema", read_dialect, 0, 0, WF_HOLDS_DATA},
     {"$comment", read_note, 0, 0, WF_HOLDS_DATA},
     {"title", read_note, 0, 0, WF_HOLDS_DATA},

@@ -193,7 +193,7 @@ static const struct wf_value *merge_values(struct wf_arena *arena, const struct 
     }
     if (wf_text_equal(name, "type") && mask_of(a) & mask_of(b))
         return type_of(arena, mask_of(a) & mask_of(b));
-    if (wf_text_equal(name, "uniqueItems") && wf_is(a, WF_BOOL) && wf_is(b, WF_BOOL))
+    if (WF_IS_ONE_OF(name, "uniqueItems", "secret") && wf_is(a, WF_BOOL) && wf_is(b, WF_BOOL))
         return wf_bool(true);
     if (!wf_is(a, WF_LIST) || !wf_is(b, WF_LIST))
         return NULL;

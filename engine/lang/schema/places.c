@@ -1,4 +1,5 @@
-/* Finds the paths and URLs in a value. Where a branch cannot be decided, its places count. */
+/* Finds the paths, URLs and secrets in a value. Where a branch cannot be decided, its places count.
+ */
 #include "lang/schema/private.h"
 
 struct pair {
@@ -12,11 +13,12 @@ struct walk {
     struct wf_checker checker;
     struct pair *queue;
     size_t count;
+    bool takes_misfits;     /* a secret that fails its schema is a secret still */
     struct wf_map followed; /* the pairs that a `$ref` led to */
 };
 
 static bool is_worth_a_visit(const struct wf_schema *schema, const struct wf_value *value) {
-    return schema && schema->may_hold_place && value->type >= WF_STRING;
+    return schema && schema->may_hold_place && value->type >= WF_INT;
 }
 
 static void enqueue(struct walk *walk, const struct wf_schema *schema,
@@ -28,7 +30,8 @@ static void enqueue(struct walk *walk, const struct wf_schema *schema,
 static void enqueue_if_it_fits(struct walk *walk, const struct wf_schema *schema,
                                const struct wf_value *value) {
     if (is_worth_a_visit(schema, value) &&
-        (wf_schema_admits(&walk->checker, schema, value) || walk->checker.gave_up))
+        (walk->takes_misfits || wf_schema_admits(&walk->checker, schema, value) ||
+         walk->checker.gave_up))
         enqueue(walk, schema, value);
 }
 
@@ -102,6 +105,28 @@ void wf_schema_places(struct wf_arena *arena, const struct wf_schema *schema,
                                            at.schema->hosts, at.schema->is_uri};
             WF_APPEND(arena, places->items, places->count, place);
         }
+        visit_parts(&walk, at.schema, at.value);
+        visit_applicators(&walk, at.schema, at.value);
+    }
+    wf_arena_release(&walk.scratch);
+}
+
+bool wf_schema_speaks_of_secrets(const struct wf_schema *schema) {
+    return schema && schema->document->has_secrets;
+}
+
+void wf_schema_secrets(const struct wf_schema *schema, const struct wf_value *value,
+                       wf_secret_marker *mark, void *context) {
+    if (!value || !wf_schema_speaks_of_secrets(schema))
+        return;
+    struct walk walk = {.checker = wf_checker_for(schema, value)};
+    walk.takes_misfits = !wf_schema_admits(&walk.checker, schema, value);
+    walk.followed.arena = &walk.scratch;
+    enqueue(&walk, schema, value);
+    for (size_t next = 0; next < walk.count; next++) {
+        const struct pair at = walk.queue[next];
+        if (at.schema->secret)
+            mark(context, at.value, at.schema->secret->boolean);
         visit_parts(&walk, at.schema, at.value);
         visit_applicators(&walk, at.schema, at.value);
     }

@@ -49,7 +49,7 @@ struct wf_string_format {
 struct wf_schema_document {
     struct wf_subschemas nodes;
     size_t pattern_count;
-    bool has_places;
+    bool has_places, has_secrets;
 };
 
 struct wf_schema {
@@ -60,10 +60,11 @@ struct wf_schema {
     const char *under; /* the parent's keyword that holds it; "" at the root */
     const char *base;  /* the URI that its references start from */
 
-    unsigned declared; /* by its own `type` */
-    unsigned types;    /* what may pass, as far as its keywords tell */
-    int chain;         /* the longest run of schemas that it applies to one value */
-    bool may_hold_place;
+    unsigned declared;             /* by its own `type` */
+    unsigned types;                /* what may pass, as far as its keywords tell */
+    int chain;                     /* the longest run of schemas that it applies to one value */
+    bool may_hold_place;           /* or a part with `secret` */
+    const struct wf_value *secret; /* a boolean, or NULL */
 
     const struct wf_value *constant, *options;
     const struct wf_value **sorted_options;

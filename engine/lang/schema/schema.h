@@ -1,5 +1,5 @@
-/* JSON Schema 2020-12, with wfrun's own keywords `optional`, `within` and `hosts`. Guards are
- * schemas: this compiles them, checks values against them, and tells what is known of a value
+/* JSON Schema 2020-12, with wfrun's own keywords `optional`, `secret`, `within` and `hosts`. Guards
+ * are schemas: this compiles them, checks values against them, and tells what is known of a value
  * before it exists. A check has a budget of work, and refuses a value that it cannot decide within
  * it. No reference leads outside its own document. */
 #ifndef WF_LANG_SCHEMA_SCHEMA_H
@@ -91,5 +91,14 @@ struct wf_places {
  * applies to a string anywhere in `value`, which has passed the schema. */
 void wf_schema_places(struct wf_arena *arena, const struct wf_schema *schema,
                       const struct wf_value *value, struct wf_places *places);
+
+/* Whether `secret` stands anywhere in it. It accepts NULL. */
+bool wf_schema_speaks_of_secrets(const struct wf_schema *schema);
+/* Tells of each part of `value` that a `secret` applies to, or would if the value passed. */
+typedef void wf_secret_marker(void *context, const struct wf_value *part, bool is_secret);
+void wf_schema_secrets(const struct wf_schema *schema, const struct wf_value *value,
+                       wf_secret_marker *mark, void *context);
+/* For a process that only replays tests: from now on every schema admits a masked value. */
+void wf_schemas_admit_masks(void);
 
 #endif

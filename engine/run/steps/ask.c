@@ -1,4 +1,5 @@
 #include "gate/request.h"
+#include "gate/secrets.h"
 #include "run/step.h"
 
 enum wf_outcome wf_run_ask(const struct wf_scope *scope, const struct wf_step *step,
@@ -25,7 +26,8 @@ enum wf_outcome wf_run_ask(const struct wf_scope *scope, const struct wf_step *s
         return outcome;
     if (decision.verdict != WF_VERDICT_ANSWER)
         return wf_caller_rejected(caller, "the question", &decision, result);
-    result->output = decision.value;
+    const struct wf_noticer noticer = wf_caller_noticer(caller);
+    result->output = wf_notice_answer(&noticer, schema, caller->step, decision.value);
     result->decided_by = WF_BY_PERSON;
     return WF_DONE;
 }

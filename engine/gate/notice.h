@@ -1,0 +1,44 @@
+/* Finds the secrets in a value that enters a run: what its schema marks, what the program will use
+ * as one, and what stands under a usual name. Each function adds them to the set, and returns an
+ * equal value to be used from then on. The value need not have passed its schema yet. */
+#ifndef WF_GATE_NOTICE_H
+#define WF_GATE_NOTICE_H
+
+#include "base/secrets.h"
+#include "gate/secret_origins.h"
+
+struct wf_noticer {
+    struct wf_arena *arena;
+    struct wf_secrets *secrets;       /* NULL notices nothing */
+    const struct wf_origins *origins; /* or NULL */
+};
+
+/* Inputs, or a call's arguments. With `are_data`, the lists among them are rows. */
+const struct wf_value *wf_notice_args(const struct wf_noticer *noticer,
+                                      const struct wf_params *params, const struct wf_value *args,
+                                      bool are_data);
+/* The pinned `env`. */
+const struct wf_value *wf_notice_variables(const struct wf_noticer *noticer,
+                                           const struct wf_value *env);
+/* `step` is the path of the step that called it. `tool` may be NULL. */
+const struct wf_value *wf_notice_output(const struct wf_noticer *noticer,
+                                        const struct wf_toolspec *tool, const char *step,
+                                        const struct wf_value *output);
+/* A person's answer to the step of that path, whose id counts as its name. */
+const struct wf_value *wf_notice_answer(const struct wf_noticer *noticer,
+                                        const struct wf_schema *schema, const char *step,
+                                        const struct wf_value *answer);
+/* Only what the schema marks. */
+const struct wf_value *wf_notice_marked(const struct wf_noticer *noticer,
+                                        const struct wf_schema *schema,
+                                        const struct wf_value *value);
+
+/* Whether a text that was typed for this schema, under this name, may hold a secret. */
+bool wf_may_be_secret(const struct wf_schema *schema, const char *name);
+/* Masks an error that may quote such a text, which could not be read. */
+void wf_hide_refused_text(const char *text, struct wf_error *err);
+
+/* Whether an answer of that schema to that step is a secret, whatever it is. */
+bool wf_asks_for_secret(const struct wf_value *schema, const char *step);
+
+#endif
