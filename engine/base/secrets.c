@@ -361,7 +361,7 @@ const struct wf_value *wf_hide_in_record(const struct wf_masker *masker,
         const struct wf_value *value = record->members[i].value;
         if ((wf_is_number(value) && strcmp(key, "output") != 0) ||
             WF_IS_ONE_OF(key, "kind", "status", "tool", "model", "id", "step", "file", "risk",
-                         "workflow", "decided_by"))
+                         "workflow", "decided_by", "decision"))
             continue;
         const struct wf_value *shown =
             strcmp(key, "error") == 0

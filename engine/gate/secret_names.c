@@ -24,9 +24,21 @@ static bool is_ordinary_token(const char *name) {
                      "bostoken", "padtoken", "unktoken", "masktoken", "pertoken", "requesttoken");
 }
 
+/* Every field of every output is asked about, so most names must be ruled out at once. These are
+ * the last three letters of the endings below. */
+static bool may_end_a_secret_name(struct wf_str name) {
+    static const char tails[][4] = {"ken", "ord", "swd", "ase", "ret", "key", "ing", "ion",
+                                    "ial", "als", "kie", "pwd", "jwt", "rer", "ass"};
+    const char *end = name.ptr + name.len;
+    const char tail[4] = {(char)(end[-3] | 0x20), (char)(end[-2] | 0x20), (char)(end[-1] | 0x20)};
+    for (size_t i = 0; i < WF_COUNT(tails); i++)
+        if (memcmp(tails[i], tail, sizeof tail) == 0)
+            return true;
+    return false;
+}
+
 enum wf_name_sense wf_sense_of_name(struct wf_str name) {
-    if (name.len < 3 || name.len > LONGEST_NAME ||
-        !strchr("dtyneslh", name.ptr[name.len - 1] | 0x20) ||
+    if (name.len < 3 || name.len > LONGEST_NAME || !may_end_a_secret_name(name) ||
         WF_IS_ONE_OF(name.ptr, "PWD", "OLDPWD"))
         return WF_NAME_ORDINARY;
     char plain[LONGEST_NAME + 1] = "";

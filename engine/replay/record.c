@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "gate/secrets.h"
+#include "journal/sealing.h"
 #include "lang/backends/mcp.h"
 #include "lang/yaml/write.h"
 #include "replay/entries.h"
@@ -161,8 +162,13 @@ static bool differs_by_design(const struct recorder *recorder, const char *yaml,
                             wf_starts_with(at, "outputs."));
 }
 
+static const struct wf_value *hide_in_entry(void *masker, const struct wf_value *entry) {
+    return wf_hide_in_record(masker, entry);
+}
+
 /* The journal gives its secrets masked. But it may be older than their being known as such. */
 static const struct wf_value *hide_secrets(const struct recorder *recorder,
+                                           struct wf_journal *journal,
                                            const struct wf_value *test) {
     struct wf_arena *arena = recorder->arena;
     const struct wf_noticer noticer = {arena, wf_secrets_new(),
@@ -170,6 +176,7 @@ static const struct wf_value *hide_secrets(const struct recorder *recorder,
     const struct wf_masker masker = {arena, noticer.secrets, WF_HIDE_IN_RESULTS};
     const struct wf_params *inputs = &recorder->program->workflow->inputs;
     wf_secrets_add_environment(noticer.secrets, NULL, recorder->program);
+    wf_journal_load_secrets(journal, recorder->run.id, noticer.secrets, &(struct wf_error){0});
     test = wf_with(arena, test, "inputs",
                    wf_notice_args(&noticer, inputs, wf_get(test, "inputs"), false));
     test = wf_with(arena, test, "env", wf_notice_variables(&noticer, wf_get(test, "env")));
@@ -180,7 +187,10 @@ static const struct wf_value *hide_secrets(const struct recorder *recorder,
                 wf_notice_output(&noticer, recorder->program->tools[k], wf_get_text(call, "step"),
                                  wf_get(call, "output"));
     }
-    static const char *const parts[] = {"inputs", "env", "calls", "expect"};
+    const struct wf_masker wider = {arena, noticer.secrets, WF_HIDE_IN_ACCOUNTS};
+    test = wf_with(arena, test, "calls",
+                   wf_value_map(arena, wf_get(test, "calls"), hide_in_entry, (void *)&wider));
+    static const char *const parts[] = {"inputs", "env", "expect"};
     for (size_t i = 0; i < WF_COUNT(parts); i++)
         test = wf_with(arena, test, parts[i], wf_hide_in_value(&masker, wf_get(test, parts[i])));
     /* It may borrow from the set. */
@@ -221,7 +231,8 @@ static const struct wf_value *draft(const struct recorder *recorder, struct wf_j
     const struct wf_value *ending =
         ended_by_hand(recorder) ? WF_OBJECT_OF(arena, {"status", wf_string(arena, "interrupted")})
                                 : wf_to_portable(&paths, arena, recorder->report);
-    return hide_secrets(recorder, wf_with(arena, test, "expect", expectation(arena, ending)));
+    return hide_secrets(recorder, journal,
+                        wf_with(arena, test, "expect", expectation(arena, ending)));
 }
 
 static const char *to_yaml(struct wf_arena *arena, const struct wf_value *test) {

@@ -210,7 +210,7 @@ def test_an_agent_passes_a_secret_that_it_never_sees(wf, model):
     model.script(
         Call("login", {}),
         Call("use", {"with": "[secret]"}),
-        Call("use", {"with": {"$from": "c1.output.access_token"}}),
+        Call("use", {"with": {"$from": "call_1.output.access_token"}}),
         "done",
     )
     flow = TOOLS + "steps: [{id: work, agent: Log in and use it., tools: [login, use]}]"
