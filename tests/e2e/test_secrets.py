@@ -210,7 +210,7 @@ def test_an_agent_passes_a_secret_that_it_never_sees(wf, model):
     model.script(
         Call("login", {}),
         Call("use", {"with": "[secret]"}),
-        Call("use", {"with": {"$from": "call_1.output.access_token"}}),
+        Call("use", {"with": {"$from": "c1_0.output.access_token"}}),
         "done",
     )
     flow = TOOLS + "steps: [{id: work, agent: Log in and use it., tools: [login, use]}]"
@@ -386,3 +386,43 @@ def test_the_server_shows_no_secret_not_even_in_a_file(wf, service):
     assert wf.read(file["path"]) == f"is {TOKEN}\n"
     for path in ("", "/calls"):
         assert TOKEN not in client.get(f"/v1/runs/r1{path}").text
+
+
+def test_a_probe_gets_the_secret_of_an_item_after_a_kill(wf):
+    wf.write("login.json", {"grants": [{"code": TOKEN}]})
+    flow = f"""{TOOLS}
+  - name: slow
+    risk: write
+    params: {{line: string, with: string}}
+    shell: echo "$PARAM_line" >> ledger.txt; while [ -e "$PARAM_line.hold" ]; do sleep 0.02; done
+    probe: [sh, -c, "tee probed.txt"]
+steps:
+  - {{id: login, tool: fetch}}
+  - id: each
+    for_each: ${{{{ steps.login.output.grants }}}}
+    tool: slow
+    with: {{line: a, with: "${{{{ item.code }}}}"}}
+    check: [{{that: "${{{{ false }}}}", message: "See ${{{{ item.code }}}}", on_fail: ask}}]
+"""
+    wf.crash_at("a", wf.workflow(flow), "--allow", "slow")
+    results = [wf("resume", "--dry-run", code=None), wf("resume", code=3)]
+    assert json.loads(wf.read("probed.txt"))["with"] == TOKEN and wf.ledger == ["a"]
+    assert wf.pending()[0]["message"] == "See [secret]"
+    assert_hidden(wf, TOKEN, results)
+
+
+def test_memories_and_learned_skills_hold_no_secret(wf, model, api):
+    api.respond = lambda _: {"data": [{"embedding": [1, 0]}]}
+    wf.env |= {"WFRUN_EMBEDDING_MODEL": "openai/e", "WFRUN_EMBEDDING_BASE_URL": api.url}
+    lesson = {"text": f"Use {TOKEN} at once.", "importance": 9}
+    model.script(Call("use", {"with": f"as {TOKEN}"}), "done", {"lessons": [lesson]})
+    flow = f"""{TOOLS}
+inputs: {{api_key: string}}
+steps:
+  - {{id: work, agent: "Use ${{{{ inputs.api_key }}}}", tools: [use], memory: [keys]}}
+"""
+    results = [wf.flow(flow, f"api_key={TOKEN}", "--allow", "use"), wf("learn", "r1")]
+    results += [wf("memory", "list")]
+    assert "Use [secret] at once." in results[2].stdout and "tool: use" in results[1].stdout
+    assert api.requests and not any(TOKEN.encode() in request.body for request in api.requests)
+    assert_hidden(wf, TOKEN, results, model)

@@ -1,6 +1,7 @@
 #include "agent/learn/learner.h"
 #include "agent/tools/quoting.h"
 #include "base/file.h"
+#include "base/secrets.h"
 #include "journal/history.h"
 #include "journal/notes.h"
 #include "lang/compiler/compile.h"
@@ -178,7 +179,14 @@ const struct wf_value *wf_learn(struct wf_arena *arena, const struct wf_learning
         source = wf_with(arena, source, "outputs", wf_get(steps->items[0], "output"));
     source = wf_with(arena, source, "name", wf_string(arena, learning->name));
     source = wf_with(arena, source, "inputs", wf_count(learner.inputs) ? learner.inputs : NULL);
-    const char *yaml = write_file(&learner, source);
+    const struct wf_masker masker = {arena, run->secrets, WF_HIDE_IN_RESULTS};
+    const struct wf_value *shown = wf_hide_in_value(&masker, source);
+    if (shown != source)
+        wf_learner_note(&learner,
+                        "A secret was left out: put a reference where " WF_MASK " stands.");
+    for (size_t i = 0; i < learner.notes.count; i++)
+        learner.notes.items[i] = wf_hide_in_value(&masker, learner.notes.items[i]);
+    const char *yaml = write_file(&learner, shown);
     return WF_OBJECT_OF(arena, {"yaml", wf_string(arena, yaml)},
                         {"notes", wf_list_done(&learner.notes)});
 }

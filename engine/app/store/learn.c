@@ -81,12 +81,10 @@ const struct wf_value *wf_app_learn(struct wf_app *app, struct wf_arena *arena,
                               : wf_format(arena, "%.100s-learned", run.workflow),
         .keep_all = request->keep_all,
     };
-    const struct wf_masker masker = {arena, wf_secrets_new(), WF_HIDE_IN_RESULTS};
-    run.secrets = masker.secrets;
-    const struct wf_value *skill = wf_journal_unmask_run(journal, arena, &run, err)
-                                       ? wf_hide_in_value(&masker, wf_learn(arena, &learning, err))
-                                       : NULL;
-    wf_secrets_free(masker.secrets);
+    run.secrets = wf_secrets_new();
+    const struct wf_value *skill =
+        wf_journal_unmask_run(journal, arena, &run, err) ? wf_learn(arena, &learning, err) : NULL;
+    wf_secrets_free(run.secrets);
     if (!skill || !passes_check(arena, learning.new_folder, wf_get(skill, "yaml"),
                                 (struct wf_tool_lists){.state_folder = app->state_folder}, diags))
         return NULL;
