@@ -36,8 +36,8 @@ const struct wf_output_origin *wf_origins_in_output(const struct wf_origins *ori
 /* 1 for `secret: true` at its root, -1 for `secret: false`, else 0. */
 static int declared(const struct wf_param *param) {
     const struct wf_schema *schema = param->authored ? param->authored : param->schema;
-    const struct wf_value *mark = schema ? wf_get(wf_schema_source(schema), "secret") : NULL;
-    return !wf_is(mark, WF_BOOL) ? 0 : mark->boolean ? 1 : -1;
+    const struct wf_value *source = schema ? wf_schema_source(schema) : NULL;
+    return wf_get_bool(source, "secret", false) - !wf_get_bool(source, "secret", true);
 }
 
 static void mark_param(struct wf_origins *origins, const struct wf_params *params,
