@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "chart/chart.h"
 #include "common/confine.h"
+#include "common/paths.h"
 #include "db/query.h"
 #include "email/email.h"
 #include "file/file_tools.h"
@@ -72,6 +73,7 @@ static const struct wf_value *run(const char *name, struct wf_kernel_call *call,
     call->args = wf_json_parse_record(call->arena, text, err);
     if (!call->args)
         return NULL;
+    wf_paths_adopt(call);
     wf_kernel_confine(call, &kernels[row].needs);
     return kernels[row].run(call, err);
 }

@@ -155,7 +155,7 @@ enum wf_outcome wf_run_route(const struct wf_scope *scope, const struct wf_step 
     *result = (struct wf_result){0};
     call.timeout_ms = step->timeout_ms;
     struct wf_scope calling = *scope;
-    calling.caller.earlier.model_chooses = true;
+    calling.caller.earlier.model_chooses = calling.caller.follows_model = true;
     /* The gate compares what lies at its own key, and a skill's block what lies further in. */
     if (!call.tool->skill)
         wf_earlier_leave(&calling.caller,

@@ -4,7 +4,10 @@
 #include "backend/host.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/private.h"
+#include "gate/closed.h"
 #include "gate/files.h"
+#include "gate/places.h"
 #include "gate/secrets.h"
 
 #include <stdlib.h>
@@ -197,7 +200,11 @@ static bool build_plan(struct plan *plan, struct wf_backend_env env, const struc
     if (bound->cwd)
         plan->cwd = wf_path_join(arena, plan->cwd, bound->cwd);
     if (input == bound->args && env.reveal_secrets)
-        plan->input = wf_str_of(wf_format(arena, "%s\n", wf_json(arena, input)));
+        plan->input = wf_str_of(
+            wf_format(arena, "%s\n",
+                      wf_json(arena, bound->tool->folder ? input
+                                                         : wf_with(arena, input, WF_CHECKED_PATHS,
+                                                                   wf_places_checked(bound)))));
     else if (input != bound->args && !wf_is_nothing(input))
         plan->input = wf_value_text(arena, input);
     return true;
@@ -270,6 +277,32 @@ static const char *const *sandbox_paths(const struct plan *plan, const struct wf
     return list ? end_words(plan->arena, &paths) : NULL;
 }
 
+static void add_words(struct wf_arena *arena, struct words *words, const char *const *more) {
+    for (; more && *more; more++)
+        add_word(arena, words, *more);
+}
+
+/* The run's own, or NULL, with what is private in this call's folders closed too. */
+static const struct wf_seclusion *seclusion_of(const struct wf_bound_call *bound,
+                                               const struct wf_seclusion *of_run) {
+    struct wf_arena *arena = bound->caller->arena;
+    const struct wf_value *private_paths = wf_closed_paths(bound);
+    if (!private_paths->count)
+        return of_run;
+    struct wf_seclusion *seclusion = WF_NEW(arena, struct wf_seclusion);
+    *seclusion = of_run ? *of_run : (struct wf_seclusion){.is_lenient = true};
+    struct words closed = {0}, open = {0};
+    add_words(arena, &closed, seclusion->closed);
+    add_words(arena, &open, seclusion->open);
+    for (size_t i = 0; i < private_paths->count; i++)
+        add_word(arena, &closed, wf_text(private_paths->items[i]));
+    if (!of_run)
+        add_word(arena, &open, bound->caller->run->folders.artifacts);
+    seclusion->closed = end_words(arena, &closed);
+    seclusion->open = end_words(arena, &open);
+    return seclusion;
+}
+
 static void start(const struct wf_dispatch *dispatch, const struct wf_argv *argv,
                   struct wf_arena *printed, struct wf_process_result *process,
                   struct wf_error *err) {
@@ -296,7 +329,7 @@ static void start(const struct wf_dispatch *dispatch, const struct wf_argv *argv
     }
     const struct wf_command command = {
         plan.argv.items,  environment(&plan, dispatch),  plan.cwd,
-        host->calls_lock, sandbox ? &confinement : NULL, host->seclusion};
+        host->calls_lock, sandbox ? &confinement : NULL, seclusion_of(bound, host->seclusion)};
     wf_process_run(host->keepers, printed, &command, plan.input, plan.tool->max_output,
                    dispatch->wait, process, err);
 }

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -59,8 +60,8 @@ bool wf_fd_write(int fd, struct wf_str bytes) {
     return true;
 }
 
-bool wf_path_sync(const char *path) {
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+static bool sync_at(int folder, const char *path) {
+    const int fd = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return false;
     const bool synced = fsync(fd) == 0;
@@ -70,32 +71,47 @@ bool wf_path_sync(const char *path) {
     return synced;
 }
 
-static bool replace_resolved(struct wf_arena *arena, const char *target, struct wf_str contents) {
-    const char *folder = wf_path_folder(arena, target);
-    const char *draft = wf_format(arena, "%s/.wfrun-%d-%d.tmp", folder, getpid(), gettid());
-    unlink(draft);
-    const int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+bool wf_path_sync(const char *path) { return sync_at(AT_FDCWD, path); }
+
+bool wf_folder_sync(int folder) { return sync_at(folder, "."); }
+
+static bool replace_in(int folder, const char *name, struct wf_str contents) {
+    char draft[64];
+    snprintf(draft, sizeof draft, ".wfrun-%d-%d.tmp", getpid(), gettid());
+    unlinkat(folder, draft, 0);
+    const int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)
         return false;
     struct stat old;
-    const bool ok = (stat(target, &old) != 0 || fchmod(fd, old.st_mode & 0777) == 0) &&
-                    wf_fd_write(fd, contents) && fsync(fd) == 0 && rename(draft, target) == 0;
+    const bool ok = (fstatat(folder, name, &old, AT_SYMLINK_NOFOLLOW) != 0 ||
+                     fchmod(fd, old.st_mode & 0777) == 0) &&
+                    wf_fd_write(fd, contents) && fsync(fd) == 0 &&
+                    renameat(folder, draft, folder, name) == 0;
     const int cause = errno;
     close(fd);
     if (!ok)
-        unlink(draft);
+        unlinkat(folder, draft, 0);
     errno = cause;
-    return ok && wf_path_sync(folder);
+    return ok && wf_folder_sync(folder);
+}
+
+bool wf_file_replace_in(int folder, const char *name, const char *path, struct wf_str contents,
+                        struct wf_error *err) {
+    struct stat status;
+    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISREG(status.st_mode))
+        return WF_FAIL(err, WF_ERR_INPUT, "cannot write '%s': it is not an ordinary file", path);
+    return replace_in(folder, name, contents) || wf_file_error(err, "write", path);
 }
 
 bool wf_file_replace(const char *path, struct wf_str contents, struct wf_error *err) {
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return WF_FAIL(err, WF_ERR_INPUT, "cannot write '%s': it is not an ordinary file", path);
     struct wf_arena scratch = {0};
     const char *target = wf_path_resolve(&scratch, path);
-    const bool ok = (target && replace_resolved(&scratch, target, contents)) ||
-                    wf_file_error(err, "write", path);
+    const int folder = target ? open(wf_path_folder(&scratch, target), O_PATH | O_CLOEXEC) : -1;
+    const bool ok = folder < 0
+                        ? wf_file_error(err, "write", path)
+                        : wf_file_replace_in(folder, wf_path_name(target), path, contents, err);
+    if (folder >= 0)
+        close(folder);
     wf_arena_release(&scratch);
     return ok;
 }
@@ -189,6 +205,51 @@ const char *wf_path_resolve(struct wf_arena *arena, const char *path) {
     }
     char buffer[PATH_MAX];
     return resolve(arena, path, buffer, &links_left);
+}
+
+const char *wf_path_entry(struct wf_arena *arena, const char *path) {
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    path = wf_strndup(arena, path, length);
+    const char *name = wf_path_name(path);
+    if (WF_IS_ONE_OF(name, "", ".", ".."))
+        return wf_path_resolve(arena, path);
+    const char *folder = wf_path_resolve(arena, wf_path_folder(arena, path));
+    return folder ? wf_path_join(arena, folder, name) : NULL;
+}
+
+const char *wf_path_tidy(struct wf_arena *arena, const char *path) {
+    char *tidy = wf_arena_alloc(arena, strlen(path) + 2, 1);
+    size_t length = 0;
+    for (size_t part; *(path += strspn(path, "/")); path += part) {
+        part = strcspn(path, "/");
+        if (part == 2 && path[0] == '.' && path[1] == '.') {
+            while (length && tidy[--length] != '/')
+                continue;
+        } else if (part != 1 || path[0] != '.') {
+            tidy[length++] = '/';
+            memcpy(tidy + length, path, part);
+            length += part;
+        }
+    }
+    tidy[length] = '\0';
+    return length ? tidy : "/";
+}
+
+bool wf_name_matches(const char *patterns, const char *name) {
+    const size_t length = strlen(name);
+    for (size_t size; *(patterns += strspn(patterns, " ")); patterns += size) {
+        size = strcspn(patterns, " ");
+        const char *star = memchr(patterns, '*', size);
+        const size_t head = star ? (size_t)(star - patterns) : size;
+        const size_t tail = star ? size - head - 1 : 0;
+        if ((star ? length >= head + tail : length == size) &&
+            strncasecmp(name, patterns, head) == 0 &&
+            strncasecmp(name + length - tail, patterns + size - tail, tail) == 0)
+            return true;
+    }
+    return false;
 }
 
 bool wf_path_within(const char *path, const char *folder) {

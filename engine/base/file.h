@@ -21,8 +21,12 @@ bool wf_fd_write(int fd, struct wf_str bytes);
 
 /* Durable and all or nothing. An existing file keeps its permissions, and a link its target. */
 bool wf_file_replace(const char *path, struct wf_str contents, struct wf_error *err);
+/* The same for `name` in an open folder, and through no link. Messages call it `path`. */
+bool wf_file_replace_in(int folder, const char *name, const char *path, struct wf_str contents,
+                        struct wf_error *err);
 /* fsync of a file or a folder. False with errno set. */
 bool wf_path_sync(const char *path);
+bool wf_folder_sync(int folder); /* which may be open with O_PATH */
 bool wf_make_folders(const char *path, unsigned mode, struct wf_error *err);
 /* Follows no link. A missing path is no error. */
 bool wf_remove_tree(const char *path, struct wf_error *err);
@@ -35,6 +39,13 @@ bool wf_path_is_yaml(const char *path); /* by its ending */
 /* Absolute and through every link, dangling ones too; its last parts need not exist. `path` is
  * relative to the current folder. NULL, with errno set, for a loop of links or a closed folder. */
 const char *wf_path_resolve(struct wf_arena *arena, const char *path);
+/* The same, but a link that is its last part is not followed: what deleting it would remove. */
+const char *wf_path_entry(struct wf_arena *arena, const char *path);
+/* The absolute `path` without ".", ".." and spare slashes, by its text alone. */
+const char *wf_path_tidy(struct wf_arena *arena, const char *path);
+/* Whether a name fits one of `patterns`, in any letter case. They stand between spaces, and each
+ * may have one `*`. */
+bool wf_name_matches(const char *patterns, const char *name);
 /* Whether `path` is `folder` or lies under it. Both are resolved already. */
 bool wf_path_within(const char *path, const char *folder);
 

@@ -51,8 +51,7 @@ static const char *const system_paths[] = {
 // clang-format on
 static const char *const writable_devices[] = {"/dev/null", "/dev/zero", "/dev/full", NULL};
 
-bool wf_landlock_grant(const struct wf_landlock *landlock, const char *path, bool writable) {
-    const uint64_t access = writable ? landlock->writing : READ;
+static bool grant(const struct wf_landlock *landlock, const char *path, uint64_t access) {
     const int fd = open(path, O_PATH | O_CLOEXEC);
     if (fd < 0)
         return false;
@@ -64,6 +63,14 @@ bool wf_landlock_grant(const struct wf_landlock *landlock, const char *path, boo
         syscall(SYS_landlock_add_rule, landlock->ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
     close(fd);
     return result == 0;
+}
+
+bool wf_landlock_grant(const struct wf_landlock *landlock, const char *path, bool writable) {
+    return grant(landlock, path, writable ? landlock->writing : READ);
+}
+
+bool wf_landlock_grant_listing(const struct wf_landlock *landlock, const char *folder) {
+    return grant(landlock, folder, LANDLOCK_ACCESS_FS_READ_DIR);
 }
 
 /* `path` has room for PATH_MAX bytes, and is left as it was. */

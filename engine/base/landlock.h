@@ -30,6 +30,8 @@ bool wf_landlock_grant_except(const struct wf_landlock *landlock, const char *pa
 /* Leaves all files open. Like any ruleset it keeps this process from the memory, environment and
  * descriptors of those outside it, and from changing mounts. */
 bool wf_landlock_begin_open(struct wf_landlock *landlock);
+/* The names in a folder and in all under it, but not what the files hold. */
+bool wf_landlock_grant_listing(const struct wf_landlock *landlock, const char *folder);
 /* For good. Threads that run already are not held. */
 bool wf_landlock_enforce(const struct wf_landlock *landlock);
 

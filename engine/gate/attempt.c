@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "gate/artifacts.h"
 #include "gate/files.h"
+#include "gate/places.h"
 #include "gate/policy.h"
 #include "gate/request.h"
 #include "gate/secrets.h"
@@ -320,6 +321,7 @@ static void announce(const struct wf_bound_call *bound, const struct wf_attempt 
                                                                : "failed";
     wf_caller_emit(bound->caller, WF_EVENT_CALL,
                    WF_OBJECT_OF(arena, {"tool", wf_string(arena, bound->tool->name)},
+                                {"paths", wf_places_listed(bound)},
                                 {"status", wf_string(arena, status)},
                                 {"ms", wf_int(arena, duration_ms)}, {"error", attempt->error},
                                 {"stderr", wf_string(arena, reply->log)}));

@@ -1,6 +1,7 @@
 #include "gate/bound_call.h"
 
 #include "gate/places.h"
+#include "gate/plain.h"
 #include "gate/secrets.h"
 #include "gate/world.h"
 
@@ -34,6 +35,7 @@ static bool bind_arguments(struct wf_bound_call *bound, const struct wf_params *
     bound->args =
         wf_params_bind(arena, params, wf_notice_args(&noticer, params, bound->call->args, are_data),
                        "parameter", err);
+    bound->params = params;
     if (!bound->args || !wf_places_set_cwd(bound, err))
         return false;
     for (size_t i = 0; i < params->count; i++) {
@@ -47,6 +49,7 @@ static bool bind_arguments(struct wf_bound_call *bound, const struct wf_params *
             wf_places_add(bound, param->name, param->authored, true, value);
         if (!apply_guard(bound, param->name, value, err))
             return false;
+        wf_plain_add_paths(bound, param, value);
     }
     return true;
 }

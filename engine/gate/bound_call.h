@@ -13,6 +13,9 @@ struct wf_named_place {
     const char *param;
     bool trusted, guard_trusted;
     const char *resolved; /* of a path; NULL when it cannot be resolved */
+    const char *entry;    /* the same, but for a link that is its last part */
+    bool is_offered;      /* untrusted, but among choices that the author wrote */
+    bool is_plain;        /* its schema does not say that it is a path */
 };
 
 struct wf_bound_call {
@@ -20,6 +23,7 @@ struct wf_bound_call {
     const struct wf_tool_call *call;
     const struct wf_toolspec *tool;
     const struct wf_backend *backend; /* NULL for a skill */
+    const struct wf_params *params;   /* the tool's, or a workflow's inputs */
     const struct wf_value *args;      /* bound */
     const char *cwd, *resolved_cwd;   /* where the tool opens relative paths; NULL without `cwd` */
     struct wf_named_place *places;

@@ -42,6 +42,7 @@ struct wf_caller {
     const struct wf_mode *mode;
     const char *queue;   /* or NULL */
     int64_t deadline_ms; /* monotonic; 0 for none */
+    bool follows_model;  /* the calls from here on were picked by an agent, a route or a plan */
     bool keep_failures;  /* a failed tool call or an overflow was observed: it replays for good */
     struct wf_open_span *span; /* NULL unless the run is traced */
     struct wf_work *work;

@@ -15,7 +15,7 @@ enum wf_event_type {
                              * inside a `for_each`. In a dry run the status is would_run (it makes
                              * a call), may_run (that depends on one) or the usual one. */
     WF_EVENT_ITEMS,         /* done, failed, waiting, total, of a `for_each`. Not stored */
-    WF_EVENT_CALL,          /* tool or model, status, ms, error?, stderr?, input_tokens?,
+    WF_EVENT_CALL,          /* tool or model, status, ms, paths?, error?, stderr?, input_tokens?,
                              * output_tokens?; only for a call that was really made */
     WF_EVENT_RETRY,         /* message, wait_ms */
     WF_EVENT_REPAIR,        /* message: why the model's answer went back to it */

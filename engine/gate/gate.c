@@ -1,6 +1,7 @@
 #include "gate/gate.h"
 
 #include "gate/attempt.h"
+#include "gate/code.h"
 #include "gate/earlier.h"
 #include "gate/files.h"
 #include "gate/places.h"
@@ -102,7 +103,7 @@ static enum wf_outcome clear(const struct wf_bound_call *bound, const char **all
     struct wf_error err;
     if (!wf_places_confine(bound, bound->effect != NULL, &err) || !wf_files_consistent(bound, &err))
         return wf_caller_fail(bound->caller, &err, result);
-    return *allowed_by && !wf_starts_with(*allowed_by, "request:")
+    return *allowed_by && !wf_starts_with(*allowed_by, "request:") && !wf_code_at_stake(bound)
                ? WF_DONE
                : wf_policy_authorize(bound, allowed_by, result);
 }

@@ -23,6 +23,7 @@ struct wf_tool_call {
     const struct wf_value *guards;    /* name -> the source of a narrower schema; or NULL */
     /* The names of the guards whose `within` or `hosts` is untrusted: they open nothing. */
     const struct wf_value *untrusted_guards;
+    const struct wf_value *offered; /* the list of the guards' trusted choices, or NULL */
     int64_t timeout_ms; /* replaces the timeout of a built-in tool, or the default one; or 0 */
     const void *scope;  /* for the run's `run_skill` */
     const struct wf_effect_listener *listener; /* or NULL */

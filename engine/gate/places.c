@@ -2,19 +2,39 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "base/private.h"
+#include "gate/plain.h"
 #include "gate/shared.h"
+#include "gate/spelling.h"
 #include "lang/backends/process.h"
+
+#include <sys/stat.h>
+
+enum { MOST_LISTED = 20 };
 
 static const char *resolve(struct wf_arena *arena, const char *workdir, const char *path) {
     return wf_path_resolve(arena, wf_path_join(arena, workdir, path));
 }
 
-static void trust(const struct wf_run *run, const char *resolved) {
-    if (!resolved)
+/* How the author named a path. A private file that only one of the author's own calls was given
+ * stays closed to an agent. */
+enum naming { USED = 1, OPENED = 2 };
+
+static void trust_exactly(const struct wf_run *run, const char *path, enum naming naming) {
+    if (!path)
         return;
     pthread_mutex_lock(&run->shared->mutex);
-    wf_map_entry(&run->shared->trusted_paths, wf_str_of(resolved));
+    wf_map_entry(&run->shared->trusted_paths, wf_str_of(path))->number |= naming;
     pthread_mutex_unlock(&run->shared->mutex);
+}
+
+/* Under the name of a link too. */
+static void trust(const struct wf_caller *caller, const char *base, const char *path,
+                  const char *resolved, enum naming naming) {
+    trust_exactly(caller->run, resolved, naming);
+    if (resolved && !strstr(path, ".."))
+        trust_exactly(caller->run,
+                      wf_path_tidy(caller->arena, wf_path_join(caller->arena, base, path)), naming);
 }
 
 bool wf_places_set_cwd(struct wf_bound_call *bound, struct wf_error *err) {
@@ -37,14 +57,22 @@ static bool reads_param(const struct wf_template *template, const char *param) {
     return false;
 }
 
-/* The file that the tool would open. A path that makes up `cwd` does not also start from it. */
-static const char *resolve_place(const struct wf_bound_call *bound,
-                                 const struct wf_named_place *named) {
-    const char *base = bound->cwd && !reads_param(wf_process_of(bound->tool)->cwd, named->param)
-                           ? bound->resolved_cwd
-                           : bound->caller->run->folders.work;
-    return base && named->place.is_path ? resolve(bound->caller->arena, base, named->place.text.ptr)
-                                        : NULL;
+/* A path that makes up `cwd` does not also start from it. */
+const char *wf_places_base(const struct wf_bound_call *bound, const struct wf_named_place *named) {
+    return bound->cwd && !reads_param(wf_process_of(bound->tool)->cwd, named->param)
+               ? bound->resolved_cwd
+               : bound->caller->run->folders.work;
+}
+
+static void resolve_place(const struct wf_bound_call *bound, struct wf_named_place *named) {
+    struct wf_arena *arena = bound->caller->arena;
+    const char *base = wf_places_base(bound, named);
+    const char *path =
+        base && named->place.is_path ? wf_path_join(arena, base, named->place.text.ptr) : NULL;
+    named->resolved = path ? wf_path_resolve(arena, path) : NULL;
+    named->entry = named->resolved && strcmp(named->resolved, path) != 0
+                       ? wf_path_entry(arena, path)
+                       : named->resolved;
 }
 
 void wf_places_resolve(struct wf_bound_call *bound) {
@@ -52,41 +80,99 @@ void wf_places_resolve(struct wf_bound_call *bound) {
     if (bound->cwd)
         bound->resolved_cwd = resolve(caller->arena, caller->run->folders.work, bound->cwd);
     for (size_t i = 0; i < bound->place_count; i++)
-        bound->places[i].resolved = resolve_place(bound, &bound->places[i]);
+        resolve_place(bound, &bound->places[i]);
+}
+
+static bool is_offered(const struct wf_bound_call *bound, const char *param, const char *text) {
+    const struct wf_param *declared = wf_params_find(bound->params, param);
+    const struct wf_schema *schema = declared->authored ? declared->authored : declared->schema;
+    const bool is_foreign =
+        bound->tool && bound->tool->origin == WF_SCHEMA_FOREIGN && !declared->authored;
+    return wf_list_has_text(bound->call->offered, text) ||
+           (!is_foreign &&
+            (wf_text_equal(wf_text(declared->default_value), text) ||
+             wf_list_has_text(wf_schema_choices(bound->caller->arena, schema), text)));
+}
+
+static void add_place(struct wf_bound_call *bound, struct wf_named_place named) {
+    const struct wf_caller *caller = bound->caller;
+    const char *text = named.place.text.ptr, *work = caller->run->folders.work;
+    named.trusted = wf_bound_call_trusts(bound, named.param);
+    /* Even the author's own relative path leads wherever an untrusted `cwd` does. */
+    if (named.place.is_path && bound->cwd && text[0] != '/' &&
+        wf_untrusted_source(bound, wf_process_of(bound->tool)->cwd))
+        named.trusted = false;
+    resolve_place(bound, &named);
+    /* The author named that file, and not whatever a link of its name leads to. */
+    named.is_offered = !named.trusted && named.resolved && is_offered(bound, named.param, text) &&
+                       wf_text_equal(named.entry, named.resolved);
+    if (named.trusted)
+        trust(caller, wf_places_base(bound, &named), text, named.resolved,
+              bound->tool && !bound->tool->skill ? USED : OPENED);
+    if (named.place.within && named.guard_trusted)
+        trust(caller, work, named.place.within, resolve(caller->arena, work, named.place.within),
+              OPENED);
+    WF_APPEND(caller->arena, bound->places, bound->place_count, named);
 }
 
 void wf_places_add(struct wf_bound_call *bound, const char *param, const struct wf_schema *schema,
                    bool guard_trusted, const struct wf_value *value) {
-    const struct wf_run *run = bound->caller->run;
-    struct wf_arena *arena = bound->caller->arena;
     struct wf_places found = {0};
-    wf_schema_places(arena, schema, value, &found);
-    for (size_t i = 0; i < found.count; i++) {
-        struct wf_named_place named = {found.items[i], param, wf_bound_call_trusts(bound, param),
-                                       guard_trusted, NULL};
-        /* Even the author's own relative path leads wherever an untrusted `cwd` does. */
-        if (named.place.is_path && bound->cwd && named.place.text.ptr[0] != '/' &&
-            wf_untrusted_source(bound, wf_process_of(bound->tool)->cwd))
-            named.trusted = false;
-        named.resolved = resolve_place(bound, &named);
-        if (named.trusted)
-            trust(run, named.resolved);
-        if (named.place.within && guard_trusted)
-            trust(run, resolve(arena, run->folders.work, named.place.within));
-        WF_APPEND(arena, bound->places, bound->place_count, named);
-    }
+    wf_schema_places(bound->caller->arena, schema, value, &found);
+    for (size_t i = 0; i < found.count; i++)
+        add_place(bound, (struct wf_named_place){.place = found.items[i],
+                                                 .param = param,
+                                                 .guard_trusted = guard_trusted});
 }
 
-static bool in_trusted_path(const struct wf_run *run, const char *resolved) {
+void wf_places_add_plain(struct wf_bound_call *bound, const char *param, struct wf_str text) {
+    add_place(bound, (struct wf_named_place){.place = {.text = text, .is_path = true},
+                                             .param = param,
+                                             .is_plain = true});
+}
+
+/* The length of the longest start of `path` in which an untrusted path may lie, or 0. It counts
+ * `path` itself only if that was named in one of these `ways`. */
+static size_t open_start(const struct wf_run *run, const char *cwd, const char *path,
+                         unsigned ways) {
     struct wf_shared *shared = run->shared;
-    const size_t length = strlen(resolved);
-    bool found = false;
+    const size_t length = strlen(path);
+    size_t end = length;
     pthread_mutex_lock(&shared->mutex);
-    for (size_t end = length; end > 0 && !found; end--)
-        if (end == length || end == 1 || resolved[end] == '/')
-            found = wf_map_find(&shared->trusted_paths, (struct wf_str){resolved, end}) != NULL;
+    for (; end > 0; end--) {
+        const struct wf_str start = {path, end};
+        if (end != length && end != 1 && path[end] != '/')
+            continue;
+        const struct wf_map_entry *named = wf_map_find(&shared->trusted_paths, start);
+        if ((named && (end < length || ((unsigned)named->number & ways))) ||
+            wf_str_equal(start, wf_str_of(run->folders.work)) ||
+            (cwd && wf_str_equal(start, wf_str_of(cwd))))
+            break;
+    }
     pthread_mutex_unlock(&shared->mutex);
-    return found;
+    return end;
+}
+
+const char *wf_places_real(const struct wf_bound_call *bound, const struct wf_named_place *named) {
+    struct wf_arena *arena = bound->caller->arena;
+    const char *written = wf_path_tidy(
+        arena, wf_path_join(arena, wf_places_base(bound, named), named->place.text.ptr));
+    if (strcmp(written, named->resolved) == 0)
+        return written;
+    const size_t length =
+        open_start(bound->caller->run, bound->resolved_cwd, written, USED | OPENED);
+    const char *start = wf_strndup(arena, written, length);
+    const char *target = length > 1 ? wf_path_resolve(arena, start) : NULL;
+    return target && wf_path_within(named->resolved, target)
+               ? wf_format(arena, "%s%s", start, named->resolved + strlen(target))
+               : named->resolved;
+}
+
+const char *wf_places_shown(const struct wf_run *run, const char *path) {
+    const size_t length = strlen(run->folders.work);
+    if (length == 1 || !wf_path_within(path, run->folders.work))
+        return path;
+    return path[length] ? path + length + 1 : ".";
 }
 
 static bool lies_within(struct wf_arena *arena, const char *workdir, const struct wf_place *place,
@@ -112,38 +198,100 @@ static bool defines_the_run(const struct wf_caller *caller, const char *resolved
                 own, wf_format(caller->arena, "%s/", wf_path_folder(caller->arena, resolved))));
 }
 
-/* Why an untrusted path may not be used, or NULL. `cwd` is a further folder that it may lie in. */
-static const char *objection(const struct wf_caller *caller, const char *resolved, const char *cwd,
-                             bool writes) {
-    const struct wf_run *run = caller->run;
-    if (!resolved)
-        return "cannot be resolved";
-    if (wf_path_within(resolved, run->folders.artifacts))
-        return NULL;
+static bool is_in_own_state(const struct wf_run *run, const char *resolved) {
     const char *state = wf_journal_folder(run->journal);
     /* A tenant's working folder may itself lie in the state folder. */
     const bool own_corner = wf_path_within(resolved, run->folders.work) &&
                             wf_path_within(run->folders.work, state) &&
                             strcmp(run->folders.work, state) != 0;
-    if (wf_path_within(resolved, state) && !own_corner)
-        return "lies in the state folder";
-    if (writes && defines_the_run(caller, resolved))
-        return "is a file of this run's own definition";
-    if (wf_path_within(resolved, run->folders.work) || (cwd && wf_path_within(resolved, cwd)) ||
-        in_trusted_path(run, resolved))
-        return NULL;
-    return "lies outside the working folder";
+    return wf_path_within(resolved, state) && !own_corner;
 }
 
-static bool accept_path(const char *param, const char *path, const char *reason,
-                        struct wf_error *err) {
-    if (!reason)
-        return true;
-    wf_error_set(err, WF_ERR_GUARD, "%s: the untrusted path '%s' %s", param, path, reason);
-    wf_error_hint(err, "a path from a model, a tool or an API caller must lie in the working "
-                       "folder, in a path that the author or the command line gave, or among this "
-                       "run's artifacts");
+/* An untrusted path on trial. */
+struct claim {
+    const struct wf_caller *caller;
+    const char *param, *text;
+    const char *cwd; /* a further folder that it may lie in, or NULL */
+    bool writes, is_offered;
+    bool may_lie_anywhere;
+    struct wf_error *err;
+};
+
+static bool refuse(const struct claim *claim, const char *reason) {
+    wf_error_set(claim->err, WF_ERR_GUARD, "%s: the untrusted path '%s' %s", claim->param,
+                 claim->text, reason);
+    wf_error_hint(claim->err,
+                  "a path from a model, a tool or an API caller must lie in the working "
+                  "folder, in a path that the author or the command line gave, or among this "
+                  "run's artifacts");
     return false;
+}
+
+/* Only what lies below the last folder that the author named can be private. */
+static bool is_public(const struct claim *claim, const char *path) {
+    const struct wf_caller *caller = claim->caller;
+    const struct wf_run *run = caller->run;
+    if (claim->is_offered || wf_path_within(path, run->folders.artifacts))
+        return true;
+    struct stat status;
+    const bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    const unsigned ways = caller->follows_model && !is_folder ? OPENED : USED | OPENED;
+    const char *kind = NULL;
+    const size_t end = wf_private_part(path, open_start(run, claim->cwd, path, ways), &kind);
+    if (!end)
+        return true;
+    const char *part = wf_places_shown(run, wf_strndup(caller->arena, path, end));
+    refuse(claim, strcmp(part, claim->text) == 0
+                      ? wf_format(caller->arena, "is %s", kind)
+                      : wf_format(caller->arena, "leads to '%s', which is %s", part, kind));
+    wf_error_hint(claim->err, "hidden files, keys and state folders are closed unless the workflow "
+                              "names them, as `within` does, or the command line does");
+    return false;
+}
+
+static bool may_reach(const struct claim *claim, const char *path) {
+    const struct wf_run *run = claim->caller->run;
+    if (!path)
+        return refuse(claim, "cannot be resolved");
+    if (wf_path_within(path, run->folders.artifacts))
+        return true;
+    if (is_in_own_state(run, path))
+        return refuse(claim, "lies in the state folder");
+    if (claim->writes && defines_the_run(claim->caller, path))
+        return refuse(claim, "is a file of this run's own definition");
+    if (!claim->may_lie_anywhere && !open_start(run, claim->cwd, path, USED | OPENED))
+        return refuse(claim, "lies outside the working folder");
+    return is_public(claim, path);
+}
+
+/* A link is deleted where it lies, and one with a hidden name is itself hidden. */
+static bool accept_path(const struct wf_bound_call *bound, const struct wf_named_place *named,
+                        bool writes, struct wf_error *err) {
+    struct wf_arena *arena = bound->caller->arena;
+    /* An MCP server is given its folders in a way of its own. */
+    const struct claim claim = {.caller = bound->caller,
+                                .param = named->param,
+                                .text = named->place.text.ptr,
+                                .cwd = bound->resolved_cwd,
+                                .writes = writes,
+                                .is_offered = named->is_offered,
+                                .may_lie_anywhere =
+                                    named->is_plain && bound->tool->backend != WF_BACKEND_PROCESS,
+                                .err = err};
+    if (!may_reach(&claim, named->resolved) ||
+        (writes && !wf_text_equal(named->entry, named->resolved) &&
+         !may_reach(&claim, named->entry)))
+        return false;
+    const char *written =
+        wf_path_tidy(arena, wf_path_join(arena, wf_places_base(bound, named), claim.text));
+    return strcmp(written, named->resolved) == 0 ||
+           !open_start(bound->caller->run, claim.cwd, written, USED | OPENED) ||
+           is_public(&claim, written);
+}
+
+/* A built-in tool changes only its `path`: it just reads an attachment, for one. */
+bool wf_places_may_change(const struct wf_toolspec *tool, const struct wf_named_place *named) {
+    return tool->risk != WF_RISK_READ && (tool->folder || strcmp(named->param, "path") == 0);
 }
 
 bool wf_places_confine(const struct wf_bound_call *bound, bool writes, struct wf_error *err) {
@@ -151,7 +299,9 @@ bool wf_places_confine(const struct wf_bound_call *bound, bool writes, struct wf
     const char *source =
         bound->cwd ? wf_untrusted_source(bound, wf_process_of(bound->tool)->cwd) : NULL;
     if (source &&
-        !accept_path(source, bound->cwd, objection(caller, bound->resolved_cwd, NULL, false), err))
+        !may_reach(
+            &(struct claim){.caller = caller, .param = source, .text = bound->cwd, .err = err},
+            bound->resolved_cwd))
         return false;
     for (size_t i = 0; i < bound->place_count; i++) {
         const struct wf_named_place *named = &bound->places[i];
@@ -159,11 +309,54 @@ bool wf_places_confine(const struct wf_bound_call *bound, bool writes, struct wf
                                                 &named->place, named->resolved, named->param, err))
             return false;
         if (named->place.is_path && !named->trusted &&
-            !accept_path(named->param, named->place.text.ptr,
-                         objection(caller, named->resolved, bound->resolved_cwd, writes), err))
+            !accept_path(bound, named, writes && wf_places_may_change(bound->tool, named), err))
             return false;
     }
-    return true;
+    return wf_spelling_fits_patterns(bound, err) &&
+           (!bound->tool || wf_plain_stays_one_word(bound, err));
+}
+
+bool wf_places_guards_folder(const struct wf_bound_call *bound,
+                             const struct wf_named_place *named) {
+    if (!named->resolved || wf_path_within(named->resolved, bound->caller->run->folders.artifacts))
+        return false;
+    const struct wf_value *untrusted = bound->call->untrusted;
+    if (!wf_get(bound->call->args, named->param))
+        return wf_count(untrusted) || bound->caller->follows_model;
+    return !named->trusted || (!bound->tool->folder && wf_count(untrusted));
+}
+
+const struct wf_value *wf_places_checked(const struct wf_bound_call *bound) {
+    struct wf_arena *arena = bound->caller->arena;
+    struct wf_object_builder paths = {.arena = arena};
+    bool is_needed = false;
+    /* A worker's tool is given copies. */
+    for (size_t i = 0; bound->caller->run->journal && i < bound->place_count; i++) {
+        const struct wf_named_place *named = &bound->places[i];
+        const bool guarded = wf_places_guards_folder(bound, named);
+        is_needed |= guarded || !named->trusted || named->place.within;
+        if (named->resolved && named->entry)
+            wf_object_put_n(&paths, named->place.text,
+                            WF_OBJECT_OF(arena, {"target", wf_string(arena, named->resolved)},
+                                         {"entry", wf_string(arena, named->entry)},
+                                         {"guarded", wf_bool(guarded)}));
+    }
+    return is_needed ? wf_object_done(&paths) : NULL;
+}
+
+const struct wf_value *wf_places_listed(const struct wf_bound_call *bound) {
+    struct wf_arena *arena = bound->caller->arena;
+    const struct wf_run *run = bound->caller->run;
+    struct wf_list_builder paths = {.arena = arena};
+    struct wf_map seen = {.arena = arena};
+    for (size_t i = 0; i < bound->place_count && paths.count < MOST_LISTED; i++) {
+        const char *path = bound->places[i].resolved;
+        if (path && !wf_map_entry(&seen, wf_str_of(path))->number++)
+            wf_list_add(&paths, wf_string(arena, wf_path_within(path, run->folders.artifacts)
+                                                     ? wf_path_name(path)
+                                                     : wf_places_shown(run, path)));
+    }
+    return paths.count ? wf_list_done(&paths) : NULL;
 }
 
 static bool is_on(const struct wf_caller *caller, const struct wf_value *hosts, const char *url) {

@@ -11,6 +11,8 @@ bool wf_places_set_cwd(struct wf_bound_call *bound, struct wf_error *err);
  * `within`, become places where untrusted paths may lie. */
 void wf_places_add(struct wf_bound_call *bound, const char *param, const struct wf_schema *schema,
                    bool guard_trusted, const struct wf_value *value);
+/* Adds a path that no schema declares; see plain.h. */
+void wf_places_add_plain(struct wf_bound_call *bound, const char *param, struct wf_str text);
 /* Follows their links anew. */
 void wf_places_resolve(struct wf_bound_call *bound);
 
@@ -19,6 +21,22 @@ bool wf_places_confine(const struct wf_bound_call *bound, bool writes, struct wf
 /* The guard `within` alone, which needs no run. */
 bool wf_place_within(struct wf_arena *arena, const char *workdir, const struct wf_place *place,
                      const char *name, struct wf_error *err);
+
+/* Whether it may write to what this path names, rather than only read it. */
+bool wf_places_may_change(const struct wf_toolspec *tool, const struct wf_named_place *named);
+/* Whether what is private under this path must be kept from the tool: the author did not choose the
+ * folder, or did not choose what a built-in tool is to look for in it. */
+bool wf_places_guards_folder(const struct wf_bound_call *bound, const struct wf_named_place *named);
+/* What a built-in tool is told under WF_CHECKED_PATHS. NULL when all its paths are the author's. */
+const struct wf_value *wf_places_checked(const struct wf_bound_call *bound);
+
+/* The folder from which a relative path starts. */
+const char *wf_places_base(const struct wf_bound_call *bound, const struct wf_named_place *named);
+/* Where a resolved path leads, but spelt through any link that the author named. */
+const char *wf_places_real(const struct wf_bound_call *bound, const struct wf_named_place *named);
+/* For people: a resolved path from the working folder, and a list of the call's first (or NULL). */
+const char *wf_places_shown(const struct wf_run *run, const char *path);
+const struct wf_value *wf_places_listed(const struct wf_bound_call *bound);
 
 /* The first URL that is on none of its `hosts`, or NULL. */
 const struct wf_named_place *wf_places_off_hosts(const struct wf_bound_call *bound);

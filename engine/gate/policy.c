@@ -1,10 +1,12 @@
 #include "gate/policy.h"
 
 #include "base/json.h"
+#include "gate/code.h"
 #include "gate/files.h"
 #include "gate/places.h"
 #include "gate/request.h"
 #include "gate/shared.h"
+#include "gate/spelling.h"
 
 enum { SHOWN_ARGUMENT_BYTES = 500 };
 
@@ -54,6 +56,28 @@ static bool take_allowance(const struct wf_bound_call *bound, const struct wf_al
     return ok;
 }
 
+struct condition {
+    const struct wf_bound_call *bound;
+    const struct wf_template *when;
+};
+
+/* One that cannot be worked out allows nothing. */
+static bool holds(const void *context, const struct wf_value *args) {
+    const struct condition *condition = context;
+    struct wf_bound_call bound = *condition->bound;
+    struct wf_error ignored;
+    bound.args = args;
+    const struct wf_value *value =
+        wf_backend_eval(&(struct wf_backend_env){.bound = &bound}, condition->when, &ignored);
+    return wf_is(value, WF_BOOL) && value->boolean;
+}
+
+static bool covers(const struct wf_bound_call *bound, const struct wf_allow *rule) {
+    const struct condition condition = {bound, rule->when};
+    return !rule->when ||
+           (holds(&condition, bound->args) && wf_spelling_passes(bound, holds, &condition));
+}
+
 /* Sets `*allowed_by` when a rule of the top workflow covers the call, else maybe `*shortfall`. */
 static bool consult_workflow(const struct wf_bound_call *bound, const char **allowed_by,
                              const char **shortfall, struct wf_error *err) {
@@ -64,12 +88,8 @@ static bool consult_workflow(const struct wf_bound_call *bound, const char **all
         if (strcmp(rule->tool, bound->tool->name) != 0)
             continue;
         const char *label = wf_format(bound->caller->arena, "workflow:%zu", ++ordinal);
-        /* A condition that cannot be worked out allows nothing. */
-        const struct wf_value *holds =
-            rule->when ? wf_backend_eval(&(struct wf_backend_env){.bound = bound}, rule->when, err)
-                       : wf_bool(true);
         bool taken = false;
-        if (!wf_is(holds, WF_BOOL) || !holds->boolean)
+        if (!covers(bound, rule))
             *shortfall = "its arguments are outside what the workflow allows";
         else if (!take_allowance(bound, rule, label, &taken, err))
             return false;
@@ -109,9 +129,12 @@ static bool consult(const struct wf_bound_call *bound, const char **allowed_by, 
         *reason = describe_repeat(bound, err);
         return *reason != NULL;
     }
+    const char *code = wf_code_at_stake(bound);
     if (url)
         *reason = wf_format(arena, "%s would reach %s, which no `hosts` guard names", tool->name,
                             wf_text_clip(arena, url, 500));
+    else if (code)
+        *reason = code;
     else if (tool->risk == WF_RISK_READ)
         *allowed_by = "risk";
     else if (wf_list_has_text(flags, tool->name) ||

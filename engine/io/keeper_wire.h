@@ -31,7 +31,7 @@ struct wf_keeper_order {
     int64_t max_memory; /* 0 for no limit */
     uint32_t verb;
     uint32_t counts[WF_KEEPER_LIST_COUNT];
-    uint32_t confined, offline, secluded, spares_disk;
+    uint32_t confined, offline, secluded, spares_disk, is_lenient;
 };
 
 enum wf_keeper_outcome {

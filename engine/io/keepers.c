@@ -190,6 +190,7 @@ bool wf_keeper_run(struct wf_keeper keeper, const struct wf_command *command,
                                     .offline = confinement && !confinement->network,
                                     .secluded = command->seclusion != NULL,
                                     .spares_disk = seclusion.spares_disk,
+                                    .is_lenient = seclusion.is_lenient,
                                     .max_memory = seclusion.max_memory};
     struct wf_buf bytes = {0};
     wf_buf_add(&bytes, &order, sizeof order);

@@ -33,6 +33,8 @@ struct wf_seclusion {
     const char *const *open;   /* up to 16 folders inside closed ones; or NULL */
     int64_t max_memory;        /* of its whole tree; 0 for no limit */
     bool spares_disk;          /* it is ended before it fills the disk of its lock */
+    /* A closed folder looks empty, any folder can be listed, and it starts on any system. */
+    bool is_lenient;
 };
 
 struct wf_command {

@@ -66,6 +66,8 @@ static bool plan_seclusion(const struct wf_job *job, struct wf_landlock *landloc
     const char *const *closed = (const char *const *)job->lists[WF_KEEPER_CLOSED];
     if (!wf_landlock_begin_bare(landlock) || !wf_landlock_grant_except(landlock, "/", closed, true))
         return false;
+    if (job->is_lenient)
+        wf_landlock_grant_listing(landlock, "/");
     for (char *const *open = job->lists[WF_KEEPER_OPEN]; *open; open++)
         wf_landlock_grant_except(landlock, *open, closed, true);
     return true;
@@ -74,10 +76,11 @@ static bool plan_seclusion(const struct wf_job *job, struct wf_landlock *landloc
 bool wf_job_confine(const struct wf_job *job, const char *program,
                     struct wf_keeper_report *report) {
     struct wf_landlock seclusion;
-    if (job->secluded && !plan_seclusion(job, &seclusion))
+    const bool is_planned = job->secluded && plan_seclusion(job, &seclusion);
+    if (job->secluded && !is_planned && !job->is_lenient)
         return refuse(report, WF_KEEPER_NO_SECLUSION);
     if (job->confined && !enter_sandbox(job, program, report))
         return false;
-    return !job->secluded || (drop_privileges(COMMON_POWERS) && wf_landlock_enforce(&seclusion)) ||
+    return !is_planned || (drop_privileges(COMMON_POWERS) && wf_landlock_enforce(&seclusion)) ||
            refuse(report, WF_KEEPER_NO_SECLUSION);
 }

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_OPEN = 16, PASSAGE_MODE = 0111 };
+enum { MOST_OPEN = 16, PASSAGE_MODE = 0111, LISTED_MODE = 0555 };
 
 static bool write_setting(const char *path, const char *text) {
     const int fd = open(path, O_WRONLY | O_CLOEXEC);
@@ -48,35 +48,36 @@ static size_t nearest_above(const char *path, char *const *folders) {
     return length;
 }
 
-static void make_passage(const char *folder, const char *inner) {
+static void make_passage(const char *folder, const char *inner, bool may_list) {
     char path[PATH_MAX];
     for (size_t end = strlen(folder) + 1; end < sizeof path && inner[end - 1]; end++) {
         if (inner[end] && inner[end] != '/')
             continue;
         memcpy(path, inner, end);
         path[end] = '\0';
-        mkdir(path, PASSAGE_MODE);
+        mkdir(path, may_list ? LISTED_MODE : PASSAGE_MODE);
     }
 }
 
 /* A folder becomes one with nothing but the ways to what is open in it. A file becomes a device on
  * a mount that allows none, so that it is refused rather than read as empty. */
-static bool close_path(const char *path, char *const *open) {
+static bool close_path(const char *path, char *const *open, bool may_list) {
     struct stat status;
     if (stat(path, &status) != 0)
         return errno == ENOENT || errno == ENOTDIR;
     const bool is_folder = S_ISDIR(status.st_mode);
-    if ((is_folder ? mount("wfrun", path, "tmpfs", 0, "mode=0111,size=4k")
+    if ((is_folder ? mount("wfrun", path, "tmpfs", 0,
+                           may_list ? "mode=0555,size=4k" : "mode=0111,size=4k")
                    : mount("/dev/null", path, NULL, MS_BIND, NULL)) != 0)
         return false;
     for (; is_folder && *open; open++)
         if (lies_under(*open, path))
-            make_passage(path, *open);
+            make_passage(path, *open, may_list);
     struct mount_attr sealed = {.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV};
     return mount_setattr(AT_FDCWD, path, 0, &sealed, sizeof sealed) == 0;
 }
 
-bool wf_cover(char *const *closed, char *const *open) {
+bool wf_cover(char *const *closed, char *const *open, bool may_list) {
     if (!wf_enter_namespaces(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) != 0)
         return false;
     int trees[MOST_OPEN];
@@ -97,7 +98,7 @@ bool wf_cover(char *const *closed, char *const *open) {
     /* In their order, a folder comes before what lies in it. */
     for (size_t next = 0; *closed || next < count;) {
         if (next == count || (*closed && strcmp(*closed, open[next]) < 0)) {
-            if (!close_path(*closed++, open + next))
+            if (!close_path(*closed++, open + next, may_list))
                 return false;
             continue;
         }
@@ -115,7 +116,8 @@ bool wf_can_mount(void) {
     if (status == -1) {
         const pid_t child = fork();
         if (child == 0)
-            _exit(!wf_cover((char *const[]){"/dev", NULL}, (char *const[]){"/dev/shm", NULL}));
+            _exit(
+                !wf_cover((char *const[]){"/dev", NULL}, (char *const[]){"/dev/shm", NULL}, false));
         if (child > 0)
             waitpid(child, &status, 0);
     }

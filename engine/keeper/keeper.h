@@ -13,7 +13,7 @@
 struct wf_job {
     char **lists[WF_KEEPER_LIST_COUNT]; /* each ends with NULL */
     int fds[WF_KEEPER_FD_COUNT];        /* -1 for none */
-    bool confined, offline, secluded, spares_disk;
+    bool confined, offline, secluded, spares_disk, is_lenient;
     int64_t max_memory;
     bool can_mount; /* of a secluded one */
 };
@@ -28,7 +28,7 @@ bool wf_enter_namespaces(int kinds);
 bool wf_can_mount(void);
 /* Gives this process a view in which the closed paths are covered. Both lists are sorted. Call it
  * before entering a folder, which would stay as it was. */
-bool wf_cover(char *const *closed, char *const *open);
+bool wf_cover(char *const *closed, char *const *open, bool may_list);
 
 /* Confines this process for good; `program` stays readable. On failure it fills `report`. It runs
  * between vfork and exec, so it allocates nothing. */

@@ -85,6 +85,7 @@ static void *receive_job(const struct wf_keeper_order *order, struct wf_job *job
     job->secluded = order->secluded;
     job->spares_disk = order->spares_disk;
     job->max_memory = order->max_memory;
+    job->is_lenient = order->is_lenient;
     job->can_mount = job->secluded && wf_can_mount();
     for (int list = WF_KEEPER_CLOSED; list <= WF_KEEPER_OPEN; list++)
         qsort(job->lists[list], order->counts[list], sizeof *block, compare_texts);

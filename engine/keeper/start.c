@@ -55,7 +55,8 @@ static __attribute__((noinline)) void become_command(const struct wf_job *job,
     setpgid(0, 0);
     for (int fd = WF_KEEPER_STDIN; fd <= WF_KEEPER_STDERR; fd++)
         dup2(job->fds[fd], fd);
-    if (job->can_mount && !wf_cover(job->lists[WF_KEEPER_CLOSED], job->lists[WF_KEEPER_OPEN])) {
+    if (job->can_mount &&
+        !wf_cover(job->lists[WF_KEEPER_CLOSED], job->lists[WF_KEEPER_OPEN], job->is_lenient)) {
         *report = (struct wf_keeper_report){.outcome = WF_KEEPER_NO_SECLUSION, .code = errno};
         return;
     }

@@ -220,6 +220,25 @@ static bool has_untrusted_bounds(const struct wf_scope *scope, const struct wf_t
     return false;
 }
 
+/* Adds the trusted choices that the guard `value` leaves, for itself or for its items. */
+static void add_offered(const struct wf_scope *scope, const struct wf_template *template,
+                        const struct wf_value *value, struct wf_list_builder *offered) {
+    for (size_t i = 0; template->kind == WF_TEMPLATE_OBJECT && i < template->part_count; i++) {
+        const char *key = template->keys[i].ptr;
+        if (strcmp(key, "items") == 0)
+            add_offered(scope, template->parts[i], wf_get(value, key), offered);
+        if (WF_IS_ONE_OF(key, "enum", "const") && !wf_trusts(scope, template->parts[i]))
+            return;
+    }
+    if (template->kind != WF_TEMPLATE_OBJECT && !wf_trusts(scope, template))
+        return;
+    if (template->kind != WF_TEMPLATE_OBJECT && wf_get(value, "items"))
+        add_offered(scope, template, wf_get(value, "items"), offered);
+    wf_list_add(offered, wf_get(value, "const"));
+    for (size_t i = 0; i < wf_count(wf_get(value, "enum")); i++)
+        wf_list_add(offered, wf_at(wf_get(value, "enum"), i));
+}
+
 enum wf_outcome wf_eval_use(const struct wf_scope *scope, const struct wf_tool_use *use,
                             struct wf_tool_call *call, struct wf_result *result) {
     *call = (struct wf_tool_call){.tool = use->tool, .scope = scope};
@@ -233,13 +252,15 @@ enum wf_outcome wf_eval_use(const struct wf_scope *scope, const struct wf_tool_u
             wf_list_add(&untrusted, wf_string(untrusted.arena, arg->name));
     }
     call->untrusted = wf_list_done(&untrusted);
-    struct wf_list_builder guards = {.arena = scope->caller.arena};
+    struct wf_list_builder guards = {.arena = scope->caller.arena}, offered = guards;
     for (size_t i = 0; i < use->guards.count; i++) {
         const struct wf_binding *guard = &use->guards.items[i];
+        add_offered(scope, guard->value, wf_get(call->guards, guard->name), &offered);
         if (has_untrusted_bounds(scope, guard->value, wf_get(call->guards, guard->name)))
             wf_list_add(&guards, wf_string(guards.arena, guard->name));
     }
     call->untrusted_guards = wf_list_done(&guards);
+    call->offered = wf_list_done(&offered);
     return outcome;
 }
 

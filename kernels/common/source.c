@@ -1,6 +1,7 @@
 #include "common/source.h"
 
 #include "base/file.h"
+#include "common/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -118,7 +119,7 @@ struct wf_source *wf_source_open(struct wf_arena *arena, const char *path, const
                                  struct wf_error *err) {
     struct wf_source *source = WF_NEW(arena, struct wf_source);
     source->path = path;
-    source->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    source->fd = wf_paths_open(path, O_RDONLY | O_NONBLOCK);
     if (source->fd < 0) {
         wf_file_error(err, "read", path);
         if (err->kind == WF_ERR_NOT_FOUND)

@@ -1,5 +1,7 @@
 #include "db/query.h"
 
+#include "common/paths.h"
+
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,15 +10,17 @@ enum { DEFAULT_SECONDS = 30, BUSY_MS = 5000, MAX_HEAP_BYTES = 256 << 20 };
 static bool open_database(struct wf_arena *arena, const char *path, sqlite3 **db,
                           struct wf_error *err) {
     /* An absolute path cannot be taken for a URI or for ":memory:". */
-    const char *resolved = wf_path_resolve(arena, path);
+    const char *resolved = wf_paths_resolve(arena, path);
     struct stat status;
     if (!resolved || stat(resolved, &status) != 0 || access(resolved, R_OK) != 0) {
         wf_file_error(err, "open", path);
         wf_error_hint(err, "check the spelling; file.list shows what a folder holds");
         return false;
     }
-    int code = S_ISREG(status.st_mode) ? sqlite3_open_v2(resolved, db, SQLITE_OPEN_READONLY, NULL)
-                                       : SQLITE_NOTADB;
+    int code =
+        S_ISREG(status.st_mode)
+            ? sqlite3_open_v2(resolved, db, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOFOLLOW, NULL)
+            : SQLITE_NOTADB;
     if (code == SQLITE_OK) {
         sqlite3_busy_timeout(*db, BUSY_MS);
         code = sqlite3_exec(*db, "SELECT 1 FROM sqlite_master LIMIT 1", NULL, NULL, NULL);

@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "common/crlf.h"
+#include "common/paths.h"
 
 #include <ctype.h>
 #include <nettle/base64.h>
@@ -214,7 +215,7 @@ static bool read_attachment(struct wf_arena *arena, const char *path, size_t *ro
         wf_error_hint(err, "compress it, or send a link to it");
         return false;
     }
-    if (!wf_file_read(arena, path, *room, contents, err))
+    if (!wf_paths_read(arena, path, *room, contents, err))
         return false;
     *room -= contents->len;
     return true;

@@ -2,6 +2,7 @@
 
 #include "base/buf.h"
 #include "common/crlf.h"
+#include "common/paths.h"
 #include "common/wording.h"
 
 #include <fcntl.h>
@@ -43,12 +44,13 @@ static bool check_matches(const char *path, struct wf_str text, struct wf_str ol
     return !second;
 }
 
-static const struct wf_value *edit(struct wf_kernel_call *call, const char *path,
+static const struct wf_value *edit(struct wf_kernel_call *call, int folder, const char *name,
                                    struct wf_error *err) {
+    const char *path = wf_get_text(call->args, "path");
     struct wf_arena *arena = call->arena;
     struct wf_str text, old = wf_get(call->args, "old")->string;
     struct wf_str new = wf_get(call->args, "new")->string;
-    if (!wf_file_read(arena, path, MAX_FILE_BYTES, &text, err) || !wf_file_may_change(path, err))
+    if (!wf_paths_read(arena, path, MAX_FILE_BYTES, &text, err) || !wf_file_may_change(path, err))
         return NULL;
     if (strnlen(text.ptr, wf_utf8_valid_length(text)) != text.len) {
         wf_error_set(err, WF_ERR_INPUT, "'%s' is not UTF-8 text", path);
@@ -78,7 +80,7 @@ static const struct wf_value *edit(struct wf_kernel_call *call, const char *path
         out.length > MAX_RESULT_BYTES
             ? WF_FAIL(err, WF_ERR_INPUT, "the edit would grow '%s' past the limit of %s", path,
                       wf_format_size(arena, MAX_RESULT_BYTES))
-            : wf_file_replace(path, (struct wf_str){out.data, out.length}, err);
+            : wf_file_replace_in(folder, name, path, (struct wf_str){out.data, out.length}, err);
     wf_buf_free(&out);
     if (!written)
         return NULL;
@@ -93,15 +95,17 @@ static const struct wf_value *edit(struct wf_kernel_call *call, const char *path
 /* Parallel edits of one file take turns. The lock is its folder's, as the file gets replaced. */
 const struct wf_value *wf_kernel_file_edit(struct wf_kernel_call *call, struct wf_error *err) {
     const char *path = wf_get_text(call->args, "path");
-    const char *target = wf_path_resolve(call->arena, path);
-    const int folder =
-        target ? open(wf_path_folder(call->arena, target), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    const char *name;
+    const int place = wf_paths_open_folder(call->arena, path, WF_PATHS_TARGET, &name);
+    const int folder = place < 0 ? -1 : openat(place, ".", O_RDONLY | O_CLOEXEC);
+    if (place >= 0)
+        close(place);
     if (folder < 0) {
         wf_file_error(err, "edit", path);
         return NULL;
     }
     flock(folder, LOCK_EX);
-    const struct wf_value *output = edit(call, path, err);
+    const struct wf_value *output = edit(call, folder, name, err);
     close(folder);
     return output;
 }

@@ -2,9 +2,12 @@
 
 #include "base/buf.h"
 #include "base/clock.h"
+#include "base/private.h"
+#include "common/paths.h"
 #include "common/wording.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -22,8 +25,7 @@ struct glob {
 struct listing {
     struct wf_arena *arena;
     struct glob glob;
-    const char *artifacts;
-    bool hidden, truncated;
+    bool guarded, hidden, truncated;
     size_t limit;
     struct wf_list_builder files, paths, unreadable;
 };
@@ -85,15 +87,11 @@ static uint64_t advance(const struct listing *listing, uint64_t states, const ch
     return next;
 }
 
-/* One under another name is known by holding both a journal and this call's artifacts. */
-static bool is_state_folder(const struct listing *listing, struct wf_arena *scratch,
-                            const char *path) {
-    if (strcmp(wf_path_name(path), ".wfrun") == 0)
-        return true;
-    if (!listing->artifacts || access(wf_path_join(scratch, path, "state.db"), F_OK) != 0)
-        return false;
-    const char *resolved = wf_path_resolve(scratch, path);
-    return resolved && wf_path_within(listing->artifacts, resolved);
+static bool is_left_out(const struct listing *listing, const char *path,
+                        const struct stat *status) {
+    return (listing->guarded && wf_private_kind(path)) ||
+           (S_ISDIR(status->st_mode) &&
+            (strcmp(wf_path_name(path), ".wfrun") == 0 || wf_is_state_folder(path)));
 }
 
 static void add_entry(struct listing *listing, const char *path, const struct stat *status) {
@@ -123,18 +121,23 @@ static int is_child(const struct dirent *entry) {
 /* False, with errno set, when `folder` itself cannot be read. */
 static bool walk(struct listing *listing, const char *folder, uint64_t states) {
     struct dirent **entries;
-    const int count = scandir(folder, &entries, is_child, alphasort);
-    if (count < 0)
+    const int fd = wf_paths_open(folder, O_RDONLY | O_DIRECTORY);
+    if (fd < 0)
         return false;
-    const bool can_enter = !count || access(folder, X_OK) == 0;
+    const int count = scandirat(fd, ".", &entries, is_child, alphasort);
+    if (count < 0) {
+        close(fd);
+        return false;
+    }
+    const bool can_enter = !count || faccessat(fd, ".", X_OK, 0) == 0;
     const uint64_t matched = UINT64_C(1) << listing->glob.count;
     struct wf_arena scratch = {0};
     for (int i = 0; i < count && !listing->truncated; i++) {
         const uint64_t next = advance(listing, states, entries[i]->d_name);
         const char *path = wf_path_join(&scratch, folder, entries[i]->d_name);
         struct stat status;
-        if (!next || lstat(path, &status) != 0 ||
-            (S_ISDIR(status.st_mode) && is_state_folder(listing, &scratch, path)))
+        if (!next || fstatat(fd, entries[i]->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+            is_left_out(listing, path, &status))
             continue;
         if (next & matched)
             add_entry(listing, path, &status);
@@ -145,6 +148,7 @@ static bool walk(struct listing *listing, const char *folder, uint64_t states) {
     for (int i = 0; i < count; i++)
         free(entries[i]);
     free(entries);
+    close(fd);
     return can_enter;
 }
 
@@ -189,7 +193,7 @@ const struct wf_value *wf_kernel_file_list(struct wf_kernel_call *call, struct w
     folder = folder ? folder : ".";
     struct listing listing = {
         .arena = arena,
-        .artifacts = wf_path_resolve(arena, call->artifacts),
+        .guarded = wf_paths_guarded(folder),
         .hidden = wf_get_bool(call->args, "hidden", false),
         .limit = (size_t)wf_get_int(call->args, "limit", MAX_ENTRIES),
         .files.arena = arena,

@@ -1,5 +1,8 @@
 #include "log/analysis.h"
 
+#include "base/private.h"
+#include "common/paths.h"
+
 #include <errno.h>
 #include <fts.h>
 #include <malloc.h>
@@ -60,6 +63,12 @@ static bool leave_out(struct wf_log_analysis *analysis, const FTSENT *entry, str
     return analysis->request.skips_unreadable || !is_unreadable(entry, err);
 }
 
+static bool is_passed_over(const char *folder, const FTSENT *entry) {
+    return entry->fts_name[0] == '.' ||
+           (entry->fts_info == FTS_D && wf_is_state_folder(entry->fts_path)) ||
+           (wf_paths_guarded(folder) && wf_private_kind(entry->fts_path));
+}
+
 static bool count_folder(struct wf_log_analysis *analysis, struct wf_error *err) {
     const char *folder = analysis->request.path;
     char *const roots[] = {wf_strdup(analysis->arena, folder), NULL};
@@ -71,7 +80,7 @@ static bool count_folder(struct wf_log_analysis *analysis, struct wf_error *err)
     for (FTSENT *entry; ok && (entry = fts_read(walk));) {
         struct wf_log_reading reading;
         bool empty = false;
-        if (entry->fts_level > 0 && entry->fts_name[0] == '.')
+        if (entry->fts_level > 0 && is_passed_over(folder, entry))
             fts_set(walk, entry, FTS_SKIP);
         else if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP)
             continue;

@@ -1,6 +1,8 @@
 /* An image goes into an <img> as a data URL, where even an SVG can neither script nor fetch. */
 #include "report/report.h"
 
+#include "common/paths.h"
+
 enum { MAX_TOTAL_BYTES = 32 << 20, SVG_HEAD_BYTES = 4096 };
 
 static const struct image_format {
@@ -68,7 +70,7 @@ bool wf_report_image(struct wf_report *report, const struct wf_value *image, str
     struct wf_str bytes;
     if (!path)
         return true; /* the step that draws it was skipped */
-    if (!wf_file_read(report->arena, path, MAX_TOTAL_BYTES, &bytes, err))
+    if (!wf_paths_read(report->arena, path, MAX_TOTAL_BYTES, &bytes, err))
         return false;
     report->image_bytes += bytes.len;
     if (report->image_bytes > MAX_TOTAL_BYTES)

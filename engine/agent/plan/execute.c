@@ -128,6 +128,7 @@ static enum wf_outcome run_planned(const struct wf_scope *scope, const struct wf
     struct wf_planned made = {.written = wf_at(execution->plan->steps, step->index),
                               .informed = execution->informed};
     made.id = wf_get_text(made.written, "id");
+    own.caller.follows_model = true;
     if (!wf_get(made.written, "stage"))
         wf_attempts_guard(&planner->earlier, &own.caller);
     const enum wf_outcome outcome = wf_get(made.written, "stage")

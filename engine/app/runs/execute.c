@@ -145,8 +145,7 @@ static enum wf_outcome run(struct execution *execution, struct wf_result *result
     const char *out = wf_get_text(execution->owned->record.settings, "out");
     if (outcome != WF_DONE || !out || !does_work)
         return outcome;
-    result->output =
-        wf_deliver(scope.caller.arena, result->output, execution->run.folders.artifacts, out, &err);
+    result->output = wf_deliver(&scope.caller, result->output, out, &err);
     return result->output ? WF_DONE : wf_caller_fail(&scope.caller, &err, result);
 }
 

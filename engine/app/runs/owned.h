@@ -89,8 +89,9 @@ bool wf_preflight_options(struct wf_owned_run *owned, const struct wf_run_option
 bool wf_preflight_environment(struct wf_owned_run *owned, bool pin, struct wf_error *err);
 bool wf_preflight_models(struct wf_owned_run *owned, struct wf_error *err);
 
+struct wf_caller;
 /* Copies the artifacts among `outputs` to `folder`, and returns the outputs with the new paths. */
-const struct wf_value *wf_deliver(struct wf_arena *arena, const struct wf_value *outputs,
-                                  const char *artifacts, const char *folder, struct wf_error *err);
+const struct wf_value *wf_deliver(const struct wf_caller *caller, const struct wf_value *outputs,
+                                  const char *folder, struct wf_error *err);
 
 #endif

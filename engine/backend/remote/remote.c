@@ -9,6 +9,7 @@
 #include "gate/files.h"
 #include "gate/model_gate.h"
 #include "gate/secrets.h"
+#include "gate/places.h"
 #include "lang/backends/backends.h"
 #include "lang/backends/process.h"
 
@@ -157,22 +158,23 @@ static enum wf_delivery travel(struct remote_call *remote, struct wf_reply *repl
 
 static struct wf_transfer transfer_of(const struct remote_call *remote,
                                       const struct wf_cancel *cancel) {
-    return (struct wf_transfer){&remote->cluster->store,
-                                remote->caller->arena,
-                                {cancel, 0},
-                                wf_journal_folder(remote->caller->run->journal)};
+    return (struct wf_transfer){.store = &remote->cluster->store,
+                                .arena = remote->caller->arena,
+                                .wait = {cancel, 0},
+                                .state = wf_journal_folder(remote->caller->run->journal)};
 }
 
 static const struct wf_value *ship_paths(const struct remote_call *remote,
                                          const struct wf_bound_call *bound, struct wf_error *err) {
     struct wf_arena *arena = remote->caller->arena;
-    const struct wf_transfer transfer = transfer_of(remote, remote->caller->run->stop);
+    struct wf_transfer transfer = transfer_of(remote, remote->caller->run->stop);
     struct wf_object_builder paths = {.arena = arena};
     struct wf_map seen = {.arena = arena};
     for (size_t i = 0; i < bound->place_count; i++) {
         const struct wf_named_place *named = &bound->places[i];
         if (!named->resolved || wf_map_entry(&seen, named->place.text)->number++)
             continue;
+        transfer.guarded = wf_places_guards_folder(bound, named);
         const struct wf_value *manifest = wf_transfer_send(&transfer, named->resolved, err);
         if (!manifest) {
             wf_error_prefix(err, "cannot send '%s' to a worker: ", named->place.text.ptr);
@@ -236,7 +238,7 @@ static bool land_files(const struct remote_call *remote, const struct wf_dispatc
                        struct wf_error *err) {
     const struct wf_bound_call *bound = dispatch->bound;
     const struct wf_run *run = remote->caller->run;
-    const struct wf_transfer transfer = transfer_of(remote, run->abort);
+    struct wf_transfer transfer = transfer_of(remote, run->abort);
     bool ok = wf_transfer_receive(&transfer, dispatch->artifacts, NULL,
                                   wf_get(remote->answer, "artifacts"), err);
     for (size_t i = 0; ok && bound->effect && i < bound->place_count; i++) {
@@ -245,6 +247,7 @@ static bool land_files(const struct remote_call *remote, const struct wf_dispatc
             wf_get_n(wf_get(remote->answer, "changes"), named->place.text);
         if (!change || !named->resolved)
             continue;
+        transfer.guarded = wf_places_guards_folder(bound, named);
         pthread_mutex_lock(&wf_host_of(remote->caller)->landing_mutex);
         ok = wf_transfer_receive(&transfer, named->resolved, wf_get(change, "before"),
                                  wf_get(change, "after"), err);

@@ -1,6 +1,7 @@
 #include "backend/remote/transfer.h"
 
 #include "base/file.h"
+#include "base/private.h"
 #include "gate/files.h"
 
 #include <errno.h>
@@ -56,7 +57,9 @@ const struct wf_value *wf_transfer_send(const struct wf_transfer *transfer, cons
     }
     bool ok = true;
     for (FTSENT *entry; ok && (entry = fts_read(walk));) {
-        if (is_state(transfer, root, entry->fts_path))
+        if (is_state(transfer, root, entry->fts_path) ||
+            (transfer->guarded && entry->fts_level > FTS_ROOTLEVEL &&
+             wf_private_kind(entry->fts_path)))
             fts_set(walk, entry, FTS_SKIP);
         else
             ok = ship_entry(transfer, root, entry, &manifest, err);
@@ -83,7 +86,9 @@ static bool land_entry(const struct wf_transfer *transfer, const char *root, con
                 : root;
     if (!path && !now && errno == ENOTDIR)
         return true; /* its folder has become a file already */
-    if (!path || !wf_path_within(path, root) || is_state(transfer, root, path))
+    const char *kind;
+    if (!path || !wf_path_within(path, root) || is_state(transfer, root, path) ||
+        (transfer->guarded && wf_private_part(path, strlen(root), &kind)))
         return WF_FAIL(err, WF_ERR_GUARD, "'%s' may not be written under '%s'", name, root);
     const char *old_hash = wf_get_text(was, "hash"), *hash = wf_get_text(now, "hash");
     if (now && !hash)

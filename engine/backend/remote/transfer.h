@@ -10,6 +10,7 @@ struct wf_transfer {
     struct wf_arena *arena;
     struct wf_wait wait;
     const char *state; /* the state folder, which neither travels nor is written to; or NULL */
+    bool guarded;      /* nor does what is private below the root; see base/private.h */
 };
 
 /* Empty when `root`, a resolved path, does not exist. Links are left out. NULL on failure. */

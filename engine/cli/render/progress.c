@@ -24,6 +24,7 @@ struct active {
     TAILQ_ENTRY(active) link;
     struct wf_arena arena; /* holds this too */
     const char *step, *what;
+    const char *call; /* its tool and paths, once a call with paths has ended */
     int64_t started_ms, reported_ms;
     int64_t done, failed, waiting, total; /* `total` is -1 without `for_each` */
     bool chooses_tools;
@@ -157,6 +158,7 @@ static void on_step_finished(struct wf_progress *progress, const char *step,
     struct wf_arena *scratch = &page->scratch;
     struct active *active = wf_map_get(&progress->by_step, step);
     const char *items = active && active->total >= 0 ? items_of(scratch, active) : NULL;
+    const char *facts = active && active->call ? wf_strdup(scratch, active->call) : what_of(data);
     if (active)
         forget(progress, active);
     const char *status = wf_field(data, "status");
@@ -165,7 +167,6 @@ static void on_step_finished(struct wf_progress *progress, const char *step,
     const bool succeeded = wf_text_equal(status, "succeeded");
     const bool kept = succeeded && wf_get_bool(data, "kept", false);
     const int64_t ms = wf_get_int(data, "ms", 0);
-    const char *facts = what_of(data);
     if (wf_text_equal(wf_get_text(data, "decided_by"), "fallback"))
         facts = wf_format(scratch, "%s, by fallback", facts);
     if (items)
@@ -230,17 +231,28 @@ static void put_note(struct wf_progress *progress, const char *label, const char
     }
 }
 
+/* "file.read notes.md" */
+static const char *describe_call(struct wf_arena *arena, const struct wf_value *data) {
+    const struct wf_value *paths = wf_get(data, "paths");
+    return paths ? wf_format(arena, "%s %s", wf_field(data, "tool"), wf_joined(arena, paths, " "))
+                 : wf_field(data, "tool");
+}
+
 /* Most calls are told of by their step's line. An item has none, and an agent makes many. */
 static void on_call(struct wf_progress *progress, const char *step, const struct wf_value *data) {
     const char *failure = wf_get_text(wf_get(data, "error"), "message");
-    const struct active *active = wf_map_get(&progress->by_step, step);
+    struct active *active = wf_map_get(&progress->by_step, step);
+    struct wf_arena *scratch = &progress->page.scratch;
+    const bool has_paths = wf_get(data, "paths") != NULL;
     if (failure && strchr(step, '[')) {
         put_note(progress, "Failed", step, failure, NULL);
-    } else if (active && active->chooses_tools && wf_get_text(data, "tool")) {
-        struct wf_arena *scratch = &progress->page.scratch;
+    } else if (active && !active->chooses_tools) {
+        active->call = has_paths ? wf_strdup(&active->arena, describe_call(scratch, data)) : NULL;
+    } else if (active ? wf_get_text(data, "tool") != NULL
+                      : has_paths && !is_one_too_many(progress, "Called", step)) {
         start_line(&progress->page, failure ? WF_NOTICE : WF_ACCENT, "Called", step);
         put_detail(progress, WF_DIM,
-                   wf_format(scratch, "%s, %s", wf_field(data, "tool"),
+                   wf_format(scratch, "%s, %s", describe_call(scratch, data),
                              wf_format_duration(scratch, wf_get_int(data, "ms", 0))));
         put_detail(progress, WF_PLAIN, failure);
         wf_page_newline(&progress->page);

@@ -64,7 +64,7 @@ static enum wf_exit init(struct wf_cli *cli) {
         return wf_cli_refuse(cli, &err);
     const struct {
         const char *path, *text;
-        bool is_generated;
+        bool is_shared; /* by the workflows of a folder, so it may be there already */
     } files[] = {
         {wf_format(arena, "%s.yaml", stem), starter_workflow(arena, name), false},
         {wf_format(arena, "%s.test.yaml", stem),
@@ -74,7 +74,7 @@ static enum wf_exit init(struct wf_cli *cli) {
     };
     struct stat status;
     for (size_t i = 0; i < WF_COUNT(files); i++) {
-        if (files[i].is_generated || lstat(files[i].path, &status) != 0)
+        if (files[i].is_shared || lstat(files[i].path, &status) != 0)
             continue;
         wf_error_set(&err, WF_ERR_CONFLICT, "'%s' exists already", files[i].path);
         wf_error_hint(&err, "give the new workflow another name: wfrun init NAME");
@@ -82,6 +82,8 @@ static enum wf_exit init(struct wf_cli *cli) {
     }
     struct wf_list_builder paths = {.arena = arena};
     for (size_t i = 0; i < WF_COUNT(files); i++) {
+        if (lstat(files[i].path, &status) == 0)
+            continue;
         if (!wf_make_folders(wf_path_folder(arena, files[i].path), 0777, &err) ||
             !wf_file_replace(files[i].path, wf_str_of(files[i].text), &err))
             return wf_cli_refuse(cli, &err);
@@ -97,7 +99,7 @@ const struct wf_verb wf_verb_init = {
     .usage = "[NAME]",
     .summary = "Write a working workflow to start from",
     .details = "It writes NAME.yaml (hello.yaml by default), its test, and a schema for editors.\n"
-               "It never replaces a workflow or a test.",
+               "It never replaces a file.",
     .examples = "wfrun init\nwfrun init flows/refunds",
     .max_words = 1,
     .run = init,

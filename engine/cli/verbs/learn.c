@@ -3,6 +3,7 @@
 #include "cli/render/describe.h"
 #include "cli/verbs/verbs.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 static const struct wf_flag flags[] = {
@@ -47,7 +48,8 @@ static enum wf_exit learn(struct wf_cli *cli) {
     };
     struct wf_diags diags = {.arena = arena};
     struct wf_error err;
-    if (file && !wf_cli_has(cli, "force") && access(file, F_OK) == 0) {
+    if (file && !wf_cli_has(cli, "force") &&
+        faccessat(AT_FDCWD, file, F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
         wf_error_set(&err, WF_ERR_CONFLICT, "'%s' exists already", file);
         wf_error_hint(&err, "choose another name, or replace it with --force");
         return wf_cli_refuse(cli, &err);

@@ -4,7 +4,7 @@
 #include "cli/signals.h"
 #include "cli/verbs/verbs.h"
 
-#include <unistd.h>
+#include <sys/stat.h>
 
 static const struct wf_flag flags[] = {
     {.name = "to", .value = "FILE", .help = "Write it there, or to stdout for - [NAME.test.yaml]"},
@@ -13,7 +13,8 @@ static const struct wf_flag flags[] = {
 
 static bool save(const char *path, bool may_replace, const char *yaml, struct wf_arena *arena,
                  struct wf_error *err) {
-    if (!may_replace && access(path, F_OK) == 0) {
+    struct stat status;
+    if (lstat(path, &status) == 0 && !(may_replace && S_ISREG(status.st_mode))) {
         wf_error_set(err, WF_ERR_CONFLICT, "'%s' exists already", path);
         wf_error_hint(err, "--to NAME.test.yaml names another file, or replaces this one");
         return false;
@@ -55,7 +56,7 @@ static enum wf_exit record(struct wf_cli *cli) {
     if (!to && wf_path_within(path, cli->workdir) && cli->workdir[1])
         path += strlen(cli->workdir) + 1;
     /* A slip such as --to flow.yaml must not cost the workflow. */
-    const bool may_replace = to && strstr(wf_path_name(to), ".test.");
+    const bool may_replace = to && wf_name_matches(" *.test.yaml *.test.yml ", to);
     if (!prints && !save(path, may_replace, recording.yaml, arena, &err))
         return wf_cli_refuse(cli, &err);
     tell(cli, prints ? cli->words[0] : path, &recording);

@@ -54,6 +54,25 @@ static void check_script_params(struct wf_compiler *c, const struct wf_tool *too
     }
 }
 
+static void warn_of_unquoted(struct wf_compiler *c, const struct wf_tool *tool,
+                             const struct wf_script_facts *facts, const struct wf_yaml *script) {
+    struct wf_yaml_cursor cursor = {.scalar = script};
+    for (size_t i = 0; i < facts->unquoted_count; i++) {
+        const struct wf_unquoted *use = &facts->unquoted[i];
+        const struct wf_param *param = wf_params_find(&tool->spec.params, use->param);
+        if (!param || !(wf_schema_types(param->schema) & (WF_T_STRING | WF_T_LIST | WF_T_OBJECT)) ||
+            wf_schema_choices(c->arena, param->schema))
+            continue;
+        wf_diags_warn(c->diags, wf_yaml_locate(&cursor, use->offset, use->length),
+                      "without quotes, the shell splits '%s' into words and expands its wildcards",
+                      use->param);
+        wf_diags_hint(c->diags,
+                      "write \"$PARAM_%s\"; until then, an untrusted value with a space or a "
+                      "wildcard is refused",
+                      use->param);
+    }
+}
+
 static struct wf_bindings build_environment(const struct wf_tool_builder *b) {
     const struct wf_yaml *mapping = wf_record_get(b->record, "env");
     const struct wf_bindings env =
@@ -114,6 +133,10 @@ void wf_build_process(const struct wf_tool_builder *b, struct wf_process_spec *p
         "a parameter arrives as \"$PARAM_name\", and anything else can be passed under 'env'"));
     if (script)
         check_script_params(b->c, b->tool, script);
+    if (!b->tool || b->tool->spec.folder) /* an MCP server has no tool */
+        process->facts = wf_script_read(b->c->arena, process->script, process->argv);
+    if (script)
+        warn_of_unquoted(b->c, b->tool, &process->facts, script);
     process->inherit_all = wf_record_flag(b->record, "inherit_env", false);
     if (wf_yaml_is(wf_record_get(b->record, "inherit_env"), WF_LIST))
         process->inherit = wf_build_names(b->c, wf_record_items(b->record, "inherit_env"));

@@ -4,7 +4,7 @@
 #ifndef WF_LANG_BACKENDS_PROCESS_H
 #define WF_LANG_BACKENDS_PROCESS_H
 
-#include "lang/program/toolspec.h"
+#include "lang/backends/script.h"
 
 struct wf_sandbox {
     const struct wf_template *read, *write; /* each gives a list of paths; or NULL */
@@ -21,6 +21,7 @@ struct wf_process_spec {
     const struct wf_value *ok_exit;              /* a list of integers; [0] unless declared */
     const struct wf_value *doubt_exit; /* exit codes that mean "it may have happened"; or NULL */
     const struct wf_sandbox *sandbox;  /* or NULL */
+    struct wf_script_facts facts;      /* empty for a built-in tool */
 };
 
 /* Empty for a tool of another backend, whose `probe` runs with the defaults. */

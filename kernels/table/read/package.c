@@ -2,15 +2,18 @@
 
 #include "base/buf.h"
 #include "base/dynlib.h"
+#include "common/paths.h"
 
 #include <expat.h>
+#include <fcntl.h>
+#include <unistd.h>
 #include <zip.h>
 
 /* No real workbook comes near these; a hostile one is stopped by them. */
 enum { BLOCK_BYTES = 64 << 10, MAX_TOKEN_BYTES = 1 << 20, MAX_NESTING = 64, MAX_RATIO = 500 };
 
 #define FUNCTIONS_OF_ZIP(X)                                                                        \
-    X(zip_open) X(zip_discard) X(zip_stat) X(zip_fopen) X(zip_fread) X(zip_fclose)
+    X(zip_fdopen) X(zip_discard) X(zip_stat) X(zip_fopen) X(zip_fread) X(zip_fclose)
 #define FUNCTIONS_OF_EXPAT(X)                                                                      \
     X(XML_ParserCreate)                                                                            \
     X(XML_ParserFree)                                                                              \
@@ -58,7 +61,10 @@ struct wf_package *wf_package_open(struct wf_arena *arena, const char *path, str
          !wf_dynlib_load("libzip.so.4", zip, WF_COUNT(zip), package, err)) ||
         !wf_dynlib_load("libexpat.so.1", expat, WF_COUNT(expat), package, err))
         return NULL;
-    package->zip = package->zip_open(path, ZIP_RDONLY, NULL);
+    const int fd = wf_paths_open(path, O_RDONLY);
+    package->zip = fd < 0 ? NULL : package->zip_fdopen(fd, 0, NULL);
+    if (fd >= 0 && !package->zip)
+        close(fd);
     if (!package->zip) {
         damaged(package, "its list of parts", err);
         return NULL;
