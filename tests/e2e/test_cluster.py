@@ -297,6 +297,24 @@ def test_a_folder_may_hold_ten_thousand_entries(wf, fleet):
     assert "10000" in wf(flow, code=1).stderr
 
 
+def test_what_is_private_in_an_untrusted_folder_stays_here(wf, fleet):
+    flow = fleet.flow("""
+        tools:
+          - name: look
+            risk: read
+            params: {path: {type: string, format: path}}
+            shell: ls -A "$PARAM_path"
+        steps:
+          - {id: given, tool: echo, with: {value: data}}
+          - {id: a, tool: look, with: {path: "${{ steps.given.output.value }}"}, queue: QUEUE}
+        outputs: {names: "${{ steps.a.output }}"}
+    """)
+    for name in ("rows.csv", ".env", ".git/config", "id_rsa", "old/state.db", "old/state.lock"):
+        wf.write(f"data/{name}")
+    fleet.worker()
+    assert wf(flow).json == {"names": "rows.csv"}
+
+
 def test_a_file_that_changed_on_both_sides_is_not_overwritten(wf, fleet):
     flow = fleet.flow("""
         tools:

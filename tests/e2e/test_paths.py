@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from places import BUILD
 from servers import Call
+from test_server_seclusion import UNPRIVILEGED, WITHOUT_MOUNTS, need
 
 KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\nsesame\n-----END OPENSSH PRIVATE KEY-----\n"
 CERTIFICATE = "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----\n"
@@ -119,6 +120,14 @@ def test_the_authors_tool_finds_nothing_private_in_a_folder(project, at):
     (project.dir / "sub/more").symlink_to("../.ssh")
     args = {"word": "^s[ae][sy]"} | ({"at": at} if at else {})
     assert call(project, SEARCH, args).json == {"said": "say open"}
+
+
+@pytest.mark.parametrize("prefix", [UNPRIVILEGED, WITHOUT_MOUNTS])
+def test_nor_does_it_with_fewer_rights(project, prefix):
+    project.write("sub/open.txt", "say open")
+    tool = {**SEARCH, "shell": 'grep -rsh -- "$PARAM_word" "$PARAM_at"; : > "$WFRUN_ARTIFACTS/a"'}
+    args = {"at": ".", "word": "^s[ae][sy]"}
+    assert call(project, tool, args, prefix=need(prefix)).json == {"said": "say open"}
 
 
 def test_the_authors_tool_keeps_what_the_author_names(wf):
