@@ -32,7 +32,7 @@ bool wf_is_state_folder(const char *path) {
 
 /* For a state folder that is itself the folder to start from. */
 static bool is_part_of_state(const char *path, const char *name) {
-    if (!wf_name_matches(" state.db* state.lock runs tenants ", name))
+    if (!wf_name_matches(" state.db* state.lock runs tenants secrets tool-lists delivered ", name))
         return false;
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);

@@ -11,8 +11,9 @@
 
 /* Whatever else is to be kept in a state folder must be added here. */
 static const char *const entries[] = {
-    "state.db",   "state.db-wal", "state.db-shm",    "state.lock",      "server.lock",
-    "secret.key", RUNS_FOLDER,    WF_TENANTS_FOLDER, WF_SECRETS_FOLDER, WF_TOOL_LISTS_FOLDER,
+    "state.db",        "state.db-wal",       "state.db-shm",     "state.lock",
+    "server.lock",     "secret.key",         RUNS_FOLDER,        WF_TENANTS_FOLDER,
+    WF_SECRETS_FOLDER, WF_TOOL_LISTS_FOLDER, WF_RECEIPTS_FOLDER,
 };
 
 static bool is_open_to_others(const char *path, struct stat *status) {

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "gate/files.h"
 #include "gate/places.h"
+#include "journal/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -155,7 +156,8 @@ const struct wf_value *wf_deliver(const struct wf_caller *caller, const struct w
         .caller = caller,
         .artifacts = caller->run->folders.artifacts,
         .folder = folder,
-        .receipts = wf_path_join(arena, wf_journal_folder(caller->run->journal), "delivered"),
+        .receipts =
+            wf_path_join(arena, wf_journal_folder(caller->run->journal), WF_RECEIPTS_FOLDER),
         .copies.arena = arena,
         .names.arena = arena,
         .err = err};

@@ -8,8 +8,8 @@
 #include "cluster/activity.h"
 #include "gate/files.h"
 #include "gate/model_gate.h"
-#include "gate/secrets.h"
 #include "gate/places.h"
+#include "gate/secrets.h"
 #include "lang/backends/backends.h"
 #include "lang/backends/process.h"
 
