@@ -117,7 +117,8 @@ def test_a_worker_confines_a_served_runs_calls_and_gets_no_tenants_secret(wf, fl
             params: {{path: {{type: string, format: path}}}}
             env: {{T: "${{{{ secrets.TOKEN }}}}"}}
             shell: cat {closed} "$PARAM_path"; ls "$WFRUN_ARTIFACTS/../../.."/other; true
-        steps: [{{id: a, tool: peek, with: {{path: "${{{{ inputs.path }}}}"}}, queue: {fleet.queue}}}]
+        steps:
+          - {{id: a, tool: peek, with: {{path: "${{{{ inputs.path }}}}"}}, queue: {fleet.queue}}}
         outputs: {{said: "${{{{ steps.a.output }}}}"}}
     """
     service.add("far", far)
