@@ -195,6 +195,17 @@ def test_a_tenants_secret_stands_in_for_the_servers(wf, service):
     assert wf.lines("token.txt") == ["shared"]
 
 
+def test_a_model_is_asked_with_the_tenants_key(wf, service, model):
+    service.add("ask", "steps: [{llm: Hello}]")
+    wf("secret", "set", "OPENAI_API_KEY", "--tenant=acme", stdin="key-of-acme")
+    model.script("one", "two")
+    service.start(env={"OPENAI_API_KEY": "key-of-the-server"})
+    for client in (service.client("acme"), service.owner):
+        client.settled(client.start("ask"))
+    sent = [request.headers["Authorization"] for request in model.requests]
+    assert sent == ["Bearer key-of-acme", "Bearer key-of-the-server"]
+
+
 def test_a_secret_is_typed_unseen(wf):
     terminal = wf.terminal("secret", "set", "A")
     terminal.reply("not shown", "hunter2")
