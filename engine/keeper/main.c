@@ -63,6 +63,14 @@ static int compare_texts(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+static void drop_absent(char **paths) {
+    char **kept = paths;
+    for (; *paths; paths++)
+        if (access(*paths, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR))
+            *kept++ = *paths;
+    *kept = NULL;
+}
+
 /* Returns the one block that holds the job's lists and their strings, or NULL. */
 static void *receive_job(const struct wf_keeper_order *order, struct wf_job *job) {
     size_t slots = WF_KEEPER_LIST_COUNT;
@@ -89,6 +97,7 @@ static void *receive_job(const struct wf_keeper_order *order, struct wf_job *job
     job->can_mount = job->secluded && wf_can_mount();
     for (int list = WF_KEEPER_CLOSED; list <= WF_KEEPER_OPEN; list++)
         qsort(job->lists[list], order->counts[list], sizeof *block, compare_texts);
+    drop_absent(job->lists[WF_KEEPER_CLOSED]);
     return block;
 }
 

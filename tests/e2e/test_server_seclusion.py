@@ -202,7 +202,7 @@ def test_a_model_is_asked_with_the_tenants_key(wf, service, model):
     service.start(env={"OPENAI_API_KEY": "key-of-the-server"})
     for client in (service.client("acme"), service.owner):
         client.settled(client.start("ask"))
-    sent = [request.headers["Authorization"] for request in model.requests]
+    sent = [request.headers["authorization"] for request in model.requests]
     assert sent == ["Bearer key-of-acme", "Bearer key-of-the-server"]
 
 
