@@ -51,6 +51,8 @@ static void make_room(struct wf_needles *needles) {
     needles->capacity = old.capacity ? old.capacity * 2 : FIRST_CAPACITY;
     needles->blocks = wf_calloc(needles->capacity, sizeof *needles->blocks);
     needles->count = 0;
+    for (size_t byte = 0; byte < sizeof needles->folded; byte++)
+        needles->folded[byte] = fold((char)byte);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.blocks[i].needle)
             put(needles, old.blocks[i]);
@@ -165,9 +167,12 @@ static void follow(struct search *search, const struct wf_needle_block *block, s
 
 static char *find_plain(const struct wf_needles *needles, int level, struct wf_str text) {
     struct search search = {.level = level, .text = text};
+    const bool has_only_long = needles->lengths == 1U << BLOCK_BYTES;
     uint64_t window = 0;
     for (size_t end = 1; end <= text.len; end++) {
-        window = window << 8 | fold(text.ptr[end - 1]);
+        window = window << 8 | needles->folded[(unsigned char)text.ptr[end - 1]];
+        if (has_only_long && !needles->blocks[slot_of(needles, window)].needle)
+            continue;
         for (unsigned left = needles->lengths; left; left &= left - 1) {
             const size_t length = (size_t)__builtin_ctz(left);
             const uint64_t key = window & UINT64_MAX >> (64 - 8 * length);

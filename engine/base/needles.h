@@ -20,7 +20,8 @@ struct wf_needle {
 struct wf_needles {
     struct wf_needle_block *blocks;
     size_t count, capacity;
-    unsigned lengths; /* a bit for each length of block that there is */
+    unsigned lengths;          /* a bit for each length of block that there is */
+    unsigned char folded[256]; /* each byte as it is compared, once there is a needle */
 };
 
 /* Borrows the needle, whose levels may be lowered later. */
