@@ -170,6 +170,7 @@ enum wf_outcome wf_run_route(const struct wf_scope *scope, const struct wf_step 
     result->output = WF_OBJECT_OF(arena, {"tool", wf_string(arena, call.tool->name)},
                                   {"args", result->args}, {"output", wf_or_null(result->output)});
     result->trusted = false;
+    result->lacking = NULL;
     result->checked = true;
     outcome = wf_check_returns(scope, step, result->output, result);
     if (outcome == WF_DONE)

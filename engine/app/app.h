@@ -68,7 +68,7 @@ struct wf_owned_run *wf_app_start(struct wf_app *app, const struct wf_start *sta
 
 struct wf_resume {
     const char *tenant;
-    const char *id; /* NULL for the newest run that can go on */
+    const char *id; /* NULL for the newest run that can go on, and is not overtaken */
     bool edited, dry_run;
     bool starts_servers; /* for a dry run of an edit; any other asks its MCP servers anyway */
     const char *from;    /* a step's id, or NULL */
@@ -143,7 +143,7 @@ enum wf_report_depth {
 };
 
 /* {run, workflow, status, outputs, error, steps, pending, usage, inputs, created, updated,
- * artifacts, owner?, rollback?, call? (the tool, of a run that is one call)}.
+ * artifacts, owner?, rollback?, overtaken_by?, call? (the tool, of a run that is one call)}.
  *   served: there, and true, when a live server carries the run on; and queued, likewise, when it
  *           is running but waits for its turn
  *   error: null, or {kind, message, hint, step?, file?, line?, col?}

@@ -22,7 +22,8 @@ struct wf_flag {
     const char *name;  /* without its dashes */
     const char *value; /* what help calls its value; NULL for a switch */
     const char *help;
-    char letter; /* its short form, or 0 */
+    const char *needs, *excludes; /* another flag, without or with which it would do nothing */
+    char letter;                  /* its short form, or 0 */
     bool repeats;
 };
 
@@ -49,6 +50,7 @@ struct wf_verb {
     const char *examples; /* whole commands, one to a line */
     int min_words, max_words;
     const struct wf_flag *flags[WF_MAX_FLAG_TABLES]; /* beyond the global ones */
+    const char *refuses; /* a global flag that it would pass over; or NULL */
     enum wf_exit (*run)(struct wf_cli *cli);
     enum wf_exit (*describe)(struct wf_cli *cli); /* takes `VERB WORD --help`; or NULL */
 };
@@ -87,6 +89,7 @@ extern const struct wf_flag wf_global_flags[];
 /* Finds the verb and sorts the rest into words and flags. A first word that names a workflow
  * implies `run`. `cli->json` is set even on failure. */
 bool wf_cli_parse(struct wf_cli *cli, int argc, char **argv, struct wf_error *err);
+bool wf_cli_check_flags(const struct wf_cli *cli, struct wf_error *err);
 bool wf_cli_count_words(const struct wf_cli *cli, struct wf_error *err);
 /* For a verb with actions: refuses each of its own flags that the text `taken` does not name. */
 bool wf_cli_check_action_flags(const struct wf_cli *cli, const char *action, const char *taken,

@@ -30,7 +30,10 @@ const struct wf_flag wf_policy_flags[] = {
 
 const struct wf_flag wf_running_flags[] = {
     {.name = "model", .value = "MODEL", .help = "PROVIDER/NAME [WFRUN_MODEL]"},
-    {.name = "out", .value = "DIR", .help = "Copy the files among the outputs here"},
+    {.name = "out",
+     .excludes = "dry-run",
+     .value = "DIR",
+     .help = "Copy the files among the outputs here"},
     {.name = "jobs", .letter = 'j', .value = "N", .help = "Make at most N calls at once"},
     {.name = "quiet", .letter = 'q', .help = "Show no progress"},
     {0},

@@ -75,7 +75,9 @@ static enum wf_exit dispatch(struct wf_cli *cli, int argc, char **argv) {
     else if (!cli->verb)
         wf_help_overview(cli);
     else if (!wf_cli_has(cli, "help"))
-        return wf_cli_count_words(cli, &err) ? cli->verb->run(cli) : wf_cli_refuse(cli, &err);
+        return wf_cli_count_words(cli, &err) && wf_cli_check_flags(cli, &err)
+                   ? cli->verb->run(cli)
+                   : wf_cli_refuse(cli, &err);
     else if (cli->word_count && cli->verb->describe)
         return cli->verb->describe(cli);
     else

@@ -86,17 +86,38 @@ static bool means(const char *line, const char *word) {
     return strcasecmp(line, word) == 0 || (!line[1] && strncasecmp(line, word, 1) == 0);
 }
 
+/* Whether the line puts the request off, and so is no answer. */
+static bool puts_off(struct wf_prompt *prompt, const char *line) {
+    prompt->left |= line[0] && means(line, "quit");
+    return line[0] && (means(line, "later") || means(line, "quit"));
+}
+
+/* The line, or NULL if it puts the request off. Such a word is text if it is among
+ * `choices` (a list, or NULL), or follows a backslash. */
+static const char *as_answer(struct wf_prompt *prompt, const char *line,
+                             const struct wf_value *choices) {
+    if (!line || wf_list_has_text(choices, line))
+        return line;
+    if (line[0] == '\\' && line[1] && (means(line + 1, "later") || means(line + 1, "quit")))
+        return line + 1;
+    if (!puts_off(prompt, line))
+        return line;
+    wf_cli_tell(prompt->cli, WF_DIM, "Left", "for later; to answer with this very text, type \\%s",
+                line);
+    return NULL;
+}
+
+static const char *read_text(struct wf_prompt *prompt, const char *question) {
+    return as_answer(prompt, read_line(prompt, question), NULL);
+}
+
 /* One of the NULL-terminated `words`, or NULL to leave the request for later. */
 static const char *choose(struct wf_prompt *prompt, const char *question,
                           const char *const *words) {
     for (;;) {
         const char *line = read_line(prompt, question);
-        if (!line || !line[0] || means(line, "later"))
+        if (!line || !line[0] || puts_off(prompt, line))
             return NULL;
-        if (means(line, "quit")) {
-            prompt->left = true;
-            return NULL;
-        }
         for (const char *const *word = words; *word; word++)
             if (means(line, *word))
                 return *word;
@@ -143,7 +164,7 @@ static enum verdict ask_approval(struct wf_prompt *prompt, const struct wf_value
     if (!choice)
         return LATER;
     if (wf_text_equal(choice, "no")) {
-        const char *reason = read_line(prompt, "Why not? (optional):");
+        const char *reason = read_text(prompt, "Why not? (optional):");
         const struct wf_new_decision reject = {.decision = "reject",
                                                .reason = reason && reason[0] ? reason : NULL};
         return reason ? record(prompt, request, reject) : LATER;
@@ -197,9 +218,10 @@ static const struct wf_value *understand(struct wf_arena *arena, const struct wf
     return value && wf_schema_check(schema, value, "the answer", err) ? value : NULL;
 }
 
-/* NULL for an empty line. */
+/* NULL for an empty line, and with `*is_put_off` when there is no line. */
 static const struct wf_value *ask_value(struct wf_prompt *prompt, const struct wf_schema *schema,
-                                        const char *name, bool is_secret, const char *if_empty) {
+                                        const char *name, bool is_secret, const char *if_empty,
+                                        bool *is_put_off) {
     struct wf_cli *cli = prompt->cli;
     const struct wf_value *menu = menu_of(wf_schema_source(schema));
     struct wf_page page = {.stream = &cli->err};
@@ -212,7 +234,10 @@ static const struct wf_value *ask_value(struct wf_prompt *prompt, const struct w
         wf_format(cli->arena, "%s (%sEnter %s):", name,
                   wf_schema_types(schema) == 1U << WF_BOOL ? "y/n; " : "", if_empty);
     for (;;) {
-        const char *line = (is_secret ? read_hidden_line : read_line)(prompt, question);
+        const char *line =
+            as_answer(prompt, (is_secret ? read_hidden_line : read_line)(prompt, question),
+                      wf_schema_choices(cli->arena, schema));
+        *is_put_off = !line;
         if (!line || !line[0])
             return NULL;
         struct wf_error err;
@@ -233,12 +258,13 @@ static const struct wf_value *ask_fields(struct wf_prompt *prompt, const struct 
         const char *name = wf_text(wf_at(names, i));
         const struct wf_schema *field = wf_schema_property(schema, name);
         const bool is_required = wf_list_has_text(required, name);
+        bool is_put_off = false;
         const struct wf_value *value =
             field
                 ? ask_value(prompt, field, name, wf_asks_for_secret(wf_schema_source(field), name),
-                            is_required ? "for later" : "to skip")
+                            is_required ? "for later" : "to skip", &is_put_off)
                 : NULL;
-        if (!value && (is_required || prompt->left))
+        if (!value && (is_required || is_put_off))
             return NULL;
         wf_object_put(&fields, name, value);
     }
@@ -258,10 +284,10 @@ static enum verdict ask_question(struct wf_prompt *prompt, const struct wf_value
     }
     const struct wf_value *names = wf_schema_property_names(arena, schema);
     const struct wf_value *value =
-        wf_count(names)
-            ? ask_fields(prompt, schema, names)
-            : ask_value(prompt, schema, "Answer",
-                        wf_asks_for_secret(source, wf_field(request, "step")), "for later");
+        wf_count(names) ? ask_fields(prompt, schema, names)
+                        : ask_value(prompt, schema, "Answer",
+                                    wf_asks_for_secret(source, wf_field(request, "step")),
+                                    "for later", &(bool){false});
     if (!value)
         return LATER;
     return record(prompt, request, (struct wf_new_decision){.decision = "answer", .value = value});
@@ -274,7 +300,7 @@ static enum verdict ask_in_doubt(struct wf_prompt *prompt, const struct wf_value
     if (!decision.decision)
         return LATER;
     if (wf_text_equal(decision.decision, "done")) {
-        const char *output = read_line(prompt, "Its output, as JSON (optional):");
+        const char *output = read_text(prompt, "Its output, as JSON (optional):");
         if (!output)
             return LATER;
         struct wf_error err;
@@ -297,7 +323,7 @@ static enum verdict ask_budget(struct wf_prompt *prompt, const struct wf_value *
                                            wf_text_equal(choice, "yes") ? "approve" : "reject"};
     if (wf_text_equal(choice, "set")) {
         decision.decision = "answer";
-        decision.text = read_line(prompt, "New limits, such as {\"model_calls\": 50}:");
+        decision.text = read_text(prompt, "New limits, such as {\"model_calls\": 50}:");
         if (!decision.text || !decision.text[0])
             return LATER;
     }

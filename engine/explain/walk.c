@@ -14,8 +14,8 @@ static const struct wf_flow *read_step(const struct wf_view *view, const struct 
         return NULL;
     const struct wf_known_step *step = &known->steps[ref->step->index];
     switch (ref->field) {
-    case WF_FIELD_OUTPUT:
-        return step->output;
+    case WF_FIELD_OUTPUT: /* whatever decides whether it runs picks the side of a `??` */
+        return ref->guarded ? wf_flow_steered(arena, step->output, step->steering) : step->output;
     case WF_FIELD_ROUNDS:
         return step->rounds;
     case WF_FIELD_SUMMARY:
@@ -143,7 +143,7 @@ static struct wf_known_step walk_step(const struct wf_view *outer, const struct 
     if (step->queue && !view.walk->trial_rounds)
         wf_list_add(&view.walk->queues, WF_OBJECT_OF(arena, {"step", wf_string(arena, view.path)},
                                                      {"queue", wf_string(arena, step->queue)}));
-    /* It is skipped with any step whose output it uses. */
+    /* It may be skipped with any step whose output it uses. */
     for (size_t i = 0; i < step->use_count; i++)
         for (const struct wf_known_block *at = view.blocks; at; at = at->outer)
             if (at->block == step->uses[i]->block)

@@ -7,6 +7,7 @@
 #include "gate/request.h"
 #include "gate/shared.h"
 #include "gate/spelling.h"
+#include "journal/twins.h"
 
 enum { SHOWN_ARGUMENT_BYTES = 500 };
 
@@ -118,6 +119,24 @@ static const char *describe_repeat(const struct wf_bound_call *bound, struct wf_
                 : NULL;
 }
 
+/* Sets `*reason` if another run of the same request may have had this effect. */
+static bool consult_twins(const struct wf_bound_call *bound, const char **reason,
+                          struct wf_error *err) {
+    const struct wf_caller *caller = bound->caller;
+    const struct wf_twin_query query = {caller->run->id, caller->key, bound->tool->name,
+                                        bound->effect, caller->earlier.model_chooses};
+    const char *twin = NULL;
+    if (bound->effect && caller->run->past.is_overtaken &&
+        !wf_journal_twin_effect(caller->run->journal, caller->arena, query, &twin, err))
+        return false;
+    if (twin)
+        *reason = wf_format(caller->arena,
+                            "run %s, of the same workflow and inputs, may have had this effect "
+                            "already: approve to call %s all the same",
+                            twin, bound->tool->name);
+    return true;
+}
+
 /* Sets either `*allowed_by` or `*reason`, why a person must decide. */
 static bool consult(const struct wf_bound_call *bound, const char **allowed_by, const char **reason,
                     struct wf_error *err) {
@@ -130,6 +149,8 @@ static bool consult(const struct wf_bound_call *bound, const char **allowed_by, 
         return *reason != NULL;
     }
     const char *code = wf_code_at_stake(bound);
+    if (!url && !code && (!consult_twins(bound, reason, err) || *reason))
+        return *reason != NULL;
     if (url)
         *reason = wf_format(arena, "%s would reach %s, which no `hosts` guard names", tool->name,
                             wf_text_clip(arena, url, 500));

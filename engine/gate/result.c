@@ -19,7 +19,7 @@ const char *wf_result_summary(struct wf_arena *arena, const struct wf_result *re
 
 void wf_result_keep(struct wf_arena *arena, struct wf_arena *scratch, struct wf_result *result) {
     const struct wf_value **const values[] = {&result->output, &result->error, &result->errors,
-                                              &result->rounds};
+                                              &result->rounds, &result->lacking};
     result->summary = wf_strdup(arena, result->summary);
     result->items = result->args = NULL;
     wf_values_keep(arena, scratch, values, WF_COUNT(values));
@@ -32,6 +32,7 @@ struct wf_result wf_result_copy(struct wf_arena *arena, const struct wf_result *
     copy.error = wf_value_copy(arena, result->error);
     copy.errors = wf_value_copy(arena, result->errors);
     copy.rounds = wf_value_copy(arena, result->rounds);
+    copy.lacking = wf_value_copy(arena, result->lacking);
     copy.failed_check = copy.items = copy.args = NULL;
     return copy;
 }

@@ -25,6 +25,9 @@ struct wf_result {
     const struct wf_value *failed_check;            /* as its author wrote it, rendered */
     const struct wf_value *errors, *rounds, *items; /* of `for_each` and `repeat` */
     const struct wf_value *args;                    /* of a tool call, as bound */
+    /* What stands in `output` for want of a real value: true for all of it, or the list of such
+     * fields; or NULL. See run/lacks.h. */
+    const struct wf_value *lacking;
     enum wf_decider decided_by;
     int64_t attempts;
     int64_t call;           /* the journal's id of a tool call */

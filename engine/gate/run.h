@@ -36,6 +36,7 @@ struct wf_run_given {
 /* What came before this execution. All zero for the first. */
 struct wf_run_past {
     bool resumed, rolling_back;
+    bool is_overtaken; /* so another run may have had the effects that it has yet to have */
     /* Counts the times that a failed run was resumed. A failure replays within its epoch. */
     int64_t epoch;
     int64_t edited_at;            /* the newest call before the last edit; 0 without one */

@@ -107,6 +107,12 @@ static const char version_2[] =
     "CREATE TABLE secrets(run INTEGER NOT NULL, texts TEXT NOT NULL);"
     "CREATE INDEX secrets_by_run ON secrets(run);"
 
+    /* The name of a twin: see twins.h. */
+    "ALTER TABLE runs ADD COLUMN overtaken_by TEXT;"
+    "UPDATE runs SET overtaken_by = next FROM (SELECT id AS own, lead(name) OVER"
+    "  (PARTITION BY tenant, request ORDER BY id) AS next FROM runs) WHERE id = own;"
+    "CREATE INDEX runs_by_request ON runs(request, overtaken_by);"
+
     /* An effect that has had no definite answer, and so may have happened. */
     "ALTER TABLE calls ADD COLUMN unanswered INTEGER NOT NULL DEFAULT 0;"
     "UPDATE calls SET unanswered = 1 WHERE effect NOTNULL AND"

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "journal/db.h"
+#include "journal/twins.h"
 
 #include <inttypes.h>
 
@@ -80,6 +81,7 @@ bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
         if (run->served)
             check_queue_room(&tx, arena, run->tenant, queue_limit);
         store_pins(&tx, arena, run);
+        wf_tx_overtake_twins(&tx, run, false);
         tx.ok = tx.ok && wf_run_lock_take(journal, run->id, lock, err);
     }
     return wf_tx_commit(&tx, run->served ? WF_SURVIVE_POWER_CUT : WF_SURVIVE_KILL);
@@ -90,7 +92,7 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
     /* clang-format off */
     const struct wf_value *rows = wf_db_rows(journal, arena, SQL(
         "SELECT id, tenant, name, uuid, workflow, request, status, cancelling, rollback, created,"
-        " updated, served, crashes,"
+        " overtaken_by, updated, served, crashes,"
         STORED("runs.id", "definition") " AS 'definition:json',"
         STORED("runs.id", "inputs") " AS 'inputs:json',"
         STORED("runs.id", "settings") " AS 'settings:json',"
@@ -120,6 +122,7 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
         .cancelling = wf_get_int(row, "cancelling", 0) != 0,
         .served = wf_get_int(row, "served", 0) != 0,
         .crashes = wf_get_int(row, "crashes", 0),
+        .overtaken_by = wf_get_text(row, "overtaken_by"),
         .rollback = wf_get_text(row, "rollback"),
         .created_ms = wf_get_int(row, "created", 0),
         .updated_ms = wf_get_int(row, "updated", 0),
@@ -189,6 +192,8 @@ bool wf_journal_end_run(struct wf_journal *journal, const struct wf_run_record *
                            SQL_TEXT(wf_run_status_names[run->status]), SQL_TEXT(outputs.column),
                            SQL_TEXT(error.column), SQL_TEXT(run->rollback), SQL_INT(wf_wall_ms()),
                            SQL_INT(run->id)));
+    if (run->status == WF_RUN_SUCCEEDED)
+        wf_tx_overtake_twins(&tx, run, true);
     /* A cancel that came too late for this owner to see is left to the queue. */
     if (!run->cancelling)
         wf_tx_run(&tx, SQL("UPDATE runs SET status = 'running' WHERE id = ? AND served AND"
@@ -221,7 +226,8 @@ const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct w
                                             struct wf_error *err) {
     return wf_db_rows(
         journal, arena,
-        SQL("SELECT id, name AS run, workflow, status, served, created AS 'created:time',"
+        SQL("SELECT id, name AS run, workflow, status, served, overtaken_by,"
+            " created AS 'created:time',"
             " updated AS 'updated:time', (SELECT count(*) FROM requests WHERE"
             " requests.run = runs.id AND requests.status = 'pending') AS pending FROM runs"
             " WHERE tenant = ?1 AND id < ?2 AND updated < ?3"

@@ -17,9 +17,10 @@ struct wf_run_record {
     struct wf_secrets *secrets; /* those that the pins and the ending may hold; or NULL */
     bool is_masked;             /* its pins are as people see them, and are not stored again */
     bool cancelling;
-    bool served;          /* see queue.h */
-    int64_t crashes;      /* see queue.h */
-    const char *rollback; /* NULL, or how the rollback stands */
+    bool served;              /* see queue.h */
+    int64_t crashes;          /* see queue.h */
+    const char *overtaken_by; /* or NULL; see twins.h */
+    const char *rollback;     /* NULL, or how the rollback stands */
     int64_t created_ms, updated_ms;
 };
 
@@ -63,7 +64,7 @@ struct wf_run_query {
     int64_t before_id, updated_before_ms; /* 0 for no bound */
     int64_t limit;                        /* -1 for none */
 };
-/* Newest first: [{id, run, workflow, status, served, created, updated, pending}]. */
+/* Newest first: [{id, run, workflow, status, served, overtaken_by?, created, updated, pending}]. */
 const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct wf_arena *arena,
                                             const struct wf_run_query *query, struct wf_error *err);
 

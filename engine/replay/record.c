@@ -278,7 +278,8 @@ static bool load(struct recorder *recorder, struct wf_error *err) {
         wf_error_hint(err, "record it once it has stopped");
         return false;
     }
-    recorder->program = wf_load_pinned(recorder->arena, recorder->run.definition, err);
+    recorder->program =
+        wf_load_pinned(recorder->arena, recorder->run.name, recorder->run.definition, err);
     return recorder->program != NULL;
 }
 

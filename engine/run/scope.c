@@ -82,9 +82,22 @@ static const struct wf_value *read_step(struct wf_arena *arena, const struct wf_
     return field == WF_FIELD_ROUNDS ? slot->result.rounds : slot->result.output;
 }
 
+static bool lacks(const struct wf_slot *slot, const struct wf_ref *ref) {
+    if (!slot || ref->guarded || ref->field == WF_FIELD_STATUS || ref->field == WF_FIELD_ERROR ||
+        ref->field == WF_FIELD_ERRORS)
+        return false;
+    if (!slot->ended || slot->outcome != WF_DONE)
+        return true;
+    const struct wf_value *lacking = slot->result.lacking;
+    if (!lacking || ref->field != WF_FIELD_OUTPUT || ref->is_tested)
+        return false;
+    return !wf_is(lacking, WF_LIST) || (ref->member && wf_list_has_text(lacking, ref->member));
+}
+
 static const struct wf_value *read_ref(const void *context, struct wf_arena *arena,
                                        const struct wf_ref *ref) {
-    const struct wf_scope *scope = context;
+    struct wf_reader *reader = (struct wf_reader *)context;
+    const struct wf_scope *scope = reader->scope;
     switch (ref->kind) {
     case WF_REF_INPUT:
         return ref->name ? wf_get(scope->inputs, ref->name) : scope->inputs;
@@ -94,8 +107,15 @@ static const struct wf_value *read_ref(const void *context, struct wf_arena *are
         const struct wf_value *field = wf_get(scope->ending, ref->name);
         return field ? field : wf_run_field(scope->caller.run, arena, ref->name);
     }
-    case WF_REF_STEP:
-        return read_step(arena, wf_scope_slot(scope, ref->step), ref->field);
+    case WF_REF_STEP: {
+        const struct wf_slot *slot = wf_scope_slot(scope, ref->step);
+        if (wf_slot_is_unknown(scope, slot)) {
+            reader->met_unknown = true;
+            return &wf_undecided;
+        }
+        return !reader->takes_stand_ins && lacks(slot, ref) ? &wf_lacking
+                                                            : read_step(arena, slot, ref->field);
+    }
     case WF_REF_LOCAL: {
         const struct wf_local *local = find_local(scope, ref->name);
         return local ? local->value : NULL;
@@ -134,26 +154,30 @@ bool wf_trusts(const struct wf_scope *scope, const struct wf_template *template)
     return true;
 }
 
-static bool reads_unknown_step(const struct wf_scope *scope, const struct wf_template *template) {
-    for (size_t i = 0; i < template->ref_count; i++)
-        if (template->refs[i]->kind == WF_REF_STEP &&
-            wf_slot_is_unknown(scope, wf_scope_slot(scope, template->refs[i]->step)))
-            return true;
-    return false;
+struct wf_env wf_reader_env(struct wf_reader *reader) {
+    return (struct wf_env){read_ref, reader};
+}
+
+const struct wf_value *wf_reader_eval(struct wf_reader *reader, const struct wf_template *template,
+                                      struct wf_error *err) {
+    const struct wf_caller *caller = &reader->scope->caller;
+    const struct wf_env env = wf_reader_env(reader);
+    const struct wf_value *value = wf_template_eval(caller->arena, template, &env, err);
+    wf_trace_template(caller, template, &env, value);
+    return value;
 }
 
 enum wf_outcome wf_eval(const struct wf_scope *scope, const struct wf_template *template,
                         const struct wf_value **value, struct wf_result *result) {
     if (!template)
         return WF_DONE;
-    if (reads_unknown_step(scope, template)) {
+    struct wf_reader reader = {.scope = scope};
+    struct wf_error err;
+    *value = wf_reader_eval(&reader, template, &err);
+    if (!*value && reader.met_unknown) {
         result->depends = true;
         return WF_UNKNOWN;
     }
-    struct wf_error err;
-    const struct wf_env env = {read_ref, scope};
-    *value = wf_template_eval(scope->caller.arena, template, &env, &err);
-    wf_trace_template(&scope->caller, template, &env, *value);
     return *value ? WF_DONE : wf_caller_fail(&scope->caller, &err, result);
 }
 

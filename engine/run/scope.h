@@ -72,6 +72,18 @@ const struct wf_slot *wf_scope_slot(const struct wf_scope *scope, const struct w
 bool wf_slot_is_unknown(const struct wf_scope *scope, const struct wf_slot *slot);
 const char *wf_status_name(enum wf_outcome outcome, const struct wf_result *result);
 
+/* Reads references for one template. What lacks (lacks.h), or is unknown to a replay, has no value.
+ */
+struct wf_reader {
+    const struct wf_scope *scope;
+    bool takes_stand_ins; /* what lacks is null, or whatever else stands in for it */
+    bool met_unknown;
+};
+struct wf_env wf_reader_env(struct wf_reader *reader);
+/* As wf_template_eval, and it notes the secrets in the value. */
+const struct wf_value *wf_reader_eval(struct wf_reader *reader, const struct wf_template *template,
+                                      struct wf_error *err);
+
 /* Each returns WF_DONE, or the outcome that the step must end with. A NULL template leaves the
  * destination as it is. */
 enum wf_outcome wf_eval(const struct wf_scope *scope, const struct wf_template *template,

@@ -1,6 +1,7 @@
 #include "run/step.h"
 
 #include "lang/compiler/compile.h"
+#include "run/lacks.h"
 #include "run/report.h"
 #include "run/rounds.h"
 #include "run/tries.h"
@@ -22,7 +23,9 @@ bool wf_may_start_more(const struct wf_scope *scope) {
 enum wf_outcome wf_run_once(const struct wf_scope *scope, const struct wf_step *step,
                             struct wf_result *result) {
     bool wanted = true;
-    const enum wf_outcome outcome = wf_eval_condition(scope, step->when, &wanted, result);
+    enum wf_outcome outcome = step->for_each ? wf_check_item_lacks(scope, step, result) : WF_DONE;
+    if (outcome == WF_DONE)
+        outcome = wf_eval_condition(scope, step->when, &wanted, result);
     if (outcome != WF_DONE)
         return outcome;
     if (!wanted) {
@@ -30,24 +33,6 @@ enum wf_outcome wf_run_once(const struct wf_scope *scope, const struct wf_step *
         return WF_SKIPPED;
     }
     return step->repeat ? wf_run_rounds(scope, step, result) : wf_run_tries(scope, step, result);
-}
-
-/* WF_DONE when every step whose output it uses has one. */
-static enum wf_outcome check_uses(const struct wf_scope *scope, const struct wf_step *step,
-                                  struct wf_result *result) {
-    for (size_t i = 0; i < step->use_count; i++) {
-        const struct wf_slot *slot = wf_scope_slot(scope, step->uses[i]);
-        if (!slot || (slot->ended && slot->outcome == WF_DONE))
-            continue;
-        if (wf_slot_is_unknown(scope, slot)) {
-            result->depends = true;
-            return WF_UNKNOWN;
-        }
-        result->summary = wf_format(scope->caller.arena, "it uses %s, which %s", step->uses[i]->id,
-                                    slot->outcome == WF_FAILED ? "failed" : "was skipped");
-        return WF_SKIPPED;
-    }
-    return WF_DONE;
 }
 
 /* An error with no place of its own points at the innermost step that a user wrote. */
@@ -85,7 +70,7 @@ enum wf_outcome wf_run_step(const struct wf_scope *scope, const struct wf_step *
     if (own.in_items && wf_step_is_pure(step))
         caller->span = NULL;
     wf_report_open_span(caller);
-    enum wf_outcome outcome = check_uses(&own, step, result);
+    enum wf_outcome outcome = wf_check_lacks(&own, step, result);
     if (outcome == WF_DONE) {
         if (!own.in_items && !wf_step_is_pure(step))
             wf_report_start(&report);

@@ -3,6 +3,7 @@
 #include "gate/note.h"
 #include "journal/calls.h"
 #include "run/block.h"
+#include "run/lacks.h"
 
 static enum wf_outcome run_body(const struct wf_scope *scope, const struct wf_workflow *workflow,
                                 struct wf_scope *inner, struct wf_result *result) {
@@ -12,7 +13,7 @@ static enum wf_outcome run_body(const struct wf_scope *scope, const struct wf_wo
     result->trusted = true;
     for (size_t i = 0; i < workflow->outputs.count; i++)
         result->trusted &= wf_trusts(inner, workflow->outputs.items[i].value);
-    return wf_eval_bindings(inner, &workflow->outputs, &result->output, result);
+    return wf_eval_outputs(inner, &workflow->outputs, result);
 }
 
 /* How the body ended, for `finally`: {status, error, mark, epoch}. The mark is its newest call, so

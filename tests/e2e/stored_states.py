@@ -97,6 +97,18 @@ steps:
   - {id: last, ask: Well}
 """
 
+# 0.1 took a `timeout` on `ask`, and later versions refuse it. Only its state is stored.
+REFUSED_FLOW = PROMPTED_FLOW.replace('"Is that all?"', '"Is that all?", timeout: 1h').replace(
+    "  - {id: last",
+    """  - {id: plain, llm: "Sum up. Be brief.", system: Be kind.}
+  - id: sent
+    tool: ledger
+    fill: [line]
+    prompt: Write a line.
+    undo: {tool: ledger, with: {line: "unsend ${{ output }}"}}
+  - {id: last""",
+)
+
 
 def restore(wf, dump):
     (wf.dir / ".wfrun").mkdir()
@@ -118,7 +130,7 @@ def make_runs(wf, model):
     wf("memory", "add", "Refunds need an order number", "--tag", "shop")
 
 
-def make_prompted_run(wf, model):
+def make_prompted_run(wf, model, flow=PROMPTED_FLOW, *more_replies):
     wf("memory", "add", "Refunds need an order number", "--tag", "shop")
     model.script("odd", "calm", {"reason": "It is.", "pass": True})
     model.script({"tool": "ledger"}, {"line": "rain"})
@@ -127,7 +139,12 @@ def make_prompted_run(wf, model):
     model.script(Call("ledger", {"line": "refund"}), "Refunded.", {"lessons": []})
     steps = call("a", "echo", value=["book"]), call("b", "ledger", line=ref("a.output.value[0]"))
     model.script(plan(call("a", "absent")), plan(*steps), "Booked.")
-    wf(wf.workflow(PROMPTED_FLOW), "--id", "prompted", code=3)
+    model.script(*more_replies)
+    wf(wf.workflow(flow), "--id", "prompted", code=3)
+
+
+def make_refused_run(wf, model):
+    make_prompted_run(wf, model, REFUSED_FLOW, "Fine.", {"line": "hello"})
 
 
 def make_midway_runs(wf, model):

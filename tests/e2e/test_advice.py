@@ -18,7 +18,7 @@ def test_after_a_rejection_the_offered_command_asks_again(wf):
     [
         ('{set: "${{ 1 / inputs.n }}"}', False),
         ('{set: 1, check: [{that: "${{ inputs.n > 0 }}"}]}', False),
-        ('{tool: echo, with: {value: "${{ inputs.n }}"}, guards: {value: {minimum: 1}}}', False),
+        ('{tool: echo, with: {value: "${{ inputs.n }}"}, guards: {value: {const: 1}}}', False),
         ("{tool: ledger.read, with: {line: a}}", True),
     ],
 )

@@ -39,7 +39,7 @@ def test_stdout_holds_the_outputs_alone(wf):
 
 
 def test_a_duration_that_lacks_a_unit_is_refused(wf):
-    flow = "steps: [{set: 1, timeout: 1 30m}, {set: 2, timeout: 1h 30m}, {set: 3, timeout: '5 '}]"
+    flow = "steps: [{llm: a, timeout: 1 30m}, {llm: b, timeout: 1h 30m}, {llm: c, timeout: '5 '}]"
     said = wf.flow(flow, code=2).stderr
     assert "1:27: error: 'timeout' must be a duration" in said
     assert said.count("error:") == 1

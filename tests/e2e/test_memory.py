@@ -84,6 +84,13 @@ def test_a_near_duplicate_is_kept_only_by_force_or_under_other_tags(wf):
     assert not add(wf, twin, "--force")["added"]
 
 
+def test_another_figure_or_a_not_makes_another_lesson(wf):
+    lesson = "Refunds of the web shop above {} euros {} the approval of a manager in the evening"
+    for parts in [(500, "need"), (50, "need"), (500, "do not need")]:
+        assert add(wf, lesson.format(*parts))["added"]
+    assert not add(wf, lesson.format(500, "don't need"))["added"]
+
+
 def test_tenants_are_apart(wf):
     theirs = add(wf, MAILER, "--tenant", "acme")
     assert texts(wf, "list") == texts(wf, "search", "mailer") == []

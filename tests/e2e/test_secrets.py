@@ -103,7 +103,7 @@ outputs: {{code: "${{{{ steps.copy.output }}}}"}}
     wf("test")
 
 
-@pytest.mark.parametrize("schema", ["pattern: '^x$'", "type: integer"])
+@pytest.mark.parametrize("schema", ["type: string, pattern: '^x$'", "type: integer"])
 def test_a_refused_secret_is_not_quoted(wf, schema):
     flow = f"inputs: {{code: {{secret: true, {schema}}}}}\nsteps: [{{set: 1}}]"
     result = wf.flow(flow, f"code={TOKEN}", code=2)

@@ -3,6 +3,7 @@
 import pytest
 from browser import Browser
 from places import ROOT, SANITIZED
+from stored_states import STATES, restore
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="the browser adds nothing to the sanitizers")
 
@@ -159,3 +160,13 @@ def test_defaults_are_values_and_warnings_and_retries_show(service, browser):
     browser.see(".call", "tried again")
     assert not browser.evaluate("Boolean(document.querySelector('[data-status=failed], .fault'))")
     assert browser.problems == []
+
+
+def test_a_run_whose_workflow_is_now_refused_shows_its_steps(wf, service, browser):
+    restore(wf, STATES / "refused/1.sql")
+    service.start()
+    browser.visit(service.link)
+    browser.click("a", "prompted")
+    browser.see(".node[data-status=waiting]", "last")
+    browser.click(".node", "mood")
+    assert browser.see(".option.chosen") == "calm"

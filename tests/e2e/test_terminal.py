@@ -125,6 +125,42 @@ def test_questions_are_asked_by_their_schema(wf):
     assert terminal.wait().json == {"form": {"count": 7, "urgent": True}}
 
 
+QUESTION = 'steps: [{id: a, ask: "Well?", returns: %s}]\noutputs: {a: "${{ steps.a.output }}"}'
+
+
+@pytest.mark.parametrize("typed", ["q", "Q", "quit", "l"])
+@pytest.mark.parametrize(
+    "schema", ["string", "{enum: [a, b]}", "{type: object, properties: {x: {type: string}}}"]
+)
+def test_the_keys_that_leave_a_question_are_no_answer(wf, schema, typed):
+    terminal = wf.terminal(wf.workflow(QUESTION % schema))
+    terminal.reply("(Enter", typed)
+    assert f"type \\{typed}" in terminal.wait(3).stderr and len(wf.pending()) == 1
+
+
+@pytest.mark.parametrize(
+    "schema, typed, answer",
+    [("string", "\\q", "q"), ("string", "\\d+", "\\d+"), ("{enum: [s, m, l]}", "l", "l")],
+)
+def test_such_a_letter_can_still_be_the_answer(wf, schema, typed, answer):
+    terminal = wf.terminal(wf.workflow(QUESTION % schema))
+    terminal.reply("(Enter", typed)
+    assert terminal.wait().json == {"a": answer}
+
+
+def test_q_is_no_reason_and_no_output(wf):
+    terminal = wf.terminal(wf.workflow(TWO_WRITES))
+    terminal.reply("Approve?", "n")
+    terminal.reply("Why not?", "q")
+    terminal.wait(3)
+    wf.crash_at("b", "resume", "--allow", "ledger")
+    terminal = wf.terminal("resume")
+    terminal.reply("Did it happen?", "d")
+    terminal.reply("Its output", "q")
+    terminal.wait(3)
+    assert [request["kind"] for request in wf.pending()] == ["in_doubt"]
+
+
 def test_a_call_in_doubt_is_asked_about(wf):
     wf.crash_at("b", wf.workflow(TWO_WRITES), "--allow", "ledger")
     terminal = wf.terminal("resume")

@@ -85,7 +85,8 @@ static void test_binding_inputs(void **state) {
 static void test_step_keys(void **state) {
     struct fixture *f = *state;
     const struct wf_program *program = fixture_compile(
-        f, "name: t\nmodels: {fast: openai/x}\nbudget: {tokens: 9, cost: 0.5}\n"
+        f, "name: t\nmodels: {fast: openai/x, paid: {model: openai/y, price: {input: 1}}}\n"
+           "budget: {tokens: 9, cost: 0.5}\n"
            "allow: [note, {tool: ticket, max_calls: 2, when: \"${{ args.team == 'db' }}\"}]\n"
            "steps:\n"
            "- {set: 1, timeout: 1.5, retry: {}, check: {judge: Good, on_fail: ask}}\n"
@@ -98,7 +99,8 @@ static void test_step_keys(void **state) {
     const struct wf_workflow *workflow = program->workflow;
     const struct wf_step *steps = workflow->body->steps;
     assert_string_equal(wf_json(&f->arena, workflow->models),
-                        "{\"fast\":{\"model\":\"openai/x\"}}");
+                        "{\"fast\":{\"model\":\"openai/x\"},\"paid\":{\"model\":\"openai/"
+                        "y\",\"price\":{\"input\":1}}}");
     assert_true(workflow->budget.tokens == 9 && workflow->budget.cost == 0.5);
     assert_true(workflow->allow[0].max_calls == -1 && workflow->allow[1].max_calls == 2);
     assert_true(steps[0].timeout_ms == 1500 && steps[0].max_attempts == 3);

@@ -57,7 +57,7 @@ static void test_backend(void **state) {
     const struct message_case *row = *state;
     struct wf_buf text = {0};
     wf_buf_puts(&text, "env: [BASE]\nsecrets: [KEY]\ntools:\n"
-                       "- name: a\n  risk: read\n  params: {p: string}\n  ");
+                       "- name: a\n  risk: write\n  params: {p: string}\n  ");
     for (const char *at = row->files; *at; at++)
         wf_buf_printf(&text, "%c%s", *at, *at == '\n' ? "  " : "");
     wf_buf_putc(&text, '\n');

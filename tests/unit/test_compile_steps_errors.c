@@ -106,7 +106,7 @@ static const struct message_case cases[] = {
     {"wrong_forms",
      "name: t\n"
      "steps:\n"
-     "  - set: 1\n"
+     "  - llm: Hi\n"
      "    timeout: soon\n"
      "    on_error: contine\n"
      "    retry: 3\n"
@@ -130,6 +130,7 @@ static const struct message_case cases[] = {
      "t.yaml:7:5: error: 'max_parallel' is only for a step with 'for_each'\n"
      "   7 |     max_parallel: 0\n"
      "     |     ^^^^^^^^^^^^\n"
+     "hint: give it a list under 'for_each', or remove this key\n"
      "\n"
      "t.yaml:7:19: error: 'max_parallel' must be a whole number, 1 or more, not 0\n"
      "   7 |     max_parallel: 0\n"

@@ -1,4 +1,5 @@
 /* The agent loop: ask, act, observe, until the model answers or the work must be wound down. */
+#include "lang/kinds/agent.h"
 #include "agent/loop/state.h"
 #include "agent/memory/memory.h"
 #include "base/json.h"
@@ -6,7 +7,6 @@
 #include "gate/note.h"
 #include "gate/world.h"
 #include "lang/compiler/compile.h"
-#include "lang/kinds/agent.h"
 #include "run/checks.h"
 #include "run/choose.h"
 #include "run/step.h"
@@ -374,6 +374,7 @@ static enum wf_outcome wind_down(struct loop *loop, struct wf_result *result) {
     result->summary = wf_format(arena, "Not finished: %s", wf_text(account));
     result->output =
         output_of(arena, agent, agent->returns ? NULL : wf_string(arena, result->summary));
+    result->lacking = WF_LIST_OF(arena, wf_string(arena, "answer"));
     result->partial = true;
     result->final = false;
     return WF_DONE;

@@ -9,6 +9,7 @@
 
 /* Small embedding models read 256 to 512 tokens, and their servers refuse more. */
 enum { EMBEDDED_BYTES = 1000, SEARCHED_BYTES = 16 << 10, MOST_TAGS = 32, LONGEST_TAG = 200 };
+enum { MOST_TWINS = 20 };
 static const double similar_cosine = 0.25, similar_share = 0.2, twin_cosine = 0.9, twin_share = 0.8;
 
 const struct wf_value *wf_default_embedder(struct wf_arena *arena) {
@@ -100,14 +101,36 @@ const struct wf_value *wf_bank_search(const struct wf_memory_bank *bank, const s
     return wf_journal_find_memories(bank->journal, bank->arena, cue, &search, err);
 }
 
+/* Its figures, and whether it says no: a small change of these makes it another lesson. */
+static const struct wf_value *gist_of(struct wf_arena *arena, const char *text) {
+    struct wf_object_builder gist = {.arena = arena};
+    for (const char *at = text; *at; at += *at != '\0') {
+        const size_t digits = strspn(at, "0123456789"),
+                     length = digits ? digits : wf_word_length(at, "");
+        char *word = wf_strndup(arena, at, length);
+        for (char *letter = word; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+        const bool ends_in_nt = wf_ends_with(word, "n") && (wf_starts_with(at + length, "'t") ||
+                                                            wf_starts_with(at + length, "\u2019t"));
+        if (digits || ends_in_nt || WF_IS_ONE_OF(word, "no", "not", "never", "cannot", "without"))
+            wf_object_put(&gist, digits ? word : "not", wf_bool(true));
+        at += length ? length - 1 : 0;
+    }
+    return wf_object_done(&gist);
+}
+
 const struct wf_value *wf_bank_keep(const struct wf_memory_bank *bank, const struct wf_cue *cue,
                                     int64_t importance, const char *run, bool *is_new,
                                     struct wf_error *err) {
-    const struct wf_memory_search search = {true, twin_cosine, twin_share, 1};
+    const struct wf_memory_search search = {true, twin_cosine, twin_share, MOST_TWINS};
     const struct wf_value *twins =
         wf_journal_find_memories(bank->journal, bank->arena, cue, &search, err);
     *is_new = false;
-    if (!twins || twins->count)
-        return wf_at(twins, 0);
+    if (!twins)
+        return NULL;
+    const struct wf_value *gist = gist_of(bank->arena, cue->text);
+    for (size_t i = 0; i < twins->count; i++)
+        if (wf_value_equal(gist, gist_of(bank->arena, wf_get_text(twins->items[i], "text"))))
+            return twins->items[i];
     return wf_journal_add_memory(bank->journal, bank->arena, cue, importance, run, is_new, err);
 }

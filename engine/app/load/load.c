@@ -315,14 +315,32 @@ void wf_diags_copy(struct wf_diags *to, const struct wf_diags *from) {
     to->error_count += from->error_count;
 }
 
-const struct wf_program *wf_load_pinned(struct wf_arena *arena, const struct wf_value *definition,
-                                        struct wf_error *err) {
+void wf_refuse_pinned(const char *run, const struct wf_diags *diags, struct wf_error *err) {
+    for (size_t i = diags->count; i-- > 0;) {
+        const struct wf_diag *diag = &diags->items[i];
+        if (!diag->is_warning)
+            wf_error_set(err, WF_ERR_COMPILE, "%s:%d:%d: %s", diag->loc.file, diag->loc.line,
+                         diag->loc.col, diag->message);
+    }
+    wf_error_prefix(err,
+                    "this version of wfrun refuses the workflow that run %s started with: ", run);
+    wf_error_hint(
+        err,
+        "mend the file until `wfrun check` passes; then `wfrun resume %s --edited` goes on "
+        "and keeps its finished calls. `rollback --edited` and `cancel` end the run",
+        run);
+}
+
+const struct wf_program *wf_load_pinned(struct wf_arena *arena, const char *run,
+                                        const struct wf_value *definition, struct wf_error *err) {
     struct wf_diags diags = {.arena = arena};
     struct wf_loaded loaded;
     const struct wf_load_request request = {.target = wf_get(definition, "target"),
                                             .pinned = wf_get(definition, "sources"),
                                             .folder = wf_get_text(definition, "folder")};
-    return wf_load(arena, &request, &loaded, &diags, err) ? loaded.program : NULL;
+    if (!wf_load(arena, &request, &loaded, &diags, err))
+        wf_refuse_pinned(run, &diags, err);
+    return loaded.program;
 }
 
 bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,

@@ -44,8 +44,10 @@ void wf_keep_tool_lists(const struct wf_loaded *loaded, const char *state_folder
 void wf_diags_copy(struct wf_diags *to, const struct wf_diags *from);
 
 /* The program of a stored run, from its record's `definition`. NULL on failure. */
-const struct wf_program *wf_load_pinned(struct wf_arena *arena, const struct wf_value *definition,
-                                        struct wf_error *err);
+const struct wf_program *wf_load_pinned(struct wf_arena *arena, const char *run,
+                                        const struct wf_value *definition, struct wf_error *err);
+/* Turns the errors in what a run has pinned into advice: no edit can mend that copy. */
+void wf_refuse_pinned(const char *run, const struct wf_diags *diags, struct wf_error *err);
 
 /* `wfrun check`: a workflow, toolspecs, a test or a shipped skill. Fails as wf_load does. */
 bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,

@@ -164,11 +164,46 @@ static bool read_time(const char *text, int64_t *wall_ms) {
     return !*rest || strcmp(rest, "Z") == 0;
 }
 
+static void refuse_key(struct wf_diags *diags, const struct wf_record *record, const char *key,
+                       const char *why) {
+    if (!wf_record_key(record, key))
+        return;
+    wf_diags_error(diags, wf_record_key(record, key)->span, "'%s' does nothing %s", key, why);
+    wf_diags_hint(diags, "remove it");
+}
+
+static void refuse_idle_answers(struct wf_diags *diags, const struct wf_record *record) {
+    const char *decision = wf_record_text(record, "decision");
+    const struct wf_value *error = wf_yaml_value(wf_record_get(record, "error"));
+    if (wf_record_flag(record, "in_doubt", false) || (error && !wf_error_is(error, WF_ERR_OUTPUT)))
+        refuse_key(diags, record, "output", "for a call that does not succeed");
+    if (wf_record_key(record, "model_error")) {
+        refuse_key(diags, record, "finish", "for a model that fails");
+        refuse_key(diags, record, "unreadable", "for a model that fails");
+    }
+    if (record->variant != WF_ENTRY_PERSON || wf_record_lost(record, "decision"))
+        return;
+    if (!wf_text_equal(decision, "done"))
+        refuse_key(diags, record, "output", "without 'decision: done'");
+    if (!wf_text_equal(decision, "reject") && !wf_text_equal(decision, "fail"))
+        refuse_key(diags, record, "reason", "without 'decision: reject'");
+}
+
+static void refuse_idle_targets(struct wf_diags *diags, const struct wf_record *top) {
+    if (wf_record_key(top, "do"))
+        refuse_key(diags, top, "call", "beside 'do'");
+    if (wf_record_key(top, "do") || wf_record_key(top, "call"))
+        refuse_key(diags, top, "workflow", "beside 'call' or 'do'");
+    if (!wf_record_key(top, "call"))
+        refuse_key(diags, top, "import", "without 'call'");
+}
+
 static void read_case(struct wf_arena *arena, struct wf_test_case *test, struct wf_diags *diags) {
     const struct wf_yaml *calls = wf_test_get(test, "calls");
     struct wf_test_entry *entries = WF_NEW_ARRAY(arena, struct wf_test_entry, wf_yaml_count(calls));
     for (size_t i = 0; i < wf_yaml_count(calls); i++) {
         const struct wf_record record = wf_record_read(diags, &entry, calls->items[i]);
+        refuse_idle_answers(diags, &record);
         entries[i] = (struct wf_test_entry){(enum wf_entry_kind)record.variant,
                                             wf_record_text(&record, "step"), calls->items[i]};
     }
@@ -215,6 +250,7 @@ bool wf_test_read(struct wf_arena *arena, const char *path, const char *folder, 
     }
     const struct wf_record top = wf_record_read(diags, &wf_test_syntax, root);
     check_inner(diags, &top);
+    refuse_idle_targets(diags, &top);
     const struct wf_yaml *list = wf_record_get(&top, "cases");
     if (list && !list->count)
         wf_diags_error(diags, list->span, "'cases' is empty, so nothing would be tested");

@@ -56,7 +56,7 @@ bool wf_owned_prepare_cancel(struct wf_owned_run *owned, bool with_finally, stru
                                                            err->message)
                                                : NULL);
     /* A cancel is for good, so a `finally` that lacked its secrets would get no second try. */
-    if (wf_owned_migrate(owned, err) &&
+    if (wf_owned_migrate(owned, false, err) &&
         (!needs_replay || wf_preflight_environment(owned, false, err)))
         return true;
     wf_journal_set_crashes(owned->journal, record->id, record->crashes, &(struct wf_error){0});

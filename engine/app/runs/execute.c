@@ -76,6 +76,8 @@ static void wire(struct execution *execution, const struct wf_observer *observer
                   .model = wf_owned_model(owned)},
         .past = {.resumed = owned->resumed,
                  .rolling_back = execution->purpose == ROLL_BACK,
+                 .is_overtaken =
+                     execution->purpose == GO_ON && wf_get_bool(settings, "overtaken", false),
                  .epoch = wf_get_int(settings, "epoch", 0),
                  .retried_at = wf_get_int(settings, "retried_at", 0),
                  .edited_at = wf_get_int(settings, "edited_at", 0),

@@ -2,6 +2,7 @@
  * replayed once, as it stood, and each lookup takes the record that format 1 would have found. A
  * kill halfway loses nothing: the next owner starts again. See journal/format_1.h. */
 #include "app/runs/owned.h"
+#include "base/json.h"
 #include "base/map.h"
 #include "gate/caller.h"
 #include "journal/calls.h"
@@ -11,6 +12,7 @@
 struct migration {
     struct wf_mode mode;  /* first, so that a caller leads back here */
     struct wf_map newest; /* a step's path -> the last of its calls that was taken */
+    bool is_edited;       /* so a step may now ask something else */
 };
 
 struct old_call {
@@ -23,6 +25,39 @@ static const struct wf_value *first_message(const struct wf_value *request) {
     return wf_get(wf_at(wf_get(request, "messages"), 0), "content");
 }
 
+/* Whether `part` stands in `text` as format 1 put an author's words, and is no piece of them. */
+static bool stands_whole(const char *text, const char *part) {
+    for (const char *at = text; at && *at && (at = strstr(at, part)); at++)
+        if ((at == text || at[-1] == '\n' || (at - text > 1 && at[-2] == ':')) &&
+            (!at[strlen(part)] || at[strlen(part)] == '\n'))
+            return true;
+    return false;
+}
+
+static bool is_as_sent(const struct wf_value *request, const struct wf_value *about,
+                       const char *key) {
+    return wf_value_equal(wf_or_null(wf_get(about, key)), wf_or_null(wf_get(request, key)));
+}
+
+/* Whether the request shows no sign that an edit has changed the question. */
+static bool survives_edit(const struct wf_caller *caller, const struct wf_value *request,
+                          const struct wf_value *about) {
+    const char *prompt = wf_get_text(about, "prompt"), *sent = wf_text(first_message(request));
+    const struct wf_value *judged = wf_get(about, "output");
+    if (!prompt)
+        return true;
+    if (judged || wf_get(about, "tools"))
+        return stands_whole(sent, prompt) &&
+               (!judged || stands_whole(sent, wf_value_text(caller->arena, judged).ptr));
+    if (wf_get(about, "tool") || wf_key_has(caller->key, WF_KEY_ROUTE_TOOL))
+        return wf_text_equal(sent, prompt);
+    /* The request of an `llm` step is the author's alone, and that of a plan holds its goal. */
+    if (wf_text_equal(sent, prompt))
+        return is_as_sent(request, about, "system") && is_as_sent(request, about, "schema");
+    return wf_get(request, "system") && !wf_get(about, "system") && !wf_get(about, "schema") &&
+           stands_whole(sent, prompt);
+}
+
 /* Whether it was asked in this try, of this model, and with this prompt somewhere in it. */
 static bool fits(const struct wf_caller *caller, const struct old_call *call,
                  const struct wf_value *about) {
@@ -33,7 +68,9 @@ static bool fits(const struct wf_caller *caller, const struct old_call *call,
                              caller,
                              WF_LIST_OF(caller->arena, call->request, wf_get(about, "model")),
                              true)) &&
-           (!prompt || (sent && strstr(sent, prompt)));
+           (!prompt || (sent && strstr(sent, prompt))) &&
+           (!((const struct migration *)caller->mode)->is_edited ||
+            survives_edit(caller, call->request, about));
 }
 
 static bool find_call(const struct wf_caller *caller, struct wf_call_key key,
@@ -117,18 +154,22 @@ static bool refile(const struct wf_caller *caller, const struct wf_lookup *looku
                                    lookup->key, err);
 }
 
-bool wf_owned_migrate(struct wf_owned_run *owned, struct wf_error *err) {
+static bool can_replay(struct wf_owned_run *owned, bool from_disk) {
+    struct wf_error ignored; /* the caller meets it again */
+    return wf_owned_load(owned, from_disk, NULL, &ignored) && wf_preflight_inputs(owned, &ignored);
+}
+
+bool wf_owned_migrate(struct wf_owned_run *owned, bool may_edit, struct wf_error *err) {
     bool is_marked;
     if (!wf_format_1_is_marked(owned->journal, owned->record.id, &is_marked, err))
         return false;
-    /* A pinned workflow that is now refused can go on only through an edit, which asks anew. */
-    struct wf_diags diags = {.arena = &owned->arena};
-    if (!is_marked || !wf_owned_load(owned, false, &diags, err) || !wf_preflight_inputs(owned, err))
-        return true;
     const struct wf_run_record record = owned->record;
+    const bool is_refused = is_marked && !can_replay(owned, false);
+    if (!is_marked || (is_refused && !(may_edit && can_replay(owned, true))))
+        return true;
     const struct wf_mode *mode = owned->mode;
     const bool edited = owned->edited;
-    struct migration migration = {{.refile = refile}, {.arena = &owned->arena}};
+    struct migration migration = {{.refile = refile}, {.arena = &owned->arena}, is_refused};
     owned->mode = &migration.mode;
     owned->record.rollback = NULL;
     owned->record.cancelling = false;
@@ -138,6 +179,7 @@ bool wf_owned_migrate(struct wf_owned_run *owned, struct wf_error *err) {
     owned->record = record;
     owned->mode = mode;
     owned->edited = edited;
-    return ok && (wf_cancel_raised(owned->stops[0].stop) ||
+    /* The edit of a dry run may not be the one that the run goes on with. */
+    return ok && (wf_cancel_raised(owned->stops[0].stop) || (is_refused && !mode->keeps_history) ||
                   wf_format_1_unmark(owned->journal, record.id, err));
 }

@@ -66,9 +66,16 @@ bool wf_owned_load(struct wf_owned_run *owned, bool from_disk, struct wf_diags *
                                                 from_disk ? NULL : wf_get(definition, "sources"),
                                             .lists = owned->tool_lists};
     struct wf_loaded loaded;
-    if (!wf_owned_enter_tenant(owned, err) ||
-        !wf_programs_load(owned->app->programs, &owned->arena, &request, &loaded, diags, err))
+    if (!wf_owned_enter_tenant(owned, err))
         return false;
+    struct wf_diags of_pinned = {.arena = &owned->arena};
+    const bool is_stored = owned->resumed && !from_disk;
+    if (!wf_programs_load(owned->app->programs, &owned->arena, &request, &loaded,
+                          is_stored ? &of_pinned : diags, err)) {
+        if (is_stored)
+            wf_refuse_pinned(owned->record.name, &of_pinned, err);
+        return false;
+    }
     owned->loaded = loaded;
     owned->program = loaded.program;
     owned->record.workflow = loaded.program->workflow->name;

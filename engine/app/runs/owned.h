@@ -4,7 +4,7 @@
  * Its record pins two objects:
  *   definition: {target, folder, sources}
  *   settings:   {workdir, trusted, env, allow, deny, model, default_model, jobs, max_memory, out,
- * epoch, retried_at, edited_at, redos, stale_files}; gate/run.h explains the last five. A
+ * epoch, retried_at, edited_at, redos, stale_files, overtaken}; gate/run.h explains the last six. A
  * server adds tenants, unconfined and max_tool_memory, as in app/service.h. */
 #ifndef WF_APP_RUNS_OWNED_H
 #define WF_APP_RUNS_OWNED_H
@@ -67,8 +67,9 @@ bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume 
                              struct wf_diags *diags, struct wf_error *err);
 bool wf_owned_prepare_cancel(struct wf_owned_run *owned, bool with_finally, struct wf_error *err);
 
-/* Finishes the migration of a run that format 1 stored. It does nothing for any other. */
-bool wf_owned_migrate(struct wf_owned_run *owned, struct wf_error *err);
+/* Finishes the migration of a run that format 1 stored. It does nothing for any other.
+ * With `may_edit`, the files on the disk stand in for a pinned workflow that is now refused. */
+bool wf_owned_migrate(struct wf_owned_run *owned, bool may_edit, struct wf_error *err);
 
 const struct wf_value *wf_owned_setting(const struct wf_owned_run *owned, const char *name);
 void wf_owned_set(struct wf_owned_run *owned, const char *name, const struct wf_value *value);

@@ -169,7 +169,13 @@ bool wf_preflight_models(struct wf_owned_run *owned, struct wf_error *err) {
         struct wf_arena scratch = {0};
         const struct wf_value *settings = wf_model_settings(
             &scratch, owned->program, asker->workflow, asker->step->model, wf_owned_model(owned));
-        if (settings) {
+        if (settings && owned->program->workflow->budget.cost > 0 && !wf_get(settings, "price")) {
+            ok = WF_FAIL(err, WF_ERR_INPUT, "`budget.cost` cannot count step '%s': %s has no price",
+                         asker->step->id, wf_get_text(settings, "model"));
+            wf_error_hint(err,
+                          "name an entry of `models` that has a `price`; for a free one, write "
+                          "price: {input: 0, output: 0}");
+        } else if (settings) {
             ok = wf_is_placed_here(&placement, asker->step)
                      ? wf_model_configure_for(&scratch, settings, owned->world->own_variables,
                                               err) != NULL

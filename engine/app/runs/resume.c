@@ -14,19 +14,39 @@ static const char *newest_unfinished(struct wf_owned_run *owned, const struct wf
         if (status != WF_RUN_CANCELLED &&
             (status != WF_RUN_SUCCEEDED || resume->edited || resume->from))
             wf_list_add(&statuses, wf_string(arena, wf_run_status_names[status]));
-    const struct wf_run_query query = {
+    struct wf_run_query query = {
         .tenant = resume->tenant, .statuses = wf_list_done(&statuses), .limit = 1};
     struct wf_journal *journal = wf_app_journal(owned->app, false, err);
-    const struct wf_value *runs =
-        journal ? wf_journal_list_runs(journal, arena, &query, err) : NULL;
-    if (wf_count(runs))
-        return wf_get_text(wf_at(runs, 0), "run");
-    if (runs || err->kind == WF_ERR_NOT_FOUND) {
-        wf_error_set(err, WF_ERR_NOT_FOUND, "there is no run to resume in '%s'",
-                     owned->app->state_folder);
-        wf_error_hint(err, "`wfrun runs` lists the runs; --state names another state folder");
+    const struct wf_value *runs = NULL, *run = NULL, *passed = NULL;
+    while (journal && (runs = wf_journal_list_runs(journal, arena, &query, err)) &&
+           wf_get(run = wf_at(runs, 0), "overtaken_by")) {
+        passed = passed ? passed : run;
+        query.before_id = wf_get_int(run, "id", 0);
     }
-    return NULL;
+    if (!runs && err->kind != WF_ERR_NOT_FOUND)
+        return NULL;
+    wf_error_set(err, WF_ERR_NOT_FOUND, "there is no run to resume in '%s'",
+                 owned->app->state_folder);
+    wf_error_hint(err, "`wfrun runs` lists the runs; --state names another state folder");
+    if (passed) {
+        const char *name = wf_get_text(passed, "run");
+        wf_error_set(err, WF_ERR_CONFLICT,
+                     "run %s is not resumed: %s, a run of the same workflow and inputs, has "
+                     "overtaken it",
+                     name, wf_get_text(passed, "overtaken_by"));
+        wf_error_hint(err, "end it with `wfrun cancel %s`, or name it to go on all the same", name);
+        wf_owned_warn(owned, err->hint, "%s", err->message);
+    }
+    return wf_get_text(run, "run");
+}
+
+/* A run that waits has a person's attention, and one in a server's queue has never stopped. */
+static void heed_twins(struct wf_owned_run *owned) {
+    const struct wf_run_record *record = &owned->record;
+    if (!record->overtaken_by || record->status == WF_RUN_WAITING ||
+        (record->served && record->status == WF_RUN_RUNNING))
+        return;
+    wf_owned_set(owned, "overtaken", wf_bool(true));
 }
 
 /* The record is read again under the lock: its last owner may just have changed it. */
@@ -171,10 +191,11 @@ bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume 
         return false;
     if (owned->ended)
         return true;
-    if (!wf_owned_migrate(owned, err) || !wf_owned_load(owned, resume->edited, diags, err) ||
-        !wf_preflight_inputs(owned, err) || !wf_preflight_options(owned, &resume->options, err) ||
+    if (!wf_owned_migrate(owned, resume->edited, err) ||
+        !wf_owned_load(owned, resume->edited, diags, err) || !wf_preflight_inputs(owned, err) ||
+        !wf_preflight_options(owned, &resume->options, err) ||
         !wf_preflight_environment(owned, resume->edited, err) ||
-        ((owned->edited || resume->options.model) && !resume->dry_run &&
+        ((owned->edited || resume->options.model) && !resume->dry_run && !resume->rollback &&
          !wf_preflight_models(owned, err)) ||
         (resume->from && !redo_from(owned, resume->from, err)) ||
         (!record->rollback && !compare_files(owned, resume, err)))
@@ -196,8 +217,10 @@ struct wf_owned_run *wf_app_resume(struct wf_app *app, const struct wf_resume *r
     if (owned && name && wf_owned_take_over(owned, resume->tenant, name, err) &&
         wf_owned_prepare_resume(owned, resume, diags, err) &&
         (!owned->record.crashes || resume->dry_run ||
-         wf_journal_set_crashes(owned->journal, owned->record.id, 0, err)))
+         wf_journal_set_crashes(owned->journal, owned->record.id, 0, err))) {
+        heed_twins(owned);
         return owned;
+    }
     wf_owned_close(owned);
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "app/runs/owned.h"
 #include "base/file.h"
 #include "gate/notice.h"
+#include "journal/twins.h"
 
 #include <ctype.h>
 
@@ -43,6 +44,43 @@ static bool read_inputs(struct wf_owned_run *owned, const struct wf_start *start
     return wf_preflight_inputs(owned, err);
 }
 
+static const char *request_of(struct wf_owned_run *owned, const struct wf_value *inputs) {
+    struct wf_arena *arena = &owned->arena;
+    const struct wf_value *definition = owned->record.definition;
+    const struct wf_value *files =
+        wf_source_files(arena, wf_get(definition, "sources"), wf_get_text(definition, "folder"));
+    const struct wf_digest digest = wf_digest_value(
+        WF_LIST_OF(arena, wf_string(arena, owned->record.workflow), wf_at(files, 0), inputs));
+    return wf_strdup(arena, digest.hex);
+}
+
+/* To spell out a default is to ask for the same. */
+static const struct wf_value *without_defaults(struct wf_owned_run *owned) {
+    const struct wf_params *params = &owned->program->workflow->inputs;
+    const struct wf_value *inputs = owned->record.inputs;
+    for (size_t i = 0; i < params->count; i++) {
+        const struct wf_param *param = &params->items[i];
+        const struct wf_value *given = wf_get(inputs, param->name);
+        if (given && param->default_value && wf_value_equal(given, param->default_value))
+            inputs = wf_with(&owned->arena, inputs, param->name, NULL);
+    }
+    return inputs;
+}
+
+/* A new run is a new wish, as each night's is, so this only tells. */
+static void warn_of_twins(struct wf_owned_run *owned) {
+    const struct wf_value *twins = wf_journal_unfinished_twins(
+        owned->journal, &owned->arena, &owned->record, &(struct wf_error){0});
+    const char *twin = wf_get_text(wf_at(twins, 0), "run");
+    if (twin)
+        wf_owned_warn(owned,
+                      "to go on with a run, use `wfrun resume`; with --id, the same command never "
+                      "starts a second one",
+                      "run %s has the same workflow and inputs, and is not finished; its effects "
+                      "stand, and this new run has its own",
+                      twin);
+}
+
 static bool prepare(struct wf_owned_run *owned, const struct wf_start *start,
                     struct wf_diags *diags, struct wf_error *err) {
     struct wf_arena *arena = &owned->arena;
@@ -71,12 +109,7 @@ static bool prepare(struct wf_owned_run *owned, const struct wf_start *start,
         !wf_preflight_options(owned, &start->options, err) ||
         !wf_preflight_environment(owned, true, err) || !wf_preflight_models(owned, err))
         return false;
-    const struct wf_value *files =
-        wf_source_files(arena, wf_get(record->definition, "sources"), start->folder);
-    record->request =
-        wf_strdup(arena, wf_digest_value(WF_LIST_OF(arena, wf_string(arena, record->workflow),
-                                                    wf_at(files, 0), record->inputs))
-                             .hex);
+    record->request = request_of(owned, without_defaults(owned));
     return true;
 }
 
@@ -86,7 +119,8 @@ static struct wf_owned_run *join_existing(struct wf_owned_run *owned, const stru
     struct wf_run_record first;
     if (!wf_journal_find_run(owned->journal, &owned->arena, start->tenant, name, &first, err))
         return NULL;
-    if (strcmp(first.request, owned->record.request) != 0 ||
+    if (!WF_IS_ONE_OF(first.request, owned->record.request,
+                      request_of(owned, owned->record.inputs)) ||
         (start->id && !wf_text_equal(start->id, name))) {
         wf_error_set(err, WF_ERR_CONFLICT,
                      "the run '%s' exists already, with another workflow or other inputs", name);
@@ -113,6 +147,8 @@ struct wf_owned_run *wf_app_start(struct wf_app *app, const struct wf_start *sta
         wf_journal_create_run(owned->journal, &owned->arena, &owned->record, start->queue_limit,
                               &owned->lock, err))
         result = owned->record.id ? owned : join_existing(owned, start, diags, err);
+    if (result && !result->resumed && !result->ended && !start->queue_limit)
+        warn_of_twins(result);
     if (result && !start->tool_lists)
         wf_keep_tool_lists(&owned->loaded, app->state_folder);
     if (result != owned)

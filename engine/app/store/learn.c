@@ -63,7 +63,7 @@ const struct wf_value *wf_app_learn(struct wf_app *app, struct wf_arena *arena,
     const struct wf_value *target = wf_get(run.definition, "target");
     const char *folder = wf_get_text(run.definition, "folder");
     const char *root = wf_get_text(wf_get(run.definition, "sources"), "root");
-    const struct wf_program *program = wf_load_pinned(arena, run.definition, err);
+    const struct wf_program *program = wf_load_pinned(arena, run.name, run.definition, err);
     if (!program)
         return NULL;
     if (root && !wf_starts_with(root, WF_BUILTIN_PREFIX))

@@ -31,7 +31,8 @@ bool wf_app_mask_artifact(struct wf_app *app, struct wf_arena *arena, const char
     if (!journal)
         return false;
     const struct wf_masker masker = {arena, wf_secrets_new(), WF_HIDE_IN_RESULTS};
-    wf_secrets_add_environment(masker.secrets, NULL, wf_load_pinned(arena, record.definition, err));
+    wf_secrets_add_environment(masker.secrets, NULL,
+                               wf_load_pinned(arena, record.name, record.definition, err));
     bool ok = wf_journal_load_secrets(journal, record.id, masker.secrets, err);
     *masked = (struct wf_str){0};
     if (ok && holds_secret(masker.secrets, fd)) {

@@ -88,6 +88,8 @@ const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena,
         {"artifacts", artifacts}, {"queued", running && !owner ? wf_bool(true) : NULL},
         {"served", run.served && wf_server_is_present(journal) ? wf_bool(true) : NULL},
         {"owner", owner ? wf_int(arena, owner) : NULL},
+        {"overtaken_by",
+         run.status == WF_RUN_SUCCEEDED ? NULL : wf_string(arena, run.overtaken_by)},
         {"rollback", wf_string(arena, run.rollback)},
         {"call", wf_get(wf_get(run.definition, "target"), "call")});
 }

@@ -2,6 +2,7 @@
 #include "app/load/programs.h"
 #include "app/service.h"
 #include "app/state.h"
+#include "journal/history.h"
 #include "lang/kinds/kind.h"
 
 static const struct wf_value *flag(bool is_set) { return is_set ? wf_bool(true) : NULL; }
@@ -47,17 +48,47 @@ static const struct wf_value *add_block(struct wf_list_builder *nodes, const str
     return wf_list_done(&ends);
 }
 
+/* Of a run whose workflow is now refused: the steps that it came to, one after another. */
+static const struct wf_value *graph_of_steps(struct wf_arena *arena, struct wf_journal *journal,
+                                             const struct wf_run_record *record,
+                                             struct wf_error *err) {
+    const struct wf_value *why = wf_error_to_value(arena, err);
+    const struct wf_value *steps =
+        wf_journal_steps(journal, arena, record->id, "interrupted", false, err);
+    struct wf_list_builder nodes = {.arena = arena};
+    for (size_t i = 0; i < wf_count(steps); i++) {
+        const struct wf_value *step = steps->items[i];
+        const struct wf_value *before =
+            nodes.count ? wf_int(arena, (int64_t)nodes.count - 1) : NULL;
+        if (!strpbrk(wf_get_text(step, "id"), "/[#"))
+            wf_list_add(
+                &nodes,
+                WF_OBJECT_OF(arena, {"id", wf_get(step, "id")}, {"kind", wf_get(step, "kind")},
+                             {"tool", wf_get(step, "tool")},
+                             {"after", before ? WF_LIST_OF(arena, before) : wf_empty_list()}));
+    }
+    if (!nodes.count)
+        wf_list_add(&nodes,
+                    WF_OBJECT_OF(arena, {"id", wf_string(arena, record->workflow)},
+                                 {"kind", wf_string(arena, "group")}, {"after", wf_empty_list()}));
+    return steps ? WF_OBJECT_OF(arena, {"error", why}, {"nodes", wf_list_done(&nodes)}) : NULL;
+}
+
 const struct wf_value *wf_app_graph(struct wf_app *app, struct wf_arena *arena, const char *tenant,
                                     const char *run, struct wf_error *err) {
     struct wf_run_record record;
-    if (!wf_app_find_run(app, arena, tenant, run, &record, err))
+    struct wf_journal *journal = wf_app_find_run(app, arena, tenant, run, &record, err);
+    if (!journal)
         return NULL;
     const struct wf_load_request request = {.target = wf_get(record.definition, "target"),
                                             .pinned = wf_get(record.definition, "sources"),
                                             .folder = wf_get_text(record.definition, "folder")};
     struct wf_loaded loaded;
-    if (!wf_programs_load(app->programs, arena, &request, &loaded, NULL, err))
-        return NULL;
+    struct wf_diags diags = {.arena = arena};
+    if (!wf_programs_load(app->programs, arena, &request, &loaded, &diags, err)) {
+        wf_refuse_pinned(run, &diags, err);
+        return graph_of_steps(arena, journal, &record, err);
+    }
     const struct wf_workflow *workflow = loaded.program->workflow;
     struct wf_list_builder nodes = {.arena = arena};
     const struct wf_value *ends = add_block(&nodes, workflow->body, "", NULL);

@@ -323,6 +323,11 @@ void wf_page_next_steps(struct wf_page *page, const struct wf_cli *cli,
     const bool failed = wf_text_equal(status, "failed") || wf_text_equal(status, "partial");
     if (!failed && !wf_text_equal(status, "waiting") && !wf_text_equal(status, "interrupted"))
         return;
+    if (wf_get(report, "overtaken_by")) {
+        wf_page_label(page, WF_NOTICE, "Overtaken");
+        WF_PAGE_LINE(page, WF_PLAIN, "by %s, a run of the same workflow and inputs",
+                     wf_field(report, "overtaken_by"));
+    }
     if (failed) {
         put_failures(page, report);
         wf_page_newline(page);

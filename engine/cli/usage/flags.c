@@ -195,6 +195,24 @@ bool wf_cli_parse(struct wf_cli *cli, int argc, char **argv, struct wf_error *er
     return true;
 }
 
+bool wf_cli_check_flags(const struct wf_cli *cli, struct wf_error *err) {
+    for (size_t i = 0; i < cli->given_count; i++) {
+        const struct wf_flag *flag = cli->given[i].flag;
+        if (flag->needs && !wf_cli_has(cli, flag->needs))
+            wf_error_set(err, WF_ERR_INPUT, "--%s goes only with --%s", flag->name, flag->needs);
+        else if (flag->excludes && wf_cli_has(cli, flag->excludes))
+            wf_error_set(err, WF_ERR_INPUT, "--%s does not go with --%s", flag->name,
+                         flag->excludes);
+        else if (wf_text_equal(flag->name, cli->verb->refuses))
+            wf_error_set(err, WF_ERR_INPUT, "'%s' takes no --%s", cli->verb->name, flag->name);
+        else
+            continue;
+        wf_error_hint(err, "leave it out: it would do nothing");
+        return false;
+    }
+    return true;
+}
+
 bool wf_cli_count_words(const struct wf_cli *cli, struct wf_error *err) {
     const struct wf_verb *verb = cli->verb;
     if (cli->word_count < (size_t)verb->min_words)

@@ -7,7 +7,10 @@ static const struct wf_flag flags[] = {
     {.name = "all", .help = "Also runs that could still go on"},
     {.name = "dry-run", .help = "Only list what would be removed"},
     {.name = "uploads", .help = "Also the server's uploads that no stored run names"},
-    {.name = "workdir", .value = "DIR", .help = "As 'serve' was given it, to find the uploads"},
+    {.name = "workdir",
+     .needs = "uploads",
+     .value = "DIR",
+     .help = "As 'serve' was given it, to find the uploads"},
     {0},
 };
 

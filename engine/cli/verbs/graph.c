@@ -3,7 +3,10 @@
 #include "explain/sketch.h"
 
 static const struct wf_flag flags[] = {
-    {.name = "format", .value = "text|mermaid|dot", .help = "The language of the drawing [text]"},
+    {.name = "format",
+     .excludes = "json",
+     .value = "text|mermaid|dot",
+     .help = "The language of the drawing [text]"},
     {0},
 };
 

@@ -7,6 +7,12 @@ static const struct wf_flag flags[] = {
 
 static enum wf_exit help(struct wf_cli *cli) {
     if (wf_cli_has(cli, "man")) {
+        if (cli->word_count) {
+            struct wf_error err;
+            wf_error_set(&err, WF_ERR_INPUT,
+                         "--man takes no command: the man page covers them all");
+            return wf_cli_refuse(cli, &err);
+        }
         wf_help_manual(cli);
         return WF_EXIT_OK;
     }
@@ -30,5 +36,6 @@ const struct wf_verb wf_verb_help = {
     .examples = "wfrun help resume",
     .max_words = 1,
     .flags = {flags},
+    .refuses = "json",
     .run = help,
 };

@@ -10,7 +10,7 @@ static const struct wf_flag flags[] = {
     {.name = "out", .letter = 'o', .value = "FILE", .help = "Write it there, instead of to stdout"},
     {.name = "name", .value = "NAME", .help = "The skill's name [FILE's, or WORKFLOW-learned]"},
     {.name = "keep-all", .help = "Keep the reads that nothing came of"},
-    {.name = "force", .help = "Replace FILE if it exists"},
+    {.name = "force", .needs = "out", .help = "Replace FILE if it exists"},
     {0},
 };
 

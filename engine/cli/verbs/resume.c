@@ -12,6 +12,7 @@ static const struct wf_flag flags[] = {
 };
 
 static const struct wf_flag rollback_flags[] = {
+    {.name = "edited", .help = "Take the changed files, with their tools"},
     {.name = "quiet", .letter = 'q', .help = "Show no progress"},
     {0},
 };
@@ -101,8 +102,9 @@ const struct wf_verb wf_verb_resume = {
     .usage = "[RUN]",
     .summary = "Go on with a run that failed, waits or was interrupted",
     .details = "No finished tool or model call is made again. Without RUN, this takes the newest\n"
-               "run that can go on. A run keeps the files that it started with, unless you pass\n"
-               "--edited. An effect that has succeeded is repeated only with your approval.",
+               "run that can go on, unless another of the same workflow and inputs has overtaken\n"
+               "it. A run keeps the files that it started with, unless you pass --edited. An\n"
+               "effect that has succeeded is repeated only with your approval.",
     .examples = "wfrun resume\n"
                 "wfrun resume r7 --edited --dry-run\n"
                 "wfrun resume r7 --from summary --model ollama/qwen2.5",

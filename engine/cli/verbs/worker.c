@@ -120,5 +120,6 @@ const struct wf_verb wf_verb_worker = {
     .examples = "wfrun worker --queue gpu --import tools\n"
                 "wfrun worker --queue mail --import flow.yaml --jobs 32",
     .flags = {flags},
+    .refuses = "tenant",
     .run = work,
 };

@@ -104,6 +104,11 @@ static void build(const struct wf_tool_builder *b) {
     for (char *at = method; at && *at; at++)
         *at = (char)toupper((unsigned char)*at);
     http->method = method ? method : http->json ? "POST" : "GET";
+    if (http->json && wf_text_equal(http->method, "HEAD")) {
+        wf_diags_error(b->c->diags, wf_record_key(&record, "json")->span,
+                       "a HEAD request has no body");
+        wf_diags_hint(b->c->diags, "put the values under 'query'");
+    }
 }
 
 static const struct wf_value *describe(struct wf_arena *arena, const struct wf_toolspec *tool) {

@@ -110,6 +110,8 @@ static void settle_uses(struct wf_draft *draft) {
     }
     draft->step->uses = draft->uses;
     draft->step->use_count = kept;
+    draft->step->templates = draft->templates;
+    draft->step->template_count = draft->template_count;
 }
 
 void wf_build_block(struct wf_compiler *c, struct wf_visible scope, struct wf_draft_block *block) {

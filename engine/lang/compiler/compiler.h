@@ -333,6 +333,7 @@ void wf_check_block(struct wf_compiler *c, struct wf_unit *unit, struct wf_draft
 
 /* workflows.c */
 void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit);
+void wf_check_model_id(struct wf_compiler *c, const struct wf_yaml *id); /* accepts NULL */
 /* `allow` and `budget`, which count only in the top workflow. */
 void wf_build_policy(struct wf_compiler *c, struct wf_unit *unit);
 

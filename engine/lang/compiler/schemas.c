@@ -124,6 +124,13 @@ const struct wf_schema *wf_check_schema(struct wf_compiler *c, const struct wf_u
         wf_schema_compile(c->arena, with_types(c->arena, known, types), WF_SCHEMA_AUTHORED,
                           &problems);
     }
+    for (size_t i = 0; unit->folder && types == WF_T_ANY && i < problems.count; i++) {
+        struct wf_schema_problem *problem = &problems.items[i];
+        if (!problem->lacks_type)
+            continue;
+        problem->is_warning = false;
+        report_problem(c, source, problem);
+    }
     if (unit->folder && types)
         report_problems(c, source, &problems, true);
     for (size_t i = 0; source->kind == WF_TEMPLATE_OBJECT && i < source->part_count; i++)

@@ -31,14 +31,14 @@ void wf_check_fallback(const struct wf_step_builder *b) {
 static void settle_shape(const struct wf_step_builder *b) {
     struct wf_draft *draft = b->draft;
     const struct wf_step *step = b->step;
-    const bool may_lack = step->when || step->continue_on_error;
     draft->shape = draft->round_shape;
-    draft->may_be_absent = may_lack;
+    draft->may_be_absent = step->when || step->continue_on_error;
     for (size_t i = 0; i < step->use_count; i++)
         draft->may_be_absent |= wf_draft_of(step->uses[i])->may_be_absent;
     if (wf_record_key(&draft->record, "for_each"))
-        draft->shape = wf_shape_list(
-            b->c->arena, may_lack ? wf_shape_or_null(b->c->arena, draft->shape) : draft->shape);
+        draft->shape = wf_shape_list(b->c->arena, draft->may_be_absent
+                                                      ? wf_shape_or_null(b->c->arena, draft->shape)
+                                                      : draft->shape);
 }
 
 static void check_step(const struct wf_step_builder *b) {

@@ -51,8 +51,10 @@ static void build_loops(struct wf_step_builder *b, struct wf_visible outer) {
         draft->item = wf_add_local(b->c, &b->item, step->item_name);
         draft->index = wf_add_local(b->c, &b->item, "index");
     } else {
-        wf_refuse_key(b, "as", "with 'for_each'", NULL);
-        wf_refuse_key(b, "max_parallel", "with 'for_each'", NULL);
+        wf_refuse_key(b, "as", "with 'for_each'",
+                      "give it a list under 'for_each', or remove this key");
+        wf_refuse_key(b, "max_parallel", "with 'for_each'",
+                      "give it a list under 'for_each', or remove this key");
     }
     b->round = b->item;
     if (wf_record_key(b->record, "repeat")) {
@@ -70,6 +72,11 @@ static void build_loops(struct wf_step_builder *b, struct wf_visible outer) {
     repeat->max = wf_record_int(&record, "max", 1);
     repeat->continue_on_max = wf_text_equal(wf_record_text(&record, "on_max"), "continue");
     step->repeat = repeat;
+    if (wf_record_key(&record, "on_max") && !wf_record_key(&record, "until") && !record.lost_keys) {
+        wf_diags_error(b->c->diags, wf_record_key(&record, "on_max")->span,
+                       "'on_max' does nothing without 'until'");
+        wf_diags_hint(b->c->diags, "all 'max' rounds run, and then the step has succeeded");
+    }
 }
 
 /* Returns whether a model judges the step. */
@@ -96,9 +103,12 @@ static void check_model_name(const struct wf_step_builder *b, const struct wf_ya
     const struct wf_unit *unit = b->unit;
     const struct wf_yaml *models = wf_record_get(&unit->record, "models");
     struct wf_nearest nearest = {.word = node->text.ptr};
-    if (strchr(nearest.word, '/') || wf_get(wf_yaml_value(models), nearest.word) ||
-        wf_record_lost(&unit->record, "models"))
+    if (wf_get(wf_yaml_value(models), nearest.word) || wf_record_lost(&unit->record, "models"))
         return;
+    if (strchr(nearest.word, '/')) {
+        wf_check_model_id(b->c, node);
+        return;
+    }
     wf_diags_error(b->c->diags, node->span, "unknown model '%s'", nearest.word);
     for (size_t i = 0; i < wf_yaml_count(models) && wf_diags_wants_hint(b->c->diags); i++)
         wf_nearest_offer(&nearest, models->keys[i]->text.ptr);
@@ -107,16 +117,18 @@ static void check_model_name(const struct wf_step_builder *b, const struct wf_ya
                   nearest.word);
 }
 
-static void build_model_keys(const struct wf_step_builder *b, bool asks_model) {
-    static const char *const keys[] = {"model", "fallback", "max_repairs"};
+static void build_model_keys(const struct wf_step_builder *b, bool is_answered, bool is_judged) {
     struct wf_compiler *c = b->c;
     b->step->max_repairs = wf_record_int(b->record, "max_repairs", DEFAULT_REPAIRS);
-    if (!asks_model) {
-        for (size_t i = 0; i < WF_COUNT(keys); i++)
-            wf_refuse_key(b, keys[i], "that asks a model",
-                          i == 1 ? "to go on after a failure, use 'on_error: continue', and '?\?' "
-                                   "where the output is read"
-                                 : NULL);
+    if (!is_answered)
+        wf_refuse_key(b, "fallback",
+                      is_judged ? "in which a model gives the answer or the arguments"
+                                : "that asks a model",
+                      "to go on after a failure, use 'on_error: continue', and '?\?' where the "
+                      "output is read");
+    if (!is_answered && !is_judged) {
+        wf_refuse_key(b, "model", "that asks a model", "remove it: this step asks none");
+        wf_refuse_key(b, "max_repairs", "that asks a model", "remove it: this step asks none");
         return;
     }
     b->step->model = wf_record_text(b->record, "model");
@@ -125,6 +137,31 @@ static void build_model_keys(const struct wf_step_builder *b, bool asks_model) {
     b->step->fallback = wf_build_key(b, "fallback");
     const struct wf_model_step entry = {b->step, &b->unit->workflow};
     WF_APPEND(c->arena, c->program->model_steps, c->program->model_step_count, entry);
+}
+
+/* These keys are about calls. Of a step that makes none, only a judge gives them a use. */
+static void refuse_idle_keys(const struct wf_step_builder *b, bool is_judged) {
+    const struct wf_kind *kind = wf_kind_of(b->step);
+    const struct wf_step_parts parts = wf_parts_of(b->step);
+    if (kind->waits)
+        wf_refuse_key(
+            b, "timeout", "that calls a tool or a model",
+            "a question waits until it is answered; `wfrun reject` or `wfrun cancel` ends it");
+    if (is_judged)
+        return;
+    if (kind->is_pure)
+        wf_refuse_key(b, "timeout", "that calls a tool or a model",
+                      "remove it: this step only computes");
+    if (kind->is_pure || (kind->waits && !b->step->check_count))
+        wf_refuse_key(b, "retry", "that can end otherwise when it is tried again",
+                      kind->waits ? "a question is asked again only after a failed 'check'"
+                                  : "remove it: this step only computes");
+    const struct wf_toolspec *tool = parts.call ? parts.call->tool : NULL;
+    if (kind->is_pure || kind->waits ||
+        (tool && wf_backend_type_of(tool)->is_local && !parts.fill.count && !parts.undo))
+        wf_refuse_key(b, "queue", "whose calls a worker can make",
+                      tool ? "the run itself calls the tools of MCP servers"
+                           : "remove it: this step calls no tool and no model");
 }
 
 void wf_build_prompt(const struct wf_step_builder *b) {
@@ -157,5 +194,6 @@ void wf_build_step(struct wf_compiler *c, struct wf_visible scope, struct wf_dra
 
     wf_kind_of(step)->build(&b);
     const bool is_judged = build_checks(&b);
-    build_model_keys(&b, wf_kind_of(step)->asks_model || draft->asks_model || is_judged);
+    build_model_keys(&b, wf_kind_of(step)->asks_model || draft->asks_model, is_judged);
+    refuse_idle_keys(&b, is_judged);
 }

@@ -144,6 +144,13 @@ void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool) {
     build_output(&b, tool);
     build_hints(&b, spec);
     spec->probe = wf_build_argv(&b, "probe", NULL);
+    if (wf_record_key(b.record, "probe") && spec->idempotent && !wf_record_lost(b.record, "risk") &&
+        (spec->risk != WF_RISK_READ || wf_record_key(b.record, "risk"))) {
+        wf_diags_error(c->diags, wf_record_key(b.record, "probe")->span,
+                       "'probe' never runs for a tool that is idempotent");
+        wf_diags_hint(c->diags,
+                      "such a call is simply made again; remove it, or set 'idempotent: false'");
+    }
     spec->examples = build_examples(&b);
     spec->backend_digest = wf_digest_backend(&b);
     if (type->finish)

@@ -3,17 +3,51 @@
 
 enum { SKILL_MAX_OUTPUT = 16 << 20 };
 
-static const struct wf_value *build_model(struct wf_compiler *c, const struct wf_record *workflow,
-                                          const struct wf_yaml *node) {
-    const struct wf_record record = wf_record_item(c->diags, workflow, "models", node);
-    const struct wf_yaml *id = wf_record_get(&record, "model");
-    const char *slash = id ? strchr(id->text.ptr, '/') : NULL;
-    if (id && (!slash || slash == id->text.ptr || !slash[1])) {
-        wf_diags_error(c->diags, id->span, "a model is named PROVIDER/NAME, not '%s'",
-                       id->text.ptr);
-        wf_diags_hint(c->diags, "the providers are %s",
-                      wf_providers_phrase(c->arena, "", " (any compatible server)", " and "));
+static void refuse_idle_settings(struct wf_compiler *c, const struct wf_record *record,
+                                 bool embeds) {
+    const char *id = wf_record_text(record, "model");
+    for (size_t i = 0; i < record->count; i++) {
+        const struct wf_field *field = &record->fields[i];
+        const char *key = field->key->name;
+        if (embeds && !WF_IS_ONE_OF(key, "model", "base_url", "api_key_env", "timeout",
+                                    "max_retries", "extra_body")) {
+            wf_diags_error(c->diags, field->name->span, "'%s' does nothing for the embedding model",
+                           key);
+            wf_diags_hint(
+                c->diags,
+                "it takes model, base_url, api_key_env, timeout, max_retries and extra_body");
+        } else if (id && strchr(id, '/') && !wf_starts_with(id, "openai/") &&
+                   wf_text_equal(key, "max_tokens_field")) {
+            wf_diags_error(c->diags, field->name->span, "'%s' is only for an openai/ model", key);
+            wf_diags_hint(c->diags, "remove it: the other providers have one name for it");
+        }
     }
+}
+
+static bool has_provider(const char *id) {
+    static const char *const providers[] = {
+#define WF_PROVIDER(name) #name "/",
+#include "lang/program/providers.def"
+    };
+    for (size_t i = 0; i < WF_COUNT(providers); i++)
+        if (wf_starts_with(id, providers[i]) && id[strlen(providers[i])])
+            return true;
+    return false;
+}
+
+void wf_check_model_id(struct wf_compiler *c, const struct wf_yaml *id) {
+    if (!id || has_provider(id->text.ptr))
+        return;
+    wf_diags_error(c->diags, id->span, "a model is named PROVIDER/NAME, not '%s'", id->text.ptr);
+    wf_diags_hint(c->diags, "the providers are %s",
+                  wf_providers_phrase(c->arena, "", " (any compatible server)", " and "));
+}
+
+static const struct wf_value *build_model(struct wf_compiler *c, const struct wf_record *workflow,
+                                          const char *name, const struct wf_yaml *node) {
+    const struct wf_record record = wf_record_item(c->diags, workflow, "models", node);
+    wf_check_model_id(c, wf_record_get(&record, "model"));
+    refuse_idle_settings(c, &record, wf_text_equal(name, "embedding"));
     wf_record_inner(c->diags, &record, "price");
     wf_build_constant(c, wf_record_get(&record, "extra_body"), "'extra_body'",
                       "it must be known before the run starts");
@@ -25,7 +59,8 @@ static const struct wf_value *build_models(struct wf_compiler *c, const struct w
     const struct wf_yaml *mapping = wf_record_get(record, "models");
     struct wf_object_builder models = {.arena = c->arena};
     for (size_t i = 0; i < wf_yaml_count(mapping); i++)
-        wf_object_put_n(&models, mapping->keys[i]->text, build_model(c, record, mapping->items[i]));
+        wf_object_put_n(&models, mapping->keys[i]->text,
+                        build_model(c, record, mapping->keys[i]->text.ptr, mapping->items[i]));
     return mapping ? wf_object_done(&models) : NULL;
 }
 
@@ -131,7 +166,40 @@ static struct wf_allow build_allow(struct wf_compiler *c, struct wf_unit *unit,
                                    wf_build_value(c, &scope, wf_record_get(&record, "when")),
                                    wf_record_int(&record, "max_calls", -1)};
     wf_check_condition(c, allow.when, "when");
+    if (tool && tool->spec.risk == WF_RISK_READ && (allow.when || allow.max_calls >= 0)) {
+        wf_diags_error(c->diags, name->span, "'%s' only reads, so it runs whatever this entry says",
+                       allow.tool);
+        wf_diags_hint(c->diags, "narrow its calls with 'guards', or make its risk 'write'");
+    }
     return allow;
+}
+
+static bool has_price(const struct wf_workflow *workflow) {
+    for (size_t i = 0; workflow && i < wf_count(workflow->models); i++)
+        if (wf_get(workflow->models->members[i].value, "price"))
+            return true;
+    return false;
+}
+
+/* A limit that could never be reached is worse than none. */
+static void check_budgets(struct wf_compiler *c, const struct wf_unit *top,
+                          const struct wf_record *budget) {
+    bool is_priced = has_price(&top->workflow) || wf_record_lost(&top->record, "models");
+    for (size_t i = 0; i < c->program->tool_count; i++) {
+        const struct wf_workflow *skill = c->program->tools[i]->skill;
+        const struct wf_yaml *own = skill ? wf_yaml_key(skill->source, "budget") : NULL;
+        is_priced |= has_price(skill);
+        if (own && !budget->node) {
+            wf_diags_warn(c->diags, own->span,
+                          "a skill's 'budget' does not limit the run that calls it");
+            wf_diags_hint(c->diags, "give the calling workflow a 'budget'");
+        }
+    }
+    if (!wf_record_get(budget, "cost") || is_priced)
+        return;
+    wf_diags_error(c->diags, wf_record_key(budget, "cost")->span,
+                   "no model has a 'price', so the cost would never be reached");
+    wf_diags_hint(c->diags, "give the model an entry under 'models' with price: {input, output}");
 }
 
 void wf_build_policy(struct wf_compiler *c, struct wf_unit *unit) {
@@ -152,6 +220,7 @@ void wf_build_policy(struct wf_compiler *c, struct wf_unit *unit) {
     workflow->allow_count = entries.count;
 
     const struct wf_record budget = wf_record_inner(c->diags, &unit->record, "budget");
+    check_budgets(c, unit, &budget);
     workflow->budget = (struct wf_budget){
         .model_calls = wf_record_int(&budget, "model_calls", 0),
         .tokens = wf_record_int(&budget, "tokens", 0),

@@ -2,11 +2,15 @@
 
 #include <inttypes.h>
 
+const struct wf_value wf_lacking = {.type = WF_NULL}, wf_undecided = {.type = WF_NULL};
+
 struct evaluator {
     struct wf_arena *arena;
     const struct wf_expr *expr;
     const struct wf_env *env;
     struct wf_error *err;
+    /* With no value: the reference that had none, or NULL for an error. */
+    const struct wf_ref **gap;
 };
 
 /* `lenient` holds to the left of a `??`: there, what is missing is null, and null passes through
@@ -119,12 +123,28 @@ static const struct wf_value *eval_condition(const struct evaluator *e,
 static const struct wf_value *eval_logic(const struct evaluator *e, const struct wf_expr_node *node,
                                          bool lenient) {
     const bool decisive = node->operands[0].op == WF_OP_OR;
+    const struct wf_ref *gap = NULL;
     for (size_t i = 0; i < node->count; i++) {
         const struct wf_value *value = eval_condition(e, node->operands[i].node, lenient);
-        if (!value || value->boolean == decisive)
+        if (value && value->boolean == decisive)
             return value;
+        if (!value && !*e->gap) {
+            *e->gap = gap;
+            return NULL;
+        }
+        gap = gap ? gap : *e->gap;
+        *e->gap = NULL;
     }
-    return wf_bool(!decisive);
+    *e->gap = gap;
+    return gap ? NULL : wf_bool(!decisive);
+}
+
+static const struct wf_value *eval_ref(const struct evaluator *e, const struct wf_ref *ref) {
+    const struct wf_value *value = e->env->read(e->env->context, e->arena, ref);
+    if (value != &wf_lacking && value != &wf_undecided)
+        return wf_or_null(value);
+    *e->gap = ref;
+    return NULL;
 }
 
 static const struct wf_value *eval_default(const struct evaluator *e,
@@ -204,7 +224,7 @@ static const struct wf_value *eval(const struct evaluator *e, const struct wf_ex
     case WF_NODE_LITERAL:
         return node->value;
     case WF_NODE_REF:
-        return wf_or_null(e->env->read(e->env->context, e->arena, node->ref));
+        return eval_ref(e, node->ref);
     case WF_NODE_LIST:
     case WF_NODE_OBJECT:
         return eval_container(e, node, lenient);
@@ -229,6 +249,71 @@ static const struct wf_value *eval(const struct evaluator *e, const struct wf_ex
 
 const struct wf_value *wf_expr_eval(struct wf_arena *arena, const struct wf_expr *expr,
                                     const struct wf_env *env, struct wf_error *err) {
-    const struct evaluator e = {arena, expr, env, err};
-    return eval(&e, expr->root, false);
+    const struct wf_ref *gap = NULL;
+    const struct evaluator e = {arena, expr, env, err, &gap};
+    const struct wf_value *value = eval(&e, expr->root, false);
+    if (gap)
+        wf_error_set(err, WF_ERR_EXPRESSION, "%s has no value",
+                     excerpt(&e, gap->offset, gap->offset + gap->length));
+    return value;
+}
+
+static const struct wf_ref *lack_of(const struct evaluator *e, const struct wf_expr_node *node,
+                                    bool lenient);
+
+/* Where a fault ends the evaluation, nothing that follows is needed. */
+static const struct wf_ref *lack_of_branches(const struct evaluator *e,
+                                             const struct wf_expr_node *node, bool lenient) {
+    const struct wf_ref *lack = lack_of(e, node->operands[0].node, lenient);
+    *e->gap = NULL;
+    const struct wf_value *holds = lack ? NULL : eval_condition(e, node->operands[0].node, lenient);
+    const bool is_open = *e->gap != NULL;
+    for (size_t i = 1; !lack && i <= 2; i++)
+        if (is_open || (holds && holds->boolean == (i == 1)))
+            lack = lack_of(e, node->operands[i].node, lenient);
+    return lack;
+}
+
+/* Of a run of `&&`, `||` or `??`, which ends at the first operand that decides it. */
+static const struct wf_ref *lack_of_run(const struct evaluator *e, const struct wf_expr_node *node,
+                                        bool lenient) {
+    const bool is_logic = node->kind == WF_NODE_LOGIC;
+    const struct wf_ref *first = NULL;
+    for (size_t i = 0; i < node->count; i++) {
+        const struct wf_expr_node *operand = node->operands[i].node;
+        const bool is_lenient = lenient || (!is_logic && i + 1 < node->count);
+        const struct wf_ref *lack = lack_of(e, operand, is_lenient);
+        first = first ? first : lack;
+        if (lack)
+            continue;
+        *e->gap = NULL;
+        const struct wf_value *value = (is_logic ? eval_condition : eval)(e, operand, is_lenient);
+        if (value && (is_logic ? value->boolean == (node->operands[0].op == WF_OP_OR)
+                               : value->type != WF_NULL))
+            return NULL;
+        if (!value && !*e->gap)
+            break;
+    }
+    return first;
+}
+
+static const struct wf_ref *lack_of(const struct evaluator *e, const struct wf_expr_node *node,
+                                    bool lenient) {
+    if (node->kind == WF_NODE_REF)
+        return e->env->read(e->env->context, e->arena, node->ref) == &wf_lacking ? node->ref : NULL;
+    if (node->kind == WF_NODE_LOGIC || node->kind == WF_NODE_DEFAULT)
+        return lack_of_run(e, node, lenient);
+    if (node->kind == WF_NODE_CALL && node->function->rule == WF_GIVES_BRANCH)
+        return lack_of_branches(e, node, lenient);
+    const struct wf_ref *lack = NULL;
+    for (size_t i = 0; !lack && i < node->count; i++)
+        lack = lack_of(e, node->operands[i].node, lenient);
+    return lack;
+}
+
+const struct wf_ref *wf_expr_lack(struct wf_arena *arena, const struct wf_expr *expr,
+                                  const struct wf_env *env) {
+    const struct wf_ref *gap = NULL;
+    struct wf_error ignored;
+    return lack_of(&(struct evaluator){arena, expr, env, &ignored, &gap}, expr->root, false);
 }

@@ -30,10 +30,11 @@ enum wf_step_field {
 /* What an expression reads from outside itself. */
 struct wf_ref {
     enum wf_ref_kind kind;
-    const char *name;           /* NULL for the whole of `inputs` */
-    const char *member;         /* of a local: the field that is read from it, or NULL */
+    const char *name;   /* NULL for the whole of `inputs` */
+    const char *member; /* of a local or a step's field: the field that is read from it, or NULL */
     enum wf_step_field field;   /* of a step */
-    bool guarded;               /* it stands to the left of a `??` */
+    bool guarded;               /* it stands to the left of a `??`, or an `if` tests it for null */
+    bool is_tested;             /* of a step: it is only compared with null */
     size_t offset, length;      /* its bytes in the expression's text */
     const struct wf_step *step; /* set by the compiler */
     const char *unknown_hint;   /* of a local: what to advise if it is unknown, or NULL */
@@ -68,6 +69,11 @@ const struct wf_shape *wf_expr_check(struct wf_arena *arena, struct wf_expr *exp
                                      wf_ref_shaper *shape_of, void *context,
                                      struct wf_expr_problems *problems);
 
+/* What `read` gives in place of a value: for the result of a step that has none, and for what is
+ * not known yet. An expression that comes to either has no value, unless it stands in an `&&` or an
+ * `||` that another operand decides. */
+extern const struct wf_value wf_lacking, wf_undecided;
+
 /* Where references get their values. `read` returns NULL for null. */
 struct wf_env {
     const struct wf_value *(*read)(const void *context, struct wf_arena *arena,
@@ -80,6 +86,11 @@ struct wf_env {
  * except inside `??`. */
 const struct wf_value *wf_expr_eval(struct wf_arena *arena, const struct wf_expr *expr,
                                     const struct wf_env *env, struct wf_error *err);
+
+/* The first lacking reference that its evaluation comes to, or could once all is decided; or NULL.
+ */
+const struct wf_ref *wf_expr_lack(struct wf_arena *arena, const struct wf_expr *expr,
+                                  const struct wf_env *env);
 
 /* The functions, for documentation and editors. NULL past the last one. */
 struct wf_function_doc {

@@ -130,6 +130,31 @@ static struct wf_expr_node *compile_pattern(struct parser *p, struct wf_expr_nod
     return call->regex ? call : fail_at(p, pattern, err->message, *err->hint ? err->hint : NULL);
 }
 
+/* Of `steps.a.output == null` and its like, the reference; else NULL. */
+static struct wf_ref *tested_step(const struct wf_expr_node *node) {
+    if (node->kind != WF_NODE_BINARY || node->count != 2 ||
+        (node->operands[1].op != WF_OP_EQUAL && node->operands[1].op != WF_OP_UNEQUAL))
+        return NULL;
+    const bool null_first = wf_is(wf_node_literal(node->operands[0].node), WF_NULL);
+    const struct wf_expr_node *subject = node->operands[null_first].node;
+    if (subject->kind == WF_NODE_PATH)
+        subject = subject->operands[0].node;
+    return wf_is(wf_node_literal(node->operands[!null_first].node), WF_NULL) &&
+                   subject->kind == WF_NODE_REF && subject->ref->kind == WF_REF_STEP
+               ? subject->ref
+               : NULL;
+}
+
+/* `if(a != null, a, b)` is `a ?? b` at length. */
+static void guard_null_tests(const struct wf_expr_node *condition) {
+    struct wf_ref *ref = tested_step(condition);
+    if (ref)
+        ref->guarded = true;
+    for (size_t i = 0; i < condition->count; i++)
+        if (condition->kind == WF_NODE_LOGIC || condition->kind == WF_NODE_NOT)
+            guard_null_tests(condition->operands[i].node);
+}
+
 static struct wf_expr_node *parse_call(struct parser *p, const char *name, size_t offset) {
     const struct wf_function *function = wf_function_find(name);
     if (!function)
@@ -145,6 +170,8 @@ static struct wf_expr_node *parse_call(struct parser *p, const char *name, size_
                        wf_format(p->arena, "%s takes %s, not %zu", name,
                                  count_phrase(p->arena, function), call->count),
                        wf_format(p->arena, "write %s", function->doc.signature));
+    if (function->rule == WF_GIVES_BRANCH)
+        guard_null_tests(call->operands[0].node);
     return function->takes_pattern ? compile_pattern(p, call) : call;
 }
 
@@ -343,7 +370,8 @@ static struct wf_expr_node *parse_path(struct parser *p) {
         if (!add_operand(p, path, (struct wf_operand){.node = key}))
             return NULL;
     }
-    if (base->kind == WF_NODE_REF && base->ref->kind == WF_REF_LOCAL)
+    if (base->kind == WF_NODE_REF &&
+        (base->ref->kind == WF_REF_LOCAL || base->ref->kind == WF_REF_STEP))
         base->ref->member = wf_text(wf_node_literal(path->operands[1].node));
     return path;
 }
@@ -413,6 +441,9 @@ static struct wf_expr_node *parse_level(struct parser *p, enum level level) {
         if (!add_operand(p, chain, operand))
             return NULL;
     } while (at_operator(p, level, &op));
+    struct wf_ref *tested = tested_step(chain);
+    if (tested)
+        tested->is_tested = true;
     return chain;
 }
 

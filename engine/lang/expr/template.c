@@ -70,3 +70,13 @@ const struct wf_value *wf_template_eval(struct wf_arena *arena, const struct wf_
     wf_error_set(err, WF_ERR_EXPRESSION, "this value nests more than %d deep", WF_MAX_DEPTH);
     return refuse(template, err);
 }
+
+const struct wf_ref *wf_template_lack(struct wf_arena *arena, const struct wf_template *template,
+                                      const struct wf_env *env) {
+    if (!template || !template->ref_count)
+        return NULL;
+    const struct wf_ref *lack = template->expr ? wf_expr_lack(arena, template->expr, env) : NULL;
+    for (size_t i = 0; !lack && i < template->part_count; i++)
+        lack = wf_template_lack(arena, template->parts[i], env);
+    return lack;
+}

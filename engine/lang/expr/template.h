@@ -23,10 +23,16 @@ struct wf_template {
     size_t part_count;
     struct wf_ref *const *refs; /* of all the expressions inside */
     size_t ref_count;
+    const struct wf_template
+        *only_if; /* the `when` of the entry of `tools` that it is in; or NULL */
 };
 
 /* NULL on failure, and `err->loc` is the place of the expression. */
 const struct wf_value *wf_template_eval(struct wf_arena *arena, const struct wf_template *template,
                                         const struct wf_env *env, struct wf_error *err);
+
+/* As wf_expr_lack, of all the expressions inside. Accepts NULL. */
+const struct wf_ref *wf_template_lack(struct wf_arena *arena, const struct wf_template *template,
+                                      const struct wf_env *env);
 
 #endif

@@ -10,5 +10,5 @@ static struct wf_step_parts parts(const struct wf_step *step) {
     return (struct wf_step_parts){.question = "answers a question"};
 }
 
-const struct wf_kind wf_ask_kind = {KEYS(keys), .build = wf_build_prompt, .shape = wf_answer_shape,
-                                    .parts = parts};
+const struct wf_kind wf_ask_kind = {KEYS(keys), .waits = true, .build = wf_build_prompt,
+                                    .shape = wf_answer_shape, .parts = parts};

@@ -31,8 +31,12 @@ const struct wf_map *wf_build_offers(const struct wf_step_builder *b, const char
     for (size_t i = 0; i < count; i++) {
         const struct wf_record record =
             wf_record_item(c->diags, b->record, "tools", list->items[i]);
+        const size_t first = b->draft->template_count;
         wf_build_call(c, &b->round, &record, "tool", &offers[i]);
+        const size_t end = b->draft->template_count;
         offers[i].when = wf_build_value(c, &b->round, wf_record_get(&record, "when"));
+        for (size_t k = first; k < end; k++)
+            wf_parsed_of(b->draft->templates[k])->template.only_if = offers[i].when;
         const struct wf_toolspec *tool = offers[i].tool;
         is_whole &= tool != NULL;
         if (tool && wf_map_entry(names, wf_str_of(tool->name))->number++)

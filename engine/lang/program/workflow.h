@@ -78,10 +78,12 @@ struct wf_step {
     size_t index;                 /* in that block */
     enum wf_risk risk;            /* the highest that it can reach, `undo` aside */
 
-    /* The steps whose `output`, `summary` or `rounds` its own keys use outside `??`; if one was
-     * skipped or failed, it is skipped. A group's inner steps and `output` do not count. */
+    /* The steps whose `output`, `summary` or `rounds` its own keys use outside `??`; it may be
+     * skipped with one of them (run/lacks.h). A group's inner steps and `output` do not count. */
     const struct wf_step *const *uses;
     size_t use_count;
+    const struct wf_template *const *templates; /* all of its own that are not constant */
+    size_t template_count;
 
     const struct wf_template *when;     /* or NULL; under `for_each` it is asked of each item */
     const struct wf_template *for_each; /* or NULL; items see the locals `item_name` and `index` */

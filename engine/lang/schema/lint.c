@@ -142,7 +142,7 @@ static void lint_applicability(struct wf_schema_compiler *compiler, const struct
                 compiler, trail_of(compiler, schema, keyword->name),
                 "without a 'type', anything that is not %s gets past '%s'",
                 wf_schema_types_phrase(compiler->scratch, keyword->applies_to), keyword->name);
-            problem->at_key = true;
+            problem->at_key = problem->lacks_type = true;
             problem->hint =
                 wf_format(compiler->arena, "add 'type: %s'",
                           wf_text(wf_at(wf_type_names(compiler->scratch, keyword->applies_to), 0)));

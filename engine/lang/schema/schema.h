@@ -17,6 +17,7 @@ enum wf_schema_origin {
 };
 
 struct wf_schema_problem {
+    bool lacks_type; /* a warning that is an error unless another schema gives the type */
     const struct wf_value *path; /* a list of keys and indexes, from the root to the fault */
     bool at_key;                 /* the fault is the last key itself, not its value */
     bool is_warning;

@@ -1,4 +1,5 @@
 #include "run/block.h"
+#include "run/lacks.h"
 #include "run/step.h"
 
 enum wf_outcome wf_run_group(const struct wf_scope *scope, const struct wf_step *step,
@@ -10,9 +11,10 @@ enum wf_outcome wf_run_group(const struct wf_scope *scope, const struct wf_step 
         return outcome;
     if (group.value) {
         result->trusted = wf_trusts(&inner, group.value);
-        return wf_eval(&inner, group.value, &result->output, result);
+        return wf_eval_output(&inner, group.value, result);
     }
     const struct wf_slot *last = &inner.frame->slots[group.body->step_count - 1];
+    result->lacking = last->outcome == WF_DONE ? last->result.lacking : wf_bool(true);
     if (last->outcome == WF_DONE) {
         result->output = last->result.output;
         result->summary = last->result.summary;
