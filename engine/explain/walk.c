@@ -5,14 +5,33 @@
 /* After this many rounds a loop's value is taken as a whole, which must settle. */
 enum { MOST_DETAILED_ROUNDS = 8 };
 
+static const struct wf_known_step *known_step(const struct wf_view *view,
+                                              const struct wf_step *step) {
+    const struct wf_known_block *known = view->blocks;
+    while (known && known->block != step->block)
+        known = known->outer;
+    return known ? &known->steps[step->index] : NULL;
+}
+
+/* A group or a skill lacks an output when the step that gives it is skipped. */
+static void note_lack(const struct wf_view *view, const struct wf_known_step *source) {
+    if (view->lacks && source)
+        *view->lacks = wf_flow_steered(view->walk->arena, *view->lacks, source->steering);
+}
+
+static const struct wf_flow *read_output(const struct wf_view *view,
+                                         const struct wf_template *template) {
+    for (size_t i = 0; i < template->ref_count; i++)
+        if (template->refs[i]->kind == WF_REF_STEP && !template->refs[i]->guarded)
+            note_lack(view, known_step(view, template->refs[i]->step));
+    return wf_view_read(view, template);
+}
+
 static const struct wf_flow *read_step(const struct wf_view *view, const struct wf_ref *ref) {
     struct wf_arena *arena = view->walk->arena;
-    const struct wf_known_block *known = view->blocks;
-    while (known && known->block != ref->step->block)
-        known = known->outer;
-    if (!known)
+    const struct wf_known_step *step = known_step(view, ref->step);
+    if (!step)
         return NULL;
-    const struct wf_known_step *step = &known->steps[ref->step->index];
     switch (ref->field) {
     case WF_FIELD_OUTPUT: /* whatever decides whether it runs picks the side of a `??` */
         return ref->guarded ? wf_flow_steered(arena, step->output, step->steering) : step->output;
@@ -74,7 +93,8 @@ static const struct wf_flow *walk_attempt(const struct wf_view *outer, const str
     if (parts.body) {
         const struct wf_view inner = walk_block(&view, parts.body);
         const struct wf_known_step *last = &inner.blocks->steps[parts.body->step_count - 1];
-        output = parts.value ? wf_view_read(&inner, parts.value) : last->output;
+        note_lack(&inner, parts.value ? NULL : last);
+        output = parts.value ? read_output(&inner, parts.value) : last->output;
     } else {
         output = wf_walk_leaf(&view, step);
     }
@@ -138,17 +158,18 @@ static struct wf_known_step walk_step(const struct wf_view *outer, const struct 
     struct wf_arena *arena = outer->walk->arena;
     struct wf_known_step known = {0};
     struct wf_view view = *outer;
+    const struct wf_flow *lacks = NULL;
     view.quotable = &known.quotable;
+    view.lacks = &lacks;
     view.path = wf_format(arena, "%s%s%s", outer->path, outer->path[0] ? "/" : "", step->id);
     if (step->queue && !view.walk->trial_rounds)
         wf_list_add(&view.walk->queues, WF_OBJECT_OF(arena, {"step", wf_string(arena, view.path)},
                                                      {"queue", wf_string(arena, step->queue)}));
     /* It may be skipped with any step whose output it uses. */
-    for (size_t i = 0; i < step->use_count; i++)
-        for (const struct wf_known_block *at = view.blocks; at; at = at->outer)
-            if (at->block == step->uses[i]->block)
-                view.steering =
-                    wf_flow_steered(arena, view.steering, at->steps[step->uses[i]->index].steering);
+    for (size_t i = 0; i < step->use_count; i++) {
+        const struct wf_known_step *used = known_step(&view, step->uses[i]);
+        view.steering = wf_flow_steered(arena, view.steering, used ? used->steering : NULL);
+    }
     struct wf_bound length = {0};
     if (step->for_each) {
         const struct wf_flow *list = wf_view_read(&view, step->for_each);
@@ -162,6 +183,7 @@ static struct wf_known_step walk_step(const struct wf_view *outer, const struct 
         wf_flow_steered(arena, view.steering, wf_view_read(&view, step->when));
     const struct wf_flow *output =
         step->repeat ? walk_rounds(&view, step) : walk_attempt(&view, step);
+    known.steering = wf_flow_steered(arena, known.steering, lacks);
     known.output = wf_flow_through(arena, output, view.path);
     if (step->repeat) {
         const struct wf_bound rounds = wf_bound_of(arena, (double)step->repeat->max);
@@ -214,7 +236,7 @@ const struct wf_flow *wf_walk_workflow(const struct wf_view *caller,
         WF_NEW_ARRAY(arena, struct wf_flow_field, workflow->outputs.count);
     for (size_t i = 0; i < workflow->outputs.count; i++)
         outputs[i] = (struct wf_flow_field){workflow->outputs.items[i].name,
-                                            wf_view_read(&view, workflow->outputs.items[i].value)};
+                                            read_output(&view, workflow->outputs.items[i].value)};
     if (workflow->finally) {
         view.path = wf_format(arena, "%s%sfinally", view.path, view.path[0] ? "/" : "");
         view.run_error = *view.quotable;

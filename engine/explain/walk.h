@@ -59,6 +59,7 @@ struct wf_view {
     struct wf_bound times; /* how often this place is reached */
     const struct wf_flow *steering;
     const struct wf_flow **quotable; /* gathers all that a model wrote at and under this step */
+    const struct wf_flow **lacks; /* gathers what decides whether the step has an output; or NULL */
     const struct wf_flow *run_error;
 };
 

@@ -22,7 +22,7 @@ static bool is_false(const struct wf_scope *scope, const struct wf_template *con
     struct wf_error ignored;
     const struct wf_value *value =
         condition ? wf_template_eval(scope->caller.arena, condition, &env, &ignored) : NULL;
-    return wf_is(value, WF_NULL) || (wf_is(value, WF_BOOL) && !value->boolean);
+    return value && (value->type == WF_NULL || (value->type == WF_BOOL && !value->boolean));
 }
 
 static void search_in(struct search *search, const struct wf_scope *scope,

@@ -1,5 +1,7 @@
 """A step is skipped only if it really needs an output that is not there."""
 
+import json
+
 import pytest
 from servers import Call
 
@@ -190,4 +192,20 @@ def test_check_and_explain_see_both_sides(wf):
           - {say(f"${{{{ {A} ?? 'B' }}}}")}
     """
     [tool] = wf("explain", wf.workflow(text), "--json").json["tools"]
-    assert [(arg["freedom"], arg["from"]) for arg in tool["uses"][0]["args"]] == [("choice", ["pick"])]
+    assert [(arg["freedom"], arg["from"]) for arg in tool["uses"][0]["args"]] == [
+        ("choice", ["pick"])
+    ]
+
+
+@pytest.mark.parametrize("kind", ["group", "skill"])
+def test_explain_follows_a_skip_out_of_a_group_or_a_skill(wf, kind):
+    steps = [
+        {"id": "pick", "llm": "Go?", "returns": "boolean"},
+        {"id": "a", "when": "${{ steps.pick.output }}", "set": "A"},
+    ]
+    output = {"a": "${{ steps.a.output }}"}
+    wf.write("inner.yaml", {"name": "inner", "steps": steps, "outputs": output})
+    inner = {"steps": steps, "output": output} if kind == "group" else {"skill": "inner.yaml"}
+    text = f"steps: [{json.dumps({'id': 'g', **inner})}, {say('${{ steps.g.output.a }}')}]"
+    [tool] = wf("explain", wf.workflow(text), "--json").json["tools"]
+    assert tool["uses"][0]["steered_by"] == ["g/pick"]

@@ -33,7 +33,7 @@ static bool read_inputs(struct wf_owned_run *owned, const struct wf_start *start
             input ? wf_schema_read_text(arena, input->schema, wf_text(text->value), err)
                   : wf_null();
         if (!value) {
-            if (wf_may_be_secret(input->schema, input->name))
+            if (input && wf_may_be_secret(input->schema, input->name))
                 wf_hide_refused_text(wf_text(text->value), err);
             wf_error_prefix(err, "%s: ", text->key.ptr);
             return false;
