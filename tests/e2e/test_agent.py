@@ -109,7 +109,7 @@ def test_a_bad_call_goes_back_as_an_observation(wf, model, call, told):
 
 def test_an_error_is_cut_short_and_keeps_its_hint(wf, model):
     model.script(Call("noisy"), "it is locked")
-    agent(wf, tools="[noisy]")
+    agent(wf, tools="[noisy]", keys="max_repairs: 0", code=1)
     (told,) = observations(model.requests[1])
     assert "5000 is locked\nHint: wait for the nightly job" in told
     assert len(told) < 700
@@ -335,19 +335,19 @@ def test_without_a_model_only_a_fallback_runs(wf):
 def test_a_resume_sees_the_failures_that_the_model_saw(wf, model):
     wf.write("flaky.fail")
     (wf.dir / "link").symlink_to(wf.outside / "secret")
-    model.script([line("flaky"), Call("file.read", {"path": "link"})], error(400), "done")
+    model.script([line("flaky"), Call("file.read", {"path": "link"})], error(400), "no", "no")
     agent(wf, "--allow", "ledger", tools="[ledger, file.read]", code=1)
     wf.remove("flaky.fail")
     wf.remove("link")
     wf.write("link", "harmless now")
-    wf("resume", "r1")
+    wf("resume", "r1", code=1)
     assert model.requests[2].messages == model.requests[1].messages
     assert wf.ledger == ["flaky"]
 
 
 def test_a_timeout_ends_the_step_and_is_no_observation(wf, model):
     wf.write("slow.hold")
-    model.script(line("slow", "ledger.read"), "done")
+    model.script(line("slow", "ledger.read"), line("quick", "ledger.read"), "done")
     assert agent(wf, keys="timeout: 1s", code=1)["error"]["kind"] == "timeout"
     wf.remove("slow.hold")
     assert wf("resume", "r1").json["answer"] == "done"

@@ -78,6 +78,11 @@ static const struct wf_value *take_turn(const struct order *order) {
         else
             sim_ledger_waive(what);
     }
+    /* An agent cannot finish with nothing but failures. */
+    const struct wf_value *messages = order->request->messages;
+    const char *last = wf_get_text(messages->items[messages->count - 1], "content");
+    if (!calls.count && last && strstr(last, "no call has succeeded"))
+        add_call(&calls, "look", wf_format(order->arena, "%s/look", order->what));
     return calls.count ? wf_list_done(&calls) : NULL;
 }
 

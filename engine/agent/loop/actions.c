@@ -105,7 +105,7 @@ static struct attempt *read_call(const struct turn *turn, const struct wf_value 
 static bool is_repeat(struct turn *turn, const char *subject) {
     const struct wf_agent *agent = turn->agent;
     return wf_map_entry(&turn->subjects, wf_str_of(subject))->number++ ||
-           (agent->action_count &&
+           (agent->action_count && !agent->may_retry &&
             wf_text_equal(agent->actions[agent->action_count - 1].subject, subject));
 }
 
@@ -289,7 +289,7 @@ enum wf_outcome wf_agent_act(struct wf_agent *agent, const struct wf_scope *scop
                         false};
     memcpy(turn.records, agent->records, agent->box.count * sizeof *turn.records);
     struct wf_tally tally = {0};
-    const bool is_same_turn = repeats_last_turn(agent, calls);
+    const bool is_same_turn = !agent->may_retry && repeats_last_turn(agent, calls);
     size_t repeats = 0;
     for (size_t i = 0; i < calls->count && !tally.stopped && !tally.failure; i++) {
         struct attempt *attempt = read_call(&turn, calls->items[i]);
@@ -308,8 +308,23 @@ enum wf_outcome wf_agent_act(struct wf_agent *agent, const struct wf_scope *scop
         return outcome;
     *looping = agent->nudged && repeats == calls->count;
     agent->nudged = repeats > 0;
+    agent->may_retry = false;
     agent->last_turn = turn.first_action;
     tell_results(agent);
     add_to_supplied(agent, scratch);
     return WF_DONE;
+}
+
+/* A call that never came to the gate was refused by no person and no rule. */
+struct wf_evidence wf_agent_evidence(struct wf_arena *arena, const struct wf_agent *agent) {
+    struct wf_witness *calls = WF_NEW_ARRAY(arena, struct wf_witness, agent->action_count);
+    for (size_t i = 0; i < agent->action_count; i++) {
+        const struct wf_action *action = &agent->actions[i];
+        calls[i] = (struct wf_witness){
+            action->tool,  action->args,        action->output,
+            action->error, action->observation, action->key.text && wf_is_refusal(action->error)};
+    }
+    const struct wf_list_builder *files = &agent->files.paths;
+    return (struct wf_evidence){agent->goal, calls, agent->action_count,
+                                wf_list(arena, files->items, files->count), agent->had_effects};
 }

@@ -28,6 +28,8 @@ struct loop {
     int64_t turn;              /* questions to the model */
     int64_t steps;             /* its replies */
     int64_t troubles, repairs; /* in a row */
+    bool was_sent_back;        /* for an answer with no call that succeeded */
+    struct wf_note window;     /* {tokens, vetted_from} */
     enum ending ending;
     const struct wf_value *answer;
     struct wf_error why; /* it ended without one */
@@ -56,7 +58,7 @@ static enum wf_outcome give_up(struct loop *loop, const struct wf_caller *caller
                         loop->agent.scope->caller.keep_failures;
     if (then.value && !stands && !wf_value_equal(then.value, now)) {
         loop->troubles = loop->repairs = 0;
-        loop->agent.nudged = false;
+        loop->agent.nudged = loop->was_sent_back = false;
         loop->agent.conversation.limit = loop->agent.conversation.first_limit;
         return WF_DONE;
     }
@@ -82,14 +84,20 @@ static enum wf_outcome meet_trouble(struct loop *loop, const struct wf_caller *c
     return give_up(loop, caller, WOUND_DOWN);
 }
 
-/* Sends `loop->why` back to the model, and ends as `ending` after too many of these. */
-static enum wf_outcome refuse_answer(struct loop *loop, const struct wf_caller *caller,
-                                     enum ending ending) {
+static void tell_objection(struct loop *loop, const struct wf_caller *caller) {
     struct wf_agent *agent = &loop->agent;
-    struct wf_error *why = &loop->why;
+    const struct wf_error *why = &loop->why;
     const char *text = wf_format(caller->arena, "That answer was not accepted: %s%s%s",
                                  why->message, why->hint[0] ? "\n" : "", why->hint);
     wf_conversation_add(agent, wf_user_message(agent->arena, text));
+}
+
+/* Sends `loop->why` back to the model, and ends as `ending` after too many of these. */
+static enum wf_outcome refuse_answer(struct loop *loop, const struct wf_caller *caller,
+                                     enum ending ending) {
+    const struct wf_agent *agent = &loop->agent;
+    struct wf_error *why = &loop->why;
+    tell_objection(loop, caller);
     if (loop->repairs++ < agent->step->max_repairs) {
         wf_caller_say_once(caller, WF_EVENT_REPAIR, why->message);
         return WF_DONE;
@@ -99,6 +107,54 @@ static enum wf_outcome refuse_answer(struct loop *loop, const struct wf_caller *
                  loop->repairs, loop->repairs > 1 ? "ies" : "y", why->message);
     wf_error_hint(why, "resume to go on from here, perhaps with another --model");
     return give_up(loop, caller, ending);
+}
+
+/* Once is enough: a model that then says again that it cannot go on is most often right. */
+static enum wf_outcome refuse_idle_answer(struct loop *loop, const struct wf_caller *caller) {
+    const struct wf_step *step = loop->agent.step;
+    wf_error_hint(&loop->why, "Call a tool again with other arguments, or call another tool.");
+    tell_objection(loop, caller);
+    if (!loop->was_sent_back && step->max_repairs && loop->steps < step->agent->max_steps) {
+        loop->was_sent_back = true;
+        wf_caller_say_once(caller, WF_EVENT_REPAIR, loop->why.message);
+        return WF_DONE;
+    }
+    wf_error_hint(&loop->why, "mend what made the calls fail, and resume to go on from here, "
+                              "perhaps with another --model");
+    const enum wf_outcome outcome = give_up(loop, caller, WOUND_DOWN);
+    loop->agent.may_retry = true;
+    return outcome;
+}
+
+/* An answer that a stored run accepted without evidence stands, since later steps have built on it.
+ * So the window's note says from which turn on the answers are held to the evidence. */
+static bool is_vetted(const struct loop *loop) {
+    return loop->turn >= wf_get_int(loop->window.value, "vetted_from", INT64_MAX);
+}
+
+static enum wf_outcome vet_from_here(struct loop *loop) {
+    struct wf_arena *arena = loop->agent.arena;
+    return wf_note_put(
+        &loop->agent.scope->caller, &loop->window,
+        wf_with(arena, loop->window.value, "vetted_from", wf_int(arena, loop->turn)));
+}
+
+/* It comes after the author's checks and adds nothing to `supplied`, so that no stored turn is
+ * known by its verdict. */
+static enum wf_outcome vet_answer(struct loop *loop, const struct wf_caller *caller,
+                                  const struct wf_value *answer) {
+    const struct wf_agent *agent = &loop->agent;
+    if (is_vetted(loop)) {
+        const struct wf_evidence evidence = wf_agent_evidence(caller->arena, agent);
+        if (!wf_evidence_shows_work(caller->arena, &evidence, &loop->why))
+            return refuse_idle_answer(loop, caller);
+        if (wf_text_equal(agent->step->loc.file, WF_GOAL_FILE) &&
+            !wf_evidence_bears_out(caller->arena, &evidence, wf_text(answer), &loop->why))
+            return refuse_answer(loop, caller, WOUND_DOWN);
+    }
+    loop->answer = wf_value_copy(agent->arena, answer);
+    loop->ending = ANSWERED;
+    return WF_DONE;
 }
 
 static const char *owed_tools(struct wf_arena *arena, const struct wf_agent *agent) {
@@ -130,11 +186,7 @@ static enum wf_outcome weigh_answer(struct loop *loop, const struct wf_scope *sc
         *result = (struct wf_result){0};
         return refuse_answer(loop, &scope->caller, NO_ANSWER);
     }
-    if (outcome == WF_DONE) {
-        loop->answer = wf_value_copy(agent->arena, answer);
-        loop->ending = ANSWERED;
-    }
-    return outcome;
+    return outcome == WF_DONE ? vet_answer(loop, &scope->caller, answer) : outcome;
 }
 
 static enum wf_outcome act(struct loop *loop, const struct wf_scope *scope,
@@ -214,6 +266,8 @@ static enum wf_outcome take_turn(struct loop *loop, const struct wf_scope *scope
     struct wf_question question = {agent->step->model, agent->supplied, {0}};
     int64_t answer;
     enum wf_outcome outcome = wf_model_answered(caller, &question, &answer);
+    if (outcome == WF_DONE && !answer && !is_vetted(loop))
+        outcome = vet_from_here(loop);
     if (outcome == WF_DONE && wf_conversation_is_full(agent))
         outcome = make_room(agent, scope, answer != 0, result);
     if (outcome != WF_DONE)
@@ -278,14 +332,13 @@ static enum wf_outcome run_turns(struct loop *loop, struct wf_result *result) {
 /* The room for a prompt, or 0 without a model. It shapes the conversation, so it is noted: a resume
  * with another model must rebuild the same one. */
 static enum wf_outcome find_limit(const struct wf_scope *scope, const struct wf_step *step,
-                                  int64_t *limit, struct wf_result *result) {
+                                  struct wf_note *note, int64_t *limit, struct wf_result *result) {
     const struct wf_caller *caller = &scope->caller;
-    struct wf_note note;
-    enum wf_outcome outcome = wf_note_find(caller, WF_NOTE_WINDOW, wf_null(), &note);
-    *limit = wf_get_int(note.value, "tokens", 0);
-    if (outcome == WF_DONE && !note.value)
+    enum wf_outcome outcome = wf_note_find(caller, WF_NOTE_WINDOW, wf_null(), note);
+    *limit = wf_get_int(note->value, "tokens", 0);
+    if (outcome == WF_DONE && !note->value)
         outcome = wf_caller_begin_work(caller);
-    if (outcome != WF_DONE || note.value)
+    if (outcome != WF_DONE || note->value)
         return outcome;
     const struct wf_value *settings = wf_caller_model_settings(caller, step->model);
     struct wf_error err;
@@ -299,8 +352,9 @@ static enum wf_outcome find_limit(const struct wf_scope *scope, const struct wf_
                       : left < window / 2   ? window / 2
                                             : left);
     }
-    return wf_note_put(caller, &note,
-                       WF_OBJECT_OF(caller->arena, {"tokens", wf_int(caller->arena, *limit)}));
+    return wf_note_put(caller, note,
+                       WF_OBJECT_OF(caller->arena, {"tokens", wf_int(caller->arena, *limit)},
+                                    {"vetted_from", wf_int(caller->arena, 1)}));
 }
 
 static enum wf_outcome prepare(struct wf_agent *agent, struct wf_result *result) {
@@ -458,7 +512,7 @@ enum wf_outcome wf_run_agent(const struct wf_scope *scope, const struct wf_step 
     int64_t limit = 0;
     enum wf_outcome outcome = prepare(agent, result);
     if (outcome == WF_DONE)
-        outcome = find_limit(scope, step, &limit, result);
+        outcome = find_limit(scope, step, &loop.window, &limit, result);
     if (outcome == WF_DONE && limit)
         outcome = wf_memory_recall(scope, step, agent->goal, &agent->lessons, result);
     if (outcome == WF_DONE && limit) {

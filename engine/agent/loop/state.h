@@ -3,6 +3,7 @@
 #ifndef WF_AGENT_LOOP_STATE_H
 #define WF_AGENT_LOOP_STATE_H
 
+#include "agent/answer/evidence.h"
 #include "agent/tools/attempts.h"
 #include "base/buf.h"
 #include "model/model.h"
@@ -58,7 +59,9 @@ struct wf_agent {
     struct wf_map occurrences;      /* by subject */
     struct wf_map rejections;       /* the error, by subject */
     struct wf_file_list files;
-    bool nudged;      /* the newest turn held a repeat */
+    bool nudged; /* the newest turn held a repeat */
+    bool
+        may_retry; /* the newest calls failed before a resume, so to make them again is no repeat */
     bool has_unshown; /* some output is not in the conversation whole */
     bool had_effects; /* or may have */
 
@@ -73,6 +76,8 @@ bool wf_agent_owes(const struct wf_agent *agent, size_t offer);
  * nothing but repeats, after a nudge. The scope's arena may be short-lived. */
 enum wf_outcome wf_agent_act(struct wf_agent *agent, const struct wf_scope *scope,
                              const struct wf_value *calls, bool *looping, struct wf_result *result);
+
+struct wf_evidence wf_agent_evidence(struct wf_arena *arena, const struct wf_agent *agent);
 
 /* observation.c */
 

@@ -1,14 +1,16 @@
 /* The `plan` step: a model writes steps for a goal, the compiler checks them, and the scheduler
  * runs them. A plan is journaled, so a resume follows the same one. */
 #include "lang/kinds/plan.h"
+#include "agent/answer/evidence.h"
 #include "agent/memory/memory.h"
 #include "agent/plan/planner.h"
 #include "base/json.h"
 #include "gate/note.h"
+#include "lang/compiler/compile.h"
 #include "run/checks.h"
 #include "run/step.h"
 
-enum { ANSWER_BYTES = 400 };
+enum { ANSWER_BYTES = 400, LONGEST_SHOWN_TEXT = 8000 };
 
 struct answering {
     const struct wf_planner *planner;
@@ -21,9 +23,46 @@ static const struct wf_value *output_of(struct wf_arena *arena, const struct ans
     return WF_OBJECT_OF(arena, {"answer", answer}, {"files", answering->files});
 }
 
+/* The most that the question for the answer shows of an output that is too long to show whole. */
+static const char *told_of(struct wf_arena *arena, const struct wf_result *made) {
+    const char *text =
+        wf_text(made->output) ? wf_text(made->output) : wf_get_text(made->output, "content");
+    return wf_format(arena, "%s\n%s\n%s", wf_result_summary(arena, made),
+                     wf_outline(arena, made->output),
+                     text ? wf_text_clip(arena, text, LONGEST_SHOWN_TEXT) : "");
+}
+
+static struct wf_evidence evidence_of(struct wf_arena *arena, const struct answering *answering) {
+    const struct wf_planner *planner = answering->planner;
+    struct wf_evidence evidence = {.goal = planner->goal, .files = answering->files};
+    for (size_t i = 0; i < planner->history_count; i++) {
+        const struct wf_planned *made = planner->history[i];
+        const struct wf_value *output = made->result.output;
+        const struct wf_value *error = output ? NULL : made->result.error;
+        const struct wf_witness call = {
+            .tool = wf_get_text(made->written, "tool"),
+            .args = wf_get(made->written, "args"),
+            .output = output,
+            .error = error,
+            .told = output ? told_of(arena, &made->result) : NULL,
+            .was_refused = wf_error_is(error, WF_ERR_REJECTED) || wf_error_is(error, WF_ERR_DENIED),
+        };
+        if (call.tool) /* a stage is no call */
+            WF_APPEND(arena, evidence.calls, evidence.count, call);
+        evidence.had_effects |= output && made->effect;
+    }
+    return evidence;
+}
+
 static enum wf_outcome test_answer(const struct wf_scope *scope, const void *context,
                                    const struct wf_value *answer, struct wf_result *result) {
     const struct answering *answering = context;
+    if (wf_text_equal(answering->planner->step->loc.file, WF_GOAL_FILE)) {
+        const struct wf_evidence evidence = evidence_of(scope->caller.arena, answering);
+        struct wf_error err;
+        if (!wf_evidence_bears_out(scope->caller.arena, &evidence, wf_text(answer), &err))
+            return wf_caller_fail(&scope->caller, &err, result);
+    }
     return wf_apply_checks(scope, answering->planner->step, WF_CHECKS_THAT_FAIL,
                            output_of(scope->caller.arena, answering, answer), result);
 }
@@ -54,10 +93,7 @@ static enum wf_outcome admit_fallback(const struct answering *answering, struct 
 }
 
 /* In the form of an agent's, with `planned`; a call may add `informed` and `same_as`. */
-static enum wf_outcome note_calls(const struct wf_planner *planner, struct wf_result *result) {
-    const struct wf_caller *caller = &planner->scope->caller;
-    struct wf_arena *arena = caller->arena;
-    struct wf_note note = {wf_key_add(arena, caller->key, WF_NOTE_CALLS), NULL};
+static const struct wf_value *calls_of(struct wf_arena *arena, const struct wf_planner *planner) {
     struct wf_list_builder calls = {.arena = arena};
     for (size_t i = 0; i < planner->history_count; i++) {
         const struct wf_planned *made = planner->history[i];
@@ -72,11 +108,45 @@ static enum wf_outcome note_calls(const struct wf_planner *planner, struct wf_re
                         {"informed", wf_bool(made->informed)},
                         {"same_as", wf_string(arena, made->same_as)}));
     }
+    return wf_list_done(&calls);
+}
+
+static enum wf_outcome note_calls(const struct wf_planner *planner, struct wf_result *result) {
+    const struct wf_caller *caller = &planner->scope->caller;
+    struct wf_arena *arena = caller->arena;
+    struct wf_note note = {wf_key_add(arena, caller->key, WF_NOTE_CALLS), NULL};
     return wf_note_put(caller, &note,
                        WF_OBJECT_OF(arena, {"step", wf_string(arena, caller->step)},
                                     {"goal", wf_string(arena, planner->goal)},
                                     {"answer", result->output}, {"planned", wf_bool(true)},
-                                    {"calls", wf_list_done(&calls)}));
+                                    {"calls", calls_of(arena, planner)}));
+}
+
+/* Ends the step as `partial` if its calls failed and the plans after them did nothing. An answer
+ * that a stored run gave to these same calls stands, since later steps have built on it. */
+static enum wf_outcome wind_down_if_idle(const struct answering *answering,
+                                         struct wf_result *result) {
+    const struct wf_caller *caller = &answering->planner->scope->caller;
+    struct wf_arena *arena = caller->arena;
+    const struct wf_evidence evidence = evidence_of(arena, answering);
+    struct wf_error why;
+    struct wf_note note;
+    *result = (struct wf_result){0};
+    if (wf_evidence_shows_work(arena, &evidence, &why))
+        return WF_DONE;
+    const enum wf_outcome outcome = wf_note_find(caller, WF_NOTE_CALLS, NULL, &note);
+    if (outcome != WF_DONE || wf_value_equal(wf_or_null(wf_get(note.value, "calls")),
+                                             calls_of(arena, answering->planner)))
+        return outcome;
+    wf_error_hint(&why, "mend what made the calls fail, and resume with --from this step");
+    wf_caller_fail(caller, &why, result);
+    result->summary = wf_format(arena, "Not finished: %s", why.message);
+    result->output = output_of(arena, answering,
+                               answering->returns ? wf_null() : wf_string(arena, result->summary));
+    result->decided_by = WF_BY_MODEL;
+    result->partial = true;
+    result->final = false;
+    return WF_DONE;
 }
 
 static enum wf_outcome answer(struct answering *answering, struct wf_result *result) {
@@ -97,8 +167,11 @@ static enum wf_outcome answer(struct answering *answering, struct wf_result *res
     }
     answering->files = wf_list_done(&files.paths);
     if (outcome == WF_DONE)
-        outcome = planner->fallback ? admit_fallback(answering, result)
-                                    : wf_ask_to_fit(&scope, ask_for_answer, answering, result);
+        outcome = wind_down_if_idle(answering, result);
+    if (outcome != WF_DONE || result->partial)
+        return outcome;
+    outcome = planner->fallback ? admit_fallback(answering, result)
+                                : wf_ask_to_fit(&scope, ask_for_answer, answering, result);
     if (outcome == WF_DONE && !planner->fallback)
         outcome = note_calls(planner, result);
     if (outcome != WF_DONE)
