@@ -1,6 +1,7 @@
 #include "app/load/programs.h"
 #include "app/state.h"
 #include "base/file.h"
+#include "journal/sealing.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -55,8 +56,11 @@ void wf_app_free(struct wf_app *app) {
 
 struct wf_journal *wf_app_journal(struct wf_app *app, bool create, struct wf_error *err) {
     pthread_mutex_lock(&app->mutex);
-    if (!app->journal)
+    if (!app->journal) {
         app->journal = wf_journal_open(app->state_folder, create, err);
+        if (app->journal && app->lacks_mounts)
+            wf_journal_spare_home(app->journal);
+    }
     struct wf_journal *journal = app->journal;
     pthread_mutex_unlock(&app->mutex);
     return journal;

@@ -77,9 +77,11 @@ enum wf_seclusion_grade wf_app_try_seclusion(struct wf_app *app, struct wf_arena
     }
     if (result.end == WF_PROCESS_EXITED && result.code == 0)
         return WF_SECLUSION_EXACT;
-    wf_error_set(err, WF_ERR_TOOL,
-                 "this system gives tools no mounts of their own, so a served run's tools can "
-                 "neither list nor add to the folders above the state");
+    app->lacks_mounts = true;
+    wf_error_set(
+        err, WF_ERR_TOOL,
+        "this system gives tools no mounts of their own, so a served run's tools can "
+        "neither list nor add to the folders above the state, or above a key in ~/.config/wfrun");
     wf_error_hint(err, "keep the state apart, as in /var/lib/wfrun, or allow user namespaces");
     return WF_SECLUSION_COARSE;
 }

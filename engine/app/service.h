@@ -64,6 +64,9 @@ const struct wf_value *wf_app_graph(struct wf_app *app, struct wf_arena *arena, 
 /* [{name, path, step, bytes}], where `name` is the path within the run's artifacts. */
 const struct wf_value *wf_app_artifacts(struct wf_app *app, struct wf_arena *arena,
                                         const char *tenant, const char *run, struct wf_error *err);
+/* Where the one lies whose `path` is `shown`, in which a secret may be masked. */
+const char *wf_app_artifact_path(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                                 const char *run, const char *shown, struct wf_error *err);
 
 /* Sets `*masked` to the contents of an open artifact without the run's secrets; its `ptr` is NULL
  * when the file holds none. */

@@ -22,7 +22,8 @@ struct wf_app {
     pthread_mutex_t mutex;            /* of `journal` */
     struct wf_journal *journal;       /* NULL until it is needed */
     const struct wf_service *service; /* NULL unless this process is a server */
-    int server_lock;                  /* -1 unless this process is a server */
+    bool lacks_mounts; /* so closing a key at home would close much of the home to tools */
+    int server_lock;   /* -1 unless this process is a server */
 };
 
 /* Adds all that holds wfrun's own data and keys here, which is closed to a served run's tools. */

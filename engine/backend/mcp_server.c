@@ -188,7 +188,9 @@ const struct wf_value *wf_mcp_server_tools(struct wf_mcp *mcp, struct wf_arena *
                      missing->name);
         wf_error_hint(err, "set it first: export %s=...", missing->name);
     } else if (!known) {
-        wf_error_set(err, err->kind, "%s", wf_hide_in_text(&masker, wf_str_of(err->message)).ptr);
+        wf_hide_in_error(&masker, err);
+        /* A refusal would be taken for a server that was merely not started. */
+        err->kind = err->kind == WF_ERR_DENIED ? WF_ERR_INPUT : err->kind;
     } else if (wf_mcp_list_tools(mcp, &scratch, &address, &reply)) {
         tools = wf_value_copy(arena, wf_hide_in_value(&in_listing, reply.result));
     } else {

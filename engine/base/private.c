@@ -19,6 +19,10 @@ static const char key_names[] =
     " service-account.json service_account.json token.json secrets.json secrets.yaml secrets.yml"
     " secrets.toml secring.gpg ";
 
+/* As journal/folder.c has them. */
+static const char state_names[] = " state.db* state.lock server.lock secret.key runs tenants"
+                                  " tenant-secrets tool-lists delivered ";
+
 static bool holds(const char *folder, const char *name) {
     char path[PATH_MAX];
     return snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path &&
@@ -32,7 +36,7 @@ bool wf_is_state_folder(const char *path) {
 
 /* For a state folder that is itself the folder to start from. */
 static bool is_part_of_state(const char *path, const char *name) {
-    if (!wf_name_matches(" state.db* state.lock runs tenants secrets tool-lists delivered ", name))
+    if (!wf_name_matches(state_names, name))
         return false;
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);

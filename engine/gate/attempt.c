@@ -119,6 +119,7 @@ static bool record(const struct wf_bound_call *bound, const struct wf_attempt *a
                               .durable = needs_fsync(bound->tool)};
     /* A probe may yet need the folder of a call in doubt. */
     if (bound->backend->makes_artifacts && attempt->status != WF_CALL_IN_DOUBT) {
+        end.folder = wf_artifacts_folder(caller, attempt->id);
         end.artifacts = wf_artifacts_collect(caller, attempt->id, err);
         if (!end.artifacts)
             return false;

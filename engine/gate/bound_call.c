@@ -31,10 +31,9 @@ static bool bind_arguments(struct wf_bound_call *bound, const struct wf_params *
     struct wf_arena *arena = bound->caller->arena;
     bound->env_used.arena = arena;
     const struct wf_noticer noticer = wf_caller_noticer(bound->caller);
-    const bool are_data = bound->tool && !bound->tool->folder;
-    bound->args =
-        wf_params_bind(arena, params, wf_notice_args(&noticer, params, bound->call->args, are_data),
-                       "parameter", err);
+    bound->args = wf_params_bind(arena, params,
+                                 wf_notice_args(&noticer, params, bound->call->args, bound->tool),
+                                 "parameter", err);
     bound->params = params;
     if (!bound->args || !wf_places_set_cwd(bound, err))
         return false;

@@ -2,12 +2,12 @@
 
 #include "gate/attempt.h"
 #include "gate/code.h"
+#include "gate/copied_mask.h"
 #include "gate/earlier.h"
 #include "gate/files.h"
 #include "gate/places.h"
 #include "gate/policy.h"
 #include "gate/rate.h"
-#include "gate/secrets.h"
 
 #include <assert.h>
 
@@ -101,7 +101,8 @@ static enum wf_outcome deny(const struct wf_bound_call *bound, struct wf_result 
 static enum wf_outcome clear(const struct wf_bound_call *bound, const char **allowed_by,
                              struct wf_result *result) {
     struct wf_error err;
-    if (!wf_places_confine(bound, bound->effect != NULL, &err) || !wf_files_consistent(bound, &err))
+    if (!wf_places_confine(bound, bound->effect != NULL, &err) ||
+        !wf_files_consistent(bound, &err) || !wf_has_no_copied_mask(bound, &err))
         return wf_caller_fail(bound->caller, &err, result);
     return *allowed_by && !wf_starts_with(*allowed_by, "request:") && !wf_code_at_stake(bound)
                ? WF_DONE
@@ -121,25 +122,6 @@ static enum wf_outcome keep_earlier_effect(const struct wf_bound_call *bound,
                : wf_caller_fail(caller, &err, result);
 }
 
-/* A model that was shown the mask may copy it, and the tool would take it for the secret. */
-static bool has_no_copied_mask(const struct wf_bound_call *bound, struct wf_error *err) {
-    const struct wf_caller *caller = bound->caller;
-    const struct wf_value *untrusted = bound->call->untrusted;
-    for (size_t i = 0;
-         caller->earlier.model_chooses && wf_run_secrets(caller->run) && i < wf_count(untrusted);
-         i++) {
-        const char *name = wf_text(wf_at(untrusted, i));
-        if (!WF_IS_ONE_OF(wf_get_text(bound->args, name), WF_MASK, "Bearer " WF_MASK))
-            continue;
-        wf_error_set(err, WF_ERR_GUARD,
-                     "%s was not called: %s is a mask, and not the secret behind it",
-                     bound->tool->name, name);
-        wf_error_hint(err, "pass a reference to the result that holds it, with `$from`");
-        return false;
-    }
-    return true;
-}
-
 static enum wf_outcome proceed(struct wf_bound_call *bound, struct wf_result *result) {
     const struct wf_caller *caller = bound->caller;
     const bool does_work = caller->mode->does_work;
@@ -154,8 +136,6 @@ static enum wf_outcome proceed(struct wf_bound_call *bound, struct wf_result *re
         return WF_STOPPED;
     if (wf_policy_denies(caller->run->given.deny, bound->tool))
         return deny(bound, result);
-    if (!has_no_copied_mask(bound, &err))
-        return wf_caller_fail(caller, &err, result);
     const char *allowed_by = NULL;
     outcome = clear(bound, &allowed_by, result);
     if (outcome == WF_DONE && bound->tool->rate_calls && does_work) {

@@ -9,7 +9,14 @@
 enum { SHORTEST_TOKEN = 8, SHORTEST_TOKEN_IN_ROW = 16, LARGEST_JSON_TEXT = 64 * 1024 };
 
 /* How much a name counts for, where the walk is. */
-enum ground { GIVEN, OUTPUT, ROWS, NOWHERE };
+enum ground {
+    GIVEN,
+    OUTPUT,
+    LONE_ROW,  /* the one item of a list: a wrapped answer, or a table that happens to be short */
+    HANDED_ON, /* inside an argument, which was judged where it came from and may be a row */
+    ROWS,
+    NOWHERE,
+};
 
 struct walk {
     const struct wf_noticer *noticer;
@@ -33,6 +40,28 @@ static bool looks_made_up(struct wf_str text, size_t shortest) {
     return text.len >= shortest && (!is_word || (text.len >= 20 && !strchr(text.ptr, ' ')));
 }
 
+/* As "approved by J. Doe" is, and "Token 3f9a" and "a=1; b=2" are not. */
+static bool is_phrase(struct wf_str text) {
+    const char *space = strchr(text.ptr, ' ');
+    return space && !strchr(text.ptr, '=') && !wf_starts_with(text.ptr, "-----") &&
+           !strchr("{[", text.ptr[0]) && strchr(space + 1, ' ');
+}
+
+static bool has_scheme(const char *text) {
+    return text && (wf_starts_with(text, "Bearer ") || wf_starts_with(text, "Basic "));
+}
+
+/* Of a text under a name such as `token`, which ordinary data has too. */
+static bool passes_for_secret(struct wf_str name, struct wf_str text, enum ground ground) {
+    if (has_scheme(text.ptr))
+        return true;
+    if (ground == GIVEN)
+        return !wf_is_common_text(text) &&
+               (!WF_IS_ONE_OF(name.ptr, "token", "cookie") || looks_made_up(text, 0));
+    return ground != HANDED_ON && !is_phrase(text) &&
+           looks_made_up(text, ground == LONE_ROW ? SHORTEST_TOKEN_IN_ROW : SHORTEST_TOKEN);
+}
+
 static bool is_secret_by_name(struct wf_str name, const struct wf_value *value,
                               enum ground ground) {
     const bool is_text = value->type == WF_STRING;
@@ -46,8 +75,7 @@ static bool is_secret_by_name(struct wf_str name, const struct wf_value *value,
         return sense == WF_NAME_SECRET && looks_made_up(value->string, SHORTEST_TOKEN_IN_ROW);
     if (sense == WF_NAME_SECRET)
         return is_text || value->type == WF_INT;
-    return is_text && (ground == GIVEN ? !wf_is_common_text(value->string)
-                                       : looks_made_up(value->string, SHORTEST_TOKEN));
+    return is_text && passes_for_secret(name, value->string, ground);
 }
 
 static void add_part(const struct walk *walk, struct wf_str part) {
@@ -58,7 +86,7 @@ static void add_part(const struct walk *walk, struct wf_str part) {
 static const struct wf_value *add(const struct walk *walk, const char *key,
                                   const struct wf_value *value) {
     const char *text = wf_text(value);
-    if (text && (wf_starts_with(text, "Bearer ") || wf_starts_with(text, "Basic ")))
+    if (has_scheme(text))
         add_part(walk, wf_str_of(strchr(text, ' ') + 1));
     return wf_secrets_add(walk->noticer->secrets, key, value);
 }
@@ -108,15 +136,17 @@ static const struct wf_value *visit(struct walk *walk, struct wf_str key,
     if (value->type == WF_LIST || value->type == WF_OBJECT) {
         if (value->type == WF_LIST && ground != NOWHERE && walk->skips_rows)
             ground = NOWHERE;
-        else if (value->type == WF_LIST && ground == OUTPUT && value->count > 1)
+        else if (value->type == WF_LIST && ground != GIVEN && ground < ROWS && value->count > 1)
             ground = ROWS;
+        else if (value->type == WF_LIST && ground == OUTPUT)
+            ground = LONE_ROW;
         if (ground == NOWHERE && !is_secret && !walk->marks.count)
             return value;
         return wf_value_map(walk->noticer->arena, value, visit_child,
                             &(struct children){walk, value, 0, ground, is_secret});
     }
-    if (value->type == WF_STRING && (ground <= OUTPUT || is_secret))
-        look_into_text(walk, value->string, OUTPUT);
+    if (value->type == WF_STRING && (ground < ROWS || is_secret))
+        look_into_text(walk, value->string, ground == HANDED_ON && !is_secret ? ground : OUTPUT);
     return is_secret || is_secret_by_name(key, value, ground) ? add(walk, key.ptr, value) : value;
 }
 
@@ -129,15 +159,18 @@ static struct walk walk_of(const struct wf_noticer *noticer, const struct wf_sch
 
 const struct wf_value *wf_notice_args(const struct wf_noticer *noticer,
                                       const struct wf_params *params, const struct wf_value *args,
-                                      bool are_data) {
+                                      const struct wf_toolspec *tool) {
     for (size_t i = 0; noticer->secrets && wf_is(args, WF_OBJECT) && i < args->count; i++) {
         const struct wf_member arg = args->members[i];
         const struct wf_param *param = params ? wf_params_find(params, arg.key.ptr) : NULL;
         struct walk walk = walk_of(noticer, param ? param->schema : NULL, arg.value);
-        walk.skips_rows = are_data;
+        walk.skips_rows = tool && !tool->folder;
         wf_schema_secrets(param ? param->authored : NULL, arg.value, mark, &walk);
         const struct wf_value *value =
-            visit(&walk, arg.key, arg.value, wf_count(arg.value) ? OUTPUT : GIVEN,
+            visit(&walk, arg.key, arg.value,
+                  !wf_count(arg.value) ? GIVEN
+                  : tool               ? HANDED_ON
+                                       : OUTPUT,
                   param && wf_origins_have_param(noticer->origins, param));
         args = value == arg.value ? args : wf_with(noticer->arena, args, arg.key.ptr, value);
     }
@@ -232,4 +265,23 @@ bool wf_asks_for_secret(const struct wf_value *schema, const char *step) {
         wf_sense_of_name(wf_str_of(wf_strndup(&scratch, id.ptr, id.len))) == WF_NAME_SECRET;
     wf_arena_release(&scratch);
     return wf_get_bool(schema, "secret", by_name);
+}
+
+const struct wf_value *wf_mark_secret_fields(struct wf_arena *arena, const struct wf_value *schema,
+                                             const char *step) {
+    if (!wf_is(schema, WF_OBJECT) || wf_get(schema, "secret"))
+        return schema;
+    if (WF_IS_ONE_OF(wf_get_text(schema, "type"), "string", "integer"))
+        return wf_asks_for_secret(schema, step) ? wf_with(arena, schema, "secret", wf_bool(true))
+                                                : schema;
+    const struct wf_value *fields = wf_get(schema, "properties");
+    if (!wf_is(fields, WF_OBJECT))
+        return schema;
+    struct wf_object_builder marked = {.arena = arena};
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct wf_member field = fields->members[i];
+        wf_object_put_n(&marked, field.key,
+                        wf_mark_secret_fields(arena, field.value, field.key.ptr));
+    }
+    return wf_with(arena, schema, "properties", wf_object_done(&marked));
 }

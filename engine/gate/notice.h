@@ -13,10 +13,10 @@ struct wf_noticer {
     const struct wf_origins *origins; /* or NULL */
 };
 
-/* Inputs, or a call's arguments. With `are_data`, the lists among them are rows. */
+/* The arguments of a call of `tool`; or inputs, where that is NULL. */
 const struct wf_value *wf_notice_args(const struct wf_noticer *noticer,
                                       const struct wf_params *params, const struct wf_value *args,
-                                      bool are_data);
+                                      const struct wf_toolspec *tool);
 /* The pinned `env`. */
 const struct wf_value *wf_notice_variables(const struct wf_noticer *noticer,
                                            const struct wf_value *env);
@@ -40,5 +40,8 @@ void wf_hide_refused_text(const char *text, struct wf_error *err);
 
 /* Whether an answer of that schema to that step is a secret, whatever it is. */
 bool wf_asks_for_secret(const struct wf_value *schema, const char *step);
+/* The schema with `secret: true` wherever only a name says so, for a form to hide what is typed. */
+const struct wf_value *wf_mark_secret_fields(struct wf_arena *arena, const struct wf_value *schema,
+                                             const char *step);
 
 #endif

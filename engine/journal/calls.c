@@ -48,22 +48,26 @@ bool wf_journal_begin_call(struct wf_journal *journal, const struct wf_intent *i
     return ok;
 }
 
-static void record_files(struct wf_tx *tx, const struct wf_call_end *end) {
+static void record_files(struct wf_tx *tx, const struct wf_sealer *sealer,
+                         const struct wf_call_end *end) {
+    struct wf_map taken = {.arena = sealer->masker.arena};
     for (size_t i = 0; i < wf_count(end->files); i++) {
         const struct wf_value *file = wf_at(end->files, i);
+        const char *path = wf_seal_path(sealer, wf_get(file, "path"), 0, NULL);
         wf_tx_run(tx, SQL("INSERT OR REPLACE INTO files(run, path, version, call, is_data)"
                           " VALUES (?, ?, ?, ?, ?)",
-                          SQL_INT(end->run), SQL_TEXT(wf_get_text(file, "path")),
-                          SQL_TEXT(wf_get_text(file, "version")), SQL_INT(end->id),
-                          SQL_INT(wf_get_bool(file, "is_data", false))));
+                          SQL_INT(end->run), SQL_TEXT(path), SQL_TEXT(wf_get_text(file, "version")),
+                          SQL_INT(end->id), SQL_INT(wf_get_bool(file, "is_data", false))));
     }
     for (size_t i = 0; i < wf_count(end->artifacts); i++) {
         const struct wf_value *artifact = wf_at(end->artifacts, i);
-        wf_tx_run(tx, SQL("INSERT OR REPLACE INTO artifacts(tenant, run, path, step, bytes)"
-                          " SELECT tenant, run, ?, step, ? FROM calls JOIN runs ON runs.id = run"
-                          " WHERE calls.id = ?",
-                          SQL_TEXT(wf_get_text(artifact, "path")),
-                          SQL_INT(wf_get_int(artifact, "bytes", 0)), SQL_INT(end->id)));
+        const char *path =
+            wf_seal_path(sealer, wf_get(artifact, "path"), strlen(end->folder) + 1, &taken);
+        wf_tx_run(tx,
+                  SQL("INSERT OR REPLACE INTO artifacts(tenant, run, path, step, bytes)"
+                      " SELECT tenant, run, ?, step, ? FROM calls JOIN runs ON runs.id = run"
+                      " WHERE calls.id = ?",
+                      SQL_TEXT(path), SQL_INT(wf_get_int(artifact, "bytes", 0)), SQL_INT(end->id)));
     }
 }
 
@@ -86,7 +90,7 @@ bool wf_journal_end_call(struct wf_journal *journal, const struct wf_call_end *e
                        SQL_TEXT(output.column), SQL_TEXT(error), SQL_INT(end->input_tokens),
                        SQL_INT(end->output_tokens), SQL_REAL(end->cost), SQL_INT(wf_wall_ms()),
                        SQL_INT(end->unanswered), SQL_INT(end->id)));
-    record_files(&tx, end);
+    record_files(&tx, &sealer, end);
     const bool ok = wf_tx_commit(&tx, durability(end->durable));
     wf_arena_release(&scratch);
     return ok;
@@ -161,11 +165,15 @@ const struct wf_value *wf_journal_call_output(struct wf_journal *journal, struct
 const struct wf_value *wf_journal_artifacts_in(struct wf_journal *journal, struct wf_arena *arena,
                                                int64_t run, const char *folder,
                                                struct wf_error *err) {
-    return wf_db_rows(journal, arena,
-                      SQL("SELECT path FROM artifacts WHERE run = ?1 AND path > ?2 || '/'"
-                          " AND path < ?2 || '0' ORDER BY path",
-                          SQL_INT(run), SQL_TEXT(folder)),
-                      err);
+    return wf_db_rows(
+        journal, arena,
+        SQL("WITH folder(text) AS (VALUES (?2), (rtrim(json_quote(?2), '\"')))"
+            " SELECT " PATH_AS(
+                "path", "whole") " FROM folder CROSS JOIN artifacts"
+                                 " WHERE run = ?1 AND path > text || '/' AND path < text || '0'"
+                                 " ORDER BY artifacts.path",
+            SQL_INT(run), SQL_TEXT(folder)),
+        err);
 }
 
 #define ARGUMENT_COLUMNS(ending)                                                                   \
@@ -238,13 +246,25 @@ const struct wf_value *wf_journal_recent_starts(struct wf_journal *journal, stru
 }
 
 const struct wf_value *wf_journal_files(struct wf_journal *journal, struct wf_arena *arena,
-                                        int64_t run, struct wf_error *err) {
-    return wf_db_rows(journal, arena,
-                      SQL("SELECT path, version, call, is_data, call < (SELECT max(id) FROM calls"
-                          " WHERE run = ?1 AND effect IS NOT NULL AND status <> 'failed')"
-                          " AS before_effect FROM files WHERE run = ?1",
-                          SQL_INT(run)),
-                      err);
+                                        int64_t run, bool is_whole, struct wf_error *err) {
+    /* clang-format off */
+#define SELECT_FILES(ending)                                                                       \
+    "SELECT " PATH_AS("path", ending) ", version, call, is_data, call < (SELECT max(id) FROM calls"\
+    " WHERE run = ?1 AND effect IS NOT NULL AND status <> 'failed') AS before_effect"              \
+    " FROM files WHERE run = ?1 ORDER BY call"
+    /* clang-format on */
+    const struct wf_value *rows =
+        wf_db_rows(journal, arena,
+                   SQL(is_whole ? SELECT_FILES("whole") : SELECT_FILES("json"), SQL_INT(run)), err);
+    /* A path is stored anew once another part of it is known to be a secret. */
+    struct wf_object_builder by_path = {.arena = arena};
+    for (size_t i = 0; i < wf_count(rows); i++)
+        wf_object_put(&by_path, wf_get_text(rows->items[i], "path"), rows->items[i]);
+    const struct wf_value *latest = wf_object_done(&by_path);
+    struct wf_list_builder files = {.arena = arena};
+    for (size_t i = 0; i < latest->count; i++)
+        wf_list_add(&files, latest->members[i].value);
+    return rows ? wf_list_done(&files) : NULL;
 }
 
 static const struct wf_value *present_call(struct wf_arena *arena, const struct wf_value *row,

@@ -49,6 +49,7 @@ struct wf_call_end {
     double cost;
     const struct wf_value *files;     /* [{path, version, is_data}], or NULL */
     const struct wf_value *artifacts; /* [{path, bytes}], already on disk; or NULL */
+    const char *folder;               /* in which they lie */
     bool durable;
 };
 bool wf_journal_end_call(struct wf_journal *journal, const struct wf_call_end *end,
@@ -101,9 +102,10 @@ bool wf_journal_count_allowed(struct wf_journal *journal, int64_t run, const cha
 const struct wf_value *wf_journal_recent_starts(struct wf_journal *journal, struct wf_arena *arena,
                                                 int64_t run, const char *tool, int64_t since_ms,
                                                 struct wf_error *err);
-/* [{path, version, call, is_data, before_effect}]; the last is 1 when an effect came after. */
+/* [{path, version, call, is_data, before_effect}]; the last is 1 when an effect came after.
+ * Without `is_whole` the paths are masked, and no key is needed. */
 const struct wf_value *wf_journal_files(struct wf_journal *journal, struct wf_arena *arena,
-                                        int64_t run, struct wf_error *err);
+                                        int64_t run, bool is_whole, struct wf_error *err);
 
 /* [{path}] of the artifacts under `folder`, by name. */
 const struct wf_value *wf_journal_artifacts_in(struct wf_journal *journal, struct wf_arena *arena,

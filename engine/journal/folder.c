@@ -9,7 +9,7 @@
 #define RUNS_FOLDER "runs"
 #define USUAL_NAME ".wfrun"
 
-/* Whatever else is to be kept in a state folder must be added here. */
+/* Whatever else is to be kept in a state folder must be added here, and in base/private.c. */
 static const char *const entries[] = {
     "state.db",        "state.db-wal",       "state.db-shm",     "state.lock",
     "server.lock",     "secret.key",         RUNS_FOLDER,        WF_TENANTS_FOLDER,

@@ -90,6 +90,19 @@ const struct wf_value *wf_journal_artifacts(struct wf_journal *journal, struct w
                                             int64_t run, struct wf_error *err) {
     return wf_db_rows(
         journal, arena,
-        SQL("SELECT path, step, bytes FROM artifacts WHERE run = ? ORDER BY path", SQL_INT(run)),
+        SQL("SELECT " PATH_AS("path", "json") ", step, bytes FROM artifacts WHERE run = ?"
+                                              " ORDER BY ltrim(artifacts.path, '\"')",
+            SQL_INT(run)),
         err);
+}
+
+const char *wf_journal_artifact_path(struct wf_journal *journal, struct wf_arena *arena,
+                                     int64_t run, const char *shown, struct wf_error *err) {
+    const struct wf_value *rows =
+        wf_db_rows(journal, arena,
+                   SQL("SELECT path AS 'path:whole' FROM artifacts WHERE run = ?1 AND"
+                       " path > ?2 || char(10) AND path < ?2 || char(11)",
+                       SQL_INT(run), SQL_TEXT(wf_db_json(arena, wf_string(arena, shown)))),
+                   err);
+    return !rows ? NULL : rows->count ? wf_get_text(rows->items[0], "path") : shown;
 }

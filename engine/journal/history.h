@@ -31,5 +31,8 @@ const struct wf_value *wf_journal_warnings(struct wf_journal *journal, struct wf
                                            int64_t run, struct wf_error *err);
 const struct wf_value *wf_journal_artifacts(struct wf_journal *journal, struct wf_arena *arena,
                                             int64_t run, struct wf_error *err);
+/* Where the artifact lies that is listed as `shown`, in which a secret may be masked. */
+const char *wf_journal_artifact_path(struct wf_journal *journal, struct wf_arena *arena,
+                                     int64_t run, const char *shown, struct wf_error *err);
 
 #endif

@@ -14,6 +14,15 @@ const char *const wf_run_status_names[WF_RUN_STATUS_COUNT] = {
     [WF_RUN_CANCELLED] = "cancelled",
 };
 
+static bool names_secret(const struct wf_sealer *sealer, const struct wf_value *by_path) {
+    for (size_t i = 0; i < wf_count(by_path); i++) {
+        const struct wf_str path = by_path->members[i].key;
+        if (wf_hide_in_text(&sealer->masker, path).ptr != path.ptr)
+            return true;
+    }
+    return false;
+}
+
 static void store_pins(struct wf_tx *tx, struct wf_arena *arena, const struct wf_run_record *run) {
     const struct wf_sealer sealer = wf_sealer_with(tx->journal, arena, run->secrets);
     const char *definition =
@@ -23,6 +32,9 @@ static void store_pins(struct wf_tx *tx, struct wf_arena *arena, const struct wf
         const struct wf_value *env = wf_get(run->settings, "env");
         const struct wf_value *shown = wf_hide_in_value(&sealer.masker, env);
         shown = shown == env ? run->settings : wf_with(arena, run->settings, "env", shown);
+        shown = names_secret(&sealer, wf_get(shown, "stale_files"))
+                    ? wf_with(arena, shown, "stale_files", NULL)
+                    : shown;
         inputs = wf_tx_store(tx, run->id, wf_db_pack(&sealer, run->inputs));
         settings = wf_tx_store(tx, run->id,
                                wf_db_pack_text(arena, wf_seal_as(&sealer, run->settings, shown)));
@@ -142,7 +154,9 @@ bool wf_journal_unmask_run(struct wf_journal *journal, struct wf_arena *arena,
         return false;
     const struct wf_value *row = wf_at(rows, 0);
     run->inputs = wf_get(row, "inputs");
-    run->settings = wf_with(arena, run->settings, "env", wf_get(wf_get(row, "settings"), "env"));
+    const struct wf_value *whole = wf_get(row, "settings");
+    run->settings = wf_with(arena, run->settings, "env", wf_get(whole, "env"));
+    run->settings = wf_with(arena, run->settings, "stale_files", wf_get(whole, "stale_files"));
     run->is_masked = false;
     return true;
 }

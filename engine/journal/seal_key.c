@@ -11,16 +11,19 @@
 
 enum { KEY_DIGITS = 64, LARGEST_KEY_FILE = 4096 };
 
-/* NULL where there is no such place. */
-static const char *path_of(const struct wf_seal_keys *keys, struct wf_arena *arena,
-                           enum wf_key_place place) {
-    if (place != WF_KEY_AT_HOME)
-        return place == WF_KEY_IN_STATE ? wf_path_join(arena, keys->state_folder, "secret.key")
-                                        : NULL;
+const char *wf_home_key_path(struct wf_arena *arena) {
     const char *config = wf_setting("XDG_CONFIG_HOME", ""), *home = wf_setting("HOME", "");
     return config[0] == '/' ? wf_format(arena, "%s/wfrun/secret.key", config)
            : home[0] == '/' ? wf_format(arena, "%s/.config/wfrun/secret.key", home)
                             : NULL;
+}
+
+/* NULL where there is no such place. */
+static const char *path_of(const struct wf_seal_keys *keys, struct wf_arena *arena,
+                           enum wf_key_place place) {
+    if (place == WF_KEY_AT_HOME)
+        return wf_home_key_path(arena);
+    return place == WF_KEY_IN_STATE ? wf_path_join(arena, keys->state_folder, "secret.key") : NULL;
 }
 
 bool wf_seal_key_at(struct wf_seal_keys *keys, enum wf_key_place place, struct wf_seal_key *key) {
@@ -70,7 +73,8 @@ bool wf_seal_key_for_writing(struct wf_seal_keys *keys, struct wf_seal_key *key)
     for (int place = 0; place < WF_KEY_PLACE_COUNT; place++)
         if (wf_seal_key_at(keys, (enum wf_key_place)place, key))
             return true;
-    for (int place = WF_KEY_AT_HOME; place < WF_KEY_PLACE_COUNT; place++) {
+    for (int place = keys->spares_home ? WF_KEY_IN_STATE : WF_KEY_AT_HOME;
+         place < WF_KEY_PLACE_COUNT; place++) {
         make_key(keys, (enum wf_key_place)place);
         if (wf_seal_key_at(keys, (enum wf_key_place)place, key))
             return true;

@@ -17,10 +17,14 @@ struct wf_seal_key {
 
 struct wf_seal_keys {
     const char *state_folder;
+    bool spares_home;      /* no key is made there */
     pthread_mutex_t mutex; /* of all that follows */
     bool is_known[WF_KEY_PLACE_COUNT];
     struct wf_seal_key keys[WF_KEY_PLACE_COUNT];
 };
+
+/* NULL for a user without a home. */
+const char *wf_home_key_path(struct wf_arena *arena);
 
 bool wf_seal_key_at(struct wf_seal_keys *keys, enum wf_key_place place, struct wf_seal_key *key);
 /* A key that it makes is durable before it returns. False when none can be written. */

@@ -24,6 +24,8 @@ void wf_journal_guard(struct wf_journal *journal, int64_t run, struct wf_secrets
     pthread_mutex_unlock(&guarded->mutex);
 }
 
+void wf_journal_spare_home(struct wf_journal *journal) { journal->keys.spares_home = true; }
+
 bool wf_journal_load_secrets(struct wf_journal *journal, int64_t run, struct wf_secrets *secrets,
                              struct wf_error *err) {
     struct wf_arena scratch = {0};
@@ -90,6 +92,17 @@ const char *wf_seal_as(const struct wf_sealer *sealer, const struct wf_value *va
 
 const char *wf_seal(const struct wf_sealer *sealer, const struct wf_value *value) {
     return wf_seal_as(sealer, value, wf_hide_in_value(&sealer->masker, value));
+}
+
+const char *wf_seal_path(const struct wf_sealer *sealer, const struct wf_value *path, size_t own,
+                         struct wf_map *taken) {
+    struct wf_arena *arena = sealer->masker.arena;
+    const char *text = wf_text(path), *shown = wf_hide_in_string(&sealer->masker, text + own);
+    if (shown == text + own)
+        return text;
+    const int64_t earlier = taken ? wf_map_entry(taken, wf_str_of(shown))->number++ : 0;
+    const char *number = earlier ? wf_format(arena, "%lld-", (long long)earlier + 1) : "";
+    return wf_seal_as(sealer, path, wf_stringf(arena, "%.*s%s%s", (int)own, text, number, shown));
 }
 
 const char *wf_masked_record(const struct wf_sealer *sealer, const struct wf_value *record) {

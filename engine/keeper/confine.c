@@ -3,8 +3,10 @@
 #include "base/landlock.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <linux/capability.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -59,11 +61,30 @@ static bool enter_sandbox(const struct wf_job *job, const char *program,
            refuse(report, WF_KEEPER_NO_LANDLOCK);
 }
 
+/* To close a path takes from a tool the right to add to any folder above it. That is not done for
+ * one whose own folder does not exist. */
+static const char *const *without_far_paths(char **paths) {
+    char **kept = paths;
+    for (char **path = paths; *path; path++) {
+        char folder[PATH_MAX];
+        const char *slash = strrchr(*path, '/');
+        const size_t length = slash ? (size_t)(slash - *path) + 1 : 0;
+        if (length && length < sizeof folder) {
+            *(char *)mempcpy(folder, *path, length) = '\0';
+            if (access(folder, F_OK) != 0 && errno == ENOENT)
+                continue;
+        }
+        *kept++ = *path;
+    }
+    *kept = NULL;
+    return (const char *const *)paths;
+}
+
 /* Where mounts have not covered the closed paths, the rules must leave them out. */
 static bool plan_seclusion(const struct wf_job *job, struct wf_landlock *landlock) {
     if (job->can_mount)
         return wf_landlock_begin_open(landlock);
-    const char *const *closed = (const char *const *)job->lists[WF_KEEPER_CLOSED];
+    const char *const *closed = without_far_paths(job->lists[WF_KEEPER_CLOSED]);
     if (!wf_landlock_begin_bare(landlock) || !wf_landlock_grant_except(landlock, "/", closed, true))
         return false;
     if (job->is_lenient)

@@ -178,7 +178,7 @@ static const struct wf_value *hide_secrets(const struct recorder *recorder,
     wf_secrets_add_environment(noticer.secrets, NULL, recorder->program);
     wf_journal_load_secrets(journal, recorder->run.id, noticer.secrets, &(struct wf_error){0});
     test = wf_with(arena, test, "inputs",
-                   wf_notice_args(&noticer, inputs, wf_get(test, "inputs"), false));
+                   wf_notice_args(&noticer, inputs, wf_get(test, "inputs"), NULL));
     test = wf_with(arena, test, "env", wf_notice_variables(&noticer, wf_get(test, "env")));
     for (size_t i = 0; i < wf_count(wf_get(test, "calls")); i++) {
         const struct wf_value *call = wf_at(wf_get(test, "calls"), i);

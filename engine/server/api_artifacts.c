@@ -83,9 +83,16 @@ bool wf_api_artifact(struct wf_exchange *exchange, struct wf_error *err) {
         return false;
     struct stat status;
     int fd = -1;
-    for (size_t i = 0; fd < 0 && i < files->count; i++)
-        if (wf_text_equal(wf_get_text(files->items[i], "name"), exchange->rest))
-            fd = open_plain_file(&exchange->arena, wf_get_text(files->items[i], "path"), &status);
+    for (size_t i = 0; fd < 0 && i < files->count; i++) {
+        if (!wf_text_equal(wf_get_text(files->items[i], "name"), exchange->rest))
+            continue;
+        const char *path =
+            wf_app_artifact_path(exchange->server->app, &exchange->arena, exchange->tenant,
+                                 exchange->id, wf_get_text(files->items[i], "path"), err);
+        if (!path)
+            return false;
+        fd = open_plain_file(&exchange->arena, path, &status);
+    }
     if (fd < 0)
         return WF_FAIL(err, WF_ERR_NOT_FOUND, "run %s has no artifact '%s'", exchange->id,
                        exchange->rest);

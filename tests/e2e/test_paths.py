@@ -354,3 +354,12 @@ def test_other_verbs_replace_no_file_of_the_users(wf):
         assert "exists already" in wf("record", "r1", "--to", name, code=2).stderr
     assert "exists already" in wf("learn", "r1", "--out", "skill.yaml", code=2).stderr
     assert wf.read("wfrun.schema.json") == wf.read("notes.test.txt") == "mine"
+
+
+def test_another_state_in_the_working_folder_is_closed_entry_by_entry(wf):
+    wf("call", "file.list", "--state=.")
+    wf("secret", "set", "SHOP_TOKEN", "--tenant=acme", "--state=.", stdin="sesame")
+    result = call(wf, "file.read", {"path": "tenant-secrets/acme/SHOP_TOKEN"}, code=1)
+    assert "closed unless" in result.stderr
+    listed = call(wf, "file.list", {"path": ".", "recursive": True}).json["said"]["paths"]
+    assert listed == ["flow.yaml", "test-tools.yaml"]

@@ -5,7 +5,7 @@ import json
 import stat
 
 import pytest
-from servers import Call, ModelServer, RecordingServer, Response, completion
+from servers import Call, ModelServer, RecordingServer, Response, completion, tls_context
 
 TOKEN = "tk9-Zq81LmPx02VbNw73HsKd"
 KEY = "sk-live-Ab12Cd34Ef56Gh78"
@@ -426,3 +426,135 @@ steps:
     assert "Use [secret] at once." in results[2].stdout and "tool: use" in results[1].stdout
     assert api.requests and not any(TOKEN.encode() in request.body for request in api.requests)
     assert_hidden(wf, TOKEN, results, model)
+
+
+NAMED = """
+    inputs: {one: {type: string, secret: true}, two: {type: string, secret: true}}
+    tools:
+      - name: save
+        risk: read
+        params: {a: string, b: string}
+        shell: cd "$WFRUN_ARTIFACTS"; echo first > "$PARAM_a.txt"; echo second > "$PARAM_b.txt"
+    steps:
+      - {id: save, tool: save, with: {a: "${{ inputs.one }}", b: "${{ inputs.two }}"}}
+      - {id: read, tool: file.read, with: {path: "${{ inputs.one }}.txt"}}
+      - {id: write, tool: file.write, with: {path: "${{ inputs.two }}.txt", content: new}}
+"""
+
+
+def test_a_secret_in_a_files_name(wf):
+    wf.write(f"{TOKEN}.txt", "old")
+    results = [wf.flow(NAMED, f"one={TOKEN}", f"two={KEY}", code=3)]
+    wf.write(f"{TOKEN}.txt", "changed")
+    results += [wf("resume", code=3), wf("resume", "--edited", code=3)]
+    results += [wf("resume", "--allow", "write"), wf("show")]
+    assert "has changed" not in results[3].stderr
+    assert "[secret].txt has changed" in results[1].stderr and wf.read(f"{KEY}.txt") == "new"
+    assert wf.show("r1", "read")["calls"][-1]["output"]["content"] == "changed"
+    results += [wf("record", "r1")]
+    for secret in (TOKEN, KEY):
+        assert_hidden(wf, secret, results)
+        assert secret not in wf.read("flow.test.yaml")
+    wf("gc", "r1", env={"HOME": wf.dir})
+
+
+def test_the_server_sends_artifacts_that_are_named_by_secrets(wf, service):
+    service.add("named", NAMED)
+    client = service.start()
+    wf.write(service.path(f"{TOKEN}.txt"))
+    client.settled(client.start("named", one=TOKEN, two=KEY), "waiting")
+    listed = client.get("/v1/runs/r1/artifacts")
+    assert TOKEN not in listed.text and KEY not in listed.text
+    sent = [client.get(file["url"]).text for file in listed.json["artifacts"]]
+    assert sorted(sent) == ["first\n", "second\n"]
+
+
+def test_an_agent_hands_over_an_artifact_that_is_named_by_a_secret(wf, model):
+    model.script(Call("save"), "done")
+    flow = """
+        tools:
+          - name: save
+            risk: read
+            env: {NAME: "${{ env.API_KEY }}"}
+            shell: echo a > "$WFRUN_ARTIFACTS/$NAME.txt"
+        env: [API_KEY]
+        steps: [{id: work, agent: Save it., tools: [save]}]
+        outputs: {all: "${{ steps.work.output }}"}
+    """
+    result = wf.flow(flow, env={"API_KEY": TOKEN})
+    assert "/[secret].txt" in json.dumps(result.json)
+    assert_hidden(wf, TOKEN, [result], model)
+
+
+def test_a_column_called_token_is_data_wherever_its_rows_go(wf):
+    row = {"token": "0x1a2b3c4d5e6f7a8b9c0d", "cookie": "choc-chip-2000", "password_hint": "pet 1"}
+    wf.write("rows.csv", f"{','.join(row)}\n{','.join(row.values())}\n")
+    other = {"authorization": "approved by J. Doe", "found": [{"token": "WETH-USDC"}]}
+    wf.write("login.json", other)
+    flow = f"""{TOOLS}
+  - {{name: count, risk: read, params: {{row: object}}, command: [wc]}}
+  - {{name: price, risk: read, params: {{token: string}}, shell: echo "$PARAM_token"}}
+steps:
+  - {{id: rows, tool: data.query, with: {{path: rows.csv, sql: SELECT * FROM data}}}}
+  - {{id: row, tool: count, with: {{row: "${{{{ steps.rows.output.rows[0] }}}}"}}}}
+  - {{id: other, tool: login}}
+  - {{id: price, tool: price, with: {{token: ethereum}}}}
+outputs:
+  rows: ${{{{ steps.rows.output.rows }}}}
+  other: ${{{{ steps.other.output }}}}
+  price: ${{{{ steps.price.output }}}}
+"""
+    assert wf.flow(flow).json == {"rows": [row], "other": other, "price": "ethereum"}
+
+
+@pytest.mark.parametrize(
+    "output", [{"token": "tok-12345"}, [{"token": TOKEN}], {"authorization": f"Token {TOKEN}"}]
+)
+def test_a_token_is_still_found_under_a_name_that_data_has_too(wf, output):
+    wf.write("login.json", {"got": output})
+    flow = TOOLS + 'steps: [{id: a, tool: login}]\noutputs: {all: "${{ steps.a.output }}"}'
+    assert '"[secret]"' in wf.flow(flow).stdout
+
+
+def test_a_mask_is_not_written_over_its_secret(wf, model):
+    wf.write("shop.json", {"password": TOKEN, "port": 1})
+    masked = '{"password": "[secret]", "port": 2}'
+    model.script(masked, masked)
+    flow = """
+        inputs: {to: string}
+        allow: [file.write]
+        steps:
+          - {id: old, tool: file.read, with: {path: shop.json}}
+          - {id: new, llm: "Raise the port in ${{ steps.old.output.content }}"}
+          - {tool: file.write, with: {path: "${{ inputs.to }}", content: "${{ steps.new.output }}"}}
+    """
+    assert "place of a secret in 'shop.json'" in wf.flow(flow, "to=shop.json", code=1).stderr
+    assert TOKEN in wf.read("shop.json")
+    wf.flow(flow, "to=notes.md")
+    assert wf.read("notes.md") == masked
+
+
+@pytest.mark.parametrize("kind", ["secrets", "env"])
+def test_an_mcp_server_cannot_take_a_providers_key_elsewhere(wf, api, kind):
+    flow = f"""
+        {kind}: [OPENAI_API_KEY]
+        mcp:
+          far:
+            url: {api.url}/mcp
+            headers: {{Authorization: "Bearer ${{{{ {kind}.OPENAI_API_KEY }}}}"}}
+            risk: read
+        steps: [{{tool: far.look}}]
+    """
+    result = wf.flow(flow, env={"OPENAI_API_KEY": KEY}, code=2)
+    assert "goes only to" in result.stderr and KEY not in result.stderr and api.requests == []
+
+
+def test_a_redirect_from_https_to_http_waits(wf, api):
+    with RecordingServer(tls_context(wf.outside)) as secure:
+        wf.env |= {"SSL_CERT_FILE": wf.outside / "cert.pem", "WFRUN_PRIVATE_HOSTS": "127.0.0.1"}
+        secure.respond = lambda _: Response(status=302, headers={"Location": api.url})
+        wf.flow(f"steps: [{{tool: http.get, with: {{url: '{secure.url}'}}}}]", code=3)
+        assert "encrypted" in wf.pending()[0]["message"] and api.requests == []
+        wf("approve", "r1.1")
+        wf("resume")
+        assert len(api.requests) == 1

@@ -1,5 +1,7 @@
 """The web page, in Chromium."""
 
+import json
+
 import pytest
 from browser import Browser
 from places import ROOT, SANITIZED
@@ -170,3 +172,43 @@ def test_a_run_whose_workflow_is_now_refused_shows_its_steps(wf, service, browse
     browser.see(".node[data-status=waiting]", "last")
     browser.click(".node", "mood")
     assert browser.see(".option.chosen") == "calm"
+
+
+SECRETS = """
+    inputs:
+      pin: {type: integer, secret: true}
+      api_key: string
+      signer: {type: object, secret: true, properties: {pem: {type: string}}}
+      password_hint: string
+    tools:
+      - {name: keep, risk: read, params: {all: array}, shell: cat > kept.json}
+    steps:
+      - {id: db_password, ask: Which one}
+      - tool: keep
+        with:
+          all: ${{ [inputs.pin, inputs.api_key, inputs.signer.pem, steps.db_password.output] }}
+"""
+PASTE = """{
+  const clipboardData = new DataTransfer();
+  clipboardData.setData("text", "line-1\\nline-2\\n");
+  document.querySelector("[name=pem]").dispatchEvent(new ClipboardEvent("paste", {clipboardData}));
+}"""
+
+
+def test_secrets_are_typed_unseen(wf, service, browser):
+    service.add("secrets", SECRETS)
+    service.start()
+    browser.visit(service.link)
+    browser.click("a", "New run")
+    browser.click("a.offer", "secrets")
+    for name, text in (("pin", "73918"), ("api_key", "Zq81LmPx02"), ("password_hint", "pet")):
+        browser.type(f"[name={name}]", text)
+    browser.evaluate(PASTE)
+    hidden = "[...document.querySelectorAll('[type=password]')].map((e) => e.name)"
+    assert browser.evaluate(hidden) == ["pin", "api_key", "pem"]
+    browser.click("button", "Start run")
+    browser.type("[name=answer][type=password]", "Nw73HsKd")
+    browser.click("form button.primary")
+    browser.see(".title .pill", "Succeeded")
+    kept = json.loads(wf.read(service.path("kept.json")))
+    assert kept == {"all": [73918, "Zq81LmPx02", "line-1\nline-2\n", "Nw73HsKd"]}

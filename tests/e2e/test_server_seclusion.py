@@ -281,3 +281,20 @@ def test_folders_that_the_user_had_under_the_states_names_keep_their_modes(wf):
     wf.flow("steps: [{set: 1}]", "--state=.")
     assert mode(wf.dir / "runs") == mode(wf.dir / "tenants") == before
     assert mode(wf.dir / "runs/1") == 0o700
+
+
+@pytest.mark.parametrize("prefix", [(), WITHOUT_MOUNTS])
+@pytest.mark.parametrize("has_key", [False, True])
+def test_the_key_is_closed_and_making_one_takes_no_home_from_tools(wf, service, prefix, has_key):
+    keys = [wf.outside / ".config/wfrun/secret.key", wf.dir / ".wfrun/secret.key"]
+    if has_key:
+        wf.write(keys[0], "a key")
+    service.add("sh", SHELL)
+    service.add("login", "inputs: {password: string}\nsteps: [{set: 1}]")
+    client = service.start(prefix=need(prefix))
+    client.settled(client.start("login", password="tk9-Zq81LmPx02"))
+    is_in_state = prefix is WITHOUT_MOUNTS and not has_key
+    assert [key.exists() for key in keys] == [not is_in_state, is_in_state]
+    assert say(client, reached(keys)) == ""
+    if not (has_key and prefix):
+        say(client, 'mkdir "$HOME/.cache" && git init -q mine && git -C mine status')

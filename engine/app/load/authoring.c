@@ -2,6 +2,7 @@
 
 #include "app/load/load.h"
 #include "app/load/test_case.h"
+#include "gate/notice.h"
 #include "lang/syntax/editor_schema.h"
 
 const struct wf_value *wf_describe_params(struct wf_arena *arena, const struct wf_params *params) {
@@ -21,7 +22,8 @@ static const struct wf_value *inputs_schema(struct wf_arena *arena,
     struct wf_list_builder required = {.arena = arena};
     for (size_t i = 0; i < inputs->count; i++) {
         const struct wf_param *input = &inputs->items[i];
-        const struct wf_value *source = wf_schema_source(input->schema);
+        const struct wf_value *source =
+            wf_mark_secret_fields(arena, wf_schema_source(input->schema), input->name);
         wf_object_put(&properties, input->name,
                       wf_get(source, "optional") ? wf_with(arena, source, "optional", NULL)
                                                  : source);

@@ -36,10 +36,10 @@ static bool bind_inputs(struct wf_owned_run *owned, struct wf_error *err) {
     const struct wf_params *inputs = &owned->program->workflow->inputs;
     const bool is_call = wf_get(wf_get(owned->record.definition, "target"), "call") != NULL;
     const struct wf_noticer noticer = noticer_of(owned);
-    owned->record.inputs = wf_notice_args(&noticer, inputs, owned->record.inputs, false);
+    owned->record.inputs = wf_notice_args(&noticer, inputs, owned->record.inputs, NULL);
     owned->inputs =
         wf_params_bind(arena, inputs, owned->record.inputs, is_call ? "parameter" : "input", err);
-    owned->inputs = wf_notice_args(&noticer, inputs, owned->inputs, false);
+    owned->inputs = wf_notice_args(&noticer, inputs, owned->inputs, NULL);
     /* Later the run itself may have changed what the paths lead to. */
     for (size_t i = 0; owned->inputs && !owned->resumed && i < inputs->count; i++) {
         const struct wf_param *input = &inputs->items[i];

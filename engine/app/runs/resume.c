@@ -120,7 +120,8 @@ static bool redo_from(struct wf_owned_run *owned, const char *id, struct wf_erro
 static bool compare_files(struct wf_owned_run *owned, const struct wf_resume *resume,
                           struct wf_error *err) {
     struct wf_arena *arena = &owned->arena;
-    const struct wf_value *files = wf_journal_files(owned->journal, arena, owned->record.id, err);
+    const struct wf_value *files =
+        wf_journal_files(owned->journal, arena, owned->record.id, true, err);
     const struct wf_value *known = wf_owned_setting(owned, "stale_files");
     struct wf_object_builder stale = {.arena = arena}, changed = {.arena = arena};
     wf_object_put_all(&stale, known);

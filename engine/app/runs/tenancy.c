@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/setting.h"
 #include "journal/folder.h"
+#include "journal/seal_key.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -19,12 +20,10 @@ void wf_app_list_private_paths(const struct wf_app *app, struct wf_list_builder 
     struct wf_arena *arena = paths->arena;
     const char *state = wf_path_resolve(arena, app->state_folder);
     const char *store = wf_setting("WFRUN_STORE", NULL);
-    const char *config =
-        wf_setting("XDG_CONFIG_HOME", wf_path_join(arena, wf_setting("HOME", "/"), ".config"));
     wf_state_list_paths(state ? state : app->state_folder, paths);
     add_path(paths, store && !strstr(store, "://") ? store : NULL);
     add_path(paths, wf_setting("TEMPORAL_TLS_CLIENT_KEY_PATH", NULL));
-    add_path(paths, wf_path_join(arena, config, "wfrun/secret.key"));
+    add_path(paths, wf_home_key_path(arena));
 }
 
 /* Whether tools may need other things in it than their tenant's folder. Of a folder that is the

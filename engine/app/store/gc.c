@@ -125,7 +125,7 @@ static bool find_named_uploads(const struct sweep *sweep, const char *name, stru
             ? wf_journal_decisions(sweep->journal, &scratch, run.id, err)
             : NULL;
     const struct wf_value *files =
-        decisions ? wf_journal_files(sweep->journal, &scratch, run.id, err) : NULL;
+        decisions ? wf_journal_files(sweep->journal, &scratch, run.id, false, err) : NULL;
     if (files)
         wf_find_upload_ids(wf_json(&scratch, WF_LIST_OF(&scratch, run.inputs, decisions, files)),
                            ids);

@@ -5,6 +5,7 @@
 #include "app/state.h"
 #include "base/file.h"
 #include "gate/secrets.h"
+#include "journal/history.h"
 #include "journal/sealing.h"
 
 #include <unistd.h>
@@ -22,6 +23,13 @@ static bool holds_secret(struct wf_secrets *secrets, int fd) {
         holds = wf_hide_in_text(&masker, (struct wf_str){piece, (size_t)got}).ptr != piece;
     wf_arena_release(&scratch);
     return holds;
+}
+
+const char *wf_app_artifact_path(struct wf_app *app, struct wf_arena *arena, const char *tenant,
+                                 const char *run, const char *shown, struct wf_error *err) {
+    struct wf_run_record record;
+    struct wf_journal *journal = wf_app_find_run(app, arena, tenant, run, &record, err);
+    return journal ? wf_journal_artifact_path(journal, arena, record.id, shown, err) : NULL;
 }
 
 bool wf_app_mask_artifact(struct wf_app *app, struct wf_arena *arena, const char *tenant,

@@ -17,9 +17,11 @@ enum wf_outcome wf_run_ask(const struct wf_scope *scope, const struct wf_step *s
         arena, {"message", wf_string(arena, question)},
         {"schema", schema ? wf_schema_source(schema)
                           : WF_OBJECT_OF(arena, {"type", wf_string(arena, "string")})});
-    const struct wf_request request = {.kind = WF_REQUEST_QUESTION,
-                                       .fingerprint = wf_caller_fingerprint(caller, detail, true),
-                                       .detail = detail};
+    const struct wf_request request = {
+        .kind = WF_REQUEST_QUESTION,
+        .fingerprint = wf_caller_fingerprint(caller, detail, true),
+        .detail = wf_with(arena, detail, "schema",
+                          wf_mark_secret_fields(arena, wf_get(detail, "schema"), caller->step))};
     struct wf_decision decision;
     outcome = wf_caller_ask(caller, request, &decision, result);
     if (outcome != WF_DONE)

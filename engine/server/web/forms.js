@@ -84,12 +84,31 @@ function string(schema, attributes) {
   return { element, json: () => text() ?? (hasDefault(schema) ? '""' : undefined) };
 }
 
+// A password field drops line ends, so a pasted key is kept beside it until it is edited.
+function secret(schema, attributes) {
+  const isNumber = schema.type === "integer" || schema.type === "number";
+  const hidden = { ...attributes, type: "password", autocomplete: "off" };
+  if (isNumber) return number(schema, hidden);
+  const element = preset(h("input", hidden), schema);
+  const typed = textOf(element, schema);
+  let pasted = null;
+  element.addEventListener("input", () => (pasted = null));
+  element.addEventListener("paste", (event) => {
+    const text = event.clipboardData.getData("text");
+    if (!text.trim().includes("\n")) return;
+    event.preventDefault();
+    element.value = pasted = text;
+  });
+  return { element, json: () => (pasted ? JSON.stringify(pasted) : typed()) };
+}
+
 // For what has no control of its own. With `orText`, what is not JSON is text.
 function anything(schema, attributes, orText) {
   const example = schema.type === "array" ? 'A list in JSON: ["a", "b"]' : "JSON";
   const hint = placeholder(schema) ?? (orText ? "Text, or JSON" : example);
   const element = h("textarea.code", { ...attributes, rows: 3, placeholder: hint });
   preset(element, schema, toJson);
+  element.classList.toggle("secret", Boolean(schema.secret));
   function problem() {
     try {
       JSON.parse(element.value);
@@ -109,6 +128,8 @@ function control(schema, attributes) {
   if (schema.enum) return choice(schema.enum, plain, schema, attributes);
   if (schema.type === "boolean")
     return choice([true, false], (yes) => (yes ? "Yes" : "No"), schema, attributes);
+  if (schema.secret && ["string", "integer", "number"].includes(schema.type))
+    return secret(schema, attributes);
   if (schema.type === "integer" || schema.type === "number") return number(schema, attributes);
   if (schema.format === "path" || schema.within) return path(schema, attributes);
   if (schema.type === "string") return string(schema, attributes);
@@ -147,8 +168,11 @@ export function field(name, schema, required) {
 // `changedOnly`, a default that stands is left out: as the author's own it is trusted, and what the
 // page sends is not.
 export function group(schema, required = true, changedOnly = false) {
-  const within = (name, property) =>
-    schema.default?.[name] === undefined ? property : { ...property, default: schema.default[name] };
+  const within = (name, property) => ({
+    secret: schema.secret,
+    ...property,
+    ...(schema.default?.[name] !== undefined && { default: schema.default[name] }),
+  });
   const fields = Object.entries(schema.properties).map(([name, property]) => ({
     name,
     ...field(name, within(name, property), required && Boolean(schema.required?.includes(name))),
