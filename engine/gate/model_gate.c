@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/setting.h"
 #include "gate/budget.h"
 #include "gate/secrets.h"
 #include "gate/world.h"
@@ -42,11 +43,15 @@ const struct wf_value *wf_caller_model_settings(const struct wf_caller *caller, 
 
 const struct wf_value *wf_model_reply_to_value(struct wf_arena *arena,
                                                const struct wf_model_reply *reply) {
-    return WF_OBJECT_OF(arena, {"message", reply->message}, {"value", reply->value},
-                        {"finish", wf_string(arena, finish_names[reply->finish])},
-                        {"unreadable", wf_string(arena, reply->unreadable)},
-                        {"input_tokens", wf_int(arena, reply->input_tokens)},
-                        {"output_tokens", wf_int(arena, reply->output_tokens)});
+    return WF_OBJECT_OF(
+        arena, {"message", reply->message}, {"value", reply->value},
+        {"finish", wf_string(arena, finish_names[reply->finish])},
+        {"unreadable", wf_string(arena, reply->unreadable)},
+        {"input_tokens", wf_int(arena, reply->input_tokens)},
+        {"output_tokens", wf_int(arena, reply->output_tokens)},
+        {"cached_tokens", reply->cached_tokens ? wf_int(arena, reply->cached_tokens) : NULL},
+        {"cache_write_tokens",
+         reply->cache_write_tokens ? wf_int(arena, reply->cache_write_tokens) : NULL});
 }
 
 struct wf_model_reply wf_model_reply_from_value(const struct wf_value *value) {
@@ -57,7 +62,10 @@ struct wf_model_reply wf_model_reply_from_value(const struct wf_value *value) {
                                    .value = wf_get(value, "value"),
                                    .unreadable = wf_get_text(value, "unreadable"),
                                    .input_tokens = wf_get_int(value, "input_tokens", 0),
-                                   .output_tokens = wf_get_int(value, "output_tokens", 0)};
+                                   .output_tokens = wf_get_int(value, "output_tokens", 0),
+                                   .cached_tokens = wf_get_int(value, "cached_tokens", 0),
+                                   .cache_write_tokens =
+                                       wf_get_int(value, "cache_write_tokens", 0)};
 }
 
 static struct wf_model_request without_secrets(const struct wf_caller *caller,
@@ -168,9 +176,7 @@ static enum wf_outcome ask(const struct wf_model_dispatch *dispatch, struct wf_c
         end->output = wf_model_reply_to_value(arena, reply);
         end->input_tokens = reply->input_tokens;
         end->output_tokens = reply->output_tokens;
-        end->cost = ((double)reply->input_tokens * model->input_price +
-                     (double)reply->output_tokens * model->output_price) /
-                    1e6;
+        end->cost = wf_model_cost(model, reply);
         end->durable = true;
     } else {
         wf_mask_error(caller, &err);
@@ -220,6 +226,26 @@ static enum wf_outcome attempt_once(struct wf_model_dispatch dispatch, struct wf
     return ask(&dispatch, &end, reply, result);
 }
 
+/* A variable that was exported long ago is easily forgotten, whereas --model was just typed. */
+static void warn_of_unused_default(const struct wf_caller *caller, const struct wf_model *model) {
+    const struct wf_run *run = caller->run;
+    if (caller->queue || !wf_text_equal(run->given.model, wf_setting("WFRUN_MODEL", NULL)))
+        return;
+    const struct wf_value *own =
+        wf_model_settings(caller->arena, run->program, caller->workflow, NULL, NULL);
+    if (!own || wf_value_equal(own, wf_caller_model_settings(caller, NULL)) ||
+        !wf_model_is_first_use(model))
+        return;
+    const struct wf_value *message =
+        wf_stringf(caller->arena,
+                   "WFRUN_MODEL chooses %s, so `models.default` (%s) and its settings are not used",
+                   model->id, wf_get_text(own, "model"));
+    const struct wf_value *hint =
+        wf_string(caller->arena, "to use it, pass --model default or unset WFRUN_MODEL");
+    wf_caller_emit(caller, WF_EVENT_WARNING,
+                   WF_OBJECT_OF(caller->arena, {"message", message}, {"hint", hint}));
+}
+
 enum wf_outcome wf_model_call(const struct wf_caller *caller, const struct wf_question *question,
                               struct wf_model_reply *reply, struct wf_result *result) {
     const struct wf_run *run = caller->run;
@@ -244,6 +270,8 @@ enum wf_outcome wf_model_call(const struct wf_caller *caller, const struct wf_qu
     const struct wf_model *model = run->world->find_model(caller, settings, &err);
     if (!model)
         return wf_run_stopping(run) ? WF_STOPPED : wf_caller_fail(caller, &err, result);
+    if (!question->model)
+        warn_of_unused_default(caller, model);
     const struct wf_intent intent = {.run = run->id,
                                      .key = caller->key,
                                      .step = caller->step,

@@ -2,6 +2,8 @@
 #include "model/post.h"
 #include "model/question.h"
 
+enum { BYTES_PER_TOKEN = 4 };
+
 static const char completion_tokens[] = "max_completion_tokens";
 
 static void recall_quirks(struct wf_question *question) {
@@ -10,6 +12,8 @@ static void recall_quirks(struct wf_question *question) {
     question->format = learnt > model->structured ? learnt : model->structured;
     question->prompts_tools =
         question->tool_count && (!model->native_tools || atomic_load(&model->quirks->lacks_tools));
+    question->omits_thoughts = atomic_load(&model->quirks->refuses_thoughts);
+    question->omits_caching = atomic_load(&model->quirks->refuses_caching);
     question->max_tokens_field = atomic_load(&model->quirks->wants_completion_tokens)
                                      ? completion_tokens
                                      : model->max_tokens_field;
@@ -18,6 +22,13 @@ static void recall_quirks(struct wf_question *question) {
 static void prompt_tools(struct wf_question *question) {
     atomic_store(&question->model->quirks->lacks_tools, true);
     question->prompts_tools = true;
+}
+
+static bool has_thoughts(const struct wf_wire_request *sent) {
+    for (size_t i = 0; i < sent->messages->count; i++)
+        if (wf_get(sent->messages->items[i], "native"))
+            return true;
+    return false;
 }
 
 /* False when there is no other way to ask. */
@@ -30,6 +41,16 @@ static bool give_way(struct wf_question *question, const struct wf_wire_request 
                !wf_text_equal(sent->max_tokens_field, completion_tokens)) {
         atomic_store(&model->quirks->wants_completion_tokens, true);
         question->max_tokens_field = completion_tokens;
+    } else if (objection.to_caching && sent->may_cache) {
+        atomic_store(&model->quirks->refuses_caching, true);
+        question->omits_caching = true;
+    } else if (objection.to_thoughts && has_thoughts(sent)) {
+        question->omits_thoughts = true;
+        if (objection.is_general)
+            atomic_store(&model->quirks->refuses_thoughts, true);
+    } else if (objection.to_these_tools && sent->tools) {
+        /* This also retells the earlier calls as text, without ids or signatures. */
+        question->prompts_tools = true;
     } else if (objection.to_format && sent->format != WF_STRUCTURED_PROMPT) {
         question->format =
             sent->format == WF_STRUCTURED_SCHEMA ? WF_STRUCTURED_JSON : WF_STRUCTURED_PROMPT;
@@ -54,34 +75,62 @@ static bool tools_were_dropped(const struct wf_endpoint *to, struct wf_arena *ar
     return !supported;
 }
 
+static int64_t estimate(size_t bytes) { return 1 + (int64_t)(bytes / BYTES_PER_TOKEN); }
+
+/* A budget must run out also at a server that counts nothing. */
+static void add_usage(struct wf_usage *sum, const struct wf_wire_reply *reply,
+                      const struct wf_value *sent) {
+    const struct wf_usage *usage = &reply->usage;
+    const size_t written = reply->native ? wf_value_size(reply->native)
+                                         : reply->text.len + wf_value_size(reply->calls);
+    sum->input += usage->input ? usage->input : estimate(wf_value_size(sent));
+    sum->output += usage->output ? usage->output : estimate(written);
+    sum->cached += usage->cached;
+    sum->cache_write += usage->cache_write;
+}
+
 static bool converse(const struct wf_endpoint *to, struct wf_question *question,
                      struct wf_model_reply *reply, struct wf_error *err) {
     const struct wf_provider *provider = to->model->provider;
     struct wf_arena *arena = question->arena;
-    for (struct wf_wire_reply wasted = {0};;) {
+    for (struct wf_usage usage = {0};;) {
         const struct wf_wire_request request = wf_question_write(question);
+        const struct wf_value *sent = provider->write(arena, to->model, &request);
         struct wf_objection objection;
         const struct wf_value *body =
-            wf_endpoint_post(to, arena, provider->chat_path,
-                             provider->write(arena, to->model, &request), &objection, err);
-        if (!body) {
-            if (give_way(question, &request, objection))
-                continue;
+            wf_endpoint_post(to, arena, provider->chat_path, sent, &objection, err);
+        if (!body && give_way(question, &request, objection))
+            continue;
+        if (!body && !objection.unreadable)
             return false;
-        }
-        struct wf_wire_reply wire = {0};
-        if (!provider->read(arena, body, &wire))
+        struct wf_wire_reply wire = {.text = wf_str_of(""), .unreadable = objection.unreadable};
+        if (body && !provider->read(arena, body, &wire))
             return wf_endpoint_misunderstood(to, arena, body, err);
+        /* Some servers say "stop", or nothing, when the reply has run into its limit. */
+        if (wire.finish == WF_FINISH_DONE && wire.usage.output == to->model->max_tokens)
+            wire.finish = WF_FINISH_CUT_OFF;
+        add_usage(&usage, &wire, sent);
         if (request.tools && tools_were_dropped(to, arena, &wire)) {
             prompt_tools(question);
-            wasted = wire;
             continue;
         }
-        wire.input_tokens += wasted.input_tokens;
-        wire.output_tokens += wasted.output_tokens;
+        wire.usage = usage;
         wf_question_read(question, &wire, reply);
         return true;
     }
+}
+
+double wf_model_cost(const struct wf_model *model, const struct wf_model_reply *reply) {
+    const int64_t fresh = reply->input_tokens - reply->cached_tokens - reply->cache_write_tokens;
+    return ((double)fresh * model->input_price +
+            (double)reply->cached_tokens * model->cached_input_price +
+            (double)reply->cache_write_tokens * model->cache_write_price +
+            (double)reply->output_tokens * model->output_price) /
+           1e6;
+}
+
+bool wf_model_is_first_use(const struct wf_model *model) {
+    return !atomic_exchange(&model->quirks->was_used, true);
 }
 
 bool wf_model_ask(struct wf_http *http, struct wf_arena *arena, const struct wf_model *model,

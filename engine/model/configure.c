@@ -16,6 +16,9 @@ enum {
     DEFAULT_RETRIES = 3,
 };
 
+/* Of the input price, wherever a server counts such tokens apart. */
+static const double cache_write_share = 1.25;
+
 static const struct wf_provider *const providers[] = {
 #define WF_PROVIDER(name) &wf_##name,
 #include "lang/program/providers.def"
@@ -185,50 +188,110 @@ static bool read_url(struct wf_arena *arena, const struct wf_value *settings,
     return true;
 }
 
-static bool may_be_named(struct wf_arena *arena, const struct wf_model *model,
-                         struct wf_error *err) {
-    const char *variable = model->api_key_env, *url = model->base_url;
+/* `setting` is the one that names `variable`. */
+static bool may_be_named(struct wf_arena *arena, const struct wf_model *model, const char *setting,
+                         const char *variable, struct wf_error *err) {
+    const char *url = model->base_url;
     if (variable[wf_word_length(variable, "")])
         return WF_FAIL(err, WF_ERR_INPUT,
-                       "`api_key_env` must be the name of an environment variable, not the key");
+                       "`%s` must be the name of an environment variable, not the key", setting);
     const char *embedder = trimmed(arena, getenv("WFRUN_EMBEDDING_BASE_URL"));
     if (wf_text_equal(variable, "WFRUN_EMBEDDING_API_KEY") && embedder &&
         lies_under(url, base_of(arena, model->provider, embedder)))
         return true;
     for (size_t i = WF_COUNT(providers); wf_own_credential(i); i++)
         if (wf_text_equal(wf_own_credential(i), variable))
-            return WF_FAIL(err, WF_ERR_INPUT,
-                           "`api_key_env` cannot be %s, which is for another service", variable);
+            return WF_FAIL(err, WF_ERR_INPUT, "`%s` cannot be %s, which is for another service",
+                           setting, variable);
     if (wf_key_may_go_to(variable, url, err))
         return true;
     err->kind = WF_ERR_INPUT;
-    wf_error_prefix(err, "`api_key_env`: ");
+    wf_error_prefix(err, "`%s`: ", setting);
     return false;
+}
+
+static bool check_header_secrets(struct wf_arena *arena, const struct wf_value *settings,
+                                 const struct wf_model *model, struct wf_error *err) {
+    const struct wf_value *headers = wf_get(settings, "headers");
+    if (!wf_is_nothing(headers) && !wf_is(headers, WF_OBJECT))
+        return refuse(arena, "headers", headers, "a mapping", err);
+    for (size_t i = 0; i < wf_count(headers); i++) {
+        const struct wf_member *header = &headers->members[i];
+        const char *setting = wf_format(arena, "headers.%s", header->key.ptr);
+        for (size_t p = 0; wf_at(header->value, p); p++) {
+            const char *variable = wf_get_text(header->value->items[p], "secret");
+            /* The compiler puts that key there, and by it a worker knows not to trust a task. */
+            if (variable && !wf_get(settings, "api_key_env"))
+                return WF_FAIL(err, WF_ERR_DENIED, "`%s` does not come from a workflow", setting);
+            if (variable && !may_be_named(arena, model, setting, variable, err))
+                return false;
+        }
+    }
+    return true;
 }
 
 bool wf_model_name_key(struct wf_arena *arena, const struct wf_value *settings,
                        struct wf_model *model, struct wf_error *err) {
-    if (!read_text(arena, settings, "api_key_env", &model->api_key_env, err))
+    if (!read_text(arena, settings, "api_key_env", &model->api_key_env, err) ||
+        !check_header_secrets(arena, settings, model, err))
         return false;
     if (model->api_key_env)
-        return may_be_named(arena, model, err);
+        return may_be_named(arena, model, "api_key_env", model->api_key_env, err);
     if (wf_key_may_go_to(model->provider->key_env, model->base_url, &(struct wf_error){0}))
         model->api_key_env = model->provider->key_env;
+    return true;
+}
+
+/* A tenant's key for an address of its own is not for the process's. */
+static const char *read_secret(struct wf_arena *arena, const struct wf_value *own_variables,
+                               const char *variable) {
+    const char *own = wf_get_text(own_variables, variable);
+    for (size_t i = 0; i < WF_COUNT(providers); i++)
+        if (wf_text_equal(variable, providers[i]->key_env) &&
+            wf_get(own_variables, providers[i]->url_env))
+            own = NULL;
+    return trimmed(arena, own ? own : getenv(variable));
+}
+
+static bool read_headers(struct wf_arena *arena, const struct wf_value *settings,
+                         const struct wf_value *own_variables, struct wf_model *model,
+                         struct wf_error *err) {
+    const struct wf_value *given = wf_get(settings, "headers");
+    struct wf_object_builder headers = {.arena = arena};
+    struct wf_list_builder secrets = {.arena = arena};
+    for (size_t i = 0; i < wf_count(given); i++) {
+        const struct wf_member *header = &given->members[i];
+        const char *text = "";
+        for (size_t p = 0; wf_at(header->value, p); p++) {
+            const char *variable = wf_get_text(header->value->items[p], "secret");
+            const char *part = variable ? read_secret(arena, own_variables, variable)
+                                        : wf_value_text(arena, header->value->items[p]).ptr;
+            if (!part)
+                return WF_FAIL(err, WF_ERR_INPUT,
+                               "the header %s of %s needs the secret %s, which is not set",
+                               header->key.ptr, model->id, variable);
+            wf_list_add(&secrets, variable ? wf_string(arena, part) : NULL);
+            text = wf_format(arena, "%s%s", text, part);
+        }
+        if (strpbrk(text, "\r\n"))
+            return WF_FAIL(err, WF_ERR_INPUT, "the header %s of %s has a line break in it",
+                           header->key.ptr, model->id);
+        wf_object_put_n(&headers, header->key, wf_string(arena, text));
+    }
+    model->headers = wf_object_done(&headers);
+    model->header_secrets = wf_list_done(&secrets);
     return true;
 }
 
 static bool read_key(struct wf_arena *arena, const struct wf_value *settings,
                      const struct wf_value *own_variables, struct wf_model *model,
                      struct wf_error *err) {
-    if (!wf_model_name_key(arena, settings, model, err))
+    if (!wf_model_name_key(arena, settings, model, err) ||
+        !read_headers(arena, settings, own_variables, model, err))
         return false;
     if (!model->api_key_env)
         return true;
-    /* A tenant's key for an address of its own is not for the process's. */
-    const bool is_for_elsewhere = wf_text_equal(model->api_key_env, model->provider->key_env) &&
-                                  wf_get(own_variables, model->provider->url_env);
-    const char *own = is_for_elsewhere ? NULL : wf_get_text(own_variables, model->api_key_env);
-    model->api_key = trimmed(arena, own ? own : getenv(model->api_key_env));
+    model->api_key = read_secret(arena, own_variables, model->api_key_env);
     if (model->api_key || !model->is_hosted)
         return true;
     wf_error_set(err, WF_ERR_INPUT, "%s needs a key, and %s is not set", model->id,
@@ -285,12 +348,18 @@ static bool read_price(struct wf_arena *arena, const struct wf_value *settings,
     const struct wf_value *price = wf_get(settings, "price");
     if (wf_is_nothing(price))
         return true;
-    const struct wf_value *input = wf_get(price, "input"), *output = wf_get(price, "output");
-    model->input_price = input ? wf_number(input, -1) : 0;
-    model->output_price = output ? wf_number(output, -1) : 0;
-    return (wf_is(price, WF_OBJECT) && price->count == (size_t) !!input + !!output &&
-            model->input_price >= 0 && model->output_price >= 0) ||
-           refuse(arena, "price", price, "{input: NUMBER, output: NUMBER}", err);
+    bool is_sound = wf_is(price, WF_OBJECT);
+    for (size_t i = 0; is_sound && i < price->count; i++)
+        is_sound = wf_number(price->members[i].value, -1) >= 0 &&
+                   WF_IS_ONE_OF(price->members[i].key.ptr, "input", "output", "cached_input",
+                                "cache_write");
+    model->input_price = wf_number(wf_get(price, "input"), 0);
+    model->output_price = wf_number(wf_get(price, "output"), 0);
+    model->cached_input_price = wf_number(wf_get(price, "cached_input"),
+                                          model->input_price * model->provider->cached_share);
+    model->cache_write_price =
+        wf_number(wf_get(price, "cache_write"), model->input_price * cache_write_share);
+    return is_sound || refuse(arena, "price", price, "{input: NUMBER, output: NUMBER}", err);
 }
 
 struct wf_model *wf_model_outline(struct wf_arena *arena, const struct wf_value *settings,

@@ -25,17 +25,21 @@ struct wf_model {
     enum wf_structured structured;
     bool native_tools;
     const char *max_tokens_field;
-    double input_price, output_price;  /* for a million tokens */
-    const struct wf_value *extra_body; /* merged into each request; or NULL */
-    bool is_hosted;                    /* at its provider's own URL */
-    struct wf_model_quirks *quirks;    /* what its server has shown so far; shared by threads */
+    double input_price, output_price; /* for a million tokens */
+    double cached_input_price, cache_write_price;
+    const struct wf_value *headers;        /* name -> text; or NULL. An outline has none */
+    const struct wf_value *header_secrets; /* a list of the secret texts in them; or NULL */
+    const struct wf_value *extra_body;     /* merged into each request; or NULL */
+    bool is_hosted;                        /* at its provider's own URL */
+    struct wf_model_quirks *quirks;        /* what its server has shown so far; shared by threads */
 };
 
 /* `settings` is an entry of a workflow's `models`: {model: PROVIDER/NAME, base_url, api_key_env,
  * context_tokens, max_tokens, max_tokens_field, temperature, timeout, max_retries,
  * structured_output: json_schema | json_object | prompt, tool_calls: native | prompt,
- * price: {input, output}, extra_body}. Only `model` is required; the environment gives the rest.
- * NULL, with a WF_ERR_INPUT and a hint, when it cannot work. It makes no call. */
+ * price: {input, output, cached_input, cache_write}, extra_body,
+ * headers: {NAME: [TEXT | {secret: VARIABLE}]}}. Only `model` is required; the environment gives
+ * the rest. NULL, with a WF_ERR_INPUT and a hint, when it cannot work. It makes no call. */
 const struct wf_model *wf_model_configure(struct wf_arena *arena, const struct wf_value *settings,
                                           struct wf_error *err);
 
@@ -85,8 +89,13 @@ struct wf_model_reply {
      * then `unreadable` says why, in words for the model. */
     const struct wf_value *value;
     const char *unreadable;
-    int64_t input_tokens, output_tokens;
+    int64_t input_tokens, output_tokens;       /* estimates, where the server counted none */
+    int64_t cached_tokens, cache_write_tokens; /* the parts of the input with prices of their own */
 };
+
+double wf_model_cost(const struct wf_model *model, const struct wf_model_reply *reply);
+/* True once for each configured model. */
+bool wf_model_is_first_use(const struct wf_model *model);
 
 /* Told of each wait before another try. */
 struct wf_model_listener {

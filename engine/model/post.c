@@ -5,6 +5,7 @@
 #include "base/json.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 enum {
     MAX_REPLY_BYTES = 64 << 20,
@@ -16,15 +17,6 @@ enum {
     UNREACHABLE_PATIENCE_MS = 1000, /* enough for a blip, and a wrong URL still fails fast */
     PEEK_TIMEOUT_MS = 10000,
 };
-
-#define MENTIONS(text, ...) mentions(text, (const char *const[]){__VA_ARGS__, NULL})
-
-static bool mentions(const char *text, const char *const *fragments) {
-    for (; *fragments; fragments++)
-        if (strcasestr(text, *fragments))
-            return true;
-    return false;
-}
 
 int64_t wf_token_count(const struct wf_value *usage, const char *key) {
     const double count = wf_number(wf_get(usage, key), 0);
@@ -39,14 +31,25 @@ static const char *host_of(const struct wf_endpoint *to, struct wf_arena *arena)
                : "its server";
 }
 
-/* A server's words on one line, without the key, which some servers echo. */
+static size_t length_at(const char *text, const char *secret) {
+    const size_t length = secret ? strlen(secret) : 0;
+    return length >= SHORTEST_MASKED_KEY && wf_starts_with(text, secret) ? length : 0;
+}
+
+static size_t secret_length_at(const struct wf_model *model, const char *text) {
+    size_t length = length_at(text, model->api_key);
+    for (size_t i = 0; !length && i < wf_count(model->header_secrets); i++)
+        length = length_at(text, wf_text(model->header_secrets->items[i]));
+    return length;
+}
+
+/* A server's words on one line, without the keys, which some servers echo. */
 static const char *quote(const struct wf_endpoint *to, struct wf_arena *arena, const char *text) {
-    const char *key = to->model->api_key;
-    const size_t key_length = key ? strlen(key) : 0;
     struct wf_buf shown = {0};
     while (*text && shown.length <= MAX_QUOTED_BYTES) {
         const size_t spaces = strspn(text, " \t\r\n");
-        if (key_length >= SHORTEST_MASKED_KEY && wf_starts_with(text, key)) {
+        const size_t key_length = secret_length_at(to->model, text);
+        if (key_length) {
             wf_buf_puts(&shown, "***");
             text += key_length;
         } else if (spaces) {
@@ -100,39 +103,6 @@ static const char *error_words(struct wf_arena *arena, const struct wf_value *er
     return words ? words : wf_get_text(error, "detail") ? wf_get_text(error, "detail") : raw;
 }
 
-static bool is_overflow(int status, const char *text) {
-    return status == 413 ||
-           (status != 429 &&
-            MENTIONS(text, "context_length_exceeded", "maximum context length",
-                     "exceeds the context", "prompt is too long", "input token count",
-                     "range of input length", "exceeds the available context size",
-                     "exceed_context_size", "exceed context limit", "too large to process"));
-}
-
-static bool is_out_of_money(int status, const char *text) {
-    /* DashScope calls its limit of tokens a minute an insufficient quota too. */
-    return status == 402 ||
-           (MENTIONS(text, "insufficient_quota", "credit_balance_exhausted", "credit balance",
-                     "spend_limit", "usage_limit_exceeded", "arrearage") &&
-            !MENTIONS(text, "allocated quota", "token-limit"));
-}
-
-static struct wf_objection read_objection(int status, const char *text) {
-    const bool is_ours = status == 400 || status == 404 || status == 422 || status == 501;
-    const bool is_general = MENTIONS(text, "unavailable", "not support", "unsupported", "unknown",
-                                     "not permitted", "not implemented");
-    return (struct wf_objection){
-        .to_format = (is_ours && MENTIONS(text, "response_format", "schema", "json_object",
-                                          "output_config", "output format", "structured output",
-                                          "grammar", "invalid format")) ||
-                     MENTIONS(text, "failed to parse input", "schema conversion failed"),
-        .to_tools = MENTIONS(text, "not support tools", "tools is not supported",
-                             "tools are not supported", "support tool use", "auto-tool-choice",
-                             "tools param requires", "function tools with reasoning_effort"),
-        .to_max_tokens = is_ours && MENTIONS(text, "max_completion_tokens"),
-        .is_general = is_general && !MENTIONS(text, "invalid schema", ".schema")};
-}
-
 static void hint_at_status(const struct wf_endpoint *to, int status, struct wf_error *err) {
     const struct wf_model *model = to->model;
     const struct wf_provider *provider = model->provider;
@@ -170,6 +140,9 @@ static bool explain_refusal(const struct wf_endpoint *to, struct wf_arena *arena
         const int64_t code = wf_get_int(error, "code", 0);
         status = code >= 400 && code < 600 ? (int)code : 502;
     }
+    /* The model's own words must not be taken for the server's. */
+    const char *written = wf_get_text(error, "failed_generation");
+    error = written ? wf_with(arena, error, "failed_generation", NULL) : error;
     const char *text = error ? wf_json(arena, error) : reply->body.ptr;
     const char *words = quote(to, arena, error_words(arena, error, reply->body.ptr));
     const bool is_auth = status == 401 || status == 403;
@@ -179,18 +152,24 @@ static bool explain_refusal(const struct wf_endpoint *to, struct wf_arena *arena
     hint_at_status(to, status, err);
     if (is_auth)
         return false;
-    if (is_overflow(status, text)) {
+    const struct wf_objection found = wf_objection_in(status, text);
+    if (found.unreadable || written) {
+        *objection = (struct wf_objection){.to_format = found.to_format,
+                                           .unreadable = written ? quote(to, arena, written) : ""};
+        return false;
+    }
+    if (wf_tells_of_overflow(status, text)) {
         err->kind = WF_ERR_CONTEXT;
         wf_error_hint(err, "the prompt is too long: pass less (a summary, not the data), and set "
                            "`context_tokens` to what the server allows");
         return false;
     }
-    if (is_out_of_money(status, text)) {
+    if (wf_tells_of_no_money(status, text)) {
         wf_error_hint(err, "the account of %s has no credit left",
                       to->model->api_key_env ? to->model->api_key_env : to->model->id);
         return false;
     }
-    *objection = read_objection(status, text);
+    *objection = found;
     if (objection->to_format || objection->to_tools)
         return false;
     const char *advice = wf_get_text(reply->headers, "x-should-retry");
@@ -227,16 +206,29 @@ static const struct wf_value *overlay(struct wf_arena *arena, const struct wf_va
     return body;
 }
 
-static struct wf_http_request request_for(struct wf_arena *arena, const struct wf_model *model,
-                                          const char *base, const char *path) {
+/* The model's own headers replace ours of the same name. */
+static const struct wf_value *headers_for(struct wf_arena *arena, const struct wf_model *model) {
     struct wf_object_builder headers = {.arena = arena};
     wf_object_put(&headers, "Content-Type", wf_string(arena, "application/json"));
     model->provider->add_headers(&headers, model->api_key);
+    const size_t ours = headers.count;
+    for (size_t i = 0; i < wf_count(model->headers); i++) {
+        const char *name = model->headers->members[i].key.ptr;
+        for (size_t h = 0; h < ours; h++)
+            if (strcasecmp(name, headers.members[h].key.ptr) == 0)
+                name = headers.members[h].key.ptr;
+        wf_object_put(&headers, name, model->headers->members[i].value);
+    }
+    return wf_object_done(&headers);
+}
+
+static struct wf_http_request request_for(struct wf_arena *arena, const struct wf_model *model,
+                                          const char *base, const char *path) {
     const int query = (int)strcspn(base, "?");
     return (struct wf_http_request){
         .method = "GET",
         .url = wf_format(arena, "%.*s%s%s", query, base, path, base + query),
-        .headers = wf_object_done(&headers),
+        .headers = headers_for(arena, model),
         .max_bytes = MAX_REPLY_BYTES};
 }
 
@@ -286,6 +278,8 @@ const struct wf_value *wf_endpoint_post(const struct wf_endpoint *to, struct wf_
                 return json;
             }
             may_pass = explain_refusal(to, arena, &reply, error ? error : json, objection, err);
+            if (reply.retry_after_ms < 0)
+                reply.retry_after_ms = wf_pause_asked_ms(reply.body.ptr);
         } else {
             may_pass = explain_silence(to, arena, &reply, err);
         }

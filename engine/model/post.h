@@ -13,12 +13,6 @@ struct wf_endpoint {
     const struct wf_model_listener *listener; /* or NULL */
 };
 
-/* What the server objected to, where a request in another form could succeed. */
-struct wf_objection {
-    bool to_format, to_tools, to_max_tokens;
-    bool is_general; /* it lacks the feature, rather than disliking this one request */
-};
-
 /* The JSON of a successful reply, or NULL. `extra_body` is merged in here. */
 const struct wf_value *wf_endpoint_post(const struct wf_endpoint *to, struct wf_arena *arena,
                                         const char *path, const struct wf_value *body,

@@ -8,6 +8,7 @@
 
 #include "model/model.h"
 #include "model/wire_schema.h"
+#include "model/wording.h"
 
 #include <stdatomic.h>
 
@@ -15,6 +16,7 @@
 struct wf_model_quirks {
     atomic_int structured; /* an enum wf_structured: the strongest that may still work */
     atomic_bool lacks_tools, tools_confirmed, wants_completion_tokens;
+    atomic_bool refuses_thoughts, refuses_caching, was_used;
 };
 
 /* A request with nothing left to decide. Tools have their wire names throughout, a tool message has
@@ -25,6 +27,13 @@ struct wf_wire_request {
     enum wf_structured format; /* WF_STRUCTURED_PROMPT sends none */
     struct wf_wire_schema schema;
     const char *max_tokens_field;
+    bool may_cache;
+    bool goes_on; /* the next request is likely to begin with all of this one */
+};
+
+struct wf_usage {
+    int64_t input, output;
+    int64_t cached, cache_write; /* parts of `input` */
 };
 
 struct wf_wire_reply {
@@ -32,7 +41,9 @@ struct wf_wire_reply {
     const struct wf_value *calls;  /* [{id?, name?, arguments?}], as they came; or NULL */
     const struct wf_value *native; /* NULL when text and calls say it all */
     enum wf_finish finish;
-    int64_t input_tokens, output_tokens;
+    const char *reason;     /* the server's own word for `finish`; or NULL */
+    const char *unreadable; /* what the model wrote and the server could not parse; or NULL */
+    struct wf_usage usage;
     bool from_llama_cpp;
 };
 
@@ -42,6 +53,7 @@ struct wf_provider {
     const char *url_env, *key_env;
     const char *chat_path, *embed_path; /* `embed_path` is NULL when it has no embeddings */
     int64_t hosted_context_tokens;
+    double cached_share; /* of the input price, for a token from its cache, unless one is stated */
     bool has_json_mode;
     bool renames_max_tokens; /* some of its servers want `max_completion_tokens` instead */
     const char *url_advice;  /* ends the hint at a wrong address; or NULL */

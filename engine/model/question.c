@@ -1,36 +1,6 @@
 #include "model/question.h"
 
-#include "base/digest.h"
 #include "base/json.h"
-#include "base/map.h"
-
-#include <ctype.h>
-
-enum { MAX_WIRE_NAME = 64, NAME_HASH_DIGITS = 8 };
-
-static const char *wire_name(struct wf_arena *arena, const char *name, bool with_hash) {
-    char *safe = wf_strdup(arena, name);
-    for (char *c = safe; *c; c++)
-        if (!isalnum((unsigned char)*c) && *c != '-')
-            *c = '_';
-    if (!with_hash && *safe && strlen(safe) <= MAX_WIRE_NAME)
-        return safe;
-    return wf_format(arena, "%.*s_%.*s", MAX_WIRE_NAME - NAME_HASH_DIGITS - 1, safe,
-                     NAME_HASH_DIGITS, wf_digest_bytes(wf_str_of(name)).hex);
-}
-
-static void name_tools(struct wf_question *question) {
-    struct wf_map uses = {.arena = question->arena};
-    struct wf_offered_tool *const end = question->tools + question->tool_count;
-    for (struct wf_offered_tool *tool = question->tools; tool < end; tool++) {
-        tool->wire_name = wire_name(question->arena, tool->name, false);
-        wf_map_entry(&uses, wf_str_of(tool->wire_name))->number++;
-    }
-    for (struct wf_offered_tool *tool = question->tools; tool < end; tool++)
-        if (wf_map_entry(&uses, wf_str_of(tool->wire_name))->number > 1 &&
-            !wf_text_equal(tool->name, tool->wire_name))
-            tool->wire_name = wire_name(question->arena, tool->name, true);
-}
 
 /* In plain form: exactly these properties, all required. */
 static const struct wf_value *record_of(struct wf_arena *arena, const struct wf_value *properties) {
@@ -58,7 +28,7 @@ bool wf_question_prepare(struct wf_question *question, struct wf_error *err) {
         if (tool.plain) /* else its guards leave no way to call it */
             question->tools[question->tool_count++] = tool;
     }
-    name_tools(question);
+    wf_name_tools(question);
     if (!question->request->schema)
         return true;
     question->shown = wf_shown_schema(arena, question->request->schema);
@@ -88,10 +58,17 @@ static const char *name_of(const struct wf_value *call) {
 }
 
 static const char *wire_name_of(const struct wf_question *question, const struct wf_value *call) {
-    for (size_t i = 0; i < question->tool_count; i++)
-        if (wf_text_equal(question->tools[i].name, name_of(call)))
-            return question->tools[i].wire_name;
-    return wire_name(question->arena, name_of(call), false);
+    const struct wf_offered_tool *tool = wf_tool_called(question, name_of(call));
+    return tool ? tool->wire_name : wf_wire_name(question->arena, name_of(call), false);
+}
+
+static const struct wf_value *wire_call(const struct wf_question *question,
+                                        const struct wf_value *call) {
+    struct wf_arena *arena = question->arena;
+    const struct wf_offered_tool *tool = wf_tool_called(question, name_of(call));
+    return WF_OBJECT_OF(
+        arena, {"id", wf_get(call, "id")}, {"name", wf_string(arena, wire_name_of(question, call))},
+        {"arguments", wf_renamed(arena, arguments_of(call), tool ? tool->to_wire : NULL)});
 }
 
 /* The call that the message at `position` answers, or NULL. */
@@ -109,7 +86,8 @@ static const struct wf_value *call_answered(const struct wf_value *messages, siz
 static const struct wf_value *own_native(const struct wf_question *question,
                                          const struct wf_value *message) {
     const struct wf_value *native = wf_get(message, "native");
-    return wf_text_equal(wf_get_text(native, "model"), question->model->id)
+    return !question->omits_thoughts &&
+                   wf_text_equal(wf_get_text(native, "model"), question->model->id)
                ? wf_get(native, "message")
                : NULL;
 }
@@ -123,11 +101,7 @@ static const struct wf_value *native_history(const struct wf_question *question)
         const struct wf_value *answered = call_answered(messages, i);
         struct wf_list_builder renamed = {.arena = arena};
         for (size_t c = 0; c < wf_count(calls); c++)
-            wf_list_add(
-                &renamed,
-                WF_OBJECT_OF(arena, {"id", wf_get(calls->items[c], "id")},
-                             {"name", wf_string(arena, wire_name_of(question, calls->items[c]))},
-                             {"arguments", arguments_of(calls->items[c])}));
+            wf_list_add(&renamed, wire_call(question, calls->items[c]));
         wf_list_add(
             &history,
             WF_OBJECT_OF(
@@ -286,7 +260,7 @@ static const struct wf_value *native_tools(const struct wf_question *question) {
     struct wf_list_builder tools = {.arena = arena};
     for (size_t i = 0; i < question->tool_count; i++) {
         const struct wf_offered_tool *tool = &question->tools[i];
-        const struct wf_value *plain = tool->plain;
+        const struct wf_value *plain = wf_wire_parameters(arena, tool);
         if (!is_record(plain)) /* servers want an object at the root, and no alternatives */
             plain = WF_OBJECT_OF(arena, {"type", wf_string(arena, "object")},
                                  {"description", wf_string(arena, wf_json(arena, tool->shown))},
@@ -308,7 +282,9 @@ struct wf_wire_request wf_question_write(const struct wf_question *question) {
                                                          : spoken_history(question),
                                    .tools = is_native ? native_tools(question) : NULL,
                                    .format = schema ? question->format : WF_STRUCTURED_PROMPT,
-                                   .max_tokens_field = question->max_tokens_field};
+                                   .max_tokens_field = question->max_tokens_field,
+                                   .may_cache = !question->omits_caching,
+                                   .goes_on = question->tool_count > 0};
     if (wire.format == WF_STRUCTURED_SCHEMA) {
         struct wf_dialect dialect = provider->dialect;
         dialect.has_lengths &=

@@ -10,7 +10,8 @@
 
 struct wf_offered_tool {
     const char *name, *wire_name, *description;
-    const struct wf_value *shown, *plain; /* the schema of its parameters */
+    const struct wf_value *shown, *plain;       /* the schema of its parameters */
+    const struct wf_value *to_wire, *from_wire; /* the parameters that go by another name */
 };
 
 /* A few short lines for a prompt: a small model reads them better than it does JSON Schema. */
@@ -28,7 +29,7 @@ struct wf_question {
 
     /* These change when the server refuses a request. */
     enum wf_structured format;
-    bool prompts_tools;
+    bool prompts_tools, omits_thoughts, omits_caching;
     const char *max_tokens_field;
 };
 
@@ -37,5 +38,28 @@ bool wf_question_prepare(struct wf_question *question, struct wf_error *err);
 struct wf_wire_request wf_question_write(const struct wf_question *question);
 void wf_question_read(const struct wf_question *question, const struct wf_wire_reply *wire,
                       struct wf_model_reply *reply);
+
+/* wire_names.c */
+
+const char *wf_wire_name(struct wf_arena *arena, const char *name, bool with_hash);
+/* Fills in each tool's `wire_name`, `to_wire` and `from_wire`. */
+void wf_name_tools(struct wf_question *question);
+/* By either of its names; or NULL. */
+const struct wf_offered_tool *wf_tool_called(const struct wf_question *question, const char *name);
+/* `object` with the keys that `names` maps replaced. */
+const struct wf_value *wf_renamed(struct wf_arena *arena, const struct wf_value *object,
+                                  const struct wf_value *names);
+/* Its `plain`, with the parameters under their wire names. */
+const struct wf_value *wf_wire_parameters(struct wf_arena *arena,
+                                          const struct wf_offered_tool *tool);
+
+/* Reading a reply's text. Calls are lists, as in a wf_wire_reply. */
+
+struct wf_str wf_without_fence(struct wf_str text);
+struct wf_str wf_without_thoughts(struct wf_arena *arena, struct wf_str text);
+/* The calls that `text` is, or an `invalid` one if it only holds some. NULL for an answer. */
+const struct wf_value *wf_written_calls(const struct wf_question *question, struct wf_str text);
+/* One `invalid` call, which tells the model that `text` was not made. */
+const struct wf_value *wf_unread_call(const struct wf_question *question, const char *text);
 
 #endif

@@ -10,17 +10,7 @@ static struct wf_str between(const char *start, const char *end) {
     return (struct wf_str){start, (size_t)(end - start)};
 }
 
-static struct wf_str without_thoughts(struct wf_str text) {
-    static const char closer[] = "</think>";
-    const struct wf_str trimmed = wf_str_trim(text);
-    if (!wf_str_starts_with(trimmed, wf_str_of("<think>")))
-        return text;
-    const char *end = trimmed.ptr + trimmed.len;
-    const char *found = memmem(trimmed.ptr, trimmed.len, closer, strlen(closer));
-    return wf_str_trim(between(found ? found + strlen(closer) : end, end));
-}
-
-static struct wf_str without_fence(struct wf_str text) {
+struct wf_str wf_without_fence(struct wf_str text) {
     text = wf_str_trim(text);
     if (text.len < 6 || !wf_str_starts_with(text, wf_str_of("```")) ||
         memcmp(text.ptr + text.len - 3, "```", 3) != 0)
@@ -35,7 +25,7 @@ static struct wf_str without_fence(struct wf_str text) {
 static const struct wf_value *find_json(struct wf_arena *arena, struct wf_str text,
                                         const char **why_not) {
     struct wf_error err;
-    text = without_fence(text);
+    text = wf_without_fence(text);
     const struct wf_value *value = wf_json_parse(arena, text, &err);
     const char *open = memchr(text.ptr, '{', text.len), *close = memrchr(text.ptr, '}', text.len);
     if (!value && open && close > open && *text.ptr != '[')
@@ -46,21 +36,12 @@ static const struct wf_value *find_json(struct wf_arena *arena, struct wf_str te
     return value;
 }
 
-static const struct wf_offered_tool *tool_called(const struct wf_question *question,
-                                                 const char *name) {
-    for (size_t i = 0; i < question->tool_count; i++)
-        if (wf_text_equal(question->tools[i].wire_name, name) ||
-            wf_text_equal(question->tools[i].name, name))
-            return &question->tools[i];
-    return NULL;
-}
-
 static const struct wf_value *read_arguments(struct wf_arena *arena, const struct wf_value *given,
                                              const char **why_not) {
     struct wf_error err;
     /* Twice, for a model that encodes its arguments once too often. */
     for (int layer = 0; layer < 2 && wf_is(given, WF_STRING); layer++) {
-        const struct wf_str text = without_fence(given->string);
+        const struct wf_str text = wf_without_fence(given->string);
         given = text.len ? wf_json_parse(arena, text, &err) : wf_empty_object();
         if (!given) {
             *why_not = wf_format(arena, "the arguments are not valid JSON: %s", err.message);
@@ -96,12 +77,14 @@ static const struct wf_value *read_calls(const struct wf_question *question,
     struct wf_list_builder calls = {.arena = arena};
     for (size_t i = 0; i < given->count; i++) {
         const struct wf_value *call = given->items[i];
-        const char *name = wf_get_text(call, "name"), *invalid = NULL;
-        const struct wf_offered_tool *tool = tool_called(question, name);
+        const char *name = wf_get_text(call, "name"), *invalid = wf_get_text(call, "invalid");
+        const struct wf_offered_tool *tool = wf_tool_called(question, name);
         const struct wf_value *arguments =
-            read_arguments(arena, wf_get(call, "arguments"), &invalid);
+            invalid ? NULL : read_arguments(arena, wf_get(call, "arguments"), &invalid);
         if (tool) {
             name = tool->name;
+            arguments = wf_decode_strings(arena, tool->plain,
+                                          wf_renamed(arena, arguments, tool->from_wire), true);
             arguments = wf_drop_placeholders(arena, tool->plain, arguments);
         }
         wf_list_add(
@@ -136,7 +119,7 @@ static const struct wf_value *read_action(const struct wf_question *question,
     action = wf_is(action, WF_OBJECT) ? action : whole;
     const struct wf_value *name = wf_get(action, "tool"), *answer = wf_get(action, "answer");
     const struct wf_value *arguments = wf_get(action, "arguments");
-    const struct wf_str text = without_fence(wire->text);
+    const struct wf_str text = wf_without_fence(wire->text);
     if (!name && arguments)
         name = wf_get(action, "name");
     /* A broken call must not pass for a final answer. */
@@ -156,23 +139,43 @@ static const struct wf_value *read_action(const struct wf_question *question,
     return answer;
 }
 
+/* Finds the calls that the server did not. Returns the answer of a prompted action. */
+static const struct wf_value *read_text(const struct wf_question *question,
+                                        struct wf_wire_reply *wire) {
+    const struct wf_value *answer =
+        question->prompts_tools && !wire->unreadable ? read_action(question, wire) : NULL;
+    if (answer || wf_count(wire->calls))
+        return answer;
+    wire->calls = wf_written_calls(question, wire->text);
+    if (!wire->calls && (wire->unreadable || wf_reason_tells_of_call(wire->reason)))
+        wire->calls = wf_unread_call(question, wire->unreadable ? wire->unreadable : "");
+    if (wire->calls)
+        wire->text = wf_str_of("");
+    return NULL;
+}
+
 void wf_question_read(const struct wf_question *question, const struct wf_wire_reply *given,
                       struct wf_model_reply *reply) {
     struct wf_arena *arena = question->arena;
     const bool is_whole = given->finish == WF_FINISH_DONE;
     struct wf_wire_reply wire = *given;
-    wire.text = without_thoughts(wire.text);
+    wire.text = wf_without_thoughts(arena, wire.text);
+    /* What comes with a call of a tool that was never offered only leads up to it. */
+    if (!question->tool_count && (wf_count(wire.calls) || wire.unreadable))
+        wire.text = wf_str_of("");
     if (!is_whole || !question->tool_count)
         wire.calls = NULL;
     /* Only a conversation with native calls needs its thoughts back. */
     if (!is_whole || !question->tool_count || question->prompts_tools)
         wire.native = NULL;
-    const struct wf_value *answer = is_whole && question->prompts_tools && !wf_count(wire.calls)
-                                        ? read_action(question, &wire)
+    const struct wf_value *answer = is_whole && question->tool_count && !wf_count(wire.calls)
+                                        ? read_text(question, &wire)
                                         : NULL;
     *reply = (struct wf_model_reply){.finish = wire.finish,
-                                     .input_tokens = wire.input_tokens,
-                                     .output_tokens = wire.output_tokens};
+                                     .input_tokens = wire.usage.input,
+                                     .output_tokens = wire.usage.output,
+                                     .cached_tokens = wire.usage.cached,
+                                     .cache_write_tokens = wire.usage.cache_write};
     reply->message = WF_OBJECT_OF(
         arena, {"role", wf_string(arena, "assistant")}, {"content", wf_string_n(arena, wire.text)},
         {"tool_calls", wf_count(wire.calls) ? read_calls(question, wire.calls) : NULL},
@@ -188,7 +191,10 @@ void wf_question_read(const struct wf_question *question, const struct wf_wire_r
                                                              : "it calls a tool";
     if (!answer && is_whole && !wf_count(wire.calls))
         answer = read_answer(question, wire.text, &why_not);
-    reply->value = wf_drop_placeholders(arena, question->plain, answer);
+    reply->value = wf_drop_placeholders(arena, question->plain,
+                                        wf_decode_strings(arena, question->plain, answer, false));
+    if (wire.unreadable && !question->tool_count)
+        why_not = "it is not valid JSON";
     if (!answer)
         reply->unreadable = wf_format(arena, "the reply could not be read: %s", why_not);
 }

@@ -4,6 +4,7 @@
 
 /* Strict mode's limits; past them a server refuses the request. */
 enum { MAX_STRICT_LEVELS = 10, MAX_STRICT_VALUES = 1000 };
+enum { MAX_UNTYPED_LISTS = 2 };
 
 struct writer {
     struct wf_arena *arena;
@@ -127,28 +128,51 @@ static void write_object(struct writer *writer, const struct wf_value *plain, si
                                           : wf_bool(others != NULL));
 }
 
-/* Spelt out, because to llama.cpp an empty schema means an object. */
-static const struct wf_value *every_type(struct wf_arena *arena) {
+/* Spelt out, because to llama.cpp an empty schema means an object. OpenAI wants `items` for every
+ * list, so lists directly inside lists have to end somewhere. */
+static void write_any(struct wf_object_builder *wire, size_t lists) {
     static const char *const types[] = {"string", "number", "boolean", "null", "object", "array"};
+    struct wf_list_builder list = {.arena = wire->arena};
+    for (size_t i = 0; i < WF_COUNT(types) - !lists; i++)
+        wf_list_add(&list, wf_string(wire->arena, types[i]));
+    wf_object_put(wire, "type", wf_list_done(&list));
+    if (!lists)
+        return;
+    struct wf_object_builder items = {.arena = wire->arena};
+    write_any(&items, lists - 1);
+    wf_object_put(wire, "items", wf_object_done(&items));
+}
+
+/* Vertex takes nothing beside `anyOf`, so the description goes to the first branch. */
+static const struct wf_value *write_choice(struct writer *writer, const struct wf_value *plain,
+                                           size_t level) {
+    struct wf_arena *arena = writer->arena;
+    const struct wf_value *branches = wf_get(plain, "anyOf");
+    const char *shared = wf_get_text(plain, "description");
     struct wf_list_builder list = {.arena = arena};
-    for (size_t i = 0; i < WF_COUNT(types); i++)
-        wf_list_add(&list, wf_string(arena, types[i]));
-    return wf_list_done(&list);
+    for (size_t i = 0; wf_at(branches, i); i++) {
+        const struct wf_value *branch = branches->items[i];
+        const char *own = wf_get_text(branch, "description");
+        if (shared && !i)
+            branch = wf_with(arena, branch, "description",
+                             wf_stringf(arena, "%s%s%s", shared, own ? " " : "", own ? own : ""));
+        wf_list_add(&list, write_node(writer, branch, level));
+    }
+    return WF_OBJECT_OF(arena, {"anyOf", wf_list_done(&list)});
 }
 
 static const struct wf_value *write_node(struct writer *writer, const struct wf_value *plain,
                                          size_t level) {
+    if (wf_get(plain, "anyOf"))
+        return write_choice(writer, plain, level);
     struct wf_object_builder wire = {.arena = writer->arena};
-    const struct wf_value *branches = wf_get(plain, "anyOf"), *values = wf_get(plain, "enum");
+    const struct wf_value *values = wf_get(plain, "enum");
     const char *type = wf_get_text(plain, "type");
     wf_object_put(&wire, "type", wf_get(plain, "type"));
-    if (branches) {
-        struct wf_list_builder list = {.arena = writer->arena};
-        for (size_t i = 0; i < branches->count; i++)
-            wf_list_add(&list, write_node(writer, branches->items[i], level));
-        wf_object_put(&wire, "anyOf", wf_list_done(&list));
-    } else if (values) {
+    if (values) {
         wf_object_put(&wire, "enum", values);
+        if (wf_text_equal(type, "array"))
+            wf_object_put(&wire, "items", write_node(writer, NULL, level + 1));
         writer->values += values->count;
         writer->is_strict &= values->depth == 1 && writer->values <= MAX_STRICT_VALUES;
     } else if (wf_text_equal(type, "object")) {
@@ -156,7 +180,7 @@ static const struct wf_value *write_node(struct writer *writer, const struct wf_
     } else if (wf_text_equal(type, "array")) {
         wf_object_put(&wire, "items", write_node(writer, wf_get(plain, "items"), level + 1));
     } else if (!type) {
-        wf_object_put(&wire, "type", every_type(writer->arena));
+        write_any(&wire, MAX_UNTYPED_LISTS);
         writer->is_strict = false;
     }
     writer->is_strict &= level <= MAX_STRICT_LEVELS;

@@ -18,6 +18,10 @@ bool wf_plain_admits(const struct wf_value *plain, const char *type);
 /* `value` without each null that stands for an optional property left out. */
 const struct wf_value *wf_drop_placeholders(struct wf_arena *arena, const struct wf_value *plain,
                                             const struct wf_value *value);
+/* `value` with each string that holds JSON decoded, where only that can fit. With
+ * `takes_references`, so is each that is exactly a reference. */
+const struct wf_value *wf_decode_strings(struct wf_arena *arena, const struct wf_value *plain,
+                                         const struct wf_value *value, bool takes_references);
 
 struct wf_dialect {
     bool all_required;  /* strict mode has no optional properties, only nullable ones */

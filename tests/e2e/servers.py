@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+import wire_rules
+
 
 @dataclass
 class Request:
@@ -101,6 +103,7 @@ class RecordingServer:
 
     def __init__(self, tls=None):
         self.requests, self.connections, self.scripted = [], [], deque()
+        self.faults = []
         self.closing = threading.Event()
         self.server = _Server(("127.0.0.1", 0), _Handler)
         self.server.owner = self
@@ -117,9 +120,16 @@ class RecordingServer:
         self.closing.set()
         self.server.shutdown()
         self.server.server_close()
+        assert not self.faults, f"a real server would have refused: {self.faults[0]}"
 
     def script(self, *answers):
         self.scripted.extend(answers)
+
+    def fault_in(self, request):
+        """Why a real model server would refuse it, if it is meant for one. wfrun would often get
+        round the refusal, so it also fails the test."""
+        rules = wire_rules.for_path(request.path) if request.method == "POST" else None
+        return rules and next(rules(request.json), None)
 
     def respond(self, request):
         return {"ok": True}
@@ -130,6 +140,9 @@ class RecordingServer:
     def take(self, request):
         request = self.request_type(**vars(request))
         self.requests.append(request)
+        if fault := self.fault_in(request):
+            self.faults.append(fault)
+            return error(400, fault)
         try:
             answer = self.scripted.popleft()
         except IndexError:

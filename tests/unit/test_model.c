@@ -126,7 +126,7 @@ static void test_tolerant_reader(void **state) {
         {SAYS("Sure: {\\\'value\\\':\\\'db\\\',\\\'why\\\':1}. Done."), "'db'"},
         {SAYS("db\\n"), "'db'"},
         {SAYS("42"), "42"},
-        {OPENAI("{'content':[{'type':'text','text':'\\\'web\\\''}]}", "new_reason"), "'web'"},
+        {OPENAI("{'content':[{'type':'text','text':'\\\'web\\\''}]}", "EOS_TOKEN"), "'web'"},
         {SAYS("{\\\'value\\\':\\\'db\\\'} or {\\\'value\\\':\\\'web\\\'}"), "not valid JSON"},
         {SAYS("not db"), "not valid JSON"},
         {SAYS("<think>{\\\'value\\\':\\\'db\\\'}"), "empty"},

@@ -69,9 +69,13 @@ static const struct schema_case {
     {"alternatives_share_their_siblings", &wf_openai,
      "{'type':'integer','oneOf':[{'maximum':1},{'minimum':9},false]}",
      "{'anyOf':[{'type':'integer','maximum':1},{'type':'integer','minimum':9}]}", true},
+    {"nothing_stands_beside_any_of", &wf_openai, "{'type':['string','null'],'description':'Who.'}",
+     "{'anyOf':[{'type':'string','description':'Who.'},{'type':'null'}]}", true},
     {"recursion_ends", &wf_openai,
      "{'$ref':'#/$defs/l','$defs':{'l':{'items':{'$ref':'#/$defs/l'}}}}",
-     "{'type':'array','items':{'type':['string','number','boolean','null','object','array']}}",
+     "{'type':'array','items':{'type':['string','number','boolean','null','object','array'],"
+     "'items':{'type':['string','number','boolean','null','object','array'],"
+     "'items':{'type':['string','number','boolean','null','object']}}}}",
      false},
 };
 

@@ -1,5 +1,6 @@
 /* The top-level keys of a workflow. */
 #include "lang/compiler/compiler.h"
+#include "lang/compiler/model_headers.h"
 
 enum { SKILL_MAX_OUTPUT = 16 << 20 };
 
@@ -10,12 +11,11 @@ static void refuse_idle_settings(struct wf_compiler *c, const struct wf_record *
         const struct wf_field *field = &record->fields[i];
         const char *key = field->key->name;
         if (embeds && !WF_IS_ONE_OF(key, "model", "base_url", "api_key_env", "timeout",
-                                    "max_retries", "extra_body")) {
+                                    "max_retries", "extra_body", "headers")) {
             wf_diags_error(c->diags, field->name->span, "'%s' does nothing for the embedding model",
                            key);
-            wf_diags_hint(
-                c->diags,
-                "it takes model, base_url, api_key_env, timeout, max_retries and extra_body");
+            wf_diags_hint(c->diags, "it takes model, base_url, api_key_env, timeout, max_retries, "
+                                    "headers and extra_body");
         } else if (id && strchr(id, '/') && !wf_starts_with(id, "openai/") &&
                    wf_text_equal(key, "max_tokens_field")) {
             wf_diags_error(c->diags, field->name->span, "'%s' is only for an openai/ model", key);
@@ -43,24 +43,25 @@ void wf_check_model_id(struct wf_compiler *c, const struct wf_yaml *id) {
                   wf_providers_phrase(c->arena, "", " (any compatible server)", " and "));
 }
 
-static const struct wf_value *build_model(struct wf_compiler *c, const struct wf_record *workflow,
+static const struct wf_value *build_model(struct wf_compiler *c, const struct wf_unit *unit,
                                           const char *name, const struct wf_yaml *node) {
-    const struct wf_record record = wf_record_item(c->diags, workflow, "models", node);
+    const struct wf_record record = wf_record_item(c->diags, &unit->record, "models", node);
     wf_check_model_id(c, wf_record_get(&record, "model"));
     refuse_idle_settings(c, &record, wf_text_equal(name, "embedding"));
     wf_record_inner(c->diags, &record, "price");
     wf_build_constant(c, wf_record_get(&record, "extra_body"), "'extra_body'",
                       "it must be known before the run starts");
-    return wf_yaml_is(node, WF_STRING) ? WF_OBJECT_OF(c->arena, {"model", node->value})
-                                       : node->value;
+    return wf_yaml_is(node, WF_STRING)
+               ? WF_OBJECT_OF(c->arena, {"model", node->value})
+               : wf_build_model_headers(c, unit, wf_record_get(&record, "headers"), node->value);
 }
 
-static const struct wf_value *build_models(struct wf_compiler *c, const struct wf_record *record) {
-    const struct wf_yaml *mapping = wf_record_get(record, "models");
+static const struct wf_value *build_models(struct wf_compiler *c, const struct wf_unit *unit) {
+    const struct wf_yaml *mapping = wf_record_get(&unit->record, "models");
     struct wf_object_builder models = {.arena = c->arena};
     for (size_t i = 0; i < wf_yaml_count(mapping); i++)
         wf_object_put_n(&models, mapping->keys[i]->text,
-                        build_model(c, record, mapping->keys[i]->text.ptr, mapping->items[i]));
+                        build_model(c, unit, mapping->keys[i]->text.ptr, mapping->items[i]));
     return mapping ? wf_object_done(&models) : NULL;
 }
 
@@ -112,7 +113,7 @@ void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit) {
     workflow->loc = spec->loc;
     workflow->source = unit->root;
     workflow->description = spec->description = wf_record_text(&unit->record, "description");
-    workflow->models = build_models(c, &unit->record);
+    workflow->models = build_models(c, unit);
     if (wf_record_key(&unit->record, "inputs"))
         unit->lost_inputs = !wf_build_params(c, unit, &unit->record, "inputs", &workflow->inputs);
     unit->inputs_shape = unit->lost_inputs ? NULL : wf_params_shape(c, &workflow->inputs);

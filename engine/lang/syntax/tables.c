@@ -20,6 +20,8 @@ static const struct wf_syntax budget = SYNTAX("'budget'", budget_keys);
 static const struct wf_key price_keys[] = {
     {KEY("input", NUMBER, "The price of a million input tokens.")},
     {KEY("output", NUMBER, "The price of a million output tokens.")},
+    {KEY("cached_input", NUMBER, "The price of a million input tokens read from the cache.")},
+    {KEY("cache_write", NUMBER, "The price of a million input tokens written to the cache.")},
 };
 static const struct wf_syntax price = SYNTAX("'price'", price_keys);
 
@@ -38,6 +40,7 @@ static const struct wf_key model_keys[] = {
      CHOICES("json_schema", "json_object", "prompt")},
     {KEY("tool_calls", CHOICE, "How the model is given tools."), CHOICES("native", "prompt")},
     {KEY("price", RECORD, "What tokens cost."), .table = &price},
+    {KEY("headers", MAPPING, "Headers for each request; their values may hold secrets.")},
     {KEY("extra_body", MAPPING, "Fields to merge into each request.")},
 };
 const struct wf_syntax wf_model_syntax = SYNTAX("a model", model_keys);

@@ -1,6 +1,9 @@
 /* Anthropic's POST /v1/messages. */
 #include "model/provider.h"
 
+/* The API caches nothing shorter than some hundreds of tokens. */
+enum { SHORTEST_CACHED_BYTES = 2000 };
+
 static const char *read_url(struct wf_arena *arena, const char *written) {
     return wf_url_without(arena, wf_url_without(arena, written, "/messages"), "/v1");
 }
@@ -27,20 +30,19 @@ static void add_blocks(struct wf_list_builder *blocks, const struct wf_value *me
         return;
     }
     /* Signed thoughts are valid only unchanged and in their order. */
-    for (size_t i = 0, call = 0; wf_at(native, i); i++) {
+    size_t call = 0;
+    for (size_t i = 0; wf_at(native, i); i++) {
         const struct wf_value *block = native->items[i];
         if (is_block(block, "tool_use"))
             block = wf_with(arena, block, "id", wf_get(wf_at(calls, call++), "id"));
         wf_list_add(blocks, block);
     }
-    if (native)
-        return;
     const bool is_blank = wf_str_trim(content->string).len == 0; /* which the API refuses */
-    if (!is_blank || !calls)
+    if (!native && (!is_blank || !calls))
         wf_list_add(blocks,
                     WF_OBJECT_OF(arena, {"type", wf_string(arena, "text")},
                                  {"text", is_blank ? wf_string(arena, "(empty)") : content}));
-    for (size_t i = 0; i < wf_count(calls); i++)
+    for (size_t i = call; i < wf_count(calls); i++)
         wf_list_add(blocks, WF_OBJECT_OF(arena, {"type", wf_string(arena, "tool_use")},
                                          {"id", wf_get(calls->items[i], "id")},
                                          {"name", wf_get(calls->items[i], "name")},
@@ -68,6 +70,21 @@ static const struct wf_value *write_messages(struct wf_arena *arena,
     return wf_list_done(&turns);
 }
 
+static const struct wf_value *cache_mark(struct wf_arena *arena) {
+    return WF_OBJECT_OF(arena, {"type", wf_string(arena, "ephemeral")});
+}
+
+/* Writing to the cache costs extra, so of a single question only the part that others share is
+ * marked. */
+static const struct wf_value *write_system(struct wf_arena *arena,
+                                           const struct wf_wire_request *request) {
+    const struct wf_value *text = wf_string(arena, request->system);
+    if (!text || !request->may_cache || text->string.len < SHORTEST_CACHED_BYTES)
+        return text;
+    return WF_LIST_OF(arena, WF_OBJECT_OF(arena, {"type", wf_string(arena, "text")}, {"text", text},
+                                          {"cache_control", cache_mark(arena)}));
+}
+
 static const struct wf_value *write_request(struct wf_arena *arena, const struct wf_model *model,
                                             const struct wf_wire_request *request) {
     struct wf_list_builder tools = {.arena = arena};
@@ -81,8 +98,8 @@ static const struct wf_value *write_request(struct wf_arena *arena, const struct
                                                  {"schema", request->schema.schema});
     return WF_OBJECT_OF(
         arena, {"model", wf_string(arena, model->name)},
-        {"max_tokens", wf_int(arena, model->max_tokens)},
-        {"system", wf_string(arena, request->system)},
+        {"max_tokens", wf_int(arena, model->max_tokens)}, {"system", write_system(arena, request)},
+        {"cache_control", request->may_cache && request->goes_on ? cache_mark(arena) : NULL},
         {"messages", write_messages(arena, request->messages)}, {"temperature", model->temperature},
         {"tools", tools.count ? wf_list_done(&tools) : NULL},
         {"output_config",
@@ -104,16 +121,14 @@ static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
     }
     reply->text = wf_content_text(arena, blocks);
     reply->calls = wf_list_done(&calls);
-    const char *stop = wf_get_text(body, "stop_reason");
-    if (wf_text_equal(stop, "refusal"))
-        reply->finish = WF_FINISH_REFUSED;
-    else if (WF_IS_ONE_OF(stop, "max_tokens", "pause_turn", "model_context_window_exceeded"))
-        reply->finish = WF_FINISH_CUT_OFF;
-    const struct wf_value *usage = wf_get(body, "usage");
-    reply->input_tokens = wf_token_count(usage, "input_tokens") +
-                          wf_token_count(usage, "cache_creation_input_tokens") +
-                          wf_token_count(usage, "cache_read_input_tokens");
-    reply->output_tokens = wf_token_count(usage, "output_tokens");
+    reply->reason = wf_get_text(body, "stop_reason");
+    reply->finish = wf_finish_for(reply->reason);
+    const struct wf_value *given = wf_get(body, "usage");
+    struct wf_usage *usage = &reply->usage;
+    usage->cached = wf_token_count(given, "cache_read_input_tokens");
+    usage->cache_write = wf_token_count(given, "cache_creation_input_tokens");
+    usage->input = wf_token_count(given, "input_tokens") + usage->cached + usage->cache_write;
+    usage->output = wf_token_count(given, "output_tokens");
     return true;
 }
 
@@ -125,6 +140,7 @@ const struct wf_provider wf_anthropic = {
     .key_env = "ANTHROPIC_API_KEY",
     .chat_path = "/v1/messages",
     .hosted_context_tokens = 200000,
+    .cached_share = 0.1,
     .dialect = {.strict_only = true, .max_repeats = 100},
     .read_url = read_url,
     .add_headers = add_headers,

@@ -57,11 +57,11 @@ static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
     if (!wf_is(message, WF_OBJECT))
         return false;
     wf_openai_read_message(arena, message, reply);
-    if (wf_text_equal(wf_get_text(body, "done_reason"), "length") ||
-        !wf_get_bool(body, "done", true))
-        reply->finish = WF_FINISH_CUT_OFF;
-    reply->input_tokens = wf_token_count(body, "prompt_eval_count");
-    reply->output_tokens = wf_token_count(body, "eval_count");
+    reply->reason = wf_get_text(body, "done_reason");
+    reply->finish =
+        wf_get_bool(body, "done", true) ? wf_finish_for(reply->reason) : WF_FINISH_CUT_OFF;
+    reply->usage.input = wf_token_count(body, "prompt_eval_count");
+    reply->usage.output = wf_token_count(body, "eval_count");
     return true;
 }
 
@@ -88,6 +88,7 @@ const struct wf_provider wf_ollama = {
     .chat_path = "/api/chat",
     .embed_path = "/api/embed",
     .hosted_context_tokens = 128000,
+    .cached_share = 1,
     .has_json_mode = true,
     .hint_at_unknown_model = hint_at_unknown_model,
     .dialect = {.has_bounds = true, .has_lengths = true, .max_repeats = 1000},

@@ -92,8 +92,9 @@ struct wf_str wf_content_text(struct wf_arena *arena, const struct wf_value *con
 }
 
 static bool has_unknown_fields(const struct wf_value *object) {
-    static const char *const known[] = {"role", "content", "tool_calls", "refusal", "annotations",
-                                        "id",   "type",    "function",   "index"};
+    static const char *const known[] = {"role",        "content",      "tool_calls", "refusal",
+                                        "annotations", "id",           "type",       "function",
+                                        "index",       "function_call"};
     for (size_t i = 0; wf_is(object, WF_OBJECT) && i < object->count; i++)
         if (!wf_is_nothing(object->members[i].value) &&
             wf_name_index(object->members[i].key.ptr, known, WF_COUNT(known)) < 0)
@@ -113,28 +114,63 @@ void wf_openai_read_message(struct wf_arena *arena, const struct wf_value *messa
                                          {"name", wf_get(function, "name")},
                                          {"arguments", wf_get(function, "arguments")}));
     }
+    const struct wf_value *lone = wf_get(message, "function_call");
+    if (!found.count && wf_get(lone, "name"))
+        wf_list_add(&found, lone);
     reply->text = wf_content_text(arena, wf_get(message, "content"));
     reply->calls = wf_list_done(&found);
-    reply->native = says_more ? message : NULL;
+    reply->native = says_more ? wf_with(arena, message, "function_call", NULL) : NULL;
+}
+
+static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
+
+static struct wf_usage read_usage(const struct wf_value *given) {
+    const struct wf_value *details = wf_get(given, "prompt_tokens_details");
+    struct wf_usage usage = {
+        .input =
+            larger(wf_token_count(given, "prompt_tokens"), wf_token_count(given, "input_tokens")),
+        .output = larger(wf_token_count(given, "completion_tokens"),
+                         wf_token_count(given, "output_tokens")),
+        .cached = larger(wf_token_count(details, "cached_tokens"),
+                         larger(wf_token_count(given, "prompt_cache_hit_tokens"),
+                                wf_token_count(given, "cached_tokens"))),
+        .cache_write = larger(wf_token_count(details, "cache_write_tokens"),
+                              wf_token_count(given, "cache_creation_input_tokens"))};
+    usage.input = larger(usage.input, usage.cached + usage.cache_write);
+    /* Gemini and xAI count hidden reasoning only in the total. */
+    const int64_t rest = wf_token_count(given, "total_tokens") - usage.input - usage.output;
+    *(usage.input ? &usage.output : &usage.input) += larger(rest, 0);
+    return usage;
+}
+
+/* A gateway may say "stop", and keep what its provider said beside that. */
+static const char *read_reason(const struct wf_value *choice) {
+    const char *native = wf_get_text(choice, "native_finish_reason");
+    if (wf_finish_for(native) == WF_FINISH_REFUSED ||
+        WF_MENTIONS(native, "length", "max_", "limit", "incomplete", "exceed", "malformed"))
+        return native;
+    const char *reason = wf_get_text(choice, "finish_reason");
+    return reason ? reason : wf_get_text(choice, "stop_reason");
 }
 
 static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
                        struct wf_wire_reply *reply) {
     const struct wf_value *choice = wf_at(wf_get(body, "choices"), 0);
     const struct wf_value *message = wf_get(choice, "message");
-    if (!wf_is(message, WF_OBJECT))
+    reply->reason = read_reason(choice);
+    reply->finish = wf_finish_for(reply->reason);
+    if (!wf_is(message, WF_OBJECT) && reply->finish == WF_FINISH_DONE)
         return false;
     wf_openai_read_message(arena, message, reply);
-    const char *finish = wf_get_text(choice, "finish_reason");
     const char *refusal = wf_get_text(message, "refusal");
-    if (refusal && *refusal)
+    if (refusal && *refusal) {
         reply->text = wf_str_of(refusal);
-    if ((refusal && *refusal) || wf_text_equal(finish, "content_filter"))
         reply->finish = WF_FINISH_REFUSED;
-    else if (WF_IS_ONE_OF(finish, "length", "insufficient_system_resource"))
-        reply->finish = WF_FINISH_CUT_OFF;
-    reply->input_tokens = wf_token_count(wf_get(body, "usage"), "prompt_tokens");
-    reply->output_tokens = wf_token_count(wf_get(body, "usage"), "completion_tokens");
+    } else if (WF_MENTIONS(reply->reason, "malformed")) {
+        reply->finish = WF_FINISH_DONE;
+        reply->unreadable = "";
+    }
+    reply->usage = read_usage(wf_get(body, "usage"));
     reply->from_llama_cpp = wf_get(wf_get(body, "timings"), "predicted_n") != NULL;
     return true;
 }
@@ -158,6 +194,7 @@ const struct wf_provider wf_openai = {
     .chat_path = "/chat/completions",
     .embed_path = "/embeddings",
     .hosted_context_tokens = 128000,
+    .cached_share = 0.5, /* the least discount that its models have */
     .has_json_mode = true,
     .renames_max_tokens = true,
     .url_advice = ", which usually ends in /v1",
