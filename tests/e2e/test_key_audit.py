@@ -328,6 +328,7 @@ MODEL_KEYS = {
     "timeout": ("1s", f"{ANY_MODEL} embedding"),
     "max_retries": (0, f"{ANY_MODEL} embedding"),
     "extra_body": ({}, f"{ANY_MODEL} embedding"),
+    "headers": ({"X-Team": "a"}, f"{ANY_MODEL} embedding"),
     "context_tokens": (1000, ANY_MODEL),
     "max_tokens": (10, ANY_MODEL),
     "temperature": (0, ANY_MODEL),
