@@ -11,13 +11,28 @@ const struct wf_backend *const wf_backends[WF_BACKEND_COUNT] = {
 
 };
 
+static void read_text(const struct wf_bound_call *bound, struct wf_str bytes,
+                      struct wf_reply *reply) {
+    bytes.len -= bytes.len && bytes.ptr[bytes.len - 1] == '\n';
+    const size_t valid = wf_utf8_valid_length(bytes);
+    if (valid == bytes.len || bound->call->drops_output) {
+        reply->output = wf_string_n(bound->caller->arena, bytes);
+        return;
+    }
+    reply->answer = WF_ANSWER_UNREADABLE;
+    wf_error_set(&reply->err, WF_ERR_OUTPUT, "the output of %s is not UTF-8 text, at byte %zu",
+                 bound->tool->name, valid + 1);
+    wf_error_hint(&reply->err,
+                  "use a `shell` tool that pipes it through `iconv -f ITS-ENCODING -t utf-8`, or "
+                  "that writes it to a file in $WFRUN_ARTIFACTS and prints the path");
+}
+
 void wf_reply_read(const struct wf_bound_call *bound, struct wf_str bytes, bool as_json,
                    struct wf_reply *reply) {
     const struct wf_caller *caller = bound->caller;
     reply->answer = WF_ANSWER_SUCCESS;
     if (!as_json) {
-        bytes.len -= bytes.len && bytes.ptr[bytes.len - 1] == '\n';
-        reply->output = wf_string_n(caller->arena, bytes);
+        read_text(bound, bytes, reply);
         return;
     }
     /* What an effect gave must be journaled, whatever memory is left. A read can be made again. */

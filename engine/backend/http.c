@@ -6,6 +6,7 @@
 #include "gate/policy.h"
 #include "gate/secrets.h"
 
+#include <iconv.h>
 #include <strings.h>
 
 enum { MOST_REDIRECTS = 10, QUOTED_BODY_BYTES = 500 };
@@ -167,6 +168,24 @@ static bool must_be_public(const struct wf_bound_call *bound, const char *text) 
            !wf_url_is_private(&url) && !is_known_private(caller->arena, &url);
 }
 
+/* In UTF-8, if it is in another charset that its content type names. */
+static struct wf_str decoded(struct wf_arena *arena, struct wf_str body, const char *type) {
+    const char *charset = type ? strcasestr(type, "charset=") : NULL;
+    if (!charset || wf_utf8_valid_length(body) == body.len)
+        return body;
+    charset += strlen("charset=");
+    charset += *charset == '"';
+    iconv_t converter =
+        iconv_open("UTF-8", wf_strndup(arena, charset, wf_word_length(charset, "-")));
+    if ((intptr_t)converter == -1)
+        return body;
+    size_t room = 3 * body.len, left = body.len;
+    char *from = (char *)body.ptr, *start = WF_NEW_ARRAY(arena, char, room + 1), *to = start;
+    const bool converted = iconv(converter, &from, &left, &to, &room) != (size_t)-1;
+    iconv_close(converter);
+    return converted ? (struct wf_str){start, (size_t)(to - start)} : body;
+}
+
 static void read_answer(const struct wf_bound_call *bound, const struct wf_http_reply *answer,
                         struct wf_reply *reply) {
     const struct wf_caller *caller = bound->caller;
@@ -174,9 +193,10 @@ static void read_answer(const struct wf_bound_call *bound, const struct wf_http_
     if (status / 100 == 2 || status == 303) {
         const char *type = wf_get_text(answer->headers, "content-type");
         const bool declared = bound->tool->returns != NULL;
-        wf_reply_read(bound, answer->body, declared || (type && strcasestr(type, "json")), reply);
+        const struct wf_str body = decoded(caller->arena, answer->body, type);
+        wf_reply_read(bound, body, declared || (type && strcasestr(type, "json")), reply);
         if (reply->answer == WF_ANSWER_UNREADABLE && !declared)
-            wf_reply_read(bound, answer->body, false, reply);
+            wf_reply_read(bound, body, false, reply);
         return;
     }
     /* Old servers answer 302 to a form that they have taken. */

@@ -300,7 +300,9 @@ static enum verdict ask_in_doubt(struct wf_prompt *prompt, const struct wf_value
     if (!decision.decision)
         return LATER;
     if (wf_text_equal(decision.decision, "done")) {
-        const char *output = read_text(prompt, "Its output, as JSON (optional):");
+        const char *output =
+            read_text(prompt, wf_get(request, "needs_output") ? "Its output, as JSON:"
+                                                              : "Its output, as JSON (optional):");
         if (!output)
             return LATER;
         struct wf_error err;

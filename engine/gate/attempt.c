@@ -185,6 +185,7 @@ static bool build_doubt(const struct wf_bound_call *bound, const struct wf_attem
             {"message", wf_stringf(arena, "%s may or may not have had its effect: %s%s", tool->name,
                                    cause ? cause : "the run was killed while it ran", doubt)},
             {"idempotency_key", wf_string(arena, attempt->idempotency_key)},
+            {"needs_output", tool->returns && !bound->call->drops_output ? wf_bool(true) : NULL},
             {"schema", tool->returns ? wf_schema_source(tool->returns) : NULL}),
     };
     return request->args != NULL;

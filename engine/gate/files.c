@@ -68,6 +68,9 @@ static const struct wf_value *named_paths(const struct wf_bound_call *bound, boo
 
 static const struct wf_value *versioned(struct wf_arena *arena, const char *path, bool is_data) {
     const char *version = path ? wf_file_version(arena, path) : NULL;
+    struct stat status;
+    if (path && !version && is_data && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        version = WF_FOLDER_VERSION;
     return version
                ? WF_OBJECT_OF(arena, {"path", wf_string(arena, path)},
                               {"version", wf_string(arena, version)}, {"is_data", wf_bool(is_data)})

@@ -17,6 +17,10 @@ const char *wf_file_digest(struct wf_arena *arena, const char *path);
  * that is neither an ordinary file nor absent. */
 const char *wf_file_version(struct wf_arena *arena, const char *path);
 
+/* Stands for the version of a folder that a read named. No call waits for a walk of it: an edit
+ * tells from the times of its files whether it has changed. */
+#define WF_FOLDER_VERSION "folder"
+
 /* [{path, version, is_data}]: its path arguments as they are now, and its program. */
 const struct wf_value *wf_files_named(const struct wf_bound_call *bound);
 /* [{path, bytes, sha256}], or {path} alone for what is no readable file: what an approval is of. */

@@ -27,6 +27,7 @@ struct wf_tool_call {
     int64_t timeout_ms; /* replaces the timeout of a built-in tool, or the default one; or 0 */
     const void *scope;  /* for the run's `run_skill` */
     const struct wf_effect_listener *listener; /* or NULL */
+    bool drops_output;                         /* nothing will read it */
 };
 
 /* The caller's key names the call: a finished one is replayed, and anything else is made. */

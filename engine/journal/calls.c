@@ -245,12 +245,22 @@ const struct wf_value *wf_journal_recent_starts(struct wf_journal *journal, stru
         err);
 }
 
+const struct wf_value *wf_journal_effect_times(struct wf_journal *journal, struct wf_arena *arena,
+                                               int64_t run, struct wf_error *err) {
+    return wf_db_rows(journal, arena,
+                      SQL("SELECT started, max(coalesce(ended, started)) OVER (ORDER BY started)"
+                          " AS until FROM calls WHERE run = ? AND effect NOTNULL ORDER BY started",
+                          SQL_INT(run)),
+                      err);
+}
+
 const struct wf_value *wf_journal_files(struct wf_journal *journal, struct wf_arena *arena,
                                         int64_t run, bool is_whole, struct wf_error *err) {
     /* clang-format off */
 #define SELECT_FILES(ending)                                                                       \
     "SELECT " PATH_AS("path", ending) ", version, call, is_data, call < (SELECT max(id) FROM calls"\
     " WHERE run = ?1 AND effect IS NOT NULL AND status <> 'failed') AS before_effect"              \
+    ", (SELECT started FROM calls WHERE id = call) AS started"                                     \
     " FROM files WHERE run = ?1 ORDER BY call"
     /* clang-format on */
     const struct wf_value *rows =

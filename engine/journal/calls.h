@@ -102,8 +102,11 @@ bool wf_journal_count_allowed(struct wf_journal *journal, int64_t run, const cha
 const struct wf_value *wf_journal_recent_starts(struct wf_journal *journal, struct wf_arena *arena,
                                                 int64_t run, const char *tool, int64_t since_ms,
                                                 struct wf_error *err);
-/* [{path, version, call, is_data, before_effect}]; the last is 1 when an effect came after.
- * Without `is_whole` the paths are masked, and no key is needed. */
+/* [{started, until}] of its effects, oldest first; `until` is the latest end of any so far. */
+const struct wf_value *wf_journal_effect_times(struct wf_journal *journal, struct wf_arena *arena,
+                                               int64_t run, struct wf_error *err);
+/* [{path, version, call, started, is_data, before_effect}]; the last is 1 when an effect came
+ * after. Without `is_whole` the paths are masked, and no key is needed. */
 const struct wf_value *wf_journal_files(struct wf_journal *journal, struct wf_arena *arena,
                                         int64_t run, bool is_whole, struct wf_error *err);
 

@@ -75,7 +75,8 @@ const struct wf_value *wf_script_expected(struct wf_script *script, const struct
                           wf_from_portable(&script->paths, script->arena, value));
 }
 
-/* Tests that 0.1 recorded leave these out, as they were the defaults; others may name them. */
+/* Tests that 0.1 recorded leave these out, as they were the defaults; others may name them. Tests
+ * are the user's files, so no migration reaches them. */
 static const struct {
     const char *tool, *param;
     int64_t value;

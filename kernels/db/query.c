@@ -174,6 +174,22 @@ static size_t row_bytes(sqlite3_stmt *statement, const struct wf_value *names) {
     return bytes;
 }
 
+static bool is_all_utf8(sqlite3_stmt *statement, size_t row, struct wf_error *err) {
+    for (int i = 0; i < sqlite3_column_count(statement); i++) {
+        if (sqlite3_column_type(statement, i) != SQLITE_TEXT)
+            continue;
+        const char *text = (const char *)sqlite3_column_text(statement, i);
+        const size_t length = (size_t)sqlite3_column_bytes(statement, i);
+        if (text && wf_utf8_valid_length((struct wf_str){text, length}) < length) {
+            wf_error_set(err, WF_ERR_OUTPUT, "row %zu: '%s' is not UTF-8 text", row + 1,
+                         sqlite3_column_name(statement, i));
+            wf_error_hint(err, "select its hex(), or leave that column or row out");
+            return false;
+        }
+    }
+    return true;
+}
+
 static const struct wf_value *summarize(struct wf_arena *arena, const struct wf_value *rows,
                                         const char *cut) {
     const char *count = wf_counted(arena, (int64_t)rows->count, "row");
@@ -190,6 +206,8 @@ static const struct wf_value *fetch(struct wf_arena *arena, sqlite3_stmt *statem
     int step;
     while ((step = sqlite3_step(statement)) == SQLITE_ROW && (int64_t)rows.count < limit &&
            rows.count < MAX_ROWS && (bytes += row_bytes(statement, names)) <= MAX_RESULT_BYTES) {
+        if (!is_all_utf8(statement, rows.count, err))
+            return NULL;
         struct wf_object_builder row = {.arena = arena};
         for (int i = 0; i < (int)names->count; i++)
             wf_object_put_n(&row, names->items[i]->string, cell(arena, statement, i));

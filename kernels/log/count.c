@@ -310,6 +310,10 @@ static void scan_chunk(const void *context, void *object, struct wf_str lines) {
             start = block + ends[i] + 1;
         }
     }
+    /* Only a chunk's last line can be that long. */
+    part->counts.counters[WF_COUNT_OVERLONG] +=
+        lines.len > WF_CHUNK_OVERHANG && !memchr(lines.ptr + lines.len - 1 - WF_CHUNK_OVERHANG,
+                                                 job->reading->newline, WF_CHUNK_OVERHANG);
     close_minute(part);
 }
 

@@ -13,7 +13,8 @@ enum wf_log_counter {
     WF_COUNT_LINES,
     WF_COUNT_ENTRIES,
     WF_COUNT_UNPARSED,
-    WF_COUNT_STRAYS, /* entries in another layout than their file's */
+    WF_COUNT_OVERLONG, /* lines whose end may not have been read */
+    WF_COUNT_STRAYS,   /* entries in another layout than their file's */
     WF_COUNT_UNLEVELED,
     WF_COUNT_UNTIMED,
     WF_COUNT_BAD_DATES,

@@ -25,6 +25,13 @@ static void note_lines(struct wf_list_builder *notes, const struct wf_log_counts
                               "describe another.",
                               wf_counted(arena, counters[WF_COUNT_UNPARSED], "line"),
                               quotable(arena, wf_log_tally_example(unparsed, unparsed->items[0]))));
+    if (counters[WF_COUNT_OVERLONG])
+        wf_list_add(
+            notes,
+            wf_stringf(
+                arena,
+                "In %s of over 1 MiB, a level, time or code past that length may have been missed.",
+                wf_counted(arena, counters[WF_COUNT_OVERLONG], "line")));
     if (counters[WF_COUNT_STRAYS])
         wf_list_add(notes, wf_stringf(arena, "The counts include %s in a second layout.",
                                       entries(arena, counters[WF_COUNT_STRAYS])));

@@ -1,5 +1,8 @@
 """Going on after a failure, a crash or an edit; cancelling, undoing and tidying."""
 
+import json
+import time
+
 import pytest
 from servers import completion
 
@@ -175,6 +178,43 @@ def test_a_resume_says_when_an_input_file_has_changed(wf):
     wf.write("data.txt", "another")
     stderr = wf("resume", *ALLOW, code=None).stderr
     assert any("data.txt" in line and "changed" in line for line in stderr.splitlines())
+
+
+@pytest.mark.parametrize("is_read", [True, False])
+def test_done_needs_the_output_that_a_later_step_reads(wf, is_read):
+    line = "${{ steps.pay.output.id }}" if is_read else "paid"
+    tool = {"name": "pay", "risk": "write", "shell": "exit 9", "doubt_exit": [9]}
+    tool["returns"] = {"type": "object", "properties": {"id": {"type": "string"}}}
+    steps = [{"id": "pay", "tool": "pay"}, {"tool": "ledger", "with": {"line": line}}]
+    wf.flow(f"tools: {json.dumps([tool])}\nsteps: {json.dumps(steps)}", *ALLOW, code=3)
+    if is_read:
+        assert "--output" in wf("resolve", "r1.1", "done", code=2).stderr
+    wf("resolve", "r1.1", "done", *(["--output", '{"id": "paid"}'] if is_read else []))
+    wf("resume")
+    assert wf.ledger == ["paid"]
+
+
+@pytest.mark.parametrize("folder", ["in", "."])
+@pytest.mark.parametrize("change", [None, "added", "rewritten"])
+def test_an_edit_reads_a_folder_again_unless_the_run_changed_it(wf, folder, change):
+    wf.write(f"{folder}/a.csv", "1")
+    wf.write(f"{folder}/deep/b.csv", "22")
+    flow = wf.workflow("""
+        tools: [{name: take, risk: write, shell: rm FOLDER/a.csv}]
+        steps:
+          - {id: all, tool: file.list, with: {path: FOLDER, pattern: "**/*.csv"}}
+          - {tool: take}
+          - {tool: file.read, with: {path: typo}}
+        outputs: {files: "${{ steps.all.output.files }}"}
+    """.replace("FOLDER", folder))
+    wf(flow, *ALLOW, code=1)
+    time.sleep(0.02)  # a tick of the clock that stamps files
+    if change:
+        wf.write(f"{folder}/deep/{'c' if change == 'added' else 'b'}.csv", "333")
+    wf.edit(flow, "typo", "flow.yaml")
+    wf.write(".flow.yaml.swp")
+    sizes = [file["size"] for file in wf("resume", "--edited").json["files"]]
+    assert sizes == {None: [1, 2], "added": [2, 3], "rewritten": [3]}[change]
 
 
 def test_an_edit_keeps_each_result_that_still_holds(wf, model):

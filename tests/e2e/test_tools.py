@@ -63,10 +63,29 @@ def test_yes_no_and_on_are_strings(wf):
     call(wf, tool, "a=true", code=2)
 
 
-def test_bad_bytes_in_text_are_replaced_and_a_nul_is_kept(wf):
-    output = call(wf, r"""shell: 'printf "a\377b\000c\355\240\200d\n"'""").json
-    assert output == "a\ufffdb\0c\ufffd\ufffd\ufffdd"
-    assert wf.show()["outputs"] == {"output": output}
+def test_a_nul_in_text_is_kept(wf):
+    assert call(wf, r"""shell: 'printf "a\000b\n"'""").json == "a\0b"
+    assert wf.show()["outputs"] == {"output": "a\0b"}
+
+
+@pytest.mark.parametrize("printed", [b"caf\xe9\n", b"caf\xed\xa0\x80", b"caf\xc3"])
+def test_text_that_is_not_utf8_fails_only_where_it_is_read(wf, printed):
+    wf.write("printed", printed)
+    assert "not UTF-8 text, at byte 4" in error_of(wf, "command: [cat, printed]")["message"]
+    tools = "tools: [{name: it, risk: write, command: [cat, printed]}]\nallow: [it]\n"
+    wf.flow(tools + "steps: [{tool: it}]")
+    wf.flow(tools + "steps: [{id: a, steps: [{tool: it}]}, {set: '${{ steps.a.output }}'}]", code=1)
+
+
+def test_an_http_body_is_read_in_its_charset(wf, api):
+    def get(body, content_type, **options):
+        api.script(Response(body, headers={"Content-Type": content_type}))
+        return wf("call", "http.get", f"url={api.url}", **options)
+
+    assert get(b"caf\xe9", "text/html; charset=ISO-8859-1").json == "café"
+    assert get('["東京"]'.encode("sjis"), 'application/json; charset="Shift_JIS"').json == ["東京"]
+    for content_type in ("image/png", "text/plain; charset=utf-8", "text/plain; charset=none"):
+        assert "not UTF-8" in get(b"caf\xe9", content_type, code=1).stderr
 
 
 @pytest.mark.parametrize("printed", [rb'"\ud800"', b'"\xff"', b"{} more", b'{"a":1,"a":2}', b""])

@@ -230,3 +230,18 @@ def test_stdin_carries_what_a_variable_cannot(wf, kind):
 def test_the_largest_variable_arrives_whole(wf):
     shell(wf, {"p0": "x" * (128 * 1024 - 256)}, 0, shell="sh helper.sh")
     assert int(wf.read("ran")) == 128 * 1024 - 256
+
+
+def test_a_cell_that_is_not_utf8_fails_the_query(wf):
+    with closing(sqlite3.connect(wf.dir / "old.db")) as db:
+        db.execute("CREATE TABLE t AS SELECT CAST(x'636166e9' AS TEXT) AS name")
+    said = failure(wf, "db.query", path="old.db", sql="SELECT name FROM t")
+    assert "row 1: 'name' is not UTF-8" in said
+
+
+@pytest.mark.parametrize(("length", "noted"), [(1_000_000, False), (3_000_000, True)])
+def test_a_log_line_that_is_not_read_to_its_end_is_noted(wf, length, noted):
+    line = "2026-03-01 09:00:00 ERROR full\n"
+    wf.write("app.log", (line * 9000 + line[:-1] + " x" * (length // 2) + "\n" + line).encode())
+    output = call(wf, "log.analyze", path="app.log")
+    assert (output["errors"], "1 line of over 1 MiB" in output["summary"]) == (9002, noted)

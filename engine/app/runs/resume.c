@@ -1,4 +1,5 @@
 /* Taking over a stored run: to go on, to edit or to roll back. */
+#include "app/runs/folders.h"
 #include "app/runs/owned.h"
 #include "gate/files.h"
 #include "journal/calls.h"
@@ -115,6 +116,15 @@ static bool redo_from(struct wf_owned_run *owned, const char *id, struct wf_erro
     return true;
 }
 
+/* `own` is NULL without an edit, which alone looks into folders. */
+static bool has_changed(struct wf_arena *arena, const struct wf_value *file,
+                        const struct wf_own_changes *own) {
+    const char *path = wf_get_text(file, "path"), *version = wf_get_text(file, "version");
+    if (wf_text_equal(version, WF_FOLDER_VERSION))
+        return own && wf_folder_changed(path, wf_get_int(file, "started", 0), own);
+    return !wf_text_equal(wf_file_version(arena, path), version);
+}
+
 /* Finds the files that are no longer as the run's calls left them. An edit makes those calls
  * stale; a plain resume keeps them, and lets no new call read the other version. */
 static bool compare_files(struct wf_owned_run *owned, const struct wf_resume *resume,
@@ -122,6 +132,15 @@ static bool compare_files(struct wf_owned_run *owned, const struct wf_resume *re
     struct wf_arena *arena = &owned->arena;
     const struct wf_value *files =
         wf_journal_files(owned->journal, arena, owned->record.id, true, err);
+    struct wf_own_changes own = {0};
+    if (resume->edited) {
+        const struct wf_value *definition = owned->record.definition;
+        own.sources = wf_source_files(arena, wf_get(definition, "sources"),
+                                      wf_get_text(definition, "folder"));
+        own.effects = wf_journal_effect_times(owned->journal, arena, owned->record.id, err);
+        if (!own.effects)
+            return false;
+    }
     const struct wf_value *known = wf_owned_setting(owned, "stale_files");
     struct wf_object_builder stale = {.arena = arena}, changed = {.arena = arena};
     wf_object_put_all(&stale, known);
@@ -131,7 +150,7 @@ static bool compare_files(struct wf_owned_run *owned, const struct wf_resume *re
         const char *path = wf_get_text(file, "path");
         const int64_t call = wf_get_int(file, "call", 0);
         if (call <= wf_get_int(known, path, 0) ||
-            wf_text_equal(wf_file_version(arena, path), wf_get_text(file, "version")))
+            !has_changed(arena, file, resume->edited ? &own : NULL))
             continue;
         if (resume->edited) {
             wf_object_put(&stale, path, wf_int(arena, call));

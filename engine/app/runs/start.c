@@ -119,6 +119,8 @@ static struct wf_owned_run *join_existing(struct wf_owned_run *owned, const stru
     struct wf_run_record first;
     if (!wf_journal_find_run(owned->journal, &owned->arena, start->tenant, name, &first, err))
         return NULL;
+    /* Format 1 left spelled-out defaults in the digest. Only the compiled workflow knows which they
+     * are, so the migration cannot take them out. */
     if (!WF_IS_ONE_OF(first.request, owned->record.request,
                       request_of(owned, owned->record.inputs)) ||
         (start->id && !wf_text_equal(start->id, name))) {

@@ -1,4 +1,5 @@
 #include "app/state.h"
+#include "base/json.h"
 #include "gate/notice.h"
 #include "journal/requests.h"
 #include "journal/sealing.h"
@@ -69,6 +70,15 @@ static bool make_decision(struct wf_arena *arena, const struct wf_new_decision *
     const bool has_value = given->text || given->value;
     if (verdict == WF_VERDICT_ANSWER && !has_value)
         return WF_FAIL(err, WF_ERR_INPUT, "an answer needs a value");
+    /* A test's `done` reaches no real tool. */
+    if (verdict == WF_VERDICT_DONE && !has_value && !given->is_scripted &&
+        wf_get(request, "needs_output")) {
+        wf_error_set(err, WF_ERR_INPUT, "the run goes on with the output of %s, so `done` needs it",
+                     wf_get_text(request, "tool"));
+        wf_error_hint(err, "give what the call returned (`resolve` takes --output JSON), as in %s",
+                      wf_json_brief(arena, wf_or_null(wf_get(request, "schema")), 300));
+        return false;
+    }
     if (!has_value || (verdict != WF_VERDICT_ANSWER && verdict != WF_VERDICT_DONE))
         return true;
     const struct wf_value *source = wf_get(request, "schema");

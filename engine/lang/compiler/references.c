@@ -128,6 +128,7 @@ static bool bind_step(const struct binder *b) {
     target->step->keeps_rounds |= field == WF_FIELD_ROUNDS;
     const bool reads_result =
         field == WF_FIELD_OUTPUT || field == WF_FIELD_SUMMARY || field == WF_FIELD_ROUNDS;
+    target->step->is_read |= reads_result;
     if (user && user->block == b->scope->block && reads_result && !b->ref->guarded)
         WF_APPEND(c->arena, user->uses, user->use_count, target->step);
     return true;

@@ -30,6 +30,7 @@ static void check(const struct wf_step_builder *b) {
     if (!body->block.step_count || wf_record_key(b->record, "output"))
         return;
     const struct wf_draft *last = &body->drafts[body->block.step_count - 1];
+    last->step->is_read = true;
     b->draft->round_shape = wf_returned_shape(
         b, last->may_be_absent ? wf_shape_or_null(b->c->arena, last->shape) : last->shape);
 }

@@ -90,6 +90,7 @@ struct wf_step {
     const char *item_name;
     int64_t max_parallel;             /* 0: no limit of its own */
     const struct wf_repeat *repeat;   /* or NULL */
+    bool is_read;                     /* a template, or its group, takes its result */
     bool keeps_rounds;                /* some template reads its `rounds` */
     int64_t timeout_ms;               /* of one attempt; 0: none */
     int64_t max_attempts, backoff_ms; /* 1 without `retry` */

@@ -26,11 +26,10 @@ const DECIDED = {
   fail: "The step was failed",
 };
 // Whatever else a request holds is shown by its own name.
-const PLACED = new Set(
-  "id run kind step tool args created message risk description action files schema spent".split(
-    " ",
-  ),
-);
+const PLACED = new Set([
+  ..."id run kind step tool args created message risk description action files".split(" "),
+  ..."schema needs_output spent".split(" "),
+]);
 
 function fileView({ path, bytes, sha256 }) {
   const state = sha256 ? `${size(bytes)}, SHA-256 ${sha256.slice(0, 12)}` : "no file there now";
