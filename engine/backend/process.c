@@ -119,14 +119,19 @@ static bool set_variable(struct plan *plan, const char *name, const struct wf_va
     return fits_a_command(plan, text, wf_format(plan->arena, "the variable %s", name));
 }
 
-/* Whether the author said that the script reads this parameter from stdin, and only there. That the
- * script does not name the variable proves nothing: a program that it starts may. */
+/* Whether the script can get this parameter only from stdin. That it does not name the variable
+ * proves nothing, since a program that it starts may: then its author has to name it under `stdin`.
+ */
 static bool comes_by_stdin(const struct wf_process_spec *spec, const char *param,
                            const char *variable) {
-    for (size_t i = 0; spec->stdin_value && i < spec->stdin_value->ref_count; i++) {
+    if (strstr(spec->script, variable))
+        return false;
+    if (!spec->stdin_value)
+        return !spec->facts.may_pass_on;
+    for (size_t i = 0; i < spec->stdin_value->ref_count; i++) {
         const struct wf_ref *ref = spec->stdin_value->refs[i];
         if (ref->kind == WF_REF_LOCAL && (!ref->member || wf_text_equal(ref->member, param)))
-            return !strstr(spec->script, variable);
+            return true;
     }
     return false;
 }
@@ -142,7 +147,7 @@ static bool pass_the_system_limit(const struct plan *plan, const struct wf_value
 static bool set_parameters(struct plan *plan) {
     const struct wf_process_spec *spec = wf_process_of(plan->tool);
     const struct wf_value *args = plan->env.bound->args;
-    const bool crowded = spec->stdin_value && pass_the_system_limit(plan, args);
+    const bool crowded = pass_the_system_limit(plan, args);
     for (size_t i = 0; i < args->count; i++) {
         const char *param = args->members[i].key.ptr;
         const char *name = wf_format(plan->arena, "PARAM_%s", param);

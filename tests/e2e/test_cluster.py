@@ -202,7 +202,6 @@ FILES = """
       - name: pack
         risk: read
         params: {folder: {type: string, format: path}, text: string}
-        stdin: ${{ params }}
         shell: |
           cat "$PARAM_folder"/sub/* > "$WFRUN_ARTIFACTS/all.txt"
           wc -c >> "$WFRUN_ARTIFACTS/all.txt"

@@ -227,6 +227,31 @@ def test_stdin_carries_what_a_variable_cannot(wf, kind):
     assert "stdin" in shell(wf, UNFIT[kind], 1, shell=script, stdin="${{ params }}").stderr
 
 
+@pytest.mark.parametrize("kind", UNFIT)
+@pytest.mark.parametrize(
+    "script", ["cat > got", "python3 -c 'print(open(0).read()) # stdin' > got"]
+)
+def test_a_script_that_starts_no_other_code_reads_it_from_stdin(wf, kind, script):
+    shell(wf, UNFIT[kind], 0, shell=script)
+    assert json.loads(wf.read("got")) == UNFIT[kind]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "./helper.sh",
+        ". helper.sh",
+        "cat stdin; sh helper.sh",
+        "make",
+        "cat | $(echo sh) helper.sh",
+        "printenv",
+        "awk -f helper.sh",
+    ],
+)
+def test_a_script_that_could_pass_it_on_is_refused(wf, script):
+    assert "stdin:" in shell(wf, {"p0": "x" * 200_000}, 1, shell=script).stderr
+
+
 def test_the_largest_variable_arrives_whole(wf):
     shell(wf, {"p0": "x" * (128 * 1024 - 256)}, 0, shell="sh helper.sh")
     assert int(wf.read("ran")) == 128 * 1024 - 256

@@ -17,6 +17,8 @@ static const char takes_files[] =
     " gzip gunzip zcat sort uniq cut nl od xxd strings base64 diff cmp md5sum sha1sum sha256sum"
     " chmod truncate cd pdftotext ";
 static const char takes_pattern_and_files[] = " grep egrep fgrep rg sed awk gawk mawk jq ";
+static const char takes_no_code[] =
+    " echo printf read test [ true false exit set sleep tr fi done } ";
 /* Options of those programs whose value is no file. */
 static const char takes_value[] = " -name -iname -path -regex -type -mtime -size -maxdepth --arg ";
 
@@ -58,6 +60,15 @@ static bool is_program_operand(const struct command *command) {
            !WF_IS_ONE_OF(command->option, "-c", "-m");
 }
 
+/* Whether all the code that it runs is in the script: a filter, or a program that says it reads
+ * stdin. */
+static bool runs_only_its_text(const struct reader *reader, const char *program) {
+    return wf_name_matches(takes_no_code, program) ||
+           wf_name_matches(takes_pattern_and_files, program) ||
+           (wf_name_matches(takes_files, program) && strcmp(program, "find") != 0) ||
+           (wf_name_matches(interpreters, program) && strstr(reader->script, "stdin"));
+}
+
 static void take_word(struct reader *reader, struct command *command, struct word word) {
     struct wf_arena *arena = reader->arena;
     bool is_file = false, is_run = false;
@@ -73,6 +84,8 @@ static void take_word(struct reader *reader, struct command *command, struct wor
             return;
         command->program = word.text;
         is_run = strchr(word.text, '/') != NULL;
+        reader->facts.may_pass_on |=
+            word.is_computed || (reader->script && !runs_only_its_text(reader, word.text));
     } else if (word.text[0] == '-' && !word.param) {
         command->option = strcmp(word.text, "--") == 0 ? NULL : word.text;
     } else {
@@ -83,6 +96,7 @@ static void take_word(struct reader *reader, struct command *command, struct wor
             word.is_computed || !command->option || word.text[strspn(word.text, "0123456789")];
         command->option = NULL;
     }
+    reader->facts.may_pass_on |= is_run || wf_text_equal(command->option, "-m");
     if (is_file && word.param)
         wf_list_add(&reader->path_params, wf_string(arena, word.param));
     if (is_run && !word.is_computed && word.text[0])
@@ -224,6 +238,7 @@ struct wf_script_facts wf_script_read(struct wf_arena *arena, const char *script
         }
         take_word(&reader, &command, word);
     }
+    reader.facts.may_pass_on |= script && (strcasestr(script, "env") || strstr(script, "<<"));
     reader.facts.path_params = wf_list_done(&reader.path_params);
     reader.facts.programs = wf_list_done(&reader.programs);
     reader.facts.words = wf_list_done(&reader.words);

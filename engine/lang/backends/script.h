@@ -17,6 +17,7 @@ struct wf_script_facts {
     const struct wf_value *words;       /* a list of all its literal words */
     struct wf_unquoted *unquoted;
     size_t unquoted_count;
+    bool may_pass_on; /* it starts code that is not in its text, which could read any variable */
 };
 
 /* `script` is NULL for a `command`. The facts live in `arena`. */
