@@ -187,6 +187,7 @@ def test_done_needs_the_output_that_a_later_step_reads(wf, is_read):
     tool["returns"] = {"type": "object", "properties": {"id": {"type": "string"}}}
     steps = [{"id": "pay", "tool": "pay"}, {"tool": "ledger", "with": {"line": line}}]
     wf.flow(f"tools: {json.dumps([tool])}\nsteps: {json.dumps(steps)}", *ALLOW, code=3)
+    assert ("done --output JSON" in wf("pending").stdout) == is_read
     if is_read:
         assert "--output" in wf("resolve", "r1.1", "done", code=2).stderr
     wf("resolve", "r1.1", "done", *(["--output", '{"id": "paid"}'] if is_read else []))
@@ -199,14 +200,15 @@ def test_done_needs_the_output_that_a_later_step_reads(wf, is_read):
 def test_an_edit_reads_a_folder_again_unless_the_run_changed_it(wf, folder, change):
     wf.write(f"{folder}/a.csv", "1")
     wf.write(f"{folder}/deep/b.csv", "22")
-    flow = wf.workflow("""
+    text = """
         tools: [{name: take, risk: write, shell: rm FOLDER/a.csv}]
         steps:
           - {id: all, tool: file.list, with: {path: FOLDER, pattern: "**/*.csv"}}
           - {tool: take}
           - {tool: file.read, with: {path: typo}}
         outputs: {files: "${{ steps.all.output.files }}"}
-    """.replace("FOLDER", folder))
+    """
+    flow = wf.workflow(text.replace("FOLDER", folder))
     wf(flow, *ALLOW, code=1)
     time.sleep(0.02)  # a tick of the clock that stamps files
     if change:

@@ -198,10 +198,12 @@ void wf_page_choices(struct wf_page *page, const struct wf_cli *cli,
                      const struct wf_value *request) {
     const struct request_kind *kind = kind_of(request);
     for (size_t i = 0; i < WF_COUNT(kind->choices) && kind->choices[i].verb; i++) {
+        const char *rest = kind->choices[i].rest;
+        if (wf_text_equal(rest, "done") && wf_get(request, "needs_output"))
+            rest = "done --output JSON";
         wf_page_label(page, WF_DIM, i ? "or" : "decide");
         wf_page_command(page,
-                        wf_cli_command(cli, kind->choices[i].verb, wf_field(request, "id"),
-                                       kind->choices[i].rest),
+                        wf_cli_command(cli, kind->choices[i].verb, wf_field(request, "id"), rest),
                         kind->choices[i].comment);
     }
 }
