@@ -68,6 +68,7 @@ bool wf_model_name_key(struct wf_arena *arena, const struct wf_value *settings,
  *   {role: "assistant", content: TEXT, tool_calls?: [CALL], native?: {model: ID, message: ANY}}
  *   {role: "tool", call_id: ID, content: TEXT, is_error?: true}
  * CALL is {id, name, arguments: OBJECT}, or {id, name, invalid: WHY} when they could not be read.
+ * It has `again: true` when the turn before held the same call.
  * `native` is the provider's own form, which is sent back unchanged to the model that wrote it.
  * With `tools`, `schema` is that of the final answer: a reply without calls. */
 struct wf_model_request {

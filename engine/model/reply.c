@@ -64,6 +64,18 @@ static const char *unique_id(struct wf_map *used, const char *given) {
     return id;
 }
 
+static bool was_just_called(const struct wf_value *messages, const char *name,
+                            const struct wf_value *arguments) {
+    const struct wf_value *calls = NULL;
+    for (size_t i = wf_count(messages); i-- && !calls;)
+        calls = wf_get(messages->items[i], "tool_calls");
+    for (size_t i = 0; arguments && i < wf_count(calls); i++)
+        if (wf_text_equal(wf_get_text(calls->items[i], "name"), name) &&
+            wf_value_equal(wf_or_null(wf_get(calls->items[i], "arguments")), arguments))
+            return true;
+    return false;
+}
+
 static const struct wf_value *read_calls(const struct wf_question *question,
                                          const struct wf_value *given) {
     struct wf_arena *arena = question->arena;
@@ -89,9 +101,11 @@ static const struct wf_value *read_calls(const struct wf_question *question,
         }
         wf_list_add(
             &calls,
-            WF_OBJECT_OF(arena, {"id", wf_string(arena, unique_id(&used, wf_get_text(call, "id")))},
-                         {"name", wf_string(arena, name && *name ? name : "(unnamed)")},
-                         {"arguments", arguments}, {"invalid", wf_string(arena, invalid)}));
+            WF_OBJECT_OF(
+                arena, {"id", wf_string(arena, unique_id(&used, wf_get_text(call, "id")))},
+                {"name", wf_string(arena, name && *name ? name : "(unnamed)")},
+                {"arguments", arguments}, {"invalid", wf_string(arena, invalid)},
+                {"again", was_just_called(messages, name, arguments) ? wf_bool(true) : NULL}));
     }
     return wf_list_done(&calls);
 }

@@ -100,7 +100,8 @@ static const struct wf_value *calls_of_model(struct wf_arena *arena,
         wf_list_add(&calls, WF_OBJECT_OF(arena, {"tool", wf_get(made->items[i], "name")},
                                          {"args", wf_get(made->items[i], "arguments")},
                                          {"id", wf_get(made->items[i], "id")},
-                                         {"invalid", wf_get(made->items[i], "invalid")}));
+                                         {"invalid", wf_get(made->items[i], "invalid")},
+                                         {"again", wf_get(made->items[i], "again")}));
     return calls.count ? wf_list_done(&calls) : NULL;
 }
 

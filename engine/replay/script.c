@@ -282,6 +282,7 @@ static const struct wf_value *tool_calls(struct wf_arena *arena, const struct wf
                     WF_OBJECT_OF(arena,
                                  {"id", id ? id : wf_stringf(arena, "unnamed-%zu-%zu", turn, i)},
                                  {"name", wf_get(call, "tool")}, {"invalid", invalid},
+                                 {"again", wf_get(call, "again")},
                                  {"arguments", invalid ? NULL
                                                : args  ? args
                                                        : wf_empty_object()}));

@@ -258,6 +258,24 @@ def test_a_429_is_read_for_its_delay_and_for_a_request_that_is_too_large(wf, mod
     assert [message["role"] for message in model.requests[-1].messages] == ["system", "user"]
 
 
+POLL = """
+    tools:
+      - {name: status, risk: read, shell: "echo >> polls; head -n 4 polls | wc -l"}
+    steps:
+      - {agent: Wait for it., tools: [status]}
+"""
+
+
+def test_polling_is_no_loop_while_the_result_changes(wf, model):
+    model.script(*[Call("status")] * 4, "done")
+    wf.flow(POLL, "--id", "r1")
+    assert "same call" not in model.requests[-1].text
+    wf("record", "r1")
+    assert "1 passed" in wf("test").stdout
+    model.respond = lambda _: Call("status")
+    assert "kept repeating" in wf.flow(POLL, code=1).stderr
+
+
 def usage_of(wf, price="input: 1", name="openai/m", env=None):
     models = f"    models: {{default: {{model: {name}, price: {{{price}}}}}}}"
     return wf.flow(SAY + models, "--model", "default", "--json", env=env).json["usage"]

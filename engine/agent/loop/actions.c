@@ -17,6 +17,7 @@ struct attempt {
     struct wf_tool_call call;
     struct wf_error refusal;
     bool is_bound, is_repeat;
+    const struct wf_value *polled; /* of a read that is made again: what it gave last */
 };
 
 struct turn {
@@ -119,6 +120,22 @@ static bool repeats_last_turn(const struct wf_agent *agent, const struct wf_valu
     return same;
 }
 
+/* What a read gave last, if the model now asks for it again to see whether that has changed. */
+static const struct wf_value *polled_output(const struct turn *turn, const struct attempt *attempt,
+                                            const struct wf_value *call) {
+    const struct wf_toolspec *tool = attempt->is_bound ? attempt->call.tool : NULL;
+    if (!attempt->is_repeat || !wf_get_bool(call, "again", false) || !tool ||
+        tool->risk != WF_RISK_READ || tool->skill || wf_is_result_reader(tool))
+        return NULL;
+    for (size_t i = turn->agent->action_count; i--;) {
+        const struct wf_action *earlier = &turn->agent->actions[i];
+        if (wf_text_equal(earlier->subject, attempt->action.subject) &&
+            (earlier->output || i >= turn->first_action))
+            return i < turn->first_action ? earlier->output : NULL;
+    }
+    return NULL;
+}
+
 /* Why the call is not to come to the gate, or NULL. */
 static const struct wf_value *objection(const struct turn *turn, struct attempt *attempt) {
     const struct wf_agent *agent = turn->agent;
@@ -126,7 +143,7 @@ static const struct wf_value *objection(const struct turn *turn, struct attempt 
     if (agent->action_count - turn->first_action >= WF_MAX_CALLS_IN_A_TURN) {
         wf_error_set(err, WF_ERR_LIMIT, "not made: a turn may hold %d calls",
                      WF_MAX_CALLS_IN_A_TURN);
-    } else if (attempt->is_repeat) {
+    } else if (attempt->is_repeat && !attempt->polled) {
         wf_error_set(err, WF_ERR_LIMIT, "not made: you have just made this same call");
         wf_error_hint(err, "use the result that you have; to repeat it once more ends the work");
     } else if (attempt->offer && turn->records[attempt->offer - agent->box.offers].barred) {
@@ -237,6 +254,14 @@ static enum wf_outcome try_call(const struct turn *turn, struct attempt *attempt
     if (turn->is_held && (made->error || attempt->call.tool->risk == WF_RISK_READ))
         return WF_SKIPPED;
     const enum wf_outcome outcome = made->error ? WF_FAILED : make(turn, attempt, made);
+    if (attempt->polled && outcome == WF_DONE &&
+        wf_value_equal(attempt->polled, wf_or_null(made->output))) {
+        attempt->polled = NULL;
+        keep_failure(turn, attempt, objection(turn, attempt));
+        *made = (struct wf_result){0};
+        return WF_DONE;
+    }
+    attempt->is_repeat &= !attempt->polled || outcome != WF_DONE;
     if (outcome == WF_DONE) {
         keep_success(turn, attempt, made);
         *made = (struct wf_result){0};
@@ -294,10 +319,11 @@ enum wf_outcome wf_agent_act(struct wf_agent *agent, const struct wf_scope *scop
     for (size_t i = 0; i < calls->count && !tally.stopped && !tally.failure; i++) {
         struct attempt *attempt = read_call(&turn, calls->items[i]);
         attempt->is_repeat = is_repeat(&turn, attempt->action.subject) || is_same_turn;
-        repeats += attempt->is_repeat;
+        attempt->polled = polled_output(&turn, attempt, calls->items[i]);
         /* An effect that waits holds up no other, so that a person sees all the requests. */
         struct wf_result made = {0};
         const enum wf_outcome tried = try_call(&turn, attempt, &made);
+        repeats += attempt->is_repeat;
         turn.is_held |=
             tried != WF_DONE && attempt->is_bound && attempt->call.tool->risk != WF_RISK_READ;
         wf_tally_add(&tally, tried, &made, false);

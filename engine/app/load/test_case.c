@@ -17,6 +17,7 @@ static const struct wf_key tool_call_keys[] = {
     {KEY("args", ANY, "Its arguments."), .mistaken = " with arguments "},
     {KEY("id", NAME, "Names the call, in its step's path and for $from (call_N).")},
     {KEY("invalid", TEXT, "Why its arguments could not be read.")},
+    {KEY("again", FLAG, "It repeats a read of the turn before, to see if the result changes.")},
 };
 static const struct wf_syntax tool_call = SYNTAX("a model's call", tool_call_keys);
 
