@@ -85,6 +85,13 @@ def test_a_resume_may_make_the_failed_call_again(wf, model):
     assert len(model.requests) == 5
 
 
+def test_a_second_attempt_that_fails_does_not_hide_the_effects_of_the_first(wf, model):
+    model.script(Call("pay", {"order": "A"}), "Paid.", Call("fetch"), "Sorry.", "Sorry.")
+    work(wf, "--allow", "pay")
+    answer = wf("resume", "r1", "--from", "work", "--json", code=1).json["outputs"]["answer"]
+    assert "Done: nothing in this attempt, and the effects of an earlier one stand" in answer
+
+
 def test_an_agent_that_needs_no_tool_succeeds(wf, model):
     model.script("Hello.")
     assert work(wf)["status"] == "succeeded"
@@ -171,6 +178,12 @@ def test_do_does_not_succeed_with_an_invention(wf, model, answer, invented):
 def test_do_takes_the_mended_answer(wf, model):
     model.script("There are 41 orders.", Call("shop"), "There are 3 orders.")
     assert do(wf)["outputs"]["answer"] == "There are 3 orders."
+
+
+def test_do_does_not_succeed_by_dropping_what_it_failed_to_find(wf, model):
+    lost = Call("result.read", {"from": "total"})
+    model.script(Call("shop"), "There are 41 orders.", lost, "Which result?", "Which one?")
+    assert "since an answer was sent back" in do(wf, code=1)["outputs"]["answer"]
 
 
 def test_do_holds_a_plans_answer_to_its_results(wf, model):

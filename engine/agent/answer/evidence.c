@@ -145,7 +145,9 @@ bool wf_evidence_bears_out(struct wf_arena *arena, const struct wf_evidence *evi
         wf_buf_printf(&names, "%s%s", i ? ", " : "", wf_value_text(arena, invented->items[i]).ptr);
     wf_error_set(err, WF_ERR_CHECK, "the answer has %s, which no result gave",
                  wf_buf_finish(&names, arena));
-    wf_error_hint(err, "Call a tool that gives it, or answer with only what the results say. If "
-                       "you worked a figure out, give the figures that it comes from.");
+    wf_error_hint(
+        err,
+        "Answer again, and copy figures and names exactly from the results. If you worked a figure "
+        "out, give the figures that it comes from. If you have no result for it, get one.");
     return false;
 }

@@ -29,6 +29,7 @@ struct loop {
     int64_t steps;             /* its replies */
     int64_t troubles, repairs; /* in a row */
     bool was_sent_back;        /* for an answer with no call that succeeded */
+    size_t calls_at_invention; /* how many had been asked for at the last one */
     struct wf_note window;     /* {tokens, vetted_from} */
     enum ending ending;
     const struct wf_value *answer;
@@ -144,13 +145,23 @@ static enum wf_outcome vet_from_here(struct loop *loop) {
 static enum wf_outcome vet_answer(struct loop *loop, const struct wf_caller *caller,
                                   const struct wf_value *answer) {
     const struct wf_agent *agent = &loop->agent;
-    if (is_vetted(loop)) {
-        const struct wf_evidence evidence = wf_agent_evidence(caller->arena, agent);
-        if (!wf_evidence_shows_work(caller->arena, &evidence, &loop->why))
-            return refuse_idle_answer(loop, caller);
-        if (wf_text_equal(agent->step->loc.file, WF_GOAL_FILE) &&
-            !wf_evidence_bears_out(caller->arena, &evidence, wf_text(answer), &loop->why))
+    struct wf_arena *arena = caller->arena;
+    struct wf_evidence evidence = wf_agent_evidence(arena, agent);
+    if (is_vetted(loop) && !wf_evidence_shows_work(arena, &evidence, &loop->why))
+        return refuse_idle_answer(loop, caller);
+    if (is_vetted(loop) && wf_text_equal(agent->step->loc.file, WF_GOAL_FILE)) {
+        if (!wf_evidence_bears_out(arena, &evidence, wf_text(answer), &loop->why)) {
+            loop->calls_at_invention = agent->action_count;
             return refuse_answer(loop, caller, WOUND_DOWN);
+        }
+        /* A model that failed to find the figure that it had invented may just leave it out. */
+        evidence.calls += loop->calls_at_invention;
+        evidence.count -= loop->calls_at_invention;
+        if (!strpbrk(wf_text(answer), "0123456789") &&
+            !wf_evidence_shows_work(arena, &evidence, &loop->why)) {
+            wf_error_prefix(&loop->why, "since an answer was sent back, ");
+            return refuse_idle_answer(loop, caller);
+        }
     }
     loop->answer = wf_value_copy(agent->arena, answer);
     loop->ending = ANSWERED;
@@ -416,8 +427,10 @@ static enum wf_outcome wind_down(struct loop *loop, struct wf_result *result) {
     const struct wf_value *undone = wf_left_undone(arena, agent);
     const char *done = wf_tell_successes(arena, agent);
     struct wf_buf text = {0};
-    wf_buf_printf(&text, "%s. Done: %s. Left undone: ", loop->why.message,
-                  done[0] ? done : "nothing");
+    wf_buf_printf(
+        &text, "%s. Done: %s%s. Left undone: ", loop->why.message, done[0] ? done : "nothing",
+        agent->earlier.effects.count ? " in this attempt, and the effects of an earlier one stand"
+                                     : "");
     for (size_t i = 0; i < undone->count; i++)
         wf_buf_printf(&text, "%s; ", wf_text(undone->items[i]));
     wf_buf_puts(&text, "the answer.");
