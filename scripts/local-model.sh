@@ -79,8 +79,10 @@ install_converter() {
     [ ! -e "$converter/complete" ] || return 0
     say "Installing PyTorch for the converter in $converter (about 6 GB)"
     make_venv "$converter"
+    # transformers 5 ignores how a model's tokenizer.json splits text, so that granite would be
+    # given 1240 as "12" "40", and misread it.
     "$converter/bin/pip" install -q --no-compile --no-cache-dir 'torch>=2.6,<3' \
-        transformers==5.5.1 sentencepiece protobuf requests >&2 ||
+        'transformers>=4.57,<5' sentencepiece protobuf requests >&2 ||
         fail "pip could not install the converter's packages" \
             "name a file that is converted already: MODEL=OWNER/REPOSITORY/FILE.gguf"
     touch "$converter/complete"
