@@ -156,9 +156,10 @@ def test_models_are_asked_with_the_workers_key(wf, fleet):
         assert wf(flow, "--model", "openai/scripted").json == {"pick": "y"}
         assert model.requests[0].headers["authorization"].endswith(model.env["OPENAI_API_KEY"])
         assert wf.ledger == ["a"] and "ledger.read" in worker.stderr
-        settings = f"{{model: openai/x, base_url: '{model.url}', api_key_env: HOME}}"
-        fleet.flow(f"models: {{default: {settings}}}\nsteps: [{{llm: Hi, queue: QUEUE}}]")
-        assert "no such entry of `models`" in wf(flow, code=1).stderr
+        for setting in f"base_url: '{model.url}', api_key_env: HOME", "headers: {X-Team: a}":
+            models = f"models: {{default: {{model: openai/x, {setting}}}}}"
+            fleet.flow(f"{models}\nsteps: [{{llm: Hi, queue: QUEUE}}]")
+            assert "no such entry of `models`" in wf(flow, code=1).stderr
         assert len(model.requests) == 3
 
 

@@ -330,6 +330,8 @@ def test_headers_are_sent_and_their_secrets_kept(wf, model):
     )
     stored = b"".join(path.read_bytes() for path in wf.dir.rglob("*") if path.is_file())
     assert KEY not in result.stderr and KEY.encode() not in stored
+    explained = wf("explain", "flow.yaml", env={"WFRUN_MODEL": "default"})
+    assert "and GATE_KEY in its headers" in explained.stdout
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,18 @@ static const struct wf_value *shown_address(struct wf_arena *arena, const char *
     return wf_stringf(arena, "%.*s", (int)strcspn(url, "?"), url);
 }
 
+static const struct wf_value *header_secrets(struct wf_arena *arena,
+                                             const struct wf_value *headers) {
+    struct wf_list_builder names = {.arena = arena};
+    for (size_t i = 0; i < wf_count(headers); i++) {
+        const struct wf_value *parts = headers->members[i].value;
+        for (size_t p = 0; wf_at(parts, p); p++)
+            if (wf_get(parts->items[p], "secret"))
+                wf_list_add(&names, wf_get(parts->items[p], "secret"));
+    }
+    return wf_list_done(&names);
+}
+
 static const struct wf_value *place_of(struct wf_arena *arena, const struct wf_value *settings) {
     if (!settings)
         return WF_OBJECT_OF(arena, {"model", wf_null()});
@@ -33,7 +45,8 @@ static const struct wf_value *place_of(struct wf_arena *arena, const struct wf_v
                             {"error", wf_string(arena, err.message)});
     return WF_OBJECT_OF(arena, {"model", wf_string(arena, model->id)},
                         {"address", shown_address(arena, model->base_url)},
-                        {"key", wf_or_null(wf_string(arena, model->api_key_env))});
+                        {"key", wf_or_null(wf_string(arena, model->api_key_env))},
+                        {"header_secrets", header_secrets(arena, wf_get(settings, "headers"))});
 }
 
 static void add(struct destinations *all, const struct wf_value *settings, const char *step) {

@@ -144,14 +144,15 @@ static void run_tool(struct job *job, bool is_probe) {
 static bool check_destination(const struct job *job, const struct wf_value *settings,
                               struct wf_error *err) {
     const struct wf_value *models = job->caller.run->program->workflow->models;
-    if (!wf_get(settings, "base_url") && !wf_get(settings, "api_key_env"))
+    if (!wf_get(settings, "base_url") && !wf_get(settings, "api_key_env") &&
+        !wf_get(settings, "headers"))
         return true;
     for (size_t i = 0; i < wf_count(models); i++)
         if (wf_value_equal(models->members[i].value, settings))
             return true;
     wf_error_set(err, WF_ERR_DENIED,
                  "it has no such entry of `models`, and this one sets "
-                 "`base_url` or `api_key_env`");
+                 "`base_url`, `api_key_env` or `headers`");
     wf_error_hint(err, "restart the workers with --import of the workflow; then resume");
     return false;
 }

@@ -183,6 +183,9 @@ static void put_destinations(struct wf_page *page, const struct wf_value *models
                          key ? key : "no key");
         else
             WF_PAGE_LINE(page, WF_PLAIN, "  at its provider's address, with that provider's key");
+        if (wf_count(wf_get(place, "header_secrets")))
+            WF_PAGE_LINE(page, WF_PLAIN, "    and %s in its headers",
+                         wf_joined(&page->scratch, wf_get(place, "header_secrets"), ", "));
         WF_PAGE_LINE(page, WF_DIM, "    from %s",
                      wf_joined(&page->scratch, wf_get(place, "steps"), ", "));
     }

@@ -37,7 +37,7 @@ static const char *read_secret(struct wf_compiler *c, const struct wf_unit *unit
 }
 
 static const struct wf_value *build_parts(struct wf_compiler *c, const struct wf_unit *unit,
-                                          const struct wf_yaml *node, bool *has_secret) {
+                                          const struct wf_yaml *node) {
     struct wf_list_builder parts = {.arena = c->arena};
     if (wf_yaml_is(node, WF_LIST) || wf_yaml_is(node, WF_OBJECT) || wf_yaml_is(node, WF_NULL)) {
         if (!node->holds_broken)
@@ -52,7 +52,6 @@ static const struct wf_value *build_parts(struct wf_compiler *c, const struct wf
         if (!name)
             return NULL;
         wf_list_add(&parts, WF_OBJECT_OF(c->arena, {"secret", wf_string(c->arena, name)}));
-        *has_secret = true;
     }
     wf_list_add(&parts, wf_string(c->arena, at));
     return wf_list_done(&parts);
@@ -64,13 +63,9 @@ const struct wf_value *wf_build_model_headers(struct wf_compiler *c, const struc
     if (!wf_yaml_is(headers, WF_OBJECT))
         return settings;
     struct wf_object_builder built = {.arena = c->arena};
-    bool has_secret = false;
     for (size_t i = 0; i < headers->count; i++)
         if (check_name(c, headers->keys[i]))
             wf_object_put_n(&built, headers->keys[i]->text,
-                            build_parts(c, unit, headers->items[i], &has_secret));
-    /* A worker takes settings with this key only from its own copy of the workflow. */
-    if (has_secret && !wf_get(settings, "api_key_env"))
-        settings = wf_with(c->arena, settings, "api_key_env", wf_null());
+                            build_parts(c, unit, headers->items[i]));
     return wf_with(c->arena, settings, "headers", wf_object_done(&built));
 }

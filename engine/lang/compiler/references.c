@@ -167,7 +167,7 @@ static bool bind_variable(const struct binder *b) {
     if (is_secret && !b->scope->secrets) {
         wf_diags_error(c->diags, b->span, "a secret cannot be used here");
         wf_diags_hint(c->diags, "it may stand only in a toolspec's 'env', 'stdin' and 'http', "
-                                "which keeps it from the journal, models and other processes");
+                                "or in a model's 'headers', so that no journal or prompt holds it");
         return false;
     }
     if (is_secret)
