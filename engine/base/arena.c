@@ -76,8 +76,12 @@ static void prefault(struct wf_arena_chunk *chunk) {
 static void link_chunk(struct wf_arena *arena, struct wf_arena_chunk *chunk, size_t capacity,
                        bool behind) {
     struct wf_arena_chunk **link = behind && arena->chunks ? &arena->chunks->next : &arena->chunks;
-    *chunk = (struct wf_arena_chunk){
-        .next = *link, .charged_to = wf_memory_current(), .used = capacity, .capacity = capacity};
+    /* Every step has a scratch arena, and threads would queue to count those few bytes. */
+    const bool is_scratch = !arena->chunks && capacity <= FIRST_CHUNK_BYTES;
+    *chunk = (struct wf_arena_chunk){.next = *link,
+                                     .charged_to = is_scratch ? NULL : wf_memory_current(),
+                                     .used = capacity,
+                                     .capacity = capacity};
     *link = chunk;
     arena->bytes += capacity;
     wf_memory_charge(chunk->charged_to, capacity);
@@ -141,8 +145,11 @@ void *wf_arena_take(struct wf_arena *arena, void *block, size_t bytes) {
 
 void wf_arena_adopt(struct wf_arena *arena, struct wf_arena *other) {
     struct wf_arena_chunk **end = &other->chunks;
-    while (*end)
-        end = &(*end)->next;
+    for (; *end; end = &(*end)->next)
+        if (!(*end)->charged_to) {
+            (*end)->charged_to = wf_memory_current();
+            wf_memory_charge((*end)->charged_to, (*end)->capacity);
+        }
     struct wf_arena_chunk **link = arena->chunks ? &arena->chunks->next : &arena->chunks;
     *end = *link;
     *link = other->chunks;

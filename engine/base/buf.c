@@ -17,23 +17,6 @@ char *wf_buf_reserve(struct wf_buf *buf, size_t extra) {
     return buf->data + buf->length;
 }
 
-void wf_buf_add(struct wf_buf *buf, const void *bytes, size_t length) {
-    char *end = wf_buf_reserve(buf, length);
-    if (length)
-        memcpy(end, bytes, length);
-    end[length] = '\0';
-    buf->length += length;
-}
-
-void wf_buf_puts(struct wf_buf *buf, const char *text) { wf_buf_add(buf, text, strlen(text)); }
-
-void wf_buf_putc(struct wf_buf *buf, char byte) {
-    char *end = wf_buf_reserve(buf, 1);
-    end[0] = byte;
-    end[1] = '\0';
-    buf->length++;
-}
-
 void wf_buf_put_character(struct wf_buf *buf, uint32_t code) {
     static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
     const int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);

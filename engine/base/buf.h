@@ -16,9 +16,22 @@ struct wf_buf {
 
 /* Makes room for `extra` more bytes and the NUL; returns where they go. */
 char *wf_buf_reserve(struct wf_buf *buf, size_t extra);
-void wf_buf_add(struct wf_buf *buf, const void *bytes, size_t length);
-void wf_buf_puts(struct wf_buf *buf, const char *text);
-void wf_buf_putc(struct wf_buf *buf, char byte);
+
+/* Inline, since JSON and pages are written a few bytes at a time. */
+static inline void wf_buf_add(struct wf_buf *buf, const void *bytes, size_t length) {
+    char *end = buf->data && buf->capacity - buf->length > length ? buf->data + buf->length
+                                                                  : wf_buf_reserve(buf, length);
+    if (length)
+        memcpy(end, bytes, length);
+    end[length] = '\0';
+    buf->length += length;
+}
+
+static inline void wf_buf_puts(struct wf_buf *buf, const char *text) {
+    wf_buf_add(buf, text, strlen(text));
+}
+static inline void wf_buf_putc(struct wf_buf *buf, char byte) { wf_buf_add(buf, &byte, 1); }
+
 void wf_buf_put_character(struct wf_buf *buf, uint32_t code); /* as UTF-8 */
 WF_PRINTF(2, 3) void wf_buf_printf(struct wf_buf *buf, const char *format, ...);
 void wf_buf_truncate(struct wf_buf *buf, size_t length);

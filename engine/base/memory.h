@@ -1,7 +1,8 @@
-/* The memory limit of a run. Arenas charge each chunk to the limit that the current thread has
- * entered, and give it back when they free it, on whatever thread. No allocation is ever refused:
- * code that builds something of a size that data decides asks wf_memory_allows first, or as it
- * goes, and fails with wf_memory_refuse. A thread that has entered no limit may have anything. */
+/* The memory limit of a run. Arenas charge each chunk, but for a small first one, to the limit that
+ * the current thread has entered, and give it back when they free it, on whatever thread. No
+ * allocation is ever refused: code that builds something of a size that data decides asks
+ * wf_memory_allows first, or as it goes, and fails with wf_memory_refuse. A thread that has entered
+ * no limit may have anything. */
 #ifndef WF_BASE_MEMORY_H
 #define WF_BASE_MEMORY_H
 

@@ -56,9 +56,8 @@ static sqlite3_stmt *prepare(struct wf_journal *journal, struct wf_sql sql) {
 }
 
 static const struct wf_value *read_column(struct wf_journal *journal, struct wf_arena *arena,
-                                          sqlite3_stmt *statement, int i, const char *ending,
-                                          struct wf_error *err) {
-    const int type = sqlite3_column_type(statement, i);
+                                          sqlite3_stmt *statement, int i, int type,
+                                          const char *ending, struct wf_error *err) {
     if (strcmp(ending, ":time") == 0)
         return wf_string(arena, wf_format_time(arena, sqlite3_column_int64(statement, i)));
     if (type == SQLITE_INTEGER)
@@ -80,11 +79,12 @@ static const struct wf_value *read_column(struct wf_journal *journal, struct wf_
 static const struct wf_value *read_row(struct wf_journal *journal, struct wf_arena *arena,
                                        sqlite3_stmt *statement, struct wf_error *err) {
     struct wf_object_builder row = {.arena = arena};
-    for (int i = 0; i < sqlite3_column_count(statement); i++) {
-        if (sqlite3_column_type(statement, i) == SQLITE_NULL)
+    for (int i = 0, count = sqlite3_column_count(statement); i < count; i++) {
+        const int type = sqlite3_column_type(statement, i);
+        if (type == SQLITE_NULL)
             continue;
         const char *name = sqlite3_column_name(statement, i), *ending = strchrnul(name, ':');
-        const struct wf_value *value = read_column(journal, arena, statement, i, ending, err);
+        const struct wf_value *value = read_column(journal, arena, statement, i, type, ending, err);
         if (!value)
             return NULL;
         wf_object_put_n(&row, (struct wf_str){name, (size_t)(ending - name)}, value);

@@ -67,9 +67,28 @@ struct wf_call_key wf_key_numbered(struct wf_arena *arena, struct wf_call_key ke
     return join(arena, key, part, wf_format(arena, "%" PRId64, number));
 }
 
+/* `head`, `mark`, the number and "]". Every item builds two. */
+static struct wf_str bracketed(struct wf_arena *arena, struct wf_str head, char mark,
+                               size_t number) {
+    char tail[24], *const end = tail + sizeof tail, *at = end;
+    *--at = '\0';
+    *--at = ']';
+    do
+        *--at = (char)('0' + number % 10);
+    while (number /= 10);
+    *--at = mark;
+    const size_t tail_bytes = (size_t)(end - at);
+    char *text = wf_arena_reserve(arena, head.len + tail_bytes);
+    memcpy(mempcpy(text, head.ptr, head.len), at, tail_bytes);
+    return (struct wf_str){text, head.len + tail_bytes - 1};
+}
+
+const char *wf_item_path(struct wf_arena *arena, const char *loop, size_t index) {
+    return bracketed(arena, wf_str_of(loop), '[', index).ptr;
+}
+
 struct wf_str wf_key_item_name(struct wf_arena *arena, struct wf_item_name item) {
-    return wf_str_of(
-        wf_format(arena, "%.*s.%" PRIu32 "]", WF_ITEM_HASH_DIGITS, item.hash, item.occurrence));
+    return bracketed(arena, (struct wf_str){item.hash, WF_ITEM_HASH_DIGITS}, '.', item.occurrence);
 }
 
 struct wf_call_key wf_key_item(struct wf_arena *arena, struct wf_call_key loop,

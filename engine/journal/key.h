@@ -80,6 +80,8 @@ struct wf_call_key wf_key_item(struct wf_arena *arena, struct wf_call_key loop,
                                struct wf_item_name item);
 /* As wf_key_follows gives it. */
 struct wf_str wf_key_item_name(struct wf_arena *arena, struct wf_item_name item);
+/* What people see of an item: `loop[index]`. It is no key, since a list may change its order. */
+const char *wf_item_path(struct wf_arena *arena, const char *loop, size_t index);
 /* By what it calls and not by its turn, so an agent that is asked anew finds it. */
 struct wf_call_key wf_key_agent_call(struct wf_arena *arena, struct wf_call_key agent,
                                      const char *digest, int64_t occurrence);

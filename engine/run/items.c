@@ -157,7 +157,7 @@ static void run(void *context, size_t index) {
     const struct wf_caller step_caller = scope.caller;
     if (loop->keys)
         scope.caller.key = wf_key_item(&scratch, step_caller.key, loop->keys[index]);
-    scope.caller.step = wf_format(&scratch, "%s[%zu]", step_caller.step, index);
+    scope.caller.step = wf_item_path(&scratch, step_caller.step, index);
     wf_scope_heed_halt(&scope);
     wf_scope_bind(&scope, "index", wf_int(&scratch, (int64_t)index), true);
     wf_scope_bind(&scope, loop->step->item_name, loop->list->items[index], loop->list_trusted);
