@@ -192,6 +192,30 @@ static enum wf_outcome search_noted_move(struct wf_bound_call *bound, struct wf_
                                             : outcome;
 }
 
+static enum wf_outcome find_kept(const struct wf_bound_call *bound, struct wf_note *note) {
+    const struct wf_caller *caller = bound->caller;
+    return wf_note_find(caller, WF_NOTE_KEPT, wf_string(caller->arena, bound->fingerprint), note);
+}
+
+enum wf_outcome wf_earlier_note_kept(const struct wf_bound_call *bound) {
+    const struct wf_caller *caller = bound->caller;
+    const struct wf_value *call = wf_int(caller->arena, bound->earlier_effect->id);
+    struct wf_note note;
+    const enum wf_outcome outcome = find_kept(bound, &note);
+    return outcome == WF_DONE && !wf_value_equal(wf_or_null(note.value), call)
+               ? wf_note_put(caller, &note, call)
+               : outcome;
+}
+
+/* Later effects of its tool would be found first, and the person asked the same thing again. */
+static enum wf_outcome search_kept(struct wf_bound_call *bound, struct wf_result *result) {
+    struct wf_note note = {0};
+    const enum wf_outcome outcome =
+        wf_earlier_last_call(bound->caller) ? find_kept(bound, &note) : WF_DONE;
+    return outcome == WF_DONE && note.value ? consider(bound, note.value->integer, result)
+                                            : outcome;
+}
+
 /* Arguments that come from a step may be a model's words, if one was asked since that effect. An
  * edit that is taken back can also bring back words that a model gave before it. */
 static enum wf_outcome search_reworded(struct wf_bound_call *bound, struct wf_result *result) {
@@ -221,7 +245,7 @@ static enum wf_outcome search_since_unanswered(struct wf_bound_call *bound,
 
 enum wf_outcome wf_earlier_compare(struct wf_bound_call *bound, struct wf_result *result) {
     static enum wf_outcome (*const searches[])(struct wf_bound_call *, struct wf_result *) = {
-        search_own_key, search_moved, search_reworded, search_noted_move};
+        search_own_key, search_kept, search_moved, search_reworded, search_noted_move};
     assert(bound->effect && !bound->earlier_effect);
     enum wf_outcome outcome = search_left(bound, true, INT64_MAX, result);
     struct wf_error err;

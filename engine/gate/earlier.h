@@ -46,5 +46,7 @@ void wf_earlier_leave(struct wf_caller *caller, struct wf_effects effects, bool 
 /* For an effect that its key does not replay. WF_SKIPPED to go on with it, with `earlier_effect`
  * and `unanswered_key` set; anything else is the call's outcome. */
 enum wf_outcome wf_earlier_compare(struct wf_bound_call *bound, struct wf_result *result);
+/* A person has chosen `earlier_effect` in place of this call. WF_DONE or WF_STOPPED. */
+enum wf_outcome wf_earlier_note_kept(const struct wf_bound_call *bound);
 
 #endif

@@ -113,6 +113,8 @@ static enum wf_outcome keep_earlier_effect(const struct wf_bound_call *bound,
                                            struct wf_result *result) {
     const struct wf_caller *caller = bound->caller;
     struct wf_error err;
+    if (wf_earlier_note_kept(bound) != WF_DONE)
+        return WF_STOPPED;
     result->decided_by = WF_BY_PERSON;
     result->replaced = true;
     result->args =

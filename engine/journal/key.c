@@ -38,6 +38,7 @@ static const char *const spellings[WF_KEY_PART_COUNT] = {
     [WF_NOTE_PLAN_ENDS] = "!given_up.",
     [WF_NOTE_PLAN_IN_USE] = "!in_use",
     [WF_NOTE_MOVED] = "!moved",
+    [WF_NOTE_KEPT] = "!kept.",
     [WF_NOTE_RECALL] = "!recall.",
     [WF_NOTE_REFLECTION] = "!reflect.",
 };

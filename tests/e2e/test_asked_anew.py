@@ -289,3 +289,41 @@ def test_a_resumed_stage_goes_on_unasked(wf, model):
     wf.remove("b.fail")
     wf("resume")
     assert wf.ledger == ["a", "b", "b"]
+
+
+def test_a_kept_effect_is_not_asked_about_again_after_later_ones(wf, model):
+    flow = f"""
+    tools: [{{name: ready, risk: read, shell: test -e ready}}]
+    steps: [{AGENT}, {{id: last, tool: ready, needs: [work]}}]
+    """
+    later = [Call("ledger", {"line": line}) for line in ("refund five", "apologise")]
+    model.script(*replies("agent", "refund 5"), *later, "Done.")
+    wf.flow(flow, *ALLOW, code=1)
+    wf.edit("flow.yaml", "id: work", "id: task")
+    wf.edit("flow.yaml", "[work]", "[task]")
+    wf("resume", "--edited", code=3)
+    wf("reject", repeat_request(wf)["id"])
+    wf("resume", code=3)
+    wf("approve", repeat_request(wf)["id"])
+    wf("resume", code=1)
+    wf.write("ready", "")
+    wf("resume")
+    assert wf.ledger == ["refund 5", "apologise"]
+
+
+def test_a_rollback_settles_a_doubt_inside_a_skill_that_an_agent_saw_fail(wf, model):
+    skill = """
+    name: order
+    tools: [{name: pay, risk: write, returns: integer, shell: echo garbled}]
+    steps: [{tool: pay, undo: {tool: mark, with: {receipt: "${{ output }}"}}}]
+    """
+    mark = "{name: mark, risk: write, params: {receipt: integer}, shell: cat > undone}"
+    wf.write("order.yaml", skill.replace("tools: [", f"tools: [{mark}, "))
+    model.script(Call("order", {}), "It failed.", "It failed.")
+    wf.write("flow.yaml", "name: flow\nimport: [order.yaml]\nsteps: [{agent: Go., tools: [order]}]")
+    wf("run", "flow.yaml", *ALLOW, code=1)
+    wf("rollback", "r1", code=3)
+    (request,) = wf.pending()
+    wf("resolve", request["id"], "done", "--output", "7")
+    wf("rollback", "r1")
+    assert "7" in wf.read("undone")

@@ -277,6 +277,21 @@ static bool may_have_acted(const struct wf_caller *caller, const struct wf_tools
     return true;
 }
 
+/* The model was told that the skill failed, and that stands. But a call in doubt inside it may have
+ * an `undo`, so a rollback's replay still has to come to it. */
+static enum wf_outcome settle_for_rollback(const struct wf_caller *caller,
+                                           const struct wf_tool_call *call,
+                                           const struct wf_value *told, struct wf_result *result) {
+    if (!caller->run->past.rolling_back || caller->mode->does_work || !call->tool->skill ||
+        !wf_get_bool(told, "unsafe_to_repeat", false))
+        return WF_DONE;
+    const enum wf_outcome outcome = wf_gate_call(caller, call, result);
+    if (outcome == WF_WAITING || outcome == WF_STOPPED)
+        return outcome;
+    *result = (struct wf_result){0};
+    return WF_DONE;
+}
+
 enum wf_outcome wf_toolbox_call(const struct wf_scope *scope, const struct wf_tool_call *call,
                                 struct wf_result *result) {
     struct wf_arena *arena = scope->caller.arena;
@@ -293,9 +308,13 @@ enum wf_outcome wf_toolbox_call(const struct wf_scope *scope, const struct wf_to
         arena, wf_string(arena, call->tool->backend_digest.hex), call->args, call->guards);
     struct wf_note note;
     enum wf_outcome outcome = wf_note_find(&own.caller, WF_NOTE_OBSERVED, subject, &note);
-    if (outcome != WF_DONE || note.value) {
+    if (outcome == WF_DONE && note.value)
+        outcome = settle_for_rollback(&own.caller, &made, note.value, result);
+    if (outcome != WF_DONE)
+        return outcome;
+    if (note.value) {
         result->error = note.value;
-        return note.value ? WF_FAILED : outcome;
+        return WF_FAILED;
     }
     outcome = wf_gate_call(&own.caller, &made, result);
     if (outcome != WF_FAILED || !wf_is_observation(scope, result->error))
