@@ -81,10 +81,10 @@ class Trial:
 
     def strays(self):
         found = []
-        for link in Path("/proc").glob("[0-9]*/cwd"):
+        for pid in filter(str.isdigit, os.listdir("/proc")):
             try:
-                if Path(os.readlink(link)).is_relative_to(self.wf.dir):
-                    found.append(link.parent.name)
+                if Path(os.readlink(f"/proc/{pid}/cwd")).is_relative_to(self.wf.dir):
+                    found.append(pid)
             except OSError:  # it has ended
                 pass
         return found
