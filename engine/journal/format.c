@@ -8,7 +8,7 @@
 enum { APPLICATION_ID = 0x77667275 }; /* "wfru" */
 
 /* Times are milliseconds since 1970. A column marked "stored" holds JSON, or the hash of a blob. */
-static const char version_1[] =
+static const char schema[] =
     "CREATE TABLE runs("
     "  id INTEGER PRIMARY KEY AUTOINCREMENT, tenant TEXT NOT NULL, name TEXT NOT NULL,"
     "  uuid TEXT NOT NULL, workflow TEXT NOT NULL, status TEXT NOT NULL,"
@@ -18,7 +18,12 @@ static const char version_1[] =
     "  cancelling INTEGER NOT NULL DEFAULT 0, rollback TEXT,"
     "  served INTEGER NOT NULL DEFAULT 0," /* a server carries it on; see queue.h */
     "  start_key TEXT," /* digest of the key under which a caller may repeat its request */
-    "  created INTEGER NOT NULL, updated INTEGER NOT NULL, UNIQUE(tenant, name));"
+    "  created INTEGER NOT NULL, updated INTEGER NOT NULL,"
+    "  crashes INTEGER NOT NULL DEFAULT 0," /* executions that began and recorded no end, in a row
+                                             */
+    "  overtaken_by TEXT,"                  /* the name of a twin; see twins.h */
+    "  UNIQUE(tenant, name));"
+    "CREATE INDEX runs_by_request ON runs(request, overtaken_by);"
     "CREATE INDEX runs_by_tenant ON runs(tenant, id);"
     "CREATE UNIQUE INDEX runs_by_key ON runs(tenant, start_key) WHERE start_key IS NOT NULL;"
     "CREATE INDEX runs_by_status ON runs(tenant, status);"
@@ -33,6 +38,10 @@ static const char version_1[] =
     "CREATE TABLE blobs(run INTEGER NOT NULL, hash TEXT NOT NULL, data TEXT NOT NULL,"
     "  UNIQUE(run, hash));"
 
+    /* The secrets that each run has come upon, as sealed lists: see sealing.h. */
+    "CREATE TABLE secrets(run INTEGER NOT NULL, texts TEXT NOT NULL);"
+    "CREATE INDEX secrets_by_run ON secrets(run);"
+
     /* One row for each attempt. */
     "CREATE TABLE calls("
     "  id INTEGER PRIMARY KEY, run INTEGER NOT NULL, key TEXT NOT NULL, step TEXT NOT NULL,"
@@ -45,7 +54,8 @@ static const char version_1[] =
     "  output TEXT," /* stored */
     "  error TEXT, input_tokens INTEGER, output_tokens INTEGER, cost REAL,"
     "  remote TEXT," /* what names it to a cluster; null for a call that the run made itself */
-    "  started INTEGER NOT NULL, ended INTEGER);"
+    "  started INTEGER NOT NULL, ended INTEGER,"
+    "  unanswered INTEGER NOT NULL DEFAULT 0);" /* an effect with no definite answer */
     "CREATE INDEX calls_by_key ON calls(run, key);"
     "CREATE INDEX calls_by_effect ON calls(run, effect) WHERE effect IS NOT NULL;"
 
@@ -100,20 +110,16 @@ static const char version_1[] =
     "CREATE VIRTUAL TABLE memory_words USING fts5(words, content = '', tokenize = ascii);";
 
 static const char version_2[] =
-    /* Executions that began and recorded no end, in a row. */
     "ALTER TABLE runs ADD COLUMN crashes INTEGER NOT NULL DEFAULT 0;"
 
-    /* The secrets that each run has come upon, as sealed lists: see sealing.h. */
     "CREATE TABLE secrets(run INTEGER NOT NULL, texts TEXT NOT NULL);"
     "CREATE INDEX secrets_by_run ON secrets(run);"
 
-    /* The name of a twin: see twins.h. */
     "ALTER TABLE runs ADD COLUMN overtaken_by TEXT;"
     "UPDATE runs SET overtaken_by = next FROM (SELECT id AS own, lead(name) OVER"
     "  (PARTITION BY tenant, request ORDER BY id) AS next FROM runs) WHERE id = own;"
     "CREATE INDEX runs_by_request ON runs(request, overtaken_by);"
 
-    /* An effect that has had no definite answer, and so may have happened. */
     "ALTER TABLE calls ADD COLUMN unanswered INTEGER NOT NULL DEFAULT 0;"
     "UPDATE calls SET unanswered = 1 WHERE effect NOTNULL AND"
     "  (status IN ('started', 'in_doubt', 'abandoned') OR idempotent AND"
@@ -128,8 +134,8 @@ static const char version_2[] =
     "INSERT INTO notes(run, key, value) SELECT run, '1:', 'true' FROM calls WHERE kind = 'model'"
     "  UNION SELECT run, '1:', 'true' FROM notes WHERE key GLOB '1:*';";
 
-static const char *const migrations[] = {version_1, version_2};
-const struct wf_format wf_state_format = {migrations, WF_COUNT(migrations)};
+static const char *const migrations[] = {version_2};
+const struct wf_format wf_state_format = {schema, migrations, WF_COUNT(migrations) + 1};
 
 static bool run(sqlite3 *db, const char *sql) {
     return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK;
@@ -147,9 +153,9 @@ static bool migrate(sqlite3 *db, const struct wf_format *format, size_t from) {
     char stamp[96];
     snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %zu; COMMIT",
              APPLICATION_ID, format->version);
-    bool ok = run(db, "BEGIN IMMEDIATE");
-    for (size_t version = from; ok && version < format->version; version++)
-        ok = run(db, format->migrations[version]);
+    bool ok = run(db, "BEGIN IMMEDIATE") && (from || run(db, format->schema));
+    for (size_t version = from; ok && from && version < format->version; version++)
+        ok = run(db, format->migrations[version - 1]);
     return ok && run(db, stamp);
 }
 

@@ -6,8 +6,10 @@
 #include <sqlite3.h>
 #include <stddef.h>
 
-/* `migrations[n]` is the SQL that turns version n into n + 1. A released one never changes. */
+/* `schema` makes a new state, faster than its history would. `migrations[0]` turns version 1 into
+ * 2, and so on, and ends in the same tables. A released migration never changes. */
 struct wf_format {
+    const char *schema;
     const char *const *migrations;
     size_t version;
 };

@@ -2,8 +2,12 @@
 
 #include "journal/format.h"
 
-static const char *const migrations[] = {
+static const char *const schemas[] = {
     "CREATE TABLE notes(text); INSERT INTO notes VALUES ('kept')",
+    "CREATE TABLE notes(text, added DEFAULT 7)",
+    "CREATE TABLE notes(text, added DEFAULT 7)",
+};
+static const char *const migrations[] = {
     "ALTER TABLE notes ADD COLUMN added DEFAULT 7",
     "UPDATE notes SET text = 'lost'; SELECT no_such_column FROM notes",
 };
@@ -28,7 +32,7 @@ static int tear_down(void **state) { return sqlite3_close(*state); }
 static enum wf_format_result open_as(size_t version) {
     sqlite3 *db = connect_to_state();
     const enum wf_format_result result =
-        wf_format_upgrade(db, &(struct wf_format){migrations, version});
+        wf_format_upgrade(db, &(struct wf_format){schemas[version - 1], migrations, version});
     sqlite3_close(db);
     return result;
 }
