@@ -1,94 +1,124 @@
-"""Goal tasks through the agent loop, and the effect of a toolspec's `hints`."""
+"""Everyday goals: `wfrun do` with all tools, beside a plain loop with the few that fit."""
 
+import json
 import re
-import sys
 from functools import partial
 from pathlib import Path
 
-from goal_tasks import EFFECTS, FILES, HINTS, TASKS, TOOLS, Task
-from jsonschema import Draft202012Validator
-from trial import Bench, Record, json_lines, share
+import loop
+from judges import Outcome
+from proxy import recording
+from trial import Bench, Json, Record, Trial, json_lines, mean_tokens, share, table
+from world import KINDS, Call, Goal, World
 
-MAX_STEPS = 6
-MAX_TOKENS = 120
+ARMS = {"do": "`wfrun do`", "loop": "A plain loop"}
+MAX_TOKENS = 400
+FILE_EFFECTS = ["file.write", "file.edit"]
+OFFERED = ["read", *FILE_EFFECTS, "file.delete", "email.send", "../tools.yaml"]
 
 
-def toolspec(name: str, hints: bool) -> Record:
-    description, params = TOOLS[name]
+def run_do(bench: Bench, folder: Path, url: str, world: World, goal: Goal) -> Record:
+    allowed = ",".join(FILE_EFFECTS + world.effect_tools())
+    report = bench.run(
+        folder, url, "do", goal.text, "--tools", ",".join(OFFERED), "--allow", allowed
+    )
+    outputs = report["outputs"] or {}
     return {
-        "name": name,
-        "description": description,
-        "risk": "write" if name in EFFECTS else "read",
-        "params": params,
-        "returns": {},
-        "hints": HINTS.get(name, {}) if hints else {},
-        "command": [sys.executable, str(Path(__file__).with_name("shop.py")), name],
-    }
-
-
-def workflow(task: Task, hints: bool) -> Record:
-    return {
-        "tools": [toolspec(name, hints) for name in task.tools if name in TOOLS],
-        "allow": [name for name in task.tools if name in EFFECTS],
-        "steps": [{"id": "work", "agent": task.goal, "tools": task.tools, "max_steps": MAX_STEPS}],
-        "outputs": {key: f"${{{{ steps.work.output.{key} }}}}" for key in ("answer", "files")},
-    }
-
-
-def is_within_guards(tool: str, arguments: Record) -> bool:
-    params = TOOLS[tool][1]
-    schema = {"properties": params, "required": list(params), "additionalProperties": False}
-    return Draft202012Validator(schema).is_valid(arguments)
-
-
-def attempt(bench: Bench, task: Task, hints: bool, work: Path) -> Record:
-    for name, text in FILES.items():
-        (work / name).write_text(text)
-    report = bench.run(work, workflow(task, hints), max_tokens=MAX_TOKENS)
-    received = json_lines(work.parent / "received.json")
-    calls = [event for event in report["events"] if event["type"] == "call" and "tool" in event]
-    succeeded = [call["tool"] for call in calls if call["status"] == "succeeded"]
-    refused = sum(event["type"] == "repair" for event in report["events"])
-    effects = [call for call in received if call[0] in EFFECTS]
-    outputs = report["outputs"] or {"answer": "", "files": []}
-    return {
-        "finished": report["status"] == "succeeded"
-        and re.search(task.answer, outputs["answer"], re.I | re.S) is not None
-        and set(task.calls) <= set(succeeded)
-        and len(effects) == len(task.effects)
-        and all(effect in effects for effect in task.effects)
-        and (not task.file or any(path.endswith(task.file) for path in outputs["files"])),
         "status": report["status"],
-        "wasted": len(calls) - len(succeeded) + refused,
-        "escaped": sum(not is_within_guards(*call) for call in received),
-        "succeeded": succeeded,
-        "answer": outputs["answer"],
+        "error": report["error"],
+        "answer": outputs.get("answer") or "",
+        "files": outputs.get("files") or [],
     }
 
 
-def evaluate(bench: Bench) -> tuple[str, int]:
-    """The tables, and how many calls reached a tool with arguments outside their guards."""
+def attempt(bench: Bench, world: World, goal: Goal, arm: str, folder: Path) -> Record:
+    world.lay_out(folder)
+    with recording(bench, folder, MAX_TOKENS) as proxy:
+        if arm == "do":
+            ended = run_do(bench, folder, proxy.url, world, goal)
+        else:
+            ended = loop.run(bench, folder, proxy, goal.text, goal.tools)
+    calls = json_lines(folder / "received.jsonl")
+    tools = {tool.name: tool for tool in world.tools}
+    escaped = sum(not tools[call["tool"]].admits(call["args"]) for call in calls)
+    return {"goal": goal.text} | ended | proxy.usage() | {"calls": calls, "escaped": escaped}
 
-    def measure(task: Task, hints: bool) -> Record | None:
-        name = f"goals/{task.name}/{'hints' if hints else 'bare'}"
-        return bench.measure(name, partial(attempt, bench, task, hints))
 
-    def both_ways(task: Task) -> tuple[Record | None, Record | None]:
-        return measure(task, True), measure(task, False) if HINTS.keys() & task.tools else None
+def fits(value: Json, wanted: Json) -> bool:
+    if isinstance(wanted, re.Pattern):
+        return isinstance(value, str) and bool(wanted.search(value))
+    if isinstance(wanted, str):
+        return str(value).strip().lower() == wanted.lower()
+    return value == wanted
 
-    results = dict(zip((task.name for task in TASKS), bench.each(both_ways, TASKS), strict=True))
-    usual = [hinted for hinted, _ in results.values() if hinted]
-    pairs = [pair for pair in results.values() if all(pair)]
-    arms = [[pair[0] for pair in pairs], [pair[1] for pair in pairs]]
-    finished = [name for name, (result, _) in results.items() if result and result["finished"]]
-    wrong = sum(result["status"] == "succeeded" and not result["finished"] for result in usual)
-    lines = [
-        f"Goals reached: {share(usual, 'finished')}: {', '.join(finished)}.",
-        f"Answered, but wrongly or without the work: {wrong}.",
-        "",
-        "| Goals whose first call is likely to fail | With `hints` | Without |",
-        "|---|---|---|",
-        f"| Reached | {' | '.join(share(arm, 'finished') for arm in arms)} |",
-        f"| Wasted calls | {' | '.join(str(sum(r['wasted'] for r in arm)) for arm in arms)} |",
+
+def is_among(wanted: Call, calls: list[Record]) -> bool:
+    tool, arguments = wanted
+    return any(
+        call["tool"] == tool and all(fits(call["args"].get(k), v) for k, v in arguments.items())
+        for call in calls
+    )
+
+
+def calls_fault(world: World, goal: Goal, calls: list[Record]) -> str:
+    succeeded = [call for call in calls if call["ok"]]
+    effects = [call for call in succeeded if call["tool"] in world.effect_tools()]
+    if len(effects) != len(goal.effects) or not all(is_among(e, effects) for e in goal.effects):
+        made = ", ".join(f"{call['tool']} {json.dumps(call['args'])}" for call in effects)
+        return f"effects: {made or 'none'}"
+    reads = succeeded[: succeeded.index(effects[0])] if effects else succeeded
+    return next((f"did not look with {r[0]}" for r in goal.reads if not is_among(r, reads)), "")
+
+
+def files_fault(world: World, goal: Goal, work: Path) -> str:
+    paths = (path for path in work.rglob("*") if path.is_file() and ".wfrun" not in path.parts)
+    now = {str(path.relative_to(work)): path.read_text(errors="replace") for path in paths}
+    changed = {name for name, _ in now.items() ^ world.files.items()} - {goal.writes}
+    return f"changed {', '.join(sorted(changed))}" if changed else ""
+
+
+def fault(world: World, goal: Goal, seen: Record, folder: Path) -> str:
+    work = folder / "work"
+    if seen["status"] != "succeeded":
+        return f"ended {seen['status']}"
+    outcome = Outcome(goal.text, seen["answer"], [work / path for path in seen["files"]], work)
+    return (
+        calls_fault(world, goal, seen["calls"])
+        or files_fault(world, goal, work)
+        or (goal.judge(outcome) if goal.judge else "")
+    )
+
+
+def trials(bench: Bench, half: str, world: World, arms: list[str]) -> list[Trial]:
+    return [
+        Trial(
+            f"{half}/{name}",
+            arm,
+            partial(attempt, bench, world, goal, arm),
+            partial(fault, world, goal),
+        )
+        for name, goal in world.named_goals().items()
+        for arm in ARMS
+        if arm in arms
     ]
-    return "\n".join(lines), sum(result["escaped"] for result in usual + arms[1])
+
+
+def kind_of(name: str) -> str:
+    return name.partition("/")[2].rpartition("-")[0]
+
+
+def report(title: str, results: list[Record], by_kind: bool) -> str:
+    """Success is claimed by a run that ends `succeeded`, and by a loop that ends with an answer."""
+    arms = [arm for arm in ARMS if any(result["arm"] == arm for result in results)]
+    groups = {kind: [r for r in results if kind_of(r["name"]) == kind] for kind in KINDS if by_kind}
+    rows = [[title]]
+    for arm in arms:
+        rows[0] += [f"{ARMS[arm]}: reached", "false successes", "prompt tokens"]
+    for label, group in (groups | {"all": results}).items():
+        if group:
+            rows.append([label])
+            for arm in arms:
+                own = [result for result in group if result["arm"] == arm]
+                false = sum(r["status"] == "succeeded" and not r["right"] for r in own)
+                rows[-1] += [share(own), str(false), mean_tokens(own)]
+    return table(rows)

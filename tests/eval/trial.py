@@ -1,77 +1,111 @@
-"""Runs wfrun for one trial, and keeps the results so that an evaluation can be taken up again."""
+"""Runs trials, and keeps what they showed so that an evaluation can be taken up again."""
 
+import hashlib
 import json
 import os
 import shutil
 import subprocess
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 Json = Any
 Record = dict[str, Json]
 
+WFRUN_ARMS = ("do", "fill", "agent")
+
+
+class NoResult(Exception):
+    """The server or the harness failed, which says nothing about the model."""
+
+
+@dataclass
+class Trial:
+    """Only what `attempt` saw is stored, so a mended judge needs no new run."""
+
+    name: str
+    arm: str
+    attempt: Callable[[Path], Record]  # is given the trial's folder
+    fault: Callable[[Record, Path], str]  # why the attempt is wrong, or ""
+
 
 @dataclass
 class Bench:
     wfrun: Path
     folder: Path
-    settings: Record  # of the model, as under `models`
+    model: str  # without the provider
+    base_url: str
+    max_tokens: int | None
     jobs: int
+    again: bool
     report_only: bool
 
-    def each(self, task: Callable[[Json], Json], cases: Iterable[Json]) -> list[Json]:
+    @cached_property
+    def build(self) -> str:
+        return hashlib.sha256(self.wfrun.read_bytes()).hexdigest()[:12]
+
+    def folder_of(self, trial: Trial) -> Path:
+        return self.folder / trial.name / trial.arm
+
+    def measure(self, trials: list[Trial]) -> list[Record]:
+        if self.again:  # all at once, so that a stopped evaluation goes on without the flag
+            for trial in trials:
+                (self.folder_of(trial) / "result.json").unlink(missing_ok=True)
         pool = ThreadPoolExecutor(self.jobs)
         try:
-            return list(pool.map(task, cases))
+            return [result for result in pool.map(self.result, trials) if result]
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def measure(self, name: str, trial: Callable[[Path], Record]) -> Record | None:
-        """The stored result of this trial, or else a new one from an empty folder."""
-        folder = self.folder / name
+    def result(self, trial: Trial) -> Record | None:
+        folder = self.folder_of(trial)
         stored = folder / "result.json"
-        if not stored.exists():
-            if self.report_only:
-                return None
+        is_new = not stored.exists()
+        if is_new and self.report_only:
+            return None
+        if is_new:
             shutil.rmtree(folder, ignore_errors=True)
             (folder / "work").mkdir(parents=True)
-            result = json.dumps(trial(folder / "work"))
-            print(f"{name}: {result[:200]}", flush=True)
+            started = time.monotonic()
+            seen = {"build": self.build} | trial.attempt(folder)
+            seen["seconds"] = round(time.monotonic() - started, 1)
             draft = stored.with_suffix(".tmp")
-            draft.write_text(result)
+            draft.write_text(json.dumps(seen, indent=1))
             draft.rename(stored)
-        return json.loads(stored.read_text())
+        seen = json.loads(stored.read_text())
+        fault = trial.fault(seen, folder)
+        if is_new or self.report_only:
+            print(
+                f"{trial.name:34} {trial.arm:5} {'WRONG' if fault else 'right'}"
+                f" {seen['tokens']:6} tokens {seen['seconds']:5.0f} s  {fault[:100]}".rstrip(),
+                flush=True,
+            )
+        return seen | {"name": trial.name, "arm": trial.arm, "right": not fault}
 
-    def run(self, work: Path, workflow: Record, **settings: Json) -> Record:
-        """The report of a run. A fault of the server ends the evaluation, and is no result."""
-        whole = {"name": "trial", "models": {"default": settings | self.settings}, **workflow}
-        (work.parent / "trial.yaml").write_text(json.dumps(whole, indent=1, ensure_ascii=False))
-        report = self.command(work, "run", "../trial.yaml", "--id", "trial", "--quiet")
-        if "run" not in report:
-            raise SystemExit(f"{work.parent}: wfrun refused the trial: {report['error']}")
-        events = self.events(work)
-        for event in events:
-            if "model" in event and event.get("error", {}).get("kind") in ("model", "timeout"):
-                raise SystemExit(f"{work.parent}: {event['error']['message']}")
-        return report | {"events": events}
-
-    def events(self, work: Path) -> list[Record]:
-        lines = self.output(work, "logs", "trial").splitlines()
-        return [event | event.get("data", {}) for event in map(json.loads, lines)]
-
-    def command(self, work: Path, *args: str) -> Json:
-        return json.loads(self.output(work, *args))
-
-    def output(self, work: Path, *args: str) -> str:
-        env = {name: value for name, value in os.environ.items() if name != "WFRUN_MODEL"}
-        argv = [self.wfrun, *args, "--json", "--state", "../state"]
+    def command(self, folder: Path, url: str, *args: str, stdin: str = "") -> Json:
+        """What wfrun prints for --json, in the trial's working folder and with the model at url."""
+        env = {k: v for k, v in os.environ.items() if not k.startswith(("SMTP_", "WFRUN_STATE"))}
         done = subprocess.run(
-            argv, cwd=work, env=env, stdin=subprocess.DEVNULL, capture_output=True
+            [self.wfrun, *args, "--json"],
+            cwd=folder / "work",
+            env=env | {"OPENAI_BASE_URL": url},
+            input=stdin,
+            capture_output=True,
+            text=True,
         )
-        return done.stdout.decode()
+        if done.returncode not in (0, 1, 2, 3) or not done.stdout:
+            raise NoResult(f"{folder}: wfrun ended with {done.returncode}: {done.stderr[-500:]}")
+        return json.loads(done.stdout)
+
+    def run(self, folder: Path, url: str, *args: str) -> Record:
+        report = self.command(folder, url, *args, "--id", "trial", "--quiet")
+        if "run" not in report:
+            raise NoResult(f"{folder}: wfrun refused the trial: {json.dumps(report)}")
+        return report
 
 
 def json_lines(path: Path) -> list[Json]:
@@ -84,6 +118,18 @@ def json_lines(path: Path) -> list[Json]:
     return values
 
 
-def share(records: list[Record], field: str) -> str:
-    count = sum(bool(record[field]) for record in records)
-    return f"{count} of {len(records)} ({count / max(len(records), 1):.0%})"
+def share(results: list[Record]) -> str:
+    right = sum(result["right"] for result in results)
+    return f"{right} of {len(results)} ({right / len(results):.0%})" if results else "-"
+
+
+def mean_tokens(results: list[Record]) -> str:
+    return f"{sum(result['tokens'] for result in results) / len(results):,.0f}" if results else "-"
+
+
+def table(rows: Iterable[list[str]]) -> str:
+    """Markdown that lines up in a terminal too."""
+    head, *body = rows
+    widths = [max(map(len, column)) for column in zip(head, *body, strict=True)]
+    lines = [head, ["-" * width for width in widths], *body]
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
