@@ -2,6 +2,8 @@
  * only by its properties and its parts. */
 #include "explain/walk.h"
 
+#include "lang/backends/backends.h"
+
 static void spend(const struct wf_view *view, double model_calls) {
     struct wf_walk *walk = view->walk;
     walk->cost.model_calls = wf_bound_sum(walk->arena, walk->cost.model_calls,
@@ -116,6 +118,22 @@ static bool is_open(const struct wf_step *step, const struct wf_tool_use *use, c
                              : use != parts.undo && !wf_bindings_find(use->with, param);
 }
 
+static void note_lookup(const struct wf_view *view, const struct wf_toolspec *owner,
+                        const struct wf_param *param) {
+    struct wf_walk *walk = view->walk;
+    struct wf_arena *arena = walk->arena;
+    const struct wf_toolspec *tool = param->choices ? param->choices->tool : NULL;
+    if (!tool || walk->trial_rounds || wf_policy_denies(walk->deny, tool))
+        return;
+    const bool is_described = tool->folder && !tool->skill;
+    wf_list_add(
+        &walk->lookups,
+        WF_OBJECT_OF(
+            arena, {"step", wf_string(arena, view->path)}, {"tool", wf_string(arena, tool->name)},
+            {"for", wf_string(arena, owner->name)}, {"param", wf_string(arena, param->name)},
+            {"runs", is_described ? wf_backend_type_of(tool)->describe(arena, tool) : NULL}));
+}
+
 static void bind_arguments(const struct wf_view *view, const struct wf_step *step,
                            const struct wf_tool_use *use, struct wf_sink *sink) {
     struct wf_arena *arena = view->walk->arena;
@@ -131,6 +149,8 @@ static void bind_arguments(const struct wf_view *view, const struct wf_step *ste
                 ? open_hole(view, step, (struct hole){"argument", use->tool, param->name, schema})
                 : wf_flow_held(arena, wf_view_read(view, wf_bindings_find(use->with, param->name)),
                                schema);
+        if (is_open(step, use, param->name))
+            note_lookup(view, use->tool, param);
         /* Whatever a guard is computed from, the tool's own schema still holds. */
         if (guard && wf_flow_taints(flow).count)
             flow = wf_flow_held(arena, with_schemas_own(view, flow, guard),

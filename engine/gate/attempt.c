@@ -128,6 +128,8 @@ static bool record(const struct wf_bound_call *bound, const struct wf_attempt *a
         end.files = attempt->effect ? wf_files_named(bound) : files;
     else
         end.artifacts = NULL;
+    if (caller->is_lookup)
+        end.files = end.artifacts = NULL;
     const struct wf_effect_listener *listener = bound->call->listener;
     if (listener && attempt->status == WF_CALL_SUCCEEDED &&
         wf_text_equal(attempt->effect, bound->effect))

@@ -70,6 +70,21 @@ bool wf_gate_admit_inputs(const struct wf_caller *caller, const struct wf_params
     return bind_arguments(&bound, inputs, err) && admit_to_skill(&bound, err);
 }
 
+const struct wf_value *wf_gate_check_part(const struct wf_caller *caller,
+                                          const struct wf_tool_call *call,
+                                          const struct wf_params *params) {
+    const struct wf_toolspec *tool = call->tool;
+    struct wf_bound_call bound = {.caller = caller,
+                                  .call = call,
+                                  .tool = tool,
+                                  .backend = caller->run->backends[tool->backend]};
+    struct wf_error ignored;
+    return bind_arguments(&bound, params, &ignored) && !wf_places_off_hosts(&bound) &&
+                   wf_places_confine(&bound, !tool->skill && tool->risk != WF_RISK_READ, &ignored)
+               ? bound.args
+               : NULL;
+}
+
 bool wf_bind_call(struct wf_bound_call *bound, const struct wf_caller *caller,
                   const struct wf_tool_call *call, struct wf_error *err) {
     const struct wf_toolspec *tool = call->tool;

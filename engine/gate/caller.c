@@ -113,7 +113,7 @@ enum wf_outcome wf_caller_fail_again(const struct wf_caller *caller, const struc
 static void notify(const struct wf_caller *caller, enum wf_event_type type,
                    const struct wf_value *data) {
     const struct wf_observer *observer = &caller->run->observer;
-    if (observer->notify)
+    if (observer->notify && !caller->is_lookup)
         observer->notify(observer->context,
                          &(struct wf_event){type, caller->step[0] ? caller->step : NULL, data});
 }
@@ -126,6 +126,8 @@ void wf_caller_show(const struct wf_caller *caller, enum wf_event_type type,
 void wf_caller_emit(const struct wf_caller *caller, enum wf_event_type type,
                     const struct wf_value *data) {
     const struct wf_run *run = caller->run;
+    if (caller->is_lookup)
+        return;
     data = wf_mask_record(caller, data);
     if (caller->mode->keeps_history)
         wf_journal_add_event(run->journal, run->id, wf_event_names[type],

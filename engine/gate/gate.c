@@ -8,6 +8,8 @@
 #include "gate/places.h"
 #include "gate/policy.h"
 #include "gate/rate.h"
+#include "gate/secrets.h"
+#include "gate/world.h"
 
 #include <assert.h>
 
@@ -124,6 +126,18 @@ static enum wf_outcome keep_earlier_effect(const struct wf_bound_call *bound,
                : wf_caller_fail(caller, &err, result);
 }
 
+/* Nobody would settle its doubt, and no run is refused for a secret that only it needs. */
+static bool can_look_up(const struct wf_bound_call *bound, struct wf_error *err) {
+    const struct wf_caller *caller = bound->caller;
+    const struct wf_world *world = caller->run->world;
+    const struct wf_value *secrets = wf_tool_secrets(caller->arena, bound->tool);
+    bool ok = bound->tool->idempotent;
+    for (size_t i = 0; !caller->queue && i < secrets->count; i++)
+        ok &= !secrets->members[i].value->boolean ||
+              world->variable(world, secrets->members[i].key.ptr);
+    return ok || WF_FAIL(err, WF_ERR_DENIED, "%s cannot serve as a lookup", bound->tool->name);
+}
+
 static enum wf_outcome proceed(struct wf_bound_call *bound, struct wf_result *result) {
     const struct wf_caller *caller = bound->caller;
     const bool does_work = caller->mode->does_work;
@@ -138,6 +152,8 @@ static enum wf_outcome proceed(struct wf_bound_call *bound, struct wf_result *re
         return WF_STOPPED;
     if (wf_policy_denies(caller->run->given.deny, bound->tool))
         return deny(bound, result);
+    if (caller->is_lookup && !can_look_up(bound, &err))
+        return wf_caller_fail(caller, &err, result);
     const char *allowed_by = NULL;
     outcome = clear(bound, &allowed_by, result);
     if (outcome == WF_DONE && bound->tool->rate_calls && does_work) {

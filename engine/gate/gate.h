@@ -38,6 +38,11 @@ enum wf_outcome wf_gate_call(const struct wf_caller *caller, const struct wf_too
 bool wf_gate_check(const struct wf_caller *caller, const struct wf_tool_call *call,
                    struct wf_error *err);
 
+/* The same for the arguments of only some `params`. Returns them bound, or NULL. */
+const struct wf_value *wf_gate_check_part(const struct wf_caller *caller,
+                                          const struct wf_tool_call *call,
+                                          const struct wf_params *params);
+
 /* Holds a workflow's inputs to the same rules of paths and hosts as a skill's arguments. */
 bool wf_gate_admit_inputs(const struct wf_caller *caller, const struct wf_params *inputs,
                           const struct wf_value *values, const struct wf_value *untrusted,

@@ -31,6 +31,8 @@ static void trust_exactly(const struct wf_run *run, const char *path, enum namin
 /* Under the name of a link too. */
 static void trust(const struct wf_caller *caller, const char *base, const char *path,
                   const char *resolved, enum naming naming) {
+    if (caller->is_lookup)
+        return;
     trust_exactly(caller->run, resolved, naming);
     if (resolved && !strstr(path, ".."))
         trust_exactly(caller->run,
@@ -323,7 +325,8 @@ bool wf_places_guards_folder(const struct wf_bound_call *bound,
     const struct wf_value *untrusted = bound->call->untrusted;
     if (!wf_get(bound->call->args, named->param))
         return wf_count(untrusted) || bound->caller->follows_model;
-    return !named->trusted || (!bound->tool->folder && wf_count(untrusted));
+    return !named->trusted ||
+           (!bound->tool->folder && (wf_count(untrusted) || bound->caller->is_lookup));
 }
 
 const struct wf_value *wf_places_checked(const struct wf_bound_call *bound) {

@@ -7,6 +7,10 @@ enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request 
     const struct wf_run *run = caller->run;
     struct wf_arena *arena = caller->arena;
     struct wf_error err;
+    if (caller->is_lookup) {
+        wf_error_set(&err, WF_ERR_DENIED, "a lookup of choices does not wait for a person");
+        return wf_caller_fail(caller, &err, result);
+    }
     request.run = run->id;
     request.step = caller->step;
     request.key = request.key.text ? request.key : caller->key;

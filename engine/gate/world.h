@@ -42,6 +42,7 @@ struct wf_world {
     const char *how_to_set; /* a variable: the words before its name, and those after */
     const char *how_to_set_end;
     bool needs_credentials; /* secrets and models' keys must be set, and are masked */
+    bool is_scripted; /* it answers only the calls that its script foresees, so no lookup is made */
 
     /* Each of the rest may be NULL. */
 

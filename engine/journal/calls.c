@@ -198,6 +198,8 @@ const struct wf_value *wf_journal_call_args(struct wf_journal *journal, struct w
     return rows ? unpack(journal, arena, &blobs, NULL, wf_at(rows, 0), true, err) : NULL;
 }
 
+#define IS_LOOKUP "instr(key, '" WF_KEY_LOOKUP_SPELLING "')"
+
 bool wf_journal_last_call(struct wf_journal *journal, int64_t run, struct wf_call_key within,
                           enum wf_call_set set, int64_t *id, struct wf_error *err) {
 #define LAST_CALL                                                                                  \
@@ -228,7 +230,7 @@ const struct wf_value *wf_journal_usage(struct wf_journal *journal, struct wf_ar
                        " AS model_calls, coalesce(sum(input_tokens), 0) AS input_tokens,"
                        " coalesce(sum(output_tokens), 0) AS output_tokens,"
                        " round(total(cost), 9) AS cost,"
-                       " count(*) FILTER (WHERE kind = 'tool') AS tool_calls"
+                       " count(*) FILTER (WHERE kind = 'tool' AND NOT " IS_LOOKUP ") AS tool_calls"
                        " FROM calls WHERE run = ?",
                        SQL_INT(run)),
                    err),
@@ -286,6 +288,7 @@ static const struct wf_value *present_call(struct wf_arena *arena, const struct 
         {"kind", wf_get(row, "kind")}, {model ? "model" : "tool", wf_get(row, "name")},
         {"status", wf_get(row, "shown")},
         {"retried", wf_get_int(row, "retried", 0) ? wf_bool(true) : NULL},
+        {"lookup", wf_get_int(row, "lookup", 0) ? wf_bool(true) : NULL},
         {"started", wf_get(row, "started")}, {"ms", wf_or_null(wf_get(row, "ms"))},
         {model ? "request" : "args", args}, {"summary", wf_get(row, "summary")},
         {model ? "reply" : "output", output}, {"error", wf_get(row, "error")},
@@ -304,6 +307,7 @@ const struct wf_value *wf_journal_list_calls(struct wf_journal *journal, struct 
         " iif(status IN ('interrupted', 'abandoned'), 'failed', status) AS shown, summary,"
         " status <> 'succeeded' AND EXISTS (SELECT 1 FROM calls AS later INDEXED BY calls_by_key"
         " WHERE later.run = ?1 AND later.key = calls.key AND later.id > calls.id) AS retried,"
+        " " IS_LOOKUP " AS lookup,"
         " input_tokens, output_tokens FROM calls WHERE id IN (SELECT id FROM calls"
         " INDEXED BY calls_by_key WHERE run = ?1 AND id > ?3 AND (?2 IS NULL OR"
         " instr(step, ?2) = 1 AND substr(step, length(?2) + 1, 1) IN ('', '/', '[', '#'))"

@@ -36,6 +36,7 @@ enum wf_key_part {
     WF_KEY_PLAN,        /* its number */
     WF_KEY_PLAN_DETAIL, /* how much the model was shown, as a number */
     WF_KEY_PLAN_ANSWER,
+    WF_KEY_LOOKUP, /* a digest: see run/choices.h */
 
     /* Of requests. */
     WF_KEY_BUDGET,
@@ -104,5 +105,6 @@ struct wf_call_key wf_key_outer(struct wf_arena *arena, struct wf_call_key key);
 
 /* For the journal's queries: the bytes with which a part starts. */
 #define WF_KEY_MARKS "/[#@~!"
+#define WF_KEY_LOOKUP_SPELLING "@choices."
 
 #endif

@@ -124,4 +124,5 @@ const struct wf_world sim_world = {.call_tool = sim_call_tool,
                                    .sleep = sleep_at_once,
                                    .variable = no_variable,
                                    .how_to_set = "",
-                                   .how_to_set_end = ""};
+                                   .how_to_set_end = "",
+                                   .is_scripted = true};

@@ -2,6 +2,7 @@
 #include "app/load/destinations.h"
 #include "app/runs/policy_names.h"
 #include "base/json.h"
+#include "base/map.h"
 #include "cli/verbs/verbs.h"
 
 static const struct wf_flag flags[] = {
@@ -117,6 +118,29 @@ static void put_tools(struct wf_page *page, const struct wf_value *tools) {
         }
         for (size_t k = 0; k < uses->count; k++)
             put_use(page, uses->items[k]);
+    }
+}
+
+static void put_lookups(struct wf_page *page, const struct wf_value *lookups) {
+    struct wf_arena *arena = &page->scratch;
+    struct wf_map shown = {.arena = arena};
+    if (lookups->count)
+        wf_page_heading(page, "Reads that find a model's choices");
+    for (size_t i = 0; i < lookups->count; i++) {
+        const char *tool = wf_field(lookups->items[i], "tool");
+        if (wf_map_entry(&shown, wf_str_of(tool))->number++)
+            continue;
+        WF_PAGE_LINE(page, WF_COMMAND, "  %s", tool);
+        if (wf_get(lookups->items[i], "runs")) {
+            wf_page_put(page, WF_DIM, "    runs ");
+            wf_page_block(page, WF_DIM, wf_field(lookups->items[i], "runs"));
+        }
+        for (size_t k = i; k < lookups->count; k++)
+            if (wf_text_equal(wf_field(lookups->items[k], "tool"), tool))
+                WF_PAGE_LINE(page, WF_PLAIN, "    in %s, for '%s' of %s",
+                             wf_field(lookups->items[k], "step"),
+                             wf_field(lookups->items[k], "param"),
+                             wf_field(lookups->items[k], "for"));
     }
 }
 
@@ -236,6 +260,7 @@ static void put_report(struct wf_page *page, struct wf_cli *cli, const struct wf
         wf_page_block(page, WF_PLAIN, wf_field(report, "description"));
     put_holes(page, wf_get(report, "holes"));
     put_tools(page, wf_get(report, "tools"));
+    put_lookups(page, wf_get(report, "lookups"));
     put_steps(page, "Where else a person decides", wf_get(report, "questions"), "a person",
               "about");
     put_steps(page, "Calls that workers make", wf_get(report, "queues"), "on the queue", "queue");

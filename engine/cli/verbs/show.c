@@ -200,6 +200,16 @@ static void put_model_call(struct wf_page *page, const struct wf_value *call,
         put_message(page, "replied", wf_get(reply, "message"));
 }
 
+static void put_lookup(struct wf_page *page, const struct wf_value *call) {
+    const char *why = wf_get_text(wf_get(call, "error"), "message");
+    wf_page_newline(page);
+    wf_page_label(page, WF_DIM, "Lookup");
+    WF_PAGE_LINE(page, WF_DIM, "%s %s", wf_field(call, "tool"),
+                 wf_json_brief(&page->scratch, wf_get(call, "args"), 200));
+    if (why)
+        put_labelled(page, "no choices", wf_string(&page->scratch, why));
+}
+
 static void put_call(struct wf_page *page, const struct wf_value *call,
                      const struct wf_value *earlier_model_call) {
     const char *status = wf_field(call, "status"), *tool = wf_get_text(call, "tool");
@@ -246,7 +256,10 @@ static void put_step(struct wf_page *page, struct wf_cli *cli, const struct wf_v
         }
         const struct wf_value *call =
             wf_cli_has(cli, "all") ? last : shorten_call(cli->arena, last);
-        put_call(page, call, model_call);
+        if (wf_get(call, "lookup"))
+            put_lookup(page, last);
+        else
+            put_call(page, call, model_call);
         model_call = wf_get(call, "request") ? call : model_call;
     }
     put_warnings(page, wf_get(result, "warnings"));
@@ -256,7 +269,7 @@ static void put_step(struct wf_page *page, struct wf_cli *cli, const struct wf_v
         wf_page_label(page, WF_ACCENT, "Output");
         wf_page_value(page, output);
     }
-    if (!wf_is_nothing(error) && wf_is_nothing(wf_get(last, "error")))
+    if (!wf_is_nothing(error) && (wf_get(last, "lookup") || wf_is_nothing(wf_get(last, "error"))))
         wf_page_error(page, error);
 }
 

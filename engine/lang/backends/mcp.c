@@ -17,14 +17,14 @@ static bool admits(const struct wf_schema *schema, const struct wf_value *value)
     return wf_schema_check(schema, value, NULL, &ignored);
 }
 
-static void apply_guard(struct wf_compiler *c, const struct wf_tool *tool, struct wf_param *param,
+static void apply_guard(struct wf_compiler *c, struct wf_tool *tool, struct wf_param *param,
                         const struct wf_yaml *node) {
     static const struct wf_visible scope = {
         .constant_place = "a server's guard",
         .constant_hint = "it must be known before the run; a step's 'guards' may be computed"};
-    const struct wf_schema *guard =
-        wf_check_schema(c, tool->unit, wf_build_schema_source(c, &scope, node),
-                        wf_is_unlisted(tool) ? 0 : wf_schema_types(param->schema));
+    const struct wf_schema *guard = wf_check_schema(
+        c, tool->unit, wf_build_schema_source(c, &scope, wf_take_aids(c, tool, param, node)),
+        wf_is_unlisted(tool) ? 0 : wf_schema_types(param->schema));
     if (!guard)
         return;
     const struct wf_value *own = wf_schema_source(param->schema);
@@ -44,9 +44,10 @@ static void apply_guard(struct wf_compiler *c, const struct wf_tool *tool, struc
         param->default_value = NULL;
         param->required = true;
     }
+    wf_check_advanced(c, param, node);
 }
 
-static struct wf_param build_param(struct wf_compiler *c, const struct wf_tool *tool,
+static struct wf_param build_param(struct wf_compiler *c, struct wf_tool *tool,
                                    const struct wf_schema *whole, const char *name) {
     const struct wf_value *source = wf_schema_standalone(c->arena, wf_schema_property(whole, name));
     struct wf_param param = {

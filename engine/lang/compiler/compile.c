@@ -16,12 +16,15 @@ static struct wf_compiler start(struct wf_arena *arena, const struct wf_catalog 
                                 .program = WF_NEW(arena, struct wf_program),
                                 .units = empty,
                                 .known_shapes = empty,
-                                .variable_places = empty};
+                                .variable_places = empty,
+                                .variable_needs = empty,
+                                .without_aids = empty};
 }
 
 static const struct wf_program *compile_top(struct wf_compiler *c, struct wf_unit *unit) {
     wf_complete_tool(c, unit->skill, nowhere);
     wf_build_policy(c, unit);
+    wf_build_choices(c);
     c->program->workflow = &unit->workflow;
     return c->diags->error_count ? NULL : c->program;
 }
@@ -297,6 +300,7 @@ bool wf_check_file(struct wf_arena *arena, const struct wf_catalog *catalog, con
     for (size_t i = 0; i < tools.capacity; i++)
         if (tools.entries[i].key.ptr)
             wf_complete_tool(&c, tools.entries[i].pointer, nowhere);
+    wf_build_choices(&c);
     return diags->error_count == 0;
 }
 

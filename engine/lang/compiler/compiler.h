@@ -47,6 +47,13 @@ struct wf_unit {
 
 enum wf_progress { WF_UNTOUCHED, WF_UNDER_WAY, WF_COMPILED };
 
+/* A parameter's `choices`, as written. */
+struct wf_draft_choices {
+    const char *param;
+    const struct wf_yaml *node;
+    bool is_built;
+};
+
 /* A toolspec or skill, which is compiled when it is first named. */
 struct wf_tool {
     struct wf_toolspec spec; /* first, so that a pointer to it leads back here */
@@ -61,6 +68,11 @@ struct wf_tool {
     size_t height;                  /* of a skill: the levels of skills in it, itself included */
     struct wf_server_entry *server; /* that lists it; or NULL */
     struct wf_tool *caller;         /* of a skill that is under way */
+    struct wf_draft_choices *choices;
+    size_t choices_count;
+    bool has_aids;    /* some parameter has `choices` or `advanced` */
+    bool asks_model;  /* of a skill: it does, or one inside it */
+    bool keeps_needs; /* serving as a lookup changes no more which secrets a run needs */
 };
 
 /* An entry of `mcp`. It is asked for its tools when the first of them is named. */
@@ -88,7 +100,12 @@ struct wf_compiler {
     size_t suggestions_tried;
     struct wf_map known_shapes;    /* JSON of a schema -> wf_shape */
     struct wf_map variable_places; /* name -> its position in its `variables`, from 1 */
+    struct wf_map variable_needs;  /* name -> how many references cannot do without it */
     struct wf_program *program;
+    struct wf_tool **with_choices;
+    size_t with_choices_count;
+    struct wf_map without_aids; /* the address of a parameter's value -> that of its schema */
+    bool in_lookups;            /* what is compiled now serves only `choices` */
 };
 
 /* A bare name in an expression. Its shape may be set after the references to it are bound. */
@@ -233,6 +250,8 @@ void wf_bind_references(struct wf_compiler *c, const struct wf_visible *scope,
 void wf_bind_need(struct wf_compiler *c, struct wf_draft *draft, struct wf_unit *unit,
                   const struct wf_yaml *id);
 const struct wf_local *wf_find_local(const struct wf_local *locals, const char *name);
+/* Counts a reference that cannot do without the variable, or with -1 takes one back. */
+void wf_count_need(struct wf_compiler *c, const char *variable, int change);
 struct wf_draft *wf_find_step(const struct wf_draft_block *block, const char *id);
 
 /* shapes.c */
@@ -264,8 +283,20 @@ const struct wf_schema *wf_build_constant_schema(struct wf_compiler *c, struct w
 bool wf_check_narrowing(struct wf_compiler *c, const struct wf_param *param,
                         const struct wf_schema *both, struct wf_span guard);
 /* False when some names were lost. A parameter whose schema is wrong has a NULL one. */
-bool wf_build_params(struct wf_compiler *c, struct wf_unit *unit, const struct wf_record *record,
+bool wf_build_params(struct wf_compiler *c, struct wf_tool *owner, const struct wf_record *record,
                      const char *key, struct wf_params *params);
+
+/* choices.c */
+/* Reads a parameter's `choices` and `advanced`, and returns the rest of `node`: its schema. */
+const struct wf_yaml *wf_take_aids(struct wf_compiler *c, struct wf_tool *owner,
+                                   struct wf_param *param, const struct wf_yaml *node);
+/* Once it is known whether the parameter is required. */
+void wf_check_advanced(struct wf_compiler *c, const struct wf_param *param,
+                       const struct wf_yaml *node);
+/* A source without the keys that wf_take_aids took, for digests. */
+const struct wf_value *wf_without_aids(struct wf_compiler *c, const struct wf_value *source);
+/* Last of all. */
+void wf_build_choices(struct wf_compiler *c);
 
 /* What the compiler lends to a backend, while one toolspec or MCP server is built. */
 struct wf_tool_builder {

@@ -171,6 +171,8 @@ static bool complete_skill(struct wf_compiler *c, struct wf_tool *skill, struct 
         c->current_skill = skill->caller;
         skill->progress = WF_COMPILED;
     }
+    if (c->current_skill)
+        c->current_skill->asks_model |= skill->asks_model;
     if (c->current_skill && c->current_skill->height <= skill->height)
         c->current_skill->height = skill->height + 1;
     return true;

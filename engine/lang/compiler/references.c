@@ -158,6 +158,14 @@ static bool bind_input(const struct binder *b) {
     return false;
 }
 
+void wf_count_need(struct wf_compiler *c, const char *variable, int change) {
+    const struct wf_map_entry *place = wf_map_find(&c->variable_places, wf_str_of(variable));
+    int64_t *needs = &wf_map_entry(&c->variable_needs, wf_str_of(variable))->number;
+    *needs += change;
+    if (place)
+        c->program->variables[place->number - 1].required = *needs > 0;
+}
+
 static bool bind_variable(const struct binder *b) {
     struct wf_compiler *c = b->c;
     const struct wf_unit *unit = b->scope->unit;
@@ -173,8 +181,8 @@ static bool bind_variable(const struct binder *b) {
     if (is_secret)
         WF_APPEND(c->arena, b->scope->secrets->items, b->scope->secrets->count, b->ref);
     if (wf_map_get(declared, name)) {
-        c->program->variables[wf_map_entry(&c->variable_places, wf_str_of(name))->number - 1]
-            .required |= !b->ref->guarded;
+        if (!b->ref->guarded && !c->in_lookups)
+            wf_count_need(c, name, 1);
         return true;
     }
     if (unit->lost_variables)
@@ -225,7 +233,8 @@ static void hint_at_local(const struct binder *b) {
         {"index", "'index' is known inside a step with 'for_each'"},
         {"previous", "'previous' is known inside the rounds of a step with 'repeat'"},
         {"round", "'round' is known inside the rounds of a step with 'repeat'"},
-        {"output", "'output' is known in 'check', 'until', 'undo' and a toolspec's 'summary'"},
+        {"output", "'output' is known in 'check', 'until', 'undo', a toolspec's 'summary', and the "
+                   "'values' of 'choices' that name a 'tool'"},
         {"params", "'params' is known in a toolspec; a workflow reads 'inputs'"},
     };
     static const char *const roots[] = {"inputs", "steps", "env", "secrets", "run"};

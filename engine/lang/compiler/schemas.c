@@ -156,7 +156,7 @@ bool wf_check_narrowing(struct wf_compiler *c, const struct wf_param *param,
     return false;
 }
 
-static struct wf_param build_param(struct wf_compiler *c, struct wf_unit *unit,
+static struct wf_param build_param(struct wf_compiler *c, struct wf_tool *owner,
                                    const struct wf_yaml *name, const struct wf_yaml *node) {
     struct wf_param param = {.name = name->text.ptr, .loc = wf_span_loc(name->span)};
     if (!name->text.len || strchr(param.name, '=') || strstr(param.name, "${{")) {
@@ -170,13 +170,14 @@ static struct wf_param build_param(struct wf_compiler *c, struct wf_unit *unit,
                       param.name);
         return param;
     }
-    param.schema = wf_build_constant_schema(c, unit, node);
+    param.schema = wf_build_constant_schema(c, owner->unit, wf_take_aids(c, owner, &param, node));
     if (!param.schema)
         return param;
     const struct wf_value *source = wf_schema_source(param.schema);
     const bool is_optional = wf_get_bool(source, "optional", false);
     param.default_value = wf_get(source, "default");
     param.required = !param.default_value && !is_optional;
+    wf_check_advanced(c, &param, node);
     if (!wf_is_nothing(param.default_value))
         wf_check_against(c,
                          wf_constant_template(c, wf_yaml_get(node, "default"), param.default_value),
@@ -199,7 +200,7 @@ static bool refuse_params(struct wf_compiler *c, const struct wf_yaml *mapping, 
     return true;
 }
 
-bool wf_build_params(struct wf_compiler *c, struct wf_unit *unit, const struct wf_record *record,
+bool wf_build_params(struct wf_compiler *c, struct wf_tool *owner, const struct wf_record *record,
                      const char *key, struct wf_params *params) {
     const struct wf_yaml *mapping = wf_record_get(record, key);
     if (wf_record_lost(record, key) || refuse_params(c, mapping, key))
@@ -207,7 +208,7 @@ bool wf_build_params(struct wf_compiler *c, struct wf_unit *unit, const struct w
     const size_t count = wf_yaml_count(mapping);
     struct wf_param *items = WF_NEW_ARRAY(c->arena, struct wf_param, count);
     for (size_t i = 0; i < count; i++)
-        items[i] = build_param(c, unit, mapping->keys[i], mapping->items[i]);
+        items[i] = build_param(c, owner, mapping->keys[i], mapping->items[i]);
     *params = (struct wf_params){items, count};
     return true;
 }

@@ -135,6 +135,7 @@ static void build_model_keys(const struct wf_step_builder *b, bool is_answered, 
     if (b->step->model)
         check_model_name(b, wf_record_get(b->record, "model"));
     b->step->fallback = wf_build_key(b, "fallback");
+    b->unit->skill->asks_model = true;
     const struct wf_model_step entry = {b->step, &b->unit->workflow};
     WF_APPEND(c->arena, c->program->model_steps, c->program->model_step_count, entry);
 }

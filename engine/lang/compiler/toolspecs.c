@@ -135,7 +135,7 @@ void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool) {
     wf_unit_declare_variables(c, tool->unit);
     tool->lost_params = type->build_params
                             ? !type->build_params(&b)
-                            : !wf_build_params(c, tool->unit, b.record, "params", &spec->params);
+                            : !wf_build_params(c, tool, b.record, "params", &spec->params);
     params.shape = tool->lost_params ? NULL : wf_params_shape(c, &spec->params);
 
     read_settings(&b, spec);
@@ -155,5 +155,8 @@ void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool) {
     spec->backend_digest = wf_digest_backend(&b);
     if (type->finish)
         type->finish(&b);
+    if (tool->has_aids)
+        spec->source = wf_without_aids(c, spec->source);
+    tool->keeps_needs = c->in_lookups;
     assert(c->diags->error_count || wf_is_unlisted(tool) || params_are_whole(tool));
 }

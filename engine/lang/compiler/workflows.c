@@ -115,7 +115,8 @@ void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit) {
     workflow->description = spec->description = wf_record_text(&unit->record, "description");
     workflow->models = build_models(c, unit);
     if (wf_record_key(&unit->record, "inputs"))
-        unit->lost_inputs = !wf_build_params(c, unit, &unit->record, "inputs", &workflow->inputs);
+        unit->lost_inputs =
+            !wf_build_params(c, unit->skill, &unit->record, "inputs", &workflow->inputs);
     unit->inputs_shape = unit->lost_inputs ? NULL : wf_params_shape(c, &workflow->inputs);
 
     spec->risk = build_steps(c, unit);
@@ -123,8 +124,8 @@ void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit) {
     spec->params = workflow->inputs;
     spec->max_output = SKILL_MAX_OUTPUT;
     spec->skill = workflow;
-    if (unit->skill->caller)
-        spec->backend_digest = wf_digest_value(spec->source);
+    if (unit->skill->caller || c->in_lookups)
+        spec->backend_digest = wf_digest_value(wf_without_aids(c, spec->source));
     unit->skill->lost_params = unit->lost_inputs;
 }
 

@@ -9,6 +9,7 @@
 #include "lang/expr/template.h"
 #include "lang/schema/regex.h"
 
+struct wf_choices;
 struct wf_workflow;
 
 enum wf_risk { WF_RISK_READ, WF_RISK_WRITE, WF_RISK_DESTRUCTIVE, WF_RISK_COUNT };
@@ -23,6 +24,9 @@ struct wf_param {
     bool required;
     /* Where `schema` is foreign, the author's own part of it, which is checked in full. */
     const struct wf_schema *authored;
+    bool is_advanced; /* a model is shown it only when it is needed; never with `required` */
+    /* Or NULL, as it is for a built-in tool's parameter that no model sets. */
+    const struct wf_choices *choices;
 };
 struct wf_params {
     const struct wf_param *items;
@@ -54,6 +58,15 @@ const struct wf_template *wf_bindings_find(struct wf_bindings bindings, const ch
 struct wf_names {
     const char *const *items;
     size_t count;
+};
+
+/* How to find a parameter's real values; see run/choices.h. The templates see the local `params`.
+ */
+struct wf_choices {
+    const struct wf_toolspec *tool; /* it only reads, and asks no model; or NULL */
+    struct wf_bindings with;
+    const struct wf_template *values; /* gives a list; with a tool, it sees `output` too */
+    struct wf_names depends_on;       /* the other parameters that they read */
 };
 
 /* Backends' templates see the local `params`, `env`, `run.id` and, where legal, `secrets`. */

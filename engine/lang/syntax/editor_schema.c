@@ -9,6 +9,7 @@
 
 /* The schemas here are JSON with ' for ", and @ for the schema of the key's table. */
 #define SCHEMA "{'$ref':'#/definitions/schema'}"
+#define PARAMETER "{'$ref':'#/definitions/parameter'}"
 #define COMPUTED "{'type':'string','pattern':'[$][{][{]'}"
 #define NAMES "{'type':['string','array'],'items':{'type':'string'}}"
 #define DURATION "{'type':['string','number'],'minimum':0,'pattern':'^ *[0-9.]'}"
@@ -32,7 +33,7 @@ static const char *const forms[] = {
                            "'items':{'type':'integer','minimum':0,'maximum':255}}",
     [WF_FORM_MAPPING] = "{'type':'object'}",
     [WF_FORM_MAPPINGS] = "{'type':'array','items':{'type':'object'}}",
-    [WF_FORM_SCHEMAS] = "{'type':['object','null'],'additionalProperties':" SCHEMA "}",
+    [WF_FORM_SCHEMAS] = "{'type':['object','null'],'additionalProperties':" PARAMETER "}",
     [WF_FORM_RECORD] = "{'allOf':[@]}",
     [WF_FORM_RECORDS] = "{'type':'array','items':@}",
     [WF_FORM_RECORD_OR_RECORDS] = "{'anyOf':[@,{'type':'array','items':@}]}",
@@ -196,7 +197,13 @@ static struct builder begin(struct wf_arena *arena, const struct wf_value *tool_
 
 static const struct wf_value *finish(struct builder *builder, const struct wf_value *root) {
     struct wf_arena *arena = builder->arena;
-    wf_object_put(&builder->definitions, "schema", of_schemas(arena));
+    const struct wf_value *schema = of_schemas(arena);
+    struct wf_object_builder keys = {.arena = arena};
+    wf_object_put_all(&keys, wf_get(schema, "properties"));
+    wf_object_put_all(&keys, wf_get(of_table(builder, &wf_param_aid_syntax), "properties"));
+    wf_object_put(&builder->definitions, "schema", schema);
+    wf_object_put(&builder->definitions, "parameter",
+                  wf_with(arena, schema, "properties", wf_object_done(&keys)));
     return WF_OBJECT_OF(arena,
                         {"$schema", wf_string(arena, "http://json-schema.org/draft-07/schema#")},
                         {"title", wf_string(arena, "wfrun")}, {"allOf", WF_LIST_OF(arena, root)},
