@@ -9,7 +9,9 @@ BUILD_PACKAGES := gcc libc6-dev libcurl4-openssl-dev libyaml-dev libsqlite3-dev 
 BUILD_PACKAGES += zlib1g-dev libzip-dev libexpat1-dev
 BUILD_PACKAGES += libicu-dev libcmark-gfm-dev libcmark-gfm-extensions-dev
 BUILD_PACKAGES += libmicrohttpd-dev
+BUILD_PACKAGES += libpq-dev
 TEST_PACKAGES := chromium git libcmocka-dev python3 python3-venv time
+TEST_PACKAGES += postgresql
 LINT_PACKAGES := clang-format clang-tidy libclang-rt-dev
 
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Iengine -Ikernels

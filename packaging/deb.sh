@@ -6,7 +6,8 @@ out=$(cd "$2" && pwd)
 # The libraries that are loaded on demand. The compiler spells out those whose version is a macro.
 # shellcheck disable=SC2046,SC2086
 sonames=$($CC $CPPFLAGS -E -P $(grep -rl --include='*.c' wf_dynlib_load engine kernels) |
-    sed 's/" "//g' | grep -oE '"lib[A-Za-z0-9_+-]+\.so\.[0-9]+"' | tr -d '"' | sort -u)
+    sed 's/" "//g' | grep -oE '"lib[A-Za-z0-9_+-]+\.so\.[0-9]+"' | tr -d '"' | sort -u |
+    grep -v '^libpq\.') # only recommended
 cd "$1"
 root=debian/wfrun
 set -- $root/usr/bin/wfrun $root/usr/libexec/wfrun/*
@@ -50,7 +51,7 @@ Architecture: $architecture
 Maintainer: The wfrun authors
 Installed-Size: $(du -sk $root/usr | cut -f1)
 Depends: ${depends#shlibs:Depends=}
-Recommends: ca-certificates
+Recommends: ca-certificates, libpq5
 Suggests: bash-completion
 Built-Using: $(dpkg-query -W -f '${source:Package} (= ${source:Version})' libcmark-gfm-dev)
 Section: utils

@@ -1,6 +1,7 @@
 #include "app/doctor.h"
 
 #include "app/state.h"
+#include "backend/sql/libpq.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/json.h"
@@ -11,6 +12,7 @@
 #include "model/model.h"
 #include "run/choose.h"
 
+#include <sqlite3.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -237,11 +239,23 @@ static void check_cluster(struct wf_app *app, const struct wf_value *queues,
         wf_list_add(findings, check_queue(arena, cluster, wf_text(wf_at(queues, i))));
 }
 
+static const struct wf_value *check_libpq(struct wf_arena *arena) {
+    struct wf_error err;
+    if (!wf_pq_load(&err))
+        return finding(arena, "sql", "note", err.message,
+                       "only `sql` tools on PostgreSQL need it: apt-get install libpq5");
+    return finding(arena, "sql", "ok",
+                   wf_format(arena, "libpq %d loads, for PostgreSQL; SQLite is %s",
+                             wf_pq.libVersion() / 10000, sqlite3_libversion()),
+                   NULL);
+}
+
 const struct wf_value *wf_app_doctor(struct wf_app *app, struct wf_arena *arena, const char *model,
                                      const struct wf_value *queues) {
     struct wf_list_builder findings = {.arena = arena};
     check_helpers(app, &findings);
     wf_list_add(&findings, check_state(app, arena));
+    wf_list_add(&findings, check_libpq(arena));
     wf_list_add(&findings, check_model(app, arena, model ? model : getenv("WFRUN_MODEL")));
     check_cluster(app, queues, &findings);
     return wf_list_done(&findings);

@@ -3,6 +3,7 @@
 #include "backend/backend.h"
 #include "backend/remote/remote.h"
 #include "base/json.h"
+#include "gate/commit.h"
 #include "gate/secrets.h"
 
 #include <stdlib.h>
@@ -20,7 +21,10 @@ static enum wf_delivery call_tool(const struct wf_dispatch *dispatch, struct wf_
 }
 
 static void probe(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
-    (dispatch->ticket ? wf_remote_probe : wf_run_probe)(dispatch, reply);
+    if (dispatch->bound->backend->inquire)
+        wf_commit_inquire(dispatch, reply);
+    else
+        (dispatch->ticket ? wf_remote_probe : wf_run_probe)(dispatch, reply);
 }
 
 /* Under a `queue` only its limits are needed here, and not its key. */

@@ -8,6 +8,7 @@
 #include "mcp/client.h"
 
 struct wf_cluster;
+struct wf_pg_pool;
 
 struct wf_host {
     /* Borrowed, and set before wf_host_open. */
@@ -24,6 +25,7 @@ struct wf_host {
     struct wf_arena arena;
     struct wf_map models; /* by their settings: each remembers what its server refused */
     const struct wf_cluster *cluster; /* NULL until a call needs it */
+    struct wf_pg_pool *databases;     /* likewise; the arena closes its connections */
 };
 
 void wf_host_open(struct wf_host *host);

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "gate/artifacts.h"
+#include "gate/commit.h"
 #include "gate/files.h"
 #include "gate/places.h"
 #include "gate/policy.h"
@@ -79,7 +80,8 @@ static struct wf_dispatch plan_dispatch(const struct wf_bound_call *bound,
                                 wait,
                                 timeout_ms,
                                 attempt->remote,
-                                WF_AIM_START};
+                                WF_AIM_START,
+                                attempt->id};
 }
 
 /* Notices and hides secrets, holds the output to `returns`, and applies the toolspec's `hints`. */
@@ -163,7 +165,8 @@ static void probe(const struct wf_bound_call *bound, struct wf_attempt *attempt,
     } else if (reply.answer == WF_ANSWER_FAILURE) {
         attempt->status = WF_CALL_INTERRUPTED;
     } else {
-        *doubt = wf_format(caller->arena, "; its probe could not tell (%s)", reply.err.message);
+        *doubt = wf_format(caller->arena, "; its %s could not tell (%s)",
+                           bound->backend->inquire ? "database" : "probe", reply.err.message);
     }
 }
 
@@ -234,8 +237,9 @@ enum wf_outcome wf_attempt_settle(const struct wf_bound_call *bound, struct wf_a
     if (!build_doubt(bound, attempt, doubt, &request, &err) ||
         !wf_journal_find_decision(run->journal, caller->arena, &request, &decision, &err))
         return wf_caller_fail(caller, &err, result);
-    if (!decision.verdict && bound->tool->probe.count && run->world->probe &&
-        wf_value_equal(request.args, bound->args))
+    if (!decision.verdict && run->world->probe &&
+        (bound->tool->probe.count ? wf_value_equal(request.args, bound->args)
+                                  : wf_commit_can_inquire(bound, attempt, request.args)))
         probe(bound, attempt, &found, &doubt);
     if (wf_attempt_in_doubt(attempt)) {
         if (wf_run_stopping(run))

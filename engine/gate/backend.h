@@ -19,6 +19,7 @@ struct wf_dispatch {
     int64_t timeout_ms;            /* for messages */
     const struct wf_value *ticket; /* NULL unless it goes to a worker */
     enum wf_aim aim;
+    int64_t call; /* the attempt's id in the journal; 0 on a worker */
 };
 
 enum wf_answer {
@@ -47,6 +48,10 @@ struct wf_backend {
     bool makes_artifacts;
     /* What has to be ready first, and is no part of the call or of its time; or NULL. */
     bool (*prepare)(const struct wf_bound_call *bound, struct wf_reply *reply);
+    /* Whether a transaction that `run` announced (commit.h) was committed: WF_ANSWER_SUCCESS,
+     * WF_ANSWER_FAILURE, or WF_ANSWER_NONE with the reason. NULL for one that has none. */
+    enum wf_answer (*inquire)(const struct wf_dispatch *dispatch,
+                              const struct wf_value *transaction, struct wf_error *err);
 };
 
 #endif

@@ -67,7 +67,15 @@ struct wf_str wf_url_password(struct wf_str text) {
     if (!scheme || text.ptr[scheme - 1] != ':' || !wf_starts_with(text.ptr + scheme, "//"))
         return (struct wf_str){"", 0};
     const char *user = text.ptr + scheme + 2;
-    const char *at = memrchr(user, '@', strcspn(user, "/?# \n"));
+    /* libpq takes a password as an option too, and one with a bare ? or #. A bare / is a typo. */
+    const bool is_postgres = wf_starts_with(text.ptr, "postgres");
+    const char *option = is_postgres ? strstr(user, "password=") : NULL;
+    if (option && strchr("?&", option[-1])) {
+        option += strlen("password=");
+        return (struct wf_str){option, strcspn(option, "& \n")};
+    }
+    const char *at = memrchr(user, '@', strcspn(user, is_postgres ? "/\n" : "/?# \n"));
+    at = at || !is_postgres ? at : memchr(user, '@', strcspn(user, "? \n"));
     const char *colon = at ? memchr(user, ':', (size_t)(at - user)) : NULL;
     return colon ? (struct wf_str){colon + 1, (size_t)(at - colon - 1)} : (struct wf_str){"", 0};
 }

@@ -60,6 +60,7 @@ enum wf_key_part {
     WF_NOTE_PLAN_IN_USE, /* {plan, last_call}: the digest of the last to run, and since when */
     WF_NOTE_MOVED,       /* the call that had this key's effect under another key */
     WF_NOTE_KEPT,        /* the earlier call that a person chose to keep in place of this one */
+    WF_NOTE_COMMIT,      /* {transaction, output} of the call of that id: see gate/commit.h */
     WF_NOTE_RECALL,      /* the memories that were recalled */
     WF_NOTE_REFLECTION,  /* those that were kept */
     WF_KEY_PART_COUNT

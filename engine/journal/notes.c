@@ -14,8 +14,9 @@ bool wf_journal_note(struct wf_journal *journal, struct wf_arena *arena, int64_t
     return rows != NULL;
 }
 
-bool wf_journal_put_note(struct wf_journal *journal, int64_t run, struct wf_call_key key,
-                         const struct wf_value *value, struct wf_error *err) {
+static bool put_note(struct wf_journal *journal, int64_t run, struct wf_call_key key,
+                     const struct wf_value *value, enum wf_durability durability,
+                     struct wf_error *err) {
     struct wf_arena scratch = {0};
     const struct wf_sealer sealer = wf_sealer_of(journal, &scratch, run);
     const struct wf_stored stored = wf_db_pack(&sealer, value);
@@ -23,9 +24,19 @@ bool wf_journal_put_note(struct wf_journal *journal, int64_t run, struct wf_call
     wf_tx_store(&tx, run, stored);
     wf_tx_run(&tx, SQL("INSERT OR REPLACE INTO notes(run, key, value) VALUES (?, ?, ?)",
                        SQL_INT(run), SQL_TEXT(key.text), SQL_TEXT(stored.column)));
-    const bool ok = wf_tx_commit(&tx, WF_SURVIVE_KILL);
+    const bool ok = wf_tx_commit(&tx, durability);
     wf_arena_release(&scratch);
     return ok;
+}
+
+bool wf_journal_put_note(struct wf_journal *journal, int64_t run, struct wf_call_key key,
+                         const struct wf_value *value, struct wf_error *err) {
+    return put_note(journal, run, key, value, WF_SURVIVE_KILL, err);
+}
+
+bool wf_journal_put_durable_note(struct wf_journal *journal, int64_t run, struct wf_call_key key,
+                                 const struct wf_value *value, struct wf_error *err) {
+    return put_note(journal, run, key, value, WF_SURVIVE_POWER_CUT, err);
 }
 
 void wf_journal_put_undo(struct wf_journal *journal, int64_t run, int64_t call,

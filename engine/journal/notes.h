@@ -11,6 +11,9 @@ bool wf_journal_note(struct wf_journal *journal, struct wf_arena *arena, int64_t
                      struct wf_call_key key, const struct wf_value **value, struct wf_error *err);
 bool wf_journal_put_note(struct wf_journal *journal, int64_t run, struct wf_call_key key,
                          const struct wf_value *value, struct wf_error *err);
+/* For an effect that has begun already. */
+bool wf_journal_put_durable_note(struct wf_journal *journal, int64_t run, struct wf_call_key key,
+                                 const struct wf_value *value, struct wf_error *err);
 
 /* How to undo the effect that ended with the call `call`. It rides the next commit. It replaces a
  * plan only if their field `for` is the same. */

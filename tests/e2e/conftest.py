@@ -9,7 +9,8 @@
         assert result.json == {"said": "hello"}
         assert wf.ledger == ["hello"]
 
-`wf` is described in driver.py; `model` and `api` in servers.py; `service` in service.py.
+`wf` is described in driver.py; `model` and `api` in servers.py; `service` in service.py;
+`pg` in postgres.py.
 """
 
 import pytest
@@ -17,6 +18,7 @@ import pytest
 pytest.register_assert_rewrite("driver", "service")
 
 from driver import Wfrun  # noqa: E402
+from postgres import Postgres  # noqa: E402
 from servers import ModelServer, RecordingServer  # noqa: E402
 from service import Service  # noqa: E402
 
@@ -51,3 +53,18 @@ def service(wf):
     yield served
     if hasattr(served, "process") and served.process.popen.poll() is None:
         served.stop()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A real PostgreSQL, shared by the tests of one process."""
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def pg(wf, postgres):
+    """An empty database on it, whose URL `wf` has in DATABASE_URL."""
+    database = postgres.new_database()
+    wf.env["DATABASE_URL"] = database.url
+    return database

@@ -201,7 +201,8 @@ def test_a_cost_cannot_count_a_model_without_a_price(wf, model):
 # Tools
 
 BACKENDS = {"command": ["cat"], "shell": "cat", "http": {"url": "https://example.com/"}}
-ANY_TOOL = "command shell http mcp"
+BACKENDS["sql"] = {"url": "sqlite:shop.db", "query": "SELECT 1"}
+ANY_TOOL = "command shell http sql mcp"
 TOOL_KEYS = {
     "risk": ("destructive", ANY_TOOL),
     "description": ("Does it.", ANY_TOOL),
@@ -212,11 +213,11 @@ TOOL_KEYS = {
     "timeout": ("1s", ANY_TOOL),
     "rate_limit": ("1/s", ANY_TOOL),
     "max_output": (10, ANY_TOOL),
-    "returns": ("string", ANY_TOOL),
+    "returns": ("object", ANY_TOOL),
     "summary": ("Done.", ANY_TOOL),
     "hints": ({"a": "b"}, ANY_TOOL),
-    "probe": (["true"], ANY_TOOL),
-    "params": ({}, "command shell http"),
+    "probe": (["true"], ANY_TOOL.replace(" sql", "")),
+    "params": ({}, "command shell http sql"),
     "guards": ({}, "mcp"),
     "env": ({}, "command shell"),
     "inherit_env": (True, "command shell"),

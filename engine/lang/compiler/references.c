@@ -174,8 +174,9 @@ static bool bind_variable(const struct binder *b) {
     const struct wf_map *declared = is_secret ? &unit->secrets : &unit->env;
     if (is_secret && !b->scope->secrets) {
         wf_diags_error(c->diags, b->span, "a secret cannot be used here");
-        wf_diags_hint(c->diags, "it may stand only in a toolspec's 'env', 'stdin' and 'http', "
-                                "or in a model's 'headers', so that no journal or prompt holds it");
+        wf_diags_hint(c->diags,
+                      "it may stand only in a toolspec's 'env', 'stdin', 'http' and 'sql', "
+                      "or in a model's 'headers', so that no journal or prompt holds it");
         return false;
     }
     if (is_secret)
