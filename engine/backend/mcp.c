@@ -5,7 +5,7 @@
 #include "backend/mcp_server.h"
 #include "base/json.h"
 
-enum { MESSAGE_BYTES = 700, LOG_BYTES = 4000 };
+enum { STRAY_BYTES = 200, MESSAGE_BYTES = 700, LOG_BYTES = 4000 };
 
 static bool locate(const struct wf_backend_env *env, struct wf_mcp_address *address,
                    struct wf_error *err) {
@@ -116,18 +116,31 @@ static void read_result(const struct wf_bound_call *bound, const struct wf_value
     }
 }
 
+static void warn_of_stray_line(const struct wf_bound_call *bound, struct wf_str line) {
+    const struct wf_masker masker = wf_caller_masker(bound->caller, WF_HIDE_IN_ACCOUNTS);
+    wf_caller_say(bound->caller, WF_EVENT_WARNING,
+                  "the MCP server '%s' prints its log to stdout, where such lines are skipped: %s",
+                  bound->tool->mcp->server->name,
+                  wf_text_clip(masker.arena, wf_hide_in_text(&masker, line).ptr, STRAY_BYTES));
+}
+
 static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
     const struct wf_bound_call *bound = dispatch->bound;
     const struct wf_host *host = wf_host_of(bound->caller);
+    struct wf_str stray_line = {0};
     const struct wf_mcp_call call = {bound->tool, bound->args, dispatch->idempotency_key,
-                                     host->calls_lock};
+                                     host->calls_lock, &stray_line};
     struct wf_mcp_address address;
     struct wf_mcp_reply got;
     reply->answer = WF_ANSWER_FAILURE;
     if (!locate(&(struct wf_backend_env){.bound = bound, .reveal_secrets = true}, &address,
                 &reply->err))
         return;
-    if (wf_mcp_call_tool(host->mcp, bound->caller->arena, &address, &call, dispatch->wait, &got)) {
+    const bool is_answered =
+        wf_mcp_call_tool(host->mcp, bound->caller->arena, &address, &call, dispatch->wait, &got);
+    if (stray_line.len)
+        warn_of_stray_line(bound, stray_line);
+    if (is_answered) {
         read_result(bound, got.result, reply);
         return;
     }

@@ -7,6 +7,12 @@
 
 #include <curl/curl.h>
 
+/* The first with CURLOPT_PROTOCOLS_STR. An older one would ignore it, and speak any protocol. */
+#define WF_LEAST_CURL "7.85"
+#define WF_LEAST_CURL_NUMBER 0x075500
+_Static_assert(LIBCURL_VERSION_NUM >= WF_LEAST_CURL_NUMBER,
+               "wfrun needs libcurl " WF_LEAST_CURL " or later");
+
 /* One function a line, without its `curl_` prefix. */
 #define WF_CURL_FUNCTIONS(X)                                                                       \
     X(easy_cleanup)                                                                                \
@@ -31,7 +37,8 @@
     X(url_cleanup)                                                                                 \
     X(url_get)                                                                                     \
     X(url_set)                                                                                     \
-    X(url_strerror)
+    X(url_strerror)                                                                                \
+    X(version_info)
 
 struct wf_curl {
 #define WF_CURL_FIELD(name) __typeof__(curl_##name) *(name);

@@ -16,6 +16,14 @@ const struct wf_value *wf_json_parse(struct wf_arena *arena, struct wf_str text,
 /* The same, which also stops with a WF_ERR_LIMIT as soon as the run is past its memory limit. */
 const struct wf_value *wf_json_parse_limited(struct wf_arena *arena, struct wf_str text,
                                              struct wf_error *err);
+/* For a message of a protocol, which one bad character must not void: a lone surrogate, and a byte
+ * that is not UTF-8, become U+FFFD. */
+const struct wf_value *wf_json_parse_message(struct wf_arena *arena, struct wf_str text,
+                                             struct wf_error *err);
+/* For a document that describes data and is none: also, a number out of range becomes the nearest
+ * one, and the last of a repeated key wins. */
+const struct wf_value *wf_json_parse_loosely(struct wf_arena *arena, struct wf_str text,
+                                             struct wf_error *err);
 /* For JSON that wfrun wrote, which may hold a value of the full depth inside a record. */
 const struct wf_value *wf_json_parse_record(struct wf_arena *arena, struct wf_str text,
                                             struct wf_error *err);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -22,7 +23,7 @@ struct reader {
     struct wf_error *err;
     const char *start, *at, *end;
     int levels_left;
-    bool is_limited;
+    bool is_limited, mends_text, is_loose;
     size_t unplaced_bytes; /* the children of lists and objects that are still open */
     struct slot *slots, spare;
     size_t slot_count;
@@ -102,10 +103,11 @@ static bool read_escape(struct reader *reader, struct wf_buf *out) {
         return refuse(reader, reader->at, "an unknown escape");
     if (code >= 0xD800 && code <= 0xDFFF) {
         const long low = escaped_unit(reader, 6);
-        if (code > 0xDBFF || low < 0xDC00 || low > 0xDFFF)
+        const bool is_pair = code <= 0xDBFF && low >= 0xDC00 && low <= 0xDFFF;
+        if (!is_pair && !reader->mends_text)
             return refuse(reader, reader->at, "a lone surrogate");
-        code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00);
-        reader->at += 6;
+        code = is_pair ? 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00) : 0xFFFD;
+        reader->at += is_pair ? 6 : 0;
     }
     wf_buf_put_character(out, (uint32_t)code);
     reader->at += letter ? 2 : 6;
@@ -157,13 +159,24 @@ static bool skip_digits(struct reader *reader) {
     return reader->at > from;
 }
 
+static const struct wf_value *nearest_number(struct reader *reader, const char *from) {
+    const double number =
+        strtod(wf_strndup(reader->arena, from, (size_t)(reader->at - from)), NULL);
+    return wf_float(reader->arena, fmax(-DBL_MAX, fmin(number, DBL_MAX)));
+}
+
+static const struct wf_value *out_of_range(struct reader *reader, const char *from,
+                                           const char *problem) {
+    return reader->is_loose ? nearest_number(reader, from) : refuse(reader, from, problem);
+}
+
 static const struct wf_value *integer_at(struct reader *reader, const char *from) {
     const int64_t sign = *from == '-' ? -1 : 1;
     int64_t integer = 0;
     for (const char *at = from + (sign < 0); at < reader->at; at++)
         if (__builtin_mul_overflow(integer, 10, &integer) ||
             __builtin_add_overflow(integer, sign * (*at - '0'), &integer))
-            return refuse(reader, from, "an integer beyond 64 bits (quote it)");
+            return out_of_range(reader, from, "an integer beyond 64 bits (quote it)");
     return wf_int(reader->arena, integer);
 }
 
@@ -171,7 +184,7 @@ static const struct wf_value *float_at(struct reader *reader, const char *from) 
     char digits[LONGEST_NUMBER + 1] = {0};
     const double number = strtod(memcpy(digits, from, (size_t)(reader->at - from)), NULL);
     return isfinite(number) ? wf_float(reader->arena, number)
-                            : refuse(reader, from, "a number out of range");
+                            : out_of_range(reader, from, "a number out of range");
 }
 
 static const struct wf_value *read_number(struct reader *reader) {
@@ -191,7 +204,7 @@ static const struct wf_value *read_number(struct reader *reader) {
     if (!well_formed)
         return refuse(reader, from, "a malformed number");
     if (reader->at - from > LONGEST_NUMBER)
-        return refuse(reader, from, "a number of more than 63 characters");
+        return out_of_range(reader, from, "a number of more than 63 characters");
     struct slot *slot = slot_of(reader, from);
     if (!slot->value)
         slot->value = reader->at == integer_end ? integer_at(reader, from) : float_at(reader, from);
@@ -255,7 +268,7 @@ static const struct wf_value *build(struct reader *reader, struct children *chil
     const struct wf_value *object = wf_object_done(&builder);
     if (object->count > WF_SMALL_OBJECT)
         reader->wide_object = object;
-    if (!builder.repeated)
+    if (!builder.repeated || reader->is_loose)
         return object;
     wf_error_set(reader->err, WF_ERR_INPUT, "the key \"%s\" stands twice in one object",
                  builder.repeated);
@@ -316,9 +329,11 @@ static const struct wf_value *parse(struct reader reader, struct wf_str text) {
         wf_error_set(reader.err, WF_ERR_INPUT, "empty text where JSON was expected");
         return NULL;
     }
+    if (reader.mends_text)
+        text = wf_utf8_repair(reader.arena, text);
     reader.start = reader.at = text.ptr;
     reader.end = text.ptr + text.len;
-    const size_t valid = wf_utf8_valid_length(text);
+    const size_t valid = reader.mends_text ? text.len : wf_utf8_valid_length(text);
     if (valid < text.len)
         return refuse(&reader, text.ptr + valid, "a byte that is not UTF-8");
     for (size_t count = 16; count <= MOST_SLOTS && count <= text.len / TEXT_PER_SLOT; count *= 2)
@@ -341,6 +356,19 @@ const struct wf_value *wf_json_parse(struct wf_arena *arena, struct wf_str text,
 const struct wf_value *wf_json_parse_limited(struct wf_arena *arena, struct wf_str text,
                                              struct wf_error *err) {
     return parse((struct reader){arena, err, .levels_left = WF_MAX_DEPTH, .is_limited = true},
+                 text);
+}
+
+const struct wf_value *wf_json_parse_message(struct wf_arena *arena, struct wf_str text,
+                                             struct wf_error *err) {
+    return parse((struct reader){arena, err, .levels_left = WF_MAX_DEPTH, .mends_text = true},
+                 text);
+}
+
+const struct wf_value *wf_json_parse_loosely(struct wf_arena *arena, struct wf_str text,
+                                             struct wf_error *err) {
+    return parse((struct reader){arena, err, .levels_left = WF_MAX_DEPTH, .mends_text = true,
+                                 .is_loose = true},
                  text);
 }
 

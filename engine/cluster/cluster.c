@@ -4,7 +4,7 @@
 #include "base/setting.h"
 #include "cluster/grpc.h"
 
-#include <strings.h>
+#include <ctype.h>
 #include <unistd.h>
 
 enum {
@@ -23,15 +23,21 @@ static bool read_timeout(const char *name, int64_t *milliseconds, struct wf_erro
            WF_FAIL(err, WF_ERR_INPUT, "%s takes a time from 1s up, not '%s'", name, text);
 }
 
-static bool read_tls(struct wf_cluster *cluster, struct wf_error *err) {
-    cluster->certificate = wf_setting("TEMPORAL_TLS_CLIENT_CERT_PATH", NULL);
-    cluster->key = wf_setting("TEMPORAL_TLS_CLIENT_KEY_PATH", NULL);
-    cluster->authority = wf_setting("TEMPORAL_TLS_SERVER_CA_CERT_PATH", NULL);
-    const bool implied = cluster->api_key || cluster->certificate || cluster->authority;
-    const char *text = wf_setting("TEMPORAL_TLS", implied ? "true" : "false");
-    cluster->tls = strcasecmp(text, "true") == 0 || strcmp(text, "1") == 0;
-    return cluster->tls || strcasecmp(text, "false") == 0 || strcmp(text, "0") == 0 ||
-           WF_FAIL(err, WF_ERR_INPUT, "TEMPORAL_TLS takes true or false, not '%s'", text);
+/* TEMPORAL_GRPC_META_X_TEAM=a is the header `x-team: a`. */
+static const struct wf_value *read_headers(struct wf_arena *arena) {
+    static const char prefix[] = "TEMPORAL_GRPC_META_";
+    struct wf_object_builder headers = {.arena = arena};
+    for (char **entry = environ; *entry; entry++) {
+        const char *value = strchr(*entry, '=');
+        if (!wf_starts_with(*entry, prefix) || !value || !value[1])
+            continue;
+        const char *start = *entry + strlen(prefix);
+        char *name = wf_strndup(arena, start, (size_t)(value - start));
+        for (char *at = name; *at; at++)
+            *at = (char)(*at == '_' ? '-' : tolower((unsigned char)*at));
+        wf_object_put(&headers, name, wf_string(arena, value + 1));
+    }
+    return wf_object_done(&headers);
 }
 
 static bool read_settings(struct wf_arena *arena, struct wf_cluster *cluster,
@@ -42,12 +48,13 @@ static bool read_settings(struct wf_arena *arena, struct wf_cluster *cluster,
     cluster->address = wf_setting("TEMPORAL_ADDRESS", "localhost:7233");
     cluster->space = wf_setting("TEMPORAL_NAMESPACE", "default");
     cluster->api_key = wf_setting("TEMPORAL_API_KEY", NULL);
+    cluster->headers = read_headers(arena);
     cluster->heartbeat_ms = DEFAULT_HEARTBEAT_MS;
     cluster->patience_ms = DEFAULT_PATIENCE_MS;
     if (strchr(cluster->address, '/') || !strchr(cluster->address, ':'))
         return WF_FAIL(err, WF_ERR_INPUT, "TEMPORAL_ADDRESS takes HOST:PORT, not '%s'",
                        cluster->address);
-    return read_tls(cluster, err) &&
+    return wf_tls_read(&cluster->tls, cluster->api_key != NULL, err) &&
            read_timeout("WFRUN_HEARTBEAT_TIMEOUT", &cluster->heartbeat_ms, err) &&
            read_timeout("WFRUN_CLUSTER_TIMEOUT", &cluster->patience_ms, err) &&
            wf_store_open(&cluster->store, arena, cluster->http, err);

@@ -5,15 +5,16 @@
 #define WF_CLUSTER_CLUSTER_H
 
 #include "cluster/store.h"
+#include "cluster/tls.h"
 
 /* Constant once it is open, and so safe to use from any thread. */
 struct wf_cluster {
     struct wf_http *http;
     const char *address, *space, *identity;
-    const char *api_key; /* or NULL */
-    bool tls;
-    const char *certificate, *key, *authority; /* paths, or NULL */
-    const char *space_id;                      /* another one means that the cluster began anew */
+    const char *api_key;            /* or NULL */
+    const struct wf_value *headers; /* more of them, for each request */
+    struct wf_tls tls;
+    const char *space_id; /* another one means that the cluster began anew */
     int64_t retention_ms;
     int64_t heartbeat_ms; /* a worker that is silent for so long is lost */
     int64_t patience_ms;  /* with a cluster that is down, or a queue that nobody polls */

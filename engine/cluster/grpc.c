@@ -28,17 +28,45 @@ enum grpc_status {
     STATUS_UNAUTHENTICATED = 16,
 };
 
+struct connection {
+    const struct wf_tls *tls;
+    /* Where the server has another name: the URL with that name, and the address to call for it. */
+    const char *named_url;
+    struct curl_slist address;
+};
+
 static void use_http2(const void *context, const struct wf_curl *curl, void *easy) {
-    const struct wf_cluster *cluster = context;
-    curl->easy_setopt(easy, CURLOPT_HTTP_VERSION,
-                      cluster->tls ? (long)CURL_HTTP_VERSION_2TLS
-                                   : (long)CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE);
-    curl->easy_setopt(easy, CURLOPT_SSLCERT, cluster->certificate);
-    curl->easy_setopt(easy, CURLOPT_SSLKEY, cluster->key);
-    if (cluster->authority)
-        curl->easy_setopt(easy, CURLOPT_CAINFO, cluster->authority);
-    if (!cluster->tls)
+    const struct connection *connection = context;
+    if (!connection->tls->is_on) {
+        curl->easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE);
         curl->easy_setopt(easy, CURLOPT_PROXY, "");
+        return;
+    }
+    curl->easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
+    wf_tls_apply(connection->tls, curl, easy);
+    if (connection->named_url) {
+        curl->easy_setopt(easy, CURLOPT_URL, connection->named_url);
+        curl->easy_setopt(easy, CURLOPT_CONNECT_TO, &connection->address);
+    }
+}
+
+static const char *url_of(struct wf_arena *arena, const struct wf_cluster *cluster,
+                          const char *host, const char *method) {
+    return wf_format(arena, "%s://%s/temporal.api.workflowservice.v1.WorkflowService/%s",
+                     cluster->tls.is_on ? "https" : "http", host, method);
+}
+
+static const struct wf_value *headers_of(struct wf_arena *arena, const struct wf_cluster *cluster,
+                                         int64_t timeout_ms) {
+    struct wf_object_builder headers = {.arena = arena};
+    wf_object_put_all(&headers, cluster->headers);
+    wf_object_put(&headers, "content-type", wf_string(arena, "application/grpc"));
+    wf_object_put(&headers, "te", wf_string(arena, "trailers"));
+    wf_object_put(&headers, "grpc-timeout", wf_stringf(arena, "%" PRId64 "m", timeout_ms));
+    wf_object_put(&headers, "temporal-namespace", wf_string(arena, cluster->space));
+    if (cluster->api_key)
+        wf_object_put(&headers, "authorization", wf_stringf(arena, "Bearer %s", cluster->api_key));
+    return wf_object_done(&headers);
 }
 
 static struct wf_str frame(struct wf_arena *arena, const ProtobufCMessage *message) {
@@ -96,23 +124,20 @@ static enum wf_grpc_end call_once(const struct wf_cluster *cluster, struct wf_ar
                                   struct wf_arena *scratch, struct wf_grpc *rpc,
                                   struct wf_error *err) {
     const int64_t timeout_ms = rpc->hold_ms ? rpc->hold_ms : CALL_TIMEOUT_MS;
+    const char *name = cluster->tls.server_name;
+    const struct connection connection = {&cluster->tls,
+                                          name ? url_of(scratch, cluster, name, rpc->method) : NULL,
+                                          {wf_format(scratch, "::%s", cluster->address), NULL}};
     const struct wf_http_request request = {
         .method = "POST",
-        .url = wf_format(scratch, "%s://%s/temporal.api.workflowservice.v1.WorkflowService/%s",
-                         cluster->tls ? "https" : "http", cluster->address, rpc->method),
-        .headers = WF_OBJECT_OF(
-            scratch, {"content-type", wf_string(scratch, "application/grpc")},
-            {"te", wf_string(scratch, "trailers")},
-            {"grpc-timeout", wf_stringf(scratch, "%" PRId64 "m", timeout_ms)},
-            {"temporal-namespace", wf_string(scratch, cluster->space)},
-            {"authorization",
-             cluster->api_key ? wf_stringf(scratch, "Bearer %s", cluster->api_key) : NULL}),
+        .url = url_of(scratch, cluster, cluster->address, rpc->method),
+        .headers = headers_of(scratch, cluster, timeout_ms),
         .body = frame(scratch, rpc->request),
         .max_bytes = LARGEST_REPLY_BYTES,
         /* libcurl 7.88 fails when it reuses a cleartext HTTP/2 connection. */
-        .not_repeatable = !cluster->tls,
+        .not_repeatable = !cluster->tls.is_on,
         .tune = use_http2,
-        .tune_context = cluster};
+        .tune_context = &connection};
     struct wf_http_reply reply;
     if (!wf_http_call(cluster->http, scratch, &request,
                       wf_wait_within(rpc->wait, timeout_ms + SLACK_MS), &reply, err))

@@ -6,17 +6,29 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <strings.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define BUCKET_PREFIX "s3://"
 enum { HASH_DIGITS = 64, MOST_TRIES = 4, PAUSE_MS = 250, STALLED_SECONDS = 60 };
+/* A small object is sent sooner than it is asked for. */
+enum { FRESH_SECONDS = 3600, ASKED_FOR_FROM_BYTES = 64 << 10 };
 enum { COPY_BYTES = 1 << 30, LARGEST_VALUE_BYTES = 1 << 30, LARGEST_ERROR_BYTES = 1 << 20 };
 
 static const char *without_last_slash(struct wf_arena *arena, const char *text) {
     return wf_strndup(arena, text, strlen(text) - wf_ends_with(text, "/"));
+}
+
+static const char *endpoint_in(struct wf_arena *arena, const char *region) {
+    const char *amazons = wf_format(arena, "https://s3.%s.amazonaws.com%s", region,
+                                    wf_starts_with(region, "cn-") ? ".cn" : "");
+    if (strcasecmp(wf_setting("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "false"), "true") == 0)
+        return amazons;
+    return wf_setting("AWS_ENDPOINT_URL_S3", wf_setting("AWS_ENDPOINT_URL", amazons));
 }
 
 bool wf_store_open(struct wf_store *store, struct wf_arena *arena, struct wf_http *http,
@@ -26,9 +38,9 @@ bool wf_store_open(struct wf_store *store, struct wf_arena *arena, struct wf_htt
     if (!place || !strstr(place, "://"))
         return !place || access(place, W_OK) == 0 ||
                wf_file_error(err, "write to the folder of WFRUN_STORE,", place);
-    const char *region = wf_setting("AWS_REGION", "us-east-1");
-    const char *endpoint =
-        wf_setting("AWS_ENDPOINT_URL", wf_format(arena, "https://s3.%s.amazonaws.com", region));
+    const char *region = wf_setting("AWS_REGION", wf_setting("AWS_DEFAULT_REGION", "us-east-1"));
+    const char *endpoint = endpoint_in(arena, region);
+    store->authority = wf_setting("AWS_CA_BUNDLE", NULL);
     store->signature = wf_format(arena, "aws:amz:%s:s3", region);
     store->key_id = wf_setting("AWS_ACCESS_KEY_ID", NULL);
     store->secret = wf_setting("AWS_SECRET_ACCESS_KEY", NULL);
@@ -57,6 +69,7 @@ struct transfer {
     struct wf_str body; /* of a PUT */
     int sink;           /* of a GET; else -1 */
     struct curl_slist *headers;
+    const struct wf_value *reply_headers;
 };
 
 static size_t write_to_sink(char *bytes, size_t unit, size_t count, void *context) {
@@ -73,6 +86,8 @@ static void sign(const void *context, const struct wf_curl *curl, void *easy) {
     curl->easy_setopt(easy, CURLOPT_PASSWORD, transfer->store->secret);
     curl->easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl->easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)STALLED_SECONDS);
+    if (transfer->store->authority)
+        curl->easy_setopt(easy, CURLOPT_CAINFO, transfer->store->authority);
     if (transfer->sink < 0)
         return;
     curl->easy_setopt(easy, CURLOPT_WRITEFUNCTION, write_to_sink);
@@ -109,8 +124,10 @@ static bool ask_bucket(struct transfer *transfer, struct wf_arena *arena, struct
             (ftruncate(transfer->sink, 0) != 0 || lseek(transfer->sink, 0, SEEK_SET) != 0))
             return wf_file_error(err, "make room for", transfer->hash);
         const bool answered = wf_http_call(store->http, arena, &request, wait, &reply, err);
-        if (answered && reply.status / 100 == 2)
+        if (answered && reply.status / 100 == 2) {
+            transfer->reply_headers = reply.headers;
             return true;
+        }
         if (answered) {
             wf_error_set(err, WF_ERR_CLUSTER, "the store answered HTTP %d to %s %s", reply.status,
                          request.method, request.url);
@@ -122,6 +139,24 @@ static bool ask_bucket(struct transfer *transfer, struct wf_arena *arena, struct
     }
 }
 
+/* 0 when the header has none. */
+static time_t time_in(const struct wf_value *headers, const char *name) {
+    const char *text = wf_get_text(headers, name);
+    struct tm parts = {0};
+    return text && strptime(text, "%a, %d %b %Y %H:%M:%S GMT", &parts) ? timegm(&parts) : 0;
+}
+
+/* A bucket expires an object by when it was last written, so an old one is written again. */
+static bool has_fresh_copy(const struct wf_store *store, struct wf_arena *arena, const char *hash,
+                           struct wf_wait wait) {
+    struct transfer head = {store, "HEAD", hash, .sink = -1};
+    if (!ask_bucket(&head, arena, wait, &(struct wf_error){0}))
+        return false;
+    const time_t written = time_in(head.reply_headers, "last-modified");
+    const time_t now = time_in(head.reply_headers, "date");
+    return written && now && now - written < FRESH_SECONDS;
+}
+
 bool wf_store_put(const struct wf_store *store, struct wf_str bytes, struct wf_wait wait,
                   struct wf_digest *hash, struct wf_error *err) {
     if (!exists(store, err))
@@ -130,9 +165,9 @@ bool wf_store_put(const struct wf_store *store, struct wf_str bytes, struct wf_w
     struct wf_arena scratch = {0};
     bool ok;
     if (store->signature) {
-        ok = ask_bucket(&(struct transfer){store, "HEAD", hash->hex, {0}, -1, NULL}, &scratch, wait,
-                        err) ||
-             ask_bucket(&(struct transfer){store, "PUT", hash->hex, bytes, -1, NULL}, &scratch,
+        ok = (bytes.len > ASKED_FOR_FROM_BYTES &&
+              has_fresh_copy(store, &scratch, hash->hex, wait)) ||
+             ask_bucket(&(struct transfer){store, "PUT", hash->hex, bytes, .sink = -1}, &scratch,
                         wait, err);
     } else {
         /* Its time is that of its last use, so that old ones can be swept away. */
@@ -187,9 +222,9 @@ static bool fetch(const struct wf_store *store, struct wf_arena *arena, const ch
     if (!hash || strlen(hash) != HASH_DIGITS || hash[strspn(hash, "0123456789abcdef")])
         return WF_FAIL(err, WF_ERR_CLUSTER, "a stored file is named by something that is no hash");
     if (!exists(store, err) ||
-        !(store->signature ? ask_bucket(&(struct transfer){store, "GET", hash, {0}, sink, NULL},
-                                        arena, wait, err)
-                           : copy_from_folder(wf_path_join(arena, store->place, hash), sink, err)))
+        !(store->signature
+              ? ask_bucket(&(struct transfer){store, "GET", hash, .sink = sink}, arena, wait, err)
+              : copy_from_folder(wf_path_join(arena, store->place, hash), sink, err)))
         return false;
     struct wf_digest found;
     return (lseek(sink, 0, SEEK_SET) == 0 && wf_digest_file(sink, &found) &&

@@ -9,10 +9,10 @@
 
 struct wf_store {
     struct wf_http *http;
-    const char *place;           /* a folder, or a bucket's URL; NULL when there is no store */
-    const char *signature;       /* libcurl's name of the SigV4 scope; NULL for a folder */
-    const char *key_id, *secret; /* of a bucket */
-    const char *token;           /* or NULL */
+    const char *place;             /* a folder, or a bucket's URL; NULL when there is no store */
+    const char *signature;         /* libcurl's name of the SigV4 scope; NULL for a folder */
+    const char *key_id, *secret;   /* of a bucket */
+    const char *token, *authority; /* or NULL */
 };
 
 /* From WFRUN_STORE. Without it there is no store, and each use fails with the way to set one. */

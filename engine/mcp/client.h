@@ -68,6 +68,8 @@ struct wf_mcp_call {
     const struct wf_value *args;
     const char *idempotency_key;
     int lock_fd; /* held for as long as a process that got the call lives */
+    /* Set, in one call for each process, to a line of its stdout that was skipped as no message. */
+    struct wf_str *stray_line;
 };
 /* A process that leaves a call unanswered gets no more, and is ended once its other calls are over.
  * Unless the tool only reads, this waits for that. */

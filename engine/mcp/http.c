@@ -83,7 +83,7 @@ static void decline(struct exchange *exchange, const struct wf_rpc *request) {
 static void take_frame(struct exchange *exchange, struct wf_str frame) {
     struct wf_arena scratch = {0};
     struct wf_error ignored;
-    const struct wf_value *message = wf_json_parse(&scratch, frame, &ignored);
+    const struct wf_value *message = wf_json_parse_message(&scratch, frame, &ignored);
     const struct wf_rpc rpc = wf_rpc_read(message);
     if (rpc.kind == WF_RPC_INVALID) {
         exchange->is_garbled = true;
@@ -178,10 +178,18 @@ static bool may_follow(const struct exchange *exchange, const struct wf_http_rep
            from.port == to.port;
 }
 
+/* The protocol says 404, and many servers say 400. One that answers the request itself with an
+ * error has its session still, unless that is what the error is about. */
+static bool has_forgotten(const struct exchange *exchange, const struct wf_http_reply *got) {
+    return exchange->remote->session &&
+           (got->status == 404 || (got->status == 400 && (!exchange->answer->id ||
+                                                          strcasestr(got->body.ptr, "session"))));
+}
+
 static void read_refusal(const struct exchange *exchange, const struct wf_http_reply *got) {
     struct wf_mcp_reply *reply = exchange->reply;
     const int status = got->status;
-    if (status == 404 && exchange->remote->session)
+    if (has_forgotten(exchange, got))
         exchange->remote->link.is_retired = true;
     /* Past a 5xx the call may have run, whatever its body says. */
     if (status >= 500 || exchange->answer->kind != WF_RPC_ERROR || status == 401 || status == 403)

@@ -40,6 +40,8 @@ struct child {
     pthread_cond_t changed;
     LIST_HEAD(, waiter) waiters;
     struct wf_buf outgoing, banner;
+    struct wf_str stray; /* the first line that was skipped after it had spoken; or empty */
+    bool has_told_of_stray;
     size_t max_bytes;
     int new_lock_fd;
     bool holds_lock, has_spoken, hangs_up, has_ended;
@@ -71,16 +73,26 @@ static struct wf_error *give_up(struct child *child, struct wf_str quote) {
     return &child->fault.err;
 }
 
-/* Many servers greet on stdout before they start to speak the protocol. */
-static void take_other_line(struct child *child, struct wf_str line) {
+/* A log may quote a message, but is none. `parsed` is the line's JSON, or NULL. */
+static bool is_broken_message(struct wf_str line, const struct wf_value *parsed) {
+    static const char mark[] = "\"jsonrpc\"";
+    return parsed ? wf_get(parsed, "jsonrpc") != NULL
+                  : line.ptr[0] == '{' && memmem(line.ptr, line.len, mark, strlen(mark));
+}
+
+/* Many servers greet on stdout before they start to speak the protocol, and some log there. */
+static void take_other_line(struct child *child, struct wf_str line,
+                            const struct wf_value *parsed) {
     if (!child->has_spoken && child->banner.length + line.len < BANNER_BYTES) {
         wf_buf_add(&child->banner, line.ptr, line.len);
         wf_buf_putc(&child->banner, '\n');
-        return;
+    } else if (!child->has_spoken || is_broken_message(line, parsed)) {
+        struct wf_error *err = give_up(child, line);
+        wf_error_set(err, WF_ERR_OUTPUT, "printed something that is not an MCP message");
+        wf_error_hint(err, "a server's stdout is for JSON-RPC alone; its logs belong on stderr");
+    } else if (!child->stray.len) {
+        child->stray = wf_string_n(&child->arena, line)->string;
     }
-    struct wf_error *err = give_up(child, line);
-    wf_error_set(err, WF_ERR_OUTPUT, "printed something that is not an MCP message");
-    wf_error_hint(err, "a server's stdout is for JSON-RPC alone; its logs belong on stderr");
 }
 
 static void take_message(struct child *child, struct wf_arena *scratch,
@@ -111,13 +123,13 @@ static void on_output(void *context, struct wf_str bytes) {
         struct wf_arena scratch = {0};
         struct wf_error ignored;
         const struct wf_value *message =
-            found == WF_FRAME_WHOLE ? wf_json_parse(&scratch, line, &ignored) : NULL;
+            found == WF_FRAME_WHOLE ? wf_json_parse_message(&scratch, line, &ignored) : NULL;
         if (found == WF_FRAME_TOO_LONG)
             wf_error_set(give_up(child, wf_str_of("")), WF_ERR_OUTPUT,
                          "printed a line of more than %s",
                          wf_format_size(&scratch, (int64_t)child->max_bytes));
         else if (wf_rpc_read(message).kind == WF_RPC_INVALID)
-            take_other_line(child, line);
+            take_other_line(child, line, message);
         else
             take_message(child, &scratch, message);
         wf_arena_release(&scratch);
@@ -194,6 +206,10 @@ static void ask(struct wf_mcp_link *link, struct wf_arena *arena,
     if (!answer->kind) {
         explain_silence(child, arena, reply);
         reply->end = is_sent ? WF_MCP_LOST : WF_MCP_REFUSED;
+    }
+    if (request->call && child->stray.len && !child->has_told_of_stray) {
+        *request->call->stray_line = wf_string_n(arena, child->stray)->string;
+        child->has_told_of_stray = true;
     }
     pthread_mutex_unlock(&child->mutex);
 }

@@ -25,9 +25,14 @@ static const struct wf_provider *const providers[] = {
 };
 
 const char *wf_own_credential(size_t index) {
-    static const char *const others[] = {"SMTP_PASSWORD",         "TEMPORAL_API_KEY",
-                                         "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
-                                         "WFRUN_SECRET_KEY",      "WFRUN_EMBEDDING_API_KEY"};
+    static const char *const others[] = {"SMTP_PASSWORD",
+                                         "TEMPORAL_API_KEY",
+                                         "AWS_SECRET_ACCESS_KEY",
+                                         "AWS_SESSION_TOKEN",
+                                         "WFRUN_SECRET_KEY",
+                                         "WFRUN_EMBEDDING_API_KEY",
+                                         "TEMPORAL_TLS_CLIENT_KEY_DATA",
+                                         "TEMPORAL_GRPC_META_AUTHORIZATION"};
     if (index < WF_COUNT(providers))
         return providers[index]->key_env;
     index -= WF_COUNT(providers);

@@ -269,8 +269,7 @@ const struct wf_value *wf_endpoint_post(const struct wf_endpoint *to, struct wf_
         bool may_pass;
         if (wf_http_call(to->http, arena, &request, wf_wait_within(to->wait, model->timeout_ms),
                          &reply, err)) {
-            const struct wf_value *json =
-                wf_json_parse(arena, wf_utf8_repair(arena, reply.body), err);
+            const struct wf_value *json = wf_json_parse_message(arena, reply.body, err);
             const struct wf_value *error = find_error(json);
             if (reply.status < 300 && !error) {
                 if (!json)

@@ -26,10 +26,10 @@ static const struct wf_value *find_json(struct wf_arena *arena, struct wf_str te
                                         const char **why_not) {
     struct wf_error err;
     text = wf_without_fence(text);
-    const struct wf_value *value = wf_json_parse(arena, text, &err);
+    const struct wf_value *value = wf_json_parse_message(arena, text, &err);
     const char *open = memchr(text.ptr, '{', text.len), *close = memrchr(text.ptr, '}', text.len);
     if (!value && open && close > open && *text.ptr != '[')
-        value = wf_json_parse(arena, between(open, close + 1), &err);
+        value = wf_json_parse_message(arena, between(open, close + 1), &err);
     if (!value)
         *why_not =
             text.len ? wf_format(arena, "it is not valid JSON: %s", err.message) : "it is empty";
@@ -42,7 +42,7 @@ static const struct wf_value *read_arguments(struct wf_arena *arena, const struc
     /* Twice, for a model that encodes its arguments once too often. */
     for (int layer = 0; layer < 2 && wf_is(given, WF_STRING); layer++) {
         const struct wf_str text = wf_without_fence(given->string);
-        given = text.len ? wf_json_parse(arena, text, &err) : wf_empty_object();
+        given = text.len ? wf_json_parse_message(arena, text, &err) : wf_empty_object();
         if (!given) {
             *why_not = wf_format(arena, "the arguments are not valid JSON: %s", err.message);
             return NULL;

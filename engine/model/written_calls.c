@@ -79,8 +79,8 @@ static const struct wf_value *whole_calls(const struct wf_question *question, st
     struct wf_list_builder calls = {.arena = question->arena};
     for (text = wf_without_fence(text); text.len;) {
         bool is_tagged;
-        const struct wf_value *value =
-            wf_json_parse(question->arena, next_piece(&text, &is_tagged), &(struct wf_error){0});
+        const struct wf_value *value = wf_json_parse_message(
+            question->arena, next_piece(&text, &is_tagged), &(struct wf_error){0});
         if (!add_calls(question, value, is_tagged, &calls))
             return NULL;
     }
@@ -150,7 +150,7 @@ static bool has_form_of_answer(const struct wf_question *question, const struct 
 const struct wf_value *wf_written_calls(const struct wf_question *question, struct wf_str text) {
     struct wf_arena *arena = question->arena;
     const struct wf_value *json =
-        wf_json_parse(arena, wf_without_fence(text), &(struct wf_error){0});
+        wf_json_parse_message(arena, wf_without_fence(text), &(struct wf_error){0});
     if (has_form_of_answer(question, json))
         return NULL;
     const struct wf_value *calls = whole_calls(question, text);

@@ -22,6 +22,7 @@ enum {
     CHUNK_BYTES = 64 << 10,
     LAST_CALLS_MS = 2000,
     LOOK_AGAIN_MS = 10,
+    WATCH_MS = 50,
 };
 
 struct call {
@@ -30,8 +31,13 @@ struct call {
     struct wf_rpc request;
     bool is_modern;
     pthread_t thread;
-    int64_t steps_told; /* under the server's `writing` */
+    int64_t steps_told;        /* under the server's `writing` */
+    _Atomic(const char *) run; /* once there is one */
+    atomic_bool is_answered;   /* or its client no longer listens. The run may still go on. */
+    /* The reading thread's own. */
     LIST_ENTRY(call) link;
+    struct wf_wait patience;
+    bool is_abandoned; /* its client timed out, and got no answer with the run's id */
     /* Under the server's `mutex`. */
     struct wf_owned_run *owned;
     bool is_cancelled, is_interrupted, is_done;
@@ -61,14 +67,18 @@ static void send(struct server *server, const struct wf_value *message) {
     pthread_mutex_unlock(&server->writing);
 }
 
-static const struct wf_value *answer(struct call *call, const struct wf_value *result) {
-    struct wf_arena *arena = &call->arena;
+static const struct wf_value *answer_in(struct wf_arena *arena, const struct call *call,
+                                        const struct wf_value *result) {
     if (call->is_modern) {
         result = wf_with(arena, result, "resultType", wf_string(arena, "complete"));
         result = wf_with(arena, result, "_meta",
                          WF_OBJECT_OF(arena, {WF_MCP_META("serverInfo"), wf_mcp_identity(arena)}));
     }
     return wf_rpc_result(arena, call->request.id, result);
+}
+
+static const struct wf_value *answer(struct call *call, const struct wf_value *result) {
+    return answer_in(&call->arena, call, result);
 }
 
 static const struct wf_value *refuse(struct call *call, enum wf_rpc_code code,
@@ -79,15 +89,18 @@ static const struct wf_value *refuse(struct call *call, enum wf_rpc_code code,
 static void tell_progress(void *context, const struct wf_event *event) {
     struct call *call = context;
     const struct wf_value *token = wf_get(wf_get(call->request.body, "_meta"), "progressToken");
-    if (event->type != WF_EVENT_STEP_FINISHED || wf_is_nothing(token))
+    const bool starts = event->type == WF_EVENT_RUN_STARTED;
+    if ((!starts && event->type != WF_EVENT_STEP_FINISHED) || wf_is_nothing(token))
         return;
     struct wf_arena scratch = {0};
     pthread_mutex_lock(&call->server->writing);
     const struct wf_value *params = WF_OBJECT_OF(
         &scratch, {"progressToken", token}, {"progress", wf_int(&scratch, ++call->steps_told)},
         {"message",
-         wf_stringf(&scratch, "%s: %s", event->step, wf_get_text(event->data, "status"))});
-    write_line(call->server, wf_rpc_request(&scratch, NULL, "notifications/progress", params));
+         starts ? wf_stringf(&scratch, "run %s", call->run)
+                : wf_stringf(&scratch, "%s: %s", event->step, wf_get_text(event->data, "status"))});
+    if (!call->is_answered)
+        write_line(call->server, wf_rpc_request(&scratch, NULL, "notifications/progress", params));
     pthread_mutex_unlock(&call->server->writing);
     wf_arena_release(&scratch);
 }
@@ -121,13 +134,37 @@ static void execute(struct call *call, struct wf_mcp_job *job) {
         wf_server_log(&err, "run %s", job->run);
 }
 
+static bool is_interrupted(struct call *call) {
+    pthread_mutex_lock(&call->server->mutex);
+    const bool interrupted = call->is_interrupted;
+    pthread_mutex_unlock(&call->server->mutex);
+    return interrupted;
+}
+
+/* Waits for a run that another call is executing. */
+static void watch(struct call *call, struct wf_mcp_job *job) {
+    const struct wf_mcp_service *service = job->service;
+    enum wf_run_status status;
+    struct wf_error ignored;
+    while (!call->is_answered && !is_interrupted(call) &&
+           wf_app_status(service->app, service->tenant, job->run, &status, &ignored) &&
+           status == WF_RUN_RUNNING)
+        wf_sleep((struct wf_wait){0}, WATCH_MS);
+    wf_mcp_job_report(job, NULL);
+}
+
 static void *work(void *argument) {
     struct call *call = argument;
-    struct wf_mcp_job job = {.service = call->server->service, .arena = &call->arena};
+    struct wf_mcp_job job = {
+        .service = call->server->service, .arena = &call->arena, .run = call->run};
     wf_mcp_job_begin(&job, call->request.body);
+    if (job.owned || job.is_running)
+        call->run = job.run;
     if (job.owned)
         execute(call, &job);
-    if (!expose(call, NULL))
+    else if (job.is_running)
+        watch(call, &job);
+    if (!atomic_exchange(&call->is_answered, true))
         send(call->server, answer(call, job.result));
     pthread_mutex_lock(&call->server->mutex);
     call->is_done = true;
@@ -158,14 +195,58 @@ static void reap(struct server *server) {
 static void stop_calls(struct server *server, const struct wf_value *id) {
     pthread_mutex_lock(&server->mutex);
     for (struct call *call = LIST_FIRST(&server->calls); call; call = LIST_NEXT(call, link)) {
-        if (id && (call->is_cancelled || !wf_value_equal(call->request.id, id)))
+        if (id && (call->is_answered || !wf_value_equal(call->request.id, id)))
             continue;
         call->is_cancelled |= id != NULL;
+        if (id)
+            call->is_answered = true;
         call->is_interrupted = true;
         if (call->owned)
             wf_owned_interrupt(call->owned);
     }
     pthread_mutex_unlock(&server->mutex);
+}
+
+/* A client that runs out of time cancels too, though nobody wants the work stopped. */
+static void take_cancel(struct server *server, const struct wf_value *params) {
+    const struct wf_value *id = wf_or_null(wf_get(params, "requestId"));
+    const char *reason = wf_get_text(params, "reason");
+    if (!reason || !(strcasestr(reason, "timed out") || strcasestr(reason, "timeout"))) {
+        stop_calls(server, id);
+        return;
+    }
+    for (struct call *call = LIST_FIRST(&server->calls); call; call = LIST_NEXT(call, link))
+        if (wf_value_equal(call->request.id, id) && !atomic_exchange(&call->is_answered, true))
+            call->is_abandoned = true;
+}
+
+/* Tells each client that is about to give up which run to ask for. */
+static void answer_slow_calls(struct server *server) {
+    for (struct call *call = LIST_FIRST(&server->calls); call; call = LIST_NEXT(call, link)) {
+        if (!call->run || !wf_wait_expired(call->patience) ||
+            atomic_exchange(&call->is_answered, true))
+            continue;
+        struct wf_arena scratch = {0};
+        send(server, answer_in(&scratch, call, wf_mcp_still_running(&scratch, call->run)));
+        wf_arena_release(&scratch);
+    }
+}
+
+static bool asks_the_same(const struct call *a, const struct call *b, const char *key) {
+    return wf_value_equal(wf_or_null(wf_get(a->request.body, key)),
+                          wf_or_null(wf_get(b->request.body, key)));
+}
+
+/* A model whose call timed out makes it again, and means the run that is still under way. */
+static void take_over_abandoned_run(struct call *call) {
+    for (struct call *old = LIST_FIRST(&call->server->calls); old; old = LIST_NEXT(old, link)) {
+        if (old->is_abandoned && old->run && asks_the_same(old, call, "name") &&
+            asks_the_same(old, call, "arguments")) {
+            call->run = wf_strdup(&call->arena, old->run);
+            old->is_abandoned = false;
+            return;
+        }
+    }
 }
 
 /* Each method gives the message to send, or NULL once a thread owns the call. */
@@ -177,6 +258,11 @@ static const struct wf_value *call_tool(struct call *call) {
                       wf_format(&call->arena, "there is no tool '%s'",
                                 wf_text_clip(&call->arena, name ? name : "", 200)));
     reap(server);
+    /* A program that sends a key sets its own timeout, and comes back to the run by that key. */
+    if (!wf_get(wf_get(call->request.body, "_meta"), WF_MCP_IDEMPOTENCY_KEY)) {
+        call->patience = wf_wait_within(call->patience, server->service->answer_within_ms);
+        take_over_abandoned_run(call);
+    }
     if (server->call_count < MOST_CALLS && wf_thread_start(&call->thread, work, call)) {
         LIST_INSERT_HEAD(&server->calls, call, link);
         server->call_count++;
@@ -258,7 +344,7 @@ static void take_line(struct server *server, const struct wf_str *line) {
     struct call *call = wf_calloc(1, sizeof *call);
     struct wf_error err;
     wf_error_set(&err, WF_ERR_INPUT, "a message may have at most 16 MiB");
-    const struct wf_value *message = line ? wf_json_parse(&call->arena, *line, &err) : NULL;
+    const struct wf_value *message = line ? wf_json_parse_message(&call->arena, *line, &err) : NULL;
     const struct wf_value *reply = NULL;
     call->server = server;
     call->request = wf_rpc_read(message);
@@ -272,7 +358,7 @@ static void take_line(struct server *server, const struct wf_str *line) {
         if (!reply)
             return;
     } else if (wf_text_equal(rpc->method, "notifications/cancelled")) {
-        stop_calls(server, wf_or_null(wf_get(rpc->body, "requestId")));
+        take_cancel(server, rpc->body);
     }
     if (reply)
         send(server, reply);
@@ -316,6 +402,7 @@ bool wf_mcp_serve(const struct wf_mcp_service *service, int input, int output, i
             is_open = false;
         }
         reap(&server);
+        answer_slow_calls(&server);
     }
     wf_frames_free(&frames);
     pthread_mutex_destroy(&server.writing);

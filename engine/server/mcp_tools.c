@@ -27,6 +27,25 @@ static bool reaches(const struct wf_value *offer, enum wf_risk risk) {
     return false;
 }
 
+/* Clients hold the structured content of a failed call to it too, which is a report. */
+static const struct wf_value *output_schema(struct wf_arena *arena, const struct wf_value *offer) {
+    const struct wf_value *outputs = wf_get(wf_get(offer, "outputs"), "properties");
+    struct wf_object_builder properties = {.arena = arena};
+    struct wf_list_builder names = {.arena = arena};
+    for (size_t i = 0; i < wf_count(outputs); i++) {
+        const char *name = outputs->members[i].key.ptr;
+        const bool is_shared = WF_IS_ONE_OF(name, "run", "status", "outputs", "error", "pending");
+        wf_object_put(&properties, name, is_shared ? wf_empty_object() : outputs->members[i].value);
+        wf_list_add(&names, wf_string(arena, name));
+    }
+    const struct wf_value *either =
+        WF_LIST_OF(arena, WF_OBJECT_OF(arena, {"required", wf_list_done(&names)}),
+                   WF_OBJECT_OF(arena, {"required", WF_LIST_OF(arena, wf_string(arena, "error"))}));
+    return WF_OBJECT_OF(arena, {"type", wf_string(arena, "object")},
+                        {"properties", wf_object_done(&properties)},
+                        {"anyOf", wf_count(outputs) ? either : NULL});
+}
+
 static const struct wf_value *describe(struct wf_arena *arena, const struct wf_value *offer) {
     const bool destroys = reaches(offer, WF_RISK_DESTRUCTIVE);
     const struct wf_value *hints =
@@ -34,20 +53,22 @@ static const struct wf_value *describe(struct wf_arena *arena, const struct wf_v
                      {"destructiveHint", wf_bool(destroys)});
     return WF_OBJECT_OF(arena, {"name", wf_get(offer, "name")},
                         {"description", wf_string(arena, wf_get_text(offer, "description"))},
-                        {"inputSchema", wf_get(offer, "inputs")}, {"annotations", hints});
+                        {"inputSchema", wf_get(offer, "inputs")},
+                        {"outputSchema", output_schema(arena, offer)}, {"annotations", hints});
 }
 
 static const struct wf_value *describe_continue(struct wf_arena *arena) {
     const struct wf_value *run =
         WF_OBJECT_OF(arena, {"type", wf_string(arena, "string")},
-                     {"description", wf_string(arena, "The id that the waiting call gave.")});
+                     {"description", wf_string(arena, "The id that the unfinished call gave.")});
     return WF_OBJECT_OF(
         arena, {"name", wf_string(arena, WF_MCP_CONTINUE_TOOL)},
         {"description",
-         wf_string(arena, "Go on with a run that was waiting, once a person has decided, and get "
-                          "its result. It approves nothing: an undecided run keeps waiting.")},
+         wf_string(arena, "Get the result of a run that was still running, or that was waiting for "
+                          "a person. It approves nothing: an undecided run keeps waiting.")},
         {"inputSchema", wf_schema_of_object(arena, WF_OBJECT_OF(arena, {"run", run}),
                                             WF_LIST_OF(arena, wf_string(arena, "run")))},
+        {"outputSchema", output_schema(arena, NULL)},
         {"annotations", WF_OBJECT_OF(arena, {"idempotentHint", wf_bool(true)})});
 }
 
@@ -138,28 +159,62 @@ static const struct wf_value *brief_requests(struct wf_arena *arena,
     return wf_list_done(&requests);
 }
 
+static const struct wf_value *as_report(struct wf_arena *arena, const char *text,
+                                        const struct wf_value *report) {
+    return result_of(arena, text,
+                     WF_OBJECT_OF(arena, {"run", wf_get(report, "run")},
+                                  {"status", wf_get(report, "status")},
+                                  {"outputs", wf_or_null(wf_get(report, "outputs"))},
+                                  {"error", wf_or_null(wf_get(report, "error"))},
+                                  {"pending", brief_requests(arena, wf_get(report, "pending"))}),
+                     true);
+}
+
+static const char *call_again(struct wf_arena *arena, const char *run, const char *status) {
+    return wf_format(arena,
+                     "Run %s is %s, and is not finished. Call %s with {\"run\": \"%s\"} for its "
+                     "result. Calling the workflow again would start another run.",
+                     run, status, WF_MCP_CONTINUE_TOOL, run);
+}
+
+const struct wf_value *wf_mcp_still_running(struct wf_arena *arena, const char *run) {
+    return as_report(arena, call_again(arena, run, "running"),
+                     WF_OBJECT_OF(arena, {"run", wf_string(arena, run)},
+                                  {"status", wf_string(arena, "running")}));
+}
+
+/* A secret number is masked as text, and a person may vouch for an effect without its output. A
+ * client would answer that with an error of its own, which hides that the work is done. */
+static const struct wf_value *success(const struct wf_mcp_job *job, const struct wf_value *report) {
+    struct wf_arena *arena = job->arena;
+    const struct wf_value *outputs = wf_get(report, "outputs");
+    struct wf_error err;
+    const struct wf_schema *schema =
+        wf_schema_load(arena, output_schema(arena, job->offer), WF_SCHEMA_FOREIGN, &err);
+    if (!schema || wf_schema_check(schema, outputs, "outputs", &err))
+        return result_of(arena, wf_json(arena, outputs), outputs, false);
+    return as_report(
+        arena,
+        wf_format(arena, "Run %s succeeded, with outputs of other types than were declared: %s",
+                  job->run, wf_json(arena, outputs)),
+        report);
+}
+
 /* Only a run that succeeded is no error, so that no program takes another for its outputs. */
 static const struct wf_value *result_of_report(const struct wf_mcp_job *job,
                                                const struct wf_value *report) {
     struct wf_arena *arena = job->arena;
     const char *status = wf_get_text(report, "status");
-    const struct wf_value *outputs = wf_get(report, "outputs");
     if (wf_text_equal(status, "succeeded"))
-        return result_of(arena, wf_json(arena, outputs), outputs, false);
+        return success(job, report);
     struct wf_buf text = {0};
     if (wf_text_equal(status, "waiting"))
         tell_of_waiting(&text, job, wf_get(report, "pending"));
     else if (wf_text_equal(status, "running") || wf_text_equal(status, "interrupted"))
-        wf_buf_printf(&text, "Run %s is %s, and is not finished. Call %s with {\"run\": \"%s\"}.",
-                      job->run, status, WF_MCP_CONTINUE_TOOL, job->run);
+        wf_buf_puts(&text, call_again(arena, job->run, status));
     else
         tell_of_failure(&text, job, status, report);
-    return result_of(arena, wf_buf_finish(&text, arena),
-                     WF_OBJECT_OF(arena, {"run", wf_get(report, "run")},
-                                  {"status", wf_get(report, "status")}, {"outputs", outputs},
-                                  {"error", wf_get(report, "error")},
-                                  {"pending", brief_requests(arena, wf_get(report, "pending"))}),
-                     true);
+    return as_report(arena, wf_buf_finish(&text, arena), report);
 }
 
 void wf_mcp_job_report(struct wf_mcp_job *job, const struct wf_error *fault) {
@@ -170,6 +225,7 @@ void wf_mcp_job_report(struct wf_mcp_job *job, const struct wf_error *fault) {
                                                           job->run, WF_REPORT_STEPS, &err);
     if (!report)
         wf_error_prefix(&err, "run %s: ", job->run);
+    job->is_running = wf_text_equal(wf_get_text(report, "status"), "running");
     job->result = report ? result_of_report(job, report) : wf_mcp_refusal(job->arena, &err);
 }
 
@@ -185,7 +241,7 @@ static const char *name_run(struct wf_arena *arena, const struct wf_value *param
 
 static void start(struct wf_mcp_job *job, const struct wf_value *params, struct wf_error *err) {
     const struct wf_mcp_service *service = job->service;
-    const struct wf_value *offer = find_offer(service, wf_get_text(params, "name"));
+    const struct wf_value *offer = job->offer;
     job->run = name_run(job->arena, params);
     const struct wf_start request = {.tenant = service->tenant,
                                      .id = job->run,
@@ -226,7 +282,10 @@ static void go_on(struct wf_mcp_job *job, const struct wf_value *args, struct wf
 
 void wf_mcp_job_begin(struct wf_mcp_job *job, const struct wf_value *params) {
     struct wf_error err = {0};
-    if (wf_text_equal(wf_get_text(params, "name"), WF_MCP_CONTINUE_TOOL))
+    job->offer = find_offer(job->service, wf_get_text(params, "name"));
+    if (job->run)
+        wf_mcp_job_report(job, NULL);
+    else if (!job->offer)
         go_on(job, wf_get(params, "arguments"), &err);
     else
         start(job, params, &err);

@@ -16,6 +16,7 @@ struct wf_mcp_service {
     const struct wf_value *offers; /* as wf_offers pins them; each compiles */
     struct wf_run_options options;
     const char *program, *flags; /* of a command that a person can paste anywhere */
+    int64_t answer_within_ms;    /* then a call is told its run's id, and the run goes on */
 };
 
 /* The list for `tools/list`. */
@@ -26,15 +27,19 @@ bool wf_mcp_has_tool(const struct wf_mcp_service *service, const char *name);
 struct wf_mcp_job {
     const struct wf_mcp_service *service;
     struct wf_arena *arena;
-    const char *run;
+    const struct wf_value *offer; /* that was called; NULL for the tool that continues */
+    const char *run;              /* if set before it begins, it only reports that run */
     struct wf_owned_run *owned;
     const struct wf_value *result;
+    bool is_running; /* `result` says so: another call or process is executing the run */
 };
 /* `params` are those of `tools/call`, and name a tool that the service has. */
 void wf_mcp_job_begin(struct wf_mcp_job *job, const struct wf_value *params);
 /* Sets the result from how the run now stands, or from `fault` unless that is NULL. */
 void wf_mcp_job_report(struct wf_mcp_job *job, const struct wf_error *fault);
 
+/* The result of a call that does not wait for the end of its run. */
+const struct wf_value *wf_mcp_still_running(struct wf_arena *arena, const char *run);
 /* A failed call, in words for a model. */
 const struct wf_value *wf_mcp_refusal(struct wf_arena *arena, const struct wf_error *err);
 

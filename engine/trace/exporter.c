@@ -179,8 +179,26 @@ struct wf_exporter *wf_exporter_new(struct wf_http *http) {
     return exporter;
 }
 
+/* Of the spans that a collector's answer of success says it has not kept. */
+static size_t count_rejected(struct wf_arena *arena, struct wf_str answer, struct wf_error *err) {
+    Otlp__Response *response =
+        otlp__response__unpack(NULL, answer.len, (const uint8_t *)answer.ptr);
+    const Otlp__PartialSuccess *partial = response ? response->partial_success : NULL;
+    const size_t count =
+        partial && partial->rejected_spans > 0 ? (size_t)partial->rejected_spans : 0;
+    if (count) {
+        const struct wf_str why = {partial->message.len ? (const char *)partial->message.data : "",
+                                   partial->message.len};
+        wf_error_set(err, WF_ERR_HTTP, "the collector rejected them%s%s", why.len ? ": " : "",
+                     wf_text_printable(arena, wf_text(wf_string_n(arena, why)), false));
+    }
+    if (response)
+        otlp__response__free_unpacked(response, NULL);
+    return count;
+}
+
 static bool post(const struct wf_exporter *exporter, struct wf_str body, bool *may_pass,
-                 struct wf_error *err) {
+                 size_t *rejected, struct wf_error *err) {
     const struct wf_http_request request = {.method = "POST",
                                             .url = exporter->url,
                                             .headers = exporter->headers,
@@ -192,6 +210,8 @@ static bool post(const struct wf_exporter *exporter, struct wf_str body, bool *m
     struct wf_arena scratch = {0};
     struct wf_http_reply reply;
     const bool answered = wf_http_call(exporter->http, &scratch, &request, wait, &reply, err);
+    if (answered && reply.status / 100 == 2)
+        *rejected = count_rejected(&scratch, reply.body, err);
     wf_arena_release(&scratch);
     *may_pass = answered ? reply.status == 429 || (reply.status >= 502 && reply.status <= 504)
                          : reply.end == WF_HTTP_NOT_SENT;
@@ -204,7 +224,8 @@ static bool post(const struct wf_exporter *exporter, struct wf_str body, bool *m
     return answered;
 }
 
-static bool send_batch(struct wf_exporter *exporter, struct batch *batch, struct wf_error *err) {
+/* Returns how many of its spans were lost, and if any, why. */
+static size_t send_batch(struct wf_exporter *exporter, struct batch *batch, struct wf_error *err) {
     Otlp__Scope scope = {PROTOBUF_C_MESSAGE_INIT(&otlp__scope__descriptor), "wfrun", WF_VERSION};
     Otlp__ScopeSpans spans = {PROTOBUF_C_MESSAGE_INIT(&otlp__scope_spans__descriptor), &scope,
                               batch->count, batch->spans};
@@ -214,9 +235,12 @@ static bool send_batch(struct wf_exporter *exporter, struct batch *batch, struct
     const ProtobufCBinaryData packed = pack(&batch->arena, &request.base);
     const struct wf_str body = {(const char *)packed.data, packed.len};
     bool may_pass;
-    return post(exporter, body, &may_pass, err) ||
-           (may_pass && wf_sleep((struct wf_wait){exporter->closing, 0}, RETRY_DELAY_MS) &&
-            post(exporter, body, &may_pass, err));
+    size_t rejected = 0;
+    const bool is_sent =
+        post(exporter, body, &may_pass, &rejected, err) ||
+        (may_pass && wf_sleep((struct wf_wait){exporter->closing, 0}, RETRY_DELAY_MS) &&
+         post(exporter, body, &may_pass, &rejected, err));
+    return is_sent && rejected < batch->count ? rejected : batch->count;
 }
 
 /* Empty only once it is closing. */
@@ -238,12 +262,12 @@ static void *send_batches(void *argument) {
     for (struct batch batch = take_batch(exporter); batch.count; batch = take_batch(exporter)) {
         pthread_mutex_unlock(&exporter->mutex);
         struct wf_error err;
-        const bool sent = send_batch(exporter, &batch, &err);
+        const size_t lost = send_batch(exporter, &batch, &err);
         wf_arena_release(&batch.arena);
         pthread_mutex_lock(&exporter->mutex);
-        if (!sent && !exporter->why_lost.message[0])
+        if (lost && !exporter->why_lost.message[0])
             exporter->why_lost = err;
-        exporter->lost += sent ? 0 : batch.count;
+        exporter->lost += lost;
     }
     exporter->finished = true;
     pthread_cond_broadcast(&exporter->changed);

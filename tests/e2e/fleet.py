@@ -68,7 +68,7 @@ class Temporal:
 @contextmanager
 def bucket(folder):
     """The environment for a store in a bucket, whose server checks each signature."""
-    (folder / "bucket").mkdir(parents=True)
+    (folder / "bucket").mkdir(parents=True, exist_ok=True)
     port = free_port()
     argv = [TOOLS / "rclone", "serve", "s3", folder, "--addr", f"127.0.0.1:{port}", "--quiet"]
     process = subprocess.Popen(

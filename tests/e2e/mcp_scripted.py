@@ -42,6 +42,15 @@ TOOLS = [
         "outputSchema": {"type": "object", "x-shape": "note"},
     },
 ]
+if "sloppy" in QUIRKS:
+    TOOLS[1]["inputSchema"]["required"] = None
+    TOOLS[1]["inputSchema"]["properties"] = {
+        "text": {"type": "string", "required": True, "maxLength": 5},
+        "colour": {"type": "string", "required": False, "pattern": "(", "minLength": "1"},
+        "copies": {"type": ["integer", "any"], "$ref": "https://example.com/count.json"},
+        "tags": {"type": "array", "items": {"anyOf": ["string"], "unevaluatedItems": False}},
+        "odd": "string",
+    }
 writing = threading.Lock()
 pong = threading.Event()
 
@@ -77,6 +86,11 @@ def act(deed, detail, params):
         return None
     if deed == "print":
         return say(detail if isinstance(detail, str) else "x" * detail)
+    if deed == "log":
+        for line in detail:
+            say(line.replace("$TOKEN", os.environ.get("TOKEN", "")))
+    if deed == "half":
+        return text("a\ud83d b\udc00 \U0001f600")
     if deed == "reply":
         return detail
     if deed == "chat":

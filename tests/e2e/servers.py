@@ -80,11 +80,11 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def tls_context(folder):
+def tls_context(folder, name="IP:127.0.0.1"):
     """For a server on 127.0.0.1. Its certificate and key are cert.pem and key.pem in `folder`."""
     cert, key = folder / "cert.pem", folder / "key.pem"
     argv = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
-    argv += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert]
+    argv += ["-addext", f"subjectAltName={name}", "-keyout", key, "-out", cert]
     subprocess.run(argv, check=True, capture_output=True)
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=cert)
     context.load_cert_chain(cert, key)

@@ -3,6 +3,7 @@
 import os
 import signal
 import sqlite3
+import ssl
 import statistics
 import time
 from collections import Counter
@@ -254,6 +255,76 @@ def test_they_travel_through_a_bucket_and_tls(wf, fleet, temporal):
         assert not list(fleet.store.iterdir())
         flow = fleet.flow("steps: [{tool: file.read, with: {path: out/new.txt}, queue: QUEUE}]")
         assert "HTTP 403" in wf(flow, env={"AWS_SECRET_ACCESS_KEY": "wrong"}, code=1).stderr
+
+
+def test_an_old_object_is_written_again_and_the_standard_variables_find_the_bucket(wf, fleet):
+    wf.write("big.txt", "x" * 100_000)
+    wf.write("small.txt", "x")
+    flow = fleet.flow("""
+        steps:
+          - {tool: file.read, with: {path: big.txt}, queue: QUEUE}
+          - {tool: file.read, with: {path: small.txt}, queue: QUEUE}
+    """)
+    folder = wf.outside / "s3"
+    with bucket(folder) as store:
+        wf.env |= store | {
+            "AWS_ENDPOINT_URL_S3": store["AWS_ENDPOINT_URL"],
+            "AWS_ENDPOINT_URL": f"{store['AWS_ENDPOINT_URL']}/of-other-services",
+        }
+        fleet.worker()
+        wf(flow)
+        small, big = sorted(folder.glob("bucket/some/prefix/*"), key=lambda p: p.stat().st_size)
+        written = big.stat().st_mtime_ns
+        wf(flow)
+        assert big.stat().st_mtime_ns == written
+    for path in small, big:
+        os.utime(path, (0, time.time() - 5 * 86400))
+    with bucket(folder) as store:
+        wf.env["AWS_ENDPOINT_URL_S3"] = store["AWS_ENDPOINT_URL"]
+        fleet.queue += "-again"
+        flow = fleet.flow(wf.read(flow).replace(fleet.queue.removesuffix("-again"), "QUEUE"))
+        fleet.worker()
+        wf(flow)
+    assert all(time.time() - path.stat().st_mtime < 600 for path in (small, big))
+
+
+def test_the_region_may_be_the_default_one(wf, fleet, api):
+    api.respond = lambda _: Response(status=403)
+    wf.write("a.txt", "x")
+    wf.env |= {"WFRUN_STORE": "s3://bucket", "AWS_ENDPOINT_URL": api.url}
+    wf.env |= {"AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "s3-secret-key"}
+    flow = fleet.flow("steps: [{tool: file.read, with: {path: a.txt}, queue: QUEUE}]")
+    for region, expected in (None, "eu-west-1"), ("ap-south-1", "ap-south-1"):
+        wf(flow, env={"AWS_DEFAULT_REGION": "eu-west-1", "AWS_REGION": region}, code=1)
+        assert f"/{expected}/s3/" in api.requests[-1].headers["authorization"]
+
+
+def test_temporals_standard_tls_variables(wf):
+    """The stand-in asks for a client's certificate, and its own is for another name."""
+    context = tls_context(wf.outside, "DNS:temporal.test")
+    context.verify_mode = ssl.CERT_REQUIRED
+    cert, key = wf.outside / "cert.pem", wf.outside / "key.pem"
+    data = {
+        "TEMPORAL_TLS_CLIENT_CERT_DATA": cert.read_text(),
+        "TEMPORAL_TLS_CLIENT_KEY_DATA": key.read_text(),
+        "TEMPORAL_TLS_SERVER_CA_CERT_DATA": cert.read_text(),
+    }
+    short = {"TEMPORAL_TLS_CERT": cert, "TEMPORAL_TLS_KEY": key, "TEMPORAL_TLS_CA": cert}
+    named = {"TEMPORAL_TLS_SERVER_NAME": "temporal.test"}
+    unverified = {"TEMPORAL_TLS_DISABLE_HOST_VERIFICATION": "true", "TEMPORAL_TLS_CA": None}
+    with RecordingServer(context) as front:
+        front.respond = lambda _: Response(headers={"grpc-status": 7, "grpc-message": "Reached."})
+        wf.env |= {"TEMPORAL_ADDRESS": f"127.0.0.1:{front.port}", "TEMPORAL_GRPC_META_X_TEAM": "a"}
+        for env, said in [
+            (data | named, "Reached."),
+            (short | named, "Reached."),
+            (short | unverified, "Reached."),
+            (data, "cannot reach Temporal"),
+            (data | {"TEMPORAL_TLS_CLIENT_KEY_PATH": key}, "not both"),
+            (short | {"TEMPORAL_TLS_CA": "absent.pem"}, "check TEMPORAL_TLS_CA"),
+        ]:
+            assert said in wf.flow(ONE_EFFECT, *ALLOW, env=env, code=None).stderr, env
+    assert [request.headers["x-team"] for request in front.requests] == ["a"] * 3
 
 
 @pytest.mark.parametrize("direction", ["task", "answer"])

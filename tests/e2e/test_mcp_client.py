@@ -292,8 +292,8 @@ def test_a_definite_failure_is_not_in_doubt(wf, answer, message):
     [
         (act("die"), "'box' exited with code 7 before it answered: out of luck"),
         (act("hang"), "box.act timed out after 1s"),
-        (act("print", "Oops {"), "not an MCP message: Oops {"),
-        (act("print", '{"id": 1}'), 'not an MCP message: {"id": 1}'),
+        (act("print", '{"jsonrpc": "2.0", "id'), 'not an MCP message: {"jsonrpc": "2.0", "id'),
+        (act("print", '{"jsonrpc": 2}'), 'not an MCP message: {"jsonrpc": 2}'),
         (act("print", 20_000_000), "printed a line of more than 16"),
         (act("reply", {"result": {"what": 1}}), "what is not the result of a tool"),
     ],
@@ -311,6 +311,35 @@ def test_a_server_that_dies_hangs_or_prints_rubbish(wf, step, message):
     wf("resolve", request["id"], "done", "--output", '"seen"')
     assert wf("resume").json == {"s0": "seen", "s1": "after"}
     assert len(wf.ledger) == 4
+
+
+def test_a_log_on_stdout_is_skipped_with_one_warning(wf):
+    lines = [
+        "key: $TOKEN",
+        '{"level": 30, "got": {"jsonrpc": "2.0"}}',
+        'Got {"jsonrpc": "2.0"}',
+        "{ 50%",
+    ]
+    server = scripted(env={"TOKEN": "${{ secrets.KEY }}"})
+    flow = write(wf, server, act("log", lines), act("log", lines), secrets=["KEY"])
+    result = wf(flow, "--allow", "write", env={"KEY": "s3cr3t"})
+    assert result.json == {"s0": "log", "s1": "log"} and len(wf.lines("starts.txt")) == 1
+    assert " ".join(result.stderr.split()).count("such lines are skipped: key: [secret]") == 1
+
+
+def test_half_a_character_spoils_only_itself(wf):
+    flow = write(wf, scripted(risk="read"), act("half"))
+    assert wf(flow).json == {"s0": "a\ufffd b\ufffd \U0001f600"}
+
+
+def test_a_keyword_that_cannot_be_read_leaves_the_tool_and_its_other_keywords(wf):
+    server = scripted("modern", "sloppy", risk="read")
+    args = {"text": "hi", "colour": "", "copies": 2, "tags": ["a"], "odd": 1}
+    assert wf(write(wf, server, note(**args))).json == {"s0": args}
+    assert "at most 5" in wf(write(wf, server, note(text="too long")), code=2).stderr
+    assert (
+        "needs the parameter 'text'" in wf(write(wf, server, {"tool": "box.note"}), code=2).stderr
+    )
 
 
 def test_a_hung_call_is_in_doubt_only_once_its_server_is_dead_and_spares_the_others(wf):
@@ -409,6 +438,21 @@ def test_http_events_a_ping_and_a_forgotten_session(wf, remote):
     assert (second["mcp-protocol-version"], second["authorization"]) == (LEGACY, "Bearer s3cr3t")
     pong, goodbye = remote.requests[-2:]
     assert pong.json == {"jsonrpc": "2.0", "id": "p", "result": {}} and goodbye.method == "DELETE"
+
+
+@pytest.mark.parametrize(
+    "error, is_sent_again",
+    [
+        ({"id": None, "error": {"code": -32000, "message": "Server not initialized"}}, True),
+        ({"error": {"code": -32000, "message": "No valid session ID"}}, True),
+        ({"error": {"code": -32602, "message": "bad arguments"}}, False),
+    ],
+)
+def test_a_400_may_mean_a_forgotten_session(wf, remote, error, is_sent_again):
+    remote.answers += [lambda reply: Response({**reply, **error}, 400), paid]
+    wf("flow.yaml", code=0 if is_sent_again else 1)
+    sessions = {r.headers["mcp-session-id"] for r in remote.requests if b"tools/call" in r.body}
+    assert len(sessions) == 1 + is_sent_again and len(remote.answers) == 1 - is_sent_again
 
 
 @pytest.mark.parametrize(

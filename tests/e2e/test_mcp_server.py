@@ -115,6 +115,7 @@ def test_the_sdks_client_calls_waits_and_goes_on(wf, mode):
             assert tools["add"].input_schema["required"] == ["a"]
             assert tools["add"].annotations.read_only_hint
             assert not tools["pay"].annotations.read_only_hint
+            assert tools["add"].output_schema["properties"] == {"sum": {"type": "integer"}}
             added = await client.call_tool("add", {"a": 2})
             assert added.structured_content == json.loads(added.content[0].text) == {"sum": 3}
             assert not added.is_error
@@ -129,7 +130,7 @@ def test_the_sdks_client_calls_waits_and_goes_on(wf, mode):
             for _ in range(2):
                 done = await client.call_tool("wfrun_continue", run, progress_callback=on_progress)
                 assert done.structured_content == {"paid": "x"}
-            assert wf.ledger == ["x"] and steps == ["paid: succeeded"]
+            assert wf.ledger == ["x"] and steps == [f"run {run['run']}", "paid: succeeded"]
 
     anyio.run(assist)
 
@@ -183,6 +184,62 @@ def test_calls_run_at_once_and_one_is_cancelled(wf):
     assert first not in client.answers
     statuses = sorted(run["status"] for run in wf("runs", "--json").json)
     assert statuses == ["cancelled", "succeeded", "succeeded"]
+
+
+def test_a_slow_call_is_told_its_run_which_goes_on(wf):
+    wf.write("slow.hold")
+    client = serve(wf, "--answer-within", "300ms", "--allow", "ledger")
+    told = client.call("pay", line="slow")
+    run = told["structuredContent"]["run"]
+    assert told["isError"] and f'wfrun_continue with {{"run": "{run}"}}' in text_of(told)
+    client.tell(method="notifications/cancelled", params={"requestId": client.last_id})
+    assert client.call("wfrun_continue", run=run)["structuredContent"]["status"] == "running"
+    wf.remove("slow.hold")
+    wait_until(lambda: not client.call("wfrun_continue", run=run)["isError"])
+    assert client.call("wfrun_continue", run=run)["structuredContent"] == {"paid": "slow"}
+    assert wf.ledger == ["slow"] and len(client.stdout.splitlines()) == client.last_id
+
+
+def test_a_client_that_times_out_cancels_nothing_and_its_next_try_gets_that_run(wf):
+    wf.write("slow.hold")
+    client = serve(wf, "--allow", "ledger")
+    first = client.begin("pay", line="slow")
+    wait_until(lambda: wf.ledger)
+    reason = "McpError: MCP error -32001: Request timed out"
+    client.tell(method="notifications/cancelled", params={"requestId": first, "reason": reason})
+    second = client.begin("pay", line="slow")
+    assert not client.call("add", a=1)["isError"]
+    wf.remove("slow.hold")
+    answer = wait_until(lambda: client.answers.get(second))
+    assert answer["result"]["structuredContent"] == {"paid": "slow"}
+    assert wf.ledger == ["slow"] and first not in client.answers
+
+
+def test_each_result_keeps_to_the_output_schema(wf):
+    import jsonschema
+
+    wf.workflow(
+        """
+        inputs: {n: integer, pin: {type: integer, secret: true, optional: true}}
+        steps:
+          - {id: big, when: "${{ inputs.n > 5 }}", set: [{half: "${{ inputs.n / 2 }}"}]}
+          - {id: sane, set: 1, check: {that: "${{ inputs.n >= 0 }}"}}
+        outputs: {big: "${{ steps.big.output }}", status: 200, pin: "${{ inputs.pin }}"}
+        """,
+        "flows/odd.yaml",
+    )
+    client = serve(wf)
+    client.tell(id="list", method="tools/list")
+    tools = wait_until(lambda: client.answers.get("list"))["result"]["tools"]
+    [schema] = [tool["outputSchema"] for tool in tools if tool["name"] == "odd"]
+    assert schema["properties"]["big"]["items"]["properties"] == {"half": {"type": "number"}}
+    assert not jsonschema.Draft202012Validator(schema).is_valid({"big": None})
+    calls = [{"n": 7}, {"n": 1}, {"n": -1}, {"n": "x"}, {"n": 1, "pin": 48151623}]
+    results = [client.call("odd", **arguments) for arguments in calls]
+    for result in results:
+        jsonschema.validate(result["structuredContent"], schema)
+    assert [result["isError"] for result in results[:4]] == [False, False, True, True]
+    assert "succeeded" in text_of(results[4]) and "48151623" not in client.stdout
 
 
 @pytest.mark.parametrize("signalled", [False, True])

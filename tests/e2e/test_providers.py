@@ -357,3 +357,17 @@ def test_the_variable_wins_over_the_default_and_says_so(wf, model):
     assert wf.flow(flow).stderr.count("`models.default` (openai/own)") == 1
     assert "models.default" not in wf.flow(flow, "--model", "default").stderr
     assert [request.json["model"] for request in model.requests] == ["scripted"] * 2 + ["own"] * 2
+
+
+def test_half_a_character_in_a_reply_spoils_only_itself(wf, model):
+    model.script(completion("a\ud83d b"), completion('{"said": "c\\ud83d"}'))
+    outputs = wf.flow("""
+        steps:
+          - {id: a, llm: Say a.}
+          - id: b
+            needs: [a]
+            llm: Say c.
+            returns: {type: object, properties: {said: {type: string}}}
+        outputs: {a: "${{ steps.a.output }}", b: "${{ steps.b.output.said }}"}
+    """).json
+    assert outputs == {"a": "a\ufffd b", "b": "c\ufffd"}

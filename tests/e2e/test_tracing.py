@@ -5,7 +5,10 @@ import socket
 from dataclasses import dataclass
 
 import pytest
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
+    ExportTraceServiceRequest,
+    ExportTraceServiceResponse,
+)
 from opentelemetry.proto.trace.v1 import trace_pb2
 from servers import Call, RecordingServer, Response, completion
 
@@ -229,6 +232,15 @@ def test_a_collector_that_refuses_costs_one_warning(wf, collector):
         wf.env["OTEL_EXPORTER_OTLP_ENDPOINT"] = f"http://127.0.0.1:{closed.getsockname()[1]}"
         assert "tracing lost 3 spans: " in wf.flow(ONE_CALL).stderr
         assert wf.flow(ONE_CALL, "-q").stderr == ""
+
+
+def test_spans_that_a_collector_rejects_in_a_200_count_as_lost(wf, collector):
+    for count, said in (2, "tracing lost 2 spans: the collector rejected them: too old"), (0, None):
+        partial = {"rejected_spans": count, "error_message": "too old"}
+        collector.script(ExportTraceServiceResponse(partial_success=partial).SerializeToString())
+        stderr = wf.flow(ONE_CALL).stderr
+        assert said in stderr if said else "tracing" not in stderr
+    assert len(collector.requests) == 2
 
 
 def test_a_collector_that_hangs_is_left_behind(wf, collector):

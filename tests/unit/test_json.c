@@ -157,10 +157,24 @@ static void test_numbers_are_spelt_as_by_printf(void **state) {
     wf_arena_release(&arena);
 }
 
+static void test_a_message_loses_only_its_bad_characters(void **state) {
+    (void)state;
+    struct wf_arena arena = {0};
+    struct wf_error err;
+    const char *text = "[\"\\ud83d\\u0041\", \"\\udc00\\ud83d\\ude00\", \"\xFF\", \"\\ud83d\"]";
+    assert_string_equal(wf_json(&arena, wf_json_parse_message(&arena, wf_str_of(text), &err)),
+                        "[\"\uFFFDA\",\"\uFFFD😀\",\"\uFFFD\",\"\uFFFD\"]");
+    const struct wf_str odd = wf_str_of("{\"a\": 1, \"a\": 18446744073709551615}");
+    assert_null(wf_json_parse_message(&arena, odd, &err));
+    assert_true(wf_number(wf_get(wf_json_parse_loosely(&arena, odd, &err), "a"), 0) > 1.8e19);
+    wf_arena_release(&arena);
+}
+
 int main(void) {
     ROW_TESTS(rows, cases, test_case);
     const struct CMUnitTest others[] = {
         cmocka_unit_test(test_depth_limit),
+        cmocka_unit_test(test_a_message_loses_only_its_bad_characters),
         cmocka_unit_test(test_numbers_are_spelt_as_by_printf),
         cmocka_unit_test(test_large_object_keeps_first_place_and_last_value),
         cmocka_unit_test(test_rows_read_back_whole),

@@ -3,6 +3,7 @@
 #include "app/load/load.h"
 #include "app/load/test_case.h"
 #include "gate/notice.h"
+#include "lang/schema/shape.h"
 #include "lang/syntax/editor_schema.h"
 
 const struct wf_value *wf_describe_params(struct wf_arena *arena, const struct wf_params *params) {
@@ -32,6 +33,40 @@ static const struct wf_value *inputs_schema(struct wf_arena *arena,
     return wf_schema_of_object(arena, wf_object_done(&properties), wf_list_done(&required));
 }
 
+/* Types and names alone: a masked secret would not keep to a pattern or a list of choices. */
+static const struct wf_value *schema_of(struct wf_arena *arena, const struct wf_shape *shape,
+                                        int levels) {
+    static const char *const names[] = {
+        [WF_NULL] = "null",     [WF_BOOL] = "boolean", [WF_INT] = "integer",  [WF_FLOAT] = "number",
+        [WF_STRING] = "string", [WF_LIST] = "array",   [WF_OBJECT] = "object"};
+    const unsigned types = wf_shape_types(shape);
+    if (!types || types == WF_T_ANY || !levels)
+        return wf_empty_object();
+    struct wf_list_builder list = {.arena = arena};
+    for (size_t type = WF_COUNT(names); type-- > 0;)
+        if (types & 1U << type && !(type == WF_INT && types & WF_T_FLOAT))
+            wf_list_add(&list, wf_string(arena, names[type]));
+    const struct wf_value *type = list.count == 1 ? list.items[0] : wf_list_done(&list);
+    const struct wf_value *fields = types & WF_T_OBJECT ? wf_shape_field_names(arena, shape) : NULL;
+    struct wf_object_builder properties = {.arena = arena};
+    for (size_t i = 0; i < wf_count(fields); i++) {
+        const struct wf_shape *field;
+        wf_shape_find_field(arena, shape, wf_text(fields->items[i]), &field);
+        wf_object_put(&properties, wf_text(fields->items[i]), schema_of(arena, field, levels - 1));
+    }
+    return WF_OBJECT_OF(arena, {"type", type},
+                        {"properties", properties.count ? wf_object_done(&properties) : NULL},
+                        {"items", types & WF_T_LIST
+                                      ? schema_of(arena, wf_shape_item(arena, shape), levels - 1)
+                                      : NULL});
+}
+
+static const struct wf_value *outputs_schema(struct wf_arena *arena,
+                                             const struct wf_program *program) {
+    enum { LEVELS = 4 };
+    return schema_of(arena, program->workflow->output, LEVELS);
+}
+
 const struct wf_value *wf_describe_program(struct wf_arena *arena,
                                            const struct wf_program *program) {
     struct wf_list_builder tools = {.arena = arena};
@@ -43,7 +78,7 @@ const struct wf_value *wf_describe_program(struct wf_arena *arena,
     return WF_OBJECT_OF(
         arena, {"description", wf_or_null(wf_string(arena, program->workflow->description))},
         {"inputs", inputs_schema(arena, &program->workflow->inputs)},
-        {"tools", wf_list_done(&tools)});
+        {"outputs", outputs_schema(arena, program)}, {"tools", wf_list_done(&tools)});
 }
 
 static const struct wf_value *describe(struct wf_arena *arena, const struct wf_toolspec *tool) {

@@ -23,6 +23,7 @@ void wf_app_list_private_paths(const struct wf_app *app, struct wf_list_builder 
     wf_state_list_paths(state ? state : app->state_folder, paths);
     add_path(paths, store && !strstr(store, "://") ? store : NULL);
     add_path(paths, wf_setting("TEMPORAL_TLS_CLIENT_KEY_PATH", NULL));
+    add_path(paths, wf_setting("TEMPORAL_TLS_KEY", NULL));
     add_path(paths, wf_home_key_path(arena));
 }
 

@@ -8,9 +8,15 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+/* Most clients give up after 60 s. */
+enum { DEFAULT_ANSWER_WITHIN_MS = 45000 };
+
 static const struct wf_flag flags[] = {
     {.name = "skills", .help = "Offer the shipped skills too"},
     {.name = "workdir", .value = "DIR", .help = "The folder that callers' paths must stay in [.]"},
+    {.name = "answer-within",
+     .value = "TIME",
+     .help = "Answer a longer call with its run's id, and go on [45s]"},
     {0},
 };
 
@@ -57,7 +63,9 @@ static bool read_service(struct wf_cli *cli, struct wf_mcp_service *service, str
     *service = (struct wf_mcp_service){
         .app = cli->app, .tenant = cli->tenant, .folder = wf_cli_folder(cli, given, "serve", err)};
     service->workdir = service->folder ? find_workdir(cli, err) : NULL;
-    if (!service->workdir || !wf_cli_run_options(cli, &service->options, err))
+    service->answer_within_ms = DEFAULT_ANSWER_WITHIN_MS;
+    if (!service->workdir || !wf_cli_run_options(cli, &service->options, err) ||
+        !wf_cli_duration(cli, "answer-within", &service->answer_within_ms, err))
         return false;
     service->options.shared_policy = true;
     set_suggested_command(cli, service);

@@ -5,7 +5,7 @@
 static const struct wf_schema *load_foreign(struct wf_compiler *c, const struct wf_tool *tool,
                                             const struct wf_value *source) {
     struct wf_error err;
-    const struct wf_schema *schema = wf_schema_load(c->arena, source, WF_SCHEMA_FOREIGN, &err);
+    const struct wf_schema *schema = wf_schema_load_mended(c->arena, source, &err);
     if (!schema)
         wf_diags_error(c->diags, tool->name->span, "the server's schema of '%s' cannot be used: %s",
                        tool->spec.name, err.message);
@@ -50,11 +50,14 @@ static void apply_guard(struct wf_compiler *c, struct wf_tool *tool, struct wf_p
 static struct wf_param build_param(struct wf_compiler *c, struct wf_tool *tool,
                                    const struct wf_schema *whole, const char *name) {
     const struct wf_value *source = wf_schema_standalone(c->arena, wf_schema_property(whole, name));
+    const struct wf_value *as_listed =
+        wf_get(wf_get(wf_get(tool->spec.mcp->listing, "inputSchema"), "properties"), name);
     struct wf_param param = {
         .name = name,
         .loc = tool->spec.loc,
         .schema = load_foreign(c, tool, source ? source : wf_empty_object()),
-        .required = wf_list_has_text(wf_get(wf_schema_source(whole), "required"), name),
+        .required = wf_list_has_text(wf_get(wf_schema_source(whole), "required"), name) ||
+                    wf_get_bool(as_listed, "required", false), /* as draft 3 says it */
         .authored = load_foreign(c, tool, wf_empty_object())};
     if (!param.schema)
         return param;
@@ -140,7 +143,7 @@ static void finish(const struct wf_tool_builder *b) {
     if (!spec->description)
         spec->description = wf_get_text(listing, "description");
     if (!wf_record_key(&tool->record, "returns") && wf_is(output, WF_OBJECT))
-        spec->returns = wf_schema_load(arena, output, WF_SCHEMA_FOREIGN, &ignored);
+        spec->returns = wf_schema_load_mended(arena, output, &ignored);
     if (spec->returns)
         tool->output = wf_shape_of_schema(arena, spec->returns);
 

@@ -87,6 +87,7 @@ static enum wf_risk build_steps(struct wf_compiler *c, struct wf_unit *unit) {
     workflow->outputs =
         wf_build_bindings(c, &scope, wf_record_get(&unit->record, "outputs"), wf_build_template);
     const struct wf_shape *outputs = check_outputs(c, workflow->outputs);
+    workflow->output = outputs;
     unit->skill->output = wf_record_lost(&unit->record, "outputs") ? NULL : outputs;
     if (!finally)
         return body->risk;

@@ -132,6 +132,7 @@ struct wf_workflow {
     const struct wf_block *body;
     const struct wf_block *finally; /* or NULL; sees the body's steps, `run.status`, `run.error` */
     struct wf_bindings outputs;     /* see the body's steps */
+    const struct wf_shape *output;  /* of the object of `outputs` */
     const struct wf_allow *allow;
     size_t allow_count;
     struct wf_budget budget;

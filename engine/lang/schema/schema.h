@@ -35,6 +35,10 @@ const struct wf_schema *wf_schema_compile(struct wf_arena *arena, const struct w
 /* The same, for callers that want only the first error. */
 const struct wf_schema *wf_schema_load(struct wf_arena *arena, const struct wf_value *source,
                                        enum wf_schema_origin origin, struct wf_error *err);
+/* Of a foreign source, less the keywords that are malformed or not supported: the program that
+ * wrote it checks its own values. NULL when that leaves no schema. */
+const struct wf_schema *wf_schema_load_mended(struct wf_arena *arena, const struct wf_value *source,
+                                              struct wf_error *err);
 const struct wf_value *wf_schema_source(const struct wf_schema *schema);
 
 /* On failure `err` is a WF_ERR_GUARD that a model could mend its answer from. It calls the value

@@ -332,6 +332,7 @@ paths:
                         name: *text
                         description: *maybe_text
                         inputs: {type: object, description: A JSON Schema.}
+                        outputs: {type: object, description: A JSON Schema of their names and types.}
                         tools: {type: array, items: {type: object, properties: {name: *text, risk: *risk}}}
                         error: &fault {$ref: "#/components/schemas/Fault"}
         default: *error
