@@ -1,10 +1,11 @@
 name: data.aggregate
-description: Count, sum and average a table's rows by period, by group or in all. Sums are exact.
+description: Count, sum and average a table's rows, or those with given values, and find the smallest and largest, by period, by group or in all. Sums are exact.
 use_when: You want totals or a trend, such as weekly revenue, orders by region or the ten best products.
-avoid_when: You need a filter or a join (use data.query), or medians (use data.analyze).
+avoid_when: You need a range, a join or the rows themselves (use data.query), or medians (use data.analyze).
 examples:
   - {path: sales.csv, value: amount, date: date, period: week}
   - {path: orders.xlsx, value: Quantity * UnitPrice, by: Country, distinct: InvoiceNo, top: 10}
+  - {path: sales.csv, value: amount, where: {region: North, date: 2026-03}}
 risk: read
 timeout: 30m
 max_output: 256MiB
@@ -16,6 +17,14 @@ params:
     items: {type: string}
     minItems: 1
     maxItems: 2
+    optional: true
+  where:
+    description: Only the rows in which each of these columns has this value, or one of a list. A date may be a day, a month or a year.
+    type: object
+    additionalProperties:
+      type: [string, number, boolean, array]
+      items: {type: [string, number, boolean]}
+      minItems: 1
     optional: true
   date: {type: string, optional: true, description: The column that puts a row in a period.}
   period: {enum: [day, week, month, quarter, year], optional: true, description: Needs `date`. Month by default.}
@@ -50,6 +59,8 @@ returns:
             distinct: {type: [integer, "null"]}
             sum: {type: [number, "null"]}
             mean: {type: [number, "null"]}
+            min: {type: [number, "null"], description: The smallest value of one row.}
+            max: {type: [number, "null"]}
             per_distinct: {type: [number, "null"], description: "sum / distinct, such as the average order value."}
           share_pct: {type: [number, "null"], description: "Of the total sum, or count."}
           change_pct: {type: [number, "null"], description: Against the group's previous calendar period.}

@@ -35,6 +35,10 @@ returns:
           missing: {type: integer}
           invalid: {type: integer, description: Values that are not of the column's type.}
           samples: *names
+          values:
+            description: Of a text column with at most 30 short ones, all of them, the commonest first.
+            type: [array, "null"]
+            items: {type: string}
           date_order: {enum: [ymd, dmy, mdy, null], description: Null where none is needed or known.}
           currency: {type: [string, "null"], description: The one sign or code that its values carry.}
     date_columns: *names

@@ -3,7 +3,7 @@
 #ifndef WF_TEXT_WORDS_H
 #define WF_TEXT_WORDS_H
 
-#include "text/icu.h"
+#include "common/icu.h"
 
 enum wf_token_kind {
     WF_TOKEN_WORD,

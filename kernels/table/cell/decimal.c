@@ -62,6 +62,18 @@ bool wf_decimal_add_any(struct wf_decimal *sum, const struct wf_decimal *term) {
     return true;
 }
 
+int wf_decimal_compare(struct wf_decimal a, struct wf_decimal b) {
+    /* One that overflows at the other's scale lies further from zero. */
+    __int128 left = a.units, right = b.units;
+    if (a.scale < b.scale &&
+        __builtin_mul_overflow(a.units, wf_powers_of_ten[b.scale - a.scale], &left))
+        return a.units < 0 ? -1 : 1;
+    if (b.scale < a.scale &&
+        __builtin_mul_overflow(b.units, wf_powers_of_ten[a.scale - b.scale], &right))
+        return b.units < 0 ? 1 : -1;
+    return (left > right) - (left < right);
+}
+
 struct wf_decimal wf_decimal_round(struct wf_decimal number, int scale) {
     if (number.scale <= scale)
         return number;

@@ -28,6 +28,9 @@ static inline bool wf_decimal_add(struct wf_decimal *sum, const struct wf_decima
     return !__builtin_add_overflow(sum->units, units, &sum->units);
 }
 
+/* Below zero when `a` is less, as strcmp is. */
+int wf_decimal_compare(struct wf_decimal a, struct wf_decimal b);
+
 /* Half away from zero. A number with fewer decimals stays as it is. */
 struct wf_decimal wf_decimal_round(struct wf_decimal number, int scale);
 /* Without trailing zeros, so that equal numbers are spelt alike. */

@@ -12,6 +12,8 @@ enum { WIDE = 1000, EXACT_DIGITS = 15 };
 struct surveyor {
     struct wf_columns columns;
     struct wf_column_survey *seen;
+    struct wf_frequent *values; /* one for each of `columns`, in `arena`; or NULL */
+    struct wf_arena arena;
     int64_t rows;
     char apart[64]; /* from the next thread's counter */
 };
@@ -60,6 +62,9 @@ static bool visit(void *context, const struct wf_row *row, struct wf_error *err)
         const size_t column = surveyor->columns.items[i];
         look_at(&surveyor->seen[column], row, row->cells[column]);
     }
+    for (size_t i = 0; surveyor->values && i < surveyor->columns.count; i++)
+        if (!surveyor->values[i].has_more)
+            wf_frequent_add(&surveyor->values[i], row->cells[surveyor->columns.items[i]], 1);
     return true;
 }
 
@@ -102,6 +107,21 @@ static struct wf_column_survey *blank_columns(const struct wf_table *table,
     return columns;
 }
 
+static void begin_values(struct surveyor *surveyor, size_t most) {
+    surveyor->values =
+        WF_NEW_ARRAY(&surveyor->arena, struct wf_frequent, surveyor->columns.count + 1);
+    for (size_t i = 0; i < surveyor->columns.count; i++)
+        surveyor->values[i] = wf_frequent_new(&surveyor->arena, most);
+}
+
+static const struct wf_value *all_values(struct wf_arena *arena, struct surveyor *surveyors,
+                                         int threads, size_t at) {
+    struct wf_frequent *values = &surveyors->values[at];
+    for (int thread = 1; thread < threads; thread++)
+        wf_frequent_merge(values, &surveyors[thread].values[at]);
+    return values->has_more ? NULL : wf_frequent_list(arena, values);
+}
+
 bool wf_survey_run(struct wf_table *table, struct wf_survey *survey, struct wf_error *err) {
     const struct wf_columns columns = wf_columns_once(table->arena, table->width, survey->only);
     const int threads = survey->sample || table->width > WIDE ? 1 : wf_cpu_threads();
@@ -110,6 +130,8 @@ bool wf_survey_run(struct wf_table *table, struct wf_survey *survey, struct wf_e
     for (int i = 0; i < threads; i++) {
         surveyors[i].columns = columns;
         surveyors[i].seen = i ? blank_columns(table, survey) : survey->columns;
+        if (survey->most_values)
+            begin_values(&surveyors[i], survey->most_values);
     }
     const struct wf_scan scan = {.visit = visit,
                                  .contexts = surveyors,
@@ -117,18 +139,21 @@ bool wf_survey_run(struct wf_table *table, struct wf_survey *survey, struct wf_e
                                  .threads = threads,
                                  .columns = columns,
                                  .sample = survey->sample};
-    if (!wf_table_scan(table, &scan, err))
-        return false;
+    const bool done = wf_table_scan(table, &scan, err);
     survey->rows = 0;
     for (int i = 0; i < threads; i++)
         survey->rows += surveyors[i].rows;
-    for (size_t i = 0; i < columns.count; i++) {
+    for (size_t i = 0; done && i < columns.count; i++) {
         struct wf_column_survey *column = &survey->columns[columns.items[i]];
         for (int thread = 1; thread < threads; thread++)
             merge(column, &surveyors[thread].seen[columns.items[i]]);
         column->type = type_of(column, survey->rows);
+        if (survey->most_values && column->type == WF_COLUMN_TEXT)
+            column->values = all_values(table->arena, surveyors, threads, i);
     }
-    return true;
+    for (int i = 0; i < threads; i++)
+        wf_arena_release(&surveyors[i].arena);
+    return done;
 }
 
 /* What the first rows of the number columns agree on. */

@@ -3,6 +3,7 @@
 #ifndef WF_TABLE_READ_SURVEY_H
 #define WF_TABLE_READ_SURVEY_H
 
+#include "table/cell/frequent.h"
 #include "table/read/column.h"
 
 enum wf_column_type { WF_COLUMN_EMPTY, WF_COLUMN_TEXT, WF_COLUMN_NUMBER, WF_COLUMN_DATE };
@@ -16,6 +17,7 @@ struct wf_column_survey {
     int64_t numbers, dates;
     bool has_fractions, has_times;
     bool has_codes; /* digits that a number would spoil: 007, or more than 15 of them */
+    const struct wf_value *values; /* see `most_values`; or NULL */
 };
 
 struct wf_survey {
@@ -23,6 +25,7 @@ struct wf_survey {
     struct wf_columns only;  /* the columns to look at */
     struct wf_columns dates; /* columns known to hold dates, even as plain numbers */
     bool sample;
+    size_t most_values; /* lists the values of each text column that has no more than these */
 
     int64_t rows;
     struct wf_column_survey *columns; /* one for each of the table's */

@@ -6,12 +6,12 @@
 #include "common/wording.h"
 #include "table/cell/date.h"
 #include "table/cell/spelling.h"
-#include "table/tools/buckets.h"
+#include "table/tools/aggregate_summary.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_ROWS = 20000, MEAN_DECIMALS = 4, NEIGHBOURS = 4, FEWEST_NEIGHBOURS = 3 };
+enum { MAX_ROWS = 20000, NEIGHBOURS = 4, FEWEST_NEIGHBOURS = 3 };
 
 struct entry {
     const struct wf_bucket *bucket, *previous; /* the same group's, one period earlier */
@@ -68,7 +68,20 @@ static bool read_grouping(struct aggregation *job, const struct wf_value *args,
         wf_error_hint(err, "data.inspect lists the `date_columns`");
         return false;
     }
-    return true;
+    const struct wf_value *where = wf_get(args, "where");
+    if (!wf_is(where, WF_OBJECT) || !where->count)
+        return true;
+    grouping->filter = wf_filter_new(job->arena, job->table, where, grouping->date, err);
+    return grouping->filter != NULL;
+}
+
+/* Most of the table must be readable, and so must most of the rows that were asked for. */
+static bool check_rows(const struct aggregation *job, struct wf_error *err) {
+    const struct wf_buckets *buckets = &job->buckets;
+    const int64_t counted = buckets->total.tally.count;
+    const int64_t usable = counted + (buckets->wanted > 2 * counted ? 0 : buckets->unwanted);
+    return wf_table_mostly_read(job->table, usable, err) &&
+           (!job->grouping.filter || wf_filter_check_found(job->grouping.filter, err));
 }
 
 static int compare_text(struct wf_str a, struct wf_str b) {
@@ -150,7 +163,7 @@ static bool add_entry(struct aggregation *job, const struct wf_bucket *bucket, b
     const struct wf_bucket *last = starts_group ? NULL : job->entries[job->entry_count - 1].bucket;
     const bool partial =
         job->grouping.date.count &&
-        wf_period_is_partial(&job->buckets.coverage, job->grouping.period, bucket->period);
+        wf_period_is_partial(&job->buckets.extent, job->grouping.period, bucket->period);
     const struct entry entry = {bucket, last && last->period + 1 == bucket->period ? last : NULL,
                                 partial, NAN};
     WF_APPEND(job->arena, job->entries, job->entry_count, entry);
@@ -181,8 +194,8 @@ static void find_typical(const struct aggregation *job, struct entry *entries, s
 
 static bool list_entries(struct aggregation *job, size_t top, bool fill_gaps,
                          struct wf_error *err) {
-    const int32_t first = wf_period_of(job->grouping.period, job->buckets.coverage.first);
-    const int32_t last = wf_period_of(job->grouping.period, job->buckets.coverage.last);
+    const int32_t first = wf_period_of(job->grouping.period, job->buckets.extent.first);
+    const int32_t last = wf_period_of(job->grouping.period, job->buckets.extent.last);
     for (const struct group *group = job->groups; group < job->groups + job->group_count && top--;
          group++) {
         const size_t count = fill_gaps ? (size_t)(last - first) + 1 : group->count;
@@ -223,9 +236,7 @@ static const struct wf_value *average(const struct aggregation *job, struct wf_d
                                       int64_t count) {
     if (!count || !job->grouping.factors.count)
         return wf_null();
-    /* Every row gets the same number of decimals, whatever its own values had. */
-    const int extra = job->buckets.total.tally.sum.scale - sum.scale + MEAN_DECIMALS;
-    return wf_decimal_value(job->arena, wf_decimal_divide(sum, count, extra));
+    return wf_decimal_value(job->arena, wf_buckets_mean(&job->buckets, sum, count));
 }
 
 static void put_figures(const struct aggregation *job, const struct wf_bucket *bucket,
@@ -238,6 +249,8 @@ static void put_figures(const struct aggregation *job, const struct wf_bucket *b
     wf_object_put(out, "sum",
                   job->grouping.factors.count ? wf_decimal_value(arena, tally->sum) : wf_null());
     wf_object_put(out, "mean", average(job, tally->sum, tally->count - tally->missing));
+    wf_object_put(out, "min", tally->has_range ? wf_decimal_value(arena, tally->min) : wf_null());
+    wf_object_put(out, "max", tally->has_range ? wf_decimal_value(arena, tally->max) : wf_null());
     wf_object_put(out, "per_distinct", average(job, tally->sum, bucket->distinct));
 }
 
@@ -272,7 +285,7 @@ static const struct wf_value *row_of(const struct aggregation *job, const struct
     wf_object_put(&row, "partial", wf_bool(partial));
     wf_object_put(&row, "comparable",
                   wf_bool(previous && before != 0 && !partial &&
-                          !wf_period_is_partial(&job->buckets.coverage, period, previous->period)));
+                          !wf_period_is_partial(&job->buckets.extent, period, previous->period)));
     wf_arena_release(&scratch);
     return wf_object_done(&row);
 }
@@ -295,51 +308,13 @@ static const struct wf_value *totals_of(const struct aggregation *job) {
     return wf_object_done(&totals);
 }
 
-static const struct wf_value *summarize(const struct aggregation *job,
-                                        const struct entry *highest) {
-    struct wf_arena *arena = job->arena;
-    const struct wf_grouping *grouping = &job->grouping;
-    const struct wf_bucket *total = &job->buckets.total;
-    struct wf_buf text = {0};
-    wf_buf_puts(&text, wf_counted(arena, total->tally.count, "row"));
-    if (grouping->date.count && total->tally.count)
-        wf_buf_printf(
-            &text, " from %s to %s, by %s", wf_day_text(arena, job->buckets.coverage.first),
-            wf_day_text(arena, job->buckets.coverage.last), wf_period_names[grouping->period]);
-    if (grouping->by.count)
-        wf_buf_printf(&text, ", in %s", wf_counted(arena, (int64_t)job->group_count, "group"));
-    if (grouping->factors.count)
-        wf_buf_printf(&text, "; the sum is %s", wf_decimal_pretty(arena, total->tally.sum));
-    if (grouping->factors.count && total->tally.missing)
-        wf_buf_printf(&text, " (no value in %s)", wf_counted(arena, total->tally.missing, "row"));
-    if (grouping->distinct.count)
-        wf_buf_printf(&text, "; %s distinct %s", wf_grouped(arena, total->distinct),
-                      wf_table_name(job->table, grouping->distinct.items[0]));
-    if (highest && job->entry_count > 1) {
-        const struct wf_bucket *bucket = highest->bucket;
-        wf_buf_puts(&text, ". Highest:");
-        if (grouping->date.count)
-            wf_buf_printf(&text, " %s", wf_period_label(arena, grouping->period, bucket->period));
-        if (grouping->by.count)
-            wf_buf_printf(&text, " '%s'", wf_text_clip(arena, bucket->group.ptr, 60));
-        wf_buf_printf(&text, " with %s",
-                      grouping->factors.count ? wf_decimal_pretty(arena, bucket->tally.sum)
-                                              : wf_counted(arena, bucket->tally.count, "row"));
-    }
-    wf_buf_printf(&text, ".%s", wf_table_warning(job->table));
-    return wf_string(arena, wf_buf_finish(&text, arena));
-}
-
 static const struct wf_value *describe(const struct aggregation *job) {
     struct wf_list_builder rows = {.arena = job->arena};
-    const struct entry *highest = NULL;
-    for (const struct entry *entry = job->entries; rows.count < job->entry_count; entry++) {
-        wf_list_add(&rows, row_of(job, entry));
-        if (!highest || size_of(job, &entry->bucket->tally) > size_of(job, &highest->bucket->tally))
-            highest = entry;
-    }
+    for (size_t i = 0; i < job->entry_count; i++)
+        wf_list_add(&rows, row_of(job, &job->entries[i]));
     struct wf_object_builder output = {.arena = job->arena};
-    wf_object_put(&output, "summary", summarize(job, highest));
+    wf_object_put(&output, "summary",
+                  wf_aggregate_summary(job->arena, job->table, &job->grouping, &job->buckets));
     wf_object_put(&output, "rows", wf_list_done(&rows));
     wf_object_put(&output, "totals", totals_of(job));
     wf_table_report(job->table, &output);
@@ -350,7 +325,7 @@ const struct wf_value *wf_data_aggregate(struct wf_kernel_call *call, struct wf_
     struct aggregation job = {.arena = call->arena, .table = wf_table_open(call, err)};
     if (!job.table || !read_grouping(&job, call->args, err) ||
         !wf_buckets_fill(call->arena, job.table, &job.grouping, &job.buckets, err) ||
-        !wf_table_mostly_read(job.table, job.buckets.total.tally.count, err))
+        !check_rows(&job, err))
         return NULL;
     if (job.grouping.factors.count && job.buckets.total.tally.missing)
         wf_table_note(job.table,

@@ -19,7 +19,8 @@ enum {
     CACHED_DAYS = 4096,
     BATCH = 256,
     MAX_BUCKETS = 100000,
-    MAX_KEY_BYTES = 8 << 20
+    MAX_KEY_BYTES = 8 << 20,
+    QUICK_SCALE = 7, /* any plain number fits in 64 bits with this many decimals */
 };
 
 /* How the columns are read. Each thread has a copy, which gathers its own clues. */
@@ -43,18 +44,25 @@ struct shared {
     struct wf_sorter *values; /* for `distinct`: a hash, tagged with its bucket */
 };
 
+/* Most values are added as integers of QUICK_SCALE, if the tally's sum has their decimals already.
+ */
 struct slot {
-    struct wf_tally tally;
+    __int128 sum;
+    int64_t least, most;
     const char *group; /* NULL in a free slot */
     uint32_t group_length, bucket;
     int32_t period;
+    uint32_t plain_scales; /* of a trend: a bit for each that can be added so at a glance */
+    struct wf_tally tally;
 };
 
 struct counter {
     struct shared *shared;
     struct wf_grouping grouping;
     struct readers readers;
-    struct wf_coverage coverage;
+    struct wf_coverage coverage, unwanted_days;
+    struct wf_sieve *sieve;
+    int64_t wanted, unwanted;
     struct wf_buf group;
     size_t used_count, batch_count;
     struct wf_record batch[BATCH];
@@ -66,7 +74,35 @@ struct counter {
     struct slot slots[SLOTS];
 };
 
-static bool add_tally(struct wf_tally *into, const struct wf_tally *from) {
+static void widen(struct wf_tally *tally, struct wf_decimal least, struct wf_decimal most) {
+    if (!tally->has_range || wf_decimal_compare(least, tally->min) < 0)
+        tally->min = least;
+    if (!tally->has_range || wf_decimal_compare(most, tally->max) > 0)
+        tally->max = most;
+    tally->has_range = true;
+}
+
+static inline void add_quick(struct slot *slot, int64_t units) {
+    slot->sum += units;
+    if (__builtin_expect(units < slot->least, 0))
+        slot->least = units;
+    if (__builtin_expect(units > slot->most, 0))
+        slot->most = units;
+}
+
+static bool fold_quick(struct slot *slot) {
+    if (slot->least > slot->most)
+        return true;
+    widen(&slot->tally, (struct wf_decimal){slot->least, QUICK_SCALE},
+          (struct wf_decimal){slot->most, QUICK_SCALE});
+    const struct wf_decimal sum =
+        wf_decimal_round((struct wf_decimal){slot->sum, QUICK_SCALE}, slot->tally.sum.scale);
+    return wf_decimal_add(&slot->tally.sum, &sum);
+}
+
+bool wf_tally_add(struct wf_tally *into, const struct wf_tally *from) {
+    if (from->has_range)
+        widen(into, from->min, from->max);
     into->count += from->count;
     into->missing += from->missing;
     return wf_decimal_add(&into->sum, &from->sum);
@@ -82,7 +118,7 @@ static bool empty_into_shared(struct counter *counter, struct wf_error *err) {
     bool fits = true;
     while (counter->used_count) {
         struct slot *slot = &counter->slots[counter->used[--counter->used_count]];
-        fits &= add_tally(&shared->items[slot->bucket].tally, &slot->tally);
+        fits &= fold_quick(slot) && wf_tally_add(&shared->items[slot->bucket].tally, &slot->tally);
         *slot = (struct slot){0};
     }
     return fits || too_large(err);
@@ -124,7 +160,9 @@ static bool join_bucket(struct shared *shared, int32_t period, struct wf_str gro
     const uint32_t bucket = (uint32_t)place->number - 1;
     if (name.ptr != group.ptr) /* the slot must match the text as it is written */
         place = place_of(shared, period, group);
-    *slot = (struct slot){.group = place->key.ptr + sizeof period,
+    *slot = (struct slot){.least = INT64_MAX,
+                          .most = INT64_MIN,
+                          .group = place->key.ptr + sizeof period,
                           .group_length = (uint32_t)group.len,
                           .bucket = bucket,
                           .period = period};
@@ -236,6 +274,23 @@ static __attribute__((noinline)) enum wf_cell multiply(struct counter *counter,
     return WF_CELL_INVALID;
 }
 
+static __attribute__((noinline)) bool add_exact(struct slot *slot, struct wf_decimal value,
+                                                struct wf_error *err) {
+    widen(&slot->tally, value, value);
+    return wf_decimal_add(&slot->tally.sum, &value) || too_large(err);
+}
+
+static inline bool add_value(struct slot *slot, struct wf_decimal value, struct wf_error *err) {
+    int64_t units;
+    if (value.scale > slot->tally.sum.scale || value.scale > QUICK_SCALE ||
+        value.units != (int64_t)value.units ||
+        __builtin_mul_overflow((int64_t)value.units, wf_powers_of_ten[QUICK_SCALE - value.scale],
+                               &units))
+        return add_exact(slot, value, err);
+    add_quick(slot, units);
+    return true;
+}
+
 /* `value` is NULL when it is missing. */
 static inline bool tally_row(struct counter *counter, const struct wf_row *row, int32_t period,
                              const struct wf_decimal *value, struct wf_error *err) {
@@ -246,7 +301,7 @@ static inline bool tally_row(struct counter *counter, const struct wf_row *row, 
     slot->tally.missing += !value;
     if (counter->grouping.distinct.count)
         note_distinct(counter, row, slot->bucket);
-    return !value || wf_decimal_add(&slot->tally.sum, value) || too_large(err);
+    return !value || add_value(slot, *value, err);
 }
 
 /* Any row at all. `period` may be WF_UNKNOWN_DATE. */
@@ -324,7 +379,8 @@ static bool count_batch(void *context, const struct wf_row *rows, size_t count,
 /* count_batch for one value with no groups, where a period's slot is nearly always at its home. */
 static bool count_batch_of_trend(void *context, const struct wf_row *rows, size_t count,
                                  struct wf_error *err) {
-    enum { MAX_SHIFT = 11 }; /* 8 digits and these fit in 64 bits */
+    static const int64_t to_quick[QUICK_SCALE + 1] = {10000000, 1000000, 100000, 10000,
+                                                      1000,     100,     10,     1};
     struct counter *counter = context;
     struct glance glance;
     take_glance(counter, rows->cells, count, 1, &glance);
@@ -333,32 +389,69 @@ static bool count_batch_of_trend(void *context, const struct wf_row *rows, size_
         const int32_t period = glance.periods[i];
         const struct wf_plain_number number = glance.factors[0][i];
         struct slot *slot = &counter->slots[(uint32_t)period % SLOTS];
-        const uint32_t shift = (uint32_t)slot->tally.sum.scale - number.scale;
-        if (__builtin_expect(slot->period == period && slot->group && shift <= MAX_SHIFT &&
-                                 quick_scales >> number.scale & 1,
-                             1)) {
+        if (__builtin_expect(slot->period == period && slot->plain_scales >> number.scale & 1, 1)) {
             slot->tally.count++;
-            const uint64_t units = number.units * (uint64_t)wf_powers_of_ten[shift];
-            if (__builtin_add_overflow(slot->tally.sum.units, (__int128)units,
-                                       &slot->tally.sum.units))
-                return too_large(err);
-        } else if (!count_row(counter, &rows[i], period, err)) {
-            return false;
+            add_quick(slot, number.units * to_quick[number.scale]);
+            continue;
         }
+        if (!count_row(counter, &rows[i], period, err))
+            return false;
+        if (quick_scales >> number.scale & 1 && slot->group)
+            slot->plain_scales = quick_scales & ((2U << slot->tally.sum.scale) - 1);
+    }
+    return true;
+}
+
+/* How a column is read, and which days the table covers, does not depend on the filter. */
+static void pass_over(struct counter *counter, const struct wf_row *row, bool is_in_time) {
+    struct readers *readers = &counter->readers;
+    struct wf_decimal value;
+    struct wf_date date;
+    counter->unwanted++;
+    for (size_t i = 0; i < counter->grouping.factors.count; i++) {
+        struct wf_number_column *column = &readers->factors[i];
+        const char *const first = column->currencies[0], *const second = column->currencies[1];
+        wf_read_number(column, row, &value);
+        column->currencies[0] = first;
+        column->currencies[1] = second;
+    }
+    if (counter->grouping.date.count &&
+        (wf_date_quick(row->cells[readers->date.index], &date.days) ||
+         wf_read_date(&readers->date, row, &date) == WF_CELL_READ) &&
+        is_in_time)
+        wf_coverage_add(&counter->unwanted_days, date.days);
+}
+
+static bool count_batch_where(void *context, const struct wf_row *rows, size_t count,
+                              struct wf_error *err) {
+    struct counter *counter = context;
+    const int32_t period = counter->grouping.date.count ? WF_UNKNOWN_DATE : 0;
+    for (const struct wf_row *row = rows; row < rows + count; row++) {
+        const enum wf_verdict verdict = wf_sieve_judge(counter->sieve, row, err);
+        counter->wanted += verdict == WF_ROW_WANTED;
+        if (verdict == WF_ROW_UNWANTED || verdict == WF_ROW_OUT_OF_TIME)
+            pass_over(counter, row, verdict == WF_ROW_UNWANTED);
+        else if (verdict == WF_ROW_FAILED ||
+                 (verdict == WF_ROW_WANTED && !count_row(counter, row, period, err)))
+            return false;
     }
     return true;
 }
 
 static wf_batch_visitor *visitor_for(const struct wf_grouping *grouping) {
+    if (grouping->filter)
+        return count_batch_where;
     const bool is_trend =
         grouping->factors.count == 1 && !grouping->by.count && !grouping->distinct.count;
     return is_trend ? count_batch_of_trend : count_batch;
 }
 
 static struct wf_columns all_used(struct wf_arena *arena, const struct wf_grouping *grouping) {
+    const struct wf_columns filtered =
+        grouping->filter ? wf_filter_columns(grouping->filter) : (struct wf_columns){0};
     const struct wf_columns parts[] = {grouping->factors, grouping->date, grouping->distinct,
-                                       grouping->by};
-    size_t *items = WF_NEW_ARRAY(arena, size_t, grouping->by.count + 4), count = 0;
+                                       grouping->by, filtered};
+    size_t *items = WF_NEW_ARRAY(arena, size_t, grouping->by.count + filtered.count + 4), count = 0;
     for (size_t part = 0; part < WF_COUNT(parts); part++)
         for (size_t i = 0; i < parts[part].count; i++)
             items[count++] = parts[part].items[i];
@@ -367,13 +460,14 @@ static struct wf_columns all_used(struct wf_arena *arena, const struct wf_groupi
 
 /* Adds the clues of the whole table to `readers`. */
 static bool count_rows(struct wf_table *table, struct shared *shared, struct readers *readers,
-                       struct wf_coverage *coverage, struct wf_error *err) {
+                       struct wf_buckets *buckets, struct wf_error *err) {
     const int threads = wf_cpu_threads();
     struct counter *counters = wf_calloc((size_t)threads, sizeof *counters);
     for (int i = 0; i < threads; i++) {
         counters[i].shared = shared;
         counters[i].grouping = shared->grouping;
         counters[i].readers = *readers;
+        counters[i].sieve = shared->grouping.filter ? wf_sieve_new(shared->grouping.filter) : NULL;
     }
     wf_arena_release(shared->arena);
     shared->places = (struct wf_map){.arena = shared->arena};
@@ -386,11 +480,15 @@ static bool count_rows(struct wf_table *table, struct shared *shared, struct rea
                                  .threads = threads,
                                  .columns = all_used(shared->arena, &shared->grouping)};
     bool done = wf_table_scan(table, &scan, err);
-    *coverage = (struct wf_coverage){0};
+    *buckets = (struct wf_buckets){.items = shared->items};
     for (struct counter *counter = counters; counter < counters + threads; counter++) {
         done = done && empty_into_shared(counter, err);
         hand_over_batch(counter);
-        wf_coverage_merge(coverage, &counter->coverage);
+        wf_coverage_merge(&buckets->coverage, &counter->coverage);
+        wf_coverage_merge(&buckets->extent, &counter->coverage);
+        wf_coverage_merge(&buckets->extent, &counter->unwanted_days);
+        buckets->wanted += counter->wanted;
+        buckets->unwanted += counter->unwanted;
         wf_date_column_merge(&readers->date, &counter->readers.date);
         for (size_t i = 0; i < WF_COUNT(readers->factors); i++)
             wf_number_column_merge(&readers->factors[i], &counter->readers.factors[i]);
@@ -412,6 +510,8 @@ static bool guess_readers(struct wf_table *table, struct shared *shared, struct 
     for (size_t i = 0; i < grouping->factors.count; i++) {
         readers->factors[i] = survey.columns[grouping->factors.items[i]].number;
         wf_number_column_settle(&readers->factors[i], table, WF_MARK_NONE, &doubt);
+        if (grouping->filter) /* only those of the wanted rows count */
+            readers->factors[i].currencies[0] = readers->factors[i].currencies[1] = NULL;
     }
     if (grouping->date.count) {
         readers->date = survey.columns[grouping->date.items[0]].date;
@@ -448,7 +548,7 @@ static bool add_up(const struct shared *shared, struct wf_buckets *buckets, stru
         buckets->items[record.tag].distinct += is_new || record.tag != last.tag;
     }
     for (size_t i = 0; i < buckets->count; i++)
-        if (!add_tally(&buckets->total.tally, &buckets->items[i].tally))
+        if (!wf_tally_add(&buckets->total.tally, &buckets->items[i].tally))
             return too_large(err);
     return wf_sorter_check(shared->values, err);
 }
@@ -468,9 +568,9 @@ bool wf_buckets_fill(struct wf_arena *arena, struct wf_table *table,
     bool changed = false;
     *buckets = (struct wf_buckets){.items = shared.items};
     const bool done = guess_readers(table, &shared, &readers, err) &&
-                      count_rows(table, &shared, &readers, &buckets->coverage, err) &&
+                      count_rows(table, &shared, &readers, buckets, err) &&
                       settle_readers(table, grouping, &readers, &changed, err) &&
-                      (!changed || count_rows(table, &shared, &readers, &buckets->coverage, err));
+                      (!changed || count_rows(table, &shared, &readers, buckets, err));
     wf_buf_free(&shared.key);
     buckets->count = shared.count;
     const bool added = done && add_up(&shared, buckets, err);
@@ -478,4 +578,11 @@ bool wf_buckets_fill(struct wf_arena *arena, struct wf_table *table,
         bucket->group.ptr = wf_strndup(arena, bucket->group.ptr, bucket->group.len);
     wf_arena_release(&working);
     return added;
+}
+
+struct wf_decimal wf_buckets_mean(const struct wf_buckets *buckets, struct wf_decimal sum,
+                                  int64_t count) {
+    enum { MEAN_DECIMALS = 4 };
+    return wf_decimal_divide(sum, count,
+                             buckets->total.tally.sum.scale - sum.scale + MEAN_DECIMALS);
 }

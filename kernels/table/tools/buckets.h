@@ -5,12 +5,16 @@
 
 #include "table/cell/decimal.h"
 #include "table/cell/period.h"
-#include "table/read/table.h"
+#include "table/tools/filter.h"
 
 struct wf_tally {
     struct wf_decimal sum;
     int64_t count, missing; /* rows, and those of them with no value */
+    bool has_range;
+    struct wf_decimal min, max;
 };
+/* False when the sum has more than 38 digits. */
+bool wf_tally_add(struct wf_tally *into, const struct wf_tally *from);
 
 struct wf_bucket {
     struct wf_tally tally;
@@ -23,17 +27,25 @@ struct wf_grouping {
     /* Each may be empty. Two `factors` are multiplied. */
     struct wf_columns factors, date, by, distinct;
     enum wf_period period;
+    struct wf_filter *filter; /* or NULL */
 };
 
 struct wf_buckets {
     struct wf_bucket *items, total; /* in no order */
     size_t count;
-    struct wf_coverage coverage;
+    struct wf_coverage coverage; /* of the rows that were counted */
+    /* Of those too that the filter left out for anything but their date: a group with no row in the
+     * first days of a period has still had the whole of it. */
+    struct wf_coverage extent;
+    int64_t wanted, unwanted; /* by the filter; the former may include unreadable rows */
 };
 
 /* The result lives in `arena`. */
 bool wf_buckets_fill(struct wf_arena *arena, struct wf_table *table,
                      const struct wf_grouping *grouping, struct wf_buckets *buckets,
                      struct wf_error *err);
+/* With the same number of decimals for every bucket, whatever its own values had. */
+struct wf_decimal wf_buckets_mean(const struct wf_buckets *buckets, struct wf_decimal sum,
+                                  int64_t count);
 
 #endif

@@ -6,7 +6,7 @@
 #include "table/read/roles.h"
 #include "table/read/survey.h"
 
-enum { SAMPLES = 3, SAMPLE_BYTES = 60, SUMMARY_BYTES = 700, MAX_FACTORS = 4 };
+enum { SAMPLES = 3, SAMPLE_BYTES = 60, SUMMARY_BYTES = 700, MAX_FACTORS = 4, MOST_VALUES = 30 };
 
 struct sampler {
     struct wf_arena *arena;
@@ -186,6 +186,7 @@ static void describe_columns(struct wf_table *table, const struct wf_survey *sur
                 {"missing", wf_int(arena, wf_survey_missing(column))},
                 {"invalid", wf_int(arena, wf_survey_invalid(column, survey->rows))},
                 {"samples", wf_list(arena, sampler->columns[i].items, sampler->columns[i].count)},
+                {"values", wf_or_null(column->values)},
                 {"date_order", settled ? order_of(arena, column) : wf_null()},
                 {"currency",
                  wf_or_null(column->type == WF_COLUMN_NUMBER && !column->number.currencies[1]
@@ -220,7 +221,7 @@ const struct wf_value *wf_data_inspect(struct wf_kernel_call *call, struct wf_er
         return NULL;
     struct sampler sampler = {arena, table->width,
                               WF_NEW_ARRAY(arena, struct samples, table->width + 1)};
-    struct wf_survey survey = {0};
+    struct wf_survey survey = {.most_values = MOST_VALUES};
     if (!wf_table_scan(
             table, &(struct wf_scan){.visit = take_samples, .contexts = &sampler, .sample = true},
             err) ||

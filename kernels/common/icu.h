@@ -1,7 +1,7 @@
 /* Case folding and word breaks, by ICU. It takes longer to load than most tools take to finish, so
  * it is loaded on demand. The caller closes what it opens. */
-#ifndef WF_TEXT_ICU_H
-#define WF_TEXT_ICU_H
+#ifndef WF_COMMON_ICU_H
+#define WF_COMMON_ICU_H
 
 #include "base/buf.h"
 #include "base/error.h"

@@ -1,4 +1,4 @@
-#include "text/icu.h"
+#include "common/icu.h"
 
 #include "base/dynlib.h"
 
