@@ -5,7 +5,7 @@ CFLAGS ?= -O2 -g
 JOBS ?= $(shell nproc)
 
 BUILD_PACKAGES := gcc libc6-dev libcurl4-openssl-dev libyaml-dev libsqlite3-dev \
-	libpcre2-dev nettle-dev
+	libpcre2-dev nettle-dev tzdata
 BUILD_PACKAGES += zlib1g-dev libzip-dev libexpat1-dev
 BUILD_PACKAGES += libicu-dev libcmark-gfm-dev libcmark-gfm-extensions-dev
 BUILD_PACKAGES += libmicrohttpd-dev

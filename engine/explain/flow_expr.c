@@ -7,6 +7,7 @@
 struct reader {
     struct wf_arena *arena;
     const struct wf_flow_env *env;
+    const struct wf_flow **slots; /* of the parameters */
 };
 
 static const struct wf_flow *list_of(struct wf_arena *arena, const struct wf_flow *item,
@@ -87,7 +88,9 @@ static const struct wf_flow *of_call(struct wf_arena *arena, const struct wf_exp
     case WF_GIVES_BRANCH:
         return wf_flow_steered(arena, any_of(arena, args + 1, 2), args[0]);
     case WF_GIVES_ITEM:
-        return item;
+        return wf_flow_steered(arena, item, others);
+    case WF_GIVES_MAPPED: /* whoever wrote the list decides how long it is */
+        return wf_flow_steered(arena, wf_flow_list(arena, args[1], length_of(args[0])), args[0]);
     case WF_GIVES_SOME:
     case WF_GIVES_SOME_BY_KEY:
     case WF_GIVES_PRESENT:
@@ -132,17 +135,31 @@ static const struct wf_flow *of_binary(struct wf_arena *arena, const struct wf_e
     return wf_flow_new(arena, contents);
 }
 
+static void bind_item(const struct reader *reader, const struct wf_expr_node *function,
+                      const struct wf_flow *list) {
+    const struct wf_flow *item = wf_flow_part(reader->arena, list, NULL);
+    for (size_t i = 0; i < (size_t)function->arity; i++)
+        reader->slots[function->slot + i] =
+            function->arity == 1 ? item : wf_flow_part(reader->arena, item, NULL);
+}
+
 static const struct wf_flow *of_node(const struct reader *reader, const struct wf_expr_node *node) {
     struct wf_arena *arena = reader->arena;
     if (node->kind == WF_NODE_LITERAL)
         return of_value(arena, node->value);
     if (node->kind == WF_NODE_REF)
         return reader->env->read(reader->env->context, node->ref);
+    if (node->kind == WF_NODE_PARAMETER)
+        return reader->slots[node->slot];
     const struct wf_flow **parts = WF_NEW_ARRAY(arena, const struct wf_flow *, node->count + 1);
     struct wf_flow_field *fields = WF_NEW_ARRAY(arena, struct wf_flow_field, node->count);
     for (size_t i = 0; i < node->count; i++) {
         const struct wf_str key = node->operands[i].key;
+        if (node->operands[i].node->kind == WF_NODE_FUNCTION)
+            bind_item(reader, node->operands[i].node, parts[0]);
         parts[i] = of_node(reader, node->operands[i].node);
+        if (node->kind == WF_NODE_DEFINED && i < (size_t)node->arity)
+            reader->slots[node->slot + i] = parts[i];
         fields[i] =
             (struct wf_flow_field){key.ptr ? wf_strndup(arena, key.ptr, key.len) : "", parts[i]};
     }
@@ -157,6 +174,9 @@ static const struct wf_flow *of_node(const struct reader *reader, const struct w
             flow = wf_flow_steered(arena, wf_flow_part(arena, flow, wf_text(literal(node, i))),
                                    parts[i]);
         return flow;
+    case WF_NODE_FUNCTION:
+    case WF_NODE_DEFINED:
+        return parts[node->count - 1];
     case WF_NODE_DEFAULT:
         return any_of(arena, parts, node->count);
     case WF_NODE_BINARY:
@@ -173,8 +193,11 @@ const struct wf_flow *wf_template_flow(struct wf_arena *arena, const struct wf_t
                                        const struct wf_flow_env *env) {
     if (!template || template->kind == WF_TEMPLATE_CONSTANT)
         return template ? of_value(arena, template->source) : NULL;
-    if (template->kind == WF_TEMPLATE_EXPR)
-        return of_node(&(struct reader){arena, env}, template->expr->root);
+    if (template->kind == WF_TEMPLATE_EXPR) {
+        const struct wf_flow **slots =
+            WF_NEW_ARRAY(arena, const struct wf_flow *, template->expr->slot_count);
+        return of_node(&(struct reader){arena, env, slots}, template->expr->root);
+    }
     const size_t count = template->part_count;
     const struct wf_flow **parts = WF_NEW_ARRAY(arena, const struct wf_flow *, count);
     for (size_t i = 0; i < count; i++)

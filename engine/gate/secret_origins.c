@@ -88,6 +88,12 @@ static void mark_source(struct wf_origins *origins, const struct wf_workflow *wo
     if (template->kind == WF_TEMPLATE_TEXT && template->part_count == 2 &&
         WF_IS_ONE_OF(wf_text(template->parts[0]->source), "Bearer ", "Basic ", "Token ", "token "))
         template = template->parts[1];
+    const struct wf_definition *definition =
+        template->expr ? wf_expr_lone_definition(template->expr) : NULL;
+    if (definition) {
+        mark_source(origins, workflow, definition->value);
+        return;
+    }
     const char *text =
         template->kind == WF_TEMPLATE_EXPR ? plain_reference(origins->arena, template) : NULL;
     const struct wf_ref *ref = text ? template->refs[0] : NULL;

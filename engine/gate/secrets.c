@@ -130,6 +130,9 @@ static void trace_read(struct wf_secrets *secrets, const char *expression,
     for (size_t i = 0; wf_is(read, WF_OBJECT) && i < read->count; i++)
         if (strstr(expression, read->members[i].key.ptr))
             trace_read(secrets, expression, read->members[i].value, text, part);
+    /* A function may name the fields of a list's items. */
+    for (size_t i = 0; wf_is(read, WF_LIST) && i < read->count && strstr(expression, "=>"); i++)
+        trace_read(secrets, expression, read->items[i], text, part);
 }
 
 /* `part` of `text` is what the expression gave, which is `value`. */
@@ -140,7 +143,9 @@ static void trace_expression(const struct wf_caller *caller, const struct wf_tem
     if (!template->expr || !wf_is(value, WF_STRING))
         return;
     const struct wf_str written = wf_parsed_of(template)->text;
-    const char *expression = wf_strndup(caller->arena, written.ptr, written.len);
+    const struct wf_value *definitions = wf_template_definitions(caller->arena, template);
+    const char *expression = wf_format(caller->arena, "%.*s %s", (int)written.len, written.ptr,
+                                       definitions ? wf_json(caller->arena, definitions) : "");
     const bool is_computed = strpbrk(expression, "(+") != NULL;
     for (size_t i = 0; is_computed && i < template->ref_count; i++)
         trace_read(secrets, expression, env->read(env->context, caller->arena, template->refs[i]),

@@ -55,6 +55,13 @@ static void test_expressions_stop_at_the_limit(void **state) {
                                          "numbers(text)",
                                          "uncited('1', list)",
                                          "trim(text)",
+                                         "map(list, n => n)",
+                                         "filter(list, n => true)",
+                                         "group_by(list, n => n)",
+                                         "zip(list, list)",
+                                         "entries(object)",
+                                         "base64(text)",
+                                         "url_encode(text)",
                                          "slice(text, 1)",
                                          "[list, list]"};
     struct wf_arena arena = {0};

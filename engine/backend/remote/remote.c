@@ -216,7 +216,7 @@ static const struct wf_value *tool_task(const struct remote_call *remote,
     if (!paths)
         return NULL;
     const struct wf_host *host = wf_host_of(remote->caller);
-    const struct wf_digest digest = wf_digest_value(bound->tool->source);
+    const struct wf_digest digest = wf_toolspec_digest(bound->tool);
     return WF_OBJECT_OF(
         arena, {"kind", wf_string(arena, kind)}, {"tool", wf_string(arena, bound->tool->name)},
         {"digest", wf_string(arena, digest.hex)},

@@ -28,7 +28,7 @@ static const struct wf_toolspec *find_tool(const struct job *job, struct wf_erro
         const struct wf_toolspec *tool = library->tools[i];
         if (!wf_can_travel(tool) || !wf_text_equal(tool->name, name))
             continue;
-        const struct wf_digest digest = wf_digest_value(tool->source);
+        const struct wf_digest digest = wf_toolspec_digest(tool);
         if (!wf_text_equal(digest.hex, wf_get_text(job->task, "digest")))
             lack = "another version of the toolspec";
         else if (script && !wf_text_equal(script, wf_tool_script_digest(job->caller.arena, tool)))

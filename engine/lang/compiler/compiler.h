@@ -11,6 +11,7 @@
 #include "base/map.h"
 #include "lang/backends/backends.h"
 #include "lang/compiler/compile.h"
+#include "lang/expr/definition.h"
 #include "lang/syntax/rows.h"
 
 enum wf_unit_kind { WF_UNIT_BROKEN, WF_UNIT_MISSING, WF_UNIT_TOOLS, WF_UNIT_WORKFLOW };
@@ -34,7 +35,10 @@ struct wf_unit {
     bool lost_tools; /* some could not be read, so an unknown name may be one of them */
 
     bool has_variables, lost_variables;
-    struct wf_map env, secrets; /* name -> its node */
+    struct wf_map env, secrets;  /* name -> its node */
+    struct wf_map definitions;   /* name -> wf_defined */
+    struct wf_defined **defined; /* each after those that it uses */
+    size_t defined_count;
 
     /* Of a workflow. */
     struct wf_workflow workflow;
@@ -97,7 +101,7 @@ struct wf_compiler {
     struct wf_map units; /* absolute path -> wf_unit */
     size_t file_count, file_bytes, step_count;
     struct wf_tool *current_skill;
-    size_t suggestions_tried;
+    size_t suggestions_tried, copied_nodes;
     struct wf_map known_shapes;    /* JSON of a schema -> wf_shape */
     struct wf_map variable_places; /* name -> its position in its `variables`, from 1 */
     struct wf_map variable_needs;  /* name -> how many references cannot do without it */
@@ -122,7 +126,10 @@ struct wf_visible {
     struct wf_draft_block *block; /* the innermost block whose steps are visible; or NULL */
     struct wf_draft *step;        /* whose key this is; or NULL */
     bool in_toolspec, in_server, in_finally;
-    struct wf_refs *secrets; /* gathers those that are read; NULL where none may be */
+    struct wf_refs *secrets;               /* gathers those that are read; NULL where none may be */
+    struct wf_object_builder *definitions; /* gathers the sources of those used; or NULL */
+    struct wf_defined *defining;           /* whose value this is; or NULL */
+    bool is_function;                      /* that value is one */
     /* Where no expression may stand: what to call the place, and what to do instead. */
     const char *constant_place, *constant_hint;
 };
@@ -243,6 +250,18 @@ void wf_report_expr_problems(struct wf_compiler *c, const struct wf_parsed *pars
 bool wf_is_computed(const struct wf_template *word);
 const char *wf_fixed_start(const struct wf_template *word); /* the text it is sure to start with */
 struct wf_span wf_first_expression(const struct wf_template *template);
+
+/* definitions.c */
+/* Compiles them. Those that read inputs or steps are bound later, once these are declared. */
+void wf_unit_declare_definitions(struct wf_compiler *c, struct wf_unit *unit);
+void wf_bind_definitions(struct wf_compiler *c, struct wf_unit *unit, struct wf_draft_block *body);
+/* wf_expr_parse, with the definitions that `scope` sees. */
+struct wf_expr *wf_parse_expression(struct wf_compiler *c, const struct wf_visible *scope,
+                                    struct wf_str text, size_t *length,
+                                    struct wf_expr_problems *problems);
+/* Checks those that `expr` uses, once each, so that a slip in one is reported where it stands. */
+bool wf_uses_sound_definitions(struct wf_compiler *c, const struct wf_expr *expr);
+void wf_check_definitions(struct wf_compiler *c, struct wf_unit *unit); /* all the others */
 
 /* references.c */
 void wf_bind_references(struct wf_compiler *c, const struct wf_visible *scope,

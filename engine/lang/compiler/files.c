@@ -57,7 +57,7 @@ static struct wf_unit *new_unit(struct wf_compiler *c, const char *path) {
     unit->path = wf_strdup(c->arena, path);
     if (!is_builtin(path))
         unit->folder = wf_path_folder(c->arena, wf_path_join(c->arena, c->catalog->folder, path));
-    unit->env = unit->secrets = unit->tools = unit->servers = unit->inner_ids =
+    unit->env = unit->secrets = unit->tools = unit->servers = unit->inner_ids = unit->definitions =
         (struct wf_map){.arena = c->arena};
     return unit;
 }
@@ -257,4 +257,5 @@ void wf_unit_declare_variables(struct wf_compiler *c, struct wf_unit *unit) {
         for (size_t i = 0; i < names.count; i++)
             declare_variable(c, unit, names.items[i], is_secret);
     }
+    wf_unit_declare_definitions(c, unit);
 }

@@ -15,7 +15,7 @@ static struct wf_span name_span(const struct binder *b) {
     const char *text = b->parsed->text.ptr + ref->offset;
     const size_t root = ref->kind == WF_REF_LOCAL ? 0 : wf_word_length(text, "");
     const char *name = memmem(text + root, ref->length - root, ref->name, strlen(ref->name));
-    if (!name)
+    if (!name || ref->definition)
         return b->span;
     return wf_expr_span(b->c, b->parsed, (size_t)(name - b->parsed->text.ptr), strlen(ref->name));
 }
@@ -125,6 +125,8 @@ static bool bind_step(const struct binder *b) {
         return false;
     }
     b->ref->step = target->step;
+    if (b->scope->defining)
+        return true;
     target->step->keeps_rounds |= field == WF_FIELD_ROUNDS;
     const bool reads_result =
         field == WF_FIELD_OUTPUT || field == WF_FIELD_SUMMARY || field == WF_FIELD_ROUNDS;
@@ -182,7 +184,7 @@ static bool bind_variable(const struct binder *b) {
     if (is_secret)
         WF_APPEND(c->arena, b->scope->secrets->items, b->scope->secrets->count, b->ref);
     if (wf_map_get(declared, name)) {
-        if (!b->ref->guarded && !c->in_lookups)
+        if (!b->ref->guarded && !c->in_lookups && !b->scope->defining)
             wf_count_need(c, name, 1);
         return true;
     }
@@ -242,6 +244,9 @@ static void hint_at_local(const struct binder *b) {
     struct wf_diags *diags = b->c->diags;
     const struct wf_visible *scope = b->scope;
     const char *name = b->ref->name;
+    if (scope->defining &&
+        WF_IS_ONE_OF(name, "item", "index", "previous", "round", "output", "params", "args"))
+        wf_diags_hint(diags, "a definition gets such a value as a parameter: ${{ x => ... }}");
     const struct wf_local *params = wf_find_local(scope->locals, "params");
     for (size_t i = 0; params && params->shape && i < params->shape->field_count; i++)
         if (strcmp(params->shape->fields[i].name, name) == 0)
@@ -256,6 +261,7 @@ static void hint_at_local(const struct binder *b) {
     struct wf_nearest nearest = {.word = name};
     for (const struct wf_local *local = scope->locals; local; local = local->outer)
         wf_nearest_offer(&nearest, local->name);
+    wf_offer_names(b->c, &nearest, &scope->unit->definitions);
     for (size_t i = 0; i < WF_COUNT(roots); i++)
         wf_nearest_offer(&nearest, roots[i]);
     wf_diags_suggest(diags, nearest.best);
@@ -286,6 +292,11 @@ void wf_bind_references(struct wf_compiler *c, const struct wf_visible *scope,
         const size_t offset = (size_t)(parsed->text.ptr - parsed->node->text.ptr) + ref->offset;
         const struct binder binder = {c, scope, ref, parsed,
                                       wf_yaml_locate(&cursor, offset, ref->length)};
+        const size_t count = c->diags->count;
         parsed->is_unbound |= !binders[binder.ref->kind](&binder);
+        if (ref->definition && c->diags->count > count) {
+            struct wf_diag *diag = &c->diags->items[count];
+            diag->message = wf_format(c->arena, "in %s: %s", ref->definition, diag->message);
+        }
     }
 }

@@ -99,6 +99,8 @@ static const struct wf_shape *shape_of_reference(void *context, const struct wf_
 
 static const struct wf_shape *check_expression(struct wf_compiler *c,
                                                const struct wf_parsed *parsed) {
+    if (!wf_uses_sound_definitions(c, parsed->template.expr))
+        return NULL;
     struct wf_expr_problems problems = {0};
     struct shaper shaper = {c, parsed};
     const size_t errors_before = c->diags->error_count;

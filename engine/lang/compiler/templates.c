@@ -120,7 +120,7 @@ static void scan_expression(struct scanner *scanner) {
         wf_diags_error(c->diags, marker, "this '${{' is never closed");
         wf_diags_hint(c->diags, "end the expression with '}}', or write '$${{' for the text '${{'");
     } else {
-        parsed->template.expr = wf_expr_parse(c->arena, rest, &length, &problems);
+        parsed->template.expr = wf_parse_expression(c, scanner->scope, rest, &length, &problems);
         wf_report_expr_problems(c, parsed, &problems);
     }
     if (!parsed->template.expr) {
@@ -131,7 +131,11 @@ static void scan_expression(struct scanner *scanner) {
     parsed->text.len = length - 2;
     parsed->template.loc = wf_span_loc(wf_yaml_locate(&scanner->cursor, scanner->at, length + 3));
     parsed->template.refs = wf_expr_refs(parsed->template.expr, &parsed->template.ref_count);
-    wf_bind_references(c, scanner->scope, parsed);
+    if (!scanner->scope->defining)
+        wf_bind_references(c, scanner->scope, parsed);
+    if (scanner->scope->definitions)
+        wf_object_put_all(scanner->scope->definitions,
+                          wf_template_definitions(c->arena, &parsed->template));
     end_literal(scanner);
     WF_APPEND(c->arena, scanner->parts, scanner->part_count, &parsed->template);
     scanner->expression_count++;

@@ -81,6 +81,7 @@ struct wf_digest wf_digest_backend(const struct wf_tool_builder *b) {
             wf_object_put(&keys, b->record->fields[i].key->name,
                           as_spelt(b->c->arena, b->record->fields[i].value));
     wf_object_put(&keys, "returns", wf_bool(wf_record_key(b->record, "returns") != NULL));
+    wf_object_put(&keys, "define", b->tool ? b->tool->spec.definitions : NULL);
     return wf_digest_value(wf_object_done(&keys));
 }
 
@@ -129,7 +130,9 @@ void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool) {
     }
     const struct wf_backend_type *type = wf_backend_type_of(spec);
     struct wf_local params = {.name = "params"};
-    const struct wf_visible scope = {.unit = tool->unit, .locals = &params, .in_toolspec = true};
+    struct wf_object_builder definitions = {.arena = c->arena};
+    const struct wf_visible scope = {
+        .unit = tool->unit, .locals = &params, .in_toolspec = true, .definitions = &definitions};
     struct wf_tool_builder b = {c, tool, &tool->record, scope, scope};
     b.secret_scope.secrets = &spec->secrets;
     wf_unit_declare_variables(c, tool->unit);
@@ -141,6 +144,8 @@ void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool) {
     read_settings(&b, spec);
     if (type->build)
         type->build(&b);
+    spec->definitions = definitions.count ? wf_object_done(&definitions) : NULL;
+    b.scope.definitions = b.secret_scope.definitions = NULL;
     build_output(&b, tool);
     build_hints(&b, spec);
     spec->probe = wf_build_argv(&b, "probe", NULL);

@@ -81,8 +81,10 @@ static enum wf_risk build_steps(struct wf_compiler *c, struct wf_unit *unit) {
     struct wf_draft_block *finally =
         wf_yaml_count(last) ? wf_declare_block(c, unit, last, body, NULL) : NULL;
     const struct wf_visible scope = {.unit = unit, .block = body};
+    wf_bind_definitions(c, unit, body);
     wf_build_block(c, scope, body);
     wf_check_block(c, unit, body);
+    wf_check_definitions(c, unit);
     workflow->body = &body->block;
     workflow->outputs =
         wf_build_bindings(c, &scope, wf_record_get(&unit->record, "outputs"), wf_build_template);

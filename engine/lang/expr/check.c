@@ -1,10 +1,11 @@
 /* Finds what cannot work whatever the values are. Where it is unsure it says nothing, and after a
  * fault it knows nothing of the result, so that one mistake gives one message. */
+#include "lang/expr/definition.h"
 #include "lang/expr/functions/functions.h"
 
 struct checker {
     struct wf_arena *arena;
-    const struct wf_expr *expr;
+    const struct wf_shape **slots; /* of the parameters */
     wf_ref_shaper *shape_of;
     void *context;
     struct wf_expr_problems *problems;
@@ -24,7 +25,7 @@ static const struct wf_shape *report(const struct checker *c, const struct wf_ex
 }
 
 static const char *text_of(const struct checker *c, const struct wf_expr_node *node) {
-    return wf_expr_excerpt(c->arena, c->expr->text, node->offset, node->end);
+    return wf_node_text(c->arena, node);
 }
 
 /* Its types when it is not null. What is only ever null may be a placeholder, so it passes. */
@@ -92,6 +93,16 @@ static const struct wf_shape *check_object(const struct checker *c,
     return wf_shape_object(c->arena, fields, node->count);
 }
 
+/* The shape of a field whose name is not known. */
+static const struct wf_shape *any_field(const struct checker *c, const struct wf_shape *object) {
+    if (!object || object->schema || present_types(object) != WF_T_OBJECT)
+        return NULL;
+    const struct wf_shape *shape = object->field_count ? object->fields[0].shape : object->item;
+    for (size_t i = 1; i < object->field_count; i++)
+        shape = wf_shape_union(c->arena, shape, object->fields[i].shape);
+    return shape;
+}
+
 /* The shape of `owner[key]`; messages call the owner `name`. */
 static const struct wf_shape *check_key(const struct checker *c, const char *name,
                                         const struct wf_shape *owner, struct typed key) {
@@ -102,7 +113,16 @@ static const struct wf_shape *check_key(const struct checker *c, const char *nam
     if (!is_field && !is_item)
         return report(c, key.node, wf_fault_access(c->arena, name, types, literal, key_types));
     const struct wf_shape *found = is_field ? NULL : wf_shape_item(c->arena, owner);
-    if (is_field && literal) {
+    if (is_field && owner && !owner->fields)
+        found = any_field(c, owner);
+    if (is_item && owner && owner->pair && wf_is(literal, WF_INT)) {
+        if (literal->integer < -2 || literal->integer > 1)
+            return report(c, key.node,
+                          (struct wf_fault){wf_format(c->arena, "%s is a pair", name),
+                                            "its items are [0] and [1]"});
+        found = owner->pair[literal->integer & 1];
+    }
+    if (is_field && literal && !found) {
         const enum wf_field_status status =
             wf_shape_find_field(c->arena, owner, wf_text(literal), &found);
         if (status == WF_FIELD_IS_ABSENT)
@@ -118,8 +138,8 @@ static const struct wf_shape *check_path(const struct checker *c, const struct w
     const struct typed *parts = check_operands(c, path);
     const struct wf_shape *shape = parts[0].shape;
     for (size_t i = 1; i < path->count && shape; i++) {
-        const char *name = wf_expr_excerpt(c->arena, c->expr->text, parts[0].node->offset,
-                                           path->operands[i - 1].end);
+        const char *name =
+            wf_expr_excerpt(c->arena, path->text, parts[0].node->offset, path->operands[i - 1].end);
         shape = check_key(c, name, shape, parts[i]);
     }
     return shape;
@@ -185,7 +205,7 @@ static void check_membership(const struct checker *c, struct typed part, struct 
         for (size_t i = 0; i < whole.node->count; i++) {
             struct wf_expr_node *item = whole.node->operands[i].node;
             if (wf_node_literal(item) &&
-                overlap(present_types(part.shape), wf_types_of(item->value)))
+                overlap(present_types(part.shape), wf_types_of(wf_node_literal(item))))
                 check_comparable(c, text_of(c, part.node), part.shape, (struct typed){item, NULL});
         }
     }
@@ -270,8 +290,15 @@ static bool check_arguments(const struct checker *c, const struct wf_expr_node *
     const size_t before = c->problems->count;
     for (size_t i = 0; i < call->count; i++) {
         const unsigned found = present_types(args[i].shape);
-        if (!overlap(wf_function_param(function, i), found))
-            report(c, args[i].node, wf_fault_argument(c->arena, function, i, found));
+        const struct wf_value *literal = wf_node_literal(args[i].node);
+        struct wf_fault fault = {0};
+        if (args[i].node->kind != WF_NODE_FUNCTION &&
+            !overlap(wf_function_param(function, i), found))
+            fault = wf_fault_argument(c->arena, function, i, found);
+        else if (function->check_literal && wf_is(literal, WF_STRING))
+            fault = function->check_literal(c->arena, i, literal->string);
+        if (fault.message)
+            report(c, args[i].node, fault);
     }
     if (function->items && present_types(args[0].shape) == WF_T_LIST) {
         const unsigned found = present_types(wf_shape_item(c->arena, args[0].shape));
@@ -292,10 +319,82 @@ static const struct wf_shape *check_by_key(const struct checker *c, const struct
     return field;
 }
 
+static const struct wf_shape *pairs_of(const struct checker *c, const struct wf_shape *first,
+                                       const struct wf_shape *second) {
+    const struct wf_shape **halves = WF_NEW_ARRAY(c->arena, const struct wf_shape *, 2);
+    halves[0] = first;
+    halves[1] = second;
+    const struct wf_shape pair = {
+        .types = WF_T_LIST, .item = wf_shape_union(c->arena, first, second), .pair = halves};
+    return wf_shape_list(c->arena, wf_shape_new(c->arena, pair));
+}
+
+/* Gives the parameters of the call's function the shape of an item of `list`. */
+static void bind_item(const struct checker *c, const struct wf_expr_node *function,
+                      struct typed list) {
+    const struct wf_shape *item =
+        present_types(list.shape) & WF_T_LIST ? wf_shape_item(c->arena, list.shape) : NULL;
+    const bool is_pair = present_types(item) & WF_T_LIST;
+    if (function->arity == 1)
+        c->slots[function->slot] = item;
+    else if (!is_pair)
+        report(c, function,
+               wf_fault_no_pair(c->arena, each_item_of(c, list.node), present_types(item)));
+    for (size_t i = 0; function->arity == 2 && is_pair && i < 2; i++)
+        c->slots[function->slot + i] =
+            item && item->pair ? item->pair[i] : wf_shape_item(c->arena, item);
+}
+
+/* A function's shape is that of what it gives. */
+static const struct typed *check_each_argument(const struct checker *c,
+                                               const struct wf_expr_node *call) {
+    struct typed *args = WF_NEW_ARRAY(c->arena, struct typed, call->count);
+    for (size_t i = 0; i < call->count; i++) {
+        struct wf_expr_node *node = call->operands[i].node;
+        if (node->kind == WF_NODE_FUNCTION)
+            bind_item(c, node, args[0]);
+        args[i] = (struct typed){node, check(c, node)};
+    }
+    return args;
+}
+
+/* The second argument of sort or group_by, which is a function or the name of a field. */
+static void check_key_argument(const struct checker *c, const struct wf_expr_node *call,
+                               const struct typed *args, const struct wf_shape *item) {
+    const struct wf_expr_node *function = wf_passed_function(call);
+    const unsigned wanted = call->function->rule == WF_GIVES_GROUPS
+                                ? WF_GROUP_KEY
+                                : WF_T_NUMBER | WF_T_STRING | WF_T_LIST;
+    if (function)
+        expect(c, (struct typed){wf_node_body(function), args[1].shape}, "a key", wanted);
+    else if (call->count > 1)
+        check_by_key(c, args, call->count, item);
+}
+
+/* A problem in the body is shown at the use, whose arguments may be its cause. */
+static const struct wf_shape *check_defined(const struct checker *c,
+                                            const struct wf_expr_node *use) {
+    for (size_t i = 0; i < (size_t)use->arity; i++)
+        c->slots[use->slot + i] = check(c, use->operands[i].node);
+    const size_t before = c->problems->count;
+    const struct wf_shape *shape = check(c, wf_node_body(use));
+    for (size_t i = before; i < c->problems->count; i++) {
+        struct wf_expr_problem *problem = &c->problems->items[i];
+        problem->offset = use->offset;
+        problem->length = use->end - use->offset;
+        problem->message =
+            wf_format(c->arena, "in %s: %s", use->definition->name, problem->message);
+    }
+    return shape;
+}
+
 static const struct wf_shape *check_call(const struct checker *c, const struct wf_expr_node *call) {
-    const struct typed *args = check_operands(c, call);
+    const struct typed *args = check_each_argument(c, call);
     if (!check_arguments(c, call, args))
         return NULL;
+    if (call->function->takes_condition)
+        expect(c, (struct typed){wf_node_body(args[1].node), args[1].shape}, "a condition",
+               WF_T_BOOL);
     const unsigned types = present_types(args[0].shape);
     const struct wf_shape *item = wf_shape_item(c->arena, args[0].shape);
     switch (call->function->rule) {
@@ -305,9 +404,20 @@ static const struct wf_shape *check_call(const struct checker *c, const struct w
         return wf_shape_new(
             c->arena, (struct wf_shape){.types = types & call->function->params[0], .item = item});
     case WF_GIVES_SOME_BY_KEY:
-        if (call->count > 1)
-            check_by_key(c, args, call->count, item);
+        check_key_argument(c, call, args, item);
         return wf_shape_list(c->arena, item);
+    case WF_GIVES_GROUPS:
+        check_key_argument(c, call, args, item);
+        return wf_shape_new(c->arena, (struct wf_shape){.types = WF_T_OBJECT,
+                                                        .item = wf_shape_list(c->arena, item)});
+    case WF_GIVES_MAPPED:
+        return wf_shape_list(c->arena, args[1].shape);
+    case WF_GIVES_ZIPPED:
+        return pairs_of(c, item, wf_shape_item(c->arena, args[1].shape));
+    case WF_GIVES_ENTRIES:
+        return pairs_of(c, wf_shape_of_types(c->arena, WF_T_STRING), any_field(c, args[0].shape));
+    case WF_GIVES_VALUES:
+        return wf_shape_list(c->arena, any_field(c, args[0].shape));
     case WF_GIVES_PRESENT:
         return wf_shape_list(c->arena, wf_shape_not_null(c->arena, item));
     case WF_GIVES_ITEM:
@@ -346,6 +456,12 @@ static const struct wf_shape *check(const struct checker *c, struct wf_expr_node
         return c->shape_of(c->context, node->ref);
     case WF_NODE_LIST:
         return wf_shape_list(c->arena, union_of(c, check_operands(c, node), node->count));
+    case WF_NODE_PARAMETER:
+        return c->slots[node->slot];
+    case WF_NODE_FUNCTION:
+        return check(c, wf_node_body(node));
+    case WF_NODE_DEFINED:
+        return check_defined(c, node);
     case WF_NODE_OBJECT:
         return check_object(c, node);
     case WF_NODE_PATH:
@@ -371,6 +487,7 @@ static const struct wf_shape *check(const struct checker *c, struct wf_expr_node
 const struct wf_shape *wf_expr_check(struct wf_arena *arena, struct wf_expr *expr,
                                      wf_ref_shaper *shape_of, void *context,
                                      struct wf_expr_problems *problems) {
-    const struct checker c = {arena, expr, shape_of, context, problems};
+    const struct wf_shape **slots = WF_NEW_ARRAY(arena, const struct wf_shape *, expr->slot_count);
+    const struct checker c = {arena, slots, shape_of, context, problems};
     return check(&c, expr->root);
 }

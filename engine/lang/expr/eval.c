@@ -1,71 +1,82 @@
+#include "lang/expr/definition.h"
+#include "lang/expr/evaluator.h"
 #include "lang/expr/functions/functions.h"
+#include "lang/expr/loops.h"
 
 #include <inttypes.h>
 
 const struct wf_value wf_lacking = {.type = WF_NULL}, wf_undecided = {.type = WF_NULL};
 
-struct evaluator {
-    struct wf_arena *arena;
-    const struct wf_expr *expr;
-    const struct wf_env *env;
-    struct wf_error *err;
-    /* With no value: the reference that had none, or NULL for an error. */
-    const struct wf_ref **gap;
-};
+/* The gap of a parameter whose function is only being looked into. */
+static const struct wf_ref open_parameter = {.kind = WF_REF_LOCAL};
 
-/* `lenient` holds to the left of a `??`: there, what is missing is null, and null passes through
- * whatever would refuse it. */
-static const struct wf_value *eval(const struct evaluator *e, const struct wf_expr_node *node,
-                                   bool lenient);
-
-static const char *excerpt(const struct evaluator *e, size_t offset, size_t end) {
-    return wf_expr_excerpt(e->arena, e->expr->text, offset, end);
-}
-
-static const struct wf_value *fail(const struct evaluator *e, struct wf_fault fault) {
+static const struct wf_value *fail(struct wf_evaluator *e, struct wf_fault fault) {
     wf_error_set(e->err, WF_ERR_EXPRESSION, "%s", fault.message);
     if (fault.hint)
         wf_error_hint(e->err, "%s", fault.hint);
     return NULL;
 }
 
-static const struct wf_value *blame(const struct evaluator *e, const struct wf_expr_node *node) {
-    wf_error_prefix(e->err, "%s: ", excerpt(e, node->offset, node->end));
+const struct wf_value *wf_node_blame(struct wf_evaluator *e, const struct wf_expr_node *node) {
+    wf_error_prefix(e->err, "%s: ", wf_node_text(e->arena, node));
     return NULL;
 }
 
-static const struct wf_value *fail_in(const struct evaluator *e, const struct wf_expr_node *node,
-                                      struct wf_fault fault) {
+const struct wf_value *wf_node_fail(struct wf_evaluator *e, const struct wf_expr_node *node,
+                                    struct wf_fault fault) {
     fail(e, fault);
-    return blame(e, node);
+    return wf_node_blame(e, node);
 }
 
-static const struct wf_value **eval_operands(const struct evaluator *e,
-                                             const struct wf_expr_node *node, bool lenient) {
-    const struct wf_value **values = WF_NEW_ARRAY(e->arena, const struct wf_value *, node->count);
+bool wf_spend(struct wf_evaluator *e, const struct wf_expr_node *node, uint64_t work) {
+    e->work += work;
+    if (e->work > WF_EXPR_MAX_WORK)
+        return wf_node_fail(
+            e, node,
+            (struct wf_fault){"the expression needs more than 200 million operations",
+                              "a list inside a list multiplies the work: match items by '==' or "
+                              "with group_by, or use the table tools"});
+    return wf_memory_allows(0) || wf_memory_refuse(e->err) || wf_node_blame(e, node);
+}
+
+enum { FEW_OPERANDS = 4 };
+
+/* The values go in `few`, if that is given and they fit. */
+static const struct wf_value **eval_operands(struct wf_evaluator *e,
+                                             const struct wf_expr_node *node, bool lenient,
+                                             const struct wf_value **few) {
+    const struct wf_value **values =
+        few && node->count <= FEW_OPERANDS
+            ? few
+            : WF_NEW_ARRAY(e->arena, const struct wf_value *, node->count);
     for (size_t i = 0; i < node->count; i++) {
-        values[i] = eval(e, node->operands[i].node, lenient);
+        values[i] = wf_node_eval(e, node->operands[i].node, lenient);
         if (!values[i])
             return NULL;
     }
     return values;
 }
 
-static const struct wf_value *eval_container(const struct evaluator *e,
+static const struct wf_value *within_depth(struct wf_evaluator *e, const struct wf_expr_node *node,
+                                           const struct wf_value *value) {
+    if (!value || value->depth <= WF_MAX_DEPTH)
+        return value;
+    const char *message = wf_format(e->arena, "the value nests more than %d deep", WF_MAX_DEPTH);
+    return wf_node_fail(e, node, (struct wf_fault){message, NULL});
+}
+
+static const struct wf_value *eval_container(struct wf_evaluator *e,
                                              const struct wf_expr_node *node, bool lenient) {
-    const struct wf_value **values = eval_operands(e, node, lenient);
+    const struct wf_value **values = eval_operands(e, node, lenient, NULL);
     if (!values)
         return NULL;
     struct wf_object_builder object = {.arena = e->arena};
     for (size_t i = 0; node->kind == WF_NODE_OBJECT && i < node->count; i++)
-        wf_object_put_n(&object, node->operands[i].key, values[i]);
+        wf_object_put_borrowed(&object, node->operands[i].key, values[i]);
     const struct wf_value *result = node->kind == WF_NODE_OBJECT
                                         ? wf_object_done(&object)
                                         : wf_list(e->arena, values, node->count);
-    if (result->depth <= WF_MAX_DEPTH)
-        return result;
-    const char *message = wf_format(e->arena, "the value nests more than %d deep", WF_MAX_DEPTH);
-    return fail_in(e, node, (struct wf_fault){message, NULL});
+    return within_depth(e, node, result);
 }
 
 static struct wf_fault no_item(struct wf_arena *arena, const char *owner, int64_t index,
@@ -76,11 +87,11 @@ static struct wf_fault no_item(struct wf_arena *arena, const char *owner, int64_
 }
 
 /* Reads the key at `position` of a path from `owner`, the value of the path before it. */
-static const struct wf_value *read_key(const struct evaluator *e, const struct wf_expr_node *path,
+static const struct wf_value *read_key(struct wf_evaluator *e, const struct wf_expr_node *path,
                                        size_t position, const struct wf_value *owner,
                                        bool lenient) {
     const struct wf_expr_node *key_node = path->operands[position].node;
-    const struct wf_value *key = eval(e, key_node, lenient), *found = NULL;
+    const struct wf_value *key = wf_node_eval(e, key_node, lenient), *found = NULL;
     if (!key || (key->type == WF_NULL && lenient))
         return key;
     int64_t index = 0;
@@ -93,7 +104,8 @@ static const struct wf_value *read_key(const struct evaluator *e, const struct w
     if (found || ((is_field || is_item) && (lenient || key_node->names_declared_field)))
         return wf_or_null(found);
 
-    const char *name = excerpt(e, path->operands[0].node->offset, path->operands[position - 1].end);
+    const char *name = wf_expr_excerpt(e->arena, path->text, path->operands[0].node->offset,
+                                       path->operands[position - 1].end);
     if (is_field)
         return fail(e, wf_fault_missing(e->arena, name, key->string.ptr, owner));
     if (is_item)
@@ -101,76 +113,83 @@ static const struct wf_value *read_key(const struct evaluator *e, const struct w
     return fail(e, wf_fault_access(e->arena, name, wf_types_of(owner), key, wf_types_of(key)));
 }
 
-static const struct wf_value *eval_path(const struct evaluator *e, const struct wf_expr_node *path,
+static const struct wf_value *eval_path(struct wf_evaluator *e, const struct wf_expr_node *path,
                                         bool lenient) {
-    const struct wf_value *value = eval(e, path->operands[0].node, lenient);
+    const struct wf_value *value = wf_node_eval(e, path->operands[0].node, lenient);
     for (size_t i = 1; i < path->count && !wf_is_nothing(value); i++)
         value = read_key(e, path, i, value, lenient);
     return value;
 }
 
-/* A boolean: null counts as false. */
-static const struct wf_value *eval_condition(const struct evaluator *e,
-                                             const struct wf_expr_node *node, bool lenient) {
-    const struct wf_value *value = eval(e, node, lenient);
+const struct wf_value *wf_node_holds(struct wf_evaluator *e, const struct wf_expr_node *node,
+                                     bool lenient) {
+    const struct wf_value *value = wf_node_eval(e, node, lenient);
     if (!value || value->type == WF_BOOL)
         return value;
     if (value->type == WF_NULL)
         return wf_bool(false);
-    return fail_in(e, node, wf_fault_type(e->arena, "a condition", WF_T_BOOL, wf_types_of(value)));
+    return wf_node_fail(e, node,
+                        wf_fault_type(e->arena, "a condition", WF_T_BOOL, wf_types_of(value)));
 }
 
-static const struct wf_value *eval_logic(const struct evaluator *e, const struct wf_expr_node *node,
+static const struct wf_value *eval_logic(struct wf_evaluator *e, const struct wf_expr_node *node,
                                          bool lenient) {
     const bool decisive = node->operands[0].op == WF_OP_OR;
     const struct wf_ref *gap = NULL;
     for (size_t i = 0; i < node->count; i++) {
-        const struct wf_value *value = eval_condition(e, node->operands[i].node, lenient);
+        const struct wf_value *value = wf_node_holds(e, node->operands[i].node, lenient);
         if (value && value->boolean == decisive)
             return value;
-        if (!value && !*e->gap) {
-            *e->gap = gap;
+        if (!value && !e->gap) {
+            e->gap = gap;
             return NULL;
         }
-        gap = gap ? gap : *e->gap;
-        *e->gap = NULL;
+        gap = gap ? gap : e->gap;
+        e->gap = NULL;
     }
-    *e->gap = gap;
+    e->gap = gap;
     return gap ? NULL : wf_bool(!decisive);
 }
 
-static const struct wf_value *eval_ref(const struct evaluator *e, const struct wf_ref *ref) {
+static const struct wf_value *eval_ref(struct wf_evaluator *e, const struct wf_ref *ref) {
     const struct wf_value *value = e->env->read(e->env->context, e->arena, ref);
     if (value != &wf_lacking && value != &wf_undecided)
         return wf_or_null(value);
-    *e->gap = ref;
+    e->gap = ref;
     return NULL;
 }
 
-static const struct wf_value *eval_default(const struct evaluator *e,
-                                           const struct wf_expr_node *node, bool lenient) {
+static const struct wf_value *eval_default(struct wf_evaluator *e, const struct wf_expr_node *node,
+                                           bool lenient) {
     const struct wf_value *value = wf_null();
     for (size_t i = 0; i < node->count && wf_is(value, WF_NULL); i++)
-        value = eval(e, node->operands[i].node, lenient || i + 1 < node->count);
+        value = wf_node_eval(e, node->operands[i].node, lenient || i + 1 < node->count);
     return value;
 }
 
-static const struct wf_value *eval_negate(const struct evaluator *e,
-                                          const struct wf_expr_node *node, bool lenient) {
-    const struct wf_value *value = eval(e, node->operands[0].node, lenient);
+static const struct wf_value *eval_negate(struct wf_evaluator *e, const struct wf_expr_node *node,
+                                          bool lenient) {
+    const struct wf_value *value = wf_node_eval(e, node->operands[0].node, lenient);
     if (!value || (value->type == WF_NULL && lenient))
         return value;
     if (!wf_is_number(value))
-        return fail_in(
+        return wf_node_fail(
             e, node, wf_fault_type(e->arena, "what follows '-'", WF_T_NUMBER, wf_types_of(value)));
     struct wf_fault fault;
     value = wf_op_apply(e->arena, WF_OP_SUBTRACT, wf_int(e->arena, 0), value, &fault);
-    return value ? value : fail_in(e, node, fault);
+    return value ? value : wf_node_fail(e, node, fault);
 }
 
-static const struct wf_value *eval_binary(const struct evaluator *e,
-                                          const struct wf_expr_node *node, bool lenient) {
-    const struct wf_value **values = eval_operands(e, node, lenient);
+/* Comparing ends with the smaller operand; a search in text, with the larger. */
+static uint64_t work_of_operator(enum wf_op op, const struct wf_value *left,
+                                 const struct wf_value *right) {
+    const bool is_search = op == WF_OP_IN && right->type == WF_STRING;
+    return wf_work_of(is_search || wf_value_size(right) < wf_value_size(left) ? right : left);
+}
+
+static const struct wf_value *eval_binary(struct wf_evaluator *e, const struct wf_expr_node *node,
+                                          bool lenient) {
+    const struct wf_value *few[FEW_OPERANDS], **values = eval_operands(e, node, lenient, few);
     if (!values)
         return NULL;
     const struct wf_value *left = values[0];
@@ -188,39 +207,67 @@ static const struct wf_value *eval_binary(const struct evaluator *e,
                 i++;
             left = wf_op_concatenate(e->arena, values + first, i + 1 - first, e->err);
             if (!left)
-                return blame(e, node);
+                return wf_node_blame(e, node);
+            e->work += type == WF_T_LIST ? left->count : wf_work_of(left);
+        } else if (op == WF_OP_IN && right_type == WF_T_LIST) {
+            return wf_loop_contains(e, node, left, values[i]);
         } else if (type) {
+            const uint64_t work = work_of_operator(op, left, values[i]);
+            if (work && !wf_spend(e, node, work))
+                return NULL;
             left = wf_op_apply(e->arena, op, left, values[i], &fault);
         } else if (lenient && ((left_type | right_type) & WF_T_NULL)) {
             left = wf_null();
         } else {
-            return fail_in(e, node, wf_fault_operands(e->arena, op, left_type, right_type));
+            return wf_node_fail(e, node, wf_fault_operands(e->arena, op, left_type, right_type));
         }
         if (!left)
-            return fail_in(e, node, fault);
+            return wf_node_fail(e, node, fault);
     }
     return left;
 }
 
-static const struct wf_value *eval_call(const struct evaluator *e, const struct wf_expr_node *node,
+static const struct wf_value *eval_call(struct wf_evaluator *e, const struct wf_expr_node *node,
                                         bool lenient) {
     if (node->function->rule == WF_GIVES_BRANCH) {
-        const struct wf_value *holds = eval_condition(e, node->operands[0].node, lenient);
-        return holds ? eval(e, node->operands[holds->boolean ? 1 : 2].node, lenient) : NULL;
+        const struct wf_value *holds = wf_node_holds(e, node->operands[0].node, lenient);
+        return holds ? wf_node_eval(e, node->operands[holds->boolean ? 1 : 2].node, lenient) : NULL;
     }
-    const struct wf_value **args = eval_operands(e, node, lenient);
+    const struct wf_value *few[FEW_OPERANDS], **args = eval_operands(e, node, lenient, few);
     struct wf_call call = {.arena = e->arena,
                            .err = e->err,
-                           .expr = e->expr,
+                           .evaluator = e,
                            .node = node,
                            .count = node->count,
                            .lenient = lenient};
-    return args ? wf_function_apply(&call, args) : NULL;
+    return args ? within_depth(e, node, wf_function_apply(&call, args)) : NULL;
 }
 
-static const struct wf_value *eval(const struct evaluator *e, const struct wf_expr_node *node,
-                                   bool lenient) {
+static const struct wf_value *eval_defined(struct wf_evaluator *e, const struct wf_expr_node *use,
+                                           bool lenient) {
+    for (size_t i = 0; i < (size_t)use->arity; i++) {
+        e->slots[use->slot + i] = wf_node_eval(e, use->operands[i].node, lenient);
+        if (!e->slots[use->slot + i])
+            return NULL;
+    }
+    const struct wf_value *value = wf_node_eval(e, wf_node_body(use), lenient);
+    if (!value && !e->gap && strlen(e->err->message) < sizeof e->err->message / 2)
+        wf_error_prefix(e->err, "in %s: ", use->definition->name);
+    return value;
+}
+
+static const struct wf_value *compute(struct wf_evaluator *e, const struct wf_expr_node *node,
+                                      bool lenient) {
+    e->work++;
     switch (node->kind) {
+    case WF_NODE_PARAMETER:
+        if (!e->slots[node->slot])
+            e->gap = &open_parameter;
+        return e->slots[node->slot];
+    case WF_NODE_FUNCTION: /* the call that it is given to runs it */
+        return wf_null();
+    case WF_NODE_DEFINED:
+        return eval_defined(e, node, lenient);
     case WF_NODE_LITERAL:
         return node->value;
     case WF_NODE_REF:
@@ -231,7 +278,7 @@ static const struct wf_value *eval(const struct evaluator *e, const struct wf_ex
     case WF_NODE_PATH:
         return eval_path(e, node, lenient);
     case WF_NODE_NOT: {
-        const struct wf_value *holds = eval_condition(e, node->operands[0].node, lenient);
+        const struct wf_value *holds = wf_node_holds(e, node->operands[0].node, lenient);
         return holds ? wf_bool(!holds->boolean) : NULL;
     }
     case WF_NODE_NEGATE:
@@ -247,73 +294,40 @@ static const struct wf_value *eval(const struct evaluator *e, const struct wf_ex
     }
 }
 
+const struct wf_value *wf_node_eval(struct wf_evaluator *e, const struct wf_expr_node *node,
+                                    bool lenient) {
+    if (!node->kept || !e->frames[node->level].turn)
+        return compute(e, node, lenient);
+    const struct wf_frame *frame = &e->frames[node->level];
+    struct wf_kept *kept = &e->kept[node->kept];
+    if (kept->turn != frame->turn || !kept->value) {
+        struct wf_arena *arena = e->arena;
+        e->arena = frame->arena;
+        *kept = (struct wf_kept){.turn = frame->turn, .value = compute(e, node, lenient)};
+        e->arena = arena;
+    }
+    return kept->value;
+}
+
+struct wf_evaluator wf_evaluator_of(struct wf_arena *arena, const struct wf_expr *expr,
+                                    const struct wf_env *env, struct wf_error *err) {
+    struct wf_evaluator e = {.arena = arena, .env = env, .err = err, .turns = 1};
+    if (expr->slot_count) {
+        e.slots = WF_NEW_ARRAY(arena, const struct wf_value *, expr->slot_count);
+        e.kept = WF_NEW_ARRAY(arena, struct wf_kept, expr->kept_count + 1);
+        e.frames = WF_NEW_ARRAY(arena, struct wf_frame, (size_t)expr->loop_depth + 1);
+        e.frames[0] = (struct wf_frame){arena, e.turns};
+    }
+    return e;
+}
+
 const struct wf_value *wf_expr_eval(struct wf_arena *arena, const struct wf_expr *expr,
                                     const struct wf_env *env, struct wf_error *err) {
-    const struct wf_ref *gap = NULL;
-    const struct evaluator e = {arena, expr, env, err, &gap};
-    const struct wf_value *value = eval(&e, expr->root, false);
-    if (gap)
-        wf_error_set(err, WF_ERR_EXPRESSION, "%s has no value",
-                     excerpt(&e, gap->offset, gap->offset + gap->length));
+    struct wf_evaluator e = wf_evaluator_of(arena, expr, env, err);
+    const struct wf_value *value = wf_node_eval(&e, expr->root, false);
+    if (e.gap)
+        wf_error_set(
+            err, WF_ERR_EXPRESSION, "%s has no value",
+            wf_expr_excerpt(arena, expr->root->text, e.gap->offset, e.gap->offset + e.gap->length));
     return value;
-}
-
-static const struct wf_ref *lack_of(const struct evaluator *e, const struct wf_expr_node *node,
-                                    bool lenient);
-
-/* Where a fault ends the evaluation, nothing that follows is needed. */
-static const struct wf_ref *lack_of_branches(const struct evaluator *e,
-                                             const struct wf_expr_node *node, bool lenient) {
-    const struct wf_ref *lack = lack_of(e, node->operands[0].node, lenient);
-    *e->gap = NULL;
-    const struct wf_value *holds = lack ? NULL : eval_condition(e, node->operands[0].node, lenient);
-    const bool is_open = *e->gap != NULL;
-    for (size_t i = 1; !lack && i <= 2; i++)
-        if (is_open || (holds && holds->boolean == (i == 1)))
-            lack = lack_of(e, node->operands[i].node, lenient);
-    return lack;
-}
-
-/* Of a run of `&&`, `||` or `??`, which ends at the first operand that decides it. */
-static const struct wf_ref *lack_of_run(const struct evaluator *e, const struct wf_expr_node *node,
-                                        bool lenient) {
-    const bool is_logic = node->kind == WF_NODE_LOGIC;
-    const struct wf_ref *first = NULL;
-    for (size_t i = 0; i < node->count; i++) {
-        const struct wf_expr_node *operand = node->operands[i].node;
-        const bool is_lenient = lenient || (!is_logic && i + 1 < node->count);
-        const struct wf_ref *lack = lack_of(e, operand, is_lenient);
-        first = first ? first : lack;
-        if (lack)
-            continue;
-        *e->gap = NULL;
-        const struct wf_value *value = (is_logic ? eval_condition : eval)(e, operand, is_lenient);
-        if (value && (is_logic ? value->boolean == (node->operands[0].op == WF_OP_OR)
-                               : value->type != WF_NULL))
-            return NULL;
-        if (!value && !*e->gap)
-            break;
-    }
-    return first;
-}
-
-static const struct wf_ref *lack_of(const struct evaluator *e, const struct wf_expr_node *node,
-                                    bool lenient) {
-    if (node->kind == WF_NODE_REF)
-        return e->env->read(e->env->context, e->arena, node->ref) == &wf_lacking ? node->ref : NULL;
-    if (node->kind == WF_NODE_LOGIC || node->kind == WF_NODE_DEFAULT)
-        return lack_of_run(e, node, lenient);
-    if (node->kind == WF_NODE_CALL && node->function->rule == WF_GIVES_BRANCH)
-        return lack_of_branches(e, node, lenient);
-    const struct wf_ref *lack = NULL;
-    for (size_t i = 0; !lack && i < node->count; i++)
-        lack = lack_of(e, node->operands[i].node, lenient);
-    return lack;
-}
-
-const struct wf_ref *wf_expr_lack(struct wf_arena *arena, const struct wf_expr *expr,
-                                  const struct wf_env *env) {
-    const struct wf_ref *gap = NULL;
-    struct wf_error ignored;
-    return lack_of(&(struct evaluator){arena, expr, env, &ignored, &gap}, expr->root, false);
 }

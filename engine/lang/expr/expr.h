@@ -37,6 +37,7 @@ struct wf_ref {
     bool is_tested;             /* of a step: it is only compared with null */
     size_t offset, length;      /* its bytes in the expression's text */
     const struct wf_step *step; /* set by the compiler */
+    const char *definition;     /* the name under `define` that brought it here; or NULL */
     const char *unknown_hint;   /* of a local: what to advise if it is unknown, or NULL */
 };
 
@@ -91,6 +92,9 @@ const struct wf_value *wf_expr_eval(struct wf_arena *arena, const struct wf_expr
  */
 const struct wf_ref *wf_expr_lack(struct wf_arena *arena, const struct wf_expr *expr,
                                   const struct wf_env *env);
+
+/* Whether a name has a meaning in every expression, as `steps` and `null` do. */
+bool wf_expr_is_reserved(const char *name);
 
 /* The functions, for documentation and editors. NULL past the last one. */
 struct wf_function_doc {

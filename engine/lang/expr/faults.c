@@ -25,6 +25,10 @@ const char *wf_expr_excerpt(struct wf_arena *arena, const char *text, size_t off
     return wf_text_clip(arena, wf_buf_finish(&line, arena), LONGEST_EXCERPT);
 }
 
+const char *wf_node_text(struct wf_arena *arena, const struct wf_expr_node *node) {
+    return wf_expr_excerpt(arena, node->text, node->offset, node->end);
+}
+
 const char *wf_suggest(struct wf_arena *arena, const char *word, const struct wf_value *names) {
     struct wf_nearest nearest = {.word = word};
     for (size_t i = 0; word && i < wf_count(names); i++)
@@ -70,9 +74,16 @@ static const char *access_hint(struct wf_arena *arena, const char *owner, unsign
     if ((types & (WF_T_LIST | WF_T_STRING)) &&
         (wf_text_equal(name, "length") || wf_text_equal(name, "size")))
         return wf_format(arena, "write len(%s)", owner);
+    if (types == WF_T_LIST && WF_IS_ONE_OF(name, "key", "value"))
+        return wf_format(arena,
+                         "a pair is %s[0] and %s[1], or name both: (key, value) => ...; for a "
+                         "list of objects, use pluck",
+                         owner, owner);
     if (name && types == WF_T_LIST)
         return wf_format(arena, "pick an item, as in %s[0], or read them all with pluck(%s, '%s')",
                          owner, owner, name);
+    if (!name && types == WF_T_OBJECT)
+        return "the name of a field is text: convert it with string()";
     if (types == WF_T_STRING)
         return name ? "to get JSON, declare `returns` on the tool or step, or use parse_json"
                     : "take a part of a string with slice or split";
@@ -113,6 +124,13 @@ struct wf_fault wf_fault_operands(struct wf_arena *arena, enum wf_op op, unsigne
     return (struct wf_fault){wf_format(arena, "'%s' cannot take %s and %s", wf_op_symbol(op),
                                        wf_types_phrase(arena, left), wf_types_phrase(arena, right)),
                              operands_hint(op, left, right)};
+}
+
+struct wf_fault wf_fault_no_pair(struct wf_arena *arena, const char *item, unsigned types) {
+    return (struct wf_fault){
+        wf_format(arena, "two parameters take a pair apart, but %s is %s", item,
+                  types == WF_T_LIST ? "a list of another length" : wf_types_phrase(arena, types)),
+        "for each item with its position, go over zip(list, range(len(list)))"};
 }
 
 static const char *type_hint(unsigned wanted, unsigned found) {

@@ -141,11 +141,16 @@ static void read_symbol(struct wf_lexer *lexer) {
     token->end = token->offset + (length ? length : 1);
 }
 
-void wf_lex_next(struct wf_lexer *lexer) {
-    struct wf_token *token = &lexer->token;
-    size_t at = lexer->previous_end = token->end;
+size_t wf_lex_skip_space(const struct wf_lexer *lexer, size_t at) {
     while (isspace(byte_at(lexer, at)))
         at++;
+    return at;
+}
+
+void wf_lex_next(struct wf_lexer *lexer) {
+    struct wf_token *token = &lexer->token;
+    lexer->previous_end = token->end;
+    const size_t at = wf_lex_skip_space(lexer, token->end);
     *token = (struct wf_token){.offset = at, .end = at};
     if (at >= lexer->text.len)
         return;

@@ -31,6 +31,7 @@ struct wf_lexer {
 };
 
 void wf_lex_next(struct wf_lexer *lexer);
+size_t wf_lex_skip_space(const struct wf_lexer *lexer, size_t at);
 /* Lets the current name run on through hyphens. */
 void wf_lex_take_hyphens(struct wf_lexer *lexer);
 /* The value of the current number. NULL after reporting that it is malformed or too large. */

@@ -1,4 +1,6 @@
 /* What the operators take and give. */
+#include "base/calendar.h"
+#include "lang/expr/functions/exact.h"
 #include "lang/expr/functions/functions.h"
 
 #include <math.h>
@@ -69,8 +71,18 @@ static bool is_in(const struct wf_value *part, const struct wf_value *whole) {
     return memmem(whole->string.ptr, whole->string.len, part->string.ptr, part->string.len) != NULL;
 }
 
+int wf_order(const struct wf_value *a, const struct wf_value *b) {
+    struct wf_time first, second;
+    if (a->type != WF_STRING || b->type != WF_STRING || !wf_time_read(a->string, &first) ||
+        !first.has_clock || !wf_time_read(b->string, &second) || !second.has_clock)
+        return wf_value_compare(a, b);
+    if (first.seconds != second.seconds)
+        return first.seconds < second.seconds ? -1 : 1;
+    return first.nanoseconds - second.nanoseconds;
+}
+
 static bool compare(enum wf_op op, const struct wf_value *left, const struct wf_value *right) {
-    const int order = wf_value_compare(left, right);
+    const int order = op <= WF_OP_UNEQUAL ? wf_value_compare(left, right) : wf_order(left, right);
     switch (op) {
     case WF_OP_EQUAL:
         return order == 0;
@@ -108,7 +120,16 @@ static const struct wf_value *on_integers(struct wf_arena *arena, enum wf_op op,
     }
 }
 
-static double on_floats(enum wf_op op, double a, double b) {
+static double on_floats(enum wf_op op, const struct wf_value *left, const struct wf_value *right) {
+    struct wf_exact exact, other;
+    if (wf_exact_of(left, &exact) && wf_exact_of(right, &other)) {
+        double quotient;
+        if (op == WF_OP_DIVIDE && wf_exact_divide(exact, other, &quotient))
+            return quotient;
+        if (op != WF_OP_DIVIDE && wf_exact_apply(&exact, op, other))
+            return wf_exact_value(exact);
+    }
+    const double a = wf_number(left, 0), b = wf_number(right, 0);
     switch (op) {
     case WF_OP_ADD:
         return a + b;
@@ -135,10 +156,9 @@ const struct wf_value *wf_op_apply(struct wf_arena *arena, enum wf_op op,
         return NULL;
     }
     /* Adding zero turns -0.0 into 0.0. */
-    const struct wf_value *result =
-        left->type == WF_INT && right->type == WF_INT
-            ? on_integers(arena, op, left->integer, right->integer)
-            : wf_float(arena, on_floats(op, wf_number(left, 0), wf_number(right, 0)) + 0.0);
+    const struct wf_value *result = left->type == WF_INT && right->type == WF_INT
+                                        ? on_integers(arena, op, left->integer, right->integer)
+                                        : wf_float(arena, on_floats(op, left, right) + 0.0);
     if (!wf_is_nothing(result))
         return result;
     *fault = wf_fault_overflow();

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "lang/expr/definition.h"
 
 enum { MAX_TEXT_BYTES = 256 << 20 };
 
@@ -79,4 +80,21 @@ const struct wf_ref *wf_template_lack(struct wf_arena *arena, const struct wf_te
     for (size_t i = 0; !lack && i < template->part_count; i++)
         lack = wf_template_lack(arena, template->parts[i], env);
     return lack;
+}
+
+static void add_sources(struct wf_object_builder *sources, const struct wf_expr *expr) {
+    size_t count;
+    const struct wf_definition *const *used = wf_expr_definitions(expr, &count);
+    for (size_t i = 0; i < count; i++)
+        wf_object_put(sources, used[i]->name, used[i]->source);
+}
+
+const struct wf_value *wf_template_definitions(struct wf_arena *arena,
+                                               const struct wf_template *template) {
+    struct wf_object_builder sources = {.arena = arena};
+    if (template && template->expr)
+        add_sources(&sources, template->expr);
+    for (size_t i = 0; template && i < template->part_count; i++)
+        wf_object_put_all(&sources, wf_template_definitions(arena, template->parts[i]));
+    return sources.count ? wf_object_done(&sources) : NULL;
 }

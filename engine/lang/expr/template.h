@@ -31,6 +31,11 @@ struct wf_template {
 const struct wf_value *wf_template_eval(struct wf_arena *arena, const struct wf_template *template,
                                         const struct wf_env *env, struct wf_error *err);
 
+/* {name: as written} of the definitions that it uses, directly or not; NULL for none. Whatever is
+ * known by a template's source must be known by these too. Accepts NULL. */
+const struct wf_value *wf_template_definitions(struct wf_arena *arena,
+                                               const struct wf_template *template);
+
 /* As wf_expr_lack, of all the expressions inside. Accepts NULL. */
 const struct wf_ref *wf_template_lack(struct wf_arena *arena, const struct wf_template *template,
                                       const struct wf_env *env);

@@ -8,6 +8,8 @@
 
 enum {
     WF_EXPR_MAX_NESTING = 64,
+    WF_EXPR_MAX_PARAMETERS = 16,
+    WF_EXPR_MAX_WORK = 200 * 1000 * 1000, /* nodes that are computed, and items that are read */
     WF_EXPR_MAX_TEXT = 64 << 20,
     WF_EXPR_MAX_ITEMS = 10 * 1000 * 1000,
 };
@@ -45,6 +47,9 @@ enum wf_node_kind {
     WF_NODE_DEFAULT, /* a run of ?? */
     WF_NODE_BINARY,  /* a comparison, or a run of arithmetic */
     WF_NODE_CALL,
+    WF_NODE_FUNCTION,  /* `x => EXPR`; its one operand is the body */
+    WF_NODE_PARAMETER, /* the `x` in that body */
+    WF_NODE_DEFINED,   /* a name under `define`: its arguments, then a copy of its body */
 };
 
 struct wf_operand {
@@ -58,6 +63,7 @@ struct wf_expr_node {
     enum wf_node_kind kind;
     bool in_parentheses;
     bool names_declared_field; /* it is a key that the checker found, so a value may lack it */
+    const char *text;          /* of the expression, or of the definition, in which it is written */
     size_t offset, end;
     struct wf_operand *operands;
     size_t count;
@@ -65,18 +71,48 @@ struct wf_expr_node {
         const struct wf_value *value;
         struct wf_ref *ref;
         const struct wf_function *function;
+        const struct wf_definition *definition;
     };
     const struct wf_regex *regex; /* of a call whose pattern is a literal */
+    size_t slot; /* of a parameter; or the first of the `arity` that a function or a use binds */
+    int arity;
+
+    /* What loops.h plans. */
+    int level, index_level; /* a function's `level` is that of its own loop */
+    uint64_t reads;         /* a bit for each level whose item it reads */
+    size_t kept, index;     /* where its value and its index are kept; 0 for nowhere */
+    const struct wf_expr_node *key, *sought; /* of a search, the two sides of its `==` */
 };
 
 struct wf_expr {
-    const char *text;
     struct wf_expr_node *root;
     struct wf_ref **refs;
     size_t ref_count;
+    const struct wf_definition **definitions;
+    size_t definition_count;
+    size_t slot_count, kept_count;
+    int depth, loop_depth;
 };
 
+/* Of a function, or of the use of a definition. */
+static inline struct wf_expr_node *wf_node_body(const struct wf_expr_node *node) {
+    return node->operands[node->count - 1].node;
+}
+/* What a name under `define` stands for; any other node is itself. */
+static inline const struct wf_expr_node *wf_node_plain(const struct wf_expr_node *node) {
+    while (node->kind == WF_NODE_DEFINED && !node->arity)
+        node = wf_node_body(node);
+    return node;
+}
+/* The function among the arguments of a call; or NULL. */
+static inline struct wf_expr_node *wf_passed_function(const struct wf_expr_node *call) {
+    return call->count > 1 && call->operands[1].node->kind == WF_NODE_FUNCTION
+               ? call->operands[1].node
+               : NULL;
+}
+
 static inline const struct wf_value *wf_node_literal(const struct wf_expr_node *node) {
+    node = wf_node_plain(node);
     return node->kind == WF_NODE_LITERAL ? node->value : NULL;
 }
 
@@ -88,6 +124,7 @@ void wf_expr_report(struct wf_arena *arena, struct wf_expr_problems *problems, s
                     size_t end, struct wf_fault fault);
 /* A part of the expression's text, on one line and short enough for a message. */
 const char *wf_expr_excerpt(struct wf_arena *arena, const char *text, size_t offset, size_t end);
+const char *wf_node_text(struct wf_arena *arena, const struct wf_expr_node *node);
 /* "did you mean" or NULL. Of `names`, a list, only the strings are candidates. */
 const char *wf_suggest(struct wf_arena *arena, const char *word, const struct wf_value *names);
 /* The first few of `values`, with commas. */
@@ -99,6 +136,8 @@ struct wf_fault wf_fault_access(struct wf_arena *arena, const char *owner, unsig
                                 const struct wf_value *key, unsigned key_types);
 struct wf_fault wf_fault_operands(struct wf_arena *arena, enum wf_op op, unsigned left,
                                   unsigned right);
+/* For a function of two parameters, whose item is of `types`. */
+struct wf_fault wf_fault_no_pair(struct wf_arena *arena, const char *item, unsigned types);
 /* "WHAT must be WANTED, not FOUND". */
 struct wf_fault wf_fault_type(struct wf_arena *arena, const char *what, unsigned wanted,
                               unsigned found);

@@ -104,3 +104,11 @@ bool wf_policy_denies(const struct wf_value *deny, const struct wf_toolspec *too
             return true;
     return wf_list_has_text(deny, tool->name);
 }
+
+struct wf_digest wf_toolspec_digest(const struct wf_toolspec *tool) {
+    struct wf_arena scratch = {0};
+    const struct wf_digest digest = wf_digest_value(
+        tool->definitions ? WF_LIST_OF(&scratch, tool->source, tool->definitions) : tool->source);
+    wf_arena_release(&scratch);
+    return digest;
+}

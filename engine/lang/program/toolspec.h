@@ -96,8 +96,9 @@ struct wf_hint {
 struct wf_toolspec {
     const char *name;
     struct wf_loc loc;
-    const char *folder;            /* absolute, of its file; NULL for a built-in tool */
-    const struct wf_value *source; /* as written */
+    const char *folder;                 /* absolute, of its file; NULL for a built-in tool */
+    const struct wf_value *source;      /* as written */
+    const struct wf_value *definitions; /* those that its backend uses, as written; or NULL */
     const char *description, *use_when, *avoid_when; /* or NULL */
     const struct wf_value *examples;                 /* a list of argument objects, or NULL */
     enum wf_risk risk;                               /* of a skill: the highest that it can reach */
@@ -132,5 +133,8 @@ static inline bool wf_is_result_reader(const struct wf_toolspec *tool) {
 
 /* `deny` is a list of tool names and risks. A risk covers those above it. */
 bool wf_policy_denies(const struct wf_value *deny, const struct wf_toolspec *tool);
+
+/* Of all that its author wrote, by which a worker knows that it has the same tool. */
+struct wf_digest wf_toolspec_digest(const struct wf_toolspec *tool);
 
 #endif

@@ -8,8 +8,9 @@
 
 struct wf_shape {
     unsigned types;                 /* that it may have */
-    const struct wf_schema *schema; /* where it has one; else the two below say what is known */
-    const struct wf_shape *item;    /* of a list */
+    const struct wf_schema *schema; /* where it has one; else those below say what is known */
+    const struct wf_shape *item;    /* of a list; or of any field, where `fields` are not known */
+    const struct wf_shape *const *pair; /* of a list of just two items: each one's; or NULL */
     const struct wf_shape_field {
         const char *name;
         const struct wf_shape *shape;

@@ -53,6 +53,8 @@ const struct wf_syntax wf_model_syntax = SYNTAX("a model", model_keys);
     {KEY("tools", RECORDS, "Toolspecs."), .table = &wf_toolspec_syntax},                           \
     {KEY("mcp", NAMED_RECORDS, "MCP servers by name; their tools are SERVER.TOOL."),               \
      .table = &wf_mcp_server_syntax, .mistaken = " mcpServers mcp_servers servers "},                        \
+    {KEY("define", BINDINGS, "Constants and functions, by name, for this file's expressions."),    \
+     .mistaken = " vars variables constants functions definitions let "},                          \
     {KEY("env", NAMES, "The environment variables that this file reads.")},                        \
     {KEY("secrets", NAMES, "The environment variables that hold secrets for this file's tools.")}
 /* clang-format on */

@@ -13,13 +13,16 @@
 struct wf_call {
     struct wf_arena *arena;
     struct wf_error *err;
-    const struct wf_expr *expr;
+    struct wf_evaluator *evaluator;
     const struct wf_expr_node *node;
     const struct wf_value *const *args;
     size_t count;
     bool lenient; /* it stands to the left of a `??` */
 };
 typedef const struct wf_value *wf_function_body(const struct wf_call *call);
+
+/* What is wrong with the argument at `index`, if it is `text`; else a fault with no message. */
+typedef struct wf_fault wf_literal_check(struct wf_arena *arena, size_t index, struct wf_str text);
 
 /* How the checker finds a result's shape. */
 enum wf_result_rule {
@@ -36,9 +39,21 @@ enum wf_result_rule {
     WF_GIVES_MERGED,
     WF_GIVES_MEMBERSHIP,
     WF_GIVES_TABLE,
+    WF_GIVES_MAPPED,
+    WF_GIVES_GROUPS,
+    WF_GIVES_ZIPPED,
+    WF_GIVES_ENTRIES,
+    WF_GIVES_VALUES,
 };
 
-enum { WF_ANY_COUNT = INT_MAX, WF_TYPED_PARAMS = 3 };
+enum { WF_ANY_COUNT = INT_MAX, WF_TYPED_PARAMS = 4 };
+enum {
+    WF_T_FUNCTION = WF_T_ANY + 1, /* no value has this type; only a second argument can */
+    WF_GROUP_KEY = WF_T_STRING | WF_T_NUMBER | WF_T_BOOL,
+};
+
+/* How much of its arguments a function reads, for the limit on work. */
+enum wf_reading { WF_READS_ITEMS, WF_READS_LITTLE, WF_READS_ALL };
 
 struct wf_function {
     struct wf_function_doc doc;
@@ -48,12 +63,15 @@ struct wf_function {
     unsigned items;                   /* of a list that is the first argument; 0 for any */
     unsigned result;
     enum wf_result_rule rule;
-    bool takes_pattern; /* its second argument is a regex */
+    bool takes_pattern;   /* its second argument is a regex */
+    bool takes_condition; /* its second argument is a function that gives a boolean */
+    enum wf_reading reading;
+    wf_literal_check *check_literal; /* or NULL */
 };
 
 const struct wf_function *wf_function_find(const char *name);
-/* Advice on a name that is no function. */
-const char *wf_function_hint(struct wf_arena *arena, const char *name);
+/* Advice on a word that is no function; `nearest` may have been offered other names. */
+const char *wf_function_hint(struct wf_arena *arena, struct wf_nearest nearest);
 static inline unsigned wf_function_param(const struct wf_function *function, size_t index) {
     return function->params[function->most == WF_ANY_COUNT ? 0 : index];
 }
@@ -73,6 +91,10 @@ const struct wf_value *wf_call_fail(const struct wf_call *call, const char *form
 bool wf_call_can_build(const struct wf_call *call, enum wf_type type, size_t size);
 /* Whether the run has memory for `bytes` more. */
 bool wf_call_has_room(const struct wf_call *call, size_t bytes);
+/* Counts the work of reading all of `value`. */
+bool wf_call_spend(const struct wf_call *call, const struct wf_value *value);
+/* For each item of the first argument, the key that the second gives: a function, or a field. */
+const struct wf_value *wf_call_keys(const struct wf_call *call);
 /* Zeroed room for the items of a list, or NULL when the run has no memory for them. */
 const struct wf_value **wf_call_items(const struct wf_call *call, size_t count);
 /* Makes a string of `out`, unless it is past the limit, and frees it. */
@@ -100,6 +122,8 @@ const struct wf_value *wf_op_apply(struct wf_arena *arena, enum wf_op op,
 const struct wf_value *wf_op_concatenate(struct wf_arena *arena,
                                          const struct wf_value *const *parts, size_t count,
                                          struct wf_error *err);
+/* wf_value_compare, but two times are in the order in which they happen. */
+int wf_order(const struct wf_value *a, const struct wf_value *b);
 const struct wf_value *wf_keys_of(struct wf_arena *arena, const struct wf_value *object);
 
 /* text.c */
@@ -110,6 +134,16 @@ wf_function_body wf_fn_join, wf_fn_split, wf_fn_json, wf_fn_parse_json, wf_fn_st
 wf_function_body wf_fn_len, wf_fn_keys, wf_fn_values, wf_fn_pluck, wf_fn_flatten, wf_fn_contains,
     wf_fn_slice, wf_fn_first, wf_fn_last, wf_fn_sort, wf_fn_reverse, wf_fn_unique, wf_fn_compact,
     wf_fn_where, wf_fn_range, wf_fn_merge, wf_fn_min, wf_fn_max;
+/* each.c */
+wf_function_body wf_fn_map, wf_fn_filter, wf_fn_count, wf_fn_any, wf_fn_all, wf_fn_find,
+    wf_fn_find_last, wf_fn_group_by, wf_fn_zip, wf_fn_entries;
+/* encode.c */
+wf_function_body wf_fn_base64, wf_fn_from_base64, wf_fn_sha256, wf_fn_url_encode;
+/* date.c */
+wf_function_body wf_fn_date_add, wf_fn_date_diff, wf_fn_date_trunc, wf_fn_format_date,
+    wf_fn_parse_date;
+wf_literal_check wf_check_date_add, wf_check_date_diff, wf_check_date_trunc, wf_check_format_date,
+    wf_check_parse_date;
 /* number.c */
 wf_function_body wf_fn_round, wf_fn_floor, wf_fn_ceil, wf_fn_abs, wf_fn_sum, wf_fn_number,
     wf_fn_fixed;

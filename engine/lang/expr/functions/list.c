@@ -1,4 +1,7 @@
+#include "base/calendar.h"
+#include "lang/expr/evaluator.h"
 #include "lang/expr/functions/functions.h"
+#include "lang/expr/loops.h"
 
 static const struct wf_value *list_of(const struct wf_call *call, const struct wf_value **items,
                                       size_t count) {
@@ -47,6 +50,8 @@ const struct wf_value *wf_fn_merge(const struct wf_call *call) {
 
 const struct wf_value *wf_fn_contains(const struct wf_call *call) {
     const struct wf_value *whole = call->args[0], *part = call->args[1];
+    if (whole->type == WF_LIST)
+        return wf_loop_contains(call->evaluator, call->node, part, whole);
     if (wf_op_types(WF_OP_IN, wf_types_of(part), wf_types_of(whole)))
         return wf_op_apply(call->arena, WF_OP_IN, part, whole, NULL);
     if (part->type == WF_NULL && call->lenient)
@@ -124,8 +129,8 @@ const struct wf_value *wf_fn_slice(const struct wf_call *call) {
     if (whole->type == WF_LIST)
         return length ? wf_list(call->arena, whole->items + start, length) : wf_empty_list();
     const char *from = skip_characters(whole->string.ptr, start);
-    return wf_string_n(call->arena,
-                       (struct wf_str){from, (size_t)(skip_characters(from, length) - from)});
+    const struct wf_str part = {from, (size_t)(skip_characters(from, length) - from)};
+    return wf_call_has_room(call, part.len) ? wf_string_n(call->arena, part) : NULL;
 }
 
 const struct wf_value *wf_fn_first(const struct wf_call *call) {
@@ -155,6 +160,9 @@ const struct wf_value *wf_fn_compact(const struct wf_call *call) {
 static const size_t *sorted_positions(const struct wf_call *call, const struct wf_value *keys) {
     if (!wf_call_has_room(call, 2 * keys->count * sizeof(size_t)))
         return NULL;
+    const uint64_t rounds = 64 - (uint64_t)__builtin_clzll(keys->count | 1);
+    if (!wf_spend(call->evaluator, call->node, keys->count * rounds / 2))
+        return NULL;
     size_t *positions = WF_NEW_ARRAY(call->arena, size_t, keys->count);
     wf_list_ranking(keys, positions);
     return positions;
@@ -175,9 +183,58 @@ static bool expect_ordered(const struct wf_call *call, const struct wf_value *co
                          (struct wf_fault){message, types == WF_T_OBJECT ? object_hint : NULL});
 }
 
+/* `keys`, or their instants if all that are not null are times. */
+static const struct wf_value *in_time_order(const struct wf_call *call,
+                                            const struct wf_value *keys) {
+    struct wf_list_builder instants = {.arena = call->arena};
+    for (size_t i = 0; i < keys->count; i++) {
+        const struct wf_value *key = keys->items[i];
+        struct wf_time time;
+        if (key->type == WF_NULL)
+            wf_list_add(&instants, key);
+        else if (key->type == WF_STRING && wf_time_read(key->string, &time) && time.has_clock)
+            wf_list_add(&instants, WF_LIST_OF(call->arena, wf_int(call->arena, time.seconds),
+                                              wf_int(call->arena, time.nanoseconds)));
+        else
+            return keys;
+    }
+    return wf_list_done(&instants);
+}
+
+/* Keys that are lists order the items by their first items, then by their second ones. */
+static const struct wf_value *sort_keys(const struct wf_call *call, const struct wf_value *keys) {
+    const struct wf_value *first = wf_at(keys, 0);
+    if (!wf_passed_function(call->node) || !wf_is(first, WF_LIST))
+        return expect_ordered(call, keys->items, keys->count, "write sort(list, 'field')")
+                   ? in_time_order(call, keys)
+                   : NULL;
+    const size_t width = first->count;
+    const struct wf_value **cells = wf_call_items(call, keys->count * width),
+                          **rows = cells ? wf_call_items(call, keys->count) : NULL;
+    for (size_t i = 0; rows && i < keys->count; i++)
+        if (keys->items[i]->type != WF_LIST || keys->items[i]->count != width)
+            return wf_call_fail(call, "the key of item %zu is not a list of %zu, as the first is",
+                                i, width);
+    for (size_t column = 0; rows && column < width; column++) {
+        for (size_t i = 0; i < keys->count; i++)
+            rows[i] = keys->items[i]->items[column];
+        const bool are_flags = keys->count && rows[0]->type == WF_BOOL;
+        if (!are_flags && !expect_ordered(call, rows, keys->count, NULL))
+            return NULL;
+        const struct wf_value *ordered = in_time_order(call, list_of(call, rows, keys->count));
+        for (size_t i = 0; i < keys->count; i++)
+            cells[i * width + column] = ordered->items[i];
+    }
+    for (size_t i = 0; rows && i < keys->count; i++)
+        rows[i] = wf_list(call->arena, cells + i * width, width);
+    return list_of(call, rows, keys->count);
+}
+
 const struct wf_value *wf_fn_sort(const struct wf_call *call) {
-    const struct wf_value *list = call->args[0], *keys = call->count > 1 ? wf_fn_pluck(call) : list;
-    if (!keys || !expect_ordered(call, keys->items, keys->count, "write sort(list, 'field')"))
+    const struct wf_value *list = call->args[0],
+                          *keys = call->count > 1 ? wf_call_keys(call) : list;
+    keys = keys && wf_call_spend(call, keys) ? sort_keys(call, keys) : NULL;
+    if (!keys)
         return NULL;
     const size_t *positions = sorted_positions(call, keys);
     const struct wf_value **items = positions ? wf_call_items(call, list->count) : NULL;
@@ -207,7 +264,7 @@ static const struct wf_value *extreme(const struct wf_call *call, bool greatest)
         return NULL;
     const struct wf_value *best = count ? values[0] : wf_null();
     for (size_t i = 1; i < count; i++) {
-        const int order = wf_value_compare(values[i], best);
+        const int order = wf_order(values[i], best);
         if (greatest ? order > 0 : order < 0)
             best = values[i];
     }

@@ -1,4 +1,5 @@
 #include "base/json.h"
+#include "lang/expr/functions/exact.h"
 #include "lang/expr/functions/functions.h"
 #include "lang/schema/decimal.h"
 
@@ -99,21 +100,19 @@ const struct wf_value *wf_fn_abs(const struct wf_call *call) {
 
 const struct wf_value *wf_fn_sum(const struct wf_call *call) {
     const struct wf_value *list = call->args[0];
-    __int128 integers = 0;
-    long double floats = 0;
+    struct wf_exact written = {0};
+    long double rest = 0; /* of what is no decimal as people write them */
     bool any_float = false;
     for (size_t i = 0; i < list->count; i++) {
-        if (list->items[i]->type == WF_INT) {
-            integers += list->items[i]->integer;
-        } else {
-            floats += list->items[i]->number;
-            any_float = true;
-        }
+        struct wf_exact item;
+        any_float |= list->items[i]->type == WF_FLOAT;
+        if (!wf_exact_of(list->items[i], &item) || !wf_exact_apply(&written, WF_OP_ADD, item))
+            rest += wf_exact_number(list->items[i]);
     }
-    const double total = (double)(floats + (long double)integers);
-    if (any_float ? !isfinite(total) : integers < INT64_MIN || integers > INT64_MAX)
+    const double total = (double)(rest + wf_exact_value(written));
+    if (any_float ? !isfinite(total) : written.units < INT64_MIN || written.units > INT64_MAX)
         return wf_call_fault(call, wf_fault_overflow());
-    return any_float ? wf_float(call->arena, total) : wf_int(call->arena, (int64_t)integers);
+    return any_float ? wf_float(call->arena, total) : wf_int(call->arena, (int64_t)written.units);
 }
 
 const struct wf_value *wf_fn_number(const struct wf_call *call) {

@@ -51,12 +51,12 @@ static const struct wf_value *all_columns(struct wf_arena *arena, const struct w
 }
 
 static bool is_declared(const struct wf_call *call, struct wf_str field) {
-    const struct wf_expr_node *columns = call->node->operands[1].node;
+    const struct wf_expr_node *columns = wf_node_plain(call->node->operands[1].node);
     const bool is_object = columns->kind == WF_NODE_OBJECT;
     for (size_t i = 0; (is_object || columns->kind == WF_NODE_LIST) && i < columns->count; i++) {
         const struct wf_operand *column = &columns->operands[i];
         if (column->node->names_declared_field &&
-            wf_str_equal(field, is_object ? column->key : column->node->value->string))
+            wf_str_equal(field, is_object ? column->key : wf_node_literal(column->node)->string))
             return true;
     }
     return false;

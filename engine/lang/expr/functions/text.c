@@ -149,7 +149,7 @@ const struct wf_value *wf_fn_trim(const struct wf_call *call) {
                 text.len -= space.len;
         }
     }
-    return wf_string_n(call->arena, text);
+    return wf_call_has_room(call, text.len) ? wf_string_n(call->arena, text) : NULL;
 }
 
 const struct wf_value *wf_fn_starts_with(const struct wf_call *call) {

@@ -1,0 +1,39 @@
+/* Functions that are run on each item of a list; private to this folder.
+ *
+ * The function of map, filter and their like is a loop, and loops nest. A level counts the loops
+ * around a place, from 0 outside them all. A node's own level is that of the innermost loop whose
+ * item it reads. Where that is further out than the node stands, its value is kept for as long as
+ * that item is, and a list that is searched again and again gets an index. So a join of two lists
+ * costs about their lengths, and not the product. Nothing here changes a result. */
+#ifndef WF_LANG_EXPR_LOOPS_H
+#define WF_LANG_EXPR_LOOPS_H
+
+#include "lang/expr/tree.h"
+
+struct wf_evaluator;
+
+/* plan.c. Sets each node's `level`, `kept`, `index` and `sought`. */
+void wf_plan_loops(struct wf_arena *arena, struct wf_expr *expr);
+
+/* loops.c. Each gives NULL or false on failure. */
+/* What the function of `call` gives for each item of `list`. */
+const struct wf_value *wf_loop_map(struct wf_evaluator *e, const struct wf_expr_node *call,
+                                   const struct wf_value *list, bool lenient);
+
+/* A search for the items of which the function of a call is true. */
+struct wf_search {
+    bool for_false; /* of which it is not, instead */
+    bool backwards;
+    bool stops_at_first;
+    struct wf_list_builder *items; /* gets them; or NULL */
+    size_t count;                  /* set by the search, as is the next */
+    const struct wf_value *last;
+};
+bool wf_loop_search(struct wf_evaluator *e, const struct wf_expr_node *call,
+                    const struct wf_value *list, bool lenient, struct wf_search *search);
+
+/* For `part in list`, which is `node`. */
+const struct wf_value *wf_loop_contains(struct wf_evaluator *e, const struct wf_expr_node *node,
+                                        const struct wf_value *part, const struct wf_value *list);
+
+#endif

@@ -1,0 +1,82 @@
+/* Finds what a loop need not compute for each item. */
+#include "lang/expr/functions/functions.h"
+#include "lang/expr/loops.h"
+
+/* A set of levels has a bit for each, from 1. A loop takes two levels of nesting, so they fit. */
+struct planner {
+    struct wf_expr *expr;
+    uint64_t *reads_of_slot;
+};
+
+static uint64_t bit_of(int level) { return (uint64_t)1 << level; }
+
+static int innermost(uint64_t levels) { return levels ? 63 - __builtin_clzll(levels) : 0; }
+
+/* `node` stands inside `depth` loops. */
+static uint64_t find_reads(const struct planner *p, struct wf_expr_node *node, int depth) {
+    const bool is_loop = node->kind == WF_NODE_FUNCTION;
+    uint64_t reads = node->kind == WF_NODE_PARAMETER ? p->reads_of_slot[node->slot] : 0;
+    for (int i = 0; is_loop && i < node->arity; i++)
+        p->reads_of_slot[node->slot + (size_t)i] = bit_of(depth + 1);
+    for (size_t i = 0; i < node->count; i++) {
+        const uint64_t own = find_reads(p, node->operands[i].node, depth + is_loop);
+        if (node->kind == WF_NODE_DEFINED && i < (size_t)node->arity)
+            p->reads_of_slot[node->slot + i] = own;
+        reads |= own;
+    }
+    node->reads = is_loop ? reads & ~bit_of(depth + 1) : reads;
+    node->level = is_loop ? depth + 1 : innermost(reads);
+    if (node->level > p->expr->loop_depth)
+        p->expr->loop_depth = node->level;
+    return node->reads;
+}
+
+static void add_index(const struct planner *p, struct wf_expr_node *node, uint64_t reads,
+                      int level) {
+    if (innermost(reads) >= level)
+        return;
+    node->index = ++p->expr->kept_count;
+    node->index_level = innermost(reads);
+}
+
+/* Of `x => x.id == wanted && ...`, the comparison that every item found must pass. */
+static void plan_search(const struct planner *p, struct wf_expr_node *call, int level) {
+    const struct wf_expr_node *function = call->operands[1].node,
+                              *test = function->operands[0].node;
+    if (test->kind == WF_NODE_LOGIC && test->operands[0].op == WF_OP_AND)
+        test = test->operands[0].node;
+    if (test->kind != WF_NODE_BINARY || test->operands[1].op != WF_OP_EQUAL)
+        return;
+    const uint64_t own = bit_of(function->level);
+    const bool key_first = test->operands[0].node->reads & own;
+    call->key = test->operands[!key_first].node;
+    call->sought = test->operands[key_first].node;
+    if (!(call->sought->reads & own))
+        add_index(p, call, call->operands[0].node->reads | (call->key->reads & ~own), level);
+}
+
+/* `node` would be computed once for each item of the loop at `level`. */
+static void plan(const struct planner *p, struct wf_expr_node *node, int level) {
+    const bool is_free = node->kind == WF_NODE_LITERAL || node->kind == WF_NODE_PARAMETER;
+    node->kept = node->index = 0;
+    if (node->kind != WF_NODE_FUNCTION && !is_free && node->level < level)
+        node->kept = ++p->expr->kept_count;
+    if (node->kind == WF_NODE_FUNCTION || node->kept)
+        level = node->level;
+    if (node->kind == WF_NODE_BINARY && node->operands[1].op == WF_OP_IN)
+        add_index(p, node, node->operands[1].node->reads, level);
+    else if (node->kind == WF_NODE_CALL && node->function->rule == WF_GIVES_MEMBERSHIP)
+        add_index(p, node, node->operands[0].node->reads, level);
+    else if (node->kind == WF_NODE_CALL && node->function->takes_condition)
+        plan_search(p, node, level);
+    for (size_t i = 0; i < node->count; i++)
+        plan(p, node->operands[i].node, level);
+}
+
+void wf_plan_loops(struct wf_arena *arena, struct wf_expr *expr) {
+    if (!expr->slot_count)
+        return;
+    const struct planner p = {expr, WF_NEW_ARRAY(arena, uint64_t, expr->slot_count)};
+    find_reads(&p, expr->root, 0);
+    plan(&p, expr->root, 0);
+}
