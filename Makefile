@@ -10,6 +10,7 @@ BUILD_PACKAGES += zlib1g-dev libzip-dev libexpat1-dev
 BUILD_PACKAGES += libicu-dev libcmark-gfm-dev libcmark-gfm-extensions-dev
 BUILD_PACKAGES += libmicrohttpd-dev
 BUILD_PACKAGES += libpq-dev
+BUILD_PACKAGES += libidn2-dev
 TEST_PACKAGES := chromium git libcmocka-dev python3 python3-venv time
 TEST_PACKAGES += postgresql
 LINT_PACKAGES := clang-format clang-tidy libclang-rt-dev

@@ -24,6 +24,14 @@ _Static_assert(LIBCURL_VERSION_NUM >= WF_LEAST_CURL_NUMBER,
     X(free)                                                                                        \
     X(getdate)                                                                                     \
     X(global_init)                                                                                 \
+    X(mime_addpart)                                                                                \
+    X(mime_data)                                                                                   \
+    X(mime_data_cb)                                                                                \
+    X(mime_filename)                                                                               \
+    X(mime_free)                                                                                   \
+    X(mime_init)                                                                                   \
+    X(mime_name)                                                                                   \
+    X(mime_type)                                                                                   \
     X(multi_add_handle)                                                                            \
     X(multi_cleanup)                                                                               \
     X(multi_info_read)                                                                             \

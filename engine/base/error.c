@@ -43,6 +43,7 @@ void wf_error_set(struct wf_error *err, enum wf_error_kind kind, const char *for
     fill(err->message, sizeof err->message, format, args);
     va_end(args);
     err->kind = kind;
+    err->status = 0;
     err->loc = (struct wf_loc){0};
     err->hint[0] = '\0';
 }
@@ -70,7 +71,8 @@ const char *wf_error_kind_name(enum wf_error_kind kind) { return kind_names[kind
 const struct wf_value *wf_error_to_value(struct wf_arena *arena, const struct wf_error *err) {
     return WF_OBJECT_OF(arena, {"kind", wf_string(arena, kind_names[err->kind])},
                         {"message", wf_string(arena, err->message)},
-                        {"hint", err->hint[0] ? wf_string(arena, err->hint) : wf_null()});
+                        {"hint", err->hint[0] ? wf_string(arena, err->hint) : wf_null()},
+                        {"status", err->status ? wf_int(arena, err->status) : NULL});
 }
 
 void wf_error_from_value(struct wf_error *err, const struct wf_value *value) {
@@ -78,6 +80,7 @@ void wf_error_from_value(struct wf_error *err, const struct wf_value *value) {
     const char *message = wf_get_text(value, "message"), *hint = wf_get_text(value, "hint");
     wf_error_set(err, kind < 0 ? WF_ERR_TOOL : (enum wf_error_kind)kind, "%s",
                  message ? message : "failed");
+    err->status = (int)wf_get_int(value, "status", 0);
     if (hint)
         wf_error_hint(err, "%s", hint);
 }

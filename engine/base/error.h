@@ -41,6 +41,7 @@ struct wf_loc {
 
 struct wf_error {
     enum wf_error_kind kind;
+    int status; /* of the HTTP response that it is about; or 0 */
     struct wf_loc loc;
     char message[1024], hint[512]; /* inline, so an error survives the arena it arose in */
 };
@@ -57,7 +58,7 @@ WF_PRINTF(2, 3) void wf_error_prefix(struct wf_error *err, const char *format, .
 
 const char *wf_error_kind_name(enum wf_error_kind kind);
 
-/* {kind, message, hint}, and back. The location is not kept. */
+/* {kind, message, hint, status?}, and back. The location is not kept. */
 struct wf_value;
 const struct wf_value *wf_error_to_value(struct wf_arena *arena, const struct wf_error *err);
 void wf_error_from_value(struct wf_error *err, const struct wf_value *value);

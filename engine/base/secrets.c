@@ -382,5 +382,6 @@ void wf_hide_in_error(const struct wf_masker *masker, struct wf_error *err) {
     const struct wf_error plain = *err;
     wf_error_set(err, plain.kind, "%s", wf_hide_in_string(masker, plain.message));
     wf_error_hint(err, "%s", wf_hide_in_string(masker, plain.hint));
+    err->status = plain.status;
     err->loc = plain.loc;
 }

@@ -6,6 +6,7 @@
 #include "gate/artifacts.h"
 #include "gate/commit.h"
 #include "gate/files.h"
+#include "gate/patience.h"
 #include "gate/places.h"
 #include "gate/policy.h"
 #include "gate/request.h"
@@ -20,9 +21,24 @@ static bool needs_fsync(const struct wf_toolspec *tool) {
     return tool->risk != WF_RISK_READ || !tool->idempotent;
 }
 
-static bool admit_output(const struct wf_toolspec *tool, const struct wf_value *output,
+/* Of a page, only each item can be judged. */
+static bool fits_returns(const struct wf_bound_call *bound, const struct wf_value *output,
                          struct wf_error *err) {
-    if (!tool->returns || wf_schema_check(tool->returns, output, "output", err))
+    const struct wf_schema *returns = bound->tool->returns;
+    if (!bound->call->page)
+        return !returns || wf_schema_check(returns, output, "output", err);
+    const struct wf_schema *schema = wf_schema_items(returns);
+    const struct wf_value *items = wf_get(output, "items");
+    for (size_t i = 0; schema && wf_at(items, i); i++)
+        if (!wf_schema_check(schema, items->items[i], "item", err))
+            return false;
+    return wf_is(items, WF_LIST) || WF_FAIL(err, WF_ERR_OUTPUT, "a page must be {items, next}");
+}
+
+static bool admit_output(const struct wf_bound_call *bound, const struct wf_value *output,
+                         struct wf_error *err) {
+    const struct wf_toolspec *tool = bound->tool;
+    if (fits_returns(bound, output, err))
         return true;
     err->kind = WF_ERR_OUTPUT;
     wf_error_prefix(err, "%s gave what its `returns` does not allow: ", tool->name);
@@ -32,7 +48,10 @@ static bool admit_output(const struct wf_toolspec *tool, const struct wf_value *
 static const struct wf_value *notice(const struct wf_bound_call *bound,
                                      const struct wf_value *output) {
     const struct wf_noticer noticer = wf_caller_noticer(bound->caller);
-    return wf_notice_output(&noticer, bound->tool, bound->caller->step, output);
+    const struct wf_value *items = bound->call->page ? wf_get(output, "items") : NULL;
+    const struct wf_value *noticed =
+        wf_notice_output(&noticer, bound->tool, bound->caller->step, items ? items : output);
+    return items ? wf_with(noticer.arena, output, "items", noticed) : noticed;
 }
 
 static void fill_result(const struct wf_bound_call *bound, int64_t call,
@@ -43,8 +62,9 @@ static void fill_result(const struct wf_bound_call *bound, int64_t call,
     /* A summary that cannot be worked out is not worth failing a finished call for. */
     struct wf_error ignored;
     const struct wf_backend_env env = {.bound = bound, .output = output};
-    const struct wf_value *summary =
-        bound->tool->summary ? wf_backend_eval(&env, bound->tool->summary, &ignored) : NULL;
+    const struct wf_value *summary = bound->tool->summary && !bound->call->page
+                                         ? wf_backend_eval(&env, bound->tool->summary, &ignored)
+                                         : NULL;
     if (!wf_is_nothing(summary))
         result->summary = wf_text_clip(arena, wf_text_whole(arena, wf_value_text(arena, summary)),
                                        LONGEST_SUMMARY);
@@ -58,9 +78,17 @@ bool wf_attempt_replay(const struct wf_bound_call *bound, const struct wf_attemp
         bound, wf_journal_call_output(caller->run->journal, caller->arena, attempt->id, err));
     /* A person may have vouched for an effect without knowing its output. */
     const bool vouched = attempt->effect && wf_is_nothing(output);
-    if (!output || (!vouched && !admit_output(bound->tool, output, err)))
+    if (!output || (!vouched && !admit_output(bound, output, err)))
         return false;
     fill_result(bound, attempt->id, output, result);
+    return true;
+}
+
+bool wf_attempt_accept(const struct wf_bound_call *bound, const struct wf_value *output,
+                       struct wf_result *result, struct wf_error *err) {
+    if (!admit_output(bound, output, err))
+        return false;
+    fill_result(bound, 0, output, result);
     return true;
 }
 
@@ -90,7 +118,7 @@ static void vet_reply(const struct wf_bound_call *bound, struct wf_reply *reply)
     if (reply->answer == WF_ANSWER_SUCCESS) {
         reply->output =
             notice(bound, wf_mask_value(bound->caller, WF_HIDE_FROM_STEPS, reply->output));
-        if (admit_output(tool, reply->output, &reply->err))
+        if (admit_output(bound, reply->output, &reply->err))
             return;
         reply->answer = WF_ANSWER_UNREADABLE;
     }
@@ -379,7 +407,15 @@ static enum wf_delivery carry_out(const struct wf_bound_call *bound, struct wf_a
     if (end == WF_DELIVERY_PENDING)
         return end;
     vet_reply(bound, reply);
-    attempt->status = end == WF_NOT_DELIVERED ? WF_CALL_INTERRUPTED : status_of(bound->tool, reply);
+    const int64_t patience_ms = wf_patience_ms(bound, reply);
+    result->was_turned_away = patience_ms >= 0;
+    result->retry_after_ms = result->was_turned_away ? patience_ms : reply->retry_after_ms;
+    if (reply->retry_after_ms > WF_LONGEST_BACKOFF_MS && reply->err.status && !reply->err.hint[0])
+        wf_error_hint(&reply->err, "the server asks for a wait of %s; resume the run after that",
+                      wf_format_duration(caller->arena, reply->retry_after_ms));
+    attempt->status = end == WF_NOT_DELIVERED || result->was_turned_away
+                          ? WF_CALL_INTERRUPTED
+                          : status_of(bound->tool, reply);
     attempt->unanswered = end == WF_DELIVERED && (reply->answer == WF_ANSWER_NONE ||
                                                   reply->answer == WF_ANSWER_UNREADABLE);
     attempt->epoch = caller->run->past.epoch;
@@ -442,6 +478,5 @@ enum wf_outcome wf_attempt_make(const struct wf_bound_call *bound, const char *a
         result->final = true;
         return reply.held;
     }
-    result->retry_after_ms = reply.retry_after_ms;
     return wf_caller_fail(caller, &reply.err, result);
 }

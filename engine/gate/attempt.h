@@ -25,4 +25,8 @@ enum wf_outcome wf_attempt_settle(const struct wf_bound_call *bound, struct wf_a
 bool wf_attempt_replay(const struct wf_bound_call *bound, const struct wf_attempt *attempt,
                        struct wf_result *result, struct wf_error *err);
 
+/* The same, for an output that was put together from several calls. */
+bool wf_attempt_accept(const struct wf_bound_call *bound, const struct wf_value *output,
+                       struct wf_result *result, struct wf_error *err);
+
 #endif

@@ -35,6 +35,7 @@ struct wf_reply {
     const struct wf_value *output; /* not yet masked */
     struct wf_error err;
     const char *log; /* the end of its stderr, masked; or NULL */
+    bool is_busy;    /* it turned the call away for now, and the call is safe to make again */
     int64_t retry_after_ms;
     enum wf_outcome held;
     struct wf_result held_result;

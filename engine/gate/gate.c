@@ -5,6 +5,7 @@
 #include "gate/copied_mask.h"
 #include "gate/earlier.h"
 #include "gate/files.h"
+#include "gate/pages.h"
 #include "gate/places.h"
 #include "gate/policy.h"
 #include "gate/rate.h"
@@ -24,11 +25,11 @@ static void identify(struct wf_bound_call *bound) {
     struct wf_arena *arena = bound->caller->arena;
     const struct wf_toolspec *tool = bound->tool;
     const bool is_effect = tool->risk != WF_RISK_READ;
-    bound->fingerprint =
-        wf_caller_fingerprint(bound->caller,
-                              WF_LIST_OF(arena, wf_string(arena, tool->backend_digest.hex),
-                                         bound->args, wf_object_done(&bound->env_used)),
-                              !is_effect && tool->idempotent);
+    bound->fingerprint = wf_caller_fingerprint(
+        bound->caller,
+        WF_LIST_OF(arena, wf_string(arena, tool->backend_digest.hex), bound->args,
+                   wf_object_done(&bound->env_used), bound->call->cursor),
+        !is_effect && tool->idempotent);
     if (is_effect) {
         const struct wf_digest effect =
             wf_digest_value(WF_LIST_OF(arena, wf_string(arena, tool->name), bound->args));
@@ -154,7 +155,7 @@ static enum wf_outcome proceed(struct wf_bound_call *bound, struct wf_result *re
         return deny(bound, result);
     if (caller->is_lookup && !can_look_up(bound, &err))
         return wf_caller_fail(caller, &err, result);
-    const char *allowed_by = NULL;
+    const char *allowed_by = bound->call->cursor ? "risk" : NULL; /* see pages.h */
     outcome = clear(bound, &allowed_by, result);
     if (outcome == WF_DONE && bound->tool->rate_calls && does_work) {
         if (!wf_rate_wait(caller, bound->tool, &err))
@@ -171,8 +172,8 @@ static enum wf_outcome proceed(struct wf_bound_call *bound, struct wf_result *re
     return wf_attempt_make(bound, allowed_by, result);
 }
 
-enum wf_outcome wf_gate_call(const struct wf_caller *caller, const struct wf_tool_call *call,
-                             struct wf_result *result) {
+static enum wf_outcome pass(const struct wf_caller *caller, const struct wf_tool_call *call,
+                            struct wf_result *result) {
     struct wf_bound_call bound;
     struct wf_error err;
     if (!wf_bind_call(&bound, caller, call, &err)) {
@@ -194,4 +195,9 @@ enum wf_outcome wf_gate_call(const struct wf_caller *caller, const struct wf_too
         return outcome;
     outcome = replay(&bound, result);
     return outcome == WF_UNKNOWN ? proceed(&bound, result) : outcome;
+}
+
+enum wf_outcome wf_gate_call(const struct wf_caller *caller, const struct wf_tool_call *call,
+                             struct wf_result *result) {
+    return wf_call_pages(pass, caller, call, result);
 }

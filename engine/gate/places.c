@@ -6,6 +6,7 @@
 #include "gate/plain.h"
 #include "gate/shared.h"
 #include "gate/spelling.h"
+#include "lang/backends/http.h"
 #include "lang/backends/process.h"
 
 #include <sys/stat.h>
@@ -293,7 +294,8 @@ static bool accept_path(const struct wf_bound_call *bound, const struct wf_named
 
 /* A built-in tool changes only its `path`: it just reads an attachment, for one. */
 bool wf_places_may_change(const struct wf_toolspec *tool, const struct wf_named_place *named) {
-    return tool->risk != WF_RISK_READ && (tool->folder || strcmp(named->param, "path") == 0);
+    return tool->risk != WF_RISK_READ && (tool->folder || strcmp(named->param, "path") == 0) &&
+           !wf_http_uploads(tool, named->param);
 }
 
 bool wf_places_confine(const struct wf_bound_call *bound, bool writes, struct wf_error *err) {

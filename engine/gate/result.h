@@ -39,6 +39,7 @@ struct wf_result {
     bool checked;  /* the step's runner has applied `returns` and `check` itself */
     bool in_doubt; /* it waits on an effect in doubt, which no failure beside it may hide */
     bool depends;  /* it is unknown only because a step that it reads is */
+    bool was_turned_away; /* by a busy server; only the gate sees this (patience.h) */
     bool replaced; /* the call was not made: a person chose to keep an earlier one's result */
 };
 

@@ -116,24 +116,35 @@ static bool names_account(const char *name) {
            strcasestr(name, "type") || (length >= 2 && strcasecmp(name + length - 2, "id") == 0);
 }
 
+static void visit_credential(struct wf_origins *origins, const struct wf_toolspec *tool,
+                             const struct wf_template *value) {
+    for (size_t i = 0; value && i < value->ref_count; i++) {
+        const struct wf_ref *ref = value->refs[i];
+        const char *name = ref->kind == WF_REF_LOCAL ? ref->member : ref->name;
+        if (!name || (value->ref_count > 1 && names_account(name)))
+            continue;
+        if (ref->kind == WF_REF_ENV)
+            wf_map_entry(&origins->variables, wf_str_of(name));
+        else if (ref->kind == WF_REF_LOCAL)
+            mark_param(origins, &tool->params, name);
+    }
+}
+
 static void visit_headers(struct wf_origins *origins, const struct wf_toolspec *tool,
                           const struct wf_template *headers) {
     for (size_t i = 0; headers && headers->kind == WF_TEMPLATE_OBJECT && i < headers->part_count;
-         i++) {
-        if (!wf_sense_of_name(headers->keys[i]) && !strcasestr(headers->keys[i].ptr, "-auth"))
-            continue;
-        const struct wf_template *value = headers->parts[i];
-        for (size_t k = 0; k < value->ref_count; k++) {
-            const struct wf_ref *ref = value->refs[k];
-            const char *name = ref->kind == WF_REF_LOCAL ? ref->member : ref->name;
-            if (!name || (value->ref_count > 1 && names_account(name)))
-                continue;
-            if (ref->kind == WF_REF_ENV)
-                wf_map_entry(&origins->variables, wf_str_of(name));
-            else if (ref->kind == WF_REF_LOCAL)
-                mark_param(origins, &tool->params, name);
-        }
-    }
+         i++)
+        if (wf_sense_of_name(headers->keys[i]) || strcasestr(headers->keys[i].ptr, "-auth"))
+            visit_credential(origins, tool, headers->parts[i]);
+}
+
+/* With no password, it is the user's name that is the key. */
+static void visit_auth(struct wf_origins *origins, const struct wf_toolspec *tool) {
+    const struct wf_http_auth *auth = &tool->http->auth;
+    const bool has_password = auth->secret && !wf_text_equal(wf_text(auth->secret->source), "");
+    visit_credential(origins, tool,
+                     auth->scheme == WF_AUTH_BASIC && !has_password ? auth->user : auth->secret);
+    visit_credential(origins, tool, auth->refresh_token);
 }
 
 static void visit_workflow(struct wf_origins *origins, const struct wf_workflow *workflow);
@@ -188,6 +199,8 @@ const struct wf_origins *wf_origins_find(struct wf_arena *arena, const struct wf
                       tool->http  ? tool->http->headers
                       : tool->mcp ? tool->mcp->server->headers
                                   : NULL);
+        if (tool->http)
+            visit_auth(origins, tool);
     }
     visit_workflow(origins, program->workflow);
     return origins;

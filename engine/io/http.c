@@ -4,10 +4,12 @@
 #include "base/map.h"
 #include "base/setting.h"
 #include "base/version.h"
+#include "io/http_files.h"
 #include "io/http_loop.h"
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { MAX_HEADER_BYTES = 256 * 1024 };
 
@@ -18,6 +20,7 @@ struct exchange {
     CURL *easy;
     struct curl_slist *header_lines;
     struct wf_buf headers, body;
+    struct wf_http_files files;
     bool overflowed, had_enough;
     struct wf_transfer_end end;
     char detail[CURL_ERROR_SIZE];
@@ -32,6 +35,23 @@ static bool is_event_stream(const struct exchange *exchange) {
     return type && strcasestr(type, "text/event-stream");
 }
 
+static bool is_for_download(const struct exchange *exchange) {
+    const struct wf_http_download *download = exchange->request->download;
+    char *type = NULL;
+    long status = 0;
+    exchange->curl->easy_getinfo(exchange->easy, CURLINFO_CONTENT_TYPE, &type);
+    exchange->curl->easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &status);
+    return status / 100 == 2 && (!download->wants || download->wants(type));
+}
+
+static bool save_body(struct exchange *exchange, struct wf_str bytes) {
+    const struct wf_http_download *download = exchange->request->download;
+    struct wf_http_files *files = &exchange->files;
+    exchange->overflowed = (int64_t)bytes.len > download->max_bytes - files->saved_bytes;
+    return (files->is_saving || wf_http_files_begin_saving(files, download->path)) &&
+           !exchange->overflowed && wf_http_files_save(files, download->path, bytes);
+}
+
 static size_t take_body(char *bytes, size_t unit, size_t count, void *context) {
     struct exchange *exchange = context;
     const size_t length = unit * count;
@@ -41,6 +61,9 @@ static size_t take_body(char *bytes, size_t unit, size_t count, void *context) {
             !request->on_events(request->context, (struct wf_str){bytes, length});
         return exchange->had_enough ? 0 : length;
     }
+    if (exchange->files.is_saving ||
+        (request->download && length && !exchange->body.length && is_for_download(exchange)))
+        return save_body(exchange, (struct wf_str){bytes, length}) ? length : 0;
     exchange->overflowed = length > request->max_bytes - exchange->body.length;
     if (exchange->overflowed)
         return 0;
@@ -96,7 +119,8 @@ static bool set_headers(struct exchange *exchange, struct wf_arena *scratch, str
                                : wf_format(scratch, "%s;", header->key.ptr));
     }
     add_line(exchange, "Expect:");
-    add_line(exchange, "Content-Type:"); /* unless it was given above; never "form data" */
+    if (!exchange->request->part_count)
+        add_line(exchange, "Content-Type:"); /* unless it was given above; never "form data" */
     SET(exchange, HTTPHEADER, exchange->header_lines);
     return true;
 }
@@ -105,7 +129,8 @@ static bool set_method(struct exchange *exchange, struct wf_error *err) {
     const struct wf_http_request *request = exchange->request;
     if (!is_token(wf_str_of(request->method)))
         return WF_FAIL(err, WF_ERR_HTTP, "the HTTP method must be one word, such as GET");
-    if (request->body.ptr || WF_IS_ONE_OF(request->method, "POST", "PUT", "PATCH")) {
+    if (!request->file && !request->part_count &&
+        (request->body.ptr || WF_IS_ONE_OF(request->method, "POST", "PUT", "PATCH"))) {
         SET(exchange, POSTFIELDSIZE_LARGE, (curl_off_t)request->body.len);
         SET(exchange, POSTFIELDS, request->body.ptr ? request->body.ptr : "");
     }
@@ -126,8 +151,8 @@ static void set_certificates(struct exchange *exchange) {
         SET(exchange, CAPATH, NULL);
 }
 
-static void set_transport(struct exchange *exchange) {
-    SET(exchange, URL, exchange->request->url);
+static void set_transport(struct exchange *exchange, struct wf_arena *scratch) {
+    SET(exchange, URL, wf_url_tidy(scratch, exchange->request->url));
     SET(exchange, PROTOCOLS_STR, "http,https");
     SET(exchange, USERAGENT, "wfrun/" WF_VERSION);
     SET(exchange, ACCEPT_ENCODING, "");
@@ -215,6 +240,7 @@ static void read_reply(struct exchange *exchange, struct wf_arena *arena, struct
     exchange->curl->easy_getinfo(exchange->easy, CURLINFO_REDIRECT_URL, &redirect);
     reply->end = WF_HTTP_ANSWERED;
     reply->status = (int)status;
+    reply->saved_bytes = exchange->files.saved_bytes;
     reply->redirect = wf_strdup(arena, redirect);
     reply->headers = read_headers(arena, scratch, exchange->headers.data);
     reply->retry_after_ms = read_retry_after(exchange->curl, reply->headers);
@@ -249,13 +275,24 @@ static enum wf_http_end explain(const struct exchange *exchange, struct wf_arena
         wf_error_hint(err, "if that is as it should be, add the name to WFRUN_PRIVATE_HOSTS");
         return WF_HTTP_NOT_SENT;
     }
+    if (exchange->files.has_fault) {
+        *err = exchange->files.fault;
+        return WF_HTTP_LOST;
+    }
     if (exchange->overflowed) {
+        const struct wf_http_request *request = exchange->request;
         wf_error_set(err, WF_ERR_OUTPUT, "the reply of %s is larger than %s", host,
-                     wf_format_size(scratch, (int64_t)exchange->request->max_bytes));
+                     wf_format_size(scratch, exchange->files.is_saving
+                                                 ? request->download->max_bytes
+                                                 : (int64_t)request->max_bytes));
         return WF_HTTP_OVERFLOWED;
     }
     if (code == CURLE_ABORTED_BY_CALLBACK && wf_cancel_raised(wait.cancel))
         wf_error_set(err, WF_ERR_CANCELLED, "the request to %s was cancelled", host);
+    else if (code == CURLE_ABORTED_BY_CALLBACK && exchange->headers.length)
+        wf_error_set(err, WF_ERR_TIMEOUT, "%s began to answer, and had sent %lld bytes of the body",
+                     host,
+                     (long long)exchange->files.saved_bytes + (long long)exchange->body.length);
     else if (code == CURLE_ABORTED_BY_CALLBACK)
         wf_error_set(err, WF_ERR_TIMEOUT, "%s did not answer in time", host);
     else if (exchange->end.sent)
@@ -278,8 +315,10 @@ bool wf_http_call(struct wf_http *http, struct wf_arena *arena,
         goto out;
     exchange.curl = wf_http_curl(http, err);
     exchange.easy = exchange.curl->easy_init();
-    set_transport(&exchange);
-    const bool is_sound = set_method(&exchange, err) && set_headers(&exchange, &scratch, err);
+    exchange.files = (struct wf_http_files){exchange.curl, exchange.easy, .arena = &scratch};
+    set_transport(&exchange, &scratch);
+    const bool is_sound = set_method(&exchange, err) && set_headers(&exchange, &scratch, err) &&
+                          wf_http_files_attach(&exchange.files, request, err);
     if (request->tune)
         request->tune(request->tune_context, exchange.curl, exchange.easy);
     if (is_sound &&
@@ -292,6 +331,9 @@ bool wf_http_call(struct wf_http *http, struct wf_arena *arena,
     }
     exchange.curl->easy_cleanup(exchange.easy);
     exchange.curl->slist_free_all(exchange.header_lines);
+    wf_http_files_close(&exchange.files);
+    if (exchange.files.is_saving && reply->end != WF_HTTP_ANSWERED)
+        unlink(request->download->path);
 out:
     wf_buf_free(&exchange.headers);
     wf_buf_free(&exchange.body);

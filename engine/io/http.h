@@ -17,12 +17,31 @@ struct wf_curl;
 struct wf_http *wf_http_new(void);
 void wf_http_free(struct wf_http *http); /* accepts NULL */
 
+/* Of a multipart body. */
+struct wf_http_part {
+    const char *name;
+    struct wf_str text;
+    const char *path;            /* of a file that is sent in place of `text`; or NULL */
+    const char *filename, *type; /* or NULL */
+};
+
+/* A file that takes the body of a 2xx in place of memory. A call that fails leaves none. */
+struct wf_http_download {
+    const char *path;
+    bool (*wants)(const char *type); /* by its content type, which may be NULL; NULL for any */
+    int64_t max_bytes;
+};
+
 /* Only http and https. Redirects are not followed, and loopback never goes through a proxy. */
 struct wf_http_request {
     const char *method, *url;
-    const struct wf_value *headers; /* name -> string; a control character is refused */
-    struct wf_str body;             /* `ptr` is NULL for none */
-    size_t max_bytes;               /* of the reply's body, once decompressed */
+    const struct wf_value *headers;   /* name -> string; a control character is refused */
+    struct wf_str body;               /* `ptr` is NULL for none */
+    const char *file;                 /* a path whose contents are the body; or NULL */
+    const struct wf_http_part *parts; /* or these are */
+    size_t part_count;
+    const struct wf_http_download *download; /* or NULL */
+    size_t max_bytes;                        /* of the reply's body, once decompressed */
     bool public_only;    /* it is not sent to a private address, whatever the URL's name */
     bool not_repeatable; /* it must reach the server at most once, even if a connection drops */
     /* If set, it takes a reply of the type text/event-stream in place of `body`, piece by piece,
@@ -46,6 +65,7 @@ struct wf_http_reply {
     int status;
     const struct wf_value *headers; /* lower-case name -> string */
     struct wf_str body;             /* raw bytes, NUL-terminated */
+    int64_t saved_bytes;            /* above 0 when the download has the body */
     const char *redirect;           /* the absolute URL that a 3xx points to, or NULL */
     int64_t retry_after_ms;         /* from retry-after-ms or Retry-After; -1 without them */
 };
@@ -55,6 +75,14 @@ struct wf_http_reply {
 bool wf_http_call(struct wf_http *http, struct wf_arena *arena,
                   const struct wf_http_request *request, struct wf_wait wait,
                   struct wf_http_reply *reply, struct wf_error *err);
+
+/* A URL as people write it, made fit to send: the white space around it is dropped, a host that is
+ * not ASCII gets its ASCII name, and spaces and the like in the rest are percent-encoded. The calls
+ * here all do this themselves. */
+const char *wf_url_tidy(struct wf_arena *arena, const char *text);
+/* Where `reference` leads from the URL `base`; NULL when it is no URL. */
+const char *wf_url_resolve(struct wf_http *http, struct wf_arena *arena, const char *base,
+                           const char *reference);
 
 /* As libcurl reads the URL, so that what is checked is what is called. */
 struct wf_url {
@@ -74,5 +102,11 @@ bool wf_address_is_private(const char *address);
 const char *wf_url_authority(struct wf_arena *arena, const struct wf_url *url);
 /* Percent-encodes all but letters, digits and "-._~". */
 void wf_url_encode(struct wf_buf *out, struct wf_str text);
+const char *wf_url_decode(struct wf_arena *arena, struct wf_str text);
+
+#define WF_FORM_TYPE "application/x-www-form-urlencoded"
+/* A list repeats its name, an object's fields are NAME[FIELD], and a null is left out. */
+struct wf_str wf_form_encode(struct wf_arena *arena, const struct wf_value *fields);
+const struct wf_value *wf_form_decode(struct wf_arena *arena, const char *form);
 
 #endif

@@ -1,6 +1,7 @@
 #include "io/http_loop.h"
 
 #include "base/clock.h"
+#include "io/oauth.h"
 #include "io/pool.h"
 
 #include <assert.h>
@@ -38,6 +39,7 @@ struct wf_http {
     bool loaded, started;
     struct transfers arrivals;
 
+    struct wf_oauth_cache *tokens;
     struct wf_curl curl;
     pthread_t thread;
     int epoll, wake;
@@ -54,7 +56,12 @@ struct wf_http *wf_http_new(void) {
     pthread_mutex_init(&http->lock, NULL);
     TAILQ_INIT(&http->arrivals);
     TAILQ_INIT(&http->running);
+    http->tokens = wf_oauth_cache_new();
     return http;
+}
+
+struct wf_oauth_cache *wf_http_tokens(struct wf_http *http) {
+    return http->tokens;
 }
 
 const struct wf_curl *wf_http_curl(struct wf_http *http, struct wf_error *err) {
@@ -261,6 +268,7 @@ void wf_http_free(struct wf_http *http) {
         assert(TAILQ_EMPTY(&http->arrivals) && TAILQ_EMPTY(&http->running));
         release_loop(http);
     }
+    wf_oauth_cache_free(http->tokens);
     pthread_mutex_destroy(&http->lock);
     free(http);
 }

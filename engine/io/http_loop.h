@@ -9,6 +9,8 @@
 /* Loads libcurl the first time. NULL when that fails. */
 const struct wf_curl *wf_http_curl(struct wf_http *http, struct wf_error *err);
 
+struct wf_oauth_cache *wf_http_tokens(struct wf_http *http);
+
 struct wf_transfer_end {
     CURLcode code;    /* CURLE_ABORTED_BY_CALLBACK when the wait ended first */
     bool met_private; /* the last address that it tried was forbidden */

@@ -21,6 +21,7 @@ static const char *const spellings[WF_KEY_PART_COUNT] = {
     [WF_KEY_PLAN_DETAIL] = "~",
     [WF_KEY_PLAN_ANSWER] = "~answer",
     [WF_KEY_LOOKUP] = WF_KEY_LOOKUP_SPELLING,
+    [WF_KEY_PAGE] = "@page",
     [WF_KEY_BUDGET] = "!budget",
     [WF_KEY_REDIRECT] = "!redirect",
     [WF_KEY_REVIEW] = "!review",

@@ -37,6 +37,7 @@ enum wf_key_part {
     WF_KEY_PLAN_DETAIL, /* how much the model was shown, as a number */
     WF_KEY_PLAN_ANSWER,
     WF_KEY_LOOKUP, /* a digest: see run/choices.h */
+    WF_KEY_PAGE,   /* its number */
 
     /* Of requests. */
     WF_KEY_BUDGET,

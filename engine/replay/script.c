@@ -196,6 +196,7 @@ static void read_error(const struct wf_value *written, enum wf_error_kind kind,
     wf_error_set(err, wf_get_text(written, "kind") ? named.kind : kind, "%s",
                  message ? message : "the test fails this call");
     wf_error_hint(err, "%s", named.hint);
+    err->status = named.status;
 }
 
 /* Empty files, so that the engine finds the call's artifacts as it would. */

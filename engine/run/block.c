@@ -156,7 +156,7 @@ static void finish(void *context, size_t job) {
     const struct wf_slot *slot = &schedule->frame->slots[job];
     assert(slot->outcome != WF_FAILED || slot->result.error);
     const bool fatal = wf_tally_add(&schedule->tally, slot->outcome, &slot->result,
-                                    schedule->frame->block->steps[job].continue_on_error);
+                                    &schedule->frame->block->steps[job]);
     if (fatal)
         atomic_store(&schedule->halt.raised, true);
 

@@ -130,7 +130,7 @@ static void keep(struct loop *loop, size_t index, enum wf_outcome outcome, struc
     result->summary = NULL;
     result->rounds = NULL;
     wf_result_keep(loop->scope.caller.arena, scratch, result);
-    if (wf_tally_add(&loop->tally, outcome, result, loop->step->continue_on_error))
+    if (wf_tally_add(&loop->tally, outcome, result, loop->step))
         atomic_store(&loop->halt.raised, true);
     if (outcome == WF_DONE) {
         loop->outputs[index] = result->output;

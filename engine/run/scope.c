@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "gate/secrets.h"
+#include "lang/compiler/absent.h"
 
 struct wf_scope wf_scope_under(const struct wf_scope *scope, enum wf_key_part part) {
     struct wf_scope inner = *scope;
@@ -263,10 +264,29 @@ static void add_offered(const struct wf_scope *scope, const struct wf_template *
         wf_list_add(offered, wf_at(wf_get(value, "enum"), i));
 }
 
+/* Where null is a value, an argument that only hands on what is absent must be absent too. */
+static const struct wf_value *without_absent(const struct wf_scope *scope,
+                                             const struct wf_tool_use *use,
+                                             const struct wf_value *args) {
+    struct wf_reader reader = {.scope = scope};
+    const struct wf_env env = wf_reader_env(&reader);
+    for (size_t i = 0; i < use->with.count; i++) {
+        const struct wf_binding *arg = &use->with.items[i];
+        const struct wf_param *param = wf_is(wf_get(args, arg->name), WF_NULL)
+                                           ? wf_params_find(&use->tool->params, arg->name)
+                                           : NULL;
+        if (param && param->keeps_null && !param->required &&
+            wf_template_is_absent(scope->caller.arena, arg->value, &env, NULL))
+            args = wf_with(scope->caller.arena, args, arg->name, NULL);
+    }
+    return args;
+}
+
 enum wf_outcome wf_eval_use(const struct wf_scope *scope, const struct wf_tool_use *use,
                             struct wf_tool_call *call, struct wf_result *result) {
     *call = (struct wf_tool_call){.tool = use->tool, .scope = scope};
     enum wf_outcome outcome = wf_eval_bindings(scope, &use->with, &call->args, result);
+    call->args = without_absent(scope, use, call->args);
     if (outcome == WF_DONE)
         outcome = wf_eval_bindings(scope, &use->guards, &call->guards, result);
     struct wf_list_builder untrusted = {.arena = scope->caller.arena};

@@ -3,14 +3,15 @@
 #include "base/memory.h"
 
 bool wf_tally_add(struct wf_tally *tally, enum wf_outcome outcome, const struct wf_result *result,
-                  bool continue_on_error) {
-    const bool fatal =
-        outcome == WF_FAILED && (!continue_on_error || wf_memory_is_refusal(result->error));
+                  const struct wf_step *step) {
+    const bool continues = step && step->continue_on_error, ignores = step && step->ignores_error;
+    const bool fatal = outcome == WF_FAILED && (!continues || wf_memory_is_refusal(result->error));
     if (fatal && !tally->failure) {
         tally->failure = result->error;
         tally->final = result->final;
+        tally->retry_after_ms = result->retry_after_ms;
     }
-    if ((outcome == WF_FAILED && !fatal) || (outcome == WF_DONE && result->partial)) {
+    if (!ignores && ((outcome == WF_FAILED && !fatal) || (outcome == WF_DONE && result->partial))) {
         tally->partial = true;
         tally->continued = tally->continued ? tally->continued : result->error;
     }
@@ -31,6 +32,7 @@ enum wf_outcome wf_tally_outcome(const struct wf_tally *tally, const struct wf_c
     if (tally->failure && !tally->in_doubt) {
         result->error = wf_value_copy(caller->arena, tally->failure);
         result->final = tally->final;
+        result->retry_after_ms = tally->retry_after_ms;
         return WF_FAILED;
     }
     if (tally->waiting)

@@ -2,6 +2,7 @@
 
 #include "gate/earlier.h"
 #include "gate/note.h"
+#include "gate/patience.h"
 #include "gate/secrets.h"
 #include "gate/world.h"
 #include "run/checks.h"
@@ -9,7 +10,7 @@
 
 #include <inttypes.h>
 
-enum { LARGEST_OUTPUT_BYTES = 256 << 20, LONGEST_BACKOFF_MS = 300 * 1000 };
+enum { LARGEST_OUTPUT_BYTES = 256 << 20 };
 
 enum wf_outcome wf_run_discarding(const struct wf_scope *scope, enum wf_key_part kind,
                                   wf_step_runner *body, const struct wf_step *step,
@@ -97,13 +98,25 @@ static bool can_discard(const struct wf_step *step) {
            (!wf_step_is_pure(step) && (step->check_count || step->returns));
 }
 
+/* A 4xx says that the request itself is wrong, and the same one would get the same answer. */
+static bool is_worth_retrying(const struct wf_step *step, const struct wf_result *result) {
+    const struct wf_value *status = wf_get(result->error, "status");
+    if (result->final || result->retry_after_ms > WF_LONGEST_BACKOFF_MS)
+        return false;
+    if (step->retry_on)
+        return wf_list_has_text(step->retry_on, wf_get_text(result->error, "kind")) ||
+               (status && wf_list_has(step->retry_on, status));
+    const int64_t number = wf_get_int(result->error, "status", 0);
+    return number / 100 != 4 || number == 429;
+}
+
 static enum wf_outcome back_off(const struct wf_scope *scope, const struct wf_step *step,
                                 int64_t attempt, struct wf_result *result) {
     const struct wf_caller *caller = &scope->caller;
     int64_t wait_ms = step->backoff_ms;
-    for (int64_t i = 1; i < attempt && wait_ms && wait_ms * 2 <= LONGEST_BACKOFF_MS; i++)
+    for (int64_t i = 1; i < attempt && wait_ms && wait_ms * 2 <= WF_LONGEST_BACKOFF_MS; i++)
         wait_ms *= 2;
-    if (result->retry_after_ms > wait_ms && result->retry_after_ms <= LONGEST_BACKOFF_MS)
+    if (result->retry_after_ms > wait_ms)
         wait_ms = result->retry_after_ms;
     wf_caller_emit(caller, WF_EVENT_RETRY,
                    WF_OBJECT_OF(caller->arena, {"message", wf_get(result->error, "message")},
@@ -131,7 +144,8 @@ enum wf_outcome wf_run_tries(const struct wf_scope *scope, const struct wf_step 
                                                     : run_and_check(&inner, step, result);
         result->attempts = result->attempts > attempt ? result->attempts : attempt;
 
-        if (outcome != WF_FAILED || result->final || attempt >= step->max_attempts)
+        if (outcome != WF_FAILED || attempt >= step->max_attempts ||
+            !is_worth_retrying(step, result))
             return outcome;
         /* A replayed failure has had its wait. */
         outcome =

@@ -15,7 +15,7 @@
 
 import pytest
 
-pytest.register_assert_rewrite("driver", "service")
+pytest.register_assert_rewrite("driver", "http_apis", "service")
 
 from driver import Wfrun  # noqa: E402
 from postgres import Postgres  # noqa: E402

@@ -77,17 +77,6 @@ def test_text_that_is_not_utf8_fails_only_where_it_is_read(wf, printed):
     wf.flow(tools + "steps: [{id: a, steps: [{tool: it}]}, {set: '${{ steps.a.output }}'}]", code=1)
 
 
-def test_an_http_body_is_read_in_its_charset(wf, api):
-    def get(body, content_type, **options):
-        api.script(Response(body, headers={"Content-Type": content_type}))
-        return wf("call", "http.get", f"url={api.url}", **options)
-
-    assert get(b"caf\xe9", "text/html; charset=ISO-8859-1").json == "café"
-    assert get('["東京"]'.encode("sjis"), 'application/json; charset="Shift_JIS"').json == ["東京"]
-    for content_type in ("image/png", "text/plain; charset=utf-8", "text/plain; charset=none"):
-        assert "not UTF-8" in get(b"caf\xe9", content_type, code=1).stderr
-
-
 @pytest.mark.parametrize("printed", [rb'"\ud800"', b'"\xff"', b"{} more", b'{"a":1,"a":2}', b""])
 def test_bad_json_fails_the_step(wf, printed):
     wf.write("printed", printed)

@@ -117,7 +117,7 @@ static const struct message_case cases[] = {
      "   4 |     timeout: soon\n"
      "     |              ^^^^\n"
      "\n"
-     "t.yaml:5:15: error: 'on_error' must be fail or continue, not 'contine'\n"
+     "t.yaml:5:15: error: 'on_error' must be fail, continue or ignore, not 'contine'\n"
      "   5 |     on_error: contine\n"
      "     |               ^^^^^^^\n"
      "hint: did you mean 'continue'?\n"

@@ -190,7 +190,7 @@ static void test_urls(void **state) {
         if (wf_url_matches(&url, hosts) != rows[i].matches)
             fail_msg("%s against %s", rows[i].url, rows[i].entry);
     }
-    assert_false(wf_url_parse(f->http, &f->arena, "http://example.com/a b", &url, &f->err));
+    assert_false(wf_url_parse(f->http, &f->arena, "http://example.com/a\nb", &url, &f->err));
     assert_contains(f->err.hint, "%20");
     struct wf_buf encoded = {0};
     wf_url_encode(&encoded, (struct wf_str){"a/b é&~\0", 9});

@@ -326,7 +326,7 @@ enum wf_outcome wf_agent_act(struct wf_agent *agent, const struct wf_scope *scop
         repeats += attempt->is_repeat;
         turn.is_held |=
             tried != WF_DONE && attempt->is_bound && attempt->call.tool->risk != WF_RISK_READ;
-        wf_tally_add(&tally, tried, &made, false);
+        wf_tally_add(&tally, tried, &made, NULL);
         WF_APPEND(agent->arena, agent->actions, agent->action_count, attempt->action);
     }
     const enum wf_outcome outcome = wf_tally_outcome(&tally, &scope->caller, result);

@@ -110,6 +110,7 @@ static void read_answer(const struct wf_value *answer, struct wf_reply *reply) {
     reply->answer = index < 0 ? WF_ANSWER_NONE : (enum wf_answer)index;
     reply->output = wf_or_null(wf_get(answer, "output"));
     reply->log = wf_get_text(answer, "log");
+    reply->is_busy = wf_get_bool(answer, "busy", false);
     reply->retry_after_ms = wf_get_int(answer, "retry_after_ms", 0);
     wf_error_from_value(&reply->err, wf_get(answer, "error"));
     /* A worker's own disk is no fault of this run's state. */
@@ -223,6 +224,7 @@ static const struct wf_value *tool_task(const struct remote_call *remote,
         {"script", wf_string(arena, wf_tool_script_digest(arena, bound->tool))},
         {"args", bound->args}, {"untrusted", bound->call->untrusted},
         {"guards", bound->call->guards}, {"untrusted_guards", bound->call->untrusted_guards},
+        {"page", wf_int(arena, bound->call->page)}, {"cursor", bound->call->cursor},
         {"allow", run->given.allow}, {"env", run->given.env},
         {"key", wf_string(arena, dispatch->idempotency_key)},
         {"timeout_ms", wf_int(arena, dispatch->timeout_ms)},

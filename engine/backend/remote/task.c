@@ -100,7 +100,9 @@ static void run_tool(struct job *job, bool is_probe) {
                                       .args = wf_get(task, "args"),
                                       .untrusted = wf_get(task, "untrusted"),
                                       .guards = wf_get(task, "guards"),
-                                      .untrusted_guards = wf_get(task, "untrusted_guards")};
+                                      .untrusted_guards = wf_get(task, "untrusted_guards"),
+                                      .page = wf_get_int(task, "page", 0),
+                                      .cursor = wf_get(task, "cursor")};
     struct wf_bound_call bound;
     struct wf_workspace workspace = {.transfer = {.store = &job->cluster->store,
                                                   .arena = job->caller.arena,
@@ -233,6 +235,7 @@ static const struct wf_value *answer_of(const struct job *job) {
                               {"output", succeeded ? reply->output : NULL},
                               {"error", succeeded ? NULL : wf_error_to_value(arena, &reply->err)},
                               {"ran", wf_bool(job->ran)}, {"log", wf_string(arena, reply->log)},
+                              {"busy", reply->is_busy ? wf_bool(true) : NULL},
                               {"retry_after_ms", wf_int(arena, reply->retry_after_ms)}));
     return wf_object_done(&answer);
 }

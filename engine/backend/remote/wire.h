@@ -2,10 +2,10 @@
  *
  * A task is {format, kind, ...}:
  *   kind "tool" or "probe": tool, digest, script?, args, untrusted?, guards?, untrusted_guards?,
- *     allow?, env?, key, timeout_ms, run, created_ms, workdir, artifacts,
+ *     page?, cursor?, allow?, env?, key, timeout_ms, run, created_ms, workdir, artifacts,
  *     paths: {PATH as written: {resolved, manifest}}
  *   kind "model": settings, system?, messages, schema?, tools?, choices?, must_call
- * An answer is {answer, ran, output?, error?, log?, retry_after_ms?, artifacts?: MANIFEST,
+ * An answer is {answer, ran, output?, error?, log?, busy?, retry_after_ms?, artifacts?: MANIFEST,
  *   changes?: {PATH as written: {before: MANIFEST, after: MANIFEST}}}. */
 #ifndef WF_BACKEND_REMOTE_WIRE_H
 #define WF_BACKEND_REMOTE_WIRE_H

@@ -1,92 +1,192 @@
-#include "lang/backends/http.h"
+/* The request: its method, URL, query, headers and body. */
+#include "lang/backends/http_parts.h"
 
-#include "lang/compiler/compiler.h"
+#include "base/json.h"
 
 #include <ctype.h>
 #include <strings.h>
 
 static const struct wf_key http_keys[] = {
-    {KEY("method", CHOICE, "GET, or POST when there is `json`, unless given."),
+    {KEY("method", CHOICE, "GET, or POST when there is a body, unless given."),
      CHOICES("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "get", "post", "put",
              "patch", "delete", "head", "options")},
     {KEY("url", TEMPLATE, "The address; a parameter may stand only after the host."),
      .required = true},
     {KEY("query", OBJECT, "Names and values for the query string."), .mistaken = " params "},
     {KEY("headers", OBJECT, "Request headers.")},
-    {KEY("json", ANY, "The request's body."), .mistaken = " body data "},
+    {KEY("auth", RECORD, "The credentials: `bearer`, `basic` or `oauth2`."),
+     .table = &wf_http_auth_syntax, .mistaken = " authorization authentication "},
+    {KEY("json", ANY, "A body of JSON."), .mistaken = " data payload "},
+    {KEY("form", OBJECT, "A body of names and values, as a web form sends them.")},
+    {KEY("multipart", OBJECT, "A body of parts; one written as {file: ...} sends that file."),
+     .mistaken = " files "},
+    {KEY("body", ANY, "A body of text, sent as it is.")},
+    {KEY("file", TEMPLATE, "A body that is a file: one parameter with `format: path`.")},
+    {KEY("ok_status", STATUSES, "The statuses that succeed, beside 2xx and 303."),
+     .mistaken = " status_code "},
+    {KEY("output", ANY, "The output, made from `response.status`, `.headers` and `.body`.")},
+    {KEY("save_as", TEMPLATE, "Keeps the body as an artifact of this name."),
+     .mistaken = " dest download "},
+    {KEY("paginate", RECORD, "Fetches every page, and gives all their items."),
+     .table = &wf_paginate_syntax, .mistaken = " pagination pages "},
 };
-static const struct wf_syntax request = SYNTAX("'http'", http_keys);
+const struct wf_syntax wf_http_syntax = SYNTAX("'http'", http_keys);
+
+static const struct wf_key upload_keys[] = {
+    {KEY("file", TEMPLATE, "One parameter with `format: path`."), .required = true},
+    {KEY("filename", TEMPLATE, "The name that the server is told."), .mistaken = " name "},
+    {KEY("type", TEMPLATE, "Its content type."), .mistaken = " content_type "},
+};
+static const struct wf_syntax upload_syntax = SYNTAX("a file of 'multipart'", upload_keys);
 
 static const struct wf_key keys[] = {
-    {KEY("http", RECORD, "An HTTP request."), .selects = true, .table = &request},
+    {KEY("http", RECORD, "An HTTP request."), .selects = true, .table = &wf_http_syntax},
 };
 
-static const char *lone_parameter(const struct wf_template *url) {
-    if (!url->expr || url->ref_count != 1)
+static const char *const body_keys[] = {[WF_BODY_JSON] = "json",
+                                        [WF_BODY_FORM] = "form",
+                                        [WF_BODY_MULTIPART] = "multipart",
+                                        [WF_BODY_TEXT] = "body",
+                                        [WF_BODY_FILE] = "file"};
+
+const struct wf_yaml *wf_numbers_as_spelt(struct wf_arena *arena, const struct wf_yaml *node) {
+    if (!node || node->broken)
+        return node;
+    struct wf_yaml copy = *node;
+    if (wf_is_number(node->value) && strcmp(node->text.ptr, wf_json(arena, node->value)) != 0)
+        copy.value = wf_string_n(arena, node->text);
+    for (size_t i = 0; i < node->count; i++) {
+        const struct wf_yaml *item = wf_numbers_as_spelt(arena, node->items[i]);
+        if (item != node->items[i] && copy.items == node->items)
+            copy.items = memcpy(WF_NEW_ARRAY(arena, const struct wf_yaml *, node->count),
+                                node->items, node->count * sizeof(const struct wf_yaml *));
+        if (item != node->items[i])
+            copy.items[i] = item;
+    }
+    return copy.value == node->value && copy.items == node->items
+               ? node
+               : memcpy(WF_NEW(arena, struct wf_yaml), &copy, sizeof copy);
+}
+
+const struct wf_template *wf_build_sent(const struct wf_tool_builder *b,
+                                        const struct wf_record *record, const char *key,
+                                        unsigned types) {
+    const struct wf_template *template = wf_build_value(
+        b->c, &b->secret_scope, wf_numbers_as_spelt(b->c->arena, wf_record_get(record, key)));
+    wf_check_types(b->c, template, types, key);
+    return template;
+}
+
+static bool says_path(const struct wf_schema *schema) {
+    const struct wf_value *source = schema ? wf_schema_source(schema) : NULL;
+    return wf_text_equal(wf_get_text(source, "format"), "path") || wf_get(source, "within");
+}
+
+/* The gate confines, hashes and ships a file only if a parameter's schema says that it is one. */
+static const char *file_parameter(const struct wf_tool_builder *b, const struct wf_template *file,
+                                  bool may_be_list) {
+    if (!file || wf_parsed_of(file)->is_unbound || b->tool->lost_params)
         return NULL;
-    const struct wf_ref *ref = url->refs[0];
-    const struct wf_str words = wf_str_trim(wf_parsed_of(url)->text);
-    const size_t root = strlen("params.");
-    return ref->kind == WF_REF_LOCAL && ref->member && wf_starts_with(words.ptr, "params.") &&
-                   wf_str_equal((struct wf_str){words.ptr + root, words.len - root},
-                                wf_str_of(ref->member))
-               ? ref->member
-               : NULL;
-}
-
-static bool is_authors_own(const struct wf_template *part) {
-    for (size_t i = 0; i < part->ref_count; i++)
-        if (part->refs[i]->kind != WF_REF_ENV && part->refs[i]->kind != WF_REF_SECRET)
-            return wf_parsed_of(part)->is_unbound;
-    return true;
-}
-
-/* Whether nothing that follows the start of a URL can change its scheme, host or port. */
-static bool is_past_host(const char *start) {
-    const size_t scheme = strcspn(start, ":/?#");
-    if (start[scheme] == ':' && start[scheme + 1] == '/') {
-        if (start[scheme + 2] != '/')
-            return false;
-        start += scheme + 3;
-    }
-    const size_t host = strcspn(start, "/?#");
-    return host > 0 && start[host];
-}
-
-const char *wf_check_url_safety(struct wf_compiler *c, const struct wf_template *url) {
-    const char *parameter = lone_parameter(url), *fixed = wf_fixed_start(url);
-    if (parameter || !fixed)
-        return parameter;
-    if ((fixed[0] || url->kind == WF_TEMPLATE_CONSTANT) && strncasecmp(fixed, "http://", 7) != 0 &&
-        strncasecmp(fixed, "https://", 8) != 0) {
-        wf_diags_error(c->diags, wf_node_of(url)->span,
-                       "'url' must start with http:// or https://");
-        return NULL;
-    }
-    const bool is_text = url->kind == WF_TEMPLATE_TEXT;
-    const struct wf_template *const *parts = is_text ? url->parts : &url;
-    const size_t count = is_text ? url->part_count : 1;
-    struct wf_buf start = {0};
-    size_t at = 0;
-    for (; at < count && is_authors_own(parts[at]); at++)
-        wf_buf_puts(&start,
-                    parts[at]->kind == WF_TEMPLATE_CONSTANT ? wf_text(parts[at]->source) : "x");
-    if (at < count && !is_past_host(wf_buf_text(&start))) {
-        wf_diags_error(c->diags, wf_first_expression(parts[at]),
-                       "this expression could change the scheme, host or port of the URL");
-        wf_diags_hint(c->diags, "put a '/' between the host and it, take the host from 'env', or "
-                                "make the whole URL one parameter with a 'hosts' guard");
-    }
-    wf_buf_free(&start);
+    const char *name = wf_lone_parameter(file);
+    const struct wf_param *param = name ? wf_params_find(&b->tool->spec.params, name) : NULL;
+    if (name &&
+        (!param || !param->schema || says_path(param->schema) || says_path(param->authored) ||
+         (may_be_list && says_path(wf_schema_items(param->schema)))))
+        return name;
+    wf_diags_error(b->c->diags, wf_node_of(file)->span,
+                   "'file' must be one parameter with 'format: path'");
+    wf_diags_hint(b->c->diags,
+                  "write file: ${{ params.%s }}, and declare %s: {type: string, format: path}; "
+                  "for a fixed file, give it a 'default'",
+                  name ? name : "path", name ? name : "path");
     return NULL;
 }
 
-void wf_check_header_names(const struct wf_tool_builder *b, const struct wf_yaml *headers) {
+static const struct wf_template *field_of(const struct wf_template *object, const char *key) {
+    for (size_t i = 0; i < object->part_count; i++)
+        if (strcmp(object->keys[i].ptr, key) == 0)
+            return object->parts[i];
+    return NULL;
+}
+
+static void find_uploads(const struct wf_tool_builder *b, struct wf_http_spec *http) {
+    const struct wf_template *parts = http->body;
+    struct wf_http_upload *uploads = NULL;
+    for (size_t i = 0; parts->keys && i < parts->part_count; i++) {
+        const struct wf_template *part = parts->parts[i];
+        if (!part->keys || !field_of(part, "file"))
+            continue;
+        wf_record_read(b->c->diags, &upload_syntax, wf_node_of(part));
+        const struct wf_http_upload upload = {parts->keys[i].ptr,
+                                              file_parameter(b, field_of(part, "file"), true)};
+        WF_APPEND(b->c->arena, uploads, http->upload_count, upload);
+    }
+    http->uploads = uploads;
+}
+
+static void build_body(const struct wf_tool_builder *b, const struct wf_record *record,
+                       struct wf_http_spec *http) {
+    for (enum wf_http_body kind = WF_BODY_JSON; kind <= WF_BODY_FILE; kind++) {
+        const struct wf_yaml *name = wf_record_key(record, body_keys[kind]);
+        if (name && http->body_kind) {
+            wf_diags_error(b->c->diags, name->span, "a request with '%s' cannot have '%s' too",
+                           body_keys[http->body_kind], body_keys[kind]);
+            wf_diags_hint(b->c->diags, "it has one body; 'multipart' sends fields beside files");
+        } else if (name) {
+            http->body_kind = kind;
+        }
+    }
+    const char *key = body_keys[http->body_kind];
+    const struct wf_yaml *node = key ? wf_record_get(record, key) : NULL;
+    if (!node)
+        return;
+    if (http->body_kind == WF_BODY_JSON) {
+        http->body = wf_build_checked(b, &b->secret_scope, node);
+    } else if (http->body_kind == WF_BODY_TEXT) {
+        http->body = wf_build_word(b->c, &b->secret_scope, node);
+        if (!wf_check_types(b->c, http->body, WF_T_STRING, key))
+            wf_diags_hint(b->c->diags, "to send a value as JSON, write 'json' in place of 'body'");
+    } else if (http->body_kind == WF_BODY_FILE) {
+        http->body = wf_build_typed(b, &b->scope, record, key, WF_STRING);
+        http->file_param = file_parameter(b, http->body, false);
+    } else {
+        http->body = wf_build_sent(b, record, key, WF_T_OBJECT);
+    }
+    if (http->body_kind == WF_BODY_MULTIPART)
+        find_uploads(b, http);
+}
+
+static void build_method(const struct wf_tool_builder *b, const struct wf_record *record,
+                         struct wf_http_spec *http) {
+    char *method = wf_strdup(b->c->arena, wf_record_text(record, "method"));
+    for (char *at = method; at && *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+    http->method = method ? method : http->body_kind ? "POST" : "GET";
+    if (http->body_kind && wf_text_equal(http->method, "HEAD")) {
+        wf_diags_error(b->c->diags, wf_record_key(record, body_keys[http->body_kind])->span,
+                       "a HEAD request has no body");
+        wf_diags_hint(b->c->diags, "put the values under 'query'");
+    }
+}
+
+static void refuse_second_authorization(const struct wf_tool_builder *b,
+                                        const struct wf_yaml *headers) {
     for (size_t i = 0; wf_yaml_is(headers, WF_OBJECT) && i < headers->count; i++) {
-        const char *name = headers->keys[i]->text.ptr;
-        if (!strstr(name, "${{") && (!name[0] || name[wf_word_length(name, "!#$%&'*+-.^`|~")]))
-            wf_diags_error(b->c->diags, headers->keys[i]->span, "'%s' is not a header's name",
-                           name);
+        if (strcasecmp(headers->keys[i]->text.ptr, "Authorization") != 0)
+            continue;
+        wf_diags_error(b->c->diags, headers->keys[i]->span, "'auth' sets this header");
+        wf_diags_hint(b->c->diags, "keep one of the two");
+    }
+}
+
+static void adapt_params(struct wf_arena *arena, const struct wf_toolspec *tool) {
+    for (size_t i = 0; i < tool->params.count; i++) {
+        struct wf_param *param = (struct wf_param *)&tool->params.items[i];
+        if (wf_text_equal(param->name, tool->url_param))
+            param->schema = wf_schema_of_address(arena, param->schema);
+        /* To a PATCH, a null clears a field, and a field that is left out stays as it is. */
+        param->keeps_null =
+            !param->required && param->schema && (wf_schema_types(param->schema) & WF_T_NULL);
     }
 }
 
@@ -96,23 +196,40 @@ static void build(const struct wf_tool_builder *b) {
     const struct wf_record record = wf_record_inner(b->c->diags, b->record, "http");
     http->url = wf_build_typed(b, &b->secret_scope, &record, "url", WF_STRING);
     b->tool->spec.url_param = http->url ? wf_check_url_safety(b->c, http->url) : NULL;
-    http->query = wf_build_typed(b, &b->secret_scope, &record, "query", WF_OBJECT);
-    http->headers = wf_build_typed(b, &b->secret_scope, &record, "headers", WF_OBJECT);
-    http->json = wf_build_checked(b, &b->secret_scope, wf_record_get(&record, "json"));
+    http->query = wf_build_sent(b, &record, "query", WF_T_OBJECT);
+    http->headers = wf_build_sent(b, &record, "headers", WF_T_OBJECT);
     wf_check_header_names(b, wf_record_get(&record, "headers"));
-    char *method = wf_strdup(b->c->arena, wf_record_text(&record, "method"));
-    for (char *at = method; at && *at; at++)
-        *at = (char)toupper((unsigned char)*at);
-    http->method = method ? method : http->json ? "POST" : "GET";
-    if (http->json && wf_text_equal(http->method, "HEAD")) {
-        wf_diags_error(b->c->diags, wf_record_key(&record, "json")->span,
-                       "a HEAD request has no body");
-        wf_diags_hint(b->c->diags, "put the values under 'query'");
-    }
+    build_body(b, &record, http);
+    build_method(b, &record, http);
+    wf_build_http_auth(b, &record, &http->auth);
+    if (http->auth.scheme)
+        refuse_second_authorization(b, wf_record_get(&record, "headers"));
+    wf_build_http_response(b, &record, http);
+    adapt_params(b->c->arena, &b->tool->spec);
+}
+
+bool wf_http_uploads(const struct wf_toolspec *tool, const char *param) {
+    for (size_t i = 0; tool->http && i < tool->http->upload_count; i++)
+        if (wf_text_equal(tool->http->uploads[i].param, param))
+            return true;
+    return tool->http && wf_text_equal(tool->http->file_param, param);
 }
 
 static const struct wf_value *describe(struct wf_arena *arena, const struct wf_toolspec *tool) {
-    return wf_stringf(arena, "%s %s", tool->http->method, wf_text(tool->http->url->source));
+    const struct wf_http_spec *http = tool->http;
+    struct wf_buf text = {0};
+    wf_buf_printf(&text, "%s %s", http->method, wf_text(http->url->source));
+    if (http->auth.token_url)
+        wf_buf_printf(&text, ", with a token from %s", wf_text(http->auth.token_url->source));
+    if (http->file_param)
+        wf_buf_printf(&text, ", sending the file in '%s'", http->file_param);
+    for (size_t i = 0; i < http->upload_count; i++)
+        wf_buf_printf(&text, ", sending the file in '%s'", http->uploads[i].param);
+    if (http->save_as)
+        wf_buf_printf(&text, ", saved as %s", wf_text(http->save_as->source));
+    if (http->pages)
+        wf_buf_printf(&text, ", for up to %lld pages", (long long)http->pages->max_pages);
+    return wf_string_finish(arena, &text);
 }
 
 const struct wf_backend_type wf_http_backend_type = {KEYS(keys), .build = build,

@@ -344,6 +344,8 @@ struct wf_argv wf_build_argv(const struct wf_tool_builder *b, const char *key,
 void wf_build_process(const struct wf_tool_builder *b, struct wf_process_spec *process);
 /* Returns the name of the parameter that is the whole URL, or NULL. */
 const char *wf_check_url_safety(struct wf_compiler *c, const struct wf_template *url);
+/* For a value that is sent as text: a number that JSON would spell otherwise, as 3.10, is text. */
+const struct wf_yaml *wf_numbers_as_spelt(struct wf_arena *arena, const struct wf_yaml *node);
 void wf_check_header_names(const struct wf_tool_builder *b, const struct wf_yaml *headers);
 
 /* backends/mcp_servers.c */

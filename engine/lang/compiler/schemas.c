@@ -207,8 +207,12 @@ bool wf_build_params(struct wf_compiler *c, struct wf_tool *owner, const struct 
         return false;
     const size_t count = wf_yaml_count(mapping);
     struct wf_param *items = WF_NEW_ARRAY(c->arena, struct wf_param, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         items[i] = build_param(c, owner, mapping->keys[i], mapping->items[i]);
+        /* So that a workflow can hand a null on to a request. */
+        items[i].keeps_null = strcmp(key, "inputs") == 0 && wf_is_nothing(items[i].default_value) &&
+                              wf_schema_types(items[i].schema) != WF_T_ANY;
+    }
     *params = (struct wf_params){items, count};
     return true;
 }

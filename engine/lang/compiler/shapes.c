@@ -5,6 +5,7 @@
 #define ERROR_SCHEMA(types)                                                                        \
     "{\"type\":" types ",\"additionalProperties\":false,\"properties\":{"                          \
     "\"kind\":{\"type\":\"string\"},\"message\":{\"type\":\"string\"},"                            \
+    "\"status\":{\"type\":[\"integer\",\"null\"]},"                                                \
     "\"hint\":{\"type\":[\"string\",\"null\"]}}}"
 
 static const char error_schema[] = ERROR_SCHEMA("[\"object\",\"null\"]");

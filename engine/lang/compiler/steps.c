@@ -165,6 +165,41 @@ static void refuse_idle_keys(const struct wf_step_builder *b, bool is_judged) {
                            : "remove it: this step calls no tool and no model");
 }
 
+static void check_retried_failure(struct wf_compiler *c, const struct wf_yaml *node) {
+    static const char *const kinds[] = {"http",      "timeout", "tool",  "output",
+                                        "model",     "check",   "limit", "input",
+                                        "not_found", "cluster", NULL};
+    const char *kind = wf_text(node->value);
+    const int64_t status = wf_is(node->value, WF_INT) ? node->value->integer : 0;
+    if (node->broken || (status >= 300 && status <= 599) ||
+        wf_name_index(kind, kinds, WF_COUNT(kinds) - 1) >= 0)
+        return;
+    wf_diags_error(
+        c->diags, node->span,
+        "'on' takes HTTP statuses from 300 to 599, and kinds of error that can be retried");
+    if (kind)
+        wf_diags_suggest(c->diags, wf_nearest_name(kind, kinds, WF_COUNT(kinds) - 1));
+    wf_diags_hint(c->diags, "write a status as a number, or one of %s",
+                  wf_choices_phrase(c->arena, kinds));
+}
+
+static void build_retry(const struct wf_step_builder *b) {
+    struct wf_step *step = b->step;
+    const struct wf_record retry = wf_record_inner(b->c->diags, b->record, "retry");
+    step->has_retry = retry.node != NULL;
+    step->max_attempts = retry.node ? wf_record_int(&retry, "max_attempts", DEFAULT_ATTEMPTS) : 1;
+    step->backoff_ms = wf_record_int(&retry, "backoff", DEFAULT_BACKOFF_MS);
+    const struct wf_yaml *on = wf_record_get(&retry, "on");
+    if (!on)
+        return;
+    const struct wf_yaml_items failures = wf_record_items(&retry, "on");
+    if (!failures.count)
+        wf_diags_error(b->c->diags, on->span, "with nothing under 'on', nothing would be retried");
+    for (size_t i = 0; i < failures.count; i++)
+        check_retried_failure(b->c, failures.items[i]);
+    step->retry_on = wf_yaml_is(on, WF_LIST) ? on->value : WF_LIST_OF(b->c->arena, on->value);
+}
+
 void wf_build_prompt(const struct wf_step_builder *b) {
     const char *key = b->record->selector->name;
     const struct wf_yaml *prompt = wf_record_get(b->record, key);
@@ -184,14 +219,13 @@ void wf_build_step(struct wf_compiler *c, struct wf_visible scope, struct wf_dra
     build_loops(&b, scope);
     step->when = wf_build_value(c, &b.item, wf_record_get(record, "when"));
     step->timeout_ms = wf_record_int(record, "timeout", 0);
-    step->continue_on_error = wf_text_equal(wf_record_text(record, "on_error"), "continue");
+    step->continue_on_error =
+        WF_IS_ONE_OF(wf_record_text(record, "on_error"), "continue", "ignore");
+    step->ignores_error = wf_text_equal(wf_record_text(record, "on_error"), "ignore");
     step->queue = wf_record_text(record, "queue");
     c->program->has_queues |= step->queue != NULL;
     step->returns = wf_build_schema_source(c, &b.round, wf_record_get(record, "returns"));
-
-    const struct wf_record retry = wf_record_inner(c->diags, record, "retry");
-    step->max_attempts = retry.node ? wf_record_int(&retry, "max_attempts", DEFAULT_ATTEMPTS) : 1;
-    step->backoff_ms = wf_record_int(&retry, "backoff", DEFAULT_BACKOFF_MS);
+    build_retry(&b);
 
     wf_kind_of(step)->build(&b);
     const bool is_judged = build_checks(&b);

@@ -13,6 +13,8 @@ static const struct wf_key retry_keys[] = {
      .mistaken = " attempts max limit times "},
     {KEY("backoff", DURATION, "The wait before the second attempt (1s)."),
      .mistaken = " delay wait interval "},
+    {KEY("on", ANY, "The only failures that are tried again: HTTP statuses and kinds of error."),
+     .mistaken = " when statuses errors "},
 };
 static const struct wf_syntax retry = SYNTAX("'retry'", retry_keys);
 
@@ -51,7 +53,7 @@ static const struct wf_key common_keys[] = {
     {KEY("timeout", POSITIVE_DURATION, "The longest that one attempt may take.")},
     {KEY("retry", RECORD, "Tries a failed step again."), .table = &retry, .mistaken = " retries "},
     {KEY("on_error", CHOICE, "Whether the run goes on after this step fails."),
-     CHOICES("fail", "continue"), .mistaken = " on_fail on_failure continue_on_error "},
+     CHOICES("fail", "continue", "ignore"), .mistaken = " on_fail on_failure continue_on_error "},
     {KEY("returns", SCHEMA, "The schema of the output; of an agent or plan, of its answer."),
      .mistaken = " schema "},
     {KEY("check", RECORD_OR_RECORDS, "What must hold of the output."), .table = &check,

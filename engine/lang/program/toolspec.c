@@ -67,6 +67,12 @@ static void report_missing(struct wf_arena *arena, const struct wf_params *param
                   about ? about : "");
 }
 
+static bool takes_null(const struct wf_param *param) {
+    struct wf_error ignored;
+    return param->keeps_null && wf_schema_check(param->schema, wf_null(), param->name, &ignored) &&
+           (!param->authored || wf_schema_check(param->authored, wf_null(), param->name, &ignored));
+}
+
 const struct wf_value *wf_params_bind(struct wf_arena *arena, const struct wf_params *params,
                                       const struct wf_value *args, const char *noun,
                                       struct wf_error *err) {
@@ -82,7 +88,7 @@ const struct wf_value *wf_params_bind(struct wf_arena *arena, const struct wf_pa
     for (size_t i = 0; i < params->count; i++) {
         const struct wf_param *param = &params->items[i];
         const struct wf_value *value = wf_get(args, param->name);
-        if (!param->required && wf_is_nothing(value)) {
+        if (!param->required && wf_is_nothing(value) && !(value && takes_null(param))) {
             value = wf_is_nothing(param->default_value) ? NULL : param->default_value;
         } else if (!value) {
             report_missing(arena, params, args, noun, err);

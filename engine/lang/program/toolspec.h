@@ -22,6 +22,7 @@ struct wf_param {
     const struct wf_schema *schema;
     const struct wf_value *default_value; /* or NULL */
     bool required;
+    bool keeps_null; /* a null that its schema admits is a value, and not the lack of one */
     /* Where `schema` is foreign, the author's own part of it, which is checked in full. */
     const struct wf_schema *authored;
     bool is_advanced; /* a model is shown it only when it is needed; never with `required` */
@@ -38,8 +39,8 @@ const char *wf_params_hint(struct wf_arena *arena, const struct wf_params *param
                            const char *unknown, const char *noun);
 
 /* Checks `args` (an object) and returns them in declared order, with defaults filled in and null
- * optional ones left out. NULL, with a WF_ERR_GUARD and a hint, for an unknown, missing or invalid
- * one. Messages call each a `noun`: "parameter" or "input". */
+ * optional ones left out, unless they keep it. NULL, with a WF_ERR_GUARD and a hint, for an
+ * unknown, missing or invalid one. Messages call each a `noun`: "parameter" or "input". */
 const struct wf_value *wf_params_bind(struct wf_arena *arena, const struct wf_params *params,
                                       const struct wf_value *args, const char *noun,
                                       struct wf_error *err);

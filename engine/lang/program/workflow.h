@@ -94,7 +94,10 @@ struct wf_step {
     bool keeps_rounds;                /* some template reads its `rounds` */
     int64_t timeout_ms;               /* of one attempt; 0: none */
     int64_t max_attempts, backoff_ms; /* 1 without `retry` */
+    bool has_retry;
+    const struct wf_value *retry_on; /* a list of statuses and of kinds of error, or NULL */
     bool continue_on_error;
+    bool ignores_error;                /* and going on does not make the run partial */
     const struct wf_template *returns; /* gives a schema's source, which may be computed; or NULL */
     const struct wf_schema *returns_schema; /* that schema, when it is not computed */
     const struct wf_check *checks;

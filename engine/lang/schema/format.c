@@ -129,7 +129,20 @@ static bool take_bracketed(struct wf_str *text) {
     return is_ipv6(take_run(text, DIGITS "abcdefABCDEF:.")) && take_one(text, "]");
 }
 
+enum { LONGEST_AUTHORITY = 1024 };
+
+/* A copy with a letter for each character that is not ASCII, as a host's name may have. */
+static struct wf_str as_ascii(struct wf_str text, char room[LONGEST_AUTHORITY]) {
+    size_t length = 0;
+    for (size_t i = 0; i < text.len && text.len <= LONGEST_AUTHORITY; i++)
+        if (!wf_continues_character(text.ptr[i]))
+            room[length++] = (char)((unsigned char)text.ptr[i] < 0x80 ? text.ptr[i] : 'a');
+    return (struct wf_str){room, length};
+}
+
 bool wf_is_host_rule(struct wf_str text) {
+    char room[LONGEST_AUTHORITY];
+    text = as_ascii(text, room);
     if (take_one(&text, "[")) {
         if (!take_bracketed(&text))
             return false;
@@ -188,6 +201,32 @@ static bool is_uri(struct wf_str text) {
     if (take_one(&text, "#"))
         take_encoded(&text, URI_PLAIN ":@/?");
     return !text.len;
+}
+
+/* Its host is as strict as a URI's. What follows is encoded when it is sent. */
+static bool is_written_url(struct wf_str text) {
+    text = wf_str_trim(text);
+    size_t host_end = 0;
+    for (int slashes = 0; host_end < text.len && !is_among(text.ptr[host_end], "?#"); host_end++)
+        if (text.ptr[host_end] == '/' && ++slashes == 3)
+            break;
+    for (size_t i = host_end; i < text.len; i++)
+        if (iscntrl((unsigned char)text.ptr[i]))
+            return false;
+    char room[LONGEST_AUTHORITY];
+    return is_uri(as_ascii((struct wf_str){text.ptr, host_end}, room));
+}
+
+const struct wf_schema *wf_schema_of_address(struct wf_arena *arena,
+                                             const struct wf_schema *schema) {
+    static const struct wf_string_format address = {"uri", "a URI", "https://example.com/a?b=c",
+                                                    is_written_url};
+    if (!schema || !schema->format || schema->format->admits != is_uri)
+        return schema;
+    struct wf_schema *copy = WF_NEW(arena, struct wf_schema);
+    *copy = *schema;
+    copy->format = &address;
+    return copy;
 }
 
 static bool is_uuid(struct wf_str text) {

@@ -73,6 +73,10 @@ const struct wf_value *wf_schema_of_object(struct wf_arena *arena,
 /* The source of a schema, or of a part of one, with the definitions that it refers to. */
 const struct wf_value *wf_schema_standalone(struct wf_arena *arena, const struct wf_schema *schema);
 
+/* The same schema, in which `format: uri` admits a URL as people write it. It accepts NULL. */
+const struct wf_schema *wf_schema_of_address(struct wf_arena *arena,
+                                             const struct wf_schema *schema);
+
 /* Reads `name=TEXT` from a command line as the type that the schema asks for. It does not check. */
 const struct wf_value *wf_schema_read_text(struct wf_arena *arena, const struct wf_schema *schema,
                                            const char *text, struct wf_error *err);

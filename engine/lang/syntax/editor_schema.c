@@ -31,6 +31,8 @@ static const char *const forms[] = {
     [WF_FORM_CHOICE] = "{'type':'string'}",
     [WF_FORM_EXIT_CODES] = "{'type':['integer','array'],'minimum':0,'maximum':255,"
                            "'items':{'type':'integer','minimum':0,'maximum':255}}",
+    [WF_FORM_STATUSES] = "{'type':['integer','array'],'minimum':200,'maximum':599,"
+                         "'items':{'type':'integer','minimum':200,'maximum':599}}",
     [WF_FORM_MAPPING] = "{'type':'object'}",
     [WF_FORM_MAPPINGS] = "{'type':'array','items':{'type':'object'}}",
     [WF_FORM_SCHEMAS] = "{'type':['object','null'],'additionalProperties':" PARAMETER "}",

@@ -36,6 +36,7 @@ static const struct form {
     [WF_FORM_RATE] = {TEXT, "a rate such as 5/s, 100/m, 1000/h or 3/10s", 0},
     [WF_FORM_CHOICE] = {TEXT, NULL, 0},
     [WF_FORM_EXIT_CODES] = {INTEGER | LIST, "a list of exit codes from 0 to 255", INTEGER},
+    [WF_FORM_STATUSES] = {INTEGER | LIST, "a list of HTTP statuses from 200 to 599", INTEGER},
     [WF_FORM_MAPPING] = {MAPPING, "a mapping", 0},
     [WF_FORM_MAPPINGS] = {LIST, "a list of mappings", MAPPING},
     [WF_FORM_SCHEMAS] = {EMPTY | MAPPING, "a mapping from names to schemas", 0},
@@ -132,6 +133,8 @@ static bool is_well_spelt(const struct wf_key *key, const struct wf_value *value
         return wf_parse_rate(wf_text(value), &integer, &period);
     case WF_FORM_EXIT_CODES:
         return value->integer >= 0 && value->integer <= 255;
+    case WF_FORM_STATUSES:
+        return value->integer >= 200 && value->integer <= 599;
     case WF_FORM_ARGV:
         return value->type != WF_STRING || strlen(value->string.ptr) == value->string.len;
     default:

@@ -25,6 +25,7 @@ enum wf_form {
     WF_FORM_RATE,   /* "5/s" */
     WF_FORM_CHOICE, /* one of `choices` */
     WF_FORM_EXIT_CODES,
+    WF_FORM_STATUSES, /* of HTTP: one, or a list */
     WF_FORM_MAPPING,  /* of anything */
     WF_FORM_MAPPINGS, /* a list of them */
     WF_FORM_SCHEMAS,  /* name -> schema */

@@ -25,6 +25,7 @@ enum wf_outcome wf_run_tool(const struct wf_scope *scope, const struct wf_step *
     if (outcome == WF_DONE && step->tool->fill.count)
         outcome = wf_fill(scope, step, &call, result);
     call.timeout_ms = step->timeout_ms;
+    call.has_retry = step->has_retry;
     call.drops_output =
         !(step->is_read || step->returns || step->check_count || step->repeat || step->tool->undo);
     call.listener = step->tool->undo ? &listener : NULL;
