@@ -27,6 +27,7 @@ fsync = off
 shared_buffers = 16MB
 autovacuum = off
 """
+NUMBERS = itertools.count(1)
 ACCESS = "local all postgres trust\nlocal all all password\n"
 # The server refuses to run as root.
 AS_OWNER = {"user": "postgres", "group": "postgres"} if os.getuid() == 0 else {}
@@ -67,7 +68,6 @@ class Postgres:
         self.folder = Path(tempfile.mkdtemp(prefix="wfrun-pg-"))
         self.data = self.folder / "data"
         self.socket = self.folder / ".s.PGSQL.5432"
-        self.numbers = itertools.count(1)
         if AS_OWNER:
             shutil.chown(self.folder, **AS_OWNER)
         self.as_owner(program("initdb"), "-N", "-Upostgres", "-EUTF8", "--no-locale", self.data)
@@ -109,6 +109,6 @@ class Postgres:
         return Database(self, "postgres").run(sql, user="postgres")
 
     def new_database(self, options=""):
-        name = f"shop{next(self.numbers)}"
+        name = f"shop{next(NUMBERS)}"
         self.admin(f"CREATE DATABASE {name} OWNER app {options}")
         return Database(self, name)
