@@ -53,4 +53,4 @@ test-quick: test-unit test-sim
 # The long form of the crash tests.
 test-crashes: test-setup test-programs
 	WFRUN_CRASH_EVERYWHERE=1 WFRUN_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest -q -rsP -n 4 \
-		tests/e2e/test_crashes.py $(PYTEST_FLAGS)
+		tests/e2e/test_crashes.py tests/e2e/test_sql_sqlite.py $(PYTEST_FLAGS)

@@ -36,6 +36,7 @@ make -s -C "$repository" uninstall PREFIX="$work/prefix"
 for library in libcurl4 libexpat1 libicu libmicrohttpd libsqlite3 libzip; do
     dpkg-deb --field "$work/wfrun.deb" Depends | grep -q $library || fail "Depends lacks $library"
 done
+dpkg-deb --field "$work/wfrun.deb" Recommends | grep -q libpq5 || fail "Recommends lacks libpq5"
 dpkg --install "$work/wfrun.deb" >/dev/null
 makes_a_report /usr
 dpkg --purge wfrun >/dev/null

@@ -60,7 +60,8 @@ static void hint_schema(sqlite3 *db, struct wf_error *err) {
 
 static bool refuse(struct wf_error *err) {
     wf_error_set(err, WF_ERR_INPUT, "`sql` may only read");
-    wf_error_hint(err, "write one SELECT; a change needs a tool of your own with `risk: write`");
+    wf_error_hint(err,
+                  "write one SELECT; a change needs a `sql` tool of your own with `risk: write`");
     return false;
 }
 

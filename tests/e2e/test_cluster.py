@@ -10,6 +10,7 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
+from commit_proxy import CommitProxy
 from driver import is_alive, wait_until
 from fleet import Fleet, Temporal, bucket, tls_front
 from plans import call, plan, ref
@@ -673,3 +674,27 @@ def test_throughput_and_cost(wf, fleet):
         flow = fleet.flow(ITEMS.replace(", queue: QUEUE", queue) % "exit 0")
         each = statistics.median(seconds(flow, 100, 1) * 10 for _ in range(3))
         print(f"{name}: {each:.1f} ms a call")
+
+
+def test_sql_on_a_worker(wf, fleet, pg):
+    flow = fleet.flow("""
+        secrets: [DATABASE_URL]
+        tools:
+          - name: pay
+            risk: write
+            sql:
+              url: ${{ secrets.DATABASE_URL }}
+              query: INSERT INTO payments VALUES (7) RETURNING n
+          - {name: look, risk: read, sql: {url: "sqlite:shop.db", query: SELECT 1}}
+        steps:
+          - {id: a, tool: pay, queue: QUEUE}
+          - {id: b, tool: look, queue: QUEUE}
+    """)
+    pg.run("CREATE TABLE payments(n int)")
+    with closing(CommitProxy(pg)) as proxy:
+        answer_is_lost = proxy.intercept(lambda link: link.deliver())
+        fleet.worker(env={"DATABASE_URL": proxy.url})
+        steps = wf(flow, *ALLOW, "--json", env={"DATABASE_URL": None}, code=1).steps
+    assert answer_is_lost.is_set() and steps["a"]["status"] == "succeeded"
+    assert pg.rows("TABLE payments") == [{"n": 7}]
+    assert "a worker cannot reach the run's SQLite file" in steps["b"]["error"]["message"]

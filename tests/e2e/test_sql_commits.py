@@ -193,7 +193,29 @@ def test_a_server_that_goes_down_at_commit(wf, fragile, how, arrives):
     process.signal(signal.SIGSTOP)
     pg.server.start()
     use_up_numbers(pg)
+    if how == signal.SIGQUIT:
+        pg.server.admin("CHECKPOINT")
     process.signal(signal.SIGCONT)
+    assert process.wait().json["result"] == pg.rows(ALL) and len(pg.rows(ALL)) == 1
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_a_standby_is_believed_once_it_is_promoted(wf, fragile, arrives):
+    pg, proxy = fragile
+    server = pg.server
+
+    def fail_over(link):
+        if arrives:
+            deliver(link)
+        server.stop(signal.SIGQUIT)
+
+    kill_at(wf, proxy, start_one(wf), before=fail_over)
+    (server.data / "standby.signal").touch()
+    server.start()
+    process = wf.start("resume", "r1")
+    server.admin("SELECT pg_promote()")
+    use_up_numbers(pg)
+    server.admin("CHECKPOINT")
     assert process.wait().json["result"] == pg.rows(ALL) and len(pg.rows(ALL)) == 1
 
 
@@ -201,7 +223,7 @@ def test_a_server_that_stays_down_is_asked_again_later(wf, fragile):
     pg, proxy = fragile
     kill_at(wf, proxy, start_one(wf, timeout="1500ms"), before=deliver)
     pg.server.stop()
-    assert_in_doubt(wf, "its database could not tell")
+    assert_in_doubt(wf, "its database could not tell (cannot connect")
     pg.server.start()
     assert_paid_once(wf, pg, tries=1)
 

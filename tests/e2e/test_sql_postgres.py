@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import socket
 
 import pytest
 from postgres import PASSWORD
@@ -295,6 +296,13 @@ def test_a_password_of_its_own_may_hold_anything(wf, postgres):
 def test_a_server_that_is_down_is_a_definite_failure(wf):
     error = failure(wf, "SELECT 1", url=f"postgresql:///shop?host={wf.outside}", risk="write")
     assert "cannot connect to PostgreSQL" in error["message"] and not wf.pending()
+
+
+def test_a_server_that_never_answers(wf):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"postgresql://127.0.0.1:{silent.getsockname()[1]}/shop"
+        error = failure(wf, "SELECT 1", url=url, risk="write", timeout="200ms")
+    assert error["kind"] == "timeout" and "did not answer" in error["hint"] and not wf.pending()
 
 
 def test_a_recorded_run_is_tested_without_the_database(wf, pg):

@@ -9,10 +9,10 @@
 
 /* clang-format off */
 #define WF_PQ_FUNCTIONS(X)                                                                         \
-    X(cancel) X(clear) X(cmdTuples) X(connectdbParams) X(conninfoFree) X(conninfoParse)            \
-    X(consumeInput) X(db) X(errorMessage) X(finish) X(flush) X(fname) X(freeCancel) X(ftype)       \
-    X(getCancel) X(getResult) X(getisnull) X(getlength) X(getvalue) X(host) X(isBusy)              \
-    X(libVersion) X(nfields) X(ntuples) X(paramtype) X(port) X(resultErrorField) X(resultStatus)   \
+    X(cancel) X(clear) X(cmdTuples) X(connectdbParams) X(conninfo) X(conninfoFree)                 \
+    X(conninfoParse) X(consumeInput) X(errorMessage) X(finish) X(flush) X(fname) X(freeCancel)     \
+    X(ftype) X(getCancel) X(getResult) X(getisnull) X(getlength) X(getvalue) X(isBusy)             \
+    X(libVersion) X(nfields) X(ntuples) X(paramtype) X(resultErrorField) X(resultStatus)           \
     X(sendDescribePrepared) X(sendPrepare) X(sendQuery) X(sendQueryParams) X(serverVersion)        \
     X(setNoticeReceiver) X(setSingleRowMode) X(setnonblocking) X(socket) X(status)                 \
     X(transactionStatus)

@@ -131,7 +131,7 @@ PGconn *wf_pg_connect(struct wf_arena *arena, const char *url, struct wf_wait wa
     }
     PGconn *connection = NULL;
     if (!send_errand(url, NULL, wait, &connection, err)) {
-        wf_error_prefix(err, "while connecting to PostgreSQL: ");
+        wf_error_hint(err, "the server did not answer; check the host and the port in `url`");
         return NULL;
     }
     if (wf_pq.status(connection) == CONNECTION_OK && wf_pq.setnonblocking(connection, 1) == 0)

@@ -4,12 +4,12 @@
 
 enum { FIRST_PAUSE_MS = 5, LONGEST_PAUSE_MS = 500 };
 
-/* A crash of one of its processes restarts a server with the same start time, but new statistics.
- * Only a shutdown or the end of a recovery writes a checkpoint whose redo starts at itself. */
+/* `replayed` is where the log ended when a crash or a promotion began this life; it is null after a
+ * clean start. Only a shutdown writes a checkpoint whose redo starts at itself. */
 #define LIFE                                                                                       \
     "pg_backend_pid() AS pid, pg_is_in_recovery() AS standby,"                                     \
     " extract(epoch FROM pg_postmaster_start_time()) AS started,"                                  \
-    " extract(epoch FROM pg_stat_get_bgwriter_stat_reset_time()) AS counted_since"
+    " pg_last_wal_replay_lsn() - '0/0' AS replayed"
 #define CONTROL_DATA                                                                               \
     ", system_identifier AS system, timeline_id AS timeline, checkpoint_lsn - '0/0' AS "           \
     "checkpoint,"                                                                                  \
@@ -17,16 +17,23 @@ enum { FIRST_PAUSE_MS = 5, LONGEST_PAUSE_MS = 500 };
     " split_part(next_xid, ':', 1)::bigint << 32 | split_part(next_xid, ':', 2)::bigint"           \
     " AS next_xid FROM pg_control_system(), pg_control_checkpoint()"
 
+/* As the URL has it, so that it stays the same through a failover among its hosts. */
+static const struct wf_value *address_of(const struct wf_pg_session *session) {
+    PQconninfoOption *options = wf_pq.conninfo(session->connection);
+    struct wf_buf address = {0};
+    for (const PQconninfoOption *option = options; option && option->keyword; option++)
+        if (option->val && WF_IS_ONE_OF(option->keyword, "host", "hostaddr", "port", "dbname"))
+            wf_buf_printf(&address, "%s ", option->val);
+    wf_pq.conninfoFree(options);
+    return wf_string(session->call->arena, wf_buf_finish(&address, session->call->arena));
+}
+
 static const struct wf_value *describe_server(struct wf_pg_session *session, const char *more) {
     struct wf_arena *arena = session->call->arena;
     const struct wf_value *facts =
         wf_pg_ask(session, wf_format(arena, "SELECT %s" LIFE "%s", more,
                                      session->shows_control_data ? CONTROL_DATA : ""));
-    PGconn *connection = session->connection;
-    return facts ? wf_with(arena, facts, "address",
-                           wf_stringf(arena, "%s:%s/%s", wf_pq.host(connection),
-                                      wf_pq.port(connection), wf_pq.db(connection)))
-                 : NULL;
+    return facts ? wf_with(arena, facts, "address", address_of(session)) : NULL;
 }
 
 const struct wf_value *wf_pg_name_transaction(struct wf_pg_session *session) {
@@ -50,9 +57,11 @@ enum owner { OURS, ANOTHERS, UNSURE };
 
 /* Whose transaction the number names on the server as it is now. */
 static enum owner owner_of_number(const struct wf_value *then, const struct wf_value *now) {
-    if (agree(then, now, "started") &&
-        (agree(then, now, "counted_since") || agree(then, now, "checkpoint")))
+    if (agree(then, now, "started") && number_in(then, "replayed") == number_in(now, "replayed"))
         return OURS;
+    /* Its changes lie before `written` in the log, and its commit after. */
+    if (wf_get(now, "replayed"))
+        return number_in(now, "replayed") >= number_in(then, "written") ? OURS : ANOTHERS;
     if (!says(now, "is_of_start"))
         return UNSURE;
     if (number_in(now, "next_xid") <= number_in(then, "xid"))
@@ -117,7 +126,7 @@ static enum wf_answer ask_once(struct wf_pg_session *session, const struct wf_va
     wf_error_set(err, WF_ERR_TOOL, "transaction %lld %s", xid,
                  !status     ? "is older than the server remembers"
                  : *may_pass ? "is still in progress"
-                             : "committed, but the server has been restarted, restored or replaced "
+                             : "committed, but the server has been restarted or restored "
                                "since, so that number may be another transaction's");
     return WF_ANSWER_NONE;
 }
@@ -125,6 +134,7 @@ static enum wf_answer ask_once(struct wf_pg_session *session, const struct wf_va
 enum wf_answer wf_pg_inquire(const struct wf_sql_call *call, const struct wf_value *transaction) {
     for (int64_t pause_ms = FIRST_PAUSE_MS;;
          pause_ms += pause_ms < LONGEST_PAUSE_MS ? pause_ms : 0) {
+        const struct wf_error earlier = *call->err;
         bool may_pass;
         enum wf_answer answer = WF_ANSWER_NONE;
         struct wf_pg_session *session = wf_pg_begin(call, false, &may_pass);
@@ -132,6 +142,9 @@ enum wf_answer wf_pg_inquire(const struct wf_sql_call *call, const struct wf_val
             answer = ask_once(session, transaction, &may_pass);
             wf_pg_end(session);
         }
+        /* What was waited for says more than that the time ran out. */
+        if (call->err->kind == WF_ERR_TIMEOUT && earlier.message[0])
+            *call->err = earlier;
         if (answer != WF_ANSWER_NONE || !may_pass || !wf_sleep(call->dispatch->wait, pause_ms))
             return answer;
     }

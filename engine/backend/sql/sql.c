@@ -4,6 +4,7 @@
 #include "backend/sql/call.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "gate/secret_names.h"
 #include "gate/secrets.h"
 
 static bool ends_where_password_goes(const char *start) {
@@ -37,9 +38,15 @@ static const struct wf_value *describe(struct wf_bound_call *bound, struct wf_er
     struct wf_arena *arena = bound->caller->arena;
     const char *url =
         build_url(&(struct wf_backend_env){.bound = bound, .env_used = &bound->env_used}, err);
-    return url ? wf_stringf(arena, "SQL on %s\n%s", url,
-                            wf_trimmed(arena, wf_str_of(bound->tool->sql->query)))
-               : NULL;
+    if (!url)
+        return NULL;
+    /* One that came from `env` may be too common a word to be masked later. */
+    const struct wf_str password = wf_url_password(wf_str_of(url));
+    if (password.len && !strstr(url, "${{"))
+        url = wf_format(arena, "%.*s" WF_MASK "%s", (int)(password.ptr - url), url,
+                        password.ptr + password.len);
+    return wf_stringf(arena, "SQL on %s\n%s", url,
+                      wf_trimmed(arena, wf_str_of(bound->tool->sql->query)));
 }
 
 static const struct wf_database *begin(const struct wf_dispatch *dispatch, struct wf_sql_call *call,
@@ -73,10 +80,14 @@ static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
     reply->answer = database ? database->run(&call, &reply->output) : WF_ANSWER_FAILURE;
     if (reply->answer == WF_ANSWER_SUCCESS || wf_memory_refused(&reply->err))
         return;
-    if (reply->err.kind == WF_ERR_TIMEOUT && wf_wait_expired(dispatch->wait))
-        wf_reply_timed_out(dispatch, reply);
-    else
+    if (reply->err.kind != WF_ERR_TIMEOUT) {
         wf_error_prefix(&reply->err, "%s: ", call.tool->name);
+        return;
+    }
+    const struct wf_error cause = reply->err;
+    wf_reply_timed_out(dispatch, reply);
+    if (cause.hint[0])
+        wf_error_hint(&reply->err, "%s", cause.hint);
 }
 
 static enum wf_answer inquire(const struct wf_dispatch *dispatch,

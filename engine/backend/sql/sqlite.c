@@ -56,8 +56,11 @@ static bool fail(const struct session *session, const struct wf_bound_statement 
     const struct wf_sql_call *call = session->call;
     const int code = sqlite3_errcode(session->db), offset = sqlite3_error_offset(session->db);
     if ((code == SQLITE_INTERRUPT || code == SQLITE_BUSY) &&
-        !wf_wait_open(call->dispatch->wait, call->err))
+        !wf_wait_open(call->dispatch->wait, call->err)) {
+        if (code == SQLITE_BUSY)
+            wf_error_hint(call->err, "another program kept the database locked");
         return false;
+    }
     wf_error_set(call->err, WF_ERR_TOOL, "%s (SQLite code %d)%s", sqlite3_errmsg(session->db),
                  sqlite3_extended_errcode(session->db),
                  wf_statement_place(call, statement, offset < 0 ? SIZE_MAX : (size_t)offset));
