@@ -30,9 +30,9 @@ static inline struct wf_cached_date wf_date_cache_key(struct wf_str text) {
 }
 
 static inline size_t wf_date_cache_home(struct wf_cached_date key) {
-    const unsigned __int128 product =
-        (unsigned __int128)(key.head ^ 0x9E3779B97F4A7C15U) * (key.tail ^ 0xD6E8FEB86659FD93U);
-    return ((uint64_t)(product >> 64) ^ (uint64_t)product) >> (64 - WF_DATE_PLACE_BITS);
+    const uint64_t mixed =
+        key.head * 0x9E3779B97F4A7C15U + __builtin_bswap64(key.tail) * 0xD6E8FEB86659FD93U;
+    return mixed >> (64 - WF_DATE_PLACE_BITS);
 }
 
 static inline int32_t wf_date_cache_find(const struct wf_date_cache *cache, struct wf_str text) {

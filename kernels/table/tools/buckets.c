@@ -11,6 +11,7 @@
 #include "table/read/survey.h"
 #include "table/tools/sorter.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -47,12 +48,12 @@ struct shared {
 /* Most values are added as integers of QUICK_SCALE, if the tally's sum has their decimals already.
  */
 struct slot {
-    __int128 sum;
-    int64_t least, most;
+    int64_t sum, least, most;
     const char *group; /* NULL in a free slot */
     uint32_t group_length, bucket;
     int32_t period;
     uint32_t plain_scales; /* of a trend: a bit for each that can be added so at a glance */
+    double above, below;   /* for the other values; see widen_slot */
     struct wf_tally tally;
 };
 
@@ -82,12 +83,15 @@ static void widen(struct wf_tally *tally, struct wf_decimal least, struct wf_dec
     tally->has_range = true;
 }
 
-static inline void add_quick(struct slot *slot, int64_t units) {
-    slot->sum += units;
-    if (__builtin_expect(units < slot->least, 0))
-        slot->least = units;
-    if (__builtin_expect(units > slot->most, 0))
-        slot->most = units;
+/* False, with nothing added, when the slot's sum is full. */
+static inline bool add_quick(struct slot *slot, int64_t units) {
+    int64_t sum;
+    if (__builtin_add_overflow(slot->sum, units, &sum))
+        return false;
+    slot->sum = sum;
+    slot->least = units < slot->least ? units : slot->least;
+    slot->most = units > slot->most ? units : slot->most;
+    return true;
 }
 
 static bool fold_quick(struct slot *slot) {
@@ -97,6 +101,7 @@ static bool fold_quick(struct slot *slot) {
           (struct wf_decimal){slot->most, QUICK_SCALE});
     const struct wf_decimal sum =
         wf_decimal_round((struct wf_decimal){slot->sum, QUICK_SCALE}, slot->tally.sum.scale);
+    slot->sum = 0;
     return wf_decimal_add(&slot->tally.sum, &sum);
 }
 
@@ -274,21 +279,33 @@ static __attribute__((noinline)) enum wf_cell multiply(struct counter *counter,
     return WF_CELL_INVALID;
 }
 
-static __attribute__((noinline)) bool add_exact(struct slot *slot, struct wf_decimal value,
-                                                struct wf_error *err) {
-    widen(&slot->tally, value, value);
-    return wf_decimal_add(&slot->tally.sum, &value) || too_large(err);
+/* A value within these bounds is no new extreme, even for the rounding of doubles. */
+static __attribute__((noinline)) void widen_slot(struct slot *slot,
+                                                 const struct wf_decimal *value) {
+    const double margin = 1e-14;
+    widen(&slot->tally, *value, *value);
+    const double least = wf_decimal_double(slot->tally.min),
+                 most = wf_decimal_double(slot->tally.max);
+    slot->above = least + fabs(least) * margin;
+    slot->below = most - fabs(most) * margin;
 }
 
-static inline bool add_value(struct slot *slot, struct wf_decimal value, struct wf_error *err) {
+static inline bool add_value(struct slot *slot, const struct wf_decimal *value,
+                             struct wf_error *err) {
+    const int64_t own = (int64_t)value->units;
     int64_t units;
-    if (value.scale > slot->tally.sum.scale || value.scale > QUICK_SCALE ||
-        value.units != (int64_t)value.units ||
-        __builtin_mul_overflow((int64_t)value.units, wf_powers_of_ten[QUICK_SCALE - value.scale],
-                               &units))
-        return add_exact(slot, value, err);
-    add_quick(slot, units);
-    return true;
+    if (value->scale <= QUICK_SCALE && value->scale <= slot->tally.sum.scale &&
+        value->units == own &&
+        !__builtin_mul_overflow(own, wf_powers_of_ten[QUICK_SCALE - value->scale], &units)) {
+        if (add_quick(slot, units))
+            return true;
+        if (!fold_quick(slot))
+            return too_large(err);
+    }
+    const double rough = (double)own / (double)wf_powers_of_ten[value->scale];
+    if (value->units != own || rough <= slot->above || rough >= slot->below)
+        widen_slot(slot, value);
+    return wf_decimal_add(&slot->tally.sum, value) || too_large(err);
 }
 
 /* `value` is NULL when it is missing. */
@@ -301,7 +318,7 @@ static inline bool tally_row(struct counter *counter, const struct wf_row *row, 
     slot->tally.missing += !value;
     if (counter->grouping.distinct.count)
         note_distinct(counter, row, slot->bucket);
-    return !value || add_value(slot, *value, err);
+    return !value || add_value(slot, value, err);
 }
 
 /* Any row at all. `period` may be WF_UNKNOWN_DATE. */
@@ -353,10 +370,10 @@ static void take_glance(const struct counter *counter, const struct wf_str *cell
     }
 }
 
-static bool count_batch(void *context, const struct wf_row *rows, size_t count,
-                        struct wf_error *err) {
-    struct counter *counter = context;
-    const size_t factors = counter->grouping.factors.count;
+static inline __attribute__((always_inline)) bool count_with(struct counter *counter,
+                                                             size_t factors,
+                                                             const struct wf_row *rows,
+                                                             size_t count, struct wf_error *err) {
     struct glance glance;
     take_glance(counter, rows->cells, count, factors, &glance);
     for (size_t i = 0; i < count; i++) {
@@ -376,6 +393,16 @@ static bool count_batch(void *context, const struct wf_row *rows, size_t count,
     return true;
 }
 
+/* With a constant number of factors, their loop is unrolled. */
+static bool count_batch(void *context, const struct wf_row *rows, size_t count,
+                        struct wf_error *err) {
+    struct counter *counter = context;
+    const size_t factors = counter->grouping.factors.count;
+    return factors == 2   ? count_with(counter, 2, rows, count, err)
+           : factors == 1 ? count_with(counter, 1, rows, count, err)
+                          : count_with(counter, 0, rows, count, err);
+}
+
 /* count_batch for one value with no groups, where a period's slot is nearly always at its home. */
 static bool count_batch_of_trend(void *context, const struct wf_row *rows, size_t count,
                                  struct wf_error *err) {
@@ -389,9 +416,10 @@ static bool count_batch_of_trend(void *context, const struct wf_row *rows, size_
         const int32_t period = glance.periods[i];
         const struct wf_plain_number number = glance.factors[0][i];
         struct slot *slot = &counter->slots[(uint32_t)period % SLOTS];
-        if (__builtin_expect(slot->period == period && slot->plain_scales >> number.scale & 1, 1)) {
+        if (__builtin_expect(slot->period == period && slot->plain_scales >> number.scale & 1 &&
+                                 add_quick(slot, number.units * to_quick[number.scale]),
+                             1)) {
             slot->tally.count++;
-            add_quick(slot, number.units * to_quick[number.scale]);
             continue;
         }
         if (!count_row(counter, &rows[i], period, err))

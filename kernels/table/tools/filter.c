@@ -289,7 +289,7 @@ static enum wf_cell judge_typed(const struct condition *condition, struct wf_col
         const struct typed_key key = number_key(number);
         *is_met |= meets(&condition->typed, bytes_of(&key));
     }
-    for (int span = 0; cell == WF_CELL_READ && span <= INSTANT; span++) {
+    for (int span = 0; cell == WF_CELL_READ && !is_number && span <= INSTANT; span++) {
         if (!(condition->spans >> span & 1))
             continue;
         const struct typed_key key = date_key(span, &date);
