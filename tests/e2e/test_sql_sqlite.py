@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sqlite3
+import struct
 from contextlib import closing
 
 import pytest
@@ -77,6 +78,28 @@ def test_limits(wf, shop):
     assert not wf.pending()
 
 
+def test_a_lock_outlasts_another_steps_look_at_the_file(wf, shop):
+    """The gate opens and closes the files that a call names, which ends a process's locks."""
+    endless = """DELETE FROM t;
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"""
+    flow = json.loads(wf.read(write_flow(wf, endless, risk="write")))
+    until_locked = "until [ -e shop.db-journal ]; do sleep .01; done"
+    flow["tools"] += [
+        {"name": "wait", "risk": "read", "shell": until_locked},
+        {"name": "look", "risk": "read", "shell": ": >looked"},
+    ]
+    flow["tools"][-1]["params"] = {"path": {"type": "string", "format": "path"}}
+    flow["steps"] += [
+        {"id": "wait", "tool": "wait", "needs": []},
+        {"tool": "look", "with": {"path": "shop.db"}, "needs": ["wait"]},
+    ]
+    wf.start(wf.write("flow.yaml", flow))
+    wf.wait_until(lambda: wf.exists("looked"))
+    with closing(sqlite3.connect(wf.dir / "shop.db", timeout=0)) as other:
+        with pytest.raises(sqlite3.OperationalError, match="locked"):
+            other.execute("BEGIN IMMEDIATE")
+
+
 def test_parallel_writes_take_turns(wf, shop):
     insert, loop = "INSERT INTO t(name) VALUES (:n)", {"for_each": list(range(24))}
     output(wf, insert, {"n": "${{ item }}"}, step=loop, risk="write")
@@ -99,6 +122,19 @@ def test_files_that_are_not_opened(wf, url, said):
     (wf.dir / "link.db").symlink_to(".wfrun/state.db")
     assert said in failure(wf, "DELETE FROM runs", url=url, risk="write")["message"]
     assert not wf.exists("typo.db")
+
+
+def test_a_journal_cannot_have_another_file_deleted(wf, shop):
+    """After a rollback, SQLite deletes the super-journal that the end of a journal names."""
+    with closing(sqlite3.connect(wf.dir / "shop.db")) as db:
+        db.execute("PRAGMA synchronous = OFF")
+        db.execute("DELETE FROM t")
+        journal = (wf.dir / "shop.db-journal").read_bytes()
+    name = bytes(wf.write("notes.txt", "keep me"))
+    trailer = struct.pack(">II", len(name), sum(name)) + journal[:8]
+    wf.write("shop.db-journal", journal + bytes(4) + name + trailer)
+    wf(write_flow(wf, "SELECT * FROM t"), code=None)
+    assert wf.exists("notes.txt") and output(wf, "SELECT * FROM t")["count"] == 2
 
 
 def test_a_tenant_has_its_own_file_and_no_others(wf, service):

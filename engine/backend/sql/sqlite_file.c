@@ -4,60 +4,7 @@
 #include "base/file.h"
 #include "base/private.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-/* SQLite opens and deletes the files beside a database by name, long after that was checked. */
-static _Thread_local bool follows_no_link;
-
-static int open_file(const char *path, int flags, int mode) {
-    /* Only a temporary file is made with O_EXCL. */
-    if (!follows_no_link || (flags & O_EXCL))
-        return open(path, flags, mode);
-    const struct open_how how = {.flags = (unsigned)flags,
-                                 .mode = flags & O_CREAT ? (unsigned)mode & ALLPERMS : 0,
-                                 .resolve = RESOLVE_NO_SYMLINKS};
-    return (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
-}
-
-static int delete_file(const char *path) {
-    if (!follows_no_link)
-        return unlink(path);
-    struct wf_arena scratch = {0};
-    const int folder = open_file(wf_path_folder(&scratch, path), O_PATH | O_CLOEXEC, 0);
-    const int status = folder < 0 ? -1 : unlinkat(folder, wf_path_name(path), 0), cause = errno;
-    if (folder >= 0)
-        close(folder);
-    wf_arena_release(&scratch);
-    errno = cause;
-    return status;
-}
-
-static sqlite3_vfs *usual_files, secluded_files;
-
-/* A journal can name any file as its super-journal, which SQLite would read and then delete. */
-static int open_own_file(sqlite3_vfs *files, const char *path, sqlite3_file *file, int flags,
-                         int *flags_used) {
-    (void)files;
-    file->pMethods = NULL;
-    return flags & SQLITE_OPEN_SUPER_JOURNAL
-               ? SQLITE_CANTOPEN
-               : usual_files->xOpen(usual_files, path, file, flags, flags_used);
-}
-
-static void set_up_seclusion(void) {
-    usual_files = sqlite3_vfs_find(NULL);
-    usual_files->xSetSystemCall(usual_files, "open", (sqlite3_syscall_ptr)open_file);
-    usual_files->xSetSystemCall(usual_files, "unlink", (sqlite3_syscall_ptr)delete_file);
-    secluded_files = *usual_files;
-    secluded_files.zName = "secluded";
-    secluded_files.xOpen = open_own_file;
-    sqlite3_vfs_register(&secluded_files, 0);
-}
 
 /* The length of the longest of `folders` in which `path` lies, or 0. */
 static size_t nearest_of(const char *const *folders, const char *path) {
@@ -125,27 +72,17 @@ sqlite3 *wf_sqlite_open(const struct wf_sql_call *call, bool may_create, const c
                                  "begins with CREATE makes a new file");
         return NULL;
     }
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    const bool is_secluded = wf_host_of(caller)->seclusion != NULL;
-    if (is_secluded)
-        pthread_once(&once, set_up_seclusion);
-    follows_no_link = is_secluded;
     /* Even a read may have to roll back what a dead writer left. */
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOFOLLOW | SQLITE_OPEN_NOMUTEX |
                       (may_create ? SQLITE_OPEN_CREATE : 0);
     sqlite3 *db = NULL;
     const int code =
         S_ISREG(status.st_mode)
-            ? sqlite3_open_v2(*path, &db, flags, is_secluded ? secluded_files.zName : NULL)
+            ? wf_sqlite_system_open(*path, flags, wf_host_of(caller)->seclusion != NULL, &db)
             : SQLITE_NOTADB;
     if (code == SQLITE_OK)
         return db;
     wf_error_set(call->err, WF_ERR_TOOL, "cannot open '%s': %s", written, sqlite3_errstr(code));
     wf_sqlite_close(db);
     return NULL;
-}
-
-void wf_sqlite_close(sqlite3 *db) {
-    sqlite3_close(db);
-    follows_no_link = false;
 }

@@ -4,12 +4,9 @@
 #define WF_BACKEND_SQL_SQLITE_FILE_H
 
 #include "backend/sql/call.h"
+#include "backend/sql/sqlite_system.h"
 
-#include <sqlite3.h>
-
-/* `*path` is absolute and through links. The same thread must close it, and may open no other
- * meanwhile. */
+/* `*path` is absolute and through links. Close it with wf_sqlite_close. */
 sqlite3 *wf_sqlite_open(const struct wf_sql_call *call, bool may_create, const char **path);
-void wf_sqlite_close(sqlite3 *db);
 
 #endif

@@ -59,8 +59,8 @@ static bool has_open_password(const char *outline) {
            (key && is_open_password(key + strlen("password="), "& "));
 }
 
-static enum wf_dialect check_url(struct wf_compiler *c, const struct wf_template *url) {
-    const size_t reported = c->diags->count;
+static enum wf_dialect check_url(struct wf_compiler *c, const struct wf_template *url,
+                                 struct wf_loc *password_at) {
     const char *outline = url ? outline_of(c, url) : NULL;
     const enum wf_dialect dialect = outline ? wf_dialect_of(outline) : WF_DIALECT_UNKNOWN;
     if (outline && dialect != WF_DIALECT_SQLITE && has_open_password(outline)) {
@@ -68,8 +68,7 @@ static enum wf_dialect check_url(struct wf_compiler *c, const struct wf_template
                        "the password in this `url` does not come from `secrets`");
         wf_diags_hint(c->diags, "write url: ${{ secrets.DATABASE_URL }}, and list that name under "
                                 "`secrets`");
-        for (size_t i = reported; i < c->diags->count; i++)
-            c->diags->items[i].source_line = NULL;
+        *password_at = wf_span_loc(wf_node_of(url)->span);
     } else if (outline && !dialect &&
                strcspn(outline, FROM_SECRETS FROM_ENV) >= strcspn(outline, ":")) {
         wf_diags_error(c->diags, wf_node_of(url)->span,
@@ -116,17 +115,25 @@ static void check_query(const struct wf_tool_builder *b, const struct wf_yaml *n
     }
 }
 
+static void hide_line(struct wf_diags *diags, struct wf_loc at) {
+    for (size_t i = 0; i < diags->count; i++)
+        if (diags->items[i].loc.line == at.line && wf_text_equal(diags->items[i].loc.file, at.file))
+            diags->items[i].source_line = NULL;
+}
+
 static void build(const struct wf_tool_builder *b) {
     struct wf_sql_spec *sql = WF_NEW(b->c->arena, struct wf_sql_spec);
     b->tool->spec.sql = sql;
     const struct wf_record record = wf_record_inner(b->c->diags, b->record, "sql");
     sql->url = wf_build_typed(b, &b->secret_scope, &record, "url", WF_STRING);
-    const enum wf_dialect dialect = check_url(b->c, sql->url);
+    struct wf_loc password_at = {0};
+    const enum wf_dialect dialect = check_url(b->c, sql->url, &password_at);
     const struct wf_yaml *query = wf_record_get(&record, "query");
     if (query) {
         sql->query = query->text.ptr;
         check_query(b, query, dialect);
     }
+    hide_line(b->c->diags, password_at);
     struct wf_arena *arena = b->c->arena;
     struct wf_shape_field *fields = WF_NEW_ARRAY(arena, struct wf_shape_field, 3);
     fields[0] = (struct wf_shape_field){
