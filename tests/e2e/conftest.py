@@ -65,6 +65,6 @@ def postgres():
 @pytest.fixture
 def pg(wf, postgres):
     """An empty database on it, whose URL `wf` has in DATABASE_URL."""
-    database = postgres.new_database()
+    database = postgres.empty_database()
     wf.env["DATABASE_URL"] = database.url
     return database

@@ -66,6 +66,7 @@ class Database:
 class Postgres:
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="wfrun-pg-"))
+        self.shared = None
         self.data = self.folder / "data"
         self.socket = self.folder / ".s.PGSQL.5432"
         if AS_OWNER:
@@ -107,6 +108,12 @@ class Postgres:
 
     def admin(self, sql):
         return Database(self, "postgres").run(sql, user="postgres")
+
+    def empty_database(self):
+        """The same one each time, which costs far less than a new one."""
+        self.shared = self.shared or self.new_database()
+        self.shared.run("DROP OWNED BY app CASCADE")
+        return self.shared
 
     def new_database(self, options=""):
         name = f"shop{next(NUMBERS)}"

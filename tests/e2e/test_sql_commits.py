@@ -167,7 +167,7 @@ def own_server():
 @pytest.fixture
 def fragile(wf, own_server):
     """A database on a server that a test may restart, and a proxy to it."""
-    database = own_server.new_database()
+    database = own_server.empty_database()
     with proxy_to(wf, database) as proxy:
         yield database, proxy
 
@@ -259,7 +259,9 @@ def test_another_server_is_not_believed(wf, fragile, postgres):
     assert_paid_once(wf, pg, tries=1)
 
 
-def test_a_user_without_the_control_functions(wf, pg, proxy):
+def test_a_user_without_the_control_functions(wf, postgres):
+    pg = postgres.new_database()
     pg.run("REVOKE EXECUTE ON FUNCTION pg_control_system FROM public", user="postgres")
-    kill_at(wf, proxy, start_one(wf), before=deliver)
-    assert_paid_once(wf, pg, tries=1)
+    with proxy_to(wf, pg) as proxy:
+        kill_at(wf, proxy, start_one(wf), before=deliver)
+        assert_paid_once(wf, pg, tries=1)
