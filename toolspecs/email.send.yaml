@@ -1,5 +1,5 @@
 name: email.send
-description: Send a plain-text e-mail, with attachments, through the server that SMTP_URL names.
+description: Send an e-mail, as plain text or formatted, with attachments, through the server that SMTP_URL names.
 use_when: A person has to get a result or a report by e-mail.
 avoid_when: The text is still a draft. A sent message cannot be taken back.
 examples:
@@ -23,6 +23,18 @@ params:
     description: One address to copy, or a list of them.
   subject: {type: string, minLength: 1, maxLength: 900, description: One line.}
   body: {type: string, description: Plain text.}
+  markdown:
+    type: string
+    contentMediaType: text/markdown
+    optional: true
+    advanced: true
+    description: The message in Markdown, which is sent as HTML. The body may then be empty.
+  html:
+    type: string
+    contentMediaType: text/html
+    optional: true
+    advanced: true
+    description: The message in HTML, which only a workflow's author can write.
   attachments:
     type: array
     items: {type: string, format: path}

@@ -26,6 +26,18 @@ static bool apply_guard(struct wf_bound_call *bound, const char *name, const str
     return true;
 }
 
+/* Only the author writes HTML. What their template has escaped counts as theirs. */
+static bool admits_markup(const struct wf_bound_call *bound, const struct wf_param *param,
+                          struct wf_error *err) {
+    if (!bound->tool || wf_bound_call_trusts(bound, param->name) ||
+        !wf_param_is_markup(bound->tool, param, "text/html"))
+        return true;
+    wf_error_set(err, WF_ERR_GUARD, "%s: an untrusted value cannot be HTML", param->name);
+    wf_error_hint(err, "give it as `markdown`; or write the tags under `with`, where the values "
+                       "between them are escaped");
+    return false;
+}
+
 static bool bind_arguments(struct wf_bound_call *bound, const struct wf_params *params,
                            struct wf_error *err) {
     struct wf_arena *arena = bound->caller->arena;
@@ -42,6 +54,8 @@ static bool bind_arguments(struct wf_bound_call *bound, const struct wf_params *
         const struct wf_value *value = wf_get(bound->args, param->name);
         if (!value)
             continue;
+        if (!admits_markup(bound, param, err))
+            return false;
         /* A foreign schema can close places, and open none. */
         wf_places_add(bound, param->name, param->schema, !param->authored, value);
         if (param->authored)

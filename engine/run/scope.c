@@ -149,7 +149,7 @@ static bool trusts_ref(const struct wf_scope *scope, const struct wf_ref *ref) {
 }
 
 bool wf_trusts(const struct wf_scope *scope, const struct wf_template *template) {
-    for (size_t i = 0; i < template->ref_count; i++)
+    for (size_t i = 0; i < template->ref_count && !template->is_escaped; i++)
         if (!trusts_ref(scope, template->refs[i]))
             return false;
     return true;

@@ -155,9 +155,33 @@ static bool add_subject(struct wf_buf *out, struct wf_str subject, struct wf_err
     return true;
 }
 
-static void add_body(struct wf_arena *arena, struct wf_buf *out, struct wf_str body) {
-    wf_buf_puts(out, "Content-Type: text/plain; charset=utf-8\r\n");
-    add_content(out, wf_with_crlf(arena, body));
+static void add_text(struct wf_arena *arena, struct wf_buf *out, const char *subtype,
+                     struct wf_str text) {
+    wf_buf_printf(out, "Content-Type: text/%s; charset=utf-8\r\n", subtype);
+    add_content(out, wf_with_crlf(arena, text));
+}
+
+/* A reader shows the last form that it can. */
+static bool add_body(struct wf_arena *arena, struct wf_buf *out, const struct wf_value *args,
+                     struct wf_error *err) {
+    const struct wf_value *markdown = wf_get(args, "markdown"), *written = wf_get(args, "html");
+    const struct wf_str body = wf_get(args, "body")->string;
+    struct wf_str html = written ? written->string : wf_str_of("");
+    if (markdown && written)
+        return WF_FAIL(err, WF_ERR_INPUT, "give `markdown` or `html`, not both");
+    if (markdown && !wf_mail_render(arena, markdown, &html, err))
+        return false;
+    if (!html.len) {
+        add_text(arena, out, "plain", body);
+        return true;
+    }
+    wf_buf_puts(out,
+                "Content-Type: multipart/alternative; boundary=\"=_form\"\r\n\r\n--=_form\r\n");
+    add_text(arena, out, "plain", body.len ? body : wf_mail_text_of(arena, html.ptr));
+    wf_buf_puts(out, "\r\n--=_form\r\n");
+    add_text(arena, out, "html", html);
+    wf_buf_puts(out, "\r\n--=_form--\r\n");
+    return true;
 }
 
 static const char *media_type(const char *name, struct wf_str contents) {
@@ -224,14 +248,12 @@ static bool read_attachment(struct wf_arena *arena, const char *path, size_t *ro
 static bool add_parts(struct wf_arena *arena, struct wf_buf *out, const struct wf_value *args,
                       struct wf_error *err) {
     const struct wf_value *paths = wf_get(args, "attachments");
-    const struct wf_str body = wf_get(args, "body")->string;
-    if (!wf_count(paths)) {
-        add_body(arena, out, body);
-        return true;
-    }
+    if (!wf_count(paths))
+        return add_body(arena, out, args, err);
     /* No line of base64 can start with a dash. */
     wf_buf_puts(out, "Content-Type: multipart/mixed; boundary=\"=_part\"\r\n\r\n--=_part\r\n");
-    add_body(arena, out, body);
+    if (!add_body(arena, out, args, err))
+        return false;
     size_t room = MAX_CONTENT_BYTES;
     for (size_t i = 0; i < paths->count; i++) {
         const char *path = wf_text(paths->items[i]);

@@ -20,6 +20,11 @@ struct wf_mail {
 bool wf_mail_compose(struct wf_arena *arena, const struct wf_value *args, const char *default_from,
                      const char *key, struct wf_mail *mail, struct wf_error *err);
 
+/* html.c. Markdown as HTML in which nothing runs or is fetched, and any HTML as plain text. */
+bool wf_mail_render(struct wf_arena *arena, const struct wf_value *markdown, struct wf_str *html,
+                    struct wf_error *err);
+struct wf_str wf_mail_text_of(struct wf_arena *arena, const char *html);
+
 /* Whether mail for the server `host` has to travel encrypted. `setting` is SMTP_TLS, or NULL. */
 bool wf_mail_needs_tls(const char *host, const char *setting);
 

@@ -138,3 +138,116 @@ def test_tls_and_login(wf, smtp):
     assert "SMTP_PASSWORD" in failure(wf, "email.send", env={"SMTP_PASSWORD": "wrong"}, **NOTE)
     call(wf, "email.send", **NOTE)
     assert smtp.message().get_content() == "Hello"
+
+
+ODD = "<b>R&D</b> \"x\" 'y'"
+SHOWN = "&lt;b&gt;R&amp;D&lt;/b&gt; &quot;x&quot; &#39;y&#39;"
+
+
+def mail(wf, field, text, *args, **options):
+    """Sends `text`, in which `d` is what a tool gave, and so untrusted."""
+    flow = {
+        "name": "mail",
+        "allow": ["email.send"],
+        "inputs": {"page": {"type": "string", "default": ""}},
+        "define": {"d": "${{ steps.data.output }}", "cell": "${{ x => '<td>' + x + '</td>' }}"},
+        "tools": [{"name": "data", "risk": "read", "returns": {}, "command": ["cat", "data.json"]}],
+        "steps": [
+            {"id": "data", "tool": "data"},
+            {"tool": "email.send", "with": {"to": "a@example.com", "subject": "S", field: text}},
+        ],
+    }
+    wf.write("data.json", {"text": ODD, "n": 2, "list": [ODD, 1], "url": "https://a.b/?c&d"})
+    return wf(wf.write("mail.yaml", flow).name, *args, **options)
+
+
+def forms(smtp):
+    message = smtp.message()
+    assert not message.defects
+    return [message.get_body((k,)).get_content().replace("\r\n", "\n") for k in ("plain", "html")]
+
+
+def test_markdown_goes_as_html_and_as_text(wf, smtp):
+    text = (
+        "# Late\n\n${{ d.text }} ![x](https://a.b/x.png) [run](https://a.b/r) [j](javascript:x)\n\n"
+        "1. one\n2. two\n\n${{ table([{name: '*' + d.text + '*', n: 2}]) }}"
+    )
+    mail(wf, "markdown", text)
+    plain, html = forms(smtp)
+    assert smtp.message().get_content_type() == "multipart/alternative"
+    assert plain == (
+        f"Late\n\n{ODD} x run (https://a.b/r) j\n\n1. one\n2. two\n\nname | n\n*{ODD}* | 2\n"
+    )
+    assert "<h2>Late</h2>" in html and html.count("<td style=") == 2
+    assert not any(mark in html for mark in ("<b>", "<em>", "<img", "javascript"))
+
+
+def test_html_keeps_its_own_body_and_attachments(wf, smtp):
+    wf.write("a.csv", "1\n")
+    call(wf, "email.send", **NOTE, html="<p>Hi</p>", attachments=["a.csv"])
+    assert forms(smtp) == ["Hello", "<p>Hi</p>"]
+    assert [part.get_filename() for part in smtp.message().iter_attachments()] == ["a.csv"]
+
+
+ESCAPED = {
+    "<p title='${{ d.text }}'>${{ d.text }} ${{ d.n + 1 }}": f"<p title='{SHOWN}'>{SHOWN} 3",
+    "${{ if(d.n > 1, '<i>' + d.text + '</i>', d.text) }}": f"<i>{SHOWN}</i>",
+    "${{ d.none ?? '<hr>' }}${{ d.text ?? '<hr>' }}": f"<hr>{SHOWN}",
+    "${{ join(map([d.text, 'a'], cell), '<br>') }}": f"<td>{SHOWN}</td><br><td>a</td>",
+    "${{ join(d.list, '<br>') }}${{ join(['<hr>', d.text], d.text) }}": (
+        f"{SHOWN}<br>1<hr>{SHOWN}{SHOWN}"
+    ),
+    "${{ lower('<I>') }}.": "&lt;i&gt;.",
+    '<a href="${{ d.url }}" style="width:${{ d.n }}%">': (
+        '<a href="https://a.b/?c&amp;d" style="width:2%">'
+    ),
+    '<a href="/${{ d.url }}/${{ url_encode(d.url) }}">': (
+        '<a href="/{0}/{0}">'.format("https%3A%2F%2Fa.b%2F%3Fc%26d")
+    ),
+    "<p${{ if(d.n > 1, ' hidden', '') }}><style>a>b{}</style><!-- ' -->${{ d.n }}": (
+        "<p hidden><style>a>b{}</style><!-- ' -->2"
+    ),
+}
+
+
+def test_only_what_the_author_wrote_is_markup(wf, smtp):
+    mail(wf, "html", "\n".join([*ESCAPED, "${{ table([{a: d.text}]) }}"]))
+    plain, html = forms(smtp)
+    assert html.splitlines()[: len(ESCAPED)] == list(ESCAPED.values())
+    assert html.endswith(f">{SHOWN}</td></tr>\n</table>") and plain.endswith(f"a\n{ODD}\n")
+
+
+@pytest.mark.parametrize(
+    ("html", "code", "message"),
+    [
+        ("<p ${{ d.text }}>", 2, "would not read it as text"),
+        ("<${{ d.text }}>", 2, "would not read it as text"),
+        ("<p title=${{ d.text }}>", 2, "would not read it as text"),
+        ('<p onclick="${{ d.text }}">', 2, "would not read it as text"),
+        ("<style>${{ d.text }}</style>", 2, "would not read it as text"),
+        ("${{ if(d.n > 1, '<p ', '') }}${{ d.text }}", 2, "may leave a tag or a quote open"),
+        ('<a href="${{ d.text }}">', 1, "cannot start a link"),
+        ('<p style="color:${{ d.text }}">', 1, "cannot stand in a style"),
+        ("${{ d.n + d.n + '<br>' }}", 1, "must be a string, not an integer"),
+        ("${{ d.text }}", 1, "an untrusted value cannot be HTML"),
+        ("${{ replace('<i>x</i>', 'x', d.text) }}", 1, "an untrusted value cannot be HTML"),
+    ],
+)
+def test_a_value_that_would_not_stay_text_is_refused(wf, smtp, html, code, message):
+    assert message in mail(wf, "html", html, code=code).stderr
+    assert smtp.envelopes == []
+
+
+def test_a_trusted_page_is_sent_as_it_is(wf, smtp):
+    mail(wf, "html", "${{ inputs.page }}", "page=<p>Gr&uuml;&szlig;e<br>1 < 2 &c</p>")
+    assert forms(smtp) == ["Grüße\n1 < 2 &c\n", "<p>Gr&uuml;&szlig;e<br>1 < 2 &c</p>"]
+
+
+def test_a_message_has_one_form_and_a_model_writes_no_html(wf):
+    step = "steps: [{tool: email.send, with: {to: a@example.com, subject: S%s}]"
+    for rest, message in (
+        (", html: a, markdown: b}", "not both"),
+        ("}, fill: [html]", "a model cannot write 'html'"),
+        ("}", "needs the parameter 'body'"),
+    ):
+        assert message in wf("check", wf.workflow(step % rest), code=2).stderr

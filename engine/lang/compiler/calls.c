@@ -93,6 +93,7 @@ void wf_build_call(struct wf_compiler *c, const struct wf_visible *scope,
         if (!tool->lost_params || wf_is_unlisted(tool))
             check_names(c, record, keys[k], use->tool);
     }
+    wf_build_markup(c, record, names_under(record, "fill"), use);
 }
 
 /* Whether some unknown name, which was reported, is a misspelling of this one. */
@@ -120,8 +121,9 @@ void wf_require_arguments(struct wf_compiler *c, const struct wf_record *record,
                                fill = names_under(record, "fill");
     for (size_t i = 0; i < params->count && c->diags->error_count <= WF_MAX_DIAGS; i++) {
         const char *name = params->items[i].name;
-        if (!params->items[i].required || find_name(with, name) || find_name(fill, name) ||
-            is_misspelt(with, params, name) || is_misspelt(fill, params, name))
+        if (!params->items[i].required || wf_bindings_find(use->with, name) ||
+            find_name(fill, name) || is_misspelt(with, params, name) ||
+            is_misspelt(fill, params, name))
             continue;
         wf_diags_error(c->diags, wf_record_get(record, tool_key)->span, "'%s' needs the %s '%s'",
                        use->tool->name, noun_of(use->tool), name);
@@ -189,6 +191,7 @@ void wf_check_call(struct wf_compiler *c, const struct wf_unit *unit, const stru
         const struct wf_schema *schema = narrow(c, unit, wf_bindings_find(use->guards, param->name),
                                                 param, !tool_of(use)->lost_params);
         check_argument(c, wf_bindings_find(use->with, param->name), param, schema);
+        wf_escape_markup(c, use, param);
         check_argument(c, member(fallback, param->name), param, schema);
     }
 }

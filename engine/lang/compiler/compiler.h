@@ -263,6 +263,14 @@ struct wf_expr *wf_parse_expression(struct wf_compiler *c, const struct wf_visib
 bool wf_uses_sound_definitions(struct wf_compiler *c, const struct wf_expr *expr);
 void wf_check_definitions(struct wf_compiler *c, struct wf_unit *unit); /* all the others */
 
+/* markup.c */
+/* Where a call has HTML or Markdown, its `body` may be left out: the tool derives one. */
+void wf_build_markup(struct wf_compiler *c, const struct wf_record *record,
+                     struct wf_yaml_items filled, struct wf_tool_use *use);
+/* Makes data stay text in an argument that is HTML. That must have been checked. */
+void wf_escape_markup(struct wf_compiler *c, const struct wf_tool_use *use,
+                      const struct wf_param *param);
+
 /* references.c */
 void wf_bind_references(struct wf_compiler *c, const struct wf_visible *scope,
                         struct wf_parsed *parsed);

@@ -77,6 +77,7 @@ void wf_plan_loops(struct wf_arena *arena, struct wf_expr *expr) {
     if (!expr->slot_count)
         return;
     const struct planner p = {expr, WF_NEW_ARRAY(arena, uint64_t, expr->slot_count)};
+    expr->kept_count = 0;
     find_reads(&p, expr->root, 0);
     plan(&p, expr->root, 0);
 }

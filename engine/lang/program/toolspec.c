@@ -118,3 +118,10 @@ struct wf_digest wf_toolspec_digest(const struct wf_toolspec *tool) {
     wf_arena_release(&scratch);
     return digest;
 }
+
+bool wf_param_is_markup(const struct wf_toolspec *tool, const struct wf_param *param,
+                        const char *media_type) {
+    return param && !tool->folder &&
+           wf_text_equal(wf_get_text(wf_schema_source(param->schema), "contentMediaType"),
+                         media_type);
+}

@@ -135,6 +135,10 @@ static inline bool wf_is_result_reader(const struct wf_toolspec *tool) {
 /* `deny` is a list of tool names and risks. A risk covers those above it. */
 bool wf_policy_denies(const struct wf_value *deny, const struct wf_toolspec *tool);
 
+/* Whether a built-in tool's parameter, which may be NULL, has that `contentMediaType`. */
+bool wf_param_is_markup(const struct wf_toolspec *tool, const struct wf_param *param,
+                        const char *media_type);
+
 /* Of all that its author wrote, by which a worker knows that it has the same tool. */
 struct wf_digest wf_toolspec_digest(const struct wf_toolspec *tool);
 

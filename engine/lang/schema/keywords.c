@@ -402,6 +402,7 @@ static const struct wf_keyword keywords[] = {
     {"$schema", read_dialect, 0, 0, WF_HOLDS_DATA},
     {"$comment", read_note, 0, 0, WF_HOLDS_DATA},
     {"title", read_note, 0, 0, WF_HOLDS_DATA},
+    {"contentMediaType", read_note, 0, 0, WF_HOLDS_DATA},
     {"examples", read_anything, 0, 0, WF_HOLDS_DATA},
     {"deprecated", read_mark, 0, 0, WF_HOLDS_DATA},
     {"readOnly", read_mark, 0, 0, WF_HOLDS_DATA},

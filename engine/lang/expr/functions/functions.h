@@ -148,7 +148,10 @@ wf_literal_check wf_check_date_add, wf_check_date_diff, wf_check_date_trunc, wf_
 wf_function_body wf_fn_round, wf_fn_floor, wf_fn_ceil, wf_fn_abs, wf_fn_sum, wf_fn_number,
     wf_fn_fixed;
 /* table.c */
-wf_function_body wf_fn_table;
+wf_function_body wf_fn_table, wf_fn_html_table;
+/* html.c */
+wf_function_body wf_fn_html_text, wf_fn_html_items, wf_fn_html_link, wf_fn_html_style;
+void wf_put_html_text(struct wf_buf *out, struct wf_str text);
 /* cited.c */
 wf_function_body wf_fn_numbers, wf_fn_uncited;
 

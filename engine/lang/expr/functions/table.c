@@ -1,4 +1,4 @@
-/* table(): rows as a Markdown table whose cells stay text. */
+/* table(): rows as a Markdown or an HTML table whose cells stay text. */
 #include "base/json.h"
 #include "base/map.h"
 #include "lang/expr/functions/functions.h"
@@ -90,19 +90,55 @@ static bool holds_numbers(const struct wf_value *rows, struct wf_str field) {
     return types && !(types & ~(unsigned)WF_T_NUMBER);
 }
 
-const struct wf_value *wf_fn_table(const struct wf_call *call) {
+/* NULL on failure. */
+static const struct wf_value *columns_of(const struct wf_call *call) {
     const struct wf_value *rows = call->args[0];
     if (!wf_call_can_build(call, WF_STRING, wf_value_size(rows)))
         return NULL;
     const struct wf_value *columns = all_columns(call->arena, rows);
     if (call->count > 1)
         columns = chosen_columns(call, columns);
+    /* Even an empty cell takes three bytes. */
+    return columns && wf_call_can_build(call, WF_STRING, rows->count * columns->count * 3) ? columns
+                                                                                           : NULL;
+}
+
+/* Mail programs drop style sheets, so each cell carries its own style. */
+static void put_html_cell(struct wf_buf *out, struct wf_arena *arena, const char *tag,
+                          bool is_number, const struct wf_value *cell) {
+    wf_buf_printf(out,
+                  "<%s align=\"%s\" style=\"padding:6px 12px;border-bottom:1px solid #d0d7de\">",
+                  tag, is_number ? "right" : "left");
+    if (!wf_is_nothing(cell))
+        wf_put_html_text(out, wf_value_text(arena, cell));
+    wf_buf_printf(out, "</%s>", tag);
+}
+
+const struct wf_value *wf_fn_html_table(const struct wf_call *call) {
+    const struct wf_value *rows = call->args[0], *columns = columns_of(call);
     if (!columns || columns->count == 0)
         return columns ? wf_string(call->arena, "") : NULL;
-    /* Even an empty cell takes three bytes. */
-    if (!wf_call_can_build(call, WF_STRING, rows->count * columns->count * 3))
-        return NULL;
+    bool *are_numbers = WF_NEW_ARRAY(call->arena, bool, columns->count);
+    struct wf_buf out = {0};
+    wf_buf_puts(&out, "<table style=\"border-collapse:collapse;margin:12px 0\">\n<tr>");
+    for (size_t i = 0; i < columns->count; i++) {
+        are_numbers[i] = holds_numbers(rows, columns->members[i].key);
+        put_html_cell(&out, call->arena, "th", are_numbers[i], columns->members[i].value);
+    }
+    for (size_t r = 0; r < rows->count && out.length <= WF_EXPR_MAX_TEXT; r++) {
+        wf_buf_puts(&out, "</tr>\n<tr>");
+        for (size_t i = 0; i < columns->count; i++)
+            put_html_cell(&out, call->arena, "td", are_numbers[i],
+                          wf_get_n(rows->items[r], columns->members[i].key));
+    }
+    wf_buf_puts(&out, "</tr>\n</table>");
+    return wf_call_text(call, &out);
+}
 
+const struct wf_value *wf_fn_table(const struct wf_call *call) {
+    const struct wf_value *rows = call->args[0], *columns = columns_of(call);
+    if (!columns || columns->count == 0)
+        return columns ? wf_string(call->arena, "") : NULL;
     struct wf_buf out = {0};
     wf_buf_putc(&out, '|');
     for (size_t i = 0; i < columns->count; i++)
