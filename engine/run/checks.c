@@ -72,9 +72,10 @@ static enum wf_outcome test(const struct wf_scope *scope, const struct wf_step *
     if (outcome != WF_DONE || (holds && !reason))
         return outcome;
     outcome = wf_eval_text(scope, check->message, &message, result);
+    const struct wf_value *definitions = wf_template_definitions(arena, check->that);
     result->failed_check =
         WF_LIST_OF(arena, criterion ? wf_string(arena, criterion) : check->that->source,
-                   wf_string(arena, message));
+                   wf_string(arena, message), definitions);
     /* A person's decision is known by these words, so they are part of the state's format. */
     if (reason)
         *objection = wf_format(arena, "%s: %s", message ? message : "the judge refused it", reason);
@@ -82,6 +83,9 @@ static enum wf_outcome test(const struct wf_scope *scope, const struct wf_step *
         *objection = message ? message
                              : wf_format(arena, "this check is false: %s",
                                          wf_value_text(arena, check->that->source).ptr);
+    if (definitions && !message)
+        *objection =
+            wf_format(arena, "%s, where %s", *objection, wf_json_brief(arena, definitions, 1000));
     return outcome;
 }
 

@@ -1,10 +1,10 @@
 /* The two forms of a message that has HTML. */
 #include "email/email.h"
-#include "report/report.h"
+
+#include "common/prose.h"
 
 #include <cmark-gfm.h>
 #include <ctype.h>
-#include <stdlib.h>
 #include <strings.h>
 
 /* Mail programs drop style sheets, so each tag carries its own style. */
@@ -18,15 +18,15 @@ static const struct {
     {"<td>", "<td style=\"" CELL "\">"},
     {"<td ", "<td style=\"" CELL "\" "},
     {"<pre>", "<pre style=\"white-space:pre-wrap\">"},
-    {"<div class=\"prose\">", "<div style=\"font:15px/1.5 system-ui,Arial,sans-serif\">"},
 };
 
 bool wf_mail_render(struct wf_arena *arena, const struct wf_value *markdown, struct wf_str *html,
                     struct wf_error *err) {
-    struct wf_report report = {.arena = arena, .level = 2};
-    struct wf_buf out = {0};
-    const bool is_laid_out = wf_report_prose(&report, markdown, err);
-    for (const char *at = wf_buf_text(&report.html); is_laid_out && *at;) {
+    struct wf_buf plain = {0}, out = {0};
+    const bool is_laid_out = wf_prose_write(
+        &(struct wf_prose){arena, markdown->string, .level = 2, .html = &plain}, err);
+    wf_buf_puts(&out, "<div style=\"font:15px/1.5 system-ui,Arial,sans-serif\">\n");
+    for (const char *at = wf_buf_text(&plain); is_laid_out && *at;) {
         size_t i = *at == '<' ? 0 : WF_COUNT(styles);
         while (i < WF_COUNT(styles) && !wf_starts_with(at, styles[i].tag))
             i++;
@@ -39,8 +39,8 @@ bool wf_mail_render(struct wf_arena *arena, const struct wf_value *markdown, str
     }
     if (!is_laid_out)
         wf_error_hint(err, "attach what is long as a file");
-    wf_buf_free(&report.html);
-    wf_buf_free(&report.markdown);
+    wf_buf_puts(&out, "</div>\n");
+    wf_buf_free(&plain);
     *html = wf_buf_finish_str(&out, arena);
     return is_laid_out;
 }

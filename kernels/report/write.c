@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include "common/prose.h"
+
 #include <ctype.h>
 
 static bool needs_backslash(struct wf_str text, size_t at) {
@@ -54,4 +56,18 @@ struct wf_number_style wf_report_number_style(const struct wf_value *spec, int d
                                     .suffix = wf_get_text(spec, "suffix"),
                                     .plain = wf_get_bool(spec, "plain", false),
                                     .plus = wf_get_bool(spec, "signed", false)};
+}
+
+bool wf_report_prose(struct wf_report *report, const struct wf_value *markdown,
+                     struct wf_error *err) {
+    if (!wf_is(markdown, WF_STRING) || !wf_str_trim(markdown->string).len)
+        return true;
+    const struct wf_prose prose = {report->arena, markdown->string, report->title,
+                                   report->level, &report->html,    &report->markdown};
+    wf_report_markup(report, "<div class=\"prose\">\n", "");
+    const bool is_written = wf_prose_write(&prose, err);
+    wf_report_markup(report, "</div>\n", "\n");
+    if (markdown->string.len > WF_MAX_PROSE_BYTES)
+        wf_error_hint(err, "pass data as `tables`, or split the text into `sections`");
+    return is_written;
 }

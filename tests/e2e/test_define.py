@@ -165,6 +165,38 @@ def test_a_secret_in_a_definition_goes_only_where_secrets_may(wf):
     assert error[1] == "in login: a secret cannot be used here"
 
 
+def test_a_constant_is_checked_as_a_literal_is(wf):
+    flow = 'define: {n: 0}\nsteps: [{tool: file.list, with: {path: ., limit: "${{ n }}"}}]'
+    (error,) = errors(wf, flow)
+    assert error[0] == 2 and "limit" in error[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_reached"),
+    [
+        ("first(map(rows, r => r.text))", True),
+        ("text(find(rows, r => true))", True),
+        ("first(keys(group_by(rows, text)))", True),
+        ("join(map(zip(rows, rows), (a, b) => b.text))", True),
+        ("join(map(rows, r => 'mine'))", False),
+        ("string(count(rows, r => r.text == 'a'))", False),
+    ],
+)
+def test_explain_follows_a_models_text_through_functions(wf, line, is_reached):
+    flow = f"""
+        allow: [ledger]
+        define: {{rows: "${{{{ steps.ask.output }}}}", text: "${{{{ r => r.text }}}}"}}
+        steps:
+          - id: ask
+            llm: Rows?
+            returns: {{type: array, items: {{type: object}}}}
+          - {{tool: ledger, with: {{line: "${{{{ {line} }}}}"}}}}
+        """
+    report = wf("explain", wf.workflow(flow), "--json", code=None).json
+    (argument,) = report["tools"][0]["uses"][0]["args"]
+    assert (argument["freedom"] == "free_text") == is_reached
+
+
 def test_a_toolspec_cannot_reach_inputs_through_a_definition(wf):
     (error,) = errors(wf, TOOL.replace("tag: old", "tag: ${{ inputs.t }}") + "inputs: {t: string}")
     assert error[1] == "in label: a toolspec cannot read the workflow's inputs"

@@ -61,6 +61,28 @@ static const struct expr_row rows[] = {
     {"if(unknown, {a: 1}, {a: 'x', b: 2}).a", "an integer or a string"},
     {"merge({a: 1}, unknown).b", "anything"},
     {"(out ?? {}).total", "an integer"},
+    {"map(out.rows, r => r.nme)",
+     "! [nme] r has no field 'nme'; it has name, n // did you mean 'name'?"},
+    {"find(out.rows, r => r.n > 1).name", "a string or null"},
+    {"map(out.rows, r => {a: r.n})[0].b",
+     "! [b] map(out.rows, r => {a: r.n})[0] has no field 'b'; it has a"},
+    {"any(out.rows, r => r.name)",
+     "! [r.name] a condition must be a boolean, not a string // compare it, as in x != '' or "
+     "len(x) > 0; for a default value, use '?\?'"},
+    {"map(entries(group_by(out.rows, r => r.name)), (name, all) => all[0].x)",
+     "! [x] all[0] has no field 'x'; it has name, n"},
+    {"zip(out.rows, [1])[0][1]", "an integer"},
+    {"map(entries({a: 1}), e => e.key)",
+     "! [key] e is a list, so it has no field 'key' // a pair is e[0] and e[1], or name both: "
+     "(key, value) => ...; for a list of objects, use pluck"},
+    {"map(out.rows, (r, i) => i)",
+     "! [(r, i) => i] two parameters take a pair apart, but an item of out.rows is an object // "
+     "for each item with its position, go over zip(list, range(len(list)))"},
+    {"sort(out.rows, r => r)", "! [r] a key must be a number, a string or a list, not an object"},
+    {"date_trunc(text, 'wek')", "! ['wek'] 'wek' is not a unit of time // the units are second, "
+                                "minute, hour, day, week, month, quarter and year"},
+    {"parse_date(text, '%d.%m.')", "! ['%d.%m.'] the format has no year // a format is written as "
+                                   "in '%Y-%m-%d %H:%M:%S' or '%d %B %Y'"},
     {"out.note ?? 0", "an integer or a string"},
 };
 

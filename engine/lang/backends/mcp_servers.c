@@ -134,8 +134,10 @@ static void build_server(struct wf_compiler *c, struct wf_server_entry *server) 
     server->is_built = true;
     server->record = wf_record_item(c->diags, &server->unit->record, "mcp", server->node);
     wf_unit_declare_variables(c, server->unit);
-    const struct wf_visible scope = {.unit = server->unit, .in_toolspec = true, .in_server = true};
-    struct wf_tool_builder b = {c, NULL, &server->record, scope, scope};
+    struct wf_object_builder definitions = {.arena = c->arena};
+    const struct wf_visible scope = {
+        .unit = server->unit, .in_toolspec = true, .in_server = true, .definitions = &definitions};
+    struct wf_tool_builder b = {c, NULL, &server->record, scope, scope, NULL};
     b.secret_scope.secrets = &spec->secrets;
     wf_build_process(&b, &spec->process);
     spec->url = wf_build_typed(&b, &b.secret_scope, b.record, "url", WF_STRING);
@@ -143,6 +145,7 @@ static void build_server(struct wf_compiler *c, struct wf_server_entry *server) 
     if (spec->url)
         wf_check_url_safety(c, spec->url);
     wf_check_header_names(&b, wf_record_get(b.record, "headers"));
+    wf_close_definitions(&b);
     spec->digest = wf_digest_backend(&b);
     spec->era = (enum wf_mcp_era)wf_record_int(&server->record, "protocol", WF_MCP_ERA_AUTO);
     spec->start_timeout_ms =

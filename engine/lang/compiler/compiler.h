@@ -331,6 +331,7 @@ struct wf_tool_builder {
     struct wf_tool *tool; /* NULL for a server */
     const struct wf_record *record;
     struct wf_visible scope, secret_scope; /* only the latter may read `secrets` */
+    const struct wf_value *definitions;    /* those that the backend uses, once it is built */
 };
 
 /* toolspecs.c */
@@ -343,6 +344,8 @@ const struct wf_template *wf_build_typed(const struct wf_tool_builder *b,
                                          const struct wf_visible *scope,
                                          const struct wf_record *record, const char *key,
                                          enum wf_type type);
+/* Sets and returns `b->definitions`. Those that are used later are no part of the backend. */
+const struct wf_value *wf_close_definitions(struct wf_tool_builder *b);
 /* Of the record's keys that belong to a variant. Stored runs depend on its value. */
 struct wf_digest wf_digest_backend(const struct wf_tool_builder *b);
 

@@ -220,9 +220,10 @@ void wf_check_condition(struct wf_compiler *c, const struct wf_template *templat
 }
 
 static bool check_constant(struct wf_compiler *c, const struct wf_template *template,
-                           const struct wf_schema *schema, const char *name) {
+                           const struct wf_value *value, const struct wf_schema *schema,
+                           const char *name) {
     struct wf_error err;
-    if (wf_schema_check(schema, template->source, name, &err))
+    if (wf_schema_check(schema, value, name, &err))
         return true;
     wf_diags_error(c->diags, span_of(c, template), "%s", err.message);
     if (!wf_shape_may_be(wf_check_template(c, template), wf_schema_types(schema)))
@@ -236,7 +237,11 @@ bool wf_check_against(struct wf_compiler *c, const struct wf_template *template,
     if (!template || !schema)
         return true;
     if (template->kind == WF_TEMPLATE_CONSTANT)
-        return check_constant(c, template, schema, name);
+        return check_constant(c, template, template->source, schema, name);
+    const struct wf_definition *named =
+        template->expr ? wf_expr_lone_definition(template->expr) : NULL;
+    if (named && named->value && named->value->kind == WF_TEMPLATE_CONSTANT)
+        return check_constant(c, template, named->value->source, schema, name);
     if (!wf_check_types(c, template, wf_schema_types(schema), name))
         return false;
     bool ok = true;

@@ -74,6 +74,12 @@ static const struct wf_value *as_spelt(struct wf_arena *arena, const struct wf_y
     return words.count ? WF_LIST_OF(arena, node->value, wf_list_done(&words)) : wf_yaml_value(node);
 }
 
+const struct wf_value *wf_close_definitions(struct wf_tool_builder *b) {
+    b->definitions = b->scope.definitions->count ? wf_object_done(b->scope.definitions) : NULL;
+    b->scope.definitions = b->secret_scope.definitions = NULL;
+    return b->definitions;
+}
+
 struct wf_digest wf_digest_backend(const struct wf_tool_builder *b) {
     struct wf_object_builder keys = {.arena = b->c->arena};
     for (size_t i = 0; i < b->record->count; i++)
@@ -81,7 +87,7 @@ struct wf_digest wf_digest_backend(const struct wf_tool_builder *b) {
             wf_object_put(&keys, b->record->fields[i].key->name,
                           as_spelt(b->c->arena, b->record->fields[i].value));
     wf_object_put(&keys, "returns", wf_bool(wf_record_key(b->record, "returns") != NULL));
-    wf_object_put(&keys, "define", b->tool ? b->tool->spec.definitions : NULL);
+    wf_object_put(&keys, "define", b->definitions);
     return wf_digest_value(wf_object_done(&keys));
 }
 
@@ -133,7 +139,7 @@ void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool) {
     struct wf_object_builder definitions = {.arena = c->arena};
     const struct wf_visible scope = {
         .unit = tool->unit, .locals = &params, .in_toolspec = true, .definitions = &definitions};
-    struct wf_tool_builder b = {c, tool, &tool->record, scope, scope};
+    struct wf_tool_builder b = {c, tool, &tool->record, scope, scope, NULL};
     b.secret_scope.secrets = &spec->secrets;
     wf_unit_declare_variables(c, tool->unit);
     tool->lost_params = type->build_params
@@ -144,8 +150,7 @@ void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool) {
     read_settings(&b, spec);
     if (type->build)
         type->build(&b);
-    spec->definitions = definitions.count ? wf_object_done(&definitions) : NULL;
-    b.scope.definitions = b.secret_scope.definitions = NULL;
+    spec->definitions = wf_close_definitions(&b);
     build_output(&b, tool);
     build_hints(&b, spec);
     spec->probe = wf_build_argv(&b, "probe", NULL);

@@ -1,7 +1,7 @@
 /* Bounds the memory and time of work with cmark-gfm. It pads every row of a table, and copies a
  * link's definition to each use, so 40 KB of Markdown can take gigabytes. */
-#ifndef WF_REPORT_BOUNDED_H
-#define WF_REPORT_BOUNDED_H
+#ifndef WF_COMMON_BOUNDED_H
+#define WF_COMMON_BOUNDED_H
 
 #include "base/error.h"
 

@@ -1,18 +1,12 @@
-/* Markdown from an author or a model. It is parsed, made inert, and written again in both forms. */
-#include "report/report.h"
+#include "common/prose.h"
 
-#include "report/bounded.h"
+#include "common/bounded.h"
 
 #include <cmark-gfm-core-extensions.h>
 #include <strings.h>
 
 enum { OPTIONS = CMARK_OPT_STRIKETHROUGH_DOUBLE_TILDE };
-enum { MAX_BYTES = 1 << 20, MAX_NESTING = 64, LONGEST_LIST = 1000 };
-
-struct prose {
-    struct wf_report *report;
-    struct wf_str text;
-};
+enum { MAX_NESTING = 64, LONGEST_LIST = 1000 };
 
 static bool is_safe_link(const char *url) {
     static const char *const starts[] = {"https://", "http://", "mailto:", "#"};
@@ -75,28 +69,27 @@ static struct survey survey_of(struct wf_arena *arena, cmark_node *document) {
     return survey;
 }
 
-static void make_inert(const struct wf_report *report, cmark_mem *memory,
+static void make_inert(const struct wf_prose *prose, cmark_mem *memory,
                        const struct survey *survey) {
     for (size_t i = 0; i < survey->count; i++) {
         cmark_node *node = survey->nodes[i];
         const cmark_node_type type = cmark_node_get_type(node);
         if (type == CMARK_NODE_HTML_BLOCK || type == CMARK_NODE_HTML_INLINE) {
-            show_html_as_text(report->arena, memory, node);
+            show_html_as_text(prose->arena, memory, node);
         } else if (type == CMARK_NODE_IMAGE || /* it would make a request, or read a file */
                    (type == CMARK_NODE_LINK && !is_safe_link(cmark_node_get_url(node)))) {
             keep_only_text(node);
         } else if (type == CMARK_NODE_HEADING) {
-            const int level =
-                cmark_node_get_heading_level(node) - survey->top_level + report->level;
+            const int level = cmark_node_get_heading_level(node) - survey->top_level + prose->level;
             cmark_node_set_heading_level(node, level < 6 ? level : 6);
         }
     }
 }
 
-static void drop_repeated_title(const struct wf_report *report, cmark_node *document) {
+static void drop_repeated_title(const struct wf_prose *prose, cmark_node *document) {
     cmark_node *first = cmark_node_first_child(document), *text = cmark_node_first_child(first);
     if (cmark_node_get_type(first) == CMARK_NODE_HEADING && !cmark_node_next(text) &&
-        wf_text_equal(cmark_node_get_literal(text), report->title))
+        wf_text_equal(cmark_node_get_literal(text), prose->title))
         cmark_node_free(first);
 }
 
@@ -131,37 +124,29 @@ static const char *markdown_of(struct wf_arena *arena, cmark_mem *memory, cmark_
 
 static bool lay_out(cmark_mem *memory, void *context, struct wf_error *err) {
     static const char *const extensions[] = {"table", "strikethrough"};
-    const struct prose *prose = context;
-    struct wf_report *report = prose->report;
+    const struct wf_prose *prose = context;
     cmark_parser *parser = cmark_parser_new_with_mem(OPTIONS, memory);
     for (size_t i = 0; i < WF_COUNT(extensions); i++)
         cmark_parser_attach_syntax_extension(parser, cmark_find_syntax_extension(extensions[i]));
     cmark_parser_feed(parser, prose->text.ptr, prose->text.len);
     cmark_node *document = cmark_parser_finish(parser);
-    drop_repeated_title(report, document);
-    const struct survey survey = survey_of(report->arena, document);
+    drop_repeated_title(prose, document);
+    const struct survey survey = survey_of(prose->arena, document);
     if (survey.nesting > MAX_NESTING)
         return WF_FAIL(err, WF_ERR_INPUT, "the Markdown is nested more than %d levels deep",
                        MAX_NESTING);
-    make_inert(report, memory, &survey);
+    make_inert(prose, memory, &survey);
     const char *html =
         cmark_render_html(document, OPTIONS, cmark_parser_get_syntax_extensions(parser));
-    const char *markdown = markdown_of(report->arena, memory, document);
-    wf_report_markup(report, "<div class=\"prose\">\n", "");
-    wf_report_markup(report, html, markdown);
-    wf_report_markup(report, "</div>\n", "\n");
+    wf_buf_puts(prose->html, html);
+    if (prose->markdown)
+        wf_buf_puts(prose->markdown, markdown_of(prose->arena, memory, document));
     return true;
 }
 
-bool wf_report_prose(struct wf_report *report, const struct wf_value *markdown,
-                     struct wf_error *err) {
-    if (!wf_is(markdown, WF_STRING) || !wf_str_trim(markdown->string).len)
-        return true;
-    if (markdown->string.len > MAX_BYTES) {
-        wf_error_set(err, WF_ERR_INPUT, "the Markdown is longer than the limit of 1 MiB");
-        wf_error_hint(err, "pass data as `tables`, or split the text into `sections`");
-        return false;
-    }
+bool wf_prose_write(const struct wf_prose *prose, struct wf_error *err) {
+    if (prose->text.len > WF_MAX_PROSE_BYTES)
+        return WF_FAIL(err, WF_ERR_INPUT, "the Markdown is longer than the limit of 1 MiB");
     cmark_gfm_core_extensions_ensure_registered();
-    return wf_run_bounded(lay_out, &(struct prose){report, markdown->string}, err);
+    return wf_run_bounded(lay_out, (void *)prose, err);
 }

@@ -1,4 +1,4 @@
-#include "report/bounded.h"
+#include "common/bounded.h"
 
 #include "base/arena.h"
 
