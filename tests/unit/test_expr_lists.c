@@ -79,7 +79,7 @@ static const struct expr_row rows[] = {
 
     /* A search that has an index finds what one without does. */
     {"map(range(40), a => filter(range(60), b => b % 20 == a && b != 25)) == "
-     "map(range(40), a => filter(range(60), b => b != 25 && a == b % 20))",
+     "map(range(40), a => filter(range(60), b => b != 25 && !(a != b % 20)))",
      "true"},
     {"slice(map(range(12), a => [find(range(40), b => a == b % 10), "
      "find_last(range(40), b => b % 10 == a * 1.0)]), 9, 11)",
@@ -92,6 +92,9 @@ static const struct expr_row rows[] = {
     {"count(range(30000), a => find(range(30000), b => b * 2 == a) != null)", "15000"},
     {"count(range(30000), a => a in range(0, 30000, 3) || contains(range(20000), -a))", "10000"},
     {"count(range(30000), a => a > sum(range(30000)) / 30000)", "15000"},
+    {"count(range(30000), a => any(range(30000), b => b % 2 == 0 && b > 9 && b == a))", "14995"},
+    {"sum(map(range(30000), a => len(where(map(range(30000), b => {k: b % 7}), 'k', a))))",
+     "30000"},
     {"len(group_by(range(60000), n => n % 30000))", "30000"},
     {"count(range(99999), a => 'b' + string(a) in join(range(99999)))",
      "! 'b' + string(a) in join(range(99999)): the expression needs more than 200 million "

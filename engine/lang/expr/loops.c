@@ -1,8 +1,7 @@
 #include "lang/expr/loops.h"
 
-#include "base/json.h"
-#include "base/memory.h"
 #include "lang/expr/evaluator.h"
+#include "lang/expr/functions/functions.h"
 
 #include <stdlib.h>
 
@@ -99,7 +98,8 @@ const struct wf_value *wf_loop_map(struct wf_evaluator *e, const struct wf_expr_
 /* The index of `list` for `node`, or NULL where the list is to be read through. That is also so
  * when a key cannot be computed, since a search may end before it comes to that item. */
 static const struct wf_kept *index_of(struct wf_evaluator *e, const struct wf_expr_node *node,
-                                      const struct wf_value *list, bool lenient) {
+                                      const struct wf_value *list, const struct wf_value *field,
+                                      bool lenient) {
     if (!node->index || list->count < SHORTEST_INDEXED || !e->frames[node->index_level].turn)
         return NULL;
     struct wf_kept *index = &e->kept[node->index];
@@ -111,6 +111,9 @@ static const struct wf_kept *index_of(struct wf_evaluator *e, const struct wf_ex
     struct wf_arena *arena = e->arena;
     e->arena = frame->arena;
     index->value = node->key ? map_part(e, node, list, node->key, lenient) : list;
+    if (field)
+        index->value = wf_fn_pluck(&(struct wf_call){
+            e->arena, e->err, e, node, (const struct wf_value *const[]){list, field}, 2, lenient});
     e->arena = arena;
     e->gap = NULL;
     if (!index->value || !wf_memory_allows(2 * list->count * sizeof(size_t)) ||
@@ -120,6 +123,11 @@ static const struct wf_kept *index_of(struct wf_evaluator *e, const struct wf_ex
     wf_list_ranking(index->value, ranking);
     index->ranking = ranking;
     return index;
+}
+
+bool wf_loop_has_index(const struct wf_evaluator *e, const struct wf_expr_node *node) {
+    return node->index && e->kept[node->index].ranking &&
+           e->kept[node->index].turn == e->frames[node->index_level].turn;
 }
 
 /* How many keys come before `key`; with `or_equal`, also those that equal it. */
@@ -140,7 +148,7 @@ static size_t rank_of(struct wf_evaluator *e, const struct wf_kept *index,
 
 const struct wf_value *wf_loop_contains(struct wf_evaluator *e, const struct wf_expr_node *node,
                                         const struct wf_value *part, const struct wf_value *list) {
-    const struct wf_kept *index = index_of(e, node, list, false);
+    const struct wf_kept *index = index_of(e, node, list, NULL, false);
     if (index)
         return wf_bool(rank_of(e, index, part, false) != rank_of(e, index, part, true));
     return wf_spend(e, node, list->count + (wf_count(part) ? wf_work_of(list) : 0))
@@ -148,27 +156,32 @@ const struct wf_value *wf_loop_contains(struct wf_evaluator *e, const struct wf_
                : NULL;
 }
 
-/* The positions that a search has to try, in rising order. */
-struct candidates {
-    const size_t *positions; /* NULL for all */
-    size_t count;
-};
+static struct wf_candidates equal_to(struct wf_evaluator *e, const struct wf_kept *index,
+                                     const struct wf_value *sought) {
+    const size_t first = rank_of(e, index, sought, false);
+    return (struct wf_candidates){index->ranking + first, rank_of(e, index, sought, true) - first};
+}
 
-static struct candidates candidates_of(struct wf_evaluator *e, const struct wf_expr_node *call,
-                                       const struct wf_value *list, bool lenient) {
-    const struct wf_kept *index = index_of(e, call, list, lenient);
+struct wf_candidates wf_loop_where(const struct wf_call *call) {
+    const struct wf_kept *index =
+        index_of(call->evaluator, call->node, call->args[0], call->args[1], call->lenient);
+    return index ? equal_to(call->evaluator, index, call->args[2])
+                 : (struct wf_candidates){NULL, call->args[0]->count};
+}
+
+static struct wf_candidates candidates_of(struct wf_evaluator *e, const struct wf_expr_node *call,
+                                          const struct wf_value *list, bool lenient) {
+    const struct wf_kept *index = index_of(e, call, list, NULL, lenient);
     const struct wf_value *sought = index ? wf_node_eval(e, call->sought, lenient) : NULL;
     e->gap = NULL;
-    if (!sought)
-        return (struct candidates){NULL, list->count};
-    const size_t first = rank_of(e, index, sought, false);
-    return (struct candidates){index->ranking + first, rank_of(e, index, sought, true) - first};
+    return sought ? equal_to(e, index, sought) : (struct wf_candidates){NULL, list->count};
 }
 
 bool wf_loop_search(struct wf_evaluator *e, const struct wf_expr_node *call,
                     const struct wf_value *list, bool lenient, struct wf_search *search) {
-    const struct candidates candidates = search->for_false ? (struct candidates){NULL, list->count}
-                                                           : candidates_of(e, call, list, lenient);
+    const struct wf_candidates candidates = search->for_false
+                                                ? (struct wf_candidates){NULL, list->count}
+                                                : candidates_of(e, call, list, lenient);
     struct loop loop;
     enter(&loop, e, call, list);
     bool sound = true;

@@ -4,12 +4,14 @@
  * around a place, from 0 outside them all. A node's own level is that of the innermost loop whose
  * item it reads. Where that is further out than the node stands, its value is kept for as long as
  * that item is, and a list that is searched again and again gets an index. So a join of two lists
- * costs about their lengths, and not the product. Nothing here changes a result. */
+ * costs about their lengths, and not the product. Nothing here changes a result, but that an
+ * index passes over items on which another part of the function might have failed. */
 #ifndef WF_LANG_EXPR_LOOPS_H
 #define WF_LANG_EXPR_LOOPS_H
 
 #include "lang/expr/tree.h"
 
+struct wf_call;
 struct wf_evaluator;
 
 /* plan.c. Sets each node's `level`, `kept`, `index` and `sought`. */
@@ -31,6 +33,16 @@ struct wf_search {
 };
 bool wf_loop_search(struct wf_evaluator *e, const struct wf_expr_node *call,
                     const struct wf_value *list, bool lenient, struct wf_search *search);
+
+/* The positions that a search has to try, in rising order. */
+struct wf_candidates {
+    const size_t *positions; /* NULL for all */
+    size_t count;
+};
+/* Whether the list of `node` has an index, and so has been read through before. */
+bool wf_loop_has_index(const struct wf_evaluator *e, const struct wf_expr_node *node);
+/* For where(list, field, sought), which is `call`. */
+struct wf_candidates wf_loop_where(const struct wf_call *call);
 
 /* For `part in list`, which is `node`. */
 const struct wf_value *wf_loop_contains(struct wf_evaluator *e, const struct wf_expr_node *node,

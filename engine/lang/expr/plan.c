@@ -39,26 +39,39 @@ static void add_index(const struct planner *p, struct wf_expr_node *node, uint64
     node->index_level = innermost(reads);
 }
 
-/* Of `x => x.id == wanted && ...`, the comparison that every item found must pass. */
-static void plan_search(const struct planner *p, struct wf_expr_node *call, int level) {
-    const struct wf_expr_node *function = call->operands[1].node,
-                              *test = function->operands[0].node;
+/* Takes `test` for the call's index, if it is like `x.id == wanted`, and `wanted` changes more
+ * often than in the test that was taken before. */
+static void consider_test(struct wf_expr_node *call, const struct wf_expr_node *test) {
+    const uint64_t own = bit_of(call->operands[1].node->level);
     if (test->kind == WF_NODE_LOGIC && test->operands[0].op == WF_OP_AND)
-        test = test->operands[0].node;
+        for (size_t i = 0; i < test->count; i++)
+            consider_test(call, test->operands[i].node);
     if (test->kind != WF_NODE_BINARY || test->operands[1].op != WF_OP_EQUAL)
         return;
-    const uint64_t own = bit_of(function->level);
     const bool key_first = test->operands[0].node->reads & own;
-    call->key = test->operands[!key_first].node;
-    call->sought = test->operands[key_first].node;
-    if (!(call->sought->reads & own))
-        add_index(p, call, call->operands[0].node->reads | (call->key->reads & ~own), level);
+    const struct wf_expr_node *key = test->operands[!key_first].node,
+                              *sought = test->operands[key_first].node;
+    if ((key->reads & own) && !(sought->reads & own) &&
+        (!call->key || sought->level > call->sought->level)) {
+        call->key = key;
+        call->sought = sought;
+    }
+}
+
+static void plan_search(const struct planner *p, struct wf_expr_node *call, int level) {
+    const struct wf_expr_node *function = call->operands[1].node;
+    consider_test(call, wf_node_body(function));
+    if (call->key)
+        add_index(p, call,
+                  call->operands[0].node->reads | (call->key->reads & ~bit_of(function->level)),
+                  level);
 }
 
 /* `node` would be computed once for each item of the loop at `level`. */
 static void plan(const struct planner *p, struct wf_expr_node *node, int level) {
     const bool is_free = node->kind == WF_NODE_LITERAL || node->kind == WF_NODE_PARAMETER;
     node->kept = node->index = 0;
+    node->key = node->sought = NULL;
     if (node->kind != WF_NODE_FUNCTION && !is_free && node->level < level)
         node->kept = ++p->expr->kept_count;
     if (node->kind == WF_NODE_FUNCTION || node->kept)
@@ -67,6 +80,8 @@ static void plan(const struct planner *p, struct wf_expr_node *node, int level) 
         add_index(p, node, node->operands[1].node->reads, level);
     else if (node->kind == WF_NODE_CALL && node->function->rule == WF_GIVES_MEMBERSHIP)
         add_index(p, node, node->operands[0].node->reads, level);
+    else if (node->kind == WF_NODE_CALL && node->function->body == wf_fn_where)
+        add_index(p, node, node->operands[0].node->reads | node->operands[1].node->reads, level);
     else if (node->kind == WF_NODE_CALL && node->function->takes_condition)
         plan_search(p, node, level);
     for (size_t i = 0; i < node->count; i++)

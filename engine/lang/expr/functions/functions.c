@@ -2,6 +2,7 @@
 
 #include "lang/expr/definition.h"
 #include "lang/expr/evaluator.h"
+#include "lang/expr/loops.h"
 #include "lang/schema/regex.h"
 
 enum {
@@ -30,7 +31,7 @@ static const struct wf_function functions[] = {
     {{"string", "string(value)", "A string as it is, anything else as JSON."},
      wf_fn_string, 1, 1, {ANY}, .result = STRING, .reading = WF_READS_ALL},
     {{"number", "number(value)", "The number that a string such as `'-12.5'` spells."},
-     wf_fn_number, 1, 1, {STRING | NUMBER}, .result = NUMBER},
+     wf_fn_number, 1, 1, {STRING | NUMBER}, .result = NUMBER, .work = 20},
     {{"json", "json(value)", "A value as JSON text."},
      wf_fn_json, 1, 1, {ANY}, .result = STRING, .reading = WF_READS_ALL},
     {{"parse_json", "parse_json(text)", "The value that JSON text spells."},
@@ -53,9 +54,9 @@ static const struct wf_function functions[] = {
     {{"ends_with", "ends_with(text, suffix)", "Whether the text ends with the suffix."},
      wf_fn_ends_with, 2, 2, {STRING, STRING}, .result = BOOL},
     {{"matches", "matches(text, pattern)", "Whether the regex matches anywhere in the text."},
-     wf_fn_matches, 2, 2, {STRING, STRING}, .result = BOOL, .takes_pattern = true},
+     wf_fn_matches, 2, 2, {STRING, STRING}, .result = BOOL, .takes_pattern = true, .work = 20},
     {{"find_all", "find_all(text, pattern)", "Every match of the regex; of a match that set the first group, that group."},
-     wf_fn_find_all, 2, 2, {STRING, STRING}, .result = STRING, .rule = WF_GIVES_LIST, .takes_pattern = true},
+     wf_fn_find_all, 2, 2, {STRING, STRING}, .result = STRING, .rule = WF_GIVES_LIST, .takes_pattern = true, .work = 20},
     {{"basename", "basename(path)", "The last part of a path."},
      wf_fn_basename, 1, 1, {STRING}, .result = STRING},
 
@@ -64,20 +65,20 @@ static const struct wf_function functions[] = {
     {{"from_base64", "from_base64(text)", "The text that base64 spells, in either alphabet, padded or not."},
      wf_fn_from_base64, 1, 1, {STRING}, .result = STRING},
     {{"sha256", "sha256(text)", "The SHA-256 digest of the text, in lower-case hex."},
-     wf_fn_sha256, 1, 1, {STRING}, .result = STRING},
+     wf_fn_sha256, 1, 1, {STRING}, .result = STRING, .work = 20},
     {{"url_encode", "url_encode(value)", "A string or number as a part of a URL: all but letters, digits and `-._~` become `%XX`."},
      wf_fn_url_encode, 1, 1, {STRING | NUMBER}, .result = STRING},
 
     {{"date_add", "date_add(time, amount, zone?)", "The date or time that is `amount` later: `'-7d'`, `'1mo'`, `'1h30m'`."},
-     wf_fn_date_add, 2, 3, {STRING, STRING, STRING}, .result = STRING, .check_literal = wf_check_date_add},
+     wf_fn_date_add, 2, 3, {STRING, STRING, STRING}, .result = STRING, .check_literal = wf_check_date_add, .work = 16},
     {{"date_diff", "date_diff(a, b, unit, zone?)", "`a` minus `b` in `'seconds'`, `'minutes'`, `'hours'`, `'days'` or `'weeks'`, with any fraction; or in whole `'months'` or `'years'`."},
-     wf_fn_date_diff, 3, 4, {STRING, STRING, STRING, STRING}, .result = NUMBER, .check_literal = wf_check_date_diff},
+     wf_fn_date_diff, 3, 4, {STRING, STRING, STRING, STRING}, .result = NUMBER, .check_literal = wf_check_date_diff, .work = 16},
     {{"date_trunc", "date_trunc(time, unit, zone?)", "The start of its `'second'`, `'minute'`, `'hour'`, `'day'`, `'week'` (Monday), `'month'`, `'quarter'` or `'year'`."},
-     wf_fn_date_trunc, 2, 3, {STRING, STRING, STRING}, .result = STRING, .check_literal = wf_check_date_trunc},
+     wf_fn_date_trunc, 2, 3, {STRING, STRING, STRING}, .result = STRING, .check_literal = wf_check_date_trunc, .work = 16},
     {{"format_date", "format_date(time, format, zone?)", "The time as text in a format such as `'%d %B %Y'`."},
-     wf_fn_format_date, 2, 3, {STRING, STRING, STRING}, .result = STRING, .check_literal = wf_check_format_date},
+     wf_fn_format_date, 2, 3, {STRING, STRING, STRING}, .result = STRING, .check_literal = wf_check_format_date, .work = 16},
     {{"parse_date", "parse_date(text, format, zone?)", "The date or time that the text spells in that format."},
-     wf_fn_parse_date, 2, 3, {STRING, STRING, STRING}, .result = STRING, .check_literal = wf_check_parse_date},
+     wf_fn_parse_date, 2, 3, {STRING, STRING, STRING}, .result = STRING, .check_literal = wf_check_parse_date, .work = 16},
 
     {{"map", "map(list, function)", "What the function gives for each item."},
      wf_fn_map, 2, 2, {LIST, FUNCTION}, .rule = WF_GIVES_MAPPED, .reading = WF_READS_LITTLE},
@@ -107,7 +108,7 @@ static const struct wf_function functions[] = {
     {{"pluck", "pluck(list, key)", "The field `key` of each item."},
      wf_fn_pluck, 2, 2, {LIST, STRING}, .items = OBJECT | NUL, .rule = WF_GIVES_FIELDS},
     {{"where", "where(list, key, value)", "The items whose field `key` equals the value."},
-     wf_fn_where, 3, 3, {LIST, STRING, ANY}, .items = OBJECT | NUL, .rule = WF_GIVES_SOME_BY_KEY, .reading = WF_READS_ALL},
+     wf_fn_where, 3, 3, {LIST, STRING, ANY}, .items = OBJECT | NUL, .rule = WF_GIVES_SOME_BY_KEY, .reading = WF_READS_LITTLE},
     {{"sort", "sort(list, key?)", "Numbers or strings in rising order, or any items by `key`, which is a function or a field's name. Nulls come first; ties keep their order."},
      wf_fn_sort, 1, 2, {LIST, STRING | FUNCTION}, .rule = WF_GIVES_SOME_BY_KEY},
     {{"reverse", "reverse(list)", "The items, last first."},
@@ -128,7 +129,7 @@ static const struct wf_function functions[] = {
      wf_fn_merge, 2, WF_ANY_COUNT, {OBJECT}, .rule = WF_GIVES_MERGED},
 
     {{"round", "round(number, digits?)", "Rounded to `digits` decimals (0), with halves away from zero."},
-     wf_fn_round, 1, 2, {NUMBER, INT}, .result = NUMBER},
+     wf_fn_round, 1, 2, {NUMBER, INT}, .result = NUMBER, .work = 20},
     {{"floor", "floor(number)", "The integer at or below the number."},
      wf_fn_floor, 1, 1, {NUMBER}, .result = INT},
     {{"ceil", "ceil(number)", "The integer at or above the number."},
@@ -143,11 +144,11 @@ static const struct wf_function functions[] = {
      wf_fn_sum, 1, 1, {LIST}, .items = NUMBER, .result = NUMBER},
 
     {{"fixed", "fixed(number, digits)", "Text with thousands separators and exactly `digits` decimals: `1,234.50`."},
-     wf_fn_fixed, 2, 2, {NUMBER, INT}, .result = STRING},
+     wf_fn_fixed, 2, 2, {NUMBER, INT}, .result = STRING, .work = 20},
     {{"table", "table(rows, columns?)", "A Markdown table of a list of objects. `columns` is a list of fields, or `{field: heading}`."},
      wf_fn_table, 1, 2, {LIST, LIST | OBJECT}, .items = OBJECT, .rule = WF_GIVES_TABLE, .reading = WF_READS_ALL},
     {{"numbers", "numbers(text)", "The numbers that a text cites."},
-     wf_fn_numbers, 1, 1, {STRING}, .result = NUMBER, .rule = WF_GIVES_LIST},
+     wf_fn_numbers, 1, 1, {STRING}, .result = NUMBER, .rule = WF_GIVES_LIST, .work = 20},
     {{"uncited", "uncited(text, data)", "The numbers that a text cites and that match none in `data`."},
      wf_fn_uncited, 2, 2, {STRING, ANY}, .result = NUMBER, .rule = WF_GIVES_LIST, .reading = WF_READS_ALL},
 };
@@ -273,10 +274,13 @@ const struct wf_value *wf_call_text(const struct wf_call *call, struct wf_buf *o
     return text;
 }
 
-const struct wf_regex *wf_call_regex(const struct wf_call *call) {
+const struct wf_regex *wf_call_regex(const struct wf_call *call, struct wf_arena *scratch) {
+    enum { WORK_OF_COMPILING = 200 };
     if (call->node->regex)
         return call->node->regex;
-    const struct wf_regex *regex = wf_regex_compile(call->arena, call->args[1]->string, call->err);
+    if (!wf_spend(call->evaluator, call->node, WORK_OF_COMPILING + call->args[1]->string.len))
+        return NULL;
+    const struct wf_regex *regex = wf_regex_compile(scratch, call->args[1]->string, call->err);
     if (!regex)
         wf_call_fail(call, "%s", call->err->message);
     return regex;
@@ -295,7 +299,7 @@ static uint64_t work_of(enum wf_reading reading, const struct wf_value *value) {
 const struct wf_value *wf_function_apply(struct wf_call *call, const struct wf_value **args) {
     const struct wf_function *function = call->node->function;
     bool lacks_argument = false;
-    uint64_t work = WORK_OF_CALL;
+    uint64_t work = WORK_OF_CALL + function->work;
     for (size_t i = 0; i < call->count; i++) {
         if (call->node->operands[i].node->kind == WF_NODE_FUNCTION)
             continue;
@@ -313,7 +317,9 @@ const struct wf_value *wf_function_apply(struct wf_call *call, const struct wf_v
         return wf_null();
     if (!wf_spend(call->evaluator, call->node, work))
         return NULL;
-    for (size_t i = 0; function->items && wf_at(args[0], i); i++) {
+    for (size_t i = 0;
+         function->items && !wf_loop_has_index(call->evaluator, call->node) && wf_at(args[0], i);
+         i++) {
         const unsigned found = wf_types_of(args[0]->items[i]);
         if (!(function->items & found))
             return wf_call_fault(call, wf_fault_item(call->arena, function,

@@ -66,6 +66,7 @@ struct wf_function {
     bool takes_pattern;   /* its second argument is a regex */
     bool takes_condition; /* its second argument is a function that gives a boolean */
     enum wf_reading reading;
+    unsigned work; /* of a slow one: what a call costs beside that, in operators */
     wf_literal_check *check_literal; /* or NULL */
 };
 
@@ -99,8 +100,9 @@ const struct wf_value *wf_call_keys(const struct wf_call *call);
 const struct wf_value **wf_call_items(const struct wf_call *call, size_t count);
 /* Makes a string of `out`, unless it is past the limit, and frees it. */
 const struct wf_value *wf_call_text(const struct wf_call *call, struct wf_buf *out);
-/* The regex of the second argument. */
-const struct wf_regex *wf_call_regex(const struct wf_call *call);
+/* The regex of the second argument. One that is computed goes in `scratch`, which the body releases
+ * at once: no limit counts a regex's memory, and a loop may compute many. */
+const struct wf_regex *wf_call_regex(const struct wf_call *call, struct wf_arena *scratch);
 
 /* operators.c */
 /* Whether a string of `size` bytes, or a list of `size` items, is within the limits of an

@@ -79,8 +79,15 @@ const struct wf_value *wf_fn_pluck(const struct wf_call *call) {
 }
 
 const struct wf_value *wf_fn_where(const struct wf_call *call) {
+    const struct wf_candidates found = wf_loop_where(call);
+    if (found.positions) {
+        const struct wf_value **items = wf_call_items(call, found.count);
+        for (size_t i = 0; items && i < found.count; i++)
+            items[i] = call->args[0]->items[found.positions[i]];
+        return list_of(call, items, found.count);
+    }
     const struct wf_value *fields = wf_fn_pluck(call);
-    if (!fields)
+    if (!fields || !wf_call_spend(call, fields))
         return NULL;
     const struct wf_value **items = wf_call_items(call, fields->count);
     for (size_t i = 0; items && i < fields->count; i++)

@@ -174,10 +174,12 @@ static const struct wf_value *too_costly(const struct wf_call *call) {
 }
 
 const struct wf_value *wf_fn_matches(const struct wf_call *call) {
-    const struct wf_regex *regex = wf_call_regex(call);
+    struct wf_arena scratch = {0};
+    const struct wf_regex *regex = wf_call_regex(call, &scratch);
+    const enum wf_match match = regex ? wf_regex_search(regex, call->args[0]->string) : WF_MATCH_NO;
+    wf_arena_release(&scratch);
     if (!regex)
         return NULL;
-    const enum wf_match match = wf_regex_search(regex, call->args[0]->string);
     return match == WF_MATCH_TOO_COSTLY ? too_costly(call) : wf_bool(match == WF_MATCH_YES);
 }
 
@@ -199,11 +201,12 @@ static bool add_find(void *context, struct wf_str whole, struct wf_str group) {
 }
 
 const struct wf_value *wf_fn_find_all(const struct wf_call *call) {
-    const struct wf_regex *regex = wf_call_regex(call);
-    if (!regex)
-        return NULL;
+    struct wf_arena scratch = {0};
+    const struct wf_regex *regex = wf_call_regex(call, &scratch);
     struct finds finds = {call, true, .list = {.arena = call->arena}};
-    if (!wf_regex_each(regex, call->args[0]->string, add_find, &finds))
-        return too_costly(call);
+    const bool is_done = regex && wf_regex_each(regex, call->args[0]->string, add_find, &finds);
+    wf_arena_release(&scratch);
+    if (!is_done)
+        return regex ? too_costly(call) : NULL;
     return finds.fits ? wf_list_done(&finds.list) : NULL;
 }
