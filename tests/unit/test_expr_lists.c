@@ -59,8 +59,10 @@ static const struct expr_row rows[] = {
                                   "halves of a pair // write x => ..., or (a, b) => ..."},
     {"map(rows, (a, a) => a)", "! [a] the parameter 'a' is given twice"},
     {"map(rows, steps => 1)", "! [steps] 'steps' cannot be the name of a parameter"},
-    {"sum(rows, r => r.n)", "! [r =>] a function cannot stand here // give it to map, filter and "
-                            "their like, or name it under 'define'; 'at least' is written '>='"},
+    {"sum(rows, r => r.n)",
+     "! [r =>] a function cannot stand here // give it to map or filter, as in sum(map(list, x => "
+     "x.n)), or name it under 'define'; 'at least' is written '>='"},
+    {"map(rows, r -> r.n)", "! [>] expected a value, found '>' // a function is written x => ..."},
 
     {"[0.1 + 0.2, 0.3 - 0.1, 1.1 * 3, 19.99 * 100, 0.3 / 0.1, 0.3 % 0.1, -0.3 % 0.2]",
      "[0.3,0.2,3.3,1999.0,3.0,0.0,0.1]"},

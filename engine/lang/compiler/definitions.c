@@ -119,7 +119,12 @@ static const struct wf_definition *find(void *context, const char *name, bool is
 
 static void offer(void *context, struct wf_nearest *nearest) {
     const struct lookup *lookup = context;
-    wf_offer_names(lookup->c, nearest, &lookup->scope->unit->definitions);
+    const struct wf_map *all = &lookup->scope->unit->definitions;
+    for (size_t i = 0; i < all->capacity && lookup->c->diags->error_count < WF_MAX_DIAGS; i++) {
+        const struct wf_definition *definition = all->entries[i].pointer;
+        if (definition && definition->is_function)
+            wf_nearest_offer(nearest, definition->name);
+    }
 }
 
 struct wf_expr *wf_parse_expression(struct wf_compiler *c, const struct wf_visible *scope,

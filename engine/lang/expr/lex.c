@@ -259,6 +259,10 @@ static const char *describe_token(const struct wf_lexer *lexer) {
 
 void *wf_lex_unexpected(struct wf_lexer *lexer, const char *expected, const char *hint) {
     const char *habit = habit_hint(lexer);
+    const size_t end = lexer->previous_end;
+    if ((end >= 6 && wf_lex_has(lexer, end - 6, "lambda")) ||
+        (end && wf_lex_has(lexer, end - 1, "->")))
+        habit = "a function is written x => ...";
     const char *message =
         wf_format(lexer->arena, "expected %s, found %s", expected, describe_token(lexer));
     return wf_lex_fail(lexer, lexer->token.offset, lexer->token.end, message, habit ? habit : hint);

@@ -76,38 +76,6 @@ struct wf_expr_node *wf_parse_inner(struct wf_parser *p) {
     return parse_nested(p, LEVEL_OR);
 }
 
-/* The defined function whose name is the whole of the argument that starts here; or NULL. */
-static const struct wf_definition *passed_definition(struct wf_parser *p) {
-    if (p->lex.token.kind != WF_TOKEN_NAME)
-        return NULL;
-    const char *name = wf_lex_spelling(&p->lex);
-    const size_t next = wf_lex_skip_space(&p->lex, p->lex.token.end);
-    if (wf_find_parameter(p, name) ||
-        !(wf_lex_has(&p->lex, next, ")") || wf_lex_has(&p->lex, next, ",")))
-        return NULL;
-    const struct wf_definition *definition =
-        wf_find_definition(p, name, p->lex.token.offset, false);
-    return definition && definition->is_function ? definition : NULL;
-}
-
-/* An argument that may be a function. */
-static struct wf_expr_node *parse_passed(struct wf_parser *p) {
-    const size_t offset = p->lex.token.offset;
-    const struct wf_definition *definition = passed_definition(p);
-    if (!definition && !wf_at_function(&p->lex))
-        return wf_parse_inner(p);
-    if (definition)
-        wf_lex_next(&p->lex);
-    p->nesting++;
-    struct wf_expr_node *function =
-        definition ? wf_pass_definition(p, definition, offset) : wf_parse_function(p);
-    p->nesting--;
-    if (!function || function->arity == 1 || function->arity == 2)
-        return function;
-    return fail_at(p, function, "this function must take one item, or the two halves of a pair",
-                   "write x => ..., or (a, b) => ...");
-}
-
 static bool parse_object_key(struct wf_parser *p, struct wf_map *seen, struct wf_str *key) {
     const struct wf_token token = p->lex.token;
     if (token.kind != WF_TOKEN_NAME && token.kind != WF_TOKEN_STRING)
@@ -131,7 +99,7 @@ static struct wf_expr_node *parse_items(struct wf_parser *p, enum wf_node_kind k
             return NULL;
         const bool is_passed =
             function && node->count == 1 && (function->params[1] & WF_T_FUNCTION);
-        item.node = is_passed ? parse_passed(p) : wf_parse_inner(p);
+        item.node = is_passed ? wf_parse_passed(p) : wf_parse_inner(p);
         if (!wf_parser_add(p, node, item))
             return NULL;
         if (!wf_parser_accept(p, ",") && !wf_lex_is(&p->lex, closer))
@@ -139,16 +107,6 @@ static struct wf_expr_node *parse_items(struct wf_parser *p, enum wf_node_kind k
     }
     node->end = p->lex.previous_end;
     return node;
-}
-
-static const char *count_phrase(struct wf_arena *arena, const struct wf_function *function) {
-    const int least = function->least, most = function->most;
-    const char *noun = least == 1 ? "argument" : "arguments";
-    if (least == most)
-        return wf_format(arena, "%d %s", least, noun);
-    if (most == WF_ANY_COUNT)
-        return wf_format(arena, "at least %d %s", least, noun);
-    return wf_format(arena, "%d %s %d arguments", least, most == least + 1 ? "or" : "to", most);
 }
 
 static struct wf_expr_node *compile_pattern(struct wf_parser *p, struct wf_expr_node *call) {
@@ -195,30 +153,6 @@ static const char *function_hint(const struct wf_parser *p, const char *name) {
     return wf_function_hint(p->arena, nearest);
 }
 
-static bool has_its_arguments(struct wf_parser *p, const struct wf_expr_node *call) {
-    const struct wf_function *function = call->function;
-    const char *name = function->doc.name;
-    const char *hint = wf_format(p->arena, "write %s", function->doc.signature);
-    if (call->count < (size_t)function->least || call->count > (size_t)function->most)
-        return fail_at(p, call,
-                       wf_format(p->arena, "%s takes %s, not %zu", name,
-                                 count_phrase(p->arena, function), call->count),
-                       strcmp(name, "count") ? hint : "len(list) counts all the items");
-    if (function->params[1] != WF_T_FUNCTION || wf_passed_function(call))
-        return true;
-    const struct wf_expr_node *given = call->operands[1].node;
-    const char *text = wf_node_text(p->arena, given), *field = wf_text(wf_node_literal(given));
-    if (wf_function_find(text))
-        hint = wf_format(p->arena, "write x => %s(x)", text);
-    else if (field && wf_is_word(field, ""))
-        hint = wf_format(p->arena, "write x => x.%s", field);
-    else
-        hint = wf_format(p->arena, "name the item, as in %s",
-                         function->takes_condition ? "x => x.total > 100" : "x => x.total * 2");
-    return fail_at(p, given, wf_format(p->arena, "argument 2 of %s must be a function", name),
-                   hint);
-}
-
 static struct wf_expr_node *parse_call(struct wf_parser *p, const char *name, size_t offset) {
     const struct wf_definition *definition = wf_find_definition(p, name, offset, true);
     const struct wf_function *function = definition ? NULL : wf_function_find(name);
@@ -230,7 +164,7 @@ static struct wf_expr_node *parse_call(struct wf_parser *p, const char *name, si
     if (!call || definition)
         return call ? wf_use_definition(p, definition, call) : NULL;
     call->function = function;
-    if (!has_its_arguments(p, call))
+    if (!wf_has_its_arguments(p, call))
         return NULL;
     if (function->rule == WF_GIVES_BRANCH)
         guard_null_tests(call->operands[0].node);

@@ -1,4 +1,5 @@
-/* `x => EXPR` and `(a, b) => EXPR`. */
+/* `x => EXPR` and `(a, b) => EXPR`, and the arguments of the calls that may take one. */
+#include "lang/expr/functions/functions.h"
 #include "lang/expr/parser.h"
 
 static bool at_arrow(const struct wf_lexer *lexer) {
@@ -38,9 +39,10 @@ void *wf_refuse_function(struct wf_parser *p) {
     const size_t offset = lex->token.offset;
     while (!at_arrow(lex))
         wf_lex_next(lex);
-    return wf_lex_fail(lex, offset, lex->token.offset + 2, "a function cannot stand here",
-                       "give it to map, filter and their like, or name it under 'define'; "
-                       "'at least' is written '>='");
+    return wf_lex_fail(
+        lex, offset, lex->token.offset + 2, "a function cannot stand here",
+        "give it to map or filter, as in sum(map(list, x => x.n)), or name it under 'define'; "
+        "'at least' is written '>='");
 }
 
 const struct wf_parameter *wf_find_parameter(const struct wf_parser *p, const char *name) {
@@ -95,4 +97,70 @@ struct wf_expr_node *wf_parse_function(struct wf_parser *p) {
     const struct wf_operand body = {.node = wf_parse_inner(p)};
     p->parameters = outer;
     return wf_parser_add(p, function, body) ? function : NULL;
+}
+
+/* The defined function whose name is the whole of the argument that starts here; or NULL. */
+static const struct wf_definition *passed_definition(struct wf_parser *p) {
+    if (p->lex.token.kind != WF_TOKEN_NAME)
+        return NULL;
+    const char *name = wf_lex_spelling(&p->lex);
+    const size_t next = wf_lex_skip_space(&p->lex, p->lex.token.end);
+    if (wf_find_parameter(p, name) ||
+        !(wf_lex_has(&p->lex, next, ")") || wf_lex_has(&p->lex, next, ",")))
+        return NULL;
+    const struct wf_definition *definition =
+        wf_find_definition(p, name, p->lex.token.offset, false);
+    return definition && definition->is_function ? definition : NULL;
+}
+
+struct wf_expr_node *wf_parse_passed(struct wf_parser *p) {
+    const size_t offset = p->lex.token.offset;
+    const struct wf_definition *definition = passed_definition(p);
+    if (!definition && !wf_at_function(&p->lex))
+        return wf_parse_inner(p);
+    if (definition)
+        wf_lex_next(&p->lex);
+    p->nesting++;
+    struct wf_expr_node *function =
+        definition ? wf_pass_definition(p, definition, offset) : wf_parse_function(p);
+    p->nesting--;
+    if (!function || function->arity == 1 || function->arity == 2)
+        return function;
+    return wf_lex_fail(&p->lex, function->offset, function->end,
+                       "this function must take one item, or the two halves of a pair",
+                       "write x => ..., or (a, b) => ...");
+}
+
+static const char *count_phrase(struct wf_arena *arena, const struct wf_function *function) {
+    const int least = function->least, most = function->most;
+    const char *noun = least == 1 ? "argument" : "arguments";
+    if (least == most)
+        return wf_format(arena, "%d %s", least, noun);
+    if (most == WF_ANY_COUNT)
+        return wf_format(arena, "at least %d %s", least, noun);
+    return wf_format(arena, "%d %s %d arguments", least, most == least + 1 ? "or" : "to", most);
+}
+
+bool wf_has_its_arguments(struct wf_parser *p, const struct wf_expr_node *call) {
+    const struct wf_function *function = call->function;
+    const char *name = function->doc.name;
+    const char *hint = wf_format(p->arena, "write %s", function->doc.signature);
+    if (call->count < (size_t)function->least || call->count > (size_t)function->most)
+        return wf_lex_fail(&p->lex, call->offset, call->end,
+                           wf_format(p->arena, "%s takes %s, not %zu", name,
+                                     count_phrase(p->arena, function), call->count),
+                           strcmp(name, "count") ? hint : "len(list) counts all the items");
+    if (function->params[1] != WF_T_FUNCTION || wf_passed_function(call))
+        return true;
+    const struct wf_expr_node *given = call->operands[1].node;
+    const char *text = wf_node_text(p->arena, given), *field = wf_text(wf_node_literal(given));
+    if (wf_function_find(text))
+        hint = wf_format(p->arena, "write x => %s(x)", text);
+    else if (field && wf_is_word(field, ""))
+        hint = wf_format(p->arena, "write x => x.%s", field);
+    else
+        hint = wf_format(p->arena, "name the item, as in %s",
+                         function->takes_condition ? "x => x.total > 100" : "x => x.total * 2");
+    return wf_lex_fail(&p->lex, given->offset, given->end,
+                       wf_format(p->arena, "argument 2 of %s must be a function", name), hint);
 }

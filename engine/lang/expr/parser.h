@@ -43,6 +43,9 @@ bool wf_parser_may_nest(struct wf_parser *p, int levels);
 /* parse_function.c */
 bool wf_at_function(const struct wf_lexer *lexer);
 struct wf_expr_node *wf_parse_function(struct wf_parser *p);
+struct wf_expr_node *wf_parse_passed(struct wf_parser *p); /* an argument that may be one */
+/* Whether a built-in function has as many as it takes, and a function where it needs one. */
+bool wf_has_its_arguments(struct wf_parser *p, const struct wf_expr_node *call);
 /* For a function that starts at the current token, where none may stand. */
 void *wf_refuse_function(struct wf_parser *p);
 const struct wf_parameter *wf_find_parameter(const struct wf_parser *p, const char *name);

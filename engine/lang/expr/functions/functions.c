@@ -216,7 +216,11 @@ struct wf_fault wf_fault_argument(struct wf_arena *arena, const struct wf_functi
     struct wf_fault fault =
         wf_fault_type(arena, wf_format(arena, "argument %zu of %s", index + 1, function->doc.name),
                       wf_function_param(function, index), found);
-    if (!fault.hint)
+    if (function->body == wf_fn_date_add && index == 1)
+        fault.hint = "give the amount its unit, as in '-7d' or string(n) + 'd'";
+    else if (function->check_literal && index == 0 && (found & NUMBER))
+        fault.hint = "for seconds since 1970, write parse_date(string(n), '%s')";
+    else if (!fault.hint)
         fault.hint = wf_format(arena, "write %s", function->doc.signature);
     return fault;
 }
