@@ -201,9 +201,8 @@ const struct wf_zone *wf_zone_find(struct wf_str name, struct wf_error *err) {
     pthread_mutex_lock(&lock);
     const struct wf_map_entry *entry = wf_map_find(&known, name);
     const struct wf_zone *zone = entry ? entry->pointer : NULL;
-    const char *text =
-        zone ? NULL : wf_strndup(&scratch, name.ptr, wf_utf8_cut(name, LONGEST_NAME));
-    if (text && is_zone_name((struct wf_str){text, name.len}))
+    const char *text = zone ? "" : wf_strndup(&scratch, name.ptr, wf_utf8_cut(name, LONGEST_NAME));
+    if (!zone && is_zone_name((struct wf_str){text, name.len}))
         zone = load(&known, &scratch, text, err);
     pthread_mutex_unlock(&lock);
     if (!zone)

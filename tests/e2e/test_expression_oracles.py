@@ -1,4 +1,4 @@
-"""Dates and decimals, against Python's own."""
+"""Dates, decimals and loops, against Python's own."""
 
 import calendar
 import random
@@ -68,3 +68,44 @@ def test_decimals_agree_with_decimal(wf):
     assert compute(wf, [[float(n) for n in row] for row in rows], body) == [
         [float(n) for n in (a + b, a - b, a * b, a + b + c)] for a, b, c in rows
     ]
+
+
+def number(rng, names, depth):
+    """An integer, as wfrun and as Python write it."""
+    if not depth or rng.random() < 0.2:
+        return (rng.choice(names) if names and rng.random() < 0.8 else str(rng.randrange(9)),) * 2
+    (a, pa), (b, pb) = number(rng, names, depth - 1), number(rng, names, 0)
+    x = f"v{len(names)}"
+    (items, pitems), (body, pbody) = numbers(rng, names), number(rng, [*names, x], depth - 1)
+    test = f"{x} % 7 == {b}" if rng.random() < 0.5 else f"{x} > 3 && {b} == {x} - {a}"
+    ptest = f"{x} % 7 == {pb}" if "&&" not in test else f"{x} > 3 and {pb} == {x} - {pa}"
+    found = f"[{x} for {x} in {pitems} if {ptest}]"
+    return rng.choice(
+        [
+            (f"({a} + {b})", f"({pa} + {pb})"),
+            (f"mix({a}, {b})", f"sum(({pa}) * k % 5 for k in range({pb} % 4))"),
+            (f"if({a} in {items}, 1, 0)", f"int({pa} in {pitems})"),
+            (f"sum(map({items}, {x} => {body}))", f"sum([{pbody} for {x} in {pitems}])"),
+            (f"count({items}, {x} => {test})", f"len({found})"),
+            (f"(find_last({items}, {x} => {test}) ?? 0)", f"([0] + {found})[-1]"),
+        ]
+    )
+
+
+def numbers(rng, names):
+    start = number(rng, names, 0)[0]
+    return (rng.choice(["range(17)", f"range({start}, {start} + 17)"]),) * 2
+
+
+def test_kept_values_and_indexes_change_no_result(wf):
+    rng = random.Random(3)
+    cases = [number(rng, ["n"], 3) for _ in range(150)]
+    flow = {
+        "name": "loops",
+        "define": {"mix": "${{ (a, b) => sum(map(range(b % 4), k => a * k % 5)) }}"},
+        "steps": [{"set": 1}],
+        "outputs": {"all": [f"${{{{ map(range(10), n => {own}) }}}}" for own, _ in cases]},
+    }
+    results = wf(wf.write("flow.yaml", flow), "--json").json["outputs"]["all"]
+    for (own, python), got in zip(cases, results, strict=True):
+        assert got == eval(f"[{python} for n in range(10)]"), own

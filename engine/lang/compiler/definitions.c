@@ -83,7 +83,7 @@ static void build(struct wf_compiler *c, struct wf_unit *unit, struct wf_defined
 static const char *describe_cycle(struct wf_arena *arena, const struct wf_defined *first,
                                   const struct wf_defined *user) {
     const char *name = first->definition.name, *way = name;
-    for (; user != first; user = user->user)
+    for (; user && user != first; user = user->user)
         way = wf_format(arena, "%s -> %s", user->definition.name, way);
     return way == name ? wf_format(arena, "'%s' cannot use itself", name)
                        : wf_format(arena, "'%s' cannot use itself: %s -> %s", name, name, way);

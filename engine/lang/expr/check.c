@@ -97,9 +97,11 @@ static const struct wf_shape *check_object(const struct checker *c,
 static const struct wf_shape *any_field(const struct checker *c, const struct wf_shape *object) {
     if (!object || object->schema || present_types(object) != WF_T_OBJECT)
         return NULL;
-    const struct wf_shape *shape = object->field_count ? object->fields[0].shape : object->item;
-    for (size_t i = 1; i < object->field_count; i++)
-        shape = wf_shape_union(c->arena, shape, object->fields[i].shape);
+    const struct wf_shape *shape = object->item;
+    for (size_t i = 0; object->fields && i < object->field_count; i++) {
+        const struct wf_shape *field = object->fields[i].shape;
+        shape = i ? wf_shape_union(c->arena, shape, field) : field;
+    }
     return shape;
 }
 

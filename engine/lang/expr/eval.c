@@ -3,6 +3,7 @@
 #include "lang/expr/functions/functions.h"
 #include "lang/expr/loops.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 const struct wf_value wf_lacking = {.type = WF_NULL}, wf_undecided = {.type = WF_NULL};
@@ -189,9 +190,10 @@ static uint64_t work_of_operator(enum wf_op op, const struct wf_value *left,
 
 static const struct wf_value *eval_binary(struct wf_evaluator *e, const struct wf_expr_node *node,
                                           bool lenient) {
-    const struct wf_value *few[FEW_OPERANDS], **values = eval_operands(e, node, lenient, few);
+    const struct wf_value *few[FEW_OPERANDS] = {0}, **values = eval_operands(e, node, lenient, few);
     if (!values)
         return NULL;
+    assert(node->count > 1);
     const struct wf_value *left = values[0];
     for (size_t i = 1; i < node->count; i++) {
         const enum wf_op op = node->operands[i].op;
@@ -233,7 +235,7 @@ static const struct wf_value *eval_call(struct wf_evaluator *e, const struct wf_
         const struct wf_value *holds = wf_node_holds(e, node->operands[0].node, lenient);
         return holds ? wf_node_eval(e, node->operands[holds->boolean ? 1 : 2].node, lenient) : NULL;
     }
-    const struct wf_value *few[FEW_OPERANDS], **args = eval_operands(e, node, lenient, few);
+    const struct wf_value *few[FEW_OPERANDS] = {0}, **args = eval_operands(e, node, lenient, few);
     struct wf_call call = {.arena = e->arena,
                            .err = e->err,
                            .evaluator = e,
@@ -261,6 +263,7 @@ static const struct wf_value *compute(struct wf_evaluator *e, const struct wf_ex
     e->work++;
     switch (node->kind) {
     case WF_NODE_PARAMETER:
+        assert(e->slots);
         if (!e->slots[node->slot])
             e->gap = &open_parameter;
         return e->slots[node->slot];
@@ -296,7 +299,7 @@ static const struct wf_value *compute(struct wf_evaluator *e, const struct wf_ex
 
 const struct wf_value *wf_node_eval(struct wf_evaluator *e, const struct wf_expr_node *node,
                                     bool lenient) {
-    if (!node->kept || !e->frames[node->level].turn)
+    if (!e->frames || !node->kept || !e->frames[node->level].turn)
         return compute(e, node, lenient);
     const struct wf_frame *frame = &e->frames[node->level];
     struct wf_kept *kept = &e->kept[node->kept];

@@ -96,9 +96,11 @@ static struct wf_fault read_zone(struct wf_arena *arena, struct wf_str name,
 
 /* What each argument of each function is. */
 enum { TIME, AMOUNT, UNIT, ZONE, WRITTEN, READ, TEXT };
-static const char add_kinds[] = {TIME, AMOUNT, ZONE}, diff_kinds[] = {TIME, TIME, UNIT, ZONE},
-                  trunc_kinds[] = {TIME, UNIT, ZONE}, format_kinds[] = {TIME, WRITTEN, ZONE},
-                  parse_kinds[] = {TEXT, READ, ZONE};
+static const char add_kinds[WF_TYPED_PARAMS] = {TIME, AMOUNT, ZONE},
+                  diff_kinds[WF_TYPED_PARAMS] = {TIME, TIME, UNIT, ZONE},
+                  trunc_kinds[WF_TYPED_PARAMS] = {TIME, UNIT, ZONE},
+                  format_kinds[WF_TYPED_PARAMS] = {TIME, WRITTEN, ZONE},
+                  parse_kinds[WF_TYPED_PARAMS] = {TEXT, READ, ZONE};
 
 static struct wf_fault read_argument(struct wf_arena *arena, char kind, struct wf_str text,
                                      struct arguments *args) {
@@ -168,7 +170,7 @@ static struct wf_time with_clock(struct wf_time time, const struct wf_zone *zone
 
 static bool read_arguments(const struct wf_call *call, const char *kinds, struct arguments *args) {
     *args = (struct arguments){0};
-    for (size_t i = 0; i < call->count; i++) {
+    for (size_t i = 0; i < call->count && i < WF_TYPED_PARAMS; i++) {
         const struct wf_fault fault =
             read_argument(call->arena, kinds[i], call->args[i]->string, args);
         if (fault.message)
