@@ -3,6 +3,7 @@
 #include "explain/walk.h"
 
 #include "lang/backends/backends.h"
+#include "lang/backends/http.h"
 
 static void spend(const struct wf_view *view, double model_calls) {
     struct wf_walk *walk = view->walk;
@@ -188,9 +189,11 @@ static const struct wf_flow *walk_call(const struct wf_view *view, const struct 
                    ? NULL
                    : wf_walk_workflow(&inner, tool->skill, sink.args);
     }
+    if (tool->http && tool->http->pages)
+        sink.calls = wf_bound_times(arena, sink.calls, (double)tool->http->pages->max_pages);
     if (!walk->trial_rounds)
         WF_APPEND(arena, walk->sinks, walk->sink_count, sink);
-    walk->cost.tool_calls = wf_bound_sum(arena, walk->cost.tool_calls, view->times);
+    walk->cost.tool_calls = wf_bound_sum(arena, walk->cost.tool_calls, sink.calls);
     return wf_flow_held(arena, wf_flow_mix(arena, sink.args, NULL, WF_FREE_TEXT),
                         tool->returns ? wf_schema_source(tool->returns) : NULL);
 }

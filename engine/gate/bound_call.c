@@ -131,6 +131,8 @@ static const struct wf_value *read_ref(const void *context, struct wf_arena *are
     case WF_REF_INPUT:
         return ref->name ? wf_get(run->given.inputs, ref->name) : run->given.inputs;
     case WF_REF_LOCAL:
+        if (strcmp(ref->name, WF_ARGUMENT) == 0)
+            return wf_get(env->bound->args, ref->member);
         return strcmp(ref->name, "output") == 0 ? env->output : env->bound->args;
     default:
         return NULL;

@@ -37,6 +37,8 @@ def test_numbers_are_sent_as_they_were_written(wf, api):
     [sent] = api.requests
     assert sent.target == "/in?version=3.10&zip=01234&ids=1e3&ids=7"
     assert (sent.body.decode(), sent.headers["x-v"]) == (sent.target[4:], "2.0")
+    wf.flow(f"steps: [{{tool: http.get, with: {{url: '{api.url}/in', query: {written}}}}}]")
+    assert api.requests[1].target == sent.target
 
 
 def test_text_is_sent_as_it_is(wf, api):
@@ -53,9 +55,10 @@ def test_text_is_sent_as_it_is(wf, api):
 def test_a_file_is_the_body(wf, api, content):
     wf.write("a.PDF", content)
     request(wf, 'url: "API/in", file: "${{ params.path }}"', {"path": "a.PDF"}, tool=PATH)
-    [sent] = api.requests
-    assert (sent.method, sent.headers["content-type"]) == ("POST", "application/pdf")
-    assert sent.body == content
+    request(wf, 'url: "API/in", file: a.PDF')
+    assert [(sent.method, sent.headers["content-type"], sent.body) for sent in api.requests] == [
+        ("POST", "application/pdf", content)
+    ] * 2
 
 
 def test_multipart_sends_fields_and_only_the_files_that_the_author_named(wf, api):
@@ -84,11 +87,11 @@ def test_multipart_sends_fields_and_only_the_files_that_the_author_named(wf, api
 def test_an_upload_is_held_to_the_rules_of_paths(wf, api):
     wf.write(".env", "KEY=1")
     http = 'url: "API/in", file: "${{ params.path }}"'
-    assert "format: path" in refusal(wf, http, {"path": "a"}, tool="params: {path: string}")
     assert "cannot send" in failure(wf, http, {"path": "absent"}, tool=PATH)["message"]
     assert "ordinary file" in failure(wf, http, {"path": "."}, tool=PATH)["message"]
+    params = "params: {path: string}"  # a path all the same
     flow = f"""
-        tools: [{{name: up, risk: write, http: {{{http.replace("API", api.url)}}}, {PATH}}}]
+        tools: [{{name: up, risk: write, http: {{{http.replace("API", api.url)}}}, {params}}}]
         steps:
           - {{id: name, tool: echo, with: {{value: NAME}}}}
           - {{tool: up, with: {{path: "${{{{ steps.name.output.value }}}}"}}}}
@@ -294,7 +297,7 @@ def test_credentials_follow_no_redirect_to_another_origin(wf, api, oauth):
     [
         ("json: {}, form: {}", "cannot have 'form' too"),
         ("body: {a: 1}", "write 'json' in place of 'body'"),
-        ("file: report.pdf", "give it a 'default'"),
+        ('file: "out/${{ params.p }}"', "a path, or one parameter"),
         ('multipart: {a: {file: "${{ params.p }}", nme: x}}', "unknown key 'nme'"),
         ("auth: {bearer: a, basic: {user: b}}", "cannot have 'basic' too"),
         ("auth: {bearer: a}, headers: {authorization: b}", "'auth' sets this header"),

@@ -41,6 +41,8 @@ KINDS = {
     "tool": READ,
     "fill": {"tool": "ledger.read", "fill": ["line"]},
     "skill": {"skill": "inner.yaml"},
+    "http": {"http": {"url": "https://example.com/"}},
+    "command": {"command": ["sh", "-c", "while [ -e x.hold ]; do sleep 0.02; done; echo 1"]},
     "set": {"set": "x"},
     "steps": {"steps": [READ]},
     "llm": {"llm": "Say x."},
@@ -51,7 +53,7 @@ KINDS = {
 }
 ALL = " ".join(KINDS)
 MODELS = "fill llm route agent plan"
-CALLS = f"tool skill steps {MODELS}"
+CALLS = f"tool skill http command steps {MODELS}"
 FALLBACKS = {"fill": {"line": "x"}, "route": {"tool": "ledger.read", "args": {"line": "x"}}}
 FALSE = {"that": "${{ 1 > 2 }}"}
 
@@ -74,10 +76,19 @@ STEP_KEYS = {
     "max_repairs": (0, MODELS),
     "fallback": ("x", MODELS),
     "with": ({}, "fill skill"),
-    "guards": ({}, "tool fill skill"),
+    "guards": ({}, "tool fill skill http command"),
     "fill": (["line"], "fill"),
     "prompt": ("Choose.", "fill"),
-    "undo": (READ, "tool fill skill"),
+    "undo": (READ, "tool fill skill http command"),
+    "risk": ("read", "http command"),
+    "idempotent": (True, "http command"),
+    "rate_limit": ("1/s", "http command"),
+    "max_output": (10, "http command"),
+    "stdin": ("a", "command"),
+    "env": ({}, "command"),
+    "inherit_env": (True, "command"),
+    "cwd": (".", "command"),
+    "ok_exit": ([1], "command"),
     "output": (1, "steps"),
     "system": ("Be brief.", "llm"),
     "tools": (["echo"], "route agent plan"),
@@ -144,9 +155,9 @@ def answer(request):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_common_keys_work_for_each_kind_that_takes_them(wf, inner, model, kind):
+def test_the_common_keys_work_for_each_kind_that_takes_them(wf, inner, model, api, kind):
     def run(step, *flags, **options):
-        wf.write("flow.yaml", workflow({"id": "s", **KINDS[kind], **step}, outputs=outputs))
+        wf.write("flow.yaml", workflow({"id": "s", **KINDS[kind], **own, **step}, outputs=outputs))
         report = wf("flow.yaml", "--json", *flags, code=None, **options).json
         while report["status"] == "waiting":
             for request in report["pending"]:
@@ -154,6 +165,8 @@ def test_the_common_keys_work_for_each_kind_that_takes_them(wf, inner, model, ki
             report = wf("resume", report["run"], "--json", code=None).json
         return {**report, "step": next(step for step in report["steps"] if step["id"] == "s")}
 
+    own = {"http": {"http": {"url": api.url}}, "command": {"risk": "read"}}.get(kind, {})
+    api.respond = lambda request: Response({}, delay=30 * wf.exists("x.hold"))
     model.respond = answer
     outputs = {"out": "${{ steps.s.output }}"}
     assert run({})["status"] == "succeeded"
@@ -162,6 +175,7 @@ def test_the_common_keys_work_for_each_kind_that_takes_them(wf, inner, model, ki
     assert run({"repeat": {"max": 2, "until": False}})["error"]["kind"] == "limit"
     assert run({"check": FALSE})["error"]["kind"] == "check"
     assert run({"check": FALSE, "on_error": "continue"})["status"] == "partial"
+    assert run({"check": FALSE, "on_error": "ignore"})["status"] == "succeeded"
     if kind != "ask":  # whose answer is refused as it is given
         assert run({"returns": "${{ {'not': {}} }}"})["status"] == "failed"
     if kind != "set":

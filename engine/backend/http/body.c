@@ -85,7 +85,10 @@ static const char *path_of(const struct wf_bound_call *bound, const struct wf_va
     for (size_t i = 0; i < bound->place_count; i++)
         if (bound->places[i].resolved && wf_text_equal(bound->places[i].place.text.ptr, path))
             return bound->places[i].resolved;
-    return path;
+    if (!bound->caller->run->journal && path[0] == '/')
+        return path;
+    wf_error_set(err, WF_ERR_GUARD, "%s cannot send '%s': it is not known as a path, or cannot be resolved", bound->tool->name, path);
+    return NULL;
 }
 
 static bool plan_file(const struct wf_backend_env *env, struct wf_http_plan *plan,

@@ -37,15 +37,18 @@ static bool add_segments(const struct wf_bound_call *bound, const struct wf_valu
 }
 
 static bool add_url_part(const struct wf_backend_env *env, const struct wf_template *part,
-                         struct wf_buf *url, struct wf_error *err) {
+                         bool before_slash, struct wf_buf *url, struct wf_error *err) {
     const struct wf_toolspec *tool = env->bound->tool;
     const struct wf_value *value = wf_backend_eval(env, part, err);
     if (!value)
         return false;
     const bool in_query = strchr(wf_buf_text(url), '?') != NULL;
-    if (!in_query && reads_parameters(part) && !(tool->url_param && part == tool->http->url))
+    if (!in_query && reads_parameters(part) && url->length)
         return add_segments(env->bound, value, url, err);
-    const struct wf_str text = text_of(env->bound->caller->arena, value);
+    struct wf_str text = text_of(env->bound->caller->arena, value);
+    /* People end a base URL with a slash, and write one after it too. */
+    if (!url->length && text.len && text.ptr[text.len - 1] == '/' && before_slash)
+        text.len--;
     if (in_query && part->ref_count)
         wf_url_encode(url, text);
     else
@@ -60,8 +63,9 @@ const char *wf_http_build_url(const struct wf_backend_env *env, const struct wf_
     const bool in_parts = template->kind == WF_TEMPLATE_TEXT;
     struct wf_buf url = {0};
     bool ok = true;
+    const bool before_slash = in_parts && template->parts[1]->kind == WF_TEMPLATE_CONSTANT && wf_text(template->parts[1]->source)[0] == '/';
     for (size_t i = 0; ok && i < (in_parts ? template->part_count : 1); i++)
-        ok = add_url_part(env, in_parts ? template->parts[i] : template, &url, err);
+        ok = add_url_part(env, in_parts ? template->parts[i] : template, before_slash, &url, err);
     const char *whole = wf_buf_finish(&url, arena);
     return ok ? wf_trimmed(arena, (struct wf_str){whole, strcspn(whole, "#")}) : NULL;
 }

@@ -7,11 +7,11 @@
 #include <strings.h>
 
 static const struct wf_key http_keys[] = {
+    {KEY("url", TEMPLATE, "The address; a parameter may stand only after the host."),
+     .required = true},
     {KEY("method", CHOICE, "GET, or POST when there is a body, unless given."),
      CHOICES("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "get", "post", "put",
              "patch", "delete", "head", "options")},
-    {KEY("url", TEMPLATE, "The address; a parameter may stand only after the host."),
-     .required = true},
     {KEY("query", OBJECT, "Names and values for the query string."), .mistaken = " params "},
     {KEY("headers", OBJECT, "Request headers.")},
     {KEY("auth", RECORD, "The credentials: `bearer`, `basic` or `oauth2`."),
@@ -21,7 +21,7 @@ static const struct wf_key http_keys[] = {
     {KEY("multipart", OBJECT, "A body of parts; one written as {file: ...} sends that file."),
      .mistaken = " files "},
     {KEY("body", ANY, "A body of text, sent as it is.")},
-    {KEY("file", TEMPLATE, "A body that is a file: one parameter with `format: path`.")},
+    {KEY("file", TEMPLATE, "A body that is a file: its path, or the parameter that holds it.")},
     {KEY("ok_status", STATUSES, "The statuses that succeed, beside 2xx and 303."),
      .mistaken = " status_code "},
     {KEY("output", ANY, "The output, made from `response.status`, `.headers` and `.body`.")},
@@ -33,7 +33,7 @@ static const struct wf_key http_keys[] = {
 const struct wf_syntax wf_http_syntax = SYNTAX("'http'", http_keys);
 
 static const struct wf_key upload_keys[] = {
-    {KEY("file", TEMPLATE, "One parameter with `format: path`."), .required = true},
+    {KEY("file", TEMPLATE, "Its path, or the parameter that holds one or several."), .required = true},
     {KEY("filename", TEMPLATE, "The name that the server is told."), .mistaken = " name "},
     {KEY("type", TEMPLATE, "Its content type."), .mistaken = " content_type "},
 };
@@ -49,30 +49,57 @@ static const char *const body_keys[] = {[WF_BODY_JSON] = "json",
                                         [WF_BODY_TEXT] = "body",
                                         [WF_BODY_FILE] = "file"};
 
-const struct wf_yaml *wf_numbers_as_spelt(struct wf_arena *arena, const struct wf_yaml *node) {
+/* A copy whose items can be replaced. */
+static struct wf_yaml *copy_node(struct wf_arena *arena, const struct wf_yaml *node) {
+    struct wf_yaml *copy = WF_NEW(arena, struct wf_yaml);
+    *copy = *node;
+    copy->items = WF_NEW_ARRAY(arena, const struct wf_yaml *, node->count);
+    for (size_t i = 0; i < node->count; i++)
+        copy->items[i] = node->items[i];
+    return copy;
+}
+
+/* A number that JSON would spell in another way, as 3.10 or 01234, becomes text. */
+static const struct wf_yaml *numbers_as_spelt(struct wf_arena *arena, const struct wf_yaml *node) {
     if (!node || node->broken)
         return node;
-    struct wf_yaml copy = *node;
-    if (wf_is_number(node->value) && strcmp(node->text.ptr, wf_json(arena, node->value)) != 0)
-        copy.value = wf_string_n(arena, node->text);
-    for (size_t i = 0; i < node->count; i++) {
-        const struct wf_yaml *item = wf_numbers_as_spelt(arena, node->items[i]);
-        if (item != node->items[i] && copy.items == node->items)
-            copy.items = memcpy(WF_NEW_ARRAY(arena, const struct wf_yaml *, node->count),
-                                node->items, node->count * sizeof(const struct wf_yaml *));
-        if (item != node->items[i])
-            copy.items[i] = item;
+    struct wf_yaml *copy = NULL;
+    if (wf_is_number(node->value) && node->text.ptr &&
+        strcmp(node->text.ptr, wf_json(arena, node->value)) != 0) {
+        copy = copy_node(arena, node);
+        copy->value = wf_string_n(arena, node->text);
     }
-    return copy.value == node->value && copy.items == node->items
-               ? node
-               : memcpy(WF_NEW(arena, struct wf_yaml), &copy, sizeof copy);
+    for (size_t i = 0; i < node->count; i++) {
+        const struct wf_yaml *item = numbers_as_spelt(arena, node->items[i]);
+        if (item == node->items[i])
+            continue;
+        copy = copy ? copy : copy_node(arena, node);
+        copy->items[i] = item;
+    }
+    return copy ? copy : node;
+}
+
+const struct wf_yaml *wf_query_as_spelt(struct wf_compiler *c, const struct wf_tool *tool,
+                                        const struct wf_yaml *with) {
+    const struct wf_template *query = tool && tool->spec.http ? tool->spec.http->query : NULL;
+    const char *name = query ? wf_lone_parameter(query) : NULL;
+    const struct wf_param *param = name ? wf_params_find(&tool->spec.params, name) : NULL;
+    /* A schema that types its fields may want a number. */
+    if (!param || !param->schema || wf_count(wf_schema_property_names(c->arena, param->schema)) ||
+        wf_get(wf_schema_source(param->schema), "additionalProperties") || !wf_yaml_get(with, name))
+        return with;
+    struct wf_yaml *copy = copy_node(c->arena, with);
+    for (size_t i = 0; i < with->count; i++)
+        if (strcmp(with->keys[i]->text.ptr, name) == 0)
+            copy->items[i] = numbers_as_spelt(c->arena, with->items[i]);
+    return copy;
 }
 
 const struct wf_template *wf_build_sent(const struct wf_tool_builder *b,
                                         const struct wf_record *record, const char *key,
                                         unsigned types) {
     const struct wf_template *template = wf_build_value(
-        b->c, &b->secret_scope, wf_numbers_as_spelt(b->c->arena, wf_record_get(record, key)));
+        b->c, &b->secret_scope, numbers_as_spelt(b->c->arena, wf_record_get(record, key)));
     wf_check_types(b->c, template, types, key);
     return template;
 }
@@ -82,24 +109,60 @@ static bool says_path(const struct wf_schema *schema) {
     return wf_text_equal(wf_get_text(source, "format"), "path") || wf_get(source, "within");
 }
 
+static const struct wf_schema *as_path(const struct wf_tool_builder *b, const struct wf_value *source,
+                                       bool is_list) {
+    struct wf_arena *arena = b->c->arena;
+    const struct wf_value *path = WF_OBJECT_OF(arena, {"format", wf_string(arena, "path")});
+    if (is_list)
+        path = WF_OBJECT_OF(arena, {"items", path});
+    return wf_schema_load(arena, wf_schema_intersect(arena, source, path), b->tool->spec.origin,
+                          &(struct wf_error){0});
+}
+
+/* A file that the author names gets a parameter that can be nothing else. */
+static const char *add_fixed_file(const struct wf_tool_builder *b, const struct wf_template *file) {
+    struct wf_arena *arena = b->c->arena;
+    struct wf_params *params = &b->tool->spec.params;
+    const char *name = "file";
+    for (int n = 2; wf_params_find(params, name); n++)
+        name = wf_format(arena, "file_%d", n);
+    struct wf_param *all = WF_NEW_ARRAY(arena, struct wf_param, params->count + 1);
+    for (size_t i = 0; i < params->count; i++)
+        all[i] = params->items[i];
+    const struct wf_value *source =
+        WF_OBJECT_OF(arena, {"type", wf_string(arena, "string")}, {"const", file->source},
+                     {"default", file->source});
+    all[params->count] = (struct wf_param){name, file->loc, as_path(b, source, false),
+                                           .default_value = file->source, .is_advanced = true};
+    *params = (struct wf_params){all, params->count + 1};
+    return name;
+}
+
 /* The gate confines, hashes and ships a file only if a parameter's schema says that it is one. */
 static const char *file_parameter(const struct wf_tool_builder *b, const struct wf_template *file,
                                   bool may_be_list) {
     if (!file || wf_parsed_of(file)->is_unbound || b->tool->lost_params)
         return NULL;
+    if (file->kind == WF_TEMPLATE_CONSTANT && wf_is(file->source, WF_STRING) &&
+        file->source->string.len)
+        return add_fixed_file(b, file);
     const char *name = wf_lone_parameter(file);
-    const struct wf_param *param = name ? wf_params_find(&b->tool->spec.params, name) : NULL;
-    if (name &&
-        (!param || !param->schema || says_path(param->schema) || says_path(param->authored) ||
-         (may_be_list && says_path(wf_schema_items(param->schema)))))
+    if (!name) {
+        wf_diags_error(b->c->diags, wf_node_of(file)->span, "'file' must be a path, or one parameter");
+        wf_diags_hint(b->c->diags, "write file: ${{ params.path }}, and build the path under 'with'");
+        return NULL;
+    }
+    struct wf_param *param = (struct wf_param *)wf_params_find(&b->tool->spec.params, name);
+    if (!param || !param->schema)
         return name;
-    wf_diags_error(b->c->diags, wf_node_of(file)->span,
-                   "'file' must be one parameter with 'format: path'");
-    wf_diags_hint(b->c->diags,
-                  "write file: ${{ params.%s }}, and declare %s: {type: string, format: path}; "
-                  "for a fixed file, give it a 'default'",
-                  name ? name : "path", name ? name : "path");
-    return NULL;
+    const unsigned types = wf_schema_types(param->schema);
+    if ((types & WF_T_STRING) && !says_path(param->schema))
+        param->schema = as_path(b, wf_schema_source(param->schema), false);
+    if (param->schema && may_be_list && (types & WF_T_LIST) && !says_path(wf_schema_items(param->schema)))
+        param->schema = as_path(b, wf_schema_source(param->schema), true);
+    if (!param->schema)
+        wf_diags_error(b->c->diags, wf_node_of(file)->span, "'%s' needs 'format: path'", name);
+    return name;
 }
 
 static const struct wf_template *field_of(const struct wf_template *object, const char *key) {
@@ -206,6 +269,14 @@ static void build(const struct wf_tool_builder *b) {
         refuse_second_authorization(b, wf_record_get(&record, "headers"));
     wf_build_http_response(b, &record, http);
     adapt_params(b->c->arena, &b->tool->spec);
+}
+
+bool wf_http_only_reads(const struct wf_yaml *request) {
+    const char *method = wf_get_text(wf_yaml_value(request), "method");
+    for (enum wf_http_body kind = WF_BODY_JSON; !method && kind <= WF_BODY_FILE; kind++)
+        if (wf_yaml_key(request, body_keys[kind]))
+            return false;
+    return request && (!method || WF_IS_ONE_OF(method, "GET", "get", "HEAD", "head"));
 }
 
 bool wf_http_uploads(const struct wf_toolspec *tool, const char *param) {

@@ -66,6 +66,8 @@ struct wf_http_spec {
     const struct wf_http_pages *pages; /* or NULL */
 };
 
+/* Whether the mapping under `http`, which may be NULL, is a GET or a HEAD. */
+bool wf_http_only_reads(const struct wf_yaml *request);
 /* Whether the tool sends the file that `param` names, and so only reads it. */
 bool wf_http_uploads(const struct wf_toolspec *tool, const char *param);
 

@@ -4,8 +4,8 @@
 #include <strings.h>
 
 const char *wf_lone_parameter(const struct wf_template *template) {
-    if (!template->expr || template->ref_count != 1)
-        return NULL;
+    if (!template->expr || template->ref_count != 1 || wf_parsed_of(template)->stands_for)
+        return wf_parsed_of(template)->stands_for;
     const struct wf_ref *ref = template->refs[0];
     const struct wf_str words = wf_str_trim(wf_parsed_of(template)->text);
     const size_t root = strlen("params.");
@@ -35,8 +35,16 @@ static bool is_past_host(const char *start) {
     return host > 0 && start[host];
 }
 
+/* In a step, an argument may give the start of the URL, and is then judged as a whole one is. */
+static const char *base_parameter(const struct wf_template *url) {
+    const char *rest = url->kind == WF_TEMPLATE_TEXT ? wf_fixed_start(url->parts[1]) : NULL;
+    return rest && (rest[0] == '/' || rest[0] == '?') ? wf_parsed_of(url->parts[0])->stands_for
+                                                      : NULL;
+}
+
 const char *wf_check_url_safety(struct wf_compiler *c, const struct wf_template *url) {
     const char *parameter = wf_lone_parameter(url), *fixed = wf_fixed_start(url);
+    parameter = parameter ? parameter : base_parameter(url);
     if (parameter || !fixed)
         return parameter;
     if ((fixed[0] || url->kind == WF_TEMPLATE_CONSTANT) && strncasecmp(fixed, "http://", 7) != 0 &&

@@ -21,7 +21,7 @@ static const char *take_field(struct wf_arena *arena, const char **text) {
 
 bool wf_template_is_absent(struct wf_arena *arena, const struct wf_template *template,
                            const struct wf_env *env, struct wf_absence *absence) {
-    if (!template->expr || template->ref_count != 1)
+    if (!template->expr || template->ref_count != 1 || template->refs[0]->definition)
         return false;
     const struct wf_ref *ref = template->refs[0];
     const struct wf_str text = wf_parsed_of(template)->text;

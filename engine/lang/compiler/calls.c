@@ -75,11 +75,18 @@ static struct wf_bindings build_guards(struct wf_compiler *c, const struct wf_vi
     return (struct wf_bindings){all, count};
 }
 
+void wf_build_guards(struct wf_compiler *c, const struct wf_visible *scope,
+                     const struct wf_record *record, struct wf_tool_use *use) {
+    use->guards = build_guards(c, scope, record);
+    check_names(c, record, "guards", use->tool);
+}
+
 void wf_build_call(struct wf_compiler *c, const struct wf_visible *scope,
                    const struct wf_record *record, const char *tool_key, struct wf_tool_use *use) {
     const struct wf_yaml *name = wf_record_get(record, tool_key);
     struct wf_tool *tool = name ? wf_reach_tool(c, scope->unit, name->text.ptr, name->span) : NULL;
-    use->with = wf_build_bindings(c, scope, wf_record_get(record, "with"), wf_build_template);
+    const struct wf_yaml *with = wf_query_as_spelt(c, tool, wf_record_get(record, "with"));
+    use->with = wf_build_bindings(c, scope, with, wf_build_template);
     use->guards = build_guards(c, scope, record);
     if (!tool)
         return;

@@ -267,6 +267,7 @@ const struct wf_block *wf_compile_steps(struct wf_arena *arena, struct wf_str ya
                                         struct wf_diags *diags) {
     const struct wf_catalog catalog = {.folder = "/", .read = read_nothing, .list = list_nothing};
     struct wf_compiler c = start(arena, &catalog, diags);
+    c.in_plan = true;
     struct wf_unit *unit = wf_unit_of_text(&c, "<plan>", yaml);
     if (!unit->skill)
         return NULL;

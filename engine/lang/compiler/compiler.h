@@ -71,6 +71,7 @@ struct wf_tool {
     bool is_reached;
     size_t height;                  /* of a skill: the levels of skills in it, itself included */
     struct wf_server_entry *server; /* that lists it; or NULL */
+    struct wf_lifter *lifter; /* of a toolspec that is written in its step; or NULL */
     struct wf_tool *caller;         /* of a skill that is under way */
     struct wf_draft_choices *choices;
     size_t choices_count;
@@ -109,6 +110,7 @@ struct wf_compiler {
     struct wf_tool **with_choices;
     size_t with_choices_count;
     struct wf_map without_aids; /* the address of a parameter's value -> that of its schema */
+    bool in_plan; /* a model wrote the steps */
     bool in_lookups;            /* what is compiled now serves only `choices` */
 };
 
@@ -130,6 +132,7 @@ struct wf_visible {
     struct wf_object_builder *definitions; /* gathers the sources of those used; or NULL */
     struct wf_defined *defining;           /* whose value this is; or NULL */
     bool is_function;                      /* that value is one */
+    struct wf_lifter *lifter; /* of the toolspec; see lift.h */
     /* Where no expression may stand: what to call the place, and what to do instead. */
     const char *constant_place, *constant_hint;
 };
@@ -142,6 +145,7 @@ struct wf_parsed {
     struct wf_str text;           /* of an expression, without its markers */
     struct wf_unit *unit;
     const struct wf_local *locals;
+    const char *stands_for; /* the parameter that it reads in place of what was lifted; or NULL */
     bool is_checked;
     bool is_unbound; /* some reference of its own expression was reported */
     const struct wf_shape *shape;
@@ -355,8 +359,9 @@ struct wf_argv wf_build_argv(const struct wf_tool_builder *b, const char *key,
 void wf_build_process(const struct wf_tool_builder *b, struct wf_process_spec *process);
 /* Returns the name of the parameter that is the whole URL, or NULL. */
 const char *wf_check_url_safety(struct wf_compiler *c, const struct wf_template *url);
-/* For a value that is sent as text: a number that JSON would spell otherwise, as 3.10, is text. */
-const struct wf_yaml *wf_numbers_as_spelt(struct wf_arena *arena, const struct wf_yaml *node);
+/* A call's `with`. If an argument is the tool's whole query, a number in it stays as it was spelt. */
+const struct wf_yaml *wf_query_as_spelt(struct wf_compiler *c, const struct wf_tool *tool,
+                                        const struct wf_yaml *with);
 void wf_check_header_names(const struct wf_tool_builder *b, const struct wf_yaml *headers);
 
 /* backends/mcp_servers.c */
@@ -379,6 +384,9 @@ void wf_assume_param(struct wf_compiler *c, struct wf_tool *tool, const char *na
 /* Reads the keys `with`, `guards` and `fill`, of those that `record` has. */
 void wf_build_call(struct wf_compiler *c, const struct wf_visible *scope,
                    const struct wf_record *record, const char *tool_key, struct wf_tool_use *use);
+/* Only `guards`, for a use that has its tool and its arguments. */
+void wf_build_guards(struct wf_compiler *c, const struct wf_visible *scope,
+ const struct wf_record *record, struct wf_tool_use *use);
 void wf_require_arguments(struct wf_compiler *c, const struct wf_record *record,
                           const char *tool_key, const struct wf_tool_use *use);
 /* `fallback` is a mapping of more arguments to check, or NULL. */

@@ -1,5 +1,5 @@
 /* From YAML to templates: finding the expressions, and where each one stands. */
-#include "lang/compiler/compiler.h"
+#include "lang/compiler/lift.h"
 
 static struct wf_parsed *new_parsed(struct wf_compiler *c, const struct wf_yaml *node,
                                     enum wf_template_kind kind) {
@@ -131,13 +131,16 @@ static void scan_expression(struct scanner *scanner) {
     parsed->text.len = length - 2;
     parsed->template.loc = wf_span_loc(wf_yaml_locate(&scanner->cursor, scanner->at, length + 3));
     parsed->template.refs = wf_expr_refs(parsed->template.expr, &parsed->template.ref_count);
-    if (!scanner->scope->defining)
+    const struct wf_template *part = &parsed->template;
+    if (scanner->scope->lifter)
+        part = wf_lift_expression(c, scanner->scope, parsed);
+    else if (!scanner->scope->defining)
         wf_bind_references(c, scanner->scope, parsed);
     if (scanner->scope->definitions)
         wf_object_put_all(scanner->scope->definitions,
-                          wf_template_definitions(c->arena, &parsed->template));
+                          wf_template_definitions(c->arena, part));
     end_literal(scanner);
-    WF_APPEND(c->arena, scanner->parts, scanner->part_count, &parsed->template);
+    WF_APPEND(c->arena, scanner->parts, scanner->part_count, part);
     scanner->expression_count++;
     scanner->at = start + length;
 }
@@ -235,6 +238,9 @@ static const struct wf_template *build(struct wf_compiler *c, const struct wf_vi
                                        const struct wf_yaml *node, bool trims) {
     if (node->broken)
         return unknown(c, node);
+    const struct wf_template *lifted = scope->lifter ? wf_lift_text(c, scope, node) : NULL;
+    if (lifted)
+        return lifted;
     if (wf_yaml_is(node, WF_STRING))
         return build_text(c, scope, node, trims);
     if (!node->count)

@@ -138,7 +138,7 @@ void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool) {
     struct wf_local params = {.name = "params"};
     struct wf_object_builder definitions = {.arena = c->arena};
     const struct wf_visible scope = {
-        .unit = tool->unit, .locals = &params, .in_toolspec = true, .definitions = &definitions};
+        .unit = tool->unit, .locals = &params, .in_toolspec = true, .definitions = &definitions, .lifter = tool->lifter};
     struct wf_tool_builder b = {c, tool, &tool->record, scope, scope, NULL};
     b.secret_scope.secrets = &spec->secrets;
     wf_unit_declare_variables(c, tool->unit);

@@ -39,6 +39,9 @@ void wf_check_fallback(const struct wf_step_builder *b);
 /* Takes a template's shape as that of the output, and holds it to `returns`. */
 void wf_check_output(const struct wf_step_builder *b, const struct wf_template *output);
 
+/* inline.c: the call of an `http` or a `command` step, with its toolspec. */
+void wf_build_inline_call(const struct wf_step_builder *b, struct wf_tool_use *use);
+
 /* offers.c */
 extern const struct wf_syntax wf_offer_syntax, wf_memory_syntax;
 /* clang-format off */

@@ -1,5 +1,6 @@
 #include "lang/kinds/tool.h"
 
+#include "lang/backends/http.h"
 #include "lang/kinds/builder.h"
 
 static const struct wf_key undo_keys[] = {
@@ -9,6 +10,18 @@ static const struct wf_key undo_keys[] = {
 };
 static const struct wf_syntax undo_syntax = SYNTAX("'undo'", undo_keys);
 
+/* clang-format off */
+#define GUARDS_KEY {KEY("guards", BINDINGS, "A narrower schema for some parameters.")}
+#define UNDO_KEY {KEY("undo", RECORD, "The call that reverses this one in a rollback."),           \
+    .table = &undo_syntax, .mistaken = " rollback compensate "}
+#define INLINE_KEYS GUARDS_KEY, UNDO_KEY,                                                          \
+    {KEY("risk", CHOICE, "What the call can do (`read` for a GET, else `write`)."),                \
+     CHOICES("read", "write", "destructive")},                                                     \
+    {KEY("idempotent", FLAG, "Whether the call is safe to make twice (true for `read`).")},        \
+    {KEY("rate_limit", RATE, "The most calls in a period, such as 5/s.")},                         \
+    {KEY("max_output", SIZE, "More output than this fails the call (16MiB).")}
+/* clang-format on */
+
 static const struct wf_key keys[] = {
     {KEY("tool", NAME, "Calls a tool or skill."), .selects = true,
      .mistaken = " uses call action "},
@@ -17,10 +30,26 @@ static const struct wf_key keys[] = {
     {KEY("with", BINDINGS, "The arguments that the author gives."),
      .mistaken = " args params inputs input arguments "},
     {KEY("fill", FILL, "The parameters that a model sets, each perhaps with a narrower schema.")},
-    {KEY("guards", BINDINGS, "A narrower schema for some parameters.")},
+    GUARDS_KEY,
     {KEY("prompt", TEMPLATE, "What the model is told, to fill the parameters.")},
-    {KEY("undo", RECORD, "The call that reverses this one in a rollback."), .table = &undo_syntax,
-     .mistaken = " rollback compensate "},
+    UNDO_KEY,
+};
+
+static const struct wf_key http_keys[] = {
+    {KEY("http", RECORD, "Makes an HTTP request."), .selects = true, .table = &wf_http_syntax,
+     .mistaken = " request fetch "},
+    INLINE_KEYS,
+};
+
+static const struct wf_key command_keys[] = {
+    {KEY("command", ARGV, "Runs a program with its arguments; no shell reads them."),
+     .selects = true, .mistaken = " cmd exec "},
+    INLINE_KEYS,
+    {KEY("stdin", ANY, "What the program reads (nothing).")},
+    {KEY("env", BINDINGS, "Environment variables to set.")},
+    {KEY("inherit_env", FLAG_OR_NAMES, "Environment variables to pass on, or true for all.")},
+    {KEY("cwd", TEMPLATE, "The folder to run in.")},
+    {KEY("ok_exit", EXIT_CODES, "The exit codes that mean success (0).")},
 };
 
 struct tool_draft {
@@ -61,6 +90,15 @@ static void build(const struct wf_step_builder *b) {
     else
         wf_refuse_key(b, "prompt", "with 'fill'",
                       "list under 'fill' the parameters that a model sets");
+    build_undo(b, own);
+}
+
+static void build_inline(const struct wf_step_builder *b) {
+    struct tool_draft *own = WF_NEW(b->c->arena, struct tool_draft);
+    struct wf_tool_use *call = &own->tool.call;
+    wf_build_inline_call(b, call);
+    b->step->tool = &own->tool;
+    b->step->risk = call->tool ? call->tool->risk : WF_RISK_READ;
     build_undo(b, own);
 }
 
@@ -134,3 +172,5 @@ static struct wf_step_parts parts(const struct wf_step *step) {
 
 const struct wf_kind wf_tool_kind = {KEYS(keys), .build = build, .shape = shape, .check = check,
                                      .parts = parts};
+const struct wf_kind wf_http_kind = {KEYS(http_keys), .build = build_inline, .shape = shape, .check = check, .parts = parts};
+const struct wf_kind wf_command_kind = {KEYS(command_keys), .build = build_inline, .shape = shape, .check = check, .parts = parts};

@@ -70,6 +70,9 @@ struct wf_choices {
     struct wf_names depends_on;       /* the other parameters that they read */
 };
 
+/* The name of a local that is the argument under its `member`; see lang/compiler/lift.h. */
+#define WF_ARGUMENT "$"
+
 /* Backends' templates see the local `params`, `env`, `run.id` and, where legal, `secrets`. */
 struct wf_argv {
     const struct wf_template *const *items; /* the first is a constant string */
@@ -104,6 +107,7 @@ struct wf_toolspec {
     const struct wf_value *examples;                 /* a list of argument objects, or NULL */
     enum wf_risk risk;                               /* of a skill: the highest that it can reach */
     bool idempotent;
+    bool is_inline; /* it is written in its one step, and named after that */
     int64_t timeout_ms;
     int64_t rate_calls, rate_period_ms; /* 0 without `rate_limit` */
     size_t max_output;

@@ -35,3 +35,13 @@ enum wf_outcome wf_run_tool(const struct wf_scope *scope, const struct wf_step *
         outcome = wf_plan_undo(scope, step, &call, result);
     return outcome;
 }
+
+enum wf_outcome wf_run_http(const struct wf_scope *scope, const struct wf_step *step,
+                            struct wf_result *result) {
+    return wf_run_tool(scope, step, result);
+}
+
+enum wf_outcome wf_run_command(const struct wf_scope *scope, const struct wf_step *step,
+                               struct wf_result *result) {
+    return wf_run_tool(scope, step, result);
+}

@@ -397,7 +397,8 @@ components:
     Fault:
       type: object
       required: [kind, message]
-      properties: {kind: *text, message: *text, hint: *maybe_text, step: *text}
+      properties:
+        {kind: *text, message: *text, hint: *maybe_text, step: *text, status: {type: integer}}
     Request:
       type: object
       required: [id, run, kind, step, tool, args, created]
