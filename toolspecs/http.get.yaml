@@ -1,5 +1,5 @@
 name: http.get
-description: Fetch a URL with GET. The output is the body, parsed when it is JSON.
+description: Fetch a URL with GET. The output is the body, parsed when it is JSON, or {path, bytes, type} of a file when it is not text.
 use_when: You need a page or an API's answer, and the request needs no key.
 avoid_when: The request needs headers, a secret or another method; declare a tool with an http backend.
 examples:

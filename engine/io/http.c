@@ -159,6 +159,8 @@ static void set_transport(struct exchange *exchange, struct wf_arena *scratch) {
     SET(exchange, NOSIGNAL, 1L);
     SET(exchange, QUICK_EXIT, 1L); /* so that cancelling does not wait for a name lookup */
     SET(exchange, TCP_KEEPALIVE, 1L);
+    SET(exchange, LOW_SPEED_LIMIT, (long)(exchange->request->stall_ms > 0));
+    SET(exchange, LOW_SPEED_TIME, (long)(exchange->request->stall_ms / 1000));
     SET(exchange, ERRORBUFFER, exchange->detail);
     SET(exchange, WRITEFUNCTION, take_body);
     SET(exchange, WRITEDATA, exchange);
@@ -295,6 +297,9 @@ static enum wf_http_end explain(const struct exchange *exchange, struct wf_arena
                      (long long)exchange->files.saved_bytes + (long long)exchange->body.length);
     else if (code == CURLE_ABORTED_BY_CALLBACK)
         wf_error_set(err, WF_ERR_TIMEOUT, "%s did not answer in time", host);
+    else if (code == CURLE_OPERATION_TIMEDOUT && exchange->end.sent && exchange->request->stall_ms)
+        wf_error_set(err, WF_ERR_TIMEOUT, "%s has stalled: nothing moved for %s", host,
+                     wf_format_duration(scratch, exchange->request->stall_ms));
     else if (exchange->end.sent)
         wf_error_set(err, WF_ERR_HTTP, "no whole answer came from %s: %s", host, detail);
     else

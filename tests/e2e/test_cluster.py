@@ -13,6 +13,7 @@ import pytest
 from commit_proxy import CommitProxy
 from driver import is_alive, wait_until
 from fleet import Fleet, Temporal, bucket, tls_front
+from http_apis import OAuthApi
 from plans import call, plan, ref
 from servers import Call, ModelServer, RecordingServer, Response, tls_context
 
@@ -430,6 +431,44 @@ def test_a_redirect_that_needs_approval_fails(wf, fleet, api):
     fleet.worker()
     assert "`hosts`" in wf(flow, code=1).stderr
     assert len(api.requests) == 1
+
+
+def test_a_worker_pages_with_its_own_token_and_moves_files(wf, fleet, api):
+    oauth = OAuthApi(api, lambda request: next(answers))
+    answers = iter(
+        [
+            Response([1], headers={"Link": "</b>; rel=next"}),
+            Response(status=429, headers={"Retry-After": 0}),
+            [2],
+            Response(b"\0\1", headers={"Content-Type": "image/png"}),
+            {},
+        ]
+    )
+    flow = fleet.flow(f"""
+        secrets: [S]
+        steps:
+          - id: list
+            http:
+              url: {api.url}/a
+              paginate: {{next: link}}
+              auth: &auth
+                oauth2:
+                  token_url: {api.url}/token
+                  client_id: shop
+                  client_secret: ${{{{ secrets.S }}}}
+            queue: QUEUE
+          - id: get
+            http: {{url: "{api.url}/${{{{ steps.list.output }}}}.png", auth: *auth}}
+            queue: QUEUE
+          - id: put
+            http: {{url: "{api.url}/in", file: "${{{{ steps.get.output.path }}}}", auth: *auth}}
+            queue: QUEUE
+    """)
+    fleet.worker(env={"S": oauth.client[1]})
+    wf(flow, "--allow=put")
+    paths = ["/token", "/a", "/b", "/b", "/1/2.png", "/in"]
+    assert [request.path for request in api.requests] == paths
+    assert api.requests[-1].body == b"\0\1"
 
 
 def test_a_killed_run_rejoins_its_effect_and_undoes_it_on_the_queue(wf, fleet):

@@ -65,7 +65,9 @@ def test_pages_can_be_counted_or_named_by_a_url_or_asked_for_in_a_body(wf, api):
     assert api.requests[-1].target == "/more"
 
     api.script({"rows": [1], "next": "c"}, {"rows": [2]})
-    search = f'url: "API/l", json: {{v: {{q: x}}}}, paginate: {{{reading}, param: v.after, in: body}}'
+    search = (
+        f'url: "API/l", json: {{v: {{q: x}}}}, paginate: {{{reading}, param: v.after, in: body}}'
+    )
     assert output(wf, search) == [1, 2]
     assert api.requests[-1].json == {"v": {"q": "x", "after": "c"}}
 
@@ -73,7 +75,11 @@ def test_pages_can_be_counted_or_named_by_a_url_or_asked_for_in_a_body(wf, api):
 @pytest.mark.parametrize(
     ("http", "pages", "said"),
     [
-        (LINK, [linked([1], "</a>; rel=next"), linked([2], "</a>; rel=next")], "leads back to page 2"),
+        (
+            LINK,
+            [linked([1], "</a>; rel=next"), linked([2], "</a>; rel=next")],
+            "leads back to page 2",
+        ),
         (CURSOR, [{"rows": [], "meta": {"next": n}} for n in "aba"], "3 leads back to page 2"),
         (LINK, [{"total": 1, "data": [1]}], "items: ${{ response.body.data }}"),
         (LINK, [linked([1], "</a>; rel=next"), Response('[{"a": ')], "is not JSON"),
@@ -142,7 +148,7 @@ def test_no_page_that_came_is_fetched_again(wf, api, trouble):
     assert [sent.query.get("page") for sent in api.requests] == [None, "2", "3", "3", "4"]
     wf("record", "r1")
     wf("test", "flow.test.yaml")
-    assert wf("explain", flow, "--json").json["tool_calls"]["most"] == 1000 * (3 if retry else 1)
+    assert wf("explain", flow, "--json").json["tool_calls"]["max"] == 1000 * (3 if retry else 1)
 
 
 def test_each_page_has_its_own_tries_at_a_busy_server(wf, api):

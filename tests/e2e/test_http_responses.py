@@ -97,7 +97,9 @@ def test_save_as_is_only_a_name_and_keeps_nothing_of_a_failure(wf, api):
         assert failure(wf, http, {"n": name}, tool="params: {n: string}")["kind"] == "guard"
     api.script(Response("gone", 404), Response(b"x" * 100_000))
     assert "gone" in failure(wf, GET + ", save_as: kept")["message"]
-    assert "larger than" in failure(wf, GET + ", save_as: kept", tool="max_output: 70000")["message"]
+    assert (
+        "larger than" in failure(wf, GET + ", save_as: kept", tool="max_output: 70000")["message"]
+    )
     assert not list(wf.dir.rglob("kept"))
 
 
@@ -117,12 +119,16 @@ def raw(wf):
 
 
 def head(length):
-    return f"HTTP/1.1 200 OK\r\nContent-Type: video/mp4\r\nContent-Length: {length}\r\n\r\n".encode()
+    return (
+        f"HTTP/1.1 200 OK\r\nContent-Type: video/mp4\r\nContent-Length: {length}\r\n\r\n".encode()
+    )
 
 
 @pytest.mark.parametrize("stalls", [True, False], ids=["stalls", "closes"])
 def test_half_a_body_is_an_error_and_no_file(wf, raw, stalls):
-    raw(lambda stream: (stream.write(head(99) + b"12345"), stream.flush(), stalls and stream.read()))
+    raw(
+        lambda stream: (stream.write(head(99) + b"12345"), stream.flush(), stalls and stream.read())
+    )
     error = failure(wf, GET, tool="timeout: 500ms" if stalls else "")
     assert ("had sent 5 bytes" if stalls else "no whole answer") in error["message"]
     assert error["kind"] == ("timeout" if stalls else "http")
@@ -232,10 +238,12 @@ def test_a_status_decides_what_is_tried_again(wf, api, status, risk, step, reque
     assert len({sent.headers["idempotency-key"] for sent in api.requests}) == 1
 
 
-def test_a_503_to_a_write_is_in_doubt(wf, api):
+def test_a_503_to_a_write_is_in_doubt_unless_it_is_idempotent(wf, api):
     api.script(busy(503))
     assert request(wf, GET, risk="write", code=3).json["pending"][0]["kind"] == "in_doubt"
-    assert len(api.requests) == 1
+    api.script(busy(503))
+    request(wf, GET + ", json: 1", risk="write", tool="idempotent: true")
+    assert len(api.requests) == 3
 
 
 def test_retry_after_is_honoured_or_else_the_call_fails(wf, api):

@@ -157,7 +157,11 @@ def test_a_command_takes_words_and_gives_text_or_json(wf):
     [
         ("-n", 'command: [echo, "VALUE"]', "starts with"),
         ("../outside/key", 'command: [cat, "VALUE"]', "outside the working folder"),
-        ("../outside/key", 'http: {url: "${{ env.API }}/a", file: "./VALUE"}', "outside the working"),
+        (
+            "../outside/key",
+            'http: {url: "${{ env.API }}/a", file: "./VALUE"}',
+            "outside the working",
+        ),
         (".env", 'http: {url: "${{ env.API }}/a", multipart: {a: {file: "VALUE"}}}', "hidden"),
         ("..", 'http: {url: "${{ env.API }}/a/VALUE"}', "another path"),
     ],

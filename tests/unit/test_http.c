@@ -191,10 +191,21 @@ static void test_urls(void **state) {
             fail_msg("%s against %s", rows[i].url, rows[i].entry);
     }
     assert_false(wf_url_parse(f->http, &f->arena, "http://example.com/a\nb", &url, &f->err));
-    assert_contains(f->err.hint, "%20");
+    assert_contains(f->err.hint, "line break");
+    assert_string_equal(wf_url_tidy(&f->arena, " https://ü@Bücher.example:8/ä b%2F%?x=é "),
+                        "https://ü@xn--bcher-kva.example:8/%C3%A4%20b%2F%25?x=%C3%A9");
+    assert_string_equal(wf_url_tidy(&f->arena, "http://a.example／@b/"), "http://a.example／@b/");
     struct wf_buf encoded = {0};
     wf_url_encode(&encoded, (struct wf_str){"a/b é&~\0", 9});
     assert_string_equal(wf_buf_finish(&encoded, &f->arena), "a%2Fb%20%C3%A9%26~%00");
+}
+
+static void test_a_stall_ends_a_call_that_has_time_left(void **state) {
+    struct fixture *f = *state;
+    f->request.stall_ms = 1000;
+    assert_int_equal(call(f, loopback_url(LOOPBACK(&f->arena, LOOPBACK_STALL))), WF_HTTP_LOST);
+    assert_int_equal(f->err.kind, WF_ERR_TIMEOUT);
+    assert_contains(f->err.message, "nothing moved for 1s");
 }
 
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
@@ -209,6 +220,7 @@ int main(void) {
         TEST(test_an_effect_is_sent_once),
         TEST(test_many_calls_wait_at_once_and_are_cancelled),
         TEST(test_urls),
+        TEST(test_a_stall_ends_a_call_that_has_time_left),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

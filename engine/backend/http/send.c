@@ -112,6 +112,7 @@ static bool begin(struct sending *sending, struct wf_reply *reply) {
     request->max_bytes = tool->max_output;
     request->public_only = tool->url_param && !wf_bound_call_trusts(bound, tool->url_param) &&
                            must_be_public(bound, request->url);
+    request->stall_ms = dispatch->timeout_ms == tool->timeout_ms ? tool->http->stall_ms : 0;
     request->not_repeatable = !tool->idempotent;
     request->headers =
         wf_http_with_default(arena, request->headers, "Idempotency-Key", dispatch->idempotency_key);
@@ -141,6 +142,8 @@ static bool exchange(const struct sending *sending, struct wf_http_reply *answer
                       tool->folder
                           ? "raise `max_output`, or keep the body as a file with `save_as`"
                           : "to keep it as a file, use a step with `http: {url, save_as}`");
+    if (reply->err.kind == WF_ERR_TIMEOUT)
+        wf_error_hint(&reply->err, "if the server needs longer, set `timeout`");
     if (reply->err.kind != WF_ERR_TIMEOUT || !wf_wait_expired(dispatch->wait)) {
         wf_error_prefix(&reply->err, "%s: ", tool->name);
         return false;

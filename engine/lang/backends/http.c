@@ -6,6 +6,8 @@
 #include <ctype.h>
 #include <strings.h>
 
+enum { LONGEST_TRANSFER_MS = 6 * 3600 * 1000 };
+
 static const struct wf_key http_keys[] = {
     {KEY("url", TEMPLATE, "The address; a parameter may stand only after the host."),
      .required = true},
@@ -268,6 +270,11 @@ static void build(const struct wf_tool_builder *b) {
     if (http->auth.scheme)
         refuse_second_authorization(b, wf_record_get(&record, "headers"));
     wf_build_http_response(b, &record, http);
+    if ((http->save_as || http->file_param || http->upload_count) &&
+        !wf_record_key(b->record, "timeout")) {
+        http->stall_ms = b->tool->spec.timeout_ms;
+        b->tool->spec.timeout_ms = LONGEST_TRANSFER_MS;
+    }
     adapt_params(b->c->arena, &b->tool->spec);
 }
 
