@@ -62,7 +62,9 @@ static const struct wf_value *sketch_step(struct wf_arena *arena, const struct w
         wf_list_add(&tools, wf_string(arena, parts.tools.items[i].tool->name));
     return WF_OBJECT_OF(arena, {"id", wf_string(arena, step->id)},
                         {"kind", wf_string(arena, wf_step_kind_word(step))},
-                        {"tool", wf_string(arena, parts.call && !parts.call->tool->is_inline ? parts.call->tool->name : NULL)},
+                        {"tool", wf_string(arena, parts.call && !parts.call->tool->is_inline
+                                                      ? parts.call->tool->name
+                                                      : NULL)},
                         {"tools", tools.count ? wf_list_done(&tools) : NULL},
                         {"risk", wf_string(arena, wf_risk_names[step->risk])},
                         {"model", wf_bool(wf_step_asks_model(step))},

@@ -42,7 +42,7 @@ struct wf_http_request {
     size_t part_count;
     const struct wf_http_download *download; /* or NULL */
     size_t max_bytes;                        /* of the reply's body, once decompressed */
-    int64_t stall_ms; /* it fails once nothing has moved for this long, in whole seconds; or 0 */
+    int64_t stall_ms;    /* it fails once nothing has moved for this long, in whole seconds; or 0 */
     bool public_only;    /* it is not sent to a private address, whatever the URL's name */
     bool not_repeatable; /* it must reach the server at most once, even if a connection drops */
     /* If set, it takes a reply of the type text/event-stream in place of `body`, piece by piece,

@@ -60,7 +60,8 @@ static const struct wf_value *error_of(struct wf_arena *arena, const struct wf_v
     const struct wf_value *error = wf_get(call, "error"), *hint = wf_get(error, "hint");
     return error ? WF_OBJECT_OF(arena, {"kind", wf_get(error, "kind")},
                                 {"message", wf_get(error, "message")},
-                                {"hint", wf_is_nothing(hint) ? NULL : hint}, {"status", wf_get(error, "status")})
+                                {"hint", wf_is_nothing(hint) ? NULL : hint},
+                                {"status", wf_get(error, "status")})
                  : NULL;
 }
 

@@ -62,8 +62,8 @@ enum wf_outcome wf_run_step(const struct wf_scope *scope, const struct wf_step *
         caller->tries.redo = wf_get_int(run->past.redos, step->id, 0);
 
     const struct wf_toolspec *tool = wf_step_tool(step);
-    struct wf_step_report report =
-        wf_report_begin(caller, wf_step_kind_word(step), tool && !tool->is_inline ? tool->name : NULL);
+    struct wf_step_report report = wf_report_begin(caller, wf_step_kind_word(step),
+                                                   tool && !tool->is_inline ? tool->name : NULL);
     /* Else a loop that gathers would store all that it has so far in each round. */
     if (own.round && (step->kind == WF_STEP_SET || step->kind == WF_STEP_GROUP))
         report.largest_output = report.largest_output / (size_t)own.round + ALWAYS_SHOWN_BYTES;

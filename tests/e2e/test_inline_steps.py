@@ -25,12 +25,12 @@ def test_a_request_reads_inputs_steps_items_and_definitions(wf, api):
         inputs: {repo: string, least: integer, note: {type: string, optional: true}}
         define: {base: "${{ env.API + '/v1' }}", floor: "${{ inputs.least }}"}
         steps:
-          - {id: label, set: "a&b"}
+          - {id: tag, set: "a&b"}
           - {id: never, when: false, set: 1}
           - id: get
             for_each: [x/y]
             http:
-              url: ${{ base }}/${{ split(inputs.repo, '/') }}/${{ item }}?l=${{ steps.label.output }}
+              url: ${{ base }}/${{ split(inputs.repo, '/') }}/${{ item }}?l=${{ steps.tag.output }}
               query: {note: "${{ inputs.note }}", day: "${{ len(run.date) }}"}
               output: ${{ filter(response.body.rows, r => r.n >= (steps.never.output ?? floor)) }}
           - id: post
@@ -145,7 +145,10 @@ def test_a_command_takes_words_and_gives_text_or_json(wf):
           - {id: words, set: ["a b", "c; touch marker"]}
           - {id: text, command: [printf, "%s|", "${{ steps.words.output }}", 1.10]}
           - {id: silent, command: [cat]}
-          - {id: value, command: [cat], stdin: {n: "${{ len(steps.text.output) }}"}, returns: object}
+          - id: value
+            command: [cat]
+            stdin: {n: "${{ len(steps.text.output) }}"}
+            returns: object
         allow: [text, silent, value]
         outputs: {all: "${{ [steps.text.output, steps.silent.output, steps.value.output.n] }}"}
     """)
@@ -180,7 +183,8 @@ def test_a_download_can_be_uploaded_and_the_run_replayed(wf, api):
         env: [API]
         steps:
           - {id: get, http: {url: "${{ env.API }}/a.png"}}
-          - {id: put, http: {method: PUT, url: "${{ env.API }}/b", file: "${{ steps.get.output.path }}"}}
+          - id: put
+            http: {method: PUT, url: "${{ env.API }}/b", file: "${{ steps.get.output.path }}"}
         allow: [put]
     """)
     assert (api.requests[1].headers["content-type"], api.requests[1].body) == ("image/png", b"\0\1")
@@ -193,7 +197,8 @@ def test_explain_follows_a_models_text_into_a_step(wf):
     flow = wf.workflow("""
         steps:
           - {id: say, llm: Say hello.}
-          - {id: post, http: {url: "https://example.com/in", json: {text: "${{ steps.say.output }}"}}}
+          - id: post
+            http: {url: "https://example.com/in", json: {text: "${{ steps.say.output }}"}}
     """)
     [warning] = wf("explain", flow, "--json", code=None).json["warnings"]
     assert (warning["tool"], warning["param"], warning["trail"]) == ("post", "text", ["say"])

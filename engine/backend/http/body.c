@@ -87,7 +87,9 @@ static const char *path_of(const struct wf_bound_call *bound, const struct wf_va
             return bound->places[i].resolved;
     if (!bound->caller->run->journal && path[0] == '/')
         return path;
-    wf_error_set(err, WF_ERR_GUARD, "%s cannot send '%s': it is not known as a path, or cannot be resolved", bound->tool->name, path);
+    wf_error_set(err, WF_ERR_GUARD,
+                 "%s cannot send '%s': it is not known as a path, or cannot be resolved",
+                 bound->tool->name, path);
     return NULL;
 }
 

@@ -63,7 +63,8 @@ const char *wf_http_build_url(const struct wf_backend_env *env, const struct wf_
     const bool in_parts = template->kind == WF_TEMPLATE_TEXT;
     struct wf_buf url = {0};
     bool ok = true;
-    const bool before_slash = in_parts && template->parts[1]->kind == WF_TEMPLATE_CONSTANT && wf_text(template->parts[1]->source)[0] == '/';
+    const bool before_slash = in_parts && template->parts[1]->kind == WF_TEMPLATE_CONSTANT &&
+                              wf_text(template->parts[1]->source)[0] == '/';
     for (size_t i = 0; ok && i < (in_parts ? template->part_count : 1); i++)
         ok = add_url_part(env, in_parts ? template->parts[i] : template, before_slash, &url, err);
     const char *whole = wf_buf_finish(&url, arena);

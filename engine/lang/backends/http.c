@@ -35,7 +35,8 @@ static const struct wf_key http_keys[] = {
 const struct wf_syntax wf_http_syntax = SYNTAX("'http'", http_keys);
 
 static const struct wf_key upload_keys[] = {
-    {KEY("file", TEMPLATE, "Its path, or the parameter that holds one or several."), .required = true},
+    {KEY("file", TEMPLATE, "Its path, or the parameter that holds one or several."),
+     .required = true},
     {KEY("filename", TEMPLATE, "The name that the server is told."), .mistaken = " name "},
     {KEY("type", TEMPLATE, "Its content type."), .mistaken = " content_type "},
 };
@@ -111,8 +112,8 @@ static bool says_path(const struct wf_schema *schema) {
     return wf_text_equal(wf_get_text(source, "format"), "path") || wf_get(source, "within");
 }
 
-static const struct wf_schema *as_path(const struct wf_tool_builder *b, const struct wf_value *source,
-                                       bool is_list) {
+static const struct wf_schema *as_path(const struct wf_tool_builder *b,
+                                       const struct wf_value *source, bool is_list) {
     struct wf_arena *arena = b->c->arena;
     const struct wf_value *path = WF_OBJECT_OF(arena, {"format", wf_string(arena, "path")});
     if (is_list)
@@ -150,8 +151,10 @@ static const char *file_parameter(const struct wf_tool_builder *b, const struct 
         return add_fixed_file(b, file);
     const char *name = wf_lone_parameter(file);
     if (!name) {
-        wf_diags_error(b->c->diags, wf_node_of(file)->span, "'file' must be a path, or one parameter");
-        wf_diags_hint(b->c->diags, "write file: ${{ params.path }}, and build the path under 'with'");
+        wf_diags_error(b->c->diags, wf_node_of(file)->span,
+                       "'file' must be a path, or one parameter");
+        wf_diags_hint(b->c->diags,
+                      "write file: ${{ params.path }}, and build the path under 'with'");
         return NULL;
     }
     struct wf_param *param = (struct wf_param *)wf_params_find(&b->tool->spec.params, name);
@@ -160,7 +163,8 @@ static const char *file_parameter(const struct wf_tool_builder *b, const struct 
     const unsigned types = wf_schema_types(param->schema);
     if ((types & WF_T_STRING) && !says_path(param->schema))
         param->schema = as_path(b, wf_schema_source(param->schema), false);
-    if (param->schema && may_be_list && (types & WF_T_LIST) && !says_path(wf_schema_items(param->schema)))
+    if (param->schema && may_be_list && (types & WF_T_LIST) &&
+        !says_path(wf_schema_items(param->schema)))
         param->schema = as_path(b, wf_schema_source(param->schema), true);
     if (!param->schema)
         wf_diags_error(b->c->diags, wf_node_of(file)->span, "'%s' needs 'format: path'", name);

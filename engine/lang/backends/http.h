@@ -64,8 +64,8 @@ struct wf_http_spec {
     const struct wf_template *output;  /* sees the local `response`; or NULL */
     const struct wf_template *save_as; /* or NULL */
     const struct wf_http_pages *pages; /* or NULL */
-    /* For one that moves a file and declares no `timeout`: the usual one, which then limits only how
-     * long it may stall. Else 0. */
+    /* For one that moves a file and declares no `timeout`: the usual one, which then limits only
+     * how long it may stall. Else 0. */
     int64_t stall_ms;
 };
 

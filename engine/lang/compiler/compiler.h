@@ -71,7 +71,7 @@ struct wf_tool {
     bool is_reached;
     size_t height;                  /* of a skill: the levels of skills in it, itself included */
     struct wf_server_entry *server; /* that lists it; or NULL */
-    struct wf_lifter *lifter; /* of a toolspec that is written in its step; or NULL */
+    struct wf_lifter *lifter;       /* of a toolspec that is written in its step; or NULL */
     struct wf_tool *caller;         /* of a skill that is under way */
     struct wf_draft_choices *choices;
     size_t choices_count;
@@ -110,7 +110,7 @@ struct wf_compiler {
     struct wf_tool **with_choices;
     size_t with_choices_count;
     struct wf_map without_aids; /* the address of a parameter's value -> that of its schema */
-    bool in_plan; /* a model wrote the steps */
+    bool in_plan;               /* a model wrote the steps */
     bool in_lookups;            /* what is compiled now serves only `choices` */
 };
 
@@ -132,7 +132,7 @@ struct wf_visible {
     struct wf_object_builder *definitions; /* gathers the sources of those used; or NULL */
     struct wf_defined *defining;           /* whose value this is; or NULL */
     bool is_function;                      /* that value is one */
-    struct wf_lifter *lifter; /* of the toolspec; see lift.h */
+    struct wf_lifter *lifter;              /* of the toolspec; see lift.h */
     /* Where no expression may stand: what to call the place, and what to do instead. */
     const char *constant_place, *constant_hint;
 };
@@ -359,7 +359,8 @@ struct wf_argv wf_build_argv(const struct wf_tool_builder *b, const char *key,
 void wf_build_process(const struct wf_tool_builder *b, struct wf_process_spec *process);
 /* Returns the name of the parameter that is the whole URL, or NULL. */
 const char *wf_check_url_safety(struct wf_compiler *c, const struct wf_template *url);
-/* A call's `with`. If an argument is the tool's whole query, a number in it stays as it was spelt. */
+/* A call's `with`. If an argument is the tool's whole query, a number in it stays as it was spelt.
+ */
 const struct wf_yaml *wf_query_as_spelt(struct wf_compiler *c, const struct wf_tool *tool,
                                         const struct wf_yaml *with);
 void wf_check_header_names(const struct wf_tool_builder *b, const struct wf_yaml *headers);
@@ -386,7 +387,7 @@ void wf_build_call(struct wf_compiler *c, const struct wf_visible *scope,
                    const struct wf_record *record, const char *tool_key, struct wf_tool_use *use);
 /* Only `guards`, for a use that has its tool and its arguments. */
 void wf_build_guards(struct wf_compiler *c, const struct wf_visible *scope,
- const struct wf_record *record, struct wf_tool_use *use);
+                     const struct wf_record *record, struct wf_tool_use *use);
 void wf_require_arguments(struct wf_compiler *c, const struct wf_record *record,
                           const char *tool_key, const struct wf_tool_use *use);
 /* `fallback` is a mapping of more arguments to check, or NULL. */

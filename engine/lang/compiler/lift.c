@@ -73,7 +73,8 @@ static const char *add_argument(struct wf_compiler *c, struct wf_lifter *lifter,
     struct wf_params *params = &lifter->tool->spec.params;
     if (params->count == WF_MAX_PARAMS)
         wf_diags_error(c->diags, wf_node_of(value)->span,
-                       "a step's request or command may have at most %d expressions", WF_MAX_PARAMS);
+                       "a step's request or command may have at most %d expressions",
+                       WF_MAX_PARAMS);
     const struct wf_template *other;
     for (size_t n = params->count > WF_MAX_PARAMS ? params->count : 2;
          (other = wf_map_get(&lifter->names, name)); n++) {
@@ -104,8 +105,9 @@ static void enlist(struct wf_compiler *c, const struct wf_lifter *lifter,
 }
 
 static void point_at_argument(struct wf_ref *ref, const char *param) {
-    *ref = (struct wf_ref){WF_REF_LOCAL,          WF_ARGUMENT,           param,
-                           .offset = ref->offset, .length = ref->length, .definition = ref->definition};
+    *ref = (struct wf_ref){
+        WF_REF_LOCAL,          WF_ARGUMENT,           param,
+        .offset = ref->offset, .length = ref->length, .definition = ref->definition};
 }
 
 /* `text` is an expression that is sure to parse. Messages point to where `like` stands. */
@@ -228,7 +230,8 @@ const struct wf_template *wf_lift_expression(struct wf_compiler *c, const struct
     } else {
         wf_bind_references(c, &scope->lifter->outer, parsed);
         enlist(c, scope->lifter, template);
-        return stand_in(c, parsed, add_argument(c, scope->lifter, place_for(scope, parsed), template));
+        return stand_in(c, parsed,
+                        add_argument(c, scope->lifter, place_for(scope, parsed), template));
     }
     return template;
 }

@@ -1,7 +1,7 @@
 /* An `http` or a `command` step is a toolspec and a call of it, written as one. While that toolspec
- * is built, whatever reads the workflow is lifted out of it: it becomes an argument of the call, and
- * a parameter stands in its place. So the gate judges such a step as it does any call, and secrets
- * stay in the toolspec, out of the journal. */
+ * is built, whatever reads the workflow is lifted out of it: it becomes an argument of the call,
+ * and a parameter stands in its place. So the gate judges such a step as it does any call, and
+ * secrets stay in the toolspec, out of the journal. */
 #ifndef WF_LANG_COMPILER_LIFT_H
 #define WF_LANG_COMPILER_LIFT_H
 

@@ -137,8 +137,7 @@ static void scan_expression(struct scanner *scanner) {
     else if (!scanner->scope->defining)
         wf_bind_references(c, scanner->scope, parsed);
     if (scanner->scope->definitions)
-        wf_object_put_all(scanner->scope->definitions,
-                          wf_template_definitions(c->arena, part));
+        wf_object_put_all(scanner->scope->definitions, wf_template_definitions(c->arena, part));
     end_literal(scanner);
     WF_APPEND(c->arena, scanner->parts, scanner->part_count, part);
     scanner->expression_count++;

@@ -137,8 +137,11 @@ void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool) {
     const struct wf_backend_type *type = wf_backend_type_of(spec);
     struct wf_local params = {.name = "params"};
     struct wf_object_builder definitions = {.arena = c->arena};
-    const struct wf_visible scope = {
-        .unit = tool->unit, .locals = &params, .in_toolspec = true, .definitions = &definitions, .lifter = tool->lifter};
+    const struct wf_visible scope = {.unit = tool->unit,
+                                     .locals = &params,
+                                     .in_toolspec = true,
+                                     .definitions = &definitions,
+                                     .lifter = tool->lifter};
     struct wf_tool_builder b = {c, tool, &tool->record, scope, scope, NULL};
     b.secret_scope.secrets = &spec->secrets;
     wf_unit_declare_variables(c, tool->unit);

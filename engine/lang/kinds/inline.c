@@ -25,9 +25,9 @@ static void take_keys(const struct wf_step_builder *b, struct wf_tool *tool) {
     struct wf_arena *arena = b->c->arena;
     const struct wf_record *step = b->record;
     const struct wf_key *selector = wf_syntax_key(&wf_toolspec_syntax, step->selector->name);
-    tool->record = (struct wf_record){&wf_toolspec_syntax, step->node, selector,
-                                      __builtin_ctz(selector->variants),
-                                      .fields = WF_NEW_ARRAY(arena, struct wf_field, step->count + 3)};
+    tool->record = (struct wf_record){
+        &wf_toolspec_syntax, step->node, selector, __builtin_ctz(selector->variants),
+        .fields = WF_NEW_ARRAY(arena, struct wf_field, step->count + 3)};
     tool->spec.backend = (enum wf_backend_kind)tool->record.variant;
     for (size_t i = 0; i < step->count; i++) {
         const struct wf_field *field = &step->fields[i];

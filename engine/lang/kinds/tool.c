@@ -172,5 +172,7 @@ static struct wf_step_parts parts(const struct wf_step *step) {
 
 const struct wf_kind wf_tool_kind = {KEYS(keys), .build = build, .shape = shape, .check = check,
                                      .parts = parts};
-const struct wf_kind wf_http_kind = {KEYS(http_keys), .build = build_inline, .shape = shape, .check = check, .parts = parts};
-const struct wf_kind wf_command_kind = {KEYS(command_keys), .build = build_inline, .shape = shape, .check = check, .parts = parts};
+const struct wf_kind wf_http_kind = {KEYS(http_keys), .build = build_inline, .shape = shape,
+                                     .check = check, .parts = parts};
+const struct wf_kind wf_command_kind = {KEYS(command_keys), .build = build_inline, .shape = shape,
+                                        .check = check, .parts = parts};

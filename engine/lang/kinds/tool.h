@@ -1,6 +1,6 @@
-/* `tool` and `skill`: a call that the author wrote, some of whose arguments a model may fill. So are
- * `http` and `command`, with a toolspec of their own (inline.c).
- * It lives in the program, and never changes once compiled. */
+/* `tool` and `skill`: a call that the author wrote, some of whose arguments a model may fill. So
+ * are `http` and `command`, with a toolspec of their own (inline.c). It lives in the program, and
+ * never changes once compiled. */
 #ifndef WF_LANG_KINDS_TOOL_H
 #define WF_LANG_KINDS_TOOL_H
 
