@@ -56,8 +56,8 @@ static void mark_output(struct wf_origins *origins, const struct wf_step *step, 
 }
 
 /* The dotted names that an expression is, but for a `trim` around them; or NULL. */
-static const char *plain_reference(struct wf_arena *arena, const struct wf_template *template) {
-    if (template->ref_count != 1)
+static const char *dotted_names(struct wf_arena *arena, const struct wf_template *template) {
+    if (!template->expr)
         return NULL;
     const struct wf_str written = wf_str_trim(wf_parsed_of(template)->text);
     const char *text = wf_strndup(arena, written.ptr, written.len);
@@ -65,6 +65,46 @@ static const char *plain_reference(struct wf_arena *arena, const struct wf_templ
     const size_t length = wf_word_length(text, ".-");
     const char *rest = text + length + strspn(text + length, ") ");
     return !*rest || wf_starts_with(rest, "??") ? wf_strndup(arena, text, length) : NULL;
+}
+
+/* Whether `*names` start with `name`, which is then taken off, with its dot. */
+static bool take_name(const char **names, const char *name) {
+    const size_t length = strlen(name);
+    if (!wf_starts_with(*names, name) || ((*names)[length] && (*names)[length] != '.'))
+        return false;
+    *names += length + ((*names)[length] == '.');
+    return true;
+}
+
+/* The part of a definition that `*names` start by naming; or NULL. */
+static const struct wf_template *take_definition(const struct wf_expr *expr, const char **names) {
+    size_t count;
+    const struct wf_definition *const *used = wf_expr_definitions(expr, &count);
+    const struct wf_template *part = NULL;
+    for (size_t i = 0; !part && i < count; i++)
+        part = take_name(names, used[i]->name) ? used[i]->value : NULL;
+    for (size_t i = 0; part && part->kind == WF_TEMPLATE_OBJECT && i < part->part_count;)
+        if (take_name(names, part->keys[i++].ptr)) {
+            part = part->parts[i - 1];
+            i = 0;
+        }
+    return part;
+}
+
+/* Those names, with definitions written out. `*template` becomes the one that has the reference. */
+static const char *plain_reference(struct wf_arena *arena, const struct wf_template **template) {
+    const struct wf_template *own = *template;
+    if (own->kind == WF_TEMPLATE_TEXT && own->part_count == 2 &&
+        WF_IS_ONE_OF(wf_text(own->parts[0]->source), "Bearer ", "Basic ", "Token ", "token "))
+        own = own->parts[1];
+    const char *names = dotted_names(arena, own);
+    *template = names ? take_definition(own->expr, &names) : NULL;
+    if (!*template) {
+        *template = own;
+        return own->ref_count == 1 ? names : NULL;
+    }
+    const char *start = plain_reference(arena, template);
+    return start && *names ? wf_format(arena, "%s.%s", start, names) : start;
 }
 
 static void mark_source(struct wf_origins *origins, const struct wf_workflow *workflow,
@@ -85,17 +125,7 @@ static void mark_source(struct wf_origins *origins, const struct wf_workflow *wo
                         const struct wf_template *template) {
     if (!template || wf_map_entry(&origins->visited, ADDRESS(template))->number++)
         return;
-    if (template->kind == WF_TEMPLATE_TEXT && template->part_count == 2 &&
-        WF_IS_ONE_OF(wf_text(template->parts[0]->source), "Bearer ", "Basic ", "Token ", "token "))
-        template = template->parts[1];
-    const struct wf_definition *definition =
-        template->expr ? wf_expr_lone_definition(template->expr) : NULL;
-    if (definition) {
-        mark_source(origins, workflow, definition->value);
-        return;
-    }
-    const char *text =
-        template->kind == WF_TEMPLATE_EXPR ? plain_reference(origins->arena, template) : NULL;
+    const char *text = plain_reference(origins->arena, &template);
     const struct wf_ref *ref = text ? template->refs[0] : NULL;
     if (!ref || !ref->name)
         return;

@@ -165,6 +165,26 @@ def test_a_secret_in_a_definition_goes_only_where_secrets_may(wf):
     assert error[1] == "in login: a secret cannot be used here"
 
 
+@pytest.mark.parametrize("use", ["plain", "settings.key", "login.value"])
+def test_what_goes_to_a_password_through_a_definition_is_secret_from_the_start(wf, use):
+    flow = f"""
+        define:
+          login: ${{{{ steps.login.output }}}}
+          plain: ${{{{ login.value }}}}
+          settings: {{run: "${{{{ run.id }}}}", key: "${{{{ plain }}}}"}}
+        tools:
+          - {{name: login, risk: read, returns: object, command: [cat, login.json]}}
+          - {{name: use, risk: read, params: {{password: string}}, command: ["true"]}}
+        steps:
+          - {{id: login, tool: login}}
+          - {{tool: use, with: {{password: "${{{{ {use} }}}}"}}}}
+        """
+    wf.write("login.json", {"value": TOKEN["TOKEN"]})
+    wf.flow(flow)
+    stored = b"".join(path.read_bytes() for path in wf.dir.glob(".wfrun/**/*") if path.is_file())
+    assert b"login.json" in stored and TOKEN["TOKEN"].encode() not in stored
+
+
 def test_a_constant_is_checked_as_a_literal_is(wf):
     flow = 'define: {n: 0}\nsteps: [{tool: file.list, with: {path: ., limit: "${{ n }}"}}]'
     (error,) = errors(wf, flow)
