@@ -237,3 +237,20 @@ def test_a_file_of_toolspecs_has_its_own_definitions(wf):
         outputs: {both: "${{ [word, steps.say.output] }}"}
         """
     assert wf.flow(flow, "--json").json["outputs"] == {"both": ["ours", "theirs"]}
+
+
+def test_a_command_step_is_known_by_the_definitions_that_it_uses(wf):
+    flow = """
+        define: {tag: old, word: "${{ n => tag + string(n) }}"}
+        steps:
+          - id: note
+            risk: read
+            command: [sh, -c, 'echo "$0" >> ledger.txt', "${{ join(map([1], word)) }}"]
+          - {tool: ledger.read, with: {line: last}, needs: [note]}
+        """
+    wf.write("last.fail")
+    wf.flow(flow, code=1)
+    wf("resume", "--edited", code=1)
+    wf.edit("flow.yaml", "tag: old", "tag: new")
+    wf("resume", "--edited", code=1)
+    assert wf.ledger == ["old1", "last", "last", "new1", "last"]
