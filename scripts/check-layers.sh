@@ -26,7 +26,7 @@ one_way() {
 }
 
 one_way engine "${engine[@]}"
-one_way engine lang/{source,yaml,schema,expr,program,syntax,compiler}
+one_way engine lang/{source,yaml,schema,openapi,expr,program,syntax,compiler}
 one_way kernels common db table text log file result email chart report
 one_way kernels table/{cell,read,tools}
 forbid kernels "${engine[@]:1}"

@@ -115,6 +115,9 @@ static void write_object(struct writer *writer, const struct wf_value *plain, si
             const struct wf_value *null = WF_OBJECT_OF(arena, {"type", wf_string(arena, "null")});
             schema = WF_OBJECT_OF(arena, {"anyOf", WF_LIST_OF(arena, schema, null)});
         }
+        /* Its null is a value, which may clear a field, so it cannot also stand for "left out". */
+        writer->is_strict &= is_required || !writer->dialect.all_required ||
+                             !wf_plain_admits(property->value, "null");
         if (is_required || writer->dialect.all_required)
             wf_list_add(&required, wf_string_n(arena, property->key));
         wf_object_put_n(&properties, property->key, schema);

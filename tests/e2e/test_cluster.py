@@ -16,6 +16,7 @@ from fleet import Fleet, Temporal, bucket, tls_front
 from http_apis import OAuthApi
 from plans import call, plan, ref
 from servers import Call, ModelServer, RecordingServer, Response, tls_context
+from test_apis import PETS, Shop
 
 pytestmark = pytest.mark.skipif(
     "WFRUN_CLUSTER_TOOLS" not in os.environ, reason="`make test-cluster` runs the cluster's tests"
@@ -419,6 +420,23 @@ def test_a_file_may_become_a_folder_or_a_program_and_a_folder_a_file(wf, fleet):
     assert [wf.read(f"data/{name}") for name in ("a/in", "b", "c")] == ["1\n", "2\n", "old"]
     assert os.access(wf.dir / "data/c", os.X_OK)
     assert (wf.dir / "data/d").stat().st_mode & 0o777 == 0o666
+
+
+def test_a_worker_calls_the_operations_of_an_api_that_it_imports(wf, fleet, api):
+    shop = Shop(wf, api)
+    shop.declare(PETS, auth={"bearer": "${{ secrets.KEY }}"})
+    wf.write("shop.yaml", {"apis": shop.apis, "secrets": ["KEY"]})
+    flow = fleet.flow("""
+        import: [shop.yaml]
+        steps: [{tool: shop.addPet, with: {name: Rex, tag: null}, queue: QUEUE}]
+    """)
+    fleet.worker(imports="shop.yaml", env={"KEY": "the-workers-key"})
+    wf(flow, *ALLOW)
+    [request] = api.requests
+    assert request.json == {"name": "Rex", "tag": None}
+    assert request.headers["authorization"] == "Bearer the-workers-key"
+    wf.edit("spec.json", '"/pets"', '"/cats"')
+    assert "another version of the toolspec" in wf(flow, *ALLOW, code=1).stderr
 
 
 def test_a_redirect_that_needs_approval_fails(wf, fleet, api):

@@ -7,6 +7,7 @@ import sys
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
+from manual import blocks
 from places import ROOT
 from servers import Call
 
@@ -69,6 +70,15 @@ def refunded(wf):
         fetch = build_opener(ProxyHandler({})).open
         yield lambda: sorted(refund["cents"] for refund in json.load(fetch(f"{url}/refunds")))
         shop.kill()
+
+
+def test_the_page_on_apis_refunds_the_small_claims(wf, refunded):
+    [block] = [block for block in blocks(ROOT / "docs/apis.md") if block.language == "yaml"]
+    wf.write("examples/small-refunds.yaml", block.text)
+    assert (
+        len(wf("examples/small-refunds.yaml", env={"SHOP_TOKEN": "anything"}).json["refunds"]) == 6
+    )
+    assert refunded() == [450, 799, 1299, 1850, 3500, 5000]
 
 
 def test_refunds_pays_the_small_claims_asks_about_the_large_and_rolls_back(wf, refunded):

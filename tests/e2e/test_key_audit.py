@@ -284,6 +284,25 @@ def test_each_key_of_a_tool_is_taken_by_just_these_backends(wf):
     assert errors_of(wf, "head.yaml") == {"head.yaml": ["a HEAD request has no body"]}
 
 
+def test_each_key_of_an_api_is_taken_by_it_or_by_its_tools(wf):
+    wf.write("spec.json", {"openapi": "3.1.0", "paths": {"/": {"get": {"operationId": "act"}}}})
+    shared = {"url": "https://example.com/", "auth": {"bearer": "a"}, "headers": {}, "query": {}}
+    shared |= {"risk": "read", "guards": {}, "timeout": "1s", "max_output": 10}
+    of_tool = {key: value for key, (value, takers) in TOOL_KEYS.items() if "mcp" in takers}
+    of_tool |= {"ok_status": [404], "output": 1, "save_as": "a", "paginate": {"next": "link"}}
+    assert keys_of(wf, "API") == {*shared, "spec", "tools"}
+    assert keys_of(wf, "tool-of-an-API") == {*shared, *of_tool, "name"}
+    cases = []
+    for key, value in (of_tool | shared).items():
+        own = {key: value, **({"risk": "write"} if key == "probe" else {})}
+        for where, keys in ("API", {key: value}), ("tool", {"tools": {"act": own}}):
+            box = {"spec": "spec.json", "url": shared["url"], **keys}
+            cases.append(
+                (key, where, using({"apis": {"box": box}}), where == "tool" or key in shared)
+            )
+    audit(wf, cases)
+
+
 def test_each_key_of_an_mcp_server_is_taken_by_just_these_transports(wf):
     transports = {"command": ["absent"], "url": "https://example.com/"}
     assert keys_of(wf, "MCP-server") == {*SERVER_KEYS, *transports}

@@ -3,6 +3,7 @@
 #include "app/load/load.h"
 #include "app/load/test_case.h"
 #include "gate/notice.h"
+#include "lang/backends/http.h"
 #include "lang/schema/shape.h"
 #include "lang/syntax/editor_schema.h"
 
@@ -36,17 +37,9 @@ static const struct wf_value *inputs_schema(struct wf_arena *arena,
 /* Types and names alone: a masked secret would not keep to a pattern or a list of choices. */
 static const struct wf_value *schema_of(struct wf_arena *arena, const struct wf_shape *shape,
                                         int levels) {
-    static const char *const names[] = {
-        [WF_NULL] = "null",     [WF_BOOL] = "boolean", [WF_INT] = "integer",  [WF_FLOAT] = "number",
-        [WF_STRING] = "string", [WF_LIST] = "array",   [WF_OBJECT] = "object"};
     const unsigned types = wf_shape_types(shape);
     if (!types || types == WF_T_ANY || !levels)
         return wf_empty_object();
-    struct wf_list_builder list = {.arena = arena};
-    for (size_t type = WF_COUNT(names); type-- > 0;)
-        if (types & 1U << type && !(type == WF_INT && types & WF_T_FLOAT))
-            wf_list_add(&list, wf_string(arena, names[type]));
-    const struct wf_value *type = list.count == 1 ? list.items[0] : wf_list_done(&list);
     const struct wf_value *fields = types & WF_T_OBJECT ? wf_shape_field_names(arena, shape) : NULL;
     struct wf_object_builder properties = {.arena = arena};
     for (size_t i = 0; i < wf_count(fields); i++) {
@@ -54,7 +47,7 @@ static const struct wf_value *schema_of(struct wf_arena *arena, const struct wf_
         wf_shape_find_field(arena, shape, wf_text(fields->items[i]), &field);
         wf_object_put(&properties, wf_text(fields->items[i]), schema_of(arena, field, levels - 1));
     }
-    return WF_OBJECT_OF(arena, {"type", type},
+    return WF_OBJECT_OF(arena, {"type", wf_schema_type_keyword(arena, types)},
                         {"properties", properties.count ? wf_object_done(&properties) : NULL},
                         {"items", types & WF_T_LIST
                                       ? schema_of(arena, wf_shape_item(arena, shape), levels - 1)
@@ -64,7 +57,11 @@ static const struct wf_value *schema_of(struct wf_arena *arena, const struct wf_
 static const struct wf_value *outputs_schema(struct wf_arena *arena,
                                              const struct wf_program *program) {
     enum { LEVELS = 4 };
-    return schema_of(arena, program->workflow->output, LEVELS);
+    /* Nothing holds a service to its description, so then only the outputs' names are sure. */
+    bool is_sure = true;
+    for (size_t i = 0; i < program->tool_count; i++)
+        is_sure &= !program->tools[i]->described;
+    return schema_of(arena, program->workflow->output, is_sure ? LEVELS : 1);
 }
 
 const struct wf_value *wf_describe_program(struct wf_arena *arena,
@@ -82,6 +79,13 @@ const struct wf_value *wf_describe_program(struct wf_arena *arena,
 }
 
 static const struct wf_value *describe(struct wf_arena *arena, const struct wf_toolspec *tool) {
+    if (tool->problem)
+        return WF_OBJECT_OF(arena, {"name", wf_string(arena, tool->name)},
+                            {"kind", wf_string(arena, "unusable")},
+                            {"problem", wf_string(arena, tool->problem)});
+    const bool gives_reply =
+        tool->described && !tool->http->pages && !tool->http->output && !tool->http->save_as;
+    const struct wf_schema *returns = gives_reply ? tool->described : tool->returns;
     struct wf_list_builder outputs = {.arena = arena};
     for (size_t i = 0; tool->skill && i < tool->skill->outputs.count; i++)
         wf_list_add(&outputs, wf_string(arena, tool->skill->outputs.items[i].name));
@@ -96,7 +100,7 @@ static const struct wf_value *describe(struct wf_arena *arena, const struct wf_t
         {"idempotent", wf_bool(tool->idempotent)},
         {"timeout_ms", tool->skill ? NULL : wf_int(arena, tool->timeout_ms)},
         {"params", wf_describe_params(arena, &tool->params)},
-        {"returns", tool->returns ? wf_schema_source(tool->returns) : NULL},
+        {"returns", wf_schema_source(returns)},
         {"outputs", tool->skill ? wf_list_done(&outputs) : NULL}, {"examples", tool->examples},
         {"file", file && !wf_starts_with(file, WF_BUILTIN_PREFIX) ? wf_string(arena, file) : NULL});
 }

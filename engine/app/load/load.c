@@ -1,5 +1,6 @@
 #include "app/load/load.h"
 
+#include "app/load/descriptions.h"
 #include "app/load/test_case.h"
 #include "base/file.h"
 #include "lang/backends/process.h"
@@ -16,6 +17,7 @@ struct disk {
     struct wf_arena *arena;
     const char *folder;
     struct wf_tool_lists lists;
+    struct wf_descriptions *descriptions; /* NULL until one is asked for */
 };
 
 static const char *builtin_path(const char *path) {
@@ -53,8 +55,9 @@ static const struct wf_value *list_disk(void *context, const char *path) {
     if (count < 0)
         return NULL;
     for (int i = 0; i < count; i++) {
-        wf_list_add(&paths,
-                    wf_string(disk->arena, wf_path_join(disk->arena, path, entries[i]->d_name)));
+        const char *file = wf_path_join(disk->arena, path, entries[i]->d_name);
+        if (!wf_is_large_description(wf_path_join(disk->arena, disk->folder, file)))
+            wf_list_add(&paths, wf_string(disk->arena, file));
         free(entries[i]);
     }
     free(entries);
@@ -67,12 +70,27 @@ static const struct wf_value *ask_server(void *context, const struct wf_mcp_serv
     return wf_tool_list(disk->arena, &disk->lists, server, disk->folder, err);
 }
 
+static const struct wf_value *find_operation(void *context, const char *path, const char *name,
+                                             struct wf_error *err) {
+    struct disk *disk = context;
+    if (!disk->descriptions)
+        disk->descriptions =
+            wf_descriptions_new(disk->arena, disk->folder, disk->lists.state_folder, NULL);
+    return wf_descriptions_find(disk->descriptions, path, name, err);
+}
+
+/* The record of what was read of them, or NULL. */
+static const struct wf_value *close_descriptions(struct disk *disk,
+                                                 const struct wf_value **unkept) {
+    return disk->descriptions ? wf_descriptions_close(disk->descriptions, unkept) : NULL;
+}
+
 struct wf_catalog wf_disk_catalog_with(struct wf_arena *arena, const char *folder,
                                        struct wf_tool_lists lists) {
     struct disk *disk = WF_NEW(arena, struct disk);
-    *disk = (struct disk){arena, folder, lists};
-    return (struct wf_catalog){disk,      folder,     read_disk,
-                               list_disk, ask_server, !lists.starts_servers};
+    *disk = (struct disk){arena, folder, lists, NULL};
+    return (struct wf_catalog){
+        disk, folder, read_disk, list_disk, ask_server, !lists.starts_servers, find_operation};
 }
 
 struct wf_catalog wf_disk_catalog(struct wf_arena *arena, const char *folder) {
@@ -107,7 +125,7 @@ struct wf_names wf_names_of(struct wf_arena *arena, const struct wf_value *list)
 
 /* Records what the compiler reads, or answers from such a record:
  * {root: PATH, files: {PATH: TEXT or {base64}}, folders: {PATH: [PATH...]},
- * servers?: {"NAME PATH": [TOOL...]}}. */
+ * servers?: {"NAME PATH": [TOOL...]}, apis?: the record of descriptions.h}. */
 struct recorder {
     struct wf_arena *arena;
     struct disk disk;
@@ -181,6 +199,16 @@ static const struct wf_value *ask_recorded(void *context, const struct wf_mcp_se
     return tools;
 }
 
+static const struct wf_value *find_recorded(void *context, const char *path, const char *name,
+                                            struct wf_error *err) {
+    struct recorder *recorder = context;
+    const struct wf_value *apis = wf_get(recorder->pinned, "apis");
+    if (recorder->pinned && !recorder->disk.descriptions)
+        recorder->disk.descriptions =
+            wf_descriptions_new(recorder->arena, recorder->disk.folder, NULL, wf_or_null(apis));
+    return find_operation(&recorder->disk, path, name, err);
+}
+
 /* A file wins over a shipped skill of its name. */
 static const char *find_root(struct wf_arena *arena, const char *name, const char *folder,
                              struct wf_error *err) {
@@ -222,11 +250,13 @@ bool wf_load(struct wf_arena *arena, const struct wf_load_request *request,
     const struct wf_object_builder empty = {.arena = arena};
     const struct wf_list_builder none = {.arena = arena};
     struct recorder recorder = {
-        arena, {arena, folder, request->lists}, pinned, empty, empty, empty, none, none, loaded};
+        arena, {arena, folder, request->lists, NULL}, pinned, empty, empty, empty, none, none,
+        loaded};
     *loaded = (struct wf_loaded){0};
     bool has_root = true;
     const struct wf_catalog catalog = {&recorder,     folder,       read_recorded,
-                                       list_recorded, ask_recorded, !request->lists.starts_servers};
+                                       list_recorded, ask_recorded, !request->lists.starts_servers,
+                                       find_recorded};
     const char *root = wf_get_text(pinned, "root"), *tool = wf_get_text(target, "call");
     if (tool) {
         const struct wf_names imports = wf_names_of(arena, wf_get(target, "imports"));
@@ -244,10 +274,12 @@ bool wf_load(struct wf_arena *arena, const struct wf_load_request *request,
     }
     loaded->absent = WF_OBJECT_OF(arena, {"files", wf_list_done(&recorder.absent_files)},
                                   {"folders", wf_list_done(&recorder.absent_folders)});
-    loaded->sources = pinned ? pinned
-                             : WF_OBJECT_OF(arena, {"root", wf_string(arena, root)},
-                                            {"files", wf_object_done(&recorder.files)},
-                                            {"folders", wf_object_done(&recorder.folders)});
+    const struct wf_value *apis = close_descriptions(&recorder.disk, &loaded->unkept);
+    loaded->sources =
+        pinned ? pinned
+               : WF_OBJECT_OF(arena, {"root", wf_string(arena, root)},
+                              {"files", wf_object_done(&recorder.files)},
+                              {"folders", wf_object_done(&recorder.folders)}, {"apis", apis});
     if (recorder.servers.count && !wf_get(pinned, "servers"))
         loaded->sources =
             wf_with(arena, loaded->sources, "servers", wf_object_done(&recorder.servers));
@@ -263,7 +295,7 @@ bool wf_same_files(const struct wf_loaded *loaded, const char *folder) {
                           *no_folders = wf_get(loaded->absent, "folders");
     struct wf_str bytes;
     struct wf_error ignored;
-    bool same = true;
+    bool same = !wf_descriptions_changed(wf_get(loaded->sources, "apis"));
     for (size_t i = 0; same && i < files->count; i++)
         same = read_disk(&disk, files->members[i].key.ptr, &bytes, &ignored) &&
                wf_str_equal(bytes, unpack_bytes(&scratch, files->members[i].value));
@@ -297,6 +329,7 @@ bool wf_same_tool_lists(const struct wf_loaded *loaded, const char *folder,
 void wf_keep_tool_lists(const struct wf_loaded *loaded, const char *state_folder) {
     struct wf_arena scratch = {0};
     const struct wf_value *lists = wf_get(loaded->sources, "servers");
+    wf_descriptions_keep(loaded->unkept, state_folder);
     for (size_t i = 0; i < loaded->server_count; i++)
         wf_keep_tool_list(state_folder, loaded->servers[i],
                           wf_get(lists, server_key(&scratch, loaded->servers[i])));
@@ -353,7 +386,10 @@ bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,
         return catalog.read(catalog.context, root, &bytes, err) &&
                (wf_test_read(arena, root, folder, bytes, &cases, diags) ||
                 compile_error(diags, err));
-    return root && (wf_check_file(arena, &catalog, root, diags) || compile_error(diags, err));
+    const bool ok =
+        root && (wf_check_file(arena, &catalog, root, diags) || compile_error(diags, err));
+    close_descriptions(catalog.context, &(const struct wf_value *){NULL});
+    return ok;
 }
 
 const struct wf_value *wf_source_files(struct wf_arena *arena, const struct wf_value *sources,
@@ -366,6 +402,7 @@ const struct wf_value *wf_source_files(struct wf_arena *arena, const struct wf_v
             wf_list_add(&paths, wf_string(arena, wf_path_resolve(
                                                      arena, wf_path_join(arena, folder, path))));
     }
+    wf_descriptions_list_files(wf_get(sources, "apis"), &paths);
     return wf_list_done(&paths);
 }
 
@@ -420,5 +457,8 @@ const char *wf_changed_source(struct wf_arena *arena, const struct wf_value *sou
             !wf_str_equal(bytes, unpack_bytes(arena, files->members[i].value)))
             return path;
     }
-    return NULL;
+    const char *changed = wf_descriptions_changed(wf_get(sources, "apis"));
+    return changed && wf_starts_with(changed, wf_format(arena, "%s/", folder))
+               ? changed + strlen(folder) + 1
+               : changed;
 }

@@ -1,4 +1,5 @@
-/* Finds and compiles what a user names, and records each file, folder and MCP server that the
+/* Finds and compiles what a user names, and records each file, folder, MCP server and
+ * operation of an API that the
  * compiler read. Compiling those sources again gives the same program and reads nothing else, which
  * is how a run keeps the version that it started with. Results are in the caller's arena. */
 #ifndef WF_APP_LOAD_LOAD_H
@@ -19,6 +20,7 @@ struct wf_loaded {
     const struct wf_value *absent;  /* {files, folders}: the paths that it tried in vain */
     const struct wf_mcp_server **servers; /* those whose tools it asked for */
     size_t server_count;
+    const struct wf_value *unkept; /* of OpenAPI descriptions, for want of a state; or NULL */
 };
 
 struct wf_load_request {

@@ -33,11 +33,17 @@ static const struct wf_value *ask_overlay(void *context, const struct wf_mcp_ser
     return overlay->disk.list_tools(overlay->disk.context, server, err);
 }
 
+static const struct wf_value *find_in_overlay(void *context, const char *path, const char *name,
+                                              struct wf_error *err) {
+    const struct overlay *overlay = context;
+    return overlay->disk.find_operation(overlay->disk.context, path, name, err);
+}
+
 static bool passes_check(struct wf_arena *arena, const char *folder, const struct wf_value *yaml,
                          struct wf_tool_lists lists, struct wf_diags *diags) {
     struct overlay overlay = {wf_disk_catalog_with(arena, folder, lists), yaml->string};
-    const struct wf_catalog catalog = {&overlay,     folder,      read_overlay,
-                                       list_overlay, ask_overlay, true};
+    const struct wf_catalog catalog = {&overlay,    folder, read_overlay,   list_overlay,
+                                       ask_overlay, true,   find_in_overlay};
     return wf_check_file(arena, &catalog, NEW_FILE, diags);
 }
 

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "lang/compiler/absent.h"
+#include "lang/openapi/styles.h"
 
 static bool is_absent(const struct wf_backend_env *env, const struct wf_template *template,
                       const struct wf_value *value) {
@@ -57,7 +58,11 @@ static bool plan_form(const struct wf_backend_env *env, struct wf_http_plan *pla
     if (!fields)
         return false;
     fields = wf_http_page_body(env->bound, fields);
-    plan->request.body = wf_form_encode(arena, fields);
+    const struct wf_value *operation = env->bound->tool->http->operation;
+    const char *styled = operation ? wf_style_form(arena, operation, fields, err) : "";
+    if (!styled)
+        return false;
+    plan->request.body = operation ? wf_str_of(styled) : wf_form_encode(arena, fields);
     plan->body_type = WF_FORM_TYPE;
     plan->shown_body = wf_format(arena, "form: %s", wf_json(arena, fields));
     return true;

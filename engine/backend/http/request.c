@@ -2,6 +2,7 @@
 #include "backend/http/http.h"
 
 #include "base/json.h"
+#include "lang/openapi/styles.h"
 
 #include <strings.h>
 
@@ -106,11 +107,35 @@ const struct wf_value *wf_http_eval_fields(const struct wf_backend_env *env,
     return NULL;
 }
 
+static bool has_header(const struct wf_value *headers, const char *name) {
+    for (size_t i = 0; i < headers->count; i++)
+        if (strcasecmp(headers->members[i].key.ptr, name) == 0)
+            return true;
+    return false;
+}
+
+/* The server's URL may end in a slash, or have a query of its own. */
+static const char *with_target(struct wf_arena *arena, const char *server, const char *target) {
+    size_t length = strcspn(server, "?");
+    const char *query = server + length + (server[length] == '?');
+    while (length && server[length - 1] == '/')
+        length--;
+    return wf_format(arena, "%.*s%s%s%s", (int)length, server, target,
+                     !query[0]             ? ""
+                     : strchr(target, '?') ? "&"
+                                           : "?",
+                     query);
+}
+
 static const struct wf_value *build_headers(const struct wf_backend_env *env,
-                                            struct wf_error *err) {
+                                            const struct wf_value *defaults, struct wf_error *err) {
     struct wf_object_builder headers = {.arena = env->bound->caller->arena};
     const struct wf_value *given =
         wf_http_eval_fields(env, env->bound->tool->http->headers, "headers", err);
+    for (size_t i = 0; given && i < wf_count(defaults); i++)
+        if (!has_header(given, defaults->members[i].key.ptr))
+            given = wf_with(headers.arena, given, defaults->members[i].key.ptr,
+                            defaults->members[i].value);
     for (size_t i = 0; i < wf_count(given); i++) {
         const struct wf_member *header = &given->members[i];
         if (wf_is_nothing(header->value))
@@ -131,21 +156,25 @@ bool wf_http_plan(const struct wf_backend_env *env, struct wf_http_plan *plan,
     const struct wf_http_spec *spec = env->bound->tool->http;
     const char *url = wf_http_build_url(env, spec->url, err);
     const struct wf_value *query = url ? wf_http_eval_fields(env, spec->query, "query", err) : NULL;
-    if (!query)
+    struct wf_arena *arena = env->bound->caller->arena;
+    struct wf_styled_request styled = {.has_body = true};
+    if (!query || (spec->operation && !wf_style_request(arena, spec->operation, env->bound->args,
+                                                        query, &styled, err)))
         return false;
-    *plan =
-        (struct wf_http_plan){.request = {.method = spec->method,
-                                          .url = with_query(env->bound->caller->arena, url, query),
-                                          .headers = build_headers(env, err)}};
-    return plan->request.headers && wf_http_plan_body(env, plan, err);
+    if (styled.target)
+        url = with_target(arena, url, styled.target);
+    *plan = (struct wf_http_plan){.request = {.method = spec->method,
+                                              .url = with_query(arena, url, query),
+                                              .headers = build_headers(env, styled.headers, err)}};
+    const bool has_body = styled.has_body || (spec->pages && spec->pages->in_body);
+    return plan->request.headers && (!has_body || wf_http_plan_body(env, plan, err));
 }
 
 const struct wf_value *wf_http_with_default(struct wf_arena *arena, const struct wf_value *headers,
                                             const char *name, const char *text) {
-    for (size_t i = 0; i < headers->count; i++)
-        if (strcasecmp(headers->members[i].key.ptr, name) == 0)
-            return headers;
-    return text ? wf_with(arena, headers, name, wf_string(arena, text)) : headers;
+    return text && !has_header(headers, name)
+               ? wf_with(arena, headers, name, wf_string(arena, text))
+               : headers;
 }
 
 const char *wf_http_origin(const struct wf_caller *caller, const char *url, struct wf_error *err) {

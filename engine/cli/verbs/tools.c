@@ -27,10 +27,25 @@ static void put_list(struct wf_page *page, const struct wf_value *tools, const c
     wf_page_newline(page);
 }
 
+static void put_unusable(struct wf_page *page, const struct wf_value *tools) {
+    size_t count = 0;
+    for (size_t i = 0; i < tools->count; i++) {
+        if (!wf_get(tools->items[i], "problem"))
+            continue;
+        if (!count++)
+            WF_PAGE_LINE(page, WF_NOTICE, "Operations that cannot be used:");
+        WF_PAGE_LINE(page, WF_COMMAND, "  %s", wf_field(tools->items[i], "name"));
+        WF_PAGE_LINE(page, WF_PLAIN, "    %s", wf_field(tools->items[i], "problem"));
+    }
+    if (count)
+        wf_page_newline(page);
+}
+
 static void put_lists(struct wf_page *page, struct wf_cli *cli, const struct wf_value *tools) {
     (void)cli;
     put_list(page, tools, "tool", "Tools");
     put_list(page, tools, "skill", "Skills");
+    put_unusable(page, tools);
     WF_PAGE_LINE(page, WF_PLAIN,
                  "'wfrun tools NAME' describes one, and 'wfrun call NAME' tries it.");
 }
@@ -80,8 +95,12 @@ static const struct wf_value *find_tool(const struct wf_value *tools, const char
                                         struct wf_error *err) {
     struct wf_nearest nearest = {.word = name};
     for (size_t i = 0; i < tools->count; i++) {
-        if (strcmp(wf_field(tools->items[i], "name"), name) == 0)
-            return tools->items[i];
+        const char *problem = wf_get_text(tools->items[i], "problem");
+        if (strcmp(wf_field(tools->items[i], "name"), name) == 0) {
+            if (problem)
+                wf_error_set(err, WF_ERR_INPUT, "'%s' cannot be used: %s", name, problem);
+            return problem ? NULL : tools->items[i];
+        }
         wf_nearest_offer(&nearest, wf_field(tools->items[i], "name"));
     }
     wf_error_set(err, WF_ERR_NOT_FOUND, "there is no tool or skill '%s'", name);

@@ -301,6 +301,10 @@ static const struct wf_value *describe(struct wf_arena *arena, const struct wf_t
     const struct wf_http_spec *http = tool->http;
     struct wf_buf text = {0};
     wf_buf_printf(&text, "%s %s", http->method, wf_text(http->url->source));
+    if (http->operation) {
+        wf_buf_truncate(&text, text.length - wf_ends_with(text.data, "/"));
+        wf_buf_puts(&text, wf_get_text(http->operation, "path"));
+    }
     if (http->auth.token_url)
         wf_buf_printf(&text, ", with a token from %s", wf_text(http->auth.token_url->source));
     if (http->file_param)

@@ -67,6 +67,9 @@ struct wf_http_spec {
     /* For one that moves a file and declares no `timeout`: the usual one, which then limits only
      * how long it may stall. Else 0. */
     int64_t stall_ms;
+
+    /* Of an API, whose server `url` then is; or NULL. See lang/openapi/styles.h. */
+    const struct wf_value *operation;
 };
 
 /* Whether the mapping under `http`, which may be NULL, is a GET or a HEAD. */

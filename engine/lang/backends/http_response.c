@@ -31,7 +31,7 @@ static struct wf_visible with_response(const struct wf_tool_builder *b) {
     struct wf_shape_field *fields = WF_NEW_ARRAY(arena, struct wf_shape_field, 3);
     fields[0] = (struct wf_shape_field){"status", wf_shape_of_types(arena, WF_T_INT)};
     fields[1] = (struct wf_shape_field){"headers", wf_shape_of_types(arena, WF_T_OBJECT)};
-    fields[2] = (struct wf_shape_field){"body", NULL};
+    fields[2] = (struct wf_shape_field){"body", b->tool->response_body};
     return with_local(b, b->scope, "response", wf_shape_object(arena, fields, 3));
 }
 

@@ -1,73 +1,16 @@
 /* A tool that an MCP server lists: its schemas are foreign, its annotations not believed. */
 #include "base/json.h"
-#include "lang/compiler/compiler.h"
-
-static const struct wf_schema *load_foreign(struct wf_compiler *c, const struct wf_tool *tool,
-                                            const struct wf_value *source) {
-    struct wf_error err;
-    const struct wf_schema *schema = wf_schema_load_mended(c->arena, source, &err);
-    if (!schema)
-        wf_diags_error(c->diags, tool->name->span, "the server's schema of '%s' cannot be used: %s",
-                       tool->spec.name, err.message);
-    return schema;
-}
-
-static bool admits(const struct wf_schema *schema, const struct wf_value *value) {
-    struct wf_error ignored;
-    return wf_schema_check(schema, value, NULL, &ignored);
-}
-
-static void apply_guard(struct wf_compiler *c, struct wf_tool *tool, struct wf_param *param,
-                        const struct wf_yaml *node) {
-    static const struct wf_visible scope = {
-        .constant_place = "a server's guard",
-        .constant_hint = "it must be known before the run; a step's 'guards' may be computed"};
-    const struct wf_schema *guard = wf_check_schema(
-        c, tool->unit, wf_build_schema_source(c, &scope, wf_take_aids(c, tool, param, node)),
-        wf_is_unlisted(tool) ? 0 : wf_schema_types(param->schema));
-    if (!guard)
-        return;
-    const struct wf_value *own = wf_schema_source(param->schema);
-    const struct wf_schema *both =
-        load_foreign(c, tool, wf_schema_intersect(c->arena, own, wf_schema_source(guard)));
-    wf_check_narrowing(c, param, both, node->span);
-    param->authored = guard;
-    param->schema = both;
-    const struct wf_value *preset = wf_get(wf_schema_source(guard), "default");
-    if (preset) {
-        param->default_value = preset;
-        param->required = false;
-    }
-    /* Left out, it would take a value that the guard refuses. */
-    if (both && !wf_is_nothing(param->default_value) &&
-        !(admits(both, param->default_value) && admits(guard, param->default_value))) {
-        param->default_value = NULL;
-        param->required = true;
-    }
-    wf_check_advanced(c, param, node);
-}
+#include "lang/backends/listed.h"
 
 static struct wf_param build_param(struct wf_compiler *c, struct wf_tool *tool,
                                    const struct wf_schema *whole, const char *name) {
     const struct wf_value *source = wf_schema_standalone(c->arena, wf_schema_property(whole, name));
     const struct wf_value *as_listed =
         wf_get(wf_get(wf_get(tool->spec.mcp->listing, "inputSchema"), "properties"), name);
-    struct wf_param param = {
-        .name = name,
-        .loc = tool->spec.loc,
-        .schema = load_foreign(c, tool, source ? source : wf_empty_object()),
-        .required = wf_list_has_text(wf_get(wf_schema_source(whole), "required"), name) ||
-                    wf_get_bool(as_listed, "required", false), /* as draft 3 says it */
-        .authored = load_foreign(c, tool, wf_empty_object())};
-    if (!param.schema)
-        return param;
-    param.default_value = param.required ? NULL : wf_get(source, "default");
-    const struct wf_yaml *guard = wf_yaml_get(wf_record_get(&tool->record, "guards"), name);
-    if (guard)
-        apply_guard(c, tool, &param, guard);
-    else if (param.default_value && !admits(param.schema, param.default_value))
-        param.default_value = NULL;
-    return param;
+    /* Draft 3 says it in the property. */
+    const bool is_required = wf_list_has_text(wf_get(wf_schema_source(whole), "required"), name) ||
+                             wf_get_bool(as_listed, "required", false);
+    return wf_build_listed_param(c, tool, name, source ? source : wf_empty_object(), is_required);
 }
 
 void wf_assume_param(struct wf_compiler *c, struct wf_tool *tool, const char *name) {
@@ -78,7 +21,7 @@ void wf_assume_param(struct wf_compiler *c, struct wf_tool *tool, const char *na
         c->arena, WF_OBJECT_OF(c->arena, {name, wf_empty_object()}), wf_empty_list());
     struct wf_param *items = (struct wf_param *)params->items;
     WF_APPEND(c->arena, items, params->count,
-              build_param(c, tool, load_foreign(c, tool, whole), name));
+              build_param(c, tool, wf_load_listed_schema(c, tool, whole), name));
     params->items = items;
 }
 
@@ -106,7 +49,7 @@ static bool build_params(const struct wf_tool_builder *b) {
     }
     const struct wf_value *source = wf_get(tool->spec.mcp->listing, "inputSchema");
     const struct wf_schema *whole =
-        load_foreign(c, tool, wf_is_nothing(source) ? wf_empty_object() : source);
+        wf_load_listed_schema(c, tool, wf_is_nothing(source) ? wf_empty_object() : source);
     if (!whole)
         return false;
     const struct wf_value *names = param_names(c->arena, whole);
@@ -119,16 +62,7 @@ static bool build_params(const struct wf_tool_builder *b) {
     for (size_t i = 0; i < names->count; i++)
         items[i] = build_param(c, tool, whole, names->members[i].key.ptr);
     tool->spec.params = (struct wf_params){items, names->count};
-
-    for (size_t i = 0; i < wf_yaml_count(guards); i++) {
-        const char *name = guards->keys[i]->text.ptr;
-        if (wf_get(names, name))
-            continue;
-        wf_diags_error(c->diags, guards->keys[i]->span, "'%s' has no parameter '%s'",
-                       tool->spec.name, name);
-        wf_diags_hint(c->diags, "%s",
-                      wf_params_hint(c->arena, &tool->spec.params, name, "parameter"));
-    }
+    wf_check_guard_names(c, tool);
     return true;
 }
 
@@ -147,15 +81,10 @@ static void finish(const struct wf_tool_builder *b) {
     if (spec->returns)
         tool->output = wf_shape_of_schema(arena, spec->returns);
 
-    struct wf_object_builder source = {.arena = arena};
-    for (size_t i = 0; i < tool->record.count; i++)
-        wf_object_put(&source, tool->record.fields[i].key->name,
-                      wf_yaml_value(tool->record.fields[i].value));
-    wf_object_put(&source, "name", wf_string(arena, spec->name));
     const struct wf_yaml *url = wf_record_get(&tool->server->record, "url");
-    wf_object_put(&source, "server",
-                  wf_yaml_value(url ? url : wf_record_get(&tool->server->record, "command")));
-    spec->source = wf_object_done(&source);
+    spec->source =
+        wf_with(arena, wf_listed_source(arena, tool), "server",
+                wf_yaml_value(url ? url : wf_record_get(&tool->server->record, "command")));
     spec->backend_digest = wf_digest_value(
         WF_LIST_OF(arena, wf_string(arena, tool->server->spec.digest.hex), wf_get(listing, "name"),
                    wf_string(arena, spec->backend_digest.hex)));

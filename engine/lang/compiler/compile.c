@@ -99,6 +99,17 @@ static void reach(struct wf_compiler *c, struct wf_tool *tool) {
         wf_mark_reached(c, tool);
 }
 
+static void reach_operations(struct wf_compiler *c, struct wf_server_entry *api) {
+    if (!api->is_api)
+        return;
+    wf_list_all_operations(c, api);
+    for (size_t i = 0; i < api->tools.capacity; i++) {
+        struct wf_tool *tool = api->tools.entries[i].pointer;
+        if (tool && !tool->spec.problem)
+            reach(c, tool);
+    }
+}
+
 /* Unlike a workflow's imports, these may hold several tools of one name. */
 static void reach_imports(struct wf_compiler *c, struct wf_unit *library) {
     struct wf_unit **units = NULL;
@@ -111,6 +122,8 @@ static void reach_imports(struct wf_compiler *c, struct wf_unit *library) {
         reach(c, unit->skill);
         for (size_t k = 0; k < unit->own_count; k++)
             reach(c, unit->own[k]);
+        for (size_t k = 0; !unit->skill && k < unit->own_server_count; k++)
+            reach_operations(c, unit->own_servers[k]);
         for (size_t k = 0; k < unit->import_count; k++)
             if (wf_map_entry(&seen, wf_str_of(unit->imports[k]->path))->number++ == 0)
                 WF_APPEND(c->arena, units, count, unit->imports[k]);
@@ -143,6 +156,18 @@ const struct wf_program *wf_compile_library(struct wf_arena *arena,
     return c.program;
 }
 
+static void add_operations(struct wf_compiler *c, struct wf_unit *library) {
+    for (size_t i = 0; i < library->servers.capacity; i++) {
+        struct wf_server_entry *api = library->servers.entries[i].pointer;
+        if (!api || !api->is_api)
+            continue;
+        wf_list_all_operations(c, api);
+        for (size_t k = 0; k < api->tools.capacity; k++)
+            if (api->tools.entries[k].pointer)
+                wf_find_tool(c, library, api->tools.entries[k].key.ptr);
+    }
+}
+
 static int by_name(const void *a, const void *b) {
     return strcmp((*(const struct wf_toolspec *const *)a)->name,
                   (*(const struct wf_toolspec *const *)b)->name);
@@ -157,12 +182,13 @@ const struct wf_toolspec *const *wf_compile_tools(struct wf_arena *arena,
     const struct wf_value *builtins = wf_builtin_names(&c, true);
     for (size_t i = 0; i < builtins->count; i++)
         wf_find_tool(&c, library, wf_text(builtins->items[i]));
+    add_operations(&c, library);
     const struct wf_map named = library->tools;
     const struct wf_toolspec **tools = WF_NEW_ARRAY(arena, const struct wf_toolspec *, named.count);
     *count = 0;
     for (size_t i = 0; i < named.capacity; i++) {
         struct wf_tool *tool = named.entries[i].key.ptr ? named.entries[i].pointer : NULL;
-        if (tool && wf_complete_tool(&c, tool, nowhere))
+        if (tool && (tool->spec.problem || wf_complete_tool(&c, tool, nowhere)))
             tools[(*count)++] = &tool->spec;
     }
     if (diags->error_count)
@@ -295,6 +321,9 @@ bool wf_check_file(struct wf_arena *arena, const struct wf_catalog *catalog, con
     else if (unit->kind == WF_UNIT_TOOLS)
         wf_gather_tools(&c, unit, unit);
     wf_build_servers(&c, unit);
+    for (size_t i = 0; i < unit->own_server_count; i++)
+        if (unit->own_servers[i]->is_api)
+            wf_check_api(&c, unit->own_servers[i]);
     const struct wf_map tools = unit->tools;
     for (size_t i = 0; i < unit->own_count; i++)
         wf_complete_tool(&c, unit->own[i], nowhere);

@@ -32,6 +32,11 @@ struct wf_catalog {
     const struct wf_value *(*list_tools)(void *context, const struct wf_mcp_server *server,
                                          struct wf_error *err);
     bool lists_are_kept; /* they come from earlier, and may be out of date */
+    /* An operation of the OpenAPI description at `path` (lang/openapi/description.h), or null if it
+     * has none of that name. With no `name`, the list of all their names. NULL, with `err`, when
+     * the file cannot be used. It may be NULL itself. */
+    const struct wf_value *(*find_operation)(void *context, const char *path, const char *name,
+                                             struct wf_error *err);
 };
 
 enum {
@@ -85,7 +90,8 @@ const struct wf_block *wf_compile_steps(struct wf_arena *arena, struct wf_str ya
                                         const struct wf_lent_tool *tools, size_t tool_count,
                                         struct wf_diags *diags);
 
-/* Each tool and skill that wf_compile_call could call, by name. NULL on an error. */
+/* Each tool and skill that wf_compile_call could call, by name, and each operation of an API that
+ * has a `problem`. NULL on an error. */
 const struct wf_toolspec *const *wf_compile_tools(struct wf_arena *arena,
                                                   const struct wf_catalog *catalog,
                                                   const struct wf_names *imports, size_t *count,

@@ -69,10 +69,12 @@ struct wf_tool {
     const struct wf_shape *output;
     bool lost_params;
     bool is_reached;
-    size_t height;                  /* of a skill: the levels of skills in it, itself included */
-    struct wf_server_entry *server; /* that lists it; or NULL */
-    struct wf_lifter *lifter;       /* of a toolspec that is written in its step; or NULL */
-    struct wf_tool *caller;         /* of a skill that is under way */
+    size_t height;                    /* of a skill: the levels of skills in it, itself included */
+    struct wf_server_entry *server;   /* that lists it; or NULL */
+    struct wf_lifter *lifter;         /* of a toolspec that is written in its step; or NULL */
+    const struct wf_value *operation; /* of an API (lang/openapi/description.h); or NULL */
+    const struct wf_shape *response_body; /* what that says of it; or NULL */
+    struct wf_tool *caller;               /* of a skill that is under way */
     struct wf_draft_choices *choices;
     size_t choices_count;
     bool has_aids;    /* some parameter has `choices` or `advanced` */
@@ -80,9 +82,11 @@ struct wf_tool {
     bool keeps_needs; /* serving as a lookup changes no more which secrets a run needs */
 };
 
-/* An entry of `mcp`. It is asked for its tools when the first of them is named. */
+/* An entry of `mcp` or `apis`. It is asked for its tools when the first of them is named. */
 struct wf_server_entry {
-    struct wf_mcp_server spec;
+    struct wf_mcp_server spec; /* an API has only its name, place and folder */
+    bool is_api, has_checked_settings;
+    const char *description; /* the path of an API's */
     struct wf_unit *unit;
     const struct wf_yaml *name, *node;
     struct wf_record record;
@@ -365,10 +369,13 @@ const struct wf_yaml *wf_query_as_spelt(struct wf_compiler *c, const struct wf_t
                                         const struct wf_yaml *with);
 void wf_check_header_names(const struct wf_tool_builder *b, const struct wf_yaml *headers);
 
-/* backends/mcp_servers.c */
+/* backends/listed.c */
 void wf_declare_servers(struct wf_compiler *c, struct wf_unit *unit);
 /* Checks what is written of each of the unit's own, and asks none. */
 void wf_build_servers(struct wf_compiler *c, const struct wf_unit *unit);
+void wf_build_server(struct wf_compiler *c, struct wf_server_entry *server);
+/* The one whose name `name` starts with; or NULL. */
+struct wf_server_entry *wf_server_named_in(const struct wf_unit *unit, const char *name);
 /* The server that SERVER.TOOL names, with its tools listed if that can be done; or NULL. */
 struct wf_server_entry *wf_server_of_tool(struct wf_compiler *c, struct wf_unit *unit,
                                           const char *name);
@@ -376,6 +383,16 @@ struct wf_server_entry *wf_server_of_tool(struct wf_compiler *c, struct wf_unit 
 static inline bool wf_is_unlisted(const struct wf_tool *tool) {
     return tool->server && tool->server->is_unlisted;
 }
+
+/* backends/apis.c and operation.c */
+extern const struct wf_backend_type wf_operation_type;
+/* Reads its description, even if no step uses it. */
+void wf_check_api(struct wf_compiler *c, struct wf_server_entry *api);
+/* Fills `api->tools`, also with those that cannot be used. */
+void wf_list_all_operations(struct wf_compiler *c, struct wf_server_entry *api);
+/* `name` is API.OPERATION, of which the author wrote the whole or the end. */
+void wf_report_unknown_operation(struct wf_compiler *c, struct wf_server_entry *api,
+                                 const char *name, bool is_whole_name, struct wf_span span);
 
 /* backends/mcp.c */
 /* Gives an unlisted tool an optional parameter that takes whatever the author's guard does. */

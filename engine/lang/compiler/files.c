@@ -47,7 +47,7 @@ static bool is_bare_toolspec(const struct wf_yaml *root) {
 /* A workflow whose `steps` is misspelt or missing is still told from a file of toolspecs. */
 static bool is_workflow(const struct wf_yaml *root) {
     static const char *const own[] = {"steps", "name", "inputs", "outputs", NULL};
-    static const char *const shared[] = {"tools", "import", "mcp", NULL};
+    static const char *const shared[] = {"tools", "import", "mcp", "apis", NULL};
     return !wf_yaml_is(root, WF_LIST) && !is_bare_toolspec(root) &&
            (has_any_key(root, own) || !has_any_key(root, shared));
 }
@@ -190,6 +190,14 @@ static void read_top_level(struct wf_compiler *c, struct wf_unit *unit) {
         wf_diags_hint(c->diags, "a workflow has a 'name' and a list of 'steps'");
         return;
     }
+    if (wf_yaml_key(unit->root, "openapi") && !wf_yaml_key(unit->root, "steps")) {
+        unit->record.syntax = &wf_workflow_syntax;
+        wf_diags_error(c->diags, wf_yaml_key(unit->root, "openapi")->span,
+                       "this is an OpenAPI description, not a workflow or toolspecs");
+        wf_diags_hint(c->diags, "name it in a workflow: apis: {NAME: {spec: %s}}",
+                      wf_path_name(unit->path));
+        return;
+    }
     unit->record = wf_record_read(
         c->diags, unit->skill ? &wf_workflow_syntax : &wf_toolspec_file_syntax, unit->root);
     if (wf_record_int(&unit->record, "version", 1) != 1) {
@@ -197,9 +205,9 @@ static void read_top_level(struct wf_compiler *c, struct wf_unit *unit) {
                        "this wfrun reads only version 1 of the language");
         wf_diags_hint(c->diags, "'version' is the language's, not the workflow's own");
     }
-    unit->lost_tools |= wf_record_lost(&unit->record, "tools") ||
-                        wf_record_lost(&unit->record, "import") ||
-                        wf_record_lost(&unit->record, "mcp");
+    unit->lost_tools |=
+        wf_record_lost(&unit->record, "tools") || wf_record_lost(&unit->record, "import") ||
+        wf_record_lost(&unit->record, "mcp") || wf_record_lost(&unit->record, "apis");
     wf_declare_servers(c, unit);
 }
 

@@ -56,8 +56,8 @@ static void define_server(struct wf_compiler *c, struct wf_unit *unit,
     if (!first) {
         wf_map_put(&unit->servers, server->spec.name, server);
     } else if (first != server) {
-        wf_diags_error(c->diags, server->name->span, "the MCP server '%s' is defined twice",
-                       server->spec.name);
+        wf_diags_error(c->diags, server->name->span, "the %s '%s' is defined twice",
+                       server->is_api ? "API" : "MCP server", server->spec.name);
         wf_diags_hint(c->diags, "the other is at %s:%d; rename one of them", first->spec.loc.file,
                       first->spec.loc.line);
     }
@@ -125,6 +125,12 @@ void wf_report_unknown_tool(struct wf_compiler *c, struct wf_unit *unit, const c
                             struct wf_span span) {
     if (unit->lost_tools && c->diags->error_count)
         return;
+    struct wf_server_entry *api = wf_server_named_in(unit, name);
+    if (api && api->is_api) {
+        wf_build_server(c, api);
+        wf_report_unknown_operation(c, api, name, true, span);
+        return;
+    }
     wf_diags_error(c->diags, span, "unknown tool '%s'", name);
     if (!wf_diags_wants_hint(c->diags))
         return;
@@ -181,6 +187,15 @@ static bool complete_skill(struct wf_compiler *c, struct wf_tool *skill, struct 
 bool wf_complete_tool(struct wf_compiler *c, struct wf_tool *tool, struct wf_span wanted_at) {
     if (tool == tool->unit->skill)
         return complete_skill(c, tool, wanted_at);
+    if (tool->spec.problem) {
+        if (wanted_at.source || tool->progress == WF_UNTOUCHED) {
+            wf_diags_error(c->diags, wanted_at, "'%s' cannot be used: %s", tool->spec.name,
+                           tool->spec.problem);
+            wf_diags_hint(c->diags, "mend that, or write this one request as a tool with 'http'");
+        }
+        tool->progress = WF_COMPILED;
+        return false;
+    }
     if (tool->progress == WF_UNTOUCHED)
         wf_build_toolspec(c, tool);
     tool->progress = WF_COMPILED;
@@ -205,7 +220,9 @@ void wf_mark_reached(struct wf_compiler *c, struct wf_tool *tool) {
 
 struct wf_tool *wf_reach_tool(struct wf_compiler *c, struct wf_unit *unit, const char *name,
                               struct wf_span span) {
-    const bool is_file = wf_is_source_path(name);
+    /* An operationId may have a slash, and is then told its tool's name. */
+    const bool is_file =
+        wf_is_source_path(name) && (wf_path_is_yaml(name) || !wf_server_named_in(unit, name));
     struct wf_tool *tool = is_file ? wf_map_get(&unit->tools, name) : wf_find_tool(c, unit, name);
     if (!tool && is_file)
         tool = load_skill(c, unit, name, span);

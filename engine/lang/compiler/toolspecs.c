@@ -134,7 +134,8 @@ void wf_build_toolspec(struct wf_compiler *c, struct wf_tool *tool) {
         spec->backend =
             tool->record.selector ? (enum wf_backend_kind)tool->record.variant : WF_BACKEND_PROCESS;
     }
-    const struct wf_backend_type *type = wf_backend_type_of(spec);
+    const struct wf_backend_type *type =
+        tool->operation ? &wf_operation_type : wf_backend_type_of(spec);
     struct wf_local params = {.name = "params"};
     struct wf_object_builder definitions = {.arena = c->arena};
     const struct wf_visible scope = {.unit = tool->unit,

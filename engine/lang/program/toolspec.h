@@ -100,7 +100,8 @@ struct wf_hint {
 struct wf_toolspec {
     const char *name;
     struct wf_loc loc;
-    const char *folder;                 /* absolute, of its file; NULL for a built-in tool */
+    const char *folder;  /* absolute, of its file; NULL for a built-in tool */
+    const char *problem; /* why an API's operation cannot be used: no program has such a tool */
     const struct wf_value *source;      /* as written */
     const struct wf_value *definitions; /* those that its backend uses, as written; or NULL */
     const char *description, *use_when, *avoid_when; /* or NULL */
@@ -113,7 +114,9 @@ struct wf_toolspec {
     size_t max_output;
     enum wf_schema_origin origin; /* of the schemas of `params` */
     struct wf_params params;
-    const struct wf_schema *returns;   /* or NULL */
+    const struct wf_schema *returns; /* or NULL */
+    const struct wf_schema
+        *described; /* an API's word on its reply, which is not enforced; or NULL */
     const struct wf_template *summary; /* sees the locals `output` and `params`; or NULL */
     const struct wf_hint *hints;
     size_t hint_count;

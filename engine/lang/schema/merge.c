@@ -147,7 +147,7 @@ static unsigned mask_of(const struct wf_value *type) {
     return types;
 }
 
-static const struct wf_value *type_of(struct wf_arena *arena, unsigned types) {
+const struct wf_value *wf_schema_type_keyword(struct wf_arena *arena, unsigned types) {
     const struct wf_value *names = wf_type_names(arena, types);
     return names->count == 1 ? names->items[0] : names;
 }
@@ -164,7 +164,7 @@ static const struct wf_value *modernized(struct wf_arena *arena, const struct wf
     }
     const unsigned types = mask_of(wf_get(source, "type"));
     if (types && wf_get_bool(source, "nullable", false))
-        source = wf_with(arena, source, "type", type_of(arena, types | WF_T_NULL));
+        source = wf_with(arena, source, "type", wf_schema_type_keyword(arena, types | WF_T_NULL));
     return wf_get(source, "nullable") ? wf_with(arena, source, "nullable", NULL) : source;
 }
 
@@ -192,7 +192,7 @@ static const struct wf_value *merge_values(struct wf_arena *arena, const struct 
             return wf_value_compare(a, b) < 0 ? a : b;
     }
     if (wf_text_equal(name, "type") && mask_of(a) & mask_of(b))
-        return type_of(arena, mask_of(a) & mask_of(b));
+        return wf_schema_type_keyword(arena, mask_of(a) & mask_of(b));
     if (WF_IS_ONE_OF(name, "uniqueItems", "secret") && wf_is(a, WF_BOOL) && wf_is(b, WF_BOOL))
         return wf_bool(true);
     if (!wf_is(a, WF_LIST) || !wf_is(b, WF_LIST))

@@ -51,6 +51,8 @@ bool wf_schema_check(const struct wf_schema *schema, const struct wf_value *valu
 unsigned wf_schema_types(const struct wf_schema *schema);
 const struct wf_schema *wf_schema_property(const struct wf_schema *schema, const char *name);
 const struct wf_schema *wf_schema_items(const struct wf_schema *schema);
+/* The value of `type` for a set of types. */
+const struct wf_value *wf_schema_type_keyword(struct wf_arena *arena, unsigned types);
 /* A list of the names under `properties`. */
 const struct wf_value *wf_schema_property_names(struct wf_arena *arena,
                                                 const struct wf_schema *schema);

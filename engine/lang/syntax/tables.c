@@ -55,6 +55,8 @@ const struct wf_syntax wf_model_syntax = SYNTAX("a model", model_keys);
      .table = &wf_mcp_server_syntax, .mistaken = " mcpServers mcp_servers servers "},                        \
     {KEY("define", BINDINGS, "Constants and functions, by name, for this file's expressions."),    \
      .mistaken = " vars variables constants functions definitions let "},                          \
+    {KEY("apis", NAMED_RECORDS, "OpenAPI descriptions by name; their tools are API.OPERATION."),   \
+     .table = &wf_api_syntax, .mistaken = " api openapi "},                                        \
     {KEY("env", NAMES, "The environment variables that this file reads.")},                        \
     {KEY("secrets", NAMES, "The environment variables that hold secrets for this file's tools.")}
 /* clang-format on */
