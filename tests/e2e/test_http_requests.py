@@ -135,6 +135,15 @@ def test_a_null_is_sent_and_what_is_absent_is_not(wf, api):
     assert [sent.json for sent in api.requests] == [absent, null] * 2
 
 
+def test_a_model_is_never_forced_to_write_a_null(wf, api, model):
+    model.script({"title": "New"}, {"title": "New", "due": None})
+    tool = 'params: {title: string, due: {type: [string, "null"], optional: true}}'
+    for _ in range(2):
+        request(wf, 'url: "API/a", json: "${{ params }}"', tool=tool, step="fill: [title, due]")
+    assert model.requests[0].schema["required"] == ["title"]
+    assert [sent.json for sent in api.requests] == [{"title": "New"}, {"title": "New", "due": None}]
+
+
 def test_a_body_that_is_an_absent_parameter_is_not_sent(wf, api):
     tool = "params: {b: {type: object, optional: true}}"
     request(wf, 'url: "API/in", json: "${{ params.b }}"', tool=tool)
@@ -161,7 +170,14 @@ def test_a_list_is_several_segments_of_the_path(wf, api):
 def test_a_url_is_taken_as_people_write_it(wf, api, written, sent):
     request(wf, f'url: "API{written}", query: {{n: 1}}')
     wf("call", "http.get", f"url={api.url}{written}", 'query={"n": 1}')
-    assert [each.target for each in api.requests] == [sent, sent]
+    wf.flow(
+        """
+        inputs: {u: {type: string, format: uri}}
+        steps: [{http: {url: "${{ inputs.u }}", query: {n: 1}}}]
+        """,
+        f"u={api.url}{written}",
+    )
+    assert [each.target for each in api.requests] == [sent] * 3
 
 
 def test_a_host_that_is_not_ascii_is_called_and_guarded_by_its_ascii_name(wf, api):

@@ -193,6 +193,17 @@ def test_a_download_can_be_uploaded_and_the_run_replayed(wf, api):
     assert len(api.requests) == 2
 
 
+def test_the_files_of_a_part_can_be_written_as_a_list(wf, api):
+    wf.write("a.txt", "first")
+    wf.write("2.txt", "second")
+    step = '{http: {url: "${{ env.API }}/a", multipart: {f: {file: [a.txt, "${{ 1 + 1 }}.txt"]}}}}'
+    wf.flow(f"env: [API]\nsteps: [{step}]", code=3)
+    assert [file["bytes"] for file in wf.pending()[0]["files"]] == [5, 6]
+    wf("approve", "r1.1")
+    wf("resume")
+    assert api.requests[0].body.count(b'name="f"') == 2 and b"second" in api.requests[0].body
+
+
 def test_explain_follows_a_models_text_into_a_step(wf):
     flow = wf.workflow("""
         steps:

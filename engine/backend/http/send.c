@@ -19,8 +19,10 @@ static const struct wf_value *describe(struct wf_bound_call *bound, struct wf_er
         wf_buf_printf(&text, "\n%s: %s", request->headers->members[i].key.ptr,
                       wf_text(request->headers->members[i].value));
     const struct wf_str body = plan.shown_body ? wf_str_of(plan.shown_body) : request->body;
-    wf_buf_puts(&text, body.ptr ? "\n" : "");
-    wf_buf_add(&text, body.ptr, body.len);
+    if (body.ptr) {
+        wf_buf_putc(&text, '\n');
+        wf_buf_add(&text, body.ptr, body.len);
+    }
     return wf_string_finish(bound->caller->arena, &text);
 }
 

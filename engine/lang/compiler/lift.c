@@ -5,7 +5,7 @@
 #define ADDRESS(pointer) ((struct wf_str){(const char *)&(pointer), sizeof(const void *)})
 #define PATH "\"format\":\"path\""
 
-/* Where a scalar stands. */
+/* Where a value stands. */
 struct place {
     const char *key;
     const char *schema; /* JSON; NULL admits anything */
@@ -18,7 +18,7 @@ static struct place *place_of(const struct wf_lifter *lifter, const struct wf_ya
 }
 
 static void put_place(struct wf_lifter *lifter, const struct wf_yaml *node, struct place place) {
-    if (!wf_yaml_is(node, WF_STRING))
+    if (!wf_yaml_is(node, WF_STRING) && !(place.is_path && wf_yaml_is(node, WF_LIST)))
         return;
     struct place *own = WF_NEW(lifter->places.arena, struct place);
     *own = place;
@@ -129,6 +129,7 @@ static const struct wf_template *stand_in(struct wf_compiler *c, const struct wf
                                           const char *param) {
     struct wf_parsed *parsed = made_up(c, lifted, "argument");
     parsed->stands_for = param;
+    parsed->text = lifted->template.expr ? lifted->text : wf_str_of("argument");
     parsed->template.refs[0]->length = parsed->text.len;
     point_at_argument(parsed->template.refs[0], param);
     return &parsed->template;

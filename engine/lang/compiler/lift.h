@@ -23,7 +23,7 @@ struct wf_lifter *wf_lifter_new(struct wf_compiler *c, struct wf_tool *tool,
 /* Binds an expression of the toolspec, and returns it or what stands in for it. */
 const struct wf_template *wf_lift_expression(struct wf_compiler *c, const struct wf_visible *scope,
                                              struct wf_parsed *parsed);
-/* What stands in for a scalar that is lifted whole, as a path is; else NULL. */
+/* What stands in for a value that is lifted whole, as a path is; else NULL. */
 const struct wf_template *wf_lift_text(struct wf_compiler *c, const struct wf_visible *scope,
                                        const struct wf_yaml *node);
 

@@ -209,8 +209,11 @@ bool wf_build_params(struct wf_compiler *c, struct wf_tool *owner, const struct 
     struct wf_param *items = WF_NEW_ARRAY(c->arena, struct wf_param, count);
     for (size_t i = 0; i < count; i++) {
         items[i] = build_param(c, owner, mapping->keys[i], mapping->items[i]);
-        /* So that a workflow can hand a null on to a request. */
-        items[i].keeps_null = strcmp(key, "inputs") == 0 && wf_is_nothing(items[i].default_value) &&
+        if (strcmp(key, "inputs") != 0)
+            continue;
+        /* So that a workflow can hand on to a request a URL as it was typed, and a null. */
+        items[i].schema = wf_schema_of_address(c->arena, items[i].schema);
+        items[i].keeps_null = wf_is_nothing(items[i].default_value) &&
                               wf_schema_types(items[i].schema) != WF_T_ANY;
     }
     *params = (struct wf_params){items, count};
