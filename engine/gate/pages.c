@@ -54,7 +54,8 @@ static bool advance(struct walk *walk, const struct wf_value *output, struct wf_
                          "the pages of %s go in a loop: page %" PRId64 " is the same as the one "
                          "before",
                          tool->name, page);
-        wf_error_hint(err, "check `next` and `param`; if it was the server's fault, `resume --from` this step fetches the pages anew");
+        wf_error_hint(err, "check `next` and `param`; if it was the server's fault, `resume "
+                           "--from` this step fetches the pages anew");
         return false;
     }
     *led_to = page + 1;

@@ -96,6 +96,14 @@ def test_pages_that_go_wrong_fail_and_say_how(wf, api, http, pages, said):
     assert len(api.requests) == len(pages)
 
 
+def test_the_last_id_can_be_the_cursor_and_a_status_can_end_the_pages(wf, api):
+    api.script({"has_more": True, "data": [{"id": "a"}]}, Response("No such page", 404))
+    following = "${{ if(response.body.has_more, last(response.body.data).id, null) }}"
+    paging = f'next: "{following}", param: after, items: "${{{{ response.body.data }}}}"'
+    assert output(wf, f'url: "API/l", ok_status: 404, paginate: {{{paging}}}') == [{"id": "a"}]
+    assert api.requests[1].target == "/l?after=a"
+
+
 def test_max_pages_fails_and_never_cuts(wf, api):
     api.respond = numbered(3)
     assert output(wf, LINK.replace("link", "link, max_pages: 3")) == [1, 2, 3]

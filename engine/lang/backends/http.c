@@ -35,8 +35,7 @@ static const struct wf_key http_keys[] = {
 const struct wf_syntax wf_http_syntax = SYNTAX("'http'", http_keys);
 
 static const struct wf_key upload_keys[] = {
-    {KEY("file", ANY, "Its path, or the parameter that holds one or several."),
-     .required = true},
+    {KEY("file", ANY, "Its path, or the parameter that holds one or several."), .required = true},
     {KEY("filename", TEMPLATE, "The name that the server is told."), .mistaken = " name "},
     {KEY("type", TEMPLATE, "Its content type."), .mistaken = " content_type "},
 };

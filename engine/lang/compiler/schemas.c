@@ -213,8 +213,8 @@ bool wf_build_params(struct wf_compiler *c, struct wf_tool *owner, const struct 
             continue;
         /* So that a workflow can hand on to a request a URL as it was typed, and a null. */
         items[i].schema = wf_schema_of_address(c->arena, items[i].schema);
-        items[i].keeps_null = wf_is_nothing(items[i].default_value) &&
-                              wf_schema_types(items[i].schema) != WF_T_ANY;
+        items[i].keeps_null =
+            wf_is_nothing(items[i].default_value) && wf_schema_types(items[i].schema) != WF_T_ANY;
     }
     *params = (struct wf_params){items, count};
     return true;
