@@ -633,6 +633,61 @@ def test_a_recorded_test_calls_nothing(wf, api, shop):
     assert len(api.requests) == 1
 
 
+@pytest.mark.parametrize("tools, offered", [({}, 4), ({"addPet": "write"}, 1)])
+def test_do_offers_an_apis_operations_and_resumes_with_them(wf, api, shop, model, tools, offered):
+    shop.declare(PETS | {"paths": PETS["paths"] | {"odd": {"get": {}}}}, tools=tools)
+    model.script(Call("shop.addPet", {"name": "Rex"}), "It is added.")
+    wf("do", "Add Rex.", "--tools", "shop.yaml", code=3)
+    wf.remove("spec.json")
+    wf("resume", *WRITE)
+    assert api.requests[0].json == {"name": "Rex"}
+    assert sum(name.startswith("shop_") for name in model.requests[-1].tools) == offered
+
+
+def test_a_learnt_workflow_finds_the_description_from_its_own_folder(wf, api, shop, model):
+    shop.declare(PETS)
+    shop.apis["short"] = "spec.json"
+    model.script(Call("shop.getPet", {"id": 7}), "Found.")
+    wf(shop.flow({"agent": "Find it.", "tools": ["shop.getPet"]}))
+    wf.write("learnt/.keep")
+    wf("learn", "r1", "--out", "learnt/flow.yaml")
+    assert wf.read("learnt/flow.yaml").count("../spec.json") == 2
+    wf("check", "learnt/flow.yaml")
+
+
+def spoilt(value, junk):
+    """Copies of `value`, each with one part of it replaced."""
+    yield junk
+    keys = (
+        value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    )
+    for key in keys:
+        for part in spoilt(value[key], junk):
+            copy = value.copy()
+            copy[key] = part
+            yield copy
+
+
+def test_no_part_of_an_operation_can_spoil_another(shop):
+    list_of = {"type": ["array", "null"], "items": {**TEXT, "format": "binary"}, "minItems": 1}
+    options = {"oneOf": [{"enum": ["a"], "const": "a"}, {"additionalProperties": TEXT}]}
+    schema = {"allOf": [ref("Pet"), fields("a", a=list_of, b=options)], "nullable": True}
+    whole = {
+        "summary": "Does it.",
+        "servers": [{"url": "http://{a}", "variables": {"a": {"default": "b"}}}],
+        "parameters": [param("id", "path", style="label", explode=True), PAGE],
+        **body(schema, "multipart/form-data", encoding={"a": {"contentType": "a/b"}}),
+        **gives(schema),
+    }
+    junks = None, 1.5, "${{ x }} {{ params.a }}\0", [], [[1]], {"a": None}, {"$ref": "#"}
+    operations = [operation for junk in junks for operation in spoilt(whole, junk)]
+    paths = {f"/{i}/{{id}}": {"post": operation} for i, operation in enumerate(operations)}
+    shop.declare(description(paths, Pet=PET))
+    tools = shop.tools().values()
+    assert len(tools) == len(operations) > 400
+    assert 0 < sum("problem" in tool for tool in tools) < len(tools) / 4
+
+
 def test_the_editors_schema_knows_apis(wf):
     import jsonschema
 

@@ -21,7 +21,7 @@ const struct wf_value *wf_moved_path(struct wf_arena *arena, const struct wf_lea
 }
 
 /* What the compiler makes of a node. Only under these keys does a text mean more than itself. */
-enum role { DATA, RECORD, RECORDS, FILES, TOOL, ARGV, PROGRAM, WORD };
+enum role { DATA, RECORD, RECORDS, FILES, TOOL, ARGV, PROGRAM, WORD, APIS, API };
 
 static enum role role_of(enum role parent, const char *key, size_t index) {
     static const struct {
@@ -30,12 +30,16 @@ static enum role role_of(enum role parent, const char *key, size_t index) {
     } keys[] = {
         {"steps", RECORD}, {"finally", RECORD}, {"undo", RECORD}, {"mcp", RECORDS},
         {"import", FILES}, {"tools", TOOL},     {"tool", TOOL},   {"skill", TOOL},
-        {"command", ARGV}, {"probe", ARGV},     {"env", WORD},
+        {"command", ARGV}, {"probe", ARGV},     {"env", WORD},    {"apis", APIS},
     };
     if (parent == ARGV)
         return index ? WORD : PROGRAM;
     if (parent == RECORDS)
         return RECORD;
+    if (parent == APIS)
+        return API;
+    if (parent == API)
+        return wf_text_equal(key, "spec") ? FILES : DATA;
     if (!key || (parent != RECORD && parent != TOOL))
         return parent;
     for (size_t i = 0; i < WF_COUNT(keys); i++)
@@ -46,7 +50,7 @@ static enum role role_of(enum role parent, const char *key, size_t index) {
 
 static bool names_a_file(enum role role, const char *text) {
     const bool is_yaml = wf_path_is_yaml(text);
-    return role == FILES || (role == TOOL && is_yaml) ||
+    return role == FILES || role == API || (role == TOOL && is_yaml) ||
            ((role == TOOL || role == PROGRAM) && strchr(text, '/'));
 }
 

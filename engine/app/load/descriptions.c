@@ -163,7 +163,13 @@ struct wf_descriptions *wf_descriptions_new(struct wf_arena *arena, const char *
 static const struct wf_value *find_pinned(const struct wf_descriptions *descriptions,
                                           const char *path, const char *name) {
     const struct wf_value *operations = wf_get(wf_get(descriptions->pinned, path), "operations");
-    return name ? wf_or_null(wf_get(operations, name)) : wf_empty_list();
+    if (name)
+        return wf_or_null(wf_get(operations, name));
+    struct wf_list_builder names = {.arena = descriptions->arena};
+    for (size_t i = 0; i < wf_count(operations); i++)
+        if (!wf_is_nothing(operations->members[i].value))
+            wf_list_add(&names, wf_string_borrowed(names.arena, operations->members[i].key));
+    return wf_list_done(&names);
 }
 
 const struct wf_value *wf_descriptions_find(struct wf_descriptions *descriptions, const char *path,

@@ -156,15 +156,21 @@ const struct wf_program *wf_compile_library(struct wf_arena *arena,
     return c.program;
 }
 
-static void add_operations(struct wf_compiler *c, struct wf_unit *library) {
+/* Makes the operations of the library's APIs its tools. A model is offered only usable ones, and of
+ * an API with `tools` only those. */
+static void add_operations(struct wf_compiler *c, struct wf_unit *library, bool for_model) {
     for (size_t i = 0; i < library->servers.capacity; i++) {
         struct wf_server_entry *api = library->servers.entries[i].pointer;
         if (!api || !api->is_api)
             continue;
-        wf_list_all_operations(c, api);
-        for (size_t k = 0; k < api->tools.capacity; k++)
-            if (api->tools.entries[k].pointer)
-                wf_find_tool(c, library, api->tools.entries[k].key.ptr);
+        wf_check_api(c, api);
+        if (!for_model || !api->settings_count)
+            wf_list_all_operations(c, api);
+        for (size_t k = 0; k < api->tools.capacity; k++) {
+            const struct wf_tool *tool = api->tools.entries[k].pointer;
+            if (tool && !(for_model && tool->spec.problem))
+                wf_find_tool(c, library, tool->spec.name);
+        }
     }
 }
 
@@ -182,7 +188,7 @@ const struct wf_toolspec *const *wf_compile_tools(struct wf_arena *arena,
     const struct wf_value *builtins = wf_builtin_names(&c, true);
     for (size_t i = 0; i < builtins->count; i++)
         wf_find_tool(&c, library, wf_text(builtins->items[i]));
-    add_operations(&c, library);
+    add_operations(&c, library, false);
     const struct wf_map named = library->tools;
     const struct wf_toolspec **tools = WF_NEW_ARRAY(arena, const struct wf_toolspec *, named.count);
     *count = 0;
@@ -226,6 +232,7 @@ static struct wf_unit *gather_offers(struct wf_compiler *c, const struct wf_valu
             wf_list_add(&names, wanted->items[i]);
     }
     struct wf_unit *library = open_library(c, &(struct wf_names){paths, path_count});
+    add_operations(c, library, true);
     for (size_t i = 0; i < library->tools.capacity; i++)
         wf_list_add(&names, wf_string(c->arena, library->tools.entries[i].key.ptr));
     if (names.count)

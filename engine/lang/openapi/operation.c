@@ -222,9 +222,10 @@ static const struct wf_value *describe(struct wf_arena *arena, const struct wf_v
     if (!summary)
         return NULL;
     const bool has_both = details && details != summary;
-    return wf_stringf(arena, "%s%s%s%s",
-                      wf_get_bool(operation, "deprecated", false) ? "Deprecated. " : "", summary,
-                      has_both ? "\n\n" : "", has_both ? details : "");
+    return wf_api_words(
+        arena, wf_stringf(arena, "%s%s%s%s",
+                          wf_get_bool(operation, "deprecated", false) ? "Deprecated. " : "",
+                          summary, has_both ? "\n\n" : "", has_both ? details : ""));
 }
 
 const struct wf_value *wf_api_read_operation(struct wf_api_reading *reading,
