@@ -1,8 +1,6 @@
 name: chart.render
 description: Draw rows as a line or bar chart in an SVG file.
-use_when: >-
-  You have rows of figures, such as the output of data.aggregate or the trend of log.analyze, and
-  want to show a trend (line) or compare categories (bar).
+use_when: You plot, graph or visualize figures, such as the rows of data.aggregate or the trend of log.analyze.
 avoid_when: >-
   The data is still a raw file: aggregate it first. For a page with text and tables, pass this
   chart's path to report.generate.
@@ -22,12 +20,16 @@ params:
   x:
     description: The field with each row's name, date or number.
     type: string
+    choices:
+      values: ${{ filter(keys(params.rows[0]), k => matches(json(params.rows[0][k]), if(any(values(params.rows[0]), v => string(v) == v), '^"', '^[0-9-]'))) }}
   y:
     description: The field with the values, or a list of fields for several series. Null leaves a gap.
     type: [string, array]
     items: {type: string}
     minItems: 1
     maxItems: 10
+    choices:
+      values: ${{ filter(keys(params.rows[0]), k => any(params.rows, r => matches(json(r[k]), '^[0-9-]'))) }}
   kind:
     description: A line for a trend, bars to compare categories.
     enum: [line, bar]
@@ -45,6 +47,7 @@ params:
     type: object
     additionalProperties: {type: string}
     optional: true
+    advanced: true
   x_label:
     description: What the x axis shows.
     type: string
@@ -58,11 +61,13 @@ params:
     type: string
     maxLength: 8
     optional: true
+    advanced: true
   suffix:
     description: Text after each value, such as a percent sign.
     type: string
     maxLength: 8
     optional: true
+    advanced: true
   highlight:
     description: Values of `x` whose points or bars are marked in red.
     type: array
@@ -72,11 +77,13 @@ params:
     description: What the legend calls the marked points.
     type: string
     optional: true
+    advanced: true
   colors:
     description: A color for each series, or for each bar of a single series.
     type: array
     items: {enum: [blue, orange, teal, purple, pink, green, yellow, gray, brown, red]}
     optional: true
+    advanced: true
   stacked:
     description: Put the bars of several series on top of each other.
     type: boolean
@@ -85,11 +92,13 @@ params:
     description: Lay the bars on their side. By default they are when their names need the room.
     type: boolean
     optional: true
+    advanced: true
   name:
     description: The file's name, without a folder.
     type: string
     pattern: '^[^./\\\x00-\x1f][^/\\\x00-\x1f]{0,59}$'
     default: chart
+    advanced: true
 returns:
   type: object
   required: [path, points, series]

@@ -1,6 +1,6 @@
 name: data.aggregate
-description: Count, sum and average a table's rows, or those with given values, and find the smallest and largest, by period, by group or in all. Sums are exact.
-use_when: You want totals or a trend, such as weekly revenue, orders by region or the ten best products.
+description: Count a table's rows, or get a column's total, average, largest and smallest value.
+use_when: You ask how many, how much, or which group has the most or least, overall, per group or per month.
 avoid_when: You need a range, a join or the rows themselves (use data.query), or medians (use data.analyze).
 examples:
   - {path: sales.csv, value: amount, date: date, period: week}
@@ -10,14 +10,25 @@ risk: read
 timeout: 30m
 max_output: 256MiB
 params:
-  path: {type: string, format: path, description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."}
+  path:
+    type: string
+    format: path
+    description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."
+    choices:
+      tool: file.list
+      with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
+      values: ${{ if(output.truncated, null, filter(output.paths, p => matches(p, '(?i)[.](csv|tsv|jsonl?|ndjson|xlsx)$'))) }}
   value:
-    description: The column to sum, or two to multiply, as a list or as 'Quantity * Price'. Without it, rows are only counted.
+    description: The column to sum, or 'Quantity * Price'. Without it, rows are only counted.
     type: [string, array]
     items: {type: string}
     minItems: 1
     maxItems: 2
     optional: true
+    choices:
+      tool: data.inspect
+      with: {path: "${{ params.path }}"}
+      values: ${{ filter(unique(output.amounts + output.number_columns), n => !matches(n, '(?i)(^|[ _])(id|no)$')) }}
   where:
     description: Only the rows in which each of these columns has this value, or one of a list. A date may be a day, a month or a year.
     type: object
@@ -26,18 +37,37 @@ params:
       items: {type: [string, number, boolean]}
       minItems: 1
     optional: true
-  date: {type: string, optional: true, description: The column that puts a row in a period.}
+    choices:
+      tool: data.inspect
+      with: {path: "${{ params.path }}"}
+      values: ${{ flatten(map(output.columns, c => map(c.values ?? [], v => from_entries([[c.name, v]])))) }}
+  date:
+    type: string
+    optional: true
+    description: The column that puts a row in a period.
+    choices:
+      tool: data.inspect
+      with: {path: "${{ params.path }}"}
+      values: ${{ output.date_columns }}
   period: {enum: [day, week, month, quarter, year], optional: true, description: Needs `date`. Month by default.}
-  by: {type: [string, array], items: {type: string}, optional: true, description: The column or columns to group by.}
+  by:
+    type: [string, array]
+    items: {type: string}
+    optional: true
+    description: The column or columns to group by.
+    choices:
+      tool: data.inspect
+      with: {path: "${{ params.path }}"}
+      values: ${{ pluck(filter(output.columns, c => c.type == 'text' && !any(c.samples, s => len(s) > 24)), 'name') }}
   distinct: {type: string, optional: true, description: "A column whose different values are counted, such as an order number."}
   top: {type: integer, minimum: 1, optional: true, description: Keep only this many of the largest groups.}
-  fill_gaps: {type: boolean, default: false, description: Add a row of zeros for each period with no data.}
-  delimiter: {type: string, optional: true, description: "One character, or tab. Found from the file by default."}
-  encoding: {type: string, optional: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
-  date_order: {enum: [ymd, dmy, mdy], optional: true, description: Only where the column does not show how to read 01/02/2024.}
-  decimal: {enum: [point, comma], optional: true, description: Only where the column does not show how to read 1.234.}
+  fill_gaps: {type: boolean, default: false, advanced: true, description: Add a row of zeros for each period with no data.}
+  delimiter: {type: string, optional: true, advanced: true, description: "One character, or tab. Found from the file by default."}
+  encoding: {type: string, optional: true, advanced: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
+  date_order: {enum: [ymd, dmy, mdy], optional: true, advanced: true, description: Only where the column does not show how to read 01/02/2024.}
+  decimal: {enum: [point, comma], optional: true, advanced: true, description: Only where the column does not show how to read 1.234.}
   sheet: {type: [string, integer], optional: true, description: "A workbook's sheet, by name or from 1. The first by default."}
-  header_row: {type: integer, minimum: 0, optional: true, description: "The header's line, or 0 for none. Found by default."}
+  header_row: {type: integer, minimum: 0, optional: true, advanced: true, description: "The header's line, or 0 for none. Found by default."}
 returns:
   type: object
   required: [rows, totals, summary, unreadable, problems, notes]

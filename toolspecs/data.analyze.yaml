@@ -1,5 +1,5 @@
 name: data.analyze
-description: Statistics for each column of a table, such as the sum, mean, quartiles, date range and commonest values.
+description: Statistics of a table's columns, such as the median, quartiles, deviation and range.
 use_when: You want to know how a column's values are spread.
 avoid_when: You want figures by period or group (use data.aggregate), or only the column names (use data.inspect).
 examples:
@@ -9,15 +9,31 @@ risk: read
 timeout: 30m
 max_output: 256MiB
 params:
-  path: {type: string, format: path, description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."}
-  columns: {type: array, items: {type: string}, minItems: 1, optional: true, description: All by default.}
+  path:
+    type: string
+    format: path
+    description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."
+    choices:
+      tool: file.list
+      with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
+      values: ${{ if(output.truncated, null, filter(output.paths, p => matches(p, '(?i)[.](csv|tsv|jsonl?|ndjson|xlsx)$'))) }}
+  columns:
+    type: array
+    items: {type: string}
+    minItems: 1
+    optional: true
+    description: All by default.
+    choices:
+      tool: data.inspect
+      with: {path: "${{ params.path }}"}
+      values: ${{ output.names }}
   top: {type: integer, minimum: 0, maximum: 100, default: 5, description: How many common values to list for a text column.}
-  delimiter: {type: string, optional: true, description: "One character, or tab. Found from the file by default."}
-  encoding: {type: string, optional: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
-  date_order: {enum: [ymd, dmy, mdy], optional: true, description: Only where the column does not show how to read 01/02/2024.}
-  decimal: {enum: [point, comma], optional: true, description: Only where the column does not show how to read 1.234.}
+  delimiter: {type: string, optional: true, advanced: true, description: "One character, or tab. Found from the file by default."}
+  encoding: {type: string, optional: true, advanced: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
+  date_order: {enum: [ymd, dmy, mdy], optional: true, advanced: true, description: Only where the column does not show how to read 01/02/2024.}
+  decimal: {enum: [point, comma], optional: true, advanced: true, description: Only where the column does not show how to read 1.234.}
   sheet: {type: [string, integer], optional: true, description: "A workbook's sheet, by name or from 1. The first by default."}
-  header_row: {type: integer, minimum: 0, optional: true, description: "The header's line, or 0 for none. Found by default."}
+  header_row: {type: integer, minimum: 0, optional: true, advanced: true, description: "The header's line, or 0 for none. Found by default."}
 returns:
   type: object
   required: [rows, columns, summary, unreadable, problems, notes]

@@ -1,5 +1,5 @@
 name: data.clean
-description: Write a cleaned copy of a table as CSV, without duplicates, with ISO dates and plain numbers, and with missing values filled or dropped.
+description: Write a cleaned copy of a table, without duplicates, with ISO dates and plain numbers, and with missing values filled or dropped.
 use_when: A table has repeated rows, gaps or mixed spellings, and you want a tidy file.
 avoid_when: You only want figures; the other data tools read untidy dates and numbers themselves.
 examples:
@@ -8,7 +8,14 @@ examples:
 risk: read
 timeout: 30m
 params:
-  path: {type: string, format: path, description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."}
+  path:
+    type: string
+    format: path
+    description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."
+    choices:
+      tool: file.list
+      with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
+      values: ${{ if(output.truncated, null, filter(output.paths, p => matches(p, '(?i)[.](csv|tsv|jsonl?|ndjson|xlsx)$'))) }}
   dedupe:
     description: True removes repeated rows; a list of columns removes rows that repeat those. The first stays.
     type: [boolean, array]
@@ -24,12 +31,12 @@ params:
     additionalProperties: {type: [string, number]}
     default: keep
   required: {type: array, items: {type: string}, optional: true, description: Columns without which a row is dropped.}
-  delimiter: {type: string, optional: true, description: "One character, or tab. Found from the file by default."}
-  encoding: {type: string, optional: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
-  date_order: {enum: [ymd, dmy, mdy], optional: true, description: Only where the column does not show how to read 01/02/2024.}
-  decimal: {enum: [point, comma], optional: true, description: Only where the column does not show how to read 1.234.}
+  delimiter: {type: string, optional: true, advanced: true, description: "One character, or tab. Found from the file by default."}
+  encoding: {type: string, optional: true, advanced: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
+  date_order: {enum: [ymd, dmy, mdy], optional: true, advanced: true, description: Only where the column does not show how to read 01/02/2024.}
+  decimal: {enum: [point, comma], optional: true, advanced: true, description: Only where the column does not show how to read 1.234.}
   sheet: {type: [string, integer], optional: true, description: "A workbook's sheet, by name or from 1. The first by default."}
-  header_row: {type: integer, minimum: 0, optional: true, description: "The header's line, or 0 for none. Found by default."}
+  header_row: {type: integer, minimum: 0, optional: true, advanced: true, description: "The header's line, or 0 for none. Found by default."}
 returns:
   type: object
   required: [path, rows_in, rows_out, dropped_pct, dropped_path, duplicates, incomplete, filled,

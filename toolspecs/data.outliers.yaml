@@ -22,12 +22,12 @@ params:
     optional: true
   threshold: {type: number, exclusiveMinimum: 0, default: 3.5, description: The robust z-score past which a value is unusual.}
   limit: {type: integer, minimum: 1, maximum: 100000, optional: true, description: The most outliers to list. All by default.}
-  delimiter: {type: string, optional: true, description: "One character, or tab. Found from the file by default."}
-  encoding: {type: string, optional: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
-  date_order: {enum: [ymd, dmy, mdy], optional: true, description: Only where the column does not show how to read 01/02/2024.}
-  decimal: {enum: [point, comma], optional: true, description: Only where the column does not show how to read 1.234.}
+  delimiter: {type: string, optional: true, advanced: true, description: "One character, or tab. Found from the file by default."}
+  encoding: {type: string, optional: true, advanced: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
+  date_order: {enum: [ymd, dmy, mdy], optional: true, advanced: true, description: Only where the column does not show how to read 01/02/2024.}
+  decimal: {enum: [point, comma], optional: true, advanced: true, description: Only where the column does not show how to read 1.234.}
   sheet: {type: [string, integer], optional: true, description: "A workbook's sheet, by name or from 1. The first by default."}
-  header_row: {type: integer, minimum: 0, optional: true, description: "The header's line, or 0 for none. Found by default."}
+  header_row: {type: integer, minimum: 0, optional: true, advanced: true, description: "The header's line, or 0 for none. Found by default."}
 returns:
   type: object
   required: [count, outliers, checked, median, low, high, summary, unreadable, problems, notes]

@@ -1,6 +1,6 @@
 name: data.query
 description: Run one SQLite SELECT on a table file. The table is called `data`.
-use_when: You need to filter, sort, join or look at rows. Dates are ISO text, and a name with spaces goes in double quotes.
+use_when: You need rows themselves, a join, or a comparison such as above, below or between. Dates are ISO text.
 avoid_when: Sums by period or group are enough (data.aggregate is far faster), or the file is a SQLite database (use db.query).
 examples:
   - {path: sales.csv, sql: "SELECT * FROM data WHERE amount > ? ORDER BY amount DESC", params: [1000], limit: 10}
@@ -11,7 +11,14 @@ risk: read
 timeout: 30m
 max_output: 256MiB
 params:
-  path: {type: string, format: path, description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."}
+  path:
+    type: string
+    format: path
+    description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."
+    choices:
+      tool: file.list
+      with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
+      values: ${{ if(output.truncated, null, filter(output.paths, p => matches(p, '(?i)[.](csv|tsv|jsonl?|ndjson|xlsx)$'))) }}
   sql: {type: string, minLength: 1, maxLength: 100000, description: "One SELECT, with ? or :name where a value goes."}
   params: {type: [array, object], optional: true, description: "The values: a list for ?, or an object for :name."}
   tables:
@@ -33,13 +40,13 @@ params:
         sheet: {type: [string, integer]}
         header_row: {type: integer, minimum: 0}
   limit: {type: integer, minimum: 1, maximum: 1000000, optional: true, description: The most rows to return. All by default.}
-  max_seconds: {type: number, exclusiveMinimum: 0, maximum: 600, default: 60, description: "How long the query may run, once loaded."}
-  delimiter: {type: string, optional: true, description: "One character, or tab. Found from the file by default."}
-  encoding: {type: string, optional: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
-  date_order: {enum: [ymd, dmy, mdy], optional: true, description: Only where the column does not show how to read 01/02/2024.}
-  decimal: {enum: [point, comma], optional: true, description: Only where the column does not show how to read 1.234.}
+  max_seconds: {type: number, exclusiveMinimum: 0, maximum: 600, default: 60, advanced: true, description: "How long the query may run, once loaded."}
+  delimiter: {type: string, optional: true, advanced: true, description: "One character, or tab. Found from the file by default."}
+  encoding: {type: string, optional: true, advanced: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
+  date_order: {enum: [ymd, dmy, mdy], optional: true, advanced: true, description: Only where the column does not show how to read 01/02/2024.}
+  decimal: {enum: [point, comma], optional: true, advanced: true, description: Only where the column does not show how to read 1.234.}
   sheet: {type: [string, integer], optional: true, description: "A workbook's sheet, by name or from 1. The first by default."}
-  header_row: {type: integer, minimum: 0, optional: true, description: "The header's line, or 0 for none. Found by default."}
+  header_row: {type: integer, minimum: 0, optional: true, advanced: true, description: "The header's line, or 0 for none. Found by default."}
 returns:
   type: object
   required: [columns, rows, count, truncated, summary, unreadable, problems, notes]

@@ -9,14 +9,21 @@ risk: read
 timeout: 11m
 max_output: 256MiB
 params:
-  path: {type: string, format: path, description: The SQLite file.}
+  path:
+    type: string
+    format: path
+    description: The SQLite file.
+    choices:
+      tool: file.list
+      with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
+      values: ${{ if(output.truncated, null, filter(output.paths, p => matches(p, '(?i)[.](db|sqlite3?)$'))) }}
   sql: {type: string, minLength: 1, maxLength: 100000, description: "One SELECT, with ? or :name where a value goes."}
   params:
     type: [array, object]
     optional: true
     description: "The values: a list for ?, or an object for :name."
   limit: {type: integer, minimum: 1, maximum: 1000000, optional: true, description: The most rows to return. All by default.}
-  max_seconds: {type: number, exclusiveMinimum: 0, maximum: 600, default: 30, description: How long the query may run.}
+  max_seconds: {type: number, exclusiveMinimum: 0, maximum: 600, default: 30, advanced: true, description: How long the query may run.}
 returns:
   type: object
   required: [columns, rows, count, truncated, summary]

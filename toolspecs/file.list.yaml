@@ -1,6 +1,6 @@
 name: file.list
-description: List the files in a folder, sorted by name, with their sizes and times.
-use_when: You need to find out which files exist, or want a list of paths to loop over.
+description: List the files in a folder.
+use_when: You want to know which files exist in a directory, or their sizes and times.
 avoid_when: You know the path already. It does not search inside files.
 examples:
   - {path: .}
@@ -9,7 +9,15 @@ risk: read
 timeout: 1m
 max_output: 256MiB
 params:
-  path: {type: string, format: path, default: ., description: The folder to list.}
+  path:
+    type: string
+    format: path
+    default: .
+    description: The folder to list.
+    choices:
+      tool: file.list
+      with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
+      values: ${{ if(output.truncated, null, ['.'] + pluck(where(output.files, 'type', 'folder'), 'path')) }}
   pattern:
     type: string
     minLength: 1
@@ -17,9 +25,10 @@ params:
     default: "*"
     description: A wildcard for the names, such as *.csv or 2026/**/*.log.
   recursive: {type: boolean, default: false, description: Look in every folder below too.}
-  hidden: {type: boolean, default: false, description: Let wildcards match names that start with a dot.}
+  depth: {type: integer, minimum: 1, optional: true, advanced: true, description: The most levels to list. 1 is the folder itself.}
+  hidden: {type: boolean, default: false, advanced: true, description: Let wildcards match names that start with a dot.}
   limit: {type: integer, minimum: 1, maximum: 100000, optional: true, description: The most entries to return. All by default.}
-  skip_unreadable: {type: boolean, optional: true, description: Go on past folders that cannot be opened.}
+  skip_unreadable: {type: boolean, optional: true, advanced: true, description: Go on past folders that cannot be opened.}
 returns:
   type: object
   required: [files, paths, count, truncated, unreadable, summary]

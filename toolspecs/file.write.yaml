@@ -1,6 +1,6 @@
 name: file.write
-description: Write text to a file, replacing it or adding to its end. Missing folders are made.
-use_when: You want to save a result as a file.
+description: Write text to a file, or append it to the end.
+use_when: You create or save a file, or add a line to one.
 avoid_when: Only a part of an existing file changes; use file.edit.
 examples:
   - {path: out/summary.md, content: "All 12 checks passed.\n"}
@@ -16,7 +16,8 @@ params:
     pattern: '^[A-Za-z0-9_.:-]{1,40}$'
     optional: true
     description: Only for a file that must not be UTF-8, such as windows-1252.
-  like: {type: string, format: path, optional: true, description: Only for a copy. The file whose byte order mark and gzip it takes.}
+    advanced: true
+  like: {type: string, format: path, optional: true, advanced: true, description: Only for a copy. The file whose byte order mark and gzip it takes.}
 returns:
   type: object
   required: [path, bytes, summary]

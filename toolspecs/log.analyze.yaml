@@ -1,6 +1,6 @@
 name: log.analyze
-description: Count a log's lines by level, error code and time, and find its commonest problems and unusual periods.
-use_when: You want to know what is failing in a log file or a folder of logs, how often and since when.
+description: Count a log's errors and warnings, and find its most common problems and unusual periods.
+use_when: You want to know what is failing in a log, how often and since when.
 avoid_when: You need the text of particular lines (file.read), or the file is a table (data.inspect).
 examples:
   - {path: app.log}
@@ -10,7 +10,14 @@ risk: read
 timeout: 10m
 max_output: 64MiB
 params:
-  path: {type: string, format: path, description: A log file (plain or gzip) or a folder of them.}
+  path:
+    type: string
+    format: path
+    description: A log file (plain or gzip) or a folder of them.
+    choices:
+      tool: file.list
+      with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
+      values: ${{ if(output.truncated, null, filter(output.paths, p => matches(basename(p), '(?i)(^|[._-])(logs?|syslog)([._-]|$)'))) }}
   bucket:
     type: string
     enum: [auto, minute, hour, day]
@@ -22,18 +29,21 @@ params:
     maxLength: 4096
     optional: true
     description: Only for a layout that is not recognised. A regex with any of the named groups level, time, code and message.
+    advanced: true
   top: {type: integer, minimum: 1, maximum: 1000, default: 10, description: The length of each list of the commonest.}
   date_order:
     type: string
     enum: [ymd, dmy, mdy]
     optional: true
     description: Only where dates such as 03/04/2026 can be read in two ways.
+    advanced: true
   encoding:
     type: string
     pattern: '^[A-Za-z0-9_.:-]{1,40}$'
     optional: true
     description: The log's encoding when it is not UTF-8, such as windows-1252 or gb18030.
-  skip_unreadable: {type: boolean, optional: true, description: Go on past the files of a folder that cannot be opened.}
+    advanced: true
+  skip_unreadable: {type: boolean, optional: true, advanced: true, description: Go on past the files of a folder that cannot be opened.}
 returns:
   type: object
   required: [lines, entries, errors, warnings, error_pct, unparsed, format, files, first_time,

@@ -49,6 +49,7 @@ params:
     description: Small print under that text, such as who wrote it.
     type: string
     optional: true
+    advanced: true
   images:
     description: Charts and pictures, each a path or {path, caption}.
     optional: true
@@ -108,16 +109,19 @@ params:
     description: Small print at the end, in Markdown, such as the method.
     type: string
     optional: true
+    advanced: true
   language:
     description: The language of the text, such as en or zh.
     type: string
     pattern: '^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$'
     default: en
+    advanced: true
   name:
     description: The files' name, without a folder.
     type: string
     pattern: '^[^./\\\x00-\x1f][^/\\\x00-\x1f]{0,59}$'
     default: report
+    advanced: true
 returns:
   type: object
   required: [path, markdown_path, image_paths]

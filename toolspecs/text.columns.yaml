@@ -11,6 +11,10 @@ params:
     description: A table (CSV, TSV, JSON, JSON Lines, .xlsx), or a .txt file with one text a line.
     type: string
     format: path
+    choices:
+      tool: file.list
+      with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
+      values: ${{ if(output.truncated, null, filter(output.paths, p => matches(p, '(?i)[.](csv|tsv|jsonl?|ndjson|xlsx)$'))) }}
   column:
     description: Look at this column only.
     type: string
@@ -19,11 +23,13 @@ params:
     description: The character between cells, where the file does not tell.
     type: string
     optional: true
+    advanced: true
   encoding:
     description: The file's encoding, such as gb18030 or cp1252, when it is not UTF-8.
     type: string
     pattern: '^[A-Za-z0-9_.:-]{1,40}$'
     optional: true
+    advanced: true
   sheet:
     description: A workbook's sheet, by name or from 1.
     type: [string, integer]
@@ -33,10 +39,12 @@ params:
     type: integer
     minimum: 0
     optional: true
+    advanced: true
   date_order:
     description: Accepted as by every tool that reads a table; this one reads no dates.
     enum: [ymd, dmy, mdy]
     optional: true
+    advanced: true
 returns:
   type: object
   required: [names, columns, language, file, summary]

@@ -1,8 +1,6 @@
 name: text.keywords
-description: Count the most frequent words in a file of texts, leaving out stop words.
-use_when: >-
-  You need to know what reviews, comments or tickets are about, in English or Chinese. With `where`
-  on the CSV from text.sentiment, it shows what the negative ones are about.
+description: Count the most frequent words in a file of texts.
+use_when: You want the keywords, topics or themes that reviews, comments or tickets mention.
 avoid_when: >-
   The file is a log (use log.analyze), or the column holds categories to count (use data.aggregate).
 examples:
@@ -15,10 +13,18 @@ params:
     description: A table (CSV, TSV, JSON, JSON Lines, .xlsx), or a .txt file with one text a line.
     type: string
     format: path
+    choices:
+      tool: file.list
+      with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
+      values: ${{ if(output.truncated, null, filter(output.paths, p => matches(p, '(?i)[.](csv|tsv|jsonl?|ndjson|xlsx|txt)$'))) }}
   column:
     description: The column with the texts. Leave it out where only one column holds text.
     type: string
     optional: true
+    choices:
+      tool: data.inspect
+      with: {path: "${{ params.path }}"}
+      values: ${{ pluck(filter(output.columns, c => c.type == 'text' && any(c.samples, s => len(s) > 24 || matches(s, ' .* |[^ -ɏ]{5}'))), 'name') }}
   top:
     description: How many words to return.
     type: integer
@@ -43,11 +49,13 @@ params:
     description: The character between cells, where the file does not tell.
     type: string
     optional: true
+    advanced: true
   encoding:
     description: The file's encoding, such as gb18030 or cp1252, when it is not UTF-8.
     type: string
     pattern: '^[A-Za-z0-9_.:-]{1,40}$'
     optional: true
+    advanced: true
   sheet:
     description: A workbook's sheet, by name or from 1.
     type: [string, integer]
@@ -57,10 +65,12 @@ params:
     type: integer
     minimum: 0
     optional: true
+    advanced: true
   date_order:
     description: Accepted as by every tool that reads a table; this one reads no dates.
     enum: [ymd, dmy, mdy]
     optional: true
+    advanced: true
 returns:
   type: object
   required: [keywords, rows, column, complete, unreadable, problems, notes, summary]

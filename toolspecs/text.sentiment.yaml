@@ -1,8 +1,6 @@
 name: text.sentiment
-description: Label each text in a file as positive, negative or neutral, and count them.
-use_when: >-
-  A file holds reviews, comments or other opinions in English or Chinese, and you need their shares,
-  the strongest examples, or each row's label.
+description: Count how many English or Chinese texts in a file are positive, negative or neutral.
+use_when: You want the mood or tone of reviews, comments or feedback, or what the unhappy ones complain about.
 avoid_when: >-
   One text must be judged with care, or the texts are in another language and you have no lexicon
   for it: this scores words, and misses irony. For what the texts are about, use text.keywords.
@@ -15,19 +13,29 @@ params:
     description: A table (CSV, TSV, JSON, JSON Lines, .xlsx), or a .txt file with one text a line.
     type: string
     format: path
+    choices:
+      tool: file.list
+      with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
+      values: ${{ if(output.truncated, null, filter(output.paths, p => matches(p, '(?i)[.](csv|tsv|jsonl?|ndjson|xlsx|txt)$'))) }}
   column:
     description: The column with the texts. Leave it out where only one column holds text.
     type: string
     optional: true
+    choices:
+      tool: data.inspect
+      with: {path: "${{ params.path }}"}
+      values: ${{ pluck(filter(output.columns, c => c.type == 'text' && any(c.samples, s => len(s) > 24 || matches(s, ' .* |[^ -ɏ]{5}'))), 'name') }}
   lexicon:
     description: A file of words and scores, one a line ("superb,3"), to use instead of our own.
     type: string
     format: path
     optional: true
+    advanced: true
   extend:
     description: Add the words of `lexicon` to the built-in ones rather than replace them.
     type: boolean
     default: false
+    advanced: true
   examples:
     description: How many of the most positive and of the most negative texts to return.
     type: integer
@@ -38,11 +46,13 @@ params:
     description: The character between cells, where the file does not tell.
     type: string
     optional: true
+    advanced: true
   encoding:
     description: The file's encoding, such as gb18030 or cp1252, when it is not UTF-8.
     type: string
     pattern: '^[A-Za-z0-9_.:-]{1,40}$'
     optional: true
+    advanced: true
   sheet:
     description: A workbook's sheet, by name or from 1.
     type: [string, integer]
@@ -52,10 +62,12 @@ params:
     type: integer
     minimum: 0
     optional: true
+    advanced: true
   date_order:
     description: Accepted as by every tool that reads a table; this one reads no dates.
     enum: [ymd, dmy, mdy]
     optional: true
+    advanced: true
 returns:
   type: object
   required: [rows, positive, negative, neutral, positive_pct, negative_pct, neutral_pct, blank,

@@ -8,6 +8,10 @@ inputs:
     description: A log file, plain or gzip, or a folder of them.
     type: string
     format: path
+    choices:
+      tool: file.list
+      with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
+      values: ${{ if(output.truncated, null, filter(output.paths, p => matches(basename(p), '(?i)(^|[._-])(logs?|syslog)([._-]|$)'))) }}
   bucket:
     description: The step of the charts. By default it follows from the time that the log spans.
     enum: [auto, minute, hour, day]
@@ -16,18 +20,22 @@ inputs:
     description: For a layout that is not recognised, a regex with the named groups level, time, code or message.
     type: string
     optional: true
+    advanced: true
   date_order:
     description: Where dates such as 03/04/2026 can be read in two ways.
     enum: [ymd, dmy, mdy]
     optional: true
+    advanced: true
   encoding:
     description: The log's encoding, such as gb18030 or cp1252, when it is not UTF-8.
     type: string
     optional: true
+    advanced: true
   skip_unreadable:
     description: Go on past the files of a folder that cannot be opened.
     type: boolean
     optional: true
+    advanced: true
 
 steps:
   - id: analysis

@@ -8,6 +8,10 @@ inputs:
     description: A table with a column of texts, or a .txt file with one text a line.
     type: string
     format: path
+    choices:
+      tool: file.list
+      with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
+      values: ${{ if(output.truncated, null, filter(output.paths, p => matches(p, '(?i)[.](csv|tsv|jsonl?|ndjson|xlsx|txt)$'))) }}
   column:
     description: The column with the texts. Without it, the evident one, or the model's choice.
     type: string
@@ -17,15 +21,18 @@ inputs:
     type: string
     pattern: '^[A-Za-z0-9_.:-]{1,40}$'
     optional: true
+    advanced: true
   delimiter:
     description: The character between cells, where the file does not tell.
     type: string
     optional: true
+    advanced: true
   header_row:
     description: The line with the columns' names, where the file does not tell; 0 for none.
     type: integer
     minimum: 0
     optional: true
+    advanced: true
   sheet:
     description: A workbook's sheet, by name or from 1.
     type: [string, integer]

@@ -8,32 +8,39 @@ inputs:
     description: A CSV, TSV, JSON or .xlsx file with a row for each sale or order line.
     type: string
     format: path
+    choices:
+      tool: file.list
+      with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
+      values: ${{ if(output.truncated, null, filter(output.paths, p => matches(p, '(?i)[.](csv|tsv|jsonl?|ndjson|xlsx)$'))) }}
   date: {type: string, optional: true, description: The column with the date of the sale.}
   amount: {type: string, optional: true, description: "The column with the amount, or 'Quantity * Price'."}
   order: {type: string, optional: true, description: "The column with the order's number, or none."}
   by: {type: string, optional: true, description: "A column to break revenue down by, such as the region."}
   currency: {type: string, maxLength: 8, optional: true, description: A sign to put before amounts.}
-  dedupe: {type: boolean, default: true, description: Whether identical rows count once.}
+  dedupe: {type: boolean, default: true, advanced: true, description: Whether identical rows count once.}
   missing:
     description: What to do where an amount is missing.
     enum: [zero, median, mean, drop]
     default: zero
+    advanced: true
   max_dropped_pct:
     description: Ask before going on when cleaning drops or fills a larger share of the rows.
     type: number
     minimum: 0
     maximum: 100
     default: 10
+    advanced: true
   encoding:
     description: The file's encoding, such as windows-1252 or gb18030, when it is not UTF-8.
     type: string
     pattern: '^[A-Za-z0-9_.:-]{1,40}$'
     optional: true
-  date_order: {enum: [ymd, dmy, mdy], optional: true, description: How to read 01/02/2024.}
-  decimal: {enum: [point, comma], optional: true, description: How to read 1.234.}
-  delimiter: {type: string, optional: true, description: What separates the cells.}
+    advanced: true
+  date_order: {enum: [ymd, dmy, mdy], optional: true, advanced: true, description: How to read 01/02/2024.}
+  decimal: {enum: [point, comma], optional: true, advanced: true, description: How to read 1.234.}
+  delimiter: {type: string, optional: true, advanced: true, description: What separates the cells.}
   sheet: {type: string, optional: true, description: The sheet of a workbook.}
-  header_row: {type: integer, minimum: 0, optional: true, description: The line of the header.}
+  header_row: {type: integer, minimum: 0, optional: true, advanced: true, description: The line of the header.}
 
 steps:
   - id: inspect

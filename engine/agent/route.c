@@ -57,20 +57,27 @@ static enum wf_outcome test_call(const struct wf_scope *scope, const void *conte
 
 static enum wf_outcome ask(const struct wf_scope *scope, const struct router *router,
                            const char *system, const struct wf_value *source,
-                           struct wf_result *result) {
+                           const struct wf_tool_call *offer, struct wf_result *result) {
     struct wf_arena *arena = scope->caller.arena;
     struct wf_buf told = {0};
     wf_buf_puts(&told, system);
     wf_tell_earlier_effects(&told, &scope->caller, &router->box, router->earlier);
     struct wf_error err;
+    /* The parameters of a built-in tool are wfrun's own, and a later release may add to them. */
+    const struct wf_value *supplied =
+        offer && !offer->tool->folder ? wf_toolbox_supplied(arena, &(struct wf_toolbox){offer, 1})
+                                      : wf_schema_essence(arena, source);
     const struct wf_choice choice = {
         .step = router->step,
         .supplied = WF_OBJECT_OF(arena, {"prompt", wf_string(arena, router->prompt)},
-                                 {"tool", wf_string(arena, router->tool)},
-                                 {"schema", wf_schema_essence(arena, source)}),
+                                 {"tool", wf_string(arena, router->tool)}, {"schema", supplied}),
         .system = wf_buf_finish(&told, arena),
         .prompt = router->prompt,
         .schema = wf_schema_load(arena, source, WF_SCHEMA_FOREIGN, &err),
+        .arguments = {offer, offer ? wf_offer_schema(arena, offer,
+                                                     (struct wf_showing){.hides_advanced = true})
+                                   : NULL},
+        .purpose = offer ? wf_tool_purpose(arena, offer->tool) : NULL,
         .test = test_call,
         .context = router,
         .fallback = router->step->fallback,
@@ -97,7 +104,7 @@ static enum wf_outcome pick_tool(const struct wf_scope *scope, const struct rout
     return ask(scope, router, wf_buf_finish(&system, arena),
                wf_schema_of_object(arena, WF_OBJECT_OF(arena, {"tool", name}),
                                    WF_LIST_OF(arena, wf_string(arena, "tool"))),
-               result);
+               NULL, result);
 }
 
 static enum wf_outcome decide(const struct wf_scope *scope, struct router *router,
@@ -123,10 +130,7 @@ static enum wf_outcome decide(const struct wf_scope *scope, struct router *route
     result->output = wf_empty_object();
     if (!wf_count(wf_get(schema, "properties")))
         return WF_DONE;
-    return ask(scope, router,
-               wf_format(arena, "You choose the arguments for a call of the tool %s. %s",
-                         router->tool, wf_tool_purpose(arena, offer->tool)),
-               schema, result);
+    return ask(scope, router, "", schema, offer, result);
 }
 
 static bool is_of_a_skill(const void *key, const struct wf_effect *effect) {

@@ -75,6 +75,7 @@ static struct wf_model_request without_secrets(const struct wf_caller *caller,
     request.messages = wf_hide_in_value(&masker, request.messages);
     request.schema = wf_hide_in_value(&masker, request.schema);
     request.tools = wf_hide_in_value(&masker, request.tools);
+    request.callee = wf_hide_in_value(&masker, request.callee);
     request.choices = wf_hide_in_value(&masker, request.choices);
     return request;
 }
@@ -157,7 +158,8 @@ static enum wf_outcome replay(const struct wf_caller *caller, const struct wf_at
 }
 
 /* WF_UNKNOWN when no worker asked it after all. */
-static enum wf_outcome ask(const struct wf_model_dispatch *dispatch, struct wf_call_end *end,
+static enum wf_outcome ask(const struct wf_question *question,
+                           const struct wf_model_dispatch *dispatch, struct wf_call_end *end,
                            struct wf_model_reply *reply, struct wf_result *result) {
     const struct wf_caller *caller = dispatch->caller;
     const struct wf_run *run = caller->run;
@@ -172,6 +174,8 @@ static enum wf_outcome ask(const struct wf_model_dispatch *dispatch, struct wf_c
         return WF_STOPPED;
     if (answered) {
         vet_reply(caller, dispatch->request, reply);
+        if (question->review)
+            question->review(question->context, reply);
         end->status = WF_CALL_SUCCEEDED;
         end->output = wf_model_reply_to_value(arena, reply);
         end->input_tokens = reply->input_tokens;
@@ -199,7 +203,8 @@ static enum wf_outcome ask(const struct wf_model_dispatch *dispatch, struct wf_c
     return answered ? WF_DONE : wf_caller_fail(caller, &err, result);
 }
 
-static enum wf_outcome attempt_once(struct wf_model_dispatch dispatch, struct wf_intent intent,
+static enum wf_outcome attempt_once(const struct wf_question *question,
+                                    struct wf_model_dispatch dispatch, struct wf_intent intent,
                                     const struct wf_attempt *unheard, struct wf_model_reply *reply,
                                     struct wf_result *result) {
     const struct wf_caller *caller = dispatch.caller;
@@ -223,7 +228,7 @@ static enum wf_outcome attempt_once(struct wf_model_dispatch dispatch, struct wf
     if (!unheard && !wf_journal_begin_call(run->journal, &intent, &end.id, &err))
         return wf_caller_fail(caller, &err, result);
     wf_caller_mark_work(caller);
-    return ask(&dispatch, &end, reply, result);
+    return ask(question, &dispatch, &end, reply, result);
 }
 
 /* A variable that was exported long ago is easily forgotten, whereas --model was just typed. */
@@ -266,7 +271,8 @@ enum wf_outcome wf_model_call(const struct wf_caller *caller, const struct wf_qu
     const struct wf_model_request *request = &masked;
     const struct wf_value *asked = WF_OBJECT_OF(
         caller->arena, {"system", wf_string(caller->arena, request->system)},
-        {"messages", request->messages}, {"schema", request->schema}, {"tools", request->tools});
+        {"messages", request->messages}, {"schema", request->schema},
+        {"tools", request->callee ? WF_LIST_OF(caller->arena, request->callee) : request->tools});
     const struct wf_model *model = run->world->find_model(caller, settings, &err);
     if (!model)
         return wf_run_stopping(run) ? WF_STOPPED : wf_caller_fail(caller, &err, result);
@@ -284,7 +290,8 @@ enum wf_outcome wf_model_call(const struct wf_caller *caller, const struct wf_qu
                                      .args = asked};
     enum wf_outcome outcome = WF_UNKNOWN;
     for (; outcome == WF_UNKNOWN; found = NULL)
-        outcome = attempt_once((struct wf_model_dispatch){caller, model, settings, request, NULL},
+        outcome = attempt_once(question,
+                               (struct wf_model_dispatch){caller, model, settings, request, NULL},
                                intent, found, reply, result);
     return outcome;
 }

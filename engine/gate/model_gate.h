@@ -29,6 +29,10 @@ struct wf_question {
      * they gave. It holds none of wfrun's wording, and no tool's description. */
     const struct wf_value *supplied;
     struct wf_model_request request;
+    /* May change a new reply before it is stored; or NULL. So what wfrun makes of a reply is part
+     * of it, and no later release judges it again. */
+    void (*review)(const void *context, struct wf_model_reply *reply);
+    const void *context;
 };
 
 /* The caller's key names the call. WF_SKIPPED when the journal has no answer and no model is

@@ -16,6 +16,7 @@ static const char *const spellings[WF_KEY_PART_COUNT] = {
     [WF_KEY_ROUTE_ARGS] = "@args",
     [WF_KEY_TURN] = "@turn",
     [WF_KEY_TURN_NOTES] = "@notes",
+    [WF_KEY_CONDITION] = "@condition",
     [WF_KEY_AGENT_CALL] = "@call.",
     [WF_KEY_PLAN] = "~plan",
     [WF_KEY_PLAN_DETAIL] = "~",

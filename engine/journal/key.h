@@ -32,6 +32,7 @@ enum wf_key_part {
     WF_KEY_ROUTE_ARGS,
     WF_KEY_TURN,        /* its number */
     WF_KEY_TURN_NOTES,  /* the call in which an agent sums up its conversation */
+    WF_KEY_CONDITION,   /* the call in which it says what its goal's condition is about */
     WF_KEY_AGENT_CALL,  /* see wf_key_agent_call */
     WF_KEY_PLAN,        /* its number */
     WF_KEY_PLAN_DETAIL, /* how much the model was shown, as a number */

@@ -4,6 +4,7 @@
 #include "base/map.h"
 
 #include <ctype.h>
+#include <pthread.h>
 #include <sqlite3.h>
 
 static const char common_words[] =
@@ -63,15 +64,25 @@ static int gather(void *context, int flags, const char *stem, int length, int st
     return SQLITE_OK;
 }
 
-static fts5_api *find_fts5(sqlite3 *db) {
+/* Found once, since to open a database takes far longer than to split a text. */
+static struct {
+    sqlite3 *db;
+    fts5_tokenizer methods;
+    void *data;
+    bool is_found;
+} porter;
+
+static void find_porter(void) {
     fts5_api *api = NULL;
     sqlite3_stmt *statement = NULL;
-    if (sqlite3_prepare_v2(db, "SELECT fts5(?)", -1, &statement, NULL) == SQLITE_OK) {
+    if (sqlite3_open(":memory:", &porter.db) == SQLITE_OK &&
+        sqlite3_prepare_v2(porter.db, "SELECT fts5(?)", -1, &statement, NULL) == SQLITE_OK) {
         sqlite3_bind_pointer(statement, 1, (void *)&api, "fts5_api_ptr", NULL);
         sqlite3_step(statement);
     }
     sqlite3_finalize(statement);
-    return api;
+    porter.is_found =
+        api && api->xFindTokenizer(api, "porter", &porter.data, &porter.methods) == SQLITE_OK;
 }
 
 const struct wf_value *wf_search_words(struct wf_arena *arena, const char *text,
@@ -79,18 +90,15 @@ const struct wf_value *wf_search_words(struct wf_arena *arena, const char *text,
     struct wf_buf spaced = {0};
     space_out(&spaced, wf_str_of(text));
     struct gathering gathering = {wf_buf_text(&spaced), {.arena = arena}, {.arena = arena}};
-    sqlite3 *db = NULL;
-    fts5_api *api = sqlite3_open(":memory:", &db) == SQLITE_OK ? find_fts5(db) : NULL;
-    fts5_tokenizer porter;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_porter);
     Fts5Tokenizer *tokenizer = NULL;
-    void *data;
-    const bool ok = api && api->xFindTokenizer(api, "porter", &data, &porter) == SQLITE_OK &&
-                    porter.xCreate(data, NULL, 0, &tokenizer) == SQLITE_OK &&
-                    porter.xTokenize(tokenizer, &gathering, FTS5_TOKENIZE_DOCUMENT, gathering.text,
-                                     (int)spaced.length, gather) == SQLITE_OK;
+    const bool ok =
+        porter.is_found && porter.methods.xCreate(porter.data, NULL, 0, &tokenizer) == SQLITE_OK &&
+        porter.methods.xTokenize(tokenizer, &gathering, FTS5_TOKENIZE_DOCUMENT, gathering.text,
+                                 (int)spaced.length, gather) == SQLITE_OK;
     if (tokenizer)
-        porter.xDelete(tokenizer);
-    sqlite3_close(db);
+        porter.methods.xDelete(tokenizer);
     wf_buf_free(&spaced);
     if (ok)
         return wf_list_done(&gathering.words);

@@ -1,4 +1,4 @@
-/* The words that a memory is found by, when it has no vector. */
+/* The words by which a memory without a vector, or a tool among many, is found. */
 #ifndef WF_JOURNAL_WORDS_H
 #define WF_JOURNAL_WORDS_H
 

@@ -1,6 +1,7 @@
 /* From an entry of `models` and the environment to a model. The compiler has checked the entries of
  * a workflow, but a worker gets them in a task. */
 #include "base/json.h"
+#include "base/setting.h"
 #include "lang/program/workflow.h"
 #include "lang/syntax/syntax.h"
 #include "model/provider.h"
@@ -309,7 +310,13 @@ static bool read_limits(struct wf_arena *arena, const struct wf_value *settings,
     model->context_tokens = model->is_hosted ? model->provider->hosted_context_tokens
                             : is_local       ? LOCAL_CONTEXT_TOKENS
                                              : REMOTE_CONTEXT_TOKENS;
-    if (!read_count(arena, settings, "context_tokens", 1, &model->context_tokens, err))
+    const char *window = wf_setting("WFRUN_CONTEXT_TOKENS", NULL);
+    const struct wf_value *number =
+        window ? wf_json_parse(arena, wf_str_of(window), &(struct wf_error){0}) : NULL;
+    const struct wf_value *variable =
+        WF_OBJECT_OF(arena, {"WFRUN_CONTEXT_TOKENS", number ? number : wf_string(arena, window)});
+    if (!read_count(arena, variable, "WFRUN_CONTEXT_TOKENS", 1, &model->context_tokens, err) ||
+        !read_count(arena, settings, "context_tokens", 1, &model->context_tokens, err))
         return false;
     const int64_t quarter = (model->context_tokens + 3) / 4;
     model->max_tokens = quarter < LARGEST_DEFAULT_REPLY ? quarter : LARGEST_DEFAULT_REPLY;

@@ -11,6 +11,9 @@
 struct wf_provider;
 struct wf_model_quirks;
 
+/* A model with fewer `context_tokens` is taken to be small itself, and gets more help. */
+enum { WF_SMALL_WINDOW = 16000 };
+
 enum wf_structured { WF_STRUCTURED_SCHEMA, WF_STRUCTURED_JSON, WF_STRUCTURED_PROMPT };
 
 struct wf_model {
@@ -68,6 +71,7 @@ bool wf_model_name_key(struct wf_arena *arena, const struct wf_value *settings,
  *   {role: "assistant", content: TEXT, tool_calls?: [CALL], native?: {model: ID, message: ANY}}
  *   {role: "tool", call_id: ID, content: TEXT, is_error?: true}
  * CALL is {id, name, arguments: OBJECT}, or {id, name, invalid: WHY} when they could not be read.
+ * With both, wfrun withheld it.
  * It has `again: true` when the turn before held the same call.
  * `native` is the provider's own form, which is sent back unchanged to the model that wrote it.
  * With `tools`, `schema` is that of the final answer: a reply without calls. */
@@ -76,9 +80,15 @@ struct wf_model_request {
     const struct wf_value *messages; /* a list */
     const struct wf_value *schema;   /* the source of the answer's schema; NULL for free text */
     const struct wf_value *tools;    /* [{name, description, parameters}], or NULL */
+    /* {name, description} of a tool whose arguments the answer is, to show as models are trained to
+     * see one; or NULL. */
+    const struct wf_value *callee;
     /* These narrow one turn's schema under `tool_calls: prompt`, and leave the prompt as it is. */
     const struct wf_value *choices; /* name -> parameters, of the tools worth calling; or NULL */
     bool must_call;                 /* no answer yet */
+    /* The reply is held to a call of the one tool on offer, by a schema where calls are native:
+     * servers for small models enforce a schema, but neither `tool_choice` nor a call's enums. */
+    bool is_bound;
 };
 
 enum wf_finish { WF_FINISH_DONE, WF_FINISH_CUT_OFF, WF_FINISH_REFUSED };
@@ -93,6 +103,9 @@ struct wf_model_reply {
     int64_t input_tokens, output_tokens;       /* estimates, where the server counted none */
     int64_t cached_tokens, cache_write_tokens; /* the parts of the input with prices of their own */
 };
+
+/* A name as every provider takes it. The hash tells apart two that would be the same. */
+const char *wf_wire_name(struct wf_arena *arena, const char *name, bool with_hash);
 
 double wf_model_cost(const struct wf_model *model, const struct wf_model_reply *reply);
 /* True once for each configured model. */

@@ -188,6 +188,34 @@ static void describe_actions(const struct wf_question *question, struct wf_buf *
         wf_buf_puts(text, "ANSWER is a string.");
 }
 
+/* With a space after each comma and colon, as chat templates write a tool. */
+static void write_spaced(struct wf_buf *text, const struct wf_value *value) {
+    if (!wf_count(value)) {
+        wf_json_write(text, value);
+        return;
+    }
+    const bool is_object = wf_is(value, WF_OBJECT);
+    wf_buf_putc(text, is_object ? '{' : '[');
+    for (size_t i = 0; i < value->count; i++) {
+        wf_buf_puts(text, i ? ", " : "");
+        if (is_object) {
+            wf_json_write_string(text, value->members[i].key);
+            wf_buf_puts(text, ": ");
+        }
+        write_spaced(text, wf_child(value, i));
+    }
+    wf_buf_putc(text, is_object ? '}' : ']');
+}
+
+static void describe_callee(const struct wf_question *question, struct wf_buf *text) {
+    wf_buf_puts(text, "You are a helpful assistant with access to this tool:\n");
+    write_spaced(
+        text, wf_with(question->arena, question->request->callee, "parameters", question->shown));
+    wf_buf_puts(text,
+                "\n\nReply with the arguments of the call that serves the user's request, as one "
+                "JSON object. Leave out an optional one that the request says nothing about.");
+}
+
 static void describe_answer(const struct wf_question *question, struct wf_buf *text) {
     wf_buf_printf(text, "%s with one JSON object and nothing else%s match this JSON Schema:\n%s",
                   question->tool_count ? "Once you need no more tools, reply" : "Reply",
@@ -207,6 +235,8 @@ static const char *write_system(const struct wf_question *question) {
         wf_buf_printf(&text, "%s\n\n", system);
     if (question->prompts_tools)
         describe_actions(question, &text);
+    else if (question->request->callee)
+        describe_callee(question, &text);
     else
         describe_answer(question, &text);
     return wf_buf_finish(&text, question->arena);
@@ -240,10 +270,23 @@ static const struct wf_value *action_schema(const struct wf_question *question) 
     return record_of(arena, WF_OBJECT_OF(arena, {"action", action}));
 }
 
+/* In the form in which most models write a native call. */
+static const struct wf_value *call_schema(struct wf_arena *arena,
+                                          const struct wf_offered_tool *tool) {
+    const struct wf_value *name =
+        WF_OBJECT_OF(arena, {"type", wf_string(arena, "string")},
+                     {"enum", WF_LIST_OF(arena, wf_string(arena, tool->wire_name))});
+    return record_of(
+        arena, WF_OBJECT_OF(arena, {"name", name}, {"arguments", wf_wire_parameters(arena, tool)}));
+}
+
 /* NULL when the reply must stay free: a format would keep a server from calling native tools. */
 static const struct wf_value *reply_schema(const struct wf_question *question) {
     if (question->prompts_tools)
         return action_schema(question);
+    if (question->request->is_bound && question->tool_count == 1 &&
+        question->format == WF_STRUCTURED_SCHEMA)
+        return call_schema(question->arena, &question->tools[0]);
     if (question->tool_count || !question->plain)
         return NULL;
     return question->is_wrapped
@@ -291,7 +334,8 @@ struct wf_wire_request wf_question_write(const struct wf_question *question) {
             !question->model->is_hosted; /* OpenAI's strict mode may refuse them */
         /* A small model that must write every optional argument makes up values for them. */
         const bool is_loose =
-            dialect.all_required && question->prompts_tools && !question->model->is_hosted;
+            dialect.all_required && !question->model->is_hosted &&
+            (question->tool_count || question->model->context_tokens < WF_SMALL_WINDOW);
         dialect.all_required &= !is_loose;
         wire.schema = wf_wire_schema(question->arena, schema, dialect);
         wire.schema.is_strict &= !is_loose;

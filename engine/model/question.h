@@ -41,7 +41,6 @@ void wf_question_read(const struct wf_question *question, const struct wf_wire_r
 
 /* wire_names.c */
 
-const char *wf_wire_name(struct wf_arena *arena, const char *name, bool with_hash);
 /* Fills in each tool's `wire_name`, `to_wire` and `from_wire`. */
 void wf_name_tools(struct wf_question *question);
 /* By either of its names; or NULL. */

@@ -161,6 +161,13 @@ static const struct wf_value *read_text(const struct wf_question *question,
     if (answer || wf_count(wire->calls))
         return answer;
     wire->calls = wf_written_calls(question, wire->text);
+    /* From a server that was sent the schema of a call, and only saw to it that this is JSON. */
+    const struct wf_value *quoted =
+        question->request->is_bound && !question->plain
+            ? wf_json_parse(question->arena, wire->text, &(struct wf_error){0})
+            : NULL;
+    if (wf_text(quoted))
+        wire->text = quoted->string;
     if (!wire->calls && (wire->unreadable || wf_reason_tells_of_call(wire->reason)))
         wire->calls = wf_unread_call(question, wire->unreadable ? wire->unreadable : "");
     if (wire->calls)

@@ -102,6 +102,7 @@ static const struct wf_value *calls_of_model(struct wf_arena *arena,
                                          {"args", wf_get(made->items[i], "arguments")},
                                          {"id", wf_get(made->items[i], "id")},
                                          {"invalid", wf_get(made->items[i], "invalid")},
+                                         {"withheld", wf_get(made->items[i], "withheld")},
                                          {"again", wf_get(made->items[i], "again")}));
     return calls.count ? wf_list_done(&calls) : NULL;
 }
@@ -194,6 +195,7 @@ static void add_calls(struct history *history, struct wf_list_builder *entries) 
             wf_list_add(entries, tool_entry(history, i, true));
         else if (!replaced[i] && !is_open &&
                  !wf_key_has((struct wf_call_key){wf_get_text(key, "key")}, WF_KEY_TURN_NOTES) &&
+                 !wf_key_has((struct wf_call_key){wf_get_text(key, "key")}, WF_KEY_CONDITION) &&
                  !wf_text_equal(status, "interrupted"))
             wf_list_add(entries, is_model(history, i) ? model_entry(history, call)
                                                       : tool_entry(history, i, false));

@@ -279,14 +279,14 @@ static const struct wf_value *tool_calls(struct wf_arena *arena, const struct wf
     for (size_t i = 0; wf_at(written, i); i++) {
         const struct wf_value *call = written->items[i], *id = wf_get(call, "id");
         const struct wf_value *args = wf_get(call, "args"), *invalid = wf_get(call, "invalid");
-        wf_list_add(&calls,
-                    WF_OBJECT_OF(arena,
-                                 {"id", id ? id : wf_stringf(arena, "unnamed-%zu-%zu", turn, i)},
-                                 {"name", wf_get(call, "tool")}, {"invalid", invalid},
-                                 {"again", wf_get(call, "again")},
-                                 {"arguments", invalid ? NULL
-                                               : args  ? args
-                                                       : wf_empty_object()}));
+        wf_list_add(
+            &calls,
+            WF_OBJECT_OF(arena, {"id", id ? id : wf_stringf(arena, "unnamed-%zu-%zu", turn, i)},
+                         {"name", wf_get(call, "tool")}, {"invalid", invalid},
+                         {"again", wf_get(call, "again")}, {"withheld", wf_get(call, "withheld")},
+                         {"arguments", invalid ? NULL
+                                       : args  ? args
+                                               : wf_empty_object()}));
     }
     return calls.count ? wf_list_done(&calls) : NULL;
 }

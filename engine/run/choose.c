@@ -2,6 +2,7 @@
 
 #include "gate/model_gate.h"
 #include "gate/note.h"
+#include "gate/world.h"
 
 #include <inttypes.h>
 
@@ -82,6 +83,51 @@ static enum wf_outcome use_fallback(const struct wf_scope *scope, const struct w
     return WF_FAILED;
 }
 
+static const struct wf_value *callee_of(struct wf_arena *arena, const struct wf_choice *choice) {
+    const struct wf_tool_call *call = choice->arguments.call;
+    return call ? WF_OBJECT_OF(arena, {"name", wf_string(arena, call->tool->name)},
+                               {"description", wf_string(arena, choice->purpose)})
+                : NULL;
+}
+
+struct slips {
+    struct wf_arena *arena;
+    const struct wf_toolspec *tool;
+    const char *prompt;
+};
+
+static void mend_slips(const void *context, struct wf_model_reply *reply) {
+    const struct slips *slips = context;
+    reply->value = wf_without_slips(slips->arena, slips->tool, slips->prompt, reply->value);
+}
+
+/* Only for a question that is really asked, since it may look values up. */
+static enum wf_outcome help_with_arguments(const struct wf_scope *scope,
+                                           const struct wf_caller *asker,
+                                           const struct wf_choice *choice,
+                                           struct wf_question *question) {
+    const struct wf_caller *caller = &scope->caller;
+    const struct wf_value *settings = wf_caller_model_settings(caller, choice->step->model);
+    int64_t answer;
+    if (!choice->arguments.call || !settings || !caller->mode->does_work ||
+        caller->run->world->is_scripted)
+        return WF_DONE;
+    const enum wf_outcome outcome = wf_model_answered(asker, question, &answer);
+    const struct wf_model *model =
+        outcome == WF_DONE && !answer
+            ? caller->run->world->find_model(caller, settings, &(struct wf_error){0})
+            : NULL;
+    if (!model)
+        return outcome;
+    struct slips *slips = WF_NEW(caller->arena, struct slips);
+    *slips = (struct slips){caller->arena, choice->arguments.call->tool, choice->prompt};
+    question->review = mend_slips;
+    question->context = slips;
+    question->request.schema = wf_arguments_shown(scope, choice->arguments, choice->prompt,
+                                                  model->context_tokens < WF_SMALL_WINDOW);
+    return question->request.schema ? WF_DONE : WF_STOPPED;
+}
+
 static bool is_mendable(const struct wf_value *error) {
     return wf_error_is(error, WF_ERR_GUARD) || wf_error_is(error, WF_ERR_CHECK);
 }
@@ -97,11 +143,14 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
         struct wf_work work;
         struct wf_scope inner = wf_scope_numbered(scope, WF_KEY_ANSWER, turn + 1);
         wf_caller_count_work(&inner.caller, &work);
-        const struct wf_question question = {choice->step->model,
-                                             supplied,
-                                             {.system = choice->system,
-                                              .messages = wf_list_done(&messages),
-                                              .schema = shown_schema(choice)}};
+        struct wf_question question = {.model = choice->step->model,
+                                       .supplied = supplied,
+                                       .request = {.system = choice->system,
+                                                   .messages = wf_list_done(&messages),
+                                                   .schema = shown_schema(choice),
+                                                   .callee = callee_of(arena, choice)}};
+        if (help_with_arguments(scope, &inner.caller, choice, &question) != WF_DONE)
+            return WF_STOPPED;
         struct wf_model_reply reply;
         enum wf_outcome outcome = wf_model_call(&inner.caller, &question, &reply, result);
         if (outcome == WF_SKIPPED)

@@ -4,7 +4,7 @@
 #define WF_RUN_CHOOSE_H
 
 #include "model/model.h"
-#include "run/scope.h"
+#include "run/arguments.h"
 
 /* More than a schema can say. A failure of the kind `guard` or `check` goes back to the model. */
 typedef enum wf_outcome wf_choice_test(const struct wf_scope *scope, const void *context,
@@ -16,6 +16,8 @@ struct wf_choice {
     const char *system, *prompt;
     const struct wf_schema *schema; /* NULL for free text */
     const struct wf_value *shown;   /* a narrower source, which `test` enforces; or NULL */
+    struct wf_open_call arguments;  /* where the answer is those of a tool; else zeroes */
+    const char *purpose;            /* of that tool; or NULL */
     wf_choice_test *test;           /* or NULL */
     const void *context;
     const struct wf_template *fallback; /* or NULL */

@@ -138,6 +138,8 @@ enum wf_outcome wf_fill(const struct wf_scope *scope, const struct wf_step *step
     struct wf_choice choice = {
         .step = step,
         .schema = holes.open,
+        .arguments = {&holes.call, wf_schema_source(holes.open)},
+        .purpose = tool->description,
         .test = test_arguments,
         .context = &holes,
         .fallback = step->fallback,
@@ -149,9 +151,6 @@ enum wf_outcome wf_fill(const struct wf_scope *scope, const struct wf_step *step
         {"schema", wf_schema_essence(arena, wf_schema_source(holes.open))});
     if (!choice.prompt)
         choice.prompt = "Choose the arguments.";
-    choice.system = wf_format(arena, "You choose the arguments for a call of the tool %s.%s%s",
-                              tool->name, tool->description ? "\nThe tool: " : "",
-                              tool->description ? tool->description : "");
     if (outcome == WF_DONE)
         outcome = wf_choose(scope, &choice, result);
     if (outcome == WF_DONE)

@@ -27,6 +27,7 @@ struct listing {
     struct glob glob;
     bool guarded, hidden, truncated;
     size_t limit;
+    int64_t levels_left; /* below the folder that is being read */
     struct wf_list_builder files, paths, unreadable;
 };
 
@@ -58,6 +59,12 @@ static bool parse_glob(struct wf_arena *arena, const char *pattern, bool recursi
             wf_error_set(err, WF_ERR_INPUT, "the pattern '%s' leaves `path`, or is too deep",
                          pattern);
             wf_error_hint(err, "put the folder in `path`, and only names below it in `pattern`");
+            return false;
+        }
+        if (rest && strchr(part, '{') && !strchr(part, '}') && strchr(rest, '}')) {
+            wf_error_set(err, WF_ERR_INPUT, "the pattern '%s' has a slash between { and }",
+                         pattern);
+            wf_error_hint(err, "give alternatives for one name, as in {src,docs}/*.{c,md}");
             return false;
         }
         if (part[0] && strcmp(part, ".") != 0)
@@ -141,8 +148,12 @@ static bool walk(struct listing *listing, const char *folder, uint64_t states) {
             continue;
         if (next & matched)
             add_entry(listing, path, &status);
-        if (S_ISDIR(status.st_mode) && (next & ~matched) && !walk(listing, path, next))
+        if (!S_ISDIR(status.st_mode) || !(next & ~matched) || !listing->levels_left)
+            continue;
+        listing->levels_left--;
+        if (!walk(listing, path, next))
             wf_list_add(&listing->unreadable, wf_string(listing->arena, path));
+        listing->levels_left++;
     }
     wf_arena_release(&scratch);
     for (int i = 0; i < count; i++)
@@ -195,6 +206,7 @@ const struct wf_value *wf_kernel_file_list(struct wf_kernel_call *call, struct w
         .arena = arena,
         .guarded = wf_paths_guarded(folder),
         .hidden = wf_get_bool(call->args, "hidden", false),
+        .levels_left = wf_get_int(call->args, "depth", INT32_MAX) - 1,
         .limit = (size_t)wf_get_int(call->args, "limit", MAX_ENTRIES),
         .files.arena = arena,
         .paths.arena = arena,

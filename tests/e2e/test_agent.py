@@ -74,7 +74,7 @@ def test_several_calls_in_a_turn_then_the_answer(wf, model):
     assert report["outputs"] == {"answer": "all done", "files": [str(wf.dir / "out/picture.txt")]}
     assert report["steps"][0]["decided_by"] == "model"
     assert observations(model.requests[1]) == ["[c1_0] a", "[c1_1] b"]
-    assert list(model.requests[0].tools) == ["ledger", "ledger_read", "draw", "result_read"]
+    assert list(model.requests[0].tools) == ["ledger", "ledger_read", "draw"]
     for earlier, later in zip(model.requests, model.requests[1:], strict=False):
         assert later.messages[: len(earlier.messages)] == earlier.messages
         assert later.tools == earlier.tools

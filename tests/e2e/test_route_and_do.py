@@ -18,6 +18,8 @@ steps:
 outputs: {picked: "${{ steps.pick.output }}"}
 """
 
+LARGE_WINDOW = {"WFRUN_CONTEXT_TOKENS": "100000"}
+
 
 def route(wf, *args, extra="", code=0):
     return wf.flow(ROUTE.replace("EXTRA", extra), "--id", "r1", "--json", *args, code=code).json
@@ -83,7 +85,7 @@ def test_do_analyzes_logs_outside_the_folder_and_draws_a_chart(wf, model):
         Call("chart.render", {"rows": {"$from": "c1_1.output.trend"}, "x": "time", "y": "errors"}),
         "One spike.",
     )
-    result = wf("do", goal, "../outside/logs", "--out", "out")
+    result = wf("do", goal, "../outside/logs", "--out", "out", env=LARGE_WINDOW)
     assert result.json == {"answer": "One spike.", "files": [str(wf.dir / "out/chart.svg")]}
     assert "<svg" in wf.read("out/chart.svg")
     assert model.requests[0].messages[1]["content"] == f'{goal}\nPaths: ["../outside/logs"]'
@@ -92,7 +94,7 @@ def test_do_analyzes_logs_outside_the_folder_and_draws_a_chart(wf, model):
         model.requests[0].tools["data_aggregate"]["parameters"]["properties"]
     )
     offered = set(model.requests[0].tools)
-    assert {"log-report", "data_query", "result_read"} <= offered
+    assert {"log-report", "data_query"} <= offered
     assert not offered & {"file_write", "file_edit", "file_delete", "email_send"}
 
 
@@ -100,10 +102,8 @@ def test_do_takes_other_tools_and_resumes(wf, model):
     wf.workflow("steps: [{set: 1}]")
     model.script(Call("file.write", {"path": "note.txt", "content": "hi"}), "written")
     args = ("do", "write a note", "--tools", "file.write,test-tools.yaml", "--id", "r1")
-    (request,) = wf(*args, "--json", code=3).json["pending"]
-    assert re.sub("ledger\\w* ", "", " ".join(model.requests[0].tools)) == (
-        "echo file_write result_read"
-    )
+    (request,) = wf(*args, "--json", code=3, env=LARGE_WINDOW).json["pending"]
+    assert re.sub("ledger\\w* ", "", " ".join(model.requests[0].tools)) == "echo file_write"
     wf("approve", request["id"])
     assert wf("resume", "r1").json == {"answer": "written", "files": []}
     assert wf.read("note.txt") == "hi"

@@ -32,7 +32,7 @@ bool wf_evidence_shows_work(struct wf_arena *arena, const struct wf_evidence *ev
         if (call->was_refused || (call->output && !wf_text_equal(call->tool, "result.read")))
             return true;
         /* That a repeat was not made says less than why the call failed. */
-        if (call->error && !(failed && wf_error_is(call->error, WF_ERR_LIMIT)))
+        if (call->error && !(failed && (call->is_search || wf_error_is(call->error, WF_ERR_LIMIT))))
             failed = call;
     }
     return !failed ||
@@ -122,8 +122,20 @@ static bool check_file(void *context, struct wf_str path, struct wf_str group) {
     return know_file(search, path, group);
 }
 
+/* Models write U+2010 or U+2011 in the name of a file. */
+static const char *with_plain_hyphens(struct wf_arena *arena, const char *text) {
+    struct wf_buf plain = {0};
+    for (; *text; text++) {
+        const bool is_hyphen = wf_starts_with(text, "\u2010") || wf_starts_with(text, "\u2011");
+        wf_buf_putc(&plain, is_hyphen ? '-' : *text);
+        text += is_hyphen ? 2 : 0;
+    }
+    return wf_buf_finish(&plain, arena);
+}
+
 bool wf_evidence_bears_out(struct wf_arena *arena, const struct wf_evidence *evidence,
                            const char *answer, struct wf_error *err) {
+    answer = with_plain_hyphens(arena, answer);
     const bool admits_setback = says(arena, answer, setback_pattern);
     const struct wf_value *shown = what_was_shown(arena, evidence, admits_setback);
     struct file_search search = {compiled(arena, file_pattern),

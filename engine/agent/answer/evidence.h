@@ -13,6 +13,7 @@ struct wf_witness {
     const struct wf_value *output, *error; /* exactly one */
     const char *told;                      /* what the model was told of its output */
     bool was_refused;                      /* by a person or by policy */
+    bool is_search;                        /* for more tools */
 };
 
 struct wf_evidence {

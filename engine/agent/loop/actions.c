@@ -37,6 +37,11 @@ static const struct wf_value *find_output(const void *agent, const char *id) {
     return wf_map_get(&((const struct wf_agent *)agent)->outputs, id);
 }
 
+const struct wf_value *wf_agent_resolve(struct wf_arena *arena, const struct wf_agent *agent,
+                                        const struct wf_value *value, struct wf_error *err) {
+    return wf_resolve_references(arena, value, (struct wf_outputs){find_output, agent}, err);
+}
+
 static bool is_handy_id(const char *id) {
     for (const char *at = id; *at; at++)
         if (!isalnum((unsigned char)*at) && *at != '_')
@@ -64,16 +69,20 @@ static const struct wf_value *arguments_of(const struct turn *turn, const struct
     return args ? args : wf_empty_object();
 }
 
-static void bind(const struct turn *turn, struct attempt *attempt, const char *invalid) {
+static void bind(const struct turn *turn, struct attempt *attempt, const struct wf_value *call) {
+    const char *invalid = wf_get_text(call, "invalid"), *withheld = wf_get_text(call, "withheld");
     const struct wf_agent *agent = turn->agent;
     struct wf_arena *arena = turn->scope->caller.arena;
     struct wf_action *action = &attempt->action;
     const struct wf_value *args = NULL;
     if (invalid)
         wf_error_set(&attempt->refusal, WF_ERR_GUARD, "the call could not be read: %s", invalid);
+    else if (withheld)
+        wf_error_set(&attempt->refusal, WF_ERR_GUARD, "%s was not called: %s", action->tool,
+                     withheld);
     else if (attempt->offer)
-        args = wf_resolve_references(arena, action->args, (struct wf_outputs){find_output, agent},
-                                     &attempt->refusal);
+        args = wf_agent_resolve(arena, agent, action->args, &attempt->refusal);
+    action->was_withheld = withheld != NULL;
     attempt->is_bound = args && wf_toolbox_bind(arena, &agent->box, action->tool, args,
                                                 &attempt->call, &attempt->refusal);
     /* With the defaults filled in, so that spelling one out does not make another call. */
@@ -83,8 +92,9 @@ static void bind(const struct turn *turn, struct attempt *attempt, const char *i
         attempt->is_bound
             ? wf_params_bind(arena, &attempt->call.tool->params, args, "parameter", &ignored)
             : NULL;
-    const struct wf_digest subject = wf_digest_value(WF_LIST_OF(
-        arena, wf_string(arena, action->tool), whole ? whole : args, wf_string(arena, invalid)));
+    const struct wf_digest subject =
+        wf_digest_value(WF_LIST_OF(arena, wf_string(arena, action->tool), whole ? whole : args,
+                                   wf_string(arena, invalid ? invalid : withheld)));
     action->subject = wf_strndup(agent->arena, subject.hex, 24);
 }
 
@@ -98,7 +108,8 @@ static struct attempt *read_call(const struct turn *turn, const struct wf_value 
     attempt->offer =
         wf_toolbox_find(turn->scope->caller.arena, &agent->box, action->tool, &attempt->refusal);
     action->args = arguments_of(turn, attempt, call);
-    bind(turn, attempt, wf_get_text(call, "invalid"));
+    action->is_search = !attempt->offer && wf_text_equal(action->tool, WF_SEARCH_TOOL);
+    bind(turn, attempt, call);
     return attempt;
 }
 
@@ -114,7 +125,8 @@ static bool repeats_last_turn(const struct wf_agent *agent, const struct wf_valu
     bool same = calls->count == agent->action_count - agent->last_turn;
     for (size_t i = 0; same && i < calls->count; i++) {
         const struct wf_action *earlier = &agent->actions[agent->last_turn + i];
-        same = wf_text_equal(earlier->tool, wf_get_text(calls->items[i], "name")) &&
+        same = (!earlier->was_withheld || wf_get(calls->items[i], "withheld")) &&
+               wf_text_equal(earlier->tool, wf_get_text(calls->items[i], "name")) &&
                wf_value_equal(earlier->args, wf_or_null(wf_get(calls->items[i], "arguments")));
     }
     return same;
@@ -196,9 +208,9 @@ static void keep_success(const struct turn *turn, struct attempt *attempt,
     const struct wf_toolspec *tool = attempt->call.tool;
     struct wf_arena *scratch = turn->scope->caller.arena;
     action->output = wf_value_copy(agent->arena, wf_or_null(made->output));
-    const char *told =
-        wf_observe_success(scratch, action->id, tool, made,
-                           wf_conversation_observation_bytes(agent), &agent->has_unshown);
+    const char *told = (agent->conversation.is_terse ? wf_observe_tersely : wf_observe_success)(
+        scratch, action->id, tool, made, wf_conversation_observation_bytes(agent),
+        &agent->has_unshown);
     wf_secrets_trace(wf_run_secrets(turn->scope->caller.run), made->output, wf_str_of(told),
                      wf_str_of(told));
     const char *gap = made->partial ? wf_get_text(made->error, "message") : NULL;
@@ -213,7 +225,7 @@ static void keep_success(const struct turn *turn, struct attempt *attempt,
         wf_map_put(&agent->outputs, action->wire_id, action->output);
     struct wf_tool_record *record = &agent->records[attempt->offer - agent->box.offers];
     record->successes++;
-    record->last_failed = record->refused = false;
+    record->last_failed = record->refused = record->is_ruled_out = false;
     agent->had_effects |= tool->risk != WF_RISK_READ;
 }
 
@@ -223,6 +235,10 @@ static void keep_failure(const struct turn *turn, struct attempt *attempt,
     struct wf_action *action = &attempt->action;
     action->error = wf_value_copy(agent->arena, error);
     action->observation = wf_observe_failure(agent->arena, action->id, error);
+    if (action->is_search && !attempt->is_repeat)
+        action->observation = "The tools that fit best are now on offer.";
+    else if (action->was_withheld)
+        action->observation = wf_format(agent->arena, "%s.", wf_get_text(error, "message"));
     const struct wf_action *before =
         attempt->is_repeat ? &agent->actions[agent->action_count - 1] : NULL;
     /* A small model echoes what it read last, so this ends with what it needs, and is no error
@@ -237,6 +253,10 @@ static void keep_failure(const struct turn *turn, struct attempt *attempt,
     if (!attempt->offer || attempt->is_repeat)
         return;
     struct wf_tool_record *record = &agent->records[attempt->offer - agent->box.offers];
+    if (action->was_withheld) {
+        record->is_ruled_out = strstr(action->observation, WF_UNMET_CONDITION) != NULL;
+        return;
+    }
     record->last_failed = true;
     record->refused = wf_is_refusal(error);
     record->barred |= wf_get_bool(error, "unsafe_to_repeat", false);
@@ -271,7 +291,7 @@ static enum wf_outcome try_call(const struct turn *turn, struct attempt *attempt
         return outcome;
     keep_failure(turn, attempt, made->error);
     /* The gate tells of the calls that it made. */
-    if (!made->attempts)
+    if (!made->attempts && !attempt->action.is_search)
         wf_caller_say_once(caller, WF_EVENT_REPAIR, wf_get_text(made->error, "message"));
     *made = (struct wf_result){0};
     return WF_DONE;
@@ -281,11 +301,12 @@ static void tell_results(struct wf_agent *agent) {
     struct wf_arena *arena = agent->arena;
     for (size_t i = agent->last_turn; i < agent->action_count; i++) {
         const struct wf_action *action = &agent->actions[i];
-        wf_conversation_add(agent,
-                            WF_OBJECT_OF(arena, {"role", wf_string(arena, "tool")},
-                                         {"call_id", wf_string(arena, action->wire_id)},
-                                         {"content", wf_string(arena, action->observation)},
-                                         {"is_error", action->error ? wf_bool(true) : NULL}));
+        wf_conversation_add(
+            agent,
+            WF_OBJECT_OF(arena, {"role", wf_string(arena, "tool")},
+                         {"call_id", wf_string(arena, action->wire_id)},
+                         {"content", wf_string(arena, action->observation)},
+                         {"is_error", action->error && !action->is_search ? wf_bool(true) : NULL}));
     }
 }
 
@@ -347,8 +368,9 @@ struct wf_evidence wf_agent_evidence(struct wf_arena *arena, const struct wf_age
     for (size_t i = 0; i < agent->action_count; i++) {
         const struct wf_action *action = &agent->actions[i];
         calls[i] = (struct wf_witness){
-            action->tool,  action->args,        action->output,
-            action->error, action->observation, action->key.text && wf_is_refusal(action->error)};
+            action->tool,     action->args,        action->output,
+            action->error,    action->observation, action->key.text && wf_is_refusal(action->error),
+            action->is_search};
     }
     const struct wf_list_builder *files = &agent->files.paths;
     return (struct wf_evidence){agent->goal, calls, agent->action_count,

@@ -10,6 +10,11 @@ enum {
     MESSAGE_TOKENS = 8,
     INSTRUCTION_TOKENS = 200,
     SMALLEST_LIMIT = 768,
+    SMALL_LIMIT = WF_SMALL_WINDOW * 3 / 4,
+    FEW_TOOLS = 7,    /* with result.read */
+    MOST_TOOLS = 128, /* that OpenAI takes */
+    MOST_RANKED_TOOLS = 40,
+    TERSE_TOOL_TOKENS = 400,
     SHORTEST_OBSERVATION = 200,
     LONGEST_OBSERVATION = 4000,
     SHORTEST_BRIEFING = 400,
@@ -29,21 +34,35 @@ static int64_t tokens_of(const struct wf_value *value) {
     return tokens;
 }
 
-/* In as much detail as leaves most of the window to the work. Schemas are cheap in tokens. */
-static void describe_tools(struct wf_agent *agent) {
+/* Schemas are cheap in tokens. */
+static int64_t tokens_of_tools(const struct wf_agent *agent, struct wf_showing showing) {
+    struct wf_arena scratch = {0};
+    const int64_t tokens = tokens_of(wf_toolbox_describe(&scratch, &agent->box, showing)) * 2 / 3;
+    wf_arena_release(&scratch);
+    return tokens;
+}
+
+/* As many tools, in as much detail, as leave most of the window to the work. */
+static void budget_tools(struct wf_agent *agent) {
     struct wf_conversation *conversation = &agent->conversation;
-    struct wf_showing showing = {0};
-    int64_t tokens;
-    for (;; showing.detail++) {
-        struct wf_arena scratch = {0};
-        tokens = tokens_of(wf_toolbox_describe(&scratch, &agent->box, showing)) * 2 / 3;
-        wf_arena_release(&scratch);
-        if (showing.detail == WF_DETAIL_BARE || tokens <= conversation->limit * 2 / 5)
-            break;
+    const size_t count = agent->box.count;
+    const int64_t room = conversation->limit * 2 / 5;
+    const bool is_small = conversation->limit <= SMALL_LIMIT, are_many = count > FEW_TOOLS;
+    struct wf_showing showing = {.hides_advanced = true, .hides_examples = is_small};
+    int64_t tokens = tokens_of_tools(agent, showing);
+    conversation->is_small = is_small;
+    conversation->is_terse = is_small && are_many;
+    conversation->most_tools = conversation->is_terse ? FEW_TOOLS : count;
+    if (!is_small && are_many && (tokens > room || count > MOST_TOOLS))
+        conversation->most_tools =
+            clamp((int64_t)count * room / tokens, FEW_TOOLS, MOST_RANKED_TOOLS);
+    if (conversation->most_tools < count)
+        tokens = is_small ? TERSE_TOOL_TOKENS
+                          : tokens * (int64_t)conversation->most_tools / (int64_t)count;
+    while (!are_many && tokens > room && showing.detail != WF_DETAIL_BARE) {
+        showing.detail++;
+        tokens = tokens_of_tools(agent, showing);
     }
-    showing.references = true;
-    if (!conversation->tools || showing.detail != conversation->showing.detail)
-        conversation->tools = wf_toolbox_describe(agent->arena, &agent->box, showing);
     conversation->showing = showing;
     conversation->tokens = INSTRUCTION_TOKENS + tokens;
 }
@@ -58,7 +77,7 @@ static int64_t free_bytes(const struct wf_agent *agent) {
 void wf_conversation_compact(struct wf_agent *agent, const char *remark) {
     struct wf_conversation *conversation = &agent->conversation;
     struct wf_arena scratch = {0};
-    describe_tools(agent);
+    budget_tools(agent);
     agent->has_unshown |= agent->action_count > 0;
     conversation->messages = (struct wf_list_builder){.arena = agent->arena};
     const char *text =
@@ -171,9 +190,11 @@ enum wf_outcome wf_conversation_take_notes(struct wf_agent *agent, const struct 
     if (only_replay)
         caller.mode = wf_mode_replaying(caller.mode);
     struct wf_model_reply reply;
-    const enum wf_outcome outcome =
-        wf_model_call(&caller, &(struct wf_question){agent->step->model, agent->supplied, request},
-                      &reply, result);
+    const enum wf_outcome outcome = wf_model_call(&caller,
+                                                  &(struct wf_question){.model = agent->step->model,
+                                                                        .supplied = agent->supplied,
+                                                                        .request = request},
+                                                  &reply, result);
     if (outcome != WF_DONE && outcome != WF_SKIPPED && !(outcome == WF_UNKNOWN && only_replay) &&
         !(outcome == WF_FAILED && wf_error_is(result->error, WF_ERR_CONTEXT)))
         return outcome;

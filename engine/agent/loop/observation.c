@@ -23,6 +23,26 @@ const char *wf_observe_success(struct wf_arena *arena, const char *id,
                      wf_text_clip(arena, wf_result_summary(arena, made), max_bytes), id, outline);
 }
 
+/* The summary of a built-in tool is written to answer from, but for the text or rows that it read.
+ */
+const char *wf_observe_tersely(struct wf_arena *arena, const char *id,
+                               const struct wf_toolspec *tool, const struct wf_result *made,
+                               size_t max_bytes, bool *has_unshown) {
+    const struct wf_value *content = wf_get(made->output, "content");
+    if (!content && wf_get(made->output, "truncated"))
+        content = wf_get(made->output, "rows");
+    const bool is_told = !tool->folder && tool->summary && !wf_is_result_reader(tool) &&
+                         !wf_get_bool(made->output, "truncated", false);
+    if (is_told && !content)
+        return wf_text_clip(arena, wf_result_summary(arena, made), max_bytes);
+    if (is_told && wf_value_fits(content, max_bytes) && wf_value_text(arena, content).len)
+        return wf_text_whole(arena, wf_value_text(arena, content));
+    bool is_cut = false;
+    const char *told = wf_observe_success(arena, id, tool, made, max_bytes, &is_cut);
+    *has_unshown |= is_cut;
+    return is_cut ? told : strchr(told, ' ') + 1; /* only a reference needs the id */
+}
+
 /* A long error most often has its point at the end. */
 static const char *shorten(struct wf_arena *arena, const char *message) {
     const struct wf_str whole = wf_str_of(message ? message : "");
@@ -48,6 +68,12 @@ const char *wf_observe_failure(struct wf_arena *arena, const char *id,
     return wf_format(arena, "[%s] Error: %s\n%s%s%s%s", id, shorten(arena, message),
                      hinted ? "Hint: " : "", hinted ? wf_text_clip(arena, hint, LONGEST_HINT) : "",
                      hinted ? "\n" : "", options);
+}
+
+const char *wf_tell_failure(struct wf_arena *arena, const struct wf_value *error,
+                            const char *hint) {
+    return wf_format(arena, "Error: %s%s%s", shorten(arena, wf_get_text(error, "message")),
+                     hint ? "\nHint: " : "", hint ? wf_text_clip(arena, hint, LONGEST_HINT) : "");
 }
 
 bool wf_is_refusal(const struct wf_value *error) {

@@ -18,15 +18,24 @@ struct wf_action {
     struct wf_call_key key;                /* without text when it never came to the gate */
     const struct wf_value *output, *error; /* exactly one */
     const char *observation;
+    bool was_withheld; /* by the guide */
+    bool is_search;    /* for more tools */
 };
+
+/* A model that is shown only some of its tools asks for others with this one. */
+#define WF_SEARCH_TOOL "more_tools"
+/* How the reason starts for which a call is ruled out. */
+#define WF_UNMET_CONDITION "the condition does not hold"
 
 /* What has become of the calls of one tool on offer. */
 struct wf_tool_record {
     int64_t successes;
     bool is_required;
     bool last_failed;
-    bool refused; /* by a person or by policy, the last time */
-    bool barred;  /* a failed call may have had its effect */
+    bool refused;        /* by a person or by policy, the last time */
+    bool barred;         /* a failed call may have had its effect */
+    bool is_ruled_out;   /* its last call was withheld, though nothing was left to look up */
+    struct wf_map words; /* a stem -> its weight, for the guide */
 };
 
 /* The conversation that the model sees now. It only grows, until a compaction starts another. */
@@ -35,7 +44,9 @@ struct wf_conversation {
     int64_t first_limit; /* before the server refused any prompt */
     int64_t tokens;      /* an estimate */
     struct wf_showing showing;
-    const struct wf_value *tools;
+    size_t most_tools; /* that a turn shows */
+    bool is_small;     /* the window is, and so most likely the model */
+    bool is_terse;     /* and its tools are many */
     struct wf_list_builder messages;
     const struct wf_value *notes; /* the model's own {story, problems, todo, risks}, or NULL */
     size_t noted_actions;         /* how many they cover */
@@ -59,7 +70,8 @@ struct wf_agent {
     struct wf_map occurrences;      /* by subject */
     struct wf_map rejections;       /* the error, by subject */
     struct wf_file_list files;
-    bool nudged; /* the newest turn held a repeat */
+    int64_t refused_answers; /* in a row */
+    bool nudged;             /* the newest turn held a repeat */
     bool
         may_retry; /* the newest calls failed before a resume, so to make them again is no repeat */
     bool has_unshown; /* some output is not in the conversation whole */
@@ -77,6 +89,10 @@ bool wf_agent_owes(const struct wf_agent *agent, size_t offer);
 enum wf_outcome wf_agent_act(struct wf_agent *agent, const struct wf_scope *scope,
                              const struct wf_value *calls, bool *looping, struct wf_result *result);
 
+/* `value` with each reference replaced; as wf_resolve_references. */
+const struct wf_value *wf_agent_resolve(struct wf_arena *arena, const struct wf_agent *agent,
+                                        const struct wf_value *value, struct wf_error *err);
+
 struct wf_evidence wf_agent_evidence(struct wf_arena *arena, const struct wf_agent *agent);
 
 /* observation.c */
@@ -85,17 +101,17 @@ struct wf_evidence wf_agent_evidence(struct wf_arena *arena, const struct wf_age
 const char *wf_observe_success(struct wf_arena *arena, const char *id,
                                const struct wf_toolspec *tool, const struct wf_result *made,
                                size_t max_bytes, bool *has_unshown);
+/* The same, for a terse conversation. */
+const char *wf_observe_tersely(struct wf_arena *arena, const char *id,
+                               const struct wf_toolspec *tool, const struct wf_result *made,
+                               size_t max_bytes, bool *has_unshown);
+/* For a conversation from which the call itself is left out. */
+const char *wf_tell_failure(struct wf_arena *arena, const struct wf_value *error, const char *hint);
 const char *wf_observe_failure(struct wf_arena *arena, const char *id,
                                const struct wf_value *error);
 
 /* By a person or by policy. */
 bool wf_is_refusal(const struct wf_value *error);
-
-/* steer.c */
-
-/* Sets the request's `choices` and `must_call`. */
-void wf_steer(struct wf_arena *arena, const struct wf_agent *agent,
-              struct wf_model_request *request);
 
 /* conversation.c */
 

@@ -8,6 +8,7 @@
 #include "gate/artifacts.h"
 #include "gate/note.h"
 #include "journal/calls.h"
+#include "run/arguments.h"
 #include "run/fill.h"
 
 enum { FIRST_FEW_PARAMS = 5 };
@@ -34,9 +35,8 @@ static bool vet_guards(struct wf_arena *arena, const struct wf_tool_call *offer,
     return true;
 }
 
-/* A default must pass the guard too, so the model has to choose where it does not. */
-static bool must_be_given(struct wf_arena *arena, const struct wf_param *param,
-                          const struct wf_value *guard) {
+bool wf_must_be_given(struct wf_arena *arena, const struct wf_param *param,
+                      const struct wf_value *guard) {
     struct wf_error ignored;
     if (param->required || !guard || wf_is_nothing(param->default_value))
         return param->required;
@@ -94,30 +94,39 @@ const struct wf_tool_call *wf_toolbox_find(struct wf_arena *arena, const struct 
 
 /* A choice among a few values is as short to write as a reference to one. Where room is short,
  * only what may be large or is hard to copy is shown to take one. */
-static bool takes_reference(const struct wf_value *source, enum wf_detail detail) {
+static bool takes_reference(const struct wf_value *source, const struct wf_showing *showing) {
     const char *type = wf_get_text(source, "type");
-    if (!wf_is(source, WF_OBJECT) || wf_get(source, "enum") || wf_get(source, "const") ||
-        wf_text_equal(type, "boolean"))
+    const unsigned types = wf_text_equal(type, "array")     ? WF_T_LIST
+                           : wf_text_equal(type, "object")  ? WF_T_OBJECT
+                           : wf_text_equal(type, "string")  ? WF_T_STRING
+                           : wf_text_equal(type, "integer") ? WF_T_INT
+                           : wf_text_equal(type, "number")  ? WF_T_NUMBER
+                           : type                           ? 0
+                                                            : WF_T_ANY;
+    if (wf_get(source, "enum") || wf_get(source, "const") || !(types & showing->reference_types))
         return false;
-    return detail == WF_DETAIL_FULL || !type || wf_text_equal(type, "array") ||
+    return showing->detail == WF_DETAIL_FULL || !type || wf_text_equal(type, "array") ||
            wf_text_equal(type, "object") || wf_text_equal(wf_get_text(source, "format"), "path");
 }
 
 static const struct wf_value *or_reference(struct wf_arena *arena, const struct wf_value *source,
                                            const struct wf_value *reference,
-                                           enum wf_detail detail) {
-    if (!takes_reference(source, detail))
+                                           const struct wf_showing *showing) {
+    if (!wf_is(source, WF_OBJECT))
         return source;
+    const bool takes_one = takes_reference(source, showing);
     static const char *const outer_keys[] = {"description", "$defs", "definitions"};
     const struct wf_value *items = wf_get(source, "items"), *fields = wf_get(source, "properties");
     if (items)
-        source = wf_with(arena, source, "items", or_reference(arena, items, reference, detail));
+        source = wf_with(arena, source, "items", or_reference(arena, items, reference, showing));
     struct wf_object_builder widened = {.arena = arena};
     for (size_t i = 0; wf_is(fields, WF_OBJECT) && i < fields->count; i++)
         wf_object_put_n(&widened, fields->members[i].key,
-                        or_reference(arena, fields->members[i].value, reference, detail));
+                        or_reference(arena, fields->members[i].value, reference, showing));
     if (widened.count)
         source = wf_with(arena, source, "properties", wf_object_done(&widened));
+    if (!takes_one)
+        return source;
     struct wf_object_builder either = {.arena = arena};
     for (size_t i = 0; i < WF_COUNT(outer_keys); i++) {
         wf_object_put(&either, outer_keys[i], wf_get(source, outer_keys[i]));
@@ -140,17 +149,21 @@ const struct wf_value *wf_offer_schema(struct wf_arena *arena, const struct wf_t
     for (size_t i = 0; i < offer->tool->params.count; i++) {
         const struct wf_param *param = &offer->tool->params.items[i];
         const struct wf_value *guard = wf_get(offer->guards, param->name);
-        const bool is_required = must_be_given(arena, param, guard);
-        if (wf_get(offer->args, param->name) || (!is_required && properties.count >= most))
+        const bool is_required = wf_must_be_given(arena, param, guard);
+        const bool is_revealed = wf_list_has_text(showing.revealed, param->name);
+        const bool is_hidden =
+            properties.count >= most || (showing.hides_advanced && param->is_advanced && !guard);
+        if (wf_get(offer->args, param->name) || (is_hidden && !is_required && !is_revealed))
             continue;
-        const struct wf_value *source = wf_hole_schema(arena, param, guard);
+        const struct wf_value *source = wf_schema_with_choices(
+            arena, wf_hole_schema(arena, param, guard), wf_get(showing.choices, param->name));
         if (showing.detail != WF_DETAIL_FULL && wf_is(source, WF_OBJECT))
             source = wf_with(arena, source, "description", NULL);
-        if (showing.references && wf_is_result_reader(offer->tool) &&
+        if (showing.reference_types && wf_is_result_reader(offer->tool) &&
             wf_text_equal(param->name, "from"))
             source = reference;
-        else if (showing.references)
-            source = or_reference(arena, source, reference, showing.detail);
+        else if (showing.reference_types)
+            source = or_reference(arena, source, reference, &showing);
         wf_object_put(&properties, param->name, source);
         wf_list_add(&required, is_required ? wf_string(arena, param->name) : NULL);
     }
@@ -194,29 +207,38 @@ const char *wf_tool_purpose(struct wf_arena *arena, const struct wf_toolspec *to
 }
 
 static const char *describe(struct wf_arena *arena, const struct wf_tool_call *offer,
-                            enum wf_detail detail) {
+                            const struct wf_showing *showing) {
     const struct wf_toolspec *tool = offer->tool;
-    if (detail != WF_DETAIL_FULL)
+    if (showing->detail != WF_DETAIL_FULL)
         return tool->description;
     struct wf_buf text = {0};
     wf_buf_puts(&text, wf_tool_purpose(arena, tool));
     /* An example might break a guard, and so teach the wrong thing. */
-    for (size_t i = 0; !wf_count(offer->guards) && i < wf_count(tool->examples); i++)
-        wf_buf_printf(&text, " Example: %s",
-                      wf_json(arena, wf_offer_open_part(arena, offer, wf_at(tool->examples, i))));
+    for (size_t i = 0;
+         !showing->hides_examples && !wf_count(offer->guards) && i < wf_count(tool->examples);
+         i++) {
+        const struct wf_value *example = wf_offer_open_part(arena, offer, wf_at(tool->examples, i));
+        bool is_advanced = false;
+        for (size_t k = 0; showing->hides_advanced && k < example->count; k++)
+            is_advanced |= wf_params_find(&tool->params, example->members[k].key.ptr)->is_advanced;
+        if (!is_advanced)
+            wf_buf_printf(&text, " Example: %s", wf_json(arena, example));
+    }
     return wf_buf_finish(&text, arena);
+}
+
+const struct wf_value *wf_offer_describe(struct wf_arena *arena, const struct wf_tool_call *offer,
+                                         struct wf_showing showing) {
+    return WF_OBJECT_OF(arena, {"name", wf_string(arena, offer->tool->name)},
+                        {"description", wf_string(arena, describe(arena, offer, &showing))},
+                        {"parameters", wf_offer_schema(arena, offer, showing)});
 }
 
 const struct wf_value *wf_toolbox_describe(struct wf_arena *arena, const struct wf_toolbox *box,
                                            struct wf_showing showing) {
     struct wf_list_builder tools = {.arena = arena};
-    for (size_t i = 0; i < box->count; i++) {
-        const struct wf_tool_call *offer = &box->offers[i];
-        wf_list_add(&tools, WF_OBJECT_OF(arena, {"name", wf_string(arena, offer->tool->name)},
-                                         {"description",
-                                          wf_string(arena, describe(arena, offer, showing.detail))},
-                                         {"parameters", wf_offer_schema(arena, offer, showing)}));
-    }
+    for (size_t i = 0; i < box->count; i++)
+        wf_list_add(&tools, wf_offer_describe(arena, &box->offers[i], showing));
     return wf_list_done(&tools);
 }
 

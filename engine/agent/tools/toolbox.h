@@ -37,14 +37,22 @@ struct wf_showing {
         WF_DETAIL_SHORT, /* nor optional parameters past the first few, which matter most */
         WF_DETAIL_BARE,  /* nor any optional one */
     } detail;
-    bool references;                         /* the schemas leave room for {"$from": ...} */
+    unsigned reference_types; /* a parameter of one of these leaves room for {"$from": ...} */
     const struct wf_value *reference_schema; /* narrower than any reference; or NULL */
+    bool hides_examples, hides_advanced;
+    const struct wf_value *revealed; /* a list of advanced parameters that it shows even so */
+    const struct wf_value *choices;  /* a parameter's name -> its real values; or NULL */
 };
+/* A default must pass the guard too, so the model has to choose where it does not. */
+bool wf_must_be_given(struct wf_arena *arena, const struct wf_param *param,
+                      const struct wf_value *guard);
 /* The source of the schema of the arguments that the model sets: narrowed, and without the pinned.
  */
 const struct wf_value *wf_offer_schema(struct wf_arena *arena, const struct wf_tool_call *offer,
                                        struct wf_showing showing);
-/* [{name, description, parameters}], as a wf_model_request takes them. */
+/* {name, description, parameters}, as a wf_model_request takes it; and the list of all. */
+const struct wf_value *wf_offer_describe(struct wf_arena *arena, const struct wf_tool_call *offer,
+                                         struct wf_showing showing);
 const struct wf_value *wf_toolbox_describe(struct wf_arena *arena, const struct wf_toolbox *box,
                                            struct wf_showing showing);
 

@@ -18,6 +18,7 @@ static const struct wf_key tool_call_keys[] = {
     {KEY("id", NAME, "Names the call, in its step's path and for $from (call_N).")},
     {KEY("invalid", TEXT, "Why its arguments could not be read.")},
     {KEY("again", FLAG, "It repeats a read of the turn before, to see if the result changes.")},
+    {KEY("withheld", TEXT, "Why wfrun did not make it, as the model was told.")},
 };
 static const struct wf_syntax tool_call = SYNTAX("a model's call", tool_call_keys);
 

@@ -312,12 +312,14 @@ enum wf_delivery wf_remote_ask(const struct wf_model_dispatch *dispatch,
     if (!plan_call(&remote, caller, dispatch->ticket, wf_get_text(settings, "model"), true))
         return WF_DELIVERY_PENDING;
     const struct wf_value *task =
-        !request ? NULL
-                 : WF_OBJECT_OF(arena, {"kind", wf_string(arena, "model")}, {"settings", settings},
-                                {"system", wf_string(arena, request->system)},
-                                {"messages", request->messages}, {"schema", request->schema},
-                                {"tools", request->tools}, {"choices", request->choices},
-                                {"must_call", wf_bool(request->must_call)});
+        !request
+            ? NULL
+            : WF_OBJECT_OF(arena, {"kind", wf_string(arena, "model")}, {"settings", settings},
+                           {"system", wf_string(arena, request->system)},
+                           {"messages", request->messages}, {"schema", request->schema},
+                           {"tools", request->tools}, {"choices", request->choices},
+                           {"must_call", wf_bool(request->must_call)}, {"callee", request->callee},
+                           {"is_bound", wf_bool(request->is_bound)});
     if (task && !load_task(&remote, task, err))
         return WF_DELIVERED;
     struct wf_reply answer = {0};

@@ -167,7 +167,9 @@ static void ask_model(struct job *job) {
                                              .schema = wf_get(task, "schema"),
                                              .tools = wf_get(task, "tools"),
                                              .choices = wf_get(task, "choices"),
-                                             .must_call = wf_get_bool(task, "must_call", false)};
+                                             .must_call = wf_get_bool(task, "must_call", false),
+                                             .callee = wf_get(task, "callee"),
+                                             .is_bound = wf_get_bool(task, "is_bound", false)};
     const bool is_whole = (wf_is(settings, WF_OBJECT) && wf_is(request.messages, WF_LIST)) ||
                           WF_FAIL(&reply->err, WF_ERR_INPUT, "the task is not whole");
     const struct wf_model *model =

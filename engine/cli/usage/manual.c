@@ -29,6 +29,7 @@ struct term {
 
 static const struct term variables[] = {
     {"WFRUN_MODEL", "The model, as PROVIDER/NAME, when there is no --model."},
+    {"WFRUN_CONTEXT_TOKENS", "The window of a model whose settings give none."},
     {"WFRUN_STATE", "Where runs are kept, when there is no --state."},
     {"WFRUN_SECRET_KEY",
      "The key that seals secrets in the state, in place of ~/.config/wfrun/secret.key."},

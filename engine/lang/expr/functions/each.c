@@ -115,3 +115,14 @@ const struct wf_value *wf_fn_entries(const struct wf_call *call) {
     const struct wf_value *keys = wf_fn_keys(call), *values = keys ? wf_fn_values(call) : NULL;
     return values ? pair_up(call, keys, values) : NULL;
 }
+
+const struct wf_value *wf_fn_from_entries(const struct wf_call *call) {
+    struct wf_object_builder object = {.arena = call->arena};
+    for (size_t i = 0; i < call->args[0]->count; i++) {
+        const struct wf_value *pair = call->args[0]->items[i];
+        if (wf_count(pair) != 2 || !wf_text(wf_at(pair, 0)))
+            return wf_call_fail(call, "item %zu is not a pair of a name and a value", i);
+        wf_object_put_n(&object, pair->items[0]->string, pair->items[1]);
+    }
+    return wf_object_done(&object);
+}

@@ -100,6 +100,8 @@ static const struct wf_function functions[] = {
      wf_fn_zip, 2, 2, {LIST, LIST}, .rule = WF_GIVES_ZIPPED},
     {{"entries", "entries(object)", "The pair `[name, value]` of each field."},
      wf_fn_entries, 1, 1, {OBJECT}, .rule = WF_GIVES_ENTRIES},
+    {{"from_entries", "from_entries(pairs)", "The object with a field for each pair `[name, value]`."},
+     wf_fn_from_entries, 1, 1, {LIST}, .items = LIST, .result = OBJECT},
 
     {{"first", "first(list)", "The first item, or null when there is none."},
      wf_fn_first, 1, 1, {LIST}, .rule = WF_GIVES_ITEM, .reading = WF_READS_LITTLE},

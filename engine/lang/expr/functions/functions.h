@@ -138,7 +138,7 @@ wf_function_body wf_fn_len, wf_fn_keys, wf_fn_values, wf_fn_pluck, wf_fn_flatten
     wf_fn_where, wf_fn_range, wf_fn_merge, wf_fn_min, wf_fn_max;
 /* each.c */
 wf_function_body wf_fn_map, wf_fn_filter, wf_fn_count, wf_fn_any, wf_fn_all, wf_fn_find,
-    wf_fn_find_last, wf_fn_group_by, wf_fn_zip, wf_fn_entries;
+    wf_fn_find_last, wf_fn_group_by, wf_fn_zip, wf_fn_entries, wf_fn_from_entries;
 /* encode.c */
 wf_function_body wf_fn_base64, wf_fn_from_base64, wf_fn_sha256, wf_fn_url_encode;
 /* date.c */

@@ -1,0 +1,101 @@
+#include "agent/guide/clause.h"
+
+#include "lang/schema/regex.h"
+#include "run/terms.h"
+
+#include <strings.h>
+
+/* After "check" and its like, "if" means "whether". A clause ends with its part of the sentence. */
+static const char clause_pattern[] =
+    "(?i)(?<!check |see |know |tell me |ask |out |even )"
+    "\\b(?:if|unless|only when|provided(?: that)?|providing|(?:as|so) long as|in case|assuming"
+    "|should(?= it| there| the))\\b((?:(?! then\\b)[^,;.?!\\n]|[,.](?=[0-9]))*)";
+static const char short_clause_pattern[] =
+    "(?i)^\\s*(?:so|not|yes|no|(?:it|that|they|there|we|he|she)(?:['’]s)?"
+    "(?: (?:is|are|has|have|was|were|does|do|did|the case|true|not)(?:n['’]t)?)*)\\s*$";
+static const char negation_pattern[] =
+    "(?i)\\b(?:not|never|no longer|no(?= (?:more|less|fewer)))\\b|n['’]t\\b";
+static const char compound_pattern[] =
+    "(?i)\\b(?:and|between|or(?! "
+    "(?:less|fewer|more|lower|higher|under|over|below|above|equal)))\\b";
+static const char alternative_pattern[] = "(?i)\\b(?:otherwise|else)\\b";
+static const char courtesy_pattern[] = "(?i)^\\s*(?:you|possible|necessary|needed|any)\\b";
+
+#define NUMBER "[^\\s0-9]{0,3}([0-9](?:[0-9,.]*[0-9])?)"
+#define OR_WORD(words) NUMBER "(?: ?[^\\s0-9]+){0,2} or (?:" words ")\\b"
+static const struct comparison {
+    const char *pattern;
+    bool below, at, above;
+} comparisons[] = {
+    {"(?i)" OR_WORD("less|fewer|lower|under|below"), true, true, false},
+    {"(?i)" OR_WORD("more|higher|over|above"), false, true, true},
+    {"(?i)\\b(?:at most|up to|within|at or below) " NUMBER, true, true, false},
+    {"(?i)\\b(?:at least|at or above|reach(?:es|ed)?) " NUMBER, false, true, true},
+    {"(?i)(?:\\b(?:(?:less|fewer|lower|smaller|cheaper|shorter|younger) than|under|below)|<) "
+     "?" NUMBER,
+     true, false, false},
+    {"(?i)(?:\\b(?:(?:more|greater|higher|larger|bigger|longer|older) "
+     "than|over|above|exceed(?:s|ed)?)|>) ?" NUMBER,
+     false, false, true},
+};
+
+struct matches {
+    size_t count;
+    struct wf_str whole, group; /* of the first */
+};
+
+static bool note_match(void *context, struct wf_str whole, struct wf_str group) {
+    struct matches *matches = context;
+    if (!matches->count++)
+        *matches = (struct matches){1, whole, group};
+    return true;
+}
+
+static struct matches find(struct wf_arena *arena, const char *pattern, const char *text) {
+    struct matches matches = {0};
+    wf_regex_each(wf_regex_compile(arena, wf_str_of(pattern), &(struct wf_error){0}),
+                  wf_str_of(text), note_match, &matches);
+    return matches;
+}
+
+bool wf_is_negation(struct wf_arena *arena, const char *text) {
+    return find(arena, negation_pattern, text).count % 2;
+}
+
+static const char *text_of(struct wf_arena *arena, struct wf_str text) {
+    return wf_trimmed(arena, text);
+}
+
+bool wf_has_condition(struct wf_arena *arena, const char *order) {
+    const struct matches found = find(arena, clause_pattern, order);
+    return found.count > 1 ||
+           (found.count && !find(arena, courtesy_pattern, text_of(arena, found.group)).count);
+}
+
+/* What "if so" stands for: the first sentence before it, or the first part of that. */
+static const char *antecedent(struct wf_arena *arena, struct wf_str before) {
+    const char *text = text_of(arena, before), *end = strchr(text, '?');
+    end = end ? end : strstr(text, " and ");
+    return end ? wf_strndup(arena, text, (size_t)(end - text)) : text;
+}
+
+bool wf_read_condition(struct wf_arena *arena, const char *order, struct wf_clause *clause) {
+    const struct matches found = find(arena, clause_pattern, order);
+    if (found.count != 1 || find(arena, alternative_pattern, order).count)
+        return false;
+    *clause = (struct wf_clause){.text = text_of(arena, found.group)};
+    clause->is_negated =
+        wf_is_negation(arena, clause->text) != (strncasecmp(found.whole.ptr, "unless", 6) == 0);
+    if (find(arena, short_clause_pattern, clause->text).count)
+        clause->text = antecedent(arena, (struct wf_str){order, (size_t)(found.whole.ptr - order)});
+    for (size_t i = 0; i < WF_COUNT(comparisons) && !clause->limit; i++) {
+        const struct matches number = find(arena, comparisons[i].pattern, clause->text);
+        if (!number.count)
+            continue;
+        clause->limit = wf_at(wf_terms_of(arena, text_of(arena, number.group)).numbers, 0);
+        clause->below = comparisons[i].below;
+        clause->at = comparisons[i].at;
+        clause->above = comparisons[i].above;
+    }
+    return !find(arena, compound_pattern, clause->text).count;
+}

@@ -1,0 +1,113 @@
+/* One turn's view of the tools: the values that each parameter could take now, and how well each
+ * tool fits the goal. For the guide's own files. It is made only for a turn that is really asked,
+ * and lives in that turn's arena. */
+#ifndef WF_AGENT_GUIDE_PROSPECT_H
+#define WF_AGENT_GUIDE_PROSPECT_H
+
+#include "agent/loop/state.h"
+#include "run/terms.h"
+
+/* A parameter that the model sets. Each list may be NULL, which counts as empty. */
+struct wf_opening {
+    const struct wf_param *param;
+    const struct wf_value *source; /* its schema, narrowed by the guard */
+    bool is_required;
+    const struct wf_value *choices; /* its real values or its `enum`; NULL where they are unknown */
+    const struct wf_value *named;   /* those that the goal speaks of most */
+    double mention;                 /* how clearly it does */
+    const struct wf_value *given;   /* the codes or numbers of the goal that fit it */
+    const struct wf_value *found;   /* those of the results */
+    const struct wf_value *references; /* to the lists and objects of the results that fit it */
+    bool is_blocked;                   /* it needs a value that nothing has given yet */
+};
+
+struct wf_prospect {
+    const struct wf_tool_call *offer;
+    const struct wf_tool_record *record;
+    struct wf_opening *openings;
+    size_t count;
+    bool is_ready;     /* no required parameter is blocked */
+    bool takes_result; /* one can take what only a result has given */
+    double fit;        /* to the goal */
+    double news;       /* the same, by the words that no call has answered yet */
+};
+
+/* How a call that failed is to be made again. */
+struct wf_advice {
+    const char *hint;              /* or NULL */
+    const char *param;             /* the one that it is about; or NULL */
+    const struct wf_value *schema; /* which that is shown with */
+};
+
+struct wf_outlook {
+    const struct wf_agent *agent;
+    const struct wf_scope *scope; /* the turn's */
+    struct wf_arena *arena;
+    struct wf_terms goal;
+    struct wf_prospect *prospects; /* of each offer; once ranked, the best first */
+    size_t count;
+    bool is_conditional;
+    bool has_read, has_acted;                         /* with success */
+    bool only_answers, erases_failure, offers_effect; /* in this turn */
+    const char *bound;       /* the tool that the reply is held to; or NULL */
+    struct wf_advice advice; /* for that tool */
+};
+
+static inline bool wf_only_reads(const struct wf_prospect *prospect) {
+    return prospect->offer->tool->risk == WF_RISK_READ;
+}
+struct wf_prospect *wf_prospect_of(const struct wf_outlook *outlook, const char *tool);
+
+/* Whether its message or its hint has this name. */
+static inline bool wf_error_names(const struct wf_value *error, const char *name) {
+    const char *message = wf_get_text(error, "message"), *hint = wf_get_text(error, "hint");
+    return (message && wf_spells_out(message, name)) || (hint && wf_spells_out(hint, name));
+}
+
+/* openings.c */
+
+/* Fills in all but what takes a lookup. */
+void wf_prospect_open(const struct wf_outlook *outlook, struct wf_prospect *prospect);
+/* Finds the parameters' `choices`. WF_DONE or WF_STOPPED. */
+enum wf_outcome wf_prospect_look_up(const struct wf_outlook *outlook, struct wf_prospect *prospect);
+/* Whether the goal or a result has this value. */
+bool wf_is_founded(const struct wf_outlook *outlook, const struct wf_value *value);
+
+/* Tells of each part of each result, the newest first: its field's name or "", and its reference.
+ */
+typedef void wf_part_visitor(void *context, const char *name, const char *reference,
+                             const struct wf_value *part);
+void wf_visit_results(const struct wf_outlook *outlook, wf_part_visitor *visit, void *context);
+
+/* rank.c */
+
+/* Fills in the `words` of the agent's records, once. */
+void wf_index_tools(struct wf_agent *agent);
+/* Scores the prospects, and puts the best first. */
+void wf_outlook_rank(struct wf_outlook *outlook);
+/* Adds the names of the tools that best fit a query of the model's own. */
+void wf_outlook_search(struct wf_outlook *outlook, const char *query, struct wf_list_builder *names,
+                       size_t most);
+
+/* show.c */
+
+/* {name, description, parameters}, as a wf_model_request takes it. */
+const struct wf_value *wf_prospect_show(const struct wf_outlook *outlook,
+                                        const struct wf_prospect *prospect,
+                                        struct wf_showing showing);
+
+/* advice.c */
+
+struct wf_advice wf_advice_after(struct wf_arena *arena, const struct wf_prospect *prospect,
+                                 const struct wf_action *failed, bool is_first_failure);
+
+/* review.c */
+
+void wf_review_reply(const void *outlook, struct wf_model_reply *reply);
+
+/* condition.c */
+
+/* Why the goal's condition rules out an effect now; or NULL. */
+const char *wf_unmet_condition(const struct wf_outlook *outlook);
+
+#endif
