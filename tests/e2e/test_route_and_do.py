@@ -103,7 +103,7 @@ def test_do_takes_other_tools_and_resumes(wf, model):
     model.script(Call("file.write", {"path": "note.txt", "content": "hi"}), "written")
     args = ("do", "write a note", "--tools", "file.write,test-tools.yaml", "--id", "r1")
     (request,) = wf(*args, "--json", code=3, env=LARGE_WINDOW).json["pending"]
-    assert re.sub("ledger\\w* ", "", " ".join(model.requests[0].tools)) == "echo file_write"
+    assert re.sub(" ?ledger\\w*", "", " ".join(model.requests[0].tools)) == "echo file_write"
     wf("approve", request["id"])
     assert wf("resume", "r1").json == {"answer": "written", "files": []}
     assert wf.read("note.txt") == "hi"

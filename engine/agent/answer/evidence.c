@@ -24,6 +24,15 @@ static const char drawing_pattern[] =
     "|\\bI(?: have|'ve)? (?:generated|created|drawn|drew|rendered) [^.\\n]{0,30}"
     "\\b(?:chart|graph|plot)s?\\b";
 
+static const char deed_pattern[] =
+    "(?i)\\b(?:(?:has|have) (?:now )?been|I(?: have|['’]ve)?|is now|(?:was|were)(?= successfully))"
+    "(?: successfully)? "
+    "(refunded|returned|reimbursed|credited|cancell?ed|created|added|appended|updated"
+    "|changed|replaced|deleted|removed|sent|saved|written|booked|(?:re)?ordered|placed|closed|(?:"
+    "re)?opened"
+    "|(?:re)?assigned|escalated|issued|processed|(?:re)?scheduled|approved|renewed|extended|reset|"
+    "filed)\\b";
+
 bool wf_evidence_shows_work(struct wf_arena *arena, const struct wf_evidence *evidence,
                             struct wf_error *err) {
     const struct wf_witness *failed = NULL;
@@ -122,6 +131,33 @@ static bool check_file(void *context, struct wf_str path, struct wf_str group) {
     return know_file(search, path, group);
 }
 
+struct deed_search {
+    const char *results;
+    struct wf_list_builder *invented;
+};
+
+/* "It has been cancelled" may only repeat the status that a read gave. */
+static bool check_deed(void *context, struct wf_str whole, struct wf_str verb) {
+    (void)whole;
+    const struct deed_search *search = context;
+    struct wf_arena *arena = search->invented->arena;
+    const char *root = wf_strndup(arena, verb.ptr, verb.len > 6 ? verb.len - 3 : verb.len);
+    if (!strcasestr(search->results, root))
+        wf_list_add(search->invented,
+                    wf_stringf(arena, "that something was %.*s", (int)verb.len, verb.ptr));
+    return true;
+}
+
+static void check_deeds(struct wf_arena *arena, const struct wf_evidence *evidence,
+                        const char *answer, struct wf_list_builder *invented) {
+    struct wf_buf results = {0};
+    for (size_t i = 0; i < evidence->count; i++)
+        if (evidence->calls[i].output && evidence->calls[i].told)
+            wf_buf_puts(&results, evidence->calls[i].told);
+    wf_regex_each(compiled(arena, deed_pattern), wf_str_of(answer), check_deed,
+                  &(struct deed_search){wf_buf_finish(&results, arena), invented});
+}
+
 /* Models write U+2010 or U+2011 in the name of a file. */
 static const char *with_plain_hyphens(struct wf_arena *arena, const char *text) {
     struct wf_buf plain = {0};
@@ -150,6 +186,9 @@ bool wf_evidence_bears_out(struct wf_arena *arena, const struct wf_evidence *evi
     if (!wf_count(evidence->files) && !evidence->had_effects && !admits_setback &&
         says(arena, answer, drawing_pattern))
         wf_list_add(invented, wf_string(arena, "a chart"));
+    if (evidence->is_order && !wf_count(evidence->files) && !evidence->had_effects &&
+        !admits_setback && !invented->count)
+        check_deeds(arena, evidence, answer, invented);
     if (!invented->count)
         return true;
     struct wf_buf names = {0};

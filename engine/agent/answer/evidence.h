@@ -22,13 +22,14 @@ struct wf_evidence {
     size_t count;
     const struct wf_value *files; /* the paths of those that the calls made */
     bool had_effects;
+    bool is_order; /* the goal is no question, and an effect was on offer */
 };
 
 /* False, with a WF_ERR_CHECK, when calls failed and none succeeded or was refused. */
 bool wf_evidence_shows_work(struct wf_arena *arena, const struct wf_evidence *evidence,
                             struct wf_error *err);
 /* False, with a WF_ERR_CHECK in words for the model, when the answer has a figure or a file that
- * comes neither from a result nor from the goal. */
+ * comes neither from a result nor from the goal, or tells of an effect when there was none. */
 bool wf_evidence_bears_out(struct wf_arena *arena, const struct wf_evidence *evidence,
                            const char *answer, struct wf_error *err);
 

@@ -81,15 +81,22 @@ static const struct wf_action *only_action_of_last_turn(const struct wf_agent *a
                : NULL;
 }
 
+/* The one other tool that the hint of a failed call names; or NULL. */
 static const struct wf_prospect *advised_instead(const struct wf_outlook *outlook,
                                                  const struct wf_action *action) {
-    for (size_t i = 0; action && action->error && i < outlook->count; i++) {
-        const char *name = outlook->prospects[i].offer->tool->name,
-                   *hint = wf_get_text(action->error, "hint");
-        if (!wf_text_equal(name, action->tool) && hint && wf_spells_out(hint, name))
-            return &outlook->prospects[i];
+    const char *hint = action->is_search ? NULL : wf_get_text(action->error, "hint");
+    const struct wf_prospect *advised = NULL;
+    size_t count = 0;
+    for (size_t i = 0; hint && i < outlook->count; i++) {
+        const char *name = outlook->prospects[i].offer->tool->name;
+        /* A name that is a plain word is most often just that word. */
+        if (!wf_text_equal(name, action->tool) && strpbrk(name, "._-") &&
+            wf_spells_out(hint, name)) {
+            advised = &outlook->prospects[i];
+            count++;
+        }
     }
-    return NULL;
+    return count == 1 ? advised : NULL;
 }
 
 /* After an error a small model apologises, unless all that it can do is try again. */

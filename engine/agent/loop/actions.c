@@ -5,6 +5,7 @@
 #include "lang/kinds/agent.h"
 #include "run/choose.h"
 #include "run/tally.h"
+#include "run/terms.h"
 
 #include <ctype.h>
 
@@ -373,6 +374,12 @@ struct wf_evidence wf_agent_evidence(struct wf_arena *arena, const struct wf_age
             action->is_search};
     }
     const struct wf_list_builder *files = &agent->files.paths;
-    return (struct wf_evidence){agent->goal, calls, agent->action_count,
-                                wf_list(arena, files->items, files->count), agent->had_effects};
+    return (struct wf_evidence){agent->goal,
+                                calls,
+                                agent->action_count,
+                                wf_list(arena, files->items, files->count),
+                                agent->had_effects,
+                                agent->step->risk != WF_RISK_READ &&
+                                    !agent->earlier.effects.count &&
+                                    !wf_terms_of(arena, agent->goal).is_question};
 }

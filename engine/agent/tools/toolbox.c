@@ -162,7 +162,7 @@ const struct wf_value *wf_offer_schema(struct wf_arena *arena, const struct wf_t
         if (showing.reference_types && wf_is_result_reader(offer->tool) &&
             wf_text_equal(param->name, "from"))
             source = reference;
-        else if (showing.reference_types)
+        else if (showing.reference_types && !wf_get(showing.choices, param->name))
             source = or_reference(arena, source, reference, &showing);
         wf_object_put(&properties, param->name, source);
         wf_list_add(&required, is_required ? wf_string(arena, param->name) : NULL);
