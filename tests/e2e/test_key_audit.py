@@ -318,6 +318,9 @@ def test_each_key_of_an_mcp_server_is_taken_by_just_these_transports(wf):
 def test_the_common_keys_work_for_each_backend(wf, api, model, backend):
     scripts = {"chat": "echo chat", "hang": "sleep 30", "fail": "echo broken >&2; exit 1"}
     answers = {"chat": "chat", "hang": Response(delay=30), "fail": Response("broken", 400)}
+    endless = "WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n FROM up) SELECT max(n) FROM up"
+    queries = {"chat": "SELECT 'chat' AS said", "hang": endless, "fail": "SELECT * FROM broken"}
+    wf.write("empty.db")
     failure = {"result": {"isError": True, "content": [{"type": "text", "text": "broken"}]}}
 
     def run(deed, step=(), **keys):
@@ -329,6 +332,7 @@ def test_the_common_keys_work_for_each_backend(wf, api, model, backend):
         else:
             api.respond = lambda request: answers[deed]
             ways = {"command": ["sh", "-c", scripts[deed]], "shell": scripts[deed]}
+            ways["sql"] = {"url": "sqlite:empty.db", "query": queries[deed]}
             way = ways.get(backend, {"url": api.url})
             rest = {"tools": [{"name": "box.act", backend: way, **keys}]}
         own = {"agent": "Go.", "tools": [use]} if step == "agent" else {**use, **dict(step)}
@@ -336,14 +340,19 @@ def test_the_common_keys_work_for_each_backend(wf, api, model, backend):
         return wf("flow.yaml", "--json", "--allow", "write", code=None).json
 
     assert run("chat", risk="destructive")["status"] == "waiting"
-    assert run("chat", summary="It said ${{ output }}")["steps"][0]["summary"] == "It said chat"
+    said = "It said ${{ output.rows[0].said }}" if backend == "sql" else "It said ${{ output }}"
+    assert run("chat", summary=said)["steps"][0]["summary"] == "It said chat"
     assert run("chat", max_output=2)["error"]["kind"] == "output"
-    assert run("chat", returns="integer")["error"]["kind"] == "output"
+    wrong = {"type": "array", "maxItems": 0} if backend == "sql" else "integer"
+    assert run("chat", returns=wrong)["error"]["kind"] == "output"
     assert run("fail", hints={"broken": "Mend it."})["error"]["hint"] == "Mend it."
     slow = {"timeout": "100ms", "risk": "write"}
-    assert run("hang", **slow)["pending"][0]["kind"] == "in_doubt"
     assert run("hang", **slow, idempotent=True)["error"]["kind"] == "timeout"
-    assert run("hang", **slow, probe=["echo", "found"])["steps"][0]["summary"] == "found"
+    if backend == "sql":  # its transaction is rolled back, so there is no doubt to probe
+        assert run("hang", **slow)["error"]["kind"] == "timeout"
+    else:
+        assert run("hang", **slow)["pending"][0]["kind"] == "in_doubt"
+        assert run("hang", **slow, probe=["echo", "found"])["steps"][0]["summary"] == "found"
     started = time.monotonic()
     run("chat", {"for_each": [1, 2]}, rate_limit="1/300ms")
     assert time.monotonic() - started >= 0.3
