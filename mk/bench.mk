@@ -1,10 +1,9 @@
-# PEERS is the folder of generators and peers' programs; see docs/performance.md.
-PEERS ?= ../shared/bench
+# The benchmarks of docs/performance.md; BENCH_FLAGS=--help lists the options.
 BENCH_VENV ?= $(BUILD)/bench/venv
 BENCH_PACKAGES := mawk sqlite3 time python3 python3-venv
-BENCH = $(BENCH_VENV)/bin/python tests/bench/$(1).py --build $(BUILD) --peers $(PEERS) $(BENCH_FLAGS)
+BENCH = $(BENCH_VENV)/bin/python tests/bench/$(1).py --build $(BUILD) $(BENCH_FLAGS)
 # Each is a program in tests/bench/. They run one after another, even under -j.
-BENCHMARKS := kernels engine memory
+BENCHMARKS := kernels tables engine memory
 
 .PHONY: bench bench-setup
 bench: bench-setup
@@ -14,8 +13,6 @@ bench-%: bench-setup
 	@$(call BENCH,$*)
 
 bench-setup:
-	@test -d $(PEERS) || { echo "make bench: the peers' programs are not in $(PEERS);" \
-		"name their folder with PEERS=DIR (see docs/performance.md)" >&2; exit 1; }
 	@scripts/install-packages.sh $(BUILD_PACKAGES) $(BENCH_PACKAGES)
 	@$(MAKE) --no-print-directory -j$(JOBS) all $(BENCH_VENV)/installed >&2
 

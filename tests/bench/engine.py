@@ -11,10 +11,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 import timing
-from timing import Contender, Options, Race
+from timing import HERE, PEERS, Contender, Options, Race, Target
 
-HERE = Path(__file__).resolve().parent
 CHAIN, IN_PROCESS, MODEL_CALLS, RESUMED_CALLS = 500, 1000, 1000, (10_000, 100_000)
+RECOMPUTED = "synced at the end; a resume recomputes"
 
 Json = dict[str, object]
 
@@ -40,15 +40,15 @@ def ours(options: Options, durable: str, path: Path, *flags: str | Path) -> Cont
     return Contender(f"wfrun ({durable})", [command], lambda out: json.loads(out)["n"])
 
 
-def langgraph(options: Options, shape: str, count: int) -> Contender:
-    """Its program asserts that it ran `count` nodes."""
-    command = [sys.executable, options.peer("langgraph_bench.py"), shape, str(count), "graph.db"]
-    name = f"LangGraph {version('langgraph')} (a synced checkpoint a step)"
-    return Contender(name, [command], lambda out: count if "synchronous=2" in out else None)
+def langgraph(shape: str, count: int) -> Contender:
+    command = [sys.executable, PEERS / "langgraph_steps.py", shape, str(count)]
+    return Contender(
+        f"LangGraph {version('langgraph')} (a synced checkpoint a step)", [command], int
+    )
 
 
 def dbos(shape: str, count: int) -> Contender:
-    command = [sys.executable, HERE / "dbos_steps.py", shape, str(count)]
+    command = [sys.executable, PEERS / "dbos_steps.py", shape, str(count)]
     return Contender(f"DBOS {version('dbos')} (a synced commit a step)", [command], int)
 
 
@@ -71,13 +71,13 @@ def start_race(work: str, options: Options) -> Race:
     path = workflow(options, "one", [{"id": "one", "set": 1}], "steps.one.output")
     state = options.build / "bench" / "state"
     shutil.rmtree(state, ignore_errors=True)
-    peers = [
-        ours(options, "creating its state", path),
-        Contender("/bin/true", [["/bin/true"]], lambda _: 1),
-        langgraph(options, "chain", 1),
-        dbos("noop", 1),
-    ]
-    return Race(work, ours(options, "the run, synced at its end", path, "--state", state), peers)
+    floor, graph = Contender("/bin/true", [["/bin/true"]], lambda _: 1), langgraph("noop", 1)
+    return Race(
+        work,
+        ours(options, "the run, synced at its end", path, "--state", state),
+        [ours(options, "creating its state", path), floor, graph, dbos("noop", 1)],
+        [Target(graph, "LangGraph", 1 / 100), Target(floor, "`/bin/true`", 10, memory_mb=10)],
+    )
 
 
 def chain(options: Options, risk: str) -> Path:
@@ -89,12 +89,13 @@ def chain(options: Options, risk: str) -> Path:
 
 
 def read_race(work: str, options: Options) -> Race:
-    peers = [
-        Contender("GNU make (nothing)", [make(options)], commands_run),
-        langgraph(options, "spawnloop", CHAIN),
-        dbos("spawn", CHAIN),
-    ]
-    return Race(work, ours(options, "two commits a step, unsynced", chain(options, "read")), peers)
+    floor = Contender("GNU make (nothing)", [make(options)], commands_run)
+    return Race(
+        work,
+        ours(options, "two commits a step, unsynced", chain(options, "read")),
+        [floor, langgraph("spawn", CHAIN), dbos("spawn", CHAIN)],
+        [Target(floor, "make", 1.3)],
+    )
 
 
 def write_race(work: str, options: Options) -> Race:
@@ -105,7 +106,8 @@ def write_race(work: str, options: Options) -> Race:
         [make(options), ["sqlite3", "commits.db", f".read {script}"]],
         commands_run,
     )
-    return Race(work, ours(options, "two synced commits a step", chain(options, "write")), [floor])
+    wfrun = ours(options, "two synced commits a step", chain(options, "write"))
+    return Race(work, wfrun, [floor], [Target(floor, "make and its synced commits", 1.3)])
 
 
 def in_process_race(work: str, options: Options) -> Race:
@@ -115,8 +117,10 @@ def in_process_race(work: str, options: Options) -> Race:
         for i in range(1, IN_PROCESS)
     ]
     path = workflow(options, "sets", steps, f"steps.s{IN_PROCESS}.output")
-    peers = [langgraph(options, "loop", IN_PROCESS), dbos("noop", IN_PROCESS)]
-    return Race(work, ours(options, "synced at the end; a resume recomputes", path), peers)
+    peers = [langgraph("noop", IN_PROCESS), dbos("noop", IN_PROCESS)]
+    return Race(
+        work, ours(options, RECOMPUTED, path), peers, [Target(peers[0], "LangGraph", 1 / 100)]
+    )
 
 
 def fan_out(options: Options, name: str, count: int, step: Json, *after: Json) -> Path:
@@ -124,13 +128,20 @@ def fan_out(options: Options, name: str, count: int, step: Json, *after: Json) -
     return workflow(options, f"{name}{count}", [each, *after], "len(steps.each.output)")
 
 
-def fan_out_race(count: int) -> Callable[[str, Options], Race]:
-    def race(work: str, options: Options) -> Race:
-        path = fan_out(options, "fan", count, {"steps": [{"set": "${{ item + 1 }}"}]})
-        peers = [langgraph(options, "fanout", count)] if count <= 1000 else []
-        return Race(work, ours(options, "synced at the end; a resume recomputes", path), peers)
+def in_process_items(options: Options, count: int) -> Contender:
+    path = fan_out(options, "fan", count, {"steps": [{"set": "${{ item + 1 }}"}]})
+    return ours(options, RECOMPUTED, path)
 
-    return race
+
+def fan_out_race(work: str, options: Options) -> Race:
+    return Race(work, in_process_items(options, 1000), [langgraph("fanout", 1000)])
+
+
+def growth_race(work: str, options: Options) -> Race:
+    tenth = in_process_items(options, 10_000)
+    tenth.name, tenth.answer = "wfrun, with 10,000", lambda out: 10 * json.loads(out)["n"]
+    target = Target(tenth, "that of 10,000", 12)
+    return Race(work, in_process_items(options, 100_000), [tenth], [target])
 
 
 @contextmanager
@@ -149,14 +160,15 @@ def model_race(work: str, options: Options, port: str) -> Race:
     wfrun = ours(options, "each reply synced", path, "--jobs", str(MODEL_CALLS))
     wfrun.env = {"WFRUN_MODEL": "openai/slow", "OPENAI_BASE_URL": f"http://127.0.0.1:{port}/v1"}
     bare = [sys.executable, HERE / "slow_model.py", port, str(MODEL_CALLS)]
-    return Race(work, wfrun, [Contender("a bare asyncio client (nothing)", [bare], int)])
+    floor = Contender("a bare asyncio client (nothing)", [bare], int)
+    return Race(work, wfrun, [floor], [Target(floor, "a bare client", 1.5, memory_mb=100)])
 
 
 def print_resumes(options: Options) -> None:
     """Once each: the run stops at a question after its calls, and the resume replays them all."""
-    print("\n| Finished calls of `/bin/true` | The run | Its peak memory | The resume | Share |")
+    print("| Finished calls of `/bin/true` | The run | Its peak memory | The resume | Share |")
     print("|--:|--:|--:|--:|--:|")
-    for count in RESUMED_CALLS:
+    for count in map(options.sized, RESUMED_CALLS):
         call: Json = {"tool": "true", "with": {"n": "${{ item }}"}}
         path = fan_out(options, "calls", count, call, {"ask": "Go on?", "needs": ["each"]})
         shutil.rmtree(options.scratch, ignore_errors=True)
@@ -172,6 +184,7 @@ def print_resumes(options: Options) -> None:
         peak = int((options.scratch / "run").read_text()) / 1024
         run, resume = seconds
         print(f"| {count:,} | {run:.1f} s | {peak:.0f} MiB | {resume:.2f} s | {resume / run:.1%} |")
+    print()
 
 
 def main() -> None:
@@ -182,13 +195,12 @@ def main() -> None:
             "A chain of 500 `/bin/true` reads": read_race,
             "The same as non-idempotent writes": write_race,
             "1,000 in-process steps": in_process_race,
-            **{f"Fan-out of {n:,} in-process": fan_out_race(n) for n in (1000, 10_000, 100_000)},
+            "Fan-out of 1,000 in-process": fan_out_race,
+            "Fan-out of 100,000 in-process": growth_race,
             "1,000 model calls at once, 1 s each": lambda name, _: model_race(name, options, port),
         }
-        races = [build(name, options) for name, build in work.items() if options.only in name]
-        for race in races:
-            timing.run_race(race, options)
-    timing.print_table(races, options)
+        races = timing.run_races(work, options)
+    timing.report("The engine", races, options)
     if options.only in "Resume":
         print_resumes(options)
 

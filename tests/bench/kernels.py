@@ -8,14 +8,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 import timing
-from timing import Command, Contender, Options, Race
+from programs import DUCKDB, call, duckdb
+from timing import PEERS, Contender, Options, Race, Target
 
-HERE = Path(__file__).resolve().parent
 LARGE, SMALL, TEXTS, KEYWORDS = 5_000_000, 100_000, 100_000, 50
-
-
-def call(options: Options, tool: str, **args: object) -> Command:
-    return [options.build / "wfrun", "call", tool, *(f"{k}={v}" for k, v in args.items())]
 
 
 def lines_of(stdout: str) -> set[str]:
@@ -44,42 +40,32 @@ def our_sales_answer(stdout: str) -> set[str]:
 
 
 def peers_for(
-    options: Options, task: str, path: Path, answer: Callable[[str], object]
+    task: str, path: Path, answer: Callable[[str], object], *views: str
 ) -> list[Contender]:
-    duckdb = Path(sys.executable).with_name("duckdb")
-    # The package's `duckdb` command is a Python wrapper; time the program that it starts.
-    programs = Path(sys.prefix).glob("lib/*/site-packages/duckdb_cli/duckdb")
+    """Polars is the first."""
+    polars = [sys.executable, PEERS / f"{task}_polars.py", path]
+    threads = {"POLARS_MAX_THREADS": str(timing.CORES)}
     return [
-        Contender(
-            f"Polars {version('polars')}",
-            [[sys.executable, options.peer("data_polars.py"), task, path]],
-            answer,
-            {"POLARS_MAX_THREADS": str(timing.CORES)},
-        ),
-        Contender(
-            f"DuckDB {version('duckdb-cli')}",
-            [[next(programs, duckdb), "-csv", "-noheader", "-f", options.peer(f"{task}.sql")]],
-            answer,
-            {"IN": str(path)},
-        ),
-        Contender(
-            "mawk", [["mawk", "-f", options.peer(f"{task}.awk"), path]], answer, {"TZ": "UTC"}
-        ),
+        Contender(f"Polars {version('polars')}", [polars], answer, threads),
+        Contender(DUCKDB, [duckdb("csv", *views, f"{task}.sql")], answer, {"INPUT": str(path)}),
+        Contender("mawk", [["mawk", "-f", PEERS / f"{task}.awk", path]], answer, {"TZ": "UTC"}),
     ]
 
 
 def log_race(rows: int, work: str, options: Options) -> Race:
-    path = options.generated(options.peer("gen_log.py"), rows, ".log")
+    path = options.generated("log", options.sized(rows), ".log")
     command = call(options, "log.analyze", path=path, bucket="hour")
-    ours = Contender("wfrun", [command], log_answer)
-    return Race(work, ours, peers_for(options, "log", path, lines_of))
+    peers = peers_for("log", path, lines_of)
+    targets = [Target(peers[0], "Polars", 1 / 8)] if rows == LARGE else []
+    return Race(work, Contender("wfrun", [command], log_answer), peers, targets)
 
 
 def sales_race(rows: int, work: str, options: Options) -> Race:
-    path = options.generated(options.peer("gen_sales.py"), rows, ".csv")
+    path = options.generated("sales", options.sized(rows), ".csv")
     command = call(options, "data.aggregate", path=path, value="amount", date="date", period="week")
-    ours = Contender("wfrun", [command], our_sales_answer)
-    return Race(work, ours, peers_for(options, "sales", path, sales_answer))
+    peers = peers_for("sales", path, sales_answer, "sales_view.sql")
+    targets = [Target(peers[0], "Polars", 1 / 7)] if rows == LARGE else []
+    return Race(work, Contender("wfrun", [command], our_sales_answer), peers, targets)
 
 
 def text_answer(sentiment: str, keywords: str) -> set[str]:
@@ -90,12 +76,12 @@ def text_answer(sentiment: str, keywords: str) -> set[str]:
 
 
 def text_race(work: str, options: Options) -> Race:
-    path = options.generated(HERE / "gen_texts.py", TEXTS, ".csv")
+    path = options.generated("texts", options.sized(TEXTS), ".csv")
     commands = [
         call(options, "text.sentiment", path=path, column="text"),
         call(options, "text.keywords", path=path, column="text", top=KEYWORDS),
     ]
-    peer = [sys.executable, HERE / "text_pandas.py", path, str(KEYWORDS)]
+    peer = [sys.executable, PEERS / "text_pandas.py", path, str(KEYWORDS)]
     return Race(
         work,
         Contender("wfrun", commands, text_answer),
@@ -103,21 +89,17 @@ def text_race(work: str, options: Options) -> Race:
     )
 
 
-WORK: dict[str, Callable[[str, Options], Race]] = {
-    "5M-line log: levels, codes, hourly trend": partial(log_race, LARGE),
-    "5M-row CSV: weekly sum, count, mean": partial(sales_race, LARGE),
-    "100,000-line log": partial(log_race, SMALL),
-    "100,000-row CSV": partial(sales_race, SMALL),
-    "100,000 texts: sentiment and keywords": text_race,
-}
-
-
 def main() -> None:
     options = timing.start(__doc__)
-    races = [make(work, options) for work, make in WORK.items() if options.only in work]
-    for race in races:
-        timing.run_race(race, options)
-    timing.print_table(races, options)
+    large, small, texts = (timing.short(options.sized(n)) for n in (LARGE, SMALL, TEXTS))
+    work = {
+        f"{large}-line log: levels, codes, hourly trend": partial(log_race, LARGE),
+        f"{large}-row CSV: weekly sum, count, mean": partial(sales_race, LARGE),
+        f"{small}-line log": partial(log_race, SMALL),
+        f"{small}-row CSV": partial(sales_race, SMALL),
+        f"{texts} texts: sentiment and keywords": text_race,
+    }
+    timing.report("Kernels", timing.run_races(work, options), options)
 
 
 if __name__ == "__main__":

@@ -60,6 +60,9 @@ def fill(state: Path, floats: Path) -> None:
 
 def main() -> None:
     options = timing.start(__doc__)
+    work = f"Recall among {MEMORIES:,} memories"
+    if options.only not in work:
+        return
     server = HTTPServer(("127.0.0.1", 0), Embedder)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     env = {
@@ -81,7 +84,7 @@ def main() -> None:
 
     scan = f"SELECT count(*) FROM memory_vectors WHERE length(+vector) = {DIMENSIONS}"
     race = Race(
-        f"Recall among {MEMORIES:,} memories",
+        work,
         search("wfrun, by vectors", full, env),
         [
             search("wfrun, by vectors, among one memory", data / "one", env),
@@ -98,9 +101,8 @@ def main() -> None:
             ),
         ],
     )
-    if options.only in race.work:
-        timing.run_race(race, options)
-        timing.print_table([race], options)
+    timing.run_race(race, options)
+    timing.report("Memory", [race], options)
 
 
 if __name__ == "__main__":

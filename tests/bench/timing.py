@@ -1,6 +1,7 @@
-"""What every benchmark shares: options, timing whole processes in turns, and the table."""
+"""What every benchmark shares: options, timing whole processes in turns, and the tables."""
 
 import argparse
+import hashlib
 import os
 import platform
 import resource
@@ -9,11 +10,15 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
+from operator import ne
 from pathlib import Path
 
-CORES = 2  # the peers' programs are written for two
+CORES = 2
+HERE = Path(__file__).resolve().parent
+PEERS = HERE / "peers"
 
 Command = Sequence[str | Path]
 
@@ -21,26 +26,28 @@ Command = Sequence[str | Path]
 @dataclass
 class Options:
     build: Path
-    peers: Path
     rounds: int
     only: str
+    shrink: int
 
     @property
     def scratch(self) -> Path:
         """Emptied before each timed run, and the folder in which it runs."""
         return self.build / "bench" / "scratch"
 
-    def peer(self, name: str) -> Path:
-        if not (self.peers / name).is_file():
-            sys.exit(f"{self.peers} has no {name}; name the peers' folder with PEERS=DIR")
-        return self.peers / name
+    def sized(self, count: int) -> int:
+        return max(count // self.shrink, 1)
 
-    def generated(self, generator: Path, rows: int, suffix: str) -> Path:
-        """The output of `generator ROWS FILE`, made again only when the generator changes."""
-        path = self.build / "bench" / "data" / f"{generator.stem}_{rows}{suffix}"
-        if not path.exists() or path.stat().st_mtime < generator.stat().st_mtime:
+    def generated(self, name: str, rows: int, suffix: str) -> Path:
+        """The output of generators/NAME.py, made again only when that file's text changes."""
+        generator = HERE / "generators" / f"{name}.py"
+        digest = hashlib.sha256(generator.read_bytes()).hexdigest()[:8]
+        path = self.build / "bench" / "data" / f"{name}_{rows}_{digest}{suffix}"
+        if not path.exists():
             progress(f"generating {path.name}")
             path.parent.mkdir(parents=True, exist_ok=True)
+            for outdated in path.parent.glob(f"{name}_{rows}_*"):
+                outdated.unlink()
             partial = path.with_suffix(".partial")
             subprocess.run([sys.executable, generator, str(rows), partial], check=True)
             partial.rename(path)
@@ -63,26 +70,57 @@ class Contender:
 
 
 @dataclass
+class Target:
+    """wfrun is to take at most `share` of the median time of `peer`."""
+
+    peer: Contender
+    name: str
+    share: float
+    memory_mb: int | None = None
+
+    def cells(self, ours: Contender) -> str:
+        ratio, megabytes = ours.median / self.peer.median, ours.peak_kib * 1024 / 1e6
+        met = ratio <= self.share
+        if self.share > 1:
+            wanted, found = f"at most {self.share:g}x {self.name}", f"{ratio:.2f}x"
+        else:
+            times = f"{1 / self.share:g}x " if self.share < 1 else ""
+            wanted, found = f"{times}as fast as {self.name}", f"{1 / ratio:.2f}x"
+        if self.memory_mb:
+            wanted += f", within {self.memory_mb} MB"
+            found += f", {megabytes:.0f} MB"
+            met = met and megabytes <= self.memory_mb
+        return f"{wanted} | {found} | {'met' if met else 'missed'}"
+
+
+@dataclass
 class Race:
     work: str
     ours: Contender
     peers: Sequence[Contender]
+    targets: Sequence[Target] = ()
 
 
 def progress(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def short(count: int) -> str:
+    return f"{count // 1_000_000}M" if count % 1_000_000 == 0 else f"{count:,}"
+
+
 def start(description: str | None) -> Options:
     """Reads the command line, and confines this process and its children to CORES cores."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--build", type=Path, required=True)
-    parser.add_argument("--peers", type=Path, required=True)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", default="", help="only the work whose name holds this text")
+    parser.add_argument(
+        "--shrink", type=int, default=1, help="divides the large sizes, for a trial"
+    )
     args = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
-    return Options(args.build.resolve(), args.peers.resolve(), args.rounds, args.only)
+    return Options(args.build.resolve(), args.rounds, args.only, args.shrink)
 
 
 def _empty(folder: Path) -> None:
@@ -91,8 +129,9 @@ def _empty(folder: Path) -> None:
 
 
 def _run(contender: Contender, command: Command, folder: Path) -> str:
-    # The flags of the make that started us would reach the make that is a peer.
-    env = {k: v for k, v in os.environ.items() if not k.startswith(("WFRUN_", "MAKE", "MFLAGS"))}
+    # The user's settings, and the flags of the make that started us, must reach no contender.
+    unwanted = ("WFRUN_", "MAKE", "MFLAGS", "LANGSMITH_", "LANGCHAIN_")
+    env = {k: v for k, v in os.environ.items() if not k.startswith(unwanted)}
     result = subprocess.run(
         command,
         cwd=folder,
@@ -132,6 +171,8 @@ def run_race(race: Race, options: Options) -> None:
         if (theirs := _first_run(peer, options.scratch)) != ours:
             if isinstance(ours, set) and isinstance(theirs, set):
                 ours, theirs = sorted(ours - theirs), sorted(theirs - ours)
+            elif isinstance(ours, list) and isinstance(theirs, list):
+                ours, theirs = next(pair for pair in zip_longest(ours, theirs) if ne(*pair))
             sys.exit(
                 f"{race.work}: the answers differ\n"
                 f"{race.ours.name}: {ours!s:.500}\n{peer.name}: {theirs!s:.500}"
@@ -146,7 +187,28 @@ def run_race(race: Race, options: Options) -> None:
             contender.cpu_seconds.append(_cpu_seconds() - cpu_before)
 
 
-def print_table(races: Sequence[Race], options: Options) -> None:
+def run_races(work: Mapping[str, Callable[[str, Options], Race]], options: Options) -> list[Race]:
+    races = [make(name, options) for name, make in work.items() if options.only in name]
+    for race in races:
+        run_race(race, options)
+    return races
+
+
+def report(title: str, races: Sequence[Race], options: Options) -> None:
+    """Prints one section of docs/performance.md, down to its method."""
+    if not races:
+        return
+    print(f"## {title}\n")
+    _print_times(races, options)
+    if any(race.targets for race in races):
+        print("| Work | Target | Measured | |\n|---|---|--:|---|")
+        for race in races:
+            for target in race.targets:
+                print(f"| {race.work} | {target.cells(race.ours)} |")
+        print()
+
+
+def _print_times(races: Sequence[Race], options: Options) -> None:
     print("| Work | Program | Median | Range | CPU time | Peak memory | wfrun is faster by |")
     print("|---|---|--:|--:|--:|--:|--:|")
     for race in races:
@@ -163,5 +225,5 @@ def print_table(races: Sequence[Race], options: Options) -> None:
     models = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
     print(
         f"\nMedians of {options.rounds} rounds on {len(os.sched_getaffinity(0))} cores of "
-        f"{next(models, platform.machine())}; load average {os.getloadavg()[0]:.1f}."
+        f"{next(models, platform.machine())}; load average {os.getloadavg()[0]:.1f}.\n"
     )

@@ -1,7 +1,7 @@
 """text_pandas.py FILE TOP: text.sentiment and text.keywords with pandas `apply`.
 
-It uses the same lexicon and rules, for the ASCII that gen_texts.py writes, and splits each text
-only once for both jobs.
+It uses the same lexicon and rules, for the ASCII that generators/texts.py writes, and splits each
+text only once for both jobs.
 """
 
 import math
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pandas as pd
 
-ASSETS = Path(__file__).resolve().parents[2] / "kernels" / "text" / "assets"
+ASSETS = Path(__file__).resolve().parents[3] / "kernels" / "text" / "assets"
 TOKEN = re.compile(r"[a-z0-9]+(?:'[a-z]+)*|[,.!?]")
 MARKS = frozenset(",.!?")
 WEIGHTS = {"negate": 7, "excess": 1.3, "needed": -2, "contrast": 1.5}

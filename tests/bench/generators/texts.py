@@ -1,4 +1,4 @@
-"""gen_texts.py ROWS OUT: a seeded CSV of English comments of one to three sentences.
+"""texts.py ROWS OUT: a seeded CSV of English comments of one to three sentences.
 
 Words come from the stop list, the lexicon and 20,000 made-up nouns, each by Zipf's law.
 """
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
-ASSETS = Path(__file__).resolve().parents[2] / "kernels" / "text" / "assets"
+ASSETS = Path(__file__).resolve().parents[3] / "kernels" / "text" / "assets"
 random.seed(42)
 
 
