@@ -42,7 +42,7 @@ static const struct wf_value *schema_of(struct wf_arena *arena, const struct wf_
         return wf_empty_object();
     const struct wf_value *fields = types & WF_T_OBJECT ? wf_shape_field_names(arena, shape) : NULL;
     struct wf_object_builder properties = {.arena = arena};
-    for (size_t i = 0; i < wf_count(fields); i++) {
+    for (size_t i = 0; fields && i < fields->count; i++) {
         const struct wf_shape *field;
         wf_shape_find_field(arena, shape, wf_text(fields->items[i]), &field);
         wf_object_put(&properties, wf_text(fields->items[i]), schema_of(arena, field, levels - 1));

@@ -133,8 +133,9 @@ static const char *meant_name(struct wf_compiler *c, const struct wf_value *name
 
 void wf_report_unknown_operation(struct wf_compiler *c, struct wf_server_entry *api,
                                  const char *name, bool is_whole_name, struct wf_span span) {
-    const struct wf_value *names = c->diags->error_count < WF_MAX_DIAGS ? ask(c, api, NULL) : NULL;
-    if (api->is_broken)
+    const struct wf_value *names =
+        c->diags->error_count < WF_MAX_DIAGS ? ask(c, api, NULL) : wf_empty_list();
+    if (!names || api->is_broken)
         return;
     wf_diags_error(c->diags, span, "the API '%s' has no operation '%s'", api->spec.name,
                    own_name(api, name));

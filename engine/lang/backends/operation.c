@@ -223,9 +223,8 @@ static void build(const struct wf_tool_builder *b) {
                        "a parameter cannot choose an API's server");
         wf_diags_hint(b->c->diags, "write its URL, or take it from 'env'");
     }
-    if (http->pages && !http->pages->items && wf_shape_types(body) == WF_T_LIST)
-        tool->output = body;
-    else if (!http->pages && !http->output && !http->save_as)
+    if (http->pages ? !http->pages->items && wf_shape_types(body) == WF_T_LIST
+                    : !http->output && !http->save_as)
         tool->output = body;
 }
 
