@@ -62,6 +62,7 @@ calls:
       dates: [date]
       numbers: [revenue]
       missing: zero
+      skip_unreadable: true
       required: [date]
     files: ["${{ artifacts }}/1/sales-clean.csv"]
     output:

@@ -134,6 +134,7 @@ steps:
       numbers: ${{ steps.columns.output.factors }}
       required: ["${{ steps.chosen.output.date }}"]
       missing: ${{ inputs.missing }}
+      skip_unreadable: true
     check:
       - that: ${{ output.rows_out > 0 }}
         message: No row is left after cleaning. ${{ output.summary }}

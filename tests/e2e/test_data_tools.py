@@ -172,6 +172,7 @@ def test_results_do_not_depend_on_threads_or_simd(wf):
         "value": "amount",
         "date": "day",
         "period": "week",
+        "skip_unreadable": True,
     }
     first, *others = (
         call(wf, "data.aggregate", env=env, **arguments, by="shop", distinct="order")
@@ -222,6 +223,7 @@ def clean(wf, **options):
     output = call(
         wf,
         "data.clean",
+        skip_unreadable=True,
         path=wf.write("t.csv", UNTIDY),
         dates=["day"],
         numbers=["amount"],

@@ -24,9 +24,7 @@ def test_the_sample_with_no_model(wf):
     assert (outputs["orders"], outputs["rows_out"]) == (len({row[0] for row in rows}), len(rows))
     assert outputs["unusual_weeks"] == ["2026-W12"]
     report = report_of(wf, outputs)
-    assert (
-        f"${revenue:,}" in report and "without a language model" in report and "2/30/2026" in report
-    )
+    assert f"${revenue:,}" in report and "without a language model" in report
     assert len(wf.lines(outputs["cleaned"])) == len(rows) + 1
 
 

@@ -81,7 +81,7 @@ def test_only_rows_that_may_be_wanted_are_unreadable(wf):
     rows = ["a,2026-01-01,1 EUR", "a,soon,2 EUR", "b,2026-01-01,lots", "b,later,$4"]
     wf.write("t.csv", "kind,day,amount\n" + "\n".join(rows + ["c,2026-01-02,$1"] * 5) + "\n")
     ask = {"path": "t.csv", "value": "amount"}
-    got = call(wf, "data.aggregate", **ask, where={"kind": "a", "day": 2026})
+    got = call(wf, "data.aggregate", **ask, where={"kind": "a", "day": 2026}, skip_unreadable=True)
     assert (got["totals"]["sum"], got["notes"]) == (1, [])
     assert [problem["line"] for problem in got["problems"]] == [3]
     assert "not a number" in failure(

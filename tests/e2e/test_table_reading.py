@@ -232,7 +232,8 @@ def test_a_row_of_units_is_pointed_out(wf):
 
 def test_the_first_problems_are_listed_whatever_their_kinds(wf):
     content = PLAIN + "2024-02-01,x,lots\n" + "1,2,3,4\n" * 6 + "2024-02-01,x,0\n" * 40
-    assert [each["line"] for each in by_month(wf, content)["problems"]] == [5, 6, 7, 8, 9]
+    problems = by_month(wf, content, skip_unreadable=True)["problems"]
+    assert [each["line"] for each in problems] == [5, 6, 7, 8, 9]
 
 
 def test_a_table_without_a_header_keeps_its_first_row(wf):
@@ -254,7 +255,7 @@ def test_names_are_made_unique(wf):
 def test_unreadable_rows_are_counted_with_their_lines(wf):
     bad = '2024/13/1,"a\nb",1\n2024-02-01,x,lots\n2024-02-01,x,1,2\n'
     bad += '2024-02-01,"open,1\n2024-02-01,x,1\n'
-    output = by_month(wf, PLAIN + "2024-02-01,x,0\n" * 2 + bad)
+    output = by_month(wf, PLAIN + "2024-02-01,x,0\n" * 2 + bad, skip_unreadable=True)
     assert (sums(output), output["unreadable"]) == (MONTHS, 5)
     assert [f"{p['line']}: {p['reason']}" for p in output["problems"]] == [
         "7: '2024/13/1' is not a date in column 'date'",
@@ -265,8 +266,38 @@ def test_unreadable_rows_are_counted_with_their_lines(wf):
     assert "Left out 5 rows" in output["summary"]
 
 
+@pytest.mark.parametrize(
+    ("tool", "args"),
+    [
+        ("data.aggregate", {"value": "amount"}),
+        ("data.analyze", {}),
+        ("data.clean", {}),
+        ("data.outliers", {"column": "amount"}),
+        ("data.query", {"sql": "SELECT sum(amount) FROM data"}),
+        ("data.query", {"path": "good.csv", "tables": {"t": "t.csv"}, "sql": "SELECT * FROM t"}),
+    ],
+)
+def test_no_row_is_left_out_unasked(wf, tool, args):
+    wf.write("good.csv", PLAIN)
+    args = {
+        "path": wf.write("t.csv", PLAIN + "2024-02-04,piano,9,500.00\n" + "2024-02-05,x,1\n" * 9),
+        **args,
+    }
+    said = failure(wf, tool, **args)
+    assert "line 5: it has 4 cells" in said and "`skip_unreadable`" in said
+    assert call(wf, tool, **args, skip_unreadable=True)["unreadable"] == 1
+
+
+def test_a_remark_under_the_table_is_no_broken_row(wf):
+    rows = PLAIN + "2024-02-05,x,0\n" * 9
+    output = by_month(wf, rows + "\nExported by the till\n")
+    assert sums(output) == MONTHS and "line 15 is a remark" in output["notes"][0]
+    for cut_short in ("2024-02-0", "5 Feb 2024", "Mon 5 Feb;green tea;4"):
+        assert "line 14: it has 1 cell" in by_month(wf, rows + cut_short, run=failure)
+
+
 def test_a_broken_json_line_costs_only_itself(wf):
-    output = rows_of(wf, '{"a": {"b": 1}}\n{"a": \n7\n{"c": [1, 2]}\n')
+    output = rows_of(wf, '{"a": {"b": 1}}\n{"a": \n7\n{"c": [1, 2]}\n', skip_unreadable=True)
     assert output["rows"] == [{"a.b": 1, "c": None}, {"a.b": None, "c": "[1,2]"}]
     assert [problem["line"] for problem in output["problems"]] == [2, 3]
 

@@ -43,10 +43,36 @@ void wf_row_reject(const struct wf_row *row, const char *format, ...) {
 
 int64_t wf_table_unreadable(const struct wf_table *table) { return table->unreadable.count; }
 
+const char *wf_problems_text(struct wf_arena *arena, const struct wf_problems *problems) {
+    enum { WITH_REASONS = 2 };
+    struct wf_buf text = {0};
+    for (size_t i = 0; i < problems->kept; i++) {
+        wf_buf_printf(&text, "%sline %lld", i ? "; " : "", (long long)problems->items[i].line);
+        if (i < WITH_REASONS)
+            wf_buf_printf(&text, ": %s", problems->items[i].reason);
+    }
+    if (problems->count > (int64_t)problems->kept)
+        wf_buf_puts(&text, "; and more");
+    return wf_buf_finish(&text, arena);
+}
+
+bool wf_table_all_read(const struct wf_table *table, struct wf_error *err) {
+    const struct wf_problems *problems = &table->unreadable;
+    /* The toolspecs give false by default. It is absent in a stored run whose pinned toolspec has
+     * no such parameter, and so no way to go on. */
+    if (!problems->count || wf_get_bool(table->args, "skip_unreadable", true))
+        return true;
+    wf_error_set(err, WF_ERR_INPUT, "%s cannot be read: %s",
+                 wf_counted(table->arena, problems->count, "row"),
+                 wf_problems_text(table->arena, problems));
+    wf_error_hint(err, "mend the file, or set `skip_unreadable` to true to leave out such rows");
+    return false;
+}
+
 bool wf_table_mostly_read(const struct wf_table *table, int64_t usable, struct wf_error *err) {
     const struct wf_problems *problems = &table->unreadable;
     if (problems->count <= usable)
-        return true;
+        return wf_table_all_read(table, err);
     wf_error_set(err, WF_ERR_INPUT, "line %lld: %s; %s of %s cannot be read",
                  (long long)problems->items[0].line, problems->items[0].reason,
                  wf_grouped(table->arena, problems->count),
@@ -92,8 +118,9 @@ void wf_table_report(const struct wf_table *table, struct wf_object_builder *out
                     wf_stringf(arena, "line %lld %s and was left out",
                                (long long)left_out->items[i].line, left_out->items[i].reason));
     if (left_out->count > (int64_t)left_out->kept)
-        wf_list_add(&notes, wf_stringf(arena, "%s in all were left out as totals or headers",
-                                       wf_counted(arena, left_out->count, "line")));
+        wf_list_add(&notes,
+                    wf_stringf(arena, "%s in all were left out as totals, headers or remarks",
+                               wf_counted(arena, left_out->count, "line")));
     wf_object_put(output, "unreadable", wf_int(arena, table->unreadable.count));
     wf_object_put(output, "problems", wf_list_done(&problems));
     wf_object_put(output, "notes", wf_list_done(&notes));

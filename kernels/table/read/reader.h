@@ -25,6 +25,8 @@ struct wf_problems {
     } items[WF_KEPT_PROBLEMS];
 };
 void wf_problems_add(struct wf_problems *problems, int64_t line, const char *reason);
+/* "line 4: REASON; line 9: REASON; line 12; and more" */
+const char *wf_problems_text(struct wf_arena *arena, const struct wf_problems *problems);
 void wf_problems_merge(struct wf_problems *into, const struct wf_problems *from);
 
 /* What adding up the rows above it showed. */

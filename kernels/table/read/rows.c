@@ -124,6 +124,10 @@ static bool examine_row(struct walk *walk) {
         return false;
     if (used <= table->width && (count >= table->width || table->pads))
         return true;
+    if (used == 1 && walk->last_row && raw->index > walk->last_row && wf_is_remark(cells[0])) {
+        wf_problems_add(&walk->splitter->left_out, row->line, "is a remark under the table");
+        return false;
+    }
     wf_row_reject(row, "it has %zu cell%s where the header has %zu", count, count == 1 ? "" : "s",
                   table->width);
     return false;

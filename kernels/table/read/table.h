@@ -66,7 +66,9 @@ bool wf_table_scan(struct wf_table *table, const struct wf_scan *scan, struct wf
 
 /* Of the last reading. */
 int64_t wf_table_unreadable(const struct wf_table *table);
-/* False, with the first reason, when more rows were unreadable than the `usable` ones. */
+/* False, with the rows' lines, when any was unreadable and the call lacks `skip_unreadable`. */
+bool wf_table_all_read(const struct wf_table *table, struct wf_error *err);
+/* The same, and false in any case when more rows were unreadable than the `usable` ones. */
 bool wf_table_mostly_read(const struct wf_table *table, int64_t usable, struct wf_error *err);
 /* A sentence for a summary, with a space before it; "" when every row was read. */
 const char *wf_table_warning(const struct wf_table *table);

@@ -11,4 +11,7 @@ extern const char *const wf_total_words[]; /* NULL-terminated */
  * read the whole table once more, so only one thread may ask about that. */
 const char *wf_totals_reason(struct wf_table *table, const struct wf_row *row, bool is_last);
 
+/* Whether a line under the table, with only this text, is a remark rather than a broken row. */
+bool wf_is_remark(struct wf_str text);
+
 #endif

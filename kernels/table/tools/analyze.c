@@ -166,6 +166,14 @@ static const struct wf_value *summarize(const struct analysis *job) {
                           told++ ? ";" : ":", column->survey->number.name, quartiles[WF_MIN],
                           quartiles[WF_MAX], quartiles[WF_MEDIAN]);
     }
+    for (size_t i = 0, told = 0; i < job->count && told < SUMMARIZED_COLUMNS; i++) {
+        const struct wf_column_survey *survey = job->columns[i].survey;
+        const int64_t invalid = wf_survey_invalid(survey, job->rows);
+        told += invalid > 0;
+        if (invalid)
+            wf_buf_printf(&text, "; the figures of %s leave out %s with no %s", survey->number.name,
+                          wf_counted(arena, invalid, "cell"), wf_column_type_names[survey->type]);
+    }
     return wf_stringf(arena, "%s.%s", wf_buf_finish(&text, arena), wf_table_warning(job->table));
 }
 
@@ -201,7 +209,7 @@ const struct wf_value *wf_data_analyze(struct wf_kernel_call *call, struct wf_er
         !wf_table_scan(job.table,
                        &(struct wf_scan){.visit = visit, .contexts = &job, .columns = survey.only},
                        err) ||
-        !wf_spreads_finish(&job.spreads, err))
+        !wf_table_all_read(job.table, err) || !wf_spreads_finish(&job.spreads, err))
         return NULL;
     wf_sorter_rewind(job.untallied);
     for (struct wf_record record, last = {0}; wf_sorter_next(job.untallied, &record); last = record)

@@ -297,7 +297,8 @@ const struct wf_value *wf_data_clean(struct wf_kernel_call *call, struct wf_erro
         (job.dropped_writer && !wf_csv_finish(job.dropped_writer, err)))
         return NULL;
     /* How much loss is too much is for the caller to say, but nothing left is a mistake. */
-    return job.counts[KEPT] || wf_table_mostly_read(job.table, job.counts[INCOMPLETE], err)
-               ? describe(&job, path)
-               : NULL;
+    const bool enough = job.counts[KEPT]
+                            ? wf_table_all_read(job.table, err)
+                            : wf_table_mostly_read(job.table, job.counts[INCOMPLETE], err);
+    return enough ? describe(&job, path) : NULL;
 }

@@ -215,8 +215,10 @@ static bool open_inputs(struct loading *job, const struct wf_value *args, struct
         return false;
     for (size_t i = 0; wf_is(others, WF_OBJECT) && i < others->count; i++) {
         const struct wf_value *other = others->members[i].value;
-        if (!add_input(job, others->members[i].key.ptr,
-                       wf_text(other) ? WF_OBJECT_OF(job->arena, {"path", other}) : other, err))
+        other = wf_text(other) ? WF_OBJECT_OF(job->arena, {"path", other}) : other;
+        other = wf_with(job->arena, other, "skip_unreadable",
+                        wf_or_null(wf_get(args, "skip_unreadable")));
+        if (!add_input(job, others->members[i].key.ptr, other, err))
             return false;
     }
     return true;
