@@ -1,6 +1,6 @@
 name: data.aggregate
-description: Count a table's rows, or get a column's total, average, largest and smallest value.
-use_when: You ask how many, how much, or which group has the most or least, overall, per group or per month.
+description: Count a table's rows, or get a column's total, average, largest and smallest, or the group with the most or least.
+use_when: You ask how many, how much, or what is highest, lowest, biggest, best or cheapest, overall, per group or per month.
 avoid_when: You need a range, a join or the rows themselves (use data.query), or medians (use data.analyze).
 examples:
   - {path: sales.csv, value: amount, date: date, period: week}
@@ -38,9 +38,15 @@ params:
       minItems: 1
     optional: true
     choices:
-      tool: data.inspect
-      with: {path: "${{ params.path }}"}
-      values: ${{ flatten(map(output.columns, c => map(c.values ?? [], v => from_entries([[c.name, v]])))) }}
+      tool: data.analyze
+      with: {path: "${{ params.path }}", top: 40}
+      values: >-
+        ${{ flatten(map(output.columns, c => map(
+          if(c.type == 'date',
+            filter(map(range(36), n => slice(date_add(slice(c.last, 0, 10), string(-n) + 'mo'), 0, 7)),
+              month => month >= slice(c.first, 0, 7)),
+            if((c.distinct ?? 41) > 40, [], filter(pluck(c.top ?? [], 'value'), v => len(v) <= 40))),
+          v => from_entries([[c.name, v]])))) }}
   date:
     type: string
     optional: true

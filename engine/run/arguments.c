@@ -34,11 +34,7 @@ const struct wf_value *wf_schema_with_choices(struct wf_arena *arena, const stru
     const struct wf_value *description = wf_get(source, "description");
     const struct wf_value *one = WF_OBJECT_OF(arena, {"enum", values});
     if (wf_is(values->items[0], WF_OBJECT) && has_type(source, "object")) {
-        const struct wf_value *fields = fields_with_choices(arena, values);
-        const struct wf_value *only =
-            fields->count == 1 ? wf_string_n(arena, fields->members[0].key) : NULL;
-        return wf_with(arena, wf_schema_of_object(arena, fields, WF_LIST_OF(arena, only)),
-                       "description", description);
+        return wf_with(arena, source, "properties", fields_with_choices(arena, values));
     }
     if (!has_type(source, "array"))
         return wf_with(arena, wf_with(arena, source, "pattern", NULL), "enum", values);

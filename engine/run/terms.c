@@ -6,8 +6,9 @@
 
 #include <ctype.h>
 #include <strings.h>
+#include <time.h>
 
-enum { SEARCHED_BYTES = 8 << 10, MOST_LITERALS = 400, LONGEST_NAME = 200 };
+enum { SEARCHED_BYTES = 8 << 10, MOST_LITERALS = 400, LONGEST_NAME = 200, FIRST_YEAR = 1990, LAST_YEAR = 2100 };
 
 const struct wf_value *wf_words_of(struct wf_arena *arena, const char *text) {
     struct wf_buf spaced = {0};
@@ -110,6 +111,22 @@ static double share_of_words(struct wf_arena *arena, const struct wf_terms *term
     return shared ? 0.5 + (double)shared / (double)words->count : 0;
 }
 
+/* Whether `text` is a month such as 2026-03, which the terms call March or March 2026. */
+static bool is_month_named(struct wf_arena *arena, const struct wf_terms *terms, const char *text) {
+    struct tm time = {0};
+    const char *end = strptime(text, "%Y-%m", &time);
+    char name[16];
+    if (!end || *end || strlen(text) != strlen("2026-03") || !strftime(name, sizeof name, "%B", &time))
+        return false;
+    for (size_t i = 0; i < terms->numbers->count; i++) {
+        const double number = wf_number(terms->numbers->items[i], 0);
+        if (number >= FIRST_YEAR && number <= LAST_YEAR && !wf_list_has(terms->numbers, wf_int(arena, time.tm_year + 1900)))
+            return false;
+    }
+    /* In lower case, "may" is a verb. */
+    return wf_spells_out(terms->text, name) && (strcmp(name, "May") != 0 || strstr(terms->text, " May"));
+}
+
 double wf_mention(struct wf_arena *arena, const struct wf_terms *terms,
                   const struct wf_value *value) {
     if (wf_is_number(value))
@@ -121,6 +138,8 @@ double wf_mention(struct wf_arena *arena, const struct wf_terms *terms,
     const char *text = wf_text(value);
     if (!text || value->string.len > LONGEST_NAME)
         return 0;
+    if (is_month_named(arena, terms, text))
+        return WF_NAMED_EXACTLY;
     const char *name = wf_path_name(text), *ending = strrchr(name, '.');
     if (wf_words_of(arena, text)->count &&
         (wf_spells_out(terms->text, text) || (ending && wf_spells_out(terms->text, name))))

@@ -148,7 +148,10 @@ void wf_outlook_rank(struct wf_outlook *outlook) {
         const struct wf_value *name =
             tool->skill && !tool->folder ? wf_words_of(outlook->arena, tool->name) : NULL;
         if (wf_count(name) && !wf_list_has(words, name->items[name->count - 1]))
-            prospect->fit /= 2, prospect->news /= 2;
+            {
+prospect->fit /= 4;
+prospect->news /= 4;
+}
     }
     /* The way to a tool that lacks a value leads through one that gives it. */
     for (size_t i = 0; i < outlook->count; i++) {

@@ -1,5 +1,6 @@
 /* A tool as one turn shows it. In a terse conversation that is only what the goal gives a reason
  * for, since a small model fills in whatever it is shown. */
+#include "agent/guide/clause.h"
 #include "agent/guide/prospect.h"
 #include "run/arguments.h"
 
@@ -94,7 +95,15 @@ static const struct wf_value *terse_schema(const struct wf_outlook *outlook,
             WF_OBJECT_OF(arena, {"type", wf_string(arena, "string")}, {"description", description});
     for (size_t i = 0; wf_is(source, WF_OBJECT) && i < WF_COUNT(untold); i++)
         source = wf_with(arena, source, untold[i], NULL);
-    return wf_schema_with_choices(arena, source, values);
+    source = wf_schema_with_choices(arena, source, values);
+    if (!wf_is(wf_at(values, 0), WF_OBJECT))
+        return source;
+    /* Only these fields; and each of them, unless the goal may be ruling one out. */
+    const struct wf_value *fields = wf_get(source, "properties");
+    struct wf_list_builder names = {.arena = arena};
+    for (size_t i = 0; wf_count(opening->named) && !wf_is_negation(arena, outlook->goal.text) && i < wf_count(fields); i++)
+        wf_list_add(&names, wf_string_n(arena, fields->members[i].key));
+    return wf_with(arena, wf_schema_of_object(arena, fields, wf_list_done(&names)), "description", description);
 }
 
 static bool is_spoken_of(const struct wf_outlook *outlook, const struct wf_opening *opening) {
