@@ -90,15 +90,18 @@ static const struct wf_value *callee_of(struct wf_arena *arena, const struct wf_
                 : NULL;
 }
 
-struct slips {
+struct mending {
     struct wf_arena *arena;
-    const struct wf_toolspec *tool;
-    const char *prompt;
+    const struct wf_choice *choice;
 };
 
 static void mend_slips(const void *context, struct wf_model_reply *reply) {
-    const struct slips *slips = context;
-    reply->value = wf_without_slips(slips->arena, slips->tool, slips->prompt, reply->value);
+    const struct mending *mending = context;
+    const struct wf_choice *choice = mending->choice;
+    if (choice->arguments.call)
+        reply->value = wf_without_slips(mending->arena, choice->arguments.call->tool, choice->prompt, reply->value);
+    if (choice->mend && reply->value)
+        reply->value = choice->mend(mending->arena, choice, reply->value);
 }
 
 /* Only for a question that is really asked, since it may look values up. */
@@ -119,10 +122,6 @@ static enum wf_outcome help_with_arguments(const struct wf_scope *scope,
             : NULL;
     if (!model)
         return outcome;
-    struct slips *slips = WF_NEW(caller->arena, struct slips);
-    *slips = (struct slips){caller->arena, choice->arguments.call->tool, choice->prompt};
-    question->review = mend_slips;
-    question->context = slips;
     question->request.schema = wf_arguments_shown(scope, choice->arguments, choice->prompt,
                                                   model->context_tokens < WF_SMALL_WINDOW);
     return question->request.schema ? WF_DONE : WF_STOPPED;
@@ -149,6 +148,9 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
                                                    .messages = wf_list_done(&messages),
                                                    .schema = shown_schema(choice),
                                                    .callee = callee_of(arena, choice)}};
+        const struct mending mending = {arena, choice};
+        question.review = scope->caller.run->world->is_scripted ? NULL : mend_slips;
+        question.context = &mending;
         if (help_with_arguments(scope, &inner.caller, choice, &question) != WF_DONE)
             return WF_STOPPED;
         struct wf_model_reply reply;

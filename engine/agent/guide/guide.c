@@ -422,7 +422,7 @@ static size_t count_before_failures(const struct wf_list_builder *messages) {
 }
 
 /* A small model copies what it sees, and heeds most what it read last. So while a call is tried
- * again only its error is told, and a result is followed by the goal. */
+ * again only its error is told, and an effect that is still owed is asked for again. */
 static const struct wf_value *small_conversation(const struct wf_outlook *outlook) {
     const struct wf_agent *agent = outlook->agent;
     const struct wf_list_builder *all = &agent->conversation.messages;
@@ -436,10 +436,8 @@ static const struct wf_value *small_conversation(const struct wf_outlook *outloo
     if (outlook->erases_failure)
         told = wf_tell_failure(arena, agent->actions[agent->action_count - 1].error,
                                outlook->advice.hint);
-    else if (agent->conversation.is_terse && wf_get(*last, "call_id"))
-        told =
-            wf_format(arena, "%s%s", owes_effect(outlook) ? "Nothing has been changed yet. " : "",
-                      wf_text_clip(arena, agent->goal, RECALLED_BYTES));
+    else if (agent->conversation.is_terse && wf_get(*last, "call_id") && owes_effect(outlook))
+        told = wf_format(arena, "Nothing has been changed yet. %s", wf_text_clip(arena, agent->goal, RECALLED_BYTES));
     if (told)
         *last = wf_with(arena, *last, "content",
                         wf_stringf(arena, "%s\n\n%s", wf_get_text(*last, "content"), told));
@@ -452,7 +450,7 @@ static const struct wf_value *results_alone(const struct wf_outlook *outlook) {
     const struct wf_value *last = all->items[all->count - 1];
     struct wf_buf text = {0};
     for (size_t i = 1; i < all->count; i++)
-        if (wf_get(all->items[i], "call_id") && i + 1 < all->count)
+        if (wf_get(all->items[i], "call_id") && !wf_starts_with(wf_get_text(all->items[i], "content"), "Not made"))
             wf_buf_printf(&text, "Result:\n%s\n\n", wf_get_text(all->items[i], "content"));
     wf_buf_puts(&text, wf_get_text(all->items[0], "content"));
     /* An author's check may ask for more than a true answer. */

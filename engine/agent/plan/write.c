@@ -39,6 +39,18 @@ static enum wf_outcome test_plan(const struct wf_scope *scope, const void *conte
     return wf_caller_fail(&scope->caller, &err, result);
 }
 
+/* A small model writes a step again and again, id and all. */
+static const struct wf_value *without_echoes(struct wf_arena *arena, const struct wf_choice *choice,
+                                             const struct wf_value *plan) {
+    (void)choice;
+    const struct wf_value *steps = wf_get(plan, "steps");
+    struct wf_list_builder kept = {.arena = arena};
+    for (size_t i = 0; wf_at(steps, i); i++)
+        if (!i || !wf_value_equal(steps->items[i - 1], steps->items[i]))
+            wf_list_add(&kept, steps->items[i]);
+    return kept.count ? wf_with(arena, plan, "steps", wf_list_done(&kept)) : plan;
+}
+
 /* A plan needs room for itself and its repairs, and some servers cut a long prompt silently. */
 static bool crowds_window(const struct wf_caller *caller, const struct wf_choice *choice) {
     const struct wf_value *settings = wf_caller_model_settings(caller, choice->step->model);
@@ -64,6 +76,7 @@ static enum wf_outcome ask_for_plan(const struct wf_scope *scope, enum wf_detail
         wf_error_set(&err, WF_ERR_CONTEXT, "the prompt is too long");
         return wf_caller_fail(&scope->caller, &err, result);
     }
+    choice.mend = without_echoes;
     choice.test = test_plan;
     choice.context = drafting;
     /* Once calls were made, an answer that knows nothing of them would hide the work left undone.
