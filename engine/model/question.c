@@ -211,8 +211,9 @@ static void describe_callee(const struct wf_question *question, struct wf_buf *t
     /* Under the key "name", a small model takes the tool's for that of a parameter. */
     const struct wf_value *callee = question->request->callee;
     wf_buf_puts(text, "You are a helpful assistant with access to this tool:\n");
-    write_spaced(
-        text, WF_OBJECT_OF(question->arena, {"function", wf_get(callee, "name")}, {"description", wf_get(callee, "description")}, {"parameters", question->shown}));
+    write_spaced(text, WF_OBJECT_OF(question->arena, {"function", wf_get(callee, "name")},
+                                    {"description", wf_get(callee, "description")},
+                                    {"parameters", question->shown}));
     wf_buf_puts(text,
                 "\n\nReply with the arguments of the call that serves the user's request, as one "
                 "JSON object. Leave out an optional one that the request says nothing about.");

@@ -99,7 +99,8 @@ static void mend_slips(const void *context, struct wf_model_reply *reply) {
     const struct mending *mending = context;
     const struct wf_choice *choice = mending->choice;
     if (choice->arguments.call)
-        reply->value = wf_without_slips(mending->arena, choice->arguments.call->tool, choice->prompt, reply->value);
+        reply->value = wf_without_slips(mending->arena, choice->arguments.call->tool,
+                                        choice->prompt, reply->value);
     if (choice->mend && reply->value)
         reply->value = choice->mend(mending->arena, choice, reply->value);
 }

@@ -19,8 +19,9 @@ struct wf_choice {
     struct wf_open_call arguments;  /* where the answer is those of a tool; else zeroes */
     const char *purpose;            /* of that tool; or NULL */
     /* Gives a new answer without the slips that need no repair, before it is stored; or NULL. */
-    const struct wf_value *(*mend)(struct wf_arena *arena, const struct wf_choice *choice, const struct wf_value *value);
-    wf_choice_test *test;           /* or NULL */
+    const struct wf_value *(*mend)(struct wf_arena *arena, const struct wf_choice *choice,
+                                   const struct wf_value *value);
+    wf_choice_test *test; /* or NULL */
     const void *context;
     const struct wf_template *fallback; /* or NULL */
     /* The fallback has another shape than an answer: only `test` sees it. */

@@ -8,7 +8,13 @@
 #include <strings.h>
 #include <time.h>
 
-enum { SEARCHED_BYTES = 8 << 10, MOST_LITERALS = 400, LONGEST_NAME = 200, FIRST_YEAR = 1990, LAST_YEAR = 2100 };
+enum {
+    SEARCHED_BYTES = 8 << 10,
+    MOST_LITERALS = 400,
+    LONGEST_NAME = 200,
+    FIRST_YEAR = 1990,
+    LAST_YEAR = 2100
+};
 
 const struct wf_value *wf_words_of(struct wf_arena *arena, const char *text) {
     struct wf_buf spaced = {0};
@@ -116,15 +122,18 @@ static bool is_month_named(struct wf_arena *arena, const struct wf_terms *terms,
     struct tm time = {0};
     const char *end = strptime(text, "%Y-%m", &time);
     char name[16];
-    if (!end || *end || strlen(text) != strlen("2026-03") || !strftime(name, sizeof name, "%B", &time))
+    if (!end || *end || strlen(text) != strlen("2026-03") ||
+        !strftime(name, sizeof name, "%B", &time))
         return false;
     for (size_t i = 0; i < terms->numbers->count; i++) {
         const double number = wf_number(terms->numbers->items[i], 0);
-        if (number >= FIRST_YEAR && number <= LAST_YEAR && !wf_list_has(terms->numbers, wf_int(arena, time.tm_year + 1900)))
+        if (number >= FIRST_YEAR && number <= LAST_YEAR &&
+            !wf_list_has(terms->numbers, wf_int(arena, time.tm_year + 1900)))
             return false;
     }
     /* In lower case, "may" is a verb. */
-    return wf_spells_out(terms->text, name) && (strcmp(name, "May") != 0 || strstr(terms->text, " May"));
+    return wf_spells_out(terms->text, name) &&
+           (strcmp(name, "May") != 0 || strstr(terms->text, " May"));
 }
 
 double wf_mention(struct wf_arena *arena, const struct wf_terms *terms,

@@ -437,7 +437,8 @@ static const struct wf_value *small_conversation(const struct wf_outlook *outloo
         told = wf_tell_failure(arena, agent->actions[agent->action_count - 1].error,
                                outlook->advice.hint);
     else if (agent->conversation.is_terse && wf_get(*last, "call_id") && owes_effect(outlook))
-        told = wf_format(arena, "Nothing has been changed yet. %s", wf_text_clip(arena, agent->goal, RECALLED_BYTES));
+        told = wf_format(arena, "Nothing has been changed yet. %s",
+                         wf_text_clip(arena, agent->goal, RECALLED_BYTES));
     if (told)
         *last = wf_with(arena, *last, "content",
                         wf_stringf(arena, "%s\n\n%s", wf_get_text(*last, "content"), told));
@@ -449,9 +450,12 @@ static const struct wf_value *results_alone(const struct wf_outlook *outlook) {
     const struct wf_list_builder *all = &agent->conversation.messages;
     const struct wf_value *last = all->items[all->count - 1];
     struct wf_buf text = {0};
+    const struct wf_action *action = agent->actions + agent->action_count;
     for (size_t i = 1; i < all->count; i++)
-        if (wf_get(all->items[i], "call_id") && !wf_starts_with(wf_get_text(all->items[i], "content"), "Not made"))
-            wf_buf_printf(&text, "Result:\n%s\n\n", wf_get_text(all->items[i], "content"));
+        action -= wf_get(all->items[i], "call_id") != NULL;
+    for (; action < agent->actions + agent->action_count; action++)
+        if (!wf_error_is(action->error, WF_ERR_LIMIT))
+            wf_buf_printf(&text, "Result of %s:\n%s\n\n", action->tool, action->observation);
     wf_buf_puts(&text, wf_get_text(all->items[0], "content"));
     /* An author's check may ask for more than a true answer. */
     if (!wf_get(last, "call_id") && all->count > 1 &&

@@ -147,11 +147,10 @@ void wf_outlook_rank(struct wf_outlook *outlook) {
         const struct wf_toolspec *tool = prospect->offer->tool;
         const struct wf_value *name =
             tool->skill && !tool->folder ? wf_words_of(outlook->arena, tool->name) : NULL;
-        if (wf_count(name) && !wf_list_has(words, name->items[name->count - 1]))
-            {
-prospect->fit /= 4;
-prospect->news /= 4;
-}
+        if (wf_count(name) && !wf_list_has(words, name->items[name->count - 1])) {
+            prospect->fit /= 4;
+            prospect->news /= 4;
+        }
     }
     /* The way to a tool that lacks a value leads through one that gives it. */
     for (size_t i = 0; i < outlook->count; i++) {

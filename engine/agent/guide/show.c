@@ -101,9 +101,12 @@ static const struct wf_value *terse_schema(const struct wf_outlook *outlook,
     /* Only these fields; and each of them, unless the goal may be ruling one out. */
     const struct wf_value *fields = wf_get(source, "properties");
     struct wf_list_builder names = {.arena = arena};
-    for (size_t i = 0; wf_count(opening->named) && !wf_is_negation(arena, outlook->goal.text) && i < wf_count(fields); i++)
+    for (size_t i = 0; wf_count(opening->named) && !wf_is_negation(arena, outlook->goal.text) &&
+                       i < wf_count(fields);
+         i++)
         wf_list_add(&names, wf_string_n(arena, fields->members[i].key));
-    return wf_with(arena, wf_schema_of_object(arena, fields, wf_list_done(&names)), "description", description);
+    return wf_with(arena, wf_schema_of_object(arena, fields, wf_list_done(&names)), "description",
+                   description);
 }
 
 static bool is_spoken_of(const struct wf_outlook *outlook, const struct wf_opening *opening) {

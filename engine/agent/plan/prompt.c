@@ -174,9 +174,10 @@ static void put_situation(struct wf_buf *out, const struct wf_planner *planner,
 
 struct wf_choice wf_plan_question(const struct wf_planner *planner, struct wf_arena *arena,
                                   struct wf_brief brief, enum wf_detail detail) {
-    const struct wf_value *tools =
-        wf_toolbox_describe(arena, &planner->box,
-                            (struct wf_showing){.detail = detail, .reference_types = WF_T_PRESENT, .hides_advanced = !brief.setback});
+    const struct wf_value *tools = wf_toolbox_describe(
+        arena, &planner->box,
+        (struct wf_showing){
+            .detail = detail, .reference_types = WF_T_PRESENT, .hides_advanced = !brief.setback});
     struct wf_buf out = {0};
     wf_buf_puts(&out, "Tools:\n");
     for (size_t i = 0; i < tools->count; i++) {
