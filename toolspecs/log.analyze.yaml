@@ -31,6 +31,13 @@ params:
     description: Only for a layout that is not recognised. A regex with any of the named groups level, time, code and message.
     advanced: true
   top: {type: integer, minimum: 1, maximum: 1000, default: 10, description: The length of each list of the commonest.}
+  level_names:
+    type: object
+    additionalProperties: {type: string}
+    maxProperties: 64
+    optional: true
+    advanced: true
+    description: 'What levels that are not known mean, such as {"3": "error", "4": "fatal"}.'
   date_order:
     type: string
     enum: [ymd, dmy, mdy]
@@ -53,9 +60,12 @@ returns:
   properties:
     lines: {type: integer, description: Lines that are not blank.}
     entries: {type: integer, description: Lines that start a record. A stack trace belongs to the record above it.}
-    errors: {type: integer, description: Entries at the level ERROR or worse.}
-    warnings: {type: integer}
-    error_pct: {type: number, description: Errors as a percentage of the entries.}
+    errors: {type: [integer, "null"], description: Entries at the level ERROR or worse; null when too much is unread to tell.}
+    warnings: {type: [integer, "null"]}
+    error_pct: {type: [number, "null"], description: Errors as a percentage of the entries.}
+    errors_found: {type: integer, description: The errors among the entries that have a known level.}
+    warnings_found: {type: integer}
+    unread: {type: integer, description: Records with no known level.}
     unparsed: {type: integer, description: Lines that neither start a record nor look like a part of one.}
     format: {type: string, description: The layout that was found.}
     files: {type: array, items: {type: string}, description: The files that were counted.}

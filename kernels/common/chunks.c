@@ -88,8 +88,12 @@ static bool fill(struct reader *reader, struct window *window, struct wf_error *
         memcpy(window->bytes, reader->carry, reader->carry_length);
         window->length = reader->carry_length;
     }
-    if (!extend(reader, window, OWN_END + FIRST_OVERHANG, err) ||
-        (!last_line_end(reader, window) && !extend(reader, window, WINDOW_BYTES, err)))
+    if (!extend(reader, window, OWN_END + FIRST_OVERHANG, err))
+        return false;
+    for (size_t at = 0; reader->job->has_holes && at < OWN_END; at += WF_CHUNK_BYTES)
+        if (at < window->length && !window->bytes[at])
+            window->bytes[at] = reader->job->newline;
+    if (!last_line_end(reader, window) && !extend(reader, window, WINDOW_BYTES, err))
         return false;
     if (reader->fd < 0) {
         reader->carry_length = window->length < OWN_END ? 0 : window->length - WF_CHUNK_BYTES;

@@ -15,6 +15,7 @@ enum {
 struct wf_chunk_job {
     void *context;
     char newline;
+    bool has_holes; /* a run of NULs, however long, does not cut the line that follows it */
     int threads;
 
     /* What one chunk yields. A part is zeroed at first, and is reused after each merge. */

@@ -15,6 +15,7 @@ enum wf_log_dating { WF_LOG_LIKE_FIRST_TIME, WF_LOG_DATED, WF_LOG_DATELESS };
 struct wf_log_request {
     const char *path, *encoding;
     const struct wf_log_pattern *pattern; /* or NULL */
+    struct wf_log_level_names names;
     enum wf_log_unit unit;
     enum wf_log_date_order order;
     enum wf_log_dating dating;
@@ -41,10 +42,13 @@ bool wf_log_sample(struct wf_log_analysis *analysis, const char *path,
 bool wf_log_unknown_layout(const struct wf_log_request *request, const char *path,
                            struct wf_str example, struct wf_error *err);
 
+/* Why `errors` of them is no count of the log's errors, as a clause; NULL when it is. */
+const char *wf_log_doubt(const struct wf_log_analysis *analysis, int64_t errors);
+
 const struct wf_value *wf_log_output(struct wf_log_analysis *analysis, struct wf_error *err);
 /* What was assumed or left out, as a list of sentences. */
 const struct wf_value *wf_log_notes(const struct wf_log_analysis *analysis);
 /* Of the rest of the output. */
-const struct wf_value *wf_log_summary(struct wf_arena *arena, const struct wf_value *output);
+const struct wf_value *wf_log_summary(const struct wf_log_analysis *analysis, const struct wf_value *output);
 
 #endif

@@ -1,5 +1,6 @@
 #include "log/analysis.h"
 
+#include "base/json.h"
 #include "base/private.h"
 #include "common/paths.h"
 
@@ -171,6 +172,23 @@ static struct wf_log_analysis *settle_date_order(struct wf_log_analysis *best) {
     return best;
 }
 
+static bool read_level_names(struct wf_arena *arena, const struct wf_value *given,
+                             struct wf_log_level_names *names, struct wf_error *err) {
+    for (size_t i = 0; wf_is(given, WF_OBJECT) && i < given->count; i++) {
+        const struct wf_str meaning = wf_value_text(arena, given->members[i].value);
+        const char *padded = wf_format(arena, "%-8.*s", (int)meaning.len, meaning.ptr);
+        const struct wf_log_level_name name = {
+            given->members[i].key, wf_log_level_find((struct wf_str){padded, meaning.len})};
+        if (!name.level) {
+            wf_error_set(err, WF_ERR_INPUT, "`level_names` gives '%s' no known level", name.written.ptr);
+            wf_error_hint(err, "use debug, info, warn, error or fatal");
+            return false;
+        }
+        WF_APPEND(arena, names->items, names->count, name);
+    }
+    return true;
+}
+
 const struct wf_value *wf_kernel_log_analyze(struct wf_kernel_call *call, struct wf_error *err) {
     static const char *const orders[WF_LOG_DATE_ORDERS] = {"ymd", "mdy", "dmy"};
     const int order =
@@ -188,6 +206,8 @@ const struct wf_value *wf_kernel_log_analyze(struct wf_kernel_call *call, struct
 #ifdef M_ARENA_MAX
     mallopt(M_ARENA_MAX, 1); /* else each thread that merges keeps a heap as large as the totals */
 #endif
+    if (!read_level_names(call->arena, wf_get(call->args, "level_names"), &request.names, err))
+        return NULL;
     const char *pattern = wf_get_text(call->args, "pattern");
     if (pattern && !(request.pattern = wf_log_pattern_compile(call->arena, pattern, err)))
         return NULL;

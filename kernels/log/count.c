@@ -31,6 +31,7 @@ struct part {
     struct wf_log_shortcut shortcut;
     struct wf_log_memo *memo;
     struct wf_buf clean_line;
+    bool after_routine; /* the last entry of this chunk was no warning or error */
 };
 
 static struct wf_str undecorated(struct wf_str line, struct wf_buf *out) {
@@ -166,7 +167,7 @@ static void count_problem(struct part *part, const struct wf_log_entry *entry,
     if (entry->message_form == WF_MESSAGE_REQUEST) {
         const char *query = find_byte(message.ptr, end_of(message), '?'); /* it may hold a token */
         message = query ? between(message.ptr, query) : message;
-        length += wf_log_mask_request(code, message, key + length);
+        length += wf_log_mask_request(code, entry->method, message, key + length);
     } else {
         const struct wf_log_masked masked = wf_log_memo_mask(
             memo, &message, entry->message_form == WF_MESSAGE_AFTER_SOURCE, key + length);
@@ -183,15 +184,26 @@ static void count_problem(struct part *part, const struct wf_log_entry *entry,
     wf_arena_release(&scratch);
 }
 
-static void count_entry(const struct job *job, struct part *part,
-                        const struct wf_log_entry *entry) {
+static void count_unread(struct wf_log_counts *counts, const struct wf_log_entry *entry) {
+    counts->counters[WF_COUNT_UNREAD]++;
+    counts->counters[WF_COUNT_SUSPECTS] +=
+        (entry->message.len && wf_log_speaks_of_failure(entry->message)) ||
+        (entry->other_level.len && wf_log_speaks_of_failure(entry->other_level));
+}
+
+static void count_entry(const struct job *job, struct part *part, struct wf_log_entry *entry) {
     struct wf_log_counts *counts = &part->counts;
+    if (!entry->level && entry->other_level.len)
+        entry->level = wf_log_level_named(&job->reading->layout.names, entry->other_level);
     const enum wf_log_severity severity = entry->level ? entry->level->severity : WF_LOG_UNRATED;
     counts->counters[WF_COUNT_ENTRIES]++;
-    if (entry->level)
+    if (entry->level) {
         counts->levels[entry->level - wf_log_levels]++;
-    else
+    } else {
         counts->counters[WF_COUNT_UNLEVELED] += !entry->other_level.len;
+        count_unread(counts, entry);
+    }
+    part->after_routine = severity < WF_LOG_WARNING;
     const struct wf_log_span when = count_time(job, part, &entry->stamp, severity);
     if (severity != WF_LOG_ROUTINE)
         count_problem(part, entry, severity, when);
@@ -199,46 +211,58 @@ static void count_entry(const struct job *job, struct part *part,
         count_code(exactly(&counts->lists[WF_LIST_ROUTINE_CODES]), entry->code, entry->code);
 }
 
-/* One stray space does not make a line a part of the entry above it. */
-static bool read_past_space(struct wf_log_parser *parser, struct wf_str line,
-                            struct wf_log_entry *entry) {
-    if (line.ptr[0] != ' ' || is_blank(line.ptr[1]))
-        return false;
-    *entry = (struct wf_log_entry){0};
-    return parser->layout->read(parser, between(line.ptr + 1, end_of(line)), entry);
+/* A line with no time is a part of the warning or error above it, if there is one. */
+static void count_unparsed(const struct job *job, struct part *part,
+                           const struct wf_log_entry *entry) {
+    struct wf_log_counts *counts = &part->counts;
+    counts->counters[WF_COUNT_UNPARSED]++;
+    count_code(&counts->lists[WF_LIST_UNPARSED], wf_str_of("line"), entry->message);
+    if (!job->reading->layout.pattern &&
+        (entry->stamp.traits || (part->after_routine && wf_log_speaks_of_failure(entry->message)))) {
+        counts->counters[WF_COUNT_UNREAD_LINES]++;
+        count_unread(counts, entry);
+    }
+}
+
+static void count_rest_of_batch(const struct job *job, struct part *part, struct wf_str rest) {
+    part->counts.counters[WF_COUNT_CUT_BATCHES] += !has_suffix(wf_str_trim(rest), "]}");
+    for (struct wf_log_entry entry = blank_entry; wf_log_read_more(&part->parser, rest, &entry);
+         entry = blank_entry) {
+        count_entry(job, part, &entry);
+        rest = entry.more;
+    }
 }
 
 static void count_line(const struct job *job, struct part *part, struct wf_str line) {
-    const struct wf_log_layout *layout = &job->reading->layout;
     struct wf_log_counts *counts = &part->counts;
     line = wf_log_clean_line(line, job->reading->decorated, &part->clean_line);
     if (!line.len)
         return;
     struct wf_log_entry entry = blank_entry;
-    bool read = layout->read(&part->parser, line, &entry);
-    if (!entry.level && !job->reading->decorated && memchr(line.ptr, '\x1B', line.len)) {
+    enum wf_log_line_kind kind = wf_log_read_line(&part->parser, line, &entry);
+    if ((!entry.level || kind == WF_LINE_STRAY) && !job->reading->decorated && memchr(line.ptr, '\x1B', line.len)) {
         /* The colors began after the sample. */
         line = wf_log_clean_line(line, true, &part->clean_line);
         if (!line.len)
             return;
         entry = blank_entry;
-        read = layout->read(&part->parser, line, &entry);
+        kind = wf_log_read_line(&part->parser, line, &entry);
     }
     counts->counters[WF_COUNT_LINES]++;
-    if (read) {
-        if (entry.level_field.len && job->takes_shortcuts && !job->reading->dateless)
-            wf_log_shortcut_learn(&part->shortcut, line, &entry);
-        count_entry(job, part, &entry);
-    } else if (read_past_space(&part->parser, line, &entry)) {
-        count_entry(job, part, &entry);
-    } else if (wf_log_continues_entry(line)) {
-        count_code(&counts->lists[WF_LIST_EXCEPTIONS], wf_log_exception_named(line), line);
-    } else if (!layout->pattern && wf_log_read_stray(&part->parser, line, &entry)) {
-        counts->counters[WF_COUNT_STRAYS]++;
-        count_entry(job, part, &entry);
+    if (kind == WF_LINE_UNPARSED) {
+        count_unparsed(job, part, &entry);
+    } else if (kind == WF_LINE_CONTINUES) {
+        if (entry.message.len)
+            count_code(&counts->lists[WF_LIST_EXCEPTIONS], wf_log_exception_named(entry.message),
+                       entry.message);
     } else {
-        counts->counters[WF_COUNT_UNPARSED]++;
-        count_code(&counts->lists[WF_LIST_UNPARSED], wf_str_of("line"), line);
+        if (entry.level_field.len && job->takes_shortcuts && !job->reading->dateless &&
+            !job->reading->layout.framed && *line.ptr != ' ')
+            wf_log_shortcut_learn(&part->shortcut, line, &entry);
+        counts->counters[WF_COUNT_STRAYS] += kind == WF_LINE_STRAY;
+        count_entry(job, part, &entry);
+        if (entry.more.ptr)
+            count_rest_of_batch(job, part, entry.more);
     }
 }
 
@@ -278,6 +302,7 @@ static size_t count_by_shortcut(struct part *part, const char **start, const cha
                                             block + ends[taken], seconds};
         queued += severity != WF_LOG_ROUTINE;
         part->counts.levels[level - wf_log_levels]++;
+        part->after_routine = severity == WF_LOG_ROUTINE;
         count_moment(part, seconds, severity);
     }
     part->counts.counters[WF_COUNT_LINES] += (int64_t)taken;
@@ -295,6 +320,7 @@ static void scan_chunk(const void *context, void *object, struct wf_str lines) {
         part->parser = wf_log_parser_start(&part->arena, &job->reading->layout);
     if (!part->memo && job->takes_shortcuts)
         part->memo = wf_log_memo_new(&part->arena);
+    part->after_routine = false;
     uint32_t ends[BLOCK_BYTES + WF_FIND_SLACK];
     const char *start = lines.ptr;
     for (size_t done = 0; done < lines.len; done += BLOCK_BYTES) {
@@ -373,6 +399,7 @@ bool wf_log_count_file(struct wf_log_totals *totals, struct wf_source *source,
     const struct wf_chunk_job chunks = {
         .context = &job,
         .newline = reading->newline,
+        .has_holes = true,
         .threads = wf_cpu_threads(),
         .part_size = sizeof(struct part),
         .scan = scan_chunk,

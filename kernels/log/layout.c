@@ -1,16 +1,22 @@
 #include "log/layout.h"
 
 #include "log/ascii.h"
+#include "log/frame.h"
 #include "log/message.h"
 
 /* The most particular first: it wins a tie. */
 static const struct {
     const char *name;
     wf_log_line_reader *read;
+    bool timeless; /* its lines are unmistakable without a time */
 } layouts[] = {
-    {"json", wf_log_read_json},     {"access", wf_log_read_access}, {"glog", wf_log_read_glog},
-    {"logcat", wf_log_read_logcat}, {"logfmt", wf_log_read_logfmt}, {"syslog", wf_log_read_syslog},
-    {"cri", wf_log_read_cri},       {"text", wf_log_read_text},
+    {"otlp", wf_log_read_otlp, true},      {"json", wf_log_read_json, true},
+    {"access", wf_log_read_access, false}, {"uwsgi", wf_log_read_uwsgi, false},
+    {"w3c", wf_log_read_w3c, false},       {"glog", wf_log_read_glog, false},
+    {"logcat", wf_log_read_logcat, false}, {"redis", wf_log_read_redis, false},
+    {"dmesg", wf_log_read_dmesg, true},    {"logfmt", wf_log_read_logfmt, true},
+    {"syslog", wf_log_read_syslog, false}, {"cri", wf_log_read_cri, false},
+    {"text", wf_log_read_text, false},
 };
 
 struct wf_log_parser wf_log_parser_start(struct wf_arena *arena,
@@ -22,29 +28,40 @@ struct wf_log_parser wf_log_parser_start(struct wf_arena *arena,
     };
 }
 
-bool wf_log_read_stray(struct wf_log_parser *parser, struct wf_str line,
+void wf_log_set_request(struct wf_log_entry *entry, struct wf_str method, struct wf_str request,
+                        struct wf_str status) {
+    entry->level = wf_log_level_of_status(status.ptr);
+    entry->code = status;
+    entry->code_is_field = true;
+    entry->method = method;
+    entry->message = request;
+    entry->message_form = WF_MESSAGE_REQUEST;
+}
+
+bool wf_log_read_stray(struct wf_log_parser *parser, struct wf_str line, bool as_text,
                        struct wf_log_entry *entry) {
-    for (size_t i = 0; i < WF_COUNT(layouts); i++) {
-        wf_log_line_reader *read =
-            layouts[i].read == wf_log_read_text ? wf_log_read_any_text : layouts[i].read;
+    for (size_t i = 0; layouts[i].read != wf_log_read_text; i++) {
         *entry = (struct wf_log_entry){0};
-        if (read(parser, line, entry) && entry->level && entry->stamp.traits)
+        if (layouts[i].read(parser, line, entry) && entry->level &&
+            (entry->stamp.traits || layouts[i].timeless))
             return true;
     }
-    return false;
+    *entry = (struct wf_log_entry){0};
+    return as_text && wf_log_read_stray_text(parser, line, entry);
 }
 
 void wf_log_unwrap(struct wf_log_parser *parser, struct wf_log_entry *entry) {
-    static wf_log_line_reader *const readers[] = {wf_log_read_json, wf_log_read_glog,
-                                                  wf_log_read_logfmt, wf_log_read_any_text};
+    static wf_log_line_reader *const readers[] = {
+        wf_log_read_json,  wf_log_read_glog,   wf_log_read_access,  wf_log_read_uwsgi,
+        wf_log_read_redis, wf_log_read_logfmt, wf_log_read_any_text};
     const bool escaped = entry->message_form == WF_MESSAGE_ESCAPED;
-    /* JSON inside a JSON string has its quotes escaped, so the first reader could not read it. */
-    for (size_t i = escaped ? 1 : 0; i < WF_COUNT(readers) && entry->message.len; i++) {
+    for (size_t i = 0; i < WF_COUNT(readers) && entry->message.len; i++) {
         struct wf_log_entry inner = {0};
-        if (!readers[i](parser, entry->message, &inner) || !inner.level)
+        /* JSON inside a JSON string has its quotes escaped, so the first could not read it. */
+        if ((escaped && i == 0) || !readers[i](parser, entry->message, &inner) || !inner.level)
             continue;
         inner.stamp = entry->stamp;
-        if (escaped) {
+        if (escaped && inner.message_form != WF_MESSAGE_REQUEST) {
             inner.message = entry->message;
             inner.message_form = WF_MESSAGE_ESCAPED;
         }
@@ -53,26 +70,33 @@ void wf_log_unwrap(struct wf_log_parser *parser, struct wf_log_entry *entry) {
     }
 }
 
-/* 0 when too few lines fit. A time with a level is hard to mistake; one of them alone is not. */
+/* 0 when too few lines fit. A time with a level is hard to mistake, so such lines may be few among
+ * stack frames and dumps of any shape; one of the two alone is not. */
 static size_t score(struct wf_log_parser *parser, wf_log_line_reader *read,
                     const struct wf_str *lines, size_t count) {
     size_t entries = 0, leveled = 0, complete = 0, others = 0;
+    bool opens = false;
     for (size_t i = 0; i < count; i++) {
         struct wf_log_entry entry = {0};
         if (read(parser, lines[i], &entry)) {
-            entries++;
+            entries += !entry.is_aside;
             leveled += entry.level != NULL;
             complete += entry.level && entry.stamp.traits;
+            opens |= i == 0 && complete;
         } else {
             others += !wf_log_continues_entry(lines[i]);
         }
     }
-    return complete * 4 >= others || entries >= others ? entries + 2 * leveled : 0;
+    const bool fits = opens || entries >= others || complete * (complete < 3 ? 4 : 40) >= others;
+    return fits ? entries + 2 * leveled : 0;
 }
 
-bool wf_log_detect(struct wf_log_layout *layout, const struct wf_str *lines, size_t count) {
+static bool choose_reader(struct wf_log_layout *layout, const struct wf_str *lines, size_t count) {
     struct wf_log_parser parser = wf_log_parser_start(NULL, layout);
     layout->columns = wf_log_learn_columns(&parser, lines, count);
+    layout->w3c = wf_log_learn_w3c(lines, count);
+    layout->name = "text";
+    layout->read = wf_log_read_text;
     size_t best = 0;
     for (size_t i = 0; i < WF_COUNT(layouts); i++) {
         size_t fit = score(&parser, layouts[i].read, lines, count);
@@ -85,4 +109,65 @@ bool wf_log_detect(struct wf_log_layout *layout, const struct wf_str *lines, siz
         }
     }
     return best > 0;
+}
+
+struct yield {
+    size_t leveled, timed, numbered, high_numbered;
+};
+
+static struct yield try_layout(const struct wf_log_layout *layout, const struct wf_str *lines,
+                               size_t count) {
+    struct wf_log_parser parser = wf_log_parser_start(NULL, layout);
+    struct yield yield = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct wf_log_entry entry = {0};
+        if (wf_log_read_line(&parser, lines[i], &entry) > WF_LINE_STRAY)
+            continue;
+        const char number = entry.other_level.len == 1 ? *entry.other_level.ptr : '\0';
+        yield.leveled += entry.level != NULL;
+        yield.timed += entry.stamp.traits != 0;
+        yield.numbered += is_digit(number);
+        yield.high_numbered += number == '6' || number == '7';
+    }
+    return yield;
+}
+
+/* Whether the lines are better read as what is inside a container's frames. */
+static bool choose_framed(struct wf_arena *arena, struct wf_log_layout *layout, bool fits_bare,
+                          const struct wf_str *lines, size_t count) {
+    struct wf_str *insides = WF_NEW_ARRAY(arena, struct wf_str, count + 1);
+    size_t framed = 0, named = 0, filled = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct wf_log_frame frame = wf_log_frame_of(lines[i]);
+        framed += frame.named || frame.time;
+        named += frame.named;
+        if (frame.inside.len && (frame.named || frame.time))
+            insides[filled++] = frame.inside;
+    }
+    /* Compose begins with lines of its own about pulling and building. */
+    if (!framed || framed * 4 < count || (layout->read == wf_log_read_cri && fits_bare))
+        return false;
+    struct wf_log_layout inner = *layout;
+    inner.framed = true;
+    choose_reader(&inner, insides, filled);
+    const struct yield with = try_layout(&inner, lines, count);
+    const size_t without = fits_bare ? try_layout(layout, lines, count).leveled : 0;
+    if (!(with.leveled || with.timed) || with.leveled < without - (named ? without / 4 : 0) ||
+        (!named && without == count))
+        return false;
+    *layout = inner;
+    return true;
+}
+
+bool wf_log_detect(struct wf_arena *arena, struct wf_log_layout *layout, const struct wf_str *lines,
+                   size_t count) {
+    const bool fits_bare = choose_reader(layout, lines, count);
+    if (!choose_framed(arena, layout, fits_bare, lines, count) && !fits_bare)
+        return false;
+    if (layout->read == wf_log_read_json || layout->read == wf_log_read_logfmt) {
+        /* Much of a log is routine, and on other scales of one digit 6 is fatal or unused. */
+        const struct yield yield = try_layout(layout, lines, count);
+        layout->numbers_as_syslog = yield.high_numbered * 4 > yield.numbered;
+    }
+    return true;
 }

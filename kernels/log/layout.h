@@ -17,6 +17,8 @@ struct wf_log_entry {
         level_field; /* as written, in a text header where it comes right after the time */
     struct wf_str message, code;
     struct wf_str detail; /* an error field beside the message */
+    struct wf_str method; /* of a request, where it stands apart from the path */
+    struct wf_str more;   /* the rest of a line that holds several records */
     enum {
         WF_MESSAGE_BARE,
         WF_MESSAGE_AFTER_SOURCE, /* a thread's or a logger's name may come first */
@@ -24,6 +26,7 @@ struct wf_log_entry {
         WF_MESSAGE_REQUEST,      /* GET /path HTTP/1.1 */
     } message_form;
     bool code_is_field; /* counted on routine entries too */
+    bool is_aside;      /* no entry after all: a comment, or a stack frame in a container's record */
 };
 
 struct wf_log_pattern;
@@ -41,10 +44,31 @@ struct wf_log_columns {
     bool loud_levels; /* they are in capitals or brackets */
 };
 
+enum wf_log_w3c_role {
+    WF_W3C_DATE,
+    WF_W3C_TIME,
+    WF_W3C_METHOD,
+    WF_W3C_PATH,
+    WF_W3C_STATUS,
+    WF_W3C_ROLES
+};
+
+/* The "#Fields:" lines of a log. A line goes by the one that has as many fields. */
+struct wf_log_w3c {
+    struct wf_log_w3c_header {
+        size_t width, places[WF_W3C_ROLES]; /* from 1; 0 for none */
+    } headers[4];
+    size_t count;
+};
+
 struct wf_log_layout {
     const char *name;
     wf_log_line_reader *read;
+    bool framed;            /* see frame.h */
+    bool numbers_as_syslog; /* levels of one digit are on its scale */
+    struct wf_log_level_names names;
     struct wf_log_columns columns;
+    struct wf_log_w3c w3c;
     const struct wf_log_pattern *pattern;
     struct wf_log_calendar calendar;
 };
@@ -59,21 +83,42 @@ struct wf_log_parser {
 struct wf_log_parser wf_log_parser_start(struct wf_arena *arena,
                                          const struct wf_log_layout *layout);
 
-wf_log_line_reader wf_log_read_text, wf_log_read_json, wf_log_read_logfmt, wf_log_read_access,
-    wf_log_read_glog, wf_log_read_logcat, wf_log_read_syslog, wf_log_read_cri, wf_log_read_pattern;
+enum wf_log_line_kind {
+    WF_LINE_ENTRY,
+    WF_LINE_STRAY,     /* an entry in another layout than the file's */
+    WF_LINE_CONTINUES, /* a part of the entry above; only `message` is set */
+    WF_LINE_UNPARSED,  /* only `message` and perhaps `stamp` are set */
+};
+/* Takes its arguments as a line reader does. */
+enum wf_log_line_kind wf_log_read_line(struct wf_log_parser *parser, struct wf_str line,
+                                       struct wf_log_entry *entry);
 
-/* A line in any layout, provided that it has both a time and a level. */
-wf_log_line_reader wf_log_read_stray;
+wf_log_line_reader wf_log_read_text, wf_log_read_json, wf_log_read_otlp, wf_log_read_logfmt,
+    wf_log_read_access, wf_log_read_uwsgi, wf_log_read_w3c, wf_log_read_glog, wf_log_read_logcat,
+    wf_log_read_redis, wf_log_read_dmesg, wf_log_read_syslog, wf_log_read_cri, wf_log_read_pattern;
+/* The next record in an entry's `more`. */
+wf_log_line_reader wf_log_read_more;
+
+/* A line with a level in any layout but the pattern's; in plain text only if `as_text`. */
+bool wf_log_read_stray(struct wf_log_parser *parser, struct wf_str line, bool as_text,
+                       struct wf_log_entry *entry);
+/* Makes it the entry of an HTTP request. `status` has three digits. */
+void wf_log_set_request(struct wf_log_entry *entry, struct wf_str method, struct wf_str request,
+                        struct wf_str status);
 /* Takes the level from a message that is a log line itself, as syslog and Docker wrap them. */
 void wf_log_unwrap(struct wf_log_parser *parser, struct wf_log_entry *entry);
 
 /* Sets the name, reader and columns that fit `lines` best. False when none fits. */
-bool wf_log_detect(struct wf_log_layout *layout, const struct wf_str *lines, size_t count);
+bool wf_log_detect(struct wf_arena *arena, struct wf_log_layout *layout, const struct wf_str *lines,
+                   size_t count);
 
+struct wf_log_w3c wf_log_learn_w3c(const struct wf_str *lines, size_t count);
 struct wf_log_columns wf_log_learn_columns(struct wf_log_parser *parser, const struct wf_str *lines,
                                            size_t count);
 /* A text header in no known columns: only a level that cannot be a word of the message counts. */
 wf_log_line_reader wf_log_read_any_text;
+/* The same for a whole line, in which a time vouches for a level in capitals after plain words. */
+wf_log_line_reader wf_log_read_stray_text;
 
 const struct wf_log_pattern *wf_log_pattern_compile(struct wf_arena *arena, const char *source,
                                                     struct wf_error *err);

@@ -2,6 +2,7 @@
 #include "log/layout.h"
 
 #include "log/ascii.h"
+#include "log/message.h"
 
 #include <stdlib.h>
 
@@ -26,19 +27,102 @@ bool wf_log_read_access(struct wf_log_parser *parser, struct wf_str line,
                         struct wf_log_entry *entry) {
     const char *end = end_of(line), *at = find_byte(line.ptr + 1, end, '[');
     at = at ? wf_log_read_stamp(&parser->clock, at + 1, &entry->stamp) : NULL;
-    if (!at || memcmp(at, "] \"", 3) != 0)
+    if (!at || at + 3 > end || memcmp(at, "] ", 2) != 0)
         return false;
-    const char *request = at + 3, *quote = request - 1;
+    const bool escaped = at[2] == '\\'; /* the line is inside a JSON string */
+    if (at[2 + escaped] != '"')
+        return false;
+    const char *request = at + 3 + escaped, *quote = request - 1;
     while ((quote = find_byte(quote + 1, end, '"')))
-        if (quote[1] == ' ' && past_digits(quote + 2) == quote + 5 && quote[-1] != '\\') {
-            entry->code = (struct wf_str){quote + 2, 3};
-            entry->code_is_field = true;
-            entry->level = wf_log_level_of_status(entry->code.ptr);
-            entry->message = between(request, quote);
-            entry->message_form = WF_MESSAGE_REQUEST;
+        if (quote[1] == ' ' && past_digits(quote + 2) == quote + 5 &&
+            (quote[-1] == '\\') == escaped) {
+            wf_log_set_request(entry, (struct wf_str){0}, between(request, quote - escaped),
+                               (struct wf_str){quote + 2, 3});
             return true;
         }
     return false;
+}
+
+/* [pid: 7|app: 0|req: 1/1] ... [Sun Mar  1 09:30:00 2026] GET / => generated ... (HTTP/1.1 200) */
+bool wf_log_read_uwsgi(struct wf_log_parser *parser, struct wf_str line,
+                       struct wf_log_entry *entry) {
+    const char *end = end_of(line);
+    const char *at = has_prefix(line, "[pid: ") ? memmem(line.ptr, line.len, "} [", 3) : NULL;
+    at = at ? wf_log_read_stamp(&parser->clock, at + 3, &entry->stamp) : NULL;
+    const char *arrow = at && at < end ? memmem(at, (size_t)(end - at), " => ", 4) : NULL;
+    const char *protocol = arrow ? memmem(arrow, (size_t)(end - arrow), " (HTTP/", 7) : NULL;
+    if (!protocol || arrow < at + 2)
+        return false;
+    const char *digits = next_word(protocol + 1, end);
+    const struct wf_str status = between(digits, past_digits(digits));
+    if (!wf_log_is_status(status))
+        return false;
+    wf_log_set_request(entry, (struct wf_str){0}, between(at + 2, arrow), status);
+    return true;
+}
+
+/* 7:M 01 Mar 2026 09:30:00.120 # message, where one of ".-*#" is the level. */
+bool wf_log_read_redis(struct wf_log_parser *parser, struct wf_str line,
+                       struct wf_log_entry *entry) {
+    static const char marks[] = "#*-."; /* syslog's levels from the warning down */
+    enum { SYSLOG_WARNING = 4 };
+    const char *at = past_digits(line.ptr), *end = end_of(line);
+    if (at == line.ptr || at[0] != ':' || !is_upper(at[1]) || at[2] != ' ')
+        return false;
+    at = wf_log_read_stamp(&parser->clock, at + 3, &entry->stamp);
+    if (!at || at + 3 > end || at[0] != ' ' || at[2] != ' ')
+        return false;
+    const char *mark = memchr(marks, at[1], sizeof marks - 1);
+    if (!mark)
+        return false;
+    entry->level = wf_log_level_of_number(WF_SCALE_SYSLOG, SYSLOG_WARNING + (mark - marks));
+    entry->message = between(at + 3, end);
+    return true;
+}
+
+/* The "<27>" of syslog and of the kernel. */
+static const char *read_priority(const char *at, struct wf_log_entry *entry) {
+    const char *digits_end = *at == '<' ? past_digits(at + 1) : at;
+    if (digits_end <= at + 1 || digits_end > at + 4 || *digits_end != '>')
+        return at;
+    entry->level = wf_log_level_of_number(WF_SCALE_SYSLOG, strtol(at + 1, NULL, 10) % 8);
+    return digits_end + 1;
+}
+
+/* The "kern  :err   : " of dmesg -x. */
+static const char *read_facility(const char *start, struct wf_log_entry *entry) {
+    const char *at = start;
+    while (is_lower(*at) || is_digit(*at))
+        at++;
+    if (at == start || *(at = past_blanks(at)) != ':')
+        return start;
+    const char *name = ++at;
+    while (is_lower(*at))
+        at++;
+    entry->level = wf_log_level_find(between(name, at));
+    at = past_blanks(at);
+    return entry->level && *at == ':' ? past_blanks(at + 1) : start;
+}
+
+/* [   12.345678] message. That is the time since the boot, which no calendar can place; -T writes
+ * a date in its stead. -r and -x put the level first. */
+bool wf_log_read_dmesg(struct wf_log_parser *parser, struct wf_str line,
+                       struct wf_log_entry *entry) {
+    const char *at = read_priority(line.ptr, entry), *end = end_of(line);
+    at = entry->level ? at : read_facility(at, entry);
+    if (*at != '[')
+        return false;
+    const char *seconds = past_blanks(at + 1), *point = past_digits(seconds);
+    if (point > seconds && point - seconds < 10 && *point == '.')
+        at = past_digits(point + 1);
+    else
+        at = entry->level ? wf_log_read_stamp(&parser->clock, at + 1, &entry->stamp) : NULL;
+    if (!at || *at != ']')
+        return false;
+    entry->message = rest_from(past_blanks(at + 1), end);
+    if (!entry->level)
+        wf_log_unwrap(parser, entry);
+    return true;
 }
 
 /* E0301 09:30:00.123456 4021 server.cc:88] message */
@@ -105,12 +189,7 @@ static const struct wf_log_level *facility_level(const char *at, const char *end
 /* <27>Mar  1 09:30:00 host program[42]: message; the priority is seldom kept in a file. */
 bool wf_log_read_syslog(struct wf_log_parser *parser, struct wf_str line,
                         struct wf_log_entry *entry) {
-    const char *at = line.ptr, *end = end_of(line);
-    const char *priority_end = *at == '<' ? past_digits(at + 1) : at;
-    if (priority_end > at + 1 && priority_end <= at + 4 && *priority_end == '>') {
-        entry->level = wf_log_level_of_number(strtol(at + 1, NULL, 10) % 8);
-        at = priority_end + 1;
-    }
+    const char *at = read_priority(line.ptr, entry), *end = end_of(line);
     const bool rfc5424 = entry->level && at[0] == '1' && at[1] == ' ';
     at += rfc5424 ? 2 : 0;
     const bool classic = is_letter(*at);
@@ -148,6 +227,7 @@ bool wf_log_read_cri(struct wf_log_parser *parser, struct wf_str line, struct wf
     if (!has_prefix(rest, " stdout ") && !has_prefix(rest, " stderr "))
         return false;
     entry->message = rest_from(rest.ptr + strlen(" stdout F "), end_of(line));
+    entry->is_aside = !entry->message.len || wf_log_continues_entry(entry->message);
     wf_log_unwrap(parser, entry);
     return true;
 }

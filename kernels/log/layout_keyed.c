@@ -3,11 +3,13 @@
 #include "log/layout.h"
 
 #include "log/ascii.h"
+#include "log/message.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
-enum role { LEVEL, TIME, MESSAGE, CODE, DETAIL, STATUS, ROLES };
+enum role { LEVEL, TIME, MESSAGE, CODE, DETAIL, STATUS, METHOD, PATH, ROLES };
+enum { MAX_DEPTH = 4 };
 
 /* An earlier row wins over a later one of its role. A dotted name may also be nested. */
 static const struct key {
@@ -28,10 +30,14 @@ static const struct key {
     {WORD("loglevel"), LEVEL},
     {WORD("log_level"), LEVEL},
     {WORD("severitytext"), LEVEL},
+    {WORD("severity_text"), LEVEL},
     {WORD("lvl"), LEVEL},
     {WORD("@level"), LEVEL},
     {WORD("@l"), LEVEL},
     {WORD("priority"), LEVEL},
+    {WORD("severitynumber"), LEVEL},
+    {WORD("severity_number"), LEVEL},
+    {WORD("levelno"), LEVEL},
     {WORD("at"), LEVEL},
     {WORD("s"), LEVEL},
     {WORD("asctime"), TIME},
@@ -42,6 +48,8 @@ static const struct key {
     {WORD("timemillis"), TIME},
     {WORD("instant.epochsecond"), TIME},
     {WORD("__realtime_timestamp"), TIME},
+    {WORD("timeunixnano"), TIME},
+    {WORD("edgestarttimestamp"), TIME},
     {WORD("@t"), TIME},
     {WORD("t.$date"), TIME},
     {WORD("t"), TIME},
@@ -50,6 +58,8 @@ static const struct key {
     {WORD("short_message"), MESSAGE},
     {WORD("@m"), MESSAGE},
     {WORD("@mt"), MESSAGE},
+    {WORD("body.stringvalue"), MESSAGE},
+    {WORD("body"), MESSAGE},
     {WORD("event"), MESSAGE},
     {WORD("log"), MESSAGE},
     {WORD("request"), MESSAGE},
@@ -66,22 +76,60 @@ static const struct key {
     {WORD("status"), STATUS},
     {WORD("status_code"), STATUS},
     {WORD("statuscode"), STATUS},
+    {WORD("edgeresponsestatus"), STATUS},
+    {WORD("downstreamstatus"), STATUS},
+    /* From here on the rows are ends of names, at any depth, for a line that the others leave
+     * without a level or a time. The value has to be what the name promises. */
+    {WORD("level"), LEVEL},
+    {WORD("severity"), LEVEL},
+    {WORD("timestamp"), TIME},
+    {WORD("time"), TIME},
+    {WORD("unixnano"), TIME},
+    {WORD("utc"), TIME},
+    {WORD("_at"), TIME},
+    {WORD("message"), MESSAGE},
+    {WORD("payload"), MESSAGE},
+    {WORD("status"), STATUS},
+    {WORD("statuscode"), STATUS},
+    {WORD("status_code"), STATUS},
+    {WORD("response_code"), STATUS},
+    {WORD("method"), METHOD},
+    {WORD("uri"), PATH},
+    {WORD("path"), PATH},
+    {WORD("url"), PATH},
 };
+enum { ENDINGS = 17 };
+static const struct key *const endings = keys + WF_COUNT(keys) - ENDINGS;
 
 struct fields {
     struct wf_log_parser *parser;
     struct wf_log_entry *entry;
     const struct key *keys[ROLES];
     struct wf_str values[ROLES];
-    bool message_quoted;
+    bool message_quoted, by_ending;
 };
 
 static const struct key *find_key(struct wf_str name) {
-    for (const struct key *key = keys; key < keys + WF_COUNT(keys); key++)
+    for (const struct key *key = keys; key < endings; key++)
         if (key->name.len == name.len && (key->name.ptr[0] | 0x20) == (name.ptr[0] | 0x20) &&
             (memcmp(key->name.ptr, name.ptr, name.len) == 0 ||
              strncasecmp(key->name.ptr, name.ptr, name.len) == 0))
             return key;
+    return NULL;
+}
+
+static const struct key *find_ending(struct wf_str name, struct wf_str value) {
+    for (const struct key *key = endings; key < endings + ENDINGS; key++) {
+        const size_t length = key->name.len;
+        if (length > name.len || (end_of(name)[-1] | 0x20) != key->name.ptr[length - 1] ||
+            strncasecmp(key->name.ptr, end_of(name) - length, length) != 0)
+            continue;
+        const struct wf_log_level *level = key->role == LEVEL ? wf_log_level_find(value) : NULL;
+        const bool fits = key->role == LEVEL    ? level && !level->weak
+                          : key->role == STATUS ? wf_log_is_status(value)
+                                                : true;
+        return fits ? key : NULL;
+    }
     return NULL;
 }
 
@@ -95,7 +143,8 @@ static void offer_level(struct fields *fields, const struct key *key, struct wf_
         value.len == 1 ? wf_log_level_of_letter(*value.ptr) : wf_log_level_find(value);
     struct wf_log_entry *entry = fields->entry;
     if (level ? !entry->level || key < fields->keys[LEVEL]
-              : !fields->keys[LEVEL] && key->name.len > 2) {
+              : !entry->level && key->name.len > 2 &&
+                    (!fields->keys[LEVEL] || (is_number(value) && !is_number(fields->values[LEVEL])))) {
         entry->level = level;
         fields->keys[LEVEL] = key;
         fields->values[LEVEL] = value;
@@ -125,7 +174,7 @@ static void offer_time(struct fields *fields, const struct key *key, struct wf_s
 }
 
 static void offer(struct fields *fields, struct wf_str name, struct wf_str value, bool quoted) {
-    const struct key *key = find_key(name);
+    const struct key *key = fields->by_ending ? find_ending(name, value) : find_key(name);
     if (!key || !value.len || (!quoted && wf_str_equal(value, wf_str_of("null"))))
         return;
     if (key->role == LEVEL) {
@@ -146,8 +195,23 @@ static bool has_enough(const struct fields *fields) {
            fields->keys[TIME] && is_whole(&fields->entry->stamp);
 }
 
-static bool message_is_named(const struct fields *fields, const char *name) {
-    return fields->keys[MESSAGE] && strcmp(fields->keys[MESSAGE]->name.ptr, name) == 0;
+static bool is_named(const struct fields *fields, enum role role, const char *name) {
+    return fields->keys[role] && strcmp(fields->keys[role]->name.ptr, name) == 0;
+}
+
+/* A number means nothing without its scale: 3 is an error to syslog, and routine to others. */
+static enum wf_log_scale scale_of(const struct fields *fields, long number) {
+    if (is_named(fields, LEVEL, "severitynumber") || is_named(fields, LEVEL, "severity_number"))
+        return WF_SCALE_OTEL;
+    if (is_named(fields, LEVEL, "levelno"))
+        return WF_SCALE_PYTHON;
+    if (number >= 10)
+        return is_named(fields, MESSAGE, "msg") && is_named(fields, TIME, "time") ? WF_SCALE_PINO
+                                                                                  : WF_SCALE_UNKNOWN;
+    const bool journald = is_named(fields, TIME, "__realtime_timestamp");
+    const bool gelf = is_named(fields, MESSAGE, "short_message");
+    return journald || gelf || fields->parser->layout->numbers_as_syslog ? WF_SCALE_SYSLOG
+                                                                         : WF_SCALE_UNKNOWN;
 }
 
 static bool finish(struct fields *fields) {
@@ -156,25 +220,38 @@ static bool finish(struct fields *fields) {
     const bool timed = entry->stamp.traits, http = status.len == 3 && is_number(status);
     entry->message = values[MESSAGE].len ? values[MESSAGE] : values[DETAIL];
     entry->message_form = fields->message_quoted ? WF_MESSAGE_ESCAPED : WF_MESSAGE_BARE;
-    if (http && message_is_named(fields, "request"))
+    if (http && is_named(fields, MESSAGE, "request")) {
         entry->message_form = WF_MESSAGE_REQUEST;
+    } else if (http && !entry->message.len && values[PATH].len) {
+        entry->method = values[METHOD];
+        entry->message = values[PATH];
+        entry->message_form = WF_MESSAGE_REQUEST;
+    }
     entry->detail = values[DETAIL];
     entry->code = values[CODE].len || !http ? values[CODE] : status;
     if (entry->level)
         return true;
     if (values[LEVEL].len) {
-        if (is_number(values[LEVEL]))
-            entry->level = wf_log_level_of_number(strtol(values[LEVEL].ptr, NULL, 10));
+        entry->level = wf_log_level_named(&fields->parser->layout->names, values[LEVEL]);
+        if (!entry->level && is_number(values[LEVEL])) {
+            const long number = strtol(values[LEVEL].ptr, NULL, 10);
+            entry->level = wf_log_level_of_number(scale_of(fields, number), number);
+        }
         entry->other_level = values[LEVEL];
         return timed || entry->message.len;
     }
-    if (!timed || !(http || entry->message.len))
+    if (!timed && entry->message_form != WF_MESSAGE_REQUEST)
         return false;
-    if (message_is_named(fields, "@mt"))
+    if (is_named(fields, MESSAGE, "@mt"))
         entry->level = wf_log_level_of_letter('I'); /* Serilog leaves this level out */
     else if (status.len)
         entry->level = http ? wf_log_level_of_status(status.ptr) : wf_log_level_find(status);
-    return true;
+    return http || entry->message.len;
+}
+
+/* Whether the names that we know said too little, so that their ends are worth a second look. */
+static bool lacks_much(const struct fields *fields) {
+    return !fields->keys[LEVEL] || !fields->entry->stamp.traits;
 }
 
 /* The closing quote of the string whose text starts at `at`, or `end`. */
@@ -203,7 +280,7 @@ static const char *past_nested(const char *at, const char *end) {
 
 /* `at` is at a brace. Members of an object inside the line's own are offered as "parent.name". */
 static void skim_object(struct fields *fields, const char *at, const char *end,
-                        struct wf_str parent) {
+                        struct wf_str parent, int depth) {
     char path[64];
     while (at < end && !has_enough(fields) && *(at = past_blanks(at + 1)) == '"') {
         struct wf_str name = between(at + 1, string_end(at + 1, end));
@@ -220,8 +297,10 @@ static void skim_object(struct fields *fields, const char *at, const char *end,
             return;
         if (*value == '{' || *value == '[') {
             at = past_nested(value, end);
-            if (*value == '{' && !parent.len && name.len && name.len <= strlen("instant"))
-                skim_object(fields, value, at, name);
+            if (*value == '{' && fields->by_ending && depth < MAX_DEPTH)
+                skim_object(fields, value, at, (struct wf_str){0}, depth + 1);
+            else if (*value == '{' && !depth && name.len && name.len <= strlen("instant"))
+                skim_object(fields, value, at, name, depth + 1);
         } else if (*value == '"') {
             at = string_end(value + 1, end);
             offer(fields, name, between(value + 1, at), true);
@@ -236,16 +315,79 @@ static void skim_object(struct fields *fields, const char *at, const char *end,
     }
 }
 
-bool wf_log_read_json(struct wf_log_parser *parser, struct wf_str line,
-                      struct wf_log_entry *entry) {
-    if (line.ptr[0] != '{')
-        return false;
+static bool read_object(struct wf_log_parser *parser, struct wf_str object,
+                        struct wf_log_entry *entry) {
     struct fields fields = {.parser = parser, .entry = entry};
-    skim_object(&fields, line.ptr, end_of(line), (struct wf_str){0});
+    skim_object(&fields, object.ptr, end_of(object), (struct wf_str){0}, 0);
+    fields.by_ending = lacks_much(&fields);
+    if (fields.by_ending)
+        skim_object(&fields, object.ptr, end_of(object), (struct wf_str){0}, 0);
     if (!finish(&fields))
         return false;
-    if (!entry->level && !entry->other_level.len && entry->message_form == WF_MESSAGE_ESCAPED)
-        wf_log_unwrap(parser, entry);
+    if (entry->level || entry->other_level.len || entry->message_form != WF_MESSAGE_ESCAPED)
+        return true;
+    const struct wf_str inside = entry->message;
+    if (is_named(&fields, MESSAGE, "log"))
+        entry->is_aside = has_prefix(inside, "\\t") || has_prefix(inside, "\\u0009") ||
+                          has_prefix(inside, "\\n") || wf_log_continues_entry(inside);
+    wf_log_unwrap(parser, entry);
+    return true;
+}
+
+/* The level of JSON inside a JSON string, as Docker keeps the lines of a program that logs JSON. */
+static void read_escaped_object(struct wf_log_parser *parser, struct wf_log_entry *entry) {
+    enum { MAX_BYTES = 2000, PADDING = 64 };
+    char text[MAX_BYTES + PADDING];
+    size_t length = 0;
+    for (const char *at = entry->message.ptr; at < end_of(entry->message) && length < MAX_BYTES;) {
+        at += at[0] == '\\' && (at[1] == '"' || at[1] == '\\');
+        text[length++] = *at++;
+    }
+    memset(text + length, '\n', PADDING);
+    struct wf_log_entry inner = {0};
+    if (read_object(parser, (struct wf_str){text, length}, &inner))
+        entry->level = inner.level;
+}
+
+bool wf_log_read_json(struct wf_log_parser *parser, struct wf_str line,
+                      struct wf_log_entry *entry) {
+    if (line.ptr[0] != '{' || !read_object(parser, line, entry))
+        return false;
+    if (!entry->level && !entry->other_level.len && has_prefix(entry->message, "{\\\""))
+        read_escaped_object(parser, entry);
+    return true;
+}
+
+/* `rest` starts just after a record, or where no list of records has begun. */
+bool wf_log_read_more(struct wf_log_parser *parser, struct wf_str rest,
+                      struct wf_log_entry *entry) {
+    static const char list[] = "\"logRecords\"";
+    const char *at = past_blanks(rest.ptr), *end = end_of(rest);
+    at = *at == ',' ? past_blanks(at + 1) : at;
+    while (at < end && *at != '{') {
+        at = memmem(at, (size_t)(end - at), list, sizeof list - 1);
+        if (!at)
+            return false;
+        at += sizeof list - 1;
+        at += strspn(at, " \t:[");
+    }
+    if (at >= end)
+        return false;
+    const char *record_end = past_nested(at, end);
+    if (!read_object(parser, between(at, record_end), entry) && !entry->message.len)
+        entry->message = between(at, record_end);
+    entry->more = between(record_end, end);
+    return true;
+}
+
+/* OpenTelemetry's own JSON, in which a line is a batch: {"resourceLogs": [... "logRecords": [...] */
+bool wf_log_read_otlp(struct wf_log_parser *parser, struct wf_str line,
+                      struct wf_log_entry *entry) {
+    const struct wf_str members = between(past_blanks(line.ptr + 1), end_of(line));
+    if (line.ptr[0] != '{' || !has_prefix(members, "\"resourceLogs\""))
+        return false;
+    if (!wf_log_read_more(parser, members, entry))
+        *entry = (struct wf_log_entry){.is_aside = true};
     return true;
 }
 

@@ -5,7 +5,8 @@
 #include "log/ascii.h"
 
 enum {
-    MAX_FIELDS = 12,
+    MAX_FIELDS = 18,
+    MAX_SHIFT = 2, /* of a level that is written like any word */
     MAX_TIME_FIELD = 5,
     MAX_BRACKET_BYTES = 200,
     PADDED_FIELD_BYTES = 8,
@@ -118,13 +119,33 @@ static inline bool is_indented(struct wf_str line) {
            (start - line.ptr > 2 && (at == start || at - line.ptr > PADDED_FIELD_BYTES));
 }
 
+static inline bool has_no_header(struct wf_str line) {
+    return is_indented(line) || (line.ptr[0] == '{' && line.ptr[1] == '"');
+}
+
+/* "error: ..." or "Fatal error: ...", but not "error:14" */
+static bool is_label(const struct field *field) {
+    return (field->end[0] == ':' && !is_digit(field->end[1])) || memcmp(field->end, " error:", 7) == 0;
+}
+
 /* The first time and the first level among a line's fields. */
 struct survey {
     int time, level;
-    bool loud, after_prose, blank_after_time;
+    bool loud, labelled, after_prose, blank_after_time;
 };
 
-static struct survey survey_line(struct wf_log_parser *parser, struct wf_str line, bool past_prose,
+/* A weak level gives way to a loud one that follows at once, as in "SYSTEM ERROR disk is gone". */
+static bool gives_way(const struct wf_log_level *level, const struct field *field,
+                      const char *end) {
+    const char *at = past_separators(field->end, end);
+    if (!level->weak || is_label(field) || at >= end)
+        return false;
+    const struct field next = read_field(at, end);
+    return level_in(&next) && is_loud(&next);
+}
+
+/* With `only_loud`, a level that is written like any word is one, unless it is a label. */
+static struct survey survey_line(struct wf_log_parser *parser, struct wf_str line, bool only_loud,
                                  struct wf_log_entry *entry) {
     struct survey found = {.time = NOWHERE, .level = NOWHERE};
     const char *at = line.ptr, *end = end_of(line), *header_end = at;
@@ -139,17 +160,21 @@ static struct survey survey_line(struct wf_log_parser *parser, struct wf_str lin
             header_end = at = after_time;
         } else {
             const struct field field = read_field(at, end);
+            const struct wf_log_level *level = entry->level ? NULL : level_in(&field);
             at = field.end;
-            if (!entry->level && (entry->level = level_in(&field))) {
+            found.loud = level ? is_loud(&field) : found.loud;
+            found.labelled = level ? is_label(&field) && !level->weak && !prose : found.labelled;
+            if (level && !gives_way(level, &field, end) &&
+                (!only_loud || found.loud || found.labelled)) {
+                entry->level = level;
                 found.level = index;
-                found.loud = is_loud(&field);
                 found.after_prose = prose;
                 header_end = at;
             } else if (is_prose(&field) && field.text.len > 1) {
                 prose = true;
             }
         }
-        if ((entry->level && (prose || found.time != NOWHERE)) || (prose && !past_prose))
+        if (entry->level && (prose || found.time != NOWHERE))
             break;
     }
     entry->message = between(header_end, end);
@@ -159,58 +184,97 @@ static struct survey survey_line(struct wf_log_parser *parser, struct wf_str lin
 
 bool wf_log_read_any_text(struct wf_log_parser *parser, struct wf_str line,
                           struct wf_log_entry *entry) {
-    if (is_indented(line))
-        return false;
-    const struct survey found = survey_line(parser, line, false, entry);
-    const bool labelled = found.level == 0 && *entry->message.ptr == ':';
-    return entry->level && (found.loud || labelled);
+    return !has_no_header(line) && !survey_line(parser, line, true, entry).after_prose && entry->level;
 }
 
-/* The level is not where it usually is: the line may come from another part of the program. */
+/* In a log whose entries have levels, one that lacks it in the usual place has it elsewhere: the
+ * first loud one, or else a quiet one nearby. */
+static bool read_shifted(struct wf_log_parser *parser, struct wf_str line,
+                         struct wf_log_entry *entry) {
+    const struct wf_log_columns columns = parser->layout->columns;
+    const bool quiet = columns.level != NOWHERE && !columns.loud_levels;
+    *entry = (struct wf_log_entry){0};
+    struct survey found = survey_line(parser, line, !quiet, entry);
+    if (quiet && entry->level && !found.loud && !found.labelled &&
+        found.level - found.time > columns.level - columns.time + MAX_SHIFT) {
+        *entry = (struct wf_log_entry){0};
+        found = survey_line(parser, line, true, entry);
+    }
+    return entry->level && (!found.after_prose || (columns.level != NOWHERE && found.time != NOWHERE));
+}
+
+bool wf_log_read_stray_text(struct wf_log_parser *parser, struct wf_str line,
+                            struct wf_log_entry *entry) {
+    if (has_no_header(line) || !read_shifted(parser, line, entry))
+        return false;
+    if (entry->stamp.traits)
+        return true;
+    /* With no time, it may be a line of a dump, such as <error> or "WARN": 3. */
+    *entry = (struct wf_log_entry){0};
+    return *line.ptr != '<' && *line.ptr != '"' && wf_log_read_any_text(parser, line, entry) &&
+           !entry->level->weak;
+}
+
+/* The level is not where it usually is, or is not written as usual. */
 static void read_odd_level(struct wf_log_parser *parser, struct wf_str line, struct wf_str usual,
                            struct wf_log_entry *entry) {
-    struct wf_log_entry odd = {0};
-    if (wf_log_read_any_text(parser, line, &odd)) {
+    struct wf_log_entry odd;
+    const struct wf_log_level *named = wf_log_level_named(&parser->layout->names, usual);
+    if (!named && read_shifted(parser, line, &odd)) {
         entry->level = odd.level;
         entry->message = odd.message;
-    } else if (usual.len >= 3 && usual.len <= 12 && is_all_upper(usual)) {
+    } else if (named || (!entry->level && usual.len >= 3 && usual.len <= 12 && is_all_upper(usual))) {
         entry->other_level = usual;
         entry->message = between(end_of(usual), end_of(line));
     }
+}
+
+/* Whether a field before the level's column is the level, so that the column is in the message. */
+static bool comes_early(const struct field *field, bool loud_levels) {
+    if (field->bracketed || (loud_levels && !is_all_upper(field->text)))
+        return false;
+    const struct wf_log_level *level = wf_log_level_find(field->text);
+    return level && !level->weak;
 }
 
 bool wf_log_read_text(struct wf_log_parser *parser, struct wf_str line,
                       struct wf_log_entry *entry) {
     const struct wf_log_columns columns = parser->layout->columns;
     const int last = columns.time > columns.level ? columns.time : columns.level;
-    if (last == NOWHERE || is_indented(line))
+    if (last == NOWHERE || has_no_header(line))
         return false;
     const char *at = line.ptr, *end = end_of(line), *after_time = NULL;
     struct wf_str level_text = {0};
-    bool loud = false;
+    bool usual = false;
     for (int index = 0; index <= last && (at = past_separators(at, end)) < end; index++) {
         if (index == columns.time) {
             at = after_time = read_time(parser, at, end, &entry->stamp);
             if (!at)
                 return false;
+            if (entry->level)
+                break;
             continue;
         }
         const char *start = at;
         const struct field field = read_field(at, end);
         at = field.end;
-        if (index == columns.level) {
-            level_text = field.text;
-            entry->level = level_in(&field);
-            if (entry->level && index == columns.time + 1 && after_time)
-                entry->level_field = between(start, at);
-            loud = columns.time == NOWHERE && is_loud(&field);
-        }
+        if (entry->level || index > columns.level ||
+            (index < columns.level && !comes_early(&field, columns.loud_levels)))
+            continue;
+        level_text = field.text;
+        entry->level = level_in(&field);
+        usual = entry->level && (!columns.loud_levels || is_loud(&field)) &&
+ !gives_way(entry->level, &field, end);
+        if (usual && !entry->level->weak && index == columns.time + 1 && after_time)
+            entry->level_field = between(start, at);
+        if (entry->level && index > columns.time)
+            break;
     }
     entry->message = between(entry->level || !after_time ? at : after_time, end);
     entry->message_form = WF_MESSAGE_AFTER_SOURCE;
     if (columns.time == NOWHERE)
-        return entry->level && (!columns.loud_levels || loud);
-    if (after_time && !entry->level)
+        return usual;
+    if (after_time && !usual)
         read_odd_level(parser, line, level_text, entry);
     return after_time != NULL;
 }
@@ -235,6 +299,11 @@ static int level_column(const struct votes *votes, bool timed) {
     if (timed && votes->level[any] * 5 >= votes->lines * 4 && votes->level[any] &&
         (votes->loud_level[any] == votes->level[any] || votes->lines >= 20))
         return any;
+    size_t loud = 0; /* wherever they stand */
+    for (int index = 0; index < MAX_FIELDS; index++)
+        loud += votes->loud_level[index];
+    if (timed && loud * 3 > votes->lines * 2)
+        return most_voted(votes->loud_level);
     return votes->loud_level[clear] * 10 > votes->lines && votes->clear_level[clear] ? clear
                                                                                      : NOWHERE;
 }
@@ -244,9 +313,9 @@ struct wf_log_columns wf_log_learn_columns(struct wf_log_parser *parser, const s
     struct votes by_time[1 + MAX_TIME_FIELD + 1] = {0}; /* the first is for lines without one */
     for (size_t i = 0; i < count; i++) {
         struct wf_log_entry entry = {0};
-        if (is_indented(lines[i]))
+        if (has_no_header(lines[i]))
             continue;
-        const struct survey found = survey_line(parser, lines[i], true, &entry);
+        const struct survey found = survey_line(parser, lines[i], false, &entry);
         struct votes *votes = &by_time[1 + found.time];
         votes->lines += found.time != NOWHERE;
         votes->spaced += found.blank_after_time;

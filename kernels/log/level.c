@@ -9,7 +9,8 @@
 enum { INFO, DEBUG, WARN, ERROR, WARNING, TRACE, NOTICE, FATAL, VERBOSE, CRIT, ALERT, EMERG };
 
 #define LEVEL(name, severity)                                                                      \
-    { name, sizeof(name) - 1, WF_LOG_##severity }
+    { name, sizeof(name) - 1, WF_LOG_##severity, false }
+#define WEAK(name) { name, sizeof(name) - 1, WF_LOG_ROUTINE, true }
 const struct wf_log_level wf_log_levels[WF_LOG_MAX_LEVELS] = {
     LEVEL("INFO", ROUTINE),   LEVEL("DEBUG", ROUTINE),       LEVEL("WARN", WARNING),
     LEVEL("ERROR", ERROR),    LEVEL("WARNING", WARNING),     LEVEL("TRACE", ROUTINE),
@@ -23,10 +24,10 @@ const struct wf_log_level wf_log_levels[WF_LOG_MAX_LEVELS] = {
     LEVEL("INF", ROUTINE),    LEVEL("DBG", ROUTINE),         LEVEL("VRB", ROUTINE),
     LEVEL("TRC", ROUTINE),    LEVEL("DEBU", ROUTINE),        LEVEL("DBUG", ROUTINE),
     LEVEL("TRCE", ROUTINE),   LEVEL("INFORMATION", ROUTINE), LEVEL("INFORMATIONAL", ROUTINE),
-    LEVEL("LOG", ROUTINE),    LEVEL("NOTE", ROUTINE),        LEVEL("SYSTEM", ROUTINE),
-    LEVEL("CONFIG", ROUTINE), LEVEL("FINE", ROUTINE),        LEVEL("FINER", ROUTINE),
-    LEVEL("FINEST", ROUTINE), LEVEL("SUCCESS", ROUTINE),     LEVEL("信息", ROUTINE),
-    LEVEL("调试", ROUTINE),
+    WEAK("LOG"),    WEAK("NOTE"),        WEAK("SYSTEM"),
+    WEAK("CONFIG"), WEAK("FINE"),        LEVEL("FINER", ROUTINE),
+    LEVEL("FINEST", ROUTINE), WEAK("SUCCESS"),     LEVEL("信息", ROUTINE),
+    LEVEL("调试", ROUTINE), LEVEL("EROR", ERROR), LEVEL("FAILURE", ERROR), WEAK("STATEMENT"), WEAK("DETAIL"), WEAK("HINT"), WEAK("CONTEXT"), WEAK("QUERY"),
 };
 
 static uint64_t folded(const char *text) {
@@ -53,12 +54,35 @@ const struct wf_log_level *wf_log_level_of_letter(char letter) {
     return found ? &wf_log_levels[rows[found - letters]] : NULL;
 }
 
-const struct wf_log_level *wf_log_level_of_number(long number) {
-    static const int syslog[] = {EMERG, ALERT, CRIT, ERROR, WARNING, NOTICE, INFO, DEBUG};
-    static const int pino[] = {TRACE, DEBUG, INFO, WARN, ERROR, FATAL};
-    if (number >= 0 && number < 8)
-        return &wf_log_levels[syslog[number]];
-    return number >= 10 && number <= 60 ? &wf_log_levels[pino[number / 10 - 1]] : NULL;
+const struct wf_log_level *wf_log_level_of_number(enum wf_log_scale scale, long number) {
+    static const struct {
+        long first, step, count;
+        int rows[8];
+    } scales[] = {
+        [WF_SCALE_UNKNOWN] = {0, 1, 0, {0}},
+        [WF_SCALE_SYSLOG] = {0, 1, 8, {EMERG, ALERT, CRIT, ERROR, WARNING, NOTICE, INFO, DEBUG}},
+        [WF_SCALE_PINO] = {10, 10, 6, {TRACE, DEBUG, INFO, WARN, ERROR, FATAL}},
+        [WF_SCALE_PYTHON] = {10, 10, 5, {DEBUG, INFO, WARNING, ERROR, CRIT}},
+        [WF_SCALE_OTEL] = {1, 4, 6, {TRACE, DEBUG, INFO, WARN, ERROR, FATAL}},
+    };
+    const long place = (number - scales[scale].first) / scales[scale].step;
+    return number >= scales[scale].first && place < scales[scale].count
+               ? &wf_log_levels[scales[scale].rows[place]]
+               : NULL;
+}
+
+const struct wf_log_level *wf_log_level_named(const struct wf_log_level_names *names,
+                                              struct wf_str written) {
+    for (size_t i = 0; i < names->count; i++)
+        if (names->items[i].written.len == written.len &&
+            strncasecmp(names->items[i].written.ptr, written.ptr, written.len) == 0)
+            return names->items[i].level;
+    return NULL;
+}
+
+bool wf_log_is_status(struct wf_str text) {
+    return text.len == 3 && text.ptr[0] >= '1' && text.ptr[0] <= '5' && is_digit(text.ptr[1]) &&
+           is_digit(text.ptr[2]);
 }
 
 const struct wf_log_level *wf_log_level_of_status(const char status[3]) {

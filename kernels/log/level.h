@@ -11,6 +11,7 @@ struct wf_log_level {
     char name[16]; /* upper case */
     size_t length;
     enum wf_log_severity severity;
+    bool weak; /* as often the name of a program's part, such as SYSTEM */
 };
 
 enum { WF_LOG_MAX_LEVELS = 64 };
@@ -20,8 +21,25 @@ extern const struct wf_log_level wf_log_levels[WF_LOG_MAX_LEVELS]; /* unused row
 const struct wf_log_level *wf_log_level_find(struct wf_str word);
 /* V, D, I, W, E, F and the like, as Android and MongoDB write them; or NULL. */
 const struct wf_log_level *wf_log_level_of_letter(char letter);
-/* 0 to 7 as in syslog, or 10 to 60 as in pino and bunyan; or NULL. */
-const struct wf_log_level *wf_log_level_of_number(long number);
+
+enum wf_log_scale { WF_SCALE_UNKNOWN, WF_SCALE_SYSLOG, WF_SCALE_PINO, WF_SCALE_PYTHON, WF_SCALE_OTEL };
+/* NULL for a number that is not on the scale. */
+const struct wf_log_level *wf_log_level_of_number(enum wf_log_scale scale, long number);
+
+/* What the caller says that a log's own names and numbers mean. */
+struct wf_log_level_names {
+    struct wf_log_level_name {
+        struct wf_str written;
+        const struct wf_log_level *level;
+    } *items;
+    size_t count;
+};
+/* In any case; or NULL. */
+const struct wf_log_level *wf_log_level_named(const struct wf_log_level_names *names,
+                                              struct wf_str written);
+
+/* 100 to 599. */
+bool wf_log_is_status(struct wf_str text);
 /* A 5xx is an error and a 4xx a warning. */
 const struct wf_log_level *wf_log_level_of_status(const char status[3]);
 

@@ -218,13 +218,17 @@ static bool is_id(struct wf_str segment) {
     return digits && (digits == segment.len || segment.len >= 8);
 }
 
-size_t wf_log_mask_request(struct wf_str status, struct wf_str request,
+size_t wf_log_mask_request(struct wf_str status, struct wf_str method, struct wf_str request,
                            char pattern[WF_LOG_MAX_PATTERN_BYTES]) {
     struct writer out = {pattern, pattern, pattern + WF_LOG_MAX_PATTERN_BYTES};
     const char *at = request.ptr, *end = memmem(at, request.len, " HTTP/", 6);
     end = end ? end : end_of(request);
     put(&out, status.ptr, status.len);
     put(&out, " ", 1);
+    if (method.len) {
+        put(&out, method.ptr, method.len);
+        put(&out, " ", 1);
+    }
     for (const char *slash; at < end; at = slash + 1) {
         slash = find_byte(at, end, '/');
         slash = slash ? slash : end;
@@ -315,6 +319,38 @@ struct wf_str wf_log_exception_named(struct wf_str line) {
     return named && (at == end || *at == ':') ? name : (struct wf_str){start, 0};
 }
 
+bool wf_log_speaks_of_failure(struct wf_str message) {
+    static const struct wf_str stems[] = {
+        WORD("error"),  WORD("err!"),   WORD("exception"), WORD("fail"),     WORD("fatal"),
+        WORD("panic"),  WORD("crash"),  WORD("critical"),  WORD("cannot"),   WORD("refused"),
+        WORD("denied"), WORD("severe"), WORD("segfault"),  WORD("timed out"), WORD("unable")};
+    const char *end = message.ptr + wf_utf8_cut(message, MAX_SEARCHED_BYTES);
+    for (const char *at = message.ptr; at < end; at++) {
+        if (!is_letter(*at))
+            continue;
+        for (const struct wf_str *stem = stems; stem < stems + WF_COUNT(stems); stem++)
+            if ((*at | 0x20) == *stem->ptr && stem->len <= (size_t)(end - at) &&
+                strncasecmp(at, stem->ptr, stem->len) == 0)
+                return true;
+        while (at + 1 < end && (is_lower(at[1]) || (is_upper(at[0]) && is_upper(at[1]))))
+            at++;
+    }
+    return false;
+}
+
+/* "#3 /srv/a.php(10): run()" of PHP and gdb, or "app/cart.rb:10:in `add'" of Ruby. */
+static bool is_stack_frame(struct wf_str line) {
+    if (line.ptr[0] == '#')
+        return is_digit(line.ptr[1]) && *past_digits(line.ptr + 1) == ' ';
+    const char *at = line.ptr;
+    while (class_of(*at))
+        at++;
+    if (*at == ':' && is_digit(at[1]))
+        return has_prefix(between(past_digits(at + 1), end_of(line)), ":in ");
+    /* Of Go: main.(*Server).handle(0xc000010000) */
+    return *at == '(' && find_byte(line.ptr, at, '.') && has_suffix(line, ")");
+}
+
 bool wf_log_continues_entry(struct wf_str line) {
     static const char *const openings[] = {
         "Traceback (",
@@ -325,6 +361,9 @@ bool wf_log_continues_entry(struct wf_str line) {
         "created by ",
         "Stack trace",
         "--------- ",
+        "[stacktrace]",
+        "[previous exception]",
+        "\"}",
         "at ",
         "...",
         "}",
@@ -335,9 +374,5 @@ bool wf_log_continues_entry(struct wf_str line) {
     for (size_t i = 0; i < WF_COUNT(openings); i++)
         if (line.ptr[0] == openings[i][0] && has_prefix(line, openings[i]))
             return true;
-    /* A frame of Go: main.(*Server).handle(0xc000010000) */
-    const char *at = line.ptr;
-    while (class_of(*at))
-        at++;
-    return *at == '(' && find_byte(line.ptr, at, '.') && has_suffix(line, ")");
+    return is_stack_frame(line);
 }

@@ -195,15 +195,19 @@ const struct wf_value *wf_log_output(struct wf_log_analysis *analysis, struct wf
         return NULL;
     const int64_t entries = counts->counters[WF_COUNT_ENTRIES];
     const int64_t errors = entries_at(counts, WF_LOG_ERROR);
+    const int64_t warnings = entries_at(counts, WF_LOG_WARNING);
+    const bool counted = !wf_log_doubt(analysis, errors);
     const double share = entries ? 100.0 * (double)errors / (double)entries : 0;
     const double precision = share < 0.1 ? 1e4 : share < 1 ? 100 : 10;
     const struct wf_value *top_codes = commonest(analysis, WF_LIST_CODES, "code");
     const struct wf_value *codes = codes_value(arena, counts);
     const struct wf_value *output = WF_OBJECT_OF(
         arena, {"lines", wf_int(arena, counts->counters[WF_COUNT_LINES])},
-        {"entries", wf_int(arena, entries)}, {"errors", wf_int(arena, errors)},
-        {"warnings", wf_int(arena, entries_at(counts, WF_LOG_WARNING))},
-        {"error_pct", wf_float(arena, round(share * precision) / precision)},
+        {"entries", wf_int(arena, entries)}, {"errors", counted ? wf_int(arena, errors) : wf_null()},
+        {"warnings", counted ? wf_int(arena, warnings) : wf_null()},
+        {"error_pct", counted ? wf_float(arena, round(share * precision) / precision) : wf_null()},
+        {"errors_found", wf_int(arena, errors)}, {"warnings_found", wf_int(arena, warnings)},
+        {"unread", wf_int(arena, counts->counters[WF_COUNT_UNREAD])},
         {"unparsed", wf_int(arena, counts->counters[WF_COUNT_UNPARSED])},
         {"format", wf_string(arena, analysis->format ? analysis->format : "empty")},
         {"files", wf_list_done(&analysis->files)},
@@ -215,5 +219,5 @@ const struct wf_value *wf_log_output(struct wf_log_analysis *analysis, struct wf
         {"bucket", wf_string(arena, wf_log_unit_names[trend.unit])},
         {"trend", trend_value(analysis, &trend)}, {"peak", peak_value(analysis, &trend)},
         {"anomalies", anomalies_value(analysis, &trend)}, {"notes", wf_log_notes(analysis)});
-    return wf_with(arena, output, "summary", wf_log_summary(arena, output));
+    return wf_with(arena, output, "summary", wf_log_summary(analysis, output));
 }

@@ -66,12 +66,27 @@ static void split_lines(struct wf_arena *arena, struct wf_str text,
     wf_buf_free(&scratch);
 }
 
+/* A log that was emptied while its program kept writing starts with as many NULs as it had bytes. */
+static bool read_past_hole(struct wf_source *source, char *text, size_t bytes, size_t *length,
+                           struct wf_error *err) {
+    *length = 0;
+    for (size_t hole = 1, more; hole; *length -= hole) {
+        if (!wf_source_read(source, text + *length, bytes - *length, &more, err))
+            return false;
+        *length += more;
+        for (hole = 0; more && hole < *length && !text[hole];)
+            hole++;
+        memmove(text, text + hole, *length - hole);
+    }
+    return true;
+}
+
 static bool take_sample(struct wf_arena *arena, struct wf_source *source, size_t bytes,
                         struct wf_log_reading *reading, struct sample *sample,
                         struct wf_error *err) {
     char *text = wf_arena_alloc(arena, bytes + 1 + WF_CHUNK_PADDING, 1);
     size_t length;
-    if (!wf_source_read(source, text, bytes, &length, err))
+    if (!read_past_hole(source, text, bytes, &length, err))
         return false;
     *sample = (struct sample){.whole = length < bytes,
                               .modified = wf_source_status(source)->st_mtim.tv_sec};
@@ -88,7 +103,7 @@ static struct wf_log_stamp first_stamp(struct wf_arena *arena, const struct wf_l
     struct wf_log_parser parser = wf_log_parser_start(arena, layout);
     for (size_t i = 0; i < sample->count; i++) {
         struct wf_log_entry entry = {0};
-        if (layout->read(&parser, sample->lines[i], &entry) &&
+        if (wf_log_read_line(&parser, sample->lines[i], &entry) <= WF_LINE_STRAY &&
             (entry.stamp.traits & (traits | WF_STAMP_INVALID)) == traits)
             return entry.stamp;
     }
@@ -130,6 +145,7 @@ static bool sample_file(struct wf_arena *arena, struct wf_log_analysis *analysis
         .layout = {.name = "pattern",
                    .read = wf_log_read_pattern,
                    .pattern = request->pattern,
+                   .names = request->names,
                    /* Until the year is known, it is one that has every date. */
                    .calendar = {.order = request->order, .from = {2000, 2, 1}}},
     };
@@ -141,7 +157,7 @@ static bool sample_file(struct wf_arena *arena, struct wf_log_analysis *analysis
         *empty = sample.whole && !sample.count;
         if (*empty)
             return true;
-        if (request->pattern || wf_log_detect(&reading->layout, sample.lines, sample.count)) {
+        if (request->pattern || wf_log_detect(arena, &reading->layout, sample.lines, sample.count)) {
             set_calendar(arena, analysis, &sample, reading);
             return true;
         }

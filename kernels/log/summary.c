@@ -2,6 +2,7 @@
 #include "log/analysis.h"
 
 #include "common/wording.h"
+#include "log/ascii.h"
 
 enum { MAX_QUOTED_BYTES = 100, MAX_FILES_NAMED = 5 };
 
@@ -12,6 +13,33 @@ static const char *quotable(struct wf_arena *arena, struct wf_str text) {
 
 static const char *entries(struct wf_arena *arena, int64_t count) {
     return wf_format(arena, "%s %s", wf_grouped(arena, count), count == 1 ? "entry" : "entries");
+}
+
+static bool has_numbered_levels(const struct wf_log_counts *counts) {
+    const struct wf_log_tally *others = &counts->lists[WF_LIST_OTHER_LEVELS];
+    return others->count && is_digit(others->items[0]->key.ptr[others->items[0]->key.ptr[0] == '-']);
+}
+
+const char *wf_log_doubt(const struct wf_log_analysis *analysis, int64_t errors) {
+    struct wf_arena *arena = analysis->arena;
+    const struct wf_log_counts *counts = &analysis->totals.counts;
+    const int64_t *counters = counts->counters;
+    const int64_t records = counters[WF_COUNT_ENTRIES] + counters[WF_COUNT_UNREAD_LINES];
+    const int64_t unread = counters[WF_COUNT_UNREAD], suspects = counters[WF_COUNT_SUSPECTS];
+    if (counters[WF_COUNT_CUT_BATCHES])
+        return wf_format(arena, "the end is missing from %s of many records",
+                         wf_counted(arena, counters[WF_COUNT_CUT_BATCHES], "line"));
+    if (unread * 2 <= records && suspects * 2 <= errors)
+        return NULL;
+    if (has_numbered_levels(counts))
+        return "the levels are numbers on an unknown scale";
+    if (unread == records)
+        return "the log has no levels that are known";
+    if (unread * 2 > records)
+        return wf_format(arena, "no level is known for %s of %s", wf_grouped(arena, unread),
+                         entries(arena, records));
+    return wf_format(arena, "a failure is mentioned in %s with no known level",
+                     wf_counted(arena, suspects, "line"));
 }
 
 static void note_lines(struct wf_list_builder *notes, const struct wf_log_counts *counts) {
@@ -41,10 +69,15 @@ static void note_lines(struct wf_list_builder *notes, const struct wf_log_counts
                                       "counted; `pattern` can say where it stands.",
                                       entries(arena, counters[WF_COUNT_UNLEVELED])));
     const struct wf_log_tally *others = &counts->lists[WF_LIST_OTHER_LEVELS];
-    if (others->count)
+    if (has_numbered_levels(counts))
+        wf_list_add(notes, wf_stringf(arena,
+                                      "Levels such as %s are on no known scale; `level_names` can "
+                                      "say what each number means.",
+                                      quotable(arena, others->items[0]->key)));
+    else if (others->count)
         wf_list_add(notes, wf_stringf(arena,
                                       "Unfamiliar levels, such as %s, count as neither "
-                                      "errors nor warnings.",
+                                      "errors nor warnings; `level_names` can say what they mean.",
                                       quotable(arena, others->items[0]->key)));
 }
 
@@ -116,9 +149,28 @@ const struct wf_value *wf_log_notes(const struct wf_log_analysis *analysis) {
     return wf_list_done(&notes);
 }
 
-static void write_totals(struct wf_arena *arena, struct wf_buf *out,
+static void write_counts(const struct wf_log_analysis *analysis, struct wf_buf *out,
                          const struct wf_value *output) {
-    const int64_t errors = wf_get_int(output, "errors", 0);
+    struct wf_arena *arena = analysis->arena;
+    const int64_t errors = wf_get_int(output, "errors_found", 0);
+    const int64_t warnings = wf_get_int(output, "warnings_found", 0);
+    const char *doubt = wf_log_doubt(analysis, errors);
+    if (doubt) {
+        wf_buf_printf(out, ". Errors cannot be counted: %s.", doubt);
+        if (errors || warnings)
+            wf_buf_printf(out, " The rest has %s and %s.", wf_counted(arena, errors, "error"),
+                          wf_counted(arena, warnings, "warning"));
+        return;
+    }
+    wf_buf_printf(out, ": %s%s", analysis->totals.counts.counters[WF_COUNT_SUSPECTS] ? "at least " : "",
+                  wf_counted(arena, errors, "error"));
+    if (errors)
+        wf_buf_printf(out, " (%g%%)", wf_number(wf_get(output, "error_pct"), 0));
+    wf_buf_printf(out, " and %s.", wf_counted(arena, warnings, "warning"));
+}
+
+static void write_extent(struct wf_arena *arena, struct wf_buf *out,
+                         const struct wf_value *output) {
     const size_t files = wf_count(wf_get(output, "files"));
     wf_buf_puts(out, wf_counted(arena, wf_get_int(output, "lines", 0), "line"));
     if (files > 1)
@@ -128,29 +180,29 @@ static void write_totals(struct wf_arena *arena, struct wf_buf *out,
                       wf_get_text(output, "last_time"));
     if (wf_get_text(output, "time_zone"))
         wf_buf_printf(out, " %s", wf_get_text(output, "time_zone"));
-    if (wf_count(wf_get(output, "levels"))) {
-        wf_buf_printf(out, ": %s", wf_counted(arena, errors, "error"));
-        if (errors)
-            wf_buf_printf(out, " (%g%%)", wf_number(wf_get(output, "error_pct"), 0));
-        wf_buf_printf(out, " and %s",
-                      wf_counted(arena, wf_get_int(output, "warnings", 0), "warning"));
-    }
-    wf_buf_putc(out, '.');
 }
 
-const struct wf_value *wf_log_summary(struct wf_arena *arena, const struct wf_value *output) {
+const struct wf_value *wf_log_summary(const struct wf_log_analysis *analysis,
+                                      const struct wf_value *output) {
+    struct wf_arena *arena = analysis->arena;
     if (!wf_get_int(output, "lines", 0))
         return wf_string(arena, "The log is empty.");
     struct wf_buf out = {0};
-    write_totals(arena, &out, output);
+    write_extent(arena, &out, output);
+    write_counts(analysis, &out, output);
     const struct wf_value *pattern = wf_at(wf_get(output, "patterns"), 0);
     if (pattern && wf_get(pattern, "pattern")->string.len)
         wf_buf_printf(&out, " The commonest %s is \"%s\" (%s).",
-                      wf_get_int(output, "errors", 0)     ? "error"
-                      : wf_get_int(output, "warnings", 0) ? "warning"
+                      wf_get_int(output, "errors_found", 0) ? "error"
+                      : wf_get_int(output, "warnings_found", 0) ? "warning"
                                                           : "message",
                       quotable(arena, wf_get(pattern, "pattern")->string),
                       wf_counted(arena, wf_get_int(pattern, "count", 0), "time"));
+    const struct wf_value *exception = wf_at(wf_get(output, "exceptions"), 0);
+    if (exception && !wf_get_int(output, "errors_found", 0))
+        wf_buf_printf(&out, " Stack traces name %s (%s).",
+                      quotable(arena, wf_get(exception, "name")->string),
+                      wf_counted(arena, wf_get_int(exception, "count", 0), "time"));
     const struct wf_value *anomaly = wf_at(wf_get(output, "anomalies"), 0);
     if (anomaly)
         wf_buf_printf(&out, " %s", wf_get_text(anomaly, "description"));

@@ -278,4 +278,134 @@ SAMPLES = {
         {"INFO": 2, "ERROR": 1},
         "from a library",
     ),
+    "shifting_fields": Sample(
+        "text",
+        "2026-03-01 09:30:00 db - INFO error drill\n" * 4
+        + "2026-03-01 09:30:01 db replica nightly FATAL disk 2 is gone\n"
+        "2026-03-01 09:30:02 INFO saw ERROR page\n2026-03-01 09:30:02 db SYSTEM WARN slow\n"
+        "paged 2026-03-01 09:30:03 db - FATAL disk 3 is gone\n",
+        {"INFO": 5, "FATAL": 2, "WARN": 1},
+        "disk <*> is gone",
+    ),
+    "shifting_quiet_levels": Sample(
+        "text",
+        "2026-03-01 09:30:00 h1 info error drill\n" * 3
+        + "2026-03-01 09:30:01 h1 mail queue error disk 2 is gone\n"
+        "2026-03-01 09:30:02 info error drill\n",
+        {"INFO": 4, "ERROR": 1},
+        "disk <*> is gone",
+    ),
+    "laravel": Sample(
+        "text",
+        "[2026-03-01 09:30:00] local.ERROR: no cart 7\n[stacktrace]\n"
+        + "#12 /srv/Error.php(3): fail()\n" * 40
+        + '"}\n',
+        {"ERROR": 1},
+        "no cart <*>",
+    ),
+    "php": Sample(
+        "text",
+        "[01-Mar-2026 09:30:00 UTC] PHP Notice:  error drill\n"
+        "[01-Mar-2026 09:30:01 UTC] PHP Fatal error:  no cart 7\n",
+        {"NOTICE": 1, "FATAL": 1},
+        "error: no cart <*>",
+    ),
+    "compose": Sample(
+        "text",
+        "web-1   | 2026-03-01 09:30:00 INFO error drill\n" * 2
+        + "web-1   | 2026-03-01 09:30:00 ERROR cart 7 is lost\n" * 2
+        + "web-1   | KeyError: 7\nweb-1   |\n"
+        'edge-1  | 192.0.2.4 - - [01/Mar/2026:09:30:02 +0000] "GET / HTTP/1.1" 404 9\n'
+        'job_2   | {"level":"fatal","msg":"gone","ts":1772357402}\n'
+        "cache-1 | 1:M 01 Mar 2026 09:30:03.120 # memory is low\n",
+        {"INFO": 2, "ERROR": 2, "WARN": 1, "FATAL": 1, "WARNING": 1},
+        "cart <*> is lost",
+        codes={"404": 1},
+        exceptions={"KeyError": 1},
+    ),
+    "kubectl_with_times": Sample(
+        "logfmt",
+        '[pod/web/app] 2026-03-01T09:30:00.123456789Z level=info msg="error drill"\n'
+        '[pod/web/app] 2026-03-01T09:30:01.123456789Z level=error msg="job 4 lost"\n'
+        "[pod/web/app] 2026-03-01T09:30:01.123456789Z \tat a.B.run(B.java:3)\n",
+        USUAL,
+        "job <*> lost",
+    ),
+    "docker_wrapping": Sample(
+        "json",
+        r'{"log":"{\"level\":\"info\",\"msg\":\"error\"}\n","time":"2026-03-01T09:30:00Z"}' "\n"
+        r'{"log":"\tat a.B.run(B.java:3)\n","time":"2026-03-01T09:30:00Z"}' "\n"
+        r'{"log":"::1 - - [01/Mar/2026:09:30:01 +0000] \"GET /a HTTP/1.1\" 502 9\n",'
+        '"time":"2026-03-01T09:30:01Z"}\n',
+        USUAL,
+        "502 GET /a",
+        codes={"502": 1},
+    ),
+    "dmesg": Sample(
+        "dmesg",
+        "kern  :info  : [    0.000000] error polling is on\n"
+        "kern  :err   : [   12.345678] sda: sector 9 is bad\n<4>[   13.000000] cpu0 is hot\n",
+        {"INFO": 1, "ERR": 1, "WARNING": 1},
+        "sda: sector <*> is bad",
+        None,
+    ),
+    "dmesg_without_levels": Sample(
+        "dmesg", "[    0.000000] link 1 is up\n[    1.500000] link 2 is up\n", {}, "link <*> is up", None
+    ),
+    "uwsgi": Sample(
+        "uwsgi",
+        "".join(
+            "[pid: 7|app: 0|req: 1/1] 192.0.2.4 () {9 vars in 99 bytes} [Sun Mar  1 09:30:00 2026] "
+            f"GET {path} => generated 5 bytes in 404 msecs (HTTP/1.1 {status}) 2 headers\n"
+            for path, status in [("/error", 200), ("/cart/7?key=a", 500)]
+        ),
+        USUAL,
+        "500 GET /cart/<*>",
+        codes={"200": 1, "500": 1},
+    ),
+    "iis": Sample(
+        "w3c",
+        "#Version: 1.0\n#Fields: date time cs-method cs-uri-stem s-port sc-status\n"
+        "2026-03-01 09:30:00 GET /error 443 200\n"
+        "#Fields: date time sc-status cs-method cs-uri-stem\n2026-03-01 09:30:01 503 POST /cart/7\n",
+        USUAL,
+        "503 POST /cart/<*>",
+        codes={"200": 1, "503": 1},
+    ),
+    "iis_without_its_header": Sample(
+        "w3c",
+        "2026-03-01 09:30:00 192.0.2.1 GET /error - 443 - 192.0.2.4 200 0 0 500\n"
+        "2026-03-01 09:30:01 192.0.2.1 GET /cart - 443 - 192.0.2.4 500 19 5 12\n",
+        USUAL,
+        "500 GET /cart",
+        codes={"200": 1, "500": 1},
+    ),
+    "opentelemetry": Sample(
+        "otlp",
+        '{"resourceLogs":[{"scopeLogs":[{"logRecords":[]},{"logRecords":['
+        '{"timeUnixNano":"1772357400000000000","severityNumber":9,"body":{"stringValue":"error"}},'
+        '{"timeUnixNano":"1772357400000000000","severityText":"Warn","body":{"stringValue":"}"}}]},'
+        '{"logRecords":[{"observedTimeUnixNano":"1772357401000000000","severityText":"E2",'
+        '"severityNumber":18,"body":{"stringValue":"job 4 lost"}}]}]}]}\n',
+        {"INFO": 1, "WARN": 1, "ERROR": 1},
+        "job <*> lost",
+    ),
+    "cloudflare": Sample(
+        "json",
+        "".join(
+            f'{{"CacheResponseStatus":200,"ClientRequestMethod":"GET","ClientRequestURI":"{path}",'
+            f'"EdgeResponseStatus":{status},"EdgeStartTimestamp":1772357400000000000}}\n'
+            for path, status in [("/error", 200), ("/cart?key=a", 522)]
+        ),
+        USUAL,
+        "522 GET /cart",
+        codes={"522": 1},
+    ),
+    "json_with_its_own_names": Sample(
+        "json",
+        '{"rec":{"eventSeverity":"info","logged_at":"2026-03-01 09:30:00","logMessage":"error"}}\n'
+        '{"rec":{"eventSeverity":"error","logged_at":"2026-03-01 09:30:01","logMessage":"lost"}}\n',
+        USUAL,
+        "lost",
+    ),
 }

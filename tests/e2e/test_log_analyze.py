@@ -68,6 +68,7 @@ def test_every_way_of_saving_gives_the_clean_result(wf):
         CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
         CLEAN.replace("INFO", "info").replace("ERROR", "Error"),
         b"\0" * 500 + first + b"\xef\xbb\xbf" + second,
+        b"\0" * 1_700_000 + first + b"\0" * 1_700_000 + second,
         gzip.compress(first) + gzip.compress(second),
         gzip.compress(CLEAN.encode("utf-16")),
     ):
@@ -120,9 +121,48 @@ def test_lines_that_fit_no_layout_are_reported(wf):
     assert analyze(wf, "")["summary"] == "The log is empty."
 
 
+@pytest.mark.parametrize(
+    ("others", "errors", "said"),
+    [
+        (["09:31:00 job ended"], 3, ": 3 errors"),
+        (["09:31:00 job failed"], 3, ": at least 3 errors"),
+        (["Retry failed", "Then it failed again"], 3, ": 3 errors"),
+        (["09:31:00 INFO ok", "Retry failed", "Login failed"], None, "a failure is mentioned in 2"),
+        (["09:31:00 job ended"] * 8, None, "no level is known for 8 of 15 entries. The rest has 3"),
+    ],
+)
+def test_a_count_that_unread_lines_could_change_is_withheld(wf, others, errors, said):
+    lines = ["09:30:00 INFO ok"] * 4 + ["09:30:01 ERROR lost"] * 3 + others
+    out = analyze(wf, "\n".join(lines))
+    assert (out["errors"], out["errors_found"]) == (errors, 3) and said in out["summary"]
+    assert (out["warnings"] is None) == (out["error_pct"] is None) == (errors is None)
+
+
+def test_numbers_need_a_scale(wf):
+    def log(numbers, key="level", **more):
+        rows = ({"time": "2026-03-01 09:30:00", key: n, "message": "x", **more} for n in numbers)
+        return "\n".join(map(json.dumps, rows))
+
+    for numbers in ([0, 1, 1, 2, 3, 4], [20, 20, 30, 40], [200, 300, 400]):
+        out = analyze(wf, log(numbers))
+        assert out["errors"] is None and "numbers on an unknown scale" in out["summary"]
+    names = {"0": "debug", "1": "info", "2": "warn", "3": "error", "4": "fatal"}
+    out = analyze(wf, log([0, 1, 1, 2, 3, 4]), level_names=names)
+    assert (out["errors"], out["warnings"], out["notes"]) == (2, 1, [])
+    assert analyze(wf, log([6, 6, 3]))["levels"] == {"INFO": 2, "ERROR": 1}
+    assert analyze(wf, log([20, 40], "levelno"))["levels"] == {"INFO": 1, "ERROR": 1}
+    assert analyze(wf, log([9, 18], "severityNumber"))["levels"] == {"INFO": 1, "ERROR": 1}
+    assert "no known level" in refusal(wf, log([1]), level_names={"1": "bad"})
+
+
+def test_level_names_for_words(wf):
+    text = "09:30:00 INFO offen\n09:30:01 INFO offen\n09:30:02 Fehler zu\n"
+    assert analyze(wf, text, level_names={"FEHLER": "error"})["levels"] == {"INFO": 2, "ERROR": 1}
+
+
 def test_a_line_is_read_the_same_whatever_comes_above_it(wf):
     out = analyze(wf, "09:30:00 INFO a\n09:30:01 INFO b\n09:30 ERROR c\n")
-    assert (out["errors"], out["unparsed"]) == (0, 1)
+    assert (out["errors"], out["peak"]) == (1, None)  # 09:30 is no time
 
 
 def test_pattern(wf):
@@ -275,7 +315,7 @@ def test_the_vector_path_reads_damaged_lines_as_the_portable_one_does(wf, header
             line[rng.randrange(len(line))] = rng.choice(["", *"069:x ]\n"])
         lines.append("".join(line) + rng.choice(["\n", "\r\n"]))
     out = analyze(wf, "".join(lines), top=1000)
-    assert out["errors"] > 900
+    assert out["errors_found"] > 900
     assert analyze(wf, "".join(lines), top=1000, env={"WFKERNEL_PORTABLE": 1}) == out
 
 
