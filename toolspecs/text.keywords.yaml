@@ -1,11 +1,11 @@
 name: text.keywords
 description: Count the most frequent words in a file of texts.
-use_when: You want the keywords, topics or themes that reviews, comments or tickets mention.
+use_when: You want the keywords, topics or themes that reviews, comments or tickets mention, or what people complain about or praise.
 avoid_when: >-
   The file is a log (use log.analyze), or the column holds categories to count (use data.aggregate).
 examples:
   - {path: reviews.csv, column: comment, top: 10}
-  - {path: sentiment.csv, column: comment, where: {sentiment: negative}}
+  - {path: reviews.csv, sentiment: negative}
 risk: read
 timeout: 10m
 params:
@@ -31,10 +31,17 @@ params:
     minimum: 1
     maximum: 10000
     default: 20
+  sentiment:
+    description: Count only the texts with this label; negative for complaints, positive for praise.
+    enum: [negative, positive, neutral]
+    optional: true
   where:
-    description: Count only the rows in which each of these columns has this value.
+    description: Only the rows in which each of these columns has this value, or one of a list.
     type: object
-    additionalProperties: {type: [string, number, boolean]}
+    additionalProperties:
+      type: [string, number, boolean, array]
+      items: {type: [string, number, boolean]}
+      minItems: 1
     optional: true
   topics_only:
     description: Also leave out words of plain praise or blame, such as great and awful.
@@ -45,6 +52,11 @@ params:
     type: array
     items: {type: string}
     optional: true
+  skip_other_languages:
+    description: Go on when many texts are neither English nor Chinese, and leave those out.
+    type: boolean
+    optional: true
+    advanced: true
   delimiter:
     description: The character between cells, where the file does not tell.
     type: string
@@ -67,7 +79,7 @@ params:
     optional: true
     advanced: true
   date_order:
-    description: Accepted as by every tool that reads a table; this one reads no dates.
+    description: How to read dates such as 01/02/2024 in a column of `where`.
     enum: [ymd, dmy, mdy]
     optional: true
     advanced: true

@@ -42,6 +42,11 @@ params:
     minimum: 0
     maximum: 20
     default: 3
+  skip_other_languages:
+    description: Go on when many texts are neither English nor Chinese, and leave those out.
+    type: boolean
+    optional: true
+    advanced: true
   delimiter:
     description: The character between cells, where the file does not tell.
     type: string
@@ -73,7 +78,7 @@ returns:
   required: [rows, positive, negative, neutral, positive_pct, negative_pct, neutral_pct, blank,
              column, most_positive, most_negative, path, unreadable, problems, notes, summary]
   properties:
-    rows: {type: integer, description: Rows that have a text.}
+    rows: {type: integer, description: Rows that were labelled.}
     positive: {type: integer}
     negative: {type: integer}
     neutral: {type: integer}
@@ -81,6 +86,7 @@ returns:
     negative_pct: {type: number}
     neutral_pct: {type: number}
     blank: {type: integer, description: Rows with no text. They get no label.}
+    other_language: {type: integer, description: Texts in a language with no lexicon. They get no label.}
     column: {type: string, description: "The column that was read, as the CSV names it."}
     most_positive: &examples
       type: array

@@ -4,6 +4,7 @@
 #ifndef WF_TEXT_BATCHES_H
 #define WF_TEXT_BATCHES_H
 
+#include "table/tools/filter.h"
 #include "text/texts.h"
 #include "text/words.h"
 
@@ -23,8 +24,7 @@ struct wf_batch_job {
     void *context;
     bool whole_rows;   /* else a batch has only the texts */
     bool by_character; /* as in wf_words */
-    /* On the calling thread. NULL keeps every row. */
-    bool (*keep)(const void *context, const struct wf_row *row);
+    struct wf_sieve *sieve; /* NULL keeps every row */
     /* On many threads at once. */
     bool (*work)(const void *context, struct wf_batch *batch, struct wf_words *words,
                  struct wf_error *err);

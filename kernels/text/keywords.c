@@ -2,12 +2,12 @@
 #include "base/map.h"
 #include "common/wording.h"
 #include "text/batches.h"
+#include "text/language.h"
 #include "text/lexicon.h"
 #include "text/text_tools.h"
 #include "text/token_map.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 /* Past MAX_WORDS the rarer half is forgotten, and a second reading recounts those that remain. */
 enum { MAX_WORDS = 90000, MAX_WORD_BYTES = 48, DEFAULT_TOP = 20, SUMMARY_WORDS = 10 };
@@ -23,15 +23,12 @@ struct batch_uses {
     uint32_t count, texts, last_row; /* rows count from 1 */
 };
 
-struct condition {
-    size_t column;
-    struct wf_str value;
-};
-
 struct counter {
     struct wf_map stop_words, compounds;
-    struct condition *conditions;
-    size_t condition_count;
+    struct wf_filter *filter; /* or NULL */
+    int mood;                 /* of the texts to count; negative for all */
+    struct wf_lexicon lexicon;
+    struct wf_census census;
 
     struct wf_arena arena; /* of `words` */
     struct wf_map words;
@@ -42,6 +39,7 @@ struct counter {
 
 struct batch_count {
     struct wf_token_map words;
+    struct wf_census census;
     int64_t rows;
 };
 
@@ -74,15 +72,36 @@ static inline size_t read_word(const struct counter *counter, const struct wf_to
     return count;
 }
 
+/* Leaves `text` in `words` if it has the wanted label, and else nothing. */
+static bool split_if_wanted(const struct counter *counter, struct wf_str text, struct wf_words *words,
+                            struct batch_count *counted, struct wf_error *err) {
+    words->by_character = counter->mood >= 0;
+    if (!wf_words_split(words, text, err))
+        return false;
+    bool wanted = text.len > 0;
+    if (wanted && counter->mood >= 0) {
+        const int64_t score = wf_lexicon_score(&counter->lexicon, words);
+        bool foreign;
+        if (!wf_census_take(&counted->census, text, words, score, &foreign, err))
+            return false;
+        wanted = !foreign && (int)wf_mood_of(score) == counter->mood;
+        words->by_character = false;
+        if (wanted && !words->is_ascii && !wf_words_split(words, text, err))
+            return false;
+    }
+    counted->rows += wanted;
+    words->count = wanted ? words->count : 0;
+    return true;
+}
+
 static bool count_batch(const void *context, struct wf_batch *batch, struct wf_words *words,
                         struct wf_error *err) {
     struct batch_count *counted = batch->result = WF_NEW(&batch->arena, struct batch_count);
     counted->words = wf_token_map_new(&batch->arena, BATCH_WORDS);
     for (size_t row = 0; row < batch->rows; row++) {
         const struct wf_str text = wf_str_trim(wf_batch_cell(batch, row, batch->column));
-        if (!wf_words_split(words, text, err))
+        if (!split_if_wanted(context, text, words, counted, err))
             return false;
-        counted->rows += text.len > 0;
         for (size_t at = 0; at < words->count;) {
             const struct wf_token *token = &words->tokens[at];
             struct wf_str word;
@@ -149,6 +168,8 @@ static void merge_batch(void *context, const struct wf_batch *batch) {
     struct counter *counter = context;
     const struct batch_count *counted = batch->result;
     counter->rows += counted->rows;
+    if (!counter->recounting)
+        wf_census_add(&counter->census, &counted->census);
     for (size_t i = 0; i < counted->words.count; i++) {
         const struct wf_token_entry *entry = &counted->words.entries[i];
         const struct wf_str word = {entry->text, entry->len};
@@ -164,30 +185,22 @@ static void merge_batch(void *context, const struct wf_batch *batch) {
     }
 }
 
-static bool meets_conditions(const void *context, const struct wf_row *row) {
-    const struct counter *counter = context;
-    for (size_t i = 0; i < counter->condition_count; i++) {
-        const struct wf_str wanted = counter->conditions[i].value;
-        const struct wf_str cell = wf_str_trim(row->cells[counter->conditions[i].column]);
-        if (cell.len != wanted.len ||
-            (cell.len && strncasecmp(cell.ptr, wanted.ptr, cell.len) != 0))
-            return false;
+static bool choose_rows(struct counter *counter, const struct wf_texts *texts, struct wf_error *err) {
+    const struct wf_kernel_call *call = texts->call;
+    counter->mood = wf_name_index(wf_get_text(call->args, "sentiment"), wf_mood_names, WF_MOODS);
+    if ((counter->mood >= 0 || wf_get_bool(call->args, "topics_only", false)) &&
+        !wf_lexicon_load(&counter->lexicon, call->arena, NULL, false, err))
+        return false;
+    const struct wf_value *where = wf_get(call->args, "where");
+    if (!wf_count(where))
+        return true;
+    if (!texts->table) {
+        wf_error_set(err, WF_ERR_INPUT, "`where` needs columns, but the file has one text a line");
+        wf_error_hint(err, "`sentiment` picks texts by their label; if it is a table, give its `delimiter`");
+        return false;
     }
-    return true;
-}
-
-static bool read_conditions(struct counter *counter, const struct wf_texts *texts,
-                            struct wf_error *err) {
-    struct wf_arena *arena = texts->call->arena;
-    const struct wf_value *where = wf_get(texts->call->args, "where");
-    for (size_t i = 0; wf_is(where, WF_OBJECT) && i < where->count; i++) {
-        struct condition condition = {
-            .value = wf_str_trim(wf_value_text(arena, where->members[i].value))};
-        if (!wf_texts_find(texts, where->members[i].key.ptr, &condition.column, err))
-            return false;
-        WF_APPEND(arena, counter->conditions, counter->condition_count, condition);
-    }
-    return true;
+    counter->filter = wf_filter_new(call->arena, texts->table, where, (struct wf_columns){0}, err);
+    return counter->filter != NULL;
 }
 
 /* Words with spaces between them; a line that starts with '#' is a comment. */
@@ -222,8 +235,8 @@ static bool add_ignored(struct counter *counter, const struct wf_value *ignore,
 static bool count_words(struct counter *counter, const struct wf_texts *texts,
                         struct wf_error *err) {
     const struct wf_batch_job job = {
-        .context = counter, .keep = meets_conditions, .work = count_batch, .merge = merge_batch};
-    if (!wf_batches_run(texts, &job, err))
+        .context = counter, .sieve = counter->filter ? wf_sieve_new(counter->filter) : NULL, .work = count_batch, .merge = merge_batch};
+    if (!wf_batches_run(texts, &job, err) || !wf_census_check(&counter->census, texts->call, err))
         return false;
     if (!counter->forgot)
         return true;
@@ -235,14 +248,13 @@ static bool count_words(struct counter *counter, const struct wf_texts *texts,
 }
 
 /* Closes up `all`, which ends in NULL, over the words of praise or blame. */
-static bool keep_topics(struct wf_arena *arena, struct uses **all, struct wf_error *err) {
-    struct wf_lexicon lexicon;
+static bool keep_topics(const struct wf_lexicon *lexicon, struct uses **all, struct wf_error *err) {
     struct wf_words words = {.by_character = true};
     struct uses **kept = all;
-    bool ok = wf_lexicon_load(&lexicon, arena, NULL, false, err);
+    bool ok = true;
     for (; ok && *all; all++) {
         ok = wf_words_split(&words, (*all)->word, err);
-        if (llabs(wf_lexicon_score(&lexicon, &words)) < OPINION_SCORE)
+        if (llabs(wf_lexicon_score(lexicon, &words)) < OPINION_SCORE)
             *kept++ = *all;
     }
     *kept = NULL;
@@ -254,12 +266,14 @@ static const struct wf_value *output_of(struct counter *counter, const struct wf
                                         struct wf_error *err) {
     struct wf_arena *arena = texts->call->arena;
     struct uses **all = ranked(counter);
-    if (wf_get_bool(texts->call->args, "topics_only", false) && !keep_topics(arena, all, err))
+    if (wf_get_bool(texts->call->args, "topics_only", false) && !keep_topics(&counter->lexicon, all, err))
         return NULL;
     struct wf_list_builder keywords = {.arena = arena};
     struct wf_buf summary = {0};
     wf_buf_printf(&summary, "%s in %s", *all ? "Keywords" : "No keywords",
-                  wf_counted(arena, counter->rows, "text"));
+                  wf_counted(arena, counter->rows, counter->mood < 0 ? "text" : wf_format(arena, "%s text", wf_mood_names[counter->mood])));
+    if (counter->filter)
+        wf_buf_printf(&summary, " where %s", wf_filter_phrase(counter->filter));
     const size_t top = (size_t)wf_get_int(texts->call->args, "top", DEFAULT_TOP);
     for (struct uses **uses = all; *uses && keywords.count < top; uses++) {
         if (keywords.count < SUMMARY_WORDS)
@@ -269,7 +283,11 @@ static const struct wf_value *output_of(struct counter *counter, const struct wf
                                             {"count", wf_int(arena, (*uses)->count)},
                                             {"texts", wf_int(arena, (*uses)->texts)}));
     }
-    wf_buf_printf(&summary, ".%s", wf_texts_warning(texts));
+    wf_buf_printf(&summary, ".%s%s", wf_census_warning(&counter->census, arena), wf_texts_warning(texts));
+    /* No failure, as a file may well have no negative rows. */
+    struct wf_error absent = {0};
+    if (counter->filter && !wf_filter_check_found(counter->filter, &absent))
+        wf_buf_printf(&summary, " Note that %s; %s.", absent.message, absent.hint);
     if (counter->forgot && (keywords.count < top || all[top - 1]->count < counter->most_forgotten))
         wf_buf_printf(&summary, " Words with up to %s may be missing.",
                       wf_counted(arena, counter->most_forgotten, "use"));
@@ -290,7 +308,7 @@ const struct wf_value *wf_text_keywords(struct wf_kernel_call *call, struct wf_e
         .words = {.arena = &counter.arena}};
     struct wf_texts texts;
     const bool ok = wf_texts_open(&texts, call, err) && wf_texts_choose(&texts, err) &&
-                    read_conditions(&counter, &texts, err) &&
+                    choose_rows(&counter, &texts, err) &&
                     add_ignored(&counter, wf_get(call->args, "ignore"), err) &&
                     count_words(&counter, &texts, err);
     const struct wf_value *output = ok ? output_of(&counter, &texts, err) : NULL;

@@ -41,4 +41,10 @@ void wf_lexicon_simplify(const struct wf_lexicon *lexicon, struct wf_words *word
 /* In hundredths; above zero is positive. */
 int64_t wf_lexicon_score(const struct wf_lexicon *lexicon, struct wf_words *words);
 
+enum wf_mood { WF_POSITIVE, WF_NEGATIVE, WF_NEUTRAL, WF_MOODS };
+extern const char *const wf_mood_names[WF_MOODS];
+static inline enum wf_mood wf_mood_of(int64_t score) {
+    return score > 0 ? WF_POSITIVE : score < 0 ? WF_NEGATIVE : WF_NEUTRAL;
+}
+
 #endif

@@ -9,6 +9,8 @@ static const double NEGATED_PRAISE = -0.8; /* "not good" is nearly "bad" */
 static const double NEGATED_BLAME = -0.5;  /* "not bad" is faint praise */
 static const double BEFORE_CONTRAST = 0.5, EXCESS = -1.2, SHORTFALL = -1.2;
 
+const char *const wf_mood_names[WF_MOODS] = {"positive", "negative", "neutral"};
+
 struct reading {
     double total, sentence, clause, boost;
     int negation_left, boost_left;
@@ -32,6 +34,30 @@ static const struct wf_term *match(const struct wf_lexicon *lexicon, const struc
         parent = term->id;
     }
     return found;
+}
+
+static bool is_word(const struct wf_token *token, const char *word) {
+    return wf_str_equal(wf_token_text(token), wf_str_of(word));
+}
+
+/* The "no" of "order no. A13" and "item no 5" is short for "number"; not so in "has no 24 h desk". */
+static bool means_number(const struct wf_words *words, size_t at) {
+    static const char *const before_negation[] = {"is",  "was",  "are", "were", "has",     "have",
+                                                  "had", "with", "and", "but",  "there's", "got"};
+    const struct wf_token *token = &words->tokens[at];
+    if (at + 1 == words->count || !is_word(token, "no"))
+        return false;
+    const bool dotted = token[1].kind >= WF_TOKEN_PAUSE && token[1].ptr[0] != ',' && at + 2 < words->count;
+    const struct wf_token *next = token + 1 + dotted;
+    size_t digits = 0;
+    for (size_t i = 0; i < next->len; i++)
+        digits += next->ptr[i] >= '0' && next->ptr[i] <= '9';
+    if (dotted || digits < next->len || !at || token[-1].kind != WF_TOKEN_WORD)
+        return dotted && digits;
+    for (size_t i = 0; i < WF_COUNT(before_negation); i++)
+        if (is_word(token - 1, before_negation[i]))
+            return false;
+    return true;
 }
 
 static void count_in(struct reading *reading, double score) {
@@ -97,6 +123,8 @@ int64_t wf_lexicon_score(const struct wf_lexicon *lexicon, struct wf_words *word
         const bool ends = token->kind >= WF_TOKEN_PAUSE;
         count = ends ? 1 : words->count - at;
         const struct wf_term *term = ends ? NULL : match(lexicon, token, &count);
+        if (term && term->role == WF_ROLE_NEGATE && means_number(words, at))
+            term = NULL;
         if (ends) {
             end_clause(lexicon, &reading);
             reading.sentence = token->kind == WF_TOKEN_STOP ? 1 : reading.sentence;

@@ -1,6 +1,7 @@
 #include "common/wording.h"
 #include "table/tools/csv_write.h"
 #include "text/batches.h"
+#include "text/language.h"
 #include "text/lexicon.h"
 #include "text/text_tools.h"
 
@@ -9,9 +10,7 @@
 #include <strings.h>
 
 enum { MAX_EXAMPLES = 20, DEFAULT_EXAMPLES = 3, EXAMPLE_BYTES = 400 };
-enum mood { POSITIVE, NEGATIVE, NEUTRAL, MOOD_COUNT };
-static const char *const mood_names[MOOD_COUNT] = {"positive", "negative", "neutral"};
-static const int64_t BLANK = INT64_MIN;
+static const int64_t BLANK = INT64_MIN, FOREIGN = INT64_MIN + 1; /* in place of a score */
 
 struct example {
     int64_t score;
@@ -25,21 +24,34 @@ struct examples {
 
 struct tally {
     struct wf_lexicon lexicon;
+    bool knows_language; /* the caller gave the lexicon */
+    struct wf_census census;
     struct wf_csv_writer *csv;
-    int64_t counts[MOOD_COUNT], blank;
+    int64_t counts[WF_MOODS], blank;
     size_t wanted_examples;
-    struct examples examples[NEUTRAL];
+    struct examples examples[WF_NEUTRAL];
+};
+
+struct scored {
+    int64_t *scores;
+    struct wf_census census;
 };
 
 static bool score_batch(const void *context, struct wf_batch *batch, struct wf_words *words,
                         struct wf_error *err) {
     const struct tally *tally = context;
-    int64_t *scores = batch->result = WF_NEW_ARRAY(&batch->arena, int64_t, batch->rows);
+    struct scored *scored = batch->result = WF_NEW(&batch->arena, struct scored);
+    int64_t *scores = scored->scores = WF_NEW_ARRAY(&batch->arena, int64_t, batch->rows);
     for (size_t row = 0; row < batch->rows; row++) {
         const struct wf_str text = wf_str_trim(wf_batch_cell(batch, row, batch->column));
         if (!wf_words_split(words, text, err))
             return false;
         scores[row] = text.len ? wf_lexicon_score(&tally->lexicon, words) : BLANK;
+        bool foreign = false;
+        if (text.len && !tally->knows_language &&
+            !wf_census_take(&scored->census, text, words, scores[row], &foreign, err))
+            return false;
+        scores[row] = foreign ? FOREIGN : scores[row];
     }
     return true;
 }
@@ -80,18 +92,21 @@ static struct wf_str hundredths(char room[32], int64_t score) {
 
 static void write_batch(void *context, const struct wf_batch *batch) {
     struct tally *tally = context;
-    const int64_t *scores = batch->result;
+    const struct scored *scored = batch->result;
+    wf_census_add(&tally->census, &scored->census);
     for (size_t row = 0; row < batch->rows; row++) {
         for (size_t column = 0; column < batch->width; column++)
             wf_csv_cell(tally->csv, wf_batch_cell(batch, row, column));
-        const int64_t score = scores[row];
-        const enum mood mood = score > 0 ? POSITIVE : score < 0 ? NEGATIVE : NEUTRAL;
+        const int64_t score = scored->scores[row];
+        const enum wf_mood mood = wf_mood_of(score);
+        const bool labelled = score != BLANK && score != FOREIGN;
         char room[32];
-        wf_csv_cell(tally->csv, wf_str_of(score == BLANK ? "" : mood_names[mood]));
-        wf_csv_cell(tally->csv, score == BLANK ? wf_str_of("") : hundredths(room, score));
+        wf_csv_cell(tally->csv, wf_str_of(labelled ? wf_mood_names[mood] : ""));
+        wf_csv_cell(tally->csv, labelled ? hundredths(room, score) : wf_str_of(""));
         wf_csv_end_row(tally->csv);
-        ++*(score == BLANK ? &tally->blank : &tally->counts[mood]);
-        if (score != BLANK && mood != NEUTRAL)
+        tally->blank += score == BLANK;
+        tally->counts[mood] += labelled;
+        if (labelled && mood != WF_NEUTRAL)
             offer_example(&tally->examples[mood], tally->wanted_examples, score,
                           wf_batch_cell(batch, row, batch->column));
     }
@@ -134,26 +149,28 @@ static const struct wf_value *output_of(const struct tally *tally, const struct 
                                         const char *path) {
     struct wf_arena *arena = texts->call->arena;
     struct wf_object_builder output = {.arena = arena};
-    const int64_t rows = tally->counts[POSITIVE] + tally->counts[NEGATIVE] + tally->counts[NEUTRAL];
+    const int64_t rows = tally->counts[WF_POSITIVE] + tally->counts[WF_NEGATIVE] + tally->counts[WF_NEUTRAL];
     struct wf_buf summary = {0};
     wf_buf_printf(&summary, "%s:", wf_counted(arena, rows, "text"));
     wf_object_put(&output, "rows", wf_int(arena, rows));
-    for (int mood = 0; mood < MOOD_COUNT; mood++) {
+    for (int mood = 0; mood < WF_MOODS; mood++) {
         const int64_t count = tally->counts[mood];
         const double share = rows ? round(1000.0 * (double)count / (double)rows) / 10 : 0;
-        wf_object_put(&output, mood_names[mood], wf_int(arena, count));
-        wf_object_put(&output, wf_format(arena, "%s_pct", mood_names[mood]),
+        wf_object_put(&output, wf_mood_names[mood], wf_int(arena, count));
+        wf_object_put(&output, wf_format(arena, "%s_pct", wf_mood_names[mood]),
                       wf_float(arena, share));
-        wf_buf_printf(&summary, " %s %s (%g%%)%c", wf_grouped(arena, count), mood_names[mood],
-                      share, mood == NEUTRAL ? '.' : ',');
+        wf_buf_printf(&summary, " %s %s (%g%%)%c", wf_grouped(arena, count), wf_mood_names[mood],
+                      share, mood == WF_NEUTRAL ? '.' : ',');
     }
     if (tally->blank)
         wf_buf_printf(&summary, " %s had no text.", wf_counted(arena, tally->blank, "row"));
+    wf_buf_puts(&summary, wf_census_warning(&tally->census, arena));
     wf_buf_puts(&summary, wf_texts_warning(texts));
     wf_object_put(&output, "blank", wf_int(arena, tally->blank));
+    wf_object_put(&output, "other_language", wf_int(arena, tally->census.foreign));
     wf_object_put(&output, "column", wf_string(arena, name_in_csv(texts, texts->column)));
-    wf_object_put(&output, "most_positive", examples_value(arena, &tally->examples[POSITIVE]));
-    wf_object_put(&output, "most_negative", examples_value(arena, &tally->examples[NEGATIVE]));
+    wf_object_put(&output, "most_positive", examples_value(arena, &tally->examples[WF_POSITIVE]));
+    wf_object_put(&output, "most_negative", examples_value(arena, &tally->examples[WF_NEGATIVE]));
     wf_object_put(&output, "path", wf_string(arena, path));
     wf_texts_report(texts, &output);
     wf_object_put(&output, "summary", wf_string(arena, wf_buf_finish(&summary, arena)));
@@ -164,6 +181,7 @@ const struct wf_value *wf_text_sentiment(struct wf_kernel_call *call, struct wf_
     struct tally *tally = WF_NEW(call->arena, struct tally);
     const size_t examples = (size_t)wf_get_int(call->args, "examples", DEFAULT_EXAMPLES);
     tally->wanted_examples = examples < MAX_EXAMPLES ? examples : MAX_EXAMPLES;
+    tally->knows_language = wf_get_text(call->args, "lexicon") != NULL;
     struct wf_texts texts;
     if (!wf_texts_open(&texts, call, err) || !wf_texts_choose(&texts, err) ||
         !wf_lexicon_load(&tally->lexicon, call->arena, wf_get_text(call->args, "lexicon"),
@@ -179,7 +197,7 @@ const struct wf_value *wf_text_sentiment(struct wf_kernel_call *call, struct wf_
                                      .by_character = true,
                                      .work = score_batch,
                                      .merge = write_batch};
-    if (!wf_batches_run(&texts, &job, err) || !wf_csv_finish(tally->csv, err))
+    if (!wf_batches_run(&texts, &job, err) || !wf_census_check(&tally->census, call, err) || !wf_csv_finish(tally->csv, err))
         return NULL;
     return output_of(tally, &texts, path);
 }

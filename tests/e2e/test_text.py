@@ -56,11 +56,12 @@ def test_negation_contrast_and_phrases(wf):
             "The sleeves are too short",
             "Great? No. Awful.",
             "oh well :(",
+            "It has no 24 hour desk",
             "我不太喜欢",
             "外观漂亮，可是经常死机",
             "房间太矮",
         ],
-        "neutral": ["The parcel came on Tuesday.", "I went too.", "我好像下周出差", "12345"],
+        "neutral": ["The parcel came on Tuesday.", "I went too.", "我好像下周出差", "12345", "Order No. 13 came today", "Item no 5"],
     }
     expected = {text: label for label, each in texts.items() for text in each}
     assert labels(wf, expected) == expected
@@ -202,3 +203,53 @@ def test_many_batches_keep_order_and_exact_counts(wf, threads):
         counts.most_common(10)
     )
     assert not counted["complete"]
+
+
+GERMAN = "Die Lieferung kam leider viel zu spät und der Karton war beschädigt."
+REVIEWS = ["The lamp is lovely", "The lamp arrived broken", "Broken switch", "质量很差，房间太小"]
+
+
+@pytest.mark.parametrize(
+    ("language", "texts"),
+    [
+        ("German", [GERMAN]),
+        ("German", ["Sehr gut", "Leider kaputt", "Schnelle Lieferung", "Nicht zu empfehlen"]),
+        ("French", ["Le produit est arrivé en retard et je suis vraiment déçue du service."]),
+        ("Spanish", ["No me gusta nada, llegó tarde y la caja estaba rota."]),
+        ("Japanese", ["配送が遅くて、品質も悪かったです。"]),
+        ("German", REVIEWS * 100 + [GERMAN] * 120),
+    ],
+    ids=["de", "short", "fr", "es", "ja", "late"],
+)
+def test_a_language_with_no_lexicon_is_refused_by_name(wf, language, texts):
+    path = write_csv(wf, [["text"], *([text] for text in texts)])
+    for call in (["text.sentiment"], ["text.keywords", "sentiment=negative"]):
+        message = wf("call", *call, f"path={path}", code=1).stderr
+        assert f"are in {language}" in message and "`lexicon`" in message
+
+
+def test_a_few_foreign_texts_are_left_out_and_counted(wf):
+    for texts, args in ((REVIEWS * 2, []), (REVIEWS[:1], ["skip_other_languages=true"])):
+        path = write_csv(wf, [["text"], [GERMAN], *([text] for text in texts)])
+        output, rows = sentiment(wf, path, *args)
+        assert (output["rows"], output["neutral"], output["other_language"]) == (len(texts), 0, 1)
+        assert rows[0]["sentiment"] == "" and "Left out 1 text in German." in output["summary"]
+    wf.write("de.txt", "beschädigt,-2\n")
+    assert labels(wf, [GERMAN], "lexicon=de.txt") == {GERMAN: "negative"}
+
+
+def test_keywords_of_one_label(wf):
+    path = write_csv(wf, [["text"], *([text] for text in REVIEWS)])
+    output = wf("call", "text.keywords", f"path={path}", "sentiment=negative").json
+    assert output["summary"].startswith("Keywords in 3 negative texts: broken (2), ")
+    assert "房间" in output["summary"] and "lovely" not in output["summary"]
+    assert keywords(wf, path, "sentiment=positive") == [("lamp", 1), ("lovely", 1)]
+
+
+def test_where_takes_lists_and_any_letter_case(wf):
+    rows = [["Köln", "1.0", "lamp"], ["KÖLN", "5", "desk"], ["Bonn", "2", "sofa"], ["Ulm", "1", "bed"]]
+    path = write_csv(wf, [["city", "stars", "text"], *rows])
+    where = 'where={"city": ["köln", "bonn"], "stars": [1, 2]}'
+    assert keywords(wf, path, where) == [("lamp", 1), ("sofa", 1)]
+    output = wf("call", "text.keywords", f"path={path}", 'where={"city": "Bon"}').json
+    assert output["rows"] == 0 and "did you mean 'Bonn'?" in output["summary"]
