@@ -49,6 +49,7 @@ const struct wf_value *wf_log_output(struct wf_log_analysis *analysis, struct wf
 /* What was assumed or left out, as a list of sentences. */
 const struct wf_value *wf_log_notes(const struct wf_log_analysis *analysis);
 /* Of the rest of the output. */
-const struct wf_value *wf_log_summary(const struct wf_log_analysis *analysis, const struct wf_value *output);
+const struct wf_value *wf_log_summary(const struct wf_log_analysis *analysis,
+                                      const struct wf_value *output);
 
 #endif

@@ -180,7 +180,8 @@ static bool read_level_names(struct wf_arena *arena, const struct wf_value *give
         const struct wf_log_level_name name = {
             given->members[i].key, wf_log_level_find((struct wf_str){padded, meaning.len})};
         if (!name.level) {
-            wf_error_set(err, WF_ERR_INPUT, "`level_names` gives '%s' no known level", name.written.ptr);
+            wf_error_set(err, WF_ERR_INPUT, "`level_names` gives '%s' no known level",
+                         name.written.ptr);
             wf_error_hint(err, "use debug, info, warn, error or fatal");
             return false;
         }

@@ -21,6 +21,15 @@ struct job {
     bool takes_shortcuts;
 };
 
+/* Where a problem was counted, so that the next of its kind needs no pattern and no search. */
+struct place {
+    uint64_t code_start;
+    uint32_t family;
+    uint8_t level;
+    struct wf_log_item *pattern, *code; /* the latter may be NULL */
+};
+enum { PLACE_BITS = 11, PLACE_WAYS = 2 };
+
 /* What one chunk yields. */
 struct part {
     struct wf_log_counts counts;
@@ -30,6 +39,8 @@ struct part {
     struct wf_log_parser parser;
     struct wf_log_shortcut shortcut;
     struct wf_log_memo *memo;
+    struct place places[(1 << PLACE_BITS) + PLACE_WAYS - 1];
+    uint32_t places_era; /* the sum of the eras of the tallies that they point into */
     struct wf_buf clean_line;
     bool after_routine; /* the last entry of this chunk was no warning or error */
 };
@@ -78,18 +89,17 @@ static void close_minute(struct part *part) {
     part->minute = (struct wf_log_bucket){0};
 }
 
-static inline struct wf_log_span count_moment(struct part *part, int64_t seconds,
-                                              enum wf_log_severity severity) {
-    if ((uint64_t)(seconds - part->minute.start) >= 60) {
+/* Counts entries whose times, `when`, are all in one minute. */
+static inline void count_moments(struct part *part, struct wf_log_span when, int64_t entries,
+                                 int64_t errors, int64_t warnings) {
+    if ((uint64_t)(when.first - part->minute.start) >= 60) {
         close_minute(part);
-        part->minute.start = wf_log_round_down(seconds, 60);
+        part->minute.start = wf_log_round_down(when.first, 60);
     }
-    part->minute.counts[WF_LOG_ENTRIES]++;
-    part->minute.counts[WF_LOG_ERRORS] += severity == WF_LOG_ERROR;
-    part->minute.counts[WF_LOG_WARNINGS] += severity == WF_LOG_WARNING;
-    const struct wf_log_span when = {seconds, seconds, true};
+    part->minute.counts[WF_LOG_ENTRIES] += entries;
+    part->minute.counts[WF_LOG_ERRORS] += errors;
+    part->minute.counts[WF_LOG_WARNINGS] += warnings;
     wf_log_span_add(&part->counts.span, when);
-    return when;
 }
 
 static struct wf_log_span count_time(const struct job *job, struct part *part,
@@ -101,10 +111,13 @@ static struct wf_log_span count_time(const struct job *job, struct part *part,
         return (struct wf_log_span){0};
     }
     part->counts.stamp_traits |= traits;
-    if (!(traits & WF_STAMP_INVALID))
-        return count_moment(part, stamp->seconds, severity);
-    part->counts.counters[WF_COUNT_BAD_DATES]++;
-    return (struct wf_log_span){0};
+    if (traits & WF_STAMP_INVALID) {
+        part->counts.counters[WF_COUNT_BAD_DATES]++;
+        return (struct wf_log_span){0};
+    }
+    const struct wf_log_span when = {stamp->seconds, stamp->seconds, true};
+    count_moments(part, when, 1, severity == WF_LOG_ERROR, severity == WF_LOG_WARNING);
+    return when;
 }
 
 /* The first line of the text of a JSON string; as it is written, if that cannot be read. */
@@ -137,10 +150,9 @@ static size_t level_name(const struct wf_log_entry *entry, char name[MAX_LEVEL_B
     return length;
 }
 
-static void count_code(struct wf_log_tally *codes, struct wf_str code, struct wf_str example) {
+static struct wf_log_item *count_code(struct wf_log_tally *codes, struct wf_str code, struct wf_str example) {
     code.len = wf_utf8_cut(code, WF_LOG_MAX_CODE_BYTES);
-    if (code.len)
-        wf_log_tally_add(codes, code, example, (struct wf_log_span){0});
+    return code.len ? wf_log_tally_add(codes, code, example, (struct wf_log_span){0}) : NULL;
 }
 
 /* `codes` is no ranking, so it may lack none. */
@@ -149,7 +161,12 @@ static struct wf_log_tally *exactly(struct wf_log_tally *tally) {
     return tally;
 }
 
-static void count_problem(struct part *part, const struct wf_log_entry *entry,
+static struct wf_log_tally *patterns_of(struct wf_log_counts *counts, enum wf_log_severity severity) {
+    return &counts->lists[WF_LIST_ERROR_PATTERNS + (WF_LOG_ERROR - severity)];
+}
+
+/* Returns the place with only its items set. */
+static struct place count_problem(struct part *part, const struct wf_log_entry *entry,
                           enum wf_log_severity severity, struct wf_log_span when) {
     struct wf_log_counts *counts = &part->counts;
     struct wf_arena scratch = {0};
@@ -174,14 +191,12 @@ static void count_problem(struct part *part, const struct wf_log_entry *entry,
         length += masked.length;
         code = code.len || entry->code_is_field ? code : masked.code;
     }
-    const enum wf_log_list list = severity == WF_LOG_ERROR     ? WF_LIST_ERROR_PATTERNS
-                                  : severity == WF_LOG_WARNING ? WF_LIST_WARNING_PATTERNS
-                                                               : WF_LIST_UNRATED_PATTERNS;
-    wf_log_tally_add(&counts->lists[list], (struct wf_str){key, length}, message, when);
+    struct place place = {.pattern = wf_log_tally_add(patterns_of(counts, severity), (struct wf_str){key, length}, message, when)};
     if (!code.len && entry->detail.len)
         code = wf_log_mask(entry->detail, key).code;
-    count_code(exactly(&counts->lists[WF_LIST_CODES]), code, message);
+    place.code = count_code(exactly(&counts->lists[WF_LIST_CODES]), code, message);
     wf_arena_release(&scratch);
+    return place;
 }
 
 static void count_unread(struct wf_log_counts *counts, const struct wf_log_entry *entry) {
@@ -218,7 +233,8 @@ static void count_unparsed(const struct job *job, struct part *part,
     counts->counters[WF_COUNT_UNPARSED]++;
     count_code(&counts->lists[WF_LIST_UNPARSED], wf_str_of("line"), entry->message);
     if (!job->reading->layout.pattern &&
-        (entry->stamp.traits || (part->after_routine && wf_log_speaks_of_failure(entry->message)))) {
+        (entry->stamp.traits ||
+         (part->after_routine && wf_log_speaks_of_failure(entry->message)))) {
         counts->counters[WF_COUNT_UNREAD_LINES]++;
         count_unread(counts, entry);
     }
@@ -240,7 +256,8 @@ static void count_line(const struct job *job, struct part *part, struct wf_str l
         return;
     struct wf_log_entry entry = blank_entry;
     enum wf_log_line_kind kind = wf_log_read_line(&part->parser, line, &entry);
-    if ((!entry.level || kind == WF_LINE_STRAY) && !job->reading->decorated && memchr(line.ptr, '\x1B', line.len)) {
+    if ((!entry.level || kind == WF_LINE_STRAY) && !job->reading->decorated &&
+        memchr(line.ptr, '\x1B', line.len)) {
         /* The colors began after the sample. */
         line = wf_log_clean_line(line, true, &part->clean_line);
         if (!line.len)
@@ -269,48 +286,110 @@ static void count_line(const struct job *job, struct part *part, struct wf_str l
 /* A line that the shortcut took, whose message is still to be read. */
 struct problem {
     const struct wf_log_level *level;
-    const char *message, *end;
+    struct wf_str message;
     int64_t seconds;
+    struct wf_log_kinship kinship;
+    struct place *place;
 };
 
-static void count_problems(struct part *part, const struct problem *problems, size_t count) {
+static bool is_place_of(const struct place *place, const struct problem *problem) {
+    return (place->family == problem->kinship.family) & (place->code_start == problem->kinship.code_start) &
+           (place->level == problem->level - wf_log_levels) & (place->pattern != NULL);
+}
+
+static void count_known_problem(struct part *part, const struct problem *problem) {
+    struct wf_log_counts *counts = &part->counts;
+    const struct wf_log_kinship *kinship = &problem->kinship;
+    const enum wf_log_severity severity = problem->level->severity;
+    const struct wf_log_span when = {problem->seconds, problem->seconds, true};
+    const struct place *known = problem->place + is_place_of(problem->place + 1, problem);
+    if (is_place_of(known, problem)) {
+        wf_log_tally_add_again(patterns_of(counts, severity), known->pattern, kinship->text, when);
+        if (known->code)
+            wf_log_tally_add_again(&counts->lists[WF_LIST_CODES], known->code, kinship->text,
+                                   (struct wf_log_span){0});
+        return;
+    }
     struct wf_log_entry entry = blank_entry;
+    entry.level = problem->level;
+    entry.message = problem->message;
     entry.message_form = WF_MESSAGE_AFTER_SOURCE;
-    for (const struct problem *problem = problems; problem < problems + count; problem++) {
-        entry.level = problem->level;
-        entry.message = without_return(between(problem->message, problem->end));
-        count_problem(part, &entry, entry.level->severity,
-                      (struct wf_log_span){problem->seconds, problem->seconds, true});
+    const struct place items = count_problem(part, &entry, severity, when);
+    if (kinship->family) {
+        problem->place[1] = problem->place->pattern ? problem->place[0] : problem->place[1];
+        problem->place[0] = (struct place){kinship->code_start, kinship->family,
+                                           (uint8_t)(entry.level - wf_log_levels), items.pattern, items.code};
     }
 }
 
-/* Counts lines from `*start` on, for as long as the shortcut takes them; returns how many. Which
- * are problems cannot be predicted, so those are queued without a branch and read afterwards. */
+/* In rounds, so that the memory which the next round needs is on its way for all of them at once. */
+static void count_problems(struct part *part, struct problem *problems, size_t count) {
+    for (struct problem *problem = problems; problem < problems + count; problem++) {
+        wf_log_memo_kinship(part->memo, problem->message, &problem->kinship);
+        const uint64_t kind = (uint64_t)problem->kinship.family * WF_LOG_MAX_LEVELS +
+                              (uint64_t)(problem->level - wf_log_levels);
+        const uint64_t mixed = (problem->kinship.code_start + kind * 0xD6E8FEB86659FD93U) * 0x9E3779B97F4A7C15U;
+        problem->place = &part->places[(mixed ^ mixed >> 29) * 0x9E3779B97F4A7C15U >> (64 - PLACE_BITS)];
+        __builtin_prefetch(problem->place);
+    }
+    for (const struct problem *problem = problems; problem < problems + count; problem++)
+        __builtin_prefetch(problem->place->pattern, 1);
+    for (const struct problem *problem = problems; problem < problems + count; problem++)
+        count_known_problem(part, problem);
+}
+
+/* Counts lines from `*start` on, for as long as the shortcut takes them; returns how many. They are
+ * all of one minute. Which are problems cannot be predicted, so those are queued without a branch
+ * and read afterwards. */
 static size_t count_by_shortcut(struct part *part, const char **start, const char *block,
                                 const uint32_t *ends, size_t count) {
-    struct problem problems[MAX_QUEUED];
     const struct wf_log_shortcut *shortcut = &part->shortcut;
+    const struct wf_log_spelling *spelling, *last = NULL;
     const char *line = *start;
+    uint16_t queue[MAX_QUEUED];
     size_t taken = 0, queued = 0;
-    for (const struct wf_log_spelling *spelling;
-         taken < count && queued < MAX_QUEUED && (spelling = wf_log_shortcut_match(shortcut, line));
+    int earliest = 60, latest = 0;
+    count = count < MAX_QUEUED ? count : MAX_QUEUED;
+    for (; taken < count && (spelling = wf_log_shortcut_match(shortcut, line));
          line = block + ends[taken++] + 1) {
-        const struct wf_log_level *level = spelling->level;
-        const enum wf_log_severity severity = level->severity;
-        const int64_t seconds = wf_log_shortcut_seconds(shortcut, line);
-        problems[queued] = (struct problem){level, line + shortcut->level_at + spelling->length,
-                                            block + ends[taken], seconds};
-        queued += severity != WF_LOG_ROUTINE;
-        part->counts.levels[level - wf_log_levels]++;
-        part->after_routine = severity == WF_LOG_ROUTINE;
-        count_moment(part, seconds, severity);
+        const int second = wf_log_shortcut_second(shortcut, line);
+        earliest = second < earliest ? second : earliest;
+        latest = second > latest ? second : latest;
+        queue[queued] = (uint16_t)taken;
+        queued += spelling->is_problem;
+        part->counts.levels[spelling->level_index]++;
+        last = spelling;
     }
+    if (!last)
+        return 0;
+    const int64_t minute = shortcut->minute.seconds;
+    struct problem problems[MAX_QUEUED];
+    int64_t errors = 0;
+    for (size_t i = 0; i < queued; i++) {
+        const char *at = queue[i] ? block + ends[queue[i] - 1] + 1 : *start;
+        spelling = &shortcut->spellings[wf_log_spelling_slot(at + shortcut->level_at)];
+        problems[i].level = spelling->level;
+        problems[i].message = without_return(between(at + shortcut->level_at + spelling->length, block + ends[queue[i]]));
+        problems[i].seconds = minute + wf_log_shortcut_second(shortcut, at);
+        errors += spelling->level->severity == WF_LOG_ERROR;
+    }
+    count_problems(part, problems, queued);
+    count_moments(part, (struct wf_log_span){minute + earliest, minute + latest, true},
+                  (int64_t)taken, errors, (int64_t)queued - errors);
     part->counts.counters[WF_COUNT_LINES] += (int64_t)taken;
     part->counts.counters[WF_COUNT_ENTRIES] += (int64_t)taken;
-    if (queued)
-        count_problems(part, problems, queued);
+    part->after_routine = !last->is_problem;
     *start = line;
     return taken;
+}
+
+static void forget_stale_places(struct part *part) {
+    const struct wf_log_tally *lists = part->counts.lists;
+    const uint32_t era = lists[WF_LIST_ERROR_PATTERNS].era + lists[WF_LIST_WARNING_PATTERNS].era +
+                         lists[WF_LIST_CODES].era;
+    if (era != part->places_era)
+        memset(part->places, 0, sizeof part->places);
+    part->places_era = era;
 }
 
 static void scan_chunk(const void *context, void *object, struct wf_str lines) {
@@ -321,6 +400,7 @@ static void scan_chunk(const void *context, void *object, struct wf_str lines) {
     if (!part->memo && job->takes_shortcuts)
         part->memo = wf_log_memo_new(&part->arena);
     part->after_routine = false;
+    forget_stale_places(part);
     uint32_t ends[BLOCK_BYTES + WF_FIND_SLACK];
     const char *start = lines.ptr;
     for (size_t done = 0; done < lines.len; done += BLOCK_BYTES) {

@@ -16,16 +16,17 @@ enum wf_log_counter {
     WF_COUNT_OVERLONG, /* lines whose end may not have been read */
     WF_COUNT_STRAYS,   /* entries in another layout than their file's */
     WF_COUNT_UNLEVELED,
-    WF_COUNT_UNREAD,   /* records with no level that we know, whether entries or unparsed lines */
+    WF_COUNT_UNREAD, /* records with no level that we know, whether entries or unparsed lines */
     WF_COUNT_UNREAD_LINES, /* the unparsed lines among those */
-    WF_COUNT_SUSPECTS, /* the records among those that speak of a failure */
-    WF_COUNT_CUT_BATCHES, /* lines of several records whose end is missing */
+    WF_COUNT_SUSPECTS,     /* the records among those that speak of a failure */
+    WF_COUNT_CUT_BATCHES,  /* lines of several records whose end is missing */
     WF_COUNT_UNTIMED,
     WF_COUNT_BAD_DATES,
     WF_COUNT_OTHER_DATING, /* times without a date in a dated log, or the other way round */
     WF_LOG_COUNTERS
 };
 
+/* The lists of patterns are in falling order of wf_log_severity. */
 enum wf_log_list {
     WF_LIST_ERROR_PATTERNS, /* a pattern's key is its level, a tab, and its text */
     WF_LIST_WARNING_PATTERNS,

@@ -26,7 +26,7 @@ struct wf_log_entry {
         WF_MESSAGE_REQUEST,      /* GET /path HTTP/1.1 */
     } message_form;
     bool code_is_field; /* counted on routine entries too */
-    bool is_aside;      /* no entry after all: a comment, or a stack frame in a container's record */
+    bool is_aside; /* no entry after all: a comment, or a stack frame in a container's record */
 };
 
 struct wf_log_pattern;

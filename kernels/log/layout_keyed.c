@@ -144,7 +144,8 @@ static void offer_level(struct fields *fields, const struct key *key, struct wf_
     struct wf_log_entry *entry = fields->entry;
     if (level ? !entry->level || key < fields->keys[LEVEL]
               : !entry->level && key->name.len > 2 &&
-                    (!fields->keys[LEVEL] || (is_number(value) && !is_number(fields->values[LEVEL])))) {
+                    (!fields->keys[LEVEL] ||
+                     (is_number(value) && !is_number(fields->values[LEVEL])))) {
         entry->level = level;
         fields->keys[LEVEL] = key;
         fields->values[LEVEL] = value;
@@ -206,8 +207,9 @@ static enum wf_log_scale scale_of(const struct fields *fields, long number) {
     if (is_named(fields, LEVEL, "levelno"))
         return WF_SCALE_PYTHON;
     if (number >= 10)
-        return is_named(fields, MESSAGE, "msg") && is_named(fields, TIME, "time") ? WF_SCALE_PINO
-                                                                                  : WF_SCALE_UNKNOWN;
+        return is_named(fields, MESSAGE, "msg") && is_named(fields, TIME, "time")
+                   ? WF_SCALE_PINO
+                   : WF_SCALE_UNKNOWN;
     const bool journald = is_named(fields, TIME, "__realtime_timestamp");
     const bool gelf = is_named(fields, MESSAGE, "short_message");
     return journald || gelf || fields->parser->layout->numbers_as_syslog ? WF_SCALE_SYSLOG
@@ -380,7 +382,8 @@ bool wf_log_read_more(struct wf_log_parser *parser, struct wf_str rest,
     return true;
 }
 
-/* OpenTelemetry's own JSON, in which a line is a batch: {"resourceLogs": [... "logRecords": [...] */
+/* OpenTelemetry's own JSON, in which a line is a batch: {"resourceLogs": [... "logRecords": [...]
+ */
 bool wf_log_read_otlp(struct wf_log_parser *parser, struct wf_str line,
                       struct wf_log_entry *entry) {
     const struct wf_str members = between(past_blanks(line.ptr + 1), end_of(line));

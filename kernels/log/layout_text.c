@@ -125,7 +125,8 @@ static inline bool has_no_header(struct wf_str line) {
 
 /* "error: ..." or "Fatal error: ...", but not "error:14" */
 static bool is_label(const struct field *field) {
-    return (field->end[0] == ':' && !is_digit(field->end[1])) || memcmp(field->end, " error:", 7) == 0;
+    return (field->end[0] == ':' && !is_digit(field->end[1])) ||
+           memcmp(field->end, " error:", 7) == 0;
 }
 
 /* The first time and the first level among a line's fields. */
@@ -184,7 +185,8 @@ static struct survey survey_line(struct wf_log_parser *parser, struct wf_str lin
 
 bool wf_log_read_any_text(struct wf_log_parser *parser, struct wf_str line,
                           struct wf_log_entry *entry) {
-    return !has_no_header(line) && !survey_line(parser, line, true, entry).after_prose && entry->level;
+    return !has_no_header(line) && !survey_line(parser, line, true, entry).after_prose &&
+           entry->level;
 }
 
 /* In a log whose entries have levels, one that lacks it in the usual place has it elsewhere: the
@@ -200,7 +202,8 @@ static bool read_shifted(struct wf_log_parser *parser, struct wf_str line,
         *entry = (struct wf_log_entry){0};
         found = survey_line(parser, line, true, entry);
     }
-    return entry->level && (!found.after_prose || (columns.level != NOWHERE && found.time != NOWHERE));
+    return entry->level &&
+           (!found.after_prose || (columns.level != NOWHERE && found.time != NOWHERE));
 }
 
 bool wf_log_read_stray_text(struct wf_log_parser *parser, struct wf_str line,
@@ -223,7 +226,8 @@ static void read_odd_level(struct wf_log_parser *parser, struct wf_str line, str
     if (!named && read_shifted(parser, line, &odd)) {
         entry->level = odd.level;
         entry->message = odd.message;
-    } else if (named || (!entry->level && usual.len >= 3 && usual.len <= 12 && is_all_upper(usual))) {
+    } else if (named ||
+               (!entry->level && usual.len >= 3 && usual.len <= 12 && is_all_upper(usual))) {
         entry->other_level = usual;
         entry->message = between(end_of(usual), end_of(line));
     }
@@ -264,7 +268,7 @@ bool wf_log_read_text(struct wf_log_parser *parser, struct wf_str line,
         level_text = field.text;
         entry->level = level_in(&field);
         usual = entry->level && (!columns.loud_levels || is_loud(&field)) &&
- !gives_way(entry->level, &field, end);
+                !gives_way(entry->level, &field, end);
         if (usual && !entry->level->weak && index == columns.time + 1 && after_time)
             entry->level_field = between(start, at);
         if (entry->level && index > columns.time)

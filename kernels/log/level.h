@@ -22,7 +22,13 @@ const struct wf_log_level *wf_log_level_find(struct wf_str word);
 /* V, D, I, W, E, F and the like, as Android and MongoDB write them; or NULL. */
 const struct wf_log_level *wf_log_level_of_letter(char letter);
 
-enum wf_log_scale { WF_SCALE_UNKNOWN, WF_SCALE_SYSLOG, WF_SCALE_PINO, WF_SCALE_PYTHON, WF_SCALE_OTEL };
+enum wf_log_scale {
+    WF_SCALE_UNKNOWN,
+    WF_SCALE_SYSLOG,
+    WF_SCALE_PINO,
+    WF_SCALE_PYTHON,
+    WF_SCALE_OTEL
+};
 /* NULL for a number that is not on the scale. */
 const struct wf_log_level *wf_log_level_of_number(enum wf_log_scale scale, long number);
 
@@ -31,7 +37,7 @@ struct wf_log_level_names {
     struct wf_log_level_name {
         struct wf_str written;
         const struct wf_log_level *level;
-    } *items;
+    } * items;
     size_t count;
 };
 /* In any case; or NULL. */

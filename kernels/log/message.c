@@ -321,8 +321,8 @@ struct wf_str wf_log_exception_named(struct wf_str line) {
 
 bool wf_log_speaks_of_failure(struct wf_str message) {
     static const struct wf_str stems[] = {
-        WORD("error"),  WORD("err!"),   WORD("exception"), WORD("fail"),     WORD("fatal"),
-        WORD("panic"),  WORD("crash"),  WORD("critical"),  WORD("cannot"),   WORD("refused"),
+        WORD("error"),  WORD("err!"),   WORD("exception"), WORD("fail"),      WORD("fatal"),
+        WORD("panic"),  WORD("crash"),  WORD("critical"),  WORD("cannot"),    WORD("refused"),
         WORD("denied"), WORD("severe"), WORD("segfault"),  WORD("timed out"), WORD("unable")};
     const char *end = message.ptr + wf_utf8_cut(message, MAX_SEARCHED_BYTES);
     for (const char *at = message.ptr; at < end; at++) {

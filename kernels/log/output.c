@@ -203,7 +203,8 @@ const struct wf_value *wf_log_output(struct wf_log_analysis *analysis, struct wf
     const struct wf_value *codes = codes_value(arena, counts);
     const struct wf_value *output = WF_OBJECT_OF(
         arena, {"lines", wf_int(arena, counts->counters[WF_COUNT_LINES])},
-        {"entries", wf_int(arena, entries)}, {"errors", counted ? wf_int(arena, errors) : wf_null()},
+        {"entries", wf_int(arena, entries)},
+        {"errors", counted ? wf_int(arena, errors) : wf_null()},
         {"warnings", counted ? wf_int(arena, warnings) : wf_null()},
         {"error_pct", counted ? wf_float(arena, round(share * precision) / precision) : wf_null()},
         {"errors_found", wf_int(arena, errors)}, {"warnings_found", wf_int(arena, warnings)},

@@ -66,7 +66,8 @@ static void split_lines(struct wf_arena *arena, struct wf_str text,
     wf_buf_free(&scratch);
 }
 
-/* A log that was emptied while its program kept writing starts with as many NULs as it had bytes. */
+/* A log that was emptied while its program kept writing starts with as many NULs as it had bytes.
+ */
 static bool read_past_hole(struct wf_source *source, char *text, size_t bytes, size_t *length,
                            struct wf_error *err) {
     *length = 0;
@@ -157,7 +158,8 @@ static bool sample_file(struct wf_arena *arena, struct wf_log_analysis *analysis
         *empty = sample.whole && !sample.count;
         if (*empty)
             return true;
-        if (request->pattern || wf_log_detect(arena, &reading->layout, sample.lines, sample.count)) {
+        if (request->pattern ||
+            wf_log_detect(arena, &reading->layout, sample.lines, sample.count)) {
             set_calendar(arena, analysis, &sample, reading);
             return true;
         }

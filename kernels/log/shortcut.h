@@ -6,6 +6,10 @@
 
 #include "log/layout.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 typedef unsigned char wf_bytes16 __attribute__((vector_size(16), aligned(1), may_alias));
 
 enum { WF_SHORTCUT_VECTORS = 3, WF_SHORTCUT_SLOTS = 32 };
@@ -19,7 +23,8 @@ struct wf_log_shortcut {
     struct wf_log_spelling {
         uint64_t bytes, mask; /* of a level's field, and the byte that ends it */
         const struct wf_log_level *level;
-        size_t length;
+        uint8_t length, level_index;
+        bool is_problem;
     } spellings[WF_SHORTCUT_SLOTS];
 };
 
@@ -31,14 +36,22 @@ static inline size_t wf_log_spelling_slot(const char *field) {
     return (size_t)(field[0] + field[1] + 3 * field[4]) % WF_SHORTCUT_SLOTS;
 }
 
+/* Not zero where a byte of `bytes` is above its limit. */
+static inline wf_bytes16 wf_bytes_above(wf_bytes16 bytes, wf_bytes16 limits) {
+#ifdef __SSE2__
+    return (wf_bytes16)_mm_subs_epu8((__m128i)bytes, (__m128i)limits);
+#else
+    return (wf_bytes16)(bytes > limits);
+#endif
+}
+
 /* The line's level, or NULL when it has to be parsed in full. */
 static inline const struct wf_log_spelling *
 wf_log_shortcut_match(const struct wf_log_shortcut *shortcut, const char *line) {
     wf_bytes16 misfits = {0};
 #pragma GCC unroll 3
     for (int i = 0; i < WF_SHORTCUT_VECTORS; i++)
-        misfits |=
-            (wf_bytes16)((((const wf_bytes16 *)line)[i] ^ shortcut->text[i]) > shortcut->slack[i]);
+        misfits |= wf_bytes_above(((const wf_bytes16 *)line)[i] ^ shortcut->text[i], shortcut->slack[i]);
     uint64_t halves[2], field;
     memcpy(halves, &misfits, sizeof halves);
     memcpy(&field, line + shortcut->level_at, sizeof field);
@@ -48,10 +61,9 @@ wf_log_shortcut_match(const struct wf_log_shortcut *shortcut, const char *line) 
     return differs || !spelling->level ? NULL : spelling;
 }
 
-static inline int64_t wf_log_shortcut_seconds(const struct wf_log_shortcut *shortcut,
-                                              const char *line) {
+static inline int wf_log_shortcut_second(const struct wf_log_shortcut *shortcut, const char *line) {
     const char *digits = line + shortcut->seconds_at;
-    return shortcut->minute.seconds + (digits[0] - '0') * 10 + (digits[1] - '0');
+    return (digits[0] - '0') * 10 + (digits[1] - '0');
 }
 
 #endif

@@ -17,7 +17,8 @@ static const char *entries(struct wf_arena *arena, int64_t count) {
 
 static bool has_numbered_levels(const struct wf_log_counts *counts) {
     const struct wf_log_tally *others = &counts->lists[WF_LIST_OTHER_LEVELS];
-    return others->count && is_digit(others->items[0]->key.ptr[others->items[0]->key.ptr[0] == '-']);
+    return others->count &&
+           is_digit(others->items[0]->key.ptr[others->items[0]->key.ptr[0] == '-']);
 }
 
 const char *wf_log_doubt(const struct wf_log_analysis *analysis, int64_t errors) {
@@ -162,7 +163,8 @@ static void write_counts(const struct wf_log_analysis *analysis, struct wf_buf *
                           wf_counted(arena, warnings, "warning"));
         return;
     }
-    wf_buf_printf(out, ": %s%s", analysis->totals.counts.counters[WF_COUNT_SUSPECTS] ? "at least " : "",
+    wf_buf_printf(out, ": %s%s",
+                  analysis->totals.counts.counters[WF_COUNT_SUSPECTS] ? "at least " : "",
                   wf_counted(arena, errors, "error"));
     if (errors)
         wf_buf_printf(out, " (%g%%)", wf_number(wf_get(output, "error_pct"), 0));
@@ -193,9 +195,9 @@ const struct wf_value *wf_log_summary(const struct wf_log_analysis *analysis,
     const struct wf_value *pattern = wf_at(wf_get(output, "patterns"), 0);
     if (pattern && wf_get(pattern, "pattern")->string.len)
         wf_buf_printf(&out, " The commonest %s is \"%s\" (%s).",
-                      wf_get_int(output, "errors_found", 0) ? "error"
+                      wf_get_int(output, "errors_found", 0)     ? "error"
                       : wf_get_int(output, "warnings_found", 0) ? "warning"
-                                                          : "message",
+                                                                : "message",
                       quotable(arena, wf_get(pattern, "pattern")->string),
                       wf_counted(arena, wf_get_int(pattern, "count", 0), "time"));
     const struct wf_value *exception = wf_at(wf_get(output, "exceptions"), 0);

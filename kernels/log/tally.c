@@ -10,29 +10,38 @@ struct wf_log_candidate {
     int votes;
 };
 
-static void add_uses(struct wf_log_tally *tally, const struct wf_log_item *uses,
-                     struct wf_str example) {
+static struct wf_log_item *item_of(struct wf_log_tally *tally, struct wf_str key) {
     tally->map.arena = &tally->arena;
-    struct wf_map_entry *entry = wf_map_entry(&tally->map, uses->key);
-    if (!entry->pointer)
-        entry->pointer = WF_NEW(&tally->arena, struct wf_log_item);
-    struct wf_log_item *item = entry->pointer;
-    if (!item->count) {
-        if (tally->count == tally->capacity) {
-            tally->capacity = tally->capacity * 2 + 16;
-            tally->items = wf_realloc(tally->items, tally->capacity, sizeof *tally->items);
-        }
-        tally->items[tally->count++] = item;
-        *item = (struct wf_log_item){.key = entry->key, .example_offset = tally->examples.length};
-        const bool fits = example.len <= MAX_EXAMPLE_BYTES;
-        wf_buf_add(&tally->examples, example.ptr,
-                   fits ? example.len : wf_utf8_cut(example, MAX_EXAMPLE_BYTES - 3));
-        if (!fits)
-            wf_buf_puts(&tally->examples, "...");
-        item->example_length = tally->examples.length - item->example_offset;
+    struct wf_map_entry *entry = wf_map_entry(&tally->map, key);
+    if (!entry->pointer) {
+        struct wf_log_item *item = entry->pointer = WF_NEW(&tally->arena, struct wf_log_item);
+        item->key = entry->key;
     }
-    item->count += uses->count;
-    wf_log_span_add(&item->span, uses->span);
+    return entry->pointer;
+}
+
+static void enlist(struct wf_log_tally *tally, struct wf_log_item *item, struct wf_str example) {
+    if (tally->count == tally->capacity) {
+        tally->capacity = tally->capacity * 2 + 16;
+        tally->items = wf_realloc(tally->items, tally->capacity, sizeof *tally->items);
+    }
+    tally->items[tally->count++] = item;
+    item->span = (struct wf_log_span){0};
+    item->example_offset = (uint32_t)tally->examples.length;
+    const bool fits = example.len <= MAX_EXAMPLE_BYTES;
+    wf_buf_add(&tally->examples, example.ptr,
+               fits ? example.len : wf_utf8_cut(example, MAX_EXAMPLE_BYTES - 3));
+    if (!fits)
+        wf_buf_puts(&tally->examples, "...");
+    item->example_length = (uint32_t)tally->examples.length - item->example_offset;
+}
+
+static inline void add_uses(struct wf_log_tally *tally, struct wf_log_item *item, int64_t count,
+                            struct wf_log_span span, struct wf_str example) {
+    if (!item->count)
+        enlist(tally, item, example);
+    item->count += count;
+    wf_log_span_add(&item->span, span);
 }
 
 /* A full tally still takes a key that keeps coming. Each slot holds a majority vote among the keys
@@ -51,34 +60,49 @@ static int64_t uses_once_elected(struct wf_log_tally *tally, struct wf_str key) 
     return VOTES_NEEDED;
 }
 
-void wf_log_tally_add(struct wf_log_tally *tally, struct wf_str key, struct wf_str example,
-                      struct wf_log_span when) {
-    struct wf_log_item uses = {.key = key, .count = 1, .span = when};
+struct wf_log_item *wf_log_tally_add(struct wf_log_tally *tally, struct wf_str key,
+                                     struct wf_str example, struct wf_log_span when) {
+    int64_t uses = 1;
     if (tally->count >= MAX_PART_ITEMS && !tally->exact) {
         const struct wf_map_entry *entry = wf_map_find(&tally->map, key);
         if (!entry || !((const struct wf_log_item *)entry->pointer)->count) {
             tally->lossy = true;
-            uses.count = uses_once_elected(tally, key);
+            uses = uses_once_elected(tally, key);
         }
     }
-    if (uses.count)
-        add_uses(tally, &uses, example);
+    struct wf_log_item *item = uses ? item_of(tally, key) : NULL;
+    if (item)
+        add_uses(tally, item, uses, when, example);
+    return item;
+}
+
+void wf_log_tally_add_again(struct wf_log_tally *tally, struct wf_log_item *item,
+                            struct wf_str example, struct wf_log_span when) {
+    if (tally->count < MAX_PART_ITEMS)
+        add_uses(tally, item, 1, when, example);
+    else
+        wf_log_tally_add(tally, item->key, example, when);
 }
 
 static void forget_rarer_half(struct wf_log_tally *tally) {
     wf_log_tally_sort(tally);
     struct wf_log_tally old = *tally;
-    *tally = (struct wf_log_tally){.lossy = true};
+    *tally = (struct wf_log_tally){.era = old.era + 1, .lossy = true};
     for (size_t i = 0; i < MAX_TOTAL_ITEMS / 2; i++)
-        add_uses(tally, old.items[i], wf_log_tally_example(&old, old.items[i]));
+        add_uses(tally, item_of(tally, old.items[i]->key), old.items[i]->count, old.items[i]->span, wf_log_tally_example(&old, old.items[i]));
     wf_log_tally_free(&old);
 }
 
 /* A part keeps its keys for the next chunk, which mostly has the same ones. */
 void wf_log_tally_drain(struct wf_log_tally *total, struct wf_log_tally *part) {
     for (size_t i = 0; i < part->count; i++) {
-        add_uses(total, part->items[i], wf_log_tally_example(part, part->items[i]));
-        part->items[i]->count = 0;
+        struct wf_log_item *item = part->items[i];
+        if (!item->in_total || item->total_era != total->era) {
+            item->in_total = item_of(total, item->key);
+            item->total_era = total->era;
+        }
+        add_uses(total, item->in_total, item->count, item->span, wf_log_tally_example(part, item));
+        item->count = 0;
     }
     total->lossy |= part->lossy;
     total->exact |= part->exact;
@@ -113,5 +137,5 @@ void wf_log_tally_free(struct wf_log_tally *tally) {
     wf_arena_release(&tally->arena);
     wf_buf_free(&tally->examples);
     free(tally->items);
-    *tally = (struct wf_log_tally){0};
+    *tally = (struct wf_log_tally){.era = tally->era + 1};
 }

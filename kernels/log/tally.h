@@ -22,10 +22,11 @@ static inline void wf_log_span_add(struct wf_log_span *span, struct wf_log_span 
 }
 
 struct wf_log_item {
-    struct wf_str key;
     int64_t count;
     struct wf_log_span span;
-    size_t example_offset, example_length;
+    struct wf_log_item *in_total; /* the same key's, so that a merge need not look it up */
+    uint32_t total_era, example_offset, example_length;
+    struct wf_str key;
 };
 
 struct wf_log_candidate;
@@ -38,13 +39,18 @@ struct wf_log_tally {
     size_t count, capacity;
     struct wf_buf examples;
     struct wf_log_candidate *candidates; /* keys that came after a chunk's tally was full */
+    uint32_t era; /* items stay where they are for as long as this is the same */
     bool exact; /* forgets nothing, so its owner must bound it; a total takes this from its parts */
     bool lossy;
 };
 
-/* Counts one use in a chunk's tally. The first example of a key is the one kept. */
-void wf_log_tally_add(struct wf_log_tally *tally, struct wf_str key, struct wf_str example,
-                      struct wf_log_span when);
+/* Counts one use in a chunk's tally. The first example of a key is the one kept. Returns the key's
+ * item, or NULL if it has none. */
+struct wf_log_item *wf_log_tally_add(struct wf_log_tally *tally, struct wf_str key,
+                                     struct wf_str example, struct wf_log_span when);
+/* The same, for an item that the tally returned in this era. */
+void wf_log_tally_add_again(struct wf_log_tally *tally, struct wf_log_item *item,
+                            struct wf_str example, struct wf_log_span when);
 /* Adds `part` to `total`, and empties it. */
 void wf_log_tally_drain(struct wf_log_tally *total, struct wf_log_tally *part);
 /* Puts the commonest items first, and equals in the order of their keys. */

@@ -108,7 +108,8 @@ static bool add_row(void *context, const struct wf_row *row, struct wf_error *er
     struct queue *queue = context;
     const struct wf_batch_job *job = queue->job;
     const size_t column = queue->texts->column;
-    const enum wf_verdict verdict = job->sieve ? wf_sieve_judge(job->sieve, row, err) : WF_ROW_WANTED;
+    const enum wf_verdict verdict =
+        job->sieve ? wf_sieve_judge(job->sieve, row, err) : WF_ROW_WANTED;
     if (verdict != WF_ROW_WANTED)
         return verdict != WF_ROW_FAILED;
     if (row->cells[column].len > WF_MAX_TEXT_BYTES)

@@ -22,8 +22,8 @@ static inline struct wf_str wf_batch_cell(const struct wf_batch *batch, size_t r
 
 struct wf_batch_job {
     void *context;
-    bool whole_rows;   /* else a batch has only the texts */
-    bool by_character; /* as in wf_words */
+    bool whole_rows;        /* else a batch has only the texts */
+    bool by_character;      /* as in wf_words */
     struct wf_sieve *sieve; /* NULL keeps every row */
     /* On many threads at once. */
     bool (*work)(const void *context, struct wf_batch *batch, struct wf_words *words,

@@ -73,8 +73,9 @@ static inline size_t read_word(const struct counter *counter, const struct wf_to
 }
 
 /* Leaves `text` in `words` if it has the wanted label, and else nothing. */
-static bool split_if_wanted(const struct counter *counter, struct wf_str text, struct wf_words *words,
-                            struct batch_count *counted, struct wf_error *err) {
+static bool split_if_wanted(const struct counter *counter, struct wf_str text,
+                            struct wf_words *words, struct batch_count *counted,
+                            struct wf_error *err) {
     words->by_character = counter->mood >= 0;
     if (!wf_words_split(words, text, err))
         return false;
@@ -185,7 +186,8 @@ static void merge_batch(void *context, const struct wf_batch *batch) {
     }
 }
 
-static bool choose_rows(struct counter *counter, const struct wf_texts *texts, struct wf_error *err) {
+static bool choose_rows(struct counter *counter, const struct wf_texts *texts,
+                        struct wf_error *err) {
     const struct wf_kernel_call *call = texts->call;
     counter->mood = wf_name_index(wf_get_text(call->args, "sentiment"), wf_mood_names, WF_MOODS);
     if ((counter->mood >= 0 || wf_get_bool(call->args, "topics_only", false)) &&
@@ -196,7 +198,8 @@ static bool choose_rows(struct counter *counter, const struct wf_texts *texts, s
         return true;
     if (!texts->table) {
         wf_error_set(err, WF_ERR_INPUT, "`where` needs columns, but the file has one text a line");
-        wf_error_hint(err, "`sentiment` picks texts by their label; if it is a table, give its `delimiter`");
+        wf_error_hint(
+            err, "`sentiment` picks texts by their label; if it is a table, give its `delimiter`");
         return false;
     }
     counter->filter = wf_filter_new(call->arena, texts->table, where, (struct wf_columns){0}, err);
@@ -234,8 +237,11 @@ static bool add_ignored(struct counter *counter, const struct wf_value *ignore,
 
 static bool count_words(struct counter *counter, const struct wf_texts *texts,
                         struct wf_error *err) {
-    const struct wf_batch_job job = {
-        .context = counter, .sieve = counter->filter ? wf_sieve_new(counter->filter) : NULL, .work = count_batch, .merge = merge_batch};
+    const struct wf_batch_job job = {.context = counter,
+                                     .sieve =
+                                         counter->filter ? wf_sieve_new(counter->filter) : NULL,
+                                     .work = count_batch,
+                                     .merge = merge_batch};
     if (!wf_batches_run(texts, &job, err) || !wf_census_check(&counter->census, texts->call, err))
         return false;
     if (!counter->forgot)
@@ -266,12 +272,16 @@ static const struct wf_value *output_of(struct counter *counter, const struct wf
                                         struct wf_error *err) {
     struct wf_arena *arena = texts->call->arena;
     struct uses **all = ranked(counter);
-    if (wf_get_bool(texts->call->args, "topics_only", false) && !keep_topics(&counter->lexicon, all, err))
+    if (wf_get_bool(texts->call->args, "topics_only", false) &&
+        !keep_topics(&counter->lexicon, all, err))
         return NULL;
     struct wf_list_builder keywords = {.arena = arena};
     struct wf_buf summary = {0};
     wf_buf_printf(&summary, "%s in %s", *all ? "Keywords" : "No keywords",
-                  wf_counted(arena, counter->rows, counter->mood < 0 ? "text" : wf_format(arena, "%s text", wf_mood_names[counter->mood])));
+                  wf_counted(arena, counter->rows,
+                             counter->mood < 0
+                                 ? "text"
+                                 : wf_format(arena, "%s text", wf_mood_names[counter->mood])));
     if (counter->filter)
         wf_buf_printf(&summary, " where %s", wf_filter_phrase(counter->filter));
     const size_t top = (size_t)wf_get_int(texts->call->args, "top", DEFAULT_TOP);
@@ -283,7 +293,8 @@ static const struct wf_value *output_of(struct counter *counter, const struct wf
                                             {"count", wf_int(arena, (*uses)->count)},
                                             {"texts", wf_int(arena, (*uses)->texts)}));
     }
-    wf_buf_printf(&summary, ".%s%s", wf_census_warning(&counter->census, arena), wf_texts_warning(texts));
+    wf_buf_printf(&summary, ".%s%s", wf_census_warning(&counter->census, arena),
+                  wf_texts_warning(texts));
     /* No failure, as a file may well have no negative rows. */
     struct wf_error absent = {0};
     if (counter->filter && !wf_filter_check_found(counter->filter, &absent))

@@ -24,7 +24,8 @@ static struct detector {
 
 static void load_detector(void) {
     static const struct wf_symbol symbols[] = {
-        {"_ZN4CLD233ExtDetectLanguageSummaryCheckUTF8EPKcibPKNS_8CLDHintsEiPNS_8LanguageEPiPdPSt6vec"
+        {"_ZN4CLD233ExtDetectLanguageSummaryCheckUTF8EPKcibPKNS_8CLDHintsEiPNS_"
+         "8LanguageEPiPdPSt6vec"
          "torINS_11ResultChunkESaISA_EES7_PbS7_",
          offsetof(struct detector, detect)},
         {"_ZN4CLD212LanguageNameENS_8LanguageE", offsetof(struct detector, name)},
@@ -107,7 +108,8 @@ bool wf_census_take(struct wf_census *census, struct wf_str text, const struct w
         return true;
     size_t count = 0;
     bool latin = true; /* another script tells the language at once */
-    for (const struct wf_token *token = words->tokens; token < words->tokens + words->count; token++)
+    for (const struct wf_token *token = words->tokens; token < words->tokens + words->count;
+         token++)
         if (token->kind <= WF_TOKEN_HAN) {
             count++;
             latin &= (unsigned char)*token->ptr < FIRST_GREEK_BYTE;
@@ -119,7 +121,8 @@ bool wf_census_take(struct wf_census *census, struct wf_str text, const struct w
         return false;
     int percent;
     const int language =
-        too_short ? UNSURE : detect((struct wf_str){text.ptr, wf_utf8_cut(text, JUDGED_BYTES)}, &percent);
+        too_short ? UNSURE
+                  : detect((struct wf_str){text.ptr, wf_utf8_cut(text, JUDGED_BYTES)}, &percent);
     *foreign = language >= 0;
     if (*foreign) {
         count_language(census, language, 1);
@@ -158,29 +161,37 @@ static const char *language_names(struct wf_census census, struct wf_arena *aren
         const char *name = detector.name(counts[i].language);
         wf_buf_puts(&text, !i ? "" : i + 1 < named || has_others ? ", " : " and ");
         for (const char *at = name; *at; at++)
-            wf_buf_putc(&text, *at == '_' ? ' ' : at > name && at[-1] != '_' ? (char)(*at | ' ') : *at);
+            wf_buf_putc(&text, *at == '_'                   ? ' '
+                               : at > name && at[-1] != '_' ? (char)(*at | ' ')
+                                                            : *at);
     }
     wf_buf_puts(&text, has_others ? " and other languages" : "");
     return wf_buf_finish(&text, arena);
 }
 
-bool wf_census_check(const struct wf_census *census, const struct wf_kernel_call *call, struct wf_error *err) {
+bool wf_census_check(const struct wf_census *census, const struct wf_kernel_call *call,
+                     struct wf_error *err) {
     struct wf_arena *arena = call->arena;
     struct wf_census all = *census;
     int percent = 0;
-    const int pooled = all.unsure ? detect((struct wf_str){all.pool, all.pool_length}, &percent) : UNSURE;
+    const int pooled =
+        all.unsure ? detect((struct wf_str){all.pool, all.pool_length}, &percent) : UNSURE;
     if (pooled >= 0)
         count_language(&all, pooled, (all.unsure * percent + 50) / 100);
     const bool skips = wf_get_bool(call->args, "skip_other_languages", false);
     if (!all.foreign || (skips ? census->foreign < all.texts : all.foreign * 5 < all.texts))
         return true;
     wf_error_set(err, WF_ERR_INPUT,
-                   "the texts are in %s (about %s of %s), and sentiment has a lexicon only for "
-                   "English and Chinese",
-                   language_names(all, arena), wf_grouped(arena, all.foreign),
-                   wf_grouped(arena, all.texts));
-    wf_error_hint(err, "give text.sentiment a `lexicon` for that language, or have a model label "
-                       "the texts%s", all.foreign * 10 < all.texts * 9 && !skips ? "; `skip_other_languages` counts only the rest" : "");
+                 "the texts are in %s (about %s of %s), and sentiment has a lexicon only for "
+                 "English and Chinese",
+                 language_names(all, arena), wf_grouped(arena, all.foreign),
+                 wf_grouped(arena, all.texts));
+    wf_error_hint(err,
+                  "give text.sentiment a `lexicon` for that language, or have a model label "
+                  "the texts%s",
+                  all.foreign * 10 < all.texts * 9 && !skips
+                      ? "; `skip_other_languages` counts only the rest"
+                      : "");
     return false;
 }
 

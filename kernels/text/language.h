@@ -29,7 +29,8 @@ void wf_census_add(struct wf_census *total, const struct wf_census *part);
 
 /* False, naming the languages, when a fifth of the texts are foreign, unless the call has
  * `skip_other_languages` and some are not. */
-bool wf_census_check(const struct wf_census *census, const struct wf_kernel_call *call, struct wf_error *err);
+bool wf_census_check(const struct wf_census *census, const struct wf_kernel_call *call,
+                     struct wf_error *err);
 /* " Left out 3 texts in German.", or "". */
 const char *wf_census_warning(const struct wf_census *census, struct wf_arena *arena);
 

@@ -40,14 +40,16 @@ static bool is_word(const struct wf_token *token, const char *word) {
     return wf_str_equal(wf_token_text(token), wf_str_of(word));
 }
 
-/* The "no" of "order no. A13" and "item no 5" is short for "number"; not so in "has no 24 h desk". */
+/* The "no" of "order no. A13" and "item no 5" is short for "number"; not so in "has no 24 h desk".
+ */
 static bool means_number(const struct wf_words *words, size_t at) {
     static const char *const before_negation[] = {"is",  "was",  "are", "were", "has",     "have",
                                                   "had", "with", "and", "but",  "there's", "got"};
     const struct wf_token *token = &words->tokens[at];
     if (at + 1 == words->count || !is_word(token, "no"))
         return false;
-    const bool dotted = token[1].kind >= WF_TOKEN_PAUSE && token[1].ptr[0] != ',' && at + 2 < words->count;
+    const bool dotted =
+        token[1].kind >= WF_TOKEN_PAUSE && token[1].ptr[0] != ',' && at + 2 < words->count;
     const struct wf_token *next = token + 1 + dotted;
     size_t digits = 0;
     for (size_t i = 0; i < next->len; i++)

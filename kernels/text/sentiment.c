@@ -149,7 +149,8 @@ static const struct wf_value *output_of(const struct tally *tally, const struct 
                                         const char *path) {
     struct wf_arena *arena = texts->call->arena;
     struct wf_object_builder output = {.arena = arena};
-    const int64_t rows = tally->counts[WF_POSITIVE] + tally->counts[WF_NEGATIVE] + tally->counts[WF_NEUTRAL];
+    const int64_t rows =
+        tally->counts[WF_POSITIVE] + tally->counts[WF_NEGATIVE] + tally->counts[WF_NEUTRAL];
     struct wf_buf summary = {0};
     wf_buf_printf(&summary, "%s:", wf_counted(arena, rows, "text"));
     wf_object_put(&output, "rows", wf_int(arena, rows));
@@ -197,7 +198,8 @@ const struct wf_value *wf_text_sentiment(struct wf_kernel_call *call, struct wf_
                                      .by_character = true,
                                      .work = score_batch,
                                      .merge = write_batch};
-    if (!wf_batches_run(&texts, &job, err) || !wf_census_check(&tally->census, call, err) || !wf_csv_finish(tally->csv, err))
+    if (!wf_batches_run(&texts, &job, err) || !wf_census_check(&tally->census, call, err) ||
+        !wf_csv_finish(tally->csv, err))
         return NULL;
     return output_of(tally, &texts, path);
 }

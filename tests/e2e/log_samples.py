@@ -280,7 +280,8 @@ SAMPLES = {
     ),
     "shifting_fields": Sample(
         "text",
-        "2026-03-01 09:30:00 db - INFO error drill\n" * 4
+        "2026-03-01 09:30:00 db - INFO error drill\n"
+        * 4
         + "2026-03-01 09:30:01 db replica nightly FATAL disk 2 is gone\n"
         "2026-03-01 09:30:02 INFO saw ERROR page\n2026-03-01 09:30:02 db SYSTEM WARN slow\n"
         "paged 2026-03-01 09:30:03 db - FATAL disk 3 is gone\n",
@@ -289,7 +290,8 @@ SAMPLES = {
     ),
     "shifting_quiet_levels": Sample(
         "text",
-        "2026-03-01 09:30:00 h1 info error drill\n" * 3
+        "2026-03-01 09:30:00 h1 info error drill\n"
+        * 3
         + "2026-03-01 09:30:01 h1 mail queue error disk 2 is gone\n"
         "2026-03-01 09:30:02 info error drill\n",
         {"INFO": 4, "ERROR": 1},
@@ -333,8 +335,10 @@ SAMPLES = {
     ),
     "docker_wrapping": Sample(
         "json",
-        r'{"log":"{\"level\":\"info\",\"msg\":\"error\"}\n","time":"2026-03-01T09:30:00Z"}' "\n"
-        r'{"log":"\tat a.B.run(B.java:3)\n","time":"2026-03-01T09:30:00Z"}' "\n"
+        r'{"log":"{\"level\":\"info\",\"msg\":\"error\"}\n","time":"2026-03-01T09:30:00Z"}'
+        "\n"
+        r'{"log":"\tat a.B.run(B.java:3)\n","time":"2026-03-01T09:30:00Z"}'
+        "\n"
         r'{"log":"::1 - - [01/Mar/2026:09:30:01 +0000] \"GET /a HTTP/1.1\" 502 9\n",'
         '"time":"2026-03-01T09:30:01Z"}\n',
         USUAL,
@@ -350,7 +354,11 @@ SAMPLES = {
         None,
     ),
     "dmesg_without_levels": Sample(
-        "dmesg", "[    0.000000] link 1 is up\n[    1.500000] link 2 is up\n", {}, "link <*> is up", None
+        "dmesg",
+        "[    0.000000] link 1 is up\n[    1.500000] link 2 is up\n",
+        {},
+        "link <*> is up",
+        None,
     ),
     "uwsgi": Sample(
         "uwsgi",
@@ -367,7 +375,8 @@ SAMPLES = {
         "w3c",
         "#Version: 1.0\n#Fields: date time cs-method cs-uri-stem s-port sc-status\n"
         "2026-03-01 09:30:00 GET /error 443 200\n"
-        "#Fields: date time sc-status cs-method cs-uri-stem\n2026-03-01 09:30:01 503 POST /cart/7\n",
+        "#Fields: date time sc-status cs-method cs-uri-stem\n"
+        "2026-03-01 09:30:01 503 POST /cart/7\n",
         USUAL,
         "503 POST /cart/<*>",
         codes={"200": 1, "503": 1},

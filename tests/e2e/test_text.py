@@ -61,7 +61,14 @@ def test_negation_contrast_and_phrases(wf):
             "外观漂亮，可是经常死机",
             "房间太矮",
         ],
-        "neutral": ["The parcel came on Tuesday.", "I went too.", "我好像下周出差", "12345", "Order No. 13 came today", "Item no 5"],
+        "neutral": [
+            "The parcel came on Tuesday.",
+            "I went too.",
+            "我好像下周出差",
+            "12345",
+            "Order No. 13 came today",
+            "Item no 5",
+        ],
     }
     expected = {text: label for label, each in texts.items() for text in each}
     assert labels(wf, expected) == expected
@@ -247,7 +254,12 @@ def test_keywords_of_one_label(wf):
 
 
 def test_where_takes_lists_and_any_letter_case(wf):
-    rows = [["Köln", "1.0", "lamp"], ["KÖLN", "5", "desk"], ["Bonn", "2", "sofa"], ["Ulm", "1", "bed"]]
+    rows = [
+        ["Köln", "1.0", "lamp"],
+        ["KÖLN", "5", "desk"],
+        ["Bonn", "2", "sofa"],
+        ["Ulm", "1", "bed"],
+    ]
     path = write_csv(wf, [["city", "stars", "text"], *rows])
     where = 'where={"city": ["köln", "bonn"], "stars": [1, 2]}'
     assert keywords(wf, path, where) == [("lamp", 1), ("sofa", 1)]
