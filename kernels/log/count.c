@@ -150,7 +150,8 @@ static size_t level_name(const struct wf_log_entry *entry, char name[MAX_LEVEL_B
     return length;
 }
 
-static struct wf_log_item *count_code(struct wf_log_tally *codes, struct wf_str code, struct wf_str example) {
+static struct wf_log_item *count_code(struct wf_log_tally *codes, struct wf_str code,
+                                      struct wf_str example) {
     code.len = wf_utf8_cut(code, WF_LOG_MAX_CODE_BYTES);
     return code.len ? wf_log_tally_add(codes, code, example, (struct wf_log_span){0}) : NULL;
 }
@@ -161,13 +162,14 @@ static struct wf_log_tally *exactly(struct wf_log_tally *tally) {
     return tally;
 }
 
-static struct wf_log_tally *patterns_of(struct wf_log_counts *counts, enum wf_log_severity severity) {
+static struct wf_log_tally *patterns_of(struct wf_log_counts *counts,
+                                        enum wf_log_severity severity) {
     return &counts->lists[WF_LIST_ERROR_PATTERNS + (WF_LOG_ERROR - severity)];
 }
 
 /* Returns the place with only its items set. */
 static struct place count_problem(struct part *part, const struct wf_log_entry *entry,
-                          enum wf_log_severity severity, struct wf_log_span when) {
+                                  enum wf_log_severity severity, struct wf_log_span when) {
     struct wf_log_counts *counts = &part->counts;
     struct wf_arena scratch = {0};
     struct wf_str message = entry->message.len ? entry->message : wf_str_of(""), code = entry->code;
@@ -191,7 +193,8 @@ static struct place count_problem(struct part *part, const struct wf_log_entry *
         length += masked.length;
         code = code.len || entry->code_is_field ? code : masked.code;
     }
-    struct place place = {.pattern = wf_log_tally_add(patterns_of(counts, severity), (struct wf_str){key, length}, message, when)};
+    struct place place = {.pattern = wf_log_tally_add(patterns_of(counts, severity),
+                                                      (struct wf_str){key, length}, message, when)};
     if (!code.len && entry->detail.len)
         code = wf_log_mask(entry->detail, key).code;
     place.code = count_code(exactly(&counts->lists[WF_LIST_CODES]), code, message);
@@ -293,7 +296,8 @@ struct problem {
 };
 
 static bool is_place_of(const struct place *place, const struct problem *problem) {
-    return (place->family == problem->kinship.family) & (place->code_start == problem->kinship.code_start) &
+    return (place->family == problem->kinship.family) &
+           (place->code_start == problem->kinship.code_start) &
            (place->level == problem->level - wf_log_levels) & (place->pattern != NULL);
 }
 
@@ -317,19 +321,23 @@ static void count_known_problem(struct part *part, const struct problem *problem
     const struct place items = count_problem(part, &entry, severity, when);
     if (kinship->family) {
         problem->place[1] = problem->place->pattern ? problem->place[0] : problem->place[1];
-        problem->place[0] = (struct place){kinship->code_start, kinship->family,
-                                           (uint8_t)(entry.level - wf_log_levels), items.pattern, items.code};
+        problem->place[0] =
+            (struct place){kinship->code_start, kinship->family,
+                           (uint8_t)(entry.level - wf_log_levels), items.pattern, items.code};
     }
 }
 
-/* In rounds, so that the memory which the next round needs is on its way for all of them at once. */
+/* In rounds, so that the memory which the next round needs is on its way for all of them at once.
+ */
 static void count_problems(struct part *part, struct problem *problems, size_t count) {
     for (struct problem *problem = problems; problem < problems + count; problem++) {
         wf_log_memo_kinship(part->memo, problem->message, &problem->kinship);
         const uint64_t kind = (uint64_t)problem->kinship.family * WF_LOG_MAX_LEVELS +
                               (uint64_t)(problem->level - wf_log_levels);
-        const uint64_t mixed = (problem->kinship.code_start + kind * 0xD6E8FEB86659FD93U) * 0x9E3779B97F4A7C15U;
-        problem->place = &part->places[(mixed ^ mixed >> 29) * 0x9E3779B97F4A7C15U >> (64 - PLACE_BITS)];
+        const uint64_t mixed =
+            (problem->kinship.code_start + kind * 0xD6E8FEB86659FD93U) * 0x9E3779B97F4A7C15U;
+        problem->place =
+            &part->places[(mixed ^ mixed >> 29) * 0x9E3779B97F4A7C15U >> (64 - PLACE_BITS)];
         __builtin_prefetch(problem->place);
     }
     for (const struct problem *problem = problems; problem < problems + count; problem++)
@@ -369,7 +377,8 @@ static size_t count_by_shortcut(struct part *part, const char **start, const cha
         const char *at = queue[i] ? block + ends[queue[i] - 1] + 1 : *start;
         spelling = &shortcut->spellings[wf_log_spelling_slot(at + shortcut->level_at)];
         problems[i].level = spelling->level;
-        problems[i].message = without_return(between(at + shortcut->level_at + spelling->length, block + ends[queue[i]]));
+        problems[i].message = without_return(
+            between(at + shortcut->level_at + spelling->length, block + ends[queue[i]]));
         problems[i].seconds = minute + wf_log_shortcut_second(shortcut, at);
         errors += spelling->level->severity == WF_LOG_ERROR;
     }

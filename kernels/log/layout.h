@@ -99,7 +99,8 @@ wf_log_line_reader wf_log_read_text, wf_log_read_json, wf_log_read_otlp, wf_log_
 /* The next record in an entry's `more`. */
 wf_log_line_reader wf_log_read_more;
 
-/* A line with a level in any layout but the pattern's; in plain text only if `as_text`. */
+/* A line with a level in any layout but the pattern's; in plain text only if `as_text`. After
+ * false, `entry` has the time that such text showed. */
 bool wf_log_read_stray(struct wf_log_parser *parser, struct wf_str line, bool as_text,
                        struct wf_log_entry *entry);
 /* Makes it the entry of an HTTP request. `status` has three digits. */

@@ -145,8 +145,11 @@ static bool gives_way(const struct wf_log_level *level, const struct field *fiel
     return level_in(&next) && is_loud(&next);
 }
 
-/* With `only_loud`, a level that is written like any word is one, unless it is a label. */
-static struct survey survey_line(struct wf_log_parser *parser, struct wf_str line, bool only_loud,
+/* Which words are taken for a level: any, or those that are loud or labels, or such of these as
+ * come before the first plain word. */
+enum reach { ANY_WORD, LOUD, LOUD_IN_HEADER };
+
+static struct survey survey_line(struct wf_log_parser *parser, struct wf_str line, enum reach reach,
                                  struct wf_log_entry *entry) {
     struct survey found = {.time = NOWHERE, .level = NOWHERE};
     const char *at = line.ptr, *end = end_of(line), *header_end = at;
@@ -166,7 +169,7 @@ static struct survey survey_line(struct wf_log_parser *parser, struct wf_str lin
             found.loud = level ? is_loud(&field) : found.loud;
             found.labelled = level ? is_label(&field) && !level->weak && !prose : found.labelled;
             if (level && !gives_way(level, &field, end) &&
-                (!only_loud || found.loud || found.labelled)) {
+                (reach == ANY_WORD || found.loud || found.labelled)) {
                 entry->level = level;
                 found.level = index;
                 found.after_prose = prose;
@@ -175,7 +178,8 @@ static struct survey survey_line(struct wf_log_parser *parser, struct wf_str lin
                 prose = true;
             }
         }
-        if (entry->level && (prose || found.time != NOWHERE))
+        if ((entry->level && (prose || found.time != NOWHERE)) ||
+            (prose && reach == LOUD_IN_HEADER))
             break;
     }
     entry->message = between(header_end, end);
@@ -185,8 +189,8 @@ static struct survey survey_line(struct wf_log_parser *parser, struct wf_str lin
 
 bool wf_log_read_any_text(struct wf_log_parser *parser, struct wf_str line,
                           struct wf_log_entry *entry) {
-    return !has_no_header(line) && !survey_line(parser, line, true, entry).after_prose &&
-           entry->level;
+    return !has_no_header(line) &&
+           survey_line(parser, line, LOUD_IN_HEADER, entry).level != NOWHERE;
 }
 
 /* In a log whose entries have levels, one that lacks it in the usual place has it elsewhere: the
@@ -196,11 +200,11 @@ static bool read_shifted(struct wf_log_parser *parser, struct wf_str line,
     const struct wf_log_columns columns = parser->layout->columns;
     const bool quiet = columns.level != NOWHERE && !columns.loud_levels;
     *entry = (struct wf_log_entry){0};
-    struct survey found = survey_line(parser, line, !quiet, entry);
+    struct survey found = survey_line(parser, line, quiet ? ANY_WORD : LOUD, entry);
     if (quiet && entry->level && !found.loud && !found.labelled &&
         found.level - found.time > columns.level - columns.time + MAX_SHIFT) {
         *entry = (struct wf_log_entry){0};
-        found = survey_line(parser, line, true, entry);
+        found = survey_line(parser, line, LOUD, entry);
     }
     return entry->level &&
            (!found.after_prose || (columns.level != NOWHERE && found.time != NOWHERE));
@@ -221,9 +225,10 @@ bool wf_log_read_stray_text(struct wf_log_parser *parser, struct wf_str line,
 /* The level is not where it usually is, or is not written as usual. */
 static void read_odd_level(struct wf_log_parser *parser, struct wf_str line, struct wf_str usual,
                            struct wf_log_entry *entry) {
-    struct wf_log_entry odd;
+    struct wf_log_entry odd = {0};
     const struct wf_log_level *named = wf_log_level_named(&parser->layout->names, usual);
-    if (!named && read_shifted(parser, line, &odd)) {
+    const bool has_levels = parser->layout->columns.level != NOWHERE;
+    if (!named && (has_levels ? read_shifted : wf_log_read_any_text)(parser, line, &odd)) {
         entry->level = odd.level;
         entry->message = odd.message;
     } else if (named ||
@@ -319,7 +324,7 @@ struct wf_log_columns wf_log_learn_columns(struct wf_log_parser *parser, const s
         struct wf_log_entry entry = {0};
         if (has_no_header(lines[i]))
             continue;
-        const struct survey found = survey_line(parser, lines[i], false, &entry);
+        const struct survey found = survey_line(parser, lines[i], ANY_WORD, &entry);
         struct votes *votes = &by_time[1 + found.time];
         votes->lines += found.time != NOWHERE;
         votes->spaced += found.blank_after_time;

@@ -79,7 +79,7 @@ bool wf_log_read_w3c(struct wf_log_parser *parser, struct wf_str line, struct wf
         entry->is_aside = true;
         return true;
     }
-    if (!w3c->count && !is_digit(line.ptr[0]))
+    if (!w3c->count && !(is_digit(line.ptr[0]) && is_digit(end_of(line)[-1])))
         return false;
     struct wf_str cells[1 + MAX_CELLS]; /* the first stands for a column that the log lacks */
     cells[0] = (struct wf_str){"", 0};

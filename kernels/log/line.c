@@ -18,6 +18,7 @@ static enum wf_log_line_kind read_bare(struct wf_log_parser *parser, struct wf_s
                                        struct wf_log_entry *entry) {
     const struct wf_log_layout *layout = parser->layout;
     struct wf_log_entry other;
+    other.stamp = (struct wf_log_stamp){0};
     if (layout->read(parser, line, entry) || read_past_space(parser, line, entry)) {
         if (entry->is_aside)
             return WF_LINE_CONTINUES;
@@ -28,10 +29,7 @@ static enum wf_log_line_kind read_bare(struct wf_log_parser *parser, struct wf_s
         *entry = (struct wf_log_entry){.message = line};
         return WF_LINE_CONTINUES;
     } else if (layout->pattern || !wf_log_read_stray(parser, line, true, &other)) {
-        *entry = (struct wf_log_entry){0};
-        if (!layout->pattern)
-            wf_log_read_any_text(parser, line, entry); /* for its time */
-        *entry = (struct wf_log_entry){.stamp = entry->stamp, .message = line};
+        *entry = (struct wf_log_entry){.stamp = other.stamp, .message = line};
         return WF_LINE_UNPARSED;
     }
     *entry = other;

@@ -77,23 +77,27 @@ static inline const struct shape *find_shape(const struct wf_log_memo *memo, str
     return NULL;
 }
 
-void wf_log_memo_kinship(const struct wf_log_memo *memo, struct wf_str message, struct wf_log_kinship *kinship) {
+void wf_log_memo_kinship(const struct wf_log_memo *memo, struct wf_str message,
+                         struct wf_log_kinship *kinship) {
     bytes16 folded[VECTORS];
     size_t slot;
-    const struct shape *shape =
-        message.len && message.len <= MAX_BYTES ? find_shape(memo, message, true, folded, &slot) : NULL;
+    const struct shape *shape = message.len && message.len <= MAX_BYTES
+                                    ? find_shape(memo, message, true, folded, &slot)
+                                    : NULL;
     if (!shape) {
         *kinship = (struct wf_log_kinship){0};
         return;
     }
     uint64_t code;
     memcpy(&code, message.ptr + shape->code_at, sizeof code);
-    const uint64_t beyond = shape->code_length < sizeof code ? UINT64_MAX << 8 * shape->code_length : 0;
+    const uint64_t beyond =
+        shape->code_length < sizeof code ? UINT64_MAX << 8 * shape->code_length : 0;
     *kinship = (struct wf_log_kinship){
         le64toh(code) & ~beyond, shape->family, {message.ptr + shape->text_at, shape->text_length}};
 }
 
-/* Shapes whose patterns differ only in their codes' digits, which have to be in the first 8 bytes. */
+/* Shapes whose patterns differ only in their codes' digits, which have to be in the first 8 bytes.
+ */
 static uint32_t family_of(struct wf_log_memo *memo, struct shape *shape) {
     char *code = shape->pattern + shape->code_in_pattern;
     for (size_t i = 0; i < shape->code_length; i++) {

@@ -22,6 +22,7 @@ struct wf_log_kinship {
     struct wf_str text; /* the message as wf_log_memo_mask leaves it */
 };
 /* Of a message that may start with its source. Cheaper than its pattern. */
-void wf_log_memo_kinship(const struct wf_log_memo *memo, struct wf_str message, struct wf_log_kinship *kinship);
+void wf_log_memo_kinship(const struct wf_log_memo *memo, struct wf_str message,
+                         struct wf_log_kinship *kinship);
 
 #endif

@@ -320,19 +320,31 @@ struct wf_str wf_log_exception_named(struct wf_str line) {
 }
 
 bool wf_log_speaks_of_failure(struct wf_str message) {
-    static const struct wf_str stems[] = {
-        WORD("error"),  WORD("err!"),   WORD("exception"), WORD("fail"),      WORD("fatal"),
-        WORD("panic"),  WORD("crash"),  WORD("critical"),  WORD("cannot"),    WORD("refused"),
-        WORD("denied"), WORD("severe"), WORD("segfault"),  WORD("timed out"), WORD("unable")};
+    static const char stems[][3][10] = {
+        ['c' - 'a'] = {"cannot", "crash", "critical"},
+        ['d' - 'a'] = {"denied"},
+        ['e' - 'a'] = {"error", "err!", "exception"},
+        ['f' - 'a'] = {"fail", "fatal"},
+        ['p' - 'a'] = {"panic"},
+        ['r' - 'a'] = {"refused"},
+        ['s' - 'a'] = {"segfault", "severe"},
+        ['t' - 'a'] = {"timed out"},
+        ['u' - 'a'] = {"unable"},
+    };
     const char *end = message.ptr + wf_utf8_cut(message, MAX_SEARCHED_BYTES);
-    for (const char *at = message.ptr; at < end; at++) {
-        if (!is_letter(*at))
+    for (const char *at = message.ptr; end - at > 3; at++) {
+        const unsigned letter = (unsigned)(*at | 0x20) - 'a';
+        if (letter > 'z' - 'a')
             continue;
-        for (const struct wf_str *stem = stems; stem < stems + WF_COUNT(stems); stem++)
-            if ((*at | 0x20) == *stem->ptr && stem->len <= (size_t)(end - at) &&
-                strncasecmp(at, stem->ptr, stem->len) == 0)
+        for (size_t i = 0; letter < WF_COUNT(stems) && i < WF_COUNT(*stems) && *stems[letter][i];
+             i++) {
+            const char *stem = stems[letter][i];
+            if ((at[2] | 0x20) == stem[2] && strlen(stem) <= (size_t)(end - at) &&
+                strncasecmp(at, stem, strlen(stem)) == 0)
                 return true;
-        while (at + 1 < end && (is_lower(at[1]) || (is_upper(at[0]) && is_upper(at[1]))))
+        }
+        const bool capitals = is_upper(at[0]) && is_upper(at[1]);
+        while (at + 1 < end && (capitals ? is_upper(at[1]) : is_lower(at[1])))
             at++;
     }
     return false;

@@ -29,7 +29,10 @@ void wf_log_shortcut_learn(struct wf_log_shortcut *shortcut, struct wf_str line,
         }
 
     struct wf_log_spelling *spelling = &shortcut->spellings[wf_log_spelling_slot(field.ptr)];
-    *spelling = (struct wf_log_spelling){.level = entry->level, .length = (uint8_t)field.len, .level_index = (uint8_t)(entry->level - wf_log_levels), .is_problem = entry->level->severity != WF_LOG_ROUTINE};
+    *spelling = (struct wf_log_spelling){.level = entry->level,
+                                         .length = (uint8_t)field.len,
+                                         .level_index = (uint8_t)(entry->level - wf_log_levels),
+                                         .is_problem = entry->level->severity != WF_LOG_ROUTINE};
     memcpy(&spelling->bytes, field.ptr, field.len + 1);
     memset(&spelling->mask, 0xFF, field.len + 1);
 }

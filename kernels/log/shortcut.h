@@ -51,7 +51,8 @@ wf_log_shortcut_match(const struct wf_log_shortcut *shortcut, const char *line) 
     wf_bytes16 misfits = {0};
 #pragma GCC unroll 3
     for (int i = 0; i < WF_SHORTCUT_VECTORS; i++)
-        misfits |= wf_bytes_above(((const wf_bytes16 *)line)[i] ^ shortcut->text[i], shortcut->slack[i]);
+        misfits |=
+            wf_bytes_above(((const wf_bytes16 *)line)[i] ^ shortcut->text[i], shortcut->slack[i]);
     uint64_t halves[2], field;
     memcpy(halves, &misfits, sizeof halves);
     memcpy(&field, line + shortcut->level_at, sizeof field);

@@ -89,7 +89,8 @@ static void forget_rarer_half(struct wf_log_tally *tally) {
     struct wf_log_tally old = *tally;
     *tally = (struct wf_log_tally){.era = old.era + 1, .lossy = true};
     for (size_t i = 0; i < MAX_TOTAL_ITEMS / 2; i++)
-        add_uses(tally, item_of(tally, old.items[i]->key), old.items[i]->count, old.items[i]->span, wf_log_tally_example(&old, old.items[i]));
+        add_uses(tally, item_of(tally, old.items[i]->key), old.items[i]->count, old.items[i]->span,
+                 wf_log_tally_example(&old, old.items[i]));
     wf_log_tally_free(&old);
 }
 
