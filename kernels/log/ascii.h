@@ -37,6 +37,11 @@ static inline bool has_suffix(struct wf_str text, const char *suffix) {
     const size_t length = strlen(suffix);
     return text.len >= length && memcmp(end_of(text) - length, suffix, length) == 0;
 }
+static inline struct wf_str without_return(struct wf_str line) {
+    while (line.len && line.ptr[line.len - 1] == '\r')
+        line.len--;
+    return line;
+}
 static inline bool is_all_upper(struct wf_str text) {
     for (size_t i = 0; i < text.len; i++)
         if (!is_upper(text.ptr[i]))

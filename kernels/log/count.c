@@ -4,12 +4,11 @@
 #include "common/chunks.h"
 #include "common/cpu.h"
 #include "log/ascii.h"
-#include "log/memo.h"
-#include "log/shortcut.h"
+#include "log/part.h"
 
 /* Line ends are found a block at a time, so that their offsets stay in the nearest cache. */
 enum { MAX_CODES = 50000 };
-enum { BLOCK_BYTES = 8192, MAX_QUEUED = 256, MAX_LEVEL_BYTES = 24, MAX_ESCAPED_BYTES = 4096 };
+enum { BLOCK_BYTES = 8192, MAX_LEVEL_BYTES = 24, MAX_ESCAPED_BYTES = 4096 };
 
 /* Copying this is much faster than the `rep stos` with which gcc would clear one. */
 static const struct wf_log_entry blank_entry;
@@ -19,30 +18,6 @@ struct job {
     const struct wf_log_reading *reading;
     wf_byte_finder *find_bytes;
     bool takes_shortcuts;
-};
-
-/* Where a problem was counted, so that the next of its kind needs no pattern and no search. */
-struct place {
-    uint64_t code_start;
-    uint32_t family;
-    uint8_t level;
-    struct wf_log_item *pattern, *code; /* the latter may be NULL */
-};
-enum { PLACE_BITS = 11, PLACE_WAYS = 2 };
-
-/* What one chunk yields. */
-struct part {
-    struct wf_log_counts counts;
-    struct wf_buf minutes; /* of struct wf_log_bucket: a run of entries in one minute each */
-    struct wf_log_bucket minute;
-    struct wf_arena arena;
-    struct wf_log_parser parser;
-    struct wf_log_shortcut shortcut;
-    struct wf_log_memo *memo;
-    struct place places[(1 << PLACE_BITS) + PLACE_WAYS - 1];
-    uint32_t places_era; /* the sum of the eras of the tallies that they point into */
-    struct wf_buf clean_line;
-    bool after_routine; /* the last entry of this chunk was no warning or error */
 };
 
 static struct wf_str undecorated(struct wf_str line, struct wf_buf *out) {
@@ -63,12 +38,6 @@ static struct wf_str undecorated(struct wf_str line, struct wf_buf *out) {
     return between(start, next);
 }
 
-static struct wf_str without_return(struct wf_str line) {
-    while (line.len && line.ptr[line.len - 1] == '\r')
-        line.len--;
-    return line;
-}
-
 struct wf_str wf_log_clean_line(struct wf_str line, bool decorated, struct wf_buf *scratch) {
     line = without_return(line);
     if (decorated)
@@ -83,26 +52,7 @@ struct wf_str wf_log_clean_line(struct wf_str line, bool decorated, struct wf_bu
     return between(past_blanks(at) < end ? at : end, end);
 }
 
-static void close_minute(struct part *part) {
-    if (part->minute.counts[WF_LOG_ENTRIES])
-        wf_buf_add(&part->minutes, &part->minute, sizeof part->minute);
-    part->minute = (struct wf_log_bucket){0};
-}
-
-/* Counts entries whose times, `when`, are all in one minute. */
-static inline void count_moments(struct part *part, struct wf_log_span when, int64_t entries,
-                                 int64_t errors, int64_t warnings) {
-    if ((uint64_t)(when.first - part->minute.start) >= 60) {
-        close_minute(part);
-        part->minute.start = wf_log_round_down(when.first, 60);
-    }
-    part->minute.counts[WF_LOG_ENTRIES] += entries;
-    part->minute.counts[WF_LOG_ERRORS] += errors;
-    part->minute.counts[WF_LOG_WARNINGS] += warnings;
-    wf_log_span_add(&part->counts.span, when);
-}
-
-static struct wf_log_span count_time(const struct job *job, struct part *part,
+static struct wf_log_span count_time(const struct job *job, struct wf_log_part *part,
                                      const struct wf_log_stamp *stamp,
                                      enum wf_log_severity severity) {
     const unsigned traits = stamp->traits;
@@ -116,7 +66,7 @@ static struct wf_log_span count_time(const struct job *job, struct part *part,
         return (struct wf_log_span){0};
     }
     const struct wf_log_span when = {stamp->seconds, stamp->seconds, true};
-    count_moments(part, when, 1, severity == WF_LOG_ERROR, severity == WF_LOG_WARNING);
+    wf_log_count_moments(part, when, 1, severity == WF_LOG_ERROR, severity == WF_LOG_WARNING);
     return when;
 }
 
@@ -162,14 +112,8 @@ static struct wf_log_tally *exactly(struct wf_log_tally *tally) {
     return tally;
 }
 
-static struct wf_log_tally *patterns_of(struct wf_log_counts *counts,
-                                        enum wf_log_severity severity) {
-    return &counts->lists[WF_LIST_ERROR_PATTERNS + (WF_LOG_ERROR - severity)];
-}
-
-/* Returns the place with only its items set. */
-static struct place count_problem(struct part *part, const struct wf_log_entry *entry,
-                                  enum wf_log_severity severity, struct wf_log_span when) {
+struct wf_log_place wf_log_count_problem(struct wf_log_part *part, const struct wf_log_entry *entry,
+                                         enum wf_log_severity severity, struct wf_log_span when) {
     struct wf_log_counts *counts = &part->counts;
     struct wf_arena scratch = {0};
     struct wf_str message = entry->message.len ? entry->message : wf_str_of(""), code = entry->code;
@@ -193,7 +137,8 @@ static struct place count_problem(struct part *part, const struct wf_log_entry *
         length += masked.length;
         code = code.len || entry->code_is_field ? code : masked.code;
     }
-    struct place place = {.pattern = wf_log_tally_add(patterns_of(counts, severity),
+    struct wf_log_place place = {.pattern =
+                                     wf_log_tally_add(wf_log_patterns_of(counts, severity),
                                                       (struct wf_str){key, length}, message, when)};
     if (!code.len && entry->detail.len)
         code = wf_log_mask(entry->detail, key).code;
@@ -209,7 +154,8 @@ static void count_unread(struct wf_log_counts *counts, const struct wf_log_entry
         (entry->other_level.len && wf_log_speaks_of_failure(entry->other_level));
 }
 
-static void count_entry(const struct job *job, struct part *part, struct wf_log_entry *entry) {
+static void count_entry(const struct job *job, struct wf_log_part *part,
+                        struct wf_log_entry *entry) {
     struct wf_log_counts *counts = &part->counts;
     if (!entry->level && entry->other_level.len)
         entry->level = wf_log_level_named(&job->reading->layout.names, entry->other_level);
@@ -224,13 +170,13 @@ static void count_entry(const struct job *job, struct part *part, struct wf_log_
     part->after_routine = severity < WF_LOG_WARNING;
     const struct wf_log_span when = count_time(job, part, &entry->stamp, severity);
     if (severity != WF_LOG_ROUTINE)
-        count_problem(part, entry, severity, when);
+        wf_log_count_problem(part, entry, severity, when);
     else if (entry->code_is_field)
         count_code(exactly(&counts->lists[WF_LIST_ROUTINE_CODES]), entry->code, entry->code);
 }
 
 /* A line with no time is a part of the warning or error above it, if there is one. */
-static void count_unparsed(const struct job *job, struct part *part,
+static void count_unparsed(const struct job *job, struct wf_log_part *part,
                            const struct wf_log_entry *entry) {
     struct wf_log_counts *counts = &part->counts;
     counts->counters[WF_COUNT_UNPARSED]++;
@@ -243,7 +189,8 @@ static void count_unparsed(const struct job *job, struct part *part,
     }
 }
 
-static void count_rest_of_batch(const struct job *job, struct part *part, struct wf_str rest) {
+static void count_rest_of_batch(const struct job *job, struct wf_log_part *part,
+                                struct wf_str rest) {
     part->counts.counters[WF_COUNT_CUT_BATCHES] += !has_suffix(wf_str_trim(rest), "]}");
     for (struct wf_log_entry entry = blank_entry; wf_log_read_more(&part->parser, rest, &entry);
          entry = blank_entry) {
@@ -252,7 +199,7 @@ static void count_rest_of_batch(const struct job *job, struct part *part, struct
     }
 }
 
-static void count_line(const struct job *job, struct part *part, struct wf_str line) {
+static void count_line(const struct job *job, struct wf_log_part *part, struct wf_str line) {
     struct wf_log_counts *counts = &part->counts;
     line = wf_log_clean_line(line, job->reading->decorated, &part->clean_line);
     if (!line.len)
@@ -286,130 +233,15 @@ static void count_line(const struct job *job, struct part *part, struct wf_str l
     }
 }
 
-/* A line that the shortcut took, whose message is still to be read. */
-struct problem {
-    const struct wf_log_level *level;
-    struct wf_str message;
-    int64_t seconds;
-    struct wf_log_kinship kinship;
-    struct place *place;
-};
-
-static bool is_place_of(const struct place *place, const struct problem *problem) {
-    return (place->family == problem->kinship.family) &
-           (place->code_start == problem->kinship.code_start) &
-           (place->level == problem->level - wf_log_levels) & (place->pattern != NULL);
-}
-
-static void count_known_problem(struct part *part, const struct problem *problem) {
-    struct wf_log_counts *counts = &part->counts;
-    const struct wf_log_kinship *kinship = &problem->kinship;
-    const enum wf_log_severity severity = problem->level->severity;
-    const struct wf_log_span when = {problem->seconds, problem->seconds, true};
-    const struct place *known = problem->place + is_place_of(problem->place + 1, problem);
-    if (is_place_of(known, problem)) {
-        wf_log_tally_add_again(patterns_of(counts, severity), known->pattern, kinship->text, when);
-        if (known->code)
-            wf_log_tally_add_again(&counts->lists[WF_LIST_CODES], known->code, kinship->text,
-                                   (struct wf_log_span){0});
-        return;
-    }
-    struct wf_log_entry entry = blank_entry;
-    entry.level = problem->level;
-    entry.message = problem->message;
-    entry.message_form = WF_MESSAGE_AFTER_SOURCE;
-    const struct place items = count_problem(part, &entry, severity, when);
-    if (kinship->family) {
-        problem->place[1] = problem->place->pattern ? problem->place[0] : problem->place[1];
-        problem->place[0] =
-            (struct place){kinship->code_start, kinship->family,
-                           (uint8_t)(entry.level - wf_log_levels), items.pattern, items.code};
-    }
-}
-
-/* In rounds, so that the memory which the next round needs is on its way for all of them at once.
- */
-static void count_problems(struct part *part, struct problem *problems, size_t count) {
-    for (struct problem *problem = problems; problem < problems + count; problem++) {
-        wf_log_memo_kinship(part->memo, problem->message, &problem->kinship);
-        const uint64_t kind = (uint64_t)problem->kinship.family * WF_LOG_MAX_LEVELS +
-                              (uint64_t)(problem->level - wf_log_levels);
-        const uint64_t mixed =
-            (problem->kinship.code_start + kind * 0xD6E8FEB86659FD93U) * 0x9E3779B97F4A7C15U;
-        problem->place =
-            &part->places[(mixed ^ mixed >> 29) * 0x9E3779B97F4A7C15U >> (64 - PLACE_BITS)];
-        __builtin_prefetch(problem->place);
-    }
-    for (const struct problem *problem = problems; problem < problems + count; problem++)
-        __builtin_prefetch(problem->place->pattern, 1);
-    for (const struct problem *problem = problems; problem < problems + count; problem++)
-        count_known_problem(part, problem);
-}
-
-/* Counts lines from `*start` on, for as long as the shortcut takes them; returns how many. They are
- * all of one minute. Which are problems cannot be predicted, so those are queued without a branch
- * and read afterwards. */
-static size_t count_by_shortcut(struct part *part, const char **start, const char *block,
-                                const uint32_t *ends, size_t count) {
-    const struct wf_log_shortcut *shortcut = &part->shortcut;
-    const struct wf_log_spelling *spelling, *last = NULL;
-    const char *line = *start;
-    uint16_t queue[MAX_QUEUED];
-    size_t taken = 0, queued = 0;
-    int earliest = 60, latest = 0;
-    count = count < MAX_QUEUED ? count : MAX_QUEUED;
-    for (; taken < count && (spelling = wf_log_shortcut_match(shortcut, line));
-         line = block + ends[taken++] + 1) {
-        const int second = wf_log_shortcut_second(shortcut, line);
-        earliest = second < earliest ? second : earliest;
-        latest = second > latest ? second : latest;
-        queue[queued] = (uint16_t)taken;
-        queued += spelling->is_problem;
-        part->counts.levels[spelling->level_index]++;
-        last = spelling;
-    }
-    if (!last)
-        return 0;
-    const int64_t minute = shortcut->minute.seconds;
-    struct problem problems[MAX_QUEUED];
-    int64_t errors = 0;
-    for (size_t i = 0; i < queued; i++) {
-        const char *at = queue[i] ? block + ends[queue[i] - 1] + 1 : *start;
-        spelling = &shortcut->spellings[wf_log_spelling_slot(at + shortcut->level_at)];
-        problems[i].level = spelling->level;
-        problems[i].message = without_return(
-            between(at + shortcut->level_at + spelling->length, block + ends[queue[i]]));
-        problems[i].seconds = minute + wf_log_shortcut_second(shortcut, at);
-        errors += spelling->level->severity == WF_LOG_ERROR;
-    }
-    count_problems(part, problems, queued);
-    count_moments(part, (struct wf_log_span){minute + earliest, minute + latest, true},
-                  (int64_t)taken, errors, (int64_t)queued - errors);
-    part->counts.counters[WF_COUNT_LINES] += (int64_t)taken;
-    part->counts.counters[WF_COUNT_ENTRIES] += (int64_t)taken;
-    part->after_routine = !last->is_problem;
-    *start = line;
-    return taken;
-}
-
-static void forget_stale_places(struct part *part) {
-    const struct wf_log_tally *lists = part->counts.lists;
-    const uint32_t era = lists[WF_LIST_ERROR_PATTERNS].era + lists[WF_LIST_WARNING_PATTERNS].era +
-                         lists[WF_LIST_CODES].era;
-    if (era != part->places_era)
-        memset(part->places, 0, sizeof part->places);
-    part->places_era = era;
-}
-
 static void scan_chunk(const void *context, void *object, struct wf_str lines) {
     const struct job *job = context;
-    struct part *part = object;
+    struct wf_log_part *part = object;
     if (!part->parser.layout)
         part->parser = wf_log_parser_start(&part->arena, &job->reading->layout);
     if (!part->memo && job->takes_shortcuts)
         part->memo = wf_log_memo_new(&part->arena);
     part->after_routine = false;
-    forget_stale_places(part);
+    wf_log_forget_stale_places(part);
     uint32_t ends[BLOCK_BYTES + WF_FIND_SLACK];
     const char *start = lines.ptr;
     for (size_t done = 0; done < lines.len; done += BLOCK_BYTES) {
@@ -418,7 +250,7 @@ static void scan_chunk(const void *context, void *object, struct wf_str lines) {
         const size_t count = job->find_bytes(block, length, job->reading->newline, ends);
         for (size_t i = 0; i < count; i++) {
             if (part->shortcut.level_at)
-                i += count_by_shortcut(part, &start, block, ends + i, count - i);
+                i += wf_log_count_by_shortcut(part, &start, block, ends + i, count - i);
             if (i == count)
                 break;
             count_line(job, part, between(start, block + ends[i]));
@@ -429,12 +261,12 @@ static void scan_chunk(const void *context, void *object, struct wf_str lines) {
     part->counts.counters[WF_COUNT_OVERLONG] +=
         lines.len > WF_CHUNK_OVERHANG && !memchr(lines.ptr + lines.len - 1 - WF_CHUNK_OVERHANG,
                                                  job->reading->newline, WF_CHUNK_OVERHANG);
-    close_minute(part);
+    wf_log_close_minute(part);
 }
 
 static bool merge_chunk(void *context, void *object, struct wf_error *err) {
     const struct job *job = context;
-    struct part *part = object;
+    struct wf_log_part *part = object;
     struct wf_log_counts *total = &job->totals->counts, *counts = &part->counts;
     if (part->parser.gave_up) {
         wf_error_set(err, WF_ERR_INPUT, "`pattern` takes too many steps on a line");
@@ -474,7 +306,7 @@ void wf_log_counts_free(struct wf_log_counts *counts) {
 }
 
 static void release_part(void *object) {
-    struct part *part = object;
+    struct wf_log_part *part = object;
     wf_log_counts_free(&part->counts);
     wf_buf_free(&part->minutes);
     wf_buf_free(&part->clean_line);
@@ -490,7 +322,7 @@ bool wf_log_count_file(struct wf_log_totals *totals, struct wf_source *source,
         .newline = reading->newline,
         .has_holes = true,
         .threads = wf_cpu_threads(),
-        .part_size = sizeof(struct part),
+        .part_size = sizeof(struct wf_log_part),
         .scan = scan_chunk,
         .merge = merge_chunk,
         .release = release_part,

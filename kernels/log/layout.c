@@ -83,10 +83,11 @@ static size_t score(struct wf_log_parser *parser, wf_log_line_reader *read,
             leveled += entry.level != NULL;
             complete += entry.level && entry.stamp.traits;
             opens |= i == 0 && complete;
-        } else {
-            others += !wf_log_continues_entry(lines[i]);
         }
     }
+    for (size_t i = 0; entries && !opens && i < count; i++)
+        others +=
+            !read(parser, lines[i], &(struct wf_log_entry){0}) && !wf_log_continues_entry(lines[i]);
     const bool fits = opens || entries >= others || complete * (complete < 3 ? 4 : 40) >= others;
     return fits ? entries + 2 * leveled : 0;
 }

@@ -42,6 +42,7 @@ typedef bool wf_log_line_reader(struct wf_log_parser *parser, struct wf_str line
 struct wf_log_columns {
     int time, level;
     bool loud_levels; /* they are in capitals or brackets */
+    bool letters;     /* they are single ones, such as E */
 };
 
 enum wf_log_w3c_role {

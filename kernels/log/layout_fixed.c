@@ -186,6 +186,16 @@ static const struct wf_log_level *facility_level(const char *at, const char *end
     return dot ? wf_log_level_find(between(dot + 1, end)) : NULL;
 }
 
+/* Indentation alone tells nothing, as the kernel indents its tables. rsyslog writes a tab as #011.
+ */
+static bool is_of_stack_trace(struct wf_str text) {
+    const char *start = past_blanks(text.ptr + (has_prefix(text, "#011") ? 4 : 0));
+    const struct wf_str rest = rest_from(start, end_of(text));
+    if (start > text.ptr)
+        return has_prefix(rest, "at ") || has_prefix(rest, "File \"") || has_prefix(rest, "... ");
+    return has_prefix(rest, "Caused by: ") || has_prefix(rest, "Traceback (");
+}
+
 /* <27>Mar  1 09:30:00 host program[42]: message; the priority is seldom kept in a file. */
 bool wf_log_read_syslog(struct wf_log_parser *parser, struct wf_str line,
                         struct wf_log_entry *entry) {
@@ -204,7 +214,8 @@ bool wf_log_read_syslog(struct wf_log_parser *parser, struct wf_str line,
     if (!(is_letter(*host) || is_digit(*host)) ||
         wf_log_level_find(between(host, word_end(host, end))))
         return false;
-    const char *program = next_word(host, end);
+    const bool hostless = has_suffix(between(host, word_end(host, end)), "]:"); /* as at Heroku */
+    const char *program = hostless ? host : next_word(host, end);
     if (!entry->level && !(entry->level = facility_level(host, end)) &&
         (entry->level = facility_level(program, end)))
         program = next_word(program, end);
@@ -215,7 +226,8 @@ bool wf_log_read_syslog(struct wf_log_parser *parser, struct wf_str line,
     entry->message = between(tagged ? next_word(program, end) : program, end);
     if (!entry->level)
         wf_log_unwrap(parser, entry);
-    if (!entry->level)
+    entry->is_aside = !entry->level && tagged && is_of_stack_trace(rest_from(program_end + 1, end));
+    if (!entry->level && !entry->is_aside)
         entry->message = between(program, end);
     return true;
 }

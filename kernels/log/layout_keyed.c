@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum role { LEVEL, TIME, MESSAGE, CODE, DETAIL, STATUS, METHOD, PATH, ROLES };
+enum role { LEVEL, TIME, MESSAGE, CODE, DETAIL, STATUS, METHOD, PATH, HOST, ROLES };
 enum { MAX_DEPTH = 4 };
 
 /* An earlier row wins over a later one of its role. A dotted name may also be nested. */
@@ -78,6 +78,7 @@ static const struct key {
     {WORD("statuscode"), STATUS},
     {WORD("edgeresponsestatus"), STATUS},
     {WORD("downstreamstatus"), STATUS},
+    {WORD("hostname"), HOST},
     /* From here on the rows are ends of names, at any depth, for a line that the others leave
      * without a level or a time. The value has to be what the name promises. */
     {WORD("level"), LEVEL},
@@ -206,10 +207,10 @@ static enum wf_log_scale scale_of(const struct fields *fields, long number) {
         return WF_SCALE_OTEL;
     if (is_named(fields, LEVEL, "levelno"))
         return WF_SCALE_PYTHON;
+    const bool pino =
+        is_named(fields, TIME, "time") && (is_named(fields, MESSAGE, "msg") || fields->keys[HOST]);
     if (number >= 10)
-        return is_named(fields, MESSAGE, "msg") && is_named(fields, TIME, "time")
-                   ? WF_SCALE_PINO
-                   : WF_SCALE_UNKNOWN;
+        return pino ? WF_SCALE_PINO : WF_SCALE_UNKNOWN;
     const bool journald = is_named(fields, TIME, "__realtime_timestamp");
     const bool gelf = is_named(fields, MESSAGE, "short_message");
     return journald || gelf || fields->parser->layout->numbers_as_syslog ? WF_SCALE_SYSLOG

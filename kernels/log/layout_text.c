@@ -132,7 +132,7 @@ static bool is_label(const struct field *field) {
 /* The first time and the first level among a line's fields. */
 struct survey {
     int time, level;
-    bool loud, labelled, after_prose, blank_after_time;
+    bool loud, labelled, after_prose, blank_after_time, letter_after_time;
 };
 
 /* A weak level gives way to a loud one that follows at once, as in "SYSTEM ERROR disk is gone". */
@@ -166,6 +166,9 @@ static struct survey survey_line(struct wf_log_parser *parser, struct wf_str lin
             const struct field field = read_field(at, end);
             const struct wf_log_level *level = entry->level ? NULL : level_in(&field);
             at = field.end;
+            found.letter_after_time |= found.time != NOWHERE && index == found.time + 1 &&
+                                       field.text.len == 1 &&
+                                       wf_log_level_of_letter(*field.text.ptr);
             found.loud = level ? is_loud(&field) : found.loud;
             found.labelled = level ? is_label(&field) && !level->weak && !prose : found.labelled;
             if (level && !gives_way(level, &field, end) &&
@@ -271,7 +274,9 @@ bool wf_log_read_text(struct wf_log_parser *parser, struct wf_str line,
             (index < columns.level && !comes_early(&field, columns.loud_levels)))
             continue;
         level_text = field.text;
-        entry->level = level_in(&field);
+        entry->level = columns.letters && field.text.len == 1
+                           ? wf_log_level_of_letter(*field.text.ptr)
+                           : level_in(&field);
         usual = entry->level && (!columns.loud_levels || is_loud(&field)) &&
                 !gives_way(entry->level, &field, end);
         if (usual && !entry->level->weak && index == columns.time + 1 && after_time)
@@ -297,6 +302,7 @@ static int most_voted(const size_t votes[MAX_FIELDS]) {
 
 struct votes {
     size_t lines, spaced; /* with the time in one column; and with a blank or the like after it */
+    size_t lettered;      /* and then a letter that stands for a level */
     size_t level[MAX_FIELDS], clear_level[MAX_FIELDS], loud_level[MAX_FIELDS];
 };
 
@@ -327,6 +333,7 @@ struct wf_log_columns wf_log_learn_columns(struct wf_log_parser *parser, const s
         const struct survey found = survey_line(parser, lines[i], ANY_WORD, &entry);
         struct votes *votes = &by_time[1 + found.time];
         votes->lines += found.time != NOWHERE;
+        votes->lettered += found.letter_after_time;
         votes->spaced += found.blank_after_time;
         if (entry.level) {
             votes->level[found.level]++;
@@ -334,18 +341,21 @@ struct wf_log_columns wf_log_learn_columns(struct wf_log_parser *parser, const s
             votes->loud_level[found.level] += found.loud;
         }
     }
-    struct wf_log_columns best = {NOWHERE, NOWHERE, false};
+    struct wf_log_columns best = {.time = NOWHERE, .level = NOWHERE};
     size_t best_fit = 0;
     for (int time = NOWHERE; time <= MAX_TIME_FIELD; time++) {
         const struct votes *votes = &by_time[1 + time];
-        const int level = level_column(votes, time != NOWHERE);
-        const size_t leveled = level == NOWHERE ? 0 : votes->level[level];
+        const bool letters = votes->lettered > 1 && votes->lettered * 10 > votes->lines * 9;
+        const int level = letters ? time + 1 : level_column(votes, time != NOWHERE);
+        const size_t leveled = letters            ? votes->lettered
+                               : level == NOWHERE ? 0
+                                                  : votes->level[level];
         /* Times without levels make a log only at the start of a line that is no table's row. */
         const size_t fit = leveled ? votes->lines + 2 * leveled : time == 0 ? votes->spaced : 0;
         if (fit > best_fit) {
             best_fit = fit;
-            best = (struct wf_log_columns){time, level,
-                                           leveled && votes->loud_level[level] * 2 > leveled};
+            const bool loud = letters || (leveled && votes->loud_level[level] * 2 > leveled);
+            best = (struct wf_log_columns){time, level, loud, letters};
         }
     }
     return best;

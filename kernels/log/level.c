@@ -5,7 +5,7 @@
 #include <endian.h>
 #include <strings.h>
 
-/* The first rows of the table, which is searched in order. */
+/* The first rows of the table. */
 enum { INFO, DEBUG, WARN, ERROR, WARNING, TRACE, NOTICE, FATAL, VERBOSE, CRIT, ALERT, EMERG };
 
 #define LEVEL(name, severity)                                                                      \
@@ -74,14 +74,31 @@ static uint64_t folded(const char *text) {
     return le64toh(bytes) & 0xDFDFDFDFDFDFDFDFU;
 }
 
+/* Most words that are looked up are no level, and an empty slot says so at once. */
+enum { SLOTS = 256 };
+static uint8_t slots[SLOTS]; /* one more than a row */
+
+static size_t slot_of(uint64_t key) { return key * 0x9E3779B97F4A7C15U >> 56; }
+
+__attribute__((constructor)) static void fill_slots(void) {
+    for (size_t row = 0; wf_log_levels[row].length; row++) {
+        size_t slot = slot_of(folded(wf_log_levels[row].name));
+        while (slots[slot])
+            slot = (slot + 1) % SLOTS;
+        slots[slot] = (uint8_t)(row + 1);
+    }
+}
+
 const struct wf_log_level *wf_log_level_find(struct wf_str word) {
     if (word.len < 3 || word.len >= sizeof wf_log_levels->name)
         return NULL;
     const uint64_t key = folded(word.ptr) & (word.len < 8 ? ~(~0ULL << 8 * word.len) : ~0ULL);
-    for (const struct wf_log_level *level = wf_log_levels; level->length; level++)
+    for (size_t slot = slot_of(key); slots[slot]; slot = (slot + 1) % SLOTS) {
+        const struct wf_log_level *level = &wf_log_levels[slots[slot] - 1];
         if (level->length == word.len && folded(level->name) == key &&
             (word.len <= 8 || strncasecmp(level->name, word.ptr, word.len) == 0))
             return level;
+    }
     return NULL;
 }
 

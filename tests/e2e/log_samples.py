@@ -417,4 +417,19 @@ SAMPLES = {
         USUAL,
         "lost",
     ),
+    "letters": Sample(
+        "text",
+        "2026-03-01 09:30:00 I error drill\n2026-03-01 09:30:01 E job 4 lost\n",
+        USUAL,
+        "job <*> lost",
+    ),
+    "heroku": Sample(
+        "syslog",
+        "2026-03-01T09:30:00.1+00:00 app[web.1]: INFO error drill\n"
+        '2026-03-01T09:30:01.1+00:00 heroku[router]: at=error code=H12 msg="too slow"\n'
+        "2026-03-01T09:30:01.1+00:00 app[web.1]: \tat a.B.run(B.java:3)\n",
+        USUAL,
+        "too slow",
+        codes={"H12": 1},
+    ),
 }

@@ -337,3 +337,18 @@ def test_a_large_log_counts_the_same_on_any_path(wf):
     assert "lower bounds" in out["summary"]
     assert analyze(wf, text, env={"WFKERNEL_THREADS": 5}) == out
     assert analyze(wf, gzip.compress(text, 1), env={"WFKERNEL_THREADS": 3}) == out
+
+
+def test_remembered_patterns_and_codes_count_as_fresh_ones_do(wf):
+    """Over several chunks, with codes that differ only in an early or in a late digit."""
+    rng, lines = random.Random(5), []
+    for i in range(30_000):
+        code = rng.choice(["E10{} lost", "code ABCDEFGH{}", "[t{}] ORA-009{} no table", "slow {}"])
+        text = code.format(rng.randrange(10, 40), rng.randrange(10, 20))
+        time = datetime(2026, 3, 1) + timedelta(seconds=i // 9)
+        lines.append(
+            f"{time} {rng.choice(['WARN', 'ERROR', 'FATAL'])} {text} {'y' * (i % 3 * 40)}\n"
+        )
+    out = analyze(wf, "".join(lines), top=1000)
+    assert sum(row["count"] for row in out["patterns"]) == 30_000 and len(out["codes"]) == 70
+    assert analyze(wf, "".join(lines), top=1000, env={"WFKERNEL_PORTABLE": 1}) == out

@@ -48,6 +48,13 @@ def test_thin_logs_get_an_honest_report(wf, text, said):
     assert said in report(wf, text)[0]["summary"]
 
 
+def test_a_count_in_doubt_is_not_reported_nor_given_to_a_model(wf, model):
+    out, page = report(wf, "09:30:00 ERROR lost\n" + "09:30:01 job failed\n" * 3)
+    assert (out["errors"], out["error_pct"], model.requests) == (None, None, [])
+    assert "no level is known for 3 lines. The rest has 1 error" in out["summary"]
+    assert "% of entries" not in page
+
+
 def test_a_public_log(wf):
     out = wf("log-report", f"log={public_data('logs/Hadoop_2k.log')}").json
     assert (out["errors"], out["warnings"]) == (152, 808)
