@@ -89,6 +89,19 @@ void wf_outlook_rank(struct wf_outlook *outlook);
 void wf_outlook_search(struct wf_outlook *outlook, const char *query, struct wf_list_builder *names,
                        size_t most);
 
+/* select.c */
+
+struct wf_selection {
+    const struct wf_outlook *outlook;
+    const struct wf_prospect **items;
+    size_t count;
+};
+
+/* Of a ranked outlook, in which it also sets how the turn is asked. */
+struct wf_selection wf_select_tools(struct wf_outlook *outlook);
+/* A small model that has its result, and nothing else to do, tends to ask for it again. */
+bool wf_repeated_a_success(const struct wf_agent *agent);
+
 /* show.c */
 
 /* {name, description, parameters}, as a wf_model_request takes it. */
