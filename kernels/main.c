@@ -10,6 +10,7 @@
 #include "log/analysis.h"
 #include "report/report.h"
 #include "result/read.h"
+#include "table/sales/reconcile.h"
 #include "table/tools/tools.h"
 #include "text/text_tools.h"
 
@@ -43,6 +44,7 @@ static const struct {
     {"data.aggregate", wf_data_aggregate, {.spills = true}},
     {"data.analyze", wf_data_analyze, {.spills = true}},
     {"data.outliers", wf_data_outliers, {.spills = true}},
+    {"data.reconcile", wf_data_reconcile, {.spills = true}},
     {"data.query", wf_data_query, {.reads = "tables.* tables.*.path", .spills = true}},
 
     /* Text, charts and reports */

@@ -7,4 +7,4 @@ demo:
 	@scripts/install-packages.sh $(BUILD_PACKAGES)
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all
 	@rm -rf $(DEMO)
-	$(BUILD)/wfrun sales-report file=examples/data/sales.csv --out $(DEMO) --state $(DEMO)/state
+	$(BUILD)/wfrun sales-report file=examples/data/sales.csv dedupe=true --out $(DEMO) --state $(DEMO)/state

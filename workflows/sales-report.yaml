@@ -17,18 +17,24 @@ inputs:
   order: {type: string, optional: true, description: "The column with the order's number, or none."}
   by: {type: string, optional: true, description: "A column to break revenue down by, such as the region."}
   currency: {type: string, maxLength: 8, optional: true, description: A sign to put before amounts.}
-  dedupe: {type: boolean, default: true, advanced: true, description: Whether identical rows count once.}
-  missing:
-    description: What to do where an amount is missing.
-    enum: [zero, median, mean, drop]
-    default: zero
-    advanced: true
+
+  # Each of these answers a question ahead of time.
+  dedupe: {type: boolean, optional: true, advanced: true, description: Whether identical rows count once.}
+  cancelled: {enum: [keep, drop, subtract], optional: true, advanced: true, description: "Cancelled, failed and refunded sales."}
+  order_totals: {enum: [each, once], optional: true, advanced: true, description: An amount that the rows of an order repeat.}
+  missing: {enum: [zero, median, mean, drop], optional: true, advanced: true, description: Rows without an amount.}
+  undated: {enum: [keep, drop, above], optional: true, advanced: true, description: Rows without a date.}
+  subtotals: {enum: [keep, drop], optional: true, advanced: true, description: Rows that look like subtotals.}
+  outgoing: {enum: [keep, drop, subtract], optional: true, advanced: true, description: Rows whose money goes out.}
+  only_currency: {type: string, optional: true, advanced: true, description: "The currency to report on, of several."}
+  skip_unreadable: {type: boolean, optional: true, advanced: true, description: Whether to leave out rows that cannot be read.}
+
   max_dropped_pct:
-    description: Ask before going on when cleaning drops or fills a larger share of the rows.
+    description: Ask before going on when a larger share of the rows is left out or filled.
     type: number
     minimum: 0
     maximum: 100
-    default: 10
+    optional: true
     advanced: true
   encoding:
     description: The file's encoding, such as windows-1252 or gb18030, when it is not UTF-8.
@@ -42,231 +48,192 @@ inputs:
   sheet: {type: string, optional: true, description: The sheet of a workbook.}
   header_row: {type: integer, minimum: 0, optional: true, advanced: true, description: The line of the header.}
 
+define:
+  # The latest reading of the file.
+  sales: ${{ steps.answered.output ?? steps.picked.output ?? steps.read.output }}
+  books: ${{ sales.books }}
+  sign: ${{ inputs.currency ?? if(matches(books.currency, '^\w'), books.currency + ' ', books.currency) }}
+  by: ${{ inputs.by ?? sales.columns.category }}
+
+  weeks: ${{ steps.weekly.output.rows }}
+  full_weeks: ${{ filter(weeks, w => !w.partial) }}
+  partial_weeks: ${{ map(filter(weeks, w => w.partial), w => w.period) }}
+  empty_weeks: ${{ map(filter(weeks, w => w.count == 0), w => w.period) }}
+  best: ${{ last(sort(weeks, w => w.sum)) }}
+  latest: ${{ last(full_weeks) }}
+  swings: ${{ steps.swings.output.outliers }}
+  widest_swings: ${{ sort(map(slice(swings, 0, 6), s => s.row), w => w.period) }}
+  groups: ${{ steps.breakdown.output.totals.groups ?? 0 }}
+  leader: ${{ if(groups > 1, steps.breakdown.output.rows[0] ?? null, null) }}
+  period: ${{ steps.weekly.output.totals.first }} to ${{ steps.weekly.output.totals.last }}
+  facts: ${{ join(steps.facts.output, ' ') }}
+
+  money: ${{ amount => sign + fixed(amount, 2) }}
+  percent: ${{ pct => fixed(abs(pct), 1) + '%' }}
+  compared: ${{ pct => percent(pct) + if(pct < 0, ' below', ' above') }}
+  counted: ${{ (n, noun) => fixed(n, 0) + ' ' + noun + if(n == 1, '', 's') }}
+  listed: ${{ names => join(slice(names, 0, 8)) + if(len(names) > 8, ' and more', '') }}
+  # A name from the file must not become a link or emphasis: a backslash goes before each mark.
+  plain: ${{ text => trim(join(find_all(' ' + text, '(?s).[^\\\\\[*_`~<&#]*'), '\\')) }}
+
+  money_column: "${{ (field, label) => {field: field, label: label, decimals: 2, prefix: sign} }}"
+  change_column: "${{ (field, label) => {field: field, label: label, decimals: 1, suffix: '%', signed: true} }}"
+  revenue_column: {field: sum, label: Revenue, decimals: 2, prefix: "${{ sign }}", bar: true}
+  orders_column: {field: "${{ if(sales.columns.order == null, 'count', 'distinct') }}", label: Orders}
+  average_column: ${{ money_column(if(sales.columns.order == null, 'mean', 'per_distinct'), 'Average order') }}
+
 steps:
-  - id: inspect
-    tool: data.inspect
+  - id: read
+    tool: data.reconcile
     with: &file
       path: ${{ inputs.file }}
+      date: ${{ inputs.date }}
+      amount: ${{ inputs.amount }}
+      order: ${{ inputs.order }}
+      dedupe: ${{ inputs.dedupe }}
+      cancelled: ${{ inputs.cancelled }}
+      order_totals: ${{ inputs.order_totals }}
+      missing: ${{ inputs.missing }}
+      undated: ${{ inputs.undated }}
+      subtotals: ${{ inputs.subtotals }}
+      outgoing: ${{ inputs.outgoing }}
+      only_currency: ${{ inputs.only_currency }}
+      skip_unreadable: ${{ inputs.skip_unreadable }}
       encoding: ${{ inputs.encoding }}
       date_order: ${{ inputs.date_order }}
       decimal: ${{ inputs.decimal }}
       delimiter: ${{ inputs.delimiter }}
       sheet: ${{ inputs.sheet }}
       header_row: ${{ inputs.header_row }}
-    check:
-      - that: ${{ output.rows > 0 }}
-        message: The file has no rows to report on. ${{ output.summary }}
-      - that: ${{ inputs.date != null || output.date_columns != [] }}
-        message: No column holds dates; name one with date=COLUMN. ${{ output.summary }} ${{ join(output.notes, '; ') }}
-      - that: ${{ inputs.amount != null || output.amounts != [] }}
-        message: No column holds amounts; name one with amount=COLUMN. ${{ output.summary }}
 
-  # The likeliest of each comes first.
-  - id: choices
-    set:
-      date: >-
-        ${{ if(inputs.date != null, [inputs.date],
-               unique([steps.inspect.output.suggested.date] + steps.inspect.output.date_columns)) }}
-      amount: ${{ if(inputs.amount != null, [inputs.amount], steps.inspect.output.amounts) }}
-      order: >-
-        ${{ if(inputs.order != null, [inputs.order],
-               unique([steps.inspect.output.suggested.order ?? 'none'] + steps.inspect.output.orders)) }}
-
+  # A model chooses only among the columns that the evidence leaves. With none, a person is asked.
   - id: pick
-    when: >-
-      ${{ len(steps.choices.output.date + steps.choices.output.amount + steps.choices.output.order) > 3 }}
+    when: ${{ any(values(steps.read.output.candidates), names => len(names) > 1) }}
     llm: |
-      A sales table has these columns:
-      ${{ table(steps.inspect.output.columns, ['name', 'samples']) }}
+      These columns of a sales table could be meant: ${{ steps.read.output.candidates }}
 
-      Choose the column with the date of the sale, the amount of money that the row brought in, and the order's number.
-      Going by the names alone, they are ${{ steps.choices.output.date[0] }}, ${{ steps.choices.output.amount[0] }} and ${{ steps.choices.output.order[0] }}.
+      Choose the date of the sale, the amount of money that a row brought in, and the order's number.
+      Answer unsure where the names do not tell.
     returns:
       type: object
       required: [date, amount, order]
       additionalProperties: false
       properties:
-        date: {enum: "${{ steps.choices.output.date }}"}
-        amount: {enum: "${{ steps.choices.output.amount }}"}
-        order: {enum: "${{ steps.choices.output.order }}"}
-    fallback:
-      date: ${{ steps.choices.output.date[0] }}
-      amount: ${{ steps.choices.output.amount[0] }}
-      order: ${{ steps.choices.output.order[0] }}
-
-  - id: chosen
-    set:
-      date: ${{ steps.pick.output.date ?? steps.choices.output.date[0] }}
-      amount: ${{ steps.pick.output.amount ?? steps.choices.output.amount[0] }}
-      order: ${{ steps.pick.output.order ?? steps.choices.output.order[0] }}
-  - id: columns
-    set:
-      factors: >-
-        ${{ if(steps.chosen.output.amount in steps.inspect.output.names, [steps.chosen.output.amount],
-               find_all(steps.chosen.output.amount, '[^*\s](?:[^*]*[^*\s])?')) }}
-      order: ${{ if(steps.chosen.output.order == 'none', null, steps.chosen.output.order) }}
-      by: ${{ inputs.by ?? steps.inspect.output.suggested.category }}
-
-  - id: date_order
-    when: ${{ steps.chosen.output.date in steps.inspect.output.ambiguous_dates }}
-    ask: >-
-      Dates such as ${{ join(where(steps.inspect.output.columns, 'name', steps.chosen.output.date)[0].samples) }}
-      in the column ${{ steps.chosen.output.date }} can be read in more than one way. Does the day (dmy),
-      the month (mdy) or the year (ymd) come first?
-    returns: {enum: [dmy, mdy, ymd]}
-  - id: decimal
-    when: >-
-      ${{ steps.columns.output.factors[0] in steps.inspect.output.ambiguous_numbers ||
-          steps.columns.output.factors[-1] in steps.inspect.output.ambiguous_numbers }}
-    ask: >-
-      The amounts in ${{ steps.chosen.output.amount }} can be read in two ways. Is their decimal mark a
-      point (1,234.5) or a comma (1.234,5)?
-    returns: {enum: [point, comma]}
-
-  - id: clean
-    tool: data.clean
+        date: {enum: "${{ steps.read.output.candidates.date }}"}
+        amount: {enum: "${{ steps.read.output.candidates.amount + ['unsure'] }}"}
+        order: {enum: "${{ steps.read.output.candidates.order + ['unsure'] }}"}
+    fallback: {date: "${{ steps.read.output.columns.date }}", amount: unsure, order: unsure}
+  - id: picked
+    tool: data.reconcile
     with:
       <<: *file
-      date_order: ${{ steps.date_order.output ?? inputs.date_order }}
-      decimal: ${{ steps.decimal.output ?? inputs.decimal }}
-      dedupe: ${{ inputs.dedupe }}
-      dates: ["${{ steps.chosen.output.date }}"]
-      numbers: ${{ steps.columns.output.factors }}
-      required: ["${{ steps.chosen.output.date }}"]
-      missing: ${{ inputs.missing }}
-      skip_unreadable: true
-    check:
-      - that: ${{ output.rows_out > 0 }}
-        message: No row is left after cleaning. ${{ output.summary }}
-      - that: ${{ output.dropped_pct + 100 * output.filled / output.rows_in <= inputs.max_dropped_pct }}
-        message: >-
-          Cleaning dropped or filled more than ${{ inputs.max_dropped_pct }}% of the rows.
-          ${{ output.summary }}
-        on_fail: ask
+      answers: >-
+        ${{ map(filter(entries(steps.pick.output), (input, value) => value != 'unsure'),
+                (input, value) => {input: input, value: value}) }}
+
+  # One question a round, since each answer changes the figures of the next.
+  - id: answered
+    when: ${{ (steps.picked.output ?? steps.read.output).question != null }}
+    repeat: {until: "${{ output.question == null }}", max: 14}
+    steps:
+      - id: so_far
+        set: ${{ previous ?? steps.picked.output ?? steps.read.output }}
+      - id: answer
+        ask: ${{ steps.so_far.output.question.text }}
+        returns: {enum: "${{ steps.so_far.output.question.answers }}"}
+      - id: again
+        tool: data.reconcile
+        with:
+          <<: *file
+          answers: >-
+            ${{ steps.so_far.output.answers
+                + [{input: steps.so_far.output.question.input, value: steps.answer.output}] }}
 
   - id: weekly
     tool: data.aggregate
     with:
-      <<: &sales
-        path: ${{ steps.clean.output.path }}
+      <<: &cleaned
+        path: ${{ books.path }}
         header_row: 1
         delimiter: ","
-        value: ${{ steps.columns.output.factors }}
-        distinct: ${{ steps.columns.output.order }}
-      date: ${{ steps.chosen.output.date }}
+        decimal: point
+        value: ${{ sales.columns.factors }}
+        distinct: ${{ sales.columns.order }}
+      date: ${{ sales.columns.date }}
       period: week
       fill_gaps: true
+      skip_unreadable: true # the undated rows, which the report tells of
+    check:
+      - that: ${{ abs(output.totals.sum + books.undated - books.revenue) < 0.005 }}
+        message: The weeks do not add up to the revenue. ${{ output.summary }} ${{ join(output.notes, '; ') }}
+      - that: ${{ books.changed_pct <= (inputs.max_dropped_pct ?? 100) }}
+        message: ${{ books.changed_pct }}% of the rows were left out or filled. ${{ sales.summary }}
+        on_fail: ask
   - id: breakdown
-    when: ${{ steps.columns.output.by != null }}
+    when: ${{ by != null }}
     tool: data.aggregate
-    with:
-      <<: *sales
-      by: ${{ steps.columns.output.by }}
-      top: 8
-  - id: swings # the few that the page tells of
+    with: {<<: *cleaned, by: "${{ by }}", top: 8}
+  - id: swings
     tool: data.outliers
-    with:
-      <<: &unusual
-        rows: ${{ steps.weekly.output.rows }}
-        column: swing
-        label: period
-        threshold: 2.5
-      limit: 6
-  - id: all_swings
-    when: ${{ steps.swings.output.count > 6 }}
-    tool: data.outliers
-    with: *unusual
+    with: {rows: "${{ weeks }}", column: swing, label: period, threshold: 2.5}
 
   - id: facts
-    set:
-      sign: >-
-        ${{ inputs.currency ??
-            where(steps.inspect.output.columns, 'name', steps.columns.output.factors[-1])[0].currency ??
-            where(steps.inspect.output.columns, 'name', steps.columns.output.factors[0])[0].currency ?? '' }}
-      revenue: ${{ steps.weekly.output.totals.sum }}
-      orders: ${{ steps.weekly.output.totals.distinct ?? steps.weekly.output.totals.count }}
-      average: ${{ round(steps.weekly.output.totals.per_distinct ?? steps.weekly.output.totals.mean ?? 0, 2) }}
-      orders_field: ${{ if(steps.columns.output.order == null, 'count', 'distinct') }}
-      average_field: ${{ if(steps.columns.output.order == null, 'mean', 'per_distinct') }}
-      best: ${{ last(sort(steps.weekly.output.rows, 'sum')) }}
-      latest: ${{ last(where(steps.weekly.output.rows, 'partial', false)) }}
-      leader: ${{ if((steps.breakdown.output.totals.groups ?? 0) > 1, steps.breakdown.output.rows[0] ?? null, null) }}
-      swings: ${{ sort(pluck(steps.swings.output.outliers, 'row'), 'period') }}
-      partial: ${{ pluck(where(steps.weekly.output.rows, 'partial', true), 'period') }}
-      empty: ${{ pluck(where(steps.weekly.output.rows, 'count', 0), 'period') }}
-
-  - id: sentences
-    set:
-      - >-
-        From ${{ steps.weekly.output.totals.first }} to ${{ steps.weekly.output.totals.last }}, revenue was
-        ${{ steps.facts.output.sign }}${{ fixed(steps.facts.output.revenue, 2) }} from
-        ${{ fixed(steps.facts.output.orders, 0) }} order${{ if(steps.facts.output.orders == 1, '', 's') }}, an average of
-        ${{ steps.facts.output.sign }}${{ fixed(steps.facts.output.average, 2) }} per order.
-      - >-
-        The best week was ${{ steps.facts.output.best.period }}, with
-        ${{ steps.facts.output.sign }}${{ fixed(steps.facts.output.best.sum, 2) }}.
-      - >-
-        ${{ if(steps.facts.output.latest.comparable,
-               'Revenue in the last full week, ' + steps.facts.output.latest.period + ', was '
-               + fixed(abs(steps.facts.output.latest.change_pct), 1) + '% '
-               + if(steps.facts.output.latest.change_pct < 0, 'below', 'above') + ' the week before.', null) }}
-      - >-
-        ${{ if(steps.facts.output.leader.group == '', null, steps.facts.output.leader.group) + ' brought in the most, '
-            + fixed(steps.facts.output.leader.share_pct, 1) + '% of revenue.' ?? null }}
-      - >-
-        ${{ 'The most unusual week was ' + steps.swings.output.outliers[0].label + ', '
-            + fixed(abs(steps.swings.output.outliers[0].row.swing_pct), 1) + '% '
-            + if((steps.swings.output.outliers[0].value ?? 0) < 0, 'below', 'above') + ' the weeks around it.' ?? null }}
-  - id: computed
-    set: ${{ join(compact(steps.sentences.output), ' ') }}
-  # A name from the file must not become a link or emphasis: a backslash goes before each mark.
-  - id: markdown
-    for_each: ${{ compact(steps.sentences.output) }}
-    set: ${{ trim(join(find_all(' ' + item, '(?s).[^\\\\\[*_`~<&#]*'), '\\')) }}
-
+    set: >-
+      ${{ compact([
+        'From ' + period + ', revenue was ' + money(books.revenue) + ' from ' + counted(books.orders, 'order')
+          + ', an average of ' + money(books.average) + ' per order.',
+        if(len(sales.currencies) > 1, 'Sales in other currencies are not included.', null),
+        'The best week was ' + best.period + ', with ' + money(best.sum ?? 0) + '.',
+        if(latest.comparable, 'Revenue in the last full week, ' + latest.period + ', was '
+          + compared(latest.change_pct) + ' the week before.', null),
+        if(leader.group == '', null, leader.group) + ' brought in the most, '
+          + percent(leader.share_pct) + ' of revenue.' ?? null,
+        'The most unusual week was ' + swings[0].label + ', '
+          + compared(swings[0].row.swing_pct) + ' the weeks around it.' ?? null
+      ]) }}
   - id: conclusions
     system: >-
       You write short, plain summaries for a manager. Use only the facts given, and copy each number
       exactly. Do not guess at causes.
     llm: |
-      Facts: ${{ steps.computed.output }}
+      Facts: ${{ facts }}
 
       In two or three full sentences, tell a manager the total revenue and what stands out. Begin with "Revenue was".
     returns: {type: string, minLength: 40, maxLength: 900}
     check:
-      - that: ${{ uncited(output, steps.computed.output) == [] }}
-        message: These numbers are not among the facts - ${{ join(uncited(output, steps.computed.output)) }}.
-      - that: ${{ uncited(fixed(steps.facts.output.revenue, 2), numbers(output)) == [] }}
-        message: Give the total revenue, ${{ fixed(steps.facts.output.revenue, 2) }}.
+      - that: ${{ uncited(output, facts) == [] }}
+        message: These numbers are not among the facts - ${{ join(uncited(output, facts)) }}.
+      - that: ${{ uncited(fixed(books.revenue, 2), numbers(output)) == [] }}
+        message: Give the total revenue, ${{ fixed(books.revenue, 2) }}.
       - that: >-
           ${{ !matches(output, '\d\s*([Tt]housand|[MmBb]illion|[kKMB]\b)') &&
-              (steps.facts.output.sign != '' || !matches(output, '[$€£¥]|\b(USD|EUR|GBP|dollars|euros|pounds)\b')) }}
+              (sign != '' || !matches(output, '[$€£¥]|\b(USD|EUR|GBP|dollars|euros|pounds)\b')) }}
         message: Add no unit or currency that the facts lack.
-    fallback: ${{ steps.computed.output }}
+    fallback: ${{ facts }}
 
   - id: revenue_chart
     tool: chart.render
     with:
       name: weekly-revenue
       title: Revenue by week
-      rows: ${{ steps.weekly.output.rows }}
+      rows: ${{ weeks }}
       x: period
       y: sum
       labels: {sum: Revenue}
-      kind: ${{ if(len(steps.weekly.output.rows) > 60, 'line', 'bar') }}
+      kind: ${{ if(len(weeks) > 60, 'line', 'bar') }}
       horizontal: false
-      prefix: ${{ steps.facts.output.sign }}
-      highlight: ${{ pluck(steps.facts.output.swings, 'period') }}
+      prefix: ${{ sign }}
+      highlight: ${{ map(widest_swings, w => w.period) }}
       highlight_label: Unusual swing
   - id: orders_chart
-    when: ${{ len(where(steps.weekly.output.rows, 'partial', false)) > 1 }}
+    when: ${{ len(full_weeks) > 1 }}
     tool: chart.render
     with:
       name: weekly-orders
       title: Orders by full week
-      rows: ${{ where(steps.weekly.output.rows, 'partial', false) }}
+      rows: ${{ full_weeks }}
       x: period
-      y: ${{ steps.facts.output.orders_field }}
+      y: ${{ orders_column.field }}
       colors: [teal]
 
   - id: report
@@ -274,123 +241,113 @@ steps:
     with:
       name: sales-report
       title: Weekly sales report
-      subtitle: >-
-        ${{ steps.weekly.output.totals.first }} to ${{ steps.weekly.output.totals.last }} ·
-        ${{ basename(inputs.file) }}
+      subtitle: ${{ period }} · ${{ basename(inputs.file) }}
       figures:
-        - {label: Revenue, value: "${{ steps.facts.output.revenue }}", decimals: 2, prefix: &sign "${{ steps.facts.output.sign }}"}
-        - {label: Orders, value: "${{ steps.facts.output.orders }}"}
-        - {label: Average order value, value: "${{ steps.facts.output.average }}", decimals: 2, prefix: *sign}
+        - {label: Revenue, value: "${{ books.revenue }}", decimals: 2, prefix: "${{ sign }}"}
+        - {label: Orders, value: "${{ books.orders }}"}
+        - {label: Average order value, value: "${{ books.average }}", decimals: 2, prefix: "${{ sign }}"}
         - label: Last full week
-          value: ${{ steps.facts.output.latest.sum }}
+          value: ${{ latest.sum }}
           decimals: 2
-          prefix: *sign
+          prefix: ${{ sign }}
           note: >-
-            ${{ if(steps.facts.output.latest.comparable,
-                   if(steps.facts.output.latest.change_pct < 0, '▼ ', '▲ ')
-                   + fixed(abs(steps.facts.output.latest.change_pct), 1) + '% week on week',
-                   steps.facts.output.latest.period) }}
-          tone: >-
-            ${{ if(!steps.facts.output.latest.comparable, 'neutral',
-                   if(steps.facts.output.latest.change_pct < 0, 'bad', 'good')) }}
+            ${{ if(!latest.comparable, latest.period,
+                   if(latest.change_pct < 0, '▼ ', '▲ ') + percent(latest.change_pct) + ' week on week') }}
+          tone: ${{ if(!latest.comparable, 'neutral', if(latest.change_pct < 0, 'bad', 'good')) }}
       sections:
         - title: Overview
           markdown: >-
-            ${{ if(steps.conclusions.output == steps.computed.output, join(steps.markdown.output, ' '),
-                   steps.conclusions.output + '\n\n- ' + join(steps.markdown.output, '\n- ')) }}
+            ${{ if(steps.conclusions.output == facts, plain(facts),
+                   join([steps.conclusions.output + '\n'] + map(steps.facts.output, plain), '\n- ')) }}
           note: >-
-            ${{ if(steps.conclusions.output == steps.computed.output,
+            ${{ if(steps.conclusions.output == facts,
                    'Computed from the figures, without a language model.',
                    'A language model wrote the opening. Each number in it appears in the list, which is computed.') }}
           images:
             - path: ${{ steps.revenue_chart.output.path }}
-              caption: >-
-                ${{ if(steps.facts.output.partial == [], null,
-                       'The data covers only part of ' + join(steps.facts.output.partial, ' and ') + '.') }}
+              caption: ${{ if(partial_weeks == [], null, 'The data covers only part of ' + join(partial_weeks, ' and ') + '.') }}
             - ${{ steps.orders_chart.output.path ?? null }}
+        - title: From the file to the revenue
+          tables:
+            - rows: ${{ books.lines }}
+              columns: [{field: what, label: Step}, {field: rows, label: Rows}, "${{ money_column('amount', 'Amount') }}"]
+              note: >-
+                The amount is ${{ join(sales.columns.factors, ' × ') }}, dated by ${{ sales.columns.date }}.
+                An order is ${{ 'one value of ' + sales.columns.order ?? 'one row' }}.
+                ${{ if(books.undated == 0, '', money(books.undated) + ' of the revenue has no date, and is in no week.') }}
+                ${{ join(sales.evidence + map(sales.notes + (steps.breakdown.output.notes ?? []),
+                                              note => upper(slice(note, 0, 1)) + slice(note, 1) + '.'), ' ') }}
+            - title: Each currency on its own
+              rows: ${{ if(len(sales.currencies) > 1, sales.currencies, []) }}
+              empty: ""
+              columns:
+                - {field: currency, label: Currency}
+                - {field: written, label: As written, decimals: 2}
+                - {field: revenue, label: Revenue, decimals: 2}
+                - {field: orders, label: Orders}
+            - title: Rows that could not be read
+              rows: ${{ sales.problems }}
+              empty: ""
+              columns: [{field: line, label: Line, plain: true}, {field: reason, label: Reason}]
         - title: Unusual swings
           markdown: >-
             ${{ if(steps.swings.output.low == null, 'There are too few full weeks to tell what is unusual.',
                    'Each full week is compared with a typical one, the median of the four before and the four after it. '
-                   + if(steps.swings.output.count == 0, 'None stands out from the usual ups and downs.',
-                     if(steps.swings.output.count == 1, 'One week stands',
-                        string(steps.swings.output.count) + ' weeks stand') + ' out from the usual ups and downs'
-                     + if(steps.swings.output.count > 6, '; these are the six furthest out.', '.'))) }}
-            ${{ if(steps.facts.output.empty == [], '',
-                   'There were no sales in ' + join(slice(steps.facts.output.empty, 0, 8))
-                   + if(len(steps.facts.output.empty) > 8, ' and ' + string(len(steps.facts.output.empty) - 8) + ' more.', '.')) }}
+                   + if(swings == [], 'None stands', counted(len(swings), 'week') + if(len(swings) == 1, ' stands', ' stand'))
+                   + ' out from the usual ups and downs' + if(len(swings) > 6, '; these are the six furthest out.', '.')) }}
+            ${{ if(empty_weeks == [], '', 'There were no sales in ' + listed(empty_weeks) + '.') }}
           tables:
-            - rows: ${{ steps.facts.output.swings }}
+            - rows: ${{ widest_swings }}
               empty: ""
               columns:
                 - {field: period, label: Week}
                 - {field: start, label: From}
-                - {field: sum, label: Revenue, decimals: 2, prefix: *sign}
-                - {field: typical, label: Typical, decimals: 2, prefix: *sign}
-                - {field: swing_pct, label: Swing, decimals: 1, suffix: "%", signed: true}
-                - &orders {field: "${{ steps.facts.output.orders_field }}", label: Orders}
-                - &average {field: "${{ steps.facts.output.average_field }}", label: Average order, decimals: 2, prefix: *sign}
-        - title: Revenue by ${{ lower(replace(steps.columns.output.by ?? 'group', '_', ' ')) }}
-          show: ${{ steps.facts.output.leader != null }}
+                - ${{ money_column('sum', 'Revenue') }}
+                - ${{ money_column('typical', 'Typical') }}
+                - ${{ change_column('swing_pct', 'Swing') }}
+                - ${{ orders_column }}
+                - ${{ average_column }}
+        - title: Revenue by ${{ lower(replace(by ?? 'group', '_', ' ')) }}
+          show: ${{ leader != null }}
           tables:
             - rows: ${{ steps.breakdown.output.rows ?? [] }}
-              note: >-
-                ${{ if((steps.breakdown.output.totals.groups ?? 0) > 8,
-                       'The 8 largest of ' + fixed(steps.breakdown.output.totals.groups ?? 0, 0) + '.', null) }}
+              note: ${{ if(groups > 8, 'The 8 largest of ' + fixed(groups, 0) + '.', null) }}
               columns:
-                - {field: group, label: "${{ steps.columns.output.by ?? 'Group' }}"}
-                - &revenue {field: sum, label: Revenue, decimals: 2, prefix: *sign, bar: true}
+                - {field: group, label: "${{ by ?? 'Group' }}"}
+                - ${{ revenue_column }}
                 - {field: share_pct, label: Share, decimals: 1, suffix: "%"}
-                - *orders
-                - *average
+                - ${{ orders_column }}
+                - ${{ average_column }}
         - title: Week by week
           tables:
-            - rows: ${{ reverse(steps.weekly.output.rows) }}
+            - rows: ${{ reverse(weeks) }}
               columns:
                 - {field: period, label: Week}
                 - {field: start, label: From}
-                - *revenue
-                - {field: change_pct, label: Change, decimals: 1, suffix: "%", signed: true}
-                - *orders
-                - *average
+                - ${{ revenue_column }}
+                - ${{ change_column('change_pct', 'Change') }}
+                - ${{ orders_column }}
+                - ${{ average_column }}
               note: >-
                 Weeks run from Monday to Sunday.
-                ${{ if(steps.facts.output.partial == [], '',
-                       'The data covers only part of ' + join(steps.facts.output.partial, ' and ')
-                       + ', so a change to or from there is not like for like.') }}
-        - title: How the data was prepared
-          tables:
-            - rows:
-                - {step: Rows in the file, rows: "${{ steps.clean.output.rows_in }}"}
-                - {step: Duplicates removed, rows: "${{ steps.clean.output.duplicates }}"}
-                - {step: Dropped for a missing value, rows: "${{ steps.clean.output.incomplete }}"}
-                - {step: Dropped as unreadable, rows: "${{ steps.clean.output.unreadable }}"}
-                - {step: Rows in this report, rows: "${{ steps.clean.output.rows_out }}"}
-              columns: [{field: step, label: Step}, {field: rows, label: Rows}]
-              note: >-
-                Revenue is the sum of ${{ join(steps.columns.output.factors, ' × ') }}, dated by
-                ${{ steps.chosen.output.date }}. An order is
-                ${{ 'one value of ' + steps.columns.output.order ?? 'one row' }}.
-                ${{ if(steps.clean.output.filled == 0, '',
-                       'Missing amounts filled with ' + if(inputs.missing == 'zero', '', 'the ') + inputs.missing
-                       + ': ' + fixed(steps.clean.output.filled, 0) + '. ') }}${{
-                if(steps.clean.output.notes + (steps.breakdown.output.notes ?? []) == [], '',
-                   'Also: ' + join(steps.clean.output.notes + (steps.breakdown.output.notes ?? []), '; ') + '.') }}
-            - title: Rows that could not be read
-              rows: ${{ steps.clean.output.problems }}
-              empty: ""
-              columns: [{field: line, label: Line, plain: true}, {field: reason, label: Reason}]
+                ${{ if(partial_weeks == [], '', 'A change to or from ' + join(partial_weeks, ' or ')
+                       + ' is not like for like, since the data covers only part of it.') }}
 
 outputs:
   report: ${{ steps.report.output.path }}
-  cleaned: ${{ steps.clean.output.path }}
-  dropped: ${{ steps.clean.output.dropped_path }}
-  revenue: ${{ steps.facts.output.revenue }}
-  orders: ${{ steps.facts.output.orders }}
-  average_order_value: ${{ steps.facts.output.average }}
-  weeks: ${{ len(steps.weekly.output.rows) }}
-  unusual_weeks: ${{ sort(pluck(steps.all_swings.output.outliers ?? steps.swings.output.outliers, 'label')) }}
-  rows_in: ${{ steps.clean.output.rows_in }}
-  rows_out: ${{ steps.clean.output.rows_out }}
-  columns: ${{ steps.chosen.output }}
+  cleaned: ${{ books.path }}
+  dropped: ${{ books.dropped_path }}
+  revenue: ${{ books.revenue }}
+  orders: ${{ books.orders }}
+  average_order_value: ${{ books.average }}
+  reconciliation: ${{ books.lines }}
+  currencies: ${{ sales.currencies }}
+  weeks: ${{ len(weeks) }}
+  unusual_weeks: ${{ sort(map(swings, s => s.label)) }}
+  rows_in: ${{ books.rows_in }}
+  rows_out: ${{ books.rows_out }}
+  columns:
+    date: ${{ sales.columns.date }}
+    amount: ${{ sales.columns.amount }}
+    order: ${{ sales.columns.order ?? 'none' }}
   summary: ${{ steps.conclusions.output }}

@@ -15,16 +15,19 @@ def report_of(wf, outputs):
     return wf.read(outputs["report"])
 
 
-def test_the_sample_with_no_model(wf):
+@pytest.mark.parametrize("dedupe", [False, True])
+def test_the_sample_with_no_model(wf, dedupe):
     with open(SAMPLE, newline="") as file:
-        rows = {tuple(row) for row in list(csv.reader(file))[1:] if row[1] != "2/30/2026"}
-    outputs = wf("sales-report", f"file={SAMPLE}").json
-    revenue = sum(int(row[5]) * Decimal(row[6][1:] or 0) for row in rows)
+        written = [tuple(row) for row in list(csv.reader(file))[1:]]
+    rows = set(written) if dedupe else written
+    total, revenue = (sum(int(r[5]) * Decimal(r[6][1:] or 0) for r in each) for each in (written, rows))
+    outputs = wf("sales-report", f"file={SAMPLE}", *["dedupe=true"] * dedupe).json
     assert Decimal(str(outputs["revenue"])) == revenue
     assert (outputs["orders"], outputs["rows_out"]) == (len({row[0] for row in rows}), len(rows))
     assert outputs["unusual_weeks"] == ["2026-W12"]
     report = report_of(wf, outputs)
-    assert f"${revenue:,}" in report and "without a language model" in report
+    assert f"${revenue:,}" in report and f"${total:,}" in report and "without a language model" in report
+    assert ("Duplicates, left out" if dedupe else "dedupe=true gives") in report
     assert len(wf.lines(outputs["cleaned"])) == len(rows) + 1
 
 
@@ -33,7 +36,7 @@ def test_real_exports(wf, name):
     want = json.loads(public_data("sales/expected.json").read_text())[name]
     file = public_data(f"sales/{name}")
     outputs = wf(
-        "sales-report", f"file={file}", f"encoding={want['encoding']}", "dedupe=false"
+        "sales-report", f"file={file}", f"encoding={want['encoding']}", "cancelled=keep"
     ).json
     assert (Decimal(str(outputs["revenue"])), outputs["rows_out"]) == (
         Decimal(want["sum"]),
@@ -81,10 +84,48 @@ def test_it_asks_for_an_ambiguous_date_order(wf):
     assert wf("resume").json["weeks"] == 5
 
 
-def test_it_asks_when_cleaning_drops_too_much(wf):
-    wf.write("t.csv", "date,amount\n" + "2024-01-08,5\n" * 3 + "2024-01-09,7\n")
+def answer(wf, waiting, value):
+    [question] = waiting.json["pending"]
+    wf("answer", question["id"], value)
+
+
+def test_each_question_has_the_figures_that_the_answers_before_it_leave(wf):
+    rows = ["1,2024-01-08,paid,5,EUR"] * 2 + ["2,2024-01-09,cancelled,70,EUR", "3,,paid,100,EUR"]
+    wf.write("t.csv", "\n".join(["order,date,status,amount,in", *rows, "4,2024-01-10,paid,900,JPY"]))
     waiting = wf("sales-report", "file=t.csv", "--json", code=3)
-    assert "Kept 2 of 4 rows" in waiting.stdout
+    for figures, value in [("180 110", "drop"), ("110 105", "true"), ("105 5", "keep")]:
+        assert all(f"EUR {figure}.00" in waiting.stdout for figure in figures.split())
+        answer(wf, waiting, value)
+        waiting = wf("resume", "--json", code=3)
+    answer(wf, waiting, "EUR")
+    outputs = wf("resume").json
+    assert [line["amount"] for line in outputs["reconciliation"]] == [180, -70, -5, 105]
+    assert [each["revenue"] for each in outputs["currencies"]] == [105, 900]
+    assert "EUR 100.00 of the revenue has no date" in report_of(wf, outputs)
+    ahead = ["cancelled=drop", "dedupe=true", "undated=keep", "only_currency=eur"]
+    assert wf("sales-report", "file=t.csv", *ahead).json["revenue"] == 105
+
+
+def test_with_no_model_a_person_chooses_between_amounts(wf):
+    wf.write("t.csv", SMALL)
+    waiting = wf("sales-report", "file=t.csv", "--json", code=3)
+    assert "net: revenue 40.50" in waiting.stdout and "gross: revenue 60.00" in waiting.stdout
+    answer(wf, waiting, "gross")
+    assert wf("resume").json["revenue"] == 60
+
+
+def test_an_unreadable_row_is_a_line_of_the_reconciliation(wf):
+    wf.write("t.csv", "date,amount\n2024-01-08,5\n2024-01-09,1,200.00\n2024-01-10,7\n2024-01-11,9\n")
+    assert "line 3" in wf("sales-report", "file=t.csv", "--json", code=3).stdout
+    assert "line 3" in wf("sales-report", "file=t.csv", "skip_unreadable=false", code=1).stderr
+    lines = wf("sales-report", "file=t.csv", "skip_unreadable=true").json["reconciliation"]
+    assert [(line["rows"], line["amount"]) for line in lines] == [(4, 21), (1, None), (3, 21)]
+
+
+def test_it_asks_when_more_is_left_out_than_was_allowed(wf):
+    wf.write("t.csv", "date,amount\n" + "2024-01-08,5\n" * 3 + "2024-01-09,7\n")
+    waiting = wf("sales-report", "file=t.csv", "dedupe=true", "max_dropped_pct=10", "--json", code=3)
+    assert "of the rows were left out" in waiting.stdout
     wf("approve", waiting.json["pending"][0]["id"])
     assert wf("resume").json["revenue"] == 12
 

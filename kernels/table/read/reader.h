@@ -52,6 +52,9 @@ struct wf_table {
     bool pads;     /* a short row is filled up with empty cells */
     bool is_sheet; /* laid out by a person, so it may hold totals and repeat its header */
     enum wf_last_row last_row;
+    /* Told of each totals row that is passed over, if set. Only for a reading on one thread. */
+    void (*on_totals)(void *context, const struct wf_row *row);
+    void *on_totals_context;
 
     enum wf_mark mark; /* that its number columns agree on */
     bool mark_is_known;

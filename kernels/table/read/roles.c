@@ -15,9 +15,11 @@ static const struct {
     [WF_ROLE_AMOUNT] =
         {"netsales netrevenue ^revenue ^sales$ salesamount linetotal 销售额 销售金额 实付 "
          "实收 营业额 ^amount$ ^total$ totalprice revenue amount sales turnover total 金额 "
-         "金額 收入 总价 売上 umsatz betrag montant importe gmv ^value$",
+         "金額 收入 总价 売上 umsatz betrag montant importe gmv bedrag ^value$ ^credit$ ^crédit$ deposit "
+         "^paidin$ ^moneyin$ ^haben$",
          "tax vat$ discount cost profit margin shipping freight fee refund qty quantity unit "
-         "^count items person salesrep 税 折扣 优惠 成本 利润 数量 运费 退款 单价"},
+         "^count items person salesrep 税 折扣 优惠 成本 利润 数量 运费 退款 单价 balance saldo solde "
+         "kontostand 余额 running cumul debit débit withdraw ^paidout ^moneyout"},
     [WF_ROLE_QUANTITY] = {"quantity qty ^units 数量 销量 件数 menge anzahl quantit cantidad",
                           "stock 库存"},
     [WF_ROLE_PRICE] = {"unitprice priceeach 单价 単価 price 售价 价格 preis prix precio",
@@ -35,6 +37,23 @@ static const struct {
         {"^id$ id$ no$ nr$ num$ number$ nummer$ code$ sku zip postal phone ^year$ "
          "^month$ ^order$ ^invoice$ ^index$ ^column1$ 号$ 编码 电话 邮编",
          "paid$ ^bid$"},
+    [WF_ROLE_NOT_AN_ORDER] = {"customer client kunde user account card phone zip postal sku "
+                              "product item batch payout day week month year 客户", ""},
+    [WF_ROLE_BALANCE] = {"balance saldo solde kontostand 余额 残高", ""},
+    [WF_ROLE_CURRENCY] = {"currency ^ccy$ ^curr$ währung waehrung devise moneda moeda 币 通貨",
+                          "rate"},
+    [WF_ROLE_TENDER] = {"card funding payment method tender", ""},
+    [WF_ROLE_CANCELLED] =
+        {"cancelled canceled ^cancel$ cancellation cancelat canceldate ^void isvoid refunded "
+         "^refund$ ^return$ returned ^isreturn failed ^fail$ ^failure$ declined denied rejected "
+         "reversed chargeback ^expired$ storn annul anulad cancelad rembours reembols erstattet "
+         "geannuleerd 取消 退款 退货 交易关闭 已关闭 作废 失败 キャンセル 返品 취소",
+         "partial ^no ^un fee$ policy deadline 部分 未 无"},
+    [WF_ROLE_REFUND] = {"refund ^return$ ^returns$ rembours reembols erstatt 退款 返金",
+                        "partial ^no shipping tax fee qty quantity count"},
+    [WF_ROLE_OUTGOING] = {"^debit ^débit ^debet ^dr$ ^db$ withdraw ^paidout ^moneyout ^outflow "
+                          "^expense$ ^soll$ ^af$ 支出 出金",
+                          "card"},
 };
 
 /* The place of the first word that matches, from 1; or 0. */

@@ -11,6 +11,14 @@ enum wf_role {
     WF_ROLE_ORDER,
     WF_ROLE_CATEGORY,
     WF_ROLE_IDENTIFIER,
+    WF_ROLE_NOT_AN_ORDER, /* numbers something else: a customer, a product, a day */
+    WF_ROLE_BALANCE,
+    WF_ROLE_CURRENCY,
+    WF_ROLE_TENDER, /* how it was paid */
+    /* These fit a column's name or a value in it. */
+    WF_ROLE_CANCELLED,
+    WF_ROLE_REFUND,
+    WF_ROLE_OUTGOING,
     WF_ROLE_COUNT
 };
 

@@ -205,7 +205,7 @@ static void check_sums(struct wf_table *table, const struct wf_row *row, struct 
     wf_arena_release(&arena);
 }
 
-const char *wf_totals_reason(struct wf_table *table, const struct wf_row *row, bool is_last) {
+static const char *reason_for(struct wf_table *table, const struct wf_row *row, bool is_last) {
     const bool labelled = has_label(row);
     if (!labelled && !is_last)
         return NULL;
@@ -220,6 +220,13 @@ const char *wf_totals_reason(struct wf_table *table, const struct wf_row *row, b
     if (table->last_row == WF_LAST_ROW_UNSEEN)
         check_sums(table, row, shape);
     return table->last_row == WF_LAST_ROW_TOTALS ? "holds the sums of the rows above it" : NULL;
+}
+
+const char *wf_totals_reason(struct wf_table *table, const struct wf_row *row, bool is_last) {
+    const char *reason = reason_for(table, row, is_last);
+    if (reason && table->on_totals)
+        table->on_totals(table->on_totals_context, row);
+    return reason;
 }
 
 /* A remark has words. A row that was cut short, or has another delimiter, is no remark. */

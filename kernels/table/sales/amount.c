@@ -1,0 +1,312 @@
+/* Which column holds what a row brought in. Number columns give each other away: a balance moves by
+ * another's values, a line's total is a product, and a gross amount is the sum of its parts. */
+#include "table/sales/columns.h"
+
+#include "table/read/roles.h"
+
+#include <math.h>
+
+enum { MOST_MEASURES = 32, MOST_CANDIDATES = 6, LARGEST_QUANTITY = 1000 };
+
+struct measure {
+    size_t column;
+    const char *name;
+    size_t filled;
+    int named;
+    bool is_quantity, is_balance;
+    size_t raises, lowers; /* how often it moved a balance each way */
+    const struct measure *factors[2], *terms[2];
+};
+
+struct measures {
+    const struct wf_sample *sample;
+    struct wf_sales_columns *columns;
+    struct measure items[MOST_MEASURES];
+    size_t count;
+};
+
+struct wf_columns wf_measures(const struct wf_sample *sample) {
+    size_t *items = WF_NEW_ARRAY(sample->arena, size_t, MOST_MEASURES), count = 0;
+    size_t spare = MOST_MEASURES / 2; /* the rest of the room is for names that speak of money */
+    for (size_t i = 0; i < sample->width && count < MOST_MEASURES; i++) {
+        const char *name = wf_sample_name(sample, i);
+        if (sample->survey.columns[i].type != WF_COLUMN_NUMBER ||
+            wf_role_score(name, WF_ROLE_IDENTIFIER) > 0)
+            continue;
+        const bool named = wf_role_score(name, WF_ROLE_AMOUNT) > 0 ||
+                           wf_role_score(name, WF_ROLE_PRICE) > 0 ||
+                           wf_role_score(name, WF_ROLE_QUANTITY) > 0;
+        if (named || spare)
+            items[count++] = i;
+        spare -= !named && spare;
+    }
+    return (struct wf_columns){items, count};
+}
+
+static bool is_named(const struct measure *measure, enum wf_role role) {
+    return wf_role_score(measure->name, role) > 0;
+}
+
+static double at(const struct measures *all, size_t row, const struct measure *measure) {
+    return wf_sample_number(all->sample, row, measure->column);
+}
+
+/* The share of its steps that are as large as another cell of the row that made them. That is the
+ * later row, or the earlier one where the newest stand first. */
+static double follow_steps(struct measures *all, const struct measure *balance, bool newest_first,
+                           bool record) {
+    size_t steps = 0, explained = 0;
+    for (size_t row = 1; row < all->sample->rows; row++) {
+        const size_t own = row - newest_first, other = row - !newest_first;
+        const double step = at(all, own, balance) - at(all, other, balance);
+        if (isnan(step) || fabs(step) < 0.02)
+            continue;
+        steps++;
+        bool found = false;
+        for (struct measure *by = all->items; by < all->items + all->count; by++) {
+            if (by == balance || by->is_quantity || fabs(step) == 1 ||
+                !wf_same_money(fabs(step), fabs(at(all, own, by))))
+                continue;
+            found = true;
+            by->raises += record && step > 0;
+            by->lowers += record && step < 0;
+        }
+        explained += found;
+    }
+    const size_t fewest = balance->named > 0 ? 3 : balance->named == 0 ? 2 : 1;
+    return explained < fewest ? 0 : (double)explained / (double)steps;
+}
+
+static void find_balance(struct measures *all, struct measure *balance) {
+    const double forward = follow_steps(all, balance, false, false),
+                 backward = follow_steps(all, balance, true, false);
+    balance->is_balance = !balance->factors[0] && fmax(forward, backward) >= 0.75;
+    if (!balance->is_balance)
+        return;
+    follow_steps(all, balance, backward > forward, true);
+    all->columns->balance = balance->column;
+    wf_list_add(&all->columns->evidence,
+                wf_stringf(all->sample->arena, "%s is a running balance.", balance->name));
+}
+
+/* In four rows of five, and in some row where neither part leaves the other as it is. */
+static bool is_made_of(const struct measures *all, const struct measure *whole,
+                       const struct measure *a, const struct measure *b, bool multiplied) {
+    enum { PATIENCE = 20 };
+    size_t held = 0, failed = 0, telling = 0;
+    for (size_t row = 0; row < all->sample->rows && failed <= held + PATIENCE; row++) {
+        const double x = fabs(at(all, row, a)), y = fabs(at(all, row, b)),
+                     z = fabs(at(all, row, whole));
+        if (isnan(x + y + z) || z == 0)
+            continue;
+        const bool holds = wf_same_money(z, multiplied ? x * y : x + y);
+        held += holds;
+        failed += !holds;
+        telling += holds && !wf_same_money(z, x) && !wf_same_money(z, y);
+    }
+    return telling && held > 1 && held >= 4 * failed;
+}
+
+static void find_parts(const struct measures *all, struct measure *whole) {
+    const struct measure *end = all->items + all->count;
+    for (const struct measure *a = all->items; a < end; a++) {
+        for (const struct measure *b = a + 1; a != whole && b < end; b++) {
+            if (b == whole)
+                continue;
+            if (!whole->factors[0] && is_made_of(all, whole, a, b, true))
+                whole->factors[0] = a, whole->factors[1] = b;
+            if (!whole->terms[0] && is_made_of(all, whole, a, b, false))
+                whole->terms[0] = a, whole->terms[1] = b;
+        }
+    }
+}
+
+static bool could_count(const struct measures *all, const struct measure *measure) {
+    for (size_t row = 0; row < all->sample->rows; row++)
+        if (fabs(at(all, row, measure)) > LARGEST_QUANTITY)
+            return false;
+    return !all->sample->survey.columns[measure->column].has_fractions;
+}
+
+static const struct measure *best_named(const struct measures *all, enum wf_role role) {
+    const struct measure *best = NULL;
+    for (const struct measure *each = all->items; each < all->items + all->count; each++)
+        if (!each->is_balance &&
+            wf_role_score(each->name, role) > (best ? wf_role_score(best->name, role) : 0))
+            best = each;
+    return best;
+}
+
+/* "Amount" may be how many were sold: then it multiplies a price to give a third column. */
+static bool is_multiplier(const struct measures *all, const struct measure *measure) {
+    for (const struct measure *whole = all->items; whole < all->items + all->count; whole++)
+        for (size_t i = 0; whole->factors[0] && whole->named >= 0 && i < 2; i++)
+            if (whole->factors[i] == measure && (is_named(whole->factors[!i], WF_ROLE_PRICE) ||
+                                                 is_named(whole->factors[!i], WF_ROLE_QUANTITY)))
+                return true;
+    return false;
+}
+
+static bool may_be_amount(const struct measures *all, const struct measure *measure) {
+    return !measure->is_balance && measure->named >= 0 && !is_multiplier(all, measure);
+}
+
+/* The best name, unless another name of an amount has far more values to show. */
+static const struct measure *named_amount(const struct measures *all) {
+    const struct measure *best = NULL, *end = all->items + all->count;
+    size_t fullest = 0;
+    for (const struct measure *each = all->items; each < end; each++)
+        if (each->named > 0 && may_be_amount(all, each) && each->filled > fullest)
+            fullest = each->filled;
+    for (const struct measure *each = all->items; each < end; each++)
+        if (each->named > (best ? best->named : 0) && may_be_amount(all, each) &&
+            each->filled * 10 >= fullest)
+            best = each;
+    return best;
+}
+
+static void offer(const struct measures *all, const struct measure *a, const struct measure *b) {
+    struct wf_list_builder *amounts = &all->columns->amounts;
+    if (amounts->count < MOST_CANDIDATES)
+        wf_list_add(amounts, b ? wf_stringf(amounts->arena, "%s * %s", a->name, b->name)
+                               : wf_string(amounts->arena, a->name));
+}
+
+enum clue { IS_SUM, IS_PRODUCT, RAISES_BALANCE, IS_PRICE, HAS_CENTS, HAS_NO_CENTS };
+
+static bool shows(const struct measures *all, const struct measure *measure, enum clue clue) {
+    switch (clue) {
+    case IS_SUM:
+        return measure->terms[0] && !measure->terms[0]->is_balance &&
+               !measure->terms[1]->is_balance;
+    case IS_PRODUCT:
+        return measure->factors[0] != NULL;
+    case RAISES_BALANCE:
+        return measure->raises > 0;
+    case IS_PRICE:
+        return is_named(measure, WF_ROLE_PRICE);
+    default:
+        return all->sample->survey.columns[measure->column].has_fractions == (clue == HAS_CENTS);
+    }
+}
+
+static bool offer_all(const struct measures *all, enum clue clue) {
+    for (const struct measure *each = all->items; each < all->items + all->count; each++)
+        if (may_be_amount(all, each) && shows(all, each, clue))
+            offer(all, each, NULL);
+    return all->columns->amounts.count > 0;
+}
+
+static void list_candidates(const struct measures *all) {
+    const struct measure *named = named_amount(all), *price = best_named(all, WF_ROLE_PRICE),
+                         *quantity = best_named(all, WF_ROLE_QUANTITY);
+    if (named) {
+        offer(all, named, NULL);
+        if (price && price != named && !quantity && !named->factors[0] && could_count(all, named))
+            offer(all, named, price);
+        return;
+    }
+    if (price && quantity && price != quantity) {
+        offer(all, quantity, price);
+        return;
+    }
+    if (offer_all(all, IS_SUM) || offer_all(all, IS_PRODUCT) || offer_all(all, RAISES_BALANCE))
+        return;
+    if (!offer_all(all, IS_PRICE)) {
+        offer_all(all, HAS_CENTS);
+        offer_all(all, HAS_NO_CENTS);
+    }
+    /* What may be a price, beside what may be a quantity. */
+    if (!quantity && all->count == 2)
+        quantity = could_count(all, &all->items[0])   ? &all->items[0]
+                   : could_count(all, &all->items[1]) ? &all->items[1]
+                                                      : NULL;
+    for (const struct measure *each = all->items; quantity && each < all->items + all->count; each++)
+        if (each != quantity && may_be_amount(all, each))
+            offer(all, quantity, each);
+    /* "Total with tax" speaks both ways, and is no worse than a name that says nothing. */
+    const bool has_others = all->columns->amounts.count > 0;
+    for (const struct measure *each = all->items; each < all->items + all->count; each++)
+        if (each->named < 0 && !each->is_balance && !is_named(each, WF_ROLE_BALANCE) &&
+            !is_named(each, WF_ROLE_OUTGOING) && (!each->is_quantity || all->count == 1) &&
+            (!has_others || strcasestr(each->name, "total") || strcasestr(each->name, "cost")))
+            offer(all, each, NULL);
+}
+
+/* A column, or "Quantity * Price". */
+static bool read_factors(const struct wf_sample *sample, const char *text,
+                         struct wf_sales_columns *columns, struct wf_error *err) {
+    columns->factor_count = 1;
+    if (wf_table_find(sample->table, text, columns->factors, &(struct wf_error){0}))
+        return true;
+    const char *star = strstr(text, " * ") ? strstr(text, " * ") + 1 : strchr(text, '*');
+    if (!star)
+        return wf_table_find(sample->table, text, columns->factors, err);
+    columns->factor_count = 2;
+    const char *first = wf_trimmed(sample->arena, (struct wf_str){text, (size_t)(star - text)}),
+               *second = wf_trimmed(sample->arena, wf_str_of(star + 1));
+    return wf_table_find(sample->table, first ? first : "", &columns->factors[0], err) &&
+           wf_table_find(sample->table, second ? second : "", &columns->factors[1], err);
+}
+
+/* Debit beside Credit: no row has both. */
+static bool is_opposite(const struct measures *all, const struct measure *amount,
+                        const struct measure *other) {
+    if (other->is_balance || (other->lowers <= other->raises && !is_named(other, WF_ROLE_OUTGOING)))
+        return false;
+    for (size_t row = 0; row < all->sample->rows; row++)
+        if (fabs(at(all, row, amount)) > 0 && fabs(at(all, row, other)) > 0)
+            return false;
+    return other->filled > 0;
+}
+
+static void describe_choice(const struct measures *all, const struct measure *amount) {
+    struct wf_sales_columns *columns = all->columns;
+    struct wf_arena *arena = all->sample->arena;
+    columns->is_line_total = amount->factors[0] != NULL;
+    for (size_t i = 0; amount->factors[0] && i < 2; i++)
+        columns->parts[i] = amount->factors[i]->column;
+    const struct measure *const *parts = amount->factors[0] ? amount->factors : amount->terms;
+    if (parts[0])
+        wf_list_add(&columns->evidence,
+                    wf_stringf(arena, "In most rows, %s is %s %s %s.", amount->name, parts[0]->name,
+                               amount->factors[0] ? "times" : "plus", parts[1]->name));
+    for (const struct measure *other = all->items; other < all->items + all->count; other++)
+        if (other != amount && is_opposite(all, amount, other))
+            columns->opposite = other->column;
+}
+
+bool wf_find_amount(const struct wf_sample *sample, const char *given,
+                    struct wf_sales_columns *columns, struct wf_error *err) {
+    const struct wf_columns found = wf_measures(sample);
+    struct measures all = {.sample = sample, .columns = columns, .count = found.count};
+    for (size_t i = 0; i < all.count; i++) {
+        struct measure *measure = &all.items[i];
+        measure->column = found.items[i];
+        measure->name = wf_sample_name(sample, measure->column);
+        measure->named = wf_role_score(measure->name, WF_ROLE_AMOUNT);
+        measure->is_quantity = is_named(measure, WF_ROLE_QUANTITY);
+        for (size_t row = 0; row < sample->rows; row++)
+            measure->filled += fabs(at(&all, row, measure)) > 0;
+    }
+    for (size_t i = 0; i < all.count; i++)
+        find_parts(&all, &all.items[i]);
+    for (size_t i = 0; i < all.count; i++)
+        find_balance(&all, &all.items[i]);
+    if (given)
+        wf_list_add(&columns->amounts, wf_string(sample->arena, given));
+    else
+        list_candidates(&all);
+    if (!columns->amounts.count) {
+        wf_error_set(err, WF_ERR_INPUT, "no column holds amounts that came in");
+        wf_error_hint(err, "name one with amount=COLUMN; data.inspect lists them");
+        return false;
+    }
+    if (!read_factors(sample, wf_text(columns->amounts.items[0]), columns, err))
+        return false;
+    columns->is_line_total = columns->factor_count == 2;
+    for (size_t i = 0; columns->factor_count == 1 && i < all.count; i++)
+        if (all.items[i].column == columns->factors[0])
+            describe_choice(&all, &all.items[i]);
+    return true;
+}

@@ -1,0 +1,68 @@
+/* The date column, and the order in which the others are found. */
+#include "table/sales/columns.h"
+
+#include "table/read/roles.h"
+
+static bool is_date(const struct wf_sample *sample, size_t column) {
+    return sample->survey.columns[column].type == WF_COLUMN_DATE;
+}
+
+/* A sale has its date when it is made, so a column that many rows lack is some later date. */
+static int date_score(const struct wf_sample *sample, size_t column, int64_t most_dates) {
+    enum { FILLED = 1000 };
+    const int named = wf_role_score(wf_sample_name(sample, column), WF_ROLE_DATE);
+    return named +
+           (named >= 0 && sample->survey.columns[column].dates * 10 >= most_dates * 9 ? FILLED : 0);
+}
+
+static bool find_date(const struct wf_sample *sample, const char *given,
+                      struct wf_sales_columns *columns, struct wf_error *err) {
+    if (given && !wf_table_find(sample->table, given, &columns->date, err))
+        return false;
+    int64_t most_dates = 0;
+    for (size_t i = 0; i < sample->width; i++)
+        if (is_date(sample, i) && sample->survey.columns[i].dates > most_dates)
+            most_dates = sample->survey.columns[i].dates;
+    for (size_t i = 0; !given && i < sample->width; i++)
+        if (is_date(sample, i) &&
+            (columns->date == WF_NO_COLUMN ||
+             date_score(sample, i, most_dates) > date_score(sample, columns->date, most_dates)))
+            columns->date = i;
+    if (columns->date == WF_NO_COLUMN) {
+        wf_error_set(err, WF_ERR_INPUT, "no column holds dates");
+        wf_error_hint(err, "name one with date=COLUMN; data.inspect lists them");
+        return false;
+    }
+    struct wf_arena *arena = columns->dates.arena;
+    const char *name = wf_sample_name(sample, columns->date);
+    wf_list_add(&columns->dates, wf_string(arena, name));
+    for (size_t i = 0; !given && wf_role_score(name, WF_ROLE_DATE) <= 0 && i < sample->width; i++)
+        if (i != columns->date && is_date(sample, i))
+            wf_list_add(&columns->dates, wf_string(arena, wf_sample_name(sample, i)));
+    return true;
+}
+
+bool wf_sales_columns_find(const struct wf_sample *sample, const struct wf_value *args,
+                           struct wf_sales_columns *columns, struct wf_error *err) {
+    const struct wf_list_builder list = {.arena = sample->arena};
+    *columns = (struct wf_sales_columns){.dates = list,
+                                         .amounts = list,
+                                         .orders = list,
+                                         .evidence = list,
+                                         .date = WF_NO_COLUMN,
+                                         .balance = WF_NO_COLUMN,
+                                         .opposite = WF_NO_COLUMN,
+                                         .order = WF_NO_COLUMN,
+                                         .currency = WF_NO_COLUMN,
+                                         .refunded = WF_NO_COLUMN,
+                                         .category = WF_NO_COLUMN,
+                                         .direction = {WF_NO_COLUMN, list}};
+    if (!find_date(sample, wf_get_text(args, "date"), columns, err) ||
+        !wf_find_amount(sample, wf_get_text(args, "amount"), columns, err) ||
+        !wf_find_order(sample, wf_get_text(args, "order"), columns, err))
+        return false;
+    wf_find_markers(sample, columns);
+    columns->subtotal_mark = wf_find_subtotal_mark(
+        sample, columns->factor_count == 1 ? columns->factors[0] : WF_NO_COLUMN);
+    return true;
+}

@@ -1,0 +1,59 @@
+/* What each column of a sales export is for. Names rank the candidates, and the sample's values
+ * confirm or overrule them. A tie is handed on, never broken in silence. All of it lives in the
+ * table's arena. */
+#ifndef WF_TABLE_SALES_COLUMNS_H
+#define WF_TABLE_SALES_COLUMNS_H
+
+#include "table/sales/subtotals.h"
+
+/* A column, and the texts in it that mark a row. With no texts, any date or yes does. */
+struct wf_marker {
+    size_t column;
+    struct wf_list_builder texts;
+};
+
+struct wf_sales_columns {
+    /* The names of each, the chosen one first. More than one is a tie. */
+    struct wf_list_builder dates, amounts, orders;
+    struct wf_list_builder evidence; /* sentences */
+
+    size_t date;
+    size_t factors[2], factor_count;
+    size_t balance;  /* the running sum of the amounts */
+    size_t opposite; /* money going out, in a column of its own */
+    bool is_line_total; /* the product of two other cells of its row */
+    size_t parts[2];    /* those, where the amount has a column of its own */
+    struct wf_subtotal_mark subtotal_mark;
+
+    size_t order;
+    bool once_per_order; /* the amount stands on an order's first row alone */
+    bool repeats_sum;    /* each row of an order has the sum of all its lines */
+
+    size_t currency, refunded, category;
+    struct wf_marker direction; /* of rows whose money goes out, though it has no sign */
+    struct wf_marker *cancelled;
+    size_t cancelled_count;
+    bool names_refunds; /* some of those texts are refunds, which may count against revenue */
+};
+
+/* Takes `date`, `amount` and `order` from `args` where they are given. */
+bool wf_sales_columns_find(const struct wf_sample *sample, const struct wf_value *args,
+                           struct wf_sales_columns *columns, struct wf_error *err);
+
+/* Its parts, in the order in which they run. `given` may be NULL. */
+bool wf_find_amount(const struct wf_sample *sample, const char *given,
+                    struct wf_sales_columns *columns, struct wf_error *err);
+bool wf_find_order(const struct wf_sample *sample, const char *given,
+                   struct wf_sales_columns *columns, struct wf_error *err);
+void wf_find_markers(const struct wf_sample *sample, struct wf_sales_columns *columns);
+
+/* The number columns that are no identifiers. Only the first few dozen, as each is compared with
+ * every pair of the others. */
+struct wf_columns wf_measures(const struct wf_sample *sample);
+bool wf_marker_marks(const struct wf_marker *marker, const struct wf_row *row);
+
+static inline bool wf_is_factor(const struct wf_sales_columns *columns, size_t column) {
+    return column == columns->factors[0] || column == columns->factors[columns->factor_count - 1];
+}
+
+#endif

@@ -1,0 +1,16 @@
+/* Writes the rows of one currency as they count, so that a plain sum of the copy is the revenue, and
+ * the other rows with the reason why they do not. */
+#ifndef WF_TABLE_SALES_COPIES_H
+#define WF_TABLE_SALES_COPIES_H
+
+#include "table/sales/books.h"
+
+struct wf_copies {
+    const char *path;
+    const char *dropped_path; /* NULL when every row counts */
+};
+
+bool wf_copies_write(struct wf_bookkeeping how, size_t currency, const char *folder,
+                     struct wf_copies *copies, struct wf_error *err);
+
+#endif

@@ -1,0 +1,170 @@
+#include "table/sales/entries.h"
+
+#include "table/cell/spelling.h"
+#include "table/read/reader.h"
+
+
+struct reading {
+    struct wf_entries *entries;
+    wf_entry_visitor *visit;
+    void *context;
+    struct wf_entry above;
+    struct wf_running_sum running;
+    struct wf_error *err;
+    bool failed; /* at a totals row, whose hook cannot end the reading */
+};
+
+static struct wf_column_survey *survey_of(const struct reading *reading, size_t column) {
+    return &reading->entries->sample->survey.columns[column];
+}
+
+bool wf_entry_multiply(struct wf_entry *entry, size_t count, struct wf_error *err) {
+    entry->has_amount = entry->has_factor[0] && entry->has_factor[count - 1];
+    entry->amount = entry->has_amount ? entry->factors[0] : (struct wf_decimal){0};
+    return !entry->has_amount || count == 1 ||
+           wf_decimal_multiply(&entry->amount, &entry->factors[1]) ||
+           WF_FAIL(err, WF_ERR_INPUT, "line %lld: the amount has more than 38 digits",
+                   (long long)entry->row->line);
+}
+
+static bool has_digit(struct wf_str text) {
+    for (size_t i = 0; i < text.len; i++)
+        if (wf_is_digit(text.ptr[i]))
+            return true;
+    return false;
+}
+
+static bool read_amount(const struct reading *reading, struct wf_entry *entry,
+                        struct wf_error *err) {
+    const struct wf_sales_columns *columns = reading->entries->columns;
+    for (size_t i = 0; i < columns->factor_count; i++) {
+        const size_t column = columns->factors[i];
+        const enum wf_cell state =
+            wf_read_number(&survey_of(reading, column)->number, entry->row, &entry->factors[i]);
+        entry->has_factor[i] = state == WF_CELL_READ;
+        entry->garbled |= state == WF_CELL_INVALID && has_digit(entry->row->cells[column]);
+    }
+    return wf_entry_multiply(entry, columns->factor_count, err);
+}
+
+/* Its size, whichever sign it has; zero for no such column or no number. */
+static struct wf_decimal size_in(const struct reading *reading, const struct wf_row *row,
+                                 size_t column) {
+    struct wf_decimal number;
+    if (column == WF_NO_COLUMN ||
+        wf_read_number(&survey_of(reading, column)->number, row, &number) != WF_CELL_READ)
+        return (struct wf_decimal){0};
+    number.units = number.units < 0 ? -number.units : number.units;
+    return number;
+}
+
+/* The sign beside the number; failing that, the only one that its column has. */
+static struct wf_str sign_in(const struct reading *reading, const struct wf_row *row,
+                             size_t column) {
+    const char *const *known = survey_of(reading, column)->number.currencies;
+    const struct wf_str text = row->cells[column];
+    struct wf_number number;
+    if (wf_text_equal(known[0], "¥") || known[1]) {
+        if (memmem(text.ptr, text.len, "JPY", 3)) /* which shares its sign with the yuan */
+            return wf_str_of("JPY");
+        if (known[1] && wf_number_parse(text, WF_MARK_POINT, &number) && number.currency)
+            return wf_str_of(number.currency);
+    }
+    return wf_str_of(known[0] && !known[1] ? known[0] : "");
+}
+
+/* Where most rows name one currency and no row another, an empty cell is that one too. */
+static struct wf_str code_in(const struct reading *reading, const struct wf_row *row,
+                             size_t column) {
+    const struct wf_column_survey *survey = survey_of(reading, column);
+    const struct wf_str text = wf_cell_trim(row->cells[column]);
+    if (!wf_is_missing(text))
+        return text;
+    return wf_count(survey->values) == 1 && survey->empty * 2 <= reading->entries->sample->survey.rows
+               ? survey->values->items[0]->string
+               : wf_str_of("");
+}
+
+static bool read_currency(const struct reading *reading, struct wf_entry *entry,
+                          struct wf_error *err) {
+    struct wf_entries *entries = reading->entries;
+    const struct wf_sales_columns *columns = entries->columns;
+    struct wf_str text = {"", 0};
+    if (columns->currency != WF_NO_COLUMN)
+        text = code_in(reading, entry->row, columns->currency);
+    for (size_t i = columns->factor_count; !text.len && i--;)
+        text = sign_in(reading, entry->row, columns->factors[i]);
+    if (!text.len && entries->currency_count &&
+        (entry->continues || entry->subtotal || !entry->has_amount)) {
+        entry->currency = reading->above.currency;
+        return true;
+    }
+    char code[WF_CURRENCY_BYTES] = {0};
+    memcpy(code, text.ptr, wf_utf8_cut(text, sizeof code - 1));
+    for (size_t i = 0; text.len == 3 && i < 3; i++)
+        code[i] = (char)(wf_is_letter(code[i]) ? code[i] & ~32 : code[i]);
+    while (entry->currency < entries->currency_count &&
+           strcmp(entries->currencies[entry->currency], code) != 0)
+        entry->currency++;
+    if (entry->currency == WF_MAX_CURRENCIES)
+        return WF_FAIL(err, WF_ERR_INPUT, "line %lld: there are more than %d currencies",
+                       (long long)entry->row->line, WF_MAX_CURRENCIES);
+    entries->currency_count += entry->currency == entries->currency_count;
+    memcpy(entries->currencies[entry->currency], code, sizeof code);
+    return true;
+}
+
+static bool read_row(void *context, const struct wf_row *row, struct wf_error *err) {
+    struct reading *reading = context;
+    const struct wf_sales_columns *columns = reading->entries->columns;
+    struct wf_entry entry = {.row = row};
+    if (reading->failed || !read_amount(reading, &entry, err))
+        return false;
+    entry.dated =
+        wf_read_date(&survey_of(reading, columns->date)->date, row, &entry.date) == WF_CELL_READ;
+    entry.order = columns->order == WF_NO_COLUMN ? 0 : wf_cell_hash(row->cells[columns->order]);
+    entry.continues = entry.order && entry.order == reading->above.order;
+    entry.subtotal = wf_judge_subtotal(&reading->running, row, entry.has_amount ? &entry.amount : NULL,
+                                       entry.order != 0);
+    if (!read_currency(reading, &entry, err))
+        return false;
+    if (entry.continues && !entry.dated) {
+        entry.date = reading->above.date;
+        entry.dated = reading->above.dated;
+    }
+    bool has_status = false;
+    for (size_t i = 0; i < columns->cancelled_count; i++) {
+        entry.cancelled |= wf_marker_marks(&columns->cancelled[i], row);
+        has_status |= row->cells[columns->cancelled[i].column].len > 0;
+    }
+    /* A refund that is written below zero takes its sale back already. */
+    entry.cancelled = entry.continues && !has_status ? reading->above.cancelled
+                                                     : entry.cancelled && entry.amount.units >= 0;
+    entry.outgoing = entry.amount.units < 0 || wf_marker_marks(&columns->direction, row);
+    entry.opposite = !entry.amount.units && size_in(reading, row, columns->opposite).units;
+    entry.refunded = size_in(reading, row, columns->refunded);
+    if (!entry.subtotal)
+        reading->above = entry;
+    return reading->visit(reading->context, &entry, err);
+}
+
+static void read_totals_row(void *context, const struct wf_row *row) {
+    struct reading *reading = context;
+    struct wf_entry entry = {.row = row, .subtotal = WF_TOTALS_ROW};
+    reading->failed = reading->failed || !read_amount(reading, &entry, reading->err) ||
+                      !read_currency(reading, &entry, reading->err) ||
+                      !reading->visit(reading->context, &entry, reading->err);
+}
+
+bool wf_entries_each(struct wf_entries *entries, wf_entry_visitor *visit, void *context,
+                     struct wf_error *err) {
+    struct wf_table *table = entries->sample->table;
+    struct reading reading = {.entries = entries, .visit = visit, .context = context, .err = err,
+        .running = {.width = entries->sample->width, .mark = entries->columns->subtotal_mark}};
+    table->on_totals = read_totals_row;
+    table->on_totals_context = &reading;
+    const bool done = wf_table_each(table, read_row, &reading, err);
+    table->on_totals = NULL;
+    table->on_totals_context = NULL;
+    return done && !reading.failed;
+}

@@ -1,0 +1,189 @@
+/* The columns that qualify an amount: its currency, its direction, and whether the sale held. They
+ * are found by the values in them, whatever they are called. */
+#include "table/sales/columns.h"
+
+#include "table/cell/compose.h"
+#include "table/cell/spelling.h"
+#include "table/read/roles.h"
+
+#include <math.h>
+
+enum { SHORTEST_WORD = 3, LONGEST_STATUS = 40, MOST_DIRECTIONS = 12 };
+
+static bool holds_currencies(const struct wf_sample *sample, size_t column, size_t amount) {
+    size_t amounts = 0, filled = 0, known = 0;
+    for (size_t row = 0; row < sample->rows; row++) {
+        const struct wf_sampled *cell = wf_sample_cell(sample, row, column);
+        if (!wf_sample_cell(sample, row, amount)->hash)
+            continue;
+        amounts++;
+        filled += cell->hash != 0;
+        known += cell->is_currency;
+    }
+    const bool named = wf_role_score(wf_sample_name(sample, column), WF_ROLE_CURRENCY) > 0;
+    return sample->survey.columns[column].type == WF_COLUMN_TEXT &&
+           (named || (known * 2 > amounts && known * 10 >= filled * 9));
+}
+
+/* Whether the names share a word that the name `unless` lacks. */
+static bool share_a_word(const char *a, const char *b, const char *unless) {
+    for (size_t length; *a; a += length ? length : 1) {
+        char word[WF_LONGEST_SPELLING] = {0};
+        for (length = 0; length + 1 < sizeof word && (wf_is_letter(a[length]) || a[length] & 0x80);
+             length++)
+            word[length] = a[length];
+        if (length >= SHORTEST_WORD && strcasestr(b, word) && !strcasestr(unless, word))
+            return true;
+    }
+    return false;
+}
+
+/* "Converted Currency" goes with "Converted Amount", and not with "Amount". */
+static bool belongs_elsewhere(const struct wf_sample *sample, const char *name, size_t amount) {
+    for (size_t i = 0; i < sample->width; i++)
+        if (i != amount && sample->survey.columns[i].type == WF_COLUMN_NUMBER &&
+            wf_role_score(wf_sample_name(sample, i), WF_ROLE_AMOUNT) > 0 &&
+            wf_role_score(wf_sample_name(sample, i), WF_ROLE_CURRENCY) <= 0 &&
+            share_a_word(name, wf_sample_name(sample, i), wf_sample_name(sample, amount)))
+            return true;
+    return false;
+}
+
+/* As in "Amount (EUR)". */
+static bool names_its_currency(const char *name) {
+    const size_t length = strlen(name), end = length - (length && name[length - 1] == ')');
+    return end > 4 && strchr(" (_", name[end - 4]) && name[end - 1] <= 'Z' &&
+           wf_is_currency((struct wf_str){name + end - 3, 3});
+}
+
+static void find_currency(const struct wf_sample *sample, struct wf_sales_columns *columns) {
+    const size_t amount = columns->factors[columns->factor_count - 1];
+    const char *amount_name = wf_sample_name(sample, amount);
+    size_t nearest = SIZE_MAX;
+    for (size_t i = 0; !names_its_currency(amount_name) && i < sample->width; i++) {
+        const char *name = wf_sample_name(sample, i);
+        if (!holds_currencies(sample, i, amount) || belongs_elsewhere(sample, name, amount))
+            continue;
+        const size_t distance = share_a_word(name, amount_name, "") ? 0
+                                : i > amount                        ? 2 * (i - amount)
+                                                                    : 2 * (amount - i) + 1;
+        if (distance < nearest) {
+            nearest = distance;
+            columns->currency = i;
+        }
+    }
+}
+
+static struct wf_marker marker_of(const struct wf_sample *sample, size_t column,
+                                  enum wf_role role) {
+    struct wf_marker marker = {column, {.arena = sample->arena}};
+    const struct wf_value *values = sample->survey.columns[column].values;
+    for (size_t i = 0; i < wf_count(values); i++)
+        if (values->items[i]->string.len <= LONGEST_STATUS &&
+            wf_role_score(wf_text(values->items[i]), role) > 0)
+            wf_list_add(&marker.texts, values->items[i]);
+    return marker;
+}
+
+static bool is_zero_or_one(const struct wf_sample *sample, size_t column) {
+    for (size_t row = 0; row < sample->rows; row++)
+        if (fabs(wf_sample_number(sample, row, column)) > 1)
+            return false;
+    return !sample->survey.columns[column].has_fractions;
+}
+
+static void find_cancellations(const struct wf_sample *sample, struct wf_sales_columns *columns) {
+    for (size_t i = 0; i < sample->width; i++) {
+        const char *name = wf_sample_name(sample, i);
+        const enum wf_column_type type = sample->survey.columns[i].type;
+        if (i == columns->date || wf_is_factor(columns, i) || type == WF_COLUMN_EMPTY)
+            continue;
+        if (type == WF_COLUMN_NUMBER && !is_zero_or_one(sample, i)) {
+            if (columns->refunded == WF_NO_COLUMN && columns->factor_count == 1 &&
+                wf_role_score(name, WF_ROLE_REFUND) > 0 &&
+                wf_role_score(name, WF_ROLE_IDENTIFIER) <= 0 &&
+                !belongs_elsewhere(sample, name, columns->factors[0]))
+                columns->refunded = i;
+            continue;
+        }
+        const struct wf_marker marker = marker_of(sample, i, WF_ROLE_CANCELLED);
+        if (marker.texts.count || wf_role_score(name, WF_ROLE_CANCELLED) > 0)
+            WF_APPEND(sample->arena, columns->cancelled, columns->cancelled_count, marker);
+        columns->names_refunds |= marker_of(sample, i, WF_ROLE_REFUND).texts.count > 0;
+    }
+}
+
+/* Whether the balance shows that the row's money went out (-1) or came in (1); else 0. */
+static int balance_moves(const struct wf_sample *sample, const struct wf_sales_columns *columns,
+                         size_t row, bool newest_first) {
+    if (newest_first ? row + 1 == sample->rows : row == 0)
+        return 0;
+    const double step = wf_sample_number(sample, row, columns->balance) -
+                        wf_sample_number(sample, newest_first ? row + 1 : row - 1, columns->balance),
+                 amount = wf_sample_number(sample, row, columns->factors[0]);
+    return amount > 0 && wf_same_money(fabs(step), amount) ? (step > 0 ? 1 : -1) : 0;
+}
+
+/* The column's values whose rows lower the balance; none if some value's rows go both ways. */
+static struct wf_marker lowering(const struct wf_sample *sample,
+                                 const struct wf_sales_columns *columns, size_t column,
+                                 bool newest_first) {
+    struct wf_marker marker = {column, {.arena = sample->arena}};
+    const struct wf_value *values = sample->survey.columns[column].values;
+    for (size_t i = 0; i < wf_count(values); i++) {
+        const uint64_t hash = wf_cell_hash(values->items[i]->string);
+        bool raises = false, lowers = false;
+        for (size_t row = 0; row < sample->rows; row++) {
+            const int move = wf_sample_cell(sample, row, column)->hash == hash
+                                 ? balance_moves(sample, columns, row, newest_first)
+                                 : 0;
+            raises |= move > 0;
+            lowers |= move < 0;
+        }
+        if (raises && lowers)
+            return (struct wf_marker){.column = column};
+        if (lowers)
+            wf_list_add(&marker.texts, values->items[i]);
+    }
+    return marker;
+}
+
+static void find_direction(const struct wf_sample *sample, struct wf_sales_columns *columns) {
+    size_t explained[2] = {0}, fewest = MOST_DIRECTIONS + 1;
+    for (size_t row = 0; columns->balance != WF_NO_COLUMN && row < 2 * sample->rows; row++)
+        explained[row % 2] += balance_moves(sample, columns, row / 2, row % 2) != 0;
+    for (size_t i = 0; i < sample->width; i++) {
+        const size_t values = wf_count(sample->survey.columns[i].values);
+        if (values < 2 || values >= fewest)
+            continue;
+        struct wf_marker marker = {.column = i};
+        if (values == 2 && wf_role_score(wf_sample_name(sample, i), WF_ROLE_TENDER) <= 0)
+            marker = marker_of(sample, i, WF_ROLE_OUTGOING);
+        if (!marker.texts.count && explained[0] + explained[1])
+            marker = lowering(sample, columns, i, explained[1] > explained[0]);
+        if (marker.texts.count && marker.texts.count < values) {
+            columns->direction = marker;
+            fewest = values;
+        }
+    }
+}
+
+void wf_find_markers(const struct wf_sample *sample, struct wf_sales_columns *columns) {
+    find_currency(sample, columns);
+    find_cancellations(sample, columns);
+    find_direction(sample, columns);
+}
+
+bool wf_marker_marks(const struct wf_marker *marker, const struct wf_row *row) {
+    static const char *const yes[] = {"yes", "y", "true", "t", "1", "x", "ja", "oui", "是", NULL};
+    if (marker->column == WF_NO_COLUMN)
+        return false;
+    char buffer[WF_COMPOSED_BYTES];
+    const struct wf_str text = wf_composed(wf_cell_trim(row->cells[marker->column]), buffer);
+    for (size_t i = 0; i < marker->texts.count; i++)
+        if (wf_str_equal(marker->texts.items[i]->string, text))
+            return true;
+    return !marker->texts.count &&
+           (wf_is_one_of(text, yes) ||
+            wf_date_parse(text, (struct wf_date_rules){0}, &(struct wf_date){0}));
+}

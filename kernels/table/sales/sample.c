@@ -1,0 +1,151 @@
+#include "table/sales/sample.h"
+
+#include "table/cell/compose.h"
+#include "table/cell/spelling.h"
+#include "table/read/reader.h"
+#include "table/read/totals.h"
+#include "table/tools/sorter.h"
+
+#include <math.h>
+
+enum { MOST_ROWS = 4096, MOST_CELLS = 400000, MOST_VALUES = 30, LONGEST_CODE = 48 };
+
+/* ISO 4217, and RMB. */
+static const char currency_codes[] =
+    "AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL BSD BTN BWP "
+    "BYN BZD CAD CDF CHF CLP CNY COP CRC CUP CVE CZK DJF DKK DOP DZD EGP ERN ETB EUR FJD GBP GEL "
+    "GHS GIP GMD GNF GTQ GYD HKD HNL HRK HTG HUF IDR ILS INR IQD IRR ISK JMD JOD JPY KES KGS KHR "
+    "KMF KRW KWD KYD KZT LAK LBP LKR LRD LSL LYD MAD MDL MGA MKD MMK MNT MOP MRU MUR MVR MWK MXN "
+    "MYR MZN NAD NGN NIO NOK NPR NZD OMR PAB PEN PGK PHP PKR PLN PYG QAR RMB RON RSD RUB RWF SAR "
+    "SBD SCR SDG SEK SGD SLE SOS SRD SSP SYP SZL THB TJS TMT TND TOP TRY TTD TWD TZS UAH UGX USD "
+    "UYU UZS VES VND VUV WST XAF XCD XOF XPF YER ZAR ZMW";
+
+bool wf_is_currency(struct wf_str text) {
+    static const char *const signs[] = {"$", "€", "£", "¥", "₹", "₩", "₽", "US$", "R$", NULL};
+    if (text.len != 3 || !wf_is_word_byte(text.ptr[0]))
+        return wf_is_one_of(text, signs);
+    const char code[] = {(char)(text.ptr[0] & ~32), (char)(text.ptr[1] & ~32),
+                         (char)(text.ptr[2] & ~32), '\0'};
+    return wf_is_one_of(text, signs) ||
+           (wf_is_letter(code[0]) && wf_is_letter(code[1]) && wf_is_letter(code[2]) &&
+            strstr(currency_codes, code));
+}
+
+static bool is_code(struct wf_str text) {
+    bool has_digit = false;
+    for (size_t i = 0; i < text.len; i++) {
+        if (text.ptr[i] == ' ' || text.ptr[i] == ':' || text.ptr[i] == '@')
+            return false;
+        has_digit |= wf_is_digit(text.ptr[i]);
+    }
+    return has_digit && text.len <= LONGEST_CODE;
+}
+
+uint64_t wf_cell_hash(struct wf_str text) {
+    text = wf_cell_trim(text);
+    if (wf_is_missing(text))
+        return 0;
+    char buffer[WF_COMPOSED_BYTES];
+    struct wf_record record = {0};
+    wf_record_hash(&record, wf_composed(text, buffer));
+    return record.high ? record.high : 1;
+}
+
+bool wf_same_money(double a, double b) { return fabs(a - b) <= 0.011 + fabs(a) * 1e-12; }
+
+/* Spares nearly every cell the comparison with each word. */
+static bool may_be_total_word(struct wf_str word) {
+    return word.len > 2 && (word.ptr[0] & 0x80 || strchr("tsg", word.ptr[0] | 32));
+}
+
+static bool is_total_word(struct wf_str word) {
+    return may_be_total_word(word) && wf_is_one_of(word, wf_total_words);
+}
+
+static enum wf_total_label label_of(struct wf_str text) {
+    text = wf_cell_trim(text);
+    text.len -= text.len && text.ptr[text.len - 1] == ':';
+    if (!text.len || text.len > LONGEST_CODE)
+        return WF_NO_LABEL;
+    if (is_total_word(text))
+        return WF_EXACT_LABEL;
+    const char *first = memchr(text.ptr, ' ', text.len), *end = text.ptr + text.len;
+    if (!first)
+        return WF_NO_LABEL;
+    const char *last = (const char *)memrchr(text.ptr, ' ', text.len) + 1;
+    return is_total_word((struct wf_str){text.ptr, (size_t)(first - text.ptr)}) ||
+                   is_total_word((struct wf_str){last, (size_t)(end - last)})
+               ? WF_LOOSE_LABEL
+               : WF_NO_LABEL;
+}
+
+enum wf_total_label wf_total_label(const struct wf_row *row, size_t width) {
+    enum wf_total_label best = WF_NO_LABEL;
+    for (size_t i = 0; i < width; i++) {
+        const enum wf_total_label label = label_of(row->cells[i]);
+        best = label > best ? label : best;
+    }
+    return best;
+}
+
+static double number_of(struct wf_column_survey *column, const struct wf_row *row) {
+    struct wf_decimal number;
+    struct wf_date date;
+    if (column->type == WF_COLUMN_DATE)
+        return wf_date_parse(row->cells[column->date.index], column->date.rules, &date)
+                   ? (double)date.days
+                   : NAN;
+    return column->type == WF_COLUMN_NUMBER &&
+                   wf_read_number(&column->number, row, &number) == WF_CELL_READ
+               ? wf_decimal_double(number)
+               : NAN;
+}
+
+struct sampling {
+    struct wf_sample *sample;
+    size_t room;
+};
+
+static bool keep_row(void *context, const struct wf_row *row, struct wf_error *err) {
+    (void)err;
+    const struct sampling *sampling = context;
+    struct wf_sample *sample = sampling->sample;
+    if (sample->rows == sampling->room)
+        return false;
+    if (wf_total_label(row, sample->width) == WF_EXACT_LABEL)
+        return true;
+    struct wf_sampled *cells = &sample->cells[sample->rows++ * sample->width];
+    for (size_t i = 0; i < sample->width; i++) {
+        const struct wf_str text = wf_cell_trim(row->cells[i]);
+        cells[i] =
+            (struct wf_sampled){wf_cell_hash(text), number_of(&sample->survey.columns[i], row),
+                                is_code(text), wf_is_currency(text)};
+    }
+    return true;
+}
+
+/* A doubt about a column matters only once it is chosen, and is met again then. */
+static void settle_quietly(struct wf_sample *sample) {
+    const size_t notes = sample->table->notes.count;
+    for (size_t i = 0; i < sample->width; i++)
+        wf_settle_column(sample->table, &sample->survey.columns[i], &(struct wf_error){0});
+    sample->table->notes.count = notes;
+}
+
+bool wf_sample_take(struct wf_table *table, const char *date, struct wf_sample *sample,
+                    struct wf_error *err) {
+    *sample = (struct wf_sample){
+        .arena = table->arena, .table = table, .survey.most_values = MOST_VALUES, .width = wf_table_width(table)};
+    if (!wf_table_find_all(table, wf_string(table->arena, date), &sample->survey.dates, err) ||
+        !wf_survey_run(table, &sample->survey, err) ||
+        (!sample->survey.rows && !wf_table_mostly_read(table, 0, err)))
+        return false;
+    if (!sample->survey.rows)
+        return WF_FAIL(err, WF_ERR_INPUT, "the file has no rows to report on");
+    settle_quietly(sample);
+    const size_t fitting = MOST_CELLS / sample->width;
+    struct sampling sampling = {sample, fitting < MOST_ROWS ? fitting : MOST_ROWS};
+    sample->cells = WF_NEW_ARRAY(table->arena, struct wf_sampled, sampling.room * sample->width);
+    /* A full sample ends the reading, which is no failure. */
+    return wf_table_each(table, keep_row, &sampling, err) || sample->rows == sampling.room;
+}
