@@ -1,81 +1,65 @@
 # Recorded by `wfrun record`; `wfrun test` replays it. Edit it freely.
 workflow: sales-report.yaml
 inputs: {file: sales.csv}
-run: {id: sales-report, started: "2026-12-25T21:17:30.424Z"}
+run: {id: sales-report, started: "2026-12-30T07:17:53.133Z"}
 
 calls:
-  - step: inspect
-    tool: data.inspect
+  - step: read
+    tool: data.reconcile
     args: {path: sales.csv}
     output:
-      summary: "21 rows and 3 columns: date (date), channel (text), revenue (number)."
-      rows: 21
-      names: [date, channel, revenue]
-      columns:
-        - name: date
-          type: date
-          missing: 0
-          invalid: 0
-          samples: ["2026-03-02", "2026-03-03", "2026-03-04"]
-          date_order: null
-          currency: null
-        - name: channel
-          type: text
-          missing: 0
-          invalid: 0
-          samples: [shop, web]
-          date_order: null
-          currency: null
-        - name: revenue
-          type: number
-          missing: 0
-          invalid: 0
-          samples: ["114.50", "121.50", "128.50"]
-          date_order: null
-          currency: null
-      date_columns: [date]
-      number_columns: [revenue]
-      text_columns: [channel]
-      ambiguous_dates: []
-      ambiguous_numbers: []
-      amounts: [revenue]
-      orders: []
-      suggested:
-        date: date
-        amount: revenue
-        quantity: null
-        price: null
-        order: null
-        category: channel
-      format: csv
-      delimiter: ","
-      sheet: null
-      sheets: []
+      summary: |-
+        Rows identical to an earlier one: 1 (line 23). Are they duplicates?
+          false: each is a sale (revenue 4,129.00 from 22 orders)
+          true: leave them out (revenue 3,874.50 from 21 orders)
+        The input `dedupe` answers this ahead of time.
+      question:
+        input: dedupe
+        text: |-
+          Rows identical to an earlier one: 1 (line 23). Are they duplicates?
+            false: each is a sale (revenue 4,129.00 from 22 orders)
+            true: leave them out (revenue 3,874.50 from 21 orders)
+          The input `dedupe` answers this ahead of time.
+        answers: ["false", "true"]
+      answers: []
+      books: null
+      currencies: [{currency: none, written: 4129, revenue: 4129, orders: 22}]
+      columns: {date: date, amount: revenue, factors: [revenue], order: null, category: channel}
+      candidates: {date: [date], amount: [revenue], order: [none]}
+      evidence: []
       unreadable: 0
       problems: []
       notes: []
-  - step: clean
-    tool: data.clean
+  - {step: answered#1/answer, answer: "true"}
+  - step: answered#1/again
+    tool: data.reconcile
     args:
       path: sales.csv
-      dedupe: true
-      dates: [date]
-      numbers: [revenue]
-      missing: zero
-      skip_unreadable: true
-      required: [date]
-    files: ["${{ artifacts }}/1/sales-clean.csv"]
+      answers: [{input: dedupe, value: "true"}]
+    files: ["${{ artifacts }}/1/sales-clean.csv", "${{ artifacts }}/1/sales-dropped.csv"]
     output:
-      summary: "Kept 21 of 21 rows: removed 0 duplicates and 0 incomplete rows, and filled 0 cells."
-      path: ${{ artifacts }}/1/sales-clean.csv
-      rows_in: 21
-      rows_out: 21
-      dropped_pct: 0.0
-      dropped_path: null
-      duplicates: 0
-      incomplete: 0
-      filled: 0
-      fillings: {}
+      summary: Revenue is 3,874.50 from 21 orders; the total of revenue as written is 4,129.00.
+      question: null
+      answers: [{input: dedupe, value: "true"}]
+      books:
+        revenue: 3874.5
+        orders: 21
+        average: 184.5
+        currency: ""
+        lines:
+          - {what: Total as written, rows: 22, amount: 4129}
+          - {what: "Duplicates, left out", rows: 1, amount: -254.5}
+          - {what: Revenue, rows: 21, amount: 3874.5}
+        undated: 0
+        rows_in: 22
+        rows_out: 21
+        changed_pct: 4.55
+        path: ${{ artifacts }}/1/sales-clean.csv
+        dropped_path: ${{ artifacts }}/1/sales-dropped.csv
+      currencies: [{currency: none, written: 4129, revenue: 3874.5, orders: 21}]
+      columns: {date: date, amount: revenue, factors: [revenue], order: null, category: channel}
+      candidates: {date: [date], amount: [revenue], order: [none]}
+      evidence: []
       unreadable: 0
       problems: []
       notes: []
@@ -88,9 +72,11 @@ calls:
       period: week
       fill_gaps: true
       delimiter: ","
+      decimal: point
       header_row: 1
+      skip_unreadable: true
     output:
-      summary: "21 rows from 2026-03-02 to 2026-03-22, by week; the sum is 3,874.50. Highest: 2026-W12 with 1,634.50."
+      summary: "21 rows from 2026-03-02 to 2026-03-22: the sum of revenue is 3874.5, the mean 184.5, the smallest 114.5 and the largest 254.5. Of 3 weeks, 2026-W12 has the highest sum (1634.5), and 2026-W10 has the lowest sum (948.5). 2026-W12: 7 rows, sum 1634.5, mean 233.5; 2026-W11: 7 rows, sum 1291.5, mean 184.5; 2026-W10: 7 rows, sum 948.5, mean 135.5."
       rows:
         - period: 2026-W10
           start: "2026-03-02"
@@ -99,6 +85,8 @@ calls:
           distinct: null
           sum: 948.5
           mean: 135.5
+          min: 114.5
+          max: 156.5
           per_distinct: null
           share_pct: 24.48
           change_pct: null
@@ -114,6 +102,8 @@ calls:
           distinct: null
           sum: 1291.5
           mean: 184.5
+          min: 163.5
+          max: 205.5
           per_distinct: null
           share_pct: 33.33
           change_pct: 36.16
@@ -129,6 +119,8 @@ calls:
           distinct: null
           sum: 1634.5
           mean: 233.5
+          min: 212.5
+          max: 254.5
           per_distinct: null
           share_pct: 42.19
           change_pct: 26.56
@@ -142,8 +134,10 @@ calls:
         distinct: null
         sum: 3874.5
         mean: 184.5
+        min: 114.5
+        max: 254.5
         per_distinct: null
-        sum_text: "3874.50"
+        sum_text: "3874.5"
         missing: 0
         groups: 0
         first: "2026-03-02"
@@ -159,9 +153,10 @@ calls:
       by: channel
       top: 8
       delimiter: ","
+      decimal: point
       header_row: 1
     output:
-      summary: "21 rows, in 2 groups; the sum is 3,874.50. Highest: 'shop' with 2,029.50."
+      summary: "21 rows: the sum of revenue is 3874.5, the mean 184.5, the smallest 114.5 and the largest 254.5. Of 2 groups by channel, shop has the highest sum (2029.5), and web has the lowest sum (1845.0). shop: 11 rows, sum 2029.5, mean 184.5; web: 10 rows, sum 1845.0, mean 184.5."
       rows:
         - period: null
           start: null
@@ -170,6 +165,8 @@ calls:
           distinct: null
           sum: 2029.5
           mean: 184.5
+          min: 114.5
+          max: 254.5
           per_distinct: null
           share_pct: 52.38
           change_pct: null
@@ -185,6 +182,8 @@ calls:
           distinct: null
           sum: 1845
           mean: 184.5
+          min: 121.5
+          max: 247.5
           per_distinct: null
           share_pct: 47.62
           change_pct: null
@@ -198,8 +197,10 @@ calls:
         distinct: null
         sum: 3874.5
         mean: 184.5
+        min: 114.5
+        max: 254.5
         per_distinct: null
-        sum_text: "3874.50"
+        sum_text: "3874.5"
         missing: 0
         groups: 2
         first: null
@@ -218,6 +219,8 @@ calls:
           distinct: null
           sum: 948.5
           mean: 135.5
+          min: 114.5
+          max: 156.5
           per_distinct: null
           share_pct: 24.48
           change_pct: null
@@ -233,6 +236,8 @@ calls:
           distinct: null
           sum: 1291.5
           mean: 184.5
+          min: 163.5
+          max: 205.5
           per_distinct: null
           share_pct: 33.33
           change_pct: 36.16
@@ -248,6 +253,8 @@ calls:
           distinct: null
           sum: 1634.5
           mean: 233.5
+          min: 212.5
+          max: 254.5
           per_distinct: null
           share_pct: 42.19
           change_pct: 26.56
@@ -259,7 +266,6 @@ calls:
       column: swing
       label: period
       threshold: 2.5
-      limit: 6
     output:
       summary: "Only 0 values: it takes 5 to tell what is unusual."
       count: 0
@@ -271,7 +277,7 @@ calls:
       unreadable: 0
       problems: []
       notes: []
-  - step: revenue_chart
+  - step: orders_chart
     tool: chart.render
     args:
       rows:
@@ -282,6 +288,8 @@ calls:
           distinct: null
           sum: 948.5
           mean: 135.5
+          min: 114.5
+          max: 156.5
           per_distinct: null
           share_pct: 24.48
           change_pct: null
@@ -297,6 +305,8 @@ calls:
           distinct: null
           sum: 1291.5
           mean: 184.5
+          min: 163.5
+          max: 205.5
           per_distinct: null
           share_pct: 33.33
           change_pct: 36.16
@@ -312,6 +322,70 @@ calls:
           distinct: null
           sum: 1634.5
           mean: 233.5
+          min: 212.5
+          max: 254.5
+          per_distinct: null
+          share_pct: 42.19
+          change_pct: 26.56
+          typical: null
+          swing: null
+          swing_pct: null
+          partial: false
+          comparable: true
+      x: period
+      y: count
+      title: Orders by full week
+      colors: [teal]
+      name: weekly-orders
+    files: ["${{ artifacts }}/2/weekly-orders.svg"]
+    output: {path: "${{ artifacts }}/2/weekly-orders.svg", points: 3, series: 1}
+  - step: revenue_chart
+    tool: chart.render
+    args:
+      rows:
+        - period: 2026-W10
+          start: "2026-03-02"
+          group: null
+          count: 7
+          distinct: null
+          sum: 948.5
+          mean: 135.5
+          min: 114.5
+          max: 156.5
+          per_distinct: null
+          share_pct: 24.48
+          change_pct: null
+          typical: null
+          swing: null
+          swing_pct: null
+          partial: false
+          comparable: false
+        - period: 2026-W11
+          start: "2026-03-09"
+          group: null
+          count: 7
+          distinct: null
+          sum: 1291.5
+          mean: 184.5
+          min: 163.5
+          max: 205.5
+          per_distinct: null
+          share_pct: 33.33
+          change_pct: 36.16
+          typical: null
+          swing: null
+          swing_pct: null
+          partial: false
+          comparable: true
+        - period: 2026-W12
+          start: "2026-03-16"
+          group: null
+          count: 7
+          distinct: null
+          sum: 1634.5
+          mean: 233.5
+          min: 212.5
+          max: 254.5
           per_distinct: null
           share_pct: 42.19
           change_pct: 26.56
@@ -330,64 +404,8 @@ calls:
       highlight_label: Unusual swing
       horizontal: false
       name: weekly-revenue
-    files: ["${{ artifacts }}/2/weekly-revenue.svg"]
-    output: {path: "${{ artifacts }}/2/weekly-revenue.svg", points: 3, series: 1}
-  - step: orders_chart
-    tool: chart.render
-    args:
-      rows:
-        - period: 2026-W10
-          start: "2026-03-02"
-          group: null
-          count: 7
-          distinct: null
-          sum: 948.5
-          mean: 135.5
-          per_distinct: null
-          share_pct: 24.48
-          change_pct: null
-          typical: null
-          swing: null
-          swing_pct: null
-          partial: false
-          comparable: false
-        - period: 2026-W11
-          start: "2026-03-09"
-          group: null
-          count: 7
-          distinct: null
-          sum: 1291.5
-          mean: 184.5
-          per_distinct: null
-          share_pct: 33.33
-          change_pct: 36.16
-          typical: null
-          swing: null
-          swing_pct: null
-          partial: false
-          comparable: true
-        - period: 2026-W12
-          start: "2026-03-16"
-          group: null
-          count: 7
-          distinct: null
-          sum: 1634.5
-          mean: 233.5
-          per_distinct: null
-          share_pct: 42.19
-          change_pct: 26.56
-          typical: null
-          swing: null
-          swing_pct: null
-          partial: false
-          comparable: true
-      x: period
-      y: count
-      title: Orders by full week
-      colors: [teal]
-      name: weekly-orders
-    files: ["${{ artifacts }}/3/weekly-orders.svg"]
-    output: {path: "${{ artifacts }}/3/weekly-orders.svg", points: 3, series: 1}
+    files: ["${{ artifacts }}/3/weekly-revenue.svg"]
+    output: {path: "${{ artifacts }}/3/weekly-revenue.svg", points: 3, series: 1}
   - step: report
     tool: report.generate
     args:
@@ -408,8 +426,31 @@ calls:
           markdown: From 2026-03-02 to 2026-03-22, revenue was 3,874.50 from 21 orders, an average of 184.50 per order. The best week was 2026-W12, with 1,634.50. Revenue in the last full week, 2026-W12, was 26.6% above the week before. shop brought in the most, 52.4% of revenue.
           note: Computed from the figures, without a language model.
           images:
-            - {path: "${{ artifacts }}/2/weekly-revenue.svg", caption: null}
-            - ${{ artifacts }}/3/weekly-orders.svg
+            - {path: "${{ artifacts }}/3/weekly-revenue.svg", caption: null}
+            - ${{ artifacts }}/2/weekly-orders.svg
+        - title: From the file to the revenue
+          tables:
+            - rows:
+                - {what: Total as written, rows: 22, amount: 4129}
+                - {what: "Duplicates, left out", rows: 1, amount: -254.5}
+                - {what: Revenue, rows: 21, amount: 3874.5}
+              columns:
+                - {field: what, label: Step}
+                - {field: rows, label: Rows}
+                - {field: amount, label: Amount, decimals: 2, prefix: ""}
+              note: "The amount is revenue, dated by date. An order is one row.  "
+            - title: Each currency on its own
+              rows: []
+              empty: ""
+              columns:
+                - {field: currency, label: Currency}
+                - {field: written, label: As written, decimals: 2}
+                - {field: revenue, label: Revenue, decimals: 2}
+                - {field: orders, label: Orders}
+            - title: Rows that could not be read
+              rows: []
+              empty: ""
+              columns: [{field: line, label: Line, plain: true}, {field: reason, label: Reason}]
         - title: Unusual swings
           markdown: |
             There are too few full weeks to tell what is unusual.
@@ -435,6 +476,8 @@ calls:
                   distinct: null
                   sum: 2029.5
                   mean: 184.5
+                  min: 114.5
+                  max: 254.5
                   per_distinct: null
                   share_pct: 52.38
                   change_pct: null
@@ -450,6 +493,8 @@ calls:
                   distinct: null
                   sum: 1845
                   mean: 184.5
+                  min: 121.5
+                  max: 247.5
                   per_distinct: null
                   share_pct: 47.62
                   change_pct: null
@@ -475,6 +520,8 @@ calls:
                   distinct: null
                   sum: 1634.5
                   mean: 233.5
+                  min: 212.5
+                  max: 254.5
                   per_distinct: null
                   share_pct: 42.19
                   change_pct: 26.56
@@ -490,6 +537,8 @@ calls:
                   distinct: null
                   sum: 1291.5
                   mean: 184.5
+                  min: 163.5
+                  max: 205.5
                   per_distinct: null
                   share_pct: 33.33
                   change_pct: 36.16
@@ -505,6 +554,8 @@ calls:
                   distinct: null
                   sum: 948.5
                   mean: 135.5
+                  min: 114.5
+                  max: 156.5
                   per_distinct: null
                   share_pct: 24.48
                   change_pct: null
@@ -521,20 +572,6 @@ calls:
                 - {field: count, label: Orders}
                 - {field: mean, label: Average order, decimals: 2, prefix: ""}
               note: "Weeks run from Monday to Sunday. "
-        - title: How the data was prepared
-          tables:
-            - rows:
-                - {step: Rows in the file, rows: 21}
-                - {step: Duplicates removed, rows: 0}
-                - {step: Dropped for a missing value, rows: 0}
-                - {step: Dropped as unreadable, rows: 0}
-                - {step: Rows in this report, rows: 21}
-              columns: [{field: step, label: Step}, {field: rows, label: Rows}]
-              note: "Revenue is the sum of revenue, dated by date. An order is one row. "
-            - title: Rows that could not be read
-              rows: []
-              empty: ""
-              columns: [{field: line, label: Line, plain: true}, {field: reason, label: Reason}]
       name: sales-report
     files:
       - ${{ artifacts }}/4/sales-report-1.svg
@@ -553,13 +590,18 @@ expect:
   outputs:
     report: ${{ artifacts }}/4/sales-report.html
     cleaned: ${{ artifacts }}/1/sales-clean.csv
-    dropped: null
+    dropped: ${{ artifacts }}/1/sales-dropped.csv
     revenue: 3874.5
     orders: 21
     average_order_value: 184.5
+    reconciliation:
+      - {what: Total as written, rows: 22, amount: 4129}
+      - {what: "Duplicates, left out", rows: 1, amount: -254.5}
+      - {what: Revenue, rows: 21, amount: 3874.5}
+    currencies: [{currency: none, written: 4129, revenue: 3874.5, orders: 21}]
     weeks: 3
     unusual_weeks: []
-    rows_in: 21
+    rows_in: 22
     rows_out: 21
     columns: {date: date, amount: revenue, order: none}
     summary: From 2026-03-02 to 2026-03-22, revenue was 3,874.50 from 21 orders, an average of 184.50 per order. The best week was 2026-W12, with 1,634.50. Revenue in the last full week, 2026-W12, was 26.6% above the week before. shop brought in the most, 52.4% of revenue.

@@ -29,38 +29,84 @@ def reconcile(wf, text, **args):
 
 # name: (table, revenue, orders)
 SETTLED = {
-    "sales that happen to add up": ("date,item,amount / @1,a,10 / @2,b,20 / @3,c,30 / @4,d,60", 120, 4),
+    "sales that happen to add up": (
+        "date,item,amount / @1,a,10 / @2,b,20 / @3,c,30 / @4,d,60",
+        120,
+        4,
+    ),
     "a price list that repeats": (
-        "date,item,amount / @1,a,10 / @2,b,20 / @3,c,30 / @4,a,10 / @5,b,20 / @6,c,30", 120, 6),
+        "date,item,amount / @1,a,10 / @2,b,20 / @3,c,30 / @4,a,10 / @5,b,20 / @6,c,30",
+        120,
+        6,
+    ),
     "names that only sound doubtful": (
-        "date,item,amount / @1,Total Care paste,4 / @2,Noise cancelling set,90 / @3,TOP,7", 101, 3),
+        "date,item,amount / @1,Total Care paste,4 / @2,Noise cancelling set,90 / @3,TOP,7",
+        101,
+        3,
+    ),
     "an order on its first row": (
-        "Ref,date,State,Total,Unit,Cost / x1,@1,paid,55,a,30 / x1,@1,,,b,20 / x2,@2,paid,35,a,30", 90, 2),
+        "Ref,date,State,Total,Unit,Cost / x1,@1,paid,55,a,30 / x1,@1,,,b,20 / x2,@2,paid,35,a,30",
+        90,
+        2,
+    ),
     "a total that is the sum of its lines": (
-        "order,date,total,n,each / 1,@1,50,1,30 / 1,@1,50,2,10 / 2,@2,80,1,80", 130, 2),
+        "order,date,total,n,each / 1,@1,50,1,30 / 1,@1,50,2,10 / 2,@2,80,1,80",
+        130,
+        2,
+    ),
     "lines of one price": (
-        "order,date,item,qty,price,total / 1,@1,a,2,5,10 / 1,@1,b,1,10,10 / 2,@2,a,3,5,15", 35, 2),
+        "order,date,item,qty,price,total / 1,@1,a,2,5,10 / 1,@1,b,1,10,10 / 2,@2,a,3,5,15",
+        35,
+        2,
+    ),
     "a key with no name": (
-        "Beleg,date,amount / B1,@1 09:00,5 / B1,@1 09:00,7 / B2,@1 10:30,4", 16, 2),
+        "Beleg,date,amount / B1,@1 09:00,5 / B1,@1 09:00,7 / B2,@1 10:30,4",
+        16,
+        2,
+    ),
     "a named key that is mostly empty": (
-        "date,amount,invoice id / @1,5, / @2,6, / @3,7,in_1 / @4,8, / @5,9,", 35, 5),
-    "a named key with a gap": ("order,date,amount / 1,@1,5 / 1,@1,6 / ,@2,7 / ,@3,8 / 2,@4,1", 27, 4),
+        "date,amount,invoice id / @1,5, / @2,6, / @3,7,in_1 / @4,8, / @5,9,",
+        35,
+        5,
+    ),
+    "a named key with a gap": (
+        "order,date,amount / 1,@1,5 / 1,@1,6 / ,@2,7 / ,@3,8 / 2,@4,1",
+        27,
+        4,
+    ),
     "a yes or no that is named like a key": (
-        "date,amount,receipt / @1,5,yes / @2,6,no / @3,7,yes / @4,9,yes", 27, 4),
+        "date,amount,receipt / @1,5,yes / @2,6,no / @3,7,yes / @4,9,yes",
+        27,
+        4,
+    ),
     "a customer is no order": ("who,date,amount / c1,@1,5 / c2,@2,6 / c1,@3,7", 18, 3),
-    "a running total": ("date,sold,total / @1,5.5,5.5 / @2,7,12.5 / @3,4,16.5 / @4,9,25.5", 25.5, 4),
+    "a running total": (
+        "date,sold,total / @1,5.5,5.5 / @2,7,12.5 / @3,4,16.5 / @4,9,25.5",
+        25.5,
+        4,
+    ),
     "a balance, newest first": ("date,x,y / @4,9,125.5 / @3,4,116.5 / @2,7,112.5", 20, 3),
-    "money in and out": ("date,Aus,Ein,Stand / @1,,50,150 / @2,20,,130 / @3,,7,137 / @4,3,,134", 57, 2),
+    "money in and out": (
+        "date,Aus,Ein,Stand / @1,,50,150 / @2,20,,130 / @3,,7,137 / @4,3,,134",
+        57,
+        2,
+    ),
     "gross, fee and net": ("date,a,b,c / @1,20,-0.9,19.1 / @2,35,-1.3,33.7 / @3,8,-0.5,7.5", 63, 3),
     "an amount that is a quantity": ("date,amount,price,sum / @1,2,3.5,7 / @2,3,4,12", 19, 2),
     "dated subtotals": (
-        "date,item,amount / @1,a,5 / @1,b,6 / @1,Subtotal,11 / @2,a,5 / @2,Subtotal,5 / @2,Total,16", 16, 3),
+        "date,x,amount / @1,a,5 / @1,b,6 / @1,Subtotal,11 / @2,a,5 / @2,Subtotal,5 / @2,Total,16",
+        16,
+        3,
+    ),
     "a totals row": ("date,item,amount / @1,a,5 / @2,b,6 / Total,,11", 11, 2),
     "a return": ("date,type,amount / @1,sale,50 / @2,sale,60 / @3,refund,-50", 60, 3),
     "an order's date on its first row": ("order,date,amount / 1,@1,5 / 1,,6 / 2,@2,7", 18, 2),
     "the currency of another column": (
-        "date,amount,original amount,original currency / @1,5,6,USD / @2,7,900,JPY", 12, 2),
-}  # fmt: skip
+        "date,amount,original amount,original currency / @1,5,6,USD / @2,7,900,JPY",
+        12,
+        2,
+    ),
+}
 
 
 @pytest.mark.parametrize("name", SETTLED)
@@ -73,38 +119,89 @@ def test_what_the_data_settles_is_not_asked(wf, name):
 
 # name: (table, input, the revenue under each answer)
 DOUBTFUL = {
-    "identical rows": ("date,amount / @1,5.0 / 1 Jan 2024,5 / @2,7", "dedupe", {"false": 17, "true": 12}),
+    "identical rows": (
+        "date,amount / @1,5.0 / 1 Jan 2024,5 / @2,7",
+        "dedupe",
+        {"false": 17, "true": 12},
+    ),
     "a status": (
-        "order,date,x,amount / 1,@1,Storniert,5 / 1,@1,,2 / 2,@2,ok,7", "cancelled", {"keep": 14, "drop": 7}),
+        "order,date,x,amount / 1,@1,Storniert,5 / 1,@1,,2 / 2,@2,ok,7",
+        "cancelled",
+        {"keep": 14, "drop": 7},
+    ),
     "a date of cancelling": (
-        "date,amount,Cancelled at / @1,5,@3 / @2,7,", "cancelled", {"keep": 12, "drop": 7}),
+        "date,amount,Cancelled at / @1,5,@3 / @2,7,",
+        "cancelled",
+        {"keep": 12, "drop": 7},
+    ),
     "a part refunded": (
-        "date,amount,amount refunded / @1,50,20 / @2,7,0", "cancelled", {"keep": 57, "drop": 37}),
+        "date,amount,amount refunded / @1,50,20 / @2,7,0",
+        "cancelled",
+        {"keep": 57, "drop": 37},
+    ),
     "a refund with no sign": (
-        "date,type,amount / @1,sale,50 / @2,refund,20", "cancelled", {"keep": 70, "drop": 50, "subtract": 30}),
+        "date,type,amount / @1,sale,50 / @2,refund,20",
+        "cancelled",
+        {"keep": 70, "drop": 50, "subtract": 30},
+    ),
     "a missing date": (
-        "date,amount / @1,5 / ,80 / @2,7", "undated", {"keep": 92, "drop": 12, "above": 92}),
+        "date,amount / @1,5 / ,80 / @2,7",
+        "undated",
+        {"keep": 92, "drop": 12, "above": 92},
+    ),
     "a missing price": (
-        "date,qty,price / @1,1,1 / @2,2, / @3,1,2 / @4,1,9", "missing",
-        {"zero": 12, "median": 16, "mean": 20, "drop": 12}),
+        "date,qty,price / @1,1,1 / @2,2, / @3,1,2 / @4,1,9",
+        "missing",
+        {"zero": 12, "median": 16, "mean": 20, "drop": 12},
+    ),
     "a repeated total": (
-        "order,date,item,total / 1,@1,a,55 / 2,@2,a,30 / 1,@1,b,55", "order_totals", {"each": 140, "once": 85}),
+        "order,date,item,total / 1,@1,a,55 / 2,@2,a,30 / 1,@1,b,55",
+        "order_totals",
+        {"each": 140, "once": 85},
+    ),
+    "a repeated total among repeated remarks": (
+        "order,date,item,total / 1,@1,a,55 / 1,@1,b,55 / 2,@2,a,30 / ,,gift, / ,,gift,",
+        "order_totals",
+        {"each": 140, "once": 85},
+    ),
     "subtotals in any language": (
-        "date,item,amount / @1,a,5 / @1,b,6 / @1,Итого,11 / @2,a,4 / @2,Итого,4", "subtotals",
-        {"keep": 30, "drop": 15}),
+        "date,item,amount / @1,a,5 / @1,b,6 / @1,Итого,11 / @2,a,4 / @2,Итого,4",
+        "subtotals",
+        {"keep": 30, "drop": 15},
+    ),
     "a subtotal that is off": (
-        "date,item,amount / @1,a,5 / @1,b,6 / @1,Subtotal,12", "subtotals", {"keep": 23, "drop": 11}),
+        "date,item,amount / @1,a,5 / @1,b,6 / @1,Subtotal,12",
+        "subtotals",
+        {"keep": 23, "drop": 11},
+    ),
     "a statement": (
-        "date,amount,left / @1,50,150 / @2,-20,130 / @3,7,137", "outgoing", {"keep": 37, "drop": 57}),
+        "date,amount,left / @1,50,150 / @2,-20,130 / @3,7,137",
+        "outgoing",
+        {"keep": 37, "drop": 57},
+    ),
     "a statement with no signs": (
-        "date,way,amount,left / @1,S,50,150 / @2,K,20,130 / @3,S,7,137", "outgoing",
-        {"keep": 77, "drop": 57, "subtract": 37}),
-    "currency codes": ("date,amount,x / @1,5,usd / @2,7,EUR / @3,1,USD", "only_currency", {"USD": 6, "EUR": 7}),
+        "date,way,amount,left / @1,S,50,150 / @2,K,20,130 / @3,S,7,137",
+        "outgoing",
+        {"keep": 77, "drop": 57, "subtract": 37},
+    ),
+    "currency codes": (
+        "date,amount,x / @1,5,usd / @2,7,EUR / @3,1,USD",
+        "only_currency",
+        {"USD": 6, "EUR": 7},
+    ),
     "currency signs": ("date,amount / @1,$5 / @2,7 EUR", "only_currency", {"$": 5, "€": 7}),
     "yen and yuan": ("date,amount / @1,5 JPY / @2,7 CNY", "only_currency", {"JPY": 5, "¥": 7}),
-    "a count or an amount": ("date,amount,price / @1,2,3.5 / @2,3,4", "amount", {"amount": 5, "amount * price": 19}),
-    "what may be a key": ("ref,date,amount / A1,@1,5 / A1,@1,6 / A2,@2,7", "order", {"ref": 18, "none": 18}),
-}  # fmt: skip
+    "a count or an amount": (
+        "date,amount,price / @1,2,3.5 / @2,3,4",
+        "amount",
+        {"amount": 5, "amount * price": 19},
+    ),
+    "what may be a key": (
+        "ref,date,amount / A1,@1,5 / A1,@1,6 / A2,@2,7",
+        "order",
+        {"ref": 18, "none": 18},
+    ),
+}
 
 
 @pytest.mark.parametrize("name", DOUBTFUL)
@@ -113,7 +210,9 @@ def test_a_question_shows_the_figure_under_each_answer(wf, name):
     output = reconcile(wf, text)
     question = output["question"]
     assert (output["books"], question["input"], question["answers"]) == (None, asked, [*revenues])
-    for option, (value, revenue) in zip(question["text"].split("\n  ")[1:], revenues.items(), strict=True):
+    for option, (value, revenue) in zip(
+        question["text"].split("\n  ")[1:], revenues.items(), strict=True
+    ):
         assert option.startswith(f"{value}: ") and f"{revenue}.00 from" in option
         answered = reconcile(wf, text, answers=[{"input": asked, "value": value}])
         assert answered["books"]["revenue"] == revenue
@@ -142,7 +241,10 @@ def test_a_file_of_withdrawals_has_no_revenue(wf):
 def test_random_exports_reconcile_to_the_orders_that_held(wf, seed):
     chance, rows, want = random.Random(seed), [], []
     for order in range(2500):
-        day, total = date(2024, 1, 1) + timedelta(order // 20), Decimal(chance.randrange(1, 9999)) / 100
+        day, total = (
+            date(2024, 1, 1) + timedelta(order // 20),
+            Decimal(chance.randrange(1, 9999)) / 100,
+        )
         status = "cancelled" if chance.random() < 0.1 else "paid"
         lines = [f"N{order},{day},{status},p{i},{total}" for i in range(chance.randint(1, 3))]
         rows += lines + lines[:1] * (chance.random() < 0.05)

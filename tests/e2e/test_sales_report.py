@@ -20,13 +20,19 @@ def test_the_sample_with_no_model(wf, dedupe):
     with open(SAMPLE, newline="") as file:
         written = [tuple(row) for row in list(csv.reader(file))[1:]]
     rows = set(written) if dedupe else written
-    total, revenue = (sum(int(r[5]) * Decimal(r[6][1:] or 0) for r in each) for each in (written, rows))
+    total, revenue = (
+        sum(int(r[5]) * Decimal(r[6][1:] or 0) for r in each) for each in (written, rows)
+    )
     outputs = wf("sales-report", f"file={SAMPLE}", *["dedupe=true"] * dedupe).json
     assert Decimal(str(outputs["revenue"])) == revenue
     assert (outputs["orders"], outputs["rows_out"]) == (len({row[0] for row in rows}), len(rows))
     assert outputs["unusual_weeks"] == ["2026-W12"]
     report = report_of(wf, outputs)
-    assert f"${revenue:,}" in report and f"${total:,}" in report and "without a language model" in report
+    assert (
+        f"${revenue:,}" in report
+        and f"${total:,}" in report
+        and "without a language model" in report
+    )
     assert ("Duplicates, left out" if dedupe else "dedupe=true gives") in report
     assert len(wf.lines(outputs["cleaned"])) == len(rows) + 1
 
@@ -91,7 +97,9 @@ def answer(wf, waiting, value):
 
 def test_each_question_has_the_figures_that_the_answers_before_it_leave(wf):
     rows = ["1,2024-01-08,paid,5,EUR"] * 2 + ["2,2024-01-09,cancelled,70,EUR", "3,,paid,100,EUR"]
-    wf.write("t.csv", "\n".join(["order,date,status,amount,in", *rows, "4,2024-01-10,paid,900,JPY"]))
+    wf.write(
+        "t.csv", "\n".join(["order,date,status,amount,in", *rows, "4,2024-01-10,paid,900,JPY"])
+    )
     waiting = wf("sales-report", "file=t.csv", "--json", code=3)
     for figures, value in [("180 110", "drop"), ("110 105", "true"), ("105 5", "keep")]:
         assert all(f"EUR {figure}.00" in waiting.stdout for figure in figures.split())
@@ -115,7 +123,9 @@ def test_with_no_model_a_person_chooses_between_amounts(wf):
 
 
 def test_an_unreadable_row_is_a_line_of_the_reconciliation(wf):
-    wf.write("t.csv", "date,amount\n2024-01-08,5\n2024-01-09,1,200.00\n2024-01-10,7\n2024-01-11,9\n")
+    wf.write(
+        "t.csv", "date,amount\n2024-01-08,5\n2024-01-09,1,200.00\n2024-01-10,7\n2024-01-11,9\n"
+    )
     assert "line 3" in wf("sales-report", "file=t.csv", "--json", code=3).stdout
     assert "line 3" in wf("sales-report", "file=t.csv", "skip_unreadable=false", code=1).stderr
     lines = wf("sales-report", "file=t.csv", "skip_unreadable=true").json["reconciliation"]
@@ -124,7 +134,9 @@ def test_an_unreadable_row_is_a_line_of_the_reconciliation(wf):
 
 def test_it_asks_when_more_is_left_out_than_was_allowed(wf):
     wf.write("t.csv", "date,amount\n" + "2024-01-08,5\n" * 3 + "2024-01-09,7\n")
-    waiting = wf("sales-report", "file=t.csv", "dedupe=true", "max_dropped_pct=10", "--json", code=3)
+    waiting = wf(
+        "sales-report", "file=t.csv", "dedupe=true", "max_dropped_pct=10", "--json", code=3
+    )
     assert "of the rows were left out" in waiting.stdout
     wf("approve", waiting.json["pending"][0]["id"])
     assert wf("resume").json["revenue"] == 12

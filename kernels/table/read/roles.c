@@ -15,10 +15,12 @@ static const struct {
     [WF_ROLE_AMOUNT] =
         {"netsales netrevenue ^revenue ^sales$ salesamount linetotal 销售额 销售金额 实付 "
          "实收 营业额 ^amount$ ^total$ totalprice revenue amount sales turnover total 金额 "
-         "金額 收入 总价 売上 umsatz betrag montant importe gmv bedrag ^value$ ^credit$ ^crédit$ deposit "
+         "金額 收入 总价 売上 umsatz betrag montant importe gmv bedrag ^value$ ^credit$ ^crédit$ "
+         "deposit "
          "^paidin$ ^moneyin$ ^haben$",
          "tax vat$ discount cost profit margin shipping freight fee refund qty quantity unit "
-         "^count items person salesrep 税 折扣 优惠 成本 利润 数量 运费 退款 单价 balance saldo solde "
+         "^count items person salesrep 税 折扣 优惠 成本 利润 数量 运费 退款 单价 balance saldo "
+         "solde "
          "kontostand 余额 running cumul debit débit withdraw ^paidout ^moneyout"},
     [WF_ROLE_QUANTITY] = {"quantity qty ^units 数量 销量 件数 menge anzahl quantit cantidad",
                           "stock 库存"},
@@ -38,7 +40,8 @@ static const struct {
          "^month$ ^order$ ^invoice$ ^index$ ^column1$ 号$ 编码 电话 邮编",
          "paid$ ^bid$"},
     [WF_ROLE_NOT_AN_ORDER] = {"customer client kunde user account card phone zip postal sku "
-                              "product item batch payout day week month year 客户", ""},
+                              "product item batch payout day week month year 客户",
+                              ""},
     [WF_ROLE_BALANCE] = {"balance saldo solde kontostand 余额 残高", ""},
     [WF_ROLE_CURRENCY] = {"currency ^ccy$ ^curr$ währung waehrung devise moneda moeda 币 通貨",
                           "rate"},

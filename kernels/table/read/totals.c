@@ -229,14 +229,18 @@ const char *wf_totals_reason(struct wf_table *table, const struct wf_row *row, b
     return reason;
 }
 
-/* A remark has words. A row that was cut short, or has another delimiter, is no remark. */
+/* A remark has words, or is a mere rule. A row that was cut short, or has another delimiter, is no
+ * remark. */
 bool wf_is_remark(struct wf_str text) {
-    size_t letters = 0;
+    size_t letters = 0, digits = 0;
     for (size_t i = 0; i < text.len; i++) {
         if (text.ptr[i] == ';' || text.ptr[i] == '\t' || text.ptr[i] == '|')
             return false;
         letters += wf_is_letter(text.ptr[i]) || text.ptr[i] & 0x80;
+        digits += wf_is_digit(text.ptr[i]);
     }
+    if (!letters && !digits)
+        return true;
     return letters > 3 && (memchr(text.ptr, ' ', text.len) || wf_ascii_length(text) < text.len) &&
            !wf_date_parse(text, (struct wf_date_rules){0}, &(struct wf_date){0});
 }

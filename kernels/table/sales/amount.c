@@ -221,7 +221,8 @@ static void list_candidates(const struct measures *all) {
         quantity = could_count(all, &all->items[0])   ? &all->items[0]
                    : could_count(all, &all->items[1]) ? &all->items[1]
                                                       : NULL;
-    for (const struct measure *each = all->items; quantity && each < all->items + all->count; each++)
+    for (const struct measure *each = all->items; quantity && each < all->items + all->count;
+         each++)
         if (each != quantity && may_be_amount(all, each))
             offer(all, quantity, each);
     /* "Total with tax" speaks both ways, and is no worse than a name that says nothing. */

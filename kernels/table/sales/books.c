@@ -115,7 +115,8 @@ static void post_undated(struct keeper *keeper, struct wf_entry *entry) {
 
 static bool counts_totals_once(const struct keeper *keeper) {
     const enum wf_reading reading = keeper->how->readings[WF_DOUBT_ORDER_TOTALS];
-    return reading == WF_READING_DROP || (reading == WF_READING_OPEN && keeper->columns->repeats_sum);
+    return reading == WF_READING_DROP ||
+           (reading == WF_READING_OPEN && keeper->columns->repeats_sum);
 }
 
 static void post_order_total(struct keeper *keeper, struct wf_entry *entry) {

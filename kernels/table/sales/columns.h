@@ -19,8 +19,8 @@ struct wf_sales_columns {
 
     size_t date;
     size_t factors[2], factor_count;
-    size_t balance;  /* the running sum of the amounts */
-    size_t opposite; /* money going out, in a column of its own */
+    size_t balance;     /* the running sum of the amounts */
+    size_t opposite;    /* money going out, in a column of its own */
     bool is_line_total; /* the product of two other cells of its row */
     size_t parts[2];    /* those, where the amount has a column of its own */
     struct wf_subtotal_mark subtotal_mark;

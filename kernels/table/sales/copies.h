@@ -1,5 +1,5 @@
-/* Writes the rows of one currency as they count, so that a plain sum of the copy is the revenue, and
- * the other rows with the reason why they do not. */
+/* Writes the rows of one currency as they count, so that a plain sum of the copy is the revenue,
+ * and the other rows with the reason why they do not. */
 #ifndef WF_TABLE_SALES_COPIES_H
 #define WF_TABLE_SALES_COPIES_H
 

@@ -3,7 +3,6 @@
 #include "table/cell/spelling.h"
 #include "table/read/reader.h"
 
-
 struct reading {
     struct wf_entries *entries;
     wf_entry_visitor *visit;
@@ -80,7 +79,8 @@ static struct wf_str code_in(const struct reading *reading, const struct wf_row 
     const struct wf_str text = wf_cell_trim(row->cells[column]);
     if (!wf_is_missing(text))
         return text;
-    return wf_count(survey->values) == 1 && survey->empty * 2 <= reading->entries->sample->survey.rows
+    return wf_count(survey->values) == 1 &&
+                   survey->empty * 2 <= reading->entries->sample->survey.rows
                ? survey->values->items[0]->string
                : wf_str_of("");
 }
@@ -124,8 +124,8 @@ static bool read_row(void *context, const struct wf_row *row, struct wf_error *e
         wf_read_date(&survey_of(reading, columns->date)->date, row, &entry.date) == WF_CELL_READ;
     entry.order = columns->order == WF_NO_COLUMN ? 0 : wf_cell_hash(row->cells[columns->order]);
     entry.continues = entry.order && entry.order == reading->above.order;
-    entry.subtotal = wf_judge_subtotal(&reading->running, row, entry.has_amount ? &entry.amount : NULL,
-                                       entry.order != 0);
+    entry.subtotal = wf_judge_subtotal(&reading->running, row,
+                                       entry.has_amount ? &entry.amount : NULL, entry.order != 0);
     if (!read_currency(reading, &entry, err))
         return false;
     if (entry.continues && !entry.dated) {
@@ -159,7 +159,11 @@ static void read_totals_row(void *context, const struct wf_row *row) {
 bool wf_entries_each(struct wf_entries *entries, wf_entry_visitor *visit, void *context,
                      struct wf_error *err) {
     struct wf_table *table = entries->sample->table;
-    struct reading reading = {.entries = entries, .visit = visit, .context = context, .err = err,
+    struct reading reading = {
+        .entries = entries,
+        .visit = visit,
+        .context = context,
+        .err = err,
         .running = {.width = entries->sample->width, .mark = entries->columns->subtotal_mark}};
     table->on_totals = read_totals_row;
     table->on_totals_context = &reading;

@@ -118,8 +118,9 @@ static int balance_moves(const struct wf_sample *sample, const struct wf_sales_c
                          size_t row, bool newest_first) {
     if (newest_first ? row + 1 == sample->rows : row == 0)
         return 0;
-    const double step = wf_sample_number(sample, row, columns->balance) -
-                        wf_sample_number(sample, newest_first ? row + 1 : row - 1, columns->balance),
+    const double step =
+                     wf_sample_number(sample, row, columns->balance) -
+                     wf_sample_number(sample, newest_first ? row + 1 : row - 1, columns->balance),
                  amount = wf_sample_number(sample, row, columns->factors[0]);
     return amount > 0 && wf_same_money(fabs(step), amount) ? (step > 0 ? 1 : -1) : 0;
 }

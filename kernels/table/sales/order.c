@@ -20,7 +20,8 @@ static size_t repeats(const struct grouping *key) { return key->filled - key->di
 
 static struct grouping group_by(const struct wf_sample *sample, size_t column, size_t date,
                                 struct wf_arena *arena) {
-    struct grouping key = {.column = column, .firsts = WF_NEW_ARRAY(arena, size_t, sample->rows + 1)};
+    struct grouping key = {.column = column,
+                           .firsts = WF_NEW_ARRAY(arena, size_t, sample->rows + 1)};
     struct wf_map seen = {.arena = arena};
     for (size_t row = 0; row < sample->rows; row++) {
         const struct wf_sampled *cell = wf_sample_cell(sample, row, column),
@@ -235,16 +236,17 @@ static void study_totals(const struct wf_sample *sample, struct wf_sales_columns
     columns->once_per_order = may_be_total && stands_once(sample, &key, amount);
     if (may_be_total && columns->is_line_total)
         columns->is_line_total = multiplies_in_later_rows(sample, &key, columns);
-    const char *addends =
-        may_be_total && !columns->once_per_order && !columns->is_line_total ? find_addends(sample, &key, amount) : NULL;
+    const char *addends = may_be_total && !columns->once_per_order && !columns->is_line_total
+                              ? find_addends(sample, &key, amount)
+                              : NULL;
     columns->repeats_sum = addends != NULL;
     if (columns->once_per_order)
         wf_list_add(&columns->evidence,
                     wf_stringf(sample->arena, "%s stands on the first row of each order.", name));
     if (addends)
-        wf_list_add(&columns->evidence,
-                    wf_stringf(sample->arena, "%s is the sum of %s over an order's rows.", name,
-                               addends));
+        wf_list_add(
+            &columns->evidence,
+            wf_stringf(sample->arena, "%s is the sum of %s over an order's rows.", name, addends));
     find_category(sample, addends || (constant && !columns->is_line_total) ? &key : NULL, columns);
 }
 

@@ -66,10 +66,13 @@ bool wf_account_open(struct wf_account *account, const struct wf_sample *sample,
                      const struct wf_value *args, struct wf_error *err) {
     account->args = args;
     account->entries = (struct wf_entries){.sample = sample, .columns = &account->columns};
-    account->how = (struct wf_bookkeeping){.entries = &account->entries, .repeats = &account->repeats};
+    account->how =
+        (struct wf_bookkeeping){.entries = &account->entries, .repeats = &account->repeats};
     for (size_t i = 0; i < WF_DOUBT_COUNT; i++) {
         const struct wf_value *given = wf_get(args, doubts[i].input);
-        const char *word = !wf_is(given, WF_BOOL) ? wf_text(given) : given->boolean ? "true" : "false";
+        const char *word = !wf_is(given, WF_BOOL) ? wf_text(given)
+                           : given->boolean       ? "true"
+                                                  : "false";
         for (size_t j = 0; j < MOST_READINGS; j++)
             if (word && wf_text_equal(word, doubts[i].readings[j].word))
                 account->how.readings[i] = doubts[i].readings[j].reading;
@@ -87,7 +90,8 @@ bool wf_account_add_up(struct wf_account *account, struct wf_arena *arena, struc
 const char *wf_money_text(struct wf_arena *arena, struct wf_decimal amount, const char *currency) {
     amount = wf_decimal_round(amount, 2);
     wf_decimal_add(&amount, &(struct wf_decimal){0, 2});
-    return wf_format(arena, "%s%s%s", currency, wf_is_letter(*currency) ? " " : "", wf_decimal_pretty(arena, amount));
+    return wf_format(arena, "%s%s%s", currency, wf_is_letter(*currency) ? " " : "",
+                     wf_decimal_pretty(arena, amount));
 }
 
 const char *wf_account_currency_name(const struct wf_account *account, size_t currency) {
@@ -130,14 +134,16 @@ static void add_option(struct asking *asking, const char *word, const char *mean
 static const struct wf_value *finish(struct asking *asking, const char *question) {
     struct wf_arena *arena = asking->arena;
     const char *options = wf_buf_finish(&asking->options, arena);
-    return WF_OBJECT_OF(arena, {"input", wf_string(arena, asking->input)},
-                        {"text", wf_stringf(arena, "%s%s\nThe input `%s` answers this ahead of time.",
-                                            question, options, asking->input)},
-                        {"answers", wf_list_done(&asking->answers)});
+    return WF_OBJECT_OF(
+        arena, {"input", wf_string(arena, asking->input)},
+        {"text", wf_stringf(arena, "%s%s\nThe input `%s` answers this ahead of time.", question,
+                            options, asking->input)},
+        {"answers", wf_list_done(&asking->answers)});
 }
 
 static const char *book_text(struct wf_arena *arena, const struct wf_book *book, const char *code) {
-    return wf_format(arena, "%s from %s", wf_money_text(arena, book->revenue.amount, code), wf_counted(arena, book->orders, "order"));
+    return wf_format(arena, "%s from %s", wf_money_text(arena, book->revenue.amount, code),
+                     wf_counted(arena, book->orders, "order"));
 }
 
 static bool is_wanted(const struct wf_account *account, const char *code) {
@@ -256,9 +262,8 @@ static bool is_offered(const struct wf_account *account, enum wf_doubt kind,
                        const struct reading *reading) {
     if (reading->reading != WF_READING_SUBTRACT)
         return reading->word != NULL;
-    return kind == WF_DOUBT_CANCELLED
-               ? account->columns.names_refunds
-               : account->books.doubted[kind].rows > account->books.negative;
+    return kind == WF_DOUBT_CANCELLED ? account->columns.names_refunds
+                                      : account->books.doubted[kind].rows > account->books.negative;
 }
 
 static const char *rows_text(const struct wf_account *account, enum wf_doubt kind) {
@@ -317,10 +322,11 @@ static void ask_about_currency(const struct wf_account *account, const struct wf
             add_option(&asking, wf_account_currency_name(account, i),
                        book_text(asking.arena, &account->books.by_currency[i], ""));
     const char *wanted = wf_get_text(account->args, "only_currency");
-    *question = finish(
-        &asking, wf_format(asking.arena, "%s Which is the report about?",
-                           wanted ? wf_format(asking.arena, "No amount is in %s.", wanted)
-                                  : "The amounts are in several currencies, which cannot be added."));
+    *question =
+        finish(&asking,
+               wf_format(asking.arena, "%s Which is the report about?",
+                         wanted ? wf_format(asking.arena, "No amount is in %s.", wanted)
+                                : "The amounts are in several currencies, which cannot be added."));
 }
 
 bool wf_ask_about_figures(const struct wf_account *account, const struct wf_value **question,

@@ -13,8 +13,9 @@ static const struct wf_value *with_answers(struct wf_arena *arena, const struct 
                    *value = wf_get_text(answers->items[i], "value");
         const bool is_flag = wf_text_equal(input, "skip_unreadable");
         if (input && value)
-            args = wf_with(arena, args, input,
-                           is_flag ? wf_bool(wf_text_equal(value, "true")) : wf_string(arena, value));
+            args =
+                wf_with(arena, args, input,
+                        is_flag ? wf_bool(wf_text_equal(value, "true")) : wf_string(arena, value));
     }
     return args;
 }
@@ -22,18 +23,20 @@ static const struct wf_value *with_answers(struct wf_arena *arena, const struct 
 static const char *change_text(const struct wf_account *account, size_t change) {
     static const char *const texts[WF_CHANGE_COUNT][WF_READING_MEAN + 1] = {
         [WF_DOUBT_SUBTOTALS] = {"Totals and subtotals, left out"},
-        [WF_DOUBT_CANCELLED] = {"Cancelled, failed or refunded, left out",
-                                [WF_READING_SUBTRACT] = "Refunds, taken off instead of added"},
-        [WF_DOUBT_OUTGOING] = {"Money going out, left out",
-                               [WF_READING_SUBTRACT] = "Money going out, taken off instead of added"},
+        [WF_DOUBT_CANCELLED] =
+            {"Cancelled, failed or refunded, left out", [WF_READING_SUBTRACT] =
+                                                            "Refunds, taken off instead of added"},
+        [WF_DOUBT_OUTGOING] =
+            {"Money going out, left out", [WF_READING_SUBTRACT] =
+                                              "Money going out, taken off instead of added"},
         [WF_DOUBT_IDENTICAL] = {"Duplicates, left out"},
-        [WF_DOUBT_UNDATED] = {"No date, left out",
-                              [WF_READING_ABOVE] = "No date, given that of the row above"},
+        [WF_DOUBT_UNDATED] = {"No date, left out", [WF_READING_ABOVE] =
+                                                       "No date, given that of the row above"},
         [WF_DOUBT_ORDER_TOTALS] = {"Order totals that are repeated, counted once"},
-        [WF_DOUBT_MISSING] = {"No amount, counted as zero",
-                              [WF_READING_DROP] = "No amount, left out",
-                              [WF_READING_MEDIAN] = "No amount, filled with the median",
-                              [WF_READING_MEAN] = "No amount, filled with the mean"},
+        [WF_DOUBT_MISSING] =
+            {"No amount, counted as zero", [WF_READING_DROP] = "No amount, left out",
+             [WF_READING_MEDIAN] = "No amount, filled with the median",
+             [WF_READING_MEAN] = "No amount, filled with the mean"},
         [WF_CHANGE_REFUNDED] = {"Refunded parts, taken off"},
         [WF_CHANGE_OPPOSITE] = {"Money going out in a column of its own, left out"},
         [WF_CHANGE_EMPTY] = {"Neither a date nor an amount, left out"}};
@@ -130,11 +133,11 @@ static const struct wf_value *settle(const struct wf_account *account, const cha
     }
     if (!wf_copies_write(account->how, currency, folder, &copies, err))
         return NULL;
-    *summary = wf_format(arena, "Revenue is %s from %s; the total of %s as written is %s.%s",
-                         wf_money_text(arena, book->revenue.amount, code),
-                         wf_counted(arena, book->orders, "order"),
-                         wf_text(account->columns.amounts.items[0]),
-                         wf_money_text(arena, book->written.amount, code), wf_table_warning(sample->table));
+    *summary = wf_format(
+        arena, "Revenue is %s from %s; the total of %s as written is %s.%s",
+        wf_money_text(arena, book->revenue.amount, code), wf_counted(arena, book->orders, "order"),
+        wf_text(account->columns.amounts.items[0]),
+        wf_money_text(arena, book->written.amount, code), wf_table_warning(sample->table));
     const struct wf_decimal average =
         wf_decimal_round(wf_decimal_divide(book->revenue.amount, book->orders, 8), 2);
     return WF_OBJECT_OF(

@@ -7,6 +7,8 @@
 /* Above a line's number, these sort a row that may be left out behind the others of its order, so
  * that the total is counted on one that stays. */
 static const uint64_t CANCELLED = (uint64_t)1 << 62, UNDATED = (uint64_t)1 << 61;
+/* Marks a row that lacks an order or an amount. It is the lowest of the three. */
+static const uint64_t NO_TOTAL = (uint64_t)1 << 60;
 
 enum { RECORDS = WF_SORTER_RECORDS / 2 };
 
@@ -44,8 +46,11 @@ static bool gather(void *context, const struct wf_entry *entry, struct wf_error 
     struct search *search = context;
     if (entry->subtotal >= WF_SUBTOTAL)
         return true;
-    wf_sorter_add(search->rows, hash_row(search, entry));
-    if (entry->order && entry->has_amount) {
+    const bool has_total = entry->order && entry->has_amount;
+    struct wf_record row = hash_row(search, entry);
+    row.tag |= has_total ? 0 : NO_TOTAL;
+    wf_sorter_add(search->rows, row);
+    if (has_total) {
         struct wf_record amount = {.high = entry->currency};
         hash_number(&amount, entry->amount);
         wf_sorter_add(search->totals, (struct wf_record){entry->order, amount.low,
@@ -65,7 +70,7 @@ static bool gather(void *context, const struct wf_entry *entry, struct wf_error 
 }
 
 struct tally {
-    int64_t repeats;
+    int64_t repeats;          /* that have a total */
     int64_t constant, varied; /* of the values of `high` that several records have */
 };
 
@@ -86,9 +91,9 @@ static struct tally list_repeats(struct wf_sorter *sorter, struct wf_sorter *lin
         if (!more)
             return tally;
         if (size++ && wf_record_same_key(&record, &first)) {
-            tally.repeats++;
+            tally.repeats += !(record.tag & NO_TOTAL);
             wf_sorter_add(lines,
-                          (struct wf_record){record.tag % UNDATED, first.tag % UNDATED, kind});
+                          (struct wf_record){record.tag % NO_TOTAL, first.tag % NO_TOTAL, kind});
         } else {
             varies |= size > 1;
             first = record;

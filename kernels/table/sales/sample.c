@@ -26,9 +26,8 @@ bool wf_is_currency(struct wf_str text) {
         return wf_is_one_of(text, signs);
     const char code[] = {(char)(text.ptr[0] & ~32), (char)(text.ptr[1] & ~32),
                          (char)(text.ptr[2] & ~32), '\0'};
-    return wf_is_one_of(text, signs) ||
-           (wf_is_letter(code[0]) && wf_is_letter(code[1]) && wf_is_letter(code[2]) &&
-            strstr(currency_codes, code));
+    return wf_is_one_of(text, signs) || (wf_is_letter(code[0]) && wf_is_letter(code[1]) &&
+                                         wf_is_letter(code[2]) && strstr(currency_codes, code));
 }
 
 static bool is_code(struct wf_str text) {
@@ -134,8 +133,10 @@ static void settle_quietly(struct wf_sample *sample) {
 
 bool wf_sample_take(struct wf_table *table, const char *date, struct wf_sample *sample,
                     struct wf_error *err) {
-    *sample = (struct wf_sample){
-        .arena = table->arena, .table = table, .survey.most_values = MOST_VALUES, .width = wf_table_width(table)};
+    *sample = (struct wf_sample){.arena = table->arena,
+                                 .table = table,
+                                 .survey.most_values = MOST_VALUES,
+                                 .width = wf_table_width(table)};
     if (!wf_table_find_all(table, wf_string(table->arena, date), &sample->survey.dates, err) ||
         !wf_survey_run(table, &sample->survey, err) ||
         (!sample->survey.rows && !wf_table_mostly_read(table, 0, err)))

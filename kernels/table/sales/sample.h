@@ -1,5 +1,6 @@
 /* The first rows of a sales export, kept in memory so that columns can be compared with each other.
- * Rows labelled as totals are no evidence, and are not among them. It lives in the table's arena. */
+ * Rows labelled as totals are no evidence, and are not among them. It lives in the table's arena.
+ */
 #ifndef WF_TABLE_SALES_SAMPLE_H
 #define WF_TABLE_SALES_SAMPLE_H
 
