@@ -1,11 +1,18 @@
 # FILES narrows `make format` and `make lint` to some C files.
 FILES ?= $(sort $(shell find engine kernels tests -name '*.[ch]'))
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# An empty file for each source that has passed, so that only what changed is checked again.
+LINTED := $(patsubst %.c,$(BUILD)/lint/%.passed,$(filter %.c,$(FILES)))
 
 # A quarter of the default paths for each function keeps the whole tree within a few minutes.
-ANALYZER_BUDGET ?= -Xclang -analyzer-config -Xclang max-nodes=50000
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=50000
 
-.PHONY: format lint lint-setup test-sanitized
+# -g1 has the lines that a report shows. Linked in, and at a fixed address, the sanitizers start
+# faster, and the tests start thousands of processes.
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZED = BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' \
+	LDFLAGS='-no-pie -static-libasan -static-libubsan'
+
+.PHONY: format lint lint-sources lint-setup sanitized-programs test-sanitized
 format:
 	@clang-format -i $(filter %.c %.h,$(FILES))
 
@@ -15,12 +22,24 @@ lint-setup: test-setup
 lint:
 	@scripts/check-layers.sh
 	@clang-format --dry-run --Werror $(FILES)
-	@printf '%s\n' $(filter %.c,$(FILES)) | xargs -r -P$(JOBS) -n8 \
-		$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only
-	@printf '%s\n' $(filter %.c,$(FILES)) | xargs -r -P$(JOBS) -I{} \
-		clang-tidy --quiet {} -- $(LANGUAGE) -fno-caret-diagnostics $(ANALYZER_BUDGET)
+	@$(MAKE) --no-print-directory --silent --keep-going --output-sync -j$(JOBS) lint-sources
 	@$(VENV)/bin/ruff check --quiet .
 	@$(VENV)/bin/ruff format --quiet --check .
 
+lint-sources: $(LINTED)
+
+$(BUILD)/lint/%.passed: %.c .clang-tidy mk/lint.mk Makefile
+	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.passed=.d) $<
+	@clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics $(ANALYZER_BUDGET)
+	@touch $@
+
+ifeq ($(MAKECMDGOALS),lint-sources)
+-include $(wildcard $(LINTED:.passed=.d))
+endif
+
+sanitized-programs:
+	@$(MAKE) --no-print-directory -j$(JOBS) $(SANITIZED) test-programs
+
 test-sanitized:
-	@WFRUN_SANITIZED=1 $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' test
+	@WFRUN_SANITIZED=1 $(MAKE) --no-print-directory $(SANITIZED) test

@@ -12,7 +12,7 @@ $(BUILD)/gen/%.pb-c.c: %.proto
 	@protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
 $(BUILD)/libengine.a: $(PROTO_SOURCES:.c=.o)
-PROTO_USERS := $(call objects,$(call sources,$(dir $(PROTOS)))) lint
+PROTO_USERS := $(call objects,$(call sources,$(dir $(PROTOS)))) $(LINTED)
 $(PROTO_USERS): $(PROTO_SOURCES)
 # As a system folder, so that the generated headers are not linted.
 $(PROTO_USERS): LANGUAGE += -isystem $(BUILD)/gen

@@ -2,7 +2,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
-.PHONY: test test-setup test-programs test-unit test-e2e test-quick test-crashes
+.PHONY: ci-setup test test-setup test-programs test-unit test-e2e test-quick test-crashes
 test: test-setup
 	@$(MAKE) --no-print-directory -j$(JOBS) test-programs
 	@$(MAKE) --no-print-directory test-unit test-sim test-e2e
@@ -10,6 +10,12 @@ test: test-setup
 test-setup:
 	@scripts/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) --no-print-directory $(VENV)/installed
+
+# All that .ci/run needs. The two downloads go on beside the build.
+ci-setup:
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
+	@$(MAKE) --no-print-directory -j$$(($(JOBS) + 2)) $(VENV)/installed \
+		$(CLUSTER_TOOLS)/bin/temporal test-programs
 
 $(VENV)/installed: tests/requirements.txt
 	$(PYTHON) -m venv $(VENV)
@@ -35,11 +41,13 @@ $(BUILD)/tests/test_kernel_%: $(BUILD)/obj/tests/unit/test_kernel_%.o \
 
 # A passing program prints only its totals.
 test-unit: test-programs
-	@failed=0; for program in $(UNIT_TESTS); do \
-		if WFRUN_BUILD=$(abspath $(BUILD)) $$program >$$program.log 2>&1; then \
-			grep -E '^\[  (PASSED|SKIPPED) +\]' $$program.log | sed "s|$$| $${program##*/}|"; \
-		else grep -vE '^\[ +(RUN|OK) +\]' $$program.log; failed=1; fi; \
-	done; exit $$failed
+	@$(MAKE) --no-print-directory --keep-going --output-sync -j$(JOBS) $(UNIT_TESTS:=.log)
+
+.PHONY: $(UNIT_TESTS:=.log)
+$(UNIT_TESTS:=.log): %.log: %
+	@if WFRUN_BUILD=$(abspath $(BUILD)) $< >$@ 2>&1; then \
+		grep -E '^\[  (PASSED|SKIPPED) +\]' $@ | sed 's|$$| $(<F)|'; \
+	else grep -vE '^\[ +(RUN|OK) +\]' $@; exit 1; fi
 
 test-e2e: test-programs
 	WFRUN_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest -q -rs -n 4 tests/e2e $(PYTEST_FLAGS)
