@@ -1,8 +1,8 @@
 """Times `data.query` and `data.inspect` beside DuckDB, from the CSV file to the printed answer."""
 
 import json
+from collections import Counter
 from functools import partial
-from typing import Any
 
 import timing
 from programs import DUCKDB, call, duckdb
@@ -57,15 +57,18 @@ def our_columns(stdout: str) -> tuple[int, Columns]:
 
 
 def duckdb_columns(stdout: str) -> tuple[int, Columns]:
-    [row] = json.loads(stdout)
-
-    def described(name: str, column: dict[str, Any]) -> tuple[str, int, list[str] | None]:
-        counts = row.get(f"values {name}")
-        texts = counts and sorted(counts, key=lambda text: (-int(counts[text]), text))
-        return DUCKDB_TYPES[column["type"]], column["missing"], texts
-
-    names = [key.removeprefix("column ") for key in row if key.startswith("column ")]
-    return row["rows"], {name: described(name, row[f"column {name}"]) for name in names}
+    """Adds up the 50 groups of inspect.sql."""
+    groups = json.loads(stdout)
+    rows, columns = sum(group["rows"] for group in groups), {}
+    for key in (key for key in groups[0] if key.startswith("column ")):
+        name, kind, texts = key.removeprefix("column "), DUCKDB_TYPES[groups[0][key]["type"]], None
+        if kind == "text":
+            counts: Counter[str] = Counter()
+            for group in groups:
+                counts[group[name]] += group["rows"]
+            texts = sorted(counts, key=lambda text: (-counts[text], text))
+        columns[name] = (kind, rows - sum(group[key]["filled"] for group in groups), texts)
+    return rows, columns
 
 
 def inspect_race(work: str, options: Options) -> Race:
