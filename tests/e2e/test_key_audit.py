@@ -346,7 +346,8 @@ def test_the_common_keys_work_for_each_backend(wf, api, model, backend):
     wrong = {"type": "array", "maxItems": 0} if backend == "sql" else "integer"
     assert run("chat", returns=wrong)["error"]["kind"] == "output"
     assert run("fail", hints={"broken": "Mend it."})["error"]["hint"] == "Mend it."
-    slow = {"timeout": "100ms", "risk": "write"}
+    # A request is in doubt only once it is sent, which takes a while on a busy machine.
+    slow = {"timeout": "2s" if backend == "http" else "100ms", "risk": "write"}
     assert run("hang", **slow, idempotent=True)["error"]["kind"] == "timeout"
     if backend == "sql":  # its transaction is rolled back, so there is no doubt to probe
         assert run("hang", **slow)["error"]["kind"] == "timeout"
