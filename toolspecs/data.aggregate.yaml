@@ -28,7 +28,7 @@ params:
     choices:
       tool: data.inspect
       with: {path: "${{ params.path }}"}
-      values: ${{ filter(unique(output.amounts + output.number_columns), n => !matches(n, '(?i)(^|[ _])(id|no)$')) }}
+      values: ${{ filter(unique(compact([output.suggested.amount]) + output.number_columns), n => !matches(n, '(?i)(^|[ _])(id|no)$')) }}
   where:
     description: Only the rows in which each of these columns has this value, or one of a list. A date may be a day, a month or a year.
     type: object
@@ -65,6 +65,10 @@ params:
       tool: data.inspect
       with: {path: "${{ params.path }}"}
       values: ${{ pluck(filter(output.columns, c => c.type == 'text' && !any(c.samples, s => len(s) > 24)), 'name') }}
+  above: {type: number, optional: true, advanced: true, description: "Only rows whose value is above this. Needs `value`."}
+  below: {type: number, optional: true, advanced: true, description: "Only rows whose value is below this. Needs `value`."}
+  at_least: {type: number, optional: true, advanced: true, description: "Only rows whose value is at least this. Needs `value`."}
+  at_most: {type: number, optional: true, advanced: true, description: "Only rows whose value is at most this. Needs `value`."}
   distinct: {type: string, optional: true, description: "A column whose different values are counted, such as an order number."}
   top: {type: integer, minimum: 1, optional: true, description: Keep only this many of the largest groups.}
   fill_gaps: {type: boolean, default: false, advanced: true, description: Add a row of zeros for each period with no data.}

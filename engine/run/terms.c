@@ -77,17 +77,27 @@ static const struct wf_value *number_in(struct wf_arena *arena, struct wf_str to
     return wf_is_number(number) ? number : NULL;
 }
 
-static bool is_question(const char *text, const struct wf_value *literals) {
-    static const char *const openers[] = {"what", "what's", "which", "who",  "where", "when",
-                                          "why",  "how",    "is",    "are",  "has",   "have",
-                                          "does", "did",    "was",   "were", "tell"};
-    const char *mark = strchr(text, '?'), *first = wf_text(wf_at(literals, 0));
-    if (mark && wf_str_trim(wf_str_of(mark + 1)).len) /* an order may follow it */
-        return false;
-    for (size_t i = 0; first && i < WF_COUNT(openers); i++)
-        if (strcasecmp(first, openers[i]) == 0)
+static bool is_among(const char *word, const char *const *words, size_t count) {
+    for (size_t i = 0; word && i < count; i++)
+        if (strcasecmp(word, words[i]) == 0)
             return true;
     return false;
+}
+
+static bool is_question(const char *text, const struct wf_value *literals) {
+    static const char *const openers[] = {
+        "what", "what's", "which", "who",      "where",   "when",      "why",      "how",
+        "is",   "are",    "has",   "does",     "did",     "was",       "were",     "tell",
+        "show", "list",   "count", "describe", "explain", "summarize", "summarise"};
+    static const char *const courtesies[] = {"please", "can", "could", "would", "will", "you"};
+    const char *mark = strchr(text, '?');
+    if (mark && wf_str_trim(wf_str_of(mark + 1)).len) /* an order may follow it */
+        return false;
+    size_t first = 0;
+    while (is_among(wf_text(wf_at(literals, first)), courtesies, WF_COUNT(courtesies)))
+        first++;
+    return (mark && !first) ||
+           is_among(wf_text(wf_at(literals, first)), openers, WF_COUNT(openers));
 }
 
 struct wf_terms wf_terms_of(struct wf_arena *arena, const char *text) {

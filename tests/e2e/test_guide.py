@@ -259,3 +259,25 @@ def test_fill_lets_a_small_model_leave_out_what_the_prompt_does_not_name(wf, mod
     model.script({"who": "Möller", "unit": "mile", "note": ""})
     assert wf.flow(flow, env=env).json["args"] == {"who": "Müller", "unit": "mile"}
     assert model.requests[0].schema["required"] == (required or ["who", "unit", "note"])
+
+
+def test_a_month_and_a_comparison_become_filters(wf, model):
+    wf.write("fines.csv", "day,sum\n2026-02-27,9\n2026-03-02,12\n2026-04-01,3\n")
+    model.script("No.")
+    do(wf, "How many rows of fines.csv were more than 10 in March?")
+    properties = shown(model.requests[0], "data_aggregate")
+    assert properties["above"]["enum"] == [10]
+    assert properties["where"]["properties"]["day"]["enum"] == ["2026-03"]
+
+
+@pytest.mark.parametrize("goal", ["state of loan L-7", "Show loan L-7", "loan L-7 extended?"])
+def test_a_goal_that_only_looks_is_not_urged_to_an_effect(wf, model, goal):
+    model.script(Call("loan.get", {"loan": "L-7"}), "It is overdue.")
+    do(wf, goal)
+    assert "Nothing has been changed" not in model.requests[1].text
+
+
+def test_an_answer_cannot_make_up_a_link(wf, model):
+    model.script(Call("loan.get", {"loan": "L-7"}), "See https://example.com/l.", "It is overdue.")
+    assert do(wf, "What is the state of L-7?")["outputs"]["answer"] == "It is overdue."
+    assert "https://example.com/l, which no result gave" in model.requests[2].text

@@ -131,13 +131,13 @@ def test_the_range_and_the_sum_are_exact_for_every_size_of_number(wf, value, ext
 
 def test_the_summary_holds_the_answer(wf, sales):
     assert call(wf, "data.aggregate", **sales, where={"paid": "card", "day": 2026})["summary"] == (
-        "2 rows where paid is card and day is in 2026: the sum of amount is 1207,"
-        " the mean 603.5, the smallest 7 and the largest 1200."
+        "2 rows where paid is card and day is in 2026: the sum of amount is 1,207,"
+        " the mean 603.5, the smallest 7 and the largest 1,200."
     )
     got = call(wf, "data.aggregate", **sales, by="code", top=1)
     assert got["summary"].endswith(
-        "(no value in 1 row). Of 3 groups by code, 007 has the highest sum (1210.50), and 7 has the"
-        " lowest sum (-3.25). 007: 2 rows, sum 1210.50, mean 605.25;"
+        "(no value in 1 row). Of 3 groups by code, 007 has the highest sum (1,210.50), and 7 has"
+        " the lowest sum (-3.25). 007: 2 rows, sum 1,210.50, mean 605.25;"
         " A1: 3 rows, sum 47.00, mean 23.50; 7: 1 row, sum -3.25, mean -3.25."
     )
     got = call(wf, "data.aggregate", path="sales.csv", date="day")
@@ -153,3 +153,20 @@ def test_inspect_lists_the_values_of_a_column_that_has_few(wf):
     wf.write("t.csv", "word,thirty,more,number,long\n" + "\n".join(map(row, range(30000))) + "\n")
     values = [column["values"] for column in call(wf, "data.inspect", path="t.csv")["columns"]]
     assert values == [["é", "b", "late"], sorted(f"v{i}" for i in range(30)), None, None, None]
+
+
+@pytest.mark.parametrize(
+    ("bounds", "count", "phrase"),
+    [
+        ({"above": 1000}, 1, "n is above 1000: the sum of n is 1,200.5"),
+        ({"at_least": 1000}, 2, "n is at least 1000"),
+        ({"above": -5, "at_most": 0.1}, 1, "n is above -5 and at most 0.1"),
+        ({"below": -5}, 0, "n is below -5"),
+    ],
+)
+def test_the_value_can_be_held_to_a_range(wf, bounds, count, phrase):
+    wf.write("n.csv", "k,n\na,-5\nb,0.10\nc,1000\nd,1200.5\ne,\n")
+    got = call(wf, "data.aggregate", path="n.csv", value="n", **bounds)
+    assert got["totals"]["count"] == count
+    assert phrase in got["summary"]
+    assert "needs `value`" in failure(wf, "data.aggregate", path="n.csv", **bounds)

@@ -33,6 +33,8 @@ static const char deed_pattern[] =
     "|(?:re)?assigned|escalated|issued|processed|(?:re)?scheduled|approved|renewed|extended|reset|"
     "filed)\\b";
 
+static const char link_pattern[] = "https?://[^\\s)>\\]\"'`*]*[A-Za-z0-9/]";
+
 bool wf_evidence_shows_work(struct wf_arena *arena, const struct wf_evidence *evidence,
                             struct wf_error *err) {
     const struct wf_witness *failed = NULL;
@@ -131,7 +133,7 @@ static bool check_file(void *context, struct wf_str path, struct wf_str group) {
     return know_file(search, path, group);
 }
 
-struct deed_search {
+struct claim_search {
     const char *results;
     struct wf_list_builder *invented;
 };
@@ -139,7 +141,7 @@ struct deed_search {
 /* "It has been cancelled" may only repeat the status that a read gave. */
 static bool check_deed(void *context, struct wf_str whole, struct wf_str verb) {
     (void)whole;
-    const struct deed_search *search = context;
+    const struct claim_search *search = context;
     struct wf_arena *arena = search->invented->arena;
     const char *root = wf_strndup(arena, verb.ptr, verb.len > 6 ? verb.len - 3 : verb.len);
     if (!strcasestr(search->results, root))
@@ -155,7 +157,15 @@ static void check_deeds(struct wf_arena *arena, const struct wf_evidence *eviden
         if (evidence->calls[i].output && evidence->calls[i].told)
             wf_buf_puts(&results, evidence->calls[i].told);
     wf_regex_each(compiled(arena, deed_pattern), wf_str_of(answer), check_deed,
-                  &(struct deed_search){wf_buf_finish(&results, arena), invented});
+                  &(struct claim_search){wf_buf_finish(&results, arena), invented});
+}
+
+static bool check_link(void *context, struct wf_str link, struct wf_str group) {
+    (void)group;
+    const struct claim_search *search = context;
+    if (!memmem(search->results, strlen(search->results), link.ptr, link.len))
+        wf_list_add(search->invented, wf_string_n(search->invented->arena, link));
+    return true;
 }
 
 /* Models write U+2010 or U+2011 in the name of a file. */
@@ -182,6 +192,9 @@ bool wf_evidence_bears_out(struct wf_arena *arena, const struct wf_evidence *evi
     know_files(&search, WF_LIST_OF(arena, wf_string(arena, evidence->goal), shown));
     wf_regex_each(search.regex, wf_str_of(answer), check_file, &search);
     struct wf_list_builder *invented = &search.unknown;
+    const char *known = wf_format(arena, "%s %s", evidence->goal, wf_json(arena, shown));
+    wf_regex_each(compiled(arena, link_pattern), wf_str_of(answer), check_link,
+                  &(struct claim_search){known, invented});
     wf_list_add_all(invented, wf_unfounded_figures(arena, search.answer, evidence->goal, shown));
     if (!wf_count(evidence->files) && !evidence->had_effects && !admits_setback &&
         says(arena, answer, drawing_pattern))

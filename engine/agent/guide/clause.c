@@ -79,15 +79,7 @@ static const char *antecedent(struct wf_arena *arena, struct wf_str before) {
     return end ? wf_strndup(arena, text, (size_t)(end - text)) : text;
 }
 
-bool wf_read_condition(struct wf_arena *arena, const char *order, struct wf_clause *clause) {
-    const struct matches found = find(arena, clause_pattern, order);
-    if (found.count != 1 || find(arena, alternative_pattern, order).count)
-        return false;
-    *clause = (struct wf_clause){.text = text_of(arena, found.group)};
-    clause->is_negated =
-        wf_is_negation(arena, clause->text) != (strncasecmp(found.whole.ptr, "unless", 6) == 0);
-    if (find(arena, short_clause_pattern, clause->text).count)
-        clause->text = antecedent(arena, (struct wf_str){order, (size_t)(found.whole.ptr - order)});
+void wf_read_comparison(struct wf_arena *arena, struct wf_clause *clause) {
     for (size_t i = 0; i < WF_COUNT(comparisons) && !clause->limit; i++) {
         const struct matches number = find(arena, comparisons[i].pattern, clause->text);
         if (!number.count)
@@ -97,5 +89,17 @@ bool wf_read_condition(struct wf_arena *arena, const char *order, struct wf_clau
         clause->at = comparisons[i].at;
         clause->above = comparisons[i].above;
     }
+}
+
+bool wf_read_condition(struct wf_arena *arena, const char *order, struct wf_clause *clause) {
+    const struct matches found = find(arena, clause_pattern, order);
+    if (found.count != 1 || find(arena, alternative_pattern, order).count)
+        return false;
+    *clause = (struct wf_clause){.text = text_of(arena, found.group)};
+    clause->is_negated =
+        wf_is_negation(arena, clause->text) != (strncasecmp(found.whole.ptr, "unless", 6) == 0);
+    if (find(arena, short_clause_pattern, clause->text).count)
+        clause->text = antecedent(arena, (struct wf_str){order, (size_t)(found.whole.ptr - order)});
+    wf_read_comparison(arena, clause);
     return !find(arena, compound_pattern, clause->text).count;
 }

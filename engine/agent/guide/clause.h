@@ -16,6 +16,8 @@ struct wf_clause {
 bool wf_has_condition(struct wf_arena *arena, const char *order);
 /* False where there is none, or more than one, or an "otherwise". */
 bool wf_read_condition(struct wf_arena *arena, const char *order, struct wf_clause *clause);
+/* Sets the limit and its sides, if the clause's `text` compares with a number. */
+void wf_read_comparison(struct wf_arena *arena, struct wf_clause *clause);
 bool wf_is_negation(struct wf_arena *arena, const char *text);
 
 #endif

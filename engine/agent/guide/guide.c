@@ -210,6 +210,16 @@ static const struct wf_value *results_alone(const struct wf_outlook *outlook) {
                       wf_user_message(outlook->arena, wf_buf_finish(&text, outlook->arena)));
 }
 
+static void read_comparison(struct wf_outlook *outlook) {
+    struct wf_clause clause = {.text = outlook->goal.text};
+    if (!outlook->is_conditional && !wf_is_negation(outlook->arena, clause.text))
+        wf_read_comparison(outlook->arena, &clause);
+    outlook->limit = clause.limit;
+    outlook->comparison = !clause.limit  ? NULL
+                          : clause.above ? (clause.at ? "at_least" : "above")
+                                         : (clause.at ? "at_most" : "below");
+}
+
 enum wf_outcome wf_guide_turn(struct wf_agent *agent, const struct wf_scope *scope,
                               struct wf_question *question) {
     struct wf_arena *arena = scope->caller.arena;
@@ -218,6 +228,7 @@ enum wf_outcome wf_guide_turn(struct wf_agent *agent, const struct wf_scope *sco
     *outlook = (struct wf_outlook){
         .agent = agent, .scope = scope, .arena = arena, .goal = wf_terms_of(arena, agent->goal)};
     outlook->is_conditional = wf_has_condition(arena, outlook->goal.text);
+    read_comparison(outlook);
     if (survey(outlook, agent) == WF_STOPPED)
         return WF_STOPPED;
     const struct wf_selection selection = wf_select_tools(outlook);

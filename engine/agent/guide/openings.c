@@ -71,6 +71,7 @@ struct search {
     const struct wf_schema *schema;
     const struct wf_value *name; /* its words */
     struct wf_list_builder found, references;
+    size_t most_named;
 };
 
 static bool has_form(const struct wf_opening *opening) {
@@ -92,6 +93,22 @@ static void add_new(struct wf_list_builder *list, const struct wf_value *value) 
         wf_list_add(list, value);
 }
 
+/* Of several lists, only those whose fields the goal names most. */
+static void add_reference(struct search *search, const char *reference,
+                          const struct wf_value *part) {
+    struct wf_arena *arena = search->outlook->arena;
+    const struct wf_value *row = wf_at(part, 0);
+    size_t named = 0;
+    for (size_t i = 0; wf_is(row, WF_OBJECT) && i < row->count; i++)
+        named += wf_mention(arena, &search->outlook->goal,
+                            wf_string_n(arena, row->members[i].key)) >= WF_NAMED;
+    if (named > search->most_named)
+        search->references = (struct wf_list_builder){.arena = arena};
+    if (named >= search->most_named)
+        add_new(&search->references, WF_OBJECT_OF(arena, {"$from", wf_string(arena, reference)}));
+    search->most_named = named > search->most_named ? named : search->most_named;
+}
+
 static void search_part(void *context, const char *name, const char *reference,
                         const struct wf_value *part) {
     struct search *search = context;
@@ -100,8 +117,7 @@ static void search_part(void *context, const char *name, const char *reference,
     const bool is_typed = wf_schema_types(search->schema) != WF_T_ANY;
     if (wf_count(part)) {
         if (is_typed && !(wf_schema_types(search->schema) & WF_T_STRING) && fits(search, part))
-            add_new(&search->references,
-                    WF_OBJECT_OF(arena, {"$from", wf_string(arena, reference)}));
+            add_reference(search, reference, part);
         return;
     }
     if (wf_is_nothing(part) || !wf_value_fits(part, LONGEST_CODE) ||
@@ -195,7 +211,8 @@ static void find_values(const struct wf_outlook *outlook, const struct wf_prospe
                                          &(struct wf_error){0}),
                             wf_words_of(arena, param->name),
                             {.arena = arena},
-                            {.arena = arena}};
+                            {.arena = arena},
+                            0};
     if (!search.schema)
         return;
     if (wf_get(opening->source, "enum"))
@@ -270,6 +287,11 @@ void wf_prospect_open(const struct wf_outlook *outlook, struct wf_prospect *pros
                                 .is_required = wf_must_be_given(outlook->arena, param, guard)};
         if (outlook->agent->conversation.is_small && !param->is_advanced)
             find_values(outlook, prospect, opening);
+        if (outlook->agent->conversation.is_terse &&
+            wf_text_equal(param->name, outlook->comparison)) {
+            opening->choices = opening->named = WF_LIST_OF(outlook->arena, outlook->limit);
+            opening->mention = WF_NAMED_EXACTLY;
+        }
     }
     sum_up(outlook, prospect);
 }

@@ -47,6 +47,9 @@ struct wf_outlook {
     struct wf_prospect *prospects; /* of each offer; once ranked, the best first */
     size_t count;
     bool is_conditional;
+    /* Of a question's "more than 500": the name of a parameter for that, and the number. */
+    const char *comparison;
+    const struct wf_value *limit;
     bool has_read, has_acted;                         /* with success */
     bool only_answers, erases_failure, offers_effect; /* in this turn */
     const char *bound;       /* the tool that the reply is held to; or NULL */

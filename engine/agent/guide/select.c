@@ -99,6 +99,15 @@ static const struct wf_prospect *next_read(const struct wf_outlook *outlook,
                : NULL;
 }
 
+/* A question that fits no tool is most often about something that is written down. */
+static const struct wf_prospect *first_resort(const struct wf_outlook *outlook) {
+    const struct wf_prospect *reader = wf_prospect_of(outlook, "file.read");
+    return reader && reader->count && outlook->goal.is_question && !outlook->agent->action_count &&
+                   outlook->prospects[0].fit < some_fit && wf_count(reader->openings->choices)
+               ? reader
+               : NULL;
+}
+
 static bool has_ready_read(const struct wf_outlook *outlook) {
     for (size_t i = 0; i < outlook->count; i++)
         if (wf_only_reads(&outlook->prospects[i]) && is_untried(&outlook->prospects[i]) &&
@@ -149,8 +158,9 @@ static bool is_called_for(const struct wf_outlook *outlook, const struct wf_pros
         return prospect->takes_result ? prospect->news >= some_fit
                                       : prospect->news >= 2 * some_fit && is_anchored(prospect);
     const bool owes_effect = !outlook->goal.is_question && !outlook->has_acted;
-    return prospect->news >= 1 || (owes_effect && prospect->fit >= good_fit &&
-                                   prospect->fit >= rival_share * outlook->prospects[0].fit);
+    return prospect->news >= 1 ||
+           (owes_effect && prospect->news >= some_fit && prospect->fit >= good_fit &&
+            prospect->fit >= rival_share * outlook->prospects[0].fit);
 }
 
 static void select_to_go_on(struct wf_selection *selection) {
@@ -230,6 +240,7 @@ struct wf_selection wf_select_tools(struct wf_outlook *outlook) {
         (outlook->has_read || outlook->has_acted ? select_to_go_on : select_to_begin)(&selection);
         const struct wf_action *last = only_action_of_last_turn(outlook->agent);
         bound = last && last->is_search ? NULL : next_read(outlook, &selection);
+        bound = bound ? bound : first_resort(outlook);
     }
     if (bound) {
         outlook->bound = bound->offer->tool->name;

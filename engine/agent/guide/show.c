@@ -50,7 +50,8 @@ static const struct wf_value *terse_values(const struct wf_outlook *outlook,
                                            const struct wf_opening *opening) {
     struct wf_list_builder values = {.arena = outlook->arena};
     const struct wf_value *first = NULL, *second = NULL;
-    if (opening->param->choices && opening->choices) {
+    if ((opening->param->choices && opening->choices) ||
+        wf_text_equal(opening->param->name, outlook->comparison)) {
         const bool is_clear = opening->mention >= WF_NAMED || opening->is_required;
         first = opening->named;
         second = is_clear && wf_count(first) ? NULL : opening->choices;
@@ -127,6 +128,18 @@ static bool is_needed_by_another(const struct wf_outlook *outlook,
     return false;
 }
 
+/* Given no column to add up, a small model takes the count of rows for the revenue. But a goal that
+ * groups by a column may well be after counts. */
+static bool asks_for_figure(const struct wf_outlook *outlook, const struct wf_prospect *prospect) {
+    for (size_t i = 0; i < prospect->count; i++)
+        if (!prospect->openings[i].is_required && prospect->openings[i].mention >= WF_NAMED &&
+            wf_text(wf_at(prospect->openings[i].named, 0)))
+            return false;
+    const char *goal = outlook->goal.text;
+    return !wf_spells_out(goal, "how many") && !wf_spells_out(goal, "count") &&
+           !wf_spells_out(goal, "number of");
+}
+
 static const struct wf_value *terse_parameters(const struct wf_outlook *outlook,
                                                const struct wf_prospect *prospect) {
     struct wf_arena *arena = outlook->arena;
@@ -139,8 +152,9 @@ static const struct wf_value *terse_parameters(const struct wf_outlook *outlook,
         const struct wf_opening *opening = &prospect->openings[i];
         const struct wf_param *param = opening->param;
         const bool is_hidden = param->is_advanced && !wf_get(prospect->offer->guards, param->name);
-        const bool is_needed =
-            opening->is_required || is_needed_by_another(outlook, prospect, param);
+        const bool is_needed = opening->is_required ||
+                               wf_text_equal(param->name, outlook->comparison) ||
+                               is_needed_by_another(outlook, prospect, param);
         const bool is_asked = is_needed || wf_list_has_text(named_by_errors, param->name) ||
                               (!is_hidden && is_spoken_of(outlook, opening));
         const bool is_spare = !opening->is_required && !is_hidden && unasked && unasked--;
@@ -150,7 +164,7 @@ static const struct wf_value *terse_parameters(const struct wf_outlook *outlook,
         if (!is_asked && !(is_spare && is_useful))
             continue;
         wf_object_put(&properties, param->name, terse_schema(outlook, prospect, opening));
-        if (is_needed ||
+        if (is_needed || (is_spare && param->choices && asks_for_figure(outlook, prospect)) ||
             (param->choices && wf_count(opening->named) && opening->mention >= WF_NAMED))
             wf_list_add(&required, wf_string(arena, param->name));
     }

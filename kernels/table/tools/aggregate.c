@@ -53,6 +53,26 @@ static bool find_factors(struct aggregation *job, const struct wf_value *value,
         factors, err);
 }
 
+static bool add_bounds(const struct aggregation *job, const struct wf_value *args,
+                       const struct wf_value **where, struct wf_error *err) {
+    struct wf_object_builder range = {.arena = job->arena};
+    for (size_t i = 0; i < WF_BOUND_COUNT; i++)
+        wf_object_put(&range, wf_bound_names[i], wf_get(args, wf_bound_names[i]));
+    if (!range.count)
+        return true;
+    const struct wf_columns factors = job->grouping.factors;
+    const char *column = factors.count == 1 ? wf_table_name(job->table, factors.items[0]) : NULL;
+    if (!column || wf_get(*where, column)) {
+        wf_error_set(err, WF_ERR_INPUT,
+                     "`%s` needs `value` to be one column, which `where` does not name",
+                     range.members[0].key.ptr);
+        wf_error_hint(err, "to compare another column, use data.query");
+        return false;
+    }
+    *where = wf_with(job->arena, *where, column, wf_object_done(&range));
+    return true;
+}
+
 static bool read_grouping(struct aggregation *job, const struct wf_value *args,
                           struct wf_error *err) {
     struct wf_grouping *grouping = &job->grouping;
@@ -69,6 +89,8 @@ static bool read_grouping(struct aggregation *job, const struct wf_value *args,
         return false;
     }
     const struct wf_value *where = wf_get(args, "where");
+    if (!add_bounds(job, args, &where, err))
+        return false;
     if (!wf_is(where, WF_OBJECT) || !where->count)
         return true;
     grouping->filter = wf_filter_new(job->arena, job->table, where, grouping->date, err);

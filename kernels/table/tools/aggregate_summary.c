@@ -26,8 +26,14 @@ struct part {
 };
 
 static void put_number(struct teller *t, const char *before, struct wf_decimal number) {
-    char digits[WF_DECIMAL_TEXT];
-    wf_buf_printf(&t->text, "%s%s", before, wf_decimal_text(number, digits).ptr);
+    char buffer[WF_DECIMAL_TEXT];
+    const char *digits = wf_decimal_text(number, buffer).ptr;
+    wf_buf_puts(&t->text, before);
+    /* A small model that puts in the separators itself gets the digits wrong. */
+    for (size_t left = strcspn(digits, "."); left; left--, digits++)
+        wf_buf_printf(&t->text, "%c%s", *digits,
+                      left > 1 && left % 3 == 1 && *digits != '-' ? "," : "");
+    wf_buf_puts(&t->text, digits);
 }
 
 /* With the decimals of the total, unless it has more. */

@@ -36,7 +36,12 @@ struct condition {
     unsigned spans;             /* a bit for each period, and INSTANT, that is among `typed` */
     struct wanted *wanted;
     size_t wanted_count;
+    const struct wf_value *range; /* or NULL */
+    struct wf_decimal limits[WF_BOUND_COUNT];
+    bool has_limit[WF_BOUND_COUNT];
 };
+
+const char *const wf_bound_names[WF_BOUND_COUNT] = {"above", "at_least", "below", "at_most"};
 
 struct wf_filter {
     struct wf_arena *arena;
@@ -232,6 +237,34 @@ static bool survey_columns(struct wf_filter *filter, struct wf_columns dates,
     return true;
 }
 
+static bool add_range(const struct wf_filter *filter, struct condition *condition,
+                      const struct wf_value *range, struct wf_error *err) {
+    if (condition->column.type != WF_COLUMN_NUMBER)
+        return WF_FAIL(err, WF_ERR_INPUT, "column '%s' holds no numbers to compare",
+                       wf_table_name(filter->table, condition->index));
+    condition->range = range;
+    for (size_t i = 0; i < WF_BOUND_COUNT; i++) {
+        const struct wf_value *limit = wf_get(range, wf_bound_names[i]);
+        condition->has_limit[i] = limit != NULL;
+        if (wf_is(limit, WF_INT))
+            condition->limits[i] = (struct wf_decimal){limit->integer, 0};
+        else if (limit && !wf_decimal_of_double(wf_number(limit, 0), &condition->limits[i]))
+            return WF_FAIL(err, WF_ERR_INPUT, "`%s` is too large or too small", wf_bound_names[i]);
+    }
+    return true;
+}
+
+static bool is_in_range(const struct condition *condition, struct wf_decimal number) {
+    for (enum wf_bound i = 0; i < WF_BOUND_COUNT; i++) {
+        const int order = wf_decimal_compare(number, condition->limits[i]);
+        const bool is_lower = i == WF_ABOVE || i == WF_AT_LEAST;
+        if (condition->has_limit[i] &&
+            (order ? (order > 0) != is_lower : i == WF_ABOVE || i == WF_BELOW))
+            return false;
+    }
+    return true;
+}
+
 struct wf_filter *wf_filter_new(struct wf_arena *arena, struct wf_table *table,
                                 const struct wf_value *where, struct wf_columns dates,
                                 struct wf_error *err) {
@@ -248,7 +281,9 @@ struct wf_filter *wf_filter_new(struct wf_arena *arena, struct wf_table *table,
     for (size_t i = 0; i < where->count; i++) {
         const struct wf_value *given = where->members[i].value;
         const struct wf_value *values = wf_is(given, WF_LIST) ? given : WF_LIST_OF(arena, given);
-        for (size_t k = 0; k < values->count; k++)
+        if (wf_is(given, WF_OBJECT) && !add_range(filter, &filter->conditions[i], given, err))
+            return NULL;
+        for (size_t k = 0; !wf_is(given, WF_OBJECT) && k < values->count; k++)
             if (!add_wanted(sieve, &filter->conditions[i], values->items[k], err))
                 return NULL;
     }
@@ -265,6 +300,13 @@ const char *wf_filter_phrase(const struct wf_filter *filter) {
         const struct condition *condition = &filter->conditions[i];
         wf_buf_printf(&text, "%s%s is", i ? " and " : "",
                       wf_table_name(filter->table, condition->index));
+        for (size_t k = 0; k < wf_count(condition->range); k++) {
+            const struct wf_member *bound = &condition->range->members[k];
+            const bool is_inclusive = wf_starts_with(bound->key.ptr, "at_");
+            wf_buf_printf(&text, "%s %s%s %s", k ? " and" : "", is_inclusive ? "at " : "",
+                          bound->key.ptr + (is_inclusive ? strlen("at_") : 0),
+                          wf_json(filter->arena, bound->value));
+        }
         for (size_t k = 0; k < condition->wanted_count && k < SHOWN_VALUES; k++) {
             const struct wanted *wanted = &condition->wanted[k];
             wf_buf_printf(&text, "%s%s %s", k ? " or" : "", wanted->is_period ? " in" : "",
@@ -287,7 +329,8 @@ static enum wf_cell judge_typed(const struct condition *condition, struct wf_col
                                         : wf_read_date(&column->date, row, &date);
     if (cell == WF_CELL_READ && is_number) {
         const struct typed_key key = number_key(number);
-        *is_met |= meets(&condition->typed, bytes_of(&key));
+        *is_met |= condition->range ? is_in_range(condition, number)
+                                    : meets(&condition->typed, bytes_of(&key));
     }
     for (int span = 0; cell == WF_CELL_READ && !is_number && span <= INSTANT; span++) {
         if (!(condition->spans >> span & 1))
@@ -310,7 +353,7 @@ enum wf_verdict wf_sieve_judge(struct wf_sieve *sieve, const struct wf_row *row,
             return WF_ROW_FAILED;
         bool is_met = condition->texts.count && meets(&condition->texts, key);
         const bool is_invalid =
-            condition->typed.count &&
+            (condition->typed.count || condition->range) &&
             judge_typed(condition, &sieve->columns[i], row, &is_met) == WF_CELL_INVALID;
         if (!is_met && is_invalid)
             unreadable = &sieve->columns[i];

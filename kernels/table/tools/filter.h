@@ -6,6 +6,10 @@
 
 #include "table/read/table.h"
 
+/* In place of values, a column of numbers may be given an object of these. */
+enum wf_bound { WF_ABOVE, WF_AT_LEAST, WF_BELOW, WF_AT_MOST, WF_BOUND_COUNT };
+extern const char *const wf_bound_names[WF_BOUND_COUNT];
+
 struct wf_filter;
 
 /* Settles how its columns are read, which may read the table. `dates` are known to hold dates. */
