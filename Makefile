@@ -12,6 +12,7 @@ BUILD_PACKAGES += libmicrohttpd-dev
 BUILD_PACKAGES += libpq-dev
 BUILD_PACKAGES += libidn2-dev
 BUILD_PACKAGES += libcld2-0
+BUILD_PACKAGES += libxlsxwriter-dev
 TEST_PACKAGES := chromium git libcmocka-dev python3 python3-venv time
 TEST_PACKAGES += postgresql
 LINT_PACKAGES := clang-format clang-tidy libclang-rt-dev

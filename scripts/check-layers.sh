@@ -28,6 +28,6 @@ one_way() {
 one_way engine "${engine[@]}"
 one_way engine lang/{source,yaml,schema,openapi,expr,program,syntax,compiler}
 one_way kernels common db table text log file result email chart report
-one_way kernels table/{cell,read,tools,sales}
+one_way kernels table/{cell,read,sql,tools,sales}
 forbid kernels "${engine[@]:1}"
 exit $status

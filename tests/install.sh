@@ -33,7 +33,7 @@ makes_a_report "$work/prefix"
 make -s -C "$repository" uninstall PREFIX="$work/prefix"
 [ -z "$(find "$work/prefix" ! -type d)" ] || fail "make uninstall left files behind"
 
-for library in libcurl4 libexpat1 libicu libmicrohttpd libsqlite3 libzip; do
+for library in libcurl4 libexpat1 libicu libmicrohttpd libsqlite3 libxlsxwriter libzip; do
     dpkg-deb --field "$work/wfrun.deb" Depends | grep -q $library || fail "Depends lacks $library"
 done
 dpkg-deb --field "$work/wfrun.deb" Recommends | grep -q libpq5 || fail "Recommends lacks libpq5"

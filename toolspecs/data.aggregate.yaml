@@ -13,7 +13,7 @@ params:
   path:
     type: string
     format: path
-    description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."
+    description: "A CSV, TSV, JSON, JSON Lines or .xlsx file, or a folder of them."
     choices:
       tool: file.list
       with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
@@ -72,6 +72,7 @@ params:
   distinct: {type: string, optional: true, description: "A column whose different values are counted, such as an order number."}
   top: {type: integer, minimum: 1, optional: true, description: Keep only this many of the largest groups.}
   fill_gaps: {type: boolean, default: false, advanced: true, description: Add a row of zeros for each period with no data.}
+  pattern: {type: string, optional: true, advanced: true, description: "Which files of a folder to read, such as sales-*.csv."}
   delimiter: {type: string, optional: true, advanced: true, description: "One character, or tab. Found from the file by default."}
   encoding: {type: string, optional: true, advanced: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
   date_order: {enum: [ymd, dmy, mdy], optional: true, advanced: true, description: Only where the column does not show how to read 01/02/2024.}

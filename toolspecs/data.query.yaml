@@ -7,6 +7,9 @@ examples:
   - path: orders.csv
     tables: {customers: customers.xlsx}
     sql: SELECT country, sum(amount) AS total FROM data JOIN customers USING (customer_id) GROUP BY 1
+  - path: exports
+    sql: SELECT date_trunc('month', date) AS month, median(amount) AS typical FROM data GROUP BY 1
+    save_as: months.xlsx
 risk: read
 timeout: 30m
 max_output: 256MiB
@@ -14,7 +17,7 @@ params:
   path:
     type: string
     format: path
-    description: "A CSV, TSV, JSON, JSON Lines or .xlsx file."
+    description: "A CSV, TSV, JSON, JSON Lines or .xlsx file, or a folder of them."
     choices:
       tool: file.list
       with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
@@ -33,13 +36,27 @@ params:
       additionalProperties: false
       properties:
         path: {type: string, format: path}
+        pattern: {type: string}
+        types: {type: object, additionalProperties: {enum: [text, number, date]}}
         delimiter: {type: string}
         encoding: {type: string}
         date_order: {enum: [ymd, dmy, mdy]}
         decimal: {enum: [point, comma]}
         sheet: {type: [string, integer]}
         header_row: {type: integer, minimum: 0}
-  limit: {type: integer, minimum: 1, maximum: 1000000, optional: true, description: The most rows to return. All by default.}
+  save_as:
+    description: "Write the whole result to a file of this name, ending in .csv, .jsonl or .xlsx."
+    type: string
+    pattern: '^[^./\\\x00-\x1f][^/\\\x00-\x1f]{0,59}$'
+    optional: true
+  limit: {type: integer, minimum: 1, maximum: 1000000, optional: true, description: "The most rows to return. All by default, or 10 with `save_as`."}
+  types:
+    description: "A type by column, where the one that was found is wrong."
+    type: object
+    additionalProperties: {enum: [text, number, date]}
+    optional: true
+    advanced: true
+  pattern: {type: string, optional: true, advanced: true, description: "Which files of a folder to read, such as sales-*.csv."}
   max_seconds: {type: number, exclusiveMinimum: 0, maximum: 600, default: 60, advanced: true, description: "How long the query may run, once loaded."}
   delimiter: {type: string, optional: true, advanced: true, description: "One character, or tab. Found from the file by default."}
   encoding: {type: string, optional: true, advanced: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
@@ -50,13 +67,18 @@ params:
   skip_unreadable: {type: boolean, default: false, advanced: true, description: "Leave out rows that cannot be read, rather than fail."}
 returns:
   type: object
-  required: [columns, rows, count, truncated, summary, unreadable, problems, notes]
+  required: [columns, rows, count, truncated, path, strays, summary, unreadable, problems, notes]
   additionalProperties: false
   properties:
     columns: {type: array, items: {type: string}}
     rows: {type: array, items: {type: object}, description: An object for each row.}
-    count: {type: integer}
+    count: {type: integer, description: "Of `rows`, or with `save_as` of the file's rows."}
     truncated: {type: boolean, description: Whether `limit` left rows out.}
+    path: {type: [string, "null"], format: path, description: The file of `save_as`.}
+    strays:
+      description: "By column, the values that are not of its type, and so are null."
+      type: object
+      additionalProperties: {type: integer}
     summary: {type: string}
     unreadable: {type: integer, description: Rows that could not be read and were left out.}
     problems:

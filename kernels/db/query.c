@@ -14,6 +14,7 @@ enum {
     CELL_OVERHEAD_BYTES = 12,
     STEPS_PER_CLOCK_CHECK = 10000,
     MAX_SUMMARY_BYTES = 300,
+    POURED_AT_ONCE = 64 << 10,
 };
 
 struct guard {
@@ -199,20 +200,50 @@ static const struct wf_value *summarize(struct wf_arena *arena, const struct wf_
     return wf_stringf(arena, "%s%s: %s", count, cut, wf_json_brief(arena, rows, MAX_SUMMARY_BYTES));
 }
 
-static const struct wf_value *fetch(struct wf_arena *arena, sqlite3_stmt *statement, int64_t limit,
-                                    const struct guard *guard, struct wf_error *err) {
+/* NULL on failure. */
+static const struct wf_value *read_row(struct wf_arena *arena, sqlite3_stmt *statement,
+                                       const struct wf_value *names, size_t number,
+                                       struct wf_error *err) {
+    if (!is_all_utf8(statement, number, err))
+        return NULL;
+    struct wf_object_builder row = {.arena = arena};
+    for (int i = 0; i < (int)names->count; i++)
+        wf_object_put_n(&row, names->items[i]->string, cell(arena, statement, i));
+    return wf_object_done(&row);
+}
+
+/* Gives the sink the rows that were read, and then the rest, from the one that `step` reached. */
+static bool pour(const struct wf_query_sink *sink, sqlite3_stmt *statement, int step,
+                 const struct wf_value *names, const struct wf_value *rows, size_t *count,
+                 const struct guard *guard, struct wf_error *err) {
+    bool done = sink->begin(sink->context, names, err);
+    for (size_t i = 0; done && i < rows->count; i++)
+        done = sink->take(sink->context, rows->items[i], err);
+    struct wf_arena brief = {0};
+    for (; done && step == SQLITE_ROW; step = sqlite3_step(statement)) {
+        const struct wf_value *row = read_row(&brief, statement, names, (*count)++, err);
+        done = row && sink->take(sink->context, row, err);
+        if (brief.bytes > POURED_AT_ONCE)
+            wf_arena_release(&brief);
+    }
+    wf_arena_release(&brief);
+    return done && (step == SQLITE_DONE || fail(sqlite3_db_handle(statement), guard, err));
+}
+
+static const struct wf_value *fetch(struct wf_arena *arena, sqlite3_stmt *statement,
+                                    const struct wf_query *query, const struct guard *guard,
+                                    struct wf_error *err) {
     const struct wf_value *names = column_names(arena, statement);
+    const int64_t limit = query->limit;
     struct wf_list_builder rows = {.arena = arena};
     size_t bytes = 0;
     int step;
     while ((step = sqlite3_step(statement)) == SQLITE_ROW && (int64_t)rows.count < limit &&
            rows.count < MAX_ROWS && (bytes += row_bytes(statement, names)) <= MAX_RESULT_BYTES) {
-        if (!is_all_utf8(statement, rows.count, err))
+        const struct wf_value *row = read_row(arena, statement, names, rows.count, err);
+        if (!row)
             return NULL;
-        struct wf_object_builder row = {.arena = arena};
-        for (int i = 0; i < (int)names->count; i++)
-            wf_object_put_n(&row, names->items[i]->string, cell(arena, statement, i));
-        wf_list_add(&rows, wf_object_done(&row));
+        wf_list_add(&rows, row);
     }
     if (step != SQLITE_ROW && step != SQLITE_DONE) {
         fail(sqlite3_db_handle(statement), guard, err);
@@ -228,8 +259,11 @@ static const struct wf_value *fetch(struct wf_arena *arena, sqlite3_stmt *statem
     }
     const char *cut = step == SQLITE_ROW ? ", and more past `limit`" : "";
     const struct wf_value *list = wf_list_done(&rows);
+    size_t count = list->count;
+    if (query->sink.take && !pour(&query->sink, statement, step, names, list, &count, guard, err))
+        return NULL;
     return WF_OBJECT_OF(
-        arena, {"columns", names}, {"rows", list}, {"count", wf_int(arena, (int64_t)list->count)},
+        arena, {"columns", names}, {"rows", list}, {"count", wf_int(arena, (int64_t)count)},
         {"truncated", wf_bool(step == SQLITE_ROW)}, {"summary", summarize(arena, list, cut)});
 }
 
@@ -267,7 +301,7 @@ const struct wf_value *wf_query_run(struct wf_arena *arena, sqlite3 *db,
     sqlite3_stmt *statement = NULL;
     const struct wf_value *output = prepare(db, query->sql, guard, &statement, err) &&
                                             bind_all(arena, statement, query->params, err)
-                                        ? fetch(arena, statement, query->limit, guard, err)
+                                        ? fetch(arena, statement, query, guard, err)
                                         : NULL;
     sqlite3_finalize(statement);
     return output;

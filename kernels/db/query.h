@@ -9,11 +9,19 @@
 
 wf_kernel wf_kernel_db_query;
 
+/* Takes the columns' names, and then every row, as an object that lasts for the call. */
+struct wf_query_sink {
+    bool (*begin)(void *context, const struct wf_value *names, struct wf_error *err);
+    bool (*take)(void *context, const struct wf_value *row, struct wf_error *err);
+    void *context;
+};
+
 struct wf_query {
     struct wf_str sql;
     const struct wf_value *params; /* a list for ?, an object for :name; or NULL */
     int64_t limit;                 /* the caller's, of rows; INT64_MAX for none */
     int64_t timeout_ms;
+    struct wf_query_sink sink; /* optional; `count` is then of the rows that it took */
 };
 
 /* {columns, rows, count, truncated, summary}; a row is an object. Only `limit` cuts: a result that

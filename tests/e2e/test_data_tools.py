@@ -351,6 +351,7 @@ def test_query_joins_files_and_adds_exactly(wf):
         tables={"shops": "shops.json"},
         sql=sql,
         params=["2024-02-01"],
+        skip_unreadable=True,
     )
     assert output["rows"] == [{"city": "Oslo", "total": 3}]
     assert output["unreadable"] == 1 and "table 'shops'" in output["problems"][0]["reason"]

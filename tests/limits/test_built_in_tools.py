@@ -2,7 +2,7 @@
 
 import sqlite3
 from contextlib import closing
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import pytest
 from caps import CAPS, MIB, assert_refused
@@ -77,8 +77,10 @@ def bytes_of_a_row(wf, n):
 
 
 @limit("data.aggregate", 100_000, 100_001, "100000")
-def groups(wf, n):
-    return {"path": table_of_groups(wf, n), "value": "n", "by": "group", "top": 5}
+def periods(wf, n):
+    rows = (f"{date(1700, 1, 1) + timedelta(i)},{i // 1000}" for i in range(n))
+    path = write(wf, "t.csv", ["day,group", *rows])
+    return {"path": path, "date": "day", "period": "day", "by": "group", "top": 1}
 
 
 @limit("data.aggregate", 20_000, 20_001, "20000")

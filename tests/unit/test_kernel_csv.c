@@ -2,7 +2,7 @@
 
 #include "table/cell/csv_cell.h"
 #include "table/read/csv_chunk.h"
-#include "table/tools/sorter.h"
+#include "table/read/sorter.h"
 
 #include <stdlib.h>
 

@@ -100,8 +100,11 @@ struct wf_decimal wf_decimal_divide(struct wf_decimal sum, int64_t count, int ex
 bool wf_decimal_of_double(double number, struct wf_decimal *out) {
     if (!isfinite(number))
         return false;
-    if (fabs(number) < 1e11 && round(number * 1e4) / 1e4 == number) {
-        *out = (struct wf_decimal){(int64_t)round(number * 1e4), 4};
+    /* Half of the 15th digit is more than 5e-16 of a number, and multiplying errs by 1.2e-16. */
+    const double scaled = number * 1e4;
+    const int64_t nearest = fabs(number) < 1e11 ? (int64_t)(scaled + copysign(0.5, scaled)) : 0;
+    if (fabs(scaled - (double)nearest) <= fabs(scaled) * 3.7e-16 && fabs(number) < 1e11) {
+        *out = (struct wf_decimal){nearest, 4};
         return true;
     }
     char text[32]; /* d.dddddddddddddde+XX */

@@ -155,7 +155,8 @@ bool wf_number_column_settle(struct wf_number_column *column, const struct wf_ta
     if (!column->clues[WF_MARK_EITHER].line)
         return true;
     /* Where decimals take a comma, programs separate cells with something else. */
-    if (!point->line && (elsewhere != WF_MARK_NONE || table->delimiter == ',')) {
+    const bool has_commas = table->delimiter == ',' && !table->has_other_delimiter;
+    if (!point->line && (elsewhere != WF_MARK_NONE || has_commas)) {
         column->mark = elsewhere != WF_MARK_NONE ? elsewhere : WF_MARK_POINT;
         return true;
     }

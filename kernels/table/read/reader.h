@@ -49,7 +49,8 @@ struct wf_table {
     size_t width;
     const char **names;
     int64_t header_line, first_line;
-    bool pads;     /* a short row is filled up with empty cells */
+    bool has_other_delimiter; /* than a comma, in a file of the folder */
+    bool pads;                /* a short row is filled up with empty cells */
     bool is_sheet; /* laid out by a person, so it may hold totals and repeat its header */
     enum wf_last_row last_row;
     /* Told of each totals row that is passed over, if set. Only for a reading on one thread. */

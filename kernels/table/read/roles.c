@@ -57,6 +57,8 @@ static const struct {
     [WF_ROLE_OUTGOING] = {"^debit ^débit ^debet ^dr$ ^db$ withdraw ^paidout ^moneyout ^outflow "
                           "^expense$ ^soll$ ^af$ 支出 出金",
                           "card"},
+    [WF_ROLE_VERSION] = {"version ^ver$ release section chapter clause ^wbs ^icd 版本",
+                         "conversion"},
 };
 
 /* The place of the first word that matches, from 1; or 0. */

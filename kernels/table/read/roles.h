@@ -12,6 +12,7 @@ enum wf_role {
     WF_ROLE_CATEGORY,
     WF_ROLE_IDENTIFIER,
     WF_ROLE_NOT_AN_ORDER, /* numbers something else: a customer, a product, a day */
+    WF_ROLE_VERSION,
     WF_ROLE_BALANCE,
     WF_ROLE_CURRENCY,
     WF_ROLE_TENDER, /* how it was paid */

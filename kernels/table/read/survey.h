@@ -17,6 +17,10 @@ struct wf_column_survey {
     int64_t numbers, dates;
     bool has_fractions, has_times;
     bool has_codes; /* digits that a number would spoil: 007, or more than 15 of them */
+    /* More signs that the numbers are codes, which only some tools heed. */
+    int64_t odd_codes;             /* cells such as 007, 12E3, +4420794600, A17 and 10B */
+    uint32_t scales;               /* a bit for each count of decimals */
+    bool ends_in_zeros;            /* a fraction does, as in 1.10 */
     const struct wf_value *values; /* see `most_values`; or NULL */
 };
 
@@ -26,6 +30,7 @@ struct wf_survey {
     struct wf_columns dates; /* columns known to hold dates, even as plain numbers */
     bool sample;
     size_t most_values; /* lists the values of each text column that has no more than these */
+    const struct wf_scan *along; /* its `visit_batch` gets the same rows, on its `threads` */
 
     int64_t rows;
     struct wf_column_survey *columns; /* one for each of the table's */

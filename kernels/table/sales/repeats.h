@@ -4,8 +4,8 @@
 #ifndef WF_TABLE_SALES_REPEATS_H
 #define WF_TABLE_SALES_REPEATS_H
 
+#include "table/read/sorter.h"
 #include "table/sales/entries.h"
-#include "table/tools/sorter.h"
 
 struct wf_repeats {
     /* By line: `high` is the line, `low` the one that it repeats, and `tag` a wf_repeat. */

@@ -3,8 +3,8 @@
 #include "table/cell/compose.h"
 #include "table/cell/spelling.h"
 #include "table/read/reader.h"
+#include "table/read/sorter.h"
 #include "table/read/totals.h"
-#include "table/tools/sorter.h"
 
 #include <math.h>
 

@@ -6,12 +6,13 @@
 #include "common/wording.h"
 #include "table/cell/date.h"
 #include "table/cell/spelling.h"
+#include "table/read/folder.h"
 #include "table/tools/aggregate_summary.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_ROWS = 20000, NEIGHBOURS = 4, FEWEST_NEIGHBOURS = 3 };
+enum { MAX_ROWS = WF_MAX_BUCKET_ROWS, NEIGHBOURS = 4, FEWEST_NEIGHBOURS = 3 };
 
 struct entry {
     const struct wf_bucket *bucket, *previous; /* the same group's, one period earlier */
@@ -77,6 +78,7 @@ static bool read_grouping(struct aggregation *job, const struct wf_value *args,
                           struct wf_error *err) {
     struct wf_grouping *grouping = &job->grouping;
     const int period = wf_name_index(wf_get_text(args, "period"), wf_period_names, WF_PERIOD_COUNT);
+    grouping->top = (size_t)wf_get_int(args, "top", INT64_MAX);
     grouping->period = period < 0 ? WF_MONTH : (enum wf_period)period;
     if (!find_factors(job, wf_get(args, "value"), err) ||
         !wf_table_find_all(job->table, wf_get(args, "date"), &grouping->date, err) ||
@@ -324,7 +326,7 @@ static const struct wf_value *totals_of(const struct aggregation *job) {
                          : wf_null());
     wf_object_put(&totals, "missing", wf_int(arena, summed ? total->tally.missing : 0));
     wf_object_put(&totals, "groups",
-                  wf_int(arena, job->grouping.by.count ? (int64_t)job->group_count : 0));
+                  wf_int(arena, job->grouping.by.count ? (int64_t)job->buckets.group_count : 0));
     wf_object_put(&totals, "first", day_value(job, job->buckets.coverage.first));
     wf_object_put(&totals, "last", day_value(job, job->buckets.coverage.last));
     return wf_object_done(&totals);
@@ -344,7 +346,7 @@ static const struct wf_value *describe(const struct aggregation *job) {
 }
 
 const struct wf_value *wf_data_aggregate(struct wf_kernel_call *call, struct wf_error *err) {
-    struct aggregation job = {.arena = call->arena, .table = wf_table_open(call, err)};
+    struct aggregation job = {.arena = call->arena, .table = wf_table_open_any(call, err)};
     if (!job.table || !read_grouping(&job, call->args, err) ||
         !wf_buckets_fill(call->arena, job.table, &job.grouping, &job.buckets, err) ||
         !check_rows(&job, err))
@@ -356,7 +358,5 @@ const struct wf_value *wf_data_aggregate(struct wf_kernel_call *call, struct wf_
     find_groups(&job);
     note_lookalikes(&job);
     const bool fill_gaps = job.grouping.date.count && wf_get_bool(call->args, "fill_gaps", false);
-    return list_entries(&job, (size_t)wf_get_int(call->args, "top", INT64_MAX), fill_gaps, err)
-               ? describe(&job)
-               : NULL;
+    return list_entries(&job, job.grouping.top, fill_gaps, err) ? describe(&job) : NULL;
 }

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { SHOWN_PARTS = 6, SHOWN_TIES = 3, NAME_BYTES = 60 };
+enum { SHOWN_PARTS = WF_SHOWN_PARTS, SHOWN_TIES = WF_SHOWN_TIES, NAME_BYTES = 60 };
 
 struct teller {
     struct wf_arena *arena;
@@ -101,8 +101,8 @@ static struct part **gather(const struct teller *t, struct wf_arena *arena, bool
                             size_t *count) {
     struct wf_map known = {.arena = arena};
     struct part **parts = NULL;
-    for (size_t i = 0; i < t->buckets->count; i++) {
-        const struct wf_bucket *bucket = &t->buckets->items[i];
+    for (size_t i = 0; i < (by_group ? t->buckets->count : t->buckets->period_count); i++) {
+        const struct wf_bucket *bucket = &(by_group ? t->buckets->items : t->buckets->periods)[i];
         const struct wf_str period = {(const char *)&bucket->period, sizeof bucket->period};
         struct wf_map_entry *entry = wf_map_entry(&known, by_group ? bucket->group : period);
         struct part *part = entry->pointer;
@@ -126,13 +126,16 @@ static struct part **gather(const struct teller *t, struct wf_arena *arena, bool
     return parts;
 }
 
-static void put_extreme(struct teller *t, struct part *const *parts, size_t count, bool highest) {
+static void put_extreme(struct teller *t, struct part *const *parts, size_t count, bool by_group,
+                        bool highest) {
     const struct wf_decimal size = parts[highest ? 0 : count - 1]->size;
     size_t tied = 0;
     for (size_t i = 0; i < count; i++)
         if (wf_decimal_compare(parts[i]->size, size) == 0 && tied++ < SHOWN_TIES)
             wf_buf_printf(&t->text, "%s%s", tied > 1 ? " and " : "",
                           wf_text_clip(t->arena, parts[i]->name, NAME_BYTES));
+    if (by_group)
+        tied = highest ? t->buckets->tied_highest : t->buckets->tied_lowest;
     if (tied > SHOWN_TIES)
         wf_buf_printf(&t->text, " and %zu more", tied - SHOWN_TIES);
     wf_buf_printf(&t->text, " %s the %s %s", tied > 1 ? "share" : "has",
@@ -155,8 +158,9 @@ static void put_parts(struct teller *t, bool by_group, bool with_figures) {
     struct wf_arena scratch = {0};
     size_t count = 0;
     struct part *const *parts = gather(t, &scratch, by_group, &count);
+    const size_t all = by_group ? t->buckets->group_count : count;
     if (parts) {
-        put_count(t, count > 1 ? " Of " : " There is ", (int64_t)count,
+        put_count(t, count > 1 ? " Of " : " There is ", (int64_t)all,
                   by_group ? "group" : wf_period_names[t->grouping->period]);
         put_names(t, " by ", by_group ? t->grouping->by : (struct wf_columns){0}, " / ");
         wf_buf_puts(&t->text, ", ");
@@ -164,13 +168,13 @@ static void put_parts(struct teller *t, bool by_group, bool with_figures) {
     if (parts && count == 1) {
         wf_buf_printf(&t->text, "%s.", wf_text_clip(t->arena, parts[0]->name, NAME_BYTES));
     } else if (parts) {
-        put_extreme(t, parts, count, true);
+        put_extreme(t, parts, count, by_group, true);
         wf_buf_puts(&t->text, ", and ");
-        put_extreme(t, parts, count, false);
+        put_extreme(t, parts, count, by_group, false);
         for (size_t i = 0; with_figures && i < count && i < SHOWN_PARTS; i++)
             put_part(t, i ? "; " : ". ", parts[i]);
         if (with_figures && count > SHOWN_PARTS)
-            wf_buf_printf(&t->text, "; and %zu more", count - SHOWN_PARTS);
+            wf_buf_printf(&t->text, "; and %zu more", all - SHOWN_PARTS);
         wf_buf_putc(&t->text, '.');
     }
     wf_arena_release(&scratch);

@@ -1,5 +1,4 @@
-/* Each thread sums into a small table of its own, and empties that into the shared buckets when it
- * fills, so memory does not grow with the number of threads. */
+/* Each thread sums into a table of its own, and empties that into the store when it fills. */
 #include "table/tools/buckets.h"
 
 #include "base/buf.h"
@@ -8,20 +7,21 @@
 #include "table/cell/compose.h"
 #include "table/cell/date_cache.h"
 #include "table/cell/spelling.h"
+#include "table/read/keyed.h"
+#include "table/read/sorter.h"
 #include "table/read/survey.h"
-#include "table/tools/sorter.h"
+#include "table/tools/bucket_store.h"
 
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 enum {
-    SLOTS = 4096,
+    CACHED_SLOTS = 4096,
     CACHED_DAYS = 4096,
     BATCH = 256,
-    MAX_BUCKETS = 100000,
-    MAX_KEY_BYTES = 8 << 20,
-    QUICK_SCALE = 7, /* any plain number fits in 64 bits with this many decimals */
+    STAGED_BYTES = 64 << 10,
+    BUDGET_BYTES = 20 << 20, /* of all threads' tables */
 };
 
 /* How the columns are read. Each thread has a copy, which gathers its own clues. */
@@ -35,26 +35,32 @@ struct shared {
     size_t width;
     wf_run_reader *read_run;
     bool markers_are_values; /* in the `distinct` column */
+    size_t budget;           /* of one thread's table */
 
     pthread_mutex_t lock; /* over the rest */
     struct wf_arena *arena;
-    struct wf_map places; /* period and group -> position in `items` + 1 */
-    struct wf_buf key;
-    size_t key_bytes, count;
-    struct wf_bucket *items;
-    struct wf_sorter *values; /* for `distinct`: a hash, tagged with its bucket */
+    struct wf_bucket_store *store;
+    struct wf_sorter *values; /* for `distinct`: a hash, tagged with its bucket's */
 };
 
-/* Most values are added as integers of QUICK_SCALE, if the tally's sum has their decimals already.
- */
-struct slot {
-    int64_t sum, least, most;
-    const char *group; /* NULL in a free slot */
-    uint32_t group_length, bucket;
-    int32_t period;
-    uint32_t plain_scales; /* of a trend: a bit for each that can be added so at a glance */
-    double above, below;   /* for the other values; see widen_slot */
+/* The values that a quick tally cannot take. One within the bounds is no new extreme, even for the
+ * rounding of doubles. */
+struct rest {
     struct wf_tally tally;
+    double above, below;
+};
+
+struct slot {
+    struct wf_quick_tally quick;
+    struct rest *rest;
+    uint64_t hash; /* of its bucket, once `distinct` needs it */
+};
+
+/* The rows of a batch that are to be counted. */
+struct counted {
+    struct wf_picks picks;
+    int32_t periods[WF_BATCH_ROWS];
+    struct wf_decimal values[WF_BATCH_ROWS]; /* a scale below zero is a missing one */
 };
 
 struct counter {
@@ -64,15 +70,22 @@ struct counter {
     struct wf_coverage coverage, unwanted_days;
     struct wf_sieve *sieve;
     int64_t wanted, unwanted;
-    struct wf_buf group;
-    size_t used_count, batch_count;
+    struct wf_keyed slots;
+    struct wf_arena rests;
+    struct wf_buf group, staged;
+    struct wf_str *cells; /* room for one row */
+    struct counted counted;
+    size_t batch_count;
     struct wf_record batch[BATCH];
     struct {
         int32_t days, period; /* `days` is inverted, so that zero is no day of this slot */
     } periods[CACHED_DAYS];
     struct wf_date_cache spellings; /* each gives its period */
-    uint16_t used[SLOTS / 2];
-    struct slot slots[SLOTS];
+    /* With no groups: where a period's slot lies, and a bit for each scale that it has added. */
+    struct shortcut {
+        int32_t period;
+        uint32_t offset : 24, scales : 8;
+    } shortcuts[CACHED_SLOTS];
 };
 
 static void widen(struct wf_tally *tally, struct wf_decimal least, struct wf_decimal most) {
@@ -83,26 +96,15 @@ static void widen(struct wf_tally *tally, struct wf_decimal least, struct wf_dec
     tally->has_range = true;
 }
 
-/* False, with nothing added, when the slot's sum is full. */
-static inline bool add_quick(struct slot *slot, int64_t units) {
+/* False, with nothing added, when the sum is full. */
+static inline bool add_quick(struct wf_quick_tally *quick, int64_t units) {
     int64_t sum;
-    if (__builtin_add_overflow(slot->sum, units, &sum))
+    if (__builtin_add_overflow(quick->sum, units, &sum))
         return false;
-    slot->sum = sum;
-    slot->least = units < slot->least ? units : slot->least;
-    slot->most = units > slot->most ? units : slot->most;
+    quick->sum = sum;
+    quick->least = units < quick->least ? units : quick->least;
+    quick->most = units > quick->most ? units : quick->most;
     return true;
-}
-
-static bool fold_quick(struct slot *slot) {
-    if (slot->least > slot->most)
-        return true;
-    widen(&slot->tally, (struct wf_decimal){slot->least, QUICK_SCALE},
-          (struct wf_decimal){slot->most, QUICK_SCALE});
-    const struct wf_decimal sum =
-        wf_decimal_round((struct wf_decimal){slot->sum, QUICK_SCALE}, slot->tally.sum.scale);
-    slot->sum = 0;
-    return wf_decimal_add(&slot->tally.sum, &sum);
 }
 
 bool wf_tally_add(struct wf_tally *into, const struct wf_tally *from) {
@@ -113,20 +115,40 @@ bool wf_tally_add(struct wf_tally *into, const struct wf_tally *from) {
     return wf_decimal_add(&into->sum, &from->sum);
 }
 
-static bool too_large(struct wf_error *err) {
-    return WF_FAIL(err, WF_ERR_INPUT, "a sum has more than 38 digits, so it cannot be kept exact");
+static struct wf_str group_of(struct counter *counter, const struct wf_str *cells,
+                              char buffer[WF_COMPOSED_BYTES]) {
+    const struct wf_columns by = counter->grouping.by;
+    if (by.count == 1)
+        return wf_composed(wf_cell_trim(cells[by.items[0]]), buffer);
+    wf_buf_truncate(&counter->group, 0);
+    for (size_t i = 0; i < by.count; i++) {
+        const struct wf_str part = wf_cell_trim(cells[by.items[i]]);
+        wf_buf_puts(&counter->group, i ? " / " : "");
+        wf_buf_add(&counter->group, part.ptr, part.len);
+    }
+    return wf_composed(wf_buf_str(&counter->group), buffer);
 }
 
-/* With the lock held, or the other threads ended. */
-static bool empty_into_shared(struct counter *counter, struct wf_error *err) {
+static bool empty_into_store(struct counter *counter, struct wf_error *err) {
     struct shared *shared = counter->shared;
-    bool fits = true;
-    while (counter->used_count) {
-        struct slot *slot = &counter->slots[counter->used[--counter->used_count]];
-        fits &= fold_quick(slot) && wf_tally_add(&shared->items[slot->bucket].tally, &slot->tally);
-        *slot = (struct slot){0};
+    bool done = true;
+    for (const struct slot *slot = wf_keyed_next(&counter->slots, NULL); done && slot;) {
+        char buffer[WF_COMPOSED_BYTES];
+        wf_keyed_cells(&counter->slots, slot, counter->grouping.by, counter->cells);
+        wf_bucket_stage(&counter->staged, wf_keyed_tag(&counter->slots, slot),
+                        group_of(counter, counter->cells, buffer), &slot->quick,
+                        slot->rest ? &slot->rest->tally : NULL);
+        slot = wf_keyed_next(&counter->slots, slot);
+        if (slot && counter->staged.length < STAGED_BYTES)
+            continue;
+        pthread_mutex_lock(&shared->lock);
+        done = wf_bucket_store_add(shared->store, &counter->staged, err);
+        pthread_mutex_unlock(&shared->lock);
     }
-    return fits || too_large(err);
+    wf_keyed_clear(&counter->slots);
+    wf_arena_release(&counter->rests);
+    memset(counter->shortcuts, 0, sizeof counter->shortcuts);
+    return done;
 }
 
 static void hand_over_batch(struct counter *counter) {
@@ -135,86 +157,10 @@ static void hand_over_batch(struct counter *counter) {
     counter->batch_count = 0;
 }
 
-static struct wf_map_entry *place_of(struct shared *shared, int32_t period, struct wf_str group) {
-    wf_buf_truncate(&shared->key, 0);
-    wf_buf_add(&shared->key, &period, sizeof period);
-    wf_buf_add(&shared->key, group.ptr, group.len);
-    return wf_map_entry(&shared->places, (struct wf_str){shared->key.data, shared->key.length});
-}
-
-/* With the lock held. Points `slot` at the bucket, which is made if it is new. */
-static bool join_bucket(struct shared *shared, int32_t period, struct wf_str group,
-                        struct slot *slot, struct wf_error *err) {
-    char buffer[WF_COMPOSED_BYTES];
-    const struct wf_str name = wf_composed(group, buffer);
-    struct wf_map_entry *place = place_of(shared, period, name);
-    if (!place->number) {
-        shared->key_bytes += name.len;
-        if (shared->count == MAX_BUCKETS || shared->key_bytes > MAX_KEY_BYTES) {
-            wf_error_set(err, WF_ERR_INPUT,
-                         "there are too many groups: the limit is %d, with %d MiB of names",
-                         MAX_BUCKETS, MAX_KEY_BYTES >> 20);
-            wf_error_hint(err,
-                          "use a longer `period` or a coarser `by`, or GROUP BY in data.query");
-            return false;
-        }
-        shared->items[shared->count++] = (struct wf_bucket){
-            .group = {place->key.ptr + sizeof period, name.len}, .period = period};
-        place->number = (int64_t)shared->count;
-    }
-    const uint32_t bucket = (uint32_t)place->number - 1;
-    if (name.ptr != group.ptr) /* the slot must match the text as it is written */
-        place = place_of(shared, period, group);
-    *slot = (struct slot){.least = INT64_MAX,
-                          .most = INT64_MIN,
-                          .group = place->key.ptr + sizeof period,
-                          .group_length = (uint32_t)group.len,
-                          .bucket = bucket,
-                          .period = period};
-    return true;
-}
-
-static struct slot *open_slot(struct counter *counter, size_t home, size_t free_slot,
-                              int32_t period, struct wf_str group, struct wf_error *err) {
-    const bool full = counter->used_count == WF_COUNT(counter->used);
-    const size_t at = full ? home : free_slot;
-    pthread_mutex_lock(&counter->shared->lock);
-    const bool opened = (!full || empty_into_shared(counter, err)) &&
-                        join_bucket(counter->shared, period, group, &counter->slots[at], err);
-    pthread_mutex_unlock(&counter->shared->lock);
-    if (!opened)
-        return NULL;
-    counter->used[counter->used_count++] = (uint16_t)at;
-    return &counter->slots[at];
-}
-
-static struct wf_str group_of(struct counter *counter, const struct wf_row *row) {
-    const struct wf_columns by = counter->grouping.by;
-    if (by.count == 1)
-        return wf_cell_trim(row->cells[by.items[0]]);
-    wf_buf_truncate(&counter->group, 0);
-    for (size_t i = 0; i < by.count; i++) {
-        const struct wf_str part = wf_cell_trim(row->cells[by.items[i]]);
-        wf_buf_puts(&counter->group, i ? " / " : "");
-        wf_buf_add(&counter->group, part.ptr, part.len);
-    }
-    return (struct wf_str){wf_buf_text(&counter->group), counter->group.length};
-}
-
-static inline struct slot *find_slot(struct counter *counter, const struct wf_row *row,
-                                     int32_t period, struct wf_error *err) {
-    const struct wf_str group =
-        counter->grouping.by.count ? group_of(counter, row) : (struct wf_str){"", 0};
-    const uint64_t hash =
-        group.len ? wf_quick_hash(group) + (uint32_t)period * 2531U : (uint32_t)period;
-    for (size_t at = hash % SLOTS;; at = (at + 1) % SLOTS) {
-        struct slot *slot = &counter->slots[at];
-        if (!slot->group)
-            return open_slot(counter, hash % SLOTS, at, period, group, err);
-        if (slot->period == period &&
-            wf_str_equal((struct wf_str){slot->group, slot->group_length}, group))
-            return slot;
-    }
+static uint64_t hash_of_bucket(int32_t period, struct wf_str group) {
+    struct wf_record record = {.low = (uint32_t)period};
+    wf_record_hash(&record, group);
+    return record.high;
 }
 
 static inline int32_t period_of(struct counter *counter, int32_t days) {
@@ -227,13 +173,16 @@ static inline int32_t period_of(struct counter *counter, int32_t days) {
     return counter->periods[at].period;
 }
 
-static void note_distinct(struct counter *counter, const struct wf_row *row, uint32_t bucket) {
+static void note_distinct(struct counter *counter, const struct wf_row *row, int32_t period,
+                          struct slot *slot) {
     struct shared *shared = counter->shared;
     const struct wf_str text = wf_cell_trim(row->cells[counter->grouping.distinct.items[0]]);
     if (shared->markers_are_values ? text.len == 0 : wf_is_missing(text))
         return;
     char buffer[WF_COMPOSED_BYTES];
-    struct wf_record record = {.tag = bucket};
+    if (!slot->hash)
+        slot->hash = hash_of_bucket(period, group_of(counter, row->cells, buffer));
+    struct wf_record record = {.tag = slot->hash};
     wf_record_hash(&record, wf_composed(text, buffer));
     if (counter->batch_count &&
         memcmp(&counter->batch[counter->batch_count - 1], &record, sizeof record) == 0)
@@ -279,51 +228,79 @@ static __attribute__((noinline)) enum wf_cell multiply(struct counter *counter,
     return WF_CELL_INVALID;
 }
 
-/* A value within these bounds is no new extreme, even for the rounding of doubles. */
-static __attribute__((noinline)) void widen_slot(struct slot *slot,
-                                                 const struct wf_decimal *value) {
+static __attribute__((noinline)) bool add_rest(struct counter *counter, struct slot *slot,
+                                               const struct wf_decimal *value) {
     const double margin = 1e-14;
-    widen(&slot->tally, *value, *value);
-    const double least = wf_decimal_double(slot->tally.min),
-                 most = wf_decimal_double(slot->tally.max);
-    slot->above = least + fabs(least) * margin;
-    slot->below = most - fabs(most) * margin;
+    struct rest *rest = slot->rest = slot->rest ? slot->rest : WF_NEW(&counter->rests, struct rest);
+    const int64_t own = (int64_t)value->units;
+    const double rough = (double)own / (double)wf_powers_of_ten[value->scale];
+    if (value->units != own || rough <= rest->above || rough >= rest->below) {
+        widen(&rest->tally, *value, *value);
+        const double least = wf_decimal_double(rest->tally.min),
+                     most = wf_decimal_double(rest->tally.max);
+        rest->above = least + fabs(least) * margin;
+        rest->below = most - fabs(most) * margin;
+    }
+    return wf_decimal_add(&rest->tally.sum, value);
 }
 
-static inline bool add_value(struct slot *slot, const struct wf_decimal *value,
-                             struct wf_error *err) {
+/* False when the sum has more than 38 digits. */
+static inline bool add_value(struct counter *counter, struct slot *slot,
+                             const struct wf_decimal *value) {
+    struct wf_quick_tally *quick = &slot->quick;
     const int64_t own = (int64_t)value->units;
     int64_t units;
-    if (value->scale <= QUICK_SCALE && value->scale <= slot->tally.sum.scale &&
-        value->units == own &&
-        !__builtin_mul_overflow(own, wf_powers_of_ten[QUICK_SCALE - value->scale], &units)) {
-        if (add_quick(slot, units))
-            return true;
-        if (!fold_quick(slot))
-            return too_large(err);
-    }
-    const double rough = (double)own / (double)wf_powers_of_ten[value->scale];
-    if (value->units != own || rough <= slot->above || rough >= slot->below)
-        widen_slot(slot, value);
-    return wf_decimal_add(&slot->tally.sum, value) || too_large(err);
+    if (value->scale > WF_QUICK_SCALE || value->units != own ||
+        __builtin_mul_overflow(own, wf_powers_of_ten[WF_QUICK_SCALE - value->scale], &units))
+        return add_rest(counter, slot, value);
+    if (!quick->scales)
+        quick->least = quick->most = units;
+    quick->scales |= 1U << value->scale;
+    return add_quick(quick, units) ||
+           (add_rest(counter, slot, value) && wf_quick_tally_fold(quick, &slot->rest->tally));
 }
 
-/* `value` is NULL when it is missing. */
-static inline bool tally_row(struct counter *counter, const struct wf_row *row, int32_t period,
-                             const struct wf_decimal *value, struct wf_error *err) {
-    struct slot *slot = find_slot(counter, row, period, err);
-    if (!slot)
-        return false;
-    slot->tally.count++;
-    slot->tally.missing += !value;
-    if (counter->grouping.distinct.count)
-        note_distinct(counter, row, slot->bucket);
-    return !value || add_value(slot, value, err);
+/* Adds what is counted to the slots. */
+static bool tally_rows(struct counter *counter, struct wf_error *err) {
+    struct counted *counted = &counter->counted;
+    const struct wf_picks *picks = &counted->picks;
+    void *slots[WF_BATCH_ROWS];
+    if (!picks->count)
+        return true;
+    wf_keyed_find(&counter->slots, picks, counter->grouping.by, counted->periods, slots);
+    for (size_t i = 0; i < picks->count; i++) {
+        struct slot *slot = slots[i];
+        slot->quick.count++;
+        if (counted->values[i].scale < 0)
+            slot->quick.missing++;
+        else if (!add_value(counter, slot, &counted->values[i]))
+            return wf_sum_too_large(err);
+    }
+    for (size_t i = 0; counter->grouping.distinct.count && i < picks->count; i++)
+        note_distinct(counter, &picks->rows[picks->at[i]], counted->periods[i], slots[i]);
+    for (size_t i = 0; !counter->grouping.by.count && i < picks->count; i++)
+        counter->shortcuts[(uint32_t)counted->periods[i] % CACHED_SLOTS] = (struct shortcut){
+            counted->periods[i],
+            (uint32_t)((char *)slots[i] - counter->slots.entries.data) / sizeof(uint64_t),
+            ((struct slot *)slots[i])->quick.scales};
+    counted->picks.count = 0;
+    return wf_keyed_bytes(&counter->slots) + counter->rests.bytes < counter->shared->budget ||
+           empty_into_store(counter, err);
+}
+
+static inline void count_later(struct counter *counter, const struct wf_row *row, int32_t period,
+                               __int128 units, int scale) {
+    struct counted *counted = &counter->counted;
+    const size_t at = counted->picks.count++;
+    counted->picks.at[at] = (uint8_t)(row - counted->picks.rows);
+    counted->periods[at] = period;
+    counted->values[at].units = units;
+    counted->values[at].scale = scale;
 }
 
 /* Any row at all. `period` may be WF_UNKNOWN_DATE. */
-static __attribute__((noinline)) bool count_row(struct counter *counter, const struct wf_row *row,
-                                                int32_t period, struct wf_error *err) {
+static __attribute__((noinline)) void count_row(struct counter *counter, const struct wf_row *row,
+                                                int32_t period) {
     const struct wf_grouping *grouping = &counter->grouping;
     const struct wf_str *date = &row->cells[counter->readers.date.index];
     if (period == WF_UNKNOWN_DATE) /* an earlier row of the batch may have had it */
@@ -331,20 +308,20 @@ static __attribute__((noinline)) bool count_row(struct counter *counter, const s
     int32_t days = 0;
     if (period == WF_UNKNOWN_DATE && !wf_date_quick(*date, &days) &&
         !read_other_date(counter, row, &days))
-        return true;
-    struct wf_decimal value;
+        return;
+    struct wf_decimal value = {0};
     enum wf_cell cell = grouping->factors.count ? read_factor(counter->readers.factors, row, &value)
                                                 : WF_CELL_MISSING;
     if (grouping->factors.count == 2 && cell != WF_CELL_INVALID)
         cell = multiply(counter, row, cell, &value);
     if (cell == WF_CELL_INVALID)
-        return true;
+        return;
     /* Only now, so that a rejected row leaves no trace in the coverage. */
     if (period == WF_UNKNOWN_DATE) {
         period = period_of(counter, days);
         wf_date_cache_put(&counter->spellings, *date, period);
     }
-    return tally_row(counter, row, period, cell == WF_CELL_READ ? &value : NULL, err);
+    count_later(counter, row, period, value.units, cell == WF_CELL_READ ? value.scale : -1);
 }
 
 /* What a batch's rows show at a glance: dates that were seen before, and plain numbers. */
@@ -375,6 +352,7 @@ static inline __attribute__((always_inline)) bool count_with(struct counter *cou
                                                              const struct wf_row *rows,
                                                              size_t count, struct wf_error *err) {
     struct glance glance;
+    counter->counted.picks.rows = rows;
     take_glance(counter, rows->cells, count, factors, &glance);
     for (size_t i = 0; i < count; i++) {
         bool plain = glance.periods[i] != WF_UNKNOWN_DATE;
@@ -385,12 +363,12 @@ static inline __attribute__((always_inline)) bool count_with(struct counter *cou
             units *= glance.factors[j][i].units;
             scale += (int)glance.factors[j][i].scale;
         }
-        if (!(plain ? tally_row(counter, &rows[i], glance.periods[i],
-                                factors ? &(struct wf_decimal){units, scale} : NULL, err)
-                    : count_row(counter, &rows[i], glance.periods[i], err)))
-            return false;
+        if (plain)
+            count_later(counter, &rows[i], glance.periods[i], units, factors ? scale : -1);
+        else
+            count_row(counter, &rows[i], glance.periods[i]);
     }
-    return true;
+    return tally_rows(counter, err);
 }
 
 /* With a constant number of factors, their loop is unrolled. */
@@ -403,31 +381,33 @@ static bool count_batch(void *context, const struct wf_row *rows, size_t count,
                           : count_with(counter, 0, rows, count, err);
 }
 
-/* count_batch for one value with no groups, where a period's slot is nearly always at its home. */
+/* count_batch for one value with no groups, where nearly every row has a shortcut. */
 static bool count_batch_of_trend(void *context, const struct wf_row *rows, size_t count,
                                  struct wf_error *err) {
-    static const int64_t to_quick[QUICK_SCALE + 1] = {10000000, 1000000, 100000, 10000,
-                                                      1000,     100,     10,     1};
+    static const int64_t to_quick[WF_QUICK_SCALE + 1] = {10000000, 1000000, 100000, 10000,
+                                                         1000,     100,     10,     1};
     struct counter *counter = context;
     struct glance glance;
+    counter->counted.picks.rows = rows;
     take_glance(counter, rows->cells, count, 1, &glance);
     const uint32_t quick_scales = glance.quick_scales[0];
+    uint64_t *const slots = (uint64_t *)(void *)counter->slots.entries.data;
     for (size_t i = 0; i < count; i++) {
         const int32_t period = glance.periods[i];
         const struct wf_plain_number number = glance.factors[0][i];
-        struct slot *slot = &counter->slots[(uint32_t)period % SLOTS];
-        if (__builtin_expect(slot->period == period && slot->plain_scales >> number.scale & 1 &&
-                                 add_quick(slot, number.units * to_quick[number.scale]),
+        const struct shortcut shortcut = counter->shortcuts[(uint32_t)period % CACHED_SLOTS];
+        if (__builtin_expect(shortcut.period == period &&
+                                 (shortcut.scales & quick_scales) >> number.scale & 1,
                              1)) {
-            slot->tally.count++;
-            continue;
+            struct wf_quick_tally *quick = &((struct slot *)(slots + shortcut.offset))->quick;
+            if (add_quick(quick, number.units * to_quick[number.scale])) {
+                quick->count++;
+                continue;
+            }
         }
-        if (!count_row(counter, &rows[i], period, err))
-            return false;
-        if (quick_scales >> number.scale & 1 && slot->group)
-            slot->plain_scales = quick_scales & ((2U << slot->tally.sum.scale) - 1);
+        count_row(counter, &rows[i], period);
     }
-    return true;
+    return tally_rows(counter, err);
 }
 
 /* How a column is read, and which days the table covers, does not depend on the filter. */
@@ -454,16 +434,18 @@ static bool count_batch_where(void *context, const struct wf_row *rows, size_t c
                               struct wf_error *err) {
     struct counter *counter = context;
     const int32_t period = counter->grouping.date.count ? WF_UNKNOWN_DATE : 0;
+    counter->counted.picks.rows = rows;
     for (const struct wf_row *row = rows; row < rows + count; row++) {
         const enum wf_verdict verdict = wf_sieve_judge(counter->sieve, row, err);
         counter->wanted += verdict == WF_ROW_WANTED;
         if (verdict == WF_ROW_UNWANTED || verdict == WF_ROW_OUT_OF_TIME)
             pass_over(counter, row, verdict == WF_ROW_UNWANTED);
-        else if (verdict == WF_ROW_FAILED ||
-                 (verdict == WF_ROW_WANTED && !count_row(counter, row, period, err)))
+        else if (verdict == WF_ROW_WANTED)
+            count_row(counter, row, period);
+        else if (verdict == WF_ROW_FAILED)
             return false;
     }
-    return true;
+    return tally_rows(counter, err);
 }
 
 static wf_batch_visitor *visitor_for(const struct wf_grouping *grouping) {
@@ -495,11 +477,13 @@ static bool count_rows(struct wf_table *table, struct shared *shared, struct rea
         counters[i].shared = shared;
         counters[i].grouping = shared->grouping;
         counters[i].readers = *readers;
+        counters[i].slots.record_size = sizeof(struct slot);
+        counters[i].cells = wf_calloc(shared->width + 1, sizeof(struct wf_str));
         counters[i].sieve = shared->grouping.filter ? wf_sieve_new(shared->grouping.filter) : NULL;
     }
     wf_arena_release(shared->arena);
-    shared->places = (struct wf_map){.arena = shared->arena};
-    shared->count = shared->key_bytes = 0;
+    shared->budget = BUDGET_BYTES / (size_t)threads;
+    shared->store = wf_bucket_store_new(shared->arena);
     shared->values =
         wf_sorter_new(shared->arena, shared->grouping.distinct.count ? WF_SORTER_RECORDS : 1);
     const struct wf_scan scan = {.visit_batch = visitor_for(&shared->grouping),
@@ -508,9 +492,9 @@ static bool count_rows(struct wf_table *table, struct shared *shared, struct rea
                                  .threads = threads,
                                  .columns = all_used(shared->arena, &shared->grouping)};
     bool done = wf_table_scan(table, &scan, err);
-    *buckets = (struct wf_buckets){.items = shared->items};
+    *buckets = (struct wf_buckets){0};
     for (struct counter *counter = counters; counter < counters + threads; counter++) {
-        done = done && empty_into_shared(counter, err);
+        done = done && empty_into_store(counter, err);
         hand_over_batch(counter);
         wf_coverage_merge(&buckets->coverage, &counter->coverage);
         wf_coverage_merge(&buckets->extent, &counter->coverage);
@@ -521,6 +505,10 @@ static bool count_rows(struct wf_table *table, struct shared *shared, struct rea
         for (size_t i = 0; i < WF_COUNT(readers->factors); i++)
             wf_number_column_merge(&readers->factors[i], &counter->readers.factors[i]);
         wf_buf_free(&counter->group);
+        wf_buf_free(&counter->staged);
+        wf_keyed_free(&counter->slots);
+        wf_arena_release(&counter->rests);
+        free(counter->cells);
     }
     free(counters);
     return done;
@@ -567,17 +555,25 @@ static bool settle_readers(struct wf_table *table, const struct wf_grouping *gro
     return true;
 }
 
-static bool add_up(const struct shared *shared, struct wf_buckets *buckets, struct wf_error *err) {
+static bool count_distinct(const struct shared *shared, struct wf_buckets *buckets,
+                           struct wf_error *err) {
+    struct wf_map by_hash = {.arena = shared->arena};
+    for (struct wf_bucket *bucket = buckets->items; bucket < buckets->items + buckets->count;
+         bucket++) {
+        const uint64_t hash = hash_of_bucket(bucket->period, bucket->group);
+        wf_map_entry(&by_hash, (struct wf_str){(const char *)&hash, sizeof hash})->pointer = bucket;
+    }
     wf_sorter_rewind(shared->values);
     for (struct wf_record record, last = {0}; wf_sorter_next(shared->values, &record);
          last = record) {
         const bool is_new = !buckets->total.distinct || !wf_record_same_key(&record, &last);
+        const struct wf_str hash = {(const char *)&record.tag, sizeof record.tag};
+        const struct wf_map_entry *kept =
+            is_new || record.tag != last.tag ? wf_map_find(&by_hash, hash) : NULL;
         buckets->total.distinct += is_new;
-        buckets->items[record.tag].distinct += is_new || record.tag != last.tag;
+        if (kept)
+            ((struct wf_bucket *)kept->pointer)->distinct++;
     }
-    for (size_t i = 0; i < buckets->count; i++)
-        if (!wf_tally_add(&buckets->total.tally, &buckets->items[i].tally))
-            return too_large(err);
     return wf_sorter_check(shared->values, err);
 }
 
@@ -589,23 +585,17 @@ bool wf_buckets_fill(struct wf_arena *arena, struct wf_table *table,
                             .width = wf_table_width(table),
                             .read_run = wf_best_run_reader(),
                             .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .arena = &working,
-                            .items = wf_realloc(NULL, MAX_BUCKETS, sizeof *shared.items)};
-    wf_arena_defer(arena, free, shared.items);
+                            .arena = &working};
     struct readers readers = {0};
     bool changed = false;
-    *buckets = (struct wf_buckets){.items = shared.items};
     const bool done = guess_readers(table, &shared, &readers, err) &&
                       count_rows(table, &shared, &readers, buckets, err) &&
                       settle_readers(table, grouping, &readers, &changed, err) &&
-                      (!changed || count_rows(table, &shared, &readers, buckets, err));
-    wf_buf_free(&shared.key);
-    buckets->count = shared.count;
-    const bool added = done && add_up(&shared, buckets, err);
-    for (struct wf_bucket *bucket = shared.items; bucket < shared.items + shared.count; bucket++)
-        bucket->group.ptr = wf_strndup(arena, bucket->group.ptr, bucket->group.len);
+                      (!changed || count_rows(table, &shared, &readers, buckets, err)) &&
+                      wf_bucket_store_finish(shared.store, arena, grouping, buckets, err) &&
+                      (!grouping->distinct.count || count_distinct(&shared, buckets, err));
     wf_arena_release(&working);
-    return added;
+    return done;
 }
 
 struct wf_decimal wf_buckets_mean(const struct wf_buckets *buckets, struct wf_decimal sum,

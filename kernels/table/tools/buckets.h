@@ -7,6 +7,9 @@
 #include "table/cell/period.h"
 #include "table/tools/filter.h"
 
+/* How many rows a result may have, and how many groups and ties its summary names. */
+enum { WF_MAX_BUCKET_ROWS = 20000, WF_SHOWN_PARTS = 6, WF_SHOWN_TIES = 3 };
+
 struct wf_tally {
     struct wf_decimal sum;
     int64_t count, missing; /* rows, and those of them with no value */
@@ -28,11 +31,16 @@ struct wf_grouping {
     struct wf_columns factors, date, by, distinct;
     enum wf_period period;
     struct wf_filter *filter; /* or NULL */
+    size_t top;               /* how many of the largest groups are wanted */
 };
 
 struct wf_buckets {
-    struct wf_bucket *items, total; /* in no order */
+    /* In no order. Of very many groups, only the largest and the very smallest are here. */
+    struct wf_bucket *items;
     size_t count;
+    /* These are of all groups. */
+    struct wf_bucket *periods, total;
+    size_t period_count, group_count, tied_highest, tied_lowest;
     struct wf_coverage coverage; /* of the rows that were counted */
     /* Of those too that the filter left out for anything but their date: a group with no row in the
      * first days of a period has still had the whole of it. */

@@ -13,7 +13,7 @@ enum { FLUSH_BYTES = 128 << 10 };
 struct wf_csv_writer {
     const char *path;
     int fd, failure; /* errno of the first write that failed */
-    bool in_row;
+    bool in_row, is_blank;
     struct wf_buf pending;
 };
 
@@ -48,12 +48,13 @@ static void flush(struct wf_csv_writer *writer) {
 void wf_csv_cell(struct wf_csv_writer *writer, struct wf_str text) {
     if (writer->in_row)
         wf_buf_putc(&writer->pending, ',');
+    writer->is_blank = !writer->in_row && !text.len;
     writer->in_row = true;
     wf_csv_encode(&writer->pending, text);
 }
 
 void wf_csv_end_row(struct wf_csv_writer *writer) {
-    wf_buf_putc(&writer->pending, '\n');
+    wf_buf_puts(&writer->pending, writer->is_blank ? "\"\"\n" : "\n"); /* an empty line is no row */
     writer->in_row = false;
     if (writer->pending.length >= FLUSH_BYTES)
         flush(writer);

@@ -4,7 +4,7 @@
 #define WF_TABLE_TOOLS_SPREAD_H
 
 #include "base/value.h"
-#include "table/tools/sorter.h"
+#include "table/read/sorter.h"
 
 enum wf_quartile { WF_MIN, WF_Q1, WF_MEDIAN, WF_Q3, WF_MAX, WF_QUARTILE_COUNT };
 

@@ -1,4 +1,4 @@
-#include "table/tools/sorter.h"
+#include "table/read/sorter.h"
 
 #include "table/read/scratch.h"
 

@@ -1,8 +1,8 @@
 /* Sorts any number of small records in bounded memory. Distinct counts, duplicates and medians all
  * come down to it. What does not fit goes to a temporary file; ask wf_sorter_check before trusting
  * the result. */
-#ifndef WF_TABLE_TOOLS_SORTER_H
-#define WF_TABLE_TOOLS_SORTER_H
+#ifndef WF_TABLE_READ_SORTER_H
+#define WF_TABLE_READ_SORTER_H
 
 #include "base/error.h"
 #include "base/text.h"
