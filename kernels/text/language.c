@@ -186,10 +186,11 @@ bool wf_census_check(const struct wf_census *census, const struct wf_kernel_call
                  "English and Chinese",
                  language_names(all, arena), wf_grouped(arena, all.foreign),
                  wf_grouped(arena, all.texts));
+    /* With more, the rest is mostly the same language in texts too short to tell. */
     wf_error_hint(err,
                   "give text.sentiment a `lexicon` for that language, or have a model label "
                   "the texts%s",
-                  all.foreign * 10 < all.texts * 9 && !skips
+                  all.foreign * 3 < all.texts * 2 && !skips
                       ? "; `skip_other_languages` counts only the rest"
                       : "");
     return false;
