@@ -174,9 +174,9 @@ const struct wf_value *wf_mcp_server_tools(struct wf_mcp *mcp, struct wf_arena *
     struct wf_mcp_address address;
     struct wf_mcp_reply reply;
     const struct wf_value *tools = NULL;
-    const bool known =
-        wf_mcp_server_address(&scratch, server, (struct wf_env){read_variable, &context}, workdir,
-                              wf_mcp_tenant_of(mcp), &address, err);
+    const bool known = wf_mcp_server_address(
+        &scratch, server, (struct wf_env){.read = read_variable, .context = &context}, workdir,
+        wf_mcp_tenant_of(mcp), &address, err);
     wf_secrets_add_environment(variables.secrets, &variables.world, NULL);
     const struct wf_masker masker = {&scratch, variables.secrets, WF_HIDE_IN_ACCOUNTS};
     const struct wf_masker in_listing = {&scratch, variables.secrets, WF_HIDE_VARIABLES};

@@ -21,7 +21,7 @@ static const char key_names[] =
 
 /* As journal/folder.c has them. */
 static const char state_names[] = " state.db* state.lock server.lock secret.key runs tenants"
-                                  " tenant-secrets tool-lists delivered ";
+                                  " tenant-secrets tool-lists delivered oauth-grants ";
 
 static bool holds(const char *folder, const char *name) {
     char path[PATH_MAX];

@@ -279,6 +279,17 @@ const char *wf_get_text(const struct wf_value *object, const char *key) {
     return wf_text(wf_get(object, key));
 }
 
+bool wf_as_integer(const struct wf_value *value, int64_t *integer) {
+    if (value->type == WF_INT)
+        *integer = value->integer;
+    else if (value->type == WF_FLOAT && value->number == trunc(value->number) &&
+             fabs(value->number) < 0x1p63)
+        *integer = (int64_t)value->number;
+    else
+        return false;
+    return true;
+}
+
 int64_t wf_get_int(const struct wf_value *object, const char *key, int64_t otherwise) {
     const struct wf_value *value = wf_get(object, key);
     if (wf_is(value, WF_FLOAT) && fabs(value->number) < 0x1p63)

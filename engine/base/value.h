@@ -156,6 +156,8 @@ static inline const struct wf_value *wf_or_null(const struct wf_value *value) {
     return value ? value : wf_null();
 }
 double wf_number(const struct wf_value *value, double otherwise);
+/* Whether a number is a whole one that fits in 64 bits. */
+bool wf_as_integer(const struct wf_value *value, int64_t *integer);
 /* A long double holds every int64 and every double exactly, on x86-64 and on aarch64. */
 static inline long double wf_exact_number(const struct wf_value *number) {
     return number->type == WF_INT ? (long double)number->integer : (long double)number->number;

@@ -140,13 +140,13 @@ static const struct wf_value *read_ref(const void *context, struct wf_arena *are
 }
 
 struct wf_env wf_backend_references(const struct wf_backend_env *env) {
-    return (struct wf_env){read_ref, env};
+    return (struct wf_env){.read = read_ref, .context = env, .hides_secrets = !env->reveal_secrets};
 }
 
 const struct wf_value *wf_backend_eval(const struct wf_backend_env *env,
                                        const struct wf_template *template, struct wf_error *err) {
-    return wf_template_eval(env->bound->caller->arena, template, &(struct wf_env){read_ref, env},
-                            err);
+    const struct wf_env references = wf_backend_references(env);
+    return wf_template_eval(env->bound->caller->arena, template, &references, err);
 }
 
 const char *wf_untrusted_source(const struct wf_bound_call *bound,

@@ -224,6 +224,52 @@ const struct wf_value *wf_notice_output(const struct wf_noticer *noticer,
     return visit(&walk, (struct wf_str){0}, output, OUTPUT, false);
 }
 
+/* Only the cookies themselves: their attributes are dates and hosts that ordinary data has too. */
+static void add_cookies(const struct walk *walk, const char *header) {
+    for (const char *at = header; at && *at; at += strcspn(at, ",")) {
+        at += strspn(at, ", ");
+        const size_t length = strcspn(at, ";,"), name = strcspn(at, "=;,");
+        const struct wf_str value = {at + name + 1, name < length ? length - name - 1 : 0};
+        if (value.len >= SHORTEST_TOKEN)
+            add_part(walk, (struct wf_str){at, length});
+        if (value.len >= SHORTEST_TOKEN_IN_ROW)
+            add_part(walk, value);
+    }
+}
+
+/* Whether it has one of the walk's secrets, in a part that `secret: false` does not keep open. */
+static bool carries_secret(const struct walk *walk, const struct wf_value *value) {
+    const struct wf_map_entry *marked = wf_map_find(&walk->marks, address_of(&value));
+    if (marked && marked->number < 0)
+        return false;
+    for (size_t i = 0; i < wf_count(value); i++)
+        if (carries_secret(walk, wf_child(value, i)))
+            return true;
+    const struct wf_masker masker = {walk->noticer->arena, walk->noticer->secrets,
+                                     WF_HIDE_IN_RESULTS};
+    return !wf_count(value) && wf_hide_in_value(&masker, value) != value;
+}
+
+void wf_notice_response(const struct wf_noticer *noticer, const struct wf_toolspec *tool,
+                        const struct wf_value *response, const struct wf_value *output) {
+    if (!noticer->secrets || !output)
+        return;
+    struct wf_arena *arena = noticer->arena;
+    const struct wf_noticer apart = {arena, wf_secrets_new(), NULL};
+    const struct wf_value *headers = wf_get(response, "headers");
+    struct walk walk = {.noticer = &apart};
+    add_cookies(&walk, wf_get_text(headers, "set-cookie"));
+    visit(&walk, (struct wf_str){0},
+          wf_with(arena, response, "headers", wf_with(arena, headers, "set-cookie", NULL)), OUTPUT,
+          false);
+    const struct wf_value *found = wf_secrets_take_new(apart.secrets, arena);
+    walk = walk_of(&apart, tool->returns, output);
+    if (found && carries_secret(&walk, output))
+        for (size_t i = 0; i < found->count; i++)
+            wf_secrets_add(noticer->secrets, NULL, found->items[i]);
+    wf_secrets_free(apart.secrets);
+}
+
 const struct wf_value *wf_notice_answer(const struct wf_noticer *noticer,
                                         const struct wf_schema *schema, const char *step,
                                         const struct wf_value *answer) {

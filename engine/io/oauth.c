@@ -4,6 +4,7 @@
 #include "base/digest.h"
 #include "base/json.h"
 #include "io/http_loop.h"
+#include "io/oauth_store.h"
 
 #include <nettle/base64.h>
 #include <stdlib.h>
@@ -131,8 +132,7 @@ static bool explain_refusal(const struct fetch *fetch, struct wf_error *err) {
     /* A workflow takes a 404 to mean that what it asked for does not exist. */
     err->status = status / 100 == 2 ? 401 : status == 404 || status < 400 ? 0 : status;
     if (wf_text_equal(code, "invalid_grant") && fetch->client->refresh_token)
-        wf_error_hint(err, "the refresh token has expired, or the server takes each only once; "
-                           "set a new one");
+        wf_error_hint(err, "the refresh token has expired, or was used elsewhere; set a new one");
     else if (status < 500 && status != 429)
         wf_error_hint(err, "check `token_url`, `client_id`, `client_secret` and `scope`");
     return false;
@@ -175,6 +175,25 @@ static bool renew(struct fetch *fetch, struct wf_error *err) {
     return true;
 }
 
+/* Another process, or a tool with another scope, may have exchanged the refresh token since. */
+static bool renew_and_keep(struct fetch *fetch, struct wf_error *err) {
+    struct grant *grant = fetch->grant;
+    struct wf_oauth_store store;
+    if (!fetch->client->refresh_token || !fetch->client->folder)
+        return renew(fetch, err);
+    if (!wf_oauth_store_open(fetch->arena, fetch->client, fetch->wait, &store, err))
+        return false;
+    if (store.token)
+        replace(&grant->refresh, store.token);
+    /* It is an effect: cut short, it would lose the only token that is still good. */
+    fetch->wait = (struct wf_wait){fetch->client->abort, fetch->wait.deadline_ms};
+    const bool ok =
+        renew(fetch, err) && (!grant->refresh || wf_text_equal(grant->refresh, store.token) ||
+                              wf_oauth_store_put(fetch->arena, &store, grant->refresh, err));
+    wf_oauth_store_close(&store);
+    return ok;
+}
+
 static bool is_live(const struct grant *grant) {
     return grant->access && wf_wall_ms() < grant->renew_at_ms;
 }
@@ -215,7 +234,7 @@ bool wf_oauth_token(struct wf_http *http, struct wf_arena *arena,
     if (ok && (!is_live(grant) || wf_text_equal(grant->access, refused))) {
         grant->is_fetching = true;
         pthread_mutex_unlock(&cache->mutex);
-        ok = renew(&fetch, err);
+        ok = renew_and_keep(&fetch, err);
         pthread_mutex_lock(&cache->mutex);
         grant->is_fetching = false;
         pthread_cond_broadcast(&cache->fetched);

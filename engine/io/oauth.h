@@ -1,6 +1,7 @@
 /* OAuth2 access tokens, by the client's own grant or by a refresh token. The HTTP client keeps them
  * in memory, so all the calls of a process that have the same credentials share one token, and only
- * one of them fetches the next. Nothing here is ever stored. Safe to use from any thread. */
+ * one of them fetches the next. Only a new refresh token is stored (oauth_store.h). Safe to use
+ * from any thread. */
 #ifndef WF_IO_OAUTH_H
 #define WF_IO_OAUTH_H
 
@@ -10,6 +11,8 @@ struct wf_oauth_client {
     const char *token_url, *id;
     const char *secret, *refresh_token; /* or NULL */
     const struct wf_value *fields;      /* more for the token's request; or NULL */
+    const char *folder;            /* keeps a new refresh token; with NULL, only the process does */
+    const struct wf_cancel *abort; /* alone ends the exchange of one that is kept; or NULL */
 };
 
 /* Its texts are in the caller's arena. */

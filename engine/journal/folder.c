@@ -13,7 +13,7 @@
 static const char *const entries[] = {
     "state.db",        "state.db-wal",       "state.db-shm",     "state.lock",
     "server.lock",     "secret.key",         RUNS_FOLDER,        WF_TENANTS_FOLDER,
-    WF_SECRETS_FOLDER, WF_TOOL_LISTS_FOLDER, WF_RECEIPTS_FOLDER,
+    WF_SECRETS_FOLDER, WF_TOOL_LISTS_FOLDER, WF_RECEIPTS_FOLDER, WF_GRANTS_FOLDER,
 };
 
 static bool is_open_to_others(const char *path, struct stat *status) {

@@ -10,6 +10,7 @@
 #define WF_SECRETS_FOLDER "tenant-secrets"
 #define WF_TOOL_LISTS_FOLDER "tool-lists"
 #define WF_RECEIPTS_FOLDER "delivered"
+#define WF_GRANTS_FOLDER "oauth-grants"
 
 /* Takes every right from the group and from others. Returns a path that keeps some, or NULL. */
 const char *wf_state_make_private(struct wf_arena *arena, const char *folder);

@@ -155,8 +155,13 @@ bool wf_trusts(const struct wf_scope *scope, const struct wf_template *template)
     return true;
 }
 
+/* Not at a deadline: a replay must come to the same value, however fast it is. */
+static bool is_stopping(const void *context) {
+    return wf_run_stopping(((const struct wf_reader *)context)->scope->caller.run);
+}
+
 struct wf_env wf_reader_env(struct wf_reader *reader) {
-    return (struct wf_env){read_ref, reader};
+    return (struct wf_env){.read = read_ref, .context = reader, .is_stopping = is_stopping};
 }
 
 const struct wf_value *wf_reader_eval(struct wf_reader *reader, const struct wf_template *template,

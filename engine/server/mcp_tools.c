@@ -184,20 +184,29 @@ const struct wf_value *wf_mcp_still_running(struct wf_arena *arena, const char *
 }
 
 /* A secret number is masked as text, and a person may vouch for an effect without its output. A
- * client would answer that with an error of its own, which hides that the work is done. */
+ * client would refuse such a value, and an error would have a model do the work again. So it is
+ * left to the text, and `error` says so. */
 static const struct wf_value *success(const struct wf_mcp_job *job, const struct wf_value *report) {
     struct wf_arena *arena = job->arena;
-    const struct wf_value *outputs = wf_get(report, "outputs");
-    struct wf_error err;
-    const struct wf_schema *schema =
-        wf_schema_load(arena, output_schema(arena, job->offer), WF_SCHEMA_FOREIGN, &err);
-    if (!schema || wf_schema_check(schema, outputs, "outputs", &err))
-        return result_of(arena, wf_json(arena, outputs), outputs, false);
-    return as_report(
-        arena,
-        wf_format(arena, "Run %s succeeded, with outputs of other types than were declared: %s",
-                  job->run, wf_json(arena, outputs)),
-        report);
+    const struct wf_value *outputs = wf_get(report, "outputs"), *fitting = outputs;
+    const struct wf_value *declared = wf_get(output_schema(arena, job->offer), "properties");
+    struct wf_error err, misfit;
+    for (size_t i = 0; i < wf_count(outputs); i++) {
+        const char *name = outputs->members[i].key.ptr;
+        const struct wf_schema *schema =
+            wf_get(declared, name)
+                ? wf_schema_load(arena, wf_get(declared, name), WF_SCHEMA_FOREIGN, &err)
+                : NULL;
+        if (!schema || wf_schema_check(schema, outputs->members[i].value, name, &err))
+            continue;
+        fitting = wf_with(arena, fitting, name, NULL);
+        wf_error_set(&misfit, WF_ERR_OUTPUT,
+                     "run %s succeeded, but an output is only in the text: %s", job->run,
+                     err.message);
+    }
+    if (fitting != outputs && !wf_get(outputs, "error"))
+        fitting = wf_with(arena, fitting, "error", wf_error_to_value(arena, &misfit));
+    return result_of(arena, wf_json(arena, outputs), fitting, false);
 }
 
 /* Only a run that succeeded is no error, so that no program takes another for its outputs. */

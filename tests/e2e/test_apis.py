@@ -698,3 +698,36 @@ def test_the_editors_schema_knows_apis(wf):
     assert not validator.is_valid(
         {"name": "a", "steps": [], "apis": {"shop": {"url": "https://a"}}}
     )
+
+
+@pytest.mark.parametrize("other", ["application/json", "application/x-www-form-urlencoded"])
+def test_of_two_media_types_a_file_goes_as_multipart(wf, shop, other):
+    wf.write("a.bin", b"\xff\x00a")
+    note = {**TEXT, "nullable": True}
+    content = {
+        other: {"schema": fields("title", "source", title=TEXT, source=TEXT, note=note)},
+        "multipart/form-data": {
+            "schema": fields("title", "doc", title=TEXT, doc={**TEXT, "format": "binary"})
+        },
+    }
+    shop.declare(one({"requestBody": {"required": True, "content": content}}))
+    [sent] = shop.send({"title": "T", "doc": "a.bin"})
+    assert sent.headers["content-type"].startswith("multipart/form-data; boundary=")
+    assert b"\r\n\r\n\xff\x00a\r\n" in sent.body and b"\r\n\r\nT\r\n" in sent.body
+    assert "title" in shop.refusal({"doc": "a.bin"})
+    if other == "application/json":
+        plain = {"title": "T", "source": "s", "note": None}
+        [sent] = shop.send(plain)
+        assert (sent.json, sent.headers["content-type"]) == (plain, other)
+
+
+def test_a_model_is_not_shown_the_cursor_and_is_told_what_a_bare_operation_is(wf, api, shop, model):
+    paging = {"next": "${{ last(response.body).name }}", "param": "after"}
+    shop.declare(PETS, tools={"listPets": {"paginate": paging}})
+    api.script([{"id": 1, "name": "a"}], [])
+    model.script(Call("shop.listPets"), "Seen.")
+    wf(shop.flow({"agent": "Look.", "tools": ["shop.listPets", "shop.getPet"]}))
+    tools = model.requests[0].tools
+    assert list(tools["shop_listPets"]["parameters"]["properties"]) == ["limit"]
+    assert tools["shop_getPet"]["description"] == "GET /pets/{id}"
+    assert [sent.target for sent in api.requests] == ["/pets", "/pets?after=a"]

@@ -1,5 +1,8 @@
 """Functions and `define`, in all that reads an expression."""
 
+import signal
+import time
+
 import pytest
 
 
@@ -254,3 +257,21 @@ def test_a_command_step_is_known_by_the_definitions_that_it_uses(wf):
     wf.edit("flow.yaml", "tag: old", "tag: new")
     wf("resume", "--edited", code=1)
     assert wf.ledger == ["old1", "last", "last", "new1", "last"]
+
+
+def test_an_interrupt_ends_a_long_expression(wf):
+    flow = wf.workflow("""
+        steps:
+          - {id: first, tool: ledger.read, with: {line: begun}}
+          - id: long
+            needs: [first]
+            set: ${{ count(range(99999), a => any(range(99999), b => a + b < 0)) }}
+    """)
+    process = wf.start(flow)
+    wf.wait_until(lambda: "first" in process.stderr and "Done" in process.stderr)
+    time.sleep(0.1)
+    process.signal(signal.SIGINT)
+    process.wait(130)
+    report = wf.show()
+    assert report["status"] == "interrupted"
+    assert "failed" not in [step["status"] for step in report["steps"]]

@@ -251,3 +251,11 @@ def test_a_message_has_one_form_and_a_model_writes_no_html(wf):
         ("}", "needs the parameter 'body'"),
     ):
         assert message in wf("check", wf.workflow(step % rest), code=2).stderr
+
+
+@pytest.mark.parametrize("form", ["html=<p>Hi</p>", "markdown=Hi"])
+def test_a_call_needs_a_body_only_without_markup(wf, smtp, form):
+    words = ["call", "email.send", "to=a@example.com", "subject=S", "--allow", "email.send"]
+    assert "missing parameter 'body'" in wf(*words, code=2).stderr and smtp.envelopes == []
+    wf(*words, form)
+    assert forms(smtp)[0] == "Hi\n"

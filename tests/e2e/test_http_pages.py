@@ -96,12 +96,19 @@ def test_pages_that_go_wrong_fail_and_say_how(wf, api, http, pages, said):
     assert len(api.requests) == len(pages)
 
 
-def test_the_last_id_can_be_the_cursor_and_a_status_can_end_the_pages(wf, api):
-    api.script({"has_more": True, "data": [{"id": "a"}]}, Response("No such page", 404))
+def test_the_last_id_can_be_the_cursor_and_no_status_excuses_a_promised_page(wf, api):
+    api.script({"has_more": True, "data": [{"id": "a"}]}, Response("The cursor expired", 404))
     following = "${{ if(response.body.has_more, last(response.body.data).id, null) }}"
     paging = f'next: "{following}", param: after, items: "${{{{ response.body.data }}}}"'
-    assert output(wf, f'url: "API/l", ok_status: 404, paginate: {{{paging}}}') == [{"id": "a"}]
+    assert failure(wf, f'url: "API/l", ok_status: 404, paginate: {{{paging}}}')["status"] == 404
     assert api.requests[1].target == "/l?after=a"
+
+
+def test_a_status_can_end_numbered_pages_or_stand_for_an_empty_list(wf, api):
+    api.script([1], Response("No such page", 404), Response("No such list", 404))
+    paging = 'next: "${{ if(len(response.body) > 0, page + 1, null) }}", param: page'
+    assert output(wf, f'url: "API/l", ok_status: 404, paginate: {{{paging}}}') == [1]
+    assert output(wf, 'url: "API/l", ok_status: 404, paginate: {next: link}') == []
 
 
 def test_max_pages_fails_and_never_cuts(wf, api):
@@ -206,3 +213,28 @@ def test_a_secret_that_returns_marks_is_not_stored_with_its_page(wf, api):
     items = "{type: object, properties: {pin: {type: string, secret: true}}}"
     request(wf, LINK, tool=f"returns: {{type: array, items: {items}}}")
     assert b"0192837465" not in stored_bytes(wf)
+
+
+@pytest.mark.parametrize(
+    ("second", "said"),
+    [
+        ({"data": None, "errors": [{"message": "Timed out"}]}, "Timed out"),
+        ({"data": None, "error": "ratelimited"}, "ratelimited"),
+        (Response(""), "sent no body"),
+        ({"data": None, "errors": []}, None),
+        (Response("", 204), None),
+    ],
+)
+def test_a_page_that_failed_with_a_200_is_not_the_last(wf, api, second, said):
+    api.script({"data": {"rows": [1], "next": "b"}}, second)
+    http = (
+        'url: "API/l", paginate: {next: "${{ response.body.data.next }}", param: after, '
+        'items: "${{ response.body.data.rows }}"}'
+    )
+    if not said:
+        assert output(wf, http) == [1]
+        return
+    error = failure(wf, http)
+    assert said in f"{error['message']} {error['hint']}"
+    api.script({"data": {"rows": [2]}})
+    assert wf("resume").json == {"it": [1, 2]} and len(api.requests) == 3

@@ -265,15 +265,32 @@ def test_a_second_401_is_the_answer(wf, oauth):
     assert len(oauth.tokens) == 2
 
 
-def test_a_refresh_token_is_replaced_by_the_one_that_comes_back(wf, oauth):
+def test_a_new_refresh_token_lasts_from_run_to_run_and_is_sealed(wf, oauth):
     oauth.uses = 1
     oauth.refresh_token = wf.env["R"] = "rt-first-0192837465"
     options = {"more": ', refresh_token: "${{ secrets.R }}"', "top": "secrets: [S, R]"}
     authorized(wf, 3, **options)
-    assert len(oauth.tokens) == 3 and b"rt-" + oauth.refresh_token[3:].encode() not in stored_bytes(
-        wf
-    )
+    authorized(wf, **options)
+    assert len(oauth.tokens) == 4 and oauth.refresh_token.encode() not in stored_bytes(wf)
+    oauth.refresh_token = "rt-granted-anew-0192837465"
     assert "set a new one" in authorized(wf, code=1, **options)["error"]["hint"]
+    wf.env["R"] = oauth.refresh_token
+    authorized(wf, **options)
+
+
+def test_runs_and_scopes_take_turns_with_a_refresh_token(wf, api, oauth):
+    oauth.refresh_token = wf.env["R"] = "rt-first-0192837465"
+    api.respond = lambda sent: (time.sleep(0.05), oauth.respond(sent))[1]
+    client = {"token_url": f"{api.url}/token", "client_id": "shop"}
+    client |= {"client_secret": "${{ secrets.S }}", "refresh_token": "${{ secrets.R }}"}
+    steps = [
+        {"http": {"url": f"{api.url}/a", "auth": {"oauth2": {**client, "scope": scope}}}}
+        for scope in ("read", "write")
+    ]
+    flow = wf.workflow(f"secrets: [S, R]\nsteps: {json.dumps(steps)}")
+    for process in [wf.start(flow) for _ in range(3)]:
+        process.wait()
+    assert len(oauth.tokens) == 6
 
 
 @pytest.mark.parametrize(
@@ -342,3 +359,27 @@ def test_an_approver_sees_the_form_and_whose_credentials_are_used(wf, api, oauth
         'form: {"to":"a b"}',
     ]
     assert not api.requests
+
+
+def test_a_whole_decimal_is_sent_as_an_integer_where_the_schema_wants_one(wf, api):
+    lines = "{type: array, items: {type: object, properties: {cents: {type: integer}}}}"
+    request(
+        wf,
+        'url: "API/${{ params.cents }}", json: "${{ params }}"',
+        {"cents": "${{ 19.99 * 100 }}", "rate": 2.0, "lines": [{"cents": 5.0, "other": 5.0}]},
+        tool=f"params: {{cents: integer, rate: number, lines: {lines}}}",
+    )
+    [sent] = api.requests
+    assert sent.path == "/1999"
+    assert sent.body == b'{"cents":1999,"rate":2.0,"lines":[{"cents":5,"other":5.0}]}'
+
+
+def test_a_secret_can_be_taken_apart_and_no_error_shows_a_part(wf, api):
+    wf.env["S"] = '{"login": "ana:pw-7731", "key": "k-0192837465-0192837465"}'
+    options = {"top": "secrets: [S]\ndefine: {creds: '${{ parse_json(secrets.S) }}'}"}
+    request(wf, 'url: "API/a", auth: {bearer: "${{ creds.key }}"}', **options)
+    assert api.requests[0].headers["authorization"] == "Bearer k-0192837465-0192837465"
+    wrong = 'url: "API/a", query: {n: "${{ number(split(creds.login, \':\')[1]) }}"}'
+    assert "reads secrets.S failed" in failure(wf, wrong, **options)["message"]
+    assert len(api.requests) == 1
+    assert b"pw-7731" not in stored_bytes(wf) and b"0192837465" not in stored_bytes(wf)

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from http_apis import failure, output, refusal, request
+from http_apis import failure, output, refusal, request, stored_bytes
 from servers import Response
 
 GET = 'url: "API/a"'
@@ -293,3 +293,45 @@ def test_a_step_reads_the_status_of_a_failure_that_is_ignored_and_a_test_replays
     wf("record", "r1")
     wf("test", "flow.test.yaml")
     assert len(api.requests) == 4
+
+
+SESSION, TOKEN = "Zq8f7d6s5a4AAbbCC99", "tk-99887766aabbccdd"
+LOGIN = Response(
+    {"access_token": f"body-{TOKEN[::-1]}", "day": "30 Dec 2026 07:22:30", "lang": "en-GB"},
+    headers={
+        "Set-Cookie": f"lang=en-GB; Expires=Wed, 30 Dec 2026 07:22:30 GMT, sid={SESSION}; Path=/",
+        "X-Auth-Token": TOKEN,
+    },
+)
+
+
+@pytest.mark.parametrize(
+    ("expression", "secret"),
+    [
+        ("response.headers['x-auth-token']", TOKEN),
+        ("find_all(response.headers['set-cookie'], 'sid=([^;]*)')[0]", SESSION),
+        ("'Key ' + response.body.access_token", TOKEN[::-1]),
+    ],
+)
+def test_a_secret_that_output_renames_stays_one_and_reaches_the_next_step(
+    wf, api, expression, secret
+):
+    api.script(LOGIN)
+    result = wf.flow(f"""
+        steps:
+          - id: login
+            http: {{url: "{api.url}/login", output: {{it: "${{{{ {expression} }}}}"}}}}
+          - http: {{url: "{api.url}/a", headers: {{X-It: "${{{{ steps.login.output.it }}}}"}}}}
+        outputs: {{it: "${{{{ steps.login.output.it }}}}"}}
+    """)
+    assert secret in api.requests[1].headers["x-it"] and "[secret]" in result.json["it"]
+    assert secret not in result.stderr and secret.encode() not in stored_bytes(wf)
+
+
+def test_the_rest_of_a_response_with_secrets_stays_open_and_needs_no_key(wf, api):
+    api.script(LOGIN, LOGIN)
+    plain = output(wf, GET + ', output: "${{ [response.body.day, response.body.lang] }}"')
+    assert plain == ["30 Dec 2026 07:22:30", "en-GB"] and not list(wf.outside.rglob("secret.key"))
+    opened = "returns: {type: string, secret: false}"
+    reads = ", output: \"${{ response.headers['x-auth-token'] }}\""
+    assert output(wf, GET + reads, tool=opened) == TOKEN

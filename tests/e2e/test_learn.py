@@ -220,3 +220,39 @@ def test_a_required_argument_that_was_null_stays(wf, model):
     learn(wf)
     wf("skill.yaml", env=NO_MODEL)
     assert wf.show("r2", "job/a")["calls"][0]["output"] == {"value": None}
+
+
+def test_a_learnt_workflow_sends_what_the_run_sent(wf, model, api):
+    operation = {"operationId": "look", "responses": {}}
+    wf.write("spec.json", {"openapi": "3.1.0", "paths": {"/look": {"get": operation}}})
+    model.script(Call("clear", {"id": 7, "note": None}), "Cleared.")
+    flow = """
+        define:
+          base: URL
+          twice: ${{ n => n * 2 }}
+        apis:
+          shop: {spec: spec.json, url: URL, query: {v: 1.10}, tools: {look: {query: {zip: 01234}}}}
+        tools:
+          - name: clear
+            risk: write
+            params: {id: integer, note: {type: [string, "null"], optional: true}}
+            http:
+              url: ${{ base }}/notes/${{ twice(params.id) }}
+              headers: {X-Version: 2.0e1}
+              json: {note: "${{ params.note }}", query: 1.50}
+        allow: [clear, form]
+        steps:
+          - {id: a, agent: "Clear the note at ${{ base }}.", tools: [clear]}
+          - {id: b, needs: [a], tool: shop.look}
+          - {id: form, needs: [b], http: {url: URL/f, form: {v: 3.10, n: 5, none: null}}}
+    """
+    wf.flow(flow.replace("URL", api.url))
+    wf("learn", "r1", "--out", "learnt.yaml")
+    model.script("Cleared.")
+    wf("learnt.yaml")
+    sent = [(one.target, one.headers.get("x-version"), one.body) for one in api.requests]
+    assert sent == 2 * [
+        ("/notes/14", "2.0e1", b'{"note":null,"query":1.5}'),
+        ("/look?v=1.10&zip=01234", None, b""),
+        ("/f", None, b"v=3.10&n=5"),
+    ]

@@ -238,8 +238,13 @@ def test_each_result_keeps_to_the_output_schema(wf):
     results = [client.call("odd", **arguments) for arguments in calls]
     for result in results:
         jsonschema.validate(result["structuredContent"], schema)
-    assert [result["isError"] for result in results[:4]] == [False, False, True, True]
-    assert "succeeded" in text_of(results[4]) and "48151623" not in client.stdout
+    assert [result["isError"] for result in results] == [False, False, True, True, False]
+    fitting = results[4]["structuredContent"]
+    assert "succeeded" in fitting.pop("error")["message"] and fitting == {
+        "big": None,
+        "status": 200,
+    }
+    assert json.loads(text_of(results[4]))["pin"] == "[secret]" and "48151623" not in client.stdout
 
 
 @pytest.mark.parametrize("signalled", [False, True])

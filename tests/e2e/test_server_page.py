@@ -212,3 +212,29 @@ def test_secrets_are_typed_unseen(wf, service, browser):
     browser.see(".title .pill", "Succeeded")
     kept = json.loads(wf.read(service.path("kept.json")))
     assert kept == {"all": [73918, "Zq81LmPx02", "line-1\nline-2\n", "Nw73HsKd"]}
+
+
+def test_a_lookup_that_failed_is_no_failure_of_its_step(service, model, browser):
+    service.add(
+        "greet",
+        """
+        tools:
+          - {name: names, risk: read, shell: exit 1, returns: {type: array}}
+          - name: hello
+            risk: read
+            params: {who: {type: string, choices: {tool: names, values: "${{ output }}"}}}
+            command: [echo, hello]
+        steps: [{id: hi, tool: hello, fill: [who], prompt: Greet Ana.}]
+        """,
+    )
+    model.script({"who": "Ana"})
+    service.start()
+    browser.visit(service.link)
+    browser.click("a", "New run")
+    browser.click("a.offer", "greet")
+    browser.click("button", "Start run")
+    browser.see(".title .pill", "Succeeded")
+    browser.click("[data-step=hi][data-status=succeeded]")
+    browser.see(".call", "found no choices")
+    assert not browser.evaluate("Boolean(document.querySelector('[data-status=failed], .fault'))")
+    assert browser.problems == []

@@ -24,6 +24,7 @@ void fuzz(struct wf_arena *arena, struct wf_str input) {
         &err);
     wf_expr_check(arena, expr, shape_of_sample, (void *)wf_shape_of_value(arena, sample),
                   &problems);
-    assert_round_trip(arena,
-                      wf_expr_eval(arena, expr, &(struct wf_env){read_sample, sample}, &err));
+    assert_round_trip(
+        arena,
+        wf_expr_eval(arena, expr, &(struct wf_env){.read = read_sample, .context = sample}, &err));
 }

@@ -20,7 +20,7 @@ static const struct wf_value *read_scope(const void *scope, struct wf_arena *are
 }
 
 const char *show_result(struct wf_arena *arena, const struct wf_expr *expr, const char *scope) {
-    const struct wf_env env = {read_scope, json_of(arena, scope)};
+    const struct wf_env env = {.read = read_scope, .context = json_of(arena, scope)};
     struct wf_error err;
     const struct wf_value *value = wf_expr_eval(arena, expr, &env, &err);
     if (value)

@@ -27,7 +27,7 @@ static const struct wf_value *read_input(const void *inputs, struct wf_arena *ar
 
 static const char *evaluate(struct fixture *f, const struct wf_template *template,
                             const char *inputs) {
-    const struct wf_env env = {read_input, json_of(&f->arena, inputs)};
+    const struct wf_env env = {.read = read_input, .context = json_of(&f->arena, inputs)};
     struct wf_error err;
     const struct wf_value *value = wf_template_eval(&f->arena, template, &env, &err);
     return value ? wf_json(&f->arena, value)

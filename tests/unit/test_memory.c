@@ -65,7 +65,7 @@ static void test_expressions_stop_at_the_limit(void **state) {
                                          "slice(text, 1)",
                                          "[list, list]"};
     struct wf_arena arena = {0};
-    const struct wf_env env = {read_field, large_values(&arena)};
+    const struct wf_env env = {.read = read_field, .context = large_values(&arena)};
     for (size_t i = 0; i < WF_COUNT(greedy); i++) {
         struct wf_expr_problems problems = {0};
         const struct wf_template template = {

@@ -257,7 +257,8 @@ void wf_lift_arguments(const struct wf_lesson *lesson, struct wf_learned_call *c
     for (size_t i = 0; i < wf_count(args); i++) {
         const struct wf_param *param =
             wf_params_find(&call->tool->params, args->members[i].key.ptr);
-        if (!param || (!param->required && wf_is_nothing(args->members[i].value)))
+        if (!param ||
+            (!param->required && !param->keeps_null && wf_is_nothing(args->members[i].value)))
             continue;
         const struct wf_value *value =
             wf_schema_respell(arena, param->schema, args->members[i].value);

@@ -1,6 +1,7 @@
 /* A workflow's source, ready to be written into another folder. */
 #include "agent/learn/learner.h"
 #include "base/file.h"
+#include "base/json.h"
 #include "lang/yaml/yaml.h"
 
 const struct wf_value *wf_moved_path(struct wf_arena *arena, const struct wf_learning *learning,
@@ -21,16 +22,33 @@ const struct wf_value *wf_moved_path(struct wf_arena *arena, const struct wf_lea
 }
 
 /* What the compiler makes of a node. Only under these keys does a text mean more than itself. */
-enum role { DATA, RECORD, RECORDS, FILES, TOOL, ARGV, PROGRAM, WORD, APIS, API };
+enum role {
+    DATA,
+    RECORD,
+    RECORDS,
+    FILES,
+    TOOL,
+    ARGV,
+    PROGRAM,
+    WORD,
+    APIS,
+    API,
+    REQUESTS,
+    REQUEST,
+    WITH,
+    SENT
+};
 
 static enum role role_of(enum role parent, const char *key, size_t index) {
     static const struct {
         const char *key;
         enum role role;
     } keys[] = {
-        {"steps", RECORD}, {"finally", RECORD}, {"undo", RECORD}, {"mcp", RECORDS},
-        {"import", FILES}, {"tools", TOOL},     {"tool", TOOL},   {"skill", TOOL},
-        {"command", ARGV}, {"probe", ARGV},     {"env", WORD},    {"apis", APIS},
+        {"steps", RECORD}, {"finally", RECORD}, {"undo", RECORD},     {"mcp", RECORDS},
+        {"import", FILES}, {"tools", TOOL},     {"tool", TOOL},       {"skill", TOOL},
+        {"command", ARGV}, {"probe", ARGV},     {"env", WORD},        {"apis", APIS},
+        {"http", REQUEST}, {"model", REQUEST},  {"models", REQUESTS}, {"with", WITH},
+        {"headers", SENT},
     };
     if (parent == ARGV)
         return index ? WORD : PROGRAM;
@@ -38,8 +56,15 @@ static enum role role_of(enum role parent, const char *key, size_t index) {
         return RECORD;
     if (parent == APIS)
         return API;
-    if (parent == API)
-        return wf_text_equal(key, "spec") ? FILES : DATA;
+    if (parent == REQUESTS)
+        return REQUEST;
+    if (parent == API && WF_IS_ONE_OF(key, "spec", "tools"))
+        return wf_text_equal(key, "spec") ? FILES : REQUESTS;
+    if (parent == API || parent == REQUEST)
+        return WF_IS_ONE_OF(key, "query", "headers", "form", "multipart", "body", "auth") ? SENT
+                                                                                          : DATA;
+    if (parent == WITH)
+        return wf_text_equal(key, "query") ? SENT : DATA;
     if (!key || (parent != RECORD && parent != TOOL))
         return parent;
     for (size_t i = 0; i < WF_COUNT(keys); i++)
@@ -54,14 +79,21 @@ static bool names_a_file(enum role role, const char *text) {
            ((role == TOOL || role == PROGRAM) && strchr(text, '/'));
 }
 
+/* `0755` and `1.10` reach a command or a server as they were spelt. */
+static bool is_taken_as_spelt(struct wf_arena *arena, const struct wf_yaml *node, enum role role) {
+    return role == SENT ? wf_is_number(node->value) &&
+                              !wf_text_equal(node->text.ptr, wf_json(arena, node->value))
+                        : role == WORD && node->text.len;
+}
+
 static const struct wf_value *move(struct wf_arena *arena, const struct wf_learning *learning,
                                    const struct wf_yaml *node, enum role role) {
     if (role == DATA || (!node->count && !node->text.ptr))
         return node->value;
     if (wf_text(node->value) && names_a_file(role, node->text.ptr))
         return wf_moved_path(arena, learning, node->text.ptr);
-    if (!node->count) /* `0755` and `1.10` reach a command as they were spelt */
-        return role == WORD && node->text.len ? wf_string_n(arena, node->text) : node->value;
+    if (!node->count)
+        return is_taken_as_spelt(arena, node, role) ? wf_string_n(arena, node->text) : node->value;
     struct wf_list_builder list = {.arena = arena};
     struct wf_object_builder object = {.arena = arena};
     for (size_t i = 0; i < node->count; i++) {

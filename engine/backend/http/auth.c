@@ -1,9 +1,11 @@
 /* `auth`: the Authorization header of a request. */
 #include "backend/http/http.h"
 
+#include "base/file.h"
 #include "base/json.h"
 #include "gate/secrets.h"
 #include "io/oauth.h"
+#include "journal/folder.h"
 
 /* Leaves `*text` NULL for no template and for a null. A list's items get spaces between them. */
 static bool eval_word(const struct wf_backend_env *env, const struct wf_template *template,
@@ -41,6 +43,10 @@ static bool eval_client(const struct wf_backend_env *env, struct wf_oauth_client
         return false;
     if (scope)
         client->fields = wf_with(arena, client->fields, "scope", wf_string(arena, scope));
+    const struct wf_journal *journal = env->bound->caller->run->journal;
+    client->abort = env->bound->caller->run->abort;
+    if (journal)
+        client->folder = wf_path_join(arena, wf_journal_folder(journal), WF_GRANTS_FOLDER);
     return eval_word(env, auth->refresh_token, &client->refresh_token, err);
 }
 

@@ -37,15 +37,17 @@ static const struct wf_value *without_absent(const struct wf_backend_env *env,
 
 static bool plan_json(const struct wf_backend_env *env, struct wf_http_plan *plan,
                       struct wf_error *err) {
-    const struct wf_template *template = env->bound->tool->http->body;
-    const struct wf_value *value = wf_backend_eval(env, template, err);
+    const struct wf_http_spec *spec = env->bound->tool->http;
+    const struct wf_value *value = wf_backend_eval(env, spec->body, err);
     if (!value)
         return false;
-    value = wf_http_page_body(
-        env->bound, is_absent(env, template, value) ? NULL : without_absent(env, template, value));
+    value = is_absent(env, spec->body, value) ? NULL : without_absent(env, spec->body, value);
+    for (size_t i = 0; i < spec->upload_count; i++)
+        value = wf_with(env->bound->caller->arena, value, spec->uploads[i].name, NULL);
+    value = wf_http_page_body(env->bound, value);
     if (value) {
         plan->request.body = wf_str_of(wf_json(env->bound->caller->arena, value));
-        plan->body_type = "application/json";
+        plan->body_type = spec->json_type ? spec->json_type : "application/json";
     }
     return true;
 }
@@ -161,6 +163,16 @@ static bool plan_multipart(const struct wf_backend_env *env, struct wf_http_plan
     return fields != NULL;
 }
 
+static enum wf_http_body kind_of_body(const struct wf_bound_call *bound) {
+    const struct wf_http_spec *spec = bound->tool->http;
+    for (size_t i = 0; i < spec->upload_count; i++) {
+        const struct wf_value *given = wf_get(bound->args, spec->uploads[i].param);
+        if (wf_text(given) || wf_count(given))
+            return WF_BODY_MULTIPART;
+    }
+    return spec->json_type ? WF_BODY_JSON : spec->body_kind;
+}
+
 bool wf_http_plan_body(const struct wf_backend_env *env, struct wf_http_plan *plan,
                        struct wf_error *err) {
     static bool (*const planners[])(const struct wf_backend_env *, struct wf_http_plan *,
@@ -169,6 +181,6 @@ bool wf_http_plan_body(const struct wf_backend_env *env, struct wf_http_plan *pl
         [WF_BODY_MULTIPART] = plan_multipart, [WF_BODY_TEXT] = plan_text,
         [WF_BODY_FILE] = plan_file,
     };
-    const enum wf_http_body kind = env->bound->tool->http->body_kind;
+    const enum wf_http_body kind = kind_of_body(env->bound);
     return kind == WF_BODY_NONE || planners[kind](env, plan, err);
 }

@@ -158,6 +158,27 @@ static const struct wf_value *eval_next(const struct wf_response_env *env, struc
     return NULL;
 }
 
+/* An empty list is often null or left out. But so is the list of a page that failed with a 200, as
+ * those of GraphQL and Slack do, and that must not pass for the last one. */
+static const struct wf_value *no_items(const struct wf_response_env *env, struct wf_error *err) {
+    const struct wf_bound_call *bound = env->backend.bound;
+    const struct wf_value *body = wf_get(env->response, "body");
+    static const char *const names[] = {"error", "errors", "Error", "Errors"};
+    for (size_t i = 0; i < WF_COUNT(names); i++) {
+        const struct wf_value *said = wf_get(body, names[i]);
+        if (wf_count(said) || (wf_text(said) && said->string.len)) {
+            wf_error_set(err, WF_ERR_OUTPUT, "the page has no items, and reports an error");
+            return NULL;
+        }
+    }
+    if (wf_is_nothing(body) && wf_get_int(env->response, "status", 0) != 204 &&
+        bound->call->cursor && !bound->tool->http->pages->counts_pages) {
+        wf_error_set(err, WF_ERR_OUTPUT, "the server pointed to this page, and sent no body");
+        return NULL;
+    }
+    return wf_empty_list();
+}
+
 static const struct wf_value *eval_items(const struct wf_response_env *env, struct wf_error *err) {
     struct wf_arena *arena = env->backend.bound->caller->arena;
     const struct wf_template *template = env->backend.bound->tool->http->pages->items;
@@ -168,7 +189,7 @@ static const struct wf_value *eval_items(const struct wf_response_env *env, stru
     if (!items || wf_is(items, WF_LIST))
         return items;
     if (wf_is_nothing(items))
-        return wf_empty_list();
+        return no_items(env, err);
     wf_error_set(err, WF_ERR_OUTPUT, "%s must be a list, not %s",
                  template ? "`items`" : "without `items`, a page",
                  wf_types_phrase(arena, 1U << items->type));

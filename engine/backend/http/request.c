@@ -151,8 +151,52 @@ static const struct wf_value *build_headers(const struct wf_backend_env *env,
     return given ? wf_object_done(&headers) : NULL;
 }
 
-bool wf_http_plan(const struct wf_backend_env *env, struct wf_http_plan *plan,
-                  struct wf_error *err) {
+struct typed_parts {
+    struct wf_arena *arena;
+    const struct wf_schema *schema;
+    const struct wf_value *whole;
+    size_t next;
+};
+
+static const struct wf_value *with_integers(struct wf_arena *arena, const struct wf_schema *schema,
+                                            const struct wf_value *value);
+
+static const struct wf_value *part_with_integers(void *context, const struct wf_value *part) {
+    struct typed_parts *all = context;
+    const struct wf_schema *schema =
+        wf_is(all->whole, WF_LIST)
+            ? wf_schema_items(all->schema)
+            : wf_schema_property(all->schema, all->whole->members[all->next++].key.ptr);
+    return with_integers(all->arena, schema, part);
+}
+
+/* 19.99 * 100 is an integer to a schema, but servers refuse its spelling, 1999.0, for one. */
+static const struct wf_value *with_integers(struct wf_arena *arena, const struct wf_schema *schema,
+                                            const struct wf_value *value) {
+    int64_t whole;
+    if (schema && wf_count(value))
+        return wf_value_map(arena, value, part_with_integers,
+                            &(struct typed_parts){arena, schema, value, 0});
+    return wf_is(value, WF_FLOAT) && !(wf_schema_types(schema) & WF_T_FLOAT) &&
+                   wf_as_integer(value, &whole)
+               ? wf_int(arena, whole)
+               : value;
+}
+
+static const struct wf_value *args_to_send(const struct wf_bound_call *bound) {
+    struct wf_arena *arena = bound->caller->arena;
+    const struct wf_value *args = bound->args;
+    for (size_t i = 0; i < bound->tool->params.count; i++) {
+        const struct wf_param *param = &bound->tool->params.items[i];
+        const struct wf_value *given = wf_get(args, param->name);
+        const struct wf_value *sent = with_integers(arena, param->schema, given);
+        args = sent == given ? args : wf_with(arena, args, param->name, sent);
+    }
+    return args;
+}
+
+static bool plan_request(const struct wf_backend_env *env, struct wf_http_plan *plan,
+                         struct wf_error *err) {
     const struct wf_http_spec *spec = env->bound->tool->http;
     const char *url = wf_http_build_url(env, spec->url, err);
     const struct wf_value *query = url ? wf_http_eval_fields(env, spec->query, "query", err) : NULL;
@@ -168,6 +212,15 @@ bool wf_http_plan(const struct wf_backend_env *env, struct wf_http_plan *plan,
                                               .headers = build_headers(env, styled.headers, err)}};
     const bool has_body = styled.has_body || (spec->pages && spec->pages->in_body);
     return plan->request.headers && (!has_body || wf_http_plan_body(env, plan, err));
+}
+
+bool wf_http_plan(const struct wf_backend_env *env, struct wf_http_plan *plan,
+                  struct wf_error *err) {
+    struct wf_bound_call bound = *env->bound;
+    struct wf_backend_env sending = *env;
+    bound.args = args_to_send(env->bound);
+    sending.bound = &bound;
+    return plan_request(&sending, plan, err);
 }
 
 const struct wf_value *wf_http_with_default(struct wf_arena *arena, const struct wf_value *headers,

@@ -25,7 +25,7 @@ static const struct wf_value *read_ref(const void *context, struct wf_arena *are
 }
 
 struct wf_env wf_response_references(const struct wf_response_env *env) {
-    return (struct wf_env){read_ref, env};
+    return (struct wf_env){.read = read_ref, .context = env};
 }
 
 static const char *saved_name(const struct wf_backend_env *env, struct wf_error *err) {
@@ -203,6 +203,9 @@ static const struct wf_value *read_output(const struct reading *r) {
     const struct wf_value *output =
         spec->pages ? wf_http_read_page(&env, r->request->url, r->err)
                     : wf_template_eval(arena, spec->output, &references, r->err);
+    const struct wf_noticer noticer = wf_caller_noticer(bound->caller);
+    wf_notice_response(&noticer, bound->tool, env.response,
+                       spec->pages ? wf_get(output, "items") : output);
     if (output || wf_memory_refused(r->err))
         return output;
     r->err->kind = WF_ERR_OUTPUT;
@@ -236,11 +239,19 @@ static void read_failure(const struct reading *r, struct wf_reply *reply) {
                       WF_MOST_REDIRECTS);
 }
 
+/* Where the server itself pointed to a page, no status can mean that the pages have run out. */
+static bool is_success(const struct wf_bound_call *bound, int status) {
+    const struct wf_http_spec *spec = bound->tool->http;
+    if (spec->pages && bound->call->cursor && !spec->pages->counts_pages)
+        return status / 100 == 2;
+    return status == 303 || wf_http_accepts(spec, status);
+}
+
 void wf_http_read(const struct wf_dispatch *dispatch, const struct wf_http_request *request,
                   const struct wf_http_reply *answer, struct wf_reply *reply) {
     const struct reading reading = {dispatch, request, answer,
                                     wf_get_text(answer->headers, "content-type"), &reply->err};
-    if (answer->status != 303 && !wf_http_accepts(dispatch->bound->tool->http, answer->status)) {
+    if (!is_success(dispatch->bound, answer->status)) {
         read_failure(&reading, reply);
         return;
     }

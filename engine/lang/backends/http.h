@@ -59,6 +59,8 @@ struct wf_http_spec {
     const char *file_param;         /* of WF_BODY_FILE; its schema says that it is a path */
     const struct wf_http_upload *uploads;
     size_t upload_count;
+    /* Of an API that takes either: the type of the JSON that a call with no file sends; or NULL. */
+    const char *json_type;
 
     const struct wf_value *ok_status;  /* a list of further statuses that succeed, or NULL */
     const struct wf_template *output;  /* sees the local `response`; or NULL */

@@ -199,9 +199,20 @@ static void keep_nulls_of_json(struct wf_tool *tool) {
         struct wf_param *param = (struct wf_param *)wf_params_find(
             &tool->spec.params, wf_get_text(listed->items[i], "name"));
         if (param)
-            param->keeps_null &= tool->spec.http->body_kind == WF_BODY_JSON &&
-                                 wf_text_equal(wf_get_text(listed->items[i], "in"), "body");
+            param->keeps_null &=
+                (tool->spec.http->body_kind == WF_BODY_JSON || tool->spec.http->json_type) &&
+                wf_text_equal(wf_get_text(listed->items[i], "in"), "body");
     }
+}
+
+/* A model that filled it in would skip pages, and take the rest for the whole. */
+static void hide_cursor(struct wf_tool *tool) {
+    const struct wf_http_pages *pages = tool->spec.http->pages;
+    struct wf_param *param =
+        pages && pages->param ? (struct wf_param *)wf_params_find(&tool->spec.params, pages->param)
+                              : NULL;
+    if (param && !param->required)
+        param->is_advanced = true;
 }
 
 static void build(const struct wf_tool_builder *b) {
@@ -217,7 +228,9 @@ static void build(const struct wf_tool_builder *b) {
     wf_http_backend_type.build(b);
     struct wf_http_spec *http = (struct wf_http_spec *)tool->spec.http;
     http->operation = tool->operation;
+    http->json_type = wf_get_text(wf_get(tool->operation, "body"), "without_files");
     keep_nulls_of_json(tool);
+    hide_cursor(tool);
     if (tool->spec.url_param) {
         wf_diags_error(b->c->diags, wf_yaml_get(request, "url")->span,
                        "a parameter cannot choose an API's server");

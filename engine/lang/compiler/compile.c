@@ -60,6 +60,18 @@ static const char *call_text(struct wf_arena *arena, const char *name,
                                        {"steps", WF_LIST_OF(arena, step)}, {"outputs", outputs}));
 }
 
+/* As in a step, a formatted message needs no plain one. */
+static struct wf_params call_inputs(struct wf_arena *arena, const struct wf_toolspec *tool) {
+    const bool takes_markup =
+        wf_param_is_markup(tool, wf_params_find(&tool->params, "html"), "text/html");
+    struct wf_param *inputs = WF_NEW_ARRAY(arena, struct wf_param, tool->params.count);
+    for (size_t i = 0; i < tool->params.count; i++) {
+        inputs[i] = tool->params.items[i];
+        inputs[i].yields_to_markup = takes_markup && strcmp(inputs[i].name, "body") == 0;
+    }
+    return (struct wf_params){inputs, tool->params.count};
+}
+
 static struct wf_unit *open_library(struct wf_compiler *c, const struct wf_names *imports) {
     struct wf_unit *library = wf_unit_of_text(c, "<imports>", wf_str_of("tools: []"));
     for (size_t i = 0; imports && i < imports->count; i++) {
@@ -88,7 +100,7 @@ const struct wf_program *wf_compile_call(struct wf_arena *arena, const struct wf
     if (!unit->skill)
         return NULL;
     wf_map_put(&unit->tools, name, tool);
-    unit->workflow.inputs = tool->spec.params;
+    unit->workflow.inputs = call_inputs(arena, &tool->spec);
     const struct wf_program *program = compile_top(&c, unit);
     unit->workflow.description = tool->spec.description;
     return program;

@@ -29,6 +29,8 @@ const struct wf_value *wf_node_fail(struct wf_evaluator *e, const struct wf_expr
     return wf_node_blame(e, node);
 }
 
+enum { WORK_BETWEEN_ASKING = 1 << 18 };
+
 bool wf_spend(struct wf_evaluator *e, const struct wf_expr_node *node, uint64_t work) {
     e->work += work;
     if (e->work > WF_EXPR_MAX_WORK)
@@ -37,6 +39,11 @@ bool wf_spend(struct wf_evaluator *e, const struct wf_expr_node *node, uint64_t 
             (struct wf_fault){"the expression needs more than 200 million operations",
                               "a list inside a list multiplies the work: match items by '==' or "
                               "with group_by, or use the table tools"});
+    if (e->work - e->work_when_asked > WORK_BETWEEN_ASKING && e->env->is_stopping) {
+        e->work_when_asked = e->work;
+        if (e->env->is_stopping(e->env->context))
+            return WF_FAIL(e->err, WF_ERR_CANCELLED, "cancelled");
+    }
     return wf_memory_allows(0) || wf_memory_refuse(e->err) || wf_node_blame(e, node);
 }
 

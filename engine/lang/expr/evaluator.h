@@ -29,6 +29,7 @@ struct wf_evaluator {
     struct wf_frame *frames;       /* by level */
     struct wf_kept *kept;          /* from 1 */
     uint64_t turns, work;
+    uint64_t work_when_asked; /* at the last `is_stopping` */
 };
 
 struct wf_evaluator wf_evaluator_of(struct wf_arena *arena, const struct wf_expr *expr,
@@ -46,7 +47,8 @@ const struct wf_value *wf_node_blame(struct wf_evaluator *e, const struct wf_exp
 const struct wf_value *wf_node_fail(struct wf_evaluator *e, const struct wf_expr_node *node,
                                     struct wf_fault fault);
 
-/* Counts `work` towards WF_EXPR_MAX_WORK. False, with an error, past that or the memory limit. */
+/* Counts `work` towards WF_EXPR_MAX_WORK. False, with an error, past that or the memory limit, or
+ * once it is to stop. */
 bool wf_spend(struct wf_evaluator *e, const struct wf_expr_node *node, uint64_t work);
 /* The work of reading all of a value. */
 static inline uint64_t wf_work_of(const struct wf_value *value) {

@@ -80,6 +80,9 @@ struct wf_env {
     const struct wf_value *(*read)(const void *context, struct wf_arena *arena,
                                    const struct wf_ref *ref);
     const void *context;
+    /* Asked now and then in a long evaluation, which true ends with WF_ERR_CANCELLED; or NULL. */
+    bool (*is_stopping)(const void *context);
+    bool hides_secrets; /* `read` gives a secret's name in place of its value */
 };
 
 /* The result may borrow from the expression and from what `env` gave. NULL, with a

@@ -35,17 +35,6 @@ struct wf_fault wf_fault_missing(struct wf_arena *arena, const char *owner, cons
     return fault;
 }
 
-bool wf_as_integer(const struct wf_value *value, int64_t *integer) {
-    if (value->type == WF_INT)
-        *integer = value->integer;
-    else if (value->type == WF_FLOAT && value->number == trunc(value->number) &&
-             fabs(value->number) < 0x1p63)
-        *integer = (int64_t)value->number;
-    else
-        return false;
-    return true;
-}
-
 unsigned wf_op_types(enum wf_op op, unsigned left, unsigned right) {
     const bool numbers = (left & WF_T_NUMBER) && (right & WF_T_NUMBER);
     if (op == WF_OP_EQUAL || op == WF_OP_UNEQUAL)
@@ -74,8 +63,11 @@ static bool is_in(const struct wf_value *part, const struct wf_value *whole) {
 int wf_order(const struct wf_value *a, const struct wf_value *b) {
     struct wf_time first, second;
     if (a->type != WF_STRING || b->type != WF_STRING || !wf_time_read(a->string, &first) ||
-        !first.has_clock || !wf_time_read(b->string, &second) || !second.has_clock)
+        !wf_time_read(b->string, &second))
         return wf_value_compare(a, b);
+    /* A date is its midnight on the clock of the time that it is held against. */
+    first.seconds -= first.has_clock ? 0 : second.offset;
+    second.seconds -= second.has_clock ? 0 : first.offset;
     if (first.seconds != second.seconds)
         return first.seconds < second.seconds ? -1 : 1;
     return first.nanoseconds - second.nanoseconds;

@@ -39,12 +39,33 @@ static bool has_room(const struct wf_value *value, struct wf_error *err) {
     return wf_memory_allows(wf_count(value) ? wf_value_size(value) : 0) || wf_memory_refuse(err);
 }
 
+/* An expression that takes a secret apart fails on the name that stands for it, and is then shown
+ * as that name. Where it fails on the secret itself, the reason could quote a part of that. */
+static const struct wf_value *excuse_for_secret(struct wf_arena *arena,
+                                                const struct wf_template *template,
+                                                const struct wf_env *env, struct wf_error *err) {
+    for (size_t i = 0; i < template->ref_count && err->kind == WF_ERR_EXPRESSION; i++) {
+        const struct wf_ref *ref = template->refs[i];
+        if (ref->kind != WF_REF_SECRET)
+            continue;
+        if (env->hides_secrets)
+            return wf_stringf(arena, "${{ secrets.%s }}", ref->name);
+        wf_error_set(err, WF_ERR_EXPRESSION, "the expression that reads secrets.%s failed",
+                     ref->name);
+        wf_error_hint(err,
+                      "the reason could show the secret; try it with a sample in a `set` step");
+        break;
+    }
+    return NULL;
+}
+
 const struct wf_value *wf_template_eval(struct wf_arena *arena, const struct wf_template *template,
                                         const struct wf_env *env, struct wf_error *err) {
     if (template->kind == WF_TEMPLATE_CONSTANT)
         return template->source;
     if (template->kind == WF_TEMPLATE_EXPR) {
         const struct wf_value *value = wf_expr_eval(arena, template->expr, env, err);
+        value = value ? value : excuse_for_secret(arena, template, env, err);
         return value && has_room(value, err) ? value : refuse(template, err);
     }
     const struct wf_value **parts =

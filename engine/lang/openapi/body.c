@@ -241,6 +241,81 @@ static const char *add_whole(struct wf_api_reading *reading, struct wf_api_node 
     return kind != RAW ? keys[kind] : is_file ? "file" : "body";
 }
 
+/* The body's fields under that media type, by their keys; NULL when it is given whole. */
+static const struct wf_value *fields_by_key(struct wf_api_reading *reading,
+                                            struct wf_api_node media, enum kind kind,
+                                            bool is_needed) {
+    struct wf_list_builder list = {.arena = reading->arena};
+    struct wf_object_builder fields = {.arena = reading->arena};
+    if (!add_fields(reading, media, kind, is_needed, &list))
+        return NULL;
+    for (size_t i = 0; i < list.count; i++)
+        wf_object_put(&fields, wf_get_text(list.items[i], "key"), list.items[i]);
+    return wf_object_done(&fields);
+}
+
+/* The fields of the multipart form among `content`, if it takes a file. */
+static const struct wf_value *upload_fields(struct wf_api_reading *reading,
+                                            struct wf_api_node content, bool is_needed) {
+    for (size_t i = 0; i < wf_api_member_count(content); i++) {
+        const struct wf_api_node media = wf_api_child(content, i);
+        const struct wf_value *fields =
+            kind_of(reading, content.value->members[i].key.ptr, media) == MULTIPART
+                ? fields_by_key(reading, media, MULTIPART, is_needed)
+                : NULL;
+        for (size_t k = 0; k < wf_count(fields); k++)
+            if (wf_get(fields->members[k].value, "file"))
+                return fields;
+    }
+    return NULL;
+}
+
+/* A field is required only if it is so with a file and without one. */
+static const struct wf_value *of_either(struct wf_arena *arena, const struct wf_value *field,
+                                        const struct wf_value *twin) {
+    if (!wf_get_bool(twin, "required", false))
+        field = wf_with(arena, field, "required", wf_bool(false));
+    return wf_get(twin, "required_in_body") ? field
+                                            : wf_with(arena, field, "required_in_body", NULL);
+}
+
+static void add_either(struct wf_list_builder *params, const struct wf_value *json,
+                       const struct wf_value *parts) {
+    for (size_t i = 0; i < wf_count(json); i++) {
+        const struct wf_value *twin = wf_get_n(parts, json->members[i].key);
+        if (!wf_get(twin, "file"))
+            wf_list_add(params, of_either(params->arena, json->members[i].value, twin));
+    }
+    for (size_t i = 0; i < parts->count; i++) {
+        const struct wf_value *part = parts->members[i].value;
+        const struct wf_value *twin = wf_get_n(json, parts->members[i].key);
+        if (!twin || wf_get(part, "file"))
+            wf_list_add(params, json ? of_either(params->arena, part, twin) : part);
+    }
+}
+
+/* Only multipart can carry a file, so it is used for the calls that give one. NULL where there is
+ * no such choice. */
+static const struct wf_value *read_upload_or(struct wf_api_reading *reading,
+                                             struct wf_api_node content, const char *type,
+                                             enum kind kind, bool is_needed,
+                                             struct wf_list_builder *params) {
+    struct wf_arena *arena = reading->arena;
+    const struct wf_value *parts = upload_fields(reading, content, is_needed);
+    const struct wf_value *json =
+        parts && kind == JSON ? fields_by_key(reading, wf_api_get(content, type), JSON, is_needed)
+                              : NULL;
+    if (!parts || (kind == JSON && !json))
+        return NULL;
+    add_either(params, json, parts);
+    const struct wf_value *json_type = definite_type(wf_string(arena, type));
+    return WF_OBJECT_OF(arena, {"kind", wf_string(arena, "multipart")},
+                        {"required", wf_bool(is_needed)},
+                        {"without_files", !json       ? NULL
+                                          : json_type ? json_type
+                                                      : wf_string(arena, "application/json")});
+}
+
 const struct wf_value *wf_api_read_body(struct wf_api_reading *reading,
                                         const struct wf_api_entry *entry,
                                         struct wf_list_builder *params) {
@@ -263,6 +338,10 @@ const struct wf_value *wf_api_read_body(struct wf_api_reading *reading,
     if (kind == RAW && wf_starts_with(bare_type(arena, type), "multipart/"))
         wf_api_fail(reading, "its body is %.60s, and wfrun sends only multipart/form-data", type);
     const bool is_needed = wf_get_bool(body.value, "required", false);
+    const struct wf_value *either =
+        kind < MULTIPART ? read_upload_or(reading, content, type, kind, is_needed, params) : NULL;
+    if (either)
+        return either;
     const size_t before = params->count;
     const char *key = kind == JSON ? "json" : kind == FORM ? "form" : "multipart";
     if (kind == RAW || !add_fields(reading, wf_api_get(content, type), kind, is_needed, params))

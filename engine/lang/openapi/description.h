@@ -19,7 +19,7 @@
 #include "base/value.h"
 
 /* Raise it whenever the same description gives other operations, so that none is kept. */
-#define WF_OPERATION_REVISION 1
+#define WF_OPERATION_REVISION 2
 
 struct wf_description;
 

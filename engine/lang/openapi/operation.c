@@ -214,13 +214,14 @@ static struct answers read_answers(struct wf_api_reading *reading, struct wf_api
     return answers;
 }
 
-static const struct wf_value *describe(struct wf_arena *arena, const struct wf_value *operation) {
+static const struct wf_value *describe(struct wf_arena *arena, const struct wf_api_entry *entry) {
+    const struct wf_value *operation = entry->operation.value;
     const char *summary = wf_text(wf_api_words(arena, wf_get(operation, "summary")));
     const char *details = wf_text(wf_api_words(arena, wf_get(operation, "description")));
     if (!summary || (details && wf_starts_with(details, summary)))
         summary = details;
     if (!summary)
-        return NULL;
+        return wf_api_words(arena, wf_stringf(arena, "%s %s", entry->method, entry->path));
     const bool has_both = details && details != summary;
     return wf_api_words(
         arena, wf_stringf(arena, "%s%s%s%s",
@@ -249,8 +250,8 @@ const struct wf_value *wf_api_read_operation(struct wf_api_reading *reading,
         read_answers(&apart, wf_api_resolve(&apart, wf_api_get(entry->operation, "responses")));
     const struct wf_value *operation = WF_OBJECT_OF(
         arena, {"method", wf_string(arena, entry->method)}, {"path", wf_string(arena, path)},
-        {"description", describe(arena, entry->operation.value)},
-        {"server", server_of(reading, entry)}, {"accept", wf_string(arena, answers.type)},
+        {"description", describe(arena, entry)}, {"server", server_of(reading, entry)},
+        {"accept", wf_string(arena, answers.type)},
         {"params", with_names(reading, wf_list_done(&params))}, {"body", body},
         {"output", answers.count && !answers.has_other
                        ? wf_api_response_schema(reading, answers.schemas, answers.count)

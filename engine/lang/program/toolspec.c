@@ -48,13 +48,18 @@ static bool all_are_known(struct wf_arena *arena, const struct wf_params *params
     return true;
 }
 
+static bool has_yielded(const struct wf_param *param, const struct wf_value *args) {
+    return param->yields_to_markup && (wf_get_text(args, "html") || wf_get_text(args, "markdown"));
+}
+
 static void report_missing(struct wf_arena *arena, const struct wf_params *params,
                            const struct wf_value *args, const char *noun, struct wf_error *err) {
     struct wf_buf names = {0};
     const struct wf_param *last = NULL;
     size_t count = 0;
     for (size_t i = 0; i < params->count; i++) {
-        if (params->items[i].required && !wf_get(args, params->items[i].name)) {
+        if (params->items[i].required && !wf_get(args, params->items[i].name) &&
+            !has_yielded(&params->items[i], args)) {
             last = &params->items[i];
             wf_buf_printf(&names, "%s'%s'", count++ ? ", " : "", last->name);
         }
@@ -90,6 +95,8 @@ const struct wf_value *wf_params_bind(struct wf_arena *arena, const struct wf_pa
         const struct wf_value *value = wf_get(args, param->name);
         if (!param->required && wf_is_nothing(value) && !(value && takes_null(param))) {
             value = wf_is_nothing(param->default_value) ? NULL : param->default_value;
+        } else if (!value && has_yielded(param, args)) {
+            value = wf_string(arena, "");
         } else if (!value) {
             report_missing(arena, params, args, noun, err);
             return NULL;

@@ -22,7 +22,8 @@ struct wf_param {
     const struct wf_schema *schema;
     const struct wf_value *default_value; /* or NULL */
     bool required;
-    bool keeps_null; /* a null that its schema admits is a value, and not the lack of one */
+    bool keeps_null;       /* a null that its schema admits is a value, and not the lack of one */
+    bool yields_to_markup; /* though `required`, it is "" where `html` or `markdown` is given */
     /* Where `schema` is foreign, the author's own part of it, which is checked in full. */
     const struct wf_schema *authored;
     bool is_advanced; /* a model is shown it only when it is needed; never with `required` */

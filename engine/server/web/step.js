@@ -83,12 +83,14 @@ function toolCall({ args, output, allowed_by: allowance }) {
 function callView(call, stepId, isOpen) {
   const notes = [
     call.step !== stepId && call.step,
+    call.lookup && (call.error ? "found no choices" : "looked up choices"),
     call.retried && "tried again",
     call.kind === "model" && tokens(call),
     call.ms !== null && duration(call.ms),
   ];
+  const isMoot = call.retried || (call.lookup && call.error); // the step went on without it
   const title = [
-    mark(call.retried ? "skipped" : call.status === "started" ? "running" : call.status),
+    mark(isMoot ? "skipped" : call.status === "started" ? "running" : call.status),
     h("code", call.tool ?? call.model),
     h("span.where", notes.filter(Boolean).join(" · ")),
   ];
@@ -96,7 +98,7 @@ function callView(call, stepId, isOpen) {
     h(
       "div.body",
       call.kind === "model" ? modelCall(call) : toolCall(call),
-      call.error && fault(call.error),
+      call.error && (call.lookup ? h("p.help", call.error.message) : fault(call.error)),
     );
   const details = isOpen
     ? h("details", { open: true }, h("summary", title), body())
@@ -122,7 +124,9 @@ function withWholeRequests(calls) {
 
 function callList(calls, stepId) {
   const isShort = calls.length <= OPEN_CALLS;
-  return withWholeRequests(calls).map((call) => callView(call, stepId, isShort && !call.retried));
+  return withWholeRequests(calls).map((call) =>
+    callView(call, stepId, isShort && !call.retried && !call.lookup),
+  );
 }
 
 function innerStep(step, onSelect) {
@@ -144,6 +148,7 @@ export function stepView({ id, step, inner, calls, hasMore }, onSelect, onMore) 
   const isShownAbove =
     calls.length <= OPEN_CALLS &&
     last &&
+    !last.lookup &&
     toJson(step.output ?? null) === toJson(last.output ?? last.reply?.value ?? null);
   return [
     h("header", h("h3", id), tag(step.tool ?? step.kind), pill(step.status)),

@@ -112,8 +112,6 @@ struct wf_fault wf_fault_overflow(void);
 /* At run time, where `??` is a way out. */
 struct wf_fault wf_fault_missing(struct wf_arena *arena, const char *owner, const char *name,
                                  const struct wf_value *object);
-/* Whether a number is a whole one that fits in 64 bits. */
-bool wf_as_integer(const struct wf_value *value, int64_t *integer);
 /* The types that `op` can give for operands of these types; 0 when it takes none of them. */
 unsigned wf_op_types(enum wf_op op, unsigned left, unsigned right);
 /* A comparison, or arithmetic on numbers, whose operands wf_op_types admits. */
@@ -124,7 +122,7 @@ const struct wf_value *wf_op_apply(struct wf_arena *arena, enum wf_op op,
 const struct wf_value *wf_op_concatenate(struct wf_arena *arena,
                                          const struct wf_value *const *parts, size_t count,
                                          struct wf_error *err);
-/* wf_value_compare, but two times are in the order in which they happen. */
+/* wf_value_compare, but dates and times are in the order in which they happen. */
 int wf_order(const struct wf_value *a, const struct wf_value *b);
 const struct wf_value *wf_keys_of(struct wf_arena *arena, const struct wf_value *object);
 
