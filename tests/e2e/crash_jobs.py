@@ -134,6 +134,8 @@ def play_agent(request):
         return {"tool": "send"} if "tool" in request.schema["properties"] else {"line": "hello"}
     if "sent pay 5" in text:
         return "closed"
+    if "had not yet seen" in text:
+        return Call("pay", {"line": "pay 5"})
     if "must succeed first" in text:
         return [Call("notify", {"who": "ann"}), Call("pay", {"line": "pay 5"})]
     if "reply was empty" in text:

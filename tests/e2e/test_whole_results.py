@@ -82,7 +82,7 @@ def test_http_get_says_what_to_do_past_its_limit(wf):
     with HTTPServer(("127.0.0.1", 0), handler) as server:
         Thread(target=server.handle_request).start()
         message = failure(wf, "http.get", url=f"http://127.0.0.1:{server.server_port}/large.txt")
-    assert "16 MiB" in message and "`max_output`" in message
+    assert "16 MiB" in message and "save_as" in message
 
 
 def test_every_entry_is_listed(wf):

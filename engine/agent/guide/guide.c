@@ -66,14 +66,8 @@ static const struct wf_value *known_references(struct wf_arena *arena,
     for (size_t i = 0; i < agent->action_count && count <= MOST_OFFERED_RESULTS; i++)
         if (agent->actions[i].output)
             wf_buf_printf(&ids, "%s%s", count++ ? "|" : "", agent->actions[i].id);
-    const struct wf_value *pattern =
-        wf_stringf(arena, "^(%s)\\.output(\\.[A-Za-z0-9_-]+|\\[[0-9]+\\])*$",
-                   count > MOST_OFFERED_RESULTS ? "[A-Za-z0-9_]+" : wf_buf_text(&ids));
-    wf_buf_free(&ids);
-    const struct wf_value *text =
-        WF_OBJECT_OF(arena, {"type", wf_string(arena, "string")}, {"pattern", pattern});
-    return wf_with(arena, wf_reference_schema(arena), "properties",
-                   WF_OBJECT_OF(arena, {"$from", text}));
+    const char *known = wf_buf_finish(&ids, arena);
+    return wf_reference_schema_of(arena, count > MOST_OFFERED_RESULTS ? "[A-Za-z0-9_]+" : known);
 }
 
 static unsigned referable_types(const struct wf_outlook *outlook) {

@@ -277,7 +277,7 @@ static enum wf_outcome review(const struct wf_planner *planner, const struct wf_
 enum wf_outcome wf_planner_pursue(struct wf_planner *planner, const struct wf_scope *scope,
                                   const char *stage, struct wf_result *result) {
     struct wf_arena *arena = scope->caller.arena;
-    struct wf_brief brief = {stage, NULL};
+    struct wf_brief brief = {.stage = stage};
     const struct wf_value *setback = NULL;
     for (int64_t number = 1;; number++, planner->replans_left--) {
         struct wf_scope own = wf_scope_numbered(scope, WF_KEY_PLAN, number);

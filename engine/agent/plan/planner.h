@@ -38,8 +38,9 @@ struct wf_planner {
 
 /* What one plan is written for. */
 struct wf_brief {
-    const char *stage;   /* the stage's goal; NULL for the whole */
-    const char *setback; /* why the last plan did not do; NULL for the first */
+    const char *stage;       /* the stage's goal; NULL for the whole */
+    const char *setback;     /* why the last plan did not do; NULL for the first */
+    bool is_for_small_model; /* which copies examples, and puts everything off to a stage */
 };
 
 struct wf_plan {

@@ -51,20 +51,25 @@ static const struct wf_value *without_echoes(struct wf_arena *arena, const struc
     return kept.count ? wf_with(arena, plan, "steps", wf_list_done(&kept)) : plan;
 }
 
+/* INT64_MAX where no model can be asked; the call reports that. */
+static int64_t window_of(const struct wf_caller *caller, const struct wf_step *step) {
+    const struct wf_value *settings = wf_caller_model_settings(caller, step->model);
+    const struct wf_model *model =
+        settings ? wf_model_outline(caller->arena, settings, &(struct wf_error){0}) : NULL;
+    return model ? model->context_tokens : INT64_MAX;
+}
+
 /* A plan needs room for itself and its repairs, and some servers cut a long prompt silently. */
 static bool crowds_window(const struct wf_caller *caller, const struct wf_choice *choice) {
-    const struct wf_value *settings = wf_caller_model_settings(caller, choice->step->model);
-    struct wf_error ignored; /* the call reports it */
-    const struct wf_model *model =
-        settings ? wf_model_outline(caller->arena, settings, &ignored) : NULL;
     const size_t bytes = strlen(choice->prompt) + strlen(wf_json(caller->arena, choice->shown));
-    return model && (int64_t)bytes / BYTES_PER_TOKEN > model->context_tokens / 2;
+    return (int64_t)bytes / BYTES_PER_TOKEN > window_of(caller, choice->step) / 2;
 }
 
 static enum wf_outcome ask_for_plan(const struct wf_scope *scope, enum wf_detail detail,
                                     void *context, struct wf_result *result) {
     struct drafting *drafting = context;
-    const struct wf_brief brief = drafting->brief;
+    struct wf_brief brief = drafting->brief;
+    brief.is_for_small_model = window_of(&scope->caller, drafting->planner->step) < WF_SMALL_WINDOW;
     drafting->detail = detail;
     struct wf_choice choice =
         wf_plan_question(drafting->planner, scope->caller.arena, brief, detail);

@@ -114,6 +114,15 @@ const struct wf_value *wf_reference_schema(struct wf_arena *arena) {
                         {"additionalProperties", wf_bool(false)});
 }
 
+const struct wf_value *wf_reference_schema_of(struct wf_arena *arena, const char *ids) {
+    const struct wf_value *pattern =
+        wf_stringf(arena, "^(%s)\\.output(\\.[A-Za-z0-9_-]+|\\[[0-9]+\\])*$", ids);
+    const struct wf_value *text =
+        WF_OBJECT_OF(arena, {"type", wf_string(arena, "string")}, {"pattern", pattern});
+    return wf_with(arena, wf_reference_schema(arena), "properties",
+                   WF_OBJECT_OF(arena, {"$from", text}));
+}
+
 static bool is_long_text(const struct wf_value *value) {
     return wf_is(value, WF_STRING) && value->string.len > LONGEST_OUTLINE;
 }

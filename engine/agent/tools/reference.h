@@ -24,6 +24,8 @@ const struct wf_value *wf_resolve_references(struct wf_arena *arena, const struc
                                              struct wf_outputs outputs, struct wf_error *err);
 /* The source of the schema of a reference. */
 const struct wf_value *wf_reference_schema(struct wf_arena *arena);
+/* The same, where its id matches the regex `ids` and its path is a plain one. */
+const struct wf_value *wf_reference_schema_of(struct wf_arena *arena, const char *ids);
 
 /* Its fields and the lengths of its lists, without their data: "{total, rows: [12 x {a, b}]}". */
 const char *wf_outline(struct wf_arena *arena, const struct wf_value *value);
