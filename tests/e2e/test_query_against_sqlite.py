@@ -1,6 +1,7 @@
 """Seeded random queries give what plain SQLite gives, row for row, whichever plan takes them.
 
-Amounts are in quarters, which doubles add exactly. QUERY_SEEDS sets how many batches run.
+Amounts are in quarters, which doubles add exactly. QUERY_SEEDS sets how many batches run, and
+QUERY_ROWS the size of the table.
 """
 
 import csv
@@ -219,9 +220,10 @@ class Queries:
 @pytest.mark.parametrize("seed", range(int(os.environ.get("QUERY_SEEDS", "3"))))
 def test_random_queries(tmp_path, seed):
     rand, db = random.Random(seed), sqlite3.connect(":memory:")
-    add_table(db, tmp_path, "data", COLUMNS, sales(rand, 3000, late=seed % 3 == 2 and 20))
+    count = int(os.environ.get("QUERY_ROWS", "3000"))
+    add_table(db, tmp_path, "data", COLUMNS, sales(rand, count, late=seed % 3 == 2 and 20))
     add_table(db, tmp_path, "shops", SHOPS, shops(rand))
-    queries, env = Queries(rand), {**os.environ, "WFKERNEL_THREADS": str(1 + seed % 3)}
+    queries, env = Queries(rand), {**os.environ, "WFKERNEL_THREADS": "831"[seed % 4 % 3]}
     args = {"path": "data.csv", "tables": {"shops": "shops.csv"}}
     for _ in range(60):
         sql, params = queries.any()

@@ -117,6 +117,21 @@ def test_different_codes_stay_apart(wf, name, codes):
     assert values(query(wf, text, f'SELECT DISTINCT "{name}" FROM data')) == [(c,) for c in codes]
 
 
+@pytest.mark.parametrize(
+    ("name", "cells", "strays"),
+    [
+        ("x", ["9", "100", "20", "30", "5g", "10K"], 2),
+        ("x", ["9", "100", "20", "ERR42"], 1),
+        ("x", ["9.5", "1e2", "20.50"], 0),
+        ("price", ["9", "100", "20", "30", "A1", "B2"], 2),
+    ],
+)
+def test_untidy_numbers_are_no_codes(wf, name, cells, strays):
+    text = f"{name},note\n" + "".join(f"{cell},a\n" for cell in cells)
+    output = query(wf, text, f"SELECT max({name}) FROM data")
+    assert values(output) == [(100,)] and output["strays"].get(name, 0) == strays
+
+
 def test_types_override_a_column(wf):
     text = "zip,stamp,size\n007,20240131,1.5\n010,20240201,1.50\n"
     sql = "SELECT sum(zip), max(stamp), count(DISTINCT size) FROM data"

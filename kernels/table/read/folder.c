@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MAX_FILES = 10000, MAX_NOTES = 10 };
+enum { MAX_FILES = 10000, MAX_NOTES = 10, NAMED_FILES = 12 };
 
 static const char table_names[] = "*.csv *.tsv *.json *.jsonl *.ndjson *.xlsx *.csv.gz *.tsv.gz "
                                   "*.json.gz *.jsonl.gz *.ndjson.gz";
@@ -191,6 +191,16 @@ static bool read_file(struct folder *folder, const char *name, bool for_rows,
     return done;
 }
 
+static void note_files(const struct folder *folder) {
+    struct wf_arena *arena = folder->table->arena;
+    struct wf_buf names = {0};
+    for (size_t i = 0; i < folder->file_count && i <= NAMED_FILES; i++)
+        wf_buf_printf(&names, "%s%s", i ? ", " : "", i < NAMED_FILES ? folder->files[i] : "...");
+    wf_table_note(folder->table, "read %s as one table: %s",
+                  wf_counted(arena, (int64_t)folder->file_count, "file"),
+                  wf_text_whole(arena, wf_buf_finish_str(&names, arena)));
+}
+
 struct wf_table *wf_table_open_any(struct wf_kernel_call *call, struct wf_error *err) {
     const char *path = wf_get_text(call->args, "path");
     const int fd = path ? wf_paths_open(path, O_RDONLY | O_DIRECTORY) : -1;
@@ -219,7 +229,6 @@ struct wf_table *wf_table_open_any(struct wf_kernel_call *call, struct wf_error 
         return NULL;
     WF_APPEND(arena, folder.names, folder.name_count, wf_str_of("source_file"));
     wf_table_set_names(table, folder.names, folder.name_count);
-    wf_table_note(table, "read %s as one table",
-                  wf_counted(arena, (int64_t)folder.file_count, "file"));
+    note_files(&folder);
     return table;
 }

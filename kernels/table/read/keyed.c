@@ -79,9 +79,11 @@ static void find_keys(struct wf_keyed *table, const char *const *keys, size_t co
         __builtin_prefetch(&places[hashes[i] & mask]);
     }
     for (size_t i = 0; mask >= CACHED_PLACES && i < count; i++) {
-        const uint32_t offset = (uint32_t)places[hashes[i] & mask];
-        __builtin_prefetch(entries + offset + WORD);
+        const uint64_t home = places[hashes[i] & mask], next = places[(hashes[i] + 1) & mask];
+        const uint32_t offset = (uint32_t)(next >> 32 == hashes[i] ? next : home);
         __builtin_prefetch(entries + (offset ? offset - record_size : 0));
+        __builtin_prefetch(entries + offset);
+        __builtin_prefetch(entries + offset + head_of(keys[i]).size - 1);
     }
     for (size_t i = 0; i < count; i++) {
         size_t at = hashes[i] & mask;

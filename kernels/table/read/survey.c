@@ -12,7 +12,7 @@ const char *const wf_column_type_names[WF_COLUMN_DATE + 1] = {"empty", "text", "
 enum { WIDE = 1000, EXACT_DIGITS = 15, PHONE_BYTES = 9, MEMOS = 16384, MEMOS_OF_COLUMN = 4096 };
 
 /* What a cell counts as. */
-enum { EMPTY = 1, MARKER = 2, NUMBER = 4, DATE = 8, ODD_CODE = 16 };
+enum { EMPTY = 1, MARKER = 2, NUMBER = 4, DATE = 8, ODD_NUMBER = 16, LETTERED_CODE = 32 };
 
 /* A short cell that was looked at, and how often it has stood since. A cell shows nothing new the
  * second time, so these are only counted. */
@@ -64,14 +64,14 @@ static unsigned look_at_number(struct wf_column_survey *column, struct wf_str te
     }
     column->has_codes |= padded || number.units >= wf_powers_of_ten[EXACT_DIGITS];
     const bool is_phone = text.ptr[0] == '+' && text.len >= PHONE_BYTES;
-    return padded || is_phone || has_bare_exponent(text) ? NUMBER | ODD_CODE : NUMBER;
+    return padded || is_phone || has_bare_exponent(text) ? NUMBER | ODD_NUMBER : NUMBER;
 }
 
-/* Of a cell with a digit. "12 kg" and "3pcs" are amounts gone astray. */
+/* Of a cell with a digit. "12 kg", "5g" and "10K" are amounts gone astray. */
 static bool is_lettered_code(struct wf_str text) {
     const char last = text.ptr[text.len - 1];
     const bool has_suffix =
-        text.len > 1 && wf_is_letter(last) && !wf_is_letter(text.ptr[text.len - 2]);
+        text.len > 1 && last >= 'A' && last < 'K' && !wf_is_letter(text.ptr[text.len - 2]);
     return (wf_is_letter(text.ptr[0]) || has_suffix) && !memchr(text.ptr, ' ', text.len);
 }
 
@@ -100,7 +100,7 @@ static unsigned look_at(struct wf_column_survey *column, const struct wf_row *ro
         column->has_times |= date.seconds || date.rest[0];
         return kinds | DATE;
     }
-    return kinds || !is_lettered_code(text) ? kinds : ODD_CODE;
+    return kinds || !is_lettered_code(text) ? kinds : LETTERED_CODE;
 }
 
 static void count_cell(struct surveyor *surveyor, size_t at, struct wf_str text, unsigned kinds,
@@ -110,7 +110,8 @@ static void count_cell(struct surveyor *surveyor, size_t at, struct wf_str text,
     column->markers += kinds & MARKER ? times : 0;
     column->numbers += kinds & NUMBER ? times : 0;
     column->dates += kinds & DATE ? times : 0;
-    column->odd_codes += kinds & ODD_CODE ? times : 0;
+    column->odd_numbers += kinds & ODD_NUMBER ? times : 0;
+    column->lettered_codes += kinds & LETTERED_CODE ? times : 0;
     if (surveyor->values && !surveyor->values[at].has_more)
         wf_frequent_add(&surveyor->values[at], text, times);
 }
@@ -236,7 +237,8 @@ static void merge(struct wf_column_survey *into, const struct wf_column_survey *
     into->has_fractions |= from->has_fractions;
     into->has_times |= from->has_times;
     into->has_codes |= from->has_codes;
-    into->odd_codes += from->odd_codes;
+    into->odd_numbers += from->odd_numbers;
+    into->lettered_codes += from->lettered_codes;
     into->scales |= from->scales;
     into->ends_in_zeros |= from->ends_in_zeros;
 }

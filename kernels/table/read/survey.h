@@ -18,7 +18,8 @@ struct wf_column_survey {
     bool has_fractions, has_times;
     bool has_codes; /* digits that a number would spoil: 007, or more than 15 of them */
     /* More signs that the numbers are codes, which only some tools heed. */
-    int64_t odd_codes;             /* cells such as 007, 12E3, +4420794600, A17 and 10B */
+    int64_t odd_numbers;           /* such as 007, 12E3 and +4420794600 */
+    int64_t lettered_codes;        /* such as A17 and 10B */
     uint32_t scales;               /* a bit for each count of decimals */
     bool ends_in_zeros;            /* a fraction does, as in 1.10 */
     const struct wf_value *values; /* see `most_values`; or NULL */

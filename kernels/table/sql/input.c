@@ -36,15 +36,15 @@ static bool is_named_as_measure(const char *name) {
  * tells the versions 1.1 and 1.10 from such prices, so there the name decides. */
 static bool holds_codes(const struct wf_column_survey *column) {
     const char *const name = column->number.name;
-    const bool is_identifier = wf_role_score(name, WF_ROLE_IDENTIFIER) > 0;
-    if (!is_identifier && is_named_as_measure(name))
-        return false;
-    const bool may_be_outline =
+    const bool has_uneven_zeros =
         column->has_fractions && column->ends_in_zeros && column->scales & (column->scales - 1);
-    if (may_be_outline && (is_identifier || wf_role_score(name, WF_ROLE_VERSION) > 0))
-        return true;
-    return column->odd_codes &&
-           (is_identifier || column->odd_codes * NUMBERS_FOR_A_CODE >= column->numbers);
+    if (wf_role_score(name, WF_ROLE_IDENTIFIER) > 0 || wf_role_score(name, WF_ROLE_VERSION) > 0)
+        return has_uneven_zeros || column->odd_numbers || column->lettered_codes;
+    if (is_named_as_measure(name) || (column->has_fractions && !column->has_codes))
+        return false;
+    const int64_t codes =
+        column->odd_numbers + (column->lettered_codes > 1 ? column->lettered_codes : 0);
+    return codes * NUMBERS_FOR_A_CODE >= column->numbers;
 }
 
 static bool run_survey(struct wf_sql_input *input, struct wf_survey *survey, struct wf_error *err) {
