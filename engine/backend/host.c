@@ -31,14 +31,15 @@ static void probe(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
 static const struct wf_model *find_model(const struct wf_caller *caller,
                                          const struct wf_value *settings, struct wf_error *err) {
     struct wf_host *host = wf_host_of(caller);
-    if (caller->queue)
-        return wf_model_outline(caller->arena, settings, err);
-    const char *key = wf_json(caller->arena, settings);
+    const char *key = wf_format(caller->arena, "%s%s", caller->queue ? "outline " : "",
+                                wf_json(caller->arena, settings));
     pthread_mutex_lock(&host->mutex);
     const struct wf_model *model = wf_map_get(&host->models, key);
     if (!model) {
-        model = wf_model_configure_for(&host->arena, wf_value_copy(&host->arena, settings),
-                                       host->own_variables, err);
+        settings = wf_value_copy(&host->arena, settings);
+        model = caller->queue
+                    ? wf_model_outline(&host->arena, settings, err)
+                    : wf_model_configure_for(&host->arena, settings, host->own_variables, err);
         wf_map_put(&host->models, key, model);
     }
     pthread_mutex_unlock(&host->mutex);

@@ -172,12 +172,13 @@ static enum wf_outcome ask(const struct wf_question *question,
     const bool answered = reply->message != NULL;
     if (way == WF_DELIVERY_PENDING)
         return WF_STOPPED;
+    enum wf_outcome reviewed = WF_DONE;
     if (answered) {
         vet_reply(caller, dispatch->request, reply);
         if (question->review)
-            question->review(question->context, reply);
-        end->status = WF_CALL_SUCCEEDED;
-        end->output = wf_model_reply_to_value(arena, reply);
+            reviewed = question->review(question->context, reply, result);
+        end->status = reviewed == WF_DONE ? WF_CALL_SUCCEEDED : WF_CALL_INTERRUPTED;
+        end->output = reviewed == WF_DONE ? wf_model_reply_to_value(arena, reply) : NULL;
         end->input_tokens = reply->input_tokens;
         end->output_tokens = reply->output_tokens;
         end->cost = wf_model_cost(model, reply);
@@ -200,7 +201,7 @@ static enum wf_outcome ask(const struct wf_question *question,
         return wf_caller_fail(caller, &fault, result);
     if (way == WF_NOT_DELIVERED)
         return WF_UNKNOWN;
-    return answered ? WF_DONE : wf_caller_fail(caller, &err, result);
+    return answered ? reviewed : wf_caller_fail(caller, &err, result);
 }
 
 static enum wf_outcome attempt_once(const struct wf_question *question,
@@ -234,7 +235,7 @@ static enum wf_outcome attempt_once(const struct wf_question *question,
 /* A variable that was exported long ago is easily forgotten, whereas --model was just typed. */
 static void warn_of_unused_default(const struct wf_caller *caller, const struct wf_model *model) {
     const struct wf_run *run = caller->run;
-    if (caller->queue || !wf_text_equal(run->given.model, wf_setting("WFRUN_MODEL", NULL)))
+    if (!wf_text_equal(run->given.model, wf_setting("WFRUN_MODEL", NULL)))
         return;
     const struct wf_value *own =
         wf_model_settings(caller->arena, run->program, caller->workflow, NULL, NULL);

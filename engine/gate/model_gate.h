@@ -30,8 +30,10 @@ struct wf_question {
     const struct wf_value *supplied;
     struct wf_model_request request;
     /* May change a new reply before it is stored; or NULL. So what wfrun makes of a reply is part
-     * of it, and no later release judges it again. */
-    void (*review)(const void *context, struct wf_model_reply *reply);
+     * of it, and no later release judges it again. Any outcome but WF_DONE is that of the call: the
+     * reply is dropped, and the next try asks again. */
+    enum wf_outcome (*review)(const void *context, struct wf_model_reply *reply,
+                              struct wf_result *result);
     const void *context;
 };
 

@@ -54,7 +54,7 @@ enum wf_key_part {
     WF_NOTE_FALLBACK,    /* why one stood in */
     WF_NOTE_VERDICT,     /* {} or the error, from the guards, for the call that a route chose */
     WF_NOTE_OBSERVED,    /* the error that a model was told of */
-    WF_NOTE_WINDOW,      /* {tokens, vetted_from}: see agent/loop/agent.c */
+    WF_NOTE_WINDOW,      /* see find_limit in agent/loop/agent.c */
     WF_NOTE_GAVE_UP,     /* [epoch, attempt] in which an agent did */
     WF_NOTE_CALLS,       /* see agent/loop/agent.c */
     WF_NOTE_PLAN,        /* {steps, basis, edited_at, last_call}, or {fell_back_at} */

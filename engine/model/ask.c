@@ -1,10 +1,45 @@
 /* Asks in the strongest form that the server takes, and steps down when it objects. */
+#include "base/json.h"
+#include "base/map.h"
 #include "model/post.h"
 #include "model/question.h"
 
 enum { BYTES_PER_TOKEN = 4 };
 
 static const char completion_tokens[] = "max_completion_tokens";
+
+/* A concession is the hash of what it is about, with these bits for how the server took that. */
+enum { FORMAT_BITS = 3, PROMPTS_TOOLS = 4, CONCESSION_BITS = FORMAT_BITS | PROMPTS_TOOLS };
+
+/* The answer's schema; and with tools, whose schemas change from turn to turn, the conversation. */
+static uint64_t subject_of(const struct wf_question *question) {
+    struct wf_arena *arena = question->arena;
+    const struct wf_model_request *request = question->request;
+    const struct wf_value *subject =
+        WF_LIST_OF(arena, request->schema, wf_bool(request->is_bound),
+                   question->tool_count ? wf_at(request->messages, 0) : NULL);
+    return wf_quick_hash(wf_str_of(wf_json(arena, subject))) & ~(uint64_t)CONCESSION_BITS;
+}
+
+static atomic_uint_least64_t *place_of(const struct wf_question *question, uint64_t subject) {
+    struct wf_model_quirks *quirks = question->model->quirks;
+    return &quirks->concessions[subject / (CONCESSION_BITS + 1) % WF_COUNT(quirks->concessions)];
+}
+
+static void note_concession(const struct wf_question *question) {
+    const uint64_t subject = subject_of(question);
+    atomic_store(place_of(question, subject),
+                 subject | question->format | (question->prompts_tools ? PROMPTS_TOOLS : 0));
+}
+
+static void recall_concession(struct wf_question *question) {
+    const uint64_t subject = subject_of(question), noted = atomic_load(place_of(question, subject));
+    if ((noted & ~(uint64_t)CONCESSION_BITS) != subject)
+        return;
+    const enum wf_structured format = (enum wf_structured)(noted & FORMAT_BITS);
+    question->format = format > question->format ? format : question->format;
+    question->prompts_tools |= (noted & PROMPTS_TOOLS) != 0;
+}
 
 static void recall_quirks(struct wf_question *question) {
     const struct wf_model *model = question->model;
@@ -17,6 +52,7 @@ static void recall_quirks(struct wf_question *question) {
     question->max_tokens_field = atomic_load(&model->quirks->wants_completion_tokens)
                                      ? completion_tokens
                                      : model->max_tokens_field;
+    recall_concession(question);
 }
 
 static void prompt_tools(struct wf_question *question) {
@@ -93,14 +129,17 @@ static bool converse(const struct wf_endpoint *to, struct wf_question *question,
                      struct wf_model_reply *reply, struct wf_error *err) {
     const struct wf_provider *provider = to->model->provider;
     struct wf_arena *arena = question->arena;
+    bool was_refused = false; /* for what it was sent, and not for what its model wrote */
     for (struct wf_usage usage = {0};;) {
         const struct wf_wire_request request = wf_question_write(question);
         const struct wf_value *sent = provider->write(arena, to->model, &request);
         struct wf_objection objection;
         const struct wf_value *body =
             wf_endpoint_post(to, arena, provider->chat_path, sent, &objection, err);
-        if (!body && give_way(question, &request, objection))
+        if (!body && give_way(question, &request, objection)) {
+            was_refused |= !objection.unreadable;
             continue;
+        }
         if (!body && !objection.unreadable)
             return false;
         struct wf_wire_reply wire = {.text = wf_str_of(""), .unreadable = objection.unreadable};
@@ -114,6 +153,8 @@ static bool converse(const struct wf_endpoint *to, struct wf_question *question,
             prompt_tools(question);
             continue;
         }
+        if (was_refused)
+            note_concession(question);
         wire.usage = usage;
         wf_question_read(question, &wire, reply);
         return true;

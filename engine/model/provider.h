@@ -17,6 +17,8 @@ struct wf_model_quirks {
     atomic_int structured; /* an enum wf_structured: the strongest that may still work */
     atomic_bool lacks_tools, tools_confirmed, wants_completion_tokens;
     atomic_bool refuses_thoughts, refuses_caching, was_used;
+    /* How it took what it had refused in one form only: see ask.c. A newer one may displace one. */
+    atomic_uint_least64_t concessions[64];
 };
 
 /* A request with nothing left to decide. Tools have their wire names throughout, a tool message has

@@ -1,5 +1,6 @@
 #include "run/arguments.h"
 
+#include "base/json.h"
 #include "run/choices.h"
 #include "run/fill.h"
 
@@ -47,32 +48,42 @@ const struct wf_value *wf_schema_with_choices(struct wf_arena *arena, const stru
                    "description", description);
 }
 
-/* Whether they differ only in characters that are beyond ASCII in both, and share some others. */
+/* The first byte in UTF-8 of a Latin letter with an accent. */
+static bool leads_accent(char byte) {
+    return (unsigned char)byte >= 0xC3 && (unsigned char)byte <= 0xC5;
+}
+
+/* Whether they differ only in such letters, and share some plain ones. */
 static bool differ_by_accents(struct wf_str a, struct wf_str b) {
     size_t plain = 0;
     for (size_t i = 0; a.len == b.len && i < a.len; i++) {
-        if (a.ptr[i] != b.ptr[i] && !(a.ptr[i] & b.ptr[i] & 0x80))
+        if (leads_accent(a.ptr[i]) && leads_accent(b.ptr[i]))
+            i++;
+        else if (a.ptr[i] != b.ptr[i])
             return false;
-        plain += (a.ptr[i] | 0x20) >= 'a' && (a.ptr[i] | 0x20) <= 'z';
+        else
+            plain += (a.ptr[i] | 0x20) >= 'a' && (a.ptr[i] | 0x20) <= 'z';
     }
     return plain >= FEWEST_PLAIN_LETTERS;
 }
 
 /* A model that writes \\u00e4 for a letter gets the digits wrong. */
-static const struct wf_value *as_prompted(struct wf_arena *arena, const char *prompt,
+static const struct wf_value *as_prompted(struct wf_arena *arena, const struct wf_sight *sight,
                                           const struct wf_value *value) {
-    if (!wf_text(value) || wf_ascii_length(value->string) == value->string.len ||
-        strstr(prompt, wf_text(value)))
+    if (!wf_text(value) || wf_ascii_length(value->string) == value->string.len)
         return value;
-    const struct wf_value *words = wf_terms_of(arena, prompt).literals;
+    const struct wf_value *words = wf_terms_of(arena, sight->prompt).literals;
+    const struct wf_model_request *request = sight->request;
+    const struct wf_value *shown =
+        WF_LIST_OF(arena, request->messages, request->tools, request->schema);
     for (size_t i = 0; i < words->count; i++)
         if (differ_by_accents(words->items[i]->string, value->string))
-            return words->items[i];
+            return strstr(wf_json(arena, shown), wf_text(value)) ? value : words->items[i];
     return value;
 }
 
 const struct wf_value *wf_without_slips(struct wf_arena *arena, const struct wf_toolspec *tool,
-                                        const char *prompt, const struct wf_value *args) {
+                                        const struct wf_sight *sight, const struct wf_value *args) {
     const struct wf_value *kept = args;
     for (size_t i = 0; wf_is(args, WF_OBJECT) && i < args->count; i++) {
         const struct wf_member *arg = &args->members[i];
@@ -81,8 +92,8 @@ const struct wf_value *wf_without_slips(struct wf_arena *arena, const struct wf_
             (tool->risk == WF_RISK_READ ||
              !wf_schema_check(param->schema, arg->value, "", &(struct wf_error){0})))
             kept = wf_with(arena, kept, param->name, NULL);
-        else if (param && tool->risk == WF_RISK_READ)
-            kept = wf_with(arena, kept, param->name, as_prompted(arena, prompt, arg->value));
+        else if (param && tool->risk == WF_RISK_READ && sight->is_small_model)
+            kept = wf_with(arena, kept, param->name, as_prompted(arena, sight, arg->value));
     }
     return kept;
 }
@@ -131,6 +142,11 @@ const struct wf_value *wf_arguments_shown(const struct wf_scope *scope, struct w
         } else if (wf_find_choices(scope, &known, param, 0, &values) == WF_STOPPED) {
             return NULL;
         } else if (wf_count(values) && values->count <= MOST_SHOWN_CHOICES) {
+            if (is_small_model && wf_text_equal(wf_get_text(source, "format"), "path"))
+                values = wf_list_join(arena,
+                                      (const struct wf_value *const[]){
+                                          values, wf_files_unlisted(arena, &terms, values)},
+                                      2);
             /* A server enforces this schema, and a large model may know better than the list. */
             const struct wf_value *narrow = wf_schema_with_choices(arena, source, values);
             properties = wf_with(

@@ -3,6 +3,7 @@
 #ifndef WF_RUN_ARGUMENTS_H
 #define WF_RUN_ARGUMENTS_H
 
+#include "model/model.h"
 #include "run/scope.h"
 #include "run/terms.h"
 
@@ -24,9 +25,18 @@ const struct wf_value *wf_schema_with_choices(struct wf_arena *arena, const stru
  * of its `enum`, or by the name of a boolean. A small model overlooks what it may leave out. */
 const struct wf_value *wf_require_named(struct wf_arena *arena, const struct wf_value *schema,
                                         const struct wf_terms *terms);
+
+/* What a model had before it when it gave some arguments. */
+struct wf_sight {
+    const char *prompt; /* the author's */
+    const struct wf_model_request *request;
+    bool is_small_model;
+};
+
 /* `args` as the model meant them. An optional one goes if it is empty text, unless that could mean
- * "clear this" to a tool with an effect. For a read, a word of the prompt gets back its accents. */
+ * "clear this" to a tool with an effect. In a small model's read, a word of the prompt gets back
+ * its accents, unless the model was shown it in that other spelling too. */
 const struct wf_value *wf_without_slips(struct wf_arena *arena, const struct wf_toolspec *tool,
-                                        const char *prompt, const struct wf_value *args);
+                                        const struct wf_sight *sight, const struct wf_value *args);
 
 #endif

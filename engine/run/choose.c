@@ -93,23 +93,27 @@ static const struct wf_value *callee_of(struct wf_arena *arena, const struct wf_
 struct mending {
     struct wf_arena *arena;
     const struct wf_choice *choice;
+    struct wf_sight sight;
 };
 
-static void mend_slips(const void *context, struct wf_model_reply *reply) {
+static enum wf_outcome mend_slips(const void *context, struct wf_model_reply *reply,
+                                  struct wf_result *result) {
+    (void)result;
     const struct mending *mending = context;
     const struct wf_choice *choice = mending->choice;
     if (choice->arguments.call)
         reply->value = wf_without_slips(mending->arena, choice->arguments.call->tool,
-                                        choice->prompt, reply->value);
+                                        &mending->sight, reply->value);
     if (choice->mend && reply->value)
         reply->value = choice->mend(mending->arena, choice, reply->value);
+    return WF_DONE;
 }
 
 /* Only for a question that is really asked, since it may look values up. */
 static enum wf_outcome help_with_arguments(const struct wf_scope *scope,
                                            const struct wf_caller *asker,
                                            const struct wf_choice *choice,
-                                           struct wf_question *question) {
+                                           struct wf_question *question, bool *is_small_model) {
     const struct wf_caller *caller = &scope->caller;
     const struct wf_value *settings = wf_caller_model_settings(caller, choice->step->model);
     int64_t answer;
@@ -123,8 +127,9 @@ static enum wf_outcome help_with_arguments(const struct wf_scope *scope,
             : NULL;
     if (!model)
         return outcome;
-    question->request.schema = wf_arguments_shown(scope, choice->arguments, choice->prompt,
-                                                  model->context_tokens < WF_SMALL_WINDOW);
+    *is_small_model = model->context_tokens < WF_SMALL_WINDOW;
+    question->request.schema =
+        wf_arguments_shown(scope, choice->arguments, choice->prompt, *is_small_model);
     return question->request.schema ? WF_DONE : WF_STOPPED;
 }
 
@@ -149,10 +154,11 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
                                                    .messages = wf_list_done(&messages),
                                                    .schema = shown_schema(choice),
                                                    .callee = callee_of(arena, choice)}};
-        const struct mending mending = {arena, choice};
+        struct mending mending = {arena, choice, {choice->prompt, &question.request, false}};
         question.review = scope->caller.run->world->is_scripted ? NULL : mend_slips;
         question.context = &mending;
-        if (help_with_arguments(scope, &inner.caller, choice, &question) != WF_DONE)
+        if (help_with_arguments(scope, &inner.caller, choice, &question,
+                                &mending.sight.is_small_model) != WF_DONE)
             return WF_STOPPED;
         struct wf_model_reply reply;
         enum wf_outcome outcome = wf_model_call(&inner.caller, &question, &reply, result);

@@ -169,3 +169,25 @@ double wf_mention(struct wf_arena *arena, const struct wf_terms *terms,
                           is_file ? wf_strndup(arena, name, (size_t)(ending - name)) : name) +
            share_of_words(arena, terms, wf_strndup(arena, text, (size_t)(name - text))) / 3;
 }
+
+const struct wf_value *wf_files_unlisted(struct wf_arena *arena, const struct wf_terms *terms,
+                                         const struct wf_value *listed) {
+    struct wf_list_builder files = {.arena = arena};
+    for (size_t i = 0; i < terms->literals->count; i++) {
+        const struct wf_value *literal = terms->literals->items[i];
+        const char *name = wf_path_name(wf_text(literal)), *ending = strrchr(name, '.');
+        bool is_of_kind = false;
+        for (size_t k = 0; ending && wf_looks_like_path(wf_text(literal)) && k < wf_count(listed);
+             k++) {
+            const char *path = wf_text(listed->items[k]);
+            if (path && (strcasecmp(path, wf_text(literal)) == 0 ||
+                         strcasecmp(wf_path_name(path), wf_text(literal)) == 0 ||
+                         (strchr(path, ' ') && wf_spells_out(terms->text, wf_path_name(path)))))
+                return wf_empty_list();
+            is_of_kind |= path && wf_ends_with(path, ending);
+        }
+        if (is_of_kind && !wf_list_has(wf_list(arena, files.items, files.count), literal))
+            wf_list_add(&files, literal);
+    }
+    return wf_list_done(&files);
+}

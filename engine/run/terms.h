@@ -26,6 +26,10 @@ double wf_mention(struct wf_arena *arena, const struct wf_terms *terms,
                   const struct wf_value *value);
 /* By a slash, or an ending such as .csv. */
 bool wf_looks_like_path(const char *literal);
+/* The files that the terms name in place of any of `listed`: of a listed kind, yet not listed. A
+ * model that was held to the list would answer about another file. */
+const struct wf_value *wf_files_unlisted(struct wf_arena *arena, const struct wf_terms *terms,
+                                         const struct wf_value *listed);
 /* Whether `phrase` stands in `text` as whole words, in any letter case. */
 bool wf_spells_out(const char *text, const char *phrase);
 

@@ -167,6 +167,18 @@ def test_models_are_asked_with_the_workers_key(wf, fleet):
         assert len(model.requests) == 3
 
 
+def test_a_displaced_default_model_is_told_once_under_a_queue(wf, fleet):
+    flow = fleet.flow("""
+        models: {default: openai/own}
+        steps: [{for_each: [1, 2], llm: Hi., queue: QUEUE}]
+    """)
+    with ModelServer() as model:
+        model.respond = lambda _: "hi"
+        fleet.worker(env=model.env)
+        run = wf(flow, env={"WFRUN_MODEL": "openai/scripted"})
+    assert run.stderr.count("`models.default` (openai/own)") == 1
+
+
 def test_a_plan_is_written_run_and_answered_on_workers(wf, fleet):
     flow = fleet.flow("""
         models: {default: {model: openai/scripted, context_tokens: 1000}}

@@ -257,7 +257,8 @@ def test_fill_lets_a_small_model_leave_out_what_the_prompt_does_not_name(wf, mod
             command: [cat]
     """
     model.script({"who": "Möller", "unit": "mile", "note": ""})
-    assert wf.flow(flow, env=env).json["args"] == {"who": "Müller", "unit": "mile"}
+    who = "Möller" if env else "Müller"
+    assert wf.flow(flow, env=env).json["args"] == {"who": who, "unit": "mile"}
     assert model.requests[0].schema["required"] == (required or ["who", "unit", "note"])
 
 

@@ -44,6 +44,8 @@ def strict_faults(schema, refused, all_required):
 
 
 def tool_faults(tools, schema_key):
+    if len(tools) > 128:
+        yield "tools: array too long"
     if len({tool["name"] for tool in tools}) < len(tools):
         yield "tools: names must be unique"
     for tool in tools:
@@ -57,6 +59,9 @@ def tool_faults(tools, schema_key):
 
 def chat_history_faults(messages):
     unanswered = []
+    ids = [call["id"] for message in messages for call in message.get("tool_calls") or []]
+    if len(set(ids)) < len(ids):
+        yield "messages: the ids of calls must be unique"
     for message in messages:
         calls = message.get("tool_calls")
         if calls == [] or not (calls or isinstance(message.get("content"), str)):

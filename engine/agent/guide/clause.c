@@ -20,6 +20,12 @@ static const char compound_pattern[] =
     "(?:less|fewer|more|lower|higher|under|over|below|above|equal)))\\b";
 static const char alternative_pattern[] = "(?i)\\b(?:otherwise|else)\\b";
 static const char courtesy_pattern[] = "(?i)^\\s*(?:you|possible|necessary|needed|any)\\b";
+/* Between two orders. "Refund it and tell her if ..." may mean both, so a bare "and" is none. */
+static const char break_pattern[] =
+    "(?i)(?:[.!?;]\\s+|\\n+)(?!then\\b|and\\b|after|in that case)|,? (?:and|but)(?: then| "
+    "also)?(?=,? "
+    "(?:if|unless|only)\\b)|, (?:and|but)(?= .*\\b(?:if|unless|either way|in any "
+    "case|regardless|anyway)\\b)";
 
 #define NUMBER "[^\\s0-9]{0,3}([0-9](?:[0-9,.]*[0-9])?)"
 #define OR_WORD(words) NUMBER "(?: ?[^\\s0-9]+){0,2} or (?:" words ")\\b"
@@ -79,6 +85,33 @@ static const char *antecedent(struct wf_arena *arena, struct wf_str before) {
     return end ? wf_strndup(arena, text, (size_t)(end - text)) : text;
 }
 
+struct span {
+    struct wf_str condition;
+    const char *start, *end;
+};
+
+static bool narrow_span(void *context, struct wf_str whole, struct wf_str group) {
+    (void)group;
+    struct span *span = context;
+    const bool is_after = whole.ptr >= span->condition.ptr + span->condition.len;
+    if (is_after)
+        span->end = whole.ptr;
+    else if (whole.ptr < span->condition.ptr)
+        span->start = whole.ptr;
+    return !is_after;
+}
+
+static void divide(struct wf_arena *arena, const char *order, struct wf_str condition,
+                   struct wf_clause *clause) {
+    struct span span = {condition, order, order + strlen(order)};
+    wf_regex_each(wf_regex_compile(arena, wf_str_of(break_pattern), &(struct wf_error){0}),
+                  wf_str_of(order), narrow_span, &span);
+    const char *after = condition.ptr + condition.len;
+    clause->governed = wf_format(arena, "%.*s %.*s", (int)(condition.ptr - span.start), span.start,
+                                 (int)(span.end - after), after);
+    clause->apart = wf_format(arena, "%.*s %s", (int)(span.start - order), order, span.end);
+}
+
 void wf_read_comparison(struct wf_arena *arena, struct wf_clause *clause) {
     for (size_t i = 0; i < WF_COUNT(comparisons) && !clause->limit; i++) {
         const struct matches number = find(arena, comparisons[i].pattern, clause->text);
@@ -96,6 +129,7 @@ bool wf_read_condition(struct wf_arena *arena, const char *order, struct wf_clau
     if (found.count != 1 || find(arena, alternative_pattern, order).count)
         return false;
     *clause = (struct wf_clause){.text = text_of(arena, found.group)};
+    divide(arena, order, found.whole, clause);
     clause->is_negated =
         wf_is_negation(arena, clause->text) != (strncasecmp(found.whole.ptr, "unless", 6) == 0);
     if (find(arena, short_clause_pattern, clause->text).count)

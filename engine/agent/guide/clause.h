@@ -7,6 +7,8 @@
 
 struct wf_clause {
     const char *text; /* without the word that leads it */
+    /* The rest of the order: what may hang on the condition, and what plainly stands apart. */
+    const char *governed, *apart;
     bool is_negated;
     const struct wf_value *limit; /* the number that it compares with; or NULL */
     bool below, at, above;        /* where a value may lie, against that */

@@ -12,7 +12,7 @@ struct facts {
     const struct wf_outlook *outlook;
     const struct wf_clause *clause;
     struct wf_object_builder found; /* by the name of their field */
-    struct wf_map names;
+    struct wf_map parts;            /* likewise */
     bool are_ambiguous;
 };
 
@@ -24,10 +24,8 @@ static bool was_an_argument(const struct wf_agent *agent, const struct wf_value 
     return false;
 }
 
-static void add_fact(void *context, const char *name, const char *reference,
-                     const struct wf_value *part) {
-    (void)reference;
-    struct facts *facts = context;
+static void add_fact(struct facts *facts, const struct wf_part *source) {
+    const struct wf_value *part = source->value;
     const bool is_of_kind = facts->clause->limit ? wf_is_number(part)
                             : wf_text(part)
                                 ? !strpbrk(wf_text(part), "0123456789@") && part->string.len
@@ -35,11 +33,11 @@ static void add_fact(void *context, const char *name, const char *reference,
     if (!is_of_kind || !wf_value_fits(part, LONGEST_FACT) ||
         (wf_text(part) && was_an_argument(facts->outlook->agent, part)))
         return;
-    name = name[0] ? name : "result";
-    const struct wf_value *before = wf_map_get(&facts->names, name);
+    const char *name = source->name[0] ? source->name : "result";
+    const struct wf_part *before = wf_map_get(&facts->parts, name);
     facts->are_ambiguous |=
-        (before && !wf_value_equal(before, part)) || facts->found.count >= MOST_FACTS;
-    wf_map_put(&facts->names, name, part);
+        (before && !wf_value_equal(before->value, part)) || facts->found.count >= MOST_FACTS;
+    wf_map_put(&facts->parts, name, source);
     wf_object_put(&facts->found, name, part);
 }
 
@@ -72,8 +70,10 @@ static void add_example(struct wf_list_builder *messages, const char *question,
                                        {"content", wf_string(arena, answer)}));
 }
 
-static const char *ask_for_fact(const struct wf_outlook *outlook, const struct wf_clause *clause,
-                                const struct wf_value *facts) {
+/* Leaves `*name` NULL where the model cannot say. */
+static enum wf_outcome ask_for_fact(const struct wf_outlook *outlook,
+                                    const struct wf_clause *clause, const struct wf_value *facts,
+                                    const char **name, struct wf_result *result) {
     struct wf_arena *arena = outlook->arena;
     struct wf_list_builder names = {.arena = arena}, messages = {.arena = arena};
     struct wf_buf fields = {0};
@@ -97,9 +97,14 @@ static const char *ask_for_fact(const struct wf_outlook *outlook, const struct w
                                                   WF_LIST_OF(arena, wf_string(arena, "field")))}};
     const struct wf_caller caller = wf_scope_under(outlook->scope, WF_KEY_CONDITION).caller;
     struct wf_model_reply reply;
-    return wf_model_call(&caller, &question, &reply, &(struct wf_result){0}) == WF_DONE
-               ? wf_get_text(reply.value, "field")
-               : NULL;
+    const enum wf_outcome outcome = wf_model_call(&caller, &question, &reply, result);
+    if (outcome == WF_DONE)
+        *name = wf_get_text(reply.value, "field");
+    if (outcome != WF_SKIPPED &&
+        !(outcome == WF_FAILED && wf_error_is(result->error, WF_ERR_CONTEXT)))
+        return outcome;
+    *result = (struct wf_result){0};
+    return WF_DONE;
 }
 
 static bool holds(struct wf_arena *arena, const struct wf_clause *clause,
@@ -125,28 +130,49 @@ static const char *against(struct wf_arena *arena, const struct wf_value *fact,
                  : "";
 }
 
-const char *wf_unmet_condition(const struct wf_outlook *outlook) {
+/* Whether the goal orders it in a place of its own, and the condition is about another effect. */
+static bool stands_apart(const struct wf_outlook *outlook, const struct wf_clause *clause,
+                         const struct wf_prospect *effect) {
+    const struct wf_value *governed = wf_words_of(outlook->arena, clause->governed);
+    const struct wf_value *apart = wf_words_of(outlook->arena, clause->apart);
+    const double own = wf_weight_of_words(effect, governed);
+    for (size_t i = 0; wf_weight_of_words(effect, apart) > own && i < outlook->count; i++) {
+        const struct wf_prospect *other = &outlook->prospects[i];
+        if (!wf_only_reads(other) && wf_weight_of_words(other, governed) > own &&
+            wf_weight_of_words(other, apart) < wf_weight_of_words(effect, apart))
+            return true;
+    }
+    return false;
+}
+
+enum wf_outcome wf_weigh_condition(const struct wf_outlook *outlook,
+                                   const struct wf_prospect *effect, const char **why,
+                                   struct wf_result *result) {
     struct wf_arena *arena = outlook->arena;
     struct wf_clause clause;
-    if (!wf_read_condition(arena, outlook->goal.text, &clause))
-        return NULL;
+    if (!wf_read_condition(arena, outlook->goal.text, &clause) ||
+        stands_apart(outlook, &clause, effect))
+        return WF_DONE;
     struct facts found = {outlook, &clause, {.arena = arena}, {.arena = arena}, false};
-    wf_visit_results(outlook, add_fact, &found);
+    for (size_t i = 0; i < outlook->part_count; i++)
+        add_fact(&found, &outlook->parts[i]);
     const struct wf_value *facts = wf_object_done(&found.found);
     if (!facts->count || found.are_ambiguous)
-        return NULL;
+        return WF_DONE;
     const struct wf_terms terms = wf_terms_of(arena, clause.text);
     const char *name =
         facts->count == 1 ? facts->members[0].key.ptr : named_fact(arena, &terms, facts);
-    name = name ? name : ask_for_fact(outlook, &clause, facts);
-    const struct wf_value *fact = name ? wf_get(facts, name) : NULL;
-    if (!fact)
-        return "its condition could not be checked. If it holds, ask again";
+    const enum wf_outcome outcome =
+        name ? WF_DONE : ask_for_fact(outlook, &clause, facts, &name, result);
+    const struct wf_part *fact = name ? wf_map_get(&found.parts, name) : NULL;
     /* Whether "free" is true says nothing of "if it is taken". */
-    if (wf_is(fact, WF_BOOL) && !wf_mention(arena, &terms, wf_string(arena, name)))
-        return NULL;
-    return holds(arena, &clause, &terms, fact)
-               ? NULL
-               : wf_format(arena, WF_UNMET_CONDITION ", since %s is %s%s", name,
-                           wf_value_text(arena, fact).ptr, against(arena, fact, clause.limit));
+    if (!fact ||
+        (wf_is(fact->value, WF_BOOL) && !wf_mention(arena, &terms, wf_string(arena, name))) ||
+        holds(arena, &clause, &terms, fact->value))
+        return outcome;
+    *why = fact->is_private ? WF_UNMET_CONDITION
+                            : wf_format(arena, WF_UNMET_CONDITION ", since %s is %s%s", name,
+                                        wf_value_text(arena, fact->value).ptr,
+                                        against(arena, fact->value, clause.limit));
+    return WF_DONE;
 }

@@ -4,7 +4,6 @@
 #include "agent/guide/prospect.h"
 #include "agent/tools/reference.h"
 #include "base/json.h"
-#include "gate/secrets.h"
 #include "gate/world.h"
 #include "lang/compiler/compile.h"
 #include "run/choose.h"
@@ -24,12 +23,14 @@ struct wf_prospect *wf_prospect_of(const struct wf_outlook *outlook, const char 
 
 /* The built-in tools share a few lookups; of a user's, only the likeliest get theirs. */
 static enum wf_outcome survey(struct wf_outlook *outlook, struct wf_agent *agent) {
+    struct wf_map alike = {.arena = outlook->arena};
+    wf_gather_parts(outlook);
     outlook->prospects = WF_NEW_ARRAY(outlook->arena, struct wf_prospect, agent->box.count);
     for (size_t i = 0; i < agent->box.count; i++) {
         struct wf_prospect *prospect = &outlook->prospects[outlook->count++];
         *prospect =
             (struct wf_prospect){.offer = &agent->box.offers[i], .record = &agent->records[i]};
-        wf_prospect_open(outlook, prospect);
+        wf_prospect_open(outlook, prospect, &alike);
         outlook->has_read |= prospect->record->successes && wf_only_reads(prospect);
         outlook->has_acted |= prospect->record->successes && !wf_only_reads(prospect);
     }
@@ -43,19 +44,6 @@ static enum wf_outcome survey(struct wf_outlook *outlook, struct wf_agent *agent
     }
     wf_outlook_rank(outlook);
     return WF_DONE;
-}
-
-struct referable {
-    bool is_all; /* else only what is hard to copy */
-    unsigned types;
-};
-
-static void note_type(void *context, const char *name, const char *reference,
-                      const struct wf_value *part) {
-    (void)name, (void)reference;
-    struct referable *referable = context;
-    if (referable->is_all || wf_count(part) || wf_value_size(part) > LONG_TEXT)
-        referable->types |= 1U << part->type;
 }
 
 /* Admits only references into the newest results. */
@@ -72,20 +60,23 @@ static const struct wf_value *known_references(struct wf_arena *arena,
 
 static unsigned referable_types(const struct wf_outlook *outlook) {
     const struct wf_agent *agent = outlook->agent;
-    struct referable referable = {!agent->conversation.is_small || agent->has_unshown, 0};
-    for (size_t i = 0; !referable.is_all && i < agent->action_count; i++) {
-        const struct wf_value *output = agent->actions[i].output;
-        referable.is_all =
-            wf_mask_value(&outlook->scope->caller, WF_HIDE_IN_RESULTS, output) != output;
+    bool is_all = !agent->conversation.is_small || agent->has_unshown;
+    for (size_t i = 0; !is_all && i < agent->action_count; i++)
+        is_all = agent->actions[i].masked != NULL;
+    /* Else only what is hard to copy. */
+    unsigned types = 0;
+    for (size_t i = 0; i < outlook->part_count; i++) {
+        const struct wf_value *part = outlook->parts[i].value;
+        if (is_all || wf_count(part) || wf_value_size(part) > LONG_TEXT)
+            types |= 1U << part->type;
     }
-    wf_visit_results(outlook, note_type, &referable);
-    return referable.types & WF_T_PRESENT;
+    return types & WF_T_PRESENT;
 }
 
-static const struct wf_value *search_tool(struct wf_arena *arena) {
+static const struct wf_value *search_tool(struct wf_arena *arena, const char *name) {
     const struct wf_value *text = WF_OBJECT_OF(arena, {"type", wf_string(arena, "string")});
     return WF_OBJECT_OF(
-        arena, {"name", wf_string(arena, WF_SEARCH_TOOL)},
+        arena, {"name", wf_string(arena, name)},
         {"description", wf_string(arena, "Only if no other tool fits: get more tools.")},
         {"parameters", wf_schema_of_object(arena, WF_OBJECT_OF(arena, {"need", text}),
                                            WF_LIST_OF(arena, wf_string(arena, "need")))});
@@ -104,19 +95,20 @@ static void offer_tools(const struct wf_outlook *outlook, const struct wf_select
     const bool is_spent = wf_repeated_a_success(agent);
     for (size_t i = 0; i < selection->count; i++) {
         const struct wf_prospect *prospect = selection->items[i];
-        const struct wf_value *strict = wf_prospect_show(outlook, prospect, narrower);
         const bool is_owed = wf_agent_owes(agent, (size_t)(prospect->offer - agent->box.offers));
-        wf_list_add(&tools, outlook->bound ? strict : wf_prospect_show(outlook, prospect, showing));
+        wf_list_add(&tools,
+                    wf_prospect_show(outlook, prospect, outlook->bound ? narrower : showing));
         if (prospect->record->barred || (is_spent && !is_owed))
             continue;
-        wf_object_put(&choices, prospect->offer->tool->name, wf_get(strict, "parameters"));
+        wf_object_put(&choices, prospect->offer->tool->name,
+                      wf_prospect_enforced(outlook, prospect, narrower));
         request->must_call |= outlook->bound || (is_owed && !prospect->record->refused);
     }
     if (agent->conversation.most_tools < outlook->count && !outlook->bound &&
         !outlook->only_answers) {
-        wf_list_add(&tools, search_tool(arena));
-        wf_object_put(&choices, WF_SEARCH_TOOL,
-                      is_spent ? NULL : wf_get(search_tool(arena), "parameters"));
+        const struct wf_value *search = search_tool(arena, agent->search_tool);
+        wf_list_add(&tools, search);
+        wf_object_put(&choices, agent->search_tool, is_spent ? NULL : wf_get(search, "parameters"));
     }
     request->tools = tools.count ? wf_list_done(&tools) : NULL;
     request->choices = wf_object_done(&choices);
@@ -177,7 +169,7 @@ static const struct wf_value *small_conversation(const struct wf_outlook *outloo
                                outlook->advice.hint);
     else if (agent->conversation.is_terse && wf_get(*last, "call_id") && owes_effect(outlook))
         told = wf_format(arena, "Nothing has been changed yet. %s",
-                         wf_text_clip(arena, agent->goal, RECALLED_BYTES));
+                         wf_text_clip(arena, outlook->goal.text, RECALLED_BYTES));
     if (told)
         *last = wf_with(arena, *last, "content",
                         wf_stringf(arena, "%s\n\n%s", wf_get_text(*last, "content"), told));
@@ -219,8 +211,12 @@ enum wf_outcome wf_guide_turn(struct wf_agent *agent, const struct wf_scope *sco
     struct wf_arena *arena = scope->caller.arena;
     const struct wf_list_builder *messages = &agent->conversation.messages;
     struct wf_outlook *outlook = WF_NEW(arena, struct wf_outlook);
-    *outlook = (struct wf_outlook){
-        .agent = agent, .scope = scope, .arena = arena, .goal = wf_terms_of(arena, agent->goal)};
+    *outlook =
+        (struct wf_outlook){.agent = agent,
+                            .scope = scope,
+                            .arena = arena,
+                            .goal = wf_terms_of(arena, wf_agent_told_goal(agent, &scope->caller)),
+                            .request = &question->request};
     outlook->is_conditional = wf_has_condition(arena, outlook->goal.text);
     read_comparison(outlook);
     if (survey(outlook, agent) == WF_STOPPED)

@@ -5,8 +5,6 @@
 #include "run/fill.h"
 
 enum {
-    MOST_VISITED_PARTS = 600,
-    MOST_VISITED_ITEMS = 20,
     MOST_WEIGHED_CHOICES = 1000,
     MOST_CANDIDATES = 24,
     MOST_TRIED_VALUES = 6,
@@ -14,41 +12,6 @@ enum {
     SHORTEST_CODE = 4, /* of digits alone; a shorter number is a quantity or a year */
     LISTED_DEPTH = 3,
 };
-
-struct visit {
-    struct wf_arena *arena;
-    wf_part_visitor *visit;
-    void *context;
-    size_t count;
-};
-
-static void visit_part(struct visit *visit, const char *name, const char *reference,
-                       const struct wf_value *part) {
-    struct wf_arena *arena = visit->arena;
-    visit->count++;
-    visit->visit(visit->context, name, reference, part);
-    for (size_t i = 0; i < wf_count(part) && visit->count < MOST_VISITED_PARTS; i++) {
-        const char *key = wf_is(part, WF_OBJECT) ? part->members[i].key.ptr : NULL;
-        if (!key && i >= MOST_VISITED_ITEMS)
-            break;
-        visit_part(visit, key ? key : name,
-                   !key                  ? wf_format(arena, "%s[%zu]", reference, i)
-                   : wf_is_word(key, "") ? wf_format(arena, "%s.%s", reference, key)
-                                         : wf_format(arena, "%s[%s]", reference,
-                                                     wf_json(arena, wf_string(arena, key))),
-                   wf_child(part, i));
-    }
-}
-
-void wf_visit_results(const struct wf_outlook *outlook, wf_part_visitor *visitor, void *context) {
-    struct visit visit = {outlook->arena, visitor, context, 0};
-    for (size_t i = outlook->agent->action_count; i-- && visit.count < MOST_VISITED_PARTS;) {
-        const struct wf_action *action = &outlook->agent->actions[i];
-        if (action->output)
-            visit_part(&visit, "", wf_format(outlook->arena, "%s.output", action->id),
-                       action->output);
-    }
-}
 
 bool wf_is_founded(const struct wf_outlook *outlook, const struct wf_value *value) {
     const char *text = wf_value_text(outlook->arena, value).ptr;
@@ -94,10 +57,9 @@ static void add_new(struct wf_list_builder *list, const struct wf_value *value) 
 }
 
 /* Of several lists, only those whose fields the goal names most. */
-static void add_reference(struct search *search, const char *reference,
-                          const struct wf_value *part) {
+static void add_reference(struct search *search, const struct wf_part *part) {
     struct wf_arena *arena = search->outlook->arena;
-    const struct wf_value *row = wf_at(part, 0);
+    const struct wf_value *row = wf_at(part->value, 0);
     size_t named = 0;
     for (size_t i = 0; wf_is(row, WF_OBJECT) && i < row->count; i++)
         named += wf_mention(arena, &search->outlook->goal,
@@ -105,27 +67,35 @@ static void add_reference(struct search *search, const char *reference,
     if (named > search->most_named)
         search->references = (struct wf_list_builder){.arena = arena};
     if (named >= search->most_named)
-        add_new(&search->references, WF_OBJECT_OF(arena, {"$from", wf_string(arena, reference)}));
+        add_new(&search->references,
+                WF_OBJECT_OF(arena, {"$from", wf_string(arena, part->reference)}));
     search->most_named = named > search->most_named ? named : search->most_named;
 }
 
-static void search_part(void *context, const char *name, const char *reference,
-                        const struct wf_value *part) {
-    struct search *search = context;
-    struct wf_arena *arena = search->outlook->arena;
-    const struct wf_opening *opening = search->opening;
-    const bool is_typed = wf_schema_types(search->schema) != WF_T_ANY;
-    if (wf_count(part)) {
-        if (is_typed && !(wf_schema_types(search->schema) & WF_T_STRING) && fits(search, part))
-            add_reference(search, reference, part);
-        return;
+static void search_results(struct search *search, struct wf_opening *opening) {
+    const struct wf_outlook *outlook = search->outlook;
+    const unsigned types = wf_schema_types(search->schema);
+    const bool takes_any_name = has_form(search->opening) || is_numeric(search->opening);
+    struct wf_list_builder *found = &search->found;
+    for (size_t i = 0; i < outlook->part_count && found->count < MOST_CANDIDATES; i++) {
+        const struct wf_part *part = &outlook->parts[i];
+        const struct wf_value *value = part->value;
+        if (wf_count(value)) {
+            if (!(types & WF_T_STRING) && (types & 1U << value->type) && fits(search, value))
+                add_reference(search, part);
+            continue;
+        }
+        const bool is_namesake = part->words->count && wf_value_equal(part->words, search->name);
+        if (!(takes_any_name || is_namesake ||
+              wf_text_equal(part->name, search->opening->param->name)) ||
+            wf_is_nothing(value) || !wf_value_fits(value, LONGEST_CODE) ||
+            wf_text_equal(wf_text(value), "") || !fits(search, value))
+            continue;
+        if (part->is_private)
+            opening->may_refer = true;
+        else
+            add_new(found, value);
     }
-    if (wf_is_nothing(part) || !wf_value_fits(part, LONGEST_CODE) ||
-        wf_text_equal(wf_text(part), "") || !fits(search, part))
-        return;
-    if (has_form(opening) || is_numeric(opening) ||
-        wf_value_equal(wf_words_of(arena, name), search->name))
-        add_new(&search->found, part);
 }
 
 static bool has_digit(const char *text) { return strpbrk(text, "0123456789") != NULL; }
@@ -217,7 +187,7 @@ static void find_values(const struct wf_outlook *outlook, const struct wf_prospe
         return;
     if (wf_get(opening->source, "enum"))
         weigh_choices(outlook, opening, wf_get(opening->source, "enum"));
-    wf_visit_results(outlook, search_part, &search);
+    search_results(&search, opening);
     opening->found = wf_list_done(&search.found);
     opening->references = wf_list_done(&search.references);
     if (opening->choices)
@@ -251,7 +221,7 @@ static void find_values(const struct wf_outlook *outlook, const struct wf_prospe
     const bool takes_rows =
         wf_text_equal(wf_get_text(wf_get(opening->source, "items"), "type"), "object");
     opening->is_blocked =
-        !given.count && !search.found.count && !search.references.count &&
+        !given.count && !search.found.count && !search.references.count && !opening->may_refer &&
         (is_code || takes_rows || (is_numeric(opening) && !wf_only_reads(prospect)));
 }
 
@@ -263,7 +233,8 @@ static void sum_up(const struct wf_outlook *outlook, struct wf_prospect *prospec
         if (!opening->is_required)
             continue;
         prospect->is_ready &= !opening->is_blocked;
-        prospect->takes_result |= wf_count(opening->references) > 0;
+        prospect->takes_result |=
+            wf_count(opening->references) || (opening->may_refer && !wf_count(opening->given));
         for (size_t k = 0;
              !wf_count(opening->given) && !opening->param->choices && k < wf_count(opening->found);
              k++)
@@ -272,7 +243,26 @@ static void sum_up(const struct wf_outlook *outlook, struct wf_prospect *prospec
     }
 }
 
-void wf_prospect_open(const struct wf_outlook *outlook, struct wf_prospect *prospect) {
+/* Of hundreds of tools, most take the same few parameters. */
+static void find_values_once(const struct wf_outlook *outlook, const struct wf_prospect *prospect,
+                             struct wf_opening *opening, struct wf_map *alike) {
+    const struct wf_opening own = *opening;
+    const char *key = wf_format(outlook->arena, "%d %d %s %s", wf_only_reads(prospect),
+                                (int)prospect->offer->tool->origin, own.param->name,
+                                wf_json(outlook->arena, own.source));
+    const struct wf_opening *other = wf_map_get(alike, key);
+    if (!other) {
+        find_values(outlook, prospect, opening);
+        wf_map_put(alike, key, opening);
+        return;
+    }
+    *opening = *other;
+    opening->param = own.param;
+    opening->is_required = own.is_required;
+}
+
+void wf_prospect_open(const struct wf_outlook *outlook, struct wf_prospect *prospect,
+                      struct wf_map *alike) {
     const struct wf_tool_call *offer = prospect->offer;
     prospect->openings = WF_NEW_ARRAY(outlook->arena, struct wf_opening, offer->tool->params.count);
     for (size_t i = 0; i < offer->tool->params.count; i++) {
@@ -286,7 +276,7 @@ void wf_prospect_open(const struct wf_outlook *outlook, struct wf_prospect *pros
                                 .source = wf_hole_schema(outlook->arena, param, guard),
                                 .is_required = wf_must_be_given(outlook->arena, param, guard)};
         if (outlook->agent->conversation.is_small && !param->is_advanced)
-            find_values(outlook, prospect, opening);
+            find_values_once(outlook, prospect, opening, alike);
         if (outlook->agent->conversation.is_terse &&
             wf_text_equal(param->name, outlook->comparison)) {
             opening->choices = opening->named = WF_LIST_OF(outlook->arena, outlook->limit);
@@ -397,14 +387,16 @@ enum wf_outcome wf_prospect_look_up(const struct wf_outlook *outlook,
             opening->is_blocked = !opening->choices->count;
             opening->given = opening->found = NULL;
         }
-        if (!is_depended_on(prospect, name))
-            continue;
-        if (outlook->agent->conversation.is_terse && wf_count(opening->choices) > 1 &&
+        const bool is_subject = is_depended_on(prospect, name);
+        if (is_subject && outlook->agent->conversation.is_terse && wf_count(opening->choices) > 1 &&
             wf_count(opening->named) != 1 &&
             find_by_contents(outlook, prospect, &known, opening) == WF_STOPPED)
             return WF_STOPPED;
-        known = wf_call_with(arena, &known,
-                             WF_OBJECT_OF(arena, {name, likely_value(outlook, opening)}));
+        if (is_subject)
+            known = wf_call_with(arena, &known,
+                                 WF_OBJECT_OF(arena, {name, likely_value(outlook, opening)}));
+        if (is_path && opening->param->choices && outlook->agent->conversation.is_small)
+            opening->unlisted = wf_files_unlisted(arena, &outlook->goal, opening->choices);
     }
     sum_up(outlook, prospect);
     return WF_DONE;

@@ -14,10 +14,12 @@ struct wf_opening {
     bool is_required;
     const struct wf_value *choices; /* its real values or its `enum`; NULL where they are unknown */
     const struct wf_value *named;   /* those that the goal speaks of most */
-    double mention;                 /* how clearly it does */
-    const struct wf_value *given;   /* the codes or numbers of the goal that fit it */
-    const struct wf_value *found;   /* those of the results */
+    const struct wf_value *unlisted;   /* the goal's files that no lookup found */
+    double mention;                    /* how clearly it does */
+    const struct wf_value *given;      /* the codes or numbers of the goal that fit it */
+    const struct wf_value *found;      /* those of the results */
     const struct wf_value *references; /* to the lists and objects of the results that fit it */
+    bool may_refer;                    /* to a value of the results that the model is not shown */
     bool is_blocked;                   /* it needs a value that nothing has given yet */
 };
 
@@ -39,11 +41,23 @@ struct wf_advice {
     const struct wf_value *schema; /* which that is shown with */
 };
 
+/* A result, or a value at any depth of one. */
+struct wf_part {
+    const char *name;             /* of its field; or "" */
+    const struct wf_value *words; /* of that name */
+    const char *reference;
+    const struct wf_value *value;
+    bool is_private; /* a secret, or left out by its tool's `summary`: for a reference alone */
+};
+
 struct wf_outlook {
     const struct wf_agent *agent;
     const struct wf_scope *scope; /* the turn's */
     struct wf_arena *arena;
-    struct wf_terms goal;
+    struct wf_terms goal; /* without its secrets */
+    const struct wf_model_request *request;
+    struct wf_part *parts; /* the newest result's first, and only so many */
+    size_t part_count;
     struct wf_prospect *prospects; /* of each offer; once ranked, the best first */
     size_t count;
     bool is_conditional;
@@ -67,25 +81,26 @@ static inline bool wf_error_names(const struct wf_value *error, const char *name
     return (message && wf_spells_out(message, name)) || (hint && wf_spells_out(hint, name));
 }
 
+/* parts.c */
+
+void wf_gather_parts(struct wf_outlook *outlook);
+
 /* openings.c */
 
-/* Fills in all but what takes a lookup. */
-void wf_prospect_open(const struct wf_outlook *outlook, struct wf_prospect *prospect);
+/* Fills in all but what takes a lookup. Like parameters of a turn share their work in `alike`. */
+void wf_prospect_open(const struct wf_outlook *outlook, struct wf_prospect *prospect,
+                      struct wf_map *alike);
 /* Finds the parameters' `choices`. WF_DONE or WF_STOPPED. */
 enum wf_outcome wf_prospect_look_up(const struct wf_outlook *outlook, struct wf_prospect *prospect);
 /* Whether the goal or a result has this value. */
 bool wf_is_founded(const struct wf_outlook *outlook, const struct wf_value *value);
 
-/* Tells of each part of each result, the newest first: its field's name or "", and its reference.
- */
-typedef void wf_part_visitor(void *context, const char *name, const char *reference,
-                             const struct wf_value *part);
-void wf_visit_results(const struct wf_outlook *outlook, wf_part_visitor *visit, void *context);
-
 /* rank.c */
 
 /* Fills in the `words` of the agent's records, once. */
 void wf_index_tools(struct wf_agent *agent);
+/* How much these words speak of the tool. */
+double wf_weight_of_words(const struct wf_prospect *prospect, const struct wf_value *words);
 /* Scores the prospects, and puts the best first. */
 void wf_outlook_rank(struct wf_outlook *outlook);
 /* Adds the names of the tools that best fit a query of the model's own. */
@@ -111,6 +126,11 @@ bool wf_repeated_a_success(const struct wf_agent *agent);
 const struct wf_value *wf_prospect_show(const struct wf_outlook *outlook,
                                         const struct wf_prospect *prospect,
                                         struct wf_showing showing);
+/* Its parameters for a server to enforce. A large model stays free to give a value that no lookup
+ * found. */
+const struct wf_value *wf_prospect_enforced(const struct wf_outlook *outlook,
+                                            const struct wf_prospect *prospect,
+                                            struct wf_showing showing);
 
 /* advice.c */
 
@@ -119,11 +139,15 @@ struct wf_advice wf_advice_after(struct wf_arena *arena, const struct wf_prospec
 
 /* review.c */
 
-void wf_review_reply(const void *outlook, struct wf_model_reply *reply);
+enum wf_outcome wf_review_reply(const void *outlook, struct wf_model_reply *reply,
+                                struct wf_result *result);
 
 /* condition.c */
 
-/* Why the goal's condition rules out an effect now; or NULL. */
-const char *wf_unmet_condition(const struct wf_outlook *outlook);
+/* Sets `*why` if the goal's condition rules out this effect now. It may ask the model, and any
+ * outcome but WF_DONE is that question's. */
+enum wf_outcome wf_weigh_condition(const struct wf_outlook *outlook,
+                                   const struct wf_prospect *effect, const char **why,
+                                   struct wf_result *result);
 
 #endif

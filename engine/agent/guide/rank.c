@@ -48,6 +48,13 @@ static double weight_of(const struct wf_prospect *prospect, const struct wf_valu
     return entry ? (double)entry->number / 10 : 0;
 }
 
+double wf_weight_of_words(const struct wf_prospect *prospect, const struct wf_value *words) {
+    double weight = 0;
+    for (size_t i = 0; i < words->count; i++)
+        weight += weight_of(prospect, words->items[i]);
+    return weight;
+}
+
 /* From near 0, for a word of every tool, to 1 for that of one. */
 static double rarity_of(const struct wf_outlook *outlook, const struct wf_value *word) {
     double users = 0;

@@ -78,8 +78,8 @@ static bool was_withheld_before(const struct wf_agent *agent, const struct wf_va
     return false;
 }
 
-static const char *reason_to_withhold(const struct wf_outlook *outlook,
-                                      const struct wf_value *calls, size_t index) {
+static const char *sign_of_guess(const struct wf_outlook *outlook, const struct wf_value *calls,
+                                 size_t index) {
     const struct wf_value *call = calls->items[index];
     const char *read = unseen_read(outlook, calls, index);
     if (read)
@@ -93,11 +93,45 @@ static const char *reason_to_withhold(const struct wf_outlook *outlook,
         (guessed || outlook->is_conditional))
         return wf_format(outlook->arena, "look up %s first",
                          guessed ? guessed : "whether the condition holds");
+    return NULL;
+}
+
+static enum wf_outcome find_objection(const struct wf_outlook *outlook,
+                                      const struct wf_value *calls, size_t index, const char **why,
+                                      struct wf_result *result) {
+    const struct wf_prospect *effect = prospect_of(outlook, calls->items[index]);
+    *why = sign_of_guess(outlook, calls, index);
     /* A model that asks again, having been told, knows better. */
-    return outlook->is_conditional && outlook->has_read &&
-                   !prospect_of(outlook, call)->record->is_ruled_out
-               ? wf_unmet_condition(outlook)
-               : NULL;
+    return !*why && outlook->agent->conversation.is_terse && outlook->is_conditional &&
+                   outlook->has_read && !effect->record->is_ruled_out
+               ? wf_weigh_condition(outlook, effect, why, result)
+               : WF_DONE;
+}
+
+static bool has_id(const struct wf_value *calls, const char *id) {
+    for (size_t i = 0; i < wf_count(calls); i++)
+        if (wf_text_equal(wf_get_text(calls->items[i], "id"), id))
+            return true;
+    return false;
+}
+
+static bool is_taken(const struct wf_outlook *outlook, const char *id) {
+    const struct wf_list_builder *messages = &outlook->agent->conversation.messages;
+    for (size_t i = 0; i < messages->count; i++)
+        if (has_id(wf_get(messages->items[i], "tool_calls"), id))
+            return true;
+    return false;
+}
+
+/* A call that this turn left out comes back in the next, and servers refuse an id twice. */
+static const struct wf_value *with_new_id(const struct wf_outlook *outlook,
+                                          const struct wf_value *calls, size_t index) {
+    const char *given = wf_get_text(calls->items[index], "id"), *id = given;
+    for (int n = 2;
+         outlook->erases_failure && (is_taken(outlook, id) || (id != given && has_id(calls, id)));
+         n++)
+        id = wf_format(outlook->arena, "%s_%d", given, n);
+    return wf_with(outlook->arena, calls->items[index], "id", wf_string(outlook->arena, id));
 }
 
 /* A tool that was not shown in this turn comes by its name on the wire. */
@@ -114,29 +148,36 @@ static const struct wf_value *with_known_name(const struct wf_outlook *outlook,
     return meant ? wf_with(outlook->arena, call, "name", wf_string(outlook->arena, meant)) : call;
 }
 
-void wf_review_reply(const void *context, struct wf_model_reply *reply) {
+enum wf_outcome wf_review_reply(const void *context, struct wf_model_reply *reply,
+                                struct wf_result *result) {
     const struct wf_outlook *outlook = context;
     struct wf_arena *arena = outlook->arena;
     const struct wf_value *written = wf_get(reply->message, "tool_calls");
     struct wf_list_builder named = {.arena = arena}, reviewed = {.arena = arena};
     for (size_t i = 0; i < wf_count(written); i++)
-        wf_list_add(&named, with_known_name(outlook, written->items[i]));
+        wf_list_add(&named, with_known_name(outlook, with_new_id(outlook, written, i)));
     const struct wf_value *calls = wf_list_done(&named);
+    const struct wf_sight sight = {outlook->goal.text, outlook->request,
+                                   outlook->agent->conversation.is_small};
     for (size_t i = 0; i < wf_count(calls); i++) {
         const struct wf_value *call = calls->items[i];
         const struct wf_prospect *prospect = prospect_of(outlook, call);
         if (prospect)
-            call = wf_with(arena, call, "arguments",
-                           wf_without_slips(arena, prospect->offer->tool, outlook->goal.text,
-                                            wf_get(call, "arguments")));
+            call = wf_with(
+                arena, call, "arguments",
+                wf_without_slips(arena, prospect->offer->tool, &sight, wf_get(call, "arguments")));
         /* It gives another path each time, which is no change to wait for. */
         if (prospect && only_makes_file(prospect))
             call = wf_with(arena, call, "again", NULL);
-        if (prospect && !wf_only_reads(prospect))
-            call = wf_with(arena, call, "withheld",
-                           wf_string(arena, reason_to_withhold(outlook, calls, i)));
-        wf_list_add(&reviewed, call);
+        const char *why = NULL;
+        const enum wf_outcome outcome = prospect && !wf_only_reads(prospect)
+                                            ? find_objection(outlook, calls, i, &why, result)
+                                            : WF_DONE;
+        if (outcome != WF_DONE)
+            return outcome;
+        wf_list_add(&reviewed, wf_with(arena, call, "withheld", wf_string(arena, why)));
     }
     if (reviewed.count)
         reply->message = wf_with(arena, reply->message, "tool_calls", wf_list_done(&reviewed));
+    return WF_DONE;
 }

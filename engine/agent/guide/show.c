@@ -2,6 +2,7 @@
  * for, since a small model fills in whatever it is shown. */
 #include "agent/guide/clause.h"
 #include "agent/guide/prospect.h"
+#include "agent/tools/reference.h"
 #include "run/arguments.h"
 
 enum {
@@ -44,6 +45,16 @@ static bool has_failed_with(const struct wf_outlook *outlook, const struct wf_pr
            wf_error_names(last->error, wf_text(value));
 }
 
+/* So that a small model can ask for the goal's own file, and hear that it is not there. */
+static const struct wf_value *with_unlisted(struct wf_arena *arena,
+                                            const struct wf_opening *opening,
+                                            const struct wf_value *values) {
+    struct wf_list_builder all = {.arena = arena};
+    wf_list_add_all(&all, opening->unlisted);
+    wf_list_add_all(&all, values);
+    return wf_list_done(&all);
+}
+
 /* The likeliest values, or NULL to leave it open. */
 static const struct wf_value *terse_values(const struct wf_outlook *outlook,
                                            const struct wf_prospect *prospect,
@@ -53,7 +64,7 @@ static const struct wf_value *terse_values(const struct wf_outlook *outlook,
     if ((opening->param->choices && opening->choices) ||
         wf_text_equal(opening->param->name, outlook->comparison)) {
         const bool is_clear = opening->mention >= WF_NAMED || opening->is_required;
-        first = opening->named;
+        first = with_unlisted(outlook->arena, opening, opening->named);
         second = is_clear && wf_count(first) ? NULL : opening->choices;
     } else if (!opening->choices &&
                wf_text(wf_at(wf_count(opening->given) ? opening->given : opening->found, 0))) {
@@ -97,10 +108,13 @@ static const struct wf_value *terse_schema(const struct wf_outlook *outlook,
     for (size_t i = 0; wf_is(source, WF_OBJECT) && i < WF_COUNT(untold); i++)
         source = wf_with(arena, source, untold[i], NULL);
     source = wf_schema_with_choices(arena, source, values);
-    if (!wf_is(wf_at(values, 0), WF_OBJECT))
+    if (opening->may_refer)
+        return WF_OBJECT_OF(arena,
+                            {"anyOf", WF_LIST_OF(arena, source, wf_reference_schema(arena))});
+    const struct wf_value *fields = wf_get(source, "properties");
+    if (!wf_is(wf_at(values, 0), WF_OBJECT) || !wf_is(fields, WF_OBJECT))
         return source;
     /* Only these fields; and each of them, unless the goal may be ruling one out. */
-    const struct wf_value *fields = wf_get(source, "properties");
     struct wf_list_builder names = {.arena = arena};
     for (size_t i = 0; wf_count(opening->named) && !wf_is_negation(arena, outlook->goal.text) &&
                        i < wf_count(fields);
@@ -136,8 +150,8 @@ static bool asks_for_figure(const struct wf_outlook *outlook, const struct wf_pr
             wf_text(wf_at(prospect->openings[i].named, 0)))
             return false;
     const char *goal = outlook->goal.text;
-    return !wf_spells_out(goal, "how many") && !wf_spells_out(goal, "count") &&
-           !wf_spells_out(goal, "number of");
+    return wf_only_reads(prospect) && !wf_spells_out(goal, "how many") &&
+           !wf_spells_out(goal, "count") && !wf_spells_out(goal, "number of");
 }
 
 static const struct wf_value *terse_parameters(const struct wf_outlook *outlook,
@@ -191,10 +205,10 @@ static const struct wf_value *describe(const struct wf_outlook *outlook,
         const struct wf_value *values =
             wf_count(opening->choices) <= MOST_SHOWN_CHOICES ? opening->choices : opening->named;
         if (opening->param->choices && wf_count(values) && values->count <= MOST_SHOWN_CHOICES)
-            wf_object_put(&choices, opening->param->name, values);
+            wf_object_put(&choices, opening->param->name, with_unlisted(arena, opening, values));
         /* A small model finds the id that a result gave more easily in an enum. */
-        else if (!opening->choices && opening->is_required && wf_text(wf_at(opening->found, 0)) &&
-                 wf_text_equal(outlook->bound, tool->name))
+        else if (!opening->choices && !opening->may_refer && opening->is_required &&
+                 wf_text(wf_at(opening->found, 0)) && wf_text_equal(outlook->bound, tool->name))
             wf_object_put(&choices, opening->param->name, terse_values(outlook, prospect, opening));
     }
     showing.choices = wf_object_done(&choices);
@@ -215,4 +229,13 @@ const struct wf_value *wf_prospect_show(const struct wf_outlook *outlook,
                          wf_with(arena, wf_get(schema, "properties"), outlook->advice.param,
                                  outlook->advice.schema));
     return wf_with(arena, shown, "parameters", schema);
+}
+
+const struct wf_value *wf_prospect_enforced(const struct wf_outlook *outlook,
+                                            const struct wf_prospect *prospect,
+                                            struct wf_showing showing) {
+    if (outlook->agent->conversation.is_small)
+        return wf_get(wf_prospect_show(outlook, prospect, showing), "parameters");
+    showing.revealed = revealed(outlook, prospect);
+    return wf_offer_schema(outlook->arena, prospect->offer, showing);
 }

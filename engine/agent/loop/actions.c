@@ -34,6 +34,11 @@ bool wf_agent_owes(const struct wf_agent *agent, size_t offer) {
     return agent->records[offer].is_required && !agent->records[offer].successes;
 }
 
+const char *wf_agent_told_goal(const struct wf_agent *agent, const struct wf_caller *caller) {
+    const struct wf_masker masker = wf_caller_masker(caller, WF_HIDE_IN_RESULTS);
+    return wf_hide_in_string(&masker, agent->goal);
+}
+
 static const struct wf_value *find_output(const void *agent, const char *id) {
     return wf_map_get(&((const struct wf_agent *)agent)->outputs, id);
 }
@@ -109,7 +114,7 @@ static struct attempt *read_call(const struct turn *turn, const struct wf_value 
     attempt->offer =
         wf_toolbox_find(turn->scope->caller.arena, &agent->box, action->tool, &attempt->refusal);
     action->args = arguments_of(turn, attempt, call);
-    action->is_search = !attempt->offer && wf_text_equal(action->tool, WF_SEARCH_TOOL);
+    action->is_search = !attempt->offer && wf_text_equal(action->tool, agent->search_tool);
     bind(turn, attempt, call);
     return attempt;
 }
@@ -209,6 +214,11 @@ static void keep_success(const struct turn *turn, struct attempt *attempt,
     const struct wf_toolspec *tool = attempt->call.tool;
     struct wf_arena *scratch = turn->scope->caller.arena;
     action->output = wf_value_copy(agent->arena, wf_or_null(made->output));
+    /* A secret that is a common word is known only by its place, which a copy loses. */
+    const struct wf_value *masked =
+        wf_mask_value(&turn->scope->caller, WF_HIDE_IN_RESULTS, made->output);
+    action->masked = masked == made->output ? NULL : wf_value_copy(agent->arena, masked);
+    action->is_summed_up = tool->summary && tool->folder;
     const char *told = (agent->conversation.is_terse ? wf_observe_tersely : wf_observe_success)(
         scratch, action->id, tool, made, wf_conversation_observation_bytes(agent),
         &agent->has_unshown);
@@ -250,7 +260,8 @@ static void keep_failure(const struct turn *turn, struct attempt *attempt,
                       "Not made: you have just made this same call, and once more ends the work. "
                       "Its result was:\n%s\n\nGo on from that result. %s",
                       wf_text_clip(agent->arena, before->observation, RECALLED_BYTES),
-                      wf_text_clip(agent->arena, agent->goal, RECALLED_BYTES));
+                      wf_text_clip(agent->arena, wf_agent_told_goal(agent, &turn->scope->caller),
+                                   RECALLED_BYTES));
     if (!attempt->offer || attempt->is_repeat)
         return;
     struct wf_tool_record *record = &agent->records[attempt->offer - agent->box.offers];

@@ -24,7 +24,7 @@ struct loop {
     int64_t troubles;          /* in a row */
     bool was_sent_back;        /* for an answer with no call that succeeded */
     size_t calls_at_invention; /* how many had been asked for at the last one */
-    struct wf_note window;     /* {tokens, vetted_from} */
+    struct wf_note window;     /* {tokens, is_small, vetted_from} */
     enum ending ending;
     const struct wf_value *answer;
     struct wf_error why; /* it ended without one */
@@ -356,9 +356,22 @@ static enum wf_outcome find_limit(const struct wf_scope *scope, const struct wf_
                       : left < window / 2   ? window / 2
                                             : left);
     }
-    return wf_note_put(caller, note,
-                       WF_OBJECT_OF(caller->arena, {"tokens", wf_int(caller->arena, *limit)},
-                                    {"vetted_from", wf_int(caller->arena, 1)}));
+    return wf_note_put(
+        caller, note,
+        WF_OBJECT_OF(caller->arena, {"tokens", wf_int(caller->arena, *limit)},
+                     {"is_small", wf_bool(model && model->context_tokens < WF_SMALL_WINDOW)},
+                     {"vetted_from", wf_int(caller->arena, 1)}));
+}
+
+/* A name that no tool on offer has, here or on the wire. */
+static const char *name_search_tool(struct wf_arena *arena, const struct wf_toolbox *box) {
+    struct wf_map taken = {.arena = arena};
+    for (size_t i = 0; i < box->count; i++)
+        wf_map_entry(&taken, wf_str_of(wf_wire_name(arena, box->offers[i].tool->name, false)));
+    const char *name = "more_tools";
+    for (int number = 2; wf_map_find(&taken, wf_str_of(name)); number++)
+        name = wf_format(arena, "more_tools_%d", number);
+    return name;
 }
 
 static enum wf_outcome prepare(struct wf_agent *agent, struct wf_result *result) {
@@ -383,6 +396,7 @@ static enum wf_outcome prepare(struct wf_agent *agent, struct wf_result *result)
                      {"tools", wf_toolbox_supplied(arena, &agent->box)},
                      {"schema", agent->returns ? wf_schema_source(agent->returns) : NULL}),
         wf_object_done(&pinned));
+    agent->search_tool = name_search_tool(arena, &agent->box);
     agent->records = WF_NEW_ARRAY(agent->arena, struct wf_tool_record, agent->box.count);
     for (size_t i = 0; i < agent->box.count; i++)
         agent->records[i].is_required =
@@ -522,7 +536,9 @@ enum wf_outcome wf_run_agent(const struct wf_scope *scope, const struct wf_step 
     if (outcome == WF_DONE && limit)
         outcome = wf_memory_recall(scope, step, agent->goal, &agent->lessons, result);
     if (outcome == WF_DONE && limit) {
-        wf_conversation_open(agent, limit);
+        wf_conversation_open(
+            agent, limit,
+            wf_get_bool(loop.window.value, "is_small", limit <= WF_SMALL_WINDOW * 3 / 4));
         outcome = run_turns(&loop, result);
     } else if (outcome == WF_DONE) {
         loop.ending = NO_ANSWER;

@@ -10,7 +10,6 @@ enum {
     MESSAGE_TOKENS = 8,
     INSTRUCTION_TOKENS = 200,
     SMALLEST_LIMIT = 768,
-    SMALL_LIMIT = WF_SMALL_WINDOW * 3 / 4,
     FEW_TOOLS = 7,    /* with result.read */
     MOST_TOOLS = 128, /* that OpenAI takes */
     MOST_RANKED_TOOLS = 40,
@@ -47,10 +46,9 @@ static void budget_tools(struct wf_agent *agent) {
     struct wf_conversation *conversation = &agent->conversation;
     const size_t count = agent->box.count;
     const int64_t room = conversation->limit * 2 / 5;
-    const bool is_small = conversation->limit <= SMALL_LIMIT, are_many = count > FEW_TOOLS;
+    const bool is_small = conversation->is_small, are_many = count > FEW_TOOLS;
     struct wf_showing showing = {.hides_advanced = true, .hides_examples = is_small};
     int64_t tokens = tokens_of_tools(agent, showing);
-    conversation->is_small = is_small;
     conversation->is_terse = is_small && are_many;
     conversation->most_tools = conversation->is_terse ? FEW_TOOLS : count;
     if (!is_small && are_many && (tokens > room || count > MOST_TOOLS))
@@ -88,7 +86,8 @@ void wf_conversation_compact(struct wf_agent *agent, const char *remark) {
     wf_arena_release(&scratch);
 }
 
-void wf_conversation_open(struct wf_agent *agent, int64_t limit) {
+void wf_conversation_open(struct wf_agent *agent, int64_t limit, bool is_small) {
+    agent->conversation.is_small = is_small;
     agent->conversation.limit = agent->conversation.first_limit =
         limit < SMALLEST_LIMIT ? SMALLEST_LIMIT : limit;
     wf_conversation_compact(agent, NULL);

@@ -17,13 +17,13 @@ struct wf_action {
     const char *subject;                   /* the same for identical calls */
     struct wf_call_key key;                /* without text when it never came to the gate */
     const struct wf_value *output, *error; /* exactly one */
+    const struct wf_value *masked; /* the output without its secrets; or NULL if it has none */
     const char *observation;
+    bool is_summed_up; /* by a user's `summary`, which is all that a model is to be shown unasked */
     bool was_withheld; /* by the guide */
     bool is_search;    /* for more tools */
 };
 
-/* A model that is shown only some of its tools asks for others with this one. */
-#define WF_SEARCH_TOOL "more_tools"
 /* How the reason starts for which a call is ruled out. */
 #define WF_UNMET_CONDITION "the condition does not hold"
 
@@ -59,6 +59,7 @@ struct wf_agent {
     const char *goal, *lessons;
     const struct wf_schema *returns; /* or NULL */
     struct wf_toolbox box;
+    const char *search_tool; /* by which a model that is shown only some tools asks for others */
     struct wf_earlier_attempts earlier;
     /* What its next turn is known by: the goal, the tools, and how each call so far ended. */
     const struct wf_value *supplied;
@@ -89,6 +90,8 @@ bool wf_agent_owes(const struct wf_agent *agent, size_t offer);
 enum wf_outcome wf_agent_act(struct wf_agent *agent, const struct wf_scope *scope,
                              const struct wf_value *calls, bool *looping, struct wf_result *result);
 
+/* The goal with its secrets masked, as it must be before it is cut or taken apart. */
+const char *wf_agent_told_goal(const struct wf_agent *agent, const struct wf_caller *caller);
 /* `value` with each reference replaced; as wf_resolve_references. */
 const struct wf_value *wf_agent_resolve(struct wf_arena *arena, const struct wf_agent *agent,
                                         const struct wf_value *value, struct wf_error *err);
@@ -116,7 +119,7 @@ bool wf_is_refusal(const struct wf_value *error);
 /* conversation.c */
 
 /* Starts the first conversation, for a model that has room for `limit` tokens of prompt. */
-void wf_conversation_open(struct wf_agent *agent, int64_t limit);
+void wf_conversation_open(struct wf_agent *agent, int64_t limit, bool is_small);
 /* The message must live as long as the agent. */
 void wf_conversation_add(struct wf_agent *agent, const struct wf_value *message);
 /* Adds the text as the user's, to the last message if that is the user's too. */
