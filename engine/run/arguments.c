@@ -127,6 +127,14 @@ static const struct wf_value *foregone(struct wf_arena *arena, const struct wf_t
     return named.count == 1 ? named.items[0] : NULL;
 }
 
+static bool names_one(struct wf_arena *arena, const struct wf_terms *terms,
+                      const struct wf_value *values) {
+    for (size_t i = 0; i < values->count; i++)
+        if (wf_mention(arena, terms, values->items[i]) >= WF_NAMED_EXACTLY)
+            return true;
+    return false;
+}
+
 const struct wf_value *wf_arguments_shown(const struct wf_scope *scope, struct wf_open_call open,
                                           const char *prompt, bool is_small_model) {
     struct wf_arena *arena = scope->caller.arena;
@@ -142,17 +150,20 @@ const struct wf_value *wf_arguments_shown(const struct wf_scope *scope, struct w
         } else if (wf_find_choices(scope, &known, param, 0, &values) == WF_STOPPED) {
             return NULL;
         } else if (wf_count(values) && values->count <= MOST_SHOWN_CHOICES) {
-            if (is_small_model && wf_text_equal(wf_get_text(source, "format"), "path"))
+            const bool is_held = is_small_model && (known.tool->risk == WF_RISK_READ ||
+                                                    names_one(arena, &terms, values));
+            if (is_held && wf_text_equal(wf_get_text(source, "format"), "path"))
                 values = wf_list_join(arena,
                                       (const struct wf_value *const[]){
                                           values, wf_files_unlisted(arena, &terms, values)},
                                       2);
-            /* A server enforces this schema, and a large model may know better than the list. */
+            /* A server enforces this schema, and a large model may know better than the list. Nor
+             * may an effect fall on a listed value because the one that was meant is missing. */
             const struct wf_value *narrow = wf_schema_with_choices(arena, source, values);
             properties = wf_with(
                 arena, properties, param->name,
-                is_small_model ? narrow
-                               : WF_OBJECT_OF(arena, {"anyOf", WF_LIST_OF(arena, narrow, source)}));
+                is_held ? narrow
+                        : WF_OBJECT_OF(arena, {"anyOf", WF_LIST_OF(arena, narrow, source)}));
         }
         known = wf_call_with(arena, &known,
                              WF_OBJECT_OF(arena, {param->name, foregone(arena, &terms, values)}));

@@ -17,6 +17,8 @@ from http_apis import OAuthApi
 from plans import call, plan, ref
 from servers import Call, ModelServer, RecordingServer, Response, tls_context
 from test_apis import PETS, Shop
+from test_guide import held_to, made
+from test_guide_limits import EXTEND, GET, agent
 
 pytestmark = pytest.mark.skipif(
     "WFRUN_CLUSTER_TOOLS" not in os.environ, reason="`make test-cluster` runs the cluster's tests"
@@ -25,6 +27,7 @@ long = pytest.mark.skipif(
     not os.environ.get("WFRUN_CLUSTER_LONG"), reason="`make test-cluster LONG=1` runs it"
 )
 QUICK_LOSS = {"WFRUN_HEARTBEAT_TIMEOUT": "5s"}
+SMALL = {"WFRUN_CONTEXT_TOKENS": "8000"}
 ALLOW = ("--allow", "write")
 ONE_EFFECT = """
     steps: [{id: a, tool: ledger, with: {line: a}, queue: QUEUE}]
@@ -177,6 +180,17 @@ def test_a_displaced_default_model_is_told_once_under_a_queue(wf, fleet):
         fleet.worker(env=model.env)
         run = wf(flow, env={"WFRUN_MODEL": "openai/scripted"})
     assert run.stderr.count("`models.default` (openai/own)") == 1
+
+
+def test_a_small_model_on_a_worker_is_held_to_a_read_and_a_condition(wf, fleet):
+    step = {"queue": fleet.queue}
+    flow = agent(wf, "Extend loan L-7 if they owe over 5.", step=step)
+    with ModelServer() as model:
+        model.script(GET, EXTEND, {"field": "fine"}, "They owe too little.")
+        fleet.worker(env=model.env, imports=flow)
+        wf(flow, *ALLOW, "--model", "openai/scripted", "--id", "r1", env=SMALL)
+    assert held_to(model.requests[0]) == "loan_get"
+    assert made(wf) == ["loan.get"]
 
 
 def test_a_plan_is_written_run_and_answered_on_workers(wf, fleet):

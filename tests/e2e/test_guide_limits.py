@@ -171,6 +171,44 @@ def test_a_large_model_with_prompted_calls_is_not_held_to_a_lookup(wf, model):
     assert "trips.csv" not in json.dumps(model.requests[0].schema)
 
 
+@pytest.mark.parametrize(("loan", "is_held"), [("L-7", True), ("L-9", False)])
+def test_an_effect_is_not_held_to_choices_that_lack_the_goal_s_value(wf, model, loan, is_held):
+    listed = LOAN | {"choices": {"values": "${{ ['L-7', 'L-8'] }}"}}
+    flow = {
+        "name": "f",
+        "models": {"default": {"model": "openai/x", "tool_calls": "prompt"}},
+        "tools": [tool("loan.extend", "Extend a loan.", {"loan": listed}, {}, "write")],
+        "steps": [
+            {"id": "a", "tool": "loan.extend", "fill": ["loan"], "prompt": f"Extend {loan}."},
+            {"agent": f"Extend {loan}.", "tools": ["loan.extend"], "needs": ["a"]},
+        ],
+    }
+    model.script({"loan": loan}, {"action": {"answer": "No."}})
+    wf(wf.write("f.yaml", flow), *RUN, "--model", "default")
+    assert ["pattern" not in json.dumps(each.schema) for each in model.requests] == [is_held] * 2
+
+
+def test_a_lookup_neither_offers_nor_reads_a_private_file(wf, model):
+    for name in (".env", ".ssh/keys.csv", "trips.csv"):
+        wf.write(name, TRIPS if name == "trips.csv" else "hidden_column,n\nhidden_cell,1\n")
+    (wf.dir / "link.csv").symlink_to(".ssh/keys.csv")
+    model.respond = lambda _: completion("I cannot.")
+    for goal in ("Sum n in .ssh/keys.csv.", "Sum n in link.csv.", "Sum n in .env."):
+        for env in ({}, LARGE):
+            wf("do", goal, env=env)
+    assert not [each.body for each in model.requests if b"hidden_c" in each.body]
+
+
+def test_a_route_offers_what_a_lookup_finds_under_the_pinned_argument(wf, model):
+    wf.write("trips.csv", TRIPS)
+    offer = "{tool: data.aggregate, with: {path: trips.csv}}"
+    model.script({"value": "km"})
+    wf.flow(f"steps: [{{route: Total km, tools: [{offer}]}}]")
+    properties = model.requests[0].schema["properties"]
+    assert "path" not in properties
+    assert properties["value"]["anyOf"][0]["enum"] == ["km"]
+
+
 def test_long_replies_do_not_make_a_large_model_a_small_one(wf, model):
     models = {"default": {"model": "openai/x", "context_tokens": 20000, "max_tokens": 10000}}
     model.script(GET, "Overdue.")

@@ -231,10 +231,19 @@ const struct wf_value *wf_prospect_show(const struct wf_outlook *outlook,
     return wf_with(arena, shown, "parameters", schema);
 }
 
+/* An effect must not fall on a listed value because the one that was meant is missing. */
+static bool may_miss_its_subject(const struct wf_prospect *prospect) {
+    for (size_t i = 0; !wf_only_reads(prospect) && i < prospect->count; i++)
+        if (prospect->openings[i].param->choices &&
+            prospect->openings[i].mention < WF_NAMED_EXACTLY)
+            return true;
+    return false;
+}
+
 const struct wf_value *wf_prospect_enforced(const struct wf_outlook *outlook,
                                             const struct wf_prospect *prospect,
                                             struct wf_showing showing) {
-    if (outlook->agent->conversation.is_small)
+    if (outlook->agent->conversation.is_small && !may_miss_its_subject(prospect))
         return wf_get(wf_prospect_show(outlook, prospect, showing), "parameters");
     showing.revealed = revealed(outlook, prospect);
     return wf_offer_schema(outlook->arena, prospect->offer, showing);
