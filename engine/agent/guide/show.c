@@ -55,26 +55,31 @@ static const struct wf_value *with_unlisted(struct wf_arena *arena,
     return wf_list_done(&all);
 }
 
-/* The likeliest values, or NULL to leave it open. */
+/* The values that it could take, the likeliest first. */
+static const struct wf_value *candidates(const struct wf_outlook *outlook,
+                                         const struct wf_opening *opening) {
+    struct wf_list_builder all = {.arena = outlook->arena};
+    if ((opening->param->choices && opening->choices) ||
+        wf_text_equal(opening->param->name, outlook->comparison)) {
+        const bool is_clear = opening->mention >= WF_NAMED || opening->is_required;
+        wf_list_add_all(&all, with_unlisted(outlook->arena, opening, opening->named));
+        wf_list_add_all(&all, is_clear && all.count ? NULL : opening->choices);
+    } else if (!opening->choices && (wf_count(opening->given) || opening->is_required)) {
+        wf_list_add_all(&all, opening->given);
+        wf_list_add_all(&all, opening->found);
+        all.count = all.count && wf_text(all.items[0]) ? all.count : 0;
+    }
+    return wf_list_done(&all);
+}
+
+/* Those that have not just failed, if they are few; else NULL, to leave it open. */
 static const struct wf_value *terse_values(const struct wf_outlook *outlook,
                                            const struct wf_prospect *prospect,
                                            const struct wf_opening *opening) {
     struct wf_list_builder values = {.arena = outlook->arena};
-    const struct wf_value *first = NULL, *second = NULL;
-    if ((opening->param->choices && opening->choices) ||
-        wf_text_equal(opening->param->name, outlook->comparison)) {
-        const bool is_clear = opening->mention >= WF_NAMED || opening->is_required;
-        first = with_unlisted(outlook->arena, opening, opening->named);
-        second = is_clear && wf_count(first) ? NULL : opening->choices;
-    } else if (!opening->choices &&
-               wf_text(wf_at(wf_count(opening->given) ? opening->given : opening->found, 0))) {
-        first = opening->given, second = opening->found;
-        if (!wf_count(first) && !opening->is_required)
-            return NULL;
-    }
-    for (size_t i = 0; i < wf_count(first) + wf_count(second); i++) {
-        const struct wf_value *value =
-            i < wf_count(first) ? first->items[i] : wf_at(second, i - wf_count(first));
+    const struct wf_value *all = candidates(outlook, opening);
+    for (size_t i = 0; i < all->count && values.count <= MOST_TERSE_CHOICES; i++) {
+        const struct wf_value *value = all->items[i];
         if (!has_failed_with(outlook, prospect, opening, value) &&
             !wf_list_has(wf_list(values.arena, values.items, values.count), value))
             wf_list_add(&values, value);
