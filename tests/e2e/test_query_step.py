@@ -204,7 +204,7 @@ def test_more_groups_than_memory_holds(wf):
     assert f"Of {count} groups" in got["summary"] and f"and {count - 6} more." in got["summary"]
     months = [sum(n for _, n, m in rows if m == month) for month in (1, 2, 3)]
     dated = call(wf, "data.aggregate", env, **args, date="day")
-    assert f"highest sum ({max(months)})" in dated["summary"] and len(dated["rows"]) == 6
+    assert f"highest sum ({max(months):,})" in dated["summary"] and len(dated["rows"]) == 6
 
     sql = "SELECT k, sum(n) AS s FROM data GROUP BY k ORDER BY s DESC, k LIMIT 3"
     assert values(call(wf, "data.query", env, path="t.csv", sql=sql)) == ranked[:3]

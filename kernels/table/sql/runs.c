@@ -205,7 +205,8 @@ bool wf_merge_start(struct wf_merge *merge, const struct wf_runs *all, size_t co
             memcpy(&to, runs->ends.data + at, sizeof to);
             if (!wf_run_start(reader, &runs->file, from, to, err))
                 return false;
-            merge->heap[merge->heap_count++] = entry_of(reader);
+            if (reader->record)
+                merge->heap[merge->heap_count++] = entry_of(reader);
         }
     }
     for (size_t i = merge->heap_count; i-- > 0;)

@@ -200,7 +200,7 @@ static void give_deviation(sqlite3_context *context) {
     const struct moments *moments = sqlite3_aggregate_context(context, 0);
     const struct definition *definition = sqlite3_user_data(context);
     const double freedom = moments ? (double)moments->count - definition->whole : 0;
-    if (freedom > 0)
+    if (moments && freedom > 0)
         sqlite3_result_double(context, (double)sqrtl(fmaxl(moments->squares, 0) / freedom));
 }
 
