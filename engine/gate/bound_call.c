@@ -139,8 +139,23 @@ static const struct wf_value *read_ref(const void *context, struct wf_arena *are
     }
 }
 
+/* A part that an expression took out of a secret, such as a password, is one in its own right. */
+static void withhold_parts(const void *context, const struct wf_ref *secret,
+                           const struct wf_value *value) {
+    const struct wf_run *run = ((const struct wf_backend_env *)context)->bound->caller->run;
+    const char *whole = run->world->variable(run->world, secret->name), *part = wf_text(value);
+    if (whole && part && wf_run_secrets(run) && strcmp(whole, part) != 0 && strstr(whole, part) &&
+        !wf_is_common_text(value->string))
+        wf_secrets_add_variable(wf_run_secrets(run), part, true);
+    for (size_t i = 0; i < wf_count(value); i++)
+        withhold_parts(context, secret, wf_child(value, i));
+}
+
 struct wf_env wf_backend_references(const struct wf_backend_env *env) {
-    return (struct wf_env){.read = read_ref, .context = env, .hides_secrets = !env->reveal_secrets};
+    return (struct wf_env){.read = read_ref,
+                           .context = env,
+                           .hides_secrets = !env->reveal_secrets,
+                           .used_secret = env->reveal_secrets ? withhold_parts : NULL};
 }
 
 const struct wf_value *wf_backend_eval(const struct wf_backend_env *env,

@@ -382,4 +382,7 @@ def test_a_secret_can_be_taken_apart_and_no_error_shows_a_part(wf, api):
     wrong = 'url: "API/a", query: {n: "${{ number(split(creds.login, \':\')[1]) }}"}'
     assert "reads secrets.S failed" in failure(wf, wrong, **options)["message"]
     assert len(api.requests) == 1
+    api.script(lambda sent: sent.query)
+    echoed = wrong.replace("number(", "string(")
+    assert output(wf, echoed, **options) == {"n": "[secret]"}
     assert b"pw-7731" not in stored_bytes(wf) and b"0192837465" not in stored_bytes(wf)

@@ -39,7 +39,7 @@ bool wf_spend(struct wf_evaluator *e, const struct wf_expr_node *node, uint64_t 
             (struct wf_fault){"the expression needs more than 200 million operations",
                               "a list inside a list multiplies the work: match items by '==' or "
                               "with group_by, or use the table tools"});
-    if (e->work - e->work_when_asked > WORK_BETWEEN_ASKING && e->env->is_stopping) {
+    if (e->work - e->work_when_asked > WORK_BETWEEN_ASKING && e->env && e->env->is_stopping) {
         e->work_when_asked = e->work;
         if (e->env->is_stopping(e->env->context))
             return WF_FAIL(e->err, WF_ERR_CANCELLED, "cancelled");

@@ -83,6 +83,9 @@ struct wf_env {
     /* Asked now and then in a long evaluation, which true ends with WF_ERR_CANCELLED; or NULL. */
     bool (*is_stopping)(const void *context);
     bool hides_secrets; /* `read` gives a secret's name in place of its value */
+    /* Is told of each template's expression that read `secret` and gave `value`; or NULL. */
+    void (*used_secret)(const void *context, const struct wf_ref *secret,
+                        const struct wf_value *value);
 };
 
 /* The result may borrow from the expression and from what `env` gave. NULL, with a

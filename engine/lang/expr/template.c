@@ -65,6 +65,9 @@ const struct wf_value *wf_template_eval(struct wf_arena *arena, const struct wf_
         return template->source;
     if (template->kind == WF_TEMPLATE_EXPR) {
         const struct wf_value *value = wf_expr_eval(arena, template->expr, env, err);
+        for (size_t i = 0; value && i < template->ref_count; i++)
+            if (template->refs[i]->kind == WF_REF_SECRET && env->used_secret)
+                env->used_secret(env->context, template->refs[i], value);
         value = value ? value : excuse_for_secret(arena, template, env, err);
         return value && has_room(value, err) ? value : refuse(template, err);
     }
