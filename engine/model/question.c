@@ -174,7 +174,9 @@ static const struct wf_value *spoken_history(const struct wf_question *question)
 }
 
 static void describe_actions(const struct wf_question *question, struct wf_buf *text) {
-    wf_buf_puts(text, "Tools, with their arguments (? marks an optional one):\n");
+    wf_buf_puts(
+        text, "You reach the user's goal by calling tools. Get facts from them, and never guess.\n"
+              "Tools, with their arguments (? marks an optional one):\n");
     for (size_t i = 0; i < question->tool_count; i++)
         wf_describe_tool(text, question->arena, &question->tools[i]);
     wf_buf_puts(text, "\nReply with one JSON object and nothing else.\n"

@@ -82,6 +82,16 @@ static const struct wf_value *search_tool(struct wf_arena *arena, const char *na
                                            WF_LIST_OF(arena, wf_string(arena, "need")))});
 }
 
+/* A small model that was not trained to call tools would rather answer from memory. */
+static bool must_look_first(const struct wf_outlook *outlook, const struct wf_prospect *prospect) {
+    const struct wf_agent *agent = outlook->agent;
+    bool only_reads = true;
+    for (size_t i = 0; i < outlook->count; i++)
+        only_reads &= wf_only_reads(&outlook->prospects[i]);
+    return agent->conversation.is_small && !agent->conversation.is_terse && !agent->action_count &&
+           only_reads && prospect->is_ready && prospect->fit >= 1;
+}
+
 static void offer_tools(const struct wf_outlook *outlook, const struct wf_selection *selection,
                         struct wf_model_request *request) {
     const struct wf_agent *agent = outlook->agent;
@@ -102,7 +112,8 @@ static void offer_tools(const struct wf_outlook *outlook, const struct wf_select
             continue;
         wf_object_put(&choices, prospect->offer->tool->name,
                       wf_prospect_enforced(outlook, prospect, narrower));
-        request->must_call |= outlook->bound || (is_owed && !prospect->record->refused);
+        request->must_call |= outlook->bound || (is_owed && !prospect->record->refused) ||
+                              must_look_first(outlook, prospect);
     }
     if (agent->conversation.most_tools < outlook->count && !outlook->bound &&
         !outlook->only_answers) {
