@@ -341,9 +341,12 @@ struct wf_wire_request wf_question_write(const struct wf_question *question) {
         const bool is_loose =
             dialect.all_required && !question->model->is_hosted &&
             (question->tool_count || question->model->context_tokens < WF_SMALL_WINDOW);
-        dialect.all_required &= !is_loose;
         wire.schema = wf_wire_schema(question->arena, schema, dialect);
-        wire.schema.is_strict &= !is_loose;
+        dialect.all_required = false;
+        const struct wf_value *loose =
+            is_loose ? wf_wire_schema(question->arena, schema, dialect).schema : NULL;
+        if (loose && (question->tool_count || !wf_value_equal(loose, wire.schema.schema)))
+            wire.schema = (struct wf_wire_schema){loose, false};
         if (dialect.strict_only && !wire.schema.is_strict)
             wire.format = WF_STRUCTURED_JSON;
     }
