@@ -129,7 +129,9 @@ static bool converse(const struct wf_endpoint *to, struct wf_question *question,
                      struct wf_model_reply *reply, struct wf_error *err) {
     const struct wf_provider *provider = to->model->provider;
     struct wf_arena *arena = question->arena;
-    bool was_refused = false; /* for what it was sent, and not for what its model wrote */
+    /* A reply that the server could not parse may be the model's slip, and says nothing of the
+     * next. */
+    bool was_refused = false, had_slip = false;
     for (struct wf_usage usage = {0};;) {
         const struct wf_wire_request request = wf_question_write(question);
         const struct wf_value *sent = provider->write(arena, to->model, &request);
@@ -137,7 +139,8 @@ static bool converse(const struct wf_endpoint *to, struct wf_question *question,
         const struct wf_value *body =
             wf_endpoint_post(to, arena, provider->chat_path, sent, &objection, err);
         if (!body && give_way(question, &request, objection)) {
-            was_refused |= !objection.unreadable;
+            was_refused = true;
+            had_slip |= objection.unreadable != NULL;
             continue;
         }
         if (!body && !objection.unreadable)
@@ -153,7 +156,7 @@ static bool converse(const struct wf_endpoint *to, struct wf_question *question,
             prompt_tools(question);
             continue;
         }
-        if (was_refused)
+        if (was_refused && !had_slip)
             note_concession(question);
         wire.usage = usage;
         wf_question_read(question, &wire, reply);

@@ -140,7 +140,7 @@ def test_stored_tries_and_fallbacks_stand(midway, model, run, output):
 
 WORDING = [
     "You reach the user's goal",
-    "You choose the arguments",
+    "Reply with the arguments of the call",
     "You pick the one tool",
     "You plan how to reach",
     "You judge whether",

@@ -101,7 +101,9 @@ static void answer_calls(struct fixture *f) {
 
 static void test_openai_choice(void **state) {
     struct fixture *f = *state;
-    SERVE(f, "'model':'openai/a/b','extra_body':{'seed':1,'max_tokens':null}", PICKS_DB);
+    SERVE(f,
+          "'model':'openai/a/b','context_tokens':32000,'extra_body':{'seed':1,'max_tokens':null}",
+          PICKS_DB);
     f->request.schema = json_quoted(&f->arena, CHOICE);
     assert_true(ask(f));
     assert_json(f, f->reply.value, "'db'");
