@@ -42,9 +42,11 @@ steps:
           path: ${{ log }}
         timeout: 2m
         check:
-          that: ${{ output.error_pct < 10 }}
-          message: ${{ output.error_pct }}% of ${{ basename(log) }} is errors
-          on_fail: warn
+          - that: ${{ output.errors != null }}
+            message: Errors cannot be counted. Give log.analyze a `pattern` or `level_names`.
+          - that: ${{ (output.error_pct ?? 0) < 10 }}
+            message: ${{ output.error_pct }}% of ${{ basename(log) }} is errors
+            on_fail: warn
     output:
       log: ${{ basename(log) }}
       lines: ${{ steps.stats.output.lines }}

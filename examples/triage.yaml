@@ -37,6 +37,9 @@ steps:
     tool: log.analyze
     with:
       path: ${{ inputs.log }}
+    check: # a log with no levels has null errors, not 0
+      that: ${{ output.errors != null }}
+      message: Errors cannot be counted. Give log.analyze a `pattern` or `level_names`.
 
   - id: severity
     llm: |

@@ -21,6 +21,7 @@ params:
   order: {type: string, optional: true, advanced: true, description: "The column with the order's number, or none."}
   subtotals: {enum: [keep, drop], optional: true, advanced: true, description: Rows that look like subtotals.}
   cancelled: {enum: [keep, drop, subtract], optional: true, advanced: true, description: "Cancelled, failed and refunded sales."}
+  not_sales: {type: string, optional: true, advanced: true, description: "The statuses that are no sale, as in 8,9; or none."}
   outgoing: {enum: [keep, drop, subtract], optional: true, advanced: true, description: Rows whose money goes out.}
   dedupe: {type: boolean, optional: true, advanced: true, description: Whether identical rows count once.}
   undated: {enum: [keep, drop, above], optional: true, advanced: true, description: Rows without a date.}
@@ -41,7 +42,7 @@ params:
         properties:
           input: &input
             enum: [date, amount, order, subtotals, cancelled, outgoing, dedupe, undated, order_totals,
-              missing, only_currency, skip_unreadable, date_order, decimal]
+              missing, not_sales, only_currency, skip_unreadable, date_order, decimal]
           value: {type: string}
   delimiter: {type: string, optional: true, advanced: true, description: "One character, or tab. Found from the file by default."}
   encoding: {type: string, optional: true, advanced: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}
@@ -85,6 +86,7 @@ returns:
         changed_pct: {type: number, description: "Rows that were left out or filled, out of 100."}
         path: {type: string, format: path, description: A CSV of the rows as they count.}
         dropped_path: {type: [string, "null"], format: path, description: A CSV of the other rows and why.}
+        dated_path: {type: [string, "null"], format: path, description: "The rows of `path` that have a date, where some have none."}
     currencies:
       type: array
       items:

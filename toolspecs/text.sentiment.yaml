@@ -47,6 +47,7 @@ params:
     type: boolean
     optional: true
     advanced: true
+  skip_unreadable: {type: boolean, default: false, advanced: true, description: "Leave out rows that cannot be read, rather than fail."}
   delimiter:
     description: The character between cells, where the file does not tell.
     type: string

@@ -46,6 +46,11 @@ inputs:
     type: boolean
     optional: true
     advanced: true
+  skip_unreadable:
+    description: Leave out rows that cannot be read, rather than fail.
+    type: boolean
+    optional: true
+    advanced: true
 
 define:
   found: ${{ steps.columns.output }}
@@ -176,6 +181,7 @@ steps:
     tool: text.sentiment
     with:
       <<: *file
+      skip_unreadable: ${{ inputs.skip_unreadable }}
       skip_other_languages: ${{ inputs.skip_other_languages }}
       column: ${{ steps.choice.output ?? found.names[0] }}
     check:

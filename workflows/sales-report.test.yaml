@@ -74,7 +74,6 @@ calls:
       delimiter: ","
       decimal: point
       header_row: 1
-      skip_unreadable: true
     output:
       summary: "21 rows from 2026-03-02 to 2026-03-22: the sum of revenue is 3874.5, the mean 184.5, the smallest 114.5 and the largest 254.5. Of 3 weeks, 2026-W12 has the highest sum (1634.5), and 2026-W10 has the lowest sum (948.5). 2026-W12: 7 rows, sum 1634.5, mean 233.5; 2026-W11: 7 rows, sum 1291.5, mean 184.5; 2026-W10: 7 rows, sum 948.5, mean 135.5."
       rows:

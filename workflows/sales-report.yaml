@@ -21,6 +21,7 @@ inputs:
   # Each of these answers a question ahead of time.
   dedupe: {type: boolean, optional: true, advanced: true, description: Whether identical rows count once.}
   cancelled: {enum: [keep, drop, subtract], optional: true, advanced: true, description: "Cancelled, failed and refunded sales."}
+  not_sales: {type: string, optional: true, advanced: true, description: "The statuses that are no sale, as in 8,9; or none."}
   order_totals: {enum: [each, once], optional: true, advanced: true, description: An amount that the rows of an order repeat.}
   missing: {enum: [zero, median, mean, drop], optional: true, advanced: true, description: Rows without an amount.}
   undated: {enum: [keep, drop, above], optional: true, advanced: true, description: Rows without a date.}
@@ -92,6 +93,7 @@ steps:
       order: ${{ inputs.order }}
       dedupe: ${{ inputs.dedupe }}
       cancelled: ${{ inputs.cancelled }}
+      not_sales: ${{ inputs.not_sales }}
       order_totals: ${{ inputs.order_totals }}
       missing: ${{ inputs.missing }}
       undated: ${{ inputs.undated }}
@@ -106,35 +108,22 @@ steps:
       sheet: ${{ inputs.sheet }}
       header_row: ${{ inputs.header_row }}
 
-  # A model chooses only among the columns that the evidence leaves. With none, a person is asked.
+  # A model may choose among dates. What moves the revenue or the orders is a person's to say.
   - id: pick
-    when: ${{ any(values(steps.read.output.candidates), names => len(names) > 1) }}
-    llm: |
-      These columns of a sales table could be meant: ${{ steps.read.output.candidates }}
-
-      Choose the date of the sale, the amount of money that a row brought in, and the order's number.
-      Answer unsure where the names do not tell.
-    returns:
-      type: object
-      required: [date, amount, order]
-      additionalProperties: false
-      properties:
-        date: {enum: "${{ steps.read.output.candidates.date }}"}
-        amount: {enum: "${{ steps.read.output.candidates.amount + ['unsure'] }}"}
-        order: {enum: "${{ steps.read.output.candidates.order + ['unsure'] }}"}
-    fallback: {date: "${{ steps.read.output.columns.date }}", amount: unsure, order: unsure}
+    when: ${{ len(steps.read.output.candidates.date) > 1 }}
+    llm: "Which of these columns of a sales table holds the date of the sale? ${{ steps.read.output.candidates.date }}"
+    returns: {enum: "${{ steps.read.output.candidates.date }}"}
+    fallback: ${{ steps.read.output.columns.date }}
   - id: picked
     tool: data.reconcile
     with:
       <<: *file
-      answers: >-
-        ${{ map(filter(entries(steps.pick.output), (input, value) => value != 'unsure'),
-                (input, value) => {input: input, value: value}) }}
+      answers: [{input: date, value: "${{ steps.pick.output }}"}]
 
   # One question a round, since each answer changes the figures of the next.
   - id: answered
     when: ${{ (steps.picked.output ?? steps.read.output).question != null }}
-    repeat: {until: "${{ output.question == null }}", max: 14}
+    repeat: {until: "${{ output.question == null }}", max: 15}
     steps:
       - id: so_far
         set: ${{ previous ?? steps.picked.output ?? steps.read.output }}
@@ -153,16 +142,15 @@ steps:
     tool: data.aggregate
     with:
       <<: &cleaned
-        path: ${{ books.path }}
         header_row: 1
         delimiter: ","
         decimal: point
         value: ${{ sales.columns.factors }}
         distinct: ${{ sales.columns.order }}
+      path: ${{ books.dated_path ?? books.path }}
       date: ${{ sales.columns.date }}
       period: week
       fill_gaps: true
-      skip_unreadable: true # the undated rows, which the report tells of
     check:
       - that: ${{ abs(output.totals.sum + books.undated - books.revenue) < 0.005 }}
         message: The weeks do not add up to the revenue. ${{ output.summary }} ${{ join(output.notes, '; ') }}
@@ -172,7 +160,7 @@ steps:
   - id: breakdown
     when: ${{ by != null }}
     tool: data.aggregate
-    with: {<<: *cleaned, by: "${{ by }}", top: 8}
+    with: {<<: *cleaned, path: "${{ books.path }}", by: "${{ by }}", top: 8}
   - id: swings
     tool: data.outliers
     with: {rows: "${{ weeks }}", column: swing, label: period, threshold: 2.5}

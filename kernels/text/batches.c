@@ -143,7 +143,8 @@ bool wf_batches_run(const struct wf_texts *texts, const struct wf_batch_job *job
     bool ok = wf_texts_each(texts, add_row, &queue, err);
     if (ok && queue.slots[queue.filled % SLOTS].batch.rows)
         ok = hand_over(&queue, queue.filled == 0, err);
-    ok = ok && merge_down_to(&queue, 0, err);
+    ok = ok && merge_down_to(&queue, 0, err) &&
+         (!texts->table || wf_table_all_read(texts->table, err));
 
     pthread_mutex_lock(&queue.lock);
     queue.closed = true;

@@ -253,3 +253,61 @@ def test_random_exports_reconcile_to_the_orders_that_held(wf, seed):
     text = " / ".join(["order id,date,status,item,total", *rows])
     books = reconcile(wf, text, cancelled="drop", dedupe=True, order_totals="once")["books"]
     assert (Decimal(str(books["revenue"])), books["orders"]) == (sum(want), len(want))
+
+
+def with_statuses(name, values):
+    rows = (f"@{i + 1},{2**i}.5,{value}" for i, value in enumerate(values.split()))
+    return " / ".join([f"date,amount,{name}", *rows])
+
+
+@pytest.mark.parametrize(
+    "name, values, answer",
+    [
+        ("Status", "1 1 9 1", "9"),
+        ("Статус", "Оплачен Оплачен Отменён Оплачен", "Отменён"),
+        ("Stage", "paid paid draft paid", "draft"),
+        ("Paid", "true true false true", "false"),
+    ],
+)
+def test_a_status_of_no_known_meaning_is_a_question(wf, name, values, answer):
+    text = with_statuses(name, values)
+    question = reconcile(wf, text)["question"]
+    assert f"{answer}: revenue 12.50 from 3 orders" in question["text"]
+    assert reconcile(wf, text, not_sales=answer)["books"]["revenue"] == 12.5
+    assert reconcile(wf, text, not_sales="none")["books"]["revenue"] == 17
+    assert reconcile(wf, text, cancelled="keep")["books"]["revenue"] == 17
+
+
+@pytest.mark.parametrize(
+    "name, values",
+    [("Status", "Shipped Delivered Pending Paid"), ("Status", "4 4 4 4"), ("Marital status", "M S M S")],
+)
+def test_a_status_that_leaves_no_doubt(wf, name, values):
+    assert reconcile(wf, with_statuses(name, values))["books"]["revenue"] == 17
+
+
+@pytest.mark.parametrize("day", ["", "@1"])
+def test_an_order_named_on_its_first_row_alone(wf, day):
+    text = f"Order,date,item,amount / A1,@1,a,5 / ,{day},b,7 / ,{day},c,20 / A2,@2,a,6 / A3,@3,d,9"
+    assert reconcile(wf, text)["question"]["answers"] == ["Order", "none"]
+    books = reconcile(wf, text, order="Order")["books"]
+    assert (books["revenue"], books["orders"], books["undated"]) == (47, 3, 0)
+    assert wf.read(books["path"]).count("A1") == 3
+
+
+def test_an_opening_balance_is_no_sale(wf):
+    rows = " / @2,a,5,105 / @3,b,7,112 / @4,c,20,132"
+    head = "date,text,amount,balance / @1,Opening balance,"
+    assert reconcile(wf, head + "100,100" + rows)["question"]["input"] == "subtotals"
+    books = reconcile(wf, head + ",100" + rows)["books"]
+    assert (books["revenue"], books["orders"]) == (32, 3)
+
+
+def test_a_quantity_with_no_known_name_is_offered(wf):
+    text = "date,Kat,Adet,price / @1,7,1,2.5 / @2,4,3,1.5 / @3,9,1,4.5"
+    assert "Adet * price: revenue 11.50" in reconcile(wf, text)["question"]["text"]
+
+
+def test_currencies_that_are_spelled_out(wf):
+    text = "date,amount,unit / @1,5,Euro / @2,7,Dollar / @3,20,Euro"
+    assert reconcile(wf, text)["question"]["answers"] == ["Euro", "Dollar"]

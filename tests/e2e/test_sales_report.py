@@ -52,16 +52,17 @@ def test_real_exports(wf, name):
     assert all(f"{Decimal(week['sum']):,.2f}" in report for week in want["weeks"].values())
 
 
-def test_the_model_picks_columns_and_may_not_invent_figures(wf, model):
+def test_the_model_picks_the_date_alone_and_may_not_invent_figures(wf, model):
     wf.write("t.csv", SMALL)
     text = "Revenue came to 60.00 across the period, from 2 orders."
     model.script(
-        {"date": "shipped", "amount": "gross", "order": "none"},
+        "shipped",
         "Revenue came to 60.00 across the period, up 17% on last year.",
         text,
     )
-    outputs = wf("sales-report", "file=t.csv").json
-    assert model.requests[0].schema["properties"]["date"]["enum"] == ["booked", "shipped"]
+    answer(wf, wf("sales-report", "file=t.csv", "--json", code=3), "gross")
+    outputs = wf("resume").json
+    assert outputs["columns"] == {"date": "shipped", "amount": "gross", "order": "none"}
     assert "17" in model.requests[2].messages[-1]["content"]
     assert (outputs["revenue"], outputs["weeks"], outputs["summary"]) == (60, 1, text)
     assert "A language model wrote" in report_of(wf, outputs)
@@ -145,3 +146,10 @@ def test_it_asks_when_more_is_left_out_than_was_allowed(wf):
 def test_a_table_without_dates_is_told_so(wf):
     wf.write("t.csv", "item,amount\ntea,5\n")
     assert "date=COLUMN" in wf("sales-report", "file=t.csv", code=1).stderr
+
+
+def test_most_rows_may_lack_a_date(wf):
+    wf.write("t.csv", "date,item,amount\n2024-01-08,a,5\n,b,7\n,c,11\n,d,19\n2024-01-09,e,2\n")
+    outputs = wf("sales-report", "file=t.csv", "undated=keep").json
+    assert (outputs["revenue"], outputs["orders"], outputs["weeks"]) == (44, 5, 1)
+    assert "37.00 of the revenue has no date" in report_of(wf, outputs)

@@ -265,3 +265,12 @@ def test_where_takes_lists_and_any_letter_case(wf):
     assert keywords(wf, path, where) == [("lamp", 1), ("sofa", 1)]
     output = wf("call", "text.keywords", f"path={path}", 'where={"city": "Bon"}').json
     assert output["rows"] == 0 and "did you mean 'Bonn'?" in output["summary"]
+
+
+@pytest.mark.parametrize("tool", ["text.sentiment", "text.keywords"])
+def test_an_unreadable_row_is_left_out_only_when_asked(wf, tool):
+    path = wf.write("t.csv", "id,review\n1,great kettle\n2,bad,awful,lid\n3,good lid\n4,fine\n")
+    refused = wf("call", tool, f"path={path}", code=1).stderr
+    assert "line 3" in refused and "skip_unreadable" in refused
+    output = wf("call", tool, f"path={path}", "skip_unreadable=true").json
+    assert (output["rows"], output["unreadable"]) == (3, 1)

@@ -52,6 +52,18 @@ static const struct {
          "reversed chargeback ^expired$ storn annul anulad cancelad rembours reembols erstattet "
          "geannuleerd 取消 退款 退货 交易关闭 已关闭 作废 失败 キャンセル 返品 취소",
          "partial ^no ^un fee$ policy deadline 部分 未 无"},
+    [WF_ROLE_STATUS] = {"status statut estado ^stato$ ^état$ ^etat$ orderstate paymentstate ^paid$ "
+                        "^ispaid$ ^success$ ^durum ^tila$ татус 状态 狀態 ステータス 상태",
+                        "marital civil customer client member loyalty user account employ stock "
+                        "tax ship deliver fulfil review product item 发货 物流"},
+    [WF_ROLE_SETTLED] =
+        {"^paid ^complete ^succe ^settled ^captured ^approved ^authori ^confirmed ^shipped "
+         "^delivered ^dispatched ^fulfilled ^invoiced ^posted ^cleared ^booked ^closed$ ^done$ "
+         "^ok$ ^open$ ^sent$ ^resolved ^pending ^processing ^processed ^inpro ^intransit ^onhold$ "
+         "^partial ^bezahlt ^abgeschlossen ^versendet ^versandt ^geliefert ^offen$ ^payé ^livré "
+         "^expédié ^terminé ^pagad ^pago$ ^pagato ^entreg ^enviad ^completad ^betaald ^verzonden "
+         "成功 已完成 已支付 已付款 已发货 已签收 完了",
+         "未"},
     [WF_ROLE_REFUND] = {"refund ^return$ ^returns$ rembours reembols erstatt 退款 返金",
                         "partial ^no shipping tax fee qty quantity count"},
     [WF_ROLE_OUTGOING] = {"^debit ^débit ^debet ^dr$ ^db$ withdraw ^paidout ^moneyout ^outflow "

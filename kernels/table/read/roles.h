@@ -16,8 +16,10 @@ enum wf_role {
     WF_ROLE_BALANCE,
     WF_ROLE_CURRENCY,
     WF_ROLE_TENDER, /* how it was paid */
+    WF_ROLE_STATUS,
     /* These fit a column's name or a value in it. */
     WF_ROLE_CANCELLED,
+    WF_ROLE_SETTLED, /* a sale that holds, or is under way */
     WF_ROLE_REFUND,
     WF_ROLE_OUTGOING,
     WF_ROLE_COUNT

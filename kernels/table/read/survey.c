@@ -324,6 +324,8 @@ bool wf_survey_run(struct wf_table *table, struct wf_survey *survey, struct wf_e
         column->type = type_of(column, survey->rows);
         if (survey->most_values && column->type == WF_COLUMN_TEXT)
             column->values = all_values(table->arena, surveyors, threads, i);
+        else if (survey->most_values && column->type == WF_COLUMN_NUMBER)
+            column->codes = all_values(table->arena, surveyors, threads, i);
     }
     for (int i = 0; i < threads; i++)
         wf_arena_release(&surveyors[i].arena);

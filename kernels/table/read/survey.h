@@ -23,6 +23,7 @@ struct wf_column_survey {
     uint32_t scales;               /* a bit for each count of decimals */
     bool ends_in_zeros;            /* a fraction does, as in 1.10 */
     const struct wf_value *values; /* see `most_values`; or NULL */
+    const struct wf_value *codes;  /* the same of a number column, as they are written */
 };
 
 struct wf_survey {

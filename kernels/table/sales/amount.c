@@ -197,6 +197,24 @@ static bool offer_all(const struct measures *all, enum clue clue) {
     return all->columns->amounts.count > 0;
 }
 
+/* Whole numbers from 1 up, with 1 in a fifth of the rows or more. */
+static bool looks_counted(const struct measures *all, const struct measure *measure) {
+    size_t ones = 0;
+    for (size_t row = 0; row < all->sample->rows; row++)
+        ones += at(all, row, measure) == 1;
+    return measure->named == 0 && could_count(all, measure) && ones < measure->filled &&
+           ones * 5 >= all->sample->rows;
+}
+
+static void offer_products(const struct measures *all, enum clue clue) {
+    const struct measure *end = all->items + all->count;
+    for (const struct measure *count = all->items; count < end; count++)
+        for (const struct measure *each = all->items; each < end; each++)
+            if (each != count && may_be_amount(all, each) && shows(all, each, clue) &&
+                looks_counted(all, count))
+                offer(all, count, each);
+}
+
 static void list_candidates(const struct measures *all) {
     const struct measure *named = named_amount(all), *price = best_named(all, WF_ROLE_PRICE),
                          *quantity = best_named(all, WF_ROLE_QUANTITY);
@@ -212,10 +230,13 @@ static void list_candidates(const struct measures *all) {
     }
     if (offer_all(all, IS_SUM) || offer_all(all, IS_PRODUCT) || offer_all(all, RAISES_BALANCE))
         return;
-    if (!offer_all(all, IS_PRICE)) {
+    const bool has_price = offer_all(all, IS_PRICE);
+    if (!has_price)
         offer_all(all, HAS_CENTS);
+    if (!quantity && all->count > 2)
+        offer_products(all, has_price ? IS_PRICE : HAS_CENTS);
+    if (!has_price)
         offer_all(all, HAS_NO_CENTS);
-    }
     /* What may be a price, beside what may be a quantity. */
     if (!quantity && all->count == 2)
         quantity = could_count(all, &all->items[0])   ? &all->items[0]

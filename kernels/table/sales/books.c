@@ -67,6 +67,8 @@ static void post_non_sales(struct keeper *keeper, struct wf_entry *entry) {
     if (entry->subtotal == WF_TOTALS_ROW || (entry->subtotal && reading == WF_READING_DROP) ||
         (entry->subtotal == WF_SUBTOTAL && reading == WF_READING_OPEN))
         leave_out(keeper, WF_DOUBT_SUBTOTALS, "it is a subtotal");
+    else if (entry->no_sale)
+        leave_out(keeper, WF_CHANGE_NO_SALE, "its status is that of no sale");
     else if (entry->opposite)
         leave_out(keeper, WF_CHANGE_OPPOSITE, "its money goes out");
     else if (!entry->dated && !entry->has_amount && !entry->garbled && !entry->order)

@@ -27,6 +27,7 @@ struct wf_sales_columns {
 
     size_t order;
     bool once_per_order; /* the amount stands on an order's first row alone */
+    bool heads_rows;     /* its value stands on an order's first row alone */
     bool repeats_sum;    /* each row of an order has the sum of all its lines */
 
     size_t currency, refunded, category;
@@ -34,9 +35,13 @@ struct wf_sales_columns {
     struct wf_marker *cancelled;
     size_t cancelled_count;
     bool names_refunds; /* some of those texts are refunds, which may count against revenue */
+
+    size_t status;                   /* has values of no known meaning */
+    struct wf_list_builder no_sales; /* what `not_sales` could be, "none" first */
+    struct wf_marker no_sale;        /* what it is */
 };
 
-/* Takes `date`, `amount` and `order` from `args` where they are given. */
+/* Takes `date`, `amount`, `order` and `not_sales` from `args` where they are given. */
 bool wf_sales_columns_find(const struct wf_sample *sample, const struct wf_value *args,
                            struct wf_sales_columns *columns, struct wf_error *err);
 
@@ -46,6 +51,8 @@ bool wf_find_amount(const struct wf_sample *sample, const char *given,
 bool wf_find_order(const struct wf_sample *sample, const char *given,
                    struct wf_sales_columns *columns, struct wf_error *err);
 void wf_find_markers(const struct wf_sample *sample, struct wf_sales_columns *columns);
+void wf_find_status(const struct wf_sample *sample, const char *given,
+                    struct wf_sales_columns *columns);
 
 /* The number columns that are no identifiers. Only the first few dozen, as each is compared with
  * every pair of the others. */

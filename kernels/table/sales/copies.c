@@ -10,7 +10,8 @@ struct copier {
     const struct wf_sales_columns *columns;
     size_t currency;
     const char *dropped_path;
-    struct wf_csv_writer *kept, *dropped;
+    struct wf_csv_writer *kept, *dropped, *dated;
+    struct wf_buf order; /* the last that a row named */
 };
 
 static void write_header(const struct copier *copier, struct wf_csv_writer *writer) {
@@ -56,7 +57,18 @@ static struct wf_str cell_of(const struct copier *copier, const struct wf_entry 
         snprintf(buffer, WF_DATE_TEXT, "(line %lld)", (long long)entry->row->line);
         return wf_str_of(buffer);
     }
+    if (column == columns->order && columns->heads_rows)
+        return (struct wf_str){copier->order.data, copier->order.length};
     return wf_cell_trim(entry->row->cells[column]);
+}
+
+static void write_kept(const struct copier *copier, const struct wf_entry *entry,
+                       struct wf_csv_writer *writer) {
+    for (size_t i = 0; i < copier->sample->width; i++) {
+        char buffer[WF_DATE_TEXT];
+        wf_csv_cell(writer, cell_of(copier, entry, i, buffer));
+    }
+    wf_csv_end_row(writer);
 }
 
 static bool write_row(void *context, const struct wf_posting *posting, struct wf_error *err) {
@@ -64,19 +76,22 @@ static bool write_row(void *context, const struct wf_posting *posting, struct wf
     const struct wf_entry *entry = &posting->entry;
     if (entry->subtotal == WF_TOTALS_ROW) /* the reader's notes name these */
         return true;
+    if (copier->columns->heads_rows && wf_cell_hash(entry->row->cells[copier->columns->order])) {
+        const struct wf_str order = wf_cell_trim(entry->row->cells[copier->columns->order]);
+        copier->order.length = 0;
+        wf_buf_printf(&copier->order, "%.*s", (int)order.len, order.ptr);
+    }
     if (posting->left_out || entry->currency != copier->currency)
         return write_dropped(copier, entry->row,
                              posting->left_out ? posting->left_out : "it is in another currency",
                              err);
-    for (size_t i = 0; i < copier->sample->width; i++) {
-        char buffer[WF_DATE_TEXT];
-        wf_csv_cell(copier->kept, cell_of(copier, entry, i, buffer));
-    }
-    wf_csv_end_row(copier->kept);
+    write_kept(copier, entry, copier->kept);
+    if (copier->dated && entry->dated)
+        write_kept(copier, entry, copier->dated);
     return true;
 }
 
-bool wf_copies_write(struct wf_bookkeeping how, size_t currency, const char *folder,
+bool wf_copies_write(struct wf_bookkeeping how, size_t currency, bool has_undated, const char *folder,
                      struct wf_copies *copies, struct wf_error *err) {
     const struct wf_sample *sample = how.entries->sample;
     copies->path = wf_table_output_path(sample->table, folder, "clean");
@@ -88,11 +103,20 @@ bool wf_copies_write(struct wf_bookkeeping how, size_t currency, const char *fol
     if (!copier.kept)
         return false;
     write_header(&copier, copier.kept);
+    copies->dated_path = has_undated ? wf_table_output_path(sample->table, folder, "dated") : NULL;
+    if (has_undated) {
+        copier.dated = wf_csv_create(sample->arena, copies->dated_path, err);
+        if (!copier.dated)
+            return false;
+        write_header(&copier, copier.dated);
+    }
     how.visit = write_row;
     how.context = &copier;
     const bool done = wf_books_keep(&how, WF_NEW(sample->arena, struct wf_books), err) &&
                       wf_csv_finish(copier.kept, err) &&
-                      (!copier.dropped || wf_csv_finish(copier.dropped, err));
+                      (!copier.dropped || wf_csv_finish(copier.dropped, err)) &&
+                      (!copier.dated || wf_csv_finish(copier.dated, err));
+    wf_buf_free(&copier.order);
     copies->dropped_path = copier.dropped ? copier.dropped_path : NULL;
     return done;
 }

@@ -2,12 +2,16 @@
 
 #include "table/cell/spelling.h"
 #include "table/read/reader.h"
+#include "table/read/roles.h"
+
+#include <math.h>
 
 struct reading {
     struct wf_entries *entries;
     wf_entry_visitor *visit;
     void *context;
     struct wf_entry above;
+    uint64_t heading_date; /* a hash */
     struct wf_running_sum running;
     struct wf_error *err;
     bool failed; /* at a totals row, whose hook cannot end the reading */
@@ -114,6 +118,33 @@ static bool read_currency(const struct reading *reading, struct wf_entry *entry,
     return true;
 }
 
+/* "Opening balance", with no amount or with the balance itself for one. */
+static bool states_balance(const struct reading *reading, const struct wf_entry *entry) {
+    const size_t balance = reading->entries->columns->balance;
+    if (balance == WF_NO_COLUMN || entry->garbled ||
+        (entry->has_amount &&
+         !wf_same_money(fabs(wf_decimal_double(entry->amount)),
+                        wf_decimal_double(size_in(reading, entry->row, balance)))) ||
+        size_in(reading, entry->row, reading->entries->columns->opposite).units)
+        return false;
+    for (size_t i = 0; i < reading->entries->sample->width; i++) {
+        char text[WF_LONGEST_SPELLING] = {0};
+        memcpy(text, entry->row->cells[i].ptr, wf_utf8_cut(entry->row->cells[i], sizeof text - 1));
+        if (wf_role_score(text, WF_ROLE_BALANCE) > 0)
+            return true;
+    }
+    return false;
+}
+
+/* A row with no order of its own goes on with the one above, unless it has another date. */
+static void follow_heading(struct reading *reading, struct wf_entry *entry) {
+    const uint64_t date = wf_cell_hash(entry->row->cells[reading->entries->columns->date]);
+    if (entry->order)
+        reading->heading_date = date;
+    else if (entry->subtotal != WF_SUBTOTAL && (!date || date == reading->heading_date))
+        entry->order = reading->above.order;
+}
+
 static bool read_row(void *context, const struct wf_row *row, struct wf_error *err) {
     struct reading *reading = context;
     const struct wf_sales_columns *columns = reading->entries->columns;
@@ -123,9 +154,13 @@ static bool read_row(void *context, const struct wf_row *row, struct wf_error *e
     entry.dated =
         wf_read_date(&survey_of(reading, columns->date)->date, row, &entry.date) == WF_CELL_READ;
     entry.order = columns->order == WF_NO_COLUMN ? 0 : wf_cell_hash(row->cells[columns->order]);
-    entry.continues = entry.order && entry.order == reading->above.order;
     entry.subtotal = wf_judge_subtotal(&reading->running, row,
                                        entry.has_amount ? &entry.amount : NULL, entry.order != 0);
+    if (!entry.subtotal && states_balance(reading, &entry))
+        entry.subtotal = entry.has_amount ? WF_MAYBE_SUBTOTAL : WF_SUBTOTAL;
+    if (columns->heads_rows)
+        follow_heading(reading, &entry);
+    entry.continues = entry.order && entry.order == reading->above.order;
     if (!read_currency(reading, &entry, err))
         return false;
     if (entry.continues && !entry.dated) {
@@ -140,6 +175,10 @@ static bool read_row(void *context, const struct wf_row *row, struct wf_error *e
     /* A refund that is written below zero takes its sale back already. */
     entry.cancelled = entry.continues && !has_status ? reading->above.cancelled
                                                      : entry.cancelled && entry.amount.units >= 0;
+    entry.no_sale = entry.continues && columns->no_sale.column != WF_NO_COLUMN &&
+                            !row->cells[columns->no_sale.column].len
+                        ? reading->above.no_sale
+                        : wf_marker_marks(&columns->no_sale, row);
     entry.outgoing = entry.amount.units < 0 || wf_marker_marks(&columns->direction, row);
     entry.opposite = !entry.amount.units && size_in(reading, row, columns->opposite).units;
     entry.refunded = size_in(reading, row, columns->refunded);

@@ -18,7 +18,7 @@ struct wf_entry {
     uint64_t order;  /* a hash; 0 without one */
     bool continues;  /* the order of the row above, from which it takes what it lacks */
     size_t currency; /* among the reader's */
-    bool cancelled, outgoing, opposite;
+    bool cancelled, no_sale, outgoing, opposite;
     enum wf_subtotal subtotal;
 };
 

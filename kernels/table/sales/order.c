@@ -13,6 +13,7 @@ struct grouping {
     size_t *firsts; /* for each row, the first one with its value */
     size_t filled, distinct, codes;
     size_t same_day, same_moment; /* of the rows that repeat a value */
+    size_t followers;             /* rows with no value, and no other date than the row above */
     bool splits_days;             /* two of its values have one date */
 };
 
@@ -27,8 +28,11 @@ static struct grouping group_by(const struct wf_sample *sample, size_t column, s
         const struct wf_sampled *cell = wf_sample_cell(sample, row, column),
                                 *when = wf_sample_cell(sample, row, date);
         key.firsts[row] = row;
-        if (!cell->hash)
+        if (!cell->hash) {
+            key.followers += key.filled && (!when->hash ||
+                                            when->hash == wf_sample_cell(sample, row - 1, date)->hash);
             continue;
+        }
         key.filled++;
         key.codes += cell->is_code;
         struct wf_map_entry *entry =
@@ -87,9 +91,17 @@ static bool is_named_otherwise(const char *name) {
     return false;
 }
 
+/* Whether the rows without a value may be further lines of the order above them. */
+static bool heads_rows(const struct wf_sample *sample, const struct grouping *key) {
+    return key->distinct > 1 && !repeats(key) && key->followers > 1 &&
+           key->followers * 20 >= sample->rows && key->filled + key->followers == sample->rows;
+}
+
 enum verdict { NO_KEY, MAYBE_KEY, KEY };
 
 static enum verdict judge_named(const struct wf_sample *sample, const struct grouping *key) {
+    if (heads_rows(sample, key))
+        return MAYBE_KEY;
     if (key->filled * 2 <= sample->rows)
         return repeats(key) && key->same_day == repeats(key) && key->distinct > 1 ? MAYBE_KEY
                                                                                   : NO_KEY;
@@ -240,6 +252,11 @@ static void study_totals(const struct wf_sample *sample, struct wf_sales_columns
                               ? find_addends(sample, &key, amount)
                               : NULL;
     columns->repeats_sum = addends != NULL;
+    columns->heads_rows = heads_rows(sample, &key);
+    if (columns->heads_rows)
+        wf_list_add(&columns->evidence,
+                    wf_stringf(sample->arena, "A row with no %s belongs to the order above it.",
+                               wf_sample_name(sample, columns->order)));
     if (columns->once_per_order)
         wf_list_add(&columns->evidence,
                     wf_stringf(sample->arena, "%s stands on the first row of each order.", name));

@@ -339,6 +339,15 @@ bool wf_ask_about_figures(const struct wf_account *account, const struct wf_valu
                           "Which column tells orders apart? With none, each row is an order.",
                           question, err))
         return false;
+    /* Where even cancelled sales count, so does any status. */
+    if (columns->status != WF_NO_COLUMN &&
+        account->how.readings[WF_DOUBT_CANCELLED] != WF_READING_KEEP &&
+        !ask_about_column(account, "not_sales", &columns->no_sales,
+                          wf_format(account->entries.sample->arena,
+                                    "Which values of %s mean that there was no sale?",
+                                    wf_sample_name(account->entries.sample, columns->status)),
+                          question, err))
+        return false;
     for (enum wf_doubt kind = 0; kind < WF_DOUBT_COUNT; kind++)
         if (!ask_about_doubt(account, kind, question, err))
             return false;

@@ -39,6 +39,7 @@ static const char *change_text(const struct wf_account *account, size_t change) 
              [WF_READING_MEAN] = "No amount, filled with the mean"},
         [WF_CHANGE_REFUNDED] = {"Refunded parts, taken off"},
         [WF_CHANGE_OPPOSITE] = {"Money going out in a column of its own, left out"},
+        [WF_CHANGE_NO_SALE] = {"A status that is no sale, left out"},
         [WF_CHANGE_EMPTY] = {"Neither a date nor an amount, left out"}};
     const char *text = texts[change][change < WF_DOUBT_COUNT ? account->how.readings[change] : 0];
     return text ? text : texts[change][0];
@@ -131,7 +132,7 @@ static const struct wf_value *settle(const struct wf_account *account, const cha
         wf_error_hint(err, "name other columns with date=COLUMN and amount=COLUMN");
         return NULL;
     }
-    if (!wf_copies_write(account->how, currency, folder, &copies, err))
+    if (!wf_copies_write(account->how, currency, book->undated.rows > 0, folder, &copies, err))
         return NULL;
     *summary = wf_format(
         arena, "Revenue is %s from %s; the total of %s as written is %s.%s",
@@ -149,6 +150,7 @@ static const struct wf_value *settle(const struct wf_account *account, const cha
         {"rows_out", wf_int(arena, book->revenue.rows)},
         {"changed_pct", wf_float(arena, changed_pct(account, book))},
         {"path", wf_string(arena, copies.path)},
+        {"dated_path", wf_or_null(wf_string(arena, copies.dated_path))},
         {"dropped_path", wf_or_null(wf_string(arena, copies.dropped_path))});
 }
 

@@ -40,7 +40,7 @@ static inline const char *wf_sample_name(const struct wf_sample *sample, size_t 
 
 /* Of the trimmed, composed text; 0 when it is missing. */
 uint64_t wf_cell_hash(struct wf_str text);
-/* A code such as USD, in any letter case, or a common sign. */
+/* A code such as USD, in any letter case, or a common sign or name. */
 bool wf_is_currency(struct wf_str text);
 /* Whether two sums of money are equal but for rounding. False for NAN. */
 bool wf_same_money(double a, double b);
