@@ -280,7 +280,11 @@ def test_a_status_of_no_known_meaning_is_a_question(wf, name, values, answer):
 
 @pytest.mark.parametrize(
     "name, values",
-    [("Status", "Shipped Delivered Pending Paid"), ("Status", "4 4 4 4"), ("Marital status", "M S M S")],
+    [
+        ("Status", "Shipped Delivered Pending Paid"),
+        ("Status", "4 4 4 4"),
+        ("Marital status", "M S M S"),
+    ],
 )
 def test_a_status_that_leaves_no_doubt(wf, name, values):
     assert reconcile(wf, with_statuses(name, values))["books"]["revenue"] == 17

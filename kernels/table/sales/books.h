@@ -28,7 +28,13 @@ enum wf_reading {
 };
 
 /* What can be done to a row: one for each doubt, and these. */
-enum { WF_CHANGE_REFUNDED = WF_DOUBT_COUNT, WF_CHANGE_OPPOSITE, WF_CHANGE_NO_SALE, WF_CHANGE_EMPTY, WF_CHANGE_COUNT };
+enum {
+    WF_CHANGE_REFUNDED = WF_DOUBT_COUNT,
+    WF_CHANGE_OPPOSITE,
+    WF_CHANGE_NO_SALE,
+    WF_CHANGE_EMPTY,
+    WF_CHANGE_COUNT
+};
 
 struct wf_sum {
     int64_t rows;

@@ -56,7 +56,10 @@ bool wf_sales_columns_find(const struct wf_sample *sample, const struct wf_value
                                          .currency = WF_NO_COLUMN,
                                          .refunded = WF_NO_COLUMN,
                                          .category = WF_NO_COLUMN,
-                                         .status = WF_NO_COLUMN, .no_sales = list, .no_sale = {WF_NO_COLUMN, list}, .direction = {WF_NO_COLUMN, list}};
+                                         .status = WF_NO_COLUMN,
+                                         .no_sales = list,
+                                         .no_sale = {WF_NO_COLUMN, list},
+                                         .direction = {WF_NO_COLUMN, list}};
     if (!find_date(sample, wf_get_text(args, "date"), columns, err) ||
         !wf_find_amount(sample, wf_get_text(args, "amount"), columns, err) ||
         !wf_find_order(sample, wf_get_text(args, "order"), columns, err))
@@ -66,8 +69,9 @@ bool wf_sales_columns_find(const struct wf_sample *sample, const struct wf_value
     if (!wf_text_equal(not_sales, "none"))
         wf_find_status(sample, not_sales, columns);
     if (not_sales && !wf_text_equal(not_sales, "none") && columns->status == WF_NO_COLUMN)
-        wf_list_add(&columns->evidence,
-                    wf_stringf(sample->arena, "No status is %s, so no row is left out for it.", not_sales));
+        wf_list_add(
+            &columns->evidence,
+            wf_stringf(sample->arena, "No status is %s, so no row is left out for it.", not_sales));
     columns->subtotal_mark = wf_find_subtotal_mark(
         sample, columns->factor_count == 1 ? columns->factors[0] : WF_NO_COLUMN);
     return true;

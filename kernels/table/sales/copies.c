@@ -91,8 +91,8 @@ static bool write_row(void *context, const struct wf_posting *posting, struct wf
     return true;
 }
 
-bool wf_copies_write(struct wf_bookkeeping how, size_t currency, bool has_undated, const char *folder,
-                     struct wf_copies *copies, struct wf_error *err) {
+bool wf_copies_write(struct wf_bookkeeping how, size_t currency, bool has_undated,
+                     const char *folder, struct wf_copies *copies, struct wf_error *err) {
     const struct wf_sample *sample = how.entries->sample;
     copies->path = wf_table_output_path(sample->table, folder, "clean");
     struct copier copier = {.sample = sample,

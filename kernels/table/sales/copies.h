@@ -8,10 +8,10 @@
 struct wf_copies {
     const char *path;
     const char *dropped_path; /* NULL when every row counts */
-    const char *dated_path; /* the rows of `path` that have a date; NULL where all have */
+    const char *dated_path;   /* the rows of `path` that have a date; NULL where all have */
 };
 
-bool wf_copies_write(struct wf_bookkeeping how, size_t currency, bool has_undated, const char *folder,
-                     struct wf_copies *copies, struct wf_error *err);
+bool wf_copies_write(struct wf_bookkeeping how, size_t currency, bool has_undated,
+                     const char *folder, struct wf_copies *copies, struct wf_error *err);
 
 #endif

@@ -29,8 +29,9 @@ static struct grouping group_by(const struct wf_sample *sample, size_t column, s
                                 *when = wf_sample_cell(sample, row, date);
         key.firsts[row] = row;
         if (!cell->hash) {
-            key.followers += key.filled && (!when->hash ||
-                                            when->hash == wf_sample_cell(sample, row - 1, date)->hash);
+            key.followers +=
+                key.filled &&
+                (!when->hash || when->hash == wf_sample_cell(sample, row - 1, date)->hash);
             continue;
         }
         key.filled++;

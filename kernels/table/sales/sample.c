@@ -21,7 +21,10 @@ static const char currency_codes[] =
     "UYU UZS VES VND VUV WST XAF XCD XOF XPF YER ZAR ZMW";
 
 bool wf_is_currency(struct wf_str text) {
-    static const char *const signs[] = {"$", "€", "£", "¥", "₹", "₩", "₽", "US$", "R$", "euro", "euros", "dollar", "dollars", "sterling", "yen", "yuan", "rmb", "人民币", "美元", "欧元", NULL};
+    static const char *const signs[] = {"$",       "€",        "£",   "¥",    "₹",     "₩",
+                                        "₽",     "US$",      "R$",  "euro", "euros", "dollar",
+                                        "dollars", "sterling", "yen", "yuan", "rmb",   "人民币",
+                                        "美元",    "欧元",     NULL};
     if (text.len != 3 || !wf_is_word_byte(text.ptr[0]))
         return wf_is_one_of(text, signs);
     const char code[] = {(char)(text.ptr[0] & ~32), (char)(text.ptr[1] & ~32),

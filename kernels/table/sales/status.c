@@ -1,5 +1,6 @@
 /* A status column with values of no known meaning, such as the code 9. Any of them may stand for a
- * sale that did not hold, so the ways of leaving them out are offered, and none is taken unasked. */
+ * sale that did not hold, so the ways of leaving them out are offered, and none is taken unasked.
+ */
 #include "table/sales/columns.h"
 
 #include "table/read/roles.h"
