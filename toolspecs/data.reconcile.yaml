@@ -27,6 +27,7 @@ params:
   undated: {enum: [keep, drop, above], optional: true, advanced: true, description: Rows without a date.}
   order_totals: {enum: [each, once], optional: true, advanced: true, description: An amount that the rows of an order repeat.}
   missing: {enum: [zero, median, mean, drop], optional: true, advanced: true, description: Rows without an amount.}
+  discounts: {enum: [included, fraction, percent, amount], optional: true, advanced: true, description: A discount beside a quantity and a price.}
   only_currency: {type: string, optional: true, advanced: true, description: "The currency to add up, of several."}
   skip_unreadable: {type: boolean, optional: true, advanced: true, description: Whether to leave out rows that cannot be read.}
   answers:
@@ -42,7 +43,7 @@ params:
         properties:
           input: &input
             enum: [date, amount, order, subtotals, cancelled, outgoing, dedupe, undated, order_totals,
-              missing, not_sales, only_currency, skip_unreadable, date_order, decimal]
+              missing, not_sales, discounts, only_currency, skip_unreadable, date_order, decimal]
           value: {type: string}
   delimiter: {type: string, optional: true, advanced: true, description: "One character, or tab. Found from the file by default."}
   encoding: {type: string, optional: true, advanced: true, description: "For a file that is not UTF-8, such as windows-1252 or gb18030."}

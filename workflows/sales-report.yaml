@@ -27,6 +27,7 @@ inputs:
   undated: {enum: [keep, drop, above], optional: true, advanced: true, description: Rows without a date.}
   subtotals: {enum: [keep, drop], optional: true, advanced: true, description: Rows that look like subtotals.}
   outgoing: {enum: [keep, drop, subtract], optional: true, advanced: true, description: Rows whose money goes out.}
+  discounts: {enum: [included, fraction, percent, amount], optional: true, advanced: true, description: A discount beside a quantity and a price.}
   only_currency: {type: string, optional: true, advanced: true, description: "The currency to report on, of several."}
   skip_unreadable: {type: boolean, optional: true, advanced: true, description: Whether to leave out rows that cannot be read.}
 
@@ -99,6 +100,7 @@ steps:
       undated: ${{ inputs.undated }}
       subtotals: ${{ inputs.subtotals }}
       outgoing: ${{ inputs.outgoing }}
+      discounts: ${{ inputs.discounts }}
       only_currency: ${{ inputs.only_currency }}
       skip_unreadable: ${{ inputs.skip_unreadable }}
       encoding: ${{ inputs.encoding }}
@@ -123,7 +125,7 @@ steps:
   # One question a round, since each answer changes the figures of the next.
   - id: answered
     when: ${{ (steps.picked.output ?? steps.read.output).question != null }}
-    repeat: {until: "${{ output.question == null }}", max: 15}
+    repeat: {until: "${{ output.question == null }}", max: 16}
     steps:
       - id: so_far
         set: ${{ previous ?? steps.picked.output ?? steps.read.output }}

@@ -140,3 +140,9 @@ def test_restock_holds_the_model_to_its_guard_and_waits_before_it_orders(wf, mod
     wf("approve", "r1.1")
     assert wf("resume").json == {"receipt": "Ordered 20 x teapot"}
     assert wf.lines("orders.tsv") == ["teapot\t20"]
+
+
+def test_triage_says_what_to_do_with_a_log_that_has_no_levels(wf):
+    log = wf.write("auth.log", "Mar 13 10:00:11 host sshd[3]: Failed password for root\n" * 5)
+    failed = wf(str(ROOT / "examples" / "triage.yaml"), f"log={log}", code=1)
+    assert "Give log.analyze a `pattern` or `level_names`" in failed.stderr

@@ -315,3 +315,19 @@ def test_a_quantity_with_no_known_name_is_offered(wf):
 def test_currencies_that_are_spelled_out(wf):
     text = "date,amount,unit / @1,5,Euro / @2,7,Dollar / @3,20,Euro"
     assert reconcile(wf, text)["question"]["answers"] == ["Euro", "Dollar"]
+
+
+@pytest.mark.parametrize(
+    "written, answer, revenue",
+    [
+        ("0.25", "fraction", 27.5),
+        ("25%", "percent", 27.5),
+        ("4", "amount", 31),
+        ("4", "included", 35),
+    ],
+)
+def test_a_discount_beside_the_price(wf, written, answer, revenue):
+    text = f"date,qty,price,Rabatt / @1,3,10,{written} / @2,1,5,0"
+    question = reconcile(wf, text)["question"]
+    assert question["input"] == "discounts" and answer in question["answers"]
+    assert reconcile(wf, text, discounts=answer)["books"]["revenue"] == revenue

@@ -56,6 +56,8 @@ static const struct {
                         "^ispaid$ ^success$ ^durum ^tila$ татус 状态 狀態 ステータス 상태",
                         "marital civil customer client member loyalty user account employ stock "
                         "tax ship deliver fulfil review product item 发货 物流"},
+    [WF_ROLE_DISCOUNT] = {"discount rabat remise descuento desconto sconto korting 折扣 优惠 割引",
+                          "price total code id$ after"},
     [WF_ROLE_SETTLED] =
         {"^paid ^complete ^succe ^settled ^captured ^approved ^authori ^confirmed ^shipped "
          "^delivered ^dispatched ^fulfilled ^invoiced ^posted ^cleared ^booked ^closed$ ^done$ "

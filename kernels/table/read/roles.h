@@ -17,6 +17,7 @@ enum wf_role {
     WF_ROLE_CURRENCY,
     WF_ROLE_TENDER, /* how it was paid */
     WF_ROLE_STATUS,
+    WF_ROLE_DISCOUNT,
     /* These fit a column's name or a value in it. */
     WF_ROLE_CANCELLED,
     WF_ROLE_SETTLED, /* a sale that holds, or is under way */

@@ -157,6 +157,30 @@ static void post_missing(struct keeper *keeper, struct wf_entry *entry) {
     change(keeper, WF_DOUBT_MISSING, filled.amount);
 }
 
+static void post_discount(struct keeper *keeper, struct wf_entry *entry) {
+    if (!entry->discount.units || !entry->amount.units)
+        return;
+    const enum wf_reading reading = doubt(keeper, WF_DOUBT_DISCOUNTS);
+    if (reading <= WF_READING_KEEP)
+        return;
+    struct wf_decimal rest = entry->amount;
+    if (reading == WF_READING_SUBTRACT) {
+        const struct wf_decimal off = rest.units < 0 ? entry->discount : negated(entry->discount);
+        keeper->overflowed |= !wf_decimal_add(&rest, &off);
+        /* No price times the quantity need give the rest exactly, so the line becomes one item. */
+        entry->factors[0] = (struct wf_decimal){1, 0};
+        entry->factors[1] = rest;
+    } else {
+        const struct wf_decimal unit = {-1, reading == WF_READING_PERCENT ? 2 : 0};
+        struct wf_decimal share = entry->discount;
+        keeper->overflowed |= !wf_decimal_multiply(&share, &unit) ||
+                              !wf_decimal_add(&share, &(struct wf_decimal){1, 0}) ||
+                              !wf_decimal_multiply(&entry->factors[1], &share) ||
+                              !wf_decimal_multiply(&rest, &share);
+    }
+    change(keeper, WF_DOUBT_DISCOUNTS, rest);
+}
+
 static void post_refund(struct keeper *keeper, struct wf_entry *entry) {
     if (entry->cancelled || !entry->refunded.units || entry->amount.units <= 0 ||
         doubt(keeper, WF_DOUBT_CANCELLED) < WF_READING_DROP)
@@ -189,8 +213,8 @@ static void take_repeats(struct keeper *keeper, uint64_t line) {
 
 static bool post(void *context, const struct wf_entry *given, struct wf_error *err) {
     static void (*const steps[])(struct keeper *, struct wf_entry *) = {
-        post_non_sales, post_cancelled,   post_outgoing, post_identical,
-        post_undated,   post_order_total, post_missing,  post_refund};
+        post_non_sales,   post_cancelled, post_outgoing, post_identical, post_undated,
+        post_order_total, post_missing,   post_discount, post_refund};
     struct keeper *keeper = context;
     struct wf_entry *entry = &keeper->posting.entry;
     keeper->posting = (struct wf_posting){.entry = *given};

@@ -14,6 +14,7 @@ enum wf_doubt {
     WF_DOUBT_UNDATED,
     WF_DOUBT_ORDER_TOTALS,
     WF_DOUBT_MISSING,
+    WF_DOUBT_DISCOUNTS,
     WF_DOUBT_COUNT
 };
 
@@ -23,6 +24,8 @@ enum wf_reading {
     WF_READING_DROP, /* of a repeated total, the amount and not the row */
     WF_READING_SUBTRACT,
     WF_READING_ABOVE,
+    WF_READING_FRACTION,
+    WF_READING_PERCENT,
     WF_READING_MEDIAN,
     WF_READING_MEAN,
 };

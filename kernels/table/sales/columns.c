@@ -55,6 +55,7 @@ bool wf_sales_columns_find(const struct wf_sample *sample, const struct wf_value
                                          .order = WF_NO_COLUMN,
                                          .currency = WF_NO_COLUMN,
                                          .refunded = WF_NO_COLUMN,
+                                         .discount = WF_NO_COLUMN,
                                          .category = WF_NO_COLUMN,
                                          .status = WF_NO_COLUMN,
                                          .no_sales = list,

@@ -30,6 +30,9 @@ struct wf_sales_columns {
     bool heads_rows;     /* its value stands on an order's first row alone */
     bool repeats_sum;    /* each row of an order has the sum of all its lines */
 
+    size_t discount; /* beside a quantity and a price, which may not allow for it */
+    double largest_discount;
+
     size_t currency, refunded, category;
     struct wf_marker direction; /* of rows whose money goes out, though it has no sign */
     struct wf_marker *cancelled;

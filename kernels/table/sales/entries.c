@@ -181,6 +181,7 @@ static bool read_row(void *context, const struct wf_row *row, struct wf_error *e
                         : wf_marker_marks(&columns->no_sale, row);
     entry.outgoing = entry.amount.units < 0 || wf_marker_marks(&columns->direction, row);
     entry.opposite = !entry.amount.units && size_in(reading, row, columns->opposite).units;
+    entry.discount = size_in(reading, row, columns->discount);
     entry.refunded = size_in(reading, row, columns->refunded);
     if (!entry.subtotal)
         reading->above = entry;

@@ -12,7 +12,7 @@ struct wf_entry {
     const struct wf_row *row;
     struct wf_date date;
     bool dated;
-    struct wf_decimal factors[2], amount, refunded;
+    struct wf_decimal factors[2], amount, refunded, discount;
     bool has_factor[2], has_amount;
     bool garbled;    /* its amount has digits, and is no number */
     uint64_t order;  /* a hash; 0 without one */

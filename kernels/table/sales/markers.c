@@ -113,6 +113,20 @@ static void find_cancellations(const struct wf_sample *sample, struct wf_sales_c
     }
 }
 
+static void find_discount(const struct wf_sample *sample, struct wf_sales_columns *columns) {
+    for (size_t i = 0; columns->factor_count == 2 && i < sample->width; i++) {
+        if (sample->survey.columns[i].type != WF_COLUMN_NUMBER || wf_is_factor(columns, i) ||
+            wf_role_score(wf_sample_name(sample, i), WF_ROLE_DISCOUNT) <= 0 ||
+            is_zero_or_one(sample, i))
+            continue;
+        columns->discount = i;
+        for (size_t row = 0; row < sample->rows; row++)
+            columns->largest_discount =
+                fmax(columns->largest_discount, fabs(wf_sample_number(sample, row, i)));
+        return;
+    }
+}
+
 /* Whether the balance shows that the row's money went out (-1) or came in (1); else 0. */
 static int balance_moves(const struct wf_sample *sample, const struct wf_sales_columns *columns,
                          size_t row, bool newest_first) {
@@ -172,6 +186,7 @@ static void find_direction(const struct wf_sample *sample, struct wf_sales_colum
 void wf_find_markers(const struct wf_sample *sample, struct wf_sales_columns *columns) {
     find_currency(sample, columns);
     find_cancellations(sample, columns);
+    find_discount(sample, columns);
     find_direction(sample, columns);
 }
 

@@ -60,6 +60,13 @@ static const struct doubt {
                            {"median", WF_READING_MEDIAN, "fill in the median"},
                            {"mean", WF_READING_MEAN, "fill in the mean"},
                            {"drop", WF_READING_DROP, "leave them out"}}},
+    [WF_DOUBT_DISCOUNTS] = {"discounts",
+                            "Rows with a discount beside the price",
+                            "How is it taken off?",
+                            {{"included", WF_READING_KEEP, "the price allows for it already"},
+                             {"fraction", WF_READING_FRACTION, "0.1 is a tenth off"},
+                             {"percent", WF_READING_PERCENT, "10 is a tenth off"},
+                             {"amount", WF_READING_SUBTRACT, "it is money off the row"}}},
 };
 
 bool wf_account_open(struct wf_account *account, const struct wf_sample *sample,
@@ -260,7 +267,11 @@ static bool is_plausible(const struct wf_account *account, enum wf_doubt kind) {
 
 static bool is_offered(const struct wf_account *account, enum wf_doubt kind,
                        const struct reading *reading) {
-    if (reading->reading != WF_READING_SUBTRACT)
+    if (reading->reading == WF_READING_FRACTION)
+        return account->columns.largest_discount <= 1;
+    if (reading->reading == WF_READING_PERCENT)
+        return account->columns.largest_discount <= 100;
+    if (reading->reading != WF_READING_SUBTRACT || kind == WF_DOUBT_DISCOUNTS)
         return reading->word != NULL;
     return kind == WF_DOUBT_CANCELLED ? account->columns.names_refunds
                                       : account->books.doubted[kind].rows > account->books.negative;
@@ -298,7 +309,7 @@ static bool ask_about_doubt(const struct wf_account *account, enum wf_doubt kind
         add_option(&asking, reading->word,
                    wf_format(asking.arena, "%s (%s)", reading->meaning, figures));
         matters |= i && moves_a_figure(account, books);
-        if (i == 1)
+        if (i && !alternative)
             alternative =
                 wf_format(asking.arena, "%s=%s gives %s", doubt->input, reading->word, figures);
     }

@@ -37,6 +37,7 @@ static const char *change_text(const struct wf_account *account, size_t change) 
             {"No amount, counted as zero", [WF_READING_DROP] = "No amount, left out",
              [WF_READING_MEDIAN] = "No amount, filled with the median",
              [WF_READING_MEAN] = "No amount, filled with the mean"},
+        [WF_DOUBT_DISCOUNTS] = {"Discounts, taken off"},
         [WF_CHANGE_REFUNDED] = {"Refunded parts, taken off"},
         [WF_CHANGE_OPPOSITE] = {"Money going out in a column of its own, left out"},
         [WF_CHANGE_NO_SALE] = {"A status that is no sale, left out"},
