@@ -142,8 +142,9 @@ def play_agent(request):
         return "closed too soon"
     if "sent saw till" in text:
         return ""
-    if seen := re.search(r"\[(\w+)\] saw till", text):
-        return Call("send", {"line": {"$from": f"{seen[1]}.output"}})
+    for message in request.messages:
+        if (message.get("content") or "").startswith("saw till"):
+            return Call("send", {"line": {"$from": f"{message['tool_call_id']}.output"}})
     outside = Call("file.read", {"path": "../outside/x"})
     return [Call("look", {"what": "till"}), Call("broken"), outside, Call("draw")]
 
