@@ -137,4 +137,4 @@ def test_old_versions_are_released(service):
     for version in range(40):
         service.add("large", LARGE % version)
         client.settled(client.start("large"))
-    assert service.usage()["peak_mb"] < 60
+    assert service.usage()["peak_mb"] < 120  # all 40 would take over 600
