@@ -1,6 +1,6 @@
 name: data.reconcile
-description: Work out the revenue of a sales, payment or bank export from its total as written, or give the question that must be answered first.
-use_when: An export may hold subtotals, duplicates, cancelled orders or several currencies.
+description: Reconcile the revenue in an export with its total as written, or give the question that must be answered first.
+use_when: An export may hold subtotals, duplicates, cancellations or several currencies.
 avoid_when: You want the sum of a column (use data.aggregate) or a whole report (use sales-report).
 examples:
   - {path: orders_export.csv}
