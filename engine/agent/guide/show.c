@@ -130,7 +130,8 @@ static const struct wf_value *terse_schema(const struct wf_outlook *outlook,
 }
 
 static bool is_spoken_of(const struct wf_outlook *outlook, const struct wf_opening *opening) {
-    return opening->mention >= WF_NAMED || wf_text(wf_at(opening->given, 0)) ||
+    const char *code = wf_text(wf_at(opening->given, 0));
+    return opening->mention >= WF_NAMED || (code && code[strspn(code, "0123456789.,")]) ||
            wf_mention(outlook->arena, &outlook->goal,
                       wf_string(outlook->arena, opening->param->name)) >= WF_NAMED;
 }
