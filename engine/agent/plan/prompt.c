@@ -14,7 +14,7 @@ static const size_t output_bytes[] = {
 static const char planning_rules[] =
     "You plan how to reach a goal with tools. Write the fewest steps that reach it, at most "
     "%" PRId64 ", in order. Each step has an id of its own, such as step1 or step2, and calls one "
-               "tool. They run without you, and "
+    "tool. They run without you, and "
     "afterwards you will write the answer from their results, so add no step for that.\n"
     "Never guess a result. Where an argument is the result of an earlier step, give "
     "{\"$from\": \"step1.output\"} or {\"$from\": \"step1.output.FIELD\"} as its value."
