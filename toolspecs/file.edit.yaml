@@ -1,6 +1,6 @@
 name: file.edit
 description: Replace an exact piece of text in a file.
-use_when: You change, update, correct or rename a part of an existing file.
+use_when: You change, fix, update, correct or rename a part of an existing file.
 avoid_when: The file is new, or all of it changes; use file.write.
 examples:
   - {path: settings.ini, old: "retries = 3", new: "retries = 5"}

@@ -86,9 +86,10 @@ static bool is_among(const char *word, const char *const *words, size_t count) {
 
 static bool is_question(const char *text, const struct wf_value *literals) {
     static const char *const openers[] = {
-        "what", "what's", "which", "who",      "where",   "when",      "why",      "how",
-        "is",   "are",    "has",   "does",     "did",     "was",       "were",     "tell",
-        "show", "list",   "count", "describe", "explain", "summarize", "summarise"};
+        "what",      "what's",    "which", "who",      "where", "when",     "why",
+        "how",       "is",        "are",   "has",      "does",  "did",      "was",
+        "were",      "tell",      "show",  "list",     "count", "describe", "explain",
+        "summarize", "summarise", "sum",   "calculate"};
     static const char *const courtesies[] = {"please", "can", "could", "would", "will", "you"};
     const char *mark = strchr(text, '?');
     if (mark && wf_str_trim(wf_str_of(mark + 1)).len) /* an order may follow it */
@@ -96,8 +97,11 @@ static bool is_question(const char *text, const struct wf_value *literals) {
     size_t first = 0;
     while (is_among(wf_text(wf_at(literals, first)), courtesies, WF_COUNT(courtesies)))
         first++;
-    return (mark && !first) ||
-           is_among(wf_text(wf_at(literals, first)), openers, WF_COUNT(openers));
+    const char *verb = wf_text(wf_at(literals, first)), *next = wf_text(wf_at(literals, first + 1));
+    const bool is_request =
+        first || wf_spells_out(text, "can you") || wf_spells_out(text, "could you");
+    return (mark && !is_request) || is_among(verb, openers, WF_COUNT(openers)) ||
+           (verb && strcasecmp(verb, "add") == 0 && wf_text_equal(next, "up"));
 }
 
 struct wf_terms wf_terms_of(struct wf_arena *arena, const char *text) {

@@ -271,7 +271,9 @@ def test_a_month_and_a_comparison_become_filters(wf, model):
     assert properties["where"]["properties"]["day"]["enum"] == ["2026-03"]
 
 
-@pytest.mark.parametrize("goal", ["state of loan L-7", "Show loan L-7", "loan L-7 extended?"])
+@pytest.mark.parametrize(
+    "goal", ["state of loan L-7", "Show loan L-7", "loan L-7 extended?", "Add up the fine of L-7"]
+)
 def test_a_goal_that_only_looks_is_not_urged_to_an_effect(wf, model, goal):
     model.script(Call("loan.get", {"loan": "L-7"}), "It is overdue.")
     do(wf, goal)

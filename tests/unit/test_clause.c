@@ -18,6 +18,8 @@ static const struct row {
     {"Lock u7 if it has no more than 5 logins", "it has no more than 5 logins", "o", 5, true},
     {"Warn them provided that the sum is at least 3", "the sum is at least 3", "ao", 3, false},
     {"Is the queue over 90? If so, add 2 workers.", "Is the queue over 90", "o", 90, false},
+    {"Shut it provided it is done. Otherwise leave it.", "it is done", "", 0, false},
+    {"If it is late, flag it; if not, do nothing", "it is late", "", 0, false},
     {"Check if it is up and restart it if not.", "Check if it is up", "", 0, true},
 };
 

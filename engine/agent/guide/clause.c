@@ -19,6 +19,9 @@ static const char compound_pattern[] =
     "(?i)\\b(?:and|between|or(?! "
     "(?:less|fewer|more|lower|higher|under|over|below|above|equal)))\\b";
 static const char alternative_pattern[] = "(?i)\\b(?:otherwise|else)\\b";
+static const char idle_alternative_pattern[] =
+    "(?i)\\b(?:otherwise|(?:or )?else|if not),? (?:just |please )?"
+    "(?:leave|do nothing|don['’]t|do not|skip|keep|ignore|stop|tell me|let me know|say)\\b";
 static const char courtesy_pattern[] = "(?i)^\\s*(?:you|possible|necessary|needed|any)\\b";
 /* Between two orders. "Refund it and tell her if ..." may mean both, so a bare "and" is none. */
 static const char break_pattern[] =
@@ -125,6 +128,8 @@ void wf_read_comparison(struct wf_arena *arena, struct wf_clause *clause) {
 }
 
 bool wf_read_condition(struct wf_arena *arena, const char *order, struct wf_clause *clause) {
+    const struct matches idle = find(arena, idle_alternative_pattern, order);
+    order = idle.count ? wf_strndup(arena, order, (size_t)(idle.whole.ptr - order)) : order;
     const struct matches found = find(arena, clause_pattern, order);
     if (found.count != 1 || find(arena, alternative_pattern, order).count)
         return false;

@@ -16,7 +16,7 @@ struct wf_clause {
 
 /* Whether anything in it is to be done only in some case. */
 bool wf_has_condition(struct wf_arena *arena, const char *order);
-/* False where there is none, or more than one, or an "otherwise". */
+/* False where there is none, or more than one, or an "otherwise" that asks for something. */
 bool wf_read_condition(struct wf_arena *arena, const char *order, struct wf_clause *clause);
 /* Sets the limit and its sides, if the clause's `text` compares with a number. */
 void wf_read_comparison(struct wf_arena *arena, struct wf_clause *clause);

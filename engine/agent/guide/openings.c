@@ -35,6 +35,7 @@ struct search {
     const struct wf_value *name; /* its words */
     struct wf_list_builder found, references;
     size_t most_named;
+    bool only_reads; /* so a number is a key, and no amount */
 };
 
 static bool has_form(const struct wf_opening *opening) {
@@ -75,7 +76,8 @@ static void add_reference(struct search *search, const struct wf_part *part) {
 static void search_results(struct search *search, struct wf_opening *opening) {
     const struct wf_outlook *outlook = search->outlook;
     const unsigned types = wf_schema_types(search->schema);
-    const bool takes_any_name = has_form(search->opening) || is_numeric(search->opening);
+    const bool takes_any_name =
+        has_form(search->opening) || (is_numeric(search->opening) && !search->only_reads);
     struct wf_list_builder *found = &search->found;
     for (size_t i = 0; i < outlook->part_count && found->count < MOST_CANDIDATES; i++) {
         const struct wf_part *part = &outlook->parts[i];
@@ -182,7 +184,8 @@ static void find_values(const struct wf_outlook *outlook, const struct wf_prospe
                             wf_words_of(arena, param->name),
                             {.arena = arena},
                             {.arena = arena},
-                            0};
+                            0,
+                            wf_only_reads(prospect)};
     if (!search.schema)
         return;
     if (wf_get(opening->source, "enum"))

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 /* In tenths. */
 enum { IN_NAME = 16, IN_PURPOSE = 10, IN_RESULT = 10, IN_PARAMETER = 6, FEW_FIELDS = 10 };
@@ -122,6 +123,16 @@ static bool looks_at_subject(const struct wf_prospect *reader, const struct wf_p
            wf_text_equal(reader->openings->param->name, effect->openings->param->name);
 }
 
+static bool is_about_files(const struct wf_outlook *outlook) {
+    static const char *const stems[] = {"file",     "folder",  "directori",
+                                        "document", "everyth", "content"};
+    for (size_t i = 0; i < WF_COUNT(stems); i++)
+        if (wf_list_has_text(outlook->goal.words, stems[i]))
+            return true;
+    return !outlook->goal.is_question ||
+           strncasecmp(outlook->goal.text, "list", strlen("list")) == 0;
+}
+
 static int best_first(const void *a, const void *b) {
     const struct wf_prospect *first = a, *second = b;
     if (first->fit != second->fit)
@@ -150,6 +161,10 @@ void wf_outlook_rank(struct wf_outlook *outlook) {
         if (!wf_only_reads(prospect) &&
             (outlook->goal.is_question || prospect->fit == fit_of_values(prospect)))
             prospect->fit /= 2;
+        /* A goal that names a folder is more often after something that is written there. */
+        if (!prospect->offer->tool->folder &&
+            wf_text_equal(prospect->offer->tool->name, "file.list") && !is_about_files(outlook))
+            prospect->fit /= 4;
         /* A skill is a whole job, which a goal asks for by its name: "report", not "sales". */
         const struct wf_toolspec *tool = prospect->offer->tool;
         const struct wf_value *name =

@@ -103,7 +103,9 @@ static const struct wf_prospect *next_read(const struct wf_outlook *outlook,
 static const struct wf_prospect *first_resort(const struct wf_outlook *outlook) {
     const struct wf_prospect *reader = wf_prospect_of(outlook, "file.read");
     return reader && wf_only_reads(reader) && reader->count && outlook->goal.is_question &&
-                   !outlook->agent->action_count && outlook->prospects[0].fit < some_fit &&
+                   !outlook->agent->action_count &&
+                   outlook->prospects[0].fit <
+                       (wf_count(reader->openings->named) ? good_fit : some_fit) &&
                    wf_count(reader->openings->choices)
                ? reader
                : NULL;
