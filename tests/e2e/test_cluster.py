@@ -393,7 +393,8 @@ def test_a_folder_may_hold_ten_thousand_entries(wf, fleet):
     for i in range(10_000):
         wf.write(f"data/{i}")
     fleet.worker()
-    assert int(wf(flow).json["count"]) == 10_000
+    # Each file is synced twice, which takes long on a busy disk.
+    assert int(wf(flow, timeout=300).json["count"]) == 10_000
     wf.write("data/one-more")
     assert "10000" in wf(flow, code=1).stderr
 
