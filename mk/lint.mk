@@ -41,5 +41,8 @@ endif
 sanitized-programs:
 	@$(MAKE) --no-print-directory -j$(JOBS) $(SANITIZED) test-programs
 
+# LeakSanitizer guesses where the thread-local data of a library loaded on demand lies, and crashes
+# when it guesses wrong. It finds that data through the loader's own blocks all the same.
+test-sanitized: export ASAN_OPTIONS := $(ASAN_OPTIONS):intercept_tls_get_addr=0
 test-sanitized:
 	@WFRUN_SANITIZED=1 $(MAKE) --no-print-directory $(SANITIZED) test

@@ -111,7 +111,7 @@ class WriteFault:
         self.mark.unlink(missing_ok=True)
         self.env = {
             "LD_PRELOAD": BUILD / "tests/write_faults.so",
-            "ASAN_OPTIONS": "verify_asan_link_order=0",
+            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
             "WRITE_FAULT": kind,
             "WRITE_FAULT_AT": at,
             "WRITE_FAULT_MARK": self.mark,

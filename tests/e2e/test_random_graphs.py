@@ -1,5 +1,6 @@
 """Seeded random workflows give what a plain reading gives, at any --jobs and across kills."""
 
+import os
 import random
 import signal
 
@@ -84,7 +85,7 @@ def test_outputs_and_effects_are_the_same_at_any_jobs_and_across_kills(wf, seed)
     rand = random.Random(seed)
     fault = {
         "LD_PRELOAD": BUILD / "tests/write_faults.so",
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
         "WRITE_FAULT": "kill",
         "WRITE_FAULT_MARK": wf.outside / "killed",
     }
