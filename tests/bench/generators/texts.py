@@ -28,8 +28,12 @@ def by_zipf(words: list[str]) -> Iterator[str]:
 
 
 def noun() -> str:
-    syllables = range(random.randint(2, 4))
-    return "".join(random.choice("bcdfglmnprstv") + random.choice("aeiou") for _ in syllables)
+    """Shaped like English, or a text full of them would be taken for another language."""
+    starts = "b br ch cl cr d dr f fl gr h l m p pl r s sh sl sp st str th tr tw w wh".split()
+    middles = "ack ail ain amp and ash atch eak eal ead eed ell ight ill ink oat ock ook ough ound"
+    ends = "er ers ing ings ment ness ship way wood work board house hood ware wise ledge".split()
+    parts = [random.choice(starts) + random.choice(middles.split()) for _ in range(2)]
+    return "".join(parts[: random.randint(1, 2)]) + random.choice(ends)
 
 
 def main() -> None:
