@@ -28,12 +28,8 @@ def by_zipf(words: list[str]) -> Iterator[str]:
 
 
 def noun() -> str:
-    """Shaped like English, or a text full of them would be taken for another language."""
-    starts = "b br ch cl cr d dr f fl gr h l m p pl r s sh sl sp st str th tr tw w wh".split()
-    middles = "ack ail ain amp and ash atch eak eal ead eed ell ight ill ink oat ock ook ough ound"
-    ends = "er ers ing ings ment ness ship way wood work board house hood ware wise ledge".split()
-    parts = [random.choice(starts) + random.choice(middles.split()) for _ in range(2)]
-    return "".join(parts[: random.randint(1, 2)]) + random.choice(ends)
+    syllables = range(random.randint(2, 4))
+    return "".join(random.choice("bcdfglmnprstv") + random.choice("aeiou") for _ in syllables)
 
 
 def main() -> None:
@@ -43,6 +39,8 @@ def main() -> None:
     def sentence() -> str:
         picked = random.choices(kinds, (50, 10, 5, 35), k=random.randint(4, 16))
         words = [next(kind) + ("," if random.random() < 0.06 else "") for kind in picked]
+        # Without a common word, a sentence of made-up nouns can pass for another language.
+        words.insert(random.randrange(len(words)), random.choice(("the", "and", "this", "it")))
         return " ".join(words).rstrip(",").capitalize() + random.choice("....!?")
 
     with open(sys.argv[2], "w", newline="") as file:
