@@ -34,9 +34,8 @@ const struct wf_value *wf_schema_with_choices(struct wf_arena *arena, const stru
         return source;
     const struct wf_value *description = wf_get(source, "description");
     const struct wf_value *one = WF_OBJECT_OF(arena, {"enum", values});
-    if (wf_is(values->items[0], WF_OBJECT) && has_type(source, "object")) {
+    if (wf_is(values->items[0], WF_OBJECT) && has_type(source, "object"))
         return wf_with(arena, source, "properties", fields_with_choices(arena, values));
-    }
     if (!has_type(source, "array"))
         return wf_with(arena, wf_with(arena, source, "pattern", NULL), "enum", values);
     const struct wf_value *list =

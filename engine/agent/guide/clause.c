@@ -71,19 +71,15 @@ bool wf_is_negation(struct wf_arena *arena, const char *text) {
     return find(arena, negation_pattern, text).count % 2;
 }
 
-static const char *text_of(struct wf_arena *arena, struct wf_str text) {
-    return wf_trimmed(arena, text);
-}
-
 bool wf_has_condition(struct wf_arena *arena, const char *order) {
     const struct matches found = find(arena, clause_pattern, order);
     return found.count > 1 ||
-           (found.count && !find(arena, courtesy_pattern, text_of(arena, found.group)).count);
+           (found.count && !find(arena, courtesy_pattern, wf_trimmed(arena, found.group)).count);
 }
 
 /* What "if so" stands for: the first sentence before it, or the first part of that. */
 static const char *antecedent(struct wf_arena *arena, struct wf_str before) {
-    const char *text = text_of(arena, before), *end = strchr(text, '?');
+    const char *text = wf_trimmed(arena, before), *end = strchr(text, '?');
     end = end ? end : strstr(text, " and ");
     return end ? wf_strndup(arena, text, (size_t)(end - text)) : text;
 }
@@ -120,7 +116,7 @@ void wf_read_comparison(struct wf_arena *arena, struct wf_clause *clause) {
         const struct matches number = find(arena, comparisons[i].pattern, clause->text);
         if (!number.count)
             continue;
-        clause->limit = wf_at(wf_terms_of(arena, text_of(arena, number.group)).numbers, 0);
+        clause->limit = wf_at(wf_terms_of(arena, wf_trimmed(arena, number.group)).numbers, 0);
         clause->below = comparisons[i].below;
         clause->at = comparisons[i].at;
         clause->above = comparisons[i].above;
@@ -133,7 +129,7 @@ bool wf_read_condition(struct wf_arena *arena, const char *order, struct wf_clau
     const struct matches found = find(arena, clause_pattern, order);
     if (found.count != 1 || find(arena, alternative_pattern, order).count)
         return false;
-    *clause = (struct wf_clause){.text = text_of(arena, found.group)};
+    *clause = (struct wf_clause){.text = wf_trimmed(arena, found.group)};
     divide(arena, order, found.whole, clause);
     clause->is_negated =
         wf_is_negation(arena, clause->text) != (strncasecmp(found.whole.ptr, "unless", 6) == 0);

@@ -85,11 +85,12 @@ static const struct wf_value *search_tool(struct wf_arena *arena, const char *na
 /* A small model that was not trained to call tools would rather answer from memory. */
 static bool must_look_first(const struct wf_outlook *outlook, const struct wf_prospect *prospect) {
     const struct wf_agent *agent = outlook->agent;
-    bool only_reads = true;
+    if (!agent->conversation.is_small || agent->conversation.is_terse || agent->action_count)
+        return false;
     for (size_t i = 0; i < outlook->count; i++)
-        only_reads &= wf_only_reads(&outlook->prospects[i]);
-    return agent->conversation.is_small && !agent->conversation.is_terse && !agent->action_count &&
-           only_reads && prospect->is_ready && prospect->fit >= 1;
+        if (!wf_only_reads(&outlook->prospects[i]))
+            return false;
+    return prospect->is_ready && prospect->fit >= 1;
 }
 
 static void offer_tools(const struct wf_outlook *outlook, const struct wf_selection *selection,

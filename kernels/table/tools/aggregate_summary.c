@@ -25,15 +25,9 @@ struct part {
     int64_t distinct;       /* negative where it has several buckets, whose values may repeat */
 };
 
+/* With separators: a small model that puts them in itself gets the digits wrong. */
 static void put_number(struct teller *t, const char *before, struct wf_decimal number) {
-    char buffer[WF_DECIMAL_TEXT];
-    const char *digits = wf_decimal_text(number, buffer).ptr;
-    wf_buf_puts(&t->text, before);
-    /* A small model that puts in the separators itself gets the digits wrong. */
-    for (size_t left = strcspn(digits, "."); left; left--, digits++)
-        wf_buf_printf(&t->text, "%c%s", *digits,
-                      left > 1 && left % 3 == 1 && *digits != '-' ? "," : "");
-    wf_buf_puts(&t->text, digits);
+    wf_buf_printf(&t->text, "%s%s", before, wf_decimal_pretty(t->arena, number));
 }
 
 /* With the decimals of the total, unless it has more. */
