@@ -134,7 +134,9 @@ static const char version_2[] =
     "INSERT INTO notes(run, key, value) SELECT run, '1:', 'true' FROM calls WHERE kind = 'model'"
     "  UNION SELECT run, '1:', 'true' FROM notes WHERE key GLOB '1:*';";
 
-static const char *const migrations[] = {version_2};
+static const char version_3[] = "";
+
+static const char *const migrations[] = {version_2, version_3};
 const struct wf_format wf_state_format = {schema, migrations, WF_COUNT(migrations) + 1};
 
 static bool run(sqlite3 *db, const char *sql) {
