@@ -21,6 +21,7 @@ void wf_csv_chunk_free(struct wf_csv_chunk *chunk) {
         free(chunk->text - SLACK);
     free(chunk->blocks);
     free(chunk->offset_memory);
+    free(chunk->outline.delimiters);
 }
 
 bool wf_csv_chunk_cut(struct wf_csv_chunk *chunk, char delimiter, bool last) {
@@ -68,6 +69,38 @@ void wf_csv_chunk_list(struct wf_csv_chunk *chunk, size_t spare) {
     chunk->engine->list(chunk->blocks, chunk->block_count, &chunk->offsets);
     memset(chunk->offsets.delimiters + chunk->offsets.delimiter_count, 0xFF,
            (spare + 1) * sizeof(uint32_t));
+}
+
+void wf_csv_chunk_outline(struct wf_csv_chunk *chunk) {
+    struct wf_csv_outline *outline = &chunk->outline;
+    const size_t words = chunk->block_count + 1, rows = 1 + chunk->totals.ends + WF_CSV_BLOCK;
+    const size_t needed =
+        words * sizeof(uint64_t) + (rows + chunk->totals.delimiters) * sizeof(uint32_t);
+    if (needed > outline->bytes) {
+        outline->bytes = needed + needed / 8;
+        outline->delimiters = wf_realloc(outline->delimiters, outline->bytes, 1);
+    }
+    outline->delimiters[chunk->block_count] = 0;
+    outline->ends = (uint32_t *)(outline->delimiters + words) + 1;
+    outline->ends[-1] = UINT32_MAX;
+    outline->row_delimiters = outline->ends + rows - 1;
+    chunk->engine->list_ends(chunk->blocks, chunk->block_count, outline->ends, outline->delimiters);
+}
+
+struct wf_csv_cursor wf_csv_outlined_row(const struct wf_csv_chunk *chunk, size_t number) {
+    const struct wf_csv_outline *outline = &chunk->outline;
+    struct wf_csv_cursor row = {.start = (outline->ends + number)[-1] + 1,
+                                .end = outline->ends[number],
+                                .delimiters = outline->row_delimiters,
+                                .index = number + 1};
+    row.start += chunk->text[row.start] == '\n' && row.start < row.end;
+    for (uint32_t base = row.start - row.start % WF_CSV_BLOCK; base < row.end; base += WF_CSV_BLOCK)
+        for (uint64_t bits = outline->delimiters[base / WF_CSV_BLOCK]; bits; bits &= bits - 1) {
+            const uint32_t at = base + (uint32_t)__builtin_ctzll(bits);
+            if (at >= row.start && at < row.end)
+                outline->row_delimiters[row.delimiter_count++] = at;
+        }
+    return row;
 }
 
 int64_t wf_csv_inner_lines(const struct wf_csv_chunk *chunk, const struct wf_csv_cursor *row) {

@@ -22,6 +22,14 @@ struct wf_csv_chunk {
     struct wf_csv_offsets offsets;
     uint32_t *offset_memory;
     size_t offset_capacity;
+
+    /* What a skim needs, in one allocation: see skim.h. */
+    struct wf_csv_outline {
+        uint64_t *delimiters; /* a bit for each byte, and a word to spare */
+        uint32_t *ends;       /* the one before the first is UINT32_MAX */
+        uint32_t *row_delimiters;
+        size_t bytes;
+    } outline;
 };
 
 /* Makes room for `capacity` bytes of text, and keeps those that are there. */
@@ -33,6 +41,8 @@ void wf_csv_chunk_free(struct wf_csv_chunk *chunk);
 bool wf_csv_chunk_cut(struct wf_csv_chunk *chunk, char delimiter, bool last);
 /* Fills `offsets`. The delimiters have a 0 before them, and `spare` + 1 UINT32_MAX after. */
 void wf_csv_chunk_list(struct wf_csv_chunk *chunk, size_t spare);
+/* Fills `outline`. Not for the portable engine. */
+void wf_csv_chunk_outline(struct wf_csv_chunk *chunk);
 
 /* One row, not yet decoded. Starts as wf_csv_rows(chunk). */
 struct wf_csv_cursor {
@@ -72,6 +82,9 @@ static inline bool wf_csv_next_row(const struct wf_csv_chunk *chunk, struct wf_c
     row->delimiter_count = expected;
     return true;
 }
+
+/* A row of a chunk that has its outline. It lasts until the next, and cannot be moved on. */
+struct wf_csv_cursor wf_csv_outlined_row(const struct wf_csv_chunk *chunk, size_t number);
 
 static inline char *wf_csv_field(const struct wf_csv_chunk *chunk, const struct wf_csv_cursor *row,
                                  size_t field, size_t *length) {

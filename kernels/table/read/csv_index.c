@@ -2,6 +2,8 @@
 
 #include "common/cpu.h"
 
+#include <string.h>
+
 #if defined(__x86_64__)
 #include <immintrin.h>
 #endif
@@ -12,8 +14,9 @@
 enum place { FIELD_START, PLAIN, QUOTED, AFTER_QUOTE };
 
 /* The definition of the format. Takes the bytes from `from` to `to`, at most a block. */
-static enum place index_bytes(const char *text, size_t from, size_t to, char delimiter,
-                              enum place place, struct wf_csv_block *out) {
+static __attribute__((noinline)) enum place index_bytes(const char *text, size_t from, size_t to,
+                                                        char delimiter, enum place place,
+                                                        struct wf_csv_block *out) {
     struct wf_csv_block block = {0};
     for (size_t i = from; i < to; i++) {
         const uint64_t bit = (uint64_t)1 << (i - from);
@@ -89,7 +92,8 @@ static void list_portable(const struct wf_csv_block *blocks, size_t count,
 
 /* One bit for each byte of a block. */
 struct marks {
-    uint64_t quotes, delimiters, feeds, returns, not_ascii;
+    uint64_t quotes, delimiters, feeds, returns;
+    __m256i merged; /* the block's halves, or-ed */
 };
 typedef struct marks marker(const char *block, char delimiter);
 
@@ -107,8 +111,7 @@ AVX2 static inline struct marks mark_avx2(const char *block, char delimiter) {
     const __m256i low = _mm256_loadu_si256((const void *)block);
     const __m256i high = _mm256_loadu_si256((const void *)(block + 32));
     return (struct marks){bytes_equal(low, high, '"'), bytes_equal(low, high, delimiter),
-                          bytes_equal(low, high, '\n'), bytes_equal(low, high, '\r'),
-                          high_bits(low, high)};
+                          bytes_equal(low, high, '\n'), bytes_equal(low, high, '\r'), low | high};
 }
 
 AVX512 static inline struct marks mark_avx512(const char *block, char delimiter) {
@@ -117,7 +120,7 @@ AVX512 static inline struct marks mark_avx512(const char *block, char delimiter)
                           _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(delimiter)),
                           _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('\n')),
                           _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('\r')),
-                          _mm512_movepi8_mask(bytes)};
+                          _mm512_castsi512_si256(bytes) | _mm512_extracti64x4_epi64(bytes, 1)};
 }
 
 /* Each bit becomes the parity of the bits up to it. */
@@ -127,8 +130,8 @@ AVX2 SHARED uint64_t running_parity(uint64_t bits) {
 }
 
 /* The place after text[at - 1], which lies outside quotes. */
-static enum place place_outside(const char *text, size_t at, char delimiter, bool after_quote) {
-    if (after_quote)
+static enum place place_outside(const char *text, size_t at, char delimiter, bool may_open) {
+    if (may_open && at && text[at - 1] == '"')
         return AFTER_QUOTE;
     while (at && text[at - 1] == ' ' && delimiter != ' ')
         at--;
@@ -139,48 +142,51 @@ static enum place place_outside(const char *text, size_t at, char delimiter, boo
 
 /* Counting quotes tells what is inside them, as long as each opening one follows a separator or a
  * closing one. The rare block where that fails goes through index_bytes. */
-AVX2 SHARED bool index_with(marker *mark, const char *text, size_t length, char delimiter,
-                            struct wf_csv_block *blocks) {
-    uint64_t inside = 0;                        /* all ones when the last block ended in quotes */
-    uint64_t separated = 1, closed = 0, cr = 0; /* what its last byte was */
-    uint64_t not_ascii = 0;
-    size_t at = 0;
-    for (; length - at >= WF_CSV_BLOCK; at += WF_CSV_BLOCK, blocks++) {
+AVX2 SHARED bool index_with(marker *mark, bool has_returns, const char *text, size_t length,
+                            char delimiter, struct wf_csv_block *blocks) {
+    uint64_t inside = 0; /* all ones when the last block ended in quotes */
+    uint64_t may_open = 1,
+             cr = 0; /* whether a quote may open after its last byte; whether that is CR */
+    __m256i seen = _mm256_setzero_si256();
+    const size_t whole = length - length % WF_CSV_BLOCK;
+    for (size_t at = 0; at < whole; at += WF_CSV_BLOCK, blocks++) {
         const struct marks marks = mark(text + at, delimiter);
         const uint64_t quotes = marks.quotes, delimiters = marks.delimiters;
-        const uint64_t feeds = marks.feeds, returns = marks.returns;
-        not_ascii |= marks.not_ascii;
+        const uint64_t feeds = marks.feeds, returns = has_returns ? marks.returns : 0;
+        seen |= marks.merged;
         const uint64_t quoted = running_parity(quotes) ^ inside;
-        const uint64_t separators = delimiters | feeds | returns, closing = quotes & ~quoted;
-        const uint64_t may_open = (separators | closing) << 1 | separated | closed;
-        if (__builtin_expect((quotes & quoted & ~may_open) == 0, 1)) {
+        const uint64_t separators = delimiters | feeds | returns;
+        const uint64_t openers = separators | (quotes & ~quoted);
+        if (__builtin_expect((quotes & quoted & ~(openers * 2 + may_open)) == 0, 1)) {
             const uint64_t ends = returns | (feeds & ~(returns << 1 | cr));
             *blocks = (struct wf_csv_block){delimiters & ~quoted, ends & ~quoted, feeds & quoted};
             inside = 0 - (quoted >> 63);
-            closed = closing >> 63;
+            may_open = openers >> 63;
         } else {
-            enum place place = inside ? QUOTED : place_outside(text, at, delimiter, closed);
-            place = index_bytes(text, at, at + WF_CSV_BLOCK, delimiter, place, blocks);
+            const enum place place =
+                index_bytes(text, at, at + WF_CSV_BLOCK, delimiter,
+                            inside ? QUOTED : place_outside(text, at, delimiter, may_open), blocks);
             inside = place == QUOTED ? UINT64_MAX : 0;
-            closed = place == AFTER_QUOTE;
+            may_open = separators >> 63 | (place == AFTER_QUOTE);
         }
-        separated = separators >> 63;
         cr = returns >> 63;
     }
-    if (at < length)
-        index_bytes(text, at, length, delimiter,
-                    inside ? QUOTED : place_outside(text, at, delimiter, closed), blocks);
-    return !not_ascii && is_ascii(text, at, length);
+    if (whole < length)
+        index_bytes(text, whole, length, delimiter,
+                    inside ? QUOTED : place_outside(text, whole, delimiter, may_open), blocks);
+    return !_mm256_movemask_epi8(seen) && is_ascii(text, whole, length);
 }
 
 AVX2 static bool index_avx2(const char *text, size_t length, char delimiter,
                             struct wf_csv_block *blocks) {
-    return index_with(mark_avx2, text, length, delimiter, blocks);
+    return memchr(text, '\r', length)
+               ? index_with(mark_avx2, true, text, length, delimiter, blocks)
+               : index_with(mark_avx2, false, text, length, delimiter, blocks);
 }
 
 AVX512 static bool index_avx512(const char *text, size_t length, char delimiter,
                                 struct wf_csv_block *blocks) {
-    return index_with(mark_avx512, text, length, delimiter, blocks);
+    return index_with(mark_avx512, true, text, length, delimiter, blocks);
 }
 
 AVX2 static struct wf_csv_totals count_avx2(const struct wf_csv_block *blocks, size_t count) {
@@ -211,6 +217,14 @@ AVX2 static void list_avx2(const struct wf_csv_block *blocks, size_t count,
     }
     out->delimiter_count = (size_t)(delimiters - out->delimiters);
     out->end_count = (size_t)(ends - out->ends);
+}
+
+AVX2 static void list_ends_avx2(const struct wf_csv_block *blocks, size_t count, uint32_t *ends,
+                                uint64_t *delimiters) {
+    for (size_t i = 0; i < count; i++) {
+        delimiters[i] = blocks[i].delimiters;
+        ends = list_bits(ends, blocks[i].ends, (uint32_t)(i * WF_CSV_BLOCK), 2);
+    }
 }
 
 /* Writes 16 offsets at a time, some past the true end. */
@@ -246,10 +260,10 @@ AVX512 static void list_avx512(const struct wf_csv_block *blocks, size_t count,
 
 const struct wf_csv_engine wf_csv_engines[] = {
 #if defined(__x86_64__)
-    {wf_cpu_has_avx512, index_avx512, count_avx2, list_avx512},
-    {wf_cpu_has_avx2, index_avx2, count_avx2, list_avx2},
+    {wf_cpu_has_avx512, index_avx512, count_avx2, list_avx512, list_ends_avx2},
+    {wf_cpu_has_avx2, index_avx2, count_avx2, list_avx2, list_ends_avx2},
 #endif
-    {NULL, index_portable, count_portable, list_portable},
+    {NULL, index_portable, count_portable, list_portable, NULL},
 };
 
 const struct wf_csv_engine *wf_csv_engine(void) {

@@ -32,6 +32,10 @@ struct wf_csv_offsets {
 typedef void wf_csv_lister(const struct wf_csv_block *blocks, size_t count,
                            struct wf_csv_offsets *offsets);
 
+/* Lists the ends alone, and puts the delimiters' bits side by side. */
+typedef void wf_csv_end_lister(const struct wf_csv_block *blocks, size_t count, uint32_t *ends,
+                               uint64_t *delimiters);
+
 struct wf_csv_totals {
     size_t delimiters, ends, quoted_ends;
 };
@@ -42,6 +46,7 @@ struct wf_csv_engine {
     wf_csv_indexer *index;
     wf_csv_counter *count;
     wf_csv_lister *list;
+    wf_csv_end_lister *list_ends; /* NULL for the portable one, which does not skim */
 };
 /* The fastest first, down to the portable one. */
 extern const struct wf_csv_engine wf_csv_engines[];

@@ -3,11 +3,14 @@
 
 #include "table/cell/csv_cell.h"
 #include "table/cell/spelling.h"
+#include "table/read/skim.h"
 #include "table/read/totals.h"
 
 #include <stdlib.h>
 
 enum { BATCH_CELLS = 16384, SHORT_RUN = 8, ANY_SECOND_BYTE = 1, SPARE_CELLS = 8 };
+/* After a skim that left more than one row in so many, some chunks are not skimmed. */
+enum { WORTHWHILE_SHARE = 4, LONGEST_PAUSE = 64 };
 
 /* The way through one chunk. */
 struct walk {
@@ -46,6 +49,7 @@ void wf_splitter_prepare(struct wf_splitter *splitter, struct wf_arena *arena) {
     if (table->width)
         mark_word(splitter, table->names[0], 0);
 
+    splitter->skims = splitter->scan->skim && !table->skipped_fields && wf_can_skim();
     const size_t fitting = BATCH_CELLS / (table->width + 1) + 1;
     splitter->capacity = fitting < WF_BATCH_ROWS ? fitting : WF_BATCH_ROWS;
     /* The spare cells keep two threads off one cache line. */
@@ -136,7 +140,7 @@ static bool examine_row(struct walk *walk) {
 /* How many of the next rows, up to `most`, need no examining. Sets the offset before each. */
 static size_t measure_run(const struct walk *walk, size_t most, uint32_t *befores) {
     const struct wf_splitter *splitter = walk->splitter;
-    const unsigned char *const text = (const unsigned char *)walk->chunk->text;
+    const char *const text = walk->chunk->text;
     const uint32_t *const ends = walk->chunk->offsets.ends + walk->raw.index;
     const size_t expected = walk->expected;
     const uint32_t *next = walk->raw.delimiters + walk->raw.delimiter_count + expected;
@@ -144,9 +148,7 @@ static size_t measure_run(const struct walk *walk, size_t most, uint32_t *before
     size_t count = 0;
     for (; count < most; count++, next += expected) {
         const uint32_t end = ends[count];
-        const unsigned char *first = text + start + (text[start] == '"');
-        if (next[-1] >= end || next[0] < end ||
-            splitter->first_bytes[first[0]] & splitter->second_bytes[first[1]])
+        if (next[-1] >= end || next[0] < end || wf_splitter_doubts(splitter, text + start))
             break;
         befores[count] = start - 1;
         start = end + 1 + (memcmp(text + end, "\r\n", 2) == 0);
@@ -239,17 +241,56 @@ static size_t find_last_row(const struct walk *walk) {
     return last;
 }
 
+static bool is_skimmable(const struct walk *walk, bool ends_table) {
+    const struct wf_table *table = walk->table;
+    struct wf_splitter *splitter = walk->splitter;
+    if (!splitter->skims || ends_table || table->spooled || walk->chunk->totals.quoted_ends ||
+        walk->line < table->first_line)
+        return false;
+    if (!splitter->pause_left)
+        return true;
+    splitter->pause_left--;
+    return false;
+}
+
+/* Offers the chunk to the skimmer, and examines the rows that it leaves. */
+static bool skim_chunk(struct walk *walk, struct wf_csv_chunk *chunk, struct wf_error *err) {
+    struct wf_splitter *splitter = walk->splitter;
+    wf_csv_chunk_outline(chunk);
+    const int64_t first_line = walk->line;
+    const size_t rows = chunk->totals.ends;
+    size_t left = 0;
+    struct wf_skim skim;
+    for (size_t first = 0; first < rows; first += skim.count) {
+        skim.count = rows - first < splitter->capacity ? rows - first : splitter->capacity;
+        wf_skim_fill(splitter, chunk, first, &skim);
+        splitter->scan->skim(splitter->context, &skim);
+        for (size_t i = 0; i < skim.left_count; i++) {
+            walk->raw = wf_csv_outlined_row(chunk, first + skim.left[i]);
+            walk->line = first_line + (int64_t)(first + skim.left[i]);
+            walk->count += examine_row(walk);
+        }
+        /* At once, so that the skimmer gains from what these rows teach. */
+        if (walk->count && !hand_out(walk, err))
+            return false;
+        left += skim.left_count;
+    }
+    const size_t longer =
+        splitter->pause < LONGEST_PAUSE ? splitter->pause * 2 + 1 : splitter->pause;
+    splitter->pause_left = splitter->pause = left * WORTHWHILE_SHARE > rows ? longer : 0;
+    return true;
+}
+
 bool wf_splitter_visit(struct wf_splitter *splitter, struct wf_csv_chunk *chunk, int64_t line,
                        bool ends_table, struct wf_error *err) {
     const struct wf_table *table = splitter->table;
     const size_t expected = table->skipped_fields + table->width - (table->width > 0);
+    struct walk walk = {
+        .splitter = splitter, .table = table, .chunk = chunk, .expected = expected, .line = line};
+    if (is_skimmable(&walk, ends_table))
+        return skim_chunk(&walk, chunk, err);
     wf_csv_chunk_list(chunk, expected);
-    struct walk walk = {.splitter = splitter,
-                        .table = table,
-                        .chunk = chunk,
-                        .raw = wf_csv_rows(chunk),
-                        .expected = expected,
-                        .line = line};
+    walk.raw = wf_csv_rows(chunk);
     walk.last_row = ends_table ? find_last_row(&walk) : 0;
     while (walk.raw.index < chunk->offsets.end_count) {
         take_run(&walk);

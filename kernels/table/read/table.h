@@ -51,9 +51,15 @@ enum { WF_BATCH_ROWS = 128 };
 typedef bool wf_batch_visitor(void *context, const struct wf_row *rows, size_t count,
                               struct wf_error *err);
 
+/* Takes what rows it can before they are split: see skim.h. */
+struct wf_skim;
+typedef void wf_skimmer(void *context, struct wf_skim *skim);
+
 struct wf_scan {
     wf_row_visitor *visit;
     wf_batch_visitor *visit_batch; /* in place of `visit` */
+    wf_skimmer *skim;              /* or NULL */
+    size_t skimmed[2];             /* its columns */
     /* One context for each thread, `context_size` bytes apart. Each sees its rows in order. */
     void *contexts;
     size_t context_size;

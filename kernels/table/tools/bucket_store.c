@@ -60,23 +60,6 @@ struct gathering {
     const struct group *last_high, *last_low;
 };
 
-bool wf_sum_too_large(struct wf_error *err) {
-    return WF_FAIL(err, WF_ERR_INPUT, "a sum has more than 38 digits, so it cannot be kept exact");
-}
-
-bool wf_quick_tally_fold(struct wf_quick_tally *quick, struct wf_tally *into) {
-    if (!quick->scales)
-        return true;
-    const int scale = 31 - __builtin_clz(quick->scales);
-    const int64_t unit = wf_powers_of_ten[WF_QUICK_SCALE - scale];
-    const struct wf_tally tally = {.sum = {quick->sum / unit, scale},
-                                   .has_range = true,
-                                   .min = {quick->least, WF_QUICK_SCALE},
-                                   .max = {quick->most, WF_QUICK_SCALE}};
-    quick->sum = 0;
-    return wf_tally_add(into, &tally);
-}
-
 static void release(void *object) {
     struct wf_bucket_store *store = object;
     wf_scratch_free(&store->file);

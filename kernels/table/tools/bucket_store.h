@@ -6,18 +6,6 @@
 
 #include "table/tools/buckets.h"
 
-enum { WF_QUICK_SCALE = 7 }; /* any plain number fits in 64 bits with this many decimals */
-
-/* Most values are added as integers of WF_QUICK_SCALE. */
-struct wf_quick_tally {
-    int64_t sum, least, most; /* the last two count once `scales` is set */
-    int64_t count, missing;
-    uint32_t scales; /* a bit for each count of decimals that was added */
-};
-/* Moves its sum and range to `into`. False when the sum has more than 38 digits. */
-bool wf_quick_tally_fold(struct wf_quick_tally *quick, struct wf_tally *into);
-bool wf_sum_too_large(struct wf_error *err);
-
 struct wf_bucket_store;
 struct wf_bucket_store *wf_bucket_store_new(struct wf_arena *arena);
 

@@ -11,13 +11,12 @@
 #include "table/read/sorter.h"
 #include "table/read/survey.h"
 #include "table/tools/bucket_store.h"
+#include "table/tools/trend.h"
 
-#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 enum {
-    CACHED_SLOTS = 4096,
     CACHED_DAYS = 4096,
     BATCH = 256,
     STAGED_BYTES = 64 << 10,
@@ -43,16 +42,8 @@ struct shared {
     struct wf_sorter *values; /* for `distinct`: a hash, tagged with its bucket's */
 };
 
-/* The values that a quick tally cannot take. One within the bounds is no new extreme, even for the
- * rounding of doubles. */
-struct rest {
-    struct wf_tally tally;
-    double above, below;
-};
-
 struct slot {
-    struct wf_quick_tally quick;
-    struct rest *rest;
+    struct wf_running_tally tally;
     uint64_t hash; /* of its bucket, once `distinct` needs it */
 };
 
@@ -81,39 +72,8 @@ struct counter {
         int32_t days, period; /* `days` is inverted, so that zero is no day of this slot */
     } periods[CACHED_DAYS];
     struct wf_date_cache spellings; /* each gives its period */
-    /* With no groups: where a period's slot lies, and a bit for each scale that it has added. */
-    struct shortcut {
-        int32_t period;
-        uint32_t offset : 24, scales : 8;
-    } shortcuts[CACHED_SLOTS];
+    struct wf_trend *trend;         /* or NULL */
 };
-
-static void widen(struct wf_tally *tally, struct wf_decimal least, struct wf_decimal most) {
-    if (!tally->has_range || wf_decimal_compare(least, tally->min) < 0)
-        tally->min = least;
-    if (!tally->has_range || wf_decimal_compare(most, tally->max) > 0)
-        tally->max = most;
-    tally->has_range = true;
-}
-
-/* False, with nothing added, when the sum is full. */
-static inline bool add_quick(struct wf_quick_tally *quick, int64_t units) {
-    int64_t sum;
-    if (__builtin_add_overflow(quick->sum, units, &sum))
-        return false;
-    quick->sum = sum;
-    quick->least = units < quick->least ? units : quick->least;
-    quick->most = units > quick->most ? units : quick->most;
-    return true;
-}
-
-bool wf_tally_add(struct wf_tally *into, const struct wf_tally *from) {
-    if (from->has_range)
-        widen(into, from->min, from->max);
-    into->count += from->count;
-    into->missing += from->missing;
-    return wf_decimal_add(&into->sum, &from->sum);
-}
 
 static struct wf_str group_of(struct counter *counter, const struct wf_str *cells,
                               char buffer[WF_COMPOSED_BYTES]) {
@@ -136,8 +96,8 @@ static bool empty_into_store(struct counter *counter, struct wf_error *err) {
         char buffer[WF_COMPOSED_BYTES];
         wf_keyed_cells(&counter->slots, slot, counter->grouping.by, counter->cells);
         wf_bucket_stage(&counter->staged, wf_keyed_tag(&counter->slots, slot),
-                        group_of(counter, counter->cells, buffer), &slot->quick,
-                        slot->rest ? &slot->rest->tally : NULL);
+                        group_of(counter, counter->cells, buffer), &slot->tally.quick,
+                        slot->tally.rest ? &slot->tally.rest->tally : NULL);
         slot = wf_keyed_next(&counter->slots, slot);
         if (slot && counter->staged.length < STAGED_BYTES)
             continue;
@@ -147,7 +107,6 @@ static bool empty_into_store(struct counter *counter, struct wf_error *err) {
     }
     wf_keyed_clear(&counter->slots);
     wf_arena_release(&counter->rests);
-    memset(counter->shortcuts, 0, sizeof counter->shortcuts);
     return done;
 }
 
@@ -228,38 +187,6 @@ static __attribute__((noinline)) enum wf_cell multiply(struct counter *counter,
     return WF_CELL_INVALID;
 }
 
-static __attribute__((noinline)) bool add_rest(struct counter *counter, struct slot *slot,
-                                               const struct wf_decimal *value) {
-    const double margin = 1e-14;
-    struct rest *rest = slot->rest = slot->rest ? slot->rest : WF_NEW(&counter->rests, struct rest);
-    const int64_t own = (int64_t)value->units;
-    const double rough = (double)own / (double)wf_powers_of_ten[value->scale];
-    if (value->units != own || rough <= rest->above || rough >= rest->below) {
-        widen(&rest->tally, *value, *value);
-        const double least = wf_decimal_double(rest->tally.min),
-                     most = wf_decimal_double(rest->tally.max);
-        rest->above = least + fabs(least) * margin;
-        rest->below = most - fabs(most) * margin;
-    }
-    return wf_decimal_add(&rest->tally.sum, value);
-}
-
-/* False when the sum has more than 38 digits. */
-static inline bool add_value(struct counter *counter, struct slot *slot,
-                             const struct wf_decimal *value) {
-    struct wf_quick_tally *quick = &slot->quick;
-    const int64_t own = (int64_t)value->units;
-    int64_t units;
-    if (value->scale > WF_QUICK_SCALE || value->units != own ||
-        __builtin_mul_overflow(own, wf_powers_of_ten[WF_QUICK_SCALE - value->scale], &units))
-        return add_rest(counter, slot, value);
-    if (!quick->scales)
-        quick->least = quick->most = units;
-    quick->scales |= 1U << value->scale;
-    return add_quick(quick, units) ||
-           (add_rest(counter, slot, value) && wf_quick_tally_fold(quick, &slot->rest->tally));
-}
-
 /* Adds what is counted to the slots. */
 static bool tally_rows(struct counter *counter, struct wf_error *err) {
     struct counted *counted = &counter->counted;
@@ -270,19 +197,14 @@ static bool tally_rows(struct counter *counter, struct wf_error *err) {
     wf_keyed_find(&counter->slots, picks, counter->grouping.by, counted->periods, slots);
     for (size_t i = 0; i < picks->count; i++) {
         struct slot *slot = slots[i];
-        slot->quick.count++;
+        slot->tally.quick.count++;
         if (counted->values[i].scale < 0)
-            slot->quick.missing++;
-        else if (!add_value(counter, slot, &counted->values[i]))
+            slot->tally.quick.missing++;
+        else if (!wf_tally_add_value(&counter->rests, &slot->tally, &counted->values[i]))
             return wf_sum_too_large(err);
     }
     for (size_t i = 0; counter->grouping.distinct.count && i < picks->count; i++)
         note_distinct(counter, &picks->rows[picks->at[i]], counted->periods[i], slots[i]);
-    for (size_t i = 0; !counter->grouping.by.count && i < picks->count; i++)
-        counter->shortcuts[(uint32_t)counted->periods[i] % CACHED_SLOTS] = (struct shortcut){
-            counted->periods[i],
-            (uint32_t)((char *)slots[i] - counter->slots.entries.data) / sizeof(uint64_t),
-            ((struct slot *)slots[i])->quick.scales};
     counted->picks.count = 0;
     return wf_keyed_bytes(&counter->slots) + counter->rests.bytes < counter->shared->budget ||
            empty_into_store(counter, err);
@@ -381,33 +303,9 @@ static bool count_batch(void *context, const struct wf_row *rows, size_t count,
                           : count_with(counter, 0, rows, count, err);
 }
 
-/* count_batch for one value with no groups, where nearly every row has a shortcut. */
-static bool count_batch_of_trend(void *context, const struct wf_row *rows, size_t count,
-                                 struct wf_error *err) {
-    static const int64_t to_quick[WF_QUICK_SCALE + 1] = {10000000, 1000000, 100000, 10000,
-                                                         1000,     100,     10,     1};
-    struct counter *counter = context;
-    struct glance glance;
-    counter->counted.picks.rows = rows;
-    take_glance(counter, rows->cells, count, 1, &glance);
-    const uint32_t quick_scales = glance.quick_scales[0];
-    uint64_t *const slots = (uint64_t *)(void *)counter->slots.entries.data;
-    for (size_t i = 0; i < count; i++) {
-        const int32_t period = glance.periods[i];
-        const struct wf_plain_number number = glance.factors[0][i];
-        const struct shortcut shortcut = counter->shortcuts[(uint32_t)period % CACHED_SLOTS];
-        if (__builtin_expect(shortcut.period == period &&
-                                 (shortcut.scales & quick_scales) >> number.scale & 1,
-                             1)) {
-            struct wf_quick_tally *quick = &((struct slot *)(slots + shortcut.offset))->quick;
-            if (add_quick(quick, number.units * to_quick[number.scale])) {
-                quick->count++;
-                continue;
-            }
-        }
-        count_row(counter, &rows[i], period);
-    }
-    return tally_rows(counter, err);
+static void skim_trend(void *context, struct wf_skim *skim) {
+    const struct counter *counter = context;
+    wf_trend_skim(counter->trend, skim);
 }
 
 /* How a column is read, and which days the table covers, does not depend on the filter. */
@@ -448,12 +346,9 @@ static bool count_batch_where(void *context, const struct wf_row *rows, size_t c
     return tally_rows(counter, err);
 }
 
-static wf_batch_visitor *visitor_for(const struct wf_grouping *grouping) {
-    if (grouping->filter)
-        return count_batch_where;
-    const bool is_trend =
-        grouping->factors.count == 1 && !grouping->by.count && !grouping->distinct.count;
-    return is_trend ? count_batch_of_trend : count_batch;
+static bool is_trend(const struct wf_grouping *grouping) {
+    return grouping->factors.count == 1 && !grouping->by.count && !grouping->distinct.count &&
+           !grouping->filter;
 }
 
 static struct wf_columns all_used(struct wf_arena *arena, const struct wf_grouping *grouping) {
@@ -480,13 +375,20 @@ static bool count_rows(struct wf_table *table, struct shared *shared, struct rea
         counters[i].slots.record_size = sizeof(struct slot);
         counters[i].cells = wf_calloc(shared->width + 1, sizeof(struct wf_str));
         counters[i].sieve = shared->grouping.filter ? wf_sieve_new(shared->grouping.filter) : NULL;
+        if (is_trend(&shared->grouping))
+            counters[i].trend =
+                wf_trend_new(shared->grouping.date.count ? &counters[i].spellings : NULL,
+                             counters[i].readers.factors);
     }
     wf_arena_release(shared->arena);
     shared->budget = BUDGET_BYTES / (size_t)threads;
     shared->store = wf_bucket_store_new(shared->arena);
     shared->values =
         wf_sorter_new(shared->arena, shared->grouping.distinct.count ? WF_SORTER_RECORDS : 1);
-    const struct wf_scan scan = {.visit_batch = visitor_for(&shared->grouping),
+    const struct wf_scan scan = {.visit_batch =
+                                     shared->grouping.filter ? count_batch_where : count_batch,
+                                 .skim = is_trend(&shared->grouping) ? skim_trend : NULL,
+                                 .skimmed = {readers->date.index, readers->factors[0].index},
                                  .contexts = counters,
                                  .context_size = sizeof *counters,
                                  .threads = threads,
@@ -494,7 +396,10 @@ static bool count_rows(struct wf_table *table, struct shared *shared, struct rea
     bool done = wf_table_scan(table, &scan, err);
     *buckets = (struct wf_buckets){0};
     for (struct counter *counter = counters; counter < counters + threads; counter++) {
-        done = done && empty_into_store(counter, err);
+        if (counter->trend)
+            wf_trend_stage(counter->trend, &counter->staged);
+        done = done && wf_bucket_store_add(shared->store, &counter->staged, err) &&
+               empty_into_store(counter, err);
         hand_over_batch(counter);
         wf_coverage_merge(&buckets->coverage, &counter->coverage);
         wf_coverage_merge(&buckets->extent, &counter->coverage);
@@ -509,6 +414,7 @@ static bool count_rows(struct wf_table *table, struct shared *shared, struct rea
         wf_keyed_free(&counter->slots);
         wf_arena_release(&counter->rests);
         free(counter->cells);
+        free(counter->trend);
     }
     free(counters);
     return done;

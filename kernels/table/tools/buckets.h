@@ -1,23 +1,13 @@
-/* Counts and exact sums by period and group, from one reading on all cores. Sums are decimal, so
- * the order in which threads add them changes nothing. */
+/* Counts and exact sums by period and group, from one reading on all cores. */
 #ifndef WF_TABLE_TOOLS_BUCKETS_H
 #define WF_TABLE_TOOLS_BUCKETS_H
 
-#include "table/cell/decimal.h"
 #include "table/cell/period.h"
 #include "table/tools/filter.h"
+#include "table/tools/tally.h"
 
 /* How many rows a result may have, and how many groups and ties its summary names. */
 enum { WF_MAX_BUCKET_ROWS = 20000, WF_SHOWN_PARTS = 6, WF_SHOWN_TIES = 3 };
-
-struct wf_tally {
-    struct wf_decimal sum;
-    int64_t count, missing; /* rows, and those of them with no value */
-    bool has_range;
-    struct wf_decimal min, max;
-};
-/* False when the sum has more than 38 digits. */
-bool wf_tally_add(struct wf_tally *into, const struct wf_tally *from);
 
 struct wf_bucket {
     struct wf_tally tally;

@@ -1,0 +1,118 @@
+#include "table/read/skim.h"
+
+#include "common/cpu.h"
+#include "table/read/rows.h"
+
+enum { WINDOW = 56 }; /* the bits that one load gives, wherever they start */
+
+/* Before family 19h, AMD's processors take tens of cycles for a pdep. */
+bool wf_can_skim(void) {
+#ifdef __x86_64__
+    return wf_cpu_has_avx2() && __builtin_cpu_supports("bmi2") && !__builtin_cpu_is("amdfam15h") &&
+           !__builtin_cpu_is("amdfam17h");
+#else
+    return false;
+#endif
+}
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define BMI2 __attribute__((target("bmi,bmi2,popcnt")))
+
+BMI2 static inline uint64_t window_at(const uint64_t *delimiters, size_t at, size_t length) {
+    uint64_t bits;
+    memcpy(&bits, (const char *)delimiters + at / 8, sizeof bits);
+    return _bzhi_u64(bits >> at % 8, (unsigned)length);
+}
+
+/* `edges` has a bit where each field starts, and one where the next would. `pair` picks two. */
+BMI2 static inline struct wf_str between(const char *row, uint64_t edges, uint64_t pair) {
+    const uint64_t own = _pdep_u64(pair, edges), from = _tzcnt_u64(own);
+    return (struct wf_str){row + from, _tzcnt_u64(_blsr_u64(own)) - from - 1};
+}
+
+/* Any row at all, however wide. */
+BMI2 static __attribute__((noinline)) void split_row(const struct wf_splitter *splitter,
+                                                     const struct wf_csv_chunk *chunk, size_t start,
+                                                     size_t end, struct wf_skim *skim, size_t row) {
+    const size_t *const columns = splitter->scan->skimmed;
+    start += chunk->text[start] == '\n' && start < end;
+    size_t froms[2] = {start, start}, tos[2] = {end, end}, seen = 0;
+    for (size_t at = start; at < end; at += WINDOW) {
+        const uint64_t bits =
+            window_at(chunk->outline.delimiters, at, end - at < WINDOW ? end - at : WINDOW);
+        const size_t count = (size_t)_mm_popcnt_u64(bits);
+#pragma GCC unroll 2
+        for (size_t i = 0; i < 2; i++) {
+            const size_t after = columns[i] - seen, before = after - 1;
+            if (before < count)
+                froms[i] = at + 1 + _tzcnt_u64(_pdep_u64((uint64_t)1 << before, bits));
+            if (after < count)
+                tos[i] = at + _tzcnt_u64(_pdep_u64((uint64_t)1 << after, bits));
+        }
+        seen += count;
+    }
+    const bool is_ordinary =
+        seen + 1 == splitter->table->width && !wf_splitter_doubts(splitter, chunk->text + start);
+    for (size_t i = 0; i < 2; i++)
+        skim->fields[i * WF_BATCH_ROWS + row] =
+            (struct wf_str){chunk->text + froms[i], is_ordinary ? tos[i] - froms[i] : 0};
+}
+
+/* Takes the rows from `row` on, for as long as each is ordinary and fits in one window. */
+BMI2 static __attribute__((noinline)) size_t split_narrow_rows(const struct wf_splitter *splitter,
+                                                               const struct wf_csv_chunk *chunk,
+                                                               const uint32_t *ends,
+                                                               struct wf_skim *skim, size_t row) {
+    const char *const text = chunk->text;
+    const uint64_t *const delimiters = chunk->outline.delimiters;
+    const size_t *const columns = splitter->scan->skimmed, expected = splitter->table->width - 1;
+    const uint64_t first = (uint64_t)3 << columns[0] % 64, second = (uint64_t)3 << columns[1] % 64;
+    const uint32_t *end = ends + row, *const stop = ends + skim->count;
+    for (struct wf_str *out = skim->fields + row; end < stop; end++, out++) {
+        size_t start = end[-1] + 1U;
+        if (__builtin_expect(splitter->first_bytes[(unsigned char)text[start]] != 0, 0)) {
+            start += text[start] == '\n' && start < *end;
+            if (wf_splitter_doubts(splitter, text + start))
+                break;
+        }
+        const size_t length = *end - start;
+        const uint64_t bits = window_at(delimiters, start, length);
+        if (length > WINDOW || (size_t)_mm_popcnt_u64(bits) != expected)
+            break;
+        const uint64_t edges = (bits | (uint64_t)1 << length) * 2 + 1;
+        out[0] = between(text + start, edges, first);
+        out[WF_BATCH_ROWS] = between(text + start, edges, second);
+    }
+    return (size_t)(end - ends);
+}
+
+static void take_off_quotes(struct wf_str *fields, size_t count) {
+    for (struct wf_str *field = fields; field < fields + count; field++)
+        if (field->len > 1 && field->ptr[0] == '"' && field->ptr[field->len - 1] == '"')
+            *field = (struct wf_str){field->ptr + 1, field->len - 2};
+}
+
+void wf_skim_fill(const struct wf_splitter *splitter, const struct wf_csv_chunk *chunk,
+                  size_t first, struct wf_skim *skim) {
+    const uint32_t *const ends = chunk->outline.ends + first;
+    const bool is_narrow = chunk->length < WINDOW * chunk->totals.ends;
+    for (size_t row = 0; row < skim->count; row++) {
+        row = is_narrow ? split_narrow_rows(splitter, chunk, ends, skim, row) : row;
+        if (row < skim->count)
+            split_row(splitter, chunk, (ends + row)[-1] + 1U, ends[row], skim, row);
+    }
+    /* A program that quotes one number or date quotes them all. */
+    for (size_t at = 0; at < WF_COUNT(skim->fields); at += WF_BATCH_ROWS)
+        if (skim->fields[at].ptr[0] == '"')
+            take_off_quotes(skim->fields + at, skim->count);
+    skim->left_count = 0;
+}
+#else
+void wf_skim_fill(const struct wf_splitter *splitter, const struct wf_csv_chunk *chunk,
+                  size_t first, struct wf_skim *skim) {
+    (void)splitter, (void)chunk, (void)first, (void)skim;
+    __builtin_unreachable();
+}
+#endif

@@ -1,0 +1,89 @@
+#include "table/tools/trend.h"
+
+#include "table/cell/date_map.h"
+#include "table/read/skim.h"
+#include "table/tools/bucket_store.h"
+
+enum { PERIODS = 8192 }; /* around the first that is seen; rows of others are left */
+
+/* In units of WF_QUICK_SCALE. A plain number has no sign. */
+struct period_sum {
+    uint64_t sum, count;
+    uint64_t least, span;     /* how many values the range holds; 0 at first */
+    uint32_t scales, carries; /* a bit for each count of decimals; the sum's upper part */
+};
+
+struct wf_trend {
+    const struct wf_date_cache *periods;
+    const struct wf_number_column *values;
+    wf_run_reader *read_run;
+    struct period_sum sums[PERIODS];
+    struct wf_date_map map;
+};
+
+struct wf_trend *wf_trend_new(const struct wf_date_cache *periods,
+                              const struct wf_number_column *values) {
+    struct wf_trend *trend = wf_calloc(1, sizeof *trend);
+    trend->periods = periods;
+    trend->values = values;
+    trend->read_run = wf_best_run_reader();
+    return trend;
+}
+
+static uint32_t first_period(const struct wf_trend *trend) {
+    return trend->periods ? (uint32_t)trend->periods->entries[1].number - PERIODS / 2 : 0;
+}
+
+static __attribute__((noinline)) void widen(struct period_sum *sum, uint64_t units,
+                                            uint32_t scale) {
+    const uint64_t past = sum->least + sum->span;
+    sum->least = sum->span && sum->least < units ? sum->least : units;
+    sum->span = (units < past ? past : units + 1) - sum->least;
+    sum->scales |= scale;
+}
+
+void wf_trend_skim(struct wf_trend *trend, struct wf_skim *skim) {
+    static const uint64_t to_quick[WF_QUICK_SCALE + 1] = {10000000, 1000000, 100000, 10000,
+                                                          1000,     100,     10,     1};
+    const size_t count = skim->count;
+    int32_t periods[WF_BATCH_ROWS];
+    struct wf_plain_number numbers[WF_BATCH_ROWS];
+    if (trend->periods)
+        wf_date_map_find(&trend->map, trend->periods, skim->fields, count, periods);
+    else
+        memset(periods, 0, sizeof periods);
+    trend->read_run(skim->fields + WF_BATCH_ROWS, 1, count, numbers);
+    const uint32_t quick_scales = trend->values->quick_scales & ~(1U << WF_NOT_PLAIN);
+    const uint32_t first = first_period(trend);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t place = (uint32_t)periods[i] - first, scale = 1U << numbers[i].scale;
+        if (__builtin_expect(place >= PERIODS || !(quick_scales & scale), 0)) {
+            skim->left[skim->left_count++] = (uint8_t)i;
+            continue;
+        }
+        struct period_sum *sum = &trend->sums[place];
+        const uint64_t units = numbers[i].units * to_quick[numbers[i].scale];
+        if (__builtin_expect(units - sum->least >= sum->span || !(sum->scales & scale), 0))
+            widen(sum, units, scale);
+        sum->count++;
+        if (__builtin_expect(__builtin_add_overflow(sum->sum, units, &sum->sum), 0))
+            sum->carries++;
+    }
+}
+
+void wf_trend_stage(const struct wf_trend *trend, struct wf_buf *staged) {
+    for (uint32_t place = 0; place < PERIODS; place++) {
+        const struct period_sum *sum = &trend->sums[place];
+        if (!sum->count)
+            continue;
+        const int scale = 31 - __builtin_clz(sum->scales);
+        const struct wf_tally tally = {.sum = {((__int128)sum->carries << 64 | sum->sum) /
+                                                   wf_powers_of_ten[WF_QUICK_SCALE - scale],
+                                               scale},
+                                       .has_range = true,
+                                       .min = {sum->least, WF_QUICK_SCALE},
+                                       .max = {sum->least + sum->span - 1, WF_QUICK_SCALE}};
+        wf_bucket_stage(staged, (int32_t)(first_period(trend) + place), wf_str_of(""),
+                        &(struct wf_quick_tally){.count = (int64_t)sum->count}, &tally);
+    }
+}
