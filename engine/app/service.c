@@ -26,6 +26,10 @@ const char *wf_app_serve(struct wf_app *app, const struct wf_service *given, str
     return wf_journal_enqueue_interrupted(journal, NULL, err) ? service->tenants : NULL;
 }
 
+struct wf_journal *wf_app_served_journal(struct wf_app *app) {
+    return app->journal;
+}
+
 bool wf_app_check_health(struct wf_app *app, struct wf_error *err) {
     const char *const folders[] = {wf_journal_folder(app->journal), app->service->tenants};
     for (size_t i = 0; i < WF_COUNT(folders); i++) {

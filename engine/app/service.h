@@ -19,6 +19,8 @@ struct wf_service {
 const char *wf_app_serve(struct wf_app *app, const struct wf_service *service,
                          struct wf_error *err);
 
+struct wf_journal *wf_app_served_journal(struct wf_app *app);
+
 /* Whether the state's disk has room, and takes a write. It waits for the disk. */
 bool wf_app_check_health(struct wf_app *app, struct wf_error *err);
 

@@ -6,7 +6,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
-static const char *login_name(struct wf_arena *arena) {
+const char *wf_cli_login_name(struct wf_arena *arena) {
     const struct passwd *user = getpwuid(getuid());
     return user ? wf_strdup(arena, user->pw_name) : wf_format(arena, "uid %u", (unsigned)getuid());
 }
@@ -14,7 +14,7 @@ static const char *login_name(struct wf_arena *arena) {
 const struct wf_value *wf_cli_record(struct wf_cli *cli, struct wf_new_decision decision,
                                      struct wf_error *err) {
     decision.tenant = cli->tenant;
-    decision.by = login_name(cli->arena);
+    decision.by = wf_cli_login_name(cli->arena);
     return wf_app_decide(cli->app, cli->arena, &decision, err);
 }
 
@@ -34,27 +34,29 @@ void wf_page_decision(struct wf_page *page, const char *decision, const struct w
     wf_page_newline(page);
 }
 
+void wf_page_continuation(struct wf_page *page, struct wf_cli *cli, const char *run) {
+    struct wf_error ignored;
+    const struct wf_value *report =
+        wf_app_report(cli->app, cli->arena, cli->tenant, run, WF_REPORT_NO_STEPS, &ignored);
+    if (!report)
+        return;
+    const size_t left = wf_count(wf_get(report, "pending"));
+    const bool goes_on = wf_get(report, "served") != NULL;
+    wf_page_label(page, WF_ACCENT, goes_on ? "Follow" : "Continue");
+    wf_page_command(page,
+                    goes_on ? wf_cli_command(cli, "logs", run, "--follow")
+                            : wf_continue_command(cli, report),
+                    left ? wf_format(cli->arena, "%zu still pending", left) : NULL);
+}
+
 static void put_continuations(struct wf_page *page, struct wf_cli *cli,
                               const struct wf_value *decided) {
     struct wf_object_builder seen = {.arena = cli->arena};
     for (size_t i = 0; i < wf_count(decided); i++)
         wf_object_put(&seen, wf_field(wf_at(decided, i), "run"), wf_null());
     const struct wf_value *runs = wf_object_done(&seen);
-    for (size_t i = 0; i < runs->count; i++) {
-        struct wf_error ignored;
-        const struct wf_value *report =
-            wf_app_report(cli->app, cli->arena, cli->tenant, runs->members[i].key.ptr,
-                          WF_REPORT_NO_STEPS, &ignored);
-        if (!report)
-            continue;
-        const size_t left = wf_count(wf_get(report, "pending"));
-        const bool goes_on = wf_get(report, "served") != NULL;
-        wf_page_label(page, WF_ACCENT, goes_on ? "Follow" : "Continue");
-        wf_page_command(page,
-                        goes_on ? wf_cli_command(cli, "logs", wf_field(report, "run"), "--follow")
-                                : wf_continue_command(cli, report),
-                        left ? wf_format(cli->arena, "%zu still pending", left) : NULL);
-    }
+    for (size_t i = 0; i < runs->count; i++)
+        wf_page_continuation(page, cli, runs->members[i].key.ptr);
 }
 
 enum wf_exit wf_cli_decide(struct wf_cli *cli, const struct wf_value *ids,

@@ -15,4 +15,8 @@ void wf_page_decision(struct wf_page *page, const char *decision, const struct w
 enum wf_exit wf_cli_decide(struct wf_cli *cli, const struct wf_value *ids,
                            struct wf_new_decision decision);
 
+const char *wf_cli_login_name(struct wf_arena *arena);
+/* How a run goes on, now that something that it waited for has come. */
+void wf_page_continuation(struct wf_page *page, struct wf_cli *cli, const char *run);
+
 #endif

@@ -1,5 +1,6 @@
 #include "gate/request.h"
 
+#include "base/clock.h"
 #include "gate/shared.h"
 
 enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request request,
@@ -21,10 +22,15 @@ enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request 
     if (!(request.kind == WF_REQUEST_IN_DOUBT ? caller->mode->settles_doubts
                                               : caller->mode->does_work))
         return WF_UNKNOWN;
-    if (!decision->pending) {
+    const bool is_new = !decision->pending;
+    if (is_new || (decision->due_ms && decision->due_ms <= wf_wall_ms())) {
         if (!wf_journal_open_request(run->journal, arena, &request, decision, &err))
             return wf_caller_fail(caller, &err, result);
         wf_caller_mark_work(caller);
+        if (decision->verdict)
+            return WF_DONE;
+    }
+    if (is_new) {
         wf_caller_emit(caller, WF_EVENT_REQUEST,
                        WF_OBJECT_OF(arena, {"id", wf_string(arena, decision->name)},
                                     {"kind", wf_string(arena, wf_request_kind_names[request.kind])},

@@ -7,7 +7,8 @@
 #include "journal/requests.h"
 
 /* WF_DONE with the decision, or WF_WAITING once the request is recorded. The caller gives the
- * request its run, its step and, unless it has one, its key. */
+ * request its run, its step and, unless it has one, its key. With `due_ms`, the verdict may
+ * be WF_VERDICT_TIMEOUT. */
 enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request request,
                               struct wf_decision *decision, struct wf_result *result);
 /* Gives a request the decision that the run has found for itself, if another of its steps is

@@ -71,10 +71,21 @@ static const char schema[] =
     "  kind TEXT NOT NULL, key TEXT NOT NULL, fingerprint TEXT NOT NULL, step TEXT, tool TEXT,"
     "  args TEXT, detail TEXT," /* stored */
     "  status TEXT NOT NULL, decision TEXT, value TEXT, reason TEXT, decided_by TEXT,"
-    "  created INTEGER NOT NULL, decided INTEGER, UNIQUE(tenant, name));"
+    "  created INTEGER NOT NULL, decided INTEGER, due INTEGER, signal INTEGER,"
+    "  UNIQUE(tenant, name));"
     "CREATE INDEX requests_by_key ON requests(run, key);"
     "CREATE INDEX requests_by_run ON requests(run, id);"
-    "CREATE INDEX requests_pending ON requests(tenant, id) WHERE status = 'pending';"
+    "CREATE INDEX requests_pending ON requests(tenant, id) WHERE status = 'pending' AND"
+    "  kind NOT IN ('timer', 'event');"
+    "CREATE INDEX requests_due ON requests(due) WHERE status = 'pending' AND due NOT NULL;"
+
+    /* Events from outside, and the requests that wait for them: see signals.h. */
+    "CREATE TABLE signals(id INTEGER PRIMARY KEY AUTOINCREMENT, tenant TEXT NOT NULL,"
+    "  name TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, once TEXT, sent_by TEXT,"
+    "  time INTEGER NOT NULL, last_run INTEGER NOT NULL, UNIQUE(tenant, once));"
+    "CREATE INDEX signals_by_key ON signals(tenant, name, key, last_run);"
+    "CREATE TABLE listeners(topic TEXT NOT NULL, request INTEGER NOT NULL, run INTEGER NOT NULL,"
+    "  PRIMARY KEY(run, request, topic), UNIQUE(topic, request)) WITHOUT ROWID;"
 
     "CREATE TABLE events("
     "  id INTEGER PRIMARY KEY, run INTEGER NOT NULL, time INTEGER NOT NULL, type TEXT NOT NULL,"
@@ -134,7 +145,19 @@ static const char version_2[] =
     "INSERT INTO notes(run, key, value) SELECT run, '1:', 'true' FROM calls WHERE kind = 'model'"
     "  UNION SELECT run, '1:', 'true' FROM notes WHERE key GLOB '1:*';";
 
-static const char version_3[] = "";
+static const char version_3[] =
+    "ALTER TABLE requests ADD COLUMN due INTEGER;"
+    "ALTER TABLE requests ADD COLUMN signal INTEGER;"
+    "DROP INDEX requests_pending;"
+    "CREATE INDEX requests_pending ON requests(tenant, id) WHERE status = 'pending' AND"
+    "  kind NOT IN ('timer', 'event');"
+    "CREATE INDEX requests_due ON requests(due) WHERE status = 'pending' AND due NOT NULL;"
+    "CREATE TABLE signals(id INTEGER PRIMARY KEY AUTOINCREMENT, tenant TEXT NOT NULL,"
+    "  name TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, once TEXT, sent_by TEXT,"
+    "  time INTEGER NOT NULL, last_run INTEGER NOT NULL, UNIQUE(tenant, once));"
+    "CREATE INDEX signals_by_key ON signals(tenant, name, key, last_run);"
+    "CREATE TABLE listeners(topic TEXT NOT NULL, request INTEGER NOT NULL, run INTEGER NOT NULL,"
+    "  PRIMARY KEY(run, request, topic), UNIQUE(topic, request)) WITHOUT ROWID;";
 
 static const char *const migrations[] = {version_2, version_3};
 const struct wf_format wf_state_format = {schema, migrations, WF_COUNT(migrations) + 1};

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "journal/db.h"
+#include "journal/requests.h"
 
 #define QUEUE " FROM runs INDEXED BY runs_queued WHERE served AND status = 'running'"
 
@@ -95,7 +96,7 @@ const struct wf_value *wf_journal_census(struct wf_journal *journal, struct wf_a
                    SQL("SELECT (SELECT json_group_object(status, runs) FROM (SELECT status,"
                        " count(*) AS runs FROM runs WHERE tenant = ?1 GROUP BY status))"
                        " AS 'runs:json', (SELECT count(*) FROM requests WHERE tenant = ?1 AND"
-                       " status = 'pending') AS pending",
+                       " status = 'pending' AND " WF_FOR_PEOPLE ") AS pending",
                        SQL_TEXT(tenant)),
                    err),
         0);

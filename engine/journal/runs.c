@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "journal/db.h"
+#include "journal/requests.h"
 #include "journal/twins.h"
 
 #include <inttypes.h>
@@ -243,7 +244,8 @@ const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct w
         SQL("SELECT id, name AS run, workflow, status, served, overtaken_by,"
             " created AS 'created:time',"
             " updated AS 'updated:time', (SELECT count(*) FROM requests WHERE"
-            " requests.run = runs.id AND requests.status = 'pending') AS pending FROM runs"
+            " requests.run = runs.id AND requests.status = 'pending' AND " WF_FOR_PEOPLE ")"
+            " AS pending FROM runs"
             " WHERE tenant = ?1 AND id < ?2 AND updated < ?3"
             " AND (?4 IS NULL OR status IN (SELECT value FROM json_each(?4)))"
             " AND (?6 IS NULL OR workflow = ?6) ORDER BY id DESC LIMIT ?5",
@@ -261,7 +263,7 @@ bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, struct wf_er
         "DELETE FROM events WHERE run = ?",    "DELETE FROM notes WHERE run = ?",
         "DELETE FROM files WHERE run = ?",     "DELETE FROM undos WHERE run = ?",
         "DELETE FROM artifacts WHERE run = ?", "DELETE FROM secrets WHERE run = ?",
-        "DELETE FROM runs WHERE id = ?",
+        "DELETE FROM listeners WHERE run = ?", "DELETE FROM runs WHERE id = ?",
     };
     struct wf_tx tx = wf_tx_begin(journal, err);
     for (size_t i = 0; i < WF_COUNT(deletions); i++)

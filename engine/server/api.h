@@ -43,6 +43,9 @@ bool wf_reply_page(struct wf_exchange *exchange, const char *name, const struct 
 /* api_requests.c */
 wf_handler wf_api_requests, wf_api_decide;
 
+/* api_signals.c */
+wf_handler wf_api_signal;
+
 /* api_watch.c */
 wf_handler wf_api_events;
 /* Returns once the run is no longer running, or the time is up. */

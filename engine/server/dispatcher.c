@@ -280,6 +280,19 @@ static void dispatch(struct wf_dispatcher *dispatcher) {
         offer_rest(dispatcher);
 }
 
+/* Each commit, of any process, wakes it: see timers.h. No commit tells that a queued run's owner
+ * has died, or that a pause is over. */
+static void sleep_while_empty(struct wf_dispatcher *dispatcher) {
+    struct wf_error ignored;
+    if (!dispatcher->batch || wf_count(dispatcher->batch) ||
+        !wf_app_flush(dispatcher->app, &ignored))
+        return;
+    pthread_mutex_lock(&dispatcher->mutex);
+    while (!dispatcher->woken && !dispatcher->retry_ms)
+        pthread_cond_wait(&dispatcher->changed, &dispatcher->mutex);
+    pthread_mutex_unlock(&dispatcher->mutex);
+}
+
 static void *watch_queue(void *argument) {
     struct wf_dispatcher *dispatcher = argument;
     int64_t tick_ms = 0;
@@ -301,6 +314,8 @@ static void *watch_queue(void *argument) {
         if (is_idle && has_worked)
             malloc_trim(0);
         has_worked = !is_idle;
+        if (is_idle && !stopping)
+            sleep_while_empty(dispatcher);
     }
     wf_arena_release(&dispatcher->batch_arena);
     return NULL;
@@ -354,7 +369,8 @@ void wf_dispatcher_free(struct wf_dispatcher *dispatcher) {
 
 void wf_dispatcher_wake(struct wf_dispatcher *dispatcher, const char *tenant) {
     pthread_mutex_lock(&dispatcher->mutex);
-    note_demand(dispatcher, tenant);
+    if (tenant)
+        note_demand(dispatcher, tenant);
     dispatcher->woken = true;
     pthread_cond_signal(&dispatcher->changed);
     pthread_mutex_unlock(&dispatcher->mutex);

@@ -15,7 +15,8 @@ struct wf_dispatcher *wf_dispatcher_start(struct wf_app *app, const struct wf_se
 void wf_dispatcher_interrupt(struct wf_dispatcher *dispatcher);
 void wf_dispatcher_free(struct wf_dispatcher *dispatcher); /* after an interrupt; accepts NULL */
 
-/* A tenant's queue has changed. What other processes queue is noticed a moment later. */
+/* A tenant's queue has changed; or, with NULL, any may have. An idle dispatcher sleeps until then.
+ */
 void wf_dispatcher_wake(struct wf_dispatcher *dispatcher, const char *tenant);
 
 /* How many runs it is executing, of one tenant or (NULL) of all. */

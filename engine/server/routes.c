@@ -21,6 +21,7 @@ static const struct wf_route routes[] = {
      .takes_link = true},
     {"POST", "/v1/runs/{}/cancel", wf_api_cancel, .needs = WF_ACCESS_RUN},
     {"POST", "/v1/runs/{}/resume", wf_api_resume, .needs = WF_ACCESS_RUN},
+    {"POST", "/v1/events", wf_api_signal, .needs = WF_ACCESS_RUN},
     {"GET", "/v1/requests", wf_api_requests, "run, tool, limit, cursor", .needs = WF_ACCESS_READ},
     {"POST", "/v1/requests/{}", wf_api_decide, .needs = WF_ACCESS_APPROVE},
 };

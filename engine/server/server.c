@@ -3,6 +3,7 @@
 #include "base/dynlib.h"
 #include "io/cancel.h"
 #include "server/state.h"
+#include "server/timers.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -82,7 +83,9 @@ static bool open_state(struct wf_server *server, struct wf_error *err) {
     if (!config->workdir)
         return false;
     server->dispatcher = wf_dispatcher_start(server->app, config, server->metrics, err);
-    return server->dispatcher != NULL;
+    server->timers =
+        server->dispatcher ? wf_timers_start(server->app, server->dispatcher, err) : NULL;
+    return server->timers != NULL;
 }
 
 struct wf_server *wf_server_start(struct wf_app *app, const struct wf_server_config *config,
@@ -129,6 +132,7 @@ void wf_server_free(struct wf_server *server) {
         continue;
     if (server->daemon)
         server->mhd.stop_daemon(server->daemon);
+    wf_timers_free(server->timers);
     wf_dispatcher_free(server->dispatcher);
     pthread_mutex_destroy(&server->uploads_mutex);
     pthread_mutex_destroy(&server->health_mutex);

@@ -23,6 +23,7 @@ struct wf_server {
     struct wf_mhd mhd;
     struct MHD_Daemon *daemon;
     struct wf_dispatcher *dispatcher;
+    struct wf_timers *timers;
     struct wf_metrics *metrics;
 
     pthread_mutex_t uploads_mutex; /* of the next two */

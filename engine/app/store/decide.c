@@ -20,10 +20,15 @@ static const struct {
     [WF_REQUEST_BUDGET] = {BIT(WF_VERDICT_APPROVE) | BIT(WF_VERDICT_ANSWER) |
                                BIT(WF_VERDICT_REJECT),
                            "a spent budget", "`approve`, `answer` with new limits, or `reject`"},
+    [WF_REQUEST_TIMER] = {0, "a timer", "`cancel` to end the run, or wait"},
+    [WF_REQUEST_EVENT] = {0, "a wait for an event", "`signal` to send the event"},
 };
 
 static bool still_pending(const struct wf_value *request, struct wf_error *err) {
     const char *id = wf_get_text(request, "id"), *by = wf_get_text(request, "by");
+    if (wf_text_equal(wf_get_text(request, "decision"), wf_verdict_names[WF_VERDICT_TIMEOUT]))
+        return WF_FAIL(err, WF_ERR_CONFLICT, "it is too late: %s timed out at %s", id,
+                       wf_get_text(request, "due"));
     if (wf_get(request, "decision"))
         return WF_FAIL(err, WF_ERR_CONFLICT, "%s was decided already: %s, by %s", id,
                        wf_get_text(request, "decision"), by ? by : "a person");

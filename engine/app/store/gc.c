@@ -7,6 +7,7 @@
 #include "journal/folder.h"
 #include "journal/history.h"
 #include "journal/requests.h"
+#include "journal/signals.h"
 
 #include <sys/stat.h>
 
@@ -106,6 +107,9 @@ static bool remove_runs(struct sweep *sweep, struct wf_error *err) {
     for (size_t i = runs->count; i-- > 0;)
         if (!remove_run(sweep, runs->items[i], err) && (gc->runs || err->kind != WF_ERR_CONFLICT))
             return false;
+    if (!gc->dry_run && !gc->runs &&
+        !wf_journal_forget_signals(sweep->journal, gc->tenant, sweep->before_ms, err))
+        return false;
     if (gc->dry_run || sweep->runs.count == 0)
         return true;
     if (!wf_journal_compact(sweep->journal, err))

@@ -69,7 +69,8 @@ const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena,
             : wf_journal_steps(journal, arena, run.id, running ? "running" : "interrupted",
                                depth == WF_REPORT_STEP_OUTPUTS, err);
     const struct wf_value *pending = wf_journal_pending(
-        journal, arena, (struct wf_pending_query){.tenant = tenant, .run = run.id}, err);
+        journal, arena,
+        (struct wf_pending_query){.tenant = tenant, .run = run.id, .with_waits = true}, err);
     const struct wf_value *usage = wf_journal_usage(journal, arena, run.id, err);
     const struct wf_value *artifacts = wf_journal_artifacts(journal, arena, run.id, err);
     const struct wf_value *warnings = depth == WF_REPORT_NO_STEPS
@@ -148,8 +149,11 @@ const struct wf_value *wf_app_requests(struct wf_app *app, struct wf_arena *aren
                     : wf_app_journal(app, false, err);
     if (!journal)
         return filter->run ? NULL : none_if_absent(err);
-    const struct wf_pending_query query = {filter->tenant, run.id, filter->tool, filter->after,
-                                           filter->limit};
+    const struct wf_pending_query query = {.tenant = filter->tenant,
+                                           .run = run.id,
+                                           .tool = filter->tool,
+                                           .after = filter->after,
+                                           .limit = filter->limit};
     return wf_journal_pending(journal, arena, query, err);
 }
 

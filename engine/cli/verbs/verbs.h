@@ -11,7 +11,7 @@
     X(run) X(resume) X(call) X(do)                                                                 \
     X(init) X(check) X(explain) X(graph) X(learn) X(record) X(test) X(tools) X(schema)             \
     X(runs) X(show) X(logs)                                                                        \
-    X(pending) X(approve) X(reject) X(answer) X(resolve)                                           \
+    X(pending) X(approve) X(reject) X(answer) X(resolve) X(signal)                                 \
     X(cancel) X(rollback) X(gc) X(doctor) X(serve) X(mcp) X(token) X(secret) X(worker) \
     X(memory) X(help)
 // clang-format on

@@ -294,6 +294,50 @@ paths:
         "409": {$ref: "#/components/responses/Error", description: It was decided or withdrawn.}
         default: *error
 
+  /v1/events:
+    post:
+      operationId: sendEvent
+      summary: Send an event to the runs that wait for it, and to the triggers that it fires
+      security: *run
+      parameters:
+        - name: Idempotency-Key
+          in: header
+          description: The same key and event give the first one again.
+          schema: *text
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name]
+              additionalProperties: false
+              properties:
+                name: *text
+                key: {type: [string, number], description: What it is about. 42 and "42" are one key.}
+                value: {description: The output of each wait that takes it.}
+      responses:
+        "202":
+          description: The event is on the disk.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, name, key, time, repeated, woke, refused]
+                properties:
+                  id: {type: integer}
+                  name: *text
+                  key: *text
+                  time: {type: string, format: date-time}
+                  repeated: {type: boolean, description: It was sent before under this Idempotency-Key.}
+                  woke: {type: array, description: The runs that were waiting for it., items: *text}
+                  refused:
+                    type: array
+                    description: The runs that wait on, since the value does not fit their `returns`.
+                    items: {type: object, properties: {run: *text, message: *text}}
+        "409": {$ref: "#/components/responses/Error", description: The key was used for another event.}
+        default: *error
+
   /v1/files:
     post:
       operationId: uploadFile
@@ -405,7 +449,7 @@ components:
       properties:
         id: *text
         run: *text
-        kind: {enum: [approval, question, in_doubt, budget]}
+        kind: {enum: [approval, question, in_doubt, budget, timer, event]}
         step: *maybe_text
         tool: *maybe_text
         args: {type: [object, "null"]}
@@ -414,6 +458,11 @@ components:
         action: {description: The command or HTTP request that would run.}
         files: {type: array, description: The files that the arguments name., items: {type: object}}
         schema: {description: The JSON Schema of `value`.}
+        events:
+          type: array
+          description: What a request of the kind `event` waits for.
+          items: {type: object, properties: {name: *text, key: *text}}
+        due: *time
         created: *time
         decision: *text
         by: *text
