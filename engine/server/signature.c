@@ -1,0 +1,225 @@
+#include "server/signature.h"
+
+#include "base/digest.h"
+
+#include <assert.h>
+#include <nettle/base16.h>
+#include <nettle/base64.h>
+#include <nettle/hmac.h>
+#include <nettle/memops.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { LONGEST_TIME = 12, LONGEST_SIGNATURE = BASE16_ENCODE_LENGTH(SHA256_DIGEST_SIZE) };
+enum spelling { HEX, BASE64 };
+
+/* How a header lists signatures: each is `label` and an HMAC of `prefix` and the body. */
+struct signing {
+    const char *header, *separators, *label, *prefix;
+    struct wf_str key;
+    enum spelling spelling;
+};
+
+static const char *header(const struct wf_signed_request *request, const char *name,
+                          struct wf_error *err) {
+    const char *value = wf_get_text(request->headers, name);
+    if (value && value[0])
+        return value;
+    wf_error_set(err, WF_ERR_DENIED, "the header %s is missing", name);
+    return NULL;
+}
+
+/* Moves `*list` past the next item with that label, and gives what follows the label. */
+static bool next_item(const char **list, const char *separators, const char *label,
+                      struct wf_str *item) {
+    const size_t skipped = strlen(label);
+    while (*(*list += strspn(*list, separators))) {
+        const struct wf_str whole = {*list, strcspn(*list, separators)};
+        *list += whole.len;
+        if (wf_str_starts_with(whole, wf_str_of(label))) {
+            *item = (struct wf_str){whole.ptr + skipped, whole.len - skipped};
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool check_hmac(const struct wf_signed_request *request, struct signing signing,
+                       struct wf_error *err) {
+    const char *list = header(request, signing.header, err);
+    if (!list)
+        return false;
+    struct hmac_sha256_ctx hmac;
+    uint8_t digest[SHA256_DIGEST_SIZE];
+    hmac_sha256_set_key(&hmac, signing.key.len, (const uint8_t *)signing.key.ptr);
+    hmac_sha256_update(&hmac, strlen(signing.prefix), (const uint8_t *)signing.prefix);
+    hmac_sha256_update(&hmac, request->body.len, (const uint8_t *)request->body.ptr);
+    hmac_sha256_digest(&hmac, sizeof digest, digest);
+    char right[LONGEST_SIGNATURE + 1] = {0};
+    (signing.spelling == HEX ? base16_encode_update : base64_encode_raw)(right, sizeof digest,
+                                                                         digest);
+    for (struct wf_str given; next_item(&list, signing.separators, signing.label, &given);)
+        if (given.len == strlen(right) && memeql_sec(given.ptr, right, given.len))
+            return true;
+    wf_error_set(err, WF_ERR_DENIED, "the signature in %s does not match", signing.header);
+    wf_error_hint(err, "both sides need the same secret, and no proxy may change the body");
+    return false;
+}
+
+/* Call it after the signature, so that only the sender is told about its clock. */
+static bool check_time(const struct wf_signed_request *request, const char *time,
+                       struct wf_error *err) {
+    if (!time[0] || time[strspn(time, "0123456789")] || strlen(time) > LONGEST_TIME)
+        return WF_FAIL(err, WF_ERR_DENIED, "the signed time is not in seconds since 1970");
+    const int64_t age = request->now_ms / 1000 - strtoll(time, NULL, 10);
+    if (llabs(age) <= WF_SIGNATURE_WINDOW_SECONDS)
+        return true;
+    wf_error_set(err, WF_ERR_DENIED, "the signed time is more than %d seconds in the %s",
+                 WF_SIGNATURE_WINDOW_SECONDS, age > 0 ? "past" : "future");
+    wf_error_hint(err, "sign each attempt anew, and check both clocks");
+    return false;
+}
+
+static bool check_github(const struct wf_signed_request *request, const char *secret,
+                         struct wf_error *err) {
+    return check_hmac(
+        request, (struct signing){"x-hub-signature-256", ", ", "sha256=", "", wf_str_of(secret), HEX},
+        err);
+}
+
+static bool check_stripe(const struct wf_signed_request *request, const char *secret,
+                         struct wf_error *err) {
+    static const char name[] = "stripe-signature";
+    const char *list = header(request, name, err);
+    struct wf_str found;
+    if (!list || !next_item(&list, ", ", "t=", &found))
+        return list && WF_FAIL(err, WF_ERR_DENIED, "the header %s has no time", name);
+    const char *time = wf_strndup(request->arena, found.ptr, found.len);
+    const char *prefix = wf_format(request->arena, "%s.", time);
+    return check_hmac(request, (struct signing){name, ", ", "v1=", prefix, wf_str_of(secret), HEX},
+                      err) &&
+           check_time(request, time, err);
+}
+
+static bool check_slack(const struct wf_signed_request *request, const char *secret,
+                        struct wf_error *err) {
+    const char *time = header(request, "x-slack-request-timestamp", err);
+    return time &&
+           check_hmac(request,
+                      (struct signing){"x-slack-signature", ", ", "v0=",
+                                       wf_format(request->arena, "v0:%s:", time), wf_str_of(secret),
+                                       HEX},
+                      err) &&
+           check_time(request, time, err);
+}
+
+static bool decode_key(struct wf_arena *arena, const char *secret, struct wf_str *key) {
+    static const char mark[] = "whsec_";
+    const char *text = wf_starts_with(secret, mark) ? secret + strlen(mark) : secret;
+    const size_t length = strcspn(text, "="); /* senders' libraries take it without its padding */
+    uint8_t *bytes = WF_NEW_ARRAY(arena, uint8_t, BASE64_DECODE_LENGTH(length) + 1);
+    struct base64_decode_ctx decoder;
+    base64_decode_init(&decoder);
+    *key = (struct wf_str){(const char *)bytes, 0};
+    return !text[length + strspn(text + length, "=")] &&
+           base64_decode_update(&decoder, &key->len, bytes, length, text) && key->len > 0;
+}
+
+static bool check_standard(const struct wf_signed_request *request, const char *secret,
+                           struct wf_error *err) {
+    struct signing signing = {"webhook-signature", " ", "v1,", .spelling = BASE64};
+    if (!decode_key(request->arena, secret, &signing.key))
+        return WF_FAIL(err, WF_ERR_INPUT, "its secret is not whsec_ and a key in base64");
+    const char *id = header(request, "webhook-id", err);
+    const char *time = id ? header(request, "webhook-timestamp", err) : NULL;
+    if (!time)
+        return false;
+    signing.prefix = wf_format(request->arena, "%s.%s.", id, time);
+    return check_hmac(request, signing, err) && check_time(request, time, err);
+}
+
+static bool check_token(const struct wf_signed_request *request, const char *secret,
+                        struct wf_error *err) {
+    static const char bearer[] = "Bearer ";
+    const char *authorization = wf_get_text(request->headers, "authorization");
+    const char *const tokens[] = {
+        authorization && strncasecmp(authorization, bearer, strlen(bearer)) == 0
+            ? authorization + strlen(bearer)
+            : NULL,
+        wf_get_text(request->headers, "x-webhook-token"),
+        wf_get_text(request->headers, "x-gitlab-token")};
+    /* By their digests, so that the time does not tell the secret's length either. */
+    const struct wf_digest right = wf_digest_bytes(wf_str_of(secret));
+    bool has_token = false;
+    for (size_t i = 0; i < WF_COUNT(tokens); i++) {
+        if (!tokens[i])
+            continue;
+        const struct wf_digest given = wf_digest_bytes(wf_str_trim(wf_str_of(tokens[i])));
+        if (memeql_sec(given.hex, right.hex, sizeof right.hex))
+            return true;
+        has_token = true;
+    }
+    wf_error_set(err, WF_ERR_DENIED, has_token ? "the token does not match" : "a token is needed");
+    wf_error_hint(err, "send `Authorization: Bearer TOKEN`, or `X-Webhook-Token: TOKEN`");
+    return false;
+}
+
+static const struct scheme {
+    const char *name;
+    /* NULL where there is nothing to prove. */
+    bool (*check)(const struct wf_signed_request *request, const char *secret,
+                  struct wf_error *err);
+    /* Where a delivery's id stands. GitHub's is in a header that it does not sign. */
+    const char *id_header, *id_field;
+    bool is_known_by_body; /* when it has no id */
+} schemes[] = {
+    {"github", check_github, .is_known_by_body = true},
+    {"stripe", check_stripe, .id_field = "id", .is_known_by_body = true},
+    {"slack", check_slack, .id_field = "event_id", .is_known_by_body = true},
+    {"standard", check_standard, .id_header = "webhook-id"},
+    {"token", check_token, .id_header = "idempotency-key"},
+    {"none", NULL, .id_header = "idempotency-key"},
+};
+
+static const struct scheme *scheme_named(const char *name) {
+    size_t i = 0;
+    while (i + 1 < WF_COUNT(schemes) && !wf_text_equal(schemes[i].name, name))
+        i++;
+    assert(wf_text_equal(schemes[i].name, name));
+    return &schemes[i];
+}
+
+bool wf_signature_check(const char *name, const char *secret,
+                        const struct wf_signed_request *request, struct wf_error *err) {
+    const struct scheme *scheme = scheme_named(name);
+    if (!scheme->check)
+        return true;
+    /* A file that holds a secret often ends in a line break. */
+    secret = wf_trimmed(request->arena, wf_str_of(secret ? secret : ""));
+    return secret[0] ? scheme->check(request, secret, err)
+                     : WF_FAIL(err, WF_ERR_INPUT, "its secret is not set, or is empty");
+}
+
+const char *wf_signature_delivery(const char *name, const struct wf_signed_request *request,
+                                  const struct wf_value *body) {
+    const struct scheme *scheme = scheme_named(name);
+    const char *id = scheme->id_header  ? wf_get_text(request->headers, scheme->id_header)
+                     : scheme->id_field ? wf_get_text(body, scheme->id_field)
+                                        : NULL;
+    if (id && id[0])
+        return id;
+    return scheme->is_known_by_body ? wf_strdup(request->arena, wf_digest_bytes(request->body).hex)
+                                    : NULL;
+}
+
+const struct wf_value *wf_headers_without_proofs(const struct wf_signed_request *request) {
+    struct wf_object_builder kept = {.arena = request->arena};
+    for (size_t i = 0; i < wf_count(request->headers); i++) {
+        const struct wf_member *member = &request->headers->members[i];
+        const char *name = member->key.ptr;
+        if (!strstr(name, "signature") && !strstr(name, "authorization") &&
+            !wf_ends_with(name, "-token") && !wf_text_equal(name, "cookie"))
+            wf_object_put_borrowed(&kept, member->key, member->value);
+    }
+    return wf_object_done(&kept);
+}
