@@ -1,4 +1,5 @@
 #include "app/load/programs.h"
+#include "app/runs/watch.h"
 #include "app/state.h"
 #include "base/file.h"
 #include "journal/sealing.h"
@@ -23,6 +24,7 @@ struct wf_app *wf_app_new(const char *state_folder) {
     app->keepers = wf_keepers_new(wf_path_join(&app->arena, app->helpers, "wfkeeper"));
     app->http = wf_http_new();
     app->exporter = wf_exporter_new(app->http);
+    app->watch = wf_watch_new();
     app->server_lock = -1;
     return app;
 }
@@ -43,6 +45,7 @@ void wf_app_free(struct wf_app *app) {
     if (!app)
         return;
     wf_app_finish_traces(app, &(struct wf_error){0});
+    wf_watch_free(app->watch);
     wf_programs_free(app->programs);
     wf_http_free(app->http);
     wf_keepers_free(app->keepers);

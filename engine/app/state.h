@@ -17,6 +17,7 @@ struct wf_app {
     const char *helpers; /* the folder of wfkeeper and wfkernel */
     struct wf_keepers *keepers;
     struct wf_http *http;
+    struct wf_watch *watch;
     struct wf_exporter *exporter;     /* NULL unless runs are traced */
     struct wf_programs *programs;     /* NULL unless this process serves workflows */
     pthread_mutex_t mutex;            /* of `journal` */

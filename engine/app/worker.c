@@ -72,8 +72,8 @@ bool wf_app_work(struct wf_app *app, struct wf_arena *arena, const struct wf_wor
                                          .http = app->http}};
     if (!post.home.program)
         return WF_FAIL(err, WF_ERR_COMPILE, "the imported files have errors");
-    host.seclusion = seclusion_of(app, arena, err);
-    post.cluster = host.seclusion ? wf_cluster_open(arena, app->http, config->stop, err) : NULL;
+    host.secluder = wf_secluder_of(seclusion_of(app, arena, err));
+    post.cluster = host.secluder.find ? wf_cluster_open(arena, app->http, config->stop, err) : NULL;
     if (!post.cluster)
         return false;
     config->notify(config->context,

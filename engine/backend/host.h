@@ -16,7 +16,7 @@ struct wf_host {
     struct wf_mcp *mcp;
     const char *helpers;                  /* the folder of wfkernel */
     int calls_lock;                       /* see journal/lock.h; -1 for none */
-    const struct wf_seclusion *seclusion; /* of each process that it starts; or NULL */
+    struct wf_secluder secluder;          /* of each process that it starts */
     const struct wf_value *own_variables; /* as in gate/world.h */
 
     struct wf_world world;

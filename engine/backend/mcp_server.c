@@ -100,7 +100,8 @@ static void read_process(struct reading *reading, struct wf_mcp_address *address
     const struct wf_process_spec *spec = &reading->server->process;
     const char *cwd = text_of(reading, eval(reading, spec->cwd));
     address->argv = read_argv(reading);
-    address->seclusion = reading->tenant.seclusion;
+    reading->failed = reading->failed || !wf_secluder_find(reading->tenant.secluder,
+                                                           &address->seclusion, reading->err);
     address->env = read_environment(reading);
     address->cwd = cwd ? wf_path_join(reading->arena, reading->workdir, cwd) : reading->workdir;
     if (!spec->sandbox)

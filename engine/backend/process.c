@@ -316,8 +316,10 @@ static void start(const struct wf_dispatch *dispatch, const struct wf_argv *argv
     const struct wf_sandbox *sandbox = wf_process_of(bound->tool)->sandbox;
     struct plan plan;
     *process = (struct wf_process_result){.end = WF_PROCESS_NOT_STARTED};
+    const struct wf_seclusion *seclusion;
     if (!build_plan(&plan, (struct wf_backend_env){.bound = bound, .reveal_secrets = true}, argv,
-                    err))
+                    err) ||
+        !wf_secluder_find(host->secluder, &seclusion, err))
         return;
     end_words(plan.arena, &plan.argv);
     const char **program = &plan.argv.items[0];
@@ -334,7 +336,7 @@ static void start(const struct wf_dispatch *dispatch, const struct wf_argv *argv
     }
     const struct wf_command command = {
         plan.argv.items,  environment(&plan, dispatch),  plan.cwd,
-        host->calls_lock, sandbox ? &confinement : NULL, seclusion_of(bound, host->seclusion)};
+        host->calls_lock, sandbox ? &confinement : NULL, seclusion_of(bound, seclusion)};
     wf_process_run(host->keepers, printed, &command, plan.input, plan.tool->max_output,
                    dispatch->wait, process, err);
 }

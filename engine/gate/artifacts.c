@@ -29,6 +29,14 @@ static bool as_state_fault(struct wf_error *err) {
     return false;
 }
 
+bool wf_make_artifacts_folder(const char *artifacts, struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    const bool ok = wf_make_folders(wf_path_folder(&scratch, artifacts), 0700, err) &&
+                    wf_make_folders(artifacts, 0777, err);
+    wf_arena_release(&scratch);
+    return ok;
+}
+
 bool wf_artifacts_prepare(const struct wf_caller *caller, int64_t call, struct wf_error *err) {
     struct wf_shared *shared = caller->run->shared;
     pthread_mutex_lock(&shared->mutex);
@@ -39,7 +47,9 @@ bool wf_artifacts_prepare(const struct wf_caller *caller, int64_t call, struct w
         return true;
     /* What a power cut took from the journal may have left its folder behind. */
     return mkdir(folder, 0777) == 0 ||
-           (wf_remove_tree(folder, err) && wf_make_folders(folder, 0777, err)) ||
+           (wf_remove_tree(folder, err) &&
+            wf_make_artifacts_folder(caller->run->folders.artifacts, err) &&
+            wf_make_folders(folder, 0777, err)) ||
            as_state_fault(err);
 }
 

@@ -51,7 +51,7 @@ static void make_each_run_private(struct wf_arena *arena, const char *runs,
     DIR *listing = opendir(runs);
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
         if (is_a_run(entry->d_name) &&
-            access(wf_format(arena, "%s/%s/lock", runs, entry->d_name), F_OK) == 0)
+            access(wf_format(arena, "%s/%s/artifacts", runs, entry->d_name), F_OK) == 0)
             make_private(wf_path_join(arena, runs, entry->d_name), still_open);
     if (listing)
         closedir(listing);

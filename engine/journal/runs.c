@@ -49,13 +49,19 @@ static void store_pins(struct wf_tx *tx, struct wf_arena *arena, const struct wf
                       SQL_INT(run->served), SQL_INT(run->id)));
 }
 
-static void check_queue_room(struct wf_tx *tx, struct wf_arena *arena, const char *tenant,
-                             int64_t limit) {
-    const struct wf_value *rows =
-        wf_tx_rows(tx, arena,
-                   SQL("SELECT count(*) AS queued FROM runs INDEXED BY runs_queued WHERE"
-                       " tenant = ? AND served AND status = 'running'",
-                       SQL_TEXT(tenant)));
+#define QUEUED                                                                                     \
+    " FROM runs INDEXED BY runs_queued WHERE tenant = ?1 AND served AND status = 'running'"
+
+static void check_queue_room(struct wf_tx *tx, struct wf_arena *arena,
+                             const struct wf_run_record *run, int64_t limit) {
+    /* Counting takes as long as the queue is. The span of its ids mostly says enough. */
+    /* clang-format off */
+    const struct wf_value *rows = wf_tx_rows(tx, arena, SQL(
+        "SELECT CASE WHEN ?2 - (SELECT min(id)" QUEUED " AND cancelling = 0) < ?3 AND"
+        " NOT EXISTS (SELECT 1" QUEUED " AND cancelling > 0) THEN 0"
+        " ELSE (SELECT count(*)" QUEUED ") END AS queued",
+        SQL_TEXT(run->tenant), SQL_INT(run->id), SQL_INT(limit)));
+    /* clang-format on */
     if (!rows || wf_get_int(wf_at(rows, 0), "queued", 0) < limit)
         return;
     tx->ok = WF_FAIL(tx->err, WF_ERR_LIMIT,
@@ -92,7 +98,7 @@ bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
     }
     if (run->id) {
         if (run->served)
-            check_queue_room(&tx, arena, run->tenant, queue_limit);
+            check_queue_room(&tx, arena, run, queue_limit);
         store_pins(&tx, arena, run);
         wf_tx_overtake_twins(&tx, run, false);
         tx.ok = tx.ok && wf_run_lock_take(journal, run->id, lock, err);

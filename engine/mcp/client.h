@@ -7,6 +7,7 @@
 
 #include "io/http.h"
 #include "io/process.h"
+#include "io/seclusion.h"
 #include "lang/backends/mcp.h"
 #include "lang/program/toolspec.h"
 
@@ -15,9 +16,9 @@
 struct wf_mcp;
 
 struct wf_mcp *wf_mcp_new(struct wf_keepers *keepers, struct wf_http *http);
-/* Whom its servers work for. Both may be NULL, and must outlive it. Set it before any is asked. */
+/* Whom its servers work for. Both may be empty, and must outlive it. Set it before any is asked. */
 struct wf_mcp_tenant {
-    const struct wf_seclusion *seclusion;
+    struct wf_secluder secluder;
     const struct wf_value *variables; /* name -> text, in place of the environment's */
 };
 void wf_mcp_set_tenant(struct wf_mcp *mcp, struct wf_mcp_tenant tenant);

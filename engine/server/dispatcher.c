@@ -19,15 +19,17 @@ enum {
     FAIR_SLOTS = 64,       /* likewise, beside twice the limit: see is_owed_a_place */
     LOOK_AHEAD = 128,      /* rows of the queue that one read takes beyond the active ones */
     ISOLATION_MS = 5000,   /* the longest that an isolated run keeps all others from starting */
+    LINGER_MS = 100,       /* that a thread waits for another run before it ends */
     ENDINGS = 64,
 };
 
-enum slot_state { SLOT_FREE, SLOT_BUSY, SLOT_DONE };
+enum slot_state { SLOT_FREE, SLOT_BUSY, SLOT_LINGERING, SLOT_DONE };
 
 struct slot {
     struct wf_dispatcher *dispatcher;
     enum slot_state state;
     pthread_t thread;
+    pthread_cond_t filled;
     struct wf_arena arena;
     int64_t id;
     const char *tenant, *run;
@@ -146,8 +148,8 @@ static bool execute(struct slot *slot, struct wf_error *err) {
     return ok;
 }
 
-static void *work(void *argument) {
-    struct slot *slot = argument;
+/* Returns with the mutex held. */
+static void work_once(struct slot *slot) {
     struct wf_dispatcher *dispatcher = slot->dispatcher;
     struct wf_error err;
     const bool ok = execute(slot, &err);
@@ -163,32 +165,48 @@ static void *work(void *argument) {
     struct ending *ending = ending_of(dispatcher, slot->run);
     ending->count++;
     pthread_cond_broadcast(&ending->happened);
-    slot->state = SLOT_DONE;
+    slot->state = SLOT_LINGERING;
     dispatcher->busy--;
     dispatcher->ending_count -= slot->is_ending;
     note_demand(dispatcher, slot->tenant);
     end_isolation(slot);
-    pthread_mutex_unlock(&dispatcher->mutex);
+    wf_arena_release(&slot->arena);
+}
+
+static void *work(void *argument) {
+    struct slot *slot = argument;
+    struct wf_dispatcher *dispatcher = slot->dispatcher;
+    for (bool has_run = true; has_run;) {
+        work_once(slot);
+        const int64_t end_ms = wf_monotonic_ms() + LINGER_MS;
+        while (slot->state == SLOT_LINGERING && !dispatcher->stopping &&
+               wf_wait_until(&slot->filled, &dispatcher->mutex, end_ms))
+            continue;
+        has_run = slot->state == SLOT_BUSY;
+        slot->state = has_run ? SLOT_BUSY : SLOT_DONE;
+        pthread_mutex_unlock(&dispatcher->mutex);
+    }
     return NULL;
 }
 
 static void reap(struct slot *slot) {
     pthread_join(slot->thread, NULL);
-    wf_arena_release(&slot->arena);
     slot->state = SLOT_FREE;
 }
 
-/* A free slot, unless the run has one. The caller holds the mutex. */
+/* A slot with a thread to spare or else a free one, unless the run has one. The caller holds the
+ * mutex. */
 static struct slot *find_slot(struct wf_dispatcher *dispatcher, int64_t id) {
     struct slot *found = NULL;
     for (size_t i = 0; i < dispatcher->slot_count; i++) {
         struct slot *slot = &dispatcher->slots[i];
         if (slot->state == SLOT_DONE)
             reap(slot);
-        if (slot->state == SLOT_FREE)
-            found = slot;
-        else if (slot->id == id)
+        if (slot->state == SLOT_BUSY && slot->id == id)
             return NULL;
+        if (slot->state != SLOT_BUSY &&
+            (!found || (found->state == SLOT_FREE && slot->state == SLOT_LINGERING)))
+            found = slot;
     }
     return found;
 }
@@ -210,11 +228,13 @@ static bool offer(struct wf_dispatcher *dispatcher, const struct wf_value *queue
                                   is_owed_a_place(dispatcher, wf_get_text(queued, "tenant")));
     struct slot *slot = has_room && !must_wait ? find_slot(dispatcher, id) : NULL;
     if (slot && !wf_app_has_owner(dispatcher->app, queued)) {
-        *slot = (struct slot){
-            .dispatcher = dispatcher, .id = id, .is_ending = is_ending, .has_crashes = crashes > 0};
+        slot->id = id;
+        slot->is_ending = is_ending;
+        slot->has_crashes = crashes > 0;
         slot->tenant = wf_strdup(&slot->arena, wf_get_text(queued, "tenant"));
         slot->run = wf_strdup(&slot->arena, wf_get_text(queued, "run"));
-        has_room = wf_thread_start(&slot->thread, work, slot);
+        pthread_cond_signal(&slot->filled);
+        has_room = slot->state == SLOT_LINGERING || wf_thread_start(&slot->thread, work, slot);
         slot->state = has_room ? SLOT_BUSY : SLOT_FREE;
         dispatcher->busy += has_room;
         dispatcher->ending_count += has_room && is_ending;
@@ -335,6 +355,10 @@ struct wf_dispatcher *wf_dispatcher_start(struct wf_app *app, const struct wf_se
     pthread_cond_init(&dispatcher->stopped, NULL);
     for (size_t i = 0; i < ENDINGS; i++)
         pthread_cond_init(&dispatcher->endings[i].happened, NULL);
+    for (size_t i = 0; i < slot_count; i++) {
+        dispatcher->slots[i].dispatcher = dispatcher;
+        pthread_cond_init(&dispatcher->slots[i].filled, NULL);
+    }
     if (wf_thread_start(&dispatcher->thread, watch_queue, dispatcher))
         return dispatcher;
     free(dispatcher);
@@ -345,9 +369,11 @@ struct wf_dispatcher *wf_dispatcher_start(struct wf_app *app, const struct wf_se
 void wf_dispatcher_interrupt(struct wf_dispatcher *dispatcher) {
     pthread_mutex_lock(&dispatcher->mutex);
     dispatcher->stopping = dispatcher->woken = true;
-    for (size_t i = 0; i < dispatcher->slot_count; i++)
+    for (size_t i = 0; i < dispatcher->slot_count; i++) {
         if (dispatcher->slots[i].owned)
             wf_owned_interrupt(dispatcher->slots[i].owned);
+        pthread_cond_signal(&dispatcher->slots[i].filled);
+    }
     pthread_cond_signal(&dispatcher->changed);
     pthread_cond_broadcast(&dispatcher->stopped);
     pthread_mutex_unlock(&dispatcher->mutex);

@@ -1,5 +1,5 @@
-/* Executes the runs of the queue, a bounded number at once, each on a thread that ends when the run
- * ends or waits. It owns those threads and their runs. It keeps nothing that a crash could lose:
+/* Executes the runs of the queue, a bounded number at once, each on a thread that it gives up when
+ * it ends or waits. It owns those threads and their runs. It keeps nothing that a crash could lose:
  * the queue is in the journal. Safe to call from any thread. */
 #ifndef WF_SERVER_DISPATCHER_H
 #define WF_SERVER_DISPATCHER_H

@@ -83,8 +83,8 @@ static bool check_time(const struct wf_signed_request *request, const char *time
 static bool check_github(const struct wf_signed_request *request, const char *secret,
                          struct wf_error *err) {
     return check_hmac(
-        request, (struct signing){"x-hub-signature-256", ", ", "sha256=", "", wf_str_of(secret), HEX},
-        err);
+        request,
+        (struct signing){"x-hub-signature-256", ", ", "sha256=", "", wf_str_of(secret), HEX}, err);
 }
 
 static bool check_stripe(const struct wf_signed_request *request, const char *secret,
@@ -106,9 +106,9 @@ static bool check_slack(const struct wf_signed_request *request, const char *sec
     const char *time = header(request, "x-slack-request-timestamp", err);
     return time &&
            check_hmac(request,
-                      (struct signing){"x-slack-signature", ", ", "v0=",
-                                       wf_format(request->arena, "v0:%s:", time), wf_str_of(secret),
-                                       HEX},
+                      (struct signing){"x-slack-signature", ", ",
+                                       "v0=", wf_format(request->arena, "v0:%s:", time),
+                                       wf_str_of(secret), HEX},
                       err) &&
            check_time(request, time, err);
 }
@@ -142,12 +142,12 @@ static bool check_token(const struct wf_signed_request *request, const char *sec
                         struct wf_error *err) {
     static const char bearer[] = "Bearer ";
     const char *authorization = wf_get_text(request->headers, "authorization");
-    const char *const tokens[] = {
-        authorization && strncasecmp(authorization, bearer, strlen(bearer)) == 0
-            ? authorization + strlen(bearer)
-            : NULL,
-        wf_get_text(request->headers, "x-webhook-token"),
-        wf_get_text(request->headers, "x-gitlab-token")};
+    const char *const tokens[] = {authorization &&
+                                          strncasecmp(authorization, bearer, strlen(bearer)) == 0
+                                      ? authorization + strlen(bearer)
+                                      : NULL,
+                                  wf_get_text(request->headers, "x-webhook-token"),
+                                  wf_get_text(request->headers, "x-gitlab-token")};
     /* By their digests, so that the time does not tell the secret's length either. */
     const struct wf_digest right = wf_digest_bytes(wf_str_of(secret));
     bool has_token = false;

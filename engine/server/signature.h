@@ -1,6 +1,7 @@
 /* Who sent a webhook, and what tells its repeats. Each scheme is one row of signature.c. Secrets
  * and signatures are compared in constant time, and an empty secret verifies nothing. A delivery
- * is known only by what its proof covers, so that no change of a header makes a captured one new. */
+ * is known only by what its proof covers, so that no change of a header makes a captured one new.
+ */
 #ifndef WF_SERVER_SIGNATURE_H
 #define WF_SERVER_SIGNATURE_H
 

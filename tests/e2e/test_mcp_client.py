@@ -365,7 +365,7 @@ def test_a_kill_leaves_no_server_and_the_keeper_holds_the_runs_lock(wf):
     run = wf.start_held("second", flow, "--allow", "write")
     keeper = Path(f"/proc/{survivors(wf)[0]}/stat").read_text().rpartition(")")[2].split()[1]
     held = Path(f"/proc/{keeper}/fd").iterdir()
-    assert any(fd.readlink().name == "lock" for fd in held)
+    assert any(fd.readlink().name == "state.lock" for fd in held)
     run.kill()
     [request] = wf("resume", "--json", code=3).json["pending"]
     assert request["kind"] == "in_doubt" and survivors(wf) == []

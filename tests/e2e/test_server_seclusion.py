@@ -278,7 +278,7 @@ def test_folders_that_the_user_had_under_the_states_names_keep_their_modes(wf):
     for name in ("runs/model/log", "tenants/list"):
         wf.write(name)
     before = mode(wf.dir / "runs")
-    wf.flow("steps: [{set: 1}]", "--state=.")
+    wf.flow("steps: [{command: [echo], risk: read}]", "--state=.")
     assert mode(wf.dir / "runs") == mode(wf.dir / "tenants") == before
     assert mode(wf.dir / "runs/1") == 0o700
 

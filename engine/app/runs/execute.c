@@ -1,5 +1,6 @@
 /* Wires the layers together for one execution of a run, and records how it ended. */
 #include "app/runs/owned.h"
+#include "app/runs/watch.h"
 #include "backend/backend.h"
 #include "backend/host.h"
 #include "base/file.h"
@@ -10,7 +11,7 @@
 #include "run/workflow.h"
 #include "trace/trace.h"
 
-enum { DEFAULT_JOBS = 8, DEFAULT_MAX_MEMORY = 1 << 30, WATCH_INTERVAL_MS = 100 };
+enum { DEFAULT_JOBS = 8, DEFAULT_MAX_MEMORY = 1 << 30 };
 
 static wf_step_runner *const step_runners[WF_STEP_KIND_COUNT] = {
 #define WF_KIND(ID, name) wf_run_##name,
@@ -23,30 +24,11 @@ struct execution {
     struct wf_owned_run *owned;
     enum purpose purpose;
     const struct wf_stop_flags *stops;
-    struct wf_cancel *finished;
     struct wf_arena arena;
     struct wf_host host;
     struct wf_run run;
     struct wf_scope scope;
 };
-
-/* Tends the journal, notices `wfrun cancel`, and ends the effects that outstay their grace. */
-static void *watch(void *argument) {
-    const struct execution *execution = argument;
-    const struct wf_owned_run *owned = execution->owned;
-    const struct wf_wait until_finished = {execution->finished, 0};
-    while (!wf_cancel_raised(execution->stops->stop)) {
-        if (!wf_sleep(until_finished, WATCH_INTERVAL_MS))
-            return NULL;
-        wf_journal_tend(owned->journal);
-        if (execution->purpose == GO_ON &&
-            wf_journal_is_cancelling(owned->journal, execution->run.id))
-            wf_cancel_raise(execution->stops->stop);
-    }
-    if (wf_sleep(until_finished, atomic_load(&owned->interrupts) ? owned->grace_ms : WF_GRACE_MS))
-        wf_cancel_raise(execution->stops->abort);
-    return NULL;
-}
 
 static void wire(struct execution *execution, const struct wf_observer *observer) {
     const struct wf_owned_run *owned = execution->owned;
@@ -58,7 +40,7 @@ static void wire(struct execution *execution, const struct wf_observer *observer
                                        .mcp = owned->mcp,
                                        .helpers = owned->app->helpers,
                                        .calls_lock = owned->lock.calls_fd,
-                                       .seclusion = owned->seclusion,
+                                       .secluder = owned->secluder,
                                        .own_variables = owned->real_world.own_variables};
     wf_host_open(&execution->host);
     execution->run = (struct wf_run){
@@ -152,9 +134,10 @@ static enum wf_outcome run(struct execution *execution, struct wf_result *result
 }
 
 static enum wf_outcome run_watched(struct execution *execution, struct wf_result *result) {
-    pthread_t watcher;
-    execution->finished = wf_cancel_new();
-    const bool watched = execution->finished && wf_thread_start(&watcher, watch, execution);
+    struct wf_watch *watch = execution->owned->app->watch;
+    struct wf_watched watched = {execution->owned, execution->stops,
+                                 .heeds_cancel = execution->purpose == GO_ON};
+    const bool is_watched = wf_watch_add(watch, &watched);
     struct wf_memory *memory = wf_memory_open(
         (size_t)wf_get_int(execution->owned->record.settings, "max_memory", DEFAULT_MAX_MEMORY));
     execution->scope.pool =
@@ -163,11 +146,8 @@ static enum wf_outcome run_watched(struct execution *execution, struct wf_result
     wf_pool_free(execution->scope.pool);
     wf_memory_close(memory);
     wf_mcp_hang_up(execution->owned->mcp);
-    if (watched) {
-        wf_cancel_raise(execution->finished);
-        pthread_join(watcher, NULL);
-    }
-    wf_cancel_free(execution->finished);
+    if (is_watched)
+        wf_watch_remove(watch, &watched);
     return outcome;
 }
 

@@ -17,6 +17,7 @@ struct wf_owned_run *wf_owned_new(struct wf_app *app, struct wf_error *err) {
                                                .needs_all = true,
                                                .state_folder = app->state_folder,
                                                .mcp = owned->mcp};
+    pthread_mutex_init(&owned->seclusion_mutex, NULL);
     owned->lock = WF_NO_RUN_LOCK;
     owned->grace_ms = WF_GRACE_MS;
     owned->warnings.arena = &owned->arena;
@@ -40,6 +41,8 @@ void wf_owned_close(struct wf_owned_run *owned) {
         wf_cancel_free(owned->stops[i].stop);
         wf_cancel_free(owned->stops[i].abort);
     }
+    pthread_mutex_destroy(&owned->seclusion_mutex);
+    wf_arena_release(&owned->seclusion_arena);
     wf_arena_release(&owned->arena);
     wf_secrets_free(owned->secrets);
     free(owned);

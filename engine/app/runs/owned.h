@@ -13,6 +13,7 @@
 #include "app/state.h"
 #include "gate/mode.h"
 #include "gate/world.h"
+#include "io/seclusion.h"
 
 #include <stdatomic.h>
 
@@ -30,9 +31,9 @@ struct wf_owned_run {
     const struct wf_program *program;
     struct wf_loaded loaded; /* of that program */
     struct wf_mcp *mcp;      /* a server that listed its tools stays up for the first execution */
-    const struct wf_world *world;         /* a test's, or else `real_world` */
-    struct wf_world real_world;           /* wf_host_world, with the tenant's secrets */
-    const struct wf_seclusion *seclusion; /* of a served run's processes; else NULL */
+    const struct wf_world *world; /* a test's, or else `real_world` */
+    struct wf_world real_world;   /* wf_host_world, with the tenant's secrets */
+    struct wf_secluder secluder;  /* of a served run */
     struct wf_tool_lists tool_lists;
     const struct wf_value *inputs;        /* bound, with defaults */
     const struct wf_value *changed_files; /* as in gate/run.h */
@@ -44,6 +45,10 @@ struct wf_owned_run {
     bool resumed, edited;
     bool ended; /* executing it does nothing */
 
+    pthread_mutex_t seclusion_mutex; /* of the next two */
+    struct wf_arena seclusion_arena;
+    const struct wf_seclusion *seclusion; /* NULL until a process needs it */
+
     /* A cancel raises the first pair, and its `finally` runs under the second. */
     struct wf_stop_flags stops[2];
     atomic_int interrupts;
@@ -53,7 +58,7 @@ struct wf_owned_run {
 /* NULL when no descriptor is left. */
 struct wf_owned_run *wf_owned_new(struct wf_app *app, struct wf_error *err);
 
-/* Reads the tenant's secrets, and works out the seclusion. wf_owned_load begins with this. */
+/* Reads the tenant's secrets, and sets the secluder. wf_owned_load begins with this. */
 bool wf_owned_enter_tenant(struct wf_owned_run *owned, struct wf_error *err);
 
 /* Compiles the record's definition, from its pinned sources unless `from_disk`, and pins those. */

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/setting.h"
+#include "gate/artifacts.h"
 #include "journal/folder.h"
 #include "journal/seal_key.h"
 
@@ -88,22 +89,23 @@ static const char *const *words_of(struct wf_list_builder *paths, const char *bu
 }
 
 /* A run that no server of this format has seen lies in a folder with its tenant's name. */
-static const char *tenants_folder_of(struct wf_owned_run *owned, const char *workdir) {
+static const char *tenants_folder_of(const struct wf_owned_run *owned, struct wf_arena *arena,
+                                     const char *workdir) {
     if (wf_owned_setting(owned, "tenants"))
         return wf_text(wf_owned_setting(owned, "tenants"));
     return !wf_get_bool(owned->record.settings, "trusted", false) &&
                    wf_text_equal(wf_path_name(workdir), owned->record.tenant)
-               ? wf_path_folder(&owned->arena, workdir)
+               ? wf_path_folder(arena, workdir)
                : NULL;
 }
 
 static bool seclude(struct wf_owned_run *owned, struct wf_error *err) {
-    struct wf_arena *arena = &owned->arena;
+    struct wf_arena *arena = &owned->seclusion_arena;
     const struct wf_journal *journal = owned->app->journal;
     const char *workdir = wf_text(wf_owned_setting(owned, "workdir"));
     struct wf_list_builder closed = {.arena = arena}, open = {.arena = arena};
     wf_app_list_private_paths(owned->app, &closed);
-    const char *own_tenants = tenants_folder_of(owned, workdir);
+    const char *own_tenants = tenants_folder_of(owned, arena, workdir);
     const char *tenants = owned->app->service ? owned->app->service->tenants : NULL;
     if (!close_tenants(owned, own_tenants, &closed, err) ||
         (!wf_text_equal(tenants, own_tenants) && !close_tenants(owned, tenants, &closed, err)))
@@ -113,7 +115,7 @@ static bool seclude(struct wf_owned_run *owned, struct wf_error *err) {
     if (owned->record.id) {
         const char *artifacts =
             wf_path_join(arena, wf_run_folder(journal, arena, owned->record.id), "artifacts");
-        if (!wf_make_folders(artifacts, 0777, err)) {
+        if (!wf_make_artifacts_folder(artifacts, err)) {
             err->kind = WF_ERR_STATE;
             return false;
         }
@@ -131,6 +133,15 @@ static bool seclude(struct wf_owned_run *owned, struct wf_error *err) {
     return true;
 }
 
+static const struct wf_seclusion *find_seclusion(void *context, struct wf_error *err) {
+    struct wf_owned_run *owned = context;
+    pthread_mutex_lock(&owned->seclusion_mutex);
+    const struct wf_seclusion *found =
+        owned->seclusion || seclude(owned, err) ? owned->seclusion : NULL;
+    pthread_mutex_unlock(&owned->seclusion_mutex);
+    return found;
+}
+
 bool wf_owned_enter_tenant(struct wf_owned_run *owned, struct wf_error *err) {
     struct wf_arena *arena = &owned->arena;
     const struct wf_service *service = owned->app->service;
@@ -139,12 +150,11 @@ bool wf_owned_enter_tenant(struct wf_owned_run *owned, struct wf_error *err) {
     if (service) {
         wf_owned_set(owned, "unconfined", service->unconfined ? wf_bool(true) : NULL);
         wf_owned_set(owned, "max_tool_memory", wf_int(arena, service->max_tool_memory));
-        if (!tenants_folder_of(owned, wf_text(wf_owned_setting(owned, "workdir"))))
+        if (!tenants_folder_of(owned, arena, wf_text(wf_owned_setting(owned, "workdir"))))
             wf_owned_set(owned, "tenants", wf_string(arena, service->tenants));
     }
-    if (!secrets ||
-        (owned->record.served && !wf_owned_setting(owned, "unconfined") && !seclude(owned, err)))
-        return false;
-    wf_mcp_set_tenant(owned->mcp, (struct wf_mcp_tenant){owned->seclusion, secrets});
-    return true;
+    if (owned->record.served && !wf_owned_setting(owned, "unconfined"))
+        owned->secluder = (struct wf_secluder){find_seclusion, owned};
+    wf_mcp_set_tenant(owned->mcp, (struct wf_mcp_tenant){owned->secluder, secrets});
+    return secrets != NULL;
 }

@@ -232,7 +232,7 @@ static const struct wf_value *tool_task(const struct remote_call *remote,
         {"created_ms", wf_int(arena, run->about.created_ms)},
         {"workdir", wf_string(arena, run->folders.work)},
         {"artifacts", wf_string(arena, dispatch->artifacts)}, {"paths", paths},
-        {"secluded", host->seclusion ? wf_bool(true) : NULL});
+        {"secluded", host->secluder.find ? wf_bool(true) : NULL});
 }
 
 /* A worker can change only what the call's own arguments name, and only for an effect. */

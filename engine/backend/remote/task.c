@@ -114,11 +114,12 @@ static void run_tool(struct job *job, bool is_probe) {
         return;
     }
     job->ran = true;
-    /* The worker's own seclusion is for the calls of served runs alone. */
+    /* The worker's own seclusion, which is known from its start, is for the calls of served runs
+     * alone. */
     struct wf_host *host = wf_host_of(&job->caller);
-    struct wf_seclusion seclusion = *host->seclusion;
+    struct wf_seclusion seclusion = *(const struct wf_seclusion *)host->secluder.context;
     seclusion.open = (const char *const[]){workspace.folder, job->caller.run->folders.work, NULL};
-    host->seclusion = wf_get_bool(task, "secluded", false) ? &seclusion : NULL;
+    host->secluder = wf_secluder_of(wf_get_bool(task, "secluded", false) ? &seclusion : NULL);
     const int64_t timeout_ms = wf_get_int(task, "timeout_ms", call.tool->timeout_ms);
     const struct wf_dispatch dispatch = {.bound = &bound,
                                          .idempotency_key = wf_get_text(task, "key"),
@@ -204,7 +205,7 @@ static void perform(struct job *job, struct wf_run *run) {
         struct wf_host host = {.keepers = home->keepers,
                                .helpers = home->helpers,
                                .calls_lock = -1,
-                               .seclusion = home->seclusion};
+                               .secluder = home->secluder};
         wf_host_open(&host);
         run->world = &host.world;
         run->about.name = wf_get_text(task, "run");

@@ -17,7 +17,9 @@ static size_t nearest_of(const char *const *folders, const char *path) {
 
 static bool may_open(const struct wf_sql_call *call, const char *written, const char *path) {
     const struct wf_caller *caller = call->dispatch->bound->caller;
-    const struct wf_seclusion *seclusion = wf_host_of(caller)->seclusion;
+    const struct wf_seclusion *seclusion;
+    if (!wf_secluder_find(wf_host_of(caller)->secluder, &seclusion, call->err))
+        return false;
     const char *state = wf_journal_folder(caller->run->journal);
     struct stat own, named;
     const bool is_own_state = stat(wf_path_join(call->arena, state, "state.db"), &own) == 0 &&
@@ -78,7 +80,7 @@ sqlite3 *wf_sqlite_open(const struct wf_sql_call *call, bool may_create, const c
     sqlite3 *db = NULL;
     const int code =
         S_ISREG(status.st_mode)
-            ? wf_sqlite_system_open(*path, flags, wf_host_of(caller)->seclusion != NULL, &db)
+            ? wf_sqlite_system_open(*path, flags, wf_host_of(caller)->secluder.find != NULL, &db)
             : SQLITE_NOTADB;
     if (code == SQLITE_OK)
         return db;
