@@ -27,6 +27,7 @@ bool wf_app_finish_traces(struct wf_app *app, struct wf_error *err);
 /* A run that this process owns. */
 struct wf_owned_run;
 struct wf_tool_lists;
+struct wf_turn;
 struct wf_world;
 
 /* What a person sets for a run. Each field may be NULL or 0. */
@@ -50,6 +51,8 @@ struct wf_start {
     const struct wf_value *inputs; /* name -> value; or NULL */
     const struct wf_value *texts;  /* name -> text to read by its schema, which wins; or NULL */
     bool inputs_trusted;
+    /* One more turn that the run takes (journal/turns.h), or NULL. Its `workflow` may be NULL. */
+    const struct wf_turn *turn;
     /* Of a test, and they outlive its run; else NULL and 0. */
     const struct wf_world *world;
     const struct wf_tool_lists *tool_lists;
@@ -89,6 +92,11 @@ const char *wf_owned_id(const struct wf_owned_run *owned);
 bool wf_owned_execute(struct wf_owned_run *owned, const struct wf_observer *observer,
                       enum wf_run_status *status, struct wf_error *err);
 
+/* For a run that is waiting: stays with it while the runs that it is behind are at work. True when
+ * it is to be executed again. Before the first pause, `tell` gets the `behind` of its report. */
+bool wf_owned_await_turn(struct wf_owned_run *owned, void (*tell)(void *, const struct wf_value *),
+                         void *context);
+
 /* Safe in a signal handler. Nothing new starts and reads are cut short. An effect in flight has
  * WF_GRACE_MS to finish, or until a second call. */
 enum { WF_GRACE_MS = 2000 };
@@ -106,6 +114,7 @@ struct wf_cancel_request {
     bool skip_finally;
     const struct wf_observer *observer; /* or NULL */
     wf_watcher *watch;                  /* or NULL */
+    bool spares_rollback;               /* a run that is being rolled back is left as it is */
 };
 
 /* Ends a run for good and runs its `finally`; if it cannot be replayed, its error says that this
@@ -146,6 +155,7 @@ enum wf_report_depth {
  * artifacts, owner?, rollback?, overtaken_by?, call? (the tool, of a run that is one call)}.
  *   served: there, and true, when a live server carries the run on; and queued, likewise, when it
  *           is running but waits for its turn
+ *   behind: of one that waits in a line (journal/turns.h), the first there: [{run, status, turn}]
  *   error: null, or {kind, message, hint, step?, file?, line?, col?}
  *   steps: [{id (its path), kind, tool?, status, attempts, decided_by, summary?, error?, started,
  *           ms, items?: {done, failed, waiting, total}}], in the order in which they started.

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "cli/prompt.h"
 #include "cli/render/describe.h"
+#include "cli/render/turns.h"
 #include "cli/signals.h"
 #include "lang/compiler/compile.h"
 
@@ -148,7 +149,9 @@ static void put_last_line(struct wf_page *page, const struct ending *ending,
         wf_page_label(page, wf_status_style(status),
                       wf_format(arena, "%c%s", toupper((unsigned char)status[0]), status + 1));
     wf_page_put(page, WF_BOLD, "run %s", ending->run);
-    if (ending->status == WF_RUN_WAITING)
+    if (ending->status == WF_RUN_WAITING && !wf_count(wf_get(report, "pending")))
+        wf_page_put(page, WF_PLAIN, " needs its turn");
+    else if (ending->status == WF_RUN_WAITING)
         wf_page_put(page, WF_PLAIN, " needs %s",
                     wf_counted(arena, (int64_t)wf_count(wf_get(report, "pending")), "decision"));
     else
@@ -203,6 +206,14 @@ static enum wf_exit report_fault(struct wf_cli *cli, const char *run, const stru
     return WF_EXIT_FAILED;
 }
 
+static void tell_of_turn(void *context, const struct wf_value *ahead) {
+    struct wf_cli *cli = context;
+    struct wf_page page = {.stream = &cli->err};
+    if (!wf_cli_has(cli, "quiet"))
+        wf_page_runs_ahead(&page, cli, ahead);
+    wf_page_flush(&page);
+}
+
 static bool execute_and_ask(struct wf_cli *cli, struct wf_owned_run *owned, struct ending *ending,
                             struct wf_error *err) {
     struct wf_progress *progress = wf_progress_new(&cli->err, ending->run, ending->verbosity);
@@ -214,7 +225,8 @@ static bool execute_and_ask(struct wf_cli *cli, struct wf_owned_run *owned, stru
         written = wf_owned_execute(owned, &observer, &ending->status, err);
         wf_progress_end(progress);
         ending->busy_ms += wf_monotonic_ms() - started_ms;
-    } while (written && ending->status == WF_RUN_WAITING && wf_prompt_requests(&prompt));
+    } while (written && ending->status == WF_RUN_WAITING &&
+             (wf_prompt_requests(&prompt) || wf_owned_await_turn(owned, tell_of_turn, cli)));
     ending->asked = prompt.asked.count && !prompt.left;
     wf_progress_free(progress);
     return written;

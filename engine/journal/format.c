@@ -7,6 +7,14 @@
 
 enum { APPLICATION_ID = 0x77667275 }; /* "wfru" */
 
+/* What holds between runs: see turns.h. */
+#define BETWEEN_RUNS                                                                               \
+    "CREATE TABLE turns(run INTEGER NOT NULL, line TEXT NOT NULL, words TEXT NOT NULL,"            \
+    "  most INTEGER NOT NULL, held INTEGER NOT NULL, place INTEGER NOT NULL DEFAULT 0,"            \
+    "  of_step INTEGER NOT NULL DEFAULT 0, replaced_by TEXT, PRIMARY KEY(run, line))"              \
+    "  WITHOUT ROWID;"                                                                             \
+    "CREATE INDEX turns_by_line ON turns(line, held DESC, place) WHERE held >= 0;"
+
 /* Times are milliseconds since 1970. A column marked "stored" holds JSON, or the hash of a blob. */
 static const char schema[] =
     "CREATE TABLE runs("
@@ -22,12 +30,13 @@ static const char schema[] =
     "  crashes INTEGER NOT NULL DEFAULT 0," /* executions that began and recorded no end, in a row
                                              */
     "  overtaken_by TEXT,"                  /* the name of a twin; see twins.h */
+    "  behind INTEGER NOT NULL DEFAULT 0, woken INTEGER NOT NULL DEFAULT 0," /* see turns.h */
     "  UNIQUE(tenant, name));"
     "CREATE INDEX runs_by_request ON runs(request, overtaken_by);"
     "CREATE INDEX runs_by_tenant ON runs(tenant, id);"
     "CREATE UNIQUE INDEX runs_by_key ON runs(tenant, start_key) WHERE start_key IS NOT NULL;"
     "CREATE INDEX runs_by_status ON runs(tenant, status);"
-    "CREATE INDEX runs_queued ON runs(tenant, cancelling DESC, id)"
+    "CREATE INDEX runs_queued ON runs(tenant, behind > cancelling, cancelling DESC, id)"
     "  WHERE served AND status = 'running';"
 
     "CREATE TABLE tokens("
@@ -109,6 +118,8 @@ static const char schema[] =
     "  plan TEXT NOT NULL," /* stored */
     "  PRIMARY KEY(run, call, key)) WITHOUT ROWID;"
 
+    BETWEEN_RUNS
+
     /* Memories belong to no run. A shelf holds those with the same tags and embedding model. */
     "CREATE TABLE shelves(id INTEGER PRIMARY KEY, tenant TEXT NOT NULL, tags TEXT NOT NULL,"
     "  model TEXT NOT NULL, UNIQUE(tenant, tags, model));"
@@ -157,7 +168,13 @@ static const char version_3[] =
     "  time INTEGER NOT NULL, last_run INTEGER NOT NULL, UNIQUE(tenant, once));"
     "CREATE INDEX signals_by_key ON signals(tenant, name, key, last_run);"
     "CREATE TABLE listeners(topic TEXT NOT NULL, request INTEGER NOT NULL, run INTEGER NOT NULL,"
-    "  PRIMARY KEY(run, request, topic), UNIQUE(topic, request)) WITHOUT ROWID;";
+    "  PRIMARY KEY(run, request, topic), UNIQUE(topic, request)) WITHOUT ROWID;"
+
+    "ALTER TABLE runs ADD COLUMN behind INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE runs ADD COLUMN woken INTEGER NOT NULL DEFAULT 0;"
+    "DROP INDEX runs_queued;"
+    "CREATE INDEX runs_queued ON runs(tenant, behind > cancelling, cancelling DESC, id)"
+    "  WHERE served AND status = 'running';" BETWEEN_RUNS;
 
 static const char *const migrations[] = {version_2, version_3};
 const struct wf_format wf_state_format = {schema, migrations, WF_COUNT(migrations) + 1};

@@ -21,7 +21,8 @@ const struct wf_value *wf_journal_queue(struct wf_journal *journal, struct wf_ar
         "WITH RECURSIVE tenants(owner) AS (SELECT min(tenant)" QUEUE " UNION ALL"
         " SELECT (SELECT min(tenant)" QUEUE " AND tenant > owner) FROM tenants WHERE owner NOTNULL)"
         " SELECT id, tenant, name AS run, cancelling, crashes FROM tenants CROSS JOIN runs ON id IN"
-        " (SELECT id" QUEUE " AND tenant = owner ORDER BY cancelling DESC, id LIMIT ?1)"
+        " (SELECT id" QUEUE " AND tenant = owner AND (behind > cancelling) = 0"
+        " ORDER BY cancelling DESC, id LIMIT ?1)"
         " ORDER BY cancelling DESC, crashes < ?2, row_number() OVER (PARTITION BY tenant ORDER BY id),"
         " id LIMIT ?1", SQL_INT(limit), SQL_INT(WF_CRASHES_TO_ISOLATE)), err);
     /* clang-format on */

@@ -1,6 +1,7 @@
 /* The runs that servers carry on. A served run whose stored status is `running` is in the queue:
  * either some process owns it, or the next server with room takes it. So a crash queues a run
- * again with no write at all, and a decision does in the transaction that records it.
+ * again with no write at all, and a decision does in the transaction that records it. One that
+ * waits for its turn (turns.h) is left out until it has it, or is to be cancelled.
  *
  * A crash cannot write, so a run's `crashes` is raised before a server or a cancel executes it, and
  * cleared by any end that is recorded. Of a run without an owner it is thus the number of crashes

@@ -50,7 +50,8 @@ static void store_pins(struct wf_tx *tx, struct wf_arena *arena, const struct wf
 }
 
 #define QUEUED                                                                                     \
-    " FROM runs INDEXED BY runs_queued WHERE tenant = ?1 AND served AND status = 'running'"
+    " FROM runs INDEXED BY runs_queued WHERE tenant = ?1 AND served AND status = 'running'"        \
+    " AND (behind > cancelling) = 0"
 
 static void check_queue_room(struct wf_tx *tx, struct wf_arena *arena,
                              const struct wf_run_record *run, int64_t limit) {
@@ -100,7 +101,9 @@ bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
         if (run->served)
             check_queue_room(&tx, arena, run, queue_limit);
         store_pins(&tx, arena, run);
-        wf_tx_overtake_twins(&tx, run, false);
+        wf_tx_join_lines(&tx, arena, run);
+        if (!run->is_behind && run->status != WF_RUN_CANCELLED)
+            wf_tx_overtake_twins(&tx, run, false);
         tx.ok = tx.ok && wf_run_lock_take(journal, run->id, lock, err);
     }
     return wf_tx_commit(&tx, run->served ? WF_SURVIVE_POWER_CUT : WF_SURVIVE_KILL);
@@ -111,7 +114,7 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
     /* clang-format off */
     const struct wf_value *rows = wf_db_rows(journal, arena, SQL(
         "SELECT id, tenant, name, uuid, workflow, request, status, cancelling, rollback, created,"
-        " overtaken_by, updated, served, crashes,"
+        " overtaken_by, updated, served, crashes, behind,"
         STORED("runs.id", "definition") " AS 'definition:json',"
         STORED("runs.id", "inputs") " AS 'inputs:json',"
         STORED("runs.id", "settings") " AS 'settings:json',"
@@ -141,6 +144,7 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
         .cancelling = wf_get_int(row, "cancelling", 0) != 0,
         .served = wf_get_int(row, "served", 0) != 0,
         .crashes = wf_get_int(row, "crashes", 0),
+        .is_behind = wf_get_int(row, "behind", 0) != 0,
         .overtaken_by = wf_get_text(row, "overtaken_by"),
         .rollback = wf_get_text(row, "rollback"),
         .created_ms = wf_get_int(row, "created", 0),
@@ -173,6 +177,7 @@ bool wf_journal_reopen_run(struct wf_journal *journal, const struct wf_run_recor
     struct wf_arena scratch = {0};
     struct wf_tx tx = wf_tx_begin(journal, err);
     store_pins(&tx, &scratch, run);
+    wf_tx_rejoin_lines(&tx, &scratch, run, edited);
     if (edited)
         wf_tx_run(&tx, SQL("DELETE FROM steps WHERE run = ?", SQL_INT(run->id)));
     const bool ok = wf_tx_commit(&tx, WF_SURVIVE_KILL);
@@ -204,6 +209,7 @@ bool wf_journal_end_run(struct wf_journal *journal, const struct wf_run_record *
     struct wf_tx tx = wf_tx_begin(journal, err);
     *decided = awaited && settle_requests(&tx, &scratch, run->id, awaited) &&
                run->status == WF_RUN_WAITING;
+    *decided |= run->status == WF_RUN_WAITING && wf_tx_take_waking(&tx, run->id);
     wf_tx_store(&tx, run->id, outputs);
     wf_tx_store(&tx, run->id, error);
     if (!*decided)
@@ -215,6 +221,8 @@ bool wf_journal_end_run(struct wf_journal *journal, const struct wf_run_record *
                            SQL_INT(run->id)));
     if (run->status == WF_RUN_SUCCEEDED)
         wf_tx_overtake_twins(&tx, run, true);
+    if (!*decided)
+        wf_tx_settle_turns(&tx, &scratch, run, wf_count(awaited) > 0);
     /* A cancel that came too late for this owner to see is left to the queue. */
     if (!run->cancelling)
         wf_tx_run(&tx, SQL("UPDATE runs SET status = 'running' WHERE id = ? AND served AND"
@@ -247,7 +255,7 @@ const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct w
                                             struct wf_error *err) {
     return wf_db_rows(
         journal, arena,
-        SQL("SELECT id, name AS run, workflow, status, served, overtaken_by,"
+        SQL("SELECT id, name AS run, workflow, status, served, behind, overtaken_by,"
             " created AS 'created:time',"
             " updated AS 'updated:time', (SELECT count(*) FROM requests WHERE"
             " requests.run = runs.id AND requests.status = 'pending' AND " WF_FOR_PEOPLE ")"
@@ -271,10 +279,11 @@ bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, struct wf_er
         "DELETE FROM artifacts WHERE run = ?", "DELETE FROM secrets WHERE run = ?",
         "DELETE FROM listeners WHERE run = ?", "DELETE FROM runs WHERE id = ?",
     };
+    struct wf_arena scratch = {0};
     struct wf_tx tx = wf_tx_begin(journal, err);
+    wf_tx_forget_turns(&tx, &scratch, run);
     for (size_t i = 0; i < WF_COUNT(deletions); i++)
         wf_tx_run(&tx, SQL(deletions[i], SQL_INT(run)));
-    struct wf_arena scratch = {0};
     const bool ok = wf_tx_commit(&tx, WF_SURVIVE_KILL) &&
                     wf_remove_tree(wf_run_folder(journal, &scratch, run), err);
     wf_arena_release(&scratch);

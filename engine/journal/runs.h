@@ -5,6 +5,7 @@
 
 #include "journal/lock.h"
 #include "journal/status.h"
+#include "journal/turns.h"
 
 struct wf_run_record {
     int64_t id;
@@ -21,6 +22,8 @@ struct wf_run_record {
     int64_t crashes;          /* see queue.h */
     const char *overtaken_by; /* or NULL; see twins.h */
     const char *rollback;     /* NULL, or how the rollback stands */
+    struct wf_turns turns;    /* of a new or an edited one */
+    bool is_behind;           /* it waits for a turn, and for nothing else */
     int64_t created_ms, updated_ms;
 };
 

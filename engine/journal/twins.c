@@ -8,7 +8,7 @@
 void wf_tx_overtake_twins(struct wf_tx *tx, const struct wf_run_record *run, bool has_succeeded) {
     wf_tx_run(tx,
               SQL("UPDATE runs INDEXED BY runs_by_request SET overtaken_by = ? WHERE request = ?"
-                  " AND overtaken_by IS NULL AND tenant = ? AND id <> ?"
+                  " AND overtaken_by IS NULL AND tenant = ? AND id <> ? AND NOT behind"
                   " AND NOT (? AND status = 'succeeded')",
                   SQL_TEXT(run->name), SQL_TEXT(run->request), SQL_TEXT(run->tenant),
                   SQL_INT(run->id), SQL_INT(has_succeeded)));

@@ -1,6 +1,7 @@
 /* Ending a run for good. Its `finally` steps need a replay of all that went before them; a run
  * that cannot have one still ends, and its error says what was left out. */
 #include "app/runs/owned.h"
+#include "journal/calls.h"
 #include "journal/queue.h"
 
 static bool has_finally(const struct wf_program *program) {
@@ -38,6 +39,17 @@ bool wf_owned_prepare_cancel(struct wf_owned_run *owned, bool with_finally, stru
     if (!wf_owned_load(owned, false, NULL, err))
         return skip_replay(owned, "the workflow that it started with no longer compiles");
     const bool needs_replay = has_finally(owned->program);
+    bool lacks_turn;
+    int64_t last_call;
+    if (!wf_journal_lacks_turn(owned->journal, record->id, &lacks_turn, err) ||
+        (lacks_turn && !wf_journal_last_call(owned->journal, record->id, WF_RUN_KEY, WF_CALLS_ALL,
+                                             &last_call, err)))
+        return false;
+    /* It has not begun, or has ended and had its `finally`; unless it was taken up again. */
+    if (lacks_turn)
+        return skip_replay(owned, needs_replay && last_call && record->is_behind
+                                      ? "it was waiting for its turn"
+                                      : NULL);
     if (record->crashes >= WF_CRASHES_TO_SET_ASIDE || !with_finally)
         return skip_replay(owned, !needs_replay ? NULL
                                   : record->crashes
@@ -71,6 +83,8 @@ static bool cancel(struct wf_owned_run *owned, const struct wf_cancel_request *r
         wf_app_find_run(owned->app, &owned->arena, request->tenant, name, record, err);
     if (!journal)
         return false;
+    if (request->spares_rollback && record->rollback)
+        return WF_FAIL(err, WF_ERR_CONFLICT, "run %s is being rolled back", name);
     if (request->skip_finally && !record->cancelling && wf_run_owner(journal, record->id)) {
         wf_error_set(err, WF_ERR_CONFLICT,
                      "run %s is still running, and its process would run its `finally`", name);

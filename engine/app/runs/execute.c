@@ -238,12 +238,39 @@ static void announce(struct wf_owned_run *owned, const struct wf_caller *caller)
     owned->warnings = (struct wf_list_builder){.arena = &owned->arena};
 }
 
+/* Sets `*lacks`, and ends the execution, if the run may not go on before it has its turn. */
+static bool stand_in_line(struct wf_owned_run *owned, bool *lacks, bool *again,
+                          struct wf_error *err) {
+    struct wf_run_record *record = &owned->record;
+    *lacks = false;
+    if (!owned->mode->keeps_history || (record->cancelling && !record->rollback) ||
+        !(owned->resumed || record->is_behind))
+        return true;
+    if (!wf_journal_lacks_turn(owned->journal, record->id, lacks, err))
+        return false;
+    if (!*lacks)
+        return true;
+    record->is_behind = true;
+    if (!record->rollback && wf_journal_is_cancelling(owned->journal, record->id)) {
+        *again = record->cancelling = true;
+        return wf_owned_prepare_cancel(owned, true, err);
+    }
+    record->status = WF_RUN_WAITING;
+    record->outputs = record->error = NULL;
+    return wf_journal_end_run(owned->journal, record, NULL, again, err);
+}
+
 static bool execute(struct wf_owned_run *owned, const struct wf_observer *observer, bool *again,
                     struct wf_error *err) {
     struct wf_run_record *record = &owned->record;
-    if (owned->resumed && owned->mode->keeps_history &&
-        !wf_journal_reopen_run(owned->journal, record, owned->edited, err))
+    const bool was_left = owned->resumed || record->status == WF_RUN_WAITING;
+    bool lacks_turn;
+    if ((was_left && owned->mode->keeps_history &&
+         !wf_journal_reopen_run(owned->journal, record, owned->edited, err)) ||
+        !stand_in_line(owned, &lacks_turn, again, err))
         return false;
+    if (lacks_turn)
+        return true;
     struct execution execution = {.owned = owned,
                                   .purpose = record->rollback     ? ROLL_BACK
                                              : record->cancelling ? CANCEL

@@ -1,6 +1,7 @@
 /* Taking over a stored run: to go on, to edit or to roll back. */
 #include "app/runs/folders.h"
 #include "app/runs/owned.h"
+#include "app/runs/turns.h"
 #include "gate/files.h"
 #include "journal/calls.h"
 #include "journal/queue.h"
@@ -217,6 +218,7 @@ bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume 
         !wf_preflight_environment(owned, resume->edited, err) ||
         ((owned->edited || resume->options.model) && !resume->dry_run && !resume->rollback &&
          !wf_preflight_models(owned, err)) ||
+        (owned->edited && !wf_owned_find_turns(owned, NULL, err)) ||
         (resume->from && !redo_from(owned, resume->from, err)) ||
         (!record->rollback && !compare_files(owned, resume, err)))
         return false;

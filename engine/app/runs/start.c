@@ -1,4 +1,5 @@
 #include "app/runs/owned.h"
+#include "app/runs/turns.h"
 #include "base/file.h"
 #include "gate/notice.h"
 #include "journal/twins.h"
@@ -107,7 +108,8 @@ static bool prepare(struct wf_owned_run *owned, const struct wf_start *start,
     if ((start->id && !check_id(start->id, err)) ||
         !wf_owned_load(owned, !start->sources, diags, err) || !read_inputs(owned, start, err) ||
         !wf_preflight_options(owned, &start->options, err) ||
-        !wf_preflight_environment(owned, true, err) || !wf_preflight_models(owned, err))
+        !wf_preflight_environment(owned, true, err) || !wf_preflight_models(owned, err) ||
+        !wf_owned_find_turns(owned, start->turn, err))
         return false;
     record->request = request_of(owned, without_defaults(owned));
     return true;
@@ -149,6 +151,8 @@ struct wf_owned_run *wf_app_start(struct wf_app *app, const struct wf_start *sta
         wf_journal_create_run(owned->journal, &owned->arena, &owned->record, start->queue_limit,
                               &owned->lock, err))
         result = owned->record.id ? owned : join_existing(owned, start, diags, err);
+    if (result == owned && owned && owned->record.status == WF_RUN_CANCELLED)
+        owned->ended = true; /* it was skipped */
     if (result && !result->resumed && !result->ended && !start->queue_limit)
         warn_of_twins(result);
     if (result && !start->tool_lists)

@@ -1,4 +1,5 @@
 /* Looking at runs. */
+#include "app/runs/turns.h"
 #include "app/state.h"
 #include "base/clock.h"
 #include "journal/calls.h"
@@ -76,7 +77,10 @@ const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena,
     const struct wf_value *warnings = depth == WF_REPORT_NO_STEPS
                                           ? wf_empty_list()
                                           : wf_journal_warnings(journal, arena, run.id, err);
-    if (!steps || !warnings || !pending || !usage || !artifacts)
+    const struct wf_value *ahead = run.is_behind || run.status == WF_RUN_WAITING
+                                       ? wf_runs_ahead(journal, arena, run.id, err)
+                                       : wf_empty_list();
+    if (!ahead || !steps || !warnings || !pending || !usage || !artifacts)
         return NULL;
     return WF_OBJECT_OF(
         arena, {"run", wf_string(arena, run.name)}, {"workflow", wf_string(arena, run.workflow)},
@@ -86,7 +90,9 @@ const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena,
         {"pending", pending}, {"usage", usage}, {"inputs", run.inputs},
         {"created", wf_string(arena, wf_format_time(arena, run.created_ms))},
         {"updated", wf_string(arena, wf_format_time(arena, run.updated_ms))},
-        {"artifacts", artifacts}, {"queued", running && !owner ? wf_bool(true) : NULL},
+        {"artifacts", artifacts},
+        {"queued", (running && !owner) || run.is_behind ? wf_bool(true) : NULL},
+        {"behind", ahead->count ? ahead : NULL},
         {"served", run.served && wf_server_is_present(journal) ? wf_bool(true) : NULL},
         {"owner", owner ? wf_int(arena, owner) : NULL},
         {"overtaken_by",
@@ -128,6 +134,8 @@ const struct wf_value *wf_app_runs(struct wf_app *app, struct wf_arena *arena,
     for (size_t i = 0;
          i < wf_count(rows) && (filter->limit <= 0 || runs.count < (size_t)filter->limit); i++) {
         const struct wf_value *row = wf_at(rows, i);
+        const struct wf_value *is_queued = wf_get_int(row, "behind", 0) ? wf_bool(true) : NULL;
+        row = wf_with(arena, wf_with(arena, row, "behind", NULL), "queued", is_queued);
         if (wf_value_equal(wf_get(row, "status"), running) &&
             !wf_run_owner(journal, wf_get_int(row, "id", 0)))
             row = has_server && wf_get_int(row, "served", 0)

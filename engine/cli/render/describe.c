@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "cli/render/turns.h"
 #include "gate/caller.h"
 
 enum { MAX_REQUESTS_SHOWN = 3, MAX_FAILURES_SHOWN = 5 };
@@ -323,6 +324,9 @@ void wf_page_next_steps(struct wf_page *page, const struct wf_cli *cli,
                         const struct wf_value *report, bool show_requests) {
     const char *status = wf_field(report, "status");
     const bool failed = wf_text_equal(status, "failed") || wf_text_equal(status, "partial");
+    wf_page_runs_ahead(page, cli, wf_get(report, "behind"));
+    if (wf_text_equal(status, "cancelled") && wf_error_is(wf_get(report, "error"), WF_ERR_CONFLICT))
+        wf_page_error(page, wf_get(report, "error")); /* it was skipped or replaced */
     if (!failed && !wf_text_equal(status, "waiting") && !wf_text_equal(status, "interrupted"))
         return;
     if (wf_get(report, "overtaken_by")) {

@@ -68,8 +68,8 @@ static enum wf_exit cancel(struct wf_cli *cli) {
     const struct wf_observer observer = wf_progress_begin(progress);
     enum wf_run_status status;
     struct wf_error err;
-    const struct wf_cancel_request request = {cli->tenant, run, wf_cli_has(cli, "no-finally"),
-                                              &observer, wf_signals_watch};
+    const struct wf_cancel_request request = {
+        cli->tenant, run, wf_cli_has(cli, "no-finally"), &observer, wf_signals_watch, false};
     if (!request.skip_finally)
         outlive_a_crash(cli);
     const bool done = wf_app_cancel(cli->app, &request, &status, &err);

@@ -137,6 +137,7 @@ struct wf_visible {
     struct wf_defined *defining;           /* whose value this is; or NULL */
     bool is_function;                      /* that value is one */
     struct wf_lifter *lifter;              /* of the toolspec; see lift.h */
+    const char *before_run; /* where neither steps nor `run` exist yet: what to say; or NULL */
     /* Where no expression may stand: what to call the place, and what to do instead. */
     const char *constant_place, *constant_hint;
 };

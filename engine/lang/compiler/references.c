@@ -278,12 +278,21 @@ static bool bind_local(const struct binder *b) {
     return false;
 }
 
-void wf_bind_references(struct wf_compiler *c, const struct wf_visible *scope,
-                        struct wf_parsed *parsed) {
+static bool bind(const struct binder *b) {
     static bool (*const binders[])(const struct binder *) = {
         [WF_REF_INPUT] = bind_input, [WF_REF_ENV] = bind_variable, [WF_REF_SECRET] = bind_variable,
         [WF_REF_RUN] = bind_run,     [WF_REF_STEP] = bind_step,    [WF_REF_LOCAL] = bind_local,
     };
+    const enum wf_ref_kind kind = b->ref->kind;
+    if (!b->scope->before_run || (kind != WF_REF_RUN && kind != WF_REF_STEP))
+        return binders[kind](b);
+    wf_diags_error(b->c->diags, b->span, "this cannot be read here");
+    wf_diags_advise(b->c->diags, b->scope->before_run);
+    return false;
+}
+
+void wf_bind_references(struct wf_compiler *c, const struct wf_visible *scope,
+                        struct wf_parsed *parsed) {
     struct wf_yaml_cursor cursor = parsed->cursor;
     parsed->unit = scope->unit;
     parsed->locals = scope->locals;
@@ -293,7 +302,7 @@ void wf_bind_references(struct wf_compiler *c, const struct wf_visible *scope,
         const struct binder binder = {c, scope, ref, parsed,
                                       wf_yaml_locate(&cursor, offset, ref->length)};
         const size_t count = c->diags->count;
-        parsed->is_unbound |= !binders[binder.ref->kind](&binder);
+        parsed->is_unbound |= !bind(&binder);
         if (ref->definition && c->diags->count > count) {
             struct wf_diag *diag = &c->diags->items[count];
             diag->message = wf_format(c->arena, "in %s: %s", ref->definition, diag->message);

@@ -1,4 +1,5 @@
 /* The top-level keys of a workflow. */
+#include "lang/compiler/between.h"
 #include "lang/compiler/compiler.h"
 #include "lang/compiler/model_headers.h"
 
@@ -123,6 +124,7 @@ void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit) {
     unit->inputs_shape = unit->lost_inputs ? NULL : wf_params_shape(c, &workflow->inputs);
 
     spec->risk = build_steps(c, unit);
+    wf_build_concurrency(c, unit);
     spec->idempotent = spec->risk == WF_RISK_READ;
     spec->params = workflow->inputs;
     spec->max_output = SKILL_MAX_OUTPUT;

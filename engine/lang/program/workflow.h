@@ -6,7 +6,7 @@
 #ifndef WF_LANG_PROGRAM_WORKFLOW_H
 #define WF_LANG_PROGRAM_WORKFLOW_H
 
-#include "lang/program/toolspec.h"
+#include "lang/program/between.h"
 
 struct wf_yaml;
 
@@ -139,6 +139,7 @@ struct wf_workflow {
     const struct wf_allow *allow;
     size_t allow_count;
     struct wf_budget budget;
+    const struct wf_concurrency *concurrency; /* or NULL */
     const struct wf_value *models; /* name -> its settings as written and checked; or NULL */
 };
 

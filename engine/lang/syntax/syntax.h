@@ -73,6 +73,8 @@ struct wf_syntax {
 extern const struct wf_syntax wf_workflow_syntax, wf_toolspec_file_syntax, wf_model_syntax,
     wf_mcp_server_syntax, wf_api_syntax, wf_sandbox_syntax;
 
+extern const struct wf_syntax wf_concurrency_syntax;
+
 /* The keys that stand in a parameter's schema and are no part of it. */
 extern const struct wf_syntax wf_param_aid_syntax;
 

@@ -76,6 +76,8 @@ static const struct wf_key workflow_keys[] = {
     {KEY("allow", NAMES_OR_RECORDS, "The `write` tools that run without approval."),
      .table = &allow},
     {KEY("budget", RECORD, "Limits on the use of models, over the whole run."), .table = &budget},
+    {KEY("concurrency", RECORD, "How many of its runs may be under way at once."),
+     .table = &wf_concurrency_syntax},
     {KEY("models", NAMED_RECORDS, "Models by name, with their settings."),
      .table = &wf_model_syntax},
     FILE_KEYS,

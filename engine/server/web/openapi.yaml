@@ -474,6 +474,15 @@ components:
         workflow: *text
         status: *status
         queued: *queued
+        behind:
+          type: array
+          description: The runs at the head of each line that it waits in.
+          items:
+            type: object
+            properties:
+              run: {type: string}
+              status: {type: string}
+              turn: {type: string, description: What the line is for.}
         served: {type: boolean, description: A live server carries it on.}
         inputs: {type: object}
         outputs: {type: object}
