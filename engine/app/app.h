@@ -26,6 +26,7 @@ bool wf_app_finish_traces(struct wf_app *app, struct wf_error *err);
 
 /* A run that this process owns. */
 struct wf_owned_run;
+struct wf_firing;
 struct wf_tool_lists;
 struct wf_turn;
 struct wf_world;
@@ -60,6 +61,8 @@ struct wf_start {
     /* Above 0, the run goes into a server's queue (service.h), unless its tenant has that many
      * there (WF_ERR_LIMIT). The caller closes it without executing it. */
     int64_t queue_limit;
+    const struct wf_value *trigger; /* what the run shows of the one that started it; or NULL */
+    struct wf_firing *firing; /* is recorded with the run, and says whether one was made; or NULL */
     struct wf_run_options options;
 };
 
@@ -152,13 +155,12 @@ enum wf_report_depth {
 };
 
 /* {run, workflow, status, outputs, error, steps, pending, usage, inputs, created, updated,
- * artifacts, owner?, rollback?, overtaken_by?, call? (the tool, of a run that is one call)}.
- *   served: there, and true, when a live server carries the run on; and queued, likewise, when it
- *           is running but waits for its turn
- *   behind: of one that waits in a line (journal/turns.h), the first there: [{run, status, turn}]
- *   error: null, or {kind, message, hint, step?, file?, line?, col?}
- *   steps: [{id (its path), kind, tool?, status, attempts, decided_by, summary?, error?, started,
- *           ms, items?: {done, failed, waiting, total}}], in the order in which they started.
+ * artifacts, owner?, rollback?, overtaken_by?, trigger?, call? (the tool, of a run that is one
+ * call)}. served: there, and true, when a live server carries the run on; and queued, likewise,
+ * when it is running but waits for its turn behind: of one that waits in a line (journal/turns.h),
+ * the first there: [{run, status, turn}] error: null, or {kind, message, hint, step?, file?, line?,
+ * col?} steps: [{id (its path), kind, tool?, status, attempts, decided_by, summary?, error?,
+ * started, ms, items?: {done, failed, waiting, total}}], in the order in which they started.
  *           status: running, succeeded, partial, failed, skipped, waiting or interrupted
  *   warnings: with the steps, [{message, step?, hint?}]: the first 100 that differ
  *   usage: {model_calls, input_tokens, output_tokens, cost, tool_calls}

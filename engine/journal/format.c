@@ -120,6 +120,15 @@ static const char schema[] =
 
     BETWEEN_RUNS
 
+    /* See triggers.h. */
+    "CREATE TABLE triggers(id INTEGER PRIMARY KEY, tenant TEXT NOT NULL, workflow TEXT NOT NULL,"
+    "  folder TEXT NOT NULL, file TEXT NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL,"
+    "  subject TEXT NOT NULL, detail TEXT NOT NULL, position INTEGER NOT NULL,"
+    "  paused INTEGER NOT NULL DEFAULT 0, gone INTEGER, last_run INTEGER);"
+    "CREATE TABLE fired(key TEXT PRIMARY KEY, run TEXT NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE deliveries(source INTEGER, outcome TEXT, number INTEGER, time INTEGER NOT NULL,"
+    "  label TEXT, reason TEXT, run TEXT, PRIMARY KEY(source, outcome, number)) WITHOUT ROWID;"
+
     /* Memories belong to no run. A shelf holds those with the same tags and embedding model. */
     "CREATE TABLE shelves(id INTEGER PRIMARY KEY, tenant TEXT NOT NULL, tags TEXT NOT NULL,"
     "  model TEXT NOT NULL, UNIQUE(tenant, tags, model));"
@@ -157,6 +166,14 @@ static const char version_2[] =
     "  UNION SELECT run, '1:', 'true' FROM notes WHERE key GLOB '1:*';";
 
 static const char version_3[] =
+    "CREATE TABLE triggers(id INTEGER PRIMARY KEY, tenant TEXT NOT NULL, workflow TEXT NOT NULL,"
+    "  folder TEXT NOT NULL, file TEXT NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL,"
+    "  subject TEXT NOT NULL, detail TEXT NOT NULL, position INTEGER NOT NULL,"
+    "  paused INTEGER NOT NULL DEFAULT 0, gone INTEGER, last_run INTEGER);"
+    "CREATE TABLE fired(key TEXT PRIMARY KEY, run TEXT NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE deliveries(source INTEGER, outcome TEXT, number INTEGER, time INTEGER NOT NULL,"
+    "  label TEXT, reason TEXT, run TEXT, PRIMARY KEY(source, outcome, number)) WITHOUT ROWID;"
+
     "ALTER TABLE requests ADD COLUMN due INTEGER;"
     "ALTER TABLE requests ADD COLUMN signal INTEGER;"
     "DROP INDEX requests_pending;"

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "journal/db.h"
 #include "journal/requests.h"
+#include "journal/triggers.h"
 #include "journal/twins.h"
 
 #include <inttypes.h>
@@ -86,8 +87,10 @@ bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
     if (wf_count(keyed))
         run->name = wf_get_text(wf_at(keyed, 0), "name");
     const char *given = run->name;
+    const bool is_admitted = !run->firing || wf_tx_admit_firing(&tx, arena, run->firing);
     /* A person may have chosen the name that would come next. */
-    for (int64_t id = wf_get_int(wf_at(last, 0), "seq", 0) + 1; tx.ok && !run->id; id++) {
+    for (int64_t id = wf_get_int(wf_at(last, 0), "seq", 0) + 1; is_admitted && tx.ok && !run->id;
+         id++) {
         run->name = given ? given : wf_format(arena, "r%" PRId64, id);
         run->id = wf_tx_insert(
             &tx, SQL("INSERT OR IGNORE INTO runs(id, tenant, name, uuid, workflow, status, request,"
@@ -106,6 +109,8 @@ bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
             wf_tx_overtake_twins(&tx, run, false);
         tx.ok = tx.ok && wf_run_lock_take(journal, run->id, lock, err);
     }
+    if (run->firing)
+        wf_tx_record_firing(&tx, run->firing, run);
     return wf_tx_commit(&tx, run->served ? WF_SURVIVE_POWER_CUT : WF_SURVIVE_KILL);
 }
 

@@ -85,7 +85,9 @@ static bool open_state(struct wf_server *server, struct wf_error *err) {
     server->dispatcher = wf_dispatcher_start(server->app, config, server->metrics, err);
     server->timers =
         server->dispatcher ? wf_timers_start(server->app, server->dispatcher, err) : NULL;
-    return server->timers != NULL;
+    server->triggering =
+        server->timers ? wf_triggering_start(server->app, config, server->dispatcher, err) : NULL;
+    return server->triggering != NULL;
 }
 
 struct wf_server *wf_server_start(struct wf_app *app, const struct wf_server_config *config,
@@ -133,6 +135,7 @@ void wf_server_free(struct wf_server *server) {
     if (server->daemon)
         server->mhd.stop_daemon(server->daemon);
     wf_timers_free(server->timers);
+    wf_triggering_free(server->triggering);
     wf_dispatcher_free(server->dispatcher);
     pthread_mutex_destroy(&server->uploads_mutex);
     pthread_mutex_destroy(&server->health_mutex);

@@ -8,6 +8,7 @@
 #include "server/dispatcher.h"
 #include "server/metrics.h"
 #include "server/mhd.h"
+#include "server/triggering.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -23,6 +24,7 @@ struct wf_server {
     struct wf_mhd mhd;
     struct MHD_Daemon *daemon;
     struct wf_dispatcher *dispatcher;
+    struct wf_triggering *triggering;
     struct wf_timers *timers;
     struct wf_metrics *metrics;
 

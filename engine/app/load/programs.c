@@ -156,6 +156,7 @@ static void make_outline(struct version *version, const struct wf_diags *diags) 
     wf_diags_copy(&version->outline.diags, diags);
     if (program) {
         version->outline.is_workflow = true;
+        version->outline.has_triggers = program->workflow->trigger_count > 0;
         version->outline.name = wf_strdup(arena, program->workflow->name);
         version->outline.about = wf_value_copy(arena, wf_describe_program(&version->code, program));
     } else {

@@ -30,6 +30,7 @@ bool wf_programs_load(struct wf_programs *programs, struct wf_arena *arena,
 /* What a list of workflows shows of one. */
 struct wf_outline {
     bool is_workflow; /* or may be one: a file of toolspecs or data is not */
+    bool has_triggers;
     const char *name; /* NULL when it cannot be read */
     /* {description, inputs: a schema, tools: [{name, risk}]}, or {error} when it does not compile
      */

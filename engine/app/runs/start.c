@@ -96,6 +96,7 @@ static bool prepare(struct wf_owned_run *owned, const struct wf_start *start,
         .name = wf_strdup(arena, start->id),
         .start_key =
             start->key ? wf_strdup(arena, wf_digest_bytes(wf_str_of(start->key)).hex) : NULL,
+        .firing = start->firing,
         .served = start->queue_limit > 0,
         .created_ms = start->started_ms,
         .uuid = wf_random_hex(arena, 32),
@@ -103,7 +104,8 @@ static bool prepare(struct wf_owned_run *owned, const struct wf_start *start,
             WF_OBJECT_OF(arena, {"target", wf_value_copy(arena, start->target)},
                          {"folder", wf_string(arena, start->folder)}, {"sources", start->sources}),
         .settings = WF_OBJECT_OF(arena, {"workdir", wf_string(arena, workdir)},
-                                 {"trusted", wf_bool(start->inputs_trusted)}),
+                                 {"trusted", wf_bool(start->inputs_trusted)},
+                                 {"trigger", wf_value_copy(arena, start->trigger)}),
     };
     if ((start->id && !check_id(start->id, err)) ||
         !wf_owned_load(owned, !start->sources, diags, err) || !read_inputs(owned, start, err) ||
@@ -150,7 +152,8 @@ struct wf_owned_run *wf_app_start(struct wf_app *app, const struct wf_start *sta
     if (owned && owned->journal &&
         wf_journal_create_run(owned->journal, &owned->arena, &owned->record, start->queue_limit,
                               &owned->lock, err))
-        result = owned->record.id ? owned : join_existing(owned, start, diags, err);
+        result =
+            owned->record.id || start->firing ? owned : join_existing(owned, start, diags, err);
     if (result == owned && owned && owned->record.status == WF_RUN_CANCELLED)
         owned->ended = true; /* it was skipped */
     if (result && !result->resumed && !result->ended && !start->queue_limit)

@@ -97,7 +97,7 @@ const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena,
         {"owner", owner ? wf_int(arena, owner) : NULL},
         {"overtaken_by",
          run.status == WF_RUN_SUCCEEDED ? NULL : wf_string(arena, run.overtaken_by)},
-        {"rollback", wf_string(arena, run.rollback)},
+        {"trigger", wf_get(run.settings, "trigger")}, {"rollback", wf_string(arena, run.rollback)},
         {"call", wf_get(wf_get(run.definition, "target"), "call")});
 }
 

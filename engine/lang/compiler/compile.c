@@ -24,6 +24,7 @@ static struct wf_compiler start(struct wf_arena *arena, const struct wf_catalog 
 static const struct wf_program *compile_top(struct wf_compiler *c, struct wf_unit *unit) {
     wf_complete_tool(c, unit->skill, nowhere);
     wf_build_policy(c, unit);
+    wf_build_triggers(c, unit);
     wf_build_choices(c);
     c->program->workflow = &unit->workflow;
     return c->diags->error_count ? NULL : c->program;

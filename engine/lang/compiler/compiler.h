@@ -131,7 +131,7 @@ struct wf_visible {
     const struct wf_local *locals;
     struct wf_draft_block *block; /* the innermost block whose steps are visible; or NULL */
     struct wf_draft *step;        /* whose key this is; or NULL */
-    bool in_toolspec, in_server, in_finally;
+    bool in_toolspec, in_server, in_finally, in_trigger;
     struct wf_refs *secrets;               /* gathers those that are read; NULL where none may be */
     struct wf_object_builder *definitions; /* gathers the sources of those used; or NULL */
     struct wf_defined *defining;           /* whose value this is; or NULL */
@@ -420,6 +420,9 @@ void wf_build_block(struct wf_compiler *c, struct wf_visible scope, struct wf_dr
 void wf_build_step(struct wf_compiler *c, struct wf_visible scope, struct wf_draft *draft);
 void wf_build_graph(struct wf_compiler *c, struct wf_draft_block *block);
 void wf_check_block(struct wf_compiler *c, struct wf_unit *unit, struct wf_draft_block *block);
+
+/* triggers.c */
+void wf_build_triggers(struct wf_compiler *c, struct wf_unit *unit);
 
 /* workflows.c */
 void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit);

@@ -184,7 +184,7 @@ static bool bind_variable(const struct binder *b) {
     if (is_secret)
         WF_APPEND(c->arena, b->scope->secrets->items, b->scope->secrets->count, b->ref);
     if (wf_map_get(declared, name)) {
-        if (!b->ref->guarded && !c->in_lookups && !b->scope->defining)
+        if (!b->ref->guarded && !c->in_lookups && !b->scope->defining && !b->scope->in_trigger)
             wf_count_need(c, name, 1);
         return true;
     }
@@ -238,6 +238,7 @@ static void hint_at_local(const struct binder *b) {
         {"round", "'round' is known inside the rounds of a step with 'repeat'"},
         {"output", "'output' is known in 'check', 'until', 'undo', a toolspec's 'summary', and the "
                    "'values' of 'choices' that name a 'tool'"},
+        {"trigger", "'trigger' is known under 'on', whose 'inputs' pass it on to the run"},
         {"params", "'params' is known in a toolspec; a workflow reads 'inputs'"},
     };
     static const char *const roots[] = {"inputs", "steps", "env", "secrets", "run"};
@@ -253,7 +254,8 @@ static void hint_at_local(const struct binder *b) {
             wf_diags_hint(diags, "did you mean 'params.%s'?", name);
     if (wf_find_step(scope->block, name))
         wf_diags_hint(diags, "did you mean 'steps.%s.output'?", name);
-    if (!scope->in_toolspec && wf_params_find(&scope->unit->workflow.inputs, name))
+    if (!scope->in_toolspec && !scope->in_trigger &&
+        wf_params_find(&scope->unit->workflow.inputs, name))
         wf_diags_hint(diags, "did you mean 'inputs.%s'?", name);
     for (size_t i = 0; i < WF_COUNT(homes); i++)
         if (strcmp(homes[i].name, name) == 0)
@@ -284,7 +286,9 @@ static bool bind(const struct binder *b) {
         [WF_REF_RUN] = bind_run,     [WF_REF_STEP] = bind_step,    [WF_REF_LOCAL] = bind_local,
     };
     const enum wf_ref_kind kind = b->ref->kind;
-    if (!b->scope->before_run || (kind != WF_REF_RUN && kind != WF_REF_STEP))
+    const bool needs_run =
+        kind == WF_REF_RUN || kind == WF_REF_STEP || (kind == WF_REF_INPUT && b->scope->in_trigger);
+    if (!b->scope->before_run || !needs_run)
         return binders[kind](b);
     wf_diags_error(b->c->diags, b->span, "this cannot be read here");
     wf_diags_advise(b->c->diags, b->scope->before_run);

@@ -9,6 +9,7 @@
 #include "lang/program/between.h"
 
 struct wf_yaml;
+struct wf_trigger;
 
 enum wf_step_kind {
 #define WF_KIND(ID, name) WF_STEP_##ID,
@@ -132,6 +133,8 @@ struct wf_workflow {
     struct wf_loc loc;
     const struct wf_yaml *source; /* its whole file */
     struct wf_params inputs;
+    const struct wf_trigger *triggers; /* of the top workflow alone */
+    size_t trigger_count;
     const struct wf_block *body;
     const struct wf_block *finally; /* or NULL; sees the body's steps, `run.status`, `run.error` */
     struct wf_bindings outputs;     /* see the body's steps */

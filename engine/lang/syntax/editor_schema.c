@@ -39,6 +39,7 @@ static const char *const forms[] = {
     [WF_FORM_RECORD] = "{'allOf':[@]}",
     [WF_FORM_RECORDS] = "{'type':'array','items':@}",
     [WF_FORM_RECORD_OR_RECORDS] = "{'anyOf':[@,{'type':'array','items':@}]}",
+    [WF_FORM_NAME_OR_RECORD] = "{'anyOf':[{'type':'string'},@]}",
     [WF_FORM_NAMES_OR_RECORDS] = "{'type':'array','items':{'anyOf':[{'type':'string'},@]}}",
     [WF_FORM_NAMED_RECORDS] =
         "{'type':'object','additionalProperties':{'anyOf':[{'type':'string'},@]}}",

@@ -43,6 +43,7 @@ static const struct form {
     [WF_FORM_RECORD] = {MAPPING, "a mapping", 0},
     [WF_FORM_RECORDS] = {LIST, "a list", 0},
     [WF_FORM_RECORD_OR_RECORDS] = {MAPPING | LIST, "a mapping or a list of them", 0},
+    [WF_FORM_NAME_OR_RECORD] = {TEXT | MAPPING, "a name or a mapping", 0},
     [WF_FORM_NAMES_OR_RECORDS] = {LIST, "a list", 0},
     [WF_FORM_NAMED_RECORDS] = {MAPPING, "a mapping", 0},
     [WF_FORM_KEYED_RECORDS] = {MAPPING | LIST, "a mapping or a list", 0},

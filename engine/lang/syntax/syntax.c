@@ -226,6 +226,7 @@ struct wf_record wf_record_item(struct wf_diags *diags, const struct wf_record *
                                 const char *key, const struct wf_yaml *item) {
     const struct wf_key *outer = wf_syntax_key(record->syntax, key), *first = outer->table->keys;
     const bool has_short_form = outer->form == WF_FORM_NAMES_OR_RECORDS ||
+                                outer->form == WF_FORM_NAME_OR_RECORD ||
                                 outer->form == WF_FORM_KEYED_RECORDS ||
                                 (outer->form == WF_FORM_NAMED_RECORDS && !first->selects);
     if (!wf_yaml_is(item, WF_STRING) || !has_short_form)

@@ -32,6 +32,7 @@ enum wf_form {
     WF_FORM_RECORD,
     WF_FORM_RECORDS,
     WF_FORM_RECORD_OR_RECORDS,
+    WF_FORM_NAME_OR_RECORD,    /* a name stands for the table's first key */
     WF_FORM_NAMES_OR_RECORDS,  /* a list, in which a name stands for the table's first key */
     WF_FORM_NAMED_RECORDS,     /* name -> record, or the value of its first key */
     WF_FORM_KEYED_RECORDS,     /* the same, or a list of records that each have a `name` */
@@ -71,7 +72,7 @@ struct wf_syntax {
 };
 
 extern const struct wf_syntax wf_workflow_syntax, wf_toolspec_file_syntax, wf_model_syntax,
-    wf_mcp_server_syntax, wf_api_syntax, wf_sandbox_syntax;
+    wf_mcp_server_syntax, wf_api_syntax, wf_sandbox_syntax, wf_trigger_syntax;
 
 extern const struct wf_syntax wf_concurrency_syntax;
 

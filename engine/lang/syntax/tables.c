@@ -68,6 +68,8 @@ static const struct wf_key workflow_keys[] = {
     {KEY("name", NAME, "What the workflow is called, as a skill too."), .required = true},
     {KEY("description", TEXT, "What it does.")},
     {KEY("inputs", SCHEMAS, "The schema of each input."), .mistaken = " params parameters "},
+    {KEY("on", RECORD_OR_RECORDS, "What starts a run under `wfrun serve`."),
+     .table = &wf_trigger_syntax, .mistaken = " triggers trigger schedule cron "},
     {KEY("steps", RECORDS, "The work to do."), .required = true, .table = &wf_step_syntax,
      .mistaken = " jobs tasks "},
     {KEY("finally", RECORDS, "Steps that run at the end, however the run went."),
