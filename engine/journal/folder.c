@@ -6,15 +6,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define RUNS_FOLDER "runs"
 #define USUAL_NAME ".wfrun"
 
 /* Whatever else is to be kept in a state folder must be added here, and in base/private.c. */
-static const char *const entries[] = {
-    "state.db",        "state.db-wal",       "state.db-shm",     "state.lock",
-    "server.lock",     "secret.key",         RUNS_FOLDER,        WF_TENANTS_FOLDER,
-    WF_SECRETS_FOLDER, WF_TOOL_LISTS_FOLDER, WF_RECEIPTS_FOLDER, WF_GRANTS_FOLDER,
-};
+#define FOLDERS                                                                                    \
+    WF_RUNS_FOLDER, WF_TENANTS_FOLDER, WF_SECRETS_FOLDER, WF_TOOL_LISTS_FOLDER,                    \
+        WF_RECEIPTS_FOLDER, WF_GRANTS_FOLDER
+static const char *const entries[] = {"state.db",    "state.db-wal", "state.db-shm", "state.lock",
+                                      "server.lock", "secret.key",   FOLDERS};
+const char *const wf_state_folders[] = {FOLDERS, NULL};
 
 static bool is_open_to_others(const char *path, struct stat *status) {
     return stat(path, status) == 0 && status->st_mode & (S_IRWXG | S_IRWXO);
@@ -67,7 +67,7 @@ const char *wf_state_make_private(struct wf_arena *arena, const char *folder) {
         struct stat status;
         if (!is_open_to_others(path, &status))
             continue;
-        if (wf_text_equal(entries[i], RUNS_FOLDER) && !holds_only(path, is_a_run))
+        if (wf_text_equal(entries[i], WF_RUNS_FOLDER) && !holds_only(path, is_a_run))
             make_each_run_private(arena, path, &still_open);
         else if (!wf_text_equal(entries[i], WF_TENANTS_FOLDER) || is_all_ours ||
                  access(wf_path_join(arena, folder, "server.lock"), F_OK) == 0)

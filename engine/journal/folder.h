@@ -5,12 +5,16 @@
 
 #include "base/value.h"
 
+#define WF_RUNS_FOLDER "runs"
 /* Holds the tenants' working folders, unless the operator names another. */
 #define WF_TENANTS_FOLDER "tenants"
 #define WF_SECRETS_FOLDER "tenant-secrets"
 #define WF_TOOL_LISTS_FOLDER "tool-lists"
 #define WF_RECEIPTS_FOLDER "delivered"
 #define WF_GRANTS_FOLDER "oauth-grants"
+
+/* All of them, which a backup takes. It ends with NULL. */
+extern const char *const wf_state_folders[];
 
 /* Takes every right from the group and from others. Returns a path that keeps some, or NULL. */
 const char *wf_state_make_private(struct wf_arena *arena, const char *folder);

@@ -39,6 +39,10 @@ static const char schema[] =
     "CREATE INDEX runs_queued ON runs(tenant, behind > cancelling, cancelling DESC, id)"
     "  WHERE served AND status = 'running';"
 
+    /* By their start keys, and by "id:" and their names: see retention.h. */
+    "CREATE TABLE removed_runs(tenant TEXT NOT NULL, key TEXT NOT NULL, name TEXT NOT NULL,"
+    "  request TEXT NOT NULL, PRIMARY KEY(tenant, key)) WITHOUT ROWID;"
+
     "CREATE TABLE tokens("
     "  id INTEGER PRIMARY KEY AUTOINCREMENT, tenant TEXT NOT NULL, name TEXT,"
     "  hash TEXT NOT NULL UNIQUE, scopes TEXT NOT NULL,"
@@ -173,6 +177,9 @@ static const char version_3[] =
     "CREATE TABLE fired(key TEXT PRIMARY KEY, run TEXT NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE deliveries(source INTEGER, outcome TEXT, number INTEGER, time INTEGER NOT NULL,"
     "  label TEXT, reason TEXT, run TEXT, PRIMARY KEY(source, outcome, number)) WITHOUT ROWID;"
+
+    "CREATE TABLE removed_runs(tenant TEXT NOT NULL, key TEXT NOT NULL, name TEXT NOT NULL,"
+    "  request TEXT NOT NULL, PRIMARY KEY(tenant, key)) WITHOUT ROWID;"
 
     "ALTER TABLE requests ADD COLUMN due INTEGER;"
     "ALTER TABLE requests ADD COLUMN signal INTEGER;"

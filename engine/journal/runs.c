@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "journal/db.h"
 #include "journal/requests.h"
+#include "journal/retention.h"
 #include "journal/triggers.h"
 #include "journal/twins.h"
 
@@ -86,8 +87,11 @@ bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
                        : NULL;
     if (wf_count(keyed))
         run->name = wf_get_text(wf_at(keyed, 0), "name");
-    const char *given = run->name;
-    const bool is_admitted = !run->firing || wf_tx_admit_firing(&tx, arena, run->firing);
+    const struct wf_value *removed = wf_count(keyed) ? NULL : wf_tx_removed_run(&tx, arena, run);
+    run->removed_request = wf_get_text(removed, "request");
+    const char *given = run->name = removed ? wf_get_text(removed, "name") : run->name;
+    const bool is_admitted =
+        !removed && (!run->firing || wf_tx_admit_firing(&tx, arena, run->firing));
     /* A person may have chosen the name that would come next. */
     for (int64_t id = wf_get_int(wf_at(last, 0), "seq", 0) + 1; is_admitted && tx.ok && !run->id;
          id++) {

@@ -12,9 +12,10 @@ struct wf_firing;
 struct wf_run_record {
     int64_t id;
     const char *tenant, *name, *uuid, *workflow;
-    const char *request;      /* a digest of what was asked for */
-    const char *start_key;    /* of a new one, or NULL; unique within the tenant */
-    struct wf_firing *firing; /* of a new one, or NULL; it may admit none (triggers.h) */
+    const char *request;         /* a digest of what was asked for */
+    const char *start_key;       /* of a new one, or NULL; unique within the tenant */
+    struct wf_firing *firing;    /* of a new one, or NULL; it may admit none (triggers.h) */
+    const char *removed_request; /* of the run that a new one repeats, if that is gone; or NULL */
     enum wf_run_status status;
     const struct wf_value *definition, *inputs, *settings; /* all that the run pins */
     const struct wf_value *outputs, *error;                /* or NULL */

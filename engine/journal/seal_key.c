@@ -18,24 +18,28 @@ const char *wf_home_key_path(struct wf_arena *arena) {
                             : NULL;
 }
 
-/* NULL where there is no such place. */
-static const char *path_of(const struct wf_seal_keys *keys, struct wf_arena *arena,
-                           enum wf_key_place place) {
+const char *wf_seal_key_path(const struct wf_seal_keys *keys, struct wf_arena *arena,
+                             enum wf_key_place place) {
     if (place == WF_KEY_AT_HOME)
         return wf_home_key_path(arena);
     return place == WF_KEY_IN_STATE ? wf_path_join(arena, keys->state_folder, "secret.key") : NULL;
+}
+
+struct wf_str wf_seal_key_text(const struct wf_seal_keys *keys, struct wf_arena *arena,
+                               enum wf_key_place place) {
+    const char *path = wf_seal_key_path(keys, arena, place);
+    struct wf_str text =
+        wf_str_of(place == WF_KEY_IN_ENVIRONMENT ? wf_setting("WFRUN_SECRET_KEY", "") : "");
+    if (path && !wf_file_read(arena, path, LARGEST_KEY_FILE, &text, &(struct wf_error){0}))
+        text = wf_str_of("");
+    return wf_str_trim(text);
 }
 
 bool wf_seal_key_at(struct wf_seal_keys *keys, enum wf_key_place place, struct wf_seal_key *key) {
     pthread_mutex_lock(&keys->mutex);
     if (!keys->is_known[place]) {
         struct wf_arena scratch = {0};
-        const char *path = path_of(keys, &scratch, place);
-        struct wf_str text =
-            wf_str_of(place == WF_KEY_IN_ENVIRONMENT ? wf_setting("WFRUN_SECRET_KEY", "") : "");
-        if (path && !wf_file_read(&scratch, path, LARGEST_KEY_FILE, &text, &(struct wf_error){0}))
-            text = wf_str_of("");
-        text = wf_str_trim(text);
+        const struct wf_str text = wf_seal_key_text(keys, &scratch, place);
         struct sha512_ctx digest;
         sha512_init(&digest);
         sha512_update(&digest, text.len, (const uint8_t *)text.ptr);
@@ -52,7 +56,7 @@ bool wf_seal_key_at(struct wf_seal_keys *keys, enum wf_key_place place, struct w
 /* A link never replaces a file, so of two processes that make one, both use the first. */
 static void make_key(const struct wf_seal_keys *keys, enum wf_key_place place) {
     struct wf_arena scratch = {0};
-    const char *path = path_of(keys, &scratch, place);
+    const char *path = wf_seal_key_path(keys, &scratch, place);
     const char *folder = path ? wf_path_folder(&scratch, path) : NULL;
     char *draft = path ? wf_format(&scratch, "%s.XXXXXX", path) : NULL;
     const int fd = path && wf_make_folders(folder, 0700, &(struct wf_error){0})
@@ -84,12 +88,12 @@ bool wf_seal_key_for_writing(struct wf_seal_keys *keys, struct wf_seal_key *key)
 
 bool wf_seal_key_missing(const struct wf_seal_keys *keys, struct wf_error *err) {
     struct wf_arena scratch = {0};
-    const char *path = path_of(keys, &scratch, WF_KEY_AT_HOME);
+    const char *path = wf_seal_key_path(keys, &scratch, WF_KEY_AT_HOME);
     wf_error_set(err, WF_ERR_STATE, "the key that sealed this run's secrets is not here");
     wf_error_hint(err,
                   "nothing is lost: put the key file of the user who ran it at %s, or its text in "
                   "WFRUN_SECRET_KEY, and try again",
-                  path ? path : path_of(keys, &scratch, WF_KEY_IN_STATE));
+                  path ? path : wf_seal_key_path(keys, &scratch, WF_KEY_IN_STATE));
     wf_arena_release(&scratch);
     return false;
 }

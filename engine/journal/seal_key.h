@@ -4,6 +4,7 @@
 #define WF_JOURNAL_SEAL_KEY_H
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <pthread.h>
 #include <stdint.h>
@@ -25,6 +26,12 @@ struct wf_seal_keys {
 
 /* NULL for a user without a home. */
 const char *wf_home_key_path(struct wf_arena *arena);
+
+/* NULL where the place is no file; and what stands there now, which may be nothing. */
+const char *wf_seal_key_path(const struct wf_seal_keys *keys, struct wf_arena *arena,
+                             enum wf_key_place place);
+struct wf_str wf_seal_key_text(const struct wf_seal_keys *keys, struct wf_arena *arena,
+                               enum wf_key_place place);
 
 bool wf_seal_key_at(struct wf_seal_keys *keys, enum wf_key_place place, struct wf_seal_key *key);
 /* A key that it makes is durable before it returns. False when none can be written. */

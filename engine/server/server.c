@@ -3,6 +3,7 @@
 #include "base/dynlib.h"
 #include "io/cancel.h"
 #include "server/state.h"
+#include "server/sweeper.h"
 #include "server/timers.h"
 
 #include <errno.h>
@@ -82,6 +83,9 @@ static bool open_state(struct wf_server *server, struct wf_error *err) {
     config->workdir = wf_app_serve(server->app, &service, err);
     if (!config->workdir)
         return false;
+    server->sweeper = config->keep_ms ? wf_sweeper_start(server->app, config->keep_ms, err) : NULL;
+    if (config->keep_ms && !server->sweeper)
+        return false;
     server->dispatcher = wf_dispatcher_start(server->app, config, server->metrics, err);
     server->timers =
         server->dispatcher ? wf_timers_start(server->app, server->dispatcher, err) : NULL;
@@ -134,6 +138,7 @@ void wf_server_free(struct wf_server *server) {
         continue;
     if (server->daemon)
         server->mhd.stop_daemon(server->daemon);
+    wf_sweeper_free(server->sweeper);
     wf_timers_free(server->timers);
     wf_triggering_free(server->triggering);
     wf_dispatcher_free(server->dispatcher);

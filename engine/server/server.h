@@ -21,6 +21,7 @@ struct wf_server_config {
     bool unconfined;      /* these two are as in app/service.h */
     int64_t max_tool_memory;
     int64_t idle_ms, grace_ms;
+    int64_t keep_ms; /* how long a finished run stays; 0 for good */
 };
 
 struct wf_server;

@@ -26,6 +26,7 @@ struct wf_server {
     struct wf_dispatcher *dispatcher;
     struct wf_triggering *triggering;
     struct wf_timers *timers;
+    struct wf_sweeper *sweeper; /* or NULL */
     struct wf_metrics *metrics;
 
     pthread_mutex_t uploads_mutex; /* of the next two */

@@ -120,8 +120,16 @@ static bool prepare(struct wf_owned_run *owned, const struct wf_start *start,
 static struct wf_owned_run *join_existing(struct wf_owned_run *owned, const struct wf_start *start,
                                           struct wf_diags *diags, struct wf_error *err) {
     const char *name = owned->record.name;
-    struct wf_run_record first;
-    if (!wf_journal_find_run(owned->journal, &owned->arena, start->tenant, name, &first, err))
+    const char *removed = owned->record.removed_request;
+    if (removed && !start->queue_limit) {
+        wf_error_set(err, WF_ERR_CONFLICT, "the run '%s' has ended, and a server has removed it",
+                     name);
+        wf_error_hint(err, "choose another id");
+        return NULL;
+    }
+    struct wf_run_record first = {.name = name, .request = removed};
+    if (!removed &&
+        !wf_journal_find_run(owned->journal, &owned->arena, start->tenant, name, &first, err))
         return NULL;
     /* Format 1 left spelled-out defaults in the digest. Only the compiled workflow knows which they
      * are, so the migration cannot take them out. */

@@ -10,6 +10,7 @@
 #include "journal/signals.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct sweep {
     struct wf_app *app;
@@ -183,9 +184,16 @@ const struct wf_value *wf_app_gc(struct wf_app *app, struct wf_arena *arena, con
                           .arena = arena,
                           .before_ms = wf_wall_ms() - gc->older_than_ms + 1,
                           .runs.arena = arena};
-    if (sweep.journal || gc->runs
-            ? !remove_runs(&sweep, err) || (gc->uploads && !remove_uploads(&sweep, err))
-            : err->kind != WF_ERR_NOT_FOUND)
+    const bool removes = sweep.journal && !gc->dry_run;
+    const int lock = removes ? wf_removal_lock_take(sweep.journal, WF_TO_REMOVE, err) : -1;
+    if (removes && lock < 0)
+        return NULL;
+    const bool ok = sweep.journal || gc->runs
+                        ? remove_runs(&sweep, err) && (!gc->uploads || remove_uploads(&sweep, err))
+                        : err->kind == WF_ERR_NOT_FOUND;
+    if (removes)
+        close(lock);
+    if (!ok)
         return NULL;
     return WF_OBJECT_OF(arena, {"runs", wf_list_done(&sweep.runs)},
                         {"uploads", wf_int(arena, sweep.uploads)},

@@ -201,6 +201,7 @@ static const struct {
     void (*offer)(struct offers *offers);
 } placeholders[] = {
     {"COMMAND", NULL, offer_verbs},      {"DIR", NULL, offer_folders},
+    {"FILE", "backup", offer_files},     {"FILE", "restore", offer_files},
     {"FILE", "--", offer_files},         {"FILE", NULL, offer_yaml},
     {"FOLDER", NULL, offer_folders},     {"ID", "token", offer_tokens},
     {"ID", NULL, offer_requests},        {"NAME", "--tool", offer_tools},

@@ -22,6 +22,7 @@ static const struct wf_flag flags[] = {
     {.name = "workdir",
      .value = "DIR",
      .help = "Holds each tenant's working folder [STATE/tenants]"},
+    {.name = "keep", .value = "AGE", .help = "Remove succeeded and cancelled runs at this age"},
     {.name = "no-link", .help = "Make no owner's token on the first start"},
     {.name = "jobs", .letter = 'j', .value = "N", .help = "Make at most N calls at once in a run"},
     {.name = "max-active", .value = "N", .help = "Runs at once, shared among tenants [16]"},
@@ -90,6 +91,7 @@ static bool read_config(struct wf_cli *cli, struct wf_server_config *config, str
            wf_cli_size(cli, "max-upload", &config->max_upload, err) &&
            wf_cli_size(cli, "upload-quota", &config->upload_quota, err) &&
            wf_cli_duration(cli, "idle-timeout", &config->idle_ms, err) &&
+           wf_cli_duration(cli, "keep", &config->keep_ms, err) &&
            wf_cli_duration(cli, "grace", &config->grace_ms, err);
 }
 

@@ -12,7 +12,7 @@
     X(init) X(check) X(explain) X(graph) X(learn) X(record) X(test) X(tools) X(schema)             \
     X(runs) X(show) X(logs)                                                                        \
     X(pending) X(approve) X(reject) X(answer) X(resolve) X(signal)                                 \
-    X(cancel) X(rollback) X(gc) X(doctor) X(serve) X(mcp) X(token) X(secret) X(worker) \
+    X(cancel) X(rollback) X(gc) X(backup) X(restore) X(doctor) X(serve) X(mcp) X(token) X(secret) X(worker) \
     X(memory) X(help)
 // clang-format on
 

@@ -1,0 +1,137 @@
+"""`serve --keep`, `wfrun backup` and `wfrun restore`."""
+
+import fcntl
+import os
+import shutil
+import sqlite3
+import struct
+from contextlib import closing
+
+PIN, TOKEN = "pin-of-the-door-7781", "token-of-acme-alone-4410"
+REPORT = """
+    inputs: {pin: {type: string, secret: true}}
+    secrets: [SHOP_TOKEN]
+    tools:
+      - name: draft
+        risk: read
+        shell: cd "$WFRUN_ARTIFACTS"; seq 400000 > big.txt; ln -s /etc/hostname link; echo done
+      - name: send
+        risk: write
+        params: {pin: string}
+        env: {TOKEN: "${{ secrets.SHOP_TOKEN }}"}
+        shell: echo "$PARAM_pin $TOKEN" >> ledger.txt
+    steps:
+      - {id: draft, tool: draft}
+      - {id: send, tool: send, needs: [draft], with: {pin: "${{ inputs.pin }}"}}
+"""
+
+
+def test_old_runs_go_and_their_ids_still_stop_repeats(wf, service):
+    service.add("fail", "steps: [{command: ['false'], risk: read}]")
+    client, acme = service.start("--keep=200ms"), service.client("acme")
+    waiting = client.waiting("note", line="waits")["run"]
+    failed = client.start("fail")
+    body, key = {"workflow": "look", "inputs": {"line": "a"}}, {"Idempotency-Key": "monday"}
+    keyed = client.post("/v1/runs", body, headers=key).json["run"]
+    named = acme.post("/v1/runs", {**body, "id": "named"}).json["run"]
+    wf.wait_until(lambda: client.get(f"/v1/runs/{keyed}", None).status == 404)
+    wf.wait_until(lambda: acme.get(f"/v1/runs/{named}", None).status == 404)
+    assert not wf.exists(".wfrun/runs/3") and not wf.exists(".wfrun/runs/4")
+
+    assert client.post("/v1/runs", body, headers=key).json["run"] == keyed
+    assert acme.post("/v1/runs", {**body, "id": "named"}).json["run"] == "named"
+    client.post("/v1/runs", {**body, "inputs": {"line": "b"}}, 409, headers=key)
+    again = wf("flows/look.yaml", "line=a", "--id=named", "--tenant=acme", code=2)
+    assert "a server has removed it" in again.stderr
+    client.settled(failed, "failed")
+    assert [run["run"] for run in client.pages("runs")] == [failed, waiting]
+    assert acme.post("/v1/runs", body, headers=key).json["run"] == "r5"
+    wf.wait_until(lambda: service.ledger("acme") == ["a", "a"])
+    assert service.ledger() == ["a"]
+
+
+def test_young_runs_stay_and_an_age_needs_its_unit(wf, service):
+    for _ in range(2):
+        wf.flow("steps: [{set: 1}]")
+    with closing(sqlite3.connect(wf.dir / ".wfrun/state.db")) as state, state:
+        state.execute("UPDATE runs SET created = created - 7200000")
+        state.execute("UPDATE runs SET updated = created WHERE name = 'r2'")
+    assert "with its unit" in wf("serve", "flows", "--keep=30", code=2).stderr
+    client = service.start("--keep=1h")
+    wf.wait_until(lambda: [run["run"] for run in client.pages("runs")] == ["r1"])
+
+
+def test_a_live_state_comes_back_on_another_machine(wf, service):
+    state, key = wf.dir / ".wfrun", wf.outside / ".config/wfrun/secret.key"
+    service.add("report", REPORT)
+    wf("secret", "set", "SHOP_TOKEN", stdin=TOKEN)
+    client = service.start()
+    request = client.waiting("report", pin=PIN)
+    upload = client.post("/v1/files?name=a.txt", b"uploaded", 201).json["path"]
+    held = service.start_held(client, "look", "held")
+    [big] = state.glob("runs/1/artifacts/*/big.txt")
+    before = big.read_bytes(), big.stat().st_mtime_ns
+
+    assert wf("backup", "sealed", "--json").json["needs_key"] == str(key)
+    assert "Keep" not in wf("backup", "whole", "--with-key").stderr
+    sealed, key_text = (wf.dir / "sealed").read_bytes(), key.read_text().strip()
+    assert not any(secret.encode() in sealed for secret in (PIN, TOKEN, key_text))
+    assert (wf.dir / "sealed").stat().st_mode & 0o77 == 0
+    assert "not empty" in wf("restore", "sealed", code=2).stderr
+    service.release("held")
+    client.settled(held)
+    service.stop()
+    shutil.rmtree(state)
+    key.unlink()
+
+    assert "WFRUN_SECRET_KEY" in wf("restore", "sealed", code=2).stderr
+    moved = wf("restore", "sealed", "--state=b", env={"WFRUN_SECRET_KEY": key_text})
+    assert f"still name their files by {state}" in moved.stderr
+    assert wf.read("b/tenant-secrets/default/SHOP_TOKEN") == TOKEN
+    bare = wf("restore", "sealed", "--state=c", "--without-secrets", "--go-on", "--json").json
+    assert bare["set_aside"] == 0 and wf("secret", "list", "--state=c", "--json").json == []
+
+    assert wf("restore", "whole", "--json").json["set_aside"] == 1
+    assert not any(path.stat().st_mode & 0o77 for path in [state, *state.glob("[a-z]*")])
+    assert (big.read_bytes(), big.stat().st_mtime_ns) == before
+    assert os.readlink(big.with_name("link")) == "/etc/hostname"
+    assert wf.read(service.path(upload)) == "uploaded"
+    service.start()
+    client.decide(request, "approve")
+    client.settled(request["run"])
+    assert "from a backup" in client.settled(held, "interrupted")["error"]["message"]
+    assert service.ledger() == ["held", f"{PIN} {TOKEN}"]
+    [artifact] = client.get("/v1/runs/r1/artifacts").json["artifacts"]
+    assert client.get(artifact["url"]).body == before[0]
+    service.release("held")
+    client.post(f"/v1/runs/{held}/resume")
+    client.settled(held)
+
+
+def test_a_backup_replaces_only_a_backup_and_a_bad_one_restores_nothing(wf):
+    assert "no runs" in wf("backup", "copy", code=2).stderr
+    wf.flow("steps: [{command: [sh, -c, 'echo a > $WFRUN_ARTIFACTS/a'], risk: read}]")
+    for name in ("flow.yaml", ".wfrun/state.db", ".wfrun", "absent/copy"):
+        wf("backup", name, code=2)
+    assert [wf("backup", ".wfrun/runs/1/copy", "--json").json["files"] for _ in "ab"] == [1, 1]
+    whole = (wf.dir / ".wfrun/runs/1/copy").read_bytes()
+    for name, content in {
+        "cut": whole[:-4096],
+        "empty": b"",
+        "text": b"text",
+        "out": whole,
+    }.items():
+        wf.write(name, content)
+    with closing(sqlite3.connect(wf.dir / "out")) as backup, backup:
+        backup.execute("UPDATE backup_files SET path = '../../escaped' WHERE path LIKE '%/a'")
+    for name in ("cut", "empty", "text", "out", "absent", ".wfrun/state.db"):
+        assert f"'{name}'" in wf("restore", name, "--state=new", code=2).stderr
+    assert not list(wf.dir.glob("new/*")) and not wf.exists("escaped")
+
+
+def test_no_run_is_removed_while_a_backup_is_taken(wf):
+    wf.flow("steps: [{set: 1}]")
+    with open(wf.dir / ".wfrun/state.lock", "w") as lock:
+        fcntl.fcntl(lock, fcntl.F_OFD_SETLK, struct.pack("hhqqi", fcntl.F_WRLCK, 0, 0, 1, 0))
+        assert "a backup" in wf("gc", "r1", code=2).stderr
+    assert wf("gc", "r1", "--json").json["runs"] == ["r1"]
