@@ -115,6 +115,13 @@ bool wf_journal_has_firing(struct wf_journal *journal, const char *key) {
     return found;
 }
 
+void wf_journal_remember_key(struct wf_journal *journal, const char *key) {
+    const struct wf_digest digest = stored_key(key);
+    wf_db_write(journal,
+                SQL("INSERT OR IGNORE INTO fired(key, run) VALUES (?, '')", SQL_TEXT(digest.hex)),
+                WF_SURVIVE_KILL, &(struct wf_error){0});
+}
+
 bool wf_tx_admit_firing(struct wf_tx *tx, struct wf_arena *arena, struct wf_firing *firing) {
     const struct wf_value *row =
         wf_at(wf_tx_rows(tx, arena,

@@ -78,6 +78,8 @@ void wf_tx_record_firing(struct wf_tx *tx, struct wf_firing *firing,
 
 /* False too when it cannot be read. */
 bool wf_journal_has_firing(struct wf_journal *journal, const char *key);
+/* Stores a key that no run goes with, for that function alone. A fault loses it. */
+void wf_journal_remember_key(struct wf_journal *journal, const char *key);
 
 struct wf_delivery_query {
     const char *tenant;

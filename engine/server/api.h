@@ -17,6 +17,7 @@ struct wf_route {
     const char *query; /* the parameters that it takes, as in "limit, cursor"; or NULL */
     enum wf_access needs;
     bool is_open;      /* it needs no token */
+    bool is_hook;      /* its sender chooses the query, and shows a signature */
     bool takes_link;   /* a signed link can stand for the token */
     bool takes_upload; /* its body goes to disk */
 };
@@ -28,6 +29,7 @@ bool wf_route_admit(struct wf_exchange *exchange);
 /* Sets the token and the tenant. WF_ERR_NOT_FOUND for a missing or bad token. */
 bool wf_authenticate(struct wf_exchange *exchange, struct wf_error *err);
 bool wf_authorize(const struct wf_exchange *exchange, struct wf_error *err);
+bool wf_is_from_another_site(const struct wf_exchange *exchange);
 /* The URL of `path` that opens without a header, for an hour, while the caller's token is good. */
 const char *wf_signed_link(struct wf_exchange *exchange, const char *path);
 
@@ -59,6 +61,11 @@ wf_handler wf_api_upload;
 /* Both fail with WF_ERR_LIMIT past the tenant's quota. `stated_bytes` is 0 when unknown. */
 bool wf_upload_begin(struct wf_exchange *exchange, int64_t stated_bytes, struct wf_error *err);
 bool wf_upload_add(struct wf_exchange *exchange, struct wf_str bytes, struct wf_error *err);
+
+/* api_hooks.c */
+wf_handler wf_api_hook;
+/* For the log of deliveries, of one that never reaches the handler. */
+void wf_hook_note_refusal(struct wf_exchange *exchange, const struct wf_error *err);
 
 /* api_about.c */
 wf_handler wf_api_health, wf_api_me, wf_api_openapi, wf_api_page;

@@ -70,7 +70,7 @@ bool wf_authenticate(struct wf_exchange *exchange, struct wf_error *err) {
 }
 
 /* A second lock, for a proxy that adds the token to whatever a browser sends. */
-static bool is_from_another_site(const struct wf_exchange *exchange) {
+bool wf_is_from_another_site(const struct wf_exchange *exchange) {
     const char *site = wf_exchange_header(exchange, "Sec-Fetch-Site");
     const char *origin = wf_exchange_header(exchange, "Origin");
     if (site)
@@ -83,7 +83,7 @@ bool wf_authorize(const struct wf_exchange *exchange, struct wf_error *err) {
     const enum wf_access needs = exchange->route->needs;
     if (needs == WF_ACCESS_READ)
         return true;
-    if (is_from_another_site(exchange))
+    if (wf_is_from_another_site(exchange))
         return WF_FAIL(err, WF_ERR_DENIED, "a page of another site cannot post here");
     return wf_list_has_text(wf_get(exchange->token, "scopes"), wf_access_names[needs]) ||
            WF_FAIL(err, WF_ERR_DENIED, "the token lacks the scope '%s'", wf_access_names[needs]);

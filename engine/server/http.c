@@ -21,7 +21,11 @@ static void refuse_if_too_large(struct wf_exchange *exchange, int64_t bytes) {
     wf_error_set(&err, WF_ERR_LIMIT, "the body is larger than %s",
                  wf_format_size(&exchange->arena, limit));
     wf_error_hint(&err, is_upload ? "the server's --max-upload sets the limit"
-                                  : "send large inputs as files, through POST /v1/files");
+                        : exchange->route->is_hook
+                            ? "the server's --max-body sets the limit"
+                            : "send large inputs as files, through POST /v1/files");
+    if (exchange->route->is_hook)
+        wf_hook_note_refusal(exchange, &err);
     wf_reply_error(exchange, MHD_HTTP_CONTENT_TOO_LARGE, &err, NULL);
 }
 

@@ -6,6 +6,8 @@ static const struct wf_route routes[] = {
     {"GET", "/healthz", wf_api_health, .is_open = true},
     {"GET", "/openapi.json", wf_api_openapi, .is_open = true},
     {"GET", "/v1/openapi.json", wf_api_openapi, .is_open = true},
+    {"POST", "/hooks/{}", wf_api_hook, .is_open = true, .is_hook = true},
+    {"POST", "/hooks/{}/*", wf_api_hook, .is_open = true, .is_hook = true},
     {"GET", "/metrics", wf_api_metrics, .needs = WF_ACCESS_READ},
     {"GET", "/v1/me", wf_api_me, .needs = WF_ACCESS_READ},
     {"GET", "/v1/workflows", wf_api_workflows, .needs = WF_ACCESS_READ},
@@ -117,7 +119,7 @@ bool wf_route_admit(struct wf_exchange *exchange) {
     }
     /* Links to the page pick up parameters on their way, which must not keep a person out. */
     if (route->is_open)
-        return route->handle == wf_api_page || check_query(exchange, &err) ||
+        return route->handle == wf_api_page || route->is_hook || check_query(exchange, &err) ||
                refuse(exchange, 0, &err);
     if (!wf_authenticate(exchange, &err)) {
         if (err.kind == WF_ERR_NOT_FOUND)

@@ -2,7 +2,6 @@
 
 #include "base/digest.h"
 
-#include <assert.h>
 #include <nettle/base16.h>
 #include <nettle/base64.h>
 #include <nettle/hmac.h>
@@ -165,51 +164,39 @@ static bool check_token(const struct wf_signed_request *request, const char *sec
 }
 
 static const struct scheme {
-    const char *name;
-    /* NULL where there is nothing to prove. */
     bool (*check)(const struct wf_signed_request *request, const char *secret,
                   struct wf_error *err);
-    /* Where a delivery's id stands. GitHub's is in a header that it does not sign. */
-    const char *id_header, *id_field;
-    bool is_known_by_body; /* when it has no id */
+    const char *id_header, *id_field; /* where a delivery's id stands */
+    bool signs, is_id_unsigned;
 } schemes[] = {
-    {"github", check_github, .is_known_by_body = true},
-    {"stripe", check_stripe, .id_field = "id", .is_known_by_body = true},
-    {"slack", check_slack, .id_field = "event_id", .is_known_by_body = true},
-    {"standard", check_standard, .id_header = "webhook-id"},
-    {"token", check_token, .id_header = "idempotency-key"},
-    {"none", NULL, .id_header = "idempotency-key"},
+    [WF_VERIFY_GITHUB] = {check_github, "x-github-delivery", .signs = true, .is_id_unsigned = true},
+    [WF_VERIFY_STRIPE] = {check_stripe, .id_field = "id", .signs = true},
+    [WF_VERIFY_SLACK] = {check_slack, .id_field = "event_id", .signs = true},
+    [WF_VERIFY_STANDARD] = {check_standard, "webhook-id", .signs = true},
+    [WF_VERIFY_TOKEN] = {check_token, .id_header = "idempotency-key"},
+    [WF_VERIFY_NONE] = {.id_header = "idempotency-key"},
 };
 
-static const struct scheme *scheme_named(const char *name) {
-    size_t i = 0;
-    while (i + 1 < WF_COUNT(schemes) && !wf_text_equal(schemes[i].name, name))
-        i++;
-    assert(wf_text_equal(schemes[i].name, name));
-    return &schemes[i];
-}
-
-bool wf_signature_check(const char *name, const char *secret,
+bool wf_signature_check(enum wf_verify_scheme scheme, const char *secret,
                         const struct wf_signed_request *request, struct wf_error *err) {
-    const struct scheme *scheme = scheme_named(name);
-    if (!scheme->check)
-        return true;
     /* A file that holds a secret often ends in a line break. */
     secret = wf_trimmed(request->arena, wf_str_of(secret ? secret : ""));
-    return secret[0] ? scheme->check(request, secret, err)
-                     : WF_FAIL(err, WF_ERR_INPUT, "its secret is not set, or is empty");
+    return secret[0] && schemes[scheme].check ? schemes[scheme].check(request, secret, err)
+                                              : WF_FAIL(err, WF_ERR_INPUT, "its secret is empty");
 }
 
-const char *wf_signature_delivery(const char *name, const struct wf_signed_request *request,
-                                  const struct wf_value *body) {
-    const struct scheme *scheme = scheme_named(name);
-    const char *id = scheme->id_header  ? wf_get_text(request->headers, scheme->id_header)
-                     : scheme->id_field ? wf_get_text(body, scheme->id_field)
-                                        : NULL;
-    if (id && id[0])
-        return id;
-    return scheme->is_known_by_body ? wf_strdup(request->arena, wf_digest_bytes(request->body).hex)
-                                    : NULL;
+bool wf_scheme_signs(enum wf_verify_scheme scheme) { return schemes[scheme].signs; }
+
+struct wf_delivery_names wf_name_delivery(enum wf_verify_scheme which,
+                                          const struct wf_signed_request *request,
+                                          const struct wf_value *body) {
+    const struct scheme *scheme = &schemes[which];
+    const char *id = scheme->id_header ? wf_get_text(request->headers, scheme->id_header)
+                                       : wf_get_text(body, scheme->id_field);
+    id = id && id[0] ? id : NULL;
+    const bool is_known_by_body = scheme->signs && (!id || scheme->is_id_unsigned);
+    return (struct wf_delivery_names){
+        id, is_known_by_body ? wf_strdup(request->arena, wf_digest_bytes(request->body).hex) : id};
 }
 
 const struct wf_value *wf_headers_without_proofs(const struct wf_signed_request *request) {

@@ -6,7 +6,7 @@
 #define WF_SERVER_SIGNATURE_H
 
 #include "base/error.h"
-#include "base/value.h"
+#include "lang/program/trigger.h"
 
 /* How far a signed time may lie from the server's clock. */
 enum { WF_SIGNATURE_WINDOW_SECONDS = 300 };
@@ -19,13 +19,22 @@ struct wf_signed_request {
 };
 
 /* WF_ERR_DENIED says what the request lacks. WF_ERR_INPUT is for a `secret` that is NULL, empty or
- * not of the scheme's form. */
-bool wf_signature_check(const char *scheme, const char *secret,
+ * not of the scheme's form. Nothing passes WF_VERIFY_NONE, which is not to be asked. */
+bool wf_signature_check(enum wf_verify_scheme scheme, const char *secret,
                         const struct wf_signed_request *request, struct wf_error *err);
 
-/* What every repeat of a verified request shares, or NULL if each is new. `body` is as parsed. */
-const char *wf_signature_delivery(const char *scheme, const struct wf_signed_request *request,
-                                  const struct wf_value *body);
+/* Whether its proof covers the body. Each of its deliveries then has a key. */
+bool wf_scheme_signs(enum wf_verify_scheme scheme);
+
+/* Each may be NULL. */
+struct wf_delivery_names {
+    const char *id;  /* as the sender calls it */
+    const char *key; /* what every repeat of it shares */
+};
+/* `body` is as parsed, or NULL. */
+struct wf_delivery_names wf_name_delivery(enum wf_verify_scheme scheme,
+                                          const struct wf_signed_request *request,
+                                          const struct wf_value *body);
 
 /* The headers without those that hold a proof or a credential. */
 const struct wf_value *wf_headers_without_proofs(const struct wf_signed_request *request);

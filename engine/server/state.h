@@ -39,6 +39,9 @@ struct wf_server {
     int64_t health_due_ms;
     bool is_healthy;
 
+    /* By a webhook's id: each refusal that is logged moves one on, and time catches up with it. */
+    atomic_int_fast64_t strangers_ms[64];
+
     atomic_bool stopping;
     atomic_int_fast64_t requests; /* in progress */
 };

@@ -410,6 +410,44 @@ paths:
         "200": {description: The text format., content: {text/plain: {schema: *text}}}
         default: *error
 
+  /hooks/{hook}:
+    parameters:
+      - {name: hook, in: path, required: true, schema: *text}
+    post:
+      operationId: deliver
+      summary: Deliver a webhook of the default tenant
+      description: It needs no token, but what the trigger's `verify` asks for. A 401 says what that is.
+      security: []
+      requestBody: &delivery
+        content:
+          application/json: {}
+          application/x-www-form-urlencoded: {}
+          text/*: {}
+      responses: &fates
+        "202":
+          description: It has made a run, which is on the disk.
+          content: &fate
+            application/json:
+              schema:
+                type: object
+                properties:
+                  outcome: {enum: [accepted, repeated, filtered]}
+                  run: {type: string, description: "The new run, or that of the delivery which this repeats."}
+                  challenge: {description: Only in the reply to Slack's url_verification.}
+        "200":
+          description: It is a repeat, or is not wanted.
+          content: *fate
+        default: {$ref: "#/components/responses/Error"}
+  /hooks/{tenant}/{name}:
+    parameters:
+      - {name: tenant, in: path, required: true, schema: *text}
+      - {name: name, in: path, required: true, schema: *text}
+    post:
+      operationId: deliverToTenant
+      summary: Deliver a webhook whose trigger has a `tenant`
+      security: []
+      requestBody: *delivery
+      responses: *fates
   /healthz:
     get:
       operationId: getHealth
