@@ -62,6 +62,7 @@ struct wf_start {
      * there (WF_ERR_LIMIT). The caller closes it without executing it. */
     int64_t queue_limit;
     const struct wf_value *trigger; /* what the run shows of the one that started it; or NULL */
+    const struct wf_value *brought; /* by that trigger; its secrets stay secret in the inputs */
     struct wf_firing *firing; /* is recorded with the run, and says whether one was made; or NULL */
     struct wf_run_options options;
 };

@@ -30,6 +30,10 @@ struct wf_journal *wf_app_served_journal(struct wf_app *app) {
     return app->journal;
 }
 
+struct wf_journal *wf_app_stored_journal(struct wf_app *app, struct wf_error *err) {
+    return wf_app_journal(app, false, err);
+}
+
 bool wf_app_check_health(struct wf_app *app, struct wf_error *err) {
     const char *const folders[] = {wf_journal_folder(app->journal), app->service->tenants};
     for (size_t i = 0; i < WF_COUNT(folders); i++) {

@@ -21,6 +21,9 @@ const char *wf_app_serve(struct wf_app *app, const struct wf_service *service,
 
 struct wf_journal *wf_app_served_journal(struct wf_app *app);
 
+/* For a command that looks at what servers keep. WF_ERR_NOT_FOUND when there is no state yet. */
+struct wf_journal *wf_app_stored_journal(struct wf_app *app, struct wf_error *err);
+
 /* Whether the state's disk has room, and takes a write. It waits for the disk. */
 bool wf_app_check_health(struct wf_app *app, struct wf_error *err);
 

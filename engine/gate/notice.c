@@ -263,7 +263,7 @@ void wf_notice_response(const struct wf_noticer *noticer, const struct wf_toolsp
           wf_with(arena, response, "headers", wf_with(arena, headers, "set-cookie", NULL)), OUTPUT,
           false);
     const struct wf_value *found = wf_secrets_take_new(apart.secrets, arena);
-    walk = walk_of(&apart, tool->returns, output);
+    walk = walk_of(&apart, tool ? tool->returns : NULL, output);
     if (found && carries_secret(&walk, output))
         for (size_t i = 0; i < found->count; i++)
             wf_secrets_add(noticer->secrets, NULL, found->items[i]);

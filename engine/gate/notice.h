@@ -25,7 +25,8 @@ const struct wf_value *wf_notice_output(const struct wf_noticer *noticer,
                                         const struct wf_toolspec *tool, const char *step,
                                         const struct wf_value *output);
 /* For an output that an expression made of an HTTP `response`, where a secret may have lost the
- * name that marked it. The response's secrets are added only if the output holds one of them. */
+ * name that marked it. The response's secrets are added only if the output holds one of them.
+ * With no `tool`, the same for the inputs that were made of what a trigger brought. */
 void wf_notice_response(const struct wf_noticer *noticer, const struct wf_toolspec *tool,
                         const struct wf_value *response, const struct wf_value *output);
 /* A person's answer to the step of that path, whose id counts as its name. */

@@ -53,6 +53,15 @@ static void match_rows(struct wf_arena *arena, const struct wf_value *stored,
     }
 }
 
+bool wf_journal_match_triggers(struct wf_journal *journal, struct wf_folder_triggers *found,
+                               struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    const struct wf_value *stored = wf_journal_triggers(journal, &scratch, err);
+    match_rows(&scratch, stored, found);
+    wf_arena_release(&scratch);
+    return stored != NULL;
+}
+
 static void store_row(struct wf_tx *tx, const struct wf_folder_triggers *found,
                       struct wf_trigger_row *row) {
     const int64_t id = wf_tx_insert(

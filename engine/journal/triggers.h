@@ -34,6 +34,10 @@ struct wf_folder_triggers {
 bool wf_journal_adopt_triggers(struct wf_journal *journal, struct wf_folder_triggers *found,
                                struct wf_error *err);
 
+/* Only sets the `id` of those that have a row, as adopting them would. */
+bool wf_journal_match_triggers(struct wf_journal *journal, struct wf_folder_triggers *found,
+                               struct wf_error *err);
+
 /* [{id, tenant, workflow, folder, file, kind, name, subject, detail, position, paused, gone?,
  * held_by? (its last run, while that goes on)}] */
 const struct wf_value *wf_journal_triggers(struct wf_journal *journal, struct wf_arena *arena,

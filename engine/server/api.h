@@ -48,6 +48,9 @@ wf_handler wf_api_requests, wf_api_decide;
 /* api_signals.c */
 wf_handler wf_api_signal;
 
+/* api_triggers.c */
+wf_handler wf_api_triggers, wf_api_pause_trigger, wf_api_resume_trigger, wf_api_deliveries;
+
 /* api_watch.c */
 wf_handler wf_api_events;
 /* Returns once the run is no longer running, or the time is up. */

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/version.h"
 #include "server/api.h"
+#include "trigger/listing.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -121,6 +122,26 @@ static void put_counters(struct report *report, struct wf_arena *arena,
                           report->tenant, LOWEST_STATUS + i, counters->replies[i]);
 }
 
+static void put_triggers(struct report *report, struct wf_exchange *exchange) {
+    struct wf_server *server = exchange->server;
+    const struct wf_trigger_table *table =
+        wf_triggering_table(server->triggering, &exchange->arena);
+    const struct wf_value *triggers = wf_list_triggers(
+        &exchange->arena, table, wf_app_served_journal(server->app),
+        (struct wf_trigger_query){.tenant = report->tenant}, &(struct wf_error){0});
+    int64_t paused = 0, refusing = 0;
+    for (size_t i = 0; i < wf_count(triggers); i++) {
+        paused += wf_get_bool(triggers->items[i], "paused", false);
+        refusing += wf_get(triggers->items[i], "last_refusal") != NULL;
+    }
+    put_gauge(report, "workflows_broken", "Served workflows that do not compile.",
+              (int64_t)table->broken->count);
+    put_gauge(report, "triggers", "Triggers of the served workflows.", (int64_t)wf_count(triggers));
+    put_gauge(report, "triggers_paused", "Triggers that are paused.", paused);
+    put_gauge(report, "triggers_refusing", "Triggers with a refusal since their last run.",
+              refusing);
+}
+
 bool wf_api_metrics(struct wf_exchange *exchange, struct wf_error *err) {
     struct wf_server *server = exchange->server;
     struct report report = {.tenant = exchange->tenant};
@@ -141,6 +162,7 @@ bool wf_api_metrics(struct wf_exchange *exchange, struct wf_error *err) {
               server->config.max_active + server->config.max_queued);
     put_gauge(&report, "requests_pending", "Requests that wait for a person.",
               wf_get_int(census, "pending", 0));
+    put_triggers(&report, exchange);
     put_counters(&report, &exchange->arena, lock_counters(server->metrics, report.tenant));
     pthread_mutex_unlock(&server->metrics->mutex);
     return wf_reply_bytes(exchange, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",

@@ -24,6 +24,11 @@ static const struct wf_route routes[] = {
     {"POST", "/v1/runs/{}/cancel", wf_api_cancel, .needs = WF_ACCESS_RUN},
     {"POST", "/v1/runs/{}/resume", wf_api_resume, .needs = WF_ACCESS_RUN},
     {"POST", "/v1/events", wf_api_signal, .needs = WF_ACCESS_RUN},
+    {"GET", "/v1/triggers", wf_api_triggers, .needs = WF_ACCESS_READ},
+    {"POST", "/v1/triggers/{}/pause", wf_api_pause_trigger, .needs = WF_ACCESS_RUN},
+    {"POST", "/v1/triggers/{}/resume", wf_api_resume_trigger, .needs = WF_ACCESS_RUN},
+    {"GET", "/v1/deliveries", wf_api_deliveries, "trigger, workflow, outcome, limit",
+     .needs = WF_ACCESS_READ},
     {"GET", "/v1/requests", wf_api_requests, "run, tool, limit, cursor", .needs = WF_ACCESS_READ},
     {"POST", "/v1/requests/{}", wf_api_decide, .needs = WF_ACCESS_APPROVE},
 };

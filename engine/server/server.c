@@ -89,8 +89,7 @@ static bool open_state(struct wf_server *server, struct wf_error *err) {
     server->dispatcher = wf_dispatcher_start(server->app, config, server->metrics, err);
     server->timers =
         server->dispatcher ? wf_timers_start(server->app, server->dispatcher, err) : NULL;
-    server->triggering =
-        server->timers ? wf_triggering_start(server->app, config, server->dispatcher, err) : NULL;
+    server->triggering = server->timers ? wf_triggering_start(server->app, config, err) : NULL;
     return server->triggering != NULL;
 }
 
@@ -123,6 +122,7 @@ bool wf_server_is_local(const struct wf_server *server) { return server->is_loca
 
 void wf_server_interrupt(struct wf_server *server) {
     atomic_store(&server->stopping, true);
+    wf_triggering_interrupt(server->triggering);
     wf_dispatcher_interrupt(server->dispatcher);
 }
 

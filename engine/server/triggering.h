@@ -3,13 +3,15 @@
 #ifndef WF_SERVER_TRIGGERING_H
 #define WF_SERVER_TRIGGERING_H
 
-#include "server/dispatcher.h"
+#include "server/server.h"
 #include "trigger/table.h"
 
 struct wf_triggering;
 
 struct wf_triggering *wf_triggering_start(struct wf_app *app, const struct wf_server_config *config,
-                                          struct wf_dispatcher *dispatcher, struct wf_error *err);
+                                          struct wf_error *err);
+/* It fires nothing more. Accepts NULL. */
+void wf_triggering_interrupt(struct wf_triggering *triggering);
 /* Accepts NULL. No table may be in use. */
 void wf_triggering_free(struct wf_triggering *triggering);
 

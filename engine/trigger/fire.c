@@ -125,8 +125,9 @@ void wf_trigger_log(const struct wf_trigger_host *host, const struct wf_live_tri
 }
 
 static bool start_run(const struct wf_trigger_host *host, struct wf_arena *arena,
-                      const struct wf_live_trigger *trigger, const struct wf_value *inputs,
-                      struct wf_firing *firing, struct wf_error *err) {
+                      const struct wf_live_trigger *trigger, const struct wf_value *brought,
+                      const struct wf_value *inputs, struct wf_firing *firing,
+                      struct wf_error *err) {
     /* The turn keeps a failed run that is resumed apart from the later ones. */
     const struct wf_turn turn = {.kind = "schedule",
                                  .workflow = trigger->workflow,
@@ -143,6 +144,7 @@ static bool start_run(const struct wf_trigger_host *host, struct wf_arena *arena
                                    .queue_limit = host->queue_limit,
                                    .options = host->options,
                                    .trigger = wf_trigger_about(arena, trigger, firing->label),
+                                   .brought = brought,
                                    .turn = firing->waits_for_last ? &turn : NULL,
                                    .firing = firing};
     struct wf_diags diags = {.arena = arena};
@@ -192,7 +194,8 @@ struct wf_fired wf_trigger_fire(const struct wf_trigger_host *host, struct wf_ar
     } else {
         inputs = wf_trigger_inputs(host, arena, trigger, delivery->brings, err);
     }
-    if (wf_is(inputs, WF_OBJECT) && start_run(host, arena, trigger, inputs, &firing, err)) {
+    if (wf_is(inputs, WF_OBJECT) &&
+        start_run(host, arena, trigger, delivery->brings, inputs, &firing, err)) {
         if (firing.outcome == WF_FATE_REFUSED)
             wf_error_set(err, WF_ERR_CONFLICT,
                          firing.is_paused ? "the trigger is paused" : "its last run goes on");

@@ -208,35 +208,55 @@ struct wf_trigger_table *wf_trigger_table_read(struct wf_arena *arena,
     return read_folder(arena, host, only_file, NULL).table;
 }
 
+static struct wf_folder_triggers rows_of(struct wf_arena *arena,
+                                         const struct wf_trigger_table *table) {
+    struct wf_list_builder broken_files = {.arena = arena};
+    for (size_t i = 0; i < table->broken->count; i++)
+        wf_list_add(&broken_files, wf_get(table->broken->items[i], "file"));
+    struct wf_trigger_row *rows = WF_NEW_ARRAY(arena, struct wf_trigger_row, table->count);
+    for (size_t i = 0; i < table->count; i++) {
+        const struct wf_live_trigger *live = &table->triggers[i];
+        rows[i] = (struct wf_trigger_row){.tenant = live->tenant,
+                                          .workflow = live->workflow,
+                                          .file = live->file,
+                                          .kind = wf_trigger_kind_names[live->kind],
+                                          .name = live->name,
+                                          .subject = live->spec->subject,
+                                          .detail = live->spec->detail};
+    }
+    return (struct wf_folder_triggers){.folder = table->host->folder,
+                                       .rows = rows,
+                                       .count = table->count,
+                                       .broken_files = wf_list_done(&broken_files)};
+}
+
+bool wf_recognize_triggers(struct wf_trigger_table *table, struct wf_journal *journal,
+                           struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    struct wf_folder_triggers found = rows_of(&scratch, table);
+    const bool ok = wf_journal_match_triggers(journal, &found, err);
+    for (size_t i = 0; i < table->count; i++)
+        table->triggers[i].id = found.rows[i].id;
+    wf_arena_release(&scratch);
+    return ok;
+}
+
 static bool adopt(const struct reading *r, struct wf_journal *journal, int64_t now_ms,
                   struct wf_error *err) {
     struct wf_trigger_table *table = r->table;
-    struct wf_list_builder broken_files = {.arena = r->arena};
-    for (size_t i = 0; i < table->broken->count; i++)
-        wf_list_add(&broken_files, wf_get(table->broken->items[i], "file"));
-    struct wf_folder_triggers found = {table->host->folder,
-                                       WF_NEW_ARRAY(r->arena, struct wf_trigger_row, table->count),
-                                       table->count, wf_list_done(&broken_files), now_ms};
+    if (!table->count && !r->stored->count)
+        return true;
+    struct wf_folder_triggers found = rows_of(r->arena, table);
     int64_t last_event;
     if (!wf_journal_last_signal(journal, &last_event, err))
         return false;
-    for (size_t i = 0; i < table->count; i++) {
-        const struct wf_live_trigger *live = &table->triggers[i];
-        found.rows[i] = (struct wf_trigger_row){
-            .tenant = live->tenant,
-            .workflow = live->workflow,
-            .file = live->file,
-            .kind = wf_trigger_kind_names[live->kind],
-            .name = live->name,
-            .subject = live->spec->subject,
-            .detail = live->spec->detail,
-            .position = live->kind == WF_TRIGGER_EVENT ? last_event : now_ms};
-    }
-    if ((table->count || r->stored->count) && !wf_journal_adopt_triggers(journal, &found, err))
-        return false;
+    found.now_ms = now_ms;
+    for (size_t i = 0; i < table->count; i++)
+        found.rows[i].position = table->triggers[i].kind == WF_TRIGGER_EVENT ? last_event : now_ms;
+    const bool ok = wf_journal_adopt_triggers(journal, &found, err);
     for (size_t i = 0; i < table->count; i++)
         table->triggers[i].id = found.rows[i].id;
-    return true;
+    return ok;
 }
 
 static void add_remembered(const struct reading *r, const struct wf_value *broken) {

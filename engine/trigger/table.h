@@ -48,6 +48,11 @@ struct wf_trigger_table *wf_trigger_table_read(struct wf_arena *arena,
                                                const struct wf_trigger_host *host,
                                                const char *only_file);
 
+struct wf_journal;
+/* Gives the triggers of a table that was only read the ids that they have in the state, if any. */
+bool wf_recognize_triggers(struct wf_trigger_table *table, struct wf_journal *journal,
+                           struct wf_error *err);
+
 /* Holds the present table. */
 struct wf_triggers;
 

@@ -42,6 +42,9 @@ static bool read_inputs(struct wf_owned_run *owned, const struct wf_start *start
         wf_object_put_n(&given, text->key, input ? value : wf_value_copy(arena, text->value));
     }
     owned->record.inputs = wf_object_done(&given);
+    if (start->brought && given.count && wf_owned_open_secrets(owned, err))
+        wf_notice_response(&(struct wf_noticer){arena, owned->secrets, NULL}, NULL, start->brought,
+                           owned->record.inputs);
     return wf_preflight_inputs(owned, err);
 }
 

@@ -253,11 +253,29 @@ static void put_warnings(struct wf_page *page, const struct wf_value *report) {
     }
 }
 
+static void put_triggers(struct wf_page *page, const struct wf_value *triggers) {
+    if (triggers)
+        wf_page_heading(page, "What starts it under a server");
+    for (size_t i = 0; i < wf_count(triggers); i++) {
+        const struct wf_value *trigger = triggers->items[i];
+        wf_page_put(page, WF_PLAIN, "  %s: %s", wf_field(trigger, "kind"),
+                    wf_field(trigger, "name"));
+        if (wf_get(trigger, "timezone"))
+            wf_page_put(page, WF_PLAIN, " in %s", wf_field(trigger, "timezone"));
+        if (wf_get_text(trigger, "when"))
+            wf_page_put(page, WF_DIM, ", when %s", wf_field(trigger, "when"));
+        if (!wf_get_bool(trigger, "verified", true))
+            wf_page_put(page, WF_NOTICE, ", from anyone who can reach the server");
+        wf_page_newline(page);
+    }
+}
+
 static void put_report(struct wf_page *page, struct wf_cli *cli, const struct wf_value *report) {
     (void)cli;
     WF_PAGE_LINE(page, WF_BOLD, "%s", wf_field(report, "workflow"));
     if (wf_get_text(report, "description"))
         wf_page_block(page, WF_PLAIN, wf_field(report, "description"));
+    put_triggers(page, wf_get(report, "triggers"));
     put_holes(page, wf_get(report, "holes"));
     put_tools(page, wf_get(report, "tools"));
     put_lookups(page, wf_get(report, "lookups"));

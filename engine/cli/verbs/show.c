@@ -119,6 +119,13 @@ static void put_artifacts(struct wf_page *page, const struct wf_value *artifacts
     wf_grid_finish(&grid);
 }
 
+static void put_trigger(struct wf_page *page, const struct wf_value *trigger) {
+    const char *delivery = wf_field(trigger, "delivery");
+    if (trigger)
+        WF_PAGE_LINE(page, WF_DIM, "Triggered by %s: %s%s%s", wf_field(trigger, "kind"),
+                     wf_field(trigger, "name"), delivery[0] ? ", " : "", delivery);
+}
+
 static void put_run(struct wf_page *page, struct wf_cli *cli, const struct wf_value *report) {
     const char *status = wf_field(report, "status"), *created = wf_field(report, "created");
     const char *usage = wf_describe_usage(&page->scratch, wf_get(report, "usage"));
@@ -130,6 +137,7 @@ static void put_run(struct wf_page *page, struct wf_cli *cli, const struct wf_va
     wf_page_newline(page);
     WF_PAGE_LINE(page, WF_DIM, "Started %s (%s)%s%s", wf_time_ago(&page->scratch, created), created,
                  usage[0] ? "; " : "", usage);
+    put_trigger(page, wf_get(report, "trigger"));
     put_object(page, "Inputs", wf_get(report, "inputs"));
     put_steps(page, cli, wf_get(report, "steps"));
     put_warnings(page, wf_get(report, "warnings"));

@@ -294,6 +294,73 @@ paths:
         "409": {$ref: "#/components/responses/Error", description: It was decided or withdrawn.}
         default: *error
 
+  /v1/triggers:
+    get:
+      operationId: listTriggers
+      summary: The tenant's triggers, and the workflows that do not compile
+      responses:
+        "200":
+          description: As the files are now.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [triggers, broken]
+                properties:
+                  triggers: {type: array, items: {$ref: "#/components/schemas/Trigger"}}
+                  broken:
+                    type: array
+                    items:
+                      type: object
+                      required: [file, error]
+                      properties: {file: *text, workflow: *text, error: {$ref: "#/components/schemas/Fault"}}
+        default: *error
+
+  /v1/triggers/{trigger}/pause:
+    parameters: &trigger_id [{name: trigger, in: path, required: true, schema: *text}]
+    post:
+      operationId: pauseTrigger
+      summary: Keep a trigger from starting runs
+      description: Its times pass, its events and files wait, and its webhook answers 503.
+      security: *run
+      responses: &trigger_reply
+        "200":
+          description: The trigger.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Trigger"}
+        default: *error
+
+  /v1/triggers/{trigger}/resume:
+    parameters: *trigger_id
+    post:
+      operationId: resumeTrigger
+      summary: End a trigger's pause
+      security: *run
+      responses: *trigger_reply
+
+  /v1/deliveries:
+    get:
+      operationId: listDeliveries
+      summary: What became of the latest firings, newest first
+      description: The last 200 of each trigger and outcome are kept.
+      parameters:
+        - {name: trigger, in: query, schema: *text}
+        - {name: workflow, in: query, schema: *text}
+        - {name: outcome, in: query, description: "One, or several between commas.", schema: *text}
+        - *limit
+      responses:
+        "200":
+          description: The newest.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [deliveries]
+                properties:
+                  deliveries: {type: array, items: {$ref: "#/components/schemas/Delivery"}}
+        default: *error
+
   /v1/events:
     post:
       operationId: sendEvent
@@ -504,6 +571,39 @@ components:
         created: *time
         decision: *text
         by: *text
+    Trigger:
+      type: object
+      required: [id, workflow, file, kind, name, next, paused]
+      properties:
+        id: *text
+        workflow: *text
+        file: *text
+        tenant: *text
+        kind: &trigger_kind {enum: [schedule, every, webhook, files, event]}
+        name: {type: string, description: "The cron line, interval, pattern or name, as written."}
+        timezone: *text
+        missed: {enum: [latest, all, skip]}
+        path: {type: string, description: "Of a webhook's URL, or of the files on the server."}
+        next: {type: array, items: *time, description: The next three times of a schedule.}
+        paused: {type: boolean}
+        held_by: {type: string, description: The run whose end a schedule waits for.}
+        error: {$ref: "#/components/schemas/Fault", description: Its workflow is broken.}
+        last: {$ref: "#/components/schemas/Delivery", description: The newest that made a run.}
+        last_refusal: {$ref: "#/components/schemas/Delivery", description: If there was one since.}
+    Delivery:
+      type: object
+      required: [trigger, workflow, kind, name, outcome, time]
+      properties:
+        trigger: *text
+        workflow: *text
+        kind: *trigger_kind
+        name: *text
+        outcome: {enum: [accepted, repeated, filtered, refused]}
+        time: *time
+        delivery: {type: string, description: "The time that was due, the sender's id, the file or the event's key."}
+        reason: *text
+        run: *text
+        status: {$ref: "#/components/schemas/Status", description: "Of that run, while it is kept."}
     Run:
       type: object
       required: [run, workflow, status, outputs, error, steps, pending, usage]
@@ -521,6 +621,10 @@ components:
               run: {type: string}
               status: {type: string}
               turn: {type: string, description: What the line is for.}
+        trigger:
+          type: object
+          description: What started it.
+          properties: {id: *text, kind: *trigger_kind, name: *text, delivery: *text}
         served: {type: boolean, description: A live server carries it on.}
         inputs: {type: object}
         outputs: {type: object}

@@ -1,0 +1,160 @@
+#include "trigger/inbox.h"
+
+#include "base/file.h"
+#include "base/map.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { DEEPEST_FOLDER = 32 };
+#define WILDCARDS "*?[\\"
+
+struct scan {
+    const struct wf_inbox_place *place;
+    struct wf_inbox found;
+    struct wf_arena *scratch;
+    struct wf_map known, visited;
+    int64_t now_ms;
+};
+
+static int64_t nanoseconds(struct timespec time) {
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+}
+
+static bool is_as_seen(const struct wf_inbox_file *file, const struct stat *status) {
+    return file->inode == (int64_t)status->st_ino && file->bytes == status->st_size &&
+           file->modified_ns == nanoseconds(status->st_mtim) &&
+           file->changed_ns == nanoseconds(status->st_ctim);
+}
+
+static void add_file(struct scan *scan, const char *path, const struct stat *status) {
+    const struct wf_inbox_file *known = wf_map_get(&scan->known, path);
+    struct wf_inbox_file file = {.inode = (int64_t)status->st_ino,
+                                 .bytes = status->st_size,
+                                 .modified_ns = nanoseconds(status->st_mtim),
+                                 .changed_ns = nanoseconds(status->st_ctim),
+                                 .settled_ms = scan->now_ms + WF_SETTLE_MS};
+    if (known && is_as_seen(known, status))
+        file = *known;
+    file.path = wf_strdup(&scan->found.arena, path);
+    WF_APPEND(&scan->found.arena, scan->found.files, scan->found.count, file);
+}
+
+static void walk(struct scan *scan, const char *folder, const char *pattern, int depth);
+
+/* `rest` is what the pattern still asks for below it; NULL when this is to be the file. */
+static void visit(struct scan *scan, const char *folder, const char *name, const char *rest,
+                  int depth) {
+    const char *path = folder[0] ? wf_path_join(scan->scratch, folder, name) : name;
+    struct stat status;
+    if (lstat(wf_path_join(scan->scratch, scan->place->folder, path), &status) != 0)
+        return;
+    if (rest && S_ISDIR(status.st_mode))
+        walk(scan, path, rest, depth + 1);
+    else if (!rest && S_ISREG(status.st_mode))
+        add_file(scan, path, &status);
+}
+
+static void walk(struct scan *scan, const char *folder, const char *pattern, int depth) {
+    struct wf_arena *scratch = scan->scratch;
+    if (depth > DEEPEST_FOLDER ||
+        wf_map_entry(&scan->visited, wf_str_of(wf_format(scratch, "%s//%s", folder, pattern)))
+            ->number++)
+        return;
+    const size_t length = strcspn(pattern, "/");
+    const char *part = wf_strndup(scratch, pattern, length);
+    const char *rest = pattern[length] ? pattern + length + 1 : NULL;
+    const char *whole = wf_path_join(scratch, scan->place->folder, folder);
+    scan->place->watch(scan->place->context, whole);
+    if (rest && !strpbrk(part, WILDCARDS)) {
+        if (strcspn(scan->place->pattern, WILDCARDS) > (size_t)(pattern - scan->place->pattern))
+            mkdir(wf_path_join(scratch, whole, part), 0777);
+        visit(scan, folder, part, rest, depth);
+        return;
+    }
+    if (wf_text_equal(part, "**")) {
+        walk(scan, folder, rest ? rest : "*", depth);
+        rest = pattern;
+    }
+    DIR *listing = opendir(whole);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (!WF_IS_ONE_OF(entry->d_name, ".", "..") &&
+            fnmatch(part, entry->d_name, FNM_PERIOD | FNM_CASEFOLD) == 0)
+            visit(scan, folder, entry->d_name, rest, depth);
+    if (listing)
+        closedir(listing);
+}
+
+static int by_age(const void *left, const void *right) {
+    const struct wf_inbox_file *a = left, *b = right;
+    if (a->modified_ns != b->modified_ns)
+        return a->modified_ns < b->modified_ns ? -1 : 1;
+    return strcmp(a->path, b->path);
+}
+
+void wf_inbox_scan(struct wf_inbox *inbox, const struct wf_inbox_place *place, int64_t now_ms) {
+    struct wf_arena scratch = {0};
+    struct scan scan = {.place = place,
+                        .scratch = &scratch,
+                        .known.arena = &scratch,
+                        .visited.arena = &scratch,
+                        .now_ms = now_ms};
+    for (size_t i = 0; i < inbox->count; i++)
+        wf_map_put(&scan.known, inbox->files[i].path, &inbox->files[i]);
+    wf_make_folders(place->folder, 0777, &(struct wf_error){0});
+    walk(&scan, "", place->pattern, 0);
+    if (scan.found.count)
+        qsort(scan.found.files, scan.found.count, sizeof *scan.found.files, by_age);
+    wf_arena_release(&scratch);
+    wf_arena_release(&inbox->arena);
+    *inbox = scan.found;
+}
+
+/* A lease is refused while any process has the file open for writing. One that opens it meanwhile
+ * sends a signal, which must be one that is ignored. Another user's file gives no lease at all. */
+static bool is_being_written(int fd) {
+    if (fcntl(fd, F_SETSIG, SIGURG) != 0)
+        return false;
+    if (fcntl(fd, F_SETLEASE, F_RDLCK) != 0)
+        return errno == EAGAIN;
+    fcntl(fd, F_SETLEASE, F_UNLCK);
+    return false;
+}
+
+static bool is_unchanged(const struct wf_inbox_file *file, int fd) {
+    struct stat status;
+    return fstat(fd, &status) == 0 && is_as_seen(file, &status);
+}
+
+enum wf_inbox_reading wf_inbox_read(struct wf_inbox_file *file, const char *folder,
+                                    struct wf_error *err) {
+    if (file->sha256.hex[0])
+        return WF_INBOX_READ;
+    if (wf_utf8_valid_length(wf_str_of(file->path)) < strlen(file->path)) {
+        wf_error_set(err, WF_ERR_INPUT, "its name is not UTF-8; rename it");
+        return WF_INBOX_UNREADABLE;
+    }
+    struct wf_arena scratch = {0};
+    const int fd = open(wf_path_join(&scratch, folder, file->path),
+                        O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    enum wf_inbox_reading reading = WF_INBOX_CHANGING;
+    struct wf_digest digest;
+    if (fd < 0 ? errno == EACCES : is_unchanged(file, fd) && !is_being_written(fd))
+        reading = fd >= 0 && wf_digest_file(fd, &digest) ? WF_INBOX_READ : WF_INBOX_UNREADABLE;
+    if (reading == WF_INBOX_UNREADABLE)
+        wf_file_error(err, "read", file->path);
+    else if (reading == WF_INBOX_READ && is_unchanged(file, fd))
+        file->sha256 = digest;
+    else
+        reading = WF_INBOX_CHANGING;
+    if (fd >= 0)
+        close(fd);
+    wf_arena_release(&scratch);
+    return reading;
+}
