@@ -137,13 +137,17 @@ struct wf_new_decision {
     const struct wf_value *value; /* of an answer, or the output of `done`; or NULL */
     const char *text;             /* instead of `value`: to be read by the request's schema */
     const char *reason;           /* of a rejection; or NULL */
-    const char *by;
+    /* Of an approval: name -> a new argument, and name -> a text to read as one. Or NULL. */
+    const struct wf_value *args, *arg_texts;
+    const char *by;   /* as it is recorded */
+    const char *name; /* as `to` knows them: a login name, or a token's. NULL matches no `to` */
     bool is_scripted;    /* by a test, which has no secrets */
     bool through_server; /* a server then carries the run on, whoever started it */
 };
 
-/* Returns the request as decided. WF_ERR_INPUT or WF_ERR_GUARD leave it pending; WF_ERR_CONFLICT
- * says who decided it first. */
+/* Returns the request as decided; after an edit with the new `args`, and those that differ as
+ * `edited`. WF_ERR_INPUT, WF_ERR_GUARD and WF_ERR_DENIED (by `to`) leave it pending;
+ * WF_ERR_CONFLICT says who decided it first. */
 const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
                                      const struct wf_new_decision *decision, struct wf_error *err);
 
@@ -194,7 +198,7 @@ struct wf_request_filter {
  * `args` may be null. Each has a `message`: the question, or why a person is needed. An approval
  * may add risk, description, action (the command or HTTP request that would run, secrets as their
  * templates) and files ([{path, bytes, sha256}]); a question adds schema; a budget adds used and
- * limits. */
+ * limits. Under `approval` or `to` it may have about, to (a list) and edit (name -> schema). */
 const struct wf_value *wf_app_requests(struct wf_app *app, struct wf_arena *arena,
                                        const struct wf_request_filter *filter,
                                        struct wf_error *err);

@@ -14,7 +14,7 @@ const char *wf_cli_login_name(struct wf_arena *arena) {
 const struct wf_value *wf_cli_record(struct wf_cli *cli, struct wf_new_decision decision,
                                      struct wf_error *err) {
     decision.tenant = cli->tenant;
-    decision.by = wf_cli_login_name(cli->arena);
+    decision.by = decision.name = wf_cli_login_name(cli->arena);
     return wf_app_decide(cli->app, cli->arena, &decision, err);
 }
 

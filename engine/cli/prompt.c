@@ -142,11 +142,55 @@ static enum verdict record(struct wf_prompt *prompt, const struct wf_value *requ
     return SETTLED;
 }
 
+static const char *read_hidden_line(struct wf_prompt *prompt, const char *question) {
+    struct termios usual;
+    if (tcgetattr(STDIN_FILENO, &usual) != 0)
+        return read_line(prompt, question);
+    struct termios quiet = usual;
+    quiet.c_lflag = (quiet.c_lflag & ~(tcflag_t)ECHO) | ECHONL;
+    tcsetattr(STDIN_FILENO, TCSANOW, &quiet);
+    const char *line = read_line(prompt, question);
+    tcsetattr(STDIN_FILENO, TCSANOW, &usual);
+    return line;
+}
+
+static bool is_for_user(const struct wf_prompt *prompt, const struct wf_value *request) {
+    const struct wf_value *to = wf_get(request, "to");
+    return !to || wf_list_has_text(to, wf_cli_login_name(prompt->cli->arena));
+}
+
 static bool is_unasked_like(const struct wf_prompt *prompt, const struct wf_value *request,
                             const struct wf_value *other) {
     return wf_text_equal(wf_get_text(other, "kind"), "approval") &&
-           wf_text_equal(wf_get_text(other, "tool"), wf_get_text(request, "tool")) &&
+           wf_text_equal(wf_get_text(other, "tool"), wf_get_text(request, "tool")) && is_for_user(prompt, other) &&
            !wf_map_get(&prompt->asked, wf_field(other, "id"));
+}
+
+/* They are read by their schemas, and checked, when the decision is recorded. */
+static enum verdict ask_for_edits(struct wf_prompt *prompt, const struct wf_value *request) {
+    struct wf_arena *arena = prompt->cli->arena;
+    const struct wf_value *editable = wf_get(request, "edit");
+    struct wf_object_builder texts = {.arena = arena};
+    for (size_t i = 0; i < editable->count; i++) {
+        const char *name = editable->members[i].key.ptr;
+        const struct wf_value *old = wf_get(wf_get(request, "args"), name);
+        const char *question = wf_format(arena, "%s (Enter keeps %s):", name,
+                                         old ? wf_json_brief(arena, old, 60) : "it unset");
+        const char *line = (wf_asks_for_secret(editable->members[i].value, name)
+                                ? read_hidden_line
+                                : read_line)(prompt, question);
+        if (!line)
+            return LATER;
+        wf_object_put(&texts, name, line[0] ? wf_string(arena, line) : NULL);
+    }
+    if (!texts.count)
+        return ASK_AGAIN;
+    const char *choice = choose(prompt, "Approve it so? [y]es, [b]ack, [l]ater:",
+                                (const char *const[]){"yes", "back", NULL});
+    if (!wf_text_equal(choice, "yes"))
+        return choice ? ASK_AGAIN : LATER;
+    return record(prompt, request,
+                  (struct wf_new_decision){.decision = "approve", .arg_texts = wf_object_done(&texts)});
 }
 
 static enum verdict ask_approval(struct wf_prompt *prompt, const struct wf_value *request) {
@@ -154,15 +198,19 @@ static enum verdict ask_approval(struct wf_prompt *prompt, const struct wf_value
     size_t alike = 0;
     for (size_t i = 0; i < wf_count(pending); i++)
         alike += is_unasked_like(prompt, request, wf_at(pending, i));
-    const char *question = "Approve? [y]es, [n]o, [l]ater:";
+    const char *edit = wf_get(request, "edit") ? "[e]dit, " : "";
+    const char *question = wf_format(prompt->cli->arena, "Approve? [y]es, [n]o, %s[l]ater:", edit);
     if (alike)
         question = wf_format(prompt->cli->arena,
-                             "Approve? [y]es, [n]o, [a]ll %zu of %s, [l]ater, [q]uit:", alike + 1,
+                             "Approve? [y]es, [n]o, %s[a]ll %zu of %s, [l]ater, [q]uit:", edit, alike + 1,
                              wf_field(request, "tool"));
-    const char *choice =
-        choose(prompt, question, (const char *const[]){"yes", "no", alike ? "all" : NULL, NULL});
+    const char *words[5] = {"yes", "no", alike ? "all" : NULL};
+    words[alike ? 3 : 2] = edit[0] ? "edit" : NULL;
+    const char *choice = choose(prompt, question, words);
     if (!choice)
         return LATER;
+    if (wf_text_equal(choice, "edit"))
+        return ask_for_edits(prompt, request);
     if (wf_text_equal(choice, "no")) {
         const char *reason = read_text(prompt, "Why not? (optional):");
         const struct wf_new_decision reject = {.decision = "reject",
@@ -179,18 +227,6 @@ static enum verdict ask_approval(struct wf_prompt *prompt, const struct wf_value
         record(prompt, other, approve);
     }
     return verdict;
-}
-
-static const char *read_hidden_line(struct wf_prompt *prompt, const char *question) {
-    struct termios usual;
-    if (tcgetattr(STDIN_FILENO, &usual) != 0)
-        return read_line(prompt, question);
-    struct termios quiet = usual;
-    quiet.c_lflag = (quiet.c_lflag & ~(tcflag_t)ECHO) | ECHONL;
-    tcsetattr(STDIN_FILENO, TCSANOW, &quiet);
-    const char *line = read_line(prompt, question);
-    tcsetattr(STDIN_FILENO, TCSANOW, &usual);
-    return line;
 }
 
 /* The choices to number, or NULL where a number could be taken for a choice itself. */
@@ -344,6 +380,10 @@ static bool ask(struct wf_prompt *prompt, const struct wf_value *request) {
     wf_page_newline(&page);
     wf_page_request(&page, request);
     wf_page_flush(&page);
+    if (!is_for_user(prompt, request)) {
+        wf_cli_tell(prompt->cli, WF_DIM, "Left", "for them: you are %s", wf_cli_login_name(prompt->cli->arena));
+        return false;
+    }
     enum verdict verdict = LATER;
     prompt->current = wf_field(request, "id");
     for (size_t i = 0; i < WF_COUNT(askers); i++) {

@@ -48,6 +48,21 @@ static struct approval approval_of(const struct review *review, const struct wf_
                        : (struct approval){"person", NULL, 0};
 }
 
+static bool always_asks(const struct wf_sink *sink) { return sink->approval && !sink->approval->when; }
+
+static const struct wf_value *describe_terms(struct wf_arena *arena, const struct wf_approval *terms) {
+    if (!terms)
+        return NULL;
+    struct wf_list_builder editable = {.arena = arena};
+    for (size_t i = 0; i < terms->edit.count; i++)
+        wf_list_add(&editable, wf_string(arena, terms->edit.items[i]));
+    const struct wf_value *to = terms->to ? terms->to->source : NULL;
+    return WF_OBJECT_OF(arena, {"when", terms->when ? terms->when->source : NULL},
+                        {"to", wf_text(to) ? WF_LIST_OF(arena, to) : to},
+                        {"edit", wf_list_done(&editable)},
+                        {"timeout_ms", terms->timeout_ms ? wf_int(arena, terms->timeout_ms) : NULL});
+}
+
 static const struct wf_value *sources_of(struct wf_arena *arena, const struct wf_flow *flow) {
     const struct wf_taints taints = wf_flow_taints(flow);
     struct wf_list_builder names = {.arena = arena};
@@ -102,7 +117,7 @@ static void warn(struct review *review, const struct wf_sink *sink, const struct
         &review->warnings,
         WF_OBJECT_OF(
             arena, {"kind", wf_string(arena, wf_freedom_names[freedom])},
-            {"unattended", wf_bool(approval->most_unattended != 0)},
+            {"unattended", wf_bool(approval->most_unattended != 0 && !always_asks(sink))},
             {"step", wf_string(arena, sink->step)}, {"tool", wf_string(arena, tool->name)},
             {"param", wf_string(arena, arg->name)}, {"trail", trail_of(arena, arg->flow)},
             {"message",
@@ -134,19 +149,24 @@ static const struct wf_value *describe_use(struct review *review, const struct w
     return WF_OBJECT_OF(
         arena, {"step", wf_string(arena, sink->step)}, {"by", wf_string(arena, sink->by)},
         {"calls", wf_bound_value(arena, sink->calls, -1)},
+        {"approval", describe_terms(arena, sink->approval)},
         {"steered_by", sources_of(arena, sink->steering)}, {"args", wf_list_done(&args)});
 }
 
 static const struct wf_value *describe_tool(struct review *review, const struct wf_toolspec *tool) {
     struct wf_arena *arena = review->walk.arena;
-    const struct approval approval = approval_of(review, tool);
+    struct approval approval = approval_of(review, tool);
     struct wf_list_builder uses = {.arena = arena};
-    struct wf_bound calls = {0};
+    struct wf_bound calls = {0}, unasked = {0};
+    bool all_ask = true;
     for (size_t i = 0; i < review->walk.sink_count; i++) {
         const struct wf_sink *sink = &review->walk.sinks[i];
         if (sink->tool != tool)
             continue;
         calls = wf_bound_sum(arena, calls, sink->calls);
+        if (!always_asks(sink))
+            unasked = wf_bound_sum(arena, unasked, sink->calls);
+        all_ask &= always_asks(sink);
         wf_list_add(&uses, describe_use(review, sink, &approval));
     }
     if (!uses.count)
@@ -156,6 +176,8 @@ static const struct wf_value *describe_tool(struct review *review, const struct 
         takes_url |= is_url(tool, tool->params.items[i].name,
                             wf_schema_source(tool->params.items[i].schema));
     const bool is_denied = strcmp(approval.by, "denied") == 0;
+    if (all_ask && !is_denied)
+        approval = (struct approval){"person", NULL, 0};
     return WF_OBJECT_OF(
         arena, {"name", wf_string(arena, tool->name)},
         {"risk", wf_string(arena, wf_risk_names[tool->risk])},
@@ -164,7 +186,7 @@ static const struct wf_value *describe_tool(struct review *review, const struct 
         {"runs", tool->folder ? wf_backend_type_of(tool)->describe(arena, tool) : NULL},
         {"sandboxed", wf_bool(wf_process_of(tool)->sandbox != NULL)},
         {"calls", wf_bound_value(arena, calls, is_denied ? 0 : -1)},
-        {"unattended_calls", wf_bound_value(arena, calls, approval.most_unattended)},
+        {"unattended_calls", wf_bound_value(arena, all_ask ? calls : unasked, approval.most_unattended)},
         {"uses", wf_list_done(&uses)});
 }
 

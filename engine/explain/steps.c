@@ -174,6 +174,7 @@ static const struct wf_flow *walk_call(const struct wf_view *view, const struct 
     struct wf_sink sink = {.tool = tool,
                            .step = view->path,
                            .loc = use->loc.line ? use->loc : step->loc,
+                           .approval = use->approval,
                            .by = use == parts.undo   ? "undo"
                                  : use == parts.call ? "step"
                                                      : wf_step_kind_names[step->kind],

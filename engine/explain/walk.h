@@ -14,6 +14,7 @@ struct wf_sink {
     const char *step;
     const char *by; /* "step", "undo", or the kind of step whose model picks it */
     struct wf_loc loc;
+    const struct wf_approval *approval; /* or NULL */
     struct wf_bound calls;
     const struct wf_flow *steering; /* what decides whether, or how often, it is called */
     const struct wf_flow *args;     /* a field for each argument, past its guards */

@@ -1,5 +1,6 @@
 #include "gate/gate.h"
 
+#include "gate/approval.h"
 #include "gate/attempt.h"
 #include "gate/code.h"
 #include "gate/copied_mask.h"
@@ -199,5 +200,5 @@ static enum wf_outcome pass(const struct wf_caller *caller, const struct wf_tool
 
 enum wf_outcome wf_gate_call(const struct wf_caller *caller, const struct wf_tool_call *call,
                              struct wf_result *result) {
-    return wf_call_pages(pass, caller, call, result);
+    return wf_call_as_edited(pass, caller, call, result);
 }

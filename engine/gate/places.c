@@ -11,7 +11,7 @@
 
 #include <sys/stat.h>
 
-enum { MOST_LISTED = 20 };
+enum { MOST_LISTED = 20, MOST_HANDED_ON = 100 };
 
 static const char *resolve(struct wf_arena *arena, const char *workdir, const char *path) {
     return wf_path_resolve(arena, wf_path_join(arena, workdir, path));
@@ -38,6 +38,26 @@ static void trust(const struct wf_caller *caller, const char *base, const char *
     if (resolved && !strstr(path, ".."))
         trust_exactly(caller->run,
                       wf_path_tidy(caller->arena, wf_path_join(caller->arena, base, path)), naming);
+}
+
+const struct wf_value *wf_places_trusted(const struct wf_caller *caller) {
+    struct wf_shared *shared = caller->run->shared;
+    struct wf_object_builder paths = {.arena = caller->arena};
+    size_t counts[2] = {0}; /* of the used ones and of the opened, which matter more */
+    pthread_mutex_lock(&shared->mutex);
+    for (size_t i = 0; i < shared->trusted_paths.capacity; i++) {
+        const struct wf_map_entry *entry = &shared->trusted_paths.entries[i];
+        if (entry->key.ptr && counts[entry->number != USED]++ < MOST_HANDED_ON)
+            wf_object_put_n(&paths, entry->key, wf_int(caller->arena, entry->number));
+    }
+    pthread_mutex_unlock(&shared->mutex);
+    return wf_object_done(&paths);
+}
+
+void wf_places_trust_again(const struct wf_run *run, const struct wf_value *trusted) {
+    for (size_t i = 0; i < wf_count(trusted); i++)
+        trust_exactly(run, trusted->members[i].key.ptr,
+                      trusted->members[i].value->integer & OPENED ? OPENED : USED);
 }
 
 bool wf_places_set_cwd(struct wf_bound_call *bound, struct wf_error *err) {

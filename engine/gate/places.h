@@ -13,6 +13,10 @@ void wf_places_add(struct wf_bound_call *bound, const char *param, const struct 
                    bool guard_trusted, const struct wf_value *value);
 /* Adds a path that no schema declares; see plain.h. */
 void wf_places_add_plain(struct wf_bound_call *bound, const char *param, struct wf_str text);
+/* The places that the run trusts by now, as a value, and how another process comes to trust them.
+ * Of very many it leaves some out, which can only make that process refuse more. */
+const struct wf_value *wf_places_trusted(const struct wf_caller *caller);
+void wf_places_trust_again(const struct wf_run *run, const struct wf_value *trusted);
 /* Follows their links anew. */
 void wf_places_resolve(struct wf_bound_call *bound);
 

@@ -1,6 +1,7 @@
 #include "gate/policy.h"
 
 #include "base/json.h"
+#include "gate/approval.h"
 #include "gate/code.h"
 #include "gate/files.h"
 #include "gate/places.h"
@@ -138,7 +139,7 @@ static bool consult_twins(const struct wf_bound_call *bound, const char **reason
 }
 
 /* Sets either `*allowed_by` or `*reason`, why a person must decide. */
-static bool consult(const struct wf_bound_call *bound, const char **allowed_by, const char **reason,
+static bool consult(const struct wf_bound_call *bound, bool always_asks, const char **allowed_by, const char **reason,
                     struct wf_error *err) {
     struct wf_arena *arena = bound->caller->arena;
     const struct wf_toolspec *tool = bound->tool;
@@ -156,6 +157,8 @@ static bool consult(const struct wf_bound_call *bound, const char **allowed_by, 
                             wf_text_clip(arena, url, 500));
     else if (code)
         *reason = code;
+    else if (always_asks)
+        *reason = wf_format(arena, "the workflow has a person approve this call of %s", tool->name);
     else if (tool->risk == WF_RISK_READ)
         *allowed_by = "risk";
     else if (wf_list_has_text(flags, tool->name) ||
@@ -199,20 +202,22 @@ enum wf_outcome wf_policy_authorize(const struct wf_bound_call *bound, const cha
     struct wf_error err;
     struct wf_decision decision = {0};
     const char *reason = NULL;
-    *allowed_by = NULL;
-    if (!consult(bound, allowed_by, &reason, &err))
+    struct wf_approval_terms terms;
+    enum wf_outcome outcome = wf_approval_read(bound, &terms, result);
+    const char *edit = outcome == WF_DONE ? wf_approval_by_edit(bound, &terms) : NULL;
+    *allowed_by = edit ? wf_format(caller->arena, "request:%s", edit) : NULL;
+    if (outcome != WF_DONE || edit)
+        return outcome;
+    if (!consult(bound, terms.asks, allowed_by, &reason, &err))
         return wf_caller_fail(caller, &err, result);
     if (reason) {
-        const enum wf_outcome outcome =
-            wf_caller_ask(caller, approval(bound, reason, NULL), &decision, result);
+        outcome = wf_approval_ask(bound, &terms, approval(bound, reason, NULL), &decision, result);
         if (outcome != WF_DONE)
             return outcome;
         *allowed_by = wf_format(caller->arena, "request:%s", decision.name);
     } else if (caller->run->past.resumed && !wf_text_equal(*allowed_by, "risk")) {
         /* An allowance that came later does not undo a person's no. */
-        const struct wf_request request = approval(bound, NULL, NULL);
-        if (!wf_journal_find_decision(caller->run->journal, caller->arena, &request, &decision,
-                                      &err))
+        if (!wf_approval_find(bound, &terms, approval(bound, NULL, NULL), &decision, &err))
             return wf_caller_fail(caller, &err, result);
     }
     if (decision.verdict != WF_VERDICT_REJECT)
@@ -249,9 +254,11 @@ enum wf_outcome wf_policy_redirect(const struct wf_bound_call *bound, const char
         wf_error_hint(&err, "add that host to `hosts`, or a private one to WFRUN_PRIVATE_HOSTS");
         return wf_caller_fail(caller, &err, result);
     }
-    struct wf_decision decision;
-    const enum wf_outcome outcome =
-        wf_caller_ask(caller, approval(bound, reason, origin), &decision, result);
+    struct wf_decision decision = {0};
+    struct wf_approval_terms terms;
+    enum wf_outcome outcome = wf_approval_read(bound, &terms, result);
+    if (outcome == WF_DONE)
+        outcome = wf_approval_ask(bound, &terms, approval(bound, reason, origin), &decision, result);
     if (outcome != WF_DONE || decision.verdict == WF_VERDICT_APPROVE)
         return outcome;
     return wf_caller_rejected(caller, wf_format(caller->arena, "the redirect to %s", origin),

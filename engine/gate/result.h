@@ -25,6 +25,7 @@ struct wf_result {
     const struct wf_value *failed_check;            /* as its author wrote it, rendered */
     const struct wf_value *errors, *rounds, *items; /* of `for_each` and `repeat` */
     const struct wf_value *args;                    /* of a tool call, as bound */
+    const struct wf_value *edited; /* those of them that an approver changed; or NULL */
     /* What stands in `output` for want of a real value: true for all of it, or the list of such
      * fields; or NULL. See run/lacks.h. */
     const struct wf_value *lacking;
@@ -50,6 +51,8 @@ void wf_result_keep(struct wf_arena *arena, struct wf_arena *scratch, struct wf_
 /* A deep copy without those, for a result that must outlive all that it borrows from. */
 struct wf_result wf_result_copy(struct wf_arena *arena, const struct wf_result *result);
 
+/* Whether it failed for want of a person's yes: by a rejection, or an approval's timeout. */
+bool wf_is_unapproved(const struct wf_value *error);
 /* Whether an error is a person's rejection, and not a doubt that was resolved as failed. */
 bool wf_is_rejection(const struct wf_value *error);
 

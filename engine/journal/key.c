@@ -43,6 +43,7 @@ static const char *const spellings[WF_KEY_PART_COUNT] = {
     [WF_NOTE_MOVED] = "!moved",
     [WF_NOTE_KEPT] = "!kept.",
     [WF_NOTE_COMMIT] = "!commit.",
+    [WF_NOTE_EDITABLE] = "!editable.",
     [WF_NOTE_RECALL] = "!recall.",
     [WF_NOTE_REFLECTION] = "!reflect.",
 };

@@ -63,6 +63,7 @@ enum wf_key_part {
     WF_NOTE_MOVED,       /* the call that had this key's effect under another key */
     WF_NOTE_KEPT,        /* the earlier call that a person chose to keep in place of this one */
     WF_NOTE_COMMIT,      /* {transaction, output} of the call of that id: see gate/commit.h */
+    WF_NOTE_EDITABLE, /* the call that a request lets a person edit: see gate/approval.h */
     WF_NOTE_RECALL,      /* the memories that were recalled */
     WF_NOTE_REFLECTION,  /* those that were kept */
     WF_KEY_PART_COUNT

@@ -135,6 +135,12 @@ static const struct wf_value *person_entry(struct wf_arena *arena, const struct 
     if (wf_text_equal(decision, "answer"))
         return WF_OBJECT_OF(arena, {"step", step},
                             {"answer", wf_or_null(wf_get(request, "value"))});
+    /* Who edited it decides whether someone else is asked about the result. */
+    if (wf_text_equal(decision, "approve") && wf_get(request, "value"))
+        return WF_OBJECT_OF(arena, {"step", step}, {"decision", wf_get(request, "decision")},
+                            {"args", wf_match_exactly(arena, args)},
+                            {"edit", wf_get(wf_get(request, "value"), "args")},
+                            {"by", wf_get(wf_get(request, "value"), "as")});
     /* A refused call has no entry of its own, and its error names the person. */
     const bool refused = wf_text_equal(decision, "reject") || wf_text_equal(decision, "fail");
     return WF_OBJECT_OF(arena, {"step", step}, {"decision", wf_get(request, "decision")},

@@ -68,13 +68,16 @@ static bool decide(struct wf_app *app, struct wf_script *script, const struct wf
         const struct wf_value *written =
             wf_from_portable(&script->paths, script->arena, entry->node->value);
         const struct wf_value *answer = wf_get(written, "answer");
+        const char *by = wf_get_text(written, "by"), *token = by ? strstr(by, " (token ") : NULL;
         const struct wf_new_decision decision = {
             .tenant = WF_DEFAULT_TENANT,
             .request = wf_get_text(pending->items[i], "id"),
             .decision = answer ? "answer" : wf_get_text(written, "decision"),
             .value = answer ? answer : wf_get(written, "output"),
             .reason = wf_get_text(written, "reason"),
-            .by = wf_get_text(written, "by"),
+            .args = wf_get(written, "edit"),
+.by = by,
+.name = token ? wf_strndup(script->arena, by, (size_t)(token - by)) : by,
             .is_scripted = true,
         };
         struct wf_error err;

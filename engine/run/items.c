@@ -25,6 +25,10 @@ struct loop {
     pthread_mutex_t mutex; /* of the step's arena and all that follows */
     const struct wf_value **outputs, **errors;
     struct wf_tally tally;
+    /* Of the first item that a person did not approve. It holds up no other, and fails the step
+     * only once none is left waiting. */
+    struct wf_result unapproved;
+    size_t unapproved_index;
     size_t done, failed, waiting;
     bool trusted;
     enum wf_decider decided_by;
@@ -130,8 +134,14 @@ static void keep(struct loop *loop, size_t index, enum wf_outcome outcome, struc
     result->summary = NULL;
     result->rounds = NULL;
     wf_result_keep(loop->scope.caller.arena, scratch, result);
-    if (wf_tally_add(&loop->tally, outcome, result, loop->step))
+    if (outcome == WF_FAILED && !loop->step->continue_on_error && wf_is_unapproved(result->error)) {
+        if (!loop->unapproved.error || index < loop->unapproved_index) {
+            loop->unapproved = *result;
+            loop->unapproved_index = index;
+        }
+    } else if (wf_tally_add(&loop->tally, outcome, result, loop->step)) {
         atomic_store(&loop->halt.raised, true);
+    }
     if (outcome == WF_DONE) {
         loop->outputs[index] = result->output;
         loop->trusted &= result->trusted;
@@ -252,6 +262,9 @@ enum wf_outcome wf_run_items(const struct wf_scope *scope, const struct wf_step 
     wf_pool_run(scope->pool, &(struct wf_batch){&loop, wants_help, take, run, finish});
     pthread_mutex_destroy(&loop.mutex);
     loop.tally.stopped |= loop.next < list->count;
+    const bool goes_on = loop.tally.waiting || (loop.tally.would_run && !scope->caller.mode->keeps_history);
+    if (loop.unapproved.error && !goes_on)
+        wf_tally_add(&loop.tally, WF_FAILED, &loop.unapproved, step);
     gather(&loop, arena, result);
     if (loop.reports)
         wf_caller_show(&scope->caller, WF_EVENT_ITEMS, result->items);

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "gate/secrets.h"
 #include "lang/compiler/absent.h"
+#include "run/approval.h"
 
 struct wf_scope wf_scope_under(const struct wf_scope *scope, enum wf_key_part part) {
     struct wf_scope inner = *scope;
@@ -289,7 +290,7 @@ static const struct wf_value *without_absent(const struct wf_scope *scope,
 
 enum wf_outcome wf_eval_use(const struct wf_scope *scope, const struct wf_tool_use *use,
                             struct wf_tool_call *call, struct wf_result *result) {
-    *call = (struct wf_tool_call){.tool = use->tool, .scope = scope};
+    *call = (struct wf_tool_call){.tool = use->tool, .scope = scope, .approval = wf_approval_in(scope, use)};
     enum wf_outcome outcome = wf_eval_bindings(scope, &use->with, &call->args, result);
     call->args = without_absent(scope, use, call->args);
     if (outcome == WF_DONE)

@@ -1,6 +1,7 @@
 /* The calls of one turn: which are refused, which are made, and what the agent learns. */
 #include "agent/loop/state.h"
 #include "agent/tools/reference.h"
+#include "base/json.h"
 #include "gate/secrets.h"
 #include "lang/kinds/agent.h"
 #include "run/choose.h"
@@ -9,7 +10,7 @@
 
 #include <ctype.h>
 
-enum { LONGEST_KEPT_ID = 12, LARGEST_SLICE = 3500, RECALLED_BYTES = 400 };
+enum { LONGEST_KEPT_ID = 12, LARGEST_SLICE = 3500, RECALLED_BYTES = 400, EDIT_BYTES = 2000 };
 
 /* A call on its way, in the turn's own memory. */
 struct attempt {
@@ -277,6 +278,20 @@ static void keep_failure(const struct turn *turn, struct attempt *attempt,
         wf_map_put(&agent->rejections, action->subject, action->error);
 }
 
+/* The model must go on from what was done, and not from what it asked for. */
+static void tell_of_edit(const struct turn *turn, struct wf_action *action,
+                         const struct wf_value *edited) {
+    struct wf_arena *arena = turn->agent->arena;
+    if (!edited)
+        return;
+    const struct wf_value *shown = wf_mask_value(&turn->scope->caller, WF_HIDE_IN_RESULTS, edited);
+    action->observation =
+        wf_format(arena,
+                  "A person changed the call before approving it. It was made with %s in place of "
+                  "what you gave. That is their decision: do not make up the difference.\n%s",
+                  wf_json_brief(arena, shown, EDIT_BYTES), action->observation);
+}
+
 /* WF_DONE once the model has something to be told. */
 static enum wf_outcome try_call(const struct turn *turn, struct attempt *attempt,
                                 struct wf_result *made) {
@@ -296,12 +311,15 @@ static enum wf_outcome try_call(const struct turn *turn, struct attempt *attempt
     attempt->is_repeat &= !attempt->polled || outcome != WF_DONE;
     if (outcome == WF_DONE) {
         keep_success(turn, attempt, made);
+        tell_of_edit(turn, &attempt->action, made->edited);
         *made = (struct wf_result){0};
     }
     if (outcome != WF_FAILED ||
         (attempt->action.key.text && !wf_is_observation(turn->scope, made->error)))
         return outcome;
     keep_failure(turn, attempt, made->error);
+    if (made->attempts)
+        tell_of_edit(turn, &attempt->action, made->edited);
     /* The gate tells of the calls that it made. */
     if (!made->attempts && !attempt->action.is_search)
         wf_caller_say_once(caller, WF_EVENT_REPAIR, wf_get_text(made->error, "message"));

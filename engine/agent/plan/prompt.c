@@ -117,6 +117,9 @@ static void tell_of(struct wf_buf *out, struct wf_arena *arena, const struct wf_
     wf_buf_printf(
         out, "- %s: %s %s\n", ended->id, tool ? tool : "stage",
         wf_json_brief(arena, wf_get(ended->written, tool ? "args" : "stage"), ARGS_BYTES));
+    if (result->edited)
+        wf_buf_printf(out, "  A person changed the call before approving it, to: %s\n",
+                      wf_json_brief(arena, result->edited, ARGS_BYTES));
     if (!result->output) {
         wf_buf_printf(out, "  Failed: %s\n",
                       wf_json_brief(arena, wf_get(result->error, "message"), ERROR_BYTES));

@@ -60,6 +60,7 @@ static const struct wf_key entry_keys[] = {
     {KEY("tokens", RECORD, "What the reply counts against a budget."), .variants = MODEL,
      .table = &tokens},
     {KEY("reason", TEXT, "Why the person rejects it."), .variants = PERSON},
+    {KEY("edit", MAPPING, "The arguments that the person changes."), .variants = PERSON},
     {KEY("by", TEXT, "Who decides."), .variants = PERSON},
 };
 static const struct wf_syntax entry = SYNTAX("an entry of 'calls'", entry_keys);
@@ -185,6 +186,8 @@ static void refuse_idle_answers(struct wf_diags *diags, const struct wf_record *
     }
     if (record->variant != WF_ENTRY_PERSON || wf_record_lost(record, "decision"))
         return;
+    if (!wf_text_equal(decision, "approve"))
+        refuse_key(diags, record, "edit", "without 'decision: approve'");
     if (!wf_text_equal(decision, "done"))
         refuse_key(diags, record, "output", "without 'decision: done'");
     if (!wf_text_equal(decision, "reject") && !wf_text_equal(decision, "fail"))

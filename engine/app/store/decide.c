@@ -1,4 +1,5 @@
 #include "app/state.h"
+#include "app/store/edit.h"
 #include "base/json.h"
 #include "gate/notice.h"
 #include "journal/requests.h"
@@ -39,6 +40,21 @@ static bool still_pending(const struct wf_value *request, struct wf_error *err) 
     return false;
 }
 
+static bool may_decide(struct wf_arena *arena, const struct wf_new_decision *given,
+                       const struct wf_value *request, struct wf_error *err) {
+    const struct wf_value *to = wf_get(request, "to");
+    if (!to || (given->name ? wf_list_has_text(to, given->name) : given->is_scripted))
+        return true;
+    struct wf_buf names = {0};
+    for (size_t i = 0; i < to->count; i++)
+        wf_buf_printf(&names, "%s%s", i == 0 ? "" : i + 1 < to->count ? ", " : " or ", wf_text(to->items[i]));
+    wf_error_set(err, WF_ERR_DENIED, "only %s may decide %s, and you are %s",
+                 wf_buf_finish(&names, arena), given->request, given->by ? given->by : "not named");
+    wf_error_hint(err, "`to` goes by the name of an API token (`wfrun token create --name`), and "
+                       "on the command line by the login name");
+    return false;
+}
+
 /* A bare number raises the one limit of a budget that was reached. */
 static const struct wf_value *read_value(struct wf_arena *arena,
                                          const struct wf_new_decision *given,
@@ -72,6 +88,9 @@ static bool make_decision(struct wf_arena *arena, const struct wf_new_decision *
                                      .by = given->by,
                                      .through_server = given->through_server,
                                      .secrets = secrets};
+    if ((given->args || given->arg_texts) &&
+        (kind != WF_REQUEST_APPROVAL || verdict != WF_VERDICT_APPROVE))
+        return WF_FAIL(err, WF_ERR_INPUT, "only the approval of a call takes new arguments");
     const bool has_value = given->text || given->value;
     if (verdict == WF_VERDICT_ANSWER && !has_value)
         return WF_FAIL(err, WF_ERR_INPUT, "an answer needs a value");
@@ -111,7 +130,21 @@ static bool load_secrets(struct wf_journal *journal, struct wf_arena *arena,
     return !secrets || (wf_journal_find_run(journal, arena, given->tenant,
                                             wf_get_text(request, "run"), &run, err) &&
                         (wf_journal_load_secrets(journal, run.id, secrets, err) ||
-                         !(given->text || given->value)));
+                         !(given->text || given->value || given->args || given->arg_texts)));
+}
+
+static const struct wf_value *as_edited(struct wf_arena *arena, const struct wf_value *request) {
+    const struct wf_value *edited = wf_get(wf_get(request, "value"), "args");
+    if (!edited || !wf_text_equal(wf_get_text(request, "decision"), "approve"))
+        return request;
+    struct wf_object_builder args = {.arena = arena}, whole = args;
+    wf_object_put_all(&args, wf_get(request, "args"));
+    wf_object_put_all(&args, edited);
+    /* Its `action` is that of the call as it was. */
+    wf_object_put_all(&whole, wf_with(arena, wf_with(arena, request, "value", NULL), "action", NULL));
+    wf_object_put(&whole, "args", wf_object_done(&args));
+    wf_object_put(&whole, "edited", edited);
+    return wf_object_done(&whole);
 }
 
 const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
@@ -126,9 +159,10 @@ const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
     struct wf_decision decision;
     bool recorded;
     struct wf_secrets *secrets = given->is_scripted ? NULL : wf_secrets_new();
-    const bool ok = request && load_secrets(journal, arena, given, request, secrets, err) &&
+    const bool ok = request && may_decide(arena, given, request, err) && load_secrets(journal, arena, given, request, secrets, err) &&
                     make_decision(arena, given, secrets, request, &decision, err) &&
                     still_pending(request, err) &&
+                    (!(given->args || given->arg_texts) || wf_read_edit(app, arena, given, request, secrets, &decision.value, err)) &&
                     wf_journal_decide(journal, given->tenant, &decision, &recorded, err);
     if (!ok)
         wf_hide_in_error(&(struct wf_masker){arena, secrets, WF_HIDE_IN_ACCOUNTS}, err);
@@ -138,5 +172,5 @@ const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
     request = wf_journal_request(journal, arena, given->tenant, given->request, err);
     if (request && !recorded && still_pending(request, err))
         wf_error_set(err, WF_ERR_CONFLICT, "%s changed meanwhile; try again", given->request);
-    return recorded ? request : NULL;
+    return recorded ? as_edited(arena, request) : NULL;
 }

@@ -147,7 +147,15 @@ void wf_page_request(struct wf_page *page, const struct wf_value *request) {
         wf_page_put(page, WF_PLAIN, " for step %s", wf_field(request, "step"));
     wf_page_newline(page);
     wf_page_pad(page, WF_LABEL_COLUMNS);
+    if (wf_get_text(request, "about")) {
+        wf_page_block(page, WF_BOLD, wf_field(request, "about"));
+        wf_page_pad(page, WF_LABEL_COLUMNS);
+    }
     wf_page_block(page, WF_PLAIN, wf_field(request, "message"));
+    if (wf_get(request, "to")) {
+        wf_page_label(page, WF_DIM, "for");
+        WF_PAGE_LINE(page, WF_PLAIN, "%s", wf_joined(&page->scratch, wf_get(request, "to"), " or "));
+    }
     if (tool) {
         wf_page_label(page, WF_DIM, "tool");
         wf_page_put(page, WF_BOLD, "%s", tool);
@@ -207,6 +215,15 @@ void wf_page_choices(struct wf_page *page, const struct wf_cli *cli,
                         wf_cli_command(cli, kind->choices[i].verb, wf_field(request, "id"), rest),
                         kind->choices[i].comment);
     }
+    const struct wf_value *editable = wf_get(request, "edit");
+    struct wf_list_builder words = {.arena = cli->arena};
+    for (size_t i = 0; i < wf_count(editable); i++)
+        wf_list_add(&words, wf_stringf(cli->arena, "%s=VALUE", editable->members[i].key.ptr));
+    if (!words.count)
+        return;
+    wf_page_label(page, WF_DIM, "or");
+    wf_page_command(page, wf_cli_command(cli, "approve", wf_field(request, "id"), wf_joined(cli->arena, wf_list_done(&words), " ")),
+                    "to change it first");
 }
 
 const char *wf_continue_command(const struct wf_cli *cli, const struct wf_value *report) {

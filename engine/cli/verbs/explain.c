@@ -75,6 +75,19 @@ static const char *approval_phrase(struct wf_arena *arena, const struct wf_value
     return text;
 }
 
+static void put_terms(struct wf_page *page, const struct wf_value *terms) {
+    struct wf_arena *arena = &page->scratch;
+    const struct wf_value *to = wf_get(terms, "to"), *editable = wf_get(terms, "edit");
+    if (!terms)
+        return;
+    wf_page_put(page, WF_NOTICE, "      asks %s", to ? wf_joined(arena, to, " or ") : "a person");
+    if (wf_get(terms, "when"))
+        wf_page_put(page, WF_NOTICE, " when %s", wf_value_text(arena, wf_get(terms, "when")).ptr);
+    if (editable->count)
+        wf_page_put(page, WF_DIM, ", who may change %s", wf_joined(arena, editable, ", "));
+    wf_page_newline(page);
+}
+
 static void put_use(struct wf_page *page, const struct wf_value *use) {
     struct wf_arena *arena = &page->scratch;
     const struct wf_value *steering = wf_get(use, "steered_by"), *args = wf_get(use, "args");
@@ -84,6 +97,7 @@ static void put_use(struct wf_page *page, const struct wf_value *use) {
                  strcmp(count, "1") == 0 ? "" : " times",
                  steering->count ? "; depends on the model's " : "",
                  wf_joined(arena, steering, ", "));
+    put_terms(page, wf_get(use, "approval"));
     struct wf_grid grid = {.page = page, .columns = 3, .indent = 6};
     for (size_t i = 0; i < args->count; i++) {
         static const char *const freedoms[] = {"choice", "guarded", "any_number"};

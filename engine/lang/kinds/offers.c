@@ -1,4 +1,5 @@
 /* What `route`, `agent` and `plan` share: the tools that a model is offered, and a goal. */
+#include "lang/compiler/approvals.h"
 #include "lang/kinds/builder.h"
 
 static const struct wf_key offer_keys[] = {
@@ -8,6 +9,7 @@ static const struct wf_key offer_keys[] = {
      .mistaken = " args params "},
     {KEY("guards", BINDINGS, "A narrower schema for some of the other parameters.")},
     {KEY("when", CONDITION, "The tool is offered only if this is true."), .mistaken = " if "},
+    APPROVAL_KEY,
 };
 const struct wf_syntax wf_offer_syntax = SYNTAX("an entry of 'tools'", offer_keys);
 
@@ -33,6 +35,7 @@ const struct wf_map *wf_build_offers(const struct wf_step_builder *b, const char
             wf_record_item(c->diags, b->record, "tools", list->items[i]);
         const size_t first = b->draft->template_count;
         wf_build_call(c, &b->round, &record, "tool", &offers[i]);
+        wf_build_approval(c, b->round, &record, &offers[i]);
         const size_t end = b->draft->template_count;
         offers[i].when = wf_build_value(c, &b->round, wf_record_get(&record, "when"));
         for (size_t k = first; k < end; k++)
@@ -57,6 +60,7 @@ const struct wf_map *wf_build_offers(const struct wf_step_builder *b, const char
 void wf_check_offers(const struct wf_step_builder *b, struct wf_offers tools) {
     for (size_t i = 0; i < tools.count; i++) {
         wf_check_call(b->c, b->unit, &tools.items[i], NULL);
+        wf_check_approval(b->c, &tools.items[i]);
         wf_check_condition(b->c, tools.items[i].when, "when");
     }
 }

@@ -1,6 +1,7 @@
 #include "lang/kinds/tool.h"
 
 #include "lang/backends/http.h"
+#include "lang/compiler/approvals.h"
 #include "lang/kinds/builder.h"
 
 static const struct wf_key undo_keys[] = {
@@ -14,7 +15,7 @@ static const struct wf_syntax undo_syntax = SYNTAX("'undo'", undo_keys);
 #define GUARDS_KEY {KEY("guards", BINDINGS, "A narrower schema for some parameters.")}
 #define UNDO_KEY {KEY("undo", RECORD, "The call that reverses this one in a rollback."),           \
     .table = &undo_syntax, .mistaken = " rollback compensate "}
-#define INLINE_KEYS GUARDS_KEY, UNDO_KEY,                                                          \
+#define INLINE_KEYS GUARDS_KEY, UNDO_KEY, APPROVAL_KEY,                                            \
     {KEY("risk", CHOICE, "What the call can do (`read` for a GET, else `write`)."),                \
      CHOICES("read", "write", "destructive")},                                                     \
     {KEY("idempotent", FLAG, "Whether the call is safe to make twice (true for `read`).")},        \
@@ -33,6 +34,7 @@ static const struct wf_key keys[] = {
     GUARDS_KEY,
     {KEY("prompt", TEMPLATE, "What the model is told, to fill the parameters.")},
     UNDO_KEY,
+    APPROVAL_KEY,
 };
 
 static const struct wf_key http_keys[] = {
@@ -77,6 +79,7 @@ static void build(const struct wf_step_builder *b) {
     const struct wf_yaml *fill = wf_record_get(b->record, "fill");
     wf_build_call(b->c, &b->round, b->record, key, &step->call);
     wf_require_arguments(b->c, b->record, key, &step->call);
+    wf_build_approval(b->c, b->round, b->record, &step->call);
     b->step->tool = step;
     b->step->risk = step->call.tool ? step->call.tool->risk : WF_RISK_READ;
     step->fill = wf_build_names(b->c, wf_yaml_is(fill, WF_OBJECT)
@@ -97,6 +100,7 @@ static void build_inline(const struct wf_step_builder *b) {
     struct tool_draft *own = WF_NEW(b->c->arena, struct tool_draft);
     struct wf_tool_use *call = &own->tool.call;
     wf_build_inline_call(b, call);
+    wf_build_approval(b->c, b->round, b->record, call);
     b->step->tool = &own->tool;
     b->step->risk = call->tool ? call->tool->risk : WF_RISK_READ;
     build_undo(b, own);
@@ -148,6 +152,7 @@ static void check(const struct wf_step_builder *b) {
     const bool falls_back = tool && (!tool->lost_params || wf_is_unlisted(tool)) &&
                             step->fallback && step->tool->fill.count;
     wf_check_call(c, b->unit, &step->tool->call, falls_back ? check_fallback_names(c, step) : NULL);
+    wf_check_approval(c, &step->tool->call);
     if (tool && step->returns_schema &&
         !wf_shape_may_be(tool->output, wf_schema_types(step->returns_schema))) {
         wf_diags_error(c->diags, wf_node_of(step->returns)->span,

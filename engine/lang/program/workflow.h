@@ -38,6 +38,13 @@ struct wf_block {
 /* Its nodes, each after those that it waits for, and else as they were written. */
 const size_t *wf_block_order(struct wf_arena *arena, const struct wf_block *block);
 
+/* Its templates see the local `args`, and each may be NULL. */
+struct wf_approval {
+    const struct wf_template *about, *to, *when;
+    struct wf_names edit; /* parameters of the tool */
+    int64_t timeout_ms;   /* or 0 */
+};
+
 /* A tool with the author's part of its arguments: of a step, an `undo`, or an entry of `tools`. */
 struct wf_tool_use {
     const struct wf_toolspec *tool;
@@ -45,6 +52,7 @@ struct wf_tool_use {
     struct wf_bindings with;
     struct wf_bindings guards;      /* each gives the source of a narrower schema */
     const struct wf_template *when; /* of an entry of `tools`; or NULL */
+    const struct wf_approval *approval; /* or NULL */
 };
 
 /* The entries of a step's `tools`. */
