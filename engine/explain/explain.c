@@ -117,7 +117,7 @@ static void warn(struct review *review, const struct wf_sink *sink, const struct
         &review->warnings,
         WF_OBJECT_OF(
             arena, {"kind", wf_string(arena, wf_freedom_names[freedom])},
-            {"unattended", wf_bool(approval->most_unattended != 0 && !always_asks(sink))},
+            {"unattended", wf_bool(sink->is_notice || (approval->most_unattended != 0 && !always_asks(sink)))},
             {"step", wf_string(arena, sink->step)}, {"tool", wf_string(arena, tool->name)},
             {"param", wf_string(arena, arg->name)}, {"trail", trail_of(arena, arg->flow)},
             {"message",
@@ -157,13 +157,17 @@ static const struct wf_value *describe_tool(struct review *review, const struct 
     struct wf_arena *arena = review->walk.arena;
     struct approval approval = approval_of(review, tool);
     struct wf_list_builder uses = {.arena = arena};
-    struct wf_bound calls = {0}, unasked = {0};
-    bool all_ask = true;
+    struct wf_bound calls = {0}, unasked = {0}, notices = {0};
+    bool all_ask = true, all_notify = true, has_notices = false;
     for (size_t i = 0; i < review->walk.sink_count; i++) {
         const struct wf_sink *sink = &review->walk.sinks[i];
         if (sink->tool != tool)
             continue;
         calls = wf_bound_sum(arena, calls, sink->calls);
+        if (sink->is_notice)
+            notices = wf_bound_sum(arena, notices, sink->calls);
+        has_notices |= sink->is_notice;
+        all_notify &= sink->is_notice;
         if (!always_asks(sink))
             unasked = wf_bound_sum(arena, unasked, sink->calls);
         all_ask &= always_asks(sink);
@@ -178,6 +182,9 @@ static const struct wf_value *describe_tool(struct review *review, const struct 
     const bool is_denied = strcmp(approval.by, "denied") == 0;
     if (all_ask && !is_denied)
         approval = (struct approval){"person", NULL, 0};
+    if (all_notify && !is_denied && tool->risk != WF_RISK_READ)
+        approval = (struct approval){"workflow", NULL, -1};
+    const bool only_notices_pass = has_notices && !is_denied && approval.most_unattended == 0;
     return WF_OBJECT_OF(
         arena, {"name", wf_string(arena, tool->name)},
         {"risk", wf_string(arena, wf_risk_names[tool->risk])},
@@ -186,7 +193,7 @@ static const struct wf_value *describe_tool(struct review *review, const struct 
         {"runs", tool->folder ? wf_backend_type_of(tool)->describe(arena, tool) : NULL},
         {"sandboxed", wf_bool(wf_process_of(tool)->sandbox != NULL)},
         {"calls", wf_bound_value(arena, calls, is_denied ? 0 : -1)},
-        {"unattended_calls", wf_bound_value(arena, all_ask ? calls : unasked, approval.most_unattended)},
+        {"unattended_calls", only_notices_pass ? wf_bound_value(arena, notices, -1) : wf_bound_value(arena, all_ask ? calls : unasked, has_notices && !is_denied ? -1 : approval.most_unattended)},
         {"uses", wf_list_done(&uses)});
 }
 
@@ -251,9 +258,11 @@ const struct wf_value *wf_explain(struct wf_arena *arena, const struct wf_progra
                             .warnings = empty};
     struct wf_walk *walk = &review.walk;
     const struct wf_flow *quotable = NULL;
-    const struct wf_view top = {
+    struct wf_view top = {
         .walk = walk, .path = "", .times = wf_bound_of(arena, 1), .quotable = &quotable};
-    wf_walk_workflow(&top, workflow, inputs_of(arena, &workflow->inputs));
+    top.inputs = inputs_of(arena, &workflow->inputs);
+    wf_walk_workflow(&top, workflow, top.inputs);
+    wf_walk_notifications(&top, workflow);
     if (walk->visits > WF_MOST_VISITS) {
         wf_error_set(err, WF_ERR_LIMIT, "its skills and rounds unfold into more than %d steps",
                      WF_MOST_VISITS);

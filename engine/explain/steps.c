@@ -114,6 +114,8 @@ static const struct wf_value *narrowed(struct wf_arena *arena, const struct wf_p
 }
 
 static bool is_open(const struct wf_step *step, const struct wf_tool_use *use, const char *param) {
+    if (!step)
+        return false;
     const struct wf_step_parts parts = wf_parts_of(step);
     return use == parts.call ? wf_name_index(param, parts.fill.items, parts.fill.count) >= 0
                              : use != parts.undo && !wf_bindings_find(use->with, param);
@@ -164,18 +166,19 @@ static void bind_arguments(const struct wf_view *view, const struct wf_step *ste
     sink->schemas = wf_object_done(&schemas);
 }
 
-/* Returns its output. A tool may give back anything that it was given. */
+/* Returns its output. `step` is NULL under `notify`. A tool may give back anything that it was given. */
 static const struct wf_flow *walk_call(const struct wf_view *view, const struct wf_step *step,
                                        const struct wf_tool_use *use, const struct wf_flow **args) {
     struct wf_walk *walk = view->walk;
     struct wf_arena *arena = walk->arena;
     const struct wf_toolspec *tool = use->tool;
-    const struct wf_step_parts parts = wf_parts_of(step);
+    const struct wf_step_parts parts = step ? wf_parts_of(step) : (struct wf_step_parts){.call = use};
     struct wf_sink sink = {.tool = tool,
                            .step = view->path,
-                           .loc = use->loc.line ? use->loc : step->loc,
+                           .loc = use->loc.line || !step ? use->loc : step->loc,
                            .approval = use->approval,
-                           .by = use == parts.undo   ? "undo"
+.is_notice = view->in_notify,
+                           .by = !step ? "notify" : use == parts.undo   ? "undo"
                                  : use == parts.call ? "step"
                                                      : wf_step_kind_names[step->kind],
                            .calls = view->times,
@@ -211,6 +214,27 @@ static const struct wf_flow *walk_tool(const struct wf_view *view, const struct 
         walk_call(&undoing, step, parts->undo, &args);
     }
     return output;
+}
+
+void wf_walk_notifications(const struct wf_view *top, const struct wf_workflow *workflow) {
+    struct wf_arena *arena = top->walk->arena;
+    /* Each call or question may wait for a person. */
+    const struct wf_cost spent = top->walk->cost;
+    const struct wf_bound requests =
+        wf_bound_sum(arena, wf_bound_sum(arena, spent.tool_calls, spent.model_calls), top->walk->asked);
+    const struct wf_flow *quoted = wf_flow_mix(arena, *top->quotable, NULL, WF_FREE_TEXT), *args;
+    for (size_t i = 0; i < workflow->notification_count; i++) {
+        const struct wf_notification *entry = &workflow->notifications[i];
+        struct wf_view view = *top;
+        view.path = WF_NOTIFY_STEP;
+        view.in_notify = true;
+        view.run_error = quoted;
+        view.times = wf_bound_of(arena, entry->on_failed);
+        if (entry->on_waiting)
+            view.times = wf_bound_sum(arena, view.times, requests);
+        wf_view_bind(&view, "request", quoted);
+        walk_call(&view, NULL, &entry->call, &args);
+    }
 }
 
 /* Each call is of one of the tools, so they cost what the dearest does. Returns what a route
@@ -254,6 +278,8 @@ static const struct wf_flow *walk_offers(const struct wf_view *view, const struc
 
 static void ask_person(const struct wf_view *view, const char *about) {
     struct wf_walk *walk = view->walk;
+    if (!walk->trial_rounds)
+        walk->asked = wf_bound_sum(walk->arena, walk->asked, view->times);
     if (!walk->trial_rounds)
         wf_list_add(&walk->questions,
                     WF_OBJECT_OF(walk->arena, {"step", wf_string(walk->arena, view->path)},

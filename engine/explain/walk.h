@@ -15,6 +15,7 @@ struct wf_sink {
     const char *by; /* "step", "undo", or the kind of step whose model picks it */
     struct wf_loc loc;
     const struct wf_approval *approval; /* or NULL */
+    bool is_notice;
     struct wf_bound calls;
     const struct wf_flow *steering; /* what decides whether, or how often, it is called */
     const struct wf_flow *args;     /* a field for each argument, past its guards */
@@ -34,6 +35,7 @@ struct wf_walk {
     struct wf_sink *sinks;
     size_t sink_count;
     struct wf_cost cost;
+    struct wf_bound asked; /* the most questions to people */
 };
 
 struct wf_known_step {
@@ -62,6 +64,7 @@ struct wf_view {
     const struct wf_flow **quotable; /* gathers all that a model wrote at and under this step */
     const struct wf_flow **lacks; /* gathers what decides whether the step has an output; or NULL */
     const struct wf_flow *run_error;
+    bool in_notify;
 };
 
 /* walk.c */
@@ -80,6 +83,8 @@ void wf_view_may_quote(const struct wf_view *view, const struct wf_flow *flow);
 /* steps.c: one attempt of a step that is no group, and what any step's checks cost. */
 
 const struct wf_flow *wf_walk_leaf(const struct wf_view *view, const struct wf_step *step);
+/* After the top workflow, with its view. */
+void wf_walk_notifications(const struct wf_view *top, const struct wf_workflow *workflow);
 void wf_walk_checks(const struct wf_view *view, const struct wf_step *step);
 
 #endif

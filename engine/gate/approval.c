@@ -100,10 +100,10 @@ const char *wf_approval_by_edit(const struct wf_bound_call *bound,
                : NULL;
 }
 
-/* A request about a redirect has a key of its own, and the call is under way by then. */
+/* At a redirect, whose request has a key of its own, or at a later page, the call is under way. */
 static struct wf_edit *edit_open_to(const struct wf_bound_call *bound,
                                     const struct wf_request *request) {
-    return wf_text_equal(request->key.text, bound->caller->key.text) ? bound->call->edit : NULL;
+    return wf_text_equal(request->key.text, bound->caller->key.text) && !bound->call->cursor ? bound->call->edit : NULL;
 }
 
 /* Name -> schema, for a form. */

@@ -47,6 +47,8 @@ struct wf_caller {
     /* The calls from here on only find a parameter's choices. No replay comes to them, so they ask
      * nobody, tell of nothing, and leave no trust, file versions or artifacts behind. */
     bool is_lookup;
+    /* They are the author's notification, which needs no approval and can ask for none. */
+    bool is_notice;
     struct wf_open_span *span; /* NULL unless the run is traced */
     struct wf_work *work;
 };

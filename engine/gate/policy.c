@@ -150,7 +150,7 @@ static bool consult(const struct wf_bound_call *bound, bool always_asks, const c
         return *reason != NULL;
     }
     const char *code = wf_code_at_stake(bound);
-    if (!url && !code && (!consult_twins(bound, reason, err) || *reason))
+    if (!url && !code && !bound->caller->is_notice && (!consult_twins(bound, reason, err) || *reason))
         return *reason != NULL;
     if (url)
         *reason = wf_format(arena, "%s would reach %s, which no `hosts` guard names", tool->name,
@@ -161,6 +161,8 @@ static bool consult(const struct wf_bound_call *bound, bool always_asks, const c
         *reason = wf_format(arena, "the workflow has a person approve this call of %s", tool->name);
     else if (tool->risk == WF_RISK_READ)
         *allowed_by = "risk";
+    else if (bound->caller->is_notice && tool->risk == WF_RISK_WRITE)
+        *allowed_by = "notify";
     else if (wf_list_has_text(flags, tool->name) ||
              (tool->risk == WF_RISK_WRITE && wf_list_has_text(flags, "write")))
         *allowed_by = "flag";

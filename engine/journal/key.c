@@ -10,6 +10,7 @@ static const char *const spellings[WF_KEY_PART_COUNT] = {
     [WF_KEY_BESIDE] = "/@",
     [WF_KEY_FINALLY] = "/@finally.",
     [WF_KEY_UNDO] = "/@rollback",
+    [WF_KEY_NOTIFY] = "/@notify.",
     [WF_KEY_CHECK] = "@check",
     [WF_KEY_ANSWER] = "@",
     [WF_KEY_ROUTE_TOOL] = "@tool",
@@ -44,6 +45,7 @@ static const char *const spellings[WF_KEY_PART_COUNT] = {
     [WF_NOTE_KEPT] = "!kept.",
     [WF_NOTE_COMMIT] = "!commit.",
     [WF_NOTE_EDITABLE] = "!editable.",
+    [WF_NOTE_NOTIFIED] = "!notified",
     [WF_NOTE_RECALL] = "!recall.",
     [WF_NOTE_REFLECTION] = "!reflect.",
 };

@@ -236,7 +236,13 @@ static enum wf_delivery call_tool(const struct wf_dispatch *dispatch, struct wf_
     pthread_mutex_lock(&script->mutex);
     const struct wf_test_entry *entry = take(
         script, &(struct question){WF_ENTRY_TOOL, caller->step, bound->tool, bound->args, NULL});
-    if (entry && bound->effect)
+    /* A test need not list its notifications. */
+    if (!entry && caller->is_notice && !find_queue(script, WF_ENTRY_TOOL, caller->step)) {
+        pthread_mutex_unlock(&script->mutex);
+        answer_tool(wf_empty_object(), reply);
+        return WF_DELIVERED;
+    }
+    if (entry && bound->effect && !caller->is_notice)
         check_order(script, entry, caller->step);
     if (entry)
         leave_files(script, entry, dispatch);

@@ -1,6 +1,7 @@
 /* The ways into the compiler. */
 #include "base/json.h"
 #include "lang/compiler/compiler.h"
+#include "lang/compiler/notify.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -23,6 +24,7 @@ static struct wf_compiler start(struct wf_arena *arena, const struct wf_catalog 
 
 static const struct wf_program *compile_top(struct wf_compiler *c, struct wf_unit *unit) {
     wf_complete_tool(c, unit->skill, nowhere);
+    wf_build_notifications(c, unit);
     wf_build_policy(c, unit);
     wf_build_triggers(c, unit);
     wf_build_choices(c);

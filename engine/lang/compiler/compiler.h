@@ -131,7 +131,7 @@ struct wf_visible {
     const struct wf_local *locals;
     struct wf_draft_block *block; /* the innermost block whose steps are visible; or NULL */
     struct wf_draft *step;        /* whose key this is; or NULL */
-    bool in_toolspec, in_server, in_finally, in_trigger;
+    bool in_toolspec, in_server, in_finally, in_trigger, in_notify;
     struct wf_refs *secrets;               /* gathers those that are read; NULL where none may be */
     struct wf_object_builder *definitions; /* gathers the sources of those used; or NULL */
     struct wf_defined *defining;           /* whose value this is; or NULL */
@@ -151,7 +151,7 @@ struct wf_parsed {
     struct wf_unit *unit;
     const struct wf_local *locals;
     const char *stands_for; /* the parameter that it reads in place of what was lifted; or NULL */
-    bool is_checked;
+    bool is_checked, in_notify;
     bool is_unbound; /* some reference of its own expression was reported */
     const struct wf_shape *shape;
 };

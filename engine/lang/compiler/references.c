@@ -103,6 +103,7 @@ static bool bind_step(const struct binder *b) {
         wf_diags_error(c->diags, b->span, "steps cannot be read here");
         wf_diags_hint(c->diags, b->scope->in_toolspec
                                     ? "declare a parameter, and pass the value under 'with'"
+: b->scope->in_notify ? "'notify' sees 'inputs', 'run' and 'request'"
                                     : "'allow' sees the call's arguments as 'args', and 'inputs'");
         return false;
     }
@@ -205,11 +206,11 @@ static bool bind_variable(const struct binder *b) {
 }
 
 static bool bind_run(const struct binder *b) {
-    static const char *const fields[] = {"id", "started", "date", "status", "error"};
+    static const char *const fields[] = {"id", "started", "date", "url", "status", "error"};
     const size_t visible = b->scope->in_server     ? 0
                            : b->scope->in_toolspec ? 1
-                           : b->scope->in_finally  ? 5
-                                                   : 3;
+                           : b->scope->in_finally || b->scope->in_notify ? 6
+                                                   : 4;
     const int index = wf_name_index(b->ref->name, fields, WF_COUNT(fields));
     struct wf_diags *diags = b->c->diags;
     if (index >= 0 && (size_t)index < visible)
@@ -219,12 +220,12 @@ static bool bind_run(const struct binder *b) {
         wf_diags_hint(diags, b->scope->in_server ? "a server is started before the run is"
                              : b->scope->in_toolspec
                                  ? "a toolspec sees only run.id; pass the rest as parameters"
-                                 : "it is known only to the steps under 'finally'");
+                                 : "it is known only under 'finally' and 'notify'");
         return false;
     }
     wf_diags_error(diags, name_span(b), "'run' has no field '%s'", b->ref->name);
     wf_diags_suggest(diags, wf_nearest_name(b->ref->name, fields, visible));
-    wf_diags_hint(diags, "it has id, started and date; under 'finally', status and error too");
+    wf_diags_hint(diags, "it has id, started, date and url; under 'finally', status and error too");
     return false;
 }
 
@@ -300,6 +301,7 @@ void wf_bind_references(struct wf_compiler *c, const struct wf_visible *scope,
     struct wf_yaml_cursor cursor = parsed->cursor;
     parsed->unit = scope->unit;
     parsed->locals = scope->locals;
+    parsed->in_notify = scope->in_notify;
     for (size_t i = 0; i < parsed->template.ref_count; i++) {
         struct wf_ref *ref = parsed->template.refs[i];
         const size_t offset = (size_t)(parsed->text.ptr - parsed->node->text.ptr) + ref->offset;

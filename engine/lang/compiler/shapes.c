@@ -15,6 +15,12 @@ static const char errors_schema[] =
         "\"object\"") "}}}";
 static const char step_status_schema[] =
     "{\"enum\":[\"succeeded\",\"failed\",\"skipped\",\"partial\"]}";
+static const char occasion_schema[] = "{\"enum\":[\"waiting\",\"failed\"]}";
+static const char failure_schema[] =
+    "{\"type\":[\"object\",\"null\"],\"additionalProperties\":false,\"properties\":{"
+    "\"kind\":{\"type\":\"string\"},\"message\":{\"type\":\"string\"},"
+    "\"status\":{\"type\":[\"integer\",\"null\"]},\"step\":{\"type\":[\"string\",\"null\"]},"
+    "\"hint\":{\"type\":[\"string\",\"null\"]}}}";
 static const char run_status_schema[] =
     "{\"enum\":[\"succeeded\",\"failed\",\"partial\",\"cancelled\"]}";
 
@@ -92,9 +98,9 @@ static const struct wf_shape *shape_of_reference(void *context, const struct wf_
     if (shaper->parsed->is_unbound)
         return NULL;
     if (ref->kind == WF_REF_RUN && strcmp(ref->name, "status") == 0)
-        return known_shape(c, run_status_schema);
+        return known_shape(c, shaper->parsed->in_notify ? occasion_schema : run_status_schema);
     if (ref->kind == WF_REF_RUN && strcmp(ref->name, "error") == 0)
-        return known_shape(c, error_schema);
+        return known_shape(c, shaper->parsed->in_notify ? failure_schema : error_schema);
     return wf_shape_of_types(c->arena, WF_T_STRING | (ref->guarded ? WF_T_NULL : 0));
 }
 

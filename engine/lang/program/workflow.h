@@ -130,6 +130,13 @@ struct wf_allow {
     int64_t max_calls;              /* -1: any number */
 };
 
+/* Its arguments see the local `request`, and `run.status`, `run.error` and `run.url`. */
+struct wf_notification {
+    struct wf_tool_use call;
+    bool on_waiting, on_failed;
+};
+#define WF_NOTIFY_STEP "@notify" /* the path that people see; no step's id is like it */
+
 /* 0 where there is no limit. */
 struct wf_budget {
     int64_t model_calls, tokens;
@@ -149,6 +156,8 @@ struct wf_workflow {
     const struct wf_shape *output;  /* of the object of `outputs` */
     const struct wf_allow *allow;
     size_t allow_count;
+    const struct wf_notification *notifications; /* of the top workflow alone */
+    size_t notification_count;
     struct wf_budget budget;
     const struct wf_concurrency *concurrency; /* or NULL */
     const struct wf_value *models; /* name -> its settings as written and checked; or NULL */

@@ -76,6 +76,8 @@ extern const struct wf_syntax wf_workflow_syntax, wf_toolspec_file_syntax, wf_mo
 
 extern const struct wf_syntax wf_concurrency_syntax;
 
+extern const struct wf_syntax wf_notify_syntax;
+
 /* The keys that stand in a parameter's schema and are no part of it. */
 extern const struct wf_syntax wf_param_aid_syntax;
 
