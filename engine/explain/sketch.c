@@ -36,6 +36,7 @@ static void find_ancestors(const struct wf_block *block, const size_t *order, st
 
 static const struct wf_value *marks_of(struct wf_arena *arena, const struct wf_step *step) {
     const struct wf_tool_use *undo = wf_parts_of(step).undo;
+    const struct wf_tool_use *call = wf_parts_of(step).call;
     return WF_LIST_OF(
         arena, step->for_each ? wf_stringf(arena, "for each %s", step->item_name) : NULL,
         step->when ? wf_string(arena, "conditional") : NULL,
@@ -43,6 +44,7 @@ static const struct wf_value *marks_of(struct wf_arena *arena, const struct wf_s
         step->max_attempts > 1 ? wf_stringf(arena, "%" PRId64 " attempts", step->max_attempts)
                                : NULL,
         step->queue ? wf_stringf(arena, "queue: %s", step->queue) : NULL,
+        call && call->approval ? wf_string(arena, "approval") : NULL,
         step->check_count ? wf_string(arena, "checked") : NULL,
         undo ? wf_stringf(arena, "undo: %s", undo->tool->name) : NULL);
 }
@@ -100,12 +102,27 @@ static const struct wf_value *sketch_block(struct wf_arena *arena, const struct 
     return wf_list_done(&steps);
 }
 
+static const struct wf_value *sketch_notifications(struct wf_arena *arena,
+                                                   const struct wf_workflow *workflow) {
+    struct wf_list_builder calls = {.arena = arena};
+    for (size_t i = 0; i < workflow->notification_count; i++) {
+        const struct wf_notification *entry = &workflow->notifications[i];
+        const struct wf_toolspec *tool = entry->call.tool;
+        wf_list_add(&calls, WF_OBJECT_OF(arena, {"id", wf_stringf(arena, "notify:%zu", i + 1)},
+            {"kind", wf_string(arena, tool->skill ? "skill" : "tool")}, {"tool", wf_string(arena, tool->name)},
+            {"risk", wf_string(arena, wf_risk_names[tool->risk])}, {"model", wf_bool(false)},
+            {"marks", WF_LIST_OF(arena, wf_string(arena, entry->on_waiting ? "when waiting" : NULL), wf_string(arena, entry->on_failed ? "when failed" : NULL))},
+            {"after", wf_empty_list()}));
+    }
+    return calls.count ? wf_list_done(&calls) : NULL;
+}
+
 const struct wf_value *wf_sketch(struct wf_arena *arena, const struct wf_workflow *workflow,
                                  struct wf_error *err) {
     const struct wf_value *steps = sketch_block(arena, workflow->body, err);
     const struct wf_value *finally =
         workflow->finally ? sketch_block(arena, workflow->finally, err) : wf_empty_list();
     return steps && finally ? WF_OBJECT_OF(arena, {"workflow", wf_string(arena, workflow->name)},
-                                           {"steps", steps}, {"finally", finally})
+                                           {"steps", steps}, {"finally", finally}, {"notify", sketch_notifications(arena, workflow)})
                             : NULL;
 }

@@ -23,7 +23,7 @@ enum wf_event_type {
     WF_EVENT_FALLBACK,      /* message: why the author's fallback was used */
     WF_EVENT_WARNING,       /* message, hint? */
     WF_EVENT_REQUEST,       /* id, kind, tool? */
-    WF_EVENT_DECISION,      /* id, decision, by. Stored only */
+    WF_EVENT_DECISION,      /* id, decision, by, edited?. Stored only */
     WF_EVENT_TYPE_COUNT
 };
 extern const char *const wf_event_names[WF_EVENT_TYPE_COUNT];

@@ -65,8 +65,8 @@ const struct wf_value *wf_run_field(const struct wf_run *run, struct wf_arena *a
                                     const char *name) {
     if (strcmp(name, "id") == 0)
         return wf_string(arena, run->about.name);
-    if (strcmp(name, "url") == 0)
-        return wf_stringf(arena, "%s/#/runs/%s", run->about.site ? run->about.site : WF_DEFAULT_SITE, run->about.name);
+    if (strcmp(name, "url") == 0 && run->about.site)
+        return wf_stringf(arena, "%s/#/runs/%s", run->about.site, run->about.name);
     const char *started = wf_format_time(arena, run->about.created_ms);
     if (strcmp(name, "date") == 0)
         return wf_stringf(arena, "%.10s", started);

@@ -14,12 +14,10 @@ struct wf_caller;
 struct wf_tool_call;
 struct wf_world;
 
-#define WF_DEFAULT_SITE "http://127.0.0.1:8080"
-
 struct wf_run_about {
     const char *name, *uuid, *tenant;
     int64_t created_ms;
-    const char *site; /* where people reach the server's page; NULL for its default address */
+    const char *site; /* where people reach the server's page */
 };
 
 /* Absolute, and through links. */

@@ -1,11 +1,13 @@
 /* Wires the layers together for one execution of a run, and records how it ended. */
 #include "app/runs/owned.h"
 #include "app/runs/watch.h"
+#include "app/site.h"
 #include "backend/backend.h"
 #include "backend/host.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "gate/earlier.h"
+#include "run/notify.h"
 #include "run/step.h"
 #include "run/undo.h"
 #include "run/workflow.h"
@@ -46,7 +48,8 @@ static void wire(struct execution *execution, const struct wf_observer *observer
     execution->run = (struct wf_run){
         .id = record->id,
         .program = owned->program,
-        .about = {record->name, record->uuid, record->tenant, record->created_ms},
+        .about = {record->name, record->uuid, record->tenant, record->created_ms,
+ owned->app->service ? owned->app->service->site : wf_site(arena, NULL, "http://" WF_DEFAULT_LISTEN)},
         .folders = {workdir,
                     wf_path_join(arena, wf_run_folder(owned->journal, arena, record->id),
                                  "artifacts"),
@@ -142,7 +145,12 @@ static enum wf_outcome run_watched(struct execution *execution, struct wf_result
         (size_t)wf_get_int(execution->owned->record.settings, "max_memory", DEFAULT_MAX_MEMORY));
     execution->scope.pool =
         wf_pool_new((size_t)wf_get_int(execution->owned->record.settings, "jobs", DEFAULT_JOBS));
-    const enum wf_outcome outcome = run(execution, result);
+    enum wf_outcome outcome = run(execution, result);
+    wf_memory_enter(NULL); /* a run that has filled its memory must still tell of that */
+    if ((execution->purpose == GO_ON || outcome == WF_WAITING) &&
+        !wf_notify(&execution->scope, outcome, result->error))
+        outcome = WF_STOPPED;
+    wf_memory_enter(memory);
     wf_pool_free(execution->scope.pool);
     wf_memory_close(memory);
     wf_mcp_hang_up(execution->owned->mcp);

@@ -100,6 +100,7 @@ static void draw(struct wf_page *page, const struct language *language,
     for (size_t i = 0; i < steps->count; i++)
         if (!wf_map_find(&awaited, wf_get(steps->items[i], "id")->string))
             wf_list_add(&ends, wf_get(steps->items[i], "id"));
+    wf_list_add_all(&all, wf_get(sketch, "notify"));
     if (finally->count)
         wf_list_add(&all, WF_OBJECT_OF(arena, {"id", wf_string(arena, "finally")},
                                        {"steps", finally}, {"after", wf_list_done(&ends)}));

@@ -117,8 +117,11 @@ static void draw_block(struct wf_page *page, const char *title, const struct wf_
 
 void wf_draw_lanes(struct wf_page *page, const struct wf_value *sketch) {
     draw_block(page, wf_field(sketch, "workflow"), wf_get(sketch, "steps"));
-    if (!wf_count(wf_get(sketch, "finally")))
-        return;
-    wf_page_newline(page);
-    draw_block(page, "finally", wf_get(sketch, "finally"));
+    static const char *const besides[] = {"finally", "notify"};
+    for (size_t i = 0; i < WF_COUNT(besides); i++) {
+        if (!wf_count(wf_get(sketch, besides[i])))
+            continue;
+        wf_page_newline(page);
+        draw_block(page, besides[i], wf_get(sketch, besides[i]));
+    }
 }

@@ -33,6 +33,7 @@ static const struct term variables[] = {
     {"WFRUN_STATE", "Where runs are kept, when there is no --state."},
     {"WFRUN_SECRET_KEY",
      "The key that seals secrets in the state, in place of ~/.config/wfrun/secret.key."},
+    {"WFRUN_PUBLIC_URL", "Where people reach the server's page; run.url starts with it."},
     {"WFRUN_PRIVATE_HOSTS",
      "The names that may lead to private addresses from an untrusted URL or a redirect."},
     {"OPENAI_API_KEY, OPENAI_BASE_URL", "The key and the server of openai/ models."},

@@ -1,4 +1,5 @@
 #include "app/doctor.h"
+#include "app/site.h"
 #include "app/store/tokens.h"
 #include "base/file.h"
 #include "cli/execute.h"
@@ -16,6 +17,7 @@ enum { MOST_ACTIVE = 1024, MOST_QUEUED = 1000000, MOST_CONNECTIONS = 16384, STOP
 
 static const struct wf_flag flags[] = {
     {.name = "listen", .value = "HOST:PORT", .help = "Where to listen [127.0.0.1:8080]"},
+    {.name = "public-url", .value = "URL", .help = "Where people reach it, for links [WFRUN_PUBLIC_URL]"},
     {.name = "model", .value = "MODEL", .help = "PROVIDER/NAME [WFRUN_MODEL]"},
     {.name = "skills", .help = "Offer the shipped skills too"},
     {.name = "goals", .help = "Let callers give an agent a goal, as 'wfrun do' does"},
@@ -65,7 +67,8 @@ static bool check_seclusion(struct wf_cli *cli, struct wf_error *err) {
 static bool read_config(struct wf_cli *cli, struct wf_server_config *config, struct wf_error *err) {
     const char *listen = wf_cli_text(cli, "listen"), *workdir = wf_cli_text(cli, "workdir");
     *config = (struct wf_server_config){
-        .listen = listen ? listen : "127.0.0.1:8080",
+        .listen = listen ? listen : WF_DEFAULT_LISTEN,
+.site = wf_site(cli->arena, wf_cli_text(cli, "public-url"), NULL),
         .folder = wf_cli_folder(cli, cli->word_count ? cli->words[0] : ".", "serve", err),
         .workdir = workdir ? wf_path_join(cli->arena, cli->workdir, workdir) : NULL,
         .programs = wf_app_share_programs(cli->app),
@@ -82,7 +85,7 @@ static bool read_config(struct wf_cli *cli, struct wf_server_config *config, str
         .idle_ms = 30000,
         .grace_ms = 5000,
     };
-    return config->folder && wf_cli_run_options(cli, &config->options, err) &&
+    return config->folder && wf_check_site(config->site, err) && wf_cli_run_options(cli, &config->options, err) &&
            wf_cli_number(cli, "max-active", MOST_ACTIVE, &config->max_active, err) &&
            wf_cli_number(cli, "max-queued", MOST_QUEUED, &config->max_queued, err) &&
            wf_cli_number(cli, "max-connections", MOST_CONNECTIONS, &config->max_connections, err) &&

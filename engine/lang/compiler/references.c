@@ -206,11 +206,11 @@ static bool bind_variable(const struct binder *b) {
 }
 
 static bool bind_run(const struct binder *b) {
-    static const char *const fields[] = {"id", "started", "date", "url", "status", "error"};
+    static const char *const fields[] = {"id", "started", "date", "status", "error", "url"};
     const size_t visible = b->scope->in_server     ? 0
                            : b->scope->in_toolspec ? 1
-                           : b->scope->in_finally || b->scope->in_notify ? 6
-                                                   : 4;
+                           : b->scope->in_notify ? 6 : b->scope->in_finally ? 5
+                                                   : 3;
     const int index = wf_name_index(b->ref->name, fields, WF_COUNT(fields));
     struct wf_diags *diags = b->c->diags;
     if (index >= 0 && (size_t)index < visible)
@@ -220,12 +220,12 @@ static bool bind_run(const struct binder *b) {
         wf_diags_hint(diags, b->scope->in_server ? "a server is started before the run is"
                              : b->scope->in_toolspec
                                  ? "a toolspec sees only run.id; pass the rest as parameters"
-                                 : "it is known only under 'finally' and 'notify'");
+                                 : wf_text_equal(b->ref->name, "url") ? "it is known only under 'notify'" : "it is known only to the steps under 'finally'");
         return false;
     }
     wf_diags_error(diags, name_span(b), "'run' has no field '%s'", b->ref->name);
     wf_diags_suggest(diags, wf_nearest_name(b->ref->name, fields, visible));
-    wf_diags_hint(diags, "it has id, started, date and url; under 'finally', status and error too");
+    wf_diags_hint(diags, "it has id, started and date; under 'finally', status and error too");
     return false;
 }
 

@@ -1,0 +1,250 @@
+"""`approval` and `to`: who decides, on what terms, and what they may change."""
+
+import getpass
+import json
+import time
+
+import pytest
+
+ME = getpass.getuser()
+
+REFUND = """
+    tools:
+      - name: refund
+        description: Pays money back.
+        risk: write
+        params:
+          order: {type: string}
+          cents: {type: integer, minimum: 1}
+        shell: |
+          echo "refund $PARAM_order $PARAM_cents" >> ledger.txt
+          [ ! -e fail ] && echo "paid $PARAM_cents"
+"""
+
+
+def refund(approval, more="", top=""):
+    return f"""{REFUND}
+    steps:
+      - id: pay
+        tool: refund
+        with: {{order: A1, cents: 900}}
+        guards: {{cents: {{maximum: 5000}}}}
+        approval: {approval}
+        {more}
+    {top}
+    """
+
+
+def test_approval_asks_even_where_the_call_is_allowed(wf):
+    flow = refund('{about: "Refund ${{ args.cents }} of ${{ args.order }}"}', top="allow: [refund]")
+    shown = wf.flow(flow, "--allow", "write", code=3).stderr
+    assert "Refund 900 of A1" in shown and wf.ledger == []
+    assert wf.pending()[0]["about"] == "Refund 900 of A1"
+    tool = wf("explain", "flow.yaml", "--json").json["tools"][0]
+    assert (tool["approval"], tool["unattended_calls"]["max"]) == ("person", 0)
+    wf("approve", "r1.1")
+    wf("resume")
+    assert wf.ledger == ["refund A1 900"]
+
+
+def test_when_leaves_the_rest_to_allow_and_never_allows_by_itself(wf):
+    terms = '{when: "${{ args.cents > 1000 }}", to: boss}'
+    wf.flow(refund(terms, top="allow: [refund]"))
+    assert wf.ledger == ["refund A1 900"]
+    wf.flow(refund(terms), code=3)
+    assert wf.pending()[0]["to"] == ["boss"]
+
+
+def test_an_edit_is_checked_then_used_everywhere_and_never_repeated(wf):
+    undo = 'undo: {tool: ledger, with: {line: "undo ${{ args.cents }}"}}'
+    after = '  - {id: next, tool: ledger.read, with: {line: next}, needs: [pay]}'
+    wf.flow(refund("{edit: [cents]}", undo, after), code=3)
+    for words, why in [
+        (["cents=6000"], "at most 5000"),
+        (["cents=0"], "at least 1"),
+        (["cents=lots"], "cents: "),
+        (["order=B2"], "these can: cents"),
+        (["cents=1", "cents=2"], "twice"),
+    ]:
+        assert why in wf("approve", "r1.1", *words, code=2).stderr
+    assert "only the approval" in wf("reject", "r1.1", "cents=5", code=2).stderr
+    decided = wf("approve", "r1.1", "cents=250", "--json").json["decided"][0]
+    assert (decided["args"], decided["edited"]) == ({"order": "A1", "cents": 250}, {"cents": 250})
+
+    wf.write("next.fail")
+    assert wf("resume", "--json", code=1).steps["pay"]["decided_by"] == "person"
+    wf.remove("next.fail")
+    wf("resume")
+    assert wf.ledger == ["refund A1 250", "next", "next"]
+    assert '"cents":250' in wf("show", "r1", "--step", "pay", "--json").stdout.replace(" ", "")
+    assert [e["edited"] for e in wf.events() if e["type"] == "decision"] == [{"cents": 250}]
+
+    wf("record", "r1", "-o", "flow.test.yaml")
+    assert "edit:" in wf.read("flow.test.yaml")
+    wf("test", "flow.test.yaml")
+    wf("rollback", "r1", "--allow", "ledger")
+    assert wf.ledger[3:] == ["undo 250"]
+
+
+def test_a_failed_edited_call_is_tried_again_as_edited(wf):
+    wf.flow(refund("{edit: cents}"), code=3)
+    wf("approve", "r1.1", "cents=7")
+    wf.write("fail")
+    wf("resume", code=1)
+    wf.remove("fail")
+    wf("resume")
+    assert wf.ledger == ["refund A1 7"] * 2
+
+
+def test_without_edit_nothing_can_be_changed(wf):
+    wf.flow("steps: [{tool: ledger, with: {line: a}}]", code=3)
+    assert "cannot be changed" in wf("approve", "r1.1", "line=b", code=2).stderr
+    assert len(wf.pending()) == 1
+
+
+def test_an_edit_cannot_lift_a_call_past_its_editors_authority(wf):
+    to = f"${{{{ args.cents > 1000 ? 'cfo' : '{ME}' }}}}"
+    wf.flow(refund(f'{{edit: cents, to: "{to}"}}'), code=3)
+    wf("approve", "r1.1", "cents=4000")
+    wf("resume", code=3)
+    [request] = wf.pending()
+    assert (request["to"], request["args"]["cents"], wf.ledger) == (["cfo"], 4000, [])
+
+
+def test_an_edited_path_is_untrusted_and_its_file_is_pinned(wf):
+    wf.write("a.txt", "a")
+    wf.write("b.txt", "b")
+    wf.write(".env", "secret")
+    flow = """
+        steps: [{id: read, tool: file.read, with: {path: a.txt}, approval: {edit: path}}]
+        outputs: {text: "${{ steps.read.output.content }}"}
+    """
+    wf.flow(flow, code=3)
+    for path in (wf.outside / "x", ".env", ".wfrun/state.db"):
+        assert "untrusted path" in wf("approve", "r1.1", f"path={path}", code=2).stderr
+    wf("approve", "r1.1", "path=b.txt")
+    wf.write("b.txt", "swapped")
+    wf("resume", code=3)
+    wf("approve", "r1.2")
+    assert wf("resume").json == {"text": "swapped"}
+
+
+def test_inline_steps_take_approval(wf, api):
+    api.reply({"ok": True})
+    flow = f"""
+        inputs: {{zip: {{type: string}}}}
+        steps:
+          - id: post
+            http: {{method: POST, url: "{api.url}/x", body: {{zip: "${{{{ inputs.zip }}}}"}}}}
+            approval: {{edit: [zip]}}
+    """
+    wf.flow(flow, "zip=99999", code=3)
+    wf("approve", "r1.1", "zip=10115")
+    wf("resume")
+    assert [request.json for request in api.requests] == [{"zip": "10115"}]
+
+
+def test_an_agent_is_told_what_was_really_done(wf, model):
+    model.calls(("refund", {"order": "A1", "cents": 900}))
+    model.say("I refunded 300.")
+    flow = f"""{REFUND}
+    steps:
+      - agent: Refund order A1.
+        tools: [{{tool: refund, approval: {{edit: cents}}}}]
+    """
+    wf.flow(flow, code=3)
+    wf("approve", "r1.1", "cents=300")
+    wf("resume")
+    assert wf.ledger == ["refund A1 300"]
+    told = model.requests[-1].json["messages"][-1]["content"]
+    assert 'changed the call before approving it. It was made with {"cents":300}' in told
+
+
+def test_to_holds_on_the_command_line_and_in_the_api(wf, service):
+    service.add("pay", refund("{to: [ann, bob], edit: cents}"))
+    service.add("ask", "steps: [{id: q, ask: Which?, to: ann}]")
+    owner = service.start()
+    ann = service.client("default", "approve", "--name", "ann")
+    request = owner.waiting("pay")
+    assert f"only ann or bob may decide r1.1, and you are {ME}" in wf("reject", "r1.1", code=2).stderr
+    for client in (owner, service.client()):
+        assert "only ann or bob" in client.decide(request, "approve", 403).message
+    assert "at most 5000" in ann.decide(request, "approve", 400, args={"cents": 9999}).message
+    assert "cannot be changed" in ann.decide(request, "approve", 400, args={"order": "Z"}).message
+    ann.decide(request, "approve", args={"order": "A1", "cents": 12})
+    owner.settled("r1")
+    assert service.ledger() == ["refund A1 12"]
+
+    question = owner.waiting("ask")
+    owner.decide(question, "answer", 403, value="x")
+    ann.decide(question, "answer", value="x")
+    owner.settled(question["run"])
+
+
+def test_editing_at_the_terminal(wf):
+    terminal = wf.terminal(wf.workflow(refund("{edit: cents}")))
+    for cents in ("99999", "40"):
+        terminal.reply("[e]dit", "e")
+        terminal.reply("cents (Enter keeps 900)", cents)
+        terminal.reply("Approve it so?", "y")
+    assert "at most 5000" in terminal.wait().stderr
+    assert wf.ledger == ["refund A1 40"]
+    assert "Approve?" not in wf.terminal(wf.workflow(refund("{to: ann}"))).wait(3).stderr
+
+
+def test_a_timeout_fails_the_call_and_a_resume_asks_again(wf):
+    first = wf.flow(refund("{timeout: 200ms}"), "--json", code=None)
+    time.sleep(0.25)
+    report = (first if first.code == 1 else wf("resume", "--json", code=1)).json
+    assert report["error"]["kind"] == "timeout"
+    assert "too late" in wf("approve", "r1.1", code=2).stderr
+    wf("resume", code=None)
+    assert [e["id"] for e in wf.events() if e["type"] == "request"] == ["r1.1", "r1.2"]
+    assert wf.ledger == []
+
+
+def test_a_rejected_item_strands_no_other(wf):
+    flow = """
+        steps:
+          - {id: pay, for_each: [a, b, c], max_parallel: 1, tool: ledger, with: {line: "${{ item }}"}}
+    """
+    wf.flow(flow, code=3)
+    wf("reject", "r1.1", "--reason", "no")
+    wf("approve", "r1.2")
+    wf("resume", code=3)
+    assert (wf.ledger, [request["id"] for request in wf.pending()]) == (["b"], ["r1.3"])
+    wf("approve", "r1.3")
+    assert wf("resume", "--json", code=1).json["error"]["kind"] == "rejected"
+    assert wf.ledger == ["b", "c"]
+
+
+@pytest.mark.parametrize(
+    "approval, message",
+    [
+        ("{edit: cent}", "did you mean 'cents'"),
+        ("{to: []}", "nobody could decide"),
+        ("{to: 5}", "to"),
+        ('{about: "${{ args.sum }}"}', "sum"),
+    ],
+)
+def test_check_refuses_terms_that_cannot_hold(wf, approval, message):
+    errors = wf("check", wf.workflow(refund(approval)), code=2).stderr
+    assert message in errors and "flow.yaml:" in errors
+
+
+def test_a_secret_in_an_edit_stays_out_of_the_state(wf):
+    flow = """
+        tools:
+          - name: login
+            description: Signs in.
+            risk: write
+            params: {password: {type: string, secret: true}}
+            shell: echo "$PARAM_password" >> ledger.txt
+        steps: [{tool: login, with: {password: first-4711-pw}, approval: {edit: password}}]
+    """
+    wf.flow(flow, code=3)
+    shown = wf("approve", "r1.1", "password=second-0815-pw")
+    wf("resume")
+    assert wf.ledger == ["second-0815-pw"]
+    stored = b"".join(p.read_bytes() for p in (wf.dir / ".wfrun").glob("state.db*"))
+    assert b"second-0815" not in stored + (shown.stderr + json.dumps(wf.events())).encode()
