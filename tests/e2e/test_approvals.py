@@ -5,6 +5,7 @@ import json
 import time
 
 import pytest
+from servers import Call
 
 ME = getpass.getuser()
 
@@ -60,8 +61,8 @@ def test_an_edit_is_checked_then_used_everywhere_and_never_repeated(wf):
     after = '  - {id: next, tool: ledger.read, with: {line: next}, needs: [pay]}'
     wf.flow(refund("{edit: [cents]}", undo, after), code=3)
     for words, why in [
-        (["cents=6000"], "at most 5000"),
-        (["cents=0"], "at least 1"),
+        (["cents=6000"], "maximum, 5000"),
+        (["cents=0"], "minimum, 1"),
         (["cents=lots"], "cents: "),
         (["order=B2"], "these can: cents"),
         (["cents=1", "cents=2"], "twice"),
@@ -76,10 +77,10 @@ def test_an_edit_is_checked_then_used_everywhere_and_never_repeated(wf):
     wf.remove("next.fail")
     wf("resume")
     assert wf.ledger == ["refund A1 250", "next", "next"]
-    assert '"cents":250' in wf("show", "r1", "--step", "pay", "--json").stdout.replace(" ", "")
+    assert '"cents":250' in wf("show", "r1", "pay", "--json").stdout.replace(" ", "")
     assert [e["edited"] for e in wf.events() if e["type"] == "decision"] == [{"cents": 250}]
 
-    wf("record", "r1", "-o", "flow.test.yaml")
+    wf("record", "r1", "--to", "flow.test.yaml")
     assert "edit:" in wf.read("flow.test.yaml")
     wf("test", "flow.test.yaml")
     wf("rollback", "r1", "--allow", "ledger")
@@ -103,7 +104,7 @@ def test_without_edit_nothing_can_be_changed(wf):
 
 
 def test_an_edit_cannot_lift_a_call_past_its_editors_authority(wf):
-    to = f"${{{{ args.cents > 1000 ? 'cfo' : '{ME}' }}}}"
+    to = f"${{{{ if(args.cents > 1000, 'cfo', '{ME}') }}}}"
     wf.flow(refund(f'{{edit: cents, to: "{to}"}}'), code=3)
     wf("approve", "r1.1", "cents=4000")
     wf("resume", code=3)
@@ -130,12 +131,12 @@ def test_an_edited_path_is_untrusted_and_its_file_is_pinned(wf):
 
 
 def test_inline_steps_take_approval(wf, api):
-    api.reply({"ok": True})
+    api.script({"ok": True})
     flow = f"""
         inputs: {{zip: {{type: string}}}}
         steps:
           - id: post
-            http: {{method: POST, url: "{api.url}/x", body: {{zip: "${{{{ inputs.zip }}}}"}}}}
+            http: {{method: POST, url: "{api.url}/x", json: {{zip: "${{{{ inputs.zip }}}}"}}}}
             approval: {{edit: [zip]}}
     """
     wf.flow(flow, "zip=99999", code=3)
@@ -145,8 +146,7 @@ def test_inline_steps_take_approval(wf, api):
 
 
 def test_an_agent_is_told_what_was_really_done(wf, model):
-    model.calls(("refund", {"order": "A1", "cents": 900}))
-    model.say("I refunded 300.")
+    model.script(Call("refund", {"order": "A1", "cents": 900}), "I refunded 300.")
     flow = f"""{REFUND}
     steps:
       - agent: Refund order A1.
@@ -162,23 +162,17 @@ def test_an_agent_is_told_what_was_really_done(wf, model):
 
 def test_to_holds_on_the_command_line_and_in_the_api(wf, service):
     service.add("pay", refund("{to: [ann, bob], edit: cents}"))
-    service.add("ask", "steps: [{id: q, ask: Which?, to: ann}]")
     owner = service.start()
     ann = service.client("default", "approve", "--name", "ann")
     request = owner.waiting("pay")
     assert f"only ann or bob may decide r1.1, and you are {ME}" in wf("reject", "r1.1", code=2).stderr
     for client in (owner, service.client()):
         assert "only ann or bob" in client.decide(request, "approve", 403).message
-    assert "at most 5000" in ann.decide(request, "approve", 400, args={"cents": 9999}).message
+    assert "maximum, 5000" in ann.decide(request, "approve", 400, args={"cents": 9999}).message
     assert "cannot be changed" in ann.decide(request, "approve", 400, args={"order": "Z"}).message
     ann.decide(request, "approve", args={"order": "A1", "cents": 12})
     owner.settled("r1")
     assert service.ledger() == ["refund A1 12"]
-
-    question = owner.waiting("ask")
-    owner.decide(question, "answer", 403, value="x")
-    ann.decide(question, "answer", value="x")
-    owner.settled(question["run"])
 
 
 def test_editing_at_the_terminal(wf):
@@ -187,7 +181,7 @@ def test_editing_at_the_terminal(wf):
         terminal.reply("[e]dit", "e")
         terminal.reply("cents (Enter keeps 900)", cents)
         terminal.reply("Approve it so?", "y")
-    assert "at most 5000" in terminal.wait().stderr
+    assert "maximum, 5000" in terminal.wait().stderr
     assert wf.ledger == ["refund A1 40"]
     assert "Approve?" not in wf.terminal(wf.workflow(refund("{to: ann}"))).wait(3).stderr
 

@@ -80,6 +80,7 @@ STEP_KEYS = {
     "fill": (["line"], "fill"),
     "prompt": ("Choose.", "fill"),
     "undo": (READ, "tool fill skill http command"),
+    "approval": ({}, "tool fill http command"),
     "risk": ("read", "http command"),
     "idempotent": (True, "http command"),
     "rate_limit": ("1/s", "http command"),

@@ -32,7 +32,7 @@ def test_each_request_is_told_once(wf):
     wf("approve", "r1.2")
     wf("resume")
     assert wf.ledger == ["ask r1.1 a", "ask r1.2 b", "a", "b"]
-    wf("record", "r1", "-o", "flow.test.yaml")
+    wf("record", "r1", "--to", "flow.test.yaml")
     wf("test", "flow.test.yaml")
     assert "@notify" in wf("explain", "flow.yaml").stdout
     assert "ledger" in wf("graph", "flow.yaml").stdout.splitlines()[-1]
