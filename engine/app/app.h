@@ -139,8 +139,8 @@ struct wf_new_decision {
     const char *reason;           /* of a rejection; or NULL */
     /* Of an approval: name -> a new argument, and name -> a text to read as one. Or NULL. */
     const struct wf_value *args, *arg_texts;
-    const char *by;   /* as it is recorded */
-    const char *name; /* as `to` knows them: a login name, or a token's. NULL matches no `to` */
+    const char *by;      /* as it is recorded */
+    const char *name;    /* as `to` knows them: a login name, or a token's. NULL matches no `to` */
     bool is_scripted;    /* by a test, which has no secrets */
     bool through_server; /* a server then carries the run on, whoever started it */
 };

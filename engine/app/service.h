@@ -11,7 +11,7 @@ struct wf_service {
     const char *tenants; /* absolute: holds a working folder for each; NULL for the state's own */
     bool unconfined;     /* its processes get no seclusion (io/process.h) */
     int64_t max_tool_memory; /* of each call's processes */
-    const char *site; /* see site.h; it outlives the runs */
+    const char *site;        /* see site.h; it outlives the runs */
 };
 
 /* Creates the state if need be, and queues the served runs that were interrupted. From now until

@@ -162,8 +162,8 @@ static bool is_for_user(const struct wf_prompt *prompt, const struct wf_value *r
 static bool is_unasked_like(const struct wf_prompt *prompt, const struct wf_value *request,
                             const struct wf_value *other) {
     return wf_text_equal(wf_get_text(other, "kind"), "approval") &&
-           wf_text_equal(wf_get_text(other, "tool"), wf_get_text(request, "tool")) && is_for_user(prompt, other) &&
-           !wf_map_get(&prompt->asked, wf_field(other, "id"));
+           wf_text_equal(wf_get_text(other, "tool"), wf_get_text(request, "tool")) &&
+           is_for_user(prompt, other) && !wf_map_get(&prompt->asked, wf_field(other, "id"));
 }
 
 /* They are read by their schemas, and checked, when the decision is recorded. */
@@ -176,9 +176,9 @@ static enum verdict ask_for_edits(struct wf_prompt *prompt, const struct wf_valu
         const struct wf_value *old = wf_get(wf_get(request, "args"), name);
         const char *question = wf_format(arena, "%s (Enter keeps %s):", name,
                                          old ? wf_json_brief(arena, old, 60) : "it unset");
-        const char *line = (wf_asks_for_secret(editable->members[i].value, name)
-                                ? read_hidden_line
-                                : read_line)(prompt, question);
+        const char *line =
+            (wf_asks_for_secret(editable->members[i].value, name) ? read_hidden_line
+                                                                  : read_line)(prompt, question);
         if (!line)
             return LATER;
         wf_object_put(&texts, name, line[0] ? wf_string(arena, line) : NULL);
@@ -189,8 +189,9 @@ static enum verdict ask_for_edits(struct wf_prompt *prompt, const struct wf_valu
                                 (const char *const[]){"yes", "back", NULL});
     if (!wf_text_equal(choice, "yes"))
         return choice ? ASK_AGAIN : LATER;
-    return record(prompt, request,
-                  (struct wf_new_decision){.decision = "approve", .arg_texts = wf_object_done(&texts)});
+    return record(
+        prompt, request,
+        (struct wf_new_decision){.decision = "approve", .arg_texts = wf_object_done(&texts)});
 }
 
 static enum verdict ask_approval(struct wf_prompt *prompt, const struct wf_value *request) {
@@ -202,8 +203,8 @@ static enum verdict ask_approval(struct wf_prompt *prompt, const struct wf_value
     const char *question = wf_format(prompt->cli->arena, "Approve? [y]es, [n]o, %s[l]ater:", edit);
     if (alike)
         question = wf_format(prompt->cli->arena,
-                             "Approve? [y]es, [n]o, %s[a]ll %zu of %s, [l]ater, [q]uit:", edit, alike + 1,
-                             wf_field(request, "tool"));
+                             "Approve? [y]es, [n]o, %s[a]ll %zu of %s, [l]ater, [q]uit:", edit,
+                             alike + 1, wf_field(request, "tool"));
     const char *words[5] = {"yes", "no", alike ? "all" : NULL};
     words[alike ? 3 : 2] = edit[0] ? "edit" : NULL;
     const char *choice = choose(prompt, question, words);
@@ -381,7 +382,8 @@ static bool ask(struct wf_prompt *prompt, const struct wf_value *request) {
     wf_page_request(&page, request);
     wf_page_flush(&page);
     if (!is_for_user(prompt, request)) {
-        wf_cli_tell(prompt->cli, WF_DIM, "Left", "for them: you are %s", wf_cli_login_name(prompt->cli->arena));
+        wf_cli_tell(prompt->cli, WF_DIM, "Left", "for them: you are %s",
+                    wf_cli_login_name(prompt->cli->arena));
         return false;
     }
     enum verdict verdict = LATER;

@@ -48,19 +48,22 @@ static struct approval approval_of(const struct review *review, const struct wf_
                        : (struct approval){"person", NULL, 0};
 }
 
-static bool always_asks(const struct wf_sink *sink) { return sink->approval && !sink->approval->when; }
+static bool always_asks(const struct wf_sink *sink) {
+    return sink->approval && !sink->approval->when;
+}
 
-static const struct wf_value *describe_terms(struct wf_arena *arena, const struct wf_approval *terms) {
+static const struct wf_value *describe_terms(struct wf_arena *arena,
+                                             const struct wf_approval *terms) {
     if (!terms)
         return NULL;
     struct wf_list_builder editable = {.arena = arena};
     for (size_t i = 0; i < terms->edit.count; i++)
         wf_list_add(&editable, wf_string(arena, terms->edit.items[i]));
     const struct wf_value *to = terms->to ? terms->to->source : NULL;
-    return WF_OBJECT_OF(arena, {"when", terms->when ? terms->when->source : NULL},
-                        {"to", wf_text(to) ? WF_LIST_OF(arena, to) : to},
-                        {"edit", wf_list_done(&editable)},
-                        {"timeout_ms", terms->timeout_ms ? wf_int(arena, terms->timeout_ms) : NULL});
+    return WF_OBJECT_OF(
+        arena, {"when", terms->when ? terms->when->source : NULL},
+        {"to", wf_text(to) ? WF_LIST_OF(arena, to) : to}, {"edit", wf_list_done(&editable)},
+        {"timeout_ms", terms->timeout_ms ? wf_int(arena, terms->timeout_ms) : NULL});
 }
 
 static const struct wf_value *sources_of(struct wf_arena *arena, const struct wf_flow *flow) {
@@ -117,7 +120,8 @@ static void warn(struct review *review, const struct wf_sink *sink, const struct
         &review->warnings,
         WF_OBJECT_OF(
             arena, {"kind", wf_string(arena, wf_freedom_names[freedom])},
-            {"unattended", wf_bool(sink->is_notice || (approval->most_unattended != 0 && !always_asks(sink)))},
+            {"unattended",
+             wf_bool(sink->is_notice || (approval->most_unattended != 0 && !always_asks(sink)))},
             {"step", wf_string(arena, sink->step)}, {"tool", wf_string(arena, tool->name)},
             {"param", wf_string(arena, arg->name)}, {"trail", trail_of(arena, arg->flow)},
             {"message",
@@ -193,7 +197,11 @@ static const struct wf_value *describe_tool(struct review *review, const struct 
         {"runs", tool->folder ? wf_backend_type_of(tool)->describe(arena, tool) : NULL},
         {"sandboxed", wf_bool(wf_process_of(tool)->sandbox != NULL)},
         {"calls", wf_bound_value(arena, calls, is_denied ? 0 : -1)},
-        {"unattended_calls", only_notices_pass ? wf_bound_value(arena, notices, -1) : wf_bound_value(arena, all_ask ? calls : unasked, has_notices && !is_denied ? -1 : approval.most_unattended)},
+        {"unattended_calls",
+         only_notices_pass
+             ? wf_bound_value(arena, notices, -1)
+             : wf_bound_value(arena, all_ask ? calls : unasked,
+                              has_notices && !is_denied ? -1 : approval.most_unattended)},
         {"uses", wf_list_done(&uses)});
 }
 

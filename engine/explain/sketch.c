@@ -108,11 +108,17 @@ static const struct wf_value *sketch_notifications(struct wf_arena *arena,
     for (size_t i = 0; i < workflow->notification_count; i++) {
         const struct wf_notification *entry = &workflow->notifications[i];
         const struct wf_toolspec *tool = entry->call.tool;
-        wf_list_add(&calls, WF_OBJECT_OF(arena, {"id", wf_stringf(arena, "notify:%zu", i + 1)},
-            {"kind", wf_string(arena, tool->skill ? "skill" : "tool")}, {"tool", wf_string(arena, tool->name)},
-            {"risk", wf_string(arena, wf_risk_names[tool->risk])}, {"model", wf_bool(false)},
-            {"marks", WF_LIST_OF(arena, wf_string(arena, entry->on_waiting ? "when waiting" : NULL), wf_string(arena, entry->on_failed ? "when failed" : NULL))},
-            {"after", wf_empty_list()}));
+        wf_list_add(
+            &calls,
+            WF_OBJECT_OF(
+                arena, {"id", wf_stringf(arena, "notify:%zu", i + 1)},
+                {"kind", wf_string(arena, tool->skill ? "skill" : "tool")},
+                {"tool", wf_string(arena, tool->name)},
+                {"risk", wf_string(arena, wf_risk_names[tool->risk])}, {"model", wf_bool(false)},
+                {"marks",
+                 WF_LIST_OF(arena, wf_string(arena, entry->on_waiting ? "when waiting" : NULL),
+                            wf_string(arena, entry->on_failed ? "when failed" : NULL))},
+                {"after", wf_empty_list()}));
     }
     return calls.count ? wf_list_done(&calls) : NULL;
 }
@@ -123,6 +129,7 @@ const struct wf_value *wf_sketch(struct wf_arena *arena, const struct wf_workflo
     const struct wf_value *finally =
         workflow->finally ? sketch_block(arena, workflow->finally, err) : wf_empty_list();
     return steps && finally ? WF_OBJECT_OF(arena, {"workflow", wf_string(arena, workflow->name)},
-                                           {"steps", steps}, {"finally", finally}, {"notify", sketch_notifications(arena, workflow)})
+                                           {"steps", steps}, {"finally", finally},
+                                           {"notify", sketch_notifications(arena, workflow)})
                             : NULL;
 }

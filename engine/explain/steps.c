@@ -166,19 +166,22 @@ static void bind_arguments(const struct wf_view *view, const struct wf_step *ste
     sink->schemas = wf_object_done(&schemas);
 }
 
-/* Returns its output. `step` is NULL under `notify`. A tool may give back anything that it was given. */
+/* Returns its output. `step` is NULL under `notify`. A tool may give back anything that it was
+ * given. */
 static const struct wf_flow *walk_call(const struct wf_view *view, const struct wf_step *step,
                                        const struct wf_tool_use *use, const struct wf_flow **args) {
     struct wf_walk *walk = view->walk;
     struct wf_arena *arena = walk->arena;
     const struct wf_toolspec *tool = use->tool;
-    const struct wf_step_parts parts = step ? wf_parts_of(step) : (struct wf_step_parts){.call = use};
+    const struct wf_step_parts parts =
+        step ? wf_parts_of(step) : (struct wf_step_parts){.call = use};
     struct wf_sink sink = {.tool = tool,
                            .step = view->path,
                            .loc = use->loc.line || !step ? use->loc : step->loc,
                            .approval = use->approval,
-.is_notice = view->in_notify,
-                           .by = !step ? "notify" : use == parts.undo   ? "undo"
+                           .is_notice = view->in_notify,
+                           .by = !step               ? "notify"
+                                 : use == parts.undo ? "undo"
                                  : use == parts.call ? "step"
                                                      : wf_step_kind_names[step->kind],
                            .calls = view->times,
@@ -220,8 +223,8 @@ void wf_walk_notifications(const struct wf_view *top, const struct wf_workflow *
     struct wf_arena *arena = top->walk->arena;
     /* Each call or question may wait for a person. */
     const struct wf_cost spent = top->walk->cost;
-    const struct wf_bound requests =
-        wf_bound_sum(arena, wf_bound_sum(arena, spent.tool_calls, spent.model_calls), top->walk->asked);
+    const struct wf_bound requests = wf_bound_sum(
+        arena, wf_bound_sum(arena, spent.tool_calls, spent.model_calls), top->walk->asked);
     const struct wf_flow *quoted = wf_flow_mix(arena, *top->quotable, NULL, WF_FREE_TEXT), *args;
     for (size_t i = 0; i < workflow->notification_count; i++) {
         const struct wf_notification *entry = &workflow->notifications[i];

@@ -51,12 +51,11 @@ enum wf_outcome wf_call_as_edited(wf_gate_pass *pass, const struct wf_caller *ca
     if (!call->approval || !call->approval->written->edit.count ||
         !wf_bind_call(&bound, caller, call, &err))
         return wf_call_pages(pass, caller, call, result);
-    struct wf_edit edit = {
-        .origin = wf_caller_fingerprint(
-            caller,
-            WF_LIST_OF(arena, wf_string(arena, call->tool->backend_digest.hex), bound.args,
-                       wf_object_done(&bound.env_used)),
-            false)};
+    struct wf_edit edit = {.origin = wf_caller_fingerprint(
+                               caller,
+                               WF_LIST_OF(arena, wf_string(arena, call->tool->backend_digest.hex),
+                                          bound.args, wf_object_done(&bound.env_used)),
+                               false)};
     const struct wf_result before = *result;
     enum wf_outcome outcome;
     do {
@@ -103,7 +102,9 @@ const char *wf_approval_by_edit(const struct wf_bound_call *bound,
 /* At a redirect, whose request has a key of its own, or at a later page, the call is under way. */
 static struct wf_edit *edit_open_to(const struct wf_bound_call *bound,
                                     const struct wf_request *request) {
-    return wf_text_equal(request->key.text, bound->caller->key.text) && !bound->call->cursor ? bound->call->edit : NULL;
+    return wf_text_equal(request->key.text, bound->caller->key.text) && !bound->call->cursor
+               ? bound->call->edit
+               : NULL;
 }
 
 /* Name -> schema, for a form. */
@@ -126,9 +127,10 @@ static struct wf_request on_terms(const struct wf_bound_call *bound,
     struct wf_arena *arena = bound->caller->arena;
     const struct wf_edit *edit = edit_open_to(bound, &request);
     const int64_t timeout_ms = bound->call->approval->written->timeout_ms;
-    const struct wf_digest shown = wf_digest_value(WF_LIST_OF(
-        arena, wf_string(arena, request.fingerprint), wf_or_null(terms->about),
-        wf_or_null(terms->to), wf_int(arena, epoch), wf_string(arena, edit ? edit->request : NULL)));
+    const struct wf_digest shown = wf_digest_value(
+        WF_LIST_OF(arena, wf_string(arena, request.fingerprint), wf_or_null(terms->about),
+                   wf_or_null(terms->to), wf_int(arena, epoch),
+                   wf_string(arena, edit ? edit->request : NULL)));
     request.fingerprint = wf_format(arena, "%s.%.32s", edit ? edit->origin : "", shown.hex);
     request.due_ms = timeout_ms ? wf_wall_ms() + timeout_ms : 0;
     struct wf_object_builder detail = {.arena = arena};
@@ -275,7 +277,8 @@ const struct wf_value *wf_edit_check(const struct wf_caller *caller, const struc
                                       .offered = wf_get(stored, "offered")},
                 changes);
     if (!call.tool) {
-        wf_error_set(err, WF_ERR_CONFLICT, "the run has been edited, and no longer makes this call");
+        wf_error_set(err, WF_ERR_CONFLICT,
+                     "the run has been edited, and no longer makes this call");
         return NULL;
     }
     struct wf_caller own = *caller;

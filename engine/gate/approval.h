@@ -1,10 +1,10 @@
 /* A call under `approval`: what the approver is told, who may decide, until when, and what they
  * may change.
  *
- * An edit is the value of an approval: {args, earlier, files?, as?}. It holds all the arguments that
- * differ from the call as it was first made up, the earlier effect and the files that the approver
- * knew of, and their name. It is looked up before anything else is done with the call, so the rest
- * of the gate, in the first execution and in each replay, sees only the edited call.
+ * An edit is the value of an approval: {args, earlier, files?, as?}. It holds all the arguments
+ * that differ from the call as it was first made up, the earlier effect and the files that the
+ * approver knew of, and their name. It is looked up before anything else is done with the call, so
+ * the rest of the gate, in the first execution and in each replay, sees only the edited call.
  *
  * Invariants:
  * - Once an edit is recorded, the call is never made with its first arguments.
@@ -55,8 +55,8 @@ const struct wf_toolspec *wf_stored_call_tool(const struct wf_program *program,
 /* The edit that makes these `changes`, with neither `files` nor `as`. */
 const struct wf_value *wf_edit_of(struct wf_arena *arena, const struct wf_value *stored,
                                   const struct wf_value *changes);
-/* Holds the changed call to its schemas, guards, hosts and paths, and gives the files that it names.
- * The caller's run is open and executes nothing. */
+/* Holds the changed call to its schemas, guards, hosts and paths, and gives the files that it
+ * names. The caller's run is open and executes nothing. */
 const struct wf_value *wf_edit_check(const struct wf_caller *caller, const struct wf_value *stored,
                                      const struct wf_value *changes, struct wf_error *err);
 

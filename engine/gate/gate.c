@@ -144,7 +144,8 @@ static enum wf_outcome proceed(struct wf_bound_call *bound, struct wf_result *re
     const struct wf_caller *caller = bound->caller;
     const bool does_work = caller->mode->does_work;
     struct wf_error err;
-    enum wf_outcome outcome = bound->effect && !caller->is_notice ? wf_earlier_compare(bound, result) : WF_SKIPPED;
+    enum wf_outcome outcome =
+        bound->effect && !caller->is_notice ? wf_earlier_compare(bound, result) : WF_SKIPPED;
     if (outcome != WF_SKIPPED)
         return outcome;
     /* A replay goes on only to see whether a person chose to keep the earlier effect. */

@@ -27,12 +27,12 @@ struct wf_tool_call {
     int64_t timeout_ms; /* replaces the timeout of a built-in tool, or the default one; or 0 */
     const void *scope;  /* for the run's `run_skill` */
     const struct wf_effect_listener *listener; /* or NULL */
-    const struct wf_approval_use *approval; /* or NULL */
+    const struct wf_approval_use *approval;    /* or NULL */
     bool has_retry;    /* its step has `retry`, so the gate does not wait for a busy server */
     bool drops_output; /* nothing will read it */
 
     /* The gate's own; see pages.h and patience.h. */
-    struct wf_edit *edit; /* NULL unless an approver may change it; see approval.h */
+    struct wf_edit *edit;          /* NULL unless an approver may change it; see approval.h */
     int64_t page;                  /* from 1; 0 for a tool without `paginate` */
     const struct wf_value *cursor; /* the `next` of the page before, or NULL */
     int turned_away;               /* how often the server has said that it is busy */

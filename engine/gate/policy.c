@@ -139,8 +139,8 @@ static bool consult_twins(const struct wf_bound_call *bound, const char **reason
 }
 
 /* Sets either `*allowed_by` or `*reason`, why a person must decide. */
-static bool consult(const struct wf_bound_call *bound, bool always_asks, const char **allowed_by, const char **reason,
-                    struct wf_error *err) {
+static bool consult(const struct wf_bound_call *bound, bool always_asks, const char **allowed_by,
+                    const char **reason, struct wf_error *err) {
     struct wf_arena *arena = bound->caller->arena;
     const struct wf_toolspec *tool = bound->tool;
     const struct wf_value *flags = bound->caller->run->given.allow;
@@ -150,7 +150,8 @@ static bool consult(const struct wf_bound_call *bound, bool always_asks, const c
         return *reason != NULL;
     }
     const char *code = wf_code_at_stake(bound);
-    if (!url && !code && !bound->caller->is_notice && (!consult_twins(bound, reason, err) || *reason))
+    if (!url && !code && !bound->caller->is_notice &&
+        (!consult_twins(bound, reason, err) || *reason))
         return *reason != NULL;
     if (url)
         *reason = wf_format(arena, "%s would reach %s, which no `hosts` guard names", tool->name,
@@ -260,7 +261,8 @@ enum wf_outcome wf_policy_redirect(const struct wf_bound_call *bound, const char
     struct wf_approval_terms terms;
     enum wf_outcome outcome = wf_approval_read(bound, &terms, result);
     if (outcome == WF_DONE)
-        outcome = wf_approval_ask(bound, &terms, approval(bound, reason, origin), &decision, result);
+        outcome =
+            wf_approval_ask(bound, &terms, approval(bound, reason, origin), &decision, result);
     if (outcome != WF_DONE || decision.verdict == WF_VERDICT_APPROVE)
         return outcome;
     return wf_caller_rejected(caller, wf_format(caller->arena, "the redirect to %s", origin),

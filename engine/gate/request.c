@@ -13,8 +13,15 @@ enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request 
         return wf_caller_fail(caller, &err, result);
     }
     if (caller->is_notice) {
-        wf_error_set(&err, WF_ERR_DENIED, "%s", request.kind == WF_REQUEST_IN_DOUBT ? "it was cut off, and may or may not have been sent" : wf_get_text(request.detail, "message"));
-        wf_error_hint(&err, "a notification waits for nobody%s", request.kind == WF_REQUEST_IN_DOUBT ? "; it is sent again only if its tool is `idempotent`, or its `probe` says so" : "");
+        wf_error_set(&err, WF_ERR_DENIED, "%s",
+                     request.kind == WF_REQUEST_IN_DOUBT
+                         ? "it was cut off, and may or may not have been sent"
+                         : wf_get_text(request.detail, "message"));
+        wf_error_hint(
+            &err, "a notification waits for nobody%s",
+            request.kind == WF_REQUEST_IN_DOUBT
+                ? "; it is sent again only if its tool is `idempotent`, or its `probe` says so"
+                : "");
         return wf_caller_fail(caller, &err, result);
     }
     request.run = run->id;

@@ -18,7 +18,7 @@ const char *wf_result_summary(struct wf_arena *arena, const struct wf_result *re
 }
 
 void wf_result_keep(struct wf_arena *arena, struct wf_arena *scratch, struct wf_result *result) {
-    const struct wf_value **const values[] = {&result->output, &result->error, &result->errors,
+    const struct wf_value **const values[] = {&result->output, &result->error,   &result->errors,
                                               &result->rounds, &result->lacking, &result->edited};
     result->summary = wf_strdup(arena, result->summary);
     result->items = result->args = NULL;
@@ -39,7 +39,8 @@ struct wf_result wf_result_copy(struct wf_arena *arena, const struct wf_result *
 }
 
 bool wf_is_unapproved(const struct wf_value *error) {
-    return wf_is_rejection(error) || (wf_error_is(error, WF_ERR_TIMEOUT) && wf_get(error, "request"));
+    return wf_is_rejection(error) ||
+           (wf_error_is(error, WF_ERR_TIMEOUT) && wf_get(error, "request"));
 }
 
 bool wf_is_rejection(const struct wf_value *error) {

@@ -29,11 +29,11 @@ const struct wf_value *wf_journal_editable_call(struct wf_journal *journal, stru
                        SQL_TEXT(tenant), SQL_TEXT(request)),
                    err);
     const struct wf_value *row = wf_at(rows, 0), *call = NULL;
-    if (!rows ||
-        (row && !wf_journal_note(journal, arena, wf_get_int(row, "run", 0),
-                                 wf_editable_key(arena, (struct wf_call_key){wf_get_text(row, "key")},
-                                                 wf_get_text(row, "fingerprint")),
-                                 &call, err)))
+    if (!rows || (row && !wf_journal_note(
+                             journal, arena, wf_get_int(row, "run", 0),
+                             wf_editable_key(arena, (struct wf_call_key){wf_get_text(row, "key")},
+                                             wf_get_text(row, "fingerprint")),
+                             &call, err)))
         return NULL;
     if (!call)
         wf_error_set(err, WF_ERR_NOT_FOUND, "the call of %s is no longer stored", request);

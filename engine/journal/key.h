@@ -26,7 +26,7 @@ enum wf_key_part {
     WF_KEY_BESIDE,  /* leads to what is no step of the body: the next three */
     WF_KEY_FINALLY, /* see wf_key_finally */
     WF_KEY_UNDO,    /* see wf_key_undo */
-    WF_KEY_NOTIFY, /* its occasion and entry: see run/notify.c */
+    WF_KEY_NOTIFY,  /* its occasion and entry: see run/notify.c */
     WF_KEY_CHECK,   /* its number */
     WF_KEY_ANSWER,  /* 1 for a model's first, then each repair */
     WF_KEY_ROUTE_TOOL,
@@ -64,8 +64,8 @@ enum wf_key_part {
     WF_NOTE_MOVED,       /* the call that had this key's effect under another key */
     WF_NOTE_KEPT,        /* the earlier call that a person chose to keep in place of this one */
     WF_NOTE_COMMIT,      /* {transaction, output} of the call of that id: see gate/commit.h */
-    WF_NOTE_EDITABLE, /* the call that a request lets a person edit: see gate/approval.h */
-    WF_NOTE_NOTIFIED, /* whether the notification was sent, once that is over */
+    WF_NOTE_EDITABLE,    /* the call that a request lets a person edit: see gate/approval.h */
+    WF_NOTE_NOTIFIED,    /* whether the notification was sent, once that is over */
     WF_NOTE_RECALL,      /* the memories that were recalled */
     WF_NOTE_REFLECTION,  /* those that were kept */
     WF_KEY_PART_COUNT

@@ -75,10 +75,12 @@ void wf_tx_follow_decision(struct wf_tx *tx, int64_t request, bool through_serve
                       " status = 'interrupted', 'running', status) WHERE (served OR ?1) AND"
                       " id = (SELECT run FROM requests WHERE id = ?2)",
                       SQL_INT(through_server), SQL_INT(request)));
-    wf_tx_run(tx, SQL("INSERT INTO events(run, time, type, step, data) SELECT run, decided,"
-                      " 'decision', step, json_patch(json_object('id', name, 'decision', decision, 'by',"
-                      " decided_by), json_object('edited', iif(decision = 'approve', json_extract(" SHOWN("value") ", '$.args'), NULL))) FROM requests WHERE id = ?",
-                      SQL_INT(request)));
+    wf_tx_run(
+        tx, SQL("INSERT INTO events(run, time, type, step, data) SELECT run, decided,"
+                " 'decision', step, json_patch(json_object('id', name, 'decision', decision, 'by',"
+                " decided_by), json_object('edited', iif(decision = 'approve', json_extract(" SHOWN(
+                    "value") ", '$.args'), NULL))) FROM requests WHERE id = ?",
+                SQL_INT(request)));
     wf_tx_run(tx, SQL("DELETE FROM listeners WHERE request = ?1 AND"
                       " run = (SELECT run FROM requests WHERE id = ?1)",
                       SQL_INT(request)));
@@ -179,11 +181,11 @@ const struct wf_value *wf_journal_pending(struct wf_journal *journal, struct wf_
     SQL(SELECT_REQUESTS                                                                            \
         "WHERE " owner " AND r.status = 'pending' AND (?3 IS NULL OR tool = ?3)"                   \
         " AND r.id > coalesce((SELECT id FROM requests WHERE tenant = ?1 AND name = ?4), 0)"       \
-        " AND (?7 IS NULL OR r.id IN (SELECT value FROM json_each(?7)))" \
+        " AND (?7 IS NULL OR r.id IN (SELECT value FROM json_each(?7)))"                           \
         " ORDER BY r.id LIMIT ?5",                                                                 \
         SQL_TEXT(query.tenant), SQL_INT(query.run), SQL_TEXT(query.tool), SQL_TEXT(query.after),   \
-        SQL_INT(query.limit ? query.limit : -1), SQL_INT(query.with_waits ? 0 : wf_wall_ms()), \
- SQL_TEXT(wf_db_json(arena, query.among)))
+        SQL_INT(query.limit ? query.limit : -1), SQL_INT(query.with_waits ? 0 : wf_wall_ms()),     \
+        SQL_TEXT(wf_db_json(arena, query.among)))
     const struct wf_sql sql = query.run ? PENDING("r.run = ?2 AND (NOT ?6 OR " OPEN_TO_PEOPLE ")")
                                         : PENDING("r.tenant = ?1 AND " OPEN_TO_PEOPLE);
 #undef OPEN_TO_PEOPLE

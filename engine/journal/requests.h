@@ -82,11 +82,11 @@ const struct wf_value *wf_journal_request(struct wf_journal *journal, struct wf_
 
 struct wf_pending_query {
     const char *tenant;
-    int64_t run;              /* or 0 */
-    const char *tool, *after; /* or NULL; `after` is a request's name: only newer ones */
-    int64_t limit;            /* 0 for none */
+    int64_t run;                  /* or 0 */
+    const char *tool, *after;     /* or NULL; `after` is a request's name: only newer ones */
+    int64_t limit;                /* 0 for none */
     const struct wf_value *among; /* with `run`, a list of ids; or NULL */
-    bool with_waits;          /* a run's timers and events too */
+    bool with_waits;              /* a run's timers and events too */
 };
 /* A list of the same, oldest first. */
 const struct wf_value *wf_journal_pending(struct wf_journal *journal, struct wf_arena *arena,

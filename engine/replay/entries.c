@@ -193,7 +193,8 @@ static void add_calls(struct history *history, struct wf_list_builder *entries) 
     for (size_t i = 0; i < history->keys->count; i++) {
         const struct wf_value *key = history->keys->items[i], *call = history->calls->items[i];
         /* Which ones were sent depends on how soon people decided. */
-        if (wf_get(call, "lookup") || wf_key_has((struct wf_call_key){wf_get_text(key, "key")}, WF_KEY_NOTIFY))
+        if (wf_get(call, "lookup") ||
+            wf_key_has((struct wf_call_key){wf_get_text(key, "key")}, WF_KEY_NOTIFY))
             continue;
         const char *status = wf_get_text(key, "status");
         const bool is_open = wf_text_equal(status, "started") || wf_text_equal(status, "in_doubt");

@@ -76,8 +76,8 @@ static bool decide(struct wf_app *app, struct wf_script *script, const struct wf
             .value = answer ? answer : wf_get(written, "output"),
             .reason = wf_get_text(written, "reason"),
             .args = wf_get(written, "edit"),
-.by = by,
-.name = token ? wf_strndup(script->arena, by, (size_t)(token - by)) : by,
+            .by = by,
+            .name = token ? wf_strndup(script->arena, by, (size_t)(token - by)) : by,
             .is_scripted = true,
         };
         struct wf_error err;

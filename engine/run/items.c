@@ -262,7 +262,8 @@ enum wf_outcome wf_run_items(const struct wf_scope *scope, const struct wf_step 
     wf_pool_run(scope->pool, &(struct wf_batch){&loop, wants_help, take, run, finish});
     pthread_mutex_destroy(&loop.mutex);
     loop.tally.stopped |= loop.next < list->count;
-    const bool goes_on = loop.tally.waiting || (loop.tally.would_run && !scope->caller.mode->keeps_history);
+    const bool goes_on =
+        loop.tally.waiting || (loop.tally.would_run && !scope->caller.mode->keeps_history);
     if (loop.unapproved.error && !goes_on)
         wf_tally_add(&loop.tally, WF_FAILED, &loop.unapproved, step);
     gather(&loop, arena, result);

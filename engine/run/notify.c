@@ -9,7 +9,7 @@
 #include <inttypes.h>
 
 struct occasion {
-    const char *name; /* a part of a key */
+    const char *name;  /* a part of a key */
     const char *about; /* for a person */
     const struct wf_value *request, *error;
 };
@@ -51,14 +51,15 @@ static enum wf_outcome send(struct wf_scope *scope, const struct wf_notification
         outcome = wf_gate_call(caller, &call, &result);
     if (outcome == WF_STOPPED)
         return outcome;
-    const char *why = outcome == WF_WAITING ? "it would have to wait"
-                                            : wf_get_text(result.error, "message");
+    const char *why =
+        outcome == WF_WAITING ? "it would have to wait" : wf_get_text(result.error, "message");
     if (why)
-        wf_caller_emit(caller, WF_EVENT_WARNING,
-                       WF_OBJECT_OF(arena,
-                                    {"message", wf_stringf(arena, "the notification of %s failed: %s",
-                                                           occasion->about, why)},
-                                    {"hint", wf_string(arena, wf_get_text(result.error, "hint"))}));
+        wf_caller_emit(
+            caller, WF_EVENT_WARNING,
+            WF_OBJECT_OF(arena,
+                         {"message", wf_stringf(arena, "the notification of %s failed: %s",
+                                                occasion->about, why)},
+                         {"hint", wf_string(arena, wf_get_text(result.error, "hint"))}));
     return wf_note_put(caller, &note, wf_bool(outcome == WF_DONE));
 }
 
@@ -90,7 +91,8 @@ static bool tell_of(const struct wf_scope *outer, const struct occasion *occasio
 
 /* As it is stored, so with its secrets masked; and with each field that a template may read. */
 static const struct wf_value *as_told(struct wf_arena *arena, const struct wf_value *request) {
-    static const char *const fields[] = {"id", "kind", "step", "message", "created", "tool", "args", "due"};
+    static const char *const fields[] = {"id",      "kind", "step", "message",
+                                         "created", "tool", "args", "due"};
     struct wf_object_builder told = {.arena = arena};
     for (size_t i = 0; i < WF_COUNT(fields); i++)
         wf_object_put(&told, fields[i], wf_or_null(wf_get(request, fields[i])));
@@ -105,7 +107,9 @@ static bool tell_of_requests(const struct wf_scope *scope) {
     struct wf_arena *arena = scope->caller.arena;
     struct wf_error err;
     const struct wf_value *pending = wf_journal_pending(
-        run->journal, arena, (struct wf_pending_query){.tenant = run->about.tenant, .run = run->id, .among = wf_run_awaited(run, arena)},
+        run->journal, arena,
+        (struct wf_pending_query){
+            .tenant = run->about.tenant, .run = run->id, .among = wf_run_awaited(run, arena)},
         &err);
     if (!pending)
         wf_run_halt(run, &err);
@@ -119,7 +123,8 @@ static bool tell_of_requests(const struct wf_scope *scope) {
     return ok;
 }
 
-bool wf_notify(const struct wf_scope *scope, enum wf_outcome outcome, const struct wf_value *error) {
+bool wf_notify(const struct wf_scope *scope, enum wf_outcome outcome,
+               const struct wf_value *error) {
     const struct wf_caller *caller = &scope->caller;
     if (!caller->workflow->notification_count || !caller->mode->does_work)
         return true;

@@ -3,7 +3,8 @@
  *
  * Invariants:
  * - An entry's call is made once for each request, and once each time that the run fails.
- * - It waits for nobody: a call that would need a person, or that a kill left in doubt, is given up.
+ * - It waits for nobody: a call that would need a person, or that a kill left in doubt, is given
+ * up.
  * - Whatever becomes of it, the run's result stays. A failure is a warning. */
 #ifndef WF_RUN_NOTIFY_H
 #define WF_RUN_NOTIFY_H

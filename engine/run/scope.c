@@ -290,7 +290,8 @@ static const struct wf_value *without_absent(const struct wf_scope *scope,
 
 enum wf_outcome wf_eval_use(const struct wf_scope *scope, const struct wf_tool_use *use,
                             struct wf_tool_call *call, struct wf_result *result) {
-    *call = (struct wf_tool_call){.tool = use->tool, .scope = scope, .approval = wf_approval_in(scope, use)};
+    *call = (struct wf_tool_call){
+        .tool = use->tool, .scope = scope, .approval = wf_approval_in(scope, use)};
     enum wf_outcome outcome = wf_eval_bindings(scope, &use->with, &call->args, result);
     call->args = without_absent(scope, use, call->args);
     if (outcome == WF_DONE)

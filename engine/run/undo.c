@@ -29,7 +29,8 @@ enum wf_outcome wf_plan_undo(const struct wf_scope *scope, const struct wf_step 
     struct wf_scope inner = *scope;
     wf_scope_bind(&inner, "output", result->output, false);
     wf_scope_bind(&inner, "args", result->args,
-                  wf_count(call->untrusted) == 0 && !result->edited && result->decided_by != WF_BY_PERSON);
+                  wf_count(call->untrusted) == 0 && !result->edited &&
+                      result->decided_by != WF_BY_PERSON);
     struct wf_tool_call undo;
     struct wf_result failure = {0};
     /* The effect has happened, so a faulty `undo` fails the rollback, not the step. */

@@ -24,20 +24,24 @@ static const char *decider(struct wf_exchange *exchange) {
 }
 
 bool wf_api_decide(struct wf_exchange *exchange, struct wf_error *err) {
-    static const struct wf_body_field fields[] = {
-        {"decision", WF_STRING}, {"value", WF_NULL}, {"reason", WF_STRING}, {"args", WF_OBJECT}, {0}};
+    static const struct wf_body_field fields[] = {{"decision", WF_STRING},
+                                                  {"value", WF_NULL},
+                                                  {"reason", WF_STRING},
+                                                  {"args", WF_OBJECT},
+                                                  {0}};
     const struct wf_value *body = wf_exchange_json(exchange, fields, err);
     if (!body)
         return false;
-    const struct wf_new_decision decision = {.tenant = exchange->tenant,
-                                             .request = exchange->id,
-                                             .decision = wf_get_text(body, "decision"),
-                                             .value = wf_get(body, "value"),
-                                             .reason = wf_get_text(body, "reason"),
-                                             .args = wf_count(wf_get(body, "args")) ? wf_get(body, "args") : NULL,
-.by = decider(exchange),
-.name = wf_get_text(exchange->token, "name"),
-                                             .through_server = true};
+    const struct wf_new_decision decision = {
+        .tenant = exchange->tenant,
+        .request = exchange->id,
+        .decision = wf_get_text(body, "decision"),
+        .value = wf_get(body, "value"),
+        .reason = wf_get_text(body, "reason"),
+        .args = wf_count(wf_get(body, "args")) ? wf_get(body, "args") : NULL,
+        .by = decider(exchange),
+        .name = wf_get_text(exchange->token, "name"),
+        .through_server = true};
     const int verdict = wf_name_index(decision.decision, wf_verdict_names, WF_VERDICT_COUNT);
     if (verdict < 0)
         return WF_FAIL(err, WF_ERR_INPUT,
@@ -45,7 +49,8 @@ bool wf_api_decide(struct wf_exchange *exchange, struct wf_error *err) {
     /* Whoever sends an approval with other arguments must not believe that those will run. */
     if (!wf_is_nothing(decision.value) && verdict != WF_VERDICT_ANSWER &&
         verdict != WF_VERDICT_DONE)
-        return WF_FAIL(err, WF_ERR_INPUT, "'%s' takes no value; only answer and done do, and approve takes 'args'",
+        return WF_FAIL(err, WF_ERR_INPUT,
+                       "'%s' takes no value; only answer and done do, and approve takes 'args'",
                        decision.decision);
     const struct wf_value *request =
         wf_app_decide(exchange->server->app, &exchange->arena, &decision, err);

@@ -111,7 +111,8 @@ static void tell_request(struct wf_buf *text, const struct wf_mcp_job *job,
     if (wf_get_text(request, "about"))
         wf_buf_printf(text, "\n  About: %s", wf_get_text(request, "about"));
     if (wf_get(request, "to"))
-        wf_buf_printf(text, "\n  Only these people may decide: %s", wf_json(job->arena, wf_get(request, "to")));
+        wf_buf_printf(text, "\n  Only these people may decide: %s",
+                      wf_json(job->arena, wf_get(request, "to")));
     if (tool)
         wf_buf_printf(text, "\n  The call: %s %s", tool,
                       wf_json_brief(job->arena, wf_get(request, "args"), TOLD_ARGS_BYTES));

@@ -9,7 +9,7 @@
 /* What it points to must outlive the server. */
 struct wf_server_config {
     const char *listen;  /* HOST:PORT, or a port of the loopback address */
-    const char *site; /* where people reach it; NULL for where it listens */
+    const char *site;    /* where people reach it; NULL for where it listens */
     const char *folder;  /* absolute: of the workflows */
     const char *workdir; /* absolute: holds a folder for each tenant; NULL for one in the state */
     struct wf_programs *programs; /* from wf_app_share_programs */

@@ -58,7 +58,7 @@ def test_when_leaves_the_rest_to_allow_and_never_allows_by_itself(wf):
 
 def test_an_edit_is_checked_then_used_everywhere_and_never_repeated(wf):
     undo = 'undo: {tool: ledger, with: {line: "undo ${{ args.cents }}"}}'
-    after = '  - {id: next, tool: ledger.read, with: {line: next}, needs: [pay]}'
+    after = "  - {id: next, tool: ledger.read, with: {line: next}, needs: [pay]}"
     wf.flow(refund("{edit: [cents]}", undo, after), code=3)
     for words, why in [
         (["cents=6000"], "maximum, 5000"),
@@ -165,7 +165,9 @@ def test_to_holds_on_the_command_line_and_in_the_api(wf, service):
     owner = service.start()
     ann = service.client("default", "approve", "--name", "ann")
     request = owner.waiting("pay")
-    assert f"only ann or bob may decide r1.1, and you are {ME}" in wf("reject", "r1.1", code=2).stderr
+    assert (
+        f"only ann or bob may decide r1.1, and you are {ME}" in wf("reject", "r1.1", code=2).stderr
+    )
     for client in (owner, service.client()):
         assert "only ann or bob" in client.decide(request, "approve", 403).message
     assert "maximum, 5000" in ann.decide(request, "approve", 400, args={"cents": 9999}).message
@@ -200,7 +202,7 @@ def test_a_timeout_fails_the_call_and_a_resume_asks_again(wf):
 def test_a_rejected_item_strands_no_other(wf):
     flow = """
         steps:
-          - {id: pay, for_each: [a, b, c], max_parallel: 1, tool: ledger, with: {line: "${{ item }}"}}
+          - {for_each: [a, b, c], max_parallel: 1, tool: ledger, with: {line: "${{ item }}"}}
     """
     wf.flow(flow, code=3)
     wf("reject", "r1.1", "--reason", "no")

@@ -422,6 +422,7 @@ ENTRY_KEYS = {
     "finish": ("cut_off", "reply tool_calls"),
     "unreadable": ("a", "reply tool_calls"),
     "reason": ("a", "reject"),
+    "edit": ({"a": 1}, "approve"),
     "by": ("a", "approve reject done answer"),
 }
 

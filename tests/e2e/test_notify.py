@@ -73,7 +73,9 @@ def test_it_allows_its_tool_to_no_step(wf):
 
 
 def test_the_url_leads_to_the_page(wf, service):
-    flow = "steps: [{ask: Why?}]\nnotify: {on: waiting, tool: ledger, with: {line: '${{ run.url }}'}}"
+    flow = (
+        "steps: [{ask: Why?}]\nnotify: {on: waiting, tool: ledger, with: {line: '${{ run.url }}'}}"
+    )
     service.add("ask", flow)
     service.start().waiting("ask")
     first = service.url

@@ -27,8 +27,9 @@ static const struct wf_value *output_of(struct wf_arena *arena, const struct ans
 static const char *told_of(struct wf_arena *arena, const struct wf_result *made) {
     const char *text =
         wf_text(made->output) ? wf_text(made->output) : wf_get_text(made->output, "content");
-    return wf_format(arena, "%s\n%s\n%s\n%s", made->edited ? wf_json_brief(arena, made->edited, LONGEST_SHOWN_TEXT) : "", wf_result_summary(arena, made),
-                     wf_outline(arena, made->output),
+    return wf_format(arena, "%s\n%s\n%s\n%s",
+                     made->edited ? wf_json_brief(arena, made->edited, LONGEST_SHOWN_TEXT) : "",
+                     wf_result_summary(arena, made), wf_outline(arena, made->output),
                      text ? wf_text_clip(arena, text, LONGEST_SHOWN_TEXT) : "");
 }
 

@@ -47,7 +47,11 @@ static bool may_decide(struct wf_arena *arena, const struct wf_new_decision *giv
         return true;
     struct wf_buf names = {0};
     for (size_t i = 0; i < to->count; i++)
-        wf_buf_printf(&names, "%s%s", i == 0 ? "" : i + 1 < to->count ? ", " : " or ", wf_text(to->items[i]));
+        wf_buf_printf(&names, "%s%s",
+                      i == 0              ? ""
+                      : i + 1 < to->count ? ", "
+                                          : " or ",
+                      wf_text(to->items[i]));
     wf_error_set(err, WF_ERR_DENIED, "only %s may decide %s, and you are %s",
                  wf_buf_finish(&names, arena), given->request, given->by ? given->by : "not named");
     wf_error_hint(err, "`to` goes by the name of an API token (`wfrun token create --name`), and "
@@ -141,7 +145,8 @@ static const struct wf_value *as_edited(struct wf_arena *arena, const struct wf_
     wf_object_put_all(&args, wf_get(request, "args"));
     wf_object_put_all(&args, edited);
     /* Its `action` is that of the call as it was. */
-    wf_object_put_all(&whole, wf_with(arena, wf_with(arena, request, "value", NULL), "action", NULL));
+    wf_object_put_all(&whole,
+                      wf_with(arena, wf_with(arena, request, "value", NULL), "action", NULL));
     wf_object_put(&whole, "args", wf_object_done(&args));
     wf_object_put(&whole, "edited", edited);
     return wf_object_done(&whole);
@@ -159,10 +164,12 @@ const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
     struct wf_decision decision;
     bool recorded;
     struct wf_secrets *secrets = given->is_scripted ? NULL : wf_secrets_new();
-    const bool ok = request && may_decide(arena, given, request, err) && load_secrets(journal, arena, given, request, secrets, err) &&
+    const bool ok = request && may_decide(arena, given, request, err) &&
+                    load_secrets(journal, arena, given, request, secrets, err) &&
                     make_decision(arena, given, secrets, request, &decision, err) &&
                     still_pending(request, err) &&
-                    (!(given->args || given->arg_texts) || wf_read_edit(app, arena, given, request, secrets, &decision.value, err)) &&
+                    (!(given->args || given->arg_texts) ||
+                     wf_read_edit(app, arena, given, request, secrets, &decision.value, err)) &&
                     wf_journal_decide(journal, given->tenant, &decision, &recorded, err);
     if (!ok)
         wf_hide_in_error(&(struct wf_masker){arena, secrets, WF_HIDE_IN_ACCOUNTS}, err);

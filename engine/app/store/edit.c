@@ -124,9 +124,8 @@ bool wf_read_edit(struct wf_app *app, struct wf_arena *arena, const struct wf_ne
                   const struct wf_value **edit, struct wf_error *err) {
     struct editing editing = {arena, request, .secrets = secrets, .changes.arena = arena};
     *edit = NULL;
-    if (wf_get(request, "edit") &&
-        !(editing.stored =
-              wf_journal_editable_call(app->journal, arena, given->tenant, given->request, err)))
+    if (wf_get(request, "edit") && !(editing.stored = wf_journal_editable_call(
+                                         app->journal, arena, given->tenant, given->request, err)))
         return false;
     if (!add_changes(&editing, given->args, false, err) ||
         !add_changes(&editing, given->arg_texts, true, err))
@@ -142,7 +141,8 @@ bool wf_read_edit(struct wf_app *app, struct wf_arena *arena, const struct wf_ne
         wf_error_prefix(err, "%s still waits: ", given->request);
         return false;
     }
-    *edit = wf_with(arena, wf_with(arena, wf_edit_of(arena, editing.stored, changes), "files", files),
-                    "as", wf_string(arena, given->name));
+    *edit =
+        wf_with(arena, wf_with(arena, wf_edit_of(arena, editing.stored, changes), "files", files),
+                "as", wf_string(arena, given->name));
     return true;
 }

@@ -154,7 +154,8 @@ void wf_page_request(struct wf_page *page, const struct wf_value *request) {
     wf_page_block(page, WF_PLAIN, wf_field(request, "message"));
     if (wf_get(request, "to")) {
         wf_page_label(page, WF_DIM, "for");
-        WF_PAGE_LINE(page, WF_PLAIN, "%s", wf_joined(&page->scratch, wf_get(request, "to"), " or "));
+        WF_PAGE_LINE(page, WF_PLAIN, "%s",
+                     wf_joined(&page->scratch, wf_get(request, "to"), " or "));
     }
     if (tool) {
         wf_page_label(page, WF_DIM, "tool");
@@ -222,7 +223,9 @@ void wf_page_choices(struct wf_page *page, const struct wf_cli *cli,
     if (!words.count)
         return;
     wf_page_label(page, WF_DIM, "or");
-    wf_page_command(page, wf_cli_command(cli, "approve", wf_field(request, "id"), wf_joined(cli->arena, wf_list_done(&words), " ")),
+    wf_page_command(page,
+                    wf_cli_command(cli, "approve", wf_field(request, "id"),
+                                   wf_joined(cli->arena, wf_list_done(&words), " ")),
                     "to change it first");
 }
 

@@ -31,7 +31,8 @@ static const struct wf_value *matching_ids(struct wf_cli *cli, struct wf_error *
     return NULL;
 }
 
-static const struct wf_value *chosen_ids(struct wf_cli *cli, const struct wf_value *named, struct wf_error *err) {
+static const struct wf_value *chosen_ids(struct wf_cli *cli, const struct wf_value *named,
+                                         struct wf_error *err) {
     if (wf_cli_has(cli, "run") && !named->count)
         return matching_ids(cli, err);
     if (!named->count || wf_cli_has(cli, "run") || wf_cli_has(cli, "tool")) {
@@ -73,7 +74,7 @@ static const struct wf_value *read_words(struct wf_cli *cli, const struct wf_val
 static enum wf_exit decide(struct wf_cli *cli) {
     struct wf_error err;
     struct wf_new_decision decision = {.decision = cli->verb->name,
-                                             .reason = wf_cli_text(cli, "reason")};
+                                       .reason = wf_cli_text(cli, "reason")};
     const struct wf_value *named = read_words(cli, &decision.arg_texts, &err);
     const struct wf_value *ids = named ? chosen_ids(cli, named, &err) : NULL;
     return ids ? wf_cli_decide(cli, ids, decision) : wf_cli_refuse(cli, &err);
@@ -86,8 +87,9 @@ const struct wf_verb wf_verb_approve = {
     .summary = "Let waiting calls run, or raise a spent budget",
     .details = "An approval holds for one call, with exactly those arguments and the contents of\n"
                "the files that they name. This records the decision; 'wfrun resume' acts on it.\n"
-    "With name=value it first changes an argument that the step lists under 'edit'.",
-    .examples = "wfrun approve r7.1\nwfrun approve r7.1 cents=2500\nwfrun approve --run r7 --tool refund.issue",
+               "With name=value it first changes an argument that the step lists under 'edit'.",
+    .examples = "wfrun approve r7.1\nwfrun approve r7.1 cents=2500\nwfrun approve --run r7 --tool "
+                "refund.issue",
     .max_words = WF_ANY_WORDS,
     .flags = {matching_flags},
     .run = decide,

@@ -17,7 +17,9 @@ enum { MOST_ACTIVE = 1024, MOST_QUEUED = 1000000, MOST_CONNECTIONS = 16384, STOP
 
 static const struct wf_flag flags[] = {
     {.name = "listen", .value = "HOST:PORT", .help = "Where to listen [127.0.0.1:8080]"},
-    {.name = "public-url", .value = "URL", .help = "Where people reach it, for links [WFRUN_PUBLIC_URL]"},
+    {.name = "public-url",
+     .value = "URL",
+     .help = "Where people reach it, for links [WFRUN_PUBLIC_URL]"},
     {.name = "model", .value = "MODEL", .help = "PROVIDER/NAME [WFRUN_MODEL]"},
     {.name = "skills", .help = "Offer the shipped skills too"},
     {.name = "goals", .help = "Let callers give an agent a goal, as 'wfrun do' does"},
@@ -68,7 +70,7 @@ static bool read_config(struct wf_cli *cli, struct wf_server_config *config, str
     const char *listen = wf_cli_text(cli, "listen"), *workdir = wf_cli_text(cli, "workdir");
     *config = (struct wf_server_config){
         .listen = listen ? listen : WF_DEFAULT_LISTEN,
-.site = wf_site(cli->arena, wf_cli_text(cli, "public-url"), NULL),
+        .site = wf_site(cli->arena, wf_cli_text(cli, "public-url"), NULL),
         .folder = wf_cli_folder(cli, cli->word_count ? cli->words[0] : ".", "serve", err),
         .workdir = workdir ? wf_path_join(cli->arena, cli->workdir, workdir) : NULL,
         .programs = wf_app_share_programs(cli->app),
@@ -85,7 +87,8 @@ static bool read_config(struct wf_cli *cli, struct wf_server_config *config, str
         .idle_ms = 30000,
         .grace_ms = 5000,
     };
-    return config->folder && wf_check_site(config->site, err) && wf_cli_run_options(cli, &config->options, err) &&
+    return config->folder && wf_check_site(config->site, err) &&
+           wf_cli_run_options(cli, &config->options, err) &&
            wf_cli_number(cli, "max-active", MOST_ACTIVE, &config->max_active, err) &&
            wf_cli_number(cli, "max-queued", MOST_QUEUED, &config->max_queued, err) &&
            wf_cli_number(cli, "max-connections", MOST_CONNECTIONS, &config->max_connections, err) &&

@@ -56,9 +56,9 @@ static void refuse_absent(struct wf_compiler *c, const struct wf_notification *e
         const struct wf_template *value = entry->call.with.items[i].value;
         for (size_t k = 0; k < value->ref_count; k++) {
             const struct wf_ref *ref = value->refs[k];
-            const bool is_absent = entry->on_failed
-                                       ? ref->kind == WF_REF_LOCAL && wf_text_equal(ref->name, "request")
-                                       : ref->kind == WF_REF_RUN && wf_text_equal(ref->name, "error");
+            const bool is_absent =
+                entry->on_failed ? ref->kind == WF_REF_LOCAL && wf_text_equal(ref->name, "request")
+                                 : ref->kind == WF_REF_RUN && wf_text_equal(ref->name, "error");
             if (!is_absent || ref->guarded || ref->is_tested)
                 continue;
             wf_diags_error(c->diags, wf_node_of(value)->span,

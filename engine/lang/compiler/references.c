@@ -103,7 +103,8 @@ static bool bind_step(const struct binder *b) {
         wf_diags_error(c->diags, b->span, "steps cannot be read here");
         wf_diags_hint(c->diags, b->scope->in_toolspec
                                     ? "declare a parameter, and pass the value under 'with'"
-: b->scope->in_notify ? "'notify' sees 'inputs', 'run' and 'request'"
+                                : b->scope->in_notify
+                                    ? "'notify' sees 'inputs', 'run' and 'request'"
                                     : "'allow' sees the call's arguments as 'args', and 'inputs'");
         return false;
     }
@@ -209,7 +210,8 @@ static bool bind_run(const struct binder *b) {
     static const char *const fields[] = {"id", "started", "date", "status", "error", "url"};
     const size_t visible = b->scope->in_server     ? 0
                            : b->scope->in_toolspec ? 1
-                           : b->scope->in_notify ? 6 : b->scope->in_finally ? 5
+                           : b->scope->in_notify   ? 6
+                           : b->scope->in_finally  ? 5
                                                    : 3;
     const int index = wf_name_index(b->ref->name, fields, WF_COUNT(fields));
     struct wf_diags *diags = b->c->diags;
@@ -220,7 +222,9 @@ static bool bind_run(const struct binder *b) {
         wf_diags_hint(diags, b->scope->in_server ? "a server is started before the run is"
                              : b->scope->in_toolspec
                                  ? "a toolspec sees only run.id; pass the rest as parameters"
-                                 : wf_text_equal(b->ref->name, "url") ? "it is known only under 'notify'" : "it is known only to the steps under 'finally'");
+                             : wf_text_equal(b->ref->name, "url")
+                                 ? "it is known only under 'notify'"
+                                 : "it is known only to the steps under 'finally'");
         return false;
     }
     wf_diags_error(diags, name_span(b), "'run' has no field '%s'", b->ref->name);

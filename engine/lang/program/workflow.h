@@ -50,8 +50,8 @@ struct wf_tool_use {
     const struct wf_toolspec *tool;
     struct wf_loc loc;
     struct wf_bindings with;
-    struct wf_bindings guards;      /* each gives the source of a narrower schema */
-    const struct wf_template *when; /* of an entry of `tools`; or NULL */
+    struct wf_bindings guards;          /* each gives the source of a narrower schema */
+    const struct wf_template *when;     /* of an entry of `tools`; or NULL */
     const struct wf_approval *approval; /* or NULL */
 };
 

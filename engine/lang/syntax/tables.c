@@ -78,7 +78,7 @@ static const struct wf_key workflow_keys[] = {
     {KEY("allow", NAMES_OR_RECORDS, "The `write` tools that run without approval."),
      .table = &allow},
     {KEY("notify", RECORD_OR_RECORDS, "Calls that tell people when a run needs them or fails."),
- .table = &wf_notify_syntax, .mistaken = " notifications alerts on_failure "},
+     .table = &wf_notify_syntax, .mistaken = " notifications alerts on_failure "},
     {KEY("budget", RECORD, "Limits on the use of models, over the whole run."), .table = &budget},
     {KEY("concurrency", RECORD, "How many of its runs may be under way at once."),
      .table = &wf_concurrency_syntax},
