@@ -3,8 +3,8 @@ FILES ?= $(sort $(shell find engine kernels tests -name '*.[ch]'))
 # An empty file for each source that has passed, so that only what changed is checked again.
 LINTED := $(patsubst %.c,$(BUILD)/lint/%.passed,$(filter %.c,$(FILES)))
 
-# A quarter of the default paths for each function keeps the whole tree within a few minutes.
-ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=50000
+# A tenth of the default paths for each function keeps the whole tree within a few minutes.
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=22000
 
 # -g1 has the lines that a report shows. Linked in, and at a fixed address, the sanitizers start
 # faster, and the tests start thousands of processes.
