@@ -6,6 +6,7 @@
 #include "gate/artifacts.h"
 #include "gate/commit.h"
 #include "gate/files.h"
+#include "gate/history.h"
 #include "gate/patience.h"
 #include "gate/places.h"
 #include "gate/policy.h"
@@ -166,7 +167,20 @@ static bool record(const struct wf_bound_call *bound, const struct wf_attempt *a
         listener->succeeded(listener->context, &(struct wf_result){.call = attempt->id,
                                                                    .args = bound->args,
                                                                    .output = result->output});
-    return wf_journal_end_call(caller->run->journal, &end, err);
+    return wf_journal_end_call(caller->run->journal, &end, err) &&
+           wf_run_history_record(bound, attempt, result->output, err);
+}
+
+const char *wf_attempt_idempotency_key(const struct wf_bound_call *bound) {
+    const struct wf_caller *caller = bound->caller;
+    struct wf_arena *arena = caller->arena;
+    if (bound->unanswered_key)
+        return bound->unanswered_key;
+    const struct wf_digest key = wf_digest_value(
+        WF_LIST_OF(arena, wf_string(arena, caller->run->about.uuid),
+                   wf_string(arena, caller->key.text), wf_string(arena, bound->fingerprint),
+                   wf_int(arena, bound->earlier_effect ? bound->earlier_effect->id : 0)));
+    return wf_strndup(arena, key.hex, 32);
 }
 
 bool wf_attempt_in_doubt(const struct wf_attempt *attempt) {
@@ -313,17 +327,11 @@ static bool begin(const struct wf_bound_call *bound, const char *allowed_by,
     const struct wf_caller *caller = bound->caller;
     const struct wf_toolspec *tool = bound->tool;
     struct wf_arena *arena = caller->arena;
-    const struct wf_digest key = wf_digest_value(
-        WF_LIST_OF(arena, wf_string(arena, caller->run->about.uuid),
-                   wf_string(arena, caller->key.text), wf_string(arena, bound->fingerprint),
-                   wf_int(arena, bound->earlier_effect ? bound->earlier_effect->id : 0)));
     struct wf_list_builder paths = {.arena = arena};
     for (size_t i = 0; i < files->count; i++)
         wf_list_add(&paths, wf_get(files->items[i], "path"));
     *attempt = (struct wf_attempt){.key = caller->key,
-                                   .idempotency_key = bound->unanswered_key
-                                                          ? bound->unanswered_key
-                                                          : wf_strndup(arena, key.hex, 32),
+                                   .idempotency_key = wf_attempt_idempotency_key(bound),
                                    .epoch = caller->run->past.epoch,
                                    .effect = bound->effect,
                                    .idempotent = tool->idempotent};

@@ -9,6 +9,9 @@
 enum wf_outcome wf_attempt_make(const struct wf_bound_call *bound, const char *allowed_by,
                                 struct wf_result *result);
 
+/* That its next attempt would have. */
+const char *wf_attempt_idempotency_key(const struct wf_bound_call *bound);
+
 /* Waits for an attempt that an earlier execution sent to a worker, and records how it ended.
  * WF_STOPPED when that is still not known. */
 enum wf_outcome wf_attempt_rejoin(const struct wf_bound_call *bound, struct wf_attempt *attempt);

@@ -37,6 +37,8 @@ struct wf_bound_call {
     /* The idempotency key of the same effect, sent before and never answered; or NULL. */
     const char *unanswered_key;
     int64_t unanswered_call;
+    const struct wf_value *objection; /* {rules, message, saw} of the rules that ask; or NULL */
+    const char *foreseen_refusal; /* should a person choose to repeat `earlier_effect`; or NULL */
 };
 
 /* Binds the arguments and applies the guards, save those that confine paths. */

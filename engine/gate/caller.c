@@ -1,6 +1,7 @@
 #include "gate/caller.h"
 
 #include "base/memory.h"
+#include "gate/rules.h"
 #include "gate/secrets.h"
 #include "journal/history.h"
 
@@ -16,19 +17,23 @@ const char *const wf_event_names[WF_EVENT_TYPE_COUNT] = {
     [WF_EVENT_COMPACTION] = "compaction",
     [WF_EVENT_FALLBACK] = "fallback",
     [WF_EVENT_WARNING] = "warning",
+    [WF_EVENT_REFUSAL] = "refusal",
     [WF_EVENT_REQUEST] = "request",
     [WF_EVENT_DECISION] = "decision",
 };
 
 struct wf_caller wf_caller_of_run(const struct wf_run *run, struct wf_arena *arena,
                                   const struct wf_mode *mode) {
-    return (struct wf_caller){.run = run,
-                              .arena = arena,
-                              .workflow = run->program->workflow,
-                              .key = WF_RUN_KEY,
-                              .step = "",
-                              .tries = {.attempt = "", .salt = ""},
-                              .mode = mode};
+    struct wf_caller caller = {.run = run,
+                               .arena = arena,
+                               .workflow = run->program->workflow,
+                               .key = WF_RUN_KEY,
+                               .step = "",
+                               .tries = {.attempt = "", .salt = ""},
+                               .mode = mode};
+    if (run->program->has_history)
+        wf_rules_enter(&caller, caller.workflow, run->given.inputs);
+    return caller;
 }
 
 void wf_caller_count_work(struct wf_caller *caller, struct wf_work *work) {

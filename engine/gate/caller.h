@@ -35,6 +35,7 @@ struct wf_caller {
     const struct wf_run *run;
     struct wf_arena *arena; /* of this thread */
     const struct wf_workflow *workflow;
+    const struct wf_rulebook *rules; /* or NULL */
     struct wf_call_key key;
     const char *step; /* the path that people see */
     struct wf_tries tries;

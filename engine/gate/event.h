@@ -22,6 +22,7 @@ enum wf_event_type {
     WF_EVENT_COMPACTION,    /* message: why an agent began a fresh conversation */
     WF_EVENT_FALLBACK,      /* message: why the author's fallback was used */
     WF_EVENT_WARNING,       /* message, hint? */
+    WF_EVENT_REFUSAL,       /* tool, args, rule, message, hint, saw, by_model (bool) */
     WF_EVENT_REQUEST,       /* id, kind, tool? */
     WF_EVENT_DECISION,      /* id, decision, by, edited?. Stored only */
     WF_EVENT_TYPE_COUNT

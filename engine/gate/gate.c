@@ -6,10 +6,12 @@
 #include "gate/copied_mask.h"
 #include "gate/earlier.h"
 #include "gate/files.h"
+#include "gate/history.h"
 #include "gate/pages.h"
 #include "gate/places.h"
 #include "gate/policy.h"
 #include "gate/rate.h"
+#include "gate/rules.h"
 #include "gate/secrets.h"
 #include "gate/world.h"
 
@@ -140,6 +142,8 @@ static bool can_look_up(const struct wf_bound_call *bound, struct wf_error *err)
     return ok || WF_FAIL(err, WF_ERR_DENIED, "%s cannot serve as a lookup", bound->tool->name);
 }
 
+static wf_gate_pass pass;
+
 static enum wf_outcome proceed(struct wf_bound_call *bound, struct wf_result *result) {
     const struct wf_caller *caller = bound->caller;
     const bool does_work = caller->mode->does_work;
@@ -147,6 +151,9 @@ static enum wf_outcome proceed(struct wf_bound_call *bound, struct wf_result *re
     enum wf_outcome outcome =
         bound->effect && !caller->is_notice ? wf_earlier_compare(bound, result) : WF_SKIPPED;
     if (outcome != WF_SKIPPED)
+        return outcome;
+    outcome = wf_rules_consult(bound, result);
+    if (outcome != WF_DONE)
         return outcome;
     /* A replay goes on only to see whether a person chose to keep the earlier effect. */
     if (!does_work && !bound->earlier_effect)
@@ -171,7 +178,8 @@ static enum wf_outcome proceed(struct wf_bound_call *bound, struct wf_result *re
         return outcome == WF_DONE ? WF_UNKNOWN : outcome;
     if (!wf_wait_open(wf_caller_wait(caller), &err))
         return wf_caller_fail(caller, &err, result);
-    return wf_attempt_make(bound, allowed_by, result);
+    outcome = wf_rules_make(bound, allowed_by, result);
+    return outcome == WF_SKIPPED ? pass(caller, bound->call, result) : outcome;
 }
 
 static enum wf_outcome pass(const struct wf_caller *caller, const struct wf_tool_call *call,
@@ -201,5 +209,7 @@ static enum wf_outcome pass(const struct wf_caller *caller, const struct wf_tool
 
 enum wf_outcome wf_gate_call(const struct wf_caller *caller, const struct wf_tool_call *call,
                              struct wf_result *result) {
-    return wf_call_as_edited(pass, caller, call, result);
+    const enum wf_outcome outcome = wf_call_as_edited(pass, caller, call, result);
+    wf_run_history_leave_pages(caller);
+    return outcome;
 }

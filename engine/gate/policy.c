@@ -6,6 +6,7 @@
 #include "gate/files.h"
 #include "gate/places.h"
 #include "gate/request.h"
+#include "gate/rules.h"
 #include "gate/shared.h"
 #include "gate/spelling.h"
 #include "journal/twins.h"
@@ -160,6 +161,8 @@ static bool consult(const struct wf_bound_call *bound, bool always_asks, const c
         *reason = code;
     else if (always_asks)
         *reason = wf_format(arena, "the workflow has a person approve this call of %s", tool->name);
+    else if (bound->objection)
+        *reason = "";
     else if (tool->risk == WF_RISK_READ)
         *allowed_by = "risk";
     else if (bound->caller->is_notice && tool->risk == WF_RISK_WRITE)
@@ -184,7 +187,7 @@ static struct wf_request approval(const struct wf_bound_call *bound, const char 
     const struct wf_value *subject =
         WF_LIST_OF(arena, wf_string(arena, tool->name), wf_string(arena, bound->fingerprint), files,
                    wf_int(arena, bound->earlier_effect ? bound->earlier_effect->id : 0),
-                   wf_string(arena, origin));
+                   wf_string(arena, origin), wf_get(bound->objection, "rules"));
     return (struct wf_request){
         .run = caller->run->id,
         .kind = WF_REQUEST_APPROVAL,
@@ -192,10 +195,13 @@ static struct wf_request approval(const struct wf_bound_call *bound, const char 
         .fingerprint = wf_caller_fingerprint(caller, subject, false),
         .tool = tool->name,
         .args = bound->args,
-        .detail = WF_OBJECT_OF(arena, {"message", wf_string(arena, reason)},
-                               {"risk", wf_string(arena, wf_risk_names[tool->risk])},
-                               {"description", wf_string(arena, tool->description)},
-                               {"action", bound->action}, {"files", files->count ? files : NULL}),
+        .detail = WF_OBJECT_OF(
+            arena,
+            {"message", wf_string(arena, origin ? reason : wf_rules_add_reason(bound, reason))},
+            {"rules", wf_get(bound->objection, "rules")}, {"saw", wf_get(bound->objection, "saw")},
+            {"risk", wf_string(arena, wf_risk_names[tool->risk])},
+            {"description", wf_string(arena, tool->description)}, {"action", bound->action},
+            {"files", files->count ? files : NULL}),
     };
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "gate/artifacts.h"
 #include "gate/budget.h"
+#include "gate/history.h"
 #include "gate/secrets.h"
 #include "gate/shared.h"
 #include "gate/world.h"
@@ -22,10 +23,11 @@ bool wf_run_open(struct wf_run *run, struct wf_error *err) {
     }
     if (run->journal)
         wf_journal_guard(run->journal, run->id, shared->secrets);
-    return wf_budget_open(run, err);
+    return wf_budget_open(run, err) && wf_run_history_open(run, err);
 }
 
 void wf_run_close(struct wf_run *run) {
+    wf_run_history_close(run);
     wf_artifacts_close(run);
     if (run->journal)
         wf_journal_guard(run->journal, run->id, NULL);

@@ -9,7 +9,8 @@
 #include <stdatomic.h>
 
 struct wf_shared {
-    struct wf_secrets *secrets; /* the run's, or else its own; NULL without credentials */
+    struct wf_secrets *secrets;     /* the run's, or else its own; NULL without credentials */
+    struct wf_run_history *history; /* or NULL */
     atomic_bool faulted;
 
     pthread_mutex_t mutex; /* of all that follows; never held over a call */

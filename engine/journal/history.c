@@ -86,6 +86,17 @@ const struct wf_value *wf_journal_warnings(struct wf_journal *journal, struct wf
                       err);
 }
 
+const struct wf_value *wf_journal_refusals(struct wf_journal *journal, struct wf_arena *arena,
+                                           int64_t run, struct wf_error *err) {
+    return wf_db_rows(journal, arena,
+                      SQL("SELECT step, data ->> 'tool' AS tool, data -> 'args' AS 'args:json',"
+                          " data ->> 'rule' AS rule, data ->> 'message' AS message,"
+                          " data ->> 'hint' AS hint, data -> 'saw' AS 'saw:json' FROM events"
+                          " WHERE run = ? AND type = 'refusal' ORDER BY id LIMIT 100",
+                          SQL_INT(run)),
+                      err);
+}
+
 const struct wf_value *wf_journal_artifacts(struct wf_journal *journal, struct wf_arena *arena,
                                             int64_t run, struct wf_error *err) {
     return wf_db_rows(

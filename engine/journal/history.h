@@ -29,6 +29,8 @@ const struct wf_value *wf_journal_events(struct wf_journal *journal, struct wf_a
                                          struct wf_error *err);
 const struct wf_value *wf_journal_warnings(struct wf_journal *journal, struct wf_arena *arena,
                                            int64_t run, struct wf_error *err);
+const struct wf_value *wf_journal_refusals(struct wf_journal *journal, struct wf_arena *arena,
+                                           int64_t run, struct wf_error *err);
 const struct wf_value *wf_journal_artifacts(struct wf_journal *journal, struct wf_arena *arena,
                                             int64_t run, struct wf_error *err);
 /* Where the artifact lies that is listed as `shown`, in which a secret may be masked. */

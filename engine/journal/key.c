@@ -46,6 +46,8 @@ static const char *const spellings[WF_KEY_PART_COUNT] = {
     [WF_NOTE_COMMIT] = "!commit.",
     [WF_NOTE_EDITABLE] = "!editable.",
     [WF_NOTE_NOTIFIED] = "!notified",
+    [WF_NOTE_RULING] = "!ruling.",
+    [WF_NOTE_OFFERS] = "!offers.",
     [WF_NOTE_RECALL] = "!recall.",
     [WF_NOTE_REFLECTION] = "!reflect.",
 };

@@ -66,6 +66,8 @@ enum wf_key_part {
     WF_NOTE_COMMIT,      /* {transaction, output} of the call of that id: see gate/commit.h */
     WF_NOTE_EDITABLE,    /* the call that a request lets a person edit: see gate/approval.h */
     WF_NOTE_NOTIFIED,    /* whether the notification was sent, once that is over */
+    WF_NOTE_RULING,      /* what the rules made of a call: see gate/rules.c */
+    WF_NOTE_OFFERS,      /* the `when` and `guards` that read the history, for one turn */
     WF_NOTE_RECALL,      /* the memories that were recalled */
     WF_NOTE_REFLECTION,  /* those that were kept */
     WF_KEY_PART_COUNT

@@ -16,7 +16,7 @@ static bool has_all_it_uses(const struct wf_scope *scope, const struct wf_step *
     return true;
 }
 
-static bool is_false(const struct wf_scope *scope, const struct wf_template *condition) {
+bool wf_is_known_false(const struct wf_scope *scope, const struct wf_template *condition) {
     struct wf_reader reader = {.scope = scope};
     const struct wf_env env = wf_reader_env(&reader);
     struct wf_error ignored;
@@ -29,7 +29,7 @@ static void search_in(struct search *search, const struct wf_scope *scope,
                       const struct wf_template *template) {
     struct wf_reader reader = {.scope = scope};
     const struct wf_env env = wf_reader_env(&reader);
-    if (!template || search->lack || is_false(scope, template->only_if))
+    if (!template || search->lack || wf_is_known_false(scope, template->only_if))
         return;
     const struct wf_ref *lack = wf_template_lack(scope->caller.arena, template, &env);
     search->lack = reader.met_unknown ? NULL : lack;
@@ -76,7 +76,7 @@ static struct search search_items(const struct wf_scope *scope, const struct wf_
         item.caller.arena = &scratch;
         wf_scope_bind(&item, "index", wf_int(&scratch, (int64_t)i), true);
         wf_scope_bind(&item, step->item_name, list->items[i], false);
-        if (!is_false(&item, step->when) && !search_once(&item, step).lack)
+        if (!wf_is_known_false(&item, step->when) && !search_once(&item, step).lack)
             search.lack = NULL;
         wf_arena_release(&scratch);
     }

@@ -22,4 +22,7 @@ enum wf_outcome wf_eval_output(const struct wf_scope *scope, const struct wf_tem
 enum wf_outcome wf_eval_outputs(const struct wf_scope *scope, const struct wf_bindings *outputs,
                                 struct wf_result *result);
 
+/* Whether it is false, whatever is still to be decided. Accepts NULL. */
+bool wf_is_known_false(const struct wf_scope *scope, const struct wf_template *condition);
+
 #endif

@@ -145,7 +145,7 @@ static bool trusts_ref(const struct wf_scope *scope, const struct wf_ref *ref) {
         return local && local->trusted;
     }
     default:
-        return true;
+        return ref->kind != WF_REF_HISTORY;
     }
 }
 
@@ -162,7 +162,10 @@ static bool is_stopping(const void *context) {
 }
 
 struct wf_env wf_reader_env(struct wf_reader *reader) {
-    return (struct wf_env){.read = read_ref, .context = reader, .is_stopping = is_stopping};
+    return (struct wf_env){.read = read_ref,
+                           .context = reader,
+                           .is_stopping = is_stopping,
+                           .history = reader->history};
 }
 
 const struct wf_value *wf_reader_eval(struct wf_reader *reader, const struct wf_template *template,
@@ -221,6 +224,8 @@ enum wf_outcome wf_eval_bindings(const struct wf_scope *scope, const struct wf_b
     struct wf_object_builder values = {.arena = scope->caller.arena};
     for (size_t i = 0; i < bindings->count; i++) {
         const struct wf_value *value = NULL;
+        if (wf_template_reads_history(bindings->items[i].value))
+            continue;
         const enum wf_outcome outcome = wf_eval(scope, bindings->items[i].value, &value, result);
         if (outcome != WF_DONE)
             return outcome;
@@ -288,6 +293,19 @@ static const struct wf_value *without_absent(const struct wf_scope *scope,
     return args;
 }
 
+void wf_weigh_guards(const struct wf_scope *scope, const struct wf_tool_use *use,
+                     struct wf_tool_call *call) {
+    struct wf_list_builder guards = {.arena = scope->caller.arena}, offered = guards;
+    for (size_t i = 0; i < use->guards.count; i++) {
+        const struct wf_binding *guard = &use->guards.items[i];
+        add_offered(scope, guard->value, wf_get(call->guards, guard->name), &offered);
+        if (has_untrusted_bounds(scope, guard->value, wf_get(call->guards, guard->name)))
+            wf_list_add(&guards, wf_string(guards.arena, guard->name));
+    }
+    call->untrusted_guards = wf_list_done(&guards);
+    call->offered = wf_list_done(&offered);
+}
+
 enum wf_outcome wf_eval_use(const struct wf_scope *scope, const struct wf_tool_use *use,
                             struct wf_tool_call *call, struct wf_result *result) {
     *call = (struct wf_tool_call){
@@ -303,15 +321,7 @@ enum wf_outcome wf_eval_use(const struct wf_scope *scope, const struct wf_tool_u
             wf_list_add(&untrusted, wf_string(untrusted.arena, arg->name));
     }
     call->untrusted = wf_list_done(&untrusted);
-    struct wf_list_builder guards = {.arena = scope->caller.arena}, offered = guards;
-    for (size_t i = 0; i < use->guards.count; i++) {
-        const struct wf_binding *guard = &use->guards.items[i];
-        add_offered(scope, guard->value, wf_get(call->guards, guard->name), &offered);
-        if (has_untrusted_bounds(scope, guard->value, wf_get(call->guards, guard->name)))
-            wf_list_add(&guards, wf_string(guards.arena, guard->name));
-    }
-    call->untrusted_guards = wf_list_done(&guards);
-    call->offered = wf_list_done(&offered);
+    wf_weigh_guards(scope, use, call);
     return outcome;
 }
 

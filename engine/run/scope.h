@@ -78,6 +78,7 @@ struct wf_reader {
     const struct wf_scope *scope;
     bool takes_stand_ins; /* what lacks is null, or whatever else stands in for it */
     bool met_unknown;
+    struct wf_history *history; /* held for it; or NULL */
 };
 struct wf_env wf_reader_env(struct wf_reader *reader);
 /* As wf_template_eval, and it notes the secrets in the value. */
@@ -95,9 +96,13 @@ enum wf_outcome wf_eval_condition(const struct wf_scope *scope, const struct wf_
 /* Gives an object. */
 enum wf_outcome wf_eval_bindings(const struct wf_scope *scope, const struct wf_bindings *bindings,
                                  const struct wf_value **object, struct wf_result *result);
-/* The author's part of a call: its pinned arguments, their trust, and its guards. */
+/* The author's part of a call: its pinned arguments, their trust, and its guards, but for those
+ * that read the history. */
 enum wf_outcome wf_eval_use(const struct wf_scope *scope, const struct wf_tool_use *use,
                             struct wf_tool_call *call, struct wf_result *result);
+/* Works out how far the call's guards are trusted. */
+void wf_weigh_guards(const struct wf_scope *scope, const struct wf_tool_use *use,
+                     struct wf_tool_call *call);
 /* The step's `returns`; `*schema` is NULL without one. */
 enum wf_outcome wf_eval_returns(const struct wf_scope *scope, const struct wf_step *step,
                                 const struct wf_schema **schema, struct wf_result *result);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "gate/earlier.h"
 #include "gate/note.h"
+#include "gate/rules.h"
 #include "journal/calls.h"
 #include "journal/notes.h"
 #include "lang/kinds/tool.h"
@@ -44,13 +45,13 @@ enum wf_outcome wf_plan_undo(const struct wf_scope *scope, const struct wf_step 
     const struct wf_digest asked_for = wf_digest_value(call->args);
     wf_journal_put_undo(
         run->journal, run->id, last_call, caller->key, caller->step,
-        WF_OBJECT_OF(arena, {"tool", wf_string(arena, undo.tool->name)},
-                     {"file", wf_string(arena, undo.tool->loc.file)}, {"args", undo.args},
-                     {"untrusted", undo.untrusted}, {"guards", undo.guards},
-                     {"untrusted_guards", undo.untrusted_guards},
-                     {"queue", wf_string(arena, caller->queue)},
-                     {"for", wf_string(arena, asked_for.hex)},
-                     {"partial", wf_bool(result->partial)}, {"error", failure.error}));
+        WF_OBJECT_OF(
+            arena, {"tool", wf_string(arena, undo.tool->name)},
+            {"file", wf_string(arena, undo.tool->loc.file)}, {"args", undo.args},
+            {"untrusted", undo.untrusted}, {"guards", undo.guards},
+            {"untrusted_guards", undo.untrusted_guards}, {"queue", wf_string(arena, caller->queue)},
+            {"skills", wf_rules_of_skills(caller)}, {"for", wf_string(arena, asked_for.hex)},
+            {"partial", wf_bool(result->partial)}, {"error", failure.error}));
     return WF_DONE;
 }
 
@@ -92,9 +93,11 @@ static enum wf_outcome call_undo_anew(struct wf_scope *scope, const struct wf_va
     enum wf_outcome outcome = wf_note_find(&scope->caller, WF_NOTE_REJECTIONS, NULL, &note);
     if (outcome != WF_DONE)
         return outcome;
+    wf_rules_reenter(&scope->caller, wf_get(plan, "skills"));
     scope->caller.tries.redo = note.value ? note.value->integer : 0;
     outcome = call_undo(scope, plan, result);
-    if (outcome != WF_FAILED || !wf_is_rejection(result->error))
+    if (outcome != WF_FAILED ||
+        !(wf_is_rejection(result->error) || wf_is_rule_refusal(result->error)))
         return outcome;
     outcome = wf_note_put(&scope->caller, &note,
                           wf_int(scope->caller.arena, scope->caller.tries.redo + 1));

@@ -1,6 +1,7 @@
 #include "run/workflow.h"
 
 #include "gate/note.h"
+#include "gate/rules.h"
 #include "journal/calls.h"
 #include "run/block.h"
 #include "run/lacks.h"
@@ -114,6 +115,7 @@ enum wf_outcome wf_run_skill(const struct wf_caller *caller, const struct wf_too
                              struct wf_result *result) {
     struct wf_scope scope = *(const struct wf_scope *)call->scope;
     scope.caller = *caller;
+    wf_rules_enter(&scope.caller, call->tool->skill, call->args);
     scope.inputs = call->args;
     scope.untrusted_inputs = call->untrusted;
     return wf_run_workflow(&scope, call->tool->skill, result);

@@ -27,12 +27,15 @@ static enum wf_outcome survey(struct wf_outlook *outlook, struct wf_agent *agent
     wf_gather_parts(outlook);
     outlook->prospects = WF_NEW_ARRAY(outlook->arena, struct wf_prospect, agent->box.count);
     for (size_t i = 0; i < agent->box.count; i++) {
+        const struct wf_prospect bare = {.offer = &agent->box.offers[i],
+                                         .record = &agent->records[i]};
+        outlook->has_read |= bare.record->successes && wf_only_reads(&bare);
+        outlook->has_acted |= bare.record->successes && !wf_only_reads(&bare);
+        if (agent->records[i].is_off_offer)
+            continue;
         struct wf_prospect *prospect = &outlook->prospects[outlook->count++];
-        *prospect =
-            (struct wf_prospect){.offer = &agent->box.offers[i], .record = &agent->records[i]};
+        *prospect = bare;
         wf_prospect_open(outlook, prospect, &alike);
-        outlook->has_read |= prospect->record->successes && wf_only_reads(prospect);
-        outlook->has_acted |= prospect->record->successes && !wf_only_reads(prospect);
     }
     wf_index_tools(agent);
     wf_outlook_rank(outlook);

@@ -1,6 +1,7 @@
 /* Which tools a turn has, and whether its reply is held to one of them. */
 #include "agent/guide/prospect.h"
 #include "base/json.h"
+#include "gate/rules.h"
 
 #include <stdlib.h>
 
@@ -29,10 +30,14 @@ static const struct wf_action *only_action_of_last_turn(const struct wf_agent *a
                : NULL;
 }
 
+static const char *advice_of(const struct wf_value *error) {
+    return wf_get_text(error, wf_is_rule_refusal(error) ? "message" : "hint");
+}
+
 /* The one other tool that the hint of a failed call names; or NULL. */
 static const struct wf_prospect *advised_instead(const struct wf_outlook *outlook,
                                                  const struct wf_action *action) {
-    const char *hint = action->is_search ? NULL : wf_get_text(action->error, "hint");
+    const char *hint = action->is_search ? NULL : advice_of(action->error);
     const struct wf_prospect *advised = NULL;
     size_t count = 0;
     for (size_t i = 0; hint && i < outlook->count; i++) {
@@ -51,12 +56,15 @@ static const struct wf_prospect *advised_instead(const struct wf_outlook *outloo
 static const struct wf_prospect *to_refill(struct wf_outlook *outlook) {
     const struct wf_agent *agent = outlook->agent;
     const struct wf_action *last = only_action_of_last_turn(agent);
-    if (!last || !last->error || last->was_withheld || wf_is_refusal(last->error) || agent->nudged)
+    if (!last || !last->error || last->was_withheld || agent->nudged)
         return NULL;
     size_t failures = 0;
     for (size_t i = agent->action_count; i-- && agent->actions[i].error;)
         failures++;
     const struct wf_prospect *advised = advised_instead(outlook, last);
+    if (wf_is_refusal(last->error) &&
+        !(advised && wf_is_rule_refusal(last->error) && !advised->record->successes))
+        return NULL;
     const struct wf_prospect *prospect = advised ? advised : wf_prospect_of(outlook, last->tool);
     if (!prospect || !wf_only_reads(prospect) || !prospect->is_ready || !prospect->count ||
         failures > MOST_REFILLS)

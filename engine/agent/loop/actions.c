@@ -2,6 +2,7 @@
 #include "agent/loop/state.h"
 #include "agent/tools/reference.h"
 #include "base/json.h"
+#include "gate/rules.h"
 #include "gate/secrets.h"
 #include "lang/kinds/agent.h"
 #include "run/choose.h"
@@ -105,13 +106,27 @@ static void bind(const struct turn *turn, struct attempt *attempt, const struct 
     action->subject = wf_strndup(agent->arena, subject.hex, 24);
 }
 
+/* Only the names of the tools that a turn offers are turned back from their spelling on the wire.
+ */
+static const char *tool_named(const struct turn *turn, const char *name) {
+    const struct wf_agent *agent = turn->agent;
+    for (size_t i = 0; i < agent->box.count; i++) {
+        const char *own = agent->box.offers[i].tool->name;
+        if (agent->records[i].is_off_offer &&
+            wf_text_equal(wf_wire_name(turn->scope->caller.arena, own, false), name) &&
+            !wf_toolbox_find(turn->scope->caller.arena, &agent->box, name, &(struct wf_error){0}))
+            return own;
+    }
+    return name;
+}
+
 static struct attempt *read_call(const struct turn *turn, const struct wf_value *call) {
     struct wf_agent *agent = turn->agent;
     struct attempt *attempt = WF_NEW(turn->scope->caller.arena, struct attempt);
     struct wf_action *action = &attempt->action;
     action->wire_id = wf_get_text(call, "id");
     action->id = choose_id(agent, action->wire_id);
-    action->tool = wf_get_text(call, "name");
+    action->tool = tool_named(turn, wf_get_text(call, "name"));
     attempt->offer =
         wf_toolbox_find(turn->scope->caller.arena, &agent->box, action->tool, &attempt->refusal);
     action->args = arguments_of(turn, attempt, call);
@@ -167,6 +182,9 @@ static const struct wf_value *objection(const struct turn *turn, struct attempt 
         wf_error_hint(err, "use the result that you have; to repeat it once more ends the work");
     } else if (attempt->offer && turn->records[attempt->offer - agent->box.offers].barred) {
         wf_error_set(err, WF_ERR_DENIED, "not made: an earlier call of %s may have had its effect",
+                     attempt->action.tool);
+    } else if (attempt->offer && turn->records[attempt->offer - agent->box.offers].is_off_offer) {
+        wf_error_set(err, WF_ERR_GUARD, "not made: %s is not on offer just now",
                      attempt->action.tool);
     } else if (attempt->is_bound) {
         return wf_map_get(&agent->rejections, attempt->action.subject);
@@ -236,6 +254,10 @@ static void keep_success(const struct turn *turn, struct attempt *attempt,
     if (!wf_map_find(&agent->outputs, wf_str_of(action->wire_id)))
         wf_map_put(&agent->outputs, action->wire_id, action->output);
     struct wf_tool_record *record = &agent->records[attempt->offer - agent->box.offers];
+    for (struct wf_tool_record *other = agent->records; other < agent->records + agent->box.count;
+         other++)
+        if (other->awaits_news)
+            other->last_failed = other->refused = other->awaits_news = false;
     record->successes++;
     record->last_failed = record->refused = record->is_ruled_out = false;
     agent->had_effects |= tool->risk != WF_RISK_READ;
@@ -272,6 +294,7 @@ static void keep_failure(const struct turn *turn, struct attempt *attempt,
     }
     record->last_failed = true;
     record->refused = wf_is_refusal(error);
+    record->awaits_news = wf_is_rule_refusal(error);
     record->barred |= wf_get_bool(error, "unsafe_to_repeat", false);
     agent->had_effects |= record->barred;
     if (wf_error_is(error, WF_ERR_REJECTED))
@@ -321,7 +344,7 @@ static enum wf_outcome try_call(const struct turn *turn, struct attempt *attempt
     if (made->attempts)
         tell_of_edit(turn, &attempt->action, made->edited);
     /* The gate tells of the calls that it made. */
-    if (!made->attempts && !attempt->action.is_search)
+    if (!made->attempts && !attempt->action.is_search && !wf_is_rule_refusal(made->error))
         wf_caller_say_once(caller, WF_EVENT_REPAIR, wf_get_text(made->error, "message"));
     *made = (struct wf_result){0};
     return WF_DONE;

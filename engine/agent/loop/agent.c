@@ -315,7 +315,9 @@ static enum wf_outcome run_turns(struct loop *loop, struct wf_result *result) {
         inner.caller.keep_failures = true;
         wf_scope_heed_halt(&inner);
         struct wf_result fresh = {0};
-        outcome = take_turn(loop, &inner, &fresh);
+        outcome = wf_agent_renew_offers(&loop->agent, &inner, &fresh);
+        if (outcome == WF_DONE)
+            outcome = take_turn(loop, &inner, &fresh);
         *result = wf_result_copy(scope->caller.arena, &fresh);
         if (outcome == WF_UNKNOWN)
             outcome = wf_caller_past_unknown(&scope->caller);

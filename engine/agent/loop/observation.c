@@ -1,6 +1,7 @@
 #include "agent/loop/state.h"
 #include "agent/tools/reference.h"
 #include "base/json.h"
+#include "gate/rules.h"
 
 enum { LARGEST_WHOLE_OUTPUT = 1200, LONGEST_ERROR = 400, LONGEST_HINT = 300 };
 
@@ -60,6 +61,11 @@ const char *wf_observe_failure(struct wf_arena *arena, const char *id,
         hint = NULL;
         options = "It may have had its effect, so this tool cannot be called again. Use another "
                   "tool, or finish and say what is uncertain.";
+    } else if (wf_is_rule_refusal(error)) {
+        return wf_format(arena,
+                         "[%s] Error: %s\nNothing was done. If you can meet the rule, do that "
+                         "first. If not, give up and say why.",
+                         id, message);
     } else if (wf_is_refusal(error)) {
         hint = NULL; /* it speaks to a person, of flags */
         options = "Do not ask for it again. Do something else, or give up and say why.";

@@ -32,10 +32,13 @@ struct wf_tool_record {
     int64_t successes;
     bool is_required;
     bool last_failed;
-    bool refused;        /* by a person or by policy, the last time */
-    bool barred;         /* a failed call may have had its effect */
-    bool is_ruled_out;   /* its last call was withheld, though nothing was left to look up */
-    struct wf_map words; /* a stem -> its weight, for the guide */
+    bool refused;          /* by a person or by policy, the last time */
+    bool awaits_news;      /* a rule refused it, which any other call that succeeds may change */
+    bool barred;           /* a failed call may have had its effect */
+    bool is_ruled_out;     /* its last call was withheld, though nothing was left to look up */
+    bool is_off_offer;     /* in this turn, by a `when` or a guard that reads the history */
+    bool was_incomputable; /* and a warning has said so */
+    struct wf_map words;   /* a stem -> its weight, for the guide */
 };
 
 /* The conversation that the model sees now. It only grows, until a compaction starts another. */
@@ -97,6 +100,12 @@ const struct wf_value *wf_agent_resolve(struct wf_arena *arena, const struct wf_
                                         const struct wf_value *value, struct wf_error *err);
 
 struct wf_evidence wf_agent_evidence(struct wf_arena *arena, const struct wf_agent *agent);
+
+/* offers.c */
+
+/* Before a turn, whose scope this is. */
+enum wf_outcome wf_agent_renew_offers(struct wf_agent *agent, const struct wf_scope *scope,
+                                      struct wf_result *result);
 
 /* observation.c */
 

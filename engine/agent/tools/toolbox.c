@@ -10,6 +10,7 @@
 #include "journal/calls.h"
 #include "run/arguments.h"
 #include "run/fill.h"
+#include "run/lacks.h"
 
 enum { FIRST_FEW_PARAMS = 5 };
 
@@ -17,9 +18,8 @@ static bool is_open(const struct wf_tool_call *offer, const char *param) {
     return wf_params_find(&offer->tool->params, param) && !wf_get(offer->args, param);
 }
 
-/* Clears `*usable` when a required parameter has no value left. */
-static bool vet_guards(struct wf_arena *arena, const struct wf_tool_call *offer, bool *usable,
-                       struct wf_error *err) {
+bool wf_offer_vet_guards(struct wf_arena *arena, const struct wf_tool_call *offer, bool *usable,
+                         struct wf_error *err) {
     for (size_t i = 0; i < wf_count(offer->guards); i++) {
         const struct wf_member *guard = &offer->guards->members[i];
         const struct wf_param *param = wf_params_find(&offer->tool->params, guard->key.ptr);
@@ -54,12 +54,16 @@ enum wf_outcome wf_toolbox_open(const struct wf_scope *scope, const struct wf_st
         const struct wf_tool_use *use = &tools.items[i];
         struct wf_error err;
         bool usable = true;
-        enum wf_outcome outcome = wf_eval_condition(scope, use->when, &usable, result);
+        enum wf_outcome outcome = WF_DONE;
+        if (wf_template_reads_history(use->when))
+            usable = !wf_is_known_false(scope, use->when);
+        else
+            outcome = wf_eval_condition(scope, use->when, &usable, result);
         if (outcome == WF_DONE && usable)
             outcome = wf_eval_use(scope, use, &offers[box->count], result);
         if (outcome != WF_DONE)
             return outcome;
-        if (usable && !vet_guards(arena, &offers[box->count], &usable, &err)) {
+        if (usable && !wf_offer_vet_guards(arena, &offers[box->count], &usable, &err)) {
             err.loc = use->loc;
             return wf_caller_fail(&scope->caller, &err, result);
         }

@@ -13,9 +13,14 @@ struct wf_toolbox {
 };
 
 /* Evaluates the step's `tools`, and leaves out those that `when` withholds or whose guards leave
- * no value for a required parameter. It may end up empty. */
+ * no value for a required parameter. It may end up empty. What reads the history is left for each
+ * turn to compute. */
 enum wf_outcome wf_toolbox_open(const struct wf_scope *scope, const struct wf_step *step,
                                 struct wf_toolbox *box, struct wf_result *result);
+
+/* Clears `*usable` when a required parameter has no value left. */
+bool wf_offer_vet_guards(struct wf_arena *arena, const struct wf_tool_call *offer, bool *usable,
+                         struct wf_error *err);
 
 /* NULL, with a WF_ERR_GUARD in words for the model, for a name that is not on offer. */
 const struct wf_tool_call *wf_toolbox_find(struct wf_arena *arena, const struct wf_toolbox *box,

@@ -77,17 +77,21 @@ const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena,
     const struct wf_value *warnings = depth == WF_REPORT_NO_STEPS
                                           ? wf_empty_list()
                                           : wf_journal_warnings(journal, arena, run.id, err);
+    const struct wf_value *refusals = depth == WF_REPORT_NO_STEPS
+                                          ? wf_empty_list()
+                                          : wf_journal_refusals(journal, arena, run.id, err);
     const struct wf_value *ahead = run.is_behind || run.status == WF_RUN_WAITING
                                        ? wf_runs_ahead(journal, arena, run.id, err)
                                        : wf_empty_list();
-    if (!ahead || !steps || !warnings || !pending || !usage || !artifacts)
+    if (!ahead || !steps || !warnings || !refusals || !pending || !usage || !artifacts)
         return NULL;
     return WF_OBJECT_OF(
         arena, {"run", wf_string(arena, run.name)}, {"workflow", wf_string(arena, run.workflow)},
         {"status", wf_string(arena, wf_run_status_names[run.status])},
         {"outputs", run.outputs ? run.outputs : wf_empty_object()},
         {"error", wf_or_null(run.error)}, {"steps", steps}, {"warnings", warnings},
-        {"pending", pending}, {"usage", usage}, {"inputs", run.inputs},
+        {"refusals", refusals->count ? refusals : NULL}, {"pending", pending}, {"usage", usage},
+        {"inputs", run.inputs},
         {"created", wf_string(arena, wf_format_time(arena, run.created_ms))},
         {"updated", wf_string(arena, wf_format_time(arena, run.updated_ms))},
         {"artifacts", artifacts},

@@ -271,6 +271,13 @@ static void on_warning(struct wf_progress *progress, const char *step,
     put_note(progress, "Warning", step, wf_field(data, "message"), wf_get_text(data, "hint"));
 }
 
+/* A step that is refused says so itself, but an item or a model's call has no line. */
+static void on_refusal(struct wf_progress *progress, const char *step,
+                       const struct wf_value *data) {
+    if (wf_get_bool(data, "by_model", false) || strchr(step, '['))
+        put_note(progress, "Refused", step, wf_field(data, "message"), wf_get_text(data, "hint"));
+}
+
 static const struct {
     void (*show)(struct wf_progress *progress, const char *step, const struct wf_value *data);
     enum wf_verbosity from;
@@ -285,6 +292,7 @@ static const struct {
     [WF_EVENT_REPAIR] = {NULL, WF_SHOW_STEPS, "Repairing"},
     [WF_EVENT_COMPACTION] = {NULL, WF_SHOW_STEPS, "Compacted"},
     [WF_EVENT_FALLBACK] = {NULL, WF_SHOW_WARNINGS, "Fallback"},
+    [WF_EVENT_REFUSAL] = {on_refusal, WF_SHOW_WARNINGS, NULL},
     [WF_EVENT_WARNING] = {on_warning, WF_SHOW_WARNINGS, NULL},
 };
 

@@ -95,16 +95,26 @@ static void put_steps(struct wf_page *page, const struct wf_cli *cli,
         put_gap(page, left_out, "step");
 }
 
-static void put_warnings(struct wf_page *page, const struct wf_value *warnings) {
+static void put_remarks(struct wf_page *page, const char *heading,
+                        const struct wf_value *warnings) {
     if (wf_count(warnings))
-        wf_page_heading(page, "Warnings");
+        wf_page_heading(page, heading);
     for (size_t i = 0; i < wf_count(warnings); i++) {
         const struct wf_value *warning = wf_at(warnings, i);
         wf_page_pad(page, 2);
         if (wf_get(warning, "step"))
             wf_page_put(page, WF_COMMAND, "%s  ", wf_field(warning, "step"));
         wf_page_block(page, WF_NOTICE, wf_field(warning, "message"));
+        if (wf_get(warning, "rule") && wf_get(warning, "hint")) {
+            wf_page_pad(page, 4);
+            wf_page_block(page, WF_DIM, wf_field(warning, "hint"));
+        }
     }
+}
+
+static void put_warnings(struct wf_page *page, const struct wf_value *report) {
+    put_remarks(page, "Refused", wf_get(report, "refusals"));
+    put_remarks(page, "Warnings", wf_get(report, "warnings"));
 }
 
 static void put_artifacts(struct wf_page *page, const struct wf_value *artifacts) {
@@ -140,7 +150,7 @@ static void put_run(struct wf_page *page, struct wf_cli *cli, const struct wf_va
     put_trigger(page, wf_get(report, "trigger"));
     put_object(page, "Inputs", wf_get(report, "inputs"));
     put_steps(page, cli, wf_get(report, "steps"));
-    put_warnings(page, wf_get(report, "warnings"));
+    put_warnings(page, report);
     put_object(page, "Outputs", wf_get(report, "outputs"));
     put_artifacts(page, wf_get(report, "artifacts"));
     wf_page_newline(page);
@@ -270,7 +280,7 @@ static void put_step(struct wf_page *page, struct wf_cli *cli, const struct wf_v
             put_call(page, call, model_call);
         model_call = wf_get(call, "request") ? call : model_call;
     }
-    put_warnings(page, wf_get(result, "warnings"));
+    put_warnings(page, result);
     const struct wf_value *output = wf_get(step, "output"), *error = wf_get(step, "error");
     if (!wf_is_nothing(output) && !wf_value_equal(output, wf_get(last, "output"))) {
         wf_page_newline(page);
@@ -281,9 +291,9 @@ static void put_step(struct wf_page *page, struct wf_cli *cli, const struct wf_v
         wf_page_error(page, error);
 }
 
-static const struct wf_value *warnings_of(struct wf_arena *arena, const struct wf_value *report,
-                                          const char *id) {
-    const struct wf_value *all = wf_get(report, "warnings");
+static const struct wf_value *remarks_of(struct wf_arena *arena, const struct wf_value *report,
+                                         const char *key, const char *id) {
+    const struct wf_value *all = wf_get(report, key);
     struct wf_list_builder own = {.arena = arena};
     for (size_t i = 0; i < wf_count(all); i++) {
         const char *step = wf_field(wf_at(all, i), "step");
@@ -313,9 +323,11 @@ static enum wf_exit show_step(struct wf_cli *cli, const struct wf_value *report,
             wf_error_hint(&err, "did you mean '%s'?", nearest.best);
         return wf_cli_refuse(cli, &err);
     }
-    const struct wf_value *result =
-        WF_OBJECT_OF(cli->arena, {"run", wf_get(report, "run")}, {"step", wf_or_null(step)},
-                     {"calls", calls}, {"warnings", warnings_of(cli->arena, report, id)});
+    const struct wf_value *result = WF_OBJECT_OF(
+        cli->arena, {"run", wf_get(report, "run")}, {"step", wf_or_null(step)}, {"calls", calls},
+        {"warnings", remarks_of(cli->arena, report, "warnings", id)},
+        {"refusals",
+         wf_get(report, "refusals") ? remarks_of(cli->arena, report, "refusals", id) : NULL});
     return wf_cli_finish(cli, result, put_step, &err);
 }
 

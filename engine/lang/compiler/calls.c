@@ -87,7 +87,9 @@ void wf_build_call(struct wf_compiler *c, const struct wf_visible *scope,
     struct wf_tool *tool = name ? wf_reach_tool(c, scope->unit, name->text.ptr, name->span) : NULL;
     const struct wf_yaml *with = wf_query_as_spelt(c, tool, wf_record_get(record, "with"));
     use->with = wf_build_bindings(c, scope, with, wf_build_template);
-    use->guards = build_guards(c, scope, record);
+    struct wf_visible of_guards = *scope;
+    of_guards.sees_history = scope->guards_see_history;
+    use->guards = build_guards(c, &of_guards, record);
     if (!tool)
         return;
     use->tool = &tool->spec;

@@ -1,7 +1,7 @@
 /* The ways into the compiler. */
 #include "base/json.h"
-#include "lang/compiler/compiler.h"
 #include "lang/compiler/notify.h"
+#include "lang/compiler/rules.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -41,6 +41,26 @@ const struct wf_program *wf_compile(struct wf_arena *arena, const struct wf_cata
         wf_diags_hint(diags, "'import' it in a workflow, or try a tool with 'wfrun call'");
     }
     return unit->skill ? compile_top(&c, unit) : NULL;
+}
+
+const struct wf_program *wf_compile_rules(struct wf_arena *arena, const struct wf_catalog *catalog,
+                                          const char *path, struct wf_diags *diags) {
+    struct wf_compiler c = start(arena, catalog, diags);
+    struct wf_unit *unit = wf_unit_require(&c, path, nowhere);
+    c.takes_any_tool = true;
+    if (unit->skill) {
+        compile_top(&c, unit);
+    } else if (unit->kind == WF_UNIT_TOOLS) {
+        wf_gather_tools(&c, unit, unit);
+        unit->workflow.rules = wf_build_rules(&c, unit);
+        c.program->workflow = &unit->workflow;
+    }
+    for (size_t i = 0; !diags->error_count && i < unit->tools.capacity; i++) {
+        struct wf_tool *tool = unit->tools.entries[i].pointer;
+        if (tool && !tool->spec.problem && wf_complete_tool(&c, tool, nowhere))
+            wf_mark_reached(&c, tool);
+    }
+    return diags->error_count || !c.program->workflow ? NULL : c.program;
 }
 
 static const char *call_text(struct wf_arena *arena, const char *name,
@@ -103,6 +123,8 @@ const struct wf_program *wf_compile_call(struct wf_arena *arena, const struct wf
     if (!unit->skill)
         return NULL;
     wf_map_put(&unit->tools, name, tool);
+    unit->lender = library;
+    c.takes_any_tool = true;
     unit->workflow.inputs = call_inputs(arena, &tool->spec);
     const struct wf_program *program = compile_top(&c, unit);
     unit->workflow.description = tool->spec.description;
@@ -287,11 +309,13 @@ const struct wf_program *wf_compile_goal(struct wf_arena *arena, const struct wf
                                          const struct wf_goal *goal, struct wf_diags *diags) {
     struct wf_compiler c = start(arena, catalog, diags);
     const struct wf_value *offered;
-    const struct wf_unit *library = gather_offers(&c, goal->tools, &offered);
+    struct wf_unit *library = gather_offers(&c, goal->tools, &offered);
     if (diags->error_count)
         return NULL;
     struct wf_unit *unit =
         wf_unit_of_text(&c, WF_GOAL_FILE, wf_str_of(goal_text(arena, goal, offered)));
+    unit->lender = library;
+    c.takes_any_tool = true;
     for (size_t i = 0; i < offered->count; i++) {
         const char *name = wf_text(offered->items[i]);
         wf_map_put(&unit->tools, name, wf_map_get(&library->tools, name));
@@ -342,6 +366,10 @@ bool wf_check_file(struct wf_arena *arena, const struct wf_catalog *catalog, con
         compile_top(&c, unit);
     else if (unit->kind == WF_UNIT_TOOLS)
         wf_gather_tools(&c, unit, unit);
+    /* A file that declares no tool has its rules held to those of the workflow that imports it. */
+    c.takes_any_tool = !unit->skill && !unit->tools.count && !unit->servers.count;
+    if (unit->kind == WF_UNIT_TOOLS)
+        wf_build_rules(&c, unit);
     wf_build_servers(&c, unit);
     for (size_t i = 0; i < unit->own_server_count; i++)
         if (unit->own_servers[i]->is_api)

@@ -52,6 +52,12 @@ enum {
 const struct wf_program *wf_compile(struct wf_arena *arena, const struct wf_catalog *catalog,
                                     const char *path, struct wf_diags *diags);
 
+/* For judging calls that were made elsewhere: only its `tools` and its workflow's `rules` count.
+ * The file needs no steps, and its rules may name tools that it does not declare, which are
+ * untyped. */
+const struct wf_program *wf_compile_rules(struct wf_arena *arena, const struct wf_catalog *catalog,
+                                          const char *path, struct wf_diags *diags);
+
 /* A program whose one step, `call`, passes its inputs to the tool or skill `name`: its inputs are
  * that tool's parameters, and its one output, `output`, is the tool's. `imports` are files or
  * folders of toolspecs and skills; a workflow among them lends its inline tools too. */

@@ -40,6 +40,10 @@ struct wf_unit {
     struct wf_defined **defined; /* each after those that it uses */
     size_t defined_count;
 
+    struct wf_rules rules;    /* its own, once they are built */
+    struct wf_unit *importer; /* whose tools they may name too; or NULL */
+    struct wf_unit *lender;   /* of its tools, whose rules come with them; or NULL */
+
     /* Of a workflow. */
     struct wf_workflow workflow;
     struct wf_map tools;     /* name -> wf_tool, inline and imported */
@@ -114,6 +118,7 @@ struct wf_compiler {
     struct wf_tool **with_choices;
     size_t with_choices_count;
     struct wf_map without_aids; /* the address of a parameter's value -> that of its schema */
+    bool takes_any_tool;        /* a rule may name one that nothing declares */
     bool in_plan;               /* a model wrote the steps */
     bool in_lookups;            /* what is compiled now serves only `choices` */
 };
@@ -132,6 +137,7 @@ struct wf_visible {
     struct wf_draft_block *block; /* the innermost block whose steps are visible; or NULL */
     struct wf_draft *step;        /* whose key this is; or NULL */
     bool in_toolspec, in_server, in_finally, in_trigger, in_notify;
+    bool sees_history, guards_see_history;
     struct wf_refs *secrets;               /* gathers those that are read; NULL where none may be */
     struct wf_object_builder *definitions; /* gathers the sources of those used; or NULL */
     struct wf_defined *defining;           /* whose value this is; or NULL */

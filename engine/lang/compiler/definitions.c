@@ -41,7 +41,8 @@ static void bind(struct wf_compiler *c, struct wf_unit *unit, struct wf_defined 
     struct wf_refs secrets = {0};
     const struct wf_visible scope = {.unit = unit,
                                      .block = body,
-                                     .in_toolspec = !unit->skill,
+                                     .in_toolspec =
+                                         !unit->skill && !wf_yaml_key(unit->root, "rules"),
                                      .in_finally = true,
                                      .secrets = &secrets,
                                      .defining = defined};

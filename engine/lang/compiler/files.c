@@ -44,11 +44,16 @@ static bool is_bare_toolspec(const struct wf_yaml *root) {
     return is_toolspec && !wf_yaml_key(root, "steps");
 }
 
+static bool is_file_of_rules(const struct wf_yaml *root) {
+    static const char *const work[] = {"steps", "step", "jobs", "tasks", "inputs", "outputs", NULL};
+    return wf_yaml_key(root, "rules") && !has_any_key(root, work);
+}
+
 /* A workflow whose `steps` is misspelt or missing is still told from a file of toolspecs. */
 static bool is_workflow(const struct wf_yaml *root) {
     static const char *const own[] = {"steps", "name", "inputs", "outputs", NULL};
     static const char *const shared[] = {"tools", "import", "mcp", "apis", NULL};
-    return !wf_yaml_is(root, WF_LIST) && !is_bare_toolspec(root) &&
+    return !wf_yaml_is(root, WF_LIST) && !is_bare_toolspec(root) && !is_file_of_rules(root) &&
            (has_any_key(root, own) || !has_any_key(root, shared));
 }
 
@@ -152,6 +157,14 @@ static void add_import(struct wf_compiler *c, struct wf_unit *unit, struct wf_un
 static bool is_data(const struct wf_unit *unit) {
     if (unit->kind == WF_UNIT_WORKFLOW)
         return !wf_yaml_key(unit->root, "steps");
+    if (unit->kind == WF_UNIT_TOOLS && is_file_of_rules(unit->root)) {
+        static const char *const of_file[] = {"tools", "import", "mcp", "apis", NULL};
+        static const char *const of_rule[] = {"tool", "require", NULL};
+        const struct wf_yaml *rules = wf_yaml_get(unit->root, "rules");
+        const struct wf_yaml *first =
+            wf_yaml_is(rules, WF_LIST) && rules->count ? rules->items[0] : rules;
+        return !has_any_key(unit->root, of_file) && !has_any_key(first, of_rule);
+    }
     return unit->kind == WF_UNIT_TOOLS && wf_yaml_is(unit->root, WF_LIST) &&
            !(unit->root->count && is_bare_toolspec(unit->root->items[0]));
 }
@@ -198,8 +211,10 @@ static void read_top_level(struct wf_compiler *c, struct wf_unit *unit) {
                       wf_path_name(unit->path));
         return;
     }
-    unit->record = wf_record_read(
-        c->diags, unit->skill ? &wf_workflow_syntax : &wf_toolspec_file_syntax, unit->root);
+    const struct wf_syntax *syntax = unit->skill                    ? &wf_workflow_syntax
+                                     : is_file_of_rules(unit->root) ? &wf_rules_file_syntax
+                                                                    : &wf_toolspec_file_syntax;
+    unit->record = wf_record_read(c->diags, syntax, unit->root);
     if (wf_record_int(&unit->record, "version", 1) != 1) {
         wf_diags_error(c->diags, wf_record_get(&unit->record, "version")->span,
                        "this wfrun reads only version 1 of the language");

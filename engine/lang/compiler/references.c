@@ -1,5 +1,5 @@
 /* What each name in an expression stands for, and the edges that follow. */
-#include "lang/compiler/compiler.h"
+#include "lang/compiler/rules.h"
 
 struct binder {
     struct wf_compiler *c;
@@ -101,11 +101,12 @@ static bool bind_step(const struct binder *b) {
     const enum wf_step_field field = b->ref->field;
     if (!b->scope->block) {
         wf_diags_error(c->diags, b->span, "steps cannot be read here");
-        wf_diags_hint(c->diags, b->scope->in_toolspec
-                                    ? "declare a parameter, and pass the value under 'with'"
-                                : b->scope->in_notify
-                                    ? "'notify' sees 'inputs', 'run' and 'request'"
-                                    : "'allow' sees the call's arguments as 'args', and 'inputs'");
+        wf_diags_hint(c->diags,
+                      b->scope->in_toolspec ? "declare a parameter, and pass the value under 'with'"
+                      : b->scope->in_notify ? "'notify' sees 'inputs', 'run' and 'request'"
+                      : b->scope->sees_history
+                          ? "a rule reads what steps did through calls('TOOL')"
+                          : "'allow' sees the call's arguments as 'args', and 'inputs'");
         return false;
     }
     struct wf_draft *target = wf_find_step(b->scope->block, b->ref->name);
@@ -275,6 +276,10 @@ static void hint_at_local(const struct binder *b) {
     wf_diags_hint(diags, "if it is text, put it in quotes: '%s'", name);
 }
 
+static bool bind_history(const struct binder *b) {
+    return wf_bind_history(b->c, b->scope, b->ref, b->span);
+}
+
 static bool bind_local(const struct binder *b) {
     if (wf_find_local(b->scope->locals, b->ref->name))
         return true;
@@ -287,8 +292,10 @@ static bool bind_local(const struct binder *b) {
 
 static bool bind(const struct binder *b) {
     static bool (*const binders[])(const struct binder *) = {
-        [WF_REF_INPUT] = bind_input, [WF_REF_ENV] = bind_variable, [WF_REF_SECRET] = bind_variable,
-        [WF_REF_RUN] = bind_run,     [WF_REF_STEP] = bind_step,    [WF_REF_LOCAL] = bind_local,
+        [WF_REF_INPUT] = bind_input,     [WF_REF_ENV] = bind_variable,
+        [WF_REF_SECRET] = bind_variable, [WF_REF_RUN] = bind_run,
+        [WF_REF_STEP] = bind_step,       [WF_REF_LOCAL] = bind_local,
+        [WF_REF_HISTORY] = bind_history,
     };
     const enum wf_ref_kind kind = b->ref->kind;
     const bool needs_run =

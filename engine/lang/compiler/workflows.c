@@ -2,6 +2,7 @@
 #include "lang/compiler/between.h"
 #include "lang/compiler/compiler.h"
 #include "lang/compiler/model_headers.h"
+#include "lang/compiler/rules.h"
 
 enum { SKILL_MAX_OUTPUT = 16 << 20 };
 
@@ -124,6 +125,7 @@ void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit) {
     unit->inputs_shape = unit->lost_inputs ? NULL : wf_params_shape(c, &workflow->inputs);
 
     spec->risk = build_steps(c, unit);
+    workflow->rules = wf_build_rules(c, unit);
     wf_build_concurrency(c, unit);
     spec->idempotent = spec->risk == WF_RISK_READ;
     spec->params = workflow->inputs;

@@ -394,6 +394,10 @@ static const struct wf_shape *check_call(const struct checker *c, const struct w
     const struct typed *args = check_each_argument(c, call);
     if (!check_arguments(c, call, args))
         return NULL;
+    if (call->function->rule == WF_GIVES_CALLS)
+        return call->history->shape;
+    if (!call->count)
+        return wf_shape_list(c->arena, wf_shape_of_types(c->arena, call->function->result));
     if (call->function->takes_condition)
         expect(c, (struct typed){wf_node_body(args[1].node), args[1].shape}, "a condition",
                WF_T_BOOL);

@@ -242,6 +242,10 @@ static const struct wf_value *eval_call(struct wf_evaluator *e, const struct wf_
         const struct wf_value *holds = wf_node_holds(e, node->operands[0].node, lenient);
         return holds ? wf_node_eval(e, node->operands[holds->boolean ? 1 : 2].node, lenient) : NULL;
     }
+    if (node->history && !e->env->history) {
+        e->gap = node->history;
+        return NULL;
+    }
     const struct wf_value *few[FEW_OPERANDS] = {0}, **args = eval_operands(e, node, lenient, few);
     struct wf_call call = {.arena = e->arena,
                            .err = e->err,

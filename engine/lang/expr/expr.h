@@ -6,15 +6,17 @@
 
 #include "lang/schema/shape.h"
 
+struct wf_history;
 struct wf_step;
 
 enum wf_ref_kind {
-    WF_REF_INPUT,  /* inputs.NAME */
-    WF_REF_ENV,    /* env.NAME */
-    WF_REF_SECRET, /* secrets.NAME */
-    WF_REF_RUN,    /* run.NAME */
-    WF_REF_STEP,   /* steps.NAME.FIELD */
-    WF_REF_LOCAL,  /* any other bare NAME: item, index, output, previous, round, params ... */
+    WF_REF_INPUT,   /* inputs.NAME */
+    WF_REF_ENV,     /* env.NAME */
+    WF_REF_SECRET,  /* secrets.NAME */
+    WF_REF_RUN,     /* run.NAME */
+    WF_REF_STEP,    /* steps.NAME.FIELD */
+    WF_REF_LOCAL,   /* any other bare NAME: item, index, output, previous, round, params ... */
+    WF_REF_HISTORY, /* a call of NAME, which is calls, messages, said or shown */
 };
 
 enum wf_step_field {
@@ -39,6 +41,8 @@ struct wf_ref {
     const struct wf_step *step; /* set by the compiler */
     const char *definition;     /* the name under `define` that brought it here; or NULL */
     const char *unknown_hint;   /* of a local: what to advise if it is unknown, or NULL */
+    const struct wf_value *tools; /* of the history: the list of those named, or NULL for all */
+    const struct wf_shape *shape; /* of the history: of their calls; set by the compiler */
 };
 
 /* Lives in its arena. Safe to evaluate from any thread. */
@@ -86,6 +90,7 @@ struct wf_env {
     /* Is told of each template's expression that read `secret` and gave `value`; or NULL. */
     void (*used_secret)(const void *context, const struct wf_ref *secret,
                         const struct wf_value *value);
+    struct wf_history *history; /* without one, what reads it is undecided */
 };
 
 /* The result may borrow from the expression and from what `env` gave. NULL, with a
@@ -98,6 +103,10 @@ const struct wf_value *wf_expr_eval(struct wf_arena *arena, const struct wf_expr
  */
 const struct wf_ref *wf_expr_lack(struct wf_arena *arena, const struct wf_expr *expr,
                                   const struct wf_env *env);
+
+/* The text of each part that decides a condition -> its value, as far as that can be computed. */
+const struct wf_value *wf_expr_grounds(struct wf_arena *arena, const struct wf_expr *expr,
+                                       const struct wf_env *env);
 
 /* Whether a name has a meaning in every expression, as `steps` and `null` do. */
 bool wf_expr_is_reserved(const char *name);

@@ -166,6 +166,8 @@ static struct wf_expr_node *parse_call(struct wf_parser *p, const char *name, si
     call->function = function;
     if (!wf_has_its_arguments(p, call))
         return NULL;
+    if (function->reads_history)
+        return wf_parse_history(p, call);
     if (function->rule == WF_GIVES_BRANCH)
         guard_null_tests(call->operands[0].node);
     return function->takes_pattern ? compile_pattern(p, call) : call;

@@ -47,6 +47,8 @@ static struct wf_expr_node *copy_node(const struct copier *c, const struct wf_ex
     ++*c->p->names->copied;
     if (node->kind == WF_NODE_REF)
         node->ref = copy_ref(c, original->ref);
+    if (node->history)
+        node->history = copy_ref(c, original->history);
     node->operands = node->count ? WF_NEW_ARRAY(c->p->arena, struct wf_operand, node->count) : NULL;
     for (size_t i = 0; i < node->count; i++) {
         node->operands[i] = original->operands[i];

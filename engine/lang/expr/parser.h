@@ -50,6 +50,9 @@ bool wf_has_its_arguments(struct wf_parser *p, const struct wf_expr_node *call);
 void *wf_refuse_function(struct wf_parser *p);
 const struct wf_parameter *wf_find_parameter(const struct wf_parser *p, const char *name);
 
+/* parse_history.c */
+struct wf_expr_node *wf_parse_history(struct wf_parser *p, struct wf_expr_node *call);
+
 /* parse_definition.c */
 /* NULL if there is none, and also if it cannot be used: then the lexer has failed. */
 const struct wf_definition *wf_find_definition(struct wf_parser *p, const char *name, size_t offset,

@@ -106,6 +106,13 @@ const struct wf_ref *wf_template_lack(struct wf_arena *arena, const struct wf_te
     return lack;
 }
 
+bool wf_template_reads_history(const struct wf_template *template) {
+    for (size_t i = 0; template && i < template->ref_count; i++)
+        if (template->refs[i]->kind == WF_REF_HISTORY)
+            return true;
+    return false;
+}
+
 static void add_sources(struct wf_object_builder *sources, const struct wf_expr *expr) {
     size_t count;
     const struct wf_definition *const *used = wf_expr_definitions(expr, &count);

@@ -37,6 +37,8 @@ const struct wf_value *wf_template_eval(struct wf_arena *arena, const struct wf_
 const struct wf_value *wf_template_definitions(struct wf_arena *arena,
                                                const struct wf_template *template);
 
+bool wf_template_reads_history(const struct wf_template *template); /* accepts NULL */
+
 /* As wf_expr_lack, of all the expressions inside. Accepts NULL. */
 const struct wf_ref *wf_template_lack(struct wf_arena *arena, const struct wf_template *template,
                                       const struct wf_env *env);

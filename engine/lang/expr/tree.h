@@ -74,6 +74,7 @@ struct wf_expr_node {
         const struct wf_definition *definition;
     };
     const struct wf_regex *regex; /* of a call whose pattern is a literal */
+    struct wf_ref *history;       /* of a call that reads it */
     size_t slot; /* of a parameter; or the first of the `arity` that a function or a use binds */
     int arity;
 

@@ -44,6 +44,5 @@ static struct wf_step_parts parts(const struct wf_step *step) {
 }
 
 const struct wf_kind wf_agent_kind = {
-    KEYS(keys),     .asks_model = true,     .has_goal = true,
-    .build = build, .shape = wf_goal_shape, .check = wf_check_goal,
-    .parts = parts};
+    KEYS(keys),     .asks_model = true,     .has_goal = true,       .has_turns = true,
+    .build = build, .shape = wf_goal_shape, .check = wf_check_goal, .parts = parts};

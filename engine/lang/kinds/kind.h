@@ -33,7 +33,8 @@ struct wf_kind {
     bool is_pure;          /* it only computes, so it needs no journal and no thread */
     bool asks_model;       /* always, and so `retry` and `--from` can ask it anew */
     bool waits;            /* for a person, and makes no call */
-    bool has_goal;         /* its output is {answer, files}, and `returns` is about the answer */
+    bool has_turns; /* before each, the `when` and `guards` of its tools may read the history */
+    bool has_goal;  /* its output is {answer, files}, and `returns` is about the answer */
 
     /* Compiles its keys, and sets the step's field of this kind and its `risk`. It is called for a
      * step with errors too, so any key may be missing. */

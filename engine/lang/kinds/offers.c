@@ -28,16 +28,18 @@ const struct wf_map *wf_build_offers(const struct wf_step_builder *b, const char
     bool is_whole = count > 0;
     names->arena = c->arena;
     wf_build_prompt(b);
+    struct wf_visible of_call = b->round, of_when = b->round;
+    of_call.guards_see_history = of_when.sees_history = wf_kind_of(b->step)->has_turns;
     if (list && !count)
         wf_diags_error(c->diags, list->span, "'tools' must name at least one tool");
     for (size_t i = 0; i < count; i++) {
         const struct wf_record record =
             wf_record_item(c->diags, b->record, "tools", list->items[i]);
         const size_t first = b->draft->template_count;
-        wf_build_call(c, &b->round, &record, "tool", &offers[i]);
+        wf_build_call(c, &of_call, &record, "tool", &offers[i]);
         wf_build_approval(c, b->round, &record, &offers[i]);
         const size_t end = b->draft->template_count;
-        offers[i].when = wf_build_value(c, &b->round, wf_record_get(&record, "when"));
+        offers[i].when = wf_build_value(c, &of_when, wf_record_get(&record, "when"));
         for (size_t k = first; k < end; k++)
             wf_parsed_of(b->draft->templates[k])->template.only_if = offers[i].when;
         const struct wf_toolspec *tool = offers[i].tool;

@@ -40,3 +40,10 @@ const size_t *wf_block_order(struct wf_arena *arena, const struct wf_block *bloc
     assert(count == block->node_count); /* a compiled block has no cycle */
     return order;
 }
+
+bool wf_use_reads_history(const struct wf_tool_use *use) {
+    bool reads = wf_template_reads_history(use->when);
+    for (size_t i = 0; i < use->guards.count; i++)
+        reads |= wf_template_reads_history(use->guards.items[i].value);
+    return reads;
+}

@@ -7,6 +7,7 @@
 #define WF_LANG_PROGRAM_WORKFLOW_H
 
 #include "lang/program/between.h"
+#include "lang/program/rules.h"
 
 struct wf_yaml;
 struct wf_trigger;
@@ -54,6 +55,9 @@ struct wf_tool_use {
     const struct wf_template *when;     /* of an entry of `tools`; or NULL */
     const struct wf_approval *approval; /* or NULL */
 };
+
+/* Whether its `when` or one of its guards does. */
+bool wf_use_reads_history(const struct wf_tool_use *use);
 
 /* The entries of a step's `tools`. */
 struct wf_offers {
@@ -158,6 +162,7 @@ struct wf_workflow {
     size_t allow_count;
     const struct wf_notification *notifications; /* of the top workflow alone */
     size_t notification_count;
+    struct wf_rules rules; /* with those of the files that it imports */
     struct wf_budget budget;
     const struct wf_concurrency *concurrency; /* or NULL */
     const struct wf_value *models; /* name -> its settings as written and checked; or NULL */
@@ -191,6 +196,10 @@ struct wf_program {
     /* The MCP servers whose tools are taken on trust. With any, it is only for looking at. */
     const char **unlisted;
     size_t unlisted_count;
+    bool has_history; /* it has a rule, or something else that reads the history */
+    bool recalls_all; /* the calls of every tool are read there; else those of these: */
+    const char **recalled;
+    size_t recalled_count;
     bool has_queues; /* some step sets `queue` */
 };
 

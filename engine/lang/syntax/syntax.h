@@ -72,7 +72,7 @@ struct wf_syntax {
 };
 
 extern const struct wf_syntax wf_workflow_syntax, wf_toolspec_file_syntax, wf_model_syntax,
-    wf_mcp_server_syntax, wf_api_syntax, wf_sandbox_syntax, wf_trigger_syntax;
+    wf_mcp_server_syntax, wf_api_syntax, wf_sandbox_syntax, wf_trigger_syntax, wf_rules_file_syntax;
 
 extern const struct wf_syntax wf_concurrency_syntax;
 

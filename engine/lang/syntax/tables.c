@@ -10,6 +10,19 @@ static const struct wf_key allow_keys[] = {
 };
 static const struct wf_syntax allow = SYNTAX("an entry of 'allow'", allow_keys);
 
+static const struct wf_key rule_keys[] = {
+    {KEY("name", NAME, "What a refusal calls it."), .mistaken = " id "},
+    {KEY("tool", NAMES, "The tools that it binds, or a risk, which covers those above it."),
+     .required = true, .mistaken = " tools on risk "},
+    {KEY("require", CONDITION, "What must be true of a call; it sees `args` and the history."),
+     .required = true, .mistaken = " when if that condition assert check "},
+    {KEY("message", TEMPLATE, "What a model and a person are told when it does not hold."),
+     .mistaken = " reason description hint "},
+    {KEY("else", CHOICE, "Whether such a call is refused, or waits for approval (deny)."),
+     CHOICES("deny", "ask"), .mistaken = " on_fail otherwise action "},
+};
+static const struct wf_syntax rule = SYNTAX("a rule", rule_keys);
+
 static const struct wf_key budget_keys[] = {
     {KEY("model_calls", POSITIVE_COUNT, "The most model calls in a run."), .mistaken = " calls "},
     {KEY("tokens", POSITIVE_COUNT, "The most tokens, in and out."), .mistaken = " max_tokens "},
@@ -57,12 +70,21 @@ const struct wf_syntax wf_model_syntax = SYNTAX("a model", model_keys);
      .mistaken = " vars variables constants functions definitions let "},                          \
     {KEY("apis", NAMED_RECORDS, "OpenAPI descriptions by name; their tools are API.OPERATION."),   \
      .table = &wf_api_syntax, .mistaken = " api openapi "},                                        \
+    {KEY("rules", RECORDS, "What each call must meet, given all that the run has seen and done."), \
+     .table = &rule, .mistaken = " policies policy guardrails "},                                  \
     {KEY("env", NAMES, "The environment variables that this file reads.")},                        \
     {KEY("secrets", NAMES, "The environment variables that hold secrets for this file's tools.")}
 /* clang-format on */
 
 static const struct wf_key toolspec_file_keys[] = {FILE_KEYS};
 const struct wf_syntax wf_toolspec_file_syntax = SYNTAX("a file of toolspecs", toolspec_file_keys);
+
+static const struct wf_key rules_file_keys[] = {
+    {KEY("name", NAME, "What the rules are called.")},
+    {KEY("description", TEXT, "What they are for.")},
+    FILE_KEYS,
+};
+const struct wf_syntax wf_rules_file_syntax = SYNTAX("a file of rules", rules_file_keys);
 
 static const struct wf_key workflow_keys[] = {
     {KEY("name", NAME, "What the workflow is called, as a skill too."), .required = true},

@@ -1,3 +1,4 @@
+#include "gate/history.h"
 #include "gate/request.h"
 #include "gate/secrets.h"
 #include "run/step.h"
@@ -30,6 +31,7 @@ enum wf_outcome wf_run_ask(const struct wf_scope *scope, const struct wf_step *s
         return wf_caller_rejected(caller, "the question", &decision, result);
     const struct wf_noticer noticer = wf_caller_noticer(caller);
     result->output = wf_notice_answer(&noticer, schema, caller->step, decision.value);
+    wf_run_history_hear(caller->run, decision.id, result->output);
     result->decided_by = WF_BY_PERSON;
     return WF_DONE;
 }

@@ -153,6 +153,15 @@ static const struct wf_function functions[] = {
      wf_fn_numbers, 1, 1, {STRING}, .result = NUMBER, .rule = WF_GIVES_LIST, .work = 20},
     {{"uncited", "uncited(text, data)", "The numbers that a text cites and that match none in `data`."},
      wf_fn_uncited, 2, 2, {STRING, ANY}, .result = NUMBER, .rule = WF_GIVES_LIST, .reading = WF_READS_ALL},
+
+    {{"calls", "calls(tool, ...)", "The earlier calls of those tools, or of all, that succeeded, oldest first: `{tool, args, output, time}`."},
+     wf_fn_calls, 0, WF_ANY_COUNT, {STRING | LIST}, .rule = WF_GIVES_CALLS, .reads_history = true},
+    {{"messages", "messages()", "The texts that people gave: the run's string inputs, and answers."},
+     wf_fn_messages, 0, 0, {0}, .result = STRING, .rule = WF_GIVES_LIST, .reads_history = true},
+    {{"said", "said(value)", "Whether it stands in one of those texts as a whole word or phrase, whatever the case."},
+     wf_fn_said, 1, 1, {STRING | NUMBER | NUL}, .result = BOOL, .reads_history = true},
+    {{"shown", "shown(value, tool, ...)", "Whether it equals a value, at any depth, in an output of those tools, or of any."},
+     wf_fn_shown, 1, WF_ANY_COUNT, {ANY}, .result = BOOL, .reads_history = true},
 };
 /* clang-format on */
 

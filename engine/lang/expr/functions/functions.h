@@ -44,6 +44,7 @@ enum wf_result_rule {
     WF_GIVES_ZIPPED,
     WF_GIVES_ENTRIES,
     WF_GIVES_VALUES,
+    WF_GIVES_CALLS,
 };
 
 enum { WF_ANY_COUNT = INT_MAX, WF_TYPED_PARAMS = 4 };
@@ -65,6 +66,7 @@ struct wf_function {
     enum wf_result_rule rule;
     bool takes_pattern;   /* its second argument is a regex */
     bool takes_condition; /* its second argument is a function that gives a boolean */
+    bool reads_history;   /* its arguments past the `least` are names of tools */
     enum wf_reading reading;
     unsigned work; /* of a slow one: what a call costs beside that, in operators */
     wf_literal_check *check_literal; /* or NULL */
@@ -152,6 +154,8 @@ wf_function_body wf_fn_table, wf_fn_html_table;
 /* html.c */
 wf_function_body wf_fn_html_text, wf_fn_html_items, wf_fn_html_link, wf_fn_html_style;
 void wf_put_html_text(struct wf_buf *out, struct wf_str text);
+/* past.c */
+wf_function_body wf_fn_calls, wf_fn_messages, wf_fn_said, wf_fn_shown;
 /* cited.c */
 wf_function_body wf_fn_numbers, wf_fn_uncited;
 

@@ -1,0 +1,34 @@
+/* What a run has done and been told, whole and with its secrets, for the history that rules read.
+ * Lookups of choices are no part of it. */
+#ifndef WF_JOURNAL_PAST_H
+#define WF_JOURNAL_PAST_H
+
+#include "journal/journal.h"
+#include "journal/key.h"
+
+/* An attempt of a tool that succeeded, or of an effect that got no definite answer. */
+struct wf_past_attempt {
+    int64_t id;
+    const char *tool, *started;
+    struct wf_call_key key;
+    const char *idempotency_key;
+    bool is_effect;
+    const struct wf_value *args;
+    const struct wf_value *output; /* NULL unless it succeeded */
+};
+
+struct wf_past_reader {
+    bool (*wants)(void *context, const char *tool);                     /* NULL for all */
+    void (*take)(void *context, const struct wf_past_attempt *attempt); /* which it borrows */
+    void *context;
+};
+
+/* Oldest first. With `only`, just the attempt of that id. */
+bool wf_journal_read_past(struct wf_journal *journal, int64_t run, int64_t only,
+                          const struct wf_past_reader *reader, struct wf_error *err);
+
+/* [{id, value, decided}] of the questions that people have answered, in that order. */
+const struct wf_value *wf_journal_answers(struct wf_journal *journal, struct wf_arena *arena,
+                                          int64_t run, struct wf_error *err);
+
+#endif

@@ -1,0 +1,15 @@
+/* The top-level key `rules`, and the references to the history that rules and an agent's tools may
+ * hold. A tool is known there by its name, so it may also be one inside a skill. */
+#ifndef WF_LANG_COMPILER_RULES_H
+#define WF_LANG_COMPILER_RULES_H
+
+#include "lang/compiler/compiler.h"
+
+/* Those of the files that it imports, skills aside, and then its own. Its steps come first. */
+struct wf_rules wf_build_rules(struct wf_compiler *c, struct wf_unit *unit);
+
+/* False, after a report, where the history cannot be read or has no such tool. */
+bool wf_bind_history(struct wf_compiler *c, const struct wf_visible *scope, struct wf_ref *ref,
+                     struct wf_span span);
+
+#endif

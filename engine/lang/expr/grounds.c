@@ -1,0 +1,84 @@
+/* The values that decided a condition, for a person who wonders why it does not hold. */
+#include "lang/expr/evaluator.h"
+#include "lang/expr/functions/functions.h"
+
+enum { MOST_GROUNDS = 8 };
+
+struct inquiry {
+    struct wf_evaluator e;
+    struct wf_object_builder grounds;
+};
+
+static const struct wf_value *value_of(struct inquiry *inquiry, const struct wf_expr_node *node,
+                                       bool lenient) {
+    inquiry->e.gap = NULL;
+    return wf_node_eval(&inquiry->e, node, lenient);
+}
+
+static void inquire(struct inquiry *inquiry, const struct wf_expr_node *node, bool lenient);
+
+/* The operand that decides a run of `&&` or of `||` is all that matters. */
+static void inquire_logic(struct inquiry *inquiry, const struct wf_expr_node *node, bool lenient) {
+    for (size_t i = 0; i < node->count; i++) {
+        const struct wf_value *holds = wf_node_holds(&inquiry->e, node->operands[i].node, lenient);
+        if (!holds || holds->boolean == (node->operands[0].op == WF_OP_OR)) {
+            inquire(inquiry, node->operands[i].node, lenient);
+            return;
+        }
+    }
+    for (size_t i = 0; i < node->count; i++)
+        inquire(inquiry, node->operands[i].node, lenient);
+}
+
+static void inquire_defined(struct inquiry *inquiry, const struct wf_expr_node *use, bool lenient) {
+    for (size_t i = 0; i < (size_t)use->arity; i++) {
+        inquiry->e.slots[use->slot + i] = value_of(inquiry, use->operands[i].node, lenient);
+        if (!inquiry->e.slots[use->slot + i]) {
+            inquire(inquiry, use->operands[i].node, lenient);
+            return;
+        }
+    }
+    inquire(inquiry, wf_node_body(use), lenient);
+}
+
+static void inquire(struct inquiry *inquiry, const struct wf_expr_node *node, bool lenient) {
+    if (node->kind == WF_NODE_LITERAL || node->kind == WF_NODE_FUNCTION ||
+        inquiry->grounds.count >= MOST_GROUNDS)
+        return;
+    if (node->kind == WF_NODE_LOGIC) {
+        inquire_logic(inquiry, node, lenient);
+        return;
+    }
+    const bool is_operator = node->kind == WF_NODE_NOT || node->kind == WF_NODE_NEGATE ||
+                             node->kind == WF_NODE_BINARY || node->kind == WF_NODE_LIST;
+    const struct wf_value *value = is_operator ? NULL : value_of(inquiry, node, lenient);
+    if (value)
+        wf_object_put(&inquiry->grounds, wf_node_text(inquiry->e.arena, node), value);
+    /* A bare true or false tells nothing of its own grounds. */
+    if ((value && value->type != WF_BOOL) || node->kind == WF_NODE_PATH)
+        return;
+    if (node->kind == WF_NODE_DEFINED) {
+        inquire_defined(inquiry, node, lenient);
+        return;
+    }
+    const bool is_branch = node->kind == WF_NODE_CALL && node->function->rule == WF_GIVES_BRANCH;
+    const struct wf_value *holds =
+        is_branch ? wf_node_holds(&inquiry->e, node->operands[0].node, lenient) : NULL;
+    for (size_t i = 0; i < node->count; i++) {
+        const struct wf_expr_node *operand = node->operands[i].node;
+        const bool is_taken = !is_branch || !i || (holds && holds->boolean == (i == 1));
+        const bool is_searched = !i && node->kind == WF_NODE_CALL && wf_passed_function(node) &&
+                                 wf_node_plain(operand)->history;
+        if (is_taken && !is_searched)
+            inquire(inquiry, operand,
+                    lenient || (node->kind == WF_NODE_DEFAULT && i + 1 < node->count));
+    }
+}
+
+const struct wf_value *wf_expr_grounds(struct wf_arena *arena, const struct wf_expr *expr,
+                                       const struct wf_env *env) {
+    struct wf_error ignored;
+    struct inquiry inquiry = {wf_evaluator_of(arena, expr, env, &ignored), {.arena = arena}};
+    inquire(&inquiry, expr->root, false);
+    return wf_object_done(&inquiry.grounds);
+}

@@ -1,0 +1,99 @@
+"""Rules and the history where a model picks the calls."""
+
+from servers import Call
+from shop import GET, RUN, WITHIN_TOTAL, rule, shop
+
+LOOK = Call("order.get", {"id": "A"})
+NARROWED = """
+  - id: desk
+    agent: Refund order A.
+    tools:
+      - order.get
+      - tool: order.refund
+        when: ${{ len(calls('order.refund')) < 2 }}
+        guards:
+          order: {enum: "${{ map(calls('order.get'), c => c.args.id) }}"}
+"""
+
+
+def pay(cents, order="A"):
+    return Call("order.refund", {"order": order, "cents": cents})
+
+
+def offered_orders(request):
+    tool = request.tools.get("order_refund")
+    return tool and tool["parameters"]["properties"]["order"]["enum"]
+
+
+def test_an_agent_is_told_the_message_and_a_person_what_the_rule_saw(wf, model):
+    model.script(pay(60), LOOK, pay(60), pay(50), "done")
+    desk = "  - {id: desk, agent: Refund order A., tools: [order.get, order.refund]}\n"
+    run = wf.flow(shop(desk), "--id", "r1", "--allow", "write")
+    assert wf.ledger == ["A:60"]
+    told = model.requests[-1].messages[-1]["content"]
+    assert "within-total: Look the order up first. Refunds cannot pass its total." in told
+    assert "refunded(" not in model.requests[-1].text
+    for text in (run.stderr, wf("show", "r1").stdout, wf("show", "r1", "desk").stdout):
+        assert "Refused" in text and "refunded(args.order) = 60" in " ".join(text.split())
+    last = wf.show()["refusals"][-1]
+    assert (last["step"], last["tool"], last["rule"]) == ("desk", "order.refund", "within-total")
+    assert last["args"] == {"order": "A", "cents": 50}
+    assert last["saw"] == {
+        "refunded(args.order)": 60,
+        "args.cents": 50,
+        "order(args.order).cents": 100,
+    }
+
+
+def test_tools_are_offered_as_the_history_allows(wf, model):
+    other = Call("order.get", {"id": "B"})
+    model.script(pay(1), LOOK, pay(2, "B"), [other, LOOK], pay(3), pay(4, "B"), pay(5), "done")
+    wf.flow(shop(NARROWED, ""), *RUN)
+    offers = [offered_orders(request) for request in model.requests]
+    assert offers == [None, None, ["A"], ["A"], ["A", "B"], ["A", "B"], None, None]
+    assert wf.ledger == ["A:3", "B:4"]
+    assert "order.refund is not on offer just now" in model.requests[1].text
+
+
+def test_a_resume_replays_each_turn_with_the_tools_that_it_had(wf, model):
+    model.script(pay(1), LOOK, pay(2), pay(3), "done")
+    wf.flow(shop(NARROWED, WITHIN_TOTAL), "--id", "r1", code=3)
+    wf("approve", wf.pending()[0]["id"])
+    wf("resume", "r1", code=3)
+    wf("approve", wf.pending()[0]["id"])
+    wf("resume", "r1")
+    assert wf.ledger == ["A:2", "A:3"]
+    assert [offered_orders(request) for request in model.requests] == [None, None] + [["A"]] * 2 + [
+        None
+    ]
+
+
+def test_a_tool_whose_guard_cannot_be_computed_is_withheld(wf, model):
+    desk = """
+  - id: desk
+    agent: Refund order A.
+    tools:
+      - order.get
+      - tool: order.refund
+        guards: {cents: {maximum: "${{ last(calls('order.get')).output.cents / 2 }}"}}
+"""
+    model.script(LOOK, pay(51), pay(50), "done")
+    run = wf.flow(shop(desk, ""), *RUN)
+    assert "order_refund" not in model.requests[0].tools and wf.ledger == ["A:50"]
+    assert "order.refund is not offered while" in run.json["warnings"][0]["message"]
+
+
+def test_result_read_shows_nothing_new(wf, model):
+    made_up = Call("result.read", {"from": ["B"]})
+    model.script(LOOK, made_up, pay(1, "B"), pay(2), "done")
+    desk = "  - {id: desk, agent: Refund., tools: [order.get, order.refund]}\n"
+    wf.flow(shop(desk, rule("order.refund", "shown(args.order)")), *RUN)
+    assert wf.ledger == ["A:2"]
+    assert "result.read" in [call.get("tool") for call in wf.show("r1", "desk")["calls"]]
+
+
+def test_a_route_is_held_to_the_rules(wf, model):
+    model.script({"order": "A", "cents": 101})
+    steps = GET + "  - {id: pick, route: Refund order A., tools: [order.refund]}\n"
+    run = wf.flow(shop(steps), *RUN, code=1)
+    assert run.json["error"]["rule"] == "within-total" and wf.ledger == []
