@@ -5,6 +5,8 @@
 #include "base/json.h"
 #include "replay/match.h"
 #include "replay/script.h"
+#include "trigger/brings.h"
+#include "trigger/fire.h"
 
 #include <stdlib.h>
 
@@ -178,10 +180,39 @@ static void check_ending(struct wf_script *script, const struct wf_value *report
                  wf_get(report, "outputs"));
 }
 
+/* Sets the inputs that the test's `trigger` gives; null when its `when` is false. */
+static bool fire_trigger(struct wf_script *script, struct wf_start *start, struct wf_diags *diags, struct wf_error *err) {
+    struct wf_arena *arena = script->arena;
+    const struct wf_load_request request = {start->target, start->sources, start->folder, *start->tool_lists};
+    const struct wf_value *written = given(script, "trigger");
+    const struct wf_value *fields = wf_with(arena, written, "which", NULL);
+    struct wf_loaded loaded;
+    if (!wf_load(arena, &request, &loaded, diags, err))
+        return false;
+    const struct wf_live_trigger trigger = {.spec = wf_choose_trigger(arena, loaded.program->workflow, wf_get_text(written, "which"), fields, err)};
+    const struct wf_value *brings = trigger.spec ? wf_made_up_brings(arena, trigger.spec, fields, start->started_ms, err) : NULL;
+    start->inputs_trusted = false;
+    start->inputs = brings ? wf_trigger_inputs(&(struct wf_trigger_host){.world = start->world}, arena, &trigger, brings, err) : NULL;
+    return start->inputs != NULL;
+}
+
+static bool judge(struct wf_script *script, struct wf_replay *replay, const struct wf_value *report) {
+    replay->ending = wf_to_portable(&script->paths, script->arena, report);
+    check_ending(script, replay->ending);
+    replay->difference = script->difference;
+    replay->used = wf_list_done(&script->used);
+    return true;
+}
+
 static bool replay_in(struct wf_app *app, struct wf_script *script, struct wf_replay *replay,
                       struct wf_diags *diags, struct wf_error *err) {
     struct wf_arena *arena = script->arena;
-    const struct wf_start start = start_of(script, replay);
+    struct wf_start start = start_of(script, replay);
+    const bool is_triggered = wf_test_get(script->test, "trigger") != NULL;
+    if (is_triggered && !fire_trigger(script, &start, diags, err))
+        return false;
+    if (is_triggered && wf_is(start.inputs, WF_NULL))
+        return judge(script, replay, WF_OBJECT_OF(arena, {"status", wf_string(arena, "filtered")}));
     struct wf_owned_run *owned = script->owned = wf_app_start(app, &start, diags, err);
     if (!owned)
         return false;
@@ -194,13 +225,7 @@ static bool replay_in(struct wf_app *app, struct wf_script *script, struct wf_re
             : NULL;
     replay->watch(NULL);
     wf_owned_close(owned);
-    if (!report)
-        return false;
-    replay->ending = wf_to_portable(&script->paths, arena, report);
-    check_ending(script, replay->ending);
-    replay->difference = script->difference;
-    replay->used = wf_list_done(&script->used);
-    return true;
+    return report && judge(script, replay, report);
 }
 
 bool wf_test_replay(struct wf_arena *arena, const struct wf_test_case *test,

@@ -72,6 +72,21 @@ static const struct wf_key run_keys[] = {
 };
 static const struct wf_syntax run = SYNTAX("'run'", run_keys);
 
+static const struct wf_key trigger_keys[] = {
+    {KEY("which", NAME, "The trigger's name or kind, where several could be meant.")},
+    {KEY("time", NAME, "`trigger.time` (the run's start).")},
+    {KEY("body", ANY, "A webhook's body.")},
+    {KEY("headers", MAPPING, "A webhook's headers.")},
+    {KEY("query", MAPPING, "A webhook's query.")},
+    {KEY("id", NAME, "The id of a webhook's delivery.")},
+    {KEY("path", NAME, "The file's path.")},
+    {KEY("bytes", COUNT, "The file's size.")},
+    {KEY("sha256", NAME, "The file's digest.")},
+    {KEY("key", NAME, "An event's key.")},
+    {KEY("value", ANY, "An event's value.")},
+};
+static const struct wf_syntax trigger = SYNTAX("'trigger'", trigger_keys);
+
 static const struct wf_key step_keys[] = {
     {KEY("status", CHOICE, "How the step ends."),
      CHOICES("succeeded", "failed", "partial", "skipped", "waiting", "interrupted")},
@@ -84,7 +99,7 @@ static const struct wf_syntax step = SYNTAX("an expected step", step_keys);
 
 static const struct wf_key expect_keys[] = {
     {KEY("status", CHOICE, "How the run ends (succeeded)."),
-     CHOICES("succeeded", "failed", "partial", "waiting", "interrupted")},
+     CHOICES("succeeded", "failed", "partial", "waiting", "interrupted", "filtered")},
     {KEY("outputs", MAPPING, "Some or all of the run's outputs."), .mistaken = " output "},
     {KEY("error", MAPPING, "Some of the fields of the run's error: kind, message, step.")},
     {KEY("steps", NAMED_RECORDS, "From a step's path to how it ends."), .table = &step},
@@ -94,6 +109,7 @@ static const struct wf_syntax expect = SYNTAX("'expect'", expect_keys);
 /* clang-format off */
 #define CASE_KEYS                                                                                  \
     {KEY("inputs", MAPPING, "The run's inputs."), .mistaken = " with "},                           \
+    {KEY("trigger", RECORD, "What a trigger brings, in place of `inputs`."), .table = &trigger},   \
     {KEY("trusted", FLAG, "Whether the inputs are trusted, as on the command line (true).")},      \
     {KEY("env", MAPPING, "The environment variables that the workflow reads.")},                   \
     {KEY("allow", NAMES, "As --allow.")},                                                          \
@@ -203,6 +219,17 @@ static void refuse_idle_targets(struct wf_diags *diags, const struct wf_record *
         refuse_key(diags, top, "import", "without 'call'");
 }
 
+static void refuse_beside_trigger(const struct wf_test_case *test, struct wf_diags *diags) {
+    static const char *const keys[] = {"inputs", "trusted"};
+    for (size_t i = 0; wf_test_get(test, "trigger") && i < WF_COUNT(keys); i++) {
+        const struct wf_yaml *key = wf_yaml_key(test->own, keys[i]);
+        if (!key)
+            continue;
+        wf_diags_error(diags, key->span, "'%s' does nothing beside 'trigger'", keys[i]);
+        wf_diags_hint(diags, "remove it: the trigger gives the inputs, and they are untrusted");
+    }
+}
+
 static void read_case(struct wf_arena *arena, struct wf_test_case *test, struct wf_diags *diags) {
     const struct wf_yaml *calls = wf_test_get(test, "calls");
     struct wf_test_entry *entries = WF_NEW_ARRAY(arena, struct wf_test_entry, wf_yaml_count(calls));
@@ -212,6 +239,7 @@ static void read_case(struct wf_arena *arena, struct wf_test_case *test, struct 
         entries[i] = (struct wf_test_entry){(enum wf_entry_kind)record.variant,
                                             wf_record_text(&record, "step"), calls->items[i]};
     }
+    refuse_beside_trigger(test, diags);
     test->entries = entries;
     test->entry_count = wf_yaml_count(calls);
     const struct wf_yaml *started = wf_yaml_get(wf_test_get(test, "run"), "started");
