@@ -449,11 +449,41 @@ def test_each_key_of_a_test_is_taken_in_just_these_places(wf):
 
 # Flags
 
+TRIGGERS = {
+    "schedule": {"schedule": "@daily"},
+    "every": {"every": "1h"},
+    "webhook": {"webhook": "hook", "verify": "none"},
+    "files": {"files": "in/*"},
+    "event": {"event": "paid"},
+}
+TRIGGER_KEYS = {
+    "timezone": ("UTC", "schedule"),
+    "missed": ("all", "schedule every"),
+    "verify": ("none", "webhook"),
+    "when": (True, " ".join(TRIGGERS)),
+    "inputs": ({}, " ".join(TRIGGERS)),
+    "tenant": ("acme", " ".join(TRIGGERS)),
+}
+
+
+def test_each_key_of_a_trigger_is_taken_by_just_these_kinds(wf):
+    assert keys_of(wf, "trigger") == {*TRIGGERS, *TRIGGER_KEYS}
+    flow = {"name": "a", "steps": [{"set": 1}]}
+    cases = [
+        (key, kind, {**flow, "on": {**trigger, key: value}}, kind in kinds.split())
+        for key, (value, kinds) in TRIGGER_KEYS.items()
+        for kind, trigger in TRIGGERS.items()
+    ]
+    audit(wf, cases)
+
+
 RUNNING = "allow deny max-memory model out jobs quiet"
 FLAGS = {
     "run": f"inputs id {RUNNING}",
     "call": f"import inputs id {RUNNING}",
     "do": f"tools plan max-steps id {RUNNING}",
+    "trigger": f"body header key path time {RUNNING}",
+    "triggers": "from next pause resume workdir",
     "resume": f"edited from dry-run start-servers {RUNNING}",
     "rollback": "edited allow deny max-memory quiet",
     "cancel": "no-finally",
