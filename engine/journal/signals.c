@@ -222,7 +222,9 @@ bool wf_journal_forget_signals(struct wf_journal *journal, const char *tenant, i
         journal,
         SQL("DELETE FROM signals WHERE tenant = ?1 AND time < min(?2, ?3) AND last_run <"
             " coalesce((SELECT min(id) FROM runs WHERE tenant = ?1 AND status IN"
-            " ('running', 'waiting', 'interrupted', 'failed', 'partial')), last_run + 1)",
+            " ('running', 'waiting', 'interrupted', 'failed', 'partial')), last_run + 1)"
+            " AND NOT EXISTS (SELECT 1 FROM triggers WHERE triggers.tenant = ?1 AND kind = 'event'"
+            " AND subject = signals.name AND position < signals.id AND gone ISNULL)",
             SQL_TEXT(tenant), SQL_INT(before_ms), SQL_INT(wf_wall_ms() - ALWAYS_KEPT_MS)),
         WF_SURVIVE_KILL, err);
 }

@@ -48,7 +48,8 @@ bool wf_journal_last_signal(struct wf_journal *journal, int64_t *id, struct wf_e
 const struct wf_value *wf_journal_taken_signals(struct wf_journal *journal, struct wf_arena *arena,
                                                 int64_t run, struct wf_error *err);
 
-/* Removes those sent before `before_ms` and over a week ago, which no run that can go on may take.
+/* Removes those sent before `before_ms` and over a week ago, which no run that can go on may take,
+ * and for which no trigger has yet to fire.
  */
 bool wf_journal_forget_signals(struct wf_journal *journal, const char *tenant, int64_t before_ms,
                                struct wf_error *err);

@@ -87,6 +87,10 @@ bool wf_journal_adopt_triggers(struct wf_journal *journal, struct wf_folder_trig
         store_row(&tx, found, &found->rows[i]);
         wf_list_add(&ids, wf_int(&scratch, found->rows[i].id));
     }
+    wf_tx_run(&tx, SQL("UPDATE triggers SET gone = NULL WHERE gone >= ? AND folder = ? AND"
+                       " file IN (SELECT value FROM json_each(?))",
+                       SQL_INT(found->now_ms - BRIEF_ABSENCE_MS), SQL_TEXT(found->folder),
+                       SQL_TEXT(wf_db_json(&scratch, found->broken_files))));
     wf_tx_run(&tx, SQL("UPDATE triggers SET gone = ? WHERE folder = ? AND gone ISNULL AND"
                        " id NOT IN (SELECT value FROM json_each(?)) AND"
                        " file NOT IN (SELECT value FROM json_each(?))",

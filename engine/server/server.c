@@ -120,6 +120,13 @@ const char *wf_server_url(const struct wf_server *server) { return server->url; 
 
 bool wf_server_is_local(const struct wf_server *server) { return server->is_local; }
 
+size_t wf_server_trigger_count(struct wf_server *server) {
+    struct wf_arena scratch = {0};
+    const size_t count = wf_triggering_table(server->triggering, &scratch)->count;
+    wf_arena_release(&scratch);
+    return count;
+}
+
 void wf_server_interrupt(struct wf_server *server) {
     atomic_store(&server->stopping, true);
     wf_triggering_interrupt(server->triggering);

@@ -32,6 +32,7 @@ struct wf_server *wf_server_start(struct wf_app *app, const struct wf_server_con
                                   struct wf_error *err);
 const char *wf_server_url(const struct wf_server *server);
 bool wf_server_is_local(const struct wf_server *server); /* it listens on a loopback address */
+size_t wf_server_trigger_count(struct wf_server *server);
 
 /* Takes no more work, and interrupts the active runs as wf_owned_interrupt does. */
 void wf_server_interrupt(struct wf_server *server);

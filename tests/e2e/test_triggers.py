@@ -174,7 +174,7 @@ def test_edits_count_at_once_and_a_broken_workflow_stops_no_other(wf, service):
     add(service, "sound", on("key", event="e"))
     client.settled(client.post("/hooks/hook", {"a": "1"}).json["run"])
 
-    wf.edit("flows/both.yaml", "steps", "stepz: [")
+    wf.edit("flows/both.yaml", "steps", "stepz")
     wait_until(lambda: "both.yaml is broken" in service.process.stderr)
     for _ in range(2):
         client.post("/hooks/hook", {"a": "2"}, 503)
@@ -186,7 +186,10 @@ def test_edits_count_at_once_and_a_broken_workflow_stops_no_other(wf, service):
         service.start()
     wf("signal", "e", "3")
     wait_until(lambda: lines(wf, "sound") == ["3"])
-    wf.edit("flows/both.yaml", "stepz: [", "steps")
+    client.settled("r2")
+    query(wf, "UPDATE signals SET time = 1")
+    wf("gc", "--older-than=1ms")
+    wf.edit("flows/both.yaml", "stepz", "steps")
     wait_until(lambda: service.ledger() == ["1", "3"])
 
     add(service, "a-rival", hook)

@@ -120,7 +120,8 @@ static struct version *use(struct wf_programs *programs, struct wf_arena *arena,
     return version;
 }
 
-/* A file that is not even YAML may be a workflow, and counts as one so that its errors show. */
+/* A file that is not even YAML may be a workflow, and counts as one so that its errors show. So
+ * does one with triggers, unless it has the `jobs` of another engine's file. */
 static void outline_fault(struct version *version) {
     struct wf_outline *outline = &version->outline;
     const char *root = wf_get_text(outline->sources, "root");
@@ -131,7 +132,7 @@ static void outline_fault(struct version *version) {
         root && disk.read(disk.context, root, &bytes, &err)
             ? wf_read_data(&version->code, root, bytes, &(struct wf_diags){.arena = &version->code})
             : NULL;
-    outline->is_workflow = !file || wf_get(file, "steps");
+    outline->is_workflow = !file || wf_get(file, "steps") || (wf_get(file, "on") && !wf_get(file, "jobs"));
     outline->name = wf_strdup(&version->arena, wf_get_text(file, "name"));
     err = version->err;
     for (size_t i = outline->diags.count; i-- > 0;) {
