@@ -1,10 +1,10 @@
 /* From the places where tools are called to who approves them, and to warnings. */
 #include "explain/explain.h"
 
+#include "explain/sketch.h"
 #include "explain/walk.h"
 #include "lang/backends/backends.h"
 #include "lang/backends/process.h"
-#include "lang/program/trigger.h"
 
 struct review {
     struct wf_walk walk;
@@ -222,24 +222,6 @@ static const struct wf_value *variables(struct wf_arena *arena, const struct wf_
     return wf_list_done(&names);
 }
 
-static const struct wf_value *describe_triggers(struct wf_arena *arena,
-                                                const struct wf_workflow *workflow) {
-    struct wf_list_builder list = {.arena = arena};
-    for (size_t i = 0; i < workflow->trigger_count; i++) {
-        const struct wf_trigger *trigger = &workflow->triggers[i];
-        wf_list_add(&list,
-                    WF_OBJECT_OF(arena,
-                                 {"kind", wf_string(arena, wf_trigger_kind_names[trigger->kind])},
-                                 {"name", wf_string(arena, trigger->name)},
-                                 {"timezone", wf_string(arena, trigger->timezone)},
-                                 {"verified", trigger->kind == WF_TRIGGER_WEBHOOK
-                                                  ? wf_bool(trigger->scheme != WF_VERIFY_NONE)
-                                                  : NULL},
-                                 {"when", trigger->when ? trigger->when->source : NULL}));
-    }
-    return list.count ? wf_list_done(&list) : NULL;
-}
-
 static const struct wf_flow *inputs_of(struct wf_arena *arena, const struct wf_params *inputs) {
     struct wf_flow_field *fields = WF_NEW_ARRAY(arena, struct wf_flow_field, inputs->count);
     for (size_t i = 0; i < inputs->count; i++)
@@ -290,7 +272,7 @@ const struct wf_value *wf_explain(struct wf_arena *arena, const struct wf_progra
     return WF_OBJECT_OF(
         arena, {"workflow", wf_string(arena, workflow->name)},
         {"description", wf_or_null(wf_string(arena, workflow->description))},
-        {"triggers", describe_triggers(arena, workflow)}, {"holes", wf_list_done(&walk->holes)},
+        {"triggers", wf_sketch_triggers(arena, workflow)}, {"holes", wf_list_done(&walk->holes)},
         {"tools", wf_list_done(&tools)}, {"lookups", wf_list_done(&walk->lookups)},
         {"questions", wf_list_done(&walk->questions)}, {"queues", wf_list_done(&walk->queues)},
         {"model_calls", wf_bound_value(arena, walk->cost.model_calls, most_model_calls)},

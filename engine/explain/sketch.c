@@ -1,6 +1,7 @@
 #include "explain/sketch.h"
 
 #include "lang/kinds/kind.h"
+#include "lang/program/trigger.h"
 
 #include <inttypes.h>
 
@@ -123,12 +124,31 @@ static const struct wf_value *sketch_notifications(struct wf_arena *arena,
     return calls.count ? wf_list_done(&calls) : NULL;
 }
 
+const struct wf_value *wf_sketch_triggers(struct wf_arena *arena,
+                                          const struct wf_workflow *workflow) {
+    struct wf_list_builder list = {.arena = arena};
+    for (size_t i = 0; i < workflow->trigger_count; i++) {
+        const struct wf_trigger *trigger = &workflow->triggers[i];
+        wf_list_add(&list,
+                    WF_OBJECT_OF(arena,
+                                 {"kind", wf_string(arena, wf_trigger_kind_names[trigger->kind])},
+                                 {"name", wf_string(arena, trigger->name)},
+                                 {"timezone", wf_string(arena, trigger->timezone)},
+                                 {"verified", trigger->kind == WF_TRIGGER_WEBHOOK
+                                                  ? wf_bool(trigger->scheme != WF_VERIFY_NONE)
+                                                  : NULL},
+                                 {"when", trigger->when ? trigger->when->source : NULL}));
+    }
+    return list.count ? wf_list_done(&list) : NULL;
+}
+
 const struct wf_value *wf_sketch(struct wf_arena *arena, const struct wf_workflow *workflow,
                                  struct wf_error *err) {
     const struct wf_value *steps = sketch_block(arena, workflow->body, err);
     const struct wf_value *finally =
         workflow->finally ? sketch_block(arena, workflow->finally, err) : wf_empty_list();
     return steps && finally ? WF_OBJECT_OF(arena, {"workflow", wf_string(arena, workflow->name)},
+                                           {"triggers", wf_sketch_triggers(arena, workflow)},
                                            {"steps", steps}, {"finally", finally},
                                            {"notify", sketch_notifications(arena, workflow)})
                             : NULL;

@@ -14,4 +14,8 @@ enum { WF_MAX_SKETCHED_STEPS = 5000 }; /* of one block */
 const struct wf_value *wf_sketch(struct wf_arena *arena, const struct wf_workflow *workflow,
                                  struct wf_error *err);
 
+/* [{kind, name, timezone?, verified?, when?}], which a sketch has as `triggers`; NULL for none. */
+const struct wf_value *wf_sketch_triggers(struct wf_arena *arena,
+                                          const struct wf_workflow *workflow);
+
 #endif

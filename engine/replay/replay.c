@@ -181,22 +181,31 @@ static void check_ending(struct wf_script *script, const struct wf_value *report
 }
 
 /* Sets the inputs that the test's `trigger` gives; null when its `when` is false. */
-static bool fire_trigger(struct wf_script *script, struct wf_start *start, struct wf_diags *diags, struct wf_error *err) {
+static bool fire_trigger(struct wf_script *script, struct wf_start *start, struct wf_diags *diags,
+                         struct wf_error *err) {
     struct wf_arena *arena = script->arena;
-    const struct wf_load_request request = {start->target, start->sources, start->folder, *start->tool_lists};
+    const struct wf_load_request request = {start->target, start->sources, start->folder,
+                                            *start->tool_lists};
     const struct wf_value *written = given(script, "trigger");
     const struct wf_value *fields = wf_with(arena, written, "which", NULL);
     struct wf_loaded loaded;
     if (!wf_load(arena, &request, &loaded, diags, err))
         return false;
-    const struct wf_live_trigger trigger = {.spec = wf_choose_trigger(arena, loaded.program->workflow, wf_get_text(written, "which"), fields, err)};
-    const struct wf_value *brings = trigger.spec ? wf_made_up_brings(arena, trigger.spec, fields, start->started_ms, err) : NULL;
+    const struct wf_live_trigger trigger = {
+        .spec = wf_choose_trigger(arena, loaded.program->workflow, wf_get_text(written, "which"),
+                                  fields, err)};
+    const struct wf_value *brings =
+        trigger.spec ? wf_made_up_brings(arena, trigger.spec, fields, start->started_ms, err)
+                     : NULL;
     start->inputs_trusted = false;
-    start->inputs = brings ? wf_trigger_inputs(&(struct wf_trigger_host){.world = start->world}, arena, &trigger, brings, err) : NULL;
+    start->inputs = brings ? wf_trigger_inputs(&(struct wf_trigger_host){.world = start->world},
+                                               arena, &trigger, brings, err)
+                           : NULL;
     return start->inputs != NULL;
 }
 
-static bool judge(struct wf_script *script, struct wf_replay *replay, const struct wf_value *report) {
+static bool judge(struct wf_script *script, struct wf_replay *replay,
+                  const struct wf_value *report) {
     replay->ending = wf_to_portable(&script->paths, script->arena, report);
     check_ending(script, replay->ending);
     replay->difference = script->difference;

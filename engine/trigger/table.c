@@ -340,7 +340,8 @@ bool wf_triggers_reload(struct wf_triggers *triggers, int64_t now_ms, struct wf_
     version->read = WF_LIST_OF(arena, wf_list_done(&r.versions), r.table->broken, r.table->folders);
     const bool is_same = old->read && wf_value_equal(old->read, version->read);
     if (!is_same)
-        r.stored = adopt(&r, journal, now_ms, err) ? wf_journal_triggers(journal, arena, err) : NULL;
+        r.stored =
+            adopt(&r, journal, now_ms, err) ? wf_journal_triggers(journal, arena, err) : NULL;
     if (is_same || !r.stored) {
         release(version);
         return is_same;

@@ -91,7 +91,10 @@ def test_the_days_of_clock_changes_rare_days_and_intervals(wf):
         [f"2027-0{month}-01T00:00:00Z" for month in (4, 5, 6, 7)],
         [f"2027-03-28T0{time}:00Z" for time in ("1:30", "3:00", "4:30", "6:00")],
     ]
-    assert "2027-03-28T01:00:00Z  (Sun 03:00 CEST)" in wf("triggers", "flows", "--from=2027-03-01").stdout
+    assert (
+        "2027-03-28T01:00:00Z  (Sun 03:00 CEST)"
+        in wf("triggers", "flows", "--from=2027-03-01").stdout
+    )
 
 
 # A trigger, the text at which its one error points, and some of that error's words.
@@ -177,6 +180,7 @@ def test_a_trigger_is_fired_by_hand_with_no_server_and_no_secret(wf):
     assert len(wf("runs", "--json").json) == 3
     kinds = [trigger["kind"] for trigger in wf("explain", flow, "--json").json["triggers"]]
     assert kinds == ["schedule", "webhook", "files"]
+    assert "webhook issues" in wf("graph", flow).stdout
 
 
 def test_what_a_trigger_brings_is_untrusted_and_its_secrets_stay_hidden(wf):

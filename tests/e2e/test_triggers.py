@@ -52,7 +52,12 @@ def deliveries(client, which):
 
 
 def test_two_servers_and_kills_make_one_run_for_each_time_and_event(wf, service):
-    add(service, "tick", on("time", every="100ms", missed="all"), rest=QUIET + "concurrency: {limit: 9}")
+    add(
+        service,
+        "tick",
+        on("time", every="100ms", missed="all"),
+        rest=QUIET + "concurrency: {limit: 9}",
+    )
     add(service, "paid", on("key", event="paid"))
     began = time.time() * 1000
     client, other = service.start(), copy.copy(service)
@@ -126,7 +131,12 @@ def test_a_schedule_does_not_overlap_itself_and_can_be_paused(wf, service):
     service.client(scope="read").post(f"/v1/triggers/{wide}/pause", status=403)
     assert client.post(f"/v1/triggers/{wide}/pause", status=200).json["paused"]
     count = len(lines(wf, "wide"))
-    add(service, "wide", on("time", every="110ms", missed="all"), rest=asks + "concurrency: {limit: 9}")
+    add(
+        service,
+        "wide",
+        on("time", every="110ms", missed="all"),
+        rest=asks + "concurrency: {limit: 9}",
+    )
     assert trigger_of(client, "wide")["paused"]
     assert client.metric('wfrun_triggers_paused{tenant="default"}') == 1
     time.sleep(0.3)

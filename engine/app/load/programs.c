@@ -132,7 +132,8 @@ static void outline_fault(struct version *version) {
         root && disk.read(disk.context, root, &bytes, &err)
             ? wf_read_data(&version->code, root, bytes, &(struct wf_diags){.arena = &version->code})
             : NULL;
-    outline->is_workflow = !file || wf_get(file, "steps") || (wf_get(file, "on") && !wf_get(file, "jobs"));
+    outline->is_workflow =
+        !file || wf_get(file, "steps") || (wf_get(file, "on") && !wf_get(file, "jobs"));
     outline->name = wf_strdup(&version->arena, wf_get_text(file, "name"));
     err = version->err;
     for (size_t i = outline->diags.count; i-- > 0;) {

@@ -10,6 +10,32 @@ static const struct wf_flag flags[] = {
     {0},
 };
 
+/* A trigger is drawn as a step before those that wait for nothing. */
+static const struct wf_value *with_triggers_as_steps(struct wf_arena *arena,
+                                                     const struct wf_value *sketch) {
+    const struct wf_value *triggers = wf_get(sketch, "triggers"), *steps = wf_get(sketch, "steps");
+    struct wf_list_builder all = {.arena = arena}, ids = {.arena = arena};
+    for (size_t i = 0; i < wf_count(triggers); i++) {
+        const struct wf_value *trigger = triggers->items[i],
+                              *id = wf_stringf(arena, "on:%zu", i + 1);
+        const struct wf_value *mark =
+            wf_get(trigger, "when") ? wf_string(arena, "conditional") : NULL;
+        wf_list_add(&ids, id);
+        wf_list_add(&all,
+                    WF_OBJECT_OF(arena, {"id", id},
+                                 {"kind", wf_stringf(arena, "%s %s", wf_field(trigger, "kind"),
+                                                     wf_field(trigger, "name"))},
+                                 {"risk", wf_string(arena, "read")},
+                                 {"marks", WF_LIST_OF(arena, mark)}, {"after", wf_empty_list()}));
+    }
+    const struct wf_value *after = wf_list_done(&ids);
+    for (size_t i = 0; i < steps->count; i++)
+        wf_list_add(&all, wf_count(wf_get(steps->items[i], "after"))
+                              ? steps->items[i]
+                              : wf_with(arena, steps->items[i], "after", after));
+    return wf_with(arena, sketch, "steps", wf_list_done(&all));
+}
+
 static enum wf_exit graph(struct wf_cli *cli) {
     static const char *const names[] = {"text", "mermaid", "dot"};
     static wf_drawer *const drawers[] = {wf_draw_lanes, wf_draw_mermaid, wf_draw_dot};
@@ -30,7 +56,7 @@ static enum wf_exit graph(struct wf_cli *cli) {
     if (cli->json)
         wf_cli_print_json(cli, sketch);
     else
-        drawers[format](&page, sketch);
+        drawers[format](&page, with_triggers_as_steps(cli->arena, sketch));
     wf_page_flush(&page);
     return WF_EXIT_OK;
 }

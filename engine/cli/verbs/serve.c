@@ -122,8 +122,8 @@ static bool make_link(struct wf_cli *cli, const char *url, const char **link,
     return token != NULL;
 }
 
-static bool announce(struct wf_cli *cli, struct wf_server *server,
-                     const struct wf_value *offers, struct wf_error *err) {
+static bool announce(struct wf_cli *cli, struct wf_server *server, const struct wf_value *offers,
+                     struct wf_error *err) {
     struct wf_arena *arena = cli->arena;
     const char *url = wf_server_url(server), *link = NULL;
     if (!make_link(cli, url, &link, err))
@@ -137,7 +137,9 @@ static bool announce(struct wf_cli *cli, struct wf_server *server,
                 wf_counted(arena, (int64_t)offers->count, "workflow"), url);
     const size_t triggers = wf_server_trigger_count(server);
     if (triggers)
-        wf_cli_tell(cli, WF_GOOD, "Firing", "%s; see %s", wf_counted(arena, (int64_t)triggers, "trigger"), wf_cli_command(cli, "triggers", wf_cli_word(cli, 0), NULL));
+        wf_cli_tell(cli, WF_GOOD, "Firing", "%s; see %s",
+                    wf_counted(arena, (int64_t)triggers, "trigger"),
+                    wf_cli_command(cli, "triggers", wf_cli_word(cli, 0), NULL));
     if (!wf_server_is_local(server))
         wf_cli_tell(cli, WF_NOTICE, "Warning",
                     "tokens cross the network unencrypted without a TLS proxy");
