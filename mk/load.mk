@@ -2,4 +2,4 @@
 .PHONY: test-load
 test-load: test-setup all
 	WFRUN_FULL_LOAD=1 WFRUN_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest -q -s \
-		tests/e2e/test_server_load.py
+		tests/e2e/test_server_load.py tests/e2e/test_server_waits.py

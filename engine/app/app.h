@@ -90,7 +90,7 @@ struct wf_owned_run *wf_app_resume(struct wf_app *app, const struct wf_resume *r
 
 const char *wf_owned_id(const struct wf_owned_run *owned);
 
-/* Runs until the run ends, must wait for a person, or is interrupted; call it again once a request
+/* Runs until the run ends, must wait, or is interrupted; call it again once a request
  * is decided. False when the state or the cluster fails it: the run is then resumable. A finished
  * rollback leaves the run cancelled, with `rollback: "succeeded"` in its report. */
 bool wf_owned_execute(struct wf_owned_run *owned, const struct wf_observer *observer,
@@ -100,6 +100,11 @@ bool wf_owned_execute(struct wf_owned_run *owned, const struct wf_observer *obse
  * it is to be executed again. Before the first pause, `tell` gets the `behind` of its report. */
 bool wf_owned_await_turn(struct wf_owned_run *owned, void (*tell)(void *, const struct wf_value *),
                          void *context);
+
+/* Whether it waits, and something that it waits for has come or is due in under a minute. */
+bool wf_owned_wakes_soon(const struct wf_owned_run *owned);
+/* For such a run: returns once it can be executed again, or false when it is interrupted. */
+bool wf_owned_sleep(struct wf_owned_run *owned);
 
 /* Safe in a signal handler. Nothing new starts and reads are cut short. An effect in flight has
  * WF_GRACE_MS to finish, or until a second call. */

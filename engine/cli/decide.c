@@ -41,7 +41,7 @@ void wf_page_continuation(struct wf_page *page, struct wf_cli *cli, const char *
     if (!report)
         return;
     const size_t left = wf_count(wf_get(report, "pending"));
-    const bool goes_on = wf_get(report, "served") != NULL;
+    const bool goes_on = wf_get(report, "served") || wf_get(report, "owner");
     wf_page_label(page, WF_ACCENT, goes_on ? "Follow" : "Continue");
     wf_page_command(page,
                     goes_on ? wf_cli_command(cli, "logs", run, "--follow")

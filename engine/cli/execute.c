@@ -152,8 +152,7 @@ static void put_last_line(struct wf_page *page, const struct ending *ending,
     if (ending->status == WF_RUN_WAITING && !wf_count(wf_get(report, "pending")))
         wf_page_put(page, WF_PLAIN, " needs its turn");
     else if (ending->status == WF_RUN_WAITING)
-        wf_page_put(page, WF_PLAIN, " needs %s",
-                    wf_counted(arena, (int64_t)wf_count(wf_get(report, "pending")), "decision"));
+        wf_page_put(page, WF_PLAIN, " %s", wf_describe_pending(arena, wf_get(report, "pending")));
     else
         wf_page_put(page, WF_PLAIN, " %s %s", ending->status == WF_RUN_SUCCEEDED ? "in" : "after",
                     wf_format_duration(arena, ending->busy_ms));
@@ -214,10 +213,56 @@ static void tell_of_turn(void *context, const struct wf_value *ahead) {
     wf_page_flush(&page);
 }
 
+/* All but a timer can be ended sooner, so each is shown once, with the way to do that. */
+static void tell_of_sleep(struct wf_cli *cli, const struct ending *ending,
+                          struct wf_prompt *prompt) {
+    struct wf_page page = {.stream = &cli->err};
+    const struct wf_value *report = wf_app_report(cli->app, &page.scratch, cli->tenant, ending->run,
+                                                  WF_REPORT_NO_STEPS, &(struct wf_error){0});
+    const struct wf_value *pending = wf_get(report, "pending"), *first = NULL;
+    struct wf_list_builder news = {.arena = &page.scratch};
+    for (size_t i = 0; i < wf_count(pending); i++) {
+        const struct wf_value *request = pending->items[i];
+        const char *due = wf_get_text(request, "due"), *id = wf_field(request, "id");
+        if (due && (!first || strcmp(due, wf_field(first, "due")) < 0))
+            first = request;
+        if (!wf_text_equal(wf_field(request, "kind"), "timer") && !wf_map_get(&prompt->asked, id) &&
+            !wf_map_entry(&prompt->told, wf_str_of(id))->number++)
+            wf_list_add(&news, request);
+    }
+    if (news.count)
+        wf_page_newline(&page);
+    wf_page_requests(&page, cli, wf_with(&page.scratch, report, "pending", wf_list_done(&news)),
+                     true);
+    if (first) {
+        wf_page_label(&page, WF_ACCENT, "Sleeping");
+        wf_page_put(&page, WF_BOLD, "%s", wf_field(first, "step"));
+        WF_PAGE_LINE(&page, WF_DIM, " %s %s",
+                     wf_text_equal(wf_field(first, "kind"), "timer") ? "goes on" : "times out",
+                     wf_describe_due(&page.scratch, first));
+    }
+    wf_page_flush(&page);
+}
+
+static bool sleep_through(struct wf_cli *cli, struct wf_owned_run *owned, struct ending *ending,
+                          struct wf_prompt *prompt) {
+    if (prompt->left || !wf_owned_wakes_soon(owned))
+        return false;
+    if (ending->verbosity != WF_SHOW_NOTHING)
+        tell_of_sleep(cli, ending, prompt);
+    const int64_t started_ms = wf_monotonic_ms();
+    const bool is_awake = wf_owned_sleep(owned);
+    ending->busy_ms += wf_monotonic_ms() - started_ms;
+    return is_awake;
+}
+
 static bool execute_and_ask(struct wf_cli *cli, struct wf_owned_run *owned, struct ending *ending,
                             struct wf_error *err) {
     struct wf_progress *progress = wf_progress_new(&cli->err, ending->run, ending->verbosity);
-    struct wf_prompt prompt = {.cli = cli, .run = ending->run, .asked = {.arena = cli->arena}};
+    struct wf_prompt prompt = {.cli = cli,
+                               .run = ending->run,
+                               .asked = {.arena = cli->arena},
+                               .told = {.arena = cli->arena}};
     bool written;
     do {
         const int64_t started_ms = wf_monotonic_ms();
@@ -226,7 +271,8 @@ static bool execute_and_ask(struct wf_cli *cli, struct wf_owned_run *owned, stru
         wf_progress_end(progress);
         ending->busy_ms += wf_monotonic_ms() - started_ms;
     } while (written && ending->status == WF_RUN_WAITING &&
-             (wf_prompt_requests(&prompt) || wf_owned_await_turn(owned, tell_of_turn, cli)));
+             (wf_prompt_requests(&prompt) || sleep_through(cli, owned, ending, &prompt) ||
+              wf_owned_await_turn(owned, tell_of_turn, cli)));
     ending->asked = prompt.asked.count && !prompt.left;
     wf_progress_free(progress);
     return written;

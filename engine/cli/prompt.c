@@ -319,6 +319,13 @@ static enum verdict ask_question(struct wf_prompt *prompt, const struct wf_value
         wf_cli_print_error(prompt->cli, &err);
         return LATER;
     }
+    if (wf_get(request, "default")) {
+        const char *line = read_line(prompt, "Take the default? [Y]es, [n]o, [l]ater:");
+        if (!line || (line[0] && means(line, "later")))
+            return LATER;
+        if (!line[0] || means(line, "yes"))
+            return record(prompt, request, (struct wf_new_decision){.decision = "answer"});
+    }
     const struct wf_value *names = wf_schema_property_names(arena, schema);
     const struct wf_value *value =
         wf_count(names) ? ask_fields(prompt, schema, names)

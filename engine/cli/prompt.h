@@ -12,6 +12,7 @@ struct wf_prompt {
     const char *run;
     struct wf_map asked;            /* the ids of requests, none of which is asked twice */
     const struct wf_value *pending; /* the run's requests, as last read */
+    struct wf_map told;             /* the ids of those that were only shown */
     bool left;                      /* the person wants no more questions */
     const char *current; /* the id of the request on the screen; NULL once another decided it */
 };

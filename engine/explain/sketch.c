@@ -1,6 +1,6 @@
 #include "explain/sketch.h"
 
-#include "lang/kinds/kind.h"
+#include "lang/kinds/wait.h"
 #include "lang/program/trigger.h"
 
 #include <inttypes.h>
@@ -38,10 +38,12 @@ static void find_ancestors(const struct wf_block *block, const size_t *order, st
 static const struct wf_value *marks_of(struct wf_arena *arena, const struct wf_step *step) {
     const struct wf_tool_use *undo = wf_parts_of(step).undo;
     const struct wf_tool_use *call = wf_parts_of(step).call;
+    const char *waiting = wf_describe_waiting(arena, step);
     return WF_LIST_OF(
         arena, step->for_each ? wf_stringf(arena, "for each %s", step->item_name) : NULL,
         step->when ? wf_string(arena, "conditional") : NULL,
         step->repeat ? wf_stringf(arena, "up to %" PRId64 " rounds", step->repeat->max) : NULL,
+        waiting ? wf_stringf(arena, "waits %s", waiting) : NULL,
         step->max_attempts > 1 ? wf_stringf(arena, "%" PRId64 " attempts", step->max_attempts)
                                : NULL,
         step->queue ? wf_stringf(arena, "queue: %s", step->queue) : NULL,

@@ -299,6 +299,11 @@ const struct wf_flow *wf_walk_leaf(const struct wf_view *view, const struct wf_s
     spend(view, parts.model_calls);
     if (parts.question)
         ask_person(view, parts.question);
+    if (step->on_timeout || parts.suggestion)
+        return with_schemas_own(view,
+                                wf_flow_merge(arena, wf_view_read(view, step->on_timeout),
+                                              wf_view_read(view, parts.suggestion)),
+                                step->returns);
     if (!kind->asks_model)
         return parts.value ? wf_view_read(view, parts.value)
                            : with_schemas_own(view, NULL, step->returns);

@@ -1,6 +1,7 @@
 #include "explain/walk.h"
 
 #include "base/json.h"
+#include "lang/kinds/wait.h"
 
 /* After this many rounds a loop's value is taken as a whole, which must settle. */
 enum { MOST_DETAILED_ROUNDS = 8 };
@@ -165,6 +166,10 @@ static struct wf_known_step walk_step(const struct wf_view *outer, const struct 
     if (step->queue && !view.walk->trial_rounds)
         wf_list_add(&view.walk->queues, WF_OBJECT_OF(arena, {"step", wf_string(arena, view.path)},
                                                      {"queue", wf_string(arena, step->queue)}));
+    const char *waiting = view.walk->trial_rounds ? NULL : wf_describe_waiting(arena, step);
+    if (waiting)
+        wf_list_add(&view.walk->waits, WF_OBJECT_OF(arena, {"step", wf_string(arena, view.path)},
+                                                    {"about", wf_string(arena, waiting)}));
     /* It may be skipped with any step whose output it uses. */
     for (size_t i = 0; i < step->use_count; i++) {
         const struct wf_known_step *used = known_step(&view, step->uses[i]);

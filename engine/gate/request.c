@@ -2,6 +2,9 @@
 
 #include "base/clock.h"
 #include "gate/shared.h"
+#include "gate/world.h"
+
+static const int64_t end_of_9999_ms = 253402300799000;
 
 enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request request,
                               struct wf_decision *decision, struct wf_result *result) {
@@ -26,6 +29,8 @@ enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request 
     }
     request.run = run->id;
     request.step = caller->step;
+    if (request.due_ms && run->world->clock)
+        request.due_ms = end_of_9999_ms;
     request.key = request.key.text ? request.key : caller->key;
     if (!wf_journal_find_decision(run->journal, arena, &request, decision, &err))
         return wf_caller_fail(caller, &err, result);
@@ -43,10 +48,14 @@ enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request 
             return WF_DONE;
     }
     if (is_new) {
-        wf_caller_emit(caller, WF_EVENT_REQUEST,
-                       WF_OBJECT_OF(arena, {"id", wf_string(arena, decision->name)},
-                                    {"kind", wf_string(arena, wf_request_kind_names[request.kind])},
-                                    {"tool", wf_string(arena, request.tool)}));
+        wf_caller_emit(
+            caller, WF_EVENT_REQUEST,
+            WF_OBJECT_OF(arena, {"id", wf_string(arena, decision->name)},
+                         {"kind", wf_string(arena, wf_request_kind_names[request.kind])},
+                         {"tool", wf_string(arena, request.tool)},
+                         {"due", decision->due_ms
+                                     ? wf_string(arena, wf_format_time(arena, decision->due_ms))
+                                     : NULL}));
     }
     struct wf_shared *shared = run->shared;
     pthread_mutex_lock(&shared->mutex);

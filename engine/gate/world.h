@@ -60,6 +60,9 @@ struct wf_world {
     bool (*has_model)(const struct wf_caller *caller);
     /* The memories that a step recalls, in place of the stored ones: [{text}]. */
     const struct wf_value *(*recall)(const struct wf_caller *caller);
+    /* A wall clock of its own, which it first moves on to `skip_to_ms`. With one, nothing sleeps
+     * and no request comes due by itself. */
+    int64_t (*clock)(const struct wf_world *world, int64_t skip_to_ms);
     /* An output that replaces the step's own work, or NULL. */
     const struct wf_value *(*stub)(const struct wf_caller *caller);
 };

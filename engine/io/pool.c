@@ -1,12 +1,15 @@
 #include "io/pool.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
+#include "io/cancel.h"
 
 #include <signal.h>
 #include <stdlib.h>
 
 /* Only the pages that are touched cost memory. */
 enum { STACK_BYTES = 4 << 20 };
+enum { MOST_ASIDE = 32 };
 
 struct open_batch {
     const struct wf_batch *batch;
@@ -18,9 +21,10 @@ struct open_batch {
 
 struct wf_pool {
     pthread_mutex_t mutex;
-    pthread_cond_t wake;
+    pthread_cond_t wake, vacated;
     size_t limit, busy, idle;
-    bool summoned; /* a place is reserved for a thread that has not looked for work yet */
+    size_t aside, returning; /* members without a place; and those of them that want one */
+    bool summoned;           /* a place is reserved for a thread that has not looked for work yet */
     bool closing;
     struct open_batch *newest;
     struct wf_memory *memory;
@@ -54,7 +58,7 @@ static void *serve(void *argument);
 
 /* One thread at a time: it summons the next once it has taken a job. */
 static void summon(struct wf_pool *pool) {
-    if (pool->summoned || pool->busy >= pool->limit || !find_work(pool))
+    if (pool->summoned || pool->busy + pool->returning >= pool->limit || !find_work(pool))
         return;
     if (pool->idle) {
         pthread_cond_signal(&pool->wake);
@@ -66,6 +70,12 @@ static void summon(struct wf_pool *pool) {
     }
     pool->summoned = true;
     pool->busy++;
+}
+
+static void vacate(struct wf_pool *pool) {
+    pool->busy--;
+    if (pool->aside)
+        pthread_cond_broadcast(&pool->vacated);
 }
 
 static void drain(struct wf_pool *pool, struct open_batch *open) {
@@ -91,7 +101,7 @@ static void help(struct wf_pool *pool) {
             return;
         }
     }
-    pool->busy--;
+    vacate(pool);
 }
 
 static void *serve(void *argument) {
@@ -123,7 +133,7 @@ void wf_pool_run(struct wf_pool *pool, const struct wf_batch *batch) {
     drain(pool, &open);
     if (open.running) {
         open.owner_waits = true;
-        pool->busy--;
+        vacate(pool);
         summon(pool);
         while (open.owner_waits)
             pthread_cond_wait(&open.done, &pool->mutex);
@@ -136,10 +146,44 @@ void wf_pool_run(struct wf_pool *pool, const struct wf_batch *batch) {
     pthread_cond_destroy(&open.done);
 }
 
+bool wf_pool_step_aside(struct wf_pool *pool) {
+    pthread_mutex_lock(&pool->mutex);
+    const bool may = pool->aside < MOST_ASIDE;
+    if (may) {
+        vacate(pool);
+        pool->aside++;
+        summon(pool);
+    }
+    pthread_mutex_unlock(&pool->mutex);
+    return may;
+}
+
+bool wf_pool_others_work(struct wf_pool *pool, int64_t milliseconds) {
+    const int64_t deadline_ms = wf_monotonic_ms() + milliseconds;
+    pthread_mutex_lock(&pool->mutex);
+    while (pool->busy + pool->returning && wf_wait_until(&pool->vacated, &pool->mutex, deadline_ms))
+        continue;
+    const bool works = pool->busy + pool->returning > 0;
+    pthread_mutex_unlock(&pool->mutex);
+    return works;
+}
+
+void wf_pool_step_in(struct wf_pool *pool) {
+    pthread_mutex_lock(&pool->mutex);
+    pool->returning++;
+    while (pool->busy >= pool->limit)
+        pthread_cond_wait(&pool->vacated, &pool->mutex);
+    pool->returning--;
+    pool->aside--;
+    pool->busy++;
+    pthread_mutex_unlock(&pool->mutex);
+}
+
 struct wf_pool *wf_pool_new(size_t limit) {
     struct wf_pool *pool = wf_calloc(1, sizeof *pool);
     pthread_mutex_init(&pool->mutex, NULL);
     pthread_cond_init(&pool->wake, NULL);
+    pthread_cond_init(&pool->vacated, NULL);
     pool->limit = limit;
     pool->busy = 1;
     pool->memory = wf_memory_current();
@@ -154,6 +198,7 @@ void wf_pool_free(struct wf_pool *pool) {
     for (size_t i = 0; i < pool->thread_count; i++)
         pthread_join(pool->threads[i], NULL);
     pthread_cond_destroy(&pool->wake);
+    pthread_cond_destroy(&pool->vacated);
     pthread_mutex_destroy(&pool->mutex);
     wf_arena_release(&pool->arena);
     free(pool);

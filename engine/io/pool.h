@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct wf_pool;
 
@@ -25,6 +26,13 @@ struct wf_batch {
 
 /* Returns when no job is running and none is ready. Only a member calls it. */
 void wf_pool_run(struct wf_pool *pool, const struct wf_batch *batch);
+
+/* For a member that has nothing to do but wait. It gives its place to another, unless too many have
+ * done so, and takes one again before it goes on. */
+bool wf_pool_step_aside(struct wf_pool *pool);
+/* True after `milliseconds`; false as soon as no member works. */
+bool wf_pool_others_work(struct wf_pool *pool, int64_t milliseconds);
+void wf_pool_step_in(struct wf_pool *pool);
 
 /* pthread_create with the stack that engine code needs, and with every signal blocked. */
 bool wf_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);

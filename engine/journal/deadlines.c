@@ -28,3 +28,26 @@ bool wf_journal_expire(struct wf_journal *journal, int64_t now_ms, int64_t *next
     /* One that a power cut loses is due again. */
     return wf_tx_commit(&tx, WF_SURVIVE_KILL) && find_next(journal, next_ms, err);
 }
+
+static void read_outlook(void *outlook, sqlite3_stmt *row) {
+    *(struct wf_outlook *)outlook =
+        (struct wf_outlook){sqlite3_column_int(row, 0) != 0, sqlite3_column_int64(row, 1)};
+}
+
+bool wf_journal_outlook(struct wf_journal *journal, const char *ids, struct wf_outlook *outlook,
+                        struct wf_error *err) {
+    return wf_db_scan(journal,
+                      SQL("SELECT max(status = 'decided'), min(due) FROM requests WHERE"
+                          " id IN (SELECT value FROM json_each(?))",
+                          SQL_TEXT(ids)),
+                      read_outlook, outlook, err);
+}
+
+bool wf_journal_last_waking(struct wf_journal *journal, int64_t run, int64_t *wall_ms,
+                            struct wf_error *err) {
+    return wf_db_number(journal,
+                        SQL("SELECT max(coalesce(decided, ?)) FROM requests WHERE run = ? AND"
+                            " status <> 'withdrawn' AND NOT " WF_FOR_PEOPLE,
+                            SQL_INT(INT64_MAX), SQL_INT(run)),
+                        wall_ms, err);
+}

@@ -13,4 +13,16 @@
 bool wf_journal_expire(struct wf_journal *journal, int64_t now_ms, int64_t *next_ms,
                        struct wf_error *err);
 
+struct wf_outlook {
+    bool is_decided; /* some of them are */
+    int64_t due_ms;  /* the earliest deadline of those that are pending; or 0 */
+};
+/* Of the requests whose ids are in a JSON list. */
+bool wf_journal_outlook(struct wf_journal *journal, const char *ids, struct wf_outlook *outlook,
+                        struct wf_error *err);
+
+/* When the last of a run's timers and waits for events ended: 0 for none, INT64_MAX for not yet. */
+bool wf_journal_last_waking(struct wf_journal *journal, int64_t run, int64_t *wall_ms,
+                            struct wf_error *err);
+
 #endif

@@ -27,6 +27,7 @@ static const char *const spellings[WF_KEY_PART_COUNT] = {
     [WF_KEY_BUDGET] = "!budget",
     [WF_KEY_REDIRECT] = "!redirect",
     [WF_KEY_REVIEW] = "!review",
+    [WF_KEY_PAUSE] = "!pause",
     [WF_NOTE_TRIES] = "!try",
     [WF_NOTE_ROUNDS] = "!rounds",
     [WF_NOTE_ITEMS] = "!items",
@@ -50,6 +51,7 @@ static const char *const spellings[WF_KEY_PART_COUNT] = {
     [WF_NOTE_OFFERS] = "!offers.",
     [WF_NOTE_RECALL] = "!recall.",
     [WF_NOTE_REFLECTION] = "!reflect.",
+    [WF_NOTE_BEGAN] = "!began.",
 };
 
 /* Every step builds a key, and printf would take longer than many a step. */

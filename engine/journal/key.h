@@ -45,6 +45,7 @@ enum wf_key_part {
     WF_KEY_BUDGET,
     WF_KEY_REDIRECT,
     WF_KEY_REVIEW,
+    WF_KEY_PAUSE, /* after a round */
 
     /* Of notes; gate/note.h tells them apart further. */
     WF_NOTE_TRIES,       /* {count, epoch, last_call, failures} of a step's discarded tries */
@@ -70,6 +71,7 @@ enum wf_key_part {
     WF_NOTE_OFFERS,      /* the `when` and `guards` that read the history, for one turn */
     WF_NOTE_RECALL,      /* the memories that were recalled */
     WF_NOTE_REFLECTION,  /* those that were kept */
+    WF_NOTE_BEGAN,       /* when a wait did; or {at, epoch} of a `timeout` around waits */
     WF_KEY_PART_COUNT
 };
 

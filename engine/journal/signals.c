@@ -2,32 +2,11 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "base/json.h"
 #include "journal/settle.h"
 #include "lang/schema/schema.h"
 
-#include <math.h>
-
 /* For senders that repeat, and for triggers whose server is down. */
 enum { ALWAYS_KEPT_MS = 7 * 24 * 3600 * 1000 };
-
-const char *wf_signal_key(struct wf_arena *arena, const struct wf_value *key,
-                          struct wf_error *err) {
-    if (!wf_is(key, WF_STRING) && !wf_is_number(key)) {
-        wf_error_set(err, WF_ERR_INPUT, "an event's key must be text or a number, not %s",
-                     wf_type_name(wf_or_null(key)));
-        return NULL;
-    }
-    const double number = wf_number(key, 0);
-    if (wf_is(key, WF_FLOAT) && number == trunc(number) && fabs(number) < 0x1p53)
-        key = wf_int(arena, (int64_t)number);
-    const struct wf_str text = wf_value_text(arena, key);
-    if (text.len && text.len <= WF_LONGEST_SIGNAL_WORD && !memchr(text.ptr, 0, text.len))
-        return wf_strndup(arena, text.ptr, text.len);
-    wf_error_set(err, WF_ERR_INPUT, "an event's key must have 1 to %d bytes, none of them zero",
-                 WF_LONGEST_SIGNAL_WORD);
-    return NULL;
-}
 
 /* Without a key, it stands for any. */
 static const char *topic_of(struct wf_arena *arena, const char *tenant, const char *name,
@@ -37,7 +16,8 @@ static const char *topic_of(struct wf_arena *arena, const char *tenant, const ch
     return wf_strndup(arena, digest.hex, 32);
 }
 
-/* `signal` is {id, name, value}. Returns why the request cannot take it; or NULL, once it has. */
+/* `signal` is {id, name, value, shown?}. Returns why the request cannot take it; or NULL, once it
+ * has. */
 static const char *offer(struct wf_tx *tx, struct wf_arena *arena, int64_t request,
                          const struct wf_value *detail, const struct wf_value *signal,
                          struct wf_secrets *secrets, bool through_server) {
@@ -47,7 +27,11 @@ static const char *offer(struct wf_tx *tx, struct wf_arena *arena, int64_t reque
         source ? wf_schema_load(arena, source, WF_SCHEMA_AUTHORED, &misfit) : NULL;
     if (schema && !wf_schema_check(schema, wf_or_null(wf_get(signal, "value")), "value", &misfit)) {
         const struct wf_sealer sealer = wf_sealer_with(tx->journal, arena, secrets);
-        const char *why = wf_hide_in_string(&sealer.masker, wf_strdup(arena, misfit.message));
+        const bool is_sealed = wf_get(signal, "shown") &&
+                               !wf_value_equal(wf_get(signal, "shown"), wf_get(signal, "value"));
+        const char *why = is_sealed
+                              ? "it holds a secret, so it is not quoted"
+                              : wf_hide_in_string(&sealer.masker, wf_strdup(arena, misfit.message));
         wf_tx_run(tx, SQL("INSERT INTO events(run, time, type, step, data) SELECT run, ?,"
                           " 'warning', step, json_object('message', 'the event ' || ? ||"
                           " ' does not fit `returns`, so the wait goes on: ' || ?) FROM requests"
@@ -93,7 +77,7 @@ void wf_tx_listen(struct wf_tx *tx, struct wf_arena *arena, int64_t id,
         struct wf_arena scratch = {0};
         const struct wf_value *signal =
             wf_at(wf_tx_rows(tx, &scratch,
-                             SQL("SELECT id, name, value AS 'value:whole'"
+                             SQL("SELECT id, name, value AS 'value:whole', value AS 'shown:json'"
                                  " FROM signals WHERE id = ?",
                                  SQL_INT(wf_get_int(sent->items[i], "id", 0)))),
                   0);

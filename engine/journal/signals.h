@@ -12,11 +12,7 @@
 #include "base/secrets.h"
 #include "journal/journal.h"
 
-enum { WF_LONGEST_SIGNAL_WORD = 256, WF_LARGEST_SIGNAL_BYTES = 1 << 20 };
-
-/* The text by which a key is matched, so that 42, 42.0 and "42" are one key. It fails, with
- * WF_ERR_INPUT, for what is neither text nor a number, or is empty or too long. */
-const char *wf_signal_key(struct wf_arena *arena, const struct wf_value *key, struct wf_error *err);
+enum { WF_LARGEST_SIGNAL_BYTES = 1 << 20 };
 
 struct wf_signal {
     const char *tenant, *name;

@@ -141,6 +141,12 @@ static const struct wf_value *person_entry(struct wf_arena *arena, const struct 
                             {"args", wf_match_exactly(arena, args)},
                             {"edit", wf_get(wf_get(request, "value"), "args")},
                             {"by", wf_get(wf_get(request, "value"), "as")});
+    if (wf_text_equal(decision, "event"))
+        return WF_OBJECT_OF(arena, {"step", step}, {"event", wf_or_null(wf_get(request, "value"))},
+                            {"name", wf_get(request, "reason")});
+    if (wf_text_equal(decision, "timeout"))
+        return WF_OBJECT_OF(arena, {"step", step}, {"timeout", wf_bool(true)},
+                            {"args", wf_count(args) ? wf_match_exactly(arena, args) : NULL});
     /* A refused call has no entry of its own, and its error names the person. */
     const bool refused = wf_text_equal(decision, "reject") || wf_text_equal(decision, "fail");
     return WF_OBJECT_OF(arena, {"step", step}, {"decision", wf_get(request, "decision")},
@@ -252,7 +258,8 @@ const struct wf_value *wf_recorded_entries(struct wf_journal *journal, struct wf
         const char *about = wf_get_text(request, "fingerprint");
         if (wf_text_equal(wf_get_text(request, "kind"), "in_doubt"))
             wf_map_put(&history.doubted, wf_strndup(arena, about, strcspn(about, ".")), request);
-        wf_list_add(&entries, person_entry(arena, request));
+        if (!wf_text_equal(wf_get_text(request, "kind"), "timer"))
+            wf_list_add(&entries, person_entry(arena, request));
     }
     add_calls(&history, &entries);
     return wf_list_done(&entries);

@@ -3,6 +3,7 @@
 #include "app/runs/owned.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "journal/requests.h"
 #include "replay/match.h"
 #include "replay/script.h"
 #include "trigger/brings.h"
@@ -60,6 +61,14 @@ static struct wf_start start_of(struct wf_script *script, const struct wf_replay
     };
 }
 
+static bool awaits_event(const struct wf_value *request, const char *name) {
+    const struct wf_value *events = wf_get(request, "events");
+    bool is_found = false;
+    for (size_t i = 0; i < wf_count(events); i++)
+        is_found |= wf_text_equal(wf_get_text(events->items[i], "name"), name);
+    return is_found;
+}
+
 /* Whether the test decided any of them. */
 static bool decide(struct wf_app *app, struct wf_script *script, const struct wf_value *pending) {
     bool decided = false;
@@ -71,12 +80,23 @@ static bool decide(struct wf_app *app, struct wf_script *script, const struct wf
             wf_from_portable(&script->paths, script->arena, entry->node->value);
         const struct wf_value *answer = wf_get(written, "answer");
         const char *by = wf_get_text(written, "by"), *token = by ? strstr(by, " (token ") : NULL;
+        const struct wf_value *event = wf_get(written, "event");
+        const char *name = wf_get_text(written, "name");
+        if (name && !awaits_event(pending->items[i], name))
+            wf_script_differ(script, entry->node, entry->step,
+                             wf_format(script->arena, "it does not wait for the event %s", name),
+                             NULL);
         const struct wf_new_decision decision = {
             .tenant = WF_DEFAULT_TENANT,
             .request = wf_get_text(pending->items[i], "id"),
-            .decision = answer ? "answer" : wf_get_text(written, "decision"),
-            .value = answer ? answer : wf_get(written, "output"),
-            .reason = wf_get_text(written, "reason"),
+            .decision = answer                       ? "answer"
+                        : event                      ? "event"
+                        : wf_get(written, "timeout") ? "timeout"
+                                                     : wf_get_text(written, "decision"),
+            .value = answer  ? answer
+                     : event ? event
+                             : wf_get(written, "output"),
+            .reason = name ? name : wf_get_text(written, "reason"),
             .args = wf_get(written, "edit"),
             .by = by,
             .name = token ? wf_strndup(script->arena, by, (size_t)(token - by)) : by,
@@ -99,8 +119,10 @@ static bool execute(struct wf_app *app, struct wf_script *script, struct wf_erro
             return false;
         if (status != WF_RUN_WAITING)
             return true;
-        const struct wf_request_filter all = {.tenant = WF_DEFAULT_TENANT};
-        const struct wf_value *pending = wf_app_requests(app, script->arena, &all, err);
+        const struct wf_pending_query all = {
+            .tenant = WF_DEFAULT_TENANT, .run = script->owned->record.id, .with_waits = true};
+        const struct wf_value *pending =
+            wf_journal_pending(script->owned->journal, script->arena, all, err);
         if (!pending || !decide(app, script, pending))
             return pending != NULL;
     }
@@ -117,18 +139,24 @@ static void check_status(struct wf_script *script, const struct wf_yaml *expect,
     const struct wf_value *request = wf_at(wf_get(report, "pending"), 0);
     const struct wf_value *cause = request ? request : wf_get(report, "error");
     const char *step = wf_get_text(cause, "step"), *why = wf_get_text(cause, "message");
-    const char *hint = request ? "add its `decision` or `answer` under `calls`"
+    const bool is_event = wf_get(request, "events") != NULL;
+    const char *hint = is_event  ? "add its `event`, or `timeout: true`, under `calls`"
+                       : request ? "add its `decision` or `answer` under `calls`"
                        : wf_text_equal(step, script->unanswered) &&
                                wf_text_equal(wf_get_text(cause, "kind"), "model")
                            ? "add its `reply` under `calls`, or its output under `stubs`"
                            : wf_get_text(cause, "hint");
-    wf_script_differ(
-        script, written ? written : expect, step,
-        why ? wf_format(arena, "%s: %s", request ? "it waits for a person" : "it fails", why)
-            : "the run ends in another way",
-        WF_OBJECT_OF(arena, {"at", wf_string(arena, "status")},
-                     {"expected", wf_string(arena, expected)}, {"actual", wf_get(report, "status")},
-                     {"hint", wf_string(arena, hint)}));
+    wf_script_differ(script, written ? written : expect, step,
+                     why ? wf_format(arena, "%s: %s",
+                                     is_event  ? "no event comes"
+                                     : request ? "it waits for a person"
+                                               : "it fails",
+                                     why)
+                         : "the run ends in another way",
+                     WF_OBJECT_OF(arena, {"at", wf_string(arena, "status")},
+                                  {"expected", wf_string(arena, expected)},
+                                  {"actual", wf_get(report, "status")},
+                                  {"hint", wf_string(arena, hint)}));
 }
 
 static void check_fields(struct wf_script *script, const struct wf_yaml *expected, const char *step,

@@ -378,6 +378,15 @@ static bool skip_sleep(struct wf_wait wait, int64_t milliseconds) {
     return true;
 }
 
+static int64_t skip_time(const struct wf_world *world, int64_t skip_to_ms) {
+    struct wf_script *script = world->context;
+    pthread_mutex_lock(&script->mutex);
+    const int64_t now_ms = script->now_ms =
+        skip_to_ms > script->now_ms ? skip_to_ms : script->now_ms;
+    pthread_mutex_unlock(&script->mutex);
+    return now_ms;
+}
+
 static const char *variable(const struct wf_world *world, const char *name) {
     return wf_get_text(((const struct wf_script *)world->context)->env, name);
 }
@@ -392,7 +401,7 @@ const struct wf_test_entry *wf_script_decision(struct wf_script *script,
 void wf_script_check_all_used(struct wf_script *script) {
     static const char *const missed[] = {[WF_ENTRY_TOOL] = "call",
                                          [WF_ENTRY_MODEL] = "ask the model",
-                                         [WF_ENTRY_PERSON] = "wait for a person",
+                                         [WF_ENTRY_PERSON] = "wait",
                                          [WF_ENTRY_RECALL] = "recall memories"};
     const struct wf_test_case *test = script->test;
     for (size_t i = 0; i < test->entry_count && !script->is_draft; i++) {
@@ -427,7 +436,9 @@ void wf_script_open(struct wf_script *script, struct wf_arena *arena,
                   .is_scripted = true,
                   .has_model = has_model,
                   .recall = recall,
+                  .clock = skip_time,
                   .stub = stub},
+        .now_ms = test->started_ms,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .arena = arena,
         .paths = wf_portable_new(arena, workdir, ""),

@@ -14,6 +14,7 @@
 struct wf_script {
     const struct wf_test_case *test;
     struct wf_world world;
+    int64_t now_ms;             /* the run's start, and what its waits have skipped */
     const struct wf_value *env; /* name -> text; set by the caller */
     struct wf_owned_run *owned; /* set by the caller: a difference interrupts it */
     bool is_draft;              /* it may hold entries to spare, in any order */

@@ -20,6 +20,7 @@ struct loop {
     bool list_trusted, reports;
     struct wf_halt halt;
     atomic_bool is_out_of_memory; /* not even a replay goes on to more items */
+    atomic_size_t paused;         /* items that wait, and keep their places under `max_parallel` */
     size_t next, running;         /* under the pool's lock */
 
     pthread_mutex_t mutex; /* of the step's arena and all that follows */
@@ -101,7 +102,8 @@ static enum wf_outcome notice_new_list(struct loop *loop, struct wf_result *resu
 
 static bool can_take(const struct loop *loop) {
     return loop->next < loop->list->count && !atomic_load(&loop->is_out_of_memory) &&
-           (!loop->step->max_parallel || loop->running < (size_t)loop->step->max_parallel) &&
+           (!loop->step->max_parallel ||
+            loop->running + loop->paused < (size_t)loop->step->max_parallel) &&
            wf_may_start_more(&loop->scope);
 }
 
@@ -153,6 +155,7 @@ static void keep(struct loop *loop, size_t index, enum wf_outcome outcome, struc
     loop->done += outcome == WF_DONE || outcome == WF_SKIPPED;
     loop->failed += outcome == WF_FAILED;
     loop->waiting += outcome == WF_WAITING;
+    loop->paused += outcome == WF_WAITING && loop->step->pauses;
     if (result->decided_by > loop->decided_by)
         loop->decided_by = result->decided_by;
     if (result->attempts > loop->attempts)

@@ -3,6 +3,7 @@
 #include "gate/earlier.h"
 #include "run/step.h"
 #include "run/tries.h"
+#include "run/waiting.h"
 
 #include <inttypes.h>
 
@@ -35,6 +36,12 @@ static enum wf_outcome run_round(const struct wf_scope *scope, const struct wf_s
     if (outcome == WF_DONE) {
         wf_scope_bind(&inner, "output", fresh.output, fresh.trusted);
         outcome = wf_eval_condition(&inner, step->repeat->until, finished, &fresh);
+    }
+    if (outcome == WF_DONE && step->repeat->every && !*finished && round < step->repeat->max) {
+        const struct wf_scope between = wf_scope_under(&inner, WF_KEY_PAUSE);
+        struct wf_result paused = {0};
+        outcome = wf_pause(&between, NULL, "every", step->repeat->every, &paused);
+        fresh = outcome == WF_DONE ? fresh : paused;
     }
     if (outcome == WF_DONE && result->partial && !fresh.partial) {
         fresh.partial = true;

@@ -40,6 +40,13 @@ struct wf_halt {
     atomic_bool raised;
 };
 
+/* A step that pauses, and the key under which its block runs. */
+struct wf_trail {
+    const struct wf_trail *outer; /* through skills too */
+    const struct wf_step *step;
+    struct wf_call_key block;
+};
+
 /* A step that runs others gives each a changed copy. */
 struct wf_scope {
     struct wf_caller caller;
@@ -50,6 +57,8 @@ struct wf_scope {
     const struct wf_frame *frame;
     const struct wf_local *locals;
     const struct wf_halt *halt;
+    const struct wf_trail *trail;
+    int64_t due_ms; /* on the wall clock, when a `timeout` ends the waits inside; or 0 */
     const struct wf_value *ending; /* in `finally`: {status, error} */
     int64_t round;                 /* the highest among the `repeat`s around it, or 0 */
     bool in_items;                 /* inside a `for_each`, whose steps get no row of their own */

@@ -12,7 +12,7 @@ bool wf_step_is_pure(const struct wf_step *step) {
     for (size_t i = 0; i < step->check_count; i++)
         if (step->checks[i].judge || step->checks[i].on_fail == WF_ON_FAIL_ASK)
             return false;
-    return wf_kind_of(step)->is_pure;
+    return wf_kind_of(step)->is_pure && !step->pauses;
 }
 
 bool wf_may_start_more(const struct wf_scope *scope) {
@@ -53,6 +53,8 @@ enum wf_outcome wf_run_step(const struct wf_scope *scope, const struct wf_step *
     struct wf_caller *caller = &own.caller;
     struct wf_work work;
     wf_caller_count_work(caller, &work);
+    const struct wf_trail trail = {scope->trail, step, caller->key};
+    own.trail = step->pauses ? &trail : own.trail;
     caller->key = wf_key_named(caller->arena, caller->key, WF_KEY_STEP, step->id);
     caller->step = scope->caller.step[0]
                        ? wf_format(caller->arena, "%s/%s", scope->caller.step, step->id)

@@ -7,6 +7,7 @@
 #include "gate/world.h"
 #include "run/checks.h"
 #include "run/step.h"
+#include "run/waiting.h"
 
 #include <inttypes.h>
 
@@ -94,7 +95,7 @@ static enum wf_outcome run_and_check(const struct wf_scope *scope, const struct 
 }
 
 static bool can_discard(const struct wf_step *step) {
-    return wf_step_asks_model(step) ||
+    return wf_step_asks_model(step) || (wf_kind_of(step)->waits && step->timeout_ms) ||
            (!wf_step_is_pure(step) && (step->check_count || step->returns));
 }
 
@@ -126,19 +127,30 @@ static enum wf_outcome back_off(const struct wf_scope *scope, const struct wf_st
     return wf_run_stopping(caller->run) ? WF_STOPPED : WF_FAILED;
 }
 
+/* A step that waits applies its `timeout` itself. */
+static enum wf_outcome limit_attempt(struct wf_scope *scope, const struct wf_step *step) {
+    if (!step->timeout_ms || wf_kind_of(step)->waits)
+        return WF_DONE;
+    if (step->holds_pause)
+        return wf_limit_waits(scope, step);
+    scope->caller.deadline_ms =
+        wf_wait_within(wf_caller_wait(&scope->caller), step->timeout_ms).deadline_ms;
+    return WF_DONE;
+}
+
 enum wf_outcome wf_run_tries(const struct wf_scope *scope, const struct wf_step *step,
                              struct wf_result *result) {
     for (int64_t attempt = 1;; attempt++) {
         struct wf_work work;
         struct wf_scope inner = *scope;
         wf_caller_count_work(&inner.caller, &work);
-        inner.caller.deadline_ms =
-            wf_wait_within(wf_caller_wait(&scope->caller), step->timeout_ms).deadline_ms;
         if (step->max_attempts > 1)
             inner.caller.tries.attempt =
                 wf_format(scope->caller.arena, "%s.%" PRId64, scope->caller.tries.attempt, attempt);
         inner.caller.tries.has_more |= attempt < step->max_attempts;
         *result = (struct wf_result){0};
+        if (limit_attempt(&inner, step) != WF_DONE)
+            return WF_STOPPED;
         enum wf_outcome outcome = can_discard(step) ? wf_run_discarding(&inner, WF_NOTE_TRIES,
                                                                         run_and_check, step, result)
                                                     : run_and_check(&inner, step, result);

@@ -44,7 +44,7 @@ static enum wf_outcome run_finally(const struct wf_scope *body, const struct wf_
                                       wf_get_int(ending, "mark", 0), wf_get_text(ending, "status"));
     const char *path = body->caller.step;
     scope.caller.step = wf_format(scope.caller.arena, "%s%sfinally", path, path[0] ? "/" : "");
-    scope.caller.deadline_ms = 0;
+    scope.caller.deadline_ms = scope.due_ms = 0;
     scope.halt = NULL;
     scope.ending = ending;
     struct wf_scope inner;

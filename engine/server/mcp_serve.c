@@ -123,6 +123,8 @@ static void execute(struct call *call, struct wf_mcp_job *job) {
     struct wf_error err;
     expose(call, job->owned);
     bool ok = wf_owned_execute(job->owned, &observer, &status, &err);
+    while (ok && wf_owned_wakes_soon(job->owned) && wf_owned_sleep(job->owned))
+        ok = wf_owned_execute(job->owned, &observer, &status, &err);
     wf_mcp_job_report(job, ok ? NULL : &err);
     const bool is_cancelled = expose(call, NULL);
     wf_owned_close(job->owned);

@@ -1,6 +1,7 @@
 #include "server/mcp_tools.h"
 
 #include "base/json.h"
+#include "journal/requests.h"
 #include "lang/program/toolspec.h"
 #include "mcp/wire.h"
 
@@ -113,6 +114,8 @@ static void tell_request(struct wf_buf *text, const struct wf_mcp_job *job,
     if (wf_get(request, "to"))
         wf_buf_printf(text, "\n  Only these people may decide: %s",
                       wf_json(job->arena, wf_get(request, "to")));
+    if (!wf_request_is_for_people(request))
+        return;
     if (tool)
         wf_buf_printf(text, "\n  The call: %s %s", tool,
                       wf_json_brief(job->arena, wf_get(request, "args"), TOLD_ARGS_BYTES));
@@ -122,17 +125,23 @@ static void tell_request(struct wf_buf *text, const struct wf_mcp_job *job,
 
 static void tell_of_waiting(struct wf_buf *text, const struct wf_mcp_job *job,
                             const struct wf_value *pending) {
-    wf_buf_printf(text, "Run %s is waiting for a person, and is not finished.", job->run);
+    bool needs_person = !wf_count(pending);
+    for (size_t i = 0; i < wf_count(pending); i++)
+        needs_person |= wf_request_is_for_people(pending->items[i]);
+    wf_buf_printf(text, "Run %s is waiting%s, and is not finished.", job->run,
+                  needs_person ? " for a person" : "");
     for (size_t i = 0; i < wf_count(pending) && i < MOST_REQUESTS_TOLD; i++)
         tell_request(text, job, wf_at(pending, i));
     if (wf_count(pending) > MOST_REQUESTS_TOLD)
         wf_buf_printf(text, "\n%zu more are listed by: %s pending %s %s",
                       pending->count - MOST_REQUESTS_TOLD, job->service->program, job->run,
                       job->service->flags);
-    wf_buf_printf(text,
-                  "\nYou cannot decide this yourself; pass it on to the user. Once they have, call "
-                  "%s with {\"run\": \"%s\"}. Calling the workflow again would start another run.",
-                  WF_MCP_CONTINUE_TOOL, job->run);
+    wf_buf_printf(
+        text,
+        "\n%s, call %s with {\"run\": \"%s\"}. Calling the workflow again would start another run.",
+        needs_person ? "You cannot decide this yourself; pass it on to the user. Once they have"
+                     : "After that",
+        WF_MCP_CONTINUE_TOOL, job->run);
 }
 
 static void tell_of_failure(struct wf_buf *text, const struct wf_mcp_job *job, const char *status,
@@ -153,7 +162,7 @@ static void tell_of_failure(struct wf_buf *text, const struct wf_mcp_job *job, c
 /* The operator's command lines and files are none of the caller's business. */
 static const struct wf_value *brief_requests(struct wf_arena *arena,
                                              const struct wf_value *pending) {
-    static const char *const fields[] = {"id", "kind", "step", "tool", "args", "message"};
+    static const char *const fields[] = {"id", "kind", "step", "tool", "args", "message", "due"};
     struct wf_list_builder requests = {.arena = arena};
     for (size_t i = 0; i < wf_count(pending); i++) {
         struct wf_object_builder request = {.arena = arena};

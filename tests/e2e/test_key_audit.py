@@ -48,6 +48,7 @@ KINDS = {
     "steps": {"steps": [READ]},
     "llm": {"llm": "Say x."},
     "ask": {"ask": "Say x."},
+    "wait": {"wait": {"event": "said"}},
     "route": {"route": "Note x.", "tools": ["ledger.read"]},
     "agent": {"agent": "Say x.", "tools": ["ledger.read"]},
     "plan": {"plan": "Say x.", "tools": ["ledger.read"]},
@@ -70,7 +71,9 @@ STEP_KEYS = {
     "check": (FALSE, ALL),
     "as": ("it", ""),
     "max_parallel": (1, ""),
-    "timeout": ("1h", CALLS),
+    "timeout": ("1h", f"{CALLS} ask wait"),
+    "on_timeout": ("x", ""),
+    "default": ("x", "ask"),
     "retry": ({}, CALLS),
     "queue": ("batch", CALLS),
     "model": ("openai/other", MODELS),
@@ -131,7 +134,8 @@ def test_keys_that_depend_on_another(wf):
         ("retry", {"ask": "Well?", "check": FALSE, "retry": {}}, True),
         ("model", {**judged, "model": "openai/a", "max_repairs": 0}, True),
         ("timeout", {**judged, "timeout": 1, "retry": {}, "queue": "batch"}, True),
-        ("timeout", {"ask": "Well?", "check": judged["check"], "timeout": 1}, False),
+        ("on_timeout", {"ask": "Well?", "timeout": 1, "on_timeout": "x", "retry": {}}, True),
+        ("on_timeout", {"wait": "3d", "timeout": 1, "on_timeout": "x", "retry": {}}, True),
         ("fallback", {**judged, "fallback": "y"}, False),
         ("on_max", {**READ, "repeat": {"max": 2, "on_max": "continue"}}, False),
         ("acme/a", {"llm": "Hi", "model": "acme/a"}, False),
@@ -163,7 +167,13 @@ def test_the_common_keys_work_for_each_kind_that_takes_them(wf, inner, model, ap
         report = wf("flow.yaml", "--json", *flags, code=None, **options).json
         while report["status"] == "waiting":
             for request in report["pending"]:
-                wf("answer", request["id"], "x")
+                wf(
+                    *(
+                        ["signal", "said", "a", '"x"']
+                        if kind == "wait"
+                        else ["answer", request["id"], "x"]
+                    )
+                )
             report = wf("resume", report["run"], "--json", code=None).json
         return {**report, "step": next(step for step in report["steps"] if step["id"] == "s")}
 
@@ -178,7 +188,7 @@ def test_the_common_keys_work_for_each_kind_that_takes_them(wf, inner, model, ap
     assert run({"check": FALSE})["error"]["kind"] == "check"
     assert run({"check": FALSE, "on_error": "continue"})["status"] == "partial"
     assert run({"check": FALSE, "on_error": "ignore"})["status"] == "succeeded"
-    if kind != "ask":  # whose answer is refused as it is given
+    if kind not in ("ask", "wait"):  # whose answer is refused as it is given
         assert run({"returns": "${{ {'not': {}} }}"})["status"] == "failed"
     if kind != "set":
         retry = {"max_attempts": 2, "backoff": 0}
@@ -409,11 +419,13 @@ ENTRIES = {
     "reject": {"decision": "reject"},
     "done": {"decision": "done"},
     "answer": {"answer": 1},
+    "event": {"event": 1},
+    "timeout": {"timeout": True},
     "recall": {"recall": []},
 }
 ENTRY_KEYS = {
     "times": (2, " ".join(ENTRIES)),
-    "args": ({}, "tool failed doubt approve reject done answer"),
+    "args": ({}, "tool failed doubt approve reject done answer event timeout"),
     "output": (1, "tool done"),
     "error": ("No.", "tool doubt"),
     "in_doubt": (True, "tool failed"),
@@ -424,7 +436,8 @@ ENTRY_KEYS = {
     "unreadable": ("a", "reply tool_calls"),
     "reason": ("a", "reject"),
     "edit": ({"a": 1}, "approve"),
-    "by": ("a", "approve reject done answer"),
+    "by": ("a", "approve reject done answer event timeout"),
+    "name": ("a", "event"),
 }
 
 
@@ -502,6 +515,7 @@ FLAGS = {
     "init": "",
     "schema": "",
     "answer": "",
+    "signal": "id",
 }
 
 

@@ -75,7 +75,7 @@ static const struct message_case cases[] = {
      "     |              ^^^\n"
      "hint: keep one of the two; a new entry of a list starts with '- '\n"
      "\n"
-     "t.yaml:5:6: error: a step needs one of 'tool', 'skill', 'http', 'command', 'set', 'steps', 'llm', 'ask', 'route', 'agent' or 'plan'\n"
+     "t.yaml:5:6: error: a step needs one of 'tool', 'skill', 'http', 'command', 'set', 'steps', 'llm', 'ask', 'wait', 'route', 'agent' or 'plan'\n"
      "   5 |   - {id: a}\n"
      "     |      ^^\n"
      "\n"

@@ -42,6 +42,10 @@ static const struct wf_key entry_keys[] = {
      .selects = true, CHOICES("approve", "reject", "done", "retry", "fail")},
     {KEY("answer", ANY, "The step asks a person, who answers this."), .variants = PERSON,
      .selects = true},
+    {KEY("event", ANY, "The step waits for an event, which comes with this value."),
+     .variants = PERSON, .selects = true, .mistaken = " signal "},
+    {KEY("timeout", FLAG, "The step waits for an event or a person, and its time runs out."),
+     .variants = PERSON, .selects = true},
     {KEY("recall", NAMES, "The step recalls these memories."), .variants = RECALL, .selects = true},
     {KEY("times", POSITIVE_COUNT, "How often this happens (1).")},
 
@@ -62,6 +66,7 @@ static const struct wf_key entry_keys[] = {
     {KEY("reason", TEXT, "Why the person rejects it."), .variants = PERSON},
     {KEY("edit", MAPPING, "The arguments that the person changes."), .variants = PERSON},
     {KEY("by", TEXT, "Who decides."), .variants = PERSON},
+    {KEY("name", NAME, "Which of the step's events comes (the first)."), .variants = PERSON},
 };
 static const struct wf_syntax entry = SYNTAX("an entry of 'calls'", entry_keys);
 
@@ -204,6 +209,10 @@ static void refuse_idle_answers(struct wf_diags *diags, const struct wf_record *
         return;
     if (!wf_text_equal(decision, "approve"))
         refuse_key(diags, record, "edit", "without 'decision: approve'");
+    if (!wf_record_key(record, "event"))
+        refuse_key(diags, record, "name", "without 'event'");
+    if (!wf_record_flag(record, "timeout", true))
+        refuse_key(diags, record, "timeout", "when it is false");
     if (!wf_text_equal(decision, "done"))
         refuse_key(diags, record, "output", "without 'decision: done'");
     if (!wf_text_equal(decision, "reject") && !wf_text_equal(decision, "fail"))

@@ -5,6 +5,7 @@
 #include "backend/backend.h"
 #include "backend/host.h"
 #include "base/file.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "gate/earlier.h"
 #include "run/notify.h"
@@ -232,6 +233,7 @@ static bool conclude(struct execution *execution, enum wf_outcome outcome,
                      {"error", record->error}));
     const struct wf_value *awaited =
         record->status == WF_RUN_INTERRUPTED ? NULL : wf_run_awaited(caller->run, caller->arena);
+    owned->awaited = record->status == WF_RUN_WAITING ? wf_json(&owned->arena, awaited) : NULL;
     return wf_journal_end_run(owned->journal, record, awaited, again, err);
 }
 

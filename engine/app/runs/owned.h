@@ -42,6 +42,7 @@ struct wf_owned_run {
     struct wf_list_builder warnings;     /* [{message, hint}], for the next execution */
     const struct wf_mode *mode;          /* of a run that goes on */
     const struct wf_value *cancel_error; /* of a cancel without a replay; or NULL */
+    const char *awaited; /* as JSON, the ids of the requests that it last came to rest on */
     bool resumed, edited;
     bool ended; /* executing it does nothing */
 

@@ -4,6 +4,7 @@
 #include "app/runs/turns.h"
 #include "gate/files.h"
 #include "journal/calls.h"
+#include "journal/deadlines.h"
 #include "journal/queue.h"
 
 enum { MOST_FILE_WARNINGS = 5 };
@@ -145,12 +146,17 @@ static bool compare_files(struct wf_owned_run *owned, const struct wf_resume *re
     const struct wf_value *known = wf_owned_setting(owned, "stale_files");
     struct wf_object_builder stale = {.arena = arena}, changed = {.arena = arena};
     wf_object_put_all(&stale, known);
+    /* What a run reads after a wait is meant to be new. */
+    int64_t woke_ms = 0;
+    if (!resume->edited && wf_count(files) &&
+        !wf_journal_last_waking(owned->journal, owned->record.id, &woke_ms, err))
+        return false;
     size_t warnings = 0;
     for (size_t i = 0; i < wf_count(files); i++) {
         const struct wf_value *file = wf_at(files, i);
         const char *path = wf_get_text(file, "path");
         const int64_t call = wf_get_int(file, "call", 0);
-        if (call <= wf_get_int(known, path, 0) ||
+        if (call <= wf_get_int(known, path, 0) || wf_get_int(file, "started", 0) < woke_ms ||
             !has_changed(arena, file, resume->edited ? &own : NULL))
             continue;
         if (resume->edited) {

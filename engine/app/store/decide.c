@@ -80,7 +80,13 @@ static bool make_decision(struct wf_arena *arena, const struct wf_new_decision *
     const int verdict = wf_name_index(given->decision, wf_verdict_names, WF_VERDICT_COUNT);
     if (kind < 0)
         return WF_FAIL(err, WF_ERR_STATE, "the request %s is damaged", given->request);
-    if (verdict < 0 || !(kinds[kind].verdicts & BIT(verdict))) {
+    /* A test also stands in for the clock, and for whoever sends an event. */
+    const unsigned scripted = (wf_get(request, "due") ? BIT(WF_VERDICT_TIMEOUT) : 0) |
+                              (kind == WF_REQUEST_EVENT ? BIT(WF_VERDICT_EVENT) : 0);
+    if (verdict == WF_VERDICT_TIMEOUT && given->is_scripted && !wf_get(request, "due"))
+        return WF_FAIL(err, WF_ERR_INPUT, "the step has no `timeout`");
+    if (verdict < 0 ||
+        !((kinds[kind].verdicts | (given->is_scripted ? scripted : 0)) & BIT(verdict))) {
         wf_error_set(err, WF_ERR_INPUT, "%s is %s, and cannot take the decision '%s'",
                      given->request, kinds[kind].what, given->decision);
         wf_error_hint(err, "use %s", kinds[kind].how);
@@ -96,6 +102,10 @@ static bool make_decision(struct wf_arena *arena, const struct wf_new_decision *
         (kind != WF_REQUEST_APPROVAL || verdict != WF_VERDICT_APPROVE))
         return WF_FAIL(err, WF_ERR_INPUT, "only the approval of a call takes new arguments");
     const bool has_value = given->text || given->value;
+    if (verdict == WF_VERDICT_ANSWER && !has_value && wf_get(request, "default")) {
+        decision->value = wf_get(request, "default");
+        return true;
+    }
     if (verdict == WF_VERDICT_ANSWER && !has_value)
         return WF_FAIL(err, WF_ERR_INPUT, "an answer needs a value");
     /* A test's `done` reaches no real tool. */
@@ -107,7 +117,8 @@ static bool make_decision(struct wf_arena *arena, const struct wf_new_decision *
                       wf_json_brief(arena, wf_or_null(wf_get(request, "schema")), 300));
         return false;
     }
-    if (!has_value || (verdict != WF_VERDICT_ANSWER && verdict != WF_VERDICT_DONE))
+    if (!has_value ||
+        (verdict != WF_VERDICT_ANSWER && verdict != WF_VERDICT_DONE && verdict != WF_VERDICT_EVENT))
         return true;
     const struct wf_value *source = wf_get(request, "schema");
     const struct wf_schema *schema =
@@ -123,7 +134,7 @@ static bool make_decision(struct wf_arena *arena, const struct wf_new_decision *
         wf_notice_answer(&(struct wf_noticer){arena, secrets, NULL}, schema, step, decision->value);
     return decision->value &&
            wf_schema_check(schema, decision->value,
-                           verdict == WF_VERDICT_DONE ? "output" : "answer", err);
+                           verdict == WF_VERDICT_ANSWER ? "answer" : "output", err);
 }
 
 /* A value may hold what the run knows as a secret, and must be sealed under the run's key. */

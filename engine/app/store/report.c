@@ -64,6 +64,8 @@ const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena,
     if (!journal)
         return NULL;
     const bool running = run.status == WF_RUN_RUNNING;
+    if (run.status == WF_RUN_WAITING && !run.served)
+        owner = wf_run_owner(journal, run.id); /* a command line that sleeps, or asks */
     const struct wf_value *steps =
         depth == WF_REPORT_NO_STEPS
             ? wf_empty_list()

@@ -15,7 +15,7 @@ const struct wf_value *wf_app_signal(struct wf_app *app, struct wf_arena *arena,
         wf_error_hint(err, "keep bulk data in a file, and send its path");
         return NULL;
     }
-    const char *key = wf_is_nothing(given->key) ? "" : wf_signal_key(arena, given->key, err);
+    const char *key = wf_is_nothing(given->key) ? "" : wf_event_key(arena, given->key, err);
     struct wf_journal *journal = key ? wf_app_journal(app, false, err) : NULL;
     if (!journal) {
         if (err->kind == WF_ERR_NOT_FOUND)

@@ -1,9 +1,12 @@
 #include "cli/render/describe.h"
 
+#include "base/calendar.h"
+#include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
 #include "cli/render/turns.h"
 #include "gate/caller.h"
+#include "journal/requests.h"
 
 enum { MAX_REQUESTS_SHOWN = 3, MAX_FAILURES_SHOWN = 5 };
 
@@ -75,6 +78,36 @@ const char *wf_describe_items(struct wf_arena *arena, const struct wf_value *ite
     return text;
 }
 
+const char *wf_describe_due(struct wf_arena *arena, const struct wf_value *request) {
+    struct wf_time due = {0};
+    wf_time_read(wf_str_of(wf_field(request, "due")), &due);
+    const int64_t left_ms = due.seconds * 1000 + due.nanoseconds / 1000000 - wf_wall_ms();
+    const int64_t hours = (left_ms + 60000) / 3600000;
+    if (left_ms <= 0)
+        return "now";
+    if (hours >= 48)
+        return wf_format(arena, "in %lldd%lldh", (long long)hours / 24, (long long)hours % 24);
+    return wf_format(
+        arena, "in %s",
+        wf_format_duration(arena, left_ms < 1000 ? left_ms : (left_ms + 500) / 1000 * 1000));
+}
+
+const char *wf_describe_pending(struct wf_arena *arena, const struct wf_value *pending) {
+    int64_t decisions = 0, events = 0;
+    for (size_t i = 0; i < wf_count(pending); i++) {
+        decisions += wf_request_is_for_people(pending->items[i]);
+        events += wf_get(pending->items[i], "events") != NULL;
+    }
+    const int64_t timers = (int64_t)wf_count(pending) - decisions - events;
+    const char *waits = wf_counted(arena, events ? events : timers, events ? "event" : "timer");
+    if (events && timers)
+        waits = wf_format(arena, "%s and %s", waits, wf_counted(arena, timers, "timer"));
+    if (!decisions && events + timers)
+        return wf_format(arena, "waits for %s", waits);
+    return wf_format(arena, "needs %s%s%s", wf_counted(arena, decisions, "decision"),
+                     events + timers ? ", and waits for " : "", events + timers ? waits : "");
+}
+
 void wf_page_field(struct wf_page *page, const char *name, const struct wf_value *schema,
                    const char *note) {
     wf_page_put(page, WF_COMMAND, "  %s", name);
@@ -118,6 +151,8 @@ static const struct request_kind {
      {{"approve", NULL, "allow as much again"},
       {"answer", "LIMITS", "such as '{\"model_calls\": 50}'"},
       {"reject", NULL, NULL}}},
+    {"timer", "Timer", {{0}}},
+    {"event", "Event", {{0}}},
 };
 
 static const struct request_kind *kind_of(const struct wf_value *request) {
@@ -184,13 +219,22 @@ void wf_page_request(struct wf_page *page, const struct wf_value *request) {
     if (wf_is(wf_get(request, "schema"), WF_OBJECT)) {
         const struct wf_value *schema = wf_get(request, "schema");
         const struct wf_value *fields = wf_get(schema, "properties");
-        wf_page_label(page, WF_DIM, tool ? "returns" : "answer");
+        wf_page_label(page, WF_DIM,
+                      tool                        ? "returns"
+                      : wf_get(request, "events") ? "value"
+                                                  : "answer");
         WF_PAGE_LINE(page, WF_PLAIN, "%s", wf_describe_schema(&page->scratch, schema));
         for (size_t i = 0; wf_is(fields, WF_OBJECT) && i < fields->count; i++) {
             wf_page_pad(page, WF_LABEL_COLUMNS + 2);
             WF_PAGE_LINE(page, WF_PLAIN, "%s: %s", fields->members[i].key.ptr,
                          wf_describe_schema(&page->scratch, fields->members[i].value));
         }
+    }
+    put_section(page, "default", wf_get(request, "default"));
+    if (wf_get(request, "due")) {
+        wf_page_label(page, WF_DIM,
+                      wf_text_equal(wf_field(request, "kind"), "timer") ? "ends" : "times out");
+        WF_PAGE_LINE(page, WF_PLAIN, "%s", wf_describe_due(&page->scratch, request));
     }
     put_section(page, "used", wf_get(request, "used"));
     put_section(page, "limits", wf_get(request, "limits"));
@@ -207,6 +251,17 @@ void wf_page_command(struct wf_page *page, const char *command, const char *comm
 void wf_page_choices(struct wf_page *page, const struct wf_cli *cli,
                      const struct wf_value *request) {
     const struct request_kind *kind = kind_of(request);
+    const struct wf_value *events = wf_get(request, "events");
+    for (size_t i = 0; i < wf_count(events); i++) {
+        const char *key = wf_get_text(events->items[i], "key");
+        wf_page_label(page, WF_DIM, i ? "or" : "send");
+        wf_page_command(page,
+                        wf_cli_command(cli, "signal", wf_field(events->items[i], "name"),
+                                       wf_format(cli->arena, "%s%s",
+                                                 key ? wf_shell_quote(cli->arena, key) : "KEY",
+                                                 wf_get(request, "schema") ? " JSON" : "")),
+                        NULL);
+    }
     for (size_t i = 0; i < WF_COUNT(kind->choices) && kind->choices[i].verb; i++) {
         const char *rest = kind->choices[i].rest;
         if (wf_text_equal(rest, "done") && wf_get(request, "needs_output"))
@@ -249,13 +304,14 @@ static void put_failures(struct wf_page *page, const struct wf_value *report) {
     }
 }
 
-static void put_requests(struct wf_page *page, const struct wf_cli *cli,
-                         const struct wf_value *report, bool whole) {
+void wf_page_requests(struct wf_page *page, const struct wf_cli *cli, const struct wf_value *report,
+                      bool whole) {
     const struct wf_value *pending = wf_get(report, "pending");
     const char *run = wf_field(report, "run");
-    size_t approvals = 0;
+    size_t approvals = 0, people = 0;
     for (size_t i = 0; i < wf_count(pending); i++) {
         approvals += wf_text_equal(wf_get_text(wf_at(pending, i), "kind"), "approval");
+        people += wf_request_is_for_people(wf_at(pending, i));
         if (i >= MAX_REQUESTS_SHOWN)
             continue;
         if (whole)
@@ -266,7 +322,9 @@ static void put_requests(struct wf_page *page, const struct wf_cli *cli,
     }
     if (wf_count(pending) > MAX_REQUESTS_SHOWN) {
         wf_page_label(page, WF_ACCENT, "See");
-        wf_page_command(page, wf_cli_command(cli, "pending", run, NULL),
+        wf_page_command(page,
+                        people == pending->count ? wf_cli_command(cli, "pending", run, NULL)
+                                                 : wf_cli_command(cli, "show", run, "--json"),
                         wf_format(cli->arena, "all %zu requests", wf_count(pending)));
     }
     if (approvals > 1) {
@@ -364,7 +422,15 @@ void wf_page_next_steps(struct wf_page *page, const struct wf_cli *cli,
         wf_page_error(page, wf_get(report, "error"));
         wf_page_newline(page);
     }
-    put_requests(page, cli, report, show_requests);
+    wf_page_requests(page, cli, report, show_requests);
+    const struct wf_value *pending = wf_get(report, "pending");
+    bool has_waits = false;
+    for (size_t i = 0; i < wf_count(pending); i++)
+        has_waits |= !wf_request_is_for_people(pending->items[i]);
     wf_page_label(page, WF_ACCENT, "Continue");
-    wf_page_command(page, wf_continue_command(cli, report), NULL);
+    if (has_waits && (wf_get(report, "served") || wf_get(report, "owner")))
+        WF_PAGE_LINE(page, WF_PLAIN, "it goes on by itself");
+    else
+        wf_page_command(page, wf_continue_command(cli, report),
+                        has_waits ? "then; it does not go on by itself" : NULL);
 }

@@ -32,4 +32,12 @@ void wf_page_next_steps(struct wf_page *page, const struct wf_cli *cli,
 /* `resume`, or `rollback` once one has begun. */
 const char *wf_continue_command(const struct wf_cli *cli, const struct wf_value *report);
 
+/* Of a request with a deadline: "in 3d0h". */
+const char *wf_describe_due(struct wf_arena *arena, const struct wf_value *request);
+/* "needs 2 decisions", "waits for 1 event" */
+const char *wf_describe_pending(struct wf_arena *arena, const struct wf_value *pending);
+/* A report's first pending requests with their commands; unless `whole`, the commands alone. */
+void wf_page_requests(struct wf_page *page, const struct wf_cli *cli, const struct wf_value *report,
+                      bool whole);
+
 #endif

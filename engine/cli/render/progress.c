@@ -11,6 +11,7 @@
 #include <sys/queue.h>
 
 enum {
+    MOST_REMEMBERED = 1000,
     FRAME_MS = 80,
     MAX_LIVE_ROWS = 8,
     PLAIN_ITEMS_EVERY_MS = 5000,
@@ -54,10 +55,12 @@ struct wf_progress {
     size_t columns, drawn_rows, frame;
 };
 
-/* Only on a terminal is a run executed more than once. */
+/* A run is executed again after each question and each sleep. A long first pass into a file or a
+ * pipe is not worth remembering whole. */
 static bool is_repeat(struct wf_progress *progress, const char *label, const char *step,
                       const char *detail) {
-    if (!progress->page.stream->is_terminal)
+    const bool is_news = progress->pass == 1 && progress->shown.count >= MOST_REMEMBERED;
+    if (is_news && !progress->page.stream->is_terminal)
         return false;
     const char *key = wf_format(&progress->page.scratch, "%s\n%s\n%s", label, step, detail);
     struct wf_map_entry *entry = wf_map_entry(&progress->shown, wf_str_of(key));

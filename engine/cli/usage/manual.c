@@ -47,7 +47,7 @@ static const struct term exit_codes[] = {
     {"0", "It succeeded."},
     {"1", "The run or a test failed, or the run is partial or was cancelled."},
     {"2", "Refused before anything ran."},
-    {"3", "The run waits for a person."},
+    {"3", "The run waits for a person, a time or an event."},
     {"130", "Interrupted; the run can be resumed."},
     {0},
 };

@@ -295,6 +295,7 @@ static void put_report(struct wf_page *page, struct wf_cli *cli, const struct wf
     put_lookups(page, wf_get(report, "lookups"));
     put_steps(page, "Where else a person decides", wf_get(report, "questions"), "a person",
               "about");
+    put_steps(page, "Where it waits", wf_get(report, "waits"), "waits", "about");
     put_steps(page, "Calls that workers make", wf_get(report, "queues"), "on the queue", "queue");
     put_destinations(page, wf_get(report, "models"));
     put_environment(page, report);

@@ -21,7 +21,7 @@ const struct wf_verb wf_verb_run = {
     .details = "The word 'run' may be left out. The outputs go to stdout as JSON, and progress\n"
                "to stderr. 'wfrun FILE --help' lists a workflow's inputs.\n\n"
                "Exit codes: 0 succeeded, 1 failed or partial, 2 refused before anything ran,\n"
-               "3 waiting for a person, 130 interrupted.",
+               "3 waiting, 130 interrupted.",
     .examples = "wfrun examples/triage.yaml log=app.log\n"
                 "wfrun run refunds.yaml --inputs today.json --allow refund.issue --json",
     .min_words = 1,

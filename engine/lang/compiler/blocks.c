@@ -124,6 +124,7 @@ void wf_build_block(struct wf_compiler *c, struct wf_visible scope, struct wf_dr
             draft->step->id = generate_id(c, draft);
         if (draft->step->risk > block->risk)
             block->risk = draft->step->risk;
+        block->block.pauses |= draft->step->pauses;
     }
     wf_build_graph(c, block);
 }

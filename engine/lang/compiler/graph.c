@@ -45,7 +45,7 @@ static void add_edges(struct graph *graph) {
     struct indexes steps = {0}, effects = {0};
     for (size_t i = 0; i < graph->step_count; i++) {
         const struct wf_draft *draft = &graph->block->drafts[i];
-        const bool is_effect = draft->step->risk != WF_RISK_READ;
+        const bool is_effect = draft->step->risk != WF_RISK_READ || draft->step->pauses;
         const bool keeps_order = !wf_record_key(&draft->record, "needs");
         if (keeps_order && !is_effect && effects.count > 1) {
             wait_for_all(graph, &effects, graph->node_count);

@@ -1,5 +1,6 @@
 /* The shape of each step's output, and whether its keys fit the shapes that they read. */
 #include "lang/kinds/builder.h"
+#include "lang/kinds/wait.h"
 
 #include <assert.h>
 
@@ -61,8 +62,10 @@ static void check_step(const struct wf_step_builder *b) {
     if (kind->check)
         kind->check(b);
     draft->output->shape = draft->round_shape;
-    if (step->repeat)
+    if (step->repeat) {
         wf_check_condition(c, step->repeat->until, "until");
+        wf_check_pause(c, step->repeat->every, "every");
+    }
     for (size_t i = 0; i < step->check_count; i++)
         wf_check_condition(c, step->checks[i].that, "that");
     for (size_t i = 0; i < draft->template_count; i++)

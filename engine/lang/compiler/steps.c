@@ -71,7 +71,15 @@ static void build_loops(struct wf_step_builder *b, struct wf_visible outer) {
     repeat->until = wf_build_value(b->c, &b->result, wf_record_get(&record, "until"));
     repeat->max = wf_record_int(&record, "max", 1);
     repeat->continue_on_max = wf_text_equal(wf_record_text(&record, "on_max"), "continue");
+    repeat->every = wf_build_value(b->c, &b->result, wf_record_get(&record, "every"));
     step->repeat = repeat;
+    step->pauses = repeat->every != NULL;
+    if (repeat->every && (b->c->in_plan || wf_record_int(&record, "max", 0) == 1)) {
+        wf_diags_error(b->c->diags, wf_record_key(&record, "every")->span,
+                       b->c->in_plan ? "a plan cannot wait"
+                                     : "'every' does nothing with one round");
+        wf_diags_hint(b->c->diags, "it is the wait between rounds; remove it");
+    }
     if (wf_record_key(&record, "on_max") && !wf_record_key(&record, "until") && !record.lost_keys) {
         wf_diags_error(b->c->diags, wf_record_key(&record, "on_max")->span,
                        "'on_max' does nothing without 'until'");
@@ -144,18 +152,15 @@ static void build_model_keys(const struct wf_step_builder *b, bool is_answered, 
 static void refuse_idle_keys(const struct wf_step_builder *b, bool is_judged) {
     const struct wf_kind *kind = wf_kind_of(b->step);
     const struct wf_step_parts parts = wf_parts_of(b->step);
-    if (kind->waits)
-        wf_refuse_key(
-            b, "timeout", "that calls a tool or a model",
-            "a question waits until it is answered; `wfrun reject` or `wfrun cancel` ends it");
     if (is_judged)
         return;
     if (kind->is_pure)
         wf_refuse_key(b, "timeout", "that calls a tool or a model",
                       "remove it: this step only computes");
-    if (kind->is_pure || (kind->waits && !b->step->check_count))
+    if (kind->is_pure ||
+        (kind->waits && !b->step->check_count && !wf_record_key(b->record, "timeout")))
         wf_refuse_key(b, "retry", "that can end otherwise when it is tried again",
-                      kind->waits ? "a question is asked again only after a failed 'check'"
+                      kind->waits ? "it waits again only after a 'timeout' or a failed 'check'"
                                   : "remove it: this step only computes");
     const struct wf_toolspec *tool = parts.call ? parts.call->tool : NULL;
     if (kind->is_pure || kind->waits ||
@@ -208,6 +213,20 @@ void wf_build_prompt(const struct wf_step_builder *b) {
     b->step->prompt = wf_build_key(b, key);
 }
 
+static bool is_pausing_skill(const struct wf_toolspec *tool) {
+    const struct wf_workflow *skill = tool ? tool->skill : NULL;
+    return skill &&
+           ((skill->body && skill->body->pauses) || (skill->finally && skill->finally->pauses));
+}
+
+static bool holds_pause(const struct wf_step *step) {
+    const struct wf_step_parts parts = wf_parts_of(step);
+    bool pauses = (parts.body && parts.body->pauses) || is_pausing_skill(wf_step_tool(step));
+    for (size_t i = 0; i < parts.tools.count; i++)
+        pauses |= is_pausing_skill(parts.tools.items[i].tool);
+    return pauses;
+}
+
 void wf_build_step(struct wf_compiler *c, struct wf_visible scope, struct wf_draft *draft) {
     const struct wf_record *record = &draft->record;
     struct wf_step *step = draft->step;
@@ -228,6 +247,8 @@ void wf_build_step(struct wf_compiler *c, struct wf_visible scope, struct wf_dra
     build_retry(&b);
 
     wf_kind_of(step)->build(&b);
+    step->holds_pause = holds_pause(step);
+    step->pauses |= step->holds_pause;
     const bool is_judged = build_checks(&b);
     build_model_keys(&b, wf_kind_of(step)->asks_model || draft->asks_model, is_judged);
     refuse_idle_keys(&b, is_judged);

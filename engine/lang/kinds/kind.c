@@ -22,6 +22,8 @@ static const struct wf_key repeat_keys[] = {
     {KEY("until", CONDITION, "Stops the rounds once it is true; it sees `output`.")},
     {KEY("max", POSITIVE_COUNT, "The most rounds that may run."), .required = true,
      .mistaken = " max_rounds times limit "},
+    {KEY("every", ANY, "How long to wait between rounds; it sees `output`."),
+     .mistaken = " interval delay wait sleep "},
     {KEY("on_max", CHOICE, "What happens when `until` is still false after the last round."),
      CHOICES("fail", "continue")},
 };
@@ -50,7 +52,7 @@ static const struct wf_key common_keys[] = {
     {KEY("max_parallel", POSITIVE_COUNT, "The most items that run at once."),
      .mistaken = " concurrency parallel "},
     {KEY("repeat", RECORD, "Runs the step in rounds."), .table = &repeat},
-    {KEY("timeout", POSITIVE_DURATION, "The longest that one attempt may take.")},
+    {KEY("timeout", POSITIVE_DURATION, "The longest that one attempt may take, or wait.")},
     {KEY("retry", RECORD, "Tries a failed step again."), .table = &retry, .mistaken = " retries "},
     {KEY("on_error", CHOICE, "Whether the run goes on after this step fails."),
      CHOICES("fail", "continue", "ignore"), .mistaken = " on_fail on_failure continue_on_error "},

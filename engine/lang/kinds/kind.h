@@ -19,6 +19,7 @@ struct wf_step_parts {
     const struct wf_block *body;
     const struct wf_template *value; /* its output; it sees the steps of `body` */
     const struct wf_template *system, *memory;
+    const struct wf_template *suggestion; /* what a person may take as its output */
 
     /* For `wfrun explain`: the most that one attempt can come to. These mirror the runners, and
      * tests/e2e/test_explain.py holds runs against them. */
@@ -32,7 +33,7 @@ struct wf_kind {
     struct wf_syntax keys; /* those that select it, and its own; `variants` is left out */
     bool is_pure;          /* it only computes, so it needs no journal and no thread */
     bool asks_model;       /* always, and so `retry` and `--from` can ask it anew */
-    bool waits;            /* for a person, and makes no call */
+    bool waits;            /* for a person, a time or an event, and makes no call */
     bool has_turns; /* before each, the `when` and `guards` of its tools may read the history */
     bool has_goal;  /* its output is {answer, files}, and `returns` is about the answer */
 

@@ -34,6 +34,7 @@ struct wf_block {
     size_t step_count;
     const struct wf_node *nodes;
     size_t node_count;
+    bool pauses; /* some step does */
 };
 
 /* Its nodes, each after those that it waits for, and else as they were written. */
@@ -78,6 +79,7 @@ struct wf_check {
 /* A round sees the locals `previous` and `round` (from 1); `until` sees `output` too. */
 struct wf_repeat {
     const struct wf_template *until; /* NULL: all `max` rounds run */
+    const struct wf_template *every; /* a duration, which sees the same; or NULL */
     int64_t max;
     bool continue_on_max;
 };
@@ -90,6 +92,10 @@ struct wf_step {
     const struct wf_block *block; /* that holds it */
     size_t index;                 /* in that block */
     enum wf_risk risk;            /* the highest that it can reach, `undo` aside */
+    /* It is or holds a `wait` or a `repeat.every`, and so keeps its written order as an effect
+     * does. */
+    bool pauses;
+    bool holds_pause; /* among its steps or skills */
 
     /* The steps whose `output`, `summary` or `rounds` its own keys use outside `??`; it may be
      * skipped with one of them (run/lacks.h). A group's inner steps and `output` do not count. */
@@ -101,12 +107,13 @@ struct wf_step {
     const struct wf_template *when;     /* or NULL; under `for_each` it is asked of each item */
     const struct wf_template *for_each; /* or NULL; items see the locals `item_name` and `index` */
     const char *item_name;
-    int64_t max_parallel;             /* 0: no limit of its own */
-    const struct wf_repeat *repeat;   /* or NULL */
-    bool is_read;                     /* a template, or its group, takes its result */
-    bool keeps_rounds;                /* some template reads its `rounds` */
-    int64_t timeout_ms;               /* of one attempt; 0: none */
-    int64_t max_attempts, backoff_ms; /* 1 without `retry` */
+    int64_t max_parallel;                 /* 0: no limit of its own */
+    const struct wf_repeat *repeat;       /* or NULL */
+    bool is_read;                         /* a template, or its group, takes its result */
+    bool keeps_rounds;                    /* some template reads its `rounds` */
+    int64_t timeout_ms;                   /* of one attempt; 0: none */
+    const struct wf_template *on_timeout; /* of a kind that waits; or NULL */
+    int64_t max_attempts, backoff_ms;     /* 1 without `retry` */
     bool has_retry;
     const struct wf_value *retry_on; /* a list of statuses and of kinds of error, or NULL */
     bool continue_on_error;

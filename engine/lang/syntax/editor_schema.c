@@ -54,6 +54,7 @@ static const char *const forms[] = {
     [WF_FORM_SCHEMA] = "{'allOf':[" SCHEMA "]}",
     [WF_FORM_FILL] = "{'anyOf':[" NAMES ",{'type':'object','additionalProperties':" SCHEMA "}]}",
     [WF_FORM_MEMORY] = "{'anyOf':[{'type':['boolean','array']},@]}",
+    [WF_FORM_WAIT] = "{'anyOf':[" DURATION "," COMPUTED ",@,{'type':'array','items':@}]}",
 };
 
 struct builder {

@@ -58,6 +58,8 @@ static const struct form {
     [WF_FORM_SCHEMA] = {ANY & ~EMPTY, "a schema", 0},
     [WF_FORM_FILL] = {TEXT | LIST | MAPPING, "a list of parameter names", TEXT},
     [WF_FORM_MEMORY] = {FLAG | LIST | MAPPING, "true, a list of tags or {tags: [...]}", 0},
+    [WF_FORM_WAIT] = {NUMBER | TEXT | LIST | MAPPING,
+                      "a duration, {until: TIME}, {event: NAME} or a list of events", MAPPING},
 };
 
 const char *wf_yaml_phrase(const struct wf_yaml *node) {

@@ -48,6 +48,7 @@ enum wf_form {
     WF_FORM_SCHEMA,
     WF_FORM_FILL,   /* a list of names, or name -> schema */
     WF_FORM_MEMORY, /* a flag, a list of tags, or a record */
+    WF_FORM_WAIT,   /* a duration, a record, or a list of records */
 };
 
 struct wf_syntax;

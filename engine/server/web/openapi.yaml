@@ -568,6 +568,7 @@ components:
           description: What a request of the kind `event` waits for.
           items: {type: object, properties: {name: *text, key: *text}}
         due: *time
+        default: {description: "Of a question: the answer, if `value` is left out."}
         created: *time
         decision: *text
         by: *text
