@@ -221,9 +221,13 @@ def _print_times(races: Sequence[Race], options: Options) -> None:
                 f"| {statistics.median(one.cpu_seconds):.3f} s "
                 f"| {one.peak_kib / 1024:.0f} MiB | {ratio} |"
             )
+    print(f"\n{conditions(options)}\n")
+
+
+def conditions(options: Options) -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     models = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
-    print(
-        f"\nMedians of {options.rounds} rounds on {len(os.sched_getaffinity(0))} cores of "
-        f"{next(models, platform.machine())}; load average {os.getloadavg()[0]:.1f}.\n"
+    return (
+        f"Medians of {options.rounds} rounds on {len(os.sched_getaffinity(0))} cores of "
+        f"{next(models, platform.machine())}; load average {os.getloadavg()[0]:.1f}."
     )
