@@ -16,6 +16,18 @@ void wf_backlog_add(struct wf_backlog *backlog, struct wf_sql sql) {
     WF_APPEND(arena, backlog->statements, backlog->count, sql);
 }
 
+void wf_backlog_move(struct wf_backlog *backlog, struct wf_backlog *from) {
+    wf_arena_adopt(&backlog->arena, &from->arena);
+    if (backlog->count) {
+        for (size_t i = 0; i < from->count; i++)
+            WF_APPEND(&backlog->arena, backlog->statements, backlog->count, from->statements[i]);
+    } else {
+        backlog->statements = from->statements;
+        backlog->count = from->count;
+    }
+    wf_backlog_clear(from);
+}
+
 void wf_backlog_clear(struct wf_backlog *backlog) {
     wf_arena_release(&backlog->arena);
     *backlog = (struct wf_backlog){.paid_until_ms = backlog->paid_until_ms};

@@ -14,6 +14,8 @@ struct wf_backlog {
 
 /* Copies the arguments. */
 void wf_backlog_add(struct wf_backlog *backlog, struct wf_sql sql);
+/* Adds all of `from`, and leaves that empty. */
+void wf_backlog_move(struct wf_backlog *backlog, struct wf_backlog *from);
 void wf_backlog_clear(struct wf_backlog *backlog);
 bool wf_backlog_is_full(const struct wf_backlog *backlog);
 

@@ -1,5 +1,6 @@
 /* The one connection to state.db, for the files of this folder alone. Statements are prepared once.
- * One mutex guards the connection, and a transaction holds it from its start to its commit. */
+ * One mutex guards the connection, and a transaction holds it from its start to its end. Several
+ * may share a commit (commit.c). */
 #ifndef WF_JOURNAL_DB_H
 #define WF_JOURNAL_DB_H
 
@@ -59,7 +60,7 @@ bool wf_db_number(struct wf_journal *journal, struct wf_sql sql, int64_t *number
 struct wf_tx {
     struct wf_journal *journal;
     struct wf_error *err;
-    bool ok, has_backlog;
+    bool ok, has_savepoint;
 };
 struct wf_tx wf_tx_begin(struct wf_journal *journal, struct wf_error *err);
 /* One that may leave what was deferred to a later transaction. */

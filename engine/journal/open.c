@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUSY_TIMEOUT_MS = 30000, SHORT_LOG_BYTES = 1024 * 1024 };
+enum { BUSY_TIMEOUT_MS = 30000, SHORT_LOG_BYTES = 1024 * 1024, SAVEPOINT_BYTES = 120 * 1024 };
 
 static bool open_descriptor(struct wf_journal *journal, const char *name, int flags, int *fd,
                             struct wf_error *err) {
@@ -22,6 +22,8 @@ static bool open_database(struct wf_journal *journal, struct wf_error *err) {
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     /* Counting its memory costs SQLite a lock at each allocation. Only the first call counts. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    /* The pages that a savepoint keeps stay in memory. */
+    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, SAVEPOINT_BYTES);
     if (sqlite3_open_v2(journal->path, &journal->db, flags, NULL) != SQLITE_OK)
         return wf_db_sql_error(journal, err);
     sqlite3_busy_timeout(journal->db, BUSY_TIMEOUT_MS);
@@ -79,7 +81,9 @@ struct wf_journal *wf_journal_open(const char *folder, bool create, struct wf_er
     journal->statements.arena = &journal->arena;
     journal->writer_lock = journal->log_fd = -1;
     pthread_mutex_init(&journal->mutex, NULL);
+    pthread_mutex_init(&journal->backlog_mutex, NULL);
     pthread_mutex_init(&journal->sync_mutex, NULL);
+    pthread_cond_init(&journal->synced, NULL);
     pthread_mutex_init(&journal->guarded.mutex, NULL);
     pthread_mutex_init(&journal->keys.mutex, NULL);
     if (prepare_folder(journal, create, err)) {
@@ -115,7 +119,9 @@ void wf_journal_close(struct wf_journal *journal) {
     if (journal->log_fd >= 0)
         close(journal->log_fd);
     pthread_mutex_destroy(&journal->mutex);
+    pthread_mutex_destroy(&journal->backlog_mutex);
     pthread_mutex_destroy(&journal->sync_mutex);
+    pthread_cond_destroy(&journal->synced);
     pthread_mutex_destroy(&journal->guarded.mutex);
     pthread_mutex_destroy(&journal->keys.mutex);
     free(journal->guarded.items);

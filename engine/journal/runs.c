@@ -111,12 +111,15 @@ bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
         wf_tx_join_lines(&tx, arena, run);
         if (!run->is_behind && run->status != WF_RUN_CANCELLED)
             wf_tx_overtake_twins(&tx, run, false);
-        tx.ok = tx.ok && wf_run_lock_take(journal, run->id, lock, err);
+        tx.ok = tx.ok && (run->served || wf_run_lock_take(journal, run->id, lock, err));
     }
     if (run->firing)
         wf_tx_record_firing(&tx, run->firing, run);
     return wf_tx_commit(&tx, run->served ? WF_SURVIVE_POWER_CUT : WF_SURVIVE_KILL);
 }
+
+#define HAS(table) "EXISTS (SELECT 1 FROM " table " WHERE run = runs.id)"
+#define IS_SEALED(column) "instr(" STORED("runs.id", column) ", char(10))"
 
 bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, const char *tenant,
                          const char *name, struct wf_run_record *run, struct wf_error *err) {
@@ -124,6 +127,9 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
     const struct wf_value *rows = wf_db_rows(journal, arena, SQL(
         "SELECT id, tenant, name, uuid, workflow, request, status, cancelling, rollback, created,"
         " overtaken_by, updated, served, crashes, behind,"
+        " CASE WHEN " HAS("events") " OR " HAS("calls") " OR " HAS("notes") " OR " HAS("secrets")
+        " OR " HAS("files") " OR " IS_SEALED("inputs") " OR " IS_SEALED("settings")
+        " THEN 0 ELSE 1 END AS blank,"
         STORED("runs.id", "definition") " AS 'definition:json',"
         STORED("runs.id", "inputs") " AS 'inputs:json',"
         STORED("runs.id", "settings") " AS 'settings:json',"
@@ -150,6 +156,7 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
         .outputs = wf_get(row, "outputs"),
         .error = wf_get(row, "error"),
         .is_masked = true,
+        .is_blank = wf_get_int(row, "blank", 0) != 0,
         .cancelling = wf_get_int(row, "cancelling", 0) != 0,
         .served = wf_get_int(row, "served", 0) != 0,
         .crashes = wf_get_int(row, "crashes", 0),
@@ -164,6 +171,11 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
 
 bool wf_journal_unmask_run(struct wf_journal *journal, struct wf_arena *arena,
                            struct wf_run_record *run, struct wf_error *err) {
+    if (run->is_blank) {
+        wf_secrets_take_new(run->secrets, arena);
+        run->is_masked = false;
+        return true;
+    }
     /* clang-format off */
     const struct wf_value *rows = wf_db_rows(journal, arena, SQL(
         "SELECT " STORED("runs.id", "inputs") " AS 'inputs:whole',"

@@ -134,7 +134,7 @@ static bool execute(struct slot *slot, struct wf_error *err) {
                                            .max_memory = config->options.max_memory,
                                            .shared_policy = true};
     struct wf_owned_run *owned =
-        wf_app_claim(slot->dispatcher->app, slot->tenant, slot->run, &options, err);
+        wf_app_claim(slot->dispatcher->app, slot->id, slot->tenant, slot->run, &options, err);
     if (!owned)
         return err->kind == WF_ERR_CONFLICT || err->kind == WF_ERR_NOT_FOUND;
     enum wf_run_status status;

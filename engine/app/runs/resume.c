@@ -218,7 +218,7 @@ bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume 
         return false;
     if (owned->ended)
         return true;
-    if (!wf_owned_migrate(owned, resume->edited, err) ||
+    if ((!record->is_blank && !wf_owned_migrate(owned, resume->edited, err)) ||
         !wf_owned_load(owned, resume->edited, diags, err) || !wf_preflight_inputs(owned, err) ||
         !wf_preflight_options(owned, &resume->options, err) ||
         !wf_preflight_environment(owned, resume->edited, err) ||
@@ -226,7 +226,7 @@ bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume 
          !wf_preflight_models(owned, err)) ||
         (owned->edited && !wf_owned_find_turns(owned, NULL, err)) ||
         (resume->from && !redo_from(owned, resume->from, err)) ||
-        (!record->rollback && !compare_files(owned, resume, err)))
+        (!record->rollback && !record->is_blank && !compare_files(owned, resume, err)))
         return false;
     const char *changed = wf_changed_source(&owned->arena, wf_get(record->definition, "sources"),
                                             wf_get_text(record->definition, "folder"));
