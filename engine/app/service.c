@@ -80,7 +80,8 @@ static bool prepare_claimed(struct wf_owned_run *owned, const struct wf_resume *
         return false;
     /* Events ride the commit before any call's, so a run without them has not begun. */
     const struct wf_value *events =
-        record->is_blank ? wf_empty_list() : wf_journal_events(owned->journal, &owned->arena, record->id, 0, 1, err);
+        record->is_blank ? wf_empty_list()
+                         : wf_journal_events(owned->journal, &owned->arena, record->id, 0, 1, err);
     if (!events || !wf_owned_prepare_resume(owned, resume, NULL, err))
         return false;
     owned->resumed = events->count > 0;
@@ -105,8 +106,9 @@ bool wf_app_retry_cluster(struct wf_app *app, struct wf_error *err) {
     return wf_journal_enqueue_interrupted(app->journal, wf_error_kind_name(WF_ERR_CLUSTER), err);
 }
 
-struct wf_owned_run *wf_app_claim(struct wf_app *app, int64_t id, const char *tenant, const char *run,
-                                  const struct wf_run_options *options, struct wf_error *err) {
+struct wf_owned_run *wf_app_claim(struct wf_app *app, int64_t id, const char *tenant,
+                                  const char *run, const struct wf_run_options *options,
+                                  struct wf_error *err) {
     const struct wf_resume resume = {.tenant = tenant, .id = run, .options = *options};
     struct wf_owned_run *owned = wf_owned_new(app, err);
     if (!owned)
@@ -115,7 +117,8 @@ struct wf_owned_run *wf_app_claim(struct wf_app *app, int64_t id, const char *te
     owned->journal = app->journal;
     if (wf_run_lock_take(app->journal, id, &owned->lock, err) &&
         wf_journal_find_run(app->journal, &owned->arena, tenant, run, &owned->record, err)) {
-        if (owned->record.id != id || !owned->record.served || owned->record.status != WF_RUN_RUNNING)
+        if (owned->record.id != id || !owned->record.served ||
+            owned->record.status != WF_RUN_RUNNING)
             wf_error_set(err, WF_ERR_CONFLICT, "run %s has left the queue", run);
         else if (prepare_claimed(owned, &resume, err))
             return owned;

@@ -36,8 +36,9 @@ bool wf_app_has_owner(struct wf_app *app, const struct wf_value *queued);
 /* Takes over a run of the queue, to execute it. WF_ERR_CONFLICT when another process was first.
  * One that cannot go on here, for want of a secret or for its crashes, is left interrupted with the
  * reason. */
-struct wf_owned_run *wf_app_claim(struct wf_app *app, int64_t id, const char *tenant, const char *run,
-                                  const struct wf_run_options *options, struct wf_error *err);
+struct wf_owned_run *wf_app_claim(struct wf_app *app, int64_t id, const char *tenant,
+                                  const char *run, const struct wf_run_options *options,
+                                  struct wf_error *err);
 
 /* A claimed run has made a new call, so its earlier crashes no longer count. From any thread. */
 void wf_owned_note_progress(struct wf_owned_run *owned);

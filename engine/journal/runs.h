@@ -21,7 +21,7 @@ struct wf_run_record {
     const struct wf_value *outputs, *error;                /* or NULL */
     struct wf_secrets *secrets; /* those that the pins and the ending may hold; or NULL */
     bool is_masked;             /* its pins are as people see them, and are not stored again */
-    bool is_blank; /* when it was found, it had not begun and held nothing sealed */
+    bool is_blank;              /* when it was found, it had not begun and held nothing sealed */
     bool cancelling;
     bool served;              /* see queue.h */
     int64_t crashes;          /* see queue.h */
@@ -32,10 +32,10 @@ struct wf_run_record {
     int64_t created_ms, updated_ms;
 };
 
-/* Records a run, and takes its lock unless it is served. Sets `id`, and `name` when it is NULL. When the tenant already
- * has a run of that key or name, `id` stays 0, with no error, and `name` is that run's. A served
- * run is recorded durably, or refused with WF_ERR_LIMIT when its tenant has `queue_limit` in the
- * queue. */
+/* Records a run, and takes its lock unless it is served. Sets `id`, and `name` when it is NULL.
+ * When the tenant already has a run of that key or name, `id` stays 0, with no error, and `name` is
+ * that run's. A served run is recorded durably, or refused with WF_ERR_LIMIT when its tenant has
+ * `queue_limit` in the queue. */
 bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
                            struct wf_run_record *run, int64_t queue_limit, struct wf_run_lock *lock,
                            struct wf_error *err);

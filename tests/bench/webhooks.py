@@ -183,7 +183,10 @@ def serving(command: Command, folder: Path) -> Iterator[Server]:
                 said += line
                 if line.rstrip().endswith("}"):
                     break
-            port, token = re.search(r'url": ?"http://[\d.]+:(\d+)', said), re.search(r"#token=(\w+)", said)
+            port, token = (
+                re.search(r'url": ?"http://[\d.]+:(\d+)', said),
+                re.search(r"#token=(\w+)", said),
+            )
             if not port:
                 sys.exit(f"{command[0]} did not start")
             yield Server(int(port[1]), token[1] if token else "", process.pid)
@@ -207,7 +210,9 @@ def programs(options: Options) -> dict[str, Command]:
 
 def report(results: dict[str, dict[str, Figures]], options: Options) -> None:
     print("## Webhooks\n")
-    print("| Work | Program | Runs a second | Range | CPU time a run | To the 202 | To the result |")
+    print(
+        "| Work | Program | Runs a second | Range | CPU time a run | To the 202 | To the result |"
+    )
     print("|---|---|--:|--:|--:|--:|--:|")
     for job, programs in results.items():
         for i, (name, one) in enumerate(programs.items()):

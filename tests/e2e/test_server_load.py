@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from driver import TIMEOUT
 from places import SANITIZED
+from senders import SECRET, deliver, github
 
 FULL_SIZE = "WFRUN_FULL_LOAD" in os.environ
 CLIENTS = 50 if FULL_SIZE else 10
@@ -27,6 +28,17 @@ PAY = """
       - {id: check, tool: echo, with: {value: "${{ inputs.line }}"}}
       - {id: pay, tool: pay, with: {line: "${{ steps.check.output.value }}"}}
     outputs: {line: "${{ steps.check.output.value }}"}
+"""
+
+ORDER = """
+    secrets: [HOOK]
+    on:
+      - webhook: orders
+        verify: {scheme: github, secret: "${{ secrets.HOOK }}"}
+        inputs: {number: "${{ trigger.body.number }}"}
+    inputs: {number: integer}
+    steps: [{id: next, set: "${{ inputs.number + 1 }}"}]
+    outputs: {next: "${{ steps.next.output }}"}
 """
 
 
@@ -69,6 +81,56 @@ def test_no_run_is_lost_or_doubled_when_the_server_is_killed_twice(service):
     assert retries
     assert sorted(line.split()[0] for line in service.ledger()) == sorted(lines)
     assert [run["status"] for run in client.pages("runs", "limit=1000")] == ["succeeded"] * count
+
+
+def test_each_webhook_that_is_sent_until_acknowledged_makes_one_run_through_kills(wf, service):
+    count, kills = (10000, 20) if FULL_SIZE else (150, 2)
+    wf.env["HOOK"] = SECRET
+    service.add("order", ORDER)
+    client, is_up, statuses, retries = service.start(), threading.Event(), [], []
+    is_up.set()
+    # Let out share by share, so that each kill has deliveries after it on any machine.
+    allowed = threading.Semaphore(0)
+
+    def send(number):
+        body, deadline = {"number": number}, time.monotonic() + TIMEOUT
+        assert allowed.acquire(timeout=TIMEOUT)
+        while is_up.wait(TIMEOUT) and time.monotonic() < deadline:
+            try:
+                reply = deliver(client, "orders", body, github(body), None)
+            except (ConnectionError, http.client.HTTPException) as fault:
+                retries.append(fault)
+                continue
+            statuses.append(reply.status)
+            return reply.json["run"]
+        raise TimeoutError(retries[-1:])
+
+    share, started = count // (kills + 1), time.monotonic()
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        results = pool.map(send, range(count))
+        for kill in range(kills):
+            allowed.release(share)
+            deadline = time.monotonic() + TIMEOUT
+            while len(statuses) < (kill + 0.5) * share and time.monotonic() < deadline:
+                time.sleep(0.001)
+            is_up.clear()
+            service.process.kill()
+            service.start()
+            is_up.set()
+        allowed.release(count)
+        runs = list(results)
+    for number in range(0, count, count // 10):
+        assert client.settled(runs[number])["outputs"] == {"next": number + 1}
+        assert send(number) == runs[number] and statuses.pop() == 200
+    while running := client.get("/v1/runs?status=running&limit=1").json["runs"]:
+        client.settled(running[0]["run"])
+    print(
+        f"\n{count} webhooks in {time.monotonic() - started:.1f} s; {len(retries)} sent again, of"
+        f" which {statuses.count(200)} had been stored"
+    )
+    assert set(statuses) <= {200, 202} and len(set(runs)) == count
+    stored = {run["run"]: run["status"] for run in client.pages("runs", "limit=1000")}
+    assert stored == dict.fromkeys(runs, "succeeded")
 
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizers keep freed memory")
