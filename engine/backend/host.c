@@ -4,6 +4,7 @@
 #include "backend/remote/remote.h"
 #include "base/json.h"
 #include "gate/commit.h"
+#include "gate/deltas.h"
 #include "gate/secrets.h"
 
 #include <stdlib.h>
@@ -47,17 +48,27 @@ static const struct wf_model *find_model(const struct wf_caller *caller,
 }
 
 static void tell_of_retry(void *context, const char *reason, int64_t wait_ms) {
-    const struct wf_caller *caller = context;
+    const struct wf_caller *caller = ((const struct wf_model_dispatch *)context)->caller;
     const struct wf_str message = wf_mask_text(caller, wf_str_of(reason));
     wf_caller_emit(caller, WF_EVENT_RETRY,
                    WF_OBJECT_OF(caller->arena, {"message", wf_string_n(caller->arena, message)},
                                 {"wait_ms", wf_int(caller->arena, wait_ms)}));
 }
 
+static void tell_of_text(void *dispatch, struct wf_str text) {
+    wf_deltas_add(((const struct wf_model_dispatch *)dispatch)->deltas, text);
+}
+
+static void tell_of_discard(void *dispatch) {
+    wf_deltas_discard(((const struct wf_model_dispatch *)dispatch)->deltas);
+}
+
 static enum wf_delivery ask_model(const struct wf_model_dispatch *dispatch,
                                   struct wf_model_reply *reply, struct wf_error *err) {
     const struct wf_caller *caller = dispatch->caller;
-    const struct wf_model_listener listener = {tell_of_retry, (void *)caller};
+    const struct wf_model_listener listener = {tell_of_retry, (void *)dispatch,
+                                               dispatch->deltas ? tell_of_text : NULL,
+                                               dispatch->deltas ? tell_of_discard : NULL};
     if (dispatch->ticket)
         return wf_remote_ask(dispatch, reply, err);
     if (!wf_model_ask(caller->run->http, caller->arena, dispatch->model, dispatch->request,

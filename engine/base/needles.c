@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 enum { BLOCK_BYTES = 8, SHORTEST_PART = 16, FIRST_CAPACITY = 1024, ESCAPE_LAYERS = 2 };
+enum { SHORTEST_BEGINNING = 3 };
 
 struct wf_needle_block {
     uint64_t key;
@@ -249,4 +250,21 @@ char *wf_needles_find(const struct wf_needles *needles, int level, struct wf_str
     const bool can_hold_one =
         needles->lengths && text.len >= (size_t)__builtin_ctz(needles->lengths);
     return can_hold_one ? find(needles, level, text, ESCAPE_LAYERS) : NULL;
+}
+
+size_t wf_needle_may_begin(const struct wf_needle *needle, int level, struct wf_str text) {
+    size_t first = text.len;
+    for (size_t end = 1; level >= needle->level && end <= needle->text.len; end++) {
+        for (size_t length = 1; length <= end && length <= text.len; length++) {
+            const size_t at = text.len - length;
+            if (fold(text.ptr[at]) != fold(needle->text.ptr[end - length]))
+                break;
+            const bool starts_word = !is_joined(text, at), is_long = length >= SHORTEST_BEGINNING;
+            if (at < first &&
+                (length == end ? starts_word || is_long
+                               : starts_word && is_long && level >= needle->part_level))
+                first = at;
+        }
+    }
+    return first;
 }

@@ -19,6 +19,7 @@ enum {
     SHORTEST_DISTINCT = 8,
     LONGEST_WORD = 15,
     CONTEXT_BYTES = 12,
+    LOOK_BEHIND_BYTES = 64,
     MOST_NEEDLES_WITH_PARTS = 2000, /* indexing their parts takes ten times their size */
 };
 
@@ -286,6 +287,62 @@ struct wf_str wf_hide_in_text(const struct wf_masker *masker, struct wf_str text
     free(covered);
     const size_t length = masked.length;
     return (struct wf_str){wf_buf_finish(&masked, masker->arena), length};
+}
+
+/* The start of the first escape in the last word of `text`, or its length. */
+static size_t escapes_start(struct wf_str text) {
+    size_t first = text.len;
+    for (size_t at = text.len; at-- && isgraph((unsigned char)text.ptr[at]);)
+        first = text.ptr[at] == '%' || text.ptr[at] == '\\' ? at : first;
+    return first;
+}
+
+/* How much of `text` is the beginning of no secret. The caller holds the lock. */
+static size_t settled_length(const struct wf_masker *masker, struct wf_str text) {
+    const struct wf_map *all = &masker->secrets->by_text;
+    if (all->count > MOST_NEEDLES_WITH_PARTS) /* too many to try for each piece */
+        return 0;
+    const struct wf_str plain = {text.ptr, escapes_start(text)};
+    size_t length = plain.len;
+    for (size_t i = 0; i < all->capacity; i++) {
+        const struct wf_needle *needle = all->entries[i].key.ptr ? all->entries[i].pointer : NULL;
+        if (!needle)
+            continue;
+        const size_t start = wf_needle_may_begin(needle, (int)masker->hiding, text);
+        const size_t escaped = wf_needle_may_begin(needle, (int)masker->hiding, plain);
+        length = start < length ? start : length;
+        length = escaped < length ? escaped : length;
+    }
+    return wf_utf8_cut(text, length);
+}
+
+struct wf_str wf_hide_in_growing_text(const struct wf_masker *masker, struct wf_str text,
+                                      size_t *settled) {
+    const size_t from = *settled > LOOK_BEHIND_BYTES ? *settled - LOOK_BEHIND_BYTES : 0;
+    const struct wf_str window = {text.ptr + from, text.len - from};
+    const size_t start = *settled - from;
+    size_t end = window.len;
+    char *covered = NULL;
+    if (!is_idle(masker)) {
+        pthread_rwlock_rdlock(&masker->secrets->lock);
+        end = settled_length(masker, window);
+        if (end > start)
+            covered = wf_needles_find(&masker->secrets->needles, (int)masker->hiding, window);
+        pthread_rwlock_unlock(&masker->secrets->lock);
+    }
+    /* The next window could not find the rest of a secret that this one had cut. */
+    while (covered && end > start && end < window.len && covered[end] && covered[end - 1])
+        end--;
+    struct wf_buf masked = {0};
+    for (size_t i = start; i < end; i++) {
+        if (!covered || !covered[i])
+            wf_buf_putc(&masked, window.ptr[i]);
+        else if (i == start || !covered[i - 1])
+            wf_buf_puts(&masked, WF_MASK);
+    }
+    free(covered);
+    *settled += end > start ? end - start : 0;
+    return wf_buf_finish_str(&masked, masker->arena);
 }
 
 const char *wf_hide_in_string(const struct wf_masker *masker, const char *text) {

@@ -62,4 +62,9 @@ const char *wf_shown_summary(const struct wf_masker *masker, const char *summary
                              const struct wf_value *output);
 void wf_hide_in_error(const struct wf_masker *masker, struct wf_error *err);
 
+/* For a text that is still growing: gives what follows `*settled`, masked, as far as no more text
+ * can make a secret of it, and moves `*settled` there. */
+struct wf_str wf_hide_in_growing_text(const struct wf_masker *masker, struct wf_str text,
+                                      size_t *settled);
+
 #endif

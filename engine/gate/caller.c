@@ -20,6 +20,8 @@ const char *const wf_event_names[WF_EVENT_TYPE_COUNT] = {
     [WF_EVENT_REFUSAL] = "refusal",
     [WF_EVENT_REQUEST] = "request",
     [WF_EVENT_DECISION] = "decision",
+    [WF_EVENT_DELTA] = "delta",
+    [WF_EVENT_DISCARD] = "discard",
 };
 
 struct wf_caller wf_caller_of_run(const struct wf_run *run, struct wf_arena *arena,

@@ -25,6 +25,8 @@ enum wf_event_type {
     WF_EVENT_REFUSAL,       /* tool, args, rule, message, hint, saw, by_model (bool) */
     WF_EVENT_REQUEST,       /* id, kind, tool? */
     WF_EVENT_DECISION,      /* id, decision, by, edited?. Stored only */
+    WF_EVENT_DELTA,         /* text: the next words of a model's answer; see deltas.h. Not stored */
+    WF_EVENT_DISCARD,       /* the step's deltas so far are void. Not stored */
     WF_EVENT_TYPE_COUNT
 };
 extern const char *const wf_event_names[WF_EVENT_TYPE_COUNT];
@@ -37,7 +39,14 @@ struct wf_event {
     const struct wf_value *data;
 };
 
-/* Called on the run's threads, several at once. The event is borrowed for the call. */
+/* Whether it adds to a step's text, voids it or ends it. */
+static inline bool wf_event_is_about_text(const struct wf_event *event) {
+    return event->type == WF_EVENT_DELTA || event->type == WF_EVENT_DISCARD ||
+           (event->type == WF_EVENT_CALL && wf_get(event->data, "model"));
+}
+
+/* Called on the run's threads, several at once. The event is borrowed for the call. A delta or a
+ * discard may come on the HTTP client's one thread, and must not block it. */
 struct wf_observer {
     void (*notify)(void *context, const struct wf_event *event);
     void *context;

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/setting.h"
 #include "gate/budget.h"
+#include "gate/deltas.h"
 #include "gate/secrets.h"
 #include "gate/world.h"
 #include "journal/calls.h"
@@ -189,6 +190,8 @@ static enum wf_outcome ask(const struct wf_question *question,
                                                                               : WF_CALL_FAILED;
         end->error = wf_error_to_value(arena, &err);
     }
+    if (dispatch->deltas)
+        wf_deltas_end(dispatch->deltas, answered && reviewed == WF_DONE ? reply : NULL);
     wf_budget_spend(run, answered ? 0 : -1, end->input_tokens + end->output_tokens, end->cost);
     wf_caller_emit(caller, WF_EVENT_CALL,
                    WF_OBJECT_OF(arena, {"model", wf_string(arena, model->id)},
@@ -229,6 +232,8 @@ static enum wf_outcome attempt_once(const struct wf_question *question,
     if (!unheard && !wf_journal_begin_call(run->journal, &intent, &end.id, &err))
         return wf_caller_fail(caller, &err, result);
     wf_caller_mark_work(caller);
+    struct wf_deltas deltas = {.caller = caller};
+    dispatch.deltas = wf_deltas_wanted(caller, &question->request) ? &deltas : NULL;
     return ask(question, &dispatch, &end, reply, result);
 }
 
@@ -291,8 +296,8 @@ enum wf_outcome wf_model_call(const struct wf_caller *caller, const struct wf_qu
                                      .args = asked};
     enum wf_outcome outcome = WF_UNKNOWN;
     for (; outcome == WF_UNKNOWN; found = NULL)
-        outcome = attempt_once(question,
-                               (struct wf_model_dispatch){caller, model, settings, request, NULL},
-                               intent, found, reply, result);
+        outcome = attempt_once(
+            question, (struct wf_model_dispatch){caller, model, settings, request, NULL, NULL},
+            intent, found, reply, result);
     return outcome;
 }

@@ -16,12 +16,15 @@ enum wf_delivery {
     WF_DELIVERY_PENDING, /* the run has stopped, and a resume takes this ticket up again */
 };
 
+struct wf_deltas;
+
 struct wf_model_dispatch {
     const struct wf_caller *caller;
     const struct wf_model *model;
     const struct wf_value *settings;
     const struct wf_model_request *request; /* NULL when a worker has it already */
     const struct wf_value *ticket;          /* NULL unless it goes to a worker */
+    struct wf_deltas *deltas;               /* takes the answer as it is written; or NULL */
 };
 
 struct wf_world {

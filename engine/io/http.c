@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MAX_HEADER_BYTES = 256 * 1024 };
+enum { MAX_HEADER_BYTES = 256 * 1024, DRAIN_MS = 50 };
 
 struct exchange {
     const struct wf_curl *curl;
@@ -32,7 +32,17 @@ struct exchange {
 static bool is_event_stream(const struct exchange *exchange) {
     char *type = NULL;
     exchange->curl->easy_getinfo(exchange->easy, CURLINFO_CONTENT_TYPE, &type);
-    return type && strcasestr(type, "text/event-stream");
+    const char *other = exchange->request->events_type;
+    return type && (strcasestr(type, "text/event-stream") || (other && strcasestr(type, other)));
+}
+
+static bool take_events(struct exchange *exchange, struct wf_str bytes) {
+    const struct wf_http_request *request = exchange->request;
+    if (exchange->had_enough || request->on_events(request->context, bytes))
+        return true;
+    exchange->had_enough = true;
+    wf_http_hurry(exchange->curl, exchange->easy, DRAIN_MS);
+    return request->drains_events;
 }
 
 static bool is_for_download(const struct exchange *exchange) {
@@ -56,11 +66,8 @@ static size_t take_body(char *bytes, size_t unit, size_t count, void *context) {
     struct exchange *exchange = context;
     const size_t length = unit * count;
     const struct wf_http_request *request = exchange->request;
-    if (request->on_events && is_event_stream(exchange)) {
-        exchange->had_enough =
-            !request->on_events(request->context, (struct wf_str){bytes, length});
-        return exchange->had_enough ? 0 : length;
-    }
+    if (request->on_events && is_event_stream(exchange))
+        return take_events(exchange, (struct wf_str){bytes, length}) ? length : 0;
     if (exchange->files.is_saving ||
         (request->download && length && !exchange->body.length && is_for_download(exchange)))
         return save_body(exchange, (struct wf_str){bytes, length}) ? length : 0;

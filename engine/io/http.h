@@ -49,6 +49,8 @@ struct wf_http_request {
      * and ends it by returning false. It runs on the client's one thread, and must not block. */
     bool (*on_events)(void *context, struct wf_str bytes);
     void *context;
+    const char *events_type; /* another type of reply that it takes; or NULL */
+    bool drains_events; /* once it has ended, the server has a moment to, so the connection lasts */
     /* Sets further options on libcurl's handle, after all the others; or NULL. */
     void (*tune)(const void *context, const struct wf_curl *curl, void *easy);
     const void *tune_context;

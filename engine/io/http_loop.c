@@ -136,6 +136,13 @@ static void finish_completed(struct wf_http *http) {
     }
 }
 
+void wf_http_hurry(const struct wf_curl *curl, CURL *easy, int64_t milliseconds) {
+    char *own;
+    curl->easy_getinfo(easy, CURLINFO_PRIVATE, &own);
+    struct transfer *transfer = (struct transfer *)own;
+    transfer->wait = wf_wait_within(transfer->wait, milliseconds);
+}
+
 static void finish_abandoned(struct wf_http *http) {
     if (wf_wait_left_ms(http->sweep) > 0)
         return;

@@ -21,5 +21,7 @@ struct wf_transfer_end {
  * begin. At `public_port`, unless that is 0, it reaches no private address. */
 bool wf_http_transfer(struct wf_http *http, CURL *easy, int public_port, struct wf_wait wait,
                       struct wf_transfer_end *end, struct wf_error *err);
+/* From one of a transfer's callbacks: its wait ends this soon at the latest. */
+void wf_http_hurry(const struct wf_curl *curl, CURL *easy, int64_t milliseconds);
 
 #endif

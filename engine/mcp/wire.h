@@ -1,10 +1,10 @@
-/* What an MCP client and server both know: versions, frames and JSON-RPC. It does no I/O. A frame
- * never grows past its limit, and a `wf_rpc` borrows from the message that it was read from. */
+/* What an MCP client and server both know: versions and JSON-RPC. It does no I/O. A `wf_rpc`
+ * borrows from the message that it was read from. */
 #ifndef WF_MCP_WIRE_H
 #define WF_MCP_WIRE_H
 
-#include "base/buf.h"
 #include "base/value.h"
+#include "io/frames.h"
 
 /* The modern era has no handshake: each request names its version under `_meta`. */
 #define WF_MCP_MODERN_VERSION "2026-07-28"
@@ -16,21 +16,6 @@ bool wf_mcp_is_legacy_version(const char *version);
 
 /* {name, version} of this program. */
 const struct wf_value *wf_mcp_identity(struct wf_arena *arena);
-
-/* Cuts bytes into frames: lines, or the data of server-sent events. Blank ones are skipped. Zero
- * all but the first two fields to start. */
-struct wf_frames {
-    bool of_events;
-    size_t max_bytes;
-    struct wf_buf line, data;
-    bool after_cr, is_skipping, was_given, is_other_event;
-};
-enum wf_frame { WF_FRAME_NONE, WF_FRAME_WHOLE, WF_FRAME_TOO_LONG };
-
-/* Takes from the front of `bytes` until it has a frame, which lasts until the next call, or until
- * they are used up. Of a line that is too long, the rest is dropped. */
-enum wf_frame wf_frames_next(struct wf_frames *frames, struct wf_str *bytes, struct wf_str *frame);
-void wf_frames_free(struct wf_frames *frames);
 
 enum wf_rpc_code {
     WF_RPC_NOT_JSON = -32700,

@@ -49,6 +49,7 @@ static void recall_quirks(struct wf_question *question) {
         question->tool_count && (!model->native_tools || atomic_load(&model->quirks->lacks_tools));
     question->omits_thoughts = atomic_load(&model->quirks->refuses_thoughts);
     question->omits_caching = atomic_load(&model->quirks->refuses_caching);
+    question->omits_include = atomic_load(&model->quirks->refuses_include);
     question->max_tokens_field = atomic_load(&model->quirks->wants_completion_tokens)
                                      ? completion_tokens
                                      : model->max_tokens_field;
@@ -73,13 +74,16 @@ static bool give_way(struct wf_question *question, const struct wf_wire_request 
     const struct wf_model *model = question->model;
     if (objection.to_tools && sent->tools) {
         prompt_tools(question);
-    } else if (objection.to_max_tokens && model->provider->renames_max_tokens &&
+    } else if (objection.to_max_tokens && model->protocol->renames_max_tokens &&
                !wf_text_equal(sent->max_tokens_field, completion_tokens)) {
         atomic_store(&model->quirks->wants_completion_tokens, true);
         question->max_tokens_field = completion_tokens;
     } else if (objection.to_caching && sent->may_cache) {
         atomic_store(&model->quirks->refuses_caching, true);
         question->omits_caching = true;
+    } else if (objection.to_include && sent->asks_for_thoughts) {
+        atomic_store(&model->quirks->refuses_include, true);
+        question->omits_include = true;
     } else if (objection.to_thoughts && has_thoughts(sent)) {
         question->omits_thoughts = true;
         if (objection.is_general)
@@ -127,17 +131,16 @@ static void add_usage(struct wf_usage *sum, const struct wf_wire_reply *reply,
 
 static bool converse(const struct wf_endpoint *to, struct wf_question *question,
                      struct wf_model_reply *reply, struct wf_error *err) {
-    const struct wf_provider *provider = to->model->provider;
+    const struct wf_protocol *protocol = to->model->protocol;
     struct wf_arena *arena = question->arena;
     /* A reply that the server could not parse may be the model's slip, and says nothing of the
      * next. */
     bool was_refused = false, had_slip = false;
     for (struct wf_usage usage = {0};;) {
         const struct wf_wire_request request = wf_question_write(question);
-        const struct wf_value *sent = provider->write(arena, to->model, &request);
+        const struct wf_value *sent = protocol->write(arena, to->model, &request);
         struct wf_objection objection;
-        const struct wf_value *body =
-            wf_endpoint_post(to, arena, provider->chat_path, sent, &objection, err);
+        const struct wf_value *body = wf_endpoint_ask(to, arena, sent, &objection, err);
         if (!body && give_way(question, &request, objection)) {
             was_refused = true;
             had_slip |= objection.unreadable != NULL;
@@ -146,13 +149,14 @@ static bool converse(const struct wf_endpoint *to, struct wf_question *question,
         if (!body && !objection.unreadable)
             return false;
         struct wf_wire_reply wire = {.text = wf_str_of(""), .unreadable = objection.unreadable};
-        if (body && !provider->read(arena, body, &wire))
+        if (body && !protocol->read(arena, body, &wire))
             return wf_endpoint_misunderstood(to, arena, body, err);
         /* Some servers say "stop", or nothing, when the reply has run into its limit. */
         if (wire.finish == WF_FINISH_DONE && wire.usage.output == to->model->max_tokens)
             wire.finish = WF_FINISH_CUT_OFF;
         add_usage(&usage, &wire, sent);
         if (request.tools && tools_were_dropped(to, arena, &wire)) {
+            wf_preview_withdraw(to->preview);
             prompt_tools(question);
             continue;
         }
@@ -183,9 +187,11 @@ bool wf_model_ask(struct wf_http *http, struct wf_arena *arena, const struct wf_
                   struct wf_error *err) {
     /* Each request holds the whole conversation, so only the reply stays in the caller's arena. */
     struct wf_arena scratch = {0};
-    const struct wf_endpoint to = {
-        .http = http, .model = model, .wait = wait, .listener = listener};
     struct wf_question question = {.arena = &scratch, .model = model, .request = request};
+    struct wf_preview preview = {.question = &question, .listener = listener};
+    const bool is_watched =
+        listener && listener->writing && !request->must_call && !request->is_bound;
+    const struct wf_endpoint to = {http, model, wait, listener, is_watched ? &preview : NULL};
     bool answered = wf_question_prepare(&question, err);
     if (answered) {
         recall_quirks(&question);
@@ -196,6 +202,7 @@ bool wf_model_ask(struct wf_http *http, struct wf_arena *arena, const struct wf_
         reply->value = reply->value ? wf_value_copy(arena, reply->value) : NULL;
         reply->unreadable = wf_strdup(arena, reply->unreadable);
     }
+    wf_preview_clear(&preview);
     wf_arena_release(&scratch);
     return answered;
 }

@@ -352,6 +352,31 @@ static bool read_style(struct wf_arena *arena, const struct wf_value *settings,
     return true;
 }
 
+/* Settings that only chat completions take were written for them. */
+static bool is_set_up_for_chat(const struct wf_value *settings) {
+    const struct wf_value *extra = wf_get(settings, "extra_body");
+    for (size_t i = 0; wf_is(extra, WF_OBJECT) && i < extra->count; i++)
+        if (WF_IS_ONE_OF(extra->members[i].key.ptr, "reasoning_effort", "verbosity", "seed", "stop",
+                         "n", "frequency_penalty", "presence_penalty", "logit_bias", "logprobs",
+                         "max_tokens", "max_completion_tokens", "response_format", "prediction",
+                         "modalities", "audio", "web_search_options", "messages",
+                         "stream_options") ||
+            wf_get(extra->members[i].value, "function"))
+            return true;
+    return wf_get(settings, "max_tokens_field") != NULL;
+}
+
+static bool read_api(struct wf_arena *arena, const struct wf_value *settings,
+                     struct wf_model *model, struct wf_error *err) {
+    const struct wf_provider *provider = model->provider;
+    int64_t wants_responses = model->is_hosted && !is_set_up_for_chat(settings);
+    if (!read_choice(arena, settings, "api", &wants_responses, err))
+        return false;
+    model->protocol =
+        wants_responses && provider->responses ? provider->responses : provider->protocol;
+    return true;
+}
+
 static bool read_price(struct wf_arena *arena, const struct wf_value *settings,
                        struct wf_model *model, struct wf_error *err) {
     const struct wf_value *price = wf_get(settings, "price");
@@ -378,7 +403,8 @@ struct wf_model *wf_model_outline(struct wf_arena *arena, const struct wf_value 
     const bool works =
         check_keys(settings, err) && read_id(arena, settings, model, err) &&
         read_url(arena, settings, model, err) && read_limits(arena, settings, model, err) &&
-        read_style(arena, settings, model, err) && read_price(arena, settings, model, err);
+        read_style(arena, settings, model, err) && read_api(arena, settings, model, err) &&
+        read_price(arena, settings, model, err);
     return works ? model : NULL;
 }
 

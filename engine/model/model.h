@@ -9,6 +9,7 @@
 #include "io/http.h"
 
 struct wf_provider;
+struct wf_protocol;
 struct wf_model_quirks;
 
 /* A model with fewer `context_tokens` is taken to be small itself, and gets more help. */
@@ -19,6 +20,7 @@ enum wf_structured { WF_STRUCTURED_SCHEMA, WF_STRUCTURED_JSON, WF_STRUCTURED_PRO
 struct wf_model {
     const char *id; /* PROVIDER/NAME */
     const struct wf_provider *provider;
+    const struct wf_protocol *protocol; /* one of its provider's */
     const char *name;
     const char *base_url;
     const char *api_key_env; /* the variable that holds the key; NULL where none may be sent */
@@ -38,7 +40,7 @@ struct wf_model {
 };
 
 /* `settings` is an entry of a workflow's `models`: {model: PROVIDER/NAME, base_url, api_key_env,
- * context_tokens, max_tokens, max_tokens_field, temperature, timeout, max_retries,
+ * api, context_tokens, max_tokens, max_tokens_field, temperature, timeout, max_retries,
  * structured_output: json_schema | json_object | prompt, tool_calls: native | prompt,
  * price: {input, output, cached_input, cache_write}, extra_body,
  * headers: {NAME: [TEXT | {secret: VARIABLE}]}}. Only `model` is required; the environment gives
@@ -102,6 +104,7 @@ struct wf_model_reply {
     const char *unreadable;
     int64_t input_tokens, output_tokens;       /* estimates, where the server counted none */
     int64_t cached_tokens, cache_write_tokens; /* the parts of the input with prices of their own */
+    bool was_shown;                            /* the gate's own: see gate/deltas.h */
 };
 
 /* A name as every provider takes it. The hash tells apart two that would be the same. */
@@ -111,10 +114,15 @@ double wf_model_cost(const struct wf_model *model, const struct wf_model_reply *
 /* True once for each configured model. */
 bool wf_model_is_first_use(const struct wf_model *model);
 
-/* Told of each wait before another try. */
 struct wf_model_listener {
+    /* Told of each wait before another try. */
     void (*retrying)(void *context, const char *reason, int64_t wait_ms);
     void *context;
+    /* Both or neither, and only for an answer in words. `writing` is given its next ones while the
+     * reply comes, which may be a poor guess at the whole; `discarding` takes them all back. They
+     * may run on the HTTP client's one thread, and must not block. */
+    void (*writing)(void *context, struct wf_str text);
+    void (*discarding)(void *context);
 };
 
 /* Adapts the schema and describes it in the prompt, gives tools through the prompt to a model

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/json.h"
+#include "model/intake.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -131,15 +132,22 @@ static void hint_at_status(const struct wf_endpoint *to, int status, struct wf_e
     }
 }
 
+/* Of an error that came after a 200. */
+static int status_meant(const struct wf_value *error) {
+    const int64_t number = wf_get_int(error, "code", 0);
+    const char *code = wf_get_text(error, "code"), *type = wf_get_text(error, "type");
+    if (number >= 400 && number < 600)
+        return (int)number;
+    if (WF_MENTIONS(code, "rate_limit") || WF_MENTIONS(type, "rate_limit"))
+        return 429;
+    return WF_MENTIONS(code, "invalid_") || WF_MENTIONS(type, "invalid_request") ? 400 : 502;
+}
+
 /* Whether the same request may succeed later. */
 static bool explain_refusal(const struct wf_endpoint *to, struct wf_arena *arena,
                             const struct wf_http_reply *reply, const struct wf_value *error,
                             struct wf_objection *objection, struct wf_error *err) {
-    int status = reply->status;
-    if (status < 300) {
-        const int64_t code = wf_get_int(error, "code", 0);
-        status = code >= 400 && code < 600 ? (int)code : 502;
-    }
+    const int status = reply->status < 300 ? status_meant(error) : reply->status;
     /* The model's own words must not be taken for the server's. */
     const char *written = wf_get_text(error, "failed_generation");
     error = written ? wf_with(arena, error, "failed_generation", NULL) : error;
@@ -253,43 +261,165 @@ static bool pause_for(const struct wf_endpoint *to, struct wf_arena *arena, int6
     return wf_wait_open(to->wait, err);
 }
 
+/* A request, and how its last try went. */
+struct post {
+    const struct wf_endpoint *to;
+    struct wf_arena *arena;
+    const char *path;
+    const struct wf_value *body;
+    bool is_question, streams, asks_for_usage;
+    struct wf_str written; /* all of those, as they are sent; `ptr` is NULL after a change */
+    struct wf_http_reply reply;
+    struct wf_objection objection;
+    bool may_pass;
+};
+
+static struct wf_str write_body(const struct post *post) {
+    struct wf_arena *arena = post->arena;
+    const struct wf_value *body = post->body, *extra = post->to->model->extra_body;
+    if (post->streams)
+        body = wf_with(arena, body, "stream", wf_bool(true));
+    if (post->streams && post->asks_for_usage)
+        body = wf_with(arena, body, "stream_options",
+                       WF_OBJECT_OF(arena, {"include_usage", wf_bool(true)}));
+    return wf_str_of(wf_json(arena, extra ? overlay(arena, body, extra) : body));
+}
+
+/* A server that has streamed a reply can, whatever it made of this request. */
+static void stop_streaming(struct post *post, bool is_general) {
+    struct wf_model_quirks *quirks = post->to->model->quirks;
+    if (is_general && !atomic_load(&quirks->has_streamed))
+        atomic_store(&quirks->refuses_streams, true);
+    post->streams = false;
+    post->written.ptr = NULL;
+}
+
+/* Whether it is worth sending at once in a plainer form. */
+static bool concede(struct post *post) {
+    const struct wf_objection objection = post->objection;
+    if (post->streams && post->asks_for_usage && objection.to_stream_options) {
+        atomic_store(&post->to->model->quirks->refuses_stream_options, true);
+        post->asks_for_usage = false;
+        post->written.ptr = NULL;
+    } else if (post->streams && objection.to_stream) {
+        stop_streaming(post, !objection.to_format && !objection.to_these_tools);
+    }
+    return !post->written.ptr;
+}
+
+static void explain_broken_stream(struct post *post, const struct wf_intake *intake,
+                                  struct wf_error *err) {
+    const struct wf_endpoint *to = post->to;
+    wf_error_set(err, WF_ERR_MODEL, "%s: the stream of %s %s", to->model->id,
+                 host_of(to, post->arena), intake->fault);
+    wf_error_hint(err, "resume to ask again; if a proxy cuts streams, give the model "
+                       "`extra_body: {stream: false}`");
+    post->may_pass = !intake->is_too_large;
+    /* Some servers never send one of the two marks of the end, so none of their streams is sure. */
+    if (intake->fold.has_ended != intake->fold.has_reason)
+        stop_streaming(post, true);
+}
+
+static const struct wf_value *read_answer(struct post *post, struct wf_intake *intake,
+                                          struct wf_error *err) {
+    struct wf_http_reply *reply = &post->reply;
+    const struct wf_value *json = post->is_question
+                                      ? wf_intake_finish(intake, &reply->body)
+                                      : wf_json_parse_message(post->arena, reply->body, err);
+    const struct wf_value *error = find_error(json);
+    if (reply->status >= 300 || error) {
+        if (json && !reply->body.len)
+            reply->body = wf_str_of(wf_json(post->arena, json));
+        post->may_pass = explain_refusal(post->to, post->arena, reply, error ? error : json,
+                                         &post->objection, err);
+        if (reply->retry_after_ms < 0)
+            reply->retry_after_ms = wf_pause_asked_ms(reply->body.ptr);
+        return NULL;
+    }
+    if (intake->fault)
+        explain_broken_stream(post, intake, err);
+    else if (!json)
+        misunderstood(post->to, post->arena, reply->body.ptr, err);
+    else if (intake->events)
+        atomic_store(&post->to->model->quirks->has_streamed, true);
+    return json;
+}
+
+static const struct wf_value *try_once(struct post *post, struct wf_error *err) {
+    const struct wf_endpoint *to = post->to;
+    const struct wf_model *model = to->model;
+    struct wf_intake intake;
+    wf_intake_begin(&intake, post->arena, model->protocol, to->preview, MAX_REPLY_BYTES);
+    post->written = post->written.ptr ? post->written : write_body(post);
+    post->objection = (struct wf_objection){0};
+    post->may_pass = false;
+    struct wf_http_request request = request_for(post->arena, model, model->base_url, post->path);
+    request.method = "POST";
+    request.body = post->written;
+    request.on_events = post->is_question ? wf_intake_take : NULL;
+    request.context = &intake;
+    request.events_type = model->protocol->lines_type;
+    request.drains_events = true;
+    const struct wf_value *json = NULL;
+    if (wf_http_call(to->http, post->arena, &request, wf_wait_within(to->wait, model->timeout_ms),
+                     &post->reply, err)) {
+        json = read_answer(post, &intake, err);
+    } else {
+        if (err->kind == WF_ERR_TIMEOUT && intake.events)
+            wf_error_set(err, WF_ERR_TIMEOUT, "the stream of %s did not end in time",
+                         host_of(to, post->arena));
+        post->may_pass = explain_silence(to, post->arena, &post->reply, err);
+    }
+    wf_intake_free(&intake);
+    if (!json)
+        wf_preview_withdraw(to->preview);
+    return json;
+}
+
+static const struct wf_value *persist(struct post *post, struct wf_objection *objection,
+                                      struct wf_error *err) {
+    const int64_t started_ms = wf_monotonic_ms();
+    bool was_reached = false;
+    for (int64_t retries = 0;;) {
+        const struct wf_value *json = try_once(post, err);
+        *objection = post->objection;
+        was_reached |= post->reply.end != WF_HTTP_NOT_SENT;
+        if (json)
+            return json;
+        if (post->written.ptr && concede(post))
+            continue;
+        const int64_t asked_ms = post->reply.retry_after_ms;
+        const int64_t pause_ms = asked_ms >= 0 ? asked_ms : backoff_ms(post->arena, retries);
+        if (!was_reached && wf_monotonic_ms() + pause_ms - started_ms > UNREACHABLE_PATIENCE_MS)
+            return NULL;
+        if (!post->may_pass || retries++ >= post->to->model->max_retries ||
+            !pause_for(post->to, post->arena, pause_ms, err))
+            return NULL;
+    }
+}
+
 const struct wf_value *wf_endpoint_post(const struct wf_endpoint *to, struct wf_arena *arena,
                                         const char *path, const struct wf_value *body,
                                         struct wf_objection *objection, struct wf_error *err) {
+    return persist(&(struct post){.to = to, .arena = arena, .path = path, .body = body}, objection,
+                   err);
+}
+
+const struct wf_value *wf_endpoint_ask(const struct wf_endpoint *to, struct wf_arena *arena,
+                                       const struct wf_value *body, struct wf_objection *objection,
+                                       struct wf_error *err) {
     const struct wf_model *model = to->model;
-    struct wf_http_request request = request_for(arena, model, model->base_url, path);
-    request.method = "POST";
-    request.body = wf_str_of(
-        wf_json(arena, model->extra_body ? overlay(arena, body, model->extra_body) : body));
-    const int64_t started_ms = wf_monotonic_ms();
-    bool was_reached = false;
-    for (int64_t retries = 0;; retries++) {
-        *objection = (struct wf_objection){0};
-        struct wf_http_reply reply;
-        bool may_pass;
-        if (wf_http_call(to->http, arena, &request, wf_wait_within(to->wait, model->timeout_ms),
-                         &reply, err)) {
-            const struct wf_value *json = wf_json_parse_message(arena, reply.body, err);
-            const struct wf_value *error = find_error(json);
-            if (reply.status < 300 && !error) {
-                if (!json)
-                    misunderstood(to, arena, reply.body.ptr, err);
-                return json;
-            }
-            may_pass = explain_refusal(to, arena, &reply, error ? error : json, objection, err);
-            if (reply.retry_after_ms < 0)
-                reply.retry_after_ms = wf_pause_asked_ms(reply.body.ptr);
-        } else {
-            may_pass = explain_silence(to, arena, &reply, err);
-        }
-        was_reached |= reply.end != WF_HTTP_NOT_SENT;
-        const int64_t pause_ms =
-            reply.retry_after_ms >= 0 ? reply.retry_after_ms : backoff_ms(arena, retries);
-        if (!was_reached && wf_monotonic_ms() + pause_ms - started_ms > UNREACHABLE_PATIENCE_MS)
-            return NULL;
-        if (!may_pass || retries >= model->max_retries || !pause_for(to, arena, pause_ms, err))
-            return NULL;
-    }
+    const bool may_stream =
+        !wf_get(model->extra_body, "stream") || wf_get_bool(model->extra_body, "stream", false);
+    struct post post = {.to = to,
+                        .arena = arena,
+                        .path = model->protocol->path,
+                        .body = body,
+                        .is_question = true,
+                        .streams = may_stream && !atomic_load(&model->quirks->refuses_streams),
+                        .asks_for_usage = model->protocol->has_done_mark &&
+                                          !atomic_load(&model->quirks->refuses_stream_options)};
+    return persist(&post, objection, err);
 }
 
 const struct wf_value *wf_endpoint_peek(const struct wf_endpoint *to, struct wf_arena *arena,

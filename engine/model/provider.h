@@ -7,6 +7,7 @@
 #define WF_MODEL_PROVIDER_H
 
 #include "model/model.h"
+#include "model/patch.h"
 #include "model/wire_schema.h"
 #include "model/wording.h"
 
@@ -17,6 +18,8 @@ struct wf_model_quirks {
     atomic_int structured; /* an enum wf_structured: the strongest that may still work */
     atomic_bool lacks_tools, tools_confirmed, wants_completion_tokens;
     atomic_bool refuses_thoughts, refuses_caching, was_used;
+    atomic_bool has_streamed, refuses_streams, refuses_stream_options, refuses_include;
+    atomic_bool thinks_unmarked; /* its reasoning has a closing tag, and no opening one */
     /* How it took what it had refused in one form only: see ask.c. A newer one may displace one. */
     atomic_uint_least64_t concessions[64];
 };
@@ -30,7 +33,8 @@ struct wf_wire_request {
     struct wf_wire_schema schema;
     const char *max_tokens_field;
     bool may_cache;
-    bool goes_on; /* the next request is likely to begin with all of this one */
+    bool asks_for_thoughts; /* in a form that can be sent back */
+    bool goes_on;           /* the next request is likely to begin with all of this one */
 };
 
 struct wf_usage {
@@ -49,26 +53,48 @@ struct wf_wire_reply {
     bool from_llama_cpp;
 };
 
+/* The events of a stream so far, as the body of a reply that came at once. */
+struct wf_fold {
+    struct wf_arena *arena;
+    struct wf_patch *body;
+    struct wf_buf text; /* what the newest event adds to the reply's text */
+    bool has_reason;    /* it has been said why the reply ends */
+    bool has_ended;     /* the last event has come */
+    int64_t current;    /* the protocol's own */
+};
+
+/* One wire format for questions. */
+struct wf_protocol {
+    const char *path;
+    const char *lines_type;  /* of a stream of lines of JSON; NULL for server-sent events */
+    bool has_done_mark;      /* a stream ends with [DONE], and has usage only by `stream_options` */
+    bool renames_max_tokens; /* some of its servers want `max_completion_tokens` instead */
+    const struct wf_value *(*write)(struct wf_arena *arena, const struct wf_model *model,
+                                    const struct wf_wire_request *request);
+    /* False when `body` is not a reply in this format. */
+    bool (*read)(struct wf_arena *arena, const struct wf_value *body, struct wf_wire_reply *reply);
+    /* Skips an event that it does not know. `event` and `scratch` end with the call. */
+    void (*fold)(struct wf_fold *fold, struct wf_arena *scratch, const struct wf_value *event);
+};
+
 struct wf_provider {
     const char *name;
     const char *hosted_url, *default_url;
     const char *url_env, *key_env;
-    const char *chat_path, *embed_path; /* `embed_path` is NULL when it has no embeddings */
+    const struct wf_protocol *protocol;
+    /* What `api: responses` chooses, and the default at its own address; or NULL. */
+    const struct wf_protocol *responses;
+    const char *embed_path; /* NULL when it has no embeddings */
     int64_t hosted_context_tokens;
     double cached_share; /* of the input price, for a token from its cache, unless one is stated */
     bool has_json_mode;
-    bool renames_max_tokens; /* some of its servers want `max_completion_tokens` instead */
-    const char *url_advice;  /* ends the hint at a wrong address; or NULL */
+    const char *url_advice; /* ends the hint at a wrong address; or NULL */
     /* Gives a better hint than that, at a 404; or NULL. */
     void (*hint_at_unknown_model)(const struct wf_model *model, struct wf_error *err);
     struct wf_dialect dialect;
     /* The base URL, from what people write for it. */
     const char *(*read_url)(struct wf_arena *arena, const char *written);
     void (*add_headers)(struct wf_object_builder *headers, const char *key /* or NULL */);
-    const struct wf_value *(*write)(struct wf_arena *arena, const struct wf_model *model,
-                                    const struct wf_wire_request *request);
-    /* False when `body` is not a reply in this format. */
-    bool (*read)(struct wf_arena *arena, const struct wf_value *body, struct wf_wire_reply *reply);
     const struct wf_value *(*write_embed)(struct wf_arena *arena, const struct wf_model *model,
                                           const struct wf_value *texts);
     /* The first vector, unchecked; or NULL. */
@@ -78,6 +104,10 @@ struct wf_provider {
 #define WF_PROVIDER(name) extern const struct wf_provider wf_##name;
 #include "lang/program/providers.def"
 
+extern const struct wf_protocol wf_openai_responses;
+/* openai_stream.c */
+void wf_openai_fold(struct wf_fold *fold, struct wf_arena *scratch, const struct wf_value *event);
+
 /* The parts of OpenAI's format that others have taken over. */
 void wf_openai_add_headers(struct wf_object_builder *headers, const char *key);
 const struct wf_value *wf_openai_tools(struct wf_arena *arena, const struct wf_value *tools);
@@ -85,6 +115,12 @@ void wf_openai_read_message(struct wf_arena *arena, const struct wf_value *messa
                             struct wf_wire_reply *reply);
 /* A string, or the text of a list of typed blocks. */
 struct wf_str wf_content_text(struct wf_arena *arena, const struct wf_value *content);
+
+static inline bool wf_has_type(const struct wf_value *block, const char *type) {
+    return wf_text_equal(wf_get_text(block, "type"), type);
+}
+/* Adds it to the fold's `text`. */
+void wf_fold_say(struct wf_fold *fold, struct wf_arena *scratch, const struct wf_value *content);
 
 /* A count from a reply's usage; 0 for what cannot be one. */
 int64_t wf_token_count(const struct wf_value *usage, const char *key);

@@ -332,6 +332,7 @@ struct wf_wire_request wf_question_write(const struct wf_question *question) {
                                    .format = schema ? question->format : WF_STRUCTURED_PROMPT,
                                    .max_tokens_field = question->max_tokens_field,
                                    .may_cache = !question->omits_caching,
+                                   .asks_for_thoughts = is_native && !question->omits_include,
                                    .goes_on = question->tool_count > 0};
     if (wire.format == WF_STRUCTURED_SCHEMA) {
         struct wf_dialect dialect = provider->dialect;

@@ -29,7 +29,7 @@ struct wf_question {
 
     /* These change when the server refuses a request. */
     enum wf_structured format;
-    bool prompts_tools, omits_thoughts, omits_caching;
+    bool prompts_tools, omits_thoughts, omits_caching, omits_include;
     const char *max_tokens_field;
 };
 
@@ -55,6 +55,20 @@ const struct wf_value *wf_wire_parameters(struct wf_arena *arena,
 /* Reading a reply's text. Calls are lists, as in a wf_wire_reply. */
 
 struct wf_str wf_without_fence(struct wf_str text);
+
+/* Takes the reasoning out of a text, which may still be growing. Zero it to start. */
+struct wf_thoughts {
+    struct wf_buf kept; /* the owner frees it */
+    bool found;
+    size_t restarts; /* how often all that was kept has turned out to be reasoning */
+
+    size_t read;
+    bool in_code, in_quotes;             /* the latter, on this line */
+    const struct wf_thought_tag *inside; /* or NULL */
+    const struct wf_thought_tag *quoted; /* its opener was only spoken of, so its closer is too */
+};
+/* Reads on in `text`. Unless that `is_whole`, it stops before what may become a tag. */
+void wf_thoughts_read(struct wf_thoughts *thoughts, struct wf_str text, bool is_whole);
 struct wf_str wf_without_thoughts(struct wf_arena *arena, struct wf_str text);
 /* The calls that `text` is, or an `invalid` one if it only holds some. NULL for an answer. */
 const struct wf_value *wf_written_calls(const struct wf_question *question, struct wf_str text);

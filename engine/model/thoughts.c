@@ -4,7 +4,7 @@
 
 #include <strings.h>
 
-static const struct tag {
+static const struct wf_thought_tag {
     const char *opener, *closer;
 } tags[] = {
     {"<think>", "</think>"},
@@ -19,77 +19,95 @@ static const struct tag {
     {"<|START_THINKING|>", "<|END_THINKING|>"},
 };
 
-struct reader {
-    const char *at, *end;
-    struct wf_buf kept;
-    bool in_code, in_quotes;  /* the latter, on this line */
-    const struct tag *quoted; /* its opener was only spoken of, so its closer is too */
-    bool found;
-};
-
-static bool stands_at(const char *at, const char *end, const char *mark) {
+static bool stands_at(struct wf_str rest, const char *mark) {
     const size_t length = strlen(mark);
-    return *at == *mark && (size_t)(end - at) >= length && strncasecmp(at, mark, length) == 0;
+    return *rest.ptr == *mark && rest.len >= length && strncasecmp(rest.ptr, mark, length) == 0;
 }
 
-static char last_kept(const struct reader *reader) {
-    return reader->kept.length ? reader->kept.data[reader->kept.length - 1] : (char)'\n';
+/* A whole tag counts too, since the byte after it decides whether it is quoted. */
+static bool may_become(struct wf_str rest, const char *mark) {
+    return *rest.ptr == *mark && rest.len <= strlen(mark) &&
+           strncasecmp(rest.ptr, mark, rest.len) == 0;
 }
 
-/* A thought that never ends leaves no answer. */
-static void skip_thought(struct reader *reader, const struct tag *tag) {
-    while (reader->at < reader->end && !stands_at(reader->at, reader->end, tag->closer))
-        reader->at++;
-    if (reader->at < reader->end)
-        reader->at += strlen(tag->closer);
-    else
-        wf_buf_truncate(&reader->kept, 0);
+/* Each tag starts with one of these. */
+static bool may_start_tag(struct wf_str rest) {
+    return *rest.ptr == '<' || *rest.ptr == '[' || *rest.ptr == "◁"[0];
 }
 
-static bool take_tag(struct reader *reader, const struct tag *tag) {
-    if (stands_at(reader->at, reader->end, tag->opener)) {
-        if (reader->in_code || reader->in_quotes) {
-            reader->quoted = tag;
-            return false;
-        }
-        skip_thought(reader, tag);
-        return true;
+static bool may_become_tag(struct wf_str rest) {
+    for (size_t i = 0; may_start_tag(rest) && i < WF_COUNT(tags); i++)
+        if (may_become(rest, tags[i].opener) || may_become(rest, tags[i].closer))
+            return true;
+    return false;
+}
+
+static char last_kept(const struct wf_thoughts *thoughts) {
+    return thoughts->kept.length ? thoughts->kept.data[thoughts->kept.length - 1] : (char)'\n';
+}
+
+static bool take_tag(struct wf_thoughts *thoughts, struct wf_str rest,
+                     const struct wf_thought_tag *tag) {
+    if (stands_at(rest, tag->opener)) {
+        const bool is_quoted = thoughts->in_code || thoughts->in_quotes;
+        *(is_quoted ? &thoughts->quoted : &thoughts->inside) = tag;
+        return !is_quoted;
     }
-    if (!stands_at(reader->at, reader->end, tag->closer))
+    if (!stands_at(rest, tag->closer))
         return false;
-    const char *after = reader->at + strlen(tag->closer);
-    if (reader->quoted == tag ||
-        (last_kept(reader) == '`' && after < reader->end && *after == '`')) {
-        reader->quoted = NULL;
+    const size_t length = strlen(tag->closer);
+    if (thoughts->quoted == tag ||
+        (last_kept(thoughts) == '`' && length < rest.len && rest.ptr[length] == '`')) {
+        thoughts->quoted = NULL;
         return false;
     }
     /* Many chat templates write the opener themselves, at the end of the prompt. */
-    wf_buf_truncate(&reader->kept, 0);
-    reader->at = after;
-    reader->in_code = reader->in_quotes = false;
+    wf_buf_truncate(&thoughts->kept, 0);
+    thoughts->restarts++;
+    thoughts->read += length;
+    thoughts->in_code = thoughts->in_quotes = false;
     return true;
 }
 
-struct wf_str wf_without_thoughts(struct wf_arena *arena, struct wf_str text) {
-    if (!text.len)
-        return text;
-    struct reader reader = {.at = text.ptr, .end = text.ptr + text.len};
-    while (reader.at < reader.end) {
-        bool taken = false;
-        for (size_t i = 0; i < WF_COUNT(tags) && !taken; i++)
-            taken = take_tag(&reader, &tags[i]);
-        reader.found |= taken;
-        if (taken)
-            continue;
-        const char byte = *reader.at++;
-        reader.in_code ^= byte == '`';
-        reader.in_quotes ^= byte == '"' && last_kept(&reader) != '\\';
-        reader.in_quotes &= byte != '\n';
-        wf_buf_putc(&reader.kept, byte);
+static void read_next(struct wf_thoughts *thoughts, struct wf_str rest) {
+    if (thoughts->inside) {
+        const bool ends = stands_at(rest, thoughts->inside->closer);
+        thoughts->read += ends ? strlen(thoughts->inside->closer) : 1;
+        thoughts->inside = ends ? NULL : thoughts->inside;
+        return;
     }
+    for (size_t i = 0; may_start_tag(rest) && i < WF_COUNT(tags); i++) {
+        if (take_tag(thoughts, rest, &tags[i])) {
+            thoughts->found = true;
+            return;
+        }
+    }
+    const char byte = *rest.ptr;
+    thoughts->read++;
+    thoughts->in_code ^= byte == '`';
+    thoughts->in_quotes ^= byte == '"' && last_kept(thoughts) != '\\';
+    thoughts->in_quotes &= byte != '\n';
+    wf_buf_putc(&thoughts->kept, byte);
+}
+
+void wf_thoughts_read(struct wf_thoughts *thoughts, struct wf_str text, bool is_whole) {
+    while (thoughts->read < text.len) {
+        const struct wf_str rest = {text.ptr + thoughts->read, text.len - thoughts->read};
+        if (!is_whole && may_become_tag(rest))
+            return;
+        read_next(thoughts, rest);
+    }
+    /* A thought that never ends leaves no answer. */
+    if (is_whole && thoughts->inside)
+        wf_buf_truncate(&thoughts->kept, 0);
+}
+
+struct wf_str wf_without_thoughts(struct wf_arena *arena, struct wf_str text) {
+    struct wf_thoughts thoughts = {0};
+    wf_thoughts_read(&thoughts, text, true);
     /* In a text that is all JSON, a tag is part of a string. */
-    if (reader.found && !wf_json_parse(arena, wf_without_fence(text), &(struct wf_error){0}))
-        return wf_str_trim(wf_buf_finish_str(&reader.kept, arena));
-    wf_buf_free(&reader.kept);
+    if (thoughts.found && !wf_json_parse(arena, wf_without_fence(text), &(struct wf_error){0}))
+        return wf_str_trim(wf_buf_finish_str(&thoughts.kept, arena));
+    wf_buf_free(&thoughts.kept);
     return text;
 }

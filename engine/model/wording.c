@@ -65,16 +65,28 @@ static bool could_not_parse(const char *text) {
                        "invalid sequence as part of tooluse");
 }
 
+/* And not of an upstream server. */
+static bool speaks_of_streaming(const char *text) {
+    for (const char *at = text; (at = strcasestr(at, "stream")); at++)
+        if (at == text || !isalpha((unsigned char)at[-1]))
+            return true;
+    return false;
+}
+
 struct wf_objection wf_objection_in(int status, const char *text) {
     const bool is_ours = status == 400 || status == 404 || status == 422 || status == 501;
     const bool is_general = WF_MENTIONS(text, "unavailable", "not support", "unsupported",
                                         "unknown", "not permitted", "not implemented");
     return (struct wf_objection){
-        .to_format = (is_ours && WF_MENTIONS(text, "response_format", "schema", "json_object",
-                                             "output_config", "output format", "structured output",
-                                             "grammar", "invalid format")) ||
+        .to_format = (is_ours && WF_MENTIONS(text, "response_format", "text.format", "schema",
+                                             "json_object", "output_config", "output format",
+                                             "structured output", "grammar", "invalid format")) ||
                      WF_MENTIONS(text, "failed to parse input", "schema conversion failed"),
         .to_max_tokens = is_ours && WF_MENTIONS(text, "max_completion_tokens"),
+        .to_stream = is_ours && speaks_of_streaming(text),
+        .to_stream_options = is_ours && WF_MENTIONS(text, "stream_options", "include_usage"),
+        .to_include = is_ours && WF_MENTIONS(text, "encrypted content is not", "'include",
+                                             "\"include\"", "\"include["),
         .to_caching = is_ours && WF_MENTIONS(text, "cache_control"),
         .to_tools = WF_MENTIONS(text, "not support tools", "tools is not supported",
                                 "tools are not supported", "support tool use", "auto-tool-choice",
@@ -82,11 +94,12 @@ struct wf_objection wf_objection_in(int status, const char *text) {
         .to_these_tools = is_ours && status != 404 &&
                           WF_MENTIONS(text, "tool", "function", "schema", "signature", "call_id",
                                       "call id", "reasoning_content", "thinking", "roles must"),
-        .to_thoughts = is_ours &&
-                       WF_MENTIONS(text, "reasoning", "thinking", "thought", "extra_content",
-                                   "extra inputs", "is unsupported", "additional properties",
-                                   "unknown field", "unrecognized") &&
-                       !WF_MENTIONS(text, "missing", "must be passed back", "reasoning_effort"),
+        .to_thoughts =
+            is_ours &&
+            WF_MENTIONS(text, "reasoning", "thinking", "thought", "extra_content", "encrypted",
+                        "extra inputs", "is unsupported", "additional properties", "unknown field",
+                        "unrecognized", "are not persisted") &&
+            !WF_MENTIONS(text, "missing", "must be passed back", "reasoning_effort"),
         .is_general = is_general && !WF_MENTIONS(text, "invalid schema", ".schema"),
         .unreadable = could_not_parse(text) ? "" : NULL};
 }

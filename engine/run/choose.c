@@ -1,5 +1,6 @@
 #include "run/choose.h"
 
+#include "gate/deltas.h"
 #include "gate/model_gate.h"
 #include "gate/note.h"
 #include "gate/world.h"
@@ -160,7 +161,7 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
         if (help_with_arguments(scope, &inner.caller, choice, &question,
                                 &mending.sight.is_small_model) != WF_DONE)
             return WF_STOPPED;
-        struct wf_model_reply reply;
+        struct wf_model_reply reply = {0};
         enum wf_outcome outcome = wf_model_call(&inner.caller, &question, &reply, result);
         if (outcome == WF_SKIPPED)
             wf_no_model_error(why);
@@ -168,6 +169,8 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
             outcome == WF_DONE ? wf_read_answer(arena, choice->schema, &reply, why) : NULL;
         if (value)
             outcome = admit(&inner, choice, value, WF_BY_MODEL, result);
+        if (!value || outcome == WF_FAILED)
+            wf_deltas_withdraw(&inner.caller, &reply);
 
         if (value && outcome == WF_FAILED && is_mendable(result->error))
             wf_error_from_value(why, result->error);

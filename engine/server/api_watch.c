@@ -1,5 +1,5 @@
 /* Requests that stay open while a run goes on: its events, and `?wait`. They read the journal, so
- * they follow a run that another process executes just as well. */
+ * they follow a run that another process executes just as well, but for its deltas. */
 #include "app/service.h"
 #include "base/clock.h"
 #include "base/json.h"
@@ -41,14 +41,15 @@ bool wf_await_run(struct wf_exchange *exchange, int64_t milliseconds, struct wf_
 
 struct stream {
     struct wf_exchange *exchange;
-    int64_t last_seq, heartbeat_ms;
-    uint64_t seen;
+    int64_t last_seq, heartbeat_ms, look_ms;
+    struct wf_watcher *watcher;
     struct wf_buf text;
     size_t sent;
     bool has_ended;
 };
 
-/* The status is read first, so the events that follow it are all of an ended run's. */
+/* The status is read first, so the events that follow it are all of an ended run's. Deltas are
+ * read last and sent first, so none comes after the end of its call. */
 static void look(struct stream *stream, struct wf_arena *scratch) {
     const struct wf_exchange *exchange = stream->exchange;
     struct wf_app *app = exchange->server->app;
@@ -60,6 +61,8 @@ static void look(struct stream *stream, struct wf_arena *scratch) {
                             EVENTS_PER_LOOK, &ignored)
             : NULL;
     stream->has_ended = !events || !may_keep_watching(exchange);
+    stream->look_ms = wf_count(events) < EVENTS_PER_LOOK ? wf_monotonic_ms() + LOOK_INTERVAL_MS : 0;
+    wf_watcher_drain(stream->watcher, &stream->text);
     for (size_t i = 0; i < wf_count(events); i++) {
         const struct wf_value *event = wf_at(events, i);
         stream->last_seq = wf_get_int(event, "seq", 0);
@@ -83,17 +86,16 @@ static void look(struct stream *stream, struct wf_arena *scratch) {
 static ssize_t read_stream(void *context, uint64_t position, char *block, size_t size) {
     (void)position;
     struct stream *stream = context;
-    const struct wf_exchange *exchange = stream->exchange;
     while (stream->sent == stream->text.length) {
         if (stream->has_ended)
             return MHD_CONTENT_READER_END_OF_STREAM;
         struct wf_arena scratch = {0};
         wf_buf_truncate(&stream->text, stream->sent = 0);
-        look(stream, &scratch);
+        if (wf_watcher_await(stream->watcher, stream->look_ms))
+            look(stream, &scratch);
+        else
+            wf_watcher_drain(stream->watcher, &stream->text);
         wf_arena_release(&scratch);
-        if (!stream->text.length && !stream->has_ended)
-            wf_dispatcher_await(exchange->server->dispatcher, exchange->id, &stream->seen,
-                                LOOK_INTERVAL_MS);
     }
     const size_t left = stream->text.length - stream->sent, count = left < size ? left : size;
     memcpy(block, stream->text.data + stream->sent, count);
@@ -101,13 +103,16 @@ static ssize_t read_stream(void *context, uint64_t position, char *block, size_t
     return (ssize_t)count;
 }
 
-static void free_text(void *stream) { wf_buf_free(&((struct stream *)stream)->text); }
+static void close_stream(void *context) {
+    struct stream *stream = context;
+    wf_watcher_close(stream->watcher);
+    wf_buf_free(&stream->text);
+}
 
 bool wf_api_events(struct wf_exchange *exchange, struct wf_error *err) {
     const struct wf_server *server = exchange->server;
     struct stream *stream = WF_NEW(&exchange->arena, struct stream);
     stream->exchange = exchange;
-    wf_arena_defer(&exchange->arena, free_text, stream);
     enum wf_run_status status;
     if (!wf_read_number("after", wf_exchange_query(exchange, "after"), INT64_MAX, &stream->last_seq,
                         err) ||
@@ -116,6 +121,9 @@ bool wf_api_events(struct wf_exchange *exchange, struct wf_error *err) {
         !wf_app_status(server->app, exchange->tenant, exchange->id, &status, err) ||
         !wf_connection_watch(exchange->place, err))
         return false;
+    stream->watcher = wf_watcher_open(wf_dispatcher_feeds(server->dispatcher), exchange->tenant,
+                                      exchange->id, stream->last_seq > 0);
+    wf_arena_defer(&exchange->arena, close_stream, stream);
     server->mhd.set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT,
                                       (unsigned)STALLED_READER_SECONDS);
     wf_reply(exchange, MHD_HTTP_OK, "text/event-stream",

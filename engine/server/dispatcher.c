@@ -48,6 +48,7 @@ struct wf_dispatcher {
     struct wf_app *app;
     const struct wf_server_config *config;
     struct wf_metrics *metrics;
+    struct wf_feeds *feeds;
     pthread_t thread;
 
     /* The dispatching thread's own. Stale rows do no harm: a claim checks again under the lock. */
@@ -109,6 +110,7 @@ static void note_demand(struct wf_dispatcher *dispatcher, const char *tenant) {
 static void observe(void *context, const struct wf_event *event) {
     struct slot *slot = context;
     wf_metrics_count_event(slot->dispatcher->metrics, slot->tenant, event);
+    wf_feeds_take(slot->dispatcher->feeds, slot->tenant, slot->run, event);
     if (slot->has_crashes && event->type == WF_EVENT_CALL &&
         wf_text_equal(wf_get_text(event->data, "status"), "succeeded")) {
         slot->has_crashes = false;
@@ -153,6 +155,7 @@ static void work_once(struct slot *slot) {
     struct wf_dispatcher *dispatcher = slot->dispatcher;
     struct wf_error err;
     const bool ok = execute(slot, &err);
+    wf_feeds_end(dispatcher->feeds, slot->tenant, slot->run);
     if (!ok)
         wf_server_log(&err, "run %s of %s cannot go on", slot->run, slot->tenant);
     pthread_mutex_lock(&dispatcher->mutex);
@@ -349,6 +352,7 @@ struct wf_dispatcher *wf_dispatcher_start(struct wf_app *app, const struct wf_se
     dispatcher->app = app;
     dispatcher->config = config;
     dispatcher->metrics = metrics;
+    dispatcher->feeds = wf_feeds_new();
     dispatcher->slot_count = slot_count;
     pthread_mutex_init(&dispatcher->mutex, NULL);
     pthread_cond_init(&dispatcher->changed, NULL);
@@ -361,6 +365,7 @@ struct wf_dispatcher *wf_dispatcher_start(struct wf_app *app, const struct wf_se
     }
     if (wf_thread_start(&dispatcher->thread, watch_queue, dispatcher))
         return dispatcher;
+    wf_feeds_free(dispatcher->feeds);
     free(dispatcher);
     wf_error_set(err, WF_ERR_LIMIT, "cannot start a thread");
     return NULL;
@@ -390,6 +395,7 @@ void wf_dispatcher_free(struct wf_dispatcher *dispatcher) {
         if (has_thread)
             reap(&dispatcher->slots[i]);
     }
+    wf_feeds_free(dispatcher->feeds);
     free(dispatcher);
 }
 
@@ -410,6 +416,10 @@ int64_t wf_dispatcher_active(struct wf_dispatcher *dispatcher, const char *tenan
                  (!tenant || wf_text_equal(tenant, dispatcher->slots[i].tenant));
     pthread_mutex_unlock(&dispatcher->mutex);
     return count;
+}
+
+struct wf_feeds *wf_dispatcher_feeds(const struct wf_dispatcher *dispatcher) {
+    return dispatcher->feeds;
 }
 
 void wf_dispatcher_await(struct wf_dispatcher *dispatcher, const char *run, uint64_t *seen,

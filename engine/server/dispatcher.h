@@ -4,6 +4,7 @@
 #ifndef WF_SERVER_DISPATCHER_H
 #define WF_SERVER_DISPATCHER_H
 
+#include "server/feeds.h"
 #include "server/metrics.h"
 #include "server/server.h"
 
@@ -21,6 +22,8 @@ void wf_dispatcher_wake(struct wf_dispatcher *dispatcher, const char *tenant);
 
 /* How many runs it is executing, of one tenant or (NULL) of all. */
 int64_t wf_dispatcher_active(struct wf_dispatcher *dispatcher, const char *tenant);
+
+struct wf_feeds *wf_dispatcher_feeds(const struct wf_dispatcher *dispatcher);
 
 /* Returns when an execution of `run` may have ended since `*seen` was set, or after
  * `milliseconds`, and sets `*seen`. */

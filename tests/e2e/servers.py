@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+import streams
 import wire_rules
 
 
@@ -41,6 +42,33 @@ class Response:
     drop: bool = False  # close the connection instead of answering
 
 
+@dataclass
+class Stream(Response):
+    """Its `body` is a list of events, of bytes that go as they are, and of threading.Events at
+    which it waits."""
+
+    as_lines: bool = False
+    cut: bool = False  # close the connection after the last of them
+
+
+@dataclass
+class Completion(Response):
+    """A chat completion, which is streamed to a request that asks for that."""
+
+    def streamed(self, request):
+        choice, usage = dict(self.body["choices"][0]), self.body.get("usage")
+        message = dict(choice.pop("message"))
+        text, calls = message.get("content"), message.pop("tool_calls", [])
+        deltas = [{"content": piece} for piece in streams.halves(text)] if text else []
+        deltas += [{"tool_calls": [{"index": i, **call}]} for i, call in enumerate(calls)]
+        events = [streams.chunk(delta) for delta in [{**message, "content": ""}, *deltas]]
+        events.append(streams.chunk(choices=[{**choice, "delta": {}}]))
+        events += [streams.chunk(usage=usage)] if "stream_options" in request.json else []
+        events.append("[DONE]")
+        headers = {"Content-Type": "text/event-stream", **self.headers}
+        return Response("".join(map(streams.sse, events)), headers=headers, delay=self.delay)
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -57,6 +85,9 @@ class _Handler(BaseHTTPRequestHandler):
         if response.drop:
             self.close_connection = True
             return
+        if isinstance(response, Stream):
+            self.stream(response)
+            return
         body, content_type = response.body, "text/plain"
         if not isinstance(body, str | bytes):
             body, content_type = json.dumps(body), "application/json"
@@ -67,6 +98,26 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)
+
+    def stream(self, response):
+        self.send_response(response.status)
+        kind = "application/x-ndjson" if response.as_lines else "text/event-stream"
+        headers = {"Content-Type": kind, "Transfer-Encoding": "chunked", **response.headers}
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        for part in response.body:
+            if isinstance(part, threading.Event):
+                while not (part.wait(0.05) or self.server.owner.closing.is_set()):
+                    pass
+                continue
+            if not isinstance(part, bytes):
+                part = (
+                    json.dumps(part) + "\n" if response.as_lines else streams.sse(part)
+                ).encode()
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(part), part))
+        self.close_connection |= response.cut
+        self.wfile.write(b"" if response.cut else b"0\r\n\r\n")
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = serve
 
@@ -149,7 +200,9 @@ class RecordingServer:
             answer = self.respond
         if callable(answer):
             answer = answer(request)
-        return answer if isinstance(answer, Response) else self.to_response(answer, request)
+        answer = answer if isinstance(answer, Response) else self.to_response(answer, request)
+        is_streamed = isinstance(answer, Completion) and request.json.get("stream")
+        return answer.streamed(request) if is_streamed else answer
 
 
 class ModelRequest(Request):
@@ -181,7 +234,16 @@ def completion(content=None, tool_calls=(), finish=None, tokens=(10, 5), delay=0
     finish = finish or ("tool_calls" if tool_calls else "stop")
     usage = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1]}
     choice = {"index": 0, "finish_reason": finish, "message": message}
-    return Response({"choices": [choice], "usage": usage}, delay=delay)
+    return Completion({"choices": [choice], "usage": usage}, delay=delay)
+
+
+def streamed(form, turn, hold=None, after=None):
+    """A Turn in one of streams.FORMATS. It waits for `hold` once it has sent the text `after`."""
+    events = list(streams.FORMATS[form](turn))
+    if hold:
+        place = next(i for i, event in enumerate(events) if json.dumps(after) in json.dumps(event))
+        events.insert(place + 1, hold)
+    return Stream(events, as_lines=form == "ollama")
 
 
 def error(status, message="scripted failure", code=None, headers=None):

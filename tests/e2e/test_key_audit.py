@@ -392,6 +392,7 @@ MODEL_KEYS = {
     "tool_calls": ("prompt", ANY_MODEL),
     "price": ({"input": 1}, ANY_MODEL),
     "max_tokens_field": ("n", "openai"),
+    "api": ("chat", "openai"),
 }
 
 

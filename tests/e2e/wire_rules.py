@@ -87,6 +87,8 @@ def chat_faults(body):
         yield "an array is empty"
     yield from tool_faults([tool["function"] for tool in body.get("tools", [])], "parameters")
     yield from chat_history_faults(body["messages"])
+    if "stream_options" in body and not body.get("stream"):
+        yield "stream_options is only allowed when stream is enabled"
     form = body.get("response_format", {})
     if form.get("type") == "json_object" and "json" not in json.dumps(body["messages"]).lower():
         yield "messages must contain the word 'json'"
@@ -94,6 +96,48 @@ def chat_faults(body):
         yield from schema_faults(wanted["schema"])
         if wanted.get("strict"):
             yield from strict_faults(wanted["schema"], NOT_STRICT, all_required=True)
+
+
+def responses_input_faults(items):
+    unanswered, thought = [], False
+    for item, after in zip(items, [*items[1:], {}], strict=True):
+        kind = item.get("type", "message")
+        if kind == "reasoning" and not item.get("encrypted_content"):
+            yield f"Item with id '{item['id']}' not found. Items are not persisted"
+        if kind == "reasoning" and "id" not in after:
+            yield "Item of type 'reasoning' was provided without its required following item"
+        thought = kind == "reasoning" or (thought and "id" in item)
+        if kind == "function_call":
+            unanswered.append(item["call_id"])
+            if "id" in item and not thought:
+                yield "Item of type 'function_call' was provided without its 'reasoning' item"
+            if not NAME.fullmatch(item["name"]) or not isinstance(item["arguments"], str):
+                yield f"input: bad call of {item['name']}"
+        elif kind == "function_call_output" and item["call_id"] in unanswered:
+            unanswered.remove(item["call_id"])
+        elif kind == "function_call_output":
+            yield "No tool call found for function call output"
+    if unanswered:
+        yield "No tool output found for function call"
+
+
+def responses_faults(body):
+    for key in {"messages", "max_tokens", "response_format", "reasoning_effort"} & set(body):
+        yield f"Unsupported parameter: '{key}'"
+    if "include_usage" in body.get("stream_options", {}) or body["max_output_tokens"] < 16:
+        yield "Unknown parameter: 'stream_options.include_usage', or too few max_output_tokens"
+    yield from tool_faults(body.get("tools", []), "parameters")
+    for tool in body.get("tools", []):
+        if tool.get("strict", True):
+            yield from strict_faults(tool["parameters"], NOT_STRICT, all_required=True)
+    yield from responses_input_faults(body["input"])
+    form = body.get("text", {}).get("format", {})
+    if form.get("type") == "json_object" and "json" not in json.dumps(body["input"]).lower():
+        yield "Response input messages must contain the word 'json'"
+    if "schema" in form:
+        yield from schema_faults(form["schema"])
+        if form.get("strict"):
+            yield from strict_faults(form["schema"], NOT_STRICT, all_required=True)
 
 
 def anthropic_faults(body):
@@ -116,4 +160,6 @@ def anthropic_faults(body):
 def for_path(path):
     if path.endswith("/chat/completions"):
         return chat_faults
+    if path == "/v1/responses":
+        return responses_faults
     return anthropic_faults if path == "/v1/messages" else None

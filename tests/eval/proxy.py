@@ -59,6 +59,7 @@ class Proxy:
     def forward_chat(self, path: str, request: Record) -> tuple[int, bytes]:
         limit = "max_completion_tokens" if "max_completion_tokens" in request else "max_tokens"
         request |= {"temperature": 0, limit: min(request.get(limit, self.cap), self.cap)}
+        request = {key: value for key, value in request.items() if not key.startswith("stream")}
         status, body = self.send(path, json.dumps(request).encode())
         text = body.decode(errors="replace")
         self.requests += 1

@@ -40,7 +40,7 @@ void fuzz(struct wf_arena *arena, struct wf_str input) {
                                &err);
         assert(model);
         struct wf_wire_reply wire = {0};
-        if (model->provider->read(arena, body, &wire))
+        if (model->protocol->read(arena, body, &wire))
             for (size_t variant = 0; variant < 9; variant++)
                 read_as(arena, model, &wire, variant);
     }

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "loopback.h"
-#include "model/model.h"
+#include "model/provider.h"
 
 #include <stdlib.h>
 
@@ -73,7 +73,7 @@ static void count_retry(void *context, const char *reason, int64_t wait_ms) {
 }
 
 static bool ask(struct fixture *f) {
-    const struct wf_model_listener listener = {count_retry, f};
+    const struct wf_model_listener listener = {.retrying = count_retry, .context = f};
     return wf_model_ask(f->http, &f->arena, f->model, &f->request,
                         wf_wait_within((struct wf_wait){0}, 20000), &listener, &f->reply, &f->err);
 }
@@ -342,7 +342,7 @@ static void test_ollama(void **state) {
     f->request.tools = json_quoted(&f->arena, TOOLS);
     assert_true(ask(f));
     assert_sent(f, 0, "POST /api/chat");
-    assert_sent(f, 0, "'stream':false,'truncate':false");
+    assert_sent(f, 0, "'stream':true,'truncate':false");
     assert_sent(f, 0, "'options':{'num_ctx':400,'num_predict':100,'seed':1}");
     assert_int_equal(f->reply.input_tokens, 5);
     answer_calls(f);
@@ -397,6 +397,25 @@ static void test_settings(void **state) {
     }
 }
 
+static void test_responses_are_the_default_at_openai_alone(void **state) {
+    static const char *const rows[][2] = {
+        {"", "/responses"},
+        {",'extra_body':{'reasoning':{'effort':'low'}}", "/responses"},
+        {",'api':'chat'", "/chat/completions"},
+        {",'extra_body':{'reasoning_effort':'none'}", "/chat/completions"},
+        {",'max_tokens_field':'max_tokens'", "/chat/completions"},
+        {",'base_url':'http://h/v1'", "/chat/completions"},
+        {",'base_url':'http://h/v1','api':'responses'", "/responses"},
+    };
+    struct fixture *f = *state;
+    for (size_t i = 0; i < WF_COUNT(rows); i++) {
+        const struct wf_value *settings =
+            json_quoted(&f->arena, wf_format(&f->arena, "{'model':'openai/m'%s}", rows[i][0]));
+        assert_string_equal(wf_model_outline(&f->arena, settings, &f->err)->protocol->path,
+                            rows[i][1]);
+    }
+}
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
 int main(void) {
@@ -414,6 +433,7 @@ int main(void) {
         TEST(test_ollama),
         TEST(test_embeddings),
         TEST(test_settings),
+        TEST(test_responses_are_the_default_at_openai_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include "agent/guide/guide.h"
 #include "agent/memory/memory.h"
 #include "base/json.h"
+#include "gate/deltas.h"
 #include "gate/model_gate.h"
 #include "gate/note.h"
 #include "gate/world.h"
@@ -287,8 +288,12 @@ static enum wf_outcome take_turn(struct loop *loop, const struct wf_scope *scope
         return WF_STOPPED;
     struct wf_model_reply reply;
     outcome = wf_model_call(caller, &question, &reply, result);
-    if (outcome == WF_DONE)
-        return take_reply(loop, scope, &reply, result);
+    if (outcome == WF_DONE) {
+        outcome = take_reply(loop, scope, &reply, result);
+        if (loop->ending != ANSWERED)
+            wf_deltas_withdraw(caller, &reply);
+        return outcome;
+    }
     if (outcome == WF_SKIPPED) {
         wf_no_model_error(&loop->why);
         return wf_caller_fail(caller, &loop->why, result);

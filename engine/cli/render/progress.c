@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "cli/render/describe.h"
+#include "cli/render/live_text.h"
 #include "cli/signals.h"
 #include "io/cancel.h"
 
@@ -29,6 +30,7 @@ struct active {
     int64_t started_ms, reported_ms;
     int64_t done, failed, waiting, total; /* `total` is -1 without `for_each` */
     bool chooses_tools;
+    struct wf_live_text text;
 };
 
 /* How often one kind of note came from the items of one loop. */
@@ -45,8 +47,8 @@ struct wf_progress {
     pthread_t painter;
 
     pthread_mutex_t lock; /* guards all below, and `arena` */
-    pthread_cond_t stopping;
-    bool stop;
+    pthread_cond_t changed;
+    bool stop, is_urgent;
     struct wf_page page;          /* lines not yet written */
     TAILQ_HEAD(, active) running; /* oldest first */
     struct wf_map by_step, loops;
@@ -101,6 +103,7 @@ static const char *what_of(const struct wf_value *data) {
 static void forget(struct wf_progress *progress, struct active *active) {
     wf_map_put(&progress->by_step, active->step, NULL);
     TAILQ_REMOVE(&progress->running, active, link);
+    wf_live_text_free(&active->text);
     struct wf_arena arena = active->arena;
     wf_arena_release(&arena);
 }
@@ -306,8 +309,25 @@ static bool can_hold_back(const struct wf_progress *progress, const struct wf_ev
            wf_text_equal(wf_get_text(event->data, "kind"), "set");
 }
 
+/* An item or a round has no row of its own. A step's first words do not wait for the next frame. */
+static void follow_text(struct wf_progress *progress, const struct wf_event *event) {
+    pthread_mutex_lock(&progress->lock);
+    const struct wf_map_entry *row = NULL;
+    for (size_t end = strlen(event->step); end && !(row && row->pointer); end--)
+        if (strchr("[#/", event->step[end]))
+            row = wf_map_find(&progress->by_step, (struct wf_str){event->step, end});
+    struct active *active = row ? row->pointer : NULL;
+    if (active && wf_live_text_take(&active->text, event) && active->total < 0) {
+        progress->is_urgent = true;
+        pthread_cond_signal(&progress->changed);
+    }
+    pthread_mutex_unlock(&progress->lock);
+}
+
 static void notify(void *context, const struct wf_event *event) {
     struct wf_progress *progress = context;
+    if (progress->is_live && event->step && wf_event_is_about_text(event))
+        follow_text(progress, event);
     const char *label = handlers[event->type].label, *step = event->step ? event->step : "";
     if ((!handlers[event->type].show && !label) || progress->verbosity < handlers[event->type].from)
         return;
@@ -342,12 +362,18 @@ static void draw_row(struct wf_progress *progress, const struct active *active, 
 static void draw_active(struct wf_progress *progress, struct wf_screen screen) {
     struct wf_page *page = &progress->page;
     const int64_t now_ms = wf_monotonic_ms();
-    size_t hidden = 0;
+    size_t rows = 0, hidden = 0, writers = 0;
     for (const struct active *at = TAILQ_FIRST(&progress->running); at; at = TAILQ_NEXT(at, link)) {
-        if (progress->drawn_rows < MAX_LIVE_ROWS && progress->drawn_rows + 3 < screen.rows)
-            draw_row(progress, at, now_ms);
-        else
-            hidden++;
+        const bool fits = rows < MAX_LIVE_ROWS && rows + 3 < screen.rows;
+        rows += fits;
+        hidden += !fits;
+        writers += fits && at->text.tail.length;
+    }
+    const size_t share = writers ? (screen.rows - rows - 3) / writers : 0;
+    for (const struct active *at = TAILQ_FIRST(&progress->running); rows--;
+         at = TAILQ_NEXT(at, link)) {
+        draw_row(progress, at, now_ms);
+        progress->drawn_rows += wf_live_text_draw(&at->text, page, screen.columns, share);
     }
     const char *footer = hidden ? wf_format(&page->scratch, "and %zu more", hidden) : NULL;
     if (wf_signals_interrupted())
@@ -372,7 +398,8 @@ static void paint(struct wf_progress *progress) {
     wf_buf_free(&lines);
     progress->columns = screen.columns;
     progress->drawn_rows = 0;
-    progress->frame++;
+    progress->frame += !progress->is_urgent;
+    progress->is_urgent = false;
     if (!progress->stop)
         draw_active(progress, screen);
     struct wf_page frame = *page;
@@ -387,7 +414,8 @@ static void *paint_until_stopped(void *context) {
     struct wf_progress *progress = context;
     pthread_mutex_lock(&progress->lock);
     while (!progress->stop) {
-        wf_wait_until(&progress->stopping, &progress->lock, wf_monotonic_ms() + FRAME_MS);
+        if (!progress->is_urgent)
+            wf_wait_until(&progress->changed, &progress->lock, wf_monotonic_ms() + FRAME_MS);
         paint(progress);
     }
     paint(progress);
@@ -404,7 +432,7 @@ struct wf_progress *wf_progress_new(struct wf_stream *stream, const char *run,
     TAILQ_INIT(&progress->running);
     progress->by_step.arena = progress->shown.arena = &progress->arena;
     pthread_mutex_init(&progress->lock, NULL);
-    pthread_cond_init(&progress->stopping, NULL);
+    pthread_cond_init(&progress->changed, NULL);
     return progress;
 }
 
@@ -423,7 +451,7 @@ void wf_progress_end(struct wf_progress *progress) {
     if (progress->is_live) {
         pthread_mutex_lock(&progress->lock);
         progress->stop = true;
-        pthread_cond_signal(&progress->stopping);
+        pthread_cond_signal(&progress->changed);
         pthread_mutex_unlock(&progress->lock);
         pthread_join(progress->painter, NULL);
     }
@@ -442,7 +470,7 @@ void wf_progress_end(struct wf_progress *progress) {
 }
 
 void wf_progress_free(struct wf_progress *progress) {
-    pthread_cond_destroy(&progress->stopping);
+    pthread_cond_destroy(&progress->changed);
     pthread_mutex_destroy(&progress->lock);
     wf_arena_release(&progress->arena);
     free(progress);

@@ -19,9 +19,13 @@ static void refuse_idle_settings(struct wf_compiler *c, const struct wf_record *
             wf_diags_hint(c->diags, "it takes model, base_url, api_key_env, timeout, max_retries, "
                                     "headers and extra_body");
         } else if (id && strchr(id, '/') && !wf_starts_with(id, "openai/") &&
-                   wf_text_equal(key, "max_tokens_field")) {
+                   WF_IS_ONE_OF(key, "max_tokens_field", "api")) {
             wf_diags_error(c->diags, field->name->span, "'%s' is only for an openai/ model", key);
-            wf_diags_hint(c->diags, "remove it: the other providers have one name for it");
+            wf_diags_hint(c->diags, "remove it: the other providers leave no such choice");
+        } else if (wf_text_equal(key, "max_tokens_field") &&
+                   wf_text_equal(wf_record_text(record, "api"), "responses")) {
+            wf_diags_error(c->diags, field->name->span, "'%s' is only for `api: chat`", key);
+            wf_diags_hint(c->diags, "remove it: the Responses API has one name for it");
         }
     }
 }

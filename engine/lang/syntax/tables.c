@@ -43,6 +43,8 @@ static const struct wf_key model_keys[] = {
     {KEY("base_url", NAME, "The address of the server."), .mistaken = " url endpoint "},
     {KEY("api_key_env", NAME, "The environment variable that holds the key."),
      .mistaken = " api_key "},
+    {KEY("api", CHOICE, "Which of OpenAI's APIs is used (`responses` at its own address)."),
+     CHOICES("chat", "responses")},
     {KEY("context_tokens", POSITIVE_COUNT, "The size of the context window.")},
     {KEY("max_tokens", POSITIVE_COUNT, "The longest reply.")},
     {KEY("max_tokens_field", NAME, "The request's name for `max_tokens`.")},

@@ -1,4 +1,5 @@
 /* Anthropic's POST /v1/messages. */
+#include "base/json.h"
 #include "model/provider.h"
 
 /* The API caches nothing shorter than some hundreds of tokens. */
@@ -11,10 +12,6 @@ static const char *read_url(struct wf_arena *arena, const char *written) {
 static void add_headers(struct wf_object_builder *headers, const char *key) {
     wf_object_put(headers, "x-api-key", wf_string(headers->arena, key));
     wf_object_put(headers, "anthropic-version", wf_string(headers->arena, "2023-06-01"));
-}
-
-static bool is_block(const struct wf_value *block, const char *type) {
-    return wf_text_equal(wf_get_text(block, "type"), type);
 }
 
 static void add_blocks(struct wf_list_builder *blocks, const struct wf_value *message) {
@@ -33,7 +30,7 @@ static void add_blocks(struct wf_list_builder *blocks, const struct wf_value *me
     size_t call = 0;
     for (size_t i = 0; wf_at(native, i); i++) {
         const struct wf_value *block = native->items[i];
-        if (is_block(block, "tool_use"))
+        if (wf_has_type(block, "tool_use"))
             block = wf_with(arena, block, "id", wf_get(wf_at(calls, call++), "id"));
         wf_list_add(blocks, block);
     }
@@ -62,7 +59,7 @@ static const struct wf_value *write_messages(struct wf_arena *arena,
         struct wf_list_builder blocks = {.arena = arena};
         while (i < messages->count && wf_text_equal(speaker(messages->items[i]), role))
             add_blocks(&blocks, messages->items[i++]);
-        const bool is_text = blocks.count == 1 && is_block(blocks.items[0], "text");
+        const bool is_text = blocks.count == 1 && wf_has_type(blocks.items[0], "text");
         wf_list_add(&turns, WF_OBJECT_OF(arena, {"role", wf_string(arena, role)},
                                          {"content", is_text ? wf_get(blocks.items[0], "text")
                                                              : wf_list_done(&blocks)}));
@@ -106,6 +103,54 @@ static const struct wf_value *write_request(struct wf_arena *arena, const struct
          request->format == WF_STRUCTURED_SCHEMA ? WF_OBJECT_OF(arena, {"format", format}) : NULL});
 }
 
+static void fold_delta(struct wf_fold *fold, struct wf_patch *block, struct wf_arena *scratch,
+                       const struct wf_value *delta) {
+    static const char *const joined[] = {"text", "thinking", "partial_json"};
+    for (size_t i = 0; i < WF_COUNT(joined); i++)
+        wf_patch_join(wf_patch_member(block, joined[i]), wf_get(delta, joined[i]));
+    wf_patch_set(wf_patch_member(block, "signature"), wf_get(delta, "signature"));
+    if (wf_has_type(delta, "text_delta"))
+        wf_fold_say(fold, scratch, wf_get(delta, "text"));
+}
+
+static void fold_event(struct wf_fold *fold, struct wf_arena *scratch,
+                       const struct wf_value *event) {
+    struct wf_patch *blocks = wf_patch_member(fold->body, "content");
+    const int64_t index = wf_get_int(event, "index", 0);
+    const struct wf_value *delta = wf_get(event, "delta"), *block = wf_get(event, "content_block");
+    if (wf_has_type(event, "message_start")) {
+        wf_patch_set(blocks, wf_empty_list());
+        wf_patch_set(wf_patch_member(fold->body, "usage"),
+                     wf_get(wf_get(event, "message"), "usage"));
+    } else if (wf_has_type(event, "content_block_start")) {
+        wf_patch_set(wf_patch_new_item(blocks, index), block);
+        wf_fold_say(fold, scratch, WF_LIST_OF(scratch, block));
+    } else if (wf_has_type(event, "content_block_delta")) {
+        fold_delta(fold, wf_patch_item(blocks, index), scratch, delta);
+    } else if (wf_has_type(event, "message_delta")) {
+        wf_patch_set(wf_patch_member(fold->body, "stop_reason"), wf_get(delta, "stop_reason"));
+        wf_patch_set(wf_patch_member(fold->body, "usage"), wf_get(event, "usage"));
+        fold->has_reason |= wf_get_text(delta, "stop_reason") != NULL;
+    }
+    fold->has_ended = wf_has_type(event, "message_stop");
+}
+
+/* A streamed call has its input as text, which may not be JSON. */
+static const struct wf_value *arguments_of(const struct wf_value *block) {
+    const struct wf_value *text = wf_get(block, "partial_json");
+    return wf_text(text) && text->string.len ? text : wf_get(block, "input");
+}
+
+static const struct wf_value *as_whole_block(void *arena, const struct wf_value *block) {
+    const struct wf_value *text = wf_get(block, "partial_json");
+    if (!wf_text(text))
+        return block;
+    const struct wf_value *input =
+        wf_json_parse_message(arena, text->string, &(struct wf_error){0});
+    block = wf_with(arena, block, "partial_json", NULL);
+    return wf_is(input, WF_OBJECT) ? wf_with(arena, block, "input", input) : block;
+}
+
 static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
                        struct wf_wire_reply *reply) {
     const struct wf_value *blocks = wf_get(body, "content");
@@ -114,10 +159,10 @@ static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
     struct wf_list_builder calls = {.arena = arena};
     for (size_t i = 0; i < blocks->count; i++) {
         const struct wf_value *block = blocks->items[i];
-        if (is_block(block, "tool_use"))
-            wf_list_add(&calls, wf_with(arena, block, "arguments", wf_get(block, "input")));
-        else if (!is_block(block, "text"))
-            reply->native = blocks;
+        if (wf_has_type(block, "tool_use"))
+            wf_list_add(&calls, wf_with(arena, block, "arguments", arguments_of(block)));
+        else if (!wf_has_type(block, "text") && !reply->native)
+            reply->native = wf_value_map(arena, blocks, as_whole_block, arena);
     }
     reply->text = wf_content_text(arena, blocks);
     reply->calls = wf_list_done(&calls);
@@ -132,18 +177,23 @@ static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
     return true;
 }
 
+static const struct wf_protocol messages_protocol = {
+    .path = "/v1/messages",
+    .write = write_request,
+    .read = read_reply,
+    .fold = fold_event,
+};
+
 const struct wf_provider wf_anthropic = {
     .name = "anthropic",
     .hosted_url = "https://api.anthropic.com",
     .default_url = "https://api.anthropic.com",
     .url_env = "ANTHROPIC_BASE_URL",
     .key_env = "ANTHROPIC_API_KEY",
-    .chat_path = "/v1/messages",
+    .protocol = &messages_protocol,
     .hosted_context_tokens = 200000,
     .cached_share = 0.1,
     .dialect = {.strict_only = true, .max_repeats = 100},
     .read_url = read_url,
     .add_headers = add_headers,
-    .write = write_request,
-    .read = read_reply,
 };

@@ -65,6 +65,15 @@ static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
     return true;
 }
 
+static void fold_line(struct wf_fold *fold, struct wf_arena *scratch, const struct wf_value *line) {
+    const struct wf_value *message = wf_get(line, "message");
+    wf_patch_join(wf_patch_member(fold->body, "message"), message);
+    wf_fold_say(fold, scratch, wf_get(message, "content"));
+    fold->has_reason = fold->has_ended = wf_get_bool(line, "done", false);
+    if (fold->has_ended)
+        wf_patch_set(fold->body, wf_with(scratch, line, "message", NULL));
+}
+
 static const struct wf_value *write_embed(struct wf_arena *arena, const struct wf_model *model,
                                           const struct wf_value *texts) {
     return WF_OBJECT_OF(arena, {"model", wf_string(arena, model->name)}, {"input", texts},
@@ -79,13 +88,21 @@ static void hint_at_unknown_model(const struct wf_model *model, struct wf_error 
     wf_error_hint(err, "run `ollama pull %s`, or check OLLAMA_HOST", model->name);
 }
 
+static const struct wf_protocol chat = {
+    .path = "/api/chat",
+    .lines_type = "ndjson",
+    .write = write_request,
+    .read = read_reply,
+    .fold = fold_line,
+};
+
 const struct wf_provider wf_ollama = {
     .name = "ollama",
     .hosted_url = "https://ollama.com",
     .default_url = "http://127.0.0.1:11434",
     .url_env = "OLLAMA_HOST",
     .key_env = "OLLAMA_API_KEY",
-    .chat_path = "/api/chat",
+    .protocol = &chat,
     .embed_path = "/api/embed",
     .hosted_context_tokens = 128000,
     .cached_share = 1,
@@ -94,8 +111,6 @@ const struct wf_provider wf_ollama = {
     .dialect = {.has_bounds = true, .has_lengths = true, .max_repeats = 1000},
     .read_url = read_url,
     .add_headers = wf_openai_add_headers,
-    .write = write_request,
-    .read = read_reply,
     .write_embed = write_embed,
     .read_embed = read_embed,
 };

@@ -3,7 +3,7 @@
 #include "model/provider.h"
 
 static const char *read_url(struct wf_arena *arena, const char *written) {
-    return wf_url_without(arena, written, "/chat/completions");
+    return wf_url_without(arena, wf_url_without(arena, written, "/chat/completions"), "/responses");
 }
 
 void wf_openai_add_headers(struct wf_object_builder *headers, const char *key) {
@@ -185,24 +185,31 @@ static const struct wf_value *read_embed(const struct wf_value *body) {
     return wf_get(wf_at(wf_get(body, "data"), 0), "embedding");
 }
 
+static const struct wf_protocol chat = {
+    .path = "/chat/completions",
+    .has_done_mark = true,
+    .renames_max_tokens = true,
+    .write = write_request,
+    .read = read_reply,
+    .fold = wf_openai_fold,
+};
+
 const struct wf_provider wf_openai = {
     .name = "openai",
     .hosted_url = "https://api.openai.com",
     .default_url = "https://api.openai.com/v1",
     .url_env = "OPENAI_BASE_URL",
     .key_env = "OPENAI_API_KEY",
-    .chat_path = "/chat/completions",
+    .protocol = &chat,
+    .responses = &wf_openai_responses,
     .embed_path = "/embeddings",
     .hosted_context_tokens = 128000,
     .cached_share = 0.5, /* the least discount that its models have */
     .has_json_mode = true,
-    .renames_max_tokens = true,
     .url_advice = ", which usually ends in /v1",
     .dialect = {.all_required = true, .has_bounds = true, .has_lengths = true, .max_repeats = 1000},
     .read_url = read_url,
     .add_headers = wf_openai_add_headers,
-    .write = write_request,
-    .read = read_reply,
     .write_embed = write_embed,
     .read_embed = read_embed,
 };

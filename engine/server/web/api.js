@@ -43,8 +43,10 @@ export class ApiError extends Error {
   }
 }
 
+export const authorization = () => ({ Authorization: `Bearer ${localStorage.getItem(TOKEN)}` });
+
 async function send(path, options = {}) {
-  const headers = { Authorization: `Bearer ${localStorage.getItem(TOKEN)}`, ...options.headers };
+  const headers = { ...authorization(), ...options.headers };
   let response, text;
   try {
     response = await fetch(path, { ...options, headers });

@@ -102,6 +102,8 @@ paths:
       description: >-
         Each has its `seq` as id, its `type` as event, and its JSON as data. The stream stays open
         while the run is running or waiting, and then closes after an `end` event with the status.
+        While a model writes an answer, `delta` events hold its `step` and the next `text`. A `discard`
+        voids the deltas of its `step`, or without one, all. These two have no id, and are not stored.
       parameters:
         - {name: after, in: query, schema: *count}
         - {name: Last-Event-ID, in: header, schema: *count}

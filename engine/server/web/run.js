@@ -1,5 +1,6 @@
 // One run: what it waits for, its graph, and what it made.
 import { get, post, runPath } from "./api.js";
+import { liveAnswers } from "./deltas.js";
 import {
   counted,
   duration,
@@ -130,6 +131,7 @@ export function runView(session, run) {
   const requests = requestList(session, false);
   const results = region("div", (value) => valueCard("Outputs", value));
   const given = region("div", (value) => valueCard("Inputs", value));
+  const answers = liveAnswers(run);
   const previews = h("div.stack");
   const files = h("div");
   const graphCard = h("div.card.flush");
@@ -144,6 +146,7 @@ export function runView(session, run) {
       failure,
       warnings,
       requests,
+      answers,
       previews,
       results,
       h("div.split", graphCard, panel),
@@ -211,6 +214,7 @@ export function runView(session, run) {
     failure.show(report.error);
     warnings.show(report.warnings);
     requests.show(report.pending.slice(0, MOST_REQUESTS));
+    answers.show(status);
     results.show(outputs);
     given.show(inputs);
     if (!graph) {

@@ -1,0 +1,102 @@
+#include "model/intake.h"
+
+#include "base/json.h"
+
+/* A stream spends some hundred bytes on each token. */
+enum { STREAM_OVERHEAD = 4 };
+
+void wf_intake_begin(struct wf_intake *intake, struct wf_arena *arena,
+                     const struct wf_protocol *protocol, struct wf_preview *preview,
+                     size_t max_bytes) {
+    *intake = (struct wf_intake){
+        .protocol = protocol,
+        .preview = preview,
+        .frames = {.of_events = !protocol->lines_type, .max_bytes = max_bytes, .of_any_name = true},
+        .fold = {.arena = arena, .body = wf_patch_new(arena)}};
+}
+
+static const struct wf_value *failure_in(struct wf_arena *arena, const struct wf_value *event) {
+    event = wf_is(event, WF_LIST) ? wf_at(event, 0) : event;
+    const struct wf_value *error = wf_get(event, "error");
+    if (!wf_count(error) && !wf_text(error))
+        error = wf_text_equal(wf_get_text(event, "type"), "error") ||
+                        wf_text_equal(wf_get_text(event, "object"), "error")
+                    ? event
+                    : NULL;
+    return error ? WF_OBJECT_OF(arena, {"error", wf_value_copy(arena, error)}) : NULL;
+}
+
+static void take_frame(struct wf_intake *intake, struct wf_str frame) {
+    struct wf_fold *fold = &intake->fold;
+    struct wf_arena scratch = {0};
+    const struct wf_value *event = wf_json_parse_message(&scratch, frame, &(struct wf_error){0});
+    intake->events += event != NULL;
+    intake->failure = failure_in(fold->arena, event);
+    if (event && !intake->failure)
+        intake->protocol->fold(fold, &scratch, event);
+    else if (intake->protocol->has_done_mark && wf_str_equal(frame, wf_str_of("[DONE]")))
+        fold->has_ended = true;
+    else if (!event && (frame.ptr[0] == '{' || intake->protocol->lines_type))
+        intake->fault = "held an event that is not JSON";
+    if (intake->preview && fold->text.length)
+        wf_preview_add(intake->preview, wf_buf_str(&fold->text));
+    wf_buf_truncate(&fold->text, 0);
+    wf_arena_release(&scratch);
+}
+
+static bool wants_more(const struct wf_intake *intake) {
+    return !intake->fold.has_ended && !intake->failure && !intake->fault;
+}
+
+bool wf_intake_take(void *context, struct wf_str bytes) {
+    struct wf_intake *intake = context;
+    intake->bytes += bytes.len;
+    if (!intake->events)
+        wf_buf_add(&intake->lead, bytes.ptr, bytes.len);
+    intake->is_too_large |= intake->bytes / STREAM_OVERHEAD > intake->frames.max_bytes;
+    for (struct wf_str frame; wants_more(intake) && !intake->is_too_large && bytes.len;) {
+        const enum wf_frame found = wf_frames_next(&intake->frames, &bytes, &frame);
+        intake->is_too_large = found == WF_FRAME_TOO_LONG;
+        if (found == WF_FRAME_WHOLE)
+            take_frame(intake, frame);
+    }
+    if (intake->is_too_large)
+        intake->fault = "is too large";
+    return wants_more(intake);
+}
+
+const struct wf_value *wf_intake_finish(struct wf_intake *intake, struct wf_str *body) {
+    struct wf_arena *arena = intake->fold.arena;
+    const bool was_taken = intake->bytes > 0;
+    if (was_taken)
+        *body = intake->events ? wf_str_of("") : wf_buf_finish_str(&intake->lead, arena);
+    const struct wf_value *json = wf_json_parse_message(arena, *body, &(struct wf_error){0});
+    if (json) {
+        intake->fault = NULL;
+        return json;
+    }
+    /* A proxy may have given a stream another type, or taken its last line break. */
+    if (!was_taken)
+        wf_intake_take(intake, *body);
+    wf_intake_take(intake, wf_str_of("\n\n"));
+    if (!was_taken && !intake->events) {
+        intake->fault = NULL;
+        return NULL;
+    }
+    if (!intake->fault && !intake->failure && !(intake->fold.has_ended && intake->fold.has_reason))
+        intake->fault = "ended before the reply was whole";
+    return intake->fault     ? NULL
+           : intake->failure ? intake->failure
+                             : wf_patch_value(intake->fold.body);
+}
+
+void wf_intake_free(struct wf_intake *intake) {
+    wf_frames_free(&intake->frames);
+    wf_buf_free(&intake->fold.text);
+    wf_buf_free(&intake->lead);
+}
+
+void wf_fold_say(struct wf_fold *fold, struct wf_arena *scratch, const struct wf_value *content) {
+    const struct wf_str text = wf_content_text(scratch, content);
+    wf_buf_add(&fold->text, text.ptr, text.len);
+}

@@ -1,0 +1,28 @@
+/* What a listener is shown of a reply that is still coming: the words of its answer, without the
+ * model's reasoning, its calls, or the JSON around them. For model/ alone.
+ *
+ * What could still turn out to be one of those is held back, if need be for good: the gate makes up
+ * the rest from the whole reply. */
+#ifndef WF_MODEL_PREVIEW_H
+#define WF_MODEL_PREVIEW_H
+
+#include "model/question.h"
+
+/* Zero all but the first two fields to start. */
+struct wf_preview {
+    const struct wf_question *question;
+    const struct wf_model_listener *listener;
+    struct wf_buf text;
+    struct wf_thoughts thoughts;
+    size_t restarts; /* of `thoughts`, that the listener has been told of */
+    enum wf_preview_stage { WF_UNDECIDED, WF_IN_PROSE, WF_IN_STRING, WF_WITHHELD } stage;
+    size_t shown; /* of what `thoughts` has kept */
+};
+
+void wf_preview_add(struct wf_preview *preview, struct wf_str piece);
+/* Frees it, and leaves it ready for another reply. */
+void wf_preview_clear(struct wf_preview *preview);
+/* The same, and has the listener discard what it was shown. Accepts NULL. */
+void wf_preview_withdraw(struct wf_preview *preview);
+
+#endif
