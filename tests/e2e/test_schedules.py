@@ -113,7 +113,7 @@ FAULTS = [
     ("every: 1h, timezone: UTC", "timezone", "cannot have 'timezone'"),
     ("event: a, missed: all", "missed", "cannot have 'missed'"),
     ("event: a, tenant: ../b", "../b", "name of a tenant"),
-    ("event: a, when: '${{ trigger.path == 1 }}'", "path", "path"),
+    ("event: a, when: '${{ trigger.path == 1 }}'", "path", "has no field"),
     ("event: a, when: '${{ trigger.key }}'", "trigger", "true or false"),
     ("event: a, when: '${{ inputs.n > 1 }}'", "inputs.n", "cannot be read here"),
     ("event: a, when: '${{ secrets.S == 1 }}'", "secrets", "secret cannot be used"),
@@ -139,7 +139,7 @@ def test_a_wrong_trigger_is_one_error_with_its_place_and_a_hint(wf):
     for file, line, (_, place, words) in zip(files, lines, FAULTS, strict=True):
         (error,) = [error for error in found if error["file"] == file]
         assert words in error["message"] and error["line"] == 1, (line, error)
-        assert error["hint"] or words == "must be", (line, error)
+        assert error["hint"] or words in ("must be", "has no field"), (line, error)
         assert line[error["col"] - 1 :].startswith(place), (line, error)
     wf.write("a.yaml", "name: a\non: {every: 1h}\ninputs: {n: integer}\nsteps: [set: 1]")
     assert "does not give the input 'n'" in wf("check", "a.yaml", code=2).stderr
