@@ -7,7 +7,7 @@ import re
 import time
 
 import pytest
-from driver import SANITIZED
+from places import SANITIZED
 from plans import call, plan
 from servers import Call, Response, completion
 from test_mcp_client import scripted

@@ -16,7 +16,8 @@ static void put_sent(struct wf_page *page, struct wf_cli *cli, const struct wf_v
     if (wf_get_bool(sent, "repeated", false))
         wf_page_put(page, WF_DIM, "  before, at %s", wf_field(sent, "time"));
     else if (!wf_count(woke) && !wf_count(refused))
-        wf_page_put(page, WF_DIM, "  no run is waiting for it; it is kept for those under way");
+        wf_page_put(page, WF_DIM,
+                    "  no run is waiting for it; it is kept for triggers and runs under way");
     wf_page_newline(page);
     for (size_t i = 0; i < wf_count(refused); i++) {
         wf_page_label(page, WF_BAD, "Refused");
