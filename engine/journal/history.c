@@ -27,7 +27,7 @@ void wf_journal_step_finished(struct wf_journal *journal, const struct wf_step_r
             SQL_INT(row->run), SQL_TEXT(row->path), SQL_TEXT(row->kind), SQL_TEXT(row->tool),
             SQL_TEXT(row->status), SQL_INT(row->attempts), SQL_TEXT(row->decided_by),
             SQL_TEXT(row->summary), SQL_TEXT(wf_masked_record(&sealer, row->error)),
-            SQL_TEXT(wf_db_json(&scratch, row->items)), SQL_TEXT(output), SQL_INT(row->started_ms),
+            SQL_TEXT(wf_masked_record(&sealer, row->items)), SQL_TEXT(output), SQL_INT(row->started_ms),
             SQL_INT(row->duration_ms), SQL_INT(row->kept), SQL_INT(row->is_outdated)));
     wf_arena_release(&scratch);
 }
@@ -50,7 +50,8 @@ const struct wf_value *wf_journal_steps(struct wf_journal *journal, struct wf_ar
         "SELECT path AS id, kind, tool, iif(status = 'running', ?2, status) AS status,"
         " coalesce(attempts, 1) AS attempts, coalesce(decided_by, 'author') AS decided_by, summary,"
         " error AS 'error:json', started AS 'started:time', coalesce(ms, 0) AS ms,"
-        " items AS 'items:json', iif(?3, " STORED("?1", "output") ", NULL) AS 'output:json'"
+        " json_remove(items, '$.each') AS 'items:json', iif(?3, items -> 'each', NULL) AS 'each:json',"
+        " iif(?3, " STORED("?1", "output") ", NULL) AS 'output:json'"
         " FROM steps WHERE run = ?1 ORDER BY steps.id",
         SQL_INT(run), SQL_TEXT(unfinished), SQL_INT(with_outputs)), err);
     /* clang-format on */
@@ -59,11 +60,18 @@ const struct wf_value *wf_journal_steps(struct wf_journal *journal, struct wf_ar
 const struct wf_value *wf_journal_events(struct wf_journal *journal, struct wf_arena *arena,
                                          int64_t run, int64_t after, int64_t limit,
                                          struct wf_error *err) {
+    return wf_journal_step_events(journal, arena, run, NULL, after, limit, err);
+}
+
+const struct wf_value *wf_journal_step_events(struct wf_journal *journal, struct wf_arena *arena,
+                                         int64_t run, const char *step, int64_t after, int64_t limit,
+                                         struct wf_error *err) {
     const struct wf_value *rows =
         wf_db_rows(journal, arena,
                    SQL("SELECT id AS seq, time AS 'time:time', type, step, data AS 'data:json'"
-                       " FROM events WHERE run = ? AND id > ? ORDER BY id LIMIT ?",
-                       SQL_INT(run), SQL_INT(after), SQL_INT(limit > 0 ? limit : -1)),
+                       " FROM events WHERE run = ?1 AND id > ?2 AND (?4 IS NULL OR instr(step, ?4) = 1"
+ " AND substr(step, length(?4) + 1, 1) IN ('', '/', '[', '#')) ORDER BY id LIMIT ?3",
+                       SQL_INT(run), SQL_INT(after), SQL_INT(limit > 0 ? limit : -1), SQL_TEXT(step)),
                    err);
     struct wf_list_builder events = {.arena = arena};
     for (size_t i = 0; i < wf_count(rows); i++) {

@@ -274,21 +274,33 @@ bool wf_journal_is_cancelling(struct wf_journal *journal, int64_t run) {
 const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct wf_arena *arena,
                                             const struct wf_run_query *query,
                                             struct wf_error *err) {
+#define SMALL(column) "iif(?10 AND " column " GLOB '{*', " column ", NULL)"
+    /* clang-format off */
     return wf_db_rows(
         journal, arena,
         SQL("SELECT id, name AS run, workflow, status, served, behind, overtaken_by,"
             " created AS 'created:time',"
             " updated AS 'updated:time', (SELECT count(*) FROM requests WHERE"
             " requests.run = runs.id AND requests.status = 'pending' AND " WF_FOR_PEOPLE ")"
-            " AS pending FROM runs"
+            " AS pending, " SMALL("inputs") " AS 'inputs:json', " SMALL("error") " AS 'error:json',"
+            " iif(?10, json_extract(" SHOWN(STORED("runs.id", "settings")) ", '$.trigger'), NULL)"
+            " AS 'trigger:json' FROM runs"
             " WHERE tenant = ?1 AND id < ?2 AND updated < ?3"
             " AND (?4 IS NULL OR status IN (SELECT value FROM json_each(?4)))"
-            " AND (?6 IS NULL OR workflow = ?6) ORDER BY id DESC LIMIT ?5",
+            " AND (?6 IS NULL OR workflow = ?6) AND created >= ?7 AND created < ?8"
+            " AND (?9 IS NULL OR name = ?9 OR EXISTS (SELECT 1 FROM json_tree("
+            SHOWN(STORED("runs.id", "inputs")) ") WHERE instr(lower(iif(type IN ('true', 'false'),"
+            " type, atom)), lower(?9))))"
+            " ORDER BY id DESC LIMIT ?5",
             SQL_TEXT(query->tenant), SQL_INT(query->before_id ? query->before_id : INT64_MAX),
             SQL_INT(query->updated_before_ms ? query->updated_before_ms : INT64_MAX),
             SQL_TEXT(wf_db_json(arena, query->statuses)), SQL_INT(query->limit),
-            SQL_TEXT(query->workflow)),
+            SQL_TEXT(query->workflow), SQL_INT(query->since_ms),
+            SQL_INT(query->until_ms ? query->until_ms : INT64_MAX), SQL_TEXT(query->search),
+            SQL_INT(query->with_detail)),
         err);
+    /* clang-format on */
+#undef SMALL
 }
 
 bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, struct wf_error *err) {

@@ -11,6 +11,7 @@
 #include "run/tally.h"
 
 enum { PROGRESS_INTERVAL_MS = 100, BYTES_PER_ITEM = 2 * sizeof(void *) };
+enum { MOST_LISTED_ITEMS = 100, LARGEST_LISTED_ITEM = 300 };
 
 struct loop {
     struct wf_scope scope; /* of its items */
@@ -25,6 +26,7 @@ struct loop {
 
     pthread_mutex_t mutex; /* of the step's arena and all that follows */
     const struct wf_value **outputs, **errors;
+    unsigned char *ends; /* each item's outcome and 1; 0 for one that has not begun */
     struct wf_tally tally;
     /* Of the first item that a person did not approve. It holds up no other, and fails the step
      * only once none is left waiting. */
@@ -152,6 +154,7 @@ static void keep(struct loop *loop, size_t index, enum wf_outcome outcome, struc
         if (wf_memory_is_refusal(result->error))
             atomic_store(&loop->is_out_of_memory, true);
     }
+    loop->ends[index] = (unsigned char)(outcome + 1);
     loop->done += outcome == WF_DONE || outcome == WF_SKIPPED;
     loop->failed += outcome == WF_FAILED;
     loop->waiting += outcome == WF_WAITING;
@@ -200,6 +203,26 @@ static void run(void *context, size_t index) {
 static void finish(void *context, size_t index) {
     (void)index;
     ((struct loop *)context)->running--;
+}
+
+/* For people: the first items, and the first of those further on that failed or wait. An item is
+ * given whole or not at all, since a part of a secret could not be masked. */
+static const struct wf_value *list_items(const struct loop *loop, struct wf_arena *arena) {
+    struct wf_list_builder each = {.arena = arena};
+    for (size_t i = 0; i < loop->list->count && each.count < (size_t)2 * MOST_LISTED_ITEMS; i++) {
+        const enum wf_outcome outcome = loop->ends[i] ? loop->ends[i] - 1 : WF_UNKNOWN;
+        const struct wf_value *item = loop->list->items[i];
+        if (i >= MOST_LISTED_ITEMS && outcome != WF_FAILED && outcome != WF_WAITING)
+            continue;
+        const char *status =
+            outcome == WF_UNKNOWN ? "not_started" : wf_status_name(outcome, &(struct wf_result){0});
+        wf_list_add(&each,
+                    WF_OBJECT_OF(arena, {"index", wf_int(arena, (int64_t)i)},
+                                 {"status", wf_string(arena, status)},
+                                 {"item", wf_value_fits(item, LARGEST_LISTED_ITEM) ? item : NULL},
+                                 {"error", loop->errors[i]}));
+    }
+    return wf_list_done(&each);
 }
 
 static void gather(const struct loop *loop, struct wf_arena *arena, struct wf_result *result) {
@@ -253,6 +276,7 @@ enum wf_outcome wf_run_items(const struct wf_scope *scope, const struct wf_step 
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .outputs = WF_NEW_ARRAY(arena, const struct wf_value *, list->count),
         .errors = WF_NEW_ARRAY(arena, const struct wf_value *, list->count),
+        .ends = WF_NEW_ARRAY(arena, unsigned char, list->count),
         .trusted = true,
         .attempts = 1,
     };
@@ -272,5 +296,7 @@ enum wf_outcome wf_run_items(const struct wf_scope *scope, const struct wf_step 
     gather(&loop, arena, result);
     if (loop.reports)
         wf_caller_show(&scope->caller, WF_EVENT_ITEMS, result->items);
+    if (loop.reports && loop.keys)
+        result->items = wf_with(arena, result->items, "each", list_items(&loop, arena));
     return wf_tally_outcome(&loop.tally, &scope->caller, result);
 }

@@ -1,5 +1,6 @@
 /* Starting, listing, reading, cancelling and resuming runs. */
 #include "app/service.h"
+#include "base/calendar.h"
 #include "base/json.h"
 #include "server/api.h"
 #include "server/offers.h"
@@ -97,43 +98,66 @@ bool wf_api_cancel(struct wf_exchange *exchange, struct wf_error *err) {
 }
 
 bool wf_api_resume(struct wf_exchange *exchange, struct wf_error *err) {
-    static const struct wf_body_field fields[] = {{0}};
-    const struct wf_resume resume = {.tenant = exchange->tenant, .id = exchange->id};
+    static const struct wf_body_field fields[] = {{"from", WF_STRING}, {0}};
+    const struct wf_value *body = wf_exchange_json(exchange, fields, err);
+    const struct wf_resume resume = {.tenant = exchange->tenant, .id = exchange->id, .from = wf_get_text(body, "from")};
     struct wf_diags diags = {.arena = &exchange->arena};
-    if (!wf_exchange_json(exchange, fields, err))
+    if (!body)
         return false;
     return wf_app_queue_resume(exchange->server->app, &resume, &diags, err)
                ? reply_accepted(exchange, exchange->id)
                : wf_reply_error(exchange, 0, err, &diags);
 }
 
+static bool read_flag(const struct wf_exchange *exchange, const char *name, bool *flag, struct wf_error *err) {
+    const char *text = wf_exchange_query(exchange, name);
+    *flag = wf_text_equal(text, "true");
+    return !text || *flag || wf_text_equal(text, "false") ||
+           WF_FAIL(err, WF_ERR_INPUT, "%s takes true or false, not '%s'", name, text);
+}
+
+static bool read_moment(const struct wf_exchange *exchange, const char *name, int64_t *ms, struct wf_error *err) {
+    const char *text = wf_exchange_query(exchange, name);
+    struct wf_time time;
+    if (!text)
+        return true;
+    if (!wf_time_read(wf_str_of(text), &time)) {
+        wf_error_set(err, WF_ERR_INPUT, "%s takes a date or a time, not '%s'", name, text);
+        wf_error_hint(err, "write 2026-03-31 or 2026-03-31T14:30:00Z, and a + as %%2B");
+        return false;
+    }
+    *ms = time.seconds * 1000 + time.nanoseconds / 1000000;
+    *ms = *ms > 0 ? *ms : 1; /* 0 is no bound */
+    return true;
+}
+
 bool wf_api_runs(struct wf_exchange *exchange, struct wf_error *err) {
     int64_t size;
     if (!wf_read_page_size(exchange, &size, err))
         return false;
-    const struct wf_run_filter filter = {.tenant = exchange->tenant,
+    struct wf_run_filter filter = {.tenant = exchange->tenant,
                                          .status = wf_exchange_query(exchange, "status"),
                                          .workflow = wf_exchange_query(exchange, "workflow"),
                                          .before = wf_exchange_query(exchange, "cursor"),
-                                         .limit = size + 1};
-    return wf_reply_page(exchange, "runs",
+                                         .search = wf_exchange_query(exchange, "search"),
+.limit = size + 1};
+    return read_moment(exchange, "since", &filter.since_ms, err) && read_moment(exchange, "until", &filter.until_ms, err) &&
+    read_flag(exchange, "detail", &filter.with_detail, err) && wf_reply_page(exchange, "runs",
                          wf_app_runs(exchange->server->app, &exchange->arena, &filter, err), "run",
                          size);
 }
 
 bool wf_api_run(struct wf_exchange *exchange, struct wf_error *err) {
-    const char *detail = wf_exchange_query(exchange, "detail");
+    bool detail;
     int64_t seconds = 0;
-    if (detail && !wf_text_equal(detail, "true") && !wf_text_equal(detail, "false"))
-        return WF_FAIL(err, WF_ERR_INPUT, "detail takes true or false, not '%s'", detail);
-    return wf_read_number("wait", wf_exchange_query(exchange, "wait"), LONGEST_WAIT_SECONDS,
+    return read_flag(exchange, "detail", &detail, err) && wf_read_number("wait", wf_exchange_query(exchange, "wait"), LONGEST_WAIT_SECONDS,
                           &seconds, err) &&
            (!seconds || wf_await_run(exchange, seconds * 1000, err)) &&
            wf_reply_json(
                exchange, MHD_HTTP_OK,
                wf_app_report(
                    exchange->server->app, &exchange->arena, exchange->tenant, exchange->id,
-                   wf_text_equal(detail, "true") ? WF_REPORT_STEP_OUTPUTS : WF_REPORT_STEPS, err));
+                   detail ? WF_REPORT_STEP_OUTPUTS : WF_REPORT_STEPS, err));
 }
 
 bool wf_api_graph(struct wf_exchange *exchange, struct wf_error *err) {
@@ -162,6 +186,25 @@ bool wf_api_calls(struct wf_exchange *exchange, struct wf_error *err) {
             : wf_null();
     return wf_reply_json(exchange, MHD_HTTP_OK,
                          WF_OBJECT_OF(arena, {"calls", calls}, {"next", next}));
+}
+
+bool wf_api_logs(struct wf_exchange *exchange, struct wf_error *err) {
+    struct wf_arena *arena = &exchange->arena;
+    struct wf_call_filter filter = {.tenant = exchange->tenant,
+                                    .run = exchange->id,
+                                    .step = wf_exchange_query(exchange, "step")};
+    int64_t size;
+    if (!wf_read_page_size(exchange, &size, err) ||
+        !wf_read_number("cursor", wf_exchange_query(exchange, "cursor"), INT64_MAX, &filter.after,
+                        err))
+        return false;
+    filter.limit = size + 1;
+    const struct wf_value *events = wf_app_log(exchange->server->app, arena, &filter, err);
+    if (wf_count(events) <= (size_t)size)
+        return wf_reply_page(exchange, "events", events, "seq", size);
+    const struct wf_str next = wf_value_text(arena, wf_get(events->items[size - 1], "seq"));
+    return wf_reply_json(exchange, MHD_HTTP_OK,
+                         WF_OBJECT_OF(arena, {"events", wf_list(arena, events->items, (size_t)size)}, {"next", wf_string_n(arena, next)}));
 }
 
 bool wf_api_workflows(struct wf_exchange *exchange, struct wf_error *err) {

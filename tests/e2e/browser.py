@@ -124,7 +124,15 @@ class Browser:
         self.send("Input.insertText", text=text)
 
     def choose(self, selector, label):
-        self.evaluate(f"{self._find(f'{selector} option', label)}.selected = true")
+        self.evaluate(f"""{{
+            const option = {self._find(f"{selector} option", label)};
+            option.selected = true;
+            option.parentElement.dispatchEvent(new Event("change"));
+        }}""")
+
+    def texts(self, selector):
+        elements = f"[...document.querySelectorAll({json.dumps(selector)})]"
+        return self.evaluate(f"{elements}.map((one) => one.textContent)")
 
     def upload(self, path):
         picker = self.send("Runtime.evaluate", expression=self._find("input[type=file]"))

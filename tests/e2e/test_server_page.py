@@ -238,3 +238,91 @@ def test_a_lookup_that_failed_is_no_failure_of_its_step(service, model, browser)
     browser.see(".call", "found no choices")
     assert not browser.evaluate("Boolean(document.querySelector('[data-status=failed], .fault'))")
     assert browser.problems == []
+
+
+REFUNDS = """
+    inputs: {customer: string}
+    tools:
+      - name: refund
+        risk: write
+        params: {order: string, cents: {type: integer, maximum: 5000}}
+        shell: echo "$PARAM_order $PARAM_cents" >> ledger.txt; echo "bank says fine" >&2
+    steps:
+      - {id: look, tool: ledger.read, with: {line: look}}
+      - id: pay
+        for_each: [A, B, C, D, E]
+        max_parallel: 1
+        on_error: continue
+        tool: refund
+        with: {order: "${{ item }}", cents: 900}
+        approval:
+          about: Refund order ${{ item }}
+          edit: cents
+          to: ${{ if(item == 'E', 'cfo', 'owner') }}
+"""
+HOOK = """
+    on:
+      - {schedule: "0 7 1 1 *", timezone: Europe/Berlin}
+      - {webhook: in, verify: {scheme: none}, when: "${{ trigger.body.go }}"}
+    steps: [{set: 1}]
+"""
+
+
+def test_an_operator_edits_approves_many_searches_and_tends_triggers(wf, service, browser):
+    service.add("refunds", REFUNDS)
+    service.add("hook", HOOK)
+    client = service.start()
+    client.waiting("refunds", customer="Miller")
+    browser.visit(service.link)
+    browser.click("nav a", "Inbox")
+    browser.see("[data-request='r1.5'] footer", "Only cfo may decide")
+    browser.click("[data-request='r1.1'] button", "Edit")
+    for cents, place, text in (("9999", ".fault", "maximum"), ("250", ".outcome", "with changes")):
+        browser.type("[name=cents]", cents)
+        browser.click("button", "Approve with changes")
+        browser.see(f"[data-request='r1.1'] {place}", text)
+    browser.click("[data-request='r1.2'] button", "Reject")
+    browser.click(".bulk label", "Select 2 approvals")
+    browser.click(".bulk button", "Approve 2")
+    wf.wait_until(lambda: len(service.ledger()) == 4)
+    assert service.ledger() == ["look", "A 250", "C 900", "D 900"]
+
+    client.settled("r1", "waiting")
+    browser.click(".request a", "r1")
+    browser.see(".item", "rejected")
+    browser.click(".item", "A")
+    browser.see(".step .call dd", "250")
+    browser.click(".step button", "Log")
+    browser.see(".log pre", "bank says fine")
+    browser.see(".log", "with cents: 250")
+    browser.click(".node", "look")
+    browser.see(".step h3", "look")
+    browser.evaluate("window.confirm = () => true")
+    browser.click("button", "Resume from this step")
+    wf.wait_until(lambda: service.ledger().count("look") == 2)
+
+    client.post("/hooks/in", {"go": True})
+    client.post("/hooks/in", {"go": False}, 200)
+    browser.click("nav a", "Runs")
+    browser.see("a.run", "hook")
+    browser.type("[name=search]", "mILLer")
+    wf.wait_until(lambda: browser.texts("a.run .id") == ["r1"])
+    browser.choose("[name=workflow]", "hook")
+    browser.see(".blank", "No runs match")
+    assert browser.evaluate("location.hash") == "#/?workflow=hook&search=mILLer"
+
+    browser.click("nav a", "Triggers")
+    browser.see(".trigger .next", "1 Jan, 07:00")
+    browser.see(".delivery", "Accepted")
+    browser.click("button", "Filtered")
+    wf.wait_until(lambda: browser.texts(".delivery .pill") == ["Filtered"])
+    browser.click(".trigger button", "Pause")
+    browser.see(".trigger[data-paused] button", "Resume")
+    assert sum(one["paused"] for one in client.get("/v1/triggers").json["triggers"]) == 1
+    wf.edit("flows/hook.yaml", "0 7 1 1", "0 77 1 1")
+    browser.see(".broken .fault", "hook.yaml is broken")
+    browser.resize(375, 700)
+    assert browser.evaluate("document.documentElement.scrollWidth") <= 375
+    browser.click("nav a", "Runs")
+    browser.see(".siren", "hook.yaml is broken")
+    assert browser.problems == []

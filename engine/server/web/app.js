@@ -6,24 +6,39 @@ import { inboxView } from "./requests.js";
 import { runView } from "./run.js";
 import { runsView } from "./runs.js";
 import { startView } from "./start.js";
+import { alarm, troubleIn, triggersView } from "./triggers.js";
 
 const POLL_MS = 2000;
+const TROUBLE_POLL_MS = 10e3;
 const PAUSE_PER_UPDATE = 4; // so that watching a run of many calls does not slow it down
 const ROUTES = [
   [/^#\/runs\/(.+)$/, "runs", runView],
-  [/^#\/status\/(\w+)$/, "runs", runsView],
+  [/^#\/status\/(\w+)$/, "runs", (session, status) => runsView(session, { status })],
+  [/^#\/triggers(?:\/(\w+))?$/, "triggers", triggersView],
   [/^#\/inbox$/, "inbox", inboxView],
   [/^#\/start(?:\/(.+))?$/, "start", startView],
-  [/^/, "runs", runsView],
+  [/^/, "runs", (session) => runsView(session, queryOf(location.hash))],
 ];
 
+const queryOf = (hash) => Object.fromEntries(new URLSearchParams(hash.split("?")[1]));
 const main = document.getElementById("view");
 const offline = document.getElementById("offline");
 const session = { me: null, may: (scope) => session.me.scopes.includes(scope), refresh: null };
 const logo = () => h("img", { src: "/assets/icon.svg", alt: "", width: 26, height: 26 });
 let leaveView = () => {};
 
-const bar = region("div.bar", ({ me, tab }) => {
+// A workflow that cannot be loaded runs for nobody, so each view tells of it.
+const siren = region("div", alarm);
+let trouble = [];
+let troubleDue = 0;
+session.readTriggers = async () => {
+  const reply = await get("/v1/triggers");
+  trouble = troubleIn(reply);
+  troubleDue = performance.now() + TROUBLE_POLL_MS;
+  return reply;
+};
+
+const bar = region("div.bar", ({ me, tab, broken }) => {
   const link = (name, href, ...label) =>
     h("a", { href, "aria-current": name === tab && "page" }, label);
   return [
@@ -33,6 +48,7 @@ const bar = region("div.bar", ({ me, tab }) => {
         "nav",
         link("runs", "#/", "Runs"),
         link("inbox", "#/inbox", "Inbox", me.pending > 0 && h("span.count", me.pending)),
+        link("triggers", "#/triggers", "Triggers", broken > 0 && h("span.count.bad", broken)),
         link("start", "#/start", "Start"),
       ),
       h(
@@ -50,6 +66,8 @@ function signOut(error) {
   leaveView();
   forgetToken();
   bar.show({});
+  siren.show([]);
+  troubleDue = 0;
   document.title = "wfrun";
   const input = h("input", {
     id: "token",
@@ -99,10 +117,12 @@ async function follow(tab, makeView) {
     isStale = false;
     try {
       const me = await get("/v1/me");
+      if (performance.now() >= troubleDue) await session.readTriggers();
       if (!isCurrent) return;
       session.me = me;
       view ??= makeView();
-      bar.show({ me, tab });
+      bar.show({ me, tab, broken: trouble.length });
+      siren.show(tab === "triggers" ? [] : trouble);
       document.title = `${me.pending ? `(${me.pending}) ` : ""}${view.title} · wfrun`;
       const started = performance.now();
       pause = (await view.update()) ?? POLL_MS;
@@ -139,6 +159,7 @@ function navigate() {
 }
 
 fill(document.getElementById("top"), bar);
+main.before(siren);
 addEventListener("hashchange", navigate);
 document.addEventListener("visibilitychange", () => document.hidden || session.refresh?.());
 navigate();

@@ -73,6 +73,7 @@ export const runLink = (run) => `#/runs/${encodeURIComponent(run)}`;
 export const mark = (status) => h("span.mark", { "data-status": status, "aria-hidden": "true" });
 export const pill = (status) =>
   h("span.pill", { "data-status": status }, mark(status), words(status));
+export const runAnchor = (run) => h("a", { href: runLink(run) }, run);
 export const runPill = (run) => pill(run.queued ? "queued" : run.status);
 export const tag = (text, tone) => h("span.tag", { "data-tone": tone }, text);
 
@@ -108,15 +109,40 @@ export function size(bytes) {
 }
 
 function ago(time) {
-  const minutes = Math.floor((Date.now() - Date.parse(time)) / 60e3);
-  if (minutes < 1) return "just now";
-  if (minutes < 60) return `${minutes} min ago`;
-  if (minutes < 24 * 60) return `${Math.floor(minutes / 60)} h ago`;
+  const ms = Date.now() - Date.parse(time);
+  const isAhead = ms < -2000; // two clocks are never quite the same
+  const minutes = (isAhead ? Math.round : Math.floor)(Math.abs(ms) / 60e3);
+  const told = (span) => (isAhead ? `in ${span}` : `${span} ago`);
+  if (minutes < 1) return isAhead ? told(`${Math.round(-ms / 1000)} s`) : "just now";
+  if (minutes < 60) return told(`${minutes} min`);
+  if (minutes < 24 * 60) return told(`${Math.floor(minutes / 60)} h`);
+  if (minutes < 7 * 24 * 60) return told(counted(Math.round(minutes / (24 * 60)), "day"));
   return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
 }
 
 export const moment = (time) =>
   h("time", { datetime: time, title: new Date(time).toLocaleString() }, ago(time));
+
+// On this browser's clock, or on that of `timeZone`.
+export const clock = (time, timeZone) =>
+  new Date(time).toLocaleString("en-GB", {
+    weekday: "short",
+    day: "numeric",
+    month: "short",
+    hour: "2-digit",
+    minute: "2-digit",
+    timeZone,
+  });
+
+// A row of choices, of which one is current. `choices` has a label for each value.
+export const tabs = (label, choices, current, onChoose) =>
+  h(
+    "div.filters",
+    { role: "group", "aria-label": label },
+    Object.entries(choices).map(([value, text]) =>
+      h("button", { "aria-pressed": `${value === current}`, onclick: () => onChoose(value) }, text),
+    ),
+  );
 
 export function refreshMoments() {
   for (const time of document.querySelectorAll("time")) time.textContent = ago(time.dateTime);

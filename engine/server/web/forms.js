@@ -164,6 +164,19 @@ export function field(name, schema, required) {
   return { element: h("div.field", h("div", label, note), element, notes), json };
 }
 
+// A field for each argument that may be changed, holding what the call has now. `json()` gives those
+// that were changed.
+export function editor(schemas, args) {
+  const typeOf = (value) => ["string", "number", "boolean"].find((type) => typeof value === type);
+  const filled = ([name, schema]) => {
+    const type = schema.type ?? (schema.enum ? undefined : typeOf(args[name]));
+    return [name, { ...schema, type, title: name, default: args[name] }];
+  };
+  const properties = Object.fromEntries(Object.entries(schemas).map(filled));
+  const required = Object.keys(schemas).filter((name) => (args[name] ?? "") !== "");
+  return group({ properties, required }, true, true);
+}
+
 // The fields of an object. One that is not `required` may be left alone as a whole. With
 // `changedOnly`, a default that stands is left out: as the author's own it is trusted, and what the
 // page sends is not.

@@ -50,6 +50,10 @@ paths:
       parameters:
         - {name: status, in: query, schema: &status {$ref: "#/components/schemas/Status"}}
         - {name: workflow, in: query, description: Only the runs whose `workflow` is this., schema: *text}
+        - {name: since, in: query, description: "Only those that started at or after this date or time (UTC unless it says otherwise).", schema: *text}
+        - {name: until, in: query, description: Only those that started before it., schema: *text}
+        - {name: search, in: query, description: "A run's id, or a part of the value of one of its inputs. Secrets never match.", schema: *text}
+        - {name: detail, in: query, description: "Adds `trigger`, and `inputs` and `error` where they are small.", schema: {type: boolean}}
         - &limit {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
         - &cursor {name: cursor, in: query, description: The `next` of the page before., schema: *text}
       responses:
@@ -75,6 +79,9 @@ paths:
                         created: &time {type: string, format: date-time}
                         updated: *time
                         pending: &count {type: integer}
+                        inputs: {type: object}
+                        error: {type: object}
+                        trigger: {type: object}
         default: *error
 
   /v1/runs/{run}:
@@ -184,6 +191,28 @@ paths:
                         ms: *count
         default: *error
 
+  /v1/runs/{run}/logs:
+    parameters: *in_run
+    get:
+      operationId: listLogs
+      summary: The events that are stored so far, oldest first
+      parameters:
+        - {name: step, in: query, description: Only of this step and those inside it., schema: *text}
+        - *limit
+        - *cursor
+      responses:
+        "200":
+          description: One page. An event is as in `/events`; that of a call has the tool's `stderr`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [events, next]
+                properties:
+                  next: *maybe_text
+                  events: {type: array, items: {type: object, required: [seq, time, type]}}
+        default: *error
+
   /v1/runs/{run}/artifacts:
     parameters: *in_run
     get:
@@ -243,6 +272,14 @@ paths:
       summary: Try a failed, partial or interrupted run again, keeping its finished work
       description: This also takes up a run that was set aside after three crashes in a row.
       security: *run
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                from: {type: string, description: "A top-level step to do again, with all that follows from it. The run may have succeeded."}
       responses:
         "202": *accepted
         "409": {$ref: "#/components/responses/Error", description: It is active or was cancelled.}
@@ -291,6 +328,7 @@ paths:
                 decision: {enum: [approve, reject, answer, done, retry, fail]}
                 value: {description: "The answer, or the output of `done`."}
                 reason: {type: string, description: Of a rejection.}
+                args: {type: object, description: "With approve: new values for arguments under the request's `edit`. If one is refused (400), it still waits."}
       responses:
         "200": {description: The request as decided., content: {application/json: {schema: *request}}}
         "409": {$ref: "#/components/responses/Error", description: It was decided or withdrawn.}
@@ -561,6 +599,10 @@ components:
         tool: *maybe_text
         args: {type: [object, "null"]}
         message: {type: string, description: "The question, or why a person is needed."}
+        about: {type: string, description: What the workflow's author tells the approver.}
+        to: {type: array, items: *text, description: "Only a token with one of these names may decide; any other gets 403."}
+        edit: {type: object, description: The schema of each argument that an approver may change.}
+        edited: {type: object, description: Those that the approver did change.}
         risk: *risk
         action: {description: The command or HTTP request that would run.}
         files: {type: array, description: The files that the arguments name., items: {type: object}}
@@ -653,6 +695,10 @@ components:
               decided_by: {enum: [author, model, fallback, person]}
               summary: *text
               output: {}
+              each:
+                type: array
+                description: "With `detail`, of a loop: its first 100 items, and up to 100 later ones that failed or wait."
+                items: {type: object, properties: {index: *count, status: *text, item: {}, error: *fault}}
               error: *fault
               started: *time
               ms: *count

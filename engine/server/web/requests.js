@@ -1,7 +1,21 @@
 // What waits for a person: the card of one request, and the inbox.
 import { pages, post, toJson } from "./api.js";
-import { blank, fault, fill, h, moment, runLink, section, size, tag, words } from "./dom.js";
-import { field, group } from "./forms.js";
+import { bulkBar } from "./bulk.js";
+import {
+  blank,
+  clock,
+  fault,
+  fill,
+  folded,
+  h,
+  moment,
+  runAnchor,
+  section,
+  size,
+  tag,
+  words,
+} from "./dom.js";
+import { editor, field, group } from "./forms.js";
 import { isObject, valueView } from "./values.js";
 
 // The first of a kind's buttons submits its form.
@@ -28,7 +42,7 @@ const DECIDED = {
 // Whatever else a request holds is shown by its own name.
 const PLACED = new Set([
   ..."id run kind step tool args created message risk description action files".split(" "),
-  ..."schema needs_output spent".split(" "),
+  ..."schema needs_output spent about to edit due default rules".split(" "),
 ]);
 
 function fileView({ path, bytes, sha256 }) {
@@ -36,13 +50,17 @@ function fileView({ path, bytes, sha256 }) {
   return h("p.file", h("code", path), " ", h("span.muted", state));
 }
 
-function valueField({ kind, schema }) {
+export const isForPeople = (request) => request.kind in KINDS;
+
+function valueField({ kind, schema, default: suggested }) {
+  if (suggested !== undefined) schema = { ...schema, default: suggested };
   if (kind === "in_doubt") return field("output", { title: "Its output", ...schema }, false);
   if (isObject(schema?.properties)) return group(schema);
   return kind === "approval" ? null : field("answer", schema ?? {}, true);
 }
 
-function decisionForm(request, onDecided) {
+// `onEditing` is told when the fields of the arguments are opened, and when they are closed.
+function decisionForm(request, onDecided, onEditing) {
   const value = valueField(request);
   const { buttons } = KINDS[request.kind];
   const reason = h("input", { placeholder: "Reason, if you refuse", "aria-label": "Reason" });
@@ -50,22 +68,45 @@ function decisionForm(request, onDecided) {
   const controls = h("fieldset");
   const form = h("form.decide", { onsubmit: (event) => event.preventDefault() }, controls, problem);
 
-  async function decide(decision, event) {
-    event.preventDefault();
-    const takesValue = decision === "answer" || decision === "done";
-    // The second click of a double one may land on a request that has moved into this place.
-    if (event.detail > 1 || (takesValue && !form.reportValidity())) return;
-    const members = [`"decision":"${decision}"`];
-    if (takesValue && value.json() !== undefined) members.push(`"value":${value.json()}`);
-    if (decision === "reject" && reason.value) members.push(`"reason":${toJson(reason.value)}`);
+  const editing = h("div.editing");
+  let edits = null;
+
+  // Whether it was recorded.
+  form.send = async (decision, why, members = []) => {
+    members.push(`"decision":"${decision}"`);
+    if (decision === "reject" && why) members.push(`"reason":${toJson(why)}`);
     controls.disabled = true;
     try {
-      await post(`/v1/requests/${encodeURIComponent(request.id)}`, `{${members.join(",")}}`);
-      onDecided(DECIDED[decision]);
+      const path = `/v1/requests/${encodeURIComponent(request.id)}`;
+      onDecided(await post(path, `{${members.join(",")}}`));
+      return true;
     } catch (error) {
       fill(problem, fault(error));
       controls.disabled = false;
+      return false;
     }
+  };
+
+  function decide(decision, event) {
+    event.preventDefault();
+    const takesValue = decision === "answer" || decision === "done";
+    const takesEdits = decision === "approve" && edits;
+    // The second click of a double one may land on a request that has moved into this place.
+    if (event.detail > 1 || ((takesValue || takesEdits) && !form.reportValidity())) return;
+    const members = [];
+    if (takesValue && value.json() !== undefined) members.push(`"value":${value.json()}`);
+    if (takesEdits) members.push(`"args":${edits.json()}`);
+    form.send(decision, reason.value, members);
+  }
+
+  function toggleEdits({ currentTarget: button }) {
+    edits = edits ? null : editor(request.edit, request.args);
+    fill(editing, edits?.element);
+    fill(problem);
+    fill(button, edits ? "Keep as it was" : "Edit");
+    fill(row[0], edits ? "Approve with changes" : buttons.approve);
+    onEditing(edits !== null);
+    editing.querySelector("input, select, textarea")?.focus();
   }
 
   // Enter in a field can only answer a question: it never approves.
@@ -81,62 +122,97 @@ function decisionForm(request, onDecided) {
     ),
   );
   reason.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
-  fill(controls, value?.element, h("div.row", row, "reject" in buttons && reason));
+  const edit = request.edit && h("button", { type: "button", onclick: toggleEdits }, "Edit");
+  const [first, ...rest] = row;
+  fill(
+    controls,
+    value?.element,
+    edit && editing,
+    h("div.row", first, edit, rest, "reject" in buttons && reason),
+  );
   return form;
 }
 
-function card(request, session) {
-  const { kind, tool, args, action, files, risk } = request;
+function obstacle({ to }, session) {
+  if (to && !to.includes(session.me.name))
+    return `Only ${new Intl.ListFormat("en", { type: "disjunction" }).format(to)} may decide this.`;
+  return !session.may("approve") && "Your token lacks the scope to decide this.";
+}
+
+function lead({ kind, tool, about, description, message }) {
+  if (kind !== "approval" || !tool) return h("p.question", message);
+  const why = h("p.help", `It waits because ${message}`);
+  return h("div", about ? h("p.question", about) : h("p", description), why);
+}
+
+function card(request, session, onPick) {
+  const { kind, tool, args, action, files, risk, about, due, to } = request;
   const others = Object.entries(request).filter(([name]) => !PLACED.has(name));
+  const barred = obstacle(request, session);
+  const box =
+    kind === "approval" &&
+    !barred &&
+    h("input.pick", { type: "checkbox", "aria-label": `Select ${request.id}`, onchange: onPick });
+  const given = h("div", args && section("Arguments", valueView(args, true)));
+  const command = () => h("pre", action);
+  const running = h(
+    "div",
+    action && (about ? folded("What would run", command) : section("What would run", command())),
+  );
   const foot = h("footer");
   const element = h(
     "article.card.request",
-    { "data-request": request.id },
+    { "data-request": request.id, "data-barred": Boolean(barred) },
     h(
       "header",
+      box,
       tag(KINDS[kind].title, "notice"),
       tool && h("h3", h("code", tool)),
       risk && tag(risk, risk === "destructive" ? "bad" : null),
-      h(
-        "span.where",
-        h("a", { href: runLink(request.run) }, request.run),
-        ` · ${request.step} · `,
-        moment(request.created),
-      ),
+      to && tag(`for ${to.join(", ")}`),
+      due && h("span.tag", { title: clock(due) }, h("span", "times out ", moment(due))),
+      h("span.where", runAnchor(request.run), ` · ${request.step} · `, moment(request.created)),
     ),
-    kind === "approval" && tool
-      ? h("div", h("p", request.description), h("p.help", `It waits because ${request.message}`))
-      : h("p.question", request.message),
-    args && section("Arguments", valueView(args, true)),
-    action && section("What would run", h("pre", action)),
+    lead(request),
+    given,
+    running,
     files && section("Files, as they are now", files.map(fileView)),
     others.map(([name, value]) => section(words(name), valueView(value, true))),
     foot,
   );
+  function setPickable(isPickable) {
+    if (box) Object.assign(box, { checked: false, disabled: !isPickable });
+    onPick();
+  }
   element.close = (outcome) => {
     if (element.classList.contains("closed")) return;
     element.classList.add("closed");
     fill(foot, h("p.outcome", { role: "status" }, outcome));
+    setPickable(false);
   };
-  const onDecided = (outcome) => {
+  function onDecided({ decision, edited, args: used }) {
     element.classList.remove("closed");
-    element.close(outcome);
+    element.close(edited ? "Approved with changes" : DECIDED[decision]);
+    if (edited) fill(given, section("Arguments", valueView(used, true)));
+    running.hidden = Boolean(edited);
     session.refresh();
-  };
-  fill(
-    foot,
-    session.may("approve")
-      ? decisionForm(request, onDecided)
-      : h("p.muted", "Your token lacks the scope to decide this."),
-  );
-  return element;
+  }
+  function onEditing(isEditing) {
+    running.hidden = isEditing;
+    setPickable(!isEditing);
+  }
+  const form = !barred && decisionForm(request, onDecided, onEditing);
+  fill(foot, form || h("p.muted", barred));
+  return Object.assign(element, { box, send: form.send });
 }
 
 // A card is built once, so what a person has typed into it stays. With `keepsClosed`, one that is
 // no longer pending stays too, and nothing moves under the pointer.
 export function requestList(session, keepsClosed) {
-  const element = h("div.stack");
   const cards = new Map();
+  const list = h("div.stack");
+  const bulk = bulkBar(() => [...cards.values()]);
+  const element = h("div.stack", { hidden: true }, bulk, list);
   element.show = (requests) => {
     const pending = new Set(requests.map((request) => request.id));
     for (const [id, shown] of cards) {
@@ -147,7 +223,9 @@ export function requestList(session, keepsClosed) {
     }
     for (const request of requests)
       if (!cards.has(request.id))
-        cards.set(request.id, element.appendChild(card(request, session)));
+        cards.set(request.id, list.appendChild(card(request, session, bulk.update)));
+    element.hidden = !list.childElementCount;
+    bulk.update();
   };
   return element;
 }
@@ -168,7 +246,7 @@ export function inboxView(session) {
   async function update() {
     const { items, hasMore } = await pages("requests", {}, pageCount);
     list.show(items);
-    none.hidden = list.childElementCount > 0;
+    none.hidden = !list.hidden;
     more.hidden = !hasMore;
   }
   const heading = h(

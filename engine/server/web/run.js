@@ -1,5 +1,5 @@
 // One run: what it waits for, its graph, and what it made.
-import { get, post, runPath } from "./api.js";
+import { get, post, runPath, toJson } from "./api.js";
 import { liveAnswers } from "./deltas.js";
 import {
   counted,
@@ -15,16 +15,20 @@ import {
   warning,
 } from "./dom.js";
 import { graphView } from "./graph.js";
-import { requestList } from "./requests.js";
+import { logView } from "./log.js";
+import { isForPeople, requestList } from "./requests.js";
 import { facts, stepView, tokens } from "./step.js";
 import { valueView } from "./values.js";
+import { refusalsView, waitsView } from "./waits.js";
 
 const RUNNING_POLL_MS = 500;
 const MOST_PREVIEWS = 12;
 const MOST_REQUESTS = 50;
 const OPEN_WARNINGS = 5;
 const CALLS_AT_ONCE = 20;
+const EVENTS_AT_ONCE = 200;
 const LINK_RENEWAL_MS = 30 * 60e3;
+const isInside = (id, outer) => id.startsWith(outer) && /^[/[#]/.test(id.slice(outer.length));
 const fileName = (artifact) => artifact.name.split("/").at(-1);
 
 function actions(report, act) {
@@ -38,10 +42,15 @@ function actions(report, act) {
   ];
 }
 
-function summary({ status, created, updated, usage }) {
+function origin({ id, kind, name }) {
+  return h("a", { href: `#/triggers/${id}` }, `${kind} ${name}`);
+}
+
+function summary({ status, created, updated, usage, trigger }) {
   const hasEnded = status !== "running" && status !== "waiting";
   return facts([
     ["Started", moment(created)],
+    ["By", trigger && origin(trigger)],
     ["Took", hasEnded && duration(Date.parse(updated) - Date.parse(created))],
     ["Tool calls", usage.tool_calls || null],
     ["Model calls", usage.model_calls || null],
@@ -107,12 +116,13 @@ function mostTelling(steps, nodes) {
 export function runView(session, run) {
   const path = runPath(run);
   const problem = h("div");
-  async function act(action) {
+  async function act(action, body) {
     try {
-      await post(`${path}/${action}`);
+      await post(`${path}/${action}`, body && toJson(body));
       fill(problem);
     } catch (error) {
       fill(problem, fault(error));
+      problem.scrollIntoView({ block: "nearest" });
     }
     session.refresh();
   }
@@ -128,14 +138,29 @@ export function runView(session, run) {
   const overview = region("div", summary);
   const failure = region("div", (error) => error && fault(error));
   const warnings = region("div.stack", warningsView);
+  const refusals = region("div.stack", refusalsView);
+  const waits = region("div.stack", waitsView);
   const requests = requestList(session, false);
+  const unshown = region("p.muted", (count) => count > 0 && `${count} more come after these.`);
   const results = region("div", (value) => valueCard("Outputs", value));
   const given = region("div", (value) => valueCard("Inputs", value));
   const answers = liveAnswers(run);
   const previews = h("div.stack");
   const files = h("div");
   const graphCard = h("div.card.flush");
-  const panel = region("section.card.step", (data) => stepView(data, select, showMore));
+  const panel = region("section.card.step", (data) =>
+    stepView(data, { select, showMore, showLog, redo }),
+  );
+  const log = region("div", ({ items, hasMore }) => [
+    logView(items),
+    hasMore && h("button.link", { onclick: () => session.refresh(++logPages) }, "Show more"),
+  ]);
+  const logCard = h(
+    "details.card.whole-log",
+    { ontoggle: () => session.refresh() },
+    h("summary", "Log of the whole run"),
+    log,
+  );
   const element = h(
     "div",
     heading,
@@ -144,35 +169,56 @@ export function runView(session, run) {
       overview,
       problem,
       failure,
+      refusals,
       warnings,
+      waits,
       requests,
+      unshown,
       answers,
       previews,
       results,
       h("div.split", graphCard, panel),
       given,
       files,
+      logCard,
     ),
   );
 
   let nodes, graph, picked, panelKey, filesKey;
   let pageCount = 1;
+  let logPages = 1;
+  let showsLog = false;
   function showMore() {
     pageCount++;
     session.refresh();
   }
 
-  async function readCalls(step) {
-    const calls = [];
+  function showLog(isShown) {
+    showsLog = isShown;
+    pageCount = 1;
+    session.refresh();
+  }
+
+  function redo(from) {
+    const question =
+      `Do ${from} again, and all that follows from it? ` +
+      "An effect that was had already is repeated only if someone approves that.";
+    if (confirm(question)) act("resume", { from });
+  }
+
+  // Reads `count` pages of the run's `calls` or `logs`.
+  async function read(route, name, query, count) {
+    const items = [];
     let cursor = "";
-    for (let page = 0; page < pageCount && cursor !== null; page++) {
-      const query = new URLSearchParams({ step, limit: CALLS_AT_ONCE, cursor });
-      const reply = await get(`${path}/calls?${query}`);
-      calls.push(...reply.calls);
+    for (let page = 0; page < count && cursor !== null; page++) {
+      const reply = await get(`${path}/${route}?${new URLSearchParams({ ...query, cursor })}`);
+      items.push(...reply[name]);
       cursor = reply.next;
     }
-    return { calls, hasMore: cursor !== null };
+    return { items, hasMore: cursor !== null };
   }
+  const readLog = (step, count) => read("logs", "events", { step, limit: EVENTS_AT_ONCE }, count);
+  const readCalls = (step) => read("calls", "calls", { step, limit: CALLS_AT_ONCE }, pageCount);
 
   function select(id) {
     picked = id;
@@ -182,18 +228,31 @@ export function runView(session, run) {
   }
 
   async function showStep(report, id) {
-    const isInside = (step) => step.id.startsWith(id) && /^[/[#]/.test(step.id.slice(id.length));
-    const inner = report.steps.filter(isInside);
-    const key = JSON.stringify([
-      id,
-      report.steps.find((step) => step.id === id),
-      inner,
-      report.usage,
-      pageCount,
-    ]);
+    const outer = report.steps.findLast((step) => isInside(id, step.id))?.id;
+    const related = report.steps.filter((step) => [id, outer].includes(step.id));
+    const inner = report.steps.filter((step) => isInside(step.id, id));
+    const { status, usage, updated } = report;
+    const key = JSON.stringify([id, related, inner, status, usage, updated, pageCount, showsLog]);
     if (key === panelKey) return;
-    const [{ steps }, listed] = await Promise.all([get(`${path}?detail=true`), readCalls(id)]);
-    panel.show({ id, step: steps.find((step) => step.id === id) ?? null, inner, ...listed });
+    const isLog = showsLog;
+    const [{ steps }, { items, hasMore }] = await Promise.all([
+      get(`${path}?detail=true`),
+      isLog ? readLog(id, pageCount) : readCalls(id),
+    ]);
+    const find = (wanted) => steps.find((step) => step.id === wanted) ?? null;
+    const index = id.match(/\[(\d+)\]$/)?.[1];
+    const canGoOn = session.may("run") && status !== "running" && status !== "cancelled";
+    panel.show({
+      id,
+      inner,
+      outer,
+      hasMore,
+      step: find(id),
+      [isLog ? "events" : "calls"]: items,
+      isItem: index !== undefined,
+      item: find(outer)?.each?.find((item) => `${item.index}` === index),
+      canRedo: canGoOn && !/[/[#]/.test(id),
+    });
     panelKey = key;
   }
 
@@ -210,10 +269,18 @@ export function runView(session, run) {
     const report = await get(path);
     const { workflow, status, queued, created, updated, usage, inputs, outputs } = report;
     heading.show({ run, workflow, status, queued });
-    overview.show({ status, created, updated, usage });
-    failure.show(report.error);
+    overview.show({ status, created, updated, usage, trigger: report.trigger });
+    const refused = report.refusals ?? [];
+    // A refusal's own card tells more than the error that it caused.
+    const isTold = refused.some(({ message }) => message === report.error?.message);
+    failure.show(isTold ? null : report.error);
+    refusals.show(refused);
     warnings.show(report.warnings);
-    requests.show(report.pending.slice(0, MOST_REQUESTS));
+    const forPeople = report.pending.filter(isForPeople);
+    const others = report.pending.filter((request) => !isForPeople(request));
+    waits.show({ requests: others, behind: report.behind ?? [] });
+    requests.show(forPeople.slice(0, MOST_REQUESTS));
+    unshown.show(forPeople.length - MOST_REQUESTS);
     answers.show(status);
     results.show(outputs);
     given.show(inputs);
@@ -222,8 +289,10 @@ export function runView(session, run) {
       graph = graphCard.appendChild(graphView(nodes, select));
     }
     const selected = picked ?? mostTelling(report.steps, nodes);
-    graph.show(new Map(report.steps.map((step) => [step.id, step])), selected);
+    const top = nodes.find(({ id }) => id && (id === selected || isInside(selected, id)));
+    graph.show(new Map(report.steps.map((step) => [step.id, step])), top?.id);
     await Promise.all([showStep(report, selected), showFiles(report)]);
+    if (logCard.open) log.show(await readLog("", logPages));
     return status === "running" ? RUNNING_POLL_MS : undefined;
   }
   return { title: `Run ${run}`, element, update };

@@ -1,8 +1,9 @@
 // One step in full: its calls, and what a model was offered and chose.
 import { toJson } from "./api.js";
-import { counted, duration, fault, folded, h, mark, pill, section, tag } from "./dom.js";
+import { counted, duration, fault, folded, h, mark, pill, section, tabs, tag } from "./dom.js";
 import { limitsOf } from "./forms.js";
-import { isObject, jsonView, valueView } from "./values.js";
+import { logView } from "./log.js";
+import { brief, isObject, jsonView, valueView } from "./values.js";
 
 const OPEN_CALLS = 3;
 const DECIDERS = { model: "The model", fallback: "The author's fallback", person: "A person" };
@@ -71,6 +72,7 @@ function toolCall({ args, output, allowed_by: allowance }) {
   const why = {
     flag: "the operator's --allow",
     workflow: "the workflow's allow",
+    notify: "being the workflow's notification",
     request: `approval ${detail}`,
   }[source];
   return [
@@ -140,9 +142,41 @@ function innerStep(step, onSelect) {
   );
 }
 
-// `step` has its output, or is null when it has not started. `inner` are the steps within it.
-export function stepView({ id, step, inner, calls, hasMore }, onSelect, onMore) {
-  if (!step) return h("header", h("h3", id), pill("not_started"));
+function itemList(id, { each, items }, onSelect) {
+  const row = ({ index, status, item, error }) =>
+    h(
+      "button.inner.item",
+      { onclick: () => onSelect(`${id}[${index}]`) },
+      mark(status),
+      h("span.muted", index),
+      h("span.line", item === undefined ? "(too long to show)" : brief(item)),
+      status !== "succeeded" && h("span.where", error?.kind ?? status.replace("_", " ")),
+    );
+  const unlisted = items.total - each.length;
+  const jump = h("input", { type: "number", min: 0, max: items.total - 1, required: true });
+  jump.setAttribute("aria-label", "The number of an item");
+  function onsubmit(event) {
+    event.preventDefault();
+    onSelect(`${id}[${jump.valueAsNumber}]`);
+  }
+  const note = h("span.help", `${counted(unlisted, "more item")}; open one by its number`);
+  return section(
+    "Items",
+    h("div", each.map(row)),
+    unlisted > 0 && h("form.row", { onsubmit }, note, jump, h("button", "Open")),
+  );
+}
+
+function itemDetails({ id, item, calls }) {
+  return [
+    item?.item !== undefined && section("Item", valueView(item.item)),
+    item?.error && !calls.at(-1)?.error && fault({ ...item.error, step: null }),
+    callList(calls, id),
+    !calls.length && h("p.muted", "It has made no call."),
+  ];
+}
+
+function stepDetails({ id, step, inner, calls, hasMore }, onSelect) {
   const total = (name) => calls.reduce((sum, call) => sum + (call[name] ?? 0), 0);
   const last = calls.at(-1);
   const isShownAbove =
@@ -151,7 +185,6 @@ export function stepView({ id, step, inner, calls, hasMore }, onSelect, onMore) 
     !last.lookup &&
     toJson(step.output ?? null) === toJson(last.output ?? last.reply?.value ?? null);
   return [
-    h("header", h("h3", id), tag(step.tool ?? step.kind), pill(step.status)),
     facts([
       ["Took", step.status !== "running" && step.status !== "waiting" && duration(step.ms)],
       ["Attempts", step.attempts > 1 && step.attempts],
@@ -162,6 +195,8 @@ export function stepView({ id, step, inner, calls, hasMore }, onSelect, onMore) 
           tokens({ input_tokens: total("input_tokens"), output_tokens: total("output_tokens") }),
       ],
       ["Items", step.items && `${step.items.done} of ${step.items.total} done`],
+      ["Failed", step.items?.failed || null],
+      ["Waiting", step.items?.waiting || null],
     ]),
     step.error && fault({ ...step.error, step: null }),
     inner.length > 0 &&
@@ -169,8 +204,30 @@ export function stepView({ id, step, inner, calls, hasMore }, onSelect, onMore) 
         "Steps inside",
         inner.map((one) => innerStep(one, onSelect)),
       ),
-    callList(calls, id),
-    hasMore && h("button.link", { onclick: onMore }, "Show more calls"),
+    step.each?.length ? itemList(id, step, onSelect) : callList(calls, id),
     "output" in step && !isShownAbove && section("Output of the step", valueView(step.output)),
+  ];
+}
+
+// `step` has its output, or is null when it has not started. `inner` are the steps within it. For
+// an item of a loop, `isItem` is set and `item` is its entry, if it has one. With `events`, the log
+// is shown. `on` has select, showMore, showLog and redo.
+export function stepView(data, on) {
+  const { id, step, item, isItem, outer, events, hasMore, canRedo } = data;
+  const back = outer && h("button.link.back", { onclick: () => on.select(outer) }, outer);
+  if (!step && !isItem) return [back, h("header", h("h3", id), pill("not_started"))];
+  const status = (step ?? item)?.status;
+  const views = { details: "Details", log: "Log" };
+  const listsItems = !events && step?.each?.length;
+  return [
+    back,
+    h("header", h("h3", id), step && tag(step.tool ?? step.kind), status && pill(status)),
+    h(
+      "div.row.spread",
+      tabs("View", views, events ? "log" : "details", (view) => on.showLog(view === "log")),
+      canRedo && h("button.link", { onclick: () => on.redo(id) }, "Resume from this step"),
+    ),
+    events ? logView(events, id) : isItem ? itemDetails(data) : stepDetails(data, on.select),
+    hasMore && !listsItems && h("button.link", { onclick: on.showMore }, "Show more"),
   ];
 }

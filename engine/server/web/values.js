@@ -76,4 +76,13 @@ export function valueView(value, whole = false) {
   return h("dl.fields", Object.entries(value).map(row));
 }
 
+// One line, for a list.
+export function brief(value) {
+  const part = (item) => (typeof item === "string" ? item : toJson(item));
+  if (!isObject(value)) return part(value);
+  return Object.entries(value)
+    .map(([name, item]) => `${name}: ${part(item)}`)
+    .join(" · ");
+}
+
 export const jsonView = (value) => h("pre", toJson(value, 2));
