@@ -161,7 +161,8 @@ const struct wf_value *wf_app_decide(struct wf_app *app, struct wf_arena *arena,
 enum wf_report_depth {
     WF_REPORT_NO_STEPS,
     WF_REPORT_STEPS,
-    WF_REPORT_STEP_OUTPUTS, /* each step has its `output` too, unless that is large; a loop, `each` */
+    WF_REPORT_STEP_OUTPUTS, /* each step has its `output` too, unless that is large; a loop, `each`
+                             */
 };
 
 /* {run, workflow, status, outputs, error, steps, pending, usage, inputs, created, updated,
@@ -190,7 +191,7 @@ struct wf_run_filter {
     int64_t limit;
     int64_t since_ms, until_ms; /* of its start; 0 for no bound */
     const char *search; /* its id, or a part of an input's value that is no secret; or NULL */
-    bool with_detail; /* adds trigger?, and inputs? and error? where they are small */
+    bool with_detail;   /* adds trigger?, and inputs? and error? where they are small */
 };
 /* Newest first: [{run, workflow, status, created, updated, pending (a count), queued?}]. */
 const struct wf_value *wf_app_runs(struct wf_app *app, struct wf_arena *arena,

@@ -92,6 +92,10 @@ const char *wf_approval_by_edit(const struct wf_bound_call *bound,
     if (!edit || !edit->request)
         return NULL;
     const struct wf_value *files = wf_get(edit->value, "files"), *name = wf_get(edit->value, "as");
+    const struct wf_value *asking = wf_get(bound->objection, "rules");
+    for (size_t i = 0; i < wf_count(asking); i++)
+        if (!wf_list_has(wf_get(edit->value, "rules"), wf_at(asking, i)))
+            return NULL;
     return wf_get_int(edit->value, "earlier", 0) == earlier_call(bound) &&
                    (!terms->to || !name || wf_list_has(terms->to, name)) &&
                    (!files || wf_value_equal(files, wf_files_contents(bound)))
@@ -184,6 +188,7 @@ static bool store_call(const struct wf_bound_call *bound, const struct wf_reques
         {"follows_model", wf_bool(caller->follows_model)},
         {"trusted_paths", wf_places_trusted(caller)}, {"files", wf_get(request->detail, "files")},
         {"changes", wf_get(call->edit->value, "args")},
+        {"rules", wf_get(bound->objection, "rules")},
         {"earlier", wf_int(arena, earlier_call(bound))});
     return wf_journal_put_note(caller->run->journal, caller->run->id,
                                wf_editable_key(arena, request->key, request->fingerprint), stored,
@@ -247,7 +252,7 @@ const struct wf_value *wf_edit_of(struct wf_arena *arena, const struct wf_value 
     wf_object_put_all(&all, wf_get(stored, "changes"));
     wf_object_put_all(&all, changes);
     return WF_OBJECT_OF(arena, {"args", wf_object_done(&all)},
-                        {"earlier", wf_get(stored, "earlier")});
+                        {"earlier", wf_get(stored, "earlier")}, {"rules", wf_get(stored, "rules")});
 }
 
 /* A file that the approver was shown counts as it was then. */

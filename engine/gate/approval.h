@@ -1,10 +1,11 @@
 /* A call under `approval`: what the approver is told, who may decide, until when, and what they
  * may change.
  *
- * An edit is the value of an approval: {args, earlier, files?, as?}. It holds all the arguments
- * that differ from the call as it was first made up, the earlier effect and the files that the
- * approver knew of, and their name. It is looked up before anything else is done with the call, so
- * the rest of the gate, in the first execution and in each replay, sees only the edited call.
+ * An edit is the value of an approval: {args, earlier, rules?, files?, as?}. It holds all the
+ * arguments that differ from the call as it was first made up, the earlier effect, rules and files
+ * that the approver knew of, and their name. It is looked up before anything else is done with the
+ * call, so the rest of the gate, in the first execution and in each replay, sees only the edited
+ * call.
  *
  * Invariants:
  * - Once an edit is recorded, the call is never made with its first arguments.

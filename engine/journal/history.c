@@ -27,8 +27,9 @@ void wf_journal_step_finished(struct wf_journal *journal, const struct wf_step_r
             SQL_INT(row->run), SQL_TEXT(row->path), SQL_TEXT(row->kind), SQL_TEXT(row->tool),
             SQL_TEXT(row->status), SQL_INT(row->attempts), SQL_TEXT(row->decided_by),
             SQL_TEXT(row->summary), SQL_TEXT(wf_masked_record(&sealer, row->error)),
-            SQL_TEXT(wf_masked_record(&sealer, row->items)), SQL_TEXT(output), SQL_INT(row->started_ms),
-            SQL_INT(row->duration_ms), SQL_INT(row->kept), SQL_INT(row->is_outdated)));
+            SQL_TEXT(wf_masked_record(&sealer, row->items)), SQL_TEXT(output),
+            SQL_INT(row->started_ms), SQL_INT(row->duration_ms), SQL_INT(row->kept),
+            SQL_INT(row->is_outdated)));
     wf_arena_release(&scratch);
 }
 
@@ -64,15 +65,15 @@ const struct wf_value *wf_journal_events(struct wf_journal *journal, struct wf_a
 }
 
 const struct wf_value *wf_journal_step_events(struct wf_journal *journal, struct wf_arena *arena,
-                                         int64_t run, const char *step, int64_t after, int64_t limit,
-                                         struct wf_error *err) {
-    const struct wf_value *rows =
-        wf_db_rows(journal, arena,
-                   SQL("SELECT id AS seq, time AS 'time:time', type, step, data AS 'data:json'"
-                       " FROM events WHERE run = ?1 AND id > ?2 AND (?4 IS NULL OR instr(step, ?4) = 1"
- " AND substr(step, length(?4) + 1, 1) IN ('', '/', '[', '#')) ORDER BY id LIMIT ?3",
-                       SQL_INT(run), SQL_INT(after), SQL_INT(limit > 0 ? limit : -1), SQL_TEXT(step)),
-                   err);
+                                              int64_t run, const char *step, int64_t after,
+                                              int64_t limit, struct wf_error *err) {
+    const struct wf_value *rows = wf_db_rows(
+        journal, arena,
+        SQL("SELECT id AS seq, time AS 'time:time', type, step, data AS 'data:json'"
+            " FROM events WHERE run = ?1 AND id > ?2 AND (?4 IS NULL OR instr(step, ?4) = 1"
+            " AND substr(step, length(?4) + 1, 1) IN ('', '/', '[', '#')) ORDER BY id LIMIT ?3",
+            SQL_INT(run), SQL_INT(after), SQL_INT(limit > 0 ? limit : -1), SQL_TEXT(step)),
+        err);
     struct wf_list_builder events = {.arena = arena};
     for (size_t i = 0; i < wf_count(rows); i++) {
         struct wf_object_builder event = {.arena = arena};

@@ -29,8 +29,8 @@ const struct wf_value *wf_journal_events(struct wf_journal *journal, struct wf_a
                                          struct wf_error *err);
 /* Of a step and those inside it; of all, for NULL. */
 const struct wf_value *wf_journal_step_events(struct wf_journal *journal, struct wf_arena *arena,
-                                         int64_t run, const char *step, int64_t after, int64_t limit,
-                                         struct wf_error *err);
+                                              int64_t run, const char *step, int64_t after,
+                                              int64_t limit, struct wf_error *err);
 const struct wf_value *wf_journal_warnings(struct wf_journal *journal, struct wf_arena *arena,
                                            int64_t run, struct wf_error *err);
 const struct wf_value *wf_journal_refusals(struct wf_journal *journal, struct wf_arena *arena,

@@ -71,8 +71,8 @@ struct wf_run_query {
     const char *workflow;                 /* or NULL */
     int64_t before_id, updated_before_ms; /* 0 for no bound */
     int64_t limit;                        /* -1 for none */
-    int64_t since_ms, until_ms; /* of its start; 0 for no bound */
-    const char *search; /* in its name, or in an input as it is shown; or NULL */
+    int64_t since_ms, until_ms;           /* of its start; 0 for no bound */
+    const char *search;                   /* in its name, or in an input as it is shown; or NULL */
     bool with_detail; /* its `inputs` and `error`, unless they are large, and its `trigger` */
 };
 /* Newest first: [{id, run, workflow, status, served, overtaken_by?, created, updated, pending}]. */

@@ -34,8 +34,8 @@ bool wf_is_from_another_site(const struct wf_exchange *exchange);
 const char *wf_signed_link(struct wf_exchange *exchange, const char *path);
 
 /* api_runs.c */
-wf_handler wf_api_start, wf_api_runs, wf_api_run, wf_api_graph, wf_api_calls, wf_api_logs, wf_api_cancel,
-    wf_api_resume, wf_api_workflows;
+wf_handler wf_api_start, wf_api_runs, wf_api_run, wf_api_graph, wf_api_calls, wf_api_logs,
+    wf_api_cancel, wf_api_resume, wf_api_workflows;
 enum { WF_DEFAULT_PAGE = 100, WF_LARGEST_PAGE = 1000 };
 bool wf_read_page_size(const struct wf_exchange *exchange, int64_t *size, struct wf_error *err);
 /* Takes up to `size` + 1 items, and replies {NAME: [...], next}: null, or the last one's `key`. */

@@ -100,7 +100,8 @@ bool wf_api_cancel(struct wf_exchange *exchange, struct wf_error *err) {
 bool wf_api_resume(struct wf_exchange *exchange, struct wf_error *err) {
     static const struct wf_body_field fields[] = {{"from", WF_STRING}, {0}};
     const struct wf_value *body = wf_exchange_json(exchange, fields, err);
-    const struct wf_resume resume = {.tenant = exchange->tenant, .id = exchange->id, .from = wf_get_text(body, "from")};
+    const struct wf_resume resume = {
+        .tenant = exchange->tenant, .id = exchange->id, .from = wf_get_text(body, "from")};
     struct wf_diags diags = {.arena = &exchange->arena};
     if (!body)
         return false;
@@ -109,14 +110,16 @@ bool wf_api_resume(struct wf_exchange *exchange, struct wf_error *err) {
                : wf_reply_error(exchange, 0, err, &diags);
 }
 
-static bool read_flag(const struct wf_exchange *exchange, const char *name, bool *flag, struct wf_error *err) {
+static bool read_flag(const struct wf_exchange *exchange, const char *name, bool *flag,
+                      struct wf_error *err) {
     const char *text = wf_exchange_query(exchange, name);
     *flag = wf_text_equal(text, "true");
     return !text || *flag || wf_text_equal(text, "false") ||
            WF_FAIL(err, WF_ERR_INPUT, "%s takes true or false, not '%s'", name, text);
 }
 
-static bool read_moment(const struct wf_exchange *exchange, const char *name, int64_t *ms, struct wf_error *err) {
+static bool read_moment(const struct wf_exchange *exchange, const char *name, int64_t *ms,
+                        struct wf_error *err) {
     const char *text = wf_exchange_query(exchange, name);
     struct wf_time time;
     if (!text)
@@ -136,13 +139,15 @@ bool wf_api_runs(struct wf_exchange *exchange, struct wf_error *err) {
     if (!wf_read_page_size(exchange, &size, err))
         return false;
     struct wf_run_filter filter = {.tenant = exchange->tenant,
-                                         .status = wf_exchange_query(exchange, "status"),
-                                         .workflow = wf_exchange_query(exchange, "workflow"),
-                                         .before = wf_exchange_query(exchange, "cursor"),
-                                         .search = wf_exchange_query(exchange, "search"),
-.limit = size + 1};
-    return read_moment(exchange, "since", &filter.since_ms, err) && read_moment(exchange, "until", &filter.until_ms, err) &&
-    read_flag(exchange, "detail", &filter.with_detail, err) && wf_reply_page(exchange, "runs",
+                                   .status = wf_exchange_query(exchange, "status"),
+                                   .workflow = wf_exchange_query(exchange, "workflow"),
+                                   .before = wf_exchange_query(exchange, "cursor"),
+                                   .search = wf_exchange_query(exchange, "search"),
+                                   .limit = size + 1};
+    return read_moment(exchange, "since", &filter.since_ms, err) &&
+           read_moment(exchange, "until", &filter.until_ms, err) &&
+           read_flag(exchange, "detail", &filter.with_detail, err) &&
+           wf_reply_page(exchange, "runs",
                          wf_app_runs(exchange->server->app, &exchange->arena, &filter, err), "run",
                          size);
 }
@@ -150,14 +155,14 @@ bool wf_api_runs(struct wf_exchange *exchange, struct wf_error *err) {
 bool wf_api_run(struct wf_exchange *exchange, struct wf_error *err) {
     bool detail;
     int64_t seconds = 0;
-    return read_flag(exchange, "detail", &detail, err) && wf_read_number("wait", wf_exchange_query(exchange, "wait"), LONGEST_WAIT_SECONDS,
+    return read_flag(exchange, "detail", &detail, err) &&
+           wf_read_number("wait", wf_exchange_query(exchange, "wait"), LONGEST_WAIT_SECONDS,
                           &seconds, err) &&
            (!seconds || wf_await_run(exchange, seconds * 1000, err)) &&
-           wf_reply_json(
-               exchange, MHD_HTTP_OK,
-               wf_app_report(
-                   exchange->server->app, &exchange->arena, exchange->tenant, exchange->id,
-                   detail ? WF_REPORT_STEP_OUTPUTS : WF_REPORT_STEPS, err));
+           wf_reply_json(exchange, MHD_HTTP_OK,
+                         wf_app_report(exchange->server->app, &exchange->arena, exchange->tenant,
+                                       exchange->id,
+                                       detail ? WF_REPORT_STEP_OUTPUTS : WF_REPORT_STEPS, err));
 }
 
 bool wf_api_graph(struct wf_exchange *exchange, struct wf_error *err) {
@@ -204,7 +209,9 @@ bool wf_api_logs(struct wf_exchange *exchange, struct wf_error *err) {
         return wf_reply_page(exchange, "events", events, "seq", size);
     const struct wf_str next = wf_value_text(arena, wf_get(events->items[size - 1], "seq"));
     return wf_reply_json(exchange, MHD_HTTP_OK,
-                         WF_OBJECT_OF(arena, {"events", wf_list(arena, events->items, (size_t)size)}, {"next", wf_string_n(arena, next)}));
+                         WF_OBJECT_OF(arena,
+                                      {"events", wf_list(arena, events->items, (size_t)size)},
+                                      {"next", wf_string_n(arena, next)}));
 }
 
 bool wf_api_workflows(struct wf_exchange *exchange, struct wf_error *err) {

@@ -244,3 +244,26 @@ def test_a_secret_in_an_edit_stays_out_of_the_state(wf):
     assert wf.ledger == ["second-0815-pw"]
     stored = b"".join(p.read_bytes() for p in (wf.dir / ".wfrun").glob("state.db*"))
     assert b"second-0815" not in stored + (shown.stderr + json.dumps(wf.events())).encode()
+
+
+def test_a_question_is_for_those_under_to(wf):
+    wf.flow("steps: [{ask: 'Which?', to: [ann]}]", code=3)
+    assert "only ann may decide" in wf("answer", "r1.1", "x", code=2).stderr
+    wf.edit("flow.yaml", "[ann]", f"[ann, {ME}]")
+    wf("resume", "--edited", code=3)
+    wf("answer", "r1.2", "x")
+    wf("resume")
+
+
+@pytest.mark.parametrize("otherwise, code", [("deny", 1), ("ask", 3)])
+def test_rules_judge_the_edited_call(wf, otherwise, code):
+    rule = (
+        f'{{name: small, tool: refund, require: "${{{{ args.cents < 1000 }}}}", else: {otherwise}}}'
+    )
+    wf.flow(refund("{edit: cents}", top=f"rules: [{rule}]"), code=3)
+    wf("approve", "r1.1", "cents=2000")
+    assert "rule small" in wf("resume", code=code).stderr and wf.ledger == []
+    if otherwise == "ask":
+        wf("approve", "r1.2", "cents=1500")
+        wf("resume")
+        assert wf.ledger == ["refund A1 1500"]

@@ -74,6 +74,7 @@ STEP_KEYS = {
     "timeout": ("1h", f"{CALLS} ask wait"),
     "on_timeout": ("x", ""),
     "default": ("x", "ask"),
+    "to": ("ann", "ask"),
     "retry": ({}, CALLS),
     "queue": ("batch", CALLS),
     "model": ("openai/other", MODELS),

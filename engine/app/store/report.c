@@ -133,10 +133,10 @@ const struct wf_value *wf_app_runs(struct wf_app *app, struct wf_arena *arena,
                                    : NULL,
         .workflow = filter->workflow,
         .before_id = before.id,
-.since_ms = filter->since_ms,
-.until_ms = filter->until_ms,
-.search = filter->search,
-.with_detail = filter->with_detail,
+        .since_ms = filter->since_ms,
+        .until_ms = filter->until_ms,
+        .search = filter->search,
+        .with_detail = filter->with_detail,
         .limit = filter->limit > 0 && !by_lock ? filter->limit : -1};
     const struct wf_value *rows = wf_journal_list_runs(journal, arena, &query, err);
     const bool has_server = wf_server_is_present(journal);
@@ -187,7 +187,9 @@ const struct wf_value *wf_app_log(struct wf_app *app, struct wf_arena *arena,
                                   const struct wf_call_filter *filter, struct wf_error *err) {
     struct wf_run_record run;
     struct wf_journal *journal = glance(app, arena, filter->tenant, filter->run, &run, err);
-    return journal ? wf_journal_step_events(journal, arena, run.id, filter->step, filter->after, filter->limit, err) : NULL;
+    return journal ? wf_journal_step_events(journal, arena, run.id, filter->step, filter->after,
+                                            filter->limit, err)
+                   : NULL;
 }
 
 const struct wf_value *wf_app_calls(struct wf_app *app, struct wf_arena *arena,

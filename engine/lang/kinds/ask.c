@@ -1,11 +1,13 @@
 #include "lang/kinds/ask.h"
 
+#include "lang/compiler/approvals.h"
 #include "lang/kinds/builder.h"
 #include "lang/kinds/wait.h"
 
 static const struct wf_key keys[] = {
     {KEY("ask", TEMPLATE, "Asks a person for text, or for a value of `returns`."), .selects = true},
     {KEY("default", ANY, "The answer that is suggested, and given by an empty one.")},
+    TO_KEY,
     ON_TIMEOUT_KEY,
 };
 
@@ -14,6 +16,7 @@ static void build(const struct wf_step_builder *b) {
     b->step->ask = ask;
     wf_build_prompt(b);
     ask->suggestion = wf_build_key(b, "default");
+    ask->to = wf_build_value(b->c, &b->round, wf_record_get(b->record, "to"));
     wf_build_on_timeout(b);
 }
 
@@ -23,6 +26,7 @@ static void check(const struct wf_step_builder *b) {
         wf_check_against(b->c, suggestion, b->step->returns_schema, "default");
     else if (!wf_check_types(b->c, suggestion, WF_T_STRING, "default"))
         wf_diags_hint(b->c->diags, "without 'returns', the answer is text");
+    wf_check_deciders(b->c, b->step->ask->to);
     wf_check_on_timeout(b);
 }
 

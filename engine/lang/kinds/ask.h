@@ -6,6 +6,7 @@
 
 struct wf_ask_step {
     const struct wf_template *suggestion; /* its `default`; or NULL */
+    const struct wf_template *to;         /* who may answer; or NULL */
 };
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "gate/history.h"
 #include "gate/secrets.h"
+#include "run/approval.h"
 #include "run/step.h"
 #include "run/waiting.h"
 
@@ -29,7 +30,9 @@ enum wf_outcome wf_run_ask(const struct wf_scope *scope, const struct wf_step *s
     enum wf_outcome outcome = wf_eval_text(scope, step->prompt, &question, result);
     if (outcome == WF_DONE)
         outcome = wf_eval_returns(scope, step, &schema, result);
-    const struct wf_value *suggestion = NULL;
+    const struct wf_value *suggestion = NULL, *to = NULL;
+    if (outcome == WF_DONE)
+        outcome = wf_eval_deciders(scope, step->ask->to, &to, result);
     if (outcome == WF_DONE)
         outcome = eval_default(scope, step, schema, &suggestion, result);
     if (outcome != WF_DONE)
@@ -38,7 +41,7 @@ enum wf_outcome wf_run_ask(const struct wf_scope *scope, const struct wf_step *s
         WF_OBJECT_OF(arena, {"message", wf_string(arena, question)},
                      {"schema", schema ? wf_schema_source(schema)
                                        : WF_OBJECT_OF(arena, {"type", wf_string(arena, "string")})},
-                     {"default", suggestion});
+                     {"default", suggestion}, {"to", to});
     const struct wf_request request = {
         .kind = WF_REQUEST_QUESTION,
         .fingerprint = wf_caller_fingerprint(caller, detail, true),

@@ -42,7 +42,7 @@ const DECIDED = {
 // Whatever else a request holds is shown by its own name.
 const PLACED = new Set([
   ..."id run kind step tool args created message risk description action files".split(" "),
-  ..."schema needs_output spent about to edit due default rules".split(" "),
+  ..."schema needs_output spent about to edit due default rules saw".split(" "),
 ]);
 
 function fileView({ path, bytes, sha256 }) {
@@ -146,7 +146,7 @@ function lead({ kind, tool, about, description, message }) {
 }
 
 function card(request, session, onPick) {
-  const { kind, tool, args, action, files, risk, about, due, to } = request;
+  const { kind, tool, args, action, files, risk, about, due, to, saw } = request;
   const others = Object.entries(request).filter(([name]) => !PLACED.has(name));
   const barred = obstacle(request, session);
   const box =
@@ -175,6 +175,7 @@ function card(request, session, onPick) {
     ),
     lead(request),
     given,
+    Object.keys(saw ?? {}).length > 0 && section("The rule saw", valueView(saw, true)),
     running,
     files && section("Files, as they are now", files.map(fileView)),
     others.map(([name, value]) => section(words(name), valueView(value, true))),
