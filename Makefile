@@ -13,6 +13,7 @@ BUILD_PACKAGES += libpq-dev
 BUILD_PACKAGES += libidn2-dev
 BUILD_PACKAGES += libcld2-0
 BUILD_PACKAGES += libxlsxwriter-dev
+BUILD_PACKAGES += libgumbo-dev poppler-utils poppler-data
 TEST_PACKAGES := chromium git libcmocka-dev python3 python3-venv time
 TEST_PACKAGES += postgresql
 LINT_PACKAGES := clang-format clang-tidy libclang-rt-dev

@@ -27,6 +27,7 @@ static const struct {
 } kernels[] = {
     /* Files, logs and services */
     {"file.read", wf_kernel_file_read, {0}},
+    {"file.text", wf_kernel_file_text, {0}},
     {"file.list", wf_kernel_file_list, {0}},
     {"file.write", wf_kernel_file_write, {.reads = "like", .changes_folder = true}},
     {"file.write.probe", wf_kernel_file_write_probe, {.reads = "like"}},

@@ -5,8 +5,8 @@
 
 #include "kernel.h"
 
-wf_kernel wf_kernel_file_read, wf_kernel_file_list, wf_kernel_file_write, wf_kernel_file_edit,
-    wf_kernel_file_delete;
+wf_kernel wf_kernel_file_read, wf_kernel_file_text, wf_kernel_file_list, wf_kernel_file_write,
+    wf_kernel_file_edit, wf_kernel_file_delete;
 
 /* Succeeds only when the call's effect is there to see. Its absence proves nothing: another
  * program may have taken the file away since. */

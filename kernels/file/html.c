@@ -1,0 +1,234 @@
+/* The text that a reader of an HTML page sees. Gumbo parses it as a browser does. */
+#include "file/document.h"
+
+#include "base/dynlib.h"
+
+#include <ctype.h>
+#include <gumbo.h>
+#include <stdlib.h>
+
+enum { MAX_DEPTH = 512, WIDEST_SPAN = 64 };
+
+struct writer {
+    __typeof__(gumbo_parse_with_options) *parse;
+    __typeof__(gumbo_get_attribute) *attribute;
+    __typeof__(gumbo_normalized_tagname) *tag_name;
+    const GumboOptions *defaults;
+
+    struct wf_arena *arena;
+    struct wf_buf text;
+    const char *title;
+    size_t breaks; /* owed before the next word, as is */
+    bool owes_space;
+    bool after_mark; /* of a heading or an item, which no break may part from its text */
+    bool is_too_deep;
+};
+
+/* What holds for all inside an element. */
+struct place {
+    int depth;
+    bool is_verbatim, is_one_line;
+};
+
+static void put(struct writer *writer, const char *text, size_t length) {
+    if (writer->text.length && writer->breaks && !writer->after_mark)
+        wf_buf_add(&writer->text, "\n\n", writer->breaks);
+    else if (writer->text.length && writer->owes_space)
+        wf_buf_putc(&writer->text, ' ');
+    writer->breaks = 0;
+    writer->owes_space = writer->after_mark = false;
+    wf_buf_add(&writer->text, text, length);
+}
+
+static void put_words(struct writer *writer, const char *text) {
+    while (text && *text) {
+        const size_t length = strcspn(text, " \t\r\n\f");
+        if (length)
+            put(writer, text, length);
+        writer->owes_space |= !length;
+        text += length ? length : 1;
+    }
+}
+
+static void owe_breaks(struct writer *writer, struct place place, size_t count) {
+    writer->owes_space |= count > 0;
+    if (!place.is_one_line && count > writer->breaks)
+        writer->breaks = count;
+}
+
+static const char *attribute(const struct writer *writer, const GumboElement *element,
+                             const char *name) {
+    const GumboAttribute *found = writer->attribute(&element->attributes, name);
+    return found ? found->value : NULL;
+}
+
+static bool is_one_of(const char *name, const char *names) {
+    return *name && wf_name_matches(names, name);
+}
+
+static bool is_hidden(const struct writer *writer, const GumboElement *element, const char *name) {
+    const char *style = attribute(writer, element, "style"),
+               *type = attribute(writer, element, "type");
+    return is_one_of(name, "script style template iframe noembed noframes datalist title") ||
+           (element->tag == GUMBO_TAG_OPTION && !attribute(writer, element, "selected")) ||
+           (element->tag == GUMBO_TAG_INPUT && type && is_one_of(type, "hidden password")) ||
+           attribute(writer, element, "hidden") ||
+           (style &&
+            (strcasestr(style, "display:none") || strcasestr(style, "display: none") ||
+             strcasestr(style, "visibility:hidden") || strcasestr(style, "visibility: hidden")));
+}
+
+static size_t breaks_around(const char *name) {
+    if (is_one_of(name, "p h1 h2 h3 h4 h5 h6 table pre blockquote hr figure section article"))
+        return 2;
+    return is_one_of(name,
+                     "div tr li ul ol dl dt dd caption figcaption address header footer nav aside "
+                     "main form fieldset legend details summary center");
+}
+
+static bool holds_table(const GumboElement *element, int depth) {
+    for (unsigned i = 0; depth < MAX_DEPTH && i < element->children.length; i++) {
+        const GumboNode *child = element->children.data[i];
+        if (child->type == GUMBO_NODE_ELEMENT &&
+            (child->v.element.tag == GUMBO_TAG_TABLE || holds_table(&child->v.element, depth + 1)))
+            return true;
+    }
+    return false;
+}
+
+static long number_in(const struct writer *writer, const GumboElement *element, const char *name) {
+    const char *text = attribute(writer, element, name);
+    const long number = text ? strtol(text, NULL, 10) : 1;
+    return number < 0 || number > INT32_MAX ? 1 : number;
+}
+
+static void put_input(struct writer *writer, const GumboElement *element) {
+    const char *type = attribute(writer, element, "type");
+    writer->owes_space = true;
+    if (type && is_one_of(type, "checkbox radio"))
+        put_words(writer, attribute(writer, element, "checked") ? "[x]" : "[ ]");
+    else
+        put_words(writer, attribute(writer, element, "value"));
+    writer->owes_space = true;
+}
+
+/* Among the children of one element. */
+struct siblings {
+    long item;              /* the number of the next, in an ordered list; else -1 */
+    long column, owed_bars; /* of a row */
+    long *rows_covered;     /* for each column, by cells from above; or NULL */
+};
+
+/* Spans leave empty cells, so that each value stays under its heading. */
+static void begin_cell(struct writer *writer, const GumboElement *cell, struct siblings *row) {
+    for (; row->rows_covered && row->column < WIDEST_SPAN && row->rows_covered[row->column] > 0;
+         row->column++)
+        row->owed_bars++;
+    for (; row->owed_bars > 0; row->owed_bars--)
+        put_words(writer, " | ");
+    const long span = number_in(writer, cell, "colspan");
+    row->owed_bars = span < 1 ? 1 : span < WIDEST_SPAN ? span : WIDEST_SPAN;
+    for (long i = 0; i < row->owed_bars; i++, row->column++)
+        if (row->rows_covered && row->column < WIDEST_SPAN)
+            row->rows_covered[row->column] = number_in(writer, cell, "rowspan");
+}
+
+static void write_children(struct writer *writer, const GumboElement *element, struct place place,
+                           long *rows_covered);
+
+static void write_element(struct writer *writer, const GumboElement *element, struct place place,
+                          struct siblings *siblings) {
+    const char *name = writer->tag_name(element->tag);
+    const GumboNode *first = element->children.length ? element->children.data[0] : NULL;
+    if (element->tag == GUMBO_TAG_TITLE && !writer->title && first &&
+        first->type == GUMBO_NODE_TEXT)
+        writer->title = wf_trimmed(writer->arena, wf_str_of(first->v.text.text));
+    if (is_hidden(writer, element, name))
+        return;
+    const struct place outside = place;
+    const size_t breaks = breaks_around(name);
+    const bool is_struck = is_one_of(name, "del s strike");
+    const bool is_heading = name[0] == 'h' && isdigit((unsigned char)name[1]);
+    owe_breaks(writer, place, element->tag == GUMBO_TAG_BR ? 1 : breaks);
+    if (element->tag == GUMBO_TAG_TD || element->tag == GUMBO_TAG_TH) {
+        /* A table around another only lays the page out. */
+        place.is_one_line = !holds_table(element, place.depth);
+        if (place.is_one_line)
+            begin_cell(writer, element, siblings);
+    } else if (element->tag == GUMBO_TAG_LI) {
+        put_words(writer,
+                  siblings->item < 0 ? "- " : wf_format(writer->arena, "%ld. ", siblings->item++));
+    } else if (is_heading && !place.is_one_line) {
+        put_words(writer, wf_format(writer->arena, "%.*s ", name[1] - '0', "######"));
+    } else if (element->tag == GUMBO_TAG_INPUT) {
+        put_input(writer, element);
+    } else if (element->tag == GUMBO_TAG_IMG) {
+        const char *alt = attribute(writer, element, "alt");
+        put_words(writer, alt && *alt ? wf_format(writer->arena, "[%s]", alt) : NULL);
+    }
+    writer->after_mark |= is_heading || element->tag == GUMBO_TAG_LI;
+    put_words(writer, is_struck ? "~~" : element->tag == GUMBO_TAG_SUP ? "^" : NULL);
+    place.is_verbatim |= !place.is_one_line && is_one_of(name, "pre textarea");
+    write_children(writer, element, place,
+                   element->tag == GUMBO_TAG_TR ? siblings->rows_covered : NULL);
+    put_words(writer, is_struck ? "~~" : NULL);
+    writer->after_mark &= !is_heading && element->tag != GUMBO_TAG_LI;
+    owe_breaks(writer, outside, breaks);
+}
+
+static void write_children(struct writer *writer, const GumboElement *element, struct place place,
+                           long *rows_covered) {
+    writer->is_too_deep |= ++place.depth > MAX_DEPTH;
+    long own_rows[WIDEST_SPAN] = {0};
+    struct siblings siblings = {
+        .item = element->tag == GUMBO_TAG_OL ? number_in(writer, element, "start") : -1,
+        .rows_covered = rows_covered ? rows_covered : own_rows};
+    for (unsigned i = 0; i < element->children.length && !writer->is_too_deep; i++) {
+        const GumboNode *child = element->children.data[i];
+        if (child->type == GUMBO_NODE_ELEMENT)
+            write_element(writer, &child->v.element, place, &siblings);
+        else if (child->type == GUMBO_NODE_COMMENT || child->type == GUMBO_NODE_TEMPLATE)
+            continue;
+        else if (place.is_verbatim)
+            put(writer, child->v.text.text, strlen(child->v.text.text));
+        else
+            put_words(writer, child->v.text.text);
+    }
+    for (size_t i = 0; rows_covered && i < WIDEST_SPAN; i++)
+        rows_covered[i] -= rows_covered[i] > 0;
+}
+
+/* From the arena, since Gumbo's own freeing recurses as deep as the page nests. */
+static void *allocate(void *arena, size_t size) { return wf_arena_reserve(arena, size ? size : 1); }
+
+static void keep(void *arena, void *block) { (void)arena, (void)block; }
+
+bool wf_read_html(const struct wf_kernel_call *call, struct wf_str html,
+                  struct wf_document *document, struct wf_error *err) {
+    static const struct wf_symbol symbols[] = {
+        {"gumbo_parse_with_options", offsetof(struct writer, parse)},
+        {"gumbo_get_attribute", offsetof(struct writer, attribute)},
+        {"gumbo_normalized_tagname", offsetof(struct writer, tag_name)},
+        {"kGumboDefaultOptions", offsetof(struct writer, defaults)}};
+    struct writer writer = {.arena = call->arena};
+    if (!wf_dynlib_load("libgumbo.so.1", symbols, WF_COUNT(symbols), &writer, err))
+        return false;
+    GumboOptions options = *writer.defaults;
+    options.max_errors = 0; /* each would hold a copy of the open elements */
+    options.allocator = allocate;
+    options.deallocator = keep;
+    options.userdata = call->arena;
+    const GumboOutput *page = writer.parse(&options, html.ptr, html.len);
+    write_children(&writer, &page->root->v.element, (struct place){0}, NULL);
+    document->title = writer.title;
+    document->text = wf_buf_finish_str(&writer.text, call->arena);
+    const char *path = wf_get_text(call->args, "path");
+    if (writer.is_too_deep)
+        return WF_FAIL(err, WF_ERR_INPUT, "the elements of '%s' nest deeper than the limit of %d",
+                       path, MAX_DEPTH);
+    if (document->text.len)
+        return true;
+    wf_error_set(err, WF_ERR_INPUT, "the page '%s' shows no text", path);
+    wf_error_hint(err, "scripts are not run: if they write the page, save it from a browser");
+    return false;
+}

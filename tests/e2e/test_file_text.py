@@ -1,0 +1,94 @@
+"""file.text: the text of PDFs and HTML pages."""
+
+import pytest
+from documents import SCAN, locked_pdf, pdf, placed, png
+
+PAGE = """<!doctype html><title> Rechnung </title><style>p {color: red}</style>
+<script>document.write("<p>no")</script><!-- no -->
+<h1>Invoice  <b>7</b></h1><p>Müller &amp; Co<br>Köln<span hidden>no</span>
+<div style="display: none">no</div>
+<table><tr><td><table>
+<tr><th>Item<th>Size<th>Price
+<tr><td rowspan=2><p>Tea<p>green<td>1 m<sup>2</sup><td><del>9</del> 8 €
+<tr><td><td>5 €
+<tr><td colspan=2>Total<td>13 €
+</table></table>
+<ol start=3><li><p>Pay<li>Smile</ol><pre>a
+  b</pre><input type=checkbox checked>Paid <img alt=Logo>"""
+SHOWN = """# Invoice 7
+
+Müller & Co
+Köln
+
+Item | Size | Price
+Tea green | 1 m^2 | ~~9~~ 8 €
+| | 5 €
+Total | | 13 €
+
+3. Pay
+
+4. Smile
+
+a
+  b
+
+[x] Paid [Logo]"""
+
+
+def text_of(wf, name, content, *args, code=0):
+    wf.write(name, content)
+    result = wf("call", "file.text", f"path={name}", *args, code=code)
+    return result.stderr if code else result.json
+
+
+def test_the_rows_of_a_table_stay_whole(wf):
+    columns = [(50, ["Item", "Tee für zwei", "Cups"]), (300, ["Count", "2", "12"])]
+    columns.append((450, ["Price", "9.50", "48.00"]))
+    page = placed(
+        *((x, 700 - 14 * i, cell) for x, cells in columns for i, cell in enumerate(cells))
+    )
+    found = text_of(wf, "scan-0001", pdf(page, b"", "Thanks"))
+    first, blank, last = found["content"].split("\f")
+    assert [" ".join(line.split()) for line in first.splitlines()] == [
+        "Item Count Price",
+        "Tee für zwei 2 9.50",
+        "Cups 12 48.00",
+    ]
+    assert (blank, last.strip(), found["pages"], found["kind"]) == ("", "Thanks", 3, "pdf")
+
+
+def test_pages_can_be_chosen_and_scans_skipped(wf):
+    found = text_of(wf, "a.pdf", pdf("one", "two", SCAN), "first_page=2", "skip_scans=true")
+    assert (found["content"].split(), found["skipped_pages"]) == (["two"], [3])
+    assert "no page 2" in text_of(wf, "a.pdf", pdf("one"), "first_page=2", code=1)
+
+
+def test_a_page_gives_what_a_reader_sees_in_any_encoding(wf):
+    for name, content in {
+        "a.html": PAGE.encode(),
+        "download": PAGE.replace("\n", "\r\n").encode("utf-16"),
+        "b.HTM": f'<meta charset="ISO-8859-1">{PAGE}'.encode("cp1252"),
+    }.items():
+        found = text_of(wf, name, content)
+        assert (found["content"], found["title"], found["kind"]) == (SHOWN, "Rechnung", "html")
+    assert text_of(wf, "a.txt", "1 < 2")["content"] == "1 < 2"
+
+
+REFUSED = {
+    "is encrypted": ("a.pdf", locked_pdf()),
+    "it is scanned": ("a.pdf", pdf(SCAN)),
+    "only a picture on page 2": ("a.pdf", pdf("one", SCAN)),
+    "blank, or only drawn": ("a.pdf", pdf(b"")),
+    "its end is missing": ("a.pdf", pdf("one")[:-200]),
+    "damaged PDF": ("a.pdf", b"stream\nXX".join(pdf("one", "two").rsplit(b"stream\nx\x9c", 1))),
+    "named like one": ("a.pdf", b"<html>Please sign in</html>"),
+    "neither a PDF nor text": ("a.png", png()),
+    "set `encoding`": ("a.html", PAGE.encode("cp1252")),
+    "shows no text": ("a.html", b"<script>draw()</script>"),
+    "nest deeper": ("a.html", b"<div>" * 600),
+}
+
+
+@pytest.mark.parametrize("said", REFUSED)
+def test_what_cannot_be_read_whole_is_refused(wf, said):
+    assert said in text_of(wf, *REFUSED[said], code=1)
