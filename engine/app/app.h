@@ -166,12 +166,14 @@ enum wf_report_depth {
 };
 
 /* {run, workflow, status, outputs, error, steps, pending, usage, inputs, created, updated,
- * artifacts, owner?, rollback?, overtaken_by?, trigger?, call? (the tool, of a run that is one
- * call)}. served: there, and true, when a live server carries the run on; and queued, likewise,
- * when it is running but waits for its turn behind: of one that waits in a line (journal/turns.h),
- * the first there: [{run, status, turn}] error: null, or {kind, message, hint, step?, file?, line?,
- * col?} steps: [{id (its path), kind, tool?, status, attempts, decided_by, summary?, error?,
- * started, ms, items?: {done, failed, waiting, total}}], in the order in which they started.
+ * artifacts, owner?, rollback?, overtaken_by?, trigger?, call? (its tool, if it is one call)}.
+ *   served: there, and true, when a live server carries the run on; and queued, likewise, when it
+ *           is running but waits for its turn
+ *   behind: of one that waits in a line (journal/turns.h), the first there: [{run, status, turn}]
+ *   state, saved: with the steps, the saved values that it read, and those that it left
+ *   error: null, or {kind, message, hint, step?, file?, line?, col?}
+ *   steps: [{id (its path), kind, tool?, status, attempts, decided_by, summary?, error?, started,
+ *           ms, items?: {done, failed, waiting, total}}], in the order in which they started.
  *           status: running, succeeded, partial, failed, skipped, waiting or interrupted
  *   warnings: with the steps, [{message, step?, hint?}]: the first 100 that differ
  *   usage: {model_calls, input_tokens, output_tokens, cost, tool_calls}

@@ -52,7 +52,7 @@ bool wf_cli_run_options(struct wf_cli *cli, struct wf_run_options *options, stru
            wf_cli_size(cli, "max-memory", &options->max_memory, err);
 }
 
-static const struct wf_value *read_texts(struct wf_cli *cli, size_t first, struct wf_error *err) {
+const struct wf_value *wf_cli_texts(struct wf_cli *cli, size_t first, struct wf_error *err) {
     const struct wf_value *texts = wf_empty_object();
     for (size_t i = first; i < cli->word_count; i++) {
         const char *word = cli->words[i], *equals = strchr(word, '=');
@@ -96,7 +96,7 @@ bool wf_cli_read_start(struct wf_cli *cli, size_t first_word, struct wf_start *s
         .id = wf_cli_text(cli, "id"),
         .folder = cli->workdir,
         .workdir = cli->workdir,
-        .texts = read_texts(cli, first_word, err),
+        .texts = wf_cli_texts(cli, first_word, err),
         .inputs_trusted = true,
     };
     if (!start->texts || !wf_cli_run_options(cli, &start->options, err))

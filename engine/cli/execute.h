@@ -30,4 +30,7 @@ enum wf_exit wf_cli_start(struct wf_cli *cli, const struct wf_value *target,
 /* The run that the first word names, or else the newest. NULL on failure. */
 const char *wf_cli_run_or_newest(struct wf_cli *cli, struct wf_error *err);
 
+/* The words from `first` on, each name=value, as name -> text. */
+const struct wf_value *wf_cli_texts(struct wf_cli *cli, size_t first, struct wf_error *err);
+
 #endif

@@ -1,6 +1,7 @@
 /* From the places where tools are called to who approves them, and to warnings. */
 #include "explain/explain.h"
 
+#include "base/json.h"
 #include "explain/sketch.h"
 #include "explain/walk.h"
 #include "lang/backends/backends.h"
@@ -213,6 +214,27 @@ static const struct wf_value *describe_budget(struct wf_arena *arena,
         {"cost", budget->cost > 0 ? wf_float(arena, budget->cost) : NULL});
 }
 
+static const struct wf_value *describe_concurrency(struct wf_arena *arena,
+                                                   const struct wf_concurrency *concurrency) {
+    static const char *const conflicts[] = {
+        [WF_OVERLAP_QUEUE] = "queue", [WF_OVERLAP_SKIP] = "skip", [WF_OVERLAP_REPLACE] = "replace"};
+    if (!concurrency)
+        return NULL;
+    const struct wf_template *key = concurrency->key;
+    return WF_OBJECT_OF(
+        arena, {"key", key ? wf_string(arena, wf_value_text(arena, key->source).ptr) : NULL},
+        {"limit", wf_int(arena, concurrency->limit)},
+        {"on_conflict", wf_string(arena, conflicts[concurrency->on_conflict])});
+}
+
+static const struct wf_value *describe_state(struct wf_arena *arena,
+                                             const struct wf_state_spec *state) {
+    struct wf_list_builder names = {.arena = arena};
+    for (size_t i = 0; state && i < state->params.count; i++)
+        wf_list_add(&names, wf_string(arena, state->params.items[i].name));
+    return state ? wf_list_done(&names) : NULL;
+}
+
 static const struct wf_value *variables(struct wf_arena *arena, const struct wf_program *program,
                                         bool secret) {
     struct wf_list_builder names = {.arena = arena};
@@ -243,6 +265,7 @@ const struct wf_value *wf_explain(struct wf_arena *arena, const struct wf_progra
                                      .questions = empty,
                                      .waits = empty,
                                      .queues = empty,
+                                     .once = empty,
                                      .lookups = empty},
                             .program = program,
                             .allow = allow,
@@ -277,6 +300,9 @@ const struct wf_value *wf_explain(struct wf_arena *arena, const struct wf_progra
         {"tools", wf_list_done(&tools)}, {"lookups", wf_list_done(&walk->lookups)},
         {"questions", wf_list_done(&walk->questions)}, {"waits", wf_list_done(&walk->waits)},
         {"queues", wf_list_done(&walk->queues)},
+        {"once", wf_list_done(&walk->once)},
+        {"concurrency", describe_concurrency(arena, workflow->concurrency)},
+        {"state", describe_state(arena, workflow->state)},
         {"model_calls", wf_bound_value(arena, walk->cost.model_calls, most_model_calls)},
         {"tool_calls", wf_bound_value(arena, walk->cost.tool_calls, -1)},
         {"lengths", wf_list_done(&walk->lengths)},

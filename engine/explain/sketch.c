@@ -48,6 +48,7 @@ static const struct wf_value *marks_of(struct wf_arena *arena, const struct wf_s
                                : NULL,
         step->queue ? wf_stringf(arena, "queue: %s", step->queue) : NULL,
         call && call->approval ? wf_string(arena, "approval") : NULL,
+        step->once ? wf_string(arena, "once for its key") : NULL,
         step->check_count ? wf_string(arena, "checked") : NULL,
         undo ? wf_stringf(arena, "undo: %s", undo->tool->name) : NULL);
 }

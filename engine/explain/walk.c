@@ -91,6 +91,8 @@ static const struct wf_flow *walk_attempt(const struct wf_view *outer, const str
     view.times = wf_bound_times(arena, view.times, (double)step->max_attempts);
     const struct wf_step_parts parts = wf_parts_of(step);
     const struct wf_flow *output;
+    if (step->once)
+        view.steering = wf_flow_steered(arena, view.steering, wf_view_read(&view, step->once));
     if (parts.body) {
         const struct wf_view inner = walk_block(&view, parts.body);
         const struct wf_known_step *last = &inner.blocks->steps[parts.body->step_count - 1];
@@ -170,6 +172,11 @@ static struct wf_known_step walk_step(const struct wf_view *outer, const struct 
     if (waiting)
         wf_list_add(&view.walk->waits, WF_OBJECT_OF(arena, {"step", wf_string(arena, view.path)},
                                                     {"about", wf_string(arena, waiting)}));
+    if (step->once && !view.walk->trial_rounds)
+        wf_list_add(
+            &view.walk->once,
+            WF_OBJECT_OF(arena, {"step", wf_string(arena, view.path)},
+                         {"key", wf_string(arena, wf_value_text(arena, step->once->source).ptr)}));
     /* It may be skipped with any step whose output it uses. */
     for (size_t i = 0; i < step->use_count; i++) {
         const struct wf_known_step *used = known_step(&view, step->uses[i]);
@@ -228,6 +235,41 @@ static struct wf_view walk_block(const struct wf_view *outer, const struct wf_bl
     return view;
 }
 
+/* A run sees what the one before it saved, so runs are tried until they bring nothing new. */
+static const struct wf_flow *walk_earlier_runs(const struct wf_view *start,
+                                               const struct wf_workflow *workflow) {
+    struct wf_walk *walk = start->walk;
+    struct wf_arena *arena = walk->arena;
+    const struct wf_state_spec *spec = workflow->state;
+    const struct wf_cost cost = walk->cost;
+    const struct wf_flow *state = NULL;
+    walk->trial_rounds++;
+    for (size_t run = 0; run <= spec->save.count && walk->visits <= WF_MOST_VISITS; run++) {
+        const struct wf_flow *quotable = NULL, *before = state;
+        struct wf_view view = *start;
+        view.quotable = &quotable;
+        wf_view_bind(&view, "state", state);
+        view = walk_block(&view, workflow->body);
+        struct wf_flow_field *fields =
+            WF_NEW_ARRAY(arena, struct wf_flow_field, spec->params.count);
+        for (size_t i = 0; i < spec->params.count; i++) {
+            const struct wf_param *param = &spec->params.items[i];
+            const struct wf_flow *saved =
+                wf_view_read(&view, wf_bindings_find(spec->save, param->name));
+            fields[i] = (struct wf_flow_field){
+                param->name, wf_flow_held(arena, wf_flow_through(arena, saved, "state"),
+                                          wf_schema_source(param->schema))};
+        }
+        state = wf_flow_new(arena,
+                            (struct wf_flow){.fields = fields, .field_count = spec->params.count});
+        if (before && before->weight == state->weight)
+            break;
+    }
+    walk->trial_rounds--;
+    walk->cost = cost;
+    return state;
+}
+
 const struct wf_flow *wf_walk_workflow(const struct wf_view *caller,
                                        const struct wf_workflow *workflow,
                                        const struct wf_flow *inputs) {
@@ -236,6 +278,8 @@ const struct wf_flow *wf_walk_workflow(const struct wf_view *caller,
     start.inputs = inputs;
     start.blocks = NULL;
     start.locals = NULL;
+    if (workflow->state)
+        wf_view_bind(&start, "state", walk_earlier_runs(&start, workflow));
     struct wf_view view = walk_block(&start, workflow->body);
     struct wf_flow_field *outputs =
         WF_NEW_ARRAY(arena, struct wf_flow_field, workflow->outputs.count);

@@ -31,7 +31,7 @@ struct wf_walk {
     const struct wf_value *deny;
     size_t visits;
     int trial_rounds; /* while above 0, a loop is being settled and nothing is noted */
-    struct wf_list_builder holes, lengths, questions, waits, queues, lookups;
+    struct wf_list_builder holes, lengths, questions, waits, queues, once, lookups;
     struct wf_sink *sinks;
     size_t sink_count;
     struct wf_cost cost;

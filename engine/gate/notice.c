@@ -331,3 +331,37 @@ const struct wf_value *wf_mark_secret_fields(struct wf_arena *arena, const struc
     }
     return wf_with(arena, schema, "properties", wf_object_done(&marked));
 }
+
+/* `shown` is NULL inside a part that is masked as a whole. */
+static const struct wf_value *recover(struct wf_arena *arena, struct wf_secrets *secrets,
+                                      const char *key, const struct wf_value *whole,
+                                      const struct wf_value *shown) {
+    if (shown && wf_value_equal(whole, shown))
+        return whole;
+    if (!wf_is(whole, WF_LIST) && !wf_is(whole, WF_OBJECT))
+        return wf_is(whole, WF_NULL) || wf_is(whole, WF_BOOL) ? whole
+                                                              : wf_secrets_add(secrets, key, whole);
+    const bool is_alike = wf_is(shown, whole->type) && shown->count == whole->count;
+    struct wf_list_builder items = {.arena = arena};
+    struct wf_object_builder members = {.arena = arena};
+    for (size_t i = 0; i < whole->count; i++) {
+        if (wf_is(whole, WF_LIST)) {
+            wf_list_add(&items, recover(arena, secrets, key, whole->items[i],
+                                        is_alike ? shown->items[i] : NULL));
+            continue;
+        }
+        const struct wf_member *member = &whole->members[i];
+        if (is_alike && !wf_str_equal(member->key, shown->members[i].key))
+            wf_secrets_add(secrets, NULL, wf_string_n(arena, member->key));
+        wf_object_put_n(&members, member->key,
+                        recover(arena, secrets, member->key.ptr, member->value,
+                                is_alike ? shown->members[i].value : NULL));
+    }
+    return wf_is(whole, WF_LIST) ? wf_list_done(&items) : wf_object_done(&members);
+}
+
+const struct wf_value *wf_recover_secrets(struct wf_arena *arena, struct wf_secrets *secrets,
+                                          const struct wf_value *whole,
+                                          const struct wf_value *shown) {
+    return secrets && whole ? recover(arena, secrets, NULL, whole, shown) : whole;
+}

@@ -49,4 +49,10 @@ bool wf_asks_for_secret(const struct wf_value *schema, const char *step);
 const struct wf_value *wf_mark_secret_fields(struct wf_arena *arena, const struct wf_value *schema,
                                              const char *step);
 
+/* For a value that another run stored: adds what its masked copy hides to `secrets`, which may be
+ * NULL, and returns the value to use. */
+const struct wf_value *wf_recover_secrets(struct wf_arena *arena, struct wf_secrets *secrets,
+                                          const struct wf_value *whole,
+                                          const struct wf_value *shown);
+
 #endif

@@ -1,11 +1,12 @@
-/* A tool's `rate_limit`: the most calls in any window. Each call books its start under a lock, so
- * parallel ones cannot pass the limit together. */
+/* A tool's `rate_limit`: the most calls in any window, over all the runs of a tenant. Each call
+ * books its start in the journal, so neither parallel calls nor other processes can pass the limit.
+ */
 #ifndef WF_GATE_RATE_H
 #define WF_GATE_RATE_H
 
 #include "gate/caller.h"
 
-/* Waits until a call keeps the tool within its `rate_limit`, over the whole run and its resumes. */
+/* Waits until a call keeps the tool within its `rate_limit`, which it must have. */
 bool wf_rate_wait(const struct wf_caller *caller, const struct wf_toolspec *tool,
                   struct wf_error *err);
 

@@ -18,7 +18,6 @@ struct wf_shared {
     struct wf_error fault;
     struct wf_list_builder awaited;
     struct wf_map trusted_paths;
-    struct wf_map rate_windows;  /* by tool */
     struct wf_map allowed_calls; /* by rule of `allow` */
     struct wf_map kept_effects;  /* by call: those from before an edit that were replayed */
     int64_t spare_folders[64];   /* calls whose artifacts folders are empty */

@@ -237,16 +237,6 @@ const struct wf_value *wf_journal_usage(struct wf_journal *journal, struct wf_ar
         0);
 }
 
-const struct wf_value *wf_journal_recent_starts(struct wf_journal *journal, struct wf_arena *arena,
-                                                int64_t run, const char *tool, int64_t since_ms,
-                                                struct wf_error *err) {
-    return wf_db_rows(
-        journal, arena,
-        SQL("SELECT started FROM calls WHERE run = ? AND name = ? AND started > ? ORDER BY started",
-            SQL_INT(run), SQL_TEXT(tool), SQL_INT(since_ms)),
-        err);
-}
-
 const struct wf_value *wf_journal_effect_times(struct wf_journal *journal, struct wf_arena *arena,
                                                int64_t run, struct wf_error *err) {
     return wf_db_rows(journal, arena,

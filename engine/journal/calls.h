@@ -98,10 +98,6 @@ const struct wf_value *wf_journal_usage(struct wf_journal *journal, struct wf_ar
 /* How many calls of `tool` were let through by `allowed_by`. */
 bool wf_journal_count_allowed(struct wf_journal *journal, int64_t run, const char *tool,
                               const char *allowed_by, int64_t *count, struct wf_error *err);
-/* [{started}] of the attempts of `tool` since `since_ms`, oldest first. */
-const struct wf_value *wf_journal_recent_starts(struct wf_journal *journal, struct wf_arena *arena,
-                                                int64_t run, const char *tool, int64_t since_ms,
-                                                struct wf_error *err);
 /* [{started, until}] of its effects, oldest first; `until` is the latest end of any so far. */
 const struct wf_value *wf_journal_effect_times(struct wf_journal *journal, struct wf_arena *arena,
                                                int64_t run, struct wf_error *err);

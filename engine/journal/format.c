@@ -7,13 +7,24 @@
 
 enum { APPLICATION_ID = 0x77667275 }; /* "wfru" */
 
-/* What holds between runs: see turns.h. */
+/* What holds between runs: see turns.h, saved.h, once.h and rates.h. */
 #define BETWEEN_RUNS                                                                               \
     "CREATE TABLE turns(run INTEGER NOT NULL, line TEXT NOT NULL, words TEXT NOT NULL,"            \
     "  most INTEGER NOT NULL, held INTEGER NOT NULL, place INTEGER NOT NULL DEFAULT 0,"            \
     "  of_step INTEGER NOT NULL DEFAULT 0, replaced_by TEXT, PRIMARY KEY(run, line))"              \
     "  WITHOUT ROWID;"                                                                             \
-    "CREATE INDEX turns_by_line ON turns(line, held DESC, place) WHERE held >= 0;"
+    "CREATE INDEX turns_by_line ON turns(line, held DESC, place) WHERE held >= 0;"                 \
+    "CREATE TABLE states(tenant TEXT NOT NULL, workflow TEXT NOT NULL, contents TEXT NOT NULL,"    \
+    "  version INTEGER NOT NULL, run TEXT, time INTEGER NOT NULL, PRIMARY KEY(tenant, workflow))"  \
+    "  WITHOUT ROWID;"                                                                             \
+    "CREATE TABLE onces(id INTEGER PRIMARY KEY, tenant TEXT NOT NULL, workflow TEXT NOT NULL,"     \
+    "  digest TEXT NOT NULL, subject TEXT NOT NULL, shown TEXT NOT NULL, status TEXT NOT NULL,"    \
+    "  run INTEGER NOT NULL, run_name TEXT NOT NULL, within TEXT NOT NULL, step TEXT NOT NULL,"    \
+    "  epoch INTEGER NOT NULL, after INTEGER NOT NULL, is_awaited INTEGER NOT NULL DEFAULT 0,"     \
+    "  time INTEGER NOT NULL, error TEXT, output TEXT, UNIQUE(tenant, workflow, digest, "          \
+    "subject));"                                                                                   \
+    "CREATE TABLE rates(name TEXT NOT NULL, number INTEGER NOT NULL, start INTEGER NOT NULL,"      \
+    "  PRIMARY KEY(name, number)) WITHOUT ROWID;"
 
 /* Times are milliseconds since 1970. A column marked "stored" holds JSON, or the hash of a blob. */
 static const char schema[] =

@@ -69,6 +69,9 @@ enum wf_key_part {
     WF_NOTE_NOTIFIED,    /* whether the notification was sent, once that is over */
     WF_NOTE_RULING,      /* what the rules made of a call: see gate/rules.c */
     WF_NOTE_OFFERS,      /* the `when` and `guards` that read the history, for one turn */
+    WF_NOTE_STATE,       /* {values, trusted, version, workflow}: the state that the run read */
+    WF_NOTE_SAVED,       /* {values, trusted}: as the run left it */
+    WF_NOTE_ONCE,        /* see run/once.c */
     WF_NOTE_RECALL,      /* the memories that were recalled */
     WF_NOTE_REFLECTION,  /* those that were kept */
     WF_NOTE_BEGAN,       /* when a wait did; or {at, epoch} of a `timeout` around waits */

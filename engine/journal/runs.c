@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "journal/db.h"
+#include "journal/once.h"
 #include "journal/requests.h"
 #include "journal/retention.h"
+#include "journal/saved.h"
 #include "journal/triggers.h"
 #include "journal/twins.h"
 
@@ -108,7 +110,7 @@ bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
         if (run->served)
             check_queue_room(&tx, arena, run, queue_limit);
         store_pins(&tx, arena, run);
-        wf_tx_join_lines(&tx, arena, run);
+        wf_tx_join_lines(&tx, arena, run, queue_limit);
         if (!run->is_behind && run->status != WF_RUN_CANCELLED)
             wf_tx_overtake_twins(&tx, run, false);
         tx.ok = tx.ok && (run->served || wf_run_lock_take(journal, run->id, lock, err));
@@ -244,6 +246,10 @@ bool wf_journal_end_run(struct wf_journal *journal, const struct wf_run_record *
         wf_tx_overtake_twins(&tx, run, true);
     if (!*decided)
         wf_tx_settle_turns(&tx, &scratch, run, wf_count(awaited) > 0);
+    if (run->state)
+        wf_tx_save_state(&tx, &scratch, run);
+    if (wf_text_equal(run->rollback, "succeeded"))
+        wf_tx_undo_once(&tx, run->id);
     /* A cancel that came too late for this owner to see is left to the queue. */
     if (!run->cancelling)
         wf_tx_run(&tx, SQL("UPDATE runs SET status = 'running' WHERE id = ? AND served AND"

@@ -3,7 +3,10 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "journal/db.h"
+#include "journal/once.h"
 #include "journal/twins.h"
+
+#include <inttypes.h>
 
 /* A row's `held` is 1 for a turn, 0 for a place in the line, and -1 once the run has left it. Its
  * `most` is 0 in a line that gives no turns. */
@@ -141,7 +144,7 @@ static void leave(struct wf_tx *tx, struct wf_arena *arena, int64_t run,
         if (wf_get_int(rows->items[i], "most", 0))
             hand_on(tx, arena, line);
         else if (wf_get_int(rows->items[i], "held", 0))
-            wf_tx_dissolve_line(tx, arena, line);
+            wf_tx_close_once(tx, arena, line);
     }
 }
 
@@ -200,7 +203,23 @@ static void replace(struct wf_tx *tx, struct wf_arena *arena, const struct wf_ru
     }
 }
 
-void wf_tx_join_lines(struct wf_tx *tx, struct wf_arena *arena, struct wf_run_record *run) {
+/* Counting takes as long as the line is. The span of its places mostly says enough. */
+static void check_room(struct wf_tx *tx, struct wf_arena *arena, int64_t run, int64_t longest) {
+    /* clang-format off */
+    const struct wf_value *full = wf_tx_rows(tx, arena, SQL(
+        "SELECT words FROM turns AS own WHERE run = ?1 AND CASE WHEN place - (SELECT min(place)"
+        LINE "own.line AND held = 0) >= ?2 THEN (SELECT count(*)" LINE "own.line AND held = 0) > ?2 END",
+        SQL_INT(run), SQL_INT(longest)));
+    /* clang-format on */
+    if (!wf_count(full))
+        return;
+    tx->ok = WF_FAIL(tx->err, WF_ERR_LIMIT, "the line is full: %" PRId64 " runs wait for %s",
+                     longest, wf_get_text(full->items[0], "words"));
+    wf_error_hint(tx->err, "try again later; the server's --max-queued sets the limit");
+}
+
+void wf_tx_join_lines(struct wf_tx *tx, struct wf_arena *arena, struct wf_run_record *run,
+                      int64_t longest) {
     const struct wf_turns turns = run->turns;
     for (size_t i = 0; i < turns.count; i++)
         if (turns.items[i].on_conflict == WF_CONFLICT_SKIP && skip(tx, arena, run, &turns.items[i]))
@@ -211,6 +230,8 @@ void wf_tx_join_lines(struct wf_tx *tx, struct wf_arena *arena, struct wf_run_re
         add_row(tx, arena, run, &turns.items[i]);
     }
     run->is_behind = turns.count && line_up(tx, run->id) && !admit(tx, arena, run->id);
+    if (run->is_behind && longest)
+        check_room(tx, arena, run->id, longest);
     if (run->is_behind)
         set_behind(tx, run->id);
 }
@@ -285,11 +306,20 @@ void wf_tx_forget_turns(struct wf_tx *tx, struct wf_arena *arena, int64_t run) {
     wf_tx_run(tx, SQL("DELETE FROM turns WHERE run = ?", SQL_INT(run)));
 }
 
-void wf_tx_wait_behind(struct wf_tx *tx, int64_t run, int64_t holder, const char *line,
-                       const char *words) {
+const struct wf_value *wf_tx_holder(struct wf_tx *tx, struct wf_arena *arena, const char *tenant,
+                                    const struct wf_turn *turn) {
+    return wf_at(
+        wf_tx_rows(tx, arena,
+                   SQL("SELECT id, name FROM runs WHERE id IN (SELECT run" LINE "? AND held = 1)",
+                       SQL_TEXT(line_of(arena, tenant, turn)))),
+        0);
+}
+
+void wf_tx_stand_in_line(struct wf_tx *tx, int64_t run, const char *line, const char *words,
+                         bool is_holder) {
     wf_tx_run(tx, SQL("INSERT OR REPLACE INTO turns(run, line, words, most, held, of_step)"
-                      " VALUES (?1, ?3, ?4, 0, 0, 1), (?2, ?3, ?4, 0, 1, 1)",
-                      SQL_INT(run), SQL_INT(holder), SQL_TEXT(line), SQL_TEXT(words)));
+                      " VALUES (?, ?, ?, 0, ?, 1)",
+                      SQL_INT(run), SQL_TEXT(line), SQL_TEXT(words), SQL_INT(is_holder)));
 }
 
 void wf_tx_dissolve_line(struct wf_tx *tx, struct wf_arena *arena, const char *line) {

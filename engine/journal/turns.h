@@ -60,8 +60,10 @@ const struct wf_value *wf_journal_runs_ahead(struct wf_journal *journal, struct 
 struct wf_run_record;
 struct wf_tx;
 
-/* For a new run. Sets its `is_behind`; or, when it is skipped, its `status`. */
-void wf_tx_join_lines(struct wf_tx *tx, struct wf_arena *arena, struct wf_run_record *run);
+/* For a new run. Sets its `is_behind`; or, when it is skipped, its `status`. WF_ERR_LIMIT when more
+ * than `longest` would wait in a line, unless that is 0. */
+void wf_tx_join_lines(struct wf_tx *tx, struct wf_arena *arena, struct wf_run_record *run,
+                      int64_t longest);
 /* For one that is taken up again. After an edit, the record's turns replace its workflow's. */
 void wf_tx_rejoin_lines(struct wf_tx *tx, struct wf_arena *arena, const struct wf_run_record *run,
                         bool edited);
@@ -72,10 +74,13 @@ void wf_tx_settle_turns(struct wf_tx *tx, struct wf_arena *arena, const struct w
                         bool awaits_more);
 void wf_tx_forget_turns(struct wf_tx *tx, struct wf_arena *arena, int64_t run);
 
-/* A line for something that is decided elsewhere: `run` waits behind `holder`, and nobody is given
- * a turn. Dissolving the line wakes all who wait in it. */
-void wf_tx_wait_behind(struct wf_tx *tx, int64_t run, int64_t holder, const char *line,
-                       const char *words);
+/* {id, name} of a run that holds it, or NULL. */
+const struct wf_value *wf_tx_holder(struct wf_tx *tx, struct wf_arena *arena, const char *tenant,
+                                    const struct wf_turn *turn);
+
+/* For the line of a claim (once.h), which hands no turn on. Dissolving it wakes all who wait. */
+void wf_tx_stand_in_line(struct wf_tx *tx, int64_t run, const char *line, const char *words,
+                         bool is_holder);
 void wf_tx_dissolve_line(struct wf_tx *tx, struct wf_arena *arena, const char *line);
 
 #endif

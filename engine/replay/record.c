@@ -8,6 +8,8 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "gate/secrets.h"
+#include "journal/once.h"
+#include "journal/saved.h"
 #include "journal/sealing.h"
 #include "lang/backends/mcp.h"
 #include "lang/yaml/write.h"
@@ -133,16 +135,21 @@ static const struct wf_value *heading(const struct recorder *recorder) {
                       {"started", wf_string(arena, wf_format_time(arena, run->created_ms))})});
 }
 
-static const struct wf_value *expectation(struct wf_arena *arena, const struct wf_value *ending) {
-    const struct wf_value *outputs = wf_get(ending, "outputs"), *error = wf_get(ending, "error");
+static const struct wf_value *each_exactly(struct wf_arena *arena, const struct wf_value *outputs) {
     struct wf_object_builder exact = {.arena = arena};
     for (size_t i = 0; i < wf_count(outputs); i++)
         wf_object_put_n(&exact, outputs->members[i].key,
                         wf_match_exactly(arena, outputs->members[i].value));
+    return unless_empty(wf_object_done(&exact));
+}
+
+static const struct wf_value *expectation(struct wf_arena *arena, const struct wf_value *ending) {
+    const struct wf_value *error = wf_get(ending, "error");
     return WF_OBJECT_OF(arena, {"status", wf_get(ending, "status")},
                         {"error", unless_empty(WF_OBJECT_OF(arena, {"kind", wf_get(error, "kind")},
                                                             {"step", wf_get(error, "step")}))},
-                        {"outputs", unless_empty(wf_object_done(&exact))});
+                        {"outputs", each_exactly(arena, wf_get(ending, "outputs"))},
+                        {"saved", each_exactly(arena, wf_get(ending, "saved"))});
 }
 
 /* A test cannot cut a run short; it ends where its answers do. */
@@ -159,7 +166,7 @@ static bool differs_by_design(const struct recorder *recorder, const char *yaml,
     return at && (ended_by_hand(recorder)
                       ? strcmp(at, "status") == 0
                       : (wf_get(recorder->run.settings, "out") || strstr(yaml, WF_MASK)) &&
-                            wf_starts_with(at, "outputs."));
+                            (wf_starts_with(at, "outputs.") || wf_starts_with(at, "saved.")));
 }
 
 static const struct wf_value *hide_in_entry(void *masker, const struct wf_value *entry) {
@@ -214,18 +221,42 @@ static const struct wf_value *without_unsteady_prompts(struct wf_arena *arena,
     return wf_list_done(&kept);
 }
 
+/* Adds what the run had from other runs. */
+static const struct wf_value *with_inheritance(const struct recorder *recorder,
+                                               struct wf_journal *journal,
+                                               const struct wf_value *test, struct wf_error *err) {
+    struct wf_arena *arena = recorder->arena;
+    const struct wf_state_spec *spec = recorder->program->workflow->state;
+    const struct wf_value *read = wf_journal_state_of_run(journal, arena, recorder->run.id, err);
+    const struct wf_value *stubs =
+        read ? wf_journal_shared_outputs(journal, arena, recorder->run.id, err) : NULL;
+    if (!stubs)
+        return NULL;
+    const struct wf_value *contents = NULL;
+    for (size_t i = 0; spec && i < spec->params.count; i++) {
+        const char *name = spec->params.items[i].name;
+        contents = wf_state_with(arena, contents, name, wf_get(wf_get(read, "state"), name),
+                                 wf_list_has_text(wf_get(read, "trusted"), name));
+    }
+    test = wf_with(arena, test, "state", unless_empty(wf_get(contents, "values")));
+    test = wf_with(arena, test, "trusted_state", unless_empty(wf_get(contents, "trusted")));
+    return wf_with(arena, test, "stubs", unless_empty(stubs));
+}
+
 static const struct wf_value *draft(const struct recorder *recorder, struct wf_journal *journal,
                                     struct wf_error *err) {
     struct wf_arena *arena = recorder->arena;
     const struct wf_run_record *run = &recorder->run;
     const struct wf_value *entries =
         wf_recorded_entries(journal, arena, run->id, recorder->program, err);
-    if (!entries)
+    const struct wf_value *start =
+        entries ? with_inheritance(recorder, journal, heading(recorder), err) : NULL;
+    if (!start)
         return NULL;
     struct wf_portable paths =
         wf_portable_new(arena, wf_get_text(run->settings, "workdir"),
                         wf_path_join(arena, wf_run_folder(journal, arena, run->id), "artifacts"));
-    const struct wf_value *test = wf_to_portable(&paths, arena, heading(recorder));
+    const struct wf_value *test = wf_to_portable(&paths, arena, start);
     test = wf_with(arena, test, "calls",
                    without_unsteady_prompts(arena, wf_to_portable(&paths, arena, entries)));
     const struct wf_value *ending =

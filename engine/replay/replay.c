@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "journal/requests.h"
+#include "journal/saved.h"
 #include "replay/match.h"
 #include "replay/script.h"
 #include "trigger/brings.h"
@@ -112,6 +113,22 @@ static bool decide(struct wf_app *app, struct wf_script *script, const struct wf
     return decided && !script->difference;
 }
 
+static bool give_state(struct wf_script *script, struct wf_error *err) {
+    const struct wf_owned_run *owned = script->owned;
+    const struct wf_state_spec *spec = owned->program->workflow->state;
+    const struct wf_value *values = given(script, "state");
+    const struct wf_value *trusted = wf_test_names(script->arena, given(script, "trusted_state"));
+    for (size_t i = 0; i < wf_count(values) && !script->is_draft; i++)
+        if (!spec || !wf_params_find(&spec->params, values->members[i].key.ptr))
+            wf_script_differ(script, wf_test_get(script->test, "state")->keys[i], NULL,
+                             "the workflow has no such name under `state`", NULL);
+    const struct wf_state_change change = {
+        owned->record.tenant, owned->record.workflow,
+        WF_OBJECT_OF(script->arena, {"values", values}, {"trusted", trusted}),
+        .for_run = owned->record.id};
+    return !values || wf_journal_set_saved(owned->journal, &change, err);
+}
+
 static bool execute(struct wf_app *app, struct wf_script *script, struct wf_error *err) {
     for (;;) {
         enum wf_run_status status;
@@ -204,6 +221,7 @@ static void check_ending(struct wf_script *script, const struct wf_value *report
     check_status(script, expect, report);
     check_steps(script, wf_yaml_get(expect, "steps"), wf_get(report, "steps"));
     check_fields(script, wf_yaml_get(expect, "error"), NULL, "error.", wf_get(report, "error"));
+    check_fields(script, wf_yaml_get(expect, "saved"), NULL, "saved.", wf_get(report, "saved"));
     check_fields(script, wf_yaml_get(expect, "outputs"), NULL, "outputs.",
                  wf_get(report, "outputs"));
 }
@@ -257,7 +275,7 @@ static bool replay_in(struct wf_app *app, struct wf_script *script, struct wf_re
         wf_path_join(arena, wf_run_folder(owned->journal, arena, owned->record.id), "artifacts");
     replay->watch(owned);
     const struct wf_value *report =
-        execute(app, script, err)
+        give_state(script, err) && execute(app, script, err)
             ? wf_app_report(app, arena, start.tenant, start.id, WF_REPORT_STEP_OUTPUTS, err)
             : NULL;
     replay->watch(NULL);

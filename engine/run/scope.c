@@ -21,7 +21,7 @@ struct wf_scope wf_scope_numbered(const struct wf_scope *scope, enum wf_key_part
 void wf_scope_bind(struct wf_scope *scope, const char *name, const struct wf_value *value,
                    bool trusted) {
     struct wf_local *local = WF_NEW(scope->caller.arena, struct wf_local);
-    *local = (struct wf_local){scope->locals, name, value, trusted};
+    *local = (struct wf_local){scope->locals, name, value, trusted, NULL};
     scope->locals = local;
 }
 
@@ -142,7 +142,8 @@ static bool trusts_ref(const struct wf_scope *scope, const struct wf_ref *ref) {
     }
     case WF_REF_LOCAL: {
         const struct wf_local *local = find_local(scope, ref->name);
-        return local && local->trusted;
+        return local && (local->trusted ||
+                         (ref->member && wf_list_has_text(local->trusted_members, ref->member)));
     }
     default:
         return ref->kind != WF_REF_HISTORY;

@@ -32,6 +32,7 @@ struct wf_local {
     const char *name;
     const struct wf_value *value;
     bool trusted;
+    const struct wf_value *trusted_members; /* a list of names that are trusted anyway; or NULL */
 };
 
 /* Raised by a failure: no new step starts here, or anywhere inside. */
@@ -54,6 +55,8 @@ struct wf_scope {
     struct wf_pool *pool;
     const struct wf_value *inputs;
     const struct wf_value *untrusted_inputs; /* a list of names, or NULL */
+    struct wf_run_state *state;              /* see state.h */
+    const struct wf_value *shared_output;    /* stands in for the step's work (once.h); or NULL */
     const struct wf_frame *frame;
     const struct wf_local *locals;
     const struct wf_halt *halt;

@@ -6,6 +6,7 @@
 #include "gate/secrets.h"
 #include "gate/world.h"
 #include "run/checks.h"
+#include "run/once.h"
 #include "run/step.h"
 #include "run/waiting.h"
 
@@ -57,7 +58,9 @@ enum wf_outcome wf_run_discarding(const struct wf_scope *scope, enum wf_key_part
 static enum wf_outcome run_or_stub(const struct wf_scope *scope, const struct wf_step *step,
                                    struct wf_result *result) {
     const struct wf_world *world = scope->caller.run->world;
-    result->output = world->stub ? world->stub(&scope->caller) : NULL;
+    result->output = scope->shared_output ? scope->shared_output
+                     : world->stub        ? world->stub(&scope->caller)
+                                          : NULL;
     if (!result->output)
         return scope->runners[step->kind](scope, step, result);
     /* Their `returns` is not about the whole output. */
@@ -87,7 +90,8 @@ static enum wf_outcome run_and_check(const struct wf_scope *scope, const struct 
     outcome = wf_check_returns(scope, step, result->output, result);
     if (outcome == WF_DONE)
         outcome = wf_apply_checks(scope, step, WF_CHECKS_ALL, result->output, result);
-    if (outcome == WF_FAILED && result->call && step->risk != WF_RISK_READ) {
+    if (outcome == WF_FAILED && (result->call || scope->shared_output) &&
+        step->risk != WF_RISK_READ) {
         result->discard = false;
         result->final = true;
     }
@@ -138,8 +142,8 @@ static enum wf_outcome limit_attempt(struct wf_scope *scope, const struct wf_ste
     return WF_DONE;
 }
 
-enum wf_outcome wf_run_tries(const struct wf_scope *scope, const struct wf_step *step,
-                             struct wf_result *result) {
+static enum wf_outcome try_in_turn(const struct wf_scope *scope, const struct wf_step *step,
+                                   struct wf_result *result) {
     for (int64_t attempt = 1;; attempt++) {
         struct wf_work work;
         struct wf_scope inner = *scope;
@@ -165,4 +169,10 @@ enum wf_outcome wf_run_tries(const struct wf_scope *scope, const struct wf_step 
         if (outcome != WF_DONE)
             return outcome;
     }
+}
+
+enum wf_outcome wf_run_tries(const struct wf_scope *scope, const struct wf_step *step,
+                             struct wf_result *result) {
+    return step->once ? wf_run_claimed(scope, step, try_in_turn, result)
+                      : try_in_turn(scope, step, result);
 }

@@ -5,6 +5,7 @@
 #include "journal/calls.h"
 #include "run/block.h"
 #include "run/lacks.h"
+#include "run/state.h"
 
 static enum wf_outcome run_body(const struct wf_scope *scope, const struct wf_workflow *workflow,
                                 struct wf_scope *inner, struct wf_result *result) {
@@ -14,7 +15,8 @@ static enum wf_outcome run_body(const struct wf_scope *scope, const struct wf_wo
     result->trusted = true;
     for (size_t i = 0; i < workflow->outputs.count; i++)
         result->trusted &= wf_trusts(inner, workflow->outputs.items[i].value);
-    return wf_eval_outputs(inner, &workflow->outputs, result);
+    const enum wf_outcome ended = wf_eval_outputs(inner, &workflow->outputs, result);
+    return ended == WF_DONE && workflow->state ? wf_plan_save(inner, result) : ended;
 }
 
 /* How the body ended, for `finally`: {status, error, mark, epoch}. The mark is its newest call, so
@@ -107,6 +109,9 @@ enum wf_outcome wf_run_workflow(const struct wf_scope *scope, const struct wf_wo
     own.frame = NULL;
     own.locals = NULL;
     own.ending = NULL;
+    const enum wf_outcome read = workflow->state ? wf_read_state(&own, result) : WF_DONE;
+    if (read != WF_DONE)
+        return read;
     return workflow->finally ? run_with_finally(&own, workflow, result)
                              : run_body(&own, workflow, &inner, result);
 }

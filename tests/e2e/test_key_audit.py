@@ -70,6 +70,7 @@ STEP_KEYS = {
     "returns": ({}, ALL),
     "check": (FALSE, ALL),
     "as": ("it", ""),
+    "once": ("key", "command"),
     "max_parallel": (1, ""),
     "timeout": ("1h", f"{CALLS} ask wait"),
     "on_timeout": ("x", ""),

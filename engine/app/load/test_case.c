@@ -106,6 +106,7 @@ static const struct wf_key expect_keys[] = {
     {KEY("status", CHOICE, "How the run ends (succeeded)."),
      CHOICES("succeeded", "failed", "partial", "waiting", "interrupted", "filtered")},
     {KEY("outputs", MAPPING, "Some or all of the run's outputs."), .mistaken = " output "},
+    {KEY("saved", MAPPING, "Some or all of the state that it leaves."), .mistaken = " save state "},
     {KEY("error", MAPPING, "Some of the fields of the run's error: kind, message, step.")},
     {KEY("steps", NAMED_RECORDS, "From a step's path to how it ends."), .table = &step},
 };
@@ -116,6 +117,8 @@ static const struct wf_syntax expect = SYNTAX("'expect'", expect_keys);
     {KEY("inputs", MAPPING, "The run's inputs."), .mistaken = " with "},                           \
     {KEY("trigger", RECORD, "What a trigger brings, in place of `inputs`."), .table = &trigger},   \
     {KEY("trusted", FLAG, "Whether the inputs are trusted, as on the command line (true).")},      \
+    {KEY("state", MAPPING, "What earlier runs have saved.")},                                      \
+    {KEY("trusted_state", NAMES, "The names under `state` that came from trusted values.")},       \
     {KEY("env", MAPPING, "The environment variables that the workflow reads.")},                   \
     {KEY("allow", NAMES, "As --allow.")},                                                          \
     {KEY("deny", NAMES, "As --deny.")},                                                            \

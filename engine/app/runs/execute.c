@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "gate/earlier.h"
 #include "run/notify.h"
+#include "run/state.h"
 #include "run/step.h"
 #include "run/undo.h"
 #include "run/workflow.h"
@@ -31,6 +32,7 @@ struct execution {
     struct wf_host host;
     struct wf_run run;
     struct wf_scope scope;
+    struct wf_run_state state;
 };
 
 static void wire(struct execution *execution, const struct wf_observer *observer) {
@@ -87,9 +89,12 @@ static void wire(struct execution *execution, const struct wf_observer *observer
     for (size_t i = 0; !wf_get_bool(settings, "trusted", false) && i < wf_count(record->inputs);
          i++)
         wf_list_add(&untrusted, wf_string_n(arena, record->inputs->members[i].key));
+    execution->state.may_read_anew =
+        wf_get_int(settings, "edited_in", -1) == execution->run.past.epoch;
     execution->scope = (struct wf_scope){
         .caller = wf_caller_of_run(&execution->run, arena, owned->mode),
         .runners = step_runners,
+        .state = &execution->state,
         .inputs = owned->inputs,
         .untrusted_inputs = wf_list_done(&untrusted),
     };
@@ -223,6 +228,10 @@ static bool conclude(struct execution *execution, enum wf_outcome outcome,
     if (execution->purpose == ROLL_BACK)
         record->rollback =
             wf_run_status_names[outcome == WF_DONE ? WF_RUN_SUCCEEDED : record->status];
+    if (record->status == WF_RUN_SUCCEEDED)
+        record->state = execution->state.to_save;
+    else if (execution->purpose == ROLL_BACK && outcome == WF_DONE)
+        record->state = wf_state_to_restore(&execution->scope);
     if (owned->resumed &&
         (record->status == WF_RUN_SUCCEEDED || record->status == WF_RUN_CANCELLED))
         warn_of_doubts(caller);
@@ -302,7 +311,7 @@ static bool execute(struct wf_owned_run *owned, const struct wf_observer *observ
         ok = !fault && conclude(&execution, outcome, &result, again, err);
     }
     wf_trace_end(span, owned->resumed, ok ? NULL : err);
-    record->outputs = record->error = NULL;
+    record->outputs = record->error = record->state = NULL;
     wf_run_close(&execution.run);
     wf_host_close(&execution.host);
     wf_arena_release(&execution.arena);

@@ -5,6 +5,7 @@
  *   definition: {target, folder, sources}
  *   settings:   {workdir, trusted, env, allow, deny, model, default_model, jobs, max_memory, out,
  * epoch, retried_at, edited_at, redos, stale_files, overtaken}; gate/run.h explains the last six. A
+ * run with `state` may have edited_in, the epoch of its last --edited. A
  * server adds tenants, unconfined and max_tool_memory, as in app/service.h. */
 #ifndef WF_APP_RUNS_OWNED_H
 #define WF_APP_RUNS_OWNED_H

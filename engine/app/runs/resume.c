@@ -234,6 +234,9 @@ bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume 
         wf_owned_warn(owned, "resume with --edited to take the changes",
                       "%s has changed; the run goes on with the version that it started with",
                       changed);
+    if (resume->edited && owned->program->workflow->state)
+        wf_owned_set(owned, "edited_in",
+                     wf_int(&owned->arena, wf_get_int(record->settings, "epoch", 0) + 1));
     const bool has_failures = record->status == WF_RUN_FAILED || record->status == WF_RUN_PARTIAL;
     return !(owned->edited || has_failures) || begin_epoch(owned, err);
 }

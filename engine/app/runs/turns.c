@@ -42,6 +42,9 @@ bool wf_owned_find_turns(struct wf_owned_run *owned, const struct wf_turn *extra
         turns[count++] = (struct wf_turn){WF_TURN_CONCURRENCY, workflow->name, key,
                                           concurrency->limit, conflicts[concurrency->on_conflict]};
     }
+    if (workflow->state)
+        turns[count++] =
+            (struct wf_turn){WF_TURN_STATE, workflow->name, NULL, 1, WF_CONFLICT_QUEUE};
     if (extra) {
         turns[count] = *extra;
         turns[count++].workflow = extra->workflow ? extra->workflow : workflow->name;

@@ -6,6 +6,7 @@
 #include "journal/history.h"
 #include "journal/queue.h"
 #include "journal/requests.h"
+#include "journal/saved.h"
 
 /* No state yet is no runs. */
 static const struct wf_value *none_if_absent(const struct wf_error *err) {
@@ -85,7 +86,10 @@ const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena,
     const struct wf_value *ahead = run.is_behind || run.status == WF_RUN_WAITING
                                        ? wf_runs_ahead(journal, arena, run.id, err)
                                        : wf_empty_list();
-    if (!ahead || !steps || !warnings || !refusals || !pending || !usage || !artifacts)
+    const struct wf_value *state = depth == WF_REPORT_NO_STEPS
+                                       ? wf_empty_object()
+                                       : wf_journal_state_of_run(journal, arena, run.id, err);
+    if (!state || !ahead || !steps || !warnings || !refusals || !pending || !usage || !artifacts)
         return NULL;
     return WF_OBJECT_OF(
         arena, {"run", wf_string(arena, run.name)}, {"workflow", wf_string(arena, run.workflow)},
@@ -98,7 +102,8 @@ const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena,
         {"updated", wf_string(arena, wf_format_time(arena, run.updated_ms))},
         {"artifacts", artifacts},
         {"queued", (running && !owner) || run.is_behind ? wf_bool(true) : NULL},
-        {"behind", ahead->count ? ahead : NULL},
+        {"behind", ahead->count ? ahead : NULL}, {"state", wf_get(state, "state")},
+        {"saved", wf_get(state, "saved")},
         {"served", run.served && wf_server_is_present(journal) ? wf_bool(true) : NULL},
         {"owner", owner ? wf_int(arena, owner) : NULL},
         {"overtaken_by",

@@ -207,6 +207,25 @@ static void put_steps(struct wf_page *page, const char *title, const struct wf_v
     }
 }
 
+static void put_between_runs(struct wf_page *page, const struct wf_value *report) {
+    const struct wf_value *concurrency = wf_get(report, "concurrency"),
+                          *state = wf_get(report, "state"), *once = wf_get(report, "once");
+    if (concurrency || state || once->count)
+        wf_page_heading(page, "Between runs");
+    if (concurrency)
+        WF_PAGE_LINE(page, WF_PLAIN, "  at most %lld at a time%s%s; on a conflict: %s",
+                     (long long)wf_get_int(concurrency, "limit", 1),
+                     wf_get(concurrency, "key") ? " for each " : "", wf_field(concurrency, "key"),
+                     wf_field(concurrency, "on_conflict"));
+    if (state)
+        WF_PAGE_LINE(page, WF_PLAIN, "  one at a time, since they keep %s",
+                     wf_joined(&page->scratch, state, ", "));
+    for (size_t i = 0; i < once->count; i++) {
+        wf_page_put(page, WF_COMMAND, "  %s", wf_field(once->items[i], "step"));
+        WF_PAGE_LINE(page, WF_PLAIN, "  once for each %s", wf_field(once->items[i], "key"));
+    }
+}
+
 static void put_destinations(struct wf_page *page, const struct wf_value *models) {
     if (models->count)
         wf_page_heading(page, "Where prompts and keys go");
@@ -297,6 +316,7 @@ static void put_report(struct wf_page *page, struct wf_cli *cli, const struct wf
               "about");
     put_steps(page, "Where it waits", wf_get(report, "waits"), "waits", "about");
     put_steps(page, "Calls that workers make", wf_get(report, "queues"), "on the queue", "queue");
+    put_between_runs(page, report);
     put_destinations(page, wf_get(report, "models"));
     put_environment(page, report);
     put_limits(page, report);

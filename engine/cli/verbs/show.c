@@ -149,9 +149,11 @@ static void put_run(struct wf_page *page, struct wf_cli *cli, const struct wf_va
                  usage[0] ? "; " : "", usage);
     put_trigger(page, wf_get(report, "trigger"));
     put_object(page, "Inputs", wf_get(report, "inputs"));
+    put_object(page, "State", wf_get(report, "state"));
     put_steps(page, cli, wf_get(report, "steps"));
     put_warnings(page, report);
     put_object(page, "Outputs", wf_get(report, "outputs"));
+    put_object(page, "Saved", wf_get(report, "saved"));
     put_artifacts(page, wf_get(report, "artifacts"));
     wf_page_newline(page);
     wf_page_next_steps(page, cli, report, true);

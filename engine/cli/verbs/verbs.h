@@ -13,7 +13,7 @@
     X(runs) X(show) X(logs) X(triggers)                                                            \
     X(pending) X(approve) X(reject) X(answer) X(resolve) X(signal)                                 \
     X(cancel) X(rollback) X(gc) X(backup) X(restore) X(doctor) X(serve) X(mcp) X(token) X(secret) X(worker) \
-    X(memory) X(help)
+    X(memory) X(state) X(once) X(help)
 // clang-format on
 
 #define WF_DECLARE_VERB(name) extern const struct wf_verb wf_verb_##name;

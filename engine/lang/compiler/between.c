@@ -1,6 +1,8 @@
 /* The keys that hold between the runs of a workflow. */
 #include "lang/compiler/between.h"
 
+#include "lang/kinds/builder.h"
+
 static const struct wf_key concurrency_keys[] = {
     {KEY("key", ANY, "Only runs with the same value count together; it sees `inputs` and `env`."),
      .mistaken = " group "},
@@ -39,4 +41,101 @@ void wf_build_concurrency(struct wf_compiler *c, struct wf_unit *unit) {
     if (concurrency->key)
         wf_check_types(c, concurrency->key, WF_T_ANY & ~(unsigned)WF_T_NULL, "key");
     unit->workflow.concurrency = concurrency;
+}
+
+static void refuse_name(struct wf_compiler *c, const struct wf_yaml *name) {
+    if (!name || !wf_text_equal(name->text.ptr, "state"))
+        return;
+    wf_diags_error(c->diags, name->span, "in this workflow, 'state' names what it saves");
+    wf_diags_hint(c->diags, "choose another name");
+}
+
+void wf_declare_state(struct wf_compiler *c, struct wf_unit *unit) {
+    if (!wf_record_key(&unit->record, "state"))
+        return;
+    refuse_in_skill(c, unit, "state");
+    refuse_name(c, wf_yaml_key(wf_record_get(&unit->record, "define"), "state"));
+    struct wf_state_spec *spec = WF_NEW(c->arena, struct wf_state_spec);
+    struct wf_local *local = WF_NEW(c->arena, struct wf_local);
+    *local = (struct wf_local){.name = "state"};
+    unit->state = local;
+    const struct wf_yaml *mapping = wf_record_get(&unit->record, "state");
+    for (size_t i = 0; i < 2 * wf_yaml_count(mapping); i++) {
+        const struct wf_yaml *aid =
+            wf_yaml_key(mapping->items[i / 2], i % 2 ? "choices" : "advanced");
+        if (!aid)
+            continue;
+        wf_diags_error(c->diags, aid->span, "'%s' does nothing under 'state'", aid->text.ptr);
+        wf_diags_hint(c->diags, "remove it: no model sets these values");
+        return;
+    }
+    if (!wf_build_params(c, unit->skill, &unit->record, "state", &spec->params))
+        return;
+    for (size_t i = 0; i < spec->params.count; i++)
+        ((struct wf_param *)spec->params.items)[i].required = false;
+    local->shape = wf_params_shape(c, &spec->params);
+    unit->workflow.state = spec;
+}
+
+void wf_build_save(struct wf_compiler *c, struct wf_unit *unit, const struct wf_visible *scope) {
+    const struct wf_yaml *mapping = wf_record_get(&unit->record, "save");
+    struct wf_state_spec *spec = (struct wf_state_spec *)unit->workflow.state;
+    if (mapping && !unit->state) {
+        wf_diags_error(c->diags, wf_record_key(&unit->record, "save")->span,
+                       "'save' does nothing without 'state'");
+        wf_diags_hint(c->diags,
+                      "declare each name, as in state: {cursor: {type: integer, default: 0}}");
+    }
+    if (!spec)
+        return;
+    spec->save = wf_build_bindings(c, scope, mapping, wf_build_template);
+    for (size_t i = 0; i < spec->save.count; i++) {
+        const struct wf_binding *entry = &spec->save.items[i];
+        const struct wf_param *param = wf_params_find(&spec->params, entry->name);
+        const bool clears =
+            param && wf_is_nothing(param->default_value) && wf_is(entry->value->source, WF_NULL);
+        if (!param) {
+            wf_diags_error(c->diags, mapping->keys[i]->span, "'%s' is not under 'state'",
+                           entry->name);
+            wf_diags_hint(c->diags, "%s",
+                          wf_params_hint(c->arena, &spec->params, entry->name, "name"));
+        } else if (param->schema && !clears) {
+            wf_check_against(c, entry->value, param->schema, entry->name);
+        }
+    }
+}
+
+static bool varies_by_item(const struct wf_template *key) {
+    for (size_t i = 0; i < key->ref_count; i++)
+        if (key->refs[i]->kind == WF_REF_LOCAL && !wf_text_equal(key->refs[i]->name, "state"))
+            return true;
+    return false;
+}
+
+void wf_build_once(const struct wf_step_builder *b) {
+    struct wf_compiler *c = b->c;
+    if (b->unit->state)
+        refuse_name(c, wf_record_get(b->record, "as"));
+    const struct wf_yaml *node = wf_record_get(b->record, "once");
+    if (!node)
+        return;
+    const struct wf_step_parts parts = wf_parts_of(b->step);
+    b->step->once = wf_build_key(b, "once");
+    if (c->in_plan) {
+        wf_refuse_key(b, "once", "that the workflow's author wrote", "remove it");
+    } else if (b->step->risk == WF_RISK_READ && !c->diags->error_count) {
+        wf_refuse_key(b, "once", "with an effect",
+                      "remove it; to keep a value for later runs, use 'state' and 'save'");
+    } else if (wf_is(node->value, WF_BOOL) || wf_is_nothing(node->value)) {
+        wf_diags_error(c->diags, node->span, "'once' takes a key, which says once for what");
+        wf_diags_hint(c->diags, "write once: \"${{ inputs.order }}\", or a word for once ever");
+    } else if (b->step->for_each && !varies_by_item(b->step->once)) {
+        wf_diags_error(c->diags, node->span, "all items have this key, so only one would run");
+        wf_diags_hint(c->diags, "build the key from '%s'", b->step->item_name);
+    } else if (!wf_record_key(b->record, "id") &&
+               (!parts.call || (parts.call->tool && parts.call->tool->is_inline))) {
+        wf_diags_warn(c->diags, node->span,
+                      "the keys are kept under this step's id, which an edit could change");
+        wf_diags_hint(c->diags, "give the step an 'id'");
+    }
 }

@@ -4,6 +4,14 @@
 
 #include "lang/compiler/compiler.h"
 
+struct wf_step_builder;
+
+/* Before the steps. */
+void wf_declare_state(struct wf_compiler *c, struct wf_unit *unit);
+/* In the scope of `outputs`. */
+void wf_build_save(struct wf_compiler *c, struct wf_unit *unit, const struct wf_visible *scope);
+/* Once the step's risk is known. */
+void wf_build_once(const struct wf_step_builder *b);
 /* After the steps. */
 void wf_build_concurrency(struct wf_compiler *c, struct wf_unit *unit);
 

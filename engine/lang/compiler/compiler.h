@@ -50,6 +50,7 @@ struct wf_unit {
     struct wf_map servers;   /* name -> wf_server_entry, likewise */
     struct wf_map inner_ids; /* id -> wf_draft, in a group or under `finally` */
     const struct wf_shape *inputs_shape;
+    const struct wf_local *state; /* or NULL */
     bool lost_inputs;
 };
 

@@ -22,7 +22,9 @@ static bool is_whole(const struct wf_template *template) {
 
 static bool reads_workflow(const struct wf_template *template) {
     for (size_t i = 0; i < template->ref_count; i++)
-        if (template->refs[i]->kind == WF_REF_STEP || template->refs[i]->kind == WF_REF_INPUT)
+        if (template->refs[i]->kind == WF_REF_STEP || template->refs[i]->kind == WF_REF_INPUT ||
+            (template->refs[i]->kind == WF_REF_LOCAL &&
+             wf_text_equal(template->refs[i]->name, "state")))
             return true;
     return false;
 }
@@ -40,6 +42,7 @@ static void bind(struct wf_compiler *c, struct wf_unit *unit, struct wf_defined 
                  struct wf_draft_block *body) {
     struct wf_refs secrets = {0};
     const struct wf_visible scope = {.unit = unit,
+                                     .locals = unit->state,
                                      .block = body,
                                      .in_toolspec =
                                          !unit->skill && !wf_yaml_key(unit->root, "rules"),

@@ -245,6 +245,7 @@ static void hint_at_local(const struct binder *b) {
         {"output", "'output' is known in 'check', 'until', 'undo', a toolspec's 'summary', and the "
                    "'values' of 'choices' that name a 'tool'"},
         {"trigger", "'trigger' is known under 'on', whose 'inputs' pass it on to the run"},
+        {"state", "'state' is known to the steps, 'outputs' and 'save' of a workflow with 'state'"},
         {"params", "'params' is known in a toolspec; a workflow reads 'inputs'"},
     };
     static const char *const roots[] = {"inputs", "steps", "env", "secrets", "run"};

@@ -1,4 +1,5 @@
 /* The keys that a step of any kind may have. */
+#include "lang/compiler/between.h"
 #include "lang/kinds/builder.h"
 
 enum { DEFAULT_ATTEMPTS = 3, DEFAULT_BACKOFF_MS = 1000, DEFAULT_REPAIRS = 2 };
@@ -249,6 +250,7 @@ void wf_build_step(struct wf_compiler *c, struct wf_visible scope, struct wf_dra
     wf_kind_of(step)->build(&b);
     step->holds_pause = holds_pause(step);
     step->pauses |= step->holds_pause;
+    wf_build_once(&b);
     const bool is_judged = build_checks(&b);
     build_model_keys(&b, wf_kind_of(step)->asks_model || draft->asks_model, is_judged);
     refuse_idle_keys(&b, is_judged);

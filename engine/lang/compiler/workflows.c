@@ -86,7 +86,7 @@ static enum wf_risk build_steps(struct wf_compiler *c, struct wf_unit *unit) {
         wf_declare_block(c, unit, wf_record_get(&unit->record, "steps"), NULL, NULL);
     struct wf_draft_block *finally =
         wf_yaml_count(last) ? wf_declare_block(c, unit, last, body, NULL) : NULL;
-    const struct wf_visible scope = {.unit = unit, .block = body};
+    const struct wf_visible scope = {.unit = unit, .locals = unit->state, .block = body};
     wf_bind_definitions(c, unit, body);
     wf_build_block(c, scope, body);
     wf_check_block(c, unit, body);
@@ -96,6 +96,7 @@ static enum wf_risk build_steps(struct wf_compiler *c, struct wf_unit *unit) {
         wf_build_bindings(c, &scope, wf_record_get(&unit->record, "outputs"), wf_build_template);
     const struct wf_shape *outputs = check_outputs(c, workflow->outputs);
     workflow->output = outputs;
+    wf_build_save(c, unit, &scope);
     unit->skill->output = wf_record_lost(&unit->record, "outputs") ? NULL : outputs;
     if (!finally)
         return body->risk;
@@ -103,7 +104,8 @@ static enum wf_risk build_steps(struct wf_compiler *c, struct wf_unit *unit) {
     /* The run may have ended before any of them. */
     for (size_t i = 0; i < body->block.step_count; i++)
         body->drafts[i].may_be_absent = true;
-    wf_build_block(c, (struct wf_visible){.unit = unit, .in_finally = true}, finally);
+    wf_build_block(c, (struct wf_visible){.unit = unit, .locals = unit->state, .in_finally = true},
+                   finally);
     wf_check_block(c, unit, finally);
     workflow->finally = &finally->block;
     return finally->risk > body->risk ? finally->risk : body->risk;
@@ -128,6 +130,7 @@ void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit) {
             !wf_build_params(c, unit->skill, &unit->record, "inputs", &workflow->inputs);
     unit->inputs_shape = unit->lost_inputs ? NULL : wf_params_shape(c, &workflow->inputs);
 
+    wf_declare_state(c, unit);
     spec->risk = build_steps(c, unit);
     workflow->rules = wf_build_rules(c, unit);
     wf_build_concurrency(c, unit);

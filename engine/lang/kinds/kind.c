@@ -60,6 +60,9 @@ static const struct wf_key common_keys[] = {
      .mistaken = " schema "},
     {KEY("check", RECORD_OR_RECORDS, "What must hold of the output."), .table = &check,
      .mistaken = " assert "},
+    {KEY("once", ANY,
+         "A key: the step has its effect once for it, over all of the workflow's runs."),
+     .mistaken = " dedupe idempotency_key "},
     {KEY("queue", NAME, "The queue of the workers that run its calls.")},
 
     {KEY("model", NAME, "A name under `models`, or PROVIDER/NAME.")},

@@ -122,7 +122,8 @@ struct wf_step {
     const struct wf_schema *returns_schema; /* that schema, when it is not computed */
     const struct wf_check *checks;
     size_t check_count;
-    const char *queue; /* or NULL */
+    const struct wf_template *once; /* its key; or NULL */
+    const char *queue;              /* or NULL */
 
     /* Of a step that asks a model. */
     const char *model; /* a name under `models`, or PROVIDER/NAME; NULL for the run's own */
@@ -172,6 +173,7 @@ struct wf_workflow {
     struct wf_rules rules; /* with those of the files that it imports */
     struct wf_budget budget;
     const struct wf_concurrency *concurrency; /* or NULL */
+    const struct wf_state_spec *state;        /* or NULL; its templates see the local `state` */
     const struct wf_value *models; /* name -> its settings as written and checked; or NULL */
 };
 

@@ -106,6 +106,8 @@ static const struct wf_key workflow_keys[] = {
     {KEY("budget", RECORD, "Limits on the use of models, over the whole run."), .table = &budget},
     {KEY("concurrency", RECORD, "How many of its runs may be under way at once."),
      .table = &wf_concurrency_syntax},
+    {KEY("state", SCHEMAS, "The schema of each value that is kept from one run to the next.")},
+    {KEY("save", BINDINGS, "New values of `state`, stored when a run succeeds.")},
     {KEY("models", NAMED_RECORDS, "Models by name, with their settings."),
      .table = &wf_model_syntax},
     FILE_KEYS,

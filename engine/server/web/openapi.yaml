@@ -657,6 +657,8 @@ components:
         workflow: *text
         status: *status
         queued: *queued
+        state: {type: object, description: "The saved values that it read, without the defaults."}
+        saved: {type: object, description: The state as it left it.}
         behind:
           type: array
           description: The runs at the head of each line that it waits in.

@@ -1,0 +1,163 @@
+"""`once`: one effect for a key, over all the runs of a workflow. And rates, which hold likewise."""
+
+from datetime import datetime
+
+from driver import wait_until
+
+COMMENT = """
+    inputs: {issue: {default: 7}, line: string}
+    allow: [ledger, ledger.put]
+    steps:
+      - id: comment
+        tool: ledger
+        once: ${{ inputs.issue }}
+        with: {line: "${{ inputs.line }}"}
+        undo: {tool: ledger.put, with: {line: undone}}
+    outputs: {said: "${{ trim(steps.comment.output) }}"}
+"""
+
+
+def keys(wf):
+    return {key["key"]: key["status"] for key in wf("once", "list", "flow.yaml", "--json").json}
+
+
+def test_concurrent_and_later_runs_get_the_output_of_the_first(wf):
+    wf.workflow(COMMENT)
+    first = wf.start_held("a", "flow.yaml", "line=a")
+    others = [wf.start("flow.yaml", f"line={line}") for line in "bc"]
+    wait_until(lambda: all("`once` key '7'" in other.stderr for other in others))
+    wf.remove("a.hold")
+    assert [process.wait().json for process in [first, *others]] == [{"said": "a"}] * 3
+    assert wf("resume", "r1", "--from", "comment").json == {"said": "a"}
+    wf("gc", "r1")
+    wf.edit("flow.yaml", "id: comment", "id: remark")
+    wf.edit("flow.yaml", "steps.comment", "steps.remark")
+    later = wf("flow.yaml", "line=d", 'issue="7"')
+    assert later.json == {"said": "a"} and "done by run r1" in later.stderr
+    wf("flow.yaml", "line=e", "issue=8")
+    wf("flow.yaml", "line=f", "--tenant=other")
+    assert wf.ledger == ["a", "e", "f"]
+    wf("record", "r4", "--to", "flow.test.yaml")
+    wf("test", "flow.test.yaml")
+
+
+def test_a_doubt_blocks_the_others_until_it_is_settled(wf):
+    wf.workflow(COMMENT)
+    wf.crash_at("a", "flow.yaml", "line=a")
+    assert "wfrun resume r1" in wf("flow.yaml", "line=b", code=3).stderr
+    assert "not done with" in wf("once", "forget", "flow.yaml", "7", code=2).stderr
+    wf("resume", "r1", code=3)
+    wf("resume", "r2", code=3)
+    wf("resolve", wf.pending()[0]["id"], "done", "--output", '"a"')
+    wf("resume", "r1")
+    assert wf("resume", "r2").json == {"said": "a"} and wf.ledger == ["a"]
+
+
+def test_a_doubt_outlives_its_run(wf):
+    wf.workflow(COMMENT)
+    for issue, verb in ((1, "cancel"), (2, "gc")):
+        wf.crash_at("a", "flow.yaml", "line=a", f"issue={issue}", f"--id=first{issue}")
+        wf(verb, f"first{issue}")
+        said = wf("flow.yaml", "line=b", f"issue={issue}", f"--id=next{issue}", code=1).stderr
+        assert "may or may not" in said
+        wf("resume", f"next{issue}", code=1)
+    assert keys(wf) == {"1": "in_doubt", "2": "in_doubt"}
+    wf("once", "done", "flow.yaml", "1", "--output", '"by hand"')
+    wf("once", "forget", "flow.yaml", "2")
+    assert wf("resume", "next1").json == {"said": "by hand"}
+    assert wf("resume", "next2").json == {"said": "b"} and wf.ledger == ["a", "a", "b"]
+
+
+def test_a_failure_is_tried_again_only_by_a_resume(wf):
+    wf.workflow(COMMENT)
+    wf.write("a.fail")
+    wf("flow.yaml", "line=a", code=1)
+    said = wf("flow.yaml", "line=b", code=1).stderr
+    assert "in run r1 it failed" in said and "told to fail" in said and wf.ledger == ["a"]
+    assert wf("resume", "r2").json == wf("resume", "r1").json == {"said": "b"}
+    assert wf.ledger == ["a", "b"]
+
+
+def test_a_rollback_does_not_free_the_key(wf):
+    wf.workflow(COMMENT)
+    wf("flow.yaml", "line=a")
+    wf("flow.yaml", "line=b")
+    wf("rollback", "r2")
+    assert keys(wf) == {"7": "done"}
+    wf("rollback", "r1")
+    assert "was rolled back" in wf("flow.yaml", "line=c", code=1).stderr
+    assert wf.ledger == ["a", "undone"]
+
+
+def test_no_person_and_no_model_is_asked_about_a_call_that_is_not_made(wf, model, service):
+    service.add("job", "steps: [{id: say, tool: ledger, once: ever, fill: [line]}]")
+    model.script({"line": "a"}, {"line": "b"})
+    client = service.start()
+    first = client.settled(client.start("job"), "waiting")
+    second = client.start("job")
+    wait_until(lambda: client.report(second).get("behind"))
+    assert client.report(second)["status"] == "running" and len(model.requests) == 1
+    client.decide(first["pending"][0], "reject")
+    client.decide(client.settled(second, "waiting")["pending"][0], "approve")
+    client.settled(second)
+    client.settled(client.start("job"))
+    assert service.ledger() == ["b"] and len(model.requests) == 2
+
+
+def test_items_with_one_key_and_a_group(wf):
+    text = """
+        allow: [ledger]
+        steps:
+          - id: each
+            for_each: [a, b, a, a, b]
+            max_parallel: 5
+            once: ${{ item }}
+            steps:
+              - {tool: ledger, with: {line: "${{ item }}1"}}
+              - {tool: ledger, with: {line: "${{ item }}2"}}
+        outputs: {said: "${{ map(steps.each.output, x => trim(x)) }}"}
+    """
+    assert wf.flow(text).json["said"] == ["a2", "b2", "a2", "a2", "b2"]
+    assert sorted(wf.ledger) == ["a1", "a2", "b1", "b2"]
+    wf.write("c2.fail")
+    wf.flow(text.replace("[a, b, a, a, b]", "[c]"), code=1)
+    assert "only some of its effects" in wf("flow.yaml", code=1).stderr
+    wf.remove("c2.fail")
+    assert wf("resume", "r2").json == wf("resume", "r3").json == {"said": ["c2"]}
+    assert wf.ledger[4:] == ["c1", "c2", "c2"]
+
+
+def test_a_key_that_could_not_work_is_refused(wf):
+    for step, message in [
+        ("tool: ledger.read, once: a", "with an effect"),
+        ("tool: ledger, once: true", "takes a key"),
+        ("tool: ledger, once: a, for_each: [1]", "all items have this key"),
+    ]:
+        assert message in wf.flow(f"steps: [{{{step}, with: {{line: a}}}}]", code=2).stderr
+    assert "is empty" in wf.flow(COMMENT, "line=a", 'issue=""', code=1).stderr
+
+
+STAMP = """
+    tools: [{name: stamp, risk: read, rate_limit: RATE, shell: "date +%s%3N >> stamps.txt"}]
+    steps: [{tool: stamp, for_each: [1, 2]}]
+"""
+
+
+def test_a_rate_holds_across_processes_and_workflows(wf):
+    names = [wf.workflow(STAMP.replace("RATE", "2/s"), f"{name}.yaml") for name in "ab"]
+    for process in [wf.start(name) for name in names]:
+        process.wait()
+    stamps = sorted(map(int, wf.lines("stamps.txt")))
+    created = min(wf.show(run)["created"] for run in ("r1", "r2"))
+    assert stamps[2] >= datetime.fromisoformat(created).timestamp() * 1000 + 1000
+
+
+def test_a_restart_and_gc_do_not_reset_a_rate_and_tenants_have_their_own(wf):
+    wf.flow(STAMP.replace("RATE", "2/h"))
+    wf("gc", "r1")
+    process = wf.start("flow.yaml")
+    wait_until(lambda: "for its `rate_limit`" in process.stderr)
+    process.kill()
+    assert len(wf.lines("stamps.txt")) == 2
+    wf("flow.yaml", "--tenant=other")
+    assert len(wf.lines("stamps.txt")) == 4
