@@ -97,7 +97,7 @@ bool wf_owned_execute(struct wf_owned_run *owned, const struct wf_observer *obse
                       enum wf_run_status *status, struct wf_error *err);
 
 /* For a run that is waiting: stays with it while the runs that it is behind are at work. True when
- * it is to be executed again. Before the first pause, `tell` gets the `behind` of its report. */
+ * it is to be executed again. Before the first pause, `tell`, unless NULL, gets its `behind`. */
 bool wf_owned_await_turn(struct wf_owned_run *owned, void (*tell)(void *, const struct wf_value *),
                          void *context);
 

@@ -20,9 +20,9 @@ struct wf_run_record {
     const struct wf_value *definition, *inputs, *settings; /* all that the run pins */
     const struct wf_value *outputs, *error;                /* or NULL */
     const struct wf_value *state; /* to store with its end (saved.h); or NULL */
-    struct wf_secrets *secrets; /* those that the pins and the ending may hold; or NULL */
-    bool is_masked;             /* its pins are as people see them, and are not stored again */
-    bool is_blank;              /* when it was found, it had not begun and held nothing sealed */
+    struct wf_secrets *secrets;   /* those that the pins and the ending may hold; or NULL */
+    bool is_masked;               /* its pins are as people see them, and are not stored again */
+    bool is_blank;                /* when it was found, it had not begun and held nothing sealed */
     bool cancelling;
     bool served;              /* see queue.h */
     int64_t crashes;          /* see queue.h */

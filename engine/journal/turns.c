@@ -181,6 +181,21 @@ static bool skip(struct wf_tx *tx, struct wf_arena *arena, struct wf_run_record 
     return true;
 }
 
+static void end_replaced(struct wf_tx *tx, struct wf_arena *arena, int64_t run) {
+    const struct wf_value *row =
+        wf_at(wf_tx_rows(tx, arena,
+                         SQL("SELECT replaced_by, words FROM turns WHERE run = ? AND"
+                             " replaced_by NOTNULL",
+                             SQL_INT(run))),
+              0);
+    if (!row)
+        return;
+    struct wf_error why;
+    wf_error_set(&why, WF_ERR_CONFLICT, "replaced: run %s has taken its turn for %s",
+                 wf_get_text(row, "replaced_by"), wf_get_text(row, "words"));
+    cancel_for(tx, arena, run, &why);
+}
+
 /* Cancels all but the newest `limit - 1`, and lets none of those begin that has yet to. */
 static void replace(struct wf_tx *tx, struct wf_arena *arena, const struct wf_run_record *run,
                     const struct wf_turn *turn) {
@@ -198,8 +213,10 @@ static void replace(struct wf_tx *tx, struct wf_arena *arena, const struct wf_ru
                           SQL_INT(run->served), SQL_INT(other)));
         wf_tx_run(tx, SQL("UPDATE turns SET replaced_by = ? WHERE run = ? AND line = ?",
                           SQL_TEXT(run->name), SQL_INT(other), SQL_TEXT(line)));
-        if (!wf_get_int(rows->items[i], "held", 0))
-            leave(tx, arena, other, rows_of(tx, arena, other));
+        if (wf_get_int(rows->items[i], "held", 0))
+            continue;
+        leave(tx, arena, other, rows_of(tx, arena, other));
+        end_replaced(tx, arena, other);
     }
 }
 
@@ -272,25 +289,10 @@ bool wf_tx_take_waking(struct wf_tx *tx, int64_t run) {
     return wf_tx_run(tx, SQL("UPDATE runs SET woken = 0 WHERE id = ? AND woken", SQL_INT(run))) > 0;
 }
 
-static void tell_of_replacement(struct wf_tx *tx, struct wf_arena *arena, int64_t run) {
-    const struct wf_value *row =
-        wf_at(wf_tx_rows(tx, arena,
-                         SQL("SELECT replaced_by, words FROM turns WHERE run = ? AND"
-                             " replaced_by NOTNULL",
-                             SQL_INT(run))),
-              0);
-    if (!row)
-        return;
-    struct wf_error why;
-    wf_error_set(&why, WF_ERR_CONFLICT, "replaced: run %s has taken its turn for %s",
-                 wf_get_text(row, "replaced_by"), wf_get_text(row, "words"));
-    cancel_for(tx, arena, run, &why);
-}
-
 void wf_tx_settle_turns(struct wf_tx *tx, struct wf_arena *arena, const struct wf_run_record *run,
                         bool awaits_more) {
     if (run->status == WF_RUN_CANCELLED)
-        tell_of_replacement(tx, arena, run->id);
+        end_replaced(tx, arena, run->id);
     if (run->status != WF_RUN_WAITING && run->status != WF_RUN_INTERRUPTED)
         leave(tx, arena, run->id, rows_of(tx, arena, run->id));
     else if (run->status == WF_RUN_WAITING && !awaits_more)

@@ -123,7 +123,9 @@ static void execute(struct call *call, struct wf_mcp_job *job) {
     struct wf_error err;
     expose(call, job->owned);
     bool ok = wf_owned_execute(job->owned, &observer, &status, &err);
-    while (ok && wf_owned_wakes_soon(job->owned) && wf_owned_sleep(job->owned))
+    while (ok && status == WF_RUN_WAITING &&
+           ((wf_owned_wakes_soon(job->owned) && wf_owned_sleep(job->owned)) ||
+            wf_owned_await_turn(job->owned, NULL, NULL)))
         ok = wf_owned_execute(job->owned, &observer, &status, &err);
     wf_mcp_job_report(job, ok ? NULL : &err);
     const bool is_cancelled = expose(call, NULL);

@@ -231,7 +231,12 @@ static const struct wf_value *result_of_report(const struct wf_mcp_job *job,
     if (wf_text_equal(status, "succeeded"))
         return success(job, report);
     struct wf_buf text = {0};
-    if (wf_text_equal(status, "waiting"))
+    const struct wf_value *ahead = wf_at(wf_get(report, "behind"), 0);
+    if (ahead && !wf_count(wf_get(report, "pending")))
+        wf_buf_printf(&text, "Run %s (%s) has the turn for %s. %s", wf_get_text(ahead, "run"),
+                      wf_get_text(ahead, "status"), wf_get_text(ahead, "turn"),
+                      call_again(arena, job->run, "waiting"));
+    else if (wf_text_equal(status, "waiting"))
         tell_of_waiting(&text, job, wf_get(report, "pending"));
     else if (wf_text_equal(status, "running") || wf_text_equal(status, "interrupted"))
         wf_buf_puts(&text, call_again(arena, job->run, status));

@@ -268,13 +268,9 @@ static bool stand_in_line(struct wf_owned_run *owned, bool *lacks, bool *again,
         return true;
     if (!wf_journal_lacks_turn(owned->journal, record->id, lacks, err))
         return false;
+    record->is_behind = *lacks;
     if (!*lacks)
         return true;
-    record->is_behind = true;
-    if (!record->rollback && wf_journal_is_cancelling(owned->journal, record->id)) {
-        *again = record->cancelling = true;
-        return wf_owned_prepare_cancel(owned, true, err);
-    }
     record->status = WF_RUN_WAITING;
     record->outputs = record->error = NULL;
     return wf_journal_end_run(owned->journal, record, NULL, again, err);
@@ -283,6 +279,13 @@ static bool stand_in_line(struct wf_owned_run *owned, bool *lacks, bool *again,
 static bool execute(struct wf_owned_run *owned, const struct wf_observer *observer, bool *again,
                     struct wf_error *err) {
     struct wf_run_record *record = &owned->record;
+    /* One that was cancelled while it stood in line must not join it again. */
+    if (record->is_behind && !record->cancelling && !record->rollback &&
+        wf_journal_is_cancelling(owned->journal, record->id)) {
+        record->cancelling = true;
+        if (!wf_owned_prepare_cancel(owned, true, err))
+            return false;
+    }
     const bool was_left = owned->resumed || record->status == WF_RUN_WAITING;
     bool lacks_turn;
     if ((was_left && owned->mode->keeps_history &&

@@ -130,7 +130,7 @@ bool wf_owned_await_turn(struct wf_owned_run *owned, void (*tell)(void *, const 
         const bool is_in_line = wf_count(ahead) > 0;
         end_cancelled(owned, ahead);
         stuck = is_moving(owned->journal, &scratch, ahead, 0) ? 0 : stuck + 1;
-        if (!stuck && !has_told) {
+        if (tell && !stuck && !has_told) {
             tell(context, wf_runs_ahead(owned->journal, &scratch, run, &ignored));
             has_told = true;
         }

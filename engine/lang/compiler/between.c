@@ -14,14 +14,16 @@ static const struct wf_key concurrency_keys[] = {
 const struct wf_syntax wf_concurrency_syntax = SYNTAX("'concurrency'", concurrency_keys);
 
 /* Its turn would have to be taken in the middle of another workflow's run. */
-static void refuse_in_skill(struct wf_compiler *c, const struct wf_unit *unit, const char *key) {
-    const struct wf_yaml *name = wf_record_key(&unit->record, key);
-    if (!name || !unit->skill->caller)
+void wf_check_callable(struct wf_compiler *c, const struct wf_workflow *skill,
+                       struct wf_span span) {
+    const char *key = skill->state ? "state" : skill->concurrency ? "concurrency" : NULL;
+    if (!key)
         return;
-    wf_diags_error(c->diags, name->span, "a workflow with '%s' cannot be called as a skill", key);
+    wf_diags_error(c->diags, span, "'%s' has '%s', so it cannot be called as a skill", skill->name,
+                   key);
     wf_diags_hint(c->diags,
-                  "'%s' holds between whole runs: move it to the workflow that calls "
-                  "this one, or run this one by itself",
+                  "'%s' holds between whole runs: move it to the workflow that calls, or "
+                  "run that one by itself",
                   key);
 }
 
@@ -29,7 +31,6 @@ void wf_build_concurrency(struct wf_compiler *c, struct wf_unit *unit) {
     const struct wf_record record = wf_record_inner(c->diags, &unit->record, "concurrency");
     if (!record.node)
         return;
-    refuse_in_skill(c, unit, "concurrency");
     const struct wf_visible scope = {
         .unit = unit,
         .before_run = "the key is worked out before the run, from 'inputs' and 'env'"};
@@ -53,7 +54,6 @@ static void refuse_name(struct wf_compiler *c, const struct wf_yaml *name) {
 void wf_declare_state(struct wf_compiler *c, struct wf_unit *unit) {
     if (!wf_record_key(&unit->record, "state"))
         return;
-    refuse_in_skill(c, unit, "state");
     refuse_name(c, wf_yaml_key(wf_record_get(&unit->record, "define"), "state"));
     struct wf_state_spec *spec = WF_NEW(c->arena, struct wf_state_spec);
     struct wf_local *local = WF_NEW(c->arena, struct wf_local);

@@ -6,6 +6,9 @@
 
 struct wf_step_builder;
 
+/* Reports a workflow that cannot be a skill. `span` is where it is named as one. */
+void wf_check_callable(struct wf_compiler *c, const struct wf_workflow *skill, struct wf_span span);
+
 /* Before the steps. */
 void wf_declare_state(struct wf_compiler *c, struct wf_unit *unit);
 /* In the scope of `outputs`. */

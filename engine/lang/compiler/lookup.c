@@ -1,5 +1,6 @@
 /* From a name to a compiled tool or skill. */
 #include "base/file.h"
+#include "lang/compiler/between.h"
 #include "lang/compiler/compiler.h"
 
 enum { MAX_SUGGESTIONS_TRIED = 500000, MAX_TOOL_NAME_BYTES = 128 };
@@ -230,6 +231,8 @@ struct wf_tool *wf_reach_tool(struct wf_compiler *c, struct wf_unit *unit, const
         wf_report_unknown_tool(c, unit, name, span);
     if (!tool || !wf_complete_tool(c, tool, span))
         return NULL;
+    if (tool->spec.skill)
+        wf_check_callable(c, tool->spec.skill, span);
     wf_mark_reached(c, tool);
     return tool;
 }
