@@ -28,6 +28,7 @@ struct wf_evaluator {
     const struct wf_value **slots; /* of parameters; NULL in one that is not known */
     struct wf_frame *frames;       /* by level */
     struct wf_kept *kept;          /* from 1 */
+    bool is_folding; /* a node may be given a part of its list (fold.h), so none has an index */
     uint64_t turns, work;
     uint64_t work_when_asked; /* at the last `is_stopping` */
 };

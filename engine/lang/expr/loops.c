@@ -68,8 +68,7 @@ static void keep(struct loop *loop, const struct wf_value **values, size_t count
     free((void *)places);
 }
 
-/* `part` is the function's body, or something in it. */
-static const struct wf_value *map_part(struct wf_evaluator *e, const struct wf_expr_node *call,
+const struct wf_value *wf_loop_map_part(struct wf_evaluator *e, const struct wf_expr_node *call,
                                        const struct wf_value *list, const struct wf_expr_node *part,
                                        bool lenient) {
     if (!wf_memory_allows(2 * list->count * sizeof(void *)) && !wf_memory_refuse(e->err))
@@ -92,7 +91,7 @@ static const struct wf_value *map_part(struct wf_evaluator *e, const struct wf_e
 
 const struct wf_value *wf_loop_map(struct wf_evaluator *e, const struct wf_expr_node *call,
                                    const struct wf_value *list, bool lenient) {
-    return map_part(e, call, list, call->operands[1].node->operands[0].node, lenient);
+    return wf_loop_map_part(e, call, list, call->operands[1].node->operands[0].node, lenient);
 }
 
 /* The index of `list` for `node`, or NULL where the list is to be read through. That is also so
@@ -100,7 +99,7 @@ const struct wf_value *wf_loop_map(struct wf_evaluator *e, const struct wf_expr_
 static const struct wf_kept *index_of(struct wf_evaluator *e, const struct wf_expr_node *node,
                                       const struct wf_value *list, const struct wf_value *field,
                                       bool lenient) {
-    if (!node->index || list->count < SHORTEST_INDEXED || !e->frames[node->index_level].turn)
+    if (!node->index || e->is_folding || list->count < SHORTEST_INDEXED || !e->frames[node->index_level].turn)
         return NULL;
     struct wf_kept *index = &e->kept[node->index];
     const struct wf_frame *frame = &e->frames[node->index_level];
@@ -110,7 +109,7 @@ static const struct wf_kept *index_of(struct wf_evaluator *e, const struct wf_ex
         return index->ranking ? index : NULL;
     struct wf_arena *arena = e->arena;
     e->arena = frame->arena;
-    index->value = node->key ? map_part(e, node, list, node->key, lenient) : list;
+    index->value = node->key ? wf_loop_map_part(e, node, list, node->key, lenient) : list;
     if (field)
         index->value = wf_fn_pluck(&(struct wf_call){
             e->arena, e->err, e, node, (const struct wf_value *const[]){list, field}, 2, lenient});
@@ -126,7 +125,7 @@ static const struct wf_kept *index_of(struct wf_evaluator *e, const struct wf_ex
 }
 
 bool wf_loop_has_index(const struct wf_evaluator *e, const struct wf_expr_node *node) {
-    return node->index && e->kept[node->index].ranking &&
+    return node->index && !e->is_folding && e->kept[node->index].ranking &&
            e->kept[node->index].turn == e->frames[node->index_level].turn;
 }
 

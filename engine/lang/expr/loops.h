@@ -22,6 +22,9 @@ void wf_plan_loops(struct wf_arena *arena, struct wf_expr *expr);
 const struct wf_value *wf_loop_map(struct wf_evaluator *e, const struct wf_expr_node *call,
                                    const struct wf_value *list, bool lenient);
 
+/* The same for `part`, which is something in its body. */
+const struct wf_value *wf_loop_map_part(struct wf_evaluator *e, const struct wf_expr_node *call, const struct wf_value *list, const struct wf_expr_node *part, bool lenient);
+
 /* A search for the items of which the function of a call is true. */
 struct wf_search {
     bool for_false; /* of which it is not, instead */

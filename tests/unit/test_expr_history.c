@@ -1,0 +1,261 @@
+/* The functions that read a history, and that their indexes change no result. */
+#include "lang/expr/definition.h"
+#include "lang/expr/history.h"
+#include "unit.h"
+
+#include <stdlib.h>
+
+static const struct wf_value *read_local(const void *locals, struct wf_arena *arena,
+                                         const struct wf_ref *ref) {
+    (void)arena;
+    return wf_get(locals, ref->name);
+}
+
+struct definitions {
+    struct wf_definition items[4];
+    size_t count, copied;
+};
+
+static const struct wf_definition *find(void *context, const char *name, bool is_called,
+                                        const char **cycle) {
+    const struct definitions *all = context;
+    (void)is_called, (void)cycle;
+    for (size_t i = 0; i < all->count; i++)
+        if (wf_text_equal(all->items[i].name, name))
+            return &all->items[i];
+    return NULL;
+}
+
+static struct wf_expr *parse(struct wf_arena *arena, struct definitions *all, const char *text) {
+    struct wf_expr_problems problems = {0};
+    const struct wf_names_in_scope names = {find, NULL, all, &all->copied,
+                                            wf_expr_is_function(arena, wf_str_of(text))};
+    struct wf_expr *expr = wf_expr_parse_in(arena, wf_str_of(text), NULL, &names, &problems);
+    if (!expr)
+        fail_msg("%s: %s", text, problems.items[0].message);
+    return expr;
+}
+
+static void define(struct wf_arena *arena, struct definitions *all, const char *name,
+                   const char *text) {
+    struct wf_template *template = WF_NEW(arena, struct wf_template);
+    *template = (struct wf_template){.kind = WF_TEMPLATE_EXPR, .expr = parse(arena, all, text)};
+    all->items[all->count++] = (struct wf_definition){
+        name, wf_string(arena, text), wf_expr_is_function(arena, wf_str_of(text)), template};
+}
+
+/* Its JSON, or its error. */
+static const char *result_of(struct wf_arena *arena, const struct wf_expr *expr,
+                             struct wf_history *history, const struct wf_value *locals) {
+    struct wf_error err;
+    const struct wf_env env = {.read = read_local, .context = locals, .history = history};
+    const struct wf_value *value = wf_expr_eval(arena, expr, &env, &err);
+    return value ? wf_json(arena, value) : wf_format(arena, "! %s", err.message);
+}
+
+static void test_rows(void **state) {
+    static const char *const rows[][2] = {
+        {"map(calls(), c => c.args.n)", "[1,2,3]"},
+        {"calls('pay')", "[{\"tool\":\"pay\",\"args\":{\"n\":2},\"output\":null,\"time\":\"t\"}]"},
+        {"len(calls(['get', 'none'], 'pay'))", "3"},
+        {"len(messages())", "2"},
+        {"[shown('A-1'), shown('a-1'), shown('A-'), shown('id')]", "[true,false,false,false]"},
+        {"[shown(5.0), shown('5'), shown(null), shown({k: 5})]", "[true,false,false,true]"},
+        {"[shown('plain', 'get'), shown('plain', 'pay'), shown(2)]", "[true,false,false]"},
+        {"[said('a-1001'), said('A-100'), said('1001'), said('efund')]", "[true,false,true,false]"},
+        {"[said('zoë  MÜLLER'), said('zo'), said('ller')]", "[true,false,false]"},
+        {"[said(12.5), said(12), said(5), said(7.0), said(8)]", "[true,false,false,true,true]"},
+        {"[said('2,000'), said(2), said('000')]", "[true,false,false]"},
+        {"[said('jo.bo@x.com'), said('bo@x.com'), said('jo.bo@x')]", "[true,false,false]"},
+        {"[said('東京'), said(''), said(' '), said(null)]", "[true,false,false,false]"},
+    };
+    struct wf_arena arena = {0};
+    struct wf_history *history = wf_history_new();
+    (void)state;
+    wf_history_add_message(history, wf_str_of("Refund A-1001, 12.5 of 2,000; items 7,8."));
+    wf_history_add_message(history, wf_str_of("Zoë\nMüller, jo.bo@x.com. 私は東京に"));
+    const size_t slow = wf_history_begin(history, "get", json_quoted(&arena, "{'n': 1}"), NULL);
+    wf_history_count(history, wf_history_begin(history, "pay", json_quoted(&arena, "{'n': 2}"), "t"), true);
+    wf_history_add_call(history, "get", json_quoted(&arena, "{'n': 3}"), wf_string(&arena, "plain"), NULL);
+    wf_history_begin(history, "get", NULL, NULL);
+    wf_history_drop(history, wf_history_begin(history, "pay", NULL, NULL));
+    wf_history_succeed(history, slow, json_quoted(&arena, "{'id': 'A-1', 'x': [null, {'k': 5}]}"));
+    for (size_t i = 0; i < WF_COUNT(rows); i++) {
+        const struct wf_expr *expr = parse(&arena, &(struct definitions){0}, rows[i][0]);
+        assert_string_equal(result_of(&arena, expr, history, NULL), rows[i][1]);
+    }
+    wf_history_free(history);
+    wf_arena_release(&arena);
+}
+
+static uint64_t seed;
+
+static size_t below(size_t count) {
+    seed = seed * 6364136223846793005U + 1442695040888963407U;
+    return (size_t)(seed >> 33) % count;
+}
+
+#define PICK(...) pick((const char *const[]){__VA_ARGS__}, WF_COUNT(((const char *const[]){__VA_ARGS__})))
+static const char *pick(const char *const *texts, size_t count) { return texts[below(count)]; }
+
+static const char *some_test(void) {
+    return PICK("c.args.k == k", "k == c.args.k", "c.args.k == k", "c.output.k == k", "c.tool == t",
+                "c.args.n > 1", "c.args.n > n", "c.args.n == n", "key(c) == [k, t]", "c.args.ok",
+                "same(c, k)", "(c.output.k ?? k) == 'x'", "shown(c.args.k)", "c.args == o",
+                "c.args.k == last(calls('b')).args.k", "any(c.args.l, i => i == n)",
+                "c.args.k == o.k", "c.args.n / n > 0", "(c.args.gone ?? o.gone ?? n) == 1");
+}
+
+static const char *some_condition(struct wf_arena *arena) {
+    const char *text = wf_format(arena, "c => %s", some_test());
+    while (!below(3)) {
+        const char *op = below(5) ? "&&" : "||";
+        text = wf_format(arena, "%s %s %s", text, op, some_test());
+    }
+    return text;
+}
+
+static const char *some_expression(struct wf_arena *arena) {
+    const char *list = PICK("calls()", "calls('a')", "calls('a', 'b')", "of(k)", "of(o.k)", "as");
+    while (!below(3))
+        list = below(4) ? wf_format(arena, "filter(%s, %s)", list, some_condition(arena))
+                        : wf_format(arena, "where(%s, 'tool', %s)", list, PICK("t", "'a'", "o.t"));
+    const char *text;
+    if (below(2)) {
+        const char *search = PICK("count", "any", "all", "find", "find_last", "filter");
+        text = wf_format(arena, "%s(%s, %s)", search, list, some_condition(arena));
+    } else {
+        static const char *const maps[][2] = {
+            {"map(", ", c => c.args.n)"},
+            {"map(", ", c => c.args.n * n)"},
+            {"map(", ", c => c.args.k)"},
+            {"flatten(map(", ", c => c.args.l))"},
+            {"compact(map(", ", c => c.output.n))"},
+            {"pluck(where(pluck(", ", 'args'), 'k', k), 'n')"},
+            {"pluck(where(pluck(", ", 'output'), 'k', k), 'n')"},
+            {"filter(flatten(map(", ", c => c.args.l)), i => i == n)"}};
+        const char *const *map = maps[below(WF_COUNT(maps))];
+        text = wf_format(arena, "%s(%s%s%s)", PICK("sum", "sum", "len", "first", "last", "n in ", "k in ", ""),
+                         map[0], list, map[1]);
+    }
+    return !below(6)   ? wf_format(arena, "(%s) ?? 'none'", text)
+           : !below(6) ? wf_format(arena, "map(['x', 'y', 1], k => %s)", text)
+                       : text;
+}
+
+/* With `is_rough`, some fields are missing or of another type. */
+static const struct wf_value *some_record(struct wf_arena *arena, bool is_rough) {
+    const bool is_odd = is_rough && !below(25);
+    const char *key = below(6) ? PICK("'x'", "'y'") : PICK("1", "1.0", "null", "{'a': 1}", "{'a': 2}", "['x']");
+    const char *number = is_odd ? PICK("'2'", "null", "0.3333333333333333", "9223372036854775807", "1e-12", "0")
+                                : PICK("1", "2", "1.0", "0.1", "0.2", "-3");
+    const char *list = PICK("[]", "[1]", "[1, 2, 1.0]");
+    return json_quoted(arena, wf_format(arena, "{'%s': %s, 'n': %s, 'l': %s, 'ok': %s}",
+                                        is_odd && below(2) ? "j" : "k", key, number, list,
+                                        is_odd ? "1" : PICK("true", "false", "null")));
+}
+
+struct twins {
+    struct wf_history *histories[2];
+    size_t open[4], open_count;
+};
+
+static void change(struct wf_arena *arena, struct twins *twins, bool is_rough) {
+    const bool begins = twins->open_count < WF_COUNT(twins->open) && (!twins->open_count || below(2));
+    const size_t which = begins ? twins->open_count : below(twins->open_count), fate = below(8);
+    const struct wf_value *record = some_record(arena, is_rough);
+    const char *tool = PICK("a", "a", "b", "c");
+    for (size_t i = 0; i < 2; i++) {
+        struct wf_history *history = twins->histories[i];
+        if (begins)
+            twins->open[which] = wf_history_begin(history, tool, record, NULL);
+        if (begins || fate == 0)
+            wf_history_count(history, twins->open[which], fate % 2);
+        else if (fate == 1)
+            wf_history_drop(history, twins->open[which]);
+        else
+            wf_history_succeed(history, twins->open[which], record);
+    }
+    if (begins)
+        twins->open_count++;
+    else if (fate)
+        twins->open[which] = twins->open[--twins->open_count];
+}
+
+static void test_indexes_change_no_result(void **state) {
+    enum { CASES = 400, ROUNDS = 25, CHANGES_IN_A_ROUND = 7 };
+    const char *more = getenv("WFRUN_TEST_CASES");
+    const uint64_t cases = more ? strtoull(more, NULL, 10) : CASES;
+    size_t errors = 0;
+    (void)state;
+    for (uint64_t number = 0; number < cases; number++) {
+        struct wf_arena arena = {0};
+        struct definitions definitions = {0};
+        struct twins twins = {{wf_history_new(), wf_history_new()}, {0}, 0};
+        seed = number;
+        wf_history_forgo_indexes(twins.histories[1]);
+        define(&arena, &definitions, "as", "calls('a')");
+        define(&arena, &definitions, "of", "id => filter(as, c => c.args.k == id)");
+        define(&arena, &definitions, "key", "c => [c.args.k, c.tool]");
+        define(&arena, &definitions, "same", "(c, id) => c.args.k == id");
+        const char *text = some_expression(&arena);
+        const struct wf_expr *expr = parse(&arena, &definitions, text);
+        const bool is_rough = !below(3);
+        for (int round = 0; round < ROUNDS; round++) {
+            const struct wf_value *one = some_record(&arena, is_rough);
+            const struct wf_value *locals = WF_OBJECT_OF(
+                &arena, {"k", wf_get(one, "k")}, {"n", wf_get(one, "n")},
+                {"t", wf_string(&arena, PICK("a", "b"))}, {"o", some_record(&arena, is_rough)});
+            const char *indexed = result_of(&arena, expr, twins.histories[0], locals);
+            const char *plain = result_of(&arena, expr, twins.histories[1], locals);
+            if (strcmp(indexed, plain) != 0)
+                fail_msg("case %d, round %d: %s\n%s\n%s", (int)number, round, text, indexed, plain);
+            errors += plain[0] == '!';
+            for (int i = 0; i < CHANGES_IN_A_ROUND; i++)
+                change(&arena, &twins, is_rough);
+        }
+        wf_history_free(twins.histories[0]);
+        wf_history_free(twins.histories[1]);
+        wf_arena_release(&arena);
+    }
+    assert_in_range(errors, cases * ROUNDS / 50, cases * ROUNDS / 2);
+}
+
+/* What an evaluation builds tells how many calls it went over. */
+static void test_a_long_history_costs_no_more(void **state) {
+    static const char *const texts[] = {
+        "len(calls('a'))",
+        "count(calls(), c => c.args.n > 0)",
+        "sum(map(filter(calls('a'), c => c.args.n > 0 && c.args.k == k), c => c.args.n))",
+        "sum(pluck(pluck(calls('a'), 'args'), 'n'))",
+        "find_last(calls('a'), c => c.args.id == k).output",
+        "join(map(filter(calls('a'), c => c.args.id == k), c => c.tool))",
+        "k in map(calls('a'), c => c.args.id)",
+    };
+    enum { CALLS = 2000 };
+    struct wf_arena arena = {0};
+    struct wf_history *history = wf_history_new();
+    (void)state;
+    for (int i = 0; i < CALLS; i++)
+        wf_history_add_call(history, "a",
+                            WF_OBJECT_OF(&arena, {"id", wf_int(&arena, i)}, {"k", wf_int(&arena, i % 2)},
+                                         {"n", wf_int(&arena, 1)}),
+                            NULL, NULL);
+    for (size_t i = 0; i < WF_COUNT(texts); i++) {
+        const struct wf_expr *expr = parse(&arena, &(struct definitions){0}, texts[i]);
+        const struct wf_value *locals = WF_OBJECT_OF(&arena, {"k", wf_int(&arena, 1)});
+        struct wf_arena own = {0};
+        assert_true(result_of(&own, expr, history, locals)[0] != '!');
+        assert_in_range(own.bytes, 0, CALLS * sizeof(void *) / 2);
+        wf_arena_release(&own);
+    }
+    wf_history_free(history);
+    wf_arena_release(&arena);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_rows),
+                                       cmocka_unit_test(test_indexes_change_no_result),
+                                       cmocka_unit_test(test_a_long_history_costs_no_more)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
