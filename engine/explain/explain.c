@@ -2,8 +2,8 @@
 #include "explain/explain.h"
 
 #include "base/json.h"
+#include "explain/rules.h"
 #include "explain/sketch.h"
-#include "explain/walk.h"
 #include "lang/backends/backends.h"
 #include "lang/backends/process.h"
 
@@ -155,7 +155,8 @@ static const struct wf_value *describe_use(struct review *review, const struct w
         arena, {"step", wf_string(arena, sink->step)}, {"by", wf_string(arena, sink->by)},
         {"calls", wf_bound_value(arena, sink->calls, -1)},
         {"approval", describe_terms(arena, sink->approval)},
-        {"steered_by", sources_of(arena, sink->steering)}, {"args", wf_list_done(&args)});
+        {"bound_by", wf_rule_names(arena, sink)}, {"steered_by", sources_of(arena, sink->steering)},
+        {"args", wf_list_done(&args)});
 }
 
 static const struct wf_value *describe_tool(struct review *review, const struct wf_toolspec *tool) {
@@ -194,7 +195,7 @@ static const struct wf_value *describe_tool(struct review *review, const struct 
         arena, {"name", wf_string(arena, tool->name)},
         {"risk", wf_string(arena, wf_risk_names[tool->risk])},
         {"approval", wf_string(arena, approval.by)}, {"rules", approval.rules},
-        {"takes_url", wf_bool(takes_url)},
+        {"bound_by", wf_describe_rules(&review->walk, tool)}, {"takes_url", wf_bool(takes_url)},
         {"runs", tool->folder ? wf_backend_type_of(tool)->describe(arena, tool) : NULL},
         {"sandboxed", wf_bool(wf_process_of(tool)->sandbox != NULL)},
         {"calls", wf_bound_value(arena, calls, is_denied ? 0 : -1)},
@@ -253,41 +254,70 @@ static const struct wf_flow *inputs_of(struct wf_arena *arena, const struct wf_p
     return wf_flow_new(arena, (struct wf_flow){.fields = fields, .field_count = inputs->count});
 }
 
+static struct wf_walk walk_program(struct wf_arena *arena, const struct wf_program *program,
+                                   const struct wf_value *deny, bool follows_tools) {
+    const struct wf_list_builder empty = {.arena = arena};
+    const struct wf_workflow *workflow = program->workflow;
+    struct wf_walk walk = {.arena = arena,
+                           .deny = deny,
+                           .follows_tools = follows_tools,
+                           .holes = empty,
+                           .lengths = empty,
+                           .questions = empty,
+                           .waits = empty,
+                           .once = empty,
+                           .queues = empty,
+                           .lookups = empty};
+    const struct wf_flow *quotable = NULL;
+    struct wf_view top = {
+        .walk = &walk, .path = "", .times = wf_bound_of(arena, 1), .quotable = &quotable};
+    top.inputs = inputs_of(arena, &workflow->inputs);
+    wf_walk_workflow(&top, workflow, top.inputs);
+    wf_walk_notifications(&top, workflow);
+    return walk;
+}
+
+/* An effect that neither a rule nor a person stands in the way of. */
+static bool is_unchecked(const struct review *review, const struct wf_sink *sink) {
+    return sink->tool->risk != WF_RISK_READ && !sink->is_notice && !always_asks(sink) &&
+           wf_flow_taints(sink->args).count && !wf_rule_names(review->walk.arena, sink) &&
+           approval_of(review, sink->tool).most_unattended != 0;
+}
+
+static void warn_of_tool_text(struct review *review) {
+    struct wf_arena *arena = review->walk.arena;
+    bool is_needed = false;
+    for (size_t i = 0; !is_needed && i < review->walk.sink_count; i++)
+        is_needed = is_unchecked(review, &review->walk.sinks[i]);
+    if (!is_needed)
+        return;
+    const struct wf_walk second = walk_program(arena, review->program, review->walk.deny, true);
+    for (size_t i = 0; i < second.sink_count; i++)
+        if (is_unchecked(review, &second.sinks[i]))
+            wf_list_add(&review->warnings, wf_warn_of_tool_text(arena, &second.sinks[i]));
+    review->walk.visits = second.visits;
+}
+
 const struct wf_value *wf_explain(struct wf_arena *arena, const struct wf_program *program,
                                   const struct wf_value *allow, const struct wf_value *deny,
                                   struct wf_error *err) {
     const struct wf_list_builder empty = {.arena = arena};
     const struct wf_workflow *workflow = program->workflow;
-    struct review review = {.walk = {.arena = arena,
-                                     .deny = deny,
-                                     .holes = empty,
-                                     .lengths = empty,
-                                     .questions = empty,
-                                     .waits = empty,
-                                     .queues = empty,
-                                     .once = empty,
-                                     .lookups = empty},
-                            .program = program,
-                            .allow = allow,
-                            .warnings = empty};
+    struct review review = {walk_program(arena, program, deny, false), program, allow, empty};
     struct wf_walk *walk = &review.walk;
-    const struct wf_flow *quotable = NULL;
-    struct wf_view top = {
-        .walk = walk, .path = "", .times = wf_bound_of(arena, 1), .quotable = &quotable};
-    top.inputs = inputs_of(arena, &workflow->inputs);
-    wf_walk_workflow(&top, workflow, top.inputs);
-    wf_walk_notifications(&top, workflow);
+    struct wf_list_builder tools = empty;
+    for (int risk = WF_RISK_COUNT - 1; risk >= 0 && walk->visits <= WF_MOST_VISITS; risk--)
+        for (size_t i = 0; i < program->tool_count; i++)
+            if ((int)program->tools[i]->risk == risk)
+                wf_list_add(&tools, describe_tool(&review, program->tools[i]));
+    if (walk->visits <= WF_MOST_VISITS)
+        warn_of_tool_text(&review);
     if (walk->visits > WF_MOST_VISITS) {
         wf_error_set(err, WF_ERR_LIMIT, "its skills and rounds unfold into more than %d steps",
                      WF_MOST_VISITS);
         wf_error_hint(err, "explain its skills one by one");
         return NULL;
     }
-    struct wf_list_builder tools = empty;
-    for (int risk = WF_RISK_COUNT - 1; risk >= 0; risk--)
-        for (size_t i = 0; i < program->tool_count; i++)
-            if ((int)program->tools[i]->risk == risk)
-                wf_list_add(&tools, describe_tool(&review, program->tools[i]));
     struct wf_list_builder unchecked = empty;
     for (size_t i = 0; i < program->unlisted_count; i++)
         wf_list_add(&unchecked, wf_string(arena, program->unlisted[i]));

@@ -35,7 +35,21 @@ static void find_ancestors(const struct wf_block *block, const size_t *order, st
     }
 }
 
-static const struct wf_value *marks_of(struct wf_arena *arena, const struct wf_step *step) {
+static bool is_ruled(struct wf_rules rules, const struct wf_step *step) {
+    const struct wf_step_parts parts = wf_parts_of(step);
+    const struct wf_offers uses = parts.call ? (struct wf_offers){parts.call, 1} : parts.tools;
+    for (size_t i = 0; i < rules.count; i++) {
+        for (size_t k = 0; k < uses.count; k++) {
+            const struct wf_toolspec *tool = uses.items[k].tool;
+            if (!tool->skill && wf_rule_binds(rules.items[i], tool->name, tool->risk))
+                return true;
+        }
+    }
+    return false;
+}
+
+static const struct wf_value *marks_of(struct wf_arena *arena, struct wf_rules rules,
+                                       const struct wf_step *step) {
     const struct wf_tool_use *undo = wf_parts_of(step).undo;
     const struct wf_tool_use *call = wf_parts_of(step).call;
     const char *waiting = wf_describe_waiting(arena, step);
@@ -49,17 +63,19 @@ static const struct wf_value *marks_of(struct wf_arena *arena, const struct wf_s
         step->queue ? wf_stringf(arena, "queue: %s", step->queue) : NULL,
         call && call->approval ? wf_string(arena, "approval") : NULL,
         step->once ? wf_string(arena, "once for its key") : NULL,
+        is_ruled(rules, step) ? wf_string(arena, "rules") : NULL,
         step->check_count ? wf_string(arena, "checked") : NULL,
         undo ? wf_stringf(arena, "undo: %s", undo->tool->name) : NULL);
 }
 
-static const struct wf_value *sketch_block(struct wf_arena *arena, const struct wf_block *block,
-                                           struct wf_error *err);
+static const struct wf_value *sketch_block(struct wf_arena *arena, struct wf_rules rules,
+                                           const struct wf_block *block, struct wf_error *err);
 
-static const struct wf_value *sketch_step(struct wf_arena *arena, const struct wf_step *step,
-                                          const struct wf_value *after, struct wf_error *err) {
+static const struct wf_value *sketch_step(struct wf_arena *arena, struct wf_rules rules,
+                                          const struct wf_step *step, const struct wf_value *after,
+                                          struct wf_error *err) {
     const struct wf_step_parts parts = wf_parts_of(step);
-    const struct wf_value *inner = parts.body ? sketch_block(arena, parts.body, err) : NULL;
+    const struct wf_value *inner = parts.body ? sketch_block(arena, rules, parts.body, err) : NULL;
     if (parts.body && !inner)
         return NULL;
 
@@ -74,11 +90,12 @@ static const struct wf_value *sketch_step(struct wf_arena *arena, const struct w
                         {"tools", tools.count ? wf_list_done(&tools) : NULL},
                         {"risk", wf_string(arena, wf_risk_names[step->risk])},
                         {"model", wf_bool(wf_step_asks_model(step))},
-                        {"marks", marks_of(arena, step)}, {"after", after}, {"steps", inner});
+                        {"marks", marks_of(arena, rules, step)}, {"after", after},
+                        {"steps", inner});
 }
 
-static const struct wf_value *sketch_block(struct wf_arena *arena, const struct wf_block *block,
-                                           struct wf_error *err) {
+static const struct wf_value *sketch_block(struct wf_arena *arena, struct wf_rules rules,
+                                           const struct wf_block *block, struct wf_error *err) {
     if (block->step_count > WF_MAX_SKETCHED_STEPS) {
         wf_error_set(err, WF_ERR_LIMIT,
                      "%zu steps in one list are too many to draw; the limit is %d",
@@ -98,7 +115,7 @@ static const struct wf_value *sketch_block(struct wf_arena *arena, const struct 
             if (has(set_of(all, order[i]), k) && !has(set_of(implied, order[i]), k))
                 wf_list_add(&after, wf_string(arena, block->steps[k].id));
         const struct wf_value *step =
-            sketch_step(arena, &block->steps[order[i]], wf_list_done(&after), err);
+            sketch_step(arena, rules, &block->steps[order[i]], wf_list_done(&after), err);
         if (!step)
             return NULL;
         wf_list_add(&steps, step);
@@ -147,9 +164,10 @@ const struct wf_value *wf_sketch_triggers(struct wf_arena *arena,
 
 const struct wf_value *wf_sketch(struct wf_arena *arena, const struct wf_workflow *workflow,
                                  struct wf_error *err) {
-    const struct wf_value *steps = sketch_block(arena, workflow->body, err);
+    const struct wf_value *steps = sketch_block(arena, workflow->rules, workflow->body, err);
     const struct wf_value *finally =
-        workflow->finally ? sketch_block(arena, workflow->finally, err) : wf_empty_list();
+        workflow->finally ? sketch_block(arena, workflow->rules, workflow->finally, err)
+                          : wf_empty_list();
     return steps && finally ? WF_OBJECT_OF(arena, {"workflow", wf_string(arena, workflow->name)},
                                            {"triggers", wf_sketch_triggers(arena, workflow)},
                                            {"steps", steps}, {"finally", finally},

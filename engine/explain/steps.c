@@ -1,6 +1,6 @@
 /* What a step leaves to a model, which tools it can reach, and how often. It knows a kind of step
  * only by its properties and its parts. */
-#include "explain/walk.h"
+#include "explain/rules.h"
 
 #include "lang/backends/backends.h"
 #include "lang/backends/http.h"
@@ -43,6 +43,11 @@ static const struct wf_flow *open_hole(const struct wf_view *view, const struct 
                                        struct hole hole) {
     struct wf_walk *walk = view->walk;
     struct wf_arena *arena = walk->arena;
+    if (walk->follows_tools) {
+        const struct wf_flow *asked = wf_flow_merge(arena, wf_view_read(view, step->prompt),
+                                                    wf_view_read(view, wf_parts_of(step).system));
+        return wf_flow_retold(arena, wf_flow_merge(arena, asked, view->results), hole.schema);
+    }
     const char *source = view->path;
     if (hole.tool && !wf_step_tool(step))
         source = wf_format(arena, "%s:%s", source, hole.tool->name);
@@ -179,6 +184,7 @@ static const struct wf_flow *walk_call(const struct wf_view *view, const struct 
                            .step = view->path,
                            .loc = use->loc.line || !step ? use->loc : step->loc,
                            .approval = use->approval,
+                           .rules = view->rules,
                            .is_notice = view->in_notify,
                            .by = !step               ? "notify"
                                  : use == parts.undo ? "undo"
@@ -201,8 +207,10 @@ static const struct wf_flow *walk_call(const struct wf_view *view, const struct 
     if (!walk->trial_rounds)
         WF_APPEND(arena, walk->sinks, walk->sink_count, sink);
     walk->cost.tool_calls = wf_bound_sum(arena, walk->cost.tool_calls, sink.calls);
-    return wf_flow_held(arena, wf_flow_mix(arena, sink.args, NULL, WF_FREE_TEXT),
-                        tool->returns ? wf_schema_source(tool->returns) : NULL);
+    const struct wf_flow *echo =
+        wf_flow_held(arena, wf_flow_mix(arena, sink.args, NULL, WF_FREE_TEXT),
+                     tool->returns ? wf_schema_source(tool->returns) : NULL);
+    return walk->follows_tools ? wf_flow_merge(arena, echo, wf_flow_of_tool(arena, tool)) : echo;
 }
 
 static const struct wf_flow *walk_tool(const struct wf_view *view, const struct wf_step *step,
@@ -231,6 +239,7 @@ void wf_walk_notifications(const struct wf_view *top, const struct wf_workflow *
         struct wf_view view = *top;
         view.path = WF_NOTIFY_STEP;
         view.in_notify = true;
+        view.rules = workflow->rules;
         view.run_error = quoted;
         view.times = wf_bound_of(arena, entry->on_failed);
         if (entry->on_waiting)
@@ -289,7 +298,20 @@ static void ask_person(const struct wf_view *view, const char *about) {
                                  {"about", wf_string(walk->arena, about)}));
 }
 
-const struct wf_flow *wf_walk_leaf(const struct wf_view *view, const struct wf_step *step) {
+/* What an agent or a plan may read before it makes any one call. */
+static const struct wf_flow *try_offers(const struct wf_view *view, const struct wf_step *step) {
+    const struct wf_step_parts parts = wf_parts_of(step);
+    view->walk->trial_rounds++;
+    const struct wf_flow *calls = walk_offers(view, step, &parts);
+    view->walk->trial_rounds--;
+    return wf_flow_part(view->walk->arena, calls, "output");
+}
+
+const struct wf_flow *wf_walk_leaf(const struct wf_view *outer, const struct wf_step *step) {
+    struct wf_view informed = *outer;
+    const struct wf_view *view = &informed;
+    if (outer->walk->follows_tools && wf_kind_of(step)->has_goal)
+        informed.results = try_offers(outer, step);
     struct wf_arena *arena = view->walk->arena;
     const struct wf_kind *kind = wf_kind_of(step);
     const struct wf_step_parts parts = wf_parts_of(step);

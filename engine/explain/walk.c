@@ -278,6 +278,13 @@ const struct wf_flow *wf_walk_workflow(const struct wf_view *caller,
     start.inputs = inputs;
     start.blocks = NULL;
     start.locals = NULL;
+    start.results = NULL;
+    const struct wf_rules outer = caller->rules, own = workflow->rules;
+    const struct wf_rule **rules =
+        WF_NEW_ARRAY(arena, const struct wf_rule *, outer.count + own.count);
+    for (size_t i = 0; i < outer.count + own.count; i++)
+        rules[i] = i < outer.count ? outer.items[i] : own.items[i - outer.count];
+    start.rules = (struct wf_rules){rules, outer.count + own.count};
     if (workflow->state)
         wf_view_bind(&start, "state", walk_earlier_runs(&start, workflow));
     struct wf_view view = walk_block(&start, workflow->body);

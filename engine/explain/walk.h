@@ -15,6 +15,7 @@ struct wf_sink {
     const char *by; /* "step", "undo", or the kind of step whose model picks it */
     struct wf_loc loc;
     const struct wf_approval *approval; /* or NULL */
+    struct wf_rules rules;              /* of the workflows that it is in */
     bool is_notice;
     struct wf_bound calls;
     const struct wf_flow *steering; /* what decides whether, or how often, it is called */
@@ -29,6 +30,7 @@ struct wf_cost {
 struct wf_walk {
     struct wf_arena *arena;
     const struct wf_value *deny;
+    bool follows_tools; /* it is the second walk of rules.h */
     size_t visits;
     int trial_rounds; /* while above 0, a loop is being settled and nothing is noted */
     struct wf_list_builder holes, lengths, questions, waits, queues, once, lookups;
@@ -64,6 +66,8 @@ struct wf_view {
     const struct wf_flow **quotable; /* gathers all that a model wrote at and under this step */
     const struct wf_flow **lacks; /* gathers what decides whether the step has an output; or NULL */
     const struct wf_flow *run_error;
+    struct wf_rules rules;
+    const struct wf_flow *results; /* in the second walk: of the tools that a model may call here */
     bool in_notify;
 };
 

@@ -8,6 +8,7 @@
 #include "gate/note.h"
 #include "gate/request.h"
 #include "gate/secrets.h"
+#include "gate/world.h"
 
 enum { LONGEST_SEEN = 200, LONGEST_MESSAGE = 800 };
 
@@ -87,7 +88,8 @@ static struct hearing open_hearing(struct wf_bound_call *bound) {
         .tool = bound->tool->name,
         .risk = bound->tool->risk,
         .args = bound->args,
-        .time = wf_format_time(arena, wf_wall_ms()),
+        .time =
+            wf_format_time(arena, run->world->is_scripted ? run->about.created_ms : wf_wall_ms()),
         .env = run->given.env,
         .run = hearing.count ? WF_OBJECT_OF(arena, {"id", wf_run_field(run, arena, "id")},
                                             {"started", wf_run_field(run, arena, "started")},

@@ -145,7 +145,13 @@ static const struct wf_value *each_exactly(struct wf_arena *arena, const struct 
 
 static const struct wf_value *expectation(struct wf_arena *arena, const struct wf_value *ending) {
     const struct wf_value *error = wf_get(ending, "error");
+    const struct wf_value *refusals = wf_get(ending, "refusals");
+    struct wf_list_builder refused = {.arena = arena};
+    for (size_t i = 0; i < wf_count(refusals); i++)
+        wf_list_add(&refused, WF_OBJECT_OF(arena, {"rule", wf_get(refusals->items[i], "rule")},
+                                           {"tool", wf_get(refusals->items[i], "tool")}));
     return WF_OBJECT_OF(arena, {"status", wf_get(ending, "status")},
+                        {"refused", unless_empty(wf_list_done(&refused))},
                         {"error", unless_empty(WF_OBJECT_OF(arena, {"kind", wf_get(error, "kind")},
                                                             {"step", wf_get(error, "step")}))},
                         {"outputs", each_exactly(arena, wf_get(ending, "outputs"))},

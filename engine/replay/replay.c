@@ -212,11 +212,41 @@ static void check_steps(struct wf_script *script, const struct wf_yaml *expected
     }
 }
 
+static void check_refusals(struct wf_script *script, const struct wf_yaml *expected,
+                           const struct wf_value *refusals) {
+    struct wf_arena *arena = script->arena;
+    for (size_t i = 0; expected && (i < expected->count || i < wf_count(refusals)); i++) {
+        const struct wf_value *refusal = wf_at(refusals, i);
+        const char *step = wf_get_text(refusal, "step");
+        if (i >= expected->count) {
+            wf_script_differ(script, expected, step,
+                             wf_format(arena, "a refusal that the test lacks: %s",
+                                       wf_get_text(refusal, "message")),
+                             NULL);
+            continue;
+        }
+        const struct wf_yaml *written = expected->items[i];
+        const struct wf_value *fields = wf_yaml_is(written, WF_STRING)
+                                            ? WF_OBJECT_OF(arena, {"rule", written->value})
+                                            : wf_script_expected(script, written->value);
+        const struct wf_value *found =
+            refusal ? wf_match(arena, wf_format(arena, "refused[%zu]", i),
+                               WF_OBJECT_OF(arena, {"$has", fields}), refusal)
+                    : NULL;
+        if (!refusal || found)
+            wf_script_differ(script, written, step,
+                             refusal ? "another call is refused, or by another rule"
+                                     : "no rule refuses this call",
+                             found);
+    }
+}
+
 /* The likeliest cause comes first: a run that went wrong leaves the later calls unmade. */
 static void check_ending(struct wf_script *script, const struct wf_value *report) {
     const struct wf_yaml *expect = wf_test_get(script->test, "expect");
     if (!wf_text_equal(wf_get_text(report, "status"), "succeeded"))
         check_status(script, expect, report);
+    check_refusals(script, wf_yaml_get(expect, "refused"), wf_get(report, "refusals"));
     wf_script_check_all_used(script);
     check_status(script, expect, report);
     check_steps(script, wf_yaml_get(expect, "steps"), wf_get(report, "steps"));

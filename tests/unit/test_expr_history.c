@@ -75,8 +75,10 @@ static void test_rows(void **state) {
     wf_history_add_message(history, wf_str_of("Refund A-1001, 12.5 of 2,000; items 7,8."));
     wf_history_add_message(history, wf_str_of("Zoë\nMüller, jo.bo@x.com. 私は東京に"));
     const size_t slow = wf_history_begin(history, "get", json_quoted(&arena, "{'n': 1}"), NULL);
-    wf_history_count(history, wf_history_begin(history, "pay", json_quoted(&arena, "{'n': 2}"), "t"), true);
-    wf_history_add_call(history, "get", json_quoted(&arena, "{'n': 3}"), wf_string(&arena, "plain"), NULL);
+    wf_history_count(history,
+                     wf_history_begin(history, "pay", json_quoted(&arena, "{'n': 2}"), "t"), true);
+    wf_history_add_call(history, "get", json_quoted(&arena, "{'n': 3}"), wf_string(&arena, "plain"),
+                        NULL);
     wf_history_begin(history, "get", NULL, NULL);
     wf_history_drop(history, wf_history_begin(history, "pay", NULL, NULL));
     wf_history_succeed(history, slow, json_quoted(&arena, "{'id': 'A-1', 'x': [null, {'k': 5}]}"));
@@ -95,7 +97,8 @@ static size_t below(size_t count) {
     return (size_t)(seed >> 33) % count;
 }
 
-#define PICK(...) pick((const char *const[]){__VA_ARGS__}, WF_COUNT(((const char *const[]){__VA_ARGS__})))
+#define PICK(...)                                                                                  \
+    pick((const char *const[]){__VA_ARGS__}, WF_COUNT(((const char *const[]){__VA_ARGS__})))
 static const char *pick(const char *const *texts, size_t count) { return texts[below(count)]; }
 
 static const char *some_test(void) {
@@ -135,8 +138,9 @@ static const char *some_expression(struct wf_arena *arena) {
             {"pluck(where(pluck(", ", 'output'), 'k', k), 'n')"},
             {"filter(flatten(map(", ", c => c.args.l)), i => i == n)"}};
         const char *const *map = maps[below(WF_COUNT(maps))];
-        text = wf_format(arena, "%s(%s%s%s)", PICK("sum", "sum", "len", "first", "last", "n in ", "k in ", ""),
-                         map[0], list, map[1]);
+        text = wf_format(arena, "%s(%s%s%s)",
+                         PICK("sum", "sum", "len", "first", "last", "n in ", "k in ", ""), map[0],
+                         list, map[1]);
     }
     return !below(6)   ? wf_format(arena, "(%s) ?? 'none'", text)
            : !below(6) ? wf_format(arena, "map(['x', 'y', 1], k => %s)", text)
@@ -146,9 +150,11 @@ static const char *some_expression(struct wf_arena *arena) {
 /* With `is_rough`, some fields are missing or of another type. */
 static const struct wf_value *some_record(struct wf_arena *arena, bool is_rough) {
     const bool is_odd = is_rough && !below(25);
-    const char *key = below(6) ? PICK("'x'", "'y'") : PICK("1", "1.0", "null", "{'a': 1}", "{'a': 2}", "['x']");
-    const char *number = is_odd ? PICK("'2'", "null", "0.3333333333333333", "9223372036854775807", "1e-12", "0")
-                                : PICK("1", "2", "1.0", "0.1", "0.2", "-3");
+    const char *key =
+        below(6) ? PICK("'x'", "'y'") : PICK("1", "1.0", "null", "{'a': 1}", "{'a': 2}", "['x']");
+    const char *number =
+        is_odd ? PICK("'2'", "null", "0.3333333333333333", "9223372036854775807", "1e-12", "0")
+               : PICK("1", "2", "1.0", "0.1", "0.2", "-3");
     const char *list = PICK("[]", "[1]", "[1, 2, 1.0]");
     return json_quoted(arena, wf_format(arena, "{'%s': %s, 'n': %s, 'l': %s, 'ok': %s}",
                                         is_odd && below(2) ? "j" : "k", key, number, list,
@@ -161,7 +167,8 @@ struct twins {
 };
 
 static void change(struct wf_arena *arena, struct twins *twins, bool is_rough) {
-    const bool begins = twins->open_count < WF_COUNT(twins->open) && (!twins->open_count || below(2));
+    const bool begins =
+        twins->open_count < WF_COUNT(twins->open) && (!twins->open_count || below(2));
     const size_t which = begins ? twins->open_count : below(twins->open_count), fate = below(8);
     const struct wf_value *record = some_record(arena, is_rough);
     const char *tool = PICK("a", "a", "b", "c");
@@ -238,8 +245,8 @@ static void test_a_long_history_costs_no_more(void **state) {
     (void)state;
     for (int i = 0; i < CALLS; i++)
         wf_history_add_call(history, "a",
-                            WF_OBJECT_OF(&arena, {"id", wf_int(&arena, i)}, {"k", wf_int(&arena, i % 2)},
-                                         {"n", wf_int(&arena, 1)}),
+                            WF_OBJECT_OF(&arena, {"id", wf_int(&arena, i)},
+                                         {"k", wf_int(&arena, i % 2)}, {"n", wf_int(&arena, 1)}),
                             NULL, NULL);
     for (size_t i = 0; i < WF_COUNT(texts); i++) {
         const struct wf_expr *expr = parse(&arena, &(struct definitions){0}, texts[i]);

@@ -102,12 +102,23 @@ static const struct wf_key step_keys[] = {
 };
 static const struct wf_syntax step = SYNTAX("an expected step", step_keys);
 
+static const struct wf_key refusal_keys[] = {
+    {KEY("rule", NAME, "The rule that refuses the call."), .mistaken = " name "},
+    {KEY("tool", NAME, "The tool that was to be called.")},
+    {KEY("step", NAME, "The step's path.")},
+    {KEY("args", MAPPING, "The call's arguments."), .mistaken = " with "},
+    {KEY("message", ANY, "What the caller is told.")},
+};
+static const struct wf_syntax refusal = SYNTAX("an expected refusal", refusal_keys);
+
 static const struct wf_key expect_keys[] = {
     {KEY("status", CHOICE, "How the run ends (succeeded)."),
      CHOICES("succeeded", "failed", "partial", "waiting", "interrupted", "filtered")},
     {KEY("outputs", MAPPING, "Some or all of the run's outputs."), .mistaken = " output "},
     {KEY("saved", MAPPING, "Some or all of the state that it leaves."), .mistaken = " save state "},
     {KEY("error", MAPPING, "Some of the fields of the run's error: kind, message, step.")},
+    {KEY("refused", NAMES_OR_RECORDS, "All the calls that rules refuse, in order."),
+     .table = &refusal, .mistaken = " refusals denied "},
     {KEY("steps", NAMED_RECORDS, "From a step's path to how it ends."), .table = &step},
 };
 static const struct wf_syntax expect = SYNTAX("'expect'", expect_keys);

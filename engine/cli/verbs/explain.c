@@ -113,6 +113,27 @@ static void put_use(struct wf_page *page, const struct wf_value *use) {
     wf_grid_finish(&grid);
 }
 
+static void put_rules(struct wf_page *page, const struct wf_value *tool) {
+    const struct wf_value *rules = wf_get(tool, "bound_by"), *uses = wf_get(tool, "uses");
+    for (size_t i = 0; i < wf_count(rules); i++) {
+        const struct wf_value *rule = rules->items[i];
+        struct wf_list_builder steps = {.arena = &page->scratch};
+        for (size_t k = 0; k < uses->count; k++)
+            if (wf_list_has(wf_get(uses->items[k], "bound_by"), wf_get(rule, "name")))
+                wf_list_add(&steps, wf_get(uses->items[k], "step"));
+        wf_page_put(page, WF_GOOD, "    rule %s", wf_field(rule, "name"));
+        if (steps.count < uses->count)
+            wf_page_put(page, WF_NOTICE, ", only from %s,",
+                        wf_joined(&page->scratch, wf_list_done(&steps), ", "));
+        wf_page_put(page, WF_PLAIN,
+                    wf_text_equal(wf_field(rule, "else"), "ask") ? " asks a person unless "
+                                                                 : " requires ");
+        wf_page_block(
+            page, WF_DIM,
+            wf_trimmed(&page->scratch, wf_value_text(&page->scratch, wf_get(rule, "require"))));
+    }
+}
+
 static void put_tools(struct wf_page *page, const struct wf_value *tools) {
     wf_page_heading(page, "Tools that it can reach");
     if (!tools->count)
@@ -130,6 +151,7 @@ static void put_tools(struct wf_page *page, const struct wf_value *tools) {
                         wf_get_bool(tool, "sandboxed", false) ? ", in a sandbox," : "");
             wf_page_block(page, WF_DIM, wf_field(tool, "runs"));
         }
+        put_rules(page, tool);
         for (size_t k = 0; k < uses->count; k++)
             put_use(page, uses->items[k]);
     }

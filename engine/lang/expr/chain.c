@@ -20,11 +20,10 @@ static enum wf_ending ending_of(const struct wf_expr_node *node) {
     static const struct {
         wf_function_body *body;
         enum wf_ending ending;
-    } endings[] = {{wf_fn_len, WF_END_COUNT},   {wf_fn_count, WF_END_COUNT},
-                   {wf_fn_any, WF_END_ANY},     {wf_fn_all, WF_END_NONE},
-                   {wf_fn_first, WF_END_FIRST}, {wf_fn_find, WF_END_FIRST},
-                   {wf_fn_last, WF_END_LAST},   {wf_fn_find_last, WF_END_LAST},
-                   {wf_fn_sum, WF_END_SUM}};
+    } endings[] = {
+        {wf_fn_len, WF_END_COUNT}, {wf_fn_count, WF_END_COUNT},    {wf_fn_any, WF_END_ANY},
+        {wf_fn_all, WF_END_NONE},  {wf_fn_first, WF_END_FIRST},    {wf_fn_find, WF_END_FIRST},
+        {wf_fn_last, WF_END_LAST}, {wf_fn_find_last, WF_END_LAST}, {wf_fn_sum, WF_END_SUM}};
     for (size_t i = 0; i < WF_COUNT(endings); i++)
         if (is_call(node, endings[i].body))
             return endings[i].ending;
@@ -81,7 +80,8 @@ static bool add_outside(struct wf_arena *arena, struct wf_chain *chain,
     if (!(reads & OUTSIDE))
         return true;
     if (!(reads & ITEM) && node->kind != WF_NODE_FUNCTION) {
-        WF_APPEND(arena, chain->outside, chain->outside_count, ((struct wf_outside){node, lenient}));
+        WF_APPEND(arena, chain->outside, chain->outside_count,
+                  ((struct wf_outside){node, lenient}));
         return true;
     }
     const struct binder own = {node, ITEM, binders};

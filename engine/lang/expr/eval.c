@@ -273,7 +273,8 @@ static const struct wf_value *eval_defined(struct wf_evaluator *e, const struct 
 static const struct wf_value *compute(struct wf_evaluator *e, const struct wf_expr_node *node,
                                       bool lenient) {
     e->work++;
-    const bool may_fold = (node->kind == WF_NODE_CALL || node->kind == WF_NODE_BINARY) && e->env && e->env->history;
+    const bool may_fold =
+        (node->kind == WF_NODE_CALL || node->kind == WF_NODE_BINARY) && e->env && e->env->history;
     const struct wf_value *folded = may_fold ? wf_fold(e, node, lenient) : NULL;
     if (folded)
         return folded;

@@ -47,7 +47,8 @@ static const struct wf_value *run_stage(const struct folding *f, const struct wf
     for (size_t i = 1; i < stage->count; i++)
         if (!(args[i] = wf_node_eval(e, stage->operands[i].node, f->lenient)))
             return NULL;
-    struct wf_call call = {e->arena, e->err, e, stage, .count = stage->count, .lenient = f->lenient};
+    struct wf_call call = {
+        e->arena, e->err, e, stage, .count = stage->count, .lenient = f->lenient};
     list = wf_function_apply(&call, args);
     return wf_is(list, WF_LIST) && list->depth <= WF_MAX_DEPTH ? list : NULL;
 }
@@ -70,7 +71,8 @@ static const struct wf_value *key_of(const struct folding *f, const struct wf_ke
         return item;
     const struct wf_expr_node *stage = f->chain->stages.items[f->chain->keyed];
     if (test->key)
-        return wf_at(wf_loop_map_part(f->e, stage, WF_LIST_OF(f->e->arena, item), test->key, f->lenient), 0);
+        return wf_at(
+            wf_loop_map_part(f->e, stage, WF_LIST_OF(f->e->arena, item), test->key, f->lenient), 0);
     const struct wf_expr_node *name = stage->operands[1].node;
     const struct wf_value *field = wf_get_n(item, wf_node_literal(name)->string);
     const bool may_lack = item->type == WF_NULL ||
@@ -181,7 +183,8 @@ static bool add_calls(const struct folding *f, struct tally *tally, const size_t
         for (size_t i = 0; ok && ending == WF_END_SUM && i < items->count; i++)
             ok = add_number(tally, items->items[i]);
         if (ok && items->count) {
-            tally->first = tally->count && tally->first < positions[at] ? tally->first : positions[at];
+            tally->first =
+                tally->count && tally->first < positions[at] ? tally->first : positions[at];
             tally->last = tally->last > positions[at] ? tally->last : positions[at];
             tally->count += items->count;
         }
@@ -223,7 +226,8 @@ static struct tally *kept_tally(const struct folding *f) {
     }
     f->e->gap = NULL;
     struct wf_map_entry *entry =
-        ok ? wf_map_entry(&f->fold->tallies, (struct wf_str){wf_buf_text(&name), name.length}) : NULL;
+        ok ? wf_map_entry(&f->fold->tallies, (struct wf_str){wf_buf_text(&name), name.length})
+           : NULL;
     wf_buf_free(&name);
     if (entry && !entry->pointer)
         entry->pointer = WF_NEW(&f->history->arena, struct tally);

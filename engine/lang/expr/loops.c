@@ -69,8 +69,8 @@ static void keep(struct loop *loop, const struct wf_value **values, size_t count
 }
 
 const struct wf_value *wf_loop_map_part(struct wf_evaluator *e, const struct wf_expr_node *call,
-                                       const struct wf_value *list, const struct wf_expr_node *part,
-                                       bool lenient) {
+                                        const struct wf_value *list,
+                                        const struct wf_expr_node *part, bool lenient) {
     if (!wf_memory_allows(2 * list->count * sizeof(void *)) && !wf_memory_refuse(e->err))
         return wf_node_blame(e, call);
     const struct wf_value **values = WF_NEW_ARRAY(e->arena, const struct wf_value *, list->count);
@@ -99,7 +99,8 @@ const struct wf_value *wf_loop_map(struct wf_evaluator *e, const struct wf_expr_
 static const struct wf_kept *index_of(struct wf_evaluator *e, const struct wf_expr_node *node,
                                       const struct wf_value *list, const struct wf_value *field,
                                       bool lenient) {
-    if (!node->index || e->is_folding || list->count < SHORTEST_INDEXED || !e->frames[node->index_level].turn)
+    if (!node->index || e->is_folding || list->count < SHORTEST_INDEXED ||
+        !e->frames[node->index_level].turn)
         return NULL;
     struct wf_kept *index = &e->kept[node->index];
     const struct wf_frame *frame = &e->frames[node->index_level];

@@ -23,7 +23,9 @@ const struct wf_value *wf_loop_map(struct wf_evaluator *e, const struct wf_expr_
                                    const struct wf_value *list, bool lenient);
 
 /* The same for `part`, which is something in its body. */
-const struct wf_value *wf_loop_map_part(struct wf_evaluator *e, const struct wf_expr_node *call, const struct wf_value *list, const struct wf_expr_node *part, bool lenient);
+const struct wf_value *wf_loop_map_part(struct wf_evaluator *e, const struct wf_expr_node *call,
+                                        const struct wf_value *list,
+                                        const struct wf_expr_node *part, bool lenient);
 
 /* A search for the items of which the function of a call is true. */
 struct wf_search {

@@ -603,6 +603,8 @@ components:
         to: {type: array, items: *text, description: "Only a token with one of these names may decide; any other gets 403."}
         edit: {type: object, description: The schema of each argument that an approver may change.}
         edited: {type: object, description: Those that the approver did change.}
+        rules: {type: array, items: *text, description: "The rules with `else: ask` that the call does not meet."}
+        saw: {type: object, description: The values that those rules saw.}
         risk: *risk
         action: {description: The command or HTTP request that would run.}
         files: {type: array, description: The files that the arguments name., items: {type: object}}
@@ -681,6 +683,20 @@ components:
           type: array
           description: The first 100 that differ, such as those of checks with `warn`.
           items: {type: object, required: [message], properties: {message: *text, step: *text, hint: *text}}
+        refusals:
+          type: array
+          description: The first 100 calls that a rule refused, if there are any. Long values are cut.
+          items:
+            type: object
+            required: [tool, args, rule, message, saw]
+            properties:
+              step: *text
+              tool: *text
+              args: {type: object}
+              rule: *text
+              message: *text
+              hint: *text
+              saw: {type: object, description: From each part of the rule that decided it to its value.}
         created: *time
         updated: *time
         steps:
