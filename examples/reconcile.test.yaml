@@ -1,13 +1,14 @@
 # Recorded by `wfrun record`; `wfrun test` replays it. Edit it freely.
 workflow: reconcile.yaml
-inputs: {to: books@example.com}
-env: {PAY_URL: "https://pay.example.com"}
-run: {id: r1, started: "2026-12-30T06:53:39.490Z"}
+trigger: {time: "2026-12-28T06:00:00Z"}
+state: {reported_until: "2026-12-25T00:00:00Z"}
+env: {PAY_URL: "https://pay.example.com", REPORT_TO: books@example.com}
+run: {id: r1, started: "2026-12-28T06:00:00.004Z"}
 
 calls:
   - step: orders
     tool: orders.between
-    args: {since: "2026-12-21T00:00:00Z", until: "2026-12-28T00:00:00Z"}
+    args: {since: "2026-12-25T00:00:00Z", until: "2026-12-28T00:00:00Z"}
     output:
       columns: [id, customer, total]
       rows:
@@ -19,32 +20,32 @@ calls:
       count: 5
   - step: payments
     tool: payments
-    args: {since: "2026-12-21T00:00:00Z"}
+    args: {since: "2026-12-25T00:00:00Z"}
     output:
       items: [{order: A-1, amount: 0.1}, {order: A-2, amount: 100}]
       next: "2"
   - step: payments
     tool: payments
-    args: {since: "2026-12-21T00:00:00Z"}
+    args: {since: "2026-12-25T00:00:00Z"}
     output:
       items: [{order: A-1, amount: 0.2}, {order: A-4, amount: 19.9}]
       next: "4"
   - step: payments
     tool: payments
-    args: {since: "2026-12-21T00:00:00Z"}
+    args: {since: "2026-12-25T00:00:00Z"}
     output:
       items: [{order: A-9, amount: 5}, {order: A-4, amount: 19.9}]
       next: "6"
   - step: payments
     tool: payments
-    args: {since: "2026-12-21T00:00:00Z"}
+    args: {since: "2026-12-25T00:00:00Z"}
     output:
       items: [{order: A-5, amount: 7}]
   - step: email.send:1
     tool: email.send
     args:
       to: books@example.com
-      subject: Payments for the week of 21 December
+      subject: Payments since 25 December
       body: ""
       html: |
         <h2>3 of 5 orders differ from what was paid</h2>
@@ -57,10 +58,11 @@ calls:
     output:
       message_id: "<97e7fa20b5812fa0509cd40d059fa27e@example.com>"
       recipients: [books@example.com]
-      summary: Sent "Payments for the week of 21 December" to books@example.com.
+      summary: Sent "Payments since 25 December" to books@example.com.
 
 expect:
   status: succeeded
+  saved: {reported_until: "2026-12-28T00:00:00Z"}
   outputs:
     differences:
       - {Order: A-2, Customer: Ruiz & <b>Söhne</b>, Total: "1,120.50", Paid: "100.00"}

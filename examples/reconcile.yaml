@@ -1,17 +1,22 @@
-# Hold last week's orders against what was paid for them, and mail the differences.
+# Each weekday, hold the orders since the last report against what was paid, and mail the differences.
 #
-# It teaches `sql`, `http` with OAuth2 and pages, `define`, and HTML mail. It needs SMTP_URL,
-# SMTP_FROM and the variables below; `wfrun test examples/reconcile.test.yaml` needs nothing.
+# It teaches a schedule, a saved cursor, `sql`, `http` with OAuth2 and pages, and HTML mail. It needs
+# SMTP_URL, SMTP_FROM and the variables below; `wfrun test examples/reconcile.test.yaml` needs nothing.
 name: reconcile
+on: {schedule: "0 7 * * mon-fri", timezone: Europe/Berlin, inputs: {to: "${{ env.REPORT_TO }}"}}
 inputs:
   to: {type: string, format: email, description: Who gets the report.}
-env: [PAY_URL]
+env: [PAY_URL, REPORT_TO]
 secrets: [DATABASE_URL, PAY_SECRET]
 allow: [email.send]
 
+# Only a run that succeeds moves the cursor, so the next one makes up for a failed or missed day.
+state: {reported_until: {type: string, format: date-time}}
+save: {reported_until: "${{ until }}"}
+
 define:
-  until: ${{ date_trunc(run.started, 'week') }}
-  since: ${{ date_add(until, '-1w') }}
+  until: ${{ date_trunc(run.started, 'day') }}
+  since: ${{ state.reported_until ?? date_add(until, '-1w') }}
   paid: ${{ order => sum(pluck(where(steps.payments.output, 'order', order.id), 'amount')) }}
 
 tools:
@@ -46,7 +51,7 @@ steps:
   - tool: email.send
     with:
       to: ${{ inputs.to }}
-      subject: Payments for the week of ${{ format_date(since, '%-d %B') }}
+      subject: Payments since ${{ format_date(since, '%-d %B') }}
       html: |
         <h2>${{ len(steps.wrong.output) }} of ${{ steps.orders.output.count }} orders differ from what was paid</h2>
         ${{ table(steps.wrong.output) }}

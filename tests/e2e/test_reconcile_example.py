@@ -4,12 +4,14 @@ import html
 import re
 import shutil
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from http_apis import OAuthApi, stored_bytes
 from places import ROOT
 from servers import Response
 from test_email_send import MailServer
+from test_triggers import deliveries, query
 
 PAYMENTS = [
     {"order": "A-1", "amount": 0.1},
@@ -27,13 +29,13 @@ DIFFERENCES = [
 ]
 
 
-def last_monday():
+def week_ago():
     today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-    return today - timedelta(days=today.weekday() + 7)
+    return today - timedelta(days=7)
 
 
 def page(sent):
-    assert datetime.fromisoformat(sent.query["since"]) == last_monday()
+    assert datetime.fromisoformat(sent.query["since"]) == week_ago()
     start = int(sent.query.get("cursor", 0))
     more = {"next": str(start + 2)} if start + 2 < len(PAYMENTS) else {}
     return {"data": PAYMENTS[start : start + 2], **more}
@@ -44,7 +46,7 @@ def oauth(wf, api, pg):
     shutil.copy(ROOT / "examples/reconcile.yaml", wf.dir)
     pg.run(f"""
         CREATE TABLE orders(id text, customer text, total numeric(10, 2), placed timestamptz);
-        INSERT INTO orders SELECT id, name, total, timestamptz '{last_monday()}' + after::interval
+        INSERT INTO orders SELECT id, name, total, timestamptz '{week_ago()}' + after::interval
         FROM (VALUES ('A-0', 'Too early', 1, '-1 second'), ('A-1', 'Exact', 0.30, '0'),
                      ('A-2', 'Ruiz & <b>Söhne</b>', 1120.5, '24 hours'),
                      ('A-3', 'Okafor', 8, '48 hours'), ('A-4', 'Lee', 19.90, '72 hours'),
@@ -99,3 +101,28 @@ def test_after_a_kill_it_goes_on_at_the_page_that_was_missing(wf, oauth, smtp):
     wf("resume")
     assert cursors == [None, "2", "4", "4", "6"]
     assert mailed_rows(smtp) == DIFFERENCES
+
+
+def test_its_schedule_reports_and_only_a_report_moves_its_cursor(wf, oauth, smtp, service):
+    shutil.copy(wf.dir / "reconcile.yaml", wf.dir / "flows")
+    wf.env["REPORT_TO"] = "books@example.com"
+    client = service.start()
+    asked = []
+
+    def fire(serve, status):
+        """As if the server had been down for a week."""
+        oauth.serve = lambda sent: asked.append(sent.query["since"]) or serve(sent)
+        count = len(deliveries(client, ""))
+        query(wf, "UPDATE triggers SET position = position - 7 * 86400000")
+        client.post("/v1/events", {"name": "wake", "key": "1"}, status=None)
+        wf.wait_until(lambda: len(deliveries(client, "")) > count)
+        fired = deliveries(client, "")[0]
+        due = datetime.fromisoformat(fired["delivery"]).astimezone(ZoneInfo("Europe/Berlin"))
+        assert due.hour == 7 and due.weekday() < 5
+        client.settled(fired["run"], status)
+        return datetime.fromisoformat(asked[-1])
+
+    assert fire(lambda sent: Response(status=400), "failed") == week_ago()
+    assert fire(page, "succeeded") == week_ago()
+    assert mailed_rows(smtp) == DIFFERENCES
+    assert fire(lambda sent: {"data": []}, "succeeded") == week_ago() + timedelta(days=7)
