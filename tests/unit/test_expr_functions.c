@@ -27,6 +27,8 @@ static const struct expr_row rows[] = {
      "! find_all('aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!', '(a+)+$'): the regex needs too much work "
      "on this text // avoid a repeat inside a repeat, such as (a+)+"},
     {"[basename('/a/b.csv'), basename('a/b/'), basename('c')]", "[\"b.csv\",\"b\",\"c\"]"},
+    {"map([null, true, 1, 1.5, 'a', [], {}], x => type(x))",
+     "[\"null\",\"boolean\",\"number\",\"number\",\"string\",\"array\",\"object\"]"},
     {"[slice('你好世界', 1, -1), slice([1, 2, 3], -2), slice([1], 5, 2), slice([1, 2], 0, 9)]",
      "[\"好世\",[2,3],[],[1,2]]"},
     {"[first([1, 2]), last([1, 2]), first([]), last([])]", "[1,2,null,null]"},

@@ -28,6 +28,8 @@ static const struct wf_function functions[] = {
     {{"slice", "slice(value, start, end?)", "The items or characters from `start` to just before `end`. A negative position counts from the end."},
      wf_fn_slice, 2, 3, {STRING | LIST, INT, INT}, .rule = WF_GIVES_SOME},
 
+    {{"type", "type(value)", "`'null'`, `'boolean'`, `'number'`, `'string'`, `'array'` or `'object'`."},
+     wf_fn_type, 1, 1, {ANY}, .result = STRING, .reading = WF_READS_LITTLE},
     {{"string", "string(value)", "A string as it is, anything else as JSON."},
      wf_fn_string, 1, 1, {ANY}, .result = STRING, .reading = WF_READS_ALL},
     {{"number", "number(value)", "The number that a string such as `'-12.5'` spells."},
@@ -184,6 +186,7 @@ const char *wf_function_hint(struct wf_arena *arena, struct wf_nearest nearest) 
         {"size", "len"},
         {"some", "any"},
         {"every", "all"},
+        {"typeof", "type"},
         {"str", "string"},
         {"toString", "string"},
         {"int", "number"},

@@ -131,7 +131,7 @@ const struct wf_value *wf_keys_of(struct wf_arena *arena, const struct wf_value 
 /* text.c */
 wf_function_body wf_fn_join, wf_fn_split, wf_fn_json, wf_fn_parse_json, wf_fn_string, wf_fn_lower,
     wf_fn_upper, wf_fn_trim, wf_fn_replace, wf_fn_starts_with, wf_fn_ends_with, wf_fn_matches,
-    wf_fn_find_all, wf_fn_basename;
+    wf_fn_find_all, wf_fn_basename, wf_fn_type;
 /* list.c */
 wf_function_body wf_fn_len, wf_fn_keys, wf_fn_values, wf_fn_pluck, wf_fn_flatten, wf_fn_contains,
     wf_fn_slice, wf_fn_first, wf_fn_last, wf_fn_sort, wf_fn_reverse, wf_fn_unique, wf_fn_compact,

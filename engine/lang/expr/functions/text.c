@@ -95,6 +95,12 @@ const struct wf_value *wf_fn_json(const struct wf_call *call) {
     return wf_call_text(call, &out);
 }
 
+/* 1 equals 1.0, so both have one type. */
+const struct wf_value *wf_fn_type(const struct wf_call *call) {
+    const struct wf_value *value = call->args[0];
+    return wf_string(call->arena, wf_is_number(value) ? "number" : wf_type_name(value));
+}
+
 const struct wf_value *wf_fn_string(const struct wf_call *call) {
     return call->args[0]->type == WF_STRING ? call->args[0] : wf_fn_json(call);
 }
