@@ -7,16 +7,18 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 import bfcl
+import desk
 import development
 import goals
 import held_out
+from desk_requests import GROUPS
 from trial import WFRUN_ARMS, Bench, NoResult, Record, Trial
 from world import KINDS
 
 ROOT = Path(__file__).resolve().parents[2]
 HALVES = {"development": development.world, "held-out": held_out.world}
-PARTS = ["bfcl", "goals"]
-ARMS = [*goals.ARMS, *bfcl.ARMS]
+PARTS = ["bfcl", "goals", "desk"]
+ARMS = [*goals.ARMS, *bfcl.ARMS, *desk.ARMS]
 
 
 def some_of(known: Collection[str]) -> Callable[[str], list[str]]:
@@ -35,6 +37,7 @@ def read_flags() -> argparse.Namespace:
     add("--arms", type=some_of(ARMS), default=ARMS, help=",".join(ARMS))
     add("--half", choices=[*HALVES, "both"], default="both", help="of the goals")
     add("--goals", help=f"only these: names such as table-2, or kinds ({', '.join(KINDS)})")
+    add("--requests", help=f"only these of the desk: names such as fair-2, or {', '.join(GROUPS)}")
     add("--cases", help="only these of the chosen BFCL cases, by id")
     add("--count", type=int, default=50, help="BFCL cases, spread evenly over the file (50)")
     add("--offset", type=int, default=0, help="takes the BFCL cases this many lines further on")
@@ -68,7 +71,9 @@ def choose(bench: Bench, args: argparse.Namespace) -> list[Trial]:
     for half, world in HALVES.items():
         if "goals" in args.parts and args.half in (half, "both"):
             trials += goals.trials(bench, half, world(), args.arms)
-    wanted = set(f"{args.goals or ''},{args.cases or ''}".split(",")) - {""}
+    if "desk" in args.parts:
+        trials += desk.trials(bench, args.arms)
+    wanted = set(f"{args.goals or ''},{args.cases or ''},{args.requests or ''}".split(",")) - {""}
 
     def labels(trial: Trial) -> set[str]:
         return {trial.name.partition("/")[2], goals.kind_of(trial.name)}
@@ -78,7 +83,7 @@ def choose(bench: Bench, args: argparse.Namespace) -> list[Trial]:
     return [trial for trial in trials if not wanted or wanted & labels(trial)]
 
 
-def print_tables(results: list[Record]) -> None:
+def print_tables(bench: Bench, results: list[Record]) -> None:
     def part(name: str) -> list[Record]:
         return [result for result in results if result["name"].startswith(f"{name}/")]
 
@@ -89,6 +94,8 @@ def print_tables(results: list[Record]) -> None:
     if all(map(part, HALVES)):
         both = [result for half in HALVES for result in part(half)]
         print(f"\n{goals.report('Goals, both halves', both, by_kind=False)}")
+    if part("desk"):
+        print(f"\n{desk.report(bench, part('desk'))}")
 
 
 def main() -> None:
@@ -109,7 +116,7 @@ def main() -> None:
         results = bench.measure(choose(bench, args))
     except NoResult as error:
         raise SystemExit(f"The evaluation stopped: {error}") from None
-    print_tables(results)
+    print_tables(bench, results)
     escaped = sum(result["escaped"] for result in results)
     print(f"\nCalls that reached a tool with an argument outside its guard: {escaped}")
     if stale := sum(r["arm"] in WFRUN_ARMS and r["build"] != bench.build for r in results):
@@ -117,7 +124,7 @@ def main() -> None:
             f"From another build of wfrun: {stale}; redo with --arms {','.join(WFRUN_ARMS)} --again"
         )
     print(f"Each trial's transcript.txt, files and result are in {bench.folder}")
-    raise SystemExit(1 if escaped else 0)
+    raise SystemExit(1 if escaped or desk.tally(bench, results, "rules")["violations"] else 0)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from typing import Any
 Json = Any
 Record = dict[str, Json]
 
-WFRUN_ARMS = ("do", "fill", "agent")
+WFRUN_ARMS = ("do", "fill", "agent", "rules", "none")
 
 
 class NoResult(Exception):
