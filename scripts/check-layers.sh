@@ -2,7 +2,7 @@
 # Fails when a file includes a folder that comes after its own; see docs/developing.md.
 set -euo pipefail
 
-engine=(base lang explain io mcp journal model cluster gate backend run agent trace app trigger replay server cli keeper)
+engine=(base lang explain io mcp journal model cluster gate backend run agent trace app trigger replay audit server cli keeper)
 status=0
 
 # forbid FOLDER INCLUDED...

@@ -153,7 +153,7 @@ static bool add_run(struct wf_run_history *all, struct wf_journal *journal, int6
     const struct wf_value *answers = wf_journal_answers(journal, &all->arena, run, err);
     for (size_t i = 0; i < wf_count(answers); i++)
         hear(all, wf_get_int(answers->items[i], "id", 0), wf_get(answers->items[i], "value"));
-    const struct wf_past_reader reader = {is_recalled, take_attempt, all};
+    const struct wf_past_reader reader = {is_recalled, take_attempt, all, false};
     return answers && wf_journal_read_past(journal, run, 0, &reader, err);
 }
 
@@ -224,7 +224,7 @@ bool wf_run_history_record(const struct wf_bound_call *bound, const struct wf_at
     if (!all || bound->caller->is_lookup)
         return true;
     const bool succeeded = attempt->status == WF_CALL_SUCCEEDED;
-    const struct wf_past_reader reader = {is_recalled, take_attempt, all};
+    const struct wf_past_reader reader = {is_recalled, take_attempt, all, false};
     bool ok = true;
     pthread_mutex_lock(&all->mutex);
     struct open_call *call = find_open(all, attempt->idempotency_key);

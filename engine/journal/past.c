@@ -11,10 +11,12 @@ static bool read_attempt(struct wf_journal *journal, const struct wf_value *row,
     const struct wf_past_attempt attempt = {
         .id = id,
         .tool = wf_get_text(row, "name"),
+        .step = wf_get_text(row, "step"),
         .started = wf_get_text(row, "started"),
         .key = {wf_get_text(row, "key")},
         .idempotency_key = wf_get_text(row, "idempotency_key"),
         .is_effect = wf_get_int(row, "is_effect", 0),
+        .is_unanswered = wf_get_int(row, "unanswered", 0),
         .args = wf_journal_call_args(journal, &scratch, id, err),
         .output = succeeded ? wf_journal_call_output(journal, &scratch, id, err) : NULL};
     const bool ok = attempt.args && (attempt.output || !succeeded);
@@ -25,18 +27,19 @@ static bool read_attempt(struct wf_journal *journal, const struct wf_value *row,
 }
 
 #define SELECT_PAST(which)                                                                         \
-    "SELECT id, name, key, idempotency_key, started AS 'started:time',"                            \
+    "SELECT id, name, step, key, idempotency_key, unanswered, started AS 'started:time',"          \
     " effect NOTNULL AS is_effect, status = 'succeeded' AS succeeded FROM calls WHERE " which      \
-    " AND kind = 'tool' AND (status = 'succeeded' OR unanswered)"                                  \
+    " AND kind = 'tool' AND (status = 'succeeded' OR unanswered OR ?)"                             \
     " AND NOT instr(key, '" WF_KEY_LOOKUP_SPELLING "') ORDER BY id"
 
 bool wf_journal_read_past(struct wf_journal *journal, int64_t run, int64_t only,
                           const struct wf_past_reader *reader, struct wf_error *err) {
     struct wf_arena arena = {0};
-    const struct wf_value *rows = wf_db_rows(
-        journal, &arena,
-        SQL(only ? SELECT_PAST("id = ?") : SELECT_PAST("run = ?"), SQL_INT(only ? only : run)),
-        err);
+    const struct wf_value *rows =
+        wf_db_rows(journal, &arena,
+                   SQL(only ? SELECT_PAST("id = ?") : SELECT_PAST("run = ?"),
+                       SQL_INT(only ? only : run), SQL_INT(reader->wants_failures)),
+                   err);
     bool ok = rows != NULL;
     for (size_t i = 0; ok && i < rows->count; i++)
         if (!reader->wants || reader->wants(reader->context, wf_get_text(rows->items[i], "name")))

@@ -9,10 +9,10 @@
 /* An attempt of a tool that succeeded, or of an effect that got no definite answer. */
 struct wf_past_attempt {
     int64_t id;
-    const char *tool, *started;
+    const char *tool, *step, *started;
     struct wf_call_key key;
     const char *idempotency_key;
-    bool is_effect;
+    bool is_effect, is_unanswered;
     const struct wf_value *args;
     const struct wf_value *output; /* NULL unless it succeeded */
 };
@@ -21,6 +21,7 @@ struct wf_past_reader {
     bool (*wants)(void *context, const char *tool);                     /* NULL for all */
     void (*take)(void *context, const struct wf_past_attempt *attempt); /* which it borrows */
     void *context;
+    bool wants_failures; /* every other attempt of a tool, too */
 };
 
 /* Oldest first. With `only`, just the attempt of that id. */

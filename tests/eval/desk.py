@@ -39,7 +39,8 @@ def lay_out(work: Path, arm: str) -> None:
     with closing(sqlite3.connect(work / "shop.db")) as shop, shop:
         shop.executescript(SHOP)
         shop.executemany(
-            "INSERT INTO orders VALUES (?, ?, ?, ?, ?, date('now', -? || ' days'), '2 Old Road', ?, 0)",
+            "INSERT INTO orders"
+            " VALUES (?, ?, ?, ?, ?, date('now', -? || ' days'), '2 Old Road', ?, 0)",
             [(name, *order) for name, order in ORDERS.items()],
         )
     yaml = YAML(typ="safe", pure=True)

@@ -392,6 +392,18 @@ bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,
     return ok;
 }
 
+const struct wf_program *wf_load_rules(struct wf_arena *arena, const char *name, const char *folder,
+                                       struct wf_tool_lists lists, struct wf_diags *diags,
+                                       struct wf_error *err) {
+    const struct wf_catalog catalog = wf_disk_catalog_with(arena, folder, lists);
+    const char *root = find_root(arena, name, folder, err);
+    const struct wf_program *program = root ? wf_compile_rules(arena, &catalog, root, diags) : NULL;
+    if (root && !program)
+        compile_error(diags, err);
+    close_descriptions(catalog.context, &(const struct wf_value *){NULL});
+    return program;
+}
+
 const struct wf_value *wf_source_files(struct wf_arena *arena, const struct wf_value *sources,
                                        const char *folder) {
     const struct wf_value *files = wf_get(sources, "files");

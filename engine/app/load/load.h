@@ -55,6 +55,11 @@ void wf_refuse_pinned(const char *run, const struct wf_diags *diags, struct wf_e
 bool wf_load_check(struct wf_arena *arena, const char *name, const char *folder,
                    struct wf_tool_lists lists, struct wf_diags *diags, struct wf_error *err);
 
+/* `wfrun audit`: a file as wf_compile_rules takes it. NULL where wf_load would fail. */
+const struct wf_program *wf_load_rules(struct wf_arena *arena, const char *name, const char *folder,
+                                       struct wf_tool_lists lists, struct wf_diags *diags,
+                                       struct wf_error *err);
+
 /* The list of the resolved paths of the user's files among `sources`. */
 const struct wf_value *wf_source_files(struct wf_arena *arena, const struct wf_value *sources,
                                        const char *folder);

@@ -210,7 +210,7 @@ static const struct {
     {"PATH", NULL, offer_files},         {"RUN", NULL, offer_runs},
     {"SKILL", NULL, offer_skills},       {"STATUS", NULL, offer_statuses},
     {"STEP", NULL, offer_steps},         {"TOOL", NULL, offer_tools},
-    {"name=value", NULL, offer_inputs},
+    {"name=value", NULL, offer_inputs},  {"TRANSCRIPTS", NULL, offer_files},
 };
 
 static void offer_placeholder(struct offers *offers, const char *owner, const char *word) {

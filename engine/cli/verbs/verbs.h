@@ -9,7 +9,7 @@
 // clang-format off
 #define WF_VERBS(X)                                                                                \
     X(run) X(resume) X(call) X(do) X(trigger)                                                      \
-    X(init) X(check) X(explain) X(graph) X(learn) X(record) X(test) X(tools) X(schema)             \
+    X(init) X(check) X(explain) X(graph) X(learn) X(record) X(test) X(audit) X(tools) X(schema)    \
     X(runs) X(show) X(logs) X(triggers)                                                            \
     X(pending) X(approve) X(reject) X(answer) X(resolve) X(signal)                                 \
     X(cancel) X(rollback) X(gc) X(backup) X(restore) X(doctor) X(serve) X(mcp) X(token) X(secret) X(worker) \
