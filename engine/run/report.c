@@ -37,6 +37,10 @@ void wf_report_end(struct wf_step_report *report, enum wf_outcome outcome,
     if (outcome == WF_UNKNOWN && caller->mode->keeps_history)
         return;
     row->duration_ms = wf_monotonic_ms() - report->began_ms;
+    if (result->began_ms && result->began_ms < row->started_ms) {
+        row->duration_ms += row->started_ms - result->began_ms;
+        row->started_ms = result->began_ms;
+    }
     row->status = wf_status_name(outcome, result);
     row->decided_by = wf_decider_names[result->decided_by];
     const struct wf_masker masker = wf_caller_masker(caller, WF_HIDE_IN_ACCOUNTS);

@@ -48,16 +48,23 @@ static int64_t now_ms(const struct wf_caller *caller) {
 }
 
 static enum wf_outcome find_beginning(const struct wf_caller *caller, const struct wf_value *about,
-                                      int64_t *began_ms) {
-    struct wf_note note;
-    enum wf_outcome outcome = wf_note_find(caller, WF_NOTE_BEGAN, about, &note);
-    if (outcome == WF_DONE && !note.value) {
-        outcome = wf_caller_begin_work(caller);
-        if (outcome == WF_DONE)
-            outcome = wf_note_put(caller, &note, wf_int(caller->arena, now_ms(caller)));
-    }
-    *began_ms = note.value ? note.value->integer : 0;
-    return outcome;
+                                      struct wf_note *note) {
+    enum wf_outcome outcome = wf_note_find(caller, WF_NOTE_BEGAN, about, note);
+    if (outcome != WF_DONE || note->value)
+        return outcome;
+    outcome = wf_caller_begin_work(caller);
+    const struct wf_value *began = WF_OBJECT_OF(caller->arena, {"at", wf_int(caller->arena, now_ms(caller))});
+    return outcome == WF_DONE ? wf_note_put(caller, note, began) : outcome;
+}
+
+/* The first execution to pass a wait reports its end as news, with all the time that it took. */
+static enum wf_outcome note_end(const struct wf_caller *caller, struct wf_note *note,
+                                struct wf_result *result) {
+    if (wf_get(note->value, "ended") || !caller->mode->does_work)
+        return WF_DONE;
+    wf_caller_mark_work(caller);
+    result->began_ms = caller->run->world->clock ? 0 : wf_get_int(note->value, "at", 0);
+    return wf_note_put(caller, note, wf_with(caller->arena, note->value, "ended", wf_bool(true)));
 }
 
 enum wf_outcome wf_limit_waits(struct wf_scope *scope, const struct wf_step *step) {
@@ -141,7 +148,7 @@ static enum wf_outcome await_request(const struct wf_scope *scope, const struct 
         .key = caller->key,
         .fingerprint = wf_format(arena, "%s.%" PRId64, own, due_ms),
         .detail = WF_OBJECT_OF(arena,
-                               {"message", wf_stringf(arena, "It waits %s %s.",
+                               {"message", wf_stringf(arena, "waiting %s %s",
                                                       awaited->events ? "for" : "until", what)},
                                {"events", awaited->events}, {"schema", awaited->schema}),
         .due_ms = due_ms};
@@ -166,10 +173,11 @@ enum wf_outcome wf_wait_out(const struct wf_scope *scope, struct wf_awaited awai
     const struct wf_value *about =
         WF_LIST_OF(arena, wf_int(arena, awaited.duration_ms), wf_int(arena, awaited.until_ms),
                    awaited.events, awaited.schema);
-    int64_t began_ms;
-    enum wf_outcome outcome = find_beginning(caller, about, &began_ms);
+    struct wf_note note;
+    enum wf_outcome outcome = find_beginning(caller, about, &note);
     if (outcome != WF_DONE)
         return outcome;
+    const int64_t began_ms = wf_get_int(note.value, "at", 0);
     const int64_t end_ms = awaited.until_ms ? awaited.until_ms : began_ms + awaited.duration_ms;
     struct deadline deadline = {ITS_END, awaited.events ? 0 : end_ms};
     if (awaited.step && awaited.step->timeout_ms)
@@ -180,6 +188,8 @@ enum wf_outcome wf_wait_out(const struct wf_scope *scope, struct wf_awaited awai
     struct wf_decision decision = {.verdict = WF_VERDICT_TIMEOUT};
     if (awaited.events || (!world->clock && deadline.due_ms > began_ms))
         outcome = await_request(scope, &awaited, about, what, deadline.due_ms, &decision, result);
+    if (outcome == WF_DONE)
+        outcome = note_end(caller, &note, result);
     if (outcome != WF_DONE)
         return outcome;
     if (decision.verdict == WF_VERDICT_EVENT) {

@@ -1,9 +1,11 @@
 """Waits under a server. `make test-load` runs these at full size, and prints what they measure."""
 
+import json
 import os
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
@@ -108,12 +110,21 @@ def lateness_ms(service, run):
 
 
 def test_runs_that_wait_on_timers_cost_nothing(service):
-    count = 100_000 if FULL_SIZE else 40
+    count, batch = (100_000, 100) if FULL_SIZE else (40, 10)
     service.add("nap", NAP)
-    client = service.start("--max-queued", count)
+    client = service.start()
+
+    def start_naps(first):
+        headers = {"Authorization": f"Bearer {client.token}"}
+        with closing(client.connect()) as connection:
+            for n in range(first, first + batch):
+                body = json.dumps({"workflow": "nap", "inputs": {"time": f"{3600 + n}s"}})
+                connection.request("POST", "/v1/runs", body, headers)
+                run = json.load(connection.getresponse())["run"]
+        client.settled(run, "waiting")
+
     with ThreadPoolExecutor(4) as pool:
-        runs = list(pool.map(lambda n: client.start("nap", time=f"{3600 + n}s"), range(count)))
-    client.settled(runs[-1], "waiting")
+        list(pool.map(start_naps, range(0, count, batch)))
     waiting = 'wfrun_runs{tenant="default",status="waiting"}'
     wait_until(lambda: client.metric(waiting) == count)
     wait_until(lambda: is_still(service, 10 if FULL_SIZE else 0.3), "the server to come to rest")
