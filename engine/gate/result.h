@@ -31,7 +31,7 @@ struct wf_result {
     const struct wf_value *lacking;
     enum wf_decider decided_by;
     int64_t attempts;
-    int64_t began_ms; /* on the wall clock, if it began in an earlier execution; else 0 */
+    int64_t began_ms;       /* on the wall clock, if it began in an earlier execution; else 0 */
     int64_t call;           /* the journal's id of a tool call */
     int64_t retry_after_ms; /* the least wait that the other side asked for */
     bool trusted;           /* built only from what the author and the command line gave */

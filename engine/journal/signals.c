@@ -5,7 +5,7 @@
 #include "journal/settle.h"
 #include "lang/schema/schema.h"
 
-/* For senders that repeat, and for triggers whose server is down. */
+/* For senders that repeat themselves. */
 enum { ALWAYS_KEPT_MS = 7 * 24 * 3600 * 1000 };
 
 /* Without a key, it stands for any. */

@@ -53,7 +53,8 @@ static enum wf_outcome find_beginning(const struct wf_caller *caller, const stru
     if (outcome != WF_DONE || note->value)
         return outcome;
     outcome = wf_caller_begin_work(caller);
-    const struct wf_value *began = WF_OBJECT_OF(caller->arena, {"at", wf_int(caller->arena, now_ms(caller))});
+    const struct wf_value *began =
+        WF_OBJECT_OF(caller->arena, {"at", wf_int(caller->arena, now_ms(caller))});
     return outcome == WF_DONE ? wf_note_put(caller, note, began) : outcome;
 }
 

@@ -109,6 +109,23 @@ def lateness_ms(service, run):
     return (datetime.fromisoformat(ended) - datetime.fromisoformat(due)).total_seconds() * 1000
 
 
+def test_the_server_fires_a_timer_that_another_process_set(service, wf):
+    wait = "1s" if FULL_SIZE else "300ms"
+    service.add("late", f"steps: [{{tool: ledger.read, with: {{line: a}}}}, {{wait: {wait}}}]")
+    client = service.start()
+    wf.write(service.path("a.fail"))
+    run = client.start("late")
+    client.settled(run, "failed")
+    wf.remove(service.path("a.fail"))
+    process = wf.start("resume", run)
+    wait_until(lambda: "Sleeping" in process.stderr or process.popen.poll() is not None)
+    process.kill()
+    finished(client, run)
+    late = lateness_ms(service, run)
+    print(f"\nanother process's timer: due to finished in {late} ms")
+    assert late >= 0 and (not FULL_SIZE or late < 100)
+
+
 def test_runs_that_wait_on_timers_cost_nothing(service):
     count, batch = (100_000, 100) if FULL_SIZE else (40, 10)
     service.add("nap", NAP)

@@ -62,7 +62,9 @@ def test_a_long_wait_keeps_its_deadline_and_is_nobodys_to_decide(wf, wait):
         assert resume(wf, 3).json["pending"] == [timer]
     assert wf.ledger == []
     time_passes(wf)
-    resume(wf)
+    assert resume(wf).json["steps"][0]["started"] <= timer["created"]
+    logged = [line for line in wf("logs").stdout.splitlines() if "wait:1" in line]
+    assert "status=succeeded" in logged[-1]
     assert wf.ledger == ["after"]
 
 

@@ -432,5 +432,5 @@ void wf_page_next_steps(struct wf_page *page, const struct wf_cli *cli,
         WF_PAGE_LINE(page, WF_PLAIN, "it goes on by itself");
     else
         wf_page_command(page, wf_continue_command(cli, report),
-                        has_waits ? "then; it does not go on by itself" : NULL);
+                        has_waits ? "it does not go on by itself" : NULL);
 }

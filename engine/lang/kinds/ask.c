@@ -24,8 +24,8 @@ static void check(const struct wf_step_builder *b) {
     const struct wf_template *suggestion = b->step->ask->suggestion;
     if (wf_record_key(b->record, "returns"))
         wf_check_against(b->c, suggestion, b->step->returns_schema, "default");
-    else if (!wf_check_types(b->c, suggestion, WF_T_STRING, "default"))
-        wf_diags_hint(b->c->diags, "without 'returns', the answer is text");
+    else
+        wf_check_types(b->c, suggestion, WF_T_STRING, "default");
     wf_check_deciders(b->c, b->step->ask->to);
     wf_check_on_timeout(b);
 }

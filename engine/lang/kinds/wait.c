@@ -116,11 +116,10 @@ void wf_check_on_timeout(const struct wf_step_builder *b) {
         return;
     if (value->kind == WF_TEMPLATE_CONSTANT && wf_is_nothing(value->source))
         *shape = wf_shape_or_null(b->c->arena, *shape);
-    else if (b->step->returns) {
-        if (!wf_check_against(b->c, value, b->step->returns_schema, "on_timeout"))
-            wf_diags_hint(b->c->diags, "give a value that fits 'returns', or null");
-    } else if (wf_shape_may_be(wf_check_template(b->c, value), WF_T_ANY & ~WF_T_STRING) ||
-               !b->step->prompt)
+    else if (b->step->returns)
+        wf_check_against(b->c, value, b->step->returns_schema, "on_timeout");
+    else if (wf_shape_may_be(wf_check_template(b->c, value), WF_T_ANY & ~WF_T_STRING) ||
+             !b->step->prompt)
         *shape = NULL;
 }
 
