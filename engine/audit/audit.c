@@ -50,8 +50,8 @@ struct hearing {
     const struct wf_chronicle *chronicle;
     struct wf_arena *arena;
     struct wf_proposal proposal;
-    size_t *unsure; /* unanswered calls that may be reads, by their places in the history */
-    size_t unsure_count;
+    /* The history without the unanswered calls that may be reads. NULL if all have an answer. */
+    struct wf_history *surer;
 };
 
 static struct known_tool *tool_named(struct wf_audit *audit, const char *name) {
@@ -119,25 +119,19 @@ static const struct wf_value *output_of(const struct wf_chronicle_entry *call,
     return is_text ? call->text : call->output;
 }
 
-static void count_unsure(const struct hearing *hearing, bool counts) {
-    for (size_t i = 0; i < hearing->unsure_count; i++)
-        wf_history_count(hearing->proposal.history, hearing->unsure[i], counts);
-}
-
 /* An unanswered effect counts towards a limit, and an unanswered read is no lookup. Where a call
  * may be either, what follows it must pass both ways. */
 static bool allows(const struct hearing *hearing, struct wf_arena *scratch,
                    struct wf_breach *breach) {
     const struct wf_rules rules = hearing->audit->rules;
     wf_rules_allow(scratch, rules, &hearing->proposal, breach);
-    if (breach->refuses || !hearing->unsure_count)
+    if (breach->refuses || !hearing->surer)
         return !breach->rule;
     struct wf_breach other;
-    count_unsure(hearing, false);
-    if (!wf_rules_allow(scratch, rules, &hearing->proposal, &other) &&
-        (other.refuses || !breach->rule))
+    struct wf_proposal without = hearing->proposal;
+    without.history = hearing->surer;
+    if (!wf_rules_allow(scratch, rules, &without, &other) && (other.refuses || !breach->rule))
         *breach = other;
-    count_unsure(hearing, true);
     return !breach->rule;
 }
 
@@ -153,7 +147,7 @@ static void add_finding(const struct hearing *hearing, struct wf_arena *scratch,
     struct wf_audit *audit = hearing->audit;
     const struct wf_masker masker = {scratch, hearing->chronicle->secrets, WF_HIDE_IN_ACCOUNTS};
     struct wf_object_builder saw = {.arena = scratch};
-    for (size_t i = 0; i < wf_count(breach->saw); i++)
+    for (size_t i = 0; i < breach->saw->count; i++)
         wf_object_put_n(&saw, breach->saw->members[i].key,
                         shown(&masker, breach->saw->members[i].value, LONGEST_SEEN));
     const char *why = breach->why ? wf_hide_in_string(&masker, breach->why->message) : NULL;
@@ -188,7 +182,8 @@ static bool judge(const struct hearing *hearing, const struct wf_chronicle_entry
     if (!first)
         return true;
     struct wf_arena scratch = {0};
-    struct wf_breach breach = {.rule = first, .refuses = true, .message = call->unreadable};
+    struct wf_breach breach = {
+        .rule = first, .refuses = true, .message = call->unreadable, .saw = wf_empty_object()};
     if (call->unreadable || !allows(hearing, &scratch, &breach))
         add_finding(hearing, &scratch, call, &breach);
     wf_arena_release(&scratch);
@@ -203,24 +198,26 @@ static void note_doubt(const struct hearing *hearing, struct doubt *doubt,
                                  wf_value_text(arena, hearing->chronicle->source).ptr);
 }
 
-static void remember(struct hearing *hearing, const struct wf_chronicle_entry *call,
+static void remember(const struct hearing *hearing, const struct wf_chronicle_entry *call,
                      const struct wf_toolspec *spec) {
     const struct wf_proposal *made = &hearing->proposal;
-    if (call->ending == WF_ENDED_WELL) {
-        wf_history_add_call(made->history, made->tool, made->args, output_of(call, spec),
-                            made->time);
-        if (call->text && strncasecmp(wf_text(call->text), "error:", strlen("error:")) == 0)
-            note_doubt(hearing, &hearing->audit->unmarked_errors, call);
-    }
-    if (call->ending != WF_ENDED_UNANSWERED)
+    const bool is_answered = call->ending != WF_ENDED_UNANSWERED;
+    if (!is_answered)
+        note_doubt(hearing, &hearing->audit->unanswered, call);
+    if (call->text && strncasecmp(wf_text(call->text), "error:", strlen("error:")) == 0)
+        note_doubt(hearing, &hearing->audit->unmarked_errors, call);
+    if (call->ending == WF_ENDED_BADLY || (!is_answered && spec && spec->risk == WF_RISK_READ))
         return;
-    note_doubt(hearing, &hearing->audit->unanswered, call);
-    if (spec && spec->risk == WF_RISK_READ)
-        return;
-    const size_t place = wf_history_begin(made->history, made->tool, made->args, made->time);
-    wf_history_count(made->history, place, true);
-    if (!spec)
-        WF_APPEND(hearing->arena, hearing->unsure, hearing->unsure_count, place);
+    const struct wf_value *output = wf_or_null(output_of(call, spec));
+    wf_history_add_call(made->history, made->tool, made->args, output, made->time);
+    if (hearing->surer && (is_answered || spec))
+        wf_history_add_call(hearing->surer, made->tool, made->args, output, made->time);
+}
+
+static void hear_text(const struct hearing *hearing, struct wf_str text) {
+    wf_history_add_message(hearing->proposal.history, text);
+    if (hearing->surer)
+        wf_history_add_message(hearing->surer, text);
 }
 
 static void hear_call(struct hearing *hearing, const struct wf_chronicle_entry *call) {
@@ -262,14 +259,18 @@ void wf_audit_judge(struct wf_audit *audit, const struct wf_chronicle *chronicle
                      .env = env_of(&arena, audit->program, chronicle->env),
                      .run = chronicle->run}};
     audit->sources++;
+    for (size_t i = 0; !hearing.surer && i < chronicle->count; i++)
+        if (!chronicle->entries[i].said && chronicle->entries[i].ending == WF_ENDED_UNANSWERED)
+            hearing.surer = wf_history_new();
     for (size_t i = 0; i < chronicle->count; i++) {
         const struct wf_chronicle_entry *entry = &chronicle->entries[i];
         if (entry->said)
-            wf_history_add_message(hearing.proposal.history, entry->said->string);
+            hear_text(&hearing, entry->said->string);
         else
             hear_call(&hearing, entry);
     }
     wf_history_free(hearing.proposal.history);
+    wf_history_free(hearing.surer);
     wf_arena_release(&arena);
 }
 
