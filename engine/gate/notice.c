@@ -341,7 +341,7 @@ static const struct wf_value *recover(struct wf_arena *arena, struct wf_secrets 
     if (!wf_is(whole, WF_LIST) && !wf_is(whole, WF_OBJECT))
         return wf_is(whole, WF_NULL) || wf_is(whole, WF_BOOL) ? whole
                                                               : wf_secrets_add(secrets, key, whole);
-    const bool is_alike = wf_is(shown, whole->type) && shown->count == whole->count;
+    const bool is_alike = shown && shown->type == whole->type && shown->count == whole->count;
     struct wf_list_builder items = {.arena = arena};
     struct wf_object_builder members = {.arena = arena};
     for (size_t i = 0; i < whole->count; i++) {

@@ -3,6 +3,8 @@
 import signal
 
 from driver import wait_until
+from service import Service
+from test_mcp_server import serve, text_of
 
 
 def flow(concurrency, ask=False):
@@ -123,6 +125,59 @@ def test_a_server_holds_nothing_for_a_run_in_line_and_a_restart_keeps_the_line(w
     client.settled(client.start("newest", line="new"), "waiting")
     assert client.report(old)["status"] == "cancelled"
     assert service.ledger()[5:] == ["old", "end old", "new"]
+
+
+def test_a_waiter_that_is_replaced_never_begins(wf):
+    wf.workflow(flow("{}", ask=True))
+    wf("flow.yaml", "line=a", code=3)
+    wf("flow.yaml", "line=b", code=3)
+    wf.workflow(flow("{on_conflict: replace}"))
+    wf("flow.yaml", "line=c")
+    assert [wf.show(run)["status"] for run in ("r1", "r2")] == ["cancelled"] * 2
+    assert wf.ledger == ["a", "end a", "c", "end c"]
+
+
+def test_a_call_over_mcp_waits_for_its_turn_or_is_told_why_not(wf):
+    wf.workflow(flow("{}"), "flows/job.yaml")
+    client = serve(wf)
+    holder = wf.start_held("a", "flows/job.yaml", "line=a")
+    call = client.begin("job", line="b")
+    wait_until(lambda: wf("runs", "--json").json[0].get("queued"))
+    wf.remove("a.hold")
+    holder.wait()
+    assert not wait_until(lambda: client.answers.get(call))["result"].get("isError")
+    wf.crash_at("c", "flows/job.yaml", "line=c", "--id=killed")
+    assert "Run killed (interrupted) has the turn" in text_of(client.call("job", line="d"))
+    client.hang_up()
+    assert wf.ledger == ["a", "end a", "b", "end b", "c"]
+
+
+def test_two_servers_and_a_kill_lose_no_update_and_repeat_no_key(wf, service):
+    service.add(
+        "count",
+        """
+        inputs: {key: string}
+        state: {count: {type: integer, default: 0}}
+        allow: [ledger.put]
+        steps: [{tool: ledger.put, once: "${{ inputs.key }}", with: {line: "${{ inputs.key }}"}}]
+        save: {count: "${{ state.count + 1 }}"}
+        outputs: {read: "${{ state.count }}"}
+        """,
+    )
+    other = Service(wf)
+    service.start()
+    other.start()
+    clients = [service.client(), other.client()]
+    service.wf.write(service.path("k1.hold"))
+    runs = [clients[i % 2].start("count", key=f"k{i % 3}") for i in range(30)]
+    wait_until(lambda: "k1" in service.ledger())
+    for server in (service, other):
+        server.process.kill()
+    service.release("k1")
+    service.start()
+    other.start()
+    assert [clients[0].settled(run)["outputs"]["read"] for run in runs] == list(range(30))
+    assert service.ledger() == ["k0", "k1", "k1", "k2"]  # the one that was cut off is idempotent
 
 
 def test_a_key_that_cannot_be_known_is_refused(wf):

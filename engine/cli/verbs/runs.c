@@ -24,7 +24,9 @@ static void put_table(struct wf_page *page, const struct wf_value *runs) {
         wf_grid_add(&grid, WF_DIM,
                     page->stream->is_terminal ? wf_time_ago(&page->scratch, created) : created);
         wf_grid_add(&grid, WF_PLAIN,
-                    pending ? wf_format(&page->scratch, "%lld pending", pending) : NULL);
+                    pending                 ? wf_format(&page->scratch, "%lld pending", pending)
+                    : wf_get(run, "queued") ? "queued"
+                                            : NULL);
     }
     wf_grid_finish(&grid);
 }

@@ -47,10 +47,10 @@ static enum wf_exit manage_state(struct wf_cli *cli) {
 const struct wf_verb wf_verb_state = {
     .name = "state",
     .group = WF_VERBS_MANAGE,
-    .usage = "show FILE | set FILE name=value ... | reset FILE [NAME ...]",
+    .usage = "show|set|reset FILE [NAME[=VALUE] ...]",
     .summary = "See or change what a workflow saves between runs",
-    .details = "'reset' goes back to the defaults. A change is refused while a run of the\n"
-               "workflow is unfinished.",
+    .details = "'set' takes name=value. 'reset' takes some names, or all, back to their\n"
+               "defaults. Both are refused while a run of the workflow has its turn.",
     .examples = "wfrun state show sync.yaml\n"
                 "wfrun state set sync.yaml cursor=1200\n"
                 "wfrun state reset sync.yaml",

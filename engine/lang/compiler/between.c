@@ -86,7 +86,7 @@ void wf_build_save(struct wf_compiler *c, struct wf_unit *unit, const struct wf_
         wf_diags_hint(c->diags,
                       "declare each name, as in state: {cursor: {type: integer, default: 0}}");
     }
-    if (!spec)
+    if (!spec || !mapping)
         return;
     spec->save = wf_build_bindings(c, scope, mapping, wf_build_template);
     for (size_t i = 0; i < spec->save.count; i++) {
