@@ -4,6 +4,7 @@
 #include "gate/attempt.h"
 #include "gate/shared.h"
 #include "journal/past.h"
+#include "lang/yaml/yaml.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -27,6 +28,7 @@ struct pages {
 
 struct wf_run_history {
     const struct wf_program *program;
+    struct wf_digest basis;
     pthread_mutex_t mutex; /* of all that follows; it may be held over a read of the journal */
     pthread_cond_t changed;
     struct wf_history *history;
@@ -157,6 +159,24 @@ static bool add_run(struct wf_run_history *all, struct wf_journal *journal, int6
     return answers && wf_journal_read_past(journal, run, 0, &reader, err);
 }
 
+static struct wf_digest digest_basis(const struct wf_run *run) {
+    struct wf_arena scratch = {0};
+    struct wf_list_builder parts = {.arena = &scratch};
+    wf_list_add(&parts, wf_yaml_value(run->program->workflow->source));
+    wf_list_add(&parts, run->given.inputs);
+    wf_list_add(&parts, run->given.env);
+    for (size_t i = 0; i < run->program->tool_count; i++)
+        if (run->program->tools[i]->skill)
+            wf_list_add(&parts, run->program->tools[i]->source);
+    const struct wf_digest digest = wf_digest_value(wf_list_done(&parts));
+    wf_arena_release(&scratch);
+    return digest;
+}
+
+const char *wf_run_history_basis(const struct wf_run *run) {
+    return run->shared->history->basis.hex;
+}
+
 bool wf_run_history_open(const struct wf_run *run, struct wf_error *err) {
     if (!run->program->has_history || !run->journal)
         return true;
@@ -168,6 +188,7 @@ bool wf_run_history_open(const struct wf_run *run, struct wf_error *err) {
     pthread_condattr_destroy(&monotonic);
     pthread_mutex_init(&all->mutex, NULL);
     all->program = run->program;
+    all->basis = digest_basis(run);
     all->history = wf_history_new();
     all->pages.arena = all->heard.arena = &all->arena;
     return add_run(all, run->journal, run->id, run->given.inputs, run->past.resumed, err);

@@ -1,6 +1,6 @@
 /* The history of a run, as its rules and its agents read it: lang/expr/history.h, kept in step with
- * the journal and shared between threads. A run whose program reads none has none, and each
- * function here that is not marked then does nothing.
+ * the journal and shared between threads. A run whose program reads none has none, and the first
+ * functions here then do nothing.
  *
  * Invariants:
  * - It holds all that the journal does before the first step of an execution starts.
@@ -27,7 +27,12 @@ void wf_run_history_leave_pages(const struct wf_caller *caller);
 /* A person has answered the question that is the request `id`. */
 void wf_run_history_hear(const struct wf_run *run, int64_t id, const struct wf_value *answer);
 
-/* The rest is for a run that has a history, and what follows these two for its holder alone. */
+/* The rest is for a run that has a history. */
+
+/* A digest of its workflows as written, its inputs and its `env`: an edit of any changes it. */
+const char *wf_run_history_basis(const struct wf_run *run);
+
+/* What follows these two is for the holder alone. */
 struct wf_history *wf_run_history_hold(const struct wf_run *run);
 void wf_run_history_release(const struct wf_run *run);
 

@@ -180,9 +180,11 @@ static const char *reason_of(const struct wf_caller *caller, const char *start,
                      objection->message ? masked(caller, objection->message) : "");
 }
 
-static const struct wf_value *digest_of_rules(const struct hearing *hearing) {
+/* All that a verdict rests on, but for the call and the history. */
+static const struct wf_value *basis_of(const struct hearing *hearing) {
     struct wf_arena *arena = hearing->bound->caller->arena;
     struct wf_list_builder parts = {.arena = arena};
+    wf_list_add(&parts, wf_string(arena, wf_run_history_basis(hearing->bound->caller->run)));
     for (size_t i = 0; i < hearing->count; i++) {
         const struct binding *binding = &hearing->bindings[i];
         const struct wf_template *require = binding->rule->require;
@@ -196,7 +198,7 @@ static const struct wf_value *digest_of_rules(const struct hearing *hearing) {
     return wf_string(arena, wf_digest_value(wf_list_done(&parts)).hex);
 }
 
-/* Its note is {objection?, refusal?: {error, rules, edited_at, epoch, was_unsure}}. Like an
+/* Its note is {objection?, refusal?: {error, basis, epoch, was_unsure}}. Like an
  * approval, it holds whatever tries were discarded, unless the call itself is then a new one. */
 static enum wf_outcome find_note(const struct wf_bound_call *bound, struct wf_note *note) {
     struct wf_caller caller = *bound->caller;
@@ -247,8 +249,8 @@ static enum wf_outcome refuse(const struct hearing *hearing, struct wf_result *r
                                 {"saw", saw}, {"args", shown_grounds(caller, bound->args)},
                                 {"by_model", wf_bool(caller->follows_model)}));
     const struct wf_value *refusal =
-        WF_OBJECT_OF(arena, {"error", result->error}, {"rules", digest_of_rules(hearing)},
-                     {"edited_at", wf_int(arena, caller->run->past.edited_at)},
+        WF_OBJECT_OF(arena, {"error", result->error}, {"basis", basis_of(hearing)},
+
                      {"epoch", wf_int(arena, caller->run->past.epoch)},
                      {"was_unsure", wf_bool(hearing->was_unsure)});
     return note_ruling(bound, refusal) == WF_DONE ? WF_FAILED : WF_STOPPED;
@@ -259,8 +261,7 @@ static enum wf_outcome refuse(const struct hearing *hearing, struct wf_result *r
 static bool stands(const struct hearing *hearing, const struct wf_value *refusal) {
     const struct wf_caller *caller = hearing->bound->caller;
     const struct wf_run_past *past = &caller->run->past;
-    if (!wf_value_equal(wf_get(refusal, "rules"), digest_of_rules(hearing)) ||
-        wf_get_int(refusal, "edited_at", 0) != past->edited_at)
+    if (!wf_value_equal(wf_get(refusal, "basis"), basis_of(hearing)))
         return false;
     if (wf_get_int(refusal, "epoch", 0) == past->epoch || caller->keep_failures)
         return true;

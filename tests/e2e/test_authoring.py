@@ -36,6 +36,7 @@ def test_every_shipped_file_fits_its_schema(wf):
             either.validate(value)
     either.validate(load(TEST_TOOLS))
     either.validate({"tools": load(TEST_TOOLS), "env": ["A"]})
+    either.validate({"name": "policy", "rules": [{"tool": "write", "require": False}]})
     for block in (block for page in PAGES for block in blocks(page) if block.language == "yaml"):
         value = load(block.text)
         (test if "expect" in value or "cases" in value else either).validate(value)

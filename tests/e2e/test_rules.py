@@ -5,6 +5,7 @@ import json
 import pytest
 from servers import Response
 from shop import GET, RUN, TOOLS, WITHIN_TOTAL, refund, rule, shop
+from test_mcp_client import scripted
 
 GO_ON = "on_error: continue"
 ONCE = rule("write", "len(calls('ledger', 'ledger.put')) == 0")
@@ -130,6 +131,27 @@ def test_a_call_is_judged_before_a_person_is_asked_and_again_once_approved(wf):
     assert len(wf.ledger) == 1 and len(refused(report)) == 2
 
 
+@pytest.mark.parametrize(("cents", "made"), [(100, ["A:100"]), (101, [])])
+def test_an_approvers_edit_is_judged(wf, cents, made):
+    wf.flow(shop(GET + refund(5, keys="approval: {edit: [cents]}")), *RUN, code=3)
+    report = approve(wf, f"cents={cents}", code=0 if made else 1)
+    assert wf.ledger == made and bool(refused(report)) != bool(made)
+
+
+def test_a_servers_tools_are_bound_and_typed(wf):
+    flow = {
+        "name": "flow",
+        "mcp": {"box": scripted()},
+        "steps": [{"tool": "box.act", "with": {"deed": "exit"}}],
+        "rules": [{"tool": "box.act", "require": "${{ said(args.deed) }}"}],
+    }
+    wf.write("flow.yaml", flow)
+    assert wf("flow.yaml", *RUN, code=1).json["error"]["rule"] == "rule-1"
+    assert "tools/call" not in wf.read("heard.jsonl")
+    wf.edit("flow.yaml", "args.deed", "args.dead")
+    assert "did you mean 'deed'" in wf("flow.yaml", code=2).stderr
+
+
 def test_a_rule_that_asks_needs_a_person_whatever_is_allowed(wf):
     asks = rule("order.refund", "args.cents <= 50", "else: ask, message: That is a lot.")
     wf.flow(shop(refund(50, "first") + refund(51), asks), *RUN, code=3)
@@ -168,6 +190,15 @@ def test_a_call_is_judged_again_once_the_lookup_that_had_failed_is_done(wf):
     wf.write("get.fail")
     wf.flow(shop(GET.replace("}}", f"}}, {GO_ON}}}") + refund(10)), *RUN, code=1)
     wf.remove("get.fail")
+    wf("resume", "r1")
+    assert wf.ledger == ["A:10"]
+
+
+def test_a_call_is_judged_again_after_an_edit_of_the_steps(wf):
+    wf.flow(shop(refund(10), rule("order.refund", "said(args.order)")), *RUN, code=1)
+    wf.edit("flow.yaml", "  - {id: pay", "  - {ask: Which order?}\n  - {id: pay")
+    wf("resume", "r1", "--edited", code=3)
+    wf("answer", wf.pending()[0]["id"], "order a")
     wf("resume", "r1")
     assert wf.ledger == ["A:10"]
 

@@ -1,5 +1,7 @@
 """Rules and the history where a model picks the calls."""
 
+from driver import TEST_TOOLS
+from plans import call, plan
 from servers import Call
 from shop import GET, RUN, WITHIN_TOTAL, rule, shop
 
@@ -97,3 +99,39 @@ def test_a_route_is_held_to_the_rules(wf, model):
     steps = GET + "  - {id: pick, route: Refund order A., tools: [order.refund]}\n"
     run = wf.flow(shop(steps), *RUN, code=1)
     assert run.json["error"]["rule"] == "within-total" and wf.ledger == []
+
+
+def test_a_plan_is_told_the_message_and_not_what_the_rule_saw(wf, model):
+    paying = call("pay", "order.refund", order="A", cents=60)
+    model.script(plan(paying), plan(call("look", "order.get", id="A"), paying), "done")
+    steps = "  - {id: desk, plan: Refund order A., tools: [order.get, order.refund]}\n"
+    run = wf.flow(shop(steps), *RUN)
+    assert wf.ledger == ["A:60"] and len(run.json["refusals"]) == 1
+    assert "Look the order up first" in model.requests[1].text
+    assert "refunded(" not in model.requests[1].text
+
+
+def test_a_lookup_of_choices_is_judged_and_is_no_part_of_the_history(wf, model):
+    wf.write(
+        "pick.yaml",
+        """
+        import: [test-tools.yaml]
+        tools:
+          - name: pick
+            risk: read
+            command: [cat]
+            params:
+              one:
+                type: string
+                choices: {tool: ledger.read, with: {line: a}, values: "${{ [output, 'b'] }}"}
+              two:
+                type: string
+                choices: {tool: ledger.read, with: {line: no}, values: "${{ [output, 'b'] }}"}
+        """,
+    )
+    wf.write("test-tools.yaml", TEST_TOOLS)
+    flow = "import: [pick.yaml]\nsteps: [{tool: pick, fill: [one, two], prompt: Pick.}]\n"
+    flow += rule("ledger.read", "args.line != 'no'")
+    flow += '  - {tool: pick, require: "${{ calls() == [] }}"}\n'
+    model.script({"one": "a", "two": "b"})
+    assert "refusals" not in wf.flow(flow, *RUN).json and wf.ledger == ["a"]

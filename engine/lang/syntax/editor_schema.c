@@ -225,9 +225,11 @@ const struct wf_value *wf_editor_schema_of_files(struct wf_arena *arena, bool or
     struct builder builder = begin(arena, tool_names);
     const struct wf_value *workflow = or_workflow ? refer_to(&builder, &wf_workflow_syntax) : NULL;
     const struct wf_value *one = refer_to(&builder, &wf_toolspec_syntax);
-    const struct wf_value *layouts =
-        WF_LIST_OF(arena, workflow, one, parse(arena, forms[WF_FORM_RECORDS], wf_json(arena, one)),
-                   refer_to(&builder, &wf_toolspec_file_syntax));
+    const struct wf_value *layouts = WF_LIST_OF(
+        arena, workflow, one, parse(arena, forms[WF_FORM_RECORDS], wf_json(arena, one)),
+        refer_to(&builder, &wf_toolspec_file_syntax),
+        WF_OBJECT_OF(arena, {"allOf", WF_LIST_OF(arena, parse(arena, "{'required':['rules']}", ""),
+                                                 refer_to(&builder, &wf_rules_file_syntax))}));
     /* Once a file has steps, an editor should speak of a workflow's keys alone. */
     return finish(
         &builder,
