@@ -185,6 +185,7 @@ def test_a_key_that_cannot_be_known_is_refused(wf):
         wf.workflow(flow(f'{{key: "${{{{ {key} }}}}"}}'))
         assert message in wf("check", "flow.yaml", code=2).stderr
     wf.workflow(flow(BY_CUSTOMER), "inner.yaml")
-    assert "is empty" in wf("inner.yaml", "line=a", "who=", code=2).stderr
+    said = wf("inner.yaml", "line=a", "who=", code=2).stderr
+    assert "inner.yaml:2: the `key` of `concurrency` is empty" in said
     said = wf.flow("steps: [{skill: inner.yaml, with: {line: a}}]", code=2).stderr
     assert "cannot be called as a skill" in said

@@ -21,7 +21,9 @@ static bool find_key(struct wf_owned_run *owned, const struct wf_template *templ
     if (*key)
         return true;
     err->kind = WF_ERR_INPUT;
-    err->loc = template->loc;
+    /* The error outlives the program, from which a place would borrow. */
+    err->loc = (struct wf_loc){0};
+    wf_error_prefix(err, "%s:%d: ", template->loc.file, template->loc.line);
     wf_hide_in_error(&(struct wf_masker){&owned->arena, owned->secrets, WF_HIDE_IN_ACCOUNTS}, err);
     return false;
 }
