@@ -160,7 +160,7 @@ static bool consult(const struct wf_bound_call *bound, bool always_asks, const c
     else if (code)
         *reason = code;
     else if (always_asks)
-        *reason = wf_format(arena, "the workflow has a person approve this call of %s", tool->name);
+        *reason = wf_format(arena, "%s needs approval at this step", tool->name);
     else if (bound->objection)
         *reason = "";
     else if (tool->risk == WF_RISK_READ)

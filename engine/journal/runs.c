@@ -11,6 +11,7 @@
 #include "journal/twins.h"
 
 #include <inttypes.h>
+#include <sched.h>
 
 const char *const wf_run_status_names[WF_RUN_STATUS_COUNT] = {
     [WF_RUN_RUNNING] = "running",     [WF_RUN_SUCCEEDED] = "succeeded",
@@ -277,8 +278,8 @@ bool wf_journal_is_cancelling(struct wf_journal *journal, int64_t run) {
     return cancelling;
 }
 
-const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct wf_arena *arena,
-                                            const struct wf_run_query *query,
+static const struct wf_value *list_runs_from(struct wf_journal *journal, struct wf_arena *arena,
+                                            const struct wf_run_query *query, int64_t oldest_id,
                                             struct wf_error *err) {
 #define SMALL(column) "iif(?10 AND " column " GLOB '{*', " column ", NULL)"
     /* clang-format off */
@@ -291,7 +292,7 @@ const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct w
             " AS pending, " SMALL("inputs") " AS 'inputs:json', " SMALL("error") " AS 'error:json',"
             " iif(?10, json_extract(" SHOWN(STORED("runs.id", "settings")) ", '$.trigger'), NULL)"
             " AS 'trigger:json' FROM runs"
-            " WHERE tenant = ?1 AND id < ?2 AND updated < ?3"
+            " WHERE tenant = ?1 AND id < ?2 AND id >= ?11 AND updated < ?3"
             " AND (?4 IS NULL OR status IN (SELECT value FROM json_each(?4)))"
             " AND (?6 IS NULL OR workflow = ?6) AND created >= ?7 AND created < ?8"
             " AND (?9 IS NULL OR name = ?9 OR EXISTS (SELECT 1 FROM json_tree("
@@ -303,10 +304,39 @@ const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct w
             SQL_TEXT(wf_db_json(arena, query->statuses)), SQL_INT(query->limit),
             SQL_TEXT(query->workflow), SQL_INT(query->since_ms),
             SQL_INT(query->until_ms ? query->until_ms : INT64_MAX), SQL_TEXT(query->search),
-            SQL_INT(query->with_detail)),
+            SQL_INT(query->with_detail), SQL_INT(oldest_id)),
         err);
     /* clang-format on */
 #undef SMALL
+}
+
+/* No index serves a search, and no run can write during a query. So it goes a stretch at a time. */
+const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct wf_arena *arena,
+                                            const struct wf_run_query *query,
+                                            struct wf_error *err) {
+    enum { STRETCH = 500 };
+    if (!query->search && !query->since_ms && !query->until_ms)
+        return list_runs_from(journal, arena, query, 0, err);
+    struct wf_run_query rest = *query;
+    struct wf_list_builder runs = {.arena = arena};
+    do {
+        int64_t oldest_id;
+        if (!wf_db_number(journal,
+                          SQL("SELECT id FROM runs WHERE tenant = ? AND id < ? ORDER BY id DESC"
+                              " LIMIT 1 OFFSET ?",
+                              SQL_TEXT(rest.tenant), SQL_INT(rest.before_id ? rest.before_id : INT64_MAX),
+                              SQL_INT(STRETCH)),
+                          &oldest_id, err))
+            return NULL;
+        const struct wf_value *rows = list_runs_from(journal, arena, &rest, oldest_id, err);
+        if (!rows)
+            return NULL;
+        wf_list_add_all(&runs, rows);
+        rest.before_id = oldest_id;
+        rest.limit -= (int64_t)rows->count;
+        sched_yield();
+    } while (rest.before_id && rest.limit);
+    return wf_list_done(&runs);
 }
 
 bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, struct wf_error *err) {

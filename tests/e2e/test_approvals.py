@@ -156,6 +156,7 @@ def test_an_agent_is_told_what_was_really_done(wf, model):
     wf("approve", "r1.1", "cents=300")
     wf("resume")
     assert wf.ledger == ["refund A1 300"]
+    assert "approval:" in wf("learn", "r1").stdout
     told = model.requests[-1].json["messages"][-1]["content"]
     assert 'changed the call before approving it. It was made with {"cents":300}' in told
 

@@ -94,6 +94,7 @@ def test_the_url_leads_to_the_page(wf, service):
         ("{on: failed, tool: file.delete, with: {path: x}}", "destructive"),
         ("{on: failed, tool: ledger, with: {line: '${{ request.id }}'}}", "has no 'request'"),
         ("{on: waiting, tool: ledger, with: {line: '${{ request.abut }}'}}", "about"),
+        ("{on: waiting, tool: ledger, with: {line: '${{ run.error.kind }}'}}", "no 'run.error'"),
         ("{on: failed, tool: ledger}", "needs the parameter"),
     ],
 )

@@ -1,5 +1,6 @@
 """What an operator asks of the API: runs by time and input, a step's log, and a loop's items."""
 
+import sqlite3
 from datetime import UTC, datetime
 
 FLOW = """
@@ -15,7 +16,7 @@ FLOW = """
 """
 
 
-def test_runs_are_found_and_opened(service):
+def test_runs_are_found_and_opened(wf, service):
     service.add("flow", FLOW)
     client = service.start()
     client.settled(client.start("flow", who={"name": "Ann 100%"}, password="hunter-4711"))
@@ -37,9 +38,18 @@ def test_runs_are_found_and_opened(service):
         "until=1960-01-01": [],
     }.items():
         assert found(query) == runs, query
+    with sqlite3.connect(wf.dir / ".wfrun/state.db") as state:  # more than one stretch of a search
+        state.executemany(
+            "INSERT INTO runs(tenant, name, uuid, workflow, status, request, inputs, created,"
+            " updated) VALUES ('default', ?, '', 'old', 'succeeded', '', ?, 1, 1)",
+            [(f"n{i}", f'{{"n": "{"ann" if i % 500 == 0 else i}"}}') for i in range(1200)],
+        )
+    state.close()
+    assert found("search=ann") == ["n1000", "n500", "n0", "r1"]
+    assert found("search=ann&limit=2&cursor=n1000") == ["n500", "n0"]
     assert found("search=ann", service.client("other")) == []
     assert "a date or a time" in client.get("/v1/runs?since=monday", 400).message
-    large, small = client.get("/v1/runs?detail=true").json["runs"]
+    large, small = client.get("/v1/runs?detail=true&workflow=flow").json["runs"]
     assert "inputs" not in large and small["inputs"]["who"] == {"name": "Ann 100%"}
 
     detail = client.get("/v1/runs/r1?detail=true")

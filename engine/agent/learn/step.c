@@ -200,6 +200,7 @@ static const struct wf_value *write_call(const struct wf_lesson *lesson,
         {call->tool->skill ? "skill" : "tool", name ? name : wf_string(arena, call->tool->name)},
         {"with", with.count ? wf_object_done(&with) : NULL},
         {"guards", guards.count ? wf_object_done(&guards) : NULL},
+        {"approval", wf_get(call->offer, "approval")},
         {"fill", fill.count ? wf_list_done(&fill) : NULL},
         {"prompt", fill.count ? write_prompt(lesson, goal, call, task) : NULL},
         {"model", fill.count ? wf_get(source, "model") : NULL});

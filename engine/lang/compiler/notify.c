@@ -16,8 +16,9 @@ const struct wf_syntax wf_notify_syntax = SYNTAX("an entry of 'notify'", keys);
 static const struct wf_shape *request_shape(struct wf_compiler *c, bool may_be_null) {
     static const char json[] =
         "{\"type\":\"object\",\"additionalProperties\":false,"
-        "\"required\":[\"id\",\"kind\",\"step\",\"message\",\"about\",\"to\",\"created\"],"
+        "\"required\":[\"id\",\"run\",\"kind\",\"step\",\"message\",\"about\",\"to\",\"created\"],"
         "\"properties\":{\"id\":{\"type\":\"string\"},\"kind\":{\"type\":\"string\"},"
+        "\"run\":{\"type\":\"string\"},"
         "\"step\":{\"type\":\"string\"},\"message\":{\"type\":\"string\"},"
         "\"about\":{\"type\":\"string\"},\"created\":{\"type\":\"string\"},"
         "\"to\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},"
@@ -50,7 +51,7 @@ static void read_occasions(struct wf_compiler *c, const struct wf_record *record
     }
 }
 
-/* It would fail each time, and just when it is needed. */
+/* People would be told "null", and just when it matters. */
 static void refuse_absent(struct wf_compiler *c, const struct wf_notification *entry) {
     for (size_t i = 0; entry->on_waiting != entry->on_failed && i < entry->call.with.count; i++) {
         const struct wf_template *value = entry->call.with.items[i].value;
@@ -59,7 +60,7 @@ static void refuse_absent(struct wf_compiler *c, const struct wf_notification *e
             const bool is_absent =
                 entry->on_failed ? ref->kind == WF_REF_LOCAL && wf_text_equal(ref->name, "request")
                                  : ref->kind == WF_REF_RUN && wf_text_equal(ref->name, "error");
-            if (!is_absent || ref->guarded || ref->is_tested)
+            if (!is_absent || !ref->member || ref->guarded || ref->is_tested)
                 continue;
             wf_diags_error(c->diags, wf_node_of(value)->span,
                            entry->on_failed ? "a run that has failed has no 'request'"

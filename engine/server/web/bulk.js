@@ -2,7 +2,8 @@
 import { counted, fault, fill, h } from "./dom.js";
 
 // `cards()` gives the open ones, each with `send` and perhaps a `box` to pick it by.
-export function bulkBar(cards) {
+// It appears once there are `fewest` to pick, and then stays, so nothing moves under the pointer.
+export function bulkBar(cards, fewest) {
   const pickable = () => cards().filter(({ box }) => box && !box.disabled);
   const picked = () => pickable().filter(({ box }) => box.checked);
   const all = h("input.pick", { type: "checkbox", onchange: pickAll });
@@ -13,6 +14,7 @@ export function bulkBar(cards) {
   const problem = h("div", { hidden: true });
   const element = h("div.card.row.bulk", h("label", all, label), approve, reject, reason, problem);
   let isBusy = false;
+  element.hidden = true;
 
   function pickAll() {
     for (const { box } of pickable()) box.checked = all.checked;
@@ -40,11 +42,13 @@ export function bulkBar(cards) {
     if (isBusy) return;
     const count = picked().length;
     const total = pickable().length;
-    element.hidden = total < 2 && !count && problem.hidden;
+    if (total >= fewest) element.hidden = false;
+    all.disabled = !total;
     all.checked = count > 0 && count === total;
     all.indeterminate = count > 0 && count < total;
     approve.hidden = reject.hidden = reason.hidden = !count;
-    fill(label, count ? `${count} of ${total} selected` : `Select ${counted(total, "approval")}`);
+    const offer = total ? `Select ${counted(total, "approval")}` : "No approval is left to select";
+    fill(label, count ? `${count} of ${total} selected` : offer);
     fill(approve, count > 0 && `Approve ${count}`);
     fill(reject, count > 0 && `Reject ${count}`);
   };

@@ -212,7 +212,7 @@ function card(request, session, onPick) {
 export function requestList(session, keepsClosed) {
   const cards = new Map();
   const list = h("div.stack");
-  const bulk = bulkBar(() => [...cards.values()]);
+  const bulk = bulkBar(() => [...cards.values()], keepsClosed ? 1 : 2);
   const element = h("div.stack", { hidden: true }, bulk, list);
   element.show = (requests) => {
     const pending = new Set(requests.map((request) => request.id));

@@ -251,7 +251,7 @@ export function runView(session, run) {
       [isLog ? "events" : "calls"]: items,
       isItem: index !== undefined,
       item: find(outer)?.each?.find((item) => `${item.index}` === index),
-      canRedo: canGoOn && !/[/[#]/.test(id),
+      canRedo: canGoOn && find(id)?.status !== "waiting" && !/[/[#]/.test(id),
     });
     panelKey = key;
   }

@@ -16,6 +16,7 @@ import {
 import { brief } from "./values.js";
 
 const TYPING_MS = 250;
+const SEARCH_POLL_MS = 15e3; // a search may read every run
 const STATUSES = Object.fromEntries(
   ["", "running", "waiting", "succeeded", "partial", "failed", "interrupted", "cancelled"].map(
     (status) => [status, words(status || "all")],
@@ -98,17 +99,23 @@ export function runsView(session, given) {
     "aria-label": "Search",
     oninput() {
       clearTimeout(typing);
-      typing = setTimeout(() => search.isConnected && narrow("search", search.value.trim()), TYPING_MS);
+      const apply = () => search.isConnected && narrow("search", search.value.trim());
+      typing = setTimeout(apply, TYPING_MS);
     },
   });
-  const workflows = h("select", bound("workflow", "Workflow"), option("workflow", "", "All workflows"));
+  const every = option("workflow", "", "All workflows");
+  const workflows = h("select", bound("workflow", "Workflow"), every);
   const period = h(
     "select",
     bound("period", "Started"),
     Object.entries(PERIODS).map(([value, label]) => option("period", value, label)),
   );
   const ends = Object.entries({ from: "From", to: "Until" }).map(([name, label]) =>
-    h("input", { ...bound(name, label), type: "datetime-local", value: filter[name] }),
+    h(
+      "label.end",
+      label,
+      h("input", { ...bound(name, label), type: "datetime-local", value: filter[name] }),
+    ),
   );
   const statuses = region("div", (current) =>
     tabs("Status", STATUSES, current, (status) => narrow("status", status)),
@@ -137,6 +144,7 @@ export function runsView(session, given) {
     offer([...offered, workflow, ...items.map((run) => run.workflow)]);
     list.show({ runs: items, isNarrowed: Object.values(query).some(Boolean) });
     more.hidden = !hasMore;
+    return filter.search ? SEARCH_POLL_MS : undefined;
   }
   const start = session.may("run") && h("a.button.primary", { href: "#/start" }, "New run");
   const element = h(

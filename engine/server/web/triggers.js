@@ -41,7 +41,8 @@ export function troubleIn({ triggers, broken }) {
 export function alarm(trouble) {
   if (!trouble.length) return null;
   const who = trouble.length > 1 ? `${trouble.length} workflows are` : `${trouble[0].file} is`;
-  return h("a.siren", { href: "#/triggers", role: "alert" }, h("strong", `${who} broken.`), " See why");
+  const text = [h("strong", `${who} broken.`), " See why"];
+  return h("a.siren", { href: "#/triggers", role: "alert" }, text);
 }
 
 function brokenView({ file, error }) {
@@ -56,10 +57,10 @@ function brokenView({ file, error }) {
 }
 
 function nextView({ kind, next, paused, error, timezone, held_by: holder }) {
-  if (error || paused) return h("span.muted", error ? "Not while it is broken" : "Not while paused");
+  if (error || paused) return h("span.muted", `Not while ${error ? "broken" : "paused"}`);
   if (holder) return ["Once ", runAnchor(holder), " has ended"];
   if (!next.length) return h("span.muted", AWAITS[kind] ?? "Never again");
-  const told = (time) => `${clock(time, timezone)}${timezone ? "" : " here"}`;
+  const told = (time) => clock(time, timezone);
   const title = next.map(told).join("\n");
   return [moment(next[0]), h("span.help", { title }, told(next[0]))];
 }
@@ -74,6 +75,7 @@ function lastView(last) {
 
 function triggerRow(trigger, onToggle) {
   const { id, workflow, kind, name, path, timezone, paused, error } = trigger;
+  const what = kind === "webhook" ? `POST ${path}` : name;
   const refusal = trigger.last_refusal;
   return h(
     "div.trigger",
@@ -87,7 +89,7 @@ function triggerRow(trigger, onToggle) {
         paused && tag("paused", "notice"),
         error && tag("broken", "bad"),
       ),
-      h("span.help", h("code", kind === "webhook" ? `POST ${path}` : name), timezone && ` ${timezone}`),
+      h("span.help", h("code", what), timezone && ` ${timezone}`),
     ),
     h("div.next", nextView(trigger)),
     h("div.last", lastView(trigger.last)),
@@ -146,16 +148,17 @@ export function triggersView(session, only = "") {
     h("h2", "Deliveries"),
     tabs("Outcome", OUTCOMES, current, choose),
   ]);
+  const columns = ["Outcome", "For", "Why, or its run", "When"];
   const log = region("div.card.flush", (deliveries) =>
     deliveries.length
-      ? [titles("div.delivery", ["Outcome", "For", "Why, or its run", "When"]), deliveries.map(deliveryRow)]
+      ? [titles("div.delivery", columns), deliveries.map(deliveryRow)]
       : blank("None", "What a trigger is sent appears here, with what became of it."),
   );
-  const more = h(
-    "button.more",
-    { hidden: true, onclick: () => session.refresh((limit = Math.min(limit * 4, MOST_DELIVERIES))) },
-    "Show older deliveries",
-  );
+  function showOlder() {
+    limit = Math.min(limit * 4, MOST_DELIVERIES);
+    session.refresh();
+  }
+  const more = h("button.more", { hidden: true, onclick: showOlder }, "Show older deliveries");
 
   async function update() {
     const [reply, { deliveries }] = await Promise.all([
