@@ -279,8 +279,8 @@ bool wf_journal_is_cancelling(struct wf_journal *journal, int64_t run) {
 }
 
 static const struct wf_value *list_runs_from(struct wf_journal *journal, struct wf_arena *arena,
-                                            const struct wf_run_query *query, int64_t oldest_id,
-                                            struct wf_error *err) {
+                                             const struct wf_run_query *query, int64_t oldest_id,
+                                             struct wf_error *err) {
 #define SMALL(column) "iif(?10 AND " column " GLOB '{*', " column ", NULL)"
     /* clang-format off */
     return wf_db_rows(
@@ -324,7 +324,8 @@ const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct w
         if (!wf_db_number(journal,
                           SQL("SELECT id FROM runs WHERE tenant = ? AND id < ? ORDER BY id DESC"
                               " LIMIT 1 OFFSET ?",
-                              SQL_TEXT(rest.tenant), SQL_INT(rest.before_id ? rest.before_id : INT64_MAX),
+                              SQL_TEXT(rest.tenant),
+                              SQL_INT(rest.before_id ? rest.before_id : INT64_MAX),
                               SQL_INT(STRETCH)),
                           &oldest_id, err))
             return NULL;

@@ -31,11 +31,15 @@ static enum wf_outcome find_ending(const struct wf_caller *caller, struct wf_not
 }
 
 /* Without its place: a file's name would be judged as an untrusted path. */
-static const struct wf_value *told_error(const struct wf_caller *caller, const struct wf_value *error) {
-    return error ? wf_mask_record(caller, WF_OBJECT_OF(caller->arena, {"kind", wf_get(error, "kind")},
-                                     {"message", wf_get(error, "message")}, {"hint", wf_get(error, "hint")},
-                                     {"step", wf_get(error, "step")}, {"status", wf_get(error, "status")}))
-                 : NULL;
+static const struct wf_value *told_error(const struct wf_caller *caller,
+                                         const struct wf_value *error) {
+    return error
+               ? wf_mask_record(caller, WF_OBJECT_OF(caller->arena, {"kind", wf_get(error, "kind")},
+                                                     {"message", wf_get(error, "message")},
+                                                     {"hint", wf_get(error, "hint")},
+                                                     {"step", wf_get(error, "step")},
+                                                     {"status", wf_get(error, "status")}))
+               : NULL;
 }
 
 static enum wf_outcome send(struct wf_scope *scope, const struct wf_notification *entry,
@@ -99,7 +103,7 @@ static bool tell_of(const struct wf_scope *outer, const struct occasion *occasio
 
 /* As it is stored, so with its secrets masked; and with each field that a template may read. */
 static const struct wf_value *as_told(struct wf_arena *arena, const struct wf_value *request) {
-    static const char *const fields[] = {"id", "run",      "kind", "step", "message",
+    static const char *const fields[] = {"id",      "run",  "kind", "step", "message",
                                          "created", "tool", "args", "due"};
     struct wf_object_builder told = {.arena = arena};
     for (size_t i = 0; i < WF_COUNT(fields); i++)

@@ -83,5 +83,6 @@ const char *wf_tell_failure(struct wf_arena *arena, const struct wf_value *error
 }
 
 bool wf_is_refusal(const struct wf_value *error) {
-    return wf_error_is(error, WF_ERR_REJECTED) || wf_error_is(error, WF_ERR_DENIED) || wf_is_unapproved(error);
+    return wf_error_is(error, WF_ERR_REJECTED) || wf_error_is(error, WF_ERR_DENIED) ||
+           wf_is_unapproved(error);
 }

@@ -60,7 +60,7 @@ static void refuse_absent(struct wf_compiler *c, const struct wf_notification *e
             const bool is_absent =
                 entry->on_failed ? ref->kind == WF_REF_LOCAL && wf_text_equal(ref->name, "request")
                                  : ref->kind == WF_REF_RUN && wf_text_equal(ref->name, "error");
-            if (!is_absent || !ref->member || ref->guarded || ref->is_tested)
+            if (!is_absent || (entry->on_failed && !ref->member) || ref->guarded || ref->is_tested)
                 continue;
             wf_diags_error(c->diags, wf_node_of(value)->span,
                            entry->on_failed ? "a run that has failed has no 'request'"

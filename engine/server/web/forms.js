@@ -164,8 +164,8 @@ export function field(name, schema, required) {
   return { element: h("div.field", h("div", label, note), element, notes), json };
 }
 
-// A field for each argument that may be changed, holding what the call has now. `json()` gives those
-// that were changed.
+// A field for each argument that may be changed, holding what the call has now. `json()` gives
+// those that were changed.
 export function editor(schemas, args) {
   const typeOf = (value) => ["string", "number", "boolean"].find((type) => typeof value === type);
   const filled = ([name, schema]) => {
