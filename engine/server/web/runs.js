@@ -117,6 +117,7 @@ export function runsView(session, given) {
       h("input", { ...bound(name, label), type: "datetime-local", value: filter[name] }),
     ),
   );
+  const span = h("div.row.finder", ends);
   const statuses = region("div", (current) =>
     tabs("Status", STATUSES, current, (status) => narrow("status", status)),
   );
@@ -138,7 +139,7 @@ export function runsView(session, given) {
     const { status, workflow } = filter;
     const query = { status, workflow, search: filter.search, ...bounds(filter) };
     statuses.show(status);
-    for (const end of ends) end.hidden = filter.period !== "between";
+    span.hidden = filter.period !== "between";
     offered ??= (await get("/v1/workflows")).workflows.map(({ name }) => name);
     const { items, hasMore } = await pages("runs", { ...query, detail: true }, pageCount);
     offer([...offered, workflow, ...items.map((run) => run.workflow)]);
@@ -150,7 +151,8 @@ export function runsView(session, given) {
   const element = h(
     "div",
     h("div.heading", h("h1", "Runs"), start),
-    h("div.row.finder", search, workflows, period, ends),
+    h("div.row.finder", search, workflows, period),
+    span,
     statuses,
     list,
     more,
