@@ -159,7 +159,8 @@ static enum wf_outcome await_request(const struct wf_scope *scope, const struct 
             return wf_caller_halt(caller, &err);
         if (decision->verdict)
             return WF_DONE;
-        request.passed = wf_taken_before(scope, awaited->step->check_count ? own : NULL, &err);
+        request.passed =
+            wf_taken_before(scope, awaited->step && awaited->step->check_count ? own : NULL, &err);
         if (!request.passed)
             return wf_caller_halt(caller, &err);
     }
@@ -197,7 +198,7 @@ enum wf_outcome wf_wait_out(const struct wf_scope *scope, struct wf_awaited awai
         const struct wf_noticer noticer = wf_caller_noticer(caller);
         result->output = wf_notice_answer(&noticer, NULL, caller->step, wf_or_null(decision.value));
         result->summary =
-            decision.reason ? decision.reason : wf_get_text(awaited.events->items[0], "name");
+            decision.reason ? decision.reason : wf_get_text(wf_at(awaited.events, 0), "name");
         return WF_DONE;
     }
     if (world->clock)

@@ -121,7 +121,7 @@ def test_each_key_of_a_step_is_taken_by_just_these_kinds(wf, inner):
     cases = []
     for key, (value, kinds) in STEP_KEYS.items():
         for kind, step in KINDS.items():
-            given = FALLBACKS.get(kind, value) if key == "fallback" else value
+            given = FALLBACKS.get(kind, value) if key in ("fallback", "default") else value
             if key not in step and not (key == "fill" and kind in ("tool", "skill")):
                 cases.append((key, kind, workflow({**step, key: given}), kind in kinds.split()))
     audit(wf, cases)

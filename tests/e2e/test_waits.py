@@ -1,11 +1,14 @@
 """Timers, events and timeouts from the command line. Long waits are ended by `time_passes`."""
 
+import itertools
+import shutil
 import signal
 import sqlite3
 import time
 from contextlib import closing
 
 import pytest
+from test_crashes import EVERYWHERE, WriteFault
 
 PAID = "{event: order.paid, key: 42}"
 
@@ -245,6 +248,29 @@ def test_a_timeout_around_a_wait_counts_the_waiting(wf):
     resume(wf, 3)
     wf("signal", "order.paid", "42", "5")
     assert resume(wf).json["outputs"] == {"out": 5}
+
+
+@pytest.mark.parametrize("stage", ["signal", "resume"])
+def test_a_kill_at_any_write_neither_loses_an_event_nor_takes_it_twice(wf, stage):
+    rounds = f"{{id: w, wait: {PAID}, repeat: {{max: 2, every: 1ms}}}}"
+    flow(wf, rounds, out="steps.w.rounds")
+    run(wf, 3)
+    shutil.copytree(wf.dir / ".wfrun", wf.outside / "parked")
+    first, second = (("signal", "order.paid", "42", n, "--id", n) for n in "12")
+    for at in itertools.count(1, 1 if EVERYWHERE else 23):
+        shutil.rmtree(wf.dir / ".wfrun")
+        shutil.copytree(wf.outside / "parked", wf.dir / ".wfrun")
+        fault = WriteFault(wf, "kill", at, 0)
+        if stage == "signal":
+            fault(first)
+        wf(*first)
+        if stage == "resume":
+            fault(("resume", "r1"))
+        wf(*second)
+        assert resume(wf, 0, "r1").json["outputs"] == {"out": [1, 2]}, at
+        if not fault.fired:
+            break
+    assert at > 1
 
 
 def test_an_edit_shortens_a_wait_from_its_own_beginning(wf):
