@@ -97,6 +97,10 @@ void wf_owned_set_aside(struct wf_owned_run *owned, const struct wf_error *fault
                              wf_error_to_value(&owned->arena, fault), &ignored);
 }
 
+void wf_owned_hook_progress(struct wf_owned_run *owned, struct wf_progress_hook hook) {
+    owned->progress = hook;
+}
+
 void wf_owned_note_progress(struct wf_owned_run *owned) {
     /* The next crash would be the first. A failed write only leaves the count too high. */
     wf_journal_set_crashes(owned->journal, owned->record.id, 1, &(struct wf_error){0});

@@ -40,6 +40,8 @@ struct wf_owned_run *wf_app_claim(struct wf_app *app, int64_t id, const char *te
                                   const char *run, const struct wf_run_options *options,
                                   struct wf_error *err);
 
+/* Call it before executing. */
+void wf_owned_hook_progress(struct wf_owned_run *owned, struct wf_progress_hook hook);
 /* A claimed run has made a new call, so its earlier crashes no longer count. From any thread. */
 void wf_owned_note_progress(struct wf_owned_run *owned);
 

@@ -434,8 +434,11 @@ static enum wf_delivery carry_out(const struct wf_bound_call *bound, struct wf_a
     if (reply->answer != WF_ANSWER_HELD && end == WF_DELIVERED)
         announce(bound, attempt, reply, wf_monotonic_ms() - started_ms);
     struct wf_error err;
-    if (record(bound, attempt, result, files, &err))
+    if (record(bound, attempt, result, files, &err)) {
+        if (attempt->status == WF_CALL_SUCCEEDED)
+            wf_tell_progress(caller->run->progress);
         return end;
+    }
     wf_run_halt(caller->run, &err);
     return WF_DELIVERY_PENDING;
 }

@@ -52,4 +52,15 @@ struct wf_observer {
     void *context;
 };
 
+/* Told when a new call has succeeded and its result is stored. Its event comes before that. */
+struct wf_progress_hook {
+    void (*notify)(void *context); /* or NULL */
+    void *context;
+};
+
+static inline void wf_tell_progress(struct wf_progress_hook hook) {
+    if (hook.notify)
+        hook.notify(hook.context);
+}
+
 #endif

@@ -202,6 +202,8 @@ static enum wf_outcome ask(const struct wf_question *question,
                                 {"output_tokens", wf_int(arena, end->output_tokens)}));
     if (!wf_journal_end_call(run->journal, end, &fault))
         return wf_caller_fail(caller, &fault, result);
+    if (answered)
+        wf_tell_progress(run->progress);
     if (way == WF_NOT_DELIVERED)
         return WF_UNKNOWN;
     return answered ? reviewed : wf_caller_fail(caller, &err, result);

@@ -65,6 +65,7 @@ struct wf_run {
     wf_skill_runner *run_skill;
     struct wf_http *http;
     struct wf_observer observer; /* `notify` may be NULL */
+    struct wf_progress_hook progress;
     const struct wf_tracer *tracer;
     struct wf_secrets *secrets;       /* those known before it opens, which it adds to; or NULL */
     const struct wf_origins *origins; /* or NULL */

@@ -111,14 +111,16 @@ static void observe(void *context, const struct wf_event *event) {
     struct slot *slot = context;
     wf_metrics_count_event(slot->dispatcher->metrics, slot->tenant, event);
     wf_feeds_take(slot->dispatcher->feeds, slot->tenant, slot->run, event);
-    if (slot->has_crashes && event->type == WF_EVENT_CALL &&
-        wf_text_equal(wf_get_text(event->data, "status"), "succeeded")) {
-        slot->has_crashes = false;
-        wf_owned_note_progress(slot->owned);
-        pthread_mutex_lock(&slot->dispatcher->mutex);
-        end_isolation(slot);
-        pthread_mutex_unlock(&slot->dispatcher->mutex);
-    }
+}
+
+static void note_progress(void *context) {
+    struct slot *slot = context;
+    if (!atomic_exchange(&slot->has_crashes, false))
+        return;
+    wf_owned_note_progress(slot->owned);
+    pthread_mutex_lock(&slot->dispatcher->mutex);
+    end_isolation(slot);
+    pthread_mutex_unlock(&slot->dispatcher->mutex);
 }
 
 static void set_owned(struct slot *slot, struct wf_owned_run *owned) {
@@ -141,6 +143,7 @@ static bool execute(struct slot *slot, struct wf_error *err) {
         return err->kind == WF_ERR_CONFLICT || err->kind == WF_ERR_NOT_FOUND;
     enum wf_run_status status;
     wf_owned_set_grace(owned, config->grace_ms);
+    wf_owned_hook_progress(owned, (struct wf_progress_hook){note_progress, slot});
     set_owned(slot, owned);
     const bool ok = wf_owned_execute(owned, &(struct wf_observer){observe, slot}, &status, err);
     set_owned(slot, NULL);

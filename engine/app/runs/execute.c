@@ -79,6 +79,7 @@ static void wire(struct execution *execution, const struct wf_observer *observer
         .run_skill = wf_run_skill,
         .http = owned->app->http,
         .observer = observer ? *observer : (struct wf_observer){0},
+        .progress = owned->progress,
         .tracer = &wf_otel_tracer,
         .secrets = owned->secrets,
         .origins = owned->origins,

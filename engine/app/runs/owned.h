@@ -44,6 +44,7 @@ struct wf_owned_run {
     const struct wf_mode *mode;          /* of a run that goes on */
     const struct wf_value *cancel_error; /* of a cancel without a replay; or NULL */
     const char *awaited; /* as JSON, the ids of the requests that it last came to rest on */
+    struct wf_progress_hook progress;
     bool resumed, edited;
     bool ended; /* executing it does nothing */
 
