@@ -35,7 +35,7 @@ static const struct wf_flag flags[] = {
      .value = "SIZE",
      .help = "Of one call's processes [half the machine's]"},
     {.name = "unconfined", .help = "Let tools reach the state and other tenants' files"},
-    {.name = "max-body", .value = "SIZE", .help = "The largest JSON body [1MiB]"},
+    {.name = "max-body", .value = "SIZE", .help = "The largest JSON body or webhook [1MiB]"},
     {.name = "max-upload", .value = "SIZE", .help = "The largest uploaded file [256MiB]"},
     {.name = "upload-quota",
      .value = "SIZE",
