@@ -137,14 +137,14 @@ def test_each_webhook_that_is_sent_until_acknowledged_makes_one_run_through_kill
 def test_runs_that_wait_or_have_ended_cost_no_memory_thread_or_file(service):
     count = 10000 if FULL_SIZE else 200
     client = service.start()
-    idle_threads = service.usage()["threads"]
+    idle = service.usage()
 
     def at_rest(status, runs):
         name = f'wfrun_runs{{tenant="default",status="{status}"}}'
         while client.metric(name) < runs:
             assert client.metric(name.replace(status, "running")) or client.metric(name) == runs
             time.sleep(0.1)
-        service.wf.wait_until(lambda: service.usage()["threads"] <= idle_threads)
+        service.wf.wait_until(lambda: service.usage()["threads"] <= idle["threads"])
         time.sleep(0.3)  # an idle server gives its free memory back
         usage = service.usage()
         print(f"\n{runs} {status}, after {time.monotonic() - started:.1f} s: {usage}", end="")
@@ -160,6 +160,6 @@ def test_runs_that_wait_or_have_ended_cost_no_memory_thread_or_file(service):
     ended = at_rest("succeeded", count)
 
     assert len(set(service.ledger())) == len(service.ledger()) == count
-    assert waiting["peak_mb"] < 100 and waiting["files"] < 20
+    assert waiting["peak_mb"] < 100 and waiting["files"] < idle["files"] + 8
     assert ended["mb"] < warm["mb"] + 3
     assert ended["files"] <= waiting["files"] + 16  # an idle keeper for each run that was active
