@@ -9,6 +9,7 @@
 #include "run/step.h"
 
 struct router {
+    const struct wf_value *attachments; /* or NULL */
     const struct wf_step *step;
     const char *prompt;
     struct wf_toolbox box;
@@ -73,6 +74,7 @@ static enum wf_outcome ask(const struct wf_scope *scope, const struct router *ro
                                  {"tool", wf_string(arena, router->tool)}, {"schema", supplied}),
         .system = wf_buf_finish(&told, arena),
         .prompt = router->prompt,
+        .attachments = router->attachments,
         .schema = wf_schema_load(arena, source, WF_SCHEMA_FOREIGN, &err),
         .arguments = {offer, offer ? wf_offer_schema(arena, offer,
                                                      (struct wf_showing){.hides_advanced = true})
@@ -142,6 +144,8 @@ enum wf_outcome wf_run_route(const struct wf_scope *scope, const struct wf_step 
     struct wf_arena *arena = scope->caller.arena;
     struct router router = {.step = step};
     enum wf_outcome outcome = wf_eval_text(scope, step->prompt, &router.prompt, result);
+    if (outcome == WF_DONE)
+        outcome = wf_eval_attach(scope, step, &router.attachments, result);
     if (outcome == WF_DONE)
         outcome = wf_toolbox_open(scope, step, &router.box, result);
     if (outcome == WF_DONE)

@@ -3,7 +3,10 @@
 #include "backend/backend.h"
 #include "backend/host.h"
 #include "backend/mcp_server.h"
+#include "base/base64.h"
+#include "base/file.h"
 #include "base/json.h"
+#include "model/media.h"
 
 enum { STRAY_BYTES = 200, MESSAGE_BYTES = 700, LOG_BYTES = 4000 };
 
@@ -116,6 +119,23 @@ static void read_result(const struct wf_bound_call *bound, const struct wf_value
     }
 }
 
+/* The images of a result become the call's artifacts. It has succeeded, whatever becomes of them. */
+static void keep_images(const struct wf_dispatch *dispatch, const struct wf_value *content) {
+    const struct wf_caller *caller = dispatch->bound->caller;
+    for (size_t i = 0, count = 0; wf_at(content, i) && count < WF_MAX_ATTACHMENTS; i++) {
+        const struct wf_value *data = wf_get(content->items[i], "data");
+        data = data ? data : wf_get(wf_get(content->items[i], "resource"), "blob");
+        struct wf_arena scratch = {0};
+        struct wf_error err;
+        const struct wf_str bytes = wf_text(data) ? wf_from_base64(&scratch, data->string) : (struct wf_str){0};
+        const struct wf_showable *media = bytes.ptr ? wf_showable_of(bytes) : NULL;
+        if (media && media->is_image &&
+            !wf_file_replace(wf_format(&scratch, "%s/image-%02zu.%s", dispatch->artifacts, ++count, media->extension), bytes, &err))
+            wf_caller_say(caller, WF_EVENT_WARNING, "an image of %s is lost: %s", dispatch->bound->tool->name, err.message);
+        wf_arena_release(&scratch);
+    }
+}
+
 static void warn_of_stray_line(const struct wf_bound_call *bound, struct wf_str line) {
     const struct wf_masker masker = wf_caller_masker(bound->caller, WF_HIDE_IN_ACCOUNTS);
     wf_caller_say(bound->caller, WF_EVENT_WARNING,
@@ -142,6 +162,8 @@ static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
         warn_of_stray_line(bound, stray_line);
     if (is_answered) {
         read_result(bound, got.result, reply);
+        if (reply->answer == WF_ANSWER_SUCCESS)
+            keep_images(dispatch, wf_get(got.result, "content"));
         return;
     }
     explain(bound, &got, reply);
@@ -149,4 +171,4 @@ static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
         wf_reply_timed_out(dispatch, reply);
 }
 
-const struct wf_backend wf_mcp_backend = {.describe = describe, .run = run, .prepare = prepare};
+const struct wf_backend wf_mcp_backend = {.describe = describe, .run = run, .prepare = prepare, .makes_artifacts = true};

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/setting.h"
+#include "gate/attachments.h"
 #include "gate/budget.h"
 #include "gate/deltas.h"
 #include "gate/secrets.h"
@@ -184,6 +185,7 @@ static enum wf_outcome ask(const struct wf_question *question,
         end->output_tokens = reply->output_tokens;
         end->cost = wf_model_cost(model, reply);
         end->durable = true;
+        wf_attachments_record(caller, question->request.messages, end);
     } else {
         wf_mask_error(caller, &err);
         end->status = err.kind == WF_ERR_CANCELLED || way == WF_NOT_DELIVERED ? WF_CALL_INTERRUPTED
@@ -275,7 +277,7 @@ enum wf_outcome wf_model_call(const struct wf_caller *caller, const struct wf_qu
     if (!caller->mode->does_work)
         return WF_UNKNOWN;
 
-    const struct wf_model_request masked = without_secrets(caller, question->request);
+    struct wf_model_request masked = without_secrets(caller, question->request);
     const struct wf_model_request *request = &masked;
     const struct wf_value *asked = WF_OBJECT_OF(
         caller->arena, {"system", wf_string(caller->arena, request->system)},
@@ -286,6 +288,10 @@ enum wf_outcome wf_model_call(const struct wf_caller *caller, const struct wf_qu
         return wf_run_stopping(run) ? WF_STOPPED : wf_caller_fail(caller, &err, result);
     if (!question->model)
         warn_of_unused_default(caller, model);
+    struct wf_arena files = {0};
+    struct wf_caller loader = *caller;
+    loader.arena = &files;
+    masked.messages = wf_attachments_load(&loader, model, question->request.messages, masked.messages, &err);
     const struct wf_intent intent = {.run = run->id,
                                      .key = caller->key,
                                      .step = caller->step,
@@ -296,10 +302,11 @@ enum wf_outcome wf_model_call(const struct wf_caller *caller, const struct wf_qu
                                      .idempotent = true,
                                      .is_model = true,
                                      .args = asked};
-    enum wf_outcome outcome = WF_UNKNOWN;
+    enum wf_outcome outcome = masked.messages ? WF_UNKNOWN : wf_caller_fail(caller, &err, result);
     for (; outcome == WF_UNKNOWN; found = NULL)
         outcome = attempt_once(
             question, (struct wf_model_dispatch){caller, model, settings, request, NULL, NULL},
             intent, found, reply, result);
+    wf_arena_release(&files);
     return outcome;
 }

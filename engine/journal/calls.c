@@ -207,6 +207,7 @@ bool wf_journal_last_call(struct wf_journal *journal, int64_t run, struct wf_cal
     static const char *const queries[] = {
         [WF_CALLS_ALL] = LAST_CALL,
         [WF_CALLS_OF_MODELS] = LAST_CALL " AND kind = 'model'",
+        [WF_CALLS_ANSWERED] = LAST_CALL " AND kind = 'model' AND status = 'succeeded'",
         [WF_CALLS_OF_BODY] = LAST_CALL " AND substr(key, length(?2) + 1) GLOB '/[^@]*'",
         [WF_CALLS_THAT_HAD_EFFECT] = LAST_CALL " AND effect NOTNULL AND status = 'succeeded'",
     };

@@ -52,6 +52,7 @@ static const char *const spellings[WF_KEY_PART_COUNT] = {
     [WF_NOTE_STATE] = "!state",
     [WF_NOTE_SAVED] = "!saved",
     [WF_NOTE_ONCE] = "!once.",
+    [WF_NOTE_ATTACHED] = "!attached.",
     [WF_NOTE_RECALL] = "!recall.",
     [WF_NOTE_REFLECTION] = "!reflect.",
     [WF_NOTE_BEGAN] = "!began.",

@@ -72,6 +72,7 @@ enum wf_key_part {
     WF_NOTE_STATE,       /* {values, trusted, version, workflow}: the state that the run read */
     WF_NOTE_SAVED,       /* {values, trusted}: as the run left it */
     WF_NOTE_ONCE,        /* see run/once.c */
+    WF_NOTE_ATTACHED,    /* {files, epoch}: see gate/attachments.h */
     WF_NOTE_RECALL,      /* the memories that were recalled */
     WF_NOTE_REFLECTION,  /* those that were kept */
     WF_NOTE_BEGAN,       /* {at, ended} of a wait, or {at, epoch} of a `timeout` around waits */

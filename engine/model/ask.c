@@ -1,10 +1,11 @@
 /* Asks in the strongest form that the server takes, and steps down when it objects. */
 #include "base/json.h"
 #include "base/map.h"
+#include "model/media.h"
 #include "model/post.h"
 #include "model/question.h"
 
-enum { BYTES_PER_TOKEN = 4 };
+enum { BYTES_PER_TOKEN = 4, TOKENS_PER_FILE = 1500 };
 
 static const char completion_tokens[] = "max_completion_tokens";
 
@@ -17,7 +18,7 @@ static uint64_t subject_of(const struct wf_question *question) {
     const struct wf_model_request *request = question->request;
     const struct wf_value *subject =
         WF_LIST_OF(arena, request->schema, wf_bool(request->is_bound),
-                   question->tool_count ? wf_at(request->messages, 0) : NULL);
+                   question->tool_count ? wf_get(wf_at(request->messages, 0), "content") : NULL);
     return wf_quick_hash(wf_str_of(wf_json(arena, subject))) & ~(uint64_t)CONCESSION_BITS;
 }
 
@@ -49,6 +50,7 @@ static void recall_quirks(struct wf_question *question) {
         question->tool_count && (!model->native_tools || atomic_load(&model->quirks->lacks_tools));
     question->omits_thoughts = atomic_load(&model->quirks->refuses_thoughts);
     question->omits_caching = atomic_load(&model->quirks->refuses_caching);
+    question->omits_incidental = atomic_load(&model->quirks->is_blind);
     question->omits_include = atomic_load(&model->quirks->refuses_include);
     question->max_tokens_field = atomic_load(&model->quirks->wants_completion_tokens)
                                      ? completion_tokens
@@ -68,11 +70,34 @@ static bool has_thoughts(const struct wf_wire_request *sent) {
     return false;
 }
 
+/* Of the files in a request. */
+struct load {
+    int64_t count, incidental;
+    size_t bytes;
+};
+
+static struct load load_of(const struct wf_wire_request *sent) {
+    struct load load = {0};
+    for (size_t i = 0; i < sent->messages->count; i++) {
+        const struct wf_value *files = wf_get(sent->messages->items[i], "attachments");
+        for (size_t f = 0; f < wf_count(files); f++, load.count++) {
+            load.incidental += wf_get(files->items[f], "incidental") != NULL;
+            load.bytes += wf_get(files->items[f], "data")->string.len;
+        }
+    }
+    return load;
+}
+
 /* False when there is no other way to ask. */
 static bool give_way(struct wf_question *question, const struct wf_wire_request *sent,
                      struct wf_objection objection) {
     const struct wf_model *model = question->model;
-    if (objection.to_tools && sent->tools) {
+    const struct load load = load_of(sent);
+    if (load.incidental && (objection.to_media || objection.to_request)) {
+        question->omits_incidental = true;
+        if (objection.to_media && objection.is_general)
+            atomic_store(&model->quirks->is_blind, true);
+    } else if (objection.to_tools && sent->tools) {
         prompt_tools(question);
     } else if (objection.to_max_tokens && model->protocol->renames_max_tokens &&
                !wf_text_equal(sent->max_tokens_field, completion_tokens)) {
@@ -119,11 +144,11 @@ static int64_t estimate(size_t bytes) { return 1 + (int64_t)(bytes / BYTES_PER_T
 
 /* A budget must run out also at a server that counts nothing. */
 static void add_usage(struct wf_usage *sum, const struct wf_wire_reply *reply,
-                      const struct wf_value *sent) {
+                      const struct wf_value *sent, struct load load) {
     const struct wf_usage *usage = &reply->usage;
     const size_t written = reply->native ? wf_value_size(reply->native)
                                          : reply->text.len + wf_value_size(reply->calls);
-    sum->input += usage->input ? usage->input : estimate(wf_value_size(sent));
+    sum->input += usage->input ? usage->input : estimate(wf_value_size(sent) - load.bytes) + load.count * TOKENS_PER_FILE;
     sum->output += usage->output ? usage->output : estimate(written);
     sum->cached += usage->cached;
     sum->cache_write += usage->cache_write;
@@ -146,6 +171,9 @@ static bool converse(const struct wf_endpoint *to, struct wf_question *question,
             had_slip |= objection.unreadable != NULL;
             continue;
         }
+        if (!body && objection.to_media && wf_has_attachments(request.messages))
+            wf_error_hint(err, "`attach` needs a model that can see; for one that cannot, read a PDF "
+                               "with the tool file.text");
         if (!body && !objection.unreadable)
             return false;
         struct wf_wire_reply wire = {.text = wf_str_of(""), .unreadable = objection.unreadable};
@@ -154,7 +182,7 @@ static bool converse(const struct wf_endpoint *to, struct wf_question *question,
         /* Some servers say "stop", or nothing, when the reply has run into its limit. */
         if (wire.finish == WF_FINISH_DONE && wire.usage.output == to->model->max_tokens)
             wire.finish = WF_FINISH_CUT_OFF;
-        add_usage(&usage, &wire, sent);
+        add_usage(&usage, &wire, sent, load_of(&request));
         if (request.tools && tools_were_dropped(to, arena, &wire)) {
             wf_preview_withdraw(to->preview);
             prompt_tools(question);

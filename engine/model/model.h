@@ -69,9 +69,11 @@ bool wf_model_name_key(struct wf_arena *arena, const struct wf_value *settings,
                        struct wf_model *model, struct wf_error *err);
 
 /* Messages are values, so that the journal can store them:
- *   {role: "user", content: TEXT}
+ *   {role: "user", content: TEXT, attachments?: [FILE]}
  *   {role: "assistant", content: TEXT, tool_calls?: [CALL], native?: {model: ID, message: ANY}}
- *   {role: "tool", call_id: ID, content: TEXT, is_error?: true}
+ *   {role: "tool", call_id: ID, content: TEXT, is_error?: true, attachments?: [FILE]}
+ * FILE is {name, type, data: BASE64} here; gate/attachments.h has the form that is stored. With
+ * `incidental: true` nobody asked for it, and it is left out where the server refuses it.
  * CALL is {id, name, arguments: OBJECT}, or {id, name, invalid: WHY} when they could not be read.
  * With both, wfrun withheld it.
  * It has `again: true` when the turn before held the same call.

@@ -178,7 +178,7 @@ static bool explain_refusal(const struct wf_endpoint *to, struct wf_arena *arena
         return false;
     }
     *objection = found;
-    if (objection->to_format || objection->to_tools)
+    if (objection->to_format || objection->to_tools || objection->to_media)
         return false;
     const char *advice = wf_get_text(reply->headers, "x-should-retry");
     return advice ? wf_text_equal(advice, "true")

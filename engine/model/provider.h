@@ -18,7 +18,7 @@ struct wf_model_quirks {
     atomic_int structured; /* an enum wf_structured: the strongest that may still work */
     atomic_bool lacks_tools, tools_confirmed, wants_completion_tokens;
     atomic_bool refuses_thoughts, refuses_caching, was_used;
-    atomic_bool has_streamed, refuses_streams, refuses_stream_options, refuses_include;
+    atomic_bool has_streamed, refuses_streams, refuses_stream_options, refuses_include, is_blind;
     atomic_bool thinks_unmarked; /* its reasoning has a closing tag, and no opening one */
     /* How it took what it had refused in one form only: see ask.c. A newer one may displace one. */
     atomic_uint_least64_t concessions[64];
@@ -68,6 +68,7 @@ struct wf_protocol {
     const char *path;
     const char *lines_type;  /* of a stream of lines of JSON; NULL for server-sent events */
     bool has_done_mark;      /* a stream ends with [DONE], and has usage only by `stream_options` */
+    bool attaches_to_results; /* else a user's message after them has their files */
     bool renames_max_tokens; /* some of its servers want `max_completion_tokens` instead */
     const struct wf_value *(*write)(struct wf_arena *arena, const struct wf_model *model,
                                     const struct wf_wire_request *request);
@@ -88,6 +89,8 @@ struct wf_provider {
     int64_t hosted_context_tokens;
     double cached_share; /* of the input price, for a token from its cache, unless one is stated */
     bool has_json_mode;
+    const char *attached_kinds; /* the extensions of the media that it takes, between spaces */
+    size_t max_image_mib;       /* 0: no limit of its own */
     const char *url_advice; /* ends the hint at a wrong address; or NULL */
     /* Gives a better hint than that, at a 404; or NULL. */
     void (*hint_at_unknown_model)(const struct wf_model *model, struct wf_error *err);
@@ -121,6 +124,9 @@ static inline bool wf_has_type(const struct wf_value *block, const char *type) {
 }
 /* Adds it to the fold's `text`. */
 void wf_fold_say(struct wf_fold *fold, struct wf_arena *scratch, const struct wf_value *content);
+
+bool wf_is_image(const struct wf_value *attachment);
+const struct wf_value *wf_data_url(struct wf_arena *arena, const struct wf_value *attachment);
 
 /* A count from a reply's usage; 0 for what cannot be one. */
 int64_t wf_token_count(const struct wf_value *usage, const char *key);

@@ -92,13 +92,32 @@ static const struct wf_value *own_native(const struct wf_question *question,
                : NULL;
 }
 
+static void add_files(const struct wf_question *question, const struct wf_value *message,
+                      struct wf_list_builder *files) {
+    const struct wf_value *all = wf_get(message, "attachments");
+    for (size_t i = 0; wf_at(all, i); i++)
+        if (wf_get_text(all->items[i], "type") && wf_get_text(all->items[i], "data") &&
+            !(question->omits_incidental && wf_get(all->items[i], "incidental")))
+            wf_list_add(files, all->items[i]);
+}
+
+/* Empties `files`. NULL when there were none. */
+static const struct wf_value *take_files(struct wf_list_builder *files) {
+    const struct wf_value *taken = files->count ? wf_list_done(files) : NULL;
+    *files = (struct wf_list_builder){.arena = files->arena};
+    return taken;
+}
+
 static const struct wf_value *native_history(const struct wf_question *question) {
     struct wf_arena *arena = question->arena;
     const struct wf_value *messages = question->request->messages;
     struct wf_list_builder history = {.arena = arena};
+    struct wf_list_builder files = {.arena = arena};
     for (size_t i = 0; i < wf_count(messages); i++) {
         const struct wf_value *message = messages->items[i], *calls = wf_get(message, "tool_calls");
         const struct wf_value *answered = call_answered(messages, i);
+        const bool holds_files = !wf_get(message, "call_id") || question->model->protocol->attaches_to_results;
+        add_files(question, message, &files);
         struct wf_list_builder renamed = {.arena = arena};
         for (size_t c = 0; c < wf_count(calls); c++)
             wf_list_add(&renamed, wire_call(question, calls->items[c]));
@@ -109,7 +128,13 @@ static const struct wf_value *native_history(const struct wf_question *question)
                 {"tool_calls", renamed.count ? wf_list_done(&renamed) : NULL},
                 {"native", own_native(question, message)}, {"call_id", wf_get(message, "call_id")},
                 {"is_error", wf_get(message, "is_error")},
+                {"attachments", holds_files ? take_files(&files) : NULL},
                 {"name", answered ? wf_string(arena, wire_name_of(question, answered)) : NULL}));
+        if (files.count && !wf_get(wf_at(messages, i + 1), "call_id"))
+            wf_list_add(&history,
+                        WF_OBJECT_OF(arena, {"role", wf_string(arena, "user")},
+                                     {"content", wf_string(arena, "These images are part of the results above.")},
+                                     {"attachments", take_files(&files)}));
     }
     return wf_list_done(&history);
 }
@@ -151,7 +176,7 @@ static bool is_assistant(const struct wf_value *message) {
     return wf_text_equal(wf_get_text(message, "role"), "assistant");
 }
 
-/* Text alone, in turns that alternate, as every chat template accepts. */
+/* Without calls, in turns that alternate, as every chat template accepts. */
 static const struct wf_value *spoken_history(const struct wf_question *question) {
     struct wf_arena *arena = question->arena;
     const struct wf_value *messages = question->request->messages;
@@ -159,16 +184,18 @@ static const struct wf_value *spoken_history(const struct wf_question *question)
     for (size_t i = 0; i < wf_count(messages);) {
         const bool assistant = is_assistant(messages->items[i]);
         struct wf_buf text = {0};
+        struct wf_list_builder files = {.arena = arena};
         for (; i < messages->count && is_assistant(messages->items[i]) == assistant; i++) {
             wf_buf_puts(&text, text.length ? "\n\n" : "");
             retell(question, i, &text);
+            add_files(question, messages->items[i], &files);
         }
         const struct wf_value *content = wf_string_n(arena, wf_buf_str(&text));
         wf_buf_free(&text);
         wf_list_add(&history,
                     WF_OBJECT_OF(arena,
                                  {"role", wf_string(arena, assistant ? "assistant" : "user")},
-                                 {"content", content}));
+                                 {"content", content}, {"attachments", take_files(&files)}));
     }
     return wf_list_done(&history);
 }

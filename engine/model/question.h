@@ -29,7 +29,7 @@ struct wf_question {
 
     /* These change when the server refuses a request. */
     enum wf_structured format;
-    bool prompts_tools, omits_thoughts, omits_caching, omits_include;
+    bool prompts_tools, omits_thoughts, omits_caching, omits_include, omits_incidental;
     const char *max_tokens_field;
 };
 

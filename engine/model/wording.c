@@ -87,6 +87,10 @@ struct wf_objection wf_objection_in(int status, const char *text) {
         .to_stream_options = is_ours && WF_MENTIONS(text, "stream_options", "include_usage"),
         .to_include = is_ours && WF_MENTIONS(text, "encrypted content is not", "'include",
                                              "\"include\"", "\"include["),
+        .to_request = is_ours || status == 415,
+        .to_media = (is_ours || status == 415 || status == 500) &&
+                    WF_MENTIONS(text, "image", "vision", "multimodal", "multi-modal", "mmproj", "pdf", "file_data",
+                                "content[].type", "content must be a string"),
         .to_caching = is_ours && WF_MENTIONS(text, "cache_control"),
         .to_tools = WF_MENTIONS(text, "not support tools", "tools is not supported",
                                 "tools are not supported", "support tool use", "auto-tool-choice",

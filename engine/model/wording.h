@@ -20,6 +20,8 @@ bool wf_reason_tells_of_call(const char *reason);
 struct wf_objection {
     bool to_format, to_max_tokens, to_caching;
     bool to_stream, to_stream_options, to_include;
+    bool to_request;        /* for whatever reason */
+    bool to_media;          /* it speaks of images or files */
     bool to_tools;          /* to having any */
     bool to_these_tools;    /* to their schemas, or to the earlier calls of them */
     bool to_thoughts;       /* to the reasoning that it was sent back */

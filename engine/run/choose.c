@@ -1,5 +1,6 @@
 #include "run/choose.h"
 
+#include "gate/attachments.h"
 #include "gate/deltas.h"
 #include "gate/model_gate.h"
 #include "gate/note.h"
@@ -21,6 +22,15 @@ const struct wf_value *wf_supplied_after(struct wf_arena *arena, const struct wf
         wf_digest_value(WF_LIST_OF(&scratch, wf_or_null(wf_get(supplied, "since")), news));
     wf_arena_release(&scratch);
     return wf_with(arena, supplied, "since", wf_string(arena, digest.hex));
+}
+
+enum wf_outcome wf_eval_attach(const struct wf_scope *scope, const struct wf_step *step,
+                               const struct wf_value **attachments, struct wf_result *result) {
+    const struct wf_value *paths = NULL;
+    const enum wf_outcome outcome = wf_eval(scope, step->attach, &paths, result);
+    return outcome == WF_DONE && paths
+               ? wf_attach(&scope->caller, paths, wf_trusts(scope, step->attach), attachments, result)
+               : outcome;
 }
 
 const struct wf_value *wf_read_answer(struct wf_arena *arena, const struct wf_schema *schema,
@@ -143,8 +153,8 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
                                       struct wf_error *why, struct wf_result *result) {
     struct wf_arena *arena = scope->caller.arena;
     struct wf_list_builder messages = {.arena = arena};
-    wf_list_add(&messages, wf_user_message(arena, choice->prompt));
-    const struct wf_value *supplied = choice->supplied;
+    wf_list_add(&messages, wf_with(arena, wf_user_message(arena, choice->prompt), "attachments", choice->attachments));
+    const struct wf_value *supplied = wf_supplied_with(arena, choice->supplied, choice->attachments);
     for (int64_t turn = 0;; turn++) {
         struct wf_work work;
         struct wf_scope inner = wf_scope_numbered(scope, WF_KEY_ANSWER, turn + 1);
@@ -206,7 +216,7 @@ static enum wf_outcome ask_or_fall_back(const struct wf_scope *scope,
     struct wf_arena *arena = caller->arena;
     struct wf_note note = {0};
     enum wf_outcome outcome = choice->fallback
-                                  ? wf_note_find(caller, WF_NOTE_FALLBACK, choice->supplied, &note)
+                                  ? wf_note_find(caller, WF_NOTE_FALLBACK, wf_supplied_with(arena, choice->supplied, choice->attachments), &note)
                                   : WF_DONE;
     if (outcome != WF_DONE || note.value)
         return note.value ? use_fallback(scope, choice, result) : outcome;

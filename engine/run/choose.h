@@ -14,6 +14,7 @@ struct wf_choice {
     const struct wf_step *step;      /* for its `model` and `max_repairs` */
     const struct wf_value *supplied; /* what it is known by: see wf_question */
     const char *system, *prompt;
+    const struct wf_value *attachments; /* from wf_eval_attach, or NULL */
     const struct wf_schema *schema; /* NULL for free text */
     const struct wf_value *shown;   /* a narrower source, which `test` enforces; or NULL */
     struct wf_open_call arguments;  /* where the answer is those of a tool; else zeroes */
@@ -40,6 +41,10 @@ const struct wf_value *wf_read_answer(struct wf_arena *arena, const struct wf_sc
 /* `supplied` for the next question of a conversation, once `news` has been added to it. */
 const struct wf_value *wf_supplied_after(struct wf_arena *arena, const struct wf_value *supplied,
                                          const struct wf_value *news);
+
+/* The files of the step's `attach`, as gate/attachments.h has them; NULL for none. */
+enum wf_outcome wf_eval_attach(const struct wf_scope *scope, const struct wf_step *step,
+                               const struct wf_value **attachments, struct wf_result *result);
 
 const struct wf_value *wf_user_message(struct wf_arena *arena, const char *text);
 

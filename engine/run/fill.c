@@ -152,6 +152,8 @@ enum wf_outcome wf_fill(const struct wf_scope *scope, const struct wf_step *step
     if (!choice.prompt)
         choice.prompt = "Choose the arguments.";
     if (outcome == WF_DONE)
+        outcome = wf_eval_attach(scope, step, &choice.attachments, result);
+    if (outcome == WF_DONE)
         outcome = wf_choose(scope, &choice, result);
     if (outcome == WF_DONE)
         *call = wf_call_with(arena, call, result->output);

@@ -213,7 +213,8 @@ class ModelRequest(Request):
     @property
     def text(self):
         """The contents of all its messages."""
-        return "\n".join(message.get("content") or "" for message in self.messages)
+        contents = (message.get("content") or "" for message in self.messages)
+        return "\n".join(c if isinstance(c, str) else c[-1]["text"] for c in contents)
 
     @property
     def schema(self):
@@ -232,7 +233,7 @@ def completion(content=None, tool_calls=(), finish=None, tokens=(10, 5), delay=0
     if tool_calls:
         message["tool_calls"] = list(tool_calls)
     finish = finish or ("tool_calls" if tool_calls else "stop")
-    usage = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1]}
+    usage = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1], "total_tokens": sum(tokens)}
     choice = {"index": 0, "finish_reason": finish, "message": message}
     return Completion({"choices": [choice], "usage": usage}, delay=delay)
 

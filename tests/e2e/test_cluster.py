@@ -11,6 +11,7 @@ from contextlib import closing
 
 import pytest
 from commit_proxy import CommitProxy
+from documents import png
 from driver import is_alive, wait_until
 from fleet import Fleet, Temporal, bucket, tls_front
 from http_apis import OAuthApi
@@ -19,6 +20,7 @@ from servers import Call, ModelServer, RecordingServer, Response, tls_context
 from test_apis import PETS, Shop
 from test_guide import held_to, made
 from test_guide_limits import EXTEND, GET, agent
+from wire_rules import files_in
 
 pytestmark = pytest.mark.skipif(
     "WFRUN_CLUSTER_TOOLS" not in os.environ, reason="`make test-cluster` runs the cluster's tests"
@@ -168,6 +170,16 @@ def test_models_are_asked_with_the_workers_key(wf, fleet):
             fleet.flow(f"{models}\nsteps: [{{llm: Hi, queue: QUEUE}}]")
             assert "no such entry of `models`" in wf(flow, code=1).stderr
         assert len(model.requests) == 3
+
+
+def test_a_worker_is_sent_the_contents_of_attachments(wf, fleet):
+    wf.write("a.png", png())
+    flow = fleet.flow("steps: [{llm: Look., attach: [a.png], queue: QUEUE}]")
+    with ModelServer() as model:
+        model.script("A dot.")
+        fleet.worker(env=model.env)
+        wf(flow, "--model", "openai/scripted")
+    assert list(files_in(model.requests[0].json)) == [("image/png", png())]
 
 
 def test_a_displaced_default_model_is_told_once_under_a_queue(wf, fleet):

@@ -97,6 +97,7 @@ STEP_KEYS = {
     "cwd": (".", "command"),
     "ok_exit": ([1], "command"),
     "output": (1, "steps"),
+    "attach": (["a.png"], "fill llm route agent"),
     "system": ("Be brief.", "llm"),
     "tools": (["echo"], "route agent plan"),
     "max_steps": (2, "agent plan"),

@@ -1,6 +1,7 @@
 """What real model servers answer with a 400. Each function yields the faults of a request's JSON.
 Many servers stand behind OpenAI's format, so a request in it is held to the rules of them all."""
 
+import base64
 import json
 import re
 
@@ -8,6 +9,36 @@ NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 PARAMETER = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 NOT_STRICT = {"allOf", "oneOf", "not", "if", "uniqueItems", "contains", "prefixItems"}
 NOT_ANTHROPIC = {"minimum", "maximum", "multipleOf", "minLength", "maxLength", "maxItems"}
+MARKS = {
+    "image/png": b"\x89PNG",
+    "image/jpeg": b"\xff\xd8",
+    "image/gif": b"GIF8",
+    "image/webp": b"RIFF",
+    "application/pdf": b"%PDF",
+}
+
+
+def files_in(value):
+    """The (type, bytes) of each file in a request of any format. Ollama's have no type."""
+    if isinstance(value, str) and (url := re.match(r"data:(.*?);base64,", value)):
+        yield url[1], base64.b64decode(value[url.end() :], validate=True)
+    elif isinstance(value, dict) and value.get("type") == "base64":
+        yield value["media_type"], base64.b64decode(value["data"], validate=True)
+    elif isinstance(value, dict):
+        images = value.get("images", []) if "role" in value else []
+        yield from ((None, base64.b64decode(image)) for image in images)
+        yield from files_in(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from files_in(item)
+
+
+def file_faults(messages, largest_image):
+    for kind, data in files_in(messages):
+        if kind and MARKS.get(kind, b"?") not in data[:16]:
+            yield f"the file does not match its type, {kind}"
+        if kind != "application/pdf" and len(data) > largest_image:
+            yield "the image is too large"
 
 
 def nodes(schema):
@@ -64,7 +95,9 @@ def chat_history_faults(messages):
         yield "messages: the ids of calls must be unique"
     for message in messages:
         calls = message.get("tool_calls")
-        if calls == [] or not (calls or isinstance(message.get("content"), str)):
+        if message["role"] != "user" and isinstance(message.get("content"), list):
+            yield "messages: only a user's may hold images and files"
+        if calls == [] or not (calls or isinstance(message.get("content"), str | list)):
             yield "messages: one has neither content nor tool_calls"
         if message["role"] == "tool":
             if message.get("tool_call_id") in unanswered:
@@ -87,6 +120,7 @@ def chat_faults(body):
         yield "an array is empty"
     yield from tool_faults([tool["function"] for tool in body.get("tools", [])], "parameters")
     yield from chat_history_faults(body["messages"])
+    yield from file_faults(body["messages"], 20 << 20)
     if "stream_options" in body and not body.get("stream"):
         yield "stream_options is only allowed when stream is enabled"
     form = body.get("response_format", {})
@@ -131,6 +165,7 @@ def responses_faults(body):
         if tool.get("strict", True):
             yield from strict_faults(tool["parameters"], NOT_STRICT, all_required=True)
     yield from responses_input_faults(body["input"])
+    yield from file_faults(body["input"], 20 << 20)
     form = body.get("text", {}).get("format", {})
     if form.get("type") == "json_object" and "json" not in json.dumps(body["input"]).lower():
         yield "Response input messages must contain the word 'json'"
@@ -147,6 +182,7 @@ def anthropic_faults(body):
     if schema := body.get("output_config", {}).get("format", {}).get("schema"):
         yield from schema_faults(schema)
         yield from strict_faults(schema, NOT_STRICT | NOT_ANTHROPIC, all_required=False)
+    yield from file_faults(body["messages"], 5 << 20)
     called = []
     for content in (message["content"] for message in body["messages"]):
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content

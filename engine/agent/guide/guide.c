@@ -207,8 +207,12 @@ static const struct wf_value *results_alone(const struct wf_outlook *outlook) {
     if (!wf_get(last, "call_id") && all->count > 1 &&
         !wf_text_equal(agent->step->loc.file, WF_GOAL_FILE))
         wf_buf_printf(&text, "\n\n%s", wf_get_text(last, "content"));
-    return WF_LIST_OF(outlook->arena,
-                      wf_user_message(outlook->arena, wf_buf_finish(&text, outlook->arena)));
+    struct wf_arena *arena = outlook->arena;
+    struct wf_list_builder files = {.arena = arena};
+    for (size_t i = 0; i < all->count; i++)
+        wf_list_add_all(&files, wf_get(all->items[i], "attachments"));
+    return WF_LIST_OF(arena, wf_with(arena, wf_user_message(arena, wf_buf_finish(&text, arena)), "attachments",
+                                     files.count ? wf_list_done(&files) : NULL));
 }
 
 static void read_comparison(struct wf_outlook *outlook) {

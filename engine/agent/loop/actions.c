@@ -3,6 +3,7 @@
 #include "agent/tools/reference.h"
 #include "base/json.h"
 #include "gate/rules.h"
+#include "gate/attachments.h"
 #include "gate/secrets.h"
 #include "lang/kinds/agent.h"
 #include "run/choose.h"
@@ -222,8 +223,13 @@ static enum wf_outcome make(const struct turn *turn, struct attempt *attempt,
     if (outcome == WF_FAILED && tool->risk != WF_RISK_READ &&
         wf_attempts_note_failure(&agent->earlier, &scope.caller) != WF_DONE)
         return WF_STOPPED;
-    return outcome == WF_DONE ? wf_collect_files(&scope.caller, made, &agent->files, made)
-                              : outcome;
+    if (outcome == WF_DONE)
+        outcome = wf_collect_files(&scope.caller, made, &agent->files, made);
+    /* A user's `summary` is all that they want a model to be shown. */
+    if (outcome == WF_DONE && made->call && agent->files.paths.count && !(tool->summary && tool->folder))
+        outcome = wf_images_made(&scope.caller, made->call, &action->images);
+    action->images = action->images ? wf_value_copy(agent->arena, action->images) : NULL;
+    return outcome;
 }
 
 static void keep_success(const struct turn *turn, struct attempt *attempt,
@@ -358,7 +364,7 @@ static void tell_results(struct wf_agent *agent) {
             agent,
             WF_OBJECT_OF(arena, {"role", wf_string(arena, "tool")},
                          {"call_id", wf_string(arena, action->wire_id)},
-                         {"content", wf_string(arena, action->observation)},
+                         {"content", wf_string(arena, action->observation)}, {"attachments", action->images},
                          {"is_error", action->error && !action->is_search ? wf_bool(true) : NULL}));
     }
 }

@@ -3,6 +3,7 @@
 #include "agent/guide/guide.h"
 #include "agent/memory/memory.h"
 #include "base/json.h"
+#include "gate/attachments.h"
 #include "gate/deltas.h"
 #include "gate/model_gate.h"
 #include "gate/note.h"
@@ -388,6 +389,8 @@ static enum wf_outcome prepare(struct wf_agent *agent, struct wf_result *result)
     if (outcome == WF_DONE)
         outcome = wf_eval_returns(scope, step, &agent->returns, result);
     if (outcome == WF_DONE)
+        outcome = wf_eval_attach(scope, step, &agent->attachments, result);
+    if (outcome == WF_DONE)
         outcome = wf_toolbox_open(scope, step, &agent->box, result);
     if (outcome != WF_DONE)
         return outcome;
@@ -403,6 +406,7 @@ static enum wf_outcome prepare(struct wf_agent *agent, struct wf_result *result)
                      {"tools", wf_toolbox_supplied(arena, &agent->box)},
                      {"schema", agent->returns ? wf_schema_source(agent->returns) : NULL}),
         wf_object_done(&pinned));
+    agent->supplied = wf_supplied_with(arena, agent->supplied, agent->attachments);
     agent->search_tool = name_search_tool(arena, &agent->box);
     agent->records = WF_NEW_ARRAY(agent->arena, struct wf_tool_record, agent->box.count);
     for (size_t i = 0; i < agent->box.count; i++)

@@ -72,6 +72,15 @@ static int64_t free_bytes(const struct wf_agent *agent) {
            (int64_t)fixed;
 }
 
+/* The goal's, and those of the newest turn, which the model may not have seen yet. */
+static const struct wf_value *files_in_view(const struct wf_agent *agent) {
+    struct wf_list_builder files = {.arena = agent->arena};
+    wf_list_add_all(&files, agent->attachments);
+    for (size_t i = agent->last_turn; i < agent->action_count; i++)
+        wf_list_add_all(&files, agent->actions[i].images);
+    return files.count ? wf_list_done(&files) : NULL;
+}
+
 void wf_conversation_compact(struct wf_agent *agent, const char *remark) {
     struct wf_conversation *conversation = &agent->conversation;
     struct wf_arena scratch = {0};
@@ -82,7 +91,7 @@ void wf_conversation_compact(struct wf_agent *agent, const char *remark) {
         wf_briefing(&scratch, agent, clamp(free_bytes(agent) / 2, SHORTEST_BRIEFING, 32768));
     if (remark)
         text = wf_format(&scratch, "%s\n\n%s", text, remark);
-    wf_conversation_add(agent, wf_user_message(agent->arena, text));
+    wf_conversation_add(agent, wf_with(agent->arena, wf_user_message(agent->arena, text), "attachments", files_in_view(agent)));
     wf_arena_release(&scratch);
 }
 
@@ -102,12 +111,14 @@ void wf_conversation_add(struct wf_agent *agent, const struct wf_value *message)
 void wf_conversation_tell(struct wf_agent *agent, const char *text) {
     struct wf_list_builder *messages = &agent->conversation.messages;
     const struct wf_value *last = messages->items[messages->count - 1];
+    const struct wf_value *files = NULL;
     if (wf_text_equal(wf_get_text(last, "role"), "user")) {
+        files = wf_get(last, "attachments");
         agent->conversation.tokens -= MESSAGE_TOKENS + tokens_of(wf_get(last, "content"));
         text = wf_format(agent->arena, "%s%s", wf_get_text(last, "content"), text);
         messages->count--;
     }
-    wf_conversation_add(agent, wf_user_message(agent->arena, text + strspn(text, "\n")));
+    wf_conversation_add(agent, wf_with(agent->arena, wf_user_message(agent->arena, text + strspn(text, "\n")), "attachments", files));
 }
 
 /* Only upwards: some servers count nothing, or leave out what they had cached. */

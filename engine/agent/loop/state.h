@@ -19,6 +19,7 @@ struct wf_action {
     const struct wf_value *output, *error; /* exactly one */
     const struct wf_value *masked; /* the output without its secrets; or NULL if it has none */
     const char *observation;
+    const struct wf_value *images; /* that it made, as attachments; or NULL */
     bool is_summed_up; /* by a user's `summary`, which is all that a model is to be shown unasked */
     bool was_withheld; /* by the guide */
     bool is_search;    /* for more tools */
@@ -60,6 +61,7 @@ struct wf_agent {
     struct wf_arena *arena; /* the step's */
     const struct wf_step *step;
     const char *goal, *lessons;
+    const struct wf_value *attachments; /* of the goal; or NULL */
     const struct wf_schema *returns; /* or NULL */
     struct wf_toolbox box;
     const char *search_tool; /* by which a model that is shown only some tools asks for others */

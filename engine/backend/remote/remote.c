@@ -8,6 +8,7 @@
 #include "cluster/activity.h"
 #include "gate/files.h"
 #include "gate/model_gate.h"
+#include "model/media.h"
 #include "gate/places.h"
 #include "gate/secrets.h"
 #include "lang/backends/backends.h"
@@ -314,7 +315,7 @@ enum wf_delivery wf_remote_ask(const struct wf_model_dispatch *dispatch,
     const struct wf_value *task =
         !request
             ? NULL
-            : WF_OBJECT_OF(arena, {"kind", wf_string(arena, "model")}, {"settings", settings},
+            : WF_OBJECT_OF(arena, {"kind", wf_string(arena, wf_has_attachments(request->messages) ? "model+files" : "model")}, {"settings", settings},
                            {"system", wf_string(arena, request->system)},
                            {"messages", request->messages}, {"schema", request->schema},
                            {"tools", request->tools}, {"choices", request->choices},

@@ -5,6 +5,7 @@
  *     page?, cursor?, allow?, env?, key, timeout_ms, run, created_ms, workdir, artifacts,
  *     paths: {PATH as written: {resolved, manifest}}
  *   kind "model": settings, system?, messages, schema?, tools?, choices?, must_call
+ *   kind "model+files": the same, with attachments, which a worker must not take for less
  * An answer is {answer, ran, output?, error?, log?, busy?, retry_after_ms?, artifacts?: MANIFEST,
  *   changes?: {PATH as written: {before: MANIFEST, after: MANIFEST}}}. */
 #ifndef WF_BACKEND_REMOTE_WIRE_H

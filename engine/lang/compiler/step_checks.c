@@ -61,6 +61,7 @@ static void check_step(const struct wf_step_builder *b) {
 
     if (kind->check)
         kind->check(b);
+    wf_check_attach(b);
     draft->output->shape = draft->round_shape;
     if (step->repeat) {
         wf_check_condition(c, step->repeat->until, "until");

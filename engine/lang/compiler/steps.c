@@ -253,5 +253,6 @@ void wf_build_step(struct wf_compiler *c, struct wf_visible scope, struct wf_dra
     wf_build_once(&b);
     const bool is_judged = build_checks(&b);
     build_model_keys(&b, wf_kind_of(step)->asks_model || draft->asks_model, is_judged);
+    wf_build_attach(&b, wf_kind_of(step)->asks_model || draft->asks_model);
     refuse_idle_keys(&b, is_judged);
 }

@@ -11,6 +11,7 @@ static const struct wf_key keys[] = {
     MAX_STEPS_KEY,
     {KEY("must_call", NAMES, "Tools that must have succeeded before the agent may finish.")},
     MEMORY_KEY,
+    ATTACH_KEY,
 };
 
 static void build(const struct wf_step_builder *b) {

@@ -39,6 +39,14 @@ void wf_check_fallback(const struct wf_step_builder *b);
 /* Takes a template's shape as that of the output, and holds it to `returns`. */
 void wf_check_output(const struct wf_step_builder *b, const struct wf_template *output);
 
+/* attach.c */
+/* clang-format off */
+#define ATTACH_KEY {KEY("attach", ANY, "Images and PDFs to show the model: a list of paths."),     \
+    .mistaken = " attachments images image files "}
+/* clang-format on */
+void wf_build_attach(const struct wf_step_builder *b, bool asks_model);
+void wf_check_attach(const struct wf_step_builder *b);
+
 /* inline.c: the call of an `http` or a `command` step, with its toolspec. */
 void wf_build_inline_call(const struct wf_step_builder *b, struct wf_tool_use *use);
 

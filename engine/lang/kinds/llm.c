@@ -4,6 +4,7 @@
 static const struct wf_key keys[] = {
     {KEY("llm", TEMPLATE, "Asks a model for text, or for a value of `returns`."), .selects = true},
     {KEY("system", TEMPLATE, "The system prompt.")},
+    ATTACH_KEY,
 };
 
 struct wf_llm_step {

@@ -5,6 +5,7 @@ static const struct wf_key keys[] = {
     {KEY("route", TEMPLATE, "Has a model pick one of `tools` and fill its arguments."),
      .selects = true},
     TOOLS_KEY,
+    ATTACH_KEY,
 };
 
 struct wf_route_step {

@@ -33,6 +33,7 @@ static const struct wf_key keys[] = {
     {KEY("fill", FILL, "The parameters that a model sets, each perhaps with a narrower schema.")},
     GUARDS_KEY,
     {KEY("prompt", TEMPLATE, "What the model is told, to fill the parameters.")},
+    ATTACH_KEY,
     UNDO_KEY,
     APPROVAL_KEY,
 };

@@ -129,6 +129,7 @@ struct wf_step {
     const char *model; /* a name under `models`, or PROVIDER/NAME; NULL for the run's own */
     const struct wf_template *prompt;   /* what the model, or a person, is asked; or NULL */
     const struct wf_template *fallback; /* or NULL */
+    const struct wf_template *attach;   /* gives a path or a list of them; or NULL */
     int64_t max_repairs;
 
     /* What only its kind has, as declared in lang/kinds/. Those of other kinds are NULL. */

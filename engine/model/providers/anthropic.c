@@ -14,6 +14,28 @@ static void add_headers(struct wf_object_builder *headers, const char *key) {
     wf_object_put(headers, "anthropic-version", wf_string(headers->arena, "2023-06-01"));
 }
 
+static void add_files(struct wf_list_builder *blocks, const struct wf_value *files) {
+    struct wf_arena *arena = blocks->arena;
+    for (size_t i = 0; i < wf_count(files); i++) {
+        const struct wf_value *file = files->items[i];
+        const struct wf_value *source = WF_OBJECT_OF(arena, {"type", wf_string(arena, "base64")},
+                                                     {"media_type", wf_get(file, "type")}, {"data", wf_get(file, "data")});
+        wf_list_add(blocks, WF_OBJECT_OF(arena, {"type", wf_string(arena, wf_is_image(file) ? "image" : "document")},
+                                         {"source", source}, {"title", wf_is_image(file) ? NULL : wf_get(file, "name")}));
+    }
+}
+
+static const struct wf_value *result_content(struct wf_arena *arena, const struct wf_value *message) {
+    const struct wf_value *files = wf_get(message, "attachments"), *text = wf_get(message, "content");
+    if (!files)
+        return text;
+    struct wf_list_builder blocks = {.arena = arena};
+    if (wf_str_trim(text->string).len)
+        wf_list_add(&blocks, WF_OBJECT_OF(arena, {"type", wf_string(arena, "text")}, {"text", text}));
+    add_files(&blocks, files);
+    return wf_list_done(&blocks);
+}
+
 static void add_blocks(struct wf_list_builder *blocks, const struct wf_value *message) {
     struct wf_arena *arena = blocks->arena;
     const struct wf_value *content = wf_get(message, "content");
@@ -22,10 +44,11 @@ static void add_blocks(struct wf_list_builder *blocks, const struct wf_value *me
     if (wf_get(message, "call_id")) {
         wf_list_add(blocks,
                     WF_OBJECT_OF(arena, {"type", wf_string(arena, "tool_result")},
-                                 {"tool_use_id", wf_get(message, "call_id")}, {"content", content},
+                                 {"tool_use_id", wf_get(message, "call_id")}, {"content", result_content(arena, message)},
                                  {"is_error", wf_get(message, "is_error")}));
         return;
     }
+    add_files(blocks, wf_get(message, "attachments"));
     /* Signed thoughts are valid only unchanged and in their order. */
     size_t call = 0;
     for (size_t i = 0; wf_at(native, i); i++) {
@@ -179,6 +202,7 @@ static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
 
 static const struct wf_protocol messages_protocol = {
     .path = "/v1/messages",
+    .attaches_to_results = true,
     .write = write_request,
     .read = read_reply,
     .fold = fold_event,
@@ -193,6 +217,8 @@ const struct wf_provider wf_anthropic = {
     .protocol = &messages_protocol,
     .hosted_context_tokens = 200000,
     .cached_share = 0.1,
+    .attached_kinds = "png jpg gif webp pdf",
+    .max_image_mib = 5,
     .dialect = {.strict_only = true, .max_repeats = 100},
     .read_url = read_url,
     .add_headers = add_headers,

@@ -22,8 +22,13 @@ static const struct wf_value *write_message(struct wf_arena *arena,
         wf_list_add(&written,
                     WF_OBJECT_OF(arena, {"id", wf_get(calls->items[i], "id")},
                                  {"function", wf_with(arena, calls->items[i], "id", NULL)}));
+    const struct wf_value *files = wf_get(message, "attachments");
+    struct wf_list_builder images = {.arena = arena};
+    for (size_t i = 0; i < wf_count(files); i++)
+        wf_list_add(&images, wf_get(files->items[i], "data"));
     return WF_OBJECT_OF(
         arena, {"role", wf_get(message, "role")}, {"content", wf_get(message, "content")},
+        {"images", files ? wf_list_done(&images) : NULL},
         {"thinking", wf_get(wf_get(message, "native"), "thinking")},
         {"tool_calls", written.count ? wf_list_done(&written) : NULL},
         {"tool_name", wf_get(message, "name")}, {"tool_call_id", wf_get(message, "call_id")});
@@ -107,6 +112,7 @@ const struct wf_provider wf_ollama = {
     .hosted_context_tokens = 128000,
     .cached_share = 1,
     .has_json_mode = true,
+    .attached_kinds = "png jpg webp",
     .hint_at_unknown_model = hint_at_unknown_model,
     .dialect = {.has_bounds = true, .has_lengths = true, .max_repeats = 1000},
     .read_url = read_url,

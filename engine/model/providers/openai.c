@@ -46,6 +46,26 @@ static const struct wf_value *write_assistant(struct wf_arena *arena,
                    written.count ? wf_list_done(&written) : NULL);
 }
 
+static const struct wf_value *write_file(struct wf_arena *arena, const struct wf_value *file) {
+    const struct wf_value *url = wf_data_url(arena, file);
+    if (wf_is_image(file))
+        return WF_OBJECT_OF(arena, {"type", wf_string(arena, "image_url")},
+                            {"image_url", WF_OBJECT_OF(arena, {"url", url})});
+    return WF_OBJECT_OF(arena, {"type", wf_string(arena, "file")},
+                        {"file", WF_OBJECT_OF(arena, {"filename", wf_get(file, "name")}, {"file_data", url})});
+}
+
+static const struct wf_value *write_content(struct wf_arena *arena, const struct wf_value *message) {
+    const struct wf_value *files = wf_get(message, "attachments"), *text = wf_get(message, "content");
+    if (!files)
+        return text;
+    struct wf_list_builder parts = {.arena = arena};
+    for (size_t i = 0; i < files->count; i++)
+        wf_list_add(&parts, write_file(arena, files->items[i]));
+    wf_list_add(&parts, WF_OBJECT_OF(arena, {"type", wf_string(arena, "text")}, {"text", text}));
+    return wf_list_done(&parts);
+}
+
 static const struct wf_value *write_format(struct wf_arena *arena,
                                            const struct wf_wire_request *request) {
     if (request->format == WF_STRUCTURED_PROMPT)
@@ -70,7 +90,7 @@ static const struct wf_value *write_request(struct wf_arena *arena, const struct
                                    ? write_assistant(arena, message)
                                    : WF_OBJECT_OF(arena, {"role", wf_get(message, "role")},
                                                   {"tool_call_id", wf_get(message, "call_id")},
-                                                  {"content", wf_get(message, "content")}));
+                                                  {"content", write_content(arena, message)}));
     }
     return WF_OBJECT_OF(
         arena, {"model", wf_string(arena, model->name)}, {"messages", wf_list_done(&messages)},
@@ -206,6 +226,7 @@ const struct wf_provider wf_openai = {
     .hosted_context_tokens = 128000,
     .cached_share = 0.5, /* the least discount that its models have */
     .has_json_mode = true,
+    .attached_kinds = "png jpg gif webp pdf",
     .url_advice = ", which usually ends in /v1",
     .dialect = {.all_required = true, .has_bounds = true, .has_lengths = true, .max_repeats = 1000},
     .read_url = read_url,

@@ -53,9 +53,29 @@ static void add_assistant(struct wf_list_builder *input, const struct wf_value *
         wf_list_add(input, write_call(arena, calls->items[call], NULL));
 }
 
+static const struct wf_value *write_file(struct wf_arena *arena, const struct wf_value *file) {
+    const struct wf_value *url = wf_data_url(arena, file);
+    if (wf_is_image(file))
+        return WF_OBJECT_OF(arena, {"type", wf_string(arena, "input_image")}, {"image_url", url},
+                            {"detail", wf_string(arena, "auto")});
+    return WF_OBJECT_OF(arena, {"type", wf_string(arena, "input_file")},
+                        {"filename", wf_get(file, "name")}, {"file_data", url});
+}
+
+static const struct wf_value *write_content(struct wf_arena *arena, const struct wf_value *message) {
+    const struct wf_value *files = wf_get(message, "attachments"), *text = wf_get(message, "content");
+    if (!files)
+        return text;
+    struct wf_list_builder parts = {.arena = arena};
+    for (size_t i = 0; i < files->count; i++)
+        wf_list_add(&parts, write_file(arena, files->items[i]));
+    wf_list_add(&parts, WF_OBJECT_OF(arena, {"type", wf_string(arena, "input_text")}, {"text", text}));
+    return wf_list_done(&parts);
+}
+
 static void add_message(struct wf_list_builder *input, const struct wf_value *message) {
     struct wf_arena *arena = input->arena;
-    const struct wf_value *content = wf_get(message, "content");
+    const struct wf_value *content = write_content(arena, message);
     if (wf_text_equal(wf_get_text(message, "role"), "assistant"))
         add_assistant(input, message);
     else if (wf_get(message, "call_id"))
@@ -206,6 +226,7 @@ static void fold_event(struct wf_fold *fold, struct wf_arena *scratch,
 
 const struct wf_protocol wf_openai_responses = {
     .path = "/responses",
+    .attaches_to_results = true,
     .write = write_request,
     .read = read_reply,
     .fold = fold_event,

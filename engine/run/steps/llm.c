@@ -22,6 +22,8 @@ enum wf_outcome wf_run_llm(const struct wf_scope *scope, const struct wf_step *s
                      {"system", wf_string(arena, choice.system)},
                      {"schema", choice.schema ? wf_schema_source(choice.schema) : NULL});
     if (outcome == WF_DONE)
+        outcome = wf_eval_attach(scope, step, &choice.attachments, result);
+    if (outcome == WF_DONE)
         outcome = wf_choose(scope, &choice, result);
     if (outcome == WF_DONE)
         outcome = wf_apply_checks(scope, step, WF_CHECKS_THAT_WARN_OR_ASK, result->output, result);
