@@ -119,7 +119,8 @@ static void read_result(const struct wf_bound_call *bound, const struct wf_value
     }
 }
 
-/* The images of a result become the call's artifacts. It has succeeded, whatever becomes of them. */
+/* The images of a result become the call's artifacts. It has succeeded, whatever becomes of them.
+ */
 static void keep_images(const struct wf_dispatch *dispatch, const struct wf_value *content) {
     const struct wf_caller *caller = dispatch->bound->caller;
     for (size_t i = 0, count = 0; wf_at(content, i) && count < WF_MAX_ATTACHMENTS; i++) {
@@ -127,11 +128,15 @@ static void keep_images(const struct wf_dispatch *dispatch, const struct wf_valu
         data = data ? data : wf_get(wf_get(content->items[i], "resource"), "blob");
         struct wf_arena scratch = {0};
         struct wf_error err;
-        const struct wf_str bytes = wf_text(data) ? wf_from_base64(&scratch, data->string) : (struct wf_str){0};
+        const struct wf_str bytes =
+            wf_text(data) ? wf_from_base64(&scratch, data->string) : (struct wf_str){0};
         const struct wf_showable *media = bytes.ptr ? wf_showable_of(bytes) : NULL;
         if (media && media->is_image &&
-            !wf_file_replace(wf_format(&scratch, "%s/image-%02zu.%s", dispatch->artifacts, ++count, media->extension), bytes, &err))
-            wf_caller_say(caller, WF_EVENT_WARNING, "an image of %s is lost: %s", dispatch->bound->tool->name, err.message);
+            !wf_file_replace(wf_format(&scratch, "%s/image-%02zu.%s", dispatch->artifacts, ++count,
+                                       media->extension),
+                             bytes, &err))
+            wf_caller_say(caller, WF_EVENT_WARNING, "an image of %s is lost: %s",
+                          dispatch->bound->tool->name, err.message);
         wf_arena_release(&scratch);
     }
 }
@@ -171,4 +176,5 @@ static void run(const struct wf_dispatch *dispatch, struct wf_reply *reply) {
         wf_reply_timed_out(dispatch, reply);
 }
 
-const struct wf_backend wf_mcp_backend = {.describe = describe, .run = run, .prepare = prepare, .makes_artifacts = true};
+const struct wf_backend wf_mcp_backend = {
+    .describe = describe, .run = run, .prepare = prepare, .makes_artifacts = true};

@@ -15,7 +15,8 @@ struct wf_str wf_from_base64(struct wf_arena *arena, struct wf_str text) {
     base64_decode_init(&decoder);
     size_t length = BASE64_DECODE_LENGTH(text.len);
     uint8_t *bytes = wf_arena_reserve(arena, length + 1);
-    if (!base64_decode_update(&decoder, &length, bytes, text.len, text.ptr) || !base64_decode_final(&decoder))
+    if (!base64_decode_update(&decoder, &length, bytes, text.len, text.ptr) ||
+        !base64_decode_final(&decoder))
         return (struct wf_str){0};
     return (struct wf_str){(const char *)bytes, length};
 }

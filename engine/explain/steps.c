@@ -13,7 +13,8 @@ static void spend(const struct wf_view *view, double model_calls) {
 
 /* The inputs, steps and items that a prompt quotes: the ways in for an injected instruction. */
 static const struct wf_value *reads_of(struct wf_arena *arena, const struct wf_step *step) {
-    const struct wf_template *const texts[] = {wf_parts_of(step).system, step->prompt, step->attach};
+    const struct wf_template *const texts[] = {wf_parts_of(step).system, step->prompt,
+                                               step->attach};
     struct wf_list_builder names = {.arena = arena};
     for (size_t t = 0; t < WF_COUNT(texts); t++) {
         for (size_t i = 0; texts[t] && i < texts[t]->ref_count; i++) {

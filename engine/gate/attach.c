@@ -27,14 +27,15 @@ static const struct wf_value *list_paths(struct wf_arena *arena, const struct wf
     const struct wf_value *list = wf_list_done(&paths);
     if (list->count <= WF_MAX_ATTACHMENTS)
         return list;
-    wf_error_set(err, WF_ERR_INPUT, "cannot attach %zu files: the limit is %d", list->count, WF_MAX_ATTACHMENTS);
+    wf_error_set(err, WF_ERR_INPUT, "cannot attach %zu files: the limit is %d", list->count,
+                 WF_MAX_ATTACHMENTS);
     wf_error_hint(err, "ask about fewer at a time, with `for_each`");
     return NULL;
 }
 
 /* As the argument of a tool that reads. That the author attached a file opens it to no tool. */
-static bool find_places(const struct wf_caller *caller, const struct wf_value *paths, bool is_trusted,
-                        struct wf_bound_call *bound, struct wf_error *err) {
+static bool find_places(const struct wf_caller *caller, const struct wf_value *paths,
+                        bool is_trusted, struct wf_bound_call *bound, struct wf_error *err) {
     static const char source[] =
         "{\"type\":\"array\",\"items\":{\"type\":\"string\",\"format\":\"path\",\"minLength\":1}}";
     struct wf_arena *arena = caller->arena;
@@ -45,7 +46,8 @@ static bool find_places(const struct wf_caller *caller, const struct wf_value *p
     *reader = *caller;
     reader->is_lookup = true;
     param->name = "attach";
-    param->schema = wf_schema_load(arena, wf_json_parse(arena, wf_str_of(source), err), WF_SCHEMA_AUTHORED, err);
+    param->schema = wf_schema_load(arena, wf_json_parse(arena, wf_str_of(source), err),
+                                   WF_SCHEMA_AUTHORED, err);
     *params = (struct wf_params){param, 1};
     call->untrusted = is_trusted ? NULL : WF_LIST_OF(arena, wf_string(arena, param->name));
     *bound = (struct wf_bound_call){.caller = reader, .call = call, .params = params};
@@ -55,13 +57,14 @@ static bool find_places(const struct wf_caller *caller, const struct wf_value *p
     return true;
 }
 
-bool wf_attachment_read(struct wf_arena *arena, const char *path, const char *name, size_t max_bytes,
-                        struct wf_str *bytes, struct wf_error *err) {
+bool wf_attachment_read(struct wf_arena *arena, const char *path, const char *name,
+                        size_t max_bytes, struct wf_str *bytes, struct wf_error *err) {
     char *rest = wf_strdup(arena, path + 1);
     int fd = open("/", O_PATH | O_CLOEXEC);
     for (const char *part; fd >= 0 && (part = strsep(&rest, "/"));) {
         const int folder = fd;
-        fd = openat(folder, part, (rest ? O_PATH | O_DIRECTORY : O_RDONLY | O_NONBLOCK) | O_NOFOLLOW | O_CLOEXEC);
+        fd = openat(folder, part,
+                    (rest ? O_PATH | O_DIRECTORY : O_RDONLY | O_NONBLOCK) | O_NOFOLLOW | O_CLOEXEC);
         const int cause = errno;
         close(folder);
         errno = cause;
@@ -73,7 +76,8 @@ bool wf_attachment_read(struct wf_arena *arena, const char *path, const char *na
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
         wf_error_set(err, WF_ERR_INPUT, "cannot attach '%s': it is not an ordinary file", name);
     } else if ((size_t)status.st_size > max_bytes) {
-        wf_error_set(err, WF_ERR_INPUT, "cannot attach '%s': it is too large, since a step's files may have %s in all",
+        wf_error_set(err, WF_ERR_INPUT,
+                     "cannot attach '%s': it is too large, since a step's files may have %s in all",
                      name, wf_format_size(arena, WF_MAX_ATTACHED_BYTES));
         wf_error_hint(err, "scale an image down, or read a PDF with the tool file.text");
     } else {
@@ -84,38 +88,45 @@ bool wf_attachment_read(struct wf_arena *arena, const char *path, const char *na
 }
 
 /* Servers go by a document's ending, and no secret may stand in it. */
-static const char *name_for(const struct wf_caller *caller, const char *path, const struct wf_showable *media) {
+static const char *name_for(const struct wf_caller *caller, const char *path,
+                            const struct wf_showable *media) {
     const char *name = wf_path_name(path);
     const char *ending = wf_format(caller->arena, "*.%s%s", media->extension,
                                    wf_text_equal(media->extension, "jpg") ? " *.jpeg" : "");
     if (strlen(name) > LONGEST_NAME || wf_mask_text(caller, wf_str_of(name)).ptr != name)
         name = "attachment";
-    return wf_name_matches(ending, name) ? name : wf_format(caller->arena, "%s.%s", name, media->extension);
+    return wf_name_matches(ending, name)
+               ? name
+               : wf_format(caller->arena, "%s.%s", name, media->extension);
 }
 
-static bool store(const struct wf_caller *caller, const char *copy, struct wf_str bytes, struct wf_error *err) {
+static bool store(const struct wf_caller *caller, const char *copy, struct wf_str bytes,
+                  struct wf_error *err) {
     const char *artifacts = caller->run->folders.artifacts;
     const char *folder = wf_path_folder(caller->arena, copy);
     if (access(copy, F_OK) == 0)
         return true;
-    const bool ok = wf_make_artifacts_folder(artifacts, err) && wf_make_folders(folder, 0777, err) &&
-                    wf_file_replace(copy, bytes, err) &&
-                    ((wf_path_sync(wf_path_folder(caller->arena, folder)) && wf_path_sync(artifacts)) ||
-                     wf_file_error(err, "keep", copy));
+    const bool ok =
+        wf_make_artifacts_folder(artifacts, err) && wf_make_folders(folder, 0777, err) &&
+        wf_file_replace(copy, bytes, err) &&
+        ((wf_path_sync(wf_path_folder(caller->arena, folder)) && wf_path_sync(artifacts)) ||
+         wf_file_error(err, "keep", copy));
     if (!ok)
         err->kind = WF_ERR_STATE;
     return ok;
 }
 
-static const struct wf_value *keep_file(const struct wf_caller *caller, const struct wf_named_place *named,
-                                        struct wf_str bytes, struct wf_error *err) {
+static const struct wf_value *keep_file(const struct wf_caller *caller,
+                                        const struct wf_named_place *named, struct wf_str bytes,
+                                        struct wf_error *err) {
     struct wf_arena *arena = caller->arena;
     const struct wf_showable *media = wf_showable_of(bytes);
     const char *path = named->resolved, *artifacts = caller->run->folders.artifacts;
     if (!media) {
         wf_error_set(err, WF_ERR_INPUT, "cannot attach '%s': it is %s", named->place.text.ptr,
                      bytes.len ? "not a PNG, JPEG, GIF, WebP or PDF file" : "empty");
-        wf_error_hint(err, "convert an image to one of those; put text in the prompt, from file.read or file.text");
+        wf_error_hint(err, "convert an image to one of those; put text in the prompt, from "
+                           "file.read or file.text");
         return NULL;
     }
     const struct wf_digest digest = wf_digest_bytes(bytes);
@@ -123,32 +134,39 @@ static const struct wf_value *keep_file(const struct wf_caller *caller, const st
     const struct wf_value *from = NULL;
     if (!wf_path_within(path, artifacts)) {
         from = WF_OBJECT_OF(arena, {"path", wf_string(arena, path)},
-                            {"version", wf_string(arena, wf_file_version(arena, path))}, {"is_data", wf_bool(true)});
+                            {"version", wf_string(arena, wf_file_version(arena, path))},
+                            {"is_data", wf_bool(true)});
         path = wf_format(arena, "%s/attached/%.*s/%s", artifacts, FOLDER_DIGITS, digest.hex, name);
         if (!store(caller, path, bytes, err))
             return NULL;
     }
-    return WF_OBJECT_OF(arena, {"name", wf_string(arena, name)}, {"path", wf_string(arena, path)},
-                        {"type", wf_string(arena, media->type)}, {"bytes", wf_int(arena, (int64_t)bytes.len)},
-                        {"sha256", wf_string(arena, digest.hex)}, {"from", wf_get(from, "version") ? from : NULL});
+    return WF_OBJECT_OF(
+        arena, {"name", wf_string(arena, name)}, {"path", wf_string(arena, path)},
+        {"type", wf_string(arena, media->type)}, {"bytes", wf_int(arena, (int64_t)bytes.len)},
+        {"sha256", wf_string(arena, digest.hex)}, {"from", wf_get(from, "version") ? from : NULL});
 }
 
-static const struct wf_value *take_file(const struct wf_caller *caller, const struct wf_named_place *named,
-                                        size_t *room, struct wf_error *err) {
+static const struct wf_value *take_file(const struct wf_caller *caller,
+                                        const struct wf_named_place *named, size_t *room,
+                                        struct wf_error *err) {
     const char *name = named->place.text.ptr;
     /* Closing any descriptor of the database would drop this process's locks on it. */
     if (!named->resolved ||
-        wf_starts_with(named->resolved, wf_path_join(caller->arena, wf_journal_folder(caller->run->journal), "state."))) {
-        wf_error_set(err, WF_ERR_INPUT, "cannot attach '%s': it leads to no file that can be read", name);
+        wf_starts_with(
+            named->resolved,
+            wf_path_join(caller->arena, wf_journal_folder(caller->run->journal), "state."))) {
+        wf_error_set(err, WF_ERR_INPUT, "cannot attach '%s': it leads to no file that can be read",
+                     name);
         return NULL;
     }
     if (caller->run->world->is_scripted) /* a test has its replies, and need not have the files */
         return WF_OBJECT_OF(caller->arena, {"name", wf_string(caller->arena, wf_path_name(name))});
     struct wf_arena scratch = {0};
     struct wf_str bytes = {0};
-    const struct wf_value *file = wf_attachment_read(&scratch, named->resolved, name, *room, &bytes, err)
-                                      ? keep_file(caller, named, bytes, err)
-                                      : NULL;
+    const struct wf_value *file =
+        wf_attachment_read(&scratch, named->resolved, name, *room, &bytes, err)
+            ? keep_file(caller, named, bytes, err)
+            : NULL;
     *room -= bytes.len;
     wf_arena_release(&scratch);
     return file;
@@ -174,25 +192,29 @@ static const struct wf_value *subject_of(const struct wf_bound_call *bound) {
     for (size_t i = 0; i < bound->place_count; i++) {
         const struct wf_named_place *named = &bound->places[i];
         wf_list_add(&parts, wf_string_n(parts.arena, named->place.text));
-        wf_list_add(&parts, named->resolved ? wf_get(bound->caller->run->past.stale_files, named->resolved) : NULL);
+        wf_list_add(&parts, named->resolved
+                                ? wf_get(bound->caller->run->past.stale_files, named->resolved)
+                                : NULL);
     }
     return wf_list_done(&parts);
 }
 
-/* Where no model has answered about them, the resume of a failed run takes the files as they are now:
- * one may have been the fault, and have been replaced. */
-static bool is_worth_renewing(const struct wf_caller *caller, const struct wf_value *noted, bool *is_worth,
-                              struct wf_error *err) {
+/* Where no model has answered about them, the resume of a failed run takes the files as they are
+ * now: one may have been the fault, and have been replaced. */
+static bool is_worth_renewing(const struct wf_caller *caller, const struct wf_value *noted,
+                              bool *is_worth, struct wf_error *err) {
     const struct wf_run *run = caller->run;
     int64_t answer = 1;
-    const bool ok = !caller->mode->does_work || wf_get_int(noted, "epoch", 0) == run->past.epoch ||
-                    wf_journal_last_call(run->journal, run->id, caller->key, WF_CALLS_ANSWERED, &answer, err);
+    const bool ok =
+        !caller->mode->does_work || wf_get_int(noted, "epoch", 0) == run->past.epoch ||
+        wf_journal_last_call(run->journal, run->id, caller->key, WF_CALLS_ANSWERED, &answer, err);
     *is_worth = !answer;
     return ok;
 }
 
-enum wf_outcome wf_attach(const struct wf_caller *caller, const struct wf_value *paths, bool is_trusted,
-                          const struct wf_value **attachments, struct wf_result *result) {
+enum wf_outcome wf_attach(const struct wf_caller *caller, const struct wf_value *paths,
+                          bool is_trusted, const struct wf_value **attachments,
+                          struct wf_result *result) {
     struct wf_arena *arena = caller->arena;
     struct wf_bound_call bound;
     struct wf_note note;
@@ -201,7 +223,8 @@ enum wf_outcome wf_attach(const struct wf_caller *caller, const struct wf_value 
     paths = list_paths(arena, paths, &err);
     if (!paths || !find_places(caller, paths, is_trusted, &bound, &err))
         return wf_caller_fail(caller, &err, result);
-    enum wf_outcome outcome = paths->count ? wf_note_find(caller, WF_NOTE_ATTACHED, subject_of(&bound), &note) : WF_DONE;
+    enum wf_outcome outcome =
+        paths->count ? wf_note_find(caller, WF_NOTE_ATTACHED, subject_of(&bound), &note) : WF_DONE;
     if (outcome != WF_DONE || !paths->count)
         return outcome;
     *attachments = wf_get(note.value, "files");
@@ -213,10 +236,12 @@ enum wf_outcome wf_attach(const struct wf_caller *caller, const struct wf_value 
         return outcome;
     const struct wf_value *files = take_files(&bound, &err);
     if (!files)
-        return note.value && err.kind == WF_ERR_NOT_FOUND ? WF_DONE : wf_caller_fail(caller, &err, result);
+        return note.value && err.kind == WF_ERR_NOT_FOUND ? WF_DONE
+                                                          : wf_caller_fail(caller, &err, result);
     *attachments = files;
-    return wf_note_put(caller, &note,
-                       WF_OBJECT_OF(arena, {"files", files}, {"epoch", wf_int(arena, caller->run->past.epoch)}));
+    return wf_note_put(
+        caller, &note,
+        WF_OBJECT_OF(arena, {"files", files}, {"epoch", wf_int(arena, caller->run->past.epoch)}));
 }
 
 const struct wf_value *wf_supplied_with(struct wf_arena *arena, const struct wf_value *supplied,

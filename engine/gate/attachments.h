@@ -15,25 +15,28 @@
 
 /* Holds `paths` (one, or a list with nulls) to the guards, and stores the files. `*attachments` is
  * their list, or NULL for none. */
-enum wf_outcome wf_attach(const struct wf_caller *caller, const struct wf_value *paths, bool is_trusted,
-                          const struct wf_value **attachments, struct wf_result *result);
+enum wf_outcome wf_attach(const struct wf_caller *caller, const struct wf_value *paths,
+                          bool is_trusted, const struct wf_value **attachments,
+                          struct wf_result *result);
 /* `supplied` for a question that has them, which may be NULL. */
 const struct wf_value *wf_supplied_with(struct wf_arena *arena, const struct wf_value *supplied,
                                         const struct wf_value *attachments);
 /* The images among the artifacts of a tool's call, or NULL. WF_DONE or WF_STOPPED. */
-enum wf_outcome wf_images_made(const struct wf_caller *caller, int64_t call, const struct wf_value **images);
+enum wf_outcome wf_images_made(const struct wf_caller *caller, int64_t call,
+                               const struct wf_value **images);
 
 /* For gate/ alone. */
 
 /* Opens a resolved `path` through no link, so that it is still the file that was judged. Messages
  * call it `name`. */
-bool wf_attachment_read(struct wf_arena *arena, const char *path, const char *name, size_t max_bytes,
-                        struct wf_str *bytes, struct wf_error *err);
+bool wf_attachment_read(struct wf_arena *arena, const char *path, const char *name,
+                        size_t max_bytes, struct wf_str *bytes, struct wf_error *err);
 /* `masked` is `messages` without their secrets. Gives it with the contents of their files, as
  * model/model.h has them; NULL for a file that this model cannot be sent. */
-const struct wf_value *wf_attachments_load(const struct wf_caller *caller, const struct wf_model *model,
-                                           const struct wf_value *messages, const struct wf_value *masked,
-                                           struct wf_error *err);
+const struct wf_value *wf_attachments_load(const struct wf_caller *caller,
+                                           const struct wf_model *model,
+                                           const struct wf_value *messages,
+                                           const struct wf_value *masked, struct wf_error *err);
 /* Lists their originals as the call's files, and their copies as its artifacts. */
 void wf_attachments_record(const struct wf_caller *caller, const struct wf_value *messages,
                            struct wf_call_end *end);

@@ -114,7 +114,8 @@ bool wf_files_stale(const struct wf_run *run, const struct wf_attempt *attempt) 
 
 bool wf_files_consistent(const struct wf_bound_call *bound, struct wf_error *err) {
     const struct wf_run *run = bound->caller->run;
-    for (size_t i = 0; i < bound->place_count && (!bound->tool || bound->tool->risk == WF_RISK_READ); i++) {
+    for (size_t i = 0;
+         i < bound->place_count && (!bound->tool || bound->tool->risk == WF_RISK_READ); i++) {
         const struct wf_named_place *named = &bound->places[i];
         if (named->resolved && wf_get(run->past.changed_files, named->resolved)) {
             wf_error_set(err, WF_ERR_CONFLICT,

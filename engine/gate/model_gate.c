@@ -291,7 +291,8 @@ enum wf_outcome wf_model_call(const struct wf_caller *caller, const struct wf_qu
     struct wf_arena files = {0};
     struct wf_caller loader = *caller;
     loader.arena = &files;
-    masked.messages = wf_attachments_load(&loader, model, question->request.messages, masked.messages, &err);
+    masked.messages =
+        wf_attachments_load(&loader, model, question->request.messages, masked.messages, &err);
     const struct wf_intent intent = {.run = run->id,
                                      .key = caller->key,
                                      .step = caller->step,

@@ -85,7 +85,7 @@ const struct wf_value *wf_journal_call_args(struct wf_journal *journal, struct w
 enum wf_call_set {
     WF_CALLS_ALL,
     WF_CALLS_OF_MODELS,
-    WF_CALLS_ANSWERED, /* by a model */
+    WF_CALLS_ANSWERED,        /* by a model */
     WF_CALLS_OF_BODY,         /* of a workflow's steps, and not of its `finally` or an undo */
     WF_CALLS_THAT_HAD_EFFECT, /* for certain */
 };

@@ -148,7 +148,9 @@ static void add_usage(struct wf_usage *sum, const struct wf_wire_reply *reply,
     const struct wf_usage *usage = &reply->usage;
     const size_t written = reply->native ? wf_value_size(reply->native)
                                          : reply->text.len + wf_value_size(reply->calls);
-    sum->input += usage->input ? usage->input : estimate(wf_value_size(sent) - load.bytes) + load.count * TOKENS_PER_FILE;
+    sum->input += usage->input
+                      ? usage->input
+                      : estimate(wf_value_size(sent) - load.bytes) + load.count * TOKENS_PER_FILE;
     sum->output += usage->output ? usage->output : estimate(written);
     sum->cached += usage->cached;
     sum->cache_write += usage->cache_write;
@@ -172,8 +174,9 @@ static bool converse(const struct wf_endpoint *to, struct wf_question *question,
             continue;
         }
         if (!body && objection.to_media && wf_has_attachments(request.messages))
-            wf_error_hint(err, "`attach` needs a model that can see; for one that cannot, read a PDF "
-                               "with the tool file.text");
+            wf_error_hint(err,
+                          "`attach` needs a model that can see; for one that cannot, read a PDF "
+                          "with the tool file.text");
         if (!body && !objection.unreadable)
             return false;
         struct wf_wire_reply wire = {.text = wf_str_of(""), .unreadable = objection.unreadable};

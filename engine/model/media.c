@@ -6,13 +6,16 @@
 enum { PDF_HEAD_BYTES = 1024 };
 
 static bool holds(struct wf_str bytes, size_t at, const char *mark) {
-    return bytes.len >= at && wf_str_starts_with((struct wf_str){bytes.ptr + at, bytes.len - at}, wf_str_of(mark));
+    return bytes.len >= at &&
+           wf_str_starts_with((struct wf_str){bytes.ptr + at, bytes.len - at}, wf_str_of(mark));
 }
 
 const struct wf_showable *wf_showable_of(struct wf_str bytes) {
-    static const struct wf_showable png = {"image/png", "png", true}, jpeg = {"image/jpeg", "jpg", true},
-                                 gif = {"image/gif", "gif", true}, webp = {"image/webp", "webp", true},
-                                 pdf = {"application/pdf", "pdf", false};
+    static const struct wf_showable png = {"image/png", "png", true},
+                                    jpeg = {"image/jpeg", "jpg", true},
+                                    gif = {"image/gif", "gif", true},
+                                    webp = {"image/webp", "webp", true},
+                                    pdf = {"application/pdf", "pdf", false};
     if (holds(bytes, 0, "\x89PNG\r\n\x1A\n"))
         return &png;
     if (holds(bytes, 0, "\xFF\xD8\xFF"))
@@ -32,14 +35,17 @@ bool wf_model_takes(const struct wf_model *model, const char *name, const struct
                     size_t bytes, struct wf_error *err) {
     const struct wf_provider *provider = model->provider;
     if (!wf_name_matches(provider->attached_kinds, media->extension)) {
-        wf_error_set(err, WF_ERR_INPUT, "cannot attach '%s': %s takes no %s", name, provider->name, media->type);
-        wf_error_hint(err, media->is_image ? "save it as PNG or JPEG"
-                                           : "read it with the tool file.text, and put that in the prompt");
+        wf_error_set(err, WF_ERR_INPUT, "cannot attach '%s': %s takes no %s", name, provider->name,
+                     media->type);
+        wf_error_hint(err, media->is_image
+                               ? "save it as PNG or JPEG"
+                               : "read it with the tool file.text, and put that in the prompt");
         return false;
     }
     if (!media->is_image || !provider->max_image_mib || bytes <= provider->max_image_mib << 20)
         return true;
-    wf_error_set(err, WF_ERR_INPUT, "cannot attach '%s': it is larger than the %zu MiB that %s takes for an image",
+    wf_error_set(err, WF_ERR_INPUT,
+                 "cannot attach '%s': it is larger than the %zu MiB that %s takes for an image",
                  name, provider->max_image_mib, provider->name);
     wf_error_hint(err, "scale it down, or save it as JPEG");
     return false;

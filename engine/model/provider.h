@@ -66,10 +66,10 @@ struct wf_fold {
 /* One wire format for questions. */
 struct wf_protocol {
     const char *path;
-    const char *lines_type;  /* of a stream of lines of JSON; NULL for server-sent events */
-    bool has_done_mark;      /* a stream ends with [DONE], and has usage only by `stream_options` */
+    const char *lines_type; /* of a stream of lines of JSON; NULL for server-sent events */
+    bool has_done_mark;     /* a stream ends with [DONE], and has usage only by `stream_options` */
     bool attaches_to_results; /* else a user's message after them has their files */
-    bool renames_max_tokens; /* some of its servers want `max_completion_tokens` instead */
+    bool renames_max_tokens;  /* some of its servers want `max_completion_tokens` instead */
     const struct wf_value *(*write)(struct wf_arena *arena, const struct wf_model *model,
                                     const struct wf_wire_request *request);
     /* False when `body` is not a reply in this format. */
@@ -91,7 +91,7 @@ struct wf_provider {
     bool has_json_mode;
     const char *attached_kinds; /* the extensions of the media that it takes, between spaces */
     size_t max_image_mib;       /* 0: no limit of its own */
-    const char *url_advice; /* ends the hint at a wrong address; or NULL */
+    const char *url_advice;     /* ends the hint at a wrong address; or NULL */
     /* Gives a better hint than that, at a 404; or NULL. */
     void (*hint_at_unknown_model)(const struct wf_model *model, struct wf_error *err);
     struct wf_dialect dialect;

@@ -116,7 +116,8 @@ static const struct wf_value *native_history(const struct wf_question *question)
     for (size_t i = 0; i < wf_count(messages); i++) {
         const struct wf_value *message = messages->items[i], *calls = wf_get(message, "tool_calls");
         const struct wf_value *answered = call_answered(messages, i);
-        const bool holds_files = !wf_get(message, "call_id") || question->model->protocol->attaches_to_results;
+        const bool holds_files =
+            !wf_get(message, "call_id") || question->model->protocol->attaches_to_results;
         add_files(question, message, &files);
         struct wf_list_builder renamed = {.arena = arena};
         for (size_t c = 0; c < wf_count(calls); c++)
@@ -131,10 +132,12 @@ static const struct wf_value *native_history(const struct wf_question *question)
                 {"attachments", holds_files ? take_files(&files) : NULL},
                 {"name", answered ? wf_string(arena, wire_name_of(question, answered)) : NULL}));
         if (files.count && !wf_get(wf_at(messages, i + 1), "call_id"))
-            wf_list_add(&history,
-                        WF_OBJECT_OF(arena, {"role", wf_string(arena, "user")},
-                                     {"content", wf_string(arena, "These images are part of the results above.")},
-                                     {"attachments", take_files(&files)}));
+            wf_list_add(
+                &history,
+                WF_OBJECT_OF(
+                    arena, {"role", wf_string(arena, "user")},
+                    {"content", wf_string(arena, "These images are part of the results above.")},
+                    {"attachments", take_files(&files)}));
     }
     return wf_list_done(&history);
 }

@@ -89,8 +89,8 @@ struct wf_objection wf_objection_in(int status, const char *text) {
                                              "\"include\"", "\"include["),
         .to_request = is_ours || status == 415,
         .to_media = (is_ours || status == 415 || status == 500) &&
-                    WF_MENTIONS(text, "image", "vision", "multimodal", "multi-modal", "mmproj", "pdf", "file_data",
-                                "content[].type", "content must be a string"),
+                    WF_MENTIONS(text, "image", "vision", "multimodal", "multi-modal", "mmproj",
+                                "pdf", "file_data", "content[].type", "content must be a string"),
         .to_caching = is_ours && WF_MENTIONS(text, "cache_control"),
         .to_tools = WF_MENTIONS(text, "not support tools", "tools is not supported",
                                 "tools are not supported", "support tool use", "auto-tool-choice",

@@ -29,7 +29,8 @@ enum wf_outcome wf_eval_attach(const struct wf_scope *scope, const struct wf_ste
     const struct wf_value *paths = NULL;
     const enum wf_outcome outcome = wf_eval(scope, step->attach, &paths, result);
     return outcome == WF_DONE && paths
-               ? wf_attach(&scope->caller, paths, wf_trusts(scope, step->attach), attachments, result)
+               ? wf_attach(&scope->caller, paths, wf_trusts(scope, step->attach), attachments,
+                           result)
                : outcome;
 }
 
@@ -153,8 +154,10 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
                                       struct wf_error *why, struct wf_result *result) {
     struct wf_arena *arena = scope->caller.arena;
     struct wf_list_builder messages = {.arena = arena};
-    wf_list_add(&messages, wf_with(arena, wf_user_message(arena, choice->prompt), "attachments", choice->attachments));
-    const struct wf_value *supplied = wf_supplied_with(arena, choice->supplied, choice->attachments);
+    wf_list_add(&messages, wf_with(arena, wf_user_message(arena, choice->prompt), "attachments",
+                                   choice->attachments));
+    const struct wf_value *supplied =
+        wf_supplied_with(arena, choice->supplied, choice->attachments);
     for (int64_t turn = 0;; turn++) {
         struct wf_work work;
         struct wf_scope inner = wf_scope_numbered(scope, WF_KEY_ANSWER, turn + 1);
@@ -215,9 +218,11 @@ static enum wf_outcome ask_or_fall_back(const struct wf_scope *scope,
     const struct wf_caller *caller = &scope->caller;
     struct wf_arena *arena = caller->arena;
     struct wf_note note = {0};
-    enum wf_outcome outcome = choice->fallback
-                                  ? wf_note_find(caller, WF_NOTE_FALLBACK, wf_supplied_with(arena, choice->supplied, choice->attachments), &note)
-                                  : WF_DONE;
+    enum wf_outcome outcome =
+        choice->fallback
+            ? wf_note_find(caller, WF_NOTE_FALLBACK,
+                           wf_supplied_with(arena, choice->supplied, choice->attachments), &note)
+            : WF_DONE;
     if (outcome != WF_DONE || note.value)
         return note.value ? use_fallback(scope, choice, result) : outcome;
 

@@ -15,10 +15,10 @@ struct wf_choice {
     const struct wf_value *supplied; /* what it is known by: see wf_question */
     const char *system, *prompt;
     const struct wf_value *attachments; /* from wf_eval_attach, or NULL */
-    const struct wf_schema *schema; /* NULL for free text */
-    const struct wf_value *shown;   /* a narrower source, which `test` enforces; or NULL */
-    struct wf_open_call arguments;  /* where the answer is those of a tool; else zeroes */
-    const char *purpose;            /* of that tool; or NULL */
+    const struct wf_schema *schema;     /* NULL for free text */
+    const struct wf_value *shown;       /* a narrower source, which `test` enforces; or NULL */
+    struct wf_open_call arguments;      /* where the answer is those of a tool; else zeroes */
+    const char *purpose;                /* of that tool; or NULL */
     /* Gives a new answer without the slips that need no repair, before it is stored; or NULL. */
     const struct wf_value *(*mend)(struct wf_arena *arena, const struct wf_choice *choice,
                                    const struct wf_value *value);

@@ -233,7 +233,11 @@ def completion(content=None, tool_calls=(), finish=None, tokens=(10, 5), delay=0
     if tool_calls:
         message["tool_calls"] = list(tool_calls)
     finish = finish or ("tool_calls" if tool_calls else "stop")
-    usage = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1], "total_tokens": sum(tokens)}
+    usage = {
+        "prompt_tokens": tokens[0],
+        "completion_tokens": tokens[1],
+        "total_tokens": sum(tokens),
+    }
     choice = {"index": 0, "finish_reason": finish, "message": message}
     return Completion({"choices": [choice], "usage": usage}, delay=delay)
 

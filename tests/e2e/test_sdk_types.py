@@ -62,8 +62,11 @@ def request_type(form):
 def check_requests(wf, api, form):
     wf.write("a.pdf", pdf("x"))
     wf.write("shot.png", png())
-    first = Turn(("On it.",), SHOOT.calls, SHOOT.thought)
-    api.script(*(streamed(form, turn) for turn in (first, Turn(("A dot.",)), Turn(('{"value":1}',)))))
+    # Only other servers put reasoning into a chat completion, and want it back.
+    first = Turn(("On it.",), SHOOT.calls, "" if form == "chat" else SHOOT.thought)
+    api.script(
+        *(streamed(form, turn) for turn in (first, Turn(("A dot.",)), Turn(('{"value":1}',))))
+    )
     wf.flow(settings(form, api.url) + CAMERA + FLOW)
     bodies = [request.json for request in api.requests[-3:]]
     assert [misfit(body, request_type(form)) for body in bodies] == [None] * 3

@@ -211,8 +211,8 @@ static const struct wf_value *results_alone(const struct wf_outlook *outlook) {
     struct wf_list_builder files = {.arena = arena};
     for (size_t i = 0; i < all->count; i++)
         wf_list_add_all(&files, wf_get(all->items[i], "attachments"));
-    return WF_LIST_OF(arena, wf_with(arena, wf_user_message(arena, wf_buf_finish(&text, arena)), "attachments",
-                                     files.count ? wf_list_done(&files) : NULL));
+    return WF_LIST_OF(arena, wf_with(arena, wf_user_message(arena, wf_buf_finish(&text, arena)),
+                                     "attachments", files.count ? wf_list_done(&files) : NULL));
 }
 
 static void read_comparison(struct wf_outlook *outlook) {

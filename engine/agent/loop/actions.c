@@ -2,8 +2,8 @@
 #include "agent/loop/state.h"
 #include "agent/tools/reference.h"
 #include "base/json.h"
-#include "gate/rules.h"
 #include "gate/attachments.h"
+#include "gate/rules.h"
 #include "gate/secrets.h"
 #include "lang/kinds/agent.h"
 #include "run/choose.h"
@@ -226,7 +226,8 @@ static enum wf_outcome make(const struct turn *turn, struct attempt *attempt,
     if (outcome == WF_DONE)
         outcome = wf_collect_files(&scope.caller, made, &agent->files, made);
     /* A user's `summary` is all that they want a model to be shown. */
-    if (outcome == WF_DONE && made->call && agent->files.paths.count && !(tool->summary && tool->folder))
+    if (outcome == WF_DONE && made->call && agent->files.paths.count &&
+        !(tool->summary && tool->folder))
         outcome = wf_images_made(&scope.caller, made->call, &action->images);
     action->images = action->images ? wf_value_copy(agent->arena, action->images) : NULL;
     return outcome;
@@ -364,7 +365,8 @@ static void tell_results(struct wf_agent *agent) {
             agent,
             WF_OBJECT_OF(arena, {"role", wf_string(arena, "tool")},
                          {"call_id", wf_string(arena, action->wire_id)},
-                         {"content", wf_string(arena, action->observation)}, {"attachments", action->images},
+                         {"content", wf_string(arena, action->observation)},
+                         {"attachments", action->images},
                          {"is_error", action->error && !action->is_search ? wf_bool(true) : NULL}));
     }
 }

@@ -91,7 +91,8 @@ void wf_conversation_compact(struct wf_agent *agent, const char *remark) {
         wf_briefing(&scratch, agent, clamp(free_bytes(agent) / 2, SHORTEST_BRIEFING, 32768));
     if (remark)
         text = wf_format(&scratch, "%s\n\n%s", text, remark);
-    wf_conversation_add(agent, wf_with(agent->arena, wf_user_message(agent->arena, text), "attachments", files_in_view(agent)));
+    wf_conversation_add(agent, wf_with(agent->arena, wf_user_message(agent->arena, text),
+                                       "attachments", files_in_view(agent)));
     wf_arena_release(&scratch);
 }
 
@@ -118,7 +119,9 @@ void wf_conversation_tell(struct wf_agent *agent, const char *text) {
         text = wf_format(agent->arena, "%s%s", wf_get_text(last, "content"), text);
         messages->count--;
     }
-    wf_conversation_add(agent, wf_with(agent->arena, wf_user_message(agent->arena, text + strspn(text, "\n")), "attachments", files));
+    wf_conversation_add(agent, wf_with(agent->arena,
+                                       wf_user_message(agent->arena, text + strspn(text, "\n")),
+                                       "attachments", files));
 }
 
 /* Only upwards: some servers count nothing, or leave out what they had cached. */

@@ -62,7 +62,7 @@ struct wf_agent {
     const struct wf_step *step;
     const char *goal, *lessons;
     const struct wf_value *attachments; /* of the goal; or NULL */
-    const struct wf_schema *returns; /* or NULL */
+    const struct wf_schema *returns;    /* or NULL */
     struct wf_toolbox box;
     const char *search_tool; /* by which a model that is shown only some tools asks for others */
     struct wf_earlier_attempts earlier;

@@ -8,11 +8,11 @@
 #include "cluster/activity.h"
 #include "gate/files.h"
 #include "gate/model_gate.h"
-#include "model/media.h"
 #include "gate/places.h"
 #include "gate/secrets.h"
 #include "lang/backends/backends.h"
 #include "lang/backends/process.h"
+#include "model/media.h"
 
 enum { CLOCK_SLACK_MS = 10 * 60 * 1000 };
 
@@ -315,12 +315,15 @@ enum wf_delivery wf_remote_ask(const struct wf_model_dispatch *dispatch,
     const struct wf_value *task =
         !request
             ? NULL
-            : WF_OBJECT_OF(arena, {"kind", wf_string(arena, wf_has_attachments(request->messages) ? "model+files" : "model")}, {"settings", settings},
-                           {"system", wf_string(arena, request->system)},
-                           {"messages", request->messages}, {"schema", request->schema},
-                           {"tools", request->tools}, {"choices", request->choices},
-                           {"must_call", wf_bool(request->must_call)}, {"callee", request->callee},
-                           {"is_bound", wf_bool(request->is_bound)});
+            : WF_OBJECT_OF(
+                  arena,
+                  {"kind", wf_string(arena, wf_has_attachments(request->messages) ? "model+files"
+                                                                                  : "model")},
+                  {"settings", settings}, {"system", wf_string(arena, request->system)},
+                  {"messages", request->messages}, {"schema", request->schema},
+                  {"tools", request->tools}, {"choices", request->choices},
+                  {"must_call", wf_bool(request->must_call)}, {"callee", request->callee},
+                  {"is_bound", wf_bool(request->is_bound)});
     if (task && !load_task(&remote, task, err))
         return WF_DELIVERED;
     struct wf_reply answer = {0};

@@ -192,7 +192,8 @@ static void ask_model(struct job *job) {
 static void perform(struct job *job, struct wf_run *run) {
     const struct wf_value *task = job->task;
     const char *kind = wf_get_text(task, "kind");
-    const bool is_probe = wf_text_equal(kind, "probe"), is_model = WF_IS_ONE_OF(kind, "model", "model+files");
+    const bool is_probe = wf_text_equal(kind, "probe"),
+               is_model = WF_IS_ONE_OF(kind, "model", "model+files");
     if (wf_get_int(task, "format", 0) != WF_TASK_FORMAT ||
         !(is_probe || is_model || wf_text_equal(kind, "tool"))) {
         wf_error_set(&job->reply->err, WF_ERR_INPUT, "the task is not of this release of wfrun");

@@ -18,20 +18,27 @@ static void add_files(struct wf_list_builder *blocks, const struct wf_value *fil
     struct wf_arena *arena = blocks->arena;
     for (size_t i = 0; i < wf_count(files); i++) {
         const struct wf_value *file = files->items[i];
-        const struct wf_value *source = WF_OBJECT_OF(arena, {"type", wf_string(arena, "base64")},
-                                                     {"media_type", wf_get(file, "type")}, {"data", wf_get(file, "data")});
-        wf_list_add(blocks, WF_OBJECT_OF(arena, {"type", wf_string(arena, wf_is_image(file) ? "image" : "document")},
-                                         {"source", source}, {"title", wf_is_image(file) ? NULL : wf_get(file, "name")}));
+        const struct wf_value *source =
+            WF_OBJECT_OF(arena, {"type", wf_string(arena, "base64")},
+                         {"media_type", wf_get(file, "type")}, {"data", wf_get(file, "data")});
+        wf_list_add(blocks,
+                    WF_OBJECT_OF(
+                        arena, {"type", wf_string(arena, wf_is_image(file) ? "image" : "document")},
+                        {"source", source},
+                        {"title", wf_is_image(file) ? NULL : wf_get(file, "name")}));
     }
 }
 
-static const struct wf_value *result_content(struct wf_arena *arena, const struct wf_value *message) {
-    const struct wf_value *files = wf_get(message, "attachments"), *text = wf_get(message, "content");
+static const struct wf_value *result_content(struct wf_arena *arena,
+                                             const struct wf_value *message) {
+    const struct wf_value *files = wf_get(message, "attachments"),
+                          *text = wf_get(message, "content");
     if (!files)
         return text;
     struct wf_list_builder blocks = {.arena = arena};
     if (wf_str_trim(text->string).len)
-        wf_list_add(&blocks, WF_OBJECT_OF(arena, {"type", wf_string(arena, "text")}, {"text", text}));
+        wf_list_add(&blocks,
+                    WF_OBJECT_OF(arena, {"type", wf_string(arena, "text")}, {"text", text}));
     add_files(&blocks, files);
     return wf_list_done(&blocks);
 }
@@ -42,10 +49,10 @@ static void add_blocks(struct wf_list_builder *blocks, const struct wf_value *me
     const struct wf_value *native = wf_get(message, "native");
     const struct wf_value *calls = wf_get(message, "tool_calls");
     if (wf_get(message, "call_id")) {
-        wf_list_add(blocks,
-                    WF_OBJECT_OF(arena, {"type", wf_string(arena, "tool_result")},
-                                 {"tool_use_id", wf_get(message, "call_id")}, {"content", result_content(arena, message)},
-                                 {"is_error", wf_get(message, "is_error")}));
+        wf_list_add(blocks, WF_OBJECT_OF(arena, {"type", wf_string(arena, "tool_result")},
+                                         {"tool_use_id", wf_get(message, "call_id")},
+                                         {"content", result_content(arena, message)},
+                                         {"is_error", wf_get(message, "is_error")}));
         return;
     }
     add_files(blocks, wf_get(message, "attachments"));

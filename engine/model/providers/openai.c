@@ -51,12 +51,15 @@ static const struct wf_value *write_file(struct wf_arena *arena, const struct wf
     if (wf_is_image(file))
         return WF_OBJECT_OF(arena, {"type", wf_string(arena, "image_url")},
                             {"image_url", WF_OBJECT_OF(arena, {"url", url})});
-    return WF_OBJECT_OF(arena, {"type", wf_string(arena, "file")},
-                        {"file", WF_OBJECT_OF(arena, {"filename", wf_get(file, "name")}, {"file_data", url})});
+    return WF_OBJECT_OF(
+        arena, {"type", wf_string(arena, "file")},
+        {"file", WF_OBJECT_OF(arena, {"filename", wf_get(file, "name")}, {"file_data", url})});
 }
 
-static const struct wf_value *write_content(struct wf_arena *arena, const struct wf_value *message) {
-    const struct wf_value *files = wf_get(message, "attachments"), *text = wf_get(message, "content");
+static const struct wf_value *write_content(struct wf_arena *arena,
+                                            const struct wf_value *message) {
+    const struct wf_value *files = wf_get(message, "attachments"),
+                          *text = wf_get(message, "content");
     if (!files)
         return text;
     struct wf_list_builder parts = {.arena = arena};

@@ -62,14 +62,17 @@ static const struct wf_value *write_file(struct wf_arena *arena, const struct wf
                         {"filename", wf_get(file, "name")}, {"file_data", url});
 }
 
-static const struct wf_value *write_content(struct wf_arena *arena, const struct wf_value *message) {
-    const struct wf_value *files = wf_get(message, "attachments"), *text = wf_get(message, "content");
+static const struct wf_value *write_content(struct wf_arena *arena,
+                                            const struct wf_value *message) {
+    const struct wf_value *files = wf_get(message, "attachments"),
+                          *text = wf_get(message, "content");
     if (!files)
         return text;
     struct wf_list_builder parts = {.arena = arena};
     for (size_t i = 0; i < files->count; i++)
         wf_list_add(&parts, write_file(arena, files->items[i]));
-    wf_list_add(&parts, WF_OBJECT_OF(arena, {"type", wf_string(arena, "input_text")}, {"text", text}));
+    wf_list_add(&parts,
+                WF_OBJECT_OF(arena, {"type", wf_string(arena, "input_text")}, {"text", text}));
     return wf_list_done(&parts);
 }
 
