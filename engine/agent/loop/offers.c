@@ -66,7 +66,7 @@ static enum wf_outcome note_offers(struct wf_agent *agent, const struct wf_scope
         const struct wf_tool_use *use = use_of(agent, i);
         if (!wf_use_reads_history(use))
             continue;
-        struct wf_error err;
+        struct wf_error err = {0};
         struct wf_reader reader = {.scope = scope, .history = wf_run_history_hold(caller->run)};
         const struct wf_value *guards = compute(&reader, use, &err);
         wf_run_history_release(caller->run);

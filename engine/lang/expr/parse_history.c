@@ -12,8 +12,8 @@ static bool add_names(struct wf_list_builder *names, const struct wf_expr_node *
     }
     bool ok = literal ? wf_at(literal, 0) != NULL : node->kind == WF_NODE_LIST && node->count;
     for (size_t i = 0; ok && wf_at(literal, i); i++) {
-        ok = wf_is(literal->items[i], WF_STRING);
-        wf_list_add(names, literal->items[i]);
+        ok = wf_is(wf_at(literal, i), WF_STRING);
+        wf_list_add(names, wf_at(literal, i));
     }
     for (size_t i = 0; ok && !literal && i < node->count; i++)
         ok = add_names(names, node->operands[i].node);
