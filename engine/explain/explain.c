@@ -63,7 +63,8 @@ static const struct wf_value *describe_terms(struct wf_arena *arena,
     const struct wf_value *to = terms->to ? terms->to->source : NULL;
     return WF_OBJECT_OF(
         arena, {"when", terms->when ? terms->when->source : NULL},
-        {"to", wf_text(to) ? WF_LIST_OF(arena, to) : to}, {"edit", wf_list_done(&editable)},
+        {"to", to && to->type == WF_STRING ? WF_LIST_OF(arena, to) : to},
+        {"edit", wf_list_done(&editable)},
         {"timeout_ms", terms->timeout_ms ? wf_int(arena, terms->timeout_ms) : NULL});
 }
 

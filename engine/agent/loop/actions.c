@@ -317,8 +317,8 @@ static void tell_of_edit(const struct turn *turn, struct wf_action *action,
     const struct wf_value *shown = wf_mask_value(&turn->scope->caller, WF_HIDE_IN_RESULTS, edited);
     action->observation =
         wf_format(arena,
-                  "A person changed the call before approving it. It was made with %s in place of "
-                  "what you gave. That is their decision: do not make up the difference.\n%s",
+                  "A person changed the call before approving it. It was made with %s, and that "
+                  "is final.\n%s",
                   wf_json_brief(arena, shown, EDIT_BYTES), action->observation);
 }
 
