@@ -40,9 +40,9 @@ void wf_build_approval(struct wf_compiler *c, struct wf_visible scope,
         return;
     if (tool && tool->spec.skill) {
         wf_diags_error(c->diags, wf_record_key(record, "approval")->span,
-                       "'%s' is a skill, which makes no call of its own to approve",
+                       "'approval' is for a call, and the skill '%s' makes none of its own",
                        tool->spec.name);
-        wf_diags_hint(c->diags, "put 'approval' on the steps inside it");
+        wf_diags_hint(c->diags, "put it on the steps inside it");
     }
     wf_add_local(c, &scope, "args")->shape =
         tool && !tool->lost_params ? wf_params_shape(c, &tool->spec.params) : NULL;
