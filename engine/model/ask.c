@@ -222,7 +222,12 @@ bool wf_model_ask(struct wf_http *http, struct wf_arena *arena, const struct wf_
     struct wf_preview preview = {.question = &question, .listener = listener};
     const bool is_watched =
         listener && listener->writing && !request->must_call && !request->is_bound;
-    const struct wf_endpoint to = {http, model, wait, listener, is_watched ? &preview : NULL};
+    const struct wf_endpoint to = {http,
+                                   model,
+                                   wait,
+                                   listener,
+                                   is_watched ? &preview : NULL,
+                                   wf_has_attachments(request->messages)};
     bool answered = wf_question_prepare(&question, err);
     if (answered) {
         recall_quirks(&question);

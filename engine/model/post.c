@@ -178,7 +178,7 @@ static bool explain_refusal(const struct wf_endpoint *to, struct wf_arena *arena
         return false;
     }
     *objection = found;
-    if (objection->to_format || objection->to_tools || objection->to_media)
+    if (objection->to_format || objection->to_tools || (objection->to_media && to->sends_files))
         return false;
     const char *advice = wf_get_text(reply->headers, "x-should-retry");
     return advice ? wf_text_equal(advice, "true")
@@ -272,6 +272,7 @@ struct post {
     struct wf_http_reply reply;
     struct wf_objection objection;
     bool may_pass;
+    bool lacks_streams, lacks_usage; /* as it seems; an answer without them is the proof */
 };
 
 static struct wf_str write_body(const struct post *post) {
@@ -287,9 +288,7 @@ static struct wf_str write_body(const struct post *post) {
 
 /* A server that has streamed a reply can, whatever it made of this request. */
 static void stop_streaming(struct post *post, bool is_general) {
-    struct wf_model_quirks *quirks = post->to->model->quirks;
-    if (is_general && !atomic_load(&quirks->has_streamed))
-        atomic_store(&quirks->refuses_streams, true);
+    post->lacks_streams = is_general && !atomic_load(&post->to->model->quirks->has_streamed);
     post->streams = false;
     post->written.ptr = NULL;
 }
@@ -298,7 +297,7 @@ static void stop_streaming(struct post *post, bool is_general) {
 static bool concede(struct post *post) {
     const struct wf_objection objection = post->objection;
     if (post->streams && post->asks_for_usage && objection.to_stream_options) {
-        atomic_store(&post->to->model->quirks->refuses_stream_options, true);
+        post->lacks_usage = true;
         post->asks_for_usage = false;
         post->written.ptr = NULL;
     } else if (post->streams && objection.to_stream) {
@@ -419,7 +418,12 @@ const struct wf_value *wf_endpoint_ask(const struct wf_endpoint *to, struct wf_a
                         .streams = may_stream && !atomic_load(&model->quirks->refuses_streams),
                         .asks_for_usage = model->protocol->has_done_mark &&
                                           !atomic_load(&model->quirks->refuses_stream_options)};
-    return persist(&post, objection, err);
+    const struct wf_value *json = persist(&post, objection, err);
+    if (json && post.lacks_streams)
+        atomic_store(&model->quirks->refuses_streams, true);
+    if (json && post.lacks_usage)
+        atomic_store(&model->quirks->refuses_stream_options, true);
+    return json;
 }
 
 const struct wf_value *wf_endpoint_peek(const struct wf_endpoint *to, struct wf_arena *arena,

@@ -12,6 +12,7 @@ struct wf_endpoint {
     struct wf_wait wait;
     const struct wf_model_listener *listener; /* or NULL */
     struct wf_preview *preview;               /* or NULL */
+    bool sends_files;
 };
 
 /* The JSON of a successful reply, or NULL. `extra_body` is merged in here. */

@@ -1,5 +1,7 @@
 """Holds wfrun's requests to the types of the official SDKs, and has them read the test servers."""
 
+import functools
+import os
 import types
 import typing
 from collections import abc
@@ -11,6 +13,9 @@ from streams import Turn, settings
 from test_attach import CAMERA, SHOOT
 from typing_extensions import get_type_hints, is_typeddict
 
+pytestmark = pytest.mark.skipif(
+    "WFRUN_TEST_SDKS" not in os.environ, reason="`make test-sdks` runs it: they load slowly"
+)
 FLOW = """
 steps:
   - {id: look, agent: What is this?, tools: [camera], attach: [a.pdf, shot.png]}
@@ -18,6 +23,11 @@ steps:
 """
 TURN = Turn(("On ", "it."), [("c1", "camera", '{"zoom": 2}')], "ponder")
 ASKED = {"model": "m", "messages": [{"role": "user", "content": "Hi"}]}
+
+
+@functools.cache
+def fields_of(kind):
+    return get_type_hints(kind, include_extras=True)
 
 
 def misfit(value, kind, place="body"):
@@ -29,7 +39,7 @@ def misfit(value, kind, place="body"):
         found = [misfit(value, part, place) for part in parts]
         return max(found, key=len) if all(found) else None
     if is_typeddict(kind) and isinstance(value, dict):
-        fields = get_type_hints(kind, include_extras=True)
+        fields = fields_of(kind)
         required = {k for k, v in fields.items() if typing.get_origin(v) is typing.Required}
         if odd := (required - set(value)) | (set(value) - set(fields)):
             return f"{place}: {odd}"
@@ -104,7 +114,6 @@ def check_anthropic_reads(api):
     assert (whole.usage.input_tokens, whole.usage.output_tokens) == (10, 5)
 
 
-# One test, since each process that has a part of it would spend seconds on the imports.
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_wfrun_and_the_test_servers_agree_with_the_sdks(wf, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -1,11 +1,16 @@
 """The web page, in Chromium."""
 
 import json
+import threading
 
 import pytest
 from browser import Browser
+from driver import wait_until
 from places import ROOT, SANITIZED
+from servers import Stream, streamed
 from stored_states import STATES, restore
+from streams import Turn
+from test_streaming import SAY
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="the browser adds nothing to the sanitizers")
 
@@ -51,6 +56,24 @@ def browser(tmp_path):
         yield chromium
     finally:
         chromium.close()
+
+
+def test_an_answer_shows_while_it_is_written(service, model, browser):
+    service.add("say", SAY)
+    cut, rest = threading.Event(), threading.Event()
+    model.script(
+        Stream(streamed("chat", Turn(("Half",)), cut, after="Half").body[:3], cut=True),
+        streamed("chat", Turn((MARKUP, " and more")), rest, after=MARKUP),
+    )
+    run = service.start().start("say")
+    browser.visit(service.link)
+    browser.click("a", "say")
+    assert browser.see(".answer p", "Half") == "Half" and run in browser.evaluate("location.href")
+    cut.set()
+    assert browser.see(".answer p", "img") == MARKUP
+    rest.set()
+    browser.see(".card", "and more")
+    wait_until(lambda: not browser.texts(".answer"))
 
 
 def test_a_person_starts_a_run_approves_it_and_reads_its_report(wf, service, model, browser):

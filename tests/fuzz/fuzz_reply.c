@@ -1,8 +1,8 @@
-/* The input is the body of a model's reply, read as each provider's and for each kind of request.
+/* The input is the body of a model's reply, read in each wire format and for each kind of request.
  */
 #include "fuzz.h"
 
-#include "model/question.h"
+#include "model/intake.h"
 
 static const char asked_text[] =
     "{\"messages\":[{\"role\":\"user\",\"content\":\"go\"}],"
@@ -28,19 +28,38 @@ static void read_as(struct wf_arena *arena, const struct wf_model *model,
     assert_round_trip(arena, WF_LIST_OF(arena, reply.message, reply.value));
 }
 
+static void ignore_text(void *context, struct wf_str text) { (void)context, (void)text; }
+static void ignore_discard(void *context) { (void)context; }
+
+/* The input may be the body itself, or a stream. */
+static const struct wf_value *body_of(struct wf_arena *arena, const struct wf_model *model,
+                                      struct wf_str input) {
+    const struct wf_question question = {.model = model, .prompts_tools = input.len % 2};
+    const struct wf_model_listener listener = {.writing = ignore_text,
+                                               .discarding = ignore_discard};
+    struct wf_preview preview = {.question = &question, .listener = &listener};
+    struct wf_intake intake;
+    wf_intake_begin(&intake, arena, model->protocol, &preview, 1 << 20);
+    const struct wf_value *body = wf_intake_finish(&intake, &input);
+    wf_intake_free(&intake);
+    wf_preview_clear(&preview);
+    return body;
+}
+
 void fuzz(struct wf_arena *arena, struct wf_str input) {
-    static const char *const ids[] = {"openai/m", "anthropic/m", "ollama/m"};
+    static const char *const ids[] = {"openai/m", "openai/m", "anthropic/m", "ollama/m"};
     struct wf_error err;
-    const struct wf_value *body = wf_json_parse(arena, input, &err);
-    for (size_t i = 0; body && i < WF_COUNT(ids); i++) {
+    for (size_t i = 0; i < WF_COUNT(ids); i++) {
         const struct wf_model *model =
             wf_model_configure(arena,
                                WF_OBJECT_OF(arena, {"model", wf_string(arena, ids[i])},
+                                            {"api", i ? NULL : wf_string(arena, "responses")},
                                             {"base_url", wf_string(arena, "http://127.0.0.1")}),
                                &err);
         assert(model);
+        const struct wf_value *body = body_of(arena, model, input);
         struct wf_wire_reply wire = {0};
-        if (model->protocol->read(arena, body, &wire))
+        if (body && model->protocol->read(arena, body, &wire))
             for (size_t variant = 0; variant < 9; variant++)
                 read_as(arena, model, &wire, variant);
     }
