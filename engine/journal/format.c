@@ -42,6 +42,7 @@ static const char schema[] =
                                              */
     "  overtaken_by TEXT,"                  /* the name of a twin; see twins.h */
     "  behind INTEGER NOT NULL DEFAULT 0, woken INTEGER NOT NULL DEFAULT 0," /* see turns.h */
+    "  first_signal INTEGER," /* the event that started it; see signals.h */
     "  UNIQUE(tenant, name));"
     "CREATE INDEX runs_by_request ON runs(request, overtaken_by);"
     "CREATE INDEX runs_by_tenant ON runs(tenant, id);"
@@ -207,6 +208,7 @@ static const char version_3[] =
 
     "ALTER TABLE runs ADD COLUMN behind INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE runs ADD COLUMN woken INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE runs ADD COLUMN first_signal INTEGER;"
     "DROP INDEX runs_queued;"
     "CREATE INDEX runs_queued ON runs(tenant, behind > cancelling, cancelling DESC, id)"
     "  WHERE served AND status = 'running';" BETWEEN_RUNS;

@@ -79,6 +79,23 @@ def test_two_servers_and_kills_make_one_run_for_each_time_and_event(wf, service)
     assert fired[0] > began and {b - a for a, b in pairwise(fired)} == {100}
 
 
+def test_a_run_that_an_event_starts_late_gets_the_events_that_followed_it(wf, service):
+    flow = """
+        on: {event: asked}
+        steps: [{id: back, wait: {event: returned}}]
+        outputs: {parcel: "${{ steps.back.output }}"}
+    """
+    service.add("refund", flow)
+    client = service.start()
+    service.stop()
+    wf("signal", "returned", "k", '"too early"')
+    wf("signal", "asked")
+    wf("signal", "returned", "k", '"in time"')
+    service.start()
+    wait_until(lambda: client.pages("runs"))
+    assert client.settled("r1")["outputs"] == {"parcel": "in time"}
+
+
 def test_missed_times_follow_their_policy_and_a_new_trigger_has_none(wf, service):
     hour = (time.gmtime().tm_hour - 2) % 24
     daily = {"schedule": f"0 {hour} * * *"}
