@@ -1,6 +1,7 @@
 workflow: invoices.yaml
 trigger: {path: inbox/scan.pdf}
 env: {BANK_URL: "https://bank.example.com"}
+run: {started: "2026-12-28T09:00:00Z"}
 stubs:
   text: {content: "Example Paper Mill, invoice 2026-118 ...", kind: pdf, pages: 1, summary: One page.}
 

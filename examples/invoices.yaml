@@ -19,7 +19,7 @@ tools:
     params: &payment
       supplier: {type: string, pattern: '^[^<>]{2,80}$'}
       number: {type: string, pattern: '^[A-Za-z0-9][A-Za-z0-9 ./-]{0,30}$'}
-      due: {type: string, format: date}
+      due: {type: string, format: date, description: As YYYY-MM-DD.}
       currency: {enum: [EUR, GBP, USD]}
       total: {type: number, exclusiveMinimum: 0, maximum: 100000}
     returns: {type: object, properties: {<<: *payment, id: {type: string}}, required: [id, due]}
@@ -64,6 +64,8 @@ steps:
         message: The lines add up to ${{ sum(pluck(output.lines, 'amount')) }}, and the total is ${{ output.total }}.
       - that: ${{ contains(steps.text.output.content, output.number) }}
         message: That number is not on the invoice.
+      - that: ${{ abs(date_diff(output.due, run.started, 'days')) <= 366 }}
+        message: The due date is over a year from today. Write it as YYYY-MM-DD.
 
   - id: settle
     once: ${{ lower(read.supplier) }}/${{ read.number }} # a second scan of an invoice pays nothing

@@ -1,15 +1,17 @@
 """examples/invoices.yaml under a server, against PostgreSQL and a stand-in for the bank."""
 
 import shutil
+from datetime import date, timedelta
 
 import pytest
 from documents import pdf, placed
 from places import ROOT
 from servers import Response
 
+PAID, SOONER, DUE = (str(date.today() + timedelta(days)) for days in (6, 7, 14))
 ROWS = [
     ("Example Paper Mill", ""),
-    ("Invoice 2026-118, payable by 15 January 2027", ""),
+    (f"Invoice 2026-118, payable by {DUE}", ""),
     ("Copy paper, 40 reams", "159.60"),
     ("Delivery", "12.10"),
     ("VAT 19%", "32.62"),
@@ -19,7 +21,7 @@ LINES = [{"text": text, "amount": float(amount)} for text, amount in ROWS[2:5]]
 READ = {
     "supplier": "Example Paper Mill",
     "number": "2026-118",
-    "due": "2027-01-15",
+    "due": DUE,
     "currency": "EUR",
     "total": 204.32,
 }
@@ -77,20 +79,20 @@ def test_an_invoice_is_paid_and_booked_once_through_kills(wf, service, model, pg
 
     client = restart(service)
     client.decide(request, "approve", status=400, args={"total": 1})
-    client.decide(request, "approve", args={"due": "2027-01-08"})
+    client.decide(request, "approve", args={"due": SOONER})
     waiting_for(wf, client, "r1", "event")
-    assert orders == [READ | {"due": "2027-01-08"}] and not pg.rows("SELECT * FROM invoices")
+    assert orders == [READ | {"due": SOONER}] and not pg.rows("SELECT * FROM invoices")
 
     # The same invoice, scanned again while the server is down.
     service.process.kill()
     wf.write(service.path("inbox/scan 2.PDF"), invoice(top=690))
     client = service.start()
     wf.wait_until(lambda: len(model.requests) == 3)
-    event = {"name": "payment.confirmed", "key": "P-1", "value": {"paid": "2027-01-07"}}
+    event = {"name": "payment.confirmed", "key": "P-1", "value": {"paid": PAID}}
     client.post("/v1/events", event)
     wf.wait_until(lambda: pg.rows("SELECT * FROM invoices"))
     client = restart(service)
     for run in ("r1", "r2"):
         assert client.settled(run)["outputs"] == {"payment": "P-1"}
-    assert pg.rows("SELECT * FROM invoices") == [READ | {"due": "2027-01-08", "paid": "2027-01-07"}]
+    assert pg.rows("SELECT * FROM invoices") == [READ | {"due": SOONER, "paid": PAID}]
     assert len(orders) == 1 and len(client.pages("runs")) == 2
