@@ -52,9 +52,12 @@ static const char *offer(struct wf_tx *tx, struct wf_arena *arena, int64_t reque
 void wf_tx_listen(struct wf_tx *tx, struct wf_arena *arena, int64_t id,
                   const struct wf_request *request) {
     const struct wf_value *events = wf_get(request->detail, "events");
-    const struct wf_value *own = wf_at(
-        wf_tx_rows(tx, arena, SQL("SELECT r.tenant, due, first_signal FROM requests AS r JOIN runs ON runs.id = run WHERE r.id = ?", SQL_INT(id))),
-        0);
+    const struct wf_value *own =
+        wf_at(wf_tx_rows(tx, arena,
+                         SQL("SELECT r.tenant, due, first_signal FROM requests AS r JOIN runs ON "
+                             "runs.id = run WHERE r.id = ?",
+                             SQL_INT(id))),
+              0);
     const char *tenant = wf_get_text(own, "tenant");
     for (size_t i = 0; own && i < wf_count(events); i++)
         wf_tx_run(tx, SQL("INSERT OR IGNORE INTO listeners(run, request, topic) VALUES (?, ?, ?)",
@@ -63,7 +66,8 @@ void wf_tx_listen(struct wf_tx *tx, struct wf_arena *arena, int64_t id,
                                             wf_get_text(events->items[i], "key")))));
 #define SENT(match)                                                                                \
     "SELECT s.id FROM json_each(?1) AS e CROSS JOIN signals AS s ON tenant = ?2 AND"               \
-    " name = e.value ->> 'name' AND last_run >= iif(?6, 0, ?3) AND (last_run >= ?3 OR s.id > ?6) AND time < ?4 AND " match
+    " name = e.value ->> 'name' AND last_run >= iif(?6, 0, ?3) AND (last_run >= ?3 OR s.id > ?6) " \
+    "AND time < ?4 AND " match
     /* clang-format off */
     const struct wf_value *sent = wf_tx_rows(tx, arena, SQL(
         SENT("s.key = e.value ->> 'key'") " UNION " SENT("true") " WHERE e.value ->> 'key' IS NULL"
@@ -205,7 +209,8 @@ bool wf_journal_forget_signals(struct wf_journal *journal, const char *tenant, i
                                struct wf_error *err) {
     return wf_db_write(
         journal,
-        SQL("WITH open(run, signal) AS MATERIALIZED (SELECT min(id), min(first_signal) FROM runs WHERE tenant = ?1 AND status IN"
+        SQL("WITH open(run, signal) AS MATERIALIZED (SELECT min(id), min(first_signal) FROM runs "
+            "WHERE tenant = ?1 AND status IN"
             " ('running', 'waiting', 'interrupted', 'failed', 'partial'))"
             " DELETE FROM signals WHERE tenant = ?1 AND time < min(?2, ?3) AND"
             " NOT EXISTS (SELECT 1 FROM open WHERE last_run >= run OR signals.id > signal)"

@@ -2,7 +2,8 @@
  *
  * Invariants:
  * - A tenant's signals are one log, in the order of their ids. An id is never used again.
- * - A signal counts for the runs that had been recorded before it, and for those that an earlier signal started, however late they were recorded. No clock decides that.
+ * - A signal counts for the runs that had been recorded before it, and for those that an earlier
+ * signal started, however late they were recorded. No clock decides that.
  * - Sending one and opening a request for one are each a transaction that looks for the other, so
  *   none is lost between them.
  * - A request takes the first that came before its deadline and fits its schema. */

@@ -187,7 +187,8 @@ void wf_tx_record_firing(struct wf_tx *tx, struct wf_firing *firing,
                           SQL_INT(firing->position), SQL_INT(has_run ? run->id : 0),
                           SQL_INT(firing->trigger)));
     if (firing->position && has_run)
-        wf_tx_run(tx, SQL("UPDATE runs SET first_signal = ? WHERE id = ? AND (SELECT kind FROM triggers WHERE id = ?) = 'event'",
+        wf_tx_run(tx, SQL("UPDATE runs SET first_signal = ? WHERE id = ? AND (SELECT kind FROM "
+                          "triggers WHERE id = ?) = 'event'",
                           SQL_INT(firing->position), SQL_INT(run->id), SQL_INT(firing->trigger)));
     if (firing->key && has_run) {
         const struct wf_digest digest = stored_key(firing->key);

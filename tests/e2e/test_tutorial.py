@@ -52,4 +52,4 @@ def test_the_tutorial(wf):
             lines = map(re.escape, block.text.splitlines())
             assert re.search(".*?".join(lines), printed, re.S), f"line {block.line}:\n{printed}"
     assert str(wf.outside) in shell.run("command -v wfrun")
-    assert "4 passed, 0 failed" in printed
+    assert "Refunded 1250 cents" in printed
