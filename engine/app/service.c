@@ -23,6 +23,7 @@ const char *wf_app_serve(struct wf_app *app, const struct wf_service *given, str
         !wf_make_folders(wf_path_join(arena, state, WF_SECRETS_FOLDER), 0700, err))
         return NULL;
     wf_state_make_private(arena, state);
+    wf_journal_lengthen_log(journal);
     return wf_journal_enqueue_interrupted(journal, NULL, err) ? service->tenants : NULL;
 }
 

@@ -28,6 +28,8 @@ bool wf_journal_flush(struct wf_journal *journal, struct wf_error *err);
 /* Work that no step should wait for, that flush included. Call it now and then while a run goes on.
  * A fault is left for the next commit to meet. */
 void wf_journal_tend(struct wf_journal *journal);
+/* For a process that stays: it checkpoints less often, since all its runs stand still for that. */
+void wf_journal_lengthen_log(struct wf_journal *journal);
 /* Gives the space of deleted runs back to the disk. */
 bool wf_journal_compact(struct wf_journal *journal, struct wf_error *err);
 

@@ -10,7 +10,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUSY_TIMEOUT_MS = 30000, SHORT_LOG_BYTES = 1024 * 1024, SAVEPOINT_BYTES = 120 * 1024 };
+enum {
+    BUSY_TIMEOUT_MS = 30000,
+    SHORT_LOG_BYTES = 1024 * 1024,
+    LONG_LOG_PAGES = 4000,
+    SAVEPOINT_BYTES = 120 * 1024
+};
 
 static bool open_descriptor(struct wf_journal *journal, const char *name, int flags, int *fd,
                             struct wf_error *err) {
@@ -128,6 +133,12 @@ void wf_journal_close(struct wf_journal *journal) {
     wf_backlog_clear(&journal->backlog);
     wf_arena_release(&journal->arena);
     free(journal);
+}
+
+void wf_journal_lengthen_log(struct wf_journal *journal) {
+    wf_db_lock_writer(journal);
+    sqlite3_wal_autocheckpoint(journal->db, LONG_LOG_PAGES);
+    wf_db_unlock_writer(journal);
 }
 
 const char *wf_journal_folder(const struct wf_journal *journal) { return journal->folder; }

@@ -1,5 +1,5 @@
 """Times signed webhooks to their finished runs, beside DBOS and a Temporal dev server.
---only takes a job or a program, and --rounds 1 takes under a minute."""
+--only takes a job or a program, as in --only wfrun."""
 
 import asyncio
 import hmac

@@ -233,15 +233,19 @@ const struct wf_value *wf_journal_back_up(struct wf_journal *journal, struct wf_
     const char *path = wf_path_resolve(arena, file);
     if (path && !may_replace(path, file, err))
         return NULL;
-    char *draft = path ? wf_format(arena, "%s.partial-XXXXXX", path) : NULL;
-    const int fd = draft ? mkostemp(draft, O_CLOEXEC) : -1;
-    if (fd < 0) {
+    if (!path)
         wf_file_error(err, "write", file);
+    const int lock = path ? wf_removal_lock_take(journal, WF_TO_FORBID_REMOVAL, err) : -1;
+    if (lock < 0)
         return NULL;
-    }
-    const int lock = wf_removal_lock_take(journal, WF_TO_FORBID_REMOVAL, err);
+    /* Under the lock, one that is there already is what a kill has left. */
+    const char *draft = wf_format(arena, "%s.wfrun-partial", path);
+    unlink(draft);
+    const int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        wf_file_error(err, "write", file);
     const struct wf_value *result =
-        lock < 0 ? NULL : fill(journal, arena, draft, file, with_key, err);
+        fd < 0 ? NULL : fill(journal, arena, draft, file, with_key, err);
     if (result && (fsync(fd) != 0 || rename(draft, path) != 0 ||
                    !wf_path_sync(wf_path_folder(arena, path)))) {
         wf_file_error(err, "write", file);
@@ -249,8 +253,8 @@ const struct wf_value *wf_journal_back_up(struct wf_journal *journal, struct wf_
     }
     if (!result)
         unlink(draft);
-    if (lock >= 0)
-        close(lock);
-    close(fd);
+    if (fd >= 0)
+        close(fd);
+    close(lock);
     return result;
 }
