@@ -97,7 +97,7 @@ static const struct message_case cases[] = {
      "t.yaml:9:20: error: unknown key 'settings' in a step\n"
      "   9 |   - {tool: ticket, settings: {title: x, team: db}}\n"
      "     |                    ^^^^^^^^\n"
-     "hint: the keys are: id, needs, when, for_each, as, max_parallel, repeat, timeout, retry, on_error, returns, check, queue, model, fallback, max_repairs, with, fill, guards, prompt, undo, approval\n"
+     "hint: the keys are: id, needs, when, for_each, as, max_parallel, repeat, timeout, retry, on_error, returns, check, once, queue, model, fallback, max_repairs, with, fill, guards, prompt, attach, undo, approval\n"
      "\n"
      "t.yaml:10:5: error: a step must be a mapping, not text\n"
      "  10 |   - peek\n"
