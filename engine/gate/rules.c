@@ -198,8 +198,8 @@ static const struct wf_value *basis_of(const struct hearing *hearing) {
     return wf_string(arena, wf_digest_value(wf_list_done(&parts)).hex);
 }
 
-/* Its note is {objection?, refusal?: {error, basis, epoch, was_unsure}}. Like an
- * approval, it holds whatever tries were discarded, unless the call itself is then a new one. */
+/* Its note is {objection?, refusal?: {error, basis, salt, epoch, was_unsure}}. Like an approval,
+ * an objection holds whatever tries were discarded, unless the call itself is then a new one. */
 static enum wf_outcome find_note(const struct wf_bound_call *bound, struct wf_note *note) {
     struct wf_caller caller = *bound->caller;
     caller.tries.salt = "";
@@ -250,18 +250,20 @@ static enum wf_outcome refuse(const struct hearing *hearing, struct wf_result *r
                                 {"by_model", wf_bool(caller->follows_model)}));
     const struct wf_value *refusal =
         WF_OBJECT_OF(arena, {"error", result->error}, {"basis", basis_of(hearing)},
-
+                     {"salt", wf_string(arena, caller->tries.salt)},
                      {"epoch", wf_int(arena, caller->run->past.epoch)},
                      {"was_unsure", wf_bool(hearing->was_unsure)});
     return note_ruling(bound, refusal) == WF_DONE ? WF_FAILED : WF_STOPPED;
 }
 
-/* A resume that tries failures again judges a call again only if something has changed since: a
+/* A refusal ends with the try that is discarded, since the next may come to the call another way.
+ * A resume that tries failures again judges a call again only if something has changed since: a
  * lookup that had failed is done, say, or an effect that counted against it came to nothing. */
 static bool stands(const struct hearing *hearing, const struct wf_value *refusal) {
     const struct wf_caller *caller = hearing->bound->caller;
     const struct wf_run_past *past = &caller->run->past;
-    if (!wf_value_equal(wf_get(refusal, "basis"), basis_of(hearing)))
+    if (!wf_text_equal(wf_get_text(refusal, "salt"), caller->tries.salt) ||
+        !wf_value_equal(wf_get(refusal, "basis"), basis_of(hearing)))
         return false;
     if (wf_get_int(refusal, "epoch", 0) == past->epoch || caller->keep_failures)
         return true;

@@ -135,3 +135,18 @@ def test_a_lookup_of_choices_is_judged_and_is_no_part_of_the_history(wf, model):
     flow += '  - {tool: pick, require: "${{ calls() == [] }}"}\n'
     model.script({"one": "a", "two": "b"})
     assert "refusals" not in wf.flow(flow, *RUN).json and wf.ledger == ["a"]
+
+
+def test_a_new_try_is_not_held_to_the_refusals_of_one_that_was_discarded(wf, model):
+    model.script(pay(60), "I cannot.", LOOK, pay(60), "done")
+    group = """
+  - id: job
+    steps: [{id: desk, agent: Refund order A., tools: [order.get, order.refund]}]
+    output: ${{ steps.desk.output.answer }}
+    check: [{that: "${{ output == 'done' }}"}]
+    retry: {max_attempts: 2, backoff: 0s}
+  - {id: more, needs: [job], ask: More?}
+"""
+    assert len(wf.flow(shop(group), *RUN, code=3).json["refusals"]) == 1
+    wf("resume", "r1", code=3)
+    assert wf.ledger == ["A:60"]

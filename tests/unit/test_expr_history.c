@@ -58,7 +58,7 @@ static void test_rows(void **state) {
         {"map(calls(), c => c.args.n)", "[1,2,3]"},
         {"calls('pay')", "[{\"tool\":\"pay\",\"args\":{\"n\":2},\"output\":null,\"time\":\"t\"}]"},
         {"len(calls(['get', 'none'], 'pay'))", "3"},
-        {"len(messages())", "2"},
+        {"len(messages())", "4"},
         {"[shown('A-1'), shown('a-1'), shown('A-'), shown('id')]", "[true,false,false,false]"},
         {"[shown(5.0), shown('5'), shown(null), shown({k: 5})]", "[true,false,false,true]"},
         {"[shown('plain', 'get'), shown('plain', 'pay'), shown(2)]", "[true,false,false]"},
@@ -67,6 +67,13 @@ static void test_rows(void **state) {
         {"[said(12.5), said(12), said(5), said(7.0), said(8)]", "[true,false,false,true,true]"},
         {"[said('2,000'), said(2), said('000')]", "[true,false,false]"},
         {"[said('jo.bo@x.com'), said('bo@x.com'), said('jo.bo@x')]", "[true,false,false]"},
+        {"[said(40), said(19.9), said(1200), said(2000), said(200)]",
+         "[true,true,true,true,false]"},
+        {"[said(19), said(0.75), said(75), said(-1001), said(-3)]",
+         "[false,true,false,false,true]"},
+        {"[said(\"José O'Neil\"), said('Jose'), said('b-77'), said('οδός')]",
+         "[true,false,true,true]"},
+        {"[said('C-4'), said('D-6'), said('या'), said('क्या')]", "[true,true,false,true]"},
         {"[said('東京'), said(''), said(' '), said(null)]", "[true,false,false,false]"},
     };
     struct wf_arena arena = {0};
@@ -74,6 +81,9 @@ static void test_rows(void **state) {
     (void)state;
     wf_history_add_message(history, wf_str_of("Refund A-1001, 12.5 of 2,000; items 7,8."));
     wf_history_add_message(history, wf_str_of("Zoë\nMüller, jo.bo@x.com. 私は東京に"));
+    wf_history_add_message(history, wf_str_of("$40.00, 19.90, 1,200.00, .75 and -3"));
+    wf_history_add_message(history,
+                           wf_str_of("Jose\u0301\u202FO’Neil B\u201177 ΟΔΌΣ Ｃ－４ D-6을 क्या"));
     const size_t slow = wf_history_begin(history, "get", json_quoted(&arena, "{'n': 1}"), NULL);
     wf_history_count(history,
                      wf_history_begin(history, "pay", json_quoted(&arena, "{'n': 2}"), "t"), true);
@@ -106,13 +116,14 @@ static const char *some_test(void) {
                 "c.args.n > 1", "c.args.n > n", "c.args.n == n", "key(c) == [k, t]", "c.args.ok",
                 "same(c, k)", "(c.output.k ?? k) == 'x'", "shown(c.args.k)", "c.args == o",
                 "c.args.k == last(calls('b')).args.k", "any(c.args.l, i => i == n)",
+                "c.args.k != k", "k != c.output.k", "c.tool != 'a'", "c.args != o",
                 "c.args.k == o.k", "c.args.n / n > 0", "(c.args.gone ?? o.gone ?? n) == 1");
 }
 
 static const char *some_condition(struct wf_arena *arena) {
     const char *text = wf_format(arena, "c => %s", some_test());
     while (!below(3)) {
-        const char *op = below(5) ? "&&" : "||";
+        const char *op = below(3) ? "&&" : "||";
         text = wf_format(arena, "%s %s %s", text, op, some_test());
     }
     return text;
@@ -124,8 +135,13 @@ static const char *some_expression(struct wf_arena *arena) {
         list = below(4) ? wf_format(arena, "filter(%s, %s)", list, some_condition(arena))
                         : wf_format(arena, "where(%s, 'tool', %s)", list, PICK("t", "'a'", "o.t"));
     const char *text;
-    if (below(2)) {
-        const char *search = PICK("count", "any", "all", "find", "find_last", "filter");
+    if (!below(8)) {
+        text = wf_format(arena, "sum(map(%s, c => if(%s, c.args.n, %s)))", list, some_test(),
+                         PICK("0", "0", "0.0", "1"));
+    } else if (!below(12)) {
+        text = wf_format(arena, "contains(map(%s, c => c.args%s", list, PICK(".k), k)", "), o)"));
+    } else if (below(2)) {
+        const char *search = PICK("count", "any", "all", "all", "find", "find_last", "filter");
         text = wf_format(arena, "%s(%s, %s)", search, list, some_condition(arena));
     } else {
         static const char *const maps[][2] = {
@@ -150,8 +166,9 @@ static const char *some_expression(struct wf_arena *arena) {
 /* With `is_rough`, some fields are missing or of another type. */
 static const struct wf_value *some_record(struct wf_arena *arena, bool is_rough) {
     const bool is_odd = is_rough && !below(25);
-    const char *key =
-        below(6) ? PICK("'x'", "'y'") : PICK("1", "1.0", "null", "{'a': 1}", "{'a': 2}", "['x']");
+    const char *key = below(6) ? PICK("'x'", "'y'")
+                               : PICK("1", "1.0", "null", "{'a': 1, 'b': 2}", "{'b': 2.0, 'a': 1}",
+                                      "{'a': 2, 'b': 1}", "['x']");
     const char *number =
         is_odd ? PICK("'2'", "null", "0.3333333333333333", "9223372036854775807", "1e-12", "0")
                : PICK("1", "2", "1.0", "0.1", "0.2", "-3");
@@ -238,6 +255,11 @@ static void test_a_long_history_costs_no_more(void **state) {
         "find_last(calls('a'), c => c.args.id == k).output",
         "join(map(filter(calls('a'), c => c.args.id == k), c => c.tool))",
         "k in map(calls('a'), c => c.args.id)",
+        "contains(map(calls('a'), c => c.args.id), k)",
+        "all(calls(), c => c.tool != 'a' || c.args.id != k)",
+        "any(calls('a'), c => c.args == {n: 1, k: 1, id: k})",
+        "sum(map(calls('a'), c => if(c.args.id == k, c.args.n, 0)))",
+        "calls('other')[-1] ?? null",
     };
     enum { CALLS = 2000 };
     struct wf_arena arena = {0};

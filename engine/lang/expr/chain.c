@@ -27,7 +27,8 @@ static enum wf_ending ending_of(const struct wf_expr_node *node) {
     for (size_t i = 0; i < WF_COUNT(endings); i++)
         if (is_call(node, endings[i].body))
             return endings[i].ending;
-    return is_operator(node, WF_OP_IN) ? WF_END_MEMBER : WF_END_LIST;
+    return is_operator(node, WF_OP_IN) || is_call(node, wf_fn_contains) ? WF_END_MEMBER
+                                                                        : WF_END_LIST;
 }
 
 /* The list that an ending, a stage or the use of a definition is about. */
@@ -94,15 +95,15 @@ static bool add_outside(struct wf_arena *arena, struct wf_chain *chain,
 
 /* Only the leading tests serve: evaluation comes to the later ones only where these hold. */
 static void find_tests(struct wf_arena *arena, struct wf_chain *chain,
-                       const struct wf_expr_node *function) {
+                       const struct wf_expr_node *function, const struct wf_expr_node *body) {
     const struct binder item = {function, ITEM, NULL};
-    const struct wf_expr_node *body = wf_node_body(function);
-    const bool is_run = body->kind == WF_NODE_LOGIC && body->operands[0].op == WF_OP_AND;
+    const bool is_run = body->kind == WF_NODE_LOGIC &&
+                        body->operands[0].op == (chain->is_reversed ? WF_OP_OR : WF_OP_AND);
     size_t useful = 0;
     for (size_t i = 0; i < (is_run ? body->count : 1); i++) {
         struct wf_key_test test = {is_run ? body->operands[i].node : body, NULL};
         if (reads_of(test.key, &item) & OUTSIDE) {
-            if (!is_operator(test.key, WF_OP_EQUAL))
+            if (!is_operator(test.key, chain->is_reversed ? WF_OP_UNEQUAL : WF_OP_EQUAL))
                 break;
             const bool key_first = reads_of(test.key->operands[0].node, &item) & ITEM;
             test = (struct wf_key_test){test.key->operands[!key_first].node,
@@ -116,13 +117,30 @@ static void find_tests(struct wf_arena *arena, struct wf_chain *chain,
     chain->test_count = useful;
 }
 
+/* Of `sum(map(LIST, c => if(CONDITION, ..., 0)))`, the condition; else NULL. */
+static const struct wf_expr_node *condition_of_summand(const struct wf_chain *chain,
+                                                       const struct wf_expr_node *stage) {
+    if (chain->ending != WF_END_SUM || chain->keyed + 1 != chain->stages.count ||
+        !is_call(stage, wf_fn_map))
+        return NULL;
+    const struct wf_expr_node *body = wf_node_body(stage->operands[1].node);
+    if (body->kind != WF_NODE_CALL || body->function->rule != WF_GIVES_BRANCH)
+        return NULL;
+    const struct wf_value *otherwise = wf_node_literal(body->operands[2].node);
+    return wf_is(otherwise, WF_INT) && !otherwise->integer ? body->operands[0].node : NULL;
+}
+
 static void find_key(struct wf_arena *arena, struct wf_chain *chain,
                      const struct wf_expr_node *stage) {
+    const struct wf_expr_node *condition = stage->function->takes_condition
+                                               ? wf_node_body(stage->operands[1].node)
+                                               : condition_of_summand(chain, stage);
+    chain->is_reversed = is_call(stage, wf_fn_all);
     if (is_call(stage, wf_fn_where) && wf_text(wf_node_literal(stage->operands[1].node)))
         WF_APPEND(arena, chain->tests, chain->test_count,
                   ((struct wf_key_test){NULL, stage->operands[2].node}));
-    else if (stage->function->takes_condition && !is_call(stage, wf_fn_all))
-        find_tests(arena, chain, stage->operands[1].node);
+    else if (condition)
+        find_tests(arena, chain, stage->operands[1].node, condition);
 }
 
 static void add_parts(struct wf_arena *arena, struct wf_chain *chain,
@@ -156,7 +174,7 @@ bool wf_chain_plan(struct wf_arena *arena, const struct wf_expr_node *node, bool
     if (chain->ending == WF_END_MEMBER && !chain->outside_count) {
         chain->keyed = chain->stages.count;
         WF_APPEND(arena, chain->tests, chain->test_count,
-                  ((struct wf_key_test){NULL, node->operands[0].node}));
+                  ((struct wf_key_test){NULL, node->operands[node->kind == WF_NODE_CALL].node}));
         return true;
     }
     /* A plain search ends at the first that it finds. */

@@ -96,11 +96,11 @@ static bool file_item(const struct folding *f, const struct wf_value *item, size
     for (size_t i = 0; i < f->chain->test_count; i++) {
         const struct wf_key_test *test = &f->chain->tests[i];
         const struct wf_value *value = key_of(f, test, item);
-        if (!value || (!test->sought && value->type != WF_BOOL))
-            return !test->sought && wf_is(value, WF_NULL);
+        if (!value || (!test->sought && value->type != WF_BOOL && value->type != WF_NULL))
+            return false;
         if (test->sought)
             wf_put_value_key(key, value);
-        else if (!value->boolean)
+        else if ((value->type == WF_BOOL && value->boolean) == f->chain->is_reversed)
             return true;
     }
     add_to_bucket(f, key, position);

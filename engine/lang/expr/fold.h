@@ -20,7 +20,7 @@ enum wf_ending {
     WF_END_FIRST,
     WF_END_LAST,
     WF_END_SUM,
-    WF_END_MEMBER, /* `x in CHAIN` */
+    WF_END_MEMBER, /* `x in CHAIN`, or `contains` */
 };
 
 struct wf_nodes {
@@ -29,7 +29,8 @@ struct wf_nodes {
 };
 
 /* A leading part of a stage's condition: `key == sought`, or without `sought`, one that reads only
- * the item. Of `where` and `in` there is no `key`. */
+ * the item. Of `where` and `in` there is no `key`. `all` seeks its exceptions, so its condition is
+ * read the other way round: `key != sought || ...`. */
 struct wf_key_test {
     const struct wf_expr_node *key, *sought;
 };
@@ -48,6 +49,7 @@ struct wf_chain {
     size_t keyed;                 /* the stage that `tests` are of; those before read only items */
     struct wf_key_test *tests;    /* none if it has no key */
     size_t test_count;
+    bool is_reversed; /* they are those of `all` */
     struct wf_outside *outside;
     size_t outside_count;
 };

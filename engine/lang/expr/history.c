@@ -6,7 +6,7 @@
 struct wf_history *wf_history_new(void) {
     struct wf_history *history = wf_calloc(1, sizeof *history);
     history->tools.arena = history->messages.arena = history->shown.arena = history->folds.arena =
-        &history->arena;
+        history->whole_messages.arena = &history->arena;
     return history;
 }
 
@@ -40,9 +40,14 @@ static const struct wf_value *call_value(struct wf_arena *arena, const struct wf
 size_t wf_history_begin(struct wf_history *history, const char *tool, const struct wf_value *args,
                         const char *time) {
     struct wf_arena *arena = &history->arena;
-    if (!wf_map_get(&history->tools, tool))
-        wf_map_put(&history->tools, tool, wf_string(arena, tool));
-    const struct wf_value *name = wf_map_get(&history->tools, tool);
+    struct wf_past_tool *own = wf_map_get(&history->tools, tool);
+    if (!own) {
+        own = WF_NEW(arena, struct wf_past_tool);
+        own->name = wf_string(arena, tool);
+        wf_map_put(&history->tools, tool, own);
+    }
+    WF_APPEND(arena, own->calls.items, own->calls.count, history->call_count);
+    const struct wf_value *name = own->name;
     const struct wf_past_call call = {
         .tool = name,
         .value = call_value(arena, name, args ? wf_value_copy(arena, args) : wf_empty_object(),
@@ -85,6 +90,26 @@ static void put_tagged(struct wf_buf *key, char tag, const void *bytes, size_t l
     wf_buf_add(key, bytes, length);
 }
 
+static void put_text(struct wf_buf *key, struct wf_str text) {
+    put_tagged(key, 's', &text.len, sizeof text.len);
+    wf_buf_add(key, text.ptr, text.len);
+}
+
+static int by_key(const void *a, const void *b) {
+    return wf_str_compare(((const struct wf_member *)a)->key, ((const struct wf_member *)b)->key);
+}
+
+static void put_members(struct wf_buf *key, const struct wf_value *object) {
+    struct wf_member *sorted = wf_calloc(object->count, sizeof *sorted);
+    memcpy(sorted, object->members, object->count * sizeof *sorted);
+    qsort(sorted, object->count, sizeof *sorted, by_key);
+    for (size_t i = 0; i < object->count; i++) {
+        put_text(key, sorted[i].key);
+        wf_put_value_key(key, sorted[i].value);
+    }
+    free(sorted);
+}
+
 void wf_put_value_key(struct wf_buf *key, const struct wf_value *value) {
     int64_t integer;
     if (wf_as_integer(value, &integer)) {
@@ -92,12 +117,13 @@ void wf_put_value_key(struct wf_buf *key, const struct wf_value *value) {
     } else if (value->type == WF_FLOAT) {
         put_tagged(key, 'f', &value->number, sizeof value->number);
     } else if (value->type == WF_STRING) {
-        put_tagged(key, 's', &value->string.len, sizeof value->string.len);
-        wf_buf_add(key, value->string.ptr, value->string.len);
+        put_text(key, value->string);
     } else if (value->type == WF_LIST || value->type == WF_OBJECT) {
         put_tagged(key, value->type == WF_LIST ? 'l' : 'o', &value->count, sizeof value->count);
         for (size_t i = 0; wf_at(value, i); i++)
             wf_put_value_key(key, value->items[i]);
+        if (value->type == WF_OBJECT && value->count)
+            put_members(key, value);
     } else {
         wf_buf_puts(key, value->type == WF_NULL ? "n" : value->boolean ? "y" : "x");
     }

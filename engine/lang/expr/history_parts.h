@@ -12,6 +12,11 @@ struct wf_positions {
     size_t count;
 };
 
+struct wf_past_tool {
+    const struct wf_value *name;
+    struct wf_positions calls; /* never empty */
+};
+
 struct wf_past_call {
     const struct wf_value *tool;
     const struct wf_value *value; /* {tool, args, output, time} */
@@ -25,12 +30,13 @@ struct wf_history {
     struct wf_positions succeeded; /* in the order of their ends; it only grows */
     size_t *open;                  /* from malloc */
     size_t open_count, open_room;
-    struct wf_map tools; /* a name -> itself, as a value */
+    struct wf_map tools; /* by name */
 
     struct wf_list_builder messages;
     struct wf_str *plain_messages; /* as `said` searches them, up to the last that it has */
     size_t plain_count;
-    locale_t locale; /* made for the first text that is not ASCII */
+    struct wf_map whole_messages; /* the same, as a set */
+    locale_t locale;              /* made for the first text that is not ASCII */
 
     struct wf_map shown; /* the key of a value in an output -> the tools that gave it */
     size_t shown_count;  /* how many of `succeeded` are in that */
@@ -43,7 +49,7 @@ static inline bool wf_is_call_of(const struct wf_past_call *call, const struct w
     return !tools || wf_list_has(tools, call->tool);
 }
 
-/* Equal values have equal keys. So have two objects of one size, and nothing else. */
+/* Values have equal keys just when they are equal. */
 void wf_put_value_key(struct wf_buf *key, const struct wf_value *value);
 
 #endif

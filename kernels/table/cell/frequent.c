@@ -1,6 +1,6 @@
 #include "table/cell/frequent.h"
 
-#include "table/cell/compose.h"
+#include "base/compose.h"
 #include "table/cell/spelling.h"
 
 #include <stdlib.h>

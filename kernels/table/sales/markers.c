@@ -2,7 +2,7 @@
  * are found by the values in them, whatever they are called. */
 #include "table/sales/columns.h"
 
-#include "table/cell/compose.h"
+#include "base/compose.h"
 #include "table/cell/spelling.h"
 #include "table/read/roles.h"
 

@@ -1,6 +1,6 @@
 #include "table/sales/repeats.h"
 
-#include "table/cell/compose.h"
+#include "base/compose.h"
 #include "table/cell/spelling.h"
 #include "table/tools/spread.h"
 

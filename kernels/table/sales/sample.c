@@ -1,6 +1,6 @@
 #include "table/sales/sample.h"
 
-#include "table/cell/compose.h"
+#include "base/compose.h"
 #include "table/cell/spelling.h"
 #include "table/read/reader.h"
 #include "table/read/sorter.h"

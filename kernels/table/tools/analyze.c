@@ -2,9 +2,9 @@
 #include "table/tools/tools.h"
 
 #include "base/buf.h"
+#include "base/compose.h"
 #include "base/map.h"
 #include "common/wording.h"
-#include "table/cell/compose.h"
 #include "table/cell/spelling.h"
 #include "table/read/survey.h"
 #include "table/tools/spread.h"

@@ -2,9 +2,9 @@
 #include "table/tools/buckets.h"
 
 #include "base/buf.h"
+#include "base/compose.h"
 #include "base/map.h"
 #include "common/cpu.h"
-#include "table/cell/compose.h"
 #include "table/cell/date_cache.h"
 #include "table/cell/spelling.h"
 #include "table/read/keyed.h"

@@ -1,8 +1,8 @@
 /* data.clean. The table is read once for each of: its duplicates, its averages, the new file. */
 #include "table/tools/tools.h"
 
+#include "base/compose.h"
 #include "common/wording.h"
-#include "table/cell/compose.h"
 #include "table/cell/spelling.h"
 #include "table/tools/clean_plan.h"
 #include "table/tools/csv_write.h"

@@ -1,7 +1,7 @@
-/* Unicode composition of a cell's text. macOS stores é as e and an accent, and values that look the
+/* Unicode composition of short texts. macOS stores é as e and an accent, and values that look the
  * same must count as the same. */
-#ifndef WF_TABLE_CELL_COMPOSE_H
-#define WF_TABLE_CELL_COMPOSE_H
+#ifndef WF_BASE_COMPOSE_H
+#define WF_BASE_COMPOSE_H
 
 #include "base/text.h"
 

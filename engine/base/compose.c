@@ -1,4 +1,4 @@
-#include "table/cell/compose.h"
+#include "base/compose.h"
 
 #include "base/dynlib.h"
 
