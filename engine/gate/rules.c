@@ -4,13 +4,11 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "gate/attempt.h"
+#include "gate/grounds.h"
 #include "gate/history.h"
 #include "gate/note.h"
 #include "gate/request.h"
-#include "gate/secrets.h"
 #include "gate/world.h"
-
-enum { LONGEST_SEEN = 200, LONGEST_MESSAGE = 800 };
 
 void wf_rules_enter(struct wf_caller *caller, const struct wf_workflow *workflow,
                     const struct wf_value *inputs) {
@@ -136,50 +134,6 @@ static bool must_await_reads(const struct hearing *hearing) {
     return refusal_of(&other) || other.objection_count > hearing->objection_count;
 }
 
-/* Masked before it is cut, since a part of a secret may not be known for one. */
-static const struct wf_value *shown_grounds(const struct wf_caller *caller,
-                                            const struct wf_value *saw) {
-    struct wf_arena *arena = caller->arena;
-    struct wf_object_builder shown = {.arena = arena};
-    for (size_t i = 0; i < saw->count; i++) {
-        const struct wf_value *value = saw->members[i].value;
-        if (wf_is(value, WF_LIST) && !wf_value_fits(value, LONGEST_SEEN))
-            value = wf_stringf(arena, "(a list of %zu)", value->count);
-        value = wf_mask_value(caller, WF_HIDE_IN_ACCOUNTS, value);
-        if (!wf_value_fits(value, LONGEST_SEEN))
-            value = wf_string(arena,
-                              wf_text_clip(arena, wf_text_whole(arena, wf_value_text(arena, value)),
-                                           LONGEST_SEEN));
-        wf_object_put_n(&shown, saw->members[i].key, value);
-    }
-    return wf_object_done(&shown);
-}
-
-static const char *masked(const struct wf_caller *caller, const char *text) {
-    const struct wf_masker masker = wf_caller_masker(caller, WF_HIDE_IN_ACCOUNTS);
-    return wf_text_clip(caller->arena, wf_hide_in_string(&masker, text), LONGEST_MESSAGE);
-}
-
-/* For a person alone: a model is not to learn what else the history holds. */
-static const char *account_of(const struct wf_caller *caller, const struct wf_breach *objection,
-                              const struct wf_value *saw) {
-    struct wf_buf text = {0};
-    for (size_t i = 0; i < saw->count; i++)
-        wf_buf_printf(&text, "%s%s = %s", i ? ", " : "the rule saw ", saw->members[i].key.ptr,
-                      wf_json(caller->arena, saw->members[i].value));
-    if (objection->why)
-        wf_buf_printf(&text, "%s could not be computed: %s", saw->count ? "; it" : "the rule",
-                      masked(caller, objection->why->message));
-    return wf_buf_finish(&text, caller->arena);
-}
-
-static const char *reason_of(const struct wf_caller *caller, const char *start,
-                             const struct wf_breach *objection) {
-    return wf_format(caller->arena, "%s the rule %s%s%s", start, objection->rule->name,
-                     objection->message ? ": " : "",
-                     objection->message ? masked(caller, objection->message) : "");
-}
-
 /* All that a verdict rests on, but for the call and the history. */
 static const struct wf_value *basis_of(const struct hearing *hearing) {
     struct wf_arena *arena = hearing->bound->caller->arena;
@@ -226,13 +180,13 @@ static enum wf_outcome refuse(const struct hearing *hearing, struct wf_result *r
     struct wf_arena *arena = caller->arena;
     if (objection->why && wf_memory_refused(objection->why))
         return wf_caller_fail(caller, objection->why, result);
-    const struct wf_value *saw = shown_grounds(caller, objection->saw);
+    const struct wf_value *saw = wf_shown_grounds(caller, objection->saw);
     const struct wf_value *rule = wf_string(arena, objection->rule->name);
     struct wf_error err;
-    wf_error_set(
-        &err, WF_ERR_DENIED, "%s",
-        reason_of(caller, wf_format(arena, "%s was refused by", bound->tool->name), objection));
-    const char *account = account_of(caller, objection, saw);
+    wf_error_set(&err, WF_ERR_DENIED, "%s",
+                 wf_breach_reason(caller, wf_format(arena, "%s was refused by", bound->tool->name),
+                                  objection));
+    const char *account = wf_breach_account(caller, objection, saw);
     if (!caller->follows_model)
         wf_error_hint(&err, "%s", account);
     err.loc = objection->rule->loc;
@@ -246,7 +200,7 @@ static enum wf_outcome refuse(const struct hearing *hearing, struct wf_result *r
                    WF_OBJECT_OF(arena, {"tool", wf_string(arena, bound->tool->name)},
                                 {"rule", rule}, {"message", wf_get(result->error, "message")},
                                 {"hint", account[0] ? wf_string(arena, account) : NULL},
-                                {"saw", saw}, {"args", shown_grounds(caller, bound->args)},
+                                {"saw", saw}, {"args", wf_shown_grounds(caller, bound->args)},
                                 {"by_model", wf_bool(caller->follows_model)}));
     const struct wf_value *refusal =
         WF_OBJECT_OF(arena, {"error", result->error}, {"basis", basis_of(hearing)},
@@ -274,7 +228,7 @@ static bool stands(const struct hearing *hearing, const struct wf_value *refusal
 }
 
 /* Adds the rules that ask and have not yet to `bound->objection`. Returns whether there were any.
- */
+ * Two files may each have a `rule-1`, so `askers` knows a rule by its file too. */
 static bool add_askers(const struct hearing *hearing) {
     struct wf_bound_call *bound = hearing->bound;
     const struct wf_caller *caller = bound->caller;
@@ -283,11 +237,15 @@ static bool add_askers(const struct hearing *hearing) {
     for (size_t i = 0; i < hearing->objection_count; i++) {
         const struct wf_breach *objection = &hearing->objections[i];
         const struct wf_value *known = wf_get(bound->objection, "rules");
-        if (objection->refuses || wf_list_has_text(known, objection->rule->name))
+        const struct wf_value *asker =
+            wf_stringf(arena, "%s: %s", objection->rule->loc.file, objection->rule->name);
+        if (objection->refuses || wf_list_has(wf_get(bound->objection, "askers"), asker))
             continue;
-        struct wf_list_builder rules = {.arena = arena};
+        struct wf_list_builder rules = {.arena = arena}, askers = {.arena = arena};
         struct wf_object_builder saw = {.arena = arena};
-        const struct wf_value *own = shown_grounds(caller, objection->saw);
+        const struct wf_value *own = wf_shown_grounds(caller, objection->saw);
+        wf_list_add_all(&askers, wf_get(bound->objection, "askers"));
+        wf_list_add(&askers, asker);
         wf_list_add_all(&rules, known);
         wf_list_add(&rules, wf_string(arena, objection->rule->name));
         wf_object_put_all(&saw, wf_get(bound->objection, "saw"));
@@ -295,12 +253,13 @@ static bool add_askers(const struct hearing *hearing) {
         const char *start =
             known ? wf_format(arena, "%s; and by", wf_get_text(bound->objection, "message"))
                   : wf_format(arena, "%s needs approval by", bound->tool->name);
-        const char *reason = reason_of(caller, start, objection);
-        bound->objection =
-            WF_OBJECT_OF(arena, {"rules", wf_list_done(&rules)}, {"saw", wf_object_done(&saw)},
-                         {"message", own->count ? wf_stringf(arena, "%s (%s)", reason,
-                                                             account_of(caller, objection, own))
-                                                : wf_string(arena, reason)});
+        const char *reason = wf_breach_reason(caller, start, objection);
+        bound->objection = WF_OBJECT_OF(
+            arena, {"rules", wf_list_done(&rules)}, {"saw", wf_object_done(&saw)},
+            {"askers", wf_list_done(&askers)},
+            {"message", own->count ? wf_stringf(arena, "%s (%s)", reason,
+                                                wf_breach_account(caller, objection, own))
+                                   : wf_string(arena, reason)});
     }
     return bound->objection != before;
 }
@@ -340,7 +299,7 @@ enum wf_outcome wf_rules_consult(struct wf_bound_call *bound, struct wf_result *
         return refuse(&hearing, result);
     if (refusal_of(&hearing))
         bound->foreseen_refusal =
-            reason_of(caller, "running it again would be refused by", refusal_of(&hearing));
+            wf_breach_reason(caller, "running it again would be refused by", refusal_of(&hearing));
     return add_askers(&hearing) || refusal ? note_ruling(bound, NULL) : WF_DONE;
 }
 

@@ -1,6 +1,7 @@
 #include "server/mcp_tools.h"
 
 #include "base/json.h"
+#include "gate/grounds.h"
 #include "journal/requests.h"
 #include "lang/program/toolspec.h"
 #include "mcp/wire.h"
@@ -223,6 +224,17 @@ static const struct wf_value *success(const struct wf_mcp_job *job, const struct
     return result_of(arena, wf_json(arena, outputs), fitting, false);
 }
 
+/* The caller is a model. */
+static const struct wf_value *without_grounds(struct wf_arena *arena,
+                                              const struct wf_value *report) {
+    const struct wf_value *pending = wf_get(report, "pending");
+    struct wf_list_builder requests = {.arena = arena};
+    for (size_t i = 0; i < wf_count(pending); i++)
+        wf_list_add(&requests, wf_without_grounds(arena, pending->items[i]));
+    report = wf_with(arena, report, "pending", wf_list_done(&requests));
+    return wf_with(arena, report, "error", wf_without_grounds(arena, wf_get(report, "error")));
+}
+
 /* Only a run that succeeded is no error, so that no program takes another for its outputs. */
 static const struct wf_value *result_of_report(const struct wf_mcp_job *job,
                                                const struct wf_value *report) {
@@ -230,6 +242,7 @@ static const struct wf_value *result_of_report(const struct wf_mcp_job *job,
     const char *status = wf_get_text(report, "status");
     if (wf_text_equal(status, "succeeded"))
         return success(job, report);
+    report = without_grounds(arena, report);
     struct wf_buf text = {0};
     const struct wf_value *ahead = wf_at(wf_get(report, "behind"), 0);
     if (ahead && !wf_count(wf_get(report, "pending")))

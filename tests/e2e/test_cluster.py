@@ -538,6 +538,24 @@ def test_a_killed_run_rejoins_its_effect_and_undoes_it_on_the_queue(wf, fleet):
     assert wf.ledger == ["a", "back"] and worker.stderr.count("Done") == 2
 
 
+def test_rules_count_a_workers_effects_through_a_kill(wf, fleet):
+    flow = fleet.flow("""
+        rules: [{tool: ledger, require: "${{ len(calls('ledger')) < 2 }}"}]
+        steps:
+          - {id: a, tool: ledger, with: {line: a}, queue: QUEUE}
+          - for_each: [b, c, d]
+            needs: [a]
+            tool: ledger
+            with: {line: "${{ item }}"}
+            queue: QUEUE
+            on_error: continue
+    """)
+    fleet.worker()
+    wf.crash_at("a", flow, *ALLOW)
+    assert len(wf("resume", "r1", "--json", code=None).json["refusals"]) == 2
+    assert len(wf.ledger) == 2
+
+
 def set_ticket(wf, field, value):
     with closing(sqlite3.connect(wf.dir / ".wfrun/state.db")) as db, db:
         db.execute("UPDATE calls SET remote = json_set(remote, ?, ?)", (f"$.{field}", value))

@@ -305,3 +305,25 @@ def test_wfrun_as_its_own_client_comes_back_to_the_same_run(wf):
     [request] = wf.pending("--state", "inner")
     wf("approve", request["id"], "--state", "inner")
     assert wf("resume").json == {"paid": {"paid": "x"}} and wf.ledger == ["x"]
+
+
+@pytest.mark.parametrize("otherwise", ["deny", "ask"])
+def test_the_caller_is_told_a_rules_message_and_not_what_it_saw(wf, otherwise):
+    flow = """
+        inputs: {line: string}
+        rules:
+          - tool: ledger
+            require: ${{ args.line == last(calls('ledger.read')).output }}
+            message: Guess again.
+            else: OTHERWISE
+        steps:
+          - {id: look, tool: ledger.read, with: {line: the-answer}}
+          - {needs: [look], tool: ledger, with: {line: "${{ inputs.line }}"}}
+    """
+    wf.workflow(flow.replace("OTHERWISE", otherwise), "flows/pay.yaml")
+    client = serve(wf)
+    result = client.call("pay", line="x")
+    client.hang_up()
+    assert "Guess again." in text_of(result) and "the-answer" not in json.dumps(result)
+    report = wf.show(result["structuredContent"]["run"])
+    assert "the-answer" in json.dumps([report.get("error"), report["pending"]])

@@ -165,6 +165,17 @@ def test_a_rule_that_asks_needs_a_person_whatever_is_allowed(wf):
     assert wf.ledger == ["A:50", "A:51"]
 
 
+def test_two_files_rules_of_one_name_both_ask(wf):
+    wf.write("policy.yaml", rule("order.refund", "args.cents < 5", "else: ask, message: Much."))
+    own = rule("order.refund", "said(args.order)", "else: ask, message: Whose?")
+    wf.flow("import: [policy.yaml]\n" + shop(refund(9), own), *RUN, code=3)
+    (request,) = wf.pending()
+    assert "Much." in request["message"] and "Whose?" in request["message"]
+    wf("approve", request["id"])
+    wf("resume", "r1")
+    assert wf.ledger == ["A:9"]
+
+
 def test_a_rejection_stands_though_the_rule_has_come_to_hold(wf):
     asks = rule("order.refund", "len(messages()) > 0", "else: ask")
     wf.flow(shop(refund(1) + "  - {ask: Why?, needs: []}\n", asks), *RUN, code=3)

@@ -1,5 +1,6 @@
 """Rules and the history where a model picks the calls."""
 
+import pytest
 from driver import TEST_TOOLS
 from plans import call, plan
 from servers import Call
@@ -150,3 +151,15 @@ def test_a_new_try_is_not_held_to_the_refusals_of_one_that_was_discarded(wf, mod
     assert len(wf.flow(shop(group), *RUN, code=3).json["refusals"]) == 1
     wf("resume", "r1", code=3)
     assert wf.ledger == ["A:60"]
+
+
+@pytest.mark.parametrize("acts_first", [False, True])
+def test_a_refused_skill_can_be_called_again_unless_it_has_acted(wf, model, acts_first):
+    note = "  - {tool: ledger.put, with: {line: begun}}\n" if acts_first else ""
+    skill = "description: Writes a line.\ninputs: {line: string}\nsteps:\n" + note
+    wf.workflow(skill + '  - {tool: ledger, with: {line: "${{ inputs.line }}"}}\n', "note.yaml")
+    model.script(Call("note", {"line": "made up"}), Call("note", {"line": "hello"}), "done")
+    flow = "import: [note.yaml]\ninputs: {goal: string}\n"
+    flow += 'steps: [{agent: "${{ inputs.goal }}", tools: [note]}]\n'
+    wf.flow(flow + rule("ledger", "said(args.line)"), "goal=Write hello.", *RUN)
+    assert wf.ledger == (["begun"] if acts_first else ["hello"])

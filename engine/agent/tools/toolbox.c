@@ -7,7 +7,9 @@
 #include "base/memory.h"
 #include "gate/artifacts.h"
 #include "gate/note.h"
+#include "gate/rules.h"
 #include "journal/calls.h"
+#include "journal/effects.h"
 #include "run/arguments.h"
 #include "run/fill.h"
 #include "run/lacks.h"
@@ -290,7 +292,8 @@ bool wf_is_observation(const struct wf_scope *scope, const struct wf_value *erro
            !wf_memory_is_refusal(error) && !(deadline_ms && wf_monotonic_ms() >= deadline_ms);
 }
 
-/* A skill that fails may have had some of its effects. */
+/* A skill that fails may have had some of its effects. One that a rule stopped before the first can
+ * be called again, once the rule is met. */
 static bool may_have_acted(const struct wf_caller *caller, const struct wf_toolspec *tool,
                            const struct wf_result *failure, bool *acted, struct wf_error *err) {
     struct wf_attempts attempts = {0};
@@ -300,7 +303,13 @@ static bool may_have_acted(const struct wf_caller *caller, const struct wf_tools
     *acted = tool->skill && tool->risk != WF_RISK_READ && failure->args;
     for (size_t i = 0; i < attempts.count; i++)
         *acted |= attempts.items[i].status == WF_CALL_ABANDONED;
-    return true;
+    if (!*acted || !wf_is_rule_refusal(failure->error))
+        return true;
+    struct wf_effects effects = {0};
+    const struct wf_effect_query query = {.run = caller->run->id, .within = caller->key};
+    const bool ok = wf_journal_effects(caller->run->journal, caller->arena, query, &effects, err);
+    *acted = effects.count > 0;
+    return ok;
 }
 
 /* The model was told that the skill failed, and that stands. But a call in doubt inside it may have
