@@ -193,9 +193,10 @@ struct wf_run_filter {
     int64_t limit;
     int64_t since_ms, until_ms; /* of its start; 0 for no bound */
     const char *search; /* its id, or a part of an input's value that is no secret; or NULL */
-    bool with_detail;   /* adds trigger?, and inputs? and error? where they are small */
+    bool with_detail;   /* adds inputs? and error? where they are small */
 };
-/* Newest first: [{run, workflow, status, created, updated, pending (a count), queued?}]. */
+/* Newest first: [{run, workflow, status, created, updated, pending (a count), queued?, trigger?}].
+ */
 const struct wf_value *wf_app_runs(struct wf_app *app, struct wf_arena *arena,
                                    const struct wf_run_filter *filter, struct wf_error *err);
 

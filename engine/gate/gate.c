@@ -167,8 +167,9 @@ static enum wf_outcome proceed(struct wf_bound_call *bound, struct wf_result *re
     const char *allowed_by = bound->call->cursor ? "risk" : NULL; /* see pages.h */
     outcome = clear(bound, &allowed_by, result);
     if (outcome == WF_DONE && bound->tool->rate_calls && does_work) {
-        if (!wf_rate_wait(caller, bound->tool, &err))
-            return wf_caller_fail(caller, &err, result);
+        outcome = wf_rate_wait(caller, bound->tool, result);
+        if (outcome != WF_DONE)
+            return outcome;
         wf_places_resolve(bound);
         outcome = clear(bound, &allowed_by, result);
     }

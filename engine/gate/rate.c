@@ -1,10 +1,14 @@
 #include "gate/rate.h"
 
 #include "base/clock.h"
+#include "base/digest.h"
+#include "gate/request.h"
 #include "gate/world.h"
 #include "journal/rates.h"
 
 #include <inttypes.h>
+
+enum { LONGEST_SERVED_SLEEP_MS = 15000 };
 
 /* A tool is known by its name in every workflow, but a step's own request only in its own. */
 static struct wf_rate rate_of(const struct wf_caller *caller, const struct wf_toolspec *tool) {
@@ -15,14 +19,58 @@ static struct wf_rate rate_of(const struct wf_caller *caller, const struct wf_to
                             tool->rate_calls, tool->rate_period_ms};
 }
 
-bool wf_rate_wait(const struct wf_caller *caller, const struct wf_toolspec *tool,
-                  struct wf_error *err) {
+/* A deadline of this execution would not outlast it. */
+static bool may_park(const struct wf_caller *caller) {
+    const struct wf_run *run = caller->run;
+    return run->about.is_served && !run->world->clock && !caller->deadline_ms &&
+           !caller->is_lookup && !caller->is_notice && !caller->mode->winds_down;
+}
+
+/* A timer books nothing: a call that is woken late must not pass the limit. It only wakes the call
+ * when those that were parked before it will have gone. Each parking of a call has its number. */
+static enum wf_outcome park(const struct wf_caller *caller, const struct wf_toolspec *tool,
+                            const struct wf_rate *rate, int64_t start_ms,
+                            struct wf_result *result) {
+    struct wf_arena *arena = caller->arena;
+    struct wf_journal *journal = caller->run->journal;
+    const char *mark = wf_format(arena, "rate.%.32s.", wf_digest_bytes(wf_str_of(rate->name)).hex);
+    struct wf_request request = {
+        .run = caller->run->id,
+        .kind = WF_REQUEST_TIMER,
+        .key = caller->key,
+        .detail = WF_OBJECT_OF(
+            arena,
+            {"message", wf_stringf(arena, "waiting for the `rate_limit` of %s", tool->name)})};
+    struct wf_decision decision = {.verdict = WF_VERDICT_TIMEOUT};
+    struct wf_error err;
+    for (int number = 1; decision.verdict; number++) {
+        request.fingerprint = wf_format(arena, "%s%d", mark, number);
+        if (!wf_journal_find_decision(journal, arena, &request, &decision, &err))
+            return wf_caller_halt(caller, &err);
+    }
+    int64_t ahead_ms = 0;
+    if (!decision.id && !wf_journal_parked_ahead(journal, rate, mark, &ahead_ms, &err))
+        return wf_caller_halt(caller, &err);
+    request.due_ms = ahead_ms + rate->period_ms > start_ms ? ahead_ms + rate->period_ms : start_ms;
+    return wf_caller_ask(caller, request, &decision, result);
+}
+
+enum wf_outcome wf_rate_wait(const struct wf_caller *caller, const struct wf_toolspec *tool,
+                             struct wf_result *result) {
     const struct wf_run *run = caller->run;
     const struct wf_rate rate = rate_of(caller, tool);
+    struct wf_error err;
     bool has_told = false;
     for (int64_t now = wf_wall_ms(), start;;) {
-        if (!wf_journal_book_start(run->journal, &rate, now, &start, err))
-            return false;
+        if (!wf_journal_book_start(run->journal, &rate, now, &start, &err))
+            return wf_caller_fail(caller, &err, result);
+        if (start - now > LONGEST_SERVED_SLEEP_MS && may_park(caller)) {
+            const enum wf_outcome outcome = park(caller, tool, &rate, start, result);
+            if (outcome != WF_DONE)
+                return outcome;
+            now = wf_wall_ms();
+            continue;
+        }
         const bool is_booked = start <= now + WF_BOOKING_HORIZON_MS;
         if (!is_booked && !has_told)
             wf_caller_say(caller, WF_EVENT_WARNING, "%s waits %s or more for its `rate_limit`",
@@ -31,10 +79,10 @@ bool wf_rate_wait(const struct wf_caller *caller, const struct wf_toolspec *tool
         const int64_t until = is_booked ? start : start - WF_BOOKING_HORIZON_MS / 2;
         const int64_t clock = wf_wall_ms();
         if (!run->world->sleep(wf_caller_wait(caller), until > clock ? until - clock : 0) &&
-            !wf_wait_open(wf_caller_wait(caller), err))
-            return false;
+            !wf_wait_open(wf_caller_wait(caller), &err))
+            return wf_caller_fail(caller, &err, result);
         if (is_booked)
-            return true;
+            return WF_DONE;
         /* In a test, no time passes in a sleep. */
         now = wf_wall_ms() > until ? wf_wall_ms() : until;
     }

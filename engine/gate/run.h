@@ -18,6 +18,7 @@ struct wf_run_about {
     const char *name, *uuid, *tenant;
     int64_t created_ms;
     const char *site; /* where people reach the server's page */
+    bool is_served;   /* so a server wakes it from a wait */
 };
 
 /* Absolute, and through links. */

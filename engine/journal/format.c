@@ -21,8 +21,8 @@ enum { APPLICATION_ID = 0x77667275 }; /* "wfru" */
     "  digest TEXT NOT NULL, subject TEXT NOT NULL, shown TEXT NOT NULL, status TEXT NOT NULL,"    \
     "  run INTEGER NOT NULL, run_name TEXT NOT NULL, within TEXT NOT NULL, step TEXT NOT NULL,"    \
     "  epoch INTEGER NOT NULL, after INTEGER NOT NULL, is_awaited INTEGER NOT NULL DEFAULT 0,"     \
-    "  time INTEGER NOT NULL, error TEXT, output TEXT, UNIQUE(tenant, workflow, digest, "          \
-    "subject));"                                                                                   \
+    "  time INTEGER NOT NULL, place TEXT NOT NULL, peers TEXT NOT NULL, error TEXT, lacking TEXT," \
+    "  output TEXT, UNIQUE(tenant, workflow, digest, subject, place));"                            \
     "CREATE TABLE rates(name TEXT NOT NULL, number INTEGER NOT NULL, start INTEGER NOT NULL,"      \
     "  PRIMARY KEY(name, number)) WITHOUT ROWID;"
 

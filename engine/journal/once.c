@@ -73,11 +73,15 @@ void wf_tx_close_once(struct wf_tx *tx, struct wf_arena *arena, const char *line
 }
 
 bool wf_journal_settle_once(struct wf_journal *journal, int64_t run, int64_t id,
-                            const struct wf_value *output, bool is_over, struct wf_error *err) {
+                            const struct wf_value *output, const struct wf_value *lacking,
+                            bool is_over, struct wf_error *err) {
     struct wf_arena scratch = {0};
     const struct wf_sealer sealer = wf_sealer_of(journal, &scratch, run);
     const char *column = wf_seal(&sealer, output);
     struct wf_tx tx = wf_tx_begin(journal, err);
+    if (output && lacking)
+        wf_tx_run(&tx, SQL("UPDATE onces SET lacking = ? WHERE id = ? AND status = 'open'",
+                           SQL_TEXT(wf_db_json(&scratch, lacking)), SQL_INT(id)));
     settle(&tx, &scratch, id, column, is_over);
     /* If this is lost, the claim is still open and the durable calls settle it. */
     const bool ok = wf_tx_commit(&tx, WF_SURVIVE_KILL);
@@ -88,14 +92,19 @@ bool wf_journal_settle_once(struct wf_journal *journal, int64_t run, int64_t id,
 /* Returns its row, or NULL. */
 static const struct wf_value *find(struct wf_tx *tx, struct wf_arena *arena,
                                    const struct wf_once_claim *claim, struct wf_once *once) {
-    const struct wf_value *row =
-        wf_at(wf_tx_rows(tx, arena,
-                         SQL("SELECT id, status, run, run_name, within, step, epoch, error,"
-                             " output AS 'output:whole', output AS 'shown:json' FROM onces"
-                             " WHERE tenant = ? AND workflow = ? AND digest = ? AND subject = ?",
-                             SQL_TEXT(claim->tenant), SQL_TEXT(claim->workflow),
-                             SQL_TEXT(digest_of(arena, claim->key)), SQL_TEXT(claim->subject))),
-              0);
+    const struct wf_value *row = wf_at(
+        wf_tx_rows(
+            tx, arena,
+            SQL("SELECT id, status, run, run_name, within, step, place, epoch, error,"
+                " lacking AS 'lacking:json',"
+                " output AS 'output:whole', output AS 'shown:json' FROM onces"
+                " WHERE tenant = ? AND workflow = ? AND digest = ? AND subject = ? AND"
+                " ?5 NOT IN (SELECT value FROM json_each(peers)) AND"
+                " place NOT IN (SELECT value FROM json_each(?6)) ORDER BY place <> ?5, id LIMIT 1",
+                SQL_TEXT(claim->tenant), SQL_TEXT(claim->workflow),
+                SQL_TEXT(digest_of(arena, claim->key)), SQL_TEXT(claim->subject),
+                SQL_TEXT(claim->place), SQL_TEXT(wf_db_json(arena, claim->peers)))),
+        0);
     const int status =
         wf_name_index(wf_get_text(row, "status"), status_names, WF_ONCE_STATUS_COUNT);
     *once =
@@ -105,6 +114,8 @@ static const struct wf_value *find(struct wf_tx *tx, struct wf_arena *arena,
                                    wf_text_equal(wf_get_text(row, "within"), claim->within.text),
                          .run = wf_get_text(row, "run_name"),
                          .step = wf_get_text(row, "step"),
+                         .place = wf_get_text(row, "place"),
+                         .lacking = wf_get(row, "lacking"),
                          .error = wf_get_text(row, "error"),
                          .output = wf_or_null(wf_get(row, "output")),
                          .shown = wf_or_null(wf_get(row, "shown"))};
@@ -120,21 +131,24 @@ static bool can_take(const struct wf_once_claim *claim, const struct wf_value *r
                                  wf_get_int(row, "epoch", 0) != claim->epoch));
 }
 
-/* Calls that the step made before its claim were made for another key. */
-static void take(struct wf_tx *tx, const struct wf_once_claim *claim, const char *digest,
-                 const char *shown) {
+/* `id` is of the record that it takes over, or 0. Calls that the step made before its claim were
+ * made for another key. */
+static void take(struct wf_tx *tx, struct wf_arena *arena, const struct wf_once_claim *claim,
+                 int64_t id, const char *shown) {
     /* clang-format off */
     wf_tx_run(tx, SQL(
         "INSERT INTO onces(tenant, workflow, digest, subject, shown, run, run_name, within, step,"
-        " epoch, time, status, after) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, 'open',"
+        " epoch, time, place, peers, id, status, after) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9,"
+        " ?10, ?11, ?12, ?13, nullif(?14, 0), 'open',"
         " (SELECT coalesce(max(id), 0) FROM calls INDEXED BY calls_by_key WHERE run = ?6 AND "
         KEY_WITHIN("?8") ")) ON CONFLICT DO UPDATE SET status = 'open', error = NULL,"
         " after = iif(run = ?6 AND within = ?8, after, excluded.after), run = ?6, run_name = ?7,"
-        " within = ?8, step = ?9, epoch = ?10, time = ?11",
-        SQL_TEXT(claim->tenant), SQL_TEXT(claim->workflow), SQL_TEXT(digest),
+        " within = ?8, step = ?9, epoch = ?10, time = ?11, place = ?12, peers = ?13",
+        SQL_TEXT(claim->tenant), SQL_TEXT(claim->workflow), SQL_TEXT(digest_of(arena, claim->key)),
         SQL_TEXT(claim->subject), SQL_TEXT(shown), SQL_INT(claim->run), SQL_TEXT(claim->run_name),
         SQL_TEXT(claim->within.text), SQL_TEXT(claim->step), SQL_INT(claim->epoch),
-        SQL_INT(wf_wall_ms())));
+        SQL_INT(wf_wall_ms()), SQL_TEXT(claim->place), SQL_TEXT(wf_db_json(arena, claim->peers)),
+        SQL_INT(id)));
     /* clang-format on */
 }
 
@@ -156,7 +170,7 @@ bool wf_journal_claim_once(struct wf_journal *journal, struct wf_arena *arena,
         row = find(&tx, arena, claim, once);
     }
     if (can_take(claim, row, once)) {
-        take(&tx, claim, digest_of(arena, claim->key), shown);
+        take(&tx, arena, claim, once->id, shown);
         find(&tx, arena, claim, once);
         wf_tx_stand_in_line(&tx, claim->run, line_of(arena, once->id), words, true);
     } else if (once->status == WF_ONCE_OPEN && wf_get_int(row, "run", 0) == claim->run) {
@@ -183,13 +197,13 @@ const struct wf_value *wf_journal_list_once(struct wf_journal *journal, struct w
                                             struct wf_error *err) {
     return wf_db_rows(
         journal, arena,
-        SQL("SELECT id, shown AS key, subject AS tool, status, run_name AS run, step,"
+        SQL("SELECT id, shown AS key, subject AS tool, status, run_name AS run, place AS step,"
             " time AS 'time:time', error FROM onces WHERE tenant = ?1 AND workflow = ?2 AND"
-            " (?3 ISNULL OR digest = ?3) AND (?4 ISNULL OR subject = ?4)"
+            " (?3 ISNULL OR digest = ?3) AND (?4 ISNULL OR place = ?4 OR"
+            " substr(place, -length(?4) - 1) = '/' || ?4)"
             " ORDER BY status = 'done', time DESC, id DESC LIMIT ?5",
             SQL_TEXT(query->tenant), SQL_TEXT(query->workflow),
-            SQL_TEXT(digest_of(arena, query->key)), SQL_TEXT(query->subject),
-            SQL_INT(query->limit)),
+            SQL_TEXT(digest_of(arena, query->key)), SQL_TEXT(query->step), SQL_INT(query->limit)),
         err);
 }
 
@@ -209,6 +223,7 @@ bool wf_journal_decide_once(struct wf_journal *journal, int64_t id, const struct
     if (output)
         wf_tx_run(&tx,
                   SQL("UPDATE onces SET status = 'done', output = ?, error = NULL, time = ?,"
+                      " lacking = NULL,"
                       " within = '' WHERE id = ?",
                       SQL_TEXT(wf_db_json(&scratch, output)), SQL_INT(wf_wall_ms()), SQL_INT(id)));
     else

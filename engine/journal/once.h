@@ -4,6 +4,8 @@
  * - A step claims its key before anything of it starts, and one step at a time has the claim.
  * - A claim is settled from the calls that were made under it: by its step, or else by the commit
  *   that ends or removes its run. Until then the others wait.
+ * - Two steps of a workflow never share a record. A step without one takes over that of a step with
+ *   its subject which never stood beside it, since that may be itself under an older id.
  * - Only a claim under which no effect was tried leaves nothing behind. */
 #ifndef WF_JOURNAL_ONCE_H
 #define WF_JOURNAL_ONCE_H
@@ -26,7 +28,8 @@ enum wf_once_status {
 struct wf_once_claim {
     int64_t run, epoch;
     const char *tenant, *workflow, *run_name;
-    const char *subject; /* the tool, or else the step's id */
+    const char *subject, *place; /* as in lang/kinds/once.h */
+    const struct wf_value *peers;
     const char *key;
     struct wf_call_key within;
     const char *step;
@@ -38,8 +41,9 @@ struct wf_once {
     int64_t id; /* 0 when there is none */
     enum wf_once_status status;
     bool is_own; /* of this very step */
-    const char *run, *step, *error;
+    const char *run, *step, *place, *error;
     const struct wf_value *output, *shown; /* the second is masked */
+    const struct wf_value *lacking;        /* as in a result; or NULL */
 };
 
 /* Takes the claim if it can be had: it is then open and own. If it is open and another's, the run
@@ -47,13 +51,15 @@ struct wf_once {
 bool wf_journal_claim_once(struct wf_journal *journal, struct wf_arena *arena,
                            const struct wf_once_claim *claim, struct wf_once *once,
                            struct wf_error *err);
-/* `output` is the step's, if it has succeeded. Without `is_over`, only a success settles it. */
+/* `output` and `lacking` are the step's, if it has succeeded. Without `is_over`, only a success
+ * settles it. */
 bool wf_journal_settle_once(struct wf_journal *journal, int64_t run, int64_t id,
-                            const struct wf_value *output, bool is_over, struct wf_error *err);
+                            const struct wf_value *output, const struct wf_value *lacking,
+                            bool is_over, struct wf_error *err);
 
 struct wf_once_query {
     const char *tenant, *workflow;
-    const char *key, *subject; /* or NULL */
+    const char *key, *step; /* or NULL; the latter is a place, or the id at its end */
     int64_t limit;
 };
 /* Those that need a person first, and then the newest:

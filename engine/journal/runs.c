@@ -290,7 +290,7 @@ static const struct wf_value *list_runs_from(struct wf_journal *journal, struct 
             " updated AS 'updated:time', (SELECT count(*) FROM requests WHERE"
             " requests.run = runs.id AND requests.status = 'pending' AND " WF_FOR_PEOPLE ")"
             " AS pending, " SMALL("inputs") " AS 'inputs:json', " SMALL("error") " AS 'error:json',"
-            " iif(?10, json_extract(" SHOWN(STORED("runs.id", "settings")) ", '$.trigger'), NULL)"
+            " json_extract(" SHOWN(STORED("runs.id", "settings")) ", '$.trigger')"
             " AS 'trigger:json' FROM runs"
             " WHERE tenant = ?1 AND id < ?2 AND id >= ?11 AND updated < ?3"
             " AND (?4 IS NULL OR status IN (SELECT value FROM json_each(?4)))"

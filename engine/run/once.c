@@ -3,7 +3,7 @@
 #include "gate/note.h"
 #include "gate/secrets.h"
 #include "journal/once.h"
-#include "lang/kinds/kind.h"
+#include "lang/kinds/once.h"
 
 enum { LONGEST_KEY_SHOWN = 80 };
 
@@ -12,17 +12,22 @@ struct claimant {
     const struct wf_step *step;
     wf_step_runner *tries;
     struct wf_once_claim claim;
-    /* {output} of its own; {output, from, step} of another's; or {error, epoch}. */
+    /* {output, lacking?} of its own, with {from, step} if another's; or {error, epoch}. */
     struct wf_note note;
 };
 
-/* By its tool where it has one, so that renaming or moving the step repeats nothing. */
-static const char *subject_of(const struct wf_caller *caller, const struct wf_step *step) {
-    const struct wf_toolspec *tool = wf_step_tool(step);
-    const char *name = tool ? tool->name : step->id;
-    return caller->workflow == caller->run->program->workflow
-               ? name
-               : wf_format(caller->arena, "%s/%s", caller->workflow->name, name);
+static void name_step(struct claimant *own) {
+    const struct wf_caller *caller = &own->scope->caller;
+    const struct wf_once_steps all = wf_once_steps_of(caller->arena, caller->workflow);
+    const struct wf_once_step *found = all.items;
+    while (found->step->once != own->step->once)
+        found++;
+    own->claim.subject =
+        caller->workflow == caller->run->program->workflow
+            ? found->subject
+            : wf_format(caller->arena, "%s/%s", caller->workflow->name, found->subject);
+    own->claim.place = found->place;
+    own->claim.peers = wf_once_peers(caller->arena, all, found);
 }
 
 static enum wf_outcome give_noted(const struct claimant *own, struct wf_result *result) {
@@ -38,6 +43,8 @@ static enum wf_outcome give_noted(const struct claimant *own, struct wf_result *
     }
     scope.shared_output = wf_get(own->note.value, "output");
     const enum wf_outcome outcome = own->tries(&scope, own->step, result);
+    if (outcome == WF_DONE)
+        result->lacking = wf_get(own->note.value, "lacking");
     if (outcome == WF_DONE && from)
         result->summary = wf_format(scope.caller.arena, "done by run %s: %s", from,
                                     wf_result_summary(scope.caller.arena, result));
@@ -50,28 +57,20 @@ static const char *shown_key(const struct claimant *own) {
                         LONGEST_KEY_SHOWN);
 }
 
-/* Without the item or the round. */
-static bool is_same_step(const char *a, const char *b) {
-    const char *id_a = strrchr(a, '/'), *id_b = strrchr(b, '/');
-    a = id_a ? id_a + 1 : a;
-    b = id_b ? id_b + 1 : b;
-    return wf_str_equal((struct wf_str){a, strcspn(a, "[#")}, (struct wf_str){b, strcspn(b, "[#")});
-}
-
 static enum wf_outcome take_output(struct claimant *own, const struct wf_once *once,
                                    struct wf_result *result) {
     const struct wf_caller *caller = &own->scope->caller;
     struct wf_arena *arena = caller->arena;
-    if (caller->mode->does_work && !is_same_step(once->step, caller->step))
-        wf_caller_say(caller, WF_EVENT_WARNING,
-                      "%s was not called: step %s has used the `once` key '%s'; if they do "
-                      "different things, give each its own key",
-                      own->claim.subject, once->step, shown_key(own));
+    if (caller->mode->does_work && !wf_text_equal(once->place, own->claim.place))
+        wf_caller_say(
+            caller, WF_EVENT_WARNING,
+            "%s was not called: step %s, which this one has replaced, used the `once` key '%s'",
+            own->claim.subject, once->place, shown_key(own));
     const struct wf_value *output =
         wf_recover_secrets(arena, wf_run_secrets(caller->run), once->output, once->shown);
     const enum wf_outcome outcome =
         wf_note_put(caller, &own->note,
-                    WF_OBJECT_OF(arena, {"output", output},
+                    WF_OBJECT_OF(arena, {"output", output}, {"lacking", once->lacking},
                                  {"from", once->is_own ? NULL : wf_string(arena, once->run)},
                                  {"step", wf_string(arena, caller->step)}));
     wf_caller_mark_work(caller);
@@ -121,9 +120,11 @@ static enum wf_outcome make(struct claimant *own, const struct wf_once *once,
     const struct wf_value *output = outcome == WF_DONE && !result->partial ? result->output : NULL;
     struct wf_error err;
     if (!wf_journal_settle_once(caller->run->journal, caller->run->id, once->id, output,
-                                outcome != WF_WAITING, &err))
+                                result->lacking, outcome != WF_WAITING, &err))
         return wf_caller_halt(caller, &err);
-    return output ? wf_note_put(caller, &own->note, WF_OBJECT_OF(caller->arena, {"output", output}))
+    return output ? wf_note_put(caller, &own->note,
+                                WF_OBJECT_OF(caller->arena, {"output", output},
+                                             {"lacking", result->lacking}))
                   : outcome;
 }
 
@@ -150,9 +151,9 @@ enum wf_outcome wf_run_claimed(const struct wf_scope *scope, const struct wf_ste
                                      .tenant = run->about.tenant,
                                      .workflow = run->program->workflow->name,
                                      .run_name = run->about.name,
-                                     .subject = subject_of(caller, step),
                                      .within = caller->key,
                                      .step = caller->step}};
+    name_step(&own);
     *result = (struct wf_result){0};
     enum wf_outcome outcome = find_key(&own, result);
     if (outcome == WF_DONE)

@@ -9,7 +9,7 @@ enum { NEXT_TIMES = 3 };
 static const struct wf_value *list(struct wf_exchange *exchange,
                                    const struct wf_trigger_table *table, int64_t id,
                                    struct wf_error *err) {
-    const struct wf_trigger_query query = {exchange->tenant, id, wf_wall_ms(), NEXT_TIMES};
+    const struct wf_trigger_query query = {exchange->tenant, id, wf_wall_ms(), NEXT_TIMES, true};
     return wf_list_triggers(&exchange->arena, table, wf_app_served_journal(exchange->server->app),
                             query, err);
 }

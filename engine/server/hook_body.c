@@ -12,9 +12,13 @@ static const struct wf_value *refuse(struct wf_error *err, int status) {
     return NULL;
 }
 
+/* A sender that cuts a text in the middle of an emoji writes a lone surrogate, and would send the
+ * same again. */
 static const struct wf_value *read_json(struct wf_arena *arena, struct wf_str text,
                                         const char *what, struct wf_error *err) {
-    const struct wf_value *value = wf_json_parse(arena, text, err);
+    const struct wf_value *value = wf_utf8_valid_length(text) == text.len
+                                       ? wf_json_parse_message(arena, text, err)
+                                       : wf_json_parse(arena, text, err);
     if (value)
         return value;
     wf_error_set(err, WF_ERR_INPUT, "%s is not JSON: %s", what, err->message);

@@ -187,6 +187,13 @@ bool wf_signature_check(enum wf_verify_scheme scheme, const char *secret,
 
 bool wf_scheme_signs(enum wf_verify_scheme scheme) { return schemes[scheme].signs; }
 
+/* GitHub's events have a sender, and tell when they happened. But a dispatch, like a body from any
+ * other program that signs in this way, can be meant anew with the same bytes. */
+static bool is_never_sent_anew(const struct wf_value *body) {
+    return wf_get(body, "sender") && !wf_get(body, "client_payload") &&
+           !(wf_get(body, "workflow") && wf_get(body, "ref"));
+}
+
 struct wf_delivery_names wf_name_delivery(enum wf_verify_scheme which,
                                           const struct wf_signed_request *request,
                                           const struct wf_value *body) {
@@ -194,7 +201,8 @@ struct wf_delivery_names wf_name_delivery(enum wf_verify_scheme which,
     const char *id = scheme->id_header ? wf_get_text(request->headers, scheme->id_header)
                                        : wf_get_text(body, scheme->id_field);
     id = id && id[0] ? id : NULL;
-    const bool is_known_by_body = scheme->signs && (!id || scheme->is_id_unsigned);
+    const bool is_known_by_body =
+        scheme->signs && (!id || (scheme->is_id_unsigned && is_never_sent_anew(body)));
     return (struct wf_delivery_names){
         id, is_known_by_body ? wf_strdup(request->arena, wf_digest_bytes(request->body).hex) : id};
 }

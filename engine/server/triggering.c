@@ -6,6 +6,7 @@
 #include "io/pool.h"
 #include "journal/watch.h"
 #include "server/log.h"
+#include "trigger/fire.h"
 #include "trigger/lookout.h"
 
 #include <errno.h>
@@ -72,6 +73,15 @@ static void log_broken(const struct wf_trigger_table *before,
     }
 }
 
+static void log_unready(const struct wf_trigger_table *table, struct wf_arena *arena) {
+    struct wf_error err;
+    for (const struct wf_live_trigger *at = table->triggers;
+         at && at < table->triggers + table->count; at++)
+        if (!wf_trigger_is_ready(table->host, arena, at, &err))
+            wf_server_log(&err, "%s (%s: %s) cannot fire", at->workflow,
+                          wf_trigger_kind_names[at->kind], at->name);
+}
+
 /* It reads again after it has begun to watch a folder, so that no edit falls between the two. */
 static bool reload(struct wf_triggering *triggering, struct wf_error *err) {
     bool ok = true;
@@ -85,6 +95,7 @@ static bool reload(struct wf_triggering *triggering, struct wf_error *err) {
         has_new_folders = !wf_value_equal(before->folders, table->folders);
         if (table != before) {
             log_broken(before, table);
+            log_unready(table, &arena);
             eventfd_write(triggering->reloads, 1);
         }
         wf_arena_release(&arena);

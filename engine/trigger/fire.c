@@ -23,6 +23,14 @@ static const struct wf_value *read_ref(const void *context, struct wf_arena *are
                : wf_string(arena, reader->world.variable(&reader->world, ref->name));
 }
 
+static bool report_unset(const struct wf_world *world, const char *whose, bool is_secret,
+                         const char *name, struct wf_error *err) {
+    wf_error_set(err, WF_ERR_INPUT, "the %s needs the %s %s, which is not set", whose,
+                 is_secret ? "secret" : "environment variable", name);
+    wf_error_hint(err, "%s%s%s", world->how_to_set, name, world->how_to_set_end);
+    return false;
+}
+
 /* The tenant's secrets are files, so they are read only for a template that needs them. */
 static const struct wf_value *evaluate(const struct wf_trigger_host *host, struct wf_arena *arena,
                                        const struct wf_live_trigger *trigger,
@@ -38,10 +46,7 @@ static const struct wf_value *evaluate(const struct wf_trigger_host *host, struc
             return NULL;
         if (ref->guarded || reader.world.variable(&reader.world, ref->name))
             continue;
-        wf_error_set(err, WF_ERR_INPUT, "the trigger needs the %s %s, which is not set",
-                     ref->kind == WF_REF_SECRET ? "secret" : "environment variable", ref->name);
-        wf_error_hint(err, "%s%s%s", reader.world.how_to_set, ref->name,
-                      reader.world.how_to_set_end);
+        report_unset(&reader.world, "trigger", ref->kind == WF_REF_SECRET, ref->name, err);
         return NULL;
     }
     return wf_template_eval(arena, template, &(struct wf_env){.read = read_ref, .context = &reader},
@@ -58,6 +63,27 @@ const char *wf_trigger_secret(const struct wf_trigger_host *host, struct wf_aren
     if (value || err->kind == WF_ERR_EXPRESSION)
         wf_error_set(err, WF_ERR_INPUT, "the secret of the webhook '%s' is empty", trigger->name);
     return NULL;
+}
+
+bool wf_trigger_is_ready(const struct wf_trigger_host *host, struct wf_arena *arena,
+                         const struct wf_live_trigger *trigger, struct wf_error *err) {
+    const struct wf_program *program = trigger->program;
+    if (!program)
+        return true;
+    if (trigger->spec->secret && !wf_trigger_secret(host, arena, trigger, err))
+        return false;
+    struct wf_world world = host->world ? *host->world : wf_host_world;
+    if (!world.own_variables &&
+        !(world.own_variables = wf_app_secrets(host->app, arena, trigger->tenant, err)))
+        return false;
+    for (size_t i = 0; i < program->variable_count; i++) {
+        const struct wf_variable *variable = &program->variables[i];
+        /* A worker may have the secret. */
+        if (variable->required && !(variable->is_secret && program->has_queues) &&
+            !world.variable(&world, variable->name))
+            return report_unset(&world, "workflow", variable->is_secret, variable->name, err);
+    }
+    return true;
 }
 
 const struct wf_value *wf_trigger_inputs(const struct wf_trigger_host *host, struct wf_arena *arena,
@@ -153,10 +179,8 @@ static bool start_run(const struct wf_trigger_host *host, struct wf_arena *arena
                                      : NULL;
     firing->run = owned ? wf_strdup(arena, firing->run) : NULL;
     wf_owned_close(owned);
-    for (size_t i = diags.count; !owned && i-- > 0;)
-        if (!diags.items[i].is_warning)
-            wf_error_set(err, WF_ERR_COMPILE, "%s:%d:%d: %s", diags.items[i].loc.file,
-                         diags.items[i].loc.line, diags.items[i].loc.col, diags.items[i].message);
+    if (!owned)
+        wf_diags_first_error(&diags, err);
     return owned != NULL;
 }
 

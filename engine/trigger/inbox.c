@@ -7,12 +7,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <nettle/base16.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DEEPEST_FOLDER = 32 };
+enum { DEEPEST_FOLDER = 32, SLICE_BYTES = 4 << 20 };
 #define WILDCARDS "*?[\\"
 
 struct scan {
@@ -44,6 +45,19 @@ static void add_file(struct scan *scan, const char *path, const struct stat *sta
         file = *known;
     file.path = wf_strdup(&scan->found.arena, path);
     WF_APPEND(&scan->found.arena, scan->found.files, scan->found.count, file);
+}
+
+/* Office's locks, editors' backups, unfinished transfers, and what Windows leaves in a folder. A
+ * pattern that asks for such a name gets it. */
+static bool is_scratch(const char *name, const char *pattern) {
+    static const char *const forms[] = {"~$*",          "*~",        "*.tmp",
+                                        "*.part",       "*.partial", "*.filepart",
+                                        "*.crdownload", "thumbs.db", "desktop.ini"};
+    for (size_t i = 0; i < WF_COUNT(forms); i++)
+        if (fnmatch(forms[i], name, FNM_CASEFOLD) == 0 &&
+            fnmatch(forms[i], pattern, FNM_CASEFOLD) != 0)
+            return true;
+    return false;
 }
 
 static void walk(struct scan *scan, const char *folder, const char *pattern, int depth);
@@ -85,7 +99,8 @@ static void walk(struct scan *scan, const char *folder, const char *pattern, int
     DIR *listing = opendir(whole);
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
         if (!WF_IS_ONE_OF(entry->d_name, ".", "..") &&
-            fnmatch(part, entry->d_name, FNM_PERIOD | FNM_CASEFOLD) == 0)
+            fnmatch(part, entry->d_name, FNM_PERIOD | FNM_CASEFOLD) == 0 &&
+            !is_scratch(entry->d_name, part))
             visit(scan, folder, entry->d_name, rest, depth);
     if (listing)
         closedir(listing);
@@ -132,6 +147,20 @@ static bool is_unchanged(const struct wf_inbox_file *file, int fd) {
     return fstat(fd, &status) == 0 && is_as_seen(file, &status);
 }
 
+static enum wf_inbox_reading read_slice(struct wf_inbox_file *file, int fd) {
+    if (!file->bytes_read)
+        sha256_init(&file->digesting);
+    uint8_t block[32768];
+    for (const int64_t end = file->bytes_read + SLICE_BYTES; file->bytes_read < end;) {
+        const ssize_t got = pread(fd, block, sizeof block, file->bytes_read);
+        if (got <= 0)
+            return got ? WF_INBOX_UNREADABLE : WF_INBOX_READ;
+        sha256_update(&file->digesting, (size_t)got, block);
+        file->bytes_read += got;
+    }
+    return WF_INBOX_PARTLY_READ;
+}
+
 enum wf_inbox_reading wf_inbox_read(struct wf_inbox_file *file, const char *folder,
                                     struct wf_error *err) {
     if (file->sha256.hex[0])
@@ -144,15 +173,17 @@ enum wf_inbox_reading wf_inbox_read(struct wf_inbox_file *file, const char *fold
     const int fd = open(wf_path_join(&scratch, folder, file->path),
                         O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     enum wf_inbox_reading reading = WF_INBOX_CHANGING;
-    struct wf_digest digest;
     if (fd < 0 ? errno == EACCES : is_unchanged(file, fd) && !is_being_written(fd))
-        reading = fd >= 0 && wf_digest_file(fd, &digest) ? WF_INBOX_READ : WF_INBOX_UNREADABLE;
-    if (reading == WF_INBOX_UNREADABLE)
+        reading = fd >= 0 ? read_slice(file, fd) : WF_INBOX_UNREADABLE;
+    if (reading == WF_INBOX_UNREADABLE) {
         wf_file_error(err, "read", file->path);
-    else if (reading == WF_INBOX_READ && is_unchanged(file, fd))
-        file->sha256 = digest;
-    else
+    } else if (!is_unchanged(file, fd)) {
         reading = WF_INBOX_CHANGING;
+    } else if (reading == WF_INBOX_READ) {
+        uint8_t digest[SHA256_DIGEST_SIZE];
+        sha256_digest(&file->digesting, sizeof digest, digest);
+        base16_encode_update(file->sha256.hex, sizeof digest, digest);
+    }
     if (fd >= 0)
         close(fd);
     wf_arena_release(&scratch);

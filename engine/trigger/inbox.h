@@ -1,7 +1,8 @@
 /* The files that fit one trigger's pattern, and which of them have stopped changing. It remembers
  * only what saves work: whether a content has fired is in the state. For one thread at a time.
  *
- * It follows no link below the tenant's folder, and wildcards match no name that starts with a dot.
+ * It follows no link below the tenant's folder, and wildcards match no name that starts with a dot,
+ * nor a program's file for a save or a download that is under way.
  */
 #ifndef WF_TRIGGER_INBOX_H
 #define WF_TRIGGER_INBOX_H
@@ -9,12 +10,16 @@
 #include "base/digest.h"
 #include "base/error.h"
 
+#include <nettle/sha2.h>
+
 enum { WF_SETTLE_MS = 2000 };
 
 struct wf_inbox_file {
     const char *path; /* from the tenant's folder */
     int64_t inode, bytes, modified_ns, changed_ns;
-    int64_t settled_ms;      /* when it will have been still for long enough */
+    int64_t settled_ms;          /* when it will have been still for long enough */
+    struct sha256_ctx digesting; /* of its first `bytes_read` */
+    int64_t bytes_read;
     struct wf_digest sha256; /* empty until it is read */
     bool is_handled;         /* the caller's; a change clears it */
 };
@@ -36,8 +41,14 @@ struct wf_inbox_place {
 /* Also makes the folders that the pattern starts with, so that people see where files go. */
 void wf_inbox_scan(struct wf_inbox *inbox, const struct wf_inbox_place *place, int64_t now_ms);
 
-enum wf_inbox_reading { WF_INBOX_READ, WF_INBOX_CHANGING, WF_INBOX_UNREADABLE };
-/* Sets `sha256`, unless the file has changed since the scan or is open for writing. */
+enum wf_inbox_reading {
+    WF_INBOX_READ,
+    WF_INBOX_PARTLY_READ,
+    WF_INBOX_CHANGING,
+    WF_INBOX_UNREADABLE
+};
+/* Sets `sha256`, unless the file has changed since the scan or is open for writing. A large one
+ * takes many calls, so that no other trigger waits for it. */
 enum wf_inbox_reading wf_inbox_read(struct wf_inbox_file *file, const char *folder,
                                     struct wf_error *err);
 

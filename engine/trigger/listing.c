@@ -56,6 +56,8 @@ static const struct wf_value *describe(struct wf_arena *arena, const struct wf_t
     const struct wf_value *refusal = newest(journal, arena, trigger, WF_FATE_REFUSED);
     if (last && refusal && wf_value_compare(wf_get(refusal, "time"), wf_get(last, "time")) < 0)
         refusal = NULL;
+    struct wf_error err;
+    const bool is_ready = !query.in_server || wf_trigger_is_ready(host, arena, trigger, &err);
     return WF_OBJECT_OF(
         arena, {"id", wf_get(wf_trigger_about(arena, trigger, NULL), "id")},
         {"workflow", wf_string(arena, trigger->workflow)},
@@ -67,7 +69,8 @@ static const struct wf_value *describe(struct wf_arena *arena, const struct wf_t
         {"path", path_of(arena, host, trigger)}, {"next", next_times(arena, spec, query)},
         {"paused", wf_bool(wf_get_int(row, "paused", 0) != 0)},
         {"held_by", is_held ? wf_get(row, "held_by") : NULL}, {"error", trigger->error},
-        {"last", last}, {"last_refusal", refusal});
+        {"warning", is_ready ? NULL : wf_error_to_value(arena, &err)}, {"last", last},
+        {"last_refusal", refusal});
 }
 
 const struct wf_value *wf_list_triggers(struct wf_arena *arena,

@@ -9,11 +9,12 @@ struct wf_trigger_query {
     const char *tenant; /* or NULL, for all */
     int64_t id;         /* or 0, for all */
     int64_t from_ms, next_count;
+    bool in_server; /* so the environment is the one that the triggers have */
 };
 
 /* [{id?, workflow, file, tenant, kind, name, timezone?, missed?, path?, next: [TIME...], paused,
- * held_by?, error?, last?, last_refusal?}]. The last two are as in wf_journal_deliveries: the
- * newest that made a run, and the newest refusal since. `journal` may be NULL. */
+ * held_by?, error?, warning?, last?, last_refusal?}]. The last two are as in wf_journal_deliveries:
+ * the newest that made a run, and the newest refusal since. `journal` may be NULL. */
 const struct wf_value *wf_list_triggers(struct wf_arena *arena,
                                         const struct wf_trigger_table *table,
                                         struct wf_journal *journal, struct wf_trigger_query query,

@@ -179,10 +179,14 @@ static int64_t look_at_events(const struct look *look) {
     return NEVER;
 }
 
-/* False when it was put off. */
+/* False when the later files must wait for it: it was put off, or is still being read. */
 static bool handle_file(const struct look *look, const char *folder, struct wf_inbox_file *file) {
     struct wf_error err;
     const enum wf_inbox_reading reading = wf_inbox_read(file, folder, &err);
+    if (reading == WF_INBOX_PARTLY_READ) {
+        look->post->retry_ms = look->now_ms;
+        return false;
+    }
     if (reading == WF_INBOX_CHANGING) {
         file->settled_ms = look->now_ms + WF_SETTLE_MS;
         look->post->needs_scan = true;

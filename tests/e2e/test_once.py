@@ -1,5 +1,7 @@
 """`once`: one effect for a key, over all the runs of a workflow. And rates, which hold likewise."""
 
+import sqlite3
+from contextlib import closing
 from datetime import datetime
 
 from driver import wait_until
@@ -127,6 +129,46 @@ def test_items_with_one_key_and_a_group(wf):
     assert wf.ledger[4:] == ["c1", "c2", "c2"]
 
 
+def test_steps_that_call_one_tool_have_their_own_keys(wf):
+    def run(*names, code=0):
+        steps = [f"{{id: {n}, tool: ledger, once: 7, with: {{line: {n}}}}}" for n in names]
+        return wf.flow(f"allow: [ledger]\nsteps: [{', '.join(steps)}]", code=code)
+
+    run("receipt")
+    run("notice", "receipt")
+    run("notice", "receipt")
+    assert "has replaced" in run("notice", "bill").stderr
+    assert wf.ledger == ["receipt", "notice"]
+    assert "--step" in wf("once", "forget", "flow.yaml", "7", code=2).stderr
+    wf("once", "forget", "flow.yaml", "7", "--step=receipt")
+    run("receipt")
+    assert wf.ledger == ["receipt", "notice", "receipt"]
+
+
+def test_groups_with_alike_steps_have_their_own_keys_and_need_ids(wf):
+    inner = "steps: [{id: send, once: 7, command: [sh, -c, 'echo x >> sent']}]"
+    text = f"allow: [send]\nsteps: [{{id: a, {inner}}}, {{{inner}}}]"
+    assert "each group around it" in wf.flow(text).stderr
+    wf("flow.yaml")
+    assert wf.lines("sent") == ["x", "x"]
+
+
+def test_a_step_that_was_skipped_in_a_shared_group_stays_skipped(wf):
+    text = """
+        allow: [ledger]
+        steps:
+          - id: group
+            once: 7
+            steps:
+              - {tool: ledger, with: {line: first}}
+              - {id: rare, when: false, tool: ledger, with: {line: rare}}
+          - {tool: ledger, with: {line: "after ${{ steps.group.output }}"}}
+    """
+    wf.flow(text)
+    wf("flow.yaml")
+    assert wf.ledger == ["first"]
+
+
 def test_a_key_that_could_not_work_is_refused(wf):
     for step, message in [
         ("tool: ledger.read, once: a", "with an effect"),
@@ -161,3 +203,21 @@ def test_a_restart_and_gc_do_not_reset_a_rate_and_tenants_have_their_own(wf):
     assert len(wf.lines("stamps.txt")) == 2
     wf("flow.yaml", "--tenant=other")
     assert len(wf.lines("stamps.txt")) == 4
+
+
+def test_a_long_wait_for_a_rate_frees_the_server_and_its_calls_stand_in_line(wf, service):
+    service.add("slow", STAMP.replace("RATE", "1/h").replace(", for_each: [1, 2]", ""))
+    client = service.start("--max-active=1")
+    client.settled(client.start("slow"))
+    timers = [client.waiting("slow") for _ in "ab"]
+    first, second = (datetime.fromisoformat(timer["due"]) for timer in timers)
+    assert timers[0]["kind"] == "timer" and (second - first).total_seconds() == 3600
+    client.settled(client.start("look", line="a"))
+    service.stop()
+    with closing(sqlite3.connect(wf.dir / ".wfrun/state.db")) as state, state:
+        state.execute("UPDATE rates SET start = 1")
+        state.execute("UPDATE requests SET due = 1")
+    service.start("--max-active=1")
+    wait_until(lambda: client.report("r2")["status"] == "succeeded")
+    wait_until(lambda: [p["id"] for p in client.report("r3")["pending"]] == ["r3.2"])
+    assert len(wf.lines(service.path("stamps.txt"))) == 2

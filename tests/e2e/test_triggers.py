@@ -1,6 +1,7 @@
 """Triggers under `wfrun serve`: once for each firing, through kills, edits and a second server."""
 
 import copy
+import hashlib
 import json
 import sqlite3
 import time
@@ -168,12 +169,15 @@ def test_a_file_fires_once_for_each_content_when_it_is_whole(wf, service):
         return {"files": pattern, "inputs": {"line": "${{ trigger.path }} ${{ trigger.bytes }}"}}
 
     add(service, "scan", says("in/**/*.csv"))
+    add(service, "large", on("sha256", files="large/*.tmp"))
+    large = bytes(range(251)) * 40000
+    wf.write(service.path("large/a.tmp")).write_bytes(large)
     inbox = wf.write(service.path("in/before.csv"), "1").parent
     client = service.start()
     with open(inbox / "open.csv", "w") as writer:
         writer.write("half")
         writer.flush()
-        for name in ("deep/er/LOUD.CSV", ".hidden.csv", "other.txt", "grows.csv"):
+        for name in ("deep/er/LOUD.CSV", ".hidden.csv", "~$lock.csv", "other.txt", "grows.csv"):
             wf.write(service.path(f"in/{name}"), "12")
         (inbox / "link.csv").symlink_to(inbox / "other.txt")
         (inbox / "grows.csv").write_text("123")
@@ -181,9 +185,10 @@ def test_a_file_fires_once_for_each_content_when_it_is_whole(wf, service):
         fired = ["in/before.csv 1", "in/deep/er/LOUD.CSV 2", "in/grows.csv 3"]
         assert sorted(lines(wf, "scan")) == fired
         writer.write("half")
-    client.settled("r3")
+    wait_until(lambda: lines(wf, "large") == [hashlib.sha256(large).hexdigest()])
+    done = client.settled(trigger_of(client, "scan")["last"]["run"])["run"]
     service.process.kill()
-    wf("gc", "r3")
+    wf("gc", done)
     kept = lines(wf, "scan")
     (inbox / "before.csv").write_text("1")
     (inbox / "grows.csv").write_text("1234")
@@ -257,6 +262,25 @@ steps: [tool: t]
     wait_until(lambda: lines(wf, "picky") == ["1", "2"])
     assert len(deliveries(acme, "outcome=filtered&limit=1000")) == 200
     assert "lacks" in [entry["delivery"] for entry in deliveries(acme, "outcome=refused")]
+
+
+def test_a_firing_that_can_never_make_a_run_holds_up_no_other(wf, service):
+    keyed = QUIET + "concurrency: {key: '${{ inputs.line }}'}"
+    add(
+        service,
+        "keyed",
+        on("value", event="e"),
+        on("body.a", webhook="h", verify="none"),
+        rest=keyed,
+    )
+    service.add("broken", "on: {every: 1h}\nsteps: [tool: file.raed]")
+    client = service.start()
+    assert "is empty" in client.post("/hooks/h", {"a": ""}, 400).message
+    for value in ('""', '"good"'):
+        wf("signal", "e", "k", value)
+    wait_until(lambda: lines(wf, "keyed") == ["good"])
+    assert "event: e" in wf("runs").stdout
+    assert "file.read" in client.get("/v1/triggers").json["broken"][0]["error"]["hint"]
 
 
 def test_a_server_with_nothing_due_does_not_wake(wf, service):

@@ -59,7 +59,7 @@ def served(tmp_path_factory):
 
 def event():
     name = str(uuid.uuid4())
-    return {"id": name, "event_id": name, "text": "Grüße, 世界"}
+    return {"id": name, "event_id": name, "sender": {}, "text": "Grüße, 世界"}
 
 
 def got(served, reply):
@@ -133,6 +133,18 @@ def test_githubs_own_example_verifies(served):
     assert got(served, reply)["body"] == GITHUBS_BODY
 
 
+def test_a_body_that_can_be_meant_twice_goes_by_its_id(served):
+    for body in ({"job": "nightly"}, {"sender": {}, "action": "deploy", "client_payload": None}):
+        for headers in (github(body), github(body)):
+            deliver(served.sender, "github", body, headers)
+            deliver(served.sender, "github", body, headers, 200)
+
+
+def test_half_an_emoji_does_not_void_a_delivery(served):
+    reply = deliver(served.sender, "none", rb'{"text": "cut \ud83d"}', {})
+    assert got(served, reply)["body"] == {"text": "cut \ufffd"}
+
+
 def test_a_filtered_body_does_not_pass_under_other_headers(served):
     body, before = event(), runs(served)
     for name in ("issue_comment", "issues"):
@@ -144,6 +156,10 @@ def test_a_filtered_body_does_not_pass_under_other_headers(served):
 
 def test_a_secret_that_is_unset_or_empty_verifies_nothing(served):
     body, before = event(), runs(served)
+    assert "(webhook: unset) cannot fire" in served.process.stderr
+    triggers = served.owner.get("/v1/triggers").json["triggers"]
+    assert {t["name"] for t in triggers if "warning" in t} >= {"unset", "empty"}
+    assert "warning" not in triggers[0]
     for name, secret in {"unset": "", "empty": "", "blank": " ", "odd": ""}.items():
         reply = deliver(served.sender, name, body, github(body, secret), 503)
         assert name not in reply.text.lower()

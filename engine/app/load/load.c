@@ -349,12 +349,7 @@ void wf_diags_copy(struct wf_diags *to, const struct wf_diags *from) {
 }
 
 void wf_refuse_pinned(const char *run, const struct wf_diags *diags, struct wf_error *err) {
-    for (size_t i = diags->count; i-- > 0;) {
-        const struct wf_diag *diag = &diags->items[i];
-        if (!diag->is_warning)
-            wf_error_set(err, WF_ERR_COMPILE, "%s:%d:%d: %s", diag->loc.file, diag->loc.line,
-                         diag->loc.col, diag->message);
-    }
+    wf_diags_first_error(diags, err);
     wf_error_prefix(err,
                     "this version of wfrun refuses the workflow that run %s started with: ", run);
     wf_error_hint(

@@ -136,12 +136,7 @@ static void outline_fault(struct version *version) {
         !file || wf_get(file, "steps") || (wf_get(file, "on") && !wf_get(file, "jobs"));
     outline->name = wf_strdup(&version->arena, wf_get_text(file, "name"));
     err = version->err;
-    for (size_t i = outline->diags.count; i-- > 0;) {
-        const struct wf_diag *diag = &outline->diags.items[i];
-        if (!diag->is_warning)
-            wf_error_set(&err, WF_ERR_COMPILE, "%s:%d:%d: %s", diag->loc.file, diag->loc.line,
-                         diag->loc.col, diag->message);
-    }
+    wf_diags_first_error(&outline->diags, &err);
     outline->about =
         WF_OBJECT_OF(&version->arena, {"error", wf_error_to_value(&version->arena, &err)});
 }

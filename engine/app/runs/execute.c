@@ -53,7 +53,8 @@ static void wire(struct execution *execution, const struct wf_observer *observer
         .program = owned->program,
         .about = {record->name, record->uuid, record->tenant, record->created_ms,
                   owned->app->service ? owned->app->service->site
-                                      : wf_site(arena, NULL, "http://" WF_DEFAULT_LISTEN)},
+                                      : wf_site(arena, NULL, "http://" WF_DEFAULT_LISTEN),
+                  record->served && owned->app->service},
         .folders = {workdir,
                     wf_path_join(arena, wf_run_folder(owned->journal, arena, record->id),
                                  "artifacts"),

@@ -20,7 +20,8 @@ static bool find_key(struct wf_owned_run *owned, const struct wf_template *templ
     *key = value ? wf_key_text(&owned->arena, value, "the `key` of `concurrency`", err) : NULL;
     if (*key)
         return true;
-    err->kind = WF_ERR_INPUT;
+    /* As for inputs that fail their schemas: a trigger would gain nothing by trying again. */
+    err->kind = WF_ERR_GUARD;
     /* The error outlives the program, from which a place would borrow. */
     err->loc = (struct wf_loc){0};
     wf_error_prefix(err, "%s:%d: ", template->loc.file, template->loc.line);

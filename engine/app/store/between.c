@@ -125,9 +125,9 @@ const struct wf_value *wf_app_decide_once(struct wf_app *app, struct wf_arena *a
         return NULL;
     }
     if (rows->count > 1) {
-        wf_error_set(err, WF_ERR_INPUT, "both %s and %s have that key", wf_get_text(row, "tool"),
-                     wf_get_text(rows->items[1], "tool"));
-        wf_error_hint(err, "name one with --tool");
+        wf_error_set(err, WF_ERR_INPUT, "the steps %s and %s both have that key",
+                     wf_get_text(row, "step"), wf_get_text(rows->items[1], "step"));
+        wf_error_hint(err, "name one with --step");
         return NULL;
     }
     return wf_journal_decide_once(app->journal, wf_get_int(row, "id", 0), output, err)

@@ -5,7 +5,7 @@
 enum { DEFAULT_LIMIT = 50, MAX_LIMIT = 1000000 };
 
 static const struct wf_flag flags[] = {
-    {.name = "tool", .value = "NAME", .help = "Only the keys of this tool"},
+    {.name = "step", .value = "ID", .help = "Only the keys of this step"},
     {.name = "limit", .value = "N", .help = "List at most N keys [50]"},
     {.name = "output", .value = "JSON", .help = "What later runs get from a key that is done"},
     {0},
@@ -17,7 +17,7 @@ static void put_keys(struct wf_page *page, struct wf_cli *cli, const struct wf_v
         const char *status = wf_field(key, "status");
         wf_page_label(page, wf_text_equal(status, "done") ? WF_GOOD : WF_NOTICE, status);
         wf_page_put(page, WF_COMMAND, "%s", wf_field(key, "key"));
-        WF_PAGE_LINE(page, WF_DIM, "  %s in run %s, %s", wf_field(key, "tool"),
+        WF_PAGE_LINE(page, WF_DIM, "  step %s in run %s, %s", wf_field(key, "step"),
                      wf_field(key, "run"), wf_field(key, "time"));
     }
     if (!keys->count)
@@ -36,7 +36,7 @@ static enum wf_exit manage_keys(struct wf_cli *cli) {
     const bool lists = wf_text_equal(action, "list"), is_done = wf_text_equal(action, "done");
     struct wf_once_query query = {.tenant = cli->tenant,
                                   .key = wf_cli_word(cli, 2),
-                                  .subject = wf_cli_text(cli, "tool"),
+                                  .step = wf_cli_text(cli, "step"),
                                   .limit = DEFAULT_LIMIT};
     struct wf_error err;
     if (!WF_IS_ONE_OF(action, "list", "done", "forget") || cli->word_count < (lists ? 2 : 3)) {
@@ -48,9 +48,9 @@ static enum wf_exit manage_keys(struct wf_cli *cli) {
     const char *given = wf_cli_text(cli, "output");
     const struct wf_value *output = is_done ? wf_null() : NULL;
     if (!wf_cli_check_action_flags(cli, action,
-                                   lists     ? "tool limit"
-                                   : is_done ? "tool output"
-                                             : "tool",
+                                   lists     ? "step limit"
+                                   : is_done ? "step output"
+                                             : "step",
                                    &err) ||
         !wf_cli_number(cli, "limit", MAX_LIMIT, &query.limit, &err))
         return wf_cli_refuse(cli, &err);

@@ -10,10 +10,14 @@ static const struct wf_flag flags[] = {
 };
 
 static void put_table(struct wf_page *page, const struct wf_value *runs) {
-    static const char *const titles[] = {"RUN", "WORKFLOW", "STATUS", "STARTED", ""};
-    struct wf_grid grid = {.page = page, .columns = WF_COUNT(titles)};
-    for (size_t i = 0; i < WF_COUNT(titles); i++)
+    static const char *const titles[] = {"RUN", "WORKFLOW", "STATUS", "STARTED", "BY"};
+    bool has_triggers = false;
+    for (size_t i = 0; i < wf_count(runs); i++)
+        has_triggers |= wf_get(wf_at(runs, i), "trigger") != NULL;
+    struct wf_grid grid = {.page = page, .columns = WF_COUNT(titles) + has_triggers};
+    for (size_t i = 0; i < WF_COUNT(titles) - !has_triggers; i++)
         wf_grid_add(&grid, WF_DIM, titles[i]);
+    wf_grid_add(&grid, WF_DIM, "");
     for (size_t i = 0; i < wf_count(runs); i++) {
         const struct wf_value *run = wf_at(runs, i);
         const char *status = wf_field(run, "status"), *created = wf_field(run, "created");
@@ -23,6 +27,12 @@ static void put_table(struct wf_page *page, const struct wf_value *runs) {
         wf_grid_add(&grid, wf_status_style(status), status);
         wf_grid_add(&grid, WF_DIM,
                     page->stream->is_terminal ? wf_time_ago(&page->scratch, created) : created);
+        const struct wf_value *trigger = wf_get(run, "trigger");
+        if (has_triggers)
+            wf_grid_add(&grid, WF_PLAIN,
+                        trigger ? wf_format(&page->scratch, "%s: %s", wf_field(trigger, "kind"),
+                                            wf_field(trigger, "name"))
+                                : NULL);
         wf_grid_add(&grid, WF_PLAIN,
                     pending                 ? wf_format(&page->scratch, "%lld pending", pending)
                     : wf_get(run, "queued") ? "queued"

@@ -2,6 +2,7 @@
 #include "lang/compiler/between.h"
 
 #include "lang/kinds/builder.h"
+#include "lang/kinds/once.h"
 
 static const struct wf_key concurrency_keys[] = {
     {KEY("key", ANY, "Only runs with the same value count together; it sees `inputs` and `env`."),
@@ -119,8 +120,8 @@ void wf_build_once(const struct wf_step_builder *b) {
     const struct wf_yaml *node = wf_record_get(b->record, "once");
     if (!node)
         return;
-    const struct wf_step_parts parts = wf_parts_of(b->step);
     b->step->once = wf_build_key(b, "once");
+    b->step->once_span = node->span;
     if (c->in_plan) {
         wf_refuse_key(b, "once", "that the workflow's author wrote", "remove it");
     } else if (b->step->risk == WF_RISK_READ && !c->diags->error_count) {
@@ -132,10 +133,23 @@ void wf_build_once(const struct wf_step_builder *b) {
     } else if (b->step->for_each && !varies_by_item(b->step->once)) {
         wf_diags_error(c->diags, node->span, "all items have this key, so only one would run");
         wf_diags_hint(c->diags, "build the key from '%s'", b->step->item_name);
-    } else if (!wf_record_key(b->record, "id") &&
-               (!parts.call || (parts.call->tool && parts.call->tool->is_inline))) {
-        wf_diags_warn(c->diags, node->span,
+    }
+}
+
+/* Only an id that wfrun has made up has a colon. */
+void wf_check_once_ids(struct wf_compiler *c, const struct wf_unit *unit) {
+    if (c->diags->error_count)
+        return;
+    const struct wf_once_steps all = wf_once_steps_of(c->arena, &unit->workflow);
+    for (const struct wf_once_step *own = all.items; own && own < all.items + all.count; own++) {
+        const bool is_unnamed = strchr(own->step->id, ':');
+        const struct wf_toolspec *tool = wf_step_tool(own->step);
+        const bool needs_id = is_unnamed && (!tool || tool->is_inline);
+        if (!needs_id && !(strchr(own->place, ':') && wf_once_peers(c->arena, all, own)->count))
+            continue;
+        wf_diags_warn(c->diags, own->step->once_span,
                       "the keys are kept under this step's id, which an edit could change");
-        wf_diags_hint(c->diags, "give the step an 'id'");
+        wf_diags_hint(c->diags, "give %s an 'id'",
+                      is_unnamed ? "the step" : "each group around it");
     }
 }

@@ -15,7 +15,8 @@ void wf_declare_state(struct wf_compiler *c, struct wf_unit *unit);
 void wf_build_save(struct wf_compiler *c, struct wf_unit *unit, const struct wf_visible *scope);
 /* Once the step's risk is known. */
 void wf_build_once(const struct wf_step_builder *b);
-/* After the steps. */
+/* These come after the steps. */
+void wf_check_once_ids(struct wf_compiler *c, const struct wf_unit *unit);
 void wf_build_concurrency(struct wf_compiler *c, struct wf_unit *unit);
 
 #endif

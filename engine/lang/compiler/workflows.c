@@ -134,6 +134,7 @@ void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit) {
     spec->risk = build_steps(c, unit);
     workflow->rules = wf_build_rules(c, unit);
     wf_build_concurrency(c, unit);
+    wf_check_once_ids(c, unit);
     spec->idempotent = spec->risk == WF_RISK_READ;
     spec->params = workflow->inputs;
     spec->max_output = SKILL_MAX_OUTPUT;

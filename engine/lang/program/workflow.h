@@ -8,6 +8,7 @@
 
 #include "lang/program/between.h"
 #include "lang/program/rules.h"
+#include "lang/source/source.h"
 
 struct wf_yaml;
 struct wf_trigger;
@@ -123,7 +124,8 @@ struct wf_step {
     const struct wf_check *checks;
     size_t check_count;
     const struct wf_template *once; /* its key; or NULL */
-    const char *queue;              /* or NULL */
+    struct wf_span once_span;
+    const char *queue; /* or NULL */
 
     /* Of a step that asks a model. */
     const char *model; /* a name under `models`, or PROVIDER/NAME; NULL for the run's own */

@@ -203,3 +203,16 @@ const struct wf_value *wf_diags_to_value(struct wf_arena *arena, const struct wf
     }
     return wf_list_done(&list);
 }
+
+void wf_diags_first_error(const struct wf_diags *diags, struct wf_error *err) {
+    for (size_t i = 0; i < diags->count; i++) {
+        const struct wf_diag *diag = &diags->items[i];
+        if (diag->is_warning)
+            continue;
+        wf_error_set(err, WF_ERR_COMPILE, "%s:%d:%d: %s", diag->loc.file, diag->loc.line,
+                     diag->loc.col, diag->message);
+        if (diag->hint)
+            wf_error_hint(err, "%s", diag->hint);
+        return;
+    }
+}

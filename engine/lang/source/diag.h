@@ -44,6 +44,10 @@ void wf_diags_suggest(struct wf_diags *diags, const char *meant);
 /* Whether a hint would be kept, and so is worth a search. */
 bool wf_diags_wants_hint(const struct wf_diags *diags);
 
+/* Sets `err` to the first error, with its place in the message; leaves it alone if there is none.
+ */
+void wf_diags_first_error(const struct wf_diags *diags, struct wf_error *err);
+
 /* In the order of the files: "FILE:LINE:COL: error: ...", the line, a caret and the hint. */
 void wf_diags_render(struct wf_buf *out, const struct wf_diags *diags, bool color);
 /* A list of {severity, file, line, col, message, hint}. */

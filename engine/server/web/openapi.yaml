@@ -53,7 +53,7 @@ paths:
         - {name: since, in: query, description: "Only those that started at or after this date or time (UTC unless it says otherwise).", schema: *text}
         - {name: until, in: query, description: Only those that started before it., schema: *text}
         - {name: search, in: query, description: "A run's id, or a part of the value of one of its inputs. Secrets never match.", schema: *text}
-        - {name: detail, in: query, description: "Adds `trigger`, and `inputs` and `error` where they are small.", schema: {type: boolean}}
+        - {name: detail, in: query, description: "Adds `inputs` and `error` where they are small.", schema: {type: boolean}}
         - &limit {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
         - &cursor {name: cursor, in: query, description: The `next` of the page before., schema: *text}
       responses:
@@ -635,6 +635,7 @@ components:
         paused: {type: boolean}
         held_by: {type: string, description: The run whose end a schedule waits for.}
         error: {$ref: "#/components/schemas/Fault", description: Its workflow is broken.}
+        warning: {$ref: "#/components/schemas/Fault", description: It lacks a secret or a variable.}
         last: {$ref: "#/components/schemas/Delivery", description: The newest that made a run.}
         last_refusal: {$ref: "#/components/schemas/Delivery", description: If there was one since.}
     Delivery:

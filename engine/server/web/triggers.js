@@ -96,6 +96,7 @@ function triggerRow(trigger, onToggle) {
     onToggle
       ? h("button", { onclick: () => onToggle(trigger) }, paused ? "Resume" : "Pause")
       : h("span"),
+    trigger.warning && h("div.warning", `Cannot fire: ${trigger.warning.message}`),
     refusal && h("div.warning", "Refused ", moment(refusal.time), `: ${refusal.reason}`),
   );
 }
