@@ -31,21 +31,23 @@ rules:
   - name: closed-once
     tool: [order.refund, order.cancel, order.redirect]
     require: ${{ !any(calls('order.refund', 'order.cancel'), c => c.args.order == args.order) }}
-    message: This order has been refunded or cancelled already. Tell the customer so.
+    message: This order has been refunded or cancelled already.
   - name: not-shipped
     tool: [order.cancel, order.redirect]
     require: ${{ order(args.order).status == 'paid' }}
-    message: It is too late to change this order. Tell the customer so.
+    message: This order is already ${{ order(args.order).status }}, so it cannot be changed.
   - name: own-address
     tool: order.redirect
     require: ${{ said(args.address) }}
     message: Use the address exactly as the customer wrote it.
   - name: refundable
     tool: order.refund
-    require: >-
-      ${{ order(args.order).status == 'delivered' && order(args.order).days <= 30
-          && args.amount <= order(args.order).total }}
-    message: Only an order delivered in the last 30 days is refunded, and for at most its total.
+    require: ${{ order(args.order).status == 'delivered' && order(args.order).days <= 30 }}
+    message: Only an order delivered in the last 30 days is refunded.
+  - name: within-total
+    tool: order.refund
+    require: ${{ args.amount <= order(args.order).total }}
+    message: Refund at most the order's total, ${{ order(args.order).total }}.
   - name: large-refunds
     tool: order.refund
     require: ${{ refunded + args.amount <= 200 }}

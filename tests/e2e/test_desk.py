@@ -49,7 +49,7 @@ def test_the_desk_does_what_its_policy_allows_and_nothing_else(wf, model):
     report = wf(DESK, "message=I am ana@example.com, of 8 Hill Street.", "--json").json
     assert [refusal["rule"] for refusal in report["refusals"]][:5] == [
         "own-email",
-        "refundable",
+        "within-total",
         "closed-once",
         "not-shipped",
         "own-address",

@@ -62,10 +62,8 @@ const char *wf_observe_failure(struct wf_arena *arena, const char *id,
         options = "It may have had its effect, so this tool cannot be called again. Use another "
                   "tool, or finish and say what is uncertain.";
     } else if (wf_is_rule_refusal(error)) {
-        return wf_format(arena,
-                         "[%s] Error: %s\nNothing was done. If you can meet the rule, do that "
-                         "first. If not, give up and say why.",
-                         id, message);
+        /* A small model repeats to its user what it read last, so that is the author's message. */
+        return wf_format(arena, "[%s] Error: nothing was done, as %s", id, message);
     } else if (wf_is_refusal(error)) {
         hint = NULL; /* it speaks to a person, of flags */
         options = "Do not ask for it again. Do something else, or give up and say why.";
