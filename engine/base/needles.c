@@ -259,10 +259,9 @@ size_t wf_needle_may_begin(const struct wf_needle *needle, int level, struct wf_
             const size_t at = text.len - length;
             if (fold(text.ptr[at]) != fold(needle->text.ptr[end - length]))
                 break;
-            const bool starts_word = !is_joined(text, at), is_long = length >= SHORTEST_BEGINNING;
-            if (at < first &&
-                (length == end ? starts_word || is_long
-                               : starts_word && is_long && level >= needle->part_level))
+            const bool may_be_part =
+                level >= needle->part_level && length >= SHORTEST_BEGINNING && !is_joined(text, at);
+            if (at < first && (length == end || may_be_part))
                 first = at;
         }
     }

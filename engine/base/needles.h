@@ -33,7 +33,7 @@ void wf_needles_free(struct wf_needles *needles);
 char *wf_needles_find(const struct wf_needles *needles, int level, struct wf_str text);
 
 /* Where the end of `text` may be the beginning of what the needle covers, once more has come; else
- * its length. One or two bytes count only where they begin both the needle and a word. */
+ * its length. Of a part from its middle, one or two bytes do not count. */
 size_t wf_needle_may_begin(const struct wf_needle *needle, int level, struct wf_str text);
 
 #endif

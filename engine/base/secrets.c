@@ -302,8 +302,11 @@ static size_t settled_length(const struct wf_masker *masker, struct wf_str text)
     const struct wf_map *all = &masker->secrets->by_text;
     if (all->count > MOST_NEEDLES_WITH_PARTS) /* too many to try for each piece */
         return 0;
-    const struct wf_str plain = {text.ptr, escapes_start(text)};
+    struct wf_str plain = {text.ptr, escapes_start(text)};
     size_t length = plain.len;
+    /* A third dot would make a clipped secret of what stands before them. */
+    for (int dots = 0; dots < 2 && plain.len && plain.ptr[plain.len - 1] == '.'; dots++)
+        plain.len--;
     for (size_t i = 0; i < all->capacity; i++) {
         const struct wf_needle *needle = all->entries[i].key.ptr ? all->entries[i].pointer : NULL;
         if (!needle)
@@ -311,7 +314,7 @@ static size_t settled_length(const struct wf_masker *masker, struct wf_str text)
         const size_t start = wf_needle_may_begin(needle, (int)masker->hiding, text);
         const size_t escaped = wf_needle_may_begin(needle, (int)masker->hiding, plain);
         length = start < length ? start : length;
-        length = escaped < length ? escaped : length;
+        length = escaped < plain.len && escaped < length ? escaped : length;
     }
     return wf_utf8_cut(text, length);
 }

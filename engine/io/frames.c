@@ -49,6 +49,7 @@ static bool add_event_line(struct wf_frames *frames) {
     } else if (take_field(&line, "event:")) {
         line = wf_str_trim(line);
         frames->is_other_event = line.len && !wf_str_equal(line, wf_str_of("message"));
+        frames->is_error = wf_str_equal(line, wf_str_of("error"));
     }
     wf_buf_truncate(&frames->line, 0);
     return false;
@@ -59,6 +60,7 @@ enum wf_frame wf_frames_next(struct wf_frames *frames, struct wf_str *bytes, str
         if (frames->was_given) {
             wf_buf_truncate(&frames->line, 0);
             wf_buf_truncate(&frames->data, 0);
+            frames->is_error = false;
         }
         const enum wf_frame found = next_line(frames, bytes);
         frames->was_given = found == WF_FRAME_TOO_LONG;

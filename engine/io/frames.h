@@ -10,6 +10,7 @@ struct wf_frames {
     bool of_events;
     size_t max_bytes;
     bool of_any_name; /* else only the events that are called `message` count */
+    bool is_error;    /* the event that was just given is called that */
     struct wf_buf line, data;
     bool after_cr, is_skipping, was_given, is_other_event;
 };

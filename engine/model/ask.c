@@ -233,6 +233,9 @@ bool wf_model_ask(struct wf_http *http, struct wf_arena *arena, const struct wf_
         recall_quirks(&question);
         answered = converse(&to, &question, reply, err);
     }
+    /* A schema may leave a model no room to think. */
+    if (answered && reply->finish == WF_FINISH_DONE && !question.plain && !question.prompts_tools)
+        wf_preview_learn(&preview);
     if (answered) {
         reply->message = wf_value_copy(arena, reply->message);
         reply->value = reply->value ? wf_value_copy(arena, reply->value) : NULL;

@@ -405,7 +405,10 @@ struct wf_model *wf_model_outline(struct wf_arena *arena, const struct wf_value 
         read_url(arena, settings, model, err) && read_limits(arena, settings, model, err) &&
         read_style(arena, settings, model, err) && read_api(arena, settings, model, err) &&
         read_price(arena, settings, model, err);
-    return works ? model : NULL;
+    if (!works)
+        return NULL;
+    model->quirks->habits = wf_habits_of(arena, model);
+    return model;
 }
 
 const struct wf_model *wf_model_configure(struct wf_arena *arena, const struct wf_value *settings,

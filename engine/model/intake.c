@@ -2,6 +2,8 @@
 
 #include "base/json.h"
 
+#include <strings.h>
+
 /* A stream spends some hundred bytes on each token. */
 enum { STREAM_OVERHEAD = 4 };
 
@@ -12,34 +14,55 @@ void wf_intake_begin(struct wf_intake *intake, struct wf_arena *arena,
         .protocol = protocol,
         .preview = preview,
         .frames = {.of_events = !protocol->lines_type, .max_bytes = max_bytes, .of_any_name = true},
-        .fold = {.arena = arena, .body = wf_patch_new(arena)}};
+        .fold = {.arena = arena, .body = wf_patch_new(arena), .calls.arena = arena}};
 }
 
-static const struct wf_value *failure_in(struct wf_arena *arena, const struct wf_value *event) {
+static const struct wf_value *failure_in(struct wf_arena *arena, const struct wf_value *event,
+                                         bool is_called_error) {
     event = wf_is(event, WF_LIST) ? wf_at(event, 0) : event;
     const struct wf_value *error = wf_get(event, "error");
     if (!wf_count(error) && !wf_text(error))
-        error = wf_text_equal(wf_get_text(event, "type"), "error") ||
+        error = is_called_error || wf_has_type(event, "error") ||
                         wf_text_equal(wf_get_text(event, "object"), "error")
                     ? event
                     : NULL;
     return error ? WF_OBJECT_OF(arena, {"error", wf_value_copy(arena, error)}) : NULL;
 }
 
+static void garble(struct wf_intake *intake, const char *fault) {
+    intake->fault = fault;
+    intake->is_garbled = true;
+}
+
+/* Whether a string of `frame` ends with the first of a pair of escapes. */
+static bool ends_in_a_half(struct wf_str frame) {
+    const char *end = frame.ptr + frame.len;
+    for (const char *at = frame.ptr; (at = memchr(at, '\\', (size_t)(end - at))) && end - at > 6;
+         at += 2)
+        if (strncasecmp(at, "\\ud", 3) == 0 && strchr("89abAB", at[3]) && at[6] == '"')
+            return true;
+    return false;
+}
+
 static void take_frame(struct wf_intake *intake, struct wf_str frame) {
     struct wf_fold *fold = &intake->fold;
     struct wf_arena scratch = {0};
     const struct wf_value *event = wf_json_parse_message(&scratch, frame, &(struct wf_error){0});
+    if (!event && intake->frames.is_error)
+        event = wf_string_n(&scratch, wf_utf8_repair(&scratch, frame));
     intake->events += event != NULL;
-    intake->failure = failure_in(fold->arena, event);
+    intake->failure = failure_in(fold->arena, event, intake->frames.is_error);
     if (event && !intake->failure)
         intake->protocol->fold(fold, &scratch, event);
     else if (intake->protocol->has_done_mark && wf_str_equal(frame, wf_str_of("[DONE]")))
         fold->has_ended = true;
     else if (!event && (frame.ptr[0] == '{' || intake->protocol->lines_type))
-        intake->fault = "held an event that is not JSON";
+        garble(intake, "held an event that is not JSON");
+    if (intake->ends_in_a_half && strcasestr(frame.ptr, "\"\\ud"))
+        garble(intake, "split a character between two events");
+    intake->ends_in_a_half = ends_in_a_half(frame);
     if (intake->preview && fold->text.length)
-        wf_preview_add(intake->preview, wf_buf_str(&fold->text));
+        wf_preview_add(intake->preview, wf_buf_str(&fold->text), fold->thinks_apart);
     wf_buf_truncate(&fold->text, 0);
     wf_arena_release(&scratch);
 }
@@ -65,6 +88,21 @@ bool wf_intake_take(void *context, struct wf_str bytes) {
     return wants_more(intake);
 }
 
+static const struct wf_value *whole_body(struct wf_intake *intake) {
+    const struct wf_fold *fold = &intake->fold;
+    if (!fold->has_ended || !fold->has_reason) {
+        intake->fault = "ended before the reply was whole";
+        /* Some servers never send one of the two marks of the end. */
+        intake->is_garbled = fold->has_ended || fold->has_reason;
+        return NULL;
+    }
+    const struct wf_value *body = wf_patch_value(fold->body);
+    if (!intake->protocol->doubts || !intake->protocol->doubts(fold, body))
+        return body;
+    garble(intake, "held calls that cannot be told apart");
+    return NULL;
+}
+
 const struct wf_value *wf_intake_finish(struct wf_intake *intake, struct wf_str *body) {
     struct wf_arena *arena = intake->fold.arena;
     const bool was_taken = intake->bytes > 0;
@@ -83,11 +121,7 @@ const struct wf_value *wf_intake_finish(struct wf_intake *intake, struct wf_str 
         intake->fault = NULL;
         return NULL;
     }
-    if (!intake->fault && !intake->failure && !(intake->fold.has_ended && intake->fold.has_reason))
-        intake->fault = "ended before the reply was whole";
-    return intake->fault     ? NULL
-           : intake->failure ? intake->failure
-                             : wf_patch_value(intake->fold.body);
+    return intake->fault ? NULL : intake->failure ? intake->failure : whole_body(intake);
 }
 
 void wf_intake_free(struct wf_intake *intake) {

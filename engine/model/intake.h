@@ -18,6 +18,8 @@ struct wf_intake {
     const struct wf_value *failure; /* the server's own word of one, as {error} */
     const char *fault;              /* why the rest could not be read */
     bool is_too_large;
+    bool is_garbled;     /* the fault lies in how this server streams */
+    bool ends_in_a_half; /* of a character, in the last event */
 };
 
 void wf_intake_begin(struct wf_intake *intake, struct wf_arena *arena,

@@ -56,16 +56,25 @@ struct wf_patch *wf_patch_new_item(struct wf_patch *list, int64_t index) {
     return child_of(list, WF_LIST, (struct wf_str){(const char *)&index, sizeof index}, true);
 }
 
+static struct wf_str own_text(const struct wf_patch *patch) {
+    return patch && patch->text ? (struct wf_str){patch->text, patch->length} : wf_str_of("");
+}
+
 static void add_text(struct wf_patch *patch, struct wf_str text) {
     become(patch, WF_STRING);
     if (patch->capacity - patch->length <= text.len) {
         patch->capacity = 2 * patch->length + text.len + 1;
         char *larger = wf_arena_reserve(patch->by_key.arena, patch->capacity);
-        patch->text = memcpy(larger, wf_patch_text(patch).ptr, patch->length);
+        patch->text = memcpy(larger, own_text(patch).ptr, patch->length);
     }
     memcpy(patch->text + patch->length, text.ptr, text.len);
     patch->length += text.len;
     patch->text[patch->length] = '\0';
+}
+
+void wf_patch_put(struct wf_patch *patch, const struct wf_value *value) {
+    become(patch, value->type);
+    patch->whole = wf_value_copy(patch->by_key.arena, value);
 }
 
 void wf_patch_set(struct wf_patch *patch, const struct wf_value *value) {
@@ -78,8 +87,7 @@ void wf_patch_set(struct wf_patch *patch, const struct wf_value *value) {
         patch->length = 0;
         add_text(patch, value->string);
     } else if (!wf_is_nothing(value) && !(patch->whole && wf_value_equal(patch->whole, value))) {
-        become(patch, value->type);
-        patch->whole = wf_value_copy(patch->by_key.arena, value);
+        wf_patch_put(patch, value);
     }
 }
 
@@ -88,12 +96,12 @@ static void join_items(struct wf_patch *patch, const struct wf_value *list) {
         const struct wf_value *item = list->items[i], *index = wf_get(item, "index");
         become(patch, WF_LIST);
         if (!wf_is(index, WF_INT)) {
-            append(patch)->whole = wf_value_copy(patch->by_key.arena, item);
+            wf_patch_put(append(patch), item);
             continue;
         }
         struct wf_patch *known = wf_patch_item(patch, index->integer);
         const char *type = wf_get_text(item, "type");
-        const char *known_type = wf_patch_text(wf_patch_member(known, "type")).ptr;
+        const char *known_type = wf_patch_text(known, "type").ptr;
         const bool is_other = type && *known_type && strcmp(type, known_type) != 0;
         wf_patch_join(is_other ? wf_patch_new_item(patch, index->integer) : known, item);
     }
@@ -117,8 +125,8 @@ void wf_patch_join(struct wf_patch *patch, const struct wf_value *piece) {
     }
 }
 
-struct wf_str wf_patch_text(const struct wf_patch *patch) {
-    return patch->text ? (struct wf_str){patch->text, patch->length} : wf_str_of("");
+struct wf_str wf_patch_text(const struct wf_patch *object, const char *key) {
+    return own_text(wf_map_get(&object->by_key, key));
 }
 
 const struct wf_value *wf_patch_value(const struct wf_patch *patch) {
@@ -126,7 +134,7 @@ const struct wf_value *wf_patch_value(const struct wf_patch *patch) {
     if (patch->whole || patch->type == WF_NULL)
         return patch->whole;
     if (patch->type == WF_STRING)
-        return wf_string_n(arena, wf_patch_text(patch));
+        return wf_string_n(arena, own_text(patch));
     struct wf_list_builder list = {.arena = arena};
     struct wf_object_builder object = {.arena = arena};
     for (size_t i = 0; i < patch->count; i++) {

@@ -22,8 +22,11 @@ void wf_patch_set(struct wf_patch *patch, const struct wf_value *value);
  * those that join the one with their `index`. */
 void wf_patch_join(struct wf_patch *patch, const struct wf_value *piece);
 
-/* "" unless it is a text. Valid until it next changes. */
-struct wf_str wf_patch_text(const struct wf_patch *patch);
+/* Replaces it with the value as it is, nulls and all. */
+void wf_patch_put(struct wf_patch *patch, const struct wf_value *value);
+
+/* Of a member; "" unless that is a text. Valid until it next changes. */
+struct wf_str wf_patch_text(const struct wf_patch *object, const char *key);
 /* NULL while it has been given nothing. */
 const struct wf_value *wf_patch_value(const struct wf_patch *patch);
 

@@ -16,6 +16,7 @@ enum {
     LONGEST_BACKOFF_MS = 8000,
     LONGEST_WAIT_MS = 120000,
     UNREACHABLE_PATIENCE_MS = 1000, /* enough for a blip, and a wrong URL still fails fast */
+    MOST_FAILED_STREAMS = 2,        /* one may have been an accident */
     PEEK_TIMEOUT_MS = 10000,
 };
 
@@ -314,8 +315,7 @@ static void explain_broken_stream(struct post *post, const struct wf_intake *int
     wf_error_hint(err, "resume to ask again; if a proxy cuts streams, give the model "
                        "`extra_body: {stream: false}`");
     post->may_pass = !intake->is_too_large;
-    /* Some servers never send one of the two marks of the end, so none of their streams is sure. */
-    if (intake->fold.has_ended != intake->fold.has_reason)
+    if (intake->is_garbled)
         stop_streaming(post, true);
 }
 
@@ -339,8 +339,10 @@ static const struct wf_value *read_answer(struct post *post, struct wf_intake *i
         explain_broken_stream(post, intake, err);
     else if (!json)
         misunderstood(post->to, post->arena, reply->body.ptr, err);
-    else if (intake->events)
+    if (json && intake->events) {
         atomic_store(&post->to->model->quirks->has_streamed, true);
+        atomic_store(&post->to->model->quirks->habits->failed_streams, 0);
+    }
     return json;
 }
 
@@ -404,23 +406,28 @@ const struct wf_value *wf_endpoint_post(const struct wf_endpoint *to, struct wf_
                    err);
 }
 
+static bool may_stream(const struct wf_model *model) {
+    return !atomic_load(&model->quirks->refuses_streams) &&
+           atomic_load(&model->quirks->habits->failed_streams) < MOST_FAILED_STREAMS &&
+           (!wf_get(model->extra_body, "stream") ||
+            wf_get_bool(model->extra_body, "stream", false));
+}
+
 const struct wf_value *wf_endpoint_ask(const struct wf_endpoint *to, struct wf_arena *arena,
                                        const struct wf_value *body, struct wf_objection *objection,
                                        struct wf_error *err) {
     const struct wf_model *model = to->model;
-    const bool may_stream =
-        !wf_get(model->extra_body, "stream") || wf_get_bool(model->extra_body, "stream", false);
     struct post post = {.to = to,
                         .arena = arena,
                         .path = model->protocol->path,
                         .body = body,
                         .is_question = true,
-                        .streams = may_stream && !atomic_load(&model->quirks->refuses_streams),
+                        .streams = may_stream(model),
                         .asks_for_usage = model->protocol->has_done_mark &&
                                           !atomic_load(&model->quirks->refuses_stream_options)};
     const struct wf_value *json = persist(&post, objection, err);
-    if (json && post.lacks_streams)
-        atomic_store(&model->quirks->refuses_streams, true);
+    if (json && post.lacks_streams && !atomic_exchange(&model->quirks->refuses_streams, true))
+        atomic_fetch_add(&model->quirks->habits->failed_streams, 1);
     if (json && post.lacks_usage)
         atomic_store(&model->quirks->refuses_stream_options, true);
     return json;

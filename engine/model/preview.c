@@ -76,9 +76,9 @@ static void show_prose(struct wf_preview *preview, struct wf_str rest) {
         preview->listener->writing(preview->listener->context, rest);
 }
 
-void wf_preview_add(struct wf_preview *preview, struct wf_str piece) {
+void wf_preview_add(struct wf_preview *preview, struct wf_str piece, bool thinks_apart) {
     struct wf_thoughts *thoughts = &preview->thoughts;
-    atomic_bool *thinks_unmarked = &preview->question->model->quirks->thinks_unmarked;
+    atomic_bool *thinks_unmarked = &preview->question->model->quirks->habits->thinks_unmarked;
     wf_buf_add(&preview->text, piece.ptr, piece.len);
     wf_thoughts_read(thoughts, wf_buf_str(&preview->text), false);
     if (preview->restarts != thoughts->restarts) {
@@ -88,11 +88,18 @@ void wf_preview_add(struct wf_preview *preview, struct wf_str piece) {
         atomic_store(thinks_unmarked, true);
     }
     const struct wf_str kept = wf_buf_str(&thoughts->kept);
-    if (preview->stage == WF_UNDECIDED && (thoughts->found || !atomic_load(thinks_unmarked)))
+    if (preview->stage == WF_UNDECIDED &&
+        (thoughts->found || thinks_apart || !atomic_load(thinks_unmarked)))
         decide(preview, kept);
     if (preview->stage == WF_IN_PROSE || preview->stage == WF_IN_STRING)
         (preview->stage == WF_IN_PROSE ? show_prose : show_string)(
             preview, (struct wf_str){kept.ptr + preview->shown, kept.len - preview->shown});
+}
+
+/* Else one stray tag would keep all the later answers from being shown. */
+void wf_preview_learn(const struct wf_preview *preview) {
+    if (preview->text.length && !preview->restarts)
+        atomic_store(&preview->question->model->quirks->habits->thinks_unmarked, false);
 }
 
 void wf_preview_clear(struct wf_preview *preview) {

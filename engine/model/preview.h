@@ -19,7 +19,10 @@ struct wf_preview {
     size_t shown; /* of what `thoughts` has kept */
 };
 
-void wf_preview_add(struct wf_preview *preview, struct wf_str piece);
+/* With `thinks_apart`, the server has given this reply's reasoning outside its text. */
+void wf_preview_add(struct wf_preview *preview, struct wf_str piece, bool thinks_apart);
+/* Of a reply that came whole: what it showed of how this model marks its reasoning. */
+void wf_preview_learn(const struct wf_preview *preview);
 /* Frees it, and leaves it ready for another reply. */
 void wf_preview_clear(struct wf_preview *preview);
 /* The same, and has the listener discard what it was shown. Accepts NULL. */

@@ -6,7 +6,8 @@
 #ifndef WF_MODEL_PROVIDER_H
 #define WF_MODEL_PROVIDER_H
 
-#include "model/model.h"
+#include "base/map.h"
+#include "model/habits.h"
 #include "model/patch.h"
 #include "model/wire_schema.h"
 #include "model/wording.h"
@@ -19,7 +20,7 @@ struct wf_model_quirks {
     atomic_bool lacks_tools, tools_confirmed, wants_completion_tokens;
     atomic_bool refuses_thoughts, refuses_caching, was_used;
     atomic_bool has_streamed, refuses_streams, refuses_stream_options, refuses_include, is_blind;
-    atomic_bool thinks_unmarked; /* its reasoning has a closing tag, and no opening one */
+    struct wf_model_habits *habits;
     /* How it took what it had refused in one form only: see ask.c. A newer one may displace one. */
     atomic_uint_least64_t concessions[64];
 };
@@ -60,7 +61,12 @@ struct wf_fold {
     struct wf_buf text; /* what the newest event adds to the reply's text */
     bool has_reason;    /* it has been said why the reply ends */
     bool has_ended;     /* the last event has come */
-    int64_t current;    /* the protocol's own */
+    bool thinks_apart;  /* reasoning has come outside the text */
+
+    /* Each protocol's own. */
+    struct wf_map calls;   /* by their ids */
+    struct wf_patch *call; /* that the last piece went to */
+    bool has_deltas, has_guessed, in_commentary;
 };
 
 /* One wire format for questions. */
@@ -76,6 +82,8 @@ struct wf_protocol {
     bool (*read)(struct wf_arena *arena, const struct wf_value *body, struct wf_wire_reply *reply);
     /* Skips an event that it does not know. `event` and `scratch` end with the call. */
     void (*fold)(struct wf_fold *fold, struct wf_arena *scratch, const struct wf_value *event);
+    /* Whether the pieces of a whole stream may have been put together wrongly; or NULL. */
+    bool (*doubts)(const struct wf_fold *fold, const struct wf_value *body);
 };
 
 struct wf_provider {
@@ -110,6 +118,7 @@ struct wf_provider {
 extern const struct wf_protocol wf_openai_responses;
 /* openai_stream.c */
 void wf_openai_fold(struct wf_fold *fold, struct wf_arena *scratch, const struct wf_value *event);
+bool wf_openai_doubts(const struct wf_fold *fold, const struct wf_value *body);
 
 /* The parts of OpenAI's format that others have taken over. */
 void wf_openai_add_headers(struct wf_object_builder *headers, const char *key);

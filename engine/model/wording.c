@@ -16,6 +16,11 @@ bool wf_reason_tells_of_call(const char *reason) {
     return WF_MENTIONS(reason, "tool_call", "tool-call", "tool_use", "function_call");
 }
 
+bool wf_is_named_for_thinking(const char *name) {
+    return wf_starts_with(name, "r1") ||
+           WF_MENTIONS(name, "-r1", "qwq", "think", "reasoning", "minimax-m", "exaone-deep");
+}
+
 enum wf_finish wf_finish_for(const char *reason) {
     static const char *const whole[] = {
         "",         "stop",       "end_turn",  "stop_sequence", "eos",        "eos_token",

@@ -15,6 +15,8 @@ bool wf_mentions(const char *text, const char *const *fragments);
 enum wf_finish wf_finish_for(const char *reason);
 /* Whether the reason says that the model called a tool, or tried to. */
 bool wf_reason_tells_of_call(const char *reason);
+/* Of a model whose chat template may open its reasoning for it. Only a guess, until it replies. */
+bool wf_is_named_for_thinking(const char *name);
 
 /* What the server objected to, where a request in another form could succeed. */
 struct wf_objection {

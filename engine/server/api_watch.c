@@ -48,6 +48,14 @@ struct stream {
     bool has_ended;
 };
 
+static bool tells_of_answer(const struct wf_value *events) {
+    for (size_t i = 0; i < wf_count(events); i++)
+        if (wf_text_equal(wf_get_text(events->items[i], "type"), wf_event_names[WF_EVENT_CALL]) &&
+            wf_get(events->items[i], "model"))
+            return true;
+    return false;
+}
+
 /* The status is read first, so the events that follow it are all of an ended run's. Deltas are
  * read last and sent first, so none comes after the end of its call. */
 static void look(struct stream *stream, struct wf_arena *scratch) {
@@ -62,7 +70,7 @@ static void look(struct stream *stream, struct wf_arena *scratch) {
             : NULL;
     stream->has_ended = !events || !may_keep_watching(exchange);
     stream->look_ms = wf_count(events) < EVENTS_PER_LOOK ? wf_monotonic_ms() + LOOK_INTERVAL_MS : 0;
-    wf_watcher_drain(stream->watcher, &stream->text);
+    wf_watcher_drain(stream->watcher, tells_of_answer(events), &stream->text);
     for (size_t i = 0; i < wf_count(events); i++) {
         const struct wf_value *event = wf_at(events, i);
         stream->last_seq = wf_get_int(event, "seq", 0);
@@ -94,7 +102,7 @@ static ssize_t read_stream(void *context, uint64_t position, char *block, size_t
         if (wf_watcher_await(stream->watcher, stream->look_ms))
             look(stream, &scratch);
         else
-            wf_watcher_drain(stream->watcher, &stream->text);
+            wf_watcher_drain(stream->watcher, false, &stream->text);
         wf_arena_release(&scratch);
     }
     const size_t left = stream->text.length - stream->sent, count = left < size ? left : size;

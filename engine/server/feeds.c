@@ -21,7 +21,7 @@ struct wf_watcher {
     struct shelf *shelf;
     struct wf_buf tenant, run, queue;
     pthread_cond_t changed;
-    bool is_behind, has_ending;
+    bool is_back, is_behind, has_ending;
 };
 
 /* Runs share them by the hash of their names. */
@@ -135,14 +135,12 @@ void wf_feeds_end(struct wf_feeds *feeds, const char *tenant, const char *run) {
     pthread_mutex_unlock(&shelf->mutex);
 }
 
-static void catch_up(struct wf_watcher *watcher, bool is_back) {
+static void catch_up(struct wf_watcher *watcher) {
     const struct text *text;
     LIST_FOREACH(text, &watcher->shelf->texts, link) {
         if (!is(&text->run, watcher->run.data) || !is(&text->tenant, watcher->tenant.data))
             continue;
         const struct wf_str words = wf_buf_str(&text->words);
-        if (is_back)
-            write_event(&watcher->queue, text->step.data, NULL);
         write_event(&watcher->queue, text->step.data, &words);
     }
 }
@@ -155,7 +153,8 @@ struct wf_watcher *wf_watcher_open(struct wf_feeds *feeds, const char *tenant, c
     pthread_cond_init(&watcher->changed, NULL);
     watcher->shelf = lock_shelf(feeds, run);
     LIST_INSERT_HEAD(&watcher->shelf->watchers, watcher, link);
-    catch_up(watcher, is_back);
+    watcher->is_back = is_back;
+    catch_up(watcher);
     pthread_mutex_unlock(&watcher->shelf->mutex);
     return watcher;
 }
@@ -171,13 +170,16 @@ void wf_watcher_close(struct wf_watcher *watcher) {
     free(watcher);
 }
 
-void wf_watcher_drain(struct wf_watcher *watcher, struct wf_buf *out) {
+void wf_watcher_drain(struct wf_watcher *watcher, bool before_answer, struct wf_buf *out) {
     pthread_mutex_lock(&watcher->shelf->mutex);
+    if (watcher->is_behind || (watcher->is_back && (before_answer || watcher->queue.length))) {
+        watcher->is_back = false;
+        write_event(out, NULL, NULL);
+    }
     if (watcher->is_behind) {
         watcher->is_behind = false;
         wf_buf_truncate(&watcher->queue, 0);
-        write_event(&watcher->queue, NULL, NULL);
-        catch_up(watcher, false);
+        catch_up(watcher);
     }
     wf_buf_add(out, watcher->queue.data, watcher->queue.length);
     wf_buf_truncate(&watcher->queue, 0);

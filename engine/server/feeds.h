@@ -21,12 +21,14 @@ void wf_feeds_take(struct wf_feeds *feeds, const char *tenant, const char *run,
 /* An execution of the run has ended. */
 void wf_feeds_end(struct wf_feeds *feeds, const char *tenant, const char *run);
 
-/* With `is_back`, it may hold the start of a text from an earlier request. */
+/* With `is_back`, it may hold the start of a text from an earlier request, even to a server that
+ * has died since. It is told to discard all before it hears of any text again. */
 struct wf_watcher *wf_watcher_open(struct wf_feeds *feeds, const char *tenant, const char *run,
                                    bool is_back);
 void wf_watcher_close(struct wf_watcher *watcher);
-/* Moves its queue to `out`, as server-sent events. */
-void wf_watcher_drain(struct wf_watcher *watcher, struct wf_buf *out);
+/* Moves its queue to `out`, as server-sent events. With `before_answer`, the stored event of a
+ * model's call is to follow them. */
+void wf_watcher_drain(struct wf_watcher *watcher, bool before_answer, struct wf_buf *out);
 /* Returns once its queue holds something; or, with true, at the deadline or the end of an
  * execution. */
 bool wf_watcher_await(struct wf_watcher *watcher, int64_t deadline_ms);

@@ -66,16 +66,25 @@ static bool is_one_of(const char *name, const char *names) {
     return *name && wf_name_matches(names, name);
 }
 
+static bool has_style(const struct writer *writer, const GumboElement *element,
+                      const char *setting) {
+    const char *given = attribute(writer, element, "style");
+    struct wf_buf style = {0};
+    for (; given && *given; given++)
+        if (!isspace((unsigned char)*given))
+            wf_buf_putc(&style, *given);
+    const bool has = strcasestr(wf_buf_text(&style), setting) != NULL;
+    wf_buf_free(&style);
+    return has;
+}
+
 static bool is_hidden(const struct writer *writer, const GumboElement *element, const char *name) {
-    const char *style = attribute(writer, element, "style"),
-               *type = attribute(writer, element, "type");
-    return is_one_of(name, "script style template iframe noembed noframes datalist title") ||
+    const char *type = attribute(writer, element, "type");
+    return is_one_of(name, "script style template iframe noembed noframes datalist title rt rp") ||
            (element->tag == GUMBO_TAG_OPTION && !attribute(writer, element, "selected")) ||
            (element->tag == GUMBO_TAG_INPUT && type && is_one_of(type, "hidden password")) ||
-           attribute(writer, element, "hidden") ||
-           (style &&
-            (strcasestr(style, "display:none") || strcasestr(style, "display: none") ||
-             strcasestr(style, "visibility:hidden") || strcasestr(style, "visibility: hidden")));
+           attribute(writer, element, "hidden") || has_style(writer, element, "display:none") ||
+           has_style(writer, element, "visibility:hidden");
 }
 
 static size_t breaks_around(const char *name) {
@@ -147,15 +156,20 @@ static void write_element(struct writer *writer, const GumboElement *element, st
         return;
     const struct place outside = place;
     const size_t breaks = breaks_around(name);
-    const bool is_struck = is_one_of(name, "del s strike");
+    const bool is_struck =
+        is_one_of(name, "del s strike") || has_style(writer, element, "line-through");
     const bool is_heading = name[0] == 'h' && isdigit((unsigned char)name[1]);
     owe_breaks(writer, place, element->tag == GUMBO_TAG_BR ? 1 : breaks);
+    writer->owes_space |=
+        is_one_of(name, "button option") || element->tag_namespace == GUMBO_NAMESPACE_SVG;
     if (element->tag == GUMBO_TAG_TD || element->tag == GUMBO_TAG_TH) {
         /* A table around another only lays the page out. */
         place.is_one_line = !holds_table(element, place.depth);
         if (place.is_one_line)
             begin_cell(writer, element, siblings);
     } else if (element->tag == GUMBO_TAG_LI) {
+        if (siblings->item >= 0 && attribute(writer, element, "value"))
+            siblings->item = number_in(writer, element, "value");
         put_words(writer,
                   siblings->item < 0 ? "- " : wf_format(writer->arena, "%ld. ", siblings->item++));
     } else if (is_heading && !place.is_one_line) {

@@ -12,6 +12,8 @@
 #include <unistd.h>
 
 enum { TAIL_BYTES = 64 << 10, MOST_NAMED_PAGES = 10, QUOTED_BYTES = 120 };
+/* A scanner's stamp, or a page number, over a picture of a third of a sheet or more. */
+enum { LONGEST_STAMP = 80, SMALLEST_SCAN_SQUARE_INCHES = 30 };
 
 struct pdf {
     const struct wf_kernel_call *call;
@@ -122,8 +124,20 @@ static bool is_sound(const struct pdf *pdf, const struct ending *ending) {
     return false;
 }
 
-/* Adds the pages without text that hold a picture. */
-static bool find_scans(const struct pdf *pdf, const bool *is_blank, struct wf_document *document) {
+/* From a line of pdfimages: PAGE NUMBER TYPE WIDTH HEIGHT ... X-PPI Y-PPI SIZE RATIO. */
+static double square_inches(struct wf_arena *arena, const char *line) {
+    char *rest = wf_strndup(arena, line, strcspn(line, "\n"));
+    double *numbers = NULL;
+    size_t count = 0;
+    for (const char *word; (word = strsep(&rest, " "));)
+        if (*word)
+            WF_APPEND(arena, numbers, count, strtod(word, NULL));
+    const double density = count >= 9 ? numbers[count - 4] * numbers[count - 3] : 0;
+    return density > 0 ? numbers[3] * numbers[4] / density : 0;
+}
+
+/* Adds the pages that are a picture, by how many `letters` each has. */
+static bool find_scans(const struct pdf *pdf, const size_t *letters, struct wf_document *document) {
     struct ending images;
     if (!run(pdf, "pdfimages", (const char *const[]){"-list", "fd://0", NULL}, &images))
         return false;
@@ -132,7 +146,11 @@ static bool find_scans(const struct pdf *pdf, const bool *is_blank, struct wf_do
     int64_t newest = 0;
     for (const char *line = images.output.ptr; line; line = strchr(line + 1, '\n')) {
         const int64_t page = strtoll(line, NULL, 10), index = page - pdf->first;
-        if (page > newest && index >= 0 && index < document->pages && is_blank[index])
+        if (page <= newest || index < 0 || index >= document->pages ||
+            letters[index] > LONGEST_STAMP)
+            continue;
+        if (!letters[index] ||
+            square_inches(pdf->call->arena, line + 1) >= SMALLEST_SCAN_SQUARE_INCHES)
             wf_list_add(&document->skipped, wf_int(pdf->call->arena, newest = page));
     }
     return true;
@@ -154,16 +172,20 @@ static bool refuse_scans(const struct pdf *pdf, const struct wf_list_builder *pa
 /* Each page ends with a form feed. */
 static bool read_pages(const struct pdf *pdf, struct wf_str all, struct wf_document *document) {
     struct wf_arena *arena = pdf->call->arena;
-    bool *is_blank = NULL;
-    size_t count = 0, blanks = 0;
+    size_t *letters = NULL, count = 0, blanks = 0;
+    bool may_hold_scans = false;
     for (const char *at = all.ptr, *end; (end = memchr(at, '\f', all.len - (size_t)(at - all.ptr)));
          at = end + 1) {
-        WF_APPEND(arena, is_blank, count, strspn(at, " \r\n\t") == (size_t)(end - at));
-        blanks += is_blank[count - 1];
+        size_t found = 0;
+        for (; at < end; at++)
+            found += (unsigned char)*at > ' ';
+        WF_APPEND(arena, letters, count, found);
+        blanks += !found;
+        may_hold_scans |= found <= LONGEST_STAMP;
     }
     document->pages = (int64_t)count;
     document->text = (struct wf_str){all.ptr, all.len - (count > 0)};
-    if (blanks && !find_scans(pdf, is_blank, document))
+    if (may_hold_scans && !find_scans(pdf, letters, document))
         return false;
     if (blanks < count)
         return !document->skipped.count || wf_get_bool(pdf->call->args, "skip_scans", false) ||

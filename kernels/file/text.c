@@ -37,30 +37,47 @@ static bool is_text(struct wf_str text) {
     return strnlen(text.ptr, wf_utf8_valid_length(text)) == text.len;
 }
 
+/* The word after `key=` in the first tag of `head` that starts with `tag` and has one; or NULL. */
+static const char *setting_in(struct wf_arena *arena, const char *head, const char *tag,
+                              const char *key) {
+    for (const char *at = head; (at = strcasestr(at, tag)); at++) {
+        const char *found = strcasestr(wf_strndup(arena, at, strcspn(at, ">")), key);
+        found = found ? found + strlen(key) + strspn(found + strlen(key), " =\"'") : "";
+        if (wf_word_length(found, "-"))
+            return wf_strndup(arena, found, wf_word_length(found, "-"));
+    }
+    return NULL;
+}
+
 /* What a page says of itself, as browsers take those names; or NULL. */
 static const char *declared_encoding(struct wf_arena *arena, struct wf_str page) {
     const char *head =
         wf_strndup(arena, page.ptr, page.len < DECLARATION_BYTES ? page.len : DECLARATION_BYTES);
-    const char *at = strcasestr(head, "charset");
-    if (!at)
-        return NULL;
-    at += strlen("charset");
-    at += strspn(at, " =\"'");
-    const char *name = wf_strndup(arena, at, wf_word_length(at, "-"));
-    if (wf_name_matches("iso-8859-1 latin1 us-ascii", name))
-        return "windows-1252";
-    if (wf_name_matches("shift_jis", name))
-        return "cp932";
-    return wf_name_matches("gb2312 gbk", name) ? "gb18030" : *name ? name : NULL;
+    const char *name = setting_in(arena, head, "<meta", "charset");
+    name = name ? name : setting_in(arena, head, "<?xml", "encoding");
+    static const char *const wider[][2] = {{"iso-8859-1 latin1 us-ascii", "windows-1252"},
+                                           {"shift_jis", "cp932"},
+                                           {"gb2312 gbk", "gb18030"},
+                                           {"euc-kr ks_c_5601-1987", "cp949"}};
+    for (size_t i = 0; name && i < WF_COUNT(wider); i++)
+        if (wf_name_matches(wider[i][0], name))
+            return wider[i][1];
+    return name;
 }
 
+/* Markdown and XML have tags too, and would lose their words or their meaning. */
 static bool is_html(const char *path, struct wf_str text) {
+    const char *name = wf_path_name(path);
     text = wf_str_trim(text);
-    return wf_name_matches("*.html *.htm *.xhtml", wf_path_name(path)) ||
-           (wf_str_starts_with(text, wf_str_of("<")) &&
-            (strcasestr(text.ptr, "<html") || strcasestr(text.ptr, "<!doctype html") ||
-             strcasestr(text.ptr, "<body") || strcasestr(text.ptr, "</p>") ||
-             strcasestr(text.ptr, "</div>")));
+    if (wf_name_matches("*.html *.htm *.xhtml", name))
+        return true;
+    if (!wf_str_starts_with(text, wf_str_of("<")) || wf_name_matches("*.md *.markdown", name))
+        return false;
+    if (wf_starts_with(text.ptr, "<?xml") || wf_name_matches("*.xml", name))
+        return strstr(text.ptr, "<!DOCTYPE html") || strstr(text.ptr, "<html xmlns");
+    return strcasestr(text.ptr, "<html") || strcasestr(text.ptr, "<!doctype html") ||
+           strcasestr(text.ptr, "<body") || strcasestr(text.ptr, "</p>") ||
+           strcasestr(text.ptr, "</div>");
 }
 
 static bool refuse_kind(const char *path, const char *what, struct wf_error *err) {
@@ -79,7 +96,9 @@ static const char *read_page(const struct wf_kernel_call *call, struct wf_source
     if (!read_all(call->arena, source, text, err))
         return NULL;
     const bool is_page = is_html(path, *text);
-    const char *declared = is_page && !is_text(*text) && !wf_get(call->args, "encoding")
+    /* ISO-2022-JP passes for UTF-8, but for its escapes. */
+    const bool is_foreign = !is_text(*text) || strstr(text->ptr, "\x1B$");
+    const char *declared = is_page && is_foreign && !wf_get(call->args, "encoding")
                                ? declared_encoding(call->arena, *text)
                                : NULL;
     if (declared) {

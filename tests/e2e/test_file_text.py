@@ -60,6 +60,8 @@ def test_the_rows_of_a_table_stay_whole(wf):
 def test_pages_can_be_chosen_and_scans_skipped(wf):
     found = text_of(wf, "a.pdf", pdf("one", "two", SCAN), "first_page=2", "skip_scans=true")
     assert (found["content"].split(), found["skipped_pages"]) == (["two"], [3])
+    logo = SCAN.replace(b"500 0 0 700", b"90 0 0 90") + b" " + placed((50, 700, "Thanks"))
+    assert text_of(wf, "a.pdf", pdf(logo))["content"] == "Thanks\n"
     assert "no page 2" in text_of(wf, "a.pdf", pdf("one"), "first_page=2", code=1)
 
 
@@ -71,13 +73,31 @@ def test_a_page_gives_what_a_reader_sees_in_any_encoding(wf):
     }.items():
         found = text_of(wf, name, content)
         assert (found["content"], found["title"], found["kind"]) == (SHOWN, "Rechnung", "html")
-    assert text_of(wf, "a.txt", "1 < 2")["content"] == "1 < 2"
+
+
+def test_odd_pages_and_what_is_no_page(wf):
+    japanese = "<script charset=utf-8></script><meta charset=iso-2022-jp><p>請求書"
+    for name, content, shown in [
+        ("a.html", japanese.encode("iso2022_jp"), "請求書"),
+        ("b.html", '<?xml version="1.0" encoding="latin1"?><p>Köln'.encode("cp1252"), "Köln"),
+        (
+            "c.html",
+            '<b style="display : none">1</b><b style="text-decoration: line-through">9</b> 7',
+            "~~9~~ 7",
+        ),
+        ("d.html", "<svg><text>1</text><text>2</text></svg><ol><li value=7>a", "1 2\n7. a"),
+        ("a.txt", "1 < 2", None),
+        ("a.md", "<p>Logo</p>\n\n- if a <b\n- c", None),
+        ("a.xml", "<Invoice><Body><Net>5</Net><Tax>1</Tax></Body></Invoice>", None),
+    ]:
+        assert text_of(wf, name, content)["content"] == (shown or content)
 
 
 REFUSED = {
     "is encrypted": ("a.pdf", locked_pdf()),
     "it is scanned": ("a.pdf", pdf(SCAN)),
     "only a picture on page 2": ("a.pdf", pdf("one", SCAN)),
+    "a picture on page 1": ("a.pdf", pdf(SCAN + b" " + placed((50, 20, "Scanned by Acme")))),
     "blank, or only drawn": ("a.pdf", pdf(b"")),
     "its end is missing": ("a.pdf", pdf("one")[:-200]),
     "damaged PDF": ("a.pdf", b"stream\nXX".join(pdf("one", "two").rsplit(b"stream\nx\x9c", 1))),

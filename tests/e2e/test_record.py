@@ -54,7 +54,7 @@ def test_a_replay_needs_no_model_and_has_no_effect(recorded, model):
         ("for ${{", "to ${{", "file", "args.line"),
         ("Who owns", "Who runs", "pick", "prompt"),
         ("[db, infra]", "[db, web]", "pick", "no reply left"),
-        ("allow: [ledger.put]", "allow: [ledger.put, ledger]", "file", "wait for a person"),
+        ("allow: [ledger.put]", "allow: [ledger.put, ledger]", "file", "expects it to wait"),
         ("allow: [ledger.put]", "allow: []", "close", "waits for a person"),
         ("id: close,", "id: close, when: false,", "close", "expects it to call ledger.put"),
         ("id: close,", "id: close, needs: [],", "file", "comes after that of close"),

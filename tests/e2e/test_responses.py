@@ -31,6 +31,15 @@ def test_reasoning_is_carried_between_turns_and_through_a_resume(wf, api):
     assert (result["type"], result["call_id"]) == ("function_call_output", "call_a")
 
 
+def test_items_keep_their_order_however_they_end(wf, api):
+    events = list(responses(CALLING))
+    ends = [event for event in events if event["type"] == "response.output_item.done"]
+    others = [event for event in events[:-1] if event not in ends]
+    api.script(Stream([*others, *reversed(ends), events[-1]]), response(DONE))
+    wf.flow(settings("responses", api.url) + WORK, "--allow", "ledger")
+    assert api.requests[1].json["input"][-4:-1] == list(output_items(CALLING))
+
+
 @pytest.mark.parametrize(("before", "after"), [("chat", "responses"), ("responses", "chat")])
 def test_a_run_goes_on_under_the_other_api(wf, api, before, after):
     api.script(streamed(before, CALLING), streamed(after, DONE))
@@ -69,6 +78,7 @@ REFUSING["output"][0]["content"] = [{"type": "refusal", "refusal": "No."}]
         ("incomplete", {"incomplete_details": {"reason": "max_output_tokens"}}, "cut off"),
         ("incomplete", {"incomplete_details": {"reason": "content_filter"}}, "refusal"),
         ("incomplete", {}, "cut off"),
+        ("completed", {"output": [{"type": "message", "status": "incomplete"}] * 2}, "cut off"),
         ("failed", {"error": {"code": "invalid_prompt", "message": "Not this."}}, "Not this."),
         (None, {}, "refusal"),
     ],

@@ -1,21 +1,19 @@
 """Holds wfrun's requests to the types of the official SDKs, and has them read the test servers."""
 
 import functools
-import os
 import types
 import typing
 from collections import abc
 
 import pytest
 from documents import pdf, png
+from places import SANITIZED
 from servers import ModelServer, completion, streamed
 from streams import Turn, settings
 from test_attach import CAMERA, SHOOT
 from typing_extensions import get_type_hints, is_typeddict
 
-pytestmark = pytest.mark.skipif(
-    "WFRUN_TEST_SDKS" not in os.environ, reason="`make test-sdks` runs it: they load slowly"
-)
+pytestmark = pytest.mark.skipif(SANITIZED, reason="they load slowly, and once is enough")
 FLOW = """
 steps:
   - {id: look, agent: What is this?, tools: [camera], attach: [a.pdf, shot.png]}

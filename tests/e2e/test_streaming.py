@@ -4,7 +4,7 @@ import json
 import threading
 
 import pytest
-from servers import Response, Stream, completion, error, streamed
+from servers import Call, Response, Stream, completion, error, streamed
 from streams import FORMATS, OVERLOADED, Turn, chat, chunk, settings, sse
 
 SAY = """
@@ -86,6 +86,7 @@ def test_each_format_shows_its_text_before_the_reply_ends(wf, service, api):
         assert (report["usage"]["input_tokens"], report["usage"]["cost"]) == (20, 40)
         assert api.requests[-1].json["stream"] and "ponder" in api.requests[-1].body.decode()
         assert Watcher(client, run).to_the_end().sent == ""
+        assert Watcher(client, run, {"Last-Event-ID": "1"}).to_the_end().sent == "|"
     assert service.ledger() == ["once"] * len(FORMATS)
     assert len(api.connections) == 1
 
@@ -102,6 +103,9 @@ def test_no_call_is_made_from_a_stream_that_does_not_end_well(wf, api, form):
     ]:
         api.script(reply)
         assert said in wf.flow(settings(form, api.url, max_retries=0) + WORK, code=1).stderr
+    if not lines:
+        api.script(Stream([*whole[:-1], b"event: error\ndata: It died.\n\n", whole[-1]]))
+        assert "died" in wf.flow(settings(form, api.url, max_retries=0) + WORK, code=1).stderr
     assert wf.ledger == []
 
 
@@ -124,6 +128,9 @@ def test_watchers_keep_only_the_accepted_answer(wf, service, api):
         "pin", models + SAY.replace("Greet.", "Greet., returns: {type: string, secret: true}")
     )
     service.add("prompted", settings("chat", api.url, tool_calls="prompt") + WORK)
+    service.add("thinker", settings("chat", api.url, model="openai/QwQ-32B") + SAY)
+    wf.env["PASS"] = "q7zebra9"
+    service.add("secret", f"{models}secrets: [PASS]{SAY}")
     client = service.start()
 
     def say(*pieces):
@@ -155,6 +162,24 @@ def test_watchers_keep_only_the_accepted_answer(wf, service, api):
     watcher = watch(client, api, "prompted", action, say('{"action": {"answer": "A', "ll", '"}}'))
     assert [event["text"] for event in watcher.events if "text" in event] == ["A", "ll"]
     assert sent("say", say("ponder", "</think>", "Yes")) == "ponder|Yes"
+    assert sent("say", say("ponder", "</think>", "Yes")) == "Yes"
+    assert sent("say", say("Plain")) == "Plain"
+    assert sent("thinker", say("ponder", "</think>", "Yes")) == "Yes"
+    assert sent("thinker", say("At ", "once")) == "At once"
+    watcher = watch(client, api, "thinker", say("In ", "parts"))
+    assert [event["text"] for event in watcher.events if "text" in event] == ["In ", "parts"]
+    assert sent("secret", say(*"It isq7zebra9.")) == "It is[secret]."
+    assert sent("say", say(*f"Use {KEY[:12]}... now")) == "Use [secret]... now"
+
+
+def test_a_server_stops_asking_for_streams_that_never_end_well(service, api):
+    service.add("say", settings("chat", api.url) + SAY)
+    client = service.start()
+    endless = Stream(list(chat(Turn(("a",))))[:-1], headers={"retry-after-ms": 1})
+    api.respond = lambda request: endless if "stream" in request.json else completion("a")
+    for _ in range(3):
+        assert Watcher(client, client.start("say")).to_the_end().events[-1]["status"] == "succeeded"
+    assert ["stream" in request.json for request in api.requests] == [True, False] * 2 + [False]
 
 
 def test_a_terminal_shows_the_text_safely_and_the_output_stays_clean(wf, api):
@@ -204,6 +229,13 @@ ODD_ANSWERS = {
     "a byte at a time": Stream(
         [bytes([b]) for b in f": hi\n\n{WHOLE}".replace("\n", "\r\n").encode()]
     ),
+    "the message again at the end": Stream(
+        [
+            chunk({"content": "Hé"}, "null"),
+            chunk(choices=[{"message": {"content": "Hé"}, "finish_reason": "stop"}]),
+            "[DONE]",
+        ]
+    ),
     "left open": Stream([WHOLE.encode(), threading.Event()]),
 }
 
@@ -226,3 +258,47 @@ def test_calls_are_told_apart_without_their_index(wf, model, head):
     assert wf.ledger == ["a", "b"]
     calls = next(m["tool_calls"] for m in model.requests[1].messages if "tool_calls" in m)
     assert [call["extra_content"]["signature"] for call in calls] == ["a", "b"]
+
+
+def part(arguments, name=None, **marks):
+    return chunk({"tool_calls": [{**marks, "function": {"name": name, "arguments": arguments}}]})
+
+
+def calling(*events):
+    return Stream([*events, chunk({}, "tool_calls"), "[DONE]"], headers={"retry-after-ms": 1})
+
+
+@pytest.mark.parametrize(("marks", "name"), [({}, None), ({"index": 0}, "ledger")])
+def test_interleaved_calls_are_told_apart_by_their_ids(wf, model, marks, name):
+    heads = [part("", "ledger", id=line, **marks) for line in "ab"]
+    rests = [part(json.dumps({"line": line}), name, id=line, **marks) for line in "ab"]
+    model.script(calling(*heads, *rests), "Done.")
+    wf.flow(WORK)
+    assert wf.ledger == ["a", "b"] and len(model.requests) == 2
+
+
+A, B = '{"line": "a"}', '{"line": "b"}'
+GARBLED = {
+    "no marks": [part("", "ledger"), part(A), part("", "ledger"), part(B)],
+    "a new index": [part("", "ledger", index=0, id="a"), part(A, index=1)],
+    "a placeholder": [part("{}", "ledger", index=0, id="a"), part(A, index=0)],
+    "half a character": [chunk({"content": "\ud83d"}), chunk({"content": "\ude00"})],
+    "no empty lines": [b"data: {}\ndata: {}\n\n"],
+}
+
+
+@pytest.mark.parametrize("name", GARBLED)
+def test_a_stream_that_cannot_be_put_together_is_asked_for_at_once(wf, model, name):
+    model.script(calling(*GARBLED[name]), Call("ledger", {"line": "whole"}), "Done.")
+    wf.flow(WORK)
+    assert wf.ledger == ["whole"]
+    assert ["stream" in request.json for request in model.requests] == [True, False, False]
+
+
+def test_blocks_go_back_to_anthropic_as_it_takes_them(wf, api):
+    api.script(
+        streamed("anthropic", Turn(("",), [WRITE], "ponder")), streamed("anthropic", Turn(("Ok",)))
+    )
+    wf.flow(settings("anthropic", api.url) + WORK)
+    blocks = api.requests[1].json["messages"][1]["content"]
+    assert [block["type"] for block in blocks] == ["thinking", "tool_use"]

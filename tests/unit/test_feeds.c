@@ -14,7 +14,7 @@ static void say(struct wf_feeds *feeds, const char *tenant, enum wf_event_type t
 
 static void assert_sent(struct wf_watcher *watcher, const char *expected) {
     struct wf_buf sent = {0};
-    wf_watcher_drain(watcher, &sent);
+    wf_watcher_drain(watcher, false, &sent);
     assert_string_equal(wf_buf_text(&sent), expected);
     wf_buf_free(&sent);
 }
@@ -54,10 +54,25 @@ static void test_a_watcher_that_falls_behind_starts_again(void **state) {
     wf_feeds_free(feeds);
 }
 
+static void test_a_watcher_that_comes_back_drops_what_it_had(void **state) {
+    (void)state;
+    struct wf_feeds *feeds = wf_feeds_new();
+    struct wf_watcher *watcher = wf_watcher_open(feeds, "acme", "r1", true);
+    assert_sent(watcher, "");
+    say(feeds, "acme", WF_EVENT_DELTA, "He");
+    assert_sent(watcher, "event: discard\ndata: {\"type\":\"discard\"}\n\n" DELTA("He"));
+    say(feeds, "acme", WF_EVENT_DELTA, "llo");
+    assert_sent(watcher, DELTA("llo"));
+    say(feeds, "acme", WF_EVENT_CALL, "m");
+    wf_watcher_close(watcher);
+    wf_feeds_free(feeds);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_tenant_sees_only_its_own_run),
         cmocka_unit_test(test_a_watcher_that_falls_behind_starts_again),
+        cmocka_unit_test(test_a_watcher_that_comes_back_drops_what_it_had),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

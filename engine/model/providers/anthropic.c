@@ -14,6 +14,11 @@ static void add_headers(struct wf_object_builder *headers, const char *key) {
     wf_object_put(headers, "anthropic-version", wf_string(headers->arena, "2023-06-01"));
 }
 
+/* The API refuses such a text, even one that it wrote. */
+static bool is_blank(const struct wf_value *text) {
+    return !wf_text(text) || !wf_str_trim(text->string).len;
+}
+
 static void add_files(struct wf_list_builder *blocks, const struct wf_value *files) {
     struct wf_arena *arena = blocks->arena;
     for (size_t i = 0; i < wf_count(files); i++) {
@@ -36,7 +41,7 @@ static const struct wf_value *result_content(struct wf_arena *arena,
     if (!files)
         return text;
     struct wf_list_builder blocks = {.arena = arena};
-    if (wf_str_trim(text->string).len)
+    if (!is_blank(text))
         wf_list_add(&blocks,
                     WF_OBJECT_OF(arena, {"type", wf_string(arena, "text")}, {"text", text}));
     add_files(&blocks, files);
@@ -62,13 +67,13 @@ static void add_blocks(struct wf_list_builder *blocks, const struct wf_value *me
         const struct wf_value *block = native->items[i];
         if (wf_has_type(block, "tool_use"))
             block = wf_with(arena, block, "id", wf_get(wf_at(calls, call++), "id"));
-        wf_list_add(blocks, block);
+        if (!wf_has_type(block, "text") || !is_blank(wf_get(block, "text")))
+            wf_list_add(blocks, block);
     }
-    const bool is_blank = wf_str_trim(content->string).len == 0; /* which the API refuses */
-    if (!native && (!is_blank || !calls))
-        wf_list_add(blocks,
-                    WF_OBJECT_OF(arena, {"type", wf_string(arena, "text")},
-                                 {"text", is_blank ? wf_string(arena, "(empty)") : content}));
+    if (!native && (!is_blank(content) || !calls))
+        wf_list_add(blocks, WF_OBJECT_OF(arena, {"type", wf_string(arena, "text")},
+                                         {"text", is_blank(content) ? wf_string(arena, "(empty)")
+                                                                    : content}));
     for (size_t i = call; i < wf_count(calls); i++)
         wf_list_add(blocks, WF_OBJECT_OF(arena, {"type", wf_string(arena, "tool_use")},
                                          {"id", wf_get(calls->items[i], "id")},
@@ -153,7 +158,10 @@ static void fold_event(struct wf_fold *fold, struct wf_arena *scratch,
         wf_patch_set(wf_patch_member(fold->body, "usage"),
                      wf_get(wf_get(event, "message"), "usage"));
     } else if (wf_has_type(event, "content_block_start")) {
-        wf_patch_set(wf_patch_new_item(blocks, index), block);
+        struct wf_patch *begun = wf_patch_new_item(blocks, index);
+        wf_patch_set(begun, block);
+        if (wf_get(block, "input")) /* a gateway may give it whole */
+            wf_patch_put(wf_patch_member(begun, "input"), wf_get(block, "input"));
         wf_fold_say(fold, scratch, WF_LIST_OF(scratch, block));
     } else if (wf_has_type(event, "content_block_delta")) {
         fold_delta(fold, wf_patch_item(blocks, index), scratch, delta);

@@ -215,6 +215,7 @@ static const struct wf_protocol chat = {
     .write = write_request,
     .read = read_reply,
     .fold = wf_openai_fold,
+    .doubts = wf_openai_doubts,
 };
 
 const struct wf_provider wf_openai = {

@@ -184,6 +184,9 @@ static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
     struct wf_buf text = {0};
     for (size_t i = 0; i < items->count; i++) {
         const struct wf_value *item = items->items[i];
+        if (reply->finish == WF_FINISH_DONE && !wf_has_type(item, "reasoning") &&
+            wf_text_equal(wf_get_text(item, "status"), "incomplete"))
+            reply->finish = WF_FINISH_CUT_OFF;
         if (wf_has_type(item, "message"))
             read_message(item, &text, reply);
         else if (wf_has_type(item, "function_call"))
@@ -213,18 +216,32 @@ static void fold_end(struct wf_fold *fold, struct wf_arena *scratch, const struc
     fold->has_reason = fold->has_ended = true;
 }
 
+/* Items keep the order in which they began, however they end. Not every server numbers them. */
+static struct wf_patch *place_of(struct wf_fold *fold, struct wf_arena *scratch,
+                                 const struct wf_value *event) {
+    const struct wf_value *item = wf_get(event, "item"), *call = wf_get(item, "call_id");
+    const struct wf_value *marks =
+        WF_LIST_OF(scratch, wf_get(event, "output_index"), call ? call : wf_get(item, "id"));
+    struct wf_patch *output = wf_patch_member(fold->body, "output");
+    return marks->count
+               ? wf_patch_item(output, (int64_t)wf_quick_hash(wf_str_of(wf_json(scratch, marks))))
+               : wf_patch_new_item(output, 0);
+}
+
 static void fold_event(struct wf_fold *fold, struct wf_arena *scratch,
                        const struct wf_value *event) {
     const struct wf_value *item = wf_get(event, "item");
-    if (wf_has_type(event, "response.output_item.added"))
-        fold->current = is_commentary(item);
-    else if (wf_has_type(event, "response.output_text.delta") && !fold->current)
+    if (wf_has_type(event, "response.output_item.added")) {
+        fold->in_commentary = is_commentary(item);
+        place_of(fold, scratch, event);
+    } else if (wf_has_type(event, "response.output_text.delta") && !fold->in_commentary) {
         wf_fold_say(fold, scratch, wf_get(event, "delta"));
-    else if (wf_has_type(event, "response.output_item.done"))
-        wf_patch_set(wf_patch_new_item(wf_patch_member(fold->body, "output"), 0), item);
-    else if (WF_IS_ONE_OF(wf_get_text(event, "type"), "response.completed", "response.incomplete",
-                          "response.failed"))
+    } else if (wf_has_type(event, "response.output_item.done")) {
+        wf_patch_set(place_of(fold, scratch, event), item);
+    } else if (WF_IS_ONE_OF(wf_get_text(event, "type"), "response.completed", "response.incomplete",
+                            "response.failed")) {
         fold_end(fold, scratch, event);
+    }
 }
 
 const struct wf_protocol wf_openai_responses = {
