@@ -55,6 +55,7 @@ struct hearing {
     bool was_unsure;
 };
 
+/* A rule that a skill shares with its caller is tried once, with the skill's inputs. */
 static void add_bindings(struct hearing *hearing, const struct wf_rulebook *book) {
     if (!book)
         return;
@@ -62,7 +63,12 @@ static void add_bindings(struct hearing *hearing, const struct wf_rulebook *book
     const struct wf_toolspec *tool = hearing->bound->tool;
     for (size_t i = 0; i < book->workflow->rules.count; i++) {
         const struct binding binding = {book->workflow->rules.items[i], book->inputs};
-        if (wf_rule_binds(binding.rule, tool->name, tool->risk))
+        size_t at = 0;
+        while (at < hearing->count && hearing->bindings[at].rule != binding.rule)
+            at++;
+        if (at < hearing->count)
+            hearing->bindings[at] = binding;
+        else if (wf_rule_binds(binding.rule, tool->name, tool->risk))
             WF_APPEND(hearing->bound->caller->arena, hearing->bindings, hearing->count, binding);
     }
 }

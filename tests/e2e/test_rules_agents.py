@@ -4,7 +4,7 @@ import pytest
 from driver import TEST_TOOLS
 from plans import call, plan
 from servers import Call
-from shop import GET, RUN, WITHIN_TOTAL, rule, shop
+from shop import GET, RUN, WITHIN_TOTAL, refund, rule, shop
 
 LOOK = Call("order.get", {"id": "A"})
 NARROWED = """
@@ -163,3 +163,18 @@ def test_a_refused_skill_can_be_called_again_unless_it_has_acted(wf, model, acts
     flow += 'steps: [{agent: "${{ inputs.goal }}", tools: [note]}]\n'
     wf.flow(flow + rule("ledger", "said(args.line)"), "goal=Write hello.", *RUN)
     assert wf.ledger == (["begun"] if acts_first else ["hello"])
+
+
+def test_the_tools_that_a_workflow_lends_keep_its_rules(wf, model):
+    wf.write("policy.yaml", rule("order.refund", "args.cents != 13"))
+    flow = "import: [policy.yaml]\ninputs: {most: {type: integer, default: 5}}\n"
+    flow += shop(GET + refund(5)) + "description: Refunds 5.\n"
+    capped = rule("order.refund", "args.cents <= inputs.most ?? 50").replace("only", "most")
+    wf.workflow(flow.replace("rules:\n", capped))
+    model.script(pay(1), Call("flow", {"most": 4}), pay(13), pay(2), "done")
+    run = wf("do", "Refund.", "--tools", "flow.yaml", *RUN)
+    assert [one["rule"] for one in run.json["refusals"]] == ["within-total", "most", "only"]
+    call = ("call", "order.refund", "order=A", "--import", "flow.yaml", "--allow", "write")
+    assert "the rule only" in wf(*call, "cents=13", code=1).stderr
+    wf(*call, "cents=3")
+    assert wf.ledger == ["A:2", "A:3"]

@@ -102,8 +102,10 @@ static struct wf_unit *open_library(struct wf_compiler *c, const struct wf_names
         wf_unit_import(c, library, imports->items[i], nowhere);
         /* A workflow in a folder is a skill; only one that is named lends its tools. */
         if (library->import_count == before + 1 && library->imports[before]->skill &&
-            !c->catalog->list(c->catalog->context, imports->items[i]))
+            !c->catalog->list(c->catalog->context, imports->items[i])) {
+            library->imports[before]->lends_tools = true;
             wf_gather_tools(c, library, library->imports[before]);
+        }
     }
     wf_gather_tools(c, library, library);
     return library;

@@ -45,6 +45,7 @@ struct wf_unit {
     struct wf_unit *lender;   /* of its tools, whose rules come with them; or NULL */
 
     /* Of a workflow. */
+    bool lends_tools; /* to `wfrun call` or `wfrun do` */
     struct wf_workflow workflow;
     struct wf_map tools;     /* name -> wf_tool, inline and imported */
     struct wf_map servers;   /* name -> wf_server_entry, likewise */

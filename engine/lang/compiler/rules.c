@@ -210,10 +210,14 @@ static void gather(struct wf_compiler *c, struct wf_unit *unit, struct gathering
     if (unit->lender)
         gather(c, unit->lender, all);
     for (size_t i = 0; i < unit->import_count; i++)
-        if (!unit->imports[i]->skill)
+        if (!unit->imports[i]->skill ||
+            (unit->imports[i]->lends_tools && unit == all->importer->lender))
             gather(c, unit->imports[i], all);
-    unit->importer = all->importer;
-    build_own(c, unit);
+    /* A workflow that lends its tools has rules of its own once it is on offer itself. */
+    if (!unit->skill || unit == all->importer) {
+        unit->importer = all->importer;
+        build_own(c, unit);
+    }
     for (size_t i = 0; i < unit->rules.count; i++)
         WF_APPEND(c->arena, all->rules, all->count, unit->rules.items[i]);
 }
