@@ -166,8 +166,8 @@ def test_watchers_keep_only_the_accepted_answer(wf, service, api):
     assert sent("say", say("Plain")) == "Plain"
     assert sent("thinker", say("ponder", "</think>", "Yes")) == "Yes"
     assert sent("thinker", say("At ", "once")) == "At once"
-    watcher = watch(client, api, "thinker", say("In ", "parts"))
-    assert [event["text"] for event in watcher.events if "text" in event] == ["In ", "parts"]
+    watcher = watch(client, api, "thinker", say("In ", "two"))
+    assert [event["text"] for event in watcher.events if "text" in event] == ["In ", "two"]
     assert sent("secret", say(*"It isq7zebra9.")) == "It is[secret]."
     assert sent("say", say(*f"Use {KEY[:12]}... now")) == "Use [secret]... now"
 
