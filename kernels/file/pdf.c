@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { TAIL_BYTES = 64 << 10, MOST_NAMED_PAGES = 10, QUOTED_BYTES = 120 };
+enum { TAIL_BYTES = 64 << 10, MOST_NAMED_PAGES = 10, QUOTED_BYTES = 120, FEWEST_COLUMNS = 9 };
 /* A scanner's stamp, or a page number, over a picture of a third of a sheet or more. */
 enum { LONGEST_STAMP = 80, SMALLEST_SCAN_SQUARE_INCHES = 30 };
 
@@ -132,7 +132,9 @@ static double square_inches(struct wf_arena *arena, const char *line) {
     for (const char *word; (word = strsep(&rest, " "));)
         if (*word)
             WF_APPEND(arena, numbers, count, strtod(word, NULL));
-    const double density = count >= 9 ? numbers[count - 4] * numbers[count - 3] : 0;
+    if (count < FEWEST_COLUMNS)
+        return 0;
+    const double density = numbers[count - 4] * numbers[count - 3];
     return density > 0 ? numbers[3] * numbers[4] / density : 0;
 }
 
