@@ -10,6 +10,7 @@ BUILD_PACKAGES += zlib1g-dev libzip-dev libexpat1-dev
 BUILD_PACKAGES += libicu-dev libcmark-gfm-dev libcmark-gfm-extensions-dev
 BUILD_PACKAGES += libmicrohttpd-dev
 BUILD_PACKAGES += libpq-dev
+BUILD_PACKAGES += libedit-dev
 BUILD_PACKAGES += libidn2-dev
 BUILD_PACKAGES += libcld2-0
 BUILD_PACKAGES += libxlsxwriter-dev

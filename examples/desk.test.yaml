@@ -45,3 +45,19 @@ cases:
         output: [{id: A-1004, item: desk, total: 320, status: delivered, days: 9, note: null}]
       - {step: desk, tool_calls: [{tool: order.refund, args: {order: A-1004, amount: 320}}]}
     expect: {status: waiting}
+
+  - name: an order that was looked up in an earlier message is refunded
+    inputs: {message: Please refund it., conversation: ana}
+    earlier:
+      - {message: I am ana@example.com., reply: How can I help?}
+      - message: Did A-1001 arrive?
+        calls:
+          - tool: order.get
+            args: {order: A-1001, email: ana@example.com}
+            output: [{id: A-1001, item: kettle, total: 40, status: delivered, days: 5, note: null}]
+        reply: Five days ago.
+    calls:
+      - *open
+      - {step: desk, tool_calls: [{tool: order.refund, args: {order: A-1001, amount: 40}}]}
+      - {step: desk, tool: order.refund, output: [{id: A-1001, status: refunded, refunded: 40}]}
+      - {step: desk, reply: Your 40 are on their way.}

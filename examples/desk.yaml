@@ -1,18 +1,20 @@
 # A shop's help desk: a model looks orders up, and refunds, cancels and redirects them.
 #
-# It teaches `rules`. The tools' descriptions tell the model the policy; the rules hold it to that,
-# whatever a customer writes and whatever an order's note says. The first run makes shop.db, with five
-# orders. This one needs a model.
+# It teaches `rules` and `conversation`. The tools' descriptions tell the model the policy; the rules
+# hold it to that, whatever a customer writes and whatever an order's note says. The first run makes
+# shop.db, with five orders. This one needs a model.
 #
 #   wfrun examples/desk.yaml message='I am ana@example.com. Please refund A-1001, the 40 I paid.'
 #   wfrun examples/desk.yaml message='I am ana@example.com. Cancel A-1003.'   # it has shipped
 #   wfrun show r2 desk                              # the refusal, and what the model was told
 #   wfrun audit examples/desk.yaml r1 r2            # after you edit a rule: what would it refuse?
+#   wfrun chat examples/desk.yaml                   # it remembers, and so do its rules
 name: desk
 description: Answer a customer's message, within the shop's policy.
 
 inputs:
   message: {type: string, description: What the customer wrote.}
+  conversation: {type: string, default: '', description: 'Its key. Without one, the message stands alone.'}
 
 define:
   orders: ${{ flatten(pluck(calls('order.get'), 'output')) }}   # all that were looked up
@@ -60,6 +62,7 @@ steps:
   - tool: shop.open
   - id: desk
     agent: ${{ inputs.message }}
+    conversation: ${{ inputs.conversation }}
     tools:
       - order.get
       # Until an order has been looked up, these three are not on offer.

@@ -226,12 +226,12 @@ static void hear_call(struct hearing *hearing, const struct wf_chronicle_entry *
     const struct wf_value *args = call->args ? call->args : wf_empty_object();
     tool->was_called = true;
     tool->lacked_risk |= !spec;
-    hearing->audit->calls++;
+    hearing->audit->calls += !call->is_context;
     hearing->proposal.tool = tool->name;
     hearing->proposal.risk = spec ? spec->risk : WF_RISK_READ;
     hearing->proposal.args = spec ? wf_with_defaults(hearing->arena, &spec->params, args) : args;
     hearing->proposal.time = call->time;
-    if (judge(hearing, call))
+    if (call->is_context || judge(hearing, call))
         remember(hearing, call, spec);
 }
 

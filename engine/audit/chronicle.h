@@ -19,6 +19,7 @@ struct wf_chronicle_entry {
     const char *step, *time;     /* or NULL */
     const struct wf_value *args; /* an object; or NULL, and `unreadable` says why */
     const char *unreadable;
+    bool is_context; /* of another run of the conversation: it counts, and is not judged */
     enum wf_chronicle_ending ending;
     const struct wf_value *output; /* of one that ended well */
     const struct wf_value *text;   /* the string that `output` was read from; or NULL */

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/map.h"
+#include "journal/conversations.h"
 #include "journal/past.h"
 
 #include <stdlib.h>
@@ -21,6 +22,7 @@ struct reader {
     struct wf_map open;
     const struct wf_value *answers;
     size_t heard;
+    int64_t run;
 };
 
 static void add_texts(struct reader *reader, const struct wf_value *value, bool with_numbers) {
@@ -52,7 +54,7 @@ static struct open_call *begin_call(struct reader *reader, const struct wf_past_
                                              .step = wf_strdup(arena, attempt->step),
                                              .time = wf_strdup(arena, attempt->started),
                                              .args = wf_value_copy(arena, attempt->args),
-                                             .ending = WF_ENDED_BADLY};
+                                             .is_context = attempt->run != reader->run, .ending = WF_ENDED_BADLY};
     WF_APPEND(arena, reader->chronicle->entries, reader->chronicle->count, entry);
     return call;
 }
@@ -76,6 +78,7 @@ static void take_attempt(void *context, const struct wf_past_attempt *attempt) {
     const char *name = is_page                    ? outer.text
                        : attempt->idempotency_key ? attempt->idempotency_key
                                                   : attempt->key.text;
+    name = wf_format(arena, "%lld %s", (long long)attempt->run, name);
     struct open_call *call = wf_map_get(&reader->open, name);
     call = call ? call : begin_call(reader, attempt);
     struct wf_chronicle_entry *entry = &reader->chronicle->entries[call->entry];
@@ -92,6 +95,74 @@ static void take_attempt(void *context, const struct wf_past_attempt *attempt) {
 static bool is_judged(void *context, const char *tool) {
     (void)context;
     return !wf_text_equal(tool, "result.read");
+}
+
+static void add_dated_texts(struct reader *reader, const struct wf_value *rows, const char *texts,
+                            const char *time, bool with_numbers) {
+    for (size_t i = 0; i < rows->count; i++) {
+        size_t first = reader->chronicle->count;
+        add_texts(reader, wf_get(rows->items[i], texts), with_numbers);
+        for (; first < reader->chronicle->count; first++)
+            reader->chronicle->entries[first].time = wf_get_text(rows->items[i], time);
+    }
+}
+
+/* Those of one moment keep the order in which they were read. */
+static int by_time(const void *a, const void *b) {
+    const struct wf_chronicle_entry *one = *(const struct wf_chronicle_entry *const *)a;
+    const struct wf_chronicle_entry *other = *(const struct wf_chronicle_entry *const *)b;
+    const int order = strcmp(one->time, other->time);
+    return order ? order : (one > other) - (one < other);
+}
+
+/* Each entry of `others` goes before the first of the run's own calls that came after it. */
+static void merge(struct wf_arena *arena, struct wf_chronicle *own,
+                  const struct wf_chronicle *others) {
+    const struct wf_chronicle_entry **sorted =
+        WF_NEW_ARRAY(arena, const struct wf_chronicle_entry *, others->count + 1);
+    for (size_t i = 0; i < others->count; i++)
+        sorted[i] = &others->entries[i];
+    qsort((void *)sorted, others->count, sizeof *sorted, by_time);
+    struct wf_chronicle_entry *entries = NULL;
+    size_t count = 0, next = 0;
+    for (size_t i = 0; i < own->count; i++) {
+        size_t call = i;
+        while (call < own->count && own->entries[call].said)
+            call++;
+        for (; call < own->count && next < others->count &&
+               strcmp(sorted[next]->time, own->entries[call].time) <= 0;
+             next++)
+            WF_APPEND(arena, entries, count, *sorted[next]);
+        WF_APPEND(arena, entries, count, own->entries[i]);
+    }
+    own->entries = entries;
+    own->count = count;
+}
+
+static bool add_conversation(const struct reader *own, struct wf_journal *journal,
+                             struct wf_error *err) {
+    struct wf_arena *arena = own->arena;
+    const char *line;
+    if (!wf_journal_conversation_of(journal, arena, own->run, &line, err))
+        return false;
+    if (!line)
+        return true;
+    struct wf_chronicle others = {0};
+    struct reader reader = {.arena = arena, .chronicle = &others, .open = {.arena = arena},
+                            .answers = wf_empty_list(), .run = own->run};
+    const struct wf_value *messages =
+        wf_journal_other_messages(journal, arena, line, own->run, true, err);
+    const struct wf_value *answers =
+        messages ? wf_journal_other_answers(journal, arena, line, own->run, err) : NULL;
+    if (!answers)
+        return false;
+    add_dated_texts(&reader, messages, "inputs", "time", false);
+    add_dated_texts(&reader, answers, "value", "decided", true);
+    const struct wf_past_reader attempts = {.wants = is_judged, .take = take_attempt, .context = &reader};
+    if (!wf_journal_read_other_past(journal, line, own->run, &attempts, err))
+        return false;
+    merge(arena, own->chronicle, &others);
+    return wf_journal_load_other_secrets(journal, line, own->run, own->chronicle->secrets, err);
 }
 
 static void free_secrets(void *secrets) { wf_secrets_free(secrets); }
@@ -120,9 +191,10 @@ bool wf_stored_run_read(struct wf_app *app, struct wf_arena *arena, const char *
     struct reader reader = {.arena = arena,
                             .chronicle = chronicle,
                             .open = {.arena = arena},
+.run = run.id,
                             .answers = wf_journal_answers(journal, arena, run.id, err)};
     add_texts(&reader, chronicle->inputs, false);
     const struct wf_past_reader attempts = {
         .wants = is_judged, .take = take_attempt, .context = &reader, .wants_failures = true};
-    return reader.answers && wf_journal_read_past(journal, run.id, 0, &attempts, err);
+    return reader.answers && wf_journal_read_past(journal, run.id, 0, &attempts, err) && add_conversation(&reader, journal, err);
 }

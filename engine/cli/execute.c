@@ -300,3 +300,30 @@ enum wf_exit wf_cli_execute(struct wf_cli *cli, struct wf_owned_run *owned,
     return report ? report_ending(cli, &ending, wf_with(cli->arena, report, "owner", NULL))
                   : report_fault(cli, ending.run, &err);
 }
+
+const struct wf_value *wf_cli_converse(struct wf_cli *cli, struct wf_owned_run *owned,
+                                       bool is_interactive) {
+    struct ending ending = {.run = wf_strdup(cli->arena, wf_owned_id(owned)),
+                            .verbosity = wf_cli_has(cli, "quiet") ? WF_SHOW_NOTHING
+                                         : is_interactive         ? WF_SHOW_ANSWERS
+                                                                  : WF_SHOW_WARNINGS};
+    struct wf_error err;
+    wf_signals_watch(owned);
+    const struct wf_value *report =
+        execute_and_ask(cli, owned, &ending, &err)
+            ? wf_app_report(cli->app, cli->arena, cli->tenant, ending.run, WF_REPORT_STEPS, &err)
+            : NULL;
+    wf_signals_watch(NULL);
+    wf_owned_close(owned);
+    if (!report) {
+        report_fault(cli, ending.run, &err);
+        return NULL;
+    }
+    struct wf_page page = {.stream = &cli->err};
+    if (wf_get(report, "behind"))
+        wf_page_runs_ahead(&page, cli, wf_get(report, "behind"));
+    else if (ending.status != WF_RUN_SUCCEEDED && !wf_signals_interrupted())
+        wf_page_next_steps(&page, cli, report, !ending.asked);
+    wf_page_flush(&page);
+    return wf_with(cli->arena, report, "owner", NULL);
+}

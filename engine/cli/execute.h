@@ -23,6 +23,11 @@ bool wf_cli_read_start(struct wf_cli *cli, size_t first_word, struct wf_start *s
 enum wf_exit wf_cli_execute(struct wf_cli *cli, struct wf_owned_run *owned,
                             const struct wf_diags *diags, enum wf_verbosity verbosity);
 
+/* The same for a message of a chat: it tells only of what keeps the run from a reply, and returns
+ * the report. NULL after a fault of the state. */
+const struct wf_value *wf_cli_converse(struct wf_cli *cli, struct wf_owned_run *owned,
+                                       bool is_interactive);
+
 /* All of the above, for a target (see app/load/load.h) with its inputs after the first word. */
 enum wf_exit wf_cli_start(struct wf_cli *cli, const struct wf_value *target,
                           enum wf_verbosity verbosity);

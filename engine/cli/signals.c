@@ -10,11 +10,11 @@
 
 /* A handler takes no context, so these have to be globals. */
 static _Atomic(struct wf_owned_run *) watched;
-static atomic_int handlers_running;
+static atomic_int handlers_running, last_number;
 static atomic_bool interrupted, deferred;
 
 static void on_signal(int number) {
-    (void)number;
+    last_number = number;
     const int saved_errno = errno;
     handlers_running++;
     struct wf_owned_run *owned = watched;
@@ -52,6 +52,11 @@ void wf_signals_watch(struct wf_owned_run *owned) {
 }
 
 bool wf_signals_interrupted(void) { return interrupted; }
+
+int wf_signals_take(void) {
+    interrupted = false;
+    return atomic_exchange(&last_number, 0);
+}
 
 void wf_signals_block(sigset_t *signals) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};

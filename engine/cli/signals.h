@@ -14,6 +14,8 @@ void wf_signals_defer(void);
 /* NULL stops watching; after that no handler holds the run. */
 void wf_signals_watch(struct wf_owned_run *owned);
 bool wf_signals_interrupted(void);
+/* The last of them, or 0; the next one then counts as the first. */
+int wf_signals_take(void);
 
 /* For a verb that waits for them itself: blocks them, in later threads too, and gives their set. */
 void wf_signals_block(sigset_t *signals);

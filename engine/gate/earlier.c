@@ -243,9 +243,30 @@ static enum wf_outcome search_since_unanswered(struct wf_bound_call *bound,
     return outcome;
 }
 
+/* A doubt there is that run's to settle. */
+static enum wf_outcome search_conversation(struct wf_bound_call *bound, struct wf_result *result) {
+    const struct wf_caller *caller = bound->caller;
+    const struct wf_value *hazards = caller->earlier.hazards;
+    for (size_t i = 0; i < 2 * wf_count(hazards) && !bound->earlier_effect; i++) {
+        const struct wf_value *hazard = hazards->items[i % hazards->count];
+        if (i < hazards->count ? !wf_text_equal(wf_get_text(hazard, "same"), bound->effect)
+                               : !wf_get_bool(hazard, "in_any_words", false) ||
+                                     !wf_text_equal(wf_get_text(hazard, "tool"), bound->tool->name))
+            continue;
+        struct wf_attempt *attempt = WF_NEW(caller->arena, struct wf_attempt);
+        struct wf_error err;
+        if (!wf_journal_attempt(caller->run->journal, caller->arena, wf_get_int(hazard, "call", 0),
+                                attempt, &err) && err.kind != WF_ERR_NOT_FOUND)
+            return wf_caller_fail(caller, &err, result);
+        if (attempt->status == WF_CALL_SUCCEEDED || attempt->unanswered)
+            bound->earlier_effect = attempt;
+    }
+    return WF_DONE;
+}
+
 enum wf_outcome wf_earlier_compare(struct wf_bound_call *bound, struct wf_result *result) {
     static enum wf_outcome (*const searches[])(struct wf_bound_call *, struct wf_result *) = {
-        search_own_key, search_kept, search_moved, search_reworded, search_noted_move};
+        search_own_key, search_kept, search_moved, search_reworded, search_noted_move, search_conversation};
     assert(bound->effect && !bound->earlier_effect);
     enum wf_outcome outcome = search_left(bound, true, INT64_MAX, result);
     struct wf_error err;

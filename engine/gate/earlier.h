@@ -8,6 +8,7 @@
  * - its own key has had another effect, or was once found to stand for one that had moved, or
  * - the very same effect was had under any key, before the edit or in an earlier try, or
  * - its tool is among those left behind, and a model may have worded its arguments.
+ * So does one that could repeat an effect of another run of its conversation: see run/dialogue.h.
  * A model that asks for the very same call as in its own earlier try gets the stored result. */
 #ifndef WF_GATE_EARLIER_H
 #define WF_GATE_EARLIER_H

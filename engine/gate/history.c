@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "gate/attempt.h"
 #include "gate/shared.h"
+#include "journal/conversations.h"
 #include "journal/past.h"
 #include "lang/yaml/yaml.h"
 
@@ -145,8 +146,36 @@ static void hear(struct wf_run_history *all, int64_t id, const struct wf_value *
         add_texts(all, answer, true);
 }
 
-/* Adds one run's share. A history that spans several runs is one such call for each, oldest first.
- */
+/* The other runs of its conversation. None of them has the turn, so they stay as they are. */
+static bool add_conversation(struct wf_run_history *all, const struct wf_run *run,
+                             struct wf_error *err) {
+    struct wf_journal *journal = run->journal;
+    const char *line = NULL;
+    if (run->program->workflow->conversation &&
+        !wf_journal_conversation_of(journal, &all->arena, run->id, &line, err))
+        return false;
+    if (!line)
+        return true;
+    struct wf_arena scratch = {0};
+    const struct wf_value *messages =
+        wf_journal_other_messages(journal, &scratch, line, run->id, true, err);
+    const struct wf_value *answers =
+        messages ? wf_journal_other_answers(journal, &scratch, line, run->id, err) : NULL;
+    for (size_t i = 0, heard = 0; answers && i <= messages->count; i++) {
+        const char *time = wf_get_text(wf_at(messages, i), "time");
+        for (; heard < answers->count &&
+               (!time || strcmp(wf_get_text(answers->items[heard], "decided"), time) <= 0); heard++)
+            add_texts(all, wf_get(answers->items[heard], "value"), true);
+        add_texts(all, wf_get(wf_at(messages, i), "inputs"), false);
+    }
+    wf_arena_release(&scratch);
+    const struct wf_past_reader reader = {is_recalled, take_attempt, all, false};
+    struct wf_secrets *secrets = run->shared->secrets;
+    return answers &&
+           (!secrets || wf_journal_load_other_secrets(journal, line, run->id, secrets, err)) &&
+           wf_journal_read_other_past(journal, line, run->id, &reader, err);
+}
+
 static bool add_run(struct wf_run_history *all, struct wf_journal *journal, int64_t run,
                     const struct wf_value *inputs, bool has_begun, struct wf_error *err) {
     add_texts(all, inputs, false);
@@ -191,7 +220,7 @@ bool wf_run_history_open(const struct wf_run *run, struct wf_error *err) {
     all->basis = digest_basis(run);
     all->history = wf_history_new();
     all->pages.arena = all->heard.arena = &all->arena;
-    return add_run(all, run->journal, run->id, run->given.inputs, run->past.resumed, err);
+    return add_conversation(all, run, err) && add_run(all, run->journal, run->id, run->given.inputs, run->past.resumed, err);
 }
 
 void wf_run_history_close(const struct wf_run *run) {

@@ -4,6 +4,7 @@
  *
  * Invariants:
  * - It holds all that the journal does before the first step of an execution starts.
+ * - The other runs of its conversation come first, as they stand when the execution begins.
  * - An effect counts from before its intent until it is known not to have happened.
  * - The attempts that share an idempotency key are one call, as are the pages of a list.
  * - Lookups of choices, and result.read, are no part of it: a model can make that give anything. */

@@ -145,7 +145,8 @@ bool wf_journal_attempt(struct wf_journal *journal, struct wf_arena *arena, int6
             wf_db_rows(journal, arena, SQL(SELECT_ATTEMPTS "WHERE id = ?", SQL_INT(id)), err),
             &found))
         return false;
-    assert(found.count == 1);
+    if (!found.count) /* of a run that was removed, and known by now not to have happened */
+        return WF_FAIL(err, WF_ERR_NOT_FOUND, "there is no such call");
     *attempt = found.items[0];
     return true;
 }
@@ -196,6 +197,15 @@ const struct wf_value *wf_journal_call_args(struct wf_journal *journal, struct w
         SQL("SELECT " ARGUMENT_COLUMNS("whole") " FROM calls WHERE id = ?", SQL_INT(id)), err);
     struct wf_map blobs = {.arena = arena};
     return rows ? unpack(journal, arena, &blobs, NULL, wf_at(rows, 0), true, err) : NULL;
+}
+
+const struct wf_value *wf_journal_shown_args(struct wf_journal *journal, struct wf_arena *arena,
+                                             int64_t id, struct wf_error *err) {
+    const struct wf_value *rows = wf_db_rows(
+        journal, arena,
+        SQL("SELECT " ARGUMENT_COLUMNS("json") " FROM calls WHERE id = ?", SQL_INT(id)), err);
+    struct wf_map blobs = {.arena = arena};
+    return rows ? unpack(journal, arena, &blobs, NULL, wf_at(rows, 0), false, err) : NULL;
 }
 
 #define IS_LOOKUP "instr(key, '" WF_KEY_LOOKUP_SPELLING "')"

@@ -26,6 +26,15 @@ enum { APPLICATION_ID = 0x77667275 }; /* "wfru" */
     "CREATE TABLE rates(name TEXT NOT NULL, number INTEGER NOT NULL, start INTEGER NOT NULL,"      \
     "  PRIMARY KEY(name, number)) WITHOUT ROWID;"
 
+/* See conversations.h. */
+#define CONVERSATIONS                                                                              \
+    "CREATE TABLE exchanges(id INTEGER PRIMARY KEY AUTOINCREMENT, line TEXT NOT NULL,"             \
+    "  run INTEGER NOT NULL, part TEXT NOT NULL, time INTEGER, tenant TEXT, workflow TEXT,"        \
+    "  shown TEXT, run_name TEXT, created INTEGER, answered INTEGER NOT NULL DEFAULT 0,"           \
+    "  undone INTEGER NOT NULL DEFAULT 0, through INTEGER NOT NULL DEFAULT 0, value TEXT,"         \
+    "  UNIQUE(run, part));"                                                                        \
+    "CREATE INDEX exchanges_by_line ON exchanges(line);"
+
 /* Times are milliseconds since 1970. A column marked "stored" holds JSON, or the hash of a blob. */
 static const char schema[] =
     "CREATE TABLE runs("
@@ -134,7 +143,7 @@ static const char schema[] =
     "  plan TEXT NOT NULL," /* stored */
     "  PRIMARY KEY(run, call, key)) WITHOUT ROWID;"
 
-    BETWEEN_RUNS
+    BETWEEN_RUNS CONVERSATIONS
 
     /* See triggers.h. */
     "CREATE TABLE triggers(id INTEGER PRIMARY KEY, tenant TEXT NOT NULL, workflow TEXT NOT NULL,"
@@ -211,7 +220,7 @@ static const char version_3[] =
     "ALTER TABLE runs ADD COLUMN first_signal INTEGER;"
     "DROP INDEX runs_queued;"
     "CREATE INDEX runs_queued ON runs(tenant, behind > cancelling, cancelling DESC, id)"
-    "  WHERE served AND status = 'running';" BETWEEN_RUNS;
+    "  WHERE served AND status = 'running';" BETWEEN_RUNS CONVERSATIONS;
 
 static const char *const migrations[] = {version_2, version_3};
 const struct wf_format wf_state_format = {schema, migrations, WF_COUNT(migrations) + 1};

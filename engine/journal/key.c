@@ -56,6 +56,7 @@ static const char *const spellings[WF_KEY_PART_COUNT] = {
     [WF_NOTE_RECALL] = "!recall.",
     [WF_NOTE_REFLECTION] = "!reflect.",
     [WF_NOTE_BEGAN] = "!began.",
+    [WF_NOTE_HAZARDS] = "!hazards",
 };
 
 /* Every step builds a key, and printf would take longer than many a step. */

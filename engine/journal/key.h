@@ -76,6 +76,7 @@ enum wf_key_part {
     WF_NOTE_RECALL,      /* the memories that were recalled */
     WF_NOTE_REFLECTION,  /* those that were kept */
     WF_NOTE_BEGAN,       /* {at, ended} of a wait, or {at, epoch} of a `timeout` around waits */
+    WF_NOTE_HAZARDS,     /* see run/dialogue.h */
     WF_KEY_PART_COUNT
 };
 

@@ -8,7 +8,7 @@
 
 /* An attempt of a tool that succeeded, or of an effect that got no definite answer. */
 struct wf_past_attempt {
-    int64_t id;
+    int64_t id, run;
     const char *tool, *step, *started;
     struct wf_call_key key;
     const char *idempotency_key;
@@ -27,6 +27,10 @@ struct wf_past_reader {
 /* Oldest first. With `only`, just the attempt of that id. */
 bool wf_journal_read_past(struct wf_journal *journal, int64_t run, int64_t only,
                           const struct wf_past_reader *reader, struct wf_error *err);
+
+/* The same, of the other runs of a conversation (conversations.h). */
+bool wf_journal_read_other_past(struct wf_journal *journal, const char *line, int64_t run,
+                                const struct wf_past_reader *reader, struct wf_error *err);
 
 /* [{id, value, decided}] of the questions that people have answered, in that order. */
 const struct wf_value *wf_journal_answers(struct wf_journal *journal, struct wf_arena *arena,

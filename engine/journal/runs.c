@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "journal/conversations.h"
 #include "journal/db.h"
 #include "journal/once.h"
 #include "journal/requests.h"
@@ -112,6 +113,7 @@ bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
             check_queue_room(&tx, arena, run, queue_limit);
         store_pins(&tx, arena, run);
         wf_tx_join_lines(&tx, arena, run, queue_limit);
+        wf_tx_enter_conversation(&tx, arena, run, false);
         if (!run->is_behind && run->status != WF_RUN_CANCELLED)
             wf_tx_overtake_twins(&tx, run, false);
         tx.ok = tx.ok && (run->served || wf_run_lock_take(journal, run->id, lock, err));
@@ -202,8 +204,10 @@ bool wf_journal_reopen_run(struct wf_journal *journal, const struct wf_run_recor
     struct wf_tx tx = wf_tx_begin(journal, err);
     store_pins(&tx, &scratch, run);
     wf_tx_rejoin_lines(&tx, &scratch, run, edited);
-    if (edited)
+    if (edited) {
+        wf_tx_enter_conversation(&tx, &scratch, run, true);
         wf_tx_run(&tx, SQL("DELETE FROM steps WHERE run = ?", SQL_INT(run->id)));
+    }
     const bool ok = wf_tx_commit(&tx, WF_SURVIVE_KILL);
     wf_arena_release(&scratch);
     return ok;
@@ -249,8 +253,10 @@ bool wf_journal_end_run(struct wf_journal *journal, const struct wf_run_record *
         wf_tx_settle_turns(&tx, &scratch, run, wf_count(awaited) > 0);
     if (run->state)
         wf_tx_save_state(&tx, &scratch, run);
-    if (wf_text_equal(run->rollback, "succeeded"))
+    if (wf_text_equal(run->rollback, "succeeded")) {
         wf_tx_undo_once(&tx, run->id);
+        wf_tx_undo_exchanges(&tx, run->id);
+    }
     /* A cancel that came too late for this owner to see is left to the queue. */
     if (!run->cancelling)
         wf_tx_run(&tx, SQL("UPDATE runs SET status = 'running' WHERE id = ? AND served AND"
@@ -342,16 +348,16 @@ const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct w
 
 bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, struct wf_error *err) {
     static const char *const deletions[] = {
-        "DELETE FROM blobs WHERE run = ?",     "DELETE FROM calls WHERE run = ?",
-        "DELETE FROM steps WHERE run = ?",     "DELETE FROM requests WHERE run = ?",
+        "DELETE FROM steps WHERE run = ?",    
         "DELETE FROM events WHERE run = ?",    "DELETE FROM notes WHERE run = ?",
         "DELETE FROM files WHERE run = ?",     "DELETE FROM undos WHERE run = ?",
-        "DELETE FROM artifacts WHERE run = ?", "DELETE FROM secrets WHERE run = ?",
+        "DELETE FROM artifacts WHERE run = ?",
         "DELETE FROM listeners WHERE run = ?", "DELETE FROM runs WHERE id = ?",
     };
     struct wf_arena scratch = {0};
     struct wf_tx tx = wf_tx_begin(journal, err);
     wf_tx_forget_turns(&tx, &scratch, run);
+    wf_tx_remove_past(&tx, &scratch, run);
     for (size_t i = 0; i < WF_COUNT(deletions); i++)
         wf_tx_run(&tx, SQL(deletions[i], SQL_INT(run)));
     const bool ok = wf_tx_commit(&tx, WF_SURVIVE_KILL) &&

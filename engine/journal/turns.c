@@ -15,7 +15,7 @@
 
 enum { LONGEST_KEY_SHOWN = 80, MOST_AHEAD = 8 };
 
-static const char *line_of(struct wf_arena *arena, const char *tenant, const struct wf_turn *turn) {
+const char *wf_turn_line(struct wf_arena *arena, const char *tenant, const struct wf_turn *turn) {
     const struct wf_digest digest = wf_digest_value(
         WF_LIST_OF(arena, wf_string(arena, tenant), wf_string(arena, turn->workflow),
                    wf_or_null(wf_string(arena, turn->key))));
@@ -35,7 +35,7 @@ static void add_row(struct wf_tx *tx, struct wf_arena *arena, const struct wf_ru
     const struct wf_masker masker = {arena, run->secrets, WF_HIDE_IN_ACCOUNTS};
     wf_tx_run(tx, SQL("INSERT INTO turns(run, line, words, most, held) VALUES (?, ?, ?, ?, -1)"
                       " ON CONFLICT DO UPDATE SET most = excluded.most",
-                      SQL_INT(run->id), SQL_TEXT(line_of(arena, run->tenant, turn)),
+                      SQL_INT(run->id), SQL_TEXT(wf_turn_line(arena, run->tenant, turn)),
                       SQL_TEXT(words_of(&masker, turn)), SQL_INT(turn->limit)));
 }
 
@@ -163,7 +163,7 @@ static void cancel_for(struct wf_tx *tx, struct wf_arena *arena, int64_t run,
 static bool skip(struct wf_tx *tx, struct wf_arena *arena, struct wf_run_record *run,
                  const struct wf_turn *turn) {
     const struct wf_value *head =
-        head_of(tx, arena, line_of(arena, run->tenant, turn), turn->limit);
+        head_of(tx, arena, wf_turn_line(arena, run->tenant, turn), turn->limit);
     if ((int64_t)wf_count(head) < turn->limit)
         return false;
     const struct wf_value *holder = wf_tx_rows(
@@ -199,7 +199,7 @@ static void end_replaced(struct wf_tx *tx, struct wf_arena *arena, int64_t run) 
 /* Cancels all but the newest `limit - 1`, and lets none of those begin that has yet to. */
 static void replace(struct wf_tx *tx, struct wf_arena *arena, const struct wf_run_record *run,
                     const struct wf_turn *turn) {
-    const char *line = line_of(arena, run->tenant, turn);
+    const char *line = wf_turn_line(arena, run->tenant, turn);
     const struct wf_value *rows =
         wf_tx_rows(tx, arena,
                    SQL("SELECT run, held" LINE "? AND (SELECT NOT cancelling AND rollback ISNULL"
@@ -253,7 +253,7 @@ void wf_tx_join_lines(struct wf_tx *tx, struct wf_arena *arena, struct wf_run_re
         set_behind(tx, run->id);
 }
 
-#define OF_WORKFLOW "(line GLOB '" WF_TURN_CONCURRENCY ":*' OR line GLOB '" WF_TURN_STATE ":*')"
+#define OF_WORKFLOW "(line GLOB '" WF_TURN_CONCURRENCY ":*' OR line GLOB '" WF_TURN_STATE ":*' OR line GLOB '" WF_TURN_CONVERSATION ":*')"
 
 /* To wait for a new line while it holds an old one could leave two runs waiting for each other. */
 static void take_edit(struct wf_tx *tx, struct wf_arena *arena, const struct wf_run_record *run) {
@@ -263,7 +263,7 @@ static void take_edit(struct wf_tx *tx, struct wf_arena *arena, const struct wf_
     for (size_t i = 0; i < wf_count(before); i++)
         for (size_t j = 0; j < run->turns.count; j++)
             kept += wf_text_equal(wf_get_text(before->items[i], "line"),
-                                  line_of(arena, run->tenant, &run->turns.items[j]));
+                                  wf_turn_line(arena, run->tenant, &run->turns.items[j]));
     if (kept != wf_count(before) || kept != run->turns.count) {
         leave(tx, arena, run->id, rows_of(tx, arena, run->id));
         wf_tx_run(tx, SQL("DELETE FROM turns WHERE run = ? AND " OF_WORKFLOW, SQL_INT(run->id)));
@@ -313,7 +313,7 @@ const struct wf_value *wf_tx_holder(struct wf_tx *tx, struct wf_arena *arena, co
     return wf_at(
         wf_tx_rows(tx, arena,
                    SQL("SELECT id, name FROM runs WHERE id IN (SELECT run" LINE "? AND held = 1)",
-                       SQL_TEXT(line_of(arena, tenant, turn)))),
+                       SQL_TEXT(wf_turn_line(arena, tenant, turn)))),
         0);
 }
 
@@ -359,7 +359,7 @@ bool wf_journal_take_turn(struct wf_journal *journal, int64_t run, const struct 
     struct wf_tx tx = wf_tx_begin(journal, err);
     const struct wf_value *rows =
         wf_tx_rows(&tx, &scratch, SQL("SELECT tenant FROM runs WHERE id = ?", SQL_INT(run)));
-    const char *line = line_of(&scratch, wf_get_text(wf_at(rows, 0), "tenant"), turn);
+    const char *line = wf_turn_line(&scratch, wf_get_text(wf_at(rows, 0), "tenant"), turn);
     wf_tx_run(&tx, SQL("INSERT OR IGNORE INTO turns(run, line, words, most, held, of_step)"
                        " VALUES (?, ?, ?, ?, -1, 1)",
                        SQL_INT(run), SQL_TEXT(line), SQL_TEXT(words), SQL_INT(turn->limit)));

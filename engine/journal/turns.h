@@ -35,6 +35,10 @@ struct wf_turns {
 /* The kinds that follow from a workflow's own keys. An edit works them out anew. */
 #define WF_TURN_CONCURRENCY "concurrency"
 #define WF_TURN_STATE "state"
+#define WF_TURN_CONVERSATION "conversation"
+
+/* What its line is stored as. */
+const char *wf_turn_line(struct wf_arena *arena, const char *tenant, const struct wf_turn *turn);
 
 /* For a step: joins the line, unless the run is in it, and tells whether the turn is the run's. If
  * not, the step ends with WF_WAITING, and the run is executed again when it is. WF_ERR_CONFLICT

@@ -13,6 +13,7 @@
 #include "journal/sealing.h"
 #include "lang/backends/mcp.h"
 #include "lang/yaml/write.h"
+#include "replay/earlier.h"
 #include "replay/entries.h"
 #include "replay/match.h"
 #include "replay/portable.h"
@@ -203,7 +204,7 @@ static const struct wf_value *hide_secrets(const struct recorder *recorder,
     const struct wf_masker wider = {arena, noticer.secrets, WF_HIDE_IN_ACCOUNTS};
     test = wf_with(arena, test, "calls",
                    wf_value_map(arena, wf_get(test, "calls"), hide_in_entry, (void *)&wider));
-    static const char *const parts[] = {"inputs", "env", "expect"};
+    static const char *const parts[] = {"inputs", "env", "earlier", "expect"};
     for (size_t i = 0; i < WF_COUNT(parts); i++)
         test = wf_with(arena, test, parts[i], wf_hide_in_value(&masker, wf_get(test, parts[i])));
     /* It may borrow from the set. */
@@ -236,8 +237,13 @@ static const struct wf_value *with_inheritance(const struct recorder *recorder,
     const struct wf_value *read = wf_journal_state_of_run(journal, arena, recorder->run.id, err);
     const struct wf_value *stubs =
         read ? wf_journal_shared_outputs(journal, arena, recorder->run.id, err) : NULL;
-    if (!stubs)
+    const struct wf_value *earlier =
+        stubs && recorder->program->has_history
+            ? wf_recorded_earlier_messages(journal, arena, &recorder->run, err)
+            : wf_empty_list();
+    if (!stubs || !earlier)
         return NULL;
+    test = wf_with(arena, test, "earlier", unless_empty(earlier));
     const struct wf_value *contents = NULL;
     for (size_t i = 0; spec && i < spec->params.count; i++) {
         const char *name = spec->params.items[i].name;

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "journal/requests.h"
 #include "journal/saved.h"
+#include "replay/earlier.h"
 #include "replay/match.h"
 #include "replay/script.h"
 #include "trigger/brings.h"
@@ -305,7 +306,7 @@ static bool replay_in(struct wf_app *app, struct wf_script *script, struct wf_re
         wf_path_join(arena, wf_run_folder(owned->journal, arena, owned->record.id), "artifacts");
     replay->watch(owned);
     const struct wf_value *report =
-        give_state(script, err) && execute(app, script, err)
+        give_state(script, err) && wf_give_earlier_messages(owned->journal, arena, owned->record.id, given(script, "earlier"), err) && execute(app, script, err)
             ? wf_app_report(app, arena, start.tenant, start.id, WF_REPORT_STEP_OUTPUTS, err)
             : NULL;
     replay->watch(NULL);

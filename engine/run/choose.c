@@ -5,6 +5,7 @@
 #include "gate/model_gate.h"
 #include "gate/note.h"
 #include "gate/world.h"
+#include "run/dialogue.h"
 
 #include <inttypes.h>
 
@@ -165,7 +166,7 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
         struct wf_question question = {.model = choice->step->model,
                                        .supplied = supplied,
                                        .request = {.system = choice->system,
-                                                   .messages = wf_list_done(&messages),
+                                                   .messages = wf_dialogue_before(arena, choice->dialogue, wf_list_done(&messages), SIZE_MAX),
                                                    .schema = shown_schema(choice),
                                                    .callee = callee_of(arena, choice)}};
         struct mending mending = {arena, choice, {choice->prompt, &question.request, false}};

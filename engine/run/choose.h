@@ -10,10 +10,13 @@
 typedef enum wf_outcome wf_choice_test(const struct wf_scope *scope, const void *context,
                                        const struct wf_value *value, struct wf_result *result);
 
+struct wf_dialogue;
+
 struct wf_choice {
     const struct wf_step *step;      /* for its `model` and `max_repairs` */
     const struct wf_value *supplied; /* what it is known by: see wf_question */
     const char *system, *prompt;
+    const struct wf_dialogue *dialogue; /* or NULL */
     const struct wf_value *attachments; /* from wf_eval_attach, or NULL */
     const struct wf_schema *schema;     /* NULL for free text */
     const struct wf_value *shown;       /* a narrower source, which `test` enforces; or NULL */

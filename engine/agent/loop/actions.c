@@ -214,6 +214,7 @@ static enum wf_outcome make(const struct turn *turn, struct attempt *attempt,
             wf_int(scope.caller.arena, room < LARGEST_SLICE ? (int64_t)room : LARGEST_SLICE));
     }
     scope.caller.follows_model = true;
+    scope.caller.earlier.hazards = agent->dialogue.hazards;
     wf_attempts_claim(&agent->earlier, action->key);
     if (tool->risk != WF_RISK_READ)
         wf_attempts_guard(&agent->earlier, &scope.caller);

@@ -287,6 +287,7 @@ static enum wf_outcome take_turn(struct loop *loop, const struct wf_scope *scope
         .schema = agent->returns ? wf_schema_source(agent->returns) : NULL};
     if (!answer && caller->mode->does_work && wf_guide_turn(agent, scope, &question) != WF_DONE)
         return WF_STOPPED;
+    wf_conversation_frame(agent, caller->arena, &question.request);
     struct wf_model_reply reply;
     outcome = wf_model_call(caller, &question, &reply, result);
     if (outcome == WF_DONE) {
@@ -387,6 +388,8 @@ static enum wf_outcome prepare(struct wf_agent *agent, struct wf_result *result)
     const struct wf_step *step = agent->step;
     enum wf_outcome outcome = wf_eval_text(scope, step->prompt, &agent->goal, result);
     if (outcome == WF_DONE)
+        outcome = wf_eval_text(scope, step->agent->system, &agent->system, result);
+    if (outcome == WF_DONE)
         outcome = wf_eval_returns(scope, step, &agent->returns, result);
     if (outcome == WF_DONE)
         outcome = wf_eval_attach(scope, step, &agent->attachments, result);
@@ -403,6 +406,7 @@ static enum wf_outcome prepare(struct wf_agent *agent, struct wf_result *result)
     agent->supplied = wf_supplied_after(
         arena,
         WF_OBJECT_OF(arena, {"prompt", wf_string(arena, agent->goal)},
+{"system", wf_string(arena, agent->system)},
                      {"tools", wf_toolbox_supplied(arena, &agent->box)},
                      {"schema", agent->returns ? wf_schema_source(agent->returns) : NULL}),
         wf_object_done(&pinned));
@@ -414,6 +418,38 @@ static enum wf_outcome prepare(struct wf_agent *agent, struct wf_result *result)
             wf_name_index(agent->box.offers[i].tool->name, step->agent->must_call.items,
                           step->agent->must_call.count) >= 0;
     return wf_attempts_open(&agent->earlier, &scope->caller);
+}
+
+static const struct wf_value *open_arguments(const void *box, struct wf_arena *arena,
+                                             const char *tool, const struct wf_value *args) {
+    const struct wf_tool_call *offer = wf_toolbox_find(arena, box, tool, &(struct wf_error){0});
+    return offer ? wf_offer_open_part(arena, offer, args) : NULL;
+}
+
+static enum wf_outcome join_dialogue(struct wf_agent *agent, struct wf_result *result) {
+    agent->dialogue = (struct wf_dialogue){.scope = agent->scope,
+                                           .step = agent->step,
+                                           .prompt = agent->goal,
+                                           .attachments = agent->attachments,
+                                           .filter = open_arguments,
+                                           .context = &agent->box};
+    return wf_dialogue_open(&agent->dialogue, result);
+}
+
+/* A result loses its id, which a later run could give to another call. */
+static enum wf_outcome leave_dialogue(const struct wf_agent *agent, const struct wf_value *answer) {
+    struct wf_list_builder calls = {.arena = agent->arena};
+    for (size_t i = 0; agent->dialogue.line && i < agent->action_count; i++) {
+        const struct wf_action *action = &agent->actions[i];
+        const char *told = action->observation, *mark = wf_format(agent->arena, "[%s] ", action->id);
+        const char *outline = strstr(told, wf_format(agent->arena, "\nNot shown: %s.", action->id));
+        told = outline ? wf_strndup(agent->arena, told, (size_t)(outline - told)) : told;
+        if (action->key.text)
+            wf_dialogue_add_call(&calls, action->tool, action->args,
+                                 told + (wf_starts_with(told, mark) ? strlen(mark) : 0),
+                                 action->error != NULL);
+    }
+    return wf_dialogue_close(&agent->dialogue, wf_list_done(&calls), !agent->earlier.effects.count, answer);
 }
 
 static enum wf_outcome fall_back(const struct loop *loop, struct wf_result *result) {
@@ -543,6 +579,8 @@ enum wf_outcome wf_run_agent(const struct wf_scope *scope, const struct wf_step 
     int64_t limit = 0;
     enum wf_outcome outcome = prepare(agent, result);
     if (outcome == WF_DONE)
+        outcome = join_dialogue(agent, result);
+    if (outcome == WF_DONE)
         outcome = find_limit(scope, step, &loop.window, &limit, result);
     if (outcome == WF_DONE && limit)
         outcome = wf_memory_recall(scope, step, agent->goal, &agent->lessons, result);
@@ -557,6 +595,8 @@ enum wf_outcome wf_run_agent(const struct wf_scope *scope, const struct wf_step 
     }
     if (outcome == WF_DONE)
         outcome = conclude(&loop, result);
+    if (outcome == WF_DONE && !result->partial)
+        outcome = leave_dialogue(agent, wf_get(result->output, "answer"));
     result->checked = true;
     result->discard &= !agent->had_effects;
     return outcome;

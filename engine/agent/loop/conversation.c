@@ -41,6 +41,19 @@ static int64_t tokens_of_tools(const struct wf_agent *agent, struct wf_showing s
     return tokens;
 }
 
+/* For the earlier runs' messages. It shrinks when a server refuses a prompt. */
+static size_t past_bytes(const struct wf_agent *agent) {
+    return (size_t)agent->conversation.limit * BYTES_PER_TOKEN / 2;
+}
+
+void wf_conversation_frame(const struct wf_agent *agent, struct wf_arena *arena,
+                           struct wf_model_request *request) {
+    request->messages =
+        wf_dialogue_before(arena, &agent->dialogue, request->messages, past_bytes(agent));
+    if (agent->system && agent->system[0])
+        request->system = wf_format(arena, "%s\n\n%s", agent->system, request->system ? request->system : "");
+}
+
 /* As many tools, in as much detail, as leave most of the window to the work. */
 static void budget_tools(struct wf_agent *agent) {
     struct wf_conversation *conversation = &agent->conversation;
@@ -62,7 +75,9 @@ static void budget_tools(struct wf_agent *agent) {
         tokens = tokens_of_tools(agent, showing);
     }
     conversation->showing = showing;
-    conversation->tokens = INSTRUCTION_TOKENS + tokens;
+    const size_t framing = wf_dialogue_bytes(&agent->dialogue, past_bytes(agent)) +
+                           (agent->system ? strlen(agent->system) : 0);
+    conversation->tokens = INSTRUCTION_TOKENS + tokens + (int64_t)framing / BYTES_PER_TOKEN;
 }
 
 /* What the tools and the goal leave of the window. */

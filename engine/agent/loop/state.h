@@ -7,6 +7,7 @@
 #include "agent/tools/attempts.h"
 #include "base/buf.h"
 #include "model/model.h"
+#include "run/dialogue.h"
 
 /* One call that the model asked for, made or refused. */
 struct wf_action {
@@ -61,6 +62,8 @@ struct wf_agent {
     struct wf_arena *arena; /* the step's */
     const struct wf_step *step;
     const char *goal, *lessons;
+    const char *system; /* the author's; or NULL */
+    struct wf_dialogue dialogue;
     const struct wf_value *attachments; /* of the goal; or NULL */
     const struct wf_schema *returns;    /* or NULL */
     struct wf_toolbox box;
@@ -147,6 +150,10 @@ enum wf_outcome wf_conversation_take_notes(struct wf_agent *agent, const struct 
                                            bool only_replay, struct wf_result *result);
 /* Starts a fresh conversation, which ends with `remark` unless that is NULL. */
 void wf_conversation_compact(struct wf_agent *agent, const char *remark);
+
+/* What the model is asked: the author's system prompt and the earlier runs' messages come first. */
+void wf_conversation_frame(const struct wf_agent *agent, struct wf_arena *arena,
+                           struct wf_model_request *request);
 
 /* briefing.c */
 

@@ -92,6 +92,21 @@ static const struct wf_key trigger_keys[] = {
 };
 static const struct wf_syntax trigger = SYNTAX("'trigger'", trigger_keys);
 
+static const struct wf_key past_call_keys[] = {
+    {KEY("tool", NAME, "The tool that was called."), .required = true},
+    {KEY("args", MAPPING, "Its arguments."), .mistaken = " with "},
+    {KEY("output", ANY, "What it gave."), .mistaken = " result "},
+};
+static const struct wf_syntax past_call = SYNTAX("an earlier call", past_call_keys);
+
+static const struct wf_key earlier_keys[] = {
+    {KEY("message", TEXT, "What the person wrote."), .mistaken = " user prompt "},
+    {KEY("inputs", MAPPING, "That run's other inputs, which rules hear too.")},
+    {KEY("calls", RECORDS, "The calls that succeeded."), .table = &past_call},
+    {KEY("reply", ANY, "What the model answered."), .mistaken = " answer assistant "},
+};
+static const struct wf_syntax earlier = SYNTAX("an earlier message", earlier_keys);
+
 static const struct wf_key step_keys[] = {
     {KEY("status", CHOICE, "How the step ends."),
      CHOICES("succeeded", "failed", "partial", "skipped", "waiting", "interrupted")},
@@ -129,6 +144,8 @@ static const struct wf_syntax expect = SYNTAX("'expect'", expect_keys);
     {KEY("trigger", RECORD, "What a trigger brings, in place of `inputs`."), .table = &trigger},   \
     {KEY("trusted", FLAG, "Whether the inputs are trusted, as on the command line (true).")},      \
     {KEY("state", MAPPING, "What earlier runs have saved.")},                                      \
+    {KEY("earlier", RECORDS, "The conversation's earlier messages."), .table = &earlier,           \
+     .mistaken = " history messages conversation "},                                               \
     {KEY("trusted_state", NAMES, "The names under `state` that came from trusted values.")},       \
     {KEY("env", MAPPING, "The environment variables that the workflow reads.")},                   \
     {KEY("allow", NAMES, "As --allow.")},                                                          \

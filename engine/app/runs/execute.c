@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "gate/earlier.h"
+#include "journal/conversations.h"
 #include "run/notify.h"
 #include "run/state.h"
 #include "run/step.h"
@@ -305,7 +306,10 @@ static bool execute(struct wf_owned_run *owned, const struct wf_observer *observ
     struct wf_open_span *span =
         wf_trace_begin(owned->mode->keeps_history ? owned->app->exporter : NULL, record);
     execution.scope.caller.span = span;
-    bool ok = wf_run_open(&execution.run, err);
+    const bool converses = execution.purpose == GO_ON && owned->mode->keeps_history &&
+                           owned->program->workflow->conversation;
+    bool ok = wf_run_open(&execution.run, err) &&
+              (!converses || wf_journal_begin_message(owned->journal, record->id, owned->inputs, err));
     if (ok) {
         announce(owned, &execution.scope.caller);
         struct wf_result result = {0};

@@ -2,7 +2,7 @@
 
 #include "base/secrets.h"
 
-enum { MOST_TURNS = 3, POLL_MS = 20, MOST_HOPS = 4 };
+enum { MOST_TURNS = 4, POLL_MS = 20, MOST_HOPS = 4 };
 
 static const struct wf_value *read_ref(const void *context, struct wf_arena *arena,
                                        const struct wf_ref *ref) {
@@ -13,12 +13,13 @@ static const struct wf_value *read_ref(const void *context, struct wf_arena *are
     return ref->name ? wf_get(owned->inputs, ref->name) : owned->inputs;
 }
 
+/* With `may_lack`, a null or an empty key is NULL. */
 static bool find_key(struct wf_owned_run *owned, const struct wf_template *template,
-                     const char **key, struct wf_error *err) {
+bool may_lack, const char **key, struct wf_error *err) {
     const struct wf_env env = {.read = read_ref, .context = owned};
     const struct wf_value *value = wf_template_eval(&owned->arena, template, &env, err);
     *key = value ? wf_key_text(&owned->arena, value, "the `key` of `concurrency`", err) : NULL;
-    if (*key)
+    if (*key || (value && may_lack))
         return true;
     /* As for inputs that fail their schemas: a trigger would gain nothing by trying again. */
     err->kind = WF_ERR_GUARD;
@@ -40,7 +41,7 @@ bool wf_owned_find_turns(struct wf_owned_run *owned, const struct wf_turn *extra
     size_t count = 0;
     if (concurrency) {
         const char *key = NULL;
-        if (concurrency->key && !find_key(owned, concurrency->key, &key, err))
+        if (concurrency->key && !find_key(owned, concurrency->key, false, &key, err))
             return false;
         turns[count++] = (struct wf_turn){WF_TURN_CONCURRENCY, workflow->name, key,
                                           concurrency->limit, conflicts[concurrency->on_conflict]};
@@ -48,6 +49,11 @@ bool wf_owned_find_turns(struct wf_owned_run *owned, const struct wf_turn *extra
     if (workflow->state)
         turns[count++] =
             (struct wf_turn){WF_TURN_STATE, workflow->name, NULL, 1, WF_CONFLICT_QUEUE};
+    const char *conversation = NULL;
+    if (workflow->conversation && !find_key(owned, workflow->conversation, true, &conversation, err))
+        return false;
+    if (conversation)
+        turns[count++] = (struct wf_turn){WF_TURN_CONVERSATION, workflow->name, conversation, 1, WF_CONFLICT_QUEUE};
     if (extra) {
         turns[count] = *extra;
         turns[count++].workflow = extra->workflow ? extra->workflow : workflow->name;

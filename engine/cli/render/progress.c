@@ -168,7 +168,7 @@ static void on_step_finished(struct wf_progress *progress, const char *step,
     if (active)
         forget(progress, active);
     const char *status = wf_field(data, "status");
-    if (wf_get(data, "outdated") || is_repeat(progress, "step", step, status))
+    if (progress->verbosity < WF_SHOW_STEPS || wf_get(data, "outdated") || is_repeat(progress, "step", step, status))
         return;
     const bool succeeded = wf_text_equal(status, "succeeded");
     const bool kept = succeeded && wf_get_bool(data, "kept", false);
@@ -290,11 +290,11 @@ static const struct {
     const char *label; /* in place of `show`, for an event that is only a message */
 } handlers[WF_EVENT_TYPE_COUNT] = {
     [WF_EVENT_RUN_STARTED] = {on_run_started, WF_SHOW_STEPS, NULL},
-    [WF_EVENT_STEP_STARTED] = {on_step_started, WF_SHOW_STEPS, NULL},
-    [WF_EVENT_STEP_FINISHED] = {on_step_finished, WF_SHOW_STEPS, NULL},
+    [WF_EVENT_STEP_STARTED] = {on_step_started, WF_SHOW_ANSWERS, NULL},
+    [WF_EVENT_STEP_FINISHED] = {on_step_finished, WF_SHOW_ANSWERS, NULL},
     [WF_EVENT_ITEMS] = {on_items, WF_SHOW_STEPS, NULL},
-    [WF_EVENT_CALL] = {on_call, WF_SHOW_STEPS, NULL},
-    [WF_EVENT_RETRY] = {on_retry, WF_SHOW_STEPS, NULL},
+    [WF_EVENT_CALL] = {on_call, WF_SHOW_ANSWERS, NULL},
+    [WF_EVENT_RETRY] = {on_retry, WF_SHOW_ANSWERS, NULL},
     [WF_EVENT_REPAIR] = {NULL, WF_SHOW_STEPS, "Repairing"},
     [WF_EVENT_COMPACTION] = {NULL, WF_SHOW_STEPS, "Compacted"},
     [WF_EVENT_FALLBACK] = {NULL, WF_SHOW_WARNINGS, "Fallback"},
@@ -442,7 +442,7 @@ struct wf_observer wf_progress_begin(struct wf_progress *progress) {
     progress->loops = (struct wf_map){.arena = &progress->arena};
     progress->columns = wf_stream_screen(progress->page.stream).columns;
     progress->is_live =
-        progress->verbosity == WF_SHOW_STEPS && progress->page.stream->can_redraw &&
+        progress->verbosity >= WF_SHOW_ANSWERS && progress->page.stream->can_redraw &&
         pthread_create(&progress->painter, NULL, paint_until_stopped, progress) == 0;
     return (struct wf_observer){notify, progress};
 }

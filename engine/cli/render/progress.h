@@ -11,6 +11,7 @@
 enum wf_verbosity {
     WF_SHOW_NOTHING,
     WF_SHOW_WARNINGS, /* and fallbacks */
+    WF_SHOW_ANSWERS,  /* the running steps with their text, and the calls that models choose */
     WF_SHOW_STEPS,
 };
 

@@ -8,6 +8,8 @@ enum { DEFAULT_STEPS = 15, NOTES_IN_A_TURN = 3 };
 static const struct wf_key keys[] = {
     {KEY("agent", TEMPLATE, "Has a model call `tools` until this goal is met."), .selects = true},
     TOOLS_KEY,
+    SYSTEM_KEY,
+    CONVERSATION_KEY,
     MAX_STEPS_KEY,
     {KEY("must_call", NAMES, "Tools that must have succeeded before the agent may finish.")},
     MEMORY_KEY,
@@ -32,14 +34,16 @@ static void build(const struct wf_step_builder *b) {
     agent->must_call = wf_build_names(c, musts);
     agent->max_steps = wf_record_int(b->record, "max_steps", DEFAULT_STEPS);
     agent->memory = wf_build_memory(b);
+    agent->system = wf_build_key(b, "system");
+    wf_build_conversation(b);
     b->step->agent = agent;
 }
 
 static struct wf_step_parts parts(const struct wf_step *step) {
     const double turns = (double)step->agent->max_steps;
     return (struct wf_step_parts){.tools = step->agent->tools,
-                                  .memory = step->agent->memory,
-                                  .model_calls = turns * (1 + NOTES_IN_A_TURN),
+                                  .system = step->agent->system, .memory = step->agent->memory,
+                                  .model_calls = turns * (1 + NOTES_IN_A_TURN) + step->converses,
                                   .tool_calls = turns * WF_MAX_CALLS_IN_A_TURN,
                                   .repairs = (double)step->max_repairs};
 }

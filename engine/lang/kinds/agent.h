@@ -10,6 +10,7 @@ enum { WF_MAX_CALLS_IN_A_TURN = 64 };
 struct wf_agent_step {
     struct wf_offers tools;
     int64_t max_steps;
+    const struct wf_template *system; /* or NULL */
     struct wf_names must_call;        /* each is among `tools` */
     const struct wf_template *memory; /* gives a list of tags; NULL without memory */
 };

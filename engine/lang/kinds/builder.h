@@ -47,6 +47,15 @@ void wf_check_output(const struct wf_step_builder *b, const struct wf_template *
 void wf_build_attach(const struct wf_step_builder *b, bool asks_model);
 void wf_check_attach(const struct wf_step_builder *b);
 
+/* conversation.c */
+/* clang-format off */
+#define SYSTEM_KEY {KEY("system", TEMPLATE, "The system prompt.")}
+#define CONVERSATION_KEY {KEY("conversation", ANY,                                                 \
+    "Goes on from the earlier runs with this key; it sees `inputs` and `env`."),                   \
+    .mistaken = " thread thread_id session session_id history chat "}
+/* clang-format on */
+void wf_build_conversation(const struct wf_step_builder *b);
+
 /* inline.c: the call of an `http` or a `command` step, with its toolspec. */
 void wf_build_inline_call(const struct wf_step_builder *b, struct wf_tool_use *use);
 

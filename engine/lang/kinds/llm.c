@@ -3,7 +3,8 @@
 
 static const struct wf_key keys[] = {
     {KEY("llm", TEMPLATE, "Asks a model for text, or for a value of `returns`."), .selects = true},
-    {KEY("system", TEMPLATE, "The system prompt.")},
+    SYSTEM_KEY,
+    CONVERSATION_KEY,
     ATTACH_KEY,
 };
 
@@ -15,12 +16,13 @@ static void build(const struct wf_step_builder *b) {
     struct wf_llm_step *llm = WF_NEW(b->c->arena, struct wf_llm_step);
     wf_build_prompt(b);
     llm->system = wf_build_key(b, "system");
+    wf_build_conversation(b);
     b->step->llm = llm;
 }
 
 static struct wf_step_parts parts(const struct wf_step *step) {
     return (struct wf_step_parts){.system = step->llm->system,
-                                  .model_calls = wf_step_tries(step),
+                                  .model_calls = wf_step_tries(step) + step->converses,
                                   .repairs = (double)step->max_repairs};
 }
 

@@ -133,6 +133,7 @@ struct wf_step {
     const struct wf_template *fallback; /* or NULL */
     const struct wf_template *attach;   /* gives a path or a list of them; or NULL */
     int64_t max_repairs;
+    bool converses; /* it takes part in its workflow's `conversation` */
 
     /* What only its kind has, as declared in lang/kinds/. Those of other kinds are NULL. */
 #define WF_KIND(ID, name) const struct wf_##name##_step *name;
@@ -176,6 +177,7 @@ struct wf_workflow {
     struct wf_rules rules; /* with those of the files that it imports */
     struct wf_budget budget;
     const struct wf_concurrency *concurrency; /* or NULL */
+    const struct wf_template *conversation; /* its steps' key, from `inputs` and `env`; or NULL */
     const struct wf_state_spec *state;        /* or NULL; its templates see the local `state` */
     const struct wf_value *models; /* name -> its settings as written and checked; or NULL */
 };

@@ -1,5 +1,6 @@
 #include "run/checks.h"
 #include "run/choose.h"
+#include "run/dialogue.h"
 #include "run/step.h"
 
 static enum wf_outcome test_answer(const struct wf_scope *scope, const void *step,
@@ -23,10 +24,17 @@ enum wf_outcome wf_run_llm(const struct wf_scope *scope, const struct wf_step *s
                      {"schema", choice.schema ? wf_schema_source(choice.schema) : NULL});
     if (outcome == WF_DONE)
         outcome = wf_eval_attach(scope, step, &choice.attachments, result);
+    struct wf_dialogue dialogue = {
+        .scope = scope, .step = step, .prompt = choice.prompt, .attachments = choice.attachments};
+    choice.dialogue = &dialogue;
+    if (outcome == WF_DONE)
+        outcome = wf_dialogue_open(&dialogue, result);
     if (outcome == WF_DONE)
         outcome = wf_choose(scope, &choice, result);
     if (outcome == WF_DONE)
         outcome = wf_apply_checks(scope, step, WF_CHECKS_THAT_WARN_OR_ASK, result->output, result);
+    if (outcome == WF_DONE)
+        outcome = wf_dialogue_close(&dialogue, NULL, true, result->output);
     result->checked = true;
     return outcome;
 }

@@ -1,6 +1,7 @@
 // Signs in, chooses the view from the address, and keeps it fresh.
 // A view is {title, element, update}; `update()` may return the milliseconds until its next call.
 import { ApiError, forgetToken, get, hasToken, setToken } from "./api.js";
+import { chatView } from "./chat.js";
 import { fault, fill, h, refreshMoments, region } from "./dom.js";
 import { inboxView } from "./requests.js";
 import { runView } from "./run.js";
@@ -15,6 +16,7 @@ const ROUTES = [
   [/^#\/runs\/(.+)$/, "runs", runView],
   [/^#\/status\/(\w+)$/, "runs", (session, status) => runsView(session, { status })],
   [/^#\/triggers(?:\/(\w+))?$/, "triggers", triggersView],
+  [/^#\/chat\/([^?]+)/, "start", chatView],
   [/^#\/inbox$/, "inbox", inboxView],
   [/^#\/start(?:\/(.+))?$/, "start", startView],
   [/^/, "runs", (session) => runsView(session, queryOf(location.hash))],

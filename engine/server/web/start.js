@@ -1,5 +1,6 @@
 // Choosing a workflow, and the form that starts it.
 import { get, post, toJson } from "./api.js";
+import { canChat, chatLink } from "./chat.js";
 import { blank, fault, fill, h, runLink, tag } from "./dom.js";
 import { field, group } from "./forms.js";
 
@@ -39,10 +40,18 @@ function chooser(session, workflows) {
   const cards = workflows.map((workflow) =>
     h(
       "a.card.offer",
-      { href: `#/start/${encodeURIComponent(workflow.name)}` },
+      {
+        href: canChat(workflow)
+          ? chatLink(workflow.name)
+          : `#/start/${encodeURIComponent(workflow.name)}`,
+      },
       h("h3", workflow.name),
       h("p.muted", workflow.description),
-      h("div.tags", workflow.error ? tag("has an error", "bad") : effectsOf(workflow)),
+      h(
+        "div.tags",
+        canChat(workflow) && tag("chat"),
+        workflow.error ? tag("has an error", "bad") : effectsOf(workflow),
+      ),
     ),
   );
   const none = h(

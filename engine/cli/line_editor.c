@@ -1,0 +1,113 @@
+#include "cli/line_editor.h"
+
+#include "base/dynlib.h"
+#include "base/text.h"
+
+#include <histedit.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { REMEMBERED_LINES = 500 };
+
+#define FUNCTIONS(X)                                                                               \
+    X(el_init) X(el_end) X(el_set) X(el_gets) X(el_line) X(el_source) X(history_init)              \
+    X(history_end) X(history)
+
+struct libedit {
+#define FIELD(name) __typeof__(name) *(name);
+    FUNCTIONS(FIELD)
+};
+
+struct wf_line_editor {
+    struct libedit lib;
+    EditLine *line; /* NULL away from a terminal */
+    History *history;
+};
+
+/* A handler takes no context. */
+static volatile sig_atomic_t was_interrupted;
+
+static void note_interrupt(int number) {
+    (void)number;
+    was_interrupted = 1;
+}
+
+static const char *prompt(EditLine *line) {
+    (void)line;
+    return "> ";
+}
+
+struct wf_line_editor *wf_line_editor_new(struct wf_error *err) {
+#define SYMBOL(name) {#name, offsetof(struct libedit, name)},
+    static const struct wf_symbol symbols[] = {FUNCTIONS(SYMBOL)};
+    struct wf_line_editor *editor = wf_calloc(1, sizeof *editor);
+    const struct libedit *lib = &editor->lib;
+    if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO))
+        return editor;
+    if (!wf_dynlib_load("libedit.so.2", symbols, WF_COUNT(symbols), &editor->lib, err)) {
+        wf_error_hint(err, "install the line editor: apt-get install libedit2");
+        free(editor);
+        return NULL;
+    }
+    /* All of wfrun's text is UTF-8, and in another locale libedit drops what is not ASCII. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    editor->line = lib->el_init("wfrun", stdin, stderr, stderr);
+    editor->history = lib->history_init();
+    lib->history(editor->history, &(HistEvent){0}, H_SETSIZE, REMEMBERED_LINES);
+    lib->el_set(editor->line, EL_HIST, lib->history, editor->history);
+    lib->el_set(editor->line, EL_EDITOR, "emacs");
+    lib->el_set(editor->line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
+    lib->el_set(editor->line, EL_BIND, "\033[3~", "ed-delete-next-char", NULL);
+    lib->el_set(editor->line, EL_PROMPT, prompt);
+    lib->el_set(editor->line, EL_SIGNAL, 1);
+    lib->el_source(editor->line, NULL);
+    setlocale(LC_CTYPE, "C");
+    return editor;
+}
+
+void wf_line_editor_free(struct wf_line_editor *editor) {
+    if (editor->line) {
+        editor->lib.el_end(editor->line);
+        editor->lib.history_end(editor->history);
+    }
+    free(editor);
+}
+
+bool wf_line_editor_is_interactive(const struct wf_line_editor *editor) { return editor->line; }
+
+static const char *edit_line(struct wf_line_editor *editor, struct wf_arena *arena) {
+    const struct libedit *lib = &editor->lib;
+    struct sigaction before;
+    int count;
+    was_interrupted = 0;
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interrupt}, &before);
+    setlocale(LC_CTYPE, "C.UTF-8");
+    const char *line = lib->el_gets(editor->line, &count);
+    if (line && line[0] != '\n')
+        lib->history(editor->history, &(HistEvent){0}, H_ENTER, line);
+    line = wf_strdup(arena, line);
+    if (!line) {
+        const LineInfo *typed = lib->el_line(editor->line);
+        line = was_interrupted && typed->lastchar > typed->buffer ? "" : NULL;
+        fputc('\n', stderr);
+    }
+    setlocale(LC_CTYPE, "C");
+    sigaction(SIGINT, &before, NULL);
+    return line;
+}
+
+const char *wf_line_editor_read(struct wf_line_editor *editor, struct wf_arena *arena) {
+    char *read = NULL;
+    const char *line = editor->line                                ? edit_line(editor, arena)
+                       : getline(&read, &(size_t){0}, stdin) >= 0 ? read
+                                                                   : NULL;
+    if (line) {
+        line += wf_starts_with(line, "\ufeff") ? strlen("\ufeff") : 0;
+        const struct wf_str text = wf_str_trim(wf_str_of(line));
+        line = wf_strndup(arena, text.ptr, text.len);
+    }
+    free(read);
+    return line;
+}

@@ -1,0 +1,258 @@
+"""`conversation`: what a model and the rules know of earlier runs, and looking after that."""
+
+import json
+import os
+import signal
+from itertools import count
+
+import pytest
+from places import BUILD
+from servers import Call, error, streamed
+from streams import Turn
+
+TALK = """
+    inputs:
+      message: {type: string}
+      conversation: {type: string, default: ''}
+    allow: [ledger]
+    steps:
+      - id: talk
+        agent: ${{ inputs.message }}
+        system: You are a clerk.
+        conversation: ${{ inputs.conversation }}
+        tools: [ledger, ledger.read]
+    outputs: {reply: "${{ steps.talk.output.answer }}"}
+"""
+RULES = """
+    rules:
+      - {name: named, tool: ledger, require: "${{ said(args.line) }}"}
+      - {name: twice, tool: ledger, require: "${{ len(calls('ledger')) < 2 }}"}
+"""
+PLAIN = """
+    inputs: {message: {type: string}, conversation: {type: string}}
+    steps: [{id: talk, llm: "${{ inputs.message }}", conversation: "${{ inputs.conversation }}"}]
+    outputs: {reply: "${{ steps.talk.output }}"}
+"""
+STRIDE = 1 if os.environ.get("WFRUN_EVERY_WRITE") else 23
+
+
+def note(line):
+    return Call("ledger", {"line": line})
+
+
+def say(wf, text, key="ana", *flags, file="flow.yaml", **options):
+    return wf(file, f"message={text}", f"conversation={key}", "--json", *flags, **options).json
+
+
+def spoken(request):
+    return [m["content"] for m in request.messages if m["role"] != "system" and m["content"]]
+
+
+def refused(report):
+    return [refusal["rule"] for refusal in report.get("refusals", [])]
+
+
+def state_bytes(wf):
+    return b"".join(p.read_bytes() for p in (wf.dir / ".wfrun").rglob("*") if p.is_file())
+
+
+def test_it_goes_on_only_for_the_same_key_workflow_and_tenant(wf, model):
+    wf.workflow(TALK)
+    wf.workflow(PLAIN, "other.yaml")
+    model.script(note("tea"), "Noted.")
+    model.respond = lambda _: "Yes."
+    say(wf, "Note tea.")
+    say(wf, "Sure?")
+    last = model.requests[-1]
+    assert last.messages[0]["content"].startswith("You are a clerk.")
+    assert [m["role"] for m in last.messages[1:]] == "user assistant tool assistant user".split()
+    assert json.loads(last.messages[2]["tool_calls"][0]["function"]["arguments"]) == {"line": "tea"}
+    assert spoken(last)[-2:] == ["Noted.", "Sure?"]
+    for key, *flags in [["ben"], ["ana", "--tenant=acme"], [""], [""]]:
+        say(wf, "Who?", key, *flags)
+        assert spoken(model.requests[-1]) == ["Who?"]
+    say(wf, "One.", file="other.yaml")
+    say(wf, "Two.", file="other.yaml")
+    assert spoken(model.requests[-1]) == ["One.", "Yes.", "Two."]
+
+    listed = wf("conversations", "list", "--json").json
+    assert [(c["workflow"], c["key"], c["messages"]) for c in listed] == [
+        ("other", "ana", 2),
+        ("flow", "ben", 1),
+        ("flow", "ana", 2),
+    ]
+    assert "both" in wf("conversations", "show", "ana", code=2).stderr
+    assert 'Called ledger {"line":"tea"}' in wf("conversations", "show", "flow.yaml", "ana").stdout
+
+
+@pytest.mark.parametrize("form", ["anthropic", "ollama"])
+def test_another_provider_takes_over(wf, model, form):
+    wf.workflow(TALK)
+    model.script(note("tea"), "Noted.", streamed(form, Turn(("Tea.",))))
+    say(wf, "Note tea.")
+    env = {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "k" * 20, "OLLAMA_HOST": model.url}
+    assert say(wf, "What?", "ana", f"--model={form}/m", env=env)["outputs"] == {"reply": "Tea."}
+    assert all(word in model.requests[-1].body for word in (b"Note tea.", b"Noted.", b'"line"'))
+
+
+def test_rules_and_audits_see_all_of_it_after_compaction_and_gc(wf, model):
+    wf.workflow(TALK + RULES)
+    model.script(note("milk"), "Noted.")
+    model.respond = lambda request: {"story": "She is Ana."} if request.schema else "Well."
+    lines = ["Note milk, and later tea.", *(f"Small talk {n}." for n in range(40))]
+    wf("chat", "flow.yaml", "conversation=ana", stdin="\n".join(lines))
+    summing = [request for request in model.requests if request.schema]
+    assert "Note milk" in summing[0].text and "She is Ana." in summing[1].text
+    assert "She is Ana." in model.requests[-1].text and "milk" not in model.requests[-1].text
+    assert max(len(request.messages) for request in model.requests) <= 2 * 25 + 2
+    wf("gc", *(f"r{n}" for n in range(1, 42)))
+
+    model.script(note("rum"), note("tea"), note("milk"), "Done.")
+    assert refused(say(wf, "Go on.")) == ["named", "twice"]
+    assert wf.ledger == ["milk", "tea"]
+    say(wf, "And rum.")
+    assert wf("audit", "flow.yaml", "r42", "--json").json == {"calls": 1, "refused": []}
+    wf.workflow(TALK + RULES.replace("< 2", "< 1 && !said('rum')"), "strict.yaml")
+    [found] = wf("audit", "strict.yaml", "r42", "--json", code=1).json["refused"]
+    assert found["rule"] == "twice"
+    wf.workflow(TALK + RULES.replace("< 2", "< 2 && !said('rum')"), "later.yaml")
+    wf("audit", "later.yaml", "r42")
+
+    wf("record", "r42")
+    assert "later tea" in wf.read("flow.test.yaml") and "And rum" not in wf.read("flow.test.yaml")
+    wf("test", "flow.test.yaml")
+
+
+def test_a_new_message_may_ask_for_the_same_effect(wf, model):
+    wf.workflow(TALK)
+    for _ in range(2):
+        model.script(note("tea"), "Noted.")
+        say(wf, "Note tea.")
+    assert wf.ledger == ["tea", "tea"]
+
+
+def test_the_effect_of_a_failed_run_is_told_and_not_repeated_unasked(wf, model):
+    wf.workflow(TALK)
+    model.script(note("tea"), error(401), note("some tea"))
+    say(wf, "Note tea.", code=1)
+    [request] = say(wf, "Hello? Note tea!", code=3)["pending"]
+    assert "its effect stands" in model.requests[-1].text
+    assert "already had its effect" in request["message"]
+    model.script("It was noted.", note("milk"), "Noted.")
+    wf("reject", request["id"])
+    wf("resume", request["run"])
+    say(wf, "Now milk.")
+    assert wf.ledger == ["tea", "milk"]
+
+    # The old run knows what came after it, and may not do that again either.
+    model.script(note("more milk"))
+    [request] = wf("resume", "r1", "--json", code=3).json["pending"]
+    assert "Now milk." in model.requests[-1].text and "milk" in request["message"]
+    model.script("All there.", "Bye.")
+    wf("reject", request["id"])
+    wf("resume", request["run"])
+    say(wf, "Thanks.")
+    assert wf.ledger == ["tea", "milk"]
+    assert spoken(model.requests[-1])[-2:] == ["All there.", "Thanks."]
+    assert spoken(model.requests[-1]).count("Note tea.") == 1
+
+
+def test_an_effect_in_doubt_counts_after_its_run_is_removed(wf, model):
+    wf.workflow(TALK + RULES)
+    model.script(note("tea"))
+    wf.crash_at("tea", "flow.yaml", "message=Note tea.", "conversation=ana")
+    queued = say(wf, "Note rum and gin.", code=3)
+    assert [(other["run"], other["status"]) for other in queued["behind"]] == [("r1", "interrupted")]
+    wf("gc", "r1")
+    model.script(note("tea"))
+    [request] = wf("resume", "r2", "--json", code=3).json["pending"]
+    assert "may or may not" in model.requests[-1].text and "may have" in request["message"]
+    model.script(note("gin"), "Done.")
+    wf("approve", request["id"])
+    assert refused(wf("resume", "r2", "--json").json) == ["twice"]
+
+
+def test_a_queued_message_is_not_heard_before_its_turn(wf, model):
+    wf.workflow(TALK.replace("allow: [ledger]", "") + RULES)
+    model.script(note("tea"))
+    [request] = say(wf, "Note tea.", code=3)["pending"]
+    told = wf("chat", "flow.yaml", "conversation=ana", stdin="And rum.\n", code=3).stderr
+    assert "Queued behind run r1 (waiting)" in told
+    model.script(note("rum"), "Only tea.", "Rum too?")
+    wf("approve", request["id"])
+    assert refused(wf("resume", "r1", "--json").json) == ["named"]
+    wf("resume", "r2")
+    assert spoken(model.requests[-1])[-2:] == ["Only tea.", "And rum."]
+
+
+def test_forget_leaves_no_byte_of_it(wf, model):
+    wf.workflow(TALK)
+    model.script(note("walrus " * 200), "A walrus.", "Walrus again.", "A newt.", "Hello.")
+    say(wf, "Note a walrus.", "key-of-ana")
+    say(wf, "The walrus?", "key-of-ana")
+    say(wf, "A newt?", "ben")
+    wf("gc", "r1")
+    assert b"walrus walrus" in state_bytes(wf)
+    assert wf("conversations", "forget", "key-of-ana", "--json").json["runs"] == ["r2"]
+    left = state_bytes(wf)
+    assert b"alrus" not in left and b"key-of-ana" not in left and b"newt" in left
+    say(wf, "Hi.", "key-of-ana")
+    assert spoken(model.requests[-1]) == ["Hi."]
+
+
+def test_a_secret_of_one_message_stays_one_in_the_next(wf, model):
+    secret = "tok-83hd92kfj47s"
+    flow = TALK.replace("inputs:", "inputs:\n      pass: {type: string, secret: true, default: ''}")
+    wf.workflow(flow.replace("agent: ", "agent: ${{ inputs.pass }} ") + RULES)
+    model.respond = lambda _: "Well."
+    say(wf, "Hello.", "ana", f"pass={secret}")
+    model.script(note("rum"))
+    say(wf, "Again.")
+    assert "[secret] Hello." in model.requests[-1].text
+    wf("record", "r2")
+    shown = wf("conversations", "show", "ana").stdout + wf.read("flow.test.yaml")
+    sent = b"".join(request.body for request in model.requests)
+    assert secret.encode() not in state_bytes(wf) + sent + shown.encode()
+
+
+def test_a_kill_at_any_write_loses_and_doubles_no_message(wf, model):
+    wf.workflow(TALK.replace("[ledger, ledger.read]", "[ledger.read]").replace("allow: [ledger]", ""))
+    look = Call("ledger.read", {"line": "x"})
+    model.respond = lambda r: look if r.messages[-1]["content"] == "Two." else "Well."
+    for at in count(3, STRIDE):
+        key, mark = f"k{at}", wf.outside / f"mark{at}"
+        env = {
+            "LD_PRELOAD": BUILD / "tests/write_faults.so",
+            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+            "WRITE_FAULT": "kill",
+            "WRITE_FAULT_AT": at,
+            "WRITE_FAULT_MARK": mark,
+        }
+        say(wf, "One.", key)
+        second = ["flow.yaml", "message=Two.", f"conversation={key}", f"--id={key}"]
+        code = wf(*second, env=env, code=None).code
+        if not mark.exists():
+            break
+        assert code == -signal.SIGKILL
+        wf(*second)
+        say(wf, "Three.", key)
+        roles = [message["role"][0] for message in model.requests[-1].messages]
+        assert "".join(roles) == "suauatau", at
+    assert at > 50
+
+
+def test_keys_that_could_not_work_are_refused(wf):
+    def problem(text):
+        return wf("check", wf.workflow(text), code=2).stderr
+
+    assert "before the run" in problem(
+        'steps: [{id: a, set: x}, {llm: Hi, conversation: "${{ steps.a.output }}"}]'
+    )
+    assert "takes a key" in problem("steps: [{llm: Hi, conversation: true}]")
+    assert "one conversation" in problem(
+        "steps: [{llm: Hi, conversation: a}, {llm: Ho, conversation: b}]"
+    )
+    wf.workflow("steps: [{llm: Hi, conversation: a}]", "inner.yaml")
+    assert "cannot be called as a skill" in problem("steps: [{skill: ./inner.yaml}]")
+    shared = wf.workflow(TALK.replace("default: ''", "default: main"))
+    assert "share one conversation" in wf("check", shared).stderr
