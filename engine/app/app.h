@@ -101,6 +101,9 @@ bool wf_owned_execute(struct wf_owned_run *owned, const struct wf_observer *obse
 bool wf_owned_await_turn(struct wf_owned_run *owned, void (*tell)(void *, const struct wf_value *),
                          void *context);
 
+/* Of a run that has just been started: its `behind`, or NULL when it need not wait for a turn. */
+const struct wf_value *wf_owned_behind(const struct wf_owned_run *owned, struct wf_arena *arena);
+
 /* Whether it waits, and something that it waits for has come or is due in under a minute. */
 bool wf_owned_wakes_soon(const struct wf_owned_run *owned);
 /* For such a run: returns once it can be executed again, or false when it is interrupted. */

@@ -54,7 +54,8 @@ static struct open_call *begin_call(struct reader *reader, const struct wf_past_
                                              .step = wf_strdup(arena, attempt->step),
                                              .time = wf_strdup(arena, attempt->started),
                                              .args = wf_value_copy(arena, attempt->args),
-                                             .is_context = attempt->run != reader->run, .ending = WF_ENDED_BADLY};
+                                             .is_context = attempt->run != reader->run,
+                                             .ending = WF_ENDED_BADLY};
     WF_APPEND(arena, reader->chronicle->entries, reader->chronicle->count, entry);
     return call;
 }
@@ -148,8 +149,11 @@ static bool add_conversation(const struct reader *own, struct wf_journal *journa
     if (!line)
         return true;
     struct wf_chronicle others = {0};
-    struct reader reader = {.arena = arena, .chronicle = &others, .open = {.arena = arena},
-                            .answers = wf_empty_list(), .run = own->run};
+    struct reader reader = {.arena = arena,
+                            .chronicle = &others,
+                            .open = {.arena = arena},
+                            .answers = wf_empty_list(),
+                            .run = own->run};
     const struct wf_value *messages =
         wf_journal_other_messages(journal, arena, line, own->run, true, err);
     const struct wf_value *answers =
@@ -158,7 +162,8 @@ static bool add_conversation(const struct reader *own, struct wf_journal *journa
         return false;
     add_dated_texts(&reader, messages, "inputs", "time", false);
     add_dated_texts(&reader, answers, "value", "decided", true);
-    const struct wf_past_reader attempts = {.wants = is_judged, .take = take_attempt, .context = &reader};
+    const struct wf_past_reader attempts = {
+        .wants = is_judged, .take = take_attempt, .context = &reader};
     if (!wf_journal_read_other_past(journal, line, own->run, &attempts, err))
         return false;
     merge(arena, own->chronicle, &others);
@@ -191,10 +196,11 @@ bool wf_stored_run_read(struct wf_app *app, struct wf_arena *arena, const char *
     struct reader reader = {.arena = arena,
                             .chronicle = chronicle,
                             .open = {.arena = arena},
-.run = run.id,
+                            .run = run.id,
                             .answers = wf_journal_answers(journal, arena, run.id, err)};
     add_texts(&reader, chronicle->inputs, false);
     const struct wf_past_reader attempts = {
         .wants = is_judged, .take = take_attempt, .context = &reader, .wants_failures = true};
-    return reader.answers && wf_journal_read_past(journal, run.id, 0, &attempts, err) && add_conversation(&reader, journal, err);
+    return reader.answers && wf_journal_read_past(journal, run.id, 0, &attempts, err) &&
+           add_conversation(&reader, journal, err);
 }

@@ -20,8 +20,9 @@ static const char key_names[] =
     " secrets.toml secring.gpg ";
 
 /* As journal/folder.c has them. */
-static const char state_names[] = " state.db* state.lock server.lock secret.key runs tenants"
-                                  " tenant-secrets tool-lists delivered oauth-grants ";
+static const char state_names[] =
+    " state.db* state.lock server.lock secret.key runs tenants"
+    " tenant-secrets tool-lists delivered oauth-grants conversation-files ";
 
 static bool holds(const char *folder, const char *name) {
     char path[PATH_MAX];

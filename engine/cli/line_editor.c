@@ -12,8 +12,8 @@
 enum { REMEMBERED_LINES = 500 };
 
 #define FUNCTIONS(X)                                                                               \
-    X(el_init) X(el_end) X(el_set) X(el_gets) X(el_line) X(el_source) X(history_init)              \
-    X(history_end) X(history)
+    X(el_init)                                                                                     \
+    X(el_end) X(el_set) X(el_gets) X(el_line) X(el_source) X(history_init) X(history_end) X(history)
 
 struct libedit {
 #define FIELD(name) __typeof__(name) *(name);
@@ -100,9 +100,9 @@ static const char *edit_line(struct wf_line_editor *editor, struct wf_arena *are
 
 const char *wf_line_editor_read(struct wf_line_editor *editor, struct wf_arena *arena) {
     char *read = NULL;
-    const char *line = editor->line                                ? edit_line(editor, arena)
+    const char *line = editor->line                               ? edit_line(editor, arena)
                        : getline(&read, &(size_t){0}, stdin) >= 0 ? read
-                                                                   : NULL;
+                                                                  : NULL;
     if (line) {
         line += wf_starts_with(line, "\ufeff") ? strlen("\ufeff") : 0;
         const struct wf_str text = wf_str_trim(wf_str_of(line));

@@ -332,6 +332,10 @@ const struct wf_value *wf_explain(struct wf_arena *arena, const struct wf_progra
         {"questions", wf_list_done(&walk->questions)}, {"waits", wf_list_done(&walk->waits)},
         {"queues", wf_list_done(&walk->queues)}, {"once", wf_list_done(&walk->once)},
         {"concurrency", describe_concurrency(arena, workflow->concurrency)},
+        {"conversation",
+         workflow->conversation
+             ? wf_string(arena, wf_value_text(arena, workflow->conversation->source).ptr)
+             : NULL},
         {"state", describe_state(arena, workflow->state)},
         {"model_calls", wf_bound_value(arena, walk->cost.model_calls, most_model_calls)},
         {"tool_calls", wf_bound_value(arena, walk->cost.tool_calls, -1)},

@@ -86,7 +86,7 @@ static const struct wf_value *load_message(struct loader *loader, const struct w
     for (size_t i = 0; i < files->count; i++) {
         const struct wf_value *file = files->items[i];
         const struct wf_value *name = wf_get(wf_at(wf_get(masked, "attachments"), i), "name");
-        const bool is_here = is_of_this_run(loader->caller, file),
+        const bool is_here = is_of_this_run(loader->caller, file) || wf_get(file, "kept"),
                    is_incidental = wf_get(file, "incidental") != NULL;
         const struct wf_value *one = is_here && (!is_incidental || loader->incidental_left)
                                          ? load_file(loader, file, name, err)

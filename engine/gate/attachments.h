@@ -5,7 +5,8 @@
  *   lies among the run's artifacts, and is read only to send a request. `from` is the original, as
  *   a call's `files` has it.
  * - What a step attached is noted, so a replay needs no original, and sees no later change to it.
- * - An image that a tool made is {name, path, incidental: true}. It never fails a call. */
+ * - An image that a tool made is {name, path, incidental: true}. It never fails a call. Nor does
+ *   the file of an earlier message, which its conversation has `kept` (run/dialogue.h). */
 #ifndef WF_GATE_ATTACHMENTS_H
 #define WF_GATE_ATTACHMENTS_H
 

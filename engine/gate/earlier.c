@@ -256,7 +256,8 @@ static enum wf_outcome search_conversation(struct wf_bound_call *bound, struct w
         struct wf_attempt *attempt = WF_NEW(caller->arena, struct wf_attempt);
         struct wf_error err;
         if (!wf_journal_attempt(caller->run->journal, caller->arena, wf_get_int(hazard, "call", 0),
-                                attempt, &err) && err.kind != WF_ERR_NOT_FOUND)
+                                attempt, &err) &&
+            err.kind != WF_ERR_NOT_FOUND)
             return wf_caller_fail(caller, &err, result);
         if (attempt->status == WF_CALL_SUCCEEDED || attempt->unanswered)
             bound->earlier_effect = attempt;
@@ -266,7 +267,8 @@ static enum wf_outcome search_conversation(struct wf_bound_call *bound, struct w
 
 enum wf_outcome wf_earlier_compare(struct wf_bound_call *bound, struct wf_result *result) {
     static enum wf_outcome (*const searches[])(struct wf_bound_call *, struct wf_result *) = {
-        search_own_key, search_kept, search_moved, search_reworded, search_noted_move, search_conversation};
+        search_own_key,  search_kept,       search_moved,
+        search_reworded, search_noted_move, search_conversation};
     assert(bound->effect && !bound->earlier_effect);
     enum wf_outcome outcome = search_left(bound, true, INT64_MAX, result);
     struct wf_error err;

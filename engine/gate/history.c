@@ -164,7 +164,8 @@ static bool add_conversation(struct wf_run_history *all, const struct wf_run *ru
     for (size_t i = 0, heard = 0; answers && i <= messages->count; i++) {
         const char *time = wf_get_text(wf_at(messages, i), "time");
         for (; heard < answers->count &&
-               (!time || strcmp(wf_get_text(answers->items[heard], "decided"), time) <= 0); heard++)
+               (!time || strcmp(wf_get_text(answers->items[heard], "decided"), time) <= 0);
+             heard++)
             add_texts(all, wf_get(answers->items[heard], "value"), true);
         add_texts(all, wf_get(wf_at(messages, i), "inputs"), false);
     }
@@ -220,7 +221,8 @@ bool wf_run_history_open(const struct wf_run *run, struct wf_error *err) {
     all->basis = digest_basis(run);
     all->history = wf_history_new();
     all->pages.arena = all->heard.arena = &all->arena;
-    return add_conversation(all, run, err) && add_run(all, run->journal, run->id, run->given.inputs, run->past.resumed, err);
+    return add_conversation(all, run, err) &&
+           add_run(all, run->journal, run->id, run->given.inputs, run->past.resumed, err);
 }
 
 void wf_run_history_close(const struct wf_run *run) {

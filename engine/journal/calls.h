@@ -82,7 +82,8 @@ const struct wf_value *wf_journal_call_output(struct wf_journal *journal, struct
 const struct wf_value *wf_journal_call_args(struct wf_journal *journal, struct wf_arena *arena,
                                             int64_t id, struct wf_error *err);
 /* The same, without their secrets. */
-const struct wf_value *wf_journal_shown_args(struct wf_journal *journal, struct wf_arena *arena, int64_t id, struct wf_error *err);
+const struct wf_value *wf_journal_shown_args(struct wf_journal *journal, struct wf_arena *arena,
+                                             int64_t id, struct wf_error *err);
 
 enum wf_call_set {
     WF_CALLS_ALL,

@@ -1,7 +1,9 @@
 #include "journal/conversations.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "journal/db.h"
+#include "journal/folder.h"
 #include "journal/runs.h"
 
 /* A run's own row has the part '', and no `time` until it has begun. A summary has `through`. */
@@ -18,6 +20,12 @@ bool wf_journal_conversation_of(struct wf_journal *journal, struct wf_arena *are
     return rows != NULL;
 }
 
+const char *wf_conversation_folder(const struct wf_journal *journal, struct wf_arena *arena,
+                                   const char *line) {
+    return wf_format(arena, "%s/" WF_CONVERSATIONS_FOLDER "/%s", wf_journal_folder(journal),
+                     line + strlen(WF_TURN_CONVERSATION ":"));
+}
+
 void wf_tx_enter_conversation(struct wf_tx *tx, struct wf_arena *arena,
                               const struct wf_run_record *run, bool edited) {
     const struct wf_turn *turn = NULL;
@@ -32,7 +40,8 @@ void wf_tx_enter_conversation(struct wf_tx *tx, struct wf_arena *arena,
                                           SQL_INT(run->id), SQL_TEXT(line))))) {
         tx->ok = WF_FAIL(tx->err, WF_ERR_CONFLICT, "the edit takes run %s out of its conversation",
                          run->name);
-        wf_error_hint(tx->err, "keep the workflow's name and its `conversation`; or cancel the run");
+        wf_error_hint(tx->err,
+                      "keep the workflow's name and its `conversation`; or cancel the run");
     }
     if (!turn)
         return;
@@ -98,7 +107,7 @@ bool wf_journal_load_other_secrets(struct wf_journal *journal, const char *line,
 }
 
 const struct wf_value *wf_journal_exchanges(struct wf_journal *journal, struct wf_arena *arena,
-                                            const char *line, struct wf_error *err) {
+                                            const char *line, int64_t since, struct wf_error *err) {
     const struct wf_value *summaries =
         wf_db_rows(journal, arena,
                    SQL("SELECT through, value AS 'value:whole' FROM exchanges WHERE line = ?"
@@ -108,21 +117,23 @@ const struct wf_value *wf_journal_exchanges(struct wf_journal *journal, struct w
     const struct wf_value *summary = wf_at(summaries, 0);
     const struct wf_value *rows =
         summaries ? wf_db_rows(journal, arena,
-                               SQL(SELECT_EXCHANGES "line = ? AND id > ? AND part <> '' AND"
+                               SQL(SELECT_EXCHANGES "line = ? AND id > min(?, ?) AND part <> '' AND"
                                                     " NOT through ORDER BY id",
-                                   SQL_TEXT(line), SQL_INT(wf_get_int(summary, "through", 0))),
+                                   SQL_TEXT(line), SQL_INT(wf_get_int(summary, "through", 0)),
+                                   SQL_INT(since)),
                                err)
                   : NULL;
-    return rows ? WF_OBJECT_OF(arena, {"summary", wf_get(summary, "value")}, {"exchanges", rows})
+    return rows ? WF_OBJECT_OF(arena, {"summary", wf_get(summary, "value")},
+                               {"through", wf_get(summary, "through")}, {"exchanges", rows})
                 : NULL;
 }
 
 const struct wf_value *wf_journal_own_exchange(struct wf_journal *journal, struct wf_arena *arena,
                                                int64_t run, struct wf_call_key part,
                                                struct wf_error *err) {
-    return wf_db_rows(journal, arena,
-                      SQL(SELECT_EXCHANGES "run = ? AND part = ?", SQL_INT(run), SQL_TEXT(part.text)),
-                      err);
+    return wf_db_rows(
+        journal, arena,
+        SQL(SELECT_EXCHANGES "run = ? AND part = ?", SQL_INT(run), SQL_TEXT(part.text)), err);
 }
 
 bool wf_journal_put_exchange(struct wf_journal *journal, const struct wf_exchange_row *row,
@@ -232,7 +243,9 @@ void wf_tx_remove_past(struct wf_tx *tx, struct wf_arena *arena, int64_t run) {
 bool wf_journal_forget_conversation(struct wf_journal *journal, const char *line,
                                     struct wf_error *err) {
     struct wf_arena scratch = {0};
+    const bool is_bare = wf_remove_tree(wf_conversation_folder(journal, &scratch, line), err);
     struct wf_tx tx = wf_tx_begin(journal, err);
+    tx.ok &= is_bare;
     const struct wf_value *runs = wf_tx_rows(
         &tx, &scratch,
         SQL("SELECT run, (SELECT name FROM runs WHERE runs.id = run) AS name FROM exchanges"

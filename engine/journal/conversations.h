@@ -17,6 +17,9 @@
 /* Sets `*line`; to NULL for a run that is in no conversation. */
 bool wf_journal_conversation_of(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
                                 const char **line, struct wf_error *err);
+/* Holds the files that its messages attached, by their digests. It is made by whoever adds one. */
+const char *wf_conversation_folder(const struct wf_journal *journal, struct wf_arena *arena,
+                                   const char *line);
 /* The run has the turn. From now on later runs hear its inputs. */
 bool wf_journal_begin_message(struct wf_journal *journal, int64_t run,
                               const struct wf_value *inputs, struct wf_error *err);
@@ -33,10 +36,11 @@ const struct wf_value *wf_journal_other_answers(struct wf_journal *journal, stru
 bool wf_journal_load_other_secrets(struct wf_journal *journal, const char *line, int64_t run,
                                    struct wf_secrets *secrets, struct wf_error *err);
 
-/* The newest summary, and all that it does not cover, oldest first:
- * {summary?: TEXT, exchanges: [{id, run, part, answered, undone, value}]}. */
+/* The newest summary, and the exchanges that it does not cover or that follow the id `since`,
+ * oldest first: {summary?: TEXT, through?: ID, exchanges: [{id, run, part, answered, undone,
+ * value}]}. */
 const struct wf_value *wf_journal_exchanges(struct wf_journal *journal, struct wf_arena *arena,
-                                            const char *line, struct wf_error *err);
+                                            const char *line, int64_t since, struct wf_error *err);
 /* The run's own, in that form, whether a summary covers it or not: a list of one or none. */
 const struct wf_value *wf_journal_own_exchange(struct wf_journal *journal, struct wf_arena *arena,
                                                int64_t run, struct wf_call_key part,
@@ -46,7 +50,8 @@ struct wf_exchange_row {
     const char *line;
     int64_t run;
     struct wf_call_key part;
-    const struct wf_value *value; /* {prompt, calls?, tells_all, answer?}; or the text of a summary */
+    const struct wf_value
+        *value; /* {prompt, files?, calls?, tells_all, answer?}; or the text of a summary */
     bool is_answered;
     int64_t through; /* of a summary: the last exchange that it covers; else 0 */
 };
@@ -63,8 +68,8 @@ bool wf_journal_make_up_message(struct wf_journal *journal, int64_t run, int64_t
 const struct wf_value *wf_journal_conversations(struct wf_journal *journal, struct wf_arena *arena,
                                                 const char *tenant, const char *workflow,
                                                 int64_t limit, struct wf_error *err);
-/* As people see them, oldest first: [{id (of the run), run, status?, time, inputs?, exchange?}]. A run has a
- * row for each of its exchanges, and no status once it is removed. */
+/* As people see them, oldest first: [{id (of the run), run, status?, time, inputs?, exchange?}]. A
+ * run has a row for each of its exchanges, and no status once it is removed. */
 const struct wf_value *wf_journal_transcript(struct wf_journal *journal, struct wf_arena *arena,
                                              const char *line, struct wf_error *err);
 /* All that its removed runs have left. */
@@ -77,7 +82,8 @@ struct wf_run_record;
 struct wf_tx;
 
 /* The ids of the runs of the line ?1 that have begun, but for ?2. */
-#define WF_OTHER_RUNS "SELECT run FROM exchanges WHERE line = ?1 AND time NOTNULL AND part = '' AND run <> ?2"
+#define WF_OTHER_RUNS                                                                              \
+    "SELECT run FROM exchanges WHERE line = ?1 AND time NOTNULL AND part = '' AND run <> ?2"
 
 /* For a new or an edited run, by its turns. */
 void wf_tx_enter_conversation(struct wf_tx *tx, struct wf_arena *arena,

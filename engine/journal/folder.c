@@ -11,7 +11,7 @@
 /* Whatever else is to be kept in a state folder must be added here, and in base/private.c. */
 #define FOLDERS                                                                                    \
     WF_RUNS_FOLDER, WF_TENANTS_FOLDER, WF_SECRETS_FOLDER, WF_TOOL_LISTS_FOLDER,                    \
-        WF_RECEIPTS_FOLDER, WF_GRANTS_FOLDER
+        WF_RECEIPTS_FOLDER, WF_GRANTS_FOLDER, WF_CONVERSATIONS_FOLDER
 static const char *const entries[] = {"state.db",    "state.db-wal", "state.db-shm", "state.lock",
                                       "server.lock", "secret.key",   FOLDERS};
 const char *const wf_state_folders[] = {FOLDERS, NULL};

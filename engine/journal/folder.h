@@ -12,6 +12,7 @@
 #define WF_TOOL_LISTS_FOLDER "tool-lists"
 #define WF_RECEIPTS_FOLDER "delivered"
 #define WF_GRANTS_FOLDER "oauth-grants"
+#define WF_CONVERSATIONS_FOLDER "conversation-files"
 
 /* All of them, which a backup takes. It ends with NULL. */
 extern const char *const wf_state_folders[];

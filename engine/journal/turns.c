@@ -253,7 +253,9 @@ void wf_tx_join_lines(struct wf_tx *tx, struct wf_arena *arena, struct wf_run_re
         set_behind(tx, run->id);
 }
 
-#define OF_WORKFLOW "(line GLOB '" WF_TURN_CONCURRENCY ":*' OR line GLOB '" WF_TURN_STATE ":*' OR line GLOB '" WF_TURN_CONVERSATION ":*')"
+#define OF_WORKFLOW                                                                                \
+    "(line GLOB '" WF_TURN_CONCURRENCY ":*' OR line GLOB '" WF_TURN_STATE                          \
+    ":*' OR line GLOB '" WF_TURN_CONVERSATION ":*')"
 
 /* To wait for a new line while it holds an old one could leave two runs waiting for each other. */
 static void take_edit(struct wf_tx *tx, struct wf_arena *arena, const struct wf_run_record *run) {

@@ -14,8 +14,9 @@ static const struct wf_value *exchange_of(struct wf_arena *arena, const struct w
         wf_dialogue_add_call(
             &told, wf_get_text(calls->items[i], "tool"), wf_get(calls->items[i], "args"),
             wf_value_text(arena, wf_or_null(wf_get(calls->items[i], "output"))).ptr, false);
-    return WF_OBJECT_OF(arena, {"prompt", wf_get(written, "message")}, {"calls", wf_list_done(&told)},
-                        {"tells_all", wf_bool(true)}, {"answer", wf_get(written, "reply")});
+    return WF_OBJECT_OF(arena, {"prompt", wf_get(written, "message")},
+                        {"calls", wf_list_done(&told)}, {"tells_all", wf_bool(true)},
+                        {"answer", wf_get(written, "reply")});
 }
 
 bool wf_give_earlier_messages(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
@@ -48,7 +49,8 @@ struct reading {
 static void take_call(void *context, const struct wf_past_attempt *attempt) {
     struct reading *reading = context;
     struct wf_arena *arena = reading->masker.arena;
-    if (strcmp(attempt->started, reading->until) >= 0 || wf_text_equal(attempt->tool, "result.read"))
+    if (strcmp(attempt->started, reading->until) >= 0 ||
+        wf_text_equal(attempt->tool, "result.read"))
         return;
     struct wf_map_entry *entry =
         wf_map_entry(&reading->calls, wf_str_of(wf_format(arena, "%lld", (long long)attempt->run)));
@@ -89,12 +91,14 @@ const struct wf_value *wf_recorded_earlier_messages(struct wf_journal *journal,
             continue;
         for (size_t k = 0; k < answers->count; k++)
             if (wf_value_equal(wf_get(answers->items[k], "run"), wf_get(row, "run")))
-                inputs = wf_with(arena, inputs, wf_format(arena, "answer_%zu", k + 1),
-                                 wf_value_copy(arena, wf_hide_in_value(&reading.masker,
-                                                                       wf_get(answers->items[k], "value"))));
-        struct wf_list_builder *calls = wf_map_get(&reading.calls, wf_json(arena, wf_get(row, "run")));
-        wf_list_add(&earlier,
-                    WF_OBJECT_OF(arena, {"inputs", inputs}, {"calls", calls ? wf_list_done(calls) : NULL}));
+                inputs = wf_with(
+                    arena, inputs, wf_format(arena, "answer_%zu", k + 1),
+                    wf_value_copy(arena, wf_hide_in_value(&reading.masker,
+                                                          wf_get(answers->items[k], "value"))));
+        struct wf_list_builder *calls =
+            wf_map_get(&reading.calls, wf_json(arena, wf_get(row, "run")));
+        wf_list_add(&earlier, WF_OBJECT_OF(arena, {"inputs", inputs},
+                                           {"calls", calls ? wf_list_done(calls) : NULL}));
     }
     wf_secrets_free(reading.masker.secrets);
     return answers ? wf_list_done(&earlier) : NULL;

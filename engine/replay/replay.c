@@ -306,7 +306,10 @@ static bool replay_in(struct wf_app *app, struct wf_script *script, struct wf_re
         wf_path_join(arena, wf_run_folder(owned->journal, arena, owned->record.id), "artifacts");
     replay->watch(owned);
     const struct wf_value *report =
-        give_state(script, err) && wf_give_earlier_messages(owned->journal, arena, owned->record.id, given(script, "earlier"), err) && execute(app, script, err)
+        give_state(script, err) &&
+                wf_give_earlier_messages(owned->journal, arena, owned->record.id,
+                                         given(script, "earlier"), err) &&
+                execute(app, script, err)
             ? wf_app_report(app, arena, start.tenant, start.id, WF_REPORT_STEP_OUTPUTS, err)
             : NULL;
     replay->watch(NULL);

@@ -163,12 +163,14 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
         struct wf_work work;
         struct wf_scope inner = wf_scope_numbered(scope, WF_KEY_ANSWER, turn + 1);
         wf_caller_count_work(&inner.caller, &work);
-        struct wf_question question = {.model = choice->step->model,
-                                       .supplied = supplied,
-                                       .request = {.system = choice->system,
-                                                   .messages = wf_dialogue_before(arena, choice->dialogue, wf_list_done(&messages), SIZE_MAX),
-                                                   .schema = shown_schema(choice),
-                                                   .callee = callee_of(arena, choice)}};
+        struct wf_question question = {
+            .model = choice->step->model,
+            .supplied = supplied,
+            .request = {.system = choice->system,
+                        .messages = wf_dialogue_before(arena, choice->dialogue,
+                                                       wf_list_done(&messages), SIZE_MAX),
+                        .schema = shown_schema(choice),
+                        .callee = callee_of(arena, choice)}};
         struct mending mending = {arena, choice, {choice->prompt, &question.request, false}};
         question.review = scope->caller.run->world->is_scripted ? NULL : mend_slips;
         question.context = &mending;

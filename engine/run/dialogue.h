@@ -6,6 +6,7 @@
  * - The earlier messages are no part of what an answer is known by, so a run that is resumed after
  *   later ones keeps its answers, and its new questions see all that has been said since.
  * - Only a whole exchange is stored with its calls. Any other is retold from the journal's effects.
+ * - Attached files are linked into the conversation's folder, so they outlast their run.
  * - What a model is shown is bounded: a summary, and the newest exchanges. */
 #ifndef WF_RUN_DIALOGUE_H
 #define WF_RUN_DIALOGUE_H
@@ -45,7 +46,8 @@ enum wf_outcome wf_dialogue_open(struct wf_dialogue *dialogue, struct wf_result 
 /* About how many bytes the next function adds. */
 size_t wf_dialogue_bytes(const struct wf_dialogue *dialogue, size_t max_bytes);
 /* `messages` after the earlier ones, or after the newest of them that fit. Accepts NULL. */
-const struct wf_value *wf_dialogue_before(struct wf_arena *arena, const struct wf_dialogue *dialogue,
+const struct wf_value *wf_dialogue_before(struct wf_arena *arena,
+                                          const struct wf_dialogue *dialogue,
                                           const struct wf_value *messages, size_t max_bytes);
 /* Adds a call and its result to `messages`, in a form that any provider takes. */
 void wf_dialogue_add_call(struct wf_list_builder *messages, const char *tool,

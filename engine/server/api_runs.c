@@ -27,10 +27,13 @@ bool wf_reply_page(struct wf_exchange *exchange, const char *name, const struct 
                      {"next", has_more ? wf_get(items->items[size - 1], key) : wf_null()}));
 }
 
-static bool reply_accepted(struct wf_exchange *exchange, const char *run) {
+static bool reply_accepted(struct wf_exchange *exchange, const char *run,
+                           const struct wf_value *behind) {
     struct wf_arena *arena = &exchange->arena;
     wf_dispatcher_wake(exchange->server->dispatcher, exchange->tenant);
-    wf_reply_json(exchange, MHD_HTTP_ACCEPTED, WF_OBJECT_OF(arena, {"run", wf_string(arena, run)}));
+    wf_reply_json(exchange, MHD_HTTP_ACCEPTED,
+                  WF_OBJECT_OF(arena, {"run", wf_string(arena, run)},
+                               {"queued", behind ? wf_bool(true) : NULL}, {"behind", behind}));
     wf_reply_header(exchange, "Location", wf_format(arena, "/v1/runs/%s", run));
     return true;
 }
@@ -86,15 +89,16 @@ bool wf_api_start(struct wf_exchange *exchange, struct wf_error *err) {
     if (!owned)
         return wf_reply_error(exchange, 0, err, &diags);
     const char *run = wf_strdup(&exchange->arena, wf_owned_id(owned));
+    const struct wf_value *behind = wf_owned_behind(owned, &exchange->arena);
     wf_owned_close(owned);
-    return reply_accepted(exchange, run);
+    return reply_accepted(exchange, run, behind);
 }
 
 bool wf_api_cancel(struct wf_exchange *exchange, struct wf_error *err) {
     static const struct wf_body_field fields[] = {{0}};
     return wf_exchange_json(exchange, fields, err) &&
            wf_app_queue_cancel(exchange->server->app, exchange->tenant, exchange->id, err) &&
-           reply_accepted(exchange, exchange->id);
+           reply_accepted(exchange, exchange->id, NULL);
 }
 
 bool wf_api_resume(struct wf_exchange *exchange, struct wf_error *err) {
@@ -106,7 +110,7 @@ bool wf_api_resume(struct wf_exchange *exchange, struct wf_error *err) {
     if (!body)
         return false;
     return wf_app_queue_resume(exchange->server->app, &resume, &diags, err)
-               ? reply_accepted(exchange, exchange->id)
+               ? reply_accepted(exchange, exchange->id, NULL)
                : wf_reply_error(exchange, 0, err, &diags);
 }
 

@@ -85,7 +85,6 @@ def test_the_served_desk_remembers_its_customer_through_a_kill(wf, service, mode
     client = service.start()
     model.script("Hello, Ana.", get("A-1002"), "It is paid.", held("We open ", "at nine.")[1])
     first = [say("I am ana@example.com."), say("Where is A-1002?"), say("When do you open?")]
-    Watcher(client, first[2]).until(lambda: len(model.requests) == 4)
     watcher = Watcher(client, first[2])
     watcher.until(lambda: watcher.texts.get("desk", "").startswith("We open"))
     body = {"workflow": "desk", "inputs": {"message": "Refund A-1001.", "conversation": "ana"}}

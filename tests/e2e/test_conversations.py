@@ -6,9 +6,11 @@ import signal
 from itertools import count
 
 import pytest
+from documents import png
 from places import BUILD
 from servers import Call, error, streamed
 from streams import Turn
+from wire_rules import files_in
 
 TALK = """
     inputs:
@@ -33,7 +35,7 @@ PLAIN = """
     steps: [{id: talk, llm: "${{ inputs.message }}", conversation: "${{ inputs.conversation }}"}]
     outputs: {reply: "${{ steps.talk.output }}"}
 """
-STRIDE = 1 if os.environ.get("WFRUN_EVERY_WRITE") else 23
+STRIDE = 1 if "WFRUN_CRASH_EVERYWHERE" in os.environ else 23
 
 
 def note(line):
@@ -162,7 +164,9 @@ def test_an_effect_in_doubt_counts_after_its_run_is_removed(wf, model):
     model.script(note("tea"))
     wf.crash_at("tea", "flow.yaml", "message=Note tea.", "conversation=ana")
     queued = say(wf, "Note rum and gin.", code=3)
-    assert [(other["run"], other["status"]) for other in queued["behind"]] == [("r1", "interrupted")]
+    assert [(other["run"], other["status"]) for other in queued["behind"]] == [
+        ("r1", "interrupted")
+    ]
     wf("gc", "r1")
     model.script(note("tea"))
     [request] = wf("resume", "r2", "--json", code=3).json["pending"]
@@ -200,6 +204,31 @@ def test_forget_leaves_no_byte_of_it(wf, model):
     assert spoken(model.requests[-1]) == ["Hi."]
 
 
+def test_an_attached_file_outlasts_its_run_until_it_is_forgotten(wf, model):
+    attach = """attach: "${{ if(inputs.message == 'Look.', 'a.png', null) }}", llm:"""
+    wf.workflow(PLAIN.replace("llm:", attach))
+    wf.write("a.png", png(7))
+    model.respond = lambda _: "A cat."
+    say(wf, "Look.")
+    wf.remove("a.png")
+    wf("gc", "r1")
+    say(wf, "Its colour?")
+    assert [data for _, data in files_in(model.requests[-1].json)] == [png(7)]
+    wf("conversations", "forget", "ana")
+    assert png(7) not in state_bytes(wf)
+
+
+def test_an_old_run_knows_later_effects_that_have_been_summed_up(wf, model):
+    wf.workflow(TALK)
+    model.script(error(401), note("tea"))
+    model.respond = lambda _: "Well."
+    say(wf, "Note tea.", code=1)
+    wf("chat", "flow.yaml", "conversation=ana", stdin="Note it!\n" + "Hm.\n" * 25)
+    model.script(note("the tea"))
+    wf("resume", "r1", code=3)
+    assert "Notes on our conversation" in model.requests[-1].text and wf.ledger == ["tea"]
+
+
 def test_a_secret_of_one_message_stays_one_in_the_next(wf, model):
     secret = "tok-83hd92kfj47s"
     flow = TALK.replace("inputs:", "inputs:\n      pass: {type: string, secret: true, default: ''}")
@@ -216,7 +245,9 @@ def test_a_secret_of_one_message_stays_one_in_the_next(wf, model):
 
 
 def test_a_kill_at_any_write_loses_and_doubles_no_message(wf, model):
-    wf.workflow(TALK.replace("[ledger, ledger.read]", "[ledger.read]").replace("allow: [ledger]", ""))
+    wf.workflow(
+        TALK.replace("[ledger, ledger.read]", "[ledger.read]").replace("allow: [ledger]", "")
+    )
     look = Call("ledger.read", {"line": "x"})
     model.respond = lambda r: look if r.messages[-1]["content"] == "Two." else "Well."
     for at in count(3, STRIDE):

@@ -406,7 +406,7 @@ static enum wf_outcome prepare(struct wf_agent *agent, struct wf_result *result)
     agent->supplied = wf_supplied_after(
         arena,
         WF_OBJECT_OF(arena, {"prompt", wf_string(arena, agent->goal)},
-{"system", wf_string(arena, agent->system)},
+                     {"system", wf_string(arena, agent->system)},
                      {"tools", wf_toolbox_supplied(arena, &agent->box)},
                      {"schema", agent->returns ? wf_schema_source(agent->returns) : NULL}),
         wf_object_done(&pinned));
@@ -441,7 +441,8 @@ static enum wf_outcome leave_dialogue(const struct wf_agent *agent, const struct
     struct wf_list_builder calls = {.arena = agent->arena};
     for (size_t i = 0; agent->dialogue.line && i < agent->action_count; i++) {
         const struct wf_action *action = &agent->actions[i];
-        const char *told = action->observation, *mark = wf_format(agent->arena, "[%s] ", action->id);
+        const char *told = action->observation,
+                   *mark = wf_format(agent->arena, "[%s] ", action->id);
         const char *outline = strstr(told, wf_format(agent->arena, "\nNot shown: %s.", action->id));
         told = outline ? wf_strndup(agent->arena, told, (size_t)(outline - told)) : told;
         if (action->key.text)
@@ -449,7 +450,8 @@ static enum wf_outcome leave_dialogue(const struct wf_agent *agent, const struct
                                  told + (wf_starts_with(told, mark) ? strlen(mark) : 0),
                                  action->error != NULL);
     }
-    return wf_dialogue_close(&agent->dialogue, wf_list_done(&calls), !agent->earlier.effects.count, answer);
+    return wf_dialogue_close(&agent->dialogue, wf_list_done(&calls), !agent->earlier.effects.count,
+                             answer);
 }
 
 static enum wf_outcome fall_back(const struct loop *loop, struct wf_result *result) {

@@ -51,7 +51,8 @@ void wf_conversation_frame(const struct wf_agent *agent, struct wf_arena *arena,
     request->messages =
         wf_dialogue_before(arena, &agent->dialogue, request->messages, past_bytes(agent));
     if (agent->system && agent->system[0])
-        request->system = wf_format(arena, "%s\n\n%s", agent->system, request->system ? request->system : "");
+        request->system =
+            wf_format(arena, "%s\n\n%s", agent->system, request->system ? request->system : "");
 }
 
 /* As many tools, in as much detail, as leave most of the window to the work. */

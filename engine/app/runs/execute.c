@@ -308,8 +308,9 @@ static bool execute(struct wf_owned_run *owned, const struct wf_observer *observ
     execution.scope.caller.span = span;
     const bool converses = execution.purpose == GO_ON && owned->mode->keeps_history &&
                            owned->program->workflow->conversation;
-    bool ok = wf_run_open(&execution.run, err) &&
-              (!converses || wf_journal_begin_message(owned->journal, record->id, owned->inputs, err));
+    bool ok =
+        wf_run_open(&execution.run, err) &&
+        (!converses || wf_journal_begin_message(owned->journal, record->id, owned->inputs, err));
     if (ok) {
         announce(owned, &execution.scope.caller);
         struct wf_result result = {0};

@@ -14,8 +14,8 @@ static const struct wf_value *read_ref(const void *context, struct wf_arena *are
 }
 
 /* With `may_lack`, a null or an empty key is NULL. */
-static bool find_key(struct wf_owned_run *owned, const struct wf_template *template,
-bool may_lack, const char **key, struct wf_error *err) {
+static bool find_key(struct wf_owned_run *owned, const struct wf_template *template, bool may_lack,
+                     const char **key, struct wf_error *err) {
     const struct wf_env env = {.read = read_ref, .context = owned};
     const struct wf_value *value = wf_template_eval(&owned->arena, template, &env, err);
     *key = value ? wf_key_text(&owned->arena, value, "the `key` of `concurrency`", err) : NULL;
@@ -50,10 +50,12 @@ bool wf_owned_find_turns(struct wf_owned_run *owned, const struct wf_turn *extra
         turns[count++] =
             (struct wf_turn){WF_TURN_STATE, workflow->name, NULL, 1, WF_CONFLICT_QUEUE};
     const char *conversation = NULL;
-    if (workflow->conversation && !find_key(owned, workflow->conversation, true, &conversation, err))
+    if (workflow->conversation &&
+        !find_key(owned, workflow->conversation, true, &conversation, err))
         return false;
     if (conversation)
-        turns[count++] = (struct wf_turn){WF_TURN_CONVERSATION, workflow->name, conversation, 1, WF_CONFLICT_QUEUE};
+        turns[count++] = (struct wf_turn){WF_TURN_CONVERSATION, workflow->name, conversation, 1,
+                                          WF_CONFLICT_QUEUE};
     if (extra) {
         turns[count] = *extra;
         turns[count++].workflow = extra->workflow ? extra->workflow : workflow->name;
@@ -82,6 +84,14 @@ const struct wf_value *wf_runs_ahead(struct wf_journal *journal, struct wf_arena
                                  {"status", wf_string(arena, status_of(journal, rows->items[i]))},
                                  {"turn", wf_get(rows->items[i], "turn")}));
     return rows ? wf_list_done(&ahead) : NULL;
+}
+
+const struct wf_value *wf_owned_behind(const struct wf_owned_run *owned, struct wf_arena *arena) {
+    const struct wf_value *ahead =
+        owned->record.is_behind
+            ? wf_runs_ahead(owned->journal, arena, owned->record.id, &(struct wf_error){0})
+            : NULL;
+    return wf_count(ahead) ? ahead : NULL;
 }
 
 /* Whether one of them will get on with no help from a person. */

@@ -38,8 +38,8 @@ static const struct wf_value *find(struct wf_app *app, struct wf_arena *arena,
                            wf_turn_line(arena, query->tenant, &turn)))
             continue;
         if (found) {
-            wf_error_set(err, WF_ERR_INPUT, "both %s and %s have a conversation '%s'", turn.workflow,
-                         wf_get_text(found, "workflow"), query->key);
+            wf_error_set(err, WF_ERR_INPUT, "both %s and %s have a conversation '%s'",
+                         turn.workflow, wf_get_text(found, "workflow"), query->key);
             wf_error_hint(err, "put the workflow's name or file before the key");
             return NULL;
         }
@@ -56,9 +56,10 @@ static const struct wf_value *message_of(struct wf_arena *arena, const struct wf
     const struct wf_value *exchange = wf_get(row, "exchange"), *status = wf_get(row, "status");
     const struct wf_value *calls = wf_get(exchange, "calls");
     return WF_OBJECT_OF(
-        arena, {"run", wf_get(row, "run")}, {"status", status ? status : wf_string(arena, "removed")},
-        {"time", wf_get(row, "time")},
-        {"message", exchange ? wf_get(exchange, "prompt") : wf_get(wf_get(row, "inputs"), "message")},
+        arena, {"run", wf_get(row, "run")},
+        {"status", status ? status : wf_string(arena, "removed")}, {"time", wf_get(row, "time")},
+        {"message",
+         exchange ? wf_get(exchange, "prompt") : wf_get(wf_get(row, "inputs"), "message")},
         {"calls", calls ? calls : wf_empty_list()}, {"reply", wf_get(exchange, "answer")});
 }
 
@@ -76,7 +77,8 @@ const struct wf_value *wf_app_conversation(struct wf_app *app, struct wf_arena *
                 : NULL;
 }
 
-static bool are_idle(struct wf_journal *journal, const struct wf_value *rows, struct wf_error *err) {
+static bool are_idle(struct wf_journal *journal, const struct wf_value *rows,
+                     struct wf_error *err) {
     for (size_t i = 0; i < rows->count; i++) {
         const char *name = wf_get_text(rows->items[i], "run");
         if (!wf_get(rows->items[i], "status") ||

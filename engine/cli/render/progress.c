@@ -168,7 +168,8 @@ static void on_step_finished(struct wf_progress *progress, const char *step,
     if (active)
         forget(progress, active);
     const char *status = wf_field(data, "status");
-    if (progress->verbosity < WF_SHOW_STEPS || wf_get(data, "outdated") || is_repeat(progress, "step", step, status))
+    if (progress->verbosity < WF_SHOW_STEPS || wf_get(data, "outdated") ||
+        is_repeat(progress, "step", step, status))
         return;
     const bool succeeded = wf_text_equal(status, "succeeded");
     const bool kept = succeeded && wf_get_bool(data, "kept", false);

@@ -60,7 +60,8 @@ static const struct wf_value *carry(struct chat *chat, struct wf_owned_run *owne
     const struct wf_value *report = wf_cli_converse(cli, owned, chat->is_interactive);
     const char *status = wf_get_text(report, "status");
     const int signal_number = wf_signals_take();
-    chat->is_over |= !report || (signal_number && (signal_number != SIGINT || !chat->is_interactive));
+    chat->is_over |=
+        !report || (signal_number && (signal_number != SIGINT || !chat->is_interactive));
     if (signal_number == SIGINT && WF_IS_ONE_OF(status, "interrupted", "waiting"))
         take_back(chat, wf_field(report, "run"));
     else if (report)
@@ -127,8 +128,8 @@ static void send_message(struct chat *chat, const char *text) {
 static void greet(const struct chat *chat) {
     struct wf_cli *cli = chat->cli;
     const struct wf_conversation_query query = {cli->tenant, chat->workflow, chat->key, 0};
-    const struct wf_value *messages =
-        wf_get(wf_app_conversation(cli->app, cli->arena, &query, &(struct wf_error){0}), "messages");
+    const struct wf_value *messages = wf_get(
+        wf_app_conversation(cli->app, cli->arena, &query, &(struct wf_error){0}), "messages");
     const size_t count = wf_count(messages);
     struct wf_page page = {.stream = &cli->err};
     wf_page_put(&page, WF_BOLD, "%s", chat->workflow);
@@ -166,8 +167,7 @@ static void converse(struct chat *chat, struct wf_line_editor *editor) {
     const char *rest = wf_format(lasting, "conversation=%s", wf_shell_quote(lasting, chat->key));
     struct wf_page page = {.stream = &cli->err};
     wf_page_label(&page, WF_ACCENT, "Go on");
-    wf_page_command(&page, wf_cli_command(cli, "chat", cli->words[0], rest),
-                    NULL);
+    wf_page_command(&page, wf_cli_command(cli, "chat", cli->words[0], rest), NULL);
     wf_page_flush(&page);
 }
 
@@ -202,7 +202,8 @@ static enum wf_exit run_chat(struct wf_cli *cli) {
     chat.key = wf_get_text(chat.start.texts, "conversation");
     if (!chat.key || !chat.key[0])
         chat.key = wf_random_hex(cli->arena, KEY_DIGITS);
-    chat.start.target = WF_OBJECT_OF(cli->arena, {"workflow", wf_string(cli->arena, cli->words[0])});
+    chat.start.target =
+        WF_OBJECT_OF(cli->arena, {"workflow", wf_string(cli->arena, cli->words[0])});
     chat.start.texts =
         wf_with(cli->arena, chat.start.texts, "conversation", wf_string(cli->arena, chat.key));
     struct wf_line_editor *editor = wf_line_editor_new(&err);
@@ -219,10 +220,11 @@ const struct wf_verb wf_verb_chat = {
     .group = WF_VERBS_RUN,
     .usage = "FILE [conversation=KEY] [name=value ...]",
     .summary = "Talk to a workflow",
-    .details = "The workflow has the inputs 'message' and 'conversation'. Each line is one run, and\n"
-               "its output 'reply' is the answer. Without a key, a new conversation begins.\n\n"
-               "Ctrl-C stops an answer, and Ctrl-D leaves. Piped lines are sent one by one; with\n"
-               "--json, each gives one line with its run's report.",
+    .details =
+        "The workflow has the inputs 'message' and 'conversation'. Each line is one run, and\n"
+        "its output 'reply' is the answer. Without a key, a new conversation begins.\n\n"
+        "Ctrl-C stops an answer, and Ctrl-D leaves. Piped lines are sent one by one; with\n"
+        "--json, each gives one line with its run's report.",
     .examples = "wfrun chat examples/desk.yaml\n"
                 "wfrun chat examples/desk.yaml conversation=ticket-4711",
     .min_words = 1,

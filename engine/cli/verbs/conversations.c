@@ -52,8 +52,9 @@ static void put_messages(struct wf_page *page, struct wf_cli *cli, const struct 
         for (size_t k = 0; k < calls->count; k++) {
             const bool failed = wf_get_bool(calls->items[k], "is_error", false);
             wf_page_label(page, failed ? WF_NOTICE : WF_DIM, failed ? "Tried" : "Called");
-            WF_PAGE_LINE(page, WF_DIM, "%s %s", wf_field(calls->items[k], "tool"),
-                         wf_json_brief(cli->arena, wf_get(calls->items[k], "args"), SHOWN_ARGUMENTS));
+            WF_PAGE_LINE(
+                page, WF_DIM, "%s %s", wf_field(calls->items[k], "tool"),
+                wf_json_brief(cli->arena, wf_get(calls->items[k], "args"), SHOWN_ARGUMENTS));
         }
         put_said(page, "Reply", wf_get(message, "reply"));
     }
@@ -70,7 +71,8 @@ static enum wf_exit manage(struct wf_cli *cli) {
     const char *action = cli->word_count ? cli->words[0] : "list";
     const bool lists = wf_text_equal(action, "list");
     struct wf_error err;
-    if (lists ? cli->word_count > 2 : !WF_IS_ONE_OF(action, "show", "forget") || cli->word_count < 2) {
+    if (lists ? cli->word_count > 2
+              : !WF_IS_ONE_OF(action, "show", "forget") || cli->word_count < 2) {
         wf_error_set(&err, WF_ERR_INPUT, "'conversations' takes list, show KEY or forget KEY");
         wf_error_hint(&err, "a workflow's file or name may stand before the key");
         return wf_cli_refuse(cli, &err);
@@ -90,8 +92,8 @@ static enum wf_exit manage(struct wf_cli *cli) {
         query.workflow = program->workflow->name;
     }
     if (lists)
-        return wf_cli_finish(cli, wf_app_conversations(cli->app, cli->arena, &query, &err), put_list,
-                             &err);
+        return wf_cli_finish(cli, wf_app_conversations(cli->app, cli->arena, &query, &err),
+                             put_list, &err);
     if (wf_text_equal(action, "show"))
         return wf_cli_finish(cli, wf_app_conversation(cli->app, cli->arena, &query, &err),
                              put_messages, &err);

@@ -232,13 +232,17 @@ static void put_steps(struct wf_page *page, const char *title, const struct wf_v
 static void put_between_runs(struct wf_page *page, const struct wf_value *report) {
     const struct wf_value *concurrency = wf_get(report, "concurrency"),
                           *state = wf_get(report, "state"), *once = wf_get(report, "once");
-    if (concurrency || state || once->count)
+    const char *conversation = wf_get_text(report, "conversation");
+    if (concurrency || state || conversation || once->count)
         wf_page_heading(page, "Between runs");
     if (concurrency)
         WF_PAGE_LINE(page, WF_PLAIN, "  at most %lld at a time%s%s; on a conflict: %s",
                      (long long)wf_get_int(concurrency, "limit", 1),
                      wf_get(concurrency, "key") ? " for each " : "", wf_field(concurrency, "key"),
                      wf_field(concurrency, "on_conflict"));
+    if (conversation)
+        WF_PAGE_LINE(page, WF_PLAIN, "  one conversation for each %s, which models and rules read",
+                     conversation);
     if (state)
         WF_PAGE_LINE(page, WF_PLAIN, "  one at a time, since they keep %s",
                      wf_joined(&page->scratch, state, ", "));

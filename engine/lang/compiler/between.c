@@ -17,7 +17,10 @@ const struct wf_syntax wf_concurrency_syntax = SYNTAX("'concurrency'", concurren
 /* Its turn would have to be taken in the middle of another workflow's run. */
 void wf_check_callable(struct wf_compiler *c, const struct wf_workflow *skill,
                        struct wf_span span) {
-    const char *key = skill->state ? "state" : skill->concurrency ? "concurrency" : skill->conversation ? "conversation" : NULL;
+    const char *key = skill->state          ? "state"
+                      : skill->concurrency  ? "concurrency"
+                      : skill->conversation ? "conversation"
+                                            : NULL;
     if (!key)
         return;
     wf_diags_error(c->diags, span, "'%s' has '%s', so it cannot be called as a skill", skill->name,

@@ -42,7 +42,8 @@ static void build(const struct wf_step_builder *b) {
 static struct wf_step_parts parts(const struct wf_step *step) {
     const double turns = (double)step->agent->max_steps;
     return (struct wf_step_parts){.tools = step->agent->tools,
-                                  .system = step->agent->system, .memory = step->agent->memory,
+                                  .system = step->agent->system,
+                                  .memory = step->agent->memory,
                                   .model_calls = turns * (1 + NOTES_IN_A_TURN) + step->converses,
                                   .tool_calls = turns * WF_MAX_CALLS_IN_A_TURN,
                                   .repairs = (double)step->max_repairs};

@@ -25,7 +25,8 @@ void wf_build_conversation(const struct wf_step_builder *b) {
     if (!key)
         return;
     if (*shared && !wf_value_equal((*shared)->source, key->source)) {
-        wf_diags_error(c->diags, node->span, "a run is in one conversation, and line %d names another",
+        wf_diags_error(c->diags, node->span,
+                       "a run is in one conversation, and line %d names another",
                        (*shared)->loc.line);
         wf_diags_hint(c->diags, "give both steps the same key, or remove one");
     }

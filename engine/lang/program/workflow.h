@@ -177,7 +177,7 @@ struct wf_workflow {
     struct wf_rules rules; /* with those of the files that it imports */
     struct wf_budget budget;
     const struct wf_concurrency *concurrency; /* or NULL */
-    const struct wf_template *conversation; /* its steps' key, from `inputs` and `env`; or NULL */
+    const struct wf_template *conversation;   /* its steps' key, from `inputs` and `env`; or NULL */
     const struct wf_state_spec *state;        /* or NULL; its templates see the local `state` */
     const struct wf_value *models; /* name -> its settings as written and checked; or NULL */
 };

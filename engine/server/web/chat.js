@@ -121,7 +121,7 @@ function composer(session, workflow, key, onSent) {
   }
 
   const fields = others.element.childElementCount > 0 && others.element;
-  const form = h("form.card.composer", { onsubmit }, fields, problem, h("div.line", text, button));
+  const form = h("form.card.composer", { onsubmit }, fields, problem, h("div.typing", text, button));
   text.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();

@@ -40,7 +40,16 @@ paths:
           headers: {Location: {schema: *text}}
           content:
             application/json:
-              schema: {type: object, required: [run], properties: {run: *text}}
+              schema:
+                type: object
+                required: [run]
+                properties:
+                  run: *text
+                  queued: {const: true, description: A new run waits for its turn.}
+                  behind:
+                    type: array
+                    description: The runs that it waits for.
+                    items: {type: object, properties: {run: *text, status: *text, turn: *text}}
         "409": {$ref: "#/components/responses/Error", description: The key or id names another request.}
         "429": {$ref: "#/components/responses/Error", description: The tenant's queue is full.}
         default: &error {$ref: "#/components/responses/Error"}
