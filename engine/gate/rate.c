@@ -52,7 +52,9 @@ static enum wf_outcome park(const struct wf_caller *caller, const struct wf_tool
     if (!decision.id && !wf_journal_parked_ahead(journal, rate, mark, &ahead_ms, &err))
         return wf_caller_halt(caller, &err);
     request.due_ms = ahead_ms + rate->period_ms > start_ms ? ahead_ms + rate->period_ms : start_ms;
-    return wf_caller_ask(caller, request, &decision, result);
+    const enum wf_outcome outcome = wf_caller_ask(caller, request, &decision, result);
+    result->keeps_place = outcome == WF_WAITING;
+    return outcome;
 }
 
 enum wf_outcome wf_rate_wait(const struct wf_caller *caller, const struct wf_toolspec *tool,

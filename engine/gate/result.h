@@ -37,10 +37,11 @@ struct wf_result {
     bool trusted;           /* built only from what the author and the command line gave */
     bool partial;           /* done, but past a failure or with work left undone */
     bool final;             /* a failure that `retry` must not try again */
-    bool discard;  /* the answers were the fault: trying again must ask anew, not replay them */
-    bool checked;  /* the step's runner has applied `returns` and `check` itself */
-    bool in_doubt; /* it waits on an effect in doubt, which no failure beside it may hide */
-    bool depends;  /* it is unknown only because a step that it reads is */
+    bool discard;     /* the answers were the fault: trying again must ask anew, not replay them */
+    bool checked;     /* the step's runner has applied `returns` and `check` itself */
+    bool in_doubt;    /* it waits on an effect in doubt, which no failure beside it may hide */
+    bool keeps_place; /* with WF_WAITING: for a rate limit, so no later item may pass it */
+    bool depends;     /* it is unknown only because a step that it reads is */
     bool was_turned_away; /* by a busy server; only the gate sees this (patience.h) */
     bool replaced; /* the call was not made: a person chose to keep an earlier one's result */
 };

@@ -158,7 +158,7 @@ static void keep(struct loop *loop, size_t index, enum wf_outcome outcome, struc
     loop->done += outcome == WF_DONE || outcome == WF_SKIPPED;
     loop->failed += outcome == WF_FAILED;
     loop->waiting += outcome == WF_WAITING;
-    loop->paused += outcome == WF_WAITING && loop->step->pauses;
+    loop->paused += outcome == WF_WAITING && (loop->step->pauses || result->keeps_place);
     if (result->decided_by > loop->decided_by)
         loop->decided_by = result->decided_by;
     if (result->attempts > loop->attempts)

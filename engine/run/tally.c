@@ -17,6 +17,7 @@ bool wf_tally_add(struct wf_tally *tally, enum wf_outcome outcome, const struct 
     }
     tally->waiting |= outcome == WF_WAITING;
     tally->in_doubt |= outcome == WF_WAITING && result->in_doubt;
+    tally->keeps_place |= outcome == WF_WAITING && result->keeps_place;
     tally->stopped |= outcome == WF_STOPPED;
     tally->would_run |= outcome == WF_UNKNOWN && !result->depends;
     tally->may_run |= outcome == WF_UNKNOWN && result->depends;
@@ -29,6 +30,7 @@ enum wf_outcome wf_tally_outcome(const struct wf_tally *tally, const struct wf_c
     if (tally->stopped && wf_run_stopping(caller->run))
         return WF_STOPPED;
     result->in_doubt = tally->in_doubt;
+    result->keeps_place = tally->keeps_place;
     if (tally->failure && !tally->in_doubt) {
         result->error = wf_value_copy(caller->arena, tally->failure);
         result->final = tally->final;

@@ -9,7 +9,7 @@ struct wf_tally {
     const struct wf_value *failure;   /* the first that was not continued past */
     const struct wf_value *continued; /* the first that was */
     int64_t retry_after_ms;           /* that `failure` asked for */
-    bool final, in_doubt, partial, waiting, stopped, would_run, may_run;
+    bool final, in_doubt, keeps_place, partial, waiting, stopped, would_run, may_run;
 };
 
 /* True when it is a failure that stops the rest, by the `on_error` of `step`, which may be NULL. */

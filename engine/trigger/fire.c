@@ -5,6 +5,7 @@
 #include "backend/host.h"
 #include "base/calendar.h"
 #include "base/file.h"
+#include "trigger/inbox.h"
 
 #include <inttypes.h>
 
@@ -71,6 +72,10 @@ bool wf_trigger_is_ready(const struct wf_trigger_host *host, struct wf_arena *ar
     if (!program)
         return true;
     if (trigger->spec->secret && !wf_trigger_secret(host, arena, trigger, err))
+        return false;
+    if (trigger->kind == WF_TRIGGER_FILES &&
+        !wf_inbox_can_match(arena, wf_path_join(arena, host->tenants, trigger->tenant),
+                            trigger->spec->subject, err))
         return false;
     struct wf_world world = host->world ? *host->world : wf_host_world;
     if (!world.own_variables &&

@@ -38,7 +38,8 @@ void wf_trigger_log(const struct wf_trigger_host *host, const struct wf_live_tri
 const char *wf_trigger_secret(const struct wf_trigger_host *host, struct wf_arena *arena,
                               const struct wf_live_trigger *trigger, struct wf_error *err);
 
-/* False, with the reason, when a secret or a variable that each firing needs is not set. */
+/* False, with the reason, when a secret or a variable that each firing needs is not set, or its
+ * files cannot be reached. */
 bool wf_trigger_is_ready(const struct wf_trigger_host *host, struct wf_arena *arena,
                          const struct wf_live_trigger *trigger, struct wf_error *err);
 

@@ -131,6 +131,30 @@ void wf_inbox_scan(struct wf_inbox *inbox, const struct wf_inbox_place *place, i
     *inbox = scan.found;
 }
 
+bool wf_inbox_can_match(struct wf_arena *arena, const char *folder, const char *pattern,
+                        struct wf_error *err) {
+    for (size_t end = 1; end <= strcspn(pattern, WILDCARDS); end++) {
+        if (pattern[end] && pattern[end] != '/')
+            continue;
+        const char *name = wf_strndup(arena, pattern, end);
+        struct stat status;
+        if (lstat(wf_path_join(arena, folder, name), &status) != 0)
+            break;
+        if (S_ISLNK(status.st_mode)) {
+            wf_error_set(err, WF_ERR_INPUT, "'%s' is a link, and links are not followed", name);
+            wf_error_hint(err,
+                          "mount that folder here, or choose the tenants' folders with --workdir");
+            return false;
+        }
+        if (S_ISDIR(status.st_mode) && !pattern[end]) {
+            wf_error_set(err, WF_ERR_INPUT, "'%s' is a folder, and only files fire", name);
+            wf_error_hint(err, "write %s/*", name);
+            return false;
+        }
+    }
+    return true;
+}
+
 /* A lease is refused while any process has the file open for writing. One that opens it meanwhile
  * sends a signal, which must be one that is ignored. Another user's file gives no lease at all. */
 static bool is_being_written(int fd) {

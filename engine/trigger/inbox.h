@@ -41,6 +41,10 @@ struct wf_inbox_place {
 /* Also makes the folders that the pattern starts with, so that people see where files go. */
 void wf_inbox_scan(struct wf_inbox *inbox, const struct wf_inbox_place *place, int64_t now_ms);
 
+/* False when a link or a folder stands where the pattern could then match nothing. */
+bool wf_inbox_can_match(struct wf_arena *arena, const char *folder, const char *pattern,
+                        struct wf_error *err);
+
 enum wf_inbox_reading {
     WF_INBOX_READ,
     WF_INBOX_PARTLY_READ,

@@ -104,7 +104,7 @@ def test_flags_stand_anywhere(wf, args):
         ("flow.yaml who=a tone=hot", "warm"),
         ("flow.yaml who=a --inputs none.json", "none.json"),
         ("missing.yaml", "missing.yaml"),
-        ("answer r1.1", "usage: wfrun answer ID VALUE"),
+        ("answer", "usage: wfrun answer ID [VALUE]"),
         ("cancel r1 r2", "unexpected argument 'r2'"),
         ("approve", "--run"),
         ("resolve r1.1 maybe", "done, retry or fail"),

@@ -27,7 +27,8 @@ def as_github(request):
 
 def issue(number, action="opened", text=None, time="09:00"):
     fields = {"number": number, "title": "The cart crashes", "body": text, "updated_at": time}
-    return {"action": action, "issue": fields, "repository": {"full_name": "acme/shop"}}
+    about = {"repository": {"full_name": "acme/shop"}, "sender": {"login": "octocat"}}
+    return {"action": action, "issue": fields, **about}
 
 
 def test_each_issue_gets_one_comment_however_often_it_is_delivered(wf, service, api, model):

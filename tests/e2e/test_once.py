@@ -174,6 +174,7 @@ def test_a_key_that_could_not_work_is_refused(wf):
         ("tool: ledger.read, once: a", "with an effect"),
         ("tool: ledger, once: true", "takes a key"),
         ("tool: ledger, once: a, for_each: [1]", "all items have this key"),
+        ("tool: ledger, once: a, repeat: {max: 2, until: false}", "all rounds have this key"),
     ]:
         assert message in wf.flow(f"steps: [{{{step}, with: {{line: a}}}}]", code=2).stderr
     assert "is empty" in wf.flow(COMMENT, "line=a", 'issue=""', code=1).stderr
@@ -221,3 +222,12 @@ def test_a_long_wait_for_a_rate_frees_the_server_and_its_calls_stand_in_line(wf,
     wait_until(lambda: client.report("r2")["status"] == "succeeded")
     wait_until(lambda: [p["id"] for p in client.report("r3")["pending"]] == ["r3.2"])
     assert len(wf.lines(service.path("stamps.txt"))) == 2
+
+
+def test_an_item_that_waits_for_a_rate_keeps_its_loop_in_order(service):
+    body = "max_parallel: 1, steps: [{tool: ledger, with: {line: '${{ item }}'}}, tool: stamp]"
+    text = STAMP.replace("RATE", "1/h").replace("risk: read", "risk: write")
+    text = text.replace("tool: stamp, for_each: [1, 2]", f"for_each: [a, b, c], {body}")
+    service.add("slow", text + "    allow: [ledger, stamp]")
+    assert service.start().waiting("slow")["kind"] == "timer"
+    assert service.ledger() == ["a", "b"]

@@ -94,10 +94,11 @@ def test_each_webhook_that_is_sent_until_acknowledged_makes_one_run_through_kill
 
     def send(number):
         body, deadline = {"number": number}, time.monotonic() + TIMEOUT
+        headers = github(body)
         assert allowed.acquire(timeout=TIMEOUT)
         while is_up.wait(TIMEOUT) and time.monotonic() < deadline:
             try:
-                reply = deliver(client, "orders", body, github(body), None)
+                reply = deliver(client, "orders", body, headers, None)
             except (ConnectionError, http.client.HTTPException) as fault:
                 retries.append(fault)
                 continue

@@ -274,7 +274,11 @@ def test_a_firing_that_can_never_make_a_run_holds_up_no_other(wf, service):
         rest=keyed,
     )
     service.add("broken", "on: {every: 1h}\nsteps: [tool: file.raed]")
+    add(service, "blind", on("path", files="real"), on("path", files="link/*.csv"))
+    real = wf.write(service.path("real/a.csv")).parent
+    real.with_name("link").symlink_to(real)
     client = service.start()
+    assert "is a folder" in service.process.stderr and "is a link" in service.process.stderr
     assert "is empty" in client.post("/hooks/h", {"a": ""}, 400).message
     for value in ('""', '"good"'):
         wf("signal", "e", "k", value)

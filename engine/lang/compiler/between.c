@@ -116,6 +116,14 @@ static bool varies_by_item(const struct wf_template *key) {
     return false;
 }
 
+static bool varies_by_round(const struct wf_template *key) {
+    for (size_t i = 0; i < key->ref_count; i++)
+        if (key->refs[i]->kind == WF_REF_LOCAL &&
+            WF_IS_ONE_OF(key->refs[i]->name, "round", "previous"))
+            return true;
+    return false;
+}
+
 void wf_build_once(const struct wf_step_builder *b) {
     struct wf_compiler *c = b->c;
     if (b->unit->state)
@@ -136,6 +144,11 @@ void wf_build_once(const struct wf_step_builder *b) {
     } else if (b->step->for_each && !varies_by_item(b->step->once)) {
         wf_diags_error(c->diags, node->span, "all items have this key, so only one would run");
         wf_diags_hint(c->diags, "build the key from '%s'", b->step->item_name);
+    } else if (wf_record_get(b->record, "repeat") && !varies_by_round(b->step->once)) {
+        wf_diags_error(c->diags, node->span,
+                       "all rounds have this key, so only the first would run");
+        wf_diags_hint(c->diags,
+                      "build the key from 'round', or put 'once' on a group around this step");
     }
 }
 

@@ -644,7 +644,7 @@ components:
         paused: {type: boolean}
         held_by: {type: string, description: The run whose end a schedule waits for.}
         error: {$ref: "#/components/schemas/Fault", description: Its workflow is broken.}
-        warning: {$ref: "#/components/schemas/Fault", description: It lacks a secret or a variable.}
+        warning: {$ref: "#/components/schemas/Fault", description: Why it cannot fire as things are.}
         last: {$ref: "#/components/schemas/Delivery", description: The newest that made a run.}
         last_refusal: {$ref: "#/components/schemas/Delivery", description: If there was one since.}
     Delivery:
