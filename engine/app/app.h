@@ -127,6 +127,7 @@ struct wf_cancel_request {
     const struct wf_observer *observer; /* or NULL */
     wf_watcher *watch;                  /* or NULL */
     bool spares_rollback;               /* a run that is being rolled back is left as it is */
+    bool sleeps;                        /* through the short waits of its `finally` */
 };
 
 /* Ends a run for good and runs its `finally`; if it cannot be replayed, its error says that this

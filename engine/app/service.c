@@ -93,9 +93,11 @@ void wf_owned_set_aside(struct wf_owned_run *owned, const struct wf_error *fault
     struct wf_error ignored; /* the run then stays in the queue */
     /* A fault is no crash. */
     wf_journal_set_crashes(owned->journal, owned->record.id, owned->record.crashes, &ignored);
-    if (fault->kind != WF_ERR_STATE)
-        wf_journal_set_aside(owned->journal, owned->record.id,
-                             wf_error_to_value(&owned->arena, fault), &ignored);
+    /* In this order, since loading it may be what crashes. */
+    const struct wf_value *error = wf_error_to_value(&owned->arena, fault);
+    if (fault->kind != WF_ERR_STATE &&
+        wf_journal_set_aside(owned->journal, owned->record.id, error, &ignored))
+        wf_owned_tell_of_fault(owned, error);
 }
 
 void wf_owned_hook_progress(struct wf_owned_run *owned, struct wf_progress_hook hook) {

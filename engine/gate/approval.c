@@ -5,6 +5,7 @@
 #include "gate/files.h"
 #include "gate/places.h"
 #include "gate/request.h"
+#include "gate/rules.h"
 #include "journal/edits.h"
 #include "journal/notes.h"
 #include "lang/backends/http.h"
@@ -188,7 +189,8 @@ static bool store_call(const struct wf_bound_call *bound, const struct wf_reques
         {"follows_model", wf_bool(caller->follows_model)},
         {"trusted_paths", wf_places_trusted(caller)}, {"files", wf_get(request->detail, "files")},
         {"changes", wf_get(call->edit->value, "args")},
-        {"rules", wf_get(bound->objection, "rules")},
+        {"rules", wf_get(bound->objection, "rules")}, {"skills", wf_rules_of_skills(caller)},
+        {"unanswered", wf_string(arena, bound->unanswered_key)},
         {"earlier", wf_int(arena, earlier_call(bound))});
     return wf_journal_put_note(caller->run->journal, caller->run->id,
                                wf_editable_key(arena, request->key, request->fingerprint), stored,
@@ -288,11 +290,15 @@ const struct wf_value *wf_edit_check(const struct wf_caller *caller, const struc
     }
     struct wf_caller own = *caller;
     own.follows_model = wf_get_bool(stored, "follows_model", false);
+    wf_rules_reenter(&own, wf_get(stored, "skills"));
     wf_places_trust_again(caller->run, wf_get(stored, "trusted_paths"));
     struct wf_bound_call bound;
     if (!wf_bind_call(&bound, &own, &call, err) ||
         !wf_places_confine(&bound, call.tool->risk != WF_RISK_READ, err) ||
         !wf_has_no_copied_mask(&bound, err))
+        return NULL;
+    bound.unanswered_key = wf_get_text(stored, "unanswered");
+    if (!wf_rules_foresee(&bound, err))
         return NULL;
     const struct wf_named_place *outside = wf_places_off_hosts(&bound);
     if (!outside || !wf_get(changes, outside->param))

@@ -56,8 +56,8 @@ const struct wf_toolspec *wf_stored_call_tool(const struct wf_program *program,
 /* The edit that makes these `changes`, with neither `files` nor `as`. */
 const struct wf_value *wf_edit_of(struct wf_arena *arena, const struct wf_value *stored,
                                   const struct wf_value *changes);
-/* Holds the changed call to its schemas, guards, hosts and paths, and gives the files that it
- * names. The caller's run is open and executes nothing. */
+/* Holds the changed call to its schemas, guards, hosts, paths and rules, and gives the files that
+ * it names. The caller's run is open and executes nothing. */
 const struct wf_value *wf_edit_check(const struct wf_caller *caller, const struct wf_value *stored,
                                      const struct wf_value *changes, struct wf_error *err);
 

@@ -18,8 +18,9 @@ const char *wf_result_summary(struct wf_arena *arena, const struct wf_result *re
 }
 
 void wf_result_keep(struct wf_arena *arena, struct wf_arena *scratch, struct wf_result *result) {
-    const struct wf_value **const values[] = {&result->output, &result->error,   &result->errors,
-                                              &result->rounds, &result->lacking, &result->edited};
+    const struct wf_value **const values[] = {&result->output,   &result->error,   &result->errors,
+                                              &result->rounds,   &result->lacking, &result->edited,
+                                              &result->kept_args};
     result->summary = wf_strdup(arena, result->summary);
     result->items = result->args = NULL;
     wf_values_keep(arena, scratch, values, WF_COUNT(values));
@@ -34,6 +35,7 @@ struct wf_result wf_result_copy(struct wf_arena *arena, const struct wf_result *
     copy.rounds = wf_value_copy(arena, result->rounds);
     copy.lacking = wf_value_copy(arena, result->lacking);
     copy.edited = wf_value_copy(arena, result->edited);
+    copy.kept_args = wf_value_copy(arena, result->kept_args);
     copy.failed_check = copy.items = copy.args = NULL;
     return copy;
 }

@@ -25,7 +25,8 @@ struct wf_result {
     const struct wf_value *failed_check;            /* as its author wrote it, rendered */
     const struct wf_value *errors, *rounds, *items; /* of `for_each` and `repeat` */
     const struct wf_value *args;                    /* of a tool call, as bound */
-    const struct wf_value *edited; /* those of them that an approver changed; or NULL */
+    const struct wf_value *edited;    /* those of them that an approver changed; or NULL */
+    const struct wf_value *kept_args; /* for `steps.ID.args`, if something reads that */
     /* What stands in `output` for want of a real value: true for all of it, or the list of such
      * fields; or NULL. See run/lacks.h. */
     const struct wf_value *lacking;

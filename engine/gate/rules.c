@@ -309,6 +309,24 @@ enum wf_outcome wf_rules_consult(struct wf_bound_call *bound, struct wf_result *
     return add_askers(&hearing) || refusal ? note_ruling(bound, NULL) : WF_DONE;
 }
 
+bool wf_rules_foresee(struct wf_bound_call *bound, struct wf_error *err) {
+    const struct wf_caller *caller = bound->caller;
+    struct hearing hearing = open_hearing(bound);
+    if (!hearing.count)
+        return true;
+    hearing.proposal.history = wf_run_history_hold(caller->run);
+    judge(&hearing);
+    wf_run_history_release(caller->run);
+    const struct wf_breach *objection = refusal_of(&hearing);
+    if (!objection)
+        return true;
+    wf_error_set(err, WF_ERR_GUARD, "%s",
+                 wf_breach_reason(caller, "the call would be refused by", objection));
+    wf_error_hint(err, "%s",
+                  wf_breach_account(caller, objection, wf_shown_grounds(caller, objection->saw)));
+    return false;
+}
+
 const char *wf_rules_add_reason(const struct wf_bound_call *bound, const char *reason) {
     const char *more = bound->foreseen_refusal ? bound->foreseen_refusal
                                                : wf_get_text(bound->objection, "message");

@@ -25,6 +25,9 @@ void wf_rules_reenter(struct wf_caller *caller, const struct wf_value *skills);
 /* WF_DONE to go on. `bound->objection` then says whether a rule needs a person to approve. */
 enum wf_outcome wf_rules_consult(struct wf_bound_call *bound, struct wf_result *result);
 
+/* Whether no rule would refuse the call, as the history is now. It records nothing. */
+bool wf_rules_foresee(struct wf_bound_call *bound, struct wf_error *err);
+
 /* Why a person is asked: `reason`, which may be empty or NULL, and what the rules have to say. */
 const char *wf_rules_add_reason(const struct wf_bound_call *bound, const char *reason);
 

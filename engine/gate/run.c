@@ -58,9 +58,15 @@ const struct wf_error *wf_run_fault(const struct wf_run *run) {
     return atomic_load(&run->shared->faulted) ? &run->shared->fault : NULL;
 }
 
-const struct wf_value *wf_run_awaited(const struct wf_run *run, struct wf_arena *arena) {
-    const struct wf_list_builder *awaited = &run->shared->awaited;
-    return wf_value_copy(arena, wf_list(arena, awaited->items, awaited->count));
+const struct wf_value *wf_run_awaited(const struct wf_run *run, struct wf_arena *arena,
+                                      size_t skipped) {
+    struct wf_shared *shared = run->shared;
+    struct wf_list_builder ids = {.arena = arena};
+    pthread_mutex_lock(&shared->mutex);
+    for (size_t i = skipped; i < shared->awaited.count; i++)
+        wf_list_add(&ids, wf_int(arena, shared->awaited.items[i]->integer));
+    pthread_mutex_unlock(&shared->mutex);
+    return wf_list_done(&ids);
 }
 
 const struct wf_value *wf_run_field(const struct wf_run *run, struct wf_arena *arena,

@@ -86,8 +86,9 @@ void wf_run_halt(const struct wf_run *run, const struct wf_error *err);
 bool wf_run_stopping(const struct wf_run *run);
 /* What halted it, or NULL. */
 const struct wf_error *wf_run_fault(const struct wf_run *run);
-/* The list of the ids of the requests that it has waited on. Read it once no step runs. */
-const struct wf_value *wf_run_awaited(const struct wf_run *run, struct wf_arena *arena);
+/* The list of the ids of the requests that it has waited on, but for the first `skipped`. */
+const struct wf_value *wf_run_awaited(const struct wf_run *run, struct wf_arena *arena,
+                                      size_t skipped);
 
 /* What `run.NAME` is, wherever it stands; NULL for another name. */
 const struct wf_value *wf_run_field(const struct wf_run *run, struct wf_arena *arena,

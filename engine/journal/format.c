@@ -118,6 +118,8 @@ static const char schema[] =
     "  name TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, once TEXT, sent_by TEXT,"
     "  time INTEGER NOT NULL, last_run INTEGER NOT NULL, UNIQUE(tenant, once));"
     "CREATE INDEX signals_by_key ON signals(tenant, name, key, last_run);"
+    "CREATE TABLE signal_schemas(tenant TEXT NOT NULL, name TEXT NOT NULL, schema TEXT NOT NULL,"
+    "  PRIMARY KEY(tenant, name, schema)) WITHOUT ROWID;"
     "CREATE TABLE listeners(topic TEXT NOT NULL, request INTEGER NOT NULL, run INTEGER NOT NULL,"
     "  PRIMARY KEY(run, request, topic), UNIQUE(topic, request)) WITHOUT ROWID;"
 
@@ -212,6 +214,8 @@ static const char version_3[] =
     "  name TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, once TEXT, sent_by TEXT,"
     "  time INTEGER NOT NULL, last_run INTEGER NOT NULL, UNIQUE(tenant, once));"
     "CREATE INDEX signals_by_key ON signals(tenant, name, key, last_run);"
+    "CREATE TABLE signal_schemas(tenant TEXT NOT NULL, name TEXT NOT NULL, schema TEXT NOT NULL,"
+    "  PRIMARY KEY(tenant, name, schema)) WITHOUT ROWID;"
     "CREATE TABLE listeners(topic TEXT NOT NULL, request INTEGER NOT NULL, run INTEGER NOT NULL,"
     "  PRIMARY KEY(run, request, topic), UNIQUE(topic, request)) WITHOUT ROWID;"
 

@@ -99,16 +99,20 @@ bool wf_journal_open_request(struct wf_journal *journal, struct wf_arena *arena,
                              struct wf_error *err) {
     const struct wf_sealer sealer = wf_sealer_of(journal, arena, request->run);
     struct wf_tx tx = wf_tx_begin(journal, err);
+    read_decision(wf_tx_rows(&tx, arena, FIND_DECISION(request)), decision);
+    const bool is_known = decision->id != 0;
+    /* One that is pending has been offered each event so far. */
+    const bool must_listen = request->kind == WF_REQUEST_EVENT && !decision->pending;
     wf_tx_run(&tx,
               SQL("UPDATE requests SET status = iif(fingerprint = ?, 'pending', 'withdrawn')"
                   " WHERE run = ? AND key = ? AND kind = ? AND status <> 'decided'",
                   SQL_TEXT(request->fingerprint), SQL_INT(request->run),
                   SQL_TEXT(request->key.text), SQL_TEXT(wf_request_kind_names[request->kind])));
-    if (wf_count(wf_tx_rows(&tx, arena, FIND_DECISION(request))) == 0)
+    if (!is_known)
         insert_request(&tx, &sealer, request);
     read_decision(wf_tx_rows(&tx, arena, FIND_DECISION(request)), decision);
-    if (decision->pending && (decision->due_ms || request->kind == WF_REQUEST_EVENT)) {
-        if (request->kind == WF_REQUEST_EVENT)
+    if (decision->pending && (decision->due_ms || must_listen)) {
+        if (must_listen)
             wf_tx_listen(&tx, arena, decision->id, request);
         wf_tx_time_out(&tx, decision->id, wf_wall_ms());
         read_decision(wf_tx_rows(&tx, arena, FIND_DECISION(request)), decision);
@@ -176,18 +180,20 @@ const struct wf_value *wf_journal_request(struct wf_journal *journal, struct wf_
 
 const struct wf_value *wf_journal_pending(struct wf_journal *journal, struct wf_arena *arena,
                                           struct wf_pending_query query, struct wf_error *err) {
+    const struct wf_sql_arg whose =
+        query.among ? SQL_TEXT(wf_db_json(arena, query.among)) : SQL_INT(query.run);
 #define OPEN_TO_PEOPLE WF_FOR_PEOPLE " AND (due IS NULL OR due > ?6)"
 #define PENDING(owner)                                                                             \
     SQL(SELECT_REQUESTS                                                                            \
         "WHERE " owner " AND r.status = 'pending' AND (?3 IS NULL OR tool = ?3)"                   \
         " AND r.id > coalesce((SELECT id FROM requests WHERE tenant = ?1 AND name = ?4), 0)"       \
-        " AND (?7 IS NULL OR r.id IN (SELECT value FROM json_each(?7)))"                           \
         " ORDER BY r.id LIMIT ?5",                                                                 \
-        SQL_TEXT(query.tenant), SQL_INT(query.run), SQL_TEXT(query.tool), SQL_TEXT(query.after),   \
-        SQL_INT(query.limit ? query.limit : -1), SQL_INT(query.with_waits ? 0 : wf_wall_ms()),     \
-        SQL_TEXT(wf_db_json(arena, query.among)))
-    const struct wf_sql sql = query.run ? PENDING("r.run = ?2 AND (NOT ?6 OR " OPEN_TO_PEOPLE ")")
-                                        : PENDING("r.tenant = ?1 AND " OPEN_TO_PEOPLE);
+        SQL_TEXT(query.tenant), whose, SQL_TEXT(query.tool), SQL_TEXT(query.after),                \
+        SQL_INT(query.limit ? query.limit : -1), SQL_INT(query.with_waits ? 0 : wf_wall_ms()))
+    const struct wf_sql sql =
+        query.among ? PENDING("r.id IN (SELECT value FROM json_each(?2)) AND " OPEN_TO_PEOPLE)
+        : query.run ? PENDING("r.run = ?2 AND (NOT ?6 OR " OPEN_TO_PEOPLE ")")
+                    : PENDING("r.tenant = ?1 AND " OPEN_TO_PEOPLE);
 #undef OPEN_TO_PEOPLE
 #undef PENDING
     const struct wf_value *rows = wf_db_rows(journal, arena, sql, err);

@@ -85,7 +85,7 @@ struct wf_pending_query {
     int64_t run;                  /* or 0 */
     const char *tool, *after;     /* or NULL; `after` is a request's name: only newer ones */
     int64_t limit;                /* 0 for none */
-    const struct wf_value *among; /* with `run`, a list of ids; or NULL */
+    const struct wf_value *among; /* in place of `run`, a list of ids; or NULL */
     bool with_waits;              /* a run's timers and events too */
 };
 /* A list of the same, oldest first. */

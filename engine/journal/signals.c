@@ -179,6 +179,28 @@ const struct wf_value *wf_journal_signal(struct wf_journal *journal, struct wf_a
                         {"refused", wf_list_done(&delivery.refused)});
 }
 
+bool wf_journal_mark_signals(struct wf_journal *journal, const char *tenant, const char *name,
+                             const struct wf_value *schema, struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    const bool ok =
+        wf_db_write(journal,
+                    SQL("INSERT OR IGNORE INTO signal_schemas VALUES (?, ?, ?)", SQL_TEXT(tenant),
+                        SQL_TEXT(name), SQL_TEXT(wf_db_json(&scratch, schema))),
+                    WF_SURVIVE_KILL, err);
+    wf_arena_release(&scratch);
+    return ok;
+}
+
+const struct wf_value *wf_journal_signal_schemas(struct wf_journal *journal, struct wf_arena *arena,
+                                                 const char *tenant, const char *name,
+                                                 struct wf_error *err) {
+    return wf_db_rows(
+        journal, arena,
+        SQL("SELECT schema AS 'schema:json' FROM signal_schemas WHERE tenant = ? AND name = ?",
+            SQL_TEXT(tenant), SQL_TEXT(name)),
+        err);
+}
+
 const struct wf_value *wf_journal_signals(struct wf_journal *journal, struct wf_arena *arena,
                                           struct wf_signal_query query, struct wf_error *err) {
     return wf_db_rows(journal, arena,

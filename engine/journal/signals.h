@@ -31,6 +31,15 @@ struct wf_signal {
 const struct wf_value *wf_journal_signal(struct wf_journal *journal, struct wf_arena *arena,
                                          const struct wf_signal *signal, struct wf_error *err);
 
+/* An event can come before its wait, and so must be sealed by what was said beforehand. From now
+ * on, `schema` is among those that mark the secrets of the events of that name. */
+bool wf_journal_mark_signals(struct wf_journal *journal, const char *tenant, const char *name,
+                             const struct wf_value *schema, struct wf_error *err);
+/* [{schema}] */
+const struct wf_value *wf_journal_signal_schemas(struct wf_journal *journal, struct wf_arena *arena,
+                                                 const char *tenant, const char *name,
+                                                 struct wf_error *err);
+
 struct wf_signal_query {
     const char *tenant, *name;
     int64_t after, limit; /* an id, and a count */

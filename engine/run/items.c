@@ -26,7 +26,8 @@ struct loop {
 
     pthread_mutex_t mutex; /* of the step's arena and all that follows */
     const struct wf_value **outputs, **errors;
-    unsigned char *ends; /* each item's outcome and 1; 0 for one that has not begun */
+    const struct wf_value **args; /* NULL unless they are kept */
+    unsigned char *ends;          /* each item's outcome and 1; 0 for one that has not begun */
     struct wf_tally tally;
     /* Of the first item that a person did not approve. It holds up no other, and fails the step
      * only once none is left waiting. */
@@ -149,6 +150,8 @@ static void keep(struct loop *loop, size_t index, enum wf_outcome outcome, struc
     if (outcome == WF_DONE) {
         loop->outputs[index] = result->output;
         loop->trusted &= result->trusted;
+        if (loop->args)
+            loop->args[index] = result->kept_args;
     } else if (outcome == WF_FAILED) {
         loop->errors[index] = result->error;
         if (wf_memory_is_refusal(result->error))
@@ -230,12 +233,15 @@ static void gather(const struct loop *loop, struct wf_arena *arena, struct wf_re
     const size_t count = loop->list->count;
     for (size_t i = 0; i < count; i++) {
         loop->outputs[i] = wf_or_null(loop->outputs[i]);
+        if (loop->args)
+            loop->args[i] = wf_or_null(loop->args[i]);
         if (loop->errors[i])
             wf_list_add(&errors,
                         WF_OBJECT_OF(arena, {"index", wf_int(arena, (int64_t)i)},
                                      {"item", loop->list->items[i]}, {"error", loop->errors[i]}));
     }
     result->output = wf_list(arena, loop->outputs, count);
+    result->kept_args = loop->args ? wf_list(arena, loop->args, count) : NULL;
     result->errors = wf_list_done(&errors);
     result->items = counts(loop, arena);
     result->trusted = loop->trusted;
@@ -276,6 +282,7 @@ enum wf_outcome wf_run_items(const struct wf_scope *scope, const struct wf_step 
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .outputs = WF_NEW_ARRAY(arena, const struct wf_value *, list->count),
         .errors = WF_NEW_ARRAY(arena, const struct wf_value *, list->count),
+        .args = step->keeps_args ? WF_NEW_ARRAY(arena, const struct wf_value *, list->count) : NULL,
         .ends = WF_NEW_ARRAY(arena, unsigned char, list->count),
         .trusted = true,
         .attempts = 1,

@@ -1,6 +1,7 @@
 #include "run/notify.h"
 
 #include "base/map.h"
+#include "base/memory.h"
 #include "gate/note.h"
 #include "gate/secrets.h"
 #include "journal/calls.h"
@@ -11,6 +12,7 @@
 struct occasion {
     const char *name;  /* a part of a key */
     const char *about; /* for a person */
+    enum wf_run_status status;
     const struct wf_value *request, *error;
 };
 
@@ -42,17 +44,17 @@ static const struct wf_value *told_error(const struct wf_caller *caller,
                : NULL;
 }
 
-static enum wf_outcome send(struct wf_scope *scope, const struct wf_notification *entry,
-                            const struct occasion *occasion) {
+static void send(struct wf_scope *scope, const struct wf_notification *entry,
+                 const struct occasion *occasion) {
     const struct wf_caller *caller = &scope->caller;
     struct wf_arena *arena = caller->arena;
     struct wf_note note;
     bool has_ended = false;
     enum wf_outcome outcome = find_ending(caller, &note, &has_ended);
     if (outcome != WF_DONE || has_ended)
-        return outcome;
+        return;
     scope->ending =
-        WF_OBJECT_OF(arena, {"status", wf_string(arena, occasion->request ? "waiting" : "failed")},
+        WF_OBJECT_OF(arena, {"status", wf_string(arena, wf_run_status_names[occasion->status])},
                      {"error", wf_or_null(told_error(caller, occasion->error))});
     wf_scope_bind(scope, "request", wf_or_null(occasion->request), false);
     struct wf_tool_call call;
@@ -62,7 +64,7 @@ static enum wf_outcome send(struct wf_scope *scope, const struct wf_notification
     if (outcome == WF_DONE)
         outcome = wf_gate_call(caller, &call, &result);
     if (outcome == WF_STOPPED)
-        return outcome;
+        return;
     const char *why =
         outcome == WF_WAITING ? "it would have to wait" : wf_get_text(result.error, "message");
     if (why)
@@ -72,16 +74,19 @@ static enum wf_outcome send(struct wf_scope *scope, const struct wf_notification
                          {"message", wf_stringf(arena, "the notification of %s failed: %s",
                                                 occasion->about, why)},
                          {"hint", wf_string(arena, wf_get_text(result.error, "hint"))}));
-    return wf_note_put(caller, &note, wf_bool(outcome == WF_DONE));
+    wf_note_put(caller, &note, wf_bool(outcome == WF_DONE));
 }
 
-static bool tell_of(const struct wf_scope *outer, const struct occasion *occasion) {
+static void tell_of(const struct wf_scope *outer, const struct occasion *occasion) {
     const struct wf_workflow *workflow = outer->caller.workflow;
     struct wf_arena scratch = {0};
     /* An entry is known by its tool, so an edit that adds another sends nothing twice. */
     struct wf_map seen = {.arena = &scratch};
-    bool ok = true;
-    for (size_t i = 0; ok && i < workflow->notification_count; i++) {
+    /* A run that has filled its memory must still tell of that. */
+    struct wf_memory *memory = wf_memory_current();
+    wf_memory_enter(NULL);
+    for (size_t i = 0; i < workflow->notification_count && !wf_run_stopping(outer->caller.run);
+         i++) {
         const struct wf_notification *entry = &workflow->notifications[i];
         if (!(occasion->request ? entry->on_waiting : entry->on_failed))
             continue;
@@ -95,10 +100,11 @@ static bool tell_of(const struct wf_scope *outer, const struct occasion *occasio
         scope.caller.step = WF_NOTIFY_STEP;
         scope.caller.is_notice = true;
         scope.in_items = true; /* the steps of a skill get no rows */
-        ok = send(&scope, entry, occasion) == WF_DONE;
+        scope.notifier = NULL;
+        send(&scope, entry, occasion);
     }
     wf_arena_release(&scratch);
-    return ok;
+    wf_memory_enter(memory);
 }
 
 /* As it is stored, so with its secrets masked; and with each field that a template may read. */
@@ -114,36 +120,50 @@ static const struct wf_value *as_told(struct wf_arena *arena, const struct wf_va
     return wf_object_done(&told);
 }
 
-static bool tell_of_requests(const struct wf_scope *scope) {
-    const struct wf_run *run = scope->caller.run;
-    struct wf_arena *arena = scope->caller.arena;
+static void tell_of_news(struct wf_notifier *notifier) {
+    const struct wf_run *run = notifier->scope->caller.run;
+    struct wf_arena scratch = {0};
     struct wf_error err;
+    const struct wf_value *news = wf_run_awaited(run, &scratch, notifier->told);
+    notifier->told += news->count;
     const struct wf_value *pending = wf_journal_pending(
-        run->journal, arena,
-        (struct wf_pending_query){
-            .tenant = run->about.tenant, .run = run->id, .among = wf_run_awaited(run, arena)},
-        &err);
+        run->journal, &scratch,
+        (struct wf_pending_query){.tenant = run->about.tenant, .among = news}, &err);
     if (!pending)
         wf_run_halt(run, &err);
-    bool ok = pending != NULL;
-    for (size_t i = 0; ok && i < pending->count; i++) {
+    for (size_t i = 0; i < wf_count(pending); i++) {
         const char *id = wf_get_text(pending->items[i], "id");
-        const struct occasion occasion = {strrchr(id, '.') + 1, wf_format(arena, "request %s", id),
-                                          .request = as_told(arena, pending->items[i])};
-        ok = tell_of(scope, &occasion);
+        tell_of(notifier->scope,
+                &(struct occasion){strrchr(id, '.') + 1, wf_format(&scratch, "request %s", id),
+                                   WF_RUN_WAITING,
+                                   .request = as_told(&scratch, pending->items[i])});
     }
-    return ok;
+    wf_arena_release(&scratch);
 }
 
-bool wf_notify(const struct wf_scope *scope, enum wf_outcome outcome,
-               const struct wf_value *error) {
-    const struct wf_caller *caller = &scope->caller;
-    if (!caller->workflow->notification_count || !caller->mode->does_work)
-        return true;
-    if (outcome == WF_WAITING)
-        return tell_of_requests(scope);
-    return outcome != WF_FAILED ||
-           tell_of(scope, &(struct occasion){
-                              wf_format(caller->arena, "failed%" PRId64, caller->run->past.epoch),
-                              "the run's failure", .error = error});
+static bool has_audience(const struct wf_scope *scope) {
+    const struct wf_caller *outermost = scope->notifier ? &scope->notifier->scope->caller : NULL;
+    return outermost && outermost->workflow->notification_count && outermost->mode->does_work;
+}
+
+void wf_notify_of_requests(const struct wf_scope *scope) {
+    struct wf_notifier *notifier = scope->notifier;
+    if (!has_audience(scope) || atomic_fetch_add(&notifier->callers, 1))
+        return;
+    size_t served;
+    do {
+        served = atomic_load(&notifier->callers);
+        tell_of_news(notifier);
+    } while (atomic_fetch_sub(&notifier->callers, served) != served);
+}
+
+void wf_notify_of_ending(const struct wf_scope *scope, enum wf_run_status status,
+                         const struct wf_value *error) {
+    if (!has_audience(scope))
+        return;
+    /* A server tries again and again after some faults, within one epoch. */
+    const char *name = wf_format(scope->caller.arena, "%s%" PRId64 "%s",
+                                 wf_run_status_names[status], scope->caller.run->past.epoch,
+                                 status == WF_RUN_INTERRUPTED ? wf_get_text(error, "kind") : "");
+    tell_of(scope, &(struct occasion){name, "the run's failure", status, .error = error});
 }

@@ -1,5 +1,6 @@
 #include "run/rounds.h"
 
+#include "base/clock.h"
 #include "gate/earlier.h"
 #include "run/step.h"
 #include "run/tries.h"
@@ -8,6 +9,9 @@
 #include <inttypes.h>
 
 enum { SWEEP_SLACK_BYTES = 2 << 20 };
+/* Each waking replays all the rounds so far. So a loop sleeps in place for many times as long as
+ * that would take: replays stay a small share of its time, and it still gives up its thread. */
+enum { STAY_MS_PER_ROUND = 2 };
 
 /* A new try may do in one round what an earlier one did in another. In a new epoch the rounds so
  * far have been replayed, and only those still to come are left. */
@@ -72,9 +76,13 @@ static enum wf_outcome run_rounds(const struct wf_scope *scope, const struct wf_
     size_t sweep_at = SWEEP_SLACK_BYTES;
     bool finished = false;
     enum wf_outcome outcome = WF_DONE;
+    struct wf_scope staying = *scope;
+    int64_t stay_ms = wf_wall_ms();
     for (int64_t round = 1; outcome == WF_DONE && round <= repeat->max && !finished; round++) {
+        stay_ms += STAY_MS_PER_ROUND;
+        staying.stays_until_ms = stay_ms > scope->stays_until_ms ? stay_ms : scope->stays_until_ms;
         outcome = wf_may_start_more(scope)
-                      ? run_round(scope, step, round, &earlier, &finished, &kept, result)
+                      ? run_round(&staying, step, round, &earlier, &finished, &kept, result)
                       : WF_STOPPED;
         if (step->keeps_rounds)
             wf_list_add(&rounds, result->output);

@@ -81,6 +81,8 @@ static const struct wf_value *read_step(struct wf_arena *arena, const struct wf_
         return NULL;
     if (field == WF_FIELD_SUMMARY)
         return wf_string(arena, slot->result.summary);
+    if (field == WF_FIELD_ARGS)
+        return slot->result.kept_args;
     return field == WF_FIELD_ROUNDS ? slot->result.rounds : slot->result.output;
 }
 

@@ -41,7 +41,7 @@ struct wf_halt {
     atomic_bool raised;
 };
 
-/* A step that pauses, and the key under which its block runs. */
+/* A running step, and the key under which its block runs. */
 struct wf_trail {
     const struct wf_trail *outer; /* through skills too */
     const struct wf_step *step;
@@ -56,12 +56,14 @@ struct wf_scope {
     const struct wf_value *inputs;
     const struct wf_value *untrusted_inputs; /* a list of names, or NULL */
     struct wf_run_state *state;              /* see state.h */
+    struct wf_notifier *notifier;            /* see notify.h; or NULL */
     const struct wf_value *shared_output;    /* stands in for the step's work (once.h); or NULL */
     const struct wf_frame *frame;
     const struct wf_local *locals;
     const struct wf_halt *halt;
     const struct wf_trail *trail;
-    int64_t due_ms; /* on the wall clock, when a `timeout` ends the waits inside; or 0 */
+    int64_t due_ms;         /* on the wall clock, when a `timeout` ends the waits inside; or 0 */
+    int64_t stays_until_ms; /* likewise: a wait that is due by then does not unwind the run */
     const struct wf_value *ending; /* in `finally`: {status, error} */
     int64_t round;                 /* the highest among the `repeat`s around it, or 0 */
     bool in_items;                 /* inside a `for_each`, whose steps get no row of their own */

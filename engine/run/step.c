@@ -2,6 +2,7 @@
 
 #include "lang/compiler/compile.h"
 #include "run/lacks.h"
+#include "run/notify.h"
 #include "run/report.h"
 #include "run/rounds.h"
 #include "run/tries.h"
@@ -32,7 +33,10 @@ enum wf_outcome wf_run_once(const struct wf_scope *scope, const struct wf_step *
         result->summary = "its `when` is false";
         return WF_SKIPPED;
     }
-    return step->repeat ? wf_run_rounds(scope, step, result) : wf_run_tries(scope, step, result);
+    outcome = step->repeat ? wf_run_rounds(scope, step, result) : wf_run_tries(scope, step, result);
+    if (outcome == WF_WAITING)
+        wf_notify_of_requests(scope);
+    return outcome;
 }
 
 /* An error with no place of its own points at the innermost step that a user wrote. */
@@ -53,8 +57,7 @@ enum wf_outcome wf_run_step(const struct wf_scope *scope, const struct wf_step *
     struct wf_caller *caller = &own.caller;
     struct wf_work work;
     wf_caller_count_work(caller, &work);
-    const struct wf_trail trail = {scope->trail, step, caller->key};
-    own.trail = step->pauses ? &trail : own.trail;
+    own.trail = &(const struct wf_trail){scope->trail, step, caller->key};
     caller->key = wf_key_named(caller->arena, caller->key, WF_KEY_STEP, step->id);
     caller->step = scope->caller.step[0]
                        ? wf_format(caller->arena, "%s/%s", scope->caller.step, step->id)

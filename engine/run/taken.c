@@ -22,15 +22,20 @@ static struct wf_map find_earlier_steps(struct wf_arena *arena, const struct wf_
     return ids;
 }
 
-/* Whether the two keys part at rounds of one `repeat`, with `other` in the earlier round. */
-static bool is_of_earlier_round(struct wf_arena *arena, struct wf_call_key other,
-                                struct wf_call_key own) {
+/* Whether the two keys part where things go one at a time: at an earlier round of one `repeat` or
+ * an earlier plan of one step, or at two calls of one agent. */
+static bool is_earlier_in_turn(struct wf_arena *arena, struct wf_call_key other,
+                               struct wf_call_key own) {
     struct wf_call_key shared = own;
     while (!wf_key_within(other, shared))
         shared = wf_key_outer(arena, shared);
+    if (wf_key_follows(own, shared, WF_KEY_AGENT_CALL, NULL))
+        return true;
+    const enum wf_key_part part =
+        wf_key_follows(own, shared, WF_KEY_PLAN, NULL) ? WF_KEY_PLAN : WF_KEY_ROUND;
     struct wf_str theirs, ours;
-    return wf_key_follows(other, shared, WF_KEY_ROUND, &theirs) &&
-           wf_key_follows(own, shared, WF_KEY_ROUND, &ours) &&
+    return wf_key_follows(other, shared, part, &theirs) &&
+           wf_key_follows(own, shared, part, &ours) &&
            strtoll(theirs.ptr, NULL, 10) < strtoll(ours.ptr, NULL, 10);
 }
 
@@ -60,7 +65,7 @@ const struct wf_value *wf_taken_before(const struct wf_scope *scope, const char 
     for (size_t i = 0; i < count; i++) {
         const struct wf_value *row = taken->items[i];
         const struct wf_call_key key = {wf_get_text(row, "key")};
-        if (is_before[i] || is_of_earlier_round(&scratch, key, caller->key) ||
+        if (is_before[i] || is_earlier_in_turn(&scratch, key, caller->key) ||
             (own && wf_text_equal(key.text, caller->key.text) &&
              !wf_starts_with(wf_get_text(row, "fingerprint"), own)))
             wf_list_add(&ids, wf_int(caller->arena, wf_get_int(row, "signal", 0)));

@@ -5,21 +5,34 @@
 #include "gate/secrets.h"
 #include "gate/world.h"
 #include "lang/kinds/wait.h"
+#include "run/notify.h"
 #include "run/taken.h"
 
 #include <inttypes.h>
 
 enum { LOOK_INTERVAL_MS = 50 };
 
+/* Lets a little time pass. False when the run should rather come to rest. */
+static bool linger(const struct wf_scope *scope, int64_t due_ms) {
+    const struct wf_run *run = scope->caller.run;
+    const int64_t left_ms = due_ms ? due_ms - wf_wall_ms() : LOOK_INTERVAL_MS;
+    const int64_t pause_ms = left_ms < LOOK_INTERVAL_MS ? left_ms : LOOK_INTERVAL_MS;
+    return (due_ms && due_ms <= scope->stays_until_ms
+                ? pause_ms <= 0 || wf_sleep((struct wf_wait){.cancel = run->stop}, pause_ms)
+                : wf_pool_others_work(scope->pool, pause_ms)) &&
+           !wf_run_stopping(run) && !wf_scope_halted(scope);
+}
+
 /* Whether it was decided or is due, before the run came to rest. */
 static bool stay_for(const struct wf_scope *scope, const struct wf_request *request,
                      int64_t due_ms) {
     const struct wf_run *run = scope->caller.run;
+    if (request->kind == WF_REQUEST_QUESTION)
+        wf_notify_of_requests(scope);
     if (run->world->clock || !wf_pool_step_aside(scope->pool))
         return false;
     bool has_come = false;
-    while (!has_come && wf_pool_others_work(scope->pool, LOOK_INTERVAL_MS) &&
-           !wf_run_stopping(run) && !wf_scope_halted(scope)) {
+    while (!has_come && linger(scope, due_ms)) {
         struct wf_arena scratch = {0};
         struct wf_decision decision;
         has_come = (due_ms && due_ms <= wf_wall_ms()) ||
@@ -159,8 +172,9 @@ static enum wf_outcome await_request(const struct wf_scope *scope, const struct 
             return wf_caller_halt(caller, &err);
         if (decision->verdict)
             return WF_DONE;
-        request.passed =
-            wf_taken_before(scope, awaited->step && awaited->step->check_count ? own : NULL, &err);
+        const bool has_checks = awaited->step && awaited->step->check_count;
+        request.passed = decision->pending ? wf_empty_list()
+                                           : wf_taken_before(scope, has_checks ? own : NULL, &err);
         if (!request.passed)
             return wf_caller_halt(caller, &err);
     }

@@ -241,6 +241,17 @@ bool wf_recognize_triggers(struct wf_trigger_table *table, struct wf_journal *jo
     return ok;
 }
 
+/* Any part of an event's value may become an input that is marked as a secret. */
+static bool mark_secret_events(struct wf_arena *arena, const struct wf_live_trigger *live,
+                               struct wf_journal *journal, struct wf_error *err) {
+    const struct wf_params *inputs = &live->program->workflow->inputs;
+    for (size_t i = 0; live->kind == WF_TRIGGER_EVENT && i < inputs->count; i++)
+        if (wf_schema_speaks_of_secrets(inputs->items[i].schema))
+            return wf_journal_mark_signals(journal, live->tenant, live->spec->subject,
+                                           WF_OBJECT_OF(arena, {"secret", wf_bool(true)}), err);
+    return true;
+}
+
 static bool adopt(const struct reading *r, struct wf_journal *journal, int64_t now_ms,
                   struct wf_error *err) {
     struct wf_trigger_table *table = r->table;
@@ -250,6 +261,9 @@ static bool adopt(const struct reading *r, struct wf_journal *journal, int64_t n
     int64_t last_event;
     if (!wf_journal_last_signal(journal, &last_event, err))
         return false;
+    for (size_t i = 0; i < table->count; i++)
+        if (!mark_secret_events(r->arena, &table->triggers[i], journal, err))
+            return false;
     found.now_ms = now_ms;
     for (size_t i = 0; i < table->count; i++)
         found.rows[i].position = table->triggers[i].kind == WF_TRIGGER_EVENT ? last_event : now_ms;

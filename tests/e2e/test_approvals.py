@@ -256,15 +256,48 @@ def test_a_question_is_for_those_under_to(wf):
     wf("resume")
 
 
-@pytest.mark.parametrize("otherwise, code", [("deny", 1), ("ask", 3)])
-def test_rules_judge_the_edited_call(wf, otherwise, code):
-    rule = (
-        f'{{name: small, tool: refund, require: "${{{{ args.cents < 1000 }}}}", else: {otherwise}}}'
+def small(otherwise):
+    require = "${{ args.cents < inputs.most && len(calls('ledger.read')) == 1 }}"
+    return f"""
+    inputs: {{most: {{type: integer, default: 1000}}}}
+    rules: [{{name: small, tool: refund, require: "{require}", else: {otherwise}}}]
+    """ + refund("{edit: cents}").replace(
+        "    steps:\n", "    steps:\n      - {tool: ledger.read, with: {line: looked}}\n"
     )
-    wf.flow(refund("{edit: cents}", top=f"rules: [{rule}]"), code=3)
+
+
+@pytest.mark.parametrize("as_skill", [False, True])
+def test_an_edit_that_a_rule_refuses_leaves_the_request_open(wf, as_skill):
+    wf.workflow(small("deny"), "inner.yaml")
+    wf.workflow("import: [inner.yaml]\nsteps: [{skill: inner}]")
+    wf("flow.yaml" if as_skill else "inner.yaml", code=3)
+    said = wf("approve", "r1.1", "cents=2000", code=2).stderr
+    assert "still waits" in said and "rule small" in said
+    wf("approve", "r1.1", "cents=999")
+    wf("resume")
+    assert wf.ledger == ["looked", "refund A1 999"]
+
+
+def test_an_edit_that_a_rule_asks_about_waits_again(wf):
+    wf.flow(small("ask"), code=3)
     wf("approve", "r1.1", "cents=2000")
-    assert "rule small" in wf("resume", code=code).stderr and wf.ledger == []
-    if otherwise == "ask":
-        wf("approve", "r1.2", "cents=1500")
-        wf("resume")
-        assert wf.ledger == ["refund A1 1500"]
+    assert "rule small" in wf("resume", code=3).stderr
+    wf("approve", "r1.2", "cents=1500")
+    wf("resume")
+    assert wf.ledger == ["looked", "refund A1 1500"]
+
+
+@pytest.mark.parametrize(
+    "more, paid",
+    [
+        ("once: A1", "steps.pay.args.cents"),
+        ("for_each: [1]", "sum(map(steps.pay.args, a => a.cents))"),
+    ],
+)
+def test_a_later_step_reads_the_arguments_that_were_used(wf, more, paid):
+    top = f'  - wait: 1ms\n    outputs: {{paid: "${{{{ {paid} }}}}"}}'
+    wf.flow(refund("{edit: cents}", more, top), code=3)
+    wf("approve", "r1.1", "cents=250")
+    assert wf("resume").json == {"paid": 250}
+    wf.edit("flow.yaml", ".cents", ".cent")
+    assert "did you mean 'cents'" in wf("check", "flow.yaml", code=2).stderr

@@ -327,3 +327,14 @@ def test_the_caller_is_told_a_rules_message_and_not_what_it_saw(wf, otherwise):
     assert "Guess again." in text_of(result) and "the-answer" not in json.dumps(result)
     report = wf.show(result["structuredContent"]["run"])
     assert "the-answer" in json.dumps([report.get("error"), report["pending"]])
+
+
+def test_a_short_wait_is_slept_through_and_a_long_one_is_handed_back(wf):
+    steps = "steps: [{wait: 20ms}, {id: paid, wait: {event: paid}}]"
+    wf.workflow(steps + '\noutputs: {got: "${{ steps.paid.output }}"}', "flows/later.yaml")
+    client = serve(wf)
+    waiting = client.call("later")
+    said, run = text_of(waiting), waiting["structuredContent"]["run"]
+    assert "the event paid" in said and "person" not in said
+    wf("signal", "paid", "A1", "7")
+    assert client.call("wfrun_continue", run=run)["structuredContent"] == {"got": 7}

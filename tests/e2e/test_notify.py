@@ -38,6 +38,38 @@ def test_each_request_is_told_once(wf):
     assert "ledger" in wf("graph", "flow.yaml").stdout.splitlines()[-1]
 
 
+@pytest.mark.parametrize(
+    "step",
+    [
+        "{tool: ledger, with: {line: x}}",
+        "{ask: 'Which?', timeout: 1h}",
+        "{for_each: [a], tool: ledger, with: {line: x}}",
+    ],
+)
+def test_a_request_is_told_while_another_branch_works(wf, step):
+    steps = f"\n    steps: [{step}, {{needs: [], tool: ledger.read, with: {{line: slow}}}}]"
+    process = wf.start_held("slow", wf.workflow(steps + TELL))
+    wf.wait_until(lambda: len(wf.ledger) == 2)
+    wf.remove("slow.hold")
+    process.wait(3)
+    assert [line[:8] for line in sorted(wf.ledger)] == ["ask r1.1", "slow"]
+
+
+def test_a_partial_run_and_one_that_is_set_aside_are_told_too(wf, service):
+    tell = "\nnotify: {on: failed, tool: ledger, with: {line: '${{ run.status }}'}}"
+    wf.write("work.fail")
+    wf.flow("steps: [{tool: ledger.read, with: {line: work}, on_error: continue}]" + tell, code=1)
+    assert wf.ledger == ["work", "partial"]
+    needs = "{command: [env], risk: read, env: {A: '${{ secrets.KEY }}'}}"
+    service.add("late", f"secrets: [KEY]\nsteps: [{{wait: {{event: go}}}}, {needs}]{tell}")
+    client = service.start(env={"KEY": "k-0815-4711"})
+    run = client.waiting("late")["run"]
+    service.stop()
+    service.start().post("/v1/events", {"name": "go"})
+    wf.wait_until(lambda: service.ledger() == ["interrupted"])
+    assert "KEY" in client.settled(run, "interrupted")["error"]["message"]
+
+
 def test_each_failure_is_told_once(wf):
     wf.write("work.fail")
     wf.flow(FAILS + TELL, code=1)

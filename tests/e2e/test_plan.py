@@ -28,6 +28,16 @@ def test_a_plan_passes_data_by_reference_and_is_answered(wf, model):
     assert '"names":["x","y"]' in model.requests[1].text
 
 
+def test_a_plan_cannot_wait_but_a_skill_in_it_can(wf, model):
+    wf.workflow("description: Waits.\nsteps: [{wait: {event: go}}]", "later.yaml")
+    model.script(plan({"id": "w", "wait": "3d"}), plan(call("a", "later")), "ok")
+    wf.flow("import: [later.yaml]\nsteps: [{plan: Go., tools: [later]}]", code=3)
+    assert [request["kind"] for request in wf.show()["pending"]] == ["event"]
+    wf("signal", "go")
+    wf("resume")
+    assert len(model.requests) == 3
+
+
 def test_an_id_may_hold_a_hyphen(wf, model):
     steps = call("get-it", "echo", value="x"), call("b", "ledger", line=ref("get-it.output.value"))
     model.script(plan(*steps), "ok")

@@ -349,3 +349,15 @@ def test_an_operator_edits_approves_many_searches_and_tends_triggers(wf, service
     browser.click("nav a", "Runs")
     browser.see(".siren", "hook.yaml is broken")
     assert browser.problems == []
+
+
+def test_a_timer_that_the_command_line_left_is_handed_to_the_server(wf, service, browser):
+    wf.flow("steps: [{wait: 3d}]", code=3)
+    client = service.start()
+    browser.visit(service.link)
+    browser.click("a.run", "flow")
+    browser.see(".wait", "Sleeps until")
+    browser.see(".warning", "The command line left this run")
+    browser.click(".heading button", "Resume")
+    wait_until(lambda: not browser.texts(".warning"))
+    assert client.settled("r1", "waiting")["served"] and browser.problems == []

@@ -8,6 +8,8 @@ import time
 from contextlib import closing
 
 import pytest
+from plans import call, plan
+from servers import Call
 from test_crashes import EVERYWHERE, WriteFault
 
 PAID = "{event: order.paid, key: 42}"
@@ -131,6 +133,21 @@ def test_waits_in_turn_take_an_event_each_and_waits_side_by_side_share_it(wf):
     wf("signal", "order.paid", "42", "2")
     wf("signal", "order.paid", "42", "3")
     assert resume(wf).json["outputs"] == {"out": [[1, 2], 3, [1, 1]]}
+
+
+@pytest.mark.parametrize("kind", ["agent", "plan"])
+def test_a_models_second_call_of_a_skill_takes_the_next_event(wf, model, kind):
+    wf.workflow(
+        f"description: Waits.\ninputs: {{q: string}}\nsteps: [{{wait: {PAID}}}]", "ask.yaml"
+    )
+    if kind == "agent":
+        model.script(Call("ask", {"q": "a"}), Call("ask", {"q": "b"}))
+    else:
+        stage = {"id": "more", "stage": "Ask again."}
+        model.script(plan(call("a", "ask", q="a"), stage), plan(call("b", "ask", q="b")))
+    wf.flow(f"import: [ask.yaml]\nsteps: [{{{kind}: Go., tools: [ask]}}]", code=3)
+    wf("signal", "order.paid", "42")
+    assert [request["id"] for request in resume(wf, 3).json["pending"]] == ["r1.2"]
 
 
 def test_a_late_event_or_answer_is_too_late_with_no_server_running(wf):
@@ -292,6 +309,33 @@ def test_an_events_secret_is_sealed_and_its_path_is_untrusted(wf):
     assert ended.json["status"] != "succeeded" and wf.ledger == ["21"]
     assert "hunter2" not in ended.stdout + ended.stderr
     assert not any(b"hunter2" in file.read_bytes() for file in wf.dir.glob(".wfrun/state.db*"))
+
+
+@pytest.mark.parametrize("is_early", [False, True])
+def test_a_field_that_returns_marks_is_never_stored_in_the_clear(wf, is_early):
+    returns = "{type: object, properties: {code: {type: string, secret: true}}}"
+    first = "{wait: 1h}" if is_early else "{set: 1}"
+    line = note('"${{ steps.w.output.code }}"')
+    flow(wf, first, f"{{id: w, wait: {PAID}, returns: {returns}}}", f"{{{line}}}")
+    run(wf, 3)
+    wf("signal", "order.paid", "42", '{"code": "k7Qx-hunter2-91", "cents": 5}')
+    time_passes(wf)
+    resume(wf)
+    assert wf.ledger == ["k7Qx-hunter2-91"]
+    assert not any(b"hunter2" in file.read_bytes() for file in wf.dir.glob(".wfrun/state.db*"))
+
+
+def test_a_cancel_sleeps_through_a_short_wait_of_finally(wf):
+    flow(wf, "{wait: 3d}", rest=f"finally: [{{wait: 20ms}}, {{{note('tidied')}}}]")
+    run(wf, 3)
+    wf("cancel", "r1")
+    assert wf.ledger == ["tidied"] and wf.show()["status"] == "cancelled"
+
+
+def test_a_long_poll_is_replayed_ever_more_rarely(wf):
+    flow(wf, "{set: 1, repeat: {every: 2ms, max: 200}}")
+    run(wf)
+    assert sum(event["type"] == "run_started" for event in wf.events()) < 50
 
 
 def test_gc_keeps_an_event_while_a_run_may_take_it(wf):

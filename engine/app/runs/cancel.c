@@ -102,8 +102,11 @@ static bool cancel(struct wf_owned_run *owned, const struct wf_cancel_request *r
         return false;
     }
     owned->ended = record->status == WF_RUN_CANCELLED;
-    return (owned->ended || wf_owned_prepare_cancel(owned, !request->skip_finally, err)) &&
-           wf_owned_execute(owned, request->observer, status, err);
+    bool ok = (owned->ended || wf_owned_prepare_cancel(owned, !request->skip_finally, err)) &&
+              wf_owned_execute(owned, request->observer, status, err);
+    while (ok && request->sleeps && wf_owned_wakes_soon(owned) && wf_owned_sleep(owned))
+        ok = wf_owned_execute(owned, request->observer, status, err);
+    return ok;
 }
 
 bool wf_app_cancel(struct wf_app *app, const struct wf_cancel_request *request,

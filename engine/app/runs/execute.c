@@ -34,6 +34,7 @@ struct execution {
     struct wf_run run;
     struct wf_scope scope;
     struct wf_run_state state;
+    struct wf_notifier notifier;
 };
 
 static void wire(struct execution *execution, const struct wf_observer *observer) {
@@ -94,10 +95,12 @@ static void wire(struct execution *execution, const struct wf_observer *observer
         wf_list_add(&untrusted, wf_string_n(arena, record->inputs->members[i].key));
     execution->state.may_read_anew =
         wf_get_int(settings, "edited_in", -1) == execution->run.past.epoch;
+    execution->notifier.scope = &execution->scope;
     execution->scope = (struct wf_scope){
         .caller = wf_caller_of_run(&execution->run, arena, owned->mode),
         .runners = step_runners,
         .state = &execution->state,
+        .notifier = &execution->notifier,
         .inputs = owned->inputs,
         .untrusted_inputs = wf_list_done(&untrusted),
     };
@@ -146,6 +149,23 @@ static enum wf_outcome run(struct execution *execution, struct wf_result *result
     return result->output ? WF_DONE : wf_caller_fail(&scope.caller, &err, result);
 }
 
+/* A run that is stopped meanwhile comes back to this. */
+static enum wf_outcome tell_people(struct execution *execution, enum wf_outcome outcome,
+                                   const struct wf_result *result) {
+    const struct wf_scope *scope = &execution->scope;
+    if (!scope->caller.workflow->notification_count)
+        return outcome;
+    if (outcome == WF_WAITING)
+        wf_notify_of_requests(scope);
+    else if (execution->purpose == GO_ON &&
+             (outcome == WF_FAILED || (outcome == WF_DONE && result->partial)))
+        wf_notify_of_ending(scope, outcome == WF_FAILED ? WF_RUN_FAILED : WF_RUN_PARTIAL,
+                            result->error);
+    else
+        return outcome;
+    return wf_run_stopping(&execution->run) ? WF_STOPPED : outcome;
+}
+
 static enum wf_outcome run_watched(struct execution *execution, struct wf_result *result) {
     struct wf_watch *watch = execution->owned->app->watch;
     struct wf_watched watched = {execution->owned, execution->stops,
@@ -156,11 +176,7 @@ static enum wf_outcome run_watched(struct execution *execution, struct wf_result
     execution->scope.pool =
         wf_pool_new((size_t)wf_get_int(execution->owned->record.settings, "jobs", DEFAULT_JOBS));
     enum wf_outcome outcome = run(execution, result);
-    wf_memory_enter(NULL); /* a run that has filled its memory must still tell of that */
-    if ((execution->purpose == GO_ON || outcome == WF_WAITING) &&
-        !wf_notify(&execution->scope, outcome, result->error))
-        outcome = WF_STOPPED;
-    wf_memory_enter(memory);
+    outcome = tell_people(execution, outcome, result);
     wf_pool_free(execution->scope.pool);
     wf_memory_close(memory);
     wf_mcp_hang_up(execution->owned->mcp);
@@ -244,7 +260,7 @@ static bool conclude(struct execution *execution, enum wf_outcome outcome,
                      {"status", wf_string(caller->arena, wf_run_status_names[record->status])},
                      {"error", record->error}));
     const struct wf_value *awaited =
-        record->status == WF_RUN_INTERRUPTED ? NULL : wf_run_awaited(caller->run, caller->arena);
+        record->status == WF_RUN_INTERRUPTED ? NULL : wf_run_awaited(caller->run, caller->arena, 0);
     owned->awaited = record->status == WF_RUN_WAITING ? wf_json(&owned->arena, awaited) : NULL;
     return wf_journal_end_run(owned->journal, record, awaited, again, err);
 }
@@ -328,6 +344,26 @@ static bool execute(struct wf_owned_run *owned, const struct wf_observer *observ
     owned->resumed = true;
     owned->edited = false;
     return ok;
+}
+
+void wf_owned_tell_of_fault(struct wf_owned_run *owned, const struct wf_value *fault) {
+    struct wf_error err;
+    if ((!owned->program && !wf_owned_load(owned, false, NULL, &err)) ||
+        !owned->program->workflow->notification_count ||
+        (!owned->inputs && !wf_preflight_inputs(owned, &err)))
+        return;
+    struct execution execution = {.owned = owned, .stops = &owned->stops[0]};
+    wire(&execution, NULL);
+    execution.scope.caller.mode = &wf_mode_live;
+    execution.scope.pool = wf_pool_new(1);
+    execution.run.progress = (struct wf_progress_hook){0};
+    if (wf_run_open(&execution.run, &err))
+        wf_notify_of_ending(&execution.scope, WF_RUN_INTERRUPTED, fault);
+    wf_pool_free(execution.scope.pool);
+    wf_mcp_hang_up(owned->mcp);
+    wf_run_close(&execution.run);
+    wf_host_close(&execution.host);
+    wf_arena_release(&execution.arena);
 }
 
 bool wf_owned_execute(struct wf_owned_run *owned, const struct wf_observer *observer,

@@ -2,6 +2,7 @@
 #include "app/load/programs.h"
 #include "backend/host.h"
 #include "base/secrets.h"
+#include "journal/signals.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -84,6 +85,16 @@ bool wf_owned_load(struct wf_owned_run *owned, bool from_disk, struct wf_diags *
     owned->record.workflow = loaded.program->workflow->name;
     owned->record.definition = wf_with(&owned->arena, definition, "sources", loaded.sources);
     return true;
+}
+
+bool wf_owned_mark_events(struct wf_owned_run *owned, struct wf_error *err) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < owned->program->secret_event_count; i++) {
+        const struct wf_secret_event *event = &owned->program->secret_events[i];
+        ok = wf_journal_mark_signals(owned->journal, owned->record.tenant, event->name,
+                                     event->schema, err);
+    }
+    return ok;
 }
 
 const struct wf_value *wf_owned_setting(const struct wf_owned_run *owned, const char *name) {

@@ -75,6 +75,12 @@ bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume 
                              struct wf_diags *diags, struct wf_error *err);
 bool wf_owned_prepare_cancel(struct wf_owned_run *owned, bool with_finally, struct wf_error *err);
 
+/* Has the events that its program waits for sealed as their `returns` say, from now on. */
+bool wf_owned_mark_events(struct wf_owned_run *owned, struct wf_error *err);
+
+/* Sends the notifications of a run that was set aside, as far as it can be loaded. */
+void wf_owned_tell_of_fault(struct wf_owned_run *owned, const struct wf_value *fault);
+
 /* Finishes the migration of a run that format 1 stored. It does nothing for any other.
  * With `may_edit`, the files on the disk stand in for a pinned workflow that is now refused. */
 bool wf_owned_migrate(struct wf_owned_run *owned, bool may_edit, struct wf_error *err);

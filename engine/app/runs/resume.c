@@ -225,6 +225,7 @@ bool wf_owned_prepare_resume(struct wf_owned_run *owned, const struct wf_resume 
         ((owned->edited || resume->options.model) && !resume->dry_run && !resume->rollback &&
          !wf_preflight_models(owned, err)) ||
         (owned->edited && !wf_owned_find_turns(owned, NULL, err)) ||
+        (resume->edited && !resume->dry_run && !wf_owned_mark_events(owned, err)) ||
         (resume->from && !redo_from(owned, resume->from, err)) ||
         (!record->rollback && !record->is_blank && !compare_files(owned, resume, err)))
         return false;

@@ -160,7 +160,7 @@ struct wf_owned_run *wf_app_start(struct wf_app *app, const struct wf_start *sta
     struct wf_owned_run *owned = wf_owned_new(app, err), *result = NULL;
     if (owned && prepare(owned, start, diags, err))
         owned->journal = wf_app_journal(app, true, err);
-    if (owned && owned->journal &&
+    if (owned && owned->journal && wf_owned_mark_events(owned, err) &&
         wf_journal_create_run(owned->journal, &owned->arena, &owned->record, start->queue_limit,
                               &owned->lock, err))
         result =

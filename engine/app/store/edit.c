@@ -6,6 +6,7 @@
 #include "backend/host.h"
 #include "base/file.h"
 #include "gate/approval.h"
+#include "gate/history.h"
 #include "gate/notice.h"
 #include "journal/edits.h"
 #include "journal/lock.h"
@@ -94,6 +95,10 @@ static const struct wf_value *check(struct wf_app *app, const char *tenant,
         return NULL;
     }
     const char *workdir = wf_get_text(record.settings, "workdir");
+    const struct wf_value *inputs =
+        wf_params_bind(arena, &loaded.program->workflow->inputs, record.inputs, "input", err);
+    if (!inputs)
+        return NULL;
     struct wf_run run = {
         .id = record.id,
         .program = loaded.program,
@@ -101,7 +106,8 @@ static const struct wf_value *check(struct wf_app *app, const char *tenant,
         .folders = {workdir,
                     wf_path_join(arena, wf_run_folder(journal, arena, record.id), "artifacts"),
                     wf_own_files(arena, record.definition, loaded.program, workdir)},
-        .given = {.inputs = record.inputs, .env = wf_get(record.settings, "env")},
+        .given = {.inputs = inputs, .env = wf_get(record.settings, "env")},
+        .past.resumed = true,
         .world = &wf_host_world,
         .backends = wf_backends,
         .http = app->http,
@@ -111,7 +117,8 @@ static const struct wf_value *check(struct wf_app *app, const char *tenant,
     if (wf_run_open(&run, err)) {
         const struct wf_caller caller = wf_caller_of_run(&run, arena, &wf_mode_dry_run);
         run.journal = journal;
-        files = wf_edit_check(&caller, editing->stored, changes, err);
+        if (wf_run_history_open(&run, err))
+            files = wf_edit_check(&caller, editing->stored, changes, err);
         run.journal = NULL;
     }
     wf_run_close(&run);

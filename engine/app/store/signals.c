@@ -22,16 +22,25 @@ const struct wf_value *wf_app_signal(struct wf_app *app, struct wf_arena *arena,
             wf_error_hint(err, "name the state of the run or the server with --state");
         return NULL;
     }
+    const struct wf_value *marks =
+        wf_journal_signal_schemas(journal, arena, given->tenant, given->name, err);
+    if (!marks)
+        return NULL;
     struct wf_secrets *secrets = wf_secrets_new();
-    const struct wf_signal signal = {
-        .tenant = given->tenant,
-        .name = given->name,
-        .key = key,
-        .value = wf_notice_answer(&(struct wf_noticer){arena, secrets, NULL}, NULL, NULL, value),
-        .once = given->once,
-        .by = given->by,
-        .through_server = given->through_server,
-        .secrets = secrets};
+    const struct wf_noticer noticer = {arena, secrets, NULL};
+    for (size_t i = 0; i < marks->count; i++)
+        value = wf_notice_marked(&noticer,
+                                 wf_schema_load(arena, wf_get(marks->items[i], "schema"),
+                                                WF_SCHEMA_AUTHORED, &(struct wf_error){0}),
+                                 value);
+    const struct wf_signal signal = {.tenant = given->tenant,
+                                     .name = given->name,
+                                     .key = key,
+                                     .value = wf_notice_answer(&noticer, NULL, NULL, value),
+                                     .once = given->once,
+                                     .by = given->by,
+                                     .through_server = given->through_server,
+                                     .secrets = secrets};
     const struct wf_value *sent = wf_journal_signal(journal, arena, &signal, err);
     wf_secrets_free(secrets);
     return sent;

@@ -48,7 +48,7 @@ static void put_outcome(struct wf_page *page, struct wf_cli *cli, const char *ru
     if (status == WF_RUN_RUNNING)
         wf_page_put(page, WF_PLAIN, ": the process that runs it was told to stop");
     if (status == WF_RUN_WAITING)
-        wf_page_put(page, WF_PLAIN, ": it ends once a person has decided this");
+        wf_page_put(page, WF_PLAIN, ": its `finally` waits for this");
     wf_page_newline(page);
     if (status != WF_RUN_WAITING && status != WF_RUN_INTERRUPTED)
         return;
@@ -69,7 +69,8 @@ static enum wf_exit cancel(struct wf_cli *cli) {
     enum wf_run_status status;
     struct wf_error err;
     const struct wf_cancel_request request = {
-        cli->tenant, run, wf_cli_has(cli, "no-finally"), &observer, wf_signals_watch, false};
+        cli->tenant,      run,           wf_cli_has(cli, "no-finally"), &observer,
+        wf_signals_watch, .sleeps = true};
     if (!request.skip_finally)
         outlive_a_crash(cli);
     const bool done = wf_app_cancel(cli->app, &request, &status, &err);

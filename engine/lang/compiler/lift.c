@@ -176,10 +176,8 @@ static struct place place_for(const struct wf_visible *scope, const struct wf_pa
 }
 
 static const char *spelling(struct wf_arena *arena, const struct wf_ref *ref) {
-    static const char *const fields[WF_FIELD_COUNT] = {"output", "summary", "status",
-                                                       "error",  "errors",  "rounds"};
     if (ref->kind == WF_REF_STEP)
-        return wf_format(arena, "steps.%s.%s", ref->name, fields[ref->field]);
+        return wf_format(arena, "steps.%s.%s", ref->name, wf_step_field_names[ref->field]);
     if (ref->kind == WF_REF_INPUT && ref->name)
         return wf_format(arena, "inputs[%s]", wf_json(arena, wf_string(arena, ref->name)));
     return ref->kind == WF_REF_INPUT ? "inputs"

@@ -3,7 +3,8 @@
 #include "base/json.h"
 
 static const struct wf_key keys[] = {
-    {KEY("on", NAMES, "The occasions: `waiting` for a person, `failed`, or both."),
+    {KEY("on", NAMES,
+         "The occasions: `waiting` for a person, `failed` in whole or in part, or both."),
      .required = true, .mistaken = " when events status "},
     {KEY("tool", NAME, "The tool or skill that tells someone; it needs no approval."),
      .required = true, .mistaken = " skill uses call "},
@@ -47,7 +48,8 @@ static void read_occasions(struct wf_compiler *c, const struct wf_record *record
         wf_diags_error(c->diags, names.items[i]->span, "'on' takes waiting and failed, not '%s'",
                        name);
         wf_diags_suggest(c->diags, wf_nearest_name(name, occasions, WF_COUNT(occasions)));
-        wf_diags_hint(c->diags, "to tell of any other ending, use a step under 'finally'");
+        wf_diags_hint(c->diags, "'failed' covers partial and interrupted too; to tell of any other "
+                                "ending, use a step under 'finally'");
     }
 }
 

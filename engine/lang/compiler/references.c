@@ -120,19 +120,21 @@ static bool bind_step(const struct binder *b) {
     }
     const char *needed = field == WF_FIELD_ERRORS   ? "for_each"
                          : field == WF_FIELD_ROUNDS ? "repeat"
+                         : field == WF_FIELD_ARGS   ? "approval"
                                                     : NULL;
     if (needed && !wf_record_key(&target->record, needed)) {
         wf_diags_error(c->diags, b->span, "step '%s' has no '%s', since it has no '%s'",
-                       b->ref->name, field == WF_FIELD_ERRORS ? "errors" : "rounds", needed);
+                       b->ref->name, wf_step_field_names[field], needed);
         wf_diags_suggest(c->diags, field == WF_FIELD_ERRORS ? "error" : "output");
         return false;
     }
     b->ref->step = target->step;
     if (b->scope->defining)
         return true;
+    target->step->keeps_args |= field == WF_FIELD_ARGS;
     target->step->keeps_rounds |= field == WF_FIELD_ROUNDS;
-    const bool reads_result =
-        field == WF_FIELD_OUTPUT || field == WF_FIELD_SUMMARY || field == WF_FIELD_ROUNDS;
+    const bool reads_result = field == WF_FIELD_OUTPUT || field == WF_FIELD_SUMMARY ||
+                              field == WF_FIELD_ROUNDS || field == WF_FIELD_ARGS;
     target->step->is_read |= reads_result;
     if (user && user->block == b->scope->block && reads_result && !b->ref->guarded)
         WF_APPEND(c->arena, user->uses, user->use_count, target->step);

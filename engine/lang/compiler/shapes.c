@@ -1,6 +1,7 @@
 /* What is known of a template's value before the run, and whether it fits its place. */
 #include "base/json.h"
 #include "lang/compiler/compiler.h"
+#include "lang/kinds/kind.h"
 
 #define ERROR_SCHEMA(types)                                                                        \
     "{\"type\":" types ",\"additionalProperties\":false,\"properties\":{"                          \
@@ -15,7 +16,8 @@ static const char errors_schema[] =
         "\"object\"") "}}}";
 static const char step_status_schema[] =
     "{\"enum\":[\"succeeded\",\"failed\",\"skipped\",\"partial\"]}";
-static const char occasion_schema[] = "{\"enum\":[\"waiting\",\"failed\"]}";
+static const char occasion_schema[] =
+    "{\"enum\":[\"waiting\",\"failed\",\"partial\",\"interrupted\"]}";
 static const char failure_schema[] =
     "{\"type\":[\"object\",\"null\"],\"additionalProperties\":false,\"properties\":{"
     "\"kind\":{\"type\":\"string\"},\"message\":{\"type\":\"string\"},"
@@ -62,6 +64,13 @@ static const struct wf_shape *step_shape(struct wf_compiler *c, const struct wf_
     case WF_FIELD_SUMMARY:
         shape = wf_shape_of_types(c->arena, WF_T_STRING);
         break;
+    case WF_FIELD_ARGS: {
+        const struct wf_toolspec *tool = wf_step_tool(ref->step);
+        shape = tool && !tool->is_inline ? wf_params_shape(c, &tool->params) : NULL;
+        shape = ref->step->for_each ? wf_shape_list(c->arena, wf_shape_or_null(c->arena, shape))
+                                    : shape;
+        break;
+    }
     case WF_FIELD_ROUNDS:
         shape = wf_shape_list(c->arena, ref->step->for_each ? NULL : draft->round_shape);
         break;

@@ -26,8 +26,10 @@ enum wf_step_field {
     WF_FIELD_ERROR,
     WF_FIELD_ERRORS,
     WF_FIELD_ROUNDS,
+    WF_FIELD_ARGS,
     WF_FIELD_COUNT
 };
+extern const char *const wf_step_field_names[WF_FIELD_COUNT];
 
 /* What an expression reads from outside itself. */
 struct wf_ref {

@@ -226,12 +226,13 @@ static struct fixed_key take_fixed_key(struct wf_parser *p, bool with_hyphens) {
     return (struct fixed_key){0};
 }
 
+const char *const wf_step_field_names[WF_FIELD_COUNT] = {"output", "summary", "status", "error",
+                                                         "errors", "rounds",  "args"};
+
 static bool parse_step_field(struct wf_parser *p, struct wf_ref *ref) {
-    static const char *const fields[WF_FIELD_COUNT] = {"output", "summary", "status",
-                                                       "error",  "errors",  "rounds"};
     const size_t step_end = p->lex.previous_end;
     const struct fixed_key key = take_fixed_key(p, false);
-    const int field = wf_name_index(key.name, fields, WF_FIELD_COUNT);
+    const int field = wf_name_index(key.name, wf_step_field_names, WF_FIELD_COUNT);
     if (field >= 0) {
         ref->field = (enum wf_step_field)field;
         return true;
@@ -241,8 +242,9 @@ static bool parse_step_field(struct wf_parser *p, struct wf_ref *ref) {
         return wf_lex_fail(&p->lex, ref->offset, step_end,
                            wf_format(p->arena, "%s is a step, not a value", step),
                            wf_format(p->arena, "write %s.output", step));
-    const char *meant =
-        strcmp(name, "result") == 0 ? "output" : wf_nearest_name(name, fields, WF_FIELD_COUNT);
+    const char *meant = strcmp(name, "result") == 0
+                            ? "output"
+                            : wf_nearest_name(name, wf_step_field_names, WF_FIELD_COUNT);
     return wf_lex_fail(&p->lex, key.offset, key.end,
                        wf_format(p->arena, "a step has no '%s'", name),
                        meant ? wf_did_you_mean(p->arena, meant)

@@ -212,6 +212,10 @@ static void check(const struct wf_step_builder *b) {
         else if (!wf_event_key(c->arena, key->source, &err))
             report(c, wf_node_of(key), &err);
     }
+    const struct wf_schema *returns = b->step->returns_schema;
+    for (size_t i = 0; i < wait->event_count && wf_schema_speaks_of_secrets(returns); i++)
+        WF_APPEND(c->arena, c->program->secret_events, c->program->secret_event_count,
+                  ((struct wf_secret_event){wait->events[i].name, wf_schema_source(returns)}));
     wf_check_on_timeout(b);
 }
 

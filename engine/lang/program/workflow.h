@@ -112,6 +112,7 @@ struct wf_step {
     const struct wf_repeat *repeat;       /* or NULL */
     bool is_read;                         /* a template, or its group, takes its result */
     bool keeps_rounds;                    /* some template reads its `rounds` */
+    bool keeps_args;                      /* something reads `steps.ID.args` */
     int64_t timeout_ms;                   /* of one attempt; 0: none */
     const struct wf_template *on_timeout; /* of a kind that waits; or NULL */
     int64_t max_attempts, backoff_ms;     /* 1 without `retry` */
@@ -215,6 +216,12 @@ struct wf_program {
     const char **recalled;
     size_t recalled_count;
     bool has_queues; /* some step sets `queue` */
+    /* The events that a step waits for under a `returns` that marks secrets. */
+    struct wf_secret_event {
+        const char *name;
+        const struct wf_value *schema;
+    } * secret_events;
+    size_t secret_event_count;
 };
 
 #endif

@@ -31,6 +31,7 @@ enum wf_outcome wf_run_tool(const struct wf_scope *scope, const struct wf_step *
     call.listener = step->tool->undo ? &listener : NULL;
     if (outcome == WF_DONE)
         outcome = wf_gate_call(&scope->caller, &call, result);
+    result->kept_args = step->keeps_args ? result->args : NULL;
     if (outcome == WF_DONE && step->tool->undo)
         outcome = wf_plan_undo(scope, step, &call, result);
     return outcome;

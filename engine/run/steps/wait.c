@@ -1,4 +1,5 @@
 #include "lang/kinds/wait.h"
+#include "journal/signals.h"
 #include "lang/program/event_name.h"
 #include "run/step.h"
 #include "run/waiting.h"
@@ -44,6 +45,15 @@ static enum wf_outcome wait_for_event(const struct wf_scope *scope, const struct
     const struct wf_awaited awaited = {.events = wf_list_done(&events),
                                        .schema = schema ? wf_schema_source(schema) : NULL,
                                        .step = step};
+    /* The run's start knew all but a computed `returns`. */
+    const struct wf_run *run = scope->caller.run;
+    const bool is_news = !step->returns_schema && wf_schema_speaks_of_secrets(schema) &&
+                         scope->caller.mode->does_work;
+    struct wf_error err;
+    for (size_t i = 0; is_news && i < step->wait->event_count; i++)
+        if (!wf_journal_mark_signals(run->journal, run->about.tenant, step->wait->events[i].name,
+                                     awaited.schema, &err))
+            return wf_caller_halt(&scope->caller, &err);
     return outcome == WF_DONE ? wf_wait_out(scope, awaited, result) : outcome;
 }
 

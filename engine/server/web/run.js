@@ -32,10 +32,10 @@ const isInside = (id, outer) => id.startsWith(outer) && /^[/[#]/.test(id.slice(o
 const fileName = (artifact) => artifact.name.split("/").at(-1);
 
 function actions(report, act) {
-  const { status } = report;
+  const { status, isLeft } = report;
   const cancel = () => confirm(`Cancel run ${report.run} for good?`) && act("cancel");
   return [
-    ["failed", "partial", "interrupted"].includes(status) &&
+    (isLeft || ["failed", "partial", "interrupted"].includes(status)) &&
       h("button.primary", { onclick: () => act("resume") }, "Resume"),
     ["running", "waiting", "interrupted"].includes(status) &&
       h("button", { onclick: cancel }, "Cancel run"),
@@ -143,7 +143,11 @@ export function runView(session, run) {
   const requests = requestList(session, false);
   const unshown = region("p.muted", (count) => count > 0 && `${count} more come after these.`);
   const results = region("div", (value) => valueCard("Outputs", value));
-  const given = region("div", (value) => valueCard("Inputs", value));
+  const given = region("div.stack", ({ inputs, state, saved }) => [
+    valueCard("Inputs", inputs),
+    valueCard("State, as it was read", state),
+    valueCard("Saved for the next run", saved),
+  ]);
   const answers = liveAnswers(run);
   const previews = h("div.stack");
   const files = h("div");
@@ -268,7 +272,9 @@ export function runView(session, run) {
   async function update() {
     const report = await get(path);
     const { workflow, status, queued, created, updated, usage, inputs, outputs } = report;
-    heading.show({ run, workflow, status, queued });
+    // A command line left it, and no timer or event will wake it until a server has it.
+    const isLeft = status === "waiting" && !report.served && !report.owner;
+    heading.show({ run, workflow, status, queued, isLeft });
     overview.show({ status, created, updated, usage, trigger: report.trigger });
     const refused = report.refusals ?? [];
     // A refusal's own card tells more than the error that it caused.
@@ -278,12 +284,12 @@ export function runView(session, run) {
     warnings.show(report.warnings);
     const forPeople = report.pending.filter(isForPeople);
     const others = report.pending.filter((request) => !isForPeople(request));
-    waits.show({ requests: others, behind: report.behind ?? [] });
+    waits.show({ requests: others, behind: report.behind ?? [], isLeft });
     requests.show(forPeople.slice(0, MOST_REQUESTS));
     unshown.show(forPeople.length - MOST_REQUESTS);
     answers.show(status);
     results.show(outputs);
-    given.show(inputs);
+    given.show({ inputs, state: report.state, saved: report.saved });
     if (!graph) {
       ({ nodes } = await get(`${path}/graph`));
       graph = graphCard.appendChild(graphView(nodes, select));

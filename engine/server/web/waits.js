@@ -38,7 +38,10 @@ const turnView = ({ run, status, turn }) =>
     h("span.where", turn),
   );
 
-export const waitsView = ({ requests, behind }) => [
+export const waitsView = ({ requests, behind, isLeft }) => [
+  isLeft &&
+    requests.length > 0 &&
+    h("div.warning", "The command line left this run. Resume it, and the server carries it on."),
   firstFew(behind, OPEN_WAITS, "run", turnView),
   firstFew(requests, OPEN_WAITS, "wait", waitView),
 ];
