@@ -94,7 +94,7 @@ def test_each_webhook_that_is_sent_until_acknowledged_makes_one_run_through_kill
 
     def send(number):
         body, deadline = {"number": number}, time.monotonic() + TIMEOUT
-        headers = github(body)
+        headers = github(body) | {"X-GitHub-Delivery": f"delivery-{number}"}
         assert allowed.acquire(timeout=TIMEOUT)
         while is_up.wait(TIMEOUT) and time.monotonic() < deadline:
             try:
