@@ -6,15 +6,19 @@ SIM_WRAPS := $(foreach name,wf_pool_run wf_thread_start wf_wall_ms wf_monotonic_
 	fdatasync sqlite3_open_v2 sqlite3_close sqlite3_prepare_v3 sqlite3_finalize,-Wl,--wrap=$(name))
 # With a cache for small blocks and a heap that never shrinks, malloc takes far less of the time.
 SIM_MALLOC := glibc.malloc.tcache_count=4000:glibc.malloc.trim_threshold=268435456
+KIND ?= runs
 SCHEDULES ?= 10000
 SEED ?= 1
+# Each kind, with its number of schedules in `make test`.
+SIM_TESTS := runs:1000 limits:60 clocks:40 year:1 deliveries:40 waits:40 between:40 refunds:40
 
 .PHONY: simulate test-sim
 simulate: $(BUILD)/tests/simulate
-	@GLIBC_TUNABLES=$(SIM_MALLOC) $< $(SCHEDULES) $(SEED) $(JOBS)
+	@GLIBC_TUNABLES=$(SIM_MALLOC) $< $(KIND) $(SCHEDULES) $(SEED) $(JOBS)
 
 test-sim: $(BUILD)/tests/simulate
-	@GLIBC_TUNABLES=$(SIM_MALLOC) $< 1000 1 $(JOBS)
+	@set -e; for each in $(SIM_TESTS); do \
+		GLIBC_TUNABLES=$(SIM_MALLOC) $< $${each%:*} $${each#*:} 1 $(JOBS); done
 
 $(BUILD)/tests/simulate: $(call objects,tests/sim/main.c) $(SIM_OBJECTS) $(BUILD)/libengine.a
 	@mkdir -p $(@D)

@@ -122,6 +122,7 @@ struct wf_owned_run *wf_app_claim(struct wf_app *app, int64_t id, const char *te
         return NULL;
     owned->resumed = true;
     owned->journal = app->journal;
+    owned->world = app->service->world ? app->service->world : owned->world;
     if (wf_run_lock_take(app->journal, id, &owned->lock, err) &&
         wf_journal_find_run(app->journal, &owned->arena, tenant, run, &owned->record, err)) {
         if (owned->record.id != id || !owned->record.served ||

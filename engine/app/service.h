@@ -12,6 +12,7 @@ struct wf_service {
     bool unconfined;     /* its processes get no seclusion (io/process.h) */
     int64_t max_tool_memory; /* of each call's processes */
     const char *site;        /* see site.h; it outlives the runs */
+    const struct wf_world *world; /* as in wf_start */
 };
 
 /* Creates the state if need be, and queues the served runs that were interrupted. From now until

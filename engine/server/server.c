@@ -79,7 +79,7 @@ static int listen_on(struct wf_server *server, struct wf_error *err) {
 static bool open_state(struct wf_server *server, struct wf_error *err) {
     struct wf_server_config *config = &server->config;
     const struct wf_service service = {config->workdir, config->unconfined, config->max_tool_memory,
-                                       config->site ? config->site : server->url};
+                                       config->site ? config->site : server->url, NULL};
     config->workdir = wf_app_serve(server->app, &service, err);
     if (!config->workdir)
         return false;

@@ -49,6 +49,7 @@ static void trace_event(void *context, const struct wf_event *event) {
     const char *error = wf_get_text(wf_get(event->data, "error"), "message");
     if (sim_machine_is_dead())
         return;
+    sim_counts[SIM_REFUSALS] += event->type == WF_EVENT_REFUSAL;
     if (event->type == WF_EVENT_STEP_FINISHED && error)
         sim_trace("  %s fails: %s", event->step, error);
     else if (event->type == WF_EVENT_WARNING)

@@ -10,11 +10,13 @@ static struct ledger {
     struct wf_map by_key, times, permits, waived;
     struct wf_map answers, reads, excuses; /* counts */
     struct sim_answer unsettled;
+    struct sim_limits limits;
+    int sums[2];
 } ledger;
 
 void sim_ledger_reset(void) {
     const struct wf_map empty = {.arena = sim_arena()};
-    ledger = (struct ledger){NULL, 0, empty, empty, empty, empty, empty, empty, empty, {0}};
+    ledger = (struct ledger){NULL, 0, empty, empty, empty, empty, empty, empty, empty, {0}, {0}, {0}};
 }
 
 static int64_t *count_of(struct wf_map *map, const char *name) {
@@ -38,6 +40,17 @@ static int64_t *permits_of(const struct wf_value *args) {
                                                wf_get_text(args, "words")));
 }
 
+void sim_ledger_set_limits(struct sim_limits limits) { ledger.limits = limits; }
+
+static void check_limits(const struct wf_value *args) {
+    const int count = (int)ledger.effect_count, amount = (int)strlen(wf_get_text(args, "words"));
+    const int sum = ledger.sums[strlen(wf_get_text(args, "what")) % 2] += amount;
+    if (count > ledger.limits.count || sum > ledger.limits.sum)
+        sim_fail("a rule's limit is passed: %d effects, and a sum of %d", count, sum);
+    sim_counts[SIM_AT_THE_COUNT] += count == ledger.limits.count;
+    sim_counts[SIM_NEAR_THE_SUM] += sum + amount > ledger.limits.sum;
+}
+
 const struct sim_effect *sim_ledger_apply(const struct wf_value *args, const char *key,
                                           bool is_idempotent) {
     struct wf_arena *arena = sim_arena();
@@ -50,6 +63,8 @@ const struct sim_effect *sim_ledger_apply(const struct wf_value *args, const cha
     wf_map_put(&ledger.by_key, key, effect);
     sim_counts[SIM_EFFECTS]++;
     sim_trace("    EFFECT %s: %s", effect->receipt, effect->what);
+    if (ledger.limits.count)
+        check_limits(args);
 
     int64_t *permits = permits_of(args);
     const bool is_permitted = *permits > 0;

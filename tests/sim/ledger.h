@@ -20,7 +20,15 @@ struct sim_effect {
     bool is_acknowledged; /* wfrun was given its result, and had the time to record it */
 };
 
-/* Has the effect. It breaks a promise if that is a second time which nobody approved as one. */
+/* Of all effects together; and of the lengths of their `words`, apart for each `what` of even length
+ * and each of odd. 0 for none. */
+struct sim_limits {
+    int count, sum;
+};
+void sim_ledger_set_limits(struct sim_limits limits);
+
+/* Has the effect. It breaks a promise if that is a second time which nobody approved as one, or
+ * if it passes a limit. */
 const struct sim_effect *sim_ledger_apply(const struct wf_value *args, const char *key,
                                           bool is_idempotent);
 const struct sim_effect *sim_ledger_find_key(const char *key); /* or NULL */

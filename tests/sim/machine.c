@@ -74,6 +74,8 @@ void sim_machine_pass(int moments) {
         sim_machine_strike(machine.planned);
 }
 
+enum sim_fault sim_machine_fault(void) { return machine.struck; }
+
 bool sim_machine_is_dead(void) {
     return machine.struck == SIM_KILL || machine.struck == SIM_POWER_CUT;
 }

@@ -41,6 +41,7 @@ enum sim_fault sim_machine_end_command(bool exits);
 void sim_machine_plan_fault(enum sim_fault fault, int moments);
 void sim_machine_strike(enum sim_fault fault);
 void sim_machine_pass(int moments);
+enum sim_fault sim_machine_fault(void); /* that has struck in this command */
 bool sim_machine_is_dead(void);
 /* Neither dead nor full: what the engine has committed so far is there. */
 bool sim_machine_can_write(void);

@@ -166,36 +166,44 @@ static void calm(struct schedule *schedule) {
     (schedule->is_rolling_back ? check_rollback : check_success)(schedule);
 }
 
-/* Each schedule has only some kinds of trouble, so that none always hides another. */
-static int some_or_none(int most_percent) {
-    return sim_chance(25) ? 0 : most_percent / 4 + sim_below(most_percent - most_percent / 4);
-}
-
 static void choose_troubles(struct schedule *schedule) {
     struct sim_setup setup = {.is_unused = sim_chance(2)};
     setup.checkpoint_pages = sim_chance(30) ? 20 + sim_below(100) : 0;
     setup.checkpoints_at_exit = sim_chance(10);
     sim_machine_reset(setup);
-    sim_threads_set_overlap(some_or_none(80));
+    sim_threads_set_overlap(sim_some_or_none(80));
     schedule->rollback_percent = sim_chance(25) ? 25 : 0;
     schedule->person.expects_calm = sim_chance(20);
-    schedule->fault_percent = schedule->person.expects_calm ? 85 : some_or_none(70);
+    schedule->fault_percent = schedule->person.expects_calm ? 85 : sim_some_or_none(70);
     if (schedule->person.expects_calm)
         return;
-    struct sim_weather weather = {.mishaps = some_or_none(25)};
-    weather.bad_verdicts = some_or_none(80);
-    weather.whims = some_or_none(50);
+    struct sim_weather weather = {.mishaps = sim_some_or_none(25)};
+    weather.bad_verdicts = sim_some_or_none(80);
+    weather.whims = sim_some_or_none(50);
     sim_world_set_weather(weather);
-    schedule->edit_percent = some_or_none(70);
-    schedule->person.refusal_percent = some_or_none(20);
+    schedule->edit_percent = sim_some_or_none(70);
+    schedule->person.refusal_percent = sim_some_or_none(20);
 }
 
-const char *sim_run_schedule(uint64_t seed, bool is_traced) {
+/* They may keep any effect from happening, and the run from succeeding. */
+static void lay_down_rules(struct schedule *schedule) {
+    struct sim_limits *limits = &schedule->versions[0].limits;
+    limits->count = 1 + sim_below(4);
+    limits->sum = 8 + sim_below(25);
+    sim_ledger_set_limits(*limits);
+    sim_ledger_waive("");
+    schedule->person.has_refused = true;
+    schedule->person.expects_calm = false;
+}
+
+const char *sim_run_schedule(bool has_rules, uint64_t seed, bool is_traced) {
     struct schedule schedule = {.version_count = 1};
     sim_begin(seed, is_traced);
     sim_world_reset();
     choose_troubles(&schedule);
     sim_workflow_generate(&schedule.versions[0]);
+    if (has_rules)
+        lay_down_rules(&schedule);
     sim_workflow_write(&schedule.versions[0]);
     storm(&schedule);
     calm(&schedule);

@@ -7,6 +7,6 @@
 #include <stdint.h>
 
 /* NULL, or the promise that was broken, valid until the next schedule. */
-const char *sim_run_schedule(uint64_t seed, bool is_traced);
+const char *sim_run_schedule(bool has_rules, uint64_t seed, bool is_traced);
 
 #endif

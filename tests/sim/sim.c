@@ -2,22 +2,6 @@
 
 #include <stdio.h>
 
-const char *const sim_count_names[SIM_COUNT_COUNT] = {
-    [SIM_COMMANDS] = "commands",
-    [SIM_EFFECTS] = "effects",
-    [SIM_MODEL_CALLS] = "model calls",
-    [SIM_KILLS] = "kills",
-    [SIM_POWER_CUTS] = "power cuts",
-    [SIM_LOST_WRITES] = "lost writes",
-    [SIM_FULL_DISKS] = "full disks",
-    [SIM_INTERRUPTS] = "interrupts",
-    [SIM_EDITS] = "edits",
-    [SIM_REDOS] = "uses of --from",
-    [SIM_DOUBTS] = "doubts",
-    [SIM_REPEAT_REQUESTS] = "requests to repeat",
-    [SIM_ROLLBACKS] = "finished rollbacks",
-    [SIM_SUCCESSES] = "successes",
-};
 int64_t sim_counts[SIM_COUNT_COUNT];
 
 static struct {
@@ -47,6 +31,10 @@ int sim_below(int bound) {
 }
 
 bool sim_chance(int percent) { return percent > 0 && sim_below(100) < percent; }
+
+int sim_some_or_none(int most_percent) {
+    return sim_chance(25) ? 0 : most_percent / 4 + sim_below(most_percent - most_percent / 4);
+}
 
 void sim_trace(const char *format, ...) {
     if (!sim.is_traced)

@@ -3,7 +3,7 @@
 #ifndef WF_SIM_WORKFLOW_H
 #define WF_SIM_WORKFLOW_H
 
-#include "base/value.h"
+#include "ledger.h"
 
 enum sim_kind {
     SIM_EFFECT,
@@ -43,6 +43,7 @@ struct sim_workflow {
     /* A step whose name and whose pinned words have both changed is a new one to anybody. So the
      * edits of one workflow either move its effects or reword them. */
     bool edits_move;
+    struct sim_limits limits; /* that its rules set */
     int version; /* its only output */
 };
 

@@ -173,14 +173,30 @@ static const char *write_file(const struct sim_workflow *workflow, const char *n
     return wf_buf_finish(&out, sim_arena());
 }
 
+static const char *rules_of(struct sim_limits limits) {
+    if (!limits.count)
+        return "";
+    return wf_format(
+        sim_arena(),
+        "define:\n"
+        "  made: ${{ filter(calls(), c => c.tool != 'look') }}\n"
+        "  alike: ${{ what => filter(made, c => len(c.args.what) %% 2 == len(what) %% 2) }}\n"
+        "rules:\n"
+        "  - {tool: write, require: '${{ len(made) < %d }}'}\n"
+        "  - tool: write\n"
+        "    require: ${{ sum(map(alike(args.what), c => len(c.args.words))) + len(args.words)"
+        " <= %d }}\n",
+        limits.count, limits.sum);
+}
+
 void sim_workflow_write(const struct sim_workflow *workflow) {
     struct wf_arena *arena = sim_arena();
     const char *head =
-        wf_format(arena, "name: flow\nimport: [tools.yaml%s]\noutputs: {version: %d}\n",
-                  workflow->skill ? ", job.yaml" : "", workflow->version);
+        wf_format(arena, "name: flow\nimport: [tools.yaml%s]\noutputs: {version: %d}\n%s",
+                  workflow->skill ? ", job.yaml" : "", workflow->version, rules_of(workflow->limits));
     const char *flow = write_file(workflow, "flow.yaml", head, workflow->body, ""), *skill = "";
     head = "name: job\nimport: [tools.yaml]\ninputs: {what: string, words: string}\n";
     if (workflow->skill)
         skill = write_file(workflow, "job.yaml", head, workflow->skill, "${{ inputs.what }}/");
-    sim_write_toolspecs(wf_format(arena, "%s%s", flow, skill), workflow->descriptions);
+    sim_write_toolspecs(wf_format(arena, "%s%s%s", flow, skill, workflow->limits.count ? "pay" : ""), workflow->descriptions);
 }
