@@ -60,7 +60,8 @@ static const char schema[] =
     "CREATE INDEX runs_queued ON runs(tenant, behind > cancelling, cancelling DESC, id)"
     "  WHERE served AND status = 'running';"
 
-    /* By their start keys, and by "id:" and their names: see retention.h. */
+    /* By their start keys, and by "id:" and their names: see retention.h. Removed events too, by
+     * "event:" and their `once`. */
     "CREATE TABLE removed_runs(tenant TEXT NOT NULL, key TEXT NOT NULL, name TEXT NOT NULL,"
     "  request TEXT NOT NULL, PRIMARY KEY(tenant, key)) WITHOUT ROWID;"
 

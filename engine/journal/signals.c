@@ -129,18 +129,22 @@ static void deliver(struct wf_tx *tx, struct wf_arena *arena, const struct wf_si
     }
 }
 
-/* The one that was sent under the same idempotency key, or NULL. */
+/* The one that was sent under the same idempotency key, or NULL. One that was removed has no value.
+ */
 static const struct wf_value *find_first(struct wf_tx *tx, struct wf_arena *arena,
                                          const struct wf_signal *signal, const char *once) {
     const struct wf_value *first =
         wf_at(wf_tx_rows(tx, arena,
                          SQL("SELECT id, name, key, value AS 'value:whole', time FROM signals"
-                             " WHERE tenant = ? AND once = ?",
+ " WHERE tenant = ?1 AND once = ?2 UNION ALL SELECT request ->> 0, name,"
+ " request ->> 1, NULL, request ->> 2 FROM removed_runs"
+ " WHERE tenant = ?1 AND key = 'event:' || ?2",
                              SQL_TEXT(signal->tenant), SQL_TEXT(once))),
               0);
+    const struct wf_value *value = wf_get(first, "value");
     if (first && !(wf_text_equal(wf_get_text(first, "name"), signal->name) &&
                    wf_text_equal(wf_get_text(first, "key"), signal->key) &&
-                   wf_value_equal(wf_get(first, "value"), signal->value))) {
+                   (!value || wf_value_equal(value, signal->value)))) {
         tx->ok = WF_FAIL(tx->err, WF_ERR_CONFLICT,
                          "that idempotency key was used for another event, a %s",
                          wf_get_text(first, "name"));
@@ -229,15 +233,21 @@ const struct wf_value *wf_journal_taken_signals(struct wf_journal *journal, stru
 
 bool wf_journal_forget_signals(struct wf_journal *journal, const char *tenant, int64_t before_ms,
                                struct wf_error *err) {
-    return wf_db_write(
-        journal,
-        SQL("WITH open(run, signal) AS MATERIALIZED (SELECT min(id), min(first_signal) FROM runs "
-            "WHERE tenant = ?1 AND status IN"
-            " ('running', 'waiting', 'interrupted', 'failed', 'partial'))"
-            " DELETE FROM signals WHERE tenant = ?1 AND time < min(?2, ?3) AND"
-            " NOT EXISTS (SELECT 1 FROM open WHERE last_run >= run OR signals.id > signal)"
-            " AND NOT EXISTS (SELECT 1 FROM triggers WHERE triggers.tenant = ?1 AND kind = 'event'"
-            " AND subject = signals.name AND position < signals.id AND gone ISNULL)",
-            SQL_TEXT(tenant), SQL_INT(before_ms), SQL_INT(wf_wall_ms() - ALWAYS_KEPT_MS)),
-        WF_SURVIVE_KILL, err);
+#define OF_OLD(statement)                                                                          \
+    "WITH open(run, signal) AS MATERIALIZED (SELECT min(id), min(first_signal) FROM runs WHERE"    \
+    " tenant = ?1 AND status IN ('running', 'waiting', 'interrupted', 'failed', 'partial'))"       \
+    " " statement " FROM signals WHERE tenant = ?1 AND time < min(?2, ?3) AND"                     \
+    " NOT EXISTS (SELECT 1 FROM open WHERE last_run >= run OR signals.id > signal)"                \
+    " AND NOT EXISTS (SELECT 1 FROM triggers WHERE triggers.tenant = ?1 AND kind = 'event'"        \
+    " AND subject = signals.name AND position < signals.id AND gone ISNULL)"
+    static const char *const statements[] = {
+        OF_OLD("INSERT OR IGNORE INTO removed_runs(tenant, key, name, request) SELECT tenant,"
+               " 'event:' || once, name, json_array(id, key, time)") " AND once NOTNULL",
+        OF_OLD("DELETE")};
+#undef OF_OLD
+    const int64_t kept_from_ms = wf_wall_ms() - ALWAYS_KEPT_MS;
+    struct wf_tx tx = wf_tx_begin(journal, err);
+    for (size_t i = 0; i < WF_COUNT(statements); i++)
+        wf_tx_run(&tx, SQL(statements[i], SQL_TEXT(tenant), SQL_INT(before_ms), SQL_INT(kept_from_ms)));
+    return wf_tx_commit(&tx, WF_SURVIVE_KILL);
 }

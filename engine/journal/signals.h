@@ -55,8 +55,7 @@ const struct wf_value *wf_journal_taken_signals(struct wf_journal *journal, stru
                                                 int64_t run, struct wf_error *err);
 
 /* Removes those sent before `before_ms` and over a week ago, which no run that can go on may take,
- * and for which no trigger has yet to fire.
- */
+ * and for which no trigger has yet to fire. Their `once` stays in use for good. */
 bool wf_journal_forget_signals(struct wf_journal *journal, const char *tenant, int64_t before_ms,
                                struct wf_error *err);
 

@@ -351,6 +351,18 @@ def test_gc_keeps_an_event_while_a_run_may_take_it(wf):
     assert sql(wf, "SELECT id FROM signals") == [(2,)]
 
 
+def test_an_events_id_outlives_the_event(wf):
+    flow(wf, "{set: 1}")
+    run(wf)
+    wf("signal", "order.paid", "42", "--id", "payment-1")
+    sql(wf, "UPDATE signals SET time = 1")
+    wf("gc", "--older-than", "1ms")
+    again = wf("signal", "order.paid", "42", "--id", "payment-1", "--json").json
+    assert (again["id"], again["repeated"]) == (1, True)
+    assert "another event" in wf("signal", "order.paid", "43", "--id", "payment-1", code=2).stderr
+    assert sql(wf, "SELECT id FROM signals") == []
+
+
 def test_a_recorded_run_replays_without_sleeping(wf):
     flow(
         wf,

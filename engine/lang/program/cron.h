@@ -1,8 +1,8 @@
 /* A cron line, and the times at which it fires in a zone. Nothing here reads a clock.
  *
- * A line whose minute or hour starts with '*' follows the clocks on the wall. Any other names fixed
- * times: one that a clock change skips fires at the change, and one that it repeats fires the first
- * time. */
+ * A line whose minute or hour starts with '*', or that names all hours, follows the clocks on the
+ * wall. Any other names fixed times: one that a clock change skips fires at the change, and one
+ * that it repeats fires the first time. */
 #ifndef WF_LANG_PROGRAM_CRON_H
 #define WF_LANG_PROGRAM_CRON_H
 

@@ -19,7 +19,7 @@ extern const struct sim_zone sim_zones[SIM_ZONE_COUNT];
 struct sim_cron {
     const char *line;
     unsigned quarters, hours, weekdays;
-    bool is_fixed; /* neither its minute nor its hour starts with a star */
+    bool is_fixed; /* it names its minutes, and some hours but not all */
 };
 
 struct sim_times {

@@ -44,7 +44,7 @@ static const struct sim_cron frequent[] = {{"*/30 * * * *", 5, ALL_HOURS, ALL_DA
                                            {"45 * * * *", 8, ALL_HOURS, ALL_DAYS, false},
                                            {"15 */2 * * *", 2, 0x555555, ALL_DAYS, false},
                                            {"0,30 0-3,23 * * *", 5, 15 | 1 << 23, ALL_DAYS, true},
-                                           {"45 0-23 * * *", 8, ALL_HOURS, ALL_DAYS, true}};
+                                           {"45 0-23 * * *", 8, ALL_HOURS, ALL_DAYS, false}};
 
 static void add(struct schedule schedule, const char *when) {
     struct wf_arena *arena = sim_arena();

@@ -10,7 +10,7 @@ enum {
     DEEPEST_OVERLAP = 3,
     MOST_ROUNDS = 2000,
     LONGEST_PUT_OFF_MS = 30000,
-    MOST_MOMENTS = 40,
+    FEWEST_MOMENTS = 8,
 };
 
 static struct play {
@@ -31,7 +31,7 @@ static void begin_command(void) {
     if (!sim_chance(play.fault_percent))
         return;
     const enum sim_fault fault = faults[sim_below(WF_COUNT(faults))];
-    sim_machine_plan_fault(fault, sim_below(MOST_MOMENTS << sim_below(3)));
+    sim_machine_plan_fault(fault, sim_below(FEWEST_MOMENTS << sim_below(5)));
 }
 
 /* False after a fault. */
@@ -229,7 +229,7 @@ const char *sim_play(const struct sim_scene *scene, uint64_t seed, bool is_trace
     play.staging = scene->begin();
     sim_servers_limit_queue(play.staging.queue_limit ? play.staging.queue_limit : ROOM_ENOUGH);
     start_servers(100);
-    play.fault_percent = sim_some_or_none(play.staging.is_endless ? 8 : 30);
+    play.fault_percent = sim_some_or_none(scene == &sim_year ? 5 : 50);
     play.overlap_percent = sim_some_or_none(45);
     play.keep_ms = sim_chance(60) ? 1 + sim_below(play.staging.pace_ms) : 0;
     sim_threads_set_overlap(sim_some_or_none(80));

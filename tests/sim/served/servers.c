@@ -278,7 +278,9 @@ bool sim_server_decide(struct sim_server *server, struct wf_new_decision decisio
     decision.tenant = WF_DEFAULT_TENANT;
     decision.by = decision.name;
     decision.through_server = true;
-    const bool ok = wf_app_decide(app_of(server), sim_arena(), &decision, err) != NULL;
+    struct wf_arena scratch = {0};
+    const bool ok = wf_app_decide(app_of(server), &scratch, &decision, err) != NULL;
+    wf_arena_release(&scratch);
     sim_trace("%s decides %s: %s: %s", decision.name, decision.request, decision.decision,
               ok ? "taken" : err->message);
     return ok;
