@@ -10,8 +10,8 @@
 struct wf_service {
     const char *tenants; /* absolute: holds a working folder for each; NULL for the state's own */
     bool unconfined;     /* its processes get no seclusion (io/process.h) */
-    int64_t max_tool_memory; /* of each call's processes */
-    const char *site;        /* see site.h; it outlives the runs */
+    int64_t max_tool_memory;      /* of each call's processes */
+    const char *site;             /* see site.h; it outlives the runs */
     const struct wf_world *world; /* as in wf_start */
 };
 

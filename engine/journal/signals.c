@@ -133,14 +133,14 @@ static void deliver(struct wf_tx *tx, struct wf_arena *arena, const struct wf_si
  */
 static const struct wf_value *find_first(struct wf_tx *tx, struct wf_arena *arena,
                                          const struct wf_signal *signal, const char *once) {
-    const struct wf_value *first =
-        wf_at(wf_tx_rows(tx, arena,
-                         SQL("SELECT id, name, key, value AS 'value:whole', time FROM signals"
- " WHERE tenant = ?1 AND once = ?2 UNION ALL SELECT request ->> 0, name,"
- " request ->> 1, NULL, request ->> 2 FROM removed_runs"
- " WHERE tenant = ?1 AND key = 'event:' || ?2",
-                             SQL_TEXT(signal->tenant), SQL_TEXT(once))),
-              0);
+    const struct wf_value *first = wf_at(
+        wf_tx_rows(tx, arena,
+                   SQL("SELECT id, name, key, value AS 'value:whole', time FROM signals"
+                       " WHERE tenant = ?1 AND once = ?2 UNION ALL SELECT request ->> 0, name,"
+                       " request ->> 1, NULL, request ->> 2 FROM removed_runs"
+                       " WHERE tenant = ?1 AND key = 'event:' || ?2",
+                       SQL_TEXT(signal->tenant), SQL_TEXT(once))),
+        0);
     const struct wf_value *value = wf_get(first, "value");
     if (first && !(wf_text_equal(wf_get_text(first, "name"), signal->name) &&
                    wf_text_equal(wf_get_text(first, "key"), signal->key) &&
@@ -248,6 +248,7 @@ bool wf_journal_forget_signals(struct wf_journal *journal, const char *tenant, i
     const int64_t kept_from_ms = wf_wall_ms() - ALWAYS_KEPT_MS;
     struct wf_tx tx = wf_tx_begin(journal, err);
     for (size_t i = 0; i < WF_COUNT(statements); i++)
-        wf_tx_run(&tx, SQL(statements[i], SQL_TEXT(tenant), SQL_INT(before_ms), SQL_INT(kept_from_ms)));
+        wf_tx_run(&tx,
+                  SQL(statements[i], SQL_TEXT(tenant), SQL_INT(before_ms), SQL_INT(kept_from_ms)));
     return wf_tx_commit(&tx, WF_SURVIVE_KILL);
 }

@@ -16,7 +16,8 @@ static struct ledger {
 
 void sim_ledger_reset(void) {
     const struct wf_map empty = {.arena = sim_arena()};
-    ledger = (struct ledger){NULL, 0, empty, empty, empty, empty, empty, empty, empty, {0}, {0}, {0}};
+    ledger =
+        (struct ledger){NULL, 0, empty, empty, empty, empty, empty, empty, empty, {0}, {0}, {0}};
 }
 
 static int64_t *count_of(struct wf_map *map, const char *name) {

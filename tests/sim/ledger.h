@@ -20,8 +20,8 @@ struct sim_effect {
     bool is_acknowledged; /* wfrun was given its result, and had the time to record it */
 };
 
-/* Of all effects together; and of the lengths of their `words`, apart for each `what` of even length
- * and each of odd. 0 for none. */
+/* Of all effects together; and of the lengths of their `words`, apart for each `what` of even
+ * length and each of odd. 0 for none. */
 struct sim_limits {
     int count, sum;
 };

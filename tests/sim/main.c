@@ -49,7 +49,9 @@ struct progress {
 
 static void report_failure(struct progress *progress, uint64_t seed, const char *why) {
     progress->failures++;
-    printf("seed %" PRIu64 ": %s\n  to see it: make simulate KIND=%s SCHEDULES=1 SEED=%" PRIu64 "\n", seed, why, progress->kind->name, seed);
+    printf("seed %" PRIu64 ": %s\n  to see it: make simulate KIND=%s SCHEDULES=1 SEED=%" PRIu64
+           "\n",
+           seed, why, progress->kind->name, seed);
     fflush(stdout);
 }
 
@@ -60,7 +62,9 @@ static void work(struct progress *progress, size_t worker) {
                         (seed = progress->next_seed++) < progress->end_seed;) {
         progress->seeds_in_hand[worker] = seed;
         alarm(HUNG_SECONDS);
-        const char *failure = kind->scene ? sim_play(kind->scene, seed, progress->is_traced) : sim_run_schedule(kind->has_rules, seed, progress->is_traced);
+        const char *failure = kind->scene
+                                  ? sim_play(kind->scene, seed, progress->is_traced)
+                                  : sim_run_schedule(kind->has_rules, seed, progress->is_traced);
         if (failure)
             report_failure(progress, seed, failure);
         progress->finished++;
@@ -99,11 +103,15 @@ static void summarize(struct progress *progress, uint64_t first_seed) {
                            (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
     printf("%s: %" PRIu64 " schedules from seed %" PRIu64 " in %.1f s of processor time: %" PRIu64
            " failed\n",
-           progress->kind->name, (uint64_t)progress->finished, first_seed, seconds, (uint64_t)progress->failures);
+           progress->kind->name, (uint64_t)progress->finished, first_seed, seconds,
+           (uint64_t)progress->failures);
     for (size_t i = 0, shown = 0; i < SIM_COUNT_COUNT; i++) {
         if (!progress->counts[i])
             continue;
-        printf("%s%" PRId64 " %s", shown % 4 ? ", " : shown ? ",\n  " : "  ",
+        printf("%s%" PRId64 " %s",
+               shown % 4 ? ", "
+               : shown   ? ",\n  "
+                         : "  ",
                (int64_t)progress->counts[i], counts[i].text);
         shown++;
     }

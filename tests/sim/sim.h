@@ -1,8 +1,8 @@
 /* What every part of the simulation shares: the one source of chance, the trace and the verdict.
  *
  * The engine runs as it is released, in one thread of this process, on a fake machine (machine.h)
- * and against a fake world (world.h, or served/outside.h). Nothing but the seed decides what happens, and the trace
- * draws no chance, so a seed gives the same schedule with and without it. */
+ * and against a fake world (world.h, or served/outside.h). Nothing but the seed decides what
+ * happens, and the trace draws no chance, so a seed gives the same schedule with and without it. */
 #ifndef WF_SIM_SIM_H
 #define WF_SIM_SIM_H
 

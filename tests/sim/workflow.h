@@ -44,7 +44,7 @@ struct sim_workflow {
      * edits of one workflow either move its effects or reword them. */
     bool edits_move;
     struct sim_limits limits; /* that its rules set */
-    int version; /* its only output */
+    int version;              /* its only output */
 };
 
 void sim_workflow_generate(struct sim_workflow *workflow);

@@ -191,12 +191,14 @@ static const char *rules_of(struct sim_limits limits) {
 
 void sim_workflow_write(const struct sim_workflow *workflow) {
     struct wf_arena *arena = sim_arena();
-    const char *head =
-        wf_format(arena, "name: flow\nimport: [tools.yaml%s]\noutputs: {version: %d}\n%s",
-                  workflow->skill ? ", job.yaml" : "", workflow->version, rules_of(workflow->limits));
+    const char *head = wf_format(
+        arena, "name: flow\nimport: [tools.yaml%s]\noutputs: {version: %d}\n%s",
+        workflow->skill ? ", job.yaml" : "", workflow->version, rules_of(workflow->limits));
     const char *flow = write_file(workflow, "flow.yaml", head, workflow->body, ""), *skill = "";
     head = "name: job\nimport: [tools.yaml]\ninputs: {what: string, words: string}\n";
     if (workflow->skill)
         skill = write_file(workflow, "job.yaml", head, workflow->skill, "${{ inputs.what }}/");
-    sim_write_toolspecs(wf_format(arena, "%s%s%s", flow, skill, workflow->limits.count ? "pay" : ""), workflow->descriptions);
+    sim_write_toolspecs(
+        wf_format(arena, "%s%s%s", flow, skill, workflow->limits.count ? "pay" : ""),
+        workflow->descriptions);
 }

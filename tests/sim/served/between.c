@@ -1,5 +1,6 @@
-/* Runs of one workflow with some of `concurrency`, `state`, `once` and a rate limit. A run is at work
- * from any call of its own until the call `leave`. Some fail there, and the operator resumes them. */
+/* Runs of one workflow with some of `concurrency`, `state`, `once` and a rate limit. A run is at
+ * work from any call of its own until the call `leave`. Some fail there, and the operator resumes
+ * them. */
 #include "../sim.h"
 #include "base/clock.h"
 #include "scene.h"
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 
 enum conflict { NO_CONCURRENCY, QUEUE, SKIP, REPLACE, CONFLICT_COUNT };
-enum { MOST_RUNS = 8, KEY_COUNT = 2, PACE_MS = 30000, MOST_RESUMES = 50 };
+enum { MOST_RUNS = 8, KEY_COUNT = 2, PACE_MS = 30000, MOST_RESUMES = 50, CRASHES_IN_A_ROW = 3 };
 
 struct run {
     int key, once_key;
@@ -43,7 +44,8 @@ static struct sim_staging begin(void) {
     wf_buf_puts(&text, "inputs: {n: integer, key: integer, once: integer}\n"
                        "notify: [{on: failed, tool: mark, with: {what: notice, " N "}}]\n");
     if (between.conflict)
-        wf_buf_printf(&text, "concurrency: {key: '${{ inputs.key }}', limit: %d, on_conflict: %s}\n",
+        wf_buf_printf(&text,
+                      "concurrency: {key: '${{ inputs.key }}', limit: %d, on_conflict: %s}\n",
                       between.limit, conflicts[between.conflict]);
     if (between.has_state)
         wf_buf_puts(&text, "state: {count: {type: integer, default: 0}}\n"
@@ -52,7 +54,8 @@ static struct sim_staging begin(void) {
     if (sim_chance(50))
         wf_buf_printf(&text, "  - {wait: %ds}\n", 1 + sim_below(PACE_MS / 1000));
     if (between.has_once)
-        wf_buf_puts(&text, "  - {id: first, tool: pay, once: '${{ inputs.once }}', with: {" N "}}\n");
+        wf_buf_puts(&text,
+                    "  - {id: first, tool: pay, once: '${{ inputs.once }}', with: {" N "}}\n");
     if (sim_chance(50))
         wf_buf_puts(&text,
                     "  - {for_each: [a, b], tool: ping, with: {what: '${{ item }}', " N "}}\n");
@@ -94,13 +97,25 @@ static bool deliver(struct sim_server *server) {
     return sim_machine_can_write();
 }
 
+static bool is_replaced(int n) {
+    int later = 0;
+    for (int i = n + 1; i < between.run_count; i++)
+        later += between.runs[i].key == between.runs[n].key;
+    return between.conflict == REPLACE && later >= between.limit;
+}
+
+/* A run that keeps crashing is cancelled without its `finally`. */
+static bool may_end_unseen(int n) {
+    return is_replaced(n) && sim_crashes_of(wf_format(sim_arena(), "b%d", n)) >= CRASHES_IN_A_ROW;
+}
+
 static void check_turn(struct run *run, int n) {
     int with_key = 0, all = 0;
     run->is_at_work = true;
     for (int i = 0; i < between.run_count; i++) {
         const struct run *other = &between.runs[i];
         all += other->is_at_work;
-        with_key += other->is_at_work && other->key == run->key;
+        with_key += other->is_at_work && other->key == run->key && !may_end_unseen(i);
         if (between.conflict == QUEUE && between.limit == 1 && i < n && other->key == run->key &&
             !other->has_begun)
             sim_fail("b%d goes before b%d, which came first", n, i);
@@ -122,7 +137,8 @@ static void check_rate(void) {
     *oldest_ms = wf_wall_ms();
 }
 
-/* Its failure ends other runs without a call, so only where the world need not know of their end. */
+/* Its failure ends other runs without a call, so only where the world need not know of their end.
+ */
 static bool pay_once(const struct run *run, const struct sim_call *call) {
     if (!between.conflict && !between.has_state && sim_outside_has_mishap())
         return false;
@@ -166,10 +182,23 @@ static bool receive(const struct sim_call *call) {
     return !wf_text_equal(call->what, "leave") || leave(run, call);
 }
 
+/* After --edited, `leave` may have other arguments than an attempt that got no answer. */
+static bool approve_repeat(struct sim_server *server) {
+    const struct wf_value *request = wf_at(sim_server_requests(server), 0);
+    const struct wf_new_decision decision = {
+        .request = wf_get_text(request, "id"), .decision = "approve", .name = "the operator"};
+    struct wf_error err;
+    if (request && !wf_text_equal(wf_get_text(wf_get(request, "args"), "what"), "leave"))
+        sim_fail("a person is asked without need: %s", wf_get_text(request, "message"));
+    return request && sim_server_decide(server, decision, &err);
+}
+
 /* A run whose state has changed since it failed goes on only with --edited. */
 static bool rest(const struct sim_rest *rest) {
     for (int n = 0; n < between.run_count; n++)
         between.runs[n].has_ended = between.runs[n].has_left;
+    if (between.has_state && approve_repeat(rest->server))
+        return true;
     const struct wf_value *failed = sim_server_runs(rest->server, "failed");
     if (!wf_count(failed) || (!rest->is_calm && sim_chance(50)))
         return false;
@@ -184,17 +213,10 @@ static bool rest(const struct sim_rest *rest) {
     return true;
 }
 
-static bool is_replaced(int n) {
-    int later = 0;
-    for (int i = n + 1; i < between.run_count; i++)
-        later += between.runs[i].key == between.runs[n].key;
-    return between.conflict == REPLACE && later >= between.limit;
-}
-
 static void end(void) {
     for (int n = 0; n < between.run_count; n++) {
         const struct run *run = &between.runs[n];
-        if (run->has_left)
+        if (run->has_left || may_end_unseen(n))
             continue;
         if (run->has_begun || !(run->may_be_skipped || is_replaced(n)))
             sim_fail("b%d has not come to its end", n);

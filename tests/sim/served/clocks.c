@@ -134,7 +134,8 @@ static void count_firing(const struct schedule *schedule, size_t index) {
     sim_counts[SIM_MISSED_TIMES] += (int64_t)(index - schedule->passed);
     sim_counts[SIM_CAUGHT_UP] += wf_wall_ms() - ms > SIM_MINUTE_MS;
     for (size_t i = 0; schedule->zone && i < 2; i++)
-        sim_counts[SIM_AT_CLOCK_CHANGES] += llabs(ms - schedule->zone->changes_ms[i]) <= SIM_HOUR_MS;
+        sim_counts[SIM_AT_CLOCK_CHANGES] +=
+            llabs(ms - schedule->zone->changes_ms[i]) <= SIM_HOUR_MS;
 }
 
 static bool receive(const struct sim_call *call) {
@@ -151,7 +152,8 @@ static bool receive(const struct sim_call *call) {
            strncmp(time_of(schedule, index), call->words, SECONDS_OF_A_TIME) != 0)
         index++;
     if (index == schedule->come)
-        sim_fail("clock%d fires for %s: twice, out of order, or not when due", call->n, call->words);
+        sim_fail("clock%d fires for %s: twice, out of order, or not when due", call->n,
+                 call->words);
     else if (schedule->is_at_work)
         sim_fail("clock%d overlaps itself at %s", call->n, call->words);
     else if (schedule->missed == ALL && index > schedule->passed)

@@ -31,17 +31,16 @@ static struct deliveries {
 static void write_workflow(bool is_broken) {
     post.is_broken = is_broken;
     sim_write_workflow(
-        "post",
-        wf_format(sim_arena(),
-                  "on:\n"
-                  "  - {webhook: hook, verify: none, when: '${{ trigger.body.wanted }}',\n"
-                  "     inputs: {n: '${{ trigger.body.n }}'}}\n"
-                  "  - {event: paid, when: '${{ trigger.value.wanted }}',\n"
-                  "     inputs: {n: '${{ trigger.value.n }}'}}\n"
-                  "  - {files: in/*.txt, inputs: {n: '${{ trigger.bytes - 1 }}'}}\n"
-                  "inputs: {n: integer}\n"
-                  "steps: [{tool: %s, with: {n: '${{ inputs.n }}'}}]\n",
-                  is_broken ? "mrak" : "mark"));
+        "post", wf_format(sim_arena(),
+                          "on:\n"
+                          "  - {webhook: hook, verify: none, when: '${{ trigger.body.wanted }}',\n"
+                          "     inputs: {n: '${{ trigger.body.n }}'}}\n"
+                          "  - {event: paid, when: '${{ trigger.value.wanted }}',\n"
+                          "     inputs: {n: '${{ trigger.value.n }}'}}\n"
+                          "  - {files: in/*.txt, inputs: {n: '${{ trigger.bytes - 1 }}'}}\n"
+                          "inputs: {n: integer}\n"
+                          "steps: [{tool: %s, with: {n: '${{ inputs.n }}'}}]\n",
+                          is_broken ? "mrak" : "mark"));
 }
 
 static struct sim_staging begin(void) {

@@ -27,25 +27,25 @@ static void write_workflow(void) {
     const int bonus = UNIT * sim_below(2);
     sim_write_workflow(
         "refunds",
-        wf_format(
-            sim_arena(),
-            "inputs: {n: integer, items: array}\n"
-            "define:\n"
-            "  made: ${{ calls('%1$s') }}\n"
-            "  paid: ${{ id => sum(map(filter(made, c => c.args.what == id), c => c.args.cents)) }}\n"
-            "rules:\n"
-            "  - {tool: %1$s, require: '${{ len(made) < %2$d }}'}\n"
-            "  - {tool: %1$s, require: '${{ paid(args.what) + args.cents <= %3$d }}'}\n"
-            "steps:\n"
-            "  - id: refund\n"
-            "    for_each: ${{ inputs.items }}\n"
-            "    tool: %1$s\n"
-            "    with: {n: '${{ inputs.n }}', what: '${{ item.order }}',\n"
-            "           cents: '${{ item.cents + %4$d }}'}\n"
-            "    approval: {when: '${{ args.cents > %5$d }}', edit: [cents], timeout: 5m}\n"
-            "    retry: {max_attempts: 3}\n%6$s",
-            refunds.tool, refunds.most_count, refunds.most_cents, bonus, refunds.asking_cents,
-            refunds.goes_on ? "    on_error: continue\n" : ""));
+        wf_format(sim_arena(),
+                  "inputs: {n: integer, items: array}\n"
+                  "define:\n"
+                  "  made: ${{ calls('%1$s') }}\n"
+                  "  paid: ${{ id => sum(map(filter(made, c => c.args.what == id), c => "
+                  "c.args.cents)) }}\n"
+                  "rules:\n"
+                  "  - {tool: %1$s, require: '${{ len(made) < %2$d }}'}\n"
+                  "  - {tool: %1$s, require: '${{ paid(args.what) + args.cents <= %3$d }}'}\n"
+                  "steps:\n"
+                  "  - id: refund\n"
+                  "    for_each: ${{ inputs.items }}\n"
+                  "    tool: %1$s\n"
+                  "    with: {n: '${{ inputs.n }}', what: '${{ item.order }}',\n"
+                  "           cents: '${{ item.cents + %4$d }}'}\n"
+                  "    approval: {when: '${{ args.cents > %5$d }}', edit: [cents], timeout: 5m}\n"
+                  "    retry: {max_attempts: 3}\n%6$s",
+                  refunds.tool, refunds.most_count, refunds.most_cents, bonus, refunds.asking_cents,
+                  refunds.goes_on ? "    on_error: continue\n" : ""));
 }
 
 static struct sim_staging begin(void) {

@@ -122,7 +122,8 @@ static bool operate(struct sim_server *server) {
     return play.may_need_operator;
 }
 
-/* Lets the servers do all that there is to do now. Gives when they mean to wake; 0 after a fault. */
+/* Lets the servers do all that there is to do now. Gives when they mean to wake; 0 after a fault.
+ */
 static int64_t come_to_rest(void) {
     for (int round = 0; round < MOST_ROUNDS && sim_any_server(); round++) {
         struct sim_rest rest = {.until_ms = SIM_NEVER};

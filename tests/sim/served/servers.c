@@ -20,6 +20,7 @@ enum { LOOK_AHEAD = 4 };
 struct sim_server sim_servers[SIM_MOST_SERVERS];
 static int64_t most_queued;
 static struct wf_owned_run *innermost;
+static struct wf_map crashes; /* by run */
 
 void sim_servers_reset(void) {
     static const char *const folders[] = {"flows", SIM_INBOX};
@@ -28,6 +29,7 @@ void sim_servers_reset(void) {
         if (!wf_remove_tree(folders[i], &error) || !wf_make_folders(folders[i], 0700, &error))
             errx(2, "%s", error.message);
     sim_machine_write_file("flows/tools.yaml", sim_outside_toolspecs);
+    crashes = (struct wf_map){.arena = sim_arena()};
 }
 
 void sim_servers_limit_queue(int64_t runs) { most_queued = runs; }
@@ -157,6 +159,8 @@ void sim_server_look(struct sim_server *server) {
     wf_arena_release(&scratch);
 }
 
+int sim_crashes_of(const char *run) { return (int)wf_map_entry(&crashes, wf_str_of(run))->number; }
+
 static void note_progress(void *owned) { wf_owned_note_progress(owned); }
 
 static void observe(void *context, const struct wf_event *event) {
@@ -205,8 +209,10 @@ bool sim_server_work(struct sim_server *server) {
     for (size_t i = 0; i < count && !has_worked; i++) {
         const struct wf_value *queued = wf_at(queue, (first + i) % count);
         has_worked = !wf_app_has_owner(server->app, queued);
-        if (has_worked)
-            execute(server, queued);
+        if (!has_worked)
+            continue;
+        execute(server, queued);
+        wf_map_entry(&crashes, wf_get(queued, "run")->string)->number += !sim_machine_can_write();
     }
     wf_arena_release(&scratch);
     return has_worked;

@@ -40,6 +40,8 @@ struct sim_server *sim_any_server(void); /* that is up; or NULL */
 void sim_server_look(struct sim_server *server);
 /* Executes one run of the queue. False when there is none without an owner. */
 bool sim_server_work(struct sim_server *server);
+/* How many executions of the run a fault has cut short. */
+int sim_crashes_of(const char *run);
 /* As `--keep` does. */
 void sim_server_sweep(struct sim_server *server, int64_t keep_ms);
 enum sim_fault sim_servers_end_command(void);

@@ -1,6 +1,6 @@
 /* Runs that go through a few waits: timers, events, questions and approvals, each with a deadline.
- * Before and after each, the run tells the world how it stands. So the world knows that a wait began
- * no sooner than the call before it, and no later than the servers' next rest. */
+ * Before and after each, the run tells the world how it stands. So the world knows that a wait
+ * began no sooner than the call before it, and no later than the servers' next rest. */
 #include "../sim.h"
 #include "base/clock.h"
 #include "scene.h"
@@ -8,8 +8,8 @@
 #include <stdlib.h>
 
 enum kind { TIMER, POLL, EVENT, QUESTION, APPROVAL, KIND_COUNT };
-enum { MOST_STEPS = 3, MOST_STAGES = 2 * MOST_STEPS, MOST_RUNS = 4, MOST_EVENTS = 16 };
-enum { KEY_COUNT = 2, ASKED_CENTS = 100, PACE_MS = 2 * SIM_MINUTE_MS };
+enum { MOST_STEPS = 3, MOST_STAGES = 2 * MOST_STEPS, MOST_RUNS = 3, MOST_EVENTS = 16 };
+enum { KEY_COUNT = 2, ASKED_CENTS = 100, PACE_MS = SIM_MINUTE_MS, LONGEST_SECONDS = 100 };
 
 struct stage {
     enum kind kind;
@@ -61,7 +61,8 @@ static void add_stage(struct stage stage, int times) {
 
 static void write_step(struct wf_buf *text, int id) {
     const enum kind kind = (enum kind)sim_below(KIND_COUNT);
-    const int seconds = 1 + sim_below(PACE_MS / 1000), rounds = kind == POLL ? 2 : 1 + sim_below(2);
+    const int seconds = 1 + sim_below(LONGEST_SECONDS),
+              rounds = kind == POLL ? 2 : 1 + sim_below(2);
     wf_buf_printf(text, "  - repeat: {until: '${{ round == %d }}', max: 2", rounds);
     if (kind == POLL) {
         /* The first round follows the call before it at once. */
@@ -100,7 +101,7 @@ static struct sim_staging begin(void) {
     for (int id = 1 + sim_below(MOST_STEPS); id > 0; id--)
         write_step(&text, id);
     sim_write_workflow("waits", wf_buf_finish(&text, sim_arena()));
-    return (struct sim_staging){.length_ms = 4LL * PACE_MS, .pace_ms = PACE_MS};
+    return (struct sim_staging){.length_ms = 7LL * PACE_MS, .pace_ms = PACE_MS};
 }
 
 static int number_of(const struct run *run) { return (int)(run - waits.runs); }
@@ -129,7 +130,7 @@ static void compose(struct sim_server *server) {
     waits.starting = NULL;
     waits.sending = NULL;
     waits.deciding = NULL;
-    if (!waits.run_count || (waits.run_count < MOST_RUNS && sim_chance(20))) {
+    if (!waits.run_count || (waits.run_count < MOST_RUNS && sim_chance(12))) {
         waits.starting = &waits.runs[waits.run_count++];
         *waits.starting =
             (struct run){.key = sim_below(KEY_COUNT), .next_event = waits.event_count, .stage = -1};
@@ -143,7 +144,7 @@ static void compose(struct sim_server *server) {
         waits.deciding_kind = waits.stages[stage].kind;
     } else if (waits.event_count && sim_chance(20)) {
         waits.sending = &waits.events[sim_below(waits.event_count)];
-    } else if (waits.event_count < MOST_EVENTS && sim_chance(60)) {
+    } else if (waits.event_count < MOST_EVENTS && sim_chance(80)) {
         waits.sending = &waits.events[waits.event_count++];
         *waits.sending = (struct event){sim_below(KEY_COUNT), wf_wall_ms(), SIM_NEVER};
     }
@@ -154,14 +155,14 @@ static void decide(struct sim_server *server, struct wait *wait) {
     const struct wf_value *cents = wf_int(arena, wait->cents);
     const bool is_stranger = sim_chance(10), is_question = waits.deciding_kind == QUESTION;
     const bool edits = !is_question && wait->cents && wait->cents != ASKED_CENTS;
-    const struct wf_new_decision decision = {
-        .request = wait->request,
-        .decision = is_question   ? "answer"
-                    : wait->cents ? "approve"
-                                  : "reject",
-        .value = is_question ? cents : NULL,
-        .args = edits ? WF_OBJECT_OF(arena, {"cents", cents}) : NULL,
-        .name = is_stranger ? "bob" : "ana"};
+    const struct wf_new_decision decision = {.request = wait->request,
+                                             .decision = is_question   ? "answer"
+                                                         : wait->cents ? "approve"
+                                                                       : "reject",
+                                             .value = is_question ? cents : NULL,
+                                             .args = edits ? WF_OBJECT_OF(arena, {"cents", cents})
+                                                           : NULL,
+                                             .name = is_stranger ? "bob" : "ana"};
     struct wf_error err;
     const bool ok = sim_server_decide(server, decision, &err), is_first = !wait->was_decided;
     wait->was_decided |= !is_stranger && (ok || !sim_machine_can_write());
@@ -234,7 +235,8 @@ static void check_decision(const struct run *run, const struct wait *wait, const
                             : !wait->was_decided || !wf_text_equal(outcome, decided))
         sim_fail("w%d goes on with '%s', which is not what was decided", number_of(run), outcome);
     if (wait->payments != wf_text_equal(outcome, "paid"))
-        sim_fail("w%d goes on with '%s' after %d payments", number_of(run), outcome, wait->payments);
+        sim_fail("w%d goes on with '%s' after %d payments", number_of(run), outcome,
+                 wait->payments);
     sim_counts[SIM_DECISIONS] += !wait->has_timed_out;
 }
 
@@ -272,9 +274,10 @@ static bool receive(const struct sim_call *call) {
         if (run->stage >= 0)
             end_wait(run, call->words);
         run->stage++;
-        run->waits[run->stage] = (struct wait){
-            .earliest_ms = wf_wall_ms() + (is_waiting(run) ? waits.stages[run->stage].length_ms : 0),
-            .latest_ms = SIM_NEVER};
+        run->waits[run->stage] =
+            (struct wait){.earliest_ms = wf_wall_ms() +
+                                         (is_waiting(run) ? waits.stages[run->stage].length_ms : 0),
+                          .latest_ms = SIM_NEVER};
     }
     return true;
 }
