@@ -3,7 +3,7 @@ BENCH_VENV ?= $(BUILD)/bench/venv
 BENCH_PACKAGES := mawk sqlite3 time python3 python3-venv
 BENCH = PATH="$(abspath $(CLUSTER_TOOLS))/bin:$$PATH" $(BENCH_VENV)/bin/python tests/bench/$(1).py --build $(BUILD) $(BENCH_FLAGS)
 # Each is a program in tests/bench/. They run one after another, even under -j.
-BENCHMARKS := kernels tables engine memory webhooks rules first_token
+BENCHMARKS := kernels tables engine memory webhooks rules first_token conversation
 
 .PHONY: bench bench-setup
 bench: bench-setup

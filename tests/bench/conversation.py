@@ -1,8 +1,9 @@
-"""What a message costs as its conversation grows: python3 tests/bench/conversation.py build/wfrun
+"""What a message costs as its conversation grows.
 
 Each message is a `wfrun run` of examples/desk.yaml, in which a scripted model looks up one order.
 """
 
+import argparse
 import os
 import resource
 import sqlite3
@@ -64,4 +65,6 @@ def main(program: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    main(parser.parse_known_args()[0].build.resolve() / "wfrun")

@@ -27,6 +27,17 @@ static void add_basis(struct wf_list_builder *basis, const struct wf_scope *scop
         wf_list_add(basis, env.read(env.context, basis->arena, template->refs[i]));
 }
 
+/* A long history names the same values again and again, and each turn would store them all. */
+static const struct wf_value *without_repeats(struct wf_arena *arena, const struct wf_value *guard) {
+    const struct wf_value *values = wf_get(guard, "enum");
+    struct wf_map seen = {.arena = arena};
+    struct wf_list_builder kept = {.arena = arena};
+    for (size_t i = 0; wf_at(values, i); i++)
+        if (!wf_text(values->items[i]) || !wf_map_entry(&seen, values->items[i]->string)->number++)
+            wf_list_add(&kept, values->items[i]);
+    return kept.count ? wf_with(arena, guard, "enum", wf_list_done(&kept)) : guard;
+}
+
 /* The guards that read the history, or null if the tool is not on offer; NULL after an error. */
 static const struct wf_value *compute(struct wf_reader *reader, const struct wf_tool_use *use,
                                       struct wf_error *err) {
@@ -48,7 +59,7 @@ static const struct wf_value *compute(struct wf_reader *reader, const struct wf_
         const struct wf_value *value = wf_reader_eval(reader, guard->value, err);
         if (!value)
             return NULL;
-        wf_object_put(&guards, guard->name, value);
+        wf_object_put(&guards, guard->name, without_repeats(arena, value));
     }
     const struct wf_tool_call offer = {.tool = use->tool, .guards = wf_object_done(&guards)};
     bool is_usable = true;
