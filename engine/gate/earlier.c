@@ -243,15 +243,19 @@ static enum wf_outcome search_since_unanswered(struct wf_bound_call *bound,
     return outcome;
 }
 
-/* A doubt there is that run's to settle. */
-static enum wf_outcome search_conversation(struct wf_bound_call *bound, struct wf_result *result) {
+/* With `same_call`, for this very call; else for its tool. A doubt there is that run's to settle.
+ */
+static enum wf_outcome search_hazards(struct wf_bound_call *bound, bool same_call,
+                                      struct wf_result *result) {
     const struct wf_caller *caller = bound->caller;
     const struct wf_value *hazards = caller->earlier.hazards;
-    for (size_t i = 0; i < 2 * wf_count(hazards) && !bound->earlier_effect; i++) {
-        const struct wf_value *hazard = hazards->items[i % hazards->count];
-        if (i < hazards->count ? !wf_text_equal(wf_get_text(hazard, "same"), bound->effect)
-                               : !wf_get_bool(hazard, "in_any_words", false) ||
-                                     !wf_text_equal(wf_get_text(hazard, "tool"), bound->tool->name))
+    for (size_t i = 0; i < wf_count(hazards) && !bound->earlier_effect; i++) {
+        const struct wf_value *hazard = hazards->items[i];
+        const bool is_met = same_call
+                                ? wf_text_equal(wf_get_text(hazard, "same"), bound->effect)
+                                : wf_get_bool(hazard, "in_any_words", false) &&
+                                      wf_text_equal(wf_get_text(hazard, "tool"), bound->tool->name);
+        if (!is_met)
             continue;
         struct wf_attempt *attempt = WF_NEW(caller->arena, struct wf_attempt);
         struct wf_error err;
@@ -263,6 +267,11 @@ static enum wf_outcome search_conversation(struct wf_bound_call *bound, struct w
             bound->earlier_effect = attempt;
     }
     return WF_DONE;
+}
+
+static enum wf_outcome search_conversation(struct wf_bound_call *bound, struct wf_result *result) {
+    const enum wf_outcome outcome = search_hazards(bound, true, result);
+    return outcome == WF_DONE ? search_hazards(bound, false, result) : outcome;
 }
 
 enum wf_outcome wf_earlier_compare(struct wf_bound_call *bound, struct wf_result *result) {

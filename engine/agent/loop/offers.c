@@ -28,7 +28,8 @@ static void add_basis(struct wf_list_builder *basis, const struct wf_scope *scop
 }
 
 /* A long history names the same values again and again, and each turn would store them all. */
-static const struct wf_value *without_repeats(struct wf_arena *arena, const struct wf_value *guard) {
+static const struct wf_value *without_repeats(struct wf_arena *arena,
+                                              const struct wf_value *guard) {
     const struct wf_value *values = wf_get(guard, "enum");
     struct wf_map seen = {.arena = arena};
     struct wf_list_builder kept = {.arena = arena};
