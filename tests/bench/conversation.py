@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests/e2e"))
 from servers import Call, ModelRequest, ModelServer  # noqa: E402
 
-MESSAGES, AROUND = 512, 12
+LENGTHS, AROUND = (20, 500), 12
 
 
 def respond(request: ModelRequest) -> object:
@@ -42,26 +42,31 @@ def state_kib(folder: str) -> int:
     return int(size) // 1024
 
 
+def send(program: Path, folder: str, model: ModelServer, key: str) -> tuple[int, float]:
+    """The bytes that the model was sent, and the processor time."""
+    text = "message=I am ana@example.com. Where is A-1001?"
+    argv = [str(program), str(ROOT / "examples/desk.yaml"), text, f"conversation={key}", "-q"]
+    model.requests.clear()
+    before = processor_ms()
+    subprocess.run(argv, cwd=folder, env=os.environ | model.env, check=True, capture_output=True)
+    return sum(len(request.body) for request in model.requests), processor_ms() - before
+
+
 def main(program: Path) -> None:
-    times, sent, sizes = [], [], []
     with tempfile.TemporaryDirectory() as folder, ModelServer() as model:
         model.respond = respond
-        for number in range(1, MESSAGES + 1):
-            text = f"message=I am ana@example.com. Where is A-1001? ({number})"
-            argv = [program, ROOT / "examples/desk.yaml", text, "conversation=ana", "-q"]
-            before = processor_ms()
-            subprocess.run(
-                argv, cwd=folder, env=os.environ | model.env, check=True, capture_output=True
-            )
-            times.append(processor_ms() - before)
-            sent.append(sum(len(request.body) for request in model.requests))
-            sizes.append(state_kib(folder))
-            model.requests.clear()
-    print("message  bytes sent  processor ms  state KiB")
-    for number in (20, 100, 250, 500):
-        near = slice(number - AROUND, number + AROUND)
-        size = sizes[number - 1]
-        print(f"{number:7} {mean(sent[near]):11.0f} {median(times[near]):13.1f} {size:10}")
+        for length in LENGTHS:
+            for _ in range(length - AROUND):
+                send(program, folder, model, f"k{length}")
+        # In alternation, so that the machine's other work weighs on both alike.
+        rounds = [
+            [send(program, folder, model, f"k{n}") for n in LENGTHS] for _ in range(2 * AROUND)
+        ]
+        for length, costs in zip(LENGTHS, zip(*rounds, strict=True), strict=True):
+            sent, times = zip(*costs, strict=True)
+            print(f"message {length}: {mean(sent):.0f} bytes sent, {median(times):.1f} ms")
+        count = sum(LENGTHS) + 2 * AROUND
+        print(f"state: {state_kib(folder) / count:.1f} KiB for each of {count} messages")
 
 
 if __name__ == "__main__":
