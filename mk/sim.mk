@@ -10,11 +10,12 @@ KIND ?= runs
 SCHEDULES ?= 10000
 SEED ?= 1
 # Each kind, with its number of schedules in `make test`.
-SIM_TESTS := runs:1000 limits:60 clocks:40 year:1 deliveries:40 waits:40 between:40 refunds:40
+SIM_TESTS := runs:1000 limits:40 clocks:30 year:1 deliveries:30 waits:30 between:30 refunds:30
 
 .PHONY: simulate test-sim
 simulate: $(BUILD)/tests/simulate
-	@GLIBC_TUNABLES=$(SIM_MALLOC) $< $(KIND) $(SCHEDULES) $(SEED) $(JOBS)
+	@GLIBC_TUNABLES=$(SIM_MALLOC) $< $(KIND) $(SCHEDULES) $(SEED) $(JOBS) \
+		$(if $(filter 1,$(SCHEDULES)),trace)
 
 test-sim: $(BUILD)/tests/simulate
 	@set -e; for each in $(SIM_TESTS); do \

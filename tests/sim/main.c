@@ -1,4 +1,4 @@
-/* simulate KIND SCHEDULES FIRST_SEED PROCESSES. A single schedule prints its trace. */
+/* simulate KIND SCHEDULES FIRST_SEED PROCESSES [trace] */
 #include "machine.h"
 #include "schedule.h"
 #include "served/scene.h"
@@ -16,7 +16,7 @@
 
 enum { MOST_PROCESSES = 256, MOST_FAILURES = 10, HUNG_SECONDS = 120 };
 /* So many schedules must come across all that their kind is meant to. */
-enum { ENOUGH_SCHEDULES = 40 };
+enum { ENOUGH_SCHEDULES = 200 };
 
 static const struct kind {
     const char *name;
@@ -143,8 +143,8 @@ static uint64_t read_number(const char *text) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 5)
-        errx(2, "usage: simulate KIND SCHEDULES FIRST_SEED PROCESSES");
+    if (argc != 5 && (argc != 6 || !wf_text_equal(argv[5], "trace")))
+        errx(2, "usage: simulate KIND SCHEDULES FIRST_SEED PROCESSES [trace]");
     const uint64_t schedules = read_number(argv[2]), first_seed = read_number(argv[3]);
     const uint64_t processes = read_number(argv[4]);
     if (!schedules || !processes)
@@ -156,7 +156,7 @@ int main(int argc, char **argv) {
     progress->kind = find_kind(argv[1]);
     progress->next_seed = first_seed;
     progress->end_seed = first_seed + schedules;
-    progress->is_traced = schedules == 1;
+    progress->is_traced = argc == 6;
     run_workers(progress, processes < MOST_PROCESSES ? processes : MOST_PROCESSES);
     summarize(progress, first_seed);
     check_reach(progress);

@@ -42,7 +42,8 @@ static struct sim_staging begin(void) {
     between.has_state = between.conflict != REPLACE && sim_chance(40);
     between.has_once = between.conflict != REPLACE && sim_chance(60);
     wf_buf_puts(&text, "inputs: {n: integer, key: integer, once: integer}\n"
-                       "notify: [{on: failed, tool: mark, with: {what: notice, " N "}}]\n");
+                       "notify: [{on: failed, tool: mark, with: {what: notice, " N ",\n"
+                       "  words: '${{ run.status }}'}}]\n");
     if (between.conflict)
         wf_buf_printf(&text,
                       "concurrency: {key: '${{ inputs.key }}', limit: %d, on_conflict: %s}\n",
@@ -168,9 +169,11 @@ static bool leave(struct run *run, const struct sim_call *call) {
 static bool receive(const struct sim_call *call) {
     struct run *run = &between.runs[call->n];
     if (wf_text_equal(call->what, "notice")) {
-        run->notices += !call->is_repeat;
-        sim_counts[SIM_FAILURE_NOTICES] += !call->is_repeat;
-        if (run->notices > run->resumes + 1)
+        /* A run that is set aside for its crashes tells of that too. */
+        if (call->is_repeat || !wf_text_equal(call->words, "failed"))
+            return true;
+        sim_counts[SIM_FAILURE_NOTICES]++;
+        if (++run->notices > run->resumes + 1)
             sim_fail("b%d tells twice of one failure", call->n);
         return true;
     }
