@@ -68,7 +68,7 @@ static const struct message_case cases[] = {
      "t.yaml:3:14: error: a step with 'set' cannot have 'system'\n"
      "   3 |   - {set: 1, system: x}\n"
      "     |              ^^^^^^\n"
-     "hint: 'system' goes with 'llm'\n"
+     "hint: 'system' goes with 'llm' or 'agent'\n"
      "\n"
      "t.yaml:4:14: error: a step with 'llm' cannot have 'set' too\n"
      "   4 |   - {llm: x, set: 1}\n"

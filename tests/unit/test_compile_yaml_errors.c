@@ -223,7 +223,7 @@ static const struct message_case cases[] = {
      "t.yaml:3:5: error: unknown key 'set\\u001b[2J' in a step\n"
      "   3 |   - \"set\\e[2J\": 1\n"
      "     |     ^^^^^^^^^^\n"
-     "hint: the keys are: tool, skill, http, command, set, steps, llm, ask, wait, route, agent, plan, id, needs, when, for_each, as, max_parallel, repeat, timeout, retry, on_error, returns, check, once, queue, model, fallback, max_repairs, with, fill, guards, prompt, attach, undo, approval, risk, idempotent, rate_limit, max_output, stdin, env, inherit_env, cwd, ok_exit, output, system, default, to, on_timeout, tools, max_steps, must_call, memory, max_replans, review\n"},
+     "hint: the keys are: tool, skill, http, command, set, steps, llm, ask, wait, route, agent, plan, id, needs, when, for_each, as, max_parallel, repeat, timeout, retry, on_error, returns, check, once, queue, model, fallback, max_repairs, with, fill, guards, prompt, attach, undo, approval, risk, idempotent, rate_limit, max_output, stdin, env, inherit_env, cwd, ok_exit, output, system, conversation, default, to, on_timeout, tools, max_steps, must_call, memory, max_replans, review\n"},
 };
 /* clang-format on */
 
