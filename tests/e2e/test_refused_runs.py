@@ -3,7 +3,7 @@
 import pytest
 from stored_states import REFUSED_FLOW, STATES, restore
 
-MENDED = REFUSED_FLOW.replace(", timeout: 1h", "")
+MENDED = REFUSED_FLOW.replace(", retry: {max_attempts: 2}", "")
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +28,7 @@ def test_its_page_has_a_graph_of_the_steps_that_it_came_to(wf, service):
 @pytest.mark.parametrize("verb", ["resume", "rollback", "record"])
 def test_what_needs_its_workflow_says_what_to_do(wf, verb):
     error = wf(verb, "prompted", "--json", code=2).json["error"]
-    assert "flow.yaml:" in error["message"] and "'timeout'" in error["message"]
+    assert "flow.yaml:" in error["message"] and "'retry'" in error["message"]
     assert "wfrun resume prompted --edited" in error["hint"]
 
 
@@ -41,7 +41,7 @@ def test_it_goes_on_with_an_edit_and_nothing_is_asked_or_done_again(wf, model):
     before = wf.show("prompted")["usage"]
     wf("answer", "prompted.1", "yes")
     wf("resume", code=2)
-    assert "'timeout'" in wf("resume", "--edited", code=2).stderr
+    assert "'retry'" in wf("resume", "--edited", code=2).stderr
     wf.workflow(MENDED)
     steps = wf("resume", "--edited", "--dry-run", "--json").statuses
     assert "would_run" not in steps.values() and "may_run" not in steps.values()
