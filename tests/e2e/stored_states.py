@@ -98,7 +98,9 @@ steps:
 """
 
 # 0.1 took a `retry` on `ask`, and later versions refuse it. Only its state is stored.
-REFUSED_FLOW = PROMPTED_FLOW.replace('"Is that all?"', '"Is that all?", retry: {max_attempts: 2}').replace(
+REFUSED_FLOW = PROMPTED_FLOW.replace(
+    '"Is that all?"', '"Is that all?", retry: {max_attempts: 2}'
+).replace(
     "  - {id: last",
     """  - {id: plain, llm: "Sum up. Be brief.", system: Be kind.}
   - id: sent
