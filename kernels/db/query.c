@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "common/wording.h"
 
+#include <math.h>
 #include <strings.h>
 
 enum {
@@ -152,8 +153,11 @@ static const struct wf_value *cell(struct wf_arena *arena, sqlite3_stmt *stateme
         return wf_null();
     if (type == SQLITE_INTEGER)
         return wf_int(arena, sqlite3_column_int64(statement, column));
-    if (type == SQLITE_FLOAT)
-        return wf_float(arena, sqlite3_column_double(statement, column));
+    if (type == SQLITE_FLOAT) {
+        const double number = sqlite3_column_double(statement, column);
+        return isfinite(number) ? wf_float(arena, number)
+                                : wf_string(arena, number > 0 ? "Infinity" : "-Infinity");
+    }
     const unsigned char *bytes = type == SQLITE_TEXT ? sqlite3_column_text(statement, column)
                                                      : sqlite3_column_blob(statement, column);
     const size_t length = bytes ? (size_t)sqlite3_column_bytes(statement, column) : 0;

@@ -42,6 +42,10 @@ def test_rows_keep_their_types(wf):
     ]
 
 
+def test_an_infinite_number_is_text(wf):
+    assert query(wf, "SELECT 1e999 a, -1e999 b")["rows"] == [{"a": "Infinity", "b": "-Infinity"}]
+
+
 def test_values_are_bound(wf):
     sql = "SELECT id FROM orders WHERE customer = "
     assert query(wf, sql + "?", params=["Ana"])["rows"] == [{"id": 1}]
