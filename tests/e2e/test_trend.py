@@ -25,6 +25,7 @@ def amount_of(chance):
         ("%Y-%m-%d", "\r\n", '"', 150, 30, True),
         ("%-d %b %Y", "\r", "", 8, 60, False),
         ("%Y%m%d", "\n", '"', 4, 20, True),
+        ("%Y-%m-%dT10:11:12Z", "\n", "", 4, 60, False),
     ],
 )
 def test_a_skim_gives_what_reading_each_row_gives(
@@ -68,6 +69,19 @@ def test_a_skim_gives_what_reading_each_row_gives(
             assert got == pytest.approx(
                 [sum(numbers), min(numbers), max(numbers)], rel=Decimal("1e-15")
             )
+
+
+@pytest.mark.parametrize("day", ["2026-03-29T", "2026-03-29 ", "3/29/2026 "])
+def test_a_known_day_does_not_vouch_for_its_time(wf, day):
+    good = ["23:59:59", "0:05", "10:11:12.345Z", "10:11:12 -0500", "1:02 PM", "23:59:60"]
+    bad = ["24:00:00", "10:60", "10:11:61", "10:11:12 x", "10:1x:12", "10:11:12+01:00:00:00"]
+    rows = [f"{day}{time},1\n" for time in good] * 4000
+    rows[12_000:12_000] = [f"{day}{time},1\n" for time in bad]
+    path = wf.write("t.csv", "date,amount\n" + "".join(rows))
+    arguments = {"value": "amount", "date": "date", "period": "day", "skip_unreadable": True}
+    output = call(wf, "data.aggregate", path=path, **arguments)
+    assert [(row["period"], row["sum"]) for row in output["rows"]] == [("2026-03-29", 24_000)]
+    assert output["unreadable"] == len(bad)
 
 
 def test_a_skimmed_sum_passes_64_bits(wf):

@@ -1,5 +1,5 @@
 /* Millions of rows share a few thousand dates. This remembers a number for each short spelling, so
- * that it is parsed once. Ready for use when zeroed. */
+ * that it is parsed once. A timestamp is remembered without its time, as "2026-03-01T". Ready for use when zeroed. */
 #ifndef WF_TABLE_CELL_DATE_CACHE_H
 #define WF_TABLE_CELL_DATE_CACHE_H
 
@@ -16,6 +16,7 @@ struct wf_cached_date {
 /* The entries lie side by side, so that those in use stay in the processor's nearest cache. */
 struct wf_date_cache {
     uint16_t count;
+    bool has_times; /* some entry was a timestamp */
     uint16_t places[1 << WF_DATE_PLACE_BITS]; /* by hash: a position in `entries`, or 0 */
     struct wf_cached_date entries[1 + WF_CACHED_DATES];
 };
@@ -35,6 +36,10 @@ static inline size_t wf_date_cache_home(struct wf_cached_date key) {
     return mixed >> (64 - WF_DATE_PLACE_BITS);
 }
 
+/* Takes the time off each text that ends in a valid one, in a usual spelling. */
+void wf_date_cache_cut_times(struct wf_str *texts, size_t count);
+
+/* Finds a timestamp only once its time is cut off. */
 static inline int32_t wf_date_cache_find(const struct wf_date_cache *cache, struct wf_str text) {
     if (!wf_date_is_cacheable(text))
         return WF_UNKNOWN_DATE;
@@ -50,18 +55,7 @@ static inline int32_t wf_date_cache_find(const struct wf_date_cache *cache, stru
     }
 }
 
-/* For a text that it does not hold. Does nothing once the cache is full. */
-static inline void wf_date_cache_put(struct wf_date_cache *cache, struct wf_str text,
-                                     int32_t number) {
-    if (!wf_date_is_cacheable(text) || cache->count == WF_CACHED_DATES)
-        return;
-    struct wf_cached_date *entry = &cache->entries[++cache->count];
-    *entry = wf_date_cache_key(text);
-    entry->number = number;
-    size_t at = wf_date_cache_home(*entry);
-    while (cache->places[at])
-        at = (at + 1) % WF_COUNT(cache->places);
-    cache->places[at] = cache->count;
-}
+/* For a readable date that it does not hold. Does nothing once the cache is full. */
+void wf_date_cache_put(struct wf_date_cache *cache, struct wf_str text, int32_t number);
 
 #endif

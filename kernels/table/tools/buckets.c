@@ -220,13 +220,19 @@ static inline void count_later(struct counter *counter, const struct wf_row *row
     counted->values[at].scale = scale;
 }
 
+static inline int32_t known_period(const struct counter *counter, struct wf_str date) {
+    if (counter->spellings.has_times)
+        wf_date_cache_cut_times(&date, 1);
+    return wf_date_cache_find(&counter->spellings, date);
+}
+
 /* Any row at all. `period` may be WF_UNKNOWN_DATE. */
 static __attribute__((noinline)) void count_row(struct counter *counter, const struct wf_row *row,
                                                 int32_t period) {
     const struct wf_grouping *grouping = &counter->grouping;
     const struct wf_str *date = &row->cells[counter->readers.date.index];
     if (period == WF_UNKNOWN_DATE) /* an earlier row of the batch may have had it */
-        period = wf_date_cache_find(&counter->spellings, *date);
+        period = known_period(counter, *date);
     int32_t days = 0;
     if (period == WF_UNKNOWN_DATE && !wf_date_quick(*date, &days) &&
         !read_other_date(counter, row, &days))
@@ -259,6 +265,9 @@ static void take_glance(const struct counter *counter, const struct wf_str *cell
     const struct wf_str *date = cells + counter->readers.date.index;
     if (!counter->grouping.date.count)
         memset(glance->periods, 0, sizeof glance->periods);
+    else if (counter->spellings.has_times)
+        for (size_t i = 0; i < count; i++, date += width)
+            glance->periods[i] = known_period(counter, *date);
     else
         for (size_t i = 0; i < count; i++, date += width)
             glance->periods[i] = wf_date_cache_find(&counter->spellings, *date);

@@ -48,6 +48,8 @@ void wf_trend_skim(struct wf_trend *trend, struct wf_skim *skim) {
     const size_t count = skim->count;
     int32_t periods[WF_BATCH_ROWS];
     struct wf_plain_number numbers[WF_BATCH_ROWS];
+    if (trend->periods && trend->periods->has_times)
+        wf_date_cache_cut_times(skim->fields, count);
     if (trend->periods)
         wf_date_map_find(&trend->map, trend->periods, skim->fields, count, periods);
     else
