@@ -4,7 +4,7 @@ inputs: {file: sales.csv}
 run: {id: sales-report, started: "2026-12-30T07:17:53.133Z"}
 
 calls:
-  - step: read
+  - step: reconcile#1/read
     tool: data.reconcile
     args: {path: sales.csv}
     output:
@@ -30,8 +30,8 @@ calls:
       unreadable: 0
       problems: []
       notes: []
-  - {step: answered#1/answer, answer: "true"}
-  - step: answered#1/again
+  - {step: reconcile#1/answer, answer: "true"}
+  - step: reconcile#2/read
     tool: data.reconcile
     args:
       path: sales.csv

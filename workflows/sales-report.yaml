@@ -51,95 +51,83 @@ inputs:
   header_row: {type: integer, minimum: 0, optional: true, advanced: true, description: The line of the header.}
 
 define:
-  # The latest reading of the file.
-  sales: ${{ steps.answered.output ?? steps.picked.output ?? steps.read.output }}
+  # What the steps found.
+  sales: ${{ steps.reconcile.output.sales }}
   books: ${{ sales.books }}
-  sign: ${{ inputs.currency ?? if(matches(books.currency, '^\w'), books.currency + ' ', books.currency) }}
   by: ${{ inputs.by ?? sales.columns.category }}
-
-  weeks: ${{ steps.weekly.output.rows }}
-  full_weeks: ${{ filter(weeks, w => !w.partial) }}
-  partial_weeks: ${{ map(filter(weeks, w => w.partial), w => w.period) }}
-  empty_weeks: ${{ map(filter(weeks, w => w.count == 0), w => w.period) }}
-  best: ${{ last(sort(weeks, w => w.sum)) }}
-  latest: ${{ last(full_weeks) }}
-  swings: ${{ steps.swings.output.outliers }}
-  widest_swings: ${{ sort(map(slice(swings, 0, 6), s => s.row), w => w.period) }}
   groups: ${{ steps.breakdown.output.totals.groups ?? 0 }}
+  weeks: ${{ steps.weekly.output.rows }}
+  full_weeks: ${{ where(weeks, 'partial', false) }}
+  partial_weeks: ${{ pluck(where(weeks, 'partial', true), 'period') }}
+  empty_weeks: ${{ pluck(where(weeks, 'count', 0), 'period') }}
+  best: ${{ last(sort(weeks, 'sum')) }}
+  latest: ${{ last(full_weeks) }}
   leader: ${{ if(groups > 1, steps.breakdown.output.rows[0] ?? null, null) }}
+  swings: ${{ steps.swings.output.outliers }}
+  widest_swings: ${{ sort(pluck(slice(swings, 0, 6), 'row'), 'period') }}
   period: ${{ steps.weekly.output.totals.first }} to ${{ steps.weekly.output.totals.last }}
   facts: ${{ join(steps.facts.output, ' ') }}
+  model_wrote: ${{ steps.conclusions.output != facts }}
 
+  # How things are worded.
+  sign: ${{ inputs.currency ?? if(matches(books.currency, '^\w'), books.currency + ' ', books.currency) }}
   money: ${{ amount => sign + fixed(amount, 2) }}
   percent: ${{ pct => fixed(abs(pct), 1) + '%' }}
   compared: ${{ pct => percent(pct) + if(pct < 0, ' below', ' above') }}
   counted: ${{ (n, noun) => fixed(n, 0) + ' ' + noun + if(n == 1, '', 's') }}
   listed: ${{ names => join(slice(names, 0, 8)) + if(len(names) > 8, ' and more', '') }}
+  sentence: ${{ note => upper(slice(note, 0, 1)) + slice(note, 1) + '.' }}
   # A name from the file must not become a link or emphasis: a backslash goes before each mark.
   plain: ${{ text => trim(join(find_all(' ' + text, '(?s).[^\\\\\[*_`~<&#]*'), '\\')) }}
 
-  money_column: "${{ (field, label) => {field: field, label: label, decimals: 2, prefix: sign} }}"
-  change_column: "${{ (field, label) => {field: field, label: label, decimals: 1, suffix: '%', signed: true} }}"
+  # The columns that the report's tables share.
+  in_money: "${{ (field, label) => {field: field, label: label, decimals: 2, prefix: sign} }}"
+  in_percent: "${{ (field, label) => {field: field, label: label, decimals: 1, suffix: '%', signed: true} }}"
+  week_columns: [{field: period, label: Week}, {field: start, label: From}]
   revenue_column: {field: sum, label: Revenue, decimals: 2, prefix: "${{ sign }}", bar: true}
-  orders_column: {field: "${{ if(sales.columns.order == null, 'count', 'distinct') }}", label: Orders}
-  average_column: ${{ money_column(if(sales.columns.order == null, 'mean', 'per_distinct'), 'Average order') }}
+  order_columns:
+    - {field: "${{ if(sales.columns.order == null, 'count', 'distinct') }}", label: Orders}
+    - ${{ in_money(if(sales.columns.order == null, 'mean', 'per_distinct'), 'Average order') }}
 
 steps:
-  - id: read
-    tool: data.reconcile
-    with: &file
-      path: ${{ inputs.file }}
-      date: ${{ inputs.date }}
-      amount: ${{ inputs.amount }}
-      order: ${{ inputs.order }}
-      dedupe: ${{ inputs.dedupe }}
-      cancelled: ${{ inputs.cancelled }}
-      not_sales: ${{ inputs.not_sales }}
-      order_totals: ${{ inputs.order_totals }}
-      missing: ${{ inputs.missing }}
-      undated: ${{ inputs.undated }}
-      subtotals: ${{ inputs.subtotals }}
-      outgoing: ${{ inputs.outgoing }}
-      discounts: ${{ inputs.discounts }}
-      only_currency: ${{ inputs.only_currency }}
-      skip_unreadable: ${{ inputs.skip_unreadable }}
-      encoding: ${{ inputs.encoding }}
-      date_order: ${{ inputs.date_order }}
-      decimal: ${{ inputs.decimal }}
-      delimiter: ${{ inputs.delimiter }}
-      sheet: ${{ inputs.sheet }}
-      header_row: ${{ inputs.header_row }}
-
-  # A model may choose among dates. What moves the revenue or the orders is a person's to say.
-  - id: pick
-    when: ${{ len(steps.read.output.candidates.date) > 1 }}
-    llm: "Which of these columns of a sales table holds the date of the sale? ${{ steps.read.output.candidates.date }}"
-    returns: {enum: "${{ steps.read.output.candidates.date }}"}
-    fallback: ${{ steps.read.output.columns.date }}
-  - id: picked
-    tool: data.reconcile
-    with:
-      <<: *file
-      answers: [{input: date, value: "${{ steps.pick.output }}"}]
-
-  # One question a round, since each answer changes the figures of the next.
-  - id: answered
-    when: ${{ (steps.picked.output ?? steps.read.output).question != null }}
-    repeat: {until: "${{ output.question == null }}", max: 16}
+  # 1. Add up the file. A person settles one doubt a round, since each answer changes the next figures.
+  - id: reconcile
+    repeat: {until: "${{ output.sales.question == null }}", max: 17}
     steps:
-      - id: so_far
-        set: ${{ previous ?? steps.picked.output ?? steps.read.output }}
-      - id: answer
-        ask: ${{ steps.so_far.output.question.text }}
-        returns: {enum: "${{ steps.so_far.output.question.answers }}"}
-      - id: again
+      - id: read
         tool: data.reconcile
         with:
-          <<: *file
-          answers: >-
-            ${{ steps.so_far.output.answers
-                + [{input: steps.so_far.output.question.input, value: steps.answer.output}] }}
+          path: ${{ inputs.file }}
+          answers: ${{ previous.answers }}
+          date: ${{ inputs.date }}
+          amount: ${{ inputs.amount }}
+          order: ${{ inputs.order }}
+          dedupe: ${{ inputs.dedupe }}
+          cancelled: ${{ inputs.cancelled }}
+          not_sales: ${{ inputs.not_sales }}
+          order_totals: ${{ inputs.order_totals }}
+          missing: ${{ inputs.missing }}
+          undated: ${{ inputs.undated }}
+          subtotals: ${{ inputs.subtotals }}
+          outgoing: ${{ inputs.outgoing }}
+          discounts: ${{ inputs.discounts }}
+          only_currency: ${{ inputs.only_currency }}
+          skip_unreadable: ${{ inputs.skip_unreadable }}
+          encoding: ${{ inputs.encoding }}
+          date_order: ${{ inputs.date_order }}
+          decimal: ${{ inputs.decimal }}
+          delimiter: ${{ inputs.delimiter }}
+          sheet: ${{ inputs.sheet }}
+          header_row: ${{ inputs.header_row }}
+      - id: answer
+        when: ${{ steps.read.output.question != null }}
+        ask: ${{ steps.read.output.question.text }}
+        returns: {enum: "${{ steps.read.output.question.answers }}"}
+    output:
+      sales: ${{ steps.read.output }}
+      answers: "${{ steps.read.output.answers + [{input: steps.read.output.question.input, value: steps.answer.output}] }}"
 
+  # 2. Sum the cleaned rows by week and by group, and find the weeks that stand out.
   - id: weekly
     tool: data.aggregate
     with:
@@ -167,6 +155,7 @@ steps:
     tool: data.outliers
     with: {rows: "${{ weeks }}", column: swing, label: period, threshold: 2.5}
 
+  # 3. A model words the overview from computed facts. With none, or if it strays, the facts stand alone.
   - id: facts
     set: >-
       ${{ compact([
@@ -201,6 +190,7 @@ steps:
         message: Add no unit or currency that the facts lack.
     fallback: ${{ facts }}
 
+  # 4. Draw the charts and lay out the page.
   - id: revenue_chart
     tool: chart.render
     with:
@@ -213,7 +203,7 @@ steps:
       kind: ${{ if(len(weeks) > 60, 'line', 'bar') }}
       horizontal: false
       prefix: ${{ sign }}
-      highlight: ${{ map(widest_swings, w => w.period) }}
+      highlight: ${{ pluck(widest_swings, 'period') }}
       highlight_label: Unusual swing
   - id: orders_chart
     when: ${{ len(full_weeks) > 1 }}
@@ -223,7 +213,7 @@ steps:
       title: Orders by full week
       rows: ${{ full_weeks }}
       x: period
-      y: ${{ orders_column.field }}
+      y: ${{ order_columns[0].field }}
       colors: [teal]
 
   - id: report
@@ -246,13 +236,10 @@ steps:
           tone: ${{ if(!latest.comparable, 'neutral', if(latest.change_pct < 0, 'bad', 'good')) }}
       sections:
         - title: Overview
-          markdown: >-
-            ${{ if(steps.conclusions.output == facts, plain(facts),
-                   join([steps.conclusions.output + '\n'] + map(steps.facts.output, plain), '\n- ')) }}
+          markdown: ${{ if(model_wrote, join([steps.conclusions.output + '\n'] + map(steps.facts.output, plain), '\n- '), plain(facts)) }}
           note: >-
-            ${{ if(steps.conclusions.output == facts,
-                   'Computed from the figures, without a language model.',
-                   'A language model wrote the opening. Each number in it appears in the list, which is computed.') }}
+            ${{ if(model_wrote, 'A language model wrote the opening. Each number in it appears in the list, which is computed.',
+                   'Computed from the figures, without a language model.') }}
           images:
             - path: ${{ steps.revenue_chart.output.path }}
               caption: ${{ if(partial_weeks == [], null, 'The data covers only part of ' + join(partial_weeks, ' and ') + '.') }}
@@ -260,13 +247,12 @@ steps:
         - title: From the file to the revenue
           tables:
             - rows: ${{ books.lines }}
-              columns: [{field: what, label: Step}, {field: rows, label: Rows}, "${{ money_column('amount', 'Amount') }}"]
+              columns: [{field: what, label: Step}, {field: rows, label: Rows}, "${{ in_money('amount', 'Amount') }}"]
               note: >-
                 The amount is ${{ join(sales.columns.factors, ' × ') }}, dated by ${{ sales.columns.date }}.
                 An order is ${{ 'one value of ' + sales.columns.order ?? 'one row' }}.
                 ${{ if(books.undated == 0, '', money(books.undated) + ' of the revenue has no date, and is in no week.') }}
-                ${{ join(sales.evidence + map(sales.notes + (steps.breakdown.output.notes ?? []),
-                                              note => upper(slice(note, 0, 1)) + slice(note, 1) + '.'), ' ') }}
+                ${{ join(sales.evidence + map(sales.notes + (steps.breakdown.output.notes ?? []), sentence), ' ') }}
             - title: Each currency on its own
               rows: ${{ if(len(sales.currencies) > 1, sales.currencies, []) }}
               empty: ""
@@ -289,35 +275,21 @@ steps:
           tables:
             - rows: ${{ widest_swings }}
               empty: ""
-              columns:
-                - {field: period, label: Week}
-                - {field: start, label: From}
-                - ${{ money_column('sum', 'Revenue') }}
-                - ${{ money_column('typical', 'Typical') }}
-                - ${{ change_column('swing_pct', 'Swing') }}
-                - ${{ orders_column }}
-                - ${{ average_column }}
+              columns: >-
+                ${{ week_columns + [in_money('sum', 'Revenue'), in_money('typical', 'Typical'), in_percent('swing_pct', 'Swing')]
+                    + order_columns }}
         - title: Revenue by ${{ lower(replace(by ?? 'group', '_', ' ')) }}
           show: ${{ leader != null }}
           tables:
             - rows: ${{ steps.breakdown.output.rows ?? [] }}
               note: ${{ if(groups > 8, 'The 8 largest of ' + fixed(groups, 0) + '.', null) }}
-              columns:
-                - {field: group, label: "${{ by ?? 'Group' }}"}
-                - ${{ revenue_column }}
-                - {field: share_pct, label: Share, decimals: 1, suffix: "%"}
-                - ${{ orders_column }}
-                - ${{ average_column }}
+              columns: >-
+                ${{ [{field: 'group', label: by ?? 'Group'}, revenue_column,
+                     {field: 'share_pct', label: 'Share', decimals: 1, suffix: '%'}] + order_columns }}
         - title: Week by week
           tables:
             - rows: ${{ reverse(weeks) }}
-              columns:
-                - {field: period, label: Week}
-                - {field: start, label: From}
-                - ${{ revenue_column }}
-                - ${{ change_column('change_pct', 'Change') }}
-                - ${{ orders_column }}
-                - ${{ average_column }}
+              columns: ${{ week_columns + [revenue_column, in_percent('change_pct', 'Change')] + order_columns }}
               note: >-
                 Weeks run from Monday to Sunday.
                 ${{ if(partial_weeks == [], '', 'A change to or from ' + join(partial_weeks, ' or ')
@@ -333,7 +305,7 @@ outputs:
   reconciliation: ${{ books.lines }}
   currencies: ${{ sales.currencies }}
   weeks: ${{ len(weeks) }}
-  unusual_weeks: ${{ sort(map(swings, s => s.label)) }}
+  unusual_weeks: ${{ sort(pluck(swings, 'label')) }}
   rows_in: ${{ books.rows_in }}
   rows_out: ${{ books.rows_out }}
   columns:

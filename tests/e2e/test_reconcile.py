@@ -267,9 +267,12 @@ def with_statuses(name, values):
         ("Статус", "Оплачен Оплачен Отменён Оплачен", "Отменён"),
         ("Stage", "paid paid draft paid", "draft"),
         ("Paid", "true true false true", "false"),
+        ("Status", "Shipped Delivered Pending Paid", "Pending"),
+        ("Stage", "paid paid partially_paid paid", "partially_paid"),
+        ("Status", "wc-completed wc-completed wc-on-hold wc-completed", "wc-on-hold"),
     ],
 )
-def test_a_status_of_no_known_meaning_is_a_question(wf, name, values, answer):
+def test_a_status_under_way_or_of_no_known_meaning_is_a_question(wf, name, values, answer):
     text = with_statuses(name, values)
     question = reconcile(wf, text)["question"]
     assert f"{answer}: revenue 12.50 from 3 orders" in question["text"]
@@ -281,13 +284,57 @@ def test_a_status_of_no_known_meaning_is_a_question(wf, name, values, answer):
 @pytest.mark.parametrize(
     "name, values",
     [
-        ("Status", "Shipped Delivered Pending Paid"),
+        ("Status", "Shipped Delivered Completed Paid"),
+        ("Shipping status", "Shipped Delivered Pending Shipped"),
         ("Status", "4 4 4 4"),
         ("Marital status", "M S M S"),
     ],
 )
 def test_a_status_that_leaves_no_doubt(wf, name, values):
     assert reconcile(wf, with_statuses(name, values))["books"]["revenue"] == 17
+
+
+def test_every_status_column_is_asked_about(wf):
+    text = "date,amount,status,payment status / @1,1,done,paid / @2,2,open,paid / @3,4,done,pending"
+    assert reconcile(wf, text)["question"]["answers"] == ["none", "open", "pending", "open,pending"]
+    assert reconcile(wf, text, not_sales="open,pending")["books"]["revenue"] == 1
+
+
+def test_a_pending_sale_among_many_statuses(wf):
+    text = with_statuses("Status", " ".join("abcdefghijklm") + " pending")
+    text = text.replace("@", "2024-01-")
+    assert reconcile(wf, text)["question"]["answers"] == ["none", "pending"]
+
+
+def test_a_small_pending_sale_is_a_note(wf):
+    rows = (f"@1,{100 + i},paid" for i in range(300))
+    output = reconcile(wf, " / ".join(["date,amount,status", *rows, "@2,7,pending"]))
+    assert output["books"]["orders"] == 301
+    assert "not_sales=pending gives revenue 74,850.00" in output["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "names, answers",
+    [
+        ("created,paid,shipped", ["created", "paid", "shipped"]),
+        ("Order Date,Payment Date,Ship Date", ["Order Date", "Payment Date"]),
+        ("Order Date,Ship Date,Due Date", None),
+        ("created_at,updated_at,customer_since", None),
+    ],
+)
+def test_dates_that_move_a_week_are_a_question(wf, names, answers):
+    text = f"{names},amount / @1,@2,@3,5 / @6,@8,@9,7 / @8,@8,@9,20"
+    question = reconcile(wf, text)["question"]
+    assert (question and question["answers"]) == answers
+    if answers:
+        assert (
+            f"{answers[1]}: revenue 32.00 from 3 orders, with 5.00 in 2024-W01" in question["text"]
+        )
+        assert reconcile(wf, text, date=answers[1])["question"] is None
+
+
+def test_dates_in_the_same_weeks_are_no_question(wf):
+    assert reconcile(wf, "created,paid,amount / @1,@2,5 / @8,@9,7")["books"]["revenue"] == 12
 
 
 @pytest.mark.parametrize("day", ["", "@1"])

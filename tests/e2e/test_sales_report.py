@@ -52,18 +52,18 @@ def test_real_exports(wf, name):
     assert all(f"{Decimal(week['sum']):,.2f}" in report for week in want["weeks"].values())
 
 
-def test_the_model_picks_the_date_alone_and_may_not_invent_figures(wf, model):
+def test_a_person_picks_the_columns_and_the_model_may_not_invent_figures(wf, model):
     wf.write("t.csv", SMALL)
     text = "Revenue came to 60.00 across the period, from 2 orders."
     model.script(
-        "shipped",
         "Revenue came to 60.00 across the period, up 17% on last year.",
         text,
     )
     answer(wf, wf("sales-report", "file=t.csv", "--json", code=3), "gross")
+    answer(wf, wf("resume", "--json", code=3), "shipped")
     outputs = wf("resume").json
     assert outputs["columns"] == {"date": "shipped", "amount": "gross", "order": "none"}
-    assert "17" in model.requests[2].messages[-1]["content"]
+    assert "17" in model.requests[1].messages[-1]["content"]
     assert (outputs["revenue"], outputs["weeks"], outputs["summary"]) == (60, 1, text)
     assert "A language model wrote" in report_of(wf, outputs)
 
@@ -117,7 +117,7 @@ def test_each_question_has_the_figures_that_the_answers_before_it_leave(wf):
 
 def test_with_no_model_a_person_chooses_between_amounts(wf):
     wf.write("t.csv", SMALL)
-    waiting = wf("sales-report", "file=t.csv", "--json", code=3)
+    waiting = wf("sales-report", "file=t.csv", "date=booked", "--json", code=3)
     assert "net: revenue 40.50" in waiting.stdout and "gross: revenue 60.00" in waiting.stdout
     answer(wf, waiting, "gross")
     assert wf("resume").json["revenue"] == 60

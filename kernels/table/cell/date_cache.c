@@ -9,9 +9,7 @@ static bool is_separator(char byte) { return byte == ' ' || byte == 'T'; }
 
 static bool is_pair(const char *at) { return wf_is_digit(at[0]) & wf_is_digit(at[1]); }
 
-static bool is_sixtieth(const char *at) {
-    return (at[0] == ':') & is_pair(at + 1) & (at[1] < '6');
-}
+static bool is_sixtieth(const char *at) { return (at[0] == ':') & is_pair(at + 1) & (at[1] < '6'); }
 
 /* Z, UTC, +01, +0100 or +01:00; or AM or PM. */
 static bool is_zone(const char *at, const char *end) {
@@ -66,8 +64,8 @@ void wf_date_cache_put(struct wf_date_cache *cache, struct wf_str text, int32_t 
     const struct wf_str day = without_time(text);
     const bool is_cut = day.len < text.len;
     /* An entry that ends in a separator promises that any time may follow it. */
-    if (!wf_date_is_cacheable(day) || (is_cut ? memchr(day.ptr, ':', day.len) != NULL
-                                              : is_separator(day.ptr[day.len - 1])))
+    if (!wf_date_is_cacheable(day) ||
+        (is_cut ? memchr(day.ptr, ':', day.len) != NULL : is_separator(day.ptr[day.len - 1])))
         return;
     cache->has_times |= is_cut;
     struct wf_cached_date *entry = &cache->entries[++cache->count];

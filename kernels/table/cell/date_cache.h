@@ -1,5 +1,6 @@
 /* Millions of rows share a few thousand dates. This remembers a number for each short spelling, so
- * that it is parsed once. A timestamp is remembered without its time, as "2026-03-01T". Ready for use when zeroed. */
+ * that it is parsed once. A timestamp is remembered without its time, as "2026-03-01T". Ready for
+ * use when zeroed. */
 #ifndef WF_TABLE_CELL_DATE_CACHE_H
 #define WF_TABLE_CELL_DATE_CACHE_H
 
@@ -16,7 +17,7 @@ struct wf_cached_date {
 /* The entries lie side by side, so that those in use stay in the processor's nearest cache. */
 struct wf_date_cache {
     uint16_t count;
-    bool has_times; /* some entry was a timestamp */
+    bool has_times;                           /* some entry was a timestamp */
     uint16_t places[1 << WF_DATE_PLACE_BITS]; /* by hash: a position in `entries`, or 0 */
     struct wf_cached_date entries[1 + WF_CACHED_DATES];
 };

@@ -12,6 +12,13 @@ static const struct {
          "下单时间 下单日期 销售日期 交易时间 交易日期 ^date$ ^日期$ ^day$ createdat paidat "
          "^date date$ 日期 日付 datum fecha timestamp datetime ^created$ ^时间$",
          "ship deliver duedate birth update candidate expir required 发货 出生 更新 到期"},
+    [WF_ROLE_SALE_DATE] =
+        {"order invoice sale sold transaction purchase ^date$ ^day$ ^datum$ ^fecha$ ^日期$ ^日付$ "
+         "bestell rechnung commande factur pedido 订单 下单 销售 交易 注文",
+         "^due due$ duedate birth update modif expir required cancel refund return since signup "
+         "regist joined first last customer export month week year quarter period fällig 出生 更新 "
+         "到期 取消 退款"},
+    [WF_ROLE_PAYMENT_DATE] = {"paid payment settle captur zahl paiement pago 支付 付款", ""},
     [WF_ROLE_AMOUNT] =
         {"netsales netrevenue ^revenue ^sales$ salesamount linetotal 销售额 销售金额 实付 "
          "实收 营业额 ^amount$ ^total$ totalprice revenue amount sales turnover total 金额 "
@@ -59,13 +66,17 @@ static const struct {
     [WF_ROLE_DISCOUNT] = {"discount rabat remise descuento desconto sconto korting 折扣 优惠 割引",
                           "price total code id$ after"},
     [WF_ROLE_SETTLED] =
-        {"^paid ^complete ^succe ^settled ^captured ^approved ^authori ^confirmed ^shipped "
-         "^delivered ^dispatched ^fulfilled ^invoiced ^posted ^cleared ^booked ^closed$ ^done$ "
-         "^ok$ ^open$ ^sent$ ^resolved ^pending ^processing ^processed ^inpro ^intransit ^onhold$ "
-         "^partial ^bezahlt ^abgeschlossen ^versendet ^versandt ^geliefert ^offen$ ^payé ^livré "
-         "^expédié ^terminé ^pagad ^pago$ ^pagato ^entreg ^enviad ^completad ^betaald ^verzonden "
-         "成功 已完成 已支付 已付款 已发货 已签收 完了",
+        {"^paid ^complete ^succe ^settled ^captured ^approved ^confirmed ^shipped ^delivered "
+         "^dispatched ^fulfilled ^invoiced ^posted ^cleared ^booked ^closed$ ^done$ ^ok$ ^sent$ "
+         "^resolved ^processed ^intransit ^partial ^bezahlt ^abgeschlossen ^versendet ^versandt "
+         "^geliefert ^payé ^livré ^expédié ^terminé ^pagad ^pago$ ^pagato ^entreg ^enviad "
+         "^completad ^betaald ^verzonden 成功 已完成 已支付 已付款 已发货 已签收 完了",
          "未"},
+    [WF_ROLE_UNDER_WAY] =
+        {"pending ^awaiting ^unpaid ^notpaid ^partiallypaid ^overdue ^authori ^open$ ^draft$ "
+         "^processing ^inprocess ^inprogress onhold$ ^offen$ ^ausstehend ^enattente ^pendiente "
+         "^pendente ^inattesa 待付款 待支付 未付款 未支付 保留",
+         "spending"},
     [WF_ROLE_REFUND] = {"refund ^return$ ^returns$ rembours reembols erstatt 退款 返金",
                         "partial ^no shipping tax fee qty quantity count"},
     [WF_ROLE_OUTGOING] = {"^debit ^débit ^debet ^dr$ ^db$ withdraw ^paidout ^moneyout ^outflow "

@@ -5,6 +5,8 @@
 
 enum wf_role {
     WF_ROLE_DATE,
+    WF_ROLE_SALE_DATE, /* says outright that it dates the sale; against, that it cannot */
+    WF_ROLE_PAYMENT_DATE,
     WF_ROLE_AMOUNT,
     WF_ROLE_QUANTITY,
     WF_ROLE_PRICE,
@@ -20,7 +22,8 @@ enum wf_role {
     WF_ROLE_DISCOUNT,
     /* These fit a column's name or a value in it. */
     WF_ROLE_CANCELLED,
-    WF_ROLE_SETTLED, /* a sale that holds, or is under way */
+    WF_ROLE_SETTLED,   /* a sale that holds */
+    WF_ROLE_UNDER_WAY, /* one that may yet come to nothing */
     WF_ROLE_REFUND,
     WF_ROLE_OUTGOING,
     WF_ROLE_COUNT

@@ -3,16 +3,30 @@
 
 #include "table/read/roles.h"
 
+enum { FILLED = 1000, MOST_DATES = 8 };
+
 static bool is_date(const struct wf_sample *sample, size_t column) {
     return sample->survey.columns[column].type == WF_COLUMN_DATE;
 }
 
 /* A sale has its date when it is made, so a column that many rows lack is some later date. */
 static int date_score(const struct wf_sample *sample, size_t column, int64_t most_dates) {
-    enum { FILLED = 1000 };
     const int named = wf_role_score(wf_sample_name(sample, column), WF_ROLE_DATE);
     return named +
            (named >= 0 && sample->survey.columns[column].dates * 10 >= most_dates * 9 ? FILLED : 0);
+}
+
+/* Whether a person might date the sales by this column in place of the chosen one. "Order date"
+ * yields only to the like of itself or to a payment's date; "created" to a shipment's too. */
+static bool is_rival(const struct wf_sample *sample, size_t column, size_t chosen) {
+    const char *name = wf_sample_name(sample, column);
+    const int of_sale = wf_role_score(name, WF_ROLE_SALE_DATE);
+    if (column == chosen || !is_date(sample, column) || of_sale < 0 ||
+        sample->survey.columns[column].dates * 2 < sample->survey.columns[chosen].dates)
+        return false;
+    return wf_role_score(wf_sample_name(sample, chosen), WF_ROLE_SALE_DATE) <= 0 ||
+           wf_role_score(name, WF_ROLE_PAYMENT_DATE) > 0 ||
+           (of_sale > 0 && wf_role_score(name, WF_ROLE_DATE) >= 0);
 }
 
 static bool find_date(const struct wf_sample *sample, const char *given,
@@ -34,10 +48,9 @@ static bool find_date(const struct wf_sample *sample, const char *given,
         return false;
     }
     struct wf_arena *arena = columns->dates.arena;
-    const char *name = wf_sample_name(sample, columns->date);
-    wf_list_add(&columns->dates, wf_string(arena, name));
-    for (size_t i = 0; !given && wf_role_score(name, WF_ROLE_DATE) <= 0 && i < sample->width; i++)
-        if (i != columns->date && is_date(sample, i))
+    wf_list_add(&columns->dates, wf_string(arena, wf_sample_name(sample, columns->date)));
+    for (size_t i = 0; !given && i < sample->width && columns->dates.count < MOST_DATES; i++)
+        if (is_rival(sample, i, columns->date))
             wf_list_add(&columns->dates, wf_string(arena, wf_sample_name(sample, i)));
     return true;
 }
@@ -57,9 +70,8 @@ bool wf_sales_columns_find(const struct wf_sample *sample, const struct wf_value
                                          .refunded = WF_NO_COLUMN,
                                          .discount = WF_NO_COLUMN,
                                          .category = WF_NO_COLUMN,
-                                         .status = WF_NO_COLUMN,
+                                         .statuses = list,
                                          .no_sales = list,
-                                         .no_sale = {WF_NO_COLUMN, list},
                                          .direction = {WF_NO_COLUMN, list}};
     if (!find_date(sample, wf_get_text(args, "date"), columns, err) ||
         !wf_find_amount(sample, wf_get_text(args, "amount"), columns, err) ||
@@ -69,7 +81,7 @@ bool wf_sales_columns_find(const struct wf_sample *sample, const struct wf_value
     const char *not_sales = wf_get_text(args, "not_sales");
     if (!wf_text_equal(not_sales, "none"))
         wf_find_status(sample, not_sales, columns);
-    if (not_sales && !wf_text_equal(not_sales, "none") && columns->status == WF_NO_COLUMN)
+    if (not_sales && !wf_text_equal(not_sales, "none") && !columns->no_sale_count)
         wf_list_add(
             &columns->evidence,
             wf_stringf(sample->arena, "No status is %s, so no row is left out for it.", not_sales));

@@ -39,9 +39,10 @@ struct wf_sales_columns {
     size_t cancelled_count;
     bool names_refunds; /* some of those texts are refunds, which may count against revenue */
 
-    size_t status;                   /* has values of no known meaning */
+    struct wf_list_builder statuses; /* the columns with values that may be no sale, by name */
     struct wf_list_builder no_sales; /* what `not_sales` could be, "none" first */
-    struct wf_marker no_sale;        /* what it is */
+    struct wf_marker *no_sale;       /* what it is, in each column */
+    size_t no_sale_count;
 };
 
 /* Takes `date`, `amount`, `order` and `not_sales` from `args` where they are given. */

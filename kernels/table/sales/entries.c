@@ -145,6 +145,21 @@ static void follow_heading(struct reading *reading, struct wf_entry *entry) {
         entry->order = reading->above.order;
 }
 
+static bool takes_status_above(const struct wf_entry *entry, const struct wf_marker *markers,
+                               size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (entry->row->cells[markers[i].column].len)
+            return false;
+    return entry->continues;
+}
+
+static bool is_marked(const struct wf_row *row, const struct wf_marker *markers, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (wf_marker_marks(&markers[i], row))
+            return true;
+    return false;
+}
+
 static bool read_row(void *context, const struct wf_row *row, struct wf_error *err) {
     struct reading *reading = context;
     const struct wf_sales_columns *columns = reading->entries->columns;
@@ -167,18 +182,14 @@ static bool read_row(void *context, const struct wf_row *row, struct wf_error *e
         entry.date = reading->above.date;
         entry.dated = reading->above.dated;
     }
-    bool has_status = false;
-    for (size_t i = 0; i < columns->cancelled_count; i++) {
-        entry.cancelled |= wf_marker_marks(&columns->cancelled[i], row);
-        has_status |= row->cells[columns->cancelled[i].column].len > 0;
-    }
     /* A refund that is written below zero takes its sale back already. */
-    entry.cancelled = entry.continues && !has_status ? reading->above.cancelled
-                                                     : entry.cancelled && entry.amount.units >= 0;
-    entry.no_sale = entry.continues && columns->no_sale.column != WF_NO_COLUMN &&
-                            !row->cells[columns->no_sale.column].len
+    entry.cancelled = takes_status_above(&entry, columns->cancelled, columns->cancelled_count)
+                          ? reading->above.cancelled
+                          : is_marked(row, columns->cancelled, columns->cancelled_count) &&
+                                entry.amount.units >= 0;
+    entry.no_sale = takes_status_above(&entry, columns->no_sale, columns->no_sale_count)
                         ? reading->above.no_sale
-                        : wf_marker_marks(&columns->no_sale, row);
+                        : is_marked(row, columns->no_sale, columns->no_sale_count);
     entry.outgoing = entry.amount.units < 0 || wf_marker_marks(&columns->direction, row);
     entry.opposite = !entry.amount.units && size_in(reading, row, columns->opposite).units;
     entry.discount = size_in(reading, row, columns->discount);

@@ -1,8 +1,10 @@
 #include "table/sales/questions.h"
 
 #include "common/wording.h"
+#include "table/cell/period.h"
 #include "table/cell/spelling.h"
 #include "table/read/reader.h"
+#include "table/sales/weeks.h"
 
 #include <math.h>
 #include <strings.h>
@@ -236,7 +238,8 @@ static bool ask_about_column(const struct wf_account *account, const char *input
     if (*question || candidates->count < 2)
         return true;
     struct asking asking = begin(account, input);
-    add_option(&asking, wf_text(candidates->items[0]), figures_text(account, &account->books));
+    const char *const figures = figures_text(account, &account->books), *alternative = NULL;
+    add_option(&asking, wf_text(candidates->items[0]), figures);
     bool matters = false, done = true;
     for (size_t i = 1; done && i < candidates->count; i++) {
         struct wf_arena arena = {0};
@@ -245,14 +248,108 @@ static bool ask_about_column(const struct wf_account *account, const char *input
                                wf_with(&arena, account->args, input, candidates->items[i]), err) &&
                wf_account_add_up(other, &arena, err);
         if (done) {
-            add_option(&asking, wf_text(candidates->items[i]), figures_text(other, &other->books));
+            const char *word = wf_text(candidates->items[i]),
+                       *others = figures_text(other, &other->books);
+            add_option(&asking, word, others);
+            if (!alternative && strcmp(others, figures) != 0)
+                alternative = wf_format(asking.arena, "%s=%s gives %s", input, word, others);
             matters |= moves_a_figure(account, &other->books);
         }
         wf_arena_release(&arena);
     }
     const struct wf_value *asked = finish(&asking, text);
     *question = matters ? asked : NULL;
+    if (!matters && alternative)
+        wf_table_note(account->entries.sample->table, "Another reading changes little: %s",
+                      alternative);
     return done;
+}
+
+static bool ask_about_status(const struct wf_account *account, const struct wf_value **question,
+                             struct wf_error *err) {
+    const struct wf_list_builder *statuses = &account->columns.statuses;
+    /* Where even cancelled sales count, so does any status. */
+    if (account->how.readings[WF_DOUBT_CANCELLED] == WF_READING_KEEP)
+        return true;
+    struct wf_buf text = {0};
+    wf_buf_puts(&text, "Which values of ");
+    for (size_t i = 0; i < statuses->count; i++)
+        wf_buf_printf(&text, "%s%s", i ? " or " : "", wf_text(statuses->items[i]));
+    wf_buf_puts(&text, " mean that there was no sale?");
+    return ask_about_column(account, "not_sales", &account->columns.no_sales,
+                            wf_buf_finish(&text, statuses->arena), question, err);
+}
+
+/* The export as one column dates it. */
+struct dating {
+    struct wf_account account;
+    struct wf_weeks weeks;
+};
+
+static bool date_by(const struct wf_account *account, const struct wf_value *column,
+                    struct dating *dating, struct wf_error *err) {
+    const struct wf_sample *sample = account->entries.sample;
+    struct wf_account *other = &dating->account;
+    if (!wf_account_open(other, sample, wf_with(sample->arena, account->args, "date", column), err))
+        return false;
+    dating->weeks = (struct wf_weeks){.entries = &other->entries, .revenues.arena = sample->arena};
+    other->how.visit = wf_weeks_add;
+    other->how.context = &dating->weeks;
+    struct wf_arena arena = {0};
+    const bool done = wf_account_add_up(other, &arena, err);
+    wf_arena_release(&arena);
+    return done;
+}
+
+/* The week whose revenue another column moves most; NULL if none moves by enough to matter. */
+static const struct wf_week *most_moved_week(const struct dating *datings, size_t count) {
+    const struct wf_week *found = NULL;
+    double widest = 0;
+    for (const struct dating *other = datings + 1; other < datings + count; other++) {
+        const size_t own = datings->weeks.count;
+        for (size_t i = 0; i < own + other->weeks.count; i++) {
+            const struct wf_week *week =
+                i < own ? &datings->weeks.seen[i] : &other->weeks.seen[i - own];
+            const double a = wf_decimal_double(wf_weeks_revenue(&datings->weeks, week)),
+                         b = wf_decimal_double(wf_weeks_revenue(&other->weeks, week));
+            if (is_wanted(&other->account, week->currency) && differ(a, b) &&
+                fabs(a - b) > widest) {
+                widest = fabs(a - b);
+                found = week;
+            }
+        }
+    }
+    return found;
+}
+
+static bool ask_about_date(const struct wf_account *account, const struct wf_value **question,
+                           struct wf_error *err) {
+    const struct wf_list_builder *dates = &account->columns.dates;
+    if (*question || dates->count < 2)
+        return true;
+    struct wf_arena *arena = dates->arena;
+    struct dating *datings = WF_NEW_ARRAY(arena, struct dating, dates->count);
+    bool matters = false;
+    for (size_t i = 0; i < dates->count; i++) {
+        if (!date_by(account, dates->items[i], &datings[i], err))
+            return false;
+        matters |= moves_a_figure(account, &datings[i].account.books);
+    }
+    const struct wf_week *week = most_moved_week(datings, dates->count);
+    if (!week && !matters)
+        return true;
+    struct asking asking = begin(account, "date");
+    for (size_t i = 0; i < dates->count; i++) {
+        const char *figures = figures_text(&datings[i].account, &datings[i].account.books);
+        if (week)
+            figures = wf_format(
+                arena, "%s, with %s in %s", figures,
+                wf_money_text(arena, wf_weeks_revenue(&datings[i].weeks, week), week->currency),
+                wf_period_label(arena, WF_WEEK, week->number));
+        add_option(&asking, wf_text(dates->items[i]), figures);
+    }
+    *question = finish(&asking, "Which date puts a sale in its week?");
+    return true;
 }
 
 /* A few negative amounts among sales are returns. Many, or any beside a balance, may be expenses
@@ -346,18 +443,11 @@ bool wf_ask_about_figures(const struct wf_account *account, const struct wf_valu
     ask_about_unreadable(account, question);
     if (!ask_about_column(account, "amount", &columns->amounts,
                           "Which is the money that a row brought in?", question, err) ||
+        !ask_about_date(account, question, err) ||
         !ask_about_column(account, "order", &columns->orders,
                           "Which column tells orders apart? With none, each row is an order.",
-                          question, err))
-        return false;
-    /* Where even cancelled sales count, so does any status. */
-    if (columns->status != WF_NO_COLUMN &&
-        account->how.readings[WF_DOUBT_CANCELLED] != WF_READING_KEEP &&
-        !ask_about_column(account, "not_sales", &columns->no_sales,
-                          wf_format(account->entries.sample->arena,
-                                    "Which values of %s mean that there was no sale?",
-                                    wf_sample_name(account->entries.sample, columns->status)),
-                          question, err))
+                          question, err) ||
+        !ask_about_status(account, question, err))
         return false;
     for (enum wf_doubt kind = 0; kind < WF_DOUBT_COUNT; kind++)
         if (!ask_about_doubt(account, kind, question, err))

@@ -1,6 +1,7 @@
 /* Decides what a person must be asked about a sales export. The books are kept again under each
  * other reading of a doubt, and it is a question if one moves the revenue, the orders or their
- * average by more than 0.5%. A smaller one becomes a note. */
+ * average by more than 0.5%; between dates, also the revenue of a week. A smaller one becomes a
+ * note. */
 #ifndef WF_TABLE_SALES_QUESTIONS_H
 #define WF_TABLE_SALES_QUESTIONS_H
 

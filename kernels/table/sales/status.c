@@ -1,9 +1,12 @@
-/* A status column with values of no known meaning, such as the code 9. Any of them may stand for a
- * sale that did not hold, so the ways of leaving them out are offered, and none is taken unasked.
- */
+/* Statuses that are under way, such as `pending`, or of no known meaning, such as the code 9. Any
+ * of them may stand for a sale that did not hold, so the ways of leaving them out are offered, and
+ * none is taken unasked. */
 #include "table/sales/columns.h"
 
+#include "table/cell/spelling.h"
 #include "table/read/roles.h"
+
+#include <strings.h>
 
 enum { FEW_VALUES = 3, MOST_VALUES = 12 };
 
@@ -12,8 +15,12 @@ static const struct wf_value *values_of(const struct wf_sample *sample, size_t c
     return survey->values ? survey->values : survey->codes;
 }
 
+static bool is_under_way(const struct wf_value *value) {
+    return wf_role_score(wf_text(value), WF_ROLE_UNDER_WAY) > 0;
+}
+
 static bool is_settled(const struct wf_value *value) {
-    return wf_role_score(wf_text(value), WF_ROLE_SETTLED) > 0;
+    return wf_role_score(wf_text(value), WF_ROLE_SETTLED) > 0 && !is_under_way(value);
 }
 
 static size_t rows_with(const struct wf_sample *sample, size_t column,
@@ -33,16 +40,17 @@ static bool is_status(const struct wf_sample *sample, const struct wf_sales_colu
     const int named = wf_role_score(wf_sample_name(sample, column), WF_ROLE_STATUS);
     if (named < 0 || survey->type == WF_COLUMN_DATE || survey->has_fractions ||
         wf_is_factor(columns, column) || column == columns->order ||
-        column == columns->direction.column || wf_count(values) > MOST_VALUES)
+        column == columns->direction.column)
         return false;
-    size_t settled = 0;
+    size_t known = 0;
     for (size_t i = 0; i < wf_count(values); i++)
-        if (is_settled(values->items[i]))
-            settled += rows_with(sample, column, values->items[i]);
-    return named > 0 || settled * 2 > sample->rows;
+        if (is_settled(values->items[i]) || is_under_way(values->items[i]))
+            known += rows_with(sample, column, values->items[i]);
+    return named > 0 || known * 2 > sample->rows;
 }
 
-/* Where no value is known to be a sale, the commonest is set apart as `usual`. */
+/* Where no value is known to be a sale, the commonest is set apart as `usual`. Among many values,
+ * only those under way are in doubt. */
 static struct wf_list_builder unknown_values(const struct wf_sample *sample, size_t column,
                                              const struct wf_value **usual) {
     const struct wf_value *values = values_of(sample, column);
@@ -53,13 +61,13 @@ static struct wf_list_builder unknown_values(const struct wf_sample *sample, siz
         const struct wf_value *value = values->items[i];
         if (!wf_cell_hash(value->string) || wf_role_score(wf_text(value), WF_ROLE_CANCELLED) > 0)
             continue;
-        if (is_settled(value)) {
+        if (is_settled(value) || (wf_count(values) > MOST_VALUES && !is_under_way(value))) {
             has_sales = true;
             continue;
         }
         wf_list_add(&unknown, value);
         const size_t rows = rows_with(sample, column, value);
-        if (rows > most) {
+        if (rows > most && !is_under_way(value)) {
             most = rows;
             *usual = value;
         }
@@ -71,29 +79,39 @@ static struct wf_list_builder unknown_values(const struct wf_sample *sample, siz
     return unknown;
 }
 
-/* `chosen` has a bit for each value. */
-static void offer(struct wf_list_builder *offers, const struct wf_list_builder *values,
-                  unsigned chosen) {
-    struct wf_buf text = {0};
-    for (size_t i = 0; i < values->count; i++)
-        if (chosen >> i & 1)
-            wf_buf_printf(&text, "%s%s", text.length ? "," : "", wf_text(values->items[i]));
-    wf_list_add(offers, wf_string(offers->arena, wf_buf_finish(&text, offers->arena)));
+static bool add_once(struct wf_list_builder *list, const struct wf_value *text) {
+    for (size_t i = 0; i < list->count; i++)
+        if (strcasecmp(wf_text(list->items[i]), wf_text(text)) == 0)
+            return false;
+    wf_list_add(list, text);
+    return true;
 }
 
-/* Every choice among a few values; of more, each alone, and all but the usual one. */
+/* All the values but `except`, which may be NULL. */
+static void offer(struct wf_list_builder *offers, const struct wf_list_builder *values,
+                  const struct wf_value *except) {
+    struct wf_buf text = {0};
+    for (size_t i = 0; i < values->count; i++)
+        if (values->items[i] != except)
+            wf_buf_printf(&text, "%s%s", text.length ? "," : "", wf_text(values->items[i]));
+    if (text.length)
+        add_once(offers, wf_string(offers->arena, wf_buf_finish(&text, offers->arena)));
+}
+
+/* Each value alone, every choice among a few, those under way, and all but the usual one. */
 static void offer_choices(struct wf_list_builder *offers, const struct wf_list_builder *values,
                           const struct wf_value *usual) {
-    const unsigned all = (1U << values->count) - 1;
-    unsigned unusual = all;
-    for (size_t i = 0; i < values->count; i++)
-        if (values->items[i] == usual)
-            unusual &= ~(1U << i);
-    wf_list_add(offers, wf_string(offers->arena, "none"));
-    for (unsigned chosen = 1; chosen <= all; chosen++)
-        if (chosen == unusual || !(chosen & (chosen - 1)) ||
-            (values->count <= FEW_VALUES && chosen != all))
-            offer(offers, values, chosen);
+    struct wf_list_builder under_way = {.arena = offers->arena};
+    add_once(offers, wf_string(offers->arena, "none"));
+    for (size_t i = 0; i < values->count; i++) {
+        add_once(offers, values->items[i]);
+        if (is_under_way(values->items[i]))
+            wf_list_add(&under_way, values->items[i]);
+    }
+    for (size_t i = values->count; values->count <= FEW_VALUES && i--;)
+        offer(offers, values, values->items[i]);
+    offer(offers, &under_way, NULL);
+    offer(offers, values, usual);
 }
 
 static bool is_listed(const char *list, const char *text) {
@@ -105,30 +123,40 @@ static bool is_listed(const char *list, const char *text) {
     return false;
 }
 
-static bool mark_listed(const struct wf_sample *sample, size_t column, const char *list,
-                        struct wf_marker *marker) {
+/* A word means the same in every column. A code belongs to the first that has it. */
+static void mark_listed(const struct wf_sample *sample, size_t column, const char *list,
+                        struct wf_list_builder *codes, struct wf_sales_columns *columns) {
+    struct wf_marker marker = {column, {.arena = sample->arena}};
     const struct wf_value *values = values_of(sample, column);
     for (size_t i = 0; i < wf_count(values); i++) {
-        if (wf_cell_hash(values->items[i]->string) && is_listed(list, wf_text(values->items[i]))) {
-            marker->column = column;
-            wf_list_add(&marker->texts, values->items[i]);
-        }
+        const struct wf_value *value = values->items[i];
+        if (wf_cell_hash(value->string) && is_listed(list, wf_text(value)) &&
+            (!wf_is_digit(*wf_text(value)) || add_once(codes, value)))
+            wf_list_add(&marker.texts, value);
     }
-    return marker->texts.count > 0;
+    if (marker.texts.count)
+        WF_APPEND(sample->arena, columns->no_sale, columns->no_sale_count, marker);
 }
 
 void wf_find_status(const struct wf_sample *sample, const char *given,
                     struct wf_sales_columns *columns) {
+    struct wf_list_builder codes = {.arena = sample->arena}, unusual = codes;
     for (size_t i = 0; i < sample->width; i++) {
         if (!is_status(sample, columns, i))
             continue;
+        if (given) {
+            mark_listed(sample, i, given, &codes, columns);
+            continue;
+        }
         const struct wf_value *usual = NULL;
         const struct wf_list_builder unknown = unknown_values(sample, i, &usual);
-        if (given ? mark_listed(sample, i, given, &columns->no_sale) : unknown.count > 0) {
-            columns->status = i;
-            if (!given)
-                offer_choices(&columns->no_sales, &unknown, usual);
-            return;
-        }
+        if (!unknown.count)
+            continue;
+        wf_list_add(&columns->statuses, wf_string(sample->arena, wf_sample_name(sample, i)));
+        offer_choices(&columns->no_sales, &unknown, usual);
+        for (size_t j = 0; j < unknown.count; j++)
+            if (unknown.items[j] != usual)
+                add_once(&unusual, unknown.items[j]);
     }
+    offer(&columns->no_sales, &unusual, NULL);
 }
