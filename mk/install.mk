@@ -19,7 +19,7 @@ install: all
 	install -D -m644 packaging/wfrun.zsh "$(DESTDIR)$(ZSH_FUNCTIONS)/_wfrun"
 	install -D -m644 /dev/null "$(INSTALLED)/share/man/man1/wfrun.1"
 	$(BUILD)/wfrun help --man >"$(INSTALLED)/share/man/man1/wfrun.1"
-	install -D -m644 -t "$(INSTALLED)/share/doc/wfrun" LICENSE README.md SPEC.md
+	install -D -m644 -t "$(INSTALLED)/share/doc/wfrun" LICENSE README.md SPEC.md CHANGELOG.md
 	@$(call install_tree,docs,share/doc/wfrun)
 	@$(call install_tree,examples,share/wfrun)
 

@@ -50,7 +50,7 @@ Version: $version
 Architecture: $architecture
 Maintainer: The wfrun authors
 Installed-Size: $(du -sk $root/usr | cut -f1)
-Depends: ${depends#shlibs:Depends=}, poppler-utils, poppler-data
+Depends: ${depends#shlibs:Depends=}, poppler-utils, poppler-data, tzdata
 Recommends: ca-certificates, libpq5
 Suggests: bash-completion
 Built-Using: $(dpkg-query -W -f '${source:Package} (= ${source:Version})' libcmark-gfm-dev)
