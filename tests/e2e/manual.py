@@ -1,4 +1,4 @@
-"""The fenced blocks of README.md, SPEC.md and docs/."""
+"""The fenced blocks, links and headings of README.md, SPEC.md and docs/."""
 
 import re
 import textwrap
@@ -26,3 +26,19 @@ def blocks(page):
         found.append(Block(match[2].lower(), textwrap.dedent(match[3]), line, lead))
         end = match.end()
     return found
+
+
+def prose(page):
+    return FENCED.sub("", page.read_text())
+
+
+def links(page):
+    """The targets that lie in the repository."""
+    targets = re.findall(r"\]\(([^)\s]+)\)", re.sub(r"`[^`\n]*`", "", prose(page)))
+    return [target for target in targets if not re.match(r"\w+:", target)]
+
+
+def anchors(page):
+    """As GitHub spells them, for the first heading of each name."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}

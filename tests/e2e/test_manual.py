@@ -1,10 +1,10 @@
-"""Each YAML block of the manual is a whole file that compiles, or a test that passes."""
+"""Each YAML block of the manual compiles or passes as a test, and each link leads somewhere."""
 
 import re
 import shutil
 
 import pytest
-from manual import PAGES, blocks
+from manual import PAGES, anchors, blocks, links
 from places import ROOT
 
 
@@ -32,3 +32,20 @@ def test_yaml_blocks(wf, page):
         assert wf("check", "--json", "--start-servers", *sources).json["diagnostics"] == []
     if tests:
         wf("test", *tests)
+
+
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+def test_links():
+    found = [(page, link) for page in [*PAGES, ROOT / "CHANGELOG.md"] for link in links(page)]
+    assert len(found) > len(PAGES)
+    assert [(page.name, link) for page, link in found if not leads_somewhere(page, link)] == []
+
+
+def test_the_readme_lists_each_page():
+    listed = {ROOT / link.partition("#")[0] for link in links(PAGES[0])}
+    assert set(PAGES[1:]) - listed == set()
