@@ -4,7 +4,7 @@ inputs: {file: sales.csv}
 run: {id: sales-report, started: "2026-12-30T07:17:53.133Z"}
 
 calls:
-  - step: reconcile#1/read
+  - step: read
     tool: data.reconcile
     args: {path: sales.csv}
     output:
@@ -30,8 +30,8 @@ calls:
       unreadable: 0
       problems: []
       notes: []
-  - {step: reconcile#1/answer, answer: "true"}
-  - step: reconcile#2/read
+  - {step: answered#1/answer, answer: "true"}
+  - step: answered#1/again
     tool: data.reconcile
     args:
       path: sales.csv

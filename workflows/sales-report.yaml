@@ -52,7 +52,7 @@ inputs:
 
 define:
   # What the steps found.
-  sales: ${{ steps.reconcile.output.sales }}
+  sales: ${{ steps.answered.output ?? steps.read.output }}
   books: ${{ sales.books }}
   by: ${{ inputs.by ?? sales.columns.category }}
   groups: ${{ steps.breakdown.output.totals.groups ?? 0 }}
@@ -91,41 +91,43 @@ define:
 
 steps:
   # 1. Add up the file. A person settles one doubt a round, since each answer changes the next figures.
-  - id: reconcile
-    repeat: {until: "${{ output.sales.question == null }}", max: 17}
+  - id: read
+    tool: data.reconcile
+    with: &file
+      path: ${{ inputs.file }}
+      date: ${{ inputs.date }}
+      amount: ${{ inputs.amount }}
+      order: ${{ inputs.order }}
+      dedupe: ${{ inputs.dedupe }}
+      cancelled: ${{ inputs.cancelled }}
+      not_sales: ${{ inputs.not_sales }}
+      order_totals: ${{ inputs.order_totals }}
+      missing: ${{ inputs.missing }}
+      undated: ${{ inputs.undated }}
+      subtotals: ${{ inputs.subtotals }}
+      outgoing: ${{ inputs.outgoing }}
+      discounts: ${{ inputs.discounts }}
+      only_currency: ${{ inputs.only_currency }}
+      skip_unreadable: ${{ inputs.skip_unreadable }}
+      encoding: ${{ inputs.encoding }}
+      date_order: ${{ inputs.date_order }}
+      decimal: ${{ inputs.decimal }}
+      delimiter: ${{ inputs.delimiter }}
+      sheet: ${{ inputs.sheet }}
+      header_row: ${{ inputs.header_row }}
+  - id: answered
+    when: ${{ steps.read.output.question != null }}
+    repeat: {until: "${{ output.question == null }}", max: 16}
     steps:
-      - id: read
+      - {id: so_far, set: "${{ previous ?? steps.read.output }}"}
+      - id: answer
+        ask: ${{ steps.so_far.output.question.text }}
+        returns: {enum: "${{ steps.so_far.output.question.answers }}"}
+      - id: again
         tool: data.reconcile
         with:
-          path: ${{ inputs.file }}
-          answers: ${{ previous.answers }}
-          date: ${{ inputs.date }}
-          amount: ${{ inputs.amount }}
-          order: ${{ inputs.order }}
-          dedupe: ${{ inputs.dedupe }}
-          cancelled: ${{ inputs.cancelled }}
-          not_sales: ${{ inputs.not_sales }}
-          order_totals: ${{ inputs.order_totals }}
-          missing: ${{ inputs.missing }}
-          undated: ${{ inputs.undated }}
-          subtotals: ${{ inputs.subtotals }}
-          outgoing: ${{ inputs.outgoing }}
-          discounts: ${{ inputs.discounts }}
-          only_currency: ${{ inputs.only_currency }}
-          skip_unreadable: ${{ inputs.skip_unreadable }}
-          encoding: ${{ inputs.encoding }}
-          date_order: ${{ inputs.date_order }}
-          decimal: ${{ inputs.decimal }}
-          delimiter: ${{ inputs.delimiter }}
-          sheet: ${{ inputs.sheet }}
-          header_row: ${{ inputs.header_row }}
-      - id: answer
-        when: ${{ steps.read.output.question != null }}
-        ask: ${{ steps.read.output.question.text }}
-        returns: {enum: "${{ steps.read.output.question.answers }}"}
-    output:
-      sales: ${{ steps.read.output }}
-      answers: "${{ steps.read.output.answers + [{input: steps.read.output.question.input, value: steps.answer.output}] }}"
+          <<: *file
+          answers: "${{ steps.so_far.output.answers + [{input: steps.so_far.output.question.input, value: steps.answer.output}] }}"
 
   # 2. Sum the cleaned rows by week and by group, and find the weeks that stand out.
   - id: weekly
