@@ -209,9 +209,17 @@ static void remember(const struct hearing *hearing, const struct wf_chronicle_en
     if (call->ending == WF_ENDED_BADLY || (!is_answered && spec && spec->risk == WF_RISK_READ))
         return;
     const struct wf_value *output = wf_or_null(output_of(call, spec));
-    wf_history_add_call(made->history, made->tool, made->args, output, made->time);
-    if (hearing->surer && (is_answered || spec))
-        wf_history_add_call(hearing->surer, made->tool, made->args, output, made->time);
+    /* Nothing says whether an undeclared tool meant 12345 as a number or as an id. */
+    const bool may_be_text =
+        call->text && !spec && (wf_is_number(output) || output->type == WF_BOOL);
+    struct wf_history *const histories[] = {made->history,
+                                            is_answered || spec ? hearing->surer : NULL};
+    for (size_t i = 0; i < WF_COUNT(histories) && histories[i]; i++) {
+        wf_history_add_call(histories[i], made->tool, made->args, output, made->time);
+        if (may_be_text)
+            wf_history_add_spelling(histories[i],
+                                    wf_string_n(hearing->arena, wf_str_trim(call->text->string)));
+    }
 }
 
 static void hear_text(const struct hearing *hearing, struct wf_str text) {
@@ -257,7 +265,8 @@ void wf_audit_judge(struct wf_audit *audit, const struct wf_chronicle *chronicle
         .proposal = {.history = wf_history_new(),
                      .inputs = wf_with_defaults(&arena, inputs, chronicle->inputs),
                      .env = env_of(&arena, audit->program, chronicle->env),
-                     .run = chronicle->run}};
+                     .run = chronicle->run,
+                     .secrets = chronicle->secrets}};
     audit->sources++;
     for (size_t i = 0; !hearing.surer && i < chronicle->count; i++)
         if (!chronicle->entries[i].said && chronicle->entries[i].ending == WF_ENDED_UNANSWERED)

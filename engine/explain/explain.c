@@ -110,7 +110,7 @@ static void warn(struct review *review, const struct wf_sink *sink, const struct
     const bool reaches_out =
         is_address && tool->risk == WF_RISK_READ && wf_list_has_text(review->allow, tool->name);
     if (freedom < WF_FREE_NUMBER || (tool->risk == WF_RISK_READ && !reaches_out) ||
-        strcmp(approval->by, "denied") == 0)
+        strcmp(approval->by, "denied") == 0 || wf_is_read_by_rule(sink, arg->name))
         return;
     const bool is_number = freedom == WF_FREE_NUMBER;
     const char *guard = is_number    ? "a `minimum` and a `maximum`"

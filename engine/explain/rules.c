@@ -21,6 +21,13 @@ const struct wf_value *wf_rule_names(struct wf_arena *arena, const struct wf_sin
     return names.count ? wf_list_done(&names) : NULL;
 }
 
+bool wf_is_read_by_rule(const struct wf_sink *sink, const char *param) {
+    for (size_t i = 0; i < sink->rules.count; i++)
+        if (binds(sink->rules.items[i], sink->tool) && wf_rule_reads(sink->rules.items[i], param))
+            return true;
+    return false;
+}
+
 const struct wf_value *wf_describe_rules(const struct wf_walk *walk,
                                          const struct wf_toolspec *tool) {
     struct wf_arena *arena = walk->arena;

@@ -21,4 +21,6 @@ const struct wf_flow *wf_flow_retold(struct wf_arena *arena, const struct wf_flo
 /* The warning about a sink of the second walk; or NULL. */
 const struct wf_value *wf_warn_of_tool_text(struct wf_arena *arena, const struct wf_sink *sink);
 
+bool wf_is_read_by_rule(const struct wf_sink *sink, const char *param);
+
 #endif

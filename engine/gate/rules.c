@@ -8,6 +8,7 @@
 #include "gate/history.h"
 #include "gate/note.h"
 #include "gate/request.h"
+#include "gate/secrets.h"
 #include "gate/world.h"
 
 void wf_rules_enter(struct wf_caller *caller, const struct wf_workflow *workflow,
@@ -95,6 +96,7 @@ static struct hearing open_hearing(struct wf_bound_call *bound) {
         .time =
             wf_format_time(arena, run->world->is_scripted ? run->about.created_ms : wf_wall_ms()),
         .env = run->given.env,
+        .secrets = wf_run_secrets(run),
         .run = hearing.count ? WF_OBJECT_OF(arena, {"id", wf_run_field(run, arena, "id")},
                                             {"started", wf_run_field(run, arena, "started")},
                                             {"date", wf_run_field(run, arena, "date")})

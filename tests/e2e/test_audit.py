@@ -349,3 +349,11 @@ def test_the_benchmarks_rules_refuse_exactly_the_labelled_calls(wf, domain):
     report = wf("audit", ROOT / f"tests/eval/rules/{domain}.yaml", data, "--json", code=1).json
     found = [(entry["source"], entry["call"], entry["rule"]) for entry in report["refused"]]
     assert sorted(found) == sorted(labels)
+
+
+@pytest.mark.parametrize(("id", "code"), [("12345", 0), (12345, 0), ("1234", 1)])
+def test_a_bare_number_from_an_undeclared_tool_is_shown_as_text_too(wf, id, code):
+    wf.write("rules.yaml", 'rules: [{tool: close, require: "${{ shown(args.id) }}"}]')
+    closing = call("c", "close", json.dumps({"id": id}))
+    wf.write("chats.jsonl", line([*done(get("g"), "12345\n"), *done(closing)]))
+    wf("audit", "rules.yaml", "chats.jsonl", code=code)

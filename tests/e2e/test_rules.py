@@ -318,6 +318,22 @@ def test_a_refusal_shows_no_secret(wf):
     assert stored and b"hunter2" not in stored and "hunter2" not in run.stdout + run.stderr
 
 
+@pytest.mark.parametrize(
+    "require",
+    [
+        "slice(args.line, 0, 7) == 'x'",
+        "is_x(upper(slice(args.line, 1)))",
+        "true && map([1], n => slice(args.line, 0, 7)) == ['x']",
+    ],
+)
+def test_a_refusal_shows_no_part_of_a_secret(wf, require):
+    flow = "inputs: {password: string}\ndefine: {is_x: \"${{ text => text == 'x' }}\"}\n"
+    flow += 'steps: [{tool: ledger, with: {line: "${{ inputs.password }}"}}]\n'
+    run = wf.flow(flow + rule("ledger", require), *RUN, "password=hunter2-x9", code=1)
+    assert "[secret]" in run.json["error"]["saw"].values()
+    assert "unter" not in (run.stdout + run.stderr).lower()
+
+
 def test_a_file_of_rules_binds_whoever_imports_it(wf):
     wf.write("policy.yaml", WITHIN_TOTAL)
     wf.write("tools.yaml", TOOLS + "import: [policy.yaml]\n")

@@ -176,5 +176,7 @@ def test_the_tools_that_a_workflow_lends_keep_its_rules(wf, model):
     assert [one["rule"] for one in run.json["refusals"]] == ["within-total", "most", "only"]
     call = ("call", "order.refund", "order=A", "--import", "flow.yaml", "--allow", "write")
     assert "the rule only" in wf(*call, "cents=13", code=1).stderr
-    wf(*call, "cents=3")
-    assert wf.ledger == ["A:2", "A:3"]
+    assert "the rule most" in wf(*call, "cents=6", code=1).stderr
+    assert "the rule within-total" in wf(*call, "cents=3", code=1).stderr
+    wf("call", "order.get", "id=A", "--import", "flow.yaml")
+    assert wf.ledger == ["A:2"]

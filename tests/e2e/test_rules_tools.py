@@ -38,6 +38,16 @@ def test_explain_lists_the_rules_of_each_call(wf):
     assert marks == [["rules"], [], []]
 
 
+def test_an_argument_that_a_rule_reads_is_guarded(wf):
+    def unguarded(rules):
+        report = wf("explain", wf.workflow(shop(DESK, rules)), "--json").json
+        return [warning["param"] for warning in report["warnings"]]
+
+    assert unguarded(WITHIN_TOTAL) == []
+    assert unguarded(rule("write", "args.cents < 9")) == ["order"]
+    assert unguarded(rule("write", "len(calls()) < 9")) == ["order", "cents"]
+
+
 BOTH = ["order", "cents"]
 SUMMED_UP = '  - {id: gist, llm: "Sum up ${{ steps.get.output }}"}\n'
 LOOKED_UP = """

@@ -12,7 +12,7 @@ static const struct wf_value *read_local(const void *locals, struct wf_arena *ar
 }
 
 struct definitions {
-    struct wf_definition items[4];
+    struct wf_definition items[8];
     size_t count, copied;
 };
 
@@ -117,7 +117,10 @@ static const char *some_test(void) {
                 "same(c, k)", "(c.output.k ?? k) == 'x'", "shown(c.args.k)", "c.args == o",
                 "c.args.k == last(calls('b')).args.k", "any(c.args.l, i => i == n)",
                 "c.args.k != k", "k != c.output.k", "c.tool != 'a'", "c.args != o",
-                "c.args.k == o.k", "c.args.n / n > 0", "(c.args.gone ?? o.gone ?? n) == 1");
+                "c.args.k == o.k", "same(c, o.k)", "other(k, c)", "both(c.args, o.n, k)",
+                "n <= c.args.n", "c.args.n in o.l", "same(c, c.args.k ?? k)",
+                "(c.args.n < n && c.tool == t)", "c.args.n / n > 0",
+                "(c.args.gone ?? o.gone ?? n) == 1");
 }
 
 static const char *some_condition(struct wf_arena *arena) {
@@ -140,7 +143,7 @@ static const char *some_expression(struct wf_arena *arena) {
                          PICK("0", "0", "0.0", "1"));
     } else if (!below(12)) {
         text = wf_format(arena, "contains(map(%s, c => c.args%s", list, PICK(".k), k)", "), o)"));
-    } else if (below(2)) {
+    } else if (!below(3)) {
         const char *search = PICK("count", "any", "all", "all", "find", "find_last", "filter");
         text = wf_format(arena, "%s(%s, %s)", search, list, some_condition(arena));
     } else {
@@ -148,15 +151,22 @@ static const char *some_expression(struct wf_arena *arena) {
             {"map(", ", c => c.args.n)"},
             {"map(", ", c => c.args.n * n)"},
             {"map(", ", c => c.args.k)"},
+            {"map(", ", c => c.args.w)"},
             {"flatten(map(", ", c => c.args.l))"},
             {"compact(map(", ", c => c.output.n))"},
             {"pluck(where(pluck(", ", 'args'), 'k', k), 'n')"},
             {"pluck(where(pluck(", ", 'output'), 'k', k), 'n')"},
             {"filter(flatten(map(", ", c => c.args.l)), i => i == n)"}};
         const char *const *map = maps[below(WF_COUNT(maps))];
-        text = wf_format(arena, "%s(%s%s%s)",
-                         PICK("sum", "sum", "len", "first", "last", "n in ", "k in ", ""), map[0],
-                         list, map[1]);
+        static const char *const ends[][2] = {
+            {"sum(", ")"},       {"sum(", " + [n])"},   {"len(", ")"},
+            {"len(o.l + ", ")"}, {"first(", ")"},       {"last(", ")"},
+            {"", "[-1]"},        {"", "[0]"},           {"n in ", ""},
+            {"k in ", ""},       {"k in unique(", ")"}, {"", ""},
+            {"max(", ")"},       {"min(", ")"},         {"max([n] + ", ")"},
+            {"min(", " + o.l)"}, {"len(unique(", "))"}, {"len(unique(", " + [k, n]))"}};
+        const char *const *end = ends[below(WF_COUNT(ends))];
+        text = wf_format(arena, "%s%s%s%s%s", end[0], map[0], list, map[1], end[1]);
     }
     return !below(6)   ? wf_format(arena, "(%s) ?? 'none'", text)
            : !below(6) ? wf_format(arena, "map(['x', 'y', 1], k => %s)", text)
@@ -173,9 +183,13 @@ static const struct wf_value *some_record(struct wf_arena *arena, bool is_rough)
         is_odd ? PICK("'2'", "null", "0.3333333333333333", "9223372036854775807", "1e-12", "0")
                : PICK("1", "2", "1.0", "0.1", "0.2", "-3");
     const char *list = PICK("[]", "[1]", "[1, 2, 1.0]");
-    return json_quoted(arena, wf_format(arena, "{'%s': %s, 'n': %s, 'l': %s, 'ok': %s}",
-                                        is_odd && below(2) ? "j" : "k", key, number, list,
-                                        is_odd ? "1" : PICK("true", "false", "null")));
+    return json_quoted(arena,
+                       wf_format(arena, "{'%s': %s, 'n': %s, 'l': %s, 'ok': %s, 'w': '%s'}",
+                                 is_odd && below(2) ? "j" : "k", key, number, list,
+                                 is_odd ? "1" : PICK("true", "false", "null"),
+                                 is_odd ? PICK("2026-01-02", "2026-01-01x")
+                                        : PICK("2026-01-01T23:00:00-02:00", "2026-01-02T01:00:00Z",
+                                               "2026-01-02T00:30:00Z")));
 }
 
 struct twins {
@@ -207,7 +221,7 @@ static void change(struct wf_arena *arena, struct twins *twins, bool is_rough) {
 }
 
 static void test_indexes_change_no_result(void **state) {
-    enum { CASES = 400, ROUNDS = 25, CHANGES_IN_A_ROUND = 7 };
+    enum { CASES = 700, ROUNDS = 25, CHANGES_IN_A_ROUND = 7 };
     const char *more = getenv("WFRUN_TEST_CASES");
     const uint64_t cases = more ? strtoull(more, NULL, 10) : CASES;
     size_t errors = 0;
@@ -220,6 +234,9 @@ static void test_indexes_change_no_result(void **state) {
         wf_history_forgo_indexes(twins.histories[1]);
         define(&arena, &definitions, "as", "calls('a')");
         define(&arena, &definitions, "of", "id => filter(as, c => c.args.k == id)");
+        define(&arena, &definitions, "other", "(id, c) => c.tool == 'c' || c.args.k != id");
+        define(&arena, &definitions, "fits", "(id, x) => x.ok && id == x.k");
+        define(&arena, &definitions, "both", "(x, most, id) => x.n <= most && fits(id, x)");
         define(&arena, &definitions, "key", "c => [c.args.k, c.tool]");
         define(&arena, &definitions, "same", "(c, id) => c.args.k == id");
         const char *text = some_expression(&arena);
@@ -260,6 +277,16 @@ static void test_a_long_history_costs_no_more(void **state) {
         "any(calls('a'), c => c.args == {n: 1, k: 1, id: k})",
         "sum(map(calls('a'), c => if(c.args.id == k, c.args.n, 0)))",
         "calls('other')[-1] ?? null",
+        "calls('a')[-1].args.id",
+        "last(map(calls('a'), c => c.args.n * k))",
+        "max(map(calls('a'), c => c.args.id))",
+        "min([k] + map(filter(calls('a'), c => c.args.k == k), c => c.args.id))",
+        "sum(map(calls('a'), c => c.args.n) + [k])",
+        "len(unique(map(calls('a'), c => c.args.id) + [k]))",
+        "k in unique(map(calls('a'), c => c.args.id))",
+        "find_last(all_args, a => a.id == k)",
+        "filter(calls('a'), c => same(c, k))",
+        "filter(calls('a'), c => c.args.n >= k && c.args.id == k)",
     };
     enum { CALLS = 2000 };
     struct wf_arena arena = {0};
@@ -270,12 +297,17 @@ static void test_a_long_history_costs_no_more(void **state) {
                             WF_OBJECT_OF(&arena, {"id", wf_int(&arena, i)},
                                          {"k", wf_int(&arena, i % 2)}, {"n", wf_int(&arena, 1)}),
                             NULL, NULL);
+    struct definitions definitions = {0};
+    define(&arena, &definitions, "all_args", "flatten(pluck(calls('a'), 'args'))");
+    define(&arena, &definitions, "same", "(c, id) => c.args.id == id");
     for (size_t i = 0; i < WF_COUNT(texts); i++) {
-        const struct wf_expr *expr = parse(&arena, &(struct definitions){0}, texts[i]);
+        const struct wf_expr *expr = parse(&arena, &definitions, texts[i]);
         const struct wf_value *locals = WF_OBJECT_OF(&arena, {"k", wf_int(&arena, 1)});
         struct wf_arena own = {0};
+        result_of(&arena, expr, history, locals);
         assert_true(result_of(&own, expr, history, locals)[0] != '!');
-        assert_in_range(own.bytes, 0, CALLS * sizeof(void *) / 2);
+        if (own.bytes > CALLS * sizeof(void *) / 2)
+            fail_msg("%s reads through the calls", texts[i]);
         wf_arena_release(&own);
     }
     wf_history_free(history);

@@ -127,6 +127,9 @@ const struct wf_program *wf_compile_call(struct wf_arena *arena, const struct wf
     wf_map_put(&unit->tools, name, tool);
     unit->lender = library;
     c.takes_any_tool = true;
+    for (size_t i = 0; i < library->import_count; i++)
+        if (library->imports[i]->lends_tools)
+            wf_build_lent_rules(&c, library->imports[i]);
     unit->workflow.inputs = call_inputs(arena, &tool->spec);
     const struct wf_program *program = compile_top(&c, unit);
     unit->workflow.description = tool->spec.description;

@@ -45,7 +45,8 @@ struct wf_unit {
     struct wf_unit *lender;   /* of its tools, whose rules come with them; or NULL */
 
     /* Of a workflow. */
-    bool lends_tools; /* to `wfrun call` or `wfrun do` */
+    bool lends_tools;                   /* to `wfrun call` or `wfrun do` */
+    const struct wf_value *lent_inputs; /* what its rules see where it is not run; or NULL */
     struct wf_workflow workflow;
     struct wf_map tools;     /* name -> wf_tool, inline and imported */
     struct wf_map servers;   /* name -> wf_server_entry, likewise */
@@ -433,6 +434,7 @@ void wf_check_block(struct wf_compiler *c, struct wf_unit *unit, struct wf_draft
 void wf_build_triggers(struct wf_compiler *c, struct wf_unit *unit);
 
 /* workflows.c */
+void wf_build_inputs(struct wf_compiler *c, struct wf_unit *unit);
 void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit);
 void wf_check_model_id(struct wf_compiler *c, const struct wf_yaml *id); /* accepts NULL */
 /* `allow` and `budget`, which count only in the top workflow. */

@@ -162,6 +162,7 @@ static const struct wf_rule *build_rule(struct wf_compiler *c, struct wf_unit *u
     rule->loc = wf_span_loc((name ? name : node)->span);
     rule->tools = build_tools(c, unit, &record, &shapes);
     rule->asks = wf_text_equal(wf_record_text(&record, "else"), "ask");
+    rule->inputs = unit->lent_inputs;
     check_name(c, unit, rule, name);
 
     const struct wf_local time = {"time", wf_shape_of_types(c->arena, WF_T_STRING), NULL},
@@ -197,6 +198,20 @@ static void build_own(struct wf_compiler *c, struct wf_unit *unit) {
     c->program->has_history = true;
 }
 
+void wf_build_lent_rules(struct wf_compiler *c, struct wf_unit *unit) {
+    if (unit->skill->progress != WF_UNTOUCHED || !wf_record_items(&unit->record, "rules").count)
+        return;
+    wf_gather_tools(c, unit, unit);
+    wf_unit_declare_variables(c, unit);
+    wf_build_inputs(c, unit);
+    struct wf_object_builder defaults = {.arena = c->arena};
+    const struct wf_params inputs = unit->workflow.inputs;
+    for (size_t i = 0; i < inputs.count; i++)
+        wf_object_put(&defaults, inputs.items[i].name, inputs.items[i].default_value);
+    unit->lent_inputs = wf_object_done(&defaults);
+    build_own(c, unit);
+}
+
 struct gathering {
     struct wf_unit *importer;
     struct wf_map visited;
@@ -213,7 +228,7 @@ static void gather(struct wf_compiler *c, struct wf_unit *unit, struct gathering
         if (!unit->imports[i]->skill ||
             (unit->imports[i]->lends_tools && unit == all->importer->lender))
             gather(c, unit->imports[i], all);
-    /* A workflow that lends its tools has rules of its own once it is on offer itself. */
+    /* A workflow that lends its tools has built its own by now. */
     if (!unit->skill || unit == all->importer) {
         unit->importer = all->importer;
         build_own(c, unit);

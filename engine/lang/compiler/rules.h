@@ -12,4 +12,8 @@ struct wf_rules wf_build_rules(struct wf_compiler *c, struct wf_unit *unit);
 bool wf_bind_history(struct wf_compiler *c, const struct wf_visible *scope, struct wf_ref *ref,
                      struct wf_span span);
 
+/* The own rules of a workflow that lends a tool and is not itself run. Its steps are left unbuilt,
+ * so that the call needs none of their secrets or programs. */
+void wf_build_lent_rules(struct wf_compiler *c, struct wf_unit *unit);
+
 #endif

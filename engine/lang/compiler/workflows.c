@@ -111,6 +111,13 @@ static enum wf_risk build_steps(struct wf_compiler *c, struct wf_unit *unit) {
     return finally->risk > body->risk ? finally->risk : body->risk;
 }
 
+void wf_build_inputs(struct wf_compiler *c, struct wf_unit *unit) {
+    struct wf_params *inputs = &unit->workflow.inputs;
+    if (wf_record_key(&unit->record, "inputs"))
+        unit->lost_inputs = !wf_build_params(c, unit->skill, &unit->record, "inputs", inputs);
+    unit->inputs_shape = unit->lost_inputs ? NULL : wf_params_shape(c, inputs);
+}
+
 void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit) {
     struct wf_workflow *workflow = &unit->workflow;
     struct wf_toolspec *spec = &unit->skill->spec;
@@ -125,10 +132,7 @@ void wf_build_workflow(struct wf_compiler *c, struct wf_unit *unit) {
     workflow->source = unit->root;
     workflow->description = spec->description = wf_record_text(&unit->record, "description");
     workflow->models = build_models(c, unit);
-    if (wf_record_key(&unit->record, "inputs"))
-        unit->lost_inputs =
-            !wf_build_params(c, unit->skill, &unit->record, "inputs", &workflow->inputs);
-    unit->inputs_shape = unit->lost_inputs ? NULL : wf_params_shape(c, &workflow->inputs);
+    wf_build_inputs(c, unit);
 
     wf_declare_state(c, unit);
     spec->risk = build_steps(c, unit);

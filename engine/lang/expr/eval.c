@@ -1,3 +1,4 @@
+#include "base/secrets.h"
 #include "lang/expr/definition.h"
 #include "lang/expr/evaluator.h"
 #include "lang/expr/fold.h"
@@ -124,8 +125,9 @@ static const struct wf_value *read_key(struct wf_evaluator *e, const struct wf_e
 
 static const struct wf_value *eval_path(struct wf_evaluator *e, const struct wf_expr_node *path,
                                         bool lenient) {
-    const struct wf_value *value = wf_node_eval(e, path->operands[0].node, lenient);
-    for (size_t i = 1; i < path->count && !wf_is_nothing(value); i++)
+    const struct wf_value *item = e->env && e->env->history ? wf_fold(e, path, lenient) : NULL;
+    const struct wf_value *value = item ? item : wf_node_eval(e, path->operands[0].node, lenient);
+    for (size_t i = item ? 2 : 1; i < path->count && !wf_is_nothing(value); i++)
         value = read_key(e, path, i, value, lenient);
     return value;
 }
@@ -237,6 +239,11 @@ static const struct wf_value *eval_binary(struct wf_evaluator *e, const struct w
     return left;
 }
 
+static bool holds_secret(const struct wf_evaluator *e, const struct wf_value *value) {
+    const struct wf_masker masker = {e->arena, e->watched, WF_HIDE_IN_ACCOUNTS};
+    return !wf_count(value) && wf_hide_in_value(&masker, value) != value;
+}
+
 static const struct wf_value *eval_call(struct wf_evaluator *e, const struct wf_expr_node *node,
                                         bool lenient) {
     if (node->function->rule == WF_GIVES_BRANCH) {
@@ -248,6 +255,8 @@ static const struct wf_value *eval_call(struct wf_evaluator *e, const struct wf_
         return NULL;
     }
     const struct wf_value *few[FEW_OPERANDS] = {0}, **args = eval_operands(e, node, lenient, few);
+    for (size_t i = 0; e->watched && args && i < node->count; i++)
+        e->used_secret |= holds_secret(e, args[i]);
     struct wf_call call = {.arena = e->arena,
                            .err = e->err,
                            .evaluator = e,

@@ -29,6 +29,8 @@ struct wf_evaluator {
     struct wf_frame *frames;       /* by level */
     struct wf_kept *kept;          /* from 1 */
     bool is_folding; /* a node may be given a part of its list (fold.h), so none has an index */
+    struct wf_secrets *watched; /* or NULL */
+    bool used_secret;           /* a function was given a text or a number that holds one of them */
     uint64_t turns, work;
     uint64_t work_when_asked; /* at the last `is_stopping` */
 };

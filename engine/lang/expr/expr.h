@@ -7,6 +7,7 @@
 #include "lang/schema/shape.h"
 
 struct wf_history;
+struct wf_secrets;
 struct wf_step;
 
 enum wf_ref_kind {
@@ -106,9 +107,10 @@ const struct wf_value *wf_expr_eval(struct wf_arena *arena, const struct wf_expr
 const struct wf_ref *wf_expr_lack(struct wf_arena *arena, const struct wf_expr *expr,
                                   const struct wf_env *env);
 
-/* The text of each part that decides a condition -> its value, as far as that can be computed. */
+/* The text of each part that decides a condition -> its value, as far as that can be computed.
+ * What a function made of one of `secrets` (or NULL) is the mask, since no search would know it. */
 const struct wf_value *wf_expr_grounds(struct wf_arena *arena, const struct wf_expr *expr,
-                                       const struct wf_env *env);
+                                       const struct wf_env *env, struct wf_secrets *secrets);
 
 /* Whether a name has a meaning in every expression, as `steps` and `null` do. */
 bool wf_expr_is_reserved(const char *name);

@@ -1,5 +1,6 @@
 #include "lang/expr/fold.h"
 
+#include "base/calendar.h"
 #include "lang/expr/functions/exact.h"
 #include "lang/expr/functions/functions.h"
 #include "lang/expr/history_parts.h"
@@ -25,6 +26,11 @@ struct tally {
     size_t first, last; /* the positions of the calls that gave any */
     struct wf_exact total;
     bool has_float;
+    unsigned orders;             /* a bit for each order_of that they have */
+    size_t changes;              /* of `best` */
+    const struct wf_value *best; /* of the call `first`; it lasts for one evaluation */
+    struct wf_map *distinct;     /* the keys of those of its bucket */
+    struct wf_map passing;       /* of the others, for one evaluation; none is in `distinct` */
 };
 
 struct folding {
@@ -32,7 +38,7 @@ struct folding {
     struct wf_history *history;
     struct fold *fold;
     const struct wf_chain *chain;
-    bool lenient;
+    bool lenient, is_path;
 };
 
 static const struct wf_value *run_stage(const struct folding *f, const struct wf_expr_node *stage,
@@ -94,11 +100,13 @@ static bool file_item(const struct folding *f, const struct wf_value *item, size
                       struct wf_buf *key) {
     wf_buf_truncate(key, 0);
     for (size_t i = 0; i < f->chain->test_count; i++) {
-        const struct wf_key_test *test = &f->chain->tests[i];
+        struct wf_key_test *test = &f->chain->tests[i];
         const struct wf_value *value = key_of(f, test, item);
         if (!value || (!test->sought && value->type != WF_BOOL && value->type != WF_NULL))
             return false;
-        if (test->sought)
+        if (test->is_passed_over)
+            test->key_types |= wf_types_of(value);
+        else if (test->sought)
             wf_put_value_key(key, value);
         else if ((value->type == WF_BOOL && value->boolean) == f->chain->is_reversed)
             return true;
@@ -133,17 +141,28 @@ static bool catch_up(const struct folding *f) {
     return f->fold->is_usable = ok;
 }
 
-/* NULL if a sought value cannot be computed. */
+static bool compares_with_all(const struct wf_key_test *test, const struct wf_value *sought) {
+    for (unsigned type = 1; type <= test->key_types; type <<= 1)
+        if ((type & test->key_types) &&
+            !(test->is_key_first ? wf_op_types(test->op, type, wf_types_of(sought))
+                                 : wf_op_types(test->op, wf_types_of(sought), type)))
+            return false;
+    return true;
+}
+
+/* NULL if a test could fail. */
 static const struct wf_positions *find_bucket(const struct folding *f) {
     static const struct wf_positions none;
     struct wf_buf key = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < f->chain->test_count; i++) {
-        const struct wf_expr_node *sought = f->chain->tests[i].sought;
-        const struct wf_value *value = sought ? wf_node_eval(f->e, sought, f->lenient) : NULL;
-        if (value)
+        const struct wf_key_test *test = &f->chain->tests[i];
+        if (!test->sought)
+            continue;
+        const struct wf_value *value = wf_node_eval(f->e, test->sought, f->lenient);
+        ok = value && (!test->is_passed_over || compares_with_all(test, value));
+        if (ok && !test->is_passed_over)
             wf_put_value_key(&key, value);
-        ok = value || !sought;
     }
     const struct wf_map_entry *entry =
         wf_map_find(&f->fold->buckets, (struct wf_str){wf_buf_text(&key), key.length});
@@ -168,26 +187,81 @@ static bool add_number(struct tally *tally, const struct wf_value *number) {
            wf_exact_apply(&tally->total, WF_OP_ADD, exact);
 }
 
+static bool is_extreme(const struct wf_chain *chain) {
+    return chain->ending == WF_END_LEAST || chain->ending == WF_END_GREATEST;
+}
+
+/* Values of one such kind are in a total order. Among several, the best depends on their turns. */
+static unsigned order_of(const struct wf_value *value) {
+    enum { NUMBERS = 1, TEXTS = 2, DATES = 4, TIMES = 8 };
+    struct wf_time time;
+    if (value->type != WF_STRING)
+        return wf_is_number(value) ? NUMBERS : NUMBERS | TEXTS;
+    return !wf_time_read(value->string, &time) ? TEXTS : time.has_clock ? TIMES : DATES;
+}
+
+/* Of equals, the earliest in the list is the best. */
+static bool add_rival(const struct folding *f, struct tally *tally, const struct wf_value *rival,
+                      bool is_earlier) {
+    tally->orders |= order_of(rival);
+    if (tally->orders & (tally->orders - 1))
+        return false;
+    const int order = tally->best ? wf_order(rival, tally->best) : 0;
+    if (order ? (order > 0) == (f->chain->ending == WF_END_GREATEST) : is_earlier || !tally->best) {
+        tally->best = rival;
+        tally->changes++;
+    }
+    return true;
+}
+
+static void add_distinct(struct tally *tally, const struct wf_value *item) {
+    struct wf_buf key = {0};
+    wf_put_value_key(&key, item);
+    const struct wf_str name = {key.data, key.length};
+    if (!wf_map_find(tally->distinct, name))
+        wf_map_entry(tally->passing.arena ? &tally->passing : tally->distinct, name);
+    wf_buf_free(&key);
+}
+
+/* `is_earlier`: they stand before the best so far. */
+static bool add_items(const struct folding *f, struct tally *tally, const struct wf_value *items,
+                      bool is_earlier) {
+    const size_t changes = tally->changes;
+    bool ok = true;
+    for (size_t i = 0; ok && i < items->count; i++) {
+        if (f->chain->ending == WF_END_SUM)
+            ok = add_number(tally, items->items[i]);
+        else if (f->chain->ending == WF_END_DISTINCT)
+            add_distinct(tally, items->items[i]);
+        else if (is_extreme(f->chain))
+            ok = add_rival(f, tally, items->items[i], is_earlier && tally->changes == changes);
+    }
+    tally->count += items->count;
+    return ok;
+}
+
 /* A search must know which call gave an item, so it takes them one by one. */
 static bool add_calls(const struct folding *f, struct tally *tally, const size_t *positions,
                       size_t count) {
     const enum wf_ending ending = f->chain->ending;
-    const size_t batch = ending == WF_END_FIRST || ending == WF_END_LAST ? 1 : BATCH;
+    const size_t batch =
+        ending == WF_END_FIRST || ending == WF_END_LAST || is_extreme(f->chain) ? 1 : BATCH;
     struct wf_arena *arena = f->e->arena, scratch = {0};
     bool ok = true;
     f->e->arena = &scratch;
     for (size_t at = 0; ok && at < count; at += batch) {
         const struct wf_value *items =
             run(f, positions + at, count - at < batch ? count - at : batch, f->chain->stages.count);
-        ok = items != NULL;
-        for (size_t i = 0; ok && ending == WF_END_SUM && i < items->count; i++)
-            ok = add_number(tally, items->items[i]);
+        const size_t changes = tally->changes;
+        const bool is_earlier = !tally->count || positions[at] < tally->first;
+        ok = items && add_items(f, tally, items, is_earlier);
         if (ok && items->count) {
-            tally->first =
-                tally->count && tally->first < positions[at] ? tally->first : positions[at];
+            if (is_extreme(f->chain) ? tally->changes != changes : is_earlier)
+                tally->first = positions[at];
             tally->last = tally->last > positions[at] ? tally->last : positions[at];
-            tally->count += items->count;
         }
+        if (tally->changes != changes)
+            tally->best = wf_value_copy(arena, tally->best);
         wf_arena_release(&scratch);
     }
     f->e->arena = arena;
@@ -247,26 +321,57 @@ static const struct wf_value *conclude(const struct folding *f, const struct tal
         return tally->total.units >= INT64_MIN && tally->total.units <= INT64_MAX
                    ? wf_int(arena, (int64_t)tally->total.units)
                    : NULL;
+    if (ending == WF_END_DISTINCT)
+        return wf_int(arena, (int64_t)(tally->distinct->count + tally->passing.count));
+    if (is_extreme(f->chain))
+        return wf_or_null(tally->best);
     if (!tally->count)
-        return wf_null();
+        return f->is_path && !f->lenient ? NULL : wf_null();
     const struct wf_value *items =
         run(f, ending == WF_END_FIRST ? &tally->first : &tally->last, 1, f->chain->stages.count);
     return wf_at(items, ending == WF_END_FIRST ? 0 : wf_count(items) - 1);
 }
 
+/* A tally to go on with, from one that was kept, or NULL. */
+static bool take_up(const struct folding *f, struct tally *kept, struct tally *tally) {
+    struct wf_arena *arena = kept ? &f->history->arena : f->e->arena;
+    *tally = kept ? *kept : (struct tally){0};
+    if (f->chain->ending == WF_END_DISTINCT && !tally->distinct) {
+        tally->distinct = WF_NEW(arena, struct wf_map);
+        tally->distinct->arena = arena;
+        if (kept)
+            kept->distinct = tally->distinct;
+    }
+    if (!tally->best)
+        return true;
+    const struct wf_value *items = run(f, &tally->first, 1, f->chain->stages.count);
+    tally->best = NULL;
+    return items && add_items(f, tally, items, false);
+}
+
+static bool add_other_list(const struct folding *f, struct tally *tally) {
+    if (!f->chain->added)
+        return true;
+    const struct wf_value *items = wf_node_eval(f->e, f->chain->added, f->lenient);
+    return wf_is(items, WF_LIST) && add_items(f, tally, items, f->chain->is_added_first);
+}
+
 static const struct wf_value *sum_up(const struct folding *f, const struct wf_positions *bucket,
                                      struct wf_positions open) {
     struct tally *kept = bucket->count >= FEWEST_TALLIED ? kept_tally(f) : NULL;
-    struct tally tally = kept ? *kept : (struct tally){0};
+    struct tally tally;
     /* The arguments of a stage are computed, and may fail, even for no items. */
-    if (!run(f, NULL, 0, f->chain->stages.count) ||
+    if (!take_up(f, kept, &tally) || !run(f, NULL, 0, f->chain->stages.count) ||
         (tally.taken < bucket->count &&
          !add_calls(f, &tally, bucket->items + tally.taken, bucket->count - tally.taken)))
         return NULL;
     tally.taken = bucket->count;
     if (kept)
         *kept = tally;
-    return add_calls(f, &tally, open.items, open.count) ? conclude(f, &tally) : NULL;
+    tally.passing.arena = f->e->arena;
+    return add_calls(f, &tally, open.items, open.count) && add_other_list(f, &tally)
+               ? conclude(f, &tally)
+               : NULL;
 }
 
 static int by_position(const void *a, const void *b) {
@@ -326,7 +431,8 @@ const struct wf_value *wf_fold(struct wf_evaluator *e, const struct wf_expr_node
         return NULL;
     const bool was_folding = e->is_folding;
     e->is_folding = true;
-    const struct wf_value *value = fold(&(struct folding){e, history, own, &own->chain, lenient});
+    const struct wf_value *value =
+        fold(&(struct folding){e, history, own, &own->chain, lenient, node->kind == WF_NODE_PATH});
     e->is_folding = was_folding;
     e->gap = NULL;
     return value;

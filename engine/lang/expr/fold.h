@@ -20,7 +20,10 @@ enum wf_ending {
     WF_END_FIRST,
     WF_END_LAST,
     WF_END_SUM,
-    WF_END_MEMBER, /* `x in CHAIN`, or `contains` */
+    WF_END_LEAST,
+    WF_END_GREATEST,
+    WF_END_DISTINCT, /* `len(unique(CHAIN))` */
+    WF_END_MEMBER,   /* `x in CHAIN`, or `contains` */
 };
 
 struct wf_nodes {
@@ -33,6 +36,10 @@ struct wf_nodes {
  * read the other way round: `key != sought || ...`. */
 struct wf_key_test {
     const struct wf_expr_node *key, *sought;
+    /* Any other comparison is passed over. Only its operands' types can make it fail. */
+    bool is_passed_over, is_key_first;
+    enum wf_op op;
+    unsigned key_types; /* of all that have been filed */
 };
 
 /* What a stage reads that is not its item. */
@@ -49,7 +56,9 @@ struct wf_chain {
     size_t keyed;                 /* the stage that `tests` are of; those before read only items */
     struct wf_key_test *tests;    /* none if it has no key */
     size_t test_count;
-    bool is_reversed; /* they are those of `all` */
+    bool is_reversed;                 /* they are those of `all` */
+    const struct wf_expr_node *added; /* the other list of a `+` just under the ending; or NULL */
+    bool is_added_first;
     struct wf_outside *outside;
     size_t outside_count;
 };
@@ -60,7 +69,8 @@ bool wf_is_chain(const struct wf_expr_node *node);
 bool wf_chain_plan(struct wf_arena *arena, const struct wf_expr_node *node, bool lenient,
                    struct wf_chain *chain);
 
-/* fold.c. NULL, with no error, where the node is to be evaluated plainly. */
+/* fold.c. NULL, with no error, where the node is to be evaluated plainly. Of a path it gives the
+ * item that the first key reads. */
 const struct wf_value *wf_fold(struct wf_evaluator *e, const struct wf_expr_node *node,
                                bool lenient);
 

@@ -1,4 +1,5 @@
 /* The values that decided a condition, for a person who wonders why it does not hold. */
+#include "base/secrets.h"
 #include "lang/expr/evaluator.h"
 #include "lang/expr/functions/functions.h"
 
@@ -7,11 +8,15 @@ enum { MOST_GROUNDS = 8 };
 struct inquiry {
     struct wf_evaluator e;
     struct wf_object_builder grounds;
+    bool has_secret_argument; /* the definition that is being looked into, or one around it */
 };
 
 static const struct wf_value *value_of(struct inquiry *inquiry, const struct wf_expr_node *node,
                                        bool lenient) {
     inquiry->e.gap = NULL;
+    inquiry->e.used_secret = inquiry->has_secret_argument;
+    if (inquiry->e.frames) /* a kept value would not tell what it was made of */
+        inquiry->e.frames[0].turn = ++inquiry->e.turns;
     return wf_node_eval(&inquiry->e, node, lenient);
 }
 
@@ -31,14 +36,19 @@ static void inquire_logic(struct inquiry *inquiry, const struct wf_expr_node *no
 }
 
 static void inquire_defined(struct inquiry *inquiry, const struct wf_expr_node *use, bool lenient) {
+    const bool had_secret = inquiry->has_secret_argument;
+    bool has_secret = had_secret;
     for (size_t i = 0; i < (size_t)use->arity; i++) {
         inquiry->e.slots[use->slot + i] = value_of(inquiry, use->operands[i].node, lenient);
         if (!inquiry->e.slots[use->slot + i]) {
             inquire(inquiry, use->operands[i].node, lenient);
             return;
         }
+        has_secret |= inquiry->e.used_secret;
     }
+    inquiry->has_secret_argument = has_secret;
     inquire(inquiry, wf_node_body(use), lenient);
+    inquiry->has_secret_argument = had_secret;
 }
 
 static void inquire(struct inquiry *inquiry, const struct wf_expr_node *node, bool lenient) {
@@ -52,6 +62,8 @@ static void inquire(struct inquiry *inquiry, const struct wf_expr_node *node, bo
     const bool is_operator = node->kind == WF_NODE_NOT || node->kind == WF_NODE_NEGATE ||
                              node->kind == WF_NODE_BINARY || node->kind == WF_NODE_LIST;
     const struct wf_value *value = is_operator ? NULL : value_of(inquiry, node, lenient);
+    if (value && value->type != WF_BOOL && inquiry->e.used_secret)
+        value = wf_string(inquiry->e.arena, WF_MASK);
     if (value)
         wf_object_put(&inquiry->grounds, wf_node_text(inquiry->e.arena, node), value);
     /* A bare true or false tells nothing of its own grounds. */
@@ -76,9 +88,10 @@ static void inquire(struct inquiry *inquiry, const struct wf_expr_node *node, bo
 }
 
 const struct wf_value *wf_expr_grounds(struct wf_arena *arena, const struct wf_expr *expr,
-                                       const struct wf_env *env) {
+                                       const struct wf_env *env, struct wf_secrets *secrets) {
     struct wf_error ignored;
-    struct inquiry inquiry = {wf_evaluator_of(arena, expr, env, &ignored), {.arena = arena}};
+    struct inquiry inquiry = {wf_evaluator_of(arena, expr, env, &ignored), {.arena = arena}, false};
+    inquiry.e.watched = secrets;
     inquire(&inquiry, expr->root, false);
     return wf_object_done(&inquiry.grounds);
 }

@@ -83,6 +83,10 @@ void wf_history_succeed(struct wf_history *history, size_t call, const struct wf
     WF_APPEND(arena, history->succeeded.items, history->succeeded.count, call);
 }
 
+void wf_history_add_spelling(struct wf_history *history, const struct wf_value *text) {
+    history->calls[history->call_count - 1].spelling = wf_value_copy(&history->arena, text);
+}
+
 void wf_history_drop(struct wf_history *history, size_t call) { close_call(history, call, false); }
 
 static void put_tagged(struct wf_buf *key, char tag, const void *bytes, size_t length) {

@@ -33,4 +33,8 @@ static inline void wf_history_add_call(struct wf_history *history, const char *t
     wf_history_succeed(history, wf_history_begin(history, tool, args, time), output);
 }
 
+/* The output of the call that was just added was read from `text`, and may have been meant as that.
+ * So `shown` finds either. */
+void wf_history_add_spelling(struct wf_history *history, const struct wf_value *text);
+
 #endif

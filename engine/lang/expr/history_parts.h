@@ -19,7 +19,8 @@ struct wf_past_tool {
 
 struct wf_past_call {
     const struct wf_value *tool;
-    const struct wf_value *value; /* {tool, args, output, time} */
+    const struct wf_value *value;    /* {tool, args, output, time} */
+    const struct wf_value *spelling; /* of its output, which is shown too; or NULL */
     bool counts;
 };
 

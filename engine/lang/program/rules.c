@@ -9,6 +9,16 @@ bool wf_rule_binds(const struct wf_rule *rule, const char *tool, enum wf_risk ri
     return binds;
 }
 
+bool wf_rule_reads(const struct wf_rule *rule, const char *param) {
+    for (size_t i = 0; i < rule->require->ref_count; i++) {
+        const struct wf_ref *ref = rule->require->refs[i];
+        if (ref->kind == WF_REF_LOCAL && wf_text_equal(ref->name, "args") &&
+            wf_text_equal(ref->member, param))
+            return true;
+    }
+    return false;
+}
+
 static const struct wf_value *read_ref(const void *context, struct wf_arena *arena,
                                        const struct wf_ref *ref) {
     const struct wf_proposal *call = context;
@@ -30,7 +40,9 @@ static const struct wf_value *read_ref(const void *context, struct wf_arena *are
 
 bool wf_rule_holds(struct wf_arena *arena, const struct wf_rule *rule,
                    const struct wf_proposal *call, struct wf_breach *breach) {
-    const struct wf_env env = {.read = read_ref, .context = call, .history = call->history};
+    struct wf_proposal seen = *call;
+    seen.inputs = rule->inputs ? rule->inputs : call->inputs;
+    const struct wf_env env = {.read = read_ref, .context = &seen, .history = call->history};
     struct wf_error err;
     const struct wf_value *value = wf_template_eval(arena, rule->require, &env, &err);
     if (wf_is(value, WF_BOOL) && value->boolean)
@@ -49,8 +61,9 @@ bool wf_rule_holds(struct wf_arena *arena, const struct wf_rule *rule,
         .refuses = why || !rule->asks,
         .message = message ? wf_trimmed(arena, wf_value_text(arena, message)) : NULL,
         .why = why,
-        .saw = rule->require->expr ? wf_expr_grounds(arena, rule->require->expr, &env)
-                                   : wf_empty_object()};
+        .saw = rule->require->expr
+                   ? wf_expr_grounds(arena, rule->require->expr, &env, call->secrets)
+                   : wf_empty_object()};
     return false;
 }
 

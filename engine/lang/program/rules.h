@@ -13,6 +13,7 @@ struct wf_rule {
     const struct wf_value *tools; /* a list of names, and of risks, which cover those above them */
     const struct wf_template *require;
     const struct wf_template *message; /* or NULL */
+    const struct wf_value *inputs;     /* that it sees in place of the call's; or NULL */
     bool asks;                         /* `else: ask` */
     struct wf_digest digest;           /* of what decides its verdict, as written */
 };
@@ -24,6 +25,8 @@ struct wf_rules {
 };
 
 bool wf_rule_binds(const struct wf_rule *rule, const char *tool, enum wf_risk risk);
+/* Whether its `require` names that argument. */
+bool wf_rule_reads(const struct wf_rule *rule, const char *param);
 
 /* A call that is yet to be made. */
 struct wf_proposal {
@@ -34,9 +37,10 @@ struct wf_proposal {
     struct wf_history *history; /* of what came before it */
     /* What `inputs`, `env` and `run` are: each an object, or NULL. */
     const struct wf_value *inputs, *env, *run;
+    struct wf_secrets *secrets; /* or NULL */
 };
 
-/* A rule that does not hold. Nothing in it is masked. */
+/* A rule that does not hold. It is yet to be masked, but for what was computed from a secret. */
 struct wf_breach {
     const struct wf_rule *rule;
     bool refuses;               /* else a person may allow the call */

@@ -76,6 +76,8 @@ static bool look_up(struct wf_history *history, const struct wf_value *sought,
         const struct wf_past_call *past =
             &history->calls[history->succeeded.items[history->shown_count]];
         index_output(history, past, wf_get(past->value, "output"), &key);
+        if (past->spelling)
+            index_output(history, past, past->spelling, &key);
     }
     wf_buf_truncate(&key, 0);
     wf_put_value_key(&key, sought);
@@ -108,7 +110,8 @@ const struct wf_value *wf_fn_shown(const struct wf_call *call) {
             continue;
         if (!wf_call_spend(call, past->value))
             return NULL;
-        if (holds(wf_get(past->value, "output"), sought))
+        if (holds(wf_get(past->value, "output"), sought) ||
+            (past->spelling && holds(past->spelling, sought)))
             return wf_bool(true);
     }
     return wf_bool(false);
