@@ -1,6 +1,6 @@
 .PHONY: test-threads test-limits
 test-threads:
-	@WFRUN_SANITIZED=1 $(MAKE) --no-print-directory BUILD=$(BUILD)/threads \
+	@WFRUN_SANITIZED=threads $(MAKE) --no-print-directory BUILD=$(BUILD)/threads \
 		CFLAGS='-O1 -g -fsanitize=thread' test
 
 test-limits: test-setup all

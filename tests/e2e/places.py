@@ -8,6 +8,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WFRUN_BUILD", ROOT / "build"))
 SANITIZED = "WFRUN_SANITIZED" in os.environ
+# ThreadSanitizer has a thread of its own, which never rests.
+CAN_REST = os.environ.get("WFRUN_SANITIZED") != "threads"
 
 
 def public_data(name):

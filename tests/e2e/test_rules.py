@@ -131,11 +131,11 @@ def test_a_call_is_judged_before_a_person_is_asked_and_again_once_approved(wf):
     assert len(wf.ledger) == 1 and len(refused(report)) == 2
 
 
-@pytest.mark.parametrize(("cents", "made"), [(100, ["A:100"]), (101, [])])
-def test_an_approvers_edit_is_judged(wf, cents, made):
+def test_an_approvers_edit_is_judged(wf):
     wf.flow(shop(GET + refund(5, keys="approval: {edit: [cents]}")), *RUN, code=3)
-    report = approve(wf, f"cents={cents}", code=0 if made else 1)
-    assert wf.ledger == made and bool(refused(report)) != bool(made)
+    assert "within-total" in wf("approve", "r1.1", "cents=101", code=2).stderr
+    assert not refused(approve(wf, "cents=100", code=0))
+    assert wf.ledger == ["A:100"]
 
 
 def test_a_servers_tools_are_bound_and_typed(wf):

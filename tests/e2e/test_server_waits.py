@@ -9,8 +9,9 @@ from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
+import pytest
 from driver import wait_until
-from places import SANITIZED
+from places import CAN_REST, SANITIZED
 
 FULL_SIZE = "WFRUN_FULL_LOAD" in os.environ
 NAP = """
@@ -126,6 +127,7 @@ def test_the_server_fires_a_timer_that_another_process_set(service, wf):
     assert late >= 0 and (not FULL_SIZE or late < 100)
 
 
+@pytest.mark.skipif(not CAN_REST, reason="ThreadSanitizer keeps a process awake")
 def test_runs_that_wait_on_timers_cost_nothing(service):
     count, batch = (100_000, 100) if FULL_SIZE else (40, 10)
     service.add("nap", NAP)

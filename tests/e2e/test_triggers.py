@@ -10,7 +10,9 @@ from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 
+import pytest
 from driver import wait_until
+from places import CAN_REST
 
 SAY = """
 inputs: {line: string}
@@ -287,6 +289,7 @@ def test_a_firing_that_can_never_make_a_run_holds_up_no_other(wf, service):
     assert "file.read" in client.get("/v1/triggers").json["broken"][0]["error"]["hint"]
 
 
+@pytest.mark.skipif(not CAN_REST, reason="ThreadSanitizer keeps a process awake")
 def test_a_server_with_nothing_due_does_not_wake(wf, service):
     kinds = [on("time", schedule="0 0 29 2 *"), on("path", files="in/*"), on("key", event="e")]
     add(service, "idle", *kinds)
