@@ -130,7 +130,7 @@ def test_every_verb_has_help_with_an_example(wf):
     overview = wf("--help").stdout
     assert wf().stdout == wf("help").stdout == overview
     verbs = re.findall(r"^  ([a-z]+)  +[A-Z]", overview, re.M)
-    assert {"run", "resume", "check", "call", "approve", "gc"} <= set(verbs)
+    assert {"run", "resume", "check", "call", "approve", "gc", "conversations"} <= set(verbs)
     for verb in verbs:
         text = wf(verb, "--help").stdout
         assert f"Usage: wfrun {verb}" in text

@@ -42,7 +42,7 @@ static void put_global_flags(struct wf_page *page) {
 }
 
 void wf_help_overview(struct wf_cli *cli) {
-    enum { SUMMARY_COLUMN = 14 };
+    enum { SUMMARY_COLUMN = 17 };
     struct wf_page page = {.stream = &cli->out};
     WF_PAGE_LINE(&page, WF_PLAIN,
                  "Run workflows in which a model makes only the choices that you allow.");
