@@ -9,7 +9,7 @@
 #include "gate/places.h"
 #include "gate/secrets.h"
 #include "gate/world.h"
-#include "model/media.h"
+#include "model/damage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -116,6 +116,21 @@ static bool store(const struct wf_caller *caller, const char *copy, struct wf_st
     return ok;
 }
 
+static bool can_be_opened(const char *name, const struct wf_showable *media, struct wf_str bytes,
+                          struct wf_error *err) {
+    if (wf_is_cut_short(media, bytes)) {
+        wf_error_set(err, WF_ERR_INPUT, "cannot attach '%s': its end is missing", name);
+        wf_error_hint(err, "get the file again: it was cut short, or is still being written");
+        return false;
+    }
+    if (media->is_image || !wf_pdf_needs_password(bytes))
+        return true;
+    wf_error_set(err, WF_ERR_INPUT, "cannot attach '%s': it is encrypted, and needs a password",
+                 name);
+    wf_error_hint(err, "open it in a viewer, and save a copy without the password");
+    return false;
+}
+
 static const struct wf_value *keep_file(const struct wf_caller *caller,
                                         const struct wf_named_place *named, struct wf_str bytes,
                                         struct wf_error *err) {
@@ -129,6 +144,8 @@ static const struct wf_value *keep_file(const struct wf_caller *caller,
                            "file.read or file.text");
         return NULL;
     }
+    if (!can_be_opened(named->place.text.ptr, media, bytes, err))
+        return NULL;
     const struct wf_digest digest = wf_digest_bytes(bytes);
     const char *name = name_for(caller, named->place.text.ptr, media);
     const struct wf_value *from = NULL;

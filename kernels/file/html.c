@@ -2,9 +2,11 @@
 #include "file/document.h"
 
 #include "base/dynlib.h"
+#include "base/map.h"
 
 #include <ctype.h>
 #include <gumbo.h>
+#include <setjmp.h>
 #include <stdlib.h>
 
 enum { MAX_DEPTH = 512, WIDEST_SPAN = 64 };
@@ -212,10 +214,56 @@ static void write_children(struct writer *writer, const GumboElement *element, s
         rows_covered[i] -= rows_covered[i] > 0;
 }
 
-/* From the arena, since Gumbo's own freeing recurses as deep as the page nests. */
-static void *allocate(void *arena, size_t size) { return wf_arena_reserve(arena, size ? size : 1); }
+/* Gumbo's time grows with the square of the depth, and its allocator is the only way to stop it. */
+struct watch {
+    struct wf_arena *arena;
+    struct wf_map blocks; /* the addresses of those that have the size of a node */
+    const GumboNode *newest;
+    jmp_buf too_deep;
+};
 
-static void keep(void *arena, void *block) { (void)arena, (void)block; }
+static struct wf_str address_of(const GumboNode *const *node) {
+    return (struct wf_str){(const char *)node, sizeof(const GumboNode *)};
+}
+
+/* A block of that size may be a text, so a parent is followed only to another such block. */
+static bool is_newest_too_deep(const struct watch *watch) {
+    int depth = 0;
+    for (const GumboNode *node = watch->newest; wf_map_find(&watch->blocks, address_of(&node));
+         node = node->parent)
+        if (++depth > MAX_DEPTH + 2) /* the document, and a text */
+            return true;
+    return false;
+}
+
+/* From the arena, since Gumbo's own freeing recurses as deep as the page nests. */
+static void *allocate(void *context, size_t size) {
+    enum { NODES_BETWEEN_LOOKS = 61 };
+    struct watch *watch = context;
+    if (size != sizeof(GumboNode))
+        return wf_arena_reserve(watch->arena, size ? size : 1);
+    if (watch->blocks.count % NODES_BETWEEN_LOOKS == 0 && is_newest_too_deep(watch))
+        longjmp(watch->too_deep, 1);
+    GumboNode *node = WF_NEW(watch->arena, GumboNode);
+    watch->newest = node;
+    wf_map_entry(&watch->blocks, address_of(&watch->newest));
+    return node;
+}
+
+static void keep(void *context, void *block) { (void)context, (void)block; }
+
+/* NULL for a page that is seen to nest too deep. */
+static const GumboOutput *parse(const struct writer *writer, struct wf_str html) {
+    struct watch watch = {.arena = writer->arena, .blocks.arena = writer->arena};
+    GumboOptions options = *writer->defaults;
+    options.max_errors = 0; /* each would hold a copy of the open elements */
+    options.allocator = allocate;
+    options.deallocator = keep;
+    options.userdata = &watch;
+    if (setjmp(watch.too_deep))
+        return NULL;
+    return writer->parse(&options, html.ptr, html.len);
+}
 
 bool wf_read_html(const struct wf_kernel_call *call, struct wf_str html,
                   struct wf_document *document, struct wf_error *err) {
@@ -227,17 +275,13 @@ bool wf_read_html(const struct wf_kernel_call *call, struct wf_str html,
     struct writer writer = {.arena = call->arena};
     if (!wf_dynlib_load("libgumbo.so.1", symbols, WF_COUNT(symbols), &writer, err))
         return false;
-    GumboOptions options = *writer.defaults;
-    options.max_errors = 0; /* each would hold a copy of the open elements */
-    options.allocator = allocate;
-    options.deallocator = keep;
-    options.userdata = call->arena;
-    const GumboOutput *page = writer.parse(&options, html.ptr, html.len);
-    write_children(&writer, &page->root->v.element, (struct place){0}, NULL);
+    const GumboOutput *page = parse(&writer, html);
+    if (page)
+        write_children(&writer, &page->root->v.element, (struct place){0}, NULL);
     document->title = writer.title;
     document->text = wf_buf_finish_str(&writer.text, call->arena);
     const char *path = wf_get_text(call->args, "path");
-    if (writer.is_too_deep)
+    if (!page || writer.is_too_deep)
         return WF_FAIL(err, WF_ERR_INPUT, "the elements of '%s' nest deeper than the limit of %d",
                        path, MAX_DEPTH);
     if (document->text.len)

@@ -4,7 +4,7 @@ import base64
 import json
 
 import pytest
-from documents import pdf, png
+from documents import locked_pdf, pdf, png
 from servers import Call, error, streamed
 from streams import FORMATS, Turn, settings
 from test_mcp_client import scripted, write
@@ -92,6 +92,8 @@ def test_a_killed_agent_goes_on_with_the_copy(wf, model):
 REFUSED = {
     "not a PNG, JPEG, GIF, WebP or PDF": ("chat", lambda: b"<svg/>"),
     "it is empty": ("chat", bytes),
+    "its end is missing": ("chat", lambda: pdf("x")[:-200]),
+    "needs a password": ("chat", locked_pdf),
     "too large": ("chat", lambda: png() + bytes(20 << 20)),
     "5 MiB that anthropic takes": ("anthropic", lambda: png() + bytes(5 << 20)),
     "ollama takes no application/pdf": ("ollama", lambda: pdf("x")),

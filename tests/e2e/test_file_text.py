@@ -105,7 +105,8 @@ REFUSED = {
     "neither a PDF nor text": ("a.png", png()),
     "set `encoding`": ("a.html", PAGE.encode("cp1252")),
     "shows no text": ("a.html", b"<script>draw()</script>"),
-    "nest deeper": ("a.html", b"<div>" * 600),
+    "nest deeper": ("a.html", b"<div>" * 513),
+    "the limit of 512": ("a.html", b"<div>x" * 200_000),  # to parse it all would take hours
 }
 
 
