@@ -232,9 +232,9 @@ static void check_decision(const struct run *run, const struct wait *wait, const
                           : wait->cents ? "paid"
                                         : "rejected";
     if (wait->has_timed_out ? wait->is_acknowledged
-                            : !wait->was_decided || !wf_text_equal(outcome, decided))
+                            : !wait->was_decided || strcmp(outcome, decided) != 0)
         sim_fail("w%d goes on with '%s', which is not what was decided", number_of(run), outcome);
-    if (wait->payments != wf_text_equal(outcome, "paid"))
+    if (wait->payments != (strcmp(outcome, "paid") == 0))
         sim_fail("w%d goes on with '%s' after %d payments", number_of(run), outcome,
                  wait->payments);
     sim_counts[SIM_DECISIONS] += !wait->has_timed_out;
