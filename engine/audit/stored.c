@@ -5,8 +5,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/map.h"
-#include "journal/conversations.h"
-#include "journal/past.h"
+#include "journal/recall.h"
 
 #include <stdlib.h>
 
@@ -25,13 +24,10 @@ struct reader {
     int64_t run;
 };
 
-static void add_texts(struct reader *reader, const struct wf_value *value, bool with_numbers) {
-    for (size_t i = 0; i < wf_count(value); i++)
-        add_texts(reader, wf_child(value, i), with_numbers);
-    if (!wf_is(value, WF_STRING) && !(with_numbers && wf_is_number(value)))
-        return;
-    const struct wf_chronicle_entry text = {
-        .said = wf_string_n(reader->arena, wf_value_text(reader->arena, value))};
+static void add_text(void *context, struct wf_str said, const char *time) {
+    struct reader *reader = context;
+    const struct wf_chronicle_entry text = {.said = wf_string_n(reader->arena, said),
+                                            .time = wf_strdup(reader->arena, time)};
     WF_APPEND(reader->arena, reader->chronicle->entries, reader->chronicle->count, text);
 }
 
@@ -40,7 +36,7 @@ static void hear_until(struct reader *reader, const char *time) {
         const struct wf_value *answer = reader->answers->items[reader->heard];
         if (strcmp(wf_get_text(answer, "decided"), time) > 0)
             return;
-        add_texts(reader, wf_get(answer, "value"), true);
+        wf_recall_answer(&(struct wf_listener){add_text, reader}, wf_get(answer, "value"));
     }
 }
 
@@ -60,32 +56,18 @@ static struct open_call *begin_call(struct reader *reader, const struct wf_past_
     return call;
 }
 
-/* The whole list, if this page is its last; else NULL. */
-static const struct wf_value *take_page(struct wf_list_builder *pages, size_t number,
-                                        const struct wf_value *page) {
-    while (pages->count < number)
-        wf_list_add(pages, wf_empty_list());
-    pages->items[number - 1] = wf_get(page, "items");
-    return wf_is_nothing(wf_get(page, "next")) ? wf_list_join(pages->arena, pages->items, number)
-                                               : NULL;
-}
-
 static void take_attempt(void *context, const struct wf_past_attempt *attempt) {
     struct reader *reader = context;
     struct wf_arena *arena = reader->arena;
-    const struct wf_call_key outer = wf_key_outer(arena, attempt->key);
-    struct wf_str page;
-    const bool is_page = wf_key_follows(attempt->key, outer, WF_KEY_PAGE, &page);
-    const char *name = is_page                    ? outer.text
-                       : attempt->idempotency_key ? attempt->idempotency_key
-                                                  : attempt->key.text;
+    const char *name = wf_attempt_name(attempt);
+    const size_t page = wf_attempt_page(arena, attempt, &name);
     name = wf_format(arena, "%lld %s", (long long)attempt->run, name);
     struct open_call *call = wf_map_get(&reader->open, name);
     call = call ? call : begin_call(reader, attempt);
     struct wf_chronicle_entry *entry = &reader->chronicle->entries[call->entry];
     entry->output = attempt->output ? wf_value_copy(arena, attempt->output) : NULL;
-    if (entry->output && is_page)
-        entry->output = take_page(&call->pages, strtoul(page.ptr, NULL, 10), entry->output);
+    if (entry->output && page)
+        entry->output = wf_recall_page(arena, &call->pages, page, entry->output);
     if (entry->output)
         entry->ending = WF_ENDED_WELL;
     else if (attempt->is_unanswered)
@@ -96,16 +78,6 @@ static void take_attempt(void *context, const struct wf_past_attempt *attempt) {
 static bool is_judged(void *context, const char *tool) {
     (void)context;
     return !wf_text_equal(tool, "result.read");
-}
-
-static void add_dated_texts(struct reader *reader, const struct wf_value *rows, const char *texts,
-                            const char *time, bool with_numbers) {
-    for (size_t i = 0; i < rows->count; i++) {
-        size_t first = reader->chronicle->count;
-        add_texts(reader, wf_get(rows->items[i], texts), with_numbers);
-        for (; first < reader->chronicle->count; first++)
-            reader->chronicle->entries[first].time = wf_get_text(rows->items[i], time);
-    }
 }
 
 /* Those of one moment keep the order in which they were read. */
@@ -143,31 +115,20 @@ static void merge(struct wf_arena *arena, struct wf_chronicle *own,
 static bool add_conversation(const struct reader *own, struct wf_journal *journal,
                              struct wf_error *err) {
     struct wf_arena *arena = own->arena;
-    const char *line;
-    if (!wf_journal_conversation_of(journal, arena, own->run, &line, err))
-        return false;
-    if (!line)
-        return true;
     struct wf_chronicle others = {0};
     struct reader reader = {.arena = arena,
                             .chronicle = &others,
                             .open = {.arena = arena},
                             .answers = wf_empty_list(),
                             .run = own->run};
-    const struct wf_value *messages =
-        wf_journal_other_messages(journal, arena, line, own->run, true, err);
-    const struct wf_value *answers =
-        messages ? wf_journal_other_answers(journal, arena, line, own->run, err) : NULL;
-    if (!answers)
-        return false;
-    add_dated_texts(&reader, messages, "inputs", "time", false);
-    add_dated_texts(&reader, answers, "value", "decided", true);
     const struct wf_past_reader attempts = {
         .wants = is_judged, .take = take_attempt, .context = &reader};
-    if (!wf_journal_read_other_past(journal, line, own->run, &attempts, err))
+    if (!wf_recall_conversation(journal, own->run, &(struct wf_listener){add_text, &reader},
+                                &attempts, own->chronicle->secrets, err))
         return false;
-    merge(arena, own->chronicle, &others);
-    return wf_journal_load_other_secrets(journal, line, own->run, own->chronicle->secrets, err);
+    if (others.count)
+        merge(arena, own->chronicle, &others);
+    return true;
 }
 
 static void free_secrets(void *secrets) { wf_secrets_free(secrets); }
@@ -198,7 +159,7 @@ bool wf_stored_run_read(struct wf_app *app, struct wf_arena *arena, const char *
                             .open = {.arena = arena},
                             .run = run.id,
                             .answers = wf_journal_answers(journal, arena, run.id, err)};
-    add_texts(&reader, chronicle->inputs, false);
+    wf_recall_inputs(&(struct wf_listener){add_text, &reader}, chronicle->inputs);
     const struct wf_past_reader attempts = {
         .wants = is_judged, .take = take_attempt, .context = &reader, .wants_failures = true};
     return reader.answers && wf_journal_read_past(journal, run.id, 0, &attempts, err) &&

@@ -3,8 +3,7 @@
 #include "base/json.h"
 #include "gate/attempt.h"
 #include "gate/shared.h"
-#include "journal/conversations.h"
-#include "journal/past.h"
+#include "journal/recall.h"
 #include "lang/yaml/yaml.h"
 
 #include <stdlib.h>
@@ -21,12 +20,6 @@ struct open_call {
     size_t unanswered_count;
 };
 
-/* Those of one call, by number, as each was last fetched. */
-struct pages {
-    const struct wf_value **items;
-    size_t count;
-};
-
 struct wf_run_history {
     const struct wf_program *program;
     struct wf_digest basis;
@@ -36,7 +29,7 @@ struct wf_run_history {
     struct wf_arena arena;
     struct open_call *open;
     size_t open_count, open_room;
-    struct wf_map pages; /* by the key of the whole */
+    struct wf_map pages; /* the key of the whole -> wf_list_builder */
     struct wf_map heard; /* by the id of a request */
     int64_t newest;
 };
@@ -96,35 +89,22 @@ static void set_unanswered(struct wf_run_history *all, struct open_call *call, i
         close_call(all, call, NULL);
 }
 
-/* The whole list, if this page is its last; else NULL. */
-static const struct wf_value *take_page(struct wf_run_history *all, struct wf_arena *scratch,
-                                        const char *whole, size_t number,
-                                        const struct wf_value *output) {
+static struct wf_list_builder *pages_of(struct wf_run_history *all, const char *whole) {
     struct wf_map_entry *entry = wf_map_entry(&all->pages, wf_str_of(whole));
-    struct pages *pages = entry->pointer =
-        entry->pointer ? entry->pointer : WF_NEW(&all->arena, struct pages);
-    while (pages->count < number)
-        WF_APPEND(&all->arena, pages->items, pages->count, wf_empty_list());
-    const struct wf_value *items = wf_get(output, "items");
-    if (!wf_is_nothing(wf_get(output, "next"))) {
-        pages->items[number - 1] = wf_value_copy(&all->arena, items);
-        return NULL;
-    }
-    const struct wf_value *parts[] = {wf_list_join(scratch, pages->items, number - 1), items};
-    return wf_list_join(scratch, parts, WF_COUNT(parts));
+    struct wf_list_builder *pages = entry->pointer =
+        entry->pointer ? entry->pointer : WF_NEW(&all->arena, struct wf_list_builder);
+    pages->arena = &all->arena;
+    return pages;
 }
 
 static void take_attempt(void *context, const struct wf_past_attempt *attempt) {
     struct wf_run_history *all = context;
     struct wf_arena scratch = {0};
-    const struct wf_call_key outer = wf_key_outer(&scratch, attempt->key);
-    const char *name = attempt->idempotency_key ? attempt->idempotency_key : attempt->key.text;
+    const char *name = wf_attempt_name(attempt);
     const struct wf_value *output = attempt->output;
-    struct wf_str page;
-    if (output && wf_key_follows(attempt->key, outer, WF_KEY_PAGE, &page)) {
-        name = outer.text;
-        output = take_page(all, &scratch, name, strtoul(page.ptr, NULL, 10), output);
-    }
+    const size_t page = output ? wf_attempt_page(&scratch, attempt, &name) : 0;
+    if (page)
+        output = wf_recall_page(&scratch, pages_of(all, name), page, output);
     if (output) {
         close_call(all, open_call(all, name, attempt), output);
         all->newest = attempt->id > all->newest ? attempt->id : all->newest;
@@ -134,59 +114,31 @@ static void take_attempt(void *context, const struct wf_past_attempt *attempt) {
     wf_arena_release(&scratch);
 }
 
-static void add_texts(struct wf_run_history *all, const struct wf_value *value, bool with_numbers) {
-    for (size_t i = 0; i < wf_count(value); i++)
-        add_texts(all, wf_child(value, i), with_numbers);
-    if (wf_is(value, WF_STRING) || (with_numbers && wf_is_number(value)))
-        wf_history_add_message(all->history, wf_value_text(&all->arena, value));
+static void add_text(void *history, struct wf_str text, const char *time) {
+    (void)time;
+    wf_history_add_message(history, text);
 }
 
 static void hear(struct wf_run_history *all, int64_t id, const struct wf_value *answer) {
     if (!wf_map_entry(&all->heard, (struct wf_str){(const char *)&id, sizeof id})->number++)
-        add_texts(all, answer, true);
+        wf_recall_answer(&(struct wf_listener){add_text, all->history}, answer);
 }
 
-/* The other runs of its conversation. None of them has the turn, so they stay as they are. */
-static bool add_conversation(struct wf_run_history *all, const struct wf_run *run,
-                             struct wf_error *err) {
-    struct wf_journal *journal = run->journal;
-    const char *line = NULL;
-    if (run->program->workflow->conversation &&
-        !wf_journal_conversation_of(journal, &all->arena, run->id, &line, err))
-        return false;
-    if (!line)
-        return true;
-    struct wf_arena scratch = {0};
-    const struct wf_value *messages =
-        wf_journal_other_messages(journal, &scratch, line, run->id, true, err);
-    const struct wf_value *answers =
-        messages ? wf_journal_other_answers(journal, &scratch, line, run->id, err) : NULL;
-    for (size_t i = 0, heard = 0; answers && i <= messages->count; i++) {
-        const char *time = wf_get_text(wf_at(messages, i), "time");
-        for (; heard < answers->count &&
-               (!time || strcmp(wf_get_text(answers->items[heard], "decided"), time) <= 0);
-             heard++)
-            add_texts(all, wf_get(answers->items[heard], "value"), true);
-        add_texts(all, wf_get(wf_at(messages, i), "inputs"), false);
-    }
-    wf_arena_release(&scratch);
+/* None of the other runs of its conversation has the turn, so they stay as they are. */
+static bool recall(struct wf_run_history *all, const struct wf_run *run, struct wf_error *err) {
+    const struct wf_listener listener = {add_text, all->history};
     const struct wf_past_reader reader = {is_recalled, take_attempt, all, false};
-    struct wf_secrets *secrets = run->shared->secrets;
-    return answers &&
-           (!secrets || wf_journal_load_other_secrets(journal, line, run->id, secrets, err)) &&
-           wf_journal_read_other_past(journal, line, run->id, &reader, err);
-}
-
-static bool add_run(struct wf_run_history *all, struct wf_journal *journal, int64_t run,
-                    const struct wf_value *inputs, bool has_begun, struct wf_error *err) {
-    add_texts(all, inputs, false);
-    if (!has_begun)
+    if (run->program->workflow->conversation &&
+        !wf_recall_conversation(run->journal, run->id, &listener, &reader, run->shared->secrets,
+                                err))
+        return false;
+    wf_recall_inputs(&listener, run->given.inputs);
+    if (!run->past.resumed)
         return true;
-    const struct wf_value *answers = wf_journal_answers(journal, &all->arena, run, err);
+    const struct wf_value *answers = wf_journal_answers(run->journal, &all->arena, run->id, err);
     for (size_t i = 0; i < wf_count(answers); i++)
         hear(all, wf_get_int(answers->items[i], "id", 0), wf_get(answers->items[i], "value"));
-    const struct wf_past_reader reader = {is_recalled, take_attempt, all, false};
-    return answers && wf_journal_read_past(journal, run, 0, &reader, err);
+    return answers && wf_journal_read_past(run->journal, run->id, 0, &reader, err);
 }
 
 static struct wf_digest digest_basis(const struct wf_run *run) {
@@ -221,8 +173,7 @@ bool wf_run_history_open(const struct wf_run *run, struct wf_error *err) {
     all->basis = digest_basis(run);
     all->history = wf_history_new();
     all->pages.arena = all->heard.arena = &all->arena;
-    return add_conversation(all, run, err) &&
-           add_run(all, run->journal, run->id, run->given.inputs, run->past.resumed, err);
+    return recall(all, run, err);
 }
 
 void wf_run_history_close(const struct wf_run *run) {

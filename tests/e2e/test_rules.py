@@ -322,6 +322,7 @@ def test_a_refusal_shows_no_secret(wf):
     "require",
     [
         "slice(args.line, 0, 7) == 'x'",
+        "number(slice(args.line, 0, 7)) > 0",
         "is_x(upper(slice(args.line, 1)))",
         "true && map([1], n => slice(args.line, 0, 7)) == ['x']",
     ],

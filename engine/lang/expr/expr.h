@@ -111,6 +111,9 @@ const struct wf_ref *wf_expr_lack(struct wf_arena *arena, const struct wf_expr *
  * What a function made of one of `secrets` (or NULL) is the mask, since no search would know it. */
 const struct wf_value *wf_expr_grounds(struct wf_arena *arena, const struct wf_expr *expr,
                                        const struct wf_env *env, struct wf_secrets *secrets);
+/* Whether its evaluation gives a function one of them. */
+bool wf_expr_uses_secret(struct wf_arena *arena, const struct wf_expr *expr,
+                         const struct wf_env *env, struct wf_secrets *secrets);
 
 /* Whether a name has a meaning in every expression, as `steps` and `null` do. */
 bool wf_expr_is_reserved(const char *name);

@@ -95,3 +95,12 @@ const struct wf_value *wf_expr_grounds(struct wf_arena *arena, const struct wf_e
     inquire(&inquiry, expr->root, false);
     return wf_object_done(&inquiry.grounds);
 }
+
+bool wf_expr_uses_secret(struct wf_arena *arena, const struct wf_expr *expr,
+                         const struct wf_env *env, struct wf_secrets *secrets) {
+    struct wf_error ignored;
+    struct wf_evaluator e = wf_evaluator_of(arena, expr, env, &ignored);
+    e.watched = secrets;
+    wf_node_eval(&e, expr->root, false);
+    return e.used_secret;
+}

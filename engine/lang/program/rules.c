@@ -1,6 +1,7 @@
 #include "lang/program/rules.h"
 
 #include "base/json.h"
+#include "base/memory.h"
 
 bool wf_rule_binds(const struct wf_rule *rule, const char *tool, enum wf_risk risk) {
     bool binds = wf_list_has_text(rule->tools, tool);
@@ -51,6 +52,10 @@ bool wf_rule_holds(struct wf_arena *arena, const struct wf_rule *rule,
     if (value && !is_computed)
         wf_error_set(&err, WF_ERR_EXPRESSION, "`require` must be true or false, not %s",
                      wf_type_name(value));
+    if (!value && call->secrets && rule->require->expr && !wf_memory_refused(&err) &&
+        wf_expr_uses_secret(arena, rule->require->expr, &env, call->secrets))
+        wf_error_set(&err, WF_ERR_EXPRESSION,
+                     "the cause is not shown, as it may quote a part of a secret");
     struct wf_error *why = is_computed ? NULL : WF_NEW(arena, struct wf_error);
     if (why)
         *why = err;

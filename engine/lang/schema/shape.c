@@ -16,6 +16,11 @@ const struct wf_shape *wf_shape_list(struct wf_arena *arena, const struct wf_sha
 }
 
 const struct wf_shape *wf_shape_of_types(struct wf_arena *arena, unsigned types) {
+    static const struct wf_shape usual[] = {
+        {.types = WF_T_STRING}, {.types = WF_T_BOOL}, {.types = WF_T_INT}, {.types = WF_T_NUMBER}};
+    for (size_t i = 0; i < WF_COUNT(usual); i++)
+        if (usual[i].types == types)
+            return &usual[i];
     return wf_shape_retyped(arena, NULL, types);
 }
 
@@ -54,13 +59,15 @@ const struct wf_shape *wf_shape_of_schema(struct wf_arena *arena, const struct w
 const struct wf_shape *wf_shape_of_value(struct wf_arena *arena, const struct wf_value *value) {
     if (!value)
         return NULL;
+    if (value->type != WF_LIST && value->type != WF_OBJECT)
+        return wf_shape_of_types(arena, wf_types_of(value));
     struct wf_shape shape = {.types = wf_types_of(value)};
     if (value->type == WF_LIST) {
         for (size_t i = 0; i < value->count; i++) {
             const struct wf_shape *item = wf_shape_of_value(arena, value->items[i]);
             shape.item = i ? wf_shape_union(arena, shape.item, item) : item;
         }
-    } else if (value->type == WF_OBJECT) {
+    } else {
         struct wf_shape_field *fields = WF_NEW_ARRAY(arena, struct wf_shape_field, value->count);
         for (size_t i = 0; i < value->count; i++)
             fields[i] = (struct wf_shape_field){value->members[i].key.ptr,
