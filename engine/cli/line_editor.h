@@ -13,8 +13,8 @@ struct wf_line_editor *wf_line_editor_new(struct wf_error *err);
 void wf_line_editor_free(struct wf_line_editor *editor);
 bool wf_line_editor_is_interactive(const struct wf_line_editor *editor);
 
-/* Without its line break; NULL at the end of the input. Ctrl-C drops what was typed, and on an
- * empty line ends the input. */
+/* Without its last line break: pasted lines come as one. NULL at the end of the input. Ctrl-C drops
+ * what was typed, and on an empty line ends the input. */
 const char *wf_line_editor_read(struct wf_line_editor *editor, struct wf_arena *arena);
 
 #endif

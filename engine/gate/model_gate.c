@@ -99,6 +99,11 @@ static void vet_reply(const struct wf_caller *caller, const struct wf_model_requ
                      reply->value);
 }
 
+bool wf_is_refused_request(const struct wf_value *error) {
+    const int64_t status = wf_get_int(error, "status", 0);
+    return wf_error_is(error, WF_ERR_MODEL) && (status == 400 || status == 422);
+}
+
 static bool failure_replays(const struct wf_caller *caller, const struct wf_attempt *attempt) {
     return attempt->status == WF_CALL_FAILED &&
            wf_text_equal(attempt->attempt, caller->tries.attempt) &&
@@ -279,9 +284,14 @@ enum wf_outcome wf_model_call(const struct wf_caller *caller, const struct wf_qu
 
     struct wf_model_request masked = without_secrets(caller, question->request);
     const struct wf_model_request *request = &masked;
+    const size_t recalled = question->recalled;
     const struct wf_value *asked = WF_OBJECT_OF(
         caller->arena, {"system", wf_string(caller->arena, request->system)},
-        {"messages", request->messages}, {"schema", request->schema},
+        {"earlier_messages", recalled ? wf_int(caller->arena, (int64_t)recalled) : NULL},
+        {"messages", recalled ? wf_list(caller->arena, request->messages->items + recalled,
+                                        request->messages->count - recalled)
+                              : request->messages},
+        {"schema", request->schema},
         {"tools", request->callee ? WF_LIST_OF(caller->arena, request->callee) : request->tools});
     const struct wf_model *model = run->world->find_model(caller, settings, &err);
     if (!model)

@@ -29,6 +29,7 @@ struct wf_question {
      * they gave. It holds none of wfrun's wording, and no tool's description. */
     const struct wf_value *supplied;
     struct wf_model_request request;
+    size_t recalled; /* its first messages are a conversation's, and are not stored again */
     /* May change a new reply before it is stored; or NULL. So what wfrun makes of a reply is part
      * of it, and no later release judges it again. Any outcome but WF_DONE is that of the call: the
      * reply is dropped, and the next try asks again. */
@@ -41,6 +42,8 @@ struct wf_question {
  * configured. */
 enum wf_outcome wf_model_call(const struct wf_caller *caller, const struct wf_question *question,
                               struct wf_model_reply *reply, struct wf_result *result);
+/* Whether the server would refuse that request again for what it holds. */
+bool wf_is_refused_request(const struct wf_value *error);
 /* The id of the call that has answered it, or 0. It needs no `request`. WF_DONE or WF_STOPPED. */
 enum wf_outcome wf_model_answered(const struct wf_caller *caller,
                                   const struct wf_question *question, int64_t *call);

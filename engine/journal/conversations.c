@@ -8,8 +8,13 @@
 
 /* A run's own row has the part '', and no `time` until it has begun. A summary has `through`. */
 #define OTHER_RUNS " FROM exchanges WHERE line = ?1 AND part = '' AND time NOTNULL AND run <> ?2"
+/* A removed run has left that as an `answered` of -1. */
+#define HAS_FAILED                                                                                 \
+    "coalesce((SELECT status NOT IN ('succeeded', 'partial') FROM runs WHERE runs.id = run),"      \
+    " answered < 0)"
 #define SELECT_EXCHANGES                                                                           \
-    "SELECT id, run, part, answered, undone, value AS 'value:whole' FROM exchanges WHERE "
+    "SELECT id, run, part, answered, undone, " HAS_FAILED " AS failed,"                            \
+    " value AS 'value:whole' FROM exchanges WHERE "
 
 bool wf_journal_conversation_of(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
                                 const char **line, struct wf_error *err) {
@@ -26,6 +31,15 @@ const char *wf_conversation_folder(const struct wf_journal *journal, struct wf_a
                      line + strlen(WF_TURN_CONVERSATION ":"));
 }
 
+static void enter(struct wf_tx *tx, const struct wf_masker *masker, int64_t run, const char *line,
+                  const struct wf_turn *turn) {
+    wf_tx_run(tx, SQL("INSERT OR IGNORE INTO exchanges(line, run, part, tenant, workflow, shown,"
+                      " run_name, created) SELECT ?, id, '', tenant, ?, ?, name, created FROM runs"
+                      " WHERE id = ?",
+                      SQL_TEXT(line), SQL_TEXT(turn->workflow),
+                      SQL_TEXT(wf_hide_in_string(masker, turn->key)), SQL_INT(run)));
+}
+
 void wf_tx_enter_conversation(struct wf_tx *tx, struct wf_arena *arena,
                               const struct wf_run_record *run, bool edited) {
     const struct wf_turn *turn = NULL;
@@ -34,23 +48,41 @@ void wf_tx_enter_conversation(struct wf_tx *tx, struct wf_arena *arena,
             turn = &run->turns.items[i];
     const char *line = turn ? wf_turn_line(arena, run->tenant, turn) : NULL;
     /* The conversation that it leaves has read it, and must go on counting its effects. */
-    if (edited && wf_count(wf_tx_rows(tx, arena,
-                                      SQL("SELECT 1 FROM exchanges WHERE run = ? AND part = ''"
-                                          " AND line IS NOT ?",
-                                          SQL_INT(run->id), SQL_TEXT(line))))) {
+    if (edited && !run->turns.has_late_conversation &&
+        wf_count(wf_tx_rows(tx, arena,
+                            SQL("SELECT 1 FROM exchanges WHERE run = ? AND part = ''"
+                                " AND line IS NOT ?",
+                                SQL_INT(run->id), SQL_TEXT(line))))) {
         tx->ok = WF_FAIL(tx->err, WF_ERR_CONFLICT, "the edit takes run %s out of its conversation",
                          run->name);
         wf_error_hint(tx->err,
                       "keep the workflow's name and its `conversation`; or cancel the run");
     }
-    if (!turn)
-        return;
-    const struct wf_masker masker = {arena, run->secrets, WF_HIDE_IN_ACCOUNTS};
-    wf_tx_run(tx, SQL("INSERT OR IGNORE INTO exchanges(line, run, part, tenant, workflow, shown,"
-                      " run_name, created) VALUES (?, ?, '', ?, ?, ?, ?, ?)",
-                      SQL_TEXT(line), SQL_INT(run->id), SQL_TEXT(run->tenant),
-                      SQL_TEXT(turn->workflow), SQL_TEXT(wf_hide_in_string(&masker, turn->key)),
-                      SQL_TEXT(run->name), SQL_INT(run->created_ms)));
+    if (turn)
+        enter(tx, &(struct wf_masker){arena, run->secrets, WF_HIDE_IN_ACCOUNTS}, run->id, line,
+              turn);
+}
+
+bool wf_journal_enter_conversation(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
+                                   const struct wf_turn *turn, const char **line,
+                                   struct wf_error *err) {
+    const struct wf_sealer sealer = wf_sealer_of(journal, arena, run);
+    struct wf_tx tx = wf_tx_begin(journal, err);
+    const struct wf_value *row = wf_at(
+        wf_tx_rows(&tx, arena,
+                   SQL("SELECT tenant, (SELECT line FROM exchanges WHERE run = ?1 AND part = '')"
+                       " AS line FROM runs WHERE id = ?1",
+                       SQL_INT(run))),
+        0);
+    const char *before = wf_get_text(row, "line");
+    *line = row && turn->key ? wf_turn_line(arena, wf_get_text(row, "tenant"), turn) : NULL;
+    if (before && !wf_text_equal(before, *line)) {
+        tx.ok = WF_FAIL(err, WF_ERR_CONFLICT, "the run is in another conversation already");
+        wf_error_hint(err, "a run keeps its first key: start a new run for this one");
+    } else if (!before && *line) {
+        enter(&tx, &sealer.masker, run, *line, turn);
+    }
+    return wf_tx_commit(&tx, WF_SURVIVE_KILL);
 }
 
 bool wf_journal_begin_message(struct wf_journal *journal, int64_t run,
@@ -229,6 +261,7 @@ void wf_tx_remove_past(struct wf_tx *tx, struct wf_arena *arena, int64_t run) {
         " WHERE run = ?1)",
         "DELETE FROM requests WHERE run = ? AND (kind <> 'question' OR decision IS NOT 'answer')",
         "UPDATE requests SET name = '#' || id, args = NULL, detail = NULL WHERE run = ?",
+        "UPDATE exchanges SET answered = -1 WHERE run = ? AND answered AND " HAS_FAILED,
     };
     if (!wf_count(wf_tx_rows(
             tx, arena,
@@ -240,6 +273,8 @@ void wf_tx_remove_past(struct wf_tx *tx, struct wf_arena *arena, int64_t run) {
         wf_tx_run(tx, SQL(deletions[i], SQL_INT(run)));
 }
 
+/* One bare row stays until the bytes are gone, so that a `forget` that was cut off can be repeated.
+ */
 bool wf_journal_forget_conversation(struct wf_journal *journal, const char *line,
                                     struct wf_error *err) {
     struct wf_arena scratch = {0};
@@ -248,8 +283,8 @@ bool wf_journal_forget_conversation(struct wf_journal *journal, const char *line
     tx.ok &= is_bare;
     const struct wf_value *runs = wf_tx_rows(
         &tx, &scratch,
-        SQL("SELECT run, (SELECT name FROM runs WHERE runs.id = run) AS name FROM exchanges"
-            " WHERE line = ? AND part = ''",
+        SQL("SELECT run, tenant, workflow, (SELECT name FROM runs WHERE runs.id = run) AS name"
+            " FROM exchanges WHERE line = ? AND part = ''",
             SQL_TEXT(line)));
     for (size_t i = 0; tx.ok && i < wf_count(runs); i++) {
         const char *name = wf_get_text(runs->items[i], "name");
@@ -259,7 +294,17 @@ bool wf_journal_forget_conversation(struct wf_journal *journal, const char *line
         }
         remove_all_past(&tx, wf_get_int(runs->items[i], "run", 0));
     }
-    const bool ok = wf_tx_commit(&tx, WF_SURVIVE_POWER_CUT);
+    const struct wf_value *first = wf_at(runs, 0);
+    const int64_t run = wf_get_int(first, "run", 0);
+    wf_tx_run(
+        &tx,
+        SQL("INSERT INTO exchanges(line, run, part, tenant, workflow, shown, run_name, created)"
+            " VALUES (?, ?, '', ?, ?, '(half forgotten)', '', ?)",
+            SQL_TEXT(line), SQL_INT(run), SQL_TEXT(wf_get_text(first, "tenant")),
+            SQL_TEXT(wf_get_text(first, "workflow")), SQL_INT(wf_wall_ms())));
+    const bool ok = wf_tx_commit(&tx, WF_SURVIVE_POWER_CUT) && wf_journal_scrub(journal, err) &&
+                    wf_db_write(journal, SQL("DELETE FROM exchanges WHERE run = ?", SQL_INT(run)),
+                                WF_SURVIVE_POWER_CUT, err);
     wf_arena_release(&scratch);
     return ok;
 }

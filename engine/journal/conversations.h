@@ -3,7 +3,8 @@
  * and summaries of older exchanges.
  *
  * Invariants:
- * - A run is entered in the commit that creates it, and counts from when it first has the turn.
+ * - A run is entered in the commit that creates it, or by the step that works out its key. It
+ * counts from when it first has the turn.
  * - An exchange is stored before its model is asked, and again when it has its answer.
  * - Calls are never copied. A removed run leaves its tool calls, answers and secrets behind, and
  *   only forgetting the conversation removes those. */
@@ -13,6 +14,7 @@
 #include "base/secrets.h"
 #include "journal/journal.h"
 #include "journal/key.h"
+#include "journal/turns.h"
 
 /* Sets `*line`; to NULL for a run that is in no conversation. */
 bool wf_journal_conversation_of(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
@@ -20,6 +22,11 @@ bool wf_journal_conversation_of(struct wf_journal *journal, struct wf_arena *are
 /* Holds the files that its messages attached, by their digests. It is made by whoever adds one. */
 const char *wf_conversation_folder(const struct wf_journal *journal, struct wf_arena *arena,
                                    const char *line);
+/* For a step, whose key may be NULL. Sets `*line`, and takes no turn. WF_ERR_CONFLICT if the run
+ * has had another key. */
+bool wf_journal_enter_conversation(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
+                                   const struct wf_turn *turn, const char **line,
+                                   struct wf_error *err);
 /* The run has the turn. From now on later runs hear its inputs. */
 bool wf_journal_begin_message(struct wf_journal *journal, int64_t run,
                               const struct wf_value *inputs, struct wf_error *err);
@@ -38,7 +45,7 @@ bool wf_journal_load_other_secrets(struct wf_journal *journal, const char *line,
 
 /* The newest summary, and the exchanges that it does not cover or that follow the id `since`,
  * oldest first: {summary?: TEXT, through?: ID, exchanges: [{id, run, part, answered, undone,
- * value}]}. */
+ * failed, value}]}. `failed`: its run has not come to its outputs. */
 const struct wf_value *wf_journal_exchanges(struct wf_journal *journal, struct wf_arena *arena,
                                             const char *line, int64_t since, struct wf_error *err);
 /* The run's own, in that form, whether a summary covers it or not: a list of one or none. */
@@ -50,8 +57,8 @@ struct wf_exchange_row {
     const char *line;
     int64_t run;
     struct wf_call_key part;
-    const struct wf_value
-        *value; /* {prompt, files?, calls?, tells_all, answer?}; or the text of a summary */
+    const struct wf_value *value; /* {prompt, files?, calls?, tells_all, answer?, refused?}; or the
+                                     text of a summary */
     bool is_answered;
     int64_t through; /* of a summary: the last exchange that it covers; else 0 */
 };
@@ -72,7 +79,7 @@ const struct wf_value *wf_journal_conversations(struct wf_journal *journal, stru
  * run has a row for each of its exchanges, and no status once it is removed. */
 const struct wf_value *wf_journal_transcript(struct wf_journal *journal, struct wf_arena *arena,
                                              const char *line, struct wf_error *err);
-/* All that its removed runs have left. */
+/* All that its removed runs have left, down to the bytes in the files. */
 bool wf_journal_forget_conversation(struct wf_journal *journal, const char *line,
                                     struct wf_error *err);
 

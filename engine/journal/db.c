@@ -152,6 +152,21 @@ const struct wf_value *wf_tx_rows(struct wf_tx *tx, struct wf_arena *arena, stru
     return tx->ok ? wf_list_done(&rows) : NULL;
 }
 
+bool wf_journal_scrub(struct wf_journal *journal, struct wf_error *err) {
+    wf_db_lock_writer(journal);
+    const bool ok = (sqlite3_exec(journal->db, "VACUUM", NULL, NULL, NULL) == SQLITE_OK &&
+                     sqlite3_wal_checkpoint_v2(journal->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL,
+                                               NULL) == SQLITE_OK) ||
+                    wf_db_sql_error(journal, err);
+    wf_db_unlock_writer(journal);
+    if (!ok) {
+        wf_error_prefix(err, "the removed text is still in the state's files: ");
+        wf_error_hint(
+            err, "free some space, or let a backup or other reader end; then repeat the command");
+    }
+    return ok;
+}
+
 bool wf_journal_compact(struct wf_journal *journal, struct wf_error *err) {
     wf_db_lock_writer(journal);
     const bool ok = sqlite3_exec(journal->db, "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)", NULL, NULL,

@@ -32,5 +32,7 @@ void wf_journal_tend(struct wf_journal *journal);
 void wf_journal_lengthen_log(struct wf_journal *journal);
 /* Gives the space of deleted runs back to the disk. */
 bool wf_journal_compact(struct wf_journal *journal, struct wf_error *err);
+/* Likewise, but it fails while a reader keeps removed rows in the database or its log. */
+bool wf_journal_scrub(struct wf_journal *journal, struct wf_error *err);
 
 #endif

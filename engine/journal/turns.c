@@ -254,7 +254,7 @@ void wf_tx_join_lines(struct wf_tx *tx, struct wf_arena *arena, struct wf_run_re
 }
 
 #define OF_WORKFLOW                                                                                \
-    "(line GLOB '" WF_TURN_CONCURRENCY ":*' OR line GLOB '" WF_TURN_STATE                          \
+    "NOT of_step AND (line GLOB '" WF_TURN_CONCURRENCY ":*' OR line GLOB '" WF_TURN_STATE          \
     ":*' OR line GLOB '" WF_TURN_CONVERSATION ":*')"
 
 /* To wait for a new line while it holds an old one could leave two runs waiting for each other. */
@@ -354,7 +354,7 @@ static void refuse_circle(struct wf_tx *tx, struct wf_arena *arena, int64_t run,
 }
 
 bool wf_journal_take_turn(struct wf_journal *journal, int64_t run, const struct wf_turn *turn,
-                          bool *is_held, struct wf_error *err) {
+                          bool wakes, bool *is_held, struct wf_error *err) {
     struct wf_arena scratch = {0};
     const struct wf_sealer sealer = wf_sealer_of(journal, &scratch, run);
     const char *words = words_of(&sealer.masker, turn);
@@ -365,8 +365,10 @@ bool wf_journal_take_turn(struct wf_journal *journal, int64_t run, const struct 
     wf_tx_run(&tx, SQL("INSERT OR IGNORE INTO turns(run, line, words, most, held, of_step)"
                        " VALUES (?, ?, ?, ?, -1, 1)",
                        SQL_INT(run), SQL_TEXT(line), SQL_TEXT(words), SQL_INT(turn->limit)));
-    line_up(&tx, run);
+    const bool is_new = line_up(&tx, run);
     *is_held = is_at_head(&tx, &scratch, run, line, turn->limit);
+    if (*is_held && is_new && wakes)
+        wake(&tx, run);
     if (*is_held)
         give_turn(&tx, run, line);
     else

@@ -30,6 +30,7 @@ struct wf_turn {
 struct wf_turns {
     const struct wf_turn *items;
     size_t count;
+    bool has_late_conversation; /* a step takes that turn */
 };
 
 /* The kinds that follow from a workflow's own keys. An edit works them out anew. */
@@ -42,9 +43,10 @@ const char *wf_turn_line(struct wf_arena *arena, const char *tenant, const struc
 
 /* For a step: joins the line, unless the run is in it, and tells whether the turn is the run's. If
  * not, the step ends with WF_WAITING, and the run is executed again when it is. WF_ERR_CONFLICT
- * when runs would wait for each other for ever. */
+ * when runs would wait for each other for ever. With `wakes`, a run that gets the turn at once is
+ * woken all the same. */
 bool wf_journal_take_turn(struct wf_journal *journal, int64_t run, const struct wf_turn *turn,
-                          bool *is_held, struct wf_error *err);
+                          bool wakes, bool *is_held, struct wf_error *err);
 
 /* Whether it lacks a turn without which it may not be executed. */
 bool wf_journal_lacks_turn(struct wf_journal *journal, int64_t run, bool *lacks,

@@ -178,6 +178,8 @@ static bool explain_refusal(const struct wf_endpoint *to, struct wf_arena *arena
                       to->model->api_key_env ? to->model->api_key_env : to->model->id);
         return false;
     }
+    if (status == 400 || status == 422)
+        err->status = status;
     *objection = found;
     if (objection->to_format || objection->to_tools || (objection->to_media && to->sends_files))
         return false;

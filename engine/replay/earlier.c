@@ -19,10 +19,17 @@ static const struct wf_value *exchange_of(struct wf_arena *arena, const struct w
                         {"answer", wf_get(written, "reply")});
 }
 
-bool wf_give_earlier_messages(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
-                              const struct wf_value *earlier, struct wf_error *err) {
+bool wf_give_earlier_messages(struct wf_journal *journal, struct wf_arena *arena,
+                              const struct wf_run_record *record, const struct wf_value *earlier,
+                              struct wf_error *err) {
+    const int64_t run = record->id;
+    const struct wf_turn made_up = {
+        .kind = WF_TURN_CONVERSATION, .workflow = record->workflow, .key = "test"};
     const char *line = NULL;
-    bool ok = !wf_count(earlier) || wf_journal_conversation_of(journal, arena, run, &line, err);
+    bool ok = !wf_count(earlier) ||
+              (record->turns.has_late_conversation
+                   ? wf_journal_enter_conversation(journal, arena, run, &made_up, &line, err)
+                   : wf_journal_conversation_of(journal, arena, run, &line, err));
     if (ok && wf_count(earlier) && !line) {
         wf_error_set(err, WF_ERR_INPUT, "'earlier' does nothing: the run is in no conversation");
         wf_error_hint(err, "give a step `conversation`, and the test the input that is its key");

@@ -307,7 +307,7 @@ static bool replay_in(struct wf_app *app, struct wf_script *script, struct wf_re
     replay->watch(owned);
     const struct wf_value *report =
         give_state(script, err) &&
-                wf_give_earlier_messages(owned->journal, arena, owned->record.id,
+                wf_give_earlier_messages(owned->journal, arena, &owned->record,
                                          given(script, "earlier"), err) &&
                 execute(app, script, err)
             ? wf_app_report(app, arena, start.tenant, start.id, WF_REPORT_STEP_OUTPUTS, err)

@@ -150,6 +150,32 @@ static bool is_mendable(const struct wf_value *error) {
     return wf_error_is(error, WF_ERR_GUARD) || wf_error_is(error, WF_ERR_CHECK);
 }
 
+/* A server whose window is smaller than was thought is shown less of the conversation, then none.
+ * Those refusals replay for good, or a resume could replace the answer that followed them. */
+static enum wf_outcome ask_after(const struct wf_caller *caller, const struct wf_dialogue *dialogue,
+                                 struct wf_question *question, struct wf_model_reply *reply,
+                                 struct wf_result *result) {
+    const struct wf_question own = *question;
+    const bool has_past = dialogue && (dialogue->count || dialogue->summary);
+    const size_t rooms[] = {SIZE_MAX, has_past ? wf_dialogue_bytes(dialogue, SIZE_MAX) / 2 : 0, 0};
+    for (size_t i = 0;; i++) {
+        const bool can_cut = has_past && i + 1 < WF_COUNT(rooms);
+        struct wf_caller asker = *caller;
+        asker.keep_failures |= can_cut;
+        wf_dialogue_recall(caller->arena, dialogue, question, rooms[i]);
+        const enum wf_outcome outcome = wf_model_call(&asker, question, reply, result);
+        if (!can_cut || outcome != WF_FAILED || !wf_error_is(result->error, WF_ERR_CONTEXT))
+            return outcome;
+        wf_caller_say_once(caller, WF_EVENT_WARNING,
+                           "the conversation is too long for the model, so it is shown less: set "
+                           "`context_tokens` to what the server allows");
+        *result = (struct wf_result){0};
+        *question = own;
+        question->supplied =
+            wf_with(caller->arena, own.supplied, "cut", wf_int(caller->arena, (int64_t)i));
+    }
+}
+
 /* WF_SKIPPED when no answer was accepted, and `*why` then says why. */
 static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct wf_choice *choice,
                                       struct wf_error *why, struct wf_result *result) {
@@ -163,14 +189,12 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
         struct wf_work work;
         struct wf_scope inner = wf_scope_numbered(scope, WF_KEY_ANSWER, turn + 1);
         wf_caller_count_work(&inner.caller, &work);
-        struct wf_question question = {
-            .model = choice->step->model,
-            .supplied = supplied,
-            .request = {.system = choice->system,
-                        .messages = wf_dialogue_before(arena, choice->dialogue,
-                                                       wf_list_done(&messages), SIZE_MAX),
-                        .schema = shown_schema(choice),
-                        .callee = callee_of(arena, choice)}};
+        struct wf_question question = {.model = choice->step->model,
+                                       .supplied = supplied,
+                                       .request = {.system = choice->system,
+                                                   .messages = wf_list_done(&messages),
+                                                   .schema = shown_schema(choice),
+                                                   .callee = callee_of(arena, choice)}};
         struct mending mending = {arena, choice, {choice->prompt, &question.request, false}};
         question.review = scope->caller.run->world->is_scripted ? NULL : mend_slips;
         question.context = &mending;
@@ -178,7 +202,8 @@ static enum wf_outcome ask_and_repair(const struct wf_scope *scope, const struct
                                 &mending.sight.is_small_model) != WF_DONE)
             return WF_STOPPED;
         struct wf_model_reply reply = {0};
-        enum wf_outcome outcome = wf_model_call(&inner.caller, &question, &reply, result);
+        enum wf_outcome outcome =
+            ask_after(&inner.caller, choice->dialogue, &question, &reply, result);
         if (outcome == WF_SKIPPED)
             wf_no_model_error(why);
         const struct wf_value *value =

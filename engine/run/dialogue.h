@@ -11,6 +11,7 @@
 #ifndef WF_RUN_DIALOGUE_H
 #define WF_RUN_DIALOGUE_H
 
+#include "gate/model_gate.h"
 #include "journal/effects.h"
 #include "run/scope.h"
 
@@ -36,19 +37,22 @@ struct wf_dialogue {
     } * told;
     size_t count;
     size_t room; /* in bytes, for the summary and those */
-    /* [{call, tool, digest?}]: the effects of other runs that a call of that tool, or with `digest`
-     * that very call, could repeat. NULL for none. */
+    /* [{call, tool, same, in_any_words}]: the effects of other runs that the call with the digest
+     * `same`, or with `in_any_words` any call of that tool, could repeat. NULL for none. */
     const struct wf_value *hazards;
+    bool is_refused;
 };
 
-/* It may ask the model for a summary. */
+/* It may wait for the turn, and ask the model for a summary. */
 enum wf_outcome wf_dialogue_open(struct wf_dialogue *dialogue, struct wf_result *result);
 /* About how many bytes the next function adds. */
 size_t wf_dialogue_bytes(const struct wf_dialogue *dialogue, size_t max_bytes);
-/* `messages` after the earlier ones, or after the newest of them that fit. Accepts NULL. */
-const struct wf_value *wf_dialogue_before(struct wf_arena *arena,
-                                          const struct wf_dialogue *dialogue,
-                                          const struct wf_value *messages, size_t max_bytes);
+/* Puts the earlier messages before the question's own, or the newest that fit. Accepts NULL. */
+void wf_dialogue_recall(struct wf_arena *arena, const struct wf_dialogue *dialogue,
+                        struct wf_question *question, size_t max_bytes);
+/* The step has failed before any call. A message that the model's server refused is not shown
+ * again, since it would have each later one refused too. WF_FAILED or WF_STOPPED. */
+enum wf_outcome wf_dialogue_fail(struct wf_dialogue *dialogue, const struct wf_value *error);
 /* Adds a call and its result to `messages`, in a form that any provider takes. */
 void wf_dialogue_add_call(struct wf_list_builder *messages, const char *tool,
                           const struct wf_value *args, const char *result, bool is_error);

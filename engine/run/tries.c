@@ -112,7 +112,7 @@ static bool is_worth_retrying(const struct wf_step *step, const struct wf_result
         return wf_list_has_text(step->retry_on, wf_get_text(result->error, "kind")) ||
                (status && wf_list_has(step->retry_on, status));
     const int64_t number = wf_get_int(result->error, "status", 0);
-    return number / 100 != 4 || number == 429;
+    return number / 100 != 4 || number == 429 || wf_error_is(result->error, WF_ERR_MODEL);
 }
 
 static enum wf_outcome back_off(const struct wf_scope *scope, const struct wf_step *step,

@@ -58,13 +58,18 @@ def test_a_terminal_streams_edits_asks_and_stops(wf, model):
     assert model.requests[-1].messages[-1]["content"] == "I am ben@example.com, größe."
     chat.type(CTRL_C)
     chat.expect("Cancelled")
+    hold, slow = held("Sorry", ".")
+    model.script(slow)
+    send("\033[200~Dear\tsir,\r\n\r\nit bröke.\r\033[201~Ben\n", "Sorry")
+    assert model.requests[-1].messages[-1]["content"] == "Dear\tsir,\n\nit bröke.\nBen"
+    hold.set()
     send("never sent", "never sent")
     chat.type(CTRL_C)
     model.script(get("A-1004", "ben"), refund("A-1004", 320), "Refunded.")
     send("Refund A-1004.\n", "large-refunds")
     chat.reply("pprove", "y")
     send(CTRL_D, "conversation=t")
-    assert chat.wait().stdout == "Good day, Ben.\nRefunded.\n"
+    assert chat.wait().stdout == "Good day, Ben.\nSorry.\nRefunded.\n"
     assert "never" not in model.requests[-1].text
     assert changed(wf) == [("A-1004", "refunded", 320, "17 Park Row")]
 

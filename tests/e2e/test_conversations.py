@@ -272,12 +272,100 @@ def test_a_kill_at_any_write_loses_and_doubles_no_message(wf, model):
     assert at > 50
 
 
+LOOKED_UP = TALK.replace("inputs.conversation", "steps.who.output").replace(
+    "steps:",
+    'steps:\n      - {id: who, tool: ledger.read, with: {line: "${{ inputs.conversation }}"}}',
+)
+
+
+def test_a_key_may_come_from_a_step(wf, model):
+    wf.workflow(LOOKED_UP.replace("allow: [ledger]", "") + RULES.replace("< 2", "< 1"))
+    model.script("Hello.", note("tea"))
+    say(wf, "I like tea.")
+    assert wf("logs", "r1").stdout.count("run_finished") == 1
+    [request] = say(wf, "Note it.", code=3)["pending"]
+    assert say(wf, "And rum.", code=3)["behind"][0]["run"] == "r2"
+    wf("resume", "r3", code=3)
+    model.script(note("tea"), "Who?")
+    assert refused(say(wf, "Note it.", "ben")) == ["named"]
+    wf("approve", request["id"])
+    model.script(note("rum"), "Noted.", note("rum"), "No more.")
+    assert refused(wf("resume", "r2", "--edited", "--json").json) == ["named"]
+    assert refused(wf("resume", "r3", "--json").json) == ["twice"]
+    said = [m["content"] for m in model.requests[-1].messages if m["role"] == "user"]
+    assert said == ["I like tea.", "Note it.", "And rum."]
+    assert wf.ledger == ["ana", "ana", "ana", "ben", "tea"]
+    wf("record", "r3")
+    wf("test", "flow.test.yaml")
+
+    model.script(error(401))
+    say(wf, "Hm.", code=1)
+    wf.workflow(LOOKED_UP.replace("steps.who.output", "upper(steps.who.output)"))
+    assert "another conversation" in wf("resume", "r5", "--edited", code=1).stderr
+
+
+def test_served_messages_take_turns_by_a_key_from_a_step(wf, service, model):
+    wf.workflow(LOOKED_UP + RULES, "flows/talk.yaml")
+    model.respond = lambda _: "Well."
+    client = service.start()
+    runs = [client.start("talk", message=f"Say {n}.", conversation="ana") for n in range(6)]
+    assert {client.settled(run)["status"] for run in runs} == {"succeeded"}
+    assert [len(spoken(request)) for request in model.requests] == [1, 3, 5, 7, 9, 11]
+
+
+def test_two_steps_share_a_key_however_it_is_spaced(wf, model):
+    first = '{id: kind, llm: "Kind?", conversation: "${{inputs.conversation}}"}'
+    flow = TALK.replace("steps:", f"steps:\n      - {first}")
+    wf.workflow(flow.replace("system:", "needs: [kind]\n        system:"))
+    model.script("A.", "B.", "C.", "D.")
+    say(wf, "One.")
+    say(wf, "Two.")
+    assert spoken(model.requests[-1]) == "Kind? A. One. B. Kind? C. Two.".split()
+
+
+def test_an_answer_that_was_never_sent_is_no_answer(wf, model):
+    send = "  - {command: [test, '${{ inputs.message }}', =, Again.], risk: read, needs: [talk]}"
+    wf.workflow(TALK.replace("outputs:", f"{send}\n    outputs:"))
+    model.script(note("tea"), "Noted.", note("some tea"))
+    say(wf, "Note tea.", code=1)
+    wf("gc", "r1")
+    say(wf, "Again.", code=3)
+    assert "may not have got it" in model.requests[-1].text and wf.ledger == ["tea"]
+
+
+@pytest.mark.parametrize("flow", [TALK, PLAIN], ids=["agent", "llm"])
+def test_what_a_server_refuses_blocks_no_later_message(wf, model, flow):
+    def respond(request):
+        if "curse" in request.text or request.schema:
+            return error(400, "against the content policy")
+        if sum(len(text) for text in spoken(request)) > 3000:
+            return error(400, "maximum context length", "context_length_exceeded")
+        return "Well."
+
+    wf.workflow(flow)
+    model.respond = respond
+    say(wf, "I am Ana.")
+    say(wf, "A curse!", code=1)
+    wf("chat", "flow.yaml", "conversation=ana", stdin="Sorry.\n" * 25)
+    assert "Notes on our" in model.requests[-1].text and "I am Ana." in model.requests[-1].text
+    wf("chat", "flow.yaml", "conversation=ana", stdin=("long " * 250 + "\n") * 4)
+
+
+def test_a_run_stores_no_copy_of_the_earlier_messages(wf, model):
+    wf.workflow(TALK)
+    model.respond = lambda _: "Well."
+    say(wf, "A walrus.")
+    say(wf, "Go on.")
+    shown = wf("show", "r2", "talk", "--json").stdout
+    assert "walrus" not in shown and '"earlier_messages": 2' in shown
+
+
 def test_keys_that_could_not_work_are_refused(wf):
     def problem(text):
         return wf("check", wf.workflow(text), code=2).stderr
 
-    assert "before the run" in problem(
-        'steps: [{id: a, set: x}, {llm: Hi, conversation: "${{ steps.a.output }}"}]'
+    assert "cannot read a loop" in problem(
+        'steps: [{for_each: [a, b], llm: Hi, conversation: "${{ item }}"}]'
     )
     assert "takes a key" in problem("steps: [{llm: Hi, conversation: true}]")
     assert "one conversation" in problem(

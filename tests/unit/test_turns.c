@@ -41,7 +41,7 @@ static bool has_turn(const struct wf_run_record *run) {
 
 static bool take(const struct wf_run_record *run, const char *key, bool *is_held) {
     const struct wf_turn turn = {"conversation", "w", key, 1, WF_CONFLICT_QUEUE};
-    return wf_journal_take_turn(journal, run->id, &turn, is_held, &err);
+    return wf_journal_take_turn(journal, run->id, &turn, false, is_held, &err);
 }
 
 static void test_a_step_waits_for_its_turn_unless_that_would_never_come(void **state) {
@@ -90,7 +90,7 @@ static void arrive(struct lines *lines, unsigned keys) {
         if (keys >> k & 1)
             turns[count++] = (struct wf_turn){"test", "w", names[k], k + 1, WF_CONFLICT_QUEUE};
     lines->keys[lines->count] = keys;
-    lines->runs[lines->count++] = start((struct wf_turns){turns, count});
+    lines->runs[lines->count++] = start((struct wf_turns){.items = turns, .count = count});
 }
 
 static void test_any_mix_of_keys_goes_in_order_and_within_the_limits(void **state) {

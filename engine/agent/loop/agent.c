@@ -287,7 +287,7 @@ static enum wf_outcome take_turn(struct loop *loop, const struct wf_scope *scope
         .schema = agent->returns ? wf_schema_source(agent->returns) : NULL};
     if (!answer && caller->mode->does_work && wf_guide_turn(agent, scope, &question) != WF_DONE)
         return WF_STOPPED;
-    wf_conversation_frame(agent, caller->arena, &question.request);
+    wf_conversation_frame(agent, caller->arena, &question);
     struct wf_model_reply reply;
     outcome = wf_model_call(caller, &question, &reply, result);
     if (outcome == WF_DONE) {
@@ -599,6 +599,8 @@ enum wf_outcome wf_run_agent(const struct wf_scope *scope, const struct wf_step 
         outcome = conclude(&loop, result);
     if (outcome == WF_DONE && !result->partial)
         outcome = leave_dialogue(agent, wf_get(result->output, "answer"));
+    else if (outcome == WF_FAILED && !agent->action_count)
+        outcome = wf_dialogue_fail(&agent->dialogue, result->error);
     result->checked = true;
     result->discard &= !agent->had_effects;
     return outcome;

@@ -47,9 +47,9 @@ static size_t past_bytes(const struct wf_agent *agent) {
 }
 
 void wf_conversation_frame(const struct wf_agent *agent, struct wf_arena *arena,
-                           struct wf_model_request *request) {
-    request->messages =
-        wf_dialogue_before(arena, &agent->dialogue, request->messages, past_bytes(agent));
+                           struct wf_question *question) {
+    struct wf_model_request *request = &question->request;
+    wf_dialogue_recall(arena, &agent->dialogue, question, past_bytes(agent));
     if (agent->system && agent->system[0])
         request->system =
             wf_format(arena, "%s\n\n%s", agent->system, request->system ? request->system : "");

@@ -153,7 +153,7 @@ void wf_conversation_compact(struct wf_agent *agent, const char *remark);
 
 /* What the model is asked: the author's system prompt and the earlier runs' messages come first. */
 void wf_conversation_frame(const struct wf_agent *agent, struct wf_arena *arena,
-                           struct wf_model_request *request);
+                           struct wf_question *question);
 
 /* briefing.c */
 

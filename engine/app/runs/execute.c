@@ -254,11 +254,13 @@ static bool conclude(struct execution *execution, enum wf_outcome outcome,
     if (owned->resumed &&
         (record->status == WF_RUN_SUCCEEDED || record->status == WF_RUN_CANCELLED))
         warn_of_doubts(caller);
-    wf_caller_emit(
-        caller, WF_EVENT_RUN_FINISHED,
-        WF_OBJECT_OF(caller->arena,
-                     {"status", wf_string(caller->arena, wf_run_status_names[record->status])},
-                     {"error", record->error}));
+    /* One that has been given its turn goes on at once, and its watchers must stay. */
+    if (record->status != WF_RUN_WAITING || !wf_journal_is_woken(owned->journal, record->id))
+        wf_caller_emit(
+            caller, WF_EVENT_RUN_FINISHED,
+            WF_OBJECT_OF(caller->arena,
+                         {"status", wf_string(caller->arena, wf_run_status_names[record->status])},
+                         {"error", record->error}));
     const struct wf_value *awaited =
         record->status == WF_RUN_INTERRUPTED ? NULL : wf_run_awaited(caller->run, caller->arena, 0);
     owned->awaited = record->status == WF_RUN_WAITING ? wf_json(&owned->arena, awaited) : NULL;
@@ -323,7 +325,8 @@ static bool execute(struct wf_owned_run *owned, const struct wf_observer *observ
         wf_trace_begin(owned->mode->keeps_history ? owned->app->exporter : NULL, record);
     execution.scope.caller.span = span;
     const bool converses = execution.purpose == GO_ON && owned->mode->keeps_history &&
-                           owned->program->workflow->conversation;
+                           owned->program->workflow->conversation &&
+                           !owned->program->workflow->joins_at_step;
     bool ok =
         wf_run_open(&execution.run, err) &&
         (!converses || wf_journal_begin_message(owned->journal, record->id, owned->inputs, err));

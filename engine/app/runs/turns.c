@@ -50,7 +50,7 @@ bool wf_owned_find_turns(struct wf_owned_run *owned, const struct wf_turn *extra
         turns[count++] =
             (struct wf_turn){WF_TURN_STATE, workflow->name, NULL, 1, WF_CONFLICT_QUEUE};
     const char *conversation = NULL;
-    if (workflow->conversation &&
+    if (workflow->conversation && !workflow->joins_at_step &&
         !find_key(owned, workflow->conversation, true, &conversation, err))
         return false;
     if (conversation)
@@ -60,7 +60,7 @@ bool wf_owned_find_turns(struct wf_owned_run *owned, const struct wf_turn *extra
         turns[count] = *extra;
         turns[count++].workflow = extra->workflow ? extra->workflow : workflow->name;
     }
-    owned->record.turns = (struct wf_turns){turns, count};
+    owned->record.turns = (struct wf_turns){turns, count, workflow->joins_at_step};
     return true;
 }
 

@@ -120,8 +120,7 @@ const struct wf_value *wf_app_forget_conversation(struct wf_app *app, struct wf_
         return NULL;
     const char *line = wf_get_text(found, "line");
     const struct wf_value *runs = remove_runs(app->journal, arena, line, err);
-    const bool ok = runs && wf_journal_forget_conversation(app->journal, line, err) &&
-                    wf_journal_compact(app->journal, err);
+    const bool ok = runs && wf_journal_forget_conversation(app->journal, line, err);
     close(lock);
     return ok ? WF_OBJECT_OF(arena, {"workflow", wf_get(found, "workflow")},
                              {"key", wf_get(found, "key")}, {"runs", runs})

@@ -153,8 +153,6 @@ static void converse(struct chat *chat, struct wf_line_editor *editor) {
     while (!chat->is_over) {
         struct wf_arena scratch = {0};
         cli->arena = &scratch;
-        if (chat->is_interactive)
-            wf_stream_write(&cli->err, wf_str_of("\n"));
         const char *line = wf_line_editor_read(editor, &scratch);
         chat->is_over = !line;
         if (line && line[0])

@@ -44,7 +44,8 @@ static struct wf_step_parts parts(const struct wf_step *step) {
     return (struct wf_step_parts){.tools = step->agent->tools,
                                   .system = step->agent->system,
                                   .memory = step->agent->memory,
-                                  .model_calls = turns * (1 + NOTES_IN_A_TURN) + step->converses,
+                                  .model_calls =
+                                      turns * (1 + NOTES_IN_A_TURN) + (step->conversation != NULL),
                                   .tool_calls = turns * WF_MAX_CALLS_IN_A_TURN,
                                   .repairs = (double)step->max_repairs};
 }

@@ -51,7 +51,7 @@ void wf_check_attach(const struct wf_step_builder *b);
 /* clang-format off */
 #define SYSTEM_KEY {KEY("system", TEMPLATE, "The system prompt.")}
 #define CONVERSATION_KEY {KEY("conversation", ANY,                                                 \
-    "Goes on from the earlier runs with this key; it sees `inputs` and `env`."),                   \
+    "Goes on from the earlier runs with this key, of this workflow and tenant."),                   \
     .mistaken = " thread thread_id session session_id history chat "}
 /* clang-format on */
 void wf_build_conversation(const struct wf_step_builder *b);

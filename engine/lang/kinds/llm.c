@@ -22,7 +22,7 @@ static void build(const struct wf_step_builder *b) {
 
 static struct wf_step_parts parts(const struct wf_step *step) {
     return (struct wf_step_parts){.system = step->llm->system,
-                                  .model_calls = wf_step_tries(step) + step->converses,
+                                  .model_calls = wf_step_tries(step) + (step->conversation != NULL),
                                   .repairs = (double)step->max_repairs};
 }
 

@@ -134,7 +134,7 @@ struct wf_step {
     const struct wf_template *fallback; /* or NULL */
     const struct wf_template *attach;   /* gives a path or a list of them; or NULL */
     int64_t max_repairs;
-    bool converses; /* it takes part in its workflow's `conversation` */
+    const struct wf_template *conversation; /* the key, if it takes part in one; or NULL */
 
     /* What only its kind has, as declared in lang/kinds/. Those of other kinds are NULL. */
 #define WF_KIND(ID, name) const struct wf_##name##_step *name;
@@ -179,6 +179,7 @@ struct wf_workflow {
     struct wf_budget budget;
     const struct wf_concurrency *concurrency; /* or NULL */
     const struct wf_template *conversation;   /* its steps' key, from `inputs` and `env`; or NULL */
+    bool joins_at_step;                       /* that key is not known before the run */
     const struct wf_state_spec *state;        /* or NULL; its templates see the local `state` */
     const struct wf_value *models; /* name -> its settings as written and checked; or NULL */
 };

@@ -35,6 +35,8 @@ enum wf_outcome wf_run_llm(const struct wf_scope *scope, const struct wf_step *s
         outcome = wf_apply_checks(scope, step, WF_CHECKS_THAT_WARN_OR_ASK, result->output, result);
     if (outcome == WF_DONE)
         outcome = wf_dialogue_close(&dialogue, NULL, true, result->output);
+    else if (outcome == WF_FAILED)
+        outcome = wf_dialogue_fail(&dialogue, result->error);
     result->checked = true;
     return outcome;
 }
