@@ -12,10 +12,11 @@
 
 enum { REMEMBERED_LINES = 500 };
 
-#define FUNCTIONS(X)                                                                               \
-    X(el_init)                                                                                     \
-    X(el_wset) X(el_wgetc) X(el_winsertstr) X(el_end) X(el_set) X(el_gets) X(el_line) X(el_source) \
-        X(history_init) X(history_end) X(history)
+/* clang-format off */
+#define FUNCTIONS(X) \
+    X(el_init) X(el_end) X(el_set) X(el_wset) X(el_gets) X(el_wgetc) X(el_winsertstr) X(el_line) \
+    X(el_source) X(history_init) X(history_end) X(history)
+/* clang-format on */
 
 struct libedit {
 #define FIELD(name) __typeof__(name) *(name);
