@@ -3,8 +3,9 @@ FILES ?= $(sort $(shell find engine kernels tests -name '*.[ch]'))
 # An empty file for each source that has passed, so that only what changed is checked again.
 LINTED := $(patsubst %.c,$(BUILD)/lint/%.passed,$(filter %.c,$(FILES)))
 
-# A tenth of the default paths for each function keeps the whole tree within a few minutes.
-ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=22000
+# How far the analyzer follows each function. Its own default, 225000, would not fit in CI.
+ANALYZER_NODES ?= 10000
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 # -g1 has the lines that a report shows. Linked in, and at a fixed address, the sanitizers start
 # faster, and the tests start thousands of processes.

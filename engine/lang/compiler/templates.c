@@ -1,6 +1,8 @@
 /* From YAML to templates: finding the expressions, and where each one stands. */
 #include "lang/compiler/lift.h"
 
+#include <assert.h>
+
 static struct wf_parsed *new_parsed(struct wf_compiler *c, const struct wf_yaml *node,
                                     enum wf_template_kind kind) {
     struct wf_parsed *parsed = WF_NEW(c->arena, struct wf_parsed);
@@ -176,6 +178,7 @@ static void check_lookalike(struct scanner *scanner, const char *here) {
 
 static void scan(struct scanner *scanner) {
     const struct wf_str text = scanner->node->text;
+    assert(text.ptr);
     while (scanner->at < text.len) {
         const char *here = text.ptr + scanner->at;
         if (here[0] == '$' && strncmp(here, "$${{", 4) == 0) {
