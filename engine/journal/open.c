@@ -46,7 +46,11 @@ static bool open_database(struct wf_journal *journal, struct wf_error *err) {
     }
     wf_state_make_private(&journal->arena, journal->folder);
     /* SQLite takes no lock on the log, so a descriptor of our own drops none. */
-    return open_descriptor(journal, "state.db-wal", O_RDONLY, &journal->log_fd, err);
+    if (!open_descriptor(journal, "state.db-wal", O_RDONLY, &journal->log_fd, err))
+        return false;
+    /* A new state's pages go to the disk beside its first run, and not at that run's end. */
+    sync_file_range(journal->log_fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return true;
 }
 
 /* The state holds prompts and data, and usually lies in a project's checkout. */

@@ -17,6 +17,7 @@ struct wf_trend {
     const struct wf_date_cache *periods;
     const struct wf_number_column *values;
     wf_run_reader *read_run;
+    uint32_t used_from, used_count; /* the sums' places; the pages of the others are never touched */
     struct period_sum sums[PERIODS];
     struct wf_date_map map;
 };
@@ -34,8 +35,11 @@ static uint32_t first_period(const struct wf_trend *trend) {
     return trend->periods ? (uint32_t)trend->periods->entries[1].number - PERIODS / 2 : 0;
 }
 
-static __attribute__((noinline)) void widen(struct period_sum *sum, uint64_t units,
-                                            uint32_t scale) {
+static __attribute__((noinline)) void widen(struct wf_trend *trend, uint32_t place, uint64_t units, uint32_t scale) {
+    const uint32_t used_end = trend->used_from + trend->used_count;
+    trend->used_from = trend->used_count && trend->used_from < place ? trend->used_from : place;
+    trend->used_count = (place < used_end ? used_end : place + 1) - trend->used_from;
+    struct period_sum *sum = &trend->sums[place];
     const uint64_t past = sum->least + sum->span;
     sum->least = sum->span && sum->least < units ? sum->least : units;
     sum->span = (units < past ? past : units + 1) - sum->least;
@@ -66,7 +70,7 @@ void wf_trend_skim(struct wf_trend *trend, struct wf_skim *skim) {
         struct period_sum *sum = &trend->sums[place];
         const uint64_t units = numbers[i].units * to_quick[numbers[i].scale];
         if (__builtin_expect(units - sum->least >= sum->span || !(sum->scales & scale), 0))
-            widen(sum, units, scale);
+            widen(trend, place, units, scale);
         sum->count++;
         if (__builtin_expect(__builtin_add_overflow(sum->sum, units, &sum->sum), 0))
             sum->carries++;
@@ -74,7 +78,7 @@ void wf_trend_skim(struct wf_trend *trend, struct wf_skim *skim) {
 }
 
 void wf_trend_stage(const struct wf_trend *trend, struct wf_buf *staged) {
-    for (uint32_t place = 0; place < PERIODS; place++) {
+    for (uint32_t place = trend->used_from; place < trend->used_from + trend->used_count; place++) {
         const struct period_sum *sum = &trend->sums[place];
         if (!sum->count)
             continue;
