@@ -7,34 +7,6 @@
 
 enum { APPLICATION_ID = 0x77667275 }; /* "wfru" */
 
-/* What holds between runs: see turns.h, saved.h, once.h and rates.h. */
-#define BETWEEN_RUNS                                                                               \
-    "CREATE TABLE turns(run INTEGER NOT NULL, line TEXT NOT NULL, words TEXT NOT NULL,"            \
-    "  most INTEGER NOT NULL, held INTEGER NOT NULL, place INTEGER NOT NULL DEFAULT 0,"            \
-    "  of_step INTEGER NOT NULL DEFAULT 0, replaced_by TEXT, PRIMARY KEY(run, line))"              \
-    "  WITHOUT ROWID;"                                                                             \
-    "CREATE INDEX turns_by_line ON turns(line, held DESC, place) WHERE held >= 0;"                 \
-    "CREATE TABLE states(tenant TEXT NOT NULL, workflow TEXT NOT NULL, contents TEXT NOT NULL,"    \
-    "  version INTEGER NOT NULL, run TEXT, time INTEGER NOT NULL, PRIMARY KEY(tenant, workflow))"  \
-    "  WITHOUT ROWID;"                                                                             \
-    "CREATE TABLE onces(id INTEGER PRIMARY KEY, tenant TEXT NOT NULL, workflow TEXT NOT NULL,"     \
-    "  digest TEXT NOT NULL, subject TEXT NOT NULL, shown TEXT NOT NULL, status TEXT NOT NULL,"    \
-    "  run INTEGER NOT NULL, run_name TEXT NOT NULL, within TEXT NOT NULL, step TEXT NOT NULL,"    \
-    "  epoch INTEGER NOT NULL, after INTEGER NOT NULL, is_awaited INTEGER NOT NULL DEFAULT 0,"     \
-    "  time INTEGER NOT NULL, place TEXT NOT NULL, peers TEXT NOT NULL, error TEXT, lacking TEXT," \
-    "  output TEXT, UNIQUE(tenant, workflow, digest, subject, place));"                            \
-    "CREATE TABLE rates(name TEXT NOT NULL, number INTEGER NOT NULL, start INTEGER NOT NULL,"      \
-    "  PRIMARY KEY(name, number)) WITHOUT ROWID;"
-
-/* See conversations.h. */
-#define CONVERSATIONS                                                                              \
-    "CREATE TABLE exchanges(id INTEGER PRIMARY KEY AUTOINCREMENT, line TEXT NOT NULL,"             \
-    "  run INTEGER NOT NULL, part TEXT NOT NULL, time INTEGER, tenant TEXT, workflow TEXT,"        \
-    "  shown TEXT, run_name TEXT, created INTEGER, answered INTEGER NOT NULL DEFAULT 0,"           \
-    "  undone INTEGER NOT NULL DEFAULT 0, through INTEGER NOT NULL DEFAULT 0, value TEXT,"         \
-    "  UNIQUE(run, part));"                                                                        \
-    "CREATE INDEX exchanges_by_line ON exchanges(line);"
-
 /* Times are milliseconds since 1970. A column marked "stored" holds JSON, or the hash of a blob. */
 static const char schema[] =
     "CREATE TABLE runs("
@@ -146,7 +118,31 @@ static const char schema[] =
     "  plan TEXT NOT NULL," /* stored */
     "  PRIMARY KEY(run, call, key)) WITHOUT ROWID;"
 
-    BETWEEN_RUNS CONVERSATIONS
+    /* What holds between runs: see turns.h, saved.h, once.h and rates.h. */
+    "CREATE TABLE turns(run INTEGER NOT NULL, line TEXT NOT NULL, words TEXT NOT NULL,"
+    "  most INTEGER NOT NULL, held INTEGER NOT NULL, place INTEGER NOT NULL DEFAULT 0,"
+    "  of_step INTEGER NOT NULL DEFAULT 0, replaced_by TEXT, PRIMARY KEY(run, line))"
+    "  WITHOUT ROWID;"
+    "CREATE INDEX turns_by_line ON turns(line, held DESC, place) WHERE held >= 0;"
+    "CREATE TABLE states(tenant TEXT NOT NULL, workflow TEXT NOT NULL, contents TEXT NOT NULL,"
+    "  version INTEGER NOT NULL, run TEXT, time INTEGER NOT NULL, PRIMARY KEY(tenant, workflow))"
+    "  WITHOUT ROWID;"
+    "CREATE TABLE onces(id INTEGER PRIMARY KEY, tenant TEXT NOT NULL, workflow TEXT NOT NULL,"
+    "  digest TEXT NOT NULL, subject TEXT NOT NULL, shown TEXT NOT NULL, status TEXT NOT NULL,"
+    "  run INTEGER NOT NULL, run_name TEXT NOT NULL, within TEXT NOT NULL, step TEXT NOT NULL,"
+    "  epoch INTEGER NOT NULL, after INTEGER NOT NULL, is_awaited INTEGER NOT NULL DEFAULT 0,"
+    "  time INTEGER NOT NULL, place TEXT NOT NULL, peers TEXT NOT NULL, error TEXT, lacking TEXT,"
+    "  output TEXT, UNIQUE(tenant, workflow, digest, subject, place));"
+    "CREATE TABLE rates(name TEXT NOT NULL, number INTEGER NOT NULL, start INTEGER NOT NULL,"
+    "  PRIMARY KEY(name, number)) WITHOUT ROWID;"
+
+    /* See conversations.h. */
+    "CREATE TABLE exchanges(id INTEGER PRIMARY KEY AUTOINCREMENT, line TEXT NOT NULL,"
+    "  run INTEGER NOT NULL, part TEXT NOT NULL, time INTEGER, tenant TEXT, workflow TEXT,"
+    "  shown TEXT, run_name TEXT, created INTEGER, answered INTEGER NOT NULL DEFAULT 0,"
+    "  undone INTEGER NOT NULL DEFAULT 0, through INTEGER NOT NULL DEFAULT 0, value TEXT,"
+    "  UNIQUE(run, part));"
+    "CREATE INDEX exchanges_by_line ON exchanges(line);"
 
     /* See triggers.h. */
     "CREATE TABLE triggers(id INTEGER PRIMARY KEY, tenant TEXT NOT NULL, workflow TEXT NOT NULL,"
@@ -225,7 +221,31 @@ static const char version_3[] =
     "ALTER TABLE runs ADD COLUMN first_signal INTEGER;"
     "DROP INDEX runs_queued;"
     "CREATE INDEX runs_queued ON runs(tenant, behind > cancelling, cancelling DESC, id)"
-    "  WHERE served AND status = 'running';" BETWEEN_RUNS CONVERSATIONS;
+    "  WHERE served AND status = 'running';"
+
+    "CREATE TABLE turns(run INTEGER NOT NULL, line TEXT NOT NULL, words TEXT NOT NULL,"
+    "  most INTEGER NOT NULL, held INTEGER NOT NULL, place INTEGER NOT NULL DEFAULT 0,"
+    "  of_step INTEGER NOT NULL DEFAULT 0, replaced_by TEXT, PRIMARY KEY(run, line))"
+    "  WITHOUT ROWID;"
+    "CREATE INDEX turns_by_line ON turns(line, held DESC, place) WHERE held >= 0;"
+    "CREATE TABLE states(tenant TEXT NOT NULL, workflow TEXT NOT NULL, contents TEXT NOT NULL,"
+    "  version INTEGER NOT NULL, run TEXT, time INTEGER NOT NULL, PRIMARY KEY(tenant, workflow))"
+    "  WITHOUT ROWID;"
+    "CREATE TABLE onces(id INTEGER PRIMARY KEY, tenant TEXT NOT NULL, workflow TEXT NOT NULL,"
+    "  digest TEXT NOT NULL, subject TEXT NOT NULL, shown TEXT NOT NULL, status TEXT NOT NULL,"
+    "  run INTEGER NOT NULL, run_name TEXT NOT NULL, within TEXT NOT NULL, step TEXT NOT NULL,"
+    "  epoch INTEGER NOT NULL, after INTEGER NOT NULL, is_awaited INTEGER NOT NULL DEFAULT 0,"
+    "  time INTEGER NOT NULL, place TEXT NOT NULL, peers TEXT NOT NULL, error TEXT, lacking TEXT,"
+    "  output TEXT, UNIQUE(tenant, workflow, digest, subject, place));"
+    "CREATE TABLE rates(name TEXT NOT NULL, number INTEGER NOT NULL, start INTEGER NOT NULL,"
+    "  PRIMARY KEY(name, number)) WITHOUT ROWID;"
+
+    "CREATE TABLE exchanges(id INTEGER PRIMARY KEY AUTOINCREMENT, line TEXT NOT NULL,"
+    "  run INTEGER NOT NULL, part TEXT NOT NULL, time INTEGER, tenant TEXT, workflow TEXT,"
+    "  shown TEXT, run_name TEXT, created INTEGER, answered INTEGER NOT NULL DEFAULT 0,"
+    "  undone INTEGER NOT NULL DEFAULT 0, through INTEGER NOT NULL DEFAULT 0, value TEXT,"
+    "  UNIQUE(run, part));"
+    "CREATE INDEX exchanges_by_line ON exchanges(line);";
 
 static const char *const migrations[] = {version_2, version_3};
 const struct wf_format wf_state_format = {schema, migrations, WF_COUNT(migrations) + 1};

@@ -17,7 +17,8 @@ struct wf_trend {
     const struct wf_date_cache *periods;
     const struct wf_number_column *values;
     wf_run_reader *read_run;
-    uint32_t used_from, used_count; /* the sums' places; the pages of the others are never touched */
+    uint32_t used_from,
+        used_count; /* the sums' places; the pages of the others are never touched */
     struct period_sum sums[PERIODS];
     struct wf_date_map map;
 };
@@ -35,7 +36,8 @@ static uint32_t first_period(const struct wf_trend *trend) {
     return trend->periods ? (uint32_t)trend->periods->entries[1].number - PERIODS / 2 : 0;
 }
 
-static __attribute__((noinline)) void widen(struct wf_trend *trend, uint32_t place, uint64_t units, uint32_t scale) {
+static __attribute__((noinline)) void widen(struct wf_trend *trend, uint32_t place, uint64_t units,
+                                            uint32_t scale) {
     const uint32_t used_end = trend->used_from + trend->used_count;
     trend->used_from = trend->used_count && trend->used_from < place ? trend->used_from : place;
     trend->used_count = (place < used_end ? used_end : place + 1) - trend->used_from;
