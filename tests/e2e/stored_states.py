@@ -111,6 +111,21 @@ REFUSED_FLOW = PROMPTED_FLOW.replace(
   - {id: last""",
 )
 
+# What outlives a run, and what a run can wait for.
+STANDING_FLOW = """
+inputs: {customer: string, message: string}
+allow: [ledger]
+state: {count: {type: integer, default: 0}}
+save: {count: "${{ state.count + 1 }}"}
+rules: [{tool: ledger, require: "${{ len(calls('ledger')) < 3 }}"}]
+steps:
+  - {id: talk, llm: "${{ inputs.message }}", conversation: "${{ inputs.customer }}"}
+  - {id: greet, tool: ledger, with: {line: welcome}, once: "${{ inputs.customer }}"}
+  - {id: note, tool: ledger, with: {line: draft}, approval: {edit: [line]}}
+  - {id: paid, wait: {event: paid, key: "${{ inputs.customer }}"}, timeout: 36500d}
+outputs: {all: "${{ [state.count, steps.greet.output, steps.note.output, steps.paid.output] }}"}
+"""
+
 
 def restore(wf, dump):
     (wf.dir / ".wfrun").mkdir()
@@ -179,6 +194,18 @@ def make_planned_run(wf, model):
     wf(wf.workflow(PLANNED_FLOW), "--id", "planned", code=3)
 
 
+def make_standing_runs(wf, model):
+    """The first has ended. The second has an edited approval and an event that it has not seen."""
+    flow = wf.workflow(STANDING_FLOW), "customer=acme"
+    for name in ("first", "second"):
+        model.script(f"Noted {name}.")
+        wf(*flow, f"message=My {name} message", "--id", name, code=3)
+        wf("approve", f"{name}.1", f"line={name} edit")
+        wf("signal", "paid", "acme", f'"{name} payment"')
+        if name == "first":
+            wf("resume", name)
+
+
 def store(make, folder):
     with tempfile.TemporaryDirectory() as root, ModelServer() as model:
         wf = Wfrun(Path(root))
@@ -218,3 +245,4 @@ if __name__ == "__main__":
     store(make_prompted_run, STATES / "prompted")
     store(make_midway_runs, STATES / "midway")
     store(make_planned_run, STATES / "planned")
+    store(make_standing_runs, STATES / "standing")

@@ -11,6 +11,7 @@ from stored_states import (
     MIDWAY_FLOWS,
     PLANNED_FLOW,
     PROMPTED_FLOW,
+    STANDING_FLOW,
     STATES,
     make_midway_runs,
     make_prompted_run,
@@ -39,7 +40,7 @@ def stored(wf, request):
 
 def test_todays_format_has_a_stored_state(wf):
     wf.flow("steps: [{set: 1}]")
-    for folder in (".", "prompted", "midway", "planned"):
+    for folder in (".", "prompted", "midway", "planned", "standing"):
         assert (STATES / folder / f"{shape(wf)[0][0]}.sql").exists()
 
 
@@ -81,6 +82,18 @@ def test_a_stored_replan_and_stage_stand_through_an_edit(wf, model, dump):
     wf.workflow(PLANNED_FLOW.replace("Well", "Is that all"))
     wf("resume", "planned", "--edited", code=3)
     assert (model.requests, wf.ledger) == ([], [])
+
+
+@pytest.mark.parametrize("dump", sorted(STATES.glob("standing/*.sql")), ids=lambda path: path.stem)
+def test_what_outlives_a_run_still_holds(wf, model, dump):
+    restore(wf, dump)
+    assert wf("resume", "second").json["all"] == [1, "welcome", "second edit", "second payment"]
+    assert wf.ledger == ["second edit"]
+    model.script("Noted.")
+    third = wf.flow(STANDING_FLOW, "customer=acme", "message=Again", "--json", code=1).json
+    assert "My first message" in model.requests[0].text and len(model.requests) == 1
+    assert (third["state"], third["error"]["rule"]) == ({"count": 2}, "rule-1")
+    assert wf.ledger == ["second edit"]
 
 
 @pytest.fixture(params=sorted(STATES.glob("midway/*.sql")), ids=lambda path: path.stem)
