@@ -49,16 +49,17 @@ BMI2 static void take_new_entries(struct wf_date_map *map, const struct wf_date_
 BMI2 static void find_by_bits(const struct wf_date_map *map, struct wf_cached_date first,
                               const struct wf_str *texts, size_t count, int32_t *numbers) {
     const uint64_t head_varies = map->head_varies, tail_varies = map->tail_varies;
-    const uint64_t tail_stays = own_tail_bits(first.length) & ~tail_varies;
-    for (size_t i = 0; i < count; i++) {
-        int32_t number = WF_UNKNOWN_DATE;
-        if (texts[i].len == first.length) {
-            const struct wf_cached_date key = wf_date_cache_key(texts[i]);
-            if (!(((key.head ^ first.head) & ~head_varies) |
-                  ((key.tail ^ first.tail) & tail_stays)))
-                number ^= (int32_t)map->numbers[place_of(key, head_varies, tail_varies)];
-        }
-        numbers[i] = number;
+    const uint64_t head_stays = ~head_varies,
+                   tail_stays = own_tail_bits(first.length) & ~tail_varies;
+    const size_t length = first.length;
+    for (const struct wf_str *text = texts; text < texts + count; text++, numbers++) {
+        *numbers = WF_UNKNOWN_DATE;
+        if (text->len != length)
+            continue;
+        const struct wf_cached_date key = wf_date_cache_key((struct wf_str){text->ptr, length});
+        const size_t place = place_of(key, head_varies, tail_varies);
+        if (!((key.head ^ first.head) & head_stays) && !((key.tail ^ first.tail) & tail_stays))
+            *numbers = (int32_t)map->numbers[place] ^ WF_UNKNOWN_DATE;
     }
 }
 #endif

@@ -221,9 +221,16 @@ AVX2 static void list_avx2(const struct wf_csv_block *blocks, size_t count,
 
 AVX2 static void list_ends_avx2(const struct wf_csv_block *blocks, size_t count, uint32_t *ends,
                                 uint64_t *delimiters) {
-    for (size_t i = 0; i < count; i++) {
-        delimiters[i] = blocks[i].delimiters;
-        ends = list_bits(ends, blocks[i].ends, (uint32_t)(i * WF_CSV_BLOCK), 2);
+    uint32_t base = 0;
+    for (const struct wf_csv_block *block = blocks; block < blocks + count;
+         block++, base += WF_CSV_BLOCK) {
+        *delimiters++ = block->delimiters;
+        const uint64_t later = _blsr_u64(block->ends), rest = _blsr_u64(later);
+        ends[0] = base + (uint32_t)_tzcnt_u64(block->ends);
+        ends[1] = base + (uint32_t)_tzcnt_u64(later);
+        if (__builtin_expect(rest != 0, 0))
+            list_bits(ends + 2, rest, base, 2);
+        ends += __builtin_popcountll(block->ends);
     }
 }
 

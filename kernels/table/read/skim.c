@@ -26,10 +26,10 @@ BMI2 static inline uint64_t window_at(const uint64_t *delimiters, size_t at, siz
     return _bzhi_u64(bits >> at % 8, (unsigned)length);
 }
 
-/* `edges` has a bit where each field starts, and one where the next would. `pair` picks two. */
-BMI2 static inline struct wf_str between(const char *row, uint64_t edges, uint64_t pair) {
-    const uint64_t own = _pdep_u64(pair, edges), from = _tzcnt_u64(own);
-    return (struct wf_str){row + from, _tzcnt_u64(_blsr_u64(own)) - from - 1};
+/* `ends` has a bit where each field ends. `which` has one bit, the field's number. */
+BMI2 static inline struct wf_str field_of(const char *row, uint64_t ends, uint64_t which) {
+    const uint64_t from = _tzcnt_u64(_pdep_u64(which, ends * 2 + 1));
+    return (struct wf_str){row + from, _tzcnt_u64(_pdep_u64(which, ends)) - from};
 }
 
 /* Any row at all, however wide. */
@@ -67,23 +67,26 @@ BMI2 static __attribute__((noinline)) size_t split_narrow_rows(const struct wf_s
                                                                struct wf_skim *skim, size_t row) {
     const char *const text = chunk->text;
     const uint64_t *const delimiters = chunk->outline.delimiters;
-    const size_t *const columns = splitter->scan->skimmed, expected = splitter->table->width - 1;
-    const uint64_t first = (uint64_t)3 << columns[0] % 64, second = (uint64_t)3 << columns[1] % 64;
+    const size_t *const columns = splitter->scan->skimmed, width = splitter->table->width;
+    const uint64_t first = (uint64_t)1 << columns[0] % 64, second = (uint64_t)1 << columns[1] % 64;
     const uint32_t *end = ends + row, *const stop = ends + skim->count;
-    for (struct wf_str *out = skim->fields + row; end < stop; end++, out++) {
-        size_t start = end[-1] + 1U;
-        if (__builtin_expect(splitter->first_bytes[(unsigned char)text[start]] != 0, 0)) {
-            start += text[start] == '\n' && start < *end;
-            if (wf_splitter_doubts(splitter, text + start))
+    size_t start = end[-1] + 1U;
+    for (struct wf_str *out = skim->fields + row; end < stop; start = (size_t)*end++ + 1, out++) {
+        const char *line = text + start;
+        if (__builtin_expect(splitter->first_bytes[(unsigned char)*line] != 0, 0)) {
+            start += *line == '\n' && start < *end;
+            line = text + start;
+            if (wf_splitter_doubts(splitter, line))
                 break;
         }
         const size_t length = *end - start;
-        const uint64_t bits = window_at(delimiters, start, length);
-        if (length > WINDOW || (size_t)_mm_popcnt_u64(bits) != expected)
+        if (length > WINDOW)
             break;
-        const uint64_t edges = (bits | (uint64_t)1 << length) * 2 + 1;
-        out[0] = between(text + start, edges, first);
-        out[WF_BATCH_ROWS] = between(text + start, edges, second);
+        const uint64_t bits = window_at(delimiters, start, length) | (uint64_t)1 << length;
+        if ((size_t)_mm_popcnt_u64(bits) != width)
+            break;
+        out[0] = field_of(line, bits, first);
+        out[WF_BATCH_ROWS] = field_of(line, bits, second);
     }
     return (size_t)(end - ends);
 }

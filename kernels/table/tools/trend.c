@@ -36,21 +36,51 @@ static uint32_t first_period(const struct wf_trend *trend) {
     return trend->periods ? (uint32_t)trend->periods->entries[1].number - PERIODS / 2 : 0;
 }
 
-static __attribute__((noinline)) void widen(struct wf_trend *trend, uint32_t place, uint64_t units,
-                                            uint32_t scale) {
+static const uint64_t to_quick[WF_QUICK_SCALE + 1] = {10000000, 1000000, 100000, 10000,
+                                                      1000,     100,     10,     1};
+
+static inline void add(struct period_sum *sum, uint64_t units) {
+    sum->count++;
+    if (__builtin_expect(__builtin_add_overflow(sum->sum, units, &sum->sum), 0))
+        sum->carries++;
+}
+
+/* A number that widens its period's range, or has a new count of decimals. False to leave it. */
+static __attribute__((noinline)) bool add_unusual(struct wf_trend *trend, uint32_t place,
+                                                  struct wf_plain_number number) {
+    if (place >= PERIODS || number.scale == WF_NOT_PLAIN ||
+        !(trend->values->quick_scales >> number.scale & 1))
+        return false;
     const uint32_t used_end = trend->used_from + trend->used_count;
     trend->used_from = trend->used_count && trend->used_from < place ? trend->used_from : place;
     trend->used_count = (place < used_end ? used_end : place + 1) - trend->used_from;
     struct period_sum *sum = &trend->sums[place];
-    const uint64_t past = sum->least + sum->span;
+    const uint64_t units = number.units * to_quick[number.scale], past = sum->least + sum->span;
     sum->least = sum->span && sum->least < units ? sum->least : units;
     sum->span = (units < past ? past : units + 1) - sum->least;
-    sum->scales |= scale;
+    sum->scales |= 1U << number.scale;
+    add(sum, units);
+    return true;
+}
+
+/* Takes the rows from `row` on, for as long as each is like one that its period has had. */
+static __attribute__((noinline)) size_t add_usual(struct period_sum *sums, uint32_t first,
+                                                  const int32_t *periods,
+                                                  const struct wf_plain_number *numbers, size_t row,
+                                                  size_t count) {
+    for (; row < count; row++) {
+        const uint32_t place = (uint32_t)periods[row] - first, scale = numbers[row].scale;
+        if (place >= PERIODS || !(sums[place].scales & 1U << scale))
+            break;
+        const uint64_t units = numbers[row].units * to_quick[scale];
+        if (units - sums[place].least >= sums[place].span)
+            break;
+        add(&sums[place], units);
+    }
+    return row;
 }
 
 void wf_trend_skim(struct wf_trend *trend, struct wf_skim *skim) {
-    static const uint64_t to_quick[WF_QUICK_SCALE + 1] = {10000000, 1000000, 100000, 10000,
-                                                          1000,     100,     10,     1};
     const size_t count = skim->count;
     int32_t periods[WF_BATCH_ROWS];
     struct wf_plain_number numbers[WF_BATCH_ROWS];
@@ -61,22 +91,11 @@ void wf_trend_skim(struct wf_trend *trend, struct wf_skim *skim) {
     else
         memset(periods, 0, sizeof periods);
     trend->read_run(skim->fields + WF_BATCH_ROWS, 1, count, numbers);
-    const uint32_t quick_scales = trend->values->quick_scales & ~(1U << WF_NOT_PLAIN);
     const uint32_t first = first_period(trend);
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t place = (uint32_t)periods[i] - first, scale = 1U << numbers[i].scale;
-        if (__builtin_expect(place >= PERIODS || !(quick_scales & scale), 0)) {
-            skim->left[skim->left_count++] = (uint8_t)i;
-            continue;
-        }
-        struct period_sum *sum = &trend->sums[place];
-        const uint64_t units = numbers[i].units * to_quick[numbers[i].scale];
-        if (__builtin_expect(units - sum->least >= sum->span || !(sum->scales & scale), 0))
-            widen(trend, place, units, scale);
-        sum->count++;
-        if (__builtin_expect(__builtin_add_overflow(sum->sum, units, &sum->sum), 0))
-            sum->carries++;
-    }
+    for (size_t row = 0;
+         (row = add_usual(trend->sums, first, periods, numbers, row, count)) < count; row++)
+        if (!add_unusual(trend, (uint32_t)periods[row] - first, numbers[row]))
+            skim->left[skim->left_count++] = (uint8_t)row;
 }
 
 void wf_trend_stage(const struct wf_trend *trend, struct wf_buf *staged) {
