@@ -102,7 +102,7 @@ static const struct message_case cases[] = {
      "t.yaml:5:23: error: a secret cannot be used here\n"
      "   5 |     command: [x, \"${{ secrets.TOKEN }}\"]\n"
      "     |                       ^^^^^^^^^^^^^\n"
-     "hint: it may stand only in a toolspec's 'env', 'stdin', 'http' and 'sql', or in a model's 'headers', so that no journal or prompt holds it\n"
+     "hint: it may stand only in a toolspec's 'env', 'stdin', 'http' and 'sql', in a model's 'headers' and a webhook's 'verify', so that no journal or prompt holds it\n"
      "\n"
      "t.yaml:6:54: error: 'TOKN' is not declared under 'secrets'\n"
      "   6 |     env: {A: \"${{ secrets.TOKEN }}\", B: \"${{ secrets.TOKN }}\", C: \"${{ env.TOKEN }}\"}\n"

@@ -183,7 +183,8 @@ static bool bind_variable(const struct binder *b) {
         wf_diags_error(c->diags, b->span, "a secret cannot be used here");
         wf_diags_hint(c->diags,
                       "it may stand only in a toolspec's 'env', 'stdin', 'http' and 'sql', "
-                      "or in a model's 'headers', so that no journal or prompt holds it");
+                      "in a model's 'headers' and a webhook's 'verify', so that no journal or "
+                      "prompt holds it");
         return false;
     }
     if (is_secret)

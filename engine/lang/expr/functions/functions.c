@@ -158,7 +158,7 @@ static const struct wf_function functions[] = {
 
     {{"calls", "calls(tool, ...)", "The earlier calls of those tools, or of all, that succeeded, oldest first: `{tool, args, output, time}`."},
      wf_fn_calls, 0, WF_ANY_COUNT, {STRING | LIST}, .rule = WF_GIVES_CALLS, .reads_history = true},
-    {{"messages", "messages()", "The texts that people gave: the run's string inputs, and answers."},
+    {{"messages", "messages()", "The texts that people gave: the string inputs and the answers of the run, after those of its conversation's earlier runs."},
      wf_fn_messages, 0, 0, {0}, .result = STRING, .rule = WF_GIVES_LIST, .reads_history = true},
     {{"said", "said(value)", "Whether it stands in one of those texts as a whole word or phrase, whatever the case."},
      wf_fn_said, 1, 1, {STRING | NUMBER | NUL}, .result = BOOL, .reads_history = true},
