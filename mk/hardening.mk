@@ -8,5 +8,7 @@ test-limits: test-setup all
 		$(PYTEST_FLAGS)
 
 # The keeper has one thread, and needs a true vfork, which ThreadSanitizer turns into a fork.
+# Nearly every test starts one, so it also does without AddressSanitizer's slow start.
+ADDRESS := address,
 $(BUILD)/wfkeeper $(call objects,$(KEEPER_SOURCES) engine/base/landlock.c): \
-	override CFLAGS := $(filter-out -fsanitize=thread,$(CFLAGS))
+	override CFLAGS := $(subst $(ADDRESS),,$(filter-out -fsanitize=thread,$(CFLAGS)))

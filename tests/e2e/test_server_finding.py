@@ -53,7 +53,7 @@ def test_runs_are_found_and_opened(wf, service):
     assert "inputs" not in large and small["inputs"]["who"] == {"name": "Ann 100%"}
 
     detail = client.get("/v1/runs/r1?detail=true")
-    loop = detail.json["steps"][0]
+    [loop] = [step for step in detail.json["steps"] if step["id"] == "each"]
     assert loop["items"] == {"done": 2, "failed": 1, "waiting": 0, "total": 3}
     assert [item["status"] for item in loop["each"]] == ["succeeded", "failed", "succeeded"]
     assert loop["each"][1]["item"] == "bad" and "hunter" not in detail.text

@@ -3,6 +3,7 @@
 #include "lang/expr/parser.h"
 #include "lang/schema/regex.h"
 
+#include <assert.h>
 #include <strings.h>
 
 /* From the loosest to the tightest. */
@@ -168,6 +169,7 @@ static struct wf_expr_node *parse_call(struct wf_parser *p, const char *name, si
         return NULL;
     if (function->reads_history)
         return wf_parse_history(p, call);
+    assert(call->operands || (function->rule != WF_GIVES_BRANCH && !function->takes_pattern));
     if (function->rule == WF_GIVES_BRANCH)
         guard_null_tests(call->operands[0].node);
     return function->takes_pattern ? compile_pattern(p, call) : call;

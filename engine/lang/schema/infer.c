@@ -145,7 +145,8 @@ const struct wf_value *wf_schema_property_names(struct wf_arena *arena,
         tells |= properties != NULL;
         for (size_t p = 0; p < wf_count(properties); p++) {
             size_t first = 0;
-            while (!wf_schema_own_property(parts.items[first], properties->members[p].key))
+            while (first < i &&
+                   !wf_schema_own_property(parts.items[first], properties->members[p].key))
                 first++;
             if (first == i)
                 wf_list_add(&names, wf_string_n(arena, properties->members[p].key));

@@ -98,7 +98,7 @@ static bool add_rows(void *context, const struct wf_row *rows, size_t count, str
     struct slot found[WF_BATCH_ROWS];
     wf_pick_all(&picks, rows, count);
     read_keys(keys, &keys->readers[keys->join.partner_column], &picks, found);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < picks.count; i++) {
         if (!found[i].low)
             continue;
         struct slot *slot = &keys->slots[slot_of(keys, found[i])];
