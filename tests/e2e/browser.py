@@ -94,48 +94,51 @@ class Browser:
         metrics = {"width": width, "height": height, "deviceScaleFactor": scale}
         self.send("Emulation.setDeviceMetricsOverride", mobile=width < 600, **metrics)
 
-    def _find(self, selector, text=""):
-        """A script for the first element that matches and holds `text`, once there is one."""
-        elements = f"[...document.querySelectorAll({json.dumps(selector)})]"
-        script = f"{elements}.find((one) => one.textContent.includes({json.dumps(text)}))"
+    def _with(self, selector, text, body):
+        """Runs `body` on the first `element` that matches and holds `text`, once there is one. The
+        page redraws itself, so finding and acting are one script."""
+        script = f"""(() => {{
+            const element = [...document.querySelectorAll({json.dumps(selector)})]
+                .find((one) => one.textContent.includes({json.dumps(text)}));
+            return element ? [(() => {{ {body} }})()] : [];
+        }})()"""
+        found = []
         try:
-            wait_until(lambda: self.evaluate(f"Boolean({script})"), f"{selector} {text}")
+            wait_until(lambda: found.extend(self.evaluate(script)) or found, f"{selector} {text}")
         except AssertionError as fault:
             shown = self.evaluate("document.body.innerText")
             raise AssertionError(f"{fault}\n{self.problems}\n{shown}") from None
-        return script
+        return found[0]
 
     def see(self, selector, text=""):
         """Waits for such an element, and returns all of its text."""
-        return self.evaluate(f"{self._find(selector, text)}.textContent")
+        return self._with(selector, text, "return element.textContent")
 
     def click(self, selector, text=""):
-        x, y = self.evaluate(f"""(() => {{
-            const element = {self._find(selector, text)};
-            element.scrollIntoView({{block: "center"}});
+        centre = """
+            element.scrollIntoView({block: "center"});
             const box = element.getBoundingClientRect();
             return [box.x + box.width / 2, box.y + box.height / 2];
-        }})()""")
+        """
+        x, y = self._with(selector, text, centre)
         for kind in ("mousePressed", "mouseReleased"):
             self.send("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
 
     def type(self, selector, text):
-        self.evaluate(f"{self._find(selector)}.select()")
+        self._with(selector, "", "element.select()")
         self.send("Input.insertText", text=text)
 
     def choose(self, selector, label):
-        self.evaluate(f"""{{
-            const option = {self._find(f"{selector} option", label)};
-            option.selected = true;
-            option.parentElement.dispatchEvent(new Event("change"));
-        }}""")
+        pick = 'element.selected = true; element.parentElement.dispatchEvent(new Event("change"))'
+        self._with(f"{selector} option", label, pick)
 
     def texts(self, selector):
         elements = f"[...document.querySelectorAll({json.dumps(selector)})]"
         return self.evaluate(f"{elements}.map((one) => one.textContent)")
 
     def upload(self, path):
-        picker = self.send("Runtime.evaluate", expression=self._find("input[type=file]"))
+        self.see("input[type=file]")
+        picker = self.send("Runtime.evaluate", expression="document.querySelector('[type=file]')")
         self.send("DOM.setFileInputFiles", files=[str(path)], objectId=picker["result"]["objectId"])
 
     def frames(self):
