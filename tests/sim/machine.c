@@ -39,6 +39,18 @@ int sim_getentropy(void *bytes, size_t length) {
     return 0;
 }
 
+/* The folder's own name would reach what is stored, and with it how many pages a commit writes and
+ * which write a fault strikes: a seed would not give the same schedule twice. */
+char *sim_realpath(const char *path, char *resolved) {
+    static const char alias[] = "/proc/self/cwd";
+    char *found = real_realpath(path, resolved);
+    if (found && folder[0] && wf_starts_with(found, folder)) {
+        const char *rest = found + strlen(folder);
+        memmove(mempcpy(found, alias, sizeof alias - 1), rest, strlen(rest) + 1);
+    }
+    return found;
+}
+
 int sim_fdatasync(int fd) {
     (void)fd;
     errno = ENOSPC;

@@ -13,6 +13,8 @@ bool sim_thread_start(pthread_t *thread, void *(*run)(void *argument),
 int64_t sim_wall_ms(void) __asm__("__wrap_wf_wall_ms");
 int64_t sim_monotonic_ms(void) __asm__("__wrap_wf_monotonic_ms");
 int sim_getentropy(void *bytes, size_t length) __asm__("__wrap_getentropy");
+char *sim_realpath(const char *path, char *resolved) __asm__("__wrap_realpath");
+char *real_realpath(const char *path, char *resolved) __asm__("__real_realpath");
 int sim_fdatasync(int fd) __asm__("__wrap_fdatasync");
 int sim_open_database(const char *path, sqlite3 **db, int flags,
                       const char *vfs) __asm__("__wrap_sqlite3_open_v2");
