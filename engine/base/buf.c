@@ -41,6 +41,16 @@ void wf_buf_printf(struct wf_buf *buf, const char *format, ...) {
     va_end(args);
 }
 
+void wf_url_encode(struct wf_buf *buf, struct wf_str text, const char *kept) {
+    for (size_t i = 0; i < text.len; i++) {
+        const char byte = text.ptr[i];
+        if (wf_is_word_byte(byte) || (byte && (strchr("-.~", byte) || strchr(kept, byte))))
+            wf_buf_putc(buf, byte);
+        else
+            wf_buf_printf(buf, "%%%02X", (unsigned char)byte);
+    }
+}
+
 void wf_buf_truncate(struct wf_buf *buf, size_t length) {
     if (length < buf->length) {
         buf->length = length;

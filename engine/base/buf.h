@@ -33,6 +33,8 @@ static inline void wf_buf_puts(struct wf_buf *buf, const char *text) {
 static inline void wf_buf_putc(struct wf_buf *buf, char byte) { wf_buf_add(buf, &byte, 1); }
 
 void wf_buf_put_character(struct wf_buf *buf, uint32_t code); /* as UTF-8 */
+/* Percent-encodes all but letters, digits, "-._~" and the bytes of `kept`. */
+void wf_url_encode(struct wf_buf *buf, struct wf_str text, const char *kept);
 WF_PRINTF(2, 3) void wf_buf_printf(struct wf_buf *buf, const char *format, ...);
 void wf_buf_truncate(struct wf_buf *buf, size_t length);
 

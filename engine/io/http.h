@@ -103,8 +103,6 @@ bool wf_url_is_private(const struct wf_url *url);
 bool wf_address_is_private(const char *address);
 /* For messages: the host, with its port unless that is the scheme's own. */
 const char *wf_url_authority(struct wf_arena *arena, const struct wf_url *url);
-/* Percent-encodes all but letters, digits and "-._~". */
-void wf_url_encode(struct wf_buf *out, struct wf_str text);
 const char *wf_url_decode(struct wf_arena *arena, struct wf_str text);
 
 #define WF_FORM_TYPE "application/x-www-form-urlencoded"

@@ -6,16 +6,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-void wf_url_encode(struct wf_buf *out, struct wf_str text) {
-    for (size_t i = 0; i < text.len; i++) {
-        const unsigned char byte = (unsigned char)text.ptr[i];
-        if (byte && byte < 0x80 && (isalnum(byte) || strchr("-._~", byte)))
-            wf_buf_putc(out, (char)byte);
-        else
-            wf_buf_printf(out, "%%%02X", byte);
-    }
-}
-
 const char *wf_url_decode(struct wf_arena *arena, struct wf_str text) {
     char *plain = wf_strndup(arena, text.ptr, text.len), *to = plain;
     for (const char *from = plain; *from; from++) {
@@ -43,9 +33,9 @@ static void add_field(struct wf_arena *arena, struct wf_buf *out, struct wf_str 
     if (wf_is_nothing(value) || wf_is(value, WF_LIST) || wf_is(value, WF_OBJECT))
         return;
     wf_buf_puts(out, out->length ? "&" : "");
-    wf_url_encode(out, name);
+    wf_url_encode(out, name, "");
     wf_buf_putc(out, '=');
-    wf_url_encode(out, wf_value_text(arena, value));
+    wf_url_encode(out, wf_value_text(arena, value), "");
 }
 
 struct wf_str wf_form_encode(struct wf_arena *arena, const struct wf_value *fields) {

@@ -60,7 +60,7 @@ const char *wf_basic_credentials(struct wf_arena *arena, const char *user, const
 
 static const char *encoded(struct wf_arena *arena, const char *text) {
     struct wf_buf out = {0};
-    wf_url_encode(&out, wf_str_of(text));
+    wf_url_encode(&out, wf_str_of(text), "");
     return wf_buf_finish(&out, arena);
 }
 

@@ -47,7 +47,7 @@ const char *wf_url_tidy(struct wf_arena *arena, const char *text) {
     wf_buf_add(&url, port, (size_t)(rest - port));
     for (; *rest; rest++) {
         if (needs_escape(rest))
-            wf_url_encode(&url, (struct wf_str){rest, 1});
+            wf_url_encode(&url, (struct wf_str){rest, 1}, "");
         else
             wf_buf_putc(&url, *rest);
     }

@@ -76,12 +76,7 @@ const struct wf_value *wf_exchange_json(struct wf_exchange *exchange,
 
 const char *wf_url_path(struct wf_arena *arena, const char *path) {
     struct wf_buf url = {0};
-    for (const char *at = path; *at; at++) {
-        if (isalnum((unsigned char)*at) || strchr("/-._~", *at))
-            wf_buf_putc(&url, *at);
-        else
-            wf_buf_printf(&url, "%%%02X", (unsigned char)*at);
-    }
+    wf_url_encode(&url, wf_str_of(path), "/");
     return wf_buf_finish(&url, arena);
 }
 

@@ -219,8 +219,7 @@ static void add_attachment(struct wf_buf *out, const char *name, struct wf_str c
         wf_buf_printf(out, "filename=\"%s\"", name);
     } else {
         wf_buf_puts(out, "filename*=UTF-8''"); /* RFC 2231 */
-        for (const unsigned char *at = (const unsigned char *)name; *at; at++)
-            wf_buf_printf(out, isalnum(*at) || strchr(".-_", *at) ? "%c" : "%%%02X", *at);
+        wf_url_encode(out, wf_str_of(name), "");
     }
     wf_buf_puts(out, "\r\n");
     add_content(out, contents);

@@ -196,7 +196,7 @@ static void test_urls(void **state) {
                         "https://ü@xn--bcher-kva.example:8/%C3%A4%20b%2F%25?x=%C3%A9");
     assert_string_equal(wf_url_tidy(&f->arena, "http://a.example／@b/"), "http://a.example／@b/");
     struct wf_buf encoded = {0};
-    wf_url_encode(&encoded, (struct wf_str){"a/b é&~\0", 9});
+    wf_url_encode(&encoded, (struct wf_str){"a/b é&~\0", 9}, "");
     assert_string_equal(wf_buf_finish(&encoded, &f->arena), "a%2Fb%20%C3%A9%26~%00");
 }
 

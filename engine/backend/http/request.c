@@ -32,7 +32,7 @@ static bool add_segments(const struct wf_bound_call *bound, const struct wf_valu
                            "the %s \"%s\" would lead %s to another path than its author wrote",
                            segments == value ? "segment" : "value", text.ptr, bound->tool->name);
         wf_buf_puts(url, i ? "/" : "");
-        wf_url_encode(url, text);
+        wf_url_encode(url, text, "");
     }
     return true;
 }
@@ -51,7 +51,7 @@ static bool add_url_part(const struct wf_backend_env *env, const struct wf_templ
     if (!url->length && text.len && text.ptr[text.len - 1] == '/' && before_slash)
         text.len--;
     if (in_query && part->ref_count)
-        wf_url_encode(url, text);
+        wf_url_encode(url, text, "");
     else
         wf_buf_add(url, text.ptr, text.len);
     return strlen(wf_buf_text(url)) == url->length ||

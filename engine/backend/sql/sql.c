@@ -26,7 +26,7 @@ static const char *build_url(const struct wf_backend_env *env, struct wf_error *
         const struct wf_str words =
             wf_is_nothing(value) ? wf_str_of("") : wf_value_text(arena, value);
         if (env->reveal_secrets && part->ref_count && ends_where_password_goes(wf_buf_text(&text)))
-            wf_url_encode(&text, words);
+            wf_url_encode(&text, words, "");
         else
             wf_buf_add(&text, words.ptr, words.len);
     }

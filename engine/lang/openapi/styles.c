@@ -15,13 +15,10 @@ struct writer {
 };
 
 static void put_encoded(struct wf_buf *out, struct wf_str text, const char *kept) {
-    for (size_t i = 0; i < text.len; i++) {
-        const char byte = text.ptr[i];
-        if (!kept || wf_is_word_byte(byte) || (byte && (strchr("-.~", byte) || strchr(kept, byte))))
-            wf_buf_putc(out, byte);
-        else
-            wf_buf_printf(out, "%%%02X", (unsigned char)byte);
-    }
+    if (kept)
+        wf_url_encode(out, text, kept);
+    else
+        wf_buf_add(out, text.ptr, text.len);
 }
 
 static void put_value(const struct writer *w, const struct wf_value *value) {

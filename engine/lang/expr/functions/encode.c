@@ -56,11 +56,6 @@ const struct wf_value *wf_fn_url_encode(const struct wf_call *call) {
     if (!wf_call_can_build(call, WF_STRING, text.len))
         return NULL;
     struct wf_buf out = {0};
-    for (size_t i = 0; i < text.len; i++) {
-        if (wf_is_word_byte(text.ptr[i]) || (text.ptr[i] && strchr("-.~", text.ptr[i])))
-            wf_buf_putc(&out, text.ptr[i]);
-        else
-            wf_buf_printf(&out, "%%%02X", (unsigned char)text.ptr[i]);
-    }
+    wf_url_encode(&out, text, "");
     return wf_call_text(call, &out);
 }
