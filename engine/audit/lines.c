@@ -27,10 +27,7 @@ static void explain(struct wf_str text, struct wf_error *err) {
 }
 
 static bool end_line(struct lines *lines, struct wf_error *err) {
-    static const struct wf_str bom = {"\xEF\xBB\xBF", 3};
-    struct wf_str text = wf_buf_str(&lines->text);
-    if (wf_str_starts_with(text, bom))
-        text = (struct wf_str){text.ptr + bom.len, text.len - bom.len};
+    const struct wf_str text = wf_without_bom(wf_buf_str(&lines->text));
     bool ok = true;
     if (wf_str_trim(text).len) {
         struct wf_arena arena = {0};

@@ -323,8 +323,7 @@ static const struct wf_value *read_value(struct reader *reader) {
 }
 
 static const struct wf_value *parse(struct reader reader, struct wf_str text) {
-    if (wf_str_starts_with(text, wf_str_of("\xEF\xBB\xBF")))
-        text = (struct wf_str){text.ptr + 3, text.len - 3};
+    text = wf_without_bom(text);
     if (wf_str_trim(text).len == 0) {
         wf_error_set(reader.err, WF_ERR_INPUT, "empty text where JSON was expected");
         return NULL;

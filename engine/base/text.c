@@ -22,6 +22,13 @@ bool wf_ends_with(const char *text, const char *suffix) {
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
+struct wf_str wf_without_bom(struct wf_str text) {
+    const struct wf_str mark = wf_str_of("\xEF\xBB\xBF");
+    return wf_str_starts_with(text, mark)
+               ? (struct wf_str){text.ptr + mark.len, text.len - mark.len}
+               : text;
+}
+
 struct wf_str wf_str_trim(struct wf_str text) {
     while (text.len && isspace((unsigned char)text.ptr[0]))
         text = (struct wf_str){text.ptr + 1, text.len - 1};

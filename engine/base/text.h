@@ -34,6 +34,7 @@ static inline bool wf_text_equal(const char *a, const char *b) {
 bool wf_starts_with(const char *text, const char *prefix);
 bool wf_ends_with(const char *text, const char *suffix);
 struct wf_str wf_str_trim(struct wf_str text); /* ASCII white space */
+struct wf_str wf_without_bom(struct wf_str text);
 
 /* A NUL-terminated copy without the white space around it. */
 const char *wf_trimmed(struct wf_arena *arena, struct wf_str text);

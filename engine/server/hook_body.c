@@ -30,8 +30,7 @@ static bool is_text(struct wf_str bytes) {
 }
 
 static bool looks_like_json(struct wf_str text) {
-    const size_t mark = wf_str_starts_with(text, wf_str_of("\xEF\xBB\xBF")) ? 3 : 0;
-    text = wf_str_trim((struct wf_str){text.ptr + mark, text.len - mark});
+    text = wf_str_trim(wf_without_bom(text));
     return text.len && (text.ptr[0] == '{' || text.ptr[0] == '[');
 }
 

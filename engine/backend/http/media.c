@@ -146,13 +146,13 @@ static const char *in_practice(const char *charset) {
 
 struct wf_str wf_media_decode(struct wf_arena *arena, struct wf_str body, const char *type,
                               struct wf_error *err) {
-    const struct wf_str mark = wf_str_of("\xEF\xBB\xBF");
-    const bool is_marked = wf_str_starts_with(body, mark);
+    const struct wf_str unmarked = wf_without_bom(body);
+    const bool is_marked = unmarked.len < body.len;
     const char *declared = is_marked ? NULL : declared_charset(arena, body, type);
     const char *charset = declared ? in_practice(declared) : NULL;
     const size_t valid = wf_utf8_valid_length(body);
     if (is_marked && valid == body.len)
-        return (struct wf_str){body.ptr + mark.len, body.len - mark.len};
+        return unmarked;
     /* Latin-1 is the label that servers give by default. Real text in it is never UTF-8 too. */
     if (valid == body.len && (!charset || strcmp(charset, "CP1252") == 0))
         return body;

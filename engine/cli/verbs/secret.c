@@ -14,8 +14,7 @@ static const struct wf_value *set(struct wf_cli *cli, struct wf_error *err) {
     } else if (!wf_fd_read(cli->arena, STDIN_FILENO, "stdin", WF_LARGEST_SECRET, &value, err)) {
         return NULL;
     }
-    if (wf_starts_with(value.ptr, "\xEF\xBB\xBF"))
-        value = (struct wf_str){value.ptr + 3, value.len - 3};
+    value = wf_without_bom(value);
     /* A key of several lines keeps its last line's end, without which ssh refuses it. */
     const size_t line = strcspn(value.ptr, "\r\n");
     if (line + strspn(value.ptr + line, "\r\n") == value.len)

@@ -28,9 +28,7 @@ static bool add_body(const char *path, struct wf_object_builder *given, struct w
             ? !wf_fd_read(given->arena, STDIN_FILENO, "<stdin>", LARGEST_BODY, &bytes, err)
             : !wf_file_read(given->arena, path, LARGEST_BODY, &bytes, err))
         return false;
-    const size_t mark = wf_starts_with(bytes.ptr, "\xEF\xBB\xBF") ? 3 : 0;
-    const struct wf_value *body =
-        wf_json_parse(given->arena, (struct wf_str){bytes.ptr + mark, bytes.len - mark}, err);
+    const struct wf_value *body = wf_json_parse(given->arena, bytes, err);
     if (!body)
         wf_error_prefix(err, "'%s' is not JSON: ", path);
     wf_object_put(given, "body", body);

@@ -70,8 +70,8 @@ const struct wf_source *wf_source_decode(struct wf_arena *arena, const char *pat
     if (wf_str_starts_with(bytes, wf_str_of("\xFF\xFE")) ||
         wf_str_starts_with(bytes, wf_str_of("\xFE\xFF")))
         whole = convert_utf16(arena, &bytes);
-    else if (wf_str_starts_with(bytes, wf_str_of("\xEF\xBB\xBF")))
-        bytes = (struct wf_str){bytes.ptr + 3, bytes.len - 3};
+    else
+        bytes = wf_without_bom(bytes);
     source->text = with_plain_newlines(arena, bytes);
     index_text(arena, source);
 
