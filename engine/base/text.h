@@ -92,5 +92,9 @@ const char *wf_format_duration(struct wf_arena *arena, int64_t milliseconds);
 /* "512", "64KiB", "16 MiB", "1GB". */
 bool wf_parse_size(const char *text, int64_t *bytes);
 const char *wf_format_size(struct wf_arena *arena, int64_t bytes);
+/* "12,345", in every locale. */
+const char *wf_grouped(struct wf_arena *arena, int64_t number);
+/* "1 line", "2,000 lines" */
+const char *wf_counted(struct wf_arena *arena, int64_t count, const char *noun);
 
 #endif

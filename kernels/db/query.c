@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/map.h"
-#include "common/wording.h"
 
 #include <math.h>
 #include <strings.h>

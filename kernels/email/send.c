@@ -2,7 +2,6 @@
 
 #include "base/curl.h"
 #include "base/digest.h"
-#include "common/wording.h"
 
 #include <arpa/inet.h>
 #include <signal.h>

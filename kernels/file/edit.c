@@ -3,7 +3,6 @@
 #include "base/buf.h"
 #include "common/crlf.h"
 #include "common/paths.h"
-#include "common/wording.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/private.h"
 #include "common/paths.h"
-#include "common/wording.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -2,7 +2,6 @@
 
 #include "base/buf.h"
 #include "common/source.h"
-#include "common/wording.h"
 
 enum { BLOCK_BYTES = 64 << 10, MAX_TEXT_BYTES = 64 << 20 };
 

@@ -3,7 +3,6 @@
 
 #include "common/paths.h"
 #include "common/source.h"
-#include "common/wording.h"
 #include "file/document.h"
 
 #include <fcntl.h>

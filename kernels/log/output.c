@@ -1,6 +1,5 @@
 #include "log/analysis.h"
 
-#include "common/wording.h"
 #include "log/ascii.h"
 
 #include <math.h>

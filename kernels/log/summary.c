@@ -1,7 +1,6 @@
 /* The sentences of the output. */
 #include "log/analysis.h"
 
-#include "common/wording.h"
 #include "log/ascii.h"
 
 enum { MAX_QUOTED_BYTES = 100, MAX_FILES_NAMED = 5 };

@@ -1,6 +1,5 @@
 #include "base/json.h"
 #include "base/map.h"
-#include "common/wording.h"
 #include "text/batches.h"
 #include "text/language.h"
 #include "text/lexicon.h"

@@ -1,7 +1,6 @@
 #include "text/language.h"
 
 #include "base/dynlib.h"
-#include "common/wording.h"
 
 #include <pthread.h>
 #include <stdlib.h>

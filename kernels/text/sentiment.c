@@ -1,4 +1,3 @@
-#include "common/wording.h"
 #include "table/tools/csv_write.h"
 #include "text/batches.h"
 #include "text/language.h"

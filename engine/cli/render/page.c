@@ -208,10 +208,6 @@ void wf_grid_finish(struct wf_grid *grid) {
     }
 }
 
-const char *wf_counted(struct wf_arena *arena, int64_t count, const char *noun) {
-    return wf_format(arena, "%lld %s%s", (long long)count, noun, count == 1 ? "" : "s");
-}
-
 const char *wf_time_ago(struct wf_arena *arena, const char *time) {
     static const struct {
         long long seconds;

@@ -81,8 +81,6 @@ struct wf_grid {
 void wf_grid_add(struct wf_grid *grid, enum wf_style style, const char *text); /* accepts NULL */
 void wf_grid_finish(struct wf_grid *grid);
 
-/* "1 step", "2 steps" */
-const char *wf_counted(struct wf_arena *arena, int64_t count, const char *noun);
 /* The items of a list as text, with `separator` between them. */
 const char *wf_joined(struct wf_arena *arena, const struct wf_value *list, const char *separator);
 /* "5m ago", of an ISO time. */

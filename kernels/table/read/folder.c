@@ -3,7 +3,6 @@
 #include "base/map.h"
 #include "base/private.h"
 #include "common/paths.h"
-#include "common/wording.h"
 #include "table/read/reader.h"
 
 #include <dirent.h>

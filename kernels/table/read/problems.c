@@ -1,8 +1,6 @@
 /* What a reading left out, and how that is told. */
 #include "table/read/reader.h"
 
-#include "common/wording.h"
-
 #include <stdio.h>
 
 void wf_problems_add(struct wf_problems *problems, int64_t line, const char *reason) {

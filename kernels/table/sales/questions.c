@@ -1,6 +1,5 @@
 #include "table/sales/questions.h"
 
-#include "common/wording.h"
 #include "table/cell/period.h"
 #include "table/cell/spelling.h"
 #include "table/read/reader.h"

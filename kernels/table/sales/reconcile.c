@@ -1,6 +1,5 @@
 #include "table/sales/reconcile.h"
 
-#include "common/wording.h"
 #include "table/sales/copies.h"
 #include "table/sales/questions.h"
 

@@ -1,6 +1,5 @@
 #include "table/sql/input.h"
 
-#include "common/wording.h"
 #include "table/read/folder.h"
 #include "table/read/reader.h"
 #include "table/read/roles.h"

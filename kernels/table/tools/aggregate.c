@@ -3,7 +3,6 @@
 
 #include "base/buf.h"
 #include "base/map.h"
-#include "common/wording.h"
 #include "table/cell/date.h"
 #include "table/cell/spelling.h"
 #include "table/read/folder.h"

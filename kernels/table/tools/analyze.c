@@ -4,7 +4,6 @@
 #include "base/buf.h"
 #include "base/compose.h"
 #include "base/map.h"
-#include "common/wording.h"
 #include "table/cell/spelling.h"
 #include "table/read/survey.h"
 #include "table/tools/spread.h"

@@ -2,7 +2,6 @@
 #include "table/tools/tools.h"
 
 #include "base/compose.h"
-#include "common/wording.h"
 #include "table/cell/spelling.h"
 #include "table/tools/clean_plan.h"
 #include "table/tools/csv_write.h"

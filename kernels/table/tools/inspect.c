@@ -1,7 +1,6 @@
 /* data.inspect: what a table holds, and a guess at the columns of a sales export. */
 #include "table/tools/tools.h"
 
-#include "common/wording.h"
 #include "table/read/reader.h"
 #include "table/read/roles.h"
 #include "table/read/survey.h"

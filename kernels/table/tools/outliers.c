@@ -3,7 +3,6 @@
 #include "table/tools/tools.h"
 
 #include "base/json.h"
-#include "common/wording.h"
 #include "table/read/survey.h"
 #include "table/tools/spread.h"
 

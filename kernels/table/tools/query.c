@@ -1,7 +1,6 @@
 /* data.query: loads what a statement needs of its tables into a temporary database, and runs it. */
 #include "table/tools/tools.h"
 
-#include "common/wording.h"
 #include "table/read/reader.h"
 #include "table/sql/functions.h"
 #include "table/sql/load.h"
