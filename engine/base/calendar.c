@@ -11,10 +11,24 @@ enum { DAYS_FROM_YEAR_1_TO_1970 = 719162, DAYS_IN_400_YEARS = 146097 };
 
 static int64_t floor_divide(int64_t a, int64_t b) { return a / b - (a % b < 0); }
 
-int wf_month_length(int year, int month) {
-    static const int lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+static int days_before_month(int year, int month) {
+    static const short before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
     const bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    return lengths[month - 1] + (month == 2 && is_leap);
+    return before[month - 1] + (month > 2 && is_leap);
+}
+
+int wf_month_length(int year, int month) {
+    return days_before_month(year, month + 1) - days_before_month(year, month);
+}
+
+int wf_month_number(const char letters[3]) {
+    static const char names[12][4] = {"jan", "feb", "mar", "apr", "may", "jun",
+                                      "jul", "aug", "sep", "oct", "nov", "dec"};
+    for (int month = 0; month < 12; month++)
+        if ((letters[0] | 0x20) == names[month][0] && (letters[1] | 0x20) == names[month][1] &&
+            (letters[2] | 0x20) == names[month][2])
+            return month + 1;
+    return 0;
 }
 
 static int64_t first_day_of(int64_t year) {
@@ -23,11 +37,15 @@ static int64_t first_day_of(int64_t year) {
            DAYS_FROM_YEAR_1_TO_1970;
 }
 
+int32_t wf_civil_to_days(struct wf_civil date) {
+    return (int32_t)first_day_of(date.year) + days_before_month(date.year, date.month) + date.day -
+           1;
+}
+
 int64_t wf_civil_seconds(struct wf_civil civil) {
     const int years = (int)floor_divide(civil.month - 1, 12), year = civil.year + years;
-    int64_t days = first_day_of(year) + civil.day - 1;
-    for (int month = 1; month < civil.month - 12 * years; month++)
-        days += wf_month_length(year, month);
+    const int64_t days =
+        first_day_of(year) + days_before_month(year, civil.month - 12 * years) + civil.day - 1;
     return ((days * 24 + civil.hour) * 60 + civil.minute) * 60 + civil.second;
 }
 

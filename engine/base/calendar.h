@@ -18,7 +18,18 @@ struct wf_civil wf_civil_of(int64_t wall_seconds);
 /* A month or a day that is out of range runs on into the next. */
 int64_t wf_civil_seconds(struct wf_civil civil);
 bool wf_civil_exists(struct wf_civil civil); /* in the years 1 to 9999 */
+/* Days since 1970, of a date that exists; and back. */
+int32_t wf_civil_to_days(struct wf_civil date);
+static inline struct wf_civil wf_civil_from_days(int32_t days) {
+    return wf_civil_of((int64_t)days * WF_DAY_SECONDS);
+}
+static inline struct wf_civil wf_civil_date(int year, int month, int day) {
+    return (struct wf_civil){.year = year, .month = month, .day = day};
+}
+
 int wf_month_length(int year, int month);
+/* 1 to 12 for the first three letters of an English month's name, in any case; else 0. */
+int wf_month_number(const char letters[3]);
 
 struct wf_time {
     int64_t seconds; /* since 1970, in UTC */

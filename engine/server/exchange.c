@@ -4,7 +4,6 @@
 #include "base/json.h"
 #include "server/log.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 

@@ -1,15 +1,14 @@
 /* From rows to points and series. */
 #include "chart/chart.h"
 
+#include "base/calendar.h"
 #include "base/json.h"
 #include "base/map.h"
-#include "common/civil.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
-enum { MAX_POINTS = 200000, MAX_BARS = 10000, DAY = 86400 };
+enum { MAX_POINTS = 200000, MAX_BARS = 10000 };
 static const double LARGEST_VALUE = 1e100;
 
 static bool read_value(struct wf_arena *arena, const struct wf_value *row, const char *field,
@@ -62,19 +61,18 @@ static enum wf_chart_scale read_time(const char *text, double *seconds) {
     if (!week && !month && !timed && !(day && length == 10))
         return WF_SCALE_NAMES;
     /* 4 January always lies in the first week. */
-    const struct wf_civil date = {number_at(text, 0), week ? 1 : number_at(text, 5),
-                                  day ? number_at(text, 8) : 4};
-    if (!wf_civil_is_valid(date))
+    struct wf_civil date = wf_civil_date(number_at(text, 0), week ? 1 : number_at(text, 5),
+                                         day ? number_at(text, 8) : 4);
+    if (!wf_civil_exists(date))
         return WF_SCALE_NAMES;
-    struct tm parts = {.tm_year = date.year - 1900, .tm_mon = date.month - 1, .tm_mday = date.day};
     if (timed) {
-        parts.tm_hour = number_at(text, 11);
-        parts.tm_min = number_at(text, 14);
-        parts.tm_sec = has_shape(text + 16, ":00") ? number_at(text, 17) : 0;
+        date.hour = number_at(text, 11);
+        date.minute = number_at(text, 14);
+        date.second = has_shape(text + 16, ":00") ? number_at(text, 17) : 0;
     }
-    *seconds = (double)timegm(&parts);
     if (week)
-        *seconds += (7.0 * (number_at(text, 6) - 1) - (parts.tm_wday + 6) % 7) * DAY;
+        date.day += 7 * (number_at(text, 6) - 1) - wf_civil_of(wf_civil_seconds(date)).weekday;
+    *seconds = (double)wf_civil_seconds(date);
     return timed ? WF_SCALE_TIMES : WF_SCALE_DATES;
 }
 

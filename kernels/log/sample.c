@@ -115,7 +115,7 @@ static struct wf_log_stamp first_stamp(struct wf_arena *arena, const struct wf_l
 static struct wf_civil first_day(struct wf_civil day, int64_t modified) {
     const int32_t latest = (int32_t)(modified / 86400) + 1;
     day.year = wf_civil_from_days(latest).year;
-    while (day.year > 1970 && (!wf_civil_is_valid(day) || wf_civil_to_days(day) > latest))
+    while (day.year > 1970 && (!wf_civil_exists(day) || wf_civil_to_days(day) > latest))
         day.year--;
     return day;
 }

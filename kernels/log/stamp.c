@@ -104,7 +104,7 @@ static const char *read_small_first(enum wf_log_date_order order, const char *at
         if (!after_year && !named)
             out->traits |= WF_STAMP_SHORT_YEAR | WF_STAMP_USES_ORDER;
         if (!after_year && !named && order == WF_LOG_YMD) {
-            out->date = (struct wf_civil){full_year(first), second, year};
+            out->date = wf_civil_date(full_year(first), second, year);
             return at;
         }
         year = after_year ? year : full_year(year);
@@ -112,8 +112,8 @@ static const char *read_small_first(enum wf_log_date_order order, const char *at
     const bool logcat = mark == '-' && (out->traits & WF_STAMP_NO_YEAR) && order != WF_LOG_DMY;
     const bool day_first = named || mark == '.';
     out->traits |= day_first || logcat ? 0 : WF_STAMP_USES_ORDER;
-    out->date = day_first || order == WF_LOG_DMY ? (struct wf_civil){year, second, first}
-                                                 : (struct wf_civil){year, first, second};
+    out->date = day_first || order == WF_LOG_DMY ? wf_civil_date(year, second, first)
+                                                 : wf_civil_date(year, first, second);
     return at;
 }
 
@@ -131,9 +131,9 @@ static const char *read_date(enum wf_log_date_order order, const char *at,
         return NULL;
     /* "0301" as in glog, "260301", "20260301". Most such numbers are no dates at all. */
     const int year = value_of(at, digits - 4);
-    out->date = (struct wf_civil){digits == 8 ? year : full_year(year),
-                                  value_of(at + digits - 4, 2), value_of(at + digits - 2, 2)};
-    if (!wf_civil_is_valid(out->date))
+    out->date = wf_civil_date(digits == 8 ? year : full_year(year), value_of(at + digits - 4, 2),
+                              value_of(at + digits - 2, 2));
+    if (!wf_civil_exists(out->date))
         return NULL;
     out->traits |= digits == 4 ? WF_STAMP_NO_YEAR : 0;
     return at + digits;
@@ -161,7 +161,7 @@ static void settle_date(const struct wf_log_calendar *calendar, struct wf_log_mi
     out->traits &= ~(unsigned)WF_STAMP_INVALID;
     /* Such as the year 1 or 9999, which programs write for "no time". */
     const bool far_off = out->date.year < 1900 || out->date.year > 2099;
-    if (wf_civil_is_valid(out->date) && !far_off)
+    if (wf_civil_exists(out->date) && !far_off)
         out->days = wf_civil_to_days(out->date);
     else
         out->traits |= WF_STAMP_INVALID;

@@ -3,8 +3,8 @@
 #ifndef WF_LOG_STAMP_H
 #define WF_LOG_STAMP_H
 
+#include "base/calendar.h"
 #include "base/text.h"
-#include "common/civil.h"
 
 enum wf_log_date_order { WF_LOG_YMD, WF_LOG_MDY, WF_LOG_DMY, WF_LOG_DATE_ORDERS };
 

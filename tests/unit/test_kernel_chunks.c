@@ -1,11 +1,12 @@
 #include "unit.h"
 
+#include "base/calendar.h"
 #include "base/file.h"
 #include "common/chunks.h"
-#include "common/civil.h"
 #include "common/cpu.h"
 
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 static void test_byte_finders_agree(void **state) {
@@ -83,10 +84,13 @@ static void test_dates_agree_with_the_c_library(void **state) {
     (void)state;
     for (int32_t days = -719162; days < 2932896; days += 13) {
         const struct wf_civil date = wf_civil_from_days(days);
-        assert_true(wf_civil_is_valid(date));
+        struct tm parts = {
+            .tm_year = date.year - 1900, .tm_mon = date.month - 1, .tm_mday = date.day};
+        assert_int_equal(timegm(&parts), (int64_t)days * WF_DAY_SECONDS);
+        assert_true(wf_civil_exists(date));
         assert_int_equal(wf_civil_to_days(date), days);
     }
-    assert_false(wf_civil_is_valid((struct wf_civil){1900, 2, 29}));
+    assert_false(wf_civil_exists(wf_civil_date(1900, 2, 29)));
 }
 
 int main(void) {

@@ -1,5 +1,6 @@
 #include "cli/render/page.h"
 
+#include "base/calendar.h"
 #include "base/clock.h"
 #include "base/columns.h"
 #include "base/file.h"
@@ -9,7 +10,6 @@
 #include <assert.h>
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { MAX_CLIPPED_COLUMNS = 200, MAX_NAME_COLUMNS = 24, SHORT_VALUE_BYTES = 72 };
@@ -213,10 +213,10 @@ const char *wf_time_ago(struct wf_arena *arena, const char *time) {
         long long seconds;
         char letter;
     } units[] = {{86400, 'd'}, {3600, 'h'}, {60, 'm'}, {1, 's'}};
-    struct tm parts = {0};
-    if (!strptime(time, "%Y-%m-%dT%H:%M:%S", &parts))
+    struct wf_time then;
+    if (!wf_time_read(wf_str_of(time), &then))
         return time;
-    const long long seconds = wf_wall_ms() / 1000 - timegm(&parts);
+    const long long seconds = wf_wall_ms() / 1000 - then.seconds;
     for (size_t i = 0; i < WF_COUNT(units); i++)
         if (seconds >= units[i].seconds)
             return wf_format(arena, "%lld%c ago", seconds / units[i].seconds, units[i].letter);

@@ -1,6 +1,8 @@
 /* The values of `format` that are enforced, and the spelling of `hosts`. */
 #include "lang/schema/private.h"
 
+#include "base/calendar.h"
+
 #include <arpa/inet.h>
 #include <ctype.h>
 
@@ -37,13 +39,11 @@ static bool take_number(struct wf_str *text, size_t digits, int low, int high, i
 }
 
 static bool take_date(struct wf_str *text) {
-    static const int lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     int year, month, day;
     if (!take_number(text, 4, 0, 9999, &year) || !take_one(text, "-") ||
         !take_number(text, 2, 1, 12, &month) || !take_one(text, "-"))
         return false;
-    const bool leap_day = month == 2 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    return take_number(text, 2, 1, lengths[month - 1] + leap_day, &day);
+    return take_number(text, 2, 1, wf_month_length(year, month), &day);
 }
 
 static bool take_minutes(struct wf_str *text, int *minutes) {

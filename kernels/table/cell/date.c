@@ -119,9 +119,9 @@ static bool take_parts(const char *at, struct parts *parts) {
 }
 
 static bool set_day(int year, int year_length, int month, int day, int32_t *days) {
-    const struct wf_civil date = {year_length == 4 ? year : year + (year < 69 ? 2000 : 1900), month,
-                                  day};
-    if (year_length == 1 || date.year < 1000 || !wf_civil_is_valid(date))
+    const struct wf_civil date =
+        wf_civil_date(year_length == 4 ? year : year + (year < 69 ? 2000 : 1900), month, day);
+    if (year_length == 1 || date.year < 1000 || !wf_civil_exists(date))
         return false;
     *days = wf_civil_to_days(date);
     return true;

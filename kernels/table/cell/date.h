@@ -4,8 +4,8 @@
 #ifndef WF_TABLE_CELL_DATE_H
 #define WF_TABLE_CELL_DATE_H
 
+#include "base/calendar.h"
 #include "base/text.h"
-#include "common/civil.h"
 
 /* The first three are the orders; a spelling shows one of them, or fits several, or needs none. */
 enum wf_date_order { WF_DMY, WF_MDY, WF_YMD, WF_ORDER_EITHER, WF_ORDER_NONE };

@@ -21,7 +21,7 @@ int32_t wf_period_start(enum wf_period period, int32_t number) {
     if (period <= WF_WEEK)
         return period == WF_DAY ? number : number * 7 + MONDAY_OF_YEAR_ONE;
     const int months = number * months_in(period);
-    return wf_civil_to_days((struct wf_civil){months / 12, months % 12 + 1, 1});
+    return wf_civil_to_days(wf_civil_date(months / 12, months % 12 + 1, 1));
 }
 
 const char *wf_period_label(struct wf_arena *arena, enum wf_period period, int32_t number) {
