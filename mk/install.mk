@@ -22,6 +22,7 @@ install: all
 	install -D -m644 -t "$(INSTALLED)/share/doc/wfrun" LICENSE README.md SPEC.md CHANGELOG.md
 	@$(call install_tree,docs,share/doc/wfrun)
 	@$(call install_tree,examples,share/wfrun)
+	ln -sfn ../../wfrun/examples "$(INSTALLED)/share/doc/wfrun/examples"
 
 # $(1) goes under $(2), without what runs have left in it. Scripts stay executable.
 install_tree = echo 'install $(1) in $(INSTALLED)/$(2)' && \

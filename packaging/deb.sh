@@ -21,7 +21,7 @@ gzip -9n $root/usr/share/man/man1/wfrun.1
         cat /usr/share/doc/libcmark-gfm-dev/copyright
     fi
 } >$root/usr/share/doc/wfrun/copyright
-rm $root/usr/share/doc/wfrun/LICENSE
+ln -sf copyright $root/usr/share/doc/wfrun/LICENSE # the README links to it
 
 # dpkg-shlibdeps cannot see what is loaded on demand, so it is also shown a library that links
 # each of those. Of two versions of a library, this system needs to have one.

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from driver import Terminal
+from manual import links
 from places import BUILD, ROOT
 
 PREFIX = "/opt/my tools"
@@ -45,6 +46,13 @@ def test_it_runs_through_a_link_and_uninstalls_only_its_own(wf):
     (prefix / "bin/other").touch()
     make("uninstall", wf.outside)
     assert [path.name for path in prefix.rglob("*") if not path.is_dir()] == ["other"]
+
+
+def test_the_installed_manual_has_no_dead_link(installed):
+    pages = list((installed / "share/doc/wfrun").rglob("*.md"))
+    targets = {page.parent / link.partition("#")[0] for page in pages for link in links(page)}
+    assert any(target.suffix == ".yaml" for target in targets)
+    assert [target for target in targets if not target.exists()] == []
 
 
 def test_the_man_page_has_each_verb_and_flag_of_the_help(wf, installed):
