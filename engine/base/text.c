@@ -175,6 +175,19 @@ const char *wf_text_printable(struct wf_arena *arena, const char *text, bool kee
     return wf_buf_finish(&out, arena);
 }
 
+char *wf_percent_decode(struct wf_arena *arena, struct wf_str text) {
+    char *plain = wf_strndup(arena, text.ptr, text.len), *to = plain;
+    for (const char *from = plain; *from; from++) {
+        const bool is_escape = *from == '%' && isxdigit((unsigned char)from[1]) &&
+                               isxdigit((unsigned char)from[2]) && !wf_starts_with(from, "%00");
+        *to++ =
+            (char)(is_escape ? strtol((const char[]){from[1], from[2], '\0'}, NULL, 16) : *from);
+        from += is_escape ? 2 : 0;
+    }
+    *to = '\0';
+    return plain;
+}
+
 const char *wf_shell_quote(struct wf_arena *arena, const char *word) {
     bool plain = word[0] != '\0';
     for (const char *at = word; *at && plain; at++)

@@ -65,6 +65,8 @@ const char *wf_text_whole(struct wf_arena *arena, struct wf_str text);
 const char *wf_text_clip(struct wf_arena *arena, const char *text, size_t max_bytes);
 /* Safe to show on a terminal: control and direction characters become escapes. */
 const char *wf_text_printable(struct wf_arena *arena, const char *text, bool keep_newlines);
+/* A copy with its %XX escapes decoded. "%00" stays as it is, since a NUL would cut the text. */
+char *wf_percent_decode(struct wf_arena *arena, struct wf_str text);
 /* One word of a POSIX shell command, quoted only where it has to be. */
 const char *wf_shell_quote(struct wf_arena *arena, const char *word);
 

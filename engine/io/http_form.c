@@ -3,21 +3,11 @@
 
 #include "base/json.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-
 const char *wf_url_decode(struct wf_arena *arena, struct wf_str text) {
-    char *plain = wf_strndup(arena, text.ptr, text.len), *to = plain;
-    for (const char *from = plain; *from; from++) {
-        if (*from == '%' && isxdigit((unsigned char)from[1]) && isxdigit((unsigned char)from[2])) {
-            *to++ = (char)strtol((const char[]){from[1], from[2], '\0'}, NULL, 16);
-            from += 2;
-        } else {
-            *to++ = (char)(*from == '+' ? ' ' : *from);
-        }
-    }
-    *to = '\0';
-    return plain;
+    char *spaced = wf_strndup(arena, text.ptr, text.len);
+    for (char *plus = spaced; (plus = strchr(plus, '+'));)
+        *plus = ' ';
+    return strchr(spaced, '%') ? wf_percent_decode(arena, wf_str_of(spaced)) : spaced;
 }
 
 static void add_field(struct wf_arena *arena, struct wf_buf *out, struct wf_str name,

@@ -5,7 +5,6 @@
 #include "base/version.h"
 #include "io/pool.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -87,22 +86,6 @@ static const char *setting(struct wf_arena *arena, const char *name) {
     return own ? own : wf_setting(wf_format(arena, "OTEL_EXPORTER_OTLP_%s", name), NULL);
 }
 
-static const struct wf_value *percent_decode(struct wf_arena *arena, struct wf_str text) {
-    char *bytes = wf_arena_alloc(arena, text.len + 1, 1);
-    size_t length = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        const char *at = text.ptr + i;
-        if (at[0] == '%' && i + 2 < text.len && isxdigit((unsigned char)at[1]) &&
-            isxdigit((unsigned char)at[2])) {
-            bytes[length++] = (char)strtol((const char[]){at[1], at[2], 0}, NULL, 16);
-            i += 2;
-        } else {
-            bytes[length++] = at[0];
-        }
-    }
-    return wf_string_n(arena, (struct wf_str){bytes, length});
-}
-
 /* "a=1,b=two%20words". The message quotes none of it, for it may hold a key. */
 static bool read_pairs(struct wf_object_builder *pairs, const char *name, const char *text,
                        struct wf_error *err) {
@@ -117,11 +100,11 @@ static bool read_pairs(struct wf_object_builder *pairs, const char *name, const 
             return WF_FAIL(err, WF_ERR_INPUT, "%s must be written as name=value,name=value", name);
         const size_t at = (size_t)(equals - pair.ptr);
         const struct wf_str value = wf_str_trim((struct wf_str){equals + 1, pair.len - at - 1});
-        const struct wf_value *key =
-            percent_decode(pairs->arena, wf_str_trim((struct wf_str){pair.ptr, at}));
-        if (strpbrk(wf_text(key), " :"))
+        const char *key =
+            wf_percent_decode(pairs->arena, wf_str_trim((struct wf_str){pair.ptr, at}));
+        if (strpbrk(key, " :"))
             return WF_FAIL(err, WF_ERR_INPUT, "%s must be written as name=value,name=value", name);
-        wf_object_put(pairs, wf_text(key), percent_decode(pairs->arena, value));
+        wf_object_put(pairs, key, wf_string(pairs->arena, wf_percent_decode(pairs->arena, value)));
     }
     return true;
 }

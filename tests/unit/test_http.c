@@ -198,6 +198,8 @@ static void test_urls(void **state) {
     struct wf_buf encoded = {0};
     wf_url_encode(&encoded, (struct wf_str){"a/b é&~\0", 9}, "");
     assert_string_equal(wf_buf_finish(&encoded, &f->arena), "a%2Fb%20%C3%A9%26~%00");
+    assert_string_equal(wf_percent_decode(&f->arena, wf_str_of("a+%2fb%C3%A9%zz%4")), "a+/bé%zz%4");
+    assert_string_equal(wf_url_decode(&f->arena, wf_str_of("1+%2B+2%00=3")), "1 + 2%00=3");
 }
 
 static void test_a_stall_ends_a_call_that_has_time_left(void **state) {

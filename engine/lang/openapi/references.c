@@ -5,7 +5,6 @@
 #include "base/json.h"
 #include "lang/yaml/loose.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 enum { LONGEST_CHAIN = 32, MOST_FILES = 20000, QUOTED_BYTES = 200 };
@@ -62,18 +61,6 @@ const struct wf_value *wf_api_read_file(struct wf_description *description, cons
     return file->root;
 }
 
-static char *percent_decoded(struct wf_arena *arena, const char *text, size_t length) {
-    char *decoded = wf_strndup(arena, text, length), *to = decoded;
-    for (const char *from = decoded; *from; from++) {
-        const bool is_escape =
-            *from == '%' && isxdigit((unsigned char)from[1]) && isxdigit((unsigned char)from[2]);
-        *to++ = (char)(is_escape ? strtol((char[]){from[1], from[2], '\0'}, NULL, 16) : *from);
-        from += is_escape ? 2 : 0;
-    }
-    *to = '\0';
-    return decoded;
-}
-
 static const struct wf_value *step_into(const struct wf_value *value, char *token) {
     char *to = token;
     for (const char *from = token; *from; from++)
@@ -96,7 +83,7 @@ struct wf_api_node wf_api_target(struct wf_api_reading *reading, struct wf_api_n
         return target;
     }
     if (length) {
-        const char *name = percent_decoded(arena, reference, length);
+        const char *name = wf_percent_decode(arena, (struct wf_str){reference, length});
         if (!wf_name_matches(" *.json *.yaml *.yml ", wf_path_name(name))) {
             wf_api_fail(reading, "its $ref '%s' is not to a .json, .yaml or .yml file", shown);
             return target;
@@ -111,7 +98,7 @@ struct wf_api_node wf_api_target(struct wf_api_reading *reading, struct wf_api_n
         return target;
     }
     const char *fragment = reference + length + (reference[length] == '#');
-    char *pointer = percent_decoded(arena, fragment, strlen(fragment));
+    char *pointer = wf_percent_decode(arena, wf_str_of(fragment));
     if (strsep(&pointer, "/")[0])
         target.value = NULL;
     while (pointer && target.value)

@@ -61,20 +61,6 @@ void wf_schema_register(struct wf_schema_compiler *compiler, struct wf_schema *s
                       wf_format(compiler->scratch, "%s#%s", schema->base, anchor));
 }
 
-static char *percent_decode(struct wf_arena *arena, const char *text) {
-    char *decoded = wf_arena_alloc(arena, strlen(text) + 1, 1), *out = decoded;
-    while (*text) {
-        if (*text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]) &&
-            !wf_starts_with(text, "%00")) {
-            *out++ = (char)strtol((char[]){text[1], text[2], '\0'}, NULL, 16);
-            text += 3;
-        } else {
-            *out++ = *text++;
-        }
-    }
-    return decoded;
-}
-
 /* Reads "/token" of a JSON pointer and moves past it. */
 static const char *next_token(struct wf_arena *arena, const char **pointer) {
     const char *text = *pointer + 1;
@@ -145,7 +131,7 @@ static void resolve(struct wf_schema_compiler *compiler, struct wf_schema *schem
         return;
     }
     const char *hash = strchr(reference, '#');
-    const char *fragment = percent_decode(compiler->scratch, hash ? hash + 1 : "");
+    const char *fragment = wf_percent_decode(compiler->scratch, wf_str_of(hash ? hash + 1 : ""));
     if (!*fragment || *fragment == '/')
         schema->target = follow_pointer(compiler, resource, fragment, &hint);
     else
