@@ -3,6 +3,7 @@
 #include "email/email.h"
 
 #include "base/digest.h"
+#include "base/media_type.h"
 #include "common/crlf.h"
 #include "common/paths.h"
 
@@ -184,35 +185,10 @@ static bool add_body(struct wf_arena *arena, struct wf_buf *out, const struct wf
     return true;
 }
 
-static const char *media_type(const char *name, struct wf_str contents) {
-    static const struct {
-        const char *extension, *type;
-    } types[] = {
-        {".txt", "text/plain"},
-        {".log", "text/plain"},
-        {".md", "text/markdown"},
-        {".csv", "text/csv"},
-        {".html", "text/html"},
-        {".json", "application/json"},
-        {".pdf", "application/pdf"},
-        {".zip", "application/zip"},
-        {".png", "image/png"},
-        {".jpg", "image/jpeg"},
-        {".jpeg", "image/jpeg"},
-        {".svg", "image/svg+xml"},
-        {".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"},
-    };
-    const char *extension = strrchr(name, '.');
-    for (size_t i = 0; extension && i < WF_COUNT(types); i++)
-        if (strcasecmp(extension, types[i].extension) == 0 &&
-            (!wf_starts_with(types[i].type, "text/") ||
-             wf_utf8_valid_length(contents) == contents.len))
-            return types[i].type;
-    return "application/octet-stream";
-}
-
 static void add_attachment(struct wf_buf *out, const char *name, struct wf_str contents) {
-    const char *type = media_type(name, contents);
+    const char *type = wf_media_type_of_file(name);
+    if (wf_starts_with(type, "text/") && wf_utf8_valid_length(contents) < contents.len)
+        type = "application/octet-stream";
     wf_buf_printf(out, "Content-Type: %s%s\r\nContent-Disposition: attachment;\r\n ", type,
                   wf_starts_with(type, "text/") ? "; charset=utf-8" : "");
     if (is_plain(wf_str_of(name))) {

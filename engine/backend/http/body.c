@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "base/media_type.h"
 #include "lang/compiler/absent.h"
 #include "lang/openapi/styles.h"
 

@@ -80,8 +80,6 @@ enum wf_media { WF_MEDIA_JSON, WF_MEDIA_TEXT, WF_MEDIA_BINARY, WF_MEDIA_UNKNOWN 
 enum wf_media wf_media_of(const char *type);
 /* In lower case, and without its parameters. */
 const char *wf_media_name(struct wf_arena *arena, const char *type);
-const char *wf_media_type_of_file(const char *path);
-const char *wf_media_ending(const char *name); /* with its dot; or "" */
 /* In UTF-8, from the charset that is declared. `ptr` is NULL when that cannot be done. */
 struct wf_str wf_media_decode(struct wf_arena *arena, struct wf_str body, const char *type,
                               struct wf_error *err);

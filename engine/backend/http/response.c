@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "base/media_type.h"
 #include "base/memory.h"
 #include "gate/secrets.h"
 
