@@ -1,5 +1,7 @@
 #include "base/clock.h"
 
+#include "base/calendar.h"
+
 #include <time.h>
 
 static int64_t read_ms(clockid_t clock) {
@@ -13,9 +15,7 @@ int64_t wf_wall_ms(void) { return read_ms(CLOCK_REALTIME); }
 int64_t wf_monotonic_ms(void) { return read_ms(CLOCK_MONOTONIC); }
 
 const char *wf_format_time(struct wf_arena *arena, int64_t wall_ms) {
-    const time_t seconds = (time_t)(wall_ms / 1000);
-    struct tm parts;
-    char text[32];
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts));
-    return wf_format(arena, "%s.%03dZ", text, (int)(wall_ms % 1000));
+    const struct wf_civil at = wf_civil_of(wall_ms / 1000);
+    return wf_format(arena, "%04d-%02d-%02dT%02d:%02d:%02d.%03dZ", at.year, at.month, at.day,
+                     at.hour, at.minute, at.second, (int)(wall_ms % 1000));
 }

@@ -5,6 +5,7 @@
 #include "base/map.h"
 
 #include <math.h>
+#include <nettle/base16.h>
 #include <strings.h>
 
 enum {
@@ -163,8 +164,7 @@ static const struct wf_value *cell(struct wf_arena *arena, sqlite3_stmt *stateme
     if (type == SQLITE_TEXT && bytes)
         return wf_string_n(arena, (struct wf_str){(const char *)bytes, length});
     char *hex = wf_arena_alloc(arena, 2 * length + 1, 1);
-    for (size_t i = 0; i < 2 * length; i++)
-        hex[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    base16_encode_update(hex, length, bytes);
     return wf_string(arena, hex);
 }
 

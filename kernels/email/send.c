@@ -2,6 +2,7 @@
 
 #include "base/curl.h"
 #include "base/digest.h"
+#include "base/setting.h"
 
 #include <arpa/inet.h>
 #include <signal.h>
@@ -24,11 +25,6 @@ struct delivery {
     int verdict;       /* the reply to the whole message; 0 without one */
 };
 
-static const char *setting(const char *name) {
-    const char *value = getenv(name);
-    return value && value[0] ? value : NULL;
-}
-
 bool wf_mail_needs_tls(const char *host, const char *tls) {
     struct in_addr address;
     const bool loopback =
@@ -40,7 +36,7 @@ bool wf_mail_needs_tls(const char *host, const char *tls) {
 /* The URL may hold a password, so no message repeats it. */
 static bool find_server(struct wf_arena *arena, const struct wf_curl *curl, struct server *server,
                         struct wf_error *err) {
-    const char *url = setting("SMTP_URL"), *tls = setting("SMTP_TLS");
+    const char *url = wf_setting("SMTP_URL", NULL), *tls = wf_setting("SMTP_TLS", NULL);
     if (tls && strcmp(tls, "off") != 0 && strcmp(tls, "required") != 0)
         return WF_FAIL(err, WF_ERR_INPUT, "SMTP_TLS is '%s'; it can be required or off", tls);
     CURLU *parts = curl->url();
@@ -109,10 +105,10 @@ static CURLcode transfer(struct wf_arena *arena, const struct wf_curl *curl,
     curl->easy_setopt(handle, CURLOPT_PROXY, "");
     curl->easy_setopt(handle, CURLOPT_USE_SSL,
                       (long)(server->tls ? CURLUSESSL_ALL : CURLUSESSL_NONE));
-    if (setting("SMTP_CA_FILE"))
-        curl->easy_setopt(handle, CURLOPT_CAINFO, setting("SMTP_CA_FILE"));
-    curl->easy_setopt(handle, CURLOPT_USERNAME, setting("SMTP_USER"));
-    curl->easy_setopt(handle, CURLOPT_PASSWORD, setting("SMTP_PASSWORD"));
+    if (wf_setting("SMTP_CA_FILE", NULL))
+        curl->easy_setopt(handle, CURLOPT_CAINFO, wf_setting("SMTP_CA_FILE", NULL));
+    curl->easy_setopt(handle, CURLOPT_USERNAME, wf_setting("SMTP_USER", NULL));
+    curl->easy_setopt(handle, CURLOPT_PASSWORD, wf_setting("SMTP_PASSWORD", NULL));
     curl->easy_setopt(handle, CURLOPT_MAIL_FROM, wf_format(arena, "<%s>", mail->sender));
     curl->easy_setopt(handle, CURLOPT_MAIL_RCPT, recipients);
     curl->easy_setopt(handle, CURLOPT_UPLOAD, 1L);
@@ -177,12 +173,12 @@ static bool deliver(struct wf_kernel_call *call, const struct wf_curl *curl,
 
 const struct wf_value *wf_kernel_email_send(struct wf_kernel_call *call, struct wf_error *err) {
     struct wf_arena *arena = call->arena;
-    const char *key = setting("WFRUN_IDEMPOTENCY_KEY");
+    const char *key = wf_setting("WFRUN_IDEMPOTENCY_KEY", NULL);
     struct wf_curl curl;
     struct server server;
     struct wf_mail mail = {0};
     const bool sent = wf_curl_load(&curl, err) && find_server(arena, &curl, &server, err) &&
-                      wf_mail_compose(arena, call->args, setting("SMTP_FROM"),
+                      wf_mail_compose(arena, call->args, wf_setting("SMTP_FROM", NULL),
                                       key ? key : wf_random_hex(arena, 32), &mail, err) &&
                       deliver(call, &curl, &server, &mail, err);
     wf_buf_free(&mail.text);
