@@ -199,6 +199,53 @@ static void count_rest_of_batch(const struct job *job, struct wf_log_part *part,
     }
 }
 
+static inline void count_read_line(const struct job *job, struct wf_log_part *part,
+                                   struct wf_str line, enum wf_log_line_kind kind,
+                                   struct wf_log_entry *entry) {
+    struct wf_log_counts *counts = &part->counts;
+    if (kind == WF_LINE_UNPARSED) {
+        count_unparsed(job, part, entry);
+    } else if (kind == WF_LINE_CONTINUES) {
+        if (entry->message.len)
+            count_code(&counts->lists[WF_LIST_EXCEPTIONS], wf_log_exception_named(entry->message),
+                       entry->message);
+    } else {
+        if (entry->level_field.len && job->takes_shortcuts && !job->reading->dateless &&
+            !job->reading->layout.framed && *line.ptr != ' ')
+            wf_log_shortcut_learn(&part->shortcut, line, entry);
+        counts->counters[WF_COUNT_STRAYS] += kind == WF_LINE_STRAY;
+        count_entry(job, part, entry);
+        if (entry->more.ptr)
+            count_rest_of_batch(job, part, entry->more);
+    }
+}
+
+/* It heads nothing after all, and counts as what it is by itself. */
+static void release_heading(const struct job *job, struct wf_log_part *part) {
+    const struct wf_str line = {part->heading.data, part->heading.length};
+    struct wf_log_entry entry = blank_entry;
+    if (line.len)
+        count_read_line(job, part, line, wf_log_read_line(&part->parser, line, &entry), &entry);
+    part->heading.length = 0;
+}
+
+/* Gives an entry the time of its heading. True where the line may be a heading itself. */
+static bool hold_heading(const struct job *job, struct wf_log_part *part, struct wf_str line,
+                         struct wf_log_entry *entry) {
+    if (part->heading.length && entry->level && !entry->stamp.traits) {
+        entry->stamp = part->heading_stamp;
+        part->heading.length = 0;
+    }
+    release_heading(job, part);
+    if (entry->level || !entry->stamp.traits)
+        return false;
+    char *copy = wf_buf_reserve(&part->heading, line.len + WF_CHUNK_PADDING);
+    memset(mempcpy(copy, line.ptr, line.len), '\n', WF_CHUNK_PADDING);
+    part->heading.length = line.len;
+    part->heading_stamp = entry->stamp;
+    return true;
+}
+
 static void count_line(const struct job *job, struct wf_log_part *part, struct wf_str line) {
     struct wf_log_counts *counts = &part->counts;
     line = wf_log_clean_line(line, job->reading->decorated, &part->clean_line);
@@ -216,21 +263,8 @@ static void count_line(const struct job *job, struct wf_log_part *part, struct w
         kind = wf_log_read_line(&part->parser, line, &entry);
     }
     counts->counters[WF_COUNT_LINES]++;
-    if (kind == WF_LINE_UNPARSED) {
-        count_unparsed(job, part, &entry);
-    } else if (kind == WF_LINE_CONTINUES) {
-        if (entry.message.len)
-            count_code(&counts->lists[WF_LIST_EXCEPTIONS], wf_log_exception_named(entry.message),
-                       entry.message);
-    } else {
-        if (entry.level_field.len && job->takes_shortcuts && !job->reading->dateless &&
-            !job->reading->layout.framed && *line.ptr != ' ')
-            wf_log_shortcut_learn(&part->shortcut, line, &entry);
-        counts->counters[WF_COUNT_STRAYS] += kind == WF_LINE_STRAY;
-        count_entry(job, part, &entry);
-        if (entry.more.ptr)
-            count_rest_of_batch(job, part, entry.more);
-    }
+    if (!job->reading->layout.headed || !hold_heading(job, part, line, &entry))
+        count_read_line(job, part, line, kind, &entry);
 }
 
 static void scan_chunk(const void *context, void *object, struct wf_str lines) {
@@ -257,6 +291,7 @@ static void scan_chunk(const void *context, void *object, struct wf_str lines) {
             start = block + ends[i] + 1;
         }
     }
+    release_heading(job, part);
     /* Only a chunk's last line can be that long. */
     part->counts.counters[WF_COUNT_OVERLONG] +=
         lines.len > WF_CHUNK_OVERHANG && !memchr(lines.ptr + lines.len - 1 - WF_CHUNK_OVERHANG,
@@ -310,13 +345,14 @@ static void release_part(void *object) {
     wf_log_counts_free(&part->counts);
     wf_buf_free(&part->minutes);
     wf_buf_free(&part->clean_line);
+    wf_buf_free(&part->heading);
     wf_arena_release(&part->arena);
 }
 
 bool wf_log_count_file(struct wf_log_totals *totals, struct wf_source *source,
                        const struct wf_log_reading *reading, struct wf_error *err) {
     struct job job = {totals, reading, wf_best_byte_finder(),
-                      !reading->decorated && !wf_cpu_portable_only()};
+                      !reading->decorated && !reading->layout.headed && !wf_cpu_portable_only()};
     const struct wf_chunk_job chunks = {
         .context = &job,
         .newline = reading->newline,

@@ -10,13 +10,13 @@ static const struct {
     wf_log_line_reader *read;
     bool timeless; /* its lines are unmistakable without a time */
 } layouts[] = {
-    {"otlp", wf_log_read_otlp, true},      {"json", wf_log_read_json, true},
-    {"access", wf_log_read_access, false}, {"uwsgi", wf_log_read_uwsgi, false},
-    {"w3c", wf_log_read_w3c, false},       {"glog", wf_log_read_glog, false},
-    {"logcat", wf_log_read_logcat, false}, {"redis", wf_log_read_redis, false},
-    {"dmesg", wf_log_read_dmesg, true},    {"logfmt", wf_log_read_logfmt, true},
-    {"syslog", wf_log_read_syslog, false}, {"cri", wf_log_read_cri, false},
-    {"text", wf_log_read_text, false},
+    {"otlp", wf_log_read_otlp, true},       {"json", wf_log_read_json, true},
+    {"access", wf_log_read_access, false},  {"uwsgi", wf_log_read_uwsgi, false},
+    {"w3c", wf_log_read_w3c, false},        {"glog", wf_log_read_glog, false},
+    {"logcat", wf_log_read_logcat, false},  {"redis", wf_log_read_redis, false},
+    {"dmesg", wf_log_read_dmesg, true},     {"logfmt", wf_log_read_logfmt, true},
+    {"syslog", wf_log_read_syslog, false},  {"cri", wf_log_read_cri, false},
+    {"access", wf_log_read_request, false}, {"text", wf_log_read_text, false},
 };
 
 struct wf_log_parser wf_log_parser_start(struct wf_arena *arena,
@@ -52,8 +52,8 @@ bool wf_log_read_stray(struct wf_log_parser *parser, struct wf_str line, bool as
 
 void wf_log_unwrap(struct wf_log_parser *parser, struct wf_log_entry *entry) {
     static wf_log_line_reader *const readers[] = {
-        wf_log_read_json,  wf_log_read_glog,   wf_log_read_access,  wf_log_read_uwsgi,
-        wf_log_read_redis, wf_log_read_logfmt, wf_log_read_any_text};
+        wf_log_read_json,  wf_log_read_glog,   wf_log_read_access,   wf_log_read_uwsgi,
+        wf_log_read_redis, wf_log_read_logfmt, wf_log_read_any_text, wf_log_read_request};
     const bool escaped = entry->message_form == WF_MESSAGE_ESCAPED;
     for (size_t i = 0; i < WF_COUNT(readers) && entry->message.len; i++) {
         struct wf_log_entry inner = {0};
@@ -68,6 +68,13 @@ void wf_log_unwrap(struct wf_log_parser *parser, struct wf_log_entry *entry) {
         *entry = inner;
         return;
     }
+}
+
+static bool is_heading(struct wf_log_parser *parser, wf_log_line_reader *read, struct wf_str line,
+                       struct wf_str below) {
+    struct wf_log_entry entry = {0};
+    return wf_log_read_stamp(&parser->clock, line.ptr, &(struct wf_log_stamp){0}) &&
+           read(parser, below, &entry) && entry.level && !entry.stamp.traits;
 }
 
 /* 0 when too few lines fit. A time with a level is hard to mistake, so such lines may be few among
@@ -86,8 +93,9 @@ static size_t score(struct wf_log_parser *parser, wf_log_line_reader *read,
         }
     }
     for (size_t i = 0; entries && !opens && i < count; i++)
-        others +=
-            !read(parser, lines[i], &(struct wf_log_entry){0}) && !wf_log_continues_entry(lines[i]);
+        others += !read(parser, lines[i], &(struct wf_log_entry){0}) &&
+                  !wf_log_continues_entry(lines[i]) &&
+                  !(i + 1 < count && is_heading(parser, read, lines[i], lines[i + 1]));
     const bool fits = opens || entries >= others || complete * (complete < 3 ? 4 : 40) >= others;
     return fits ? entries + 2 * leveled : 0;
 }
@@ -114,15 +122,21 @@ static bool choose_reader(struct wf_log_layout *layout, const struct wf_str *lin
 
 struct yield {
     size_t leveled, timed, numbered, high_numbered;
+    size_t headings, headed; /* lines with a time and no level; of those, above the reverse */
 };
 
 static struct yield try_layout(const struct wf_log_layout *layout, const struct wf_str *lines,
                                size_t count) {
     struct wf_log_parser parser = wf_log_parser_start(NULL, layout);
     struct yield yield = {0};
+    bool below_time = false;
     for (size_t i = 0; i < count; i++) {
         struct wf_log_entry entry = {0};
-        if (wf_log_read_line(&parser, lines[i], &entry) > WF_LINE_STRAY)
+        const enum wf_log_line_kind kind = wf_log_read_line(&parser, lines[i], &entry);
+        yield.headed += below_time && entry.level && !entry.stamp.traits;
+        below_time = !entry.level && entry.stamp.traits;
+        yield.headings += below_time;
+        if (kind > WF_LINE_STRAY)
             continue;
         const char number = entry.other_level.len == 1 ? *entry.other_level.ptr : '\0';
         yield.leveled += entry.level != NULL;
@@ -169,6 +183,9 @@ bool wf_log_detect(struct wf_arena *arena, struct wf_log_layout *layout, const s
         /* Much of a log is routine, and on other scales of one digit 6 is fatal or unused. */
         const struct yield yield = try_layout(layout, lines, count);
         layout->numbers_as_syslog = yield.high_numbered * 4 > yield.numbered;
+    } else if (layout->read == wf_log_read_text) {
+        const struct yield yield = try_layout(layout, lines, count);
+        layout->headed = yield.headed > 1 && yield.headed * 5 >= yield.headings * 4;
     }
     return true;
 }

@@ -66,6 +66,7 @@ struct wf_log_layout {
     const char *name;
     wf_log_line_reader *read;
     bool framed;            /* see frame.h */
+    bool headed;            /* a line with a time and no level heads the entry below it */
     bool numbers_as_syslog; /* levels of one digit are on its scale */
     struct wf_log_level_names names;
     struct wf_log_columns columns;
@@ -95,8 +96,9 @@ enum wf_log_line_kind wf_log_read_line(struct wf_log_parser *parser, struct wf_s
                                        struct wf_log_entry *entry);
 
 wf_log_line_reader wf_log_read_text, wf_log_read_json, wf_log_read_otlp, wf_log_read_logfmt,
-    wf_log_read_access, wf_log_read_uwsgi, wf_log_read_w3c, wf_log_read_glog, wf_log_read_logcat,
-    wf_log_read_redis, wf_log_read_dmesg, wf_log_read_syslog, wf_log_read_cri, wf_log_read_pattern;
+    wf_log_read_access, wf_log_read_request, wf_log_read_uwsgi, wf_log_read_w3c, wf_log_read_glog,
+    wf_log_read_logcat, wf_log_read_redis, wf_log_read_dmesg, wf_log_read_syslog, wf_log_read_cri,
+    wf_log_read_pattern;
 /* The next record in an entry's `more`. */
 wf_log_line_reader wf_log_read_more;
 
@@ -117,6 +119,8 @@ bool wf_log_detect(struct wf_arena *arena, struct wf_log_layout *layout, const s
 struct wf_log_w3c wf_log_learn_w3c(const struct wf_str *lines, size_t count);
 struct wf_log_columns wf_log_learn_columns(struct wf_log_parser *parser, const struct wf_str *lines,
                                            size_t count);
+/* Whether any field of it could be one. */
+bool wf_log_has_level(struct wf_log_parser *parser, struct wf_str header);
 /* A text header in no known columns: only a level that cannot be a word of the message counts. */
 wf_log_line_reader wf_log_read_any_text;
 /* The same for a whole line, in which a time vouches for a level in capitals after plain words. */

@@ -83,6 +83,7 @@ static const struct key {
      * without a level or a time. The value has to be what the name promises. */
     {WORD("level"), LEVEL},
     {WORD("severity"), LEVEL},
+    {WORD("level.name"), LEVEL},
     {WORD("timestamp"), TIME},
     {WORD("time"), TIME},
     {WORD("unixnano"), TIME},
@@ -99,7 +100,7 @@ static const struct key {
     {WORD("path"), PATH},
     {WORD("url"), PATH},
 };
-enum { ENDINGS = 17 };
+enum { ENDINGS = 18 };
 static const struct key *const endings = keys + WF_COUNT(keys) - ENDINGS;
 
 struct fields {
@@ -175,12 +176,20 @@ static void offer_time(struct fields *fields, const struct key *key, struct wf_s
     }
 }
 
+/* A program that colors its levels for a terminal may write the same to its JSON. */
+static struct wf_str without_color(struct wf_str value) {
+    const char *start =
+        has_prefix(value, "\\u001b[") ? find_byte(value.ptr, end_of(value), 'm') : NULL;
+    const char *end = start ? find_byte(start, end_of(value), '\\') : NULL;
+    return end ? between(start + 1, end) : value;
+}
+
 static void offer(struct fields *fields, struct wf_str name, struct wf_str value, bool quoted) {
     const struct key *key = fields->by_ending ? find_ending(name, value) : find_key(name);
     if (!key || !value.len || (!quoted && wf_str_equal(value, wf_str_of("null"))))
         return;
     if (key->role == LEVEL) {
-        offer_level(fields, key, wf_str_trim(value));
+        offer_level(fields, key, without_color(wf_str_trim(value)));
     } else if (key->role == TIME) {
         offer_time(fields, key, value);
     } else if (!fields->keys[key->role] || key < fields->keys[key->role]) {
@@ -301,7 +310,7 @@ static void skim_object(struct fields *fields, const char *at, const char *end,
         if (*value == '{' || *value == '[') {
             at = past_nested(value, end);
             if (*value == '{' && fields->by_ending && depth < MAX_DEPTH)
-                skim_object(fields, value, at, (struct wf_str){0}, depth + 1);
+                skim_object(fields, value, at, name, depth + 1);
             else if (*value == '{' && !depth && name.len && name.len <= strlen("instant"))
                 skim_object(fields, value, at, name, depth + 1);
         } else if (*value == '"') {

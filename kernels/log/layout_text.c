@@ -76,7 +76,8 @@ static struct wf_str level_part(const struct field *field) {
 
 static inline const struct wf_log_level *level_in(const struct field *field) {
     const struct wf_log_level *level = wf_log_level_find(field->text);
-    if (!level && field->bracketed && field->text.len == 1)
+    const bool doubled = field->text.len == 2 && field->text.ptr[0] == field->text.ptr[1];
+    if (!level && field->bracketed && (field->text.len == 1 || (doubled && field->end[-1] == ')')))
         return wf_log_level_of_letter(*field->text.ptr);
     return level ? level : wf_log_level_find(level_part(field));
 }
@@ -88,8 +89,10 @@ static bool is_loud(const struct field *field) {
 /* Whether the field could be a word of a sentence, rather than a process, a thread or a logger. */
 static bool is_prose(const struct field *field) {
     const char *next = past_blanks(field->end);
-    if (field->bracketed || *field->end == '\t' || *next == '|' ||
-        (next[0] == '-' && next[1] == ' ') || (field->text.len <= 4 && is_all_upper(field->text)))
+    const bool is_cell = *field->end == '\t' || *field->end == '"' ||
+                         ((*field->end == ',' || *field->end == ';') && !is_blank(field->end[1]));
+    if (field->bracketed || is_cell || *next == '|' || (next[0] == '-' && next[1] == ' ') ||
+        (field->text.len <= 4 && is_all_upper(field->text)))
         return false;
     for (size_t i = 0; i < field->text.len; i++) {
         const char c = field->text.ptr[i];
@@ -194,6 +197,10 @@ bool wf_log_read_any_text(struct wf_log_parser *parser, struct wf_str line,
                           struct wf_log_entry *entry) {
     return !has_no_header(line) &&
            survey_line(parser, line, LOUD_IN_HEADER, entry).level != NOWHERE;
+}
+
+bool wf_log_has_level(struct wf_log_parser *parser, struct wf_str header) {
+    return survey_line(parser, header, ANY_WORD, &(struct wf_log_entry){0}).level != NOWHERE;
 }
 
 /* In a log whose entries have levels, one that lacks it in the usual place has it elsewhere: the

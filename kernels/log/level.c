@@ -66,6 +66,26 @@ const struct wf_log_level wf_log_levels[WF_LOG_MAX_LEVELS] = {
     WEAK("HINT"),
     WEAK("CONTEXT"),
     WEAK("QUERY"),
+    WEAK("DEFAULT"), /* Google Cloud's */
+    WEAK("MESSAGE"), /* GLib's */
+    LEVEL("SILLY", ROUTINE),
+    /* java.util.logging writes its levels in the machine's language. */
+    LEVEL("SCHWERWIEGEND", ERROR),
+    LEVEL("WARNUNG", WARNING),
+    LEVEL("GRAVE", ERROR),
+    LEVEL("AVERTISSEMENT", WARNING),
+    LEVEL("INFOS", ROUTINE),
+    LEVEL("ADVERTENCIA", WARNING),
+    LEVEL("INFORMACIÓN", ROUTINE),
+    LEVEL("ADVERTÊNCIA", WARNING),
+    LEVEL("INFORMAÇÕES", ROUTINE),
+    LEVEL("AVVERTENZA", WARNING),
+    LEVEL("INFORMAZIONI", ROUTINE),
+    LEVEL("重大", ERROR),
+    LEVEL("情報", ROUTINE),
+    LEVEL("심각", ERROR),
+    LEVEL("경고", WARNING),
+    LEVEL("정보", ROUTINE),
 };
 
 static uint64_t folded(const char *text) {

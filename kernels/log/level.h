@@ -14,7 +14,7 @@ struct wf_log_level {
     bool weak; /* as often the name of a program's part, such as SYSTEM */
 };
 
-enum { WF_LOG_MAX_LEVELS = 64 };
+enum { WF_LOG_MAX_LEVELS = 80 };
 extern const struct wf_log_level wf_log_levels[WF_LOG_MAX_LEVELS]; /* unused rows have no name */
 
 /* In any case; NULL for another word. The 8 bytes from `word.ptr` on must be readable. */

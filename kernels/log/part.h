@@ -27,6 +27,8 @@ struct wf_log_part {
     struct wf_log_place places[(1 << WF_PLACE_BITS) + WF_PLACE_WAYS - 1];
     uint32_t places_era; /* the sum of the eras of the tallies that they point into */
     struct wf_buf clean_line;
+    struct wf_buf heading; /* the last line, while it waits for the entry that it may head */
+    struct wf_log_stamp heading_stamp;
     bool after_routine; /* the last entry of this chunk was no warning or error */
 };
 

@@ -104,7 +104,8 @@ static struct wf_log_stamp first_stamp(struct wf_arena *arena, const struct wf_l
     struct wf_log_parser parser = wf_log_parser_start(arena, layout);
     for (size_t i = 0; i < sample->count; i++) {
         struct wf_log_entry entry = {0};
-        if (wf_log_read_line(&parser, sample->lines[i], &entry) <= WF_LINE_STRAY &&
+        if ((wf_log_read_line(&parser, sample->lines[i], &entry) <= WF_LINE_STRAY ||
+             layout->headed) &&
             (entry.stamp.traits & (traits | WF_STAMP_INVALID)) == traits)
             return entry.stamp;
     }

@@ -39,6 +39,58 @@ def test_layout(wf, name):
         assert (out["first_time"], out["trend"]) == (None, [])
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        '[01/Mar/2026 09:30:00] "GET /a HTTP/1.1" {} 404',
+        '[2026-03-01T09:30:00.310Z] "GET /a HTTP/2" {} - 154 0 226',
+        '[GIN] 2026/03/01 - 09:30:00 | {} |  1.2ms | 10.0.0.1 | GET      "/a"',
+        'h2 2026-03-01T09:30:00Z lb 10.0.0.1:200 - -1 -1 -1 {} - 404 200 "GET /a HTTP/2.0" "x"',
+        '2026-03-01T09:30:00Z lb haproxy[7]: in be/s1 0/0/1/2/404 {} 200 "GET /a HTTP/1.1"',
+        "1772357400.120    404 10.0.0.1 TCP_MISS/{} 411 GET /a - DIRECT/10.0.0.2",
+    ],
+)
+def test_requests_in_any_order_of_fields(wf, line):
+    out = analyze(wf, "".join(line.format(status) + "\n" for status in (200, 503, 200, 403)))
+    assert (out["errors"], out["warnings"]) == (1, 1)
+    assert out["codes"] == {"200": 2, "503": 1, "403": 1}
+    assert (out["patterns"][0]["pattern"], out["first_time"]) == (
+        "503 GET /a",
+        "2026-03-01 09:30:00",
+    )
+
+
+def test_a_level_outranks_the_status_of_a_request(wf):
+    out = analyze(wf, "2026-03-01 09:30:00 info GET /a 500\n2026-03-01 09:30:01 error GET /b 200\n")
+    assert (out["format"], out["levels"]) == ("text", {"INFO": 1, "ERROR": 1})
+    assert "/b" in out["patterns"][0]["example"]
+
+
+@pytest.mark.parametrize(
+    "line, routine, error",
+    [
+        ('"2026-03-01 09:30:00","shop","{}","done"', "Information", "Error"),
+        ("01-Mar-2026 09:30:00.120 {} [main] a.B.start done", "정보", "심각"),
+        ("01-Mar-2026 09:30:00.120 {} [main] a.B.start done", "INFORMACIÓN", "GRAVE"),
+        ("[    12.345] ({}) screen 0", "II", "EE"),
+        ('{{"level":"\\u001b[31m{}\\u001b[39m","message":"x"}}', "info", "error"),
+        ('{{"record":{{"level":{{"name":"{}"}},"message":"x"}}}}', "INFO", "ERROR"),
+        ('{{"severity":"{}","textPayload":"x"}}', "DEFAULT", "ERROR"),
+    ],
+)
+def test_levels_as_other_programs_write_them(wf, line, routine, error):
+    out = analyze(wf, "".join(line.format(level) + "\n" for level in (routine, error, routine)))
+    assert (out["entries"], out["errors"], out["unread"]) == (3, 1, 0)
+
+
+def test_a_time_on_the_line_above_its_entry(wf):
+    levels = ["INFO", "SEVERE", "INFO", "WARNING"]
+    text = "".join(f"Mar 01, 2026 9:3{i}:00 AM a.B run\n{x}: done\n" for i, x in enumerate(levels))
+    out = analyze(wf, text + "Mar 01, 2026 9:35:00 AM heads nothing\n")
+    assert (out["lines"], out["entries"], out["unread"], out["errors"]) == (9, 4, 1, 1)
+    assert out["peak"]["time"] == "2026-03-01 09:31"
+
+
 def test_public_logs(wf):
     for name, expected in json.loads(public_data("logs/expected.json").read_text()).items():
         out = call(wf, "log.analyze", path=public_data(f"logs/{name}"), bucket="day")
