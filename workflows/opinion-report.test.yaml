@@ -192,7 +192,7 @@ calls:
       figures:
         - {label: Texts, value: 5}
         - {label: Positive, value: 40.0%, note: 2 texts, tone: good}
-        - {label: Neutral, value: 20.0%, note: 1 texts}
+        - {label: Neutral, value: 20.0%, note: 1 texts, tone: neutral}
         - {label: Negative, value: 40.0%, note: 2 texts, tone: bad}
       sections:
         - title: Summary

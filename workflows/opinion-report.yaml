@@ -12,54 +12,26 @@ inputs:
       tool: file.list
       with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
       values: ${{ if(output.truncated, null, filter(output.paths, p => matches(p, '(?i)[.](csv|tsv|jsonl?|ndjson|xlsx|txt)$'))) }}
-  column:
-    description: The column with the texts. Without it, the evident one, or the model's choice.
-    type: string
-    optional: true
+  column: {type: string, optional: true, description: "The column with the texts. Without it, the evident one, or the model's choice."}
   encoding:
     description: The file's encoding, such as gb18030 or cp1252, when it is not UTF-8.
     type: string
     pattern: '^[A-Za-z0-9_.:-]{1,40}$'
     optional: true
     advanced: true
-  delimiter:
-    description: The character between cells, where the file does not tell.
-    type: string
-    optional: true
-    advanced: true
-  header_row:
-    description: The line with the columns' names, where the file does not tell; 0 for none.
-    type: integer
-    minimum: 0
-    optional: true
-    advanced: true
-  sheet:
-    description: A workbook's sheet, by name or from 1.
-    type: [string, integer]
-    optional: true
-  language:
-    description: The language of the report. Without it, that of the texts.
-    enum: [en, zh]
-    optional: true
-  skip_other_languages:
-    description: Go on when many texts are neither English nor Chinese, and leave those out.
-    type: boolean
-    optional: true
-    advanced: true
-  skip_unreadable:
-    description: Leave out rows that cannot be read, rather than fail.
-    type: boolean
-    optional: true
-    advanced: true
+  delimiter: {type: string, optional: true, advanced: true, description: "The character between cells, where the file does not tell."}
+  header_row: {type: integer, minimum: 0, optional: true, advanced: true, description: "The header's line, or 0 for none."}
+  sheet: {type: [string, integer], optional: true, description: "A workbook's sheet, by name or from 1."}
+  language: {enum: [en, zh], optional: true, description: "The language of the report. Without it, that of the texts."}
+  skip_other_languages: {type: boolean, optional: true, advanced: true, description: Leave out texts in neither English nor Chinese.}
+  skip_unreadable: {type: boolean, optional: true, advanced: true, description: "Leave out rows that cannot be read, rather than fail."}
 
 define:
+  # What the steps found.
   found: ${{ steps.columns.output }}
   moods: ${{ steps.sentiment.output }}
   total: ${{ fixed(moods.rows, 0) }}
-  share:
-    positive: ${{ fixed(moods.positive_pct, 1) }}%
-    neutral: ${{ fixed(moods.neutral_pct, 1) }}%
-    negative: ${{ fixed(moods.negative_pct, 1) }}%
+  share: ${{ mood => fixed(moods[mood + '_pct'], 1) + '%' }}
   lean: >-
     ${{ if(moods.neutral_pct > 50, 'neutral',
         if(moods.positive > 1.5 * moods.negative, 'positive',
@@ -76,6 +48,7 @@ define:
     ${{ say.lean[lean] + say.shares_are
         + mentions(say.praised, steps.praise.output.keywords)
         + mentions(say.blamed, steps.complaints.output.keywords) }}
+  figure: "${{ (mood, tone) => {label: say[mood], value: share(mood), note: fixed(moods[mood], 0) + say.unit, tone: tone} }}"
   english:
     language: en
     title: Opinion report
@@ -107,7 +80,7 @@ define:
       negative: Opinion is mostly negative.
       neutral: Most texts show no clear opinion.
       mixed: Opinion is divided.
-    shares_are: " Of ${{ total }} texts, ${{ share.positive }} are positive, ${{ share.negative }} negative and ${{ share.neutral }} neutral."
+    shares_are: " Of ${{ total }} texts, ${{ share('positive') }} are positive, ${{ share('negative') }} negative and ${{ share('neutral') }} neutral."
     praised: " Positive texts most often mention "
     blamed: " Negative texts most often mention "
     between_words: ”, “
@@ -148,7 +121,7 @@ define:
       negative: 评价以负面为主。
       neutral: 多数评论没有明显倾向。
       mixed: 评价褒贬不一。
-    shares_are: 在 ${{ total }} 条评论中，正面占 ${{ share.positive }}，负面占 ${{ share.negative }}，中性占 ${{ share.neutral }}。
+    shares_are: 在 ${{ total }} 条评论中，正面占 ${{ share('positive') }}，负面占 ${{ share('negative') }}，中性占 ${{ share('neutral') }}。
     praised: 正面评论最常提到
     blamed: 负面评论最常提到
     between_words: ”“
@@ -159,6 +132,7 @@ define:
       行${{ if(foreign > 0, '，其他语言 ' + fixed(foreign, 0) + ' 行', '') }}。
 
 steps:
+  # 1. Find the column with the texts. A model chooses only where several could be it.
   - id: columns
     tool: text.columns
     with: &file
@@ -177,6 +151,7 @@ steps:
     returns: {enum: "${{ found.names }}"}
     fallback: ${{ found.names[0] }}
 
+  # 2. Score each text, and count the words of all of them, of the praise and of the complaints.
   - id: sentiment
     tool: text.sentiment
     with:
@@ -201,6 +176,7 @@ steps:
     tool: text.keywords
     with: {<<: *labelled, top: 10, where: {sentiment: negative}}
 
+  # 3. A model words the summary from computed facts. With none, or if it strays, the facts stand alone.
   - id: summary
     system: >-
       You write short, plain summaries for a manager. Use only the facts given, and copy each number
@@ -222,25 +198,22 @@ steps:
         message: That is too short. Also say what people like and what they complain about.
     fallback: ${{ facts }}
 
+  # 4. Draw the charts and lay out the page.
   - id: share_chart
     tool: chart.render
     with:
+      <<: &bars {kind: bar, horizontal: true}
       name: shares
       title: ${{ say.shares }}
-      rows: >-
-        ${{ [{mood: say.positive, share: moods.positive_pct},
-             {mood: say.neutral, share: moods.neutral_pct},
-             {mood: say.negative, share: moods.negative_pct}] }}
+      rows: "${{ map(['positive', 'neutral', 'negative'], mood => {mood: say[mood], share: moods[mood + '_pct']}) }}"
       x: mood
       y: share
-      kind: bar
-      horizontal: true
       suffix: "%"
       colors: [green, gray, red]
   - id: keyword_chart
     tool: chart.render
     with:
-      <<: &word_bars {x: word, y: count, kind: bar, horizontal: true}
+      <<: &word_bars {<<: *bars, x: word, y: count}
       name: keywords
       title: ${{ say.keywords }}
       rows: ${{ steps.keywords.output.keywords }}
@@ -269,26 +242,15 @@ steps:
       title: ${{ say.title }}
       subtitle: ${{ say.source }}
       figures:
-        - label: ${{ say.texts }}
-          value: ${{ moods.rows }}
-        - label: ${{ say.positive }}
-          value: ${{ share.positive }}
-          note: ${{ fixed(moods.positive, 0) }}${{ say.unit }}
-          tone: good
-        - label: ${{ say.neutral }}
-          value: ${{ share.neutral }}
-          note: ${{ fixed(moods.neutral, 0) }}${{ say.unit }}
-        - label: ${{ say.negative }}
-          value: ${{ share.negative }}
-          note: ${{ fixed(moods.negative, 0) }}${{ say.unit }}
-          tone: bad
+        - {label: "${{ say.texts }}", value: "${{ moods.rows }}"}
+        - ${{ figure('positive', 'good') }}
+        - ${{ figure('neutral', 'neutral') }}
+        - ${{ figure('negative', 'bad') }}
       sections:
         - title: ${{ say.summary }}
           markdown: ${{ steps.summary.output }}
           note: ${{ if(steps.summary.output == facts, say.by_rule, say.by_model) }}
-          images:
-            - ${{ steps.share_chart.output.path }}
-            - ${{ steps.keyword_chart.output.path }}
+          images: ["${{ steps.share_chart.output.path }}", "${{ steps.keyword_chart.output.path }}"]
         - title: ${{ say.praise }}
           show: ${{ moods.positive > 0 }}
           images: ["${{ steps.praise_chart.output.path }}"]
