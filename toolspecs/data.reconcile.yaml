@@ -21,7 +21,7 @@ params:
   order: {type: string, optional: true, advanced: true, description: "The column with the order's number, or none."}
   subtotals: {enum: [keep, drop], optional: true, advanced: true, description: Rows that look like subtotals.}
   cancelled: {enum: [keep, drop, subtract], optional: true, advanced: true, description: "Cancelled, failed and refunded sales."}
-  not_sales: {type: string, optional: true, advanced: true, description: "The statuses that are no sale, as in 8,9; or none."}
+  not_sales: {type: string, optional: true, advanced: true, description: "The statuses or kinds of row that are no sale, as in pending,payout; or none."}
   outgoing: {enum: [keep, drop, subtract], optional: true, advanced: true, description: Rows whose money goes out.}
   dedupe: {type: boolean, optional: true, advanced: true, description: Whether identical rows count once.}
   undated: {enum: [keep, drop, above], optional: true, advanced: true, description: Rows without a date.}

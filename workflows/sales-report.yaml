@@ -21,7 +21,7 @@ inputs:
   # Each of these answers a question ahead of time.
   dedupe: {type: boolean, optional: true, advanced: true, description: Whether identical rows count once.}
   cancelled: {enum: [keep, drop, subtract], optional: true, advanced: true, description: "Cancelled, failed and refunded sales."}
-  not_sales: {type: string, optional: true, advanced: true, description: "The statuses that are no sale, as in 8,9; or none."}
+  not_sales: {type: string, optional: true, advanced: true, description: "The statuses or kinds of row that are no sale, as in pending,payout; or none."}
   order_totals: {enum: [each, once], optional: true, advanced: true, description: An amount that the rows of an order repeat.}
   missing: {enum: [zero, median, mean, drop], optional: true, advanced: true, description: Rows without an amount.}
   undated: {enum: [keep, drop, above], optional: true, advanced: true, description: Rows without a date.}
@@ -79,6 +79,15 @@ define:
   sentence: ${{ note => upper(slice(note, 0, 1)) + slice(note, 1) + '.' }}
   # A name from the file must not become a link or emphasis: a backslash goes before each mark.
   plain: ${{ text => trim(join(find_all(' ' + text, '(?s).[^\\\\\[*_`~<&#]*'), '\\')) }}
+
+  # The sentences of the overview. Each is computed only where it is used.
+  revenue_fact: >-
+    From ${{ period }}, revenue was ${{ money(books.revenue) }} from ${{ counted(books.orders, 'order') }},
+    an average of ${{ money(books.average) }} per order.
+  best_week_fact: The best week was ${{ best.period }}, with ${{ money(best.sum ?? 0) }}.
+  last_week_fact: Revenue in the last full week, ${{ latest.period }}, was ${{ compared(latest.change_pct) }} the week before.
+  leader_fact: ${{ leader.group }} brought in the most, ${{ percent(leader.share_pct) }} of revenue.
+  swing_fact: The most unusual week was ${{ swings[0].label }}, ${{ compared(swings[0].row.swing_pct) }} the weeks around it.
 
   # The columns that the report's tables share.
   in_money: "${{ (field, label) => {field: field, label: label, decimals: 2, prefix: sign} }}"
@@ -160,18 +169,12 @@ steps:
   # 3. A model words the overview from computed facts. With none, or if it strays, the facts stand alone.
   - id: facts
     set: >-
-      ${{ compact([
-        'From ' + period + ', revenue was ' + money(books.revenue) + ' from ' + counted(books.orders, 'order')
-          + ', an average of ' + money(books.average) + ' per order.',
-        if(len(sales.currencies) > 1, 'Sales in other currencies are not included.', null),
-        'The best week was ' + best.period + ', with ' + money(best.sum ?? 0) + '.',
-        if(latest.comparable, 'Revenue in the last full week, ' + latest.period + ', was '
-          + compared(latest.change_pct) + ' the week before.', null),
-        if(leader.group == '', null, leader.group) + ' brought in the most, '
-          + percent(leader.share_pct) + ' of revenue.' ?? null,
-        'The most unusual week was ' + swings[0].label + ', '
-          + compared(swings[0].row.swing_pct) + ' the weeks around it.' ?? null
-      ]) }}
+      ${{ compact([revenue_fact,
+                   if(len(sales.currencies) > 1, 'Sales in other currencies are not included.', null),
+                   best_week_fact,
+                   if(latest.comparable, last_week_fact, null),
+                   if((leader.group ?? '') != '', leader_fact, null),
+                   if(swings != [], swing_fact, null)]) }}
   - id: conclusions
     system: >-
       You write short, plain summaries for a manager. Use only the facts given, and copy each number

@@ -101,6 +101,39 @@ SETTLED = {
     "a totals row": ("date,item,amount / @1,a,5 / @2,b,6 / Total,,11", 11, 2),
     "a return": ("date,type,amount / @1,sale,50 / @2,sale,60 / @3,refund,-50", 60, 3),
     "an order's date on its first row": ("order,date,amount / 1,@1,5 / 1,,6 / 2,@2,7", 18, 2),
+    "a tip, a target and a commission": (
+        "date,Tip Amount,Sales Target,Commission Amount,Bill Total / @1,1,50,2,10 / @2,3,50,4,31",
+        41,
+        2,
+    ),
+    "a plain name beside a qualified one": (
+        "date,Order Subtotal Amount,Order Total Amount / @1,5,6.5 / @2,7,9",
+        15.5,
+        2,
+    ),
+    "a qualified name that the data bears out": (
+        "date,Item Subtotal,Post,Total Owed / @1,5,1.5,6.5 / @2,7,2,9",
+        15.5,
+        2,
+    ),
+    "a word that ends in fee": ("date,cups,Coffee Sales / @1,2,7.5 / @2,1,4", 11.5, 2),
+    "a price for each unit": (
+        "Data,id_cliente,Quantidade,Custo_Unitario,Valor_Unitario / @1,7,2,1,5 / @2,4,3,2,7",
+        31,
+        2,
+    ),
+    "cents": ("date,amount_cents / @1,1250 / @2,700", 19.5, 2),
+    "a name that begins like a cancellation": (
+        "date,town,amount / @1,Stornoway,5 / @2,Oban,7",
+        12,
+        2,
+    ),
+    "a transfer among ways to pay": ("date,type,amount / @1,cash,5 / @2,transfer,7", 12, 2),
+    "the status of an address": (
+        "date,amount,Address Status / @1,5,Confirmed / @2,7,Non-Confirmed",
+        12,
+        2,
+    ),
     "the currency of another column": (
         "date,amount,original amount,original currency / @1,5,6,USD / @2,7,900,JPY",
         12,
@@ -196,6 +229,61 @@ DOUBTFUL = {
         "amount",
         {"amount": 5, "amount * price": 19},
     ),
+    "what is due, and the total": (
+        "date,Amount Due,Invoice Total / @1,0,5 / @2,7,7",
+        "amount",
+        {"Amount Due": 7, "Invoice Total": 12},
+    ),
+    "two names as good as each other": (
+        "date,Net Amount,Gross Amount / @1,5,6 / @2,7,9",
+        "amount",
+        {"Net Amount": 12, "Gross Amount": 15},
+    ),
+    "an amount of something else": (
+        "date,Bonus Amount,qty,price / @1,1.5,2,10 / @2,0.5,1,7",
+        "amount",
+        {"Bonus Amount": 2, "qty * price": 27},
+    ),
+    "a unit price beside a count with no known name": (
+        "date,Ventes,Prix_Unitaire / @1,100,2.5 / @2,40,3",
+        "amount",
+        {"Prix_Unitaire": 5.5, "Ventes": 140, "Ventes * Prix_Unitaire": 370},
+    ),
+    "a total after fees": (
+        "date,product sales,selling fees,total / @1,20,-3,17 / @2,10,-2,8",
+        "amount",
+        {"total": 25, "product sales": 30},
+    ),
+    "a payout among charges": (
+        "date,type,amount / @1,charge,50 / @2,payment,61 / @3,payment_refund,-11 / @4,payout,-95",
+        "not_sales",
+        {"none": 5, "payout": 100},
+    ),
+    "an invoice and its payment": (
+        "date,Transaction Type,amount / @1,Invoice,50 / @2,Payment,50 / @3,Invoice,7",
+        "not_sales",
+        {"none": 107, "Payment": 57},
+    ),
+    "a row that leaves the balance alone": (
+        "date,x,amount,left / @1,a,5,105 / @2,note,8,105 / @3,a,8,113 / @4,a,3,116",
+        "not_sales",
+        {"none": 24, "note": 16},
+    ),
+    "more going out than any sale brought": (
+        "date,amount / @1,50 / @2,61 / @3,43 / @4,58 / @5,49 / @6,55 / @7,-70",
+        "outgoing",
+        {"keep": 246, "drop": 316},
+    ),
+    "a mark on credits alone": (
+        "date,amount,x / @1,50,CR / @2,20,",
+        "outgoing",
+        {"keep": 70, "drop": 50, "subtract": 30},
+    ),
+    "debit and credit as letters": (
+        "date,x,amount / @1,C,50 / @2,D,20",
+        "outgoing",
+        {"keep": 70, "drop": 50, "subtract": 30},
+    ),
     "what may be a key": (
         "ref,date,amount / A1,@1,5 / A1,@1,6 / A2,@2,7",
         "order",
@@ -213,8 +301,10 @@ def test_a_question_shows_the_figure_under_each_answer(wf, name):
     for option, (value, revenue) in zip(
         question["text"].split("\n  ")[1:], revenues.items(), strict=True
     ):
-        assert option.startswith(f"{value}: ") and f"{revenue}.00 from" in option
+        assert option.startswith(f"{value}: ") and f"{revenue:.2f} from" in option
         answered = reconcile(wf, text, answers=[{"input": asked, "value": value}])
+        if not answered["books"]:  # a payout that is called a sale is still money going out
+            answered = reconcile(wf, text, outgoing="keep", **{asked: value})
         assert answered["books"]["revenue"] == revenue
 
 
@@ -232,9 +322,25 @@ def test_an_amount_that_may_be_any_size_is_always_asked_about(wf):
     assert reconcile(wf, " / ".join(["order,date,amount", *rows]))["question"]["input"] == "missing"
 
 
-def test_a_file_of_withdrawals_has_no_revenue(wf):
-    path = wf.write("t.csv", table("date,withdrawal,balance / @1,5,95 / @2,7,88"))
+@pytest.mark.parametrize("names", ["withdrawal,balance", "quantity,sku", "tax amount,discount"])
+def test_a_file_with_no_money_coming_in_has_no_revenue(wf, names):
+    path = wf.write("t.csv", table(f"date,{names} / @1,5,95 / @2,7,88"))
     assert "amount=COLUMN" in failure(wf, "data.reconcile", path=path)
+
+
+def test_other_answers_settle_only_the_kinds_of_row_that_they_are_about(wf):
+    text = "date,type,amount / @1,charge,50 / @2,charge,61 / @4,payout,-95"
+    assert reconcile(wf, text, outgoing="drop")["books"]["revenue"] == 111
+    unsigned = reconcile(wf, text.replace("-95", "95"), outgoing="drop", cancelled="keep")
+    assert unsigned["question"]["answers"] == ["none", "payout"]
+
+
+def test_months_in_other_languages(wf):
+    days = ["1er février 2024", "3. Mrz 2024", "5 de enero de 2024", "7-dic-23", "9 juil. 2024"]
+    text = " / ".join(["date;amount", *(f"{day};{i + 1}" for i, day in enumerate(days))])
+    cleaned = wf.read(reconcile(wf, text)["books"]["path"])
+    want = ["2024-02-01", "2024-03-03", "2024-01-05", "2023-12-07", "2024-07-09"]
+    assert [line[:10] for line in cleaned.splitlines()[1:]] == want
 
 
 @pytest.mark.parametrize("seed", range(3))

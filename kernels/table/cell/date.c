@@ -44,13 +44,42 @@ static bool abbreviates(struct wf_str word, const char *name) {
     return word.len >= 3 && strncasecmp(word.ptr, name, word.len) == 0;
 }
 
+/* In German, French, Spanish, Italian, Portuguese or Dutch; 0 unless one month alone begins so. */
+static int european_month(struct wf_str word) {
+    static const char *const names[12][8] = {
+        {"januari", "jänner", "janvier", "enero", "gennaio", "janeiro"},
+        {"februari", "février", "fevrier", "febrero", "febbraio", "fevereiro"},
+        {"märz", "mrz", "mars", "marzo", "março", "maart", "mrt"},
+        {"avril", "abril", "aprile"},
+        {"maio", "mayo", "maggio", "mei"},
+        {"juni", "juin", "junio", "giugno", "junho"},
+        {"juli", "juillet", "julio", "luglio", "julho"},
+        {"août", "aout", "agosto", "augustus"},
+        {"septembre", "septiembre", "settembre", "setembro"},
+        {"oktober", "octobre", "octubre", "ottobre", "outubro"},
+        {"novembre", "noviembre", "novembro"},
+        {"dezember", "décembre", "decembre", "diciembre", "dicembre", "dezembro"}};
+    int found = 0;
+    for (int month = 1; month <= 12; month++) {
+        for (const char *const *name = names[month - 1]; *name; name++) {
+            if (!abbreviates(word, *name))
+                continue;
+            if (found && found != month)
+                return 0;
+            found = month;
+        }
+    }
+    return found;
+}
+
 static bool take_word(struct wf_str word, struct parts *parts) {
     static const char *const months[] = {"january",   "february", "march",    "april",
                                          "may",       "june",     "july",     "august",
                                          "september", "october",  "november", "december"};
     static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
                                            "friday", "saturday", "sunday"};
-    static const char *const fillers[] = {"t", "at", "of", "st", "nd", "rd", "th", NULL};
+    static const char *const fillers[] = {"t",  "at", "of", "st", "nd",
+                                          "rd", "th", "de", "er", NULL};
     static const char *const universal[] = {"z", "utc", "gmt", NULL};
     const int month = word.len >= 3 ? wf_month_number(word.ptr) : 0;
     if (month && !parts->named_month && abbreviates(word, months[month - 1])) {
@@ -62,8 +91,13 @@ static bool take_word(struct wf_str word, struct parts *parts) {
             return true;
     if (wf_is_one_of(word, fillers))
         return true;
-    if (!parts->timed)
-        return false;
+    if (!parts->timed) {
+        /* After the day only, since "Set 2024" and "Gen 2 10" are more often things. */
+        if (parts->named_month || !parts->count)
+            return false;
+        parts->named_month = european_month(word);
+        return parts->named_month != 0;
+    }
     if (word.len == 2 && (word.ptr[1] | 32) == 'm' && strchr("aApP", word.ptr[0])) {
         *((word.ptr[0] | 32) == 'a' ? &parts->before_noon : &parts->after_noon) = true;
         return true;
@@ -105,8 +139,9 @@ static bool take_parts(const char *at, struct parts *parts) {
             at = take_digits(at, parts);
         } else if (wf_is_letter(*at)) {
             struct wf_str word = {at, 0};
-            for (; wf_is_letter(*at); at++)
-                word.len++;
+            while (wf_is_letter(*at) || (*at == '\xC3' && at[1])) /* as in "février" */
+                at += wf_is_letter(*at) ? 1 : 2;
+            word.len = (size_t)(at - word.ptr);
             at = take_word(word, parts) ? at : NULL;
         } else if (parts->timed && (*at == '+' || *at == '-') && wf_is_digit(at[1])) {
             parts->zone = (struct wf_str){at, 1 + strspn(at + 1, "0123456789:")};

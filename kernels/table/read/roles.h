@@ -3,11 +3,16 @@
 #ifndef WF_TABLE_READ_ROLES_H
 #define WF_TABLE_READ_ROLES_H
 
+#include <stdbool.h>
+
 enum wf_role {
     WF_ROLE_DATE,
     WF_ROLE_SALE_DATE, /* says outright that it dates the sale; against, that it cannot */
     WF_ROLE_PAYMENT_DATE,
     WF_ROLE_AMOUNT,
+    WF_ROLE_TAKINGS,  /* an amount before fees */
+    WF_ROLE_ADJUSTED, /* an amount with or without something, as in "incl. tax" */
+    WF_ROLE_FEE,
     WF_ROLE_QUANTITY,
     WF_ROLE_PRICE,
     WF_ROLE_ORDER,
@@ -19,6 +24,7 @@ enum wf_role {
     WF_ROLE_CURRENCY,
     WF_ROLE_TENDER, /* how it was paid */
     WF_ROLE_STATUS,
+    WF_ROLE_KIND, /* of a ledger's row */
     WF_ROLE_DISCOUNT,
     /* These fit a column's name or a value in it. */
     WF_ROLE_CANCELLED,
@@ -26,10 +32,17 @@ enum wf_role {
     WF_ROLE_UNDER_WAY, /* one that may yet come to nothing */
     WF_ROLE_REFUND,
     WF_ROLE_OUTGOING,
+    WF_ROLE_SALE_KIND,
+    WF_ROLE_CHARGE,
+    WF_ROLE_OTHER_KIND, /* a payout, a fee, an estimate */
+    WF_ROLE_CASH,
     WF_ROLE_COUNT
 };
 
 /* Higher for a better fit; 0 when the name says nothing, and below 0 when it speaks against. */
 int wf_role_score(const char *name, enum wf_role role);
+/* Whether each of its words is one that leaves an amount the sale's own: true of "Order Total",
+ * and false of "Amount Due". */
+bool wf_is_plain_amount(const char *name);
 
 #endif

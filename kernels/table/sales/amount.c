@@ -25,6 +25,15 @@ struct measures {
     size_t count;
 };
 
+/* 1, 2, 3 and so on, to the last row. */
+static bool numbers_rows(const struct wf_sample *sample, size_t column) {
+    enum { FEWEST_ROWS = 8 };
+    for (size_t row = 1; row < sample->rows; row++)
+        if (wf_sample_number(sample, row, column) != wf_sample_number(sample, row - 1, column) + 1)
+            return false;
+    return sample->rows >= FEWEST_ROWS;
+}
+
 struct wf_columns wf_measures(const struct wf_sample *sample) {
     size_t *items = WF_NEW_ARRAY(sample->arena, size_t, MOST_MEASURES), count = 0;
     size_t spare = MOST_MEASURES / 2; /* the rest of the room is for names that speak of money */
@@ -36,6 +45,8 @@ struct wf_columns wf_measures(const struct wf_sample *sample) {
         const bool named = wf_role_score(name, WF_ROLE_AMOUNT) > 0 ||
                            wf_role_score(name, WF_ROLE_PRICE) > 0 ||
                            wf_role_score(name, WF_ROLE_QUANTITY) > 0;
+        if (!named && numbers_rows(sample, i))
+            continue;
         if (named || spare)
             items[count++] = i;
         spare -= !named && spare;
@@ -73,7 +84,9 @@ static double follow_steps(struct measures *all, const struct measure *balance, 
         }
         explained += found;
     }
-    const size_t fewest = balance->named > 0 ? 3 : balance->named == 0 ? 2 : 1;
+    const size_t fewest = balance->named > 0 || is_named(balance, WF_ROLE_PRICE) ? 3
+                          : balance->named == 0                                  ? 2
+                                                                                 : 1;
     return explained < fewest ? 0 : (double)explained / (double)steps;
 }
 
@@ -85,6 +98,7 @@ static void find_balance(struct measures *all, struct measure *balance) {
         return;
     follow_steps(all, balance, backward > forward, true);
     all->columns->balance = balance->column;
+    all->columns->newest_first = backward > forward;
     wf_list_add(&all->columns->evidence,
                 wf_stringf(all->sample->arena, "%s is a running balance.", balance->name));
 }
@@ -148,28 +162,55 @@ static bool is_multiplier(const struct measures *all, const struct measure *meas
 }
 
 static bool may_be_amount(const struct measures *all, const struct measure *measure) {
-    return !measure->is_balance && measure->named >= 0 && !is_multiplier(all, measure);
+    return !measure->is_balance && !measure->is_quantity &&
+           (measure->named >= 0 || measure == best_named(all, WF_ROLE_PRICE)) &&
+           !is_multiplier(all, measure);
 }
 
-/* The best name, unless another name of an amount has far more values to show. */
+/* The data shows it to be what a row comes to. */
+static bool is_whole(const struct measure *measure) {
+    return measure->terms[0] || (measure->factors[0] && (measure->factors[0]->is_quantity ||
+                                                         measure->factors[1]->is_quantity));
+}
+
+/* 0 without the name of an amount, or where another such name has far more values to show. */
+static int rank_of(const struct measures *all, const struct measure *measure) {
+    if (measure->named <= 0 || !may_be_amount(all, measure))
+        return 0;
+    for (const struct measure *each = all->items; each < all->items + all->count; each++)
+        if (each->named > 0 && may_be_amount(all, each) && measure->filled * 10 < each->filled)
+            return 0;
+    return 4 * measure->named + 2 * wf_is_plain_amount(measure->name) + is_whole(measure);
+}
+
 static const struct measure *named_amount(const struct measures *all) {
-    const struct measure *best = NULL, *end = all->items + all->count;
-    size_t fullest = 0;
-    for (const struct measure *each = all->items; each < end; each++)
-        if (each->named > 0 && may_be_amount(all, each) && each->filled > fullest)
-            fullest = each->filled;
-    for (const struct measure *each = all->items; each < end; each++)
-        if (each->named > (best ? best->named : 0) && may_be_amount(all, each) &&
-            each->filled * 10 >= fullest)
+    const struct measure *best = NULL;
+    for (const struct measure *each = all->items; each < all->items + all->count; each++)
+        if (rank_of(all, each) > (best ? rank_of(all, best) : 0))
             best = each;
     return best;
 }
 
+/* A marketplace's "total" is what its fees leave of the sales. */
+static bool is_before_fees(const struct measures *all, const struct measure *takings,
+                           const struct measure *rest) {
+    size_t larger = 0;
+    for (size_t row = 0; row < all->sample->rows; row++)
+        larger += at(all, row, takings) > at(all, row, rest) && at(all, row, rest) > 0;
+    return larger * 2 > takings->filled && may_be_amount(all, takings) &&
+           is_named(takings, WF_ROLE_TAKINGS) && !is_named(rest, WF_ROLE_TAKINGS) &&
+           best_named(all, WF_ROLE_FEE);
+}
+
 static void offer(const struct measures *all, const struct measure *a, const struct measure *b) {
     struct wf_list_builder *amounts = &all->columns->amounts;
+    const struct wf_value *text = b ? wf_stringf(amounts->arena, "%s * %s", a->name, b->name)
+                                    : wf_string(amounts->arena, a->name);
+    for (size_t i = 0; i < amounts->count; i++)
+        if (wf_str_equal(amounts->items[i]->string, text->string))
+            return;
     if (amounts->count < MOST_CANDIDATES)
-        wf_list_add(amounts, b ? wf_stringf(amounts->arena, "%s * %s", a->name, b->name)
-                               : wf_string(amounts->arena, a->name));
+        wf_list_add(amounts, text);
 }
 
 enum clue { IS_SUM, IS_PRODUCT, RAISES_BALANCE, IS_PRICE, HAS_CENTS, HAS_NO_CENTS };
@@ -206,22 +247,50 @@ static bool looks_counted(const struct measures *all, const struct measure *meas
            ones * 5 >= all->sample->rows;
 }
 
-static void offer_products(const struct measures *all, enum clue clue) {
+static void offer_products(const struct measures *all, enum clue clue, bool per_unit) {
     const struct measure *end = all->items + all->count;
     for (const struct measure *count = all->items; count < end; count++)
         for (const struct measure *each = all->items; each < end; each++)
             if (each != count && may_be_amount(all, each) && shows(all, each, clue) &&
-                looks_counted(all, count))
+                (per_unit ? count->named == 0 && could_count(all, count)
+                          : looks_counted(all, count)))
                 offer(all, count, each);
+}
+
+/* A name settles it if it is plain or the data bears it out, and no other is as good. */
+static void offer_named(const struct measures *all, const struct measure *named,
+                        const struct measure *price, const struct measure *quantity) {
+    const bool settled = wf_is_plain_amount(named->name) || is_whole(named);
+    offer(all, named, NULL);
+    for (const struct measure *each = all->items; each < all->items + all->count; each++)
+        if (each != named && (rank_of(all, each) >= (settled ? rank_of(all, named) : 1) ||
+                              is_before_fees(all, each, named)))
+            offer(all, each, NULL);
+    if (!price || price == named)
+        return;
+    if (!quantity && !named->factors[0] && could_count(all, named))
+        offer(all, named, price);
+    if (!settled && quantity && quantity != price)
+        offer(all, quantity, price);
+    else if (!settled)
+        offer(all, price, NULL);
+}
+
+/* "Total with tax" speaks both ways, and is no worse than a name that says nothing. A tax or a
+ * quantity is never the revenue unless a person says so. */
+static void offer_doubtful(const struct measures *all) {
+    for (const struct measure *each = all->items; each < all->items + all->count; each++)
+        if (each->named < 0 && !each->is_balance && !each->is_quantity &&
+            !is_named(each, WF_ROLE_BALANCE) && !is_named(each, WF_ROLE_OUTGOING) &&
+            is_named(each, WF_ROLE_ADJUSTED))
+            offer(all, each, NULL);
 }
 
 static void list_candidates(const struct measures *all) {
     const struct measure *named = named_amount(all), *price = best_named(all, WF_ROLE_PRICE),
                          *quantity = best_named(all, WF_ROLE_QUANTITY);
     if (named) {
-        offer(all, named, NULL);
-        if (price && price != named && !quantity && !named->factors[0] && could_count(all, named))
-            offer(all, named, price);
+        offer_named(all, named, price, quantity);
         return;
     }
     if (price && quantity && price != quantity) {
@@ -231,11 +300,13 @@ static void list_candidates(const struct measures *all) {
     if (offer_all(all, IS_SUM) || offer_all(all, IS_PRODUCT) || offer_all(all, RAISES_BALANCE))
         return;
     const bool has_price = offer_all(all, IS_PRICE);
-    if (!has_price)
+    /* A price for each unit wants a quantity, so it settles nothing. */
+    const bool per_unit = has_price && price->named < 0;
+    if (!has_price || per_unit)
         offer_all(all, HAS_CENTS);
     if (!quantity && all->count > 2)
-        offer_products(all, has_price ? IS_PRICE : HAS_CENTS);
-    if (!has_price)
+        offer_products(all, has_price ? IS_PRICE : HAS_CENTS, per_unit);
+    if (!has_price || per_unit)
         offer_all(all, HAS_NO_CENTS);
     /* What may be a price, beside what may be a quantity. */
     if (!quantity && all->count == 2)
@@ -246,13 +317,7 @@ static void list_candidates(const struct measures *all) {
          each++)
         if (each != quantity && may_be_amount(all, each))
             offer(all, quantity, each);
-    /* "Total with tax" speaks both ways, and is no worse than a name that says nothing. */
-    const bool has_others = all->columns->amounts.count > 0;
-    for (const struct measure *each = all->items; each < all->items + all->count; each++)
-        if (each->named < 0 && !each->is_balance && !is_named(each, WF_ROLE_BALANCE) &&
-            !is_named(each, WF_ROLE_OUTGOING) && (!each->is_quantity || all->count == 1) &&
-            (!has_others || strcasestr(each->name, "total") || strcasestr(each->name, "cost")))
-            offer(all, each, NULL);
+    offer_doubtful(all);
 }
 
 /* A column, or "Quantity * Price". */
@@ -327,6 +392,11 @@ bool wf_find_amount(const struct wf_sample *sample, const char *given,
     if (!read_factors(sample, wf_text(columns->amounts.items[0]), columns, err))
         return false;
     columns->is_line_total = columns->factor_count == 2;
+    for (size_t i = 0; i < columns->factor_count; i++)
+        if (sample->in_cents[columns->factors[i]])
+            wf_list_add(&columns->evidence,
+                        wf_stringf(sample->arena, "%s is in cents, so 100 counts as 1.00.",
+                                   wf_sample_name(sample, columns->factors[i])));
     for (size_t i = 0; columns->factor_count == 1 && i < all.count; i++)
         if (all.items[i].column == columns->factors[0])
             describe_choice(&all, &all.items[i]);

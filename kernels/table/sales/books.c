@@ -1,5 +1,6 @@
 #include "table/sales/books.h"
 
+#include <math.h>
 #include <stdio.h>
 
 struct keeper {
@@ -85,6 +86,9 @@ static void post_cancelled(struct keeper *keeper, struct wf_entry *entry) {
 
 static void post_outgoing(struct keeper *keeper, struct wf_entry *entry) {
     const enum wf_reading reading = entry->outgoing ? doubt(keeper, WF_DOUBT_OUTGOING) : 0;
+    struct wf_flow *flow = entry->amount.units < 0 ? &keeper->books->out : &keeper->books->in;
+    const double size = entry->returned ? 0 : fabs(wf_decimal_double(entry->amount));
+    *flow = (struct wf_flow){flow->sum + size, fmax(flow->largest, size)};
     keeper->books->negative += entry->outgoing && entry->amount.units < 0;
     if (reading == WF_READING_DROP)
         leave_out(keeper, WF_DOUBT_OUTGOING, "its money goes out");

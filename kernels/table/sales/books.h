@@ -59,6 +59,10 @@ struct wf_books {
         int64_t rows, lines[WF_EXAMPLE_LINES];
     } doubted[WF_DOUBT_COUNT];
     int64_t negative, garbled; /* rows */
+    /* The amounts above zero, and those below that are not called refunds. */
+    struct wf_flow {
+        double sum, largest;
+    } in, out;
 };
 
 /* A row as it was entered. */

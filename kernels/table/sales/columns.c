@@ -1,6 +1,8 @@
 /* The date column, and the order in which the others are found. */
 #include "table/sales/columns.h"
 
+#include "base/json.h"
+#include "table/read/reader.h"
 #include "table/read/roles.h"
 
 enum { FILLED = 1000, MOST_DATES = 8 };
@@ -44,7 +46,12 @@ static bool find_date(const struct wf_sample *sample, const char *given,
             columns->date = i;
     if (columns->date == WF_NO_COLUMN) {
         wf_error_set(err, WF_ERR_INPUT, "no column holds dates");
-        wf_error_hint(err, "name one with date=COLUMN; data.inspect lists them");
+        const struct wf_table *table = sample->table;
+        if (wf_count(table->sheets) > 1)
+            wf_error_hint(err, "that is in the sheet '%s'; `sheet` chooses among %s", table->sheet,
+                          wf_json_brief(sample->arena, table->sheets, 300));
+        else
+            wf_error_hint(err, "name one with date=COLUMN; data.inspect lists them");
         return false;
     }
     struct wf_arena *arena = columns->dates.arena;
@@ -72,7 +79,8 @@ bool wf_sales_columns_find(const struct wf_sample *sample, const struct wf_value
                                          .category = WF_NO_COLUMN,
                                          .statuses = list,
                                          .no_sales = list,
-                                         .direction = {WF_NO_COLUMN, list}};
+                                         .direction = {WF_NO_COLUMN, list},
+                                         .memo = {WF_NO_COLUMN, list}};
     if (!find_date(sample, wf_get_text(args, "date"), columns, err) ||
         !wf_find_amount(sample, wf_get_text(args, "amount"), columns, err) ||
         !wf_find_order(sample, wf_get_text(args, "order"), columns, err))
@@ -80,7 +88,7 @@ bool wf_sales_columns_find(const struct wf_sample *sample, const struct wf_value
     wf_find_markers(sample, columns);
     const char *not_sales = wf_get_text(args, "not_sales");
     if (!wf_text_equal(not_sales, "none"))
-        wf_find_status(sample, not_sales, columns);
+        wf_find_status(sample, args, columns);
     if (not_sales && !wf_text_equal(not_sales, "none") && !columns->no_sale_count)
         wf_list_add(
             &columns->evidence,

@@ -20,6 +20,7 @@ struct wf_sales_columns {
     size_t date;
     size_t factors[2], factor_count;
     size_t balance;     /* the running sum of the amounts */
+    bool newest_first;  /* as that shows */
     size_t opposite;    /* money going out, in a column of its own */
     bool is_line_total; /* the product of two other cells of its row */
     size_t parts[2];    /* those, where the amount has a column of its own */
@@ -35,6 +36,7 @@ struct wf_sales_columns {
 
     size_t currency, refunded, category;
     struct wf_marker direction; /* of rows whose money goes out, though it has no sign */
+    struct wf_marker memo;      /* of rows that leave the balance as it is */
     struct wf_marker *cancelled;
     size_t cancelled_count;
     bool names_refunds; /* some of those texts are refunds, which may count against revenue */
@@ -55,8 +57,17 @@ bool wf_find_amount(const struct wf_sample *sample, const char *given,
 bool wf_find_order(const struct wf_sample *sample, const char *given,
                    struct wf_sales_columns *columns, struct wf_error *err);
 void wf_find_markers(const struct wf_sample *sample, struct wf_sales_columns *columns);
-void wf_find_status(const struct wf_sample *sample, const char *given,
+void wf_find_status(const struct wf_sample *sample, const struct wf_value *args,
                     struct wf_sales_columns *columns);
+
+/* A ledger has rows of several kinds, of which only some are sales. */
+bool wf_holds_kinds(const struct wf_sample *sample, const struct wf_sales_columns *columns,
+                    size_t column);
+/* The column's values that may be no sale; without those whose rows are all below zero, unless
+ * `with_outgoing`. */
+struct wf_list_builder wf_doubtful_kinds(const struct wf_sample *sample,
+                                         const struct wf_sales_columns *columns, size_t column,
+                                         bool with_outgoing);
 
 /* The number columns that are no identifiers. Only the first few dozen, as each is compared with
  * every pair of the others. */

@@ -37,13 +37,21 @@ static bool has_digit(struct wf_str text) {
     return false;
 }
 
+static enum wf_cell read_money(const struct reading *reading, const struct wf_row *row,
+                               size_t column, struct wf_decimal *number) {
+    const enum wf_cell state = wf_read_number(&survey_of(reading, column)->number, row, number);
+    if (state == WF_CELL_READ && reading->entries->sample->in_cents[column] &&
+        !wf_decimal_multiply(number, &(struct wf_decimal){1, 2}))
+        return WF_CELL_INVALID;
+    return state;
+}
+
 static bool read_amount(const struct reading *reading, struct wf_entry *entry,
                         struct wf_error *err) {
     const struct wf_sales_columns *columns = reading->entries->columns;
     for (size_t i = 0; i < columns->factor_count; i++) {
         const size_t column = columns->factors[i];
-        const enum wf_cell state =
-            wf_read_number(&survey_of(reading, column)->number, entry->row, &entry->factors[i]);
+        const enum wf_cell state = read_money(reading, entry->row, column, &entry->factors[i]);
         entry->has_factor[i] = state == WF_CELL_READ;
         entry->garbled |= state == WF_CELL_INVALID && has_digit(entry->row->cells[column]);
     }
@@ -54,8 +62,7 @@ static bool read_amount(const struct reading *reading, struct wf_entry *entry,
 static struct wf_decimal size_in(const struct reading *reading, const struct wf_row *row,
                                  size_t column) {
     struct wf_decimal number;
-    if (column == WF_NO_COLUMN ||
-        wf_read_number(&survey_of(reading, column)->number, row, &number) != WF_CELL_READ)
+    if (column == WF_NO_COLUMN || read_money(reading, row, column, &number) != WF_CELL_READ)
         return (struct wf_decimal){0};
     number.units = number.units < 0 ? -number.units : number.units;
     return number;
@@ -183,10 +190,11 @@ static bool read_row(void *context, const struct wf_row *row, struct wf_error *e
         entry.dated = reading->above.dated;
     }
     /* A refund that is written below zero takes its sale back already. */
+    const bool undone = is_marked(row, columns->cancelled, columns->cancelled_count);
+    entry.returned = undone && entry.amount.units < 0;
     entry.cancelled = takes_status_above(&entry, columns->cancelled, columns->cancelled_count)
                           ? reading->above.cancelled
-                          : is_marked(row, columns->cancelled, columns->cancelled_count) &&
-                                entry.amount.units >= 0;
+                          : undone && !entry.returned;
     entry.no_sale = takes_status_above(&entry, columns->no_sale, columns->no_sale_count)
                         ? reading->above.no_sale
                         : is_marked(row, columns->no_sale, columns->no_sale_count);

@@ -19,6 +19,7 @@ struct wf_entry {
     bool continues;  /* the order of the row above, from which it takes what it lacks */
     size_t currency; /* among the reader's */
     bool cancelled, no_sale, outgoing, opposite;
+    bool returned; /* below zero, and called a refund or the like */
     enum wf_subtotal subtotal;
 };
 

@@ -127,22 +127,26 @@ static void find_discount(const struct wf_sample *sample, struct wf_sales_column
     }
 }
 
+/* How far the row moved the balance; NAN where that is not known. */
+static double balance_step(const struct wf_sample *sample, const struct wf_sales_columns *columns,
+                           size_t row) {
+    if (columns->newest_first ? row + 1 == sample->rows : row == 0)
+        return NAN;
+    return wf_sample_number(sample, row, columns->balance) -
+           wf_sample_number(sample, columns->newest_first ? row + 1 : row - 1, columns->balance);
+}
+
 /* Whether the balance shows that the row's money went out (-1) or came in (1); else 0. */
 static int balance_moves(const struct wf_sample *sample, const struct wf_sales_columns *columns,
-                         size_t row, bool newest_first) {
-    if (newest_first ? row + 1 == sample->rows : row == 0)
-        return 0;
-    const double step =
-                     wf_sample_number(sample, row, columns->balance) -
-                     wf_sample_number(sample, newest_first ? row + 1 : row - 1, columns->balance),
+                         size_t row) {
+    const double step = balance_step(sample, columns, row),
                  amount = wf_sample_number(sample, row, columns->factors[0]);
     return amount > 0 && wf_same_money(fabs(step), amount) ? (step > 0 ? 1 : -1) : 0;
 }
 
 /* The column's values whose rows lower the balance; none if some value's rows go both ways. */
 static struct wf_marker lowering(const struct wf_sample *sample,
-                                 const struct wf_sales_columns *columns, size_t column,
-                                 bool newest_first) {
+                                 const struct wf_sales_columns *columns, size_t column) {
     struct wf_marker marker = {column, {.arena = sample->arena}};
     const struct wf_value *values = sample->survey.columns[column].values;
     for (size_t i = 0; i < wf_count(values); i++) {
@@ -150,7 +154,7 @@ static struct wf_marker lowering(const struct wf_sample *sample,
         bool raises = false, lowers = false;
         for (size_t row = 0; row < sample->rows; row++) {
             const int move = wf_sample_cell(sample, row, column)->hash == hash
-                                 ? balance_moves(sample, columns, row, newest_first)
+                                 ? balance_moves(sample, columns, row)
                                  : 0;
             raises |= move > 0;
             lowers |= move < 0;
@@ -163,22 +167,76 @@ static struct wf_marker lowering(const struct wf_sample *sample,
     return marker;
 }
 
+/* The D of D and C, or the S of Soll and Haben. */
+static struct wf_marker debit_letter(const struct wf_sample *sample, size_t column) {
+    struct wf_marker marker = {column, {.arena = sample->arena}};
+    const struct wf_value *const *pair = sample->survey.columns[column].values->items;
+    for (size_t i = 0; i < 2; i++) {
+        const char *own = wf_text(pair[i]), *other = wf_text(pair[!i]);
+        if ((wf_text_equal(own, "D") && wf_text_equal(other, "C")) ||
+            (wf_text_equal(own, "S") && wf_text_equal(other, "H")))
+            wf_list_add(&marker.texts, pair[i]);
+    }
+    return marker;
+}
+
 static void find_direction(const struct wf_sample *sample, struct wf_sales_columns *columns) {
-    size_t explained[2] = {0}, fewest = MOST_DIRECTIONS + 1;
-    for (size_t row = 0; columns->balance != WF_NO_COLUMN && row < 2 * sample->rows; row++)
-        explained[row % 2] += balance_moves(sample, columns, row / 2, row % 2) != 0;
+    size_t fewest = MOST_DIRECTIONS + 1;
     for (size_t i = 0; i < sample->width; i++) {
         const size_t values = wf_count(sample->survey.columns[i].values);
+        /* A card's statement marks only what comes in. */
+        if (values == 1 && sample->survey.columns[i].empty && fewest > 2 &&
+            wf_text_equal(wf_text(sample->survey.columns[i].values->items[0]), "CR")) {
+            columns->direction = (struct wf_marker){i, {.arena = sample->arena}};
+            wf_list_add(&columns->direction.texts, wf_string(sample->arena, ""));
+        }
         if (values < 2 || values >= fewest)
             continue;
         struct wf_marker marker = {.column = i};
-        if (values == 2 && wf_role_score(wf_sample_name(sample, i), WF_ROLE_TENDER) <= 0)
+        if (values == 2 && wf_role_score(wf_sample_name(sample, i), WF_ROLE_TENDER) <= 0) {
             marker = marker_of(sample, i, WF_ROLE_OUTGOING);
-        if (!marker.texts.count && explained[0] + explained[1])
-            marker = lowering(sample, columns, i, explained[1] > explained[0]);
+            marker = marker.texts.count ? marker : debit_letter(sample, i);
+        }
+        if (!marker.texts.count && columns->balance != WF_NO_COLUMN)
+            marker = lowering(sample, columns, i);
         if (marker.texts.count && marker.texts.count < values) {
             columns->direction = marker;
             fewest = values;
+        }
+    }
+}
+
+/* How many rows with the value have an amount and leave the balance alone; 0 if some move it. */
+static size_t idle_rows(const struct wf_sample *sample, const struct wf_sales_columns *columns,
+                        size_t column, const struct wf_value *value) {
+    const uint64_t hash = wf_cell_hash(value->string);
+    size_t idle = 0, moving = 0;
+    for (size_t row = 0; row < sample->rows; row++) {
+        if (wf_sample_cell(sample, row, column)->hash != hash ||
+            !(fabs(wf_sample_number(sample, row, columns->factors[0])) > 0))
+            continue;
+        idle += balance_step(sample, columns, row) == 0;
+        moving += fabs(balance_step(sample, columns, row)) > 0;
+    }
+    return idle >= 9 * moving ? idle : 0;
+}
+
+/* The column that accounts for the most such rows, with the fewest values. */
+static void find_memos(const struct wf_sample *sample, struct wf_sales_columns *columns) {
+    size_t most = 0;
+    for (size_t i = 0; columns->balance != WF_NO_COLUMN && i < sample->width; i++) {
+        const struct wf_value *values = sample->survey.columns[i].values;
+        struct wf_marker marker = {i, {.arena = sample->arena}};
+        size_t rows = 0;
+        for (size_t j = 0; j < wf_count(values); j++) {
+            const size_t idle = idle_rows(sample, columns, i, values->items[j]);
+            if (idle)
+                wf_list_add(&marker.texts, values->items[j]);
+            rows += idle;
+        }
+        if (rows > most || (rows == most && marker.texts.count < columns->memo.texts.count)) {
+            columns->memo = marker;
+            most = rows;
         }
     }
 }
@@ -188,6 +246,7 @@ void wf_find_markers(const struct wf_sample *sample, struct wf_sales_columns *co
     find_cancellations(sample, columns);
     find_discount(sample, columns);
     find_direction(sample, columns);
+    find_memos(sample, columns);
 }
 
 bool wf_marker_marks(const struct wf_marker *marker, const struct wf_row *row) {

@@ -98,8 +98,11 @@ bool wf_account_add_up(struct wf_account *account, struct wf_arena *arena, struc
 const char *wf_money_text(struct wf_arena *arena, struct wf_decimal amount, const char *currency) {
     amount = wf_decimal_round(amount, 2);
     wf_decimal_add(&amount, &(struct wf_decimal){0, 2});
-    return wf_format(arena, "%s%s%s", currency, wf_is_letter(*currency) ? " " : "",
-                     wf_decimal_pretty(arena, amount));
+    const char *digits = wf_decimal_pretty(arena, amount);
+    if (wf_is_letter(*currency))
+        return wf_format(arena, "%s %s", currency, digits);
+    return wf_format(arena, "%s%s%s", *digits == '-' ? "-" : "", currency,
+                     digits + (*digits == '-'));
 }
 
 const char *wf_account_currency_name(const struct wf_account *account, size_t currency) {
@@ -267,9 +270,6 @@ static bool ask_about_column(const struct wf_account *account, const char *input
 static bool ask_about_status(const struct wf_account *account, const struct wf_value **question,
                              struct wf_error *err) {
     const struct wf_list_builder *statuses = &account->columns.statuses;
-    /* Where even cancelled sales count, so does any status. */
-    if (account->how.readings[WF_DOUBT_CANCELLED] == WF_READING_KEEP)
-        return true;
     struct wf_buf text = {0};
     wf_buf_puts(&text, "Which values of ");
     for (size_t i = 0; i < statuses->count; i++)
@@ -351,14 +351,17 @@ static bool ask_about_date(const struct wf_account *account, const struct wf_val
     return true;
 }
 
-/* A few negative amounts among sales are returns. Many, or any beside a balance, may be expenses
- * or payouts. */
+/* A few negative amounts among sales are returns. They may be expenses or payouts if they are many
+ * or much, larger than any sale, or beside a balance. */
 static bool is_plausible(const struct wf_account *account, enum wf_doubt kind) {
-    const int64_t rows = account->books.doubted[kind].rows;
-    return rows && (kind != WF_DOUBT_OUTGOING || account->columns.balance != WF_NO_COLUMN ||
-                    rows > account->books.negative ||
-                    (!account->columns.is_line_total && rows > 1 &&
-                     rows * 4 > account->entries.sample->survey.rows));
+    const struct wf_books *books = &account->books;
+    const int64_t rows = books->doubted[kind].rows;
+    if (!rows || kind != WF_DOUBT_OUTGOING)
+        return rows > 0;
+    return account->columns.balance != WF_NO_COLUMN || rows > books->negative ||
+           (!account->columns.is_line_total &&
+            ((rows > 1 && rows * 4 > account->entries.sample->survey.rows) ||
+             books->out.sum * 4 > books->in.sum || books->out.largest > books->in.largest));
 }
 
 static bool is_offered(const struct wf_account *account, enum wf_doubt kind,

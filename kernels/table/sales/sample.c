@@ -134,6 +134,15 @@ static void settle_quietly(struct wf_sample *sample) {
     sample->table->notes.count = notes;
 }
 
+static void find_cents(struct wf_sample *sample) {
+    sample->in_cents = WF_NEW_ARRAY(sample->arena, bool, sample->width);
+    for (size_t i = 0; i < sample->width; i++) {
+        const char *name = wf_sample_name(sample, i);
+        sample->in_cents[i] = strcasestr(name, "cents") && !strcasestr(name, "percent") &&
+                              sample->survey.columns[i].scales == 1;
+    }
+}
+
 bool wf_sample_take(struct wf_table *table, const char *date, struct wf_sample *sample,
                     struct wf_error *err) {
     *sample = (struct wf_sample){.arena = table->arena,
@@ -147,6 +156,7 @@ bool wf_sample_take(struct wf_table *table, const char *date, struct wf_sample *
     if (!sample->survey.rows)
         return WF_FAIL(err, WF_ERR_INPUT, "the file has no rows to report on");
     settle_quietly(sample);
+    find_cents(sample);
     const size_t fitting = MOST_CELLS / sample->width;
     struct sampling sampling = {sample, fitting < MOST_ROWS ? fitting : MOST_ROWS};
     sample->cells = WF_NEW_ARRAY(table->arena, struct wf_sampled, sampling.room * sample->width);

@@ -21,6 +21,7 @@ struct wf_sample {
     struct wf_survey survey; /* of the whole table, with `values` */
     size_t rows, width;
     struct wf_sampled *cells;
+    bool *in_cents; /* for each column: whole numbers, under a name that says so */
 };
 
 /* `date`, which may be NULL, names a column that holds dates even if they are plain numbers. */
@@ -36,6 +37,13 @@ static inline double wf_sample_number(const struct wf_sample *sample, size_t row
 }
 static inline const char *wf_sample_name(const struct wf_sample *sample, size_t column) {
     return wf_table_name(sample->table, column);
+}
+
+/* The different values of a column that has few; else NULL. */
+static inline const struct wf_value *wf_sample_values(const struct wf_sample *sample,
+                                                      size_t column) {
+    const struct wf_column_survey *survey = &sample->survey.columns[column];
+    return survey->values ? survey->values : survey->codes;
 }
 
 /* Of the trimmed, composed text; 0 when it is missing. */

@@ -1,6 +1,6 @@
-/* Statuses that are under way, such as `pending`, or of no known meaning, such as the code 9. Any
- * of them may stand for a sale that did not hold, so the ways of leaving them out are offered, and
- * none is taken unasked. */
+/* Statuses that are under way, such as `pending`, or of no known meaning, such as the code 9; and
+ * the doubtful kinds of a ledger's rows. Any of them may stand for what is no sale, so the ways of
+ * leaving them out are offered, and none is taken unasked. */
 #include "table/sales/columns.h"
 
 #include "table/cell/spelling.h"
@@ -9,11 +9,6 @@
 #include <strings.h>
 
 enum { FEW_VALUES = 3, MOST_VALUES = 12 };
-
-static const struct wf_value *values_of(const struct wf_sample *sample, size_t column) {
-    const struct wf_column_survey *survey = &sample->survey.columns[column];
-    return survey->values ? survey->values : survey->codes;
-}
 
 static bool is_under_way(const struct wf_value *value) {
     return wf_role_score(wf_text(value), WF_ROLE_UNDER_WAY) > 0;
@@ -36,7 +31,7 @@ static size_t rows_with(const struct wf_sample *sample, size_t column,
 static bool is_status(const struct wf_sample *sample, const struct wf_sales_columns *columns,
                       size_t column) {
     const struct wf_column_survey *survey = &sample->survey.columns[column];
-    const struct wf_value *values = values_of(sample, column);
+    const struct wf_value *values = wf_sample_values(sample, column);
     const int named = wf_role_score(wf_sample_name(sample, column), WF_ROLE_STATUS);
     if (named < 0 || survey->type == WF_COLUMN_DATE || survey->has_fractions ||
         wf_is_factor(columns, column) || column == columns->order ||
@@ -53,7 +48,7 @@ static bool is_status(const struct wf_sample *sample, const struct wf_sales_colu
  * only those under way are in doubt. */
 static struct wf_list_builder unknown_values(const struct wf_sample *sample, size_t column,
                                              const struct wf_value **usual) {
-    const struct wf_value *values = values_of(sample, column);
+    const struct wf_value *values = wf_sample_values(sample, column);
     struct wf_list_builder unknown = {.arena = sample->arena};
     bool has_sales = false;
     size_t most = 0;
@@ -127,7 +122,7 @@ static bool is_listed(const char *list, const char *text) {
 static void mark_listed(const struct wf_sample *sample, size_t column, const char *list,
                         struct wf_list_builder *codes, struct wf_sales_columns *columns) {
     struct wf_marker marker = {column, {.arena = sample->arena}};
-    const struct wf_value *values = values_of(sample, column);
+    const struct wf_value *values = wf_sample_values(sample, column);
     for (size_t i = 0; i < wf_count(values); i++) {
         const struct wf_value *value = values->items[i];
         if (wf_cell_hash(value->string) && is_listed(list, wf_text(value)) &&
@@ -138,18 +133,25 @@ static void mark_listed(const struct wf_sample *sample, size_t column, const cha
         WF_APPEND(sample->arena, columns->no_sale, columns->no_sale_count, marker);
 }
 
-void wf_find_status(const struct wf_sample *sample, const char *given,
+void wf_find_status(const struct wf_sample *sample, const struct wf_value *args,
                     struct wf_sales_columns *columns) {
     struct wf_list_builder codes = {.arena = sample->arena}, unusual = codes;
+    const char *given = wf_get_text(args, "not_sales");
     for (size_t i = 0; i < sample->width; i++) {
-        if (!is_status(sample, columns, i))
+        const bool of_status = is_status(sample, columns, i);
+        if (!of_status && !wf_holds_kinds(sample, columns, i))
             continue;
         if (given) {
             mark_listed(sample, i, given, &codes, columns);
             continue;
         }
+        /* Where even cancelled sales count, so does any status. */
+        if (of_status && wf_text_equal(wf_get_text(args, "cancelled"), "keep"))
+            continue;
         const struct wf_value *usual = NULL;
-        const struct wf_list_builder unknown = unknown_values(sample, i, &usual);
+        const struct wf_list_builder unknown =
+            of_status ? unknown_values(sample, i, &usual)
+                      : wf_doubtful_kinds(sample, columns, i, !wf_get_text(args, "outgoing"));
         if (!unknown.count)
             continue;
         wf_list_add(&columns->statuses, wf_string(sample->arena, wf_sample_name(sample, i)));
