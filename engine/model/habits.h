@@ -8,9 +8,17 @@
 
 #include <stdatomic.h>
 
+/* Whether its text begins with reasoning that has a closing tag, and no opening one. */
+enum wf_unmarked {
+    WF_UNMARKED_UNKNOWN,
+    WF_UNMARKED_NEVER,
+    WF_UNMARKED_AT_TIMES,
+    WF_UNMARKED_LIKELY
+};
+
 struct wf_model_habits {
-    atomic_bool thinks_unmarked; /* its reasoning may have a closing tag, and no opening one */
-    atomic_int failed_streams;   /* in a row, where the reply then came without one */
+    atomic_int unmarked;       /* an enum wf_unmarked */
+    atomic_int failed_streams; /* in a row, where the reply then came without one */
 };
 
 /* Past a limit of models, they live in `arena` and are shared with nobody. */

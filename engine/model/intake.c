@@ -61,6 +61,8 @@ static void take_frame(struct wf_intake *intake, struct wf_str frame) {
     if (intake->ends_in_a_half && strcasestr(frame.ptr, "\"\\ud"))
         garble(intake, "split a character between two events");
     intake->ends_in_a_half = ends_in_a_half(frame);
+    if (intake->preview && !intake->preview->text.length)
+        wf_preview_name(intake->preview, wf_get_text(event, "model"));
     if (intake->preview && fold->text.length)
         wf_preview_add(intake->preview, wf_buf_str(&fold->text), fold->thinks_apart);
     wf_buf_truncate(&fold->text, 0);

@@ -76,30 +76,57 @@ static void show_prose(struct wf_preview *preview, struct wf_str rest) {
         preview->listener->writing(preview->listener->context, rest);
 }
 
+static atomic_int *habit_of(const struct wf_preview *preview) {
+    return &preview->question->model->quirks->habits->unmarked;
+}
+
+static void change_habit(const struct wf_preview *preview, int from, int to) {
+    atomic_compare_exchange_strong(habit_of(preview), &from, to);
+}
+
+/* Nothing in a stream tells such reasoning from an answer until its closing tag comes. To wait for
+ * that from every model would stream nothing. */
+static bool may_be_reasoning(const struct wf_preview *preview) {
+    const int habit = atomic_load(habit_of(preview));
+    if (preview->thoughts.found || preview->thinks_apart || habit == WF_UNMARKED_NEVER)
+        return false;
+    return habit == WF_UNMARKED_LIKELY ||
+           wf_opens_like_reasoning(wf_buf_str(&preview->thoughts.kept));
+}
+
+void wf_preview_name(const struct wf_preview *preview, const char *model) {
+    if (model && wf_is_named_for_thinking(model))
+        change_habit(preview, WF_UNMARKED_UNKNOWN, WF_UNMARKED_LIKELY);
+}
+
 void wf_preview_add(struct wf_preview *preview, struct wf_str piece, bool thinks_apart) {
     struct wf_thoughts *thoughts = &preview->thoughts;
-    atomic_bool *thinks_unmarked = &preview->question->model->quirks->habits->thinks_unmarked;
+    preview->thinks_apart = thinks_apart;
     wf_buf_add(&preview->text, piece.ptr, piece.len);
     wf_thoughts_read(thoughts, wf_buf_str(&preview->text), false);
     if (preview->restarts != thoughts->restarts) {
         preview->restarts = thoughts->restarts;
         preview->stage = WF_UNDECIDED;
         preview->listener->discarding(preview->listener->context);
-        atomic_store(thinks_unmarked, true);
+        atomic_store(habit_of(preview), WF_UNMARKED_LIKELY);
     }
+    if (may_be_reasoning(preview))
+        return;
     const struct wf_str kept = wf_buf_str(&thoughts->kept);
-    if (preview->stage == WF_UNDECIDED &&
-        (thoughts->found || thinks_apart || !atomic_load(thinks_unmarked)))
+    if (preview->stage == WF_UNDECIDED)
         decide(preview, kept);
     if (preview->stage == WF_IN_PROSE || preview->stage == WF_IN_STRING)
         (preview->stage == WF_IN_PROSE ? show_prose : show_string)(
             preview, (struct wf_str){kept.ptr + preview->shown, kept.len - preview->shown});
 }
 
-/* Else one stray tag would keep all the later answers from being shown. */
+/* Else one stray tag would keep all the later answers from being shown. Reasoning that was marked
+ * proves nothing: behind a gateway, the next reply may come from a server that does not mark it. */
 void wf_preview_learn(const struct wf_preview *preview) {
-    if (preview->text.length && !preview->restarts)
-        atomic_store(&preview->question->model->quirks->habits->thinks_unmarked, false);
+    if (!preview->text.length || preview->thoughts.found || preview->thinks_apart)
+        return;
+    change_habit(preview, WF_UNMARKED_UNKNOWN, WF_UNMARKED_NEVER);
+    change_habit(preview, WF_UNMARKED_LIKELY, WF_UNMARKED_AT_TIMES);
 }
 
 void wf_preview_clear(struct wf_preview *preview) {

@@ -17,8 +17,11 @@ struct wf_preview {
     size_t restarts; /* of `thoughts`, that the listener has been told of */
     enum wf_preview_stage { WF_UNDECIDED, WF_IN_PROSE, WF_IN_STRING, WF_WITHHELD } stage;
     size_t shown; /* of what `thoughts` has kept */
+    bool thinks_apart;
 };
 
+/* What the server calls the model, which may say more than the name it was asked by; or NULL. */
+void wf_preview_name(const struct wf_preview *preview, const char *model);
 /* With `thinks_apart`, the server has given this reply's reasoning outside its text. */
 void wf_preview_add(struct wf_preview *preview, struct wf_str piece, bool thinks_apart);
 /* Of a reply that came whole: what it showed of how this model marks its reasoning. */

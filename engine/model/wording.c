@@ -18,7 +18,56 @@ bool wf_reason_tells_of_call(const char *reason) {
 
 bool wf_is_named_for_thinking(const char *name) {
     return wf_starts_with(name, "r1") ||
-           WF_MENTIONS(name, "-r1", "qwq", "think", "reasoning", "minimax-m", "exaone-deep");
+           WF_MENTIONS(name, "-r1", "qwq", "think", "reason", "minimax-m", "exaone-deep", "qwen3.",
+                       "glm-4.7", "glm-5", "glm-z1", "nemotron", "kimi-k2.");
+}
+
+bool wf_opens_like_reasoning(struct wf_str text) {
+    static const char *const openings[] = {"okay",
+                                           "ok,",
+                                           "alright",
+                                           "hmm",
+                                           "so,",
+                                           "so the user",
+                                           "first,",
+                                           "the user",
+                                           "user asks",
+                                           "user says",
+                                           "user wants",
+                                           "the customer",
+                                           "the question",
+                                           "the task",
+                                           "we need",
+                                           "we are given",
+                                           "we are asked",
+                                           "we have to",
+                                           "we must",
+                                           "i need to",
+                                           "i should",
+                                           "let me think",
+                                           "let me analy",
+                                           "let me break",
+                                           "let me figure",
+                                           "let me start",
+                                           "let me work",
+                                           "let's think",
+                                           "let's see",
+                                           "thinking",
+                                           "here's a thinking",
+                                           "1.  **analy",
+                                           "1. **analy",
+                                           "嗯",
+                                           "好的，",
+                                           "好，",
+                                           "首先",
+                                           "用户",
+                                           "我们"};
+    text = wf_str_trim(text);
+    for (size_t i = 0; i < WF_COUNT(openings); i++)
+        if (text.len >= strlen(openings[i]) &&
+            strncasecmp(text.ptr, openings[i], strlen(openings[i])) == 0)
+            return true;
+    return false;
 }
 
 enum wf_finish wf_finish_for(const char *reason) {

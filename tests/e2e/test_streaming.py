@@ -172,6 +172,34 @@ def test_watchers_keep_only_the_accepted_answer(wf, service, api):
     assert sent("say", say(*f"Use {KEY[:12]}... now")) == "Use [secret]... now"
 
 
+def test_reasoning_without_an_opening_tag_is_not_shown(service, api):
+    thought = ("ponder", " more", "</think>", "Yes")
+    openings = ["Okay", "\nHmm", "The user", "We need", "Thinking Process:", "嗯"]
+    for number in range(len(openings)):
+        service.add(f"new{number}", settings("chat", api.url, model=f"openai/m{number}") + SAY)
+    for form in FORMATS:
+        named = settings(form, api.url).replace('/m"', '/deepseek-r1"')
+        service.add(form, named + SAY)
+    service.add("alias", settings("chat", api.url) + SAY)
+    client = service.start()
+
+    def pieces(workflow, reply):
+        return [e["text"] for e in watch(client, api, workflow, reply).events if "text" in e]
+
+    for number, opening in enumerate(openings):
+        assert pieces(f"new{number}", streamed("chat", Turn((opening, *thought)))) == ["Yes"]
+    for form in FORMATS:
+        # Reasoning that one reply has apart says nothing of the next.
+        assert pieces(form, streamed(form, Turn(("A", "ll"), thought="ponder"))) == ["A", "ll"]
+        assert pieces(form, streamed(form, Turn(thought))) == ["Yes"]
+    true_name = [chunk({"content": piece}, model="Qwen/QwQ-32B") for piece in thought]
+    assert pieces("alias", Stream([*true_name, chunk({}, "stop"), "[DONE]"])) == ["Yes"]
+    # A model that thinks only at times stays under suspicion.
+    assert pieces("alias", streamed("chat", Turn(("A", "ll")))) == ["All"]
+    assert pieces("alias", streamed("chat", Turn(("A", "ll")))) == ["A", "ll"]
+    assert pieces("alias", streamed("chat", Turn(("Okay", *thought)))) == ["Yes"]
+
+
 def test_a_server_stops_asking_for_streams_that_never_end_well(service, api):
     service.add("say", settings("chat", api.url) + SAY)
     client = service.start()

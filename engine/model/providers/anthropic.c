@@ -144,6 +144,7 @@ static void fold_delta(struct wf_fold *fold, struct wf_patch *block, struct wf_a
     for (size_t i = 0; i < WF_COUNT(joined); i++)
         wf_patch_join(wf_patch_member(block, joined[i]), wf_get(delta, joined[i]));
     wf_patch_set(wf_patch_member(block, "signature"), wf_get(delta, "signature"));
+    fold->thinks_apart |= wf_has_type(delta, "thinking_delta");
     if (wf_has_type(delta, "text_delta"))
         wf_fold_say(fold, scratch, wf_get(delta, "text"));
 }

@@ -73,6 +73,8 @@ static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
 static void fold_line(struct wf_fold *fold, struct wf_arena *scratch, const struct wf_value *line) {
     const struct wf_value *message = wf_get(line, "message");
     wf_patch_join(wf_patch_member(fold->body, "message"), message);
+    const char *thought = wf_get_text(message, "thinking");
+    fold->thinks_apart |= thought && thought[0];
     wf_fold_say(fold, scratch, wf_get(message, "content"));
     fold->has_reason = fold->has_ended = wf_get_bool(line, "done", false);
     if (fold->has_ended)

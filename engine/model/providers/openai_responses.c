@@ -233,6 +233,7 @@ static void fold_event(struct wf_fold *fold, struct wf_arena *scratch,
     const struct wf_value *item = wf_get(event, "item");
     if (wf_has_type(event, "response.output_item.added")) {
         fold->in_commentary = is_commentary(item);
+        fold->thinks_apart |= wf_has_type(item, "reasoning");
         place_of(fold, scratch, event);
     } else if (wf_has_type(event, "response.output_text.delta") && !fold->in_commentary) {
         wf_fold_say(fold, scratch, wf_get(event, "delta"));
