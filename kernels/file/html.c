@@ -22,6 +22,7 @@ struct writer {
     const char *title;
     size_t breaks; /* owed before the next word, as is */
     bool owes_space;
+    bool owes_semicolon, cell_has_text; /* a cell's lines are written as one */
     bool after_mark; /* of a heading or an item, which no break may part from its text */
     bool is_too_deep;
 };
@@ -36,9 +37,10 @@ static void put(struct writer *writer, const char *text, size_t length) {
     if (writer->text.length && writer->breaks && !writer->after_mark)
         wf_buf_add(&writer->text, "\n\n", writer->breaks);
     else if (writer->text.length && writer->owes_space)
-        wf_buf_putc(&writer->text, ' ');
+        wf_buf_puts(&writer->text, writer->owes_semicolon && !writer->after_mark ? "; " : " ");
     writer->breaks = 0;
-    writer->owes_space = writer->after_mark = false;
+    writer->owes_space = writer->owes_semicolon = writer->after_mark = false;
+    writer->cell_has_text = true;
     wf_buf_add(&writer->text, text, length);
 }
 
@@ -52,8 +54,27 @@ static void put_words(struct writer *writer, const char *text) {
     }
 }
 
+/* Soft hyphens and spaces of no width only allow a break, and would spoil a search for the word. */
+static void put_text(struct writer *writer, const char *text, struct place place) {
+    struct wf_buf seen = {0};
+    for (; *text; text++) {
+        if (wf_starts_with(text, "\u00AD") || wf_starts_with(text, "\u200B"))
+            text += strlen(*text == "\u00AD"[0] ? "\u00AD" : "\u200B") - 1;
+        else if (*text == '|' && place.is_one_line)
+            wf_buf_puts(&seen, "\\|");
+        else
+            wf_buf_putc(&seen, *text);
+    }
+    if (place.is_verbatim)
+        put(writer, wf_buf_text(&seen), seen.length);
+    else
+        put_words(writer, wf_buf_text(&seen));
+    wf_buf_free(&seen);
+}
+
 static void owe_breaks(struct writer *writer, struct place place, size_t count) {
     writer->owes_space |= count > 0;
+    writer->owes_semicolon |= count > 0 && place.is_one_line && writer->cell_has_text;
     if (!place.is_one_line && count > writer->breaks)
         writer->breaks = count;
 }
@@ -85,8 +106,45 @@ static bool is_hidden(const struct writer *writer, const GumboElement *element, 
     return is_one_of(name, "script style template iframe noembed noframes datalist title rt rp") ||
            (element->tag == GUMBO_TAG_OPTION && !attribute(writer, element, "selected")) ||
            (element->tag == GUMBO_TAG_INPUT && type && is_one_of(type, "hidden password")) ||
-           attribute(writer, element, "hidden") || has_style(writer, element, "display:none") ||
-           has_style(writer, element, "visibility:hidden");
+           attribute(writer, element, "hidden") || has_style(writer, element, "display:none");
+}
+
+static bool is_box(const struct writer *writer, const GumboElement *element) {
+    static const char *const settings[] = {"display:block", "display:inline-", "display:table",
+                                           "display:flex",  "float:left",      "float:right"};
+    for (size_t i = 0; attribute(writer, element, "style") && i < WF_COUNT(settings); i++)
+        if (has_style(writer, element, settings[i]))
+            return true;
+    return false;
+}
+
+/* Style sheets are not applied, but the common ones name their classes for this. */
+static bool parts_children(const struct writer *writer, const GumboElement *element) {
+    const char *classes = attribute(writer, element, "class");
+    return (classes && (strstr(classes, "flex") || strstr(classes, "grid"))) ||
+           has_style(writer, element, "flex") || has_style(writer, element, "grid");
+}
+
+static bool ends_with_digit(const struct writer *writer) {
+    return writer->text.length &&
+           isdigit((unsigned char)writer->text.data[writer->text.length - 1]);
+}
+
+static bool starts_with_digit(const GumboNode *node) {
+    while (node->type == GUMBO_NODE_ELEMENT && node->v.element.children.length)
+        node = node->v.element.children.data[0];
+    return node->type == GUMBO_NODE_TEXT && isdigit((unsigned char)node->v.text.text[0]);
+}
+
+/* Any class may set two numbers apart, which would else be read as one: 2 and 15.00 as 215.00. */
+static bool may_part_numbers(const struct writer *writer, const GumboElement *parent, unsigned at) {
+    const GumboNode *node = parent->children.data[at];
+    const GumboNode *before = at ? parent->children.data[at - 1] : NULL;
+    return before && before->type == GUMBO_NODE_ELEMENT && node->v.element.tag != GUMBO_TAG_SUP &&
+           node->v.element.tag != GUMBO_TAG_SUB && ends_with_digit(writer) &&
+           starts_with_digit(node) &&
+           (attribute(writer, parent, "class") || attribute(writer, &node->v.element, "class") ||
+            attribute(writer, &before->v.element, "class"));
 }
 
 static size_t breaks_around(const char *name) {
@@ -135,8 +193,10 @@ static void begin_cell(struct writer *writer, const GumboElement *cell, struct s
     for (; row->rows_covered && row->column < WIDEST_SPAN && row->rows_covered[row->column] > 0;
          row->column++)
         row->owed_bars++;
+    writer->owes_semicolon = false;
     for (; row->owed_bars > 0; row->owed_bars--)
         put_words(writer, " | ");
+    writer->cell_has_text = false;
     const long span = number_in(writer, cell, "colspan");
     row->owed_bars = span < 1 ? 1 : span < WIDEST_SPAN ? span : WIDEST_SPAN;
     for (long i = 0; i < row->owed_bars; i++, row->column++)
@@ -162,14 +222,17 @@ static void write_element(struct writer *writer, const GumboElement *element, st
         is_one_of(name, "del s strike") || has_style(writer, element, "line-through");
     const bool is_heading = name[0] == 'h' && isdigit((unsigned char)name[1]);
     owe_breaks(writer, place, element->tag == GUMBO_TAG_BR ? 1 : breaks);
-    writer->owes_space |=
-        is_one_of(name, "button option") || element->tag_namespace == GUMBO_NAMESPACE_SVG;
+    const bool stands_apart = is_one_of(name, "button option textarea") || is_box(writer, element);
+    writer->owes_space |= stands_apart || element->tag_namespace == GUMBO_NAMESPACE_SVG;
     if (element->tag == GUMBO_TAG_TD || element->tag == GUMBO_TAG_TH) {
         /* A table around another only lays the page out. */
         place.is_one_line = !holds_table(element, place.depth);
         if (place.is_one_line)
             begin_cell(writer, element, siblings);
-    } else if (element->tag == GUMBO_TAG_LI) {
+    }
+    if (has_style(writer, element, "visibility:hidden")) /* it keeps its place */
+        return;
+    if (element->tag == GUMBO_TAG_LI) {
         if (siblings->item >= 0 && attribute(writer, element, "value"))
             siblings->item = number_in(writer, element, "value");
         put_words(writer,
@@ -182,13 +245,15 @@ static void write_element(struct writer *writer, const GumboElement *element, st
         const char *alt = attribute(writer, element, "alt");
         put_words(writer, alt && *alt ? wf_format(writer->arena, "[%s]", alt) : NULL);
     }
-    writer->after_mark |= is_heading || element->tag == GUMBO_TAG_LI;
+    writer->after_mark |= (is_heading && !place.is_one_line) || element->tag == GUMBO_TAG_LI;
     put_words(writer, is_struck ? "~~" : element->tag == GUMBO_TAG_SUP ? "^" : NULL);
+    put_words(writer, element->tag == GUMBO_TAG_SUB && ends_with_digit(writer) ? "_" : NULL);
     place.is_verbatim |= !place.is_one_line && is_one_of(name, "pre textarea");
     write_children(writer, element, place,
                    element->tag == GUMBO_TAG_TR ? siblings->rows_covered : NULL);
     put_words(writer, is_struck ? "~~" : NULL);
     writer->after_mark &= !is_heading && element->tag != GUMBO_TAG_LI;
+    writer->owes_space |= stands_apart;
     owe_breaks(writer, outside, breaks);
 }
 
@@ -199,16 +264,15 @@ static void write_children(struct writer *writer, const GumboElement *element, s
     struct siblings siblings = {
         .item = element->tag == GUMBO_TAG_OL ? number_in(writer, element, "start") : -1,
         .rows_covered = rows_covered ? rows_covered : own_rows};
+    const bool is_parted = parts_children(writer, element);
     for (unsigned i = 0; i < element->children.length && !writer->is_too_deep; i++) {
         const GumboNode *child = element->children.data[i];
-        if (child->type == GUMBO_NODE_ELEMENT)
+        if (child->type == GUMBO_NODE_ELEMENT) {
+            writer->owes_space |= is_parted || may_part_numbers(writer, element, i);
             write_element(writer, &child->v.element, place, &siblings);
-        else if (child->type == GUMBO_NODE_COMMENT || child->type == GUMBO_NODE_TEMPLATE)
-            continue;
-        else if (place.is_verbatim)
-            put(writer, child->v.text.text, strlen(child->v.text.text));
-        else
-            put_words(writer, child->v.text.text);
+        } else if (child->type != GUMBO_NODE_COMMENT && child->type != GUMBO_NODE_TEMPLATE) {
+            put_text(writer, child->v.text.text, place);
+        }
     }
     for (size_t i = 0; rows_covered && i < WIDEST_SPAN; i++)
         rows_covered[i] -= rows_covered[i] > 0;

@@ -114,8 +114,7 @@ static bool is_sound(const struct pdf *pdf, const struct ending *ending) {
                      pdf->path, wf_format_size(pdf->call->arena, WF_MAX_DOCUMENT_TEXT));
         wf_error_hint(pdf->err, "read it in parts, with `first_page` and `last_page`");
     } else if (strstr(complaints, "Wrong page range") && !loss) {
-        wf_error_set(pdf->err, WF_ERR_INPUT, "'%s' has no page %" PRId64 "%s", pdf->path,
-                     pdf->first, pdf->last ? " up to `last_page`" : "");
+        wf_error_set(pdf->err, WF_ERR_INPUT, "'%s' has no page %" PRId64, pdf->path, pdf->first);
     } else if (loss || ending->status != 0) {
         refuse_damaged(pdf, loss ? loss : *complaints ? complaints : "poppler cannot read it");
     } else {
@@ -210,6 +209,8 @@ bool wf_read_pdf(const struct wf_kernel_call *call, int fd, struct wf_document *
                             err};
     const char *const words[] = {"-layout", "-enc", "UTF-8", "fd://0", "-", NULL};
     struct ending text;
+    if (pdf.last && pdf.last < pdf.first)
+        return WF_FAIL(err, WF_ERR_INPUT, "`last_page` is before `first_page`");
     return has_end(&pdf) &&
            run(&pdf, "pdftotext", words + !wf_get_bool(call->args, "layout", true), &text) &&
            is_sound(&pdf, &text) && read_pages(&pdf, text.output, document);

@@ -21,7 +21,7 @@ Müller & Co
 Köln
 
 Item | Size | Price
-Tea green | 1 m^2 | ~~9~~ 8 €
+Tea; green | 1 m^2 | ~~9~~ 8 €
 | | 5 €
 Total | | 13 €
 
@@ -91,6 +91,25 @@ def test_odd_pages_and_what_is_no_page(wf):
         ("a.xml", "<Invoice><Body><Net>5</Net><Tax>1</Tax></Body></Invoice>", None),
     ]:
         assert text_of(wf, name, content)["content"] == (shown or content)
+
+
+APART = {
+    "<table><tr><td><h3>Tea</h3><td>5<tr><td><h3>Total</h3><td>5": "Tea | 5\nTotal | 5",
+    "<table><tr><td><p>Tea<br>Cups</p><td><br>2<br>100<br><td>a|b": "Tea; Cups | 2; 100 | a\\|b",
+    '<table><tr><td>A<td>B<tr><td style="visibility: hidden">0<td>5': "A | B\n| 5",
+    '<div style="display:flex"><span>Tea</span><span>2</span><span>15.00</span>': "Tea 2 15.00",
+    '<div class="flex gap-2"><b>Total</b><b>€9</b>': "Total €9",
+    "<p class=line><span>2</span><span><b>15.00</b></span>": "2 15.00",
+    '<p><span style="display: inline-block">3</span>10.00': "3 10.00",
+    "<p><span lang=en>20</span><span lang=de>27</span> <b>W</b>ord": "2027 Word",
+    "<p>Rech&shy;nung 2026-&#8203;118": "Rechnung 2026-118",
+    "<p>H<sub>2</sub>O, 10<sub>2</sub>": "H2O, 10_2",
+}
+
+
+def test_what_stands_apart_on_a_page_is_not_run_together(wf):
+    page = "".join(f"<section>{html}</table></div></section>" for html in APART)
+    assert text_of(wf, "a.html", page)["content"].split("\n\n") == list(APART.values())
 
 
 REFUSED = {
