@@ -5,6 +5,7 @@
 #include "journal/db.h"
 #include "journal/folder.h"
 #include "journal/runs.h"
+#include "journal/traces.h"
 
 /* A run's own row has the part '', and no `time` until it has begun. A summary has `through`. */
 #define OTHER_RUNS " FROM exchanges WHERE line = ?1 AND part = '' AND time NOTNULL AND run <> ?2"
@@ -246,7 +247,7 @@ static void remove_all_past(struct wf_tx *tx, int64_t run) {
     static const char *const deletions[] = {
         "DELETE FROM blobs WHERE run = ?",     "DELETE FROM calls WHERE run = ?",
         "DELETE FROM requests WHERE run = ?",  "DELETE FROM secrets WHERE run = ?",
-        "DELETE FROM exchanges WHERE run = ?",
+        "DELETE FROM exchanges WHERE run = ?", "DELETE FROM notes WHERE run = ?",
     };
     for (size_t i = 0; i < WF_COUNT(deletions); i++)
         wf_tx_run(tx, SQL(deletions[i], SQL_INT(run)));
@@ -269,6 +270,7 @@ void wf_tx_remove_past(struct wf_tx *tx, struct wf_arena *arena, int64_t run) {
         remove_all_past(tx, run);
         return;
     }
+    wf_tx_leave_trace(tx, run);
     for (size_t i = 0; i < WF_COUNT(deletions); i++)
         wf_tx_run(tx, SQL(deletions[i], SQL_INT(run)));
 }

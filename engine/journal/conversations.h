@@ -96,7 +96,7 @@ struct wf_tx;
 void wf_tx_enter_conversation(struct wf_tx *tx, struct wf_arena *arena,
                               const struct wf_run_record *run, bool edited);
 void wf_tx_undo_exchanges(struct wf_tx *tx, int64_t run);
-/* Removes the run's calls, blobs, requests and secrets, but for what a conversation needs. */
+/* Removes the run's calls, blobs, requests, notes and secrets, but for a conversation's needs. */
 void wf_tx_remove_past(struct wf_tx *tx, struct wf_arena *arena, int64_t run);
 
 #endif

@@ -8,6 +8,7 @@
 #define WF_RUNS_FOLDER "runs"
 /* Holds the tenants' working folders, unless the operator names another. */
 #define WF_TENANTS_FOLDER "tenants"
+#define WF_UPLOADS_FOLDER "uploads" /* in each of those */
 #define WF_SECRETS_FOLDER "tenant-secrets"
 #define WF_TOOL_LISTS_FOLDER "tool-lists"
 #define WF_RECEIPTS_FOLDER "delivered"

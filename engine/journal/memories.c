@@ -185,25 +185,35 @@ const struct wf_value *wf_journal_list_memories(struct wf_journal *journal, stru
                    : NULL;
 }
 
+void wf_tx_forget_memory(struct wf_tx *tx, struct wf_arena *arena, const char *tenant,
+                         const struct wf_value *id) {
+    const struct wf_value *rows =
+        wf_tx_rows(tx, arena,
+                   SQL("DELETE FROM memories WHERE id = ? AND (SELECT tenant FROM shelves WHERE"
+                       " shelves.id = shelf) = ? RETURNING shelf << 32 | id AS place, words",
+                       SQL_INT(id->integer), SQL_TEXT(tenant)));
+    if (rows && rows->count == 0)
+        tx->ok = WF_FAIL(tx->err, WF_ERR_NOT_FOUND, "there is no memory %s", wf_json(arena, id));
+    const int64_t place = wf_get_int(wf_at(rows, 0), "place", 0);
+    wf_tx_run(tx, SQL("DELETE FROM memory_vectors WHERE place = ?", SQL_INT(place)));
+    wf_tx_run(tx,
+              SQL("INSERT INTO memory_words(memory_words, rowid, words) VALUES ('delete', ?, ?)",
+                  SQL_INT(place), SQL_TEXT(wf_get_text(wf_at(rows, 0), "words"))));
+}
+
+void wf_tx_purge_memories(struct wf_tx *tx) {
+    wf_tx_run(tx, (struct wf_sql){
+                      .text = "DELETE FROM shelves WHERE id NOT IN (SELECT shelf FROM memories)"});
+    wf_tx_run(
+        tx, (struct wf_sql){.text = "INSERT INTO memory_words(memory_words) VALUES ('optimize')"});
+}
+
 bool wf_journal_forget_memories(struct wf_journal *journal, const char *tenant,
                                 const struct wf_value *ids, struct wf_error *err) {
     struct wf_arena scratch = {0};
     struct wf_tx tx = wf_tx_begin(journal, err);
-    for (size_t i = 0; tx.ok && i < wf_count(ids); i++) {
-        const struct wf_value *id = wf_at(ids, i);
-        const struct wf_value *rows =
-            wf_tx_rows(&tx, &scratch,
-                       SQL("DELETE FROM memories WHERE id = ? AND (SELECT tenant FROM shelves WHERE"
-                           " shelves.id = shelf) = ? RETURNING shelf << 32 | id AS place, words",
-                           SQL_INT(id->integer), SQL_TEXT(tenant)));
-        if (rows && rows->count == 0)
-            tx.ok = WF_FAIL(err, WF_ERR_NOT_FOUND, "there is no memory %s", wf_json(&scratch, id));
-        const int64_t place = wf_get_int(wf_at(rows, 0), "place", 0);
-        wf_tx_run(&tx, SQL("DELETE FROM memory_vectors WHERE place = ?", SQL_INT(place)));
-        wf_tx_run(
-            &tx, SQL("INSERT INTO memory_words(memory_words, rowid, words) VALUES ('delete', ?, ?)",
-                     SQL_INT(place), SQL_TEXT(wf_get_text(wf_at(rows, 0), "words"))));
-    }
+    for (size_t i = 0; tx.ok && i < wf_count(ids); i++)
+        wf_tx_forget_memory(&tx, &scratch, tenant, wf_at(ids, i));
     wf_arena_release(&scratch);
     return wf_tx_commit(&tx, WF_SURVIVE_POWER_CUT);
 }

@@ -43,4 +43,12 @@ const struct wf_value *wf_journal_list_memories(struct wf_journal *journal, stru
 bool wf_journal_forget_memories(struct wf_journal *journal, const char *tenant,
                                 const struct wf_value *ids, struct wf_error *err);
 
+/* The rest is for the files of this folder. */
+
+struct wf_tx;
+void wf_tx_forget_memory(struct wf_tx *tx, struct wf_arena *arena, const char *tenant,
+                         const struct wf_value *id);
+/* The tags of forgotten memories, and their words in the index, stay until this. */
+void wf_tx_purge_memories(struct wf_tx *tx);
+
 #endif

@@ -349,9 +349,9 @@ const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct w
 bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, struct wf_error *err) {
     static const char *const deletions[] = {
         "DELETE FROM steps WHERE run = ?",     "DELETE FROM events WHERE run = ?",
-        "DELETE FROM notes WHERE run = ?",     "DELETE FROM files WHERE run = ?",
-        "DELETE FROM undos WHERE run = ?",     "DELETE FROM artifacts WHERE run = ?",
-        "DELETE FROM listeners WHERE run = ?", "DELETE FROM runs WHERE id = ?",
+        "DELETE FROM files WHERE run = ?",     "DELETE FROM undos WHERE run = ?",
+        "DELETE FROM artifacts WHERE run = ?", "DELETE FROM listeners WHERE run = ?",
+        "DELETE FROM runs WHERE id = ?",
     };
     struct wf_arena scratch = {0};
     struct wf_tx tx = wf_tx_begin(journal, err);

@@ -129,8 +129,8 @@ static void deliver(struct wf_tx *tx, struct wf_arena *arena, const struct wf_si
     }
 }
 
-/* The one that was sent under the same idempotency key, or NULL. One that was removed has no value.
- */
+/* The one that was sent under the same idempotency key, or NULL. One that was removed has no value,
+ * and one that was forgotten with a conversation has no key either. */
 static const struct wf_value *find_first(struct wf_tx *tx, struct wf_arena *arena,
                                          const struct wf_signal *signal, const char *once) {
     const struct wf_value *first = wf_at(
@@ -142,9 +142,10 @@ static const struct wf_value *find_first(struct wf_tx *tx, struct wf_arena *aren
                        SQL_TEXT(signal->tenant), SQL_TEXT(once))),
         0);
     const struct wf_value *value = wf_get(first, "value");
-    if (first && !(wf_text_equal(wf_get_text(first, "name"), signal->name) &&
-                   wf_text_equal(wf_get_text(first, "key"), signal->key) &&
-                   (!value || wf_value_equal(value, signal->value)))) {
+    if (first &&
+        !(wf_text_equal(wf_get_text(first, "name"), signal->name) &&
+          (!wf_get(first, "key") || wf_text_equal(wf_get_text(first, "key"), signal->key)) &&
+          (!value || wf_value_equal(value, signal->value)))) {
         tx->ok = WF_FAIL(tx->err, WF_ERR_CONFLICT,
                          "that idempotency key was used for another event, a %s",
                          wf_get_text(first, "name"));

@@ -204,6 +204,47 @@ def test_forget_leaves_no_byte_of_it(wf, model):
     assert spoken(model.requests[-1]) == ["Hi."]
 
 
+@pytest.mark.parametrize("workdir", [".wfrun/tenants", "elsewhere"])
+def test_forget_takes_its_uploads_memories_and_events(wf, service, model, workdir):
+    def respond(request):
+        animal = "walrus" if "walrus" in request.text else "newt"
+        return (
+            {"lessons": [{"text": f"A {animal} bites.", "importance": 9}]}
+            if request.schema
+            else "Ok."
+        )
+
+    def upload(text):
+        return client.post("/v1/files?name=a.txt", text.encode(), status=201).json["path"]
+
+    def send(key, text, run):
+        event = {"name": "said", "key": key, "value": text}
+        client.post("/v1/events", event, headers={"Idempotency-Key": run})
+        wf.wait_until(lambda: client.get(f"/v1/runs/{run}", status=None).json.get("outputs"))
+
+    trigger = """on: {event: said, inputs: {message: "${{ trigger.value }}",
+                                            conversation: "${{ trigger.key }}"}}"""
+    memory = """memory: {tags: ["${{ inputs.conversation }}"]}\n        system:"""
+    wf.workflow(f"\n    {trigger}" + TALK.replace("system:", memory), "flows/talk.yaml")
+    wf.write("elsewhere/.keep", "")
+    model.respond = respond
+    client = service.start(*["--workdir", workdir] * (workdir == "elsewhere"))
+    own, shared = upload("walrus"), upload("terms")
+    send("key-of-ana", f"A walrus: {own} {shared}", "r1")
+    send("ben", f"A newt: {shared}", "r2")
+    send("key-of-ana", "The walrus?", "r3")
+    wf.wait_until(lambda: wf("gc", "r1", "r3", code=None).code == 0)
+
+    told = wf("conversations", "forget", "key-of-ana").stderr
+    assert "1 upload, 2 events, 1 memory" in told and "backups" in told
+    left = state_bytes(wf)
+    assert b"alru" not in left and b"key-of-ana" not in left
+    assert not wf.exists(f"{workdir}/default/{own}") and wf.exists(f"{workdir}/default/{shared}")
+    assert [m["text"] for m in wf("memory", "search", "newt", "--json").json] == ["A newt bites."]
+    again = {"name": "said", "key": "key-of-ana", "value": "The walrus?"}
+    assert client.post("/v1/events", again, headers={"Idempotency-Key": "r3"}).json["repeated"]
+
+
 def test_an_attached_file_outlasts_its_run_until_it_is_forgotten(wf, model):
     attach = """attach: "${{ if(inputs.message == 'Look.', 'a.png', null) }}", llm:"""
     wf.workflow(PLAIN.replace("llm:", attach))

@@ -1,7 +1,11 @@
 #include "app/store/conversations.h"
 
 #include "app/state.h"
+#include "app/store/uploads.h"
+#include "base/file.h"
 #include "journal/conversations.h"
+#include "journal/folder.h"
+#include "journal/traces.h"
 
 #include <unistd.h>
 
@@ -91,24 +95,88 @@ static bool are_idle(struct wf_journal *journal, const struct wf_value *rows,
     return true;
 }
 
+/* One row for each run that is still stored, newest first. */
+static const struct wf_value *stored_runs(struct wf_arena *arena, const struct wf_value *rows) {
+    struct wf_list_builder runs = {.arena = arena};
+    for (size_t i = rows->count; i-- > 0;)
+        if (wf_get(rows->items[i], "status") &&
+            wf_get_int(rows->items[i], "id", 0) != wf_get_int(wf_at(rows, i + 1), "id", 0))
+            wf_list_add(&runs, rows->items[i]);
+    return wf_list_done(&runs);
+}
+
 /* The newest go first, so that none is handed the turn. */
-static const struct wf_value *remove_runs(struct wf_journal *journal, struct wf_arena *arena,
-                                          const char *line, struct wf_error *err) {
-    const struct wf_value *rows = wf_journal_transcript(journal, arena, line, err);
-    struct wf_list_builder names = {.arena = arena};
-    bool ok = rows && are_idle(journal, rows, err);
-    for (size_t i = wf_count(rows); ok && i-- > 0;) {
-        const int64_t id = wf_get_int(rows->items[i], "id", 0);
+static bool remove_runs(struct wf_journal *journal, const struct wf_value *runs,
+                        struct wf_error *err) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < runs->count; i++) {
+        const int64_t id = wf_get_int(runs->items[i], "id", 0);
         struct wf_run_lock lock;
-        if (!wf_get(rows->items[i], "status") || id == wf_get_int(wf_at(rows, i + 1), "id", 0))
-            continue;
         if (!wf_run_lock_take(journal, id, &lock, err))
-            return NULL;
+            return false;
         ok = wf_journal_delete_run(journal, id, err);
         wf_run_lock_release(&lock);
-        wf_list_add(&names, wf_get(rows->items[i], "run"));
     }
-    return ok ? wf_list_done(&names) : NULL;
+    return ok;
+}
+
+/* The folders of the uploads that its runs name, and no other run does. A run of the command line
+ * has the user's own working folder, where nothing is wfrun's to remove. */
+static const struct wf_value *own_uploads(struct wf_journal *journal, struct wf_arena *arena,
+                                          const char *tenant, const char *line,
+                                          const struct wf_value *names, struct wf_error *err) {
+    const struct wf_value *traces = wf_journal_traces(journal, arena, line, err);
+    struct wf_map named = {.arena = arena}, needed = {.arena = arena}, places = {.arena = arena};
+    struct wf_list_builder workdirs = {.arena = arena}, folders = {.arena = arena};
+    wf_list_add(&workdirs, wf_stringf(arena, "%s/" WF_TENANTS_FOLDER "/%s",
+                                      wf_journal_folder(journal), tenant));
+    for (size_t i = 0; i < wf_count(traces); i++) {
+        const struct wf_value *trace = wf_get(traces->items[i], "trace");
+        const char *workdir = wf_get_text(trace, "workdir");
+        wf_find_upload_ids(wf_get_text(trace, "mentions"), &named);
+        if (workdir && wf_text_equal(wf_path_name(workdir), tenant) &&
+            !wf_map_entry(&places, wf_str_of(workdir))->number++)
+            wf_list_add(&workdirs, wf_get(trace, "workdir"));
+    }
+    if (!traces || (named.count && !wf_find_needed_uploads(journal, tenant, names, &needed, err)))
+        return NULL;
+    for (size_t i = 0; named.count && i < workdirs.count; i++) {
+        const struct wf_stored_uploads stored = wf_list_uploads(arena, wf_text(workdirs.items[i]));
+        for (size_t k = 0; k < stored.count; k++) {
+            const struct wf_str id = wf_str_of(stored.items[k].id);
+            if (wf_map_find(&named, id) && !wf_map_find(&needed, id)) {
+                wf_map_entry(&needed, id); /* two of the paths may lead to one folder */
+                wf_list_add(&folders, wf_string(arena, stored.items[k].folder));
+            }
+        }
+    }
+    return wf_list_done(&folders);
+}
+
+/* What only the runs can lead to goes before them, so that a `forget` that is cut off can be
+ * repeated. Gives {runs, uploads, events, memories}. */
+static const struct wf_value *forget(struct wf_journal *journal, struct wf_arena *arena,
+                                     const char *tenant, const char *line, struct wf_error *err) {
+    const struct wf_value *rows = wf_journal_transcript(journal, arena, line, err);
+    if (!rows || !are_idle(journal, rows, err))
+        return NULL;
+    const struct wf_value *runs = stored_runs(arena, rows);
+    struct wf_list_builder list = {.arena = arena};
+    for (size_t i = 0; i < runs->count; i++)
+        wf_list_add(&list, wf_get(runs->items[i], "run"));
+    const struct wf_value *names = wf_list_done(&list);
+    const struct wf_value *uploads = own_uploads(journal, arena, tenant, line, names, err);
+    for (size_t i = 0; i < wf_count(uploads); i++)
+        if (!wf_remove_tree(wf_text(uploads->items[i]), err))
+            return NULL;
+    const struct wf_value *counts =
+        uploads ? wf_journal_remove_traces(journal, arena, tenant, line, err) : NULL;
+    if (!counts || !remove_runs(journal, runs, err) ||
+        !wf_journal_forget_conversation(journal, line, err))
+        return NULL;
+    return WF_OBJECT_OF(arena, {"runs", names}, {"uploads", wf_int(arena, (int64_t)uploads->count)},
+                        {"events", wf_get(counts, "events")},
+                        {"memories", wf_get(counts, "memories")});
 }
 
 const struct wf_value *wf_app_forget_conversation(struct wf_app *app, struct wf_arena *arena,
@@ -118,11 +186,12 @@ const struct wf_value *wf_app_forget_conversation(struct wf_app *app, struct wf_
     const int lock = found ? wf_removal_lock_take(app->journal, WF_TO_REMOVE, err) : -1;
     if (lock < 0)
         return NULL;
-    const char *line = wf_get_text(found, "line");
-    const struct wf_value *runs = remove_runs(app->journal, arena, line, err);
-    const bool ok = runs && wf_journal_forget_conversation(app->journal, line, err);
+    const struct wf_value *gone =
+        forget(app->journal, arena, query->tenant, wf_get_text(found, "line"), err);
     close(lock);
-    return ok ? WF_OBJECT_OF(arena, {"workflow", wf_get(found, "workflow")},
-                             {"key", wf_get(found, "key")}, {"runs", runs})
-              : NULL;
+    struct wf_object_builder all = {.arena = arena};
+    wf_object_put(&all, "workflow", wf_get(found, "workflow"));
+    wf_object_put(&all, "key", wf_get(found, "key"));
+    wf_object_put_all(&all, gone);
+    return gone ? wf_object_done(&all) : NULL;
 }

@@ -21,8 +21,9 @@ const struct wf_value *wf_app_conversations(struct wf_app *app, struct wf_arena 
 const struct wf_value *wf_app_conversation(struct wf_app *app, struct wf_arena *arena,
                                            const struct wf_conversation_query *query,
                                            struct wf_error *err);
-/* Removes it with its runs, and rewrites the state so that no byte of them stays: {workflow, key,
- * runs: [ID...]}. WF_ERR_CONFLICT while one of them is running. */
+/* Removes it with its runs and their traces (journal/traces.h), and rewrites the state so that no
+ * byte of them stays: {workflow, key, runs: [ID...], uploads, events, memories}, the last three as
+ * counts. WF_ERR_CONFLICT while one of its runs is running. */
 const struct wf_value *wf_app_forget_conversation(struct wf_app *app, struct wf_arena *arena,
                                                   const struct wf_conversation_query *query,
                                                   struct wf_error *err);

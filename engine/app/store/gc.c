@@ -2,11 +2,8 @@
 #include "app/store/uploads.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/json.h"
-#include "journal/calls.h"
 #include "journal/folder.h"
 #include "journal/history.h"
-#include "journal/requests.h"
 #include "journal/signals.h"
 
 #include <sys/stat.h>
@@ -120,39 +117,6 @@ static bool remove_runs(struct sweep *sweep, struct wf_error *err) {
     return true;
 }
 
-/* In its inputs, in a person's answer, or among the files of its calls. */
-static bool find_named_uploads(const struct sweep *sweep, const char *name, struct wf_map *ids,
-                               struct wf_error *err) {
-    struct wf_arena scratch = {0};
-    struct wf_run_record run;
-    const struct wf_value *decisions =
-        wf_journal_find_run(sweep->journal, &scratch, sweep->gc->tenant, name, &run, err)
-            ? wf_journal_decisions(sweep->journal, &scratch, run.id, err)
-            : NULL;
-    const struct wf_value *files =
-        decisions ? wf_journal_files(sweep->journal, &scratch, run.id, false, err) : NULL;
-    if (files)
-        wf_find_upload_ids(wf_json(&scratch, WF_LIST_OF(&scratch, run.inputs, decisions, files)),
-                           ids);
-    wf_arena_release(&scratch);
-    return files || err->kind == WF_ERR_NOT_FOUND;
-}
-
-static bool find_needed_uploads(const struct sweep *sweep, struct wf_map *ids,
-                                struct wf_error *err) {
-    struct wf_map gone = {.arena = sweep->arena}; /* a dry run has left them in the journal */
-    for (size_t i = 0; i < sweep->runs.count; i++)
-        wf_map_entry(&gone, sweep->runs.items[i]->string);
-    const struct wf_run_query all = {.tenant = sweep->gc->tenant, .limit = -1};
-    const struct wf_value *runs = wf_journal_list_runs(sweep->journal, sweep->arena, &all, err);
-    for (size_t i = 0; i < wf_count(runs); i++) {
-        const char *name = wf_get_text(wf_at(runs, i), "run");
-        if (!wf_map_find(&gone, wf_str_of(name)) && !find_named_uploads(sweep, name, ids, err))
-            return false;
-    }
-    return runs != NULL;
-}
-
 static bool remove_uploads(struct sweep *sweep, struct wf_error *err) {
     struct wf_arena *arena = sweep->arena;
     const struct wf_gc *gc = sweep->gc;
@@ -162,7 +126,9 @@ static bool remove_uploads(struct sweep *sweep, struct wf_error *err) {
     const struct wf_stored_uploads uploads =
         wf_list_uploads(arena, wf_path_join(arena, tenants, gc->tenant));
     struct wf_map needed = {.arena = arena};
-    if (uploads.count && !find_needed_uploads(sweep, &needed, err))
+    /* A dry run has left its runs in the journal. */
+    const struct wf_value *gone = wf_list(arena, sweep->runs.items, sweep->runs.count);
+    if (uploads.count && !wf_find_needed_uploads(sweep->journal, gc->tenant, gone, &needed, err))
         return false;
     for (size_t i = 0; i < uploads.count; i++) {
         const struct wf_stored_upload *upload = &uploads.items[i];

@@ -2,11 +2,13 @@
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "journal/folder.h"
+#include "journal/traces.h"
 
 #include <fts.h>
 #include <sys/stat.h>
 
-#define FOLDER "uploads/"
+#define FOLDER WF_UPLOADS_FOLDER "/"
 enum { ID_DIGITS = 16 };
 
 const char *wf_new_upload_path(struct wf_arena *arena, const char *name) {
@@ -48,9 +50,23 @@ struct wf_stored_uploads wf_list_uploads(struct wf_arena *arena, const char *wor
 }
 
 void wf_find_upload_ids(const char *text, struct wf_map *ids) {
-    while ((text = strstr(text, FOLDER))) {
+    while (text && (text = strstr(text, FOLDER))) {
         text += strlen(FOLDER);
         if (starts_with_id(text))
             wf_map_entry(ids, (struct wf_str){text, ID_DIGITS});
     }
+}
+
+bool wf_find_needed_uploads(struct wf_journal *journal, const char *tenant,
+                            const struct wf_value *gone, struct wf_map *ids, struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    struct wf_map names = {.arena = &scratch};
+    for (size_t i = 0; i < wf_count(gone); i++)
+        wf_map_entry(&names, gone->items[i]->string);
+    const struct wf_value *runs = wf_journal_upload_mentions(journal, &scratch, tenant, err);
+    for (size_t i = 0; i < wf_count(runs); i++)
+        if (!wf_map_find(&names, wf_get(runs->items[i], "run")->string))
+            wf_find_upload_ids(wf_get_text(runs->items[i], "mentions"), ids);
+    wf_arena_release(&scratch);
+    return runs != NULL;
 }

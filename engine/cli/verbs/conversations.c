@@ -61,10 +61,19 @@ static void put_messages(struct wf_page *page, struct wf_cli *cli, const struct 
 }
 
 static void tell_forgotten(struct wf_page *page, struct wf_cli *cli, const struct wf_value *gone) {
+    static const char *const kinds[][2] = {
+        {"uploads", "upload"}, {"events", "event"}, {"memories", "memory"}};
     (void)page;
-    wf_cli_tell(cli, WF_GOOD, "Forgot", "the conversation '%s' of %s, and removed %s",
-                wf_field(gone, "key"), wf_field(gone, "workflow"),
-                wf_counted(cli->arena, (int64_t)wf_count(wf_get(gone, "runs")), "run"));
+    const char *removed = wf_counted(cli->arena, (int64_t)wf_count(wf_get(gone, "runs")), "run");
+    for (size_t i = 0; i < WF_COUNT(kinds); i++) {
+        const long long count = wf_get_int(gone, kinds[i][0], 0);
+        if (count)
+            removed = wf_format(cli->arena, "%s, %lld %s", removed, count, kinds[i][count == 1]);
+    }
+    wf_cli_tell(cli, WF_GOOD, "Forgot", "the conversation '%s' of %s (%s)", wf_field(gone, "key"),
+                wf_field(gone, "workflow"), removed);
+    wf_cli_tell(cli, WF_NOTICE, "Left",
+                "your backups, which still hold it, and what its tools, `state` and `once` stored");
 }
 
 static enum wf_exit manage(struct wf_cli *cli) {
@@ -106,8 +115,10 @@ const struct wf_verb wf_verb_conversations = {
     .group = WF_VERBS_MANAGE,
     .usage = "list [FILE] | show [FILE] KEY | forget [FILE] KEY",
     .summary = "List, read or forget conversations",
-    .details = "FILE is a workflow's file or its name. 'forget' removes the conversation with all\n"
-               "its runs, for good. It is refused while one of them is running.",
+    .details =
+        "FILE is a workflow's file or its name. 'forget' removes the conversation for good,\n"
+        "with its runs and their uploads, events and memories. It is refused while one of\n"
+        "them is running. Backups that you took before still hold it.",
     .examples = "wfrun conversations list\n"
                 "wfrun conversations show desk.yaml ticket-4711\n"
                 "wfrun conversations forget ticket-4711",
