@@ -1,5 +1,6 @@
 /* The functions that read a history, and that their indexes change no result. */
 #include "lang/expr/definition.h"
+#include "lang/expr/evaluator.h"
 #include "lang/expr/history.h"
 #include "unit.h"
 
@@ -12,7 +13,7 @@ static const struct wf_value *read_local(const void *locals, struct wf_arena *ar
 }
 
 struct definitions {
-    struct wf_definition items[8];
+    struct wf_definition items[16];
     size_t count, copied;
 };
 
@@ -120,27 +121,60 @@ static const char *some_test(void) {
                 "c.args.k == o.k", "same(c, o.k)", "other(k, c)", "both(c.args, o.n, k)",
                 "n <= c.args.n", "c.args.n in o.l", "same(c, c.args.k ?? k)",
                 "(c.args.n < n && c.tool == t)", "c.args.n / n > 0",
-                "(c.args.gone ?? o.gone ?? n) == 1");
+                "(c.args.gone ?? o.gone ?? n) == 1", "!(c.args.k != k)", "!same(c, k)");
+}
+
+static const char *some_window(void) {
+    return PICK("date_diff(time, c.time, 'minutes') < 40", "c.time > date_add(time, '-1h')",
+                "date_diff(c.time, time, 'hours') <= -0.5", "date_add(c.time, '20m') >= time",
+                "age(c, time) < 30", "!(age(c, time) > n * 20)", "is_recent(c, time, n)",
+                "c.time <= time", "c.args.w < time", "c.time >= slice(time, 0, 10)");
 }
 
 static const char *some_condition(struct wf_arena *arena) {
-    const char *text = wf_format(arena, "c => %s", some_test());
+    const char *text = wf_format(arena, "c => %s", below(4) ? some_test() : some_window());
     while (!below(3)) {
         const char *op = below(3) ? "&&" : "||";
-        text = wf_format(arena, "%s %s %s", text, op, some_test());
+        text = wf_format(arena, "%s %s %s", text, op, below(4) ? some_test() : some_window());
     }
     return text;
 }
 
-static const char *some_expression(struct wf_arena *arena) {
+static const char *some_list(struct wf_arena *arena) {
+    static const char *const stages[][2] = {
+        {"where(", ", 'tool', t)"},
+        {"where(", ", 'tool', 'a')"},
+        {"where(", ", 'tool', o.t)"},
+        {"group_by(", ", 'tool')[t]"},
+        {"(group_by(", ", c => string(c.args.k))[string(k)] ?? [])"},
+        {"(group_by(", ", c => c.args.n)[string(n)] ?? [])"},
+        {"(group_by(", ", c => c.args.n > n)['true'] ?? [])"},
+        {"sort(", ", 'time')"},
+        {"sort(", ", c => c.args.n)"},
+        {"sort(", ", c => c.args.w)"},
+        {"sort(", ", c => c.args.n * n)"},
+        {"reverse(", ")"},
+        {"with_key(", ", k)"},
+        {"twice(", ", k, t)"}};
     const char *list = PICK("calls()", "calls('a')", "calls('a', 'b')", "of(k)", "of(o.k)", "as");
-    while (!below(3))
-        list = below(4) ? wf_format(arena, "filter(%s, %s)", list, some_condition(arena))
-                        : wf_format(arena, "where(%s, 'tool', %s)", list, PICK("t", "'a'", "o.t"));
+    while (below(2)) {
+        const char *const *stage = stages[below(WF_COUNT(stages))];
+        list = below(2) ? wf_format(arena, "filter(%s, %s)", list, some_condition(arena))
+                        : wf_format(arena, "%s%s%s", stage[0], list, stage[1]);
+    }
+    return list;
+}
+
+static const char *some_expression(struct wf_arena *arena) {
+    const char *list = some_list(arena);
     const char *text;
     if (!below(8)) {
-        text = wf_format(arena, "sum(map(%s, c => if(%s, c.args.n, %s)))", list, some_test(),
-                         PICK("0", "0", "0.0", "1"));
+        text = wf_format(arena, "sum(map(%s, c => if(%s, c.args.n, %s)))", list,
+                         below(4) ? some_test() : some_window(), PICK("0", "0", "0.0", "1"));
+    } else if (!below(12)) {
+        text = wf_format(arena, "%s(%s, n)", PICK("total", "figures", "each"), list);
+    } else if (!below(20)) {
+        text = wf_format(arena, "%s in group_by(%s, 'tool')", PICK("t", "k"), list);
     } else if (!below(12)) {
         text = wf_format(arena, "contains(map(%s, c => c.args%s", list, PICK(".k), k)", "), o)"));
     } else if (!below(3)) {
@@ -159,12 +193,13 @@ static const char *some_expression(struct wf_arena *arena) {
             {"filter(flatten(map(", ", c => c.args.l)), i => i == n)"}};
         const char *const *map = maps[below(WF_COUNT(maps))];
         static const char *const ends[][2] = {
-            {"sum(", ")"},       {"sum(", " + [n])"},   {"len(", ")"},
-            {"len(o.l + ", ")"}, {"first(", ")"},       {"last(", ")"},
-            {"", "[-1]"},        {"", "[0]"},           {"n in ", ""},
-            {"k in ", ""},       {"k in unique(", ")"}, {"", ""},
-            {"max(", ")"},       {"min(", ")"},         {"max([n] + ", ")"},
-            {"min(", " + o.l)"}, {"len(unique(", "))"}, {"len(unique(", " + [k, n]))"}};
+            {"sum(", ")"},        {"sum(", " + [n])"},   {"len(", ")"},
+            {"len(o.l + ", ")"},  {"first(", ")"},       {"last(", ")"},
+            {"last(sort(", "))"}, {"sort(", ")[0]"},     {"first(reverse(sort(", ")))"},
+            {"", "[-1]"},         {"", "[0]"},           {"n in ", ""},
+            {"k in ", ""},        {"k in unique(", ")"}, {"", ""},
+            {"max(", ")"},        {"min(", ")"},         {"max([n] + ", ")"},
+            {"min(", " + o.l)"},  {"len(unique(", "))"}, {"len(unique(", " + [k, n]))"}};
         const char *const *end = ends[below(WF_COUNT(ends))];
         text = wf_format(arena, "%s%s%s%s%s", end[0], map[0], list, map[1], end[1]);
     }
@@ -195,18 +230,26 @@ static const struct wf_value *some_record(struct wf_arena *arena, bool is_rough)
 struct twins {
     struct wf_history *histories[2];
     size_t open[4], open_count;
+    size_t minutes;
 };
+
+/* Roughly the present. */
+static const char *some_time(struct wf_arena *arena, struct twins *twins) {
+    const size_t minutes = (twins->minutes += below(3)) + below(4) + 23 * 60;
+    return wf_format(arena, "2026-01-%02zuT%02zu:%02zu:00.000%s", 1 + minutes / 1440,
+                     minutes / 60 % 24, minutes % 60, below(200) ? "Z" : "+01:00");
+}
 
 static void change(struct wf_arena *arena, struct twins *twins, bool is_rough) {
     const bool begins =
         twins->open_count < WF_COUNT(twins->open) && (!twins->open_count || below(2));
     const size_t which = begins ? twins->open_count : below(twins->open_count), fate = below(8);
     const struct wf_value *record = some_record(arena, is_rough);
-    const char *tool = PICK("a", "a", "b", "c");
+    const char *tool = PICK("a", "a", "b", "c"), *time = some_time(arena, twins);
     for (size_t i = 0; i < 2; i++) {
         struct wf_history *history = twins->histories[i];
         if (begins)
-            twins->open[which] = wf_history_begin(history, tool, record, NULL);
+            twins->open[which] = wf_history_begin(history, tool, record, time);
         if (begins || fate == 0)
             wf_history_count(history, twins->open[which], fate % 2);
         else if (fate == 1)
@@ -220,16 +263,17 @@ static void change(struct wf_arena *arena, struct twins *twins, bool is_rough) {
         twins->open[which] = twins->open[--twins->open_count];
 }
 
+/* But for an error that comes of a call which an index passes over. */
 static void test_indexes_change_no_result(void **state) {
     enum { CASES = 700, ROUNDS = 25, CHANGES_IN_A_ROUND = 7 };
     const char *more = getenv("WFRUN_TEST_CASES");
     const uint64_t cases = more ? strtoull(more, NULL, 10) : CASES;
-    size_t errors = 0;
+    size_t errors = 0, passed_over = 0;
     (void)state;
     for (uint64_t number = 0; number < cases; number++) {
         struct wf_arena arena = {0};
         struct definitions definitions = {0};
-        struct twins twins = {{wf_history_new(), wf_history_new()}, {0}, 0};
+        struct twins twins = {{wf_history_new(), wf_history_new()}, {0}, 0, 0};
         seed = number;
         wf_history_forgo_indexes(twins.histories[1]);
         define(&arena, &definitions, "as", "calls('a')");
@@ -239,6 +283,15 @@ static void test_indexes_change_no_result(void **state) {
         define(&arena, &definitions, "both", "(x, most, id) => x.n <= most && fits(id, x)");
         define(&arena, &definitions, "key", "c => [c.args.k, c.tool]");
         define(&arena, &definitions, "same", "(c, id) => c.args.k == id");
+        define(&arena, &definitions, "age", "(c, now) => date_diff(now, c.time, 'minutes')");
+        define(&arena, &definitions, "is_recent",
+               "(c, now, n) => age(c, now) < 50 && c.args.n != n");
+        define(&arena, &definitions, "with_key", "(cs, id) => filter(cs, c => c.args.k == id)");
+        define(&arena, &definitions, "twice", "(cs, id, t) => where(with_key(cs, id), 'tool', t)");
+        define(&arena, &definitions, "total", "(cs, n) => sum(map(cs, c => c.args.n)) + len(cs)");
+        define(&arena, &definitions, "figures", "(cs, n) => [len(cs), last(cs).args.n ?? n]");
+        define(&arena, &definitions, "each",
+               "(cs, n) => map([n], x => count(cs, c => c.args.n == x))");
         const char *text = some_expression(&arena);
         const struct wf_expr *expr = parse(&arena, &definitions, text);
         const bool is_rough = !below(3);
@@ -246,10 +299,12 @@ static void test_indexes_change_no_result(void **state) {
             const struct wf_value *one = some_record(&arena, is_rough);
             const struct wf_value *locals = WF_OBJECT_OF(
                 &arena, {"k", wf_get(one, "k")}, {"n", wf_get(one, "n")},
-                {"t", wf_string(&arena, PICK("a", "b"))}, {"o", some_record(&arena, is_rough)});
+                {"t", wf_string(&arena, PICK("a", "b"))}, {"o", some_record(&arena, is_rough)},
+                {"time", wf_string(&arena, some_time(&arena, &twins))});
             const char *indexed = result_of(&arena, expr, twins.histories[0], locals);
             const char *plain = result_of(&arena, expr, twins.histories[1], locals);
-            if (strcmp(indexed, plain) != 0)
+            passed_over += strcmp(indexed, plain) != 0;
+            if (plain[0] != '!' && strcmp(indexed, plain) != 0)
                 fail_msg("case %d, round %d: %s\n%s\n%s", (int)number, round, text, indexed, plain);
             errors += plain[0] == '!';
             for (int i = 0; i < CHANGES_IN_A_ROUND; i++)
@@ -260,9 +315,10 @@ static void test_indexes_change_no_result(void **state) {
         wf_arena_release(&arena);
     }
     assert_in_range(errors, cases * ROUNDS / 50, cases * ROUNDS / 2);
+    assert_in_range(passed_over, 1, errors / 2);
 }
 
-/* What an evaluation builds tells how many calls it went over. */
+/* The work of an evaluation tells how many calls it went over. */
 static void test_a_long_history_costs_no_more(void **state) {
     static const char *const texts[] = {
         "len(calls('a'))",
@@ -287,8 +343,20 @@ static void test_a_long_history_costs_no_more(void **state) {
         "find_last(all_args, a => a.id == k)",
         "filter(calls('a'), c => same(c, k))",
         "filter(calls('a'), c => c.args.n >= k && c.args.id == k)",
+        "sum(map(group_by(calls('a'), c => c.args.k)[string(k)] ?? [], c => c.args.n))",
+        "sum(pluck(group_by(all_args, 'k')[string(k)], 'n')) ?? 0",
+        "len(group_by(all_args, 'k')['none']) ?? 0",
+        "string(k) in group_by(all_args, 'id')",
+        "last(sort(calls('a'), 'time')).args.id",
+        "find_last(sort(all_args, a => -a.id), a => a.k == k)",
+        "reverse(sort(filter(calls('a'), c => c.args.k == k), c => c.time))[0]",
+        "total(filter(calls('a'), c => c.args.k == k))",
+        "count(calls('a'), c => date_diff(time, c.time, 'minutes') < 10)",
+        "total(filter(calls('a'), c => date_diff(time, c.time, 'hours') < 24 && c.args.k == k))",
+        "count(filter(calls('a'), c => c.time > date_add(time, '-10m')), c => c.args.k == k)",
+        "all(pluck(calls('a'), 'time'), t => date_add(t, '1d') >= time)",
     };
-    enum { CALLS = 2000 };
+    enum { CALLS = 2003 };
     struct wf_arena arena = {0};
     struct wf_history *history = wf_history_new();
     (void)state;
@@ -296,17 +364,25 @@ static void test_a_long_history_costs_no_more(void **state) {
         wf_history_add_call(history, "a",
                             WF_OBJECT_OF(&arena, {"id", wf_int(&arena, i)},
                                          {"k", wf_int(&arena, i % 2)}, {"n", wf_int(&arena, 1)}),
-                            NULL, NULL);
+                            NULL, wf_format(&arena, "2026-01-01T00:%02d:%02dZ", i / 60, i % 60));
     struct definitions definitions = {0};
+    define(&arena, &definitions, "total", "cs => sum(map(cs, c => c.args.n))");
     define(&arena, &definitions, "all_args", "flatten(pluck(calls('a'), 'args'))");
     define(&arena, &definitions, "same", "(c, id) => c.args.id == id");
     for (size_t i = 0; i < WF_COUNT(texts); i++) {
         const struct wf_expr *expr = parse(&arena, &definitions, texts[i]);
-        const struct wf_value *locals = WF_OBJECT_OF(&arena, {"k", wf_int(&arena, 1)});
+        const struct wf_value *locals =
+            json_quoted(&arena, "{'k': 1, 'time': '2026-01-01T00:34:00Z'}");
         struct wf_arena own = {0};
         result_of(&arena, expr, history, locals);
-        assert_true(result_of(&own, expr, history, locals)[0] != '!');
-        if (own.bytes > CALLS * sizeof(void *) / 2)
+        struct wf_error err;
+        const struct wf_env env = {
+            .read = read_local,
+            .context = wf_with(&arena, locals, "time", wf_string(&arena, "2026-01-01T00:35:00Z")),
+            .history = history};
+        struct wf_evaluator e = wf_evaluator_of(&own, expr, &env, &err);
+        assert_non_null(wf_node_eval(&e, expr->root, false));
+        if (e.work >= CALLS)
             fail_msg("%s reads through the calls", texts[i]);
         wf_arena_release(&own);
     }

@@ -1,8 +1,9 @@
 #include "base/secrets.h"
 #include "lang/expr/definition.h"
 #include "lang/expr/evaluator.h"
-#include "lang/expr/fold.h"
+#include "lang/expr/fold/fold.h"
 #include "lang/expr/functions/functions.h"
+#include "lang/expr/history_parts.h"
 #include "lang/expr/loops.h"
 
 #include <assert.h>
@@ -266,13 +267,26 @@ static const struct wf_value *eval_call(struct wf_evaluator *e, const struct wf_
     return args ? within_depth(e, node, wf_function_apply(&call, args)) : NULL;
 }
 
+static bool is_deferred(const struct wf_evaluator *e, const struct wf_expr_node *argument) {
+    return argument && argument->may_be_deferred && e->env && e->env->history &&
+           !e->env->history->forgoes_indexes;
+}
+
+bool wf_bind_arguments(struct wf_evaluator *e, const struct wf_expr_node *use, bool lenient) {
+    for (size_t i = 0; i < (size_t)use->arity; i++) {
+        const struct wf_expr_node *argument = use->operands[i].node;
+        if (is_deferred(e, argument))
+            e->slots[use->slot + i] = NULL;
+        else if (!(e->slots[use->slot + i] = wf_node_eval(e, argument, lenient)))
+            return false;
+    }
+    return true;
+}
+
 static const struct wf_value *eval_defined(struct wf_evaluator *e, const struct wf_expr_node *use,
                                            bool lenient) {
-    for (size_t i = 0; i < (size_t)use->arity; i++) {
-        e->slots[use->slot + i] = wf_node_eval(e, use->operands[i].node, lenient);
-        if (!e->slots[use->slot + i])
-            return NULL;
-    }
+    if (!wf_bind_arguments(e, use, lenient))
+        return NULL;
     const struct wf_value *value = wf_node_eval(e, wf_node_body(use), lenient);
     if (!value && !e->gap && strlen(e->err->message) < sizeof e->err->message / 2)
         wf_error_prefix(e->err, "in %s: ", use->definition->name);
@@ -290,6 +304,8 @@ static const struct wf_value *compute(struct wf_evaluator *e, const struct wf_ex
     switch (node->kind) {
     case WF_NODE_PARAMETER:
         assert(e->slots);
+        if (!e->slots[node->slot] && is_deferred(e, node->argument))
+            return wf_node_eval(e, node->argument, lenient);
         if (!e->slots[node->slot])
             e->gap = &open_parameter;
         return e->slots[node->slot];

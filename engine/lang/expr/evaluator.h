@@ -28,7 +28,7 @@ struct wf_evaluator {
     const struct wf_value **slots; /* of parameters; NULL in one that is not known */
     struct wf_frame *frames;       /* by level */
     struct wf_kept *kept;          /* from 1 */
-    bool is_folding; /* a node may be given a part of its list (fold.h), so none has an index */
+    bool is_folding; /* a node may be given a part of its list (fold/), so none has an index */
     struct wf_secrets *watched; /* or NULL */
     bool used_secret;           /* a function was given a text or a number that holds one of them */
     uint64_t turns, work;
@@ -45,6 +45,8 @@ const struct wf_value *wf_node_eval(struct wf_evaluator *e, const struct wf_expr
 /* A boolean: null counts as false. */
 const struct wf_value *wf_node_holds(struct wf_evaluator *e, const struct wf_expr_node *node,
                                      bool lenient);
+/* Gives the parameters of a definition their values, for that use of it. */
+bool wf_bind_arguments(struct wf_evaluator *e, const struct wf_expr_node *use, bool lenient);
 /* These put the node's text before the message, and return NULL. */
 const struct wf_value *wf_node_blame(struct wf_evaluator *e, const struct wf_expr_node *node);
 const struct wf_value *wf_node_fail(struct wf_evaluator *e, const struct wf_expr_node *node,

@@ -14,7 +14,7 @@
 struct wf_call;
 struct wf_evaluator;
 
-/* plan.c. Sets each node's `level`, `kept`, `index` and `sought`. */
+/* plan.c. Sets each node's `level`, `kept`, `index`, `sought` and `argument`. */
 void wf_plan_loops(struct wf_arena *arena, struct wf_expr *expr);
 
 /* loops.c. Each gives NULL or false on failure. */

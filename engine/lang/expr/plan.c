@@ -1,4 +1,5 @@
 /* Finds what a loop need not compute for each item. */
+#include "lang/expr/fold/fold.h"
 #include "lang/expr/functions/functions.h"
 #include "lang/expr/loops.h"
 
@@ -16,6 +17,9 @@ static int innermost(uint64_t levels) { return levels ? 63 - __builtin_clzll(lev
 static uint64_t find_reads(const struct planner *p, struct wf_expr_node *node, int depth) {
     const bool is_loop = node->kind == WF_NODE_FUNCTION;
     uint64_t reads = node->kind == WF_NODE_PARAMETER ? p->reads_of_slot[node->slot] : 0;
+    node->may_be_deferred = false;
+    if (node->kind == WF_NODE_PARAMETER)
+        node->argument = NULL;
     for (int i = 0; is_loop && i < node->arity; i++)
         p->reads_of_slot[node->slot + (size_t)i] = bit_of(depth + 1);
     for (size_t i = 0; i < node->count; i++) {
@@ -67,6 +71,29 @@ static void plan_search(const struct planner *p, struct wf_expr_node *call, int 
                   level);
 }
 
+/* Lets a fold see through a parameter. False if some mention is in a loop or before a `??`, where
+ * the argument would not be computed as it is at the use. */
+static bool link_mentions(struct wf_expr_node *node, size_t slot,
+                          const struct wf_expr_node *argument) {
+    if (node->kind == WF_NODE_PARAMETER && node->slot == slot)
+        return (node->argument = argument) != NULL;
+    bool are_linked = true;
+    for (size_t i = 0; i < node->count; i++) {
+        const bool is_apart = node->kind == WF_NODE_FUNCTION ||
+                              (node->kind == WF_NODE_DEFAULT && i + 1 < node->count);
+        are_linked &= link_mentions(node->operands[i].node, slot, is_apart ? NULL : argument);
+    }
+    return are_linked;
+}
+
+static void plan_arguments(const struct wf_expr_node *use) {
+    for (size_t i = 0; i < (size_t)use->arity; i++) {
+        struct wf_expr_node *argument = use->operands[i].node;
+        argument->may_be_deferred =
+            wf_lists_calls(argument) && link_mentions(wf_node_body(use), use->slot + i, argument);
+    }
+}
+
 /* `node` would be computed once for each item of the loop at `level`. */
 static void plan(const struct planner *p, struct wf_expr_node *node, int level) {
     const bool is_free = node->kind == WF_NODE_LITERAL || node->kind == WF_NODE_PARAMETER;
@@ -84,6 +111,8 @@ static void plan(const struct planner *p, struct wf_expr_node *node, int level) 
         add_index(p, node, node->operands[0].node->reads | node->operands[1].node->reads, level);
     else if (node->kind == WF_NODE_CALL && node->function->takes_condition)
         plan_search(p, node, level);
+    else if (node->kind == WF_NODE_DEFINED)
+        plan_arguments(node);
     for (size_t i = 0; i < node->count; i++)
         plan(p, node->operands[i].node, level);
 }

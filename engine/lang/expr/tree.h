@@ -63,6 +63,7 @@ struct wf_expr_node {
     enum wf_node_kind kind;
     bool in_parentheses;
     bool names_declared_field; /* it is a key that the checker found, so a value may lack it */
+    bool may_be_deferred;      /* it is the `argument` of each mention of its parameter */
     const char *text;          /* of the expression, or of the definition, in which it is written */
     size_t offset, end;
     struct wf_operand *operands;
@@ -72,6 +73,8 @@ struct wf_expr_node {
         struct wf_ref *ref;
         const struct wf_function *function;
         const struct wf_definition *definition;
+        /* Of a parameter: the list of calls that it is given, if that may stand in its place. */
+        const struct wf_expr_node *argument;
     };
     const struct wf_regex *regex; /* of a call whose pattern is a literal */
     struct wf_ref *history;       /* of a call that reads it */
