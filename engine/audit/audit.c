@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/map.h"
 #include "lang/backends/backends.h"
+#include "lang/yaml/yaml.h"
 #include "model/model.h"
 
 #include <stdlib.h>
@@ -41,7 +42,7 @@ struct wf_audit {
     struct wf_map by_name;
     int64_t sources, calls;
     struct wf_list_builder findings;
-    struct doubt unanswered, unmarked_errors;
+    struct doubt unanswered, unmarked_errors, reprs;
 };
 
 /* One chronicle on its way. */
@@ -206,6 +207,9 @@ static void remember(const struct hearing *hearing, const struct wf_chronicle_en
         note_doubt(hearing, &hearing->audit->unanswered, call);
     if (call->text && strncasecmp(wf_text(call->text), "error:", strlen("error:")) == 0)
         note_doubt(hearing, &hearing->audit->unmarked_errors, call);
+    if (call->text && call->output == call->text &&
+        (wf_starts_with(wf_text(call->text), "{'") || wf_starts_with(wf_text(call->text), "[{'")))
+        note_doubt(hearing, &hearing->audit->reprs, call);
     if (call->ending == WF_ENDED_BADLY || (!is_answered && spec && spec->risk == WF_RISK_READ))
         return;
     const struct wf_value *output = wf_or_null(output_of(call, spec));
@@ -258,6 +262,7 @@ static const struct wf_value *env_of(struct wf_arena *arena, const struct wf_pro
 void wf_audit_judge(struct wf_audit *audit, const struct wf_chronicle *chronicle) {
     struct wf_arena arena = {0};
     const struct wf_params *inputs = &audit->program->workflow->inputs;
+    const struct wf_state_spec *state = audit->program->workflow->state;
     struct hearing hearing = {
         .audit = audit,
         .chronicle = chronicle,
@@ -266,6 +271,8 @@ void wf_audit_judge(struct wf_audit *audit, const struct wf_chronicle *chronicle
                      .inputs = wf_with_defaults(&arena, inputs, chronicle->inputs),
                      .env = env_of(&arena, audit->program, chronicle->env),
                      .run = chronicle->run,
+                     .state =
+                         state ? wf_with_defaults(&arena, &state->params, chronicle->state) : NULL,
                      .secrets = chronicle->secrets}};
     audit->sources++;
     for (size_t i = 0; !hearing.surer && i < chronicle->count; i++)
@@ -301,6 +308,21 @@ bool wf_audit_transcripts(struct wf_audit *audit, const char *path, struct wf_er
             WF_FAIL(err, WF_ERR_INPUT, "'%s' holds no transcript", path));
 }
 
+/* Frameworks put a server's name before a tool's, as in mcp__shop__order_refund. Or NULL. */
+static const char *meant_name(const struct wf_audit *audit, const char *name) {
+    const char *on_wire = wf_wire_name(audit->arena, name, false);
+    struct wf_nearest nearest = {.word = name};
+    for (size_t i = 0; i < audit->tool_count; i++) {
+        const struct known_tool *other = audit->tools[i];
+        if (!other->was_called || other->is_named)
+            continue;
+        if (wf_ends_with(other->name, name) || wf_ends_with(other->name, on_wire))
+            return other->name;
+        wf_nearest_offer(&nearest, other->name);
+    }
+    return nearest.best;
+}
+
 /* A file that declares no tools has nothing else to catch a slip in a name. */
 static void warn_of_names(const struct wf_audit *audit, struct wf_list_builder *warnings) {
     struct wf_buf riskless = {0};
@@ -310,16 +332,13 @@ static void warn_of_names(const struct wf_audit *audit, struct wf_list_builder *
             wf_buf_printf(&riskless, "%s%s", riskless.length ? ", " : "", tool->name);
         if (!tool->is_named || tool->spec || tool->was_called)
             continue;
-        struct wf_nearest nearest = {.word = tool->name};
-        for (size_t k = 0; k < audit->tool_count; k++)
-            if (audit->tools[k]->was_called && !audit->tools[k]->is_named)
-                wf_nearest_offer(&nearest, audit->tools[k]->name);
-        if (nearest.best)
+        const char *meant = meant_name(audit, tool->name);
+        if (meant)
             wf_list_add(
                 warnings,
                 wf_stringf(audit->arena,
                            "the rules name '%s', which was never called; did you mean '%s'?",
-                           tool->name, nearest.best));
+                           tool->name, meant));
     }
     if (riskless.length)
         wf_list_add(warnings,
@@ -328,6 +347,16 @@ static void warn_of_names(const struct wf_audit *audit, struct wf_list_builder *
                                "it passed them over: %s. Declare them, or name them in it",
                                wf_buf_text(&riskless)));
     wf_buf_free(&riskless);
+}
+
+static void warn_of_skills(const struct wf_audit *audit, struct wf_list_builder *warnings) {
+    for (size_t i = 0; i < audit->program->tool_count; i++) {
+        const struct wf_workflow *skill = audit->program->tools[i]->skill;
+        if (skill && skill != audit->program->workflow && wf_yaml_key(skill->source, "rules"))
+            wf_list_add(warnings, wf_stringf(audit->arena,
+                                             "the rules of the skill %s were not tried; audit %s",
+                                             skill->name, skill->loc.file));
+    }
 }
 
 static void warn_of_doubt(struct wf_list_builder *warnings, struct doubt doubt, const char *what) {
@@ -356,6 +385,9 @@ const struct wf_value *wf_audit_report(const struct wf_audit *audit) {
                   "a call has no result, so it may or may not have happened");
     warn_of_doubt(&warnings, audit->unmarked_errors,
                   "a result begins with \"Error:\" and has no is_error, so it counts as a success");
+    warn_of_doubt(&warnings, audit->reprs,
+                  "a result is Python's str() of a dict and not JSON, so rules see only a text");
+    warn_of_skills(audit, &warnings);
     return WF_OBJECT_OF(arena, {"sources", wf_int(arena, audit->sources)},
                         {"calls", wf_int(arena, audit->calls)},
                         {"findings", wf_list(arena, audit->findings.items, audit->findings.count)},

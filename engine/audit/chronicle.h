@@ -30,6 +30,7 @@ struct wf_chronicle {
     struct wf_chronicle_entry *entries;
     size_t count;
     const struct wf_value *inputs, *env, *run; /* as rules read them; each may be NULL */
+    const struct wf_value *state;              /* the saved values that it read; or NULL */
     const struct wf_program *program;          /* of a run; else NULL */
     struct wf_secrets *secrets;                /* likewise */
 };

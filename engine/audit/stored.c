@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/map.h"
 #include "journal/recall.h"
+#include "journal/saved.h"
 
 #include <stdlib.h>
 
@@ -144,6 +145,9 @@ bool wf_stored_run_read(struct wf_app *app, struct wf_arena *arena, const char *
     const struct wf_program *program = wf_load_pinned(arena, run.name, run.definition, err);
     if (!program || !wf_journal_unmask_run(journal, arena, &run, err))
         return false;
+    const struct wf_value *saved = wf_journal_state_of_run(journal, arena, run.id, err);
+    if (!saved)
+        return false;
     const char *started = wf_format_time(arena, run.created_ms);
     *chronicle = (struct wf_chronicle){
         .source = wf_string(arena, run.name),
@@ -152,6 +156,7 @@ bool wf_stored_run_read(struct wf_app *app, struct wf_arena *arena, const char *
         .run = WF_OBJECT_OF(arena, {"id", wf_string(arena, run.name)},
                             {"started", wf_string(arena, started)},
                             {"date", wf_stringf(arena, "%.10s", started)}),
+        .state = wf_get(saved, "state"),
         .program = program,
         .secrets = run.secrets};
     struct reader reader = {.arena = arena,

@@ -1,5 +1,7 @@
 #include "audit/transcript.h"
 
+#include "base/calendar.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/map.h"
@@ -15,6 +17,7 @@ struct reader {
     struct wf_chronicle *chronicle;
     struct wf_map waiting; /* by id */
     size_t message;        /* counted from 1 */
+    const char *time;      /* of that message; or NULL */
     struct wf_error *err;
 };
 
@@ -57,9 +60,11 @@ static void read_arguments(const struct reader *reader, const struct wf_value *g
 }
 
 static bool read_call(struct reader *reader, const struct wf_value *given) {
-    const struct wf_value *function = present(given, "function"), *id = present(given, "id");
+    const struct wf_value *function = present(given, "function"),
+                          *id = either(given, "call_id", "id");
     function = function ? function : given;
-    struct wf_chronicle_entry call = {.id = id, .tool = wf_get_text(function, "name")};
+    struct wf_chronicle_entry call = {
+        .id = id, .tool = wf_get_text(function, "name"), .time = reader->time};
     if (!call.tool || !call.tool[0])
         return refuse_shape(reader, "a call has no name");
     const struct wf_value *args = NULL;
@@ -140,6 +145,12 @@ static struct wf_chronicle_entry *take_waiting(const struct reader *reader, stru
     return &entries[entry];
 }
 
+static bool is_something(const struct wf_value *value) {
+    return wf_is(value, WF_BOOL)     ? value->boolean
+           : wf_is(value, WF_STRING) ? value->string.len > 0
+                                     : wf_count(value) > 0;
+}
+
 static bool read_result(struct reader *reader, const struct wf_value *result,
                         const struct wf_value *id) {
     const struct wf_map_entry *entry = wf_map_find(&reader->waiting, key_of(reader, id));
@@ -154,16 +165,17 @@ static bool read_result(struct reader *reader, const struct wf_value *result,
                                    "with its result after it");
         return false;
     }
-    const struct wf_value *is_error = present(result, "is_error");
+    const struct wf_value *is_error = either(result, "is_error", "isError"),
+                          *error = present(result, "error");
     if (is_error && is_error->type != WF_BOOL)
         return refuse_shape(reader, "is_error must be true or false");
     struct wf_chronicle_entry *call = take_waiting(reader, waiting, wf_get_text(result, "name"));
-    const bool failed = is_error ? is_error->boolean
-                                 : wf_get_bool(result, "error", false) ||
-                                       wf_text_equal(wf_get_text(result, "status"), "error");
+    const bool failed =
+        is_error ? is_error->boolean
+                 : is_something(error) || wf_text_equal(wf_get_text(result, "status"), "error");
     call->ending = failed ? WF_ENDED_BADLY : WF_ENDED_WELL;
     if (!failed)
-        read_output(reader->arena, wf_get(result, "content"), call);
+        read_output(reader->arena, either(result, "content", "output"), call);
     return true;
 }
 
@@ -186,11 +198,12 @@ static bool read_content(struct reader *reader, const struct wf_value *message, 
     const struct wf_value *content = present(message, "content");
     if (!wf_is(content, WF_LIST))
         return !content || read_part(reader, content, is_user);
-    /* LangChain keeps each call of Anthropic's both there and in `tool_calls`. */
+    /* LangChain may keep each call both there and in `tool_calls`. */
     const bool has_calls = wf_count(wf_get(message, "tool_calls")) > 0;
     for (size_t i = 0; i < content->count; i++) {
         const struct wf_value *part = content->items[i];
-        if (!(has_calls && wf_text_equal(wf_get_text(part, "type"), "tool_use")) &&
+        if (!(has_calls &&
+              WF_IS_ONE_OF(wf_get_text(part, "type"), "tool_use", "tool_call", "function_call")) &&
             !read_part(reader, part, is_user))
             return false;
     }
@@ -218,21 +231,62 @@ static bool read_calls(struct reader *reader, const struct wf_value *message) {
     for (size_t i = 0; i < wf_count(calls); i++)
         if (!read_call(reader, calls->items[i]))
             return false;
+    const struct wf_value *invalid = wf_get(message, "invalid_tool_calls");
+    for (size_t i = 0; wf_at(invalid, i); i++)
+        if (!read_call(reader, invalid->items[i]))
+            return false;
     const struct wf_value *single = present(message, "function_call");
     return wf_count(calls) || !single || read_call(reader, single);
 }
 
-static bool read_message(struct reader *reader, const struct wf_value *message) {
+/* As a run's own calls have it. A number counts seconds since 1970, or milliseconds if large. */
+static const char *time_of(struct wf_arena *arena, const struct wf_value *message) {
+    const double first_ms = 1e11, last_ms = 1e14;
+    const struct wf_value *given = either(message, "timestamp", "created_at");
+    const double number = wf_number(given, -1);
+    struct wf_time time;
+    if (wf_is(given, WF_STRING) && wf_time_read(given->string, &time) && time.seconds >= 0)
+        return wf_format_time(arena, time.seconds * 1000 + time.nanoseconds / 1000000);
+    return number >= 0 && number < last_ms
+               ? wf_format_time(arena, (int64_t)(number < first_ms ? number * 1000 : number))
+               : NULL;
+}
+
+/* LangChain wraps a message in `data` or `kwargs`, and gives its role as its `type`. */
+static const struct wf_value *unwrapped(const struct wf_value *message) {
+    const struct wf_value *inner = either(message, "data", "kwargs");
+    return !present(message, "role") && wf_get_text(inner, "type") ? inner : message;
+}
+
+static const char *role_of(const struct wf_value *message) {
+    static const char *const roles[][2] = {{"human", "user"},
+                                           {"ai", "assistant"},
+                                           {"tool", "tool"},
+                                           {"system", "system"},
+                                           {"function_call_output", "tool"},
+                                           {"reasoning", "system"}};
     const char *role = wf_get_text(message, "role");
+    for (size_t i = 0; !role && i < WF_COUNT(roles); i++)
+        if (wf_text_equal(wf_get_text(message, "type"), roles[i][0]))
+            role = roles[i][1];
+    return role;
+}
+
+static bool read_message(struct reader *reader, const struct wf_value *message) {
+    const char *role = role_of(message);
+    reader->time = time_of(reader->arena, message);
+    if (!role && wf_text_equal(wf_get_text(message, "type"), "function_call") &&
+        present(message, "call_id"))
+        return read_call(reader, message);
     if (!role)
         return refuse_shape(reader, "it has no role");
     if (WF_IS_ONE_OF(role, "system", "developer"))
         return true;
     if (WF_IS_ONE_OF(role, "tool", "function")) {
-        const struct wf_value *id = either(message, "tool_call_id", "id");
-        const bool is_own_id = id && !present(message, "tool_call_id") &&
-                               !wf_map_find(&reader->waiting, key_of(reader, id));
-        return read_result(reader, message, is_own_id ? NULL : id);
+        const struct wf_value *id = either(message, "tool_call_id", "call_id"),
+                              *own = present(message, "id");
+        const bool names_call = own && wf_map_find(&reader->waiting, key_of(reader, own));
+        return read_result(reader, message, !id && names_call ? own : id);
     }
     const bool is_user = wf_text_equal(role, "user");
     if (!is_user && !wf_text_equal(role, "assistant"))
@@ -257,7 +311,8 @@ bool wf_transcript_read(struct wf_arena *arena, const struct wf_value *transcrip
         return false;
     }
     *chronicle = (struct wf_chronicle){.source = present(transcript, "id"),
-                                       .inputs = present(transcript, "inputs")};
+                                       .inputs = present(transcript, "inputs"),
+                                       .state = present(transcript, "state")};
     const char *started = wf_get_text(transcript, "started");
     chronicle->run =
         WF_OBJECT_OF(arena, {"id", chronicle->source}, {"started", wf_string(arena, started)},
@@ -265,7 +320,7 @@ bool wf_transcript_read(struct wf_arena *arena, const struct wf_value *transcrip
     struct reader reader = {
         .arena = arena, .chronicle = chronicle, .waiting = {.arena = arena}, .err = err};
     while (reader.message < messages->count)
-        if (!read_message(&reader, messages->items[reader.message++])) {
+        if (!read_message(&reader, unwrapped(messages->items[reader.message++]))) {
             wf_error_prefix(err, "message %zu: ", reader.message);
             return false;
         }

@@ -23,6 +23,7 @@ struct open_call {
 struct wf_run_history {
     const struct wf_program *program;
     struct wf_digest basis;
+    const struct wf_value *state;
     pthread_mutex_t mutex; /* of all that follows; it may be held over a read of the journal */
     pthread_cond_t changed;
     struct wf_history *history;
@@ -157,6 +158,15 @@ static struct wf_digest digest_basis(const struct wf_run *run) {
 
 const char *wf_run_history_basis(const struct wf_run *run) {
     return run->shared->history->basis.hex;
+}
+
+void wf_run_history_set_state(const struct wf_run *run, const struct wf_value *state) {
+    if (run->shared->history)
+        run->shared->history->state = state;
+}
+
+const struct wf_value *wf_run_history_state(const struct wf_run *run) {
+    return run->shared->history->state;
 }
 
 bool wf_run_history_open(const struct wf_run *run, struct wf_error *err) {

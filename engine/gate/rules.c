@@ -96,6 +96,7 @@ static struct hearing open_hearing(struct wf_bound_call *bound) {
         .time =
             wf_format_time(arena, run->world->is_scripted ? run->about.created_ms : wf_wall_ms()),
         .env = run->given.env,
+        .state = hearing.count ? wf_run_history_state(run) : NULL,
         .secrets = wf_run_secrets(run),
         .run = hearing.count ? WF_OBJECT_OF(arena, {"id", wf_run_field(run, arena, "id")},
                                             {"started", wf_run_field(run, arena, "started")},
@@ -155,6 +156,8 @@ static const struct wf_value *basis_of(const struct hearing *hearing) {
             const char *name = require->refs[k]->name;
             if (require->refs[k]->kind == WF_REF_INPUT)
                 wf_list_add(&parts, name ? wf_get(binding->inputs, name) : binding->inputs);
+            else if (require->refs[k]->kind == WF_REF_LOCAL && wf_text_equal(name, "state"))
+                wf_list_add(&parts, hearing->proposal.state);
         }
     }
     return wf_string(arena, wf_digest_value(wf_list_done(&parts)).hex);

@@ -1,5 +1,6 @@
 #include "run/state.h"
 
+#include "gate/history.h"
 #include "gate/note.h"
 #include "gate/secrets.h"
 #include "journal/saved.h"
@@ -47,6 +48,7 @@ static enum wf_outcome bind(struct wf_scope *scope, struct wf_result *result) {
                           .trusted = trusted.count == params->count,
                           .trusted_members = wf_list_done(&trusted)};
     scope->locals = local;
+    wf_run_history_set_state(caller->run, local->value);
     return WF_DONE;
 }
 

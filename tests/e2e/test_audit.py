@@ -118,6 +118,15 @@ def used(id, content):
 
 IMAGE = {"type": "image_url", "image_url": {"url": "data:,"}}
 NO_ID = {"function": {"name": "order.get", "arguments": {"id": "A1"}}}
+LANGCHAIN = [
+    {"type": "human", "content": "A1"},
+    {
+        "type": "ai",
+        "content": "",
+        "tool_calls": [{"id": "g", "name": "order.get", "args": {"id": "A1"}}],
+    },
+    {"type": "tool", "id": "m3", "tool_call_id": "g", "content": TOTAL, "status": "success"},
+]
 LOOKUPS = {
     "parts": [user([IMAGE, *parts("Hello", "A1")]), *done(get("g"), parts('{"cents"', ": 100}"))],
     "objects": [ASKED, *done(call("g", "order.get", {"id": "A1"}), {"cents": 100})],
@@ -147,12 +156,58 @@ LOOKUPS = {
         {"role": "function", "name": "order.get", "content": TOTAL},
     ],
     "anthropic": [ASKED, use("g", "order.get", id="A1"), used("g", parts(TOTAL))],
+    "responses": [
+        {"type": "message", "role": "user", "content": [{"type": "input_text", "text": "A1"}]},
+        {"type": "reasoning", "id": "rs", "summary": []},
+        {"type": "function_call", "id": "fc", "call_id": "g", **NO_ID["function"]},
+        {"type": "function_call_output", "call_id": "g", "output": TOTAL},
+    ],
+    "langchain": LANGCHAIN,
+    "langchain-to-dict": [{"type": message["type"], "data": message} for message in LANGCHAIN],
+    "langchain-dumpd": [{"lc": 1, "type": "constructor", "kwargs": each} for each in LANGCHAIN],
 }
 
 
 @pytest.mark.parametrize("shape", LOOKUPS)
 def test_other_shapes_of_a_lookup_mean_the_same(wf, shape):
     assert refused(wf, [*LOOKUPS[shape], *done(refund("a", 60)), *done(refund("b", 60))]) == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("mark", "expected"),
+    [
+        ({"isError": True}, []),
+        ({"error": "No."}, []),
+        ({"error": {"code": 1}}, []),
+        ({"error": ""}, ["b"]),
+    ],
+)
+def test_other_marks_of_a_failure(wf, mark, expected):
+    assert (
+        refused(wf, [*LOOKED, *done(refund("a", 60), **mark), *done(refund("b", 60))]) == expected
+    )
+
+
+def test_a_call_has_the_time_of_its_message(wf):
+    rules = """
+    rules:
+      - tool: order.refund
+        require: ${{ all(calls('order.refund'), c => date_diff(time, c.time, 'hours') >= 1) }}
+    """
+    noon = 1767268800
+    times = ["2026-01-01T13:00:00+01:00", noon + 3599.5, (noon + 3600) * 1000, "2026-01-01 13:59"]
+    messages = []
+    for id, time in zip("abcd", times, strict=True):
+        messages += [asks(refund(id, 1)) | {"timestamp": time}, result(id, "ok")]
+    assert refused(wf, messages, rules=rules) == ["b", "d"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "require"), [("order.*", "false"), ("order.refund", "len(calls('write')) < 1")]
+)
+def test_what_can_be_no_tools_name_is_an_error(wf, tool, require):
+    rules = json.dumps({"rules": [{"tool": tool, "require": "${{ " + require + " }}"}]})
+    assert "list the" in audit(wf, line(TWICE), rules=rules, code=2).stderr
 
 
 def test_a_result_is_never_a_persons_words(wf):
@@ -220,13 +275,17 @@ def test_it_warns_of_what_would_pass_unnoticed(wf):
     rules:
       - {tool: order.refnud, require: "${{ args.cents < 1 }}"}
       - {tool: write, require: "${{ args.cents < 1 }}"}
+      - {tool: order.drop, require: "${{ args.cents < 1 }}"}
     """
     messages = [*TWICE, *done(get("h"), "Error: no such order")]
+    messages += done(call("i", "mcp__shop__order_drop", "{}"), "{'dropped': True}")
     warnings = audit(wf, line(messages), rules=rules, code=0).stderr
     assert "no call was of a tool that a rule binds" in warnings
     assert "did you mean 'order.refund'?" in warnings
     assert "passed them over: order.get, order.refund" in warnings
     assert "has no is_error" in warnings
+    assert "did you mean 'mcp__shop__order_drop'?" in warnings
+    assert "Python's str()" in warnings
 
 
 def test_a_declared_tool_has_its_risk_its_defaults_and_its_text(wf):
@@ -261,6 +320,13 @@ def test_a_line_may_give_its_inputs_and_its_time(wf):
     lines = [known, known | {"inputs": {"most": 50}}, {"messages": known["messages"]}]
     report = audit(wf, "\n".join(map(json.dumps, lines)), "--json", rules=rules).json
     assert [found["source"] for found in report["refused"]] == ["line 2", "line 3"]
+
+
+def test_it_says_that_it_did_not_try_a_skills_rules(wf):
+    flow = "name: %s\nsteps: [%s]\nrules: [{tool: order.get, require: '${{ said(args.id) }}'}]\n"
+    wf.write("inner.yaml", flow % ("inner", "set: 1"))
+    rules = flow % ("outer", "tool: inner") + "import: [inner.yaml]"
+    assert "skill inner were not tried" in audit(wf, line(LOOKED), rules=rules, code=0).stderr
 
 
 def audit_runs(wf, rule, *runs):

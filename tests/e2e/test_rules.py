@@ -357,6 +357,10 @@ def test_a_file_of_rules_binds_whoever_imports_it(wf):
         (GET, WITHIN_TOTAL.replace(").cents", ").total"), "has no field 'total'"),
         (GET, WITHIN_TOTAL.replace("c.args.id", "c.args.order"), "in order: "),
         (GET, rule("write", "any(calls('order.get'), c => c.tool == 'x')"), "is never 'x'"),
+        (GET, rule("order.get", "!any(calls(), c => c.tool == 'order.gte')"), "'order.get'?"),
+        (GET, rule("order.get", "calls('order.get') != null"), "is a list, and never null"),
+        (GET, rule("order.get", "len(calls('write')) < 3"), "not by a risk"),
+        (GET, rule("order.*", "false"), "is not the name of one tool"),
         (GET, rule("order.get", "len(calls(args.id)) > 0"), "must be known before the run"),
         (GET, rule("order.get", "args.id"), "'require' must be true or false"),
         (GET, rule("order.get", "steps.get.output.cents > 0"), "through calls('TOOL')"),
@@ -376,3 +380,46 @@ def test_a_file_of_rules_binds_whoever_imports_it(wf):
 def test_check_finds(wf, steps, rules, message):
     result = wf("check", wf.workflow(shop(steps, rules)), code=2)
     assert message in result.stdout + result.stderr
+
+
+BOTH = "calls('order.get', 'order.refund')"
+NOT_ZERO = "last(calls('order.get')).output.cents != 0"
+
+
+@pytest.mark.parametrize(
+    ("tool", "require", "warning"),
+    [
+        ("write", f"!any({BOTH}, c => c.args.order == 'A')", "order.get has no argument 'order'"),
+        ("write", f"!any({BOTH}, c => (c.args.order ?? c.args.id) == 'A')", None),
+        ("write", f"!any({BOTH}, c => c.tool != 'order.get' && c.args.order == 'A')", None),
+        ("[order.get, order.refund]", "args.id != 'B'", "order.refund has no argument 'id'"),
+        ("write", NOT_ZERO, "with no such call, last(calls('order.get')).output.cents is null"),
+        ("write", "!(calls('order.get')[0].args.id in ['B'])", None),
+        ("write", "!(first(calls('order.get')).args.id in ['B'])", "with no such call"),
+        ("write", f"calls('order.get') != [] && {NOT_ZERO}", None),
+        ("write", "(last(calls('order.get')).output.cents ?? 1) != 0", None),
+        ("write", "last(calls('order.get')).output != null", None),
+        ("destructive", "false", "the rule binds nothing"),
+    ],
+)
+def test_check_warns_of_a_rule_that_would_hold_by_accident(wf, tool, require, warning):
+    result = wf("check", wf.workflow(shop(GET + refund(1), rule(tool, require))))
+    text = result.stdout + result.stderr
+    assert warning in text if warning else "warning" not in text
+
+
+def test_a_rule_reads_what_earlier_runs_saved(wf):
+    rules = rule("order.refund", "state.paid + args.cents <= 100")
+    saves = 'state: {paid: {type: integer, default: 0}}\nsave: {paid: "${{ state.paid + 60 }}"}\n'
+    flow = wf.workflow(shop(refund(60), rules) + saves)
+    wf(flow, "--allow", "write")
+    assert "state.paid = 60" in wf(flow, "--allow", "write", code=1).stderr
+    call = ("call", "order.refund", "order=A", "cents=1", "--import", flow, "--allow", "write")
+    assert "state has no value" in wf(*call, code=1).stderr
+    assert wf.ledger == ["A:60"]
+    assert "only" in wf("explain", flow).stdout
+    wf("audit", flow, "r1")
+    wf(wf.workflow(shop(refund(60), "") + saves), "--id", "r9", "--allow", "write")
+    assert (
+        "state.paid = 60" in wf("audit", wf.workflow(shop(GET, rules) + saves), "r9", code=1).stdout
+    )

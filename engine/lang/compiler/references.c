@@ -248,15 +248,16 @@ static void hint_at_local(const struct binder *b) {
         {"output", "'output' is known in 'check', 'until', 'undo', a toolspec's 'summary', and the "
                    "'values' of 'choices' that name a 'tool'"},
         {"trigger", "'trigger' is known under 'on', whose 'inputs' pass it on to the run"},
-        {"state", "'state' is known to the steps, 'outputs' and 'save' of a workflow with 'state'"},
+        {"state", "'state' is known to the steps, 'outputs', 'save' and 'rules' of a workflow with "
+                  "'state'"},
         {"params", "'params' is known in a toolspec; a workflow reads 'inputs'"},
     };
     static const char *const roots[] = {"inputs", "steps", "env", "secrets", "run"};
     struct wf_diags *diags = b->c->diags;
     const struct wf_visible *scope = b->scope;
     const char *name = b->ref->name;
-    if (scope->defining &&
-        WF_IS_ONE_OF(name, "item", "index", "previous", "round", "output", "params", "args"))
+    if (scope->defining && WF_IS_ONE_OF(name, "item", "index", "previous", "round", "output",
+                                        "params", "args", "tool", "time"))
         wf_diags_hint(diags, "a definition gets such a value as a parameter: ${{ x => ... }}");
     const struct wf_local *params = wf_find_local(scope->locals, "params");
     for (size_t i = 0; params && params->shape && i < params->shape->field_count; i++)

@@ -1,5 +1,7 @@
 #include "lang/compiler/rules.h"
 
+#include "lang/compiler/between.h"
+
 /* What is known of the calls of some tools. */
 struct call_shapes {
     const struct wf_shape *args, *output;
@@ -26,8 +28,7 @@ static const struct wf_shape *name_shape(struct wf_compiler *c, const struct cal
             .choices = shapes->is_open ? NULL : wf_list(c->arena, names->items, names->count)});
 }
 
-/* A file of rules also knows the tools of the workflow that imports it. */
-static struct wf_tool *find_visible(struct wf_compiler *c, struct wf_unit *unit, const char *name) {
+struct wf_tool *wf_rule_tool(struct wf_compiler *c, struct wf_unit *unit, const char *name) {
     struct wf_tool *tool = wf_map_get(&unit->tools, name);
     if (!tool && unit->importer)
         tool = wf_find_tool(c, unit->importer, name);
@@ -36,7 +37,7 @@ static struct wf_tool *find_visible(struct wf_compiler *c, struct wf_unit *unit,
 
 static bool add_named(struct wf_compiler *c, struct wf_unit *unit, const char *name,
                       struct wf_span span, struct call_shapes *shapes) {
-    struct wf_tool *visible = find_visible(c, unit, name);
+    struct wf_tool *visible = wf_rule_tool(c, unit, name);
     if (visible && visible == visible->unit->skill) {
         wf_diags_error(c->diags, span, "'%s' is a skill, and only the calls inside it are judged",
                        name);
@@ -56,16 +57,49 @@ static bool add_named(struct wf_compiler *c, struct wf_unit *unit, const char *n
     if (shapes->names.count > before)
         return true;
     shapes->is_open = true;
-    if (c->takes_any_tool)
+    if (wf_name_index(name, wf_risk_names, WF_RISK_COUNT) >= 0) {
+        wf_diags_error(c->diags, span, "the history is read by the names of tools, not by a risk");
+        wf_diags_hint(c->diags, "list the tools; a constant under 'define' can hold the list");
+    } else if (strpbrk(name, "*?|, ")) {
+        wf_diags_error(c->diags, span, "'%s' is not the name of one tool", name);
+        wf_diags_hint(c->diags, "list the names; a rule's 'tool' may also be a risk, and 'read' "
+                                "binds every call");
+    } else if (c->takes_any_tool) {
         return true;
-    wf_report_unknown_tool(c, unit->importer ? unit->importer : unit, name, span);
+    } else {
+        wf_report_unknown_tool(c, unit->importer ? unit->importer : unit, name, span);
+    }
     return false;
 }
 
-static const struct wf_shape *calls_shape(struct wf_compiler *c, const struct call_shapes *shapes) {
+/* Whether a rule of this file is built when every tool of the run is known. */
+static bool knows_all_tools(const struct wf_compiler *c, const struct wf_unit *unit) {
+    return unit->skill && !unit->skill->caller && !c->takes_any_tool &&
+           !c->program->unlisted_count && !wf_record_key(&unit->record, "notify");
+}
+
+/* So that a slip in `c.tool == '...'` is found. Earlier runs of a conversation may have had more.
+ */
+static const struct wf_shape *any_name_shape(struct wf_compiler *c, const struct wf_unit *unit) {
+    struct call_shapes all = {.names.arena = c->arena,
+                              .is_open = !knows_all_tools(c, unit) || unit->servers.count ||
+                                         wf_record_key(&unit->record, "conversation")};
+    for (size_t i = 0; i < c->program->tool_count; i++)
+        if (!c->program->tools[i]->skill && !wf_map_get(&unit->tools, c->program->tools[i]->name))
+            wf_list_add(&all.names, wf_string(c->arena, c->program->tools[i]->name));
+    for (size_t i = 0; i < unit->tools.capacity; i++) {
+        const struct wf_tool *tool = unit->tools.entries[i].pointer;
+        if (tool && tool != tool->unit->skill)
+            wf_list_add(&all.names, wf_string(c->arena, tool->spec.name));
+    }
+    return name_shape(c, &all);
+}
+
+static const struct wf_shape *calls_shape(struct wf_compiler *c, const struct call_shapes *shapes,
+                                          const struct wf_shape *name) {
     enum { FIELDS = 4 };
     struct wf_shape_field *fields = WF_NEW_ARRAY(c->arena, struct wf_shape_field, FIELDS);
-    fields[0] = (struct wf_shape_field){"tool", name_shape(c, shapes)};
+    fields[0] = (struct wf_shape_field){"tool", name};
     fields[1] = (struct wf_shape_field){"args", shapes->is_open ? NULL : shapes->args};
     fields[2] = (struct wf_shape_field){
         "output", shapes->is_open ? NULL : wf_shape_or_null(c->arena, shapes->output)};
@@ -101,7 +135,10 @@ bool wf_bind_history(struct wf_compiler *c, const struct wf_visible *scope, stru
         ok &= add_named(c, scope->unit, wf_text(ref->tools->items[i]), span, &shapes);
     if (!scope->defining)
         note_reading(c, ref);
-    ref->shape = ok ? calls_shape(c, &shapes) : NULL;
+    const bool is_rule = !scope->defining && !scope->block;
+    const struct wf_shape *name =
+        is_rule && !ref->tools ? any_name_shape(c, scope->unit) : name_shape(c, &shapes);
+    ref->shape = ok ? calls_shape(c, &shapes, name) : NULL;
     return ok;
 }
 
@@ -131,6 +168,11 @@ static const struct wf_value *build_tools(struct wf_compiler *c, struct wf_unit 
             add_risky(c, unit, (enum wf_risk)risk, shapes);
         else if (!add_named(c, unit, name, names.items[i]->span, shapes))
             shapes->is_open = true;
+    }
+    if (names.count && !shapes->names.count && !c->diags->error_count && knows_all_tools(c, unit)) {
+        wf_diags_warn(c->diags, names.items[0]->span,
+                      "no tool that is called here has this risk, so the rule binds nothing");
+        wf_diags_hint(c->diags, "a risk covers those above it: read, write, destructive");
     }
     return wf_list_done(&tools);
 }
@@ -165,7 +207,7 @@ static const struct wf_rule *build_rule(struct wf_compiler *c, struct wf_unit *u
     rule->inputs = unit->lent_inputs;
     check_name(c, unit, rule, name);
 
-    const struct wf_local time = {"time", wf_shape_of_types(c->arena, WF_T_STRING), NULL},
+    const struct wf_local time = {"time", wf_shape_of_types(c->arena, WF_T_STRING), unit->state},
                           tool = {"tool", name_shape(c, &shapes), &time},
                           args = {"args", shapes.is_open ? NULL : shapes.args, &tool};
     const struct wf_visible scope = {.unit = unit, .locals = &args, .sees_history = true};
@@ -195,6 +237,7 @@ static void build_own(struct wf_compiler *c, struct wf_unit *unit) {
     unit->rules.items = rules;
     for (; unit->rules.count < nodes.count; unit->rules.count++)
         rules[unit->rules.count] = build_rule(c, unit, nodes.items[unit->rules.count]);
+    wf_warn_of_loopholes(c, unit);
     c->program->has_history = true;
 }
 
@@ -204,6 +247,7 @@ void wf_build_lent_rules(struct wf_compiler *c, struct wf_unit *unit) {
     wf_gather_tools(c, unit, unit);
     wf_unit_declare_variables(c, unit);
     wf_build_inputs(c, unit);
+    wf_declare_state(c, unit);
     struct wf_object_builder defaults = {.arena = c->arena};
     const struct wf_params inputs = unit->workflow.inputs;
     for (size_t i = 0; i < inputs.count; i++)

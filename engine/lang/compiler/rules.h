@@ -16,4 +16,11 @@ bool wf_bind_history(struct wf_compiler *c, const struct wf_visible *scope, stru
  * so that the call needs none of their secrets or programs. */
 void wf_build_lent_rules(struct wf_compiler *c, struct wf_unit *unit);
 
+/* The tool that a rule of the file means by a name; or NULL. A file of rules also knows the tools
+ * of the workflow that imports it. */
+struct wf_tool *wf_rule_tool(struct wf_compiler *c, struct wf_unit *unit, const char *name);
+
+/* loopholes.c. Once the file's own rules are built. */
+void wf_warn_of_loopholes(struct wf_compiler *c, struct wf_unit *unit);
+
 #endif

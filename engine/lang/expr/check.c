@@ -1,6 +1,7 @@
 /* Finds what cannot work whatever the values are. Where it is unsure it says nothing, and after a
  * fault it knows nothing of the result, so that one mistake gives one message. */
 #include "lang/expr/definition.h"
+#include "lang/expr/fold/fold.h"
 #include "lang/expr/functions/functions.h"
 
 struct checker {
@@ -216,6 +217,12 @@ static void check_membership(const struct checker *c, struct typed part, struct 
                          part);
 }
 
+static bool is_list_of_calls(const struct wf_expr_node *node) {
+    while (node->kind == WF_NODE_DEFINED)
+        node = wf_node_body(node);
+    return node->kind == WF_NODE_CALL && wf_lists_calls(node);
+}
+
 static const struct wf_shape *check_operator(const struct checker *c,
                                              const struct wf_expr_node *node, enum wf_op op,
                                              struct typed left, struct typed right) {
@@ -228,7 +235,13 @@ static const struct wf_shape *check_operator(const struct checker *c,
     } else if (op == WF_OP_EQUAL || op == WF_OP_UNEQUAL) {
         const bool literal_first = wf_node_literal(left.node);
         const struct typed subject = literal_first ? right : left;
-        check_comparable(c, text_of(c, subject.node), subject.shape, literal_first ? left : right);
+        const struct typed other = literal_first ? left : right;
+        check_comparable(c, text_of(c, subject.node), subject.shape, other);
+        if (wf_is(wf_node_literal(other.node), WF_NULL) && is_list_of_calls(subject.node))
+            report(c, node,
+                   (struct wf_fault){wf_format(c->arena, "%s is a list, and never null",
+                                               text_of(c, subject.node)),
+                                     "with no such call it is empty: compare it with []"});
     } else if (types == WF_T_LIST) {
         return wf_shape_list(c->arena, wf_shape_union(c->arena, wf_shape_item(c->arena, left.shape),
                                                       wf_shape_item(c->arena, right.shape)));

@@ -33,6 +33,8 @@ static const struct wf_value *read_ref(const void *context, struct wf_arena *are
     case WF_REF_LOCAL:
         if (strcmp(ref->name, "args") == 0)
             return call->args;
+        if (strcmp(ref->name, "state") == 0)
+            return call->state ? call->state : &wf_lacking;
         return wf_string(arena, strcmp(ref->name, "tool") == 0 ? call->tool : call->time);
     default:
         return NULL;

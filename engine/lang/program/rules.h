@@ -6,7 +6,7 @@
 #include "lang/expr/history.h"
 #include "lang/program/toolspec.h"
 
-/* Its templates see the locals `tool`, `args` and `time`, and the history. */
+/* Its templates see the locals `tool`, `args`, `time` and `state`, and the history. */
 struct wf_rule {
     const char *name;
     struct wf_loc loc;
@@ -37,7 +37,8 @@ struct wf_proposal {
     struct wf_history *history; /* of what came before it */
     /* What `inputs`, `env` and `run` are: each an object, or NULL. */
     const struct wf_value *inputs, *env, *run;
-    struct wf_secrets *secrets; /* or NULL */
+    const struct wf_value *state; /* NULL where none was read: what needs it then refuses */
+    struct wf_secrets *secrets;   /* or NULL */
 };
 
 /* A rule that does not hold. It is yet to be masked, but for what was computed from a secret. */
