@@ -309,9 +309,10 @@ static void skim_object(struct fields *fields, const char *at, const char *end,
             return;
         if (*value == '{' || *value == '[') {
             at = past_nested(value, end);
-            if (*value == '{' && fields->by_ending && depth < MAX_DEPTH)
-                skim_object(fields, value, at, name, depth + 1);
-            else if (*value == '{' && !depth && name.len && name.len <= strlen("instant"))
+            const bool wanted = fields->by_ending
+                                    ? depth < MAX_DEPTH
+                                    : !depth && name.len && name.len <= strlen("instant");
+            if (*value == '{' && wanted)
                 skim_object(fields, value, at, name, depth + 1);
         } else if (*value == '"') {
             at = string_end(value + 1, end);

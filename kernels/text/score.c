@@ -54,6 +54,9 @@ static bool means_number(const struct wf_words *words, size_t at) {
     size_t digits = 0;
     for (size_t i = 0; i < next->len; i++)
         digits += next->ptr[i] >= '0' && next->ptr[i] <= '9';
+    if (digits == next->len &&
+        (next + 1 == words->tokens + words->count || next[1].kind >= WF_TOKEN_PAUSE))
+        return true; /* nothing follows that it could deny */
     if (dotted || digits < next->len || !at || token[-1].kind != WF_TOKEN_WORD)
         return dotted && digits;
     for (size_t i = 0; i < WF_COUNT(before_negation); i++)

@@ -68,6 +68,7 @@ def test_negation_contrast_and_phrases(wf):
             "12345",
             "Order No. 13 came today",
             "Item no 5",
+            "Tuesday, № 37",
         ],
     }
     expected = {text: label for label, each in texts.items() for text in each}
