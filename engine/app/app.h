@@ -254,13 +254,14 @@ struct wf_gc {
      * (WF_ERR_NOT_FOUND) or has an owner (WF_ERR_CONFLICT), none is removed. */
     const struct wf_value *runs;
     int64_t older_than_ms; /* since their last change */
-    bool unfinished;       /* also runs that could still go on; never one with an owner */
-    bool uploads;          /* also the uploads as old that no run names any longer */
+    bool failed;     /* also failed and partial runs with no loose end (journal/retention.h) */
+    bool unfinished; /* also runs that could still go on; never one with an owner */
+    bool uploads;    /* also the uploads as old that no run names any longer */
     bool dry_run;
     const char *workdir; /* holds the tenants' working folders; NULL for that of the state */
 };
 /* Removes runs with their artifacts, and gives the space back: {runs: [ID...], uploads (a count),
- * freed_bytes}. */
+ * freed_bytes, failed_kept (how many failed or partial runs of that age stay)}. */
 const struct wf_value *wf_app_gc(struct wf_app *app, struct wf_arena *arena, const struct wf_gc *gc,
                                  struct wf_error *err);
 

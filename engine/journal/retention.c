@@ -5,7 +5,14 @@
 
 enum { PAGE_RUNS = 256 };
 
-#define IS_EXPIRED "status IN ('succeeded', 'cancelled') AND updated < ?2"
+/* Of a row that is named `runs`. A later success under its key settles an unanswered attempt. */
+#define HAS_FINISHED                                                                               \
+    "(status IN ('succeeded', 'cancelled') OR status IN ('failed', 'partial') AND rollback ISNULL" \
+    " AND NOT EXISTS (SELECT 1 FROM calls INDEXED BY calls_by_effect WHERE run = runs.id AND"      \
+    " effect NOTNULL AND unanswered AND NOT EXISTS (SELECT 1 FROM calls AS later INDEXED BY"       \
+    " calls_by_key WHERE later.run = calls.run AND later.key = calls.key AND later.id > calls.id"  \
+    " AND later.status = 'succeeded')))"
+#define IS_EXPIRED "updated < ?2 AND " HAS_FINISHED
 
 /* No index has the runs by age, but a later id is a later start. */
 const struct wf_value *wf_journal_expired(struct wf_journal *journal, struct wf_arena *arena,
@@ -14,8 +21,8 @@ const struct wf_value *wf_journal_expired(struct wf_journal *journal, struct wf_
         wf_db_rows(journal, arena,
                    SQL("SELECT iif(min(created) < ?2, max(id), 0) AS last,"
                        " json_group_array(id) FILTER (WHERE " IS_EXPIRED ") AS 'ids:json' FROM"
-                       " (SELECT id, status, created, updated FROM runs WHERE id > ?1"
-                       " ORDER BY id LIMIT ?3)",
+                       " (SELECT id, status, rollback, created, updated FROM runs WHERE id > ?1"
+                       " ORDER BY id LIMIT ?3) AS runs",
                        SQL_INT(*after), SQL_INT(before_ms), SQL_INT(PAGE_RUNS)),
                    err);
     *after = wf_get_int(wf_at(rows, 0), "last", 0);
@@ -34,17 +41,19 @@ bool wf_journal_expire_run(struct wf_journal *journal, int64_t run, int64_t befo
     if (!is_expired)
         return true;
     struct wf_arena scratch = {0};
-    const bool ok =
-        wf_remove_tree(wf_run_folder(journal, &scratch, run), err) &&
-        wf_db_write(journal,
-                    SQL("INSERT OR IGNORE INTO removed_runs(tenant, key, name, request)"
-                        " SELECT tenant, start_key, name, request FROM runs WHERE id = ?1 AND"
-                        " start_key NOTNULL UNION ALL SELECT tenant, 'id:' || name, name, request"
-                        " FROM runs WHERE id = ?1 AND name <> 'r' || id",
-                        SQL_INT(run)),
-                    WF_SURVIVE_KILL, err) &&
-        wf_journal_delete_run(journal, run, err);
+    const bool ok = wf_remove_tree(wf_run_folder(journal, &scratch, run), err) &&
+                    wf_journal_delete_run(journal, run, true, err);
     wf_arena_release(&scratch);
+    return ok;
+}
+
+bool wf_journal_has_finished(struct wf_journal *journal, int64_t run, bool *has_finished,
+                             struct wf_error *err) {
+    int64_t found;
+    const bool ok = wf_db_number(
+        journal, SQL("SELECT 1 FROM runs WHERE id = ? AND " HAS_FINISHED, SQL_INT(run)), &found,
+        err);
+    *has_finished = found != 0;
     return ok;
 }
 
@@ -53,6 +62,15 @@ const struct wf_value *wf_journal_signalled_tenants(struct wf_journal *journal,
     const struct wf_sql sql = {
         .text = "SELECT json_group_array(DISTINCT tenant) AS 'tenants:json' FROM signals"};
     return wf_get(wf_at(wf_db_rows(journal, arena, sql, err), 0), "tenants");
+}
+
+void wf_tx_keep_ids(struct wf_tx *tx, int64_t run, bool always) {
+    wf_tx_run(tx, SQL("INSERT OR IGNORE INTO removed_runs(tenant, key, name, request)"
+                      " SELECT tenant, start_key, name, request FROM runs WHERE id = ?1 AND"
+                      " (served OR ?2) AND start_key NOTNULL UNION ALL"
+                      " SELECT tenant, 'id:' || name, name, request FROM runs WHERE id = ?1 AND"
+                      " (served OR ?2) AND name <> 'r' || id",
+                      SQL_INT(run), SQL_INT(always)));
 }
 
 const struct wf_value *wf_tx_removed_run(struct wf_tx *tx, struct wf_arena *arena,

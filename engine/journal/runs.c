@@ -346,7 +346,8 @@ const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct w
     return wf_list_done(&runs);
 }
 
-bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, struct wf_error *err) {
+bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, bool keeps_ids,
+                           struct wf_error *err) {
     static const char *const deletions[] = {
         "DELETE FROM steps WHERE run = ?",     "DELETE FROM events WHERE run = ?",
         "DELETE FROM files WHERE run = ?",     "DELETE FROM undos WHERE run = ?",
@@ -355,6 +356,7 @@ bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, struct wf_er
     };
     struct wf_arena scratch = {0};
     struct wf_tx tx = wf_tx_begin(journal, err);
+    wf_tx_keep_ids(&tx, run, keeps_ids);
     wf_tx_forget_turns(&tx, &scratch, run);
     wf_tx_remove_past(&tx, &scratch, run);
     for (size_t i = 0; i < WF_COUNT(deletions); i++)

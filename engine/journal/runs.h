@@ -80,7 +80,9 @@ struct wf_run_query {
 const struct wf_value *wf_journal_list_runs(struct wf_journal *journal, struct wf_arena *arena,
                                             const struct wf_run_query *query, struct wf_error *err);
 
-/* Its rows and its folder, but for what its conversation needs. The caller owns the run. */
-bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, struct wf_error *err);
+/* Its rows and its folder, but for what its conversation needs. The caller owns the run. The ids
+ * of a served run go on stopping repeats (retention.h), and with `keeps_ids` those of any. */
+bool wf_journal_delete_run(struct wf_journal *journal, int64_t run, bool keeps_ids,
+                           struct wf_error *err);
 
 #endif

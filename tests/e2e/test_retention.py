@@ -7,6 +7,8 @@ import sqlite3
 import struct
 from contextlib import closing
 
+import pytest
+
 PIN, TOKEN = "pin-of-the-door-7781", "token-of-acme-alone-4410"
 REPORT = """
     inputs: {pin: {type: string, secret: true}}
@@ -31,6 +33,7 @@ def test_old_runs_go_and_their_ids_still_stop_repeats(wf, service):
     client, acme = service.start("--keep=200ms"), service.client("acme")
     waiting = client.waiting("note", line="waits")["run"]
     failed = client.start("fail")
+    wf.wait_until(lambda: client.get(f"/v1/runs/{failed}", None).status == 404)
     body, key = {"workflow": "look", "inputs": {"line": "a"}}, {"Idempotency-Key": "monday"}
     keyed = client.post("/v1/runs", body, headers=key).json["run"]
     named = acme.post("/v1/runs", {**body, "id": "named"}).json["run"]
@@ -42,12 +45,58 @@ def test_old_runs_go_and_their_ids_still_stop_repeats(wf, service):
     assert acme.post("/v1/runs", {**body, "id": "named"}).json["run"] == "named"
     client.post("/v1/runs", {**body, "inputs": {"line": "b"}}, 409, headers=key)
     again = wf("flows/look.yaml", "line=a", "--id=named", "--tenant=acme", code=2)
-    assert "a server has removed it" in again.stderr
-    client.settled(failed, "failed")
-    assert [run["run"] for run in client.pages("runs")] == [failed, waiting]
+    assert "has been removed" in again.stderr
+    assert [run["run"] for run in client.pages("runs")] == [waiting]
     assert acme.post("/v1/runs", body, headers=key).json["run"] == "r5"
     wf.wait_until(lambda: service.ledger("acme") == ["a", "a"])
     assert service.ledger() == ["a"]
+
+
+def test_a_posts_ids_outlive_gc_and_the_command_lines_do_not(wf, service):
+    client = service.start()
+    body, key = {"workflow": "look", "inputs": {"line": "a"}}, {"Idempotency-Key": "monday"}
+    for _ in range(2):
+        assert client.post("/v1/runs", body, headers=key).json["run"] == "r1"
+        assert client.post("/v1/runs", {**body, "id": "named"}).json["run"] == "named"
+        wf("flows/look.yaml", "line=b", "--id=own")
+        wf.wait_until(lambda: wf("gc", "--older-than=0") and not client.pages("runs"))
+    assert (service.ledger(), wf.ledger) == (["a", "a"], ["b", "b"])
+
+
+FAILING = """
+    inputs: {line: string}
+    allow: [ledger, ledger.put, hang]
+    tools: [{name: hang, risk: write, timeout: 10ms, idempotent: true, shell: exec sleep 9}]
+    steps:
+      - id: note
+        tool: ledger
+        once: ${{ inputs.line }}
+        with: {line: "${{ inputs.line }}"}
+        undo: {tool: hang}
+      - {tool: hang, when: "${{ inputs.line == 'doubt' }}"}
+      - {command: ['false'], risk: read, needs: [note], on_error: ON_ERROR}
+"""
+
+
+@pytest.mark.parametrize("remover", ["gc", "serve"])
+def test_failed_runs_go_unless_something_is_left_open(wf, service, remover):
+    def stored():
+        return sorted(run["run"] for run in wf("runs", "--json").json)
+
+    for name, on_error in {"partial": "continue", "failed": "fail"}.items():
+        wf.workflow(FAILING.replace("ON_ERROR", on_error))
+        wf("flow.yaml", f"line={name}", f"--id={name}", code=None)
+    for name in ("doubt", "undo"):
+        wf("flow.yaml", f"line={name}", f"--id={name}", code=1)
+    wf("rollback", "undo", code=1)
+    if remover == "gc":
+        assert "4 failed or partial runs of that age; --failed" in wf("gc", "--older-than=0").stdout
+        assert wf("gc", "--older-than=0", "--failed", "--json").json["failed_kept"] == 2
+    else:
+        service.start("--keep=1ms")
+    wf.wait_until(lambda: stored() == ["doubt", "undo"])
+    wf("flow.yaml", "line=failed", code=1)
+    assert wf.ledger == ["partial", "failed", "doubt", "undo"]
 
 
 def test_young_runs_stay_and_an_age_needs_its_unit(wf, service):

@@ -112,7 +112,7 @@ static void test_any_mix_of_keys_goes_in_order_and_within_the_limits(void **stat
         }
         lines.count--;
         if (choice == 2) {
-            assert_true(wf_journal_delete_run(journal, run.id, &err));
+            assert_true(wf_journal_delete_run(journal, run.id, false, &err));
             continue;
         }
         end(&run, WF_RUN_FAILED);

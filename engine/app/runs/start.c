@@ -125,8 +125,7 @@ static struct wf_owned_run *join_existing(struct wf_owned_run *owned, const stru
     const char *name = owned->record.name;
     const char *removed = owned->record.removed_request;
     if (removed && !start->queue_limit) {
-        wf_error_set(err, WF_ERR_CONFLICT, "the run '%s' has ended, and a server has removed it",
-                     name);
+        wf_error_set(err, WF_ERR_CONFLICT, "the run '%s' has ended, and has been removed", name);
         wf_error_hint(err, "choose another id");
         return NULL;
     }

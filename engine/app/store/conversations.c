@@ -114,7 +114,7 @@ static bool remove_runs(struct wf_journal *journal, const struct wf_value *runs,
         struct wf_run_lock lock;
         if (!wf_run_lock_take(journal, id, &lock, err))
             return false;
-        ok = wf_journal_delete_run(journal, id, err);
+        ok = wf_journal_delete_run(journal, id, false, err);
         wf_run_lock_release(&lock);
     }
     return ok;

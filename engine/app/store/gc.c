@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "journal/folder.h"
 #include "journal/history.h"
+#include "journal/retention.h"
 #include "journal/signals.h"
 
 #include <sys/stat.h>
@@ -16,7 +17,7 @@ struct sweep {
     struct wf_arena *arena;
     int64_t before_ms;
     struct wf_list_builder runs;
-    int64_t uploads, freed_bytes;
+    int64_t uploads, freed_bytes, failed_kept;
 };
 
 static int64_t database_bytes(struct wf_arena *arena, const struct wf_journal *journal) {
@@ -58,7 +59,7 @@ static bool remove_run(struct sweep *sweep, const struct wf_value *listed, struc
         for (size_t i = 0; i < artifacts->count; i++)
             sweep->freed_bytes += wf_get_int(artifacts->items[i], "bytes", 0);
         wf_list_add(&sweep->runs, wf_get(listed, "run"));
-        ok = sweep->gc->dry_run || wf_journal_delete_run(journal, id, err);
+        ok = sweep->gc->dry_run || wf_journal_delete_run(journal, id, false, err);
     }
     wf_arena_release(&scratch);
     wf_run_lock_release(&lock);
@@ -84,16 +85,29 @@ static const struct wf_value *list_named(const struct sweep *sweep, struct wf_er
     return ok ? wf_list_done(&runs) : NULL;
 }
 
-static const struct wf_value *list_old(const struct sweep *sweep, struct wf_error *err) {
-    struct wf_arena *arena = sweep->arena;
-    const struct wf_value *finished =
-        WF_LIST_OF(arena, wf_string(arena, wf_run_status_names[WF_RUN_SUCCEEDED]),
-                   wf_string(arena, wf_run_status_names[WF_RUN_CANCELLED]));
-    const struct wf_run_query query = {.tenant = sweep->gc->tenant,
-                                       .statuses = sweep->gc->unfinished ? NULL : finished,
-                                       .updated_before_ms = sweep->before_ms,
-                                       .limit = -1};
-    return wf_journal_list_runs(sweep->journal, arena, &query, err);
+static bool has_status(const struct wf_value *listed, enum wf_run_status status) {
+    return wf_text_equal(wf_get_text(listed, "status"), wf_run_status_names[status]);
+}
+
+static const struct wf_value *list_old(struct sweep *sweep, struct wf_error *err) {
+    const struct wf_run_query query = {
+        .tenant = sweep->gc->tenant, .updated_before_ms = sweep->before_ms, .limit = -1};
+    const struct wf_value *all = wf_journal_list_runs(sweep->journal, sweep->arena, &query, err);
+    if (!all || sweep->gc->unfinished)
+        return all;
+    struct wf_list_builder runs = {.arena = sweep->arena};
+    for (size_t i = 0; i < all->count; i++) {
+        const struct wf_value *run = all->items[i];
+        const bool has_failed = has_status(run, WF_RUN_FAILED) || has_status(run, WF_RUN_PARTIAL);
+        bool goes = has_status(run, WF_RUN_SUCCEEDED) || has_status(run, WF_RUN_CANCELLED);
+        if (has_failed && sweep->gc->failed &&
+            !wf_journal_has_finished(sweep->journal, wf_get_int(run, "id", 0), &goes, err))
+            return NULL;
+        if (goes)
+            wf_list_add(&runs, run);
+        sweep->failed_kept += has_failed && !goes;
+    }
+    return wf_list_done(&runs);
 }
 
 static bool remove_runs(struct sweep *sweep, struct wf_error *err) {
@@ -163,5 +177,6 @@ const struct wf_value *wf_app_gc(struct wf_app *app, struct wf_arena *arena, con
         return NULL;
     return WF_OBJECT_OF(arena, {"runs", wf_list_done(&sweep.runs)},
                         {"uploads", wf_int(arena, sweep.uploads)},
-                        {"freed_bytes", wf_int(arena, sweep.freed_bytes)});
+                        {"freed_bytes", wf_int(arena, sweep.freed_bytes)},
+                        {"failed_kept", wf_int(arena, sweep.failed_kept)});
 }

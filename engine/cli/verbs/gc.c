@@ -4,7 +4,8 @@ enum { MAX_RUNS_NAMED = 20 };
 
 static const struct wf_flag flags[] = {
     {.name = "older-than", .value = "AGE", .help = "Only what is unchanged for this long [30d]"},
-    {.name = "all", .help = "Also runs that could still go on"},
+    {.name = "failed", .help = "Also failed and partial runs, unless an effect is in doubt"},
+    {.name = "all", .help = "Runs of any status, even those that wait"},
     {.name = "dry-run", .help = "Only list what would be removed"},
     {.name = "uploads", .help = "Also the server's uploads that no stored run names"},
     {.name = "workdir",
@@ -27,6 +28,7 @@ static bool read_age(const char *text, int64_t *age_ms, struct wf_error *err) {
 static enum wf_exit collect(struct wf_cli *cli) {
     const char *age = wf_cli_has(cli, "older-than") ? wf_cli_text(cli, "older-than") : "30d";
     struct wf_gc gc = {.tenant = cli->tenant,
+                       .failed = wf_cli_has(cli, "failed"),
                        .unfinished = wf_cli_has(cli, "all"),
                        .uploads = wf_cli_has(cli, "uploads"),
                        .dry_run = wf_cli_has(cli, "dry-run")};
@@ -65,6 +67,16 @@ static enum wf_exit collect(struct wf_cli *cli) {
     for (size_t i = 0; i < wf_count(runs) && (gc.dry_run || runs->count <= MAX_RUNS_NAMED); i++)
         wf_page_put(&page, WF_PLAIN, "%s %s", i ? "," : ":", wf_text(wf_at(runs, i)));
     wf_page_newline(&page);
+    const int64_t kept = wf_get_int(result, "failed_kept", 0);
+    if (kept) {
+        wf_page_label(&page, WF_DIM, "Kept");
+        wf_page_put(&page, WF_PLAIN, "%s of that age; %s",
+                    wf_counted(cli->arena, kept, "failed or partial run"),
+                    gc.failed
+                        ? "an effect is in doubt or a rollback failed, so resume or cancel each"
+                        : "--failed removes those too");
+        wf_page_newline(&page);
+    }
     wf_page_flush(&page);
     return WF_EXIT_OK;
 }

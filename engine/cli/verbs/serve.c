@@ -26,7 +26,7 @@ static const struct wf_flag flags[] = {
     {.name = "workdir",
      .value = "DIR",
      .help = "Holds each tenant's working folder [STATE/tenants]"},
-    {.name = "keep", .value = "AGE", .help = "Remove succeeded and cancelled runs at this age"},
+    {.name = "keep", .value = "AGE", .help = "Remove finished runs, failed ones too, at this age"},
     {.name = "no-link", .help = "Make no owner's token on the first start"},
     {.name = "jobs", .letter = 'j', .value = "N", .help = "Make at most N calls at once in a run"},
     {.name = "max-active", .value = "N", .help = "Runs at once, shared among tenants [16]"},
