@@ -2,8 +2,8 @@
 SIM_OBJECTS := $(call objects,$(filter-out tests/sim/main.c,$(call sources,tests/sim)))
 SIM_UNIT_TESTS := $(addprefix $(BUILD)/tests/test_,scheduler gate journal)
 # tests/sim/wraps.h declares what stands in for these.
-SIM_WRAPS := $(foreach name,wf_pool_run wf_thread_start wf_wall_ms wf_monotonic_ms getentropy \
-	realpath fdatasync sqlite3_open_v2 sqlite3_close sqlite3_prepare_v3 sqlite3_finalize, \
+SIM_WRAPS := $(foreach name,wf_pool_run wf_pool_tell wf_thread_start wf_wall_ms wf_monotonic_ms \
+	getentropy realpath fdatasync sqlite3_open_v2 sqlite3_close sqlite3_prepare_v3 sqlite3_finalize, \
 	-Wl,--wrap=$(name))
 # With a cache for small blocks and a heap that never shrinks, malloc takes far less of the time.
 SIM_MALLOC := glibc.malloc.tcache_count=4000:glibc.malloc.trim_threshold=268435456

@@ -32,7 +32,8 @@ struct wf_caller wf_caller_of_run(const struct wf_run *run, struct wf_arena *are
                                .key = WF_RUN_KEY,
                                .step = "",
                                .tries = {.attempt = "", .salt = ""},
-                               .mode = mode};
+                               .mode = mode,
+                               .comes_back = run->past.resumed};
     if (run->program->has_history)
         wf_rules_enter(&caller, caller.workflow, run->given.inputs);
     return caller;

@@ -45,7 +45,8 @@ struct wf_caller {
     const char *queue;   /* or NULL */
     int64_t deadline_ms; /* monotonic; 0 for none */
     bool follows_model;  /* the calls from here on were picked by an agent, a route or a plan */
-    bool keep_failures;  /* a failed tool call or an overflow was observed: it replays for good */
+    bool comes_back; /* the run has been here before, or may have: it is resumed, or was parked */
+    bool keep_failures; /* a failed tool call or an overflow was observed: it replays for good */
     /* The calls from here on only find a parameter's choices. No replay comes to them, so they ask
      * nobody, tell of nothing, and leave no trust, file versions or artifacts behind. */
     bool is_lookup;

@@ -56,6 +56,7 @@ struct wf_observer {
 struct wf_progress_hook {
     void (*notify)(void *context); /* or NULL */
     void *context;
+    bool (*is_crowded)(void *context); /* whether other runs wait for its place; or NULL */
 };
 
 static inline void wf_tell_progress(struct wf_progress_hook hook) {

@@ -224,7 +224,7 @@ enum wf_outcome wf_policy_authorize(const struct wf_bound_call *bound, const cha
         if (outcome != WF_DONE)
             return outcome;
         *allowed_by = wf_format(caller->arena, "request:%s", decision.name);
-    } else if (caller->run->past.resumed && !wf_text_equal(*allowed_by, "risk")) {
+    } else if (caller->comes_back && !wf_text_equal(*allowed_by, "risk")) {
         /* An allowance that came later does not undo a person's no. */
         if (!wf_approval_find(bound, &terms, approval(bound, NULL, NULL), &decision, &err))
             return wf_caller_fail(caller, &err, result);

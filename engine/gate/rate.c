@@ -3,12 +3,16 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "gate/request.h"
+#include "gate/shared.h"
 #include "gate/world.h"
 #include "journal/rates.h"
 
 #include <inttypes.h>
 
-enum { LONGEST_SERVED_SLEEP_MS = 15000 };
+/* Each parking costs a replay. So a run sleeps through a short wait unless others want its place,
+ * and a long loop does even then. */
+enum { LONGEST_SERVED_SLEEP_MS = 15000, LONGEST_CROWDED_SLEEP_MS = 100, MOST_SHORT_PARKINGS = 32 };
+enum { LOOK_INTERVAL_MS = 1000 };
 
 /* A tool is known by its name in every workflow, but a step's own request only in its own. */
 static struct wf_rate rate_of(const struct wf_caller *caller, const struct wf_toolspec *tool) {
@@ -24,6 +28,13 @@ static bool may_park(const struct wf_caller *caller) {
     const struct wf_run *run = caller->run;
     return run->about.is_served && !run->world->clock && !caller->deadline_ms &&
            !caller->is_lookup && !caller->is_notice && !caller->mode->winds_down;
+}
+
+static bool should_make_room(const struct wf_caller *caller) {
+    const struct wf_progress_hook *server = &caller->run->progress;
+    return may_park(caller) &&
+           atomic_load(&caller->run->shared->short_parkings) < MOST_SHORT_PARKINGS &&
+           server->is_crowded && server->is_crowded(server->context);
 }
 
 /* A timer books nothing: a call that is woken late must not pass the limit. It only wakes the call
@@ -64,21 +75,29 @@ enum wf_outcome wf_rate_wait(const struct wf_caller *caller, const struct wf_too
     struct wf_error err;
     bool has_told = false;
     for (int64_t now = wf_wall_ms(), start;;) {
-        if (!wf_journal_book_start(run->journal, &rate, now, &start, &err))
+        const bool makes_room = should_make_room(caller);
+        const int64_t ahead_ms = makes_room ? LONGEST_CROWDED_SLEEP_MS : WF_BOOKING_HORIZON_MS;
+        if (!wf_journal_book_start(run->journal, &rate, now, ahead_ms, &start, &err))
             return wf_caller_fail(caller, &err, result);
-        if (start - now > LONGEST_SERVED_SLEEP_MS && may_park(caller)) {
+        const bool is_booked = start <= now + ahead_ms;
+        if (makes_room ? !is_booked : start - now > LONGEST_SERVED_SLEEP_MS && may_park(caller)) {
+            atomic_fetch_add(&run->shared->short_parkings, makes_room);
             const enum wf_outcome outcome = park(caller, tool, &rate, start, result);
             if (outcome != WF_DONE)
                 return outcome;
             now = wf_wall_ms();
             continue;
         }
-        const bool is_booked = start <= now + WF_BOOKING_HORIZON_MS;
         if (!is_booked && !has_told)
             wf_caller_say(caller, WF_EVENT_WARNING, "%s waits %s or more for its `rate_limit`",
                           tool->name, wf_format_duration(caller->arena, start - now));
         has_told = true;
-        const int64_t until = is_booked ? start : start - WF_BOOKING_HORIZON_MS / 2;
+        /* It looks again now and then, in case a crowd has come. */
+        const int64_t bookable = start - WF_BOOKING_HORIZON_MS / 2;
+        const int64_t until = is_booked ? start
+                              : may_park(caller) && bookable > now + LOOK_INTERVAL_MS
+                                  ? now + LOOK_INTERVAL_MS
+                                  : bookable;
         const int64_t clock = wf_wall_ms();
         if (!run->world->sleep(wf_caller_wait(caller), until > clock ? until - clock : 0) &&
             !wf_wait_open(wf_caller_wait(caller), &err))

@@ -7,7 +7,7 @@
 #include "gate/caller.h"
 
 /* Waits until a call keeps the tool within its `rate_limit`, which it must have. In a served run a
- * long wait is a timer, and WF_WAITING, so that it takes no place from other runs. */
+ * wait that is long, or that would keep a place from other runs, is a timer, and WF_WAITING. */
 enum wf_outcome wf_rate_wait(const struct wf_caller *caller, const struct wf_toolspec *tool,
                              struct wf_result *result);
 

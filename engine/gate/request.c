@@ -3,8 +3,37 @@
 #include "base/clock.h"
 #include "gate/shared.h"
 #include "gate/world.h"
+#include "journal/deadlines.h"
 
 static const int64_t end_of_9999_ms = 253402300799000;
+
+static struct wf_str map_key(const int64_t *id) {
+    return (struct wf_str){(const char *)id, sizeof *id};
+}
+
+static void await(struct wf_shared *shared, int64_t id) {
+    pthread_mutex_lock(&shared->mutex);
+    if (!wf_map_find(&shared->unheeded, map_key(&id)))
+        wf_list_add(&shared->awaited, wf_int(&shared->arena, id));
+    wf_map_entry(&shared->unheeded, map_key(&id))->number = 1;
+    pthread_mutex_unlock(&shared->mutex);
+}
+
+static bool is_awaited(struct wf_shared *shared, int64_t id) {
+    pthread_mutex_lock(&shared->mutex);
+    const bool is_found = wf_map_find(&shared->unheeded, map_key(&id)) != NULL;
+    pthread_mutex_unlock(&shared->mutex);
+    return is_found;
+}
+
+static void heed(struct wf_shared *shared, int64_t id) {
+    pthread_mutex_lock(&shared->mutex);
+    struct wf_map_entry *entry =
+        (struct wf_map_entry *)wf_map_find(&shared->unheeded, map_key(&id));
+    if (entry)
+        entry->number = 0;
+    pthread_mutex_unlock(&shared->mutex);
+}
 
 enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request request,
                               struct wf_decision *decision, struct wf_result *result) {
@@ -34,8 +63,10 @@ enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request 
     request.key = request.key.text ? request.key : caller->key;
     if (!wf_journal_find_decision(run->journal, arena, &request, decision, &err))
         return wf_caller_fail(caller, &err, result);
-    if (decision->verdict)
+    if (decision->verdict) {
+        heed(run->shared, decision->id);
         return WF_DONE;
+    }
     if (!(request.kind == WF_REQUEST_IN_DOUBT ? caller->mode->settles_doubts
                                               : caller->mode->does_work))
         return WF_UNKNOWN;
@@ -44,8 +75,10 @@ enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request 
         if (!wf_journal_open_request(run->journal, arena, &request, decision, &err))
             return wf_caller_fail(caller, &err, result);
         wf_caller_mark_work(caller);
-        if (decision->verdict)
+        if (decision->verdict) {
+            heed(run->shared, decision->id);
             return WF_DONE;
+        }
     }
     if (is_new) {
         wf_caller_emit(
@@ -57,21 +90,30 @@ enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request 
                                      ? wf_string(arena, wf_format_time(arena, decision->due_ms))
                                      : NULL}));
     }
-    struct wf_shared *shared = run->shared;
-    pthread_mutex_lock(&shared->mutex);
-    wf_list_add(&shared->awaited, wf_int(&shared->arena, decision->id));
-    pthread_mutex_unlock(&shared->mutex);
+    await(run->shared, decision->id);
     result->in_doubt = request.kind == WF_REQUEST_IN_DOUBT;
     return WF_WAITING;
 }
 
-static bool is_awaited(struct wf_shared *shared, int64_t request) {
-    bool is_found = false;
+void wf_run_offer_settled(const struct wf_run *run,
+                          bool (*take)(void *context, struct wf_call_key key), void *context) {
+    struct wf_shared *shared = run->shared;
+    struct wf_arena scratch = {0};
+    struct wf_list_builder ids = {.arena = &scratch};
     pthread_mutex_lock(&shared->mutex);
     for (size_t i = 0; i < shared->awaited.count; i++)
-        is_found |= shared->awaited.items[i]->integer == request;
+        if (wf_map_find(&shared->unheeded, map_key(&shared->awaited.items[i]->integer))->number)
+            wf_list_add(&ids, shared->awaited.items[i]);
     pthread_mutex_unlock(&shared->mutex);
-    return is_found;
+    /* The run itself meets a fault of the state. */
+    const struct wf_value *settled =
+        ids.count ? wf_journal_settled(run->journal, &scratch, wf_list_done(&ids), wf_wall_ms(),
+                                       &(struct wf_error){0})
+                  : NULL;
+    for (size_t i = 0; i < wf_count(settled); i++)
+        if (take(context, (struct wf_call_key){wf_get_text(settled->items[i], "key")}))
+            heed(shared, wf_get_int(settled->items[i], "id", 0));
+    wf_arena_release(&scratch);
 }
 
 enum wf_outcome wf_caller_answer(const struct wf_caller *caller, const struct wf_request *request,

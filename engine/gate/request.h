@@ -15,6 +15,10 @@ enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request 
  * waiting for that. The run then goes on, and nobody is asked. WF_DONE or WF_STOPPED. */
 enum wf_outcome wf_caller_answer(const struct wf_caller *caller, const struct wf_request *request,
                                  struct wf_decision answer);
+/* Offers the key of each request that the run waits on, and that is decided or due. One that `take`
+ * accepts, or that wf_caller_ask has come back to, is not offered again. */
+void wf_run_offer_settled(const struct wf_run *run,
+                          bool (*take)(void *context, struct wf_call_key key), void *context);
 /* Fails with who rejected `what`, and why. */
 enum wf_outcome wf_caller_rejected(const struct wf_caller *caller, const char *what,
                                    const struct wf_decision *decision, struct wf_result *result);

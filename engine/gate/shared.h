@@ -12,11 +12,13 @@ struct wf_shared {
     struct wf_secrets *secrets;     /* the run's, or else its own; NULL without credentials */
     struct wf_run_history *history; /* or NULL */
     atomic_bool faulted;
+    atomic_int short_parkings; /* see rate.c */
 
     pthread_mutex_t mutex; /* of all that follows; never held over a call */
     struct wf_arena arena;
     struct wf_error fault;
     struct wf_list_builder awaited;
+    struct wf_map unheeded; /* by the ids in `awaited`: 1 until the run has turned to its end */
     struct wf_map trusted_paths;
     struct wf_map allowed_calls; /* by rule of `allow` */
     struct wf_map kept_effects;  /* by call: those from before an edit that were replayed */

@@ -16,6 +16,7 @@ struct open_batch {
     struct open_batch *newer, *older;
     size_t running;
     bool owner_waits;
+    bool is_urgent; /* it has taken news, and has started no job since */
     pthread_cond_t done;
 };
 
@@ -25,7 +26,7 @@ struct wf_pool {
     size_t limit, busy, idle;
     size_t aside, returning; /* members without a place; and those of them that want one */
     bool summoned;           /* a place is reserved for a thread that has not looked for work yet */
-    bool closing;
+    bool closing, has_had_news;
     struct open_batch *newest;
     struct wf_memory *memory;
     struct wf_arena arena;
@@ -46,9 +47,19 @@ bool wf_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argu
     return started;
 }
 
+static struct open_batch *find_urgent(const struct wf_pool *pool) {
+    struct open_batch *open = pool->has_had_news ? pool->newest : NULL;
+    while (open && !(open->is_urgent && open->batch->wants_help(open->batch->context)))
+        open = open->older;
+    return open;
+}
+
 /* Newest first: finishing what is begun keeps few batches open. */
 static struct open_batch *find_work(const struct wf_pool *pool) {
-    struct open_batch *open = pool->newest;
+    struct open_batch *open = find_urgent(pool);
+    if (open)
+        return open;
+    open = pool->newest;
     while (open && !open->batch->wants_help(open->batch->context))
         open = open->older;
     return open;
@@ -78,9 +89,19 @@ static void vacate(struct wf_pool *pool) {
         pthread_cond_broadcast(&pool->vacated);
 }
 
+static bool owes_a_place(const struct wf_pool *pool) {
+    return pool->busy + pool->returning > pool->limit;
+}
+
+/* A long loop would else keep every place from what has waited. Another member goes on with it. */
+static bool should_leave(const struct wf_pool *pool, const struct open_batch *open) {
+    return open->running && !open->is_urgent && (owes_a_place(pool) || find_urgent(pool));
+}
+
 static void drain(struct wf_pool *pool, struct open_batch *open) {
     const struct wf_batch *batch = open->batch;
-    for (size_t job; batch->take(batch->context, &job);) {
+    for (size_t job; !should_leave(pool, open) && batch->take(batch->context, &job);) {
+        open->is_urgent = false;
         open->running++;
         summon(pool);
         pthread_mutex_unlock(&pool->mutex);
@@ -93,7 +114,7 @@ static void drain(struct wf_pool *pool, struct open_batch *open) {
 
 /* Works until nothing wants help, or until its place passes to the owner of a finished batch. */
 static void help(struct wf_pool *pool) {
-    for (struct open_batch *open; (open = find_work(pool));) {
+    for (struct open_batch *open; !owes_a_place(pool) && (open = find_work(pool));) {
         drain(pool, open);
         if (open->running == 0 && open->owner_waits) {
             open->owner_waits = false;
@@ -144,6 +165,21 @@ void wf_pool_run(struct wf_pool *pool, const struct wf_batch *batch) {
         open.older->newer = open.newer;
     pthread_mutex_unlock(&pool->mutex);
     pthread_cond_destroy(&open.done);
+}
+
+bool wf_pool_tell(struct wf_pool *pool, const void *news) {
+    pthread_mutex_lock(&pool->mutex);
+    struct open_batch *open = pool->newest;
+    /* One with no job running may be about to close. */
+    while (open &&
+           !(open->running && open->batch->hear && open->batch->hear(open->batch->context, news)))
+        open = open->older;
+    if (open) {
+        open->is_urgent = pool->has_had_news = true;
+        summon(pool);
+    }
+    pthread_mutex_unlock(&pool->mutex);
+    return open != NULL;
 }
 
 bool wf_pool_step_aside(struct wf_pool *pool) {

@@ -43,6 +43,17 @@ bool wf_journal_outlook(struct wf_journal *journal, const char *ids, struct wf_o
                       read_outlook, outlook, err);
 }
 
+const struct wf_value *wf_journal_settled(struct wf_journal *journal, struct wf_arena *arena,
+                                          const struct wf_value *ids, int64_t now_ms,
+                                          struct wf_error *err) {
+    return wf_db_rows(
+        journal, arena,
+        SQL("SELECT r.id, r.key FROM json_each(?) AS e CROSS JOIN requests AS r ON"
+            " r.id = e.value WHERE status = 'decided' OR status = 'pending' AND due <= ?",
+            SQL_TEXT(wf_db_json(arena, ids)), SQL_INT(now_ms)),
+        err);
+}
+
 bool wf_journal_last_waking(struct wf_journal *journal, int64_t run, int64_t *wall_ms,
                             struct wf_error *err) {
     return wf_db_number(journal,

@@ -21,6 +21,11 @@ struct wf_outlook {
 bool wf_journal_outlook(struct wf_journal *journal, const char *ids, struct wf_outlook *outlook,
                         struct wf_error *err);
 
+/* [{id, key}] of those among a list of ids that are decided, or due at `now_ms`. */
+const struct wf_value *wf_journal_settled(struct wf_journal *journal, struct wf_arena *arena,
+                                          const struct wf_value *ids, int64_t now_ms,
+                                          struct wf_error *err);
+
 /* When the last of a run's timers and waits for events ended: 0 for none, INT64_MAX for not yet. */
 bool wf_journal_last_waking(struct wf_journal *journal, int64_t run, int64_t *wall_ms,
                             struct wf_error *err);

@@ -3,7 +3,7 @@
 #include "journal/db.h"
 
 bool wf_journal_book_start(struct wf_journal *journal, const struct wf_rate *rate, int64_t now_ms,
-                           int64_t *start_ms, struct wf_error *err) {
+                           int64_t ahead_ms, int64_t *start_ms, struct wf_error *err) {
     struct wf_arena scratch = {0};
     struct wf_tx tx = wf_tx_begin_light(journal, err);
     /* clang-format off */
@@ -21,7 +21,7 @@ bool wf_journal_book_start(struct wf_journal *journal, const struct wf_rate *rat
         oldest = horizon;
     }
     *start_ms = oldest + rate->period_ms < now_ms ? now_ms : oldest + rate->period_ms + 1;
-    if (*start_ms <= horizon) {
+    if (*start_ms <= now_ms + ahead_ms) {
         wf_tx_run(&tx, SQL("INSERT INTO rates(name, number, start) VALUES (?, ?, ?)",
                            SQL_TEXT(rate->name), SQL_INT(number), SQL_INT(*start_ms)));
         /* Two go for each that comes, once they have left the window. */

@@ -13,9 +13,9 @@ struct wf_rate {
 };
 
 /* Sets `*start_ms` to the earliest time, from `now_ms`, at which a call keeps within the rate, and
- * books that start if it is within the horizon. */
+ * books that start if it is at most `ahead_ms` away, which is within the horizon. */
 bool wf_journal_book_start(struct wf_journal *journal, const struct wf_rate *rate, int64_t now_ms,
-                           int64_t *start_ms, struct wf_error *err);
+                           int64_t ahead_ms, int64_t *start_ms, struct wf_error *err);
 
 /* Of the pending timers whose fingerprints start with `mark`, the deadline of the one that is
  * `calls` from the end; or 0. */

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "gate/earlier.h"
+#include "run/parked.h"
 #include "run/step.h"
 #include "run/tally.h"
 
@@ -27,7 +28,8 @@ struct schedule {
     size_t *waits_for;
     struct queue quick, slow; /* ready steps: those not worth a thread, and the others */
     struct queue passed;      /* nodes whose edges are still to be followed */
-    struct wf_tally tally;
+    struct wf_parked parked;
+    struct wf_tally tally; /* without the parked */
 };
 
 static void push(struct queue *queue, size_t node) { queue->nodes[queue->tail++] = node; }
@@ -56,16 +58,29 @@ static void follow_edges(struct schedule *schedule) {
 
 static bool wants_help(const void *context) {
     const struct schedule *schedule = context;
-    return !is_empty(&schedule->slow) && wf_may_start_more(&schedule->scope);
+    return wf_parked_peek(&schedule->parked, &schedule->scope, &(size_t){0}) ||
+           (!is_empty(&schedule->slow) && wf_may_start_more(&schedule->scope));
 }
 
 static bool take(void *context, size_t *job) {
     struct schedule *schedule = context;
+    if (is_empty(&schedule->quick) && wf_parked_peek(&schedule->parked, &schedule->scope, job)) {
+        wf_parked_drop_first(&schedule->parked);
+        return true;
+    }
     struct queue *queue = is_empty(&schedule->quick) ? &schedule->slow : &schedule->quick;
     if (is_empty(queue) || !wf_may_start_more(&schedule->scope))
         return false;
     *job = queue->nodes[queue->head++];
     return true;
+}
+
+static bool hear(void *context, const void *news) {
+    struct schedule *schedule = context;
+    struct wf_str id;
+    return wf_key_follows(*(const struct wf_call_key *)news, schedule->scope.caller.key,
+                          WF_KEY_STEP, &id) &&
+           wf_parked_wake(&schedule->parked, id);
 }
 
 /* An edit, or a route that picks another skill, can give an old id to another step. */
@@ -140,7 +155,13 @@ static void run(void *context, size_t job) {
     struct wf_scope scope = schedule->scope;
     scope.caller.arena = &scratch;
     wf_scope_heed_halt(&scope);
-    assert(!frame->slots[job].ended);
+    if (frame->slots[job].ended) {
+        assert(frame->slots[job].outcome == WF_WAITING);
+        scope.caller.comes_back = true;
+        pthread_mutex_lock(&schedule->keep_mutex);
+        frame->slots[job].ended = false;
+        pthread_mutex_unlock(&schedule->keep_mutex);
+    }
     if (schedule->in_branches.count && frame->block->steps[job].risk != WF_RISK_READ)
         leave_other_branches(schedule, job, &scope.caller);
     struct wf_result result = {0};
@@ -155,14 +176,18 @@ static void finish(void *context, size_t job) {
     struct schedule *schedule = context;
     const struct wf_slot *slot = &schedule->frame->slots[job];
     assert(slot->outcome != WF_FAILED || slot->result.error);
-    const bool fatal = wf_tally_add(&schedule->tally, slot->outcome, &slot->result,
-                                    &schedule->frame->block->steps[job]);
+    const struct wf_step *step = &schedule->frame->block->steps[job];
+    if (slot->outcome == WF_WAITING) {
+        wf_parked_add(&schedule->parked, wf_str_of(step->id), job);
+        return;
+    }
+    const bool fatal = wf_tally_add(&schedule->tally, slot->outcome, &slot->result, step);
     if (fatal)
         atomic_store(&schedule->halt.raised, true);
 
     const bool passes = fatal || slot->outcome == WF_UNKNOWN
                             ? wf_mode_looks_ahead(schedule->scope.caller.mode)
-                            : slot->outcome != WF_WAITING && slot->outcome != WF_STOPPED;
+                            : slot->outcome != WF_STOPPED;
     if (passes) {
         push(&schedule->passed, job);
         follow_edges(schedule);
@@ -198,7 +223,11 @@ enum wf_outcome wf_run_block(const struct wf_scope *scope, const struct wf_block
     }
     follow_edges(&schedule);
 
-    wf_pool_run(scope->pool, &(struct wf_batch){&schedule, wants_help, take, run, finish});
+    wf_pool_run(scope->pool, &(struct wf_batch){&schedule, wants_help, take, run, finish, hear});
+    for (size_t i = 0; schedule.parked.by_name.count && i < block->step_count; i++)
+        if (frame->slots[i].outcome == WF_WAITING)
+            wf_tally_add(&schedule.tally, WF_WAITING, &frame->slots[i].result, &block->steps[i]);
+    wf_parked_release(&schedule.parked);
     pthread_mutex_destroy(&schedule.keep_mutex);
     wf_arena_adopt(arena, &frame->arena);
     schedule.tally.stopped |= !is_empty(&schedule.quick) || !is_empty(&schedule.slow);

@@ -6,12 +6,18 @@
 #include "gate/earlier.h"
 #include "gate/note.h"
 #include "journal/calls.h"
+#include "run/parked.h"
 #include "run/report.h"
 #include "run/step.h"
 #include "run/tally.h"
 
 enum { PROGRESS_INTERVAL_MS = 100, BYTES_PER_ITEM = 2 * sizeof(void *) };
 enum { MOST_LISTED_ITEMS = 100, LARGEST_LISTED_ITEM = 300 };
+
+struct item_end {
+    unsigned char outcome; /* and 1; 0 for one that has not begun */
+    bool in_doubt, keeps_place;
+};
 
 struct loop {
     struct wf_scope scope; /* of its items */
@@ -21,14 +27,17 @@ struct loop {
     bool list_trusted, reports;
     struct wf_halt halt;
     atomic_bool is_out_of_memory; /* not even a replay goes on to more items */
-    atomic_size_t paused;         /* items that wait, and keep their places under `max_parallel` */
-    size_t next, running;         /* under the pool's lock */
+
+    /* Under the pool's lock. */
+    size_t next, running;
+    size_t paused; /* parked items that keep their places under `max_parallel` */
+    struct wf_parked parked;
 
     pthread_mutex_t mutex; /* of the step's arena and all that follows */
     const struct wf_value **outputs, **errors;
     const struct wf_value **args; /* NULL unless they are kept */
-    unsigned char *ends;          /* each item's outcome and 1; 0 for one that has not begun */
-    struct wf_tally tally;
+    struct item_end *ends;
+    struct wf_tally tally; /* without the parked */
     /* Of the first item that a person did not approve. It holds up no other, and fails the step
      * only once none is left waiting. */
     struct wf_result unapproved;
@@ -103,25 +112,49 @@ static enum wf_outcome notice_new_list(struct loop *loop, struct wf_result *resu
     return outcome == WF_DONE ? leave_dropped_items(loop) : outcome;
 }
 
-static bool can_take(const struct loop *loop) {
-    return loop->next < loop->list->count && !atomic_load(&loop->is_out_of_memory) &&
-           (!loop->step->max_parallel ||
-            loop->running + loop->paused < (size_t)loop->step->max_parallel) &&
-           wf_may_start_more(&loop->scope);
+static bool is_waiting(struct item_end end) { return end.outcome == WF_WAITING + 1; }
+
+static bool keeps_its_place(const struct loop *loop, size_t index) {
+    return is_waiting(loop->ends[index]) && (loop->step->pauses || loop->ends[index].keeps_place);
+}
+
+/* One that was woken comes before a new one. */
+static bool find_next(const struct loop *loop, size_t *index) {
+    const bool has_room = !loop->step->max_parallel ||
+                          loop->running + loop->paused < (size_t)loop->step->max_parallel;
+    if (atomic_load(&loop->is_out_of_memory))
+        return false;
+    if (wf_parked_peek(&loop->parked, &loop->scope, index))
+        return has_room || keeps_its_place(loop, *index);
+    *index = loop->next;
+    return has_room && loop->next < loop->list->count && wf_may_start_more(&loop->scope);
 }
 
 static bool wants_help(const void *context) {
     const struct loop *loop = context;
-    return loop->keys && can_take(loop);
+    return loop->keys && find_next(loop, &(size_t){0});
 }
 
 static bool take(void *context, size_t *job) {
     struct loop *loop = context;
-    if (!can_take(loop))
+    if (!find_next(loop, job))
         return false;
-    *job = loop->next++;
+    if (*job == loop->next) {
+        loop->next++;
+    } else {
+        wf_parked_drop_first(&loop->parked);
+        loop->paused -= keeps_its_place(loop, *job);
+    }
     loop->running++;
     return true;
+}
+
+static bool hear(void *context, const void *news) {
+    struct loop *loop = context;
+    struct wf_str name;
+    return wf_key_follows(*(const struct wf_call_key *)news, loop->scope.caller.key, WF_KEY_ITEM,
+                          &name) &&
+           wf_parked_wake(&loop->parked, name);
 }
 
 static const struct wf_value *counts(const struct loop *loop, struct wf_arena *arena) {
@@ -144,7 +177,7 @@ static void keep(struct loop *loop, size_t index, enum wf_outcome outcome, struc
             loop->unapproved = *result;
             loop->unapproved_index = index;
         }
-    } else if (wf_tally_add(&loop->tally, outcome, result, loop->step)) {
+    } else if (outcome != WF_WAITING && wf_tally_add(&loop->tally, outcome, result, loop->step)) {
         atomic_store(&loop->halt.raised, true);
     }
     if (outcome == WF_DONE) {
@@ -157,11 +190,12 @@ static void keep(struct loop *loop, size_t index, enum wf_outcome outcome, struc
         if (wf_memory_is_refusal(result->error))
             atomic_store(&loop->is_out_of_memory, true);
     }
-    loop->ends[index] = (unsigned char)(outcome + 1);
+    loop->waiting -= is_waiting(loop->ends[index]);
+    loop->ends[index] =
+        (struct item_end){(unsigned char)(outcome + 1), result->in_doubt, result->keeps_place};
     loop->done += outcome == WF_DONE || outcome == WF_SKIPPED;
     loop->failed += outcome == WF_FAILED;
     loop->waiting += outcome == WF_WAITING;
-    loop->paused += outcome == WF_WAITING && (loop->step->pauses || result->keeps_place);
     if (result->decided_by > loop->decided_by)
         loop->decided_by = result->decided_by;
     if (result->attempts > loop->attempts)
@@ -173,6 +207,7 @@ static void run(void *context, size_t index) {
     struct wf_arena scratch = {0};
     struct wf_scope scope = loop->scope;
     scope.caller.arena = &scratch;
+    scope.caller.comes_back |= is_waiting(loop->ends[index]);
     const struct wf_caller step_caller = scope.caller;
     if (loop->keys)
         scope.caller.key = wf_key_item(&scratch, step_caller.key, loop->keys[index]);
@@ -204,8 +239,22 @@ static void run(void *context, size_t index) {
 }
 
 static void finish(void *context, size_t index) {
-    (void)index;
-    ((struct loop *)context)->running--;
+    struct loop *loop = context;
+    loop->running--;
+    if (!is_waiting(loop->ends[index]))
+        return;
+    loop->paused += keeps_its_place(loop, index);
+    wf_parked_add(&loop->parked, wf_key_item_name(&loop->parked.arena, loop->keys[index]), index);
+}
+
+static void tally_parked(struct loop *loop) {
+    for (size_t i = 0; loop->waiting && i < loop->next; i++)
+        if (is_waiting(loop->ends[i]))
+            wf_tally_add(&loop->tally, WF_WAITING,
+                         &(struct wf_result){.in_doubt = loop->ends[i].in_doubt,
+                                             .keeps_place = loop->ends[i].keeps_place},
+                         loop->step);
+    wf_parked_release(&loop->parked);
 }
 
 /* For people: the first items, and the first of those further on that failed or wait. An item is
@@ -213,7 +262,8 @@ static void finish(void *context, size_t index) {
 static const struct wf_value *list_items(const struct loop *loop, struct wf_arena *arena) {
     struct wf_list_builder each = {.arena = arena};
     for (size_t i = 0; i < loop->list->count && each.count < (size_t)2 * MOST_LISTED_ITEMS; i++) {
-        const enum wf_outcome outcome = loop->ends[i] ? loop->ends[i] - 1 : WF_UNKNOWN;
+        const enum wf_outcome outcome =
+            loop->ends[i].outcome ? loop->ends[i].outcome - 1 : WF_UNKNOWN;
         const struct wf_value *item = loop->list->items[i];
         if (i >= MOST_LISTED_ITEMS && outcome != WF_FAILED && outcome != WF_WAITING)
             continue;
@@ -283,7 +333,7 @@ enum wf_outcome wf_run_items(const struct wf_scope *scope, const struct wf_step 
         .outputs = WF_NEW_ARRAY(arena, const struct wf_value *, list->count),
         .errors = WF_NEW_ARRAY(arena, const struct wf_value *, list->count),
         .args = step->keeps_args ? WF_NEW_ARRAY(arena, const struct wf_value *, list->count) : NULL,
-        .ends = WF_NEW_ARRAY(arena, unsigned char, list->count),
+        .ends = WF_NEW_ARRAY(arena, struct item_end, list->count),
         .trusted = true,
         .attempts = 1,
     };
@@ -293,7 +343,8 @@ enum wf_outcome wf_run_items(const struct wf_scope *scope, const struct wf_step 
         return outcome;
     loop.scope.halt = &loop.halt;
     loop.scope.in_items = true;
-    wf_pool_run(scope->pool, &(struct wf_batch){&loop, wants_help, take, run, finish});
+    wf_pool_run(scope->pool, &(struct wf_batch){&loop, wants_help, take, run, finish, hear});
+    tally_parked(&loop);
     pthread_mutex_destroy(&loop.mutex);
     loop.tally.stopped |= loop.next < list->count;
     const bool goes_on =

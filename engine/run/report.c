@@ -49,7 +49,7 @@ void wf_report_end(struct wf_step_report *report, enum wf_outcome outcome,
     row->error = result->error;
     row->items = result->items;
     row->output = wf_value_fits(result->output, report->largest_output) ? result->output : NULL;
-    row->kept = run->past.resumed && !wf_caller_has_worked(caller) && outcome != WF_UNKNOWN &&
+    row->kept = caller->comes_back && !wf_caller_has_worked(caller) && outcome != WF_UNKNOWN &&
                 outcome != WF_STOPPED;
     row->is_outdated = row->kept && outcome == WF_FAILED && caller->tries.has_more;
     if (caller->mode->keeps_history)
@@ -85,7 +85,7 @@ void wf_report_close_span(const struct wf_caller *caller, const struct wf_step *
         .is_item = is_item,
         .is_loop = step->for_each && !is_item,
         /* Items share one count of work, so only a call or an event tells that one did anything. */
-        .replayed = caller->run->past.resumed && (is_item || !wf_caller_has_worked(caller)),
+        .replayed = caller->comes_back && (is_item || !wf_caller_has_worked(caller)),
     };
     caller->run->tracer->close(caller->span, &end);
 }

@@ -1,6 +1,6 @@
 /* What a running step can see, and how it evaluates its templates. A scope is a small value that
  * each level copies and changes. All that it points at outlives it, and only the scheduler writes
- * to a frame: a step's slot, once, before any step that waits for it starts. */
+ * to a frame: a step's slot, before any step that waits for it starts. */
 #ifndef WF_RUN_SCOPE_H
 #define WF_RUN_SCOPE_H
 

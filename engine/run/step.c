@@ -17,8 +17,8 @@ bool wf_step_is_pure(const struct wf_step *step) {
 }
 
 bool wf_may_start_more(const struct wf_scope *scope) {
-    const struct wf_run *run = scope->caller.run;
-    return !wf_run_stopping(run) && (run->past.resumed || !wf_scope_halted(scope));
+    return !wf_run_stopping(scope->caller.run) &&
+           (scope->caller.comes_back || !wf_scope_halted(scope));
 }
 
 enum wf_outcome wf_run_once(const struct wf_scope *scope, const struct wf_step *step,

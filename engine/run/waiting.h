@@ -9,7 +9,7 @@
 #include "run/scope.h"
 
 /* As wf_caller_ask. But while other branches of the run work, it stays and looks out for the
- * decision, since no replay could come back to it before they end. */
+ * decision if the pool lets it, which spares a poll the replay of its rounds (parked.h). */
 enum wf_outcome wf_await(const struct wf_scope *scope, struct wf_request request,
                          struct wf_decision *decision, struct wf_result *result);
 

@@ -57,6 +57,8 @@ struct wf_dispatcher {
     size_t batch_position;
     int64_t batch_ms;
 
+    atomic_bool is_crowded; /* a queued run has found no place */
+
     pthread_mutex_t mutex; /* of all that follows */
     pthread_cond_t changed, stopped;
     bool woken, stopping;
@@ -123,6 +125,10 @@ static void note_progress(void *context) {
     pthread_mutex_unlock(&slot->dispatcher->mutex);
 }
 
+static bool is_crowded(void *slot) {
+    return atomic_load(&((struct slot *)slot)->dispatcher->is_crowded);
+}
+
 static void set_owned(struct slot *slot, struct wf_owned_run *owned) {
     pthread_mutex_lock(&slot->dispatcher->mutex);
     slot->owned = owned;
@@ -143,7 +149,7 @@ static bool execute(struct slot *slot, struct wf_error *err) {
         return err->kind == WF_ERR_CONFLICT || err->kind == WF_ERR_NOT_FOUND;
     enum wf_run_status status;
     wf_owned_set_grace(owned, config->grace_ms);
-    wf_owned_hook_progress(owned, (struct wf_progress_hook){note_progress, slot});
+    wf_owned_hook_progress(owned, (struct wf_progress_hook){note_progress, slot, is_crowded});
     set_owned(slot, owned);
     const bool ok = wf_owned_execute(owned, &(struct wf_observer){observe, slot}, &status, err);
     set_owned(slot, NULL);
@@ -300,7 +306,9 @@ static void dispatch(struct wf_dispatcher *dispatcher) {
     dispatcher->batch_position = 0;
     dispatcher->batch_ms = wf_monotonic_ms();
     /* Only when no other run waits for a place: as the oldest, they would take every one. */
-    if (offer_batch(dispatcher))
+    const bool has_placed_all = offer_batch(dispatcher);
+    atomic_store(&dispatcher->is_crowded, !has_placed_all);
+    if (has_placed_all)
         retry_if_due(dispatcher);
     else
         offer_rest(dispatcher);

@@ -200,6 +200,45 @@ def test_a_timeout_fails_the_call_and_a_resume_asks_again(wf):
     assert wf.ledger == []
 
 
+def test_an_approved_item_does_not_wait_for_a_slow_one(wf, service):
+    service.add(
+        "pay",
+        """
+        steps:
+          - for_each: [slow, quick, never]
+            steps:
+              - {tool: ledger.read, with: {line: "look ${{ item }}"}}
+              - {tool: ledger, with: {line: "${{ item }}"}, approval: {}}
+        """,
+    )
+    client = service.start()
+    pending = client.settled(client.start("pay"), "waiting")["pending"]
+    asked = {request["args"]["line"]: request for request in pending}
+    wf.write(service.path("slow.hold"))
+    client.decide(asked["slow"], "approve")
+    wf.wait_until(lambda: "slow" in service.ledger())
+    client.decide(asked["never"], "reject")
+    client.decide(asked["quick"], "approve")
+    wf.wait_until(lambda: "quick" in service.ledger())
+    service.release("slow")
+    assert client.settled("r1", "failed")["error"]["kind"] == "rejected"
+    assert sorted(service.ledger()) == ["look never", "look quick", "look slow", "quick", "slow"]
+
+
+def test_an_approved_step_gets_a_place_beside_a_long_loop(wf):
+    wf.workflow("""
+        tools: [{name: poll, risk: read, shell: "[ -s ledger.txt ] || sleep 0.2"}]
+        steps:
+          - {tool: ledger, with: {line: paid}}
+          - {needs: [], for_each: "${{ range(1000) }}", tool: poll}
+    """)
+    process = wf.start("flow.yaml", "--jobs=2")
+    wf.wait_until(lambda: wf.exists(".wfrun/runs/1") and wf.pending())
+    wf("approve", "r1.1")
+    wf.wait_until(lambda: wf.ledger == ["paid"])
+    process.kill()
+
+
 def test_a_rejected_item_strands_no_other(wf):
     flow = """
         steps:

@@ -224,6 +224,17 @@ def test_a_long_wait_for_a_rate_frees_the_server_and_its_calls_stand_in_line(wf,
     assert len(wf.lines(service.path("stamps.txt"))) == 2
 
 
+def test_runs_that_wait_briefly_for_a_rate_make_room_for_others(wf, service):
+    service.add("slow", STAMP.replace("RATE", "1/14s").replace(", for_each: [1, 2]", ""))
+    client = service.start("--max-active=1")
+    held = service.start_held(client, "look", "held")
+    runs = [client.start("slow") for _ in range(3)]
+    other = client.start("look", line="other")
+    service.release("held")
+    client.settled(held), client.settled(other)
+    assert [client.report(run)["status"] for run in runs] == ["succeeded", "waiting", "waiting"]
+
+
 def test_an_item_that_waits_for_a_rate_keeps_its_loop_in_order(service):
     body = "max_parallel: 1, steps: [{tool: ledger, with: {line: '${{ item }}'}}, tool: stamp]"
     text = STAMP.replace("RATE", "1/h").replace("risk: read", "risk: write")

@@ -222,6 +222,18 @@ def test_a_wait_ends_while_another_branch_still_works(wf, jobs):
     process.wait()
 
 
+def test_any_number_of_waits_end_while_another_branch_still_works(wf):
+    items = f"{{id: w, for_each: {list(range(50))}, steps: [wait: {PAID}, wait: 1ms]}}"
+    flow(wf, items, f"{{{note('woke')}}}", f"{{needs: [], {note('slow')}}}")
+    wf.write("slow.hold")
+    process = wf.start("flow.yaml")
+    wf.wait_until(lambda: "slow" in wf.ledger and len(wf.show("r1")["pending"]) == 50)
+    wf("signal", "order.paid", "42")
+    wf.wait_until(lambda: "woke" in wf.ledger)
+    wf.remove("slow.hold")
+    process.wait()
+
+
 def test_an_item_that_waits_keeps_its_place_under_max_parallel(wf):
     line = note('"${{ item }}"')
     body = f"[{{{line}}}, {{wait: 1h}}]"

@@ -1,5 +1,6 @@
 #include "threads.h"
 
+#include "run/parked.h"
 #include "sim.h"
 #include "wraps.h"
 
@@ -7,6 +8,7 @@ enum { MOST_TAKEN = 4 };
 
 struct open_batch {
     struct open_batch *older;
+    struct wf_pool *pool;
     const struct wf_batch *batch;
     size_t taken[MOST_TAKEN]; /* by threads that have not got to them yet */
     int taken_count;
@@ -48,12 +50,23 @@ void sim_threads_yield(void) {
 }
 
 void sim_pool_run(struct wf_pool *pool, const struct wf_batch *batch) {
-    (void)pool;
-    struct open_batch open = {.older = newest, .batch = batch};
+    struct open_batch open = {.older = newest, .pool = pool, .batch = batch};
     newest = &open;
     while (run_one(&open))
         continue;
     newest = open.older;
+}
+
+bool sim_pool_tell(struct wf_pool *pool, const void *news) {
+    for (const struct open_batch *open = newest; open; open = open->older)
+        if (open->pool == pool && open->batch->hear(open->batch->context, news))
+            return true;
+    return false;
+}
+
+void sim_threads_wake_parked(const struct wf_run *run) {
+    if (newest)
+        wf_wake_parked(run, newest->pool);
 }
 
 /* The engine does without the thread that tends the journal; the world tends it instead. */

@@ -9,5 +9,8 @@
 void sim_threads_set_overlap(int percent);
 /* The calling job is waiting for the world. */
 void sim_threads_yield(void);
+/* As the watch does, for the run of the calling job. */
+struct wf_run;
+void sim_threads_wake_parked(const struct wf_run *run);
 
 #endif

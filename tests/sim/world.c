@@ -45,6 +45,7 @@ bool sim_world_wait(const struct wf_caller *caller) {
     sim_machine_advance_clock(sim_below(20));
     if (sim_chance(5))
         wf_journal_tend(caller->run->journal);
+    sim_threads_wake_parked(caller->run);
     sim_threads_yield();
     sim_ledger_settle(sim_machine_can_write());
     return !sim_machine_is_dead();

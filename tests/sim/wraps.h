@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 void sim_pool_run(struct wf_pool *pool, const struct wf_batch *batch) __asm__("__wrap_wf_pool_run");
+bool sim_pool_tell(struct wf_pool *pool, const void *news) __asm__("__wrap_wf_pool_tell");
 bool sim_thread_start(pthread_t *thread, void *(*run)(void *argument),
                       void *argument) __asm__("__wrap_wf_thread_start");
 int64_t sim_wall_ms(void) __asm__("__wrap_wf_wall_ms");

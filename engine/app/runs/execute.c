@@ -169,19 +169,20 @@ static enum wf_outcome tell_people(struct execution *execution, enum wf_outcome 
 static enum wf_outcome run_watched(struct execution *execution, struct wf_result *result) {
     struct wf_watch *watch = execution->owned->app->watch;
     struct wf_watched watched = {execution->owned, execution->stops,
-                                 .heeds_cancel = execution->purpose == GO_ON};
-    const bool is_watched = wf_watch_add(watch, &watched);
+                                 .heeds_cancel = execution->purpose == GO_ON,
+                                 .scope = execution->run.world->clock ? NULL : &execution->scope};
     struct wf_memory *memory = wf_memory_open(
         (size_t)wf_get_int(execution->owned->record.settings, "max_memory", DEFAULT_MAX_MEMORY));
     execution->scope.pool =
         wf_pool_new((size_t)wf_get_int(execution->owned->record.settings, "jobs", DEFAULT_JOBS));
+    const bool is_watched = wf_watch_add(watch, &watched);
     enum wf_outcome outcome = run(execution, result);
     outcome = tell_people(execution, outcome, result);
-    wf_pool_free(execution->scope.pool);
-    wf_memory_close(memory);
     wf_mcp_hang_up(execution->owned->mcp);
     if (is_watched)
         wf_watch_remove(watch, &watched);
+    wf_pool_free(execution->scope.pool);
+    wf_memory_close(memory);
     return outcome;
 }
 

@@ -3,6 +3,7 @@
 #include "app/runs/owned.h"
 #include "base/clock.h"
 #include "io/pool.h"
+#include "run/parked.h"
 
 #include <stdlib.h>
 
@@ -41,8 +42,11 @@ static void look_after(struct wf_watched *watched) {
     if (watched->heeds_cancel && !wf_cancel_raised(stops->stop) &&
         wf_journal_is_cancelling(owned->journal, owned->record.id))
         wf_cancel_raise(stops->stop);
-    if (!wf_cancel_raised(stops->stop))
+    if (!wf_cancel_raised(stops->stop)) {
+        if (watched->scope)
+            wf_wake_parked(watched->scope->caller.run, watched->scope->pool);
         return;
+    }
     const int64_t now_ms = wf_monotonic_ms();
     if (!watched->abort_ms)
         watched->abort_ms =

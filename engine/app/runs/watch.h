@@ -1,6 +1,6 @@
 /* One thread that looks after all the executions of a process, ten times a second: it tends the
- * journal, notices `wfrun cancel`, and ends the effects that outstay their grace. It exists only
- * while there is something to watch. Safe to call from any thread. */
+ * journal, notices `wfrun cancel`, wakes parked steps, and ends the effects that outstay their
+ * grace. It exists only while there is something to watch. Safe to call from any thread. */
 #ifndef WF_APP_RUNS_WATCH_H
 #define WF_APP_RUNS_WATCH_H
 
@@ -14,6 +14,7 @@ struct wf_watched {
     const struct wf_owned_run *owned;
     const struct wf_stop_flags *stops;
     bool heeds_cancel;
+    const struct wf_scope *scope; /* whose parked steps it wakes; or NULL */
 
     /* The watch's own. */
     LIST_ENTRY(wf_watched) link;

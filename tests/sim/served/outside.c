@@ -70,6 +70,7 @@ static enum wf_delivery call_tool(const struct wf_dispatch *dispatch, struct wf_
     sim_machine_advance_clock(sim_below(LONGEST_CALL_MS));
     sim_machine_pass(MOMENTS_OF_A_WAIT);
     outside.listener.meanwhile();
+    sim_threads_wake_parked(bound->caller->run);
     sim_threads_yield();
     if (sim_machine_is_dead() || (may_get_lost && sim_outside_has_mishap()))
         return WF_DELIVERED;

@@ -161,6 +161,11 @@ void sim_server_look(struct sim_server *server) {
 
 int sim_crashes_of(const char *run) { return (int)wf_map_entry(&crashes, wf_str_of(run))->number; }
 
+static bool is_crowded(void *context) {
+    (void)context;
+    return sim_chance(50);
+}
+
 static void note_progress(void *owned) { wf_owned_note_progress(owned); }
 
 static void observe(void *context, const struct wf_event *event) {
@@ -185,8 +190,9 @@ static void execute(struct sim_server *server, const struct wf_value *queued) {
         sim_expect_success(err.kind == WF_ERR_LIMIT, &err); /* set aside for its crashes */
         return;
     }
-    if (wf_get_int(queued, "crashes", 0))
-        wf_owned_hook_progress(owned, (struct wf_progress_hook){note_progress, owned});
+    wf_owned_hook_progress(
+        owned, (struct wf_progress_hook){wf_get_int(queued, "crashes", 0) ? note_progress : NULL,
+                                         owned, is_crowded});
     sim_machine_own(innermost = owned);
     const bool ok = wf_owned_execute(owned, &(struct wf_observer){observe, NULL}, &status, &err);
     sim_machine_own(innermost = outer);
