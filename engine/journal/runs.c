@@ -284,6 +284,21 @@ bool wf_journal_is_cancelling(struct wf_journal *journal, int64_t run) {
     return cancelling;
 }
 
+/* A LIKE pattern that the JSON of each match fits, so that the others need no parsing. It has the
+ * longest piece of the search that both spell as it is. */
+static const char *sieve_for(struct wf_arena *arena, const char *search) {
+    enum { LONGEST_PIECE = 200 };
+    struct wf_str best = {"", 0};
+    for (const char *start = search, *at = search; at && *at; at++) {
+        if ((unsigned char)*at < ' ' || strchr("%\"\\", *at))
+            start = at + 1;
+        else if ((size_t)(at - start) >= best.len)
+            best = (struct wf_str){start, (size_t)(at + 1 - start)};
+    }
+    return wf_format(arena, "%%%s%%",
+                     best.len > LONGEST_PIECE ? "" : wf_strndup(arena, best.ptr, best.len));
+}
+
 static const struct wf_value *list_runs_from(struct wf_journal *journal, struct wf_arena *arena,
                                              const struct wf_run_query *query, int64_t oldest_id,
                                              struct wf_error *err) {
@@ -301,7 +316,9 @@ static const struct wf_value *list_runs_from(struct wf_journal *journal, struct 
             " WHERE tenant = ?1 AND id < ?2 AND id >= ?11 AND updated < ?3"
             " AND (?4 IS NULL OR status IN (SELECT value FROM json_each(?4)))"
             " AND (?6 IS NULL OR workflow = ?6) AND created >= ?7 AND created < ?8"
-            " AND (?9 IS NULL OR name = ?9 OR EXISTS (SELECT 1 FROM json_tree("
+            " AND (?9 IS NULL OR name = ?9 OR"
+            " iif(inputs GLOB '#*', " STORED("runs.id", "inputs") ", inputs) LIKE ?12 AND"
+            " EXISTS (SELECT 1 FROM json_tree("
             SHOWN(STORED("runs.id", "inputs")) ") WHERE instr(lower(iif(type IN ('true', 'false'),"
             " type, atom)), lower(?9))))"
             " ORDER BY id DESC LIMIT ?5",
@@ -310,7 +327,8 @@ static const struct wf_value *list_runs_from(struct wf_journal *journal, struct 
             SQL_TEXT(wf_db_json(arena, query->statuses)), SQL_INT(query->limit),
             SQL_TEXT(query->workflow), SQL_INT(query->since_ms),
             SQL_INT(query->until_ms ? query->until_ms : INT64_MAX), SQL_TEXT(query->search),
-            SQL_INT(query->with_detail), SQL_INT(oldest_id)),
+            SQL_INT(query->with_detail), SQL_INT(oldest_id),
+            SQL_TEXT(sieve_for(arena, query->search))),
         err);
     /* clang-format on */
 #undef SMALL

@@ -2,7 +2,9 @@
 
 import sqlite3
 from datetime import UTC, datetime
+from urllib.parse import quote
 
+NAME = 'Ann 100% "Zoë" a\\b\tc_d'
 FLOW = """
     inputs: {who: {}, password: {type: string, secret: true, default: ""}}
     tools: [{name: try, risk: read, params: {n: {}}, shell: 'echo noise >&2; [ $PARAM_n != bad ]'}]
@@ -19,7 +21,7 @@ FLOW = """
 def test_runs_are_found_and_opened(wf, service):
     service.add("flow", FLOW)
     client = service.start()
-    client.settled(client.start("flow", who={"name": "Ann 100%"}, password="hunter-4711"))
+    client.settled(client.start("flow", who={"name": NAME}, password="hunter-4711"))
     between = datetime.now(UTC).isoformat().replace("+00:00", "Z")
     client.settled(client.start("flow", who=["x" * 99999, 3544790567247868102]))
 
@@ -29,6 +31,9 @@ def test_runs_are_found_and_opened(wf, service):
     for query, runs in {
         "search=aNN": ["r1"],
         "search=%25": ["r1"],
+        f"search={quote(NAME[2:])}": ["r1"],
+        "search=%22": ["r1"],
+        "search=a_n": [],
         "search=7247868102": ["r2"],
         "search=r2": ["r2"],
         "search=hunter": [],
@@ -50,7 +55,7 @@ def test_runs_are_found_and_opened(wf, service):
     assert found("search=ann", service.client("other")) == []
     assert "a date or a time" in client.get("/v1/runs?since=monday", 400).message
     large, small = client.get("/v1/runs?detail=true&workflow=flow").json["runs"]
-    assert "inputs" not in large and small["inputs"]["who"] == {"name": "Ann 100%"}
+    assert "inputs" not in large and small["inputs"]["who"] == {"name": NAME}
 
     detail = client.get("/v1/runs/r1?detail=true")
     [loop] = [step for step in detail.json["steps"] if step["id"] == "each"]
