@@ -307,6 +307,10 @@ const char *wf_format_duration(struct wf_arena *arena, int64_t milliseconds) {
         return wf_format(arena, "%dms", (int)milliseconds);
     if (seconds < 60)
         return wf_format(arena, "%gs", (double)(int)(milliseconds / 100) / 10);
+    const long long days = seconds / 86400, more_hours = seconds / 3600 % 24;
+    if (days >= 2 && seconds % 3600 == 0)
+        return more_hours ? wf_format(arena, "%lldd%lldh", days, more_hours)
+                          : wf_format(arena, "%lldd", days);
     const bool hours = seconds >= 3600;
     const long long large = seconds / (hours ? 3600 : 60),
                     small = (hours ? seconds / 60 : seconds) % 60;

@@ -93,22 +93,35 @@ const struct wf_value *wf_made_up_brings(struct wf_arena *arena, const struct wf
     return brings;
 }
 
+/* 0 if it cannot bring what is given, and 2 if that is just what its kind is about. */
+static int fit_of(struct wf_arena *arena, const struct wf_trigger *trigger,
+                  const struct wf_value *given) {
+    if (misfit(arena, trigger, given))
+        return 0;
+    return 1 + (wf_trigger_is_timed(trigger->kind) ||
+                (trigger->kind == WF_TRIGGER_WEBHOOK && wf_get(given, "body")));
+}
+
 const struct wf_trigger *wf_choose_trigger(struct wf_arena *arena,
                                            const struct wf_workflow *workflow, const char *which,
                                            const struct wf_value *given, struct wf_error *err) {
     const struct wf_trigger *chosen = NULL;
     const char *choices = "";
     size_t count = 0;
+    int best = 1;
     for (size_t i = 0; i < workflow->trigger_count; i++) {
         const struct wf_trigger *trigger = &workflow->triggers[i];
         const char *kind = wf_trigger_kind_names[trigger->kind];
         const char *number = wf_format(arena, "%zu", i + 1);
         choices = wf_format(arena, "%s%s%s (%s: %s)", choices, i ? ", " : "", number, kind,
                             trigger->name);
-        if (which ? WF_IS_ONE_OF(which, trigger->name, kind, number)
-                  : workflow->trigger_count == 1 || !misfit(arena, trigger, given)) {
+        const int fit = which ? WF_IS_ONE_OF(which, trigger->name, kind, number)
+                        : workflow->trigger_count == 1 ? 1
+                                                       : fit_of(arena, trigger, given);
+        if (fit >= best) {
             chosen = trigger;
-            count++;
+            count = fit > best ? 1 : count + 1;
+            best = fit;
         }
     }
     if (count == 1)

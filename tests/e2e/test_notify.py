@@ -34,7 +34,8 @@ def test_each_request_is_told_once(wf):
     assert wf.ledger == ["ask r1.1 a", "ask r1.2 b", "a", "b"]
     wf("record", "r1", "--to", "flow.test.yaml")
     wf("test", "flow.test.yaml")
-    assert "@notify" in wf("explain", "flow.yaml").stdout
+    explained = wf("explain", "flow.yaml").stdout
+    assert "@notify" in explained and "it only notifies" in explained
     assert "ledger" in wf("graph", "flow.yaml").stdout.splitlines()[-1]
 
 

@@ -157,6 +157,8 @@ SEVERAL = """
         when: ${{ trigger.body.action == 'opened' }}
         inputs: {said: "${{ trigger.body.title }} ${{ trigger.headers['x-kind'] ?? '-' }}"}
       - {files: "*.txt", inputs: {said: "${{ trigger.name }} ${{ trigger.bytes }}"}}
+      - {event: paid, inputs: {said: "paid ${{ trigger.key }}"}}
+      - {event: sent, inputs: {said: sent}}
     inputs: {said: string}
     steps: [set: 1]
     outputs: {said: "${{ inputs.said }}"}
@@ -169,17 +171,18 @@ def test_a_trigger_is_fired_by_hand_with_no_server_and_no_secret(wf):
     wf.write("in.txt", "abc")
     assert wf("trigger", flow, "--body=opened.json", "--header=X-Kind: a").json == {"said": "Hi a"}
     assert wf("trigger", flow, "--path=in.txt").json == {"said": "in.txt 3"}
-    said = wf("trigger", flow, "schedule", "--time=2027-01-01T15:00Z").json["said"]
+    said = wf("trigger", flow, "--time=2027-01-01T15:00Z").json["said"]
     assert said == "2027-01-02 2027-01-01T15:00:00Z"
     assert "Triggered by webhook: issues, by hand" in wf("show", "r1").stdout
     closed = wf("trigger", flow, "--body=-", "--json", stdin='{"action": "closed"}')
     assert closed.json == {"run": None, "status": "filtered"}
-    assert "2 (webhook: issues)" in wf("trigger", flow, code=2).stderr
+    assert "2 (webhook: issues)" in wf("trigger", flow, "--key=7", code=2).stderr
+    assert wf("trigger", flow, "paid", "--key=7").json == {"said": "paid 7"}
     assert "brings no body" in wf("trigger", flow, "1", "--body=opened.json", code=2).stderr
     assert "is not JSON" in wf("trigger", flow, "--body=in.txt", code=2).stderr
-    assert len(wf("runs", "--json").json) == 3
+    assert len(wf("runs", "--json").json) == 4
     kinds = [trigger["kind"] for trigger in wf("explain", flow, "--json").json["triggers"]]
-    assert kinds == ["schedule", "webhook", "files"]
+    assert kinds == ["schedule", "webhook", "files", "event", "event"]
     assert "webhook issues" in wf("graph", flow).stdout
 
 

@@ -92,6 +92,16 @@ def test_an_interrupted_waiter_gives_up_its_place(wf):
     assert wf.ledger == ["a", "end a", "c", "end c", "b", "end b"]
 
 
+def test_a_bare_resume_works_through_a_line_from_its_head(wf):
+    wf.workflow(flow("{}", ask=True))
+    for line in "abc":
+        wf("flow.yaml", f"line={line}", code=3)
+    wf("answer", "r1.1", "yes")
+    assert wf("resume", "--json").json["run"] == "r1"
+    assert wf("resume", "--json", code=3).json["run"] == "r2"
+    assert wf.ledger == ["a", "end a", "b"]
+
+
 def test_replace_ends_the_holder_first_even_one_without_a_process(wf):
     wf.workflow(flow("{on_conflict: replace}", ask=True))
     wf("flow.yaml", "line=a", code=3)

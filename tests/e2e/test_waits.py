@@ -402,10 +402,10 @@ def test_a_recorded_run_replays_without_sleeping(wf):
 
 def test_explain_and_graph_show_each_wait(wf):
     flow(
-        wf, f"{{id: w, wait: {PAID}, timeout: 2h}}", "{id: p, set: 1, repeat: {max: 2, every: 5m}}"
+        wf, f"{{id: w, wait: {PAID}, timeout: 3d}}", "{id: p, set: 1, repeat: {max: 2, every: 5m}}"
     )
     assert wf("explain", "flow.yaml", "--json").json["waits"] == [
-        {"step": "w", "about": "for the event order.paid 42, at most 2h"},
+        {"step": "w", "about": "for the event order.paid 42, at most 3d"},
         {"step": "p", "about": "for 5m between rounds"},
     ]
     assert "waits for the event order.paid" in wf("graph", "flow.yaml").stdout
@@ -424,6 +424,8 @@ MISTAKES = {
     "wait: {until: 2026-02-30}": "a date or a time",
     "wait: {until: 2026-03-01, event: a}": "cannot have",
     "wait: [{until: 2026-03-01}]": "only events",
+    "wait: {event: a, timeout: 1d}": "beside 'wait'",
+    "tool: ledger.read, with: {line: a}, on_timeout: 1": "'wait'",
     "wait: {evnt: a}": "event",
     "wait: {event: order paid}": "name of an event",
     "wait: {event: a, key: [1]}": "text or a number",

@@ -9,6 +9,17 @@
 
 enum { MOST_FILE_WARNINGS = 5 };
 
+/* A run that stands in line cannot go on, but the one ahead of it may be waiting for a resume. */
+static const struct wf_value *head_of_line(struct wf_journal *journal, struct wf_arena *arena,
+                                           const struct wf_value *run) {
+    const struct wf_value *first = wf_at(
+        wf_journal_runs_ahead(journal, arena, wf_get_int(run, "id", 0), &(struct wf_error){0}), 0);
+    return first && !wf_get_int(first, "served", 0) &&
+                   !wf_run_owner(journal, wf_get_int(first, "id", 0))
+               ? first
+               : run;
+}
+
 static const char *newest_unfinished(struct wf_owned_run *owned, const struct wf_resume *resume,
                                      struct wf_error *err) {
     struct wf_arena *arena = &owned->arena;
@@ -40,6 +51,8 @@ static const char *newest_unfinished(struct wf_owned_run *owned, const struct wf
         wf_error_hint(err, "end it with `wfrun cancel %s`, or name it to go on all the same", name);
         wf_owned_warn(owned, err->hint, "%s", err->message);
     }
+    if (wf_get_int(run, "behind", 0) && !resume->edited && !resume->from && !resume->rollback)
+        run = head_of_line(journal, arena, run);
     return wf_get_text(run, "run");
 }
 

@@ -88,7 +88,7 @@ const char *wf_describe_due(struct wf_arena *arena, const struct wf_value *reque
     if (hours >= 48 && hours % 24 == 0)
         return wf_format(arena, "in %lldd", (long long)hours / 24);
     if (hours >= 48)
-        return wf_format(arena, "in %lldd%lldh", (long long)hours / 24, (long long)hours % 24);
+        return wf_format(arena, "in %s", wf_format_duration(arena, hours * 3600000));
     return wf_format(
         arena, "in %s",
         wf_format_duration(arena, left_ms < 1000 ? left_ms : (left_ms + 500) / 1000 * 1000));

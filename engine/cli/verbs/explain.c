@@ -61,8 +61,12 @@ static const char *approval_phrase(struct wf_arena *arena, const struct wf_value
         "never runs (--deny)", "needs no approval", "nobody approves (--allow)",
         "nobody approves (the workflow's `allow`)", "a person approves each call"};
     const int kind = wf_name_index(wf_field(tool, "approval"), kinds, WF_COUNT(kinds));
+    const struct wf_value *uses = wf_get(tool, "uses");
+    bool only_notifies = wf_text_equal(wf_field(tool, "approval"), "workflow");
+    for (size_t i = 0; i < wf_count(uses); i++)
+        only_notifies &= wf_text_equal(wf_field(wf_at(uses, i), "by"), "notify");
     if (kind >= 0)
-        return phrases[kind];
+        return only_notifies ? "nobody approves (it only notifies)" : phrases[kind];
     const char *text = "a person approves, except";
     const struct wf_value *rules = wf_get(tool, "rules");
     for (size_t i = 0; i < wf_count(rules); i++) {

@@ -92,7 +92,8 @@ static bool read_query(const struct wf_cli *cli, struct wf_trigger_query *query,
                                        .next_count = DEFAULT_NEXT};
     struct wf_time time;
     if (from && (!wf_time_read(wf_str_of(from), &time) || time.seconds < 0)) {
-        wf_error_set(err, WF_ERR_INPUT, "--from takes a time since 1970, not '%s'", from);
+        wf_error_set(err, WF_ERR_INPUT, "--from takes a date or a time from 1970 on, not '%s'",
+                     from);
         wf_error_hint(err, "write it as 2026-03-01 or 2026-03-01T07:00:00Z");
         return false;
     }

@@ -110,6 +110,9 @@ static const char *home_of(const struct wf_record *record, const char *word) {
         return "it belongs in a toolspec under 'tools', which a step then calls";
     if (record->syntax == &wf_toolspec_syntax && strcmp(word, "secrets") == 0)
         return "it belongs at the top of a file, beside 'tools'";
+    if (wf_text_equal(record->syntax->noun, "'wait'") &&
+        WF_IS_ONE_OF(word, "timeout", "on_timeout", "returns"))
+        return "it belongs to the step, beside 'wait'";
     return NULL;
 }
 
@@ -143,7 +146,9 @@ static void read_known(struct wf_diags *diags, struct wf_record *record, const s
     }
     wf_diags_error(diags, name->span, "%s with '%s' cannot have '%s'%s", record->syntax->noun,
                    record->selector->name, key->name, key->selects ? " too" : "");
-    const struct wf_key *meant = meant_key(record, key->name);
+    /* It is near to 'timeout' in spelling alone. */
+    const struct wf_key *meant =
+        wf_text_equal(key->name, "on_timeout") ? NULL : meant_key(record, key->name);
     if (meant) {
         wf_diags_suggest(diags, meant->name);
         add_field(diags, record, meant, index, true);
