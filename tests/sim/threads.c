@@ -59,8 +59,10 @@ void sim_pool_run(struct wf_pool *pool, const struct wf_batch *batch) {
 
 bool sim_pool_tell(struct wf_pool *pool, const void *news) {
     for (const struct open_batch *open = newest; open; open = open->older)
-        if (open->pool == pool && open->batch->hear(open->batch->context, news))
+        if (open->pool == pool && open->batch->hear(open->batch->context, news)) {
+            sim_counts[SIM_WAKINGS]++;
             return true;
+        }
     return false;
 }
 

@@ -219,7 +219,8 @@ static bool rest(const struct sim_rest *rest) {
 static void end(void) {
     for (int n = 0; n < between.run_count; n++) {
         const struct run *run = &between.runs[n];
-        if (run->has_left || may_end_unseen(n))
+        if (run->has_left || may_end_unseen(n) ||
+            sim_has_expired_failed(wf_format(sim_arena(), "b%d", n)))
             continue;
         if (run->has_begun || !(run->may_be_skipped || is_replaced(n)))
             sim_fail("b%d has not come to its end", n);

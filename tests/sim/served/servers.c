@@ -20,7 +20,7 @@ enum { LOOK_AHEAD = 4 };
 struct sim_server sim_servers[SIM_MOST_SERVERS];
 static int64_t most_queued;
 static struct wf_owned_run *innermost;
-static struct wf_map crashes; /* by run */
+static struct wf_map crashes, expired_failures; /* by run */
 
 void sim_servers_reset(void) {
     static const char *const folders[] = {"flows", SIM_INBOX};
@@ -29,7 +29,7 @@ void sim_servers_reset(void) {
         if (!wf_remove_tree(folders[i], &error) || !wf_make_folders(folders[i], 0700, &error))
             errx(2, "%s", error.message);
     sim_machine_write_file("flows/tools.yaml", sim_outside_toolspecs);
-    crashes = (struct wf_map){.arena = sim_arena()};
+    crashes = expired_failures = (struct wf_map){.arena = sim_arena()};
 }
 
 void sim_servers_limit_queue(int64_t runs) { most_queued = runs; }
@@ -159,6 +159,10 @@ void sim_server_look(struct sim_server *server) {
     wf_arena_release(&scratch);
 }
 
+bool sim_has_expired_failed(const char *run) {
+    return wf_map_find(&expired_failures, wf_str_of(run)) != NULL;
+}
+
 int sim_crashes_of(const char *run) { return (int)wf_map_entry(&crashes, wf_str_of(run))->number; }
 
 static bool is_crowded(void *context) {
@@ -228,7 +232,15 @@ void sim_server_sweep(struct sim_server *server, int64_t keep_ms) {
     struct wf_journal *journal = wf_app_served_journal(app_of(server));
     const int64_t before_ms = wf_wall_ms() - keep_ms;
     struct wf_error err;
-    bool ok = true;
+    const struct wf_run_query query = {
+        .tenant = WF_DEFAULT_TENANT,
+        .statuses = WF_LIST_OF(sim_arena(), wf_string(sim_arena(), "failed")),
+        .updated_before_ms = before_ms,
+        .limit = -1};
+    const struct wf_value *failed = wf_journal_list_runs(journal, sim_arena(), &query, &err);
+    for (size_t i = 0; i < wf_count(failed); i++)
+        wf_map_entry(&expired_failures, wf_get(failed->items[i], "run")->string);
+    bool ok = failed != NULL;
     for (int64_t after = -1; ok && after;) {
         const struct wf_value *runs =
             wf_journal_expired(journal, sim_arena(), before_ms, &after, &err);

@@ -42,6 +42,8 @@ void sim_server_look(struct sim_server *server);
 bool sim_server_work(struct sim_server *server);
 /* How many executions of the run a fault has cut short. */
 int sim_crashes_of(const char *run);
+/* Whether it had failed, and nobody resumed it within the age of `--keep`. */
+bool sim_has_expired_failed(const char *run);
 /* As `--keep` does. */
 void sim_server_sweep(struct sim_server *server, int64_t keep_ms);
 enum sim_fault sim_servers_end_command(void);
