@@ -48,6 +48,16 @@ static size_t nearest_above(const char *path, char *const *folders) {
     return length;
 }
 
+static bool is_covered(const char *path, char *const *closed, char *const *open) {
+    return nearest_above(path, closed) > nearest_above(path, open);
+}
+
+static bool is_listed(const char *path, char *const *paths) {
+    while (*paths && strcmp(*paths, path) != 0)
+        paths++;
+    return *paths != NULL;
+}
+
 static void make_passage(const char *folder, const char *inner, bool may_list) {
     char path[PATH_MAX];
     for (size_t end = strlen(folder) + 1; end < sizeof path && inner[end - 1]; end++) {
@@ -87,19 +97,22 @@ bool wf_cover(char *const *closed, char *const *open, bool may_list) {
             errno = E2BIG;
             return false;
         }
-        const bool is_covered =
-            nearest_above(open[count], closed) > nearest_above(open[count], open);
-        trees[count] = is_covered ? open_tree(AT_FDCWD, open[count],
-                                              OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE)
-                                  : -1;
-        if (is_covered && trees[count] < 0 && errno != ENOENT)
+        const bool is_hidden = is_covered(open[count], closed, open);
+        trees[count] = is_hidden ? open_tree(AT_FDCWD, open[count],
+                                             OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE)
+                                 : -1;
+        if (is_hidden && trees[count] < 0 && errno != ENOENT)
             return false;
     }
     /* In their order, a folder comes before what lies in it. */
-    for (size_t next = 0; *closed || next < count;) {
-        if (next == count || (*closed && strcmp(*closed, open[next]) < 0)) {
-            if (!close_path(*closed++, open + next, may_list))
+    char *const *path = closed;
+    for (size_t next = 0; *path || next < count;) {
+        if (next == count || (*path && strcmp(*path, open[next]) < 0)) {
+            /* Under a cover it is gone already, unless it was just opened. */
+            const bool is_gone = is_covered(*path, closed, open) && !is_listed(*path, open);
+            if (!is_gone && !close_path(*path, open + next, may_list))
                 return false;
+            path++;
             continue;
         }
         if (trees[next] >= 0 &&
