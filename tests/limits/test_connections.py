@@ -1,4 +1,4 @@
-"""Each limit that is stated for a command, HTTP, MCP, memory or the server, on either side."""
+"""Each limit that is stated for a command, HTTP, MCP, events, memory or the server: both sides."""
 
 import json
 import sys
@@ -87,7 +87,7 @@ def test_mcp_client(wf, below, above, said, over):
     command = [sys.executable, "-c", LISTING_SERVER, *map(str, above if over else below)]
     servers = {"box": {"command": command, "protocol": "legacy"}}
     flow = wf.write("flow.yaml", {"name": "t", "mcp": servers, "steps": [{"tool": "box.t"}]})
-    judge(wf, over, said, "check", flow)
+    judge(wf, over, said, "check", flow, "--start-servers")
 
 
 @BOTH_SIDES
@@ -109,6 +109,30 @@ def test_message_to_the_mcp_server(wf, over):
 def test_memory(wf, text, tag, tags, said, over):
     flags = [f"--tag={i:0{200 + tag * over}}" for i in range(32 + tags * over)]
     judge(wf, over, said, "memory", "add", "x" * (2000 + text * over), *flags)
+
+
+@BOTH_SIDES
+@pytest.mark.parametrize(
+    ("name", "key", "said"), [(1, 0, "128"), (0, 1, "256")], ids=["name", "key"]
+)
+def test_event(wf, name, key, said, over):
+    wf(wf.write("flow.yaml", {"name": "t", "steps": [{"set": 1}]}))
+    judge(wf, over, said, "signal", "n" * (128 + name * over), "k" * (256 + key * over))
+
+
+@BOTH_SIDES
+def test_pages_of_a_list(wf, api, over):
+    api.script(
+        *[Response([1], headers={"Link": f'<?page={i}>; rel="next"'}) for i in range(999 + over)],
+        [1],
+    )
+    judge(
+        wf,
+        over,
+        "max_pages",
+        calling(wf, http={"url": api.url, "paginate": {"next": "link"}}),
+        "--quiet",
+    )
 
 
 @BOTH_SIDES

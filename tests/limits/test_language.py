@@ -119,6 +119,17 @@ def command_words(wf, n):
     return flow({"tool": "t"}, tools=[tool(command=["true"] * n)])
 
 
+@limit(1000, 1001, "1000")
+def triggers(wf, n):
+    return flow(on=[{"event": f"e{i}"} for i in range(n)])
+
+
+@limit(15, 16, "16 MiB", "run")
+def mebibytes_saved(wf, n):
+    save = {"texts": ["${{ steps.s4.output }}"] * n}
+    return flow(*mebibyte(), state={"texts": {"type": "array"}}, save=save)
+
+
 @limit(128, 129, "128")
 def id_bytes(wf, n):
     return flow({"id": "a" * n, "set": 1})
@@ -187,13 +198,13 @@ def steps_of_a_search(wf, n):
 
 @limit(10_000, 4_000_000, "too much work", "run")
 def memory_of_a_search(wf, n):
-    return checked({"pattern": "^(a|b)*$"}, "a" * n)
+    return checked({"type": "string", "pattern": "^(a|b)*$"}, "a" * n)
 
 
 @limit(18, 30, "too much work", "run")
 def steps_of_a_check(wf, n):
     defs = {f"d{i}": {"allOf": [{"$ref": f"#/$defs/d{i + 1}"}] * 2} for i in range(n)}
-    return checked({"$ref": "#/$defs/d0", "$defs": {**defs, f"d{n}": {"minimum": 0}}}, 1)
+    return checked({"$ref": "#/$defs/d0", "$defs": {**defs, f"d{n}": {"type": "integer"}}}, 1)
 
 
 def references(n, last):
@@ -211,7 +222,9 @@ def tens_of_subschemas_entered(wf, n):
     value = 1
     for _ in range(n):
         value = [value]
-    return checked(references(9, {"items": {"$ref": "#/$defs/d1"}}), value)
+    return checked(
+        references(9, {"type": ["array", "integer"], "items": {"$ref": "#/$defs/d1"}}), value
+    )
 
 
 def attempt(wf, verb, workflow):
