@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "cli/render/describe.h"
+#include "cli/render/next_steps.h"
 
 #include <pwd.h>
 #include <unistd.h>

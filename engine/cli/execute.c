@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "cli/prompt.h"
 #include "cli/render/describe.h"
+#include "cli/render/next_steps.h"
+#include "cli/render/requests.h"
 #include "cli/render/turns.h"
 #include "cli/signals.h"
 #include "lang/compiler/compile.h"

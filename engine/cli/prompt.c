@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "cli/decide.h"
-#include "cli/render/describe.h"
+#include "cli/render/requests.h"
 #include "cli/signals.h"
 #include "gate/notice.h"
 #include "lang/schema/schema.h"

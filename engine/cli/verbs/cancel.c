@@ -1,4 +1,4 @@
-#include "cli/render/describe.h"
+#include "cli/render/next_steps.h"
 #include "cli/render/progress.h"
 #include "cli/signals.h"
 #include "cli/verbs/verbs.h"

@@ -1,4 +1,4 @@
-#include "cli/render/describe.h"
+#include "cli/render/requests.h"
 #include "cli/verbs/verbs.h"
 
 static const struct wf_flag flags[] = {

@@ -1,6 +1,7 @@
 #include "base/json.h"
 #include "cli/execute.h"
 #include "cli/render/describe.h"
+#include "cli/render/next_steps.h"
 #include "cli/verbs/verbs.h"
 
 /* Of a long list, the text has so many from each end. */

@@ -1,7 +1,6 @@
 #include "app/store/signals.h"
 #include "base/json.h"
 #include "cli/decide.h"
-#include "cli/render/describe.h"
 #include "cli/verbs/verbs.h"
 
 static const struct wf_flag flags[] = {
