@@ -14,8 +14,6 @@ const char *wf_describe_due(struct wf_arena *arena, const struct wf_value *reque
     const int64_t hours = (left_ms + 60000) / 3600000;
     if (left_ms <= 0)
         return "now";
-    if (hours >= 48 && hours % 24 == 0)
-        return wf_format(arena, "in %lldd", (long long)hours / 24);
     if (hours >= 48)
         return wf_format(arena, "in %s", wf_format_duration(arena, hours * 3600000));
     return wf_format(
