@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fails when a file includes a folder that comes after its own; see docs/developing.md.
+# Fails when a file includes a folder that comes after its own; see docs/internals.md.
 set -euo pipefail
 
 engine=(base lang explain io mcp journal model cluster gate backend run agent trace app trigger replay audit server cli keeper)

@@ -131,7 +131,7 @@ static const struct kind *find_kind(const char *name) {
     for (size_t i = 0; i < WF_COUNT(kinds); i++)
         if (wf_text_equal(kinds[i].name, name))
             return &kinds[i];
-    errx(2, "there is no kind '%s'; docs/developing.md lists them", name);
+    errx(2, "there is no kind '%s'; docs/simulation.md lists them", name);
 }
 
 static uint64_t read_number(const char *text) {
