@@ -133,6 +133,14 @@ def test_githubs_own_example_verifies(served):
     assert got(served, reply)["body"] == GITHUBS_BODY
 
 
+def test_what_octokit_signed_verifies(served):
+    """The signature is from `sign` of @octokit/webhooks-methods 6.0.0, which needs Node."""
+    body = '{"sender": {}, "text": "Grüße, 世界 😀"}\r\n'
+    signature = "sha256=8d8fc4f51c724dabb9c667d5dd7062b4eb4bb39646cd2df1be257d983988cf49"
+    reply = deliver(served.sender, "vector", body, {"X-Hub-Signature-256": signature})
+    assert got(served, reply)["body"]["text"] == "Grüße, 世界 😀"
+
+
 def test_a_body_that_can_be_meant_twice_goes_by_its_id(served):
     for body in ({"job": "nightly"}, {"sender": {}, "action": "deploy", "client_payload": None}):
         for headers in (github(body), github(body)):
