@@ -182,6 +182,14 @@ bool wf_pool_tell(struct wf_pool *pool, const void *news) {
     return open != NULL;
 }
 
+void wf_pool_tend(struct wf_pool *pool) {
+    pthread_mutex_lock(&pool->mutex);
+    for (const struct open_batch *open = pool->newest; open; open = open->older)
+        if (open->running && open->batch->tend)
+            open->batch->tend(open->batch->context);
+    pthread_mutex_unlock(&pool->mutex);
+}
+
 bool wf_pool_step_aside(struct wf_pool *pool) {
     pthread_mutex_lock(&pool->mutex);
     const bool may = pool->aside < MOST_ASIDE;

@@ -23,6 +23,7 @@ struct wf_batch {
     void (*run)(void *context, size_t job);
     void (*finish)(void *context, size_t job);
     bool (*hear)(void *context, const void *news); /* whether that made a job ready; or NULL */
+    void (*tend)(void *context);                   /* or NULL */
 };
 
 /* Returns when no job is running and none is ready. Only a member calls it. */
@@ -31,6 +32,9 @@ void wf_pool_run(struct wf_pool *pool, const struct wf_batch *batch);
 /* Gives `news` to the batches that have a job running, until one takes it. That batch gets the next
  * place that comes free. From any thread. */
 bool wf_pool_tell(struct wf_pool *pool, const void *news);
+
+/* Calls `tend` of each batch that has a job running. From any thread. */
+void wf_pool_tend(struct wf_pool *pool);
 
 /* For a member that has nothing to do but wait. It gives its place to another, unless too many have
  * done so, and takes one again before it goes on. */

@@ -12,6 +12,16 @@ void wf_journal_step_started(struct wf_journal *journal, const struct wf_step_ro
                     SQL_TEXT(row->tool), SQL_INT(row->started_ms)));
 }
 
+void wf_journal_step_items(struct wf_journal *journal, const struct wf_step_row *row) {
+    struct wf_arena scratch = {0};
+    const struct wf_sealer sealer = wf_sealer_of(journal, &scratch, row->run);
+    wf_db_defer(journal,
+                SQL("UPDATE steps SET items = ? WHERE run = ? AND path = ? AND status = 'running'",
+                    SQL_TEXT(wf_masked_record(&sealer, row->items)), SQL_INT(row->run),
+                    SQL_TEXT(row->path)));
+    wf_arena_release(&scratch);
+}
+
 void wf_journal_step_finished(struct wf_journal *journal, const struct wf_step_row *row) {
     struct wf_arena scratch = {0};
     const struct wf_sealer sealer = wf_sealer_of(journal, &scratch, row->run);

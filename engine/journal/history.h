@@ -15,6 +15,8 @@ struct wf_step_row {
 };
 /* Only `run`, `path`, `kind`, `tool` and `started_ms` count. */
 void wf_journal_step_started(struct wf_journal *journal, const struct wf_step_row *row);
+/* Only the row's `items`, of a loop that is still running. */
+void wf_journal_step_items(struct wf_journal *journal, const struct wf_step_row *row);
 void wf_journal_step_finished(struct wf_journal *journal, const struct wf_step_row *row);
 
 void wf_journal_add_event(struct wf_journal *journal, int64_t run, const char *type,

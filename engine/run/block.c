@@ -223,7 +223,8 @@ enum wf_outcome wf_run_block(const struct wf_scope *scope, const struct wf_block
     }
     follow_edges(&schedule);
 
-    wf_pool_run(scope->pool, &(struct wf_batch){&schedule, wants_help, take, run, finish, hear});
+    wf_pool_run(scope->pool,
+                &(struct wf_batch){&schedule, wants_help, take, run, finish, hear, NULL});
     for (size_t i = 0; schedule.parked.by_name.count && i < block->step_count; i++)
         if (frame->slots[i].outcome == WF_WAITING)
             wf_tally_add(&schedule.tally, WF_WAITING, &frame->slots[i].result, &block->steps[i]);

@@ -11,12 +11,13 @@
 #include "run/step.h"
 #include "run/tally.h"
 
-enum { PROGRESS_INTERVAL_MS = 100, BYTES_PER_ITEM = 2 * sizeof(void *) };
+enum { PROGRESS_INTERVAL_MS = 100, STORING_INTERVAL_MS = 400, BYTES_PER_ITEM = 2 * sizeof(void *) };
 enum { MOST_LISTED_ITEMS = 100, LARGEST_LISTED_ITEM = 300 };
 
 struct item_end {
     unsigned char outcome; /* and 1; 0 for one that has not begun */
     bool in_doubt, keeps_place;
+    bool is_running; /* under the pool's lock */
 };
 
 struct loop {
@@ -32,6 +33,8 @@ struct loop {
     size_t next, running;
     size_t paused; /* parked items that keep their places under `max_parallel` */
     struct wf_parked parked;
+    bool has_moved; /* since its items were stored */
+    int64_t stored_ms;
 
     pthread_mutex_t mutex; /* of the step's arena and all that follows */
     const struct wf_value **outputs, **errors;
@@ -112,10 +115,10 @@ static enum wf_outcome notice_new_list(struct loop *loop, struct wf_result *resu
     return outcome == WF_DONE ? leave_dropped_items(loop) : outcome;
 }
 
-static bool is_waiting(struct item_end end) { return end.outcome == WF_WAITING + 1; }
+static bool is_waiting(const struct item_end *end) { return end->outcome == WF_WAITING + 1; }
 
 static bool keeps_its_place(const struct loop *loop, size_t index) {
-    return is_waiting(loop->ends[index]) && (loop->step->pauses || loop->ends[index].keeps_place);
+    return is_waiting(&loop->ends[index]) && (loop->step->pauses || loop->ends[index].keeps_place);
 }
 
 /* One that was woken comes before a new one. */
@@ -146,6 +149,7 @@ static bool take(void *context, size_t *job) {
         loop->paused -= keeps_its_place(loop, *job);
     }
     loop->running++;
+    loop->has_moved = loop->ends[*job].is_running = true;
     return true;
 }
 
@@ -190,9 +194,10 @@ static void keep(struct loop *loop, size_t index, enum wf_outcome outcome, struc
         if (wf_memory_is_refusal(result->error))
             atomic_store(&loop->is_out_of_memory, true);
     }
-    loop->waiting -= is_waiting(loop->ends[index]);
-    loop->ends[index] =
-        (struct item_end){(unsigned char)(outcome + 1), result->in_doubt, result->keeps_place};
+    loop->waiting -= is_waiting(&loop->ends[index]);
+    loop->ends[index].outcome = (unsigned char)(outcome + 1);
+    loop->ends[index].in_doubt = result->in_doubt;
+    loop->ends[index].keeps_place = result->keeps_place;
     loop->done += outcome == WF_DONE || outcome == WF_SKIPPED;
     loop->failed += outcome == WF_FAILED;
     loop->waiting += outcome == WF_WAITING;
@@ -207,7 +212,7 @@ static void run(void *context, size_t index) {
     struct wf_arena scratch = {0};
     struct wf_scope scope = loop->scope;
     scope.caller.arena = &scratch;
-    scope.caller.comes_back |= is_waiting(loop->ends[index]);
+    scope.caller.comes_back |= is_waiting(&loop->ends[index]);
     const struct wf_caller step_caller = scope.caller;
     if (loop->keys)
         scope.caller.key = wf_key_item(&scratch, step_caller.key, loop->keys[index]);
@@ -241,7 +246,9 @@ static void run(void *context, size_t index) {
 static void finish(void *context, size_t index) {
     struct loop *loop = context;
     loop->running--;
-    if (!is_waiting(loop->ends[index]))
+    loop->ends[index].is_running = false;
+    loop->has_moved = true;
+    if (!is_waiting(&loop->ends[index]))
         return;
     loop->paused += keeps_its_place(loop, index);
     wf_parked_add(&loop->parked, wf_key_item_name(&loop->parked.arena, loop->keys[index]), index);
@@ -249,7 +256,7 @@ static void finish(void *context, size_t index) {
 
 static void tally_parked(struct loop *loop) {
     for (size_t i = 0; loop->waiting && i < loop->next; i++)
-        if (is_waiting(loop->ends[i]))
+        if (is_waiting(&loop->ends[i]))
             wf_tally_add(&loop->tally, WF_WAITING,
                          &(struct wf_result){.in_doubt = loop->ends[i].in_doubt,
                                              .keeps_place = loop->ends[i].keeps_place},
@@ -267,8 +274,10 @@ static const struct wf_value *list_items(const struct loop *loop, struct wf_aren
         const struct wf_value *item = loop->list->items[i];
         if (i >= MOST_LISTED_ITEMS && outcome != WF_FAILED && outcome != WF_WAITING)
             continue;
-        const char *status =
-            outcome == WF_UNKNOWN ? "not_started" : wf_status_name(outcome, &(struct wf_result){0});
+        const char *status = loop->ends[i].is_running ? "running"
+                             : outcome == WF_UNKNOWN
+                                 ? "not_started"
+                                 : wf_status_name(outcome, &(struct wf_result){0});
         wf_list_add(&each,
                     WF_OBJECT_OF(arena, {"index", wf_int(arena, (int64_t)i)},
                                  {"status", wf_string(arena, status)},
@@ -276,6 +285,27 @@ static const struct wf_value *list_items(const struct loop *loop, struct wf_aren
                                  {"error", loop->errors[i]}));
     }
     return wf_list_done(&each);
+}
+
+/* So that the page and `show` can follow a loop. A short one is over before the first call. */
+static void store_progress(void *context) {
+    struct loop *loop = context;
+    const struct wf_caller *caller = &loop->scope.caller;
+    const int64_t now_ms = wf_monotonic_ms();
+    if (!loop->reports || !loop->keys || !caller->mode->does_work || !loop->has_moved ||
+        now_ms - loop->stored_ms < STORING_INTERVAL_MS)
+        return;
+    loop->has_moved = false;
+    loop->stored_ms = now_ms;
+    struct wf_arena scratch = {0};
+    pthread_mutex_lock(&loop->mutex);
+    const struct wf_value *items =
+        wf_with(&scratch, counts(loop, &scratch), "each", list_items(loop, &scratch));
+    pthread_mutex_unlock(&loop->mutex);
+    wf_journal_step_items(
+        caller->run->journal,
+        &(struct wf_step_row){.run = caller->run->id, .path = caller->step, .items = items});
+    wf_arena_release(&scratch);
 }
 
 static void gather(const struct loop *loop, struct wf_arena *arena, struct wf_result *result) {
@@ -343,7 +373,8 @@ enum wf_outcome wf_run_items(const struct wf_scope *scope, const struct wf_step 
         return outcome;
     loop.scope.halt = &loop.halt;
     loop.scope.in_items = true;
-    wf_pool_run(scope->pool, &(struct wf_batch){&loop, wants_help, take, run, finish, hear});
+    wf_pool_run(scope->pool,
+                &(struct wf_batch){&loop, wants_help, take, run, finish, hear, store_progress});
     tally_parked(&loop);
     pthread_mutex_destroy(&loop.mutex);
     loop.tally.stopped |= loop.next < list->count;

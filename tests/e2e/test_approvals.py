@@ -219,7 +219,14 @@ def test_an_approved_item_does_not_wait_for_a_slow_one(wf, service):
     wf.wait_until(lambda: "slow" in service.ledger())
     client.decide(asked["never"], "reject")
     client.decide(asked["quick"], "approve")
-    wf.wait_until(lambda: "quick" in service.ledger())
+
+    def items():
+        return [
+            item["status"]
+            for item in client.get("/v1/runs/r1?detail=true").json["steps"][0]["each"]
+        ]
+
+    wf.wait_until(lambda: items() == ["running", "succeeded", "failed"])
     service.release("slow")
     assert client.settled("r1", "failed")["error"]["kind"] == "rejected"
     assert sorted(service.ledger()) == ["look never", "look quick", "look slow", "quick", "slow"]

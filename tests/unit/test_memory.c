@@ -125,7 +125,8 @@ static void test_a_pool_shares_the_limit(void **state) {
     pthread_barrier_init(&pair.both, NULL, 2);
     struct wf_memory *memory = wf_memory_open(LIMIT);
     struct wf_pool *pool = wf_pool_new(2);
-    wf_pool_run(pool, &(struct wf_batch){&pair, has_job, take_job, run_job, finish_job, NULL});
+    wf_pool_run(pool,
+                &(struct wf_batch){&pair, has_job, take_job, run_job, finish_job, NULL, NULL});
     wf_pool_free(pool);
     assert_true(pair.seen[0] == memory && pair.seen[1] == memory);
     wf_memory_close(memory);

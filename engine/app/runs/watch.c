@@ -43,8 +43,10 @@ static void look_after(struct wf_watched *watched) {
         wf_journal_is_cancelling(owned->journal, owned->record.id))
         wf_cancel_raise(stops->stop);
     if (!wf_cancel_raised(stops->stop)) {
-        if (watched->scope)
+        if (watched->scope) {
             wf_wake_parked(watched->scope->caller.run, watched->scope->pool);
+            wf_pool_tend(watched->scope->pool);
+        }
         return;
     }
     const int64_t now_ms = wf_monotonic_ms();

@@ -14,7 +14,7 @@ struct wf_watched {
     const struct wf_owned_run *owned;
     const struct wf_stop_flags *stops;
     bool heeds_cancel;
-    const struct wf_scope *scope; /* whose parked steps it wakes; or NULL */
+    const struct wf_scope *scope; /* whose parked steps and loops it looks after; or NULL */
 
     /* The watch's own. */
     LIST_ENTRY(wf_watched) link;

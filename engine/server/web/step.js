@@ -142,7 +142,9 @@ function innerStep(step, onSelect) {
   );
 }
 
-function itemList(id, { each, items }, onSelect) {
+function itemList(id, { each, items, status: whole }, onSelect) {
+  // An item that a kill cut off is as its loop is.
+  const asItIs = (one) => (one.status === "running" ? { ...one, status: whole } : one);
   const row = ({ index, status, item, error }) =>
     h(
       "button.inner.item",
@@ -162,7 +164,7 @@ function itemList(id, { each, items }, onSelect) {
   const note = h("span.help", `${counted(unlisted, "more item")}; open one by its number`);
   return section(
     "Items",
-    h("div", each.map(row)),
+    h("div", each.map(asItIs).map(row)),
     unlisted > 0 && h("form.row", { onsubmit }, note, jump, h("button", "Open")),
   );
 }
