@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "journal/connection.h"
 #include "journal/db.h"
+#include "journal/rows.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -103,8 +104,8 @@ static void take_riders(struct wf_tx *tx, bool may_travel_light) {
     if (!may_travel_light || wf_backlog_takes_ride(&journal->backlog, wf_monotonic_ms()))
         wf_backlog_move(&journal->riders, &journal->backlog);
     pthread_mutex_unlock(&journal->backlog_mutex);
-    for (size_t i = first; i < journal->riders.count; i++)
-        wf_tx_run(tx, journal->riders.statements[i]);
+    if (first < journal->riders.count)
+        wf_tx_run_all(tx, journal->riders.statements + first, journal->riders.count - first);
 }
 
 static struct wf_tx begin(struct wf_journal *journal, bool may_travel_light, struct wf_error *err) {

@@ -32,6 +32,7 @@ struct wf_journal {
      * meeting another's commit, which can corrupt the log in SQLite before 3.51.3. */
     int writer_lock;
     struct wf_map statements;
+    struct wf_map pile_texts; /* see rows.c */
     /* Of the open group of transactions. One is open outside the mutex only for a coming writer. */
     int group_size;
     struct wf_group_member *members;

@@ -26,15 +26,21 @@ struct wf_sql_arg {
 #define SQL_TEXT(value) ((struct wf_sql_arg){WF_SQL_TEXT, .text = (value)})
 #define SQL_BYTES(value) ((struct wf_sql_arg){WF_SQL_BYTES, .bytes = (value)})
 
+enum wf_row_table { WF_NO_ROW, WF_ROW_OF_STEPS, WF_ROW_OF_EVENTS, WF_ROW_TABLE_COUNT };
+
 /* `text` is a literal: its address names the prepared statement. */
 struct wf_sql {
     const char *text;
     const struct wf_sql_arg *args;
     size_t count;
+    enum wf_row_table table;
 };
-#define SQL(text, ...)                                                                             \
+/* One that touches only that table, and has all its arguments in one "VALUES (?, ...)", unnumbered.
+ * Where many are deferred, they go in together. */
+#define SQL_ROW(table, text, ...)                                                                  \
     ((struct wf_sql){text, (const struct wf_sql_arg[]){__VA_ARGS__},                               \
-                     WF_COUNT(((const struct wf_sql_arg[]){__VA_ARGS__}))})
+                     WF_COUNT(((const struct wf_sql_arg[]){__VA_ARGS__})), table})
+#define SQL(text, ...) SQL_ROW(WF_NO_ROW, text, __VA_ARGS__)
 
 /* A list with an object for each row; null columns are left out. A column whose name ends in
  * ":json" or ":whole" (see sealing.h) is parsed, one in ":time" is spelt as ISO text, and the

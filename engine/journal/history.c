@@ -5,11 +5,12 @@
 
 void wf_journal_step_started(struct wf_journal *journal, const struct wf_step_row *row) {
     wf_db_defer(journal,
-                SQL("INSERT INTO steps(run, path, kind, tool, status, started) VALUES"
-                    " (?, ?, ?, ?, 'running', ?) ON CONFLICT DO UPDATE SET status = 'running',"
-                    " error = NULL WHERE status <> 'succeeded'",
-                    SQL_INT(row->run), SQL_TEXT(row->path), SQL_TEXT(row->kind),
-                    SQL_TEXT(row->tool), SQL_INT(row->started_ms)));
+                SQL_ROW(WF_ROW_OF_STEPS,
+                        "INSERT INTO steps(run, path, kind, tool, status, started) VALUES"
+                        " (?, ?, ?, ?, 'running', ?) ON CONFLICT DO UPDATE SET status = 'running',"
+                        " error = NULL WHERE status <> 'succeeded'",
+                        SQL_INT(row->run), SQL_TEXT(row->path), SQL_TEXT(row->kind),
+                        SQL_TEXT(row->tool), SQL_INT(row->started_ms)));
 }
 
 void wf_journal_step_items(struct wf_journal *journal, const struct wf_step_row *row) {
@@ -22,24 +23,29 @@ void wf_journal_step_items(struct wf_journal *journal, const struct wf_step_row 
     wf_arena_release(&scratch);
 }
 
+#define FINISH_STEP(times)                                                                         \
+    "INSERT INTO steps(run, path, kind, tool, status, attempts, decided_by, summary, error,"       \
+    " items, output, started, ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO"   \
+    " UPDATE SET status = excluded.status, attempts = excluded.attempts,"                          \
+    " decided_by = excluded.decided_by, summary = excluded.summary, error = excluded.error,"       \
+    " items = excluded.items, output = excluded.output, " times
+
 void wf_journal_step_finished(struct wf_journal *journal, const struct wf_step_row *row) {
     struct wf_arena scratch = {0};
     const struct wf_sealer sealer = wf_sealer_of(journal, &scratch, row->run);
     const char *output = wf_db_defer_store(journal, row->run, wf_db_pack(&sealer, row->output));
-    wf_db_defer(
-        journal,
-        SQL("INSERT INTO steps(run, path, kind, tool, status, attempts, decided_by, summary, error,"
-            " items, output, started, ms) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11,"
-            " ?12, ?13) ON CONFLICT DO UPDATE SET status = ?5, attempts = ?6, decided_by = ?7,"
-            " summary = ?8, error = ?9, items = ?10, output = ?11,"
-            " started = iif(?14, started, ?12), ms = iif(?14, coalesce(ms, ?13), ?13)"
-            " WHERE NOT (?15 AND status = 'succeeded')",
-            SQL_INT(row->run), SQL_TEXT(row->path), SQL_TEXT(row->kind), SQL_TEXT(row->tool),
-            SQL_TEXT(row->status), SQL_INT(row->attempts), SQL_TEXT(row->decided_by),
-            SQL_TEXT(row->summary), SQL_TEXT(wf_masked_record(&sealer, row->error)),
-            SQL_TEXT(wf_masked_record(&sealer, row->items)), SQL_TEXT(output),
-            SQL_INT(row->started_ms), SQL_INT(row->duration_ms), SQL_INT(row->kept),
-            SQL_INT(row->is_outdated)));
+    const char *text =
+        !row->kept ? FINISH_STEP("started = excluded.started, ms = excluded.ms")
+        : !row->is_outdated
+            ? FINISH_STEP("ms = coalesce(ms, excluded.ms)")
+            : FINISH_STEP("ms = coalesce(ms, excluded.ms) WHERE status <> 'succeeded'");
+    wf_db_defer(journal,
+                SQL_ROW(WF_ROW_OF_STEPS, text, SQL_INT(row->run), SQL_TEXT(row->path),
+                        SQL_TEXT(row->kind), SQL_TEXT(row->tool), SQL_TEXT(row->status),
+                        SQL_INT(row->attempts), SQL_TEXT(row->decided_by), SQL_TEXT(row->summary),
+                        SQL_TEXT(wf_masked_record(&sealer, row->error)),
+                        SQL_TEXT(wf_masked_record(&sealer, row->items)), SQL_TEXT(output),
+                        SQL_INT(row->started_ms), SQL_INT(row->duration_ms)));
     wf_arena_release(&scratch);
 }
 
@@ -47,9 +53,10 @@ void wf_journal_add_event(struct wf_journal *journal, int64_t run, const char *t
                           const char *step, const struct wf_value *data) {
     struct wf_arena scratch = {0};
     wf_db_defer(journal,
-                SQL("INSERT INTO events(run, time, type, step, data) VALUES (?, ?, ?, ?, ?)",
-                    SQL_INT(run), SQL_INT(wf_wall_ms()), SQL_TEXT(type), SQL_TEXT(step),
-                    SQL_TEXT(wf_db_json(&scratch, data))));
+                SQL_ROW(WF_ROW_OF_EVENTS,
+                        "INSERT INTO events(run, time, type, step, data) VALUES (?, ?, ?, ?, ?)",
+                        SQL_INT(run), SQL_INT(wf_wall_ms()), SQL_TEXT(type), SQL_TEXT(step),
+                        SQL_TEXT(wf_db_json(&scratch, data))));
     wf_arena_release(&scratch);
 }
 

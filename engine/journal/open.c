@@ -87,7 +87,7 @@ static bool prepare_folder(struct wf_journal *journal, bool create, struct wf_er
 struct wf_journal *wf_journal_open(const char *folder, bool create, struct wf_error *err) {
     struct wf_journal *journal = wf_calloc(1, sizeof *journal);
     journal->folder = wf_strdup(&journal->arena, folder);
-    journal->statements.arena = &journal->arena;
+    journal->statements.arena = journal->pile_texts.arena = &journal->arena;
     journal->writer_lock = journal->log_fd = -1;
     pthread_mutex_init(&journal->mutex, NULL);
     pthread_mutex_init(&journal->backlog_mutex, NULL);

@@ -184,6 +184,41 @@ static size_t event_count(void) {
     return wf_count(wf_journal_events(journal, sim_arena(), run.id, 0, 10, &err));
 }
 
+static void test_rows_that_go_in_together_keep_their_order(void **state) {
+    enum { STEPS = 150 };
+    (void)state;
+    begin(1);
+    struct wf_arena *arena = sim_arena();
+    for (int i = 0; i < 3 * STEPS; i++) {
+        /* Each step ends twice in a row, and later a replay of it fails. */
+        const bool is_replay = i >= 2 * STEPS;
+        const struct wf_step_row row = {.run = run.id,
+                                        .path =
+                                            wf_format(arena, "s%d", is_replay ? i % STEPS : i / 2),
+                                        .kind = "set",
+                                        .status = is_replay || i % 2 == 0 ? "failed" : "succeeded",
+                                        .duration_ms = i,
+                                        .kept = is_replay,
+                                        .is_outdated = is_replay};
+        if (i % 50 == 0)
+            wf_journal_step_started(journal, &row);
+        wf_journal_step_finished(journal, &row);
+        wf_journal_add_event(journal, run.id, "e", NULL,
+                             WF_OBJECT_OF(arena, {"i", wf_int(arena, i)}));
+    }
+    assert_true(wf_journal_flush(journal, &err));
+    const struct wf_value *steps = wf_journal_steps(journal, arena, run.id, "running", false, &err),
+                          *events = wf_journal_events(journal, arena, run.id, 0, 0, &err);
+    assert_int_equal(wf_count(steps), STEPS);
+    assert_int_equal(wf_count(events), 3 * STEPS);
+    for (size_t i = 0; i < steps->count; i++) {
+        assert_string_equal(wf_get_text(steps->items[i], "status"), "succeeded");
+        assert_int_equal(wf_get_int(steps->items[i], "ms", 0), 2 * i + 1);
+    }
+    for (size_t i = 0; i < events->count; i++)
+        assert_int_equal(wf_get_int(events->items[i], "i", -1), i);
+}
+
 static void test_events_ride_the_next_commit(void **state) {
     (void)state;
     begin(1);
@@ -252,6 +287,7 @@ int main(void) {
         cmocka_unit_test(test_effects_are_found_by_key_age_and_digest),
         cmocka_unit_test(test_the_first_decision_wins_and_survives_a_power_cut),
         cmocka_unit_test(test_a_new_request_withdraws_the_one_in_its_place),
+        cmocka_unit_test(test_rows_that_go_in_together_keep_their_order),
         cmocka_unit_test(test_events_ride_the_next_commit),
         cmocka_unit_test(test_a_power_cut_takes_only_reads_after_the_last_effect),
     };
