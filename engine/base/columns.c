@@ -4,8 +4,9 @@
 #include <wchar.h>
 
 struct wf_fit wf_fit_columns(const char *text, size_t max_columns) {
-    const struct wf_str all = wf_str_of(text);
-    struct wf_fit fit = {0};
+    const size_t plain = wf_plain_length(text), start = plain < max_columns ? plain : max_columns;
+    const struct wf_str all = {text, plain + (text[plain] ? strlen(text + plain) : 0)};
+    struct wf_fit fit = {start, start};
     locale_t utf8 = 0, previous = 0;
     while (fit.bytes < all.len) {
         uint32_t code;

@@ -156,6 +156,9 @@ static bool is_control(uint32_t code) {
 }
 
 const char *wf_text_printable(struct wf_arena *arena, const char *text, bool keep_newlines) {
+    const size_t plain = wf_plain_length(text);
+    if (!text[plain])
+        return wf_strndup(arena, text, plain);
     struct wf_buf out = {0};
     for (struct wf_str rest = wf_str_of(text); rest.len;) {
         uint32_t code;

@@ -63,6 +63,13 @@ struct wf_str wf_utf8_repair(struct wf_arena *arena, struct wf_str text);
 const char *wf_text_whole(struct wf_arena *arena, struct wf_str text);
 /* `text` itself, or a copy of at most `max_bytes` that ends in "...". */
 const char *wf_text_clip(struct wf_arena *arena, const char *text, size_t max_bytes);
+/* How many bytes at its start are printable ASCII, and so take one column each. */
+static inline size_t wf_plain_length(const char *text) {
+    size_t length = 0;
+    while (text[length] >= ' ' && text[length] <= '~')
+        length++;
+    return length;
+}
 /* Safe to show on a terminal: control and direction characters become escapes. */
 const char *wf_text_printable(struct wf_arena *arena, const char *text, bool keep_newlines);
 /* A copy with its %XX escapes decoded. "%00" stays as it is, since a NUL would cut the text. */

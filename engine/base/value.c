@@ -226,9 +226,12 @@ const struct wf_value *wf_object_done(struct wf_object_builder *builder) {
 
 const struct wf_value *wf_object_of(struct wf_arena *arena, const struct wf_pair *pairs,
                                     size_t count) {
-    struct wf_object_builder object = {.arena = arena};
+    struct wf_object_builder object = {
+        .arena = arena, .members = wf_arena_reserve(arena, count * sizeof(struct wf_member))};
     for (size_t i = 0; i < count; i++)
-        wf_object_put(&object, pairs[i].key, pairs[i].value);
+        if (pairs[i].value)
+            object.members[object.count++] =
+                (struct wf_member){own_text(arena, wf_str_of(pairs[i].key)), pairs[i].value};
     return wf_object_done(&object);
 }
 

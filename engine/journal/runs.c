@@ -126,8 +126,9 @@ bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
 #define HAS(table) "EXISTS (SELECT 1 FROM " table " WHERE run = runs.id)"
 #define IS_SEALED(column) "instr(" STORED("runs.id", column) ", char(10))"
 
-bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, const char *tenant,
-                         const char *name, struct wf_run_record *run, struct wf_error *err) {
+static bool find_run(struct wf_journal *journal, struct wf_arena *arena, const char *tenant,
+                     const char *name, bool is_whole, struct wf_run_record *run,
+                     struct wf_error *err) {
     /* clang-format off */
     const struct wf_value *rows = wf_db_rows(journal, arena, SQL(
         "SELECT id, tenant, name, uuid, workflow, request, status, cancelling, rollback, created,"
@@ -135,12 +136,14 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
         " CASE WHEN " HAS("events") " OR " HAS("calls") " OR " HAS("notes") " OR " HAS("secrets")
         " OR " HAS("files") " OR " IS_SEALED("inputs") " OR " IS_SEALED("settings")
         " THEN 0 ELSE 1 END AS blank,"
-        STORED("runs.id", "definition") " AS 'definition:json',"
+        " iif(?3 OR " STORED("runs.id", "definition") " GLOB '*\"call\":*',"
+        STORED("runs.id", "definition") ", NULL) AS 'definition:json',"
         STORED("runs.id", "inputs") " AS 'inputs:json',"
         STORED("runs.id", "settings") " AS 'settings:json',"
         STORED("runs.id", "outputs") " AS 'outputs:json',"
         STORED("runs.id", "error") " AS 'error:json'"
-        " FROM runs WHERE tenant = ? AND name = ?", SQL_TEXT(tenant), SQL_TEXT(name)), err);
+        " FROM runs WHERE tenant = ?1 AND name = ?2", SQL_TEXT(tenant), SQL_TEXT(name),
+        SQL_INT(is_whole)), err);
     /* clang-format on */
     const struct wf_value *row = wf_at(rows, 0);
     if (!row)
@@ -172,6 +175,17 @@ bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, con
         .updated_ms = wf_get_int(row, "updated", 0),
     };
     return true;
+}
+
+bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, const char *tenant,
+                         const char *name, struct wf_run_record *run, struct wf_error *err) {
+    return find_run(journal, arena, tenant, name, true, run, err);
+}
+
+bool wf_journal_find_run_to_report(struct wf_journal *journal, struct wf_arena *arena,
+                                   const char *tenant, const char *name, struct wf_run_record *run,
+                                   struct wf_error *err) {
+    return find_run(journal, arena, tenant, name, false, run, err);
 }
 
 bool wf_journal_unmask_run(struct wf_journal *journal, struct wf_arena *arena,

@@ -44,6 +44,10 @@ bool wf_journal_create_run(struct wf_journal *journal, struct wf_arena *arena,
 /* WF_ERR_NOT_FOUND when there is none. */
 bool wf_journal_find_run(struct wf_journal *journal, struct wf_arena *arena, const char *tenant,
                          const char *name, struct wf_run_record *run, struct wf_error *err);
+/* The same, but it may lack the `definition`, with all its sources, unless its target is a call. */
+bool wf_journal_find_run_to_report(struct wf_journal *journal, struct wf_arena *arena,
+                                   const char *tenant, const char *name, struct wf_run_record *run,
+                                   struct wf_error *err);
 
 /* Gives a record that was found its inputs and `env` as they were, and adds the run's secrets to
  * the record's. It fails when their key is not at hand. */

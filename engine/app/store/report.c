@@ -27,6 +27,15 @@ static struct wf_journal *glance(struct wf_app *app, struct wf_arena *arena, con
                : wf_app_find_run(app, arena, tenant, name, run, err);
 }
 
+static struct wf_journal *find_to_report(struct wf_app *app, struct wf_arena *arena,
+                                         const char *tenant, const char *name,
+                                         struct wf_run_record *run, struct wf_error *err) {
+    struct wf_journal *journal = wf_app_journal(app, false, err);
+    return journal && wf_journal_find_run_to_report(journal, arena, tenant, name, run, err)
+               ? journal
+               : wf_app_find_run(app, arena, tenant, name, run, err);
+}
+
 /* Finds the run, with the status that people see: one that is stored as running, and that no
  * process owns, is either queued or interrupted. */
 static struct wf_journal *look_at(run_finder *find, struct wf_app *app, struct wf_arena *arena,
@@ -61,7 +70,7 @@ const struct wf_value *wf_app_report(struct wf_app *app, struct wf_arena *arena,
     struct wf_run_record run;
     int64_t owner;
     struct wf_journal *journal =
-        look_at(wf_app_find_run, app, arena, tenant, name, &run, &owner, err);
+        look_at(find_to_report, app, arena, tenant, name, &run, &owner, err);
     if (!journal)
         return NULL;
     const bool running = run.status == WF_RUN_RUNNING;

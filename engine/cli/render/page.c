@@ -63,19 +63,21 @@ void wf_page_flush(struct wf_page *page) {
     *page = (struct wf_page){.stream = page->stream};
 }
 
-static void put_text(struct wf_page *page, enum wf_style style, const char *text) {
-    text = wf_text_printable(&page->scratch, text, false);
+void wf_page_text(struct wf_page *page, enum wf_style style, const char *text) {
+    const size_t plain = wf_plain_length(text);
+    const bool is_plain = !text[plain];
+    text = is_plain ? text : wf_text_printable(&page->scratch, text, false);
     if (page->stream->color && style != WF_PLAIN && text[0])
         wf_buf_printf(&page->text, "\033[%sm%s\033[0m", style_codes[style], text);
     else
         wf_buf_puts(&page->text, text);
-    page->column += wf_fit_columns(text, SIZE_MAX).columns;
+    page->column += is_plain ? plain : wf_fit_columns(text, SIZE_MAX).columns;
 }
 
 void wf_page_put(struct wf_page *page, enum wf_style style, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    put_text(page, style, wf_vformat(&page->scratch, format, args));
+    wf_page_text(page, style, wf_vformat(&page->scratch, format, args));
     va_end(args);
 }
 
@@ -85,8 +87,13 @@ void wf_page_newline(struct wf_page *page) {
 }
 
 void wf_page_pad(struct wf_page *page, size_t column) {
-    for (; page->column < column; page->column++)
-        wf_buf_putc(&page->text, ' ');
+    static const char spaces[] = "                ";
+    while (page->column < column) {
+        const size_t lacking = column - page->column;
+        const size_t count = lacking < sizeof spaces ? lacking : sizeof spaces - 1;
+        wf_buf_add(&page->text, spaces, count);
+        page->column += count;
+    }
 }
 
 void wf_page_clipped(struct wf_page *page, enum wf_style style, const char *text,
@@ -96,13 +103,17 @@ void wf_page_clipped(struct wf_page *page, enum wf_style style, const char *text
     size_t room = end_column - page->column - 1;
     room = room < MAX_CLIPPED_COLUMNS ? room : MAX_CLIPPED_COLUMNS;
     const struct wf_str all = wf_str_trim(wf_str_of(text));
+    if (all.len <= room && wf_plain_length(all.ptr) == all.len && !all.ptr[all.len]) {
+        wf_page_text(page, style, all.ptr);
+        return;
+    }
     const char *newline = memchr(all.ptr, '\n', all.len);
     const struct wf_str first = {all.ptr, newline ? (size_t)(newline - all.ptr) : all.len};
     const size_t length = wf_utf8_cut(wf_str_trim(first), room * 4);
     const char *line =
         wf_text_printable(&page->scratch, wf_strndup(&page->scratch, all.ptr, length), false);
     if (length == all.len && !line[wf_fit_columns(line, room).bytes])
-        put_text(page, style, line);
+        wf_page_text(page, style, line);
     else
         wf_page_put(page, style, "%.*s...", (int)wf_fit_columns(line, room - 3).bytes, line);
 }
@@ -114,8 +125,8 @@ static void put_lines(struct wf_page *page, enum wf_style style, const char *mar
         const size_t length = strcspn(text, "\n");
         if (length || margin[0])
             wf_page_pad(page, indent);
-        put_text(page, WF_DIM, margin);
-        put_text(page, style, wf_strndup(&page->scratch, text, length));
+        wf_page_text(page, WF_DIM, margin);
+        wf_page_text(page, style, wf_strndup(&page->scratch, text, length));
         wf_page_newline(page);
         text += length + (text[length] == '\n');
     } while (*text);
@@ -149,7 +160,7 @@ void wf_page_members(struct wf_page *page, size_t indent, const struct wf_value 
     for (size_t i = 0; i < object->count; i++) {
         wf_page_pad(page, indent);
         wf_page_put(page, WF_BOLD, "%s:", object->members[i].key.ptr);
-        put_text(page, WF_PLAIN, " ");
+        wf_page_text(page, WF_PLAIN, " ");
         wf_page_pad(page, indent + widest + 2);
         wf_page_value(page, object->members[i].value);
     }
@@ -168,8 +179,8 @@ void wf_page_help_heading(struct wf_page *page, const char *title) {
 void wf_page_label(struct wf_page *page, enum wf_style style, const char *label) {
     const size_t length = strlen(label) + 1;
     wf_page_pad(page, length < WF_LABEL_COLUMNS ? WF_LABEL_COLUMNS - length : 0);
-    put_text(page, style, label);
-    put_text(page, WF_PLAIN, " ");
+    wf_page_text(page, style, label);
+    wf_page_text(page, WF_PLAIN, " ");
 }
 
 void wf_grid_add(struct wf_grid *grid, enum wf_style style, const char *text) {
@@ -194,7 +205,7 @@ void wf_grid_finish(struct wf_grid *grid) {
         if (cell->text[0])
             wf_page_pad(page, start);
         if (at + 1 < grid->columns) {
-            put_text(page, cell->style, cell->text);
+            wf_page_text(page, cell->style, cell->text);
             start += widths[at] ? widths[at] + 2 : 0;
             continue;
         }

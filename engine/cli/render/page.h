@@ -48,6 +48,7 @@ void wf_page_flush(struct wf_page *page);
 
 WF_PRINTF(3, 4)
 void wf_page_put(struct wf_page *page, enum wf_style style, const char *format, ...);
+void wf_page_text(struct wf_page *page, enum wf_style style, const char *text);
 void wf_page_newline(struct wf_page *page);
 #define WF_PAGE_LINE(page, ...) (wf_page_put(page, __VA_ARGS__), wf_page_newline(page))
 void wf_page_pad(struct wf_page *page, size_t column);

@@ -64,8 +64,14 @@ static bool is_repeat(struct wf_progress *progress, const char *label, const cha
     const bool is_news = progress->pass == 1 && progress->shown.count >= MOST_REMEMBERED;
     if (is_news && !progress->page.stream->is_terminal)
         return false;
-    const char *key = wf_format(&progress->page.scratch, "%s\n%s\n%s", label, step, detail);
-    struct wf_map_entry *entry = wf_map_entry(&progress->shown, wf_str_of(key));
+    const char *const parts[] = {label, step, detail};
+    struct wf_buf key = {0};
+    for (size_t i = 0; i < WF_COUNT(parts); i++) {
+        wf_buf_puts(&key, parts[i] ? parts[i] : "");
+        wf_buf_putc(&key, '\n');
+    }
+    struct wf_map_entry *entry = wf_map_entry(&progress->shown, wf_buf_str(&key));
+    wf_buf_free(&key);
     if (!entry->number)
         entry->number = progress->pass;
     return entry->number < progress->pass;
@@ -74,7 +80,7 @@ static bool is_repeat(struct wf_progress *progress, const char *label, const cha
 static void start_line(struct wf_page *page, enum wf_style style, const char *label,
                        const char *step) {
     wf_page_label(page, style, label);
-    wf_page_put(page, WF_PLAIN, "%s", step);
+    wf_page_text(page, WF_PLAIN, step);
 }
 
 static size_t next_column(const struct wf_page *page) {
