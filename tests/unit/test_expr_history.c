@@ -351,6 +351,7 @@ static void test_a_long_history_costs_no_more(void **state) {
         "find_last(sort(all_args, a => -a.id), a => a.k == k)",
         "reverse(sort(filter(calls('a'), c => c.args.k == k), c => c.time))[0]",
         "total(filter(calls('a'), c => c.args.k == k))",
+        "total(with_key(calls('a'), k))",
         "count(calls('a'), c => date_diff(time, c.time, 'minutes') < 10)",
         "total(filter(calls('a'), c => date_diff(time, c.time, 'hours') < 24 && c.args.k == k))",
         "count(filter(calls('a'), c => c.time > date_add(time, '-10m')), c => c.args.k == k)",
@@ -367,6 +368,7 @@ static void test_a_long_history_costs_no_more(void **state) {
                             NULL, wf_format(&arena, "2026-01-01T00:%02d:%02dZ", i / 60, i % 60));
     struct definitions definitions = {0};
     define(&arena, &definitions, "total", "cs => sum(map(cs, c => c.args.n))");
+    define(&arena, &definitions, "with_key", "(cs, id) => filter(cs, c => c.args.k == id)");
     define(&arena, &definitions, "all_args", "flatten(pluck(calls('a'), 'args'))");
     define(&arena, &definitions, "same", "(c, id) => c.args.id == id");
     for (size_t i = 0; i < WF_COUNT(texts); i++) {

@@ -111,10 +111,12 @@ static void plan(const struct planner *p, struct wf_expr_node *node, int level) 
         add_index(p, node, node->operands[0].node->reads | node->operands[1].node->reads, level);
     else if (node->kind == WF_NODE_CALL && node->function->takes_condition)
         plan_search(p, node, level);
-    else if (node->kind == WF_NODE_DEFINED)
-        plan_arguments(node);
-    for (size_t i = 0; i < node->count; i++)
+    for (size_t i = 0; i < node->count; i++) {
+        /* After the arguments, which may lead through parameters of their own. */
+        if (node->kind == WF_NODE_DEFINED && i + 1 == node->count)
+            plan_arguments(node);
         plan(p, node->operands[i].node, level);
+    }
 }
 
 void wf_plan_loops(struct wf_arena *arena, struct wf_expr *expr) {
