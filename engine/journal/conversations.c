@@ -116,9 +116,10 @@ const struct wf_value *wf_journal_other_answers(struct wf_journal *journal, stru
                                                 const char *line, int64_t run,
                                                 struct wf_error *err) {
     return wf_db_rows(journal, arena,
-                      SQL("SELECT run, value AS 'value:whole', decided AS 'decided:time'"
-                          " FROM requests WHERE run IN (" WF_OTHER_RUNS ") AND kind = 'question'"
-                          " AND decision = 'answer' ORDER BY requests.decided, id",
+                      SQL("SELECT own.run AS run, requests.value AS 'value:whole',"
+                          " decided AS 'decided:time' FROM " WF_OF_OTHER_RUNS(
+                              "requests") " AND kind = 'question' AND decision = 'answer'"
+                                          " ORDER BY requests.decided, requests.id",
                           SQL_TEXT(line), SQL_INT(run)),
                       err);
 }
@@ -129,7 +130,7 @@ bool wf_journal_load_other_secrets(struct wf_journal *journal, const char *line,
     wf_sealer_of(journal, &scratch, run); /* saves the run's own, before the others are dropped */
     const struct wf_value *rows =
         wf_db_rows(journal, &scratch,
-                   SQL("SELECT DISTINCT run FROM secrets WHERE run IN (" WF_OTHER_RUNS ")",
+                   SQL("SELECT DISTINCT own.run AS run FROM " WF_OF_OTHER_RUNS("secrets"),
                        SQL_TEXT(line), SQL_INT(run)),
                    err);
     bool ok = rows != NULL;

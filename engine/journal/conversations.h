@@ -88,9 +88,10 @@ bool wf_journal_forget_conversation(struct wf_journal *journal, const char *line
 struct wf_run_record;
 struct wf_tx;
 
-/* The ids of the runs of the line ?1 that have begun, but for ?2. */
-#define WF_OTHER_RUNS                                                                              \
-    "SELECT run FROM exchanges WHERE line = ?1 AND time NOTNULL AND part = '' AND run <> ?2"
+/* Follows FROM: the table's rows for the runs of the line ?1 that have begun, but for ?2. */
+#define WF_OF_OTHER_RUNS(table)                                                                    \
+    "exchanges AS own CROSS JOIN " table " ON " table ".run = own.run WHERE line = ?1 AND"         \
+    " part = '' AND time NOTNULL AND own.run <> ?2"
 
 /* For a new or an edited run, by its turns. */
 void wf_tx_enter_conversation(struct wf_tx *tx, struct wf_arena *arena,

@@ -18,7 +18,7 @@ struct wf_past_attempt {
 };
 
 struct wf_past_reader {
-    bool (*wants)(void *context, const char *tool);                     /* NULL for all */
+    bool (*wants)(void *context, const char *tool); /* NULL for all; must not use the journal */
     void (*take)(void *context, const struct wf_past_attempt *attempt); /* which it borrows */
     void *context;
     bool wants_failures; /* every other attempt of a tool, too */
