@@ -2,6 +2,7 @@
 
 #include "base/base64.h"
 #include "base/file.h"
+#include "base/map.h"
 #include "base/memory.h"
 #include "gate/artifacts.h"
 #include "gate/world.h"
@@ -32,6 +33,7 @@ struct loader {
     const struct wf_caller *caller;
     const struct wf_model *model;
     size_t room, incidental_left; /* for images that nobody asked for */
+    struct wf_map digests;        /* of the files that later messages show */
 };
 
 static bool is_of_this_run(const struct wf_caller *caller, const struct wf_value *file) {
@@ -86,18 +88,26 @@ static const struct wf_value *load_message(struct loader *loader, const struct w
     for (size_t i = 0; i < files->count; i++) {
         const struct wf_value *file = files->items[i];
         const struct wf_value *name = wf_get(wf_at(wf_get(masked, "attachments"), i), "name");
+        const struct wf_value *digest = wf_get(file, "sha256");
         const bool is_here = is_of_this_run(loader->caller, file) || wf_get(file, "kept"),
                    is_incidental = wf_get(file, "incidental") != NULL;
-        const struct wf_value *one = is_here && (!is_incidental || loader->incidental_left)
-                                         ? load_file(loader, file, name, err)
-                                         : NULL;
+        /* A chat about one document attaches it to every message. */
+        const bool is_repeated =
+            is_incidental && digest && wf_map_find(&loader->digests, digest->string);
+        const struct wf_value *one =
+            is_here && !is_repeated && (!is_incidental || loader->incidental_left)
+                ? load_file(loader, file, name, err)
+                : NULL;
         if (!one && is_here && !is_incidental)
             return NULL;
         wf_list_add(&loaded, one);
+        if (one && digest)
+            wf_map_entry(&loader->digests, digest->string);
         if (!one)
             masked = wf_with(arena, masked, "content",
-                             wf_stringf(arena, "%s\n[The file %s is not shown.]",
-                                        wf_get_text(masked, "content"), wf_text(name)));
+                             wf_stringf(arena, "%s\n[The file %s is %s.]",
+                                        wf_get_text(masked, "content"), wf_text(name),
+                                        is_repeated ? "shown with a later message" : "not shown"));
     }
     return wf_with(arena, masked, "attachments", loaded.count ? wf_list_done(&loaded) : NULL);
 }
@@ -118,7 +128,8 @@ const struct wf_value *wf_attachments_load(const struct wf_caller *caller,
                                            const struct wf_value *masked, struct wf_error *err) {
     if (caller->run->world->is_scripted || !wf_has_attachments(messages))
         return masked;
-    struct loader loader = {caller, model, WF_MAX_ATTACHED_BYTES, MOST_INCIDENTAL};
+    struct loader loader = {
+        caller, model, WF_MAX_ATTACHED_BYTES, MOST_INCIDENTAL, {.arena = caller->arena}};
     const struct wf_value **loaded =
         WF_NEW_ARRAY(caller->arena, const struct wf_value *, messages->count);
     for (size_t i = 0; i < messages->count; i++)

@@ -174,9 +174,8 @@ static bool converse(const struct wf_endpoint *to, struct wf_question *question,
             continue;
         }
         if (!body && objection.to_media && wf_has_attachments(request.messages))
-            wf_error_hint(err,
-                          "`attach` needs a model that can see; for one that cannot, read a PDF "
-                          "with the tool file.text");
+            wf_error_hint(err, "an image needs a model that can see, and many servers take no PDF: "
+                               "read that with the tool file.text");
         if (!body && !objection.unreadable)
             return false;
         struct wf_wire_reply wire = {.text = wf_str_of(""), .unreadable = objection.unreadable};
