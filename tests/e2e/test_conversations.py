@@ -83,6 +83,7 @@ def test_it_goes_on_only_for_the_same_key_workflow_and_tenant(wf, model):
         ("flow", "ben", 1),
         ("flow", "ana", 2),
     ]
+    assert "gone.yaml" in wf("conversations", "forget", "gone.yaml", "ana", code=2).stderr
     assert "both" in wf("conversations", "show", "ana", code=2).stderr
     assert 'Called ledger {"line":"tea"}' in wf("conversations", "show", "flow.yaml", "ana").stdout
 
@@ -259,6 +260,15 @@ def test_an_attached_file_outlasts_its_run_until_it_is_forgotten(wf, model):
     assert png(7) not in state_bytes(wf)
 
 
+def test_a_file_that_each_message_attaches_is_sent_once(wf, model):
+    wf.workflow(PLAIN.replace("llm:", "attach: a.png, llm:"))
+    wf.write("a.png", png(7))
+    model.respond = lambda _: "A cat."
+    wf("chat", "flow.yaml", stdin="What?\nSure?\nIts colour?\n")
+    assert [data for _, data in files_in(model.requests[-1].json)] == [png(7)]
+    assert "shown with a later message" in model.requests[-1].text
+
+
 def test_an_old_run_knows_later_effects_that_have_been_summed_up(wf, model):
     wf.workflow(TALK)
     model.script(error(401), note("tea"))
@@ -412,7 +422,11 @@ def test_keys_that_could_not_work_are_refused(wf):
     assert "one conversation" in problem(
         "steps: [{llm: Hi, conversation: a}, {llm: Ho, conversation: b}]"
     )
+    for key in ("inputs.who", "who", "${inputs.who}", "$WHO"):
+        flow = f"inputs: {{who: string}}\nsteps: [{{llm: Hi, conversation: '{key}'}}]"
+        assert "every run would share" in problem(flow)
     wf.workflow("steps: [{llm: Hi, conversation: a}]", "inner.yaml")
     assert "cannot be called as a skill" in problem("steps: [{skill: ./inner.yaml}]")
+    assert "share one" in problem(TALK.replace("conversation: ${{", "conversation: ticket-${{"))
     shared = wf.workflow(TALK.replace("default: ''", "default: main"))
     assert "share one conversation" in wf("check", shared).stderr

@@ -1,4 +1,5 @@
 #include "app/store/conversations.h"
+#include "base/file.h"
 #include "base/json.h"
 #include "cli/verbs/verbs.h"
 #include "lang/program/workflow.h"
@@ -94,7 +95,8 @@ static enum wf_exit manage(struct wf_cli *cli) {
     if (!wf_cli_check_action_flags(cli, action, lists ? "limit" : "", &err) ||
         !wf_cli_number(cli, "limit", MAX_LIMIT, &query.limit, &err))
         return wf_cli_refuse(cli, &err);
-    if (query.workflow && strpbrk(query.workflow, "./") && access(query.workflow, F_OK) == 0) {
+    if (query.workflow && (wf_name_matches("*.yaml *.yml", wf_path_name(query.workflow)) ||
+                           (strpbrk(query.workflow, "./") && access(query.workflow, F_OK) == 0))) {
         const struct wf_program *program = wf_cli_load(cli, query.workflow);
         if (!program)
             return WF_EXIT_REFUSED;

@@ -1,6 +1,7 @@
 /* `conversation`, which `llm` and `agent` take. Where the key allows it, a run joins its
  * conversation when it is created, so that messages keep their order and rules see the history from
  * the first step on. Else it joins at the step. */
+#include "base/file.h"
 #include "base/json.h"
 #include "lang/kinds/builder.h"
 
@@ -23,16 +24,52 @@ static bool reads(const struct wf_template *key, enum wf_ref_kind kind) {
     return false;
 }
 
-static void warn_of_shared_default(const struct wf_step_builder *b, const struct wf_ref *ref,
-                                   struct wf_span span) {
+static const struct wf_value *default_of(const struct wf_step_builder *b,
+                                         const struct wf_ref *ref) {
     const struct wf_param *input = ref->kind == WF_REF_INPUT && ref->name
                                        ? wf_params_find(&b->unit->workflow.inputs, ref->name)
                                        : NULL;
-    const struct wf_value *fallback = input ? input->default_value : NULL;
+    return input ? input->default_value : NULL;
+}
+
+static void warn_of_shared_default(const struct wf_step_builder *b, const struct wf_ref *ref,
+                                   struct wf_span span) {
+    const struct wf_value *fallback = default_of(b, ref);
     if (wf_is_nothing(fallback) || !wf_value_text(b->c->arena, fallback).len)
         return;
     wf_diags_warn(b->c->diags, span, "all who leave out '%s' share one conversation", ref->name);
     wf_diags_hint(b->c->diags, "give that input the default '': an empty key keeps no history");
+}
+
+/* The text around an empty input makes a key of it, which is the same for all who give none. */
+static void check_empty_default(const struct wf_step_builder *b, const struct wf_template *key,
+                                struct wf_span span) {
+    for (size_t i = 0; key->kind == WF_TEMPLATE_TEXT && i < key->ref_count; i++) {
+        const struct wf_value *fallback = default_of(b, key->refs[i]);
+        if (!wf_is(fallback, WF_STRING) || fallback->string.len)
+            continue;
+        (key->ref_count == 1 ? wf_diags_error : wf_diags_warn)(
+            b->c->diags, span, "all who leave out '%s' share one conversation", key->refs[i]->name);
+        wf_diags_hint(b->c->diags, "make that input required, or let it be the whole key");
+    }
+}
+
+/* A key that is meant to tell people apart, and does not, shows each what the others wrote. */
+static void check_constant(const struct wf_step_builder *b, const struct wf_yaml *node) {
+    struct wf_diags *diags = b->c->diags;
+    const char *text = wf_text(node->value);
+    if (!text || !text[0] || strstr(text, "${{"))
+        return;
+    const char *name = text + strspn(text, "${( ");
+    if (name != text || wf_name_matches("input.* inputs.* steps.* env.* run.* trigger.*", name) ||
+        wf_params_find(&b->unit->workflow.inputs, name)) {
+        wf_diags_error(diags, node->span,
+                       "this key is plain text, so every run would share one conversation");
+        wf_diags_hint(diags, "an expression goes inside ${{ }}, as in ${{ inputs.conversation }}");
+    } else if (wf_params_find(&b->unit->workflow.inputs, "conversation")) {
+        wf_diags_warn(diags, node->span, "every run shares this conversation, whatever its inputs");
+        wf_diags_hint(diags, "write conversation: \"${{ inputs.conversation }}\"");
+    }
 }
 
 void wf_build_conversation(const struct wf_step_builder *b) {
@@ -66,6 +103,8 @@ void wf_build_conversation(const struct wf_step_builder *b) {
         wf_diags_hint(c->diags, "give both steps the same key, or remove one");
     }
     wf_check_types(c, key, WF_T_ANY & ~(unsigned)WF_T_BOOL, "conversation");
+    check_constant(b, node);
+    check_empty_default(b, key, node->span);
     if (key->ref_count == 1)
         warn_of_shared_default(b, key->refs[0], node->span);
     workflow->conversation = workflow->conversation ? workflow->conversation : key;

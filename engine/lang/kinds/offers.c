@@ -30,8 +30,10 @@ const struct wf_map *wf_build_offers(const struct wf_step_builder *b, const char
     wf_build_prompt(b);
     struct wf_visible of_call = b->round, of_when = b->round;
     of_call.guards_see_history = of_when.sees_history = wf_kind_of(b->step)->has_turns;
-    if (list && !count)
+    if (list && !count) {
         wf_diags_error(c->diags, list->span, "'tools' must name at least one tool");
+        wf_diags_hint(c->diags, "a model that only talks is an 'llm' step");
+    }
     for (size_t i = 0; i < count; i++) {
         const struct wf_record record =
             wf_record_item(c->diags, b->record, "tools", list->items[i]);
