@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from documents import png
 from places import SANITIZED
 from servers import error, streamed
 from streams import Turn
@@ -17,6 +18,13 @@ from test_streaming import Watcher
 
 UP, CTRL_C, CTRL_D = "\033[A", "\x03", "\x04"
 XTERM = {"TERM": "xterm"}
+VIEWER = """
+inputs: {message: string, conversation: string, photo: {type: string, format: path, optional: true}}
+steps:
+  - llm: ${{ inputs.message }}
+    attach: ${{ inputs.photo }}
+    conversation: ${{ inputs.conversation }}
+"""
 
 
 def held(first, rest):
@@ -40,6 +48,27 @@ def test_piped_lines_are_one_conversation(wf, model):
     wf("chat", DESK, stdin="Hi.\n")
     assert "ana@" not in model.requests[-1].text
     assert "no input 'message'" in wf("chat", wf.workflow("steps: [{set: 1}]"), code=2).stderr
+
+
+def test_a_reply_is_found_in_a_first_attempt_at_a_workflow(wf, model):
+    model.respond = lambda _: "Hello."
+    inputs = "inputs: {message: string, conversation: string}\n"
+    agent = 'steps: [{id: a, agent: "${{ inputs.message }}", tools: [file.list]}]\n'
+    for flow in (agent, agent + 'outputs: {result: "${{ steps.a.output }}"}', "steps: [llm: Hi]"):
+        result = wf("chat", wf.workflow(inputs + flow), stdin="Hi.\n")
+        assert result.stdout == "Hello.\n" and "each message stands alone" in result.stderr
+
+
+def test_the_command_to_go_on_keeps_the_inputs_and_the_policy(wf, model):
+    model.script("Hello.")
+    flow = """
+        inputs:
+          {message: string, conversation: string, user: string, pin: {type: string, secret: true}}
+        steps: [{llm: Hi, conversation: "${{ inputs.conversation }}"}]
+    """
+    given = ["user=Ana B", "pin=83hd92kfj47s", "conversation=k", "--deny=write"]
+    told = wf("chat", wf.workflow(flow), *given, stdin="Hi.\n").stderr
+    assert "flow.yaml user='Ana B' pin=... conversation=k --deny write\n" in told
 
 
 def test_a_terminal_streams_edits_asks_and_stops(wf, model):
@@ -123,6 +152,7 @@ def test_the_page_chats(wf, service, model, browser):  # noqa: F811
             browser.screenshot(Path(folder, f"chat-{name}.png"))
 
     shutil.copy(DESK, wf.dir / "flows")
+    service.add("viewer", VIEWER)
     service.start()
     browser.visit(service.link)
     browser.click("a", "New run")
@@ -148,4 +178,20 @@ def test_the_page_chats(wf, service, model, browser):  # noqa: F811
     picture("phone")
     browser.click("a", "New chat")
     browser.see(".blank", "No messages yet")
-    assert browser.texts(".bubble") == [] and not browser.problems
+    wf.wait_until(lambda: not browser.texts(".bubble"))
+
+    browser.resize(1000, 700)
+    browser.click("nav a", "Start")
+    browser.click(".offer", "viewer")
+    browser.see("[name=photo]")
+    wf.write("cat.png", png(7))
+    browser.upload(wf.dir / "cat.png")
+    browser.see(".help", "Uploaded")
+    model.script("A cat.", "Black.")
+    send("What is it?")
+    browser.see(".bubble:not(.draft)", "A cat.")
+    browser.see(".bubble.own", "[cat.png]")
+    send("Its colour?")
+    browser.see(".bubble:not(.draft)", "Black.")
+    picture("upload")
+    assert model.requests[-1].messages[-1]["content"] == "Its colour?" and not browser.problems

@@ -8,6 +8,7 @@
 #include "cli/signals.h"
 #include "cli/verbs/verbs.h"
 #include "lang/program/workflow.h"
+#include "lang/schema/schema.h"
 
 enum { KEY_DIGITS = 16, RECALLED_MESSAGES = 3 };
 
@@ -21,23 +22,44 @@ struct chat {
     struct wf_cli *cli;
     struct wf_start start;
     const char *workflow, *key;
+    const struct wf_params *inputs;
     bool is_interactive, has_spoken, is_over;
     enum wf_exit code;
 };
 
-/* The output `reply` or `answer`, or the only one; else all of them. */
-static const struct wf_value *reply_in(const struct wf_value *outputs) {
-    const struct wf_value *named = wf_get(outputs, wf_get(outputs, "reply") ? "reply" : "answer");
-    return named ? named : wf_count(outputs) == 1 ? wf_child(outputs, 0) : outputs;
+/* What the last step that asked a model gave; or NULL. */
+static const struct wf_value *last_answer(struct wf_cli *cli, const char *run) {
+    const struct wf_value *steps =
+        wf_get(wf_app_report(cli->app, cli->arena, cli->tenant, run, WF_REPORT_STEP_OUTPUTS,
+                             &(struct wf_error){0}),
+               "steps");
+    for (size_t i = wf_count(steps); i-- > 0;)
+        if (WF_IS_ONE_OF(wf_get_text(steps->items[i], "kind"), "llm", "agent") &&
+            wf_text_equal(wf_get_text(steps->items[i], "status"), "succeeded"))
+            return wf_get(steps->items[i], "output");
+    return NULL;
+}
+
+/* The output `reply` or `answer`, or the only one; else all of them. As in the page's chat.js. */
+static const struct wf_value *reply_in(struct wf_cli *cli, const struct wf_value *report) {
+    const struct wf_value *outputs = wf_get(report, "outputs");
+    const struct wf_value *reply = wf_get(outputs, wf_get(outputs, "reply") ? "reply" : "answer");
+    if (!reply && wf_count(outputs))
+        reply = outputs->count == 1 ? wf_child(outputs, 0) : outputs;
+    else if (!reply && wf_text_equal(wf_get_text(report, "status"), "succeeded"))
+        reply = last_answer(cli, wf_field(report, "run"));
+    const bool is_of_agent =
+        wf_count(reply) == 2 && wf_get(reply, "files") && wf_get(reply, "answer");
+    return is_of_agent ? wf_get(reply, "answer") : reply;
 }
 
 static void put_reply(const struct chat *chat, const struct wf_value *report) {
     struct wf_page page = {.stream = &chat->cli->out};
-    const struct wf_value *outputs = wf_get(report, "outputs");
+    const struct wf_value *reply = chat->cli->json ? NULL : reply_in(chat->cli, report);
     if (chat->cli->json)
         wf_buf_printf(&page.text, "%s\n", wf_json(&page.scratch, report));
-    else if (wf_count(outputs))
-        wf_page_block(&page, WF_PLAIN, wf_value_text(&page.scratch, reply_in(outputs)).ptr);
+    else if (reply)
+        wf_page_block(&page, WF_PLAIN, wf_value_text(&page.scratch, reply).ptr);
     wf_page_flush(&page);
 }
 
@@ -145,6 +167,28 @@ static void greet(const struct chat *chat) {
     wf_page_flush(&page);
 }
 
+/* The inputs and flags that go on with this very chat. A secret's value is not printed. */
+static const char *words_to_go_on(const struct chat *chat) {
+    static const char *const kept_flags[] = {"model", "allow", "deny", "max-memory"};
+    const struct wf_cli *cli = chat->cli;
+    struct wf_buf words = {0};
+    for (size_t i = 0; i < chat->start.texts->count; i++) {
+        const struct wf_member *input = &chat->start.texts->members[i];
+        const struct wf_param *param = wf_params_find(chat->inputs, input->key.ptr);
+        wf_buf_printf(&words, "%s%s=%s", i ? " " : "", input->key.ptr,
+                      param && wf_schema_speaks_of_secrets(param->schema)
+                          ? "..."
+                          : wf_shell_quote(cli->arena, wf_text(input->value)));
+    }
+    for (size_t i = 0; i < WF_COUNT(kept_flags); i++) {
+        const struct wf_value *values = wf_cli_list(cli, kept_flags[i], false);
+        for (size_t k = 0; k < wf_count(values); k++)
+            wf_buf_printf(&words, " --%s %s", kept_flags[i],
+                          wf_shell_quote(cli->arena, wf_text(values->items[k])));
+    }
+    return wf_buf_finish(&words, cli->arena);
+}
+
 static void converse(struct chat *chat, struct wf_line_editor *editor) {
     struct wf_cli *cli = chat->cli;
     struct wf_arena *lasting = cli->arena;
@@ -162,10 +206,9 @@ static void converse(struct chat *chat, struct wf_line_editor *editor) {
     cli->arena = lasting;
     if (!chat->has_spoken || wf_cli_has(cli, "quiet"))
         return;
-    const char *rest = wf_format(lasting, "conversation=%s", wf_shell_quote(lasting, chat->key));
     struct wf_page page = {.stream = &cli->err};
     wf_page_label(&page, WF_ACCENT, "Go on");
-    wf_page_command(&page, wf_cli_command(cli, "chat", cli->words[0], rest), NULL);
+    wf_page_command(&page, wf_cli_command(cli, "chat", cli->words[0], words_to_go_on(chat)), NULL);
     wf_page_flush(&page);
 }
 
@@ -191,12 +234,17 @@ static enum wf_exit run_chat(struct wf_cli *cli) {
     const struct wf_program *program = wf_cli_load(cli, cli->words[0]);
     if (!program)
         return WF_EXIT_REFUSED;
-    struct chat chat = {.cli = cli, .workflow = program->workflow->name};
+    struct chat chat = {
+        .cli = cli, .workflow = program->workflow->name, .inputs = &program->workflow->inputs};
     struct wf_diags diags = {.arena = cli->arena};
     struct wf_error err;
     if (!wf_cli_read_start(cli, 1, &chat.start, &diags, &err) ||
         !can_chat(program->workflow, chat.start.texts, &err))
         return wf_cli_refuse(cli, &err);
+    if (!program->workflow->conversation && !wf_cli_has(cli, "quiet"))
+        wf_cli_tell(cli, WF_NOTICE, "Note",
+                    "no step has conversation: \"${{ inputs.conversation }}\", so each message "
+                    "stands alone");
     chat.key = wf_get_text(chat.start.texts, "conversation");
     if (!chat.key || !chat.key[0])
         chat.key = wf_random_hex(cli->arena, KEY_DIGITS);

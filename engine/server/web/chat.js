@@ -21,11 +21,28 @@ const randomKey = () =>
     .join("");
 const isOver = ({ status }) => status === "succeeded" || status === "cancelled";
 
+const isAnswer = ({ kind, status }) => ["llm", "agent"].includes(kind) && status === "succeeded";
+
+// Without outputs, the reply is what the last step that asked a model gave.
+async function reportOf(run) {
+  const report = await get(runPath(run));
+  if (report.status !== "succeeded" || Object.keys(report.outputs ?? {}).length) return report;
+  const { steps } = await get(`${runPath(run)}?detail=true`);
+  return { ...report, outputs: { reply: steps.findLast(isAnswer)?.output } };
+}
+
 function replyIn(outputs) {
   const values = Object.values(outputs ?? {});
-  const reply = outputs?.reply ?? outputs?.answer ?? (values.length > 1 ? outputs : values[0]);
+  let reply = outputs?.reply ?? outputs?.answer ?? (values.length > 1 ? outputs : values[0]);
+  if (reply?.files && Object.keys(reply).length === 2) reply = reply.answer ?? reply;
   return typeof reply === "string" || reply == null ? reply : toJson(reply, 2);
 }
+
+const uploadsIn = (inputs) =>
+  Object.values(inputs)
+    .flat()
+    .filter((value) => /^uploads\/[0-9a-f]{16}\/[^/]+$/.test(value))
+    .map((path) => `[${path.split("/").pop()}]`);
 
 function standing({ run, status, error, behind, waits }) {
   if (behind?.length)
@@ -78,7 +95,7 @@ function exchange(session, run) {
     const isWorking = status === "running" && !behind?.length;
     element.isOver = isOver(report);
     element.isBusy = status === "running";
-    said.show(inputs.message);
+    said.show([inputs.message, ...uploadsIn(inputs)].join("\n"));
     if (!isWorking) draft = "";
     write(isWorking ? draft : replyIn(outputs), isWorking);
     requests.show(pending.filter(isForPeople));
@@ -113,6 +130,9 @@ function composer(session, workflow, key, onSent) {
       onSent((await post("/v1/runs", body, { "Idempotency-Key": attempt.id })).run);
       attempt = { body: null };
       text.value = "";
+      // An optional upload belongs to the message that it was sent with.
+      for (const input of form.querySelectorAll("input:not([required])"))
+        input.dispatchEvent(new Event("sent"));
       fill(problem);
     } catch (error) {
       fill(problem, fault(error));
@@ -152,7 +172,7 @@ export function chatView(session, name) {
       return fill(element, fault(workflow?.error ?? { message }));
     }
     const { items } = await pages("runs", { workflow: name, search: key }, MOST_PAGES);
-    const reports = await Promise.all(items.reverse().map(({ run }) => get(runPath(run))));
+    const reports = await Promise.all(items.reverse().map(({ run }) => reportOf(run)));
     for (const report of reports.filter(({ inputs }) => `${inputs.conversation}` === key)) {
       add(report.run);
       exchanges.get(report.run).show(report);
@@ -165,7 +185,7 @@ export function chatView(session, name) {
   async function update() {
     if (!element.childElementCount) await open();
     for (const [run, shown] of exchanges) {
-      if (!shown.isOver) shown.show(await get(runPath(run)));
+      if (!shown.isOver) shown.show(await reportOf(run));
       if (!shown.parentNode) thread.append(shown);
     }
     empty.hidden = exchanges.size > 0;

@@ -65,6 +65,10 @@ function path(schema, attributes) {
     input.setCustomValidity("");
     picker.value = "";
   }
+  input.addEventListener("sent", () => {
+    if (note.textContent) input.value = "";
+    fill(note);
+  });
   const element = h("div", h("div.row", input, button, picker), note);
   return { element, json: textOf(input, schema) };
 }
