@@ -365,6 +365,8 @@ def test_a_file_of_rules_binds_whoever_imports_it(wf):
         (GET, rule("order.get", "args.id"), "'require' must be true or false"),
         (GET, rule("order.get", "steps.get.output.cents > 0"), "through calls('TOOL')"),
         (GET, rule("log-report", "false"), "is a skill"),
+        (GET, rule("order.get", "false", "when: true"), "put the condition in 'require'"),
+        ("  - {set: 1, rules: []}\n", "", "belong at the top of a file"),
         (GET, rule("[]", "false"), "at least one tool"),
         (GET, "rules: [{tool: write, require: true}]\n", "holds for every call"),
         ('  - {set: "${{ calls() }}"}\n', "", "calls() cannot be used here"),
@@ -399,6 +401,10 @@ NOT_ZERO = "last(calls('order.get')).output.cents != 0"
         ("write", f"calls('order.get') != [] && {NOT_ZERO}", None),
         ("write", "(last(calls('order.get')).output.cents ?? 1) != 0", None),
         ("write", "last(calls('order.get')).output != null", None),
+        ("write", "!any(calls('order.refund'), c => c.output == 'A')", "while it is in flight"),
+        ("write", "len(compact(pluck(calls('order.refund'), 'output'))) < 3", "in flight"),
+        ("write", "any(calls('order.refund'), c => c.output == 'A')", None),
+        ("write", "sum(map(calls('order.get'), c => c.output.cents)) > 0", None),
         ("destructive", "false", "the rule binds nothing"),
     ],
 )
@@ -423,3 +429,25 @@ def test_a_rule_reads_what_earlier_runs_saved(wf):
     assert (
         "state.paid = 60" in wf("audit", wf.workflow(shop(GET, rules) + saves), "r9", code=1).stdout
     )
+
+
+SMALL = '{tool: order.refund, require: "${{ args.cents < 5 }}"}'
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        (f"rules: [{SMALL}]", 1),
+        (f"inputs: {{a: string}}\nrules: [{SMALL}]", 2),
+        (f"rules: {{small: {SMALL}}}", 2),
+        (f"rule: [{SMALL}]", 2),
+        (f"[{SMALL}]", 2),
+        (SMALL, 2),
+        ('rules: [{tools: [order.refund], deny: "${{ args.cents > 5 }}"}]', 2),
+        ("rules: [Be kind., {name: short, words: 50}]", 0),
+    ],
+)
+def test_rules_in_an_imported_folder_are_never_taken_for_data(wf, text, code):
+    wf.write("policies/refunds.yaml", text)
+    result = wf.flow(shop(refund(60), "import: [policies]\n"), "--allow", "write", code=code)
+    assert ("policies/refunds.yaml" in result.stderr) == (wf.ledger == []) == (code != 0)

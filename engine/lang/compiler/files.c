@@ -153,8 +153,34 @@ static void add_import(struct wf_compiler *c, struct wf_unit *unit, struct wf_un
         wf_unit_open(c, imported);
 }
 
+static bool is_like_rule(const struct wf_yaml *node) {
+    static const char *const subjects[] = {"tool", "tools", NULL};
+    bool has_expression = false;
+    for (size_t i = 0; wf_yaml_is(node, WF_OBJECT) && i < node->count; i++)
+        has_expression |= wf_yaml_is(node->items[i], WF_STRING) &&
+                          strstr(node->items[i]->text.ptr, "${{") != NULL;
+    return has_any_key(node, subjects) && (has_expression || wf_yaml_key(node, "require"));
+}
+
+/* Whether it was meant to have rules, in whatever form. Taken for data, they would bind nothing. */
+static bool holds_rules(const struct wf_yaml *root) {
+    static const char *const homes[] = {"rules", "rule", "policies", "policy", "guardrails"};
+    bool does = wf_yaml_key(root, "require") && is_like_rule(root);
+    for (size_t i = 0; wf_yaml_is(root, WF_LIST) && i < root->count; i++)
+        does |= wf_yaml_key(root->items[i], "require") && is_like_rule(root->items[i]);
+    for (size_t i = 0; i < WF_COUNT(homes); i++) {
+        const struct wf_yaml *rules = wf_yaml_get(root, homes[i]);
+        does |= is_like_rule(rules);
+        for (size_t k = 0; k < wf_yaml_count(rules); k++)
+            does |= is_like_rule(rules->items[k]);
+    }
+    return does;
+}
+
 /* A folder may hold plain data, such as inputs, beside toolspecs and skills. */
 static bool is_data(const struct wf_unit *unit) {
+    if (holds_rules(unit->root))
+        return false;
     if (unit->kind == WF_UNIT_WORKFLOW)
         return !wf_yaml_key(unit->root, "steps");
     if (unit->kind == WF_UNIT_TOOLS && is_file_of_rules(unit->root)) {

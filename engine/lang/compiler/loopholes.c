@@ -72,6 +72,34 @@ static bool warn_of_unfound(const struct review *review, const struct wf_rule *r
     return true;
 }
 
+static bool warn_of_output(const struct review *review, const struct wf_rule *rule,
+                           struct wf_pitfall pitfall, struct wf_span span) {
+    for (size_t i = 0; i < wf_count(pitfall.calls->tools); i++) {
+        const char *name = wf_text(pitfall.calls->tools->items[i]);
+        const struct wf_tool *tool = wf_rule_tool(review->c, review->unit, name);
+        if (!tool || tool->spec.risk == WF_RISK_READ || !wf_rule_binds(rule, name, tool->spec.risk))
+            continue;
+        wf_diags_warn(review->c->diags, span,
+                      "a call of %s has no 'output' while it is in flight or in doubt", name);
+        wf_diags_hint(review->c->diags, "count by its 'args', so that no two pass this together");
+        return true;
+    }
+    return false;
+}
+
+static bool warn(const struct review *review, const struct wf_rule *rule,
+                 struct wf_pitfall pitfall) {
+    const struct wf_span span = wf_parsed_of(rule->require)->node->span;
+    switch (pitfall.kind) {
+    case WF_PITFALL_ARGUMENT:
+        return warn_of_argument(review, rule, pitfall, span);
+    case WF_PITFALL_UNFOUND:
+        return warn_of_unfound(review, rule, pitfall, span);
+    default:
+        return warn_of_output(review, rule, pitfall, span);
+    }
+}
+
 void wf_warn_of_loopholes(struct wf_compiler *c, struct wf_unit *unit) {
     const struct wf_rules rules = unit->rules;
     if (c->diags->error_count)
@@ -81,14 +109,9 @@ void wf_warn_of_loopholes(struct wf_compiler *c, struct wf_unit *unit) {
     for (size_t i = 0; i < rules.count; i++)
         if (rules.items[i]->require->expr)
             review.pitfalls[i] = wf_expr_pitfalls(&scratch, rules.items[i]->require->expr);
-    for (size_t i = 0; i < rules.count; i++) {
-        const struct wf_rule *rule = rules.items[i];
-        bool has_warned = false;
-        for (size_t k = 0; !has_warned && k < review.pitfalls[i].count; k++) {
-            const struct wf_pitfall pitfall = review.pitfalls[i].items[k];
-            has_warned = (pitfall.kind == WF_PITFALL_ARGUMENT ? warn_of_argument : warn_of_unfound)(
-                &review, rule, pitfall, wf_parsed_of(rule->require)->node->span);
-        }
-    }
+    for (size_t i = 0; i < rules.count; i++)
+        for (size_t k = 0; k < review.pitfalls[i].count; k++)
+            if (warn(&review, rules.items[i], review.pitfalls[i].items[k]))
+                break;
     wf_arena_release(&scratch);
 }

@@ -1,5 +1,6 @@
 #include "lang/expr/pitfalls.h"
 
+#include "lang/expr/fold/fold.h"
 #include "lang/expr/functions/functions.h"
 
 /* What a value has to do with calls. */
@@ -14,6 +15,7 @@ struct finder {
     struct origin *slots;
     struct wf_pitfalls found;
     bool asks_tool;
+    bool is_counting; /* what is visited now goes into a limit */
 };
 
 /* What the condition needs of a part. */
@@ -29,6 +31,8 @@ static struct origin read_field(struct finder *finder, struct origin owner,
     finder->asks_tool |= wf_text_equal(name, "tool");
     if (owner.is == ARGS && name && !is_guarded)
         add(finder, (struct wf_pitfall){WF_PITFALL_ARGUMENT, owner.calls, name});
+    if (owner.is == CALLS && finder->is_counting && wf_text_equal(name, "output"))
+        add(finder, (struct wf_pitfall){WF_PITFALL_OUTPUT, owner.calls, name});
     if (owner.is != CALLS || name)
         owner.is = owner.is == CALLS && wf_text_equal(name, "args") ? ARGS : OTHER;
     return owner;
@@ -57,6 +61,12 @@ static struct origin visit_call(struct finder *finder, const struct wf_expr_node
     const bool keeps_items =
         rule == WF_GIVES_SOME || rule == WF_GIVES_SOME_BY_KEY || rule == WF_GIVES_ITEM;
     return (struct origin){list.calls, keeps_items ? list.is : OTHER, rule == WF_GIVES_ITEM};
+}
+
+static bool is_limit(const struct wf_expr_node *call, enum need need) {
+    wf_function_body *body = call->function->body;
+    return body == wf_fn_sum || body == wf_fn_count || (body == wf_fn_any && need == FALSEHOOD) ||
+           (body == wf_fn_len && wf_lists_calls(call->operands[0].node));
 }
 
 static void visit_binary(struct finder *finder, const struct wf_expr_node *node, enum need need,
@@ -97,8 +107,13 @@ static struct origin visit(struct finder *finder, const struct wf_expr_node *nod
             origin = i ? read_field(finder, origin, node->operands[i].node, is_guarded) : own;
         }
         return origin;
-    case WF_NODE_CALL:
-        return visit_call(finder, node, is_guarded);
+    case WF_NODE_CALL: {
+        const bool was_counting = finder->is_counting;
+        finder->is_counting |= is_limit(node, need);
+        origin = visit_call(finder, node, is_guarded);
+        finder->is_counting = was_counting;
+        return origin;
+    }
     case WF_NODE_BINARY:
         visit_binary(finder, node, need, is_guarded);
         return origin;

@@ -11,9 +11,11 @@ struct wf_pitfall {
         WF_PITFALL_ARGUMENT,
         /* It requires that a field of a call that it searched for is not some value. */
         WF_PITFALL_UNFOUND,
+        /* It counts, sums or rules out calls by their `output`, which one in flight lacks. */
+        WF_PITFALL_OUTPUT,
     } kind;
     const struct wf_ref *calls; /* that it comes of; NULL for the call that is judged */
-    const char *text;           /* the argument's name, or the field as written */
+    const char *text;           /* the name, or the field as written */
 };
 
 struct wf_pitfalls {

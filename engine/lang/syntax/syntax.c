@@ -110,6 +110,12 @@ static const char *home_of(const struct wf_record *record, const char *word) {
         return "it belongs in a toolspec under 'tools', which a step then calls";
     if (record->syntax == &wf_toolspec_syntax && strcmp(word, "secrets") == 0)
         return "it belongs at the top of a file, beside 'tools'";
+    if ((record->syntax == &wf_step_syntax || record->syntax == &wf_toolspec_syntax) &&
+        strcmp(word, "rules") == 0)
+        return "they belong at the top of a file, and name the tools that they bind";
+    if (wf_syntax_key(record->syntax, "require") && wf_yaml_key(record->node, "require") &&
+        WF_IS_ONE_OF(word, "when", "if"))
+        return "put the condition in 'require', as in ${{ if(CONDITION, WHAT_MUST_HOLD, true) }}";
     if (wf_text_equal(record->syntax->noun, "'wait'") &&
         WF_IS_ONE_OF(word, "timeout", "on_timeout", "returns"))
         return "it belongs to the step, beside 'wait'";
