@@ -273,6 +273,7 @@ static bool is_deferred(const struct wf_evaluator *e, const struct wf_expr_node 
 }
 
 bool wf_bind_arguments(struct wf_evaluator *e, const struct wf_expr_node *use, bool lenient) {
+    assert(e->slots || !use->arity);
     for (size_t i = 0; i < (size_t)use->arity; i++) {
         const struct wf_expr_node *argument = use->operands[i].node;
         if (is_deferred(e, argument))
