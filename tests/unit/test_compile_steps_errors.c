@@ -279,10 +279,10 @@ static const struct message_case cases[] = {
      "     |                         ^^^^^^^^\n"
      "hint: compare it with something, as in x != '', x > 0 or len(x) > 0\n"
      "\n"
-     "t.yaml:10:24: error: 'for_each' must be a list, but this is a string\n"
+     "t.yaml:10:24: error: this is the text 'inputs.n', and not that value\n"
      "  10 |   - {set: 1, for_each: inputs.n}\n"
      "     |                        ^^^^^^^^\n"
-     "hint: an expression stands in ${{ }}: ${{ inputs.n }}\n"},
+     "hint: write ${{ inputs.n }}; for the text itself, write ${{ 'inputs.n' }}\n"},
     {"own_output",
      "name: t\n"
      "steps:\n"

@@ -176,9 +176,54 @@ static void check_lookalike(struct scanner *scanner, const char *here) {
     }
 }
 
+static bool has_field(const struct wf_local *local, const char *name) {
+    for (size_t i = 0; local && local->shape && i < local->shape->field_count; i++)
+        if (strcmp(local->shape->fields[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Whether ROOT.NAME, and the `rest` after them, name a value that is known here. */
+static bool names_value(const struct wf_visible *scope, const char *root, const char *name,
+                        const char *rest) {
+    if (strcmp(root, "inputs") == 0)
+        return !scope->in_toolspec && wf_params_find(&scope->unit->workflow.inputs, name);
+    if (strcmp(root, "steps") == 0)
+        return rest[0] == '.' && wf_find_step(scope->block, name);
+    if (strcmp(root, "run") == 0)
+        return WF_IS_ONE_OF(name, "id", "date") && !rest[0];
+    if (WF_IS_ONE_OF(root, "env", "secrets"))
+        return wf_map_get(root[0] == 'e' ? &scope->unit->env : &scope->unit->secrets, name);
+    return has_field(wf_find_local(scope->locals, root), name);
+}
+
+/* A reference without its `${{ }}` is the same text in every run: as the key of `once` it would
+ * lose effects, and as that of a conversation it would show each customer the others'. */
+static void check_bare_reference(struct scanner *scanner) {
+    struct wf_compiler *c = scanner->c;
+    const struct wf_visible *scope = scanner->scope;
+    const struct wf_str text = scanner->node->text;
+    const size_t dot = wf_word_length(text.ptr, "");
+    if (text.ptr[dot] != '.' || scope->constant_place || c->in_plan ||
+        wf_word_length(text.ptr, ".-[]") != text.len)
+        return;
+    const char *root = wf_strndup(c->arena, text.ptr, dot), *after = text.ptr + dot + 1;
+    const size_t length = wf_word_length(after, "-");
+    const bool is_certain =
+        names_value(scope, root, wf_strndup(c->arena, after, length), after + length);
+    if (!is_certain && !(strcmp(root, "item") == 0 && wf_find_local(scope->locals, root)))
+        return;
+    (is_certain ? wf_diags_error : wf_diags_warn)(
+        c->diags, scanner->node->span, "this is the text '%s', and not that value", text.ptr);
+    wf_diags_hint(c->diags, "write ${{ %s }}; for the text itself, write ${{ '%s' }}", text.ptr,
+                  text.ptr);
+    scanner->failed = is_certain;
+}
+
 static void scan(struct scanner *scanner) {
     const struct wf_str text = scanner->node->text;
     assert(text.ptr);
+    check_bare_reference(scanner);
     while (scanner->at < text.len) {
         const char *here = text.ptr + scanner->at;
         if (here[0] == '$' && strncmp(here, "$${{", 4) == 0) {

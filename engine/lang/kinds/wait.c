@@ -107,6 +107,17 @@ void wf_build_on_timeout(const struct wf_step_builder *b) {
     if (!wf_record_key(b->record, "timeout") && !b->record->lost_keys)
         wf_refuse_key(b, "on_timeout", "with 'timeout'",
                       "say how long it may wait, as in 'timeout: 3d'");
+    const char *word = wf_record_text(b->record, "on_timeout");
+    if (!word || wf_record_key(b->record, "returns") ||
+        !WF_IS_ONE_OF(word, "fail", "error", "abort", "cancel", "stop", "continue", "ignore",
+                      "skip", "retry"))
+        return;
+    wf_diags_error(b->c->diags, wf_record_get(b->record, "on_timeout")->span,
+                   "'on_timeout' is the step's output, so the run would go on with the text '%s'",
+                   word);
+    wf_diags_hint(b->c->diags,
+                  "to fail, leave it out; to go on, write null; for that text, write ${{ '%s' }}",
+                  word);
 }
 
 void wf_check_on_timeout(const struct wf_step_builder *b) {
