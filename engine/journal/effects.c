@@ -43,3 +43,16 @@ bool wf_journal_effects(struct wf_journal *journal, struct wf_arena *arena,
                                    : SELECT_EFFECTS("calls_by_key", "effect NOTNULL AND ?4 ISNULL"),
                       read_effect, &(struct reading){arena, effects}, err);
 }
+
+bool wf_journal_has_effect(struct wf_journal *journal, int64_t run, struct wf_call_key within,
+                           bool *has, struct wf_error *err) {
+    int64_t found = 0;
+    /* clang-format off */
+    const bool ok = wf_db_number(journal, SQL(
+        "SELECT EXISTS (SELECT 1 FROM calls INDEXED BY calls_by_key WHERE run = ?1 AND "
+        KEY_WITHIN("?2") " AND effect NOTNULL AND (status = 'succeeded' OR unanswered))",
+        SQL_INT(run), SQL_TEXT(within.text)), &found, err);
+    /* clang-format on */
+    *has = found != 0;
+    return ok;
+}

@@ -32,5 +32,8 @@ struct wf_effect_query {
 bool wf_journal_effects(struct wf_journal *journal, struct wf_arena *arena,
                         struct wf_effect_query query, struct wf_effects *effects,
                         struct wf_error *err);
+/* Whether there is any within the key. */
+bool wf_journal_has_effect(struct wf_journal *journal, int64_t run, struct wf_call_key within,
+                           bool *has, struct wf_error *err);
 
 #endif

@@ -28,6 +28,7 @@ static const char *const spellings[WF_KEY_PART_COUNT] = {
     [WF_KEY_REDIRECT] = "!redirect",
     [WF_KEY_REVIEW] = "!review",
     [WF_KEY_PAUSE] = "!pause",
+    [WF_KEY_AGAIN] = "!again",
     [WF_NOTE_TRIES] = "!try",
     [WF_NOTE_ROUNDS] = "!rounds",
     [WF_NOTE_ITEMS] = "!items",
@@ -57,6 +58,7 @@ static const char *const spellings[WF_KEY_PART_COUNT] = {
     [WF_NOTE_REFLECTION] = "!reflect.",
     [WF_NOTE_BEGAN] = "!began.",
     [WF_NOTE_HAZARDS] = "!hazards",
+    [WF_NOTE_FAILED] = "!failed",
 };
 
 /* Every step builds a key, and printf would take longer than many a step. */

@@ -46,6 +46,7 @@ enum wf_key_part {
     WF_KEY_REDIRECT,
     WF_KEY_REVIEW,
     WF_KEY_PAUSE, /* after a round */
+    WF_KEY_AGAIN, /* see run/handled.h */
 
     /* Of notes; gate/note.h tells them apart further. */
     WF_NOTE_TRIES,       /* {count, epoch, last_call, failures} of a step's discarded tries */
@@ -77,6 +78,7 @@ enum wf_key_part {
     WF_NOTE_REFLECTION,  /* those that were kept */
     WF_NOTE_BEGAN,       /* {at, ended} of a wait, or {at, epoch} of a `timeout` around waits */
     WF_NOTE_HAZARDS,     /* see run/dialogue.h */
+    WF_NOTE_FAILED,      /* see run/handled.c */
     WF_KEY_PART_COUNT
 };
 

@@ -1,6 +1,7 @@
 #include "run/step.h"
 
 #include "lang/compiler/compile.h"
+#include "run/handled.h"
 #include "run/lacks.h"
 #include "run/notify.h"
 #include "run/report.h"
@@ -33,7 +34,10 @@ enum wf_outcome wf_run_once(const struct wf_scope *scope, const struct wf_step *
         result->summary = "its `when` is false";
         return WF_SKIPPED;
     }
-    outcome = step->repeat ? wf_run_rounds(scope, step, result) : wf_run_tries(scope, step, result);
+    wf_step_runner *body = step->repeat ? wf_run_rounds : wf_run_tries;
+    outcome = step->continue_on_error && step->is_watched && !wf_step_is_pure(step)
+                  ? wf_run_unless_handled(scope, step, body, result)
+                  : body(scope, step, result);
     if (outcome == WF_WAITING)
         wf_notify_of_requests(scope);
     return outcome;

@@ -111,6 +111,7 @@ struct wf_step {
     int64_t max_parallel;                 /* 0: no limit of its own */
     const struct wf_repeat *repeat;       /* or NULL */
     bool is_read;                         /* a template, or its group, takes its result */
+    bool is_watched;                      /* a template can tell that it, or an item, failed */
     bool keeps_rounds;                    /* some template reads its `rounds` */
     bool keeps_args;                      /* something reads `steps.ID.args` */
     int64_t timeout_ms;                   /* of one attempt; 0: none */
