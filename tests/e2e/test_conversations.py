@@ -246,6 +246,18 @@ def test_forget_takes_its_uploads_memories_and_events(wf, service, model, workdi
     assert client.post("/v1/events", again, headers={"Idempotency-Key": "r3"}).json["repeated"]
 
 
+def test_forget_takes_the_event_that_a_wait_took(wf, model):
+    wait = "steps: [{wait: {event: paid, key: o-1}}, {id: talk"
+    wf.workflow(PLAIN.replace("steps: [{id: talk", wait))
+    model.respond = lambda _: "Well."
+    say(wf, "Hello.", code=3)
+    wf("signal", "paid", "o-1", '"walrus"')
+    wf("resume", "r1")
+    wf("gc", "r1")
+    assert wf("conversations", "forget", "ana", "--json").json["events"] == 1
+    assert b"walrus" not in state_bytes(wf)
+
+
 def test_an_attached_file_outlasts_its_run_until_it_is_forgotten(wf, model):
     attach = """attach: "${{ if(inputs.message == 'Look.', 'a.png', null) }}", llm:"""
     wf.workflow(PLAIN.replace("llm:", attach))
