@@ -256,3 +256,10 @@ def test_a_learnt_workflow_sends_what_the_run_sent(wf, model, api):
         ("/look?v=1.10&zip=01234", None, b""),
         ("/f", None, b"v=3.10&n=5"),
     ]
+
+
+def test_the_skill_does_not_fire_beside_its_origin(wf, model):
+    model.script(Call("echo", {"value": 1}), "One.")
+    wf.flow("on: {every: 1h}\nsteps: [{agent: Say one., tools: [echo]}]")
+    text, notes = learn(wf)
+    assert "every" not in text and "`on` was left out" in notes[-1]

@@ -179,6 +179,10 @@ const struct wf_value *wf_learn(struct wf_arena *arena, const struct wf_learning
         source = wf_with(arena, source, "outputs", wf_get(steps->items[0], "output"));
     source = wf_with(arena, source, "name", wf_string(arena, learning->name));
     source = wf_with(arena, source, "inputs", wf_count(learner.inputs) ? learner.inputs : NULL);
+    if (wf_get(source, "on"))
+        wf_learner_note(&learner, "`on` was left out, so that no server runs this beside the "
+                                  "workflow that it came from.");
+    source = wf_with(arena, source, "on", NULL);
     const struct wf_masker masker = {arena, run->secrets, WF_HIDE_IN_RESULTS};
     const struct wf_value *shown = wf_hide_in_value(&masker, source);
     if (shown != source)
