@@ -242,3 +242,12 @@ def test_an_item_that_waits_for_a_rate_keeps_its_loop_in_order(service):
     service.add("slow", text + "    allow: [ledger, stamp]")
     assert service.start().waiting("slow")["kind"] == "timer"
     assert service.ledger() == ["a", "b"]
+
+
+def test_two_steps_with_one_call_and_key_get_a_warning(wf):
+    steps = "".join(
+        f"- {{id: {name}, tool: ledger, with: {{line: pay}}, once: order}}\n" for name in "ab"
+    )
+    assert "it can happen twice" in wf("check", wf.workflow(f"steps:\n{steps}")).stderr
+    other = steps.replace("pay", "tell", 1)
+    assert "warning" not in wf("check", wf.workflow(f"steps:\n{other}")).stderr

@@ -152,12 +152,39 @@ void wf_build_once(const struct wf_step_builder *b) {
     }
 }
 
+static bool make_one_call(const struct wf_step *a, const struct wf_step *b) {
+    const struct wf_tool_use *x = wf_parts_of(a).call, *y = wf_parts_of(b).call;
+    bool is_same = x && y && x->tool == y->tool && x->with.count == y->with.count &&
+                   wf_value_equal(a->once->source, b->once->source);
+    for (size_t i = 0; is_same && i < x->with.count; i++)
+        is_same = wf_text_equal(x->with.items[i].name, y->with.items[i].name) &&
+                  wf_value_equal(x->with.items[i].value->source, y->with.items[i].value->source);
+    return is_same;
+}
+
+/* As where an approval escalates: a second run could take the other branch. */
+static void check_shared_key(struct wf_compiler *c, struct wf_once_steps all,
+                             const struct wf_once_step *own) {
+    const struct wf_once_step *other = all.items;
+    while (other < own && !(other->step->block == own->step->block && !other->step->for_each &&
+                            make_one_call(other->step, own->step)))
+        other++;
+    if (other == own)
+        return;
+    wf_diags_warn(c->diags, own->step->once_span,
+                  "step '%s' makes the same call, and each has keys of its own, so it can happen "
+                  "twice",
+                  other->step->id);
+    wf_diags_hint(c->diags, "put both in a group, and 'once' on that");
+}
+
 /* Only an id that wfrun has made up has a colon. */
 void wf_check_once_ids(struct wf_compiler *c, const struct wf_unit *unit) {
     if (c->diags->error_count)
         return;
     const struct wf_once_steps all = wf_once_steps_of(c->arena, &unit->workflow);
     for (const struct wf_once_step *own = all.items; own && own < all.items + all.count; own++) {
+        check_shared_key(c, all, own);
         const bool is_unnamed = strchr(own->step->id, ':');
         const struct wf_toolspec *tool = wf_step_tool(own->step);
         const bool needs_id = is_unnamed && (!tool || tool->is_inline);
