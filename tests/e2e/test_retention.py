@@ -157,6 +157,26 @@ def test_a_live_state_comes_back_on_another_machine(wf, service):
     client.settled(held)
 
 
+def test_a_restore_stops_what_would_repeat_the_time_since(wf, service):
+    service.add("nap", "on: [{every: 1d}, {files: in/*}, {event: go}]\nsteps: [{wait: 1d}]")
+    client = service.start()
+    due, later = (client.waiting("nap")["run"] for _ in "ab")
+    service.stop()
+    wf("backup", "copy")
+    with closing(sqlite3.connect(wf.dir / "copy")) as backup, backup:
+        backup.execute("UPDATE requests SET due = 1 WHERE name = ?", [f"{due}.1"])
+    assert wf("restore", "copy", "--state=moved", "--go-on", "--json").json["paused"] == 0
+    shutil.rmtree(wf.dir / ".wfrun")
+    assert "2 triggers" in wf("restore", "copy").stderr
+    service.start()
+    triggers = client.get("/v1/triggers").json["triggers"]
+    assert [trigger["paused"] for trigger in triggers] == [True, True, False]
+    client.settled(due, "interrupted")
+    client.settled(later, "waiting")
+    client.post(f"/v1/runs/{due}/resume")
+    client.settled(due)
+
+
 def test_a_backup_replaces_only_a_backup_and_a_bad_one_restores_nothing(wf):
     assert "no runs" in wf("backup", "copy", code=2).stderr
     wf.flow("steps: [{command: [sh, -c, 'echo a > $WFRUN_ARTIFACTS/a'], risk: read}]")

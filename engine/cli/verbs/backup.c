@@ -34,6 +34,11 @@ static void show_restored(struct wf_page *page, struct wf_cli *cli, const struct
         wf_cli_tell(cli, WF_NOTICE, "Stopped", "%s that may have gone further since: %s",
                     wf_counted(cli->arena, set_aside, "run"),
                     wf_cli_command(cli, "runs", NULL, "--status interrupted"));
+    const int64_t paused = wf_get_int(result, "paused", 0);
+    if (paused)
+        wf_cli_tell(cli, WF_NOTICE, "Paused", "%s that may have fired since: %s",
+                    wf_counted(cli->arena, paused, "trigger"),
+                    wf_cli_command(cli, "triggers", NULL, "DIR --resume ID"));
     if (!wf_text_equal(origin, wf_field(result, "state")))
         wf_cli_tell(cli, WF_NOTICE, "Moved",
                     "its runs still name their files by %s; put it there to go on with them",

@@ -25,7 +25,7 @@ struct restoring {
     const char *folder, *draft;
     bool has_key;
     struct wf_seal_key key; /* of the tenants' secrets */
-    int64_t files;
+    int64_t files, paused;
 };
 
 static bool fail_to_write(struct restoring *restoring, const char *path) {
@@ -170,9 +170,11 @@ static bool unpack_database(struct restoring *restoring) {
     return wf_archive_close(&state);
 }
 
-/* Whatever such a run did after the backup is unknown here, and it would do that again. */
-static int64_t set_aside(struct wf_journal *journal, struct wf_arena *arena, const char *taken,
+/* Whatever such a run did after the backup is unknown here, and it would do that again. So would
+ * one whose wait has ended since. */
+static int64_t set_aside(struct restoring *restoring, struct wf_journal *journal, const char *taken,
                          struct wf_error *err) {
+    struct wf_arena *arena = restoring->arena;
     struct wf_error why;
     wf_error_set(&why, WF_ERR_CONFLICT,
                  "the run was restored from a backup of %s, and may have gone further since",
@@ -180,21 +182,26 @@ static int64_t set_aside(struct wf_journal *journal, struct wf_arena *arena, con
     wf_error_hint(&why, "resume it, which repeats what it did after that time, or cancel it");
     struct wf_tx tx = wf_tx_begin(journal, err);
     const int64_t count = wf_tx_run(
-        &tx, SQL("UPDATE runs SET status = 'interrupted', crashes = ?, error = ? WHERE served AND"
-                 " status IN ('running', 'interrupted')",
-                 SQL_INT(WF_CRASHES_TO_SET_ASIDE),
-                 SQL_TEXT(wf_db_json(arena, wf_error_to_value(arena, &why)))));
+        &tx,
+        SQL("UPDATE runs SET status = 'interrupted', crashes = ?, error = ? WHERE served AND"
+            " (status IN ('running', 'interrupted') OR status = 'waiting' AND id IN"
+            " (SELECT run FROM requests WHERE status = 'pending' AND due <= ?))",
+            SQL_INT(WF_CRASHES_TO_SET_ASIDE),
+            SQL_TEXT(wf_db_json(arena, wf_error_to_value(arena, &why))), SQL_INT(wf_wall_ms())));
+    /* These would fire again for the times and files since, and with an older `state`. */
+    restoring->paused = wf_tx_run(
+        &tx, (struct wf_sql){.text = "UPDATE triggers SET paused = 1 WHERE NOT paused AND"
+                                     " gone ISNULL AND kind IN ('schedule', 'every', 'files')"});
     return wf_tx_commit(&tx, WF_SURVIVE_KILL) ? count : -1;
 }
 
 /* Opening it proves that this version can, and compacting drops the archive's pages. Returns the
  * runs set aside, or -1. */
-static int64_t settle(const struct restoring *restoring, const char *taken, struct wf_error *err) {
+static int64_t settle(struct restoring *restoring, const char *taken, struct wf_error *err) {
     struct wf_journal *journal = wf_journal_open(restoring->draft, false, err);
-    const int64_t count = !journal ? -1
-                          : restoring->restore->goes_on
-                              ? 0
-                              : set_aside(journal, restoring->arena, taken, err);
+    const int64_t count = !journal                      ? -1
+                          : restoring->restore->goes_on ? 0
+                                                        : set_aside(restoring, journal, taken, err);
     const bool ok = count >= 0 && wf_journal_compact(journal, err);
     wf_journal_close(journal);
     return ok ? count : -1;
@@ -261,7 +268,8 @@ static const struct wf_value *restore_into_draft(struct restoring *restoring,
     return WF_OBJECT_OF(
         arena, {"state", wf_string(arena, restoring->folder)}, {"taken", wf_string(arena, taken)},
         {"taken_from", wf_string(arena, origin)}, {"runs", wf_int(arena, runs)},
-        {"files", wf_int(arena, restoring->files)}, {"set_aside", wf_int(arena, stopped)});
+        {"files", wf_int(arena, restoring->files)}, {"set_aside", wf_int(arena, stopped)},
+        {"paused", wf_int(arena, restoring->paused)});
 }
 
 const struct wf_value *wf_journal_restore(struct wf_arena *arena, const struct wf_restore *restore,
