@@ -23,6 +23,7 @@ struct wf_earlier {
     int64_t last_call;         /* up to this one; 0 when there was no such try */
     const struct wf_effect_list *effects;
     const struct wf_value *hazards; /* of its conversation (run/dialogue.h); or NULL */
+    const char *unsaved_runs;       /* see wf_journal_unsaved_runs; or NULL */
     bool model_chooses; /* the calls from here on are an agent's, a route's or a plan's */
 };
 

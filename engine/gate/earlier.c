@@ -3,6 +3,7 @@
 #include "gate/attempt.h"
 #include "gate/note.h"
 #include "gate/shared.h"
+#include "journal/saved.h"
 
 #include <assert.h>
 
@@ -274,10 +275,29 @@ static enum wf_outcome search_conversation(struct wf_bound_call *bound, struct w
     return outcome == WF_DONE ? search_hazards(bound, false, result) : outcome;
 }
 
+/* A call that is made of the author's words alone, such as `git pull`, is meant for every run. */
+static enum wf_outcome search_unsaved(struct wf_bound_call *bound, struct wf_result *result) {
+    const struct wf_caller *caller = bound->caller;
+    if (!caller->earlier.unsaved_runs || bound->tool->idempotent ||
+        !wf_count(bound->call->untrusted) || !wf_key_has(caller->key, WF_KEY_ITEM))
+        return WF_DONE;
+    struct wf_journal *journal = caller->run->journal;
+    struct wf_attempt *attempt = WF_NEW(caller->arena, struct wf_attempt);
+    struct wf_error err;
+    const struct wf_value *rows = wf_journal_unsaved_effect(
+        journal, caller->arena, caller->earlier.unsaved_runs, caller->key, bound->effect, &err);
+    const int64_t call = wf_get_int(wf_at(rows, 0), "id", 0);
+    if (!rows || (call && !wf_journal_attempt(journal, caller->arena, call, attempt, &err)))
+        return wf_caller_fail(caller, &err, result);
+    bound->earlier_effect = call ? attempt : NULL;
+    bound->unsaved_run = wf_get_text(wf_at(rows, 0), "run");
+    return WF_DONE;
+}
+
 enum wf_outcome wf_earlier_compare(struct wf_bound_call *bound, struct wf_result *result) {
     static enum wf_outcome (*const searches[])(struct wf_bound_call *, struct wf_result *) = {
-        search_own_key,  search_kept,       search_moved,
-        search_reworded, search_noted_move, search_conversation};
+        search_own_key,    search_kept,         search_moved,  search_reworded,
+        search_noted_move, search_conversation, search_unsaved};
     assert(bound->effect && !bound->earlier_effect);
     enum wf_outcome outcome = search_left(bound, true, INT64_MAX, result);
     struct wf_error err;

@@ -9,6 +9,8 @@
  * - the very same effect was had under any key, before the edit or in an earlier try, or
  * - its tool is among those left behind, and a model may have worded its arguments.
  * So does one that could repeat an effect of another run of its conversation: see run/dialogue.h.
+ * And so does an item's, where a trigger's run finds the state as an earlier one did that had this
+ * very effect and then saved nothing: else one bad item would have the others done at each firing.
  * A model that asks for the very same call as in its own earlier try gets the stored result. */
 #ifndef WF_GATE_EARLIER_H
 #define WF_GATE_EARLIER_H

@@ -111,13 +111,15 @@ static const char *describe_repeat(const struct wf_bound_call *bound, struct wf_
         wf_journal_call_args(bound->caller->run->journal, arena, earlier->id, err);
     const bool is_certain = earlier->status == WF_CALL_SUCCEEDED;
     const bool is_same = !args || wf_value_equal(args, bound->args);
-    return args ? wf_format(
-                      arena,
-                      "%s %s had its effect here%s%s: approve to run it again, or reject to %s",
-                      bound->tool->name, is_certain ? "has already" : "may have",
-                      is_same ? "" : ", with ",
-                      is_same ? "" : wf_json_brief(arena, args, SHOWN_ARGUMENT_BYTES),
-                      is_certain ? "keep the earlier result" : "leave it at that")
+    const char *where =
+        bound->unsaved_run ? wf_format(arena, "in run %s, which saved no state", bound->unsaved_run)
+                           : "here";
+    return args ? wf_format(arena,
+                            "%s %s had its effect %s%s%s: approve to run it again, or reject to %s",
+                            bound->tool->name, is_certain ? "has already" : "may have", where,
+                            is_same ? "" : ", with ",
+                            is_same ? "" : wf_json_brief(arena, args, SHOWN_ARGUMENT_BYTES),
+                            is_certain ? "keep the earlier result" : "leave it at that")
                 : NULL;
 }
 

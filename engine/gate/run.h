@@ -18,7 +18,8 @@ struct wf_run_about {
     const char *name, *uuid, *tenant;
     int64_t created_ms;
     const char *site; /* where people reach the server's page */
-    bool is_served;   /* so a server wakes it from a wait */
+    bool is_triggered;
+    bool is_served; /* so a server wakes it from a wait */
 };
 
 /* Absolute, and through links. */

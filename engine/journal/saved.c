@@ -96,3 +96,31 @@ const struct wf_value *wf_journal_state_of_run(struct wf_journal *journal, struc
                                {"saved", wf_get(wf_get(wf_at(rows, 0), "saved"), "values")})
                 : NULL;
 }
+
+/* clang-format off */
+#define EARLIER_RUNS(statuses)                                                                     \
+    " FROM runs INDEXED BY runs_by_status WHERE tenant = own.tenant AND status IN (" statuses ")"  \
+    " AND id < own.id AND workflow = own.workflow"
+
+bool wf_journal_unsaved_runs(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
+                             const char **runs, struct wf_error *err) {
+    const struct wf_value *rows = wf_db_rows(journal, arena, SQL(
+        "SELECT (SELECT nullif(json_group_array(id), '[]')"
+        EARLIER_RUNS("'failed', 'partial', 'cancelled'") " AND rollback IS NOT 'succeeded' AND"
+        " id > coalesce((SELECT id" EARLIER_RUNS("'succeeded'") " ORDER BY id DESC LIMIT 1), 0) AND"
+        " EXISTS (SELECT 1 FROM calls WHERE calls.run = runs.id AND effect NOTNULL)) AS ids"
+        " FROM runs AS own WHERE id = ?", SQL_INT(run)), err);
+    *runs = wf_get_text(wf_at(rows, 0), "ids");
+    return rows != NULL;
+}
+
+const struct wf_value *wf_journal_unsaved_effect(struct wf_journal *journal, struct wf_arena *arena,
+                                                 const char *runs, struct wf_call_key key,
+                                                 const char *effect, struct wf_error *err) {
+    return wf_db_rows(journal, arena, SQL(
+        "SELECT calls.id, (SELECT name FROM runs WHERE runs.id = run) AS run FROM json_each(?) AS e"
+        " CROSS JOIN calls INDEXED BY calls_by_effect ON run = e.value AND effect = ? WHERE"
+        " calls.key = ? AND (status = 'succeeded' OR unanswered) ORDER BY calls.id DESC LIMIT 1",
+        SQL_TEXT(runs), SQL_TEXT(effect), SQL_TEXT(key.text)), err);
+}
+/* clang-format on */

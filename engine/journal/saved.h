@@ -7,6 +7,7 @@
 #define WF_JOURNAL_SAVED_H
 
 #include "journal/journal.h"
+#include "journal/key.h"
 
 struct wf_run_record;
 struct wf_secrets;
@@ -42,5 +43,14 @@ const struct wf_value *wf_journal_state_of_run(struct wf_journal *journal, struc
 
 /* For the files of this folder: stores the record's `state`. */
 void wf_tx_save_state(struct wf_tx *tx, struct wf_arena *arena, const struct wf_run_record *run);
+
+/* Sets `*runs` to the JSON list of the ids of the workflow's runs before `run`, and since the last
+ * that succeeded, whose effects stand though they saved nothing; or to NULL. */
+bool wf_journal_unsaved_runs(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
+                             const char **runs, struct wf_error *err);
+/* [{id, run}] of the newest call among `runs` that may have had this effect under this key. */
+const struct wf_value *wf_journal_unsaved_effect(struct wf_journal *journal, struct wf_arena *arena,
+                                                 const char *runs, struct wf_call_key key,
+                                                 const char *effect, struct wf_error *err);
 
 #endif

@@ -80,6 +80,10 @@ enum wf_outcome wf_read_state(struct wf_scope *scope, struct wf_result *result) 
     if (!wf_journal_saved(run->journal, arena, run->about.tenant, workflow->name, true, &saved,
                           &err))
         return wf_caller_halt(caller, &err);
+    if (run->about.is_triggered && workflow->state->save.count &&
+        !wf_journal_unsaved_runs(run->journal, arena, run->id, &scope->caller.earlier.unsaved_runs,
+                                 &err))
+        return wf_caller_halt(caller, &err);
     const struct wf_value *current =
         wf_recover_secrets(arena, wf_run_secrets(run), saved.contents, saved.shown);
     const bool is_pinned = wf_text_equal(wf_get_text(pin.value, "workflow"), workflow->name);

@@ -139,3 +139,39 @@ def test_check_and_explain_know_the_state(wf):
     assert "state" in warning["trail"]
     wf.workflow("steps: [{skill: flow.yaml}]", "outer.yaml")
     assert "cannot be called as a skill" in wf("check", "outer.yaml", code=2).stderr
+
+
+def test_one_bad_item_does_not_have_the_others_done_at_each_firing(wf, service):
+    service.add(
+        "sync",
+        """
+        on: {event: tick}
+        state: {cursor: {type: integer, default: 0}}
+        allow: [ledger]
+        steps:
+          - {tool: ledger, with: {line: start}}
+          - {id: rows, tool: echo, with: {value: [good, bad]}}
+          - for_each: ${{ steps.rows.output.value }}
+            max_parallel: 1
+            tool: ledger
+            with: {line: "${{ item }}"}
+        save: {cursor: "${{ state.cursor + 1 }}"}
+        """,
+    )
+    client = service.start()
+
+    def fire(run, status):
+        client.post("/v1/events", {"name": "tick"})
+        wait_until(lambda: run in [each["run"] for each in client.get("/v1/runs").json["runs"]])
+        return client.settled(run, status)
+
+    wf.write(service.path("bad.fail"))
+    fire("r1", "failed")
+    wf.remove(service.path("bad.fail"))
+    [request] = fire("r2", "waiting")["pending"]
+    assert "in run r1, which saved no state" in request["message"]
+    client.decide(request, "reject")
+    assert client.settled("r2")["saved"] == {"cursor": 1}
+    assert service.ledger() == ["start", "good", "bad", "start", "bad"]
+    fire("r3", "succeeded")
+    assert service.ledger()[5:] == ["start", "good", "bad"]

@@ -56,7 +56,7 @@ static void wire(struct execution *execution, const struct wf_observer *observer
         .about = {record->name, record->uuid, record->tenant, record->created_ms,
                   owned->app->service ? owned->app->service->site
                                       : wf_site(arena, NULL, "http://" WF_DEFAULT_LISTEN),
-                  record->served && owned->app->service},
+                  wf_get(settings, "trigger") != NULL, record->served && owned->app->service},
         .folders = {workdir,
                     wf_path_join(arena, wf_run_folder(owned->journal, arena, record->id),
                                  "artifacts"),
