@@ -66,6 +66,7 @@ returns:
     errors_found: {type: integer, description: The errors among the entries that have a known level.}
     warnings_found: {type: integer}
     unread: {type: integer, description: Records with no known level.}
+    routine_failures: {type: integer, description: Requests that ended with a 5xx status and were logged below WARN.}
     unparsed: {type: integer, description: Lines that neither start a record nor look like a part of one.}
     format: {type: string, description: The layout that was found.}
     files: {type: array, items: {type: string}, description: The files that were counted.}

@@ -88,8 +88,11 @@ define:
     ${{ if(counted && unread > 0,
            'Errors cannot be counted in ' + fixed(unread, 0) + ' of the ' + fixed(log.lines, 0)
            + ' lines, where no level was found.', null) }}
+  failed_requests: >-
+    ${{ if((log.routine_failures ?? 0) > 0,
+           plural(log.routine_failures, 'request that was', 'requests that were') + ' logged as routine ended in a server error.', null) }}
   facts: >-
-    ${{ join(compact([totals[state], commonest, first(log.anomalies).description ?? peak, gaps]), ' ') }}
+    ${{ join(compact([totals[state], failed_requests, commonest, first(log.anomalies).description ?? peak, gaps]), ' ') }}
   summary: ${{ steps.summary.output ?? facts }}
 
 steps:
@@ -166,7 +169,7 @@ steps:
         - label: Errors
           value: ${{ log.errors }}
           note: ${{ if(counted, string(log.error_pct) + '% of entries', 'cannot be counted') }}
-          tone: ${{ if(!counted, 'neutral', if(errors > 0, 'bad', 'good')) }}
+          tone: ${{ if(!counted, 'neutral', if(errors > 0, 'bad', if(failed_requests == null, 'good', 'neutral'))) }}
         - label: Warnings
           value: ${{ log.warnings }}
         - label: Most errors per ${{ log.bucket }}

@@ -24,6 +24,8 @@ struct wf_source {
     size_t raw_length;
     struct wf_str ready; /* text that was read ahead */
     int64_t start;
+    wf_text_filter *filter;
+    void *filter_context;
 };
 
 static void close_source(void *object) {
@@ -143,8 +145,8 @@ struct wf_source *wf_source_open(struct wf_arena *arena, const char *path, const
     return start_text(arena, source, encoding, err) ? source : NULL;
 }
 
-bool wf_source_read(struct wf_source *source, char *buffer, size_t capacity, size_t *length,
-                    struct wf_error *err) {
+static bool read_text(struct wf_source *source, char *buffer, size_t capacity, size_t *length,
+                      struct wf_error *err) {
     for (*length = 0; *length < capacity;) {
         const size_t room = capacity - *length;
         if (!source->ready.len && !source->converts) {
@@ -165,6 +167,19 @@ bool wf_source_read(struct wf_source *source, char *buffer, size_t capacity, siz
     return true;
 }
 
+bool wf_source_read(struct wf_source *source, char *buffer, size_t capacity, size_t *length,
+                    struct wf_error *err) {
+    const bool done = read_text(source, buffer, capacity, length, err);
+    if (source->filter)
+        source->filter(source->filter_context, buffer, *length);
+    return done;
+}
+
+void wf_source_filter(struct wf_source *source, wf_text_filter *filter, void *context) {
+    source->filter = filter;
+    source->filter_context = context;
+}
+
 struct wf_source_form wf_source_form(const struct wf_source *source) {
     return (struct wf_source_form){source->marked_as, !gzdirect(source->file)};
 }
@@ -175,5 +190,5 @@ const struct stat *wf_source_status(const struct wf_source *source) { return &so
 
 int wf_source_plain_fd(const struct wf_source *source, int64_t *start) {
     *start = source->start;
-    return !source->converts && gzdirect(source->file) ? source->fd : -1;
+    return !source->converts && !source->filter && gzdirect(source->file) ? source->fd : -1;
 }

@@ -19,6 +19,10 @@ struct wf_source *wf_source_open(struct wf_arena *arena, const char *path, const
 bool wf_source_read(struct wf_source *source, char *buffer, size_t capacity, size_t *length,
                     struct wf_error *err);
 
+/* Has every byte that is read from now on pass through `filter`, which changes them in place. */
+typedef void wf_text_filter(void *context, char *text, size_t length);
+void wf_source_filter(struct wf_source *source, wf_text_filter *filter, void *context);
+
 /* What reading takes off a file. */
 struct wf_source_form {
     const char *marked_as; /* the encoding that its byte order mark names, or NULL */

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/private.h"
 #include "common/paths.h"
+#include "log/fold.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -15,6 +16,8 @@ static bool count_file(struct wf_log_analysis *analysis, const char *path,
                        const struct wf_log_reading *reading, struct wf_error *err) {
     struct wf_arena scratch = {0};
     struct wf_source *source = wf_source_open(&scratch, path, analysis->request.encoding, err);
+    if (source && reading->folded)
+        wf_log_fold_records(&scratch, source);
     const bool ok = source && wf_log_count_file(&analysis->totals, source, reading, err);
     wf_arena_release(&scratch);
     const char *format = reading->layout.name;

@@ -5,6 +5,7 @@
 #include "common/cpu.h"
 #include "log/ascii.h"
 #include "log/part.h"
+#include "log/routine_failures.h"
 
 /* Line ends are found a block at a time, so that their offsets stay in the nearest cache. */
 enum { MAX_CODES = 50000 };
@@ -206,6 +207,9 @@ static inline void count_read_line(const struct job *job, struct wf_log_part *pa
     if (kind == WF_LINE_UNPARSED) {
         count_unparsed(job, part, entry);
     } else if (kind == WF_LINE_CONTINUES) {
+        counts->counters[WF_COUNT_UNCAUGHT] +=
+            part->after_routine && (has_prefix(entry->message, "Traceback (") ||
+                                    has_prefix(entry->message, "Exception in thread "));
         if (entry->message.len)
             count_code(&counts->lists[WF_LIST_EXCEPTIONS], wf_log_exception_named(entry->message),
                        entry->message);
@@ -275,6 +279,10 @@ static void scan_chunk(const void *context, void *object, struct wf_str lines) {
     if (!part->memo && job->takes_shortcuts)
         part->memo = wf_log_memo_new(&part->arena);
     part->after_routine = false;
+    part->parser.open_request = (struct wf_log_open_request){0};
+    if (*job->reading->failure_mark)
+        part->counts.counters[WF_COUNT_ROUTINE_FAILURES] +=
+            wf_log_count_routine_failures(job->reading, lines, &part->clean_line);
     wf_log_forget_stale_places(part);
     uint32_t ends[BLOCK_BYTES + WF_FIND_SLACK];
     const char *start = lines.ptr;

@@ -17,9 +17,11 @@ enum wf_log_counter {
     WF_COUNT_STRAYS,   /* entries in another layout than their file's */
     WF_COUNT_UNLEVELED,
     WF_COUNT_UNREAD, /* records with no level that we know, whether entries or unparsed lines */
-    WF_COUNT_UNREAD_LINES, /* the unparsed lines among those */
-    WF_COUNT_SUSPECTS,     /* the records among those that speak of a failure */
-    WF_COUNT_CUT_BATCHES,  /* lines of several records whose end is missing */
+    WF_COUNT_UNREAD_LINES,     /* the unparsed lines among those */
+    WF_COUNT_SUSPECTS,         /* the records among those that speak of a failure */
+    WF_COUNT_CUT_BATCHES,      /* lines of several records whose end is missing */
+    WF_COUNT_UNCAUGHT,         /* stack traces that stand below a routine entry by themselves */
+    WF_COUNT_ROUTINE_FAILURES, /* see routine_failures.h */
     WF_COUNT_UNTIMED,
     WF_COUNT_BAD_DATES,
     WF_COUNT_OTHER_DATING, /* times without a date in a dated log, or the other way round */
@@ -56,8 +58,10 @@ struct wf_log_totals {
 struct wf_log_reading {
     struct wf_log_layout layout;
     char newline;
-    bool decorated; /* it holds a terminal's colors, or no-break spaces from being pasted */
-    bool dateless;  /* its times are those of the day alone */
+    bool decorated;       /* it holds a terminal's colors, or no-break spaces from being pasted */
+    bool folded;          /* see fold.h */
+    char failure_mark[8]; /* see routine_failures.h; or "" */
+    bool dateless;        /* its times are those of the day alone */
 };
 
 /* `line` without its carriage return and the debris before it; empty when it is blank. `scratch`

@@ -16,6 +16,7 @@ static const struct {
     {"logcat", wf_log_read_logcat, false},  {"redis", wf_log_read_redis, false},
     {"dmesg", wf_log_read_dmesg, true},     {"logfmt", wf_log_read_logfmt, true},
     {"syslog", wf_log_read_syslog, false},  {"cri", wf_log_read_cri, false},
+    {"rails", wf_log_read_rails, true},     {"json", wf_log_read_prefixed_json, true},
     {"access", wf_log_read_request, false}, {"text", wf_log_read_text, false},
 };
 
@@ -50,6 +51,18 @@ bool wf_log_read_stray(struct wf_log_parser *parser, struct wf_str line, bool as
     return as_text && wf_log_read_stray_text(parser, line, entry);
 }
 
+/* A wrapper's level may only say which stream a program wrote to. A message that merely starts with
+ * "Error:", or has a request's status, does not overrule it. */
+static bool outranks(const struct wf_log_entry *inner, const struct wf_log_entry *outer) {
+    if (inner->code_is_field || inner->level->weak)
+        return false;
+    if (inner->stamp.traits || inner->message_form != WF_MESSAGE_AFTER_SOURCE)
+        return true;
+    const struct wf_str header = between(outer->message.ptr, inner->message.ptr);
+    return outer->level->severity == WF_LOG_ROUTINE &&
+           memmem(header.ptr, header.len, inner->level->name, inner->level->length);
+}
+
 void wf_log_unwrap(struct wf_log_parser *parser, struct wf_log_entry *entry) {
     static wf_log_line_reader *const readers[] = {
         wf_log_read_json,  wf_log_read_glog,   wf_log_read_access,   wf_log_read_uwsgi,
@@ -60,7 +73,10 @@ void wf_log_unwrap(struct wf_log_parser *parser, struct wf_log_entry *entry) {
         /* JSON inside a JSON string has its quotes escaped, so the first could not read it. */
         if ((escaped && i == 0) || !readers[i](parser, entry->message, &inner) || !inner.level)
             continue;
+        if (entry->level && !outranks(&inner, entry))
+            return;
         inner.stamp = entry->stamp;
+        inner.is_unwrapped = true;
         if (escaped && inner.message_form != WF_MESSAGE_REQUEST) {
             inner.message = entry->message;
             inner.message_form = WF_MESSAGE_ESCAPED;
@@ -121,7 +137,7 @@ static bool choose_reader(struct wf_log_layout *layout, const struct wf_str *lin
 }
 
 struct yield {
-    size_t leveled, timed, numbered, high_numbered;
+    size_t leveled, unwrapped, timed, numbered, high_numbered;
     size_t headings, headed; /* lines with a time and no level; of those, above the reverse */
 };
 
@@ -140,6 +156,7 @@ static struct yield try_layout(const struct wf_log_layout *layout, const struct 
             continue;
         const char number = entry.other_level.len == 1 ? *entry.other_level.ptr : '\0';
         yield.leveled += entry.level != NULL;
+        yield.unwrapped += entry.is_unwrapped;
         yield.timed += entry.stamp.traits != 0;
         yield.numbered += is_digit(number);
         yield.high_numbered += number == '6' || number == '7';
@@ -179,9 +196,12 @@ bool wf_log_detect(struct wf_arena *arena, struct wf_log_layout *layout, const s
     const bool fits_bare = choose_reader(layout, lines, count);
     if (!choose_framed(arena, layout, fits_bare, lines, count) && !fits_bare)
         return false;
-    if (layout->read == wf_log_read_json || layout->read == wf_log_read_logfmt) {
+    if (layout->read == wf_log_read_json || layout->read == wf_log_read_logfmt ||
+        layout->read == wf_log_read_syslog) {
         /* Much of a log is routine, and on other scales of one digit 6 is fatal or unused. */
+        layout->wraps = true;
         const struct yield yield = try_layout(layout, lines, count);
+        layout->wraps = yield.unwrapped * 4 > yield.leveled;
         layout->numbers_as_syslog = yield.high_numbered * 4 > yield.numbered;
     } else if (layout->read == wf_log_read_text) {
         const struct yield yield = try_layout(layout, lines, count);

@@ -26,6 +26,7 @@ struct wf_log_entry {
         WF_MESSAGE_REQUEST,      /* GET /path HTTP/1.1 */
     } message_form;
     bool code_is_field; /* counted on routine entries too */
+    bool is_unwrapped;
     bool is_aside; /* no entry after all: a comment, or a stack frame in a container's record */
 };
 
@@ -67,6 +68,7 @@ struct wf_log_layout {
     wf_log_line_reader *read;
     bool framed;            /* see frame.h */
     bool headed;            /* a line with a time and no level heads the entry below it */
+    bool wraps;             /* its messages are log lines, whose levels outrank those around them */
     bool numbers_as_syslog; /* levels of one digit are on its scale */
     struct wf_log_level_names names;
     struct wf_log_columns columns;
@@ -75,10 +77,20 @@ struct wf_log_layout {
     struct wf_log_calendar calendar;
 };
 
+/* The request that Rails started last. A newline and padding follow its text, as they do a line. */
+enum { WF_LOG_REQUEST_BYTES = 127 };
+struct wf_log_open_request {
+    struct wf_log_stamp stamp;
+    char text[2 * WF_LOG_REQUEST_BYTES];
+    size_t length;
+    bool is_closed;
+};
+
 /* One thread's state. */
 struct wf_log_parser {
     const struct wf_log_layout *layout;
     struct wf_log_clock clock;
+    struct wf_log_open_request open_request;
     struct wf_log_matcher *matcher; /* of the pattern */
     bool gave_up;                   /* the pattern took too many steps on a line */
 };
@@ -98,7 +110,7 @@ enum wf_log_line_kind wf_log_read_line(struct wf_log_parser *parser, struct wf_s
 wf_log_line_reader wf_log_read_text, wf_log_read_json, wf_log_read_otlp, wf_log_read_logfmt,
     wf_log_read_access, wf_log_read_request, wf_log_read_uwsgi, wf_log_read_w3c, wf_log_read_glog,
     wf_log_read_logcat, wf_log_read_redis, wf_log_read_dmesg, wf_log_read_syslog, wf_log_read_cri,
-    wf_log_read_pattern;
+    wf_log_read_rails, wf_log_read_prefixed_json, wf_log_read_pattern;
 /* The next record in an entry's `more`. */
 wf_log_line_reader wf_log_read_more;
 
@@ -109,6 +121,8 @@ bool wf_log_read_stray(struct wf_log_parser *parser, struct wf_str line, bool as
 /* Makes it the entry of an HTTP request. `status` has three digits. */
 void wf_log_set_request(struct wf_log_entry *entry, struct wf_str method, struct wf_str request,
                         struct wf_str status);
+/* The status of a request that the line mentions, by what stands before it; or NULL. */
+const char *wf_log_status_in(struct wf_str line);
 /* Takes the level from a message that is a log line itself, as syslog and Docker wrap them. */
 void wf_log_unwrap(struct wf_log_parser *parser, struct wf_log_entry *entry);
 

@@ -209,6 +209,8 @@ bool wf_log_read_syslog(struct wf_log_parser *parser, struct wf_str line,
     const char *host = at + 1;
     if (rfc5424) {
         entry->message = rest_from(past_rfc5424_header(host, end), end);
+        if (parser->layout->wraps)
+            wf_log_unwrap(parser, entry);
         return true;
     }
     if (!(is_letter(*host) || is_digit(*host)) ||
@@ -224,7 +226,7 @@ bool wf_log_read_syslog(struct wf_log_parser *parser, struct wf_str line,
     if (!tagged && !classic && !entry->level)
         return false;
     entry->message = between(tagged ? next_word(program, end) : program, end);
-    if (!entry->level)
+    if (!entry->level || parser->layout->wraps)
         wf_log_unwrap(parser, entry);
     entry->is_aside = !entry->level && tagged && is_of_stack_trace(rest_from(program_end + 1, end));
     if (!entry->level && !entry->is_aside)

@@ -79,6 +79,8 @@ static const struct key {
     {WORD("edgeresponsestatus"), STATUS},
     {WORD("downstreamstatus"), STATUS},
     {WORD("hostname"), HOST},
+    {WORD("method"), METHOD},
+    {WORD("path"), PATH},
     /* From here on the rows are ends of names, at any depth, for a line that the others leave
      * without a level or a time. The value has to be what the name promises. */
     {WORD("level"), LEVEL},
@@ -203,7 +205,7 @@ static void offer(struct fields *fields, struct wf_str name, struct wf_str value
 static bool has_enough(const struct fields *fields) {
     const struct wf_log_level *level = fields->entry->level;
     return level && level->severity == WF_LOG_ROUTINE && fields->keys[LEVEL] == keys &&
-           fields->keys[TIME] && is_whole(&fields->entry->stamp);
+           fields->keys[TIME] && is_whole(&fields->entry->stamp) && !fields->parser->layout->wraps;
 }
 
 static bool is_named(const struct fields *fields, enum role role, const char *name) {
@@ -337,7 +339,10 @@ static bool read_object(struct wf_log_parser *parser, struct wf_str object,
         skim_object(&fields, object.ptr, end_of(object), (struct wf_str){0}, 0);
     if (!finish(&fields))
         return false;
-    if (entry->level || entry->other_level.len || entry->message_form != WF_MESSAGE_ESCAPED)
+    /* The journal's priority may only say which stream a program wrote to. */
+    const bool wraps = parser->layout->wraps || is_named(&fields, TIME, "__realtime_timestamp");
+    if (((entry->level || entry->other_level.len) && !wraps) ||
+        entry->message_form != WF_MESSAGE_ESCAPED)
         return true;
     const struct wf_str inside = entry->message;
     if (is_named(&fields, MESSAGE, "log"))
@@ -368,6 +373,26 @@ bool wf_log_read_json(struct wf_log_parser *parser, struct wf_str line,
         return false;
     if (!entry->level && !entry->other_level.len && has_prefix(entry->message, "{\\\""))
         read_escaped_object(parser, entry);
+    return true;
+}
+
+/* After the names of a pod and a container, as stern writes them, or a time and a stream. */
+bool wf_log_read_prefixed_json(struct wf_log_parser *parser, struct wf_str line,
+                               struct wf_log_entry *entry) {
+    enum { MAX_WORDS = 4 };
+    const char *end = end_of(line), *at = line.ptr;
+    if (end[-1] != '}' || is_blank(*at))
+        return false;
+    for (int words = 0; *at != '{' && words < MAX_WORDS; words++) {
+        while (at < end && !is_blank(*at))
+            at++;
+        at = past_blanks(at);
+    }
+    if (at == line.ptr || *at != '{' || wf_log_has_level(parser, between(line.ptr, at)) ||
+        !wf_log_read_json(parser, between(at, end), entry) || !entry->level || !entry->message.len)
+        return false;
+    if (!entry->stamp.traits)
+        wf_log_read_stamp(&parser->clock, line.ptr, &entry->stamp);
     return true;
 }
 

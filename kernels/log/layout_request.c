@@ -4,6 +4,8 @@
 
 #include "log/ascii.h"
 
+#include <strings.h>
+
 enum { MAX_WORDS = 40, MAX_TIME_WORD = 4 };
 
 static bool is_gap(char c) { return c && strchr(" \t|\"\\[]", c); }
@@ -54,6 +56,38 @@ static bool take_request(struct wf_str method, const char *end, struct wf_str st
     if (status.len)
         wf_log_set_request(entry, method, path, status);
     return status.len > 0;
+}
+
+/* The word that ends at `end`, or before the marks there. */
+static struct wf_str word_before(const char *start, const char *end) {
+    while (end > start && (is_gap(end[-1]) || end[-1] == ':' || end[-1] == '=' || end[-1] == '-'))
+        end--;
+    const char *at = end;
+    while (at > start && !is_gap(at[-1]))
+        at--;
+    return between(at, end);
+}
+
+static bool announces_status(struct wf_str line, const char *status) {
+    static const struct wf_str labels[] = {WORD("status"), WORD("statuscode"), WORD("status_code"),
+                                           WORD("responded")};
+    const struct wf_str word = word_before(line.ptr, status);
+    for (size_t i = 0; i < WF_COUNT(labels); i++)
+        if (word.len >= labels[i].len &&
+            strncasecmp(end_of(word) - labels[i].len, labels[i].ptr, labels[i].len) == 0)
+            return true;
+    return has_prefix(word, "HTTP/") ||
+           (has_prefix(word, "/") && is_method(word_before(line.ptr, word.ptr))) ||
+           (has_prefix(word, "Completed") && status[3] == ' ' && is_upper(status[4]));
+}
+
+const char *wf_log_status_in(struct wf_str line) {
+    for (const char *at = line.ptr + 2; at + 3 <= end_of(line); at++)
+        if (is_digit(*at) && (at[-1] == ' ' || at[-1] == ':' || at[-1] == '=' || at[-1] == '"') &&
+            !is_digit(at[3]) && !is_letter(at[3]) && at[3] != '.' &&
+            is_usual_status((struct wf_str){at, 3}) && announces_status(line, at))
+            return at;
+    return NULL;
 }
 
 bool wf_log_read_request(struct wf_log_parser *parser, struct wf_str line,

@@ -122,8 +122,16 @@ static inline bool is_indented(struct wf_str line) {
            (start - line.ptr > 2 && (at == start || at - line.ptr > PADDED_FIELD_BYTES));
 }
 
+/* A line of JSON that is spread over several. */
+static bool is_member(struct wf_str line) {
+    const char *open = past_blanks(line.ptr);
+    const char *close = *open == '"' ? find_byte(open + 1, end_of(line), '"') : NULL;
+    return close && *past_blanks(close + 1) == ':';
+}
+
 static inline bool has_no_header(struct wf_str line) {
-    return is_indented(line) || (line.ptr[0] == '{' && line.ptr[1] == '"');
+    return is_indented(line) || (line.ptr[0] == '{' && line.ptr[1] == '"') ||
+           (line.ptr[0] <= '"' && is_member(line));
 }
 
 /* "error: ..." or "Fatal error: ...", but not "error:14" */

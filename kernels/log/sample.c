@@ -2,11 +2,14 @@
 
 #include "common/chunks.h"
 #include "log/ascii.h"
+#include "log/fold.h"
+#include "log/routine_failures.h"
 
 /* The short sample settles nearly every file; the long one gets past a banner or a dump. */
 enum { SHORT_SAMPLE_BYTES = 64 << 10, LONG_SAMPLE_BYTES = 1 << 20, MAX_LINES = 100000 };
 
 struct sample {
+    const struct wf_source *source;
     struct wf_str *lines;
     size_t count;
     bool whole, binary;
@@ -34,16 +37,12 @@ bool wf_log_unknown_layout(const struct wf_log_request *request, const char *pat
     return false;
 }
 
-static bool is_json_document(const struct sample *sample) {
-    const struct wf_str first = sample->count ? sample->lines[0] : wf_str_of("");
-    return has_prefix(first, "[{") || (first.len == 1 && (*first.ptr == '[' || *first.ptr == '{'));
-}
-
 static bool refuse_json_document(const char *path, struct wf_error *err) {
-    wf_error_set(err, WF_ERR_INPUT, "'%s' is a JSON document, not a log with an entry on each line",
-                 path);
-    wf_error_hint(err, "data.query reads it as a table; or put each entry on a line of its own, as "
-                       "jq -c '.[]' does");
+    wf_error_set(err, WF_ERR_INPUT,
+                 "'%s' is a JSON document, not a series or a list of log entries", path);
+    wf_error_hint(
+        err, "data.query reads it as a table; if it holds a list of entries, take that out, as "
+             "jq '.events' does");
     return false;
 }
 
@@ -140,6 +139,37 @@ static void set_calendar(struct wf_arena *arena, struct wf_log_analysis *analysi
     reading->dateless = analysis->request.dating == WF_LOG_DATELESS;
 }
 
+static bool read_sample(struct wf_arena *arena, const char *path, const char *encoding,
+                        size_t bytes, struct wf_log_reading *reading, struct sample *sample,
+                        struct wf_error *err) {
+    struct wf_source *source = wf_source_open(arena, path, encoding, err);
+    if (source && reading->folded)
+        wf_log_fold_records(arena, source);
+    if (!source || !take_sample(arena, source, bytes, reading, sample, err))
+        return false;
+    sample->source = source;
+    if (reading->folded || reading->layout.pattern || !sample->count ||
+        !wf_log_needs_folding(sample->lines[0],
+                              sample->count > 1 ? sample->lines[1] : wf_str_of("")))
+        return true;
+    reading->folded = true;
+    return read_sample(arena, path, encoding, bytes, reading, sample, err);
+}
+
+/* Such records may follow a banner. */
+static bool has_lone_brace(const struct sample *sample) {
+    for (size_t i = 0; i < sample->count; i++)
+        if (wf_str_equal(sample->lines[i], wf_str_of("{")))
+            return true;
+    return false;
+}
+
+/* One object may wrap a list of entries, and must not pass for the first of them. */
+static bool is_wrapper(const struct wf_log_reading *reading, const struct sample *sample) {
+    return reading->folded && sample->count == 1 &&
+           (reading->layout.read != wf_log_read_otlp || !sample->whole);
+}
+
 static bool sample_file(struct wf_arena *arena, struct wf_log_analysis *analysis, const char *path,
                         struct wf_log_reading *reading, bool *empty, struct wf_error *err) {
     const struct wf_log_request *request = &analysis->request;
@@ -152,22 +182,29 @@ static bool sample_file(struct wf_arena *arena, struct wf_log_analysis *analysis
                    .calendar = {.order = request->order, .from = {2000, 2, 1}}},
     };
     for (size_t bytes = SHORT_SAMPLE_BYTES;; bytes = LONG_SAMPLE_BYTES) {
-        struct wf_source *source = wf_source_open(arena, path, request->encoding, err);
         struct sample sample;
-        if (!source || !take_sample(arena, source, bytes, reading, &sample, err))
+        if (!read_sample(arena, path, request->encoding, bytes, reading, &sample, err))
             return false;
         *empty = sample.whole && !sample.count;
         if (*empty)
             return true;
         if (request->pattern ||
-            wf_log_detect(arena, &reading->layout, sample.lines, sample.count)) {
+            (wf_log_detect(arena, &reading->layout, sample.lines, sample.count) &&
+             !is_wrapper(reading, &sample))) {
+            if (!request->pattern)
+                wf_log_learn_failure_mark(reading, sample.lines, sample.count);
             set_calendar(arena, analysis, &sample, reading);
             return true;
         }
-        if (is_json_document(&sample))
+        if (!reading->folded && has_lone_brace(&sample)) {
+            reading->folded = true;
+            continue;
+        }
+        if (reading->folded && sample.count && *sample.lines[0].ptr == '{' &&
+            (sample.whole || bytes == LONG_SAMPLE_BYTES))
             return refuse_json_document(path, err);
         if (sample.binary)
-            return wf_source_undecodable(source, 0, err);
+            return wf_source_undecodable(sample.source, 0, err);
         if (sample.whole || bytes == LONG_SAMPLE_BYTES)
             return wf_log_unknown_layout(
                 request, path, sample.count ? sample.lines[sample.count / 2] : wf_str_of(""), err);

@@ -29,6 +29,9 @@ const char *wf_log_doubt(const struct wf_log_analysis *analysis, int64_t errors)
     if (counters[WF_COUNT_CUT_BATCHES])
         return wf_format(arena, "the end is missing from %s of many records",
                          wf_counted(arena, counters[WF_COUNT_CUT_BATCHES], "line"));
+    if (!errors && counters[WF_COUNT_UNCAUGHT])
+        return wf_format(arena, "no entry is marked as one, but the log has %s with no level",
+                         wf_counted(arena, counters[WF_COUNT_UNCAUGHT], "stack trace"));
     if (unread * 2 <= records && suspects * 2 <= errors)
         return NULL;
     if (has_numbered_levels(counts))
@@ -46,6 +49,13 @@ static void note_lines(struct wf_list_builder *notes, const struct wf_log_counts
     struct wf_arena *arena = notes->arena;
     const int64_t *counters = counts->counters;
     const struct wf_log_tally *unparsed = &counts->lists[WF_LIST_UNPARSED];
+    if (counters[WF_COUNT_ROUTINE_FAILURES])
+        wf_list_add(notes,
+                    wf_stringf(arena,
+                               "%s ended with a 5xx status, but %s "
+                               "logged as routine, so the errors leave that out.",
+                               wf_counted(arena, counters[WF_COUNT_ROUTINE_FAILURES], "request"),
+                               counters[WF_COUNT_ROUTINE_FAILURES] == 1 ? "was" : "were"));
     if (unparsed->count)
         wf_list_add(
             notes, wf_stringf(arena,
@@ -162,8 +172,9 @@ static void write_counts(const struct wf_log_analysis *analysis, struct wf_buf *
                           wf_counted(arena, warnings, "warning"));
         return;
     }
+    const int64_t *counters = analysis->totals.counts.counters;
     wf_buf_printf(out, ": %s%s",
-                  analysis->totals.counts.counters[WF_COUNT_SUSPECTS] ? "at least " : "",
+                  counters[WF_COUNT_SUSPECTS] || counters[WF_COUNT_UNCAUGHT] ? "at least " : "",
                   wf_counted(arena, errors, "error"));
     if (errors)
         wf_buf_printf(out, " (%g%%)", wf_number(wf_get(output, "error_pct"), 0));

@@ -151,9 +151,74 @@ def test_what_is_no_log_is_refused(wf, text):
 
 def test_a_json_document_is_named_as_one(wf):
     entry = {"time": "2026-03-01 09:30:00", "level": " error ", "msg": "x"}
-    assert "is a JSON document" in refusal(wf, json.dumps([entry] * 3))
-    assert "is a JSON document" in refusal(wf, json.dumps([entry] * 3, indent=2))
+    assert "is a JSON document" in refusal(wf, json.dumps({"events": [entry] * 3}, indent=2))
+    assert "is a JSON document" in refusal(wf, json.dumps([{"id": 1}, {"id": 2}]))
     assert analyze(wf, f"{json.dumps(entry)}\n {json.dumps(entry)}\n")["levels"] == {"ERROR": 2}
+
+
+def test_json_entries_over_several_lines_or_in_a_list(wf):
+    levels = ["info", "error", "warn"] * 4000  # more than one chunk
+    entries = [{"a": [{"b": '}"{'}], "level": x, "time": "2026-03-01 09:30:00"} for x in levels]
+    spread = "".join(json.dumps(entry, indent=2) + "\n" for entry in entries)
+    cut = '{\n  "a": "cut sh\n' + spread
+    for text in (spread, "> node app.js\n" + spread, cut, json.dumps(entries)):
+        assert analyze(wf, text)["levels"] == {"INFO": 4000, "ERROR": 4000, "WARN": 4000}
+
+
+def test_a_key_of_json_is_no_level(wf):
+    lines = json.dumps({"level": "error", "message": "x"}, indent=2).splitlines() * 3
+    assert "`pattern`" in refusal(wf, "".join(f"api-1 | {line}\n" for line in lines))
+
+
+@pytest.mark.parametrize("tag", ["", "[4f2a] "])
+def test_a_rails_request_is_one_entry(wf, tag):
+    lines = """Started GET "/a" for ::1 at 2026-03-01 09:30:00 +0000
+Processing by A#show as HTML
+  Parameters: {"error"=>"1"}
+Completed 200 OK in 5ms
+Started POST "/b" for ::1 at 2026-03-01 09:31:00 +0000
+Completed 500 Internal Server Error in 5ms
+NoMethodError (undefined method):
+app/models/b.rb:4:in `save'
+Started GET "/c" for ::1 at 2026-03-01 09:32:00 +0000
+ActionController::RoutingError (No route matches [GET] "/c"):"""
+    out = analyze(wf, "".join(f"{tag}{line}\n" for line in lines.splitlines()))
+    assert (out["codes"], out["unparsed"]) == ({"200": 1, "500": 1, "404": 1}, 0)
+    assert (out["patterns"][0]["pattern"], out["peak"]["time"][-5:]) == ("500 POST /b", "09:31")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'INFO:     10.0.0.1:500 - "GET /a HTTP/1.1" {} X',
+        "2026-03-01 09:30:00 INFO GET /a {} took 500 ms",
+        '{{"level":"info","res":{{"statusCode":{}}},"bytes":503,"msg":"done"}}',
+    ],
+)
+def test_failed_requests_that_are_logged_as_routine_are_told(wf, line):
+    out = analyze(wf, "".join(line.format(status) + "\n" for status in (200, 503, 404, 500)))
+    assert (out["levels"], out["routine_failures"]) == ({"INFO": 4}, 2)
+    assert "2 requests ended with a 5xx" in out["summary"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "<14>1 2026-03-01T09:30:00Z host app 41 - - {} done",
+        "<27>Mar  1 09:30:00 host app[41]: 2026-03-01 09:30:00 {} done",
+        '{{"level":"info","time":"2026-03-01T09:30:00Z","log":"2026-03-01 09:30:00 {} done"}}',
+        'web-7d9f8 app {{"level":"{}","msg":"done"}}',
+    ],
+)
+def test_the_level_inside_a_wrapper_counts(wf, line):
+    out = analyze(wf, "".join(line.format(level) + "\n" for level in ("INFO", "ERROR", "INFO")))
+    assert out["levels"] == {"INFO": 2, "ERROR": 1}
+
+
+def test_a_crash_with_no_level_is_not_zero_errors(wf):
+    crash = 'Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: 1\n'
+    out = analyze(wf, "2026-03-01 09:30:00 INFO started\n" + crash)
+    assert (out["errors"], out["unread"]) == (None, 1)
 
 
 def test_words_of_a_message_are_no_levels(wf):
