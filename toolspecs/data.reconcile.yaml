@@ -16,9 +16,9 @@ params:
       tool: file.list
       with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
       values: ${{ if(output.truncated, null, filter(output.paths, p => matches(p, '(?i)[.](csv|tsv|jsonl?|ndjson|xlsx)$'))) }}
-  date: {type: string, optional: true, advanced: true, description: The column with the date of the sale.}
+  date: {type: string, optional: true, advanced: true, description: "The column with the date of the sale, or 'Year + Month + Day'."}
   amount: {type: string, optional: true, advanced: true, description: "The column with the amount, or 'Quantity * Price'."}
-  order: {type: string, optional: true, advanced: true, description: "The column with the order's number, or none."}
+  order: {type: string, optional: true, advanced: true, description: "The column with the order's number, 'Receipt + Date', or none."}
   subtotals: {enum: [keep, drop], optional: true, advanced: true, description: Rows that look like subtotals.}
   cancelled: {enum: [keep, drop, subtract], optional: true, advanced: true, description: "Cancelled, failed and refunded sales."}
   not_sales: {type: string, optional: true, advanced: true, description: "The statuses or kinds of row that are no sale, as in pending,payout; or none."}
@@ -26,7 +26,7 @@ params:
   dedupe: {type: boolean, optional: true, advanced: true, description: Whether identical rows count once.}
   undated: {enum: [keep, drop, above], optional: true, advanced: true, description: Rows without a date.}
   order_totals: {enum: [each, once], optional: true, advanced: true, description: An amount that the rows of an order repeat.}
-  missing: {enum: [zero, median, mean, drop], optional: true, advanced: true, description: Rows without an amount.}
+  missing: {enum: [zero, product, median, mean, drop], optional: true, advanced: true, description: Rows without an amount.}
   discounts: {enum: [included, fraction, percent, amount], optional: true, advanced: true, description: A discount beside a quantity and a price.}
   only_currency: {type: string, optional: true, advanced: true, description: "The currency to add up, of several."}
   skip_unreadable: {type: boolean, optional: true, advanced: true, description: Whether to leave out rows that cannot be read.}
@@ -102,6 +102,7 @@ returns:
         amount: {type: string}
         factors: {<<: *texts, description: The one or two columns of `amount`.}
         order: {type: [string, "null"]}
+        order_count: {type: [string, "null"], description: "In place of `order`, how many orders each row stands for."}
         category: {type: [string, "null"], description: One to break revenue down by.}
     candidates:
       description: The columns that the evidence leaves, the chosen one first.

@@ -12,9 +12,9 @@ inputs:
       tool: file.list
       with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
       values: ${{ if(output.truncated, null, filter(output.paths, p => matches(p, '(?i)[.](csv|tsv|jsonl?|ndjson|xlsx)$'))) }}
-  date: {type: string, optional: true, description: The column with the date of the sale.}
+  date: {type: string, optional: true, description: "The column with the date of the sale, or 'Year + Month + Day'."}
   amount: {type: string, optional: true, description: "The column with the amount, or 'Quantity * Price'."}
-  order: {type: string, optional: true, description: "The column with the order's number, or none."}
+  order: {type: string, optional: true, description: "The column with the order's number, 'Receipt + Date', or none."}
   by: {type: string, optional: true, description: "A column to break revenue down by, such as the region."}
   currency: {type: string, maxLength: 8, optional: true, description: A sign to put before amounts.}
 
@@ -23,7 +23,7 @@ inputs:
   cancelled: {enum: [keep, drop, subtract], optional: true, advanced: true, description: "Cancelled, failed and refunded sales."}
   not_sales: {type: string, optional: true, advanced: true, description: "The statuses or kinds of row that are no sale, as in pending,payout; or none."}
   order_totals: {enum: [each, once], optional: true, advanced: true, description: An amount that the rows of an order repeat.}
-  missing: {enum: [zero, median, mean, drop], optional: true, advanced: true, description: Rows without an amount.}
+  missing: {enum: [zero, product, median, mean, drop], optional: true, advanced: true, description: Rows without an amount.}
   undated: {enum: [keep, drop, above], optional: true, advanced: true, description: Rows without a date.}
   subtotals: {enum: [keep, drop], optional: true, advanced: true, description: Rows that look like subtotals.}
   outgoing: {enum: [keep, drop, subtract], optional: true, advanced: true, description: Rows whose money goes out.}
@@ -94,9 +94,9 @@ define:
   in_percent: "${{ (field, label) => {field: field, label: label, decimals: 1, suffix: '%', signed: true} }}"
   week_columns: [{field: period, label: Week}, {field: start, label: From}]
   revenue_column: {field: sum, label: Revenue, decimals: 2, prefix: "${{ sign }}", bar: true}
-  order_columns:
-    - {field: "${{ if(sales.columns.order == null, 'count', 'distinct') }}", label: Orders}
-    - ${{ in_money(if(sales.columns.order == null, 'mean', 'per_distinct'), 'Average order') }}
+  order_columns: ${{ if(sales.columns.order_count == null, [orders_column, average_column], []) }}
+  orders_column: {field: "${{ if(sales.columns.order == null, 'count', 'distinct') }}", label: Orders}
+  average_column: ${{ in_money(if(sales.columns.order == null, 'mean', 'per_distinct'), 'Average order') }}
 
 steps:
   # 1. Add up the file. A person settles one doubt a round, since each answer changes the next figures.
@@ -211,14 +211,14 @@ steps:
       highlight: ${{ pluck(widest_swings, 'period') }}
       highlight_label: Unusual swing
   - id: orders_chart
-    when: ${{ len(full_weeks) > 1 }}
+    when: ${{ len(full_weeks) > 1 && order_columns != [] }}
     tool: chart.render
     with:
       name: weekly-orders
       title: Orders by full week
       rows: ${{ full_weeks }}
       x: period
-      y: ${{ order_columns[0].field }}
+      y: ${{ orders_column.field }}
       colors: [teal]
 
   - id: report
@@ -255,7 +255,8 @@ steps:
               columns: [{field: what, label: Step}, {field: rows, label: Rows}, "${{ in_money('amount', 'Amount') }}"]
               note: >-
                 The amount is ${{ join(sales.columns.factors, ' × ') }}, dated by ${{ sales.columns.date }}.
-                An order is ${{ 'one value of ' + sales.columns.order ?? 'one row' }}.
+                ${{ 'The orders are the sum of ' + sales.columns.order_count
+                    ?? 'An order is ' + ('one value of ' + sales.columns.order ?? 'one row') }}.
                 ${{ if(books.undated == 0, '', money(books.undated) + ' of the revenue has no date, and is in no week.') }}
                 ${{ join(sales.evidence + map(sales.notes + (steps.breakdown.output.notes ?? []), sentence), ' ') }}
             - title: Each currency on its own

@@ -122,6 +122,18 @@ SETTLED = {
         31,
         2,
     ),
+    "a date in three columns": (
+        "Tag;Monat;Jahr;amount / 3;März;24;5,5 / 4;4;24;7 / Total;;;12,5",
+        12.5,
+        2,
+    ),
+    "a count of orders": ("day,Total Orders,Total Sales / @1,3,50.5 / @2,4,70", 120.5, 7),
+    "marks after the cents": ("date;amount / @1;5,50+ / @2;7,- / @3;2,50", 15, 3),
+    "a running total from the first sale on": (
+        "date,sales,so far / @1,5.5,5.5 / @2,7,12.5 / @3,4,16.5",
+        16.5,
+        3,
+    ),
     "cents": ("date,amount_cents / @1,1250 / @2,700", 19.5, 2),
     "a name that begins like a cancellation": (
         "date,town,amount / @1,Stornoway,5 / @2,Oban,7",
@@ -284,6 +296,108 @@ DOUBTFUL = {
         "outgoing",
         {"keep": 70, "drop": 50, "subtract": 30},
     ),
+    "CR and DR": ("date,amount / @1,50.00 CR / @2,2.00 DR", "outgoing", {"keep": 48, "drop": 50}),
+    "CR alone": (
+        "date,amount / @1,50.00Cr / @2,20.00",
+        "outgoing",
+        {"keep": 70, "drop": 50, "subtract": 30},
+    ),
+    "a sign in its own column": (
+        "date,x,amount / @1,+,50 / @2,-,20",
+        "outgoing",
+        {"keep": 70, "drop": 50, "subtract": 30},
+    ),
+    "a quantity below zero": (
+        "date,qty,total / @1,2,50 / @2,-1,20",
+        "outgoing",
+        {"keep": 70, "drop": 50, "subtract": 30},
+    ),
+    "an opening balance with no known label": (
+        "date,x,Aus,Ein,Stand / @1,b/f,,100,100 / @2,a,20,,80 / @3,b,,7,87 / @4,c,,3,90",
+        "subtotals",
+        {"keep": 110, "drop": 10},
+    ),
+    "an opening balance with no balance beside it": (
+        "date,x,amount / @1,Opening balance,100 / @2,a,20",
+        "subtotals",
+        {"keep": 120, "drop": 20},
+    ),
+    "totals above their rows": (
+        "date,item,amount / @1,All,11 / @1,a,5 / @1,b,6 / @2,All,7 / @2,a,4 / @2,b,3",
+        "subtotals",
+        {"keep": 36, "drop": 18},
+    ),
+    "a row for each order among its lines": (
+        "order,date,x,amount / 1,@1,a,5 / 1,@1,b,5 / 1,@1,cash,10 / 2,@2,c,7 / 2,@2,card,7",
+        "subtotals",
+        {"keep": 34, "drop": 17},
+    ),
+    "a missing total beside its factors": (
+        "date,qty,price,total / @1,2,3,6 / @2,2,5,10 / @3,3,4,",
+        "missing",
+        {"zero": 16, "product": 28, "median": 24, "mean": 24, "drop": 16},
+    ),
+    "a reason for failing": (
+        "date,amount,failure_code / @1,5, / @2,7,do_not_honor / @3,4,",
+        "cancelled",
+        {"keep": 16, "drop": 9},
+    ),
+    "a price for the whole line": (
+        "date,quantity,item-price / @1,1,5 / @2,2,10 / @3,3,15",
+        "amount",
+        {"item-price": 30, "quantity * item-price": 70},
+    ),
+    "a price by weight": (
+        "date,Weight,Price per kg / @1,0.5,10 / @2,1.5,4",
+        "amount",
+        {"Price per kg": 14, "Weight * Price per kg": 11},
+    ),
+    "an API's cents": (
+        "date,amount,currency / @1,250,usd / @2,700,usd",
+        "amount",
+        {"amount": 950, "amount / 100": 9.5},
+    ),
+    "rates with no currencies": (
+        "date,amount,FX Rate / @1,5,1 / @2,700,0.01",
+        "amount",
+        {"amount": 705, "amount * FX Rate": 12},
+    ),
+    "what a fee leaves of a price": (
+        "date,Sale Price,Fees,Net Total / @1,20,2.5,17.5 / @2,10,2.5,7.5",
+        "amount",
+        {"Net Total": 25, "Sale Price": 30},
+    ),
+    "cash that was handed over": (
+        "date,Bill,Amount Tendered,Change / @1,7.5,10,2.5 / @2,14,20,6",
+        "amount",
+        {"Amount Tendered": 30, "Bill": 21.5},
+    ),
+    "currencies by number": (
+        "date,amount,currency_id / @1,5,1 / @2,7,2",
+        "only_currency",
+        {"1": 5, "2": 7},
+    ),
+    "kinds of document": (
+        "date,Doc Type,amount / @1,INV,50 / @2,INV,61 / @3,CRN,7",
+        "not_sales",
+        {"none": 118, "INV": 7, "CRN": 111},
+    ),
+    "totals with nothing in common": (
+        " / ".join(
+            ["date,x,amount"]
+            + [f"@1,p{i},{i}" for i in (1, 2, 4, 8, 16)]
+            + ["@1,Week 1,31"]
+            + [f"@8,q{i},{i}" for i in (3, 5, 7, 9, 11)]
+            + ["@8,Week 2,35"]
+        ),
+        "subtotals",
+        {"keep": 132, "drop": 66},
+    ),
+    "a date that stands for none": (
+        "date,amount / @1,5 / 1970-01-01,80 / @2,7",
+        "undated",
+        {"keep": 92, "drop": 12, "above": 92},
+    ),
     "what may be a key": (
         "ref,date,amount / A1,@1,5 / A1,@1,6 / A2,@2,7",
         "order",
@@ -333,6 +447,34 @@ def test_other_answers_settle_only_the_kinds_of_row_that_they_are_about(wf):
     assert reconcile(wf, text, outgoing="drop")["books"]["revenue"] == 111
     unsigned = reconcile(wf, text.replace("-95", "95"), outgoing="drop", cancelled="keep")
     assert unsigned["question"]["answers"] == ["none", "payout"]
+
+
+@pytest.mark.parametrize("date", [None, "y + m + d"])
+def test_a_split_date_is_joined_and_outranks_an_unrelated_one(wf, date):
+    names = "y,m,d" if date else "year,month,day"
+    text = f"since,{names},amount / 2019-05-01,2024,2,29,5 / 2019-06-01,2024,Mar,1,7"
+    cleaned = wf.read(reconcile(wf, text, **({"date": date} if date else {}))["books"]["path"])
+    assert [line[-10:] for line in cleaned.splitlines()[1:]] == ["2024-02-29", "2024-03-01"]
+
+
+def test_receipts_that_are_numbered_anew_each_day_and_in_each_store(wf):
+    rows = [f"1,{store},@{day},{2**i}" for i, (store, day) in enumerate("A1 A1 B1 A2 B2".split())]
+    text = " / ".join(["receipt,store,date,amount", *rows])
+    orders = {"receipt + store": 2, "receipt + date": 2, "receipt + store + date": 4}
+    assert set(orders) < set(reconcile(wf, text)["question"]["answers"])
+    for order, count in orders.items():
+        books = reconcile(wf, text, order=order)["books"]
+        numbers = {line.split(",")[0] for line in wf.read(books["path"]).splitlines()[1:]}
+        assert books["orders"] == len(numbers) == count
+
+
+def test_the_stages_of_a_payment_count_once(wf):
+    stages = enumerate(["Received", "Authorised", "SentForSettle", "Settled"])
+    rows = [f"P{n},@1 09:{n}{i},{stage},{n}.5" for i, stage in stages for n in (1, 2, 3)]
+    text = " / ".join(["Reference,date,Record,amount", *rows])
+    assert reconcile(wf, text)["question"]["input"] == "order"
+    question = reconcile(wf, text, order="none")["question"]
+    assert "Authorised,Received,SentForSettle: revenue 7.50 from 3" in question["text"]
 
 
 def test_months_in_other_languages(wf):

@@ -8,22 +8,23 @@ enum { MAX_DIGITS = 36, MAX_EXPONENT = 400 };
 
 /* A longer spelling stands before any that starts it. The second name tells currencies apart. */
 static const char *const currencies[][2] = {
-    {"$", "$"},     {"€", "€"},     {"£", "£"},     {"¥", "¥"},     {"￥", "¥"},    {"￡", "£"},
-    {"元", "¥"},    {"円", "¥"},    {"₹", "₹"},     {"₩", "₩"},     {"₽", "₽"}, {"₺", "₺"},
-    {"₫", "₫"},     {"₪", "₪"},     {"₱", "₱"},     {"฿", "฿"},     {"₴", "₴"},     {"₦", "₦"},
-    {"US$", "$"},   {"CA$", "CAD"}, {"C$", "CAD"},  {"AU$", "AUD"}, {"A$", "AUD"},  {"NZ$", "NZD"},
-    {"HK$", "HKD"}, {"NT$", "TWD"}, {"S$", "SGD"},  {"MX$", "MXN"}, {"R$", "BRL"},  {"CN¥", "¥"},
-    {"zł", "PLN"},  {"Kč", "CZK"},  {"kr.", "kr"},  {"kr", "kr"},   {"Rs.", "₹"},   {"Rs", "₹"},
-    {"Rp", "IDR"},  {"USD", "$"},   {"EUR", "€"},   {"GBP", "£"},   {"JPY", "¥"},   {"CNY", "¥"},
-    {"RMB", "¥"},   {"INR", "₹"},   {"KRW", "₩"},   {"CHF", "CHF"}, {"CAD", "CAD"}, {"AUD", "AUD"},
-    {"NZD", "NZD"}, {"HKD", "HKD"}, {"TWD", "TWD"}, {"SGD", "SGD"}, {"MXN", "MXN"}, {"BRL", "BRL"},
-    {"PLN", "PLN"}, {"CZK", "CZK"}, {"SEK", "SEK"}, {"NOK", "NOK"}, {"DKK", "DKK"}, {"ZAR", "ZAR"},
-    {"AED", "AED"}, {"IDR", "IDR"}};
+    {"$", "$"},     {"€", "€"},     {"£", "£"},     {"¥", "¥"},      {"￥", "¥"},    {"￡", "£"},
+    {"元", "¥"},    {"円", "¥"},    {"₹", "₹"},     {"₩", "₩"},      {"₽", "₽"}, {"₺", "₺"},
+    {"₫", "₫"},     {"₪", "₪"},     {"₱", "₱"},     {"฿", "฿"},      {"₴", "₴"},     {"₦", "₦"},
+    {"US$", "$"},   {"CA$", "CAD"}, {"C$", "CAD"},  {"AU$", "AUD"},  {"A$", "AUD"},  {"NZ$", "NZD"},
+    {"HK$", "HKD"}, {"NT$", "TWD"}, {"S$", "SGD"},  {"MX$", "MXN"},  {"R$", "BRL"},  {"CN¥", "¥"},
+    {"zł", "PLN"},  {"Kč", "CZK"},  {"kr.", "kr"},  {"kr", "kr"},    {"Rs.", "₹"},   {"Rs", "₹"},
+    {"Rp", "IDR"},  {"USD", "$"},   {"EUR", "€"},   {"GBP", "£"},    {"JPY", "¥"},   {"CNY", "¥"},
+    {"RMB", "¥"},   {"INR", "₹"},   {"KRW", "₩"},   {"CHF", "CHF"},  {"CAD", "CAD"}, {"AUD", "AUD"},
+    {"NZD", "NZD"}, {"HKD", "HKD"}, {"TWD", "TWD"}, {"SGD", "SGD"},  {"MXN", "MXN"}, {"BRL", "BRL"},
+    {"PLN", "PLN"}, {"CZK", "CZK"}, {"SEK", "SEK"}, {"NOK", "NOK"},  {"DKK", "DKK"}, {"ZAR", "ZAR"},
+    {"AED", "AED"}, {"IDR", "IDR"}, {"RUB", "₽"}, {"руб.", "₽"}, {"руб", "₽"}, {"грн", "₴"},
+    {"원", "₩"},    {"HUF", "HUF"}};
 
 /* What stands around the digits. */
 struct affixes {
     int signs, opened, closed;
-    bool negative;
+    bool negative, has_side;
     const char *currency;
 };
 
@@ -55,6 +56,23 @@ static const char *take_affixes(const char *at, bool before, struct affixes *aff
         at++;
     }
     return at;
+}
+
+/* What a statement writes after its cents: CR, DR or a plus. After other digits those make a code,
+ * such as 12CR, or a lower bound, such as 65+. */
+static const char *take_side(const char *at, struct affixes *affixes) {
+    const char *side = at + (*at == ' ');
+    const bool debit = (side[0] | 32) == 'd';
+    if (*side == '+' && !side[1]) {
+        affixes->signs++;
+        return side + 1;
+    }
+    if ((!debit && (side[0] | 32) != 'c') || (side[1] | 32) != 'r' || side[2])
+        return at;
+    affixes->signs++;
+    affixes->negative = debit;
+    affixes->has_side = true;
+    return side + 2;
 }
 
 /* Runs of digits, and the separator after each. */
@@ -143,12 +161,16 @@ bool wf_number_parse(struct wf_str text, enum wf_mark assumed, struct wf_number 
         at = end;
     } else if (*at == '.' && digits.count == 1 && !at[1]) {
         at++;
+    } else if ((*at == ',' || *at == '.') && at[1] == '-') {
+        at += 2 + (at[2] == '-'); /* no cents */
     }
     const int scale = find_mark(&digits, *start == '0' || scientific, assumed, &out->mark);
+    at = scale == 2 && *at ? take_side(at, &affixes) : at;
     if (scale < 0 || exponent < -MAX_EXPONENT || exponent > MAX_EXPONENT ||
         *take_affixes(at, false, &affixes) || affixes.signs > 1 || affixes.opened != affixes.closed)
         return false;
     out->currency = affixes.currency;
+    out->has_side = affixes.has_side;
     return wf_decimal_make(affixes.negative ? -digits.units : digits.units,
                            scale - digits.dropped - (int)exponent, &out->value);
 }

@@ -1,6 +1,7 @@
-/* Numbers as people write them: 1,234.50, 1.234,50, 1 234,5, $12, 12 EUR, (12.00), 12-, 1e3 and 5%.
- * Where a spelling fits both decimal marks the result says so, and the column decides (see
- * table/read/column.h). The quick readers accept only what wf_number_parse reads the same way. */
+/* Numbers as people write them: 1,234.50, 1.234,50, 1 234,5, $12, 12 EUR, (12.00), 12-, 12.00 DR,
+ * 1e3 and 5%. Where a spelling fits both decimal marks the result says so, and the column decides
+ * (see table/read/column.h). The quick readers accept only what wf_number_parse reads the same way.
+ */
 #ifndef WF_TABLE_CELL_NUMBER_H
 #define WF_TABLE_CELL_NUMBER_H
 
@@ -18,6 +19,7 @@ struct wf_number {
     struct wf_decimal value;
     enum wf_mark mark;
     const char *currency; /* static; or NULL */
+    bool has_side;        /* a statement's CR, or its DR, which is below zero */
 };
 
 /* `assumed` (point or comma) decides only what could be either. */

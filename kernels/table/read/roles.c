@@ -20,6 +20,16 @@ static const struct {
          "regist joined first last customer export month week year quarter period fällig 出生 更新 "
          "到期 取消 退款"},
     [WF_ROLE_PAYMENT_DATE] = {"paid payment settle captur zahl paiement pago 支付 付款", ""},
+    [WF_ROLE_YEAR] = {"^year$ <year> ^yr$ ^yyyy$ jahr$ ^année$ ^annee$ ^año$ ^ano$ ^anno$ ^jaar$ "
+                      "^år$ ^rok$ ^год$ ^年$ ^年份$ ^년$",
+                      "birth expir card model fiscal <of>"},
+    [WF_ROLE_MONTH] =
+        {"^month$ <month> ^mon$ ^mm$ monat$ ^mois$ ^mes$ ^mês$ ^mese$ ^maand$ ^månad$ "
+         "^miesiąc$ ^месяц$ ^月$ ^月份$ ^월$",
+         "birth expir card fiscal day week year"},
+    [WF_ROLE_DAY] = {"^day$ dayofmonth <day> ^dd$ <tag> ^jour$ ^día$ ^dia$ ^giorno$ ^dag$ ^dzień$ "
+                     "^день$ ^日$ ^일$ ^date$",
+                     "birth week year"},
     [WF_ROLE_AMOUNT] =
         {"netsales netrevenue ^revenue ^sales$ salesamount linetotal 销售额 销售金额 实付 "
          "实收 营业额 ^amount$ ^total$ totalprice revenue amount sales turnover total 金额 "
@@ -36,17 +46,27 @@ static const struct {
     [WF_ROLE_ADJUSTED] = {"total cost <incl <excl <inc> <ex> <with <after <before <net> <gross>",
                           ""},
     [WF_ROLE_FEE] = {"<fee gebühr <frais> comisi 手续费 手数料", ""},
+    [WF_ROLE_CHANGE] = {"^change rückgeld wechselgeld ^troco ^vuelto 找零 釣", ""},
     [WF_ROLE_QUANTITY] = {"quantity qty ^units 数量 销量 件数 menge anzahl quantit cantidad "
                           "quantidade ^qtd unidades aantal",
                           "stock 库存"},
     [WF_ROLE_PRICE] = {"unitprice priceeach 单价 単価 price 售价 价格 preis prix precio prezzo "
                        "preço <preco prijs <cena> valorunit unitcost unitari unitári perunit$",
                        "total 总价"},
+    [WF_ROLE_RATE] = {"<per> <pro> <par> <por> <unit <kg> <lb> <hour", ""},
     [WF_ROLE_ORDER] =
         {"orderid ordernum orderno invoiceno invoiceid invoicenum transactionid transactionno "
          "订单号 订单编号 订单id 单号 流水号 発注番号 注文番号 ^order$ ^invoice$ receipt "
          "orderref bestellnummer rechnungsn commande pedido",
          "line date item"},
+    [WF_ROLE_ORDER_COUNT] =
+        {"^orders$ ^transactions$ ^receipts$ ordercount orderscount transactioncount txncount "
+         "totalorders totaltransactions oforders oftransactions numorders numtransactions "
+         "^ordersplaced bestellungen commandes$ pedidos$ ^ordini$ 订单数 订单量 注文数",
+         "customer previous prior lifetime cancel return refund <per> <avg> average"},
+    [WF_ROLE_TILL] = {"store branch <shop> outlet <till> register terminal location filiale kasse "
+                      "magasin caisse tienda sucursal <loja> 门店 店舗",
+                      "ship"},
     [WF_ROLE_CATEGORY] =
         {"category productline 品类 类别 分类 kategorie ^product$ productname ^item$ 商品 "
          "产品 produkt region 地区 区域 country 国家 channel 渠道 store 门店 segment city 城市",
@@ -59,18 +79,23 @@ static const struct {
                               "product item batch payout day week month year 客户",
                               ""},
     [WF_ROLE_BALANCE] = {"balance saldo solde kontostand 余额 残高", ""},
-    [WF_ROLE_CURRENCY] = {"currency ^ccy$ ^curr$ währung waehrung devise moneda moeda 币 通貨",
+    [WF_ROLE_CURRENCY] = {"currency ^ccy ^curr$ währung waehrung devise moneda moeda 币 通貨",
                           "rate"},
+    [WF_ROLE_EXCHANGE_RATE] = {"exchangerate fxrate ^fx$ currencyrate wechselkurs 汇率", ""},
     [WF_ROLE_TENDER] = {"card funding payment method tender", ""},
     [WF_ROLE_CANCELLED] =
         {"cancelled canceled ^cancel$ cancellation cancelat canceldate ^void isvoid refunded "
          "<refund> ^return$ returned ^isreturn failed ^fail$ ^failure$ declined denied rejected "
-         "reversed chargeback ^expired$ creditmemo creditnote stornier storno> stornat estorn "
+         "^lost$ closedlost reversed reverted chargeback ^expired$ creditmemo creditnote stornier "
+         "storno> stornov stornat estorn "
          "annul anulad cancelad rembours reembols erstattet "
-         "geannuleerd 取消 退款 退货 交易关闭 已关闭 作废 失败 キャンセル 返品 취소",
+         "anulow zrušen ^iptal peruut makulera dibatal geannuleerd 取消 退款 退货 交易关闭 已关闭 "
+         "作废 失败 キャンセル 返品 취소",
          "partial ^no ^un fee$ policy deadline 部分 未 无"},
-    [WF_ROLE_STATUS] = {"status statut estado ^stato$ ^état$ ^etat$ orderstate paymentstate ^paid$ "
-                        "^ispaid$ ^success$ ^durum ^tila$ татус 状态 狀態 ステータス 상태",
+    [WF_ROLE_STATUS] = {"status statut estado ^stato$ ^état$ ^etat$ orderstate paymentstate "
+                        "doctype documenttype vouchertype dealstage salesstage stagename ^paid$ "
+                        "^ispaid$ ^success$ durum ^tila$ ^stav$ ^stan$ állapot situação situacao "
+                        "татус 状态 狀態 ステータス 상태",
                         "marital civil customer client member loyalty user account employ stock "
                         "address tax ship deliver fulfil review product item 发货 物流"},
     [WF_ROLE_KIND] =
@@ -80,10 +105,14 @@ static const struct {
          "discount store user member"},
     [WF_ROLE_DISCOUNT] = {"discount rabat remise descuento desconto sconto korting 折扣 优惠 割引",
                           "price total code id$ after"},
+    [WF_ROLE_UNDOING] = {"<cancel <fail <error <decline <reject <void <deleted> ^test$ ^istest$ "
+                         "^testmode$ ^testorder$",
+                         "<fee policy deadline ^no ^un"},
     [WF_ROLE_SETTLED] =
         {"^paid ^complete ^succe ^settled ^captured ^approved ^confirmed ^shipped ^delivered "
          "^dispatched ^fulfilled ^invoiced ^posted ^cleared ^booked ^closed$ ^done$ ^ok$ ^sent$ "
-         "^resolved ^processed ^intransit ^partial ^bezahlt ^abgeschlossen ^versendet ^versandt "
+         "^won$ closedwon ^resolved ^processed ^intransit ^partial ^bezahlt ^abgeschlossen "
+         "^versendet ^versandt "
          "^geliefert ^payé ^livré ^expédié ^terminé ^pagad ^pago$ ^pagato ^entreg ^enviad "
          "^completad ^betaald ^verzonden 成功 已完成 已支付 已付款 已发货 已签收 完了",
          "未"},
@@ -107,7 +136,7 @@ static const struct {
          ""},
     [WF_ROLE_OTHER_KIND] =
         {"payout <withdraw <transfer> <fee> <fees> <reserve> <hold> conversion topup "
-         "bankdeposit carddeposit ^expense ^estimate$ ^quote$ ^proforma auszahlung 提现",
+         "bankdeposit carddeposit ^expense ^estimate$ ^quote$ ^proforma ^credit$ auszahlung 提现",
          ""},
     [WF_ROLE_CHARGE] = {"^charge$", ""},
     [WF_ROLE_CASH] = {"^cash$ ^card$ ^creditcard$ ^efectivo$", ""},

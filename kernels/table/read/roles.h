@@ -9,23 +9,32 @@ enum wf_role {
     WF_ROLE_DATE,
     WF_ROLE_SALE_DATE, /* says outright that it dates the sale; against, that it cannot */
     WF_ROLE_PAYMENT_DATE,
+    WF_ROLE_YEAR,
+    WF_ROLE_MONTH,
+    WF_ROLE_DAY,
     WF_ROLE_AMOUNT,
     WF_ROLE_TAKINGS,  /* an amount before fees */
     WF_ROLE_ADJUSTED, /* an amount with or without something, as in "incl. tax" */
     WF_ROLE_FEE,
+    WF_ROLE_CHANGE, /* what a customer got back */
     WF_ROLE_QUANTITY,
     WF_ROLE_PRICE,
+    WF_ROLE_RATE, /* a price for each of something */
     WF_ROLE_ORDER,
+    WF_ROLE_ORDER_COUNT,
+    WF_ROLE_TILL, /* a place that may number its own receipts */
     WF_ROLE_CATEGORY,
     WF_ROLE_IDENTIFIER,
     WF_ROLE_NOT_AN_ORDER, /* numbers something else: a customer, a product, a day */
     WF_ROLE_VERSION,
     WF_ROLE_BALANCE,
     WF_ROLE_CURRENCY,
+    WF_ROLE_EXCHANGE_RATE,
     WF_ROLE_TENDER, /* how it was paid */
     WF_ROLE_STATUS,
     WF_ROLE_KIND, /* of a ledger's row */
     WF_ROLE_DISCOUNT,
+    WF_ROLE_UNDOING, /* filled only where a sale came to nothing, as "Cancel Reason" is */
     /* These fit a column's name or a value in it. */
     WF_ROLE_CANCELLED,
     WF_ROLE_SETTLED,   /* a sale that holds */

@@ -8,6 +8,8 @@
 
 enum { MOST_MEASURES = 32, MOST_CANDIDATES = 6, LARGEST_QUANTITY = 1000 };
 
+static const char HUNDREDTHS[] = " / 100";
+
 struct measure {
     size_t column;
     const char *name;
@@ -99,6 +101,8 @@ static void find_balance(struct measures *all, struct measure *balance) {
     follow_steps(all, balance, backward > forward, true);
     all->columns->balance = balance->column;
     all->columns->newest_first = backward > forward;
+    for (const struct measure *by = all->items; by < all->items + all->count; by++)
+        all->columns->pays_out |= by->lowers > 0;
     wf_list_add(&all->columns->evidence,
                 wf_stringf(all->sample->arena, "%s is a running balance.", balance->name));
 }
@@ -194,6 +198,10 @@ static const struct measure *named_amount(const struct measures *all) {
 /* A marketplace's "total" is what its fees leave of the sales. */
 static bool is_before_fees(const struct measures *all, const struct measure *takings,
                            const struct measure *rest) {
+    for (size_t i = 0; takings->terms[0] && i < 2; i++)
+        if (takings->terms[i] == rest && is_named(takings->terms[!i], WF_ROLE_FEE) &&
+            !is_named(rest, WF_ROLE_TAKINGS))
+            return true;
     size_t larger = 0;
     for (size_t row = 0; row < all->sample->rows; row++)
         larger += at(all, row, takings) > at(all, row, rest) && at(all, row, rest) > 0;
@@ -206,8 +214,10 @@ static void offer(const struct measures *all, const struct measure *a, const str
     struct wf_list_builder *amounts = &all->columns->amounts;
     const struct wf_value *text = b ? wf_stringf(amounts->arena, "%s * %s", a->name, b->name)
                                     : wf_string(amounts->arena, a->name);
+    const char *reversed = b ? wf_format(amounts->arena, "%s * %s", b->name, a->name) : NULL;
     for (size_t i = 0; i < amounts->count; i++)
-        if (wf_str_equal(amounts->items[i]->string, text->string))
+        if (wf_str_equal(amounts->items[i]->string, text->string) ||
+            wf_text_equal(wf_text(amounts->items[i]), reversed))
             return;
     if (amounts->count < MOST_CANDIDATES)
         wf_list_add(amounts, text);
@@ -257,6 +267,14 @@ static void offer_products(const struct measures *all, enum clue clue, bool per_
                 offer(all, count, each);
 }
 
+/* What is sold by weight or by the hour has a quantity with fractions. */
+static void offer_rate(const struct measures *all, const struct measure *rate) {
+    for (const struct measure *each = all->items; each < all->items + all->count; each++)
+        if (each != rate && each->named == 0 && !each->is_balance &&
+            all->sample->survey.columns[each->column].has_fractions)
+            offer(all, each, rate);
+}
+
 /* A name settles it if it is plain or the data bears it out, and no other is as good. */
 static void offer_named(const struct measures *all, const struct measure *named,
                         const struct measure *price, const struct measure *quantity) {
@@ -266,6 +284,9 @@ static void offer_named(const struct measures *all, const struct measure *named,
         if (each != named && (rank_of(all, each) >= (settled ? rank_of(all, named) : 1) ||
                               is_before_fees(all, each, named)))
             offer(all, each, NULL);
+    for (size_t i = 0; named->terms[0] && i < 2; i++)
+        if (is_named(named->terms[i], WF_ROLE_CHANGE))
+            offer(all, named->terms[!i], NULL);
     if (!price || price == named)
         return;
     if (!quantity && !named->factors[0] && could_count(all, named))
@@ -294,6 +315,8 @@ static void list_candidates(const struct measures *all) {
         return;
     }
     if (price && quantity && price != quantity) {
+        if (wf_prices_whole_lines(all->sample, price->column, quantity->column))
+            offer(all, price, NULL);
         offer(all, quantity, price);
         return;
     }
@@ -304,6 +327,8 @@ static void list_candidates(const struct measures *all) {
     const bool per_unit = has_price && price->named < 0;
     if (!has_price || per_unit)
         offer_all(all, HAS_CENTS);
+    if (!quantity && has_price && (is_named(price, WF_ROLE_RATE) || strchr(price->name, '/')))
+        offer_rate(all, price);
     if (!quantity && all->count > 2)
         offer_products(all, has_price ? IS_PRICE : HAS_CENTS, per_unit);
     if (!has_price || per_unit)
@@ -320,12 +345,18 @@ static void list_candidates(const struct measures *all) {
     offer_doubtful(all);
 }
 
-/* A column, or "Quantity * Price". */
+/* A column, "Quantity * Price" or "Amount / 100". */
 static bool read_factors(const struct wf_sample *sample, const char *text,
                          struct wf_sales_columns *columns, struct wf_error *err) {
     columns->factor_count = 1;
     if (wf_table_find(sample->table, text, columns->factors, &(struct wf_error){0}))
         return true;
+    const size_t length = strlen(text), suffix = strlen(HUNDREDTHS);
+    columns->in_cents = length > suffix && strcmp(text + length - suffix, HUNDREDTHS) == 0;
+    if (columns->in_cents)
+        return wf_table_find(sample->table,
+                             wf_format(sample->arena, "%.*s", (int)(length - suffix), text),
+                             columns->factors, err);
     const char *star = strstr(text, " * ") ? strstr(text, " * ") + 1 : strchr(text, '*');
     if (!star)
         return wf_table_find(sample->table, text, columns->factors, err);
@@ -350,6 +381,8 @@ static bool is_opposite(const struct measures *all, const struct measure *amount
 static void describe_choice(const struct measures *all, const struct measure *amount) {
     struct wf_sales_columns *columns = all->columns;
     struct wf_arena *arena = all->sample->arena;
+    const struct measure *quantity = best_named(all, WF_ROLE_QUANTITY);
+    columns->quantity = quantity && quantity != amount ? quantity->column : WF_NO_COLUMN;
     columns->is_line_total = amount->factors[0] != NULL;
     for (size_t i = 0; amount->factors[0] && i < 2; i++)
         columns->parts[i] = amount->factors[i]->column;
@@ -380,6 +413,7 @@ bool wf_find_amount(const struct wf_sample *sample, const char *given,
         find_parts(&all, &all.items[i]);
     for (size_t i = 0; i < all.count; i++)
         find_balance(&all, &all.items[i]);
+    columns->amount_is_given = given != NULL;
     if (given)
         wf_list_add(&columns->amounts, wf_string(sample->arena, given));
     else
@@ -391,9 +425,12 @@ bool wf_find_amount(const struct wf_sample *sample, const char *given,
     }
     if (!read_factors(sample, wf_text(columns->amounts.items[0]), columns, err))
         return false;
+    if (!given && wf_may_be_cents(sample, columns))
+        wf_list_add(&columns->amounts, wf_stringf(sample->arena, "%s%s",
+                                                  wf_text(columns->amounts.items[0]), HUNDREDTHS));
     columns->is_line_total = columns->factor_count == 2;
     for (size_t i = 0; i < columns->factor_count; i++)
-        if (sample->in_cents[columns->factors[i]])
+        if (columns->in_cents || sample->in_cents[columns->factors[i]])
             wf_list_add(&columns->evidence,
                         wf_stringf(sample->arena, "%s is in cents, so 100 counts as 1.00.",
                                    wf_sample_name(sample, columns->factors[i])));

@@ -16,7 +16,7 @@ struct keeper {
     /* Of the row in hand. */
     struct wf_posting posting;
     struct wf_book *book;
-    uint64_t repeated[2]; /* for each wf_repeat, the line that it repeats; or 0 */
+    uint64_t repeated[WF_REPEAT_KINDS]; /* for each wf_repeat, the line that it repeats; or 0 */
     char reason[WF_REASON_BYTES];
 };
 
@@ -62,6 +62,8 @@ static void subtract(struct keeper *keeper, int kind, struct wf_entry *entry) {
 }
 
 static void post_non_sales(struct keeper *keeper, struct wf_entry *entry) {
+    if (keeper->repeated[WF_REPEATS_SUM] && keeper->how->repeats->totals_have_rows)
+        entry->subtotal = WF_MAYBE_SUBTOTAL;
     const enum wf_reading reading = entry->subtotal == WF_MAYBE_SUBTOTAL
                                         ? doubt(keeper, WF_DOUBT_SUBTOTALS)
                                         : keeper->how->readings[WF_DOUBT_SUBTOTALS];
@@ -143,6 +145,12 @@ static void post_missing(struct keeper *keeper, struct wf_entry *entry) {
         return;
     const enum wf_reading reading = doubt(keeper, WF_DOUBT_MISSING);
     keeper->books->garbled += entry->garbled;
+    keeper->books->products += entry->has_product;
+    if (reading == WF_READING_PRODUCT && entry->has_product) {
+        entry->has_factor[0] = true;
+        change(keeper, WF_DOUBT_MISSING, entry->product);
+        return;
+    }
     if (reading == WF_READING_DROP) {
         leave_out(keeper, WF_DOUBT_MISSING, "it has no amount");
         return;
@@ -199,7 +207,7 @@ static void count_revenue(struct keeper *keeper, const struct wf_entry *entry) {
     if (!entry->dated)
         add(keeper, &keeper->book->undated, entry->amount);
     if (!entry->order)
-        keeper->book->orders++;
+        keeper->book->orders += entry->orders;
     else if ((entry->order ^ entry->currency) != keeper->last_order)
         wf_sorter_add(keeper->orders, (struct wf_record){entry->order, entry->currency, 0});
     keeper->last_order = entry->order ^ entry->currency;
@@ -207,7 +215,7 @@ static void count_revenue(struct keeper *keeper, const struct wf_entry *entry) {
 
 static void take_repeats(struct keeper *keeper, uint64_t line) {
     struct wf_record *next = &keeper->next_repeat;
-    keeper->repeated[WF_REPEATS_ROW] = keeper->repeated[WF_REPEATS_TOTAL] = 0;
+    memset(keeper->repeated, 0, sizeof keeper->repeated);
     while (next->high == line) {
         keeper->repeated[next->tag] = next->low;
         if (!wf_sorter_next(keeper->how->repeats->lines, next))

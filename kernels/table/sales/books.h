@@ -26,6 +26,7 @@ enum wf_reading {
     WF_READING_ABOVE,
     WF_READING_FRACTION,
     WF_READING_PERCENT,
+    WF_READING_PRODUCT,
     WF_READING_MEDIAN,
     WF_READING_MEAN,
 };
@@ -58,7 +59,7 @@ struct wf_books {
     struct wf_doubted {
         int64_t rows, lines[WF_EXAMPLE_LINES];
     } doubted[WF_DOUBT_COUNT];
-    int64_t negative, garbled; /* rows */
+    int64_t negative, garbled, products; /* rows; the last with no amount, but its factors */
     /* The amounts above zero, and those below that are not called refunds. */
     struct wf_flow {
         double sum, largest;

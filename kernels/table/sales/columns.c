@@ -13,6 +13,8 @@ static bool is_date(const struct wf_sample *sample, size_t column) {
 
 /* A sale has its date when it is made, so a column that many rows lack is some later date. */
 static int date_score(const struct wf_sample *sample, size_t column, int64_t most_dates) {
+    if (sample->joins_date && column + 1 == sample->width)
+        return 2 * FILLED;
     const int named = wf_role_score(wf_sample_name(sample, column), WF_ROLE_DATE);
     return named +
            (named >= 0 && sample->survey.columns[column].dates * 10 >= most_dates * 9 ? FILLED : 0);
@@ -51,7 +53,9 @@ static bool find_date(const struct wf_sample *sample, const char *given,
             wf_error_hint(err, "that is in the sheet '%s'; `sheet` chooses among %s", table->sheet,
                           wf_json_brief(sample->arena, table->sheets, 300));
         else
-            wf_error_hint(err, "name one with date=COLUMN; data.inspect lists them");
+            wf_error_hint(err,
+                          "name one with date=COLUMN, or three with date='Year + Month + Day'; "
+                          "data.inspect lists them");
         return false;
     }
     struct wf_arena *arena = columns->dates.arena;
@@ -73,14 +77,16 @@ bool wf_sales_columns_find(const struct wf_sample *sample, const struct wf_value
                                          .balance = WF_NO_COLUMN,
                                          .opposite = WF_NO_COLUMN,
                                          .order = WF_NO_COLUMN,
+                                         .order_count = WF_NO_COLUMN,
+                                         .quantity = WF_NO_COLUMN,
                                          .currency = WF_NO_COLUMN,
                                          .refunded = WF_NO_COLUMN,
                                          .discount = WF_NO_COLUMN,
                                          .category = WF_NO_COLUMN,
                                          .statuses = list,
                                          .no_sales = list,
-                                         .direction = {WF_NO_COLUMN, list},
-                                         .memo = {WF_NO_COLUMN, list}};
+                                         .direction = {.column = WF_NO_COLUMN, .texts = list},
+                                         .memo = {.column = WF_NO_COLUMN, .texts = list}};
     if (!find_date(sample, wf_get_text(args, "date"), columns, err) ||
         !wf_find_amount(sample, wf_get_text(args, "amount"), columns, err) ||
         !wf_find_order(sample, wf_get_text(args, "order"), columns, err))

@@ -57,7 +57,7 @@ static struct wf_str cell_of(const struct copier *copier, const struct wf_entry 
         snprintf(buffer, WF_DATE_TEXT, "(line %lld)", (long long)entry->row->line);
         return wf_str_of(buffer);
     }
-    if (column == columns->order && columns->heads_rows)
+    if (column == columns->order && (columns->heads_rows || columns->scope_count))
         return (struct wf_str){copier->order.data, copier->order.length};
     return wf_cell_trim(entry->row->cells[column]);
 }
@@ -71,16 +71,30 @@ static void write_kept(const struct copier *copier, const struct wf_entry *entry
     wf_csv_end_row(writer);
 }
 
+/* With its till and its day, where the number alone does not tell the order. */
+static void name_order(struct copier *copier, const struct wf_entry *entry) {
+    const struct wf_sales_columns *columns = copier->columns;
+    const struct wf_str number = wf_cell_trim(entry->row->cells[columns->order]);
+    copier->order.length = 0;
+    wf_buf_add(&copier->order, number.ptr, number.len);
+    for (size_t i = 0; i < columns->scope_count; i++) {
+        char buffer[WF_DATE_TEXT];
+        const struct wf_str scope = columns->scopes[i] == columns->date && entry->dated
+                                        ? wf_date_text(&entry->date, false, buffer)
+                                        : wf_cell_trim(entry->row->cells[columns->scopes[i]]);
+        wf_buf_printf(&copier->order, " (%.*s)", (int)scope.len, scope.ptr);
+    }
+}
+
 static bool write_row(void *context, const struct wf_posting *posting, struct wf_error *err) {
     struct copier *copier = context;
     const struct wf_entry *entry = &posting->entry;
     if (entry->subtotal == WF_TOTALS_ROW) /* the reader's notes name these */
         return true;
-    if (copier->columns->heads_rows && wf_cell_hash(entry->row->cells[copier->columns->order])) {
-        const struct wf_str order = wf_cell_trim(entry->row->cells[copier->columns->order]);
-        copier->order.length = 0;
-        wf_buf_printf(&copier->order, "%.*s", (int)order.len, order.ptr);
-    }
+    const struct wf_sales_columns *columns = copier->columns;
+    if ((columns->heads_rows || columns->scope_count) && columns->order != WF_NO_COLUMN &&
+        wf_cell_hash(entry->row->cells[columns->order]))
+        name_order(copier, entry);
     if (posting->left_out || entry->currency != copier->currency)
         return write_dropped(copier, entry->row,
                              posting->left_out ? posting->left_out : "it is in another currency",

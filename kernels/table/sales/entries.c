@@ -11,6 +11,7 @@ struct reading {
     wf_entry_visitor *visit;
     void *context;
     struct wf_entry above;
+    int64_t rows;
     uint64_t heading_date; /* a hash */
     struct wf_running_sum running;
     struct wf_error *err;
@@ -40,7 +41,11 @@ static bool has_digit(struct wf_str text) {
 static enum wf_cell read_money(const struct reading *reading, const struct wf_row *row,
                                size_t column, struct wf_decimal *number) {
     const enum wf_cell state = wf_read_number(&survey_of(reading, column)->number, row, number);
-    if (state == WF_CELL_READ && reading->entries->sample->in_cents[column] &&
+    const struct wf_sales_columns *columns = reading->entries->columns;
+    const bool in_cents =
+        reading->entries->sample->in_cents[column] ||
+        (columns->in_cents && column != columns->quantity && column != columns->order_count);
+    if (state == WF_CELL_READ && in_cents &&
         !wf_decimal_multiply(number, &(struct wf_decimal){1, 2}))
         return WF_CELL_INVALID;
     return state;
@@ -56,6 +61,16 @@ static bool read_amount(const struct reading *reading, struct wf_entry *entry,
         entry->garbled |= state == WF_CELL_INVALID && has_digit(entry->row->cells[column]);
     }
     return wf_entry_multiply(entry, columns->factor_count, err);
+}
+
+static void read_product(const struct reading *reading, struct wf_entry *entry) {
+    const struct wf_sales_columns *columns = reading->entries->columns;
+    struct wf_decimal other;
+    entry->has_product =
+        !entry->has_amount && columns->is_line_total && columns->factor_count == 1 &&
+        read_money(reading, entry->row, columns->parts[0], &entry->product) == WF_CELL_READ &&
+        read_money(reading, entry->row, columns->parts[1], &other) == WF_CELL_READ &&
+        wf_decimal_multiply(&entry->product, &other);
 }
 
 /* Its size, whichever sign it has; zero for no such column or no number. */
@@ -125,15 +140,7 @@ static bool read_currency(const struct reading *reading, struct wf_entry *entry,
     return true;
 }
 
-/* "Opening balance", with no amount or with the balance itself for one. */
-static bool states_balance(const struct reading *reading, const struct wf_entry *entry) {
-    const size_t balance = reading->entries->columns->balance;
-    if (balance == WF_NO_COLUMN || entry->garbled ||
-        (entry->has_amount &&
-         !wf_same_money(fabs(wf_decimal_double(entry->amount)),
-                        wf_decimal_double(size_in(reading, entry->row, balance)))) ||
-        size_in(reading, entry->row, reading->entries->columns->opposite).units)
-        return false;
+static bool speaks_of_balance(const struct reading *reading, const struct wf_entry *entry) {
     for (size_t i = 0; i < reading->entries->sample->width; i++) {
         char text[WF_LONGEST_SPELLING] = {0};
         memcpy(text, entry->row->cells[i].ptr, wf_utf8_cut(entry->row->cells[i], sizeof text - 1));
@@ -141,6 +148,52 @@ static bool states_balance(const struct reading *reading, const struct wf_entry 
             return true;
     }
     return false;
+}
+
+/* An opening or closing balance has no amount, or the balance itself for one. Without a label, it
+ * is the oldest row of an account that also pays out. */
+static bool states_balance(const struct reading *reading, const struct wf_entry *entry) {
+    const struct wf_sales_columns *columns = reading->entries->columns;
+    const int64_t from_end = reading->entries->sample->survey.rows - reading->rows;
+    if (entry->garbled || size_in(reading, entry->row, columns->opposite).units)
+        return false;
+    if (columns->balance == WF_NO_COLUMN)
+        return (reading->rows <= 2 || from_end < 2) && entry->has_amount &&
+               !columns->is_line_total && speaks_of_balance(reading, entry);
+    if (!entry->has_amount)
+        return speaks_of_balance(reading, entry);
+    const bool is_oldest = columns->newest_first ? from_end == 0 : reading->rows == 1;
+    return wf_same_money(fabs(wf_decimal_double(entry->amount)),
+                         wf_decimal_double(size_in(reading, entry->row, columns->balance))) &&
+           ((is_oldest && columns->pays_out) || speaks_of_balance(reading, entry));
+}
+
+static void read_order(const struct reading *reading, struct wf_entry *entry) {
+    const struct wf_sales_columns *columns = reading->entries->columns;
+    const struct wf_row *row = entry->row;
+    entry->orders = 1;
+    if (columns->order_count != WF_NO_COLUMN)
+        entry->orders = (int64_t)fmin(
+            wf_decimal_double(size_in(reading, row, columns->order_count)), INT32_MAX);
+    entry->order = columns->order == WF_NO_COLUMN ? 0 : wf_cell_hash(row->cells[columns->order]);
+    for (size_t i = 0; i < columns->scope_count; i++)
+        entry->order = wf_scoped(entry->order, columns->scopes[i] == columns->date && entry->dated
+                                                   ? (uint64_t)entry->date.days
+                                                   : wf_cell_hash(row->cells[columns->scopes[i]]));
+}
+
+static bool goes_out(const struct reading *reading, const struct wf_entry *entry) {
+    const struct wf_sales_columns *columns = reading->entries->columns;
+    struct wf_number number;
+    struct wf_decimal quantity;
+    if (columns->quantity != WF_NO_COLUMN && entry->amount.units > 0 &&
+        read_money(reading, entry->row, columns->quantity, &quantity) == WF_CELL_READ &&
+        quantity.units < 0)
+        return true;
+    return entry->amount.units < 0 || wf_marker_marks(&columns->direction, entry->row) ||
+           (columns->marks_credits &&
+            wf_number_parse(entry->row->cells[columns->factors[0]], WF_MARK_POINT, &number) &&
+            !number.has_side);
 }
 
 /* A row with no order of its own goes on with the one above, unless it has another date. */
@@ -167,6 +220,12 @@ static bool is_marked(const struct wf_row *row, const struct wf_marker *markers,
     return false;
 }
 
+/* What programs write for "no date": the start of Unix or of a spreadsheet's time, or 9999. */
+static bool is_placeholder(int32_t days) {
+    enum { START_OF_1901 = -25202, START_OF_2999 = 375835 };
+    return days == 0 || days == -1 || days < START_OF_1901 || days >= START_OF_2999;
+}
+
 static bool read_row(void *context, const struct wf_row *row, struct wf_error *err) {
     struct reading *reading = context;
     const struct wf_sales_columns *columns = reading->entries->columns;
@@ -174,8 +233,11 @@ static bool read_row(void *context, const struct wf_row *row, struct wf_error *e
     if (reading->failed || !read_amount(reading, &entry, err))
         return false;
     entry.dated =
-        wf_read_date(&survey_of(reading, columns->date)->date, row, &entry.date) == WF_CELL_READ;
-    entry.order = columns->order == WF_NO_COLUMN ? 0 : wf_cell_hash(row->cells[columns->order]);
+        wf_read_date(&survey_of(reading, columns->date)->date, row, &entry.date) == WF_CELL_READ &&
+        !is_placeholder(entry.date.days);
+    reading->rows++;
+    read_product(reading, &entry);
+    read_order(reading, &entry);
     entry.subtotal = wf_judge_subtotal(&reading->running, row,
                                        entry.has_amount ? &entry.amount : NULL, entry.order != 0);
     if (!entry.subtotal && states_balance(reading, &entry))
@@ -198,7 +260,7 @@ static bool read_row(void *context, const struct wf_row *row, struct wf_error *e
     entry.no_sale = takes_status_above(&entry, columns->no_sale, columns->no_sale_count)
                         ? reading->above.no_sale
                         : is_marked(row, columns->no_sale, columns->no_sale_count);
-    entry.outgoing = entry.amount.units < 0 || wf_marker_marks(&columns->direction, row);
+    entry.outgoing = goes_out(reading, &entry);
     entry.opposite = !entry.amount.units && size_in(reading, row, columns->opposite).units;
     entry.discount = size_in(reading, row, columns->discount);
     entry.refunded = size_in(reading, row, columns->refunded);

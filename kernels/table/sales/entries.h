@@ -14,8 +14,11 @@ struct wf_entry {
     bool dated;
     struct wf_decimal factors[2], amount, refunded, discount;
     bool has_factor[2], has_amount;
-    bool garbled;    /* its amount has digits, and is no number */
+    bool garbled;     /* its amount has digits, and is no number */
+    bool has_product; /* where it has no amount, but what the amount is made of */
+    struct wf_decimal product;
     uint64_t order;  /* a hash; 0 without one */
+    int64_t orders;  /* that it stands for, without one */
     bool continues;  /* the order of the row above, from which it takes what it lacks */
     size_t currency; /* among the reader's */
     bool cancelled, no_sale, outgoing, opposite;

@@ -7,6 +7,7 @@
 #include "table/read/roles.h"
 
 #include <math.h>
+#include <strings.h>
 
 enum { SHORTEST_WORD = 3, LONGEST_STATUS = 40, MOST_DIRECTIONS = 12 };
 
@@ -21,7 +22,12 @@ static bool holds_currencies(const struct wf_sample *sample, size_t column, size
         known += cell->is_currency;
     }
     const bool named = wf_role_score(wf_sample_name(sample, column), WF_ROLE_CURRENCY) > 0;
-    return sample->survey.columns[column].type == WF_COLUMN_TEXT &&
+    const struct wf_column_survey *survey = &sample->survey.columns[column];
+    /* A database may give only each currency's number. */
+    if (survey->type == WF_COLUMN_NUMBER)
+        return named && wf_count(survey->codes) > 1 && !survey->has_fractions &&
+               wf_role_score(wf_sample_name(sample, column), WF_ROLE_IDENTIFIER) > 0;
+    return survey->type == WF_COLUMN_TEXT &&
            (named || (known * 2 > amounts && known * 10 >= filled * 9));
 }
 
@@ -67,16 +73,33 @@ static void find_currency(const struct wf_sample *sample, struct wf_sales_column
         const size_t distance = share_a_word(name, amount_name, "") ? 0
                                 : i > amount                        ? 2 * (i - amount)
                                                                     : 2 * (amount - i) + 1;
-        if (distance < nearest) {
-            nearest = distance;
+        const size_t rank =
+            distance + (sample->survey.columns[i].type == WF_COLUMN_NUMBER ? 2 * sample->width : 0);
+        if (rank < nearest) {
+            nearest = rank;
             columns->currency = i;
         }
     }
 }
 
+/* Rates that differ are all that shows several currencies, where no column names them. */
+static void offer_conversion(const struct wf_sample *sample, struct wf_sales_columns *columns) {
+    const char *amount = wf_sample_name(sample, columns->factors[0]), *rate = NULL;
+    for (size_t i = 0; i < sample->width; i++) {
+        if (holds_currencies(sample, i, columns->factors[0]))
+            return;
+        if (sample->survey.columns[i].type == WF_COLUMN_NUMBER &&
+            wf_count(wf_sample_values(sample, i)) != 1 &&
+            wf_role_score(wf_sample_name(sample, i), WF_ROLE_EXCHANGE_RATE) > 0)
+            rate = wf_sample_name(sample, i);
+    }
+    if (rate && columns->factor_count == 1 && !names_its_currency(amount))
+        wf_list_add(&columns->amounts, wf_stringf(sample->arena, "%s * %s", amount, rate));
+}
+
 static struct wf_marker marker_of(const struct wf_sample *sample, size_t column,
                                   enum wf_role role) {
-    struct wf_marker marker = {column, {.arena = sample->arena}};
+    struct wf_marker marker = {.column = column, .texts.arena = sample->arena};
     const struct wf_value *values = sample->survey.columns[column].values;
     for (size_t i = 0; i < wf_count(values); i++)
         if (values->items[i]->string.len <= LONGEST_STATUS &&
@@ -106,8 +129,11 @@ static void find_cancellations(const struct wf_sample *sample, struct wf_sales_c
                 columns->refunded = i;
             continue;
         }
-        const struct wf_marker marker = marker_of(sample, i, WF_ROLE_CANCELLED);
-        if (marker.texts.count || wf_role_score(name, WF_ROLE_CANCELLED) > 0)
+        struct wf_marker marker = marker_of(sample, i, WF_ROLE_CANCELLED);
+        const bool undoes = wf_role_score(name, WF_ROLE_UNDOING) > 0;
+        marker.by_any_text =
+            undoes && wf_survey_missing(&sample->survey.columns[i]) * 2 > sample->survey.rows;
+        if (marker.texts.count || undoes || wf_role_score(name, WF_ROLE_CANCELLED) > 0)
             WF_APPEND(sample->arena, columns->cancelled, columns->cancelled_count, marker);
         columns->names_refunds |= marker_of(sample, i, WF_ROLE_REFUND).texts.count > 0;
     }
@@ -147,7 +173,7 @@ static int balance_moves(const struct wf_sample *sample, const struct wf_sales_c
 /* The column's values whose rows lower the balance; none if some value's rows go both ways. */
 static struct wf_marker lowering(const struct wf_sample *sample,
                                  const struct wf_sales_columns *columns, size_t column) {
-    struct wf_marker marker = {column, {.arena = sample->arena}};
+    struct wf_marker marker = {.column = column, .texts.arena = sample->arena};
     const struct wf_value *values = sample->survey.columns[column].values;
     for (size_t i = 0; i < wf_count(values); i++) {
         const uint64_t hash = wf_cell_hash(values->items[i]->string);
@@ -167,16 +193,18 @@ static struct wf_marker lowering(const struct wf_sample *sample,
     return marker;
 }
 
-/* The D of D and C, or the S of Soll and Haben. */
-static struct wf_marker debit_letter(const struct wf_sample *sample, size_t column) {
-    struct wf_marker marker = {column, {.arena = sample->arena}};
+/* A mark that means money going out only beside its opposite, as the S of Soll and Haben does. */
+static struct wf_marker debit_mark(const struct wf_sample *sample, size_t column) {
+    static const char *const marks[][2] = {
+        {"D", "C"},          {"S", "H"}, {"-", "+"}, {"out", "in"}, {"outgoing", "incoming"},
+        {"sent", "received"}};
+    struct wf_marker marker = {.column = column, .texts.arena = sample->arena};
     const struct wf_value *const *pair = sample->survey.columns[column].values->items;
-    for (size_t i = 0; i < 2; i++) {
-        const char *own = wf_text(pair[i]), *other = wf_text(pair[!i]);
-        if ((wf_text_equal(own, "D") && wf_text_equal(other, "C")) ||
-            (wf_text_equal(own, "S") && wf_text_equal(other, "H")))
-            wf_list_add(&marker.texts, pair[i]);
-    }
+    for (size_t i = 0; i < 2; i++)
+        for (size_t j = 0; j < WF_COUNT(marks); j++)
+            if (strcasecmp(wf_text(pair[i]), marks[j][0]) == 0 &&
+                strcasecmp(wf_text(pair[!i]), marks[j][1]) == 0)
+                wf_list_add(&marker.texts, pair[i]);
     return marker;
 }
 
@@ -187,7 +215,7 @@ static void find_direction(const struct wf_sample *sample, struct wf_sales_colum
         /* A card's statement marks only what comes in. */
         if (values == 1 && sample->survey.columns[i].empty && fewest > 2 &&
             wf_text_equal(wf_text(sample->survey.columns[i].values->items[0]), "CR")) {
-            columns->direction = (struct wf_marker){i, {.arena = sample->arena}};
+            columns->direction = (struct wf_marker){.column = i, .texts.arena = sample->arena};
             wf_list_add(&columns->direction.texts, wf_string(sample->arena, ""));
         }
         if (values < 2 || values >= fewest)
@@ -195,7 +223,7 @@ static void find_direction(const struct wf_sample *sample, struct wf_sales_colum
         struct wf_marker marker = {.column = i};
         if (values == 2 && wf_role_score(wf_sample_name(sample, i), WF_ROLE_TENDER) <= 0) {
             marker = marker_of(sample, i, WF_ROLE_OUTGOING);
-            marker = marker.texts.count ? marker : debit_letter(sample, i);
+            marker = marker.texts.count ? marker : debit_mark(sample, i);
         }
         if (!marker.texts.count && columns->balance != WF_NO_COLUMN)
             marker = lowering(sample, columns, i);
@@ -204,6 +232,16 @@ static void find_direction(const struct wf_sample *sample, struct wf_sales_colum
             fewest = values;
         }
     }
+}
+
+static void find_sides(const struct wf_sample *sample, struct wf_sales_columns *columns) {
+    bool debits = false;
+    for (size_t row = 0; row < sample->rows; row++) {
+        const struct wf_sampled *cell = wf_sample_cell(sample, row, columns->factors[0]);
+        columns->has_sides |= cell->has_side;
+        debits |= cell->has_side && cell->number < 0;
+    }
+    columns->marks_credits = columns->has_sides && !debits;
 }
 
 /* How many rows with the value have an amount and leave the balance alone; 0 if some move it. */
@@ -226,7 +264,7 @@ static void find_memos(const struct wf_sample *sample, struct wf_sales_columns *
     size_t most = 0;
     for (size_t i = 0; columns->balance != WF_NO_COLUMN && i < sample->width; i++) {
         const struct wf_value *values = sample->survey.columns[i].values;
-        struct wf_marker marker = {i, {.arena = sample->arena}};
+        struct wf_marker marker = {.column = i, .texts.arena = sample->arena};
         size_t rows = 0;
         for (size_t j = 0; j < wf_count(values); j++) {
             const size_t idle = idle_rows(sample, columns, i, values->items[j]);
@@ -243,18 +281,24 @@ static void find_memos(const struct wf_sample *sample, struct wf_sales_columns *
 
 void wf_find_markers(const struct wf_sample *sample, struct wf_sales_columns *columns) {
     find_currency(sample, columns);
+    if (!columns->amount_is_given)
+        offer_conversion(sample, columns);
     find_cancellations(sample, columns);
     find_discount(sample, columns);
     find_direction(sample, columns);
+    find_sides(sample, columns);
     find_memos(sample, columns);
 }
 
 bool wf_marker_marks(const struct wf_marker *marker, const struct wf_row *row) {
     static const char *const yes[] = {"yes", "y", "true", "t", "1", "x", "ja", "oui", "是", NULL};
+    static const char *const no[] = {"no", "n", "false", "f", "0", "none", NULL};
     if (marker->column == WF_NO_COLUMN)
         return false;
     char buffer[WF_COMPOSED_BYTES];
     const struct wf_str text = wf_composed(wf_cell_trim(row->cells[marker->column]), buffer);
+    if (marker->by_any_text)
+        return !wf_is_missing(text) && !wf_is_one_of(text, no);
     for (size_t i = 0; i < marker->texts.count; i++)
         if (wf_str_equal(marker->texts.items[i]->string, text))
             return true;

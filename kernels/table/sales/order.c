@@ -19,11 +19,13 @@ struct grouping {
 
 static size_t repeats(const struct grouping *key) { return key->filled - key->distinct; }
 
-static struct grouping group_by(const struct wf_sample *sample, size_t column, size_t date,
-                                struct wf_arena *arena) {
+static struct grouping group_by(const struct wf_sample *sample, size_t column,
+                                const struct wf_sales_columns *columns, struct wf_arena *arena) {
+    const size_t date = columns->date;
     struct grouping key = {.column = column,
                            .firsts = WF_NEW_ARRAY(arena, size_t, sample->rows + 1)};
     struct wf_map seen = {.arena = arena};
+    uint64_t *hashes = WF_NEW_ARRAY(arena, uint64_t, sample->rows + 1);
     for (size_t row = 0; row < sample->rows; row++) {
         const struct wf_sampled *cell = wf_sample_cell(sample, row, column),
                                 *when = wf_sample_cell(sample, row, date);
@@ -36,8 +38,11 @@ static struct grouping group_by(const struct wf_sample *sample, size_t column, s
         }
         key.filled++;
         key.codes += cell->is_code;
+        hashes[row] = cell->hash;
+        for (size_t i = 0; i < columns->scope_count; i++)
+            hashes[row] = wf_scoped(hashes[row], wf_sample_scope(sample, row, columns->scopes[i]));
         struct wf_map_entry *entry =
-            wf_map_entry(&seen, (struct wf_str){(const char *)&cell->hash, sizeof cell->hash});
+            wf_map_entry(&seen, (struct wf_str){(const char *)&hashes[row], sizeof *hashes});
         if (!entry->number) {
             entry->number = (int64_t)row + 1;
             key.distinct++;
@@ -114,18 +119,21 @@ static enum verdict judge_named(const struct wf_sample *sample, const struct gro
 
 static enum verdict judge_unnamed(const struct wf_sample *sample, const struct grouping *key,
                                   size_t date) {
-    enum { CONVINCING_REPEATS = 5 };
+    enum { CONVINCING_REPEATS = 5, SHORT_ORDER = 4 };
     const char *name = wf_sample_name(sample, key->column);
     const bool numbered = wf_role_score(name, WF_ROLE_IDENTIFIER) > 0;
     const bool plain_numbers = sample->survey.columns[key->column].type == WF_COLUMN_NUMBER;
     if (!repeats(key) || key->distinct < 2 || key->codes * 10 < sample->rows * 9 ||
-        key->same_moment * 50 < repeats(key) * 49 || is_named_otherwise(name) ||
+        key->same_day * 50 < repeats(key) * 49 || is_named_otherwise(name) ||
         (plain_numbers && !numbered && !is_sorted(sample, key->column)))
         return NO_KEY;
-    if (has_heading_rows(sample, key) ||
-        ((numbered || !plain_numbers) &&
-         (sample->survey.columns[date].has_times ||
-          (key->splits_days && repeats(key) >= CONVINCING_REPEATS))))
+    /* A till may stamp each item, and a provider each stage of a payment. */
+    if (key->same_moment * 50 < repeats(key) * 49)
+        return key->splits_days ? MAYBE_KEY : NO_KEY;
+    const bool coded = numbered || !plain_numbers;
+    if (has_heading_rows(sample, key) || (coded && sample->survey.columns[date].has_times) ||
+        (key->splits_days && repeats(key) >= CONVINCING_REPEATS &&
+         (coded || key->distinct * SHORT_ORDER > key->filled)))
         return KEY;
     /* The day of the year groups rows just as well. */
     return plain_numbers && !numbered && !key->splits_days ? NO_KEY : MAYBE_KEY;
@@ -135,7 +143,7 @@ static bool may_hold_keys(const struct wf_sample *sample, const struct wf_sales_
                           size_t column) {
     const struct wf_column_survey *survey = &sample->survey.columns[column];
     return column != columns->date && !wf_is_factor(columns, column) &&
-           column != columns->balance &&
+           column != columns->balance && !wf_counts_orders(sample, columns, column) &&
            (survey->type == WF_COLUMN_TEXT ||
             (survey->type == WF_COLUMN_NUMBER && !survey->has_fractions));
 }
@@ -146,7 +154,7 @@ static enum verdict search(const struct wf_sample *sample, struct wf_sales_colum
         if (!may_hold_keys(sample, columns, i))
             continue;
         struct wf_arena arena = {0};
-        const struct grouping key = group_by(sample, i, columns->date, &arena);
+        const struct grouping key = group_by(sample, i, columns, &arena);
         const int named = wf_role_score(wf_sample_name(sample, i), WF_ROLE_ORDER);
         /* A customer's number may group rows too, but into fewer groups than the order's. */
         const int64_t rank[] = {named > 0    ? judge_named(sample, &key)
@@ -240,20 +248,20 @@ static bool multiplies_in_later_rows(const struct wf_sample *sample, const struc
     return held * 2 > repeats(key);
 }
 
-static void study_totals(const struct wf_sample *sample, struct wf_sales_columns *columns) {
-    const struct grouping key = group_by(sample, columns->order, columns->date, sample->arena);
+static void study_totals(const struct wf_sample *sample, const struct grouping *key,
+                         struct wf_sales_columns *columns) {
     const size_t amount = columns->factors[0];
     const char *name = wf_sample_name(sample, amount);
-    const bool may_be_total = repeats(&key) && columns->factor_count == 1;
-    const bool constant = may_be_total && is_constant(sample, &key, amount);
-    columns->once_per_order = may_be_total && stands_once(sample, &key, amount);
+    const bool may_be_total = repeats(key) && columns->factor_count == 1;
+    const bool constant = may_be_total && is_constant(sample, key, amount);
+    columns->once_per_order = may_be_total && stands_once(sample, key, amount);
     if (may_be_total && columns->is_line_total)
-        columns->is_line_total = multiplies_in_later_rows(sample, &key, columns);
+        columns->is_line_total = multiplies_in_later_rows(sample, key, columns);
     const char *addends = may_be_total && !columns->once_per_order && !columns->is_line_total
-                              ? find_addends(sample, &key, amount)
+                              ? find_addends(sample, key, amount)
                               : NULL;
     columns->repeats_sum = addends != NULL;
-    columns->heads_rows = heads_rows(sample, &key);
+    columns->heads_rows = heads_rows(sample, key);
     if (columns->heads_rows)
         wf_list_add(&columns->evidence,
                     wf_stringf(sample->arena, "A row with no %s belongs to the order above it.",
@@ -265,23 +273,53 @@ static void study_totals(const struct wf_sample *sample, struct wf_sales_columns
         wf_list_add(
             &columns->evidence,
             wf_stringf(sample->arena, "%s is the sum of %s over an order's rows.", name, addends));
-    find_category(sample, addends || (constant && !columns->is_line_total) ? &key : NULL, columns);
+    find_category(sample, addends || (constant && !columns->is_line_total) ? key : NULL, columns);
+}
+
+/* "Receipt", "Receipt + Store + Date", or a column that counts orders. */
+static bool take_given(const struct wf_sample *sample, const char *given,
+                       struct wf_sales_columns *columns, struct wf_error *err) {
+    size_t found[1 + WF_COUNT(columns->scopes)];
+    const size_t count = wf_find_joined(sample->table, given, found, WF_COUNT(found), err);
+    if (!count)
+        return false;
+    *(wf_counts_orders(sample, columns, found[0]) ? &columns->order_count : &columns->order) =
+        found[0];
+    for (size_t i = 1; i < count; i++)
+        columns->scopes[columns->scope_count++] = found[i];
+    return true;
+}
+
+static void find_order_count(const struct wf_sample *sample, struct wf_sales_columns *columns) {
+    for (size_t i = 0; columns->order_count == WF_NO_COLUMN && i < sample->width; i++)
+        if (wf_counts_orders(sample, columns, i))
+            columns->order_count = i;
 }
 
 bool wf_find_order(const struct wf_sample *sample, const char *given,
                    struct wf_sales_columns *columns, struct wf_error *err) {
-    if (given && !wf_text_equal(given, "none") &&
-        !wf_table_find(sample->table, given, &columns->order, err))
+    if (given && !wf_text_equal(given, "none") && !take_given(sample, given, columns, err))
         return false;
     const bool doubtful = !given && search(sample, columns) == MAYBE_KEY;
-    if (columns->order != WF_NO_COLUMN) {
-        wf_list_add(&columns->orders,
-                    wf_string(sample->arena, wf_sample_name(sample, columns->order)));
-        study_totals(sample, columns);
-    } else {
+    if (!given && columns->order == WF_NO_COLUMN)
+        find_order_count(sample, columns);
+    const size_t chosen = columns->order != WF_NO_COLUMN ? columns->order : columns->order_count;
+    wf_list_add(&columns->orders,
+                wf_string(sample->arena, chosen == WF_NO_COLUMN ? "none"
+                                         : columns->scope_count ? given
+                                                                : wf_sample_name(sample, chosen)));
+    if (columns->order == WF_NO_COLUMN) {
         find_category(sample, NULL, columns);
+        return true;
     }
-    if (doubtful || columns->order == WF_NO_COLUMN)
+    const struct grouping key = group_by(sample, columns->order, columns, sample->arena);
+    study_totals(sample, &key, columns);
+    if (columns->scope_count)
+        wf_list_add(&columns->evidence,
+                    wf_stringf(sample->arena, "Orders are told apart by %s.", given));
+    if (!given)
+        wf_offer_order_scopes(sample, key.firsts, columns);
+    if (doubtful)
         wf_list_add(&columns->orders, wf_string(sample->arena, "none"));
     return true;
 }

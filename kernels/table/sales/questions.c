@@ -8,7 +8,7 @@
 #include <math.h>
 #include <strings.h>
 
-enum { MOST_READINGS = 4 };
+enum { MOST_READINGS = 5 };
 static const double TOLERANCE = 0.005;
 
 /* The first reading of each is what an open doubt comes to. */
@@ -58,6 +58,7 @@ static const struct doubt {
                           "Rows without a readable amount",
                           "What do they count as?",
                           {{"zero", WF_READING_KEEP, "count them as zero"},
+                           {"product", WF_READING_PRODUCT, "take the quantity times the price"},
                            {"median", WF_READING_MEDIAN, "fill in the median"},
                            {"mean", WF_READING_MEAN, "fill in the mean"},
                            {"drop", WF_READING_DROP, "leave them out"}}},
@@ -99,7 +100,7 @@ const char *wf_money_text(struct wf_arena *arena, struct wf_decimal amount, cons
     amount = wf_decimal_round(amount, 2);
     wf_decimal_add(&amount, &(struct wf_decimal){0, 2});
     const char *digits = wf_decimal_pretty(arena, amount);
-    if (wf_is_letter(*currency))
+    if (wf_is_letter(*currency) || wf_is_digit(*currency))
         return wf_format(arena, "%s %s", currency, digits);
     return wf_format(arena, "%s%s%s", *digits == '-' ? "-" : "", currency,
                      digits + (*digits == '-'));
@@ -358,7 +359,8 @@ static bool is_plausible(const struct wf_account *account, enum wf_doubt kind) {
     const int64_t rows = books->doubted[kind].rows;
     if (!rows || kind != WF_DOUBT_OUTGOING)
         return rows > 0;
-    return account->columns.balance != WF_NO_COLUMN || rows > books->negative ||
+    return account->columns.balance != WF_NO_COLUMN || account->columns.has_sides ||
+           rows > books->negative ||
            (!account->columns.is_line_total &&
             ((rows > 1 && rows * 4 > account->entries.sample->survey.rows) ||
              books->out.sum * 4 > books->in.sum || books->out.largest > books->in.largest));
@@ -366,6 +368,8 @@ static bool is_plausible(const struct wf_account *account, enum wf_doubt kind) {
 
 static bool is_offered(const struct wf_account *account, enum wf_doubt kind,
                        const struct reading *reading) {
+    if (reading->reading == WF_READING_PRODUCT)
+        return account->books.products > 0;
     if (reading->reading == WF_READING_FRACTION)
         return account->columns.largest_discount <= 1;
     if (reading->reading == WF_READING_PERCENT)

@@ -34,6 +34,7 @@ static const char *change_text(const struct wf_account *account, size_t change) 
         [WF_DOUBT_ORDER_TOTALS] = {"Order totals that are repeated, counted once"},
         [WF_DOUBT_MISSING] =
             {"No amount, counted as zero", [WF_READING_DROP] = "No amount, left out",
+             [WF_READING_PRODUCT] = "No amount, filled with the quantity times the price",
              [WF_READING_MEDIAN] = "No amount, filled with the median",
              [WF_READING_MEAN] = "No amount, filled with the mean"},
         [WF_DOUBT_DISCOUNTS] = {"Discounts, taken off"},
@@ -101,6 +102,7 @@ static void put_columns(struct wf_account *account, struct wf_object_builder *ou
                                {"amount", columns->amounts.items[0]},
                                {"factors", wf_list_done(&factors)},
                                {"order", name_of(sample, columns->order)},
+                               {"order_count", name_of(sample, columns->order_count)},
                                {"category", name_of(sample, columns->category)}));
     wf_object_put(output, "candidates",
                   WF_OBJECT_OF(sample->arena, {"date", wf_list_done(&columns->dates)},
@@ -130,6 +132,12 @@ static const struct wf_value *settle(const struct wf_account *account, const cha
         wf_error_set(err, WF_ERR_INPUT, "no sale with a date in column '%s' is left",
                      wf_sample_name(sample, account->columns.date));
         wf_error_hint(err, "name other columns with date=COLUMN and amount=COLUMN");
+        return NULL;
+    }
+    if (!book->orders) {
+        wf_error_set(err, WF_ERR_INPUT, "column '%s' counts no orders",
+                     wf_sample_name(sample, account->columns.order_count));
+        wf_error_hint(err, "with order=none, each row is an order");
         return NULL;
     }
     if (!wf_copies_write(account->how, currency, book->undated.rows > 0, folder, &copies, err))
@@ -166,7 +174,7 @@ const struct wf_value *wf_data_reconcile(struct wf_kernel_call *call, struct wf_
     const struct wf_value *question = NULL;
     wf_ask_about_spelling(account, &question);
     if (!question && (!wf_account_add_up(account, arena, err) ||
-                      !wf_table_mostly_read(table, sample.survey.rows, err) ||
+                      !wf_table_mostly_read(sample.table, sample.survey.rows, err) ||
                       !wf_ask_about_figures(account, &question, err)))
         return NULL;
     const char *summary = wf_get_text(question, "text");
@@ -182,6 +190,6 @@ const struct wf_value *wf_data_reconcile(struct wf_kernel_call *call, struct wf_
     wf_object_put(&output, "books", books);
     wf_object_put(&output, "currencies", list_currencies(account));
     put_columns(account, &output);
-    wf_table_report(table, &output);
+    wf_table_report(sample.table, &output);
     return wf_object_done(&output);
 }

@@ -12,7 +12,16 @@ static const uint64_t NO_TOTAL = (uint64_t)1 << 60;
 
 enum { RECORDS = WF_SORTER_RECORDS / 2 };
 
+/* The neighbouring rows of the order in hand, and how earlier orders turned out. */
+struct run {
+    double first, last, sum;
+    int64_t first_line, last_line, rows;
+    int64_t held, held_long, failed;
+    bool totals_lead;
+};
+
 struct search {
+    struct run run;
     const struct wf_entries *entries;
     struct wf_repeats *repeats;
     struct wf_sorter *rows, *totals;
@@ -42,10 +51,42 @@ static struct wf_record hash_row(const struct search *search, const struct wf_en
     return record;
 }
 
+static void end_run(struct run *run, struct wf_sorter *lines) {
+    const bool leads = wf_same_money(2 * run->first, run->sum),
+               follows = wf_same_money(2 * run->last, run->sum);
+    if (run->rows > 1 && run->sum > 0 && (leads || follows)) {
+        run->totals_lead = leads == follows ? run->totals_lead : leads;
+        const uint64_t line = (uint64_t)(run->totals_lead ? run->first_line : run->last_line);
+        wf_sorter_add(lines, (struct wf_record){line, line, WF_REPEATS_SUM});
+        run->held++;
+        run->held_long += run->rows > 2;
+    } else {
+        run->failed += run->rows > 1;
+    }
+    run->rows = 0;
+    run->sum = 0;
+}
+
+static void extend_run(struct run *run, const struct wf_entry *entry, struct wf_sorter *lines) {
+    if (!entry->continues)
+        end_run(run, lines);
+    if (!entry->order || !entry->has_amount)
+        return;
+    run->last = wf_decimal_double(entry->amount);
+    run->last_line = entry->row->line;
+    run->sum += run->last;
+    if (!run->rows++) {
+        run->first = run->last;
+        run->first_line = run->last_line;
+    }
+}
+
 static bool gather(void *context, const struct wf_entry *entry, struct wf_error *err) {
     struct search *search = context;
     if (entry->subtotal >= WF_SUBTOTAL)
         return true;
+    if (!entry->subtotal)
+        extend_run(&search->run, entry, search->repeats->lines);
     const bool has_total = entry->order && entry->has_amount;
     struct wf_record row = hash_row(search, entry);
     row.tag |= has_total ? 0 : NO_TOTAL;
@@ -131,10 +172,14 @@ bool wf_repeats_find(struct wf_arena *arena, struct wf_entries *entries, struct 
         search.averages |= survey->columns[columns->factors[i]].numbers < survey->rows;
     bool done = wf_entries_each(entries, gather, &search, err) && find_averages(&search, err);
     if (done) {
+        end_run(&search.run, repeats->lines);
+        repeats->totals_have_rows =
+            search.run.held_long && search.run.held > 1 && search.run.held >= 9 * search.run.failed;
         const struct tally rows = list_repeats(search.rows, repeats->lines, WF_REPEATS_ROW),
                            totals = list_repeats(search.totals, repeats->lines, WF_REPEATS_TOTAL);
         /* Identical rows have one amount too, and are a doubt of their own. */
-        repeats->totals_repeat = !columns->is_line_total && totals.repeats > rows.repeats &&
+        repeats->totals_repeat = !columns->is_line_total && !repeats->totals_have_rows &&
+                                 totals.repeats > rows.repeats &&
                                  totals.constant >= 2 * totals.varied;
         done = wf_sorter_check(search.rows, err) && wf_sorter_check(search.totals, err);
     }

@@ -5,6 +5,7 @@
 #include "table/read/reader.h"
 #include "table/read/sorter.h"
 #include "table/read/totals.h"
+#include "table/sales/split_date.h"
 
 #include <math.h>
 
@@ -103,6 +104,26 @@ static double number_of(struct wf_column_survey *column, const struct wf_row *ro
                : NAN;
 }
 
+static bool has_side(struct wf_str text) {
+    struct wf_number number;
+    return text.len && (text.ptr[text.len - 1] | 32) == 'r' &&
+           wf_number_parse(text, WF_MARK_POINT, &number) && number.has_side;
+}
+
+size_t wf_find_joined(const struct wf_table *table, const char *text, size_t *columns, size_t most,
+                      struct wf_error *err) {
+    for (size_t count = 1;; count++) {
+        const char *plus = count < most ? strstr(text, " + ") : NULL;
+        if (wf_table_find(table, text, &columns[count - 1], plus ? &(struct wf_error){0} : err))
+            return count;
+        if (!plus ||
+            !wf_table_find(table, wf_format(table->arena, "%.*s", (int)(plus - text), text),
+                           &columns[count - 1], err))
+            return 0;
+        text = plus + strlen(" + ");
+    }
+}
+
 struct sampling {
     struct wf_sample *sample;
     size_t room;
@@ -121,7 +142,7 @@ static bool keep_row(void *context, const struct wf_row *row, struct wf_error *e
         const struct wf_str text = wf_cell_trim(row->cells[i]);
         cells[i] =
             (struct wf_sampled){wf_cell_hash(text), number_of(&sample->survey.columns[i], row),
-                                is_code(text), wf_is_currency(text)};
+                                is_code(text), wf_is_currency(text), has_side(text)};
     }
     return true;
 }
@@ -143,15 +164,35 @@ static void find_cents(struct wf_sample *sample) {
     }
 }
 
-bool wf_sample_take(struct wf_table *table, const char *date, struct wf_sample *sample,
-                    struct wf_error *err) {
+static bool survey(struct wf_table *table, const char *date, struct wf_sample *sample,
+                   struct wf_error *err) {
     *sample = (struct wf_sample){.arena = table->arena,
                                  .table = table,
                                  .survey.most_values = MOST_VALUES,
                                  .width = wf_table_width(table)};
-    if (!wf_table_find_all(table, wf_string(table->arena, date), &sample->survey.dates, err) ||
-        !wf_survey_run(table, &sample->survey, err) ||
-        (!sample->survey.rows && !wf_table_mostly_read(table, 0, err)))
+    return wf_table_find_all(table, wf_string(table->arena, date), &sample->survey.dates, err) &&
+           wf_survey_run(table, &sample->survey, err);
+}
+
+/* A date that is given may have to be joined first; one that is not is looked for by the types. */
+static bool survey_with_whole_date(struct wf_table *table, const char *date,
+                                   struct wf_sample *sample, struct wf_error *err) {
+    *sample = (struct wf_sample){.table = table};
+    if ((!date && !survey(table, NULL, sample, err)) || !wf_join_split_date(sample, date, err))
+        return false;
+    const bool joined = sample->table != table;
+    if ((date || joined) && !survey(sample->table, date, sample, err))
+        return false;
+    sample->joins_date = joined;
+    return true;
+}
+
+bool wf_sample_take(struct wf_table *table, const char *date, struct wf_sample *sample,
+                    struct wf_error *err) {
+    if (!survey_with_whole_date(table, date, sample, err))
+        return false;
+    table = sample->table;
+    if (!sample->survey.rows && !wf_table_mostly_read(table, 0, err))
         return false;
     if (!sample->survey.rows)
         return WF_FAIL(err, WF_ERR_INPUT, "the file has no rows to report on");

@@ -6,6 +6,8 @@
 
 #include "table/read/survey.h"
 
+#include <math.h>
+
 #define WF_NO_COLUMN SIZE_MAX
 
 struct wf_sampled {
@@ -13,6 +15,7 @@ struct wf_sampled {
     double number;    /* a number, or a date's day; else NAN */
     bool is_code;     /* one word with a digit in it, and no time of day */
     bool is_currency; /* USD or € */
+    bool has_side;    /* 12.50 CR */
 };
 
 struct wf_sample {
@@ -21,7 +24,8 @@ struct wf_sample {
     struct wf_survey survey; /* of the whole table, with `values` */
     size_t rows, width;
     struct wf_sampled *cells;
-    bool *in_cents; /* for each column: whole numbers, under a name that says so */
+    bool joins_date; /* the last column is made of a year, a month and a day */
+    bool *in_cents;  /* for each column: whole numbers, under a name that says so */
 };
 
 /* `date`, which may be NULL, names a column that holds dates even if they are plain numbers. */
@@ -38,6 +42,18 @@ static inline double wf_sample_number(const struct wf_sample *sample, size_t row
 static inline const char *wf_sample_name(const struct wf_sample *sample, size_t column) {
     return wf_table_name(sample->table, column);
 }
+
+/* What tells one till from another, or one day; 0 when the cell is missing. */
+static inline uint64_t wf_sample_scope(const struct wf_sample *sample, size_t row, size_t column) {
+    const struct wf_sampled *cell = wf_sample_cell(sample, row, column);
+    if (sample->survey.columns[column].type != WF_COLUMN_DATE)
+        return cell->hash;
+    return isnan(cell->number) ? 0 : (uint64_t)(int64_t)cell->number;
+}
+
+/* The columns of "A" or "A + B", up to `most`. Returns how many, or 0 with `err` set. */
+size_t wf_find_joined(const struct wf_table *table, const char *text, size_t *columns, size_t most,
+                      struct wf_error *err);
 
 /* The different values of a column that has few; else NULL. */
 static inline const struct wf_value *wf_sample_values(const struct wf_sample *sample,

@@ -27,7 +27,8 @@ static size_t rows_with(const struct wf_sample *sample, size_t column,
     return rows;
 }
 
-/* By its name, or because most rows say "paid" or the like in it. */
+/* By its name, or because most rows say "paid" or the like in it; fewer do if some say "pending".
+ */
 static bool is_status(const struct wf_sample *sample, const struct wf_sales_columns *columns,
                       size_t column) {
     const struct wf_column_survey *survey = &sample->survey.columns[column];
@@ -37,11 +38,14 @@ static bool is_status(const struct wf_sample *sample, const struct wf_sales_colu
         wf_is_factor(columns, column) || column == columns->order ||
         column == columns->direction.column)
         return false;
-    size_t known = 0;
-    for (size_t i = 0; i < wf_count(values); i++)
-        if (is_settled(values->items[i]) || is_under_way(values->items[i]))
-            known += rows_with(sample, column, values->items[i]);
-    return named > 0 || known * 2 > sample->rows;
+    size_t settled = 0, under_way = 0;
+    for (size_t i = 0; i < wf_count(values); i++) {
+        if (is_settled(values->items[i]))
+            settled += rows_with(sample, column, values->items[i]);
+        else if (is_under_way(values->items[i]))
+            under_way += rows_with(sample, column, values->items[i]);
+    }
+    return named > 0 || (settled + under_way) * (settled && under_way ? 5 : 2) > sample->rows;
 }
 
 /* Where no value is known to be a sale, the commonest is set apart as `usual`. Among many values,
@@ -121,7 +125,7 @@ static bool is_listed(const char *list, const char *text) {
 /* A word means the same in every column. A code belongs to the first that has it. */
 static void mark_listed(const struct wf_sample *sample, size_t column, const char *list,
                         struct wf_list_builder *codes, struct wf_sales_columns *columns) {
-    struct wf_marker marker = {column, {.arena = sample->arena}};
+    struct wf_marker marker = {.column = column, .texts.arena = sample->arena};
     const struct wf_value *values = wf_sample_values(sample, column);
     for (size_t i = 0; i < wf_count(values); i++) {
         const struct wf_value *value = values->items[i];

@@ -13,7 +13,8 @@ enum wf_subtotal {
     WF_TOTALS_ROW,     /* that no table tool takes for data; only its amount and currency are set */
 };
 
-/* A value, in any language or none, whose rows each add up those since the last of them. */
+/* A value, in any language or none, whose rows each add up those since the last of them, or
+ * those up to the next. */
 struct wf_subtotal_mark {
     size_t column; /* WF_NO_COLUMN without one */
     uint64_t hash;
@@ -28,7 +29,7 @@ struct wf_running_sum {
     size_t width;
     struct wf_subtotal_mark mark;
     double sum, checkpoints[WF_CHECKPOINTS];
-    size_t subtotals, rows_since, filled_above;
+    size_t subtotals, rows_since, amounts_since, filled_above;
 };
 
 /* For each row in turn. `amount` is NULL where it has none. */
