@@ -46,7 +46,8 @@ static struct wf_str exception_in(struct wf_str line) {
     while (is_letter(*at) || *at == ':')
         at++;
     const bool named = is_upper(*line.ptr) && has_prefix(between(at, end_of(line)), " (");
-    return between(line.ptr, named && has_suffix(line, "):") ? at : line.ptr);
+    const bool raised = has_suffix(line, "):") || find_byte(line.ptr, at, ':');
+    return between(line.ptr, named && raised ? at : line.ptr);
 }
 
 bool wf_log_read_rails(struct wf_log_parser *parser, struct wf_str line,
@@ -67,9 +68,10 @@ bool wf_log_read_rails(struct wf_log_parser *parser, struct wf_str line,
         return false;
     /* A request that reaches no controller is never completed. */
     const struct wf_str exception = exception_in(text);
+    const bool not_found =
+        has_suffix(exception, "RoutingError") || has_suffix(exception, "NotFound");
     if (exception.len && !parser->open_request.is_closed)
-        return close_request(
-            parser, wf_str_of(has_suffix(exception, "RoutingError") ? "404" : "500"), entry);
+        return close_request(parser, wf_str_of(not_found ? "404" : "500"), entry);
     entry->message = exception;
     entry->is_aside = exception.len || (text.ptr != line.ptr && (!text.len || is_blank(*text.ptr)));
     for (size_t i = 0; i < WF_COUNT(steps); i++)

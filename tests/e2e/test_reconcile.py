@@ -134,6 +134,11 @@ SETTLED = {
         16.5,
         3,
     ),
+    "a brand that sounds like a balance": (
+        "date,brand,amount / @1,New Balance,5 / @2,Puma,7 / @3,New Balance,4",
+        16,
+        3,
+    ),
     "cents": ("date,amount_cents / @1,1250 / @2,700", 19.5, 2),
     "a name that begins like a cancellation": (
         "date,town,amount / @1,Stornoway,5 / @2,Oban,7",
@@ -398,6 +403,11 @@ DOUBTFUL = {
         "undated",
         {"keep": 92, "drop": 12, "above": 92},
     ),
+    "a sale that was paid out": (
+        "date,x,amount / @1,paid_out,50 / @2,charged_back,7",
+        "cancelled",
+        {"keep": 57, "drop": 50},
+    ),
     "what may be a key": (
         "ref,date,amount / A1,@1,5 / A1,@1,6 / A2,@2,7",
         "order",
@@ -452,9 +462,14 @@ def test_other_answers_settle_only_the_kinds_of_row_that_they_are_about(wf):
 @pytest.mark.parametrize("date", [None, "y + m + d"])
 def test_a_split_date_is_joined_and_outranks_an_unrelated_one(wf, date):
     names = "y,m,d" if date else "year,month,day"
-    text = f"since,{names},amount / 2019-05-01,2024,2,29,5 / 2019-06-01,2024,Mar,1,7"
+    text = f"since,{names},amount / 2019-05-01,2024,02,29,5 / 2019-06-01,2024,Mar,01,7"
     cleaned = wf.read(reconcile(wf, text, **({"date": date} if date else {}))["books"]["path"])
     assert [line[-10:] for line in cleaned.splitlines()[1:]] == ["2024-02-29", "2024-03-01"]
+
+
+def test_days_of_the_week_make_no_date(wf):
+    path = wf.write("t.csv", table("year,month,day,amount / 2024,1,1,5 / 2024,1,7,6 / 2024,2,3,9"))
+    assert "no column holds dates" in failure(wf, "data.reconcile", path=path)
 
 
 def test_receipts_that_are_numbered_anew_each_day_and_in_each_store(wf):

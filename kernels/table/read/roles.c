@@ -86,14 +86,16 @@ static const struct {
     [WF_ROLE_CANCELLED] =
         {"cancelled canceled ^cancel$ cancellation cancelat canceldate ^void isvoid refunded "
          "<refund> ^return$ returned ^isreturn failed ^fail$ ^failure$ declined denied rejected "
-         "^lost$ closedlost reversed reverted chargeback ^expired$ creditmemo creditnote stornier "
+         "^lost$ closedlost reversed reverted chargedback chargeback ^expired$ creditmemo "
+         "creditnote stornier "
          "storno> stornov stornat estorn "
          "annul anulad cancelad rembours reembols erstattet "
          "anulow zrušen ^iptal peruut makulera dibatal geannuleerd 取消 退款 退货 交易关闭 已关闭 "
          "作废 失败 キャンセル 返品 취소",
          "partial ^no ^un fee$ policy deadline 部分 未 无"},
     [WF_ROLE_STATUS] = {"status statut estado ^stato$ ^état$ ^etat$ orderstate paymentstate "
-                        "doctype documenttype vouchertype dealstage salesstage stagename ^paid$ "
+                        "responsecode resultcode doctype documenttype vouchertype dealstage "
+                        "salesstage stagename ^paid$ "
                         "^ispaid$ ^success$ durum ^tila$ ^stav$ ^stan$ állapot situação situacao "
                         "татус 状态 狀態 ステータス 상태",
                         "marital civil customer client member loyalty user account employ stock "

@@ -208,6 +208,13 @@ static struct wf_marker debit_mark(const struct wf_sample *sample, size_t column
     return marker;
 }
 
+static bool has_cancellations(const struct wf_sales_columns *columns, size_t column) {
+    for (size_t i = 0; i < columns->cancelled_count; i++)
+        if (columns->cancelled[i].column == column)
+            return true;
+    return false;
+}
+
 static void find_direction(const struct wf_sample *sample, struct wf_sales_columns *columns) {
     size_t fewest = MOST_DIRECTIONS + 1;
     for (size_t i = 0; i < sample->width; i++) {
@@ -221,7 +228,9 @@ static void find_direction(const struct wf_sample *sample, struct wf_sales_colum
         if (values < 2 || values >= fewest)
             continue;
         struct wf_marker marker = {.column = i};
-        if (values == 2 && wf_role_score(wf_sample_name(sample, i), WF_ROLE_TENDER) <= 0) {
+        /* Beside "failed", "paid out" says that a sale has reached the bank. */
+        if (values == 2 && wf_role_score(wf_sample_name(sample, i), WF_ROLE_TENDER) <= 0 &&
+            !has_cancellations(columns, i)) {
             marker = marker_of(sample, i, WF_ROLE_OUTGOING);
             marker = marker.texts.count ? marker : debit_mark(sample, i);
         }

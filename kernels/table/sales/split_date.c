@@ -5,6 +5,7 @@
 #include "table/read/roles.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { YEAR, MONTH, DAY, PARTS };
 
@@ -14,6 +15,15 @@ struct joining {
     struct wf_error *err;
     bool failed; /* at a totals row, whose hook cannot end the reading */
 };
+
+/* Several months pass, and no day is past the seventh. */
+static bool holds_weekdays(const struct wf_sample *sample, const size_t parts[PARTS]) {
+    const struct wf_value *days = wf_sample_values(sample, parts[DAY]);
+    for (size_t i = 0; i < wf_count(days); i++)
+        if (strtol(wf_text(days->items[i]), NULL, 10) > 7)
+            return false;
+    return wf_count(days) > 2 && wf_count(wf_sample_values(sample, parts[MONTH])) > 1;
+}
 
 static bool find_parts(const struct wf_sample *sample, size_t parts[PARTS]) {
     static const enum wf_role roles[PARTS] = {WF_ROLE_YEAR, WF_ROLE_MONTH, WF_ROLE_DAY};
@@ -25,14 +35,14 @@ static bool find_parts(const struct wf_sample *sample, size_t parts[PARTS]) {
             return false;
         for (size_t part = 0; part < PARTS && survey->type != WF_COLUMN_DATE; part++) {
             const int named = wf_role_score(name, roles[part]);
-            if (named > best[part] && (part == MONTH || survey->type == WF_COLUMN_NUMBER)) {
+            if (named > best[part] && (part == MONTH || survey->numbers || survey->odd_numbers)) {
                 best[part] = named;
                 parts[part] = i;
             }
         }
     }
     return best[YEAR] && best[MONTH] && best[DAY] && parts[YEAR] != parts[MONTH] &&
-           parts[MONTH] != parts[DAY];
+           parts[MONTH] != parts[DAY] && !holds_weekdays(sample, parts);
 }
 
 /* A column with gaps may have been saved as 2024.0. */
