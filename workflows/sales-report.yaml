@@ -88,6 +88,7 @@ define:
   last_week_fact: Revenue in the last full week, ${{ latest.period }}, was ${{ compared(latest.change_pct) }} the week before.
   leader_fact: ${{ leader.group }} brought in the most, ${{ percent(leader.share_pct) }} of revenue.
   swing_fact: The most unusual week was ${{ swings[0].label }}, ${{ compared(swings[0].row.swing_pct) }} the weeks around it.
+  order_fact: An order is ${{ 'one value of ' + sales.columns.order ?? 'one row' }}
 
   # The columns that the report's tables share.
   in_money: "${{ (field, label) => {field: field, label: label, decimals: 2, prefix: sign} }}"
@@ -255,8 +256,7 @@ steps:
               columns: [{field: what, label: Step}, {field: rows, label: Rows}, "${{ in_money('amount', 'Amount') }}"]
               note: >-
                 The amount is ${{ join(sales.columns.factors, ' × ') }}, dated by ${{ sales.columns.date }}.
-                ${{ 'The orders are the sum of ' + sales.columns.order_count
-                    ?? 'An order is ' + ('one value of ' + sales.columns.order ?? 'one row') }}.
+                ${{ 'Orders are counted in the column ' + sales.columns.order_count ?? order_fact }}.
                 ${{ if(books.undated == 0, '', money(books.undated) + ' of the revenue has no date, and is in no week.') }}
                 ${{ join(sales.evidence + map(sales.notes + (steps.breakdown.output.notes ?? []), sentence), ' ') }}
             - title: Each currency on its own
