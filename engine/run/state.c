@@ -113,8 +113,9 @@ enum wf_outcome wf_plan_save(const struct wf_scope *scope, struct wf_result *res
     if (!spec->save.count || result->partial)
         return WF_DONE;
     if (state->is_stale) {
-        wf_caller_say(caller, WF_EVENT_WARNING,
-                      "the state has moved on since this run, so it saves nothing");
+        if (!caller->run->past.rolling_back)
+            wf_caller_say(caller, WF_EVENT_WARNING,
+                          "the state has moved on since this run, so it saves nothing");
         return WF_DONE;
     }
     struct wf_result found = {0};

@@ -190,7 +190,12 @@ enum wf_outcome wf_wait_out(const struct wf_scope *scope, struct wf_awaited awai
         WF_LIST_OF(arena, wf_int(arena, awaited.duration_ms), wf_int(arena, awaited.until_ms),
                    awaited.events, awaited.schema);
     struct wf_note note;
-    enum wf_outcome outcome = find_beginning(caller, about, &note);
+    /* An edited duration counts from the same beginning. But a step with no `id` may be another
+     * one after an edit. */
+    const bool keeps_beginning =
+        awaited.step && !awaited.events && !awaited.until_ms && !strchr(awaited.step->id, ':');
+    enum wf_outcome outcome =
+        find_beginning(caller, keeps_beginning ? wf_empty_list() : about, &note);
     if (outcome != WF_DONE)
         return outcome;
     const int64_t began_ms = wf_get_int(note.value, "at", 0);

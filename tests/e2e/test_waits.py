@@ -6,6 +6,7 @@ import signal
 import sqlite3
 import time
 from contextlib import closing
+from datetime import datetime, timedelta
 
 import pytest
 from plans import call, plan
@@ -452,3 +453,12 @@ def test_mistakes_are_compile_errors(wf):
 def test_a_computed_value_that_is_empty_fails_the_step(wf, wait):
     flow(wf, f"{{wait: {wait}}}", rest="inputs: {x: {type: string}}")
     assert run(wf, 1, "x=").json["error"]["kind"] == "expression"
+
+
+def test_an_edited_duration_counts_from_the_same_beginning(wf):
+    wf.flow("steps: [{id: nap, wait: 3d}]", code=3)
+    before = wf.show()["pending"][0]["due"]
+    wf.edit("flow.yaml", "3d", "2d")
+    wf("resume", "--edited", code=3)
+    [after] = [request["due"] for request in wf.show()["pending"]]
+    assert datetime.fromisoformat(before) - datetime.fromisoformat(after) == timedelta(days=1)
