@@ -5,6 +5,8 @@
 #include "backend/host.h"
 #include "base/calendar.h"
 #include "base/file.h"
+#include "base/secrets.h"
+#include "gate/secret_names.h"
 #include "trigger/inbox.h"
 
 #include <inttypes.h>
@@ -155,6 +157,26 @@ void wf_trigger_log(const struct wf_trigger_host *host, const struct wf_live_tri
     wf_arena_release(&scratch);
 }
 
+/* A firing is labelled with an event's key, a delivery's id or a file's path. */
+static bool is_label_secret(const struct wf_live_trigger *trigger) {
+    const struct wf_bindings inputs =
+        trigger->spec ? trigger->spec->inputs : (struct wf_bindings){0};
+    for (size_t i = 0; i < inputs.count; i++) {
+        const struct wf_param *param =
+            wf_params_find(&trigger->program->workflow->inputs, inputs.items[i].name);
+        const struct wf_template *value = inputs.items[i].value;
+        const bool is_secret = wf_schema_speaks_of_secrets(param->schema) ||
+                               wf_sense_of_name(wf_str_of(param->name)) == WF_NAME_SECRET;
+        for (size_t k = 0; is_secret && k < value->ref_count; k++) {
+            const struct wf_ref *ref = value->refs[k];
+            if (ref->kind == WF_REF_LOCAL &&
+                (!ref->member || WF_IS_ONE_OF(ref->member, "key", "id", "path", "name")))
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool start_run(const struct wf_trigger_host *host, struct wf_arena *arena,
                       const struct wf_live_trigger *trigger, const struct wf_value *brought,
                       const struct wf_value *inputs, struct wf_firing *firing,
@@ -206,11 +228,12 @@ static const char *why_filtered(struct wf_arena *arena, const struct wf_trigger 
 struct wf_fired wf_trigger_fire(const struct wf_trigger_host *host, struct wf_arena *arena,
                                 const struct wf_live_trigger *trigger,
                                 const struct wf_arrival *delivery, struct wf_error *err) {
+    const char *label = delivery->label ? delivery->label : delivery->key;
     const struct wf_firing planned = {
         .trigger = trigger->id,
         .position = delivery->position,
         .key = whole_key(arena, trigger, delivery->key),
-        .label = for_log(arena, delivery->label ? delivery->label : delivery->key, LONGEST_LABEL),
+        .label = label && is_label_secret(trigger) ? WF_MASK : for_log(arena, label, LONGEST_LABEL),
         .reason = delivery->note,
         .waits_for_last = wf_trigger_is_timed(trigger->kind) && trigger->program &&
                           !trigger->program->workflow->concurrency,

@@ -306,3 +306,19 @@ def test_a_server_with_nothing_due_does_not_wake(wf, service):
         return switches() == before
 
     wait_until(is_still)
+
+
+def test_a_key_that_becomes_a_secret_input_labels_no_firing(service):
+    service.add(
+        "card",
+        """
+        on: {event: paid, inputs: {card: "${{ trigger.key }}"}}
+        inputs: {card: {type: string, secret: true}}
+        steps: [{set: 1}]
+        """,
+    )
+    client = service.start()
+    client.post("/v1/events", {"name": "paid", "key": "4111222233334444"})
+    wait_until(lambda: client.get("/v1/deliveries").json["deliveries"])
+    assert client.get("/v1/deliveries").json["deliveries"][0]["delivery"] == "[secret]"
+    assert client.settled("r1")["trigger"]["delivery"] == "[secret]"
