@@ -30,7 +30,10 @@ static bool reads_failure(const struct spread *spread, const struct wf_template 
 /* In the step or those inside it. With `to_branch`, only where that decides whether it runs. */
 static bool step_reads_failure(const struct spread *spread, const struct wf_step *step,
                                bool to_branch) {
-    bool reads = reads_failure(spread, step->when) || reads_failure(spread, step->for_each);
+    /* A list that is written out has its items whatever has failed. */
+    const bool may_vary = step->for_each && step->for_each->kind != WF_TEMPLATE_LIST;
+    bool reads =
+        reads_failure(spread, step->when) || (may_vary && reads_failure(spread, step->for_each));
     for (size_t i = 0; !reads && !to_branch && i < step->template_count; i++)
         reads = reads_failure(spread, step->templates[i]);
     const struct wf_block *body = wf_parts_of(step).body;
