@@ -408,6 +408,17 @@ DOUBTFUL = {
         "cancelled",
         {"keep": 57, "drop": 50},
     ),
+    "a key of letters": (
+        "x,date,amount / ab,@1,1 / ab,@1,2 / cd,@1,3 / cd,@1,4 / ef,@2,5 / ef,@2,6",
+        "order",
+        {"x": 21, "none": 21},
+    ),
+    "signs in a column": ("date,x,amount / @1,kr,5 / @2,zł,7", "only_currency", {"kr": 5, "zł": 7}),
+    "a total in place of an order": (
+        "order,date,amount / 1,@1,5 / 2,@1,6 / Batch 1,@1,11 / 3,@2,7",
+        "subtotals",
+        {"keep": 29, "drop": 18},
+    ),
     "what may be a key": (
         "ref,date,amount / A1,@1,5 / A1,@1,6 / A2,@2,7",
         "order",
@@ -465,6 +476,15 @@ def test_a_split_date_is_joined_and_outranks_an_unrelated_one(wf, date):
     text = f"since,{names},amount / 2019-05-01,2024,02,29,5 / 2019-06-01,2024,Mar,01,7"
     cleaned = wf.read(reconcile(wf, text, **({"date": date} if date else {}))["books"]["path"])
     assert [line[-10:] for line in cleaned.splitlines()[1:]] == ["2024-02-29", "2024-03-01"]
+
+
+def test_a_total_that_is_repeated_with_no_order_number(wf):
+    rows = "@1,Ann,a,30 / @1,Ann,b,30 / @1,Bo,a,9 / @2,Ann,a,12 / @2,Ann,c,12"
+    text = f"date,customer,item,total / {rows}"
+    assert reconcile(wf, text)["question"]["answers"] == ["none", "customer + date"]
+    assert reconcile(wf, text, order="customer + date")["question"]["input"] == "order_totals"
+    books = reconcile(wf, text, order="customer + date", order_totals="once")["books"]
+    assert (books["revenue"], books["orders"]) == (51, 3)
 
 
 def test_days_of_the_week_make_no_date(wf):

@@ -79,6 +79,9 @@ bool wf_may_be_cents(const struct wf_sample *sample, const struct wf_sales_colum
  * with its order's number. */
 void wf_offer_order_scopes(const struct wf_sample *sample, const size_t *firsts,
                            struct wf_sales_columns *columns);
+/* Whether neighbouring rows that share a date and the column's value share their amount too. */
+bool wf_repeats_totals(const struct wf_sample *sample, const struct wf_sales_columns *columns,
+                       size_t column, const size_t *firsts);
 bool wf_counts_orders(const struct wf_sample *sample, const struct wf_sales_columns *columns,
                       size_t column);
 

@@ -127,7 +127,7 @@ static bool read_currency(const struct reading *reading, struct wf_entry *entry,
     }
     char code[WF_CURRENCY_BYTES] = {0};
     memcpy(code, text.ptr, wf_utf8_cut(text, sizeof code - 1));
-    for (size_t i = 0; text.len == 3 && i < 3; i++)
+    for (size_t i = 0; text.len == 3 && wf_is_letter(code[2]) && i < 3; i++)
         code[i] = (char)(wf_is_letter(code[i]) ? code[i] & ~32 : code[i]);
     while (entry->currency < entries->currency_count &&
            strcmp(entries->currencies[entry->currency], code) != 0)
@@ -249,8 +249,9 @@ static bool read_row(void *context, const struct wf_row *row, struct wf_error *e
     reading->rows++;
     read_product(reading, &entry);
     read_order(reading, &entry);
-    entry.subtotal = wf_judge_subtotal(&reading->running, row,
-                                       entry.has_amount ? &entry.amount : NULL, entry.order != 0);
+    entry.subtotal =
+        wf_judge_subtotal(&reading->running, row, entry.has_amount ? &entry.amount : NULL,
+                          entry.order ? wf_cell_trim(row->cells[columns->order]) : wf_str_of(""));
     if (!entry.subtotal && states_balance(reading, &entry))
         entry.subtotal = entry.has_amount ? WF_MAYBE_SUBTOTAL : WF_SUBTOTAL;
     if (columns->heads_rows)

@@ -1,5 +1,5 @@
 /* Orders that one column does not tell apart: receipts whose numbers start again each day or at
- * each till, and rows that each stand for several orders. */
+ * each till, orders with no number, and rows that each stand for several orders. */
 #include "table/sales/columns.h"
 
 #include "table/read/roles.h"
@@ -35,6 +35,36 @@ void wf_offer_order_scopes(const struct wf_sample *sample, const size_t *firsts,
     wf_list_add(&columns->orders, wf_stringf(sample->arena, "%s + %s", name, date));
     if (at_till)
         wf_list_add(&columns->orders, wf_stringf(sample->arena, "%s + %s", at_till, date));
+}
+
+static bool agree(const struct wf_sample *sample, size_t row, size_t other, size_t column) {
+    const uint64_t hash = wf_sample_cell(sample, row, column)->hash;
+    return hash && hash == wf_sample_cell(sample, other, column)->hash;
+}
+
+static bool are_identical(const struct wf_sample *sample, size_t row, size_t other) {
+    for (size_t i = 0; i < sample->width; i++)
+        if (wf_sample_cell(sample, row, i)->hash != wf_sample_cell(sample, other, i)->hash)
+            return false;
+    return true;
+}
+
+bool wf_repeats_totals(const struct wf_sample *sample, const struct wf_sales_columns *columns,
+                       size_t column, const size_t *firsts) {
+    const size_t amount = columns->factors[0];
+    size_t held = 0, failed = 0, later = 0, same_later = 0;
+    for (size_t row = 1; row < sample->rows; row++) {
+        if (agree(sample, row, row - 1, column) && agree(sample, row, row - 1, columns->date)) {
+            const bool repeats = agree(sample, row, row - 1, amount);
+            held += repeats && !are_identical(sample, row, row - 1);
+            failed += !repeats;
+        } else if (firsts[row] != row) {
+            later++;
+            same_later += agree(sample, row, firsts[row], amount);
+        }
+    }
+    /* A product has one price on other days too. */
+    return held > 1 && held * 10 >= sample->rows && held >= 9 * failed && same_later * 2 <= later;
 }
 
 bool wf_counts_orders(const struct wf_sample *sample, const struct wf_sales_columns *columns,

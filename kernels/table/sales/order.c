@@ -117,16 +117,30 @@ static enum verdict judge_named(const struct wf_sample *sample, const struct gro
     return key->distinct == 1 && key->filled > 2 ? MAYBE_KEY : KEY;
 }
 
+enum { SHORT_ORDER = 4 }; /* rows, on average */
+
+/* An address or a code of letters, each with a few rows and all of them at one time. */
+static bool words_may_be_key(const struct wf_sample *sample, const struct grouping *key,
+                             size_t date) {
+    return repeats(key) > 2 && key->same_moment == repeats(key) &&
+           key->distinct * SHORT_ORDER > key->filled &&
+           (key->splits_days || sample->survey.columns[date].has_times) &&
+           wf_sample_cell(sample, 0, date)->hash !=
+               wf_sample_cell(sample, sample->rows - 1, date)->hash;
+}
+
 static enum verdict judge_unnamed(const struct wf_sample *sample, const struct grouping *key,
                                   size_t date) {
-    enum { CONVINCING_REPEATS = 5, SHORT_ORDER = 4 };
+    enum { CONVINCING_REPEATS = 5 };
     const char *name = wf_sample_name(sample, key->column);
     const bool numbered = wf_role_score(name, WF_ROLE_IDENTIFIER) > 0;
     const bool plain_numbers = sample->survey.columns[key->column].type == WF_COLUMN_NUMBER;
-    if (!repeats(key) || key->distinct < 2 || key->codes * 10 < sample->rows * 9 ||
+    if (!repeats(key) || key->distinct < 2 || key->filled * 10 < sample->rows * 9 ||
         key->same_day * 50 < repeats(key) * 49 || is_named_otherwise(name) ||
         (plain_numbers && !numbered && !is_sorted(sample, key->column)))
         return NO_KEY;
+    if (key->codes * 10 < sample->rows * 9)
+        return words_may_be_key(sample, key, date) ? MAYBE_KEY : NO_KEY;
     /* A till may stamp each item, and a provider each stage of a payment. */
     if (key->same_moment * 50 < repeats(key) * 49)
         return key->splits_days ? MAYBE_KEY : NO_KEY;
@@ -296,6 +310,26 @@ static void find_order_count(const struct wf_sample *sample, struct wf_sales_col
             columns->order_count = i;
 }
 
+/* With no number, a customer and a day, or a moment alone, may show whose total is repeated. */
+static void offer_stand_in(const struct wf_sample *sample, struct wf_sales_columns *columns) {
+    const char *date = wf_sample_name(sample, columns->date);
+    for (size_t i = 0; columns->factor_count == 1 && i < sample->width; i++) {
+        if (i != columns->date && !may_hold_keys(sample, columns, i))
+            continue;
+        struct wf_arena arena = {0};
+        const bool fits =
+            wf_repeats_totals(sample, columns, i, group_by(sample, i, columns, &arena).firsts);
+        wf_arena_release(&arena);
+        if (fits) {
+            wf_list_add(&columns->orders, i == columns->date
+                                              ? wf_string(sample->arena, date)
+                                              : wf_stringf(sample->arena, "%s + %s",
+                                                           wf_sample_name(sample, i), date));
+            return;
+        }
+    }
+}
+
 bool wf_find_order(const struct wf_sample *sample, const char *given,
                    struct wf_sales_columns *columns, struct wf_error *err) {
     if (given && !wf_text_equal(given, "none") && !take_given(sample, given, columns, err))
@@ -309,6 +343,8 @@ bool wf_find_order(const struct wf_sample *sample, const char *given,
                                          : columns->scope_count ? given
                                                                 : wf_sample_name(sample, chosen)));
     if (columns->order == WF_NO_COLUMN) {
+        if (!given && chosen == WF_NO_COLUMN)
+            offer_stand_in(sample, columns);
         find_category(sample, NULL, columns);
         return true;
     }

@@ -21,11 +21,22 @@ static const char currency_codes[] =
     "SBD SCR SDG SEK SGD SLE SOS SRD SSP SYP SZL THB TJS TMT TND TOP TRY TTD TWD TZS UAH UGX USD "
     "UYU UZS VES VND VUV WST XAF XCD XOF XPF YER ZAR ZMW";
 
+/* One that may stand beside a number, such as kr. */
+static bool is_currency_sign(struct wf_str text) {
+    char money[12] = "1 ";
+    struct wf_number number;
+    if (!text.len || text.len > sizeof money - 3)
+        return false;
+    memcpy(money + 2, text.ptr, text.len);
+    return wf_number_parse(wf_str_of(money), WF_MARK_POINT, &number) && number.currency &&
+           number.value.units == 1;
+}
+
 bool wf_is_currency(struct wf_str text) {
-    static const char *const signs[] = {"$",       "€",        "£",   "¥",    "₹",     "₩",
-                                        "₽",     "US$",      "R$",  "euro", "euros", "dollar",
-                                        "dollars", "sterling", "yen", "yuan", "rmb",   "人民币",
-                                        "美元",    "欧元",     NULL};
+    if (is_currency_sign(text))
+        return true;
+    static const char *const signs[] = {"euro", "euros", "dollar", "dollars", "sterling", "yen",
+                                        "yuan", "rmb",   "人民币", "美元",    "欧元",     NULL};
     if (text.len != 3 || !wf_is_word_byte(text.ptr[0]))
         return wf_is_one_of(text, signs);
     const char code[] = {(char)(text.ptr[0] & ~32), (char)(text.ptr[1] & ~32),

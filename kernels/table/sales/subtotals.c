@@ -98,7 +98,11 @@ static bool equals_rows_above(const struct wf_running_sum *running, double amoun
 }
 
 enum wf_subtotal wf_judge_subtotal(struct wf_running_sum *running, const struct wf_row *row,
-                                   const struct wf_decimal *amount, bool has_order) {
+                                   const struct wf_decimal *amount, struct wf_str order) {
+    /* "Batch 2" among numbers is no order. */
+    const bool is_word = order.len && !memchr(order.ptr, ' ', order.len),
+               is_remark = order.len && !is_word && running->word_above,
+               has_order = order.len && !is_remark;
     const double value = amount ? wf_decimal_double(*amount) : 0;
     size_t filled = 0;
     for (size_t i = 0; i < running->width; i++)
@@ -108,8 +112,8 @@ enum wf_subtotal wf_judge_subtotal(struct wf_running_sum *running, const struct 
     const bool marked = running->mark.column != WF_NO_COLUMN &&
                         wf_cell_hash(row->cells[running->mark.column]) == running->mark.hash;
     const bool several = running->rows_since != 1;
-    const bool adds_up = (label || gaps || running->amounts_since >= LONG_RUN) && value != 0 &&
-                         equals_rows_above(running, value);
+    const bool adds_up = (label || gaps || is_remark || running->amounts_since >= LONG_RUN) &&
+                         value != 0 && equals_rows_above(running, value);
 
     enum wf_subtotal verdict = WF_NOT_SUBTOTAL;
     if (label == WF_EXACT_LABEL ? adds_up || !amount : label && adds_up && gaps)
@@ -126,6 +130,7 @@ enum wf_subtotal wf_judge_subtotal(struct wf_running_sum *running, const struct 
         running->rows_since++;
         running->amounts_since += value != 0;
         running->filled_above = filled;
+        running->word_above = is_word;
     }
     return verdict;
 }

@@ -30,10 +30,11 @@ struct wf_running_sum {
     struct wf_subtotal_mark mark;
     double sum, checkpoints[WF_CHECKPOINTS];
     size_t subtotals, rows_since, amounts_since, filled_above;
+    bool word_above; /* the last order's number was one word */
 };
 
-/* For each row in turn. `amount` is NULL where it has none. */
+/* For each row in turn. `amount` is NULL, and `order` empty, where it has none. */
 enum wf_subtotal wf_judge_subtotal(struct wf_running_sum *running, const struct wf_row *row,
-                                   const struct wf_decimal *amount, bool has_order);
+                                   const struct wf_decimal *amount, struct wf_str order);
 
 #endif
