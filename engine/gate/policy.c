@@ -36,7 +36,8 @@ static const char *foreign_url(const struct wf_bound_call *bound) {
     return opens_network(bound) ? NULL : wf_places_unguarded_url(bound);
 }
 
-/* Uses up one of the rule's `max_calls`, unless an earlier attempt of this call did. */
+/* Uses up one of the rule's `max_calls`, unless this call did before: in an earlier attempt, or
+ * before it was parked. */
 static bool take_allowance(const struct wf_bound_call *bound, const struct wf_allow *rule,
                            const char *label, bool *taken, struct wf_error *err) {
     *taken = rule->max_calls < 0;
@@ -48,13 +49,21 @@ static bool take_allowance(const struct wf_bound_call *bound, const struct wf_al
     const struct wf_run *run = bound->caller->run;
     struct wf_shared *shared = run->shared;
     const struct wf_str key = {(const char *)&rule, sizeof rule};
+    const struct wf_str taker = wf_str_of(wf_format(bound->caller->arena, "%s %s %s %s", rule->tool, label,
+                                                    bound->caller->key.text, bound->fingerprint));
     pthread_mutex_lock(&shared->mutex);
+    int64_t *has_taken = &wf_map_entry(&shared->allowance_takers, taker)->number;
     const bool counted = wf_map_find(&shared->allowed_calls, key) != NULL;
     int64_t *used = &wf_map_entry(&shared->allowed_calls, key)->number;
     const bool ok =
         counted || wf_journal_count_allowed(run->journal, run->id, rule->tool, label, used, err);
-    *taken = ok && *used < rule->max_calls;
-    *used = ok ? *used + *taken : rule->max_calls;
+    if (!ok) {
+        *used = rule->max_calls;
+    } else if (!*has_taken && *used < rule->max_calls) {
+        *has_taken = 1;
+        ++*used;
+    }
+    *taken = *has_taken;
     pthread_mutex_unlock(&shared->mutex);
     return ok;
 }

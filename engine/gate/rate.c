@@ -3,15 +3,14 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "gate/request.h"
-#include "gate/shared.h"
 #include "gate/world.h"
 #include "journal/rates.h"
 
 #include <inttypes.h>
 
 /* Each parking costs a replay. So a run sleeps through a short wait unless others want its place,
- * and a long loop does even then. */
-enum { LONGEST_SERVED_SLEEP_MS = 15000, LONGEST_CROWDED_SLEEP_MS = 100, MOST_SHORT_PARKINGS = 32 };
+ * and one that has waited often does even then. */
+enum { LONGEST_SERVED_SLEEP_MS = 15000, LONGEST_CROWDED_SLEEP_MS = 100, MANY_WAITS = 32 };
 enum { LOOK_INTERVAL_MS = 1000 };
 
 /* A tool is known by its name in every workflow, but a step's own request only in its own. */
@@ -31,10 +30,10 @@ static bool may_park(const struct wf_caller *caller) {
 }
 
 static bool should_make_room(const struct wf_caller *caller) {
-    const struct wf_progress_hook *server = &caller->run->progress;
-    return may_park(caller) &&
-           atomic_load(&caller->run->shared->short_parkings) < MOST_SHORT_PARKINGS &&
-           server->is_crowded && server->is_crowded(server->context);
+    const struct wf_run *run = caller->run;
+    const struct wf_progress_hook *server = &run->progress;
+    return may_park(caller) && server->is_crowded && server->is_crowded(server->context) &&
+           !wf_journal_has_requests(run->journal, run->id, MANY_WAITS);
 }
 
 /* A timer books nothing: a call that is woken late must not pass the limit. It only wakes the call
@@ -44,23 +43,24 @@ static enum wf_outcome park(const struct wf_caller *caller, const struct wf_tool
                             struct wf_result *result) {
     struct wf_arena *arena = caller->arena;
     struct wf_journal *journal = caller->run->journal;
-    const char *mark = wf_format(arena, "rate.%.32s.", wf_digest_bytes(wf_str_of(rate->name)).hex);
+    const char *line = wf_format(arena, "rate.%.32s.", wf_digest_bytes(wf_str_of(rate->name)).hex);
     struct wf_request request = {
         .run = caller->run->id,
         .kind = WF_REQUEST_TIMER,
         .key = caller->key,
+        .line = line,
         .detail = WF_OBJECT_OF(
             arena,
             {"message", wf_stringf(arena, "waiting for the `rate_limit` of %s", tool->name)})};
     struct wf_decision decision = {.verdict = WF_VERDICT_TIMEOUT};
     struct wf_error err;
     for (int number = 1; decision.verdict; number++) {
-        request.fingerprint = wf_format(arena, "%s%d", mark, number);
+        request.fingerprint = wf_format(arena, "%s%d", line, number);
         if (!wf_journal_find_decision(journal, arena, &request, &decision, &err))
             return wf_caller_halt(caller, &err);
     }
     int64_t ahead_ms = 0;
-    if (!decision.id && !wf_journal_parked_ahead(journal, rate, mark, &ahead_ms, &err))
+    if (!decision.id && !wf_journal_parked_ahead(journal, rate, line, &ahead_ms, &err))
         return wf_caller_halt(caller, &err);
     request.due_ms = ahead_ms + rate->period_ms > start_ms ? ahead_ms + rate->period_ms : start_ms;
     const enum wf_outcome outcome = wf_caller_ask(caller, request, &decision, result);
@@ -81,7 +81,6 @@ enum wf_outcome wf_rate_wait(const struct wf_caller *caller, const struct wf_too
             return wf_caller_fail(caller, &err, result);
         const bool is_booked = start <= now + ahead_ms;
         if (makes_room ? !is_booked : start - now > LONGEST_SERVED_SLEEP_MS && may_park(caller)) {
-            atomic_fetch_add(&run->shared->short_parkings, makes_room);
             const enum wf_outcome outcome = park(caller, tool, &rate, start, result);
             if (outcome != WF_DONE)
                 return outcome;

@@ -5,6 +5,9 @@
 #include "gate/world.h"
 #include "journal/deadlines.h"
 
+/* So that a look costs little, however many items wait. */
+enum { MOST_LOOKED_AT = 1000 };
+
 static const int64_t end_of_9999_ms = 253402300799000;
 
 static struct wf_str map_key(const int64_t *id) {
@@ -28,10 +31,8 @@ static bool is_awaited(struct wf_shared *shared, int64_t id) {
 
 static void heed(struct wf_shared *shared, int64_t id) {
     pthread_mutex_lock(&shared->mutex);
-    struct wf_map_entry *entry =
-        (struct wf_map_entry *)wf_map_find(&shared->unheeded, map_key(&id));
-    if (entry)
-        entry->number = 0;
+    if (wf_map_find(&shared->unheeded, map_key(&id)))
+        wf_map_entry(&shared->unheeded, map_key(&id))->number = 0;
     pthread_mutex_unlock(&shared->mutex);
 }
 
@@ -101,9 +102,12 @@ void wf_run_offer_settled(const struct wf_run *run,
     struct wf_arena scratch = {0};
     struct wf_list_builder ids = {.arena = &scratch};
     pthread_mutex_lock(&shared->mutex);
-    for (size_t i = 0; i < shared->awaited.count; i++)
-        if (wf_map_find(&shared->unheeded, map_key(&shared->awaited.items[i]->integer))->number)
-            wf_list_add(&ids, shared->awaited.items[i]);
+    for (size_t left = shared->awaited.count; left && ids.count < MOST_LOOKED_AT; left--) {
+        shared->next_looked_at %= shared->awaited.count;
+        const struct wf_value *id = shared->awaited.items[shared->next_looked_at++];
+        if (wf_map_find(&shared->unheeded, map_key(&id->integer))->number)
+            wf_list_add(&ids, id);
+    }
     pthread_mutex_unlock(&shared->mutex);
     /* The run itself meets a fault of the state. */
     const struct wf_value *settled =

@@ -1,5 +1,5 @@
-/* Asking a person. Nothing blocks: the request is recorded, the run unwinds as WF_WAITING, and a
- * later replay comes back here and finds the decision. */
+/* Asking a person, or waiting for a time or an event. Nothing blocks: the request is recorded, the
+ * step unwinds as WF_WAITING, and a replay of it or of the run finds the decision here. */
 #ifndef WF_GATE_REQUEST_H
 #define WF_GATE_REQUEST_H
 
@@ -16,7 +16,8 @@ enum wf_outcome wf_caller_ask(const struct wf_caller *caller, struct wf_request 
 enum wf_outcome wf_caller_answer(const struct wf_caller *caller, const struct wf_request *request,
                                  struct wf_decision answer);
 /* Offers the key of each request that the run waits on, and that is decided or due. One that `take`
- * accepts, or that wf_caller_ask has come back to, is not offered again. */
+ * accepts, or that wf_caller_ask has come back to, is not offered again. Of very many requests it
+ * looks at a part, and at the next part the next time. */
 void wf_run_offer_settled(const struct wf_run *run,
                           bool (*take)(void *context, struct wf_call_key key), void *context);
 /* Fails with who rejected `what`, and why. */

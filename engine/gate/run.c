@@ -15,7 +15,8 @@ bool wf_run_open(struct wf_run *run, struct wf_error *err) {
     struct wf_shared *shared = run->shared = wf_calloc(1, sizeof *shared);
     pthread_mutex_init(&shared->mutex, NULL);
     shared->awaited.arena = shared->unheeded.arena = shared->trusted_paths.arena =
-        shared->allowed_calls.arena = shared->kept_effects.arena = &shared->arena;
+        shared->allowed_calls.arena = shared->allowance_takers.arena = shared->kept_effects.arena =
+            &shared->arena;
     shared->secrets = run->secrets;
     if (!run->secrets && run->world->needs_credentials) {
         shared->secrets = wf_secrets_new();

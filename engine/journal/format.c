@@ -86,7 +86,8 @@ static const char schema[] =
     "  kind NOT IN ('timer', 'event');"
     "CREATE INDEX requests_due ON requests(due) WHERE status = 'pending' AND due NOT NULL;"
 
-    /* Events from outside, and the requests that wait for them: see signals.h. */
+    /* Events from outside, and the requests that wait for them: see signals.h. The timers that wait
+     * for a rate are listeners too: see rates.h. */
     "CREATE TABLE signals(id INTEGER PRIMARY KEY AUTOINCREMENT, tenant TEXT NOT NULL,"
     "  name TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, once TEXT, sent_by TEXT,"
     "  time INTEGER NOT NULL, last_run INTEGER NOT NULL, UNIQUE(tenant, once));"

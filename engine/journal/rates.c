@@ -36,11 +36,11 @@ bool wf_journal_book_start(struct wf_journal *journal, const struct wf_rate *rat
 }
 
 bool wf_journal_parked_ahead(struct wf_journal *journal, const struct wf_rate *rate,
-                             const char *mark, int64_t *due_ms, struct wf_error *err) {
+                             const char *line, int64_t *due_ms, struct wf_error *err) {
     return wf_db_number(
         journal,
-        SQL("SELECT due FROM requests INDEXED BY requests_due WHERE status = 'pending' AND"
-            " due NOT NULL AND instr(fingerprint, ?) = 1 ORDER BY due DESC LIMIT 1 OFFSET ?",
-            SQL_TEXT(mark), SQL_INT(rate->calls - 1)),
+        SQL("SELECT due FROM requests WHERE status = 'pending' AND id = (SELECT request FROM"
+            " listeners WHERE topic = ? ORDER BY request DESC LIMIT 1 OFFSET ?)",
+            SQL_TEXT(line), SQL_INT(rate->calls - 1)),
         due_ms, err);
 }

@@ -17,9 +17,9 @@ struct wf_rate {
 bool wf_journal_book_start(struct wf_journal *journal, const struct wf_rate *rate, int64_t now_ms,
                            int64_t ahead_ms, int64_t *start_ms, struct wf_error *err);
 
-/* Of the pending timers whose fingerprints start with `mark`, the deadline of the one that is
- * `calls` from the end; or 0. */
+/* Of the pending timers in that `line` (requests.h), the deadline of the one that is `calls` from
+ * the end; or 0. */
 bool wf_journal_parked_ahead(struct wf_journal *journal, const struct wf_rate *rate,
-                             const char *mark, int64_t *due_ms, struct wf_error *err);
+                             const char *line, int64_t *due_ms, struct wf_error *err);
 
 #endif

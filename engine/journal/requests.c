@@ -111,6 +111,9 @@ bool wf_journal_open_request(struct wf_journal *journal, struct wf_arena *arena,
     if (!is_known)
         insert_request(&tx, &sealer, request);
     read_decision(wf_tx_rows(&tx, arena, FIND_DECISION(request)), decision);
+    if (decision->pending && request->line)
+        wf_tx_run(&tx, SQL("INSERT OR IGNORE INTO listeners(run, request, topic) VALUES (?, ?, ?)",
+                           SQL_INT(request->run), SQL_INT(decision->id), SQL_TEXT(request->line)));
     if (decision->pending && (decision->due_ms || must_listen)) {
         if (must_listen)
             wf_tx_listen(&tx, arena, decision->id, request);
@@ -118,6 +121,15 @@ bool wf_journal_open_request(struct wf_journal *journal, struct wf_arena *arena,
         read_decision(wf_tx_rows(&tx, arena, FIND_DECISION(request)), decision);
     }
     return wf_tx_commit(&tx, WF_SURVIVE_KILL);
+}
+
+bool wf_journal_has_requests(struct wf_journal *journal, int64_t run, int64_t count) {
+    int64_t has = 0;
+    wf_db_number(journal,
+                 SQL("SELECT 1 FROM requests WHERE run = ? LIMIT 1 OFFSET ?", SQL_INT(run),
+                     SQL_INT(count - 1)),
+                 &has, &(struct wf_error){0});
+    return has;
 }
 
 bool wf_journal_decide(struct wf_journal *journal, const char *tenant,

@@ -46,6 +46,7 @@ struct wf_request {
     const struct wf_value *args, *detail; /* the first may be NULL; the second is an object */
     int64_t due_ms; /* on the wall clock, or 0 for never. That of its first opening stands */
     const struct wf_value *passed; /* the ids of the signals that it must not take; or NULL */
+    const char *line; /* of a timer: it is listed under this name while it is pending; or NULL */
 };
 
 struct wf_decision {
@@ -68,6 +69,9 @@ bool wf_journal_find_decision(struct wf_journal *journal, struct wf_arena *arena
 bool wf_journal_open_request(struct wf_journal *journal, struct wf_arena *arena,
                              const struct wf_request *request, struct wf_decision *decision,
                              struct wf_error *err);
+
+/* Whether the run has made at least `count`. False too when it cannot be read. */
+bool wf_journal_has_requests(struct wf_journal *journal, int64_t run, int64_t count);
 
 /* Durably, and only if it is still pending and not due: else `*recorded` is false. A served run
  * that waits is queued. */

@@ -230,9 +230,12 @@ bool wf_journal_reopen_run(struct wf_journal *journal, const struct wf_run_recor
 static bool settle_requests(struct wf_tx *tx, struct wf_arena *arena, int64_t run,
                             const struct wf_value *awaited) {
     const char *ids = wf_db_json(arena, awaited);
-    wf_tx_run(tx, SQL("UPDATE requests SET status = 'withdrawn' WHERE run = ? AND"
-                      " status = 'pending' AND id NOT IN (SELECT value FROM json_each(?))",
-                      SQL_INT(run), SQL_TEXT(ids)));
+    if (wf_tx_run(tx, SQL("UPDATE requests SET status = 'withdrawn' WHERE run = ? AND"
+                          " status = 'pending' AND id NOT IN (SELECT value FROM json_each(?))",
+                          SQL_INT(run), SQL_TEXT(ids))))
+        wf_tx_run(tx, SQL("DELETE FROM listeners WHERE run = ? AND"
+                          " request NOT IN (SELECT value FROM json_each(?))",
+                          SQL_INT(run), SQL_TEXT(ids)));
     return wf_count(awaited) &&
            wf_count(wf_tx_rows(tx, arena,
                                SQL("SELECT 1 FROM requests WHERE status = 'decided' AND"

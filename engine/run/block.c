@@ -166,6 +166,9 @@ static void run(void *context, size_t job) {
         leave_other_branches(schedule, job, &scope.caller);
     struct wf_result result = {0};
     const enum wf_outcome outcome = wf_run_step(&scope, &frame->block->steps[job], &result);
+    /* Else the frame would gain a copy of what a loop has so far, each time that it is parked. */
+    if (outcome == WF_WAITING)
+        result = (struct wf_result){.in_doubt = result.in_doubt, .keeps_place = result.keeps_place};
     pthread_mutex_lock(&schedule->keep_mutex);
     wf_result_keep(&frame->arena, &scratch, &result);
     frame->slots[job] = (struct wf_slot){true, outcome, result};

@@ -347,3 +347,21 @@ def test_a_later_step_reads_the_arguments_that_were_used(wf, more, paid):
     assert wf("resume").json == {"paid": 250}
     wf.edit("flow.yaml", ".cents", ".cent")
     assert "did you mean 'cents'" in wf("check", "flow.yaml", code=2).stderr
+
+
+def test_a_run_that_ends_leaves_no_request_of_a_step_that_it_passed(wf):
+    wf.workflow("""
+        steps:
+          - id: both
+            on_error: continue
+            steps: [{tool: ledger, with: {line: a}}, {tool: ledger, with: {line: b}, needs: []}]
+          - {tool: ledger.read, with: {line: after}, needs: [both]}
+          - {tool: ledger.read, with: {line: slow}, needs: []}
+    """)
+    process = wf.start_held("slow", "flow.yaml")
+    wf.wait_until(lambda: len(wf.pending()) == 2)
+    wf("reject", "r1.1")
+    wf.wait_until(lambda: "after" in wf.ledger)
+    wf.remove("slow.hold")
+    process.wait(None)
+    assert (wf.show()["status"], wf.pending()) == ("partial", [])

@@ -235,6 +235,57 @@ def test_runs_that_wait_briefly_for_a_rate_make_room_for_others(wf, service):
     assert [client.report(run)["status"] for run in runs] == ["succeeded", "waiting", "waiting"]
 
 
+def test_a_call_that_was_parked_for_a_rate_uses_one_allowance(wf, service):
+    service.add(
+        "slow",
+        """
+        tools: [{name: stamp, risk: write, rate_limit: 1/h, shell: "true"}]
+        allow: [{tool: stamp, max_calls: 2}]
+        steps: [{tool: stamp, for_each: [1, 2]}, {tool: ledger.read, with: {line: slow}, needs: []}]
+        """,
+    )
+    wf.write(service.path("slow.hold"))
+    client = service.start()
+    run = client.start("slow")
+    wait_until(lambda: wf.show(run)["pending"])
+    with closing(sqlite3.connect(wf.dir / ".wfrun/state.db")) as state, state:
+        state.execute("UPDATE requests SET due = 1")
+    [again] = wait_until(lambda: [p for p in wf.show(run)["pending"] if p["id"] != "r1.1"])
+    service.release("slow")
+    assert again["kind"] == "timer"
+
+
+def test_a_run_that_has_waited_often_sleeps_through_a_short_wait_for_a_rate(wf, service):
+    service.add(
+        "slow",
+        """
+        tools: [{name: stamp, risk: read, rate_limit: 1/14s, shell: "true"}]
+        steps:
+          - {id: naps, wait: {event: go}, for_each: "${{ range(32) }}"}
+          - {tool: stamp, for_each: [1, 2], needs: [naps]}
+        """,
+    )
+    client = service.start("--max-active=1")
+    run = client.waiting("slow")["run"]
+    held = service.start_held(client, "look", "held")
+    client.post("/v1/events", {"name": "go"})
+    client.start("look", line="other")
+    service.release("held")
+    client.settled(held)
+    wait_until(lambda: any("`rate_limit`" in str(event) for event in wf.events(run)))
+    assert client.report(run)["pending"] == []
+
+
+def test_a_cancelled_run_leaves_the_line_for_a_rate(service):
+    service.add("slow", STAMP.replace("RATE", "1/h").replace(", for_each: [1, 2]", ""))
+    client = service.start()
+    client.settled(client.start("slow"))
+    first, gone = client.waiting("slow"), client.waiting("slow")
+    client.post(f"/v1/runs/{gone['run']}/cancel", status=None)
+    wait_until(lambda: client.report(gone["run"])["status"] == "cancelled")
+    assert client.waiting("slow")["due"] == gone["due"] != first["due"]
+
+
 def test_an_item_that_waits_for_a_rate_keeps_its_loop_in_order(service):
     body = "max_parallel: 1, steps: [{tool: ledger, with: {line: '${{ item }}'}}, tool: stamp]"
     text = STAMP.replace("RATE", "1/h").replace("risk: read", "risk: write")

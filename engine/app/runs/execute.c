@@ -262,8 +262,11 @@ static bool conclude(struct execution *execution, enum wf_outcome outcome,
             WF_OBJECT_OF(caller->arena,
                          {"status", wf_string(caller->arena, wf_run_status_names[record->status])},
                          {"error", record->error}));
-    const struct wf_value *awaited =
-        record->status == WF_RUN_INTERRUPTED ? NULL : wf_run_awaited(caller->run, caller->arena, 0);
+    /* One that came to its end waits for nothing, whatever a step asked before it was passed by. */
+    const struct wf_value *awaited = record->status == WF_RUN_INTERRUPTED ? NULL
+                                     : outcome == WF_DONE
+                                         ? wf_empty_list()
+                                         : wf_run_awaited(caller->run, caller->arena, 0);
     owned->awaited = record->status == WF_RUN_WAITING ? wf_json(&owned->arena, awaited) : NULL;
     return wf_journal_end_run(owned->journal, record, awaited, again, err);
 }
