@@ -49,8 +49,9 @@ static bool take_allowance(const struct wf_bound_call *bound, const struct wf_al
     const struct wf_run *run = bound->caller->run;
     struct wf_shared *shared = run->shared;
     const struct wf_str key = {(const char *)&rule, sizeof rule};
-    const struct wf_str taker = wf_str_of(wf_format(bound->caller->arena, "%s %s %s %s", rule->tool, label,
-                                                    bound->caller->key.text, bound->fingerprint));
+    const struct wf_str taker =
+        wf_str_of(wf_format(bound->caller->arena, "%s %s %s %s", rule->tool, label,
+                            bound->caller->key.text, bound->fingerprint));
     pthread_mutex_lock(&shared->mutex);
     int64_t *has_taken = &wf_map_entry(&shared->allowance_takers, taker)->number;
     const bool counted = wf_map_find(&shared->allowed_calls, key) != NULL;

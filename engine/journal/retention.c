@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "journal/db.h"
+#include "journal/saved.h"
 
 enum { PAGE_RUNS = 256 };
 
@@ -29,31 +30,29 @@ const struct wf_value *wf_journal_expired(struct wf_journal *journal, struct wf_
     return wf_get(wf_at(rows, 0), "ids");
 }
 
-/* The rows go last, so that after a kill the next sweep finds the run again. */
-bool wf_journal_expire_run(struct wf_journal *journal, int64_t run, int64_t before_ms,
+bool wf_journal_may_remove(struct wf_journal *journal, int64_t run, int64_t before_ms, bool *may,
                            struct wf_error *err) {
-    int64_t is_expired;
-    if (!wf_db_number(journal,
-                      SQL("SELECT 1 FROM runs WHERE id = ?1 AND " IS_EXPIRED, SQL_INT(run),
-                          SQL_INT(before_ms)),
-                      &is_expired, err))
-        return false;
-    if (!is_expired)
-        return true;
-    struct wf_arena scratch = {0};
-    const bool ok = wf_remove_tree(wf_run_folder(journal, &scratch, run), err) &&
-                    wf_journal_delete_run(journal, run, true, err);
-    wf_arena_release(&scratch);
+    int64_t is_expired = 0;
+    bool is_unsaved = false;
+    const bool ok = wf_db_number(journal,
+                                 SQL("SELECT 1 FROM runs WHERE id = ?1 AND " IS_EXPIRED,
+                                     SQL_INT(run), SQL_INT(before_ms)),
+                                 &is_expired, err) &&
+                    (!is_expired || wf_journal_is_unsaved(journal, run, &is_unsaved, err));
+    *may = ok && is_expired && !is_unsaved;
     return ok;
 }
 
-bool wf_journal_has_finished(struct wf_journal *journal, int64_t run, bool *has_finished,
-                             struct wf_error *err) {
-    int64_t found;
-    const bool ok = wf_db_number(
-        journal, SQL("SELECT 1 FROM runs WHERE id = ? AND " HAS_FINISHED, SQL_INT(run)), &found,
-        err);
-    *has_finished = found != 0;
+/* The rows go last, so that after a kill the next sweep finds the run again. */
+bool wf_journal_expire_run(struct wf_journal *journal, int64_t run, int64_t before_ms,
+                           struct wf_error *err) {
+    bool may;
+    if (!wf_journal_may_remove(journal, run, before_ms, &may, err))
+        return false;
+    struct wf_arena scratch = {0};
+    const bool ok = !may || (wf_remove_tree(wf_run_folder(journal, &scratch, run), err) &&
+                             wf_journal_delete_run(journal, run, true, err));
+    wf_arena_release(&scratch);
     return ok;
 }
 

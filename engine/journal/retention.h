@@ -2,7 +2,8 @@
  * stay behind for good, so a late repeat starts nothing.
  *
  * A run that failed or ended partial has finished too, unless it has a loose end: an effect that
- * may or may not have happened, or a rollback that failed. */
+ * may or may not have happened, or a rollback that failed. And a run stays for as long as it is all
+ * that keeps the next from repeating its items (wf_journal_is_unsaved). */
 #ifndef WF_JOURNAL_RETENTION_H
 #define WF_JOURNAL_RETENTION_H
 
@@ -13,12 +14,12 @@
 const struct wf_value *wf_journal_expired(struct wf_journal *journal, struct wf_arena *arena,
                                           int64_t before_ms, int64_t *after, struct wf_error *err);
 
-/* Removes the run if it is still so. The caller owns it. */
+/* Whether it is still so, and no later run needs it. */
+bool wf_journal_may_remove(struct wf_journal *journal, int64_t run, int64_t before_ms, bool *may,
+                           struct wf_error *err);
+/* Removes the run if it may. The caller owns it. */
 bool wf_journal_expire_run(struct wf_journal *journal, int64_t run, int64_t before_ms,
                            struct wf_error *err);
-
-bool wf_journal_has_finished(struct wf_journal *journal, int64_t run, bool *has_finished,
-                             struct wf_error *err);
 
 /* The names of the tenants that have stored events. */
 const struct wf_value *wf_journal_signalled_tenants(struct wf_journal *journal,

@@ -114,6 +114,25 @@ bool wf_journal_unsaved_runs(struct wf_journal *journal, struct wf_arena *arena,
     return rows != NULL;
 }
 
+bool wf_journal_is_unsaved(struct wf_journal *journal, int64_t run, bool *is_unsaved,
+                           struct wf_error *err) {
+    struct wf_arena scratch = {0};
+    int64_t found = 0;
+    const bool ok = wf_db_number(journal, SQL(
+        "SELECT json_extract(" SHOWN(STORED("?1", "value")) ", '$.saves') FROM runs CROSS JOIN notes"
+        " ON notes.run = ?1 AND notes.key = ?2 WHERE id = ?1 AND status <> 'succeeded' AND"
+        " rollback IS NOT 'succeeded' AND NOT EXISTS (SELECT 1 FROM states WHERE"
+        " states.tenant = runs.tenant AND states.workflow = runs.workflow AND time >= updated) AND"
+        " EXISTS (SELECT 1 FROM calls INDEXED BY calls_by_effect WHERE calls.run = ?1 AND"
+        " effect NOTNULL AND NOT idempotent AND (calls.status = 'succeeded' OR unanswered) AND"
+        " instr(calls.key, ?3))",
+        SQL_INT(run), SQL_TEXT(note_key(&scratch, WF_NOTE_STATE)),
+        SQL_TEXT(note_key(&scratch, WF_KEY_ITEM))), &found, err);
+    wf_arena_release(&scratch);
+    *is_unsaved = found != 0;
+    return ok;
+}
+
 const struct wf_value *wf_journal_unsaved_effect(struct wf_journal *journal, struct wf_arena *arena,
                                                  const char *runs, struct wf_call_key key,
                                                  const char *effect, struct wf_error *err) {

@@ -41,16 +41,20 @@ bool wf_journal_set_saved(struct wf_journal *journal, const struct wf_state_chan
 const struct wf_value *wf_journal_state_of_run(struct wf_journal *journal, struct wf_arena *arena,
                                                int64_t run, struct wf_error *err);
 
-/* For the files of this folder: stores the record's `state`. */
-void wf_tx_save_state(struct wf_tx *tx, struct wf_arena *arena, const struct wf_run_record *run);
-
 /* Sets `*runs` to the JSON list of the ids of the workflow's runs before `run`, and since the last
  * that succeeded, whose effects stand though they saved nothing; or to NULL. */
 bool wf_journal_unsaved_runs(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
                              const char **runs, struct wf_error *err);
+/* Whether a later run could yet repeat an effect of its items: it saved nothing, and nothing has
+ * been saved since. */
+bool wf_journal_is_unsaved(struct wf_journal *journal, int64_t run, bool *is_unsaved,
+                           struct wf_error *err);
 /* [{id, run}] of the newest call among `runs` that may have had this effect under this key. */
 const struct wf_value *wf_journal_unsaved_effect(struct wf_journal *journal, struct wf_arena *arena,
                                                  const char *runs, struct wf_call_key key,
                                                  const char *effect, struct wf_error *err);
+
+/* For the files of this folder: stores the record's `state`. */
+void wf_tx_save_state(struct wf_tx *tx, struct wf_arena *arena, const struct wf_run_record *run);
 
 #endif

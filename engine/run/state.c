@@ -101,6 +101,7 @@ enum wf_outcome wf_read_state(struct wf_scope *scope, struct wf_result *result) 
         return outcome;
     const struct wf_value *note =
         wf_with(arena, state->read, "version", wf_int(arena, saved.version));
+    note = wf_with(arena, note, "saves", wf_bool(workflow->state->save.count > 0));
     return wf_note_put(caller, &pin,
                        wf_with(arena, note, "workflow", wf_string(arena, workflow->name)));
 }

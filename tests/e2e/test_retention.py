@@ -99,6 +99,42 @@ def test_failed_runs_go_unless_something_is_left_open(wf, service, remover):
     assert wf.ledger == ["partial", "failed", "doubt", "undo"]
 
 
+SYNC = """
+    on: {event: tick}
+    state: {cursor: {type: integer, default: 0}}
+    allow: [ledger]
+    steps:
+      - {id: rows, tool: echo, with: {value: [good, bad]}}
+      - for_each: ${{ steps.rows.output.value }}
+        max_parallel: 1
+        tool: ledger
+        with: {line: "${{ item }}"}
+    save: {cursor: "${{ state.cursor + 1 }}"}
+"""
+
+
+def test_a_run_whose_items_a_later_one_would_repeat_stays_until_the_state_is_saved(wf, service):
+    def stored():
+        return sorted(run["run"] for run in client.pages("runs"))
+
+    service.add("sync", SYNC)
+    service.add("unsaving", SYNC.replace("save:", "outputs:").replace("tick", "other"))
+    wf.write(service.path("bad.fail"))
+    client = service.start()
+    client.settled(client.start("sync"), "failed")
+    client.settled(client.start("unsaving"), "failed")
+    assert wf("gc", "--older-than=0", "--failed", "--dry-run", "--json").json["runs"] == ["r2"]
+    service.stop()
+    client = service.start("--keep=1ms")
+    wf.wait_until(lambda: stored() == ["r1"])
+    wf.remove(service.path("bad.fail"))
+    client.post("/v1/events", {"name": "tick"})
+    [request] = wf.wait_until(lambda: client.pages("requests"))
+    client.decide(request, "reject")
+    wf.wait_until(lambda: stored() == [])
+    assert service.ledger() == ["good", "bad", "good", "bad", "bad"]
+
+
 def test_young_runs_stay_and_an_age_needs_its_unit(wf, service):
     for _ in range(2):
         wf.flow("steps: [{set: 1}]")

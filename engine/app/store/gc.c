@@ -99,9 +99,10 @@ static const struct wf_value *list_old(struct sweep *sweep, struct wf_error *err
     for (size_t i = 0; i < all->count; i++) {
         const struct wf_value *run = all->items[i];
         const bool has_failed = has_status(run, WF_RUN_FAILED) || has_status(run, WF_RUN_PARTIAL);
-        bool goes = has_status(run, WF_RUN_SUCCEEDED) || has_status(run, WF_RUN_CANCELLED);
-        if (has_failed && sweep->gc->failed &&
-            !wf_journal_has_finished(sweep->journal, wf_get_int(run, "id", 0), &goes, err))
+        bool goes = false;
+        if ((!has_failed || sweep->gc->failed) &&
+            !wf_journal_may_remove(sweep->journal, wf_get_int(run, "id", 0), sweep->before_ms,
+                                   &goes, err))
             return NULL;
         if (goes)
             wf_list_add(&runs, run);

@@ -72,9 +72,9 @@ static enum wf_exit collect(struct wf_cli *cli) {
         wf_page_label(&page, WF_DIM, "Kept");
         wf_page_put(&page, WF_PLAIN, "%s of that age; %s",
                     wf_counted(cli->arena, kept, "failed or partial run"),
-                    gc.failed
-                        ? "an effect is in doubt or a rollback failed, so resume or cancel each"
-                        : "--failed removes those too");
+                    gc.failed ? "each has an effect in doubt, a failed rollback, or items that the "
+                                "next run would repeat"
+                              : "--failed removes those too");
         wf_page_newline(&page);
     }
     wf_page_flush(&page);
