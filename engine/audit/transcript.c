@@ -148,7 +148,7 @@ static struct wf_chronicle_entry *take_waiting(const struct reader *reader, stru
 static bool is_something(const struct wf_value *value) {
     return wf_is(value, WF_BOOL)     ? value->boolean
            : wf_is(value, WF_STRING) ? value->string.len > 0
-                                     : wf_count(value) > 0;
+                                     : wf_count(value) > 0 || wf_number(value, 0) != 0;
 }
 
 static bool read_result(struct reader *reader, const struct wf_value *result,

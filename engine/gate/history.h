@@ -27,7 +27,7 @@ void wf_run_history_leave(const struct wf_bound_call *bound, enum wf_outcome out
 void wf_run_history_leave_pages(const struct wf_caller *caller);
 /* A person has answered the question that is the request `id`. */
 void wf_run_history_hear(const struct wf_run *run, int64_t id, const struct wf_value *answer);
-/* The workflow's `state`, before its first step. It is borrowed. */
+/* What rules read as `state`, before its first step. It is borrowed. */
 void wf_run_history_set_state(const struct wf_run *run, const struct wf_value *state);
 
 /* The rest is for a run that has a history. */

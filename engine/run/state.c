@@ -14,11 +14,24 @@ static const struct wf_value *contents_of(struct wf_arena *arena, const struct w
                         {"trusted", trusted ? trusted : wf_empty_list()});
 }
 
+/* What expressions read as `state`. */
+static const struct wf_value *values_of(const struct wf_caller *caller,
+                                        const struct wf_value *contents) {
+    const struct wf_params *params = &caller->workflow->state->params;
+    const struct wf_noticer noticer = wf_caller_noticer(caller);
+    struct wf_object_builder values = {.arena = caller->arena};
+    for (size_t i = 0; i < params->count; i++) {
+        const struct wf_param *param = &params->items[i];
+        const struct wf_value *value = wf_get(wf_get(contents, "values"), param->name);
+        wf_object_put(&values, param->name, wf_or_null(value ? value : param->default_value));
+    }
+    return wf_notice_args(&noticer, params, wf_object_done(&values), NULL);
+}
+
 static enum wf_outcome bind(struct wf_scope *scope, struct wf_result *result) {
     const struct wf_caller *caller = &scope->caller;
     const struct wf_params *params = &caller->workflow->state->params;
     const struct wf_value *read = scope->state->read;
-    struct wf_object_builder values = {.arena = caller->arena};
     struct wf_list_builder trusted = {.arena = caller->arena};
     struct wf_error err;
     for (size_t i = 0; i < params->count; i++) {
@@ -37,18 +50,14 @@ static enum wf_outcome bind(struct wf_scope *scope, struct wf_result *result) {
         }
         if (!value || wf_list_has_text(wf_get(read, "trusted"), param->name))
             wf_list_add(&trusted, wf_string(caller->arena, param->name));
-        wf_object_put(&values, param->name, wf_or_null(value ? value : param->default_value));
     }
-    const struct wf_noticer noticer = wf_caller_noticer(caller);
     struct wf_local *local = WF_NEW(caller->arena, struct wf_local);
-    *local =
-        (struct wf_local){.outer = scope->locals,
-                          .name = "state",
-                          .value = wf_notice_args(&noticer, params, wf_object_done(&values), NULL),
-                          .trusted = trusted.count == params->count,
-                          .trusted_members = wf_list_done(&trusted)};
+    *local = (struct wf_local){.outer = scope->locals,
+                               .name = "state",
+                               .value = values_of(caller, read),
+                               .trusted = trusted.count == params->count,
+                               .trusted_members = wf_list_done(&trusted)};
     scope->locals = local;
-    wf_run_history_set_state(caller->run, local->value);
     return WF_DONE;
 }
 
@@ -97,6 +106,10 @@ enum wf_outcome wf_read_state(struct wf_scope *scope, struct wf_result *result) 
     state->is_stale &= !reads_anew;
     state->read = contents_of(arena, reads_anew ? current : pin.value);
     const enum wf_outcome outcome = bind(scope, result);
+    /* A new call of an old run must keep within what the runs since have left of a limit. */
+    if (outcome == WF_DONE)
+        wf_run_history_set_state(run, state->is_stale ? values_of(caller, current)
+                                                      : scope->locals->value);
     if (outcome != WF_DONE || !reads_anew)
         return outcome;
     const struct wf_value *note =

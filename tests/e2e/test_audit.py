@@ -179,6 +179,7 @@ def test_other_shapes_of_a_lookup_mean_the_same(wf, shape):
         ({"isError": True}, []),
         ({"error": "No."}, []),
         ({"error": {"code": 1}}, []),
+        ({"error": 404}, []),
         ({"error": ""}, ["b"]),
     ],
 )

@@ -175,3 +175,20 @@ def test_one_bad_item_does_not_have_the_others_done_at_each_firing(wf, service):
     assert service.ledger() == ["start", "good", "bad", "start", "bad"]
     fire("r3", "succeeded")
     assert service.ledger()[5:] == ["start", "good", "bad"]
+
+
+def test_rules_hold_a_run_that_is_done_again_to_the_state_as_it_is_now(wf):
+    wf.workflow("""
+        inputs: {n: integer}
+        state: {spent: {type: integer, default: 0}}
+        allow: [ledger]
+        rules: [{tool: ledger, require: "${{ state.spent + number(args.line) <= 100 }}"}]
+        steps:
+          - {id: pay, tool: ledger, with: {line: "${{ string(inputs.n) }}"}}
+        save: {spent: "${{ state.spent + inputs.n }}"}
+    """)
+    wf("flow.yaml", "n=10")
+    wf("flow.yaml", "n=90")
+    wf.edit("flow.yaml", "save:", "  - {id: more, tool: ledger, with: {line: '50'}}\nsave:")
+    assert "state.spent = 100" in wf("resume", "r1", "--edited", code=1).stderr
+    assert wf.ledger == ["10", "90"]

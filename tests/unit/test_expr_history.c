@@ -128,7 +128,9 @@ static const char *some_window(void) {
     return PICK("date_diff(time, c.time, 'minutes') < 40", "c.time > date_add(time, '-1h')",
                 "date_diff(c.time, time, 'hours') <= -0.5", "date_add(c.time, '20m') >= time",
                 "age(c, time) < 30", "!(age(c, time) > n * 20)", "is_recent(c, time, n)",
-                "c.time <= time", "c.args.w < time", "c.time >= slice(time, 0, 10)");
+                "date_diff(time, c.time, 'days') < 0.02", "!(c.time < o.w)",
+                "(c.time ?? time) >= time", "c.time <= time", "c.args.w < time",
+                "c.time >= slice(time, 0, 10)");
 }
 
 static const char *some_condition(struct wf_arena *arena) {
@@ -152,6 +154,8 @@ static const char *some_list(struct wf_arena *arena) {
         {"sort(", ", 'time')"},
         {"sort(", ", c => c.args.n)"},
         {"sort(", ", c => c.args.w)"},
+        {"sort(", ", c => c.output.n)"},
+        {"(group_by(", ", c => c.output.n ?? 'none')[string(n)] ?? [])"},
         {"sort(", ", c => c.args.n * n)"},
         {"reverse(", ")"},
         {"with_key(", ", k)"},
@@ -245,7 +249,8 @@ static void change(struct wf_arena *arena, struct twins *twins, bool is_rough) {
         twins->open_count < WF_COUNT(twins->open) && (!twins->open_count || below(2));
     const size_t which = begins ? twins->open_count : below(twins->open_count), fate = below(8);
     const struct wf_value *record = some_record(arena, is_rough);
-    const char *tool = PICK("a", "a", "b", "c"), *time = some_time(arena, twins);
+    const char *tool = PICK("a", "a", "b", "c"),
+               *time = is_rough && !below(200) ? NULL : some_time(arena, twins);
     for (size_t i = 0; i < 2; i++) {
         struct wf_history *history = twins->histories[i];
         if (begins)
