@@ -33,13 +33,13 @@ const struct wf_value *wf_journal_expired(struct wf_journal *journal, struct wf_
 bool wf_journal_may_remove(struct wf_journal *journal, int64_t run, int64_t before_ms, bool *may,
                            struct wf_error *err) {
     int64_t is_expired = 0;
-    bool is_unsaved = false;
+    bool is_needed = false;
     const bool ok = wf_db_number(journal,
                                  SQL("SELECT 1 FROM runs WHERE id = ?1 AND " IS_EXPIRED,
                                      SQL_INT(run), SQL_INT(before_ms)),
                                  &is_expired, err) &&
-                    (!is_expired || wf_journal_is_unsaved(journal, run, &is_unsaved, err));
-    *may = ok && is_expired && !is_unsaved;
+                    (!is_expired || wf_journal_needs_unsaved(journal, run, &is_needed, err));
+    *may = ok && is_expired && !is_needed;
     return ok;
 }
 

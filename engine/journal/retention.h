@@ -2,8 +2,8 @@
  * stay behind for good, so a late repeat starts nothing.
  *
  * A run that failed or ended partial has finished too, unless it has a loose end: an effect that
- * may or may not have happened, or a rollback that failed. And a run stays for as long as it is all
- * that keeps the next from repeating its items (wf_journal_is_unsaved). */
+ * may or may not have happened, or a rollback that failed. And one that saved no state stays while
+ * later runs need it (wf_journal_needs_unsaved). */
 #ifndef WF_JOURNAL_RETENTION_H
 #define WF_JOURNAL_RETENTION_H
 

@@ -114,22 +114,31 @@ bool wf_journal_unsaved_runs(struct wf_journal *journal, struct wf_arena *arena,
     return rows != NULL;
 }
 
-bool wf_journal_is_unsaved(struct wf_journal *journal, int64_t run, bool *is_unsaved,
-                           struct wf_error *err) {
+#define LATER_RUNS(index)                                                                          \
+    " FROM runs INDEXED BY " index " WHERE tenant = own.tenant AND id > own.id AND"                \
+    " workflow = own.workflow"
+
+/* Only the runs up to the next that succeeded can have kept a result of it. */
+bool wf_journal_needs_unsaved(struct wf_journal *journal, int64_t run, bool *is_needed,
+                              struct wf_error *err) {
     struct wf_arena scratch = {0};
     int64_t found = 0;
     const bool ok = wf_db_number(journal, SQL(
-        "SELECT json_extract(" SHOWN(STORED("?1", "value")) ", '$.saves') FROM runs CROSS JOIN notes"
-        " ON notes.run = ?1 AND notes.key = ?2 WHERE id = ?1 AND status <> 'succeeded' AND"
-        " rollback IS NOT 'succeeded' AND NOT EXISTS (SELECT 1 FROM states WHERE"
-        " states.tenant = runs.tenant AND states.workflow = runs.workflow AND time >= updated) AND"
-        " EXISTS (SELECT 1 FROM calls INDEXED BY calls_by_effect WHERE calls.run = ?1 AND"
-        " effect NOTNULL AND NOT idempotent AND (calls.status = 'succeeded' OR unanswered) AND"
-        " instr(calls.key, ?3))",
+        "SELECT json_extract(" SHOWN(STORED("?1", "value")) ", '$.saves') AND EXISTS"
+        " (SELECT 1 FROM calls INDEXED BY calls_by_effect WHERE calls.run = ?1 AND effect NOTNULL"
+        "  AND NOT idempotent AND (status = 'succeeded' OR unanswered) AND instr(key, ?3)) AND"
+        " (NOT EXISTS (SELECT 1 FROM states WHERE tenant = own.tenant AND workflow = own.workflow"
+        "  AND time >= own.updated) OR EXISTS (SELECT 1" LATER_RUNS("runs_by_tenant") " AND id <="
+        "  coalesce((SELECT id" LATER_RUNS("runs_by_status") " AND status = 'succeeded' ORDER BY id"
+        "  LIMIT 1), ?5) AND EXISTS (SELECT 1 FROM notes AS kept CROSS JOIN calls ON"
+        "  calls.id = kept.value WHERE kept.run = runs.id AND instr(kept.key, ?4) AND calls.run = ?1)))"
+        " FROM runs AS own CROSS JOIN notes ON notes.run = ?1 AND notes.key = ?2 WHERE id = ?1 AND"
+        " status <> 'succeeded' AND rollback IS NOT 'succeeded'",
         SQL_INT(run), SQL_TEXT(note_key(&scratch, WF_NOTE_STATE)),
-        SQL_TEXT(note_key(&scratch, WF_KEY_ITEM))), &found, err);
+        SQL_TEXT(note_key(&scratch, WF_KEY_ITEM)), SQL_TEXT(note_key(&scratch, WF_NOTE_KEPT)),
+        SQL_INT(INT64_MAX)), &found, err);
     wf_arena_release(&scratch);
-    *is_unsaved = found != 0;
+    *is_needed = found != 0;
     return ok;
 }
 

@@ -45,10 +45,10 @@ const struct wf_value *wf_journal_state_of_run(struct wf_journal *journal, struc
  * that succeeded, whose effects stand though they saved nothing; or to NULL. */
 bool wf_journal_unsaved_runs(struct wf_journal *journal, struct wf_arena *arena, int64_t run,
                              const char **runs, struct wf_error *err);
-/* Whether a later run could yet repeat an effect of its items: it saved nothing, and nothing has
- * been saved since. */
-bool wf_journal_is_unsaved(struct wf_journal *journal, int64_t run, bool *is_unsaved,
-                           struct wf_error *err);
+/* Whether it is such a run, and later ones need the effects of its items: nothing has been saved
+ * since, so the next would repeat them, or one that is still stored has kept a result. */
+bool wf_journal_needs_unsaved(struct wf_journal *journal, int64_t run, bool *is_needed,
+                              struct wf_error *err);
 /* [{id, run}] of the newest call among `runs` that may have had this effect under this key. */
 const struct wf_value *wf_journal_unsaved_effect(struct wf_journal *journal, struct wf_arena *arena,
                                                  const char *runs, struct wf_call_key key,

@@ -127,11 +127,16 @@ def test_a_run_whose_items_a_later_one_would_repeat_stays_until_the_state_is_sav
     service.stop()
     client = service.start("--keep=1ms")
     wf.wait_until(lambda: stored() == ["r1"])
+    service.stop()
+    client = service.start()
     wf.remove(service.path("bad.fail"))
     client.post("/v1/events", {"name": "tick"})
     [request] = wf.wait_until(lambda: client.pages("requests"))
     client.decide(request, "reject")
-    wf.wait_until(lambda: stored() == [])
+    client.settled("r3")
+    service.stop()
+    for removed in ("r3", "r1"):
+        assert wf("gc", "--older-than=0", "--failed", "--json").json["runs"] == [removed]
     assert service.ledger() == ["good", "bad", "good", "bad", "bad"]
 
 

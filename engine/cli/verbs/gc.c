@@ -72,8 +72,8 @@ static enum wf_exit collect(struct wf_cli *cli) {
         wf_page_label(&page, WF_DIM, "Kept");
         wf_page_put(&page, WF_PLAIN, "%s of that age; %s",
                     wf_counted(cli->arena, kept, "failed or partial run"),
-                    gc.failed ? "each has an effect in doubt, a failed rollback, or items that the "
-                                "next run would repeat"
+                    gc.failed ? "resume or cancel each whose effect is in doubt or whose rollback "
+                                "failed; later runs need the others"
                               : "--failed removes those too");
         wf_page_newline(&page);
     }
