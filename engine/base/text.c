@@ -291,11 +291,18 @@ static bool read_quantity(const char **text, const struct unit *units, size_t co
 }
 
 bool wf_parse_duration(const char *text, int64_t *milliseconds) {
-    static const struct unit units[] = {{"ms", 1},     {"s", 1e3},     {"m", 60e3}, {"min", 60e3},
-                                        {"h", 3600e3}, {"d", 86400e3}, {"", 1e3}};
+    static const struct unit units[] = {
+        {"ms", 1},         {"s", 1e3},         {"m", 60e3},         {"h", 3600e3},
+        {"d", 86400e3},    {"w", 604800e3},    {"sec", 1e3},        {"second", 1e3},
+        {"seconds", 1e3},  {"min", 60e3},      {"mins", 60e3},      {"minute", 60e3},
+        {"minutes", 60e3}, {"hour", 3600e3},   {"hours", 3600e3},   {"day", 86400e3},
+        {"days", 86400e3}, {"week", 604800e3}, {"weeks", 604800e3}, {"", 1e3}};
     double sum = 0;
     /* Only a lone number may lack its unit: "1h30" could mean minutes or seconds. */
     const bool is_lone = !text[strspn(text, "0123456789. ")];
+    /* "6M" is months to many, and read as minutes would make `--keep` delete nearly all. */
+    if (wf_text_equal(text + strspn(text, "0123456789. "), "M"))
+        return false;
     do {
         if (!read_quantity(&text, units, WF_COUNT(units) - !is_lone, &sum))
             return false;

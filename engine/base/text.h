@@ -95,7 +95,7 @@ const char *wf_nearest_name(const char *word, const char *const *names, size_t c
 /* The hint that suggests `meant`. NULL gives NULL. */
 const char *wf_did_you_mean(struct wf_arena *arena, const char *meant);
 
-/* "250ms", "10s", "1.5m", "1h30m", "7d". A bare number is seconds. */
+/* "250ms", "10s", "1.5m", "1h30m", "7d", "2 weeks". A bare number is seconds. */
 bool wf_parse_duration(const char *text, int64_t *milliseconds);
 const char *wf_format_duration(struct wf_arena *arena, int64_t milliseconds);
 /* "512", "64KiB", "16 MiB", "1GB". */

@@ -165,7 +165,11 @@ static void refuse(struct wf_arena *arena, const char *name, struct wf_error *er
         wf_file_read(arena, zone_path(arena, "tzdata.zi"), LARGEST_FILE, &names, err);
     const char *meant = has_names ? nearest_zone(arena, (char *)names.ptr, name) : NULL;
     wf_error_set(err, WF_ERR_NOT_FOUND, "there is no time zone '%s'", name);
-    if (meant && strcmp(meant, name) != 0)
+    /* The nearest name for GMT+2 is Etc/GMT+2, which lies two hours west. */
+    if (strpbrk(name, "+-") && strpbrk(name, "0123456789"))
+        wf_error_hint(err, "name a place, as in 'Europe/Berlin'; a fixed offset has its sign "
+                           "reversed, so that UTC+2 is 'Etc/GMT-2'");
+    else if (meant && strcmp(meant, name) != 0)
         wf_error_hint(err, "%s", wf_did_you_mean(arena, meant));
     else
         wf_error_hint(err, "name it as in 'Europe/Berlin' or 'UTC'%s",

@@ -97,6 +97,44 @@ def test_the_days_of_clock_changes_rare_days_and_intervals(wf):
     )
 
 
+def test_days_that_are_named_by_their_place_in_the_month(wf):
+    expected = {  # 1 May 2027 is a Saturday, and 1 August and 31 October are Sundays
+        "L 2,4 ?": "02-28 04-30",
+        "lw 7,10 *": "07-30 10-29",
+        "1W 5,8 *": "05-03 08-02",
+        "15W 5,8 *": "05-14 08-16",
+        "31W 4,10,12 *": "10-29 12-31",
+        "? * MON#1": "01-04 02-01",
+        "* * 7#5": "01-31 05-30",
+        "? * friL": "01-29 02-26",
+    }
+    times = listed(wf, [{"schedule": f"0 9 {days}"} for days in expected], "--from=2027-01-01")
+    assert [f"{a[5:10]} {b[5:10]}" for a, b, _ in times] == list(expected.values())
+
+
+def test_a_line_from_another_scheduler_is_told_how_it_is_written_here(wf):
+    told = {
+        "0 15 10 ? * MON-FRI 2027": 'Quartz, write "15 10 ? * MON-FRI"',
+        "0 0 7 * * *": 'Quartz, write "0 7 * * *"',
+        "*/30 * * * * *": "every: 30s",
+        "cron(0 12 * * ? *)": 'AWS, write "0 12 * * ?"',
+        "0 7 * * * /usr/bin/backup": 'weekday, write "0 7 * * *"',
+        "CRON_TZ=Asia/Tokyo 0 7 * * *": "under 'timezone'",
+        "@every 5m": "every: 5m",
+        "0 9, 17 * * *": "without spaces",
+        "0 9 1-7 * mon": "mon#1",
+    }
+    on = [{"schedule": line} for line in told] + [{"schedule": "@daily", "timezone": "GMT+2"}]
+    files = [
+        wf.write(f"{i}.yaml", {"name": "a", "on": one, "steps": STEPS}).name
+        for i, one in enumerate(on)
+    ]
+    found = wf("check", "--json", *files, code=2).json["diagnostics"]
+    hints = {one["file"]: one["hint"] for one in found}
+    for file, words in zip(files, [*told.values(), "Etc/GMT-2"], strict=True):
+        assert words in hints[file]
+
+
 # A trigger, the text at which its one error points, and some of that error's words.
 HOOK = "webhook: a, verify"
 FAULTS = [
@@ -105,7 +143,13 @@ FAULTS = [
     ("schedule: '0 22-2 * * *'", "22-2", "runs backwards"),
     ("schedule: '*/90 * * * *'", "*/90", "steps of 90"),
     ("schedule: '0 0 30 feb *'", "30", "never fires"),
+    ("schedule: '0 0 */31 * mon#2'", "*/31", "never fires"),
     ("schedule: '0 0 7 * * *'", "0 0 7", "5 fields"),
+    ("schedule: '0 9 ? * 2-6'", "2-6", "may mean Sunday"),
+    ("schedule: '0 9 * * mon#6'", "mon#6", "is no weekday"),
+    ("schedule: [cron: '@daily']", "[cron", "one line"),
+    ("schedule: '@daily', timezone: EST", "EST", "no summer time"),
+    ("files: in\\*.pdf", "in\\", "backslash"),
     ("schedule: '@daily', timezone: Europe/Berlim", "Europe", "Berlim"),
     ("schedule: '${{ env.A }}'", "'$", "cannot be an expression"),
     ("cron: '@daily'", "cron", "unknown key"),

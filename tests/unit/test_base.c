@@ -17,6 +17,8 @@ static const struct quantity_case {
     {"lone_number_is_seconds", "1.5", wf_parse_duration, 1500},
     {"several_units", "1h 30 min", wf_parse_duration, 5400000},
     {"milliseconds_are_not_minutes", "250ms", wf_parse_duration, 250},
+    {"units_in_words", "1 week 2 Days 1 hour", wf_parse_duration, 781200000},
+    {"capital_m_may_be_months", "6M", wf_parse_duration, REFUSED},
     {"last_number_lacks_its_unit", "1h30", wf_parse_duration, REFUSED},
     {"first_number_lacks_its_unit", "1 30m", wf_parse_duration, REFUSED},
     {"two_lone_numbers", "1 30", wf_parse_duration, REFUSED},

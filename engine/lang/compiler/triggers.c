@@ -39,14 +39,25 @@ static void build_schedule(struct wf_compiler *c, const struct wf_record *record
     const struct wf_yaml *zone = wf_record_get(record, "timezone");
     struct wf_error err;
     struct wf_str fault;
-    if (!wf_cron_read(line->text.ptr, &trigger->cron, &fault, &err))
+    if (!wf_cron_read(line->text.ptr, &trigger->cron, &fault, &err)) {
         wf_diags_report(c->diags,
                         wf_yaml_locate(&(struct wf_yaml_cursor){.scalar = line},
                                        (size_t)(fault.ptr - line->text.ptr), fault.len),
                         &err);
+    } else if (wf_cron_seems_to_mean_both_days(&trigger->cron)) {
+        wf_diags_warn(c->diags, line->span,
+                      "this fires on each of the seven days, and on that weekday in each week");
+        wf_diags_hint(c->diags, "for a month's first Monday write \"0 9 * * mon#1\", and for its "
+                                "last Friday \"0 9 * * friL\"");
+    }
     trigger->timezone = zone ? zone->text.ptr : "UTC";
     if (zone && !(trigger->zone = wf_zone_find(zone->text, &err)))
         wf_diags_report(c->diags, zone->span, &err);
+    if (zone && trigger->zone && WF_IS_ONE_OF(trigger->timezone, "EST", "MST")) {
+        wf_diags_error(c->diags, zone->span, "'%s' has no summer time", trigger->timezone);
+        wf_diags_hint(c->diags, "name a place, such as America/New_York, America/Denver or "
+                                "America/Phoenix");
+    }
     trigger->subject =
         wf_format(c->arena, "%s %d", trigger->timezone, (int)trigger->cron.takes_either_day);
     for (size_t i = 0; i < WF_CRON_FIELDS; i++)
@@ -125,6 +136,9 @@ static void build_pattern(struct wf_compiler *c, const struct wf_yaml *node,
     } else if (strstr(parts, "//") || strstr(parts, "/./")) {
         wf_diags_error(c->diags, node->span, "this pattern matches no file");
         wf_diags_hint(c->diags, "for all the files of a folder, write inbox/*");
+    } else if (strchr(pattern, '\\')) {
+        wf_diags_error(c->diags, node->span, "a pattern of files takes no backslash");
+        wf_diags_hint(c->diags, "write inbox/*.pdf; for a [ in a name, write [[]");
     } else if (strchr(pattern, '{')) {
         wf_diags_error(c->diags, node->span, "a pattern of files takes only *, ?, [...] and **");
         wf_diags_hint(c->diags, "write a trigger for each ending");

@@ -5,7 +5,12 @@
 #include <ctype.h>
 #include <strings.h>
 
-enum { SUNDAY_AGAIN = 7, SHORT_NAME = 3, LEAP_YEAR = 2000, MOST_YEARS_AHEAD = 50 };
+enum { SUNDAY_AGAIN = 7, SHORT_NAME = 3, MOST_YEARS_AHEAD = 50 };
+/* Bits beyond the plain values. Of days: L is bit 0, and W adds WORKDAY. Of weekdays: #N adds N
+ * times WEEK, and L counts as LAST_WEEK. */
+enum { LAST_DAY = 0, WORKDAY = 32, WEEK = 8, MOST_WEEKS = 5, LAST_WEEK = 6 };
+enum { MONDAY, FRIDAY = 4, SATURDAY }; /* as in wf_civil */
+enum { CALENDAR_CYCLE_DAYS = 28 * 365 + 7 };
 #define EVERY_HOUR ((UINT64_C(1) << 24) - 1)
 #define SPACES " \t\r\n"
 
@@ -22,9 +27,11 @@ static const struct field {
 } fields[WF_CRON_FIELDS] = {
     {"minute", "0 to 59", 0, 59, NULL},
     {"hour", "0 to 23", 0, 23, NULL},
-    {"day of the month", "1 to 31", 1, 31, NULL},
+    {"day of the month", "1 to 31, L for the last, or LW for the last workday", 1, 31, NULL},
     {"month", "1 to 12, or jan to dec", 1, 12, month_names},
-    {"weekday", "mon to sun, or 0 to 7 with Sunday at both ends", 0, SUNDAY_AGAIN, weekday_names},
+    {"weekday",
+     "mon to sun, 0 to 7 with Sunday at both ends, mon#1 for the first, or friL for the last", 0,
+     SUNDAY_AGAIN, weekday_names},
 };
 
 static bool has(const struct wf_cron *cron, enum wf_cron_field field, int value) {
@@ -32,7 +39,7 @@ static bool has(const struct wf_cron *cron, enum wf_cron_field field, int value)
 }
 
 static bool take(struct wf_str *text, char sign) {
-    if (!text->len || text->ptr[0] != sign)
+    if (!text->len || toupper((unsigned char)text->ptr[0]) != sign)
         return false;
     *text = (struct wf_str){text->ptr + 1, text->len - 1};
     return true;
@@ -52,12 +59,37 @@ static bool take_value(const struct field *field, struct wf_str *text, int *valu
     return wf_take_digits(text, 1, 4, value) && *value >= field->least && *value <= field->most;
 }
 
+/* L, LW, 15W, mon#2 or friL. */
+static bool read_special_day(const struct field *field, struct wf_str text, uint64_t *values) {
+    int value = LAST_DAY, week = LAST_WEEK;
+    if (field == &fields[WF_CRON_DAY]) {
+        if (!take(&text, 'L') && !take_value(field, &text, &value))
+            return false;
+        value += take(&text, 'W') ? WORKDAY : 0;
+    } else if (field == &fields[WF_CRON_WEEKDAY] && text.len) {
+        const bool is_last = toupper((unsigned char)text.ptr[text.len - 1]) == 'L';
+        text.len -= is_last;
+        if (!take_value(field, &text, &value) ||
+            !(is_last || (take(&text, '#') && wf_take_digits(&text, 1, 1, &week) && week >= 1 &&
+                          week <= MOST_WEEKS)))
+            return false;
+        value = value % SUNDAY_AGAIN + WEEK * week;
+    } else {
+        return false;
+    }
+    *values |= text.len ? 0 : UINT64_C(1) << value;
+    return !text.len;
+}
+
 static bool read_range(const struct field *field, struct wf_str whole, uint64_t *values,
                        struct wf_error *err) {
     struct wf_str text = whole;
     int first = field->least, last = field->most, step = 1;
     bool ok = true;
-    if (!take(&text, '*')) {
+    if (read_special_day(field, whole, values))
+        return true;
+    const bool is_of_days = field == &fields[WF_CRON_DAY] || field == &fields[WF_CRON_WEEKDAY];
+    if (!take(&text, '*') && !(is_of_days && take(&text, '?'))) {
         ok = take_value(field, &text, &first);
         if (take(&text, '-'))
             ok = ok && take_value(field, &text, &last);
@@ -106,46 +138,119 @@ static const char *spelt_out(const char *line) {
                                             {"@midnight", "0 0 * * *"}, {"@weekly", "0 0 * * 0"},
                                             {"@monthly", "0 0 1 * *"},  {"@yearly", "0 0 1 1 *"},
                                             {"@annually", "0 0 1 1 *"}};
+    const struct wf_str text = wf_str_trim(wf_str_of(line));
     for (size_t i = 0; i < WF_COUNT(macros); i++)
-        if (strcasecmp(line, macros[i][0]) == 0)
+        if (text.len == strlen(macros[i][0]) && strncasecmp(text.ptr, macros[i][0], text.len) == 0)
             return macros[i][1];
     return line;
 }
 
-static bool has_some_day(const struct wf_cron *cron) {
-    const int first_day = __builtin_ctzll(cron->values[WF_CRON_DAY]);
-    for (int month = 1; month <= 12; month++)
-        if (has(cron, WF_CRON_MONTH, month) && first_day <= wf_month_length(LEAP_YEAR, month))
+/* W is the workday that is nearest to the named day, within its month. */
+static bool is_named_workday(const struct wf_cron *cron, struct wf_civil day, int length) {
+    int first = day.day, last = day.day;
+    if (day.weekday == MONDAY)
+        first -= day.day == 3 ? 2 : day.day > 1;
+    if (day.weekday == FRIDAY)
+        last += day.day == length - 2 ? 2 : day.day < length;
+    for (int named = first; day.weekday < SATURDAY && named <= last; named++)
+        if (has(cron, WF_CRON_DAY, WORKDAY + named) ||
+            (named == length && has(cron, WF_CRON_DAY, WORKDAY + LAST_DAY)))
             return true;
-    return cron->takes_either_day;
+    return false;
+}
+
+static bool fires_on(const struct wf_cron *cron, struct wf_civil day) {
+    const int length = wf_month_length(day.year, day.month), weekday = (day.weekday + 1) % 7;
+    const bool by_date = has(cron, WF_CRON_DAY, day.day) ||
+                         (day.day == length && has(cron, WF_CRON_DAY, LAST_DAY)) ||
+                         is_named_workday(cron, day, length);
+    const bool by_weekday =
+        has(cron, WF_CRON_WEEKDAY, weekday) ||
+        has(cron, WF_CRON_WEEKDAY, weekday + WEEK * ((day.day + 6) / 7)) ||
+        (day.day + 7 > length && has(cron, WF_CRON_WEEKDAY, weekday + WEEK * LAST_WEEK));
+    return has(cron, WF_CRON_MONTH, day.month) &&
+           (cron->takes_either_day ? by_date || by_weekday : by_date && by_weekday);
+}
+
+static bool has_some_day(const struct wf_cron *cron) {
+    for (int64_t day = 0; day < CALENDAR_CYCLE_DAYS; day++)
+        if (fires_on(cron, wf_civil_of(day * WF_DAY_SECONDS)))
+            return true;
+    return false;
+}
+
+static bool is_open(struct wf_str word) { return word.ptr[0] == '*' || word.ptr[0] == '?'; }
+
+/* Six fields mean other things to each scheduler, and may be a slip, so none is guessed at. */
+static void refuse_count(const struct wf_str *words, size_t count, struct wf_error *err) {
+    wf_error_set(err, WF_ERR_COMPILE, "a schedule has 5 fields, and this has %zu", count);
+    const char *line = count ? words[0].ptr : "";
+    const bool has_more = count > WF_CRON_FIELDS;
+    const bool has_year = has_more && (words[2].ptr[0] == '?' || words[4].ptr[0] == '?');
+    const bool has_seconds =
+        has_more && !has_year &&
+        (words[WF_CRON_FIELDS].ptr[0] == '?' ||
+         read_field(&fields[WF_CRON_WEEKDAY], words[WF_CRON_FIELDS], &(uint64_t){0},
+                    &(struct wf_str){0}, &(struct wf_error){0}));
+    if (wf_starts_with(line, "CRON_TZ=") || wf_starts_with(line, "TZ="))
+        wf_error_hint(err, "put the zone under 'timezone'");
+    else if (line[0] == '@')
+        wf_error_hint(err, "the short forms are @hourly, @daily, @weekly, @monthly and @yearly, "
+                           "alone; an interval is written as in 'every: 5m'");
+    else if (strstr(line, ", "))
+        wf_error_hint(err, "write a list without spaces, as in 9,17");
+    else if (has_seconds && strcspn(line, "*/,-") < words[0].len)
+        wf_error_hint(err, "if the first is seconds, write an interval as in 'every: 30s'");
+    else if (has_more) {
+        const char *start = has_seconds ? words[1].ptr : line + (strncmp(line, "cron(", 5) ? 0 : 5);
+        const struct wf_str last = words[WF_CRON_WEEKDAY + has_seconds];
+        wf_error_hint(err, "%s, write \"%.*s\"",
+                      has_seconds ? "if the first is seconds, as in n8n, Spring and Quartz"
+                      : has_year  ? "if the last is a year, as on AWS"
+                                  : "with nothing after the weekday",
+                      (int)(last.ptr + last.len - start), start);
+    } else
+        wf_error_hint(err, "write minute, hour, day, month and weekday, as in \"0 7 * * mon-fri\"; "
+                           "a zone goes under 'timezone', and an interval under 'every'");
+}
+
+/* A '?' tells of Quartz or AWS, whose weekdays start with 1 for Sunday. */
+static bool is_weekday_in_doubt(const struct wf_str *words) {
+    const struct wf_str weekday = words[WF_CRON_WEEKDAY];
+    for (size_t i = 0; words[WF_CRON_DAY].ptr[0] == '?' && i < weekday.len; i++)
+        if (isdigit((unsigned char)weekday.ptr[i]) && !(i && weekday.ptr[i - 1] == '#'))
+            return true;
+    return false;
 }
 
 bool wf_cron_read(const char *line, struct wf_cron *cron, struct wf_str *fault,
                   struct wf_error *err) {
-    struct wf_str words[WF_CRON_FIELDS];
+    struct wf_str words[WF_CRON_FIELDS + 1];
     size_t count = 0;
     *cron = (struct wf_cron){0};
     *fault = wf_str_of(line);
     for (const char *at = spelt_out(line); *(at += strspn(at, SPACES)); count++) {
         const size_t length = strcspn(at, SPACES);
-        if (count < WF_CRON_FIELDS)
+        if (count < WF_COUNT(words))
             words[count] = (struct wf_str){at, length};
         at += length;
     }
     if (count != WF_CRON_FIELDS) {
-        wf_error_set(err, WF_ERR_COMPILE, "a schedule has 5 fields, and this has %zu", count);
-        wf_error_hint(err, "write minute, hour, day, month and weekday, as in \"0 7 * * mon-fri\"; "
-                           "a zone goes under 'timezone', and an interval under 'every'");
+        refuse_count(words, count, err);
+        return false;
+    }
+    if (is_weekday_in_doubt(words)) {
+        *fault = words[WF_CRON_WEEKDAY];
+        wf_error_set(err, WF_ERR_COMPILE, "beside '?', 1 may mean Sunday, as in Quartz, or Monday");
+        wf_error_hint(err, "write the weekdays by name, as in mon-fri");
         return false;
     }
     for (size_t i = 0; i < WF_CRON_FIELDS; i++)
         if (!read_field(&fields[i], words[i], &cron->values[i], fault, err))
             return false;
-    cron->follows_clock = words[WF_CRON_MINUTE].ptr[0] == '*' ||
-                          words[WF_CRON_HOUR].ptr[0] == '*' ||
+    cron->follows_clock = is_open(words[WF_CRON_MINUTE]) || is_open(words[WF_CRON_HOUR]) ||
                           cron->values[WF_CRON_HOUR] == EVERY_HOUR;
-    cron->takes_either_day =
-        words[WF_CRON_DAY].ptr[0] != '*' && words[WF_CRON_WEEKDAY].ptr[0] != '*';
+    cron->takes_either_day = !is_open(words[WF_CRON_DAY]) && !is_open(words[WF_CRON_WEEKDAY]);
     if (has_some_day(cron))
         return true;
     *fault = words[WF_CRON_DAY];
@@ -154,11 +259,10 @@ bool wf_cron_read(const char *line, struct wf_cron *cron, struct wf_str *fault,
     return false;
 }
 
-static bool fires_on(const struct wf_cron *cron, struct wf_civil day) {
-    const bool by_date = has(cron, WF_CRON_DAY, day.day),
-               by_weekday = has(cron, WF_CRON_WEEKDAY, (day.weekday + 1) % 7);
-    return has(cron, WF_CRON_MONTH, day.month) &&
-           (cron->takes_either_day ? by_date || by_weekday : by_date && by_weekday);
+bool wf_cron_seems_to_mean_both_days(const struct wf_cron *cron) {
+    const uint64_t days = cron->values[WF_CRON_DAY];
+    return cron->takes_either_day && days >> __builtin_ctzll(days) == (1U << 7) - 1 &&
+           __builtin_popcountll(cron->values[WF_CRON_WEEKDAY]) == 1;
 }
 
 /* The first whole minute on the wall that fits, from `wall` on. 29 February on a given weekday can

@@ -18,7 +18,7 @@ enum wf_cron_field {
 };
 
 struct wf_cron {
-    uint64_t values[WF_CRON_FIELDS]; /* a bit for each; Sunday is 0 */
+    uint64_t values[WF_CRON_FIELDS]; /* a bit for each; Sunday is 0; others stand for L, W and # */
     bool follows_clock;
     bool takes_either_day; /* both the day and the weekday are named, and one is enough */
 };
@@ -26,6 +26,9 @@ struct wf_cron {
 /* On failure `*fault` is the part of `line` that is wrong. A line that never fires is refused. */
 bool wf_cron_read(const char *line, struct wf_cron *cron, struct wf_str *fault,
                   struct wf_error *err);
+
+/* As "1-7 * mon" does, which is often written for the first Monday. */
+bool wf_cron_seems_to_mean_both_days(const struct wf_cron *cron);
 
 /* The first time after `utc_seconds`; INT64_MAX for none. */
 int64_t wf_cron_next(const struct wf_cron *cron, const struct wf_zone *zone, int64_t utc_seconds);

@@ -170,6 +170,9 @@ static void hint_at_form(struct wf_diags *diags, const struct wf_key *key,
         wf_diags_hint(diags, "write [program, argument, ...]; for a script, use 'shell'");
     } else if (key->form == WF_FORM_BINDINGS && strcmp(key->name, "env") == 0) {
         wf_diags_hint(diags, "to pass variables on by name, use 'inherit_env'");
+    } else if (key->selects && strcmp(key->name, "schedule") == 0 && !value->text.ptr) {
+        wf_diags_hint(diags,
+                      "write schedule: \"0 7 * * *\"; for several, make 'on' a list of them");
     } else if (key->form == WF_FORM_RECORD) {
         wf_diags_hint(diags, "write %s: {%s: ...}", key->name, key->table->keys[0].name);
     } else if (key->table && wanted == LIST) {
