@@ -19,6 +19,7 @@ struct delivery {
     const struct wf_live_trigger *trigger;
     struct wf_signed_request request;
     const char *id; /* as its sender calls it; or NULL */
+    bool wants_bare_reply;
 };
 
 struct gathering {
@@ -31,11 +32,11 @@ static enum MHD_Result gather(void *context, enum MHD_ValueKind kind, const char
                               const char *value) {
     struct gathering *all = context;
     struct wf_arena *arena = all->values.arena;
-    char *name = wf_strdup(arena, given);
+    char *name = wf_strdup(arena, wf_utf8_repair(arena, wf_str_of(given)).ptr);
     for (char *at = name; kind == MHD_HEADER_KIND && *at; at++)
         *at = (char)tolower((unsigned char)*at);
     int64_t *place = &wf_map_entry(&all->places, wf_str_of(name))->number;
-    value = value ? value : "";
+    value = wf_utf8_repair(arena, wf_str_of(value ? value : "")).ptr;
     if (*place) {
         struct wf_member *first = &all->values.members[*place - 1];
         first->value = wf_stringf(arena, "%s, %s", wf_text(first->value), value);
@@ -106,8 +107,15 @@ void wf_hook_note_refusal(struct wf_exchange *exchange, const struct wf_error *e
         log_delivery(&delivery, WF_FATE_REFUSED, err->message);
 }
 
-static bool reply_fate(struct wf_exchange *exchange, enum wf_fate fate, const char *run) {
+static bool reply_bare(struct wf_exchange *exchange) {
+    return wf_reply_bytes(exchange, MHD_HTTP_OK, "text/plain", wf_str_of(""));
+}
+
+static bool reply_fate(const struct delivery *delivery, enum wf_fate fate, const char *run) {
+    struct wf_exchange *exchange = delivery->exchange;
     struct wf_arena *arena = &exchange->arena;
+    if (delivery->wants_bare_reply)
+        return reply_bare(exchange);
     return wf_reply_json(exchange, fate == WF_FATE_ACCEPTED ? MHD_HTTP_ACCEPTED : MHD_HTTP_OK,
                          WF_OBJECT_OF(arena, {"outcome", wf_string(arena, wf_fate_names[fate])},
                                       {"run", wf_string(arena, run)}));
@@ -120,7 +128,7 @@ static bool answer_greeting(const struct delivery *delivery, const struct wf_val
     if (scheme == WF_VERIFY_GITHUB &&
         wf_text_equal(wf_get_text(delivery->request.headers, "x-github-event"), "ping")) {
         log_delivery(delivery, WF_FATE_FILTERED, "GitHub's ping");
-        return reply_fate(exchange, WF_FATE_FILTERED, NULL);
+        return reply_fate(delivery, WF_FATE_FILTERED, NULL);
     }
     if (scheme != WF_VERIFY_SLACK || !wf_text_equal(wf_get_text(body, "type"), "url_verification"))
         return false;
@@ -148,7 +156,7 @@ static bool fire(const struct delivery *delivery, const struct wf_value *body, c
     const char *refusal = key_of_refusal(delivery, key);
     if (refusal && wf_journal_has_firing(journal, refusal)) {
         log_delivery(delivery, WF_FATE_FILTERED, "'when' was false when it first came");
-        return reply_fate(exchange, WF_FATE_FILTERED, NULL);
+        return reply_fate(delivery, WF_FATE_FILTERED, NULL);
     }
     const struct wf_arrival arrival = {
         .brings = WF_OBJECT_OF(arena, {"body", body},
@@ -167,7 +175,7 @@ static bool fire(const struct delivery *delivery, const struct wf_value *body, c
     if (fired.outcome == WF_FATE_FILTERED && refusal)
         wf_journal_remember_key(journal, refusal);
     if (fired.outcome != WF_FATE_REFUSED)
-        return reply_fate(exchange, fired.outcome, fired.run);
+        return reply_fate(delivery, fired.outcome, fired.run);
     if (fired.is_put_off && err.kind != WF_ERR_LIMIT && err.kind != WF_ERR_CONFLICT)
         return put_off(delivery, true, &err);
     return wf_reply_error(exchange,
@@ -187,10 +195,20 @@ static bool take(struct delivery *delivery) {
     const struct wf_delivery_names names =
         wf_name_delivery(delivery->trigger->spec->scheme, request, body);
     delivery->id = names.id;
+    /* After a command, a click or a dialog, Slack shows any other reply to its user as a fault. */
+    delivery->wants_bare_reply = delivery->trigger->spec->scheme == WF_VERIFY_SLACK &&
+                                 (wf_get(body, "trigger_id") || wf_get(body, "view"));
     if (body)
         return answer_greeting(delivery, body) || fire(delivery, body, names.key);
     log_delivery(delivery, WF_FATE_REFUSED, err.message);
     return wf_reply_error(exchange, (unsigned)err.status, &err, NULL);
+}
+
+/* Slack tries a command's certificate with a form that it need not sign. */
+static bool is_certificate_check(struct wf_exchange *exchange) {
+    const char *body = wf_buf_text(&exchange->body);
+    return wf_starts_with(body, "ssl_check=1") ||
+           (wf_starts_with(body, "token=") && wf_ends_with(body, "&ssl_check=1"));
 }
 
 bool wf_api_hook(struct wf_exchange *exchange, struct wf_error *err) {
@@ -215,6 +233,8 @@ bool wf_api_hook(struct wf_exchange *exchange, struct wf_error *err) {
         wf_error_set(err, WF_ERR_DENIED, "a page of another site cannot post here");
         return refuse_stranger(&delivery, MHD_HTTP_FORBIDDEN, err);
     }
+    if (trigger->spec->scheme == WF_VERIFY_SLACK && is_certificate_check(exchange))
+        return reply_bare(exchange);
     const char *secret = wf_trigger_secret(delivery.host, arena, trigger, err);
     if (secret && wf_signature_check(trigger->spec->scheme, secret, &delivery.request, err))
         return take(&delivery);

@@ -124,13 +124,22 @@ static bool decode_key(struct wf_arena *arena, const char *secret, struct wf_str
            base64_decode_update(&decoder, &key->len, bytes, length, text) && key->len > 0;
 }
 
+/* Svix, which sends for Clerk, Resend and others, has its own name in the headers. */
+static bool is_from_svix(const struct wf_signed_request *request) {
+    return !wf_get(request->headers, "webhook-signature") &&
+           wf_get(request->headers, "svix-signature");
+}
+
 static bool check_standard(const struct wf_signed_request *request, const char *secret,
                            struct wf_error *err) {
-    struct signing signing = {"webhook-signature", " ", "v1,", .spelling = BASE64};
+    const bool is_svix = is_from_svix(request);
+    struct signing signing = {is_svix ? "svix-signature" : "webhook-signature", " ", "v1,",
+                              .spelling = BASE64};
     if (!decode_key(request->arena, secret, &signing.key))
         return WF_FAIL(err, WF_ERR_INPUT, "its secret is not whsec_ and a key in base64");
-    const char *id = header(request, "webhook-id", err);
-    const char *time = id ? header(request, "webhook-timestamp", err) : NULL;
+    const char *id = header(request, is_svix ? "svix-id" : "webhook-id", err);
+    const char *time =
+        id ? header(request, is_svix ? "svix-timestamp" : "webhook-timestamp", err) : NULL;
     if (!time)
         return false;
     signing.prefix = wf_format(request->arena, "%s.%s.", id, time);
@@ -198,8 +207,10 @@ struct wf_delivery_names wf_name_delivery(enum wf_verify_scheme which,
                                           const struct wf_signed_request *request,
                                           const struct wf_value *body) {
     const struct scheme *scheme = &schemes[which];
-    const char *id = scheme->id_header ? wf_get_text(request->headers, scheme->id_header)
-                                       : wf_get_text(body, scheme->id_field);
+    const char *id_header =
+        which == WF_VERIFY_STANDARD && is_from_svix(request) ? "svix-id" : scheme->id_header;
+    const char *id =
+        id_header ? wf_get_text(request->headers, id_header) : wf_get_text(body, scheme->id_field);
     id = id && id[0] ? id : NULL;
     const bool is_known_by_body =
         scheme->signs && (!id || (scheme->is_id_unsigned && is_never_sent_anew(body)));

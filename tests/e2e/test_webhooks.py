@@ -198,12 +198,56 @@ def test_forms_are_read_as_their_senders_mean_them(served):
         deliver(served.sender, sign.__name__, form, sign(form), 200, type=FORM)
 
 
+def test_slack_gets_the_empty_reply_that_it_needs_for_what_a_person_did(served):
+    before = runs(served)
+    command = urlencode({"command": "/refund", "trigger_id": uuid.uuid4()})
+    dialog = urlencode({"payload": json.dumps({"type": "view_submission", "view": event()})})
+    for form in (command, dialog, command):
+        assert deliver(served.sender, "slack", form, slack(form), 200, FORM).body == b""
+    deliver(served.sender, "slack", command, slack(command, OTHER), 401, FORM)
+    for check in ("ssl_check=1&token=old", "token=old&ssl_check=1"):
+        deliver(served.sender, "slack", check, {}, 200, FORM)
+    assert runs(served) == before + 2
+
+
+def test_svix_is_a_standard_sender(served):
+    body = event()
+    headers = {name.replace("webhook", "svix"): text for name, text in standard(body).items()}
+    deliver(served.sender, "standard", body, headers | {"svix-id": "another"}, 401)
+    deliver(served.sender, "standard", body, headers | {"webhook-id": "unsigned"})
+    deliver(served.sender, "standard", body, standard(body), 200)
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "meant"),
+    [
+        (
+            '{"a": "Grüße"}'.encode("latin-1"),
+            "application/json; charset=ISO-8859-1",
+            {"a": "Grüße"},
+        ),
+        ('{"a": "Grüße"}'.encode(), "application/json; charset=ISO-8859-1", {"a": "Grüße"}),
+        ('{"a": "世界"}'.encode("utf-16"), "application/json", {"a": "世界"}),
+        (b"a=5+%80", f"{FORM}; charset=windows-1252", {"a": "5 €"}),
+        ("\ufeffa=1".encode(), FORM, {"a": "1"}),
+        ("世界".encode("shift_jis"), "text/plain; charset=Shift_JIS", "世界"),
+        ("\ufeffhello".encode(), "text/plain", "hello"),
+    ],
+    ids=range(7),
+)
+def test_a_body_is_read_in_its_charset_and_in_chunks(served, body, kind, meant):
+    chunks = iter([body[:3], body[3:]])
+    headers = {"Content-Type": kind, "X-From": b"M\xfcller"}
+    trigger = got(served, served.sender.post("/hooks/none?q=%FC", chunks, headers=headers))
+    assert (trigger["body"], trigger["query"]) == (meant, {"q": "\ufffd"})
+
+
 @pytest.mark.parametrize(
     ("body", "kind", "status", "cause"),
     [
         (b'{"count": 1', "application/json", 400, "not JSON"),
         (b'{"count": 1, "count": 2}', "application/vnd.api+json", 400, "not JSON"),
-        (b'{"count": "\xff"}', "application/json", 400, "not JSON"),
+        (b'{"count": "\xff"}', "application/json", 400, "not UTF-8"),
         (b"[" * 9999, "application/json", 400, "not JSON"),
         (b"count=%ff", FORM, 400, "not UTF-8"),
         (b"payload=%7B", FORM, 400, "payload is not JSON"),
