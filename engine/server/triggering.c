@@ -15,12 +15,14 @@
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    SAVE_MS = 50,     /* for an editor to finish */
-    SWEEP_MS = 60000, /* for the changes of which no notice comes, as on a network's disk */
-    BLIND_MS = 2000,  /* the same, where the system has no watches left to give */
+    SAVE_MS = 50,       /* for an editor to finish */
+    SWEEP_MS = 60000,   /* for the changes of which no notice comes, as on a network's disk */
+    BLIND_MS = 2000,    /* the same, where the system has no watches left to give */
+    UNSETTLED_MS = 250, /* while the folder is away, or a workflow is being written */
     CHANGES = IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_MOVE | IN_ATTRIB | IN_MOVE_SELF,
 };
 
@@ -33,13 +35,22 @@ struct wf_triggering {
     int edits, files;      /* inotify, of the workflows and of the triggers' files; or -1 */
     int reloads;           /* an eventfd, which wakes the thread */
     pthread_mutex_t mutex; /* of reading `edits`, and of a reload */
-    atomic_bool is_blind;
+    bool has_failed;       /* the last reload; under `mutex` */
+    atomic_bool is_blind, is_unsettled;
 };
 
 static void watch_folder(struct wf_triggering *triggering, int notices, const char *folder) {
     if (inotify_add_watch(notices, folder, CHANGES | IN_ONLYDIR) < 0 &&
         (notices < 0 || errno == ENOSPC))
         atomic_store(&triggering->is_blind, true);
+}
+
+/* A deployment may point any link on the way to the folder at another release. */
+static void watch_links(struct wf_triggering *triggering, struct wf_arena *arena,
+                        const char *path) {
+    for (struct stat status; strlen(path) > 1; path = wf_path_folder(arena, path))
+        if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
+            inotify_add_watch(triggering->edits, path, IN_ATTRIB | IN_MOVE_SELF | IN_DONT_FOLLOW);
 }
 
 /* A mounted volume is updated through a link whose name starts with two dots. */
@@ -88,11 +99,14 @@ static bool reload(struct wf_triggering *triggering, struct wf_error *err) {
     for (bool has_new_folders = true; ok && has_new_folders;) {
         struct wf_arena arena = {0};
         const struct wf_trigger_table *before = wf_triggers_table(triggering->triggers, &arena);
+        watch_links(triggering, &arena, before->host->folder);
+        watch_folder(triggering, triggering->edits, before->host->folder);
         ok = wf_triggers_reload(triggering->triggers, wf_wall_ms(), err);
         const struct wf_trigger_table *table = wf_triggers_table(triggering->triggers, &arena);
         for (size_t i = 0; i < table->folders->count; i++)
             watch_folder(triggering, triggering->edits, wf_text(table->folders->items[i]));
         has_new_folders = !wf_value_equal(before->folders, table->folders);
+        atomic_store(&triggering->is_unsettled, !ok || table->has_open_files);
         if (table != before) {
             log_broken(before, table);
             log_unready(table, &arena);
@@ -106,10 +120,14 @@ static bool reload(struct wf_triggering *triggering, struct wf_error *err) {
 static void take_up_edits(struct wf_triggering *triggering, bool anyway) {
     struct wf_error err;
     pthread_mutex_lock(&triggering->mutex);
-    if ((take_notices(triggering->edits, true) || anyway) && !reload(triggering, &err)) {
-        wf_server_log(&err, "the triggers cannot follow their workflows");
-        atomic_store(&triggering->is_blind, true);
-        eventfd_write(triggering->reloads, 1);
+    if (take_notices(triggering->edits, true) || anyway) {
+        const bool ok = reload(triggering, &err);
+        if (!ok && !triggering->has_failed) {
+            wf_server_log(&err,
+                          "the triggers cannot follow their workflows, and stay as they were");
+            eventfd_write(triggering->reloads, 1);
+        }
+        triggering->has_failed = !ok;
     }
     pthread_mutex_unlock(&triggering->mutex);
 }
@@ -135,6 +153,10 @@ static void watch_files(void *context, const char *folder) {
     watch_folder(triggering, triggering->files, folder);
 }
 
+static int64_t sweep_pause_ms(const struct wf_triggering *triggering) {
+    return triggering->is_unsettled ? UNSETTLED_MS : triggering->is_blind ? BLIND_MS : SWEEP_MS;
+}
+
 static void *keep_watch(void *argument) {
     struct wf_triggering *triggering = argument;
     struct wf_lookout *lookout =
@@ -147,8 +169,7 @@ static void *keep_watch(void *argument) {
         int waiting = 0;
         if (ioctl(triggering->edits, FIONREAD, &waiting) == 0 && waiting)
             wf_sleep((struct wf_wait){triggering->stop, 0}, SAVE_MS);
-        const bool sweeps =
-            wf_monotonic_ms() >= swept_ms + (triggering->is_blind ? BLIND_MS : SWEEP_MS);
+        const bool sweeps = wf_monotonic_ms() >= swept_ms + sweep_pause_ms(triggering);
         if (sweeps) {
             swept_ms = wf_monotonic_ms();
             atomic_store(&triggering->is_blind, false);
@@ -161,8 +182,8 @@ static void *keep_watch(void *argument) {
         const int64_t due_ms = wf_lookout_fire_due(
             lookout, wf_triggers_table(triggering->triggers, &arena), wf_wall_ms());
         wf_arena_release(&arena);
-        const int64_t sweep_ms = wf_wall_ms() + swept_ms - wf_monotonic_ms() + 1 +
-                                 (triggering->is_blind ? BLIND_MS : SWEEP_MS);
+        const int64_t sweep_ms =
+            wf_wall_ms() + swept_ms - wf_monotonic_ms() + 1 + sweep_pause_ms(triggering);
         goes_on =
             wf_state_watch_wait(watch, triggering->stop, due_ms < sweep_ms ? due_ms : sweep_ms);
     }

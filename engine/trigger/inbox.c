@@ -14,13 +14,13 @@
 #include <unistd.h>
 
 enum { DEEPEST_FOLDER = 32, SLICE_BYTES = 4 << 20 };
-#define WILDCARDS "*?[\\"
+#define WILDCARDS "*?["
 
 struct scan {
     const struct wf_inbox_place *place;
     struct wf_inbox found;
     struct wf_arena *scratch;
-    struct wf_map known, visited;
+    struct wf_map known, visited, downloads;
     int64_t now_ms;
 };
 
@@ -60,6 +60,23 @@ static bool is_scratch(const char *name, const char *pattern) {
     return false;
 }
 
+/* Firefox holds the place of a.pdf with an empty file, while it fills a.XXXX.pdf.part. */
+static const char *download_key(struct wf_arena *arena, const char *folder, const char *name) {
+    return wf_format(arena, "%s/%.*s", folder, (int)strcspn(name, "."), name);
+}
+
+static void drop_placeholders(struct scan *scan) {
+    size_t kept = 0;
+    for (size_t i = 0; i < scan->found.count; i++) {
+        const struct wf_inbox_file *file = &scan->found.files[i];
+        const char *name = wf_path_name(file->path);
+        const char *folder = name == file->path ? "" : wf_path_folder(scan->scratch, file->path);
+        if (file->bytes || !wf_map_get(&scan->downloads, download_key(scan->scratch, folder, name)))
+            scan->found.files[kept++] = *file;
+    }
+    scan->found.count = kept;
+}
+
 static void walk(struct scan *scan, const char *folder, const char *pattern, int depth);
 
 /* `rest` is what the pattern still asks for below it; NULL when this is to be the file. */
@@ -97,11 +114,14 @@ static void walk(struct scan *scan, const char *folder, const char *pattern, int
         rest = pattern;
     }
     DIR *listing = opendir(whole);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (wf_ends_with(entry->d_name, ".part"))
+            wf_map_put(&scan->downloads, download_key(scratch, folder, entry->d_name), scan);
         if (!WF_IS_ONE_OF(entry->d_name, ".", "..") &&
             fnmatch(part, entry->d_name, FNM_PERIOD | FNM_CASEFOLD) == 0 &&
             !is_scratch(entry->d_name, part))
             visit(scan, folder, entry->d_name, rest, depth);
+    }
     if (listing)
         closedir(listing);
 }
@@ -119,11 +139,13 @@ void wf_inbox_scan(struct wf_inbox *inbox, const struct wf_inbox_place *place, i
                         .scratch = &scratch,
                         .known.arena = &scratch,
                         .visited.arena = &scratch,
+                        .downloads.arena = &scratch,
                         .now_ms = now_ms};
     for (size_t i = 0; i < inbox->count; i++)
         wf_map_put(&scan.known, inbox->files[i].path, &inbox->files[i]);
     wf_make_folders(place->folder, 0777, &(struct wf_error){0});
     walk(&scan, "", place->pattern, 0);
+    drop_placeholders(&scan);
     if (scan.found.count)
         qsort(scan.found.files, scan.found.count, sizeof *scan.found.files, by_age);
     wf_arena_release(&scratch);
@@ -164,6 +186,24 @@ static bool is_being_written(int fd) {
         return errno == EAGAIN;
     fcntl(fd, F_SETLEASE, F_UNLCK);
     return false;
+}
+
+bool wf_is_being_written(const char *path) {
+    const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    const bool is_written = is_being_written(fd);
+    close(fd);
+    return is_written;
+}
+
+/* A new file may get the number of a deleted one, but not its time of birth. */
+static int64_t birth_of(int fd) {
+    struct statx status;
+    return statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) == 0 &&
+                   (status.stx_mask & STATX_BTIME)
+               ? nanoseconds((struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec})
+               : 0;
 }
 
 static bool is_unchanged(const struct wf_inbox_file *file, int fd) {
@@ -207,6 +247,7 @@ enum wf_inbox_reading wf_inbox_read(struct wf_inbox_file *file, const char *fold
         uint8_t digest[SHA256_DIGEST_SIZE];
         sha256_digest(&file->digesting, sizeof digest, digest);
         base16_encode_update(file->sha256.hex, sizeof digest, digest);
+        file->born_ns = birth_of(fd);
     }
     if (fd >= 0)
         close(fd);

@@ -21,6 +21,7 @@ struct wf_inbox_file {
     struct sha256_ctx digesting; /* of its first `bytes_read` */
     int64_t bytes_read;
     struct wf_digest sha256; /* empty until it is read */
+    int64_t born_ns;         /* once it is read; 0 where the disk does not say */
     bool is_handled;         /* the caller's; a change clears it */
 };
 
@@ -55,5 +56,8 @@ enum wf_inbox_reading {
  * takes many calls, so that no other trigger waits for it. */
 enum wf_inbox_reading wf_inbox_read(struct wf_inbox_file *file, const char *folder,
                                     struct wf_error *err);
+
+/* Whether a process has it open for writing. False where that cannot be told. */
+bool wf_is_being_written(const char *path);
 
 #endif

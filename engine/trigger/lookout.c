@@ -204,7 +204,20 @@ static bool handle_file(const struct look *look, const char *folder, struct wf_i
         .key = wf_format(look->arena, "t%" PRId64 " %s %s", look->trigger->id, file->sha256.hex,
                          file->path),
         .label = file->path};
-    file->is_handled = wf_journal_has_firing(look->journal, arrival.key) || fire(look, arrival);
+    /* All of this stays when the file is renamed or moved, and none but the content in a copy. */
+    const char *itself = wf_format(
+        look->arena, "t%" PRId64 " file %s %" PRId64 " %" PRId64 " %" PRId64, look->trigger->id,
+        file->sha256.hex, file->inode, file->born_ns, file->modified_ns);
+    const bool is_known = wf_journal_has_firing(look->journal, itself),
+               is_known_here = wf_journal_has_firing(look->journal, arrival.key);
+    if (is_known && !is_known_here) {
+        wf_trigger_log(look->host, look->trigger, WF_FATE_REPEATED, file->path,
+                       "it has made a run under another name", look->now_ms);
+        wf_journal_remember_key(look->journal, arrival.key);
+    }
+    file->is_handled = is_known || is_known_here || fire(look, arrival);
+    if (!is_known && wf_journal_has_firing(look->journal, arrival.key))
+        wf_journal_remember_key(look->journal, itself);
     return file->is_handled;
 }
 

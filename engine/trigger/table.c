@@ -5,10 +5,12 @@
 #include "base/file.h"
 #include "journal/signals.h"
 #include "journal/triggers.h"
+#include "trigger/inbox.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* A workflow that has triggers. */
 struct member {
@@ -85,6 +87,33 @@ static int claim_of(const struct reading *r, const char *file, const char *workf
     return by_name;
 }
 
+static bool had_triggers(const struct reading *r, const char *file) {
+    for (size_t i = 0; i < wf_count(r->stored); i++)
+        if (!wf_get(r->stored->items[i], "gone") &&
+            wf_text_equal(wf_get_text(r->stored->items[i], "file"), file))
+            return true;
+    return false;
+}
+
+/* Half of a workflow is often a sound one that lacks its last steps, or its `when`. Call it after
+ * the files are read: a writer that has finished since then has sent a notice. */
+static const struct wf_value *fault_of_open_file(struct reading *r, struct wf_arena *arena,
+                                                 const char *file, const struct wf_value *sources) {
+    const char *home = r->table->host->folder;
+    const struct wf_value *files = wf_source_files(arena, sources, home);
+    for (size_t i = 0; i <= files->count; i++) {
+        const char *path = i ? wf_text(files->items[i - 1]) : wf_path_join(arena, home, file);
+        if (!wf_is_being_written(path))
+            continue;
+        struct wf_error err;
+        wf_error_set(&err, WF_ERR_CONFLICT, "%s is still being written", wf_path_name(path));
+        wf_error_hint(&err, "it counts as soon as the program that writes it has closed it");
+        r->table->has_open_files = true;
+        return wf_error_to_value(arena, &err);
+    }
+    return NULL;
+}
+
 /* Only a workflow with triggers keeps its program in memory. */
 static void read_file(struct reading *r, const char *file) {
     const struct wf_trigger_host *host = r->table->host;
@@ -96,13 +125,17 @@ static void read_file(struct reading *r, const char *file) {
     const struct wf_load_request request = {member.target, outline->sources, host->folder, {0}};
     const struct wf_value *error = wf_get(outline->about, "error");
     struct wf_error err;
-    if (outline->has_triggers &&
+    const struct wf_value *unfinished =
+        outline->has_triggers || had_triggers(r, file)
+            ? fault_of_open_file(r, &scratch, file, outline->sources)
+            : NULL;
+    if (outline->has_triggers && !unfinished &&
         !wf_programs_load(host->programs, &scratch, &request, &member.loaded, NULL, &err))
         error = wf_error_to_value(&scratch, &err);
     if (outline->is_workflow)
         add_folders_of(r, outline->sources);
-    if (outline->is_workflow && error)
-        add_broken(r, file, outline->name, error);
+    if (unfinished || (outline->is_workflow && error))
+        add_broken(r, file, outline->name, unfinished ? unfinished : error);
     if (member.loaded.program) {
         member.claim = claim_of(r, file, member.loaded.program->workflow->name);
         WF_APPEND(r->arena, r->members, r->member_count, member);
@@ -341,6 +374,11 @@ void wf_triggers_free(struct wf_triggers *triggers) {
 }
 
 bool wf_triggers_reload(struct wf_triggers *triggers, int64_t now_ms, struct wf_error *err) {
+    /* A deployment that replaces the folder has not removed its triggers. */
+    if (access(triggers->host.folder, R_OK) != 0) {
+        wf_file_error(err, "read", triggers->host.folder);
+        return false;
+    }
     struct version *old = triggers->present, *version = new_version();
     struct wf_arena *arena = &version->arena;
     struct wf_journal *journal = wf_app_served_journal(triggers->host.app);

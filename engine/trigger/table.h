@@ -39,7 +39,8 @@ struct wf_trigger_table {
     const struct wf_value *broken;  /* [{file, workflow?, error: {kind, message, hint}}] */
     const struct wf_value *folders; /* the list of those in which an edit could change it */
     struct wf_map webhooks;         /* "TENANT/NAME" -> wf_live_trigger */
-    uint64_t generation;            /* differs from that of each earlier table */
+    bool has_open_files; /* being written; the notice of their closing can come too early */
+    uint64_t generation; /* differs from that of each earlier table */
 };
 
 /* Reads the folder into `arena`, and touches no state: each `id` is 0. With `only_file`, of that

@@ -200,6 +200,70 @@ def test_a_file_fires_once_for_each_content_when_it_is_whole(wf, service):
     assert lines(wf, "scan") == [*kept, "in/open.csv 8", "in/grows.csv 4"]
 
 
+def test_a_renamed_file_and_the_place_of_a_download_do_not_fire(wf, service):
+    add(service, "scan", on("path", files="in/**/*.csv"))
+    inbox = wf.write(service.path("in/a.csv"), "1").parent
+    for name in ("empty.csv", "loading.csv", "loading.x7Qz.csv.part"):
+        (inbox / name).touch()
+    client = service.start()
+    wait_until(lambda: len(lines(wf, "scan")) >= 2)
+    (inbox / "done").mkdir()
+    (inbox / "a.csv").rename(inbox / "done/b.csv")
+    (inbox / "copy.csv").write_text("1")
+    wait_until(lambda: deliveries(client, "outcome=repeated") and len(lines(wf, "scan")) >= 3)
+    assert lines(wf, "scan") == ["in/a.csv", "in/empty.csv", "in/copy.csv"]
+
+
+def release(says):
+    return (
+        "\ufeffname: hook\r\non: {webhook: in, verify: none}\r\nsteps: [{id: a, set: 1}]\r\n"
+        f"outputs: {{said: {says}}}\r\n"
+    )
+
+
+def test_each_way_to_deploy_a_workflow_counts_and_half_of_one_does_not(wf, service):
+    def said():
+        return client.settled(client.post("/hooks/in", {}).json["run"])["outputs"]["said"]
+
+    def point(link, target):
+        (wf.dir / "new").symlink_to(target)
+        (wf.dir / "new").replace(wf.dir / link)
+
+    for name in ("one", "two", "three", "..four"):
+        (wf.dir / name).mkdir()
+        (wf.dir / name / "hook.yaml").write_text(release(name.strip(".")))
+    flows = wf.dir / "flows"
+    flows.rename(wf.dir / "unused")
+    point("flows", "one")
+    client = service.start()
+    assert said() == "one"
+    point("flows", "two")
+    assert said() == "two"
+
+    with open(flows / "hook.yaml", "w") as slow:
+        for part in release("whole").partition("outputs"):
+            (flows / "other.yaml").touch()
+            client.post("/hooks/in", {}, 503)
+            slow.write(part)
+            slow.flush()
+    wait_until(lambda: not client.get("/v1/triggers").json["broken"])
+    assert said() == "whole" and "still being written" in service.process.stderr
+
+    flows.unlink()
+    wait_until(lambda: "stay as they were" in service.process.stderr)
+    assert said() == "whole"
+    (wf.dir / "three").rename(flows)
+    wait_until(lambda: said() == "three")
+
+    # As Kubernetes updates a mounted ConfigMap.
+    point("flows/..data", "../one")
+    point("flows/hook.yaml", "..data/hook.yaml")
+    assert said() == "one"
+    point("flows/..data", "../..four")
+    assert said() == "four"
+    assert query(wf, "SELECT count(*) FROM triggers") == [(1,)]
+
+
 def test_edits_count_at_once_and_a_broken_workflow_stops_no_other(wf, service):
     client = service.start()
     hook = on("body.a", webhook="hook", verify="none")

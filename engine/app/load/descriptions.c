@@ -128,7 +128,10 @@ static struct entry *entry_of(struct wf_descriptions *descriptions, const char *
     for (size_t i = 0; i < descriptions->count; i++)
         if (strcmp(descriptions->entries[i]->path, path) == 0)
             return descriptions->entries[i];
-    const char *absolute = wf_path_tidy(arena, wf_path_join(arena, descriptions->folder, path));
+    /* Above a folder that is a link lies what is above its target. */
+    const char *real = strstr(path, "../") ? wf_path_resolve(arena, descriptions->folder) : NULL;
+    const char *absolute =
+        wf_path_tidy(arena, wf_path_join(arena, real ? real : descriptions->folder, path));
     const char *identity = wf_format(arena, WF_VERSION " %d %s", WF_OPERATION_REVISION, absolute);
     struct entry *entry = WF_NEW(arena, struct entry);
     *entry =

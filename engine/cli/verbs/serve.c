@@ -66,12 +66,20 @@ static bool check_seclusion(struct wf_cli *cli, struct wf_error *err) {
     return grade != WF_SECLUSION_NONE;
 }
 
+/* With its links, so that one that is pointed at a new release is followed there. */
+static const char *served_folder(struct wf_cli *cli, struct wf_error *err) {
+    const char *given = cli->word_count ? cli->words[0] : ".";
+    const char *real = wf_cli_folder(cli, given, "serve", err);
+    const char *linked = wf_path_tidy(cli->arena, wf_path_join(cli->arena, cli->workdir, given));
+    return real && wf_text_equal(wf_path_resolve(cli->arena, linked), real) ? linked : real;
+}
+
 static bool read_config(struct wf_cli *cli, struct wf_server_config *config, struct wf_error *err) {
     const char *listen = wf_cli_text(cli, "listen"), *workdir = wf_cli_text(cli, "workdir");
     *config = (struct wf_server_config){
         .listen = listen ? listen : WF_DEFAULT_LISTEN,
         .site = wf_site(cli->arena, wf_cli_text(cli, "public-url"), NULL),
-        .folder = wf_cli_folder(cli, cli->word_count ? cli->words[0] : ".", "serve", err),
+        .folder = served_folder(cli, err),
         .workdir = workdir ? wf_path_join(cli->arena, cli->workdir, workdir) : NULL,
         .programs = wf_app_share_programs(cli->app),
         .skills = wf_cli_has(cli, "skills"),
