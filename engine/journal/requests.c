@@ -159,7 +159,8 @@ bool wf_journal_decide(struct wf_journal *journal, const char *tenant,
 
 /* clang-format off */
 #define SELECT_REQUESTS                                                                            \
-    "SELECT r.name AS id, runs.name AS run, kind, step, tool, r.created AS 'created:time',"        \
+    "SELECT r.name AS id, runs.name AS run, workflow, kind, step, tool,"                           \
+    " r.created AS 'created:time',"                                                                \
     STORED("r.run", "args") " AS 'args:json'," STORED("r.run", "detail") " AS 'detail:json',"      \
     " nullif(r.status, 'pending') AS status, decision, value AS 'value:json', reason,"             \
     " decided_by AS by, decided AS 'decided:time', due AS 'due:time'"                              \

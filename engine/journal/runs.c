@@ -12,7 +12,9 @@
 #include "journal/twins.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <sched.h>
+#include <wctype.h>
 
 const char *const wf_run_status_names[WF_RUN_STATUS_COUNT] = {
     [WF_RUN_RUNNING] = "running",     [WF_RUN_SUCCEEDED] = "succeeded",
@@ -302,12 +304,12 @@ bool wf_journal_is_cancelling(struct wf_journal *journal, int64_t run) {
 }
 
 /* A LIKE pattern that the JSON of each match fits, so that the others need no parsing. It has the
- * longest piece of the search that both spell as it is. */
-static const char *sieve_for(struct wf_arena *arena, const char *search) {
+ * longest piece of the search that both spell as it is. LIKE knows the cases of ASCII alone. */
+static const char *sieve_for(struct wf_arena *arena, const char *search, bool is_ascii_only) {
     enum { LONGEST_PIECE = 200 };
     struct wf_str best = {"", 0};
     for (const char *start = search, *at = search; at && *at; at++) {
-        if ((unsigned char)*at < ' ' || strchr("%\"\\", *at))
+        if ((unsigned char)*at < ' ' || strchr("%\"\\", *at) || (is_ascii_only && *at & 0x80))
             start = at + 1;
         else if ((size_t)(at - start) >= best.len)
             best = (struct wf_str){start, (size_t)(at + 1 - start)};
@@ -316,9 +318,36 @@ static const char *sieve_for(struct wf_arena *arena, const char *search) {
                      best.len > LONGEST_PIECE ? "" : wf_strndup(arena, best.ptr, best.len));
 }
 
+/* A GLOB pattern for the search in any case; NULL where `lower` does as well. */
+static const char *in_any_case(struct wf_arena *arena, const char *search) {
+    enum { LONGEST_SEARCH = 1000 };
+    struct wf_str rest = wf_str_of(search ? search : "");
+    const locale_t locale = wf_ascii_length(rest) < rest.len && rest.len <= LONGEST_SEARCH
+                                ? newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0)
+                                : (locale_t)0;
+    if (!locale)
+        return NULL;
+    struct wf_buf pattern = {0};
+    bool has_cases = false;
+    uint32_t c;
+    for (size_t length; rest.len && (length = wf_utf8_decode(rest, &c));) {
+        const uint32_t lower = towlower_l(c, locale), upper = towupper_l(c, locale);
+        const bool is_set = lower != upper || c == '*' || c == '?' || c == '[';
+        const uint32_t set[] = {'[', c, lower, upper, ']'};
+        for (size_t i = 0; i < (is_set ? WF_COUNT(set) : 1); i++)
+            wf_buf_put_character(&pattern, is_set ? set[i] : c);
+        has_cases |= c >= 0x80 && lower != upper;
+        rest = (struct wf_str){rest.ptr + length, rest.len - length};
+    }
+    freelocale(locale);
+    const char *text = wf_buf_finish(&pattern, arena);
+    return has_cases && !rest.len ? wf_format(arena, "*%s*", text) : NULL;
+}
+
 static const struct wf_value *list_runs_from(struct wf_journal *journal, struct wf_arena *arena,
                                              const struct wf_run_query *query, int64_t oldest_id,
                                              struct wf_error *err) {
+    const char *pattern = in_any_case(arena, query->search);
 #define SMALL(column) "iif(?10 AND " column " GLOB '{*', " column ", NULL)"
     /* clang-format off */
     return wf_db_rows(
@@ -337,7 +366,7 @@ static const struct wf_value *list_runs_from(struct wf_journal *journal, struct 
             " iif(inputs GLOB '#*', " STORED("runs.id", "inputs") ", inputs) LIKE ?12 AND"
             " EXISTS (SELECT 1 FROM json_tree("
             SHOWN(STORED("runs.id", "inputs")) ") WHERE instr(lower(iif(type IN ('true', 'false'),"
-            " type, atom)), lower(?9))))"
+            " type, atom)), lower(?9)) OR atom GLOB ?13))"
             " ORDER BY id DESC LIMIT ?5",
             SQL_TEXT(query->tenant), SQL_INT(query->before_id ? query->before_id : INT64_MAX),
             SQL_INT(query->updated_before_ms ? query->updated_before_ms : INT64_MAX),
@@ -345,7 +374,7 @@ static const struct wf_value *list_runs_from(struct wf_journal *journal, struct 
             SQL_TEXT(query->workflow), SQL_INT(query->since_ms),
             SQL_INT(query->until_ms ? query->until_ms : INT64_MAX), SQL_TEXT(query->search),
             SQL_INT(query->with_detail), SQL_INT(oldest_id),
-            SQL_TEXT(sieve_for(arena, query->search))),
+            SQL_TEXT(sieve_for(arena, query->search, pattern != NULL)), SQL_TEXT(pattern)),
         err);
     /* clang-format on */
 #undef SMALL

@@ -32,6 +32,8 @@ def test_runs_are_found_and_opened(wf, service):
         "search=aNN": ["r1"],
         "search=%25": ["r1"],
         f"search={quote(NAME[2:])}": ["r1"],
+        f"search={quote('ZOË')}": ["r1"],
+        f"search={quote('Z?Ë')}": [],
         "search=%22": ["r1"],
         "search=a_n": [],
         "search=7247868102": ["r2"],

@@ -306,6 +306,10 @@ def test_an_operator_edits_approves_many_searches_and_tends_triggers(wf, service
         browser.see(f"[data-request='r1.1'] {place}", text)
     browser.click("[data-request='r1.2'] button", "Reject")
     browser.click(".bulk label", "Select 2 approvals")
+    browser.type("[name=search]", "REFUNDS pay[3]")
+    browser.see(".bulk", "1 of 1 selected")
+    browser.type("[name=search]", " ")
+    browser.click(".bulk label", "1 of 2 selected")
     browser.click(".bulk button", "Approve 2")
     wf.wait_until(lambda: len(service.ledger()) == 4)
     assert service.ledger() == ["look", "A 250", "C 900", "D 900"]
@@ -340,7 +344,7 @@ def test_an_operator_edits_approves_many_searches_and_tends_triggers(wf, service
     browser.click("button", "Filtered")
     wf.wait_until(lambda: browser.texts(".delivery .pill") == ["Filtered"])
     browser.click(".trigger button", "Pause")
-    browser.see(".trigger[data-paused] button", "Resume")
+    browser.see(".trigger[data-paused] button:focus", "Resume")
     assert sum(one["paused"] for one in client.get("/v1/triggers").json["triggers"]) == 1
     wf.edit("flows/hook.yaml", "0 7 1 1", "0 77 1 1")
     browser.see(".broken .fault", "hook.yaml is broken")
@@ -348,6 +352,40 @@ def test_an_operator_edits_approves_many_searches_and_tends_triggers(wf, service
     assert browser.evaluate("document.documentElement.scrollWidth") <= 375
     browser.click("nav a", "Runs")
     browser.see(".siren", "hook.yaml is broken")
+    assert browser.problems == []
+
+
+LONG_LOOP = """
+    inputs: {note: string, key: {type: string, secret: true, default: ""}}
+    steps:
+      - id: each
+        for_each: ${{ range(300) }}
+        on_error: continue
+        steps:
+          - {when: "${{ item == 1 }}", tool: echo, with: {value: 1}}
+          - {set: "${{ 9 / (item % 125) }}"}
+"""
+
+
+def test_a_long_loop_shows_its_failures_first_and_a_run_is_run_again(service, browser):
+    service.add("long", LONG_LOOP)
+    client = service.start()
+    client.settled(client.start("long", note="one\r\ntwo", key="hunter-4711"), "partial")
+    browser.visit(service.link)
+    browser.click("button", "Partial")
+    browser.see("[aria-pressed=true]:focus", "Partial")
+    browser.click("a.run", "long")
+    browser.see(".step [aria-pressed=true]", "Failed 3")
+    assert browser.texts(".item .muted") == ["0", "125", "250"] and not browser.texts(".unseen")
+    assert browser.evaluate("document.querySelector('a.back').hash") == "#/?status=partial"
+    browser.visit(f"{service.url}/#/runs/r1?step=each[253]")
+    assert browser.see(".step .part", "Output of the item").endswith("3")
+    browser.click("a", "Run again")
+    browser.see("[name=key]")
+    assert browser.evaluate("document.querySelector('[name=key]').value") == ""
+    browser.click("button", "Start run")
+    browser.see(".title", "r2")
+    assert client.report("r2")["inputs"]["note"] == "one\r\ntwo"
     assert browser.problems == []
 
 

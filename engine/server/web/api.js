@@ -60,7 +60,9 @@ async function send(path, options = {}) {
   throw new ApiError(response.status, error);
 }
 
-export const get = (path) => send(path);
+// A server that hangs, or a network that drops all, must not leave the page stale and silent.
+const PATIENCE_MS = 30e3;
+export const get = (path) => send(path, { signal: AbortSignal.timeout(PATIENCE_MS) });
 export const post = (path, json, headers) =>
   send(path, {
     method: "POST",

@@ -2,7 +2,7 @@
 // A view is {title, element, update}; `update()` may return the milliseconds until its next call.
 import { ApiError, forgetToken, get, hasToken, setToken } from "./api.js";
 import { chatView } from "./chat.js";
-import { fault, fill, h, refreshMoments, region } from "./dom.js";
+import { addressQuery, fault, fill, h, refreshMoments, region } from "./dom.js";
 import { inboxView } from "./requests.js";
 import { runView } from "./run.js";
 import { runsView } from "./runs.js";
@@ -13,16 +13,15 @@ const POLL_MS = 2000;
 const TROUBLE_POLL_MS = 10e3;
 const PAUSE_PER_UPDATE = 4; // so that watching a run of many calls does not slow it down
 const ROUTES = [
-  [/^#\/runs\/(.+)$/, "runs", runView],
+  [/^#\/runs\/([^?]+)/, "runs", runView],
   [/^#\/status\/(\w+)$/, "runs", (session, status) => runsView(session, { status })],
   [/^#\/triggers(?:\/(\w+))?$/, "triggers", triggersView],
   [/^#\/chat\/([^?]+)/, "start", chatView],
   [/^#\/inbox$/, "inbox", inboxView],
-  [/^#\/start(?:\/(.+))?$/, "start", startView],
-  [/^/, "runs", (session) => runsView(session, queryOf(location.hash))],
+  [/^#\/start(?:\/([^?]+)|$)/, "start", startView],
+  [/^/, "runs", (session) => runsView(session, addressQuery())],
 ];
 
-const queryOf = (hash) => Object.fromEntries(new URLSearchParams(hash.split("?")[1]));
 const main = document.getElementById("view");
 const offline = document.getElementById("offline");
 const session = { me: null, may: (scope) => session.me.scopes.includes(scope), refresh: null };
@@ -32,10 +31,12 @@ let leaveView = () => {};
 // A workflow that cannot be loaded runs for nobody, so each view tells of it.
 const siren = region("div", alarm);
 let trouble = [];
+let stuck = 0; // triggers that cannot fire
 let troubleDue = 0;
 session.readTriggers = async () => {
   const reply = await get("/v1/triggers");
   trouble = troubleIn(reply);
+  stuck = reply.triggers.filter(({ warning }) => warning).length;
   troubleDue = performance.now() + TROUBLE_POLL_MS;
   return reply;
 };
@@ -69,6 +70,7 @@ function signOut(error) {
   forgetToken();
   bar.show({});
   siren.show([]);
+  offline.hidden = true;
   troubleDue = 0;
   document.title = "wfrun";
   const input = h("input", {
@@ -101,6 +103,7 @@ function signOut(error) {
       h("button.primary", "Sign in"),
     ),
   );
+  input.focus();
 }
 
 // One update runs at a time. A refresh cuts the pause before the next one short.
@@ -123,7 +126,7 @@ async function follow(tab, makeView) {
       if (!isCurrent) return;
       session.me = me;
       view ??= makeView();
-      bar.show({ me, tab, broken: trouble.length });
+      bar.show({ me, tab, broken: trouble.length + stuck });
       siren.show(tab === "triggers" ? [] : trouble);
       document.title = `${me.pending ? `(${me.pending}) ` : ""}${view.title} · wfrun`;
       const started = performance.now();
@@ -134,7 +137,10 @@ async function follow(tab, makeView) {
       refreshMoments();
     } catch (error) {
       if (!isCurrent) return;
-      if (!(error instanceof ApiError)) throw error;
+      if (!(error instanceof ApiError)) {
+        fill(main, fault({ message: `This page has failed: ${error.message}`, hint: "Reload it." }));
+        throw error;
+      }
       if (error.status === 401) return signOut(error);
       offline.hidden = error.status > 0 && error.status <= 500;
       if (offline.hidden) fill(main, fault(error));
@@ -143,6 +149,15 @@ async function follow(tab, makeView) {
       wake = resolve;
       setTimeout(resolve, isStale ? 0 : document.hidden ? POLL_MS * 10 : pause);
     });
+  }
+}
+
+// A link that was cut short may end in half an escape.
+function decoded(part) {
+  try {
+    return part && decodeURIComponent(part);
+  } catch {
+    return part;
   }
 }
 
@@ -157,10 +172,10 @@ function navigate() {
   const [pattern, tab, makeView] = ROUTES.find(([route]) => route.test(location.hash));
   const part = location.hash.match(pattern)[1];
   fill(main);
-  follow(tab, () => makeView(session, part && decodeURIComponent(part)));
+  follow(tab, () => makeView(session, decoded(part)));
 }
 
-fill(document.getElementById("top"), bar);
+offline.before(bar);
 main.before(siren);
 addEventListener("hashchange", navigate);
 document.addEventListener("visibilitychange", () => document.hidden || session.refresh?.());

@@ -1,10 +1,10 @@
 // Deciding many approvals at once. Each is still a decision of its own, on a card that is shown.
-import { counted, fault, fill, h } from "./dom.js";
+import { counted, fault, fill, h, takeFocus } from "./dom.js";
 
 // `cards()` gives the open ones, each with `send` and perhaps a `box` to pick it by.
 // It appears once there are `fewest` to pick, and then stays, so nothing moves under the pointer.
 export function bulkBar(cards, fewest) {
-  const pickable = () => cards().filter(({ box }) => box && !box.disabled);
+  const pickable = () => cards().filter(({ box, hidden }) => box && !box.disabled && !hidden);
   const picked = () => pickable().filter(({ box }) => box.checked);
   const all = h("input.pick", { type: "checkbox", onchange: pickAll });
   const label = h("span");
@@ -26,6 +26,7 @@ export function bulkBar(cards, fewest) {
     const chosen = picked();
     let failed = 0;
     isBusy = true;
+    takeFocus(element);
     for (const [index, card] of chosen.entries()) {
       element.update();
       fill(label, `Deciding ${index + 1} of ${chosen.length}…`);

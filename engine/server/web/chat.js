@@ -2,7 +2,7 @@
 // The address holds the key, so a reload or a link finds the same runs again.
 import { get, pages, post, runPath, toJson } from "./api.js";
 import { followEvents } from "./deltas.js";
-import { blank, fault, fill, h, region, runAnchor } from "./dom.js";
+import { addressQuery, blank, fault, fill, h, region, runAnchor } from "./dom.js";
 import { group } from "./forms.js";
 import { isForPeople, requestList } from "./requests.js";
 import { waitsView } from "./waits.js";
@@ -151,7 +151,7 @@ function composer(session, workflow, key, onSent) {
 }
 
 export function chatView(session, name) {
-  const key = new URLSearchParams(location.hash.split("?")[1]).get("key") || randomKey();
+  const key = addressQuery().key || randomKey();
   history.replaceState(null, "", chatLink(name, key));
   const element = h("div.narrow.chat");
   const thread = h("div.thread", { role: "log" });

@@ -1,8 +1,8 @@
 // Builds the page. Text only ever becomes a text node, and the page's policy forbids the rest.
 
 // Characters that would hide or reorder what a person is about to approve. Joiners and variation
-// selectors are left alone, because emoji and several scripts are written with them.
-const HIDDEN = /([^\P{Cc}\n\t]|[^\P{Cf}\u200c\u200d]|[\u2028\u2029])/u;
+// selectors are left alone, because emoji and several scripts are written with them; so is CRLF.
+const HIDDEN = /(\r(?!\n)|[^\P{Cc}\r\n\t]|[^\P{Cf}\u200c\u200d]|[\u2028\u2029])/u;
 
 function textNodes(text) {
   return text.split(HIDDEN).map((part, index) => {
@@ -44,16 +44,57 @@ export function svg(selector, ...children) {
   return build(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, children);
 }
 
+// The controls in `element`, by names that outlast a redraw.
+function controlsOf(element) {
+  const controls = new Map();
+  const counts = new Map();
+  for (const one of element.querySelectorAll("a, button, input, summary")) {
+    const name = one.dataset.key ?? one.getAttribute("href") ?? one.textContent;
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+    controls.set(`${counts.get(name)} ${name}`, one);
+  }
+  return controls;
+}
+
+// Keeps the focus, what was typed, and which folds are open.
+function redraw(element, content) {
+  const before = controlsOf(element);
+  const focused = document.activeElement;
+  const hadFocus = element.contains(focused);
+  fill(element, content);
+  for (const [name, one] of controlsOf(element)) {
+    const old = before.get(name);
+    if (old?.tagName !== one.tagName) continue;
+    if (one.tagName === "INPUT") one.value = old.value;
+    if (one.tagName === "SUMMARY") setOpen(one.parentElement, old.parentElement.open);
+    if (old === focused) one.focus({ preventScroll: true });
+  }
+  if (hadFocus && !element.contains(document.activeElement)) takeFocus(element);
+}
+
+// For what replaces the control that had it, so that Tab goes on from there.
+export function takeFocus(element) {
+  element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+}
+
 // An element that is drawn again only when its data changes, so a poll disturbs no selection.
 export function region(selector, draw) {
   const element = h(selector);
   let shown;
   element.show = (data) => {
     const signature = JSON.stringify(data);
-    if (signature !== shown) fill(element, draw(data));
+    if (signature !== shown) redraw(element, draw(data));
     shown = signature;
   };
   return element;
+}
+
+// Its content is there at once, and so the page does not jump.
+function setOpen(details, isOpen) {
+  if (isOpen === details.open) return;
+  details.open = isOpen;
+  details.dispatchEvent(new Event("toggle"));
 }
 
 // A <details> whose content is built when it is first opened.
@@ -68,6 +109,8 @@ export const blank = (title, ...text) => h("div.blank", h("h3", title), h("p", t
 export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 export const counted = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const addressQuery = () =>
+  Object.fromEntries(new URLSearchParams(location.hash.split("?")[1]));
 export const runLink = (run) => `#/runs/${encodeURIComponent(run)}`;
 
 export const mark = (status) => h("span.mark", { "data-status": status, "aria-hidden": "true" });
@@ -100,7 +143,9 @@ export function duration(ms) {
   const seconds = Math.floor(ms / 1000);
   const minutes = Math.floor(seconds / 60);
   if (minutes < 60) return `${minutes} min ${seconds % 60} s`;
-  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  const hours = Math.floor(minutes / 60);
+  if (hours < 48) return `${hours} h ${minutes % 60} min`;
+  return `${Math.floor(hours / 24)} days ${hours % 24} h`;
 }
 
 export function size(bytes) {
@@ -123,6 +168,8 @@ function ago(time) {
 export const moment = (time) =>
   h("time", { datetime: time, title: new Date(time).toLocaleString() }, ago(time));
 
+const YEAR_MS = 367 * 24 * 3600e3;
+
 // On this browser's clock, or on that of `timeZone`.
 export const clock = (time, timeZone) =>
   new Date(time).toLocaleString("en-GB", {
@@ -131,6 +178,7 @@ export const clock = (time, timeZone) =>
     month: "short",
     hour: "2-digit",
     minute: "2-digit",
+    year: Math.abs(new Date(time) - Date.now()) > YEAR_MS ? "numeric" : undefined,
     timeZone,
   });
 
@@ -140,7 +188,15 @@ export const tabs = (label, choices, current, onChoose) =>
     "div.filters",
     { role: "group", "aria-label": label },
     Object.entries(choices).map(([value, text]) =>
-      h("button", { "aria-pressed": `${value === current}`, onclick: () => onChoose(value) }, text),
+      h(
+        "button",
+        {
+          "aria-pressed": `${value === current}`,
+          "data-key": `${label} ${value}`,
+          onclick: () => onChoose(value),
+        },
+        text,
+      ),
     ),
   );
 

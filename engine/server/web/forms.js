@@ -183,12 +183,13 @@ export function editor(schemas, args) {
 
 // The fields of an object. One that is not `required` may be left alone as a whole. With
 // `changedOnly`, a default that stands is left out: as the author's own it is trusted, and what the
-// page sends is not.
-export function group(schema, required = true, changedOnly = false) {
+// page sends is not. `values` stand in the place of defaults, and are sent.
+export function group(schema, required = true, changedOnly = false, values = {}) {
   const within = (name, property) => ({
     secret: schema.secret,
     ...property,
     ...(schema.default?.[name] !== undefined && { default: schema.default[name] }),
+    ...(Object.hasOwn(values, name) && { default: values[name] }),
   });
   const fields = Object.entries(schema.properties).map(([name, property]) => ({
     name,
@@ -197,8 +198,9 @@ export function group(schema, required = true, changedOnly = false) {
   const first = fields.map((one) => one.json());
   function json() {
     if (!required && fields.every((one, i) => one.json() === first[i])) return undefined;
+    const stands = (one, i) => one.json() === first[i] && !Object.hasOwn(values, one.name);
     const given = fields.filter(
-      (one, i) => one.json() !== undefined && !(changedOnly && one.json() === first[i]),
+      (one, i) => one.json() !== undefined && !(changedOnly && stands(one, i)),
     );
     const members = given.map((one) => `${JSON.stringify(one.name)}:${one.json()}`);
     return members.length || required ? `{${members.join(",")}}` : undefined;

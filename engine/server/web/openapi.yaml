@@ -603,6 +603,7 @@ components:
       properties:
         id: *text
         run: *text
+        workflow: *text
         kind: {enum: [approval, question, in_doubt, budget, timer, event]}
         step: *maybe_text
         tool: *maybe_text

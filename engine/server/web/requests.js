@@ -4,6 +4,7 @@ import { bulkBar } from "./bulk.js";
 import {
   blank,
   clock,
+  counted,
   fault,
   fill,
   folded,
@@ -13,10 +14,13 @@ import {
   section,
   size,
   tag,
+  takeFocus,
   words,
 } from "./dom.js";
 import { editor, field, group } from "./forms.js";
 import { isObject, valueView } from "./values.js";
+
+const FEW_REQUESTS = 3;
 
 // The first of a kind's buttons submits its form.
 const KINDS = {
@@ -41,7 +45,7 @@ const DECIDED = {
 };
 // Whatever else a request holds is shown by its own name.
 const PLACED = new Set([
-  ..."id run kind step tool args created message risk description action files".split(" "),
+  ..."id run workflow kind step tool args created message risk description action files".split(" "),
   ..."schema needs_output spent about to edit due default rules saw".split(" "),
 ]);
 
@@ -75,6 +79,8 @@ function decisionForm(request, onDecided, onEditing) {
   form.send = async (decision, why, members = []) => {
     members.push(`"decision":"${decision}"`);
     if (decision === "reject" && why) members.push(`"reason":${toJson(why)}`);
+    const focused = controls.contains(document.activeElement) && document.activeElement;
+    if (focused) takeFocus(form.parentElement);
     controls.disabled = true;
     try {
       const path = `/v1/requests/${encodeURIComponent(request.id)}`;
@@ -83,6 +89,7 @@ function decisionForm(request, onDecided, onEditing) {
     } catch (error) {
       fill(problem, fault(error));
       controls.disabled = false;
+      if (focused) focused.focus();
       return false;
     }
   };
@@ -136,7 +143,7 @@ function decisionForm(request, onDecided, onEditing) {
 function obstacle({ to }, session) {
   if (to && !to.includes(session.me.name))
     return `Only ${new Intl.ListFormat("en", { type: "disjunction" }).format(to)} may decide this.`;
-  return !session.may("approve") && "Your token lacks the scope to decide this.";
+  return !session.may("approve") && "To decide this, your token needs the scope approve.";
 }
 
 function lead({ kind, tool, about, description, message }) {
@@ -171,7 +178,13 @@ function card(request, session, onPick) {
       risk && tag(risk, risk === "destructive" ? "bad" : null),
       to && tag(`for ${to.join(", ")}`),
       due && h("span.tag", { title: clock(due) }, h("span", "times out ", moment(due))),
-      h("span.where", runAnchor(request.run), ` · ${request.step} · `, moment(request.created)),
+      h(
+        "span.where",
+        request.workflow && `${request.workflow} `,
+        runAnchor(request.run),
+        ` · ${request.step} · `,
+        moment(request.created),
+      ),
     ),
     lead(request),
     given,
@@ -204,7 +217,9 @@ function card(request, session, onPick) {
   }
   const form = !barred && decisionForm(request, onDecided, onEditing);
   fill(foot, form || h("p.muted", barred));
-  return Object.assign(element, { box, send: form.send });
+  const said = [request.workflow, request.run, request.step, KINDS[kind].title, tool, risk, to];
+  const text = toJson([said, about ?? request.message, args]).toLowerCase();
+  return Object.assign(element, { box, send: form.send, text });
 }
 
 // A card is built once, so what a person has typed into it stays. With `keepsClosed`, one that is
@@ -214,6 +229,16 @@ export function requestList(session, keepsClosed) {
   const list = h("div.stack");
   const bulk = bulkBar(() => [...cards.values()], keepsClosed ? 1 : 2);
   const element = h("div.stack", { hidden: true }, bulk, list);
+  // Shows only the cards that hold each word. Returns how many of the open ones do.
+  element.narrow = (search) => {
+    const wanted = search.toLowerCase().split(/\s+/);
+    for (const shown of list.children) {
+      shown.hidden = !wanted.every((word) => shown.text.includes(word));
+      if (shown.hidden && shown.box) shown.box.checked = false;
+    }
+    bulk.update();
+    return [...cards.values()].filter(({ hidden }) => !hidden).length;
+  };
   element.show = (requests) => {
     const pending = new Set(requests.map((request) => request.id));
     for (const [id, shown] of cards) {
@@ -244,11 +269,29 @@ export function inboxView(session) {
     { hidden: true, onclick: () => session.refresh(++pageCount) },
     "Show more",
   );
+  let loaded = 0;
+  const search = h("input", {
+    type: "search",
+    name: "search",
+    placeholder: "Narrow by workflow, tool, run or any word",
+    "aria-label": "Narrow",
+    oninput: narrow,
+  });
+  const tally = h("span.help", { role: "status" });
+  const finder = h("div.row.finder", { hidden: true }, search, tally);
+  function narrow() {
+    const count = list.narrow(search.value);
+    const among = more.hidden ? counted(loaded, "request") : `the oldest ${loaded}`;
+    fill(tally, search.value.trim() && `${count} of ${among}`);
+  }
   async function update() {
     const { items, hasMore } = await pages("requests", {}, pageCount);
     list.show(items);
+    loaded = items.length;
+    if (loaded > FEW_REQUESTS) finder.hidden = false;
     none.hidden = !list.hidden;
     more.hidden = !hasMore;
+    narrow();
   }
   const heading = h(
     "div.heading",
@@ -258,5 +301,5 @@ export function inboxView(session) {
       h("p.muted", "An approval holds for one call, exactly as it is shown."),
     ),
   );
-  return { title: "Inbox", element: h("div.narrow", heading, list, none, more), update };
+  return { title: "Inbox", element: h("div.narrow", heading, finder, list, none, more), update };
 }

@@ -2,6 +2,8 @@
 import { get, post, runPath, toJson } from "./api.js";
 import { liveAnswers } from "./deltas.js";
 import {
+  addressQuery,
+  clock,
   counted,
   duration,
   fault,
@@ -10,6 +12,7 @@ import {
   h,
   moment,
   region,
+  runLink,
   runPill,
   size,
   warning,
@@ -31,6 +34,9 @@ const LINK_RENEWAL_MS = 30 * 60e3;
 const isInside = (id, outer) => id.startsWith(outer) && /^[/[#]/.test(id.slice(outer.length));
 const fileName = (artifact) => artifact.name.split("/").at(-1);
 
+const againLink = ({ workflow, run }) =>
+  `#/start/${encodeURIComponent(workflow)}?${new URLSearchParams({ like: run })}`;
+
 function actions(report, act) {
   const { status, isLeft } = report;
   const cancel = () => confirm(`Cancel run ${report.run} for good?`) && act("cancel");
@@ -39,6 +45,9 @@ function actions(report, act) {
       h("button.primary", { onclick: () => act("resume") }, "Resume"),
     ["running", "waiting", "interrupted"].includes(status) &&
       h("button", { onclick: cancel }, "Cancel run"),
+    report.isOffered &&
+      !["running", "waiting", "interrupted"].includes(status) &&
+      h("a.button", { href: againLink(report) }, "Run again…"),
   ];
 }
 
@@ -49,7 +58,7 @@ function origin({ id, kind, name }) {
 function summary({ status, created, updated, usage, trigger }) {
   const hasEnded = status !== "running" && status !== "waiting";
   return facts([
-    ["Started", moment(created)],
+    ["Started", [clock(created), h("span.muted", " · ", moment(created))]],
     ["By", trigger && origin(trigger)],
     ["Took", hasEnded && duration(Date.parse(updated) - Date.parse(created))],
     ["Tool calls", usage.tool_calls || null],
@@ -109,7 +118,8 @@ function mostTelling(steps, nodes) {
   const top = steps.filter((step) => ids.has(step.id));
   const urgent = (status) => top.find((step) => step.status === status);
   const chosen = top.findLast((step) => step.decided_by === "model");
-  const step = urgent("failed") ?? urgent("waiting") ?? urgent("running") ?? chosen ?? top[0];
+  const step =
+    ["failed", "waiting", "running", "partial"].map(urgent).find(Boolean) ?? chosen ?? top[0];
   return (step ?? nodes[0]).id;
 }
 
@@ -130,7 +140,7 @@ export function runView(session, run) {
   const heading = region("div.heading", (report) => [
     h(
       "div",
-      h("a.back", { href: "#/" }, "Runs"),
+      h("a.back", { href: session.runsLink ?? "#/" }, "Runs"),
       h("div.title", h("h1", report.workflow), h("code", report.run), runPill(report)),
     ),
     session.may("run") && h("div.row", actions(report, act)),
@@ -153,7 +163,7 @@ export function runView(session, run) {
   const files = h("div");
   const graphCard = h("div.card.flush");
   const panel = region("section.card.step", (data) =>
-    stepView(data, { select, showMore, showLog, redo }),
+    stepView(data, { select, showMore, showLog, showItems, redo }),
   );
   const log = region("div", ({ items, hasMore }) => [
     logView(items),
@@ -188,7 +198,8 @@ export function runView(session, run) {
     ),
   );
 
-  let nodes, graph, picked, panelKey, filesKey;
+  let nodes, graph, offered, panelKey, filesKey, itemStatus;
+  let picked = addressQuery().step;
   let pageCount = 1;
   let logPages = 1;
   let showsLog = false;
@@ -200,6 +211,11 @@ export function runView(session, run) {
   function showLog(isShown) {
     showsLog = isShown;
     pageCount = 1;
+    session.refresh();
+  }
+
+  function showItems(status) {
+    itemStatus = status;
     session.refresh();
   }
 
@@ -226,6 +242,8 @@ export function runView(session, run) {
 
   function select(id) {
     picked = id;
+    panel.scrollTop = 0;
+    history.replaceState(null, "", `${runLink(run)}?${new URLSearchParams({ step: id })}`);
     pageCount = 1;
     session.refresh();
     if (matchMedia("(max-width: 860px)").matches) panel.scrollIntoView({ behavior: "smooth" });
@@ -236,7 +254,8 @@ export function runView(session, run) {
     const related = report.steps.filter((step) => [id, outer].includes(step.id));
     const inner = report.steps.filter((step) => isInside(step.id, id));
     const { status, usage, updated } = report;
-    const key = JSON.stringify([id, related, inner, status, usage, updated, pageCount, showsLog]);
+    const chosen = [id, pageCount, showsLog, itemStatus];
+    const key = JSON.stringify([chosen, related, inner, status, usage, updated]);
     if (key === panelKey) return;
     const isLog = showsLog;
     const [{ steps }, { items, hasMore }] = await Promise.all([
@@ -251,10 +270,12 @@ export function runView(session, run) {
       inner,
       outer,
       hasMore,
+      itemStatus,
       step: find(id),
       [isLog ? "events" : "calls"]: items,
       isItem: index !== undefined,
       item: find(outer)?.each?.find((item) => `${item.index}` === index),
+      output: id === `${outer}[${index}]` ? find(outer)?.output?.[index] : undefined,
       canRedo: canGoOn && find(id)?.status !== "waiting" && !/[/[#]/.test(id),
     });
     panelKey = key;
@@ -274,7 +295,8 @@ export function runView(session, run) {
     const { workflow, status, queued, created, updated, usage, inputs, outputs } = report;
     // A command line left it, and no timer or event will wake it until a server has it.
     const isLeft = status === "waiting" && !report.served && !report.owner;
-    heading.show({ run, workflow, status, queued, isLeft });
+    offered ??= (await get("/v1/workflows")).workflows.map(({ name }) => name);
+    heading.show({ run, workflow, status, queued, isLeft, isOffered: offered.includes(workflow) });
     overview.show({ status, created, updated, usage, trigger: report.trigger });
     const refused = report.refusals ?? [];
     // A refusal's own card tells more than the error that it caused.

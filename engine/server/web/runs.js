@@ -2,6 +2,7 @@
 import { get, pages } from "./api.js";
 import {
   blank,
+  clock,
   counted,
   duration,
   h,
@@ -49,7 +50,7 @@ function row(run) {
       run.error && run.status !== "running" && h("span.line.bad", run.error.message),
     ),
     h("code.id", run.run),
-    h("span.started", moment(run.created)),
+    h("span.started", moment(run.created), h("span.help", clock(run.created))),
     h("span.took", hasEnded && duration(Date.parse(run.updated) - Date.parse(run.created))),
   );
 }
@@ -66,7 +67,8 @@ function listView({ runs, isNarrowed }) {
   if (isNarrowed) return blank("No runs match", h("a", { href: "#/" }, "Show all runs"));
   return blank(
     "No runs yet",
-    "Start one here, post one to ",
+    h("a", { href: "#/start" }, "Start one here"),
+    ", post one to ",
     h("code", "/v1/runs"),
     ", or use the command line.",
   );
@@ -136,6 +138,7 @@ export function runsView(session, given) {
   }
 
   async function update() {
+    session.runsLink = location.hash || "#/";
     const { status, workflow } = filter;
     const query = { status, workflow, search: filter.search, ...bounds(filter) };
     statuses.show(status);

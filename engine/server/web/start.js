@@ -1,7 +1,7 @@
 // Choosing a workflow, and the form that starts it.
-import { get, post, toJson } from "./api.js";
+import { get, post, runPath, toJson } from "./api.js";
 import { canChat, chatLink } from "./chat.js";
-import { blank, fault, fill, h, runLink, tag } from "./dom.js";
+import { addressQuery, blank, fault, fill, h, runLink, tag } from "./dom.js";
 import { field, group } from "./forms.js";
 
 const effectsOf = (workflow) =>
@@ -25,7 +25,7 @@ function startForm(session, content, body) {
       button.disabled = false;
     }
   }
-  const note = !session.may("run") && h("span.muted", "Your token lacks the scope to start runs.");
+  const note = !session.may("run") && h("span.muted", "For this, your token needs the scope run.");
   return h("form.card", { onsubmit }, content, problem, h("div.row", button, note));
 }
 
@@ -68,14 +68,24 @@ function chooser(session, workflows) {
   ];
 }
 
-function starter(session, workflow) {
+// Those of an earlier run that were given to it. A secret is known only by its mask.
+function inputsLike(earlier, { properties }) {
+  const isGiven = ([name, value]) =>
+    Object.hasOwn(properties, name) &&
+    value !== null &&
+    toJson(value) !== toJson(properties[name].default ?? null) &&
+    !toJson(value).includes("[secret]");
+  return Object.fromEntries(Object.entries(earlier?.inputs ?? {}).filter(isGiven));
+}
+
+function starter(session, workflow, earlier) {
   const back = h("a.back", { href: "#/start" }, "All workflows");
   const heading = h(
     "div.heading",
     h("div", back, h("h1", workflow.name), h("p.muted", workflow.description)),
   );
   if (workflow.error) return [heading, fault(workflow.error)];
-  const inputs = group(workflow.inputs, true, true);
+  const inputs = group(workflow.inputs, true, true, inputsLike(earlier, workflow.inputs));
   const effects = effectsOf(workflow);
   const content = [
     inputs.element.childElementCount ? inputs.element : h("p.muted", "It takes no inputs."),
@@ -86,13 +96,15 @@ function starter(session, workflow) {
 }
 
 export function startView(session, name) {
+  const { like } = addressQuery();
   const element = h(name ? "div.narrow" : "div");
   async function update() {
     if (element.childElementCount) return;
     const { workflows } = await get("/v1/workflows");
     const missing = { name, error: { message: "There is no such workflow." } };
     const chosen = workflows.find((workflow) => workflow.name === name) ?? missing;
-    fill(element, name ? starter(session, chosen) : chooser(session, workflows));
+    const earlier = like && (await get(runPath(like)));
+    fill(element, name ? starter(session, chosen, earlier) : chooser(session, workflows));
   }
   return { title: name ?? "New run", element, update };
 }

@@ -1,11 +1,24 @@
 // One step in full: its calls, and what a model was offered and chose.
 import { toJson } from "./api.js";
-import { counted, duration, fault, folded, h, mark, pill, section, tabs, tag } from "./dom.js";
+import {
+  counted,
+  duration,
+  fault,
+  folded,
+  h,
+  mark,
+  pill,
+  section,
+  tabs,
+  tag,
+  words,
+} from "./dom.js";
 import { limitsOf } from "./forms.js";
 import { logView } from "./log.js";
 import { brief, isObject, jsonView, valueView } from "./values.js";
 
 const OPEN_CALLS = 3;
+const FEW_ITEMS = 12;
 const DECIDERS = { model: "The model", fallback: "The author's fallback", person: "A person" };
 
 export const facts = (entries) =>
@@ -105,6 +118,7 @@ function callView(call, stepId, isOpen) {
   const details = isOpen
     ? h("details", { open: true }, h("summary", title), body())
     : folded(title, body);
+  details.firstChild.dataset.key = `call ${call.id}`;
   details.classList.add("call");
   return details;
 }
@@ -142,19 +156,33 @@ function innerStep(step, onSelect) {
   );
 }
 
-function itemList(id, { each, items, status: whole }, onSelect) {
+// What went wrong, or waits, is shown first: a few among thousands are not found by scrolling.
+function itemList({ id, step, itemStatus }, { select: onSelect, showItems }) {
+  const { each, items, status: whole } = step;
+  const troubles = ["failed", "waiting"].filter((status) => items[status] > 0);
+  const choices = Object.fromEntries(
+    [...troubles, "total"].map((name) => [
+      name,
+      `${name === "total" ? "All" : words(name)} ${items[name].toLocaleString("en")}`,
+    ]),
+  );
+  const isLong = items.total > FEW_ITEMS && troubles.length > 0;
+  const which = !isLong ? "total" : itemStatus in choices ? itemStatus : troubles[0];
+  const listed = each.filter(({ status }) => which === "total" || status === which);
   // An item that a kill cut off is as its loop is.
   const asItIs = (one) => (one.status === "running" ? { ...one, status: whole } : one);
   const row = ({ index, status, item, error }) =>
     h(
       "button.inner.item",
-      { onclick: () => onSelect(`${id}[${index}]`) },
+      { "data-key": `item ${index}`, onclick: () => onSelect(`${id}[${index}]`) },
       mark(status),
       h("span.muted", index),
       h("span.line", item === undefined ? "(too long to show)" : brief(item)),
-      status !== "succeeded" && h("span.where", error?.kind ?? status.replace("_", " ")),
+      error
+        ? h("span.where.line", { title: error.message }, error.message)
+        : status !== "succeeded" && h("span.where", status.replace("_", " ")),
     );
-  const unlisted = items.total - each.length;
+  const unlisted = items[which] - listed.length;
   const jump = h("input", { type: "number", min: 0, max: items.total - 1, required: true });
   jump.setAttribute("aria-label", "The number of an item");
   function onsubmit(event) {
@@ -164,21 +192,26 @@ function itemList(id, { each, items, status: whole }, onSelect) {
   const note = h("span.help", `${counted(unlisted, "more item")}; open one by its number`);
   return section(
     "Items",
-    h("div", each.map(asItIs).map(row)),
+    isLong && tabs("Items", choices, which, showItems),
+    h("div", listed.map(asItIs).map(row)),
     unlisted > 0 && h("form.row", { onsubmit }, note, jump, h("button", "Open")),
   );
 }
 
-function itemDetails({ id, item, calls }) {
+function itemDetails({ id, item, calls, output }) {
   return [
     item?.item !== undefined && section("Item", valueView(item.item)),
     item?.error && !calls.at(-1)?.error && fault({ ...item.error, step: null }),
     callList(calls, id),
     !calls.length && h("p.muted", "It has made no call."),
+    output != null &&
+      toJson(output) !== toJson(calls.at(-1)?.output ?? null) &&
+      section("Output of the item", valueView(output)),
   ];
 }
 
-function stepDetails({ id, step, inner, calls, hasMore }, onSelect) {
+function stepDetails(data, on) {
+  const { id, step, inner, calls, hasMore } = data;
   const total = (name) => calls.reduce((sum, call) => sum + (call[name] ?? 0), 0);
   const last = calls.at(-1);
   const isShownAbove =
@@ -186,6 +219,9 @@ function stepDetails({ id, step, inner, calls, hasMore }, onSelect) {
     last &&
     !last.lookup &&
     toJson(step.output ?? null) === toJson(last.output ?? last.reply?.value ?? null);
+  const isToldBelow = step.each?.length
+    ? step.each.some(({ error }) => error?.message === step.error?.message)
+    : calls.length <= OPEN_CALLS && !last?.lookup && last?.error?.message === step.error?.message;
   return [
     facts([
       ["Took", step.status !== "running" && step.status !== "waiting" && duration(step.ms)],
@@ -200,20 +236,20 @@ function stepDetails({ id, step, inner, calls, hasMore }, onSelect) {
       ["Failed", step.items?.failed || null],
       ["Waiting", step.items?.waiting || null],
     ]),
-    step.error && fault({ ...step.error, step: null }),
+    step.error && !isToldBelow && fault({ ...step.error, step: null }),
     inner.length > 0 &&
       section(
         "Steps inside",
-        inner.map((one) => innerStep(one, onSelect)),
+        inner.map((one) => innerStep(one, on.select)),
       ),
-    step.each?.length ? itemList(id, step, onSelect) : callList(calls, id),
+    step.each?.length ? itemList(data, on) : callList(calls, id),
     "output" in step && !isShownAbove && section("Output of the step", valueView(step.output)),
   ];
 }
 
 // `step` has its output, or is null when it has not started. `inner` are the steps within it. For
 // an item of a loop, `isItem` is set and `item` is its entry, if it has one. With `events`, the log
-// is shown. `on` has select, showMore, showLog and redo.
+// is shown. `on` has select, showMore, showLog, showItems and redo.
 export function stepView(data, on) {
   const { id, step, item, isItem, outer, events, hasMore, canRedo } = data;
   const back = outer && h("button.link.back", { onclick: () => on.select(outer) }, outer);
@@ -229,7 +265,7 @@ export function stepView(data, on) {
       tabs("View", views, events ? "log" : "details", (view) => on.showLog(view === "log")),
       canRedo && h("button.link", { onclick: () => on.redo(id) }, "Resume from this step"),
     ),
-    events ? logView(events, id) : isItem ? itemDetails(data) : stepDetails(data, on.select),
+    events ? logView(events, id) : isItem ? itemDetails(data) : stepDetails(data, on),
     hasMore && !listsItems && h("button.link", { onclick: on.showMore }, "Show more"),
   ];
 }

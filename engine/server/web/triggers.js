@@ -56,8 +56,9 @@ function brokenView({ file, error }) {
   );
 }
 
-function nextView({ kind, next, paused, error, timezone, held_by: holder }) {
+function nextView({ kind, next, paused, error, timezone, warning, held_by: holder }) {
   if (error || paused) return h("span.muted", `Not while ${error ? "broken" : "paused"}`);
+  if (warning) return h("span.bad", "Cannot fire");
   if (holder) return ["Once ", runAnchor(holder), " has ended"];
   if (!next.length) return h("span.muted", AWAITS[kind] ?? "Never again");
   const told = (time) => clock(time, timezone);
@@ -75,8 +76,8 @@ function lastView(last) {
 
 function triggerRow(trigger, onToggle) {
   const { id, workflow, kind, name, path, timezone, paused, error } = trigger;
-  const what = kind === "webhook" ? `POST ${path}` : name;
-  const refusal = trigger.last_refusal;
+  const what = kind === "webhook" ? `POST ${path}` : (path ?? name);
+  const { warning, last_refusal: refusal } = trigger;
   return h(
     "div.trigger",
     { "data-trigger": id, "data-paused": paused },
@@ -94,10 +95,16 @@ function triggerRow(trigger, onToggle) {
     h("div.next", nextView(trigger)),
     h("div.last", lastView(trigger.last)),
     onToggle
-      ? h("button", { onclick: () => onToggle(trigger) }, paused ? "Resume" : "Pause")
+      ? h(
+          "button",
+          { "data-key": id, onclick: () => onToggle(trigger) },
+          paused ? "Resume" : "Pause",
+        )
       : h("span"),
-    trigger.warning && h("div.warning", `Cannot fire: ${trigger.warning.message}`),
-    refusal && h("div.warning", "Refused ", moment(refusal.time), `: ${refusal.reason}`),
+    warning && h("div.warning", warning.message, warning.hint && h("p.muted", warning.hint)),
+    refusal &&
+      !(warning && refusal.reason.includes(warning.message)) &&
+      h("div.warning", "Refused ", moment(refusal.time), `: ${refusal.reason}`),
   );
 }
 
@@ -108,7 +115,7 @@ function deliveryRow({ outcome, workflow, kind, name, delivery, reason, run, sta
     h("span", pill(outcome)),
     h("div", h("strong", workflow), h("span.help.line", `${kind} ${name}`)),
     h("div.why", h("p", reason, reason && made && " · ", made), h("span.help.line", delivery)),
-    h("span", moment(time)),
+    h("span", moment(time), h("span.help", clock(time))),
   );
 }
 
@@ -132,6 +139,14 @@ export function triggersView(session, only = "") {
     session.refresh();
   }
 
+  const links = region("div.row", (workflow) => {
+    if (!workflow) return null;
+    const start = `#/start/${encodeURIComponent(workflow)}`;
+    return [
+      h("a.button", { href: `#/?${new URLSearchParams({ workflow })}` }, "Its workflow's runs"),
+      session.may("run") && h("a.button.primary", { href: start }, "Run now…"),
+    ];
+  });
   const broken = region("div.stack.broken", (trouble) => trouble.map(brokenView));
   const list = region("div.card.flush", (triggers) => {
     if (!triggers.length && only) return blank("No such trigger", "Its workflow no longer has it.");
@@ -168,12 +183,13 @@ export function triggersView(session, only = "") {
     ]);
     broken.show(troubleIn(reply));
     list.show(reply.triggers.filter(({ id }) => !only || id === only));
+    links.show(reply.triggers.find(({ id }) => id === only)?.workflow ?? null);
     heading.show(outcome);
     log.show(deliveries);
     more.hidden = deliveries.length < limit || limit === MOST_DELIVERIES;
   }
   const back = only && h("a.back", { href: "#/triggers" }, "All triggers");
-  const top = h("div.heading", h("div", back, h("h1", only ? "Trigger" : "Triggers")));
+  const top = h("div.heading", h("div", back, h("h1", only ? "Trigger" : "Triggers")), links);
   const element = h("div", top, broken, problem, list, heading, log, more);
   return { title: "Triggers", element, update };
 }

@@ -1,6 +1,6 @@
 // Shows JSON values to people.
 import { BigNumber, toJson } from "./api.js";
-import { counted, fill, h } from "./dom.js";
+import { counted, fill, h, takeFocus } from "./dom.js";
 
 const FIRST_ITEMS = 12;
 const FIRST_CHARACTERS = 2000;
@@ -16,7 +16,7 @@ function showMore(label, first, all) {
   const box = h(
     "div",
     first,
-    h("button.link", { type: "button", onclick: () => fill(box, all()) }, label),
+    h("button.link", { type: "button", onclick: () => takeFocus(fill(box, all())) }, label),
   );
   return box;
 }
@@ -53,7 +53,8 @@ function list(items, whole) {
     !whole && names.length && items.length > 1 && some.every(isRow)
       ? table(some, names)
       : h(
-          "ol.items",
+          items.length > 99 ? "ol.items.long" : "ol.items",
+          { start: 0 },
           some.map((item) => h("li", valueView(item, whole))),
         );
   if (whole || items.length <= FIRST_ITEMS) return draw(items);
