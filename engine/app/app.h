@@ -210,7 +210,8 @@ struct wf_request_filter {
     const char *after;      /* a request's id: only newer ones; or NULL */
     int64_t limit;          /* 0 for none */
 };
-/* The pending ones, oldest first: [{id, run, kind, step, tool, args, created, ...}]. `tool` and
+/* The pending ones, oldest first: [{id, run, workflow, kind, step, tool, args, created, ...}].
+ * `tool` and
  * `args` may be null. Each has a `message`: the question, or why a person is needed. An approval
  * may add risk, description, action (the command or HTTP request that would run, secrets as their
  * templates) and files ([{path, bytes, sha256}]); a question adds schema; a budget adds used and

@@ -78,8 +78,9 @@ bool wf_journal_has_requests(struct wf_journal *journal, int64_t run, int64_t co
 bool wf_journal_decide(struct wf_journal *journal, const char *tenant,
                        const struct wf_decision *decision, bool *recorded, struct wf_error *err);
 
-/* {id, run, kind, step, tool, args, created, due?, ...its detail}, with {status, decision, value,
- * reason, by, decided} once it is no longer pending. WF_ERR_NOT_FOUND when there is none. */
+/* {id, run, workflow, kind, step, tool, args, created, due?, ...its detail}, with {status,
+ * decision, value, reason, by, decided} once it is no longer pending. WF_ERR_NOT_FOUND when there
+ * is none. */
 const struct wf_value *wf_journal_request(struct wf_journal *journal, struct wf_arena *arena,
                                           const char *tenant, const char *name,
                                           struct wf_error *err);

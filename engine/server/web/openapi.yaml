@@ -551,7 +551,7 @@ paths:
                   run: {type: string, description: "The new run, or that of the delivery which this repeats."}
                   challenge: {description: Only in the reply to Slack's url_verification.}
         "200":
-          description: It is a repeat, or is not wanted.
+          description: It is a repeat, or is not wanted. A command, click or dialog in Slack gets an empty 200 instead of these two replies.
           content: *fate
         default: {$ref: "#/components/responses/Error"}
   /hooks/{tenant}/{name}:
