@@ -1,30 +1,11 @@
-/* What the readers of numbers and dates share: folding a cell's text to ASCII, and the words for no
- * value. Like all of cell/, it looks at one cell and knows nothing of files or tables. */
+/* A cell's text, and the words for no value. Like all of cell/, it looks at one cell and knows
+ * nothing of files or tables. */
 #ifndef WF_TABLE_CELL_SPELLING_H
 #define WF_TABLE_CELL_SPELLING_H
 
-#include "base/text.h"
-
-enum { WF_LONGEST_SPELLING = 80 };
-
-/* A trimmed, NUL-terminated copy with ASCII for full-width forms, special spaces, the minus sign
- * and the curly apostrophe. False when it is too long to be a number or a date. */
-bool wf_spelling_fold(struct wf_str text, char out[WF_LONGEST_SPELLING]);
-
-/* wf_str_trim, inline for the usual cell that has nothing to trim. */
-static inline struct wf_str wf_cell_trim(struct wf_str text) {
-    const bool tight =
-        text.len && (unsigned char)text.ptr[0] > ' ' && (unsigned char)text.ptr[text.len - 1] > ' ';
-    return tight ? text : wf_str_trim(text);
-}
+#include "base/spelling.h"
 
 /* Empty, or what people and programs put for "no value": NA, n/a, null, NaN, - and the like. */
 bool wf_is_missing(struct wf_str text);
-
-/* Whether `text` is one of the NULL-terminated `words`, in any ASCII letter case. */
-bool wf_is_one_of(struct wf_str text, const char *const *words);
-
-static inline bool wf_is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-static inline bool wf_is_letter(char byte) { return (byte | 32) >= 'a' && (byte | 32) <= 'z'; }
 
 #endif

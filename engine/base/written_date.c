@@ -1,6 +1,6 @@
-#include "table/cell/date.h"
+#include "base/written_date.h"
 
-#include "table/cell/spelling.h"
+#include "base/spelling.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -197,6 +197,7 @@ static bool day_by_order(const struct parts *parts, struct wf_date_rules rules,
 
 static bool find_day(const struct parts *parts, struct wf_date_rules rules, struct wf_date *out) {
     const int *numbers = parts->numbers, *lengths = parts->lengths;
+    out->lacks_day = parts->count + (parts->named_month != 0) < 3;
     if (parts->named_month)
         return day_by_month_name(parts, rules, &out->days);
     if (parts->count < 2 || parts->loose)
