@@ -376,6 +376,21 @@ def test_served_messages_take_turns_by_a_key_from_a_step(wf, service, model):
     assert [len(spoken(request)) for request in model.requests] == [1, 3, 5, 7, 9, 11]
 
 
+@pytest.mark.parametrize("part", ["inputs.who", "steps.found.output"])
+def test_a_key_with_a_missing_part_is_nobodys(wf, model, part):
+    wf.workflow(f"""
+    inputs: {{who: {{type: string, optional: true}}}}
+    steps:
+      - {{id: found, set: "${{{{ inputs.who }}}}"}}
+      - {{llm: Hi., conversation: "user-${{{{ {part} }}}}"}}
+    """)
+    model.respond = lambda _: "Well."
+    for given in ([], ["who="], ["who=0"]):
+        wf("run", "flow.yaml", *given)
+        wf("run", "flow.yaml", *given)
+    assert [len(spoken(request)) for request in model.requests] == [1, 1, 1, 1, 1, 3]
+
+
 def test_two_steps_share_a_key_however_it_is_spaced(wf, model):
     first = '{id: kind, llm: "Kind?", conversation: "${{inputs.conversation}}"}'
     flow = TALK.replace("steps:", f"steps:\n      - {first}")
@@ -439,6 +454,5 @@ def test_keys_that_could_not_work_are_refused(wf):
         assert "every run would share" in problem(flow)
     wf.workflow("steps: [{llm: Hi, conversation: a}]", "inner.yaml")
     assert "cannot be called as a skill" in problem("steps: [{skill: ./inner.yaml}]")
-    assert "share one" in problem(TALK.replace("conversation: ${{", "conversation: ticket-${{"))
     shared = wf.workflow(TALK.replace("default: ''", "default: main"))
     assert "share one conversation" in wf("check", shared).stderr

@@ -77,6 +77,9 @@ const struct wf_value *wf_template_eval(struct wf_arena *arena, const struct wf_
         parts[i] = wf_template_eval(arena, template->parts[i], env, err);
         if (!parts[i])
             return NULL;
+        if (template->needs_all_parts && template->parts[i]->expr &&
+            (wf_is_nothing(parts[i]) || (wf_text(parts[i]) && !parts[i]->string.len)))
+            return wf_null();
     }
     const struct wf_value *all = wf_list(arena, parts, template->part_count);
     /* Steps that each use the last one's text twice would double it without end. */

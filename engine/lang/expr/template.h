@@ -23,7 +23,8 @@ struct wf_template {
     size_t part_count;
     struct wf_ref *const *refs; /* of all the expressions inside */
     size_t ref_count;
-    bool is_escaped; /* it is HTML in which all but the author's own markup is text (html.h) */
+    bool needs_all_parts; /* it is null where one of its expressions is null or empty */
+    bool is_escaped;      /* it is HTML in which all but the author's own markup is text (html.h) */
     const struct wf_template
         *only_if; /* the `when` of the entry of `tools` that it is in; or NULL */
 };

@@ -24,34 +24,27 @@ static bool reads(const struct wf_template *key, enum wf_ref_kind kind) {
     return false;
 }
 
-static const struct wf_value *default_of(const struct wf_step_builder *b,
-                                         const struct wf_ref *ref) {
+static void warn_of_shared_default(const struct wf_step_builder *b, const struct wf_ref *ref,
+                                   struct wf_span span) {
     const struct wf_param *input = ref->kind == WF_REF_INPUT && ref->name
                                        ? wf_params_find(&b->unit->workflow.inputs, ref->name)
                                        : NULL;
-    return input ? input->default_value : NULL;
-}
-
-static void warn_of_shared_default(const struct wf_step_builder *b, const struct wf_ref *ref,
-                                   struct wf_span span) {
-    const struct wf_value *fallback = default_of(b, ref);
+    const struct wf_value *fallback = input ? input->default_value : NULL;
     if (wf_is_nothing(fallback) || !wf_value_text(b->c->arena, fallback).len)
         return;
     wf_diags_warn(b->c->diags, span, "all who leave out '%s' share one conversation", ref->name);
     wf_diags_hint(b->c->diags, "give that input the default '': an empty key keeps no history");
 }
 
-/* The text around an empty input makes a key of it, which is the same for all who give none. */
-static void check_empty_default(const struct wf_step_builder *b, const struct wf_template *key,
-                                struct wf_span span) {
-    for (size_t i = 0; key->kind == WF_TEMPLATE_TEXT && i < key->ref_count; i++) {
-        const struct wf_value *fallback = default_of(b, key->refs[i]);
-        if (!wf_is(fallback, WF_STRING) || fallback->string.len)
-            continue;
-        (key->ref_count == 1 ? wf_diags_error : wf_diags_warn)(
-            b->c->diags, span, "all who leave out '%s' share one conversation", key->refs[i]->name);
-        wf_diags_hint(b->c->diags, "make that input required, or let it be the whole key");
-    }
+/* The text around an empty value would make a key of it, the same for all who have none. */
+static const struct wf_template *void_if_partial(struct wf_arena *arena,
+                                                 const struct wf_template *key) {
+    if (!key || key->kind == WF_TEMPLATE_CONSTANT || key->kind == WF_TEMPLATE_EXPR)
+        return key;
+    struct wf_template *whole = WF_NEW(arena, struct wf_template);
+    *whole = *key;
+    whole->needs_all_parts = true;
+    return whole;
 }
 
 /* A key that is meant to tell people apart, and does not, shows each what the others wrote. */
@@ -86,7 +79,8 @@ void wf_build_conversation(const struct wf_step_builder *b) {
         wf_diags_hint(c->diags, "write conversation: \"${{ inputs.conversation }}\"");
         return;
     }
-    const struct wf_template *key = b->step->conversation = wf_build_key(b, "conversation");
+    const struct wf_template *key = b->step->conversation =
+        void_if_partial(c->arena, wf_build_key(b, "conversation"));
     struct wf_workflow *workflow = &b->unit->workflow;
     if (!key)
         return;
@@ -104,7 +98,6 @@ void wf_build_conversation(const struct wf_step_builder *b) {
     }
     wf_check_types(c, key, WF_T_ANY & ~(unsigned)WF_T_BOOL, "conversation");
     check_constant(b, node);
-    check_empty_default(b, key, node->span);
     if (key->ref_count == 1)
         warn_of_shared_default(b, key->refs[0], node->span);
     workflow->conversation = workflow->conversation ? workflow->conversation : key;
