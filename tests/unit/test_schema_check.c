@@ -40,7 +40,10 @@ static const struct message_case {
     {"field_name", "{'propertyNames':{'enum':['a']}}", "{'zz':1}",
      "v: bad field name: 'zz' is not 'a'"},
     {"format", "{'format':'date'}", "'3/1/26'",
-     "v: '3/1/26' is not a date | write it like '2026-03-31'"},
+     "v: '3/1/26' is not a date: nothing shows whether its day or its month comes first | write it "
+     "as YYYY-MM-DD"},
+    {"format_without_an_example", "{'format':'email'}", "'ana'",
+     "v: 'ana' is not an e-mail address | write it as <name>@<domain>"},
     {"not", "{'not':{'const':1}}", "1", "v: 1 is not allowed: it must not fit {'const':1}"},
     {"branch_by_type", "{'anyOf':[{'type':'null'},{'type':'number','minimum':3}]}", "1",
      "v: 1 is less than the minimum, 3"},

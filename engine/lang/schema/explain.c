@@ -1,7 +1,18 @@
 /* Says why a value was refused, in words from which a person or a small model can mend it. */
+#include "base/written_date.h"
 #include "lang/schema/private.h"
 
 enum { LONGEST_VALUE = 80, LONGEST_LIST = 400, MOST_FORMS_SHOWN = 4 };
+
+static const char *doubt_about(const struct wf_string_format *format,
+                               const struct wf_value *value) {
+    struct wf_date date;
+    return wf_starts_with(format->name, "date") &&
+                   wf_date_parse(value->string, (struct wf_date_rules){0}, &date) &&
+                   date.shows == WF_ORDER_EITHER
+               ? ": nothing shows whether its day or its month comes first"
+               : "";
+}
 
 /* A value that a schema refuses, and what to call it. */
 struct refusal {
@@ -284,8 +295,9 @@ static const char *follow(struct refusal *r, const struct wf_schema_fault *fault
         return say(r, "%s does not match the pattern %s", brief(r, value),
                    wf_text_clip(r->arena, wf_get_text(s->source, "pattern"), LONGEST_LIST));
     case WF_FAULT_FORMAT:
-        r->hint = wf_format(r->arena, "write it like \"%s\"", s->format->example);
-        return say(r, "%s is not %s", brief(r, value), s->format->noun);
+        r->hint = s->format->form ? wf_format(r->arena, "write it as %s", s->format->form) : NULL;
+        return say(r, "%s is not %s%s", brief(r, value), s->format->noun,
+                   doubt_about(s->format, value));
     case WF_FAULT_ITEM_COUNT:
         return say(r, "%s", size_against(r, value->count, "item", s->item_count));
     case WF_FAULT_REPEAT:

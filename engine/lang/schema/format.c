@@ -219,7 +219,7 @@ static bool is_written_url(struct wf_str text) {
 
 const struct wf_schema *wf_schema_of_address(struct wf_arena *arena,
                                              const struct wf_schema *schema) {
-    static const struct wf_string_format address = {"uri", "a URI", "https://example.com/a?b=c",
+    static const struct wf_string_format address = {"uri", "a URI", "<scheme>://<host>/<path>",
                                                     is_written_url};
     if (!schema || !schema->format || schema->format->admits != is_uri)
         return schema;
@@ -248,18 +248,18 @@ static bool is_regex(struct wf_str text) {
 static bool is_path(struct wf_str text) { return text.len && !memchr(text.ptr, '\0', text.len); }
 
 static const struct wf_string_format formats[] = {
-    {"path", "a path", "reports/sales.csv", is_path},
-    {"date", "a date", "2026-03-31", is_date},
-    {"date-time", "a date and time with an offset", "2026-03-31T14:30:00Z", is_date_time},
-    {"time", "a time with an offset", "14:30:00Z", is_time},
-    {"duration", "an ISO 8601 duration", "P1DT2H30M", is_duration},
-    {"email", "an e-mail address", "name@example.com", is_email},
-    {"hostname", "a host name", "www.example.com", is_hostname},
-    {"ipv4", "an IPv4 address", "192.0.2.1", is_ipv4},
-    {"ipv6", "an IPv6 address", "2001:db8::1", is_ipv6},
-    {"uri", "a URI", "https://example.com/a%20b?c=d", is_uri},
-    {"uuid", "a UUID", "123e4567-e89b-42d3-a456-426614174000", is_uuid},
-    {"regex", "a regular expression", "^[a-z]+$", is_regex},
+    {"path", "a path", NULL, is_path},
+    {"date", "a date", "YYYY-MM-DD", is_date},
+    {"date-time", "a date and time with an offset", "YYYY-MM-DDThh:mm:ssZ", is_date_time},
+    {"time", "a time with an offset", "hh:mm:ssZ", is_time},
+    {"duration", "an ISO 8601 duration", "P<days>DT<hours>H<minutes>M", is_duration},
+    {"email", "an e-mail address", "<name>@<domain>", is_email},
+    {"hostname", "a host name", "<host>.<domain>", is_hostname},
+    {"ipv4", "an IPv4 address", "N.N.N.N", is_ipv4},
+    {"ipv6", "an IPv6 address", "X:X:X:X:X:X:X:X", is_ipv6},
+    {"uri", "a URI", "<scheme>://<host>/<path>, with %20 for a space", is_uri},
+    {"uuid", "a UUID", "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx", is_uuid},
+    {"regex", "a regular expression", NULL, is_regex},
 };
 
 const struct wf_string_format *wf_string_format_find(const char *name) {

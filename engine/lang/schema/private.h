@@ -41,7 +41,8 @@ struct wf_size_range {
 };
 
 struct wf_string_format {
-    const char *name, *noun, *example;
+    const char *name, *noun;
+    const char *form; /* or NULL. No example, which a model would give back as its answer */
     bool (*admits)(struct wf_str text);
 };
 
