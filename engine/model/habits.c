@@ -23,10 +23,8 @@ struct wf_model_habits *wf_habits_of(struct wf_arena *arena, const struct wf_mod
         at++;
     struct wf_model_habits *habits =
         at < MOST_MODELS ? &known[at] : WF_NEW(arena, struct wf_model_habits);
-    if (at == count)
-        habits->unmarked = model->is_hosted                        ? WF_UNMARKED_NEVER
-                           : wf_is_named_for_thinking(model->name) ? WF_UNMARKED_LIKELY
-                                                                   : WF_UNMARKED_UNKNOWN;
+    if (at == count && wf_is_named_for_thinking(model->name))
+        habits->unmarked = WF_UNMARKED_LIKELY;
     if (at == count && count < MOST_MODELS)
         keys[count++] = key;
     pthread_mutex_unlock(&mutex);

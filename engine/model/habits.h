@@ -9,12 +9,7 @@
 #include <stdatomic.h>
 
 /* Whether its text begins with reasoning that has a closing tag, and no opening one. */
-enum wf_unmarked {
-    WF_UNMARKED_UNKNOWN,
-    WF_UNMARKED_NEVER,
-    WF_UNMARKED_AT_TIMES,
-    WF_UNMARKED_LIKELY
-};
+enum wf_unmarked { WF_UNMARKED_UNKNOWN, WF_UNMARKED_UNLIKELY, WF_UNMARKED_LIKELY };
 
 struct wf_model_habits {
     atomic_int unmarked;       /* an enum wf_unmarked */

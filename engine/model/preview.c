@@ -80,23 +80,19 @@ static atomic_int *habit_of(const struct wf_preview *preview) {
     return &preview->question->model->quirks->habits->unmarked;
 }
 
-static void change_habit(const struct wf_preview *preview, int from, int to) {
-    atomic_compare_exchange_strong(habit_of(preview), &from, to);
-}
-
 /* Nothing in a stream tells such reasoning from an answer until its closing tag comes. To wait for
  * that from every model would stream nothing. */
 static bool may_be_reasoning(const struct wf_preview *preview) {
-    const int habit = atomic_load(habit_of(preview));
-    if (preview->thoughts.found || preview->thinks_apart || habit == WF_UNMARKED_NEVER)
+    if (preview->thoughts.found || preview->thinks_apart || preview->question->model->is_hosted)
         return false;
-    return habit == WF_UNMARKED_LIKELY ||
+    return atomic_load(habit_of(preview)) == WF_UNMARKED_LIKELY ||
            wf_opens_like_reasoning(wf_buf_str(&preview->thoughts.kept));
 }
 
 void wf_preview_name(const struct wf_preview *preview, const char *model) {
     if (model && wf_is_named_for_thinking(model))
-        change_habit(preview, WF_UNMARKED_UNKNOWN, WF_UNMARKED_LIKELY);
+        atomic_compare_exchange_strong(habit_of(preview), &(int){WF_UNMARKED_UNKNOWN},
+                                       WF_UNMARKED_LIKELY);
 }
 
 void wf_preview_add(struct wf_preview *preview, struct wf_str piece, bool thinks_apart) {
@@ -123,10 +119,8 @@ void wf_preview_add(struct wf_preview *preview, struct wf_str piece, bool thinks
 /* Else one stray tag would keep all the later answers from being shown. Reasoning that was marked
  * proves nothing: behind a gateway, the next reply may come from a server that does not mark it. */
 void wf_preview_learn(const struct wf_preview *preview) {
-    if (!preview->text.length || preview->thoughts.found || preview->thinks_apart)
-        return;
-    change_habit(preview, WF_UNMARKED_UNKNOWN, WF_UNMARKED_NEVER);
-    change_habit(preview, WF_UNMARKED_LIKELY, WF_UNMARKED_AT_TIMES);
+    if (preview->text.length && !preview->thoughts.found && !preview->thinks_apart)
+        atomic_store(habit_of(preview), WF_UNMARKED_UNLIKELY);
 }
 
 void wf_preview_clear(struct wf_preview *preview) {

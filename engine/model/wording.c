@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-enum { LONGEST_DURATION = 32 };
+enum { LONGEST_DURATION = 32, LONGEST_LEAD = 40 };
 
 bool wf_mentions(const char *text, const char *const *fragments) {
     for (; text && *fragments; fragments++)
@@ -17,57 +17,18 @@ bool wf_reason_tells_of_call(const char *reason) {
 }
 
 bool wf_is_named_for_thinking(const char *name) {
-    return wf_starts_with(name, "r1") ||
-           WF_MENTIONS(name, "-r1", "qwq", "think", "reason", "minimax-m", "exaone-deep", "qwen3.",
-                       "glm-4.7", "glm-5", "glm-z1", "nemotron", "kimi-k2.");
+    return !WF_MENTIONS(name, "non-", "no-think", "nothink") &&
+           (wf_starts_with(name, "r1") ||
+            WF_MENTIONS(name, "-r1", "qwq", "think", "reason", "minimax-m", "exaone-deep", "qwen3.",
+                        "glm-4.7", "glm-5", "glm-z1", "nemotron", "kimi-k2."));
 }
 
 bool wf_opens_like_reasoning(struct wf_str text) {
-    static const char *const openings[] = {"okay",
-                                           "ok,",
-                                           "alright",
-                                           "hmm",
-                                           "so,",
-                                           "so the user",
-                                           "first,",
-                                           "the user",
-                                           "user asks",
-                                           "user says",
-                                           "user wants",
-                                           "the customer",
-                                           "the question",
-                                           "the task",
-                                           "we need",
-                                           "we are given",
-                                           "we are asked",
-                                           "we have to",
-                                           "we must",
-                                           "i need to",
-                                           "i should",
-                                           "let me think",
-                                           "let me analy",
-                                           "let me break",
-                                           "let me figure",
-                                           "let me start",
-                                           "let me work",
-                                           "let's think",
-                                           "let's see",
-                                           "thinking",
-                                           "here's a thinking",
-                                           "1.  **analy",
-                                           "1. **analy",
-                                           "嗯",
-                                           "好的，",
-                                           "好，",
-                                           "首先",
-                                           "用户",
-                                           "我们"};
-    text = wf_str_trim(text);
-    for (size_t i = 0; i < WF_COUNT(openings); i++)
-        if (text.len >= strlen(openings[i]) &&
-            strncasecmp(text.ptr, openings[i], strlen(openings[i])) == 0)
-            return true;
-    return false;
+    char lead[LONGEST_LEAD + 1] = {0};
+    if (text.len)
+        memcpy(lead, text.ptr, text.len < LONGEST_LEAD ? text.len : LONGEST_LEAD);
+    return WF_MENTIONS(lead, "the user ", "the user's", "the user:", "user asks", "user says",
+                       "user wants", "thinking process", "用户问", "用户说", "用户想");
 }
 
 enum wf_finish wf_finish_for(const char *reason) {
@@ -94,13 +55,14 @@ bool wf_tells_of_overflow(int status, const char *text) {
                        "context size", "context limit", "context overflow", "exceeds the context",
                        "exceed_context_size", "maximum model length", "max_model_len",
                        "max_seq_len", "maximum sequence length", "prompt is too long",
-                       "prompt too long", "prompt exceeds", "prompt length", "input is too long",
-                       "input too long", "input length", "input token count", "input tokens exceed",
-                       "too many tokens", "too many input tokens", "too many total text bytes",
-                       "model token limit", "tokens_limit_reached", "reduce the length",
-                       "too large for model", "too long for", "too large to process",
-                       "tokens + `max_new_tokens`", "`inputs` must have less than",
-                       "content': string too long", "超过最大长度", "上下文长度");
+                       "prompt too long", "messages is too long", "prompt exceeds", "prompt length",
+                       "input is too long", "input too long", "input length", "input token count",
+                       "input tokens exceed", "too many tokens", "too many input tokens",
+                       "too many total text bytes", "model token limit", "tokens_limit_reached",
+                       "reduce the length", "too large for model", "too long for",
+                       "too large to process", "tokens + `max_new_tokens`",
+                       "`inputs` must have less than", "content': string too long", "超过最大长度",
+                       "上下文长度");
 }
 
 bool wf_tells_of_no_money(int status, const char *text) {

@@ -17,9 +17,7 @@ enum wf_finish wf_finish_for(const char *reason);
 bool wf_reason_tells_of_call(const char *reason);
 /* Of a model whose chat template may open its reasoning for it. Only a guess, until it replies. */
 bool wf_is_named_for_thinking(const char *name);
-/* Whether a reply begins with one of the few phrases that models are trained to start thinking
- * with.
- */
+/* Whether its first words speak of the user, as reasoning does, and not to them. */
 bool wf_opens_like_reasoning(struct wf_str text);
 
 /* What the server objected to, where a request in another form could succeed. */

@@ -174,18 +174,21 @@ def test_watchers_keep_only_the_accepted_answer(wf, service, api):
 
 def test_reasoning_without_an_opening_tag_is_not_shown(service, api):
     thought = ("ponder", " more", "</think>", "Yes")
-    openings = ["Okay", "\nHmm", "The user", "We need", "Thinking Process:", "嗯"]
+    openings = ["Okay, let's see. The user is", "\nThe user's", "Thinking Process:", "嗯，用户问"]
     for number in range(len(openings)):
         service.add(f"new{number}", settings("chat", api.url, model=f"openai/m{number}") + SAY)
     for form in FORMATS:
         named = settings(form, api.url).replace('/m"', '/deepseek-r1"')
         service.add(form, named + SAY)
+    service.add("desk", settings("chat", api.url, model="openai/fast-non-reasoning") + SAY)
     service.add("alias", settings("chat", api.url) + SAY)
     client = service.start()
 
     def pieces(workflow, reply):
         return [e["text"] for e in watch(client, api, workflow, reply).events if "text" in e]
 
+    plain = ["Okay,", " the username", " is free."]
+    assert pieces("desk", streamed("chat", Turn(plain))) == plain
     for number, opening in enumerate(openings):
         assert pieces(f"new{number}", streamed("chat", Turn((opening, *thought)))) == ["Yes"]
     for form in FORMATS:
@@ -197,7 +200,7 @@ def test_reasoning_without_an_opening_tag_is_not_shown(service, api):
     # A model that thinks only at times stays under suspicion.
     assert pieces("alias", streamed("chat", Turn(("A", "ll")))) == ["All"]
     assert pieces("alias", streamed("chat", Turn(("A", "ll")))) == ["A", "ll"]
-    assert pieces("alias", streamed("chat", Turn(("Okay", *thought)))) == ["Yes"]
+    assert pieces("alias", streamed("chat", Turn(("Okay, the user is", *thought)))) == ["Yes"]
 
 
 def test_a_server_stops_asking_for_streams_that_never_end_well(service, api):
