@@ -17,9 +17,9 @@ tools:
   - name: payment.order
     risk: write
     params: &payment
-      supplier: {type: string, pattern: '^[^<>]{2,80}$'}
+      supplier: {type: string, description: The name of the company that sent it., pattern: '^[^<>]{2,80}$'}
       number: {type: string, pattern: '^[A-Za-z0-9][A-Za-z0-9 ./-]{0,30}$'}
-      due: {type: string, format: date, description: As YYYY-MM-DD.}
+      due: {type: string, format: date}
       currency: {enum: [EUR, GBP, USD]}
       total: {type: number, exclusiveMinimum: 0, maximum: 100000}
     returns: {type: object, properties: {<<: *payment, id: {type: string}}, required: [id, due]}
@@ -65,7 +65,7 @@ steps:
       - that: ${{ contains(steps.text.output.content, output.number) }}
         message: That number is not on the invoice.
       - that: ${{ abs(date_diff(output.due, run.started, 'days')) <= 366 }}
-        message: The due date is over a year from today. Write it as YYYY-MM-DD.
+        message: The due date is over a year from today. Copy it as it is written.
 
   - id: settle
     once: ${{ lower(read.supplier) }}/${{ read.number }} # a second scan of an invoice pays nothing

@@ -43,7 +43,10 @@ static bool add_event_line(struct wf_frames *frames) {
         frames->is_other_event = false;
         return true;
     }
-    if (take_field(&line, "data:")) {
+    /* Older llama.cpp servers have a field of their own for that. */
+    const bool is_failure = frames->of_any_name && take_field(&line, "error:");
+    frames->is_error |= is_failure;
+    if (is_failure || take_field(&line, "data:")) {
         wf_buf_add(&frames->data, line.ptr, line.len);
         wf_buf_putc(&frames->data, '\n');
     } else if (take_field(&line, "event:")) {

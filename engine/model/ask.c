@@ -1,11 +1,11 @@
 /* Asks in the strongest form that the server takes, and steps down when it objects. */
 #include "base/json.h"
 #include "base/map.h"
+#include "model/dropped.h"
 #include "model/media.h"
-#include "model/post.h"
 #include "model/question.h"
 
-enum { BYTES_PER_TOKEN = 4, TOKENS_PER_FILE = 1500 };
+enum { TOKENS_PER_FILE = 1500 };
 
 static const char completion_tokens[] = "max_completion_tokens";
 
@@ -127,33 +127,50 @@ static bool give_way(struct wf_question *question, const struct wf_wire_request 
     return true;
 }
 
-/* llama.cpp says nothing when the model's chat template has no place for tools. */
-static bool tools_were_dropped(const struct wf_endpoint *to, struct wf_arena *arena,
-                               const struct wf_wire_reply *reply) {
-    atomic_bool *confirmed = &to->model->quirks->tools_confirmed;
-    if (!reply->from_llama_cpp || wf_count(reply->calls) || atomic_load(confirmed))
-        return false;
-    const struct wf_value *abilities =
-        wf_get(wf_endpoint_peek(to, arena, "/props"), "chat_template_caps");
-    const bool supported = wf_get_bool(abilities, "supports_tools", true);
-    atomic_store(confirmed, supported && abilities);
-    return !supported;
-}
-
-static int64_t estimate(size_t bytes) { return 1 + (int64_t)(bytes / BYTES_PER_TOKEN); }
-
 /* A budget must run out also at a server that counts nothing. */
 static void add_usage(struct wf_usage *sum, const struct wf_wire_reply *reply,
                       const struct wf_value *sent, struct load load) {
     const struct wf_usage *usage = &reply->usage;
     const size_t written = reply->native ? wf_value_size(reply->native)
                                          : reply->text.len + wf_value_size(reply->calls);
-    sum->input += usage->input
-                      ? usage->input
-                      : estimate(wf_value_size(sent) - load.bytes) + load.count * TOKENS_PER_FILE;
-    sum->output += usage->output ? usage->output : estimate(written);
+    sum->input += usage->input ? usage->input
+                               : wf_tokens_in(wf_value_size(sent) - load.bytes) +
+                                     load.count * TOKENS_PER_FILE;
+    sum->output += usage->output ? usage->output : wf_tokens_in(written);
     sum->cached += usage->cached;
     sum->cache_write += usage->cache_write;
+}
+
+static void hint_at_sight(struct wf_error *err) {
+    wf_error_hint(err, "an image needs a model that can see, and many servers take no PDF: "
+                       "read that with the tool file.text");
+}
+
+enum flaw { NO_FLAW, MENDED_FLAW, FATAL_FLAW };
+
+/* Of a reply that the server gave as a good one. Once it is mended, the question is worth asking
+ * again. */
+static enum flaw find_flaw(const struct wf_endpoint *to, struct wf_question *question,
+                           const struct wf_wire_request *sent, const struct wf_wire_reply *reply,
+                           struct wf_error *err) {
+    struct wf_arena *arena = question->arena;
+    if (load_of(sent).count && wf_images_were_dropped(to, arena, reply)) {
+        if (give_way(question, sent, (struct wf_objection){.to_media = true, .is_general = true}))
+            return MENDED_FLAW;
+        wf_error_set(err, WF_ERR_MODEL, "%s cannot see, so Ollama left the images out",
+                     to->model->id);
+        hint_at_sight(err);
+        return FATAL_FLAW;
+    }
+    if (wf_prompt_was_cut(to, arena, sent, reply, err))
+        return FATAL_FLAW;
+    if (sent->tools && wf_tools_were_dropped(to, arena, reply))
+        prompt_tools(question);
+    else if (sent->tools && wf_call_was_swallowed(to->model, reply))
+        question->prompts_tools = true;
+    else
+        return NO_FLAW;
+    return MENDED_FLAW;
 }
 
 static bool converse(const struct wf_endpoint *to, struct wf_question *question,
@@ -174,8 +191,7 @@ static bool converse(const struct wf_endpoint *to, struct wf_question *question,
             continue;
         }
         if (!body && objection.to_media && wf_has_attachments(request.messages))
-            wf_error_hint(err, "an image needs a model that can see, and many servers take no PDF: "
-                               "read that with the tool file.text");
+            hint_at_sight(err);
         if (!body && !objection.unreadable)
             return false;
         struct wf_wire_reply wire = {.text = wf_str_of(""), .unreadable = objection.unreadable};
@@ -185,9 +201,12 @@ static bool converse(const struct wf_endpoint *to, struct wf_question *question,
         if (wire.finish == WF_FINISH_DONE && wire.usage.output == to->model->max_tokens)
             wire.finish = WF_FINISH_CUT_OFF;
         add_usage(&usage, &wire, sent, load_of(&request));
-        if (request.tools && tools_were_dropped(to, arena, &wire)) {
+        const enum flaw flaw = find_flaw(to, question, &request, &wire, err);
+        if (flaw != NO_FLAW) {
             wf_preview_withdraw(to->preview);
-            prompt_tools(question);
+            if (flaw == FATAL_FLAW)
+                return false;
+            had_slip = true;
             continue;
         }
         if (was_refused && !had_slip)

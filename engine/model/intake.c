@@ -44,10 +44,31 @@ static bool ends_in_a_half(struct wf_str frame) {
     return false;
 }
 
+static bool holds_models_json(const struct wf_value *value) {
+    static const char *const keys[] = {"arguments", "input", "content"};
+    for (size_t i = 0; i < WF_COUNT(keys); i++)
+        if (wf_is(wf_get(value, keys[i]), WF_OBJECT))
+            return true;
+    for (size_t i = 0; i < wf_count(value); i++)
+        if (holds_models_json(wf_child(value, i)))
+            return true;
+    return false;
+}
+
+/* Together's `seed` can be past 64 bits. A number of the model's must not be rounded like that. */
+static const struct wf_value *parse(struct wf_arena *arena, struct wf_str text) {
+    struct wf_error unused;
+    const struct wf_value *json = wf_json_parse_message(arena, text, &unused);
+    if (json)
+        return json;
+    json = wf_json_parse_loosely(arena, text, &unused);
+    return holds_models_json(json) ? NULL : json;
+}
+
 static void take_frame(struct wf_intake *intake, struct wf_str frame) {
     struct wf_fold *fold = &intake->fold;
     struct wf_arena scratch = {0};
-    const struct wf_value *event = wf_json_parse_message(&scratch, frame, &(struct wf_error){0});
+    const struct wf_value *event = parse(&scratch, frame);
     if (!event && intake->frames.is_error)
         event = wf_string_n(&scratch, wf_utf8_repair(&scratch, frame));
     intake->events += event != NULL;
@@ -110,7 +131,7 @@ const struct wf_value *wf_intake_finish(struct wf_intake *intake, struct wf_str 
     const bool was_taken = intake->bytes > 0;
     if (was_taken)
         *body = intake->events ? wf_str_of("") : wf_buf_finish_str(&intake->lead, arena);
-    const struct wf_value *json = wf_json_parse_message(arena, *body, &(struct wf_error){0});
+    const struct wf_value *json = parse(arena, *body);
     if (json) {
         intake->fault = NULL;
         return json;

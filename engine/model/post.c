@@ -133,6 +133,13 @@ static void hint_at_status(const struct wf_endpoint *to, int status, struct wf_e
     }
 }
 
+/* Gemini and xAI refuse a key with 400, as OpenAI's Responses API does an unknown model. */
+static int status_to_explain(int status, const char *text) {
+    if (status == 400 && WF_MENTIONS(text, "incorrect api key", "valid api key", "api_key_invalid"))
+        return 401;
+    return status == 400 && WF_MENTIONS(text, "model_not_found") ? 404 : status;
+}
+
 /* Of an error that came after a 200. */
 static int status_meant(const struct wf_value *error) {
     const int64_t number = wf_get_int(error, "code", 0);
@@ -154,11 +161,12 @@ static bool explain_refusal(const struct wf_endpoint *to, struct wf_arena *arena
     error = written ? wf_with(arena, error, "failed_generation", NULL) : error;
     const char *text = error ? wf_json(arena, error) : reply->body.ptr;
     const char *words = quote(to, arena, error_words(arena, error, reply->body.ptr));
-    const bool is_auth = status == 401 || status == 403;
+    const int explained = status_to_explain(status, text);
+    const bool is_auth = explained == 401 || explained == 403;
     wf_error_set(err, WF_ERR_MODEL, "%s: %s %s (HTTP %d)%s%s", to->model->id, host_of(to, arena),
                  is_auth ? "refused access" : "answered with an error", status, *words ? ": " : "",
                  words);
-    hint_at_status(to, status, err);
+    hint_at_status(to, explained, err);
     if (is_auth)
         return false;
     const struct wf_objection found = wf_objection_in(status, text);
@@ -178,7 +186,7 @@ static bool explain_refusal(const struct wf_endpoint *to, struct wf_arena *arena
                       to->model->api_key_env ? to->model->api_key_env : to->model->id);
         return false;
     }
-    if (status == 400 || status == 422)
+    if (explained == 400 || explained == 422)
         err->status = status;
     *objection = found;
     if (objection->to_format || objection->to_tools || (objection->to_media && to->sends_files))
@@ -436,9 +444,13 @@ const struct wf_value *wf_endpoint_ask(const struct wf_endpoint *to, struct wf_a
 }
 
 const struct wf_value *wf_endpoint_peek(const struct wf_endpoint *to, struct wf_arena *arena,
-                                        const char *path) {
-    const struct wf_http_request request =
+                                        const char *path, const struct wf_value *body) {
+    struct wf_http_request request =
         request_for(arena, to->model, wf_url_without(arena, to->model->base_url, "/v1"), path);
+    if (body) {
+        request.method = "POST";
+        request.body = wf_str_of(wf_json(arena, body));
+    }
     struct wf_http_reply reply;
     struct wf_error unused;
     const bool answered = wf_http_call(to->http, arena, &request,

@@ -23,9 +23,9 @@ const struct wf_value *wf_endpoint_post(const struct wf_endpoint *to, struct wf_
 const struct wf_value *wf_endpoint_ask(const struct wf_endpoint *to, struct wf_arena *arena,
                                        const struct wf_value *body, struct wf_objection *objection,
                                        struct wf_error *err);
-/* One GET, beside the API's "/v1". NULL for any failure. */
+/* One GET, or a POST of `body`, beside the API's "/v1". NULL for any failure. */
 const struct wf_value *wf_endpoint_peek(const struct wf_endpoint *to, struct wf_arena *arena,
-                                        const char *path);
+                                        const char *path, const struct wf_value *body);
 /* For JSON that is not what was asked for. Returns false. */
 bool wf_endpoint_misunderstood(const struct wf_endpoint *to, struct wf_arena *arena,
                                const struct wf_value *reply, struct wf_error *err);

@@ -51,7 +51,8 @@ struct wf_wire_reply {
     const char *reason;     /* the server's own word for `finish`; or NULL */
     const char *unreadable; /* what the model wrote and the server could not parse; or NULL */
     struct wf_usage usage;
-    bool from_llama_cpp;
+    bool from_llama_cpp, from_ollama; /* the program itself, and not one with its format */
+    bool may_cut_prompt;
 };
 
 /* The events of a stream so far, as the body of a reply that came at once. */
@@ -97,6 +98,7 @@ struct wf_provider {
     int64_t hosted_context_tokens;
     double cached_share; /* of the input price, for a token from its cache, unless one is stated */
     bool has_json_mode;
+    bool drops_keywords; /* of a tool's schema, so that the model never sees a pattern or a bound */
     const char *attached_kinds; /* the extensions of the media that it takes, between spaces */
     size_t max_image_mib;       /* 0: no limit of its own */
     const char *url_advice;     /* ends the hint at a wrong address; or NULL */
@@ -139,6 +141,8 @@ const struct wf_value *wf_data_url(struct wf_arena *arena, const struct wf_value
 
 /* A count from a reply's usage; 0 for what cannot be one. */
 int64_t wf_token_count(const struct wf_value *usage, const char *key);
+/* For a text that no server has counted. */
+static inline int64_t wf_tokens_in(size_t bytes) { return 1 + (int64_t)(bytes / 4); }
 /* `url` without `suffix`, where it ends so. */
 const char *wf_url_without(struct wf_arena *arena, const char *url, const char *suffix);
 

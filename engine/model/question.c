@@ -332,8 +332,10 @@ static const struct wf_value *reply_schema(const struct wf_question *question) {
 
 static const struct wf_value *native_tools(const struct wf_question *question) {
     /* No server is asked to enforce these, but llama.cpp builds grammars from them all the same. */
-    static const struct wf_dialect loose = {
-        .has_bounds = true, .has_lengths = true, .max_repeats = 1000};
+    const struct wf_dialect loose = {.only_describes = question->model->provider->drops_keywords,
+                                     .has_bounds = true,
+                                     .has_lengths = true,
+                                     .max_repeats = 1000};
     struct wf_arena *arena = question->arena;
     struct wf_list_builder tools = {.arena = arena};
     for (size_t i = 0; i < question->tool_count; i++) {

@@ -80,6 +80,7 @@ static const struct wf_value *read_calls(const struct wf_question *question,
                                          const struct wf_value *given) {
     struct wf_arena *arena = question->arena;
     const struct wf_value *messages = question->request->messages;
+    const struct wf_decoder decoder = {arena, messages, .takes_references = true};
     struct wf_map used = {.arena = arena};
     for (size_t i = 0; i < wf_count(messages); i++) {
         const struct wf_value *earlier = wf_get(messages->items[i], "tool_calls");
@@ -95,8 +96,8 @@ static const struct wf_value *read_calls(const struct wf_question *question,
             invalid ? NULL : read_arguments(arena, wf_get(call, "arguments"), &invalid);
         if (tool) {
             name = tool->name;
-            arguments = wf_decode_strings(arena, tool->plain,
-                                          wf_renamed(arena, arguments, tool->from_wire), true);
+            arguments = wf_decode_strings(&decoder, tool->plain,
+                                          wf_renamed(arena, arguments, tool->from_wire));
             arguments = wf_drop_placeholders(arena, tool->plain, arguments);
         }
         wf_list_add(
@@ -212,8 +213,9 @@ void wf_question_read(const struct wf_question *question, const struct wf_wire_r
                                                              : "it calls a tool";
     if (!answer && is_whole && !wf_count(wire.calls))
         answer = read_answer(question, wire.text, &why_not);
+    const struct wf_decoder decoder = {.arena = arena, .messages = question->request->messages};
     reply->value = wf_drop_placeholders(arena, question->plain,
-                                        wf_decode_strings(arena, question->plain, answer, false));
+                                        wf_decode_strings(&decoder, question->plain, answer));
     if (wire.unreadable && !question->tool_count)
         why_not = "it is not valid JSON";
     if (!answer)

@@ -53,8 +53,8 @@ static const struct wf_value *write_node(struct writer *writer, const struct wf_
 /* The keyword's value on the wire, or NULL when it cannot go there. */
 static const struct wf_value *enforced(const struct writer *writer, enum rule rule,
                                        const struct wf_value *value, const char *type) {
-    static const char *const formats[] = {"date-time", "time", "date", "duration", "email",
-                                          "hostname",  "ipv4", "ipv6", "uuid"};
+    /* No date or time: see wire_date.c. */
+    static const char *const formats[] = {"duration", "email", "hostname", "ipv4", "ipv6", "uuid"};
     const struct wf_dialect *dialect = &writer->dialect;
     const bool is_small = wf_is(value, WF_INT) && (size_t)value->integer <= dialect->max_repeats;
     switch (rule) {
@@ -89,7 +89,8 @@ static void write_keywords(struct writer *writer, const struct wf_value *plain,
         const struct wf_value *value = wf_get(plain, keyword->name);
         if (!value || (keyword->type && !wf_text_equal(keyword->type, family)))
             continue;
-        const struct wf_value *kept = enforced(writer, keyword->rule, value, type);
+        const struct wf_value *kept =
+            writer->dialect.only_describes ? NULL : enforced(writer, keyword->rule, value, type);
         wf_object_put(kept ? wire : &described, keyword->name, kept ? kept : value);
     }
     const char *description = wf_get_text(plain, "description");

@@ -18,17 +18,28 @@ bool wf_plain_admits(const struct wf_value *plain, const char *type);
 /* `value` without each null that stands for an optional property left out. */
 const struct wf_value *wf_drop_placeholders(struct wf_arena *arena, const struct wf_value *plain,
                                             const struct wf_value *value);
-/* `value` with each string that holds JSON decoded, where only that can fit. With
- * `takes_references`, so is each that is exactly a reference. */
-const struct wf_value *wf_decode_strings(struct wf_arena *arena, const struct wf_value *plain,
-                                         const struct wf_value *value, bool takes_references);
+
+struct wf_decoder {
+    struct wf_arena *arena;
+    const struct wf_value *messages; /* that the model was shown */
+    bool takes_references;           /* a string that is exactly one is always decoded */
+};
+/* `value` with each string that holds JSON or a written date decoded, where only that can fit. */
+const struct wf_value *wf_decode_strings(const struct wf_decoder *decoder,
+                                         const struct wf_value *plain,
+                                         const struct wf_value *value);
+/* `text` as that string `format` (or NULL) wants it, if it is beyond doubt a date; else itself. */
+const struct wf_value *wf_read_written_date(struct wf_arena *arena, const char *format,
+                                            const struct wf_value *text,
+                                            const struct wf_value *messages);
 
 struct wf_dialect {
-    bool all_required;  /* strict mode has no optional properties, only nullable ones */
-    bool strict_only;   /* a schema that is not strict is refused */
-    bool has_bounds;    /* on numbers and on the length of lists */
-    bool has_lengths;   /* of strings */
-    size_t max_repeats; /* grammars spell each repetition out, and large ones fail to load */
+    bool all_required;   /* strict mode has no optional properties, only nullable ones */
+    bool strict_only;    /* a schema that is not strict is refused */
+    bool has_bounds;     /* on numbers and on the length of lists */
+    bool only_describes; /* the server drops each keyword that is not structure */
+    bool has_lengths;    /* of strings */
+    size_t max_repeats;  /* grammars spell each repetition out, and large ones fail to load */
 };
 
 struct wf_wire_schema {

@@ -65,14 +65,30 @@ static bool offers_reference(const struct wf_value *plain) {
     return wf_get(wf_get(plain, "properties"), "$from") != NULL;
 }
 
-static const struct wf_value *decoded(struct wf_arena *arena, const struct wf_value *plain,
-                                      const struct wf_value *text, bool takes_references) {
+/* The one `format` of all the strings that it admits; or NULL. */
+static const char *format_of(const struct wf_value *plain) {
+    const struct wf_value *branches = wf_get(plain, "anyOf");
+    const char *format = wf_get(plain, "enum") ? NULL : wf_get_text(plain, "format");
+    for (size_t i = 0; wf_at(branches, i); i++) {
+        if (!wf_plain_admits(branches->items[i], "string"))
+            continue;
+        const char *own = format_of(branches->items[i]);
+        if (!own || (format && !wf_text_equal(own, format)))
+            return NULL;
+        format = own;
+    }
+    return format;
+}
+
+static const struct wf_value *decoded(const struct wf_decoder *decoder,
+                                      const struct wf_value *plain, const struct wf_value *text) {
+    struct wf_arena *arena = decoder->arena;
     const bool fits = admits_text(plain, text);
     if (fits && !strstr(text->string.ptr, "\"$from\""))
-        return text;
+        return wf_read_written_date(arena, format_of(plain), text, decoder->messages);
     const struct wf_value *inner = wf_json_parse(arena, text->string, &(struct wf_error){0});
     if (wf_count(inner) == 1 && wf_get_text(inner, "$from") &&
-        (takes_references || offers_reference(plain)))
+        (decoder->takes_references || offers_reference(plain)))
         return inner;
     if (fits || !inner || wf_is(inner, WF_STRING))
         return text;
@@ -82,16 +98,18 @@ static const struct wf_value *decoded(struct wf_arena *arena, const struct wf_va
                : text;
 }
 
-const struct wf_value *wf_decode_strings(struct wf_arena *arena, const struct wf_value *plain,
-                                         const struct wf_value *value, bool takes_references) {
+const struct wf_value *wf_decode_strings(const struct wf_decoder *decoder,
+                                         const struct wf_value *plain,
+                                         const struct wf_value *value) {
+    struct wf_arena *arena = decoder->arena;
     if (wf_is(value, WF_STRING))
-        value = decoded(arena, plain, value, takes_references);
+        value = decoded(decoder, plain, value);
     if (!wf_count(value))
         return value;
     const struct wf_value *branches = wf_get(plain, "anyOf");
     for (size_t i = 0; wf_at(branches, i); i++)
         if (was_meant(branches->items[i], value))
-            return wf_decode_strings(arena, branches->items[i], value, takes_references);
+            return wf_decode_strings(decoder, branches->items[i], value);
     struct wf_list_builder list = {.arena = arena};
     struct wf_object_builder object = {.arena = arena};
     for (size_t i = 0; i < value->count; i++) {
@@ -99,9 +117,8 @@ const struct wf_value *wf_decode_strings(struct wf_arena *arena, const struct wf
         const struct wf_value *inner =
             is_item ? wf_get(plain, "items")
                     : wf_get_n(wf_get(plain, "properties"), value->members[i].key);
-        const struct wf_value *child =
-            wf_decode_strings(arena, inner ? inner : wf_get(plain, "additionalProperties"),
-                              wf_child(value, i), takes_references);
+        const struct wf_value *child = wf_decode_strings(
+            decoder, inner ? inner : wf_get(plain, "additionalProperties"), wf_child(value, i));
         if (is_item)
             wf_list_add(&list, child);
         else

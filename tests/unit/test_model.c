@@ -353,6 +353,115 @@ static void test_ollama(void **state) {
     assert_contains(f->err.hint, "ollama pull m:1b");
 }
 
+static void test_ollama_is_told_the_guards_in_words(void **state) {
+    struct fixture *f = *state;
+    SERVE(f, "'model':'ollama/m'", "200\n\n{'message':{'content':'Hi'},'done':true}");
+    f->request.tools =
+        json_quoted(&f->arena, "[{'name':'t','parameters':{'properties':{'n':{'minimum':3}}}}]");
+    assert_true(ask(f));
+    assert_sent(f, 0, "'description':'{\\'minimum\\':3}'");
+}
+
+static void test_a_swallowed_call_is_asked_for_by_schema(void **state) {
+    struct fixture *f = *state;
+    SERVE(f, "'model':'ollama/m'", "200\n\n{'message':{'content':''},'done':true,'eval_count':33}",
+          "200\n\n{'message':{'content':'{\\'action\\':{\\'tool\\':\\'file.read\\',"
+          "\\'arguments\\':{\\'path\\':\\'x\\'}}}'},'done':true,'eval_count':20}");
+    f->request.tools = json_quoted(&f->arena, TOOLS);
+    assert_true(ask(f));
+    assert_json(f, wf_get(wf_at(wf_get(f->reply.message, "tool_calls"), 0), "arguments"),
+                "{'path':'x'}");
+    assert_sent(f, 1, "'format':{");
+    assert_int_equal(f->reply.output_tokens, 53);
+    assert_true(ask(f));
+    assert_sent(f, 2, "'tools':[");
+}
+
+#define WITH(fields)                                                                               \
+    "200\n\n{'choices':[{'finish_reason':'stop','message':{'content':'4'}}]," fields "}"
+
+static void test_a_prompt_that_ollama_cut_gives_no_answer(void **state) {
+    struct fixture *f = *state;
+#define READ(tokens) WITH("'system_fingerprint':'fp_ollama','usage':{'prompt_tokens':" tokens "}")
+    const char *loaded = "200\n\n{'models':[{'name':'m:latest','context_length':64}]}";
+    SERVE(f, "'model':'openai/m'", READ("63"), loaded, READ("64"), loaded, READ("9"), loaded);
+    assert_true(ask(f));
+    assert_false(ask(f));
+    assert_int_equal(f->err.kind, WF_ERR_CONTEXT);
+    assert_contains(f->err.hint, "ollama/m");
+    f->request.messages =
+        json_quoted(&f->arena, wf_format(&f->arena,
+                                         "[{'role':'user','content':'%0400d'},{'role':'assistant','"
+                                         "content':'Yes.'},{'role':'user','content':'Go.'}]",
+                                         1));
+    assert_false(ask(f));
+}
+
+static void test_an_image_that_ollama_dropped_gives_no_answer(void **state) {
+    struct fixture *f = *state;
+    const char *reply = "200\n\n{'message':{'content':'A cat.'},'prompt_eval_duration':1}";
+    const char *blind = "200\n\n{'capabilities':['completion']}";
+    SERVE(f, "'model':'ollama/m'", reply, "200\n\n{'capabilities':['vision']}", reply, blind, reply,
+          blind, reply);
+#define SHOWS(more)                                                                                \
+    "[{'role':'user','content':'Go.','attachments':[{'type':'image/png','data':'AA'" more "}]}]"
+    f->request.messages = json_quoted(&f->arena, SHOWS(""));
+    assert_true(ask(f));
+    assert_sent(f, 1, "POST /api/show");
+    assert_false(ask(f));
+    assert_contains(f->err.message, "cannot see");
+    f->request.messages = json_quoted(&f->arena, SHOWS(",'incidental':true"));
+    assert_true(ask(f));
+    assert_null(strstr(loopback_body(f->server, 6), "images"));
+}
+
+static void test_oddities_around_a_reply(void **state) {
+    struct fixture *f = *state;
+    SERVE(
+        f, "'model':'openai/m'", WITH("'seed':18446744073709551615"),
+        OPENAI("{'content':'4','function_call':{'name':'','arguments':''}}", ""),
+        WITH("'usage':{'prompt_tokens':100,'prompt_tokens_details':{'cached_tokens':90,'cache_"
+             "write_tokens':90}}"),
+        WITH("'usage':{'prompt_tokens':7,'prompt_tokens_details':{'cached_tokens':160}}"),
+        OPENAI("{'tool_calls':[{'function':{'name':'t','arguments':{'id':18446744073709551615}}}]}",
+               "stop"));
+    static const int64_t inputs[] = {0, 7, 100, 167};
+    for (size_t i = 0; i < WF_COUNT(inputs); i++) {
+        assert_true(ask(f));
+        assert_json(f, f->reply.message, "{'role':'assistant','content':'4'}");
+        if (inputs[i])
+            assert_int_equal(f->reply.input_tokens, inputs[i]);
+    }
+    assert_false(ask(f));
+    SERVE(f, "'model':'openai/m'", OPENAI("{'content':{'value':'db'}}", "stop"));
+    f->request.schema = json_quoted(&f->arena, CHOICE);
+    assert_true(ask(f));
+    assert_json(f, f->reply.value, "'db'");
+}
+
+static void test_oddities_of_errors(void **state) {
+    struct fixture *f = *state;
+    SERVE(f, "'model':'openai/m','max_retries':0", REFUSES("400", "Please pass a valid API key"),
+          "400\n\n{'error':{'message':'No such one.','code':'model_not_found'}}",
+          "200\n\ndata: {'choices':[{'delta':{'content':'A'}}]}\n\n"
+          "error: {'error':{'message':'out of slots'}}\n\n");
+    assert_false(ask(f));
+    assert_contains(f->err.hint, "check the key in TEST_KEY");
+    assert_false(ask(f));
+    assert_contains(f->err.hint, "check the model's name");
+    assert_false(ask(f));
+    assert_contains(f->err.message, "out of slots");
+}
+
+static void test_no_grammar_holds_a_date(void **state) {
+    struct fixture *f = *state;
+    SERVE(f, "'model':'openai/m'", SAYS("{\\'value\\':\\'15.01.2027\\'}"));
+    f->request.schema = json_quoted(&f->arena, "{'type':'string','format':'date'}");
+    assert_true(ask(f));
+    assert_sent(f, 0, "'value':{'type':'string','description':'{\\'format\\':\\'date\\'}'}");
+    assert_json(f, f->reply.value, "'2027-01-15'");
+}
+
 static void test_embeddings(void **state) {
     struct fixture *f = *state;
     const struct wf_wait wait = {0};
@@ -431,6 +540,13 @@ int main(void) {
         TEST(test_silent_servers),
         TEST(test_anthropic),
         TEST(test_ollama),
+        TEST(test_ollama_is_told_the_guards_in_words),
+        TEST(test_a_swallowed_call_is_asked_for_by_schema),
+        TEST(test_a_prompt_that_ollama_cut_gives_no_answer),
+        TEST(test_an_image_that_ollama_dropped_gives_no_answer),
+        TEST(test_oddities_around_a_reply),
+        TEST(test_oddities_of_errors),
+        TEST(test_no_grammar_holds_a_date),
         TEST(test_embeddings),
         TEST(test_settings),
         TEST(test_responses_are_the_default_at_openai_alone),

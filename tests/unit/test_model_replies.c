@@ -113,6 +113,56 @@ static void test_arguments(void **state) {
     wf_arena_release(&arena);
 }
 
+/* `want` is NULL for a text that stays as it is, and so goes back to the model. */
+static const struct date_case {
+    const char *name, *want, *prompt, *format;
+} dates[] = {
+    {"15.01.2027", "2027-01-15", "", "date"},
+    {"1/15/2027", "2027-01-15", "", "date"},
+    {"January 15th, 2027", "2027-01-15", "", "date"},
+    {"3. März 2027", "2027-03-03", "", "date"},
+    {"2027-01-15T23:30:00-08:00", "2027-01-15", "", "date"},
+    {"03/04/2027", NULL, "Due 03/04/2027, version 1.15.2026", "date"},
+    {"03.04.2027", "2027-04-03", "Of 15.01.2027. Due 03.04.2027.", "date"},
+    {"03/05/2027", "2027-03-05", "Of 01/15/2027, due 03/05/2027", "date"},
+    {"03/06/2027", NULL, "01/15/2027, 15/01/2027, 03/06/2027", "date"},
+    {"03/07/2027", NULL, "Another letter, of 15/01/2027", "date"},
+    {"15.01.27", NULL, "", "date"},
+    {"15-17 January", NULL, "", "date"},
+    {"January 2027", NULL, "", "date"},
+    {"2027-01", NULL, "", "date"},
+    {"31.02.2027", NULL, "", "date"},
+    {"15.01.2027 2:30 PM +01:00", "2027-01-15T14:30:00+01:00", "", "date-time"},
+    {"15.01.2027 14:30", NULL, "", "date-time"},
+    {"2016-12-31T23:59:60.50Z", NULL, "", "date-time"},
+    {"16.01.2027", NULL, "", "email"},
+};
+
+static void test_date(void **state) {
+    const struct date_case *row = *state;
+    struct wf_arena arena = {0};
+    const char *messages = wf_format(&arena, "[{'role':'user','content':'%s'}]", row->prompt);
+    const struct wf_decoder decoder = {.arena = &arena, .messages = json_quoted(&arena, messages)};
+    const char *schema = wf_format(&arena, "{'type':['string','null'],'format':'%s'}", row->format);
+    const struct wf_value *plain = wf_plain_schema(&arena, json_quoted(&arena, schema));
+    assert_string_equal(wf_text(wf_decode_strings(&decoder, plain, wf_string(&arena, row->name))),
+                        row->want ? row->want : row->name);
+    wf_arena_release(&arena);
+}
+
+static void test_a_date_is_read_only_where_no_other_text_fits(void **state) {
+    (void)state;
+    struct wf_arena arena = {0};
+    const struct wf_model_reply reply =
+        read_text(&arena, "{'a':['15.01.2027'],'b':'15.01.2027','c':'15.01.2027'}", NULL,
+                  "{'properties':{'a':{'items':{'format':'date'}},'b':{'type':'string'},"
+                  "'c':{'anyOf':[{'format':'date'},{'type':'string'}]}}}");
+    assert_string_equal(
+        wf_json(&arena, reply.value),
+        double_quoted(&arena, "{'a':['2027-01-15'],'b':'15.01.2027','c':'15.01.2027'}"));
+    wf_arena_release(&arena);
+}
+
 static void test_only_known_ends_are_whole(void **state) {
     (void)state;
     static const char *const cut[] = {"length", "MAX_TOKENS", "model_length", "abort",
@@ -155,12 +205,15 @@ int main(void) {
     ROW_TESTS(call_tests, written, test_written_call);
     ROW_TESTS(thought_tests, thoughts, test_thought);
     ROW_TESTS(argument_tests, arguments, test_arguments);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_an_answer_may_have_the_form_of_a_call),
-                                       cmocka_unit_test(test_only_known_ends_are_whole),
-                                       cmocka_unit_test(test_overflows),
-                                       cmocka_unit_test(test_pauses)};
+    ROW_TESTS(date_tests, dates, test_date);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_date_is_read_only_where_no_other_text_fits),
+        cmocka_unit_test(test_an_answer_may_have_the_form_of_a_call),
+        cmocka_unit_test(test_only_known_ends_are_whole), cmocka_unit_test(test_overflows),
+        cmocka_unit_test(test_pauses)};
     return cmocka_run_group_tests(call_tests, NULL, NULL) +
            cmocka_run_group_tests(thought_tests, NULL, NULL) +
            cmocka_run_group_tests(argument_tests, NULL, NULL) +
+           cmocka_run_group_tests(date_tests, NULL, NULL) +
            cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -67,6 +67,7 @@ static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
         wf_get_bool(body, "done", true) ? wf_finish_for(reply->reason) : WF_FINISH_CUT_OFF;
     reply->usage.input = wf_token_count(body, "prompt_eval_count");
     reply->usage.output = wf_token_count(body, "eval_count");
+    reply->from_ollama = wf_get(body, "prompt_eval_duration") != NULL;
     return true;
 }
 
@@ -114,6 +115,7 @@ const struct wf_provider wf_ollama = {
     .hosted_context_tokens = 128000,
     .cached_share = 1,
     .has_json_mode = true,
+    .drops_keywords = true,
     .attached_kinds = "png jpg webp",
     .hint_at_unknown_model = hint_at_unknown_model,
     .dialect = {.has_bounds = true, .has_lengths = true, .max_repeats = 1000},

@@ -138,9 +138,14 @@ void wf_openai_read_message(struct wf_arena *arena, const struct wf_value *messa
                                          {"arguments", wf_get(function, "arguments")}));
     }
     const struct wf_value *lone = wf_get(message, "function_call");
-    if (!found.count && wf_get(lone, "name"))
+    const char *lone_name =
+        wf_get_text(lone, "name"); /* Snowflake gives every reply an empty one */
+    if (!found.count && lone_name && *lone_name)
         wf_list_add(&found, lone);
-    reply->text = wf_content_text(arena, wf_get(message, "content"));
+    const struct wf_value *content = wf_get(message, "content");
+    /* Cloudflare gives an answer to a schema as the object itself. */
+    reply->text =
+        wf_is(content, WF_OBJECT) ? wf_value_text(arena, content) : wf_content_text(arena, content);
     reply->calls = wf_list_done(&found);
     reply->native = says_more ? wf_with(arena, message, "function_call", NULL) : NULL;
 }
@@ -159,7 +164,13 @@ static struct wf_usage read_usage(const struct wf_value *given) {
                                 wf_token_count(given, "cached_tokens"))),
         .cache_write = larger(wf_token_count(details, "cache_write_tokens"),
                               wf_token_count(given, "cache_creation_input_tokens"))};
-    usage.input = larger(usage.input, usage.cached + usage.cache_write);
+    /* OpenRouter counts what Gemini writes to its cache as read too. Azure leaves Grok's cached
+     * tokens out of the input. */
+    if (usage.cached == usage.cache_write && usage.cached <= usage.input &&
+        usage.cached * 2 > usage.input)
+        usage.cached = 0;
+    else if (usage.cached + usage.cache_write > usage.input)
+        usage.input += usage.cached + usage.cache_write;
     /* Gemini and xAI count hidden reasoning only in the total. */
     const int64_t rest = wf_token_count(given, "total_tokens") - usage.input - usage.output;
     *(usage.input ? &usage.output : &usage.input) += larger(rest, 0);
@@ -195,6 +206,8 @@ static bool read_reply(struct wf_arena *arena, const struct wf_value *body,
     }
     reply->usage = read_usage(wf_get(body, "usage"));
     reply->from_llama_cpp = wf_get(wf_get(body, "timings"), "predicted_n") != NULL;
+    reply->may_cut_prompt = reply->from_ollama =
+        wf_text_equal(wf_get_text(body, "system_fingerprint"), "fp_ollama");
     return true;
 }
 

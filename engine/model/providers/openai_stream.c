@@ -96,6 +96,8 @@ void wf_openai_fold(struct wf_fold *fold, struct wf_arena *scratch, const struct
     wf_patch_set(wf_patch_member(fold->body, "usage"),
                  wf_count(usage) ? usage : wf_get(wf_get(event, "x_groq"), "usage"));
     wf_patch_set(wf_patch_member(fold->body, "timings"), wf_get(event, "timings"));
+    wf_patch_set(wf_patch_member(fold->body, "system_fingerprint"),
+                 wf_get(event, "system_fingerprint"));
     const struct wf_value *given = wf_at(wf_get(event, "choices"), 0);
     if (!wf_is(given, WF_OBJECT) || wf_get_int(given, "index", 0) != 0)
         return;
