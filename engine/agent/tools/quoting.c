@@ -39,7 +39,18 @@ static bool is_lookalike(const char *at) {
     return length && (at[0] == '{' || word[length] == '.');
 }
 
+/* And `inputs.order` for one that has lost its braces. */
+static bool may_be_reference(struct wf_str text) {
+    static const char *const roots[] = {"inputs.", "steps.", "item.", "env.", "secrets."};
+    bool has_root = WF_IS_ONE_OF(text.ptr, "run.id", "run.date");
+    for (size_t i = 0; i < WF_COUNT(roots); i++)
+        has_root |= wf_starts_with(text.ptr, roots[i]);
+    return has_root && strspn(text.ptr, WORD ".-[]") == text.len;
+}
+
 static const struct wf_value *quote_text(struct wf_arena *arena, struct wf_str text) {
+    if (may_be_reference(text))
+        return wf_stringf(arena, "${{ %s }}", wf_quote_string(arena, text));
     struct wf_buf out = {0};
     size_t dollars = 0; /* just written: one before an expression would make it text */
     for (size_t i = 0; i < text.len; i++) {
