@@ -185,6 +185,15 @@ static bool fire(const struct delivery *delivery, const struct wf_value *body, c
                           &err, NULL);
 }
 
+/* After a command, a click or a dialog, Slack shows any reply but an empty 200 to its user as a
+ * fault. A relay or a test that posts the same still learns of its run. */
+static bool is_shown_in_slack(const struct delivery *delivery, const struct wf_value *body) {
+    const char *client = wf_get_text(delivery->request.headers, "user-agent");
+    return delivery->trigger->spec->scheme == WF_VERIFY_SLACK && client &&
+           wf_starts_with(client, "Slackbot") &&
+           (wf_get(body, "trigger_id") || wf_get(body, "view"));
+}
+
 static bool take(struct delivery *delivery) {
     struct wf_exchange *exchange = delivery->exchange;
     const struct wf_signed_request *request = &delivery->request;
@@ -195,9 +204,7 @@ static bool take(struct delivery *delivery) {
     const struct wf_delivery_names names =
         wf_name_delivery(delivery->trigger->spec->scheme, request, body);
     delivery->id = names.id;
-    /* After a command, a click or a dialog, Slack shows any other reply to its user as a fault. */
-    delivery->wants_bare_reply = delivery->trigger->spec->scheme == WF_VERIFY_SLACK &&
-                                 (wf_get(body, "trigger_id") || wf_get(body, "view"));
+    delivery->wants_bare_reply = is_shown_in_slack(delivery, body);
     if (body)
         return answer_greeting(delivery, body) || fire(delivery, body, names.key);
     log_delivery(delivery, WF_FATE_REFUSED, err.message);

@@ -203,11 +203,14 @@ def test_slack_gets_the_empty_reply_that_it_needs_for_what_a_person_did(served):
     command = urlencode({"command": "/refund", "trigger_id": uuid.uuid4()})
     dialog = urlencode({"payload": json.dumps({"type": "view_submission", "view": event()})})
     for form in (command, dialog, command):
-        assert deliver(served.sender, "slack", form, slack(form), 200, FORM).body == b""
+        headers = slack(form) | {"User-Agent": "Slackbot 1.0 (+https://api.slack.com/robots)"}
+        assert deliver(served.sender, "slack", form, headers, 200, FORM).body == b""
+    relayed = urlencode({"command": "/refund", "trigger_id": uuid.uuid4()})
+    deliver(served.sender, "slack", relayed, slack(relayed), 202, FORM)
     deliver(served.sender, "slack", command, slack(command, OTHER), 401, FORM)
     for check in ("ssl_check=1&token=old", "token=old&ssl_check=1"):
         deliver(served.sender, "slack", check, {}, 200, FORM)
-    assert runs(served) == before + 2
+    assert runs(served) == before + 3
 
 
 def test_svix_is_a_standard_sender(served):
