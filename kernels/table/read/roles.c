@@ -48,7 +48,7 @@ static const struct {
     [WF_ROLE_FEE] = {"<fee gebühr <frais> comisi 手续费 手数料", ""},
     [WF_ROLE_CHANGE] = {"^change rückgeld wechselgeld ^troco ^vuelto 找零 釣", ""},
     [WF_ROLE_QUANTITY] = {"quantity qty ^units 数量 销量 件数 menge anzahl quantit cantidad "
-                          "quantidade ^qtd unidades aantal",
+                          "quantidade ^qté$ ^qte$ ^qtd unidades aantal",
                           "stock 库存"},
     [WF_ROLE_PRICE] = {"unitprice priceeach 单价 単価 price 售价 价格 preis prix precio prezzo "
                        "preço <preco prijs <cena> valorunit unitcost unitari unitári perunit$",
@@ -67,6 +67,7 @@ static const struct {
     [WF_ROLE_TILL] = {"store branch <shop> outlet <till> register terminal location filiale kasse "
                       "magasin caisse tienda sucursal <loja> 门店 店舗",
                       "ship"},
+    [WF_ROLE_ITEM] = {"product <item> sku artikel article produ 商品 产品", "order <line>"},
     [WF_ROLE_CATEGORY] =
         {"category productline 品类 类别 分类 kategorie ^product$ productname ^item$ 商品 "
          "产品 produkt region 地区 区域 country 国家 channel 渠道 store 门店 segment city 城市",

@@ -23,6 +23,7 @@ enum wf_role {
     WF_ROLE_ORDER,
     WF_ROLE_ORDER_COUNT,
     WF_ROLE_TILL, /* a place that may number its own receipts */
+    WF_ROLE_ITEM,
     WF_ROLE_CATEGORY,
     WF_ROLE_IDENTIFIER,
     WF_ROLE_NOT_AN_ORDER, /* numbers something else: a customer, a product, a day */

@@ -15,7 +15,7 @@ struct measure {
     const char *name;
     size_t filled;
     int named;
-    bool is_quantity, is_balance;
+    bool is_quantity, is_outgoing, is_balance;
     size_t raises, lowers; /* how often it moved a balance each way */
     const struct measure *factors[2], *terms[2];
 };
@@ -64,11 +64,29 @@ static double at(const struct measures *all, size_t row, const struct measure *m
     return wf_sample_number(all->sample, row, measure->column);
 }
 
+/* A few steps may match by chance, and so may steps of one size: 10, 20, 30 beside a fee of 10. */
+static bool is_beyond_chance(const struct measure *balance, size_t explained, bool varied) {
+    enum { MANY = 5 };
+    if (is_named(balance, WF_ROLE_BALANCE))
+        return explained > 0;
+    if (balance->named > 0 || is_named(balance, WF_ROLE_PRICE))
+        return explained >= 3;
+    return varied || explained >= MANY;
+}
+
+/* What has an amount's name is no balance of taxes or discounts. */
+static bool may_move(const struct measure *balance, const struct measure *by) {
+    return by != balance && !by->is_quantity &&
+           (balance->named <= 0 || by->named >= 0 || by->is_outgoing);
+}
+
 /* The share of its steps that are as large as another cell of the row that made them. That is the
  * later row, or the earlier one where the newest stand first. */
 static double follow_steps(struct measures *all, const struct measure *balance, bool newest_first,
                            bool record) {
     size_t steps = 0, explained = 0;
+    double first = 0;
+    bool varied = false;
     for (size_t row = 1; row < all->sample->rows; row++) {
         const size_t own = row - newest_first, other = row - !newest_first;
         const double step = at(all, own, balance) - at(all, other, balance);
@@ -77,25 +95,25 @@ static double follow_steps(struct measures *all, const struct measure *balance, 
         steps++;
         bool found = false;
         for (struct measure *by = all->items; by < all->items + all->count; by++) {
-            if (by == balance || by->is_quantity || fabs(step) == 1 ||
+            if (!may_move(balance, by) || fabs(step) == 1 ||
                 !wf_same_money(fabs(step), fabs(at(all, own, by))))
                 continue;
             found = true;
             by->raises += record && step > 0;
             by->lowers += record && step < 0;
         }
-        explained += found;
+        if (found && !explained++)
+            first = fabs(step);
+        varied |= found && !wf_same_money(first, fabs(step));
     }
-    const size_t fewest = balance->named > 0 || is_named(balance, WF_ROLE_PRICE) ? 3
-                          : balance->named == 0                                  ? 2
-                                                                                 : 1;
-    return explained < fewest ? 0 : (double)explained / (double)steps;
+    return is_beyond_chance(balance, explained, varied) ? (double)explained / (double)steps : 0;
 }
 
 static void find_balance(struct measures *all, struct measure *balance) {
     const double forward = follow_steps(all, balance, false, false),
                  backward = follow_steps(all, balance, true, false);
-    balance->is_balance = !balance->factors[0] && fmax(forward, backward) >= 0.75;
+    balance->is_balance =
+        !balance->factors[0] && !balance->is_quantity && fmax(forward, backward) >= 0.75;
     if (!balance->is_balance)
         return;
     follow_steps(all, balance, backward > forward, true);
@@ -302,7 +320,7 @@ static void offer_named(const struct measures *all, const struct measure *named,
 static void offer_doubtful(const struct measures *all) {
     for (const struct measure *each = all->items; each < all->items + all->count; each++)
         if (each->named < 0 && !each->is_balance && !each->is_quantity &&
-            !is_named(each, WF_ROLE_BALANCE) && !is_named(each, WF_ROLE_OUTGOING) &&
+            !is_named(each, WF_ROLE_BALANCE) && !each->is_outgoing &&
             is_named(each, WF_ROLE_ADJUSTED))
             offer(all, each, NULL);
 }
@@ -370,7 +388,7 @@ static bool read_factors(const struct wf_sample *sample, const char *text,
 /* Debit beside Credit: no row has both. */
 static bool is_opposite(const struct measures *all, const struct measure *amount,
                         const struct measure *other) {
-    if (other->is_balance || (other->lowers <= other->raises && !is_named(other, WF_ROLE_OUTGOING)))
+    if (other->is_balance || (other->lowers <= other->raises && !other->is_outgoing))
         return false;
     for (size_t row = 0; row < all->sample->rows; row++)
         if (fabs(at(all, row, amount)) > 0 && fabs(at(all, row, other)) > 0)
@@ -406,6 +424,7 @@ bool wf_find_amount(const struct wf_sample *sample, const char *given,
         measure->name = wf_sample_name(sample, measure->column);
         measure->named = wf_role_score(measure->name, WF_ROLE_AMOUNT);
         measure->is_quantity = is_named(measure, WF_ROLE_QUANTITY);
+        measure->is_outgoing = is_named(measure, WF_ROLE_OUTGOING);
         for (size_t row = 0; row < sample->rows; row++)
             measure->filled += fabs(at(&all, row, measure)) > 0;
     }

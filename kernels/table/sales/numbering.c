@@ -52,19 +52,21 @@ static bool are_identical(const struct wf_sample *sample, size_t row, size_t oth
 bool wf_repeats_totals(const struct wf_sample *sample, const struct wf_sales_columns *columns,
                        size_t column, const size_t *firsts) {
     const size_t amount = columns->factors[0];
-    size_t held = 0, failed = 0, later = 0, same_later = 0;
+    size_t held = 0, failed = 0, same_apart = 0, later = 0, same_later = 0;
     for (size_t row = 1; row < sample->rows; row++) {
+        const bool repeats = agree(sample, row, row - 1, amount);
         if (agree(sample, row, row - 1, column) && agree(sample, row, row - 1, columns->date)) {
-            const bool repeats = agree(sample, row, row - 1, amount);
             held += repeats && !are_identical(sample, row, row - 1);
             failed += !repeats;
-        } else if (firsts[row] != row) {
-            later++;
-            same_later += agree(sample, row, firsts[row], amount);
+            continue;
         }
+        same_apart += repeats;
+        later += firsts[row] != row;
+        same_later += firsts[row] != row && agree(sample, row, firsts[row], amount);
     }
-    /* A product has one price on other days too. */
-    return held > 1 && held * 10 >= sample->rows && held >= 9 * failed && same_later * 2 <= later;
+    /* A product has one price on other days too, and a subscription one for all customers. */
+    return held > 1 && held * 10 >= sample->rows && held >= 9 * failed && same_later * 2 <= later &&
+           same_apart * 2 < sample->rows - held - failed - 1;
 }
 
 bool wf_counts_orders(const struct wf_sample *sample, const struct wf_sales_columns *columns,

@@ -114,7 +114,10 @@ static enum verdict judge_named(const struct wf_sample *sample, const struct gro
     const bool few_values = key->distinct * 2 <= key->filled;
     if (few_values && key->same_day * 2 < repeats(key))
         return key->codes && key->distinct > 1 ? MAYBE_KEY : NO_KEY;
-    return key->distinct == 1 && key->filled > 2 ? MAYBE_KEY : KEY;
+    /* One value in every row may be a placeholder, unless a few rows of one moment have it. */
+    enum { LONG_ORDER = 12 };
+    const bool one_order = key->same_moment == repeats(key) && key->filled < LONG_ORDER;
+    return key->distinct == 1 && key->filled > 2 && !one_order ? MAYBE_KEY : KEY;
 }
 
 enum { SHORT_ORDER = 4 }; /* rows, on average */

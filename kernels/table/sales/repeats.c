@@ -16,7 +16,7 @@ enum { RECORDS = WF_SORTER_RECORDS / 2 };
 struct run {
     double first, last, sum;
     int64_t first_line, last_line, rows;
-    int64_t held, held_long, failed;
+    int64_t held, held_long, failed, alone;
     bool totals_lead;
 };
 
@@ -62,9 +62,15 @@ static void end_run(struct run *run, struct wf_sorter *lines) {
         run->held_long += run->rows > 2;
     } else {
         run->failed += run->rows > 1;
+        run->alone += run->rows == 1;
     }
     run->rows = 0;
     run->sum = 0;
+}
+
+/* Two orders may add up by chance. An order of one row has no total, which speaks for that. */
+static bool totals_have_rows(const struct run *run) {
+    return run->held_long && run->held > (run->alone ? 2 : 1) && run->held >= 9 * run->failed;
 }
 
 static void extend_run(struct run *run, const struct wf_entry *entry, struct wf_sorter *lines) {
@@ -173,8 +179,7 @@ bool wf_repeats_find(struct wf_arena *arena, struct wf_entries *entries, struct 
     bool done = wf_entries_each(entries, gather, &search, err) && find_averages(&search, err);
     if (done) {
         end_run(&search.run, repeats->lines);
-        repeats->totals_have_rows =
-            search.run.held_long && search.run.held > 1 && search.run.held >= 9 * search.run.failed;
+        repeats->totals_have_rows = totals_have_rows(&search.run);
         const struct tally rows = list_repeats(search.rows, repeats->lines, WF_REPEATS_ROW),
                            totals = list_repeats(search.totals, repeats->lines, WF_REPEATS_TOTAL);
         /* Identical rows have one amount too, and are a doubt of their own. */

@@ -13,11 +13,14 @@ enum wf_subtotal {
     WF_TOTALS_ROW,     /* that no table tool takes for data; only its amount and currency are set */
 };
 
-/* A value, in any language or none, whose rows each add up those since the last of them, or
- * those up to the next. */
+/* What the sample shows of subtotals. */
 struct wf_subtotal_mark {
+    /* A value, in any language or none, whose rows each add up those since the last of them, or
+     * those up to the next. */
     size_t column; /* WF_NO_COLUMN without one */
     uint64_t hash;
+    bool ends_runs;       /* the rows fall into runs, each with its sum below it */
+    const bool *optional; /* for each column: sales leave it empty too, so a gap says nothing */
 };
 struct wf_subtotal_mark wf_find_subtotal_mark(const struct wf_sample *sample, size_t amount);
 
@@ -30,6 +33,7 @@ struct wf_running_sum {
     struct wf_subtotal_mark mark;
     double sum, checkpoints[WF_CHECKPOINTS];
     size_t subtotals, rows_since, amounts_since, filled_above;
+    uint64_t grain;  /* the cents that divide each of the first amounts */
     bool word_above; /* the last order's number was one word */
 };
 

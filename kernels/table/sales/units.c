@@ -3,29 +3,47 @@
 #include "table/sales/columns.h"
 
 #include "base/map.h"
+#include "table/read/roles.h"
 
-static struct wf_str key_of(struct wf_arena *arena, double money) {
-    return wf_str_of(wf_format(arena, "%.2f", money));
+/* The column that names what was sold; WF_NO_COLUMN without one. */
+static size_t find_item(const struct wf_sample *sample) {
+    for (size_t i = 0; i < sample->width; i++)
+        if (sample->survey.columns[i].type == WF_COLUMN_TEXT &&
+            wf_role_score(wf_sample_name(sample, i), WF_ROLE_ITEM) > 0)
+            return i;
+    return WF_NO_COLUMN;
+}
+
+static struct wf_str price_key(struct wf_arena *arena, uint64_t item, double money) {
+    const uint64_t key[] = {item, (uint64_t)fmin(round(money * 100), 0x1p63)};
+    return (struct wf_str){memcpy(WF_NEW_ARRAY(arena, uint64_t, 2), key, sizeof key), sizeof key};
 }
 
 bool wf_prices_whole_lines(const struct wf_sample *sample, size_t price, size_t quantity) {
+    const size_t item = find_item(sample);
     struct wf_arena arena = {0};
     struct wf_map of_one = {.arena = &arena};
-    for (size_t row = 0; row < sample->rows; row++)
-        if (wf_sample_number(sample, row, quantity) == 1)
-            wf_map_entry(&of_one, key_of(&arena, wf_sample_number(sample, row, price)));
-    size_t as_written = 0, divided = 0;
-    for (size_t row = 0; row < sample->rows; row++) {
+    size_t several = 0, as_written = 0, divided = 0, by_chance = 0;
+    for (size_t i = 0; i < 2 * sample->rows; i++) { /* the prices of one, then the others */
+        const size_t row = i % sample->rows;
+        const uint64_t sold = item == WF_NO_COLUMN ? 0 : wf_sample_cell(sample, row, item)->hash;
         const double count = wf_sample_number(sample, row, quantity),
                      money = wf_sample_number(sample, row, price);
-        if (count > 1 && money > 0) {
-            as_written += wf_map_find(&of_one, key_of(&arena, money)) != NULL;
-            divided += wf_map_find(&of_one, key_of(&arena, money / count)) != NULL;
-        }
+        if (i == row && count == 1 && money > 0)
+            wf_map_entry(&of_one, price_key(&arena, sold, money));
+        if (i == row || !(count > 1 && money > 0))
+            continue;
+        several++;
+        as_written += wf_map_find(&of_one, price_key(&arena, sold, money)) != NULL;
+        divided += wf_map_find(&of_one, price_key(&arena, sold, money / count)) != NULL;
+        /* Among many prices, a wrong quantity finds one too. */
+        by_chance += wf_map_find(&of_one, price_key(&arena, sold, money / (count + 1))) != NULL;
     }
     wf_arena_release(&arena);
-    /* Among many prices, either is met by chance. */
-    return divided > 2 * as_written + (size_t)sqrt((double)sample->rows) / 4;
+    if (divided <= 2 * as_written)
+        return false;
+    return divided == several ||
+           (double)divided > 2 * (double)by_chance + 2 + sqrt((double)several) / 4;
 }
 
 static bool has_small_currency_codes(const struct wf_sample *sample, size_t column) {
