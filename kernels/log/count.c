@@ -200,9 +200,9 @@ static void count_rest_of_batch(const struct job *job, struct wf_log_part *part,
     }
 }
 
-static inline void count_read_line(const struct job *job, struct wf_log_part *part,
-                                   struct wf_str line, enum wf_log_line_kind kind,
-                                   struct wf_log_entry *entry) {
+__attribute__((always_inline)) static inline void
+count_read_line(const struct job *job, struct wf_log_part *part, struct wf_str line,
+                enum wf_log_line_kind kind, struct wf_log_entry *entry) {
     struct wf_log_counts *counts = &part->counts;
     if (kind == WF_LINE_UNPARSED) {
         count_unparsed(job, part, entry);

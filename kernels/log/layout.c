@@ -10,14 +10,15 @@ static const struct {
     wf_log_line_reader *read;
     bool timeless; /* its lines are unmistakable without a time */
 } layouts[] = {
-    {"otlp", wf_log_read_otlp, true},       {"json", wf_log_read_json, true},
-    {"access", wf_log_read_access, false},  {"uwsgi", wf_log_read_uwsgi, false},
-    {"w3c", wf_log_read_w3c, false},        {"glog", wf_log_read_glog, false},
-    {"logcat", wf_log_read_logcat, false},  {"redis", wf_log_read_redis, false},
-    {"dmesg", wf_log_read_dmesg, true},     {"logfmt", wf_log_read_logfmt, true},
-    {"syslog", wf_log_read_syslog, false},  {"cri", wf_log_read_cri, false},
-    {"rails", wf_log_read_rails, true},     {"json", wf_log_read_prefixed_json, true},
-    {"access", wf_log_read_request, false}, {"text", wf_log_read_text, false},
+    {"otlp", wf_log_read_otlp, true},          {"json", wf_log_read_json, true},
+    {"access", wf_log_read_access, false},     {"uwsgi", wf_log_read_uwsgi, false},
+    {"w3c", wf_log_read_w3c, false},           {"iis", wf_log_read_iis, false},
+    {"glog", wf_log_read_glog, false},         {"logcat", wf_log_read_logcat, false},
+    {"redis", wf_log_read_redis, false},       {"dmesg", wf_log_read_dmesg, true},
+    {"logfmt", wf_log_read_logfmt, true},      {"syslog", wf_log_read_syslog, false},
+    {"cri", wf_log_read_cri, false},           {"rails", wf_log_read_rails, true},
+    {"json", wf_log_read_prefixed_json, true}, {"access", wf_log_read_request, false},
+    {"text", wf_log_read_text, false},
 };
 
 struct wf_log_parser wf_log_parser_start(struct wf_arena *arena,
@@ -93,13 +94,16 @@ static bool is_heading(struct wf_log_parser *parser, wf_log_line_reader *read, s
            read(parser, below, &entry) && entry.level && !entry.stamp.traits;
 }
 
-/* 0 when too few lines fit. A time with a level is hard to mistake, so such lines may be few among
- * stack frames and dumps of any shape; one of the two alone is not. */
+/* 0 when too few lines fit, or as soon as it cannot reach `needed`. A time with a level is hard to
+ * mistake, so such lines may be few among stack frames and dumps of any shape; one of the two alone
+ * is not. */
 static size_t score(struct wf_log_parser *parser, wf_log_line_reader *read,
-                    const struct wf_str *lines, size_t count) {
+                    const struct wf_str *lines, size_t count, size_t needed) {
     size_t entries = 0, leveled = 0, complete = 0, others = 0;
     bool opens = false;
     for (size_t i = 0; i < count; i++) {
+        if (entries + 2 * leveled + 3 * (count - i) < needed)
+            return 0;
         struct wf_log_entry entry = {0};
         if (read(parser, lines[i], &entry)) {
             entries += !entry.is_aside;
@@ -122,18 +126,19 @@ static bool choose_reader(struct wf_log_layout *layout, const struct wf_str *lin
     layout->w3c = wf_log_learn_w3c(lines, count);
     layout->name = "text";
     layout->read = wf_log_read_text;
-    size_t best = 0;
-    for (size_t i = 0; i < WF_COUNT(layouts); i++) {
-        size_t fit = score(&parser, layouts[i].read, lines, count);
-        /* Plain text can make something of most layouts, so it has to do clearly better. */
-        fit -= layouts[i].read == wf_log_read_text ? fit / 4 : 0;
-        if (fit > best) {
+    /* Plain text can make something of most layouts, so it has to do clearly better. */
+    size_t of_text = score(&parser, wf_log_read_text, lines, count, 0), best = 0;
+    of_text -= of_text / 4;
+    for (size_t i = 0; layouts[i].read != wf_log_read_text; i++) {
+        const size_t needed = best < of_text ? of_text : best + 1;
+        const size_t fit = score(&parser, layouts[i].read, lines, count, needed);
+        if (fit >= needed) {
             best = fit;
             layout->name = layouts[i].name;
             layout->read = layouts[i].read;
         }
     }
-    return best > 0;
+    return best || of_text;
 }
 
 struct yield {

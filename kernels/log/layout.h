@@ -108,9 +108,9 @@ enum wf_log_line_kind wf_log_read_line(struct wf_log_parser *parser, struct wf_s
                                        struct wf_log_entry *entry);
 
 wf_log_line_reader wf_log_read_text, wf_log_read_json, wf_log_read_otlp, wf_log_read_logfmt,
-    wf_log_read_access, wf_log_read_request, wf_log_read_uwsgi, wf_log_read_w3c, wf_log_read_glog,
-    wf_log_read_logcat, wf_log_read_redis, wf_log_read_dmesg, wf_log_read_syslog, wf_log_read_cri,
-    wf_log_read_rails, wf_log_read_prefixed_json, wf_log_read_pattern;
+    wf_log_read_access, wf_log_read_request, wf_log_read_uwsgi, wf_log_read_w3c, wf_log_read_iis,
+    wf_log_read_glog, wf_log_read_logcat, wf_log_read_redis, wf_log_read_dmesg, wf_log_read_syslog,
+    wf_log_read_cri, wf_log_read_rails, wf_log_read_prefixed_json, wf_log_read_pattern;
 /* The next record in an entry's `more`. */
 wf_log_line_reader wf_log_read_more;
 

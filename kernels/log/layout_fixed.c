@@ -104,14 +104,38 @@ static const char *read_facility(const char *start, struct wf_log_entry *entry) 
     return entry->level && *at == ':' ? past_blanks(at + 1) : start;
 }
 
+/* The "3,812,5120000,-;" of /dev/kmsg: a priority, a count, the time since the boot and flags. */
+static bool read_kmsg(struct wf_str line, struct wf_log_entry *entry) {
+    const char *at = line.ptr;
+    for (int field = 0; field < 3; field++) {
+        const char *comma = past_digits(at);
+        if (comma == at || *comma != ',' || (!field && comma - at > 3))
+            return false;
+        at = comma + 1;
+    }
+    const bool flagged = (*at == '-' || *at == 'c' || *at == '+') && (at[1] == ';' || at[1] == ',');
+    at = flagged ? find_byte(at, end_of(line), ';') : NULL;
+    if (!at)
+        return false;
+    entry->level = wf_log_level_of_number(WF_SCALE_SYSLOG, strtol(line.ptr, NULL, 10) % 8);
+    entry->message = between(at + 1, end_of(line));
+    return true;
+}
+
 /* [   12.345678] message. That is the time since the boot, which no calendar can place; -T writes
- * a date in its stead. -r and -x put the level first. */
+ * a date in its stead, and the ISO format one without brackets. -r and -x put the level first. */
 bool wf_log_read_dmesg(struct wf_log_parser *parser, struct wf_str line,
                        struct wf_log_entry *entry) {
     const char *at = read_priority(line.ptr, entry), *end = end_of(line);
-    at = entry->level ? at : read_facility(at, entry);
-    if (*at != '[')
-        return false;
+    const bool has_priority = entry->level;
+    at = has_priority ? at : read_facility(at, entry);
+    if (*at != '[' && (has_priority || at == line.ptr)) /* syslog has a priority and a date too */
+        return read_kmsg(line, entry);
+    if (*at != '[') {
+        at = wf_log_read_stamp(&parser->clock, at, &entry->stamp);
+        entry->message = rest_from(at ? past_blanks(at) : end, end);
+        return at != NULL;
+    }
     const char *seconds = past_blanks(at + 1), *point = past_digits(seconds);
     if (point > seconds && point - seconds < 10 && *point == '.')
         at = past_digits(point + 1);

@@ -141,10 +141,26 @@ static bool is_number(struct wf_str text) {
     return text.len && text.len < 9 && past_digits(text.ptr) == end_of(text);
 }
 
+/* A program that colors its levels for a terminal may write the same to its JSON. OpenTelemetry's
+ * protocol may name a number. */
+static struct wf_str bare_level(struct wf_str value) {
+    static const char otlp[] = "SEVERITY_NUMBER_";
+    value = wf_str_trim(value);
+    if (has_prefix(value, otlp))
+        return between(value.ptr + strlen(otlp), end_of(value) - is_digit(end_of(value)[-1]));
+    const char *start =
+        has_prefix(value, "\\u001b[") ? find_byte(value.ptr, end_of(value), 'm') : NULL;
+    const char *end = start ? find_byte(start, end_of(value), '\\') : NULL;
+    return end ? between(start + 1, end) : value;
+}
+
 /* A name that we know wins over a number, and over a name that we do not. */
 static void offer_level(struct fields *fields, const struct key *key, struct wf_str value) {
-    const struct wf_log_level *level =
-        value.len == 1 ? wf_log_level_of_letter(*value.ptr) : wf_log_level_find(value);
+    const struct wf_log_level *level = wf_log_level_find(value);
+    if (!level) {
+        value = bare_level(value);
+        level = value.len == 1 ? wf_log_level_of_letter(*value.ptr) : wf_log_level_find(value);
+    }
     struct wf_log_entry *entry = fields->entry;
     if (level ? !entry->level || key < fields->keys[LEVEL]
               : !entry->level && key->name.len > 2 &&
@@ -178,20 +194,12 @@ static void offer_time(struct fields *fields, const struct key *key, struct wf_s
     }
 }
 
-/* A program that colors its levels for a terminal may write the same to its JSON. */
-static struct wf_str without_color(struct wf_str value) {
-    const char *start =
-        has_prefix(value, "\\u001b[") ? find_byte(value.ptr, end_of(value), 'm') : NULL;
-    const char *end = start ? find_byte(start, end_of(value), '\\') : NULL;
-    return end ? between(start + 1, end) : value;
-}
-
 static void offer(struct fields *fields, struct wf_str name, struct wf_str value, bool quoted) {
     const struct key *key = fields->by_ending ? find_ending(name, value) : find_key(name);
     if (!key || !value.len || (!quoted && wf_str_equal(value, wf_str_of("null"))))
         return;
     if (key->role == LEVEL) {
-        offer_level(fields, key, without_color(wf_str_trim(value)));
+        offer_level(fields, key, value);
     } else if (key->role == TIME) {
         offer_time(fields, key, value);
     } else if (!fields->keys[key->role] || key < fields->keys[key->role]) {
@@ -202,14 +210,15 @@ static void offer(struct fields *fields, struct wf_str name, struct wf_str value
 }
 
 /* The rest of a routine entry is of no interest. */
-static bool has_enough(const struct fields *fields) {
+static inline bool has_enough(const struct fields *fields) {
     const struct wf_log_level *level = fields->entry->level;
     return level && level->severity == WF_LOG_ROUTINE && fields->keys[LEVEL] == keys &&
            fields->keys[TIME] && is_whole(&fields->entry->stamp) && !fields->parser->layout->wraps;
 }
 
-static bool is_named(const struct fields *fields, enum role role, const char *name) {
-    return fields->keys[role] && strcmp(fields->keys[role]->name.ptr, name) == 0;
+static inline bool is_named(const struct fields *fields, enum role role, const char *name) {
+    const struct key *key = fields->keys[role];
+    return key && key->name.len == strlen(name) && has_prefix(key->name, name);
 }
 
 /* A number means nothing without its scale: 3 is an error to syslog, and routine to others. */

@@ -6,9 +6,11 @@
 
 #include <strings.h>
 
-enum { MAX_WORDS = 40, MAX_TIME_WORD = 4 };
+enum { MAX_WORDS = 40, MAX_TIME_WORD = 4, LONGEST_WORD = 1024 };
 
-static bool is_gap(char c) { return c && strchr(" \t|\"\\[]", c); }
+static bool is_gap(char c) {
+    return is_blank(c) || c == '|' || c == '"' || c == '\\' || c == '[' || c == ']';
+}
 
 static struct wf_str next_word(const char *at, const char *end) {
     while (at < end && is_gap(*at))
@@ -63,7 +65,7 @@ static struct wf_str word_before(const char *start, const char *end) {
     while (end > start && (is_gap(end[-1]) || end[-1] == ':' || end[-1] == '=' || end[-1] == '-'))
         end--;
     const char *at = end;
-    while (at > start && !is_gap(at[-1]))
+    while (at > start && end - at < LONGEST_WORD && !is_gap(at[-1]))
         at--;
     return between(at, end);
 }

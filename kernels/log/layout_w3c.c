@@ -1,4 +1,5 @@
-/* W3C's extended format, as IIS and CloudFront write it: a "#Fields:" line names the columns. */
+/* W3C's extended format, as IIS and CloudFront write it: a "#Fields:" line names the columns. And
+ * the older format of IIS alone. */
 #include "log/layout.h"
 
 #include "log/ascii.h"
@@ -73,6 +74,18 @@ static bool infer_header(const struct wf_str *cells, size_t width,
            wf_log_is_status(cells[status]);
 }
 
+/* Either may be empty. */
+static bool read_date_and_time(struct wf_log_parser *parser, struct wf_str date, struct wf_str time,
+                               struct wf_log_entry *entry) {
+    struct wf_log_stamp day;
+    if (time.len && !wf_log_read_time_field(&parser->clock, time, &entry->stamp))
+        return false;
+    if (date.len && wf_log_read_time_field(&parser->clock, date, &day) &&
+        !wf_log_stamp_join(parser->clock.calendar, &entry->stamp, &day))
+        entry->stamp = day;
+    return true;
+}
+
 bool wf_log_read_w3c(struct wf_log_parser *parser, struct wf_str line, struct wf_log_entry *entry) {
     const struct wf_log_w3c *w3c = &parser->layout->w3c;
     if (w3c->count && line.ptr[0] == '#') {
@@ -90,17 +103,31 @@ bool wf_log_read_w3c(struct wf_log_parser *parser, struct wf_str line, struct wf
         return false;
     const size_t *places = header ? header->places : inferred.places;
 
-    struct wf_log_stamp day;
-    const struct wf_str date = cells[places[WF_W3C_DATE]], time = cells[places[WF_W3C_TIME]];
-    if (time.len && !wf_log_read_time_field(&parser->clock, time, &entry->stamp))
+    if (!read_date_and_time(parser, cells[places[WF_W3C_DATE]], cells[places[WF_W3C_TIME]], entry))
         return false;
-    if (date.len && wf_log_read_time_field(&parser->clock, date, &day) &&
-        !wf_log_stamp_join(parser->clock.calendar, &entry->stamp, &day))
-        entry->stamp = day;
     const struct wf_str status = cells[places[WF_W3C_STATUS]];
     if (wf_log_is_status(status))
         wf_log_set_request(entry, cells[places[WF_W3C_METHOD]], cells[places[WF_W3C_PATH]], status);
     else
         entry->message = line;
+    return true;
+}
+
+/* IIS's own format has no header, and fifteen cells that each end in a comma. */
+bool wf_log_read_iis(struct wf_log_parser *parser, struct wf_str line, struct wf_log_entry *entry) {
+    enum { DATE = 2, TIME = 3, STATUS = 10, METHOD = 12, PATH = 13, CELLS };
+    struct wf_str cells[CELLS];
+    const char *at = line.ptr, *end = end_of(line);
+    for (size_t i = 0; i < CELLS; i++) {
+        const char *comma = end[-1] == ',' ? find_byte(at, end, ',') : NULL;
+        if (!comma)
+            return false;
+        cells[i] = between(past_blanks(at), comma);
+        at = comma + 1;
+    }
+    if (!wf_log_is_status(cells[STATUS]) || !is_all_upper(cells[METHOD]) ||
+        !read_date_and_time(parser, cells[DATE], cells[TIME], entry))
+        return false;
+    wf_log_set_request(entry, cells[METHOD], cells[PATH], cells[STATUS]);
     return true;
 }

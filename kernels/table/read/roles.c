@@ -77,7 +77,8 @@ static const struct {
          "^month$ ^order$ ^invoice$ ^index$ ^column1$ 号$ 编码 电话 邮编",
          "paid$ ^bid$"},
     [WF_ROLE_NOT_AN_ORDER] = {"customer client kunde user account card phone zip postal sku "
-                              "product item batch payout day week month year 客户",
+                              "salesperson salesrep seller cashier employee product item batch "
+                              "payout day week month year 客户",
                               ""},
     [WF_ROLE_BALANCE] = {"balance saldo solde kontostand 余额 残高", ""},
     [WF_ROLE_CURRENCY] = {"currency ^ccy ^curr$ währung waehrung devise moneda moeda 币 通貨",

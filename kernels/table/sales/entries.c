@@ -140,14 +140,6 @@ static bool read_currency(const struct reading *reading, struct wf_entry *entry,
     return true;
 }
 
-static bool recurs(const struct wf_sample *sample, size_t column, struct wf_str text) {
-    const uint64_t hash = wf_cell_hash(text);
-    size_t rows = 0;
-    for (size_t row = 0; row < sample->rows; row++)
-        rows += wf_sample_cell(sample, row, column)->hash == hash;
-    return rows > 1;
-}
-
 /* With no column of balances to go by, a text that other rows have too is a brand or an account. */
 static bool speaks_of_balance(const struct reading *reading, const struct wf_entry *entry) {
     for (size_t i = 0; i < reading->entries->sample->width; i++) {
@@ -155,7 +147,7 @@ static bool speaks_of_balance(const struct reading *reading, const struct wf_ent
         memcpy(text, entry->row->cells[i].ptr, wf_utf8_cut(entry->row->cells[i], sizeof text - 1));
         if (wf_role_score(text, WF_ROLE_BALANCE) > 0 &&
             (reading->entries->columns->balance != WF_NO_COLUMN ||
-             !recurs(reading->entries->sample, i, entry->row->cells[i])))
+             wf_sample_count(reading->entries->sample, i, entry->row->cells[i]) < 2))
             return true;
     }
     return false;

@@ -56,7 +56,9 @@ bool wf_repeats_totals(const struct wf_sample *sample, const struct wf_sales_col
     for (size_t row = 1; row < sample->rows; row++) {
         const bool repeats = agree(sample, row, row - 1, amount);
         if (agree(sample, row, row - 1, column) && agree(sample, row, row - 1, columns->date)) {
-            held += repeats && !are_identical(sample, row, row - 1);
+            const bool same_item =
+                sample->item != WF_NO_COLUMN && agree(sample, row, row - 1, sample->item);
+            held += repeats && !same_item && !are_identical(sample, row, row - 1);
             failed += !repeats;
             continue;
         }

@@ -3,6 +3,7 @@
 #include "base/compose.h"
 #include "table/cell/spelling.h"
 #include "table/read/reader.h"
+#include "table/read/roles.h"
 #include "table/read/sorter.h"
 #include "table/read/totals.h"
 #include "table/sales/split_date.h"
@@ -63,6 +64,14 @@ uint64_t wf_cell_hash(struct wf_str text) {
     struct wf_record record = {0};
     wf_record_hash(&record, wf_composed(text, buffer));
     return record.high ? record.high : 1;
+}
+
+size_t wf_sample_count(const struct wf_sample *sample, size_t column, struct wf_str text) {
+    const uint64_t hash = wf_cell_hash(text);
+    size_t rows = 0;
+    for (size_t row = 0; row < sample->rows; row++)
+        rows += wf_sample_cell(sample, row, column)->hash == hash;
+    return rows;
 }
 
 bool wf_same_money(double a, double b) { return fabs(a - b) <= 0.011 + fabs(a) * 1e-12; }
@@ -175,6 +184,17 @@ static void find_cents(struct wf_sample *sample) {
     }
 }
 
+static size_t find_item(const struct wf_sample *sample) {
+    for (size_t i = 0; i < sample->width; i++) {
+        const char *name = wf_sample_name(sample, i);
+        if (wf_role_score(name, WF_ROLE_ITEM) > 0 &&
+            (sample->survey.columns[i].type == WF_COLUMN_TEXT ||
+             wf_role_score(name, WF_ROLE_IDENTIFIER) > 0))
+            return i;
+    }
+    return WF_NO_COLUMN;
+}
+
 static bool survey(struct wf_table *table, const char *date, struct wf_sample *sample,
                    struct wf_error *err) {
     *sample = (struct wf_sample){.arena = table->arena,
@@ -209,6 +229,7 @@ bool wf_sample_take(struct wf_table *table, const char *date, struct wf_sample *
         return WF_FAIL(err, WF_ERR_INPUT, "the file has no rows to report on");
     settle_quietly(sample);
     find_cents(sample);
+    sample->item = find_item(sample);
     const size_t fitting = MOST_CELLS / sample->width;
     struct sampling sampling = {sample, fitting < MOST_ROWS ? fitting : MOST_ROWS};
     sample->cells = WF_NEW_ARRAY(table->arena, struct wf_sampled, sampling.room * sample->width);

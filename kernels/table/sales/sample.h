@@ -25,6 +25,7 @@ struct wf_sample {
     size_t rows, width;
     struct wf_sampled *cells;
     bool joins_date; /* the last column is made of a year, a month and a day */
+    size_t item;     /* the column that tells what was sold; or WF_NO_COLUMN */
     bool *in_cents;  /* for each column: whole numbers, under a name that says so */
 };
 
@@ -61,6 +62,9 @@ static inline const struct wf_value *wf_sample_values(const struct wf_sample *sa
     const struct wf_column_survey *survey = &sample->survey.columns[column];
     return survey->values ? survey->values : survey->codes;
 }
+
+/* The rows that have the text in the column. */
+size_t wf_sample_count(const struct wf_sample *sample, size_t column, struct wf_str text);
 
 /* Of the trimmed, composed text; 0 when it is missing. */
 uint64_t wf_cell_hash(struct wf_str text);

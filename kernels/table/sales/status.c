@@ -18,15 +18,6 @@ static bool is_settled(const struct wf_value *value) {
     return wf_role_score(wf_text(value), WF_ROLE_SETTLED) > 0 && !is_under_way(value);
 }
 
-static size_t rows_with(const struct wf_sample *sample, size_t column,
-                        const struct wf_value *value) {
-    const uint64_t hash = wf_cell_hash(value->string);
-    size_t rows = 0;
-    for (size_t row = 0; row < sample->rows; row++)
-        rows += wf_sample_cell(sample, row, column)->hash == hash;
-    return rows;
-}
-
 /* By its name, or because most rows say "paid" or the like in it; fewer do if some say "pending".
  */
 static bool is_status(const struct wf_sample *sample, const struct wf_sales_columns *columns,
@@ -41,9 +32,9 @@ static bool is_status(const struct wf_sample *sample, const struct wf_sales_colu
     size_t settled = 0, under_way = 0;
     for (size_t i = 0; i < wf_count(values); i++) {
         if (is_settled(values->items[i]))
-            settled += rows_with(sample, column, values->items[i]);
+            settled += wf_sample_count(sample, column, values->items[i]->string);
         else if (is_under_way(values->items[i]))
-            under_way += rows_with(sample, column, values->items[i]);
+            under_way += wf_sample_count(sample, column, values->items[i]->string);
     }
     return named > 0 || (settled + under_way) * (settled && under_way ? 5 : 2) > sample->rows;
 }
@@ -65,7 +56,7 @@ static struct wf_list_builder unknown_values(const struct wf_sample *sample, siz
             continue;
         }
         wf_list_add(&unknown, value);
-        const size_t rows = rows_with(sample, column, value);
+        const size_t rows = wf_sample_count(sample, column, value->string);
         if (rows > most && !is_under_way(value)) {
             most = rows;
             *usual = value;

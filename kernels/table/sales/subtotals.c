@@ -24,10 +24,11 @@ static void hold(struct trial *trial, double amount, size_t run) {
 
 /* A price list that repeats, as 10, 20, 30, 10, 20, 30, has the same sum each time. */
 static bool convinces(const struct trial *trial, const struct wf_sampled *cell) {
-    /* Every row has a date, a number or a code of its own, so one such is no label. */
+    /* Among dates, numbers and codes, one or two will fit by chance. */
+    if (trial->held <= 2 && (!isnan(cell->number) || cell->is_code))
+        return false;
     if (trial->held == 1)
-        return isnan(cell->number) && !cell->is_code && !trial->failed &&
-               trial->longest_run >= LONG_RUN;
+        return !trial->failed && trial->longest_run >= LONG_RUN;
     return trial->varies && trial->longest_run > 1 && trial->held >= 3 * trial->failed;
 }
 

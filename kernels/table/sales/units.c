@@ -3,47 +3,42 @@
 #include "table/sales/columns.h"
 
 #include "base/map.h"
-#include "table/read/roles.h"
-
-/* The column that names what was sold; WF_NO_COLUMN without one. */
-static size_t find_item(const struct wf_sample *sample) {
-    for (size_t i = 0; i < sample->width; i++)
-        if (sample->survey.columns[i].type == WF_COLUMN_TEXT &&
-            wf_role_score(wf_sample_name(sample, i), WF_ROLE_ITEM) > 0)
-            return i;
-    return WF_NO_COLUMN;
-}
 
 static struct wf_str price_key(struct wf_arena *arena, uint64_t item, double money) {
     const uint64_t key[] = {item, (uint64_t)fmin(round(money * 100), 0x1p63)};
     return (struct wf_str){memcpy(WF_NEW_ARRAY(arena, uint64_t, 2), key, sizeof key), sizeof key};
 }
 
+static uint64_t item_in(const struct wf_sample *sample, size_t row) {
+    return sample->item == WF_NO_COLUMN ? 0 : wf_sample_cell(sample, row, sample->item)->hash;
+}
+
 bool wf_prices_whole_lines(const struct wf_sample *sample, size_t price, size_t quantity) {
-    const size_t item = find_item(sample);
     struct wf_arena arena = {0};
     struct wf_map of_one = {.arena = &arena};
-    size_t several = 0, as_written = 0, divided = 0, by_chance = 0;
-    for (size_t i = 0; i < 2 * sample->rows; i++) { /* the prices of one, then the others */
-        const size_t row = i % sample->rows;
-        const uint64_t sold = item == WF_NO_COLUMN ? 0 : wf_sample_cell(sample, row, item)->hash;
+    for (size_t row = 0; row < sample->rows; row++) {
+        const double money = wf_sample_number(sample, row, price);
+        if (wf_sample_number(sample, row, quantity) == 1 && money > 0)
+            wf_map_entry(&of_one, price_key(&arena, item_in(sample, row), money));
+    }
+    size_t several = 0, as_written = 0, divided = 0, uneven = 0;
+    for (size_t row = 0; row < sample->rows; row++) {
         const double count = wf_sample_number(sample, row, quantity),
                      money = wf_sample_number(sample, row, price);
-        if (i == row && count == 1 && money > 0)
-            wf_map_entry(&of_one, price_key(&arena, sold, money));
-        if (i == row || !(count > 1 && money > 0))
+        if (!(count > 1 && money > 0))
             continue;
+        const uint64_t item = item_in(sample, row);
         several++;
-        as_written += wf_map_find(&of_one, price_key(&arena, sold, money)) != NULL;
-        divided += wf_map_find(&of_one, price_key(&arena, sold, money / count)) != NULL;
-        /* Among many prices, a wrong quantity finds one too. */
-        by_chance += wf_map_find(&of_one, price_key(&arena, sold, money / (count + 1))) != NULL;
+        as_written += wf_map_find(&of_one, price_key(&arena, item, money)) != NULL;
+        divided += wf_map_find(&of_one, price_key(&arena, item, money / count)) != NULL;
+        uneven += count == floor(count) && fmod(round(money * 100), count) != 0;
     }
     wf_arena_release(&arena);
-    if (divided <= 2 * as_written)
-        return false;
-    return divided == several ||
-           (double)divided > 2 * (double)by_chance + 2 + sqrt((double)several) / 4;
+    /* Among many prices, either is met by chance; but then many do not divide into whole cents. */
+    const bool is_common =
+        divided * 2 > several ||
+        (divided > 2 + (size_t)sqrt((double)several) / 4 && uneven * 20 < several);
+    return divided > 2 * as_written && is_common;
 }
 
 static bool has_small_currency_codes(const struct wf_sample *sample, size_t column) {
