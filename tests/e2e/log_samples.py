@@ -353,6 +353,36 @@ SAMPLES = {
         "sda: sector <*> is bad",
         None,
     ),
+    "kmsg": Sample(
+        "dmesg",
+        "6,1,0,-;error polling is on\n3,2,12345678,-;sda: sector 9 is bad\n",
+        USUAL,
+        "sda: sector <*> is bad",
+        None,
+    ),
+    "dmesg_with_iso_dates": Sample(
+        "dmesg",
+        "kern  :info  : 2026-03-01T09:30:00,000001+00:00 error polling is on\n"
+        "kern  :err   : 2026-03-01T09:30:01,000001+00:00 sda: sector 9 is bad\n",
+        {"INFO": 1, "ERR": 1},
+        "sda: sector <*> is bad",
+    ),
+    "iis_own_format": Sample(
+        "iis",
+        "::1, -, 03/21/2026, 09:30:00, W3, A, ::1, 500, 9, 9, 200, 0, GET, /error, -,\n"
+        "::1, -, 03/21/2026, 09:30:01, W3, A, ::1, 200, 9, 9, 500, 0, GET, /cart, -,\n",
+        USUAL,
+        "500 GET /cart",
+        "2026-03-21 09:30:00",
+        codes={"200": 1, "500": 1},
+    ),
+    "opentelemetry_with_named_numbers": Sample(
+        "json",
+        '{"time":"2026-03-01T09:30:00Z","severityNumber":"SEVERITY_NUMBER_INFO","body":"error"}\n'
+        '{"time":"2026-03-01T09:30:01Z","severityNumber":"SEVERITY_NUMBER_ERROR2","body":"down"}\n',
+        USUAL,
+        "down",
+    ),
     "dmesg_without_levels": Sample(
         "dmesg",
         "[    0.000000] link 1 is up\n[    1.500000] link 2 is up\n",

@@ -34,6 +34,51 @@ SETTLED = {
         120,
         4,
     ),
+    "round sales that add up five others": (
+        "date,amount / @1,10 / @2,10 / @3,10 / @4,10 / @5,10 / @6,50 / @7,20",
+        120,
+        7,
+    ),
+    "an order as large as all the later ones": (
+        "date,order,amount / @1,A1,50 / @2,A2,10 / @3,A3,5 / @4,A4,15 / @5,A5,12 / @6,A6,8",
+        100,
+        6,
+    ),
+    "a sum beside an empty note": (
+        "date,amount,coupon / @1,10, / @2,20,SAVE / @3,30, / @4,15,",
+        75,
+        4,
+    ),
+    "order lines that happen to add up": (
+        "order,date,amount,x / 1,@1,1,a / 1,@1,2,b / 1,@1,3,c / 2,@2,1,a / 2,@2,1,d / 3,@3,2,b",
+        10,
+        3,
+    ),
+    "a quantity that steps by another cell": (
+        "date,price,quantity,rating / @1,10,2,2 / @2,20,4,2 / @3,30,1,3",
+        130,
+        3,
+    ),
+    "amounts that step by the shipping": (
+        "date,amount,shipping / @1,10,10 / @2,20,10 / @3,30,10 / @4,40,10",
+        100,
+        4,
+    ),
+    "dearer products in larger numbers": (
+        "date,product,quantity,price / @1,a,1,10 / @2,b,2,20 / @3,c,3,30",
+        140,
+        3,
+    ),
+    "one price for every customer": (
+        "date,customer,amount / @1,a,50 / @1,b,50 / @2,a,50 / @2,b,50",
+        200,
+        4,
+    ),
+    "a single order": (
+        "order,date,amount / 7,@1,10 / 7,@1,25 / 7,@1,4",
+        39,
+        1,
+    ),
     "a price list that repeats": (
         "date,item,amount / @1,a,10 / @2,b,20 / @3,c,30 / @4,a,10 / @5,b,20 / @6,c,30",
         120,
@@ -346,6 +391,11 @@ DOUBTFUL = {
         "date,amount,failure_code / @1,5, / @2,7,do_not_honor / @3,4,",
         "cancelled",
         {"keep": 16, "drop": 9},
+    ),
+    "subtotals that each have a label of their own": (
+        "date,x,amount / @1,a,10 / @2,b,25 / @2,Week 1,35 / @8,c,40 / @9,d,5 / @9,Week 2,45",
+        "subtotals",
+        {"keep": 160, "drop": 80},
     ),
     "a price for the whole line": (
         "date,quantity,item-price / @1,1,5 / @2,2,10 / @3,3,15",

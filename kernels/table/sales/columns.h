@@ -99,9 +99,6 @@ struct wf_list_builder wf_doubtful_kinds(const struct wf_sample *sample,
                                          const struct wf_sales_columns *columns, size_t column,
                                          bool with_outgoing);
 
-/* The number columns that are no identifiers. Only the first few dozen, as each is compared with
- * every pair of the others. */
-struct wf_columns wf_measures(const struct wf_sample *sample);
 bool wf_marker_marks(const struct wf_marker *marker, const struct wf_row *row);
 
 static inline bool wf_is_factor(const struct wf_sales_columns *columns, size_t column) {

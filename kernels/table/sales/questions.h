@@ -5,34 +5,15 @@
 #ifndef WF_TABLE_SALES_QUESTIONS_H
 #define WF_TABLE_SALES_QUESTIONS_H
 
-#include "table/sales/books.h"
-
-/* An export under one set of arguments. It points into itself, so it stays where it was made. */
-struct wf_account {
-    const struct wf_value *args;
-    struct wf_sales_columns columns;
-    struct wf_entries entries;
-    struct wf_repeats repeats;
-    struct wf_bookkeeping how;
-    struct wf_books books;
-};
-
-/* Finds the columns. Then wf_account_add_up reads the table, and keeps its sorter in `arena`. */
-bool wf_account_open(struct wf_account *account, const struct wf_sample *sample,
-                     const struct wf_value *args, struct wf_error *err);
-bool wf_account_add_up(struct wf_account *account, struct wf_arena *arena, struct wf_error *err);
+#include "table/sales/account.h"
 
 /* Each sets `question` to {input, text, answers}, or leaves it NULL. The first is about how dates
  * and numbers are written, and comes before adding up. */
 void wf_ask_about_spelling(const struct wf_account *account, const struct wf_value **question);
 bool wf_ask_about_figures(const struct wf_account *account, const struct wf_value **question,
                           struct wf_error *err);
-
-/* The place of the currency that the report is about; WF_MAX_CURRENCIES while that is open. */
-size_t wf_account_currency(const struct wf_account *account);
-/* As `only_currency` takes it. */
-const char *wf_account_currency_name(const struct wf_account *account, size_t currency);
-/* "$1,234.50", "CHF 20.00" */
-const char *wf_money_text(struct wf_arena *arena, struct wf_decimal amount, const char *currency);
+/* The part of that about rival dates. */
+bool wf_ask_about_date(const struct wf_account *account, const struct wf_value **question,
+                       struct wf_error *err);
 
 #endif
