@@ -397,6 +397,12 @@ DOUBTFUL = {
         "subtotals",
         {"keep": 160, "drop": 80},
     ),
+    "subtotals under codes like an order's": (
+        "date,order,amount / @1,a1,1 / @1,a2,2 / @2,a3,4 / @2,W1,7 / @8,a4,3 / @8,a5,1 / @9,a6,5"
+        " / @9,W2,9",
+        "subtotals",
+        {"keep": 32, "drop": 16},
+    ),
     "a price for the whole line": (
         "date,quantity,item-price / @1,1,5 / @2,2,10 / @3,3,15",
         "amount",
@@ -677,6 +683,12 @@ def test_an_order_named_on_its_first_row_alone(wf, day):
     books = reconcile(wf, text, order="Order")["books"]
     assert (books["revenue"], books["orders"], books["undated"]) == (47, 3, 0)
     assert wf.read(books["path"]).count("A1") == 3
+
+
+def test_a_total_beside_the_number_leaves_no_amount_missing(wf):
+    text = "Bestellnr,Datum,x,Betrag / 1,@1,a,9 / ,,b, / ,,c, / 2,@2,a,4"
+    books = reconcile(wf, text, order="Bestellnr")["books"]
+    assert (books["revenue"], books["orders"]) == (13, 2)
 
 
 def test_an_opening_balance_is_no_sale(wf):

@@ -57,7 +57,7 @@ static const struct {
     [WF_ROLE_ORDER] =
         {"orderid ordernum orderno invoiceno invoiceid invoicenum transactionid transactionno "
          "订单号 订单编号 订单id 单号 流水号 発注番号 注文番号 ^order$ ^invoice$ receipt "
-         "orderref bestellnummer rechnungsn commande pedido",
+         "orderref bestelln rechnungsn commande pedido",
          "line date item"},
     [WF_ROLE_ORDER_COUNT] =
         {"^orders$ ^transactions$ ^receipts$ ordercount orderscount transactioncount txncount "

@@ -30,6 +30,14 @@ bool wf_account_add_up(struct wf_account *account, struct wf_arena *arena, struc
            wf_books_keep(&account->how, &account->books, err);
 }
 
+bool wf_account_add_up_like(struct wf_account *account, const struct wf_account *like,
+                            struct wf_error *err) {
+    account->entries = like->entries;
+    account->entries.columns = &account->columns;
+    account->repeats = like->repeats;
+    return wf_books_keep(&account->how, &account->books, err);
+}
+
 const char *wf_money_text(struct wf_arena *arena, struct wf_decimal amount, const char *currency) {
     amount = wf_decimal_round(amount, 2);
     wf_decimal_add(&amount, &(struct wf_decimal){0, 2});

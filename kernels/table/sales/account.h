@@ -18,6 +18,9 @@ struct wf_account {
 bool wf_account_open(struct wf_account *account, const struct wf_sample *sample,
                      const struct wf_value *args, struct wf_error *err);
 bool wf_account_add_up(struct wf_account *account, struct wf_arena *arena, struct wf_error *err);
+/* Spares a reading, where `like` is added up and differs only in `not_sales`. */
+bool wf_account_add_up_like(struct wf_account *account, const struct wf_account *like,
+                            struct wf_error *err);
 
 /* The place of the currency that the report is about; WF_MAX_CURRENCIES while that is open. */
 size_t wf_account_currency(const struct wf_account *account);

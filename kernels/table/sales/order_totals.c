@@ -76,6 +76,16 @@ static bool multiplies_in_later_rows(const struct wf_sample *sample, const struc
     return held * 2 > wf_repeating_rows(key);
 }
 
+/* Whether only the rows that have the order's number have an amount. */
+static bool stands_beside_key(const struct wf_sample *sample, const struct wf_grouping *key,
+                              size_t amount) {
+    for (size_t row = 0; row < sample->rows; row++)
+        if (wf_sample_cell(sample, row, amount)->hash &&
+            !wf_sample_cell(sample, row, key->column)->hash)
+            return false;
+    return true;
+}
+
 void wf_study_totals(const struct wf_sample *sample, const struct wf_grouping *key,
                      struct wf_sales_columns *columns) {
     const size_t amount = columns->factors[0];
@@ -90,6 +100,8 @@ void wf_study_totals(const struct wf_sample *sample, const struct wf_grouping *k
                               : NULL;
     columns->repeats_sum = addends != NULL;
     columns->heads_rows = wf_heads_rows(sample, key);
+    columns->once_per_order |=
+        columns->heads_rows && columns->factor_count == 1 && stands_beside_key(sample, key, amount);
     if (columns->heads_rows)
         wf_list_add(&columns->evidence,
                     wf_stringf(sample->arena, "A row with no %s belongs to the order above it.",

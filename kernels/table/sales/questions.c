@@ -60,9 +60,11 @@ static bool ask_about_column(const struct wf_account *account, const char *input
     for (size_t i = 1; done && i < candidates->count; i++) {
         struct wf_arena arena = {0};
         struct wf_account *other = WF_NEW(&arena, struct wf_account);
-        done = wf_account_open(other, account->entries.sample,
-                               wf_with(&arena, account->args, input, candidates->items[i]), err) &&
-               wf_account_add_up(other, &arena, err);
+        done =
+            wf_account_open(other, account->entries.sample,
+                            wf_with(&arena, account->args, input, candidates->items[i]), err) &&
+            (candidates == &account->columns.no_sales ? wf_account_add_up_like(other, account, err)
+                                                      : wf_account_add_up(other, &arena, err));
         if (done) {
             const char *word = wf_text(candidates->items[i]),
                        *others = wf_figures_text(other, &other->books);

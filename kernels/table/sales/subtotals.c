@@ -147,8 +147,10 @@ enum wf_subtotal wf_judge_subtotal(struct wf_running_sum *running, const struct 
                                    const struct wf_decimal *amount, struct wf_str order) {
     /* "Batch 2" among numbers is no order. */
     const bool is_word = order.len && !memchr(order.ptr, ' ', order.len),
-               is_remark = order.len && !is_word && running->word_above,
-               has_order = order.len && !is_remark;
+               is_remark = order.len && !is_word && running->word_above;
+    /* Nor is "W02", where each run of several rows ends in its sum. */
+    const bool has_order =
+        order.len && !is_remark && !(running->mark.ends_runs && running->amounts_since > 2);
     const double value = amount ? wf_decimal_double(*amount) : 0;
     size_t filled = 0;
     for (size_t i = 0; i < running->width; i++)
