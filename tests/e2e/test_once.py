@@ -180,6 +180,16 @@ def test_a_key_that_could_not_work_is_refused(wf):
     assert "is empty" in wf.flow(COMMENT, "line=a", 'issue=""', code=1).stderr
 
 
+def test_those_who_lack_a_part_of_the_key_share_no_call(wf):
+    optional = COMMENT.replace("{default: 7}", "{default: null}")
+    for key in ('"of-${{ inputs.issue }}"', '[of, "${{ inputs.issue }}"]'):
+        text = optional.replace("${{ inputs.issue }}", key)
+        for lacking in ([], ['issue=""']):
+            assert "null or empty" in wf.flow(text, "line=a", *lacking, code=1).stderr
+        wf.flow(text, "line=b", "issue=0")
+    assert wf.ledger == ["b", "b"]
+
+
 STAMP = """
     tools: [{name: stamp, risk: read, rate_limit: RATE, shell: "date +%s%3N >> stamps.txt"}]
     steps: [{tool: stamp, for_each: [1, 2]}]

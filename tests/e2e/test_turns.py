@@ -197,5 +197,7 @@ def test_a_key_that_cannot_be_known_is_refused(wf):
     wf.workflow(flow(BY_CUSTOMER), "inner.yaml")
     said = wf("inner.yaml", "line=a", "who=", code=2).stderr
     assert "inner.yaml:2: the `key` of `concurrency` is empty" in said
+    wf.workflow(flow('{key: "of-${{ inputs.who }}", on_conflict: skip}'), "skips.yaml")
+    assert "null or empty" in wf("skips.yaml", "line=a", "who=", code=2).stderr
     said = wf.flow("steps: [{skill: inner.yaml, with: {line: a}}]", code=2).stderr
     assert "cannot be called as a skill" in said

@@ -36,17 +36,6 @@ static void warn_of_shared_default(const struct wf_step_builder *b, const struct
     wf_diags_hint(b->c->diags, "give that input the default '': an empty key keeps no history");
 }
 
-/* The text around an empty value would make a key of it, the same for all who have none. */
-static const struct wf_template *void_if_partial(struct wf_arena *arena,
-                                                 const struct wf_template *key) {
-    if (!key || key->kind == WF_TEMPLATE_CONSTANT || key->kind == WF_TEMPLATE_EXPR)
-        return key;
-    struct wf_template *whole = WF_NEW(arena, struct wf_template);
-    *whole = *key;
-    whole->needs_all_parts = true;
-    return whole;
-}
-
 /* A key that is meant to tell people apart, and does not, shows each what the others wrote. */
 static void check_constant(const struct wf_step_builder *b, const struct wf_yaml *node) {
     struct wf_diags *diags = b->c->diags;
@@ -80,7 +69,7 @@ void wf_build_conversation(const struct wf_step_builder *b) {
         return;
     }
     const struct wf_template *key = b->step->conversation =
-        void_if_partial(c->arena, wf_build_key(b, "conversation"));
+        wf_template_as_key(c->arena, wf_build_key(b, "conversation"));
     struct wf_workflow *workflow = &b->unit->workflow;
     if (!key)
         return;
