@@ -67,3 +67,16 @@ const struct wf_value *wf_data_url(struct wf_arena *arena, const struct wf_value
                                 wf_get_text(attachment, "data"));
     return wf_string_borrowed(arena, wf_str_of(url));
 }
+
+const struct wf_value *wf_content_with_files(struct wf_arena *arena, const struct wf_value *message,
+                                             wf_file_writer *write_file, const char *text_type) {
+    const struct wf_value *files = wf_get(message, "attachments"),
+                          *text = wf_get(message, "content");
+    if (!files)
+        return text;
+    struct wf_list_builder parts = {.arena = arena};
+    for (size_t i = 0; i < files->count; i++)
+        wf_list_add(&parts, write_file(arena, files->items[i]));
+    wf_list_add(&parts, WF_OBJECT_OF(arena, {"type", wf_string(arena, text_type)}, {"text", text}));
+    return wf_list_done(&parts);
+}

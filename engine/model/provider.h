@@ -138,6 +138,11 @@ void wf_fold_say(struct wf_fold *fold, struct wf_arena *scratch, const struct wf
 
 bool wf_is_image(const struct wf_value *attachment);
 const struct wf_value *wf_data_url(struct wf_arena *arena, const struct wf_value *attachment);
+typedef const struct wf_value *wf_file_writer(struct wf_arena *arena,
+                                              const struct wf_value *attachment);
+/* A message's text; or, if it has attachments, a part for each and then the text as one more. */
+const struct wf_value *wf_content_with_files(struct wf_arena *arena, const struct wf_value *message,
+                                             wf_file_writer *write_file, const char *text_type);
 
 /* A count from a reply's usage; 0 for what cannot be one. */
 int64_t wf_token_count(const struct wf_value *usage, const char *key);

@@ -58,15 +58,7 @@ static const struct wf_value *write_file(struct wf_arena *arena, const struct wf
 
 static const struct wf_value *write_content(struct wf_arena *arena,
                                             const struct wf_value *message) {
-    const struct wf_value *files = wf_get(message, "attachments"),
-                          *text = wf_get(message, "content");
-    if (!files)
-        return text;
-    struct wf_list_builder parts = {.arena = arena};
-    for (size_t i = 0; i < files->count; i++)
-        wf_list_add(&parts, write_file(arena, files->items[i]));
-    wf_list_add(&parts, WF_OBJECT_OF(arena, {"type", wf_string(arena, "text")}, {"text", text}));
-    return wf_list_done(&parts);
+    return wf_content_with_files(arena, message, write_file, "text");
 }
 
 static const struct wf_value *write_format(struct wf_arena *arena,

@@ -62,23 +62,10 @@ static const struct wf_value *write_file(struct wf_arena *arena, const struct wf
                         {"filename", wf_get(file, "name")}, {"file_data", url});
 }
 
-static const struct wf_value *write_content(struct wf_arena *arena,
-                                            const struct wf_value *message) {
-    const struct wf_value *files = wf_get(message, "attachments"),
-                          *text = wf_get(message, "content");
-    if (!files)
-        return text;
-    struct wf_list_builder parts = {.arena = arena};
-    for (size_t i = 0; i < files->count; i++)
-        wf_list_add(&parts, write_file(arena, files->items[i]));
-    wf_list_add(&parts,
-                WF_OBJECT_OF(arena, {"type", wf_string(arena, "input_text")}, {"text", text}));
-    return wf_list_done(&parts);
-}
-
 static void add_message(struct wf_list_builder *input, const struct wf_value *message) {
     struct wf_arena *arena = input->arena;
-    const struct wf_value *content = write_content(arena, message);
+    const struct wf_value *content =
+        wf_content_with_files(arena, message, write_file, "input_text");
     if (wf_text_equal(wf_get_text(message, "role"), "assistant"))
         add_assistant(input, message);
     else if (wf_get(message, "call_id"))
