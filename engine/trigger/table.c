@@ -23,7 +23,8 @@ struct member {
 struct reading {
     struct wf_arena *arena;
     struct wf_trigger_table *table;
-    const struct wf_value *stored; /* as wf_journal_triggers gives them; or NULL */
+    const struct wf_value *stored;         /* as wf_journal_triggers gives them; or NULL */
+    const struct wf_trigger_table *before; /* or NULL */
     struct member *members;
     size_t member_count;
     struct wf_list_builder broken, folders, versions;
@@ -95,22 +96,30 @@ static bool had_triggers(const struct reading *r, const char *file) {
     return false;
 }
 
-/* Half of a workflow is often a sound one that lacks its last steps, or its `when`. Call it after
- * the files are read: a writer that has finished since then has sent a notice. */
-static const struct wf_value *fault_of_open_file(struct reading *r, struct wf_arena *arena,
-                                                 const char *file, const struct wf_value *sources) {
-    const char *home = r->table->host->folder;
-    const struct wf_value *files = wf_source_files(arena, sources, home);
+/* The name of one of its files that a program is writing, or has written since `outline` was made;
+ * or NULL. Half of a workflow is often a sound one that lacks its last steps, or its `when`. */
+static const char *unfinished_file(const struct reading *r, struct wf_arena *arena,
+                                   const struct member *member, const struct wf_outline *outline) {
+    const struct wf_trigger_host *host = r->table->host;
+    const struct wf_value *files = wf_source_files(arena, outline->sources, host->folder);
     for (size_t i = 0; i <= files->count; i++) {
-        const char *path = i ? wf_text(files->items[i - 1]) : wf_path_join(arena, home, file);
-        if (!wf_is_being_written(path))
-            continue;
-        struct wf_error err;
-        wf_error_set(&err, WF_ERR_CONFLICT, "%s is still being written", wf_path_name(path));
-        wf_error_hint(&err, "it counts as soon as the program that writes it has closed it");
-        r->table->has_open_files = true;
-        return wf_error_to_value(arena, &err);
+        const char *path =
+            i ? wf_text(files->items[i - 1]) : wf_path_join(arena, host->folder, member->file);
+        if (wf_is_being_written(path))
+            return wf_path_name(path);
     }
+    const struct wf_outline *again =
+        wf_programs_outline(host->programs, arena, member->target, host->folder, false);
+    return again == outline ||
+                   wf_value_equal(wf_or_null(again->sources), wf_or_null(outline->sources))
+               ? NULL
+               : member->file;
+}
+
+static const struct wf_value *sources_in_force(const struct reading *r, const char *file) {
+    for (size_t i = 0; r->before && i < r->before->count; i++)
+        if (r->before->triggers[i].sources && wf_text_equal(r->before->triggers[i].file, file))
+            return r->before->triggers[i].sources;
     return NULL;
 }
 
@@ -122,20 +131,29 @@ static void read_file(struct reading *r, const char *file) {
         .file = file, .target = WF_OBJECT_OF(r->arena, {"workflow", wf_string(r->arena, file)})};
     const struct wf_outline *outline =
         wf_programs_outline(host->programs, &scratch, member.target, host->folder, true);
-    const struct wf_load_request request = {member.target, outline->sources, host->folder, {0}};
-    const struct wf_value *error = wf_get(outline->about, "error");
+    const char *unfinished = outline->has_triggers || had_triggers(r, file)
+                                 ? unfinished_file(r, &scratch, &member, outline)
+                                 : NULL;
+    const struct wf_value *sources = unfinished              ? sources_in_force(r, file)
+                                     : outline->has_triggers ? outline->sources
+                                                             : NULL;
+    const struct wf_load_request request = {member.target, sources, host->folder, {0}};
+    const struct wf_value *error = outline->is_workflow ? wf_get(outline->about, "error") : NULL;
     struct wf_error err;
-    const struct wf_value *unfinished =
-        outline->has_triggers || had_triggers(r, file)
-            ? fault_of_open_file(r, &scratch, file, outline->sources)
-            : NULL;
-    if (outline->has_triggers && !unfinished &&
+    if (sources &&
         !wf_programs_load(host->programs, &scratch, &request, &member.loaded, NULL, &err))
         error = wf_error_to_value(&scratch, &err);
+    if (unfinished) {
+        wf_error_set(&err, WF_ERR_CONFLICT, "%s is still being written", unfinished);
+        wf_error_hint(&err, "it counts as soon as the program that writes it has closed it%s",
+                      sources ? "; until then its triggers run the version before" : "");
+        error = wf_error_to_value(&scratch, &err);
+        r->table->has_open_files = true;
+    }
     if (outline->is_workflow)
         add_folders_of(r, outline->sources);
-    if (unfinished || (outline->is_workflow && error))
-        add_broken(r, file, outline->name, unfinished ? unfinished : error);
+    if (error)
+        add_broken(r, file, outline->name, error);
     if (member.loaded.program) {
         member.claim = claim_of(r, file, member.loaded.program->workflow->name);
         WF_APPEND(r->arena, r->members, r->member_count, member);
@@ -208,10 +226,12 @@ static int by_place(const void *left, const void *right) {
 }
 
 static struct reading read_folder(struct wf_arena *arena, const struct wf_trigger_host *host,
-                                  const char *only_file, const struct wf_value *stored) {
+                                  const char *only_file, const struct wf_value *stored,
+                                  const struct wf_trigger_table *before) {
     struct reading r = {.arena = arena,
                         .table = WF_NEW(arena, struct wf_trigger_table),
                         .stored = stored,
+                        .before = before,
                         .broken.arena = arena,
                         .folders.arena = arena,
                         .versions.arena = arena,
@@ -238,7 +258,7 @@ static struct reading read_folder(struct wf_arena *arena, const struct wf_trigge
 struct wf_trigger_table *wf_trigger_table_read(struct wf_arena *arena,
                                                const struct wf_trigger_host *host,
                                                const char *only_file) {
-    return read_folder(arena, host, only_file, NULL).table;
+    return read_folder(arena, host, only_file, NULL, NULL).table;
 }
 
 static struct wf_folder_triggers rows_of(struct wf_arena *arena,
@@ -387,7 +407,7 @@ bool wf_triggers_reload(struct wf_triggers *triggers, int64_t now_ms, struct wf_
         release(version);
         return false;
     }
-    struct reading r = read_folder(arena, &triggers->host, NULL, stored);
+    struct reading r = read_folder(arena, &triggers->host, NULL, stored, old->table);
     version->table = r.table;
     version->read = WF_LIST_OF(arena, wf_list_done(&r.versions), r.table->broken, r.table->folders);
     const bool is_same = old->read && wf_value_equal(old->read, version->read);

@@ -243,7 +243,7 @@ def test_each_way_to_deploy_a_workflow_counts_and_half_of_one_does_not(wf, servi
     with open(flows / "hook.yaml", "w") as slow:
         for part in release("whole").partition("outputs"):
             (flows / "other.yaml").touch()
-            client.post("/hooks/in", {}, 503)
+            assert said() == "two"
             slow.write(part)
             slow.flush()
     wait_until(lambda: not client.get("/v1/triggers").json["broken"])
