@@ -42,6 +42,13 @@ static unsigned orders_beside(const char *date, const struct wf_value *messages)
     return orders;
 }
 
+/* In "9:30-10:30" the second time is the end, and no offset from UTC. After seconds it is one. */
+static bool may_be_span(const char *text) {
+    const char *minutes = strchr(text, ':');
+    return minutes && minutes[1 + strspn(minutes + 1, DIGITS)] != ':' && strchr(minutes, '-') &&
+           !strcasestr(minutes, "GMT") && !strcasestr(minutes, "UTC");
+}
+
 const struct wf_value *wf_read_written_date(struct wf_arena *arena, const char *format,
                                             const struct wf_value *text,
                                             const struct wf_value *messages) {
@@ -62,7 +69,7 @@ const struct wf_value *wf_read_written_date(struct wf_arena *arena, const char *
     const struct wf_str written = wf_date_text(&date, has_time, buffer);
     if (!has_time)
         return wf_string_n(arena, written);
-    return wf_time_read(written, &time) && time.has_offset
+    return wf_time_read(written, &time) && time.has_offset && !may_be_span(text->string.ptr)
                ? wf_string(arena, wf_time_text(arena, time))
                : text;
 }
