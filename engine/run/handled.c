@@ -5,75 +5,102 @@
 #include "gate/request.h"
 #include "journal/effects.h"
 #include "lang/kinds/kind.h"
+#include "run/spread.h"
 
-struct spread {
-    const struct wf_step *failed;
-    bool *follows; /* for each step of its block: whether its values follow from the failure */
+/* What tells of a failure in one block. */
+struct origin {
+    const struct wf_step *step;
+    const struct wf_value *members; /* of a skill's output: those that do; NULL for all */
+    bool needs_test;                /* it is not enough to read the step's output */
 };
 
-/* Whoever reads a loop's `output` works on the items that succeeded. */
-static bool tells_of_failure(const struct spread *spread, const struct wf_ref *ref) {
-    if (ref->step == spread->failed)
-        return !ref->step->for_each || ref->field == WF_FIELD_STATUS ||
-               ref->field == WF_FIELD_ERROR || ref->field == WF_FIELD_ERRORS;
-    return ref->step && ref->step->block == spread->failed->block &&
-           spread->follows[ref->step->index];
+static bool tells_of_failure(const void *context, const struct wf_ref *ref) {
+    const struct origin *origin = context;
+    if (ref->step != origin->step)
+        return false;
+    if (origin->members)
+        return ref->field == WF_FIELD_OUTPUT && (!ref->member || origin->step->for_each ||
+                                                 wf_list_has_text(origin->members, ref->member));
+    return !origin->needs_test || ref->is_tested || ref->seeks_null ||
+           ref->field == WF_FIELD_STATUS || ref->field == WF_FIELD_ERROR ||
+           ref->field == WF_FIELD_ERRORS;
 }
 
-static bool reads_failure(const struct spread *spread, const struct wf_template *template) {
-    for (size_t i = 0; template && i < template->ref_count; i++)
-        if (tells_of_failure(spread, template->refs[i]))
+/* Whether the failure decides if it runs. A list that is written out has its items anyway. */
+static bool is_branch(const struct wf_spread *spread, const struct wf_step *step) {
+    return wf_spread_reaches(spread, step->when) ||
+           (step->for_each && step->for_each->kind != WF_TEMPLATE_LIST &&
+            wf_spread_reaches(spread, step->for_each));
+}
+
+static bool holds_branch(const struct wf_spread *spread, const struct wf_block *block) {
+    for (size_t i = 0; block && i < block->step_count; i++)
+        if (is_branch(spread, &block->steps[i]) ||
+            holds_branch(spread, wf_parts_of(&block->steps[i]).body))
             return true;
     return false;
 }
 
-/* In the step or those inside it. With `to_branch`, only where that decides whether it runs. */
-static bool step_reads_failure(const struct spread *spread, const struct wf_step *step,
-                               bool to_branch) {
-    /* A list that is written out has its items whatever has failed. */
-    const bool may_vary = step->for_each && step->for_each->kind != WF_TEMPLATE_LIST;
-    bool reads =
-        reads_failure(spread, step->when) || (may_vary && reads_failure(spread, step->for_each));
-    for (size_t i = 0; !reads && !to_branch && i < step->template_count; i++)
-        reads = reads_failure(spread, step->templates[i]);
-    const struct wf_block *body = wf_parts_of(step).body;
-    for (size_t i = 0; !reads && body && i < body->step_count; i++)
-        reads = step_reads_failure(spread, &body->steps[i], to_branch);
-    return reads;
+static bool find_handler_in(const struct wf_caller *caller, const struct wf_spread *spread,
+                            const struct wf_block *block, struct wf_call_key within,
+                            const struct wf_step **handler, struct wf_error *err) {
+    bool ok = true;
+    for (size_t i = 0; ok && !*handler && i < block->step_count; i++) {
+        const struct wf_step *step = &block->steps[i];
+        if (step->risk == WF_RISK_READ || !wf_spread_has(spread, step))
+            continue;
+        const struct wf_block *body = wf_parts_of(step).body;
+        const struct wf_call_key key = wf_key_named(caller->arena, within, WF_KEY_STEP, step->id);
+        bool has_acted = false;
+        /* The steps of a loop have no one key, so there any effect counts. */
+        if (is_branch(spread, step) ||
+            ((step->for_each || step->repeat) && holds_branch(spread, body)))
+            ok = wf_journal_has_effect(caller->run->journal, caller->run->id, key, &has_acted, err);
+        else if (body)
+            ok = find_handler_in(caller, spread, body, key, handler, err);
+        *handler = has_acted ? step : *handler;
+    }
+    return ok;
+}
+
+/* Makes `origin` the group or skill around it, if its output tells of a test for the failure. */
+static bool passes_out(struct wf_arena *arena, struct origin *origin, const struct wf_step *outer) {
+    const struct wf_block *block = origin->step->block;
+    const struct wf_step_parts parts = wf_parts_of(outer);
+    const struct wf_workflow *skill = parts.call ? parts.call->tool->skill : NULL;
+    if (block != (skill ? skill->body : parts.body))
+        return false;
+    struct wf_spread spread = {tells_of_failure, origin, .steps.arena = arena};
+    wf_spread_through(&spread, block);
+    struct wf_list_builder members = {.arena = arena};
+    for (size_t i = 0; skill && i < skill->outputs.count; i++)
+        if (wf_spread_reaches(&spread, skill->outputs.items[i].value))
+            wf_list_add(&members, wf_string(arena, skill->outputs.items[i].name));
+    const bool passes = skill ? members.count > 0
+                        : parts.value
+                            ? wf_spread_reaches(&spread, parts.value)
+                            : wf_spread_has(&spread, &block->steps[block->step_count - 1]);
+    *origin = (struct origin){outer, skill ? wf_list_done(&members) : NULL, false};
+    return passes;
 }
 
 /* Sets `*handler` to a step that has had an effect because of the failure, or to NULL. */
 static enum wf_outcome find_handler(const struct wf_scope *scope, const struct wf_step *failed,
                                     const struct wf_step **handler) {
     const struct wf_caller *caller = &scope->caller;
-    const struct wf_block *block = failed->block;
-    const struct spread spread = {failed, WF_NEW_ARRAY(caller->arena, bool, block->step_count)};
-    size_t *queue = WF_NEW_ARRAY(caller->arena, size_t, block->step_count), count = 0;
-    queue[count++] = failed->index;
+    /* Whoever just reads a loop's `output` works on the items that succeeded. */
+    struct origin origin = {.step = failed, .needs_test = failed->for_each != NULL};
     *handler = NULL;
-    for (size_t head = 0; head < count; head++) {
-        const struct wf_node *node = &block->nodes[queue[head]];
-        for (size_t i = 0; i < node->next_count; i++) {
-            const size_t next = node->next[i];
-            if (next < block->step_count && !spread.follows[next] &&
-                step_reads_failure(&spread, &block->steps[next], false)) {
-                spread.follows[next] = true;
-                queue[count++] = next;
-            }
-        }
-    }
-    for (size_t i = 1; i < count && !*handler; i++) {
-        const struct wf_step *step = &block->steps[queue[i]];
-        const struct wf_call_key key =
-            wf_key_named(caller->arena, scope->trail->block, WF_KEY_STEP, step->id);
+    for (const struct wf_trail *at = scope->trail;; at = at->outer) {
+        struct wf_spread spread = {tells_of_failure, &origin, .steps.arena = caller->arena};
         struct wf_error err;
-        bool has_acted = false;
-        if (step->risk != WF_RISK_READ && step_reads_failure(&spread, step, true) &&
-            !wf_journal_has_effect(caller->run->journal, caller->run->id, key, &has_acted, &err))
+        wf_spread_through(&spread, at->step->block);
+        if (!find_handler_in(caller, &spread, at->step->block, at->block, handler, &err))
             return wf_caller_halt(caller, &err);
-        *handler = has_acted ? step : NULL;
+        origin.needs_test = origin.step == failed;
+        if (*handler || !at->outer || !passes_out(caller->arena, &origin, at->outer->step))
+            return WF_DONE;
     }
-    return WF_DONE;
 }
 
 /* WF_DONE to try the step again. */

@@ -4,7 +4,7 @@
  *
  * So once a step whose `when` or `for_each` follows from a failure has had an effect, that failure
  * stands under `on_error: ignore`. Under `continue`, and after `--from`, a person decides. Each
- * item of a loop counts by itself. */
+ * item of a loop counts by itself. A test for the failure is followed out of groups and skills. */
 #ifndef WF_RUN_HANDLED_H
 #define WF_RUN_HANDLED_H
 

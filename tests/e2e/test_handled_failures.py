@@ -94,3 +94,53 @@ def test_of_a_loop_only_its_errors_count(wf, then, code):
     wf("resume", code=code)
     assert [request["step"] for request in wf.pending()] == (["bank[1]"] if code else [])
     assert wf.ledger.count("b") == (1 if code else 2)
+
+
+BANK = "{id: bank, tool: ledger, with: {line: bank}, on_error: ignore}"
+CARD = "tool: ledger, with: {line: card}"
+DOWN = '"${{ steps.bank.status == \'failed\' }}"'
+ACROSS = {
+    "a group's output": [
+        f"{{id: down, steps: [{BANK}], output: {DOWN}}}",
+        f'{{when: "${{{{ steps.down.output }}}}", {CARD}}}',
+    ],
+    "a group's last step": [
+        f"{{id: down, steps: [{BANK}, {{set: {DOWN}}}]}}",
+        f'{{when: "${{{{ steps.down.output }}}}", {CARD}}}',
+    ],
+    "a skill's output": [
+        "{id: pay, skill: pay.yaml}",
+        f'{{when: "${{{{ steps.pay.output.down }}}}", {CARD}}}',
+    ],
+    "a step inside a group": [
+        BANK,
+        f'{{steps: [{{id: down, set: {DOWN}}}, {{when: "${{{{ steps.down.output }}}}", {CARD}}}]}}',
+    ],
+    "the null of an item": [
+        BANK.replace("id: bank", "id: bank, for_each: [1]"),
+        f'{{when: "${{{{ any(steps.bank.output, paid => paid == null) }}}}", {CARD}}}',
+    ],
+}
+
+
+@pytest.mark.parametrize("way", ACROSS)
+def test_a_failure_is_followed_through(wf, way):
+    wf.workflow(f"steps: [{BANK}]\noutputs: {{down: {DOWN}}}", "pay.yaml")
+    steps = ", ".join([*ACROSS[way], "{tool: ledger, with: {line: book}}"])
+    fail_first(wf, f"allow: [ledger]\nsteps: [{steps}]", "bank", "book")
+    wf("resume")
+    assert wf.ledger == ["bank", "card", "book", "book"]
+
+
+def test_an_effect_that_only_shares_a_group_with_the_fallback_does_not_count(wf):
+    text = f"""
+        allow: [ledger]
+        steps:
+          - {BANK}
+          - steps:
+              - {{tool: ledger, with: {{line: note}}}}
+              - {{when: {DOWN}, {CARD}}}
+    """
+    fail_first(wf, text, "bank", "card")
+    wf("resume")
+    assert wf.ledger == ["bank", "note", "card", "bank"]

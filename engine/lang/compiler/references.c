@@ -136,7 +136,8 @@ static bool bind_step(const struct binder *b) {
     const bool reads_result = field == WF_FIELD_OUTPUT || field == WF_FIELD_SUMMARY ||
                               field == WF_FIELD_ROUNDS || field == WF_FIELD_ARGS;
     target->step->is_read |= reads_result;
-    target->step->is_watched |= !reads_result || !wf_record_key(&target->record, "for_each");
+    target->step->is_watched |=
+        !reads_result || b->ref->seeks_null || !wf_record_key(&target->record, "for_each");
     if (user && user->block == b->scope->block && reads_result && !b->ref->guarded)
         WF_APPEND(c->arena, user->uses, user->use_count, target->step);
     return true;

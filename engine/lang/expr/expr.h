@@ -37,13 +37,14 @@ struct wf_ref {
     enum wf_ref_kind kind;
     const char *name;   /* NULL for the whole of `inputs` */
     const char *member; /* of a local or a step's field: the field that is read from it, or NULL */
-    enum wf_step_field field;   /* of a step */
-    bool guarded;               /* it stands to the left of a `??`, or an `if` tests it for null */
-    bool is_tested;             /* of a step: it is only compared with null */
-    size_t offset, length;      /* its bytes in the expression's text */
-    const struct wf_step *step; /* set by the compiler */
-    const char *definition;     /* the name under `define` that brought it here; or NULL */
-    const char *unknown_hint;   /* of a local: what to advise if it is unknown, or NULL */
+    enum wf_step_field field; /* of a step */
+    bool guarded;             /* it stands to the left of a `??`, or an `if` tests it for null */
+    bool is_tested;           /* of a step: it is only compared with null */
+    bool seeks_null; /* its expression asks whether some whole value, such as an item, is null */
+    size_t offset, length;        /* its bytes in the expression's text */
+    const struct wf_step *step;   /* set by the compiler */
+    const char *definition;       /* the name under `define` that brought it here; or NULL */
+    const char *unknown_hint;     /* of a local: what to advise if it is unknown, or NULL */
     const struct wf_value *tools; /* of the history: the list of those named, or NULL for all */
     const struct wf_shape *shape; /* of the history: of their calls; set by the compiler */
 };

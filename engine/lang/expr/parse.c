@@ -136,6 +136,17 @@ static struct wf_ref *tested_step(const struct wf_expr_node *node) {
                : NULL;
 }
 
+/* `x == null` or `xs[i] == null`. Of `x.error == null`, the null is only a field's. */
+static bool seeks_null(const struct wf_expr_node *node) {
+    if (node->kind != WF_NODE_BINARY || node->count != 2 || node->operands[1].op != WF_OP_EQUAL)
+        return false;
+    const bool null_first = wf_is(wf_node_literal(node->operands[0].node), WF_NULL);
+    const struct wf_expr_node *subject = wf_node_plain(node->operands[null_first].node);
+    return wf_is(wf_node_literal(node->operands[!null_first].node), WF_NULL) &&
+           !(subject->kind == WF_NODE_PATH &&
+             wf_is(wf_node_literal(subject->operands[subject->count - 1].node), WF_STRING));
+}
+
 /* `if(a != null, a, b)` is `a ?? b` at length. */
 static void guard_null_tests(const struct wf_expr_node *condition) {
     condition = wf_node_plain(condition);
@@ -475,6 +486,7 @@ static struct wf_expr_node *parse_level(struct wf_parser *p, enum level level) {
     struct wf_ref *tested = tested_step(chain);
     if (tested)
         tested->is_tested = true;
+    p->seeks_null |= seeks_null(chain);
     return chain;
 }
 
@@ -521,6 +533,8 @@ struct wf_expr *wf_expr_parse_in(struct wf_arena *arena, struct wf_str text, siz
         expect_end(&p, length != NULL);
     if (p.lex.failed || !expr->root)
         return NULL;
+    for (size_t i = 0; p.seeks_null && i < expr->ref_count; i++)
+        expr->refs[i]->seeks_null = true;
     move_text(expr->root, text.ptr, wf_strndup(arena, text.ptr, p.lex.token.offset));
     wf_plan_loops(arena, expr);
     if (length)

@@ -22,6 +22,7 @@ struct wf_parser {
     const struct wf_parameter *parameters;
     struct wf_map used; /* the names of `expr->definitions` */
     int nesting;
+    bool seeks_null;         /* see wf_ref */
     const char *hyphen_hint; /* for the name that follows the '-' of "a.b-c" */
     size_t hyphen_hint_offset;
 };
