@@ -34,6 +34,7 @@ struct wf_bound_call {
     const char *effect; /* names what it does, wherever it stands; NULL for a read */
     struct wf_attempts attempts;
     const struct wf_attempt *earlier_effect; /* that this call could repeat, or NULL */
+    bool keeps_earlier;                      /* its result serves, and nobody is asked */
     const char *unsaved_run;                 /* that had it, if it is of such a run; or NULL */
     /* The idempotency key of the same effect, sent before and never answered; or NULL. */
     const char *unanswered_key;

@@ -24,6 +24,7 @@ struct wf_earlier {
     const struct wf_effect_list *effects;
     const struct wf_value *hazards; /* of its conversation (run/dialogue.h); or NULL */
     const char *unsaved_runs;       /* see wf_journal_unsaved_runs; or NULL */
+    bool is_same_work;              /* as theirs, where a call is the same: see run/unsaved.h */
     bool model_chooses; /* the calls from here on are an agent's, a route's or a plan's */
 };
 

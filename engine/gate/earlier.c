@@ -208,6 +208,23 @@ enum wf_outcome wf_earlier_note_kept(const struct wf_bound_call *bound) {
                : outcome;
 }
 
+enum wf_outcome wf_earlier_note_inherited(const struct wf_bound_call *bound,
+                                          const struct wf_value *output) {
+    const struct wf_caller *caller = bound->caller;
+    struct wf_arena *arena = caller->arena;
+    struct wf_note note;
+    const enum wf_outcome outcome = wf_note_find(caller, WF_NOTE_INHERITED, NULL, &note);
+    if (outcome != WF_DONE || note.value || !caller->mode->does_work)
+        return outcome;
+    wf_caller_say(caller, WF_EVENT_WARNING,
+                  "%s has had this effect in run %s, which saved no state, so that result is kept",
+                  bound->tool->name, bound->unsaved_run);
+    const struct wf_value *stub =
+        WF_OBJECT_OF(arena, {"from", wf_string(arena, bound->unsaved_run)},
+                     {"step", wf_string(arena, caller->step)}, {"output", output});
+    return wf_note_put(caller, &note, caller->earlier.model_chooses ? wf_empty_object() : stub);
+}
+
 /* Later effects of its tool would be found first, and the person asked the same thing again. */
 static enum wf_outcome search_kept(struct wf_bound_call *bound, struct wf_result *result) {
     struct wf_note note = {0};
@@ -284,20 +301,27 @@ static enum wf_outcome search_unsaved(struct wf_bound_call *bound, struct wf_res
     struct wf_journal *journal = caller->run->journal;
     struct wf_attempt *attempt = WF_NEW(caller->arena, struct wf_attempt);
     struct wf_error err;
-    const struct wf_value *rows = wf_journal_unsaved_effect(
-        journal, caller->arena, caller->earlier.unsaved_runs, caller->key, bound->effect, &err);
+    const struct wf_unsaved_query query = {
+        caller->earlier.unsaved_runs,
+        caller->earlier.model_chooses ? wf_key_item_of(caller->arena, caller->key) : caller->key,
+        bound->tool->name, bound->effect};
+    const struct wf_value *rows = wf_journal_unsaved_effect(journal, caller->arena, query, &err);
     const int64_t call = wf_get_int(wf_at(rows, 0), "id", 0);
     if (!rows || (call && !wf_journal_attempt(journal, caller->arena, call, attempt, &err)))
         return wf_caller_fail(caller, &err, result);
     bound->earlier_effect = call ? attempt : NULL;
     bound->unsaved_run = wf_get_text(wf_at(rows, 0), "run");
+    bound->keeps_earlier = call && caller->earlier.is_same_work && !caller->tries.redo &&
+                           attempt->status == WF_CALL_SUCCEEDED &&
+                           wf_text_equal(attempt->effect, bound->effect) &&
+                           !wf_get(wf_at(rows, 0), "rollback");
     return WF_DONE;
 }
 
 enum wf_outcome wf_earlier_compare(struct wf_bound_call *bound, struct wf_result *result) {
     static enum wf_outcome (*const searches[])(struct wf_bound_call *, struct wf_result *) = {
-        search_own_key,    search_kept,         search_moved,  search_reworded,
-        search_noted_move, search_conversation, search_unsaved};
+        search_own_key,  search_unsaved,    search_kept,        search_moved,
+        search_reworded, search_noted_move, search_conversation};
     assert(bound->effect && !bound->earlier_effect);
     enum wf_outcome outcome = search_left(bound, true, INT64_MAX, result);
     struct wf_error err;

@@ -9,8 +9,7 @@
  * - the very same effect was had under any key, before the edit or in an earlier try, or
  * - its tool is among those left behind, and a model may have worded its arguments.
  * So does one that could repeat an effect of another run of its conversation: see run/dialogue.h.
- * And so does an item's, where a trigger's run finds the state as an earlier one did that had this
- * very effect and then saved nothing: else one bad item would have the others done at each firing.
+ * For the items that an earlier run did before it failed to save its state, see run/unsaved.h.
  * A model that asks for the very same call as in its own earlier try gets the stored result. */
 #ifndef WF_GATE_EARLIER_H
 #define WF_GATE_EARLIER_H
@@ -51,5 +50,8 @@ void wf_earlier_leave(struct wf_caller *caller, struct wf_effects effects, bool 
 enum wf_outcome wf_earlier_compare(struct wf_bound_call *bound, struct wf_result *result);
 /* A person has chosen `earlier_effect` in place of this call. WF_DONE or WF_STOPPED. */
 enum wf_outcome wf_earlier_note_kept(const struct wf_bound_call *bound);
+/* Of a call with `keeps_earlier`: warns once, and leaves `wfrun record` a stub for its step. */
+enum wf_outcome wf_earlier_note_inherited(const struct wf_bound_call *bound,
+                                          const struct wf_value *output);
 
 #endif

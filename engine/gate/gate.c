@@ -121,13 +121,17 @@ static enum wf_outcome keep_earlier_effect(const struct wf_bound_call *bound,
     struct wf_error err;
     if (wf_earlier_note_kept(bound) != WF_DONE)
         return WF_STOPPED;
-    result->decided_by = WF_BY_PERSON;
-    result->replaced = true;
     result->args =
         wf_journal_call_args(caller->run->journal, caller->arena, bound->earlier_effect->id, &err);
-    return result->args && wf_attempt_replay(bound, bound->earlier_effect, result, &err)
-               ? WF_DONE
-               : wf_caller_fail(caller, &err, result);
+    if (!bound->keeps_earlier) {
+        result->decided_by = WF_BY_PERSON;
+        result->replaced = true;
+    }
+    if (!result->args || !wf_attempt_replay(bound, bound->earlier_effect, result, &err))
+        return wf_caller_fail(caller, &err, result);
+    if (bound->unsaved_run)
+        result->call = 0; /* its `undo` stays with that run */
+    return bound->keeps_earlier ? wf_earlier_note_inherited(bound, result->output) : WF_DONE;
 }
 
 /* Nobody would settle its doubt, and no run is refused for a secret that only it needs. */

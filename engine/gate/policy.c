@@ -224,6 +224,8 @@ enum wf_outcome wf_policy_authorize(const struct wf_bound_call *bound, const cha
     struct wf_decision decision = {0};
     const char *reason = NULL;
     struct wf_approval_terms terms;
+    if (bound->keeps_earlier)
+        return WF_SKIPPED;
     enum wf_outcome outcome = wf_approval_read(bound, &terms, result);
     const char *edit = outcome == WF_DONE ? wf_approval_by_edit(bound, &terms) : NULL;
     *allowed_by = edit ? wf_format(caller->arena, "request:%s", edit) : NULL;

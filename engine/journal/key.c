@@ -59,6 +59,7 @@ static const char *const spellings[WF_KEY_PART_COUNT] = {
     [WF_NOTE_BEGAN] = "!began.",
     [WF_NOTE_HAZARDS] = "!hazards",
     [WF_NOTE_FAILED] = "!failed",
+    [WF_NOTE_INHERITED] = "!inherited",
 };
 
 /* Every step builds a key, and printf would take longer than many a step. */
@@ -157,4 +158,10 @@ struct wf_call_key wf_key_outer(struct wf_arena *arena, struct wf_call_key key) 
         continue;
     length -= length && key.text[length - 1] == '/';
     return (struct wf_call_key){wf_strndup(arena, key.text, length)};
+}
+
+struct wf_call_key wf_key_item_of(struct wf_arena *arena, struct wf_call_key key) {
+    const char *end = strrchr(key.text, ']');
+    return (struct wf_call_key){
+        wf_strndup(arena, key.text, end ? (size_t)(end + 1 - key.text) : 0)};
 }

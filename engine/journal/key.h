@@ -64,7 +64,7 @@ enum wf_key_part {
     WF_NOTE_PLAN_ENDS,   /* of a plan that was given up: id -> true or its error */
     WF_NOTE_PLAN_IN_USE, /* {plan, last_call}: the digest of the last to run, and since when */
     WF_NOTE_MOVED,       /* the call that had this key's effect under another key */
-    WF_NOTE_KEPT,        /* the earlier call that a person chose to keep in place of this one */
+    WF_NOTE_KEPT,        /* the earlier call that is kept in place of this one */
     WF_NOTE_COMMIT,      /* {transaction, output} of the call of that id: see gate/commit.h */
     WF_NOTE_EDITABLE,    /* the call that a request lets a person edit: see gate/approval.h */
     WF_NOTE_NOTIFIED,    /* whether the notification was sent, once that is over */
@@ -79,6 +79,7 @@ enum wf_key_part {
     WF_NOTE_BEGAN,       /* {at, ended} of a wait, or {at, epoch} of a `timeout` around waits */
     WF_NOTE_HAZARDS,     /* see run/dialogue.h */
     WF_NOTE_FAILED,      /* see run/handled.c */
+    WF_NOTE_INHERITED,   /* {from, step, output} of another run's call: see run/unsaved.h */
     WF_KEY_PART_COUNT
 };
 
@@ -119,6 +120,8 @@ bool wf_key_follows(struct wf_call_key key, struct wf_call_key outer, enum wf_ke
 bool wf_key_has(struct wf_call_key key, enum wf_key_part part);
 /* `key` without its last part. */
 struct wf_call_key wf_key_outer(struct wf_arena *arena, struct wf_call_key key);
+/* Of the innermost item that it lies in; or the run's. */
+struct wf_call_key wf_key_item_of(struct wf_arena *arena, struct wf_call_key key);
 
 /* For the journal's queries: the bytes with which a part starts. */
 #define WF_KEY_MARKS "/[#@~!"

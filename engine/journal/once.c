@@ -237,8 +237,10 @@ const struct wf_value *wf_journal_shared_outputs(struct wf_journal *journal, str
                                                  int64_t run, struct wf_error *err) {
     /* clang-format off */
     const struct wf_value *rows = wf_db_rows(journal, arena, SQL(
-        "SELECT " STORED("?1", "value") " AS 'note:json' FROM notes WHERE run = ?1 AND instr(key, ?2)",
-        SQL_INT(run), SQL_TEXT(wf_key_named(arena, WF_RUN_KEY, WF_NOTE_ONCE, "").text)), err);
+        "SELECT " STORED("?1", "value") " AS 'note:json' FROM notes WHERE run = ?1 AND"
+        " (instr(key, ?2) OR instr(key, ?3))",
+        SQL_INT(run), SQL_TEXT(wf_key_named(arena, WF_RUN_KEY, WF_NOTE_ONCE, "").text),
+        SQL_TEXT(wf_key_add(arena, WF_RUN_KEY, WF_NOTE_INHERITED).text)), err);
     /* clang-format on */
     struct wf_object_builder outputs = {.arena = arena};
     for (size_t i = 0; i < wf_count(rows); i++) {

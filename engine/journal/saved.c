@@ -143,12 +143,14 @@ bool wf_journal_needs_unsaved(struct wf_journal *journal, int64_t run, bool *is_
 }
 
 const struct wf_value *wf_journal_unsaved_effect(struct wf_journal *journal, struct wf_arena *arena,
-                                                 const char *runs, struct wf_call_key key,
-                                                 const char *effect, struct wf_error *err) {
+                                                 struct wf_unsaved_query query,
+                                                 struct wf_error *err) {
     return wf_db_rows(journal, arena, SQL(
-        "SELECT calls.id, (SELECT name FROM runs WHERE runs.id = run) AS run FROM json_each(?) AS e"
-        " CROSS JOIN calls INDEXED BY calls_by_effect ON run = e.value AND effect = ? WHERE"
-        " calls.key = ? AND (status = 'succeeded' OR unanswered) ORDER BY calls.id DESC LIMIT 1",
-        SQL_TEXT(runs), SQL_TEXT(effect), SQL_TEXT(key.text)), err);
+        "SELECT made.id, name AS run, rollback FROM (SELECT calls.id, run FROM (SELECT value FROM"
+        " json_each(?1)) AS e CROSS JOIN calls INDEXED BY calls_by_key ON run = e.value WHERE "
+        KEY_WITHIN("?2") " AND name = ?3 AND effect NOTNULL AND (status = 'succeeded' OR unanswered)"
+        " ORDER BY effect = ?4 DESC, calls.id DESC LIMIT 1) AS made JOIN runs ON runs.id = made.run",
+        SQL_TEXT(query.runs), SQL_TEXT(query.within.text), SQL_TEXT(query.tool),
+        SQL_TEXT(query.effect)), err);
 }
 /* clang-format on */

@@ -49,10 +49,17 @@ bool wf_journal_unsaved_runs(struct wf_journal *journal, struct wf_arena *arena,
  * since, so the next would repeat them, or one that is still stored has kept a result. */
 bool wf_journal_needs_unsaved(struct wf_journal *journal, int64_t run, bool *is_needed,
                               struct wf_error *err);
-/* [{id, run}] of the newest call among `runs` that may have had this effect under this key. */
+
+struct wf_unsaved_query {
+    const char *runs;
+    struct wf_call_key within;
+    const char *tool, *effect;
+};
+/* [{id, run, rollback?}] of the newest call of the tool that may have happened there; of one with
+ * this very effect, if there is any. */
 const struct wf_value *wf_journal_unsaved_effect(struct wf_journal *journal, struct wf_arena *arena,
-                                                 const char *runs, struct wf_call_key key,
-                                                 const char *effect, struct wf_error *err);
+                                                 struct wf_unsaved_query query,
+                                                 struct wf_error *err);
 
 /* For the files of this folder: stores the record's `state`. */
 void wf_tx_save_state(struct wf_tx *tx, struct wf_arena *arena, const struct wf_run_record *run);

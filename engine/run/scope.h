@@ -41,6 +41,8 @@ struct wf_halt {
     atomic_bool raised;
 };
 
+struct wf_unsaved;
+
 /* A running step, and the key under which its block runs. */
 struct wf_trail {
     const struct wf_trail *outer; /* through skills too */
@@ -51,7 +53,8 @@ struct wf_trail {
 /* A step that runs others gives each a changed copy. */
 struct wf_scope {
     struct wf_caller caller;
-    wf_step_runner *const *runners; /* by kind of step */
+    const struct wf_unsaved *unsaved; /* see unsaved.h; or NULL */
+    wf_step_runner *const *runners;   /* by kind of step */
     struct wf_pool *pool;
     const struct wf_value *inputs;
     const struct wf_value *untrusted_inputs; /* a list of names, or NULL */

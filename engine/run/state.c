@@ -5,6 +5,7 @@
 #include "gate/secrets.h"
 #include "journal/saved.h"
 #include "run/lacks.h"
+#include "run/unsaved.h"
 
 enum { LARGEST_STATE_BYTES = 16 << 20 };
 
@@ -89,9 +90,7 @@ enum wf_outcome wf_read_state(struct wf_scope *scope, struct wf_result *result) 
     if (!wf_journal_saved(run->journal, arena, run->about.tenant, workflow->name, true, &saved,
                           &err))
         return wf_caller_halt(caller, &err);
-    if (run->about.is_triggered && workflow->state->save.count &&
-        !wf_journal_unsaved_runs(run->journal, arena, run->id, &scope->caller.earlier.unsaved_runs,
-                                 &err))
+    if (run->about.is_triggered && workflow->state->save.count && !wf_find_unsaved(scope, &err))
         return wf_caller_halt(caller, &err);
     const struct wf_value *current =
         wf_recover_secrets(arena, wf_run_secrets(run), saved.contents, saved.shown);

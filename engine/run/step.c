@@ -7,6 +7,7 @@
 #include "run/report.h"
 #include "run/rounds.h"
 #include "run/tries.h"
+#include "run/unsaved.h"
 
 enum { ALWAYS_SHOWN_BYTES = 256 };
 
@@ -69,6 +70,8 @@ enum wf_outcome wf_run_step(const struct wf_scope *scope, const struct wf_step *
     caller->queue = step->queue ? step->queue : caller->queue;
     if (wf_key_is_run(scope->caller.key))
         caller->tries.redo = wf_get_int(run->past.redos, step->id, 0);
+    if (own.unsaved)
+        wf_unsaved_enter(&own, step);
 
     const struct wf_toolspec *tool = wf_step_tool(step);
     struct wf_step_report report = wf_report_begin(caller, wf_step_kind_word(step),

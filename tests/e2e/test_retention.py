@@ -104,8 +104,8 @@ SYNC = """
     state: {cursor: {type: integer, default: 0}}
     allow: [ledger]
     steps:
-      - {id: rows, tool: echo, with: {value: [good, bad]}}
-      - for_each: ${{ steps.rows.output.value }}
+      - {id: rows, tool: echo, with: {value: {after: "${{ state.cursor }}", rows: [good, bad]}}}
+      - for_each: ${{ steps.rows.output.value.rows }}
         max_parallel: 1
         tool: ledger
         with: {line: "${{ item }}"}
@@ -131,8 +131,7 @@ def test_a_run_whose_items_a_later_one_would_repeat_stays_until_the_state_is_sav
     client = service.start()
     wf.remove(service.path("bad.fail"))
     client.post("/v1/events", {"name": "tick"})
-    [request] = wf.wait_until(lambda: client.pages("requests"))
-    client.decide(request, "reject")
+    wf.wait_until(lambda: "r3" in stored())
     client.settled("r3")
     service.stop()
     for removed in ("r3", "r1"):

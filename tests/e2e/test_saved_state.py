@@ -1,5 +1,6 @@
 """`state` and `save`: what a workflow keeps from one run to the next."""
 
+import pytest
 from driver import wait_until
 
 COUNTER = """
@@ -141,54 +142,77 @@ def test_check_and_explain_know_the_state(wf):
     assert "cannot be called as a skill" in wf("check", "outer.yaml", code=2).stderr
 
 
-def test_one_bad_item_does_not_have_the_others_done_at_each_firing(wf, service):
-    service.add(
-        "sync",
-        """
-        on: {event: tick}
-        state: {cursor: {type: integer, default: 0}}
-        allow: [ledger]
-        steps:
-          - {tool: ledger, with: {line: start}}
-          - {id: rows, tool: echo, with: {value: [good, bad]}}
-          - for_each: ${{ steps.rows.output.value }}
-            max_parallel: 1
-            tool: ledger
-            with: {line: "${{ item }}"}
-        save: {cursor: "${{ state.cursor + 1 }}"}
-        """,
-    )
-    client = service.start()
+FIRING = """
+    on: {event: tick, inputs: {word: "${{ trigger.key }}"}}
+    inputs: {word: string}
+    state: {cursor: {type: integer, default: 0}}
+    allow: [ledger]
+    steps:
+      - {tool: ledger, with: {line: start}}
+      - {id: since, set: "${{ state.cursor }}"}
+      - {id: rows, tool: echo, with: {value: {after: AFTER, rows: [good, bad]}}}
+      - id: each
+        for_each: ${{ steps.rows.output.value.rows }}
+        max_parallel: 1
+        tool: ledger
+        with: {line: "${{ LINE }}"}
+        undo: {tool: ledger, with: {line: undone}}
+    save: {cursor: "${{ state.cursor + 1 }}"}
+    outputs: {said: "${{ steps.each.output }}"}
+"""
+
+
+def fail_a_firing(wf, service, after='"${{ steps.since.output }}"', line="item"):
+    """Returns what fires the next one."""
 
     def fire(run, status):
-        client.post("/v1/events", {"name": "tick"})
-        wait_until(lambda: run in [each["run"] for each in client.get("/v1/runs").json["runs"]])
+        client.post("/v1/events", {"name": "tick", "key": run})
+        wait_until(lambda: run in [each["run"] for each in client.pages("runs")])
         return client.settled(run, status)
 
+    service.add("sync", FIRING.replace("AFTER", after).replace("LINE", line))
+    client = service.start()
     wf.write(service.path("bad.fail"))
     fire("r1", "failed")
+    return fire
+
+
+def test_the_next_firing_goes_on_past_the_items_that_are_done(wf, service):
+    fire = fail_a_firing(wf, service)
+    fire("r2", "failed")
+    service.owner.post("/v1/runs/r2/resume")
+    wait_until(lambda: service.ledger().count("bad") == 3)
+    service.owner.settled("r2", "failed")
+    wf("rollback", "r2", code=None)
+    assert "undone" not in service.ledger()
+    wf.remove(service.path("bad.fail"))
+    report = fire("r3", "succeeded")
+    assert report["saved"] == {"cursor": 1} and report["outputs"] == {"said": ["good", "bad"]}
+    assert service.ledger().count("good") == 1
+    assert "in run r1, which saved no state" in wf("logs", "r3").stdout
+    wf("record", "r3")
+    wf("test", "flows/sync.test.yaml")
+    fire("r4", "succeeded")
+    assert service.ledger().count("start") == 4 and service.ledger().count("good") == 2
+
+
+def test_items_that_owe_nothing_to_the_state_are_done_at_each_firing(wf, service):
+    fire = fail_a_firing(wf, service, after="0")
+    wf.remove(service.path("bad.fail"))
+    fire("r2", "succeeded")
+    assert service.ledger() == ["start", "good", "bad"] * 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["if(item == 'good', inputs.word, item)", "if(steps.since.output == 0, item, 'later')"],
+    ids=["other arguments", "a call that is given the cursor"],
+)
+def test_a_person_decides_where_an_item_may_be_meant_again(wf, service, line):
+    fire = fail_a_firing(wf, service, line=line)
     wf.remove(service.path("bad.fail"))
     [request] = fire("r2", "waiting")["pending"]
     assert "in run r1, which saved no state" in request["message"]
-    client.decide(request, "reject")
-    assert client.settled("r2")["saved"] == {"cursor": 1}
-    assert service.ledger() == ["start", "good", "bad", "start", "bad"]
-    fire("r3", "succeeded")
-    assert service.ledger()[5:] == ["start", "good", "bad"]
-
-
-def test_rules_hold_a_run_that_is_done_again_to_the_state_as_it_is_now(wf):
-    wf.workflow("""
-        inputs: {n: integer}
-        state: {spent: {type: integer, default: 0}}
-        allow: [ledger]
-        rules: [{tool: ledger, require: "${{ state.spent + number(args.line) <= 100 }}"}]
-        steps:
-          - {id: pay, tool: ledger, with: {line: "${{ string(inputs.n) }}"}}
-        save: {spent: "${{ state.spent + inputs.n }}"}
-    """)
-    wf("flow.yaml", "n=10")
-    wf("flow.yaml", "n=90")
-    wf.edit("flow.yaml", "save:", "  - {id: more, tool: ledger, with: {line: '50'}}\nsave:")
-    assert "state.spent = 100" in wf("resume", "r1", "--edited", code=1).stderr
-    assert wf.ledger == ["10", "90"]
+    service.owner.decide(request, "reject")
+    assert service.owner.settled("r2")["saved"] == {"cursor": 1}
+    assert service.ledger()[2:] == ["bad", "start", "bad"]
