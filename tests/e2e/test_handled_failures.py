@@ -98,7 +98,7 @@ def test_of_a_loop_only_its_errors_count(wf, then, code):
 
 BANK = "{id: bank, tool: ledger, with: {line: bank}, on_error: ignore}"
 CARD = "tool: ledger, with: {line: card}"
-DOWN = '"${{ steps.bank.status == \'failed\' }}"'
+DOWN = "\"${{ steps.bank.status == 'failed' }}\""
 ACROSS = {
     "a group's output": [
         f"{{id: down, steps: [{BANK}], output: {DOWN}}}",
