@@ -168,9 +168,17 @@ static void end_percentile(sqlite3_context *context) {
     }
 }
 
-/* Welford's method, which does not lose a small spread around a large mean. */
+#ifdef __SIZEOF_FLOAT128__
+typedef __float128 quad;
+#else
+typedef long double quad;
+#endif
+
+/* Of the distances from the first value, so a small spread around a large mean is not lost. With
+ * 113 bits, a large value leaves next to no trace when a moving frame drops it. */
 struct __attribute__((packed, aligned(8))) moments {
-    long double mean, squares;
+    quad sum, squares;
+    double first, largest_dropped;
     int64_t count;
 };
 
@@ -179,11 +187,14 @@ static void change_moments(sqlite3_context *context, sqlite3_value *value, int s
     double number;
     if (!moments || !read_number(value, &number))
         return;
-    const long double distance = number - moments->mean;
+    if (!moments->count)
+        *moments = (struct moments){.first = number};
+    if (sign < 0)
+        moments->largest_dropped = fmax(moments->largest_dropped, (double)moments->squares);
+    const quad distance = (quad)number - moments->first, term = sign < 0 ? -distance : distance;
     moments->count += sign;
-    moments->mean = moments->count ? moments->mean + sign * distance / moments->count : 0;
-    moments->squares =
-        moments->count > 1 ? moments->squares + sign * distance * (number - moments->mean) : 0;
+    moments->sum += term;
+    moments->squares += term * distance;
 }
 
 static void add_moment(sqlite3_context *context, int count, sqlite3_value **values) {
@@ -200,8 +211,11 @@ static void give_deviation(sqlite3_context *context) {
     const struct moments *moments = sqlite3_aggregate_context(context, 0);
     const struct definition *definition = sqlite3_user_data(context);
     const double freedom = moments ? (double)moments->count - definition->whole : 0;
-    if (moments && freedom > 0)
-        sqlite3_result_double(context, (double)sqrtl(fmaxl(moments->squares, 0) / freedom));
+    if (!moments || freedom <= 0)
+        return;
+    const double spread = (double)(moments->squares - moments->sum * moments->sum / moments->count);
+    const bool is_trace = spread <= moments->largest_dropped * 1e-30;
+    sqlite3_result_double(context, is_trace ? 0 : sqrt(spread / freedom));
 }
 
 bool wf_sql_add_statistics(sqlite3 *db) {
