@@ -22,7 +22,7 @@ params:
       tool: file.list
       with: {recursive: true, depth: 3, limit: 1000, skip_unreadable: true}
       values: ${{ if(output.truncated, null, filter(output.paths, p => matches(p, '(?i)[.](csv|tsv|jsonl?|ndjson|xlsx)$'))) }}
-  sql: {type: string, minLength: 1, maxLength: 100000, description: "One SELECT, with ? or :name where a value goes."}
+  sql: {type: string, minLength: 1, maxLength: 100000, description: "One SELECT, with ? or :name where a value goes. For a ratio write 1.0 * a / b."}
   params: {type: [array, object], optional: true, description: "The values: a list for ?, or an object for :name."}
   tables:
     description: More tables by name, each a path, or a path with its own reading options.

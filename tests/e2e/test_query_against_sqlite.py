@@ -62,8 +62,10 @@ def add_table(db, folder, name, columns, rows):
 
 
 class Queries:
-    def __init__(self, rand):
+    def __init__(self, rand, has_times):
         self.rand, self.pick, self.params, self.prefix = rand, rand.choice, {}, ""
+        # Plain SQLite compares dates as text, which is right only where both are spelt alike.
+        self.days = ["2025-02-05 09:30:00", "2025-02-05" + " 00:00:00" * has_times, ""]
 
     def maybe(self, text, share=0.5):
         return text if self.rand.random() < share else ""
@@ -74,12 +76,13 @@ class Queries:
     def name(self, names=NUMBERS + TEXTS):
         return self.prefix + self.pick(["{}", "{}", '"{}"', "[{}]"]).format(self.pick(names))
 
-    def constant(self, numeric):
+    def constant(self, numeric, column):
         value = self.pick(
             [0, 3, -1, 7, 250.25, 1e12, 20]
             if numeric == (self.rand.random() < 0.93)
             else ["north", "north-east", "north-easter", "it's", "2025-02-05", "7", "", "z" * 300]
         )
+        value = self.pick(self.days) if "day" in column else value
         if self.rand.random() < 0.2:
             key = f"p{len(self.params)}"
             self.params[key] = value
@@ -89,7 +92,7 @@ class Queries:
     def condition(self):
         numeric = self.rand.random() < 0.6
         column = self.name(NUMBERS if numeric else TEXTS)
-        a, b = self.constant(numeric), self.constant(numeric)
+        a, b = self.constant(numeric, column), self.constant(numeric, column)
         sign, no = self.pick(["<", "<=", ">", ">=", "=", "<>", "!=", "=="]), self.maybe("NOT", 0.3)
         usual = [f"{column} {sign} {a}"] * 6
         usual += [f"{column} {no} IN ({a}, {b})", f"{column} IS {no} NULL"]
@@ -223,7 +226,8 @@ def test_random_queries(tmp_path, seed):
     count = int(os.environ.get("QUERY_ROWS", "3000"))
     add_table(db, tmp_path, "data", COLUMNS, sales(rand, count, late=seed % 3 == 2 and 20))
     add_table(db, tmp_path, "shops", SHOPS, shops(rand))
-    queries, env = Queries(rand), {**os.environ, "WFKERNEL_THREADS": "831"[seed % 4 % 3]}
+    queries = Queries(rand, has_times=seed % 3 == 2)
+    env = {**os.environ, "WFKERNEL_THREADS": "831"[seed % 4 % 3]}
     args = {"path": "data.csv", "tables": {"shops": "shops.csv"}}
     for _ in range(60):
         sql, params = queries.any()

@@ -7,7 +7,7 @@
 
 enum { WF_SQL_PURE = SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS };
 
-/* regexp and date_trunc */
+/* regexp and date_trunc, and a lower and an upper for all alphabets */
 bool wf_sql_add_scalars(sqlite3 *db);
 /* median, percentile, percentile_cont, stddev, stddev_samp and stddev_pop. They pass over text as
  * over NULL, and serve as window functions too. */

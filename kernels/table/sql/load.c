@@ -4,6 +4,7 @@
 
 #include "common/cpu.h"
 #include "table/read/reader.h"
+#include "table/sql/dialect.h"
 #include "table/sql/sieve.h"
 #include "table/sql/sum.h"
 #include "table/sql/worker.h"
@@ -25,7 +26,7 @@ struct loader {
 
 /* One load of one table. */
 struct pass {
-    const struct wf_sql_statement *statement;
+    struct wf_sql_statement *statement;
     struct wf_sql_input *input;
     struct wf_sql_plan plan;
     struct wf_arena arena;
@@ -146,10 +147,15 @@ static bool load_largest(struct pass *pass, struct wf_error *err) {
     if (!wf_sql_input_guess(input, err))
         return false;
     const struct wf_column_survey *guessed = input->columns;
+    const struct wf_sql_statement written = *pass->statement;
+    (void)wf_sql_fit_to_types(pass->statement, &(struct wf_error){0}); /* a guess refuses nothing */
     pass->plan = wf_sql_plan(pass->statement, input, true);
     const bool goes_along = !keeps_every_row(pass);
     if ((goes_along && !begin(pass, err)) ||
         !wf_sql_input_survey(input, goes_along ? &pass->scan : NULL, err))
+        return false;
+    *pass->statement = written;
+    if (!wf_sql_fit_to_types(pass->statement, err))
         return false;
     bool is_loaded = goes_along;
     for (size_t i = 0; i < input->read.count; i++)
@@ -173,7 +179,7 @@ static bool blame(const struct wf_sql_statement *statement, const struct wf_sql_
 }
 
 static bool load_all(struct pass *largest, struct wf_error *err) {
-    const struct wf_sql_statement *statement = largest->statement;
+    struct wf_sql_statement *statement = largest->statement;
     struct wf_sql_input *const end = statement->inputs + statement->input_count;
     for (struct wf_sql_input *input = statement->inputs; input < end; input++)
         if (input != largest->input && !wf_sql_input_survey(input, NULL, err))
@@ -195,7 +201,8 @@ static bool load_all(struct pass *largest, struct wf_error *err) {
 }
 
 const char *wf_sql_load(const struct wf_sql_statement *statement, struct wf_error *err) {
-    struct pass largest = {.statement = statement, .input = statement->inputs};
+    struct wf_sql_statement fitted = *statement;
+    struct pass largest = {.statement = &fitted, .input = statement->inputs};
     for (size_t i = 1; i < statement->input_count; i++)
         if (size_of(statement->inputs[i].table) > size_of(largest.input->table))
             largest.input = &statement->inputs[i];

@@ -80,12 +80,19 @@ void wf_planner_edit(struct wf_planner *planner, struct wf_span span, const char
     WF_APPEND(planner->arena, planner->edits, planner->edit_count, ((struct wf_edit){span, text}));
 }
 
-static bool is_column_name(const struct wf_sql_statement *statement, const char *name) {
+bool wf_sql_is_column(const struct wf_sql_statement *statement, const char *name) {
     for (size_t i = 0; i < statement->input_count; i++)
         for (size_t j = 0; j < wf_table_width(statement->inputs[i].table); j++)
             if (strcasecmp(wf_table_name(statement->inputs[i].table, j), name) == 0)
                 return true;
     return false;
+}
+
+const struct wf_value *wf_sql_parameter(const struct wf_sql_statement *statement,
+                                        const struct wf_token *token) {
+    const bool by_name = wf_is(statement->params, WF_OBJECT) && token->text[0] != '?';
+    return by_name ? wf_get(statement->params, token->text + 1)
+                   : wf_at(statement->params, token->parameter - 1);
 }
 
 struct rewriting {
@@ -126,7 +133,8 @@ bool wf_planner_rewrite(struct wf_planner *planner) {
         if (!rewrite_up_to(&rewriting, to) || wf_select_take_alias(&result))
             continue;
         const char *name = wf_trimmed(planner->arena, (struct wf_str){from, (size_t)(to - from)});
-        is_safe = is_safe && !is_column_name(planner->statement, name); /* an alias would hide it */
+        is_safe =
+            is_safe && !wf_sql_is_column(planner->statement, name); /* an alias would hide it */
         wf_sql_put_name(&rewriting.sql, " AS ", name);
         wf_buf_putc(&rewriting.sql, ' ');
     }

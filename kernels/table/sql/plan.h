@@ -20,6 +20,12 @@ struct wf_sql_statement {
     size_t input_count;
 };
 
+/* Of any of its tables. */
+bool wf_sql_is_column(const struct wf_sql_statement *statement, const char *name);
+/* The value for a placeholder; or NULL. */
+const struct wf_value *wf_sql_parameter(const struct wf_sql_statement *statement,
+                                        const struct wf_token *token);
+
 enum { WF_SQL_LESS = 1, WF_SQL_EQUAL = 2, WF_SQL_GREATER = 4 };
 
 /* A cell passes by standing in one of `relations` to any of the constants, or to `all`. */

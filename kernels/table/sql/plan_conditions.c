@@ -7,10 +7,7 @@ enum { MAX_CONSTANTS = 64 };
 
 static bool read_parameter(const struct wf_planner *planner, const struct wf_token *token,
                            struct wf_sql_value *value) {
-    const struct wf_value *params = planner->statement->params;
-    const bool by_name = wf_is(params, WF_OBJECT) && token->text[0] != '?';
-    const struct wf_value *given =
-        by_name ? wf_get(params, token->text + 1) : wf_at(params, token->parameter - 1);
+    const struct wf_value *given = wf_sql_parameter(planner->statement, token);
     if (wf_is(given, WF_INT))
         *value = (struct wf_sql_value){SQLITE_INTEGER, .integer = given->integer};
     else if (wf_is(given, WF_FLOAT))

@@ -1,10 +1,13 @@
 #include "table/sql/functions.h"
 
+#include "base/buf.h"
 #include "table/cell/date.h"
 #include "table/cell/period.h"
 
+#include <locale.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <wctype.h>
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -117,9 +120,51 @@ static void date_trunc(sqlite3_context *context, int count, sqlite3_value **valu
                         SQLITE_TRANSIENT); // NOLINT(performance-no-int-to-ptr)
 }
 
+static void change_case(sqlite3_context *context, sqlite3_value *value,
+                        wint_t (*change)(wint_t, locale_t), char first_changed) {
+    static locale_t locale;
+    struct wf_str rest = text_of(value);
+    if (!rest.ptr)
+        return;
+    if (!locale && wf_ascii_length(rest) < rest.len &&
+        !(locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0))) {
+        sqlite3_result_error(context, "this system lacks the C.UTF-8 locale", -1);
+        return;
+    }
+    struct wf_buf out = {0};
+    for (size_t length; rest.len; rest = (struct wf_str){rest.ptr + length, rest.len - length}) {
+        uint32_t c;
+        length = *rest.ptr & 0x80 ? wf_utf8_decode(rest, &c) : 0;
+        if (length) {
+            wf_buf_put_character(&out, change(c, locale));
+        } else {
+            const bool changes = (unsigned)(*rest.ptr - first_changed) < 26;
+            wf_buf_putc(&out, (char)(changes ? *rest.ptr ^ ' ' : *rest.ptr));
+            length = 1;
+        }
+    }
+    sqlite3_result_text(context, wf_buf_text(&out), (int)out.length,
+                        SQLITE_TRANSIENT); // NOLINT(performance-no-int-to-ptr)
+    wf_buf_free(&out);
+}
+
+static void lower(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    change_case(context, values[0], towlower_l, 'A');
+}
+
+static void upper(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    change_case(context, values[0], towupper_l, 'a');
+}
+
+static bool define(sqlite3 *db, const char *name, int arguments,
+                   void (*function)(sqlite3_context *, int, sqlite3_value **)) {
+    return sqlite3_create_function(db, name, arguments, WF_SQL_PURE, NULL, function, NULL, NULL) ==
+           SQLITE_OK;
+}
+
 bool wf_sql_add_scalars(sqlite3 *db) {
-    return sqlite3_create_function(db, "regexp", 2, WF_SQL_PURE, NULL, regexp, NULL, NULL) ==
-               SQLITE_OK &&
-           sqlite3_create_function(db, "date_trunc", 2, WF_SQL_PURE, NULL, date_trunc, NULL,
-                                   NULL) == SQLITE_OK;
+    return define(db, "regexp", 2, regexp) && define(db, "date_trunc", 2, date_trunc) &&
+           define(db, "lower", 1, lower) && define(db, "upper", 1, upper);
 }

@@ -1,5 +1,5 @@
-/* SQL split into tokens as SQLite splits it. The text must be one that SQLite has compiled, so
- * nothing here reports a mistake. Everything lives in the arena. */
+/* SQL split into tokens as SQLite splits it. Mistakes are for SQLite to report: in a text that it
+ * has not compiled, a bracket may lack its other half. Everything lives in the arena. */
 #ifndef WF_TABLE_SQL_TOKENS_H
 #define WF_TABLE_SQL_TOKENS_H
 

@@ -2,6 +2,7 @@
 #include "table/tools/tools.h"
 
 #include "table/read/reader.h"
+#include "table/sql/dialect.h"
 #include "table/sql/functions.h"
 #include "table/sql/load.h"
 #include "table/sql/store.h"
@@ -54,13 +55,14 @@ static bool find_read_columns(struct wf_sql_statement *statement, struct wf_quer
     sqlite3_set_authorizer(statement->db, NULL, NULL);
     if (!compiles) {
         wf_query_run(statement->arena, statement->db, &query, err); /* for its better message */
+        wf_sql_advise(statement, err);
         return false;
     }
     if (strlen(statement->text) < query.sql.len)
         return WF_FAIL(err, WF_ERR_INPUT, "`sql` holds a NUL");
     statement->tokens = wf_sql_tokens(statement->arena, statement->text);
     note_joined(statement);
-    return true;
+    return wf_sql_check_calls(statement, err);
 }
 
 static bool add_input(struct wf_sql_statement *statement, const char *name,
