@@ -198,19 +198,21 @@ def test_a_live_state_comes_back_on_another_machine(wf, service):
 
 
 def test_a_restore_stops_what_would_repeat_the_time_since(wf, service):
-    service.add("nap", "on: [{every: 1d}, {files: in/*}, {event: go}]\nsteps: [{wait: 1d}]")
+    triggers = "[{every: 1d}, {files: in/*}, {event: go}, {event: sent}]"
+    service.add("nap", f"on: {triggers}\nsteps: [{{wait: 1d}}]")
     client = service.start()
     due, later = (client.waiting("nap")["run"] for _ in "ab")
     service.stop()
+    wf("signal", "sent")
     wf("backup", "copy")
     with closing(sqlite3.connect(wf.dir / "copy")) as backup, backup:
         backup.execute("UPDATE requests SET due = 1 WHERE name = ?", [f"{due}.1"])
     assert wf("restore", "copy", "--state=moved", "--go-on", "--json").json["paused"] == 0
     shutil.rmtree(wf.dir / ".wfrun")
-    assert "2 triggers" in wf("restore", "copy").stderr
+    assert "3 triggers" in wf("restore", "copy").stderr
     service.start()
     triggers = client.get("/v1/triggers").json["triggers"]
-    assert [trigger["paused"] for trigger in triggers] == [True, True, False]
+    assert [trigger["paused"] for trigger in triggers] == [True, True, False, True]
     client.settled(due, "interrupted")
     client.settled(later, "waiting")
     client.post(f"/v1/runs/{due}/resume")

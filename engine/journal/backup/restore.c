@@ -188,10 +188,14 @@ static int64_t set_aside(struct restoring *restoring, struct wf_journal *journal
             " (SELECT run FROM requests WHERE status = 'pending' AND due <= ?))",
             SQL_INT(WF_CRASHES_TO_SET_ASIDE),
             SQL_TEXT(wf_db_json(arena, wf_error_to_value(arena, &why))), SQL_INT(wf_wall_ms())));
-    /* These would fire again for the times and files since, and with an older `state`. */
+    /* These would fire again for the times and files since, or for the events that they had yet to
+     * take, and with an older `state`. */
     restoring->paused = wf_tx_run(
-        &tx, (struct wf_sql){.text = "UPDATE triggers SET paused = 1 WHERE NOT paused AND"
-                                     " gone ISNULL AND kind IN ('schedule', 'every', 'files')"});
+        &tx, (struct wf_sql){
+                 .text = "UPDATE triggers SET paused = 1 WHERE NOT paused AND"
+                         " gone ISNULL AND (kind IN ('schedule', 'every', 'files') OR"
+                         " kind = 'event' AND EXISTS (SELECT 1 FROM signals WHERE id > position"
+                         " AND signals.tenant = triggers.tenant AND signals.name = subject))"});
     return wf_tx_commit(&tx, WF_SURVIVE_KILL) ? count : -1;
 }
 
