@@ -75,30 +75,6 @@ const struct wf_value *wf_script_expected(struct wf_script *script, const struct
                           wf_from_portable(&script->paths, script->arena, value));
 }
 
-/* Tests that 0.1 recorded leave these out, as they were the defaults; others may name them. Tests
- * are the user's files, so no migration reaches them. */
-static const struct {
-    const char *tool, *param;
-    int64_t value;
-} recorded_defaults[] = {{"file.read", "max_bytes", 1 << 20},
-                         {"file.list", "limit", 1000},
-                         {"db.query", "limit", 1000},
-                         {"data.query", "limit", 1000},
-                         {"data.outliers", "limit", 20}};
-
-static const struct wf_value *as_recorded(struct wf_arena *arena, const struct wf_toolspec *tool,
-                                          const struct wf_value *args,
-                                          const struct wf_value *named) {
-    for (size_t i = 0; tool && !tool->folder && i < WF_COUNT(recorded_defaults); i++) {
-        const char *param = recorded_defaults[i].param;
-        const int64_t value = recorded_defaults[i].value;
-        if (wf_text_equal(tool->name, recorded_defaults[i].tool) &&
-            wf_get_int(args, param, value) == value && wf_get_int(named, param, value) == value)
-            args = wf_with(arena, args, param, wf_get(named, param) ? wf_int(arena, value) : NULL);
-    }
-    return args;
-}
-
 static const struct wf_value *match_args(struct wf_script *script, const struct wf_value *written,
                                          const struct question *question) {
     struct wf_arena *arena = script->arena;
@@ -109,7 +85,6 @@ static const struct wf_value *match_args(struct wf_script *script, const struct 
     for (size_t i = 0; wf_is(named, WF_OBJECT) && i < named->count; i++)
         args = wf_with(arena, args, named->members[i].key.ptr,
                        wf_get_n(question->args, named->members[i].key));
-    args = as_recorded(arena, question->tool, args, named);
     return wf_match(arena, "args", expected, wf_to_portable(&script->paths, arena, args));
 }
 

@@ -188,9 +188,9 @@ def test_sales_report_names_every_unusual_week(wf):
 
 
 @pytest.mark.parametrize(
-    ("given", "written", "code"), [(1000, None, 0), (None, 1000, 0), (5, None, 1)]
+    ("given", "written", "code"), [(1000, 1000, 0), (None, None, 0), (1000, None, 1)]
 )
-def test_a_test_that_relied_on_a_default_limit_still_holds(wf, given, written, code):
+def test_a_test_names_the_limit_that_its_step_sets(wf, given, written, code):
     step = {"id": "a", "tool": "db.query", "with": {"path": "a.db", "sql": "S", "limit": given}}
     wf.write("flow.yaml", {"name": "flow", "steps": [step]})
     args = {"path": "a.db", "sql": "S", **({"limit": written} if written else {})}
