@@ -47,6 +47,19 @@ params:
     type: boolean
     optional: true
     advanced: true
+  hand_over:
+    description: Where their language would fail the call, return up to this many texts in `unlabelled`, for a model.
+    type: integer
+    minimum: 1
+    maximum: 10000
+    optional: true
+    advanced: true
+  labels:
+    description: A label for each text of `unlabelled`, in order, to count instead of the lexicon's.
+    type: array
+    items: {enum: [very negative, negative, neutral, positive, very positive, unsure]}
+    optional: true
+    advanced: true
   skip_unreadable: {type: boolean, default: false, advanced: true, description: "Leave out rows that cannot be read, rather than fail."}
   delimiter:
     description: The character between cells, where the file does not tell.
@@ -88,6 +101,7 @@ returns:
     neutral_pct: {type: number}
     blank: {type: integer, description: Rows with no text. They get no label.}
     other_language: {type: integer, description: Texts in a language with no lexicon. They get no label.}
+    unlabelled: {type: array, items: {type: string}, description: Only where `hand_over` took effect.}
     column: {type: string, description: "The column that was read, as the CSV names it."}
     most_positive: &examples
       type: array

@@ -15,7 +15,7 @@ calls:
       summary: The texts are in 'review'.
   - step: sentiment
     tool: text.sentiment
-    args: {path: reviews.csv, column: review}
+    args: {path: reviews.csv, column: review, hand_over: 2000}
     files: ["${{ artifacts }}/1/sentiment.csv"]
     output:
       rows: 5

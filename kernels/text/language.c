@@ -7,6 +7,7 @@
 
 enum { JUDGED_BYTES = 600, POOLED_BYTES = 100, LEAST_WORDS = 5, NAMED_LANGUAGES = 3 };
 enum { FIRST_GREEK_BYTE = 0xCE }; /* in UTF-8, Latin letters start with lower bytes */
+enum { LONE_NEGATION = -50 };     /* as a score; "no" is a word of many languages */
 enum { FAMILIAR = -1, UNSURE = -2 };
 
 /* Compact Language Detector 2 is a C++ library, whose plain functions C can call by their linker
@@ -102,6 +103,7 @@ static void add_to_pool(struct wf_census *census, struct wf_str text) {
 bool wf_census_take(struct wf_census *census, struct wf_str text, const struct wf_words *words,
                     int64_t score, bool *foreign, struct wf_error *err) {
     census->texts++;
+    score = score == LONE_NEGATION ? 0 : score;
     *foreign = false;
     if (is_plainly_english(words) || (!words->is_ascii && is_plainly_chinese(words)))
         return true;
@@ -187,8 +189,8 @@ bool wf_census_check(const struct wf_census *census, const struct wf_kernel_call
                  wf_grouped(arena, all.texts));
     /* With more, the rest is mostly the same language in texts too short to tell. */
     wf_error_hint(err,
-                  "give text.sentiment a `lexicon` for that language, or have a model label "
-                  "the texts%s",
+                  "give text.sentiment a `lexicon` for that language, or run opinion-report "
+                  "with a model, which labels up to 2,000 texts%s",
                   all.foreign * 3 < all.texts * 2 && !skips
                       ? "; `skip_other_languages` counts only the rest"
                       : "");

@@ -1,5 +1,6 @@
 #include "table/tools/csv_write.h"
 #include "text/batches.h"
+#include "text/handover.h"
 #include "text/language.h"
 #include "text/lexicon.h"
 #include "text/text_tools.h"
@@ -7,9 +8,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 enum { MAX_EXAMPLES = 20, DEFAULT_EXAMPLES = 3, EXAMPLE_BYTES = 400 };
-static const int64_t BLANK = INT64_MIN, FOREIGN = INT64_MIN + 1; /* in place of a score */
+static const int64_t BLANK = INT64_MIN; /* in place of a score */
 
 struct example {
     int64_t score;
@@ -25,6 +27,7 @@ struct tally {
     struct wf_lexicon lexicon;
     bool knows_language; /* the caller gave the lexicon */
     struct wf_census census;
+    struct wf_handover handover;
     struct wf_csv_writer *csv;
     int64_t counts[WF_MOODS], blank;
     size_t wanted_examples;
@@ -50,7 +53,7 @@ static bool score_batch(const void *context, struct wf_batch *batch, struct wf_w
         if (text.len && !tally->knows_language &&
             !wf_census_take(&scored->census, text, words, scores[row], &foreign, err))
             return false;
-        scores[row] = foreign ? FOREIGN : scores[row];
+        scores[row] = foreign ? WF_NO_LABEL : scores[row];
     }
     return true;
 }
@@ -96,9 +99,11 @@ static void write_batch(void *context, const struct wf_batch *batch) {
     for (size_t row = 0; row < batch->rows; row++) {
         for (size_t column = 0; column < batch->width; column++)
             wf_csv_cell(tally->csv, wf_batch_cell(batch, row, column));
-        const int64_t score = scored->scores[row];
+        const struct wf_str text = wf_batch_cell(batch, row, batch->column);
+        int64_t score = scored->scores[row];
+        score = score == BLANK ? BLANK : wf_handover_take(&tally->handover, text, score);
         const enum wf_mood mood = wf_mood_of(score);
-        const bool labelled = score != BLANK && score != FOREIGN;
+        const bool labelled = score != BLANK && score != WF_NO_LABEL;
         char room[32];
         wf_csv_cell(tally->csv, wf_str_of(labelled ? wf_mood_names[mood] : ""));
         wf_csv_cell(tally->csv, labelled ? hundredths(room, score) : wf_str_of(""));
@@ -106,8 +111,7 @@ static void write_batch(void *context, const struct wf_batch *batch) {
         tally->blank += score == BLANK;
         tally->counts[mood] += labelled;
         if (labelled && mood != WF_NEUTRAL)
-            offer_example(&tally->examples[mood], tally->wanted_examples, score,
-                          wf_batch_cell(batch, row, batch->column));
+            offer_example(&tally->examples[mood], tally->wanted_examples, score, text);
     }
 }
 
@@ -164,10 +168,16 @@ static const struct wf_value *output_of(const struct tally *tally, const struct 
     }
     if (tally->blank)
         wf_buf_printf(&summary, " %s had no text.", wf_counted(arena, tally->blank, "row"));
-    wf_buf_puts(&summary, wf_census_warning(&tally->census, arena));
+    const struct wf_handover *handover = &tally->handover;
+    if (!handover->labels)
+        wf_buf_puts(&summary, wf_census_warning(&tally->census, arena));
+    else if (handover->unlabelled)
+        wf_buf_printf(&summary, " %s got no label.",
+                      wf_counted(arena, handover->unlabelled, "text"));
     wf_buf_puts(&summary, wf_texts_warning(texts));
     wf_object_put(&output, "blank", wf_int(arena, tally->blank));
-    wf_object_put(&output, "other_language", wf_int(arena, tally->census.foreign));
+    wf_object_put(&output, "other_language",
+                  wf_int(arena, handover->labels ? handover->unlabelled : tally->census.foreign));
     wf_object_put(&output, "column", wf_string(arena, name_in_csv(texts, texts->column)));
     wf_object_put(&output, "most_positive", examples_value(arena, &tally->examples[WF_POSITIVE]));
     wf_object_put(&output, "most_negative", examples_value(arena, &tally->examples[WF_NEGATIVE]));
@@ -177,28 +187,65 @@ static const struct wf_value *output_of(const struct tally *tally, const struct 
     return wf_object_done(&output);
 }
 
-const struct wf_value *wf_text_sentiment(struct wf_kernel_call *call, struct wf_error *err) {
+/* Labels take the lexicon's place, if they are for these texts and leave few of them out. */
+static bool check_labels(const struct tally *tally, const struct wf_kernel_call *call,
+                         struct wf_error *err) {
+    const struct wf_handover *handover = &tally->handover;
+    if (handover->labels->count != handover->seen)
+        return WF_FAIL(err, WF_ERR_INPUT, "`labels` has %zu items, but the file has %zu texts",
+                       handover->labels->count, handover->seen);
+    return (size_t)handover->unlabelled * 5 < handover->seen ||
+           wf_census_check(&tally->census, call, err);
+}
+
+/* Reads the texts, and writes their labels to `path`. NULL on failure. */
+static struct tally *label_texts(struct wf_kernel_call *call, struct wf_handover handover,
+                                 struct wf_texts *texts, const char *path, struct wf_error *err) {
     struct tally *tally = WF_NEW(call->arena, struct tally);
     const size_t examples = (size_t)wf_get_int(call->args, "examples", DEFAULT_EXAMPLES);
     tally->wanted_examples = examples < MAX_EXAMPLES ? examples : MAX_EXAMPLES;
     tally->knows_language = wf_get_text(call->args, "lexicon") != NULL;
-    struct wf_texts texts;
-    if (!wf_texts_open(&texts, call, err) || !wf_texts_choose(&texts, err) ||
+    tally->handover = handover;
+    if (!wf_texts_open(texts, call, err) || !wf_texts_choose(texts, err) ||
         !wf_lexicon_load(&tally->lexicon, call->arena, wf_get_text(call->args, "lexicon"),
                          wf_get_bool(call->args, "extend", false), err))
         return NULL;
-    const char *path = wf_path_join(call->arena, call->artifacts, "sentiment.csv");
     tally->csv = wf_csv_create(call->arena, path, err);
     if (!tally->csv)
         return NULL;
-    write_header(tally->csv, &texts);
+    write_header(tally->csv, texts);
     const struct wf_batch_job job = {.context = tally,
                                      .whole_rows = true,
                                      .by_character = true,
                                      .work = score_batch,
                                      .merge = write_batch};
-    if (!wf_batches_run(&texts, &job, err) || !wf_census_check(&tally->census, call, err) ||
-        !wf_csv_finish(tally->csv, err))
+    return wf_batches_run(texts, &job, err) && wf_csv_finish(tally->csv, err) ? tally : NULL;
+}
+
+const struct wf_value *wf_text_sentiment(struct wf_kernel_call *call, struct wf_error *err) {
+    struct wf_arena *arena = call->arena;
+    const char *path = wf_path_join(arena, call->artifacts, "sentiment.csv");
+    struct wf_texts texts;
+    struct tally *tally = label_texts(call, wf_handover_of(call), &texts, path, err);
+    if (!tally)
         return NULL;
-    return output_of(tally, &texts, path);
+    struct wf_handover *handover = &tally->handover;
+    if (handover->labels ? check_labels(tally, call, err)
+                         : wf_census_check(&tally->census, call, err))
+        return output_of(tally, &texts, path);
+    if (handover->labels || handover->seen > handover->most) {
+        unlink(path);
+        return NULL;
+    }
+    /* Once more with no labels, so that none of the lexicon's chance ones stays in the result. */
+    const struct wf_handover none = {.labels =
+                                         wf_list_done(&(struct wf_list_builder){.arena = arena})};
+    tally = label_texts(call, none, &texts, path, err);
+    if (!tally)
+        return NULL;
+    const struct wf_value *output = wf_with(arena, output_of(tally, &texts, path), "unlabelled",
+                                            wf_list_done(&handover->texts));
+    return wf_with(arena, output, "summary",
+                   wf_stringf(arena, "The lexicon lacks their language: %s for a model to label.",
+                              wf_counted(arena, (int64_t)handover->seen, "text")));
 }

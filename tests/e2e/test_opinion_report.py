@@ -1,5 +1,8 @@
 """The shipped skill opinion-report."""
 
+import json
+import re
+
 import pytest
 from places import public_data
 
@@ -68,3 +71,47 @@ def test_a_table_without_a_header(wf):
 def test_a_file_with_no_texts_fails(wf):
     wf.write("a.txt", "\n\n")
     assert "no texts" in wf("opinion-report", "file=a.txt", code=1).stderr
+
+
+FRENCH = [
+    "Le colis est arrivé cassé et le vendeur ne répond pas",
+    "La lampe est très jolie et la livraison était rapide",
+    "Pas super",
+]
+
+
+def test_a_model_labels_the_texts_of_another_language(wf, model):
+    wf.write("a.csv", "id,avis\n0,\n" + "".join(f"{n},{FRENCH[n % 3]}\n" for n in range(21)))
+    labels = dict(zip(FRENCH, ["very negative", "positive", "negative"], strict=True))
+
+    def label(request):
+        texts = json.loads(re.search(r'\{"1":".*?\}', request.text)[0])
+        if len(texts) == 1:
+            return {"1": "unsure"}
+        return {key: labels[texts[key]] for key in reversed(texts)}
+
+    summary = (
+        "Of the comments, 35% are positive, on the lamp. The other 65% tell of broken parcels."
+    )
+    summary += " The seller does not answer."
+    model.script(label, label, ["le", "la", "est", "et"], summary)
+    output, page = report(wf, "file=a.csv")
+    assert (output["rows"], output["positive"], output["negative"]) == (20, 7, 13)
+    assert "colis" in output["keywords"] and "le" not in output["keywords"]
+    assert "2,Pas super,negative,-1.00" in wf.read(output["labelled"])
+    assert "labelled by a language model" in page and "1 with no label" in page
+
+
+@pytest.mark.parametrize(
+    ("texts", "language"),
+    [(FRENCH, "French"), (["No funciona", "No me gusta", "No lo recomiendo"] * 3, "Spanish")],
+)
+def test_without_a_model_another_language_is_refused_by_name(wf, texts, language):
+    wf.write("a.txt", "\n".join(texts))
+    assert f"texts are in {language}" in wf("opinion-report", "file=a.txt", code=1).stderr
+
+
+def test_too_many_texts_are_not_sent_to_the_model(wf, model):
+    wf.write("a.txt", "\n".join(FRENCH * 667))
+    assert "texts are in French" in wf("opinion-report", "file=a.txt", code=1).stderr
+    assert not model.requests
