@@ -47,7 +47,7 @@ void wf_build_concurrency(struct wf_compiler *c, struct wf_unit *unit) {
         wf_check_types(c, concurrency->key, WF_T_ANY & ~(unsigned)WF_T_NULL, "key");
     /* Runs that share a key by mistake lose nothing by queueing. */
     if (concurrency->on_conflict != WF_OVERLAP_QUEUE)
-        concurrency->key = wf_template_as_key(c->arena, concurrency->key);
+        wf_require_all_parts(concurrency->key);
     unit->workflow.concurrency = concurrency;
 }
 
@@ -134,7 +134,7 @@ void wf_build_once(const struct wf_step_builder *b) {
     const struct wf_yaml *node = wf_record_get(b->record, "once");
     if (!node)
         return;
-    b->step->once = wf_template_as_key(c->arena, wf_build_key(b, "once"));
+    b->step->once = wf_require_all_parts(wf_build_key(b, "once"));
     b->step->once_span = node->span;
     if (c->in_plan) {
         wf_refuse_key(b, "once", "that the workflow's author wrote", "remove it");

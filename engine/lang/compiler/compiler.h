@@ -250,6 +250,9 @@ const struct wf_template *wf_build_value(struct wf_compiler *c, const struct wf_
 /* For a word of a command: a number or a boolean stays as it was spelt. */
 const struct wf_template *wf_build_word(struct wf_compiler *c, const struct wf_visible *scope,
                                         const struct wf_yaml *node);
+/* Makes a key null where one of its expressions is null or empty: the text around a missing value
+ * would make one key for all who have none. Returns `key`. */
+const struct wf_template *wf_require_all_parts(const struct wf_template *key);
 typedef const struct wf_template *wf_builder(struct wf_compiler *c, const struct wf_visible *scope,
                                              const struct wf_yaml *node);
 struct wf_bindings wf_build_bindings(struct wf_compiler *c, const struct wf_visible *scope,

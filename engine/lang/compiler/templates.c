@@ -386,3 +386,9 @@ struct wf_span wf_first_expression(const struct wf_template *template) {
     return template->expr ? wf_yaml_locate(&cursor, cursor.text_at, parsed->text.len + 5)
                           : parsed->node->span;
 }
+
+const struct wf_template *wf_require_all_parts(const struct wf_template *key) {
+    if (key)
+        wf_parsed_of(key)->template.needs_all_parts = true;
+    return key;
+}

@@ -132,13 +132,3 @@ const struct wf_value *wf_template_definitions(struct wf_arena *arena,
         wf_object_put_all(&sources, wf_template_definitions(arena, template->parts[i]));
     return sources.count ? wf_object_done(&sources) : NULL;
 }
-
-const struct wf_template *wf_template_as_key(struct wf_arena *arena,
-                                             const struct wf_template *key) {
-    if (!key || key->kind == WF_TEMPLATE_CONSTANT || key->kind == WF_TEMPLATE_EXPR)
-        return key;
-    struct wf_template *whole = WF_NEW(arena, struct wf_template);
-    *whole = *key;
-    whole->needs_all_parts = true;
-    return whole;
-}

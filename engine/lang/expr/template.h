@@ -29,10 +29,6 @@ struct wf_template {
         *only_if; /* the `when` of the entry of `tools` that it is in; or NULL */
 };
 
-/* The same, but null where one of its expressions is null or empty: the text around a missing value
- * would make one key for all who have none. Accepts NULL. */
-const struct wf_template *wf_template_as_key(struct wf_arena *arena, const struct wf_template *key);
-
 /* NULL on failure, and `err->loc` is the place of the expression. */
 const struct wf_value *wf_template_eval(struct wf_arena *arena, const struct wf_template *template,
                                         const struct wf_env *env, struct wf_error *err);

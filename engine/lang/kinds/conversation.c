@@ -69,7 +69,7 @@ void wf_build_conversation(const struct wf_step_builder *b) {
         return;
     }
     const struct wf_template *key = b->step->conversation =
-        wf_template_as_key(c->arena, wf_build_key(b, "conversation"));
+        wf_require_all_parts(wf_build_key(b, "conversation"));
     struct wf_workflow *workflow = &b->unit->workflow;
     if (!key)
         return;
