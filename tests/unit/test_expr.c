@@ -179,9 +179,9 @@ static void *first_wrong_long_case(void *arena) {
     return "";
 }
 
-/* AddressSanitizer pads every frame. Recursing once for each of 50,000 terms would fit neither. */
-#ifdef __SANITIZE_ADDRESS__
-enum { SMALL_STACK_BYTES = 1024 * 1024 };
+/* The sanitizers take stack of their own. Recursing for each of 50,000 terms would fit neither. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+enum { SMALL_STACK_BYTES = 1536 * 1024 };
 #else
 enum { SMALL_STACK_BYTES = 256 * 1024 };
 #endif

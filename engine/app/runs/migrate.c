@@ -91,7 +91,7 @@ static bool find_call(const struct wf_caller *caller, struct wf_call_key key,
 
 static bool refile_answer(const struct wf_caller *caller, const struct wf_lookup *lookup,
                           struct wf_error *err) {
-    struct old_call call;
+    struct old_call call = {0};
     if (!find_call(caller, lookup->key, lookup->about, &call, err))
         return false;
     /* A later turn that is older than the one before it belongs to another conversation. */
