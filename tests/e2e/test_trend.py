@@ -88,3 +88,14 @@ def test_a_skimmed_sum_passes_64_bits(wf):
     path = wf.write("t.csv", b"id,amount\n" + b"1,99999999\n" * 100_000)
     [row] = call(wf, "data.aggregate", path=path, value="amount")["rows"]
     assert (row["sum"], row["count"]) == (99999999 * 100_000, 100_000)
+
+
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+def test_a_large_file_is_summed_whole_past_long_and_empty_rows(wf, mark):
+    plain, long = b"1,2.50,x\n" * 350_000, b'2,1.25,"' + b"y\n" * 200_000 + b'"\n'
+    empty, total = b",,\n" * 100_000, b"Total,1750001.25,\n"
+    text = mark + b"id,amount,note\n" + plain + long + empty + plain + total + empty
+    # A mapping ends with the file's last page.
+    path = wf.write("t.csv", text + b"\n" * (-len(text) % 4096))
+    [row] = call(wf, "data.aggregate", path=path, value="amount")["rows"]
+    assert (row["sum"], row["count"]) == (1750001.25, 700_001)

@@ -2,23 +2,38 @@
 
 #include <stdlib.h>
 
-enum { SLACK = 2 * WF_CSV_BLOCK, HELD_BACK_BLOCKS = 4 };
+enum { HELD_BACK_BLOCKS = 4 };
 
 static size_t blocks_for(size_t length) { return (length + WF_CSV_BLOCK - 1) / WF_CSV_BLOCK; }
 
 void wf_csv_chunk_reserve(struct wf_csv_chunk *chunk, size_t capacity) {
-    if (chunk->text && capacity <= chunk->capacity)
+    if (!chunk->memory || capacity > chunk->capacity) {
+        char *whole = wf_realloc(chunk->memory ? chunk->memory - WF_CSV_SLACK : NULL,
+                                 capacity + (size_t)2 * WF_CSV_SLACK, 1);
+        memset(whole, 0, WF_CSV_SLACK);
+        chunk->memory = whole + WF_CSV_SLACK;
+        chunk->capacity = capacity;
+        chunk->blocks = wf_realloc(chunk->blocks, blocks_for(capacity + 1), sizeof *chunk->blocks);
+    }
+    chunk->text = chunk->memory;
+}
+
+void wf_csv_chunk_borrow(struct wf_csv_chunk *chunk, struct wf_str text) {
+    wf_csv_chunk_reserve(chunk, text.len);
+    chunk->text = (char *)text.ptr;
+    chunk->length = text.len;
+}
+
+void wf_csv_chunk_own(struct wf_csv_chunk *chunk) {
+    if (chunk->text == chunk->memory)
         return;
-    char *memory = wf_realloc(chunk->text ? chunk->text - SLACK : NULL, capacity + 2 * SLACK, 1);
-    memset(memory, 0, SLACK);
-    chunk->text = memory + SLACK;
-    chunk->capacity = capacity;
-    chunk->blocks = wf_realloc(chunk->blocks, blocks_for(capacity + 1), sizeof *chunk->blocks);
+    memset(mempcpy(chunk->memory, chunk->text, chunk->length), 0, WF_CSV_BLOCK);
+    chunk->text = chunk->memory;
 }
 
 void wf_csv_chunk_free(struct wf_csv_chunk *chunk) {
-    if (chunk->text)
-        free(chunk->text - SLACK);
+    if (chunk->memory)
+        free(chunk->memory - WF_CSV_SLACK);
     free(chunk->blocks);
     free(chunk->offset_memory);
     free(chunk->outline.delimiters);
@@ -27,7 +42,8 @@ void wf_csv_chunk_free(struct wf_csv_chunk *chunk) {
 bool wf_csv_chunk_cut(struct wf_csv_chunk *chunk, char delimiter, bool last) {
     if (last)
         chunk->text[chunk->length++] = '\n';
-    memset(chunk->text + chunk->length, 0, WF_CSV_BLOCK);
+    if (chunk->text == chunk->memory)
+        memset(chunk->text + chunk->length, 0, WF_CSV_BLOCK);
     chunk->ascii = chunk->engine->index(chunk->text, chunk->length, delimiter, chunk->blocks);
     size_t count = blocks_for(chunk->length);
     if (last) {

@@ -11,7 +11,8 @@
 struct wf_csv_chunk {
     const struct wf_csv_engine *engine;
     size_t extra_held_back; /* bytes that wf_csv_chunk_cut leaves over, beyond its own few */
-    char *text;             /* with slack on both sides */
+    char *text;             /* with slack on both sides: `memory`, or what is borrowed */
+    char *memory;
     size_t length, capacity;
     struct wf_csv_block *blocks;
     size_t block_count;
@@ -32,8 +33,15 @@ struct wf_csv_chunk {
     } outline;
 };
 
-/* Makes room for `capacity` bytes of text, and keeps those that are there. */
+enum { WF_CSV_SLACK = 2 * WF_CSV_BLOCK };
+
+/* Makes room for `capacity` bytes of its own text, and keeps those that are there. */
 void wf_csv_chunk_reserve(struct wf_csv_chunk *chunk, size_t capacity);
+/* Uses `text` where it lies, with WF_CSV_SLACK readable bytes on both sides. It cannot be a file's
+ * last, and no field may be decoded before wf_csv_chunk_own. */
+void wf_csv_chunk_borrow(struct wf_csv_chunk *chunk, struct wf_str text);
+/* Copies the text if it is borrowed. */
+void wf_csv_chunk_own(struct wf_csv_chunk *chunk);
 void wf_csv_chunk_free(struct wf_csv_chunk *chunk);
 
 /* Indexes the text and shortens `length` to whole rows; false when it holds none. Unless the text

@@ -90,6 +90,8 @@ static void list_portable(const struct wf_csv_block *blocks, size_t count,
 #define AVX2 __attribute__((target("avx2,bmi,pclmul,popcnt")))
 #define AVX512 __attribute__((target("avx512bw,avx512vbmi2,bmi,pclmul,popcnt")))
 
+enum { PREFETCHED_BYTES = 2048 }; /* a borrowed text comes from main memory */
+
 /* One bit for each byte of a block. */
 struct marks {
     uint64_t quotes, delimiters, feeds, returns;
@@ -150,6 +152,7 @@ AVX2 SHARED bool index_with(marker *mark, bool has_returns, const char *text, si
     __m256i seen = _mm256_setzero_si256();
     const size_t whole = length - length % WF_CSV_BLOCK;
     for (size_t at = 0; at < whole; at += WF_CSV_BLOCK, blocks++) {
+        __builtin_prefetch(text + at + PREFETCHED_BYTES);
         const struct marks marks = mark(text + at, delimiter);
         const uint64_t quotes = marks.quotes, delimiters = marks.delimiters;
         const uint64_t feeds = marks.feeds, returns = has_returns ? marks.returns : 0;

@@ -266,6 +266,7 @@ static bool skim_chunk(struct walk *walk, struct wf_csv_chunk *chunk, struct wf_
         wf_skim_fill(splitter, chunk, first, &skim);
         splitter->scan->skim(splitter->context, &skim);
         for (size_t i = 0; i < skim.left_count; i++) {
+            wf_csv_chunk_own(chunk);
             walk->raw = wf_csv_outlined_row(chunk, first + skim.left[i]);
             walk->line = first_line + (int64_t)(first + skim.left[i]);
             walk->count += examine_row(walk);
@@ -289,6 +290,7 @@ bool wf_splitter_visit(struct wf_splitter *splitter, struct wf_csv_chunk *chunk,
         .splitter = splitter, .table = table, .chunk = chunk, .expected = expected, .line = line};
     if (is_skimmable(&walk, ends_table))
         return skim_chunk(&walk, chunk, err);
+    wf_csv_chunk_own(chunk);
     wf_csv_chunk_list(chunk, expected);
     walk.raw = wf_csv_rows(chunk);
     walk.last_row = ends_table ? find_last_row(&walk) : 0;

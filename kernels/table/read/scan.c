@@ -1,5 +1,6 @@
 /* Reading the rows. Threads take turns to read and index the next chunk, which settles its quotes
  * and its line numbers, then split and visit its rows side by side. */
+#include "common/mapping.h"
 #include "table/read/rows.h"
 
 #include <pthread.h>
@@ -17,8 +18,9 @@ struct reading {
 
     pthread_mutex_t lock; /* over the rest */
     struct wf_source *source;
-    uint64_t spool_offset;
-    struct wf_buf rest; /* read, but part of the next chunk */
+    struct wf_mapping *mapping; /* read in place of `source`; or NULL */
+    uint64_t offset;            /* in that, or in the spool */
+    struct wf_buf rest;         /* read, but part of the next chunk */
     int64_t next_line;
     bool ended;
 };
@@ -35,27 +37,50 @@ struct worker {
 
 static bool read_more(struct reading *reading, char *buffer, size_t capacity, size_t *length,
                       struct wf_error *err) {
-    if (reading->source)
+    if (reading->source && !reading->mapping)
         return wf_source_read(reading->source, buffer, capacity, length, err);
     const struct wf_scratch *spool = &reading->table->spool;
-    const uint64_t offset = reading->spool_offset, left = wf_scratch_size(spool) - offset;
-    *length = left < capacity ? left : capacity;
-    reading->spool_offset += *length;
-    return wf_scratch_read(spool, offset, buffer, *length, err);
+    const uint64_t offset = reading->offset;
+    const uint64_t size =
+        reading->mapping ? wf_mapping_text(reading->mapping).len : wf_scratch_size(spool);
+    *length = size - offset < capacity ? size - offset : capacity;
+    reading->offset += *length;
+    if (!reading->mapping)
+        return wf_scratch_read(spool, offset, buffer, *length, err);
+    memcpy(buffer, wf_mapping_text(reading->mapping).ptr + offset, *length);
+    return true;
 }
 
 static bool leaves_only_empty_rows(const struct wf_csv_chunk *chunk, size_t length,
                                    char delimiter) {
-    const char separators[] = {' ', '"', '\r', '\n', delimiter, '\0'};
-    return length < MAX_EMPTY_BYTES &&
-           chunk->length + strspn(chunk->text + chunk->length, separators) == length;
+    const char separators[] = {' ', '"', '\r', '\n', delimiter};
+    size_t at = chunk->length;
+    while (at < length && memchr(separators, chunk->text[at], sizeof separators))
+        at++;
+    return length < MAX_EMPTY_BYTES && at == length;
 }
 
-static bool fill_chunk(struct worker *worker) {
+/* False leaves the chunk to be copied, as at the ends of the file and for a very long row. */
+static bool borrow_chunk(struct reading *reading, struct wf_csv_chunk *chunk) {
+    const struct wf_str text = wf_mapping_text(reading->mapping);
+    const size_t start = reading->offset - reading->rest.length;
+    const char delimiter = reading->table->delimiter;
+    wf_mapping_advance(reading->mapping, start);
+    if (start < WF_CSV_SLACK || start + CHUNK_BYTES + WF_CSV_SLACK > text.len)
+        return false;
+    wf_csv_chunk_borrow(chunk, (struct wf_str){text.ptr + start, CHUNK_BYTES});
+    if (!wf_csv_chunk_cut(chunk, delimiter, false) ||
+        leaves_only_empty_rows(chunk, CHUNK_BYTES, delimiter))
+        return false;
+    reading->offset = start + chunk->length;
+    wf_buf_truncate(&reading->rest, 0);
+    return true;
+}
+
+static bool copy_chunk(struct worker *worker) {
     struct reading *reading = worker->reading;
     struct wf_csv_chunk *chunk = &worker->chunk;
     const char delimiter = reading->table->delimiter;
-    worker->chunk_line = reading->next_line;
     size_t length = reading->rest.length;
     wf_csv_chunk_reserve(chunk, length + CHUNK_BYTES);
     memcpy(chunk->text, wf_buf_text(&reading->rest), length);
@@ -78,6 +103,15 @@ static bool fill_chunk(struct worker *worker) {
     wf_buf_truncate(&reading->rest, 0);
     if (!worker->last_chunk)
         wf_buf_add(&reading->rest, chunk->text + chunk->length, length - chunk->length);
+    return true;
+}
+
+static bool fill_chunk(struct worker *worker) {
+    struct reading *reading = worker->reading;
+    struct wf_csv_chunk *chunk = &worker->chunk;
+    worker->chunk_line = reading->next_line;
+    if (!(reading->mapping && borrow_chunk(reading, chunk)) && !copy_chunk(worker))
+        return false;
     reading->next_line += (int64_t)(chunk->totals.ends + chunk->totals.quoted_ends);
     return true;
 }
@@ -209,6 +243,9 @@ bool wf_table_scan(struct wf_table *table, const struct wf_scan *asked, struct w
         reading.source = wf_table_source(table, &arena, err);
         done = reading.source && (scan.sample || check_unchanged(table, reading.source, err));
     }
+    /* Only a skim leaves the text as it is, and so gains by not copying it. */
+    if (done && reading.source && scan.skim)
+        reading.mapping = wf_mapping_open(&arena, reading.source);
     done = done && run_workers(table, &reading, &arena, err);
     wf_buf_free(&reading.rest);
     wf_arena_release(&arena);
