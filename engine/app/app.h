@@ -211,11 +211,11 @@ struct wf_request_filter {
     int64_t limit;          /* 0 for none */
 };
 /* The pending ones, oldest first: [{id, run, workflow, kind, step, tool, args, created, ...}].
- * `tool` and
- * `args` may be null. Each has a `message`: the question, or why a person is needed. An approval
- * may add risk, description, action (the command or HTTP request that would run, secrets as their
- * templates) and files ([{path, bytes, sha256}]); a question adds schema; a budget adds used and
- * limits. Under `approval` or `to` it may have about, to (a list) and edit (name -> schema). */
+ * `tool` and `args` may be null. Each has a `message`: the question, or why a person is needed. An
+ * approval may add risk, description, action (the command or HTTP request that would run, secrets
+ * as their templates) and files ([{path, bytes, sha256}]); a question adds schema; a budget adds
+ * used and limits. Under `approval` or `to` it may have about, to (a list) and edit (name ->
+ * schema). */
 const struct wf_value *wf_app_requests(struct wf_app *app, struct wf_arena *arena,
                                        const struct wf_request_filter *filter,
                                        struct wf_error *err);

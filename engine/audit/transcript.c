@@ -246,7 +246,7 @@ static const char *time_of(struct wf_arena *arena, const struct wf_value *messag
     const double number = wf_number(given, -1);
     struct wf_time time;
     if (wf_is(given, WF_STRING) && wf_time_read(given->string, &time) && time.seconds >= 0)
-        return wf_format_time(arena, time.seconds * 1000 + time.nanoseconds / 1000000);
+        return wf_format_time(arena, wf_time_ms(time));
     return number >= 0 && number < last_ms
                ? wf_format_time(arena, (int64_t)(number < first_ms ? number * 1000 : number))
                : NULL;

@@ -40,6 +40,10 @@ struct wf_time {
     bool has_offset; /* else it is taken for UTC */
 };
 
+static inline int64_t wf_time_ms(struct wf_time time) {
+    return time.seconds * 1000 + time.nanoseconds / 1000000;
+}
+
 /* "2026-03-01", or that with "T09:30", ":00", ".25" and "Z" or "+01:00". A space may stand for the
  * 'T', and an offset may be "+0100" or "+01". */
 bool wf_time_read(struct wf_str text, struct wf_time *time);

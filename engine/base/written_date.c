@@ -8,7 +8,7 @@
 
 const char *const wf_date_order_names[WF_ORDER_EITHER] = {"dmy", "mdy", "ymd"};
 
-enum { DAY_SECONDS = 86400, SERIAL_OF_1970 = 25569 };
+enum { SERIAL_OF_1970 = 25569 };
 
 struct parts {
     int numbers[3], lengths[3];
@@ -242,10 +242,10 @@ static bool from_number(char *text, struct wf_date *out) {
     }
     if (text[0] == '0' || (digits != 5 && digits != 10 && digits != 13))
         return false;
-    const double seconds = digits == 5 ? round((number - SERIAL_OF_1970) * DAY_SECONDS)
+    const double seconds = digits == 5 ? round((number - SERIAL_OF_1970) * WF_DAY_SECONDS)
                                        : floor(digits == 10 ? number : number / 1000);
-    out->days = (int32_t)floor(seconds / DAY_SECONDS);
-    out->seconds = (int32_t)(seconds - (double)out->days * DAY_SECONDS);
+    out->days = (int32_t)floor(seconds / WF_DAY_SECONDS);
+    out->seconds = (int32_t)(seconds - (double)out->days * WF_DAY_SECONDS);
     return true;
 }
 

@@ -133,7 +133,7 @@ static bool read_moment(const struct wf_exchange *exchange, const char *name, in
         wf_error_hint(err, "write 2026-03-31 or 2026-03-31T14:30:00Z, and a + as %%2B");
         return false;
     }
-    *ms = time.seconds * 1000 + time.nanoseconds / 1000000;
+    *ms = wf_time_ms(time);
     *ms = *ms > 0 ? *ms : 1; /* 0 is no bound */
     return true;
 }

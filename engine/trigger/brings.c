@@ -80,8 +80,7 @@ const struct wf_value *wf_made_up_brings(struct wf_arena *arena, const struct wf
         wf_error_set(err, WF_ERR_INPUT, "'%s' is not a time such as 2026-03-01T07:00:00Z", text);
         return NULL;
     }
-    const struct wf_value *brings =
-        stand_ins(arena, trigger, path, time.seconds * 1000 + time.nanoseconds / 1000000);
+    const struct wf_value *brings = stand_ins(arena, trigger, path, wf_time_ms(time));
     for (size_t i = 0; i < wf_count(given); i++) {
         const char *name = field_for(trigger, given->members[i].key.ptr);
         const struct wf_value *value = given->members[i].value;

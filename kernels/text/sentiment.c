@@ -238,8 +238,7 @@ const struct wf_value *wf_text_sentiment(struct wf_kernel_call *call, struct wf_
         return NULL;
     }
     /* Once more with no labels, so that none of the lexicon's chance ones stays in the result. */
-    const struct wf_handover none = {.labels =
-                                         wf_list_done(&(struct wf_list_builder){.arena = arena})};
+    const struct wf_handover none = {.labels = wf_empty_list()};
     tally = label_texts(call, none, &texts, path, err);
     if (!tally)
         return NULL;

@@ -10,7 +10,7 @@ enum { MAX_REQUESTS_SHOWN = 3 };
 const char *wf_describe_due(struct wf_arena *arena, const struct wf_value *request) {
     struct wf_time due = {0};
     wf_time_read(wf_str_of(wf_field(request, "due")), &due);
-    const int64_t left_ms = due.seconds * 1000 + due.nanoseconds / 1000000 - wf_wall_ms();
+    const int64_t left_ms = wf_time_ms(due) - wf_wall_ms();
     const int64_t hours = (left_ms + 60000) / 3600000;
     if (left_ms <= 0)
         return "now";

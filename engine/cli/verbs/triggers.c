@@ -98,7 +98,7 @@ static bool read_query(const struct wf_cli *cli, struct wf_trigger_query *query,
         return false;
     }
     if (from)
-        query->from_ms = time.seconds * 1000 + time.nanoseconds / 1000000;
+        query->from_ms = wf_time_ms(time);
     return wf_cli_number(cli, "next", MOST_NEXT, &query->next_count, err);
 }
 
