@@ -93,10 +93,8 @@ static int64_t remove_memories(struct wf_tx *tx, struct wf_arena *arena, const c
 
 const struct wf_value *wf_journal_remove_traces(struct wf_journal *journal, struct wf_arena *arena,
                                                 const char *tenant, const char *line,
+                                                const struct wf_value *traces,
                                                 struct wf_error *err) {
-    const struct wf_value *traces = wf_journal_traces(journal, arena, line, err);
-    if (!traces)
-        return NULL;
     struct wf_tx tx = wf_tx_begin(journal, err);
     const int64_t events = remove_events(&tx, arena, traces);
     const int64_t memories = remove_memories(&tx, arena, tenant, line);

@@ -22,6 +22,7 @@ const struct wf_value *wf_journal_traces(struct wf_journal *journal, struct wf_a
  * that started them. Gives their numbers: {events, memories}. The bytes stay until a scrub. */
 const struct wf_value *wf_journal_remove_traces(struct wf_journal *journal, struct wf_arena *arena,
                                                 const char *tenant, const char *line,
+                                                const struct wf_value *traces,
                                                 struct wf_error *err);
 
 /* For this folder. Puts that note in place of all the run's others, before its other rows go. */

@@ -123,9 +123,8 @@ static bool remove_runs(struct wf_journal *journal, const struct wf_value *runs,
 /* The folders of the uploads that its runs name, and no other run does. A run of the command line
  * has the user's own working folder, where nothing is wfrun's to remove. */
 static const struct wf_value *own_uploads(struct wf_journal *journal, struct wf_arena *arena,
-                                          const char *tenant, const char *line,
+                                          const char *tenant, const struct wf_value *traces,
                                           const struct wf_value *names, struct wf_error *err) {
-    const struct wf_value *traces = wf_journal_traces(journal, arena, line, err);
     struct wf_map named = {.arena = arena}, needed = {.arena = arena}, places = {.arena = arena};
     struct wf_list_builder workdirs = {.arena = arena}, folders = {.arena = arena};
     wf_list_add(&workdirs, wf_stringf(arena, "%s/" WF_TENANTS_FOLDER "/%s",
@@ -138,7 +137,7 @@ static const struct wf_value *own_uploads(struct wf_journal *journal, struct wf_
             !wf_map_entry(&places, wf_str_of(workdir))->number++)
             wf_list_add(&workdirs, wf_get(trace, "workdir"));
     }
-    if (!traces || (named.count && !wf_find_needed_uploads(journal, tenant, names, &needed, err)))
+    if (named.count && !wf_find_needed_uploads(journal, tenant, names, &needed, err))
         return NULL;
     for (size_t i = 0; named.count && i < workdirs.count; i++) {
         const struct wf_stored_uploads stored = wf_list_uploads(arena, wf_text(workdirs.items[i]));
@@ -165,12 +164,14 @@ static const struct wf_value *forget(struct wf_journal *journal, struct wf_arena
     for (size_t i = 0; i < runs->count; i++)
         wf_list_add(&list, wf_get(runs->items[i], "run"));
     const struct wf_value *names = wf_list_done(&list);
-    const struct wf_value *uploads = own_uploads(journal, arena, tenant, line, names, err);
+    const struct wf_value *traces = wf_journal_traces(journal, arena, line, err);
+    const struct wf_value *uploads =
+        traces ? own_uploads(journal, arena, tenant, traces, names, err) : NULL;
     for (size_t i = 0; i < wf_count(uploads); i++)
         if (!wf_remove_tree(wf_text(uploads->items[i]), err))
             return NULL;
     const struct wf_value *counts =
-        uploads ? wf_journal_remove_traces(journal, arena, tenant, line, err) : NULL;
+        uploads ? wf_journal_remove_traces(journal, arena, tenant, line, traces, err) : NULL;
     if (!counts || !remove_runs(journal, runs, err) ||
         !wf_journal_forget_conversation(journal, line, err))
         return NULL;
