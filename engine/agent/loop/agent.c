@@ -1,12 +1,11 @@
 /* The agent loop: ask, act, observe, until the model answers or the work must be wound down. */
 #include "lang/kinds/agent.h"
 #include "agent/guide/guide.h"
+#include "agent/loop/loop.h"
 #include "agent/memory/memory.h"
-#include "base/json.h"
 #include "gate/attachments.h"
 #include "gate/deltas.h"
 #include "gate/model_gate.h"
-#include "gate/note.h"
 #include "gate/world.h"
 #include "lang/compiler/compile.h"
 #include "run/checks.h"
@@ -15,34 +14,12 @@
 
 #include <inttypes.h>
 
-enum { MOST_TROUBLES_IN_A_ROW = 3, STORY_BYTES = 2000 };
-
-enum ending { UNDER_WAY, ANSWERED, WOUND_DOWN, NO_ANSWER };
-
-struct loop {
-    struct wf_agent agent;
-    int64_t turn;              /* questions to the model */
-    int64_t steps;             /* its replies */
-    int64_t troubles;          /* in a row */
-    bool was_sent_back;        /* for an answer with no call that succeeded */
-    size_t calls_at_invention; /* how many had been asked for at the last one */
-    struct wf_note window;     /* {tokens, is_small, vetted_from} */
-    enum ending ending;
-    const struct wf_value *answer;
-    struct wf_error why; /* it ended without one */
-};
-
-static const struct wf_value *output_of(struct wf_arena *arena, const struct wf_agent *agent,
-                                        const struct wf_value *answer) {
-    const struct wf_list_builder *files = &agent->files.paths;
-    return WF_OBJECT_OF(arena, {"answer", wf_or_null(answer)},
-                        {"files", wf_list(arena, files->items, files->count)});
-}
+enum { MOST_TROUBLES_IN_A_ROW = 3 };
 
 /* A replay would come to this same end for ever, and to ask anew from the start could repeat
  * effects. So the next try, by `retry` or a resume, goes on from here with fresh patience. */
-static enum wf_outcome give_up(struct loop *loop, const struct wf_caller *caller,
-                               enum ending ending) {
+static enum wf_outcome give_up(struct wf_agent_loop *loop, const struct wf_caller *caller,
+                               enum wf_agent_ending ending) {
     struct wf_arena *arena = caller->arena;
     const struct wf_value *now = WF_LIST_OF(arena, wf_int(arena, caller->run->past.epoch),
                                             wf_string(arena, caller->tries.attempt));
@@ -51,7 +28,7 @@ static enum wf_outcome give_up(struct loop *loop, const struct wf_caller *caller
     if (outcome != WF_DONE)
         return outcome;
     /* Other steps may have built on a fallback, or an outer agent on this end. */
-    const bool stands = (ending == NO_ANSWER && loop->agent.step->fallback) ||
+    const bool stands = (ending == WF_AGENT_NO_ANSWER && loop->agent.step->fallback) ||
                         loop->agent.scope->caller.keep_failures;
     if (then.value && !stands && !wf_value_equal(then.value, now)) {
         loop->troubles = loop->agent.refused_answers = 0;
@@ -63,7 +40,7 @@ static enum wf_outcome give_up(struct loop *loop, const struct wf_caller *caller
     return then.value ? WF_DONE : wf_note_put(caller, &then, now);
 }
 
-static enum wf_outcome meet_trouble(struct loop *loop, const struct wf_caller *caller,
+static enum wf_outcome meet_trouble(struct wf_agent_loop *loop, const struct wf_caller *caller,
                                     enum wf_error_kind kind, const char *what, const char *remark) {
     if (kind == WF_ERR_CONTEXT)
         wf_conversation_shrink(&loop->agent);
@@ -78,10 +55,10 @@ static enum wf_outcome meet_trouble(struct loop *loop, const struct wf_caller *c
                                   ? "shorten the goal or offer fewer tools; or resume with a "
                                     "--model that has a larger window"
                                   : "resume to go on from here, perhaps with another --model");
-    return give_up(loop, caller, WOUND_DOWN);
+    return give_up(loop, caller, WF_AGENT_WOUND_DOWN);
 }
 
-static void tell_objection(struct loop *loop, const struct wf_caller *caller) {
+static void tell_objection(struct wf_agent_loop *loop, const struct wf_caller *caller) {
     struct wf_agent *agent = &loop->agent;
     const struct wf_error *why = &loop->why;
     const char *text = wf_format(caller->arena, "That answer was not accepted: %s%s%s",
@@ -90,8 +67,8 @@ static void tell_objection(struct loop *loop, const struct wf_caller *caller) {
 }
 
 /* Sends `loop->why` back to the model, and ends as `ending` after too many of these. */
-static enum wf_outcome refuse_answer(struct loop *loop, const struct wf_caller *caller,
-                                     enum ending ending) {
+static enum wf_outcome refuse_answer(struct wf_agent_loop *loop, const struct wf_caller *caller,
+                                     enum wf_agent_ending ending) {
     const struct wf_agent *agent = &loop->agent;
     struct wf_error *why = &loop->why;
     tell_objection(loop, caller);
@@ -108,7 +85,8 @@ static enum wf_outcome refuse_answer(struct loop *loop, const struct wf_caller *
 }
 
 /* Once is enough: a model that then says again that it cannot go on is most often right. */
-static enum wf_outcome refuse_idle_answer(struct loop *loop, const struct wf_caller *caller) {
+static enum wf_outcome refuse_idle_answer(struct wf_agent_loop *loop,
+                                          const struct wf_caller *caller) {
     const struct wf_step *step = loop->agent.step;
     wf_error_hint(&loop->why, "Call a tool again with other arguments, or call another tool.");
     tell_objection(loop, caller);
@@ -119,18 +97,18 @@ static enum wf_outcome refuse_idle_answer(struct loop *loop, const struct wf_cal
     }
     wf_error_hint(&loop->why, "mend what made the calls fail, and resume to go on from here, "
                               "perhaps with another --model");
-    const enum wf_outcome outcome = give_up(loop, caller, WOUND_DOWN);
+    const enum wf_outcome outcome = give_up(loop, caller, WF_AGENT_WOUND_DOWN);
     loop->agent.may_retry = true;
     return outcome;
 }
 
 /* An answer that a stored run accepted without evidence stands, since later steps have built on it.
  * So the window's note says from which turn on the answers are held to the evidence. */
-static bool is_vetted(const struct loop *loop) {
+static bool is_vetted(const struct wf_agent_loop *loop) {
     return loop->turn >= wf_get_int(loop->window.value, "vetted_from", INT64_MAX);
 }
 
-static enum wf_outcome vet_from_here(struct loop *loop) {
+static enum wf_outcome vet_from_here(struct wf_agent_loop *loop) {
     struct wf_arena *arena = loop->agent.arena;
     return wf_note_put(
         &loop->agent.scope->caller, &loop->window,
@@ -139,7 +117,7 @@ static enum wf_outcome vet_from_here(struct loop *loop) {
 
 /* It comes after the author's checks and adds nothing to `supplied`, so that no stored turn is
  * known by its verdict. */
-static enum wf_outcome vet_answer(struct loop *loop, const struct wf_caller *caller,
+static enum wf_outcome vet_answer(struct wf_agent_loop *loop, const struct wf_caller *caller,
                                   const struct wf_value *answer) {
     const struct wf_agent *agent = &loop->agent;
     struct wf_arena *arena = caller->arena;
@@ -149,7 +127,7 @@ static enum wf_outcome vet_answer(struct loop *loop, const struct wf_caller *cal
     if (is_vetted(loop) && wf_text_equal(agent->step->loc.file, WF_GOAL_FILE)) {
         if (!wf_evidence_bears_out(arena, &evidence, wf_text(answer), &loop->why)) {
             loop->calls_at_invention = agent->action_count;
-            return refuse_answer(loop, caller, WOUND_DOWN);
+            return refuse_answer(loop, caller, WF_AGENT_WOUND_DOWN);
         }
         /* A model that failed to find the figure that it had invented may just leave it out. */
         evidence.calls += loop->calls_at_invention;
@@ -161,7 +139,7 @@ static enum wf_outcome vet_answer(struct loop *loop, const struct wf_caller *cal
         }
     }
     loop->answer = wf_value_copy(agent->arena, answer);
-    loop->ending = ANSWERED;
+    loop->ending = WF_AGENT_ANSWERED;
     return WF_DONE;
 }
 
@@ -174,30 +152,30 @@ static const char *owed_tools(struct wf_arena *arena, const struct wf_agent *age
     return wf_buf_finish(&names, arena);
 }
 
-static enum wf_outcome weigh_answer(struct loop *loop, const struct wf_scope *scope,
+static enum wf_outcome weigh_answer(struct wf_agent_loop *loop, const struct wf_scope *scope,
                                     const struct wf_model_reply *reply, struct wf_result *result) {
     struct wf_agent *agent = &loop->agent;
     struct wf_arena *arena = scope->caller.arena;
     const char *owed = owed_tools(arena, agent);
     if (owed[0]) {
         wf_error_set(&loop->why, WF_ERR_CHECK, "a call of %s must succeed first", owed);
-        return refuse_answer(loop, &scope->caller, WOUND_DOWN);
+        return refuse_answer(loop, &scope->caller, WF_AGENT_WOUND_DOWN);
     }
     const struct wf_value *answer = wf_read_answer(arena, agent->returns, reply, &loop->why);
     if (!answer)
-        return refuse_answer(loop, &scope->caller, NO_ANSWER);
+        return refuse_answer(loop, &scope->caller, WF_AGENT_NO_ANSWER);
     const enum wf_outcome outcome = wf_apply_checks(scope, agent->step, WF_CHECKS_THAT_FAIL,
-                                                    output_of(arena, agent, answer), result);
+                                                    wf_agent_output(arena, agent, answer), result);
     if (outcome == WF_FAILED && wf_error_is(result->error, WF_ERR_CHECK)) {
         wf_error_from_value(&loop->why, result->error);
         agent->supplied = wf_supplied_after(agent->arena, agent->supplied, result->failed_check);
         *result = (struct wf_result){0};
-        return refuse_answer(loop, &scope->caller, NO_ANSWER);
+        return refuse_answer(loop, &scope->caller, WF_AGENT_NO_ANSWER);
     }
     return outcome == WF_DONE ? vet_answer(loop, &scope->caller, answer) : outcome;
 }
 
-static enum wf_outcome act(struct loop *loop, const struct wf_scope *scope,
+static enum wf_outcome act(struct wf_agent_loop *loop, const struct wf_scope *scope,
                            const struct wf_value *calls, struct wf_result *result) {
     struct wf_agent *agent = &loop->agent;
     bool looping = false;
@@ -209,10 +187,10 @@ static enum wf_outcome act(struct loop *loop, const struct wf_scope *scope,
                  agent->actions[agent->action_count - 1].tool);
     wf_error_hint(&loop->why, "make the goal or the tools' descriptions clearer; or resume to go "
                               "on from here, perhaps with another --model");
-    return give_up(loop, &scope->caller, WOUND_DOWN);
+    return give_up(loop, &scope->caller, WF_AGENT_WOUND_DOWN);
 }
 
-static enum wf_outcome take_reply(struct loop *loop, const struct wf_scope *scope,
+static enum wf_outcome take_reply(struct wf_agent_loop *loop, const struct wf_scope *scope,
                                   const struct wf_model_reply *reply, struct wf_result *result) {
     struct wf_agent *agent = &loop->agent;
     const struct wf_caller *caller = &scope->caller;
@@ -266,7 +244,7 @@ static void tell_of_earlier_attempts(struct wf_agent *agent, int64_t answer) {
     wf_conversation_tell(agent, wf_buf_finish(&text, agent->arena));
 }
 
-static enum wf_outcome take_turn(struct loop *loop, const struct wf_scope *scope,
+static enum wf_outcome take_turn(struct wf_agent_loop *loop, const struct wf_scope *scope,
                                  struct wf_result *result) {
     struct wf_agent *agent = &loop->agent;
     const struct wf_conversation *conversation = &agent->conversation;
@@ -292,7 +270,7 @@ static enum wf_outcome take_turn(struct loop *loop, const struct wf_scope *scope
     outcome = wf_model_call(caller, &question, &reply, result);
     if (outcome == WF_DONE) {
         outcome = take_reply(loop, scope, &reply, result);
-        if (loop->ending != ANSWERED)
+        if (loop->ending != WF_AGENT_ANSWERED)
             wf_deltas_withdraw(caller, &reply);
         return outcome;
     }
@@ -308,11 +286,11 @@ static enum wf_outcome take_turn(struct loop *loop, const struct wf_scope *scope
 }
 
 /* Each turn has memory of its own: only what the agent keeps outlives it. */
-static enum wf_outcome run_turns(struct loop *loop, struct wf_result *result) {
+static enum wf_outcome run_turns(struct wf_agent_loop *loop, struct wf_result *result) {
     const struct wf_scope *scope = loop->agent.scope;
     const int64_t max_steps = loop->agent.step->agent->max_steps;
     enum wf_outcome outcome = WF_DONE;
-    while (outcome == WF_DONE && loop->ending == UNDER_WAY && loop->steps < max_steps) {
+    while (outcome == WF_DONE && loop->ending == WF_AGENT_UNDER_WAY && loop->steps < max_steps) {
         struct wf_arena scratch = {0};
         struct wf_work work;
         struct wf_scope inner = *scope;
@@ -330,8 +308,8 @@ static enum wf_outcome run_turns(struct loop *loop, struct wf_result *result) {
             outcome = wf_caller_past_unknown(&scope->caller);
         wf_arena_release(&scratch);
     }
-    if (outcome == WF_DONE && loop->ending == UNDER_WAY) {
-        loop->ending = WOUND_DOWN;
+    if (outcome == WF_DONE && loop->ending == WF_AGENT_UNDER_WAY) {
+        loop->ending = WF_AGENT_WOUND_DOWN;
         wf_error_set(&loop->why, WF_ERR_LIMIT,
                      "the agent had not finished after `max_steps`, %" PRId64 " turn%s", max_steps,
                      max_steps == 1 ? "" : "s");
@@ -372,54 +350,6 @@ static enum wf_outcome find_limit(const struct wf_scope *scope, const struct wf_
                      {"vetted_from", wf_int(caller->arena, 1)}));
 }
 
-/* A name that no tool on offer has, here or on the wire. */
-static const char *name_search_tool(struct wf_arena *arena, const struct wf_toolbox *box) {
-    struct wf_map taken = {.arena = arena};
-    for (size_t i = 0; i < box->count; i++)
-        wf_map_entry(&taken, wf_str_of(wf_wire_name(arena, box->offers[i].tool->name, false)));
-    const char *name = "more_tools";
-    for (int number = 2; wf_map_find(&taken, wf_str_of(name)); number++)
-        name = wf_format(arena, "more_tools_%d", number);
-    return name;
-}
-
-static enum wf_outcome prepare(struct wf_agent *agent, struct wf_result *result) {
-    const struct wf_scope *scope = agent->scope;
-    const struct wf_step *step = agent->step;
-    enum wf_outcome outcome = wf_eval_text(scope, step->prompt, &agent->goal, result);
-    if (outcome == WF_DONE)
-        outcome = wf_eval_text(scope, step->agent->system, &agent->system, result);
-    if (outcome == WF_DONE)
-        outcome = wf_eval_returns(scope, step, &agent->returns, result);
-    if (outcome == WF_DONE)
-        outcome = wf_eval_attach(scope, step, &agent->attachments, result);
-    if (outcome == WF_DONE)
-        outcome = wf_toolbox_open(scope, step, &agent->box, result);
-    if (outcome != WF_DONE)
-        return outcome;
-    /* A pinned argument is part of each call's key, so another one makes for another attempt. */
-    struct wf_arena *arena = agent->arena;
-    struct wf_object_builder pinned = {.arena = arena};
-    for (size_t i = 0; i < agent->box.count; i++)
-        if (!wf_is_result_reader(agent->box.offers[i].tool))
-            wf_object_put(&pinned, agent->box.offers[i].tool->name, agent->box.offers[i].args);
-    agent->supplied = wf_supplied_after(
-        arena,
-        WF_OBJECT_OF(arena, {"prompt", wf_string(arena, agent->goal)},
-                     {"system", wf_string(arena, agent->system)},
-                     {"tools", wf_toolbox_supplied(arena, &agent->box)},
-                     {"schema", agent->returns ? wf_schema_source(agent->returns) : NULL}),
-        wf_object_done(&pinned));
-    agent->supplied = wf_supplied_with(arena, agent->supplied, agent->attachments);
-    agent->search_tool = name_search_tool(arena, &agent->box);
-    agent->records = WF_NEW_ARRAY(agent->arena, struct wf_tool_record, agent->box.count);
-    for (size_t i = 0; i < agent->box.count; i++)
-        agent->records[i].is_required =
-            wf_name_index(agent->box.offers[i].tool->name, step->agent->must_call.items,
-                          step->agent->must_call.count) >= 0;
-    return wf_attempts_open(&agent->earlier, &scope->caller);
-}
-
 static const struct wf_value *open_arguments(const void *box, struct wf_arena *arena,
                                              const char *tool, const struct wf_value *args) {
     const struct wf_tool_call *offer = wf_toolbox_find(arena, box, tool, &(struct wf_error){0});
@@ -454,132 +384,20 @@ static enum wf_outcome leave_dialogue(const struct wf_agent *agent, const struct
                              answer);
 }
 
-static enum wf_outcome fall_back(const struct loop *loop, struct wf_result *result) {
-    const struct wf_agent *agent = &loop->agent;
-    const struct wf_scope *scope = agent->scope;
-    const struct wf_value *answer = NULL;
-    struct wf_error err;
-    if (!agent->step->fallback)
-        return wf_caller_fail(&scope->caller, &loop->why, result);
-    wf_caller_say_once(&scope->caller, WF_EVENT_FALLBACK,
-                       loop->turn ? loop->why.message : "no model is configured");
-    const enum wf_outcome outcome = wf_eval(scope, agent->step->fallback, &answer, result);
-    if (outcome != WF_DONE)
-        return outcome;
-    if (agent->returns && !wf_schema_check(agent->returns, answer, "fallback", &err)) {
-        wf_error_prefix(&err, "the fallback is not accepted: ");
-        err.loc = agent->step->fallback->loc;
-        return wf_caller_fail(&scope->caller, &err, result);
-    }
-    result->decided_by = WF_BY_FALLBACK;
-    result->output = output_of(agent->arena, agent, answer);
-    return wf_apply_checks(scope, agent->step, WF_CHECKS_ALL, result->output, result);
-}
-
-/* It still delivers the files. The answer, where it may be text, says that the work is not done. */
-static enum wf_outcome wind_down(struct loop *loop, struct wf_result *result) {
-    const struct wf_agent *agent = &loop->agent;
-    struct wf_arena *arena = agent->arena;
-    const struct wf_value *undone = wf_left_undone(arena, agent);
-    const char *done = wf_tell_successes(arena, agent);
-    struct wf_buf text = {0};
-    wf_buf_printf(
-        &text, "%s. Done: %s%s. Left undone: ", loop->why.message, done[0] ? done : "nothing",
-        agent->earlier.effects.count ? " in this attempt, and the effects of an earlier one stand"
-                                     : "");
-    for (size_t i = 0; i < undone->count; i++)
-        wf_buf_printf(&text, "%s; ", wf_text(undone->items[i]));
-    wf_buf_puts(&text, "the answer.");
-    const struct wf_value *account = wf_string(arena, wf_buf_finish(&text, arena));
-    wf_caller_fail(&agent->scope->caller, &loop->why, result);
-    result->error =
-        wf_with(arena, wf_with(arena, result->error, "message", account), "undone", undone);
-    result->summary = wf_format(arena, "Not finished: %s", wf_text(account));
-    result->output =
-        output_of(arena, agent, agent->returns ? NULL : wf_string(arena, result->summary));
-    result->lacking = WF_LIST_OF(arena, wf_string(arena, "answer"));
-    result->partial = true;
-    result->final = false;
-    return WF_DONE;
-}
-
-/* An agent that finishes leaves a note, for `wfrun learn`, of the kind WF_NOTE_CALLS:
- *   {step, goal, answer, calls: [{id, alias?, tool, args, succeeded, key?, output?}]}
- * `args` are as the model wrote them. A `$from` names the first call with that `id` or `alias`.
- * `key` is the journal's, for a call that came to the gate. Only a skill's `output` is here. */
-static enum wf_outcome note_calls(const struct loop *loop) {
-    const struct wf_agent *agent = &loop->agent;
-    const struct wf_caller *caller = &agent->scope->caller;
-    struct wf_arena *arena = agent->arena;
-    struct wf_list_builder calls = {.arena = arena};
-    for (size_t i = 0; i < agent->action_count; i++) {
-        const struct wf_action *action = &agent->actions[i];
-        struct wf_error ignored;
-        const struct wf_tool_call *offer =
-            wf_toolbox_find(arena, &agent->box, action->tool, &ignored);
-        const char *alias = wf_text_equal(action->id, action->wire_id) ? NULL : action->wire_id;
-        wf_list_add(&calls,
-                    WF_OBJECT_OF(arena, {"id", wf_string(arena, action->id)},
-                                 {"alias", wf_string(arena, alias)},
-                                 {"tool", wf_string(arena, action->tool)}, {"args", action->args},
-                                 {"output", offer && offer->tool->skill ? action->output : NULL},
-                                 {"succeeded", wf_bool(action->output != NULL)},
-                                 {"key", wf_string(arena, action->key.text)}));
-    }
-    struct wf_note note = {wf_key_add(arena, caller->key, WF_NOTE_CALLS), NULL};
-    return wf_note_put(caller, &note,
-                       WF_OBJECT_OF(arena, {"step", wf_string(arena, caller->step)},
-                                    {"goal", wf_string(arena, agent->goal)},
-                                    {"answer", loop->answer}, {"calls", wf_list_done(&calls)}));
-}
-
-static enum wf_outcome reflect(const struct loop *loop, struct wf_result *result) {
-    const struct wf_agent *agent = &loop->agent;
-    if (!agent->step->agent->memory || !loop->turn)
-        return WF_DONE;
-    struct wf_buf story = {0};
-    wf_tell_notes(&story, agent->conversation.notes, STORY_BYTES / 2);
-    wf_tell_actions(&story, agent, 0, STORY_BYTES);
-    if (loop->ending == ANSWERED)
-        wf_buf_printf(&story, "The answer: %s", wf_json_brief(agent->arena, loop->answer, 400));
-    else
-        wf_buf_printf(&story, "It did not finish: %s", loop->why.message);
-    return wf_memory_reflect(
-        agent->scope, agent->step, agent->goal,
-        WF_LIST_OF(agent->arena, agent->supplied, wf_int(agent->arena, loop->turn)),
-        wf_buf_finish(&story, agent->arena), result);
-}
-
-static enum wf_outcome conclude(struct loop *loop, struct wf_result *result) {
-    const struct wf_agent *agent = &loop->agent;
-    enum wf_outcome outcome = reflect(loop, result);
-    if (outcome == WF_DONE && loop->ending == ANSWERED)
-        outcome = note_calls(loop);
-    if (outcome != WF_DONE)
-        return outcome;
-    result->decided_by = WF_BY_MODEL;
-    if (loop->ending != ANSWERED)
-        return loop->ending == WOUND_DOWN ? wind_down(loop, result) : fall_back(loop, result);
-    result->summary = wf_result_summary(agent->arena, &(struct wf_result){.output = loop->answer});
-    result->output = output_of(agent->arena, agent, loop->answer);
-    return wf_apply_checks(agent->scope, agent->step, WF_CHECKS_THAT_WARN_OR_ASK, result->output,
-                           result);
-}
-
 enum wf_outcome wf_run_agent(const struct wf_scope *scope, const struct wf_step *step,
                              struct wf_result *result) {
     struct wf_arena *arena = scope->caller.arena;
     const struct wf_map empty = {.arena = arena};
-    struct loop loop = {.agent = {.scope = scope,
-                                  .arena = arena,
-                                  .step = step,
-                                  .outputs = empty,
-                                  .occurrences = empty,
-                                  .rejections = empty,
-                                  .files = {.paths.arena = arena, .seen = empty}}};
+    struct wf_agent_loop loop = {.agent = {.scope = scope,
+                                           .arena = arena,
+                                           .step = step,
+                                           .outputs = empty,
+                                           .occurrences = empty,
+                                           .rejections = empty,
+                                           .files = {.paths.arena = arena, .seen = empty}}};
     struct wf_agent *agent = &loop.agent;
     int64_t limit = 0;
-    enum wf_outcome outcome = prepare(agent, result);
+    enum wf_outcome outcome = wf_agent_prepare(agent, result);
     if (outcome == WF_DONE)
         outcome = join_dialogue(agent, result);
     if (outcome == WF_DONE)
@@ -592,11 +410,11 @@ enum wf_outcome wf_run_agent(const struct wf_scope *scope, const struct wf_step 
             wf_get_bool(loop.window.value, "is_small", limit <= WF_SMALL_WINDOW * 3 / 4));
         outcome = run_turns(&loop, result);
     } else if (outcome == WF_DONE) {
-        loop.ending = NO_ANSWER;
+        loop.ending = WF_AGENT_NO_ANSWER;
         wf_no_model_error(&loop.why);
     }
     if (outcome == WF_DONE)
-        outcome = conclude(&loop, result);
+        outcome = wf_agent_conclude(&loop, result);
     if (outcome == WF_DONE && !result->partial)
         outcome = leave_dialogue(agent, wf_get(result->output, "answer"));
     else if (outcome == WF_FAILED && !agent->action_count)
