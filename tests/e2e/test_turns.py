@@ -181,6 +181,9 @@ def test_two_servers_and_a_kill_lose_no_update_and_repeat_no_key(wf, service):
     service.wf.write(service.path("k1.hold"))
     runs = [clients[i % 2].start("count", key=f"k{i % 3}") for i in range(30)]
     wait_until(lambda: "k1" in service.ledger())
+    # Else the second could take the run over, and make the call, before its own kill came.
+    for server in (service, other):
+        server.process.signal(signal.SIGSTOP)
     for server in (service, other):
         server.process.kill()
     service.release("k1")
